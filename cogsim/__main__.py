@@ -1,0 +1,3 @@
+from cogsim.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,18 @@
+"""Whether chains have mixed."""
+
+import numpy as np
+
+FEWEST_DRAWS = 4
+
+
+def diagnose(trace: np.ndarray) -> dict[str, float | None]:
+    """Rank-normalised R-hat and bulk ESS of chains × draws. None is undefined, which is not the same as good."""
+    constant = np.ptp(trace) <= 1e-12 * np.abs(trace).max()  # but for rounding
+    if trace.shape[1] < FEWEST_DRAWS or constant:
+        return {"rhat": None, "ess": None}
+    from arviz_stats.base import array_stats
+
+    with np.errstate(divide="ignore", invalid="ignore"):
+        rhat = float(array_stats.rhat(trace)) if len(trace) > 1 else np.nan
+        ess = float(array_stats.ess(trace))
+    return {"rhat": None if np.isnan(rhat) else rhat, "ess": None if np.isnan(ess) else ess}

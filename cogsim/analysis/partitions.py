@@ -1,0 +1,52 @@
+"""Summaries of sampled partitions. `draws` is draws × items, with any non-negative labels."""
+
+import numpy as np
+
+from cogsim import kernels, progress
+
+MOST_JUDGES = 400  # draws that the expected loss is averaged over
+MOST_CANDIDATES = 40
+
+
+def count_posterior(counts: np.ndarray) -> np.ndarray:
+    """P(K = k), from k = 0."""
+    return np.bincount(counts.astype(int).ravel()) / counts.size
+
+
+def by_first_appearance(labels: np.ndarray) -> np.ndarray:
+    _, first, inverse = np.unique(labels, return_index=True, return_inverse=True)
+    return np.argsort(np.argsort(first))[inverse]
+
+
+def coassignment(draws: np.ndarray) -> np.ndarray:
+    """P(items i and j share a cluster)."""
+    items = draws.shape[1]
+    together = np.zeros((items, items), dtype=np.int32)
+    batch = 1 + 10**8 // items**2
+    for start in range(0, len(draws), batch):
+        progress.report("Counting shared clusters", start, len(draws))
+        kernels.partition_loss.count_together(np.array(draws[start : start + batch], np.int32, order="C"), together)
+    return together / len(draws)
+
+
+def point_estimate(draws: np.ndarray) -> np.ndarray:
+    """A partition of least expected variation of information: the best of some draws, then improved item by item."""
+    judges = np.array([by_first_appearance(draw) for draw in spread(draws, MOST_JUDGES)], dtype=np.int32)
+    items, labels = judges.shape[1], int(judges.max()) + 1
+    by_item = np.ascontiguousarray(judges.T)
+    sizes = np.arange(items + 2)
+    gains = np.diff(sizes * np.log(np.maximum(sizes, 1)))  # of n log n, from n to n + 1
+
+    def search(start: np.ndarray, passes: int) -> tuple[float, np.ndarray]:
+        partition, room = start.copy(), min(items, 2 * labels + 8)
+        overlap = np.zeros((len(judges), labels, room), dtype=np.int32)
+        scratch = np.zeros(room, dtype=np.int32), np.zeros(room)
+        return kernels.partition_loss.descend(by_item, partition, passes, gains, overlap, *scratch), partition
+
+    candidates = [*spread(judges, MOST_CANDIDATES), np.zeros(items, dtype=np.int32)]
+    best = min(candidates, key=lambda candidate: search(candidate, 0)[0])
+    return by_first_appearance(search(best, 50)[1])
+
+
+def spread(draws: np.ndarray, most: int) -> np.ndarray:
+    return draws[np.linspace(0, len(draws) - 1, min(most, len(draws))).round().astype(int)]

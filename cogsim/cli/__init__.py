@@ -1,0 +1,46 @@
+"""The `cogsim` command. It needs no display, and imports Qt only to open the window."""
+
+import io
+import os
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from cogsim.cli import arguments, commands
+from cogsim.errors import InputError, unknown
+
+BAD_INPUT = 2
+INTERRUPTED = 130
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")  # not every terminal has α
+    try:
+        if words and (words[0] in commands.COMMANDS or words[0].startswith("-")):
+            options = arguments.parser().parse_args(words)
+            commands.COMMANDS[options.command](options)
+            return 0
+        return open_window(words)
+    except InputError as error:
+        print(f"cogsim: {error}", file=sys.stderr)
+        return BAD_INPUT
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except BrokenPipeError:  # the reader, such as `head`, has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+
+
+def open_window(words: list[str]) -> int:
+    if words and not Path(words[0]).exists():
+        if Path(words[0]).suffix:
+            raise InputError(f"Cannot open {words[0]}: there is no such file.")
+        raise unknown("command or file", words[0], commands.COMMANDS)
+    if len(words) > 1:
+        raise InputError("The window opens one file or folder at a time. See cogsim --help.")
+    from cogsim.ui.launch import launch
+
+    return launch(Path(words[0]) if words else None)

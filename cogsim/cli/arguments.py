@@ -1,0 +1,51 @@
+"""The command line's grammar."""
+
+import argparse
+from importlib.metadata import version
+from pathlib import Path
+
+from cogsim.data.cells import ROLES
+from cogsim.figures.page import FORMATS
+
+
+def pair(text: str) -> tuple[str, str]:
+    name, equals, value = text.partition("=")
+    if not equals:
+        raise argparse.ArgumentTypeError(f"write NAME=VALUE, not '{text}'")
+    return name.strip(), value.strip()
+
+
+def parser() -> argparse.ArgumentParser:
+    # No abbreviations: one that works today would break when a later release adds a flag.
+    main = argparse.ArgumentParser(
+        prog="cogsim",
+        usage="cogsim [FILE]\n       cogsim {models,run} ...",
+        description="Bayesian models of cognition. With no command it opens the window, on a project or data FILE.",
+        allow_abbrev=False,
+    )
+    main.add_argument("--version", action="version", version=f"cogsim {version('cogsim')}")
+    commands = main.add_subparsers(dest="command", required=True, prog="cogsim", title="commands")
+
+    models = commands.add_parser("models", help="list models, their parameters and examples", allow_abbrev=False)
+    models.add_argument("model", nargs="?", metavar="MODEL")
+    models.add_argument("--json", action="store_true", help="print a list of objects")
+
+    run = commands.add_parser("run", help="run a model without a window", allow_abbrev=False)
+    run.add_argument("model", metavar="MODEL")
+    run.add_argument("data", nargs="?", metavar="DATA", help="a CSV file, a .npy array or a folder of images")
+    run.add_argument("--example", metavar="NAME", help="one of the model's examples, in place of DATA")
+    for flag, form, purpose in (
+        ("--with", "ROLE=FILE", "a further input that the model takes, such as test"),
+        ("--column", "NAME=ROLE", f"a column's role: {', '.join(ROLES)}"),
+        ("--read", "OPTION=VALUE", "header or transpose, true or false"),
+        ("--set", "NAME=VALUE", "a parameter; see cogsim models MODEL"),
+    ):
+        run.add_argument(flag, type=pair, action="append", default=[], metavar=form, help=purpose)
+    run.add_argument("--sweeps", type=int, default=500, metavar="N", help="sweeps kept after burn-in (500)")
+    run.add_argument("--burn", type=int, metavar="N", help="sweeps dropped first (as many as are kept)")
+    run.add_argument("--chains", type=int, default=4, metavar="N", help="independent chains (4)")
+    run.add_argument("--seed", type=int, default=1, metavar="N", help="the same seed gives the same answer (1)")
+    run.add_argument("--json", action="store_true", help="print one JSON object")
+    run.add_argument("--out", type=Path, metavar="DIR", help="write figures, summaries, draws and the project here")
+    run.add_argument("--format", choices=FORMATS, default="pdf", help="of the figures (pdf)")
+    return main

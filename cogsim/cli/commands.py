@@ -1,0 +1,114 @@
+"""What each command does."""
+
+import json
+from argparse import Namespace
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any
+
+from pydantic import TypeAdapter, ValidationError
+
+from cogsim import models, progress
+from cogsim.cli import text
+from cogsim.data.reading import read
+from cogsim.engine import export, results
+from cogsim.engine.examples import examples, find_example
+from cogsim.engine.protocol import Model
+from cogsim.engine.run import Run
+from cogsim.engine.setup import Setup, whole
+from cogsim.errors import InputError, unknown
+
+READ_OPTIONS = ("header", "transpose")
+
+
+def list_models(options: Namespace) -> None:
+    chosen = [models.find(options.model)] if options.model else list(models.REGISTRY.values())
+    described = [describe(model) for model in chosen]
+    if options.json:
+        print(json.dumps(described))
+    else:
+        print(text.model_reference(described[0]) if options.model else text.model_list(described))
+
+
+def describe(model: Model) -> dict[str, Any]:
+    return {
+        "name": model.name,
+        "title": model.title,
+        "about": model.about,
+        "citation": model.citation,
+        "params": [
+            {
+                "name": s.name,
+                "default": s.default,
+                "accepts": s.expected,
+                "live": s.control.live,
+                "help": s.control.help,
+            }
+            for s in model.params.specs().values()
+        ],
+        "inputs": dict(model.inputs),
+        "views": [view.name for view in model.views],
+        "examples": [{"name": example.name, "about": example.about} for example in examples(model).values()],
+    }
+
+
+def run_model(options: Namespace) -> None:
+    sweeps = whole("--sweeps", options.sweeps, 1)
+    burn = sweeps if options.burn is None else whole("--burn", options.burn)
+    with progress_bar():
+        setup = replace(set_up(options), seed=options.seed, chains=options.chains, burn=burn)
+        run = Run(setup)
+        if options.out:
+            export.made_folder(options.out)  # before the work, in case it cannot be made
+        run.sweep(burn + sweeps)
+        report = results.report(run)
+        if options.out:
+            export.write_everything(run, options.out, options.format)
+    print(json.dumps(report, allow_nan=False) if options.json else text.run_report(report, options.out))
+
+
+def set_up(options: Namespace) -> Setup:
+    model, changes = models.find(options.model), dict(options.set)
+    model.params.parse(changes)  # a slip here should not wait for a large file
+    if (options.data is None) == (options.example is None):
+        raise InputError(f"Give either a data file or --example. The examples are: {', '.join(examples(model))}.")
+    if options.data is not None:
+        data = read(options.data, columns=dict(options.column), **read_options(options.read))
+        setup = Setup(model, data, model.params())
+    elif options.column or options.read:
+        raise InputError("--column and --read apply to a data file, not to --example.")
+    else:
+        setup = find_example(model, options.example).setup()
+    inputs = {role: read(file) for role, file in getattr(options, "with")}
+    return replace(setup, params=setup.params.changed(changes), inputs=inputs)
+
+
+def read_options(pairs: list[tuple[str, str]]) -> dict[str, Any]:
+    chosen = {}
+    for name, value in pairs:
+        if name not in READ_OPTIONS:
+            raise unknown("option of --read", name, READ_OPTIONS)
+        try:
+            chosen[name] = TypeAdapter(bool).validate_python(value)
+        except ValidationError:
+            raise InputError(f"--read {name} must be true or false, not '{value}'.") from None
+    return chosen
+
+
+@contextmanager
+def progress_bar() -> Iterator[None]:
+    """On standard error, if that is a terminal."""
+    from tqdm import tqdm
+
+    with tqdm(disable=None, leave=False, delay=0.5, miniters=0, bar_format="{desc} {bar} {n_fmt}/{total_fmt}") as bar:
+
+        def show(task: str, done: int, total: int) -> None:
+            bar.desc, bar.total, bar.n = task, total or None, done
+            bar.update(0)
+
+        with progress.watching(show):
+            yield
+
+
+COMMANDS: dict[str, Callable[[Namespace], None]] = {"models": list_models, "run": run_model}

@@ -1,0 +1,70 @@
+"""The commands' output for people."""
+
+import textwrap
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from cogsim.engine.params import as_text
+from cogsim.errors import plural
+
+WIDTH = 100
+LONGEST_LIST = 12
+
+
+def entry(name: str, text: str) -> str:
+    return textwrap.fill(text, WIDTH, initial_indent=f"  {name:<17} ", subsequent_indent=" " * 20)
+
+
+def model_list(models: list[dict[str, Any]]) -> str:
+    lines = [entry(model["name"], model["about"]) for model in models]
+    return "\n".join(["Models", *lines, "", "cogsim models MODEL lists a model's parameters and examples."])
+
+
+def model_reference(model: dict[str, Any]) -> str:
+    lines = [f"{model['name']}: {model['about']}", model["citation"], "", "Parameters (--set NAME=VALUE)"]
+    for spec in model["params"]:
+        lines.append(
+            entry(spec["name"], f"{spec['help']} Takes {spec['accepts']}. Default: {as_text(spec['default'])}.")
+        )
+    if model["inputs"]:
+        lines += ["", "Further inputs (--with ROLE=FILE)", *(entry(*pair) for pair in model["inputs"].items())]
+    lines += ["", "Examples (--example NAME)", *(entry(each["name"], each["about"]) for each in model["examples"])]
+    return "\n".join([*lines, "", f"Views: {', '.join(model['views'])}"])
+
+
+def run_report(report: dict[str, Any], folder: Path | None) -> str:
+    data, diagnostics = report["data"], report["diagnostics"]
+    roles = Counter(column["role"] for column in data.get("columns", ()))
+    kinds = ", ".join(plural(count, f"{role} column") for role, count in roles.items())
+    kinds = kinds or f"{' × '.join(map(str, data['image_shape']))} pixels"
+    lines = [
+        f"{report['model']} on {data['source']}: {plural(data['rows'], 'row')}, {kinds}, {data['missing']:,} missing",
+        entry("read with", ", ".join(f"{name}={value!r}" for name, value in data["reading"].items()) or "no options"),
+        entry("parameters", ", ".join(f"{name}={as_text(value)}" for name, value in report["params"].items())),
+        "",
+        "Summary",
+        *(entry(key, brief(key, value)) for key, value in report["summary"].items()),
+    ]
+    if diagnostics:
+        chains, kept = plural(diagnostics["chains"], "chain"), plural(diagnostics["sweeps"], "sweep")
+        lines += ["", f"Diagnostics: {chains}, {kept} kept after {diagnostics['burn']:,}, seed {report['seed']}"]
+        for name, of in diagnostics["traces"].items():
+            rhat = "undefined" if of["rhat"] is None else f"{of['rhat']:.3f}"
+            lines.append(entry(name, f"R-hat {rhat}, ESS {'undefined' if of['ess'] is None else round(of['ess'])}"))
+    if report["notes"]:
+        lines += ["", "Notes", *(textwrap.indent(textwrap.fill(note, WIDTH - 2), "  ") for note in report["notes"])]
+    return "\n".join([*lines, "", f"Written to {folder}" if folder else "--json or --out DIR gives every number."])
+
+
+def brief(key: str, value: Any) -> str:
+    if key == "k_posterior":
+        return ", ".join(f"P({k}) = {chance:.3f}" for k, chance in enumerate(value) if chance >= 0.005)
+    if key == "partition":
+        sizes = np.bincount(value).tolist()
+        return f"{plural(len(sizes), 'cluster')}, of sizes {', '.join(map(str, sizes))}"
+    if np.ndim(value) > 1 or np.size(value) > LONGEST_LIST:
+        return f"{' × '.join(map(str, np.shape(value)))} values"
+    return as_text(value, 6)

@@ -1,0 +1,1 @@
+"""Stimuli, and the readers that make them from files."""

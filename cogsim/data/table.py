@@ -1,0 +1,156 @@
+"""A table of stimuli, one row an item. A set of images is a table with one column a pixel."""
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Literal, Self
+
+import numpy as np
+
+from cogsim.errors import InputError
+
+Role = Literal["continuous", "categorical", "label", "outcome"]
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    role: Role = "continuous"
+    levels: tuple[str, ...] = ()  # a column of text holds indices into these
+    span: tuple[float, float] | None = None  # the stretch of canvas that it was drawn on
+
+    @property
+    def discrete(self) -> bool:
+        return bool(self.levels) or self.role in ("categorical", "label")
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Never changed in place: every edit returns a new table, which is what makes undo simple."""
+
+    values: np.ndarray  # rows × columns; NaN is missing
+    columns: tuple[Column, ...]
+    names: tuple[str, ...] = ()  # empty where the rows are only numbered
+    image_shape: tuple[int, int] | None = None
+    source: str = "the data"
+    reading: dict[str, Any] = field(default_factory=dict)  # how the file was understood
+
+    def __post_init__(self) -> None:
+        values = np.array(self.values, dtype=float, order="C")
+        values.flags.writeable = False
+        object.__setattr__(self, "values", values)
+        if values.ndim != 2 or values.shape[1] != len(self.columns) or len(self.names) not in (0, len(values)):
+            raise InputError(f"The cells of {self.source} do not match its rows and columns.")
+        if np.isinf(values).any():
+            row, column = np.argwhere(np.isinf(values))[0]
+            raise InputError(f"{self.cell_name(row, column)} is infinite. Give a number, or leave it empty.")
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    @cached_property
+    def row_names(self) -> tuple[str, ...]:
+        return self.names or tuple(str(row + 1) for row in range(len(self)))
+
+    @property
+    def column_names(self) -> tuple[str, ...]:
+        return tuple(column.name for column in self.columns)
+
+    @cached_property
+    def picture_shape(self) -> tuple[int, int] | None:
+        """How to show a row as an image: as read, or square where the columns are numbered pixels."""
+        side = math.isqrt(len(self.columns))
+        if self.image_shape or side < 4 or side * side != len(self.columns):
+            return self.image_shape
+        stems = {re.sub(r"\d+", "0", column.name) for column in self.columns}
+        return (side, side) if len(stems) == 1 else None
+
+    def item(self, row: int, noun: str = "item") -> str:
+        """What to call a row in a sentence."""
+        name = self.row_names[row]
+        return f"{noun} {name}" if name.isdigit() else name
+
+    def cell_name(self, row: int, column: int) -> str:
+        return f"In {self.source}, row {self.row_names[row]} of column '{self.columns[column].name}'"
+
+    def text(self, row: int, column: int) -> str:
+        value, levels = self.values[row, column], self.columns[column].levels
+        if np.isnan(value):
+            return ""
+        return levels[int(value)] if levels else f"{value:.15g}"
+
+    def numbers(self, model: str) -> np.ndarray:
+        """The cells, for a model that takes only numbers."""
+        for index, column in enumerate(self.columns):
+            filled = np.flatnonzero(~np.isnan(self.values[:, index])) if column.levels else ()
+            if len(filled):
+                raise InputError(
+                    f"{self.cell_name(filled[0], index)} holds '{self.text(filled[0], index)}', but {model} needs "
+                    f"numbers. Remove the column, or give it the role 'ignore'."
+                )
+        return self.values
+
+    def codes(self, column: int) -> tuple[np.ndarray, int]:
+        """Each row's level (-1 if missing) and the number of levels: those that occur, or 0 and 1."""
+        values = self.values[:, column]
+        seen = ~np.isnan(values)
+        levels = np.unique(values[seen])
+        if not self.columns[column].levels and np.isin(levels, (0, 1)).all():
+            levels = np.array([0.0, 1.0])
+        return np.where(seen, np.searchsorted(levels, values), -1), len(levels)
+
+    def describe(self) -> dict[str, Any]:
+        """How the data were read, for reports."""
+        description: dict[str, Any] = {
+            "source": self.source,
+            "rows": len(self),
+            "missing": int(np.isnan(self.values).sum()),
+            "reading": self.reading,
+        }
+        if self.image_shape:
+            return description | {"image_shape": list(self.image_shape)}
+        return description | {"columns": [{"name": column.name, "role": column.role} for column in self.columns]}
+
+    def with_cells(self, rows: Any, columns: Any, values: Any) -> Self:
+        cells = self.values.copy()
+        cells[rows, columns] = values
+        return replace(self, values=cells)
+
+    def with_column(self, index: int, column: Column) -> Self:
+        return replace(self, columns=(*self.columns[:index], column, *self.columns[index + 1 :]))
+
+    def with_name(self, row: int, name: str) -> Self:
+        return replace(self, names=(*self.row_names[:row], name, *self.row_names[row + 1 :]))
+
+    def with_new_rows(self, values: np.ndarray) -> Self:
+        first = max([len(self), *(int(name) for name in self.names if name.isdecimal())]) + 1
+        names = (*self.names, *(str(first + row) for row in range(len(values)))) if self.names else ()
+        return replace(self, values=np.vstack([self.values, values]), names=names)
+
+    def with_new_column(self, column: Column) -> Self:
+        cells = np.column_stack([self.values, np.full(len(self), np.nan)])
+        return replace(self, values=cells, columns=(*self.columns, column), image_shape=None)
+
+    def without_rows(self, rows: Sequence[int] | np.ndarray) -> Self:
+        kept = np.delete(np.arange(len(self)), rows)
+        names = tuple(self.names[row] for row in kept) if self.names else ()
+        return replace(self, values=self.values[kept], names=names)
+
+    def without_columns(self, columns: Sequence[int]) -> Self:
+        kept = np.delete(np.arange(len(self.columns)), columns)
+        remaining = tuple(self.columns[index] for index in kept)
+        return replace(self, values=self.values[:, kept], columns=remaining, image_shape=None)
+
+
+def from_images(pixels: np.ndarray, names: Sequence[str] = (), source: str = "the images") -> Table:
+    """`pixels` is images × height × width."""
+    count, height, width = pixels.shape
+    columns = tuple(Column(f"pixel {y + 1},{x + 1}") for y in range(height) for x in range(width))
+    return Table(pixels.reshape(count, height * width), columns, tuple(names), (height, width), source)
+
+
+def blank_canvas() -> Table:
+    span = (0.0, 10.0)
+    return Table(np.empty((0, 2)), (Column("x", span=span), Column("y", span=span)), source="your drawing")

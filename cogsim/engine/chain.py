@@ -1,0 +1,114 @@
+"""One chain: a state and a generator that move through a history."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from cogsim import progress
+from cogsim.engine.decision import Decision
+from cogsim.engine.history import Checkpoint, History, Place
+from cogsim.engine.protocol import UNLIMITED, Algorithm, Request
+
+LONGEST_CALL = 8 * 2**20  # bytes of draws that one call of an algorithm may return
+REPLAY_STRIDE = 2**16  # about this many decisions between a replay's checkpoints
+
+
+@dataclass
+class Live:
+    state: Any
+    rng: np.random.Generator
+    explain: Callable[[], Decision] | None = None
+
+
+class Chain:
+    """The history is the truth. The live state is rebuilt from it by replay whenever it is missing."""
+
+    def __init__(self, algorithm: Algorithm[Any], history: History) -> None:
+        self.algorithm = algorithm
+        self.history = history
+        self._live: Live | None = None
+
+    @classmethod
+    def opening(cls, algorithm: Algorithm[Any], checkpoint: Checkpoint, forced: int | None = None) -> "Chain":
+        return cls(algorithm, replace(History.opening(checkpoint, algorithm.draw_bytes), forced=forced))
+
+    @classmethod
+    def seeded(cls, algorithm: Algorithm[Any], seed: np.random.SeedSequence) -> "Chain":
+        rng = np.random.Generator(np.random.PCG64(seed))
+        core = algorithm.start(rng)
+        return cls.opening(algorithm, Checkpoint(Place(), core, rng.bit_generator.state))
+
+    @property
+    def place(self) -> Place:
+        return self.history.end
+
+    @property
+    def finished(self) -> bool:
+        return self.algorithm.one_pass and self.place.sweep > 0
+
+    @property
+    def live(self) -> Live:
+        if self._live is None:
+            replayed, saved = self.rewound(self.place.decisions), self.history.saved
+            # A file from another version or machine may replay differently; then what it saved holds.
+            self._live = self._restored(saved) if saved and not saved.same_as(replayed.checkpoint()) else replayed.live
+        return self._live
+
+    @property
+    def decision(self) -> Decision | None:
+        return self.live.explain() if self.live.explain else None
+
+    def checkpoint(self) -> Checkpoint:
+        return Checkpoint(self.place, self.algorithm.core(self.live.state), self.live.rng.bit_generator.state)
+
+    def to_save(self) -> History:
+        return self.history if self.history.saved else replace(self.history, saved=self.checkpoint())
+
+    def ticks(self, place: Place) -> int:
+        """How far a place is along this chain's series."""
+        start = self.history.start
+        return place.decisions - start.decisions if self.algorithm.one_pass else place.sweep - start.sweep
+
+    def reach(self, decisions: int = UNLIMITED, sweep: int = UNLIMITED) -> None:
+        """Go forward until this many decisions, or sweeps, have been made since the run began."""
+        longest = max(1, LONGEST_CALL // (self.algorithm.draw_bytes + 1024))
+        while self.place.decisions < decisions and self.place.sweep < sweep and not self.finished:
+            left = decisions - self.place.decisions
+            if self.history.forced is not None and self.place == self.history.start:
+                self._advance(Request(1, 1, self.history.forced))
+            else:
+                self._advance(Request(left, min(left, sweep - self.place.sweep, longest)))
+
+    def rewound(self, decisions: int = UNLIMITED, sweep: int = UNLIMITED) -> "Chain":
+        """A copy that stopped at the earlier of two places: the nearest checkpoint, then replay."""
+        checkpoint = self.history.checkpoint_before(decisions, sweep)
+        chain = Chain(self.algorithm, self.history.cut_at(checkpoint, self.ticks(checkpoint.place)))
+        chain._live = self._restored(checkpoint)
+        stride = 1 + REPLAY_STRIDE * self.place.sweep // max(self.place.decisions, 1)
+        while chain.place.decisions < decisions and chain.place.sweep < sweep and not chain.finished:
+            progress.report("Replaying")
+            chain.reach(decisions, min(sweep, chain.place.sweep + stride))
+        return chain
+
+    def _restored(self, checkpoint: Checkpoint) -> Live:
+        return Live(self.algorithm.restore(checkpoint.core), checkpoint.rng())
+
+    def _advance(self, request: Request) -> None:
+        live, before = self.live, self.history
+        self._live = None  # stays so if the algorithm fails or is cancelled half-way
+        made = self.algorithm.advance(live.state, live.rng, request)
+        end = Place(before.end.decisions + made.decisions, before.end.sweep + made.sweeps, made.step)
+        first = self.ticks(before.end) + 1
+        history = replace(
+            before,
+            end=end,
+            traces=before.traces.extended(first, made.traces),
+            draws=before.draws.extended(first, made.draws and made.draws | made.traces),
+            saved=None,
+        )
+        if end.step == 0:
+            core = self.algorithm.core(live.state)
+            history = history.with_checkpoint(Checkpoint(end, core, live.rng.bit_generator.state))
+        self.history, self._live = history, Live(live.state, live.rng, made.explain)

@@ -1,0 +1,106 @@
+"""Where a chain has been. All of it is immutable, so a copy costs nothing and a failure spoils nothing."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from cogsim.engine.params import Params
+from cogsim.engine.series import Arrays, Series
+
+CHECKPOINT_BUDGET = 16 * 2**20  # bytes a chain
+MOST_CHECKPOINTS = 256
+FEWEST_CHECKPOINTS = 8
+
+
+class Place(NamedTuple):
+    decisions: int = 0  # since the start
+    sweep: int = 0  # completed
+    step: int = 0  # decisions into the next
+
+
+@dataclass(frozen=True, eq=False)
+class Checkpoint:
+    place: Place
+    core: Arrays
+    generator: Mapping[str, Any]
+
+    def rng(self) -> np.random.Generator:
+        bits = np.random.PCG64(0)
+        bits.state = self.generator  # type: ignore[assignment]
+        return np.random.Generator(bits)
+
+    def same_as(self, other: "Checkpoint") -> bool:
+        return (self.place, self.generator, self.core.keys()) == (
+            other.place,
+            other.generator,
+            other.core.keys(),
+        ) and all(np.array_equal(array, other.core[name], equal_nan=True) for name, array in self.core.items())
+
+
+@dataclass(frozen=True, eq=False)
+class History:
+    """One chain under one set of parameters. Its series count from its own start."""
+
+    checkpoints: tuple[Checkpoint, ...]  # the start, then ends of sweeps
+    end: Place
+    traces: Series
+    draws: Series
+    forced: int | None = None  # the option that its first decision was made to take
+    saved: Checkpoint | None = None  # the state at the end, if it came from a file
+
+    @classmethod
+    def opening(cls, checkpoint: Checkpoint, draw_bytes: int) -> Self:
+        return cls((checkpoint,), checkpoint.place, Series(), Series.for_records_of(draw_bytes))
+
+    @property
+    def start(self) -> Place:
+        return self.checkpoints[0].place
+
+    def checkpoint_before(self, decisions: int, sweep: int) -> Checkpoint:
+        """Strictly before, so that replaying from it makes, and so can explain, the last decision."""
+        earlier = (c for c in reversed(self.checkpoints) if c.place.decisions < decisions and c.place.sweep < sweep)
+        return next(earlier, self.checkpoints[0])
+
+    def cut_at(self, checkpoint: Checkpoint, ticks: int) -> Self:
+        return replace(
+            self,
+            checkpoints=self.checkpoints[: self.checkpoints.index(checkpoint) + 1],
+            end=checkpoint.place,
+            traces=self.traces.until(ticks),
+            draws=self.draws.until(ticks),
+            saved=None,
+        )
+
+    def with_checkpoint(self, checkpoint: Checkpoint) -> Self:
+        kept = (*self.checkpoints, checkpoint)
+        size = sum(array.nbytes for array in checkpoint.core.values())
+        if len(kept) > min(max(CHECKPOINT_BUDGET // size, FEWEST_CHECKPOINTS), MOST_CHECKPOINTS):
+            # Drop the one that leaves the smallest gap for its age: the recent past stays quick to reach.
+            at = np.array([each.place.decisions for each in kept])
+            spare = 1 + int(np.argmin((at[2:] - at[:-2]) / (at[-1] - at[:-2])))
+            kept = kept[:spare] + kept[spare + 1 :]
+        return replace(self, checkpoints=kept)
+
+
+@dataclass(frozen=True, eq=False)
+class Leg:
+    """A stretch of a run between interventions. Each live change or forced choice begins a new one."""
+
+    params: Params
+    chains: tuple[History, ...]
+
+    @property
+    def untouched(self) -> bool:
+        return all(chain.end == chain.start for chain in self.chains)
+
+    def undone_by(self, shown: int, decisions: int, sweep: int) -> bool:
+        """Whether going back to a decision of one chain, or to the end of a sweep, passes this leg's start.
+
+        A change stands at its own place. A forced choice goes with the decision that it forced.
+        """
+        own = self.chains[shown]
+        return decisions < own.start.decisions + (own.forced is not None) or any(
+            (sweep, 0) < (chain.start.sweep, chain.start.step + (chain.forced is not None)) for chain in self.chains
+        )

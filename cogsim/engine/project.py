@@ -1,0 +1,165 @@
+"""The project file: a zip of `project.json` and `.npy` arrays. docs/formats.md describes it."""
+
+import json
+import zipfile
+import zlib
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass
+from importlib.metadata import version
+from typing import Any
+
+import numpy as np
+
+from cogsim.data.table import Column, Table
+from cogsim.engine.history import Checkpoint, History, Leg, Place
+from cogsim.engine.protocol import Model
+from cogsim.engine.series import Block, Series, joined
+from cogsim.engine.setup import Setup
+from cogsim.errors import InputError
+from cogsim.files import AnyPath, replacing
+
+FORMAT_VERSION = 1
+SUFFIX = ".cogsim"
+MANIFEST = "project.json"
+ARRAY = "$array"
+
+Json = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A run or, with no legs, stimuli and settings that no run has been started on."""
+
+    setup: Setup
+    legs: Sequence[Leg] = ()
+    shown: int = 0
+
+
+@dataclass(frozen=True)
+class Project:
+    entries: Sequence[Entry]
+    active: int = 0
+
+
+def write(path: AnyPath, project: Project) -> None:
+    with replacing(path) as file, zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+
+        def store(array: np.ndarray) -> Json:
+            name = f"arrays/{len(archive.filelist)}.npy"
+            with archive.open(name, "w", force_zip64=True) as member:
+                np.lib.format.write_array(member, array, allow_pickle=False)
+            return {ARRAY: name}
+
+        manifest = {
+            "format": "cogsim",
+            "format_version": FORMAT_VERSION,
+            "written_by": version("cogsim"),
+            "active": project.active,
+            "runs": [entry_to_json(entry) for entry in project.entries],
+        }
+        archive.writestr(MANIFEST, json.dumps(manifest, default=store))
+
+
+def read(path: AnyPath, find_model: Callable[[str], Model]) -> Project:
+    try:
+        with zipfile.ZipFile(path) as archive:
+
+            def fetch(value: Json) -> Any:
+                if ARRAY not in value:
+                    return value
+                with archive.open(value[ARRAY]) as member:
+                    return np.lib.format.read_array(member, allow_pickle=False)
+
+            text = archive.read(MANIFEST)
+            if (found := json.loads(text)["format_version"]) > FORMAT_VERSION:
+                raise InputError(f"It is in format {found}, from a newer cogsim; this one reads {FORMAT_VERSION}.")
+            manifest = json.loads(text, object_hook=fetch)
+        entries = [entry_from_json(run, find_model) for run in manifest["runs"]]
+        return Project(entries, range(len(entries))[manifest["active"]])
+    except InputError as error:
+        raise InputError(f"Cannot open {path}. {error}") from error
+    except OSError as error:
+        raise InputError(f"Cannot open {path}: {error.strerror or error}.") from error
+    except (zipfile.BadZipFile, zlib.error, EOFError, LookupError, RuntimeError, TypeError, ValueError) as error:
+        raise InputError(f"Cannot open {path}: it is damaged, or not a cogsim project ({error}).") from error
+
+
+def entry_to_json(entry: Entry) -> Json:
+    setup = entry.setup
+    return {
+        "model": setup.model.name,
+        "data": table_to_json(setup.data),
+        "inputs": {role: table_to_json(table) for role, table in setup.inputs.items()},
+        "params": dict(setup.params),
+        "seed": setup.seed,
+        "chains": setup.chains,
+        "burn": setup.burn,
+        "shown": entry.shown,
+        "legs": [{"params": dict(leg.params), "chains": list(map(history_to_json, leg.chains))} for leg in entry.legs],
+    }
+
+
+def entry_from_json(run: Json, find_model: Callable[[str], Model]) -> Entry:
+    model = find_model(run["model"])
+    inputs = {role: table_from_json(table) for role, table in run["inputs"].items()}
+    data, params = table_from_json(run["data"]), model.params.parse(run["params"])
+    legs = [Leg(model.params.parse(leg["params"]), tuple(map(history_from_json, leg["chains"]))) for leg in run["legs"]]
+    return Entry(Setup(model, data, params, inputs, run["seed"], run["chains"], run["burn"]), legs, run["shown"])
+
+
+def table_to_json(table: Table) -> Json:
+    return {
+        "values": table.values,
+        "columns": [asdict(column) for column in table.columns],
+        "names": table.names,
+        "image_shape": table.image_shape,
+        "source": table.source,
+        "reading": table.reading,
+    }
+
+
+def table_from_json(table: Json) -> Table:
+    columns = [
+        Column(c["name"], c["role"], tuple(c["levels"]), c["span"] and tuple(c["span"])) for c in table["columns"]
+    ]
+    shape = table["image_shape"] and tuple(table["image_shape"])
+    return Table(table["values"], tuple(columns), tuple(table["names"]), shape, table["source"], table["reading"])
+
+
+def history_to_json(history: History) -> Json:
+    return {
+        "checkpoints": [checkpoint_to_json(checkpoint) for checkpoint in history.checkpoints],
+        "end": history.end._asdict(),
+        "traces": series_to_json(history.traces),
+        "draws": series_to_json(history.draws),
+        "forced": history.forced,
+        "saved": history.saved and checkpoint_to_json(history.saved),
+    }
+
+
+def history_from_json(history: Json) -> History:
+    return History(
+        tuple(map(checkpoint_from_json, history["checkpoints"])),
+        Place(**history["end"]),
+        series_from_json(history["traces"]),
+        series_from_json(history["draws"]),
+        history["forced"],
+        history["saved"] and checkpoint_from_json(history["saved"]),
+    )
+
+
+def checkpoint_to_json(checkpoint: Checkpoint) -> Json:
+    return {"place": checkpoint.place._asdict(), "core": checkpoint.core, "generator": checkpoint.generator}
+
+
+def checkpoint_from_json(checkpoint: Json) -> Checkpoint:
+    return Checkpoint(Place(**checkpoint["place"]), checkpoint["core"], checkpoint["generator"])
+
+
+def series_to_json(series: Series) -> Json:
+    return {"capacity": series.capacity, **joined(series.blocks)._asdict()}
+
+
+def series_from_json(series: Json) -> Series:
+    blocks = (Block(series["numbers"], series["arrays"]),) if len(series["numbers"]) else ()
+    return Series(series["capacity"], blocks)

@@ -1,0 +1,130 @@
+"""The one protocol that every model follows. docs/architecture.md states its four laws."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Generic, Literal, TypeVar
+
+import numpy as np
+
+from cogsim.data.table import Table
+from cogsim.engine.decision import Decision
+from cogsim.engine.params import Params
+from cogsim.engine.series import Arrays
+from cogsim.engine.summary import Result, Sample, Summary
+from cogsim.figures import Figure
+
+State = TypeVar("State")
+Inputs = Mapping[str, Table]
+UNLIMITED = 2**62
+
+
+@dataclass(frozen=True)
+class Request:
+    """Stop at whichever limit comes first. Both are at least 1, and an algorithm may stop sooner."""
+
+    decisions: int
+    sweeps: int
+    choose: int | None = None  # take this option; only with decisions=1
+
+
+@dataclass(frozen=True)
+class Progress:
+    decisions: int
+    sweeps: int  # completed
+    step: int  # decisions made so far in the sweep now under way
+    traces: Arrays  # one value a completed sweep; for a one-pass algorithm, one a decision
+    draws: Arrays  # one record a completed sweep
+    explain: Callable[[], Decision]  # the last decision; must not look at the state, which moves on
+
+
+class Algorithm(ABC, Generic[State]):
+    """A model bound to its data and parameters. It holds no state, so chains on threads share it.
+
+    A state has a *core*, plain arrays that include the cursor, and caches that follow from the core.
+    Only cores are kept in checkpoints and project files. Between sweeps, caches must be exactly
+    what `restore` would build. The constructor checks its input and runs no kernel.
+    """
+
+    one_pass = False  # takes in the observations once, then is finished; needs one chain only
+    traces: Mapping[str, str]  # those worth watching, with their labels
+    dimensions: Mapping[str, tuple[str, ...]]  # the axes of each array in a draw; "item" is the data's rows
+    draw_bytes = 0  # roughly, for the memory budget
+
+    def __init__(self, data: Table, inputs: Inputs, params: Params) -> None:
+        self.data = data
+        self.notes: list[str] = []  # whatever a reader of the results should be told
+
+    @abstractmethod
+    def start(self, rng: np.random.Generator) -> Arrays:
+        """The first core."""
+
+    @abstractmethod
+    def restore(self, core: Arrays) -> State:
+        """Build the caches, with no randomness. The core may date from before a live change."""
+
+    @abstractmethod
+    def core(self, state: State) -> Arrays:
+        """A copy."""
+
+    @abstractmethod
+    def advance(self, state: State, rng: np.random.Generator, request: Request) -> Progress: ...
+
+    @abstractmethod
+    def summarise(self, state: State, sample: Sample) -> Mapping[str, Result]:
+        """From the sample alone or, for a one-pass algorithm, from the state as it is now."""
+
+    @abstractmethod
+    def next_up(self, state: State) -> str:
+        """Where the cursor stands, such as 'item 17 of 18'."""
+
+    def resolved(self, state: State) -> dict[str, Any]:
+        """The numbers behind the parameters that are 'auto' or 'learn', as they are now."""
+        return {}
+
+    def warnings(self, state: State) -> list[str]:
+        """Like `notes`, but depending on the state."""
+        return []
+
+    def exact_draws(self, state: State, rng: np.random.Generator, count: int) -> Arrays:
+        """Independent draws from the posterior, from an algorithm that has no chain to take them from."""
+        return {}
+
+
+@dataclass(frozen=True)
+class Scene:
+    """What a view may look at, and must leave unchanged."""
+
+    algorithm: Any
+    state: Any
+    summary: Summary | None  # None until a sweep has been kept
+    decision: Decision | None
+    caption: str  # for a view of the current state
+
+    @property
+    def items(self) -> np.ndarray:
+        """The rows that the last decision concerned."""
+        return np.array(self.decision.items if self.decision else (), dtype=int)
+
+
+@dataclass(frozen=True)
+class View:
+    name: str
+    title: str
+    draw: Callable[[Scene], Figure]
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """A declaration. Its examples and notes page are the files in `resources` that bear its name."""
+
+    name: str
+    title: str
+    family: str
+    about: str
+    citation: str
+    stimuli: Literal["points", "images"]  # decides the editor
+    params: type[Params]
+    build: Callable[[Table, Inputs, Any], Algorithm[Any]]
+    views: Sequence[View]  # the window opens on the first few
+    inputs: Mapping[str, str] = field(default_factory=dict)  # further tables it can take, with their purpose

@@ -1,0 +1,116 @@
+"""A run's results in plain form: diagnostics, notes, the timeline and the JSON report."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from cogsim.analysis.diagnostics import diagnose
+from cogsim.engine.params import as_text
+from cogsim.engine.run import Run
+from cogsim.engine.series import Arrays, concatenated
+
+MOST_PAIRWISE_ITEMS = 2000
+DISAGREEMENT = 1.05
+
+Diagnostics = dict[str, dict[str, float | None]]
+
+
+def diagnostics(run: Run, most: int | None = None) -> Diagnostics:
+    """R-hat and the effective sample size of each trace, after burn-in."""
+    summary = None if run.algorithm.one_pass else run.summary_if_any(most=most)
+    if summary is None:
+        return {}
+    return {name: diagnose(summary.sample.traces[name]) for name in run.algorithm.traces}
+
+
+def notes(run: Run, diagnosed: Diagnostics) -> list[str]:
+    said = [*run.algorithm.notes, *run.algorithm.warnings(run.chain.live.state)]
+    apart = [run.algorithm.traces[name] for name, of in diagnosed.items() if (of["rhat"] or 0) > DISAGREEMENT]
+    if apart:
+        said.append(f"The chains disagree on {', '.join(apart)} (R-hat above {DISAGREEMENT}). Run more sweeps.")
+    return said
+
+
+def report(run: Run) -> dict[str, Any]:
+    """What `cogsim run --json` prints. It holds no timings, so that it repeats byte for byte."""
+    summary, setup, diagnosed = run.summary(), run.setup, diagnostics(run)
+    printed, left_out = printable(run)
+    resolved = run.algorithm.resolved(run.chain.live.state)
+    sampled = () if run.algorithm.one_pass else [name for name, value in setup.params if value == "learn"]
+    sampling = {"chains": len(run.chains), "burn": run.burn_in(), "sweeps": run.sweeps_since_change - run.burn_in()}
+    return plain(
+        {
+            "model": setup.model.name,
+            "params": dict(setup.params) | {name: value for name, value in resolved.items() if name not in sampled},
+            "seed": setup.seed,
+            "data": setup.data.describe(),
+            "summary": {key: summary[key] for key in printed},
+            "diagnostics": {**sampling, "draws": len(summary.sample.sweeps), "traces": diagnosed} if diagnosed else {},
+            "notes": notes(run, diagnosed) + left_out,
+        }
+    )
+
+
+def printable(run: Run) -> tuple[list[str], list[str]]:
+    """The results that are small enough to write out, and a note on each of the others."""
+    results, many = run.summary().results, len(run.setup.data) > MOST_PAIRWISE_ITEMS
+    large = [key for key, result in results.items() if result.pairwise and many]
+    said = [f"{key} is left out above {MOST_PAIRWISE_ITEMS:,} items; run.summary() still gives it." for key in large]
+    return [key for key in results if key not in large], said
+
+
+def plain(value: Any) -> Any:
+    """Strict JSON: whatever is undefined becomes null."""
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist() if np.isfinite(value).all() else plain(value.tolist())
+    if isinstance(value, Mapping):
+        return {key: plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+@dataclass(frozen=True)
+class Timeline:
+    """The traces of a whole run, by sweep or, for a one-pass run, by observation."""
+
+    unit: str
+    ticks: np.ndarray
+    traces: Arrays  # chains × ticks
+    now: float
+    end: int  # where it will stop; 0 if it goes on for ever
+    kept_from: int  # summaries use what comes after
+    changes: list[tuple[int, str]]
+
+
+def timeline(run: Run, most: int) -> Timeline:
+    one_pass, legs = run.algorithm.one_pass, run.legs
+    now = run.place.decisions if one_pass else run.place.sweep
+    ticks: list[np.ndarray] = [np.empty(0)]
+    parts: dict[str, list[np.ndarray]] = {name: [np.empty((0, len(run.chains)))] for name in run.algorithm.traces}
+    for leg in legs:
+        start = leg.chains[0].start.sweep
+        length = now if one_pass else leg.chains[0].end.sweep - start
+        blocks = [chain.traces.evenly(1, length, 2 + most * length // now) for chain in leg.chains if length]
+        if blocks and len(blocks[0].numbers):
+            ticks.append(blocks[0].numbers + start)
+            for name, pieces in parts.items():
+                pieces.append(np.column_stack([block.arrays[name] for block in blocks]))
+    changes = []
+    for before, leg in pairwise(legs):
+        specs, changed = leg.params.specs(), leg.params.differences(before.params)
+        said = [f"{specs[name].control.symbol or name} = {as_text(value, 3)}" for name, value in changed.items()]
+        changes.append((leg.chains[0].start.sweep, ", ".join(said) or "forced"))
+    return Timeline(
+        unit="observation" if one_pass else "sweep",
+        ticks=np.concatenate(ticks),
+        traces={name: concatenated(pieces).T for name, pieces in parts.items()},
+        now=now,
+        end=len(run.setup.data) if one_pass else 0,
+        kept_from=0 if one_pass else min(now, run.chain.history.start.sweep + run.burn_in()),
+        changes=changes,
+    )

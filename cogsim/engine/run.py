@@ -1,0 +1,253 @@
+"""A run: chains that can be stepped, taken back, changed and saved."""
+
+import os
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from time import perf_counter
+from typing import Any
+
+import numpy as np
+
+from cogsim import progress
+from cogsim.engine import project
+from cogsim.engine.chain import Chain
+from cogsim.engine.decision import Decision
+from cogsim.engine.history import Leg, Place
+from cogsim.engine.protocol import UNLIMITED, Algorithm, Scene
+from cogsim.engine.setup import Setup, whole
+from cogsim.engine.summary import Sample, Summary
+from cogsim.errors import InputError, plural, unknown
+from cogsim.figures import Figure
+from cogsim.files import AnyPath
+
+CHUNK_SECONDS = 0.02  # between checkpoints, and between chances to cancel
+
+
+class Run:
+    """Public: `step`, `back`, `sweep`, `set`, `summary`, `figure` and `save`. The rest may change.
+
+    All chains are always within the same sweep. Step and Back act on the one on show.
+    """
+
+    def __init__(self, setup: Setup, legs: Sequence[Leg] = (), shown: int = 0) -> None:
+        self.shown = shown
+        self._pace = 1  # sweeps a chunk; it follows the clock, and cannot change a result
+        self._summaries: dict[Any, Summary] = {}
+        if legs:
+            self.setup = replace(setup, params=legs[-1].params)
+            algorithm = self.setup.algorithm()
+            self._become(self.setup, legs[:-1], [Chain(algorithm, history) for history in legs[-1].chains])
+        else:
+            self._become(setup, (), seeded_chains(setup, setup.algorithm()))
+
+    @classmethod
+    def reopened(cls, entry: project.Entry) -> "Run":
+        return cls(entry.setup, entry.legs, entry.shown)
+
+    def step(self, choose: int | None = None) -> Decision | None:
+        """Make one decision and return it, or None if the run is finished. `choose` forces an option, from 0."""
+        if self.finished:
+            return None
+        if choose is not None:
+            self._force(whole("choose", choose))
+        self.chain.reach(self.place.decisions + 1)
+        self._bring_all_to(self.place.sweep)
+        return self.decision
+
+    def back(self, decisions: int = 1) -> None:
+        """Take back this many decisions, and any change that was made after them."""
+        if whole("decisions", decisions):
+            self._rewind(decisions=max(0, self.place.decisions - decisions))
+
+    def sweep(self, sweeps: int = 1) -> None:
+        """Run every chain on. A sweep under way counts as the first."""
+        start = self.place.sweep
+        target = start + whole("sweeps", sweeps)
+        while self.place.sweep < target and not self.finished:
+            progress.report("Sweeping", self.place.sweep - start, sweeps)
+            self.sweep_briefly(target - self.place.sweep)
+
+    def set(self, **changes: Any) -> None:
+        """Change parameters. The state is kept and a new range of draws begins, unless one calls for a restart."""
+        setup = replace(self.setup, params=self.setup.params.changed(changes))
+        changed = setup.params.differences(self.setup.params)
+        if not changed:
+            return
+        algorithm, leg = setup.algorithm(), self.legs[-1]
+        live = all(setup.params.specs()[name].control.live for name in changed)
+        if not live or algorithm.one_pass or (leg.untouched and not self._past):
+            chains = seeded_chains(setup, algorithm)
+            if live:
+                chains[0].reach(self.place.decisions)
+            self._become(setup, (), chains)
+        elif not leg.untouched:
+            self._become(setup, self.legs, [Chain.opening(algorithm, chain.checkpoint()) for chain in self.chains])
+        elif self._past[-1].params == setup.params:  # changed back on the spot, so nothing happened
+            self._become(setup, self._past[:-1], [Chain(algorithm, history) for history in self._past[-1].chains])
+        else:
+            self._become(setup, self._past, [Chain(algorithm, history) for history in leg.chains])
+
+    def summary(self, burn: int | None = None) -> Summary:
+        """Results by name, pooled over chains, from the sweeps since the last change less the first `burn`."""
+        summary = self.summary_if_any(burn)
+        if summary is None:
+            raise InputError(
+                f"There is nothing to summarise: {plural(self.sweeps_since_change, 'sweep')} since the start or the "
+                f"last change, and {self.burn_in(burn):,} to burn. Run more sweeps first."
+            )
+        return summary
+
+    def figure(self, name: str) -> Figure:
+        """One of the model's views, as the run now stands."""
+        views = {view.name: view for view in self.setup.model.views}
+        if name not in views:
+            raise unknown(f"view of {self.setup.model.name}", name, views)
+        return views[name].draw(self.scene())
+
+    def save(self, path: AnyPath) -> None:
+        """Write a project file, which `cogsim.load` resumes exactly, even in the middle of a sweep."""
+        project.write(path, project.Project([self.entry()]))
+
+    def __repr__(self) -> str:
+        return f"<{self.setup.model.name} on {self.setup.data.source}, {self.whereabouts()}>"
+
+    @property
+    def chain(self) -> Chain:
+        return self.chains[self.shown]
+
+    @property
+    def algorithm(self) -> Algorithm[Any]:
+        return self.chain.algorithm
+
+    @property
+    def place(self) -> Place:
+        return self.chain.place
+
+    @property
+    def finished(self) -> bool:
+        return self.chain.finished
+
+    @property
+    def decision(self) -> Decision | None:
+        """The one that led here."""
+        return self.chain.decision
+
+    @property
+    def legs(self) -> tuple[Leg, ...]:
+        return (*self._past, Leg(self.setup.params, tuple(chain.history for chain in self.chains)))
+
+    @property
+    def sweeps_since_change(self) -> int:
+        return self.place.sweep - self.chain.history.start.sweep
+
+    def burn_in(self, burn: int | None = None) -> int:
+        burn = self.setup.burn if burn is None else whole("burn", burn)
+        return self.sweeps_since_change // 2 if burn is None else burn
+
+    def whereabouts(self) -> str:
+        """What comes next."""
+        cursor = self.algorithm.next_up(self.chain.live.state)
+        return cursor if self.algorithm.one_pass else f"sweep {self.place.sweep + 1:,}, {cursor}"
+
+    def entry(self) -> project.Entry:
+        last = Leg(self.setup.params, tuple(chain.to_save() for chain in self.chains))
+        return project.Entry(self.setup, (*self._past, last), self.shown)
+
+    def sweep_briefly(self, most: int = UNLIMITED) -> None:
+        """At least one sweep, and about as many as fit in a chunk of time."""
+        began, count = perf_counter(), min(most, self._pace)
+        self._bring_all_to(self.place.sweep + count)
+        self._pace = max(1, min(4 * self._pace, int(count * CHUNK_SECONDS / (perf_counter() - began))))
+
+    def level(self) -> None:
+        """Finish any sweep under way, so that a change finds all chains at the same place."""
+        if not self.algorithm.one_pass and any(chain.place.step for chain in self.chains):
+            self.sweep()
+
+    def go_to(self, tick: int) -> None:
+        """Back to the end of a sweep or, in a one-pass run, to a number of observations."""
+        if self.algorithm.one_pass:
+            self._rewind(decisions=min(tick, self.place.decisions))
+        else:
+            self._rewind(sweep=min(tick, self.place.sweep))
+
+    def summary_if_any(self, burn: int | None = None, most: int | None = None) -> Summary | None:
+        first, last, start = self.burn_in(burn) + 1, self.sweeps_since_change, self.chain.history.start.sweep
+        one_pass = self.algorithm.one_pass
+        if first > last and not one_pass:
+            return None
+        key = (self.place.decisions if one_pass else (first, last), most)
+        if key not in self._summaries:
+            histories = self.legs[-1].chains
+            sample = Sample([h.traces for h in histories], [h.draws for h in histories], first, last, start, most)
+            caption = f"Posterior: sweeps {start + first:,}–{start + last:,} of {plural(len(histories), 'chain')}"
+            results = self.algorithm.summarise(self.chain.live.state, sample)
+            self._summaries = {key: Summary(results, sample, self._state_caption() if one_pass else caption)}
+        return self._summaries[key]
+
+    def scene(self, most: int | None = None, decision: bool = False) -> Scene:
+        """`most` limits the draws behind the summary; `decision` lets views point at the last one."""
+        summary, state = self.summary_if_any(most=most), self.chain.live.state
+        return Scene(self.algorithm, state, summary, self.decision if decision else None, self._state_caption())
+
+    def _state_caption(self) -> str:
+        place = self.place
+        if self.algorithm.one_pass:
+            return f"Posterior after {place.decisions:,} of {plural(len(self.setup.data), 'observation')}"
+        when = f"during sweep {place.sweep + 1:,}" if place.step else f"after sweep {place.sweep:,}"
+        return f"One sample: chain {self.shown + 1}, {when if place.decisions else 'at the start'}"
+
+    def _become(self, setup: Setup, past: Sequence[Leg], chains: Sequence[Chain]) -> None:
+        self.setup, self._past, self.chains = setup, tuple(past), list(chains)
+        self.shown = min(self.shown, len(chains) - 1)
+        self._summaries = {}
+
+    def _bring_all_to(self, sweep: int) -> None:
+        behind = [chain for chain in self.chains if chain.place.sweep < sweep]
+        try:
+            if len(behind) > 1:
+                with ThreadPoolExecutor(min(len(behind), os.cpu_count() or 1)) as threads:
+                    list(threads.map(lambda chain: chain.reach(sweep=sweep), behind))
+            elif behind:
+                behind[0].reach(sweep=sweep)
+        except BaseException:
+            last = min(chain.place.sweep for chain in self.chains)
+            self.chains = [chain.rewound(sweep=last) if chain.place.sweep > last else chain for chain in self.chains]
+            raise
+
+    def _force(self, option: int) -> None:
+        trial = Chain.opening(self.algorithm, self.chain.checkpoint())
+        trial.reach(self.place.decisions + 1)
+        decision = trial.decision
+        if decision is None or decision.log_chances is None:
+            raise InputError(f"The next decision ({decision and decision.subject}) has no options to choose from.")
+        if option >= len(decision.options) or decision.log_chances[option] == -np.inf:
+            possible = [
+                f"{row} ({name})" for row, name in enumerate(decision.options) if decision.log_chances[row] > -np.inf
+            ]
+            raise InputError(f"choose must be one of {', '.join(possible)}; not {option}.")
+        chains = [
+            Chain.opening(self.algorithm, c.checkpoint(), option if c is self.chain else None) for c in self.chains
+        ]
+        self._become(self.setup, self.legs, chains)
+
+    def _rewind(self, decisions: int = UNLIMITED, sweep: int = UNLIMITED) -> None:
+        """Take the chain on show back to a place, and the others to the start of its sweep."""
+        legs = list(self.legs)
+        while len(legs) > 1 and legs[-1].undone_by(self.shown, decisions, sweep):
+            legs.pop()
+        leg = legs.pop()
+        setup = replace(self.setup, params=leg.params)
+        algorithm = self.algorithm if leg.params == self.setup.params else setup.algorithm()
+        chains = self.chains[:] if len(legs) == len(self._past) else [Chain(algorithm, h) for h in leg.chains]
+        shown = chains[self.shown] = chains[self.shown].rewound(decisions, sweep)
+        for index, chain in enumerate(chains):
+            if chain is not shown and (chain.place.sweep > shown.place.sweep or sweep != UNLIMITED):
+                chains[index] = chain.rewound(sweep=shown.place.sweep)
+        self._become(setup, legs, chains)
+
+
+def seeded_chains(setup: Setup, algorithm: Algorithm[Any]) -> list[Chain]:
+    seeds = np.random.SeedSequence(setup.seed).spawn(1 if algorithm.one_pass else setup.chains)
+    return [Chain.seeded(algorithm, seed) for seed in seeds]

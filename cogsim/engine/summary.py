@@ -1,0 +1,91 @@
+"""A range of draws, and the results that are computed from it on demand."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from cogsim.engine.series import Arrays, Block, Series, concatenated
+from cogsim.errors import InputError
+
+Labels = tuple[str, Sequence[str] | int]  # what an axis counts; its names, or the number that it counts from
+
+
+@dataclass(frozen=True)
+class Result:
+    compute: Callable[[], Any]
+    rows: Labels | None = None
+    columns: Labels | None = None
+    pairwise: bool = False  # item by item, so too large to print for many items
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """The sweeps after burn-in. Arrays have the axes chain, draw, ...; draws are more thinned than traces."""
+
+    trace_series: Sequence[Series]
+    draw_series: Sequence[Series]
+    first: int
+    last: int
+    offset: int = 0  # the sweep that the series count from
+    most: int | None = None  # draws a chain, where speed matters more than the last digit
+
+    @cached_property
+    def traces(self) -> Arrays:
+        return self._stacked([series.evenly(self.first, self.last) for series in self.trace_series]).arrays
+
+    @cached_property
+    def _draws(self) -> Block:
+        return self._stacked([series.evenly(self.first, self.last, self.most) for series in self.draw_series])
+
+    @property
+    def draws(self) -> Arrays:
+        return self._draws.arrays
+
+    @property
+    def sweeps(self) -> np.ndarray:
+        """The sweep that each draw ended."""
+        return self._draws.numbers + self.offset
+
+    def pooled(self, name: str) -> np.ndarray:
+        """All chains' draws, end to end."""
+        array = self.draws[name]
+        return array.reshape(array.shape[0] * array.shape[1], *array.shape[2:])
+
+    @staticmethod
+    def _stacked(chains: Sequence[Block]) -> Block:
+        if not len(chains[0].numbers):
+            raise InputError("Thinning has left no draw after the burn-in. Run more sweeps, or burn fewer.")
+        arrays = {name: concatenated([chain.arrays[name][None] for chain in chains]) for name in chains[0].arrays}
+        return Block(chains[0].numbers, arrays)
+
+
+class Summary(Mapping[str, Any]):
+    """Each result is computed when it is first asked for, and later steps of the run do not change it."""
+
+    def __init__(self, results: Mapping[str, Result], sample: Sample, caption: str) -> None:
+        self.results = results
+        self.sample = sample
+        self.caption = caption
+        self._computed: dict[str, Any] = {}
+
+    def __getitem__(self, key: str) -> Any:
+        if key not in self._computed:
+            value = self._computed[key] = self.results[key].compute()
+            if isinstance(value, np.ndarray):
+                value.flags.writeable = False  # figures and later calls share it
+        return self._computed[key]
+
+    def __contains__(self, key: object) -> bool:
+        return key in self.results
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.results)
+
+    def __len__(self) -> int:
+        return len(self.results)
+
+    def __repr__(self) -> str:
+        return f"<{self.caption}: {', '.join(self)}>"

@@ -1,0 +1,29 @@
+"""The one error that users are meant to see, and help with wording it."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """Something the user gave cannot be used. The message names the cause and the way out."""
+
+    def __init__(self, message: str, parameter: str | None = None) -> None:
+        super().__init__(message)
+        self.parameter = parameter  # lets the window put the sentence beside its cause
+
+
+def unknown(kind: str, name: str, known: Iterable[str]) -> InputError:
+    """An error for a misspelt name, offering the nearest one."""
+    names = list(known)
+    nearest = get_close_matches(str(name), names, n=1)
+    if nearest:
+        way_out = f"Did you mean '{nearest[0]}'?"
+    elif names:
+        way_out = f"Choose from: {', '.join(names[:20])}{', …' if len(names) > 20 else '.'}"
+    else:
+        way_out = "There are none to choose from."
+    return InputError(f"There is no {kind} called '{name}'. {way_out}")
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

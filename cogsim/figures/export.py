@@ -1,0 +1,192 @@
+"""Figures as PDF, SVG and PNG files, through matplotlib."""
+
+import io
+import threading
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import matplotlib
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.cm import ScalarMappable
+from matplotlib.collections import PolyCollection
+from matplotlib.colors import ListedColormap, Normalize, to_rgba
+from matplotlib.figure import Figure as Sheet
+from matplotlib.lines import Line2D
+from matplotlib.mathtext import math_to_image
+from matplotlib.patches import Patch
+
+from cogsim.errors import InputError
+from cogsim.figures.figure import Figure
+from cogsim.figures.marks import Line, Mark, Matrix, Points, Shapes, Text
+from cogsim.figures.page import FORMATS, Page
+from cogsim.figures.palette import LIGHT
+from cogsim.files import AnyPath, replacing
+
+FONT_SIZE = 7.5
+SMALLEST_FONT = 4.0
+STYLE: dict[Any, Any] = {
+    "pdf.fonttype": 42,  # TrueType: journals refuse the default Type 3
+    "svg.fonttype": "none",  # text stays text
+    "svg.hashsalt": "cogsim",
+    "text.parse_math": False,  # a $ in a name is a $
+    "font.family": "sans-serif",
+    "font.size": FONT_SIZE,
+    "axes.linewidth": 0.6,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "xtick.major.width": 0.6,
+    "ytick.major.width": 0.6,
+    "xtick.major.size": 2.5,
+    "ytick.major.size": 2.5,
+}
+UNDATED: dict[str, dict[str, Any]] = {"pdf": {"CreationDate": None}, "svg": {"Date": None}, "png": {}}
+MARKERS = {"circle": "o", "square": "s", "triangle": "^", "diamond": "D", "pentagon": "p"}
+ANCHORS = {  # horizontal and vertical alignment, then the offset in points
+    "centre": ("center", "center_baseline", (0, 0)),
+    "left": ("right", "center_baseline", (-4, 0)),
+    "right": ("left", "center_baseline", (6, 0)),
+    "above": ("center", "bottom", (0, 1)),
+    "below": ("center", "top", (0, -1)),
+}
+
+_one_at_a_time = threading.Lock()  # matplotlib's settings and fonts are global
+
+
+@contextmanager
+def house_style() -> Iterator[None]:
+    with _one_at_a_time, matplotlib.rc_context():
+        matplotlib.rcdefaults()
+        matplotlib.rcParams.update(STYLE)
+        yield
+
+
+def save(figure: Figure, path: AnyPath, page: Page) -> None:
+    kind = Path(path).suffix.lower().removeprefix(".")
+    if kind not in FORMATS:
+        raise InputError(f"Cannot tell the format of {path}. End the name in .pdf, .svg or .png.")
+    content = render(figure, kind, page)
+    with replacing(path) as file:
+        file.write_bytes(content)
+
+
+def render(figure: Figure, kind: str, page: Page) -> bytes:
+    with house_style(), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "constrained_layout not applied")  # a tiny page is drawn as it is
+        sheet = Sheet(figsize=(page.width / 25.4, page.height / 25.4), layout="constrained")
+        FigureCanvasAgg(sheet)
+        lay_out(figure, sheet, page.title)
+        content = io.BytesIO()
+        sheet.savefig(content, format=kind, dpi=page.dpi, metadata=UNDATED[kind])
+        return content.getvalue()
+
+
+def equation(tex: str, colour: str, dpi: float) -> bytes:
+    """A line of mathematics as a transparent PNG."""
+    with house_style():
+        matplotlib.rcParams.update({"text.parse_math": True, "savefig.transparent": True, "font.size": 10})
+        content = io.BytesIO()
+        math_to_image(f"${tex}$", content, dpi=dpi, format="png", color=colour)
+        return content.getvalue()
+
+
+def lay_out(figure: Figure, sheet: Sheet, titled: bool) -> None:
+    axes = sheet.add_subplot()
+    for depth, mark in enumerate(figure.drawn):
+        draw(mark, axes, 1 + depth / len(figure.marks))
+    axes.set(xlim=figure.x.limits, ylim=figure.y.limits, xlabel=figure.x.label, ylabel=figure.y.label)
+    axes.set_aspect("equal" if figure.square else "auto")
+    for axis, side, spec in ((axes.xaxis, "bottom", figure.x), (axes.yaxis, "left", figure.y)):
+        axis.set_visible(bool(spec.label))
+        axes.spines[side].set_visible(bool(spec.label))
+    if titled:
+        sheet.suptitle(figure.title, fontweight="bold", fontsize=FONT_SIZE + 1)
+        axes.set_title(figure.caption, fontsize=FONT_SIZE - 0.5, color=LIGHT.colour("muted"), wrap=True)
+    if key := figure.colour_key:
+        shades = ScalarMappable(Normalize(*key.limits), ListedColormap(LIGHT.ramp(key.scale) / 255))
+        bar = sheet.colorbar(shades, cax=axes.inset_axes((1.03, 0.15, 0.03, 0.7)), label=key.label)
+        bar.outline.set_linewidth(0.4)  # type: ignore[operator]
+    if entries := figure.legend:
+        columns = max(1, int(sheet.get_figwidth() * 72 / (FONT_SIZE * (3 + 0.6 * max(len(m.label) for m in entries)))))
+        handles = [legend_handle(mark) for mark in entries]
+        sheet.legend(handles=handles, loc="outside lower center", ncols=columns, frameon=False, columnspacing=1.2)
+    # Names change the room left for the axes, and the room decides how many names fit.
+    for _ in range(2):
+        place_ticks(figure, axes)
+        sheet.draw_without_rendering()
+    place_ticks(figure, axes)
+    for mark in figure.marks:
+        if isinstance(mark, Text):
+            write(mark, figure, axes)
+
+
+def size_in_points(axes: Axes) -> np.ndarray:
+    return axes.get_window_extent().size * 72 / axes.figure.dpi
+
+
+def place_ticks(figure: Figure, axes: Axes) -> None:
+    width, height = size_in_points(axes)
+    upright = figure.x.upright_names
+    for axis, spec, length, side_by_side in (
+        (axes.xaxis, figure.x, width, not upright),
+        (axes.yaxis, figure.y, height, False),
+    ):
+        if spec.ticks is not None:
+            ticks = spec.ticks_within(length, FONT_SIZE, side_by_side)
+            axis.set_ticks([place for place, _ in ticks], [text for _, text in ticks])
+    axes.tick_params("x", labelrotation=90 if upright else 0)
+
+
+def draw(mark: Mark, axes: Axes, depth: float) -> None:
+    colour = LIGHT.colour(mark.tone)
+    if isinstance(mark, Points):
+        for tone, x, y in mark.by_tone():
+            axes.plot(x, y, zorder=depth, **point_style(mark, LIGHT.colour(tone), LIGHT.symbol(tone)))
+    elif isinstance(mark, Line):
+        axes.plot(mark.x, mark.y, zorder=depth, **line_style(mark))
+    elif isinstance(mark, Shapes):
+        face, edge = to_rgba(colour, mark.opacity), colour if mark.edge else "none"
+        shapes = PolyCollection(list(mark.outlines), facecolors=face, edgecolors=edge, linewidths=0.6, zorder=depth)
+        axes.add_collection(shapes)
+    elif isinstance(mark, Matrix) and mark.values.size:
+        axes.imshow(LIGHT.pixels(mark), extent=mark.edges, origin="lower", interpolation="nearest", zorder=depth)
+
+
+def point_style(mark: Points, colour: str, symbol: str) -> dict[str, Any]:
+    return {
+        "linestyle": "none",
+        "marker": MARKERS[symbol],
+        "markersize": 0.8 * mark.size,
+        "markerfacecolor": "none" if mark.hollow else colour,
+        "markeredgecolor": colour if mark.hollow else "white",
+        "markeredgewidth": 0.8 if mark.hollow else 0.04 * mark.size,
+    }
+
+
+def line_style(mark: Line) -> dict[str, Any]:
+    return {"color": LIGHT.colour(mark.tone), "linewidth": 0.7 * mark.width, "linestyle": "--" if mark.dashed else "-"}
+
+
+def legend_handle(mark: Mark) -> Line2D | Patch:
+    colour = LIGHT.colour(mark.tone)
+    if isinstance(mark, Points):
+        return Line2D([], [], label=mark.label, **point_style(mark, colour, "circle"))
+    if isinstance(mark, Line):
+        return Line2D([], [], label=mark.label, **line_style(mark))
+    return Patch(facecolor=to_rgba(colour, mark.opacity if isinstance(mark, Shapes) else 1), label=mark.label)
+
+
+def write(mark: Text, figure: Figure, axes: Axes) -> None:
+    unit = size_in_points(axes) / np.abs([np.diff(figure.x.limits)[0], np.diff(figure.y.limits)[0]])
+    size = mark.font_size(unit[0], unit[1], FONT_SIZE)
+    if size < SMALLEST_FONT:
+        return
+    across, down, offset = ANCHORS[mark.anchor]
+    for x, y, text in zip(mark.x, mark.y, mark.texts, strict=True):
+        label = axes.annotate(text, (x, y), offset, textcoords="offset points", annotation_clip=False)
+        label.set(ha=across, va=down, fontsize=size, color=LIGHT.colour(mark.tone), in_layout=False)

@@ -1,0 +1,100 @@
+"""A figure: two axes and a list of marks."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from cogsim.figures.marks import Band, Bars, Mark, Matrix
+from cogsim.figures.page import Page
+from cogsim.files import AnyPath
+
+Ticks = Sequence[tuple[float, str]]
+LONGEST_NAME = 18
+
+
+@dataclass(frozen=True)
+class Axis:
+    """Limits that run from high to low turn the axis round. No label hides it."""
+
+    label: str
+    limits: tuple[float, float]
+    ticks: Ticks | None = None
+
+    @property
+    def upright_names(self) -> bool:
+        """Whether the ticks are too long to stand side by side along the bottom."""
+        return any(len(text) > 4 for _, text in self.ticks or ())
+
+    def ticks_within(self, length: float, font_size: float, side_by_side: bool) -> Ticks:
+        """As many ticks as fit along `length` without touching, with long names cut short."""
+        ticks = self.ticks or ()
+        widest = max((len(text) for _, text in ticks), default=0)
+        needed = font_size * (0.65 * widest + 0.6 if side_by_side else 1.15)
+        gap = abs(ticks[1][0] - ticks[0][0]) * length / abs(self.limits[1] - self.limits[0]) if ticks[1:] else needed
+        every = max(1, math.ceil(needed / max(gap, 1e-9)))
+        return [(place, shortened(text)) for place, text in ticks[::every]]
+
+
+@dataclass(frozen=True, eq=False)
+class Figure:
+    """One view of a run, as data."""
+
+    title: str
+    x: Axis
+    y: Axis
+    marks: Sequence[Mark]
+    caption: str = ""  # says whether this is one sample or the posterior
+    square: bool = False  # one unit is as long on both axes
+    names: Sequence[str] = ()  # of the items that marks refer to
+    canvas: tuple[int, int | None] | None = None  # the data's columns on the axes, where points can be drawn
+
+    def save(
+        self, path: AnyPath, *, width: float = 120.0, height: float = 90.0, dpi: int = 300, title: bool = True
+    ) -> None:
+        """Write a PDF, SVG or PNG file, by the path's suffix. The size is in millimetres."""
+        from cogsim.figures.export import save
+
+        save(self, path, Page(width, height, dpi, title))
+
+    @property
+    def drawn(self) -> list[Mark]:
+        """The marks, with bands and bars as the shapes that a renderer draws."""
+        return [mark.as_shapes() if isinstance(mark, Band | Bars) else mark for mark in self.marks]
+
+    @property
+    def legend(self) -> list[Mark]:
+        return [mark for mark in self.drawn if mark.label and not isinstance(mark, Matrix)]
+
+    @property
+    def colour_key(self) -> Matrix | None:
+        return next((mark for mark in self.marks if mark.label and isinstance(mark, Matrix)), None)
+
+
+def shortened(name: str, longest: int = LONGEST_NAME) -> str:
+    """The middle goes, since names often differ only at the end."""
+    half = (longest - 1) // 2
+    return name if len(name) <= longest else f"{name[: longest - 1 - half]}…{name[-half:]}"
+
+
+def padded(values: np.ndarray, margin: float = 0.08, span: tuple[float, float] | None = None) -> tuple[float, float]:
+    """Limits that show all the values: the span if they lie within it, else their range and a margin."""
+    values = values[np.isfinite(values)]
+    if not values.size:
+        return span or (0.0, 1.0)
+    low, high = float(values.min()), float(values.max())
+    room = margin * (high - low) or max(abs(low) * 1e-6, 1.0)
+    if span:
+        return span[0] if low >= span[0] else low - room, span[1] if high <= span[1] else high + room
+    return low - room, high + room
+
+
+def named_ticks(names: Sequence[str]) -> Ticks:
+    return list(enumerate(names))
+
+
+def whole_ticks(low: int, high: int) -> Ticks:
+    """Whole numbers at a round spacing."""
+    spacing = next(s * 10**p for p in range(12) for s in (1, 2, 5) if (high - low) / (s * 10**p) <= 12)
+    return [(value, str(value)) for value in range(-(-low // spacing) * spacing, high + 1, spacing)]

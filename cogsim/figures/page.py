@@ -1,0 +1,26 @@
+"""The paper that a figure is exported on."""
+
+from dataclasses import dataclass
+
+from cogsim.errors import InputError
+
+FORMATS = ("pdf", "svg", "png")
+MILLIMETRES = (30, 500)
+DOTS_PER_INCH = (20, 1200)
+
+
+@dataclass(frozen=True)
+class Page:
+    width: float = 120.0  # millimetres
+    height: float = 90.0
+    dpi: int = 300
+    title: bool = True
+
+    def __post_init__(self) -> None:
+        for name, (low, high), unit in (
+            ("width", MILLIMETRES, "millimetres"),
+            ("height", MILLIMETRES, "millimetres"),
+            ("dpi", DOTS_PER_INCH, "dots an inch"),
+        ):
+            if not low <= getattr(self, name) <= high:
+                raise InputError(f"A figure's {name} must be {low} to {high} {unit}, not {getattr(self, name)}.")

@@ -1,0 +1,80 @@
+"""From meanings to colours, shared by the screen and by exported files."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from cogsim.figures.marks import Matrix, Scale, Tone
+
+SYMBOLS = ("circle", "square", "triangle", "diamond", "pentagon")
+
+
+@dataclass(frozen=True)
+class Palette:
+    named: dict[str, str]
+    groups: tuple[str, ...]
+    ramps: dict[str, tuple[str, ...]]
+
+    def colour(self, tone: Tone) -> str:
+        return self.named[tone] if isinstance(tone, str) else self.groups[tone % len(self.groups)]
+
+    def symbol(self, tone: Tone) -> str:
+        """Ids that have run out of colours differ in shape."""
+        return SYMBOLS[0 if isinstance(tone, str) else tone // len(self.groups) % len(SYMBOLS)]
+
+    def ramp(self, scale: Scale) -> np.ndarray:
+        """256 × RGBA, from the lower limit to the upper."""
+        stops = rgba(self.ramps[scale])
+        along, known = np.linspace(0, 1, 256), np.linspace(0, 1, len(stops))
+        return np.column_stack([np.interp(along, known, channel) for channel in stops.T]).round().astype(np.uint8)
+
+    def pixels(self, matrix: Matrix) -> np.ndarray:
+        """rows × columns × RGBA."""
+        blank = np.isnan(matrix.values)
+        low, high = matrix.limits
+        if matrix.scale == "ids":
+            image = rgba(self.groups)[np.where(blank, 0, matrix.values).astype(int) % len(self.groups)]
+        else:
+            share = (np.where(blank, low, matrix.values) - low) / ((high - low) or 1.0)
+            image = self.ramp(matrix.scale)[np.clip(share * 255, 0, 255).round().astype(np.uint8)]
+        image[blank] = 0
+        return image
+
+
+def rgba(colours: tuple[str, ...]) -> np.ndarray:
+    return np.array([[*bytes.fromhex(colour[1:]), 255] for colour in colours], dtype=np.uint8)
+
+
+# The groups begin with Okabe and Ito's colours, which colour-blind readers can tell apart.
+LIGHT = Palette(
+    named={
+        "ink": "#1c2330",
+        "muted": "#667080",
+        "faint": "#d5d9e0",
+        "accent": "#3b528b",
+        "focus": "#1c2330",
+        "paper": "#ffffff",
+    },
+    groups=("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#8c8c22", "#882255", "#6f63bb"),
+    ramps={
+        "amount": ("#f1f3f8", "#8b9cc4", "#1f2f5c"),
+        "grey": ("#000000", "#ffffff"),
+        "signed": ("#542788", "#b2abd2", "#f1f1f1", "#e0b070", "#7f3b08"),
+    },
+)
+DARK = Palette(
+    named={
+        "ink": "#e6e9ef",
+        "muted": "#9aa3b2",
+        "faint": "#3d4452",
+        "accent": "#9db4f0",
+        "focus": "#ffffff",
+        "paper": "#1b1f27",
+    },
+    groups=("#3d9be0", "#e69f00", "#1fbf8f", "#dd8fba", "#8fd3f7", "#f0712c", "#c9c24a", "#c9527f", "#9a8fe0"),
+    ramps={
+        "amount": ("#252b36", "#5a6fa8", "#d5e0ff"),
+        "grey": ("#000000", "#ffffff"),
+        "signed": ("#c9b8f5", "#6b55a8", "#30343d", "#a06a25", "#f7cf8a"),
+    },
+)

@@ -1,0 +1,60 @@
+"""All numba code. Modules load on first use, so that declaring a model does not import numba."""
+
+import hashlib
+from functools import cache
+from importlib import import_module
+from importlib.metadata import version
+from pathlib import Path
+from sys import implementation
+from types import ModuleType
+from typing import TYPE_CHECKING
+
+from platformdirs import user_cache_path
+
+if TYPE_CHECKING:
+    from cogsim.kernels import (
+        conjugate,
+        covariance,
+        crp,
+        hyperparameters,
+        ibp,
+        ibp_gibbs,
+        linear_gaussian,
+        mixture_gibbs,
+        noisy_or,
+        partition_loss,
+        recombination,
+        subsets,
+        tape,
+    )
+
+__all__ = [
+    "conjugate",
+    "covariance",
+    "crp",
+    "hyperparameters",
+    "ibp",
+    "ibp_gibbs",
+    "linear_gaussian",
+    "mixture_gibbs",
+    "noisy_or",
+    "partition_loss",
+    "recombination",
+    "subsets",
+    "tape",
+]
+
+
+def __getattr__(name: str) -> ModuleType:
+    if name not in __all__:
+        raise AttributeError(name)
+    return import_module(f"{__name__}.{name}")
+
+
+@cache
+def cache_folder() -> Path:
+    """Keyed on every kernel's source: numba does not notice a changed callee in another file."""
+    digest = hashlib.sha256(f"{__file__} {version('numba')} {implementation.cache_tag}".encode())
+    for source in sorted(Path(__file__).parent.glob("*.py")):
+        digest.update(source.read_bytes())
+    return user_cache_path("cogsim", appauthor=False) / "kernels" / digest.hexdigest()[:16]

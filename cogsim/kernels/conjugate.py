@@ -1,0 +1,105 @@
+"""Clusters of rows with mixed columns: the one set of conjugate likelihoods.
+
+A cluster lives in a numbered slot, and an empty slot predicts as the prior does.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from cogsim.kernels.categorical import Categorical, categorical
+from cogsim.kernels.gaussian import BETA, Diagonal, Full, diagonal, full
+from cogsim.kernels.jit import hot, kernel, with_methods
+
+
+@with_methods
+class Clusters(NamedTuple):
+    prior: np.ndarray  # β, κ₀, ν₀ and the factor on σ₀ come first
+    log_unit: np.ndarray  # for each item, what turns a standardised density into one in the data's units
+    sizes: np.ndarray
+    discrete: Categorical
+    separate: Diagonal  # a column is in this or the next, never both
+    joint: Full
+
+    def vacate(self, k: int) -> None:
+        self.sizes[k] = 0
+        self.discrete.empty(k)
+        self.separate.empty(k)
+        self.joint.empty(k)
+
+    @hot
+    def seat(self, item: int, k: int, sign: int) -> None:
+        """Add the item (+1) or take it away (-1). Call `refresh` before predicting."""
+        self.sizes[k] += sign
+        if self.sizes[k] == 0:
+            self.vacate(k)  # exactly, leaving no rounding behind
+            return
+        self.discrete.tally(item, k, sign)
+        self.separate.tally(item, k, sign)
+        if len(self.joint.mu0):
+            self.joint.tally_jointly(item, k, sign)
+
+    @hot
+    def refresh(self, k: int) -> None:
+        self.separate.predict_next(k, self.prior)
+        if len(self.joint.mu0):
+            self.joint.predict_jointly(k, self.prior)
+
+    @hot
+    def log_predictive(self, item: int, k: int, filled: bool) -> float:
+        """log p(item | the cluster's items). `filled` counts cells that the state has filled in."""
+        total = self.log_unit[item] + self.discrete.log_chance(item, k, self.prior[BETA])
+        total += self.separate.log_t(item, k, self.prior)
+        if len(self.joint.mu0):
+            total += self.joint.log_joint_t(item, k, self.prior, filled)
+        return float(total)
+
+    def log_marginal(self, k: int) -> float:
+        """log p(the cluster's items), in standardised units."""
+        total = self.discrete.log_counts(k, self.prior[BETA]) + self.separate.log_evidence(k, self.prior)
+        return total + self.joint.log_evidence(k, self.prior) if len(self.joint.mu0) else total
+
+    def log_likelihood(self) -> float:
+        total = 0.0
+        for k in range(len(self.sizes)):
+            if self.sizes[k]:
+                total += self.log_marginal(k)
+        return total
+
+    def rebuild(self, assignment: np.ndarray) -> None:
+        for k in range(len(self.sizes)):
+            self.vacate(k)
+        for item in range(len(assignment)):
+            self.seat(item, assignment[item], 1)
+        for k in range(len(self.sizes)):
+            self.refresh(k)
+
+
+@kernel
+def fill(clusters: Clusters, assignment: np.ndarray) -> None:
+    clusters.rebuild(assignment)
+
+
+class Cells(NamedTuple):
+    """The data, as the likelihoods take them."""
+
+    codes: np.ndarray
+    levels: np.ndarray
+    x: np.ndarray
+    mu0: np.ndarray
+    sigma0: np.ndarray
+    log_unit: np.ndarray
+    correlated: bool
+
+
+def empty_clusters(cells: Cells, prior: np.ndarray, capacity: int) -> Clusters:
+    continuous = cells.x, cells.mu0, cells.sigma0
+    none = np.zeros((len(cells.x), 0)), np.zeros(0), np.zeros(0)
+    return Clusters(
+        prior,
+        cells.log_unit,
+        np.zeros(capacity, dtype=np.int64),
+        categorical(cells.codes, cells.levels, capacity),
+        diagonal(*(none if cells.correlated else continuous), capacity),
+        full(*(continuous if cells.correlated else none), capacity),
+    )

@@ -1,0 +1,217 @@
+"""Continuous columns, with each cluster's mean and variance summed out.
+
+After n items with mean x̄ and scatter S about it,
+
+    κ = κ₀ + n,   ν = ν₀ + n,   μ = (κ₀ μ₀ + n x̄) / κ,   Ψ = ν₀ σ₀² + S + (κ₀ n / κ)(x̄ − μ₀)(x̄ − μ₀)ᵀ,
+
+and the next item is Student's t with ν degrees of freedom, centre μ and squared scale Ψ (κ + 1) / (κ ν).
+Means and scatters follow Welford, which stays accurate far from zero.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from cogsim.kernels.jit import hot, part, with_methods
+from cogsim.kernels.triangular import cholesky, clear
+
+BETA, KAPPA0, NU0, SIGMA0 = range(4)  # the prior's values; SIGMA0 multiplies each column's own
+LOG_PI = math.log(math.pi)
+
+
+@part
+def log_t_constant(nu: float, dimensions: float) -> float:
+    return math.lgamma((nu + dimensions) / 2) - math.lgamma(nu / 2) - dimensions / 2 * LOG_PI
+
+
+@with_methods
+class Diagonal(NamedTuple):
+    """Independent columns. A missing cell leaves its column's statistics alone."""
+
+    x: np.ndarray  # items × columns; NaN is missing
+    mu0: np.ndarray
+    sigma0: np.ndarray
+    n: np.ndarray  # the rest are clusters × columns
+    mean: np.ndarray
+    scatter: np.ndarray
+    centre: np.ndarray
+    precision: np.ndarray  # κ / (Ψ (κ + 1))
+    constant: np.ndarray
+
+    def empty(self, k: int) -> None:
+        clear(self.n[k])
+        clear(self.mean[k])
+        clear(self.scatter[k])
+
+    def tally(self, item: int, k: int, sign: int) -> None:
+        for d in range(len(self.mu0)):
+            x = self.x[item, d]
+            if not math.isnan(x):
+                n, before = self.n[k, d] + sign, x - self.mean[k, d]
+                self.n[k, d] = n
+                self.mean[k, d] = self.mean[k, d] + sign * before / n if n else 0.0
+                change = sign * before * (x - self.mean[k, d])
+                self.scatter[k, d] = max(self.scatter[k, d] + change, 0.0) if n > 1 else 0.0
+
+    @hot
+    def psi(self, k: int, d: int, prior: np.ndarray) -> float:
+        n, kappa0 = self.n[k, d], prior[KAPPA0]
+        shift = kappa0 * n / (kappa0 + n) * (self.mean[k, d] - self.mu0[d]) ** 2
+        return float(prior[NU0] * (prior[SIGMA0] * self.sigma0[d]) ** 2 + self.scatter[k, d] + shift)
+
+    @hot
+    def predict_next(self, k: int, prior: np.ndarray) -> None:
+        n, constant = -1.0, 0.0
+        for d in range(len(self.mu0)):
+            if self.n[k, d] != n:
+                n = self.n[k, d]
+                constant = log_t_constant(prior[NU0] + n, 1.0)
+            kappa = prior[KAPPA0] + n
+            self.centre[k, d] = (prior[KAPPA0] * self.mu0[d] + n * self.mean[k, d]) / kappa
+            self.precision[k, d] = kappa / (self.psi(k, d, prior) * (kappa + 1))
+            self.constant[k, d] = constant + 0.5 * math.log(self.precision[k, d])
+
+    @hot
+    def log_t(self, item: int, k: int, prior: np.ndarray) -> float:
+        total = 0.0
+        for d in range(len(self.mu0)):
+            gap = self.x[item, d] - self.centre[k, d]
+            if not math.isnan(gap):
+                power = (prior[NU0] + self.n[k, d] + 1) / 2
+                total += self.constant[k, d] - power * math.log(1 + self.precision[k, d] * gap * gap)
+        return total
+
+    def log_evidence(self, k: int, prior: np.ndarray) -> float:
+        total, kappa0, nu0 = 0.0, prior[KAPPA0], prior[NU0]
+        for d in range(len(self.mu0)):
+            n = self.n[k, d]
+            if n:
+                total += log_t_constant(nu0, n) + 0.5 * math.log(kappa0 / (kappa0 + n))
+                total += nu0 / 2 * math.log(nu0 * (prior[SIGMA0] * self.sigma0[d]) ** 2)
+                total -= (nu0 + n) / 2 * math.log(self.psi(k, d, prior))
+        return total
+
+
+@with_methods
+class Full(NamedTuple):
+    """Correlated columns under Inv-Wishart(ν₀ + D − 1, ν₀ σ₀² I). Missing cells are part of the state."""
+
+    x: np.ndarray  # items × columns, with the missing cells filled in
+    missing: np.ndarray
+    mu0: np.ndarray
+    sigma0: np.ndarray
+    n: np.ndarray  # clusters
+    mean: np.ndarray  # clusters × columns
+    scatter: np.ndarray  # clusters × columns × columns
+    centre: np.ndarray
+    root: np.ndarray  # the Cholesky factor of Ψ (κ + 1) / κ
+    constant: np.ndarray
+    order: np.ndarray  # scratch from here on: the columns, those that an item has first
+    spare_root: np.ndarray
+    white: np.ndarray
+
+    def empty(self, k: int) -> None:
+        self.n[k] = 0
+        clear(self.mean[k])
+        clear(self.scatter[k])
+
+    def tally_jointly(self, item: int, k: int, sign: int) -> None:
+        n = self.n[k] + sign
+        self.n[k] = n
+        for d in range(len(self.mu0)):
+            self.white[d] = self.x[item, d] - self.mean[k, d]
+            self.mean[k, d] += sign * self.white[d] / max(n, 1)
+        weight = sign * (n - sign) / max(n, 1)
+        for d in range(len(self.mu0)):
+            for e in range(len(self.mu0)):
+                self.scatter[k, d, e] += weight * self.white[d] * self.white[e]
+
+    def factor(self, k: int, prior: np.ndarray, inflate: float, root: np.ndarray) -> float:
+        """Cholesky of `inflate` · Ψ, with the columns in `order`. Returns its log determinant."""
+        shrink, least = prior[KAPPA0] * self.n[k] / (prior[KAPPA0] + self.n[k]), math.inf
+        for i, d in enumerate(self.order):
+            for j in range(i + 1):
+                e = self.order[j]
+                shift = shrink * (self.mean[k, d] - self.mu0[d]) * (self.mean[k, e] - self.mu0[e])
+                root[i, j] = inflate * (self.scatter[k, d, e] + shift)
+            own = inflate * prior[NU0] * (prior[SIGMA0] * self.sigma0[d]) ** 2
+            root[i, i] += own
+            least = min(least, own)
+        return cholesky(root, len(self.order), least)
+
+    def sort_columns(self, item: int) -> int:
+        """Put the item's observed columns first, and count them. Item -1 has them all."""
+        observed, end = 0, len(self.order)
+        for d in range(len(self.order)):
+            if item >= 0 and self.missing[item, d]:
+                end -= 1
+                self.order[end] = d
+            else:
+                self.order[observed] = d
+                observed += 1
+        return observed
+
+    def predict_jointly(self, k: int, prior: np.ndarray) -> None:
+        n, kappa = self.n[k], prior[KAPPA0] + self.n[k]
+        for d in range(self.sort_columns(-1)):
+            self.centre[k, d] = (prior[KAPPA0] * self.mu0[d] + n * self.mean[k, d]) / kappa
+        log_root = self.factor(k, prior, (kappa + 1) / kappa, self.root[k])
+        self.constant[k] = log_t_constant(prior[NU0] + n, float(len(self.order))) - log_root
+
+    def whiten(self, item: int, k: int, root: np.ndarray, count: int) -> float:
+        """white ← L⁻¹ (x − μ) for the first `count` columns in `order`. Returns its squared length."""
+        length = 0.0
+        for i in range(count):
+            rest = self.x[item, self.order[i]] - self.centre[k, self.order[i]]
+            for j in range(i):
+                rest -= root[i, j] * self.white[j]
+            self.white[i] = rest / root[i, i]
+            length += self.white[i] ** 2
+        return length
+
+    def log_joint_t(self, item: int, k: int, prior: np.ndarray, filled: bool) -> float:
+        """Of the item's observed cells alone or, if `filled`, with the others as they now stand."""
+        count, nu = self.sort_columns(-1 if filled else item), prior[NU0] + self.n[k]
+        if count == len(self.order):
+            return float(self.constant[k] - (nu + count) / 2 * math.log(1 + self.whiten(item, k, self.root[k], count)))
+        self.factor(k, prior, 1 + 1 / (prior[KAPPA0] + self.n[k]), self.spare_root)
+        total = log_t_constant(nu, float(count))
+        for i in range(count):
+            total -= math.log(self.spare_root[i, i])
+        return float(total - (nu + count) / 2 * math.log(1 + self.whiten(item, k, self.spare_root, count)))
+
+    def impute(self, item: int, k: int, prior: np.ndarray, rng: np.random.Generator) -> None:
+        """Draw the item's missing cells given its others. The item must not be in the statistics."""
+        count = self.sort_columns(item)
+        if count == len(self.order):
+            return
+        self.factor(k, prior, 1 + 1 / (prior[KAPPA0] + self.n[k]), self.spare_root)
+        chi_squared = 2 * rng.standard_gamma((prior[NU0] + self.n[k] + count) / 2)
+        stretch = math.sqrt((1 + self.whiten(item, k, self.spare_root, count)) / chi_squared)
+        for i in range(count, len(self.order)):
+            self.white[i] = stretch * rng.standard_normal()
+            value = self.centre[k, self.order[i]]
+            for j in range(i + 1):
+                value += self.spare_root[i, j] * self.white[j]
+            self.x[item, self.order[i]] = value
+
+    def log_evidence(self, k: int, prior: np.ndarray) -> float:
+        columns, n, kappa0, nu0 = self.sort_columns(-1), self.n[k], prior[KAPPA0], prior[NU0]
+        total = -(nu0 + columns - 1 + n) * self.factor(k, prior, 1.0, self.spare_root)
+        for d in range(columns):
+            total += log_t_constant(nu0 + d, n) + 0.5 * math.log(kappa0 / (kappa0 + n))
+            total += (nu0 + columns - 1) / 2 * math.log(nu0 * (prior[SIGMA0] * self.sigma0[d]) ** 2)
+        return float(total)
+
+
+def diagonal(x: np.ndarray, mu0: np.ndarray, sigma0: np.ndarray, capacity: int) -> Diagonal:
+    return Diagonal(x, mu0, sigma0, *np.zeros((6, capacity, len(mu0))))
+
+
+def full(x: np.ndarray, mu0: np.ndarray, sigma0: np.ndarray, capacity: int) -> Full:
+    columns, missing = len(mu0), np.isnan(x)
+    (n, constant), (mean, centre) = np.zeros((2, capacity)), np.zeros((2, capacity, columns))
+    scatter, root = np.zeros((2, capacity, columns, columns))
+    scratch = np.arange(columns, dtype=np.int64), np.zeros((columns, columns)), np.zeros(columns)
+    return Full(np.where(missing, 0.0, x), missing, mu0, sigma0, n, mean, scatter, centre, root, constant, *scratch)

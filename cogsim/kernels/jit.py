@@ -1,0 +1,66 @@
+"""How kernels are compiled.
+
+Kernels never allocate: Python hands them every array, scratch space included. That lets numba's
+reference counting be switched off, which otherwise costs more than the arithmetic.
+"""
+
+from collections.abc import Callable
+from functools import wraps
+from inspect import isfunction
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import types
+from numba.extending import overload_method, register_jitable
+
+from cogsim.kernels import cache_folder
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+Record = TypeVar("Record", bound=type)
+
+# No fastmath: log weights need minus infinity, and results must repeat bit for bit.
+OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
+
+_methods: dict[str, dict[type, Callable[..., Any]]] = {}
+_hot: set[str] = set()
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that Python calls. It releases the GIL and is cached on disk."""
+    usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(cache_folder())
+    try:
+        return cast(Function, numba.njit(nogil=True, cache=True, error_model="numpy")(function))
+    finally:
+        numba.config.CACHE_DIR = usual
+
+
+def part(function: Function) -> Function:
+    """Let kernels call a function. Called from Python it stays plain Python."""
+    return cast(Function, register_jitable(**OPTIONS)(function))
+
+
+def hot(method: Function) -> Function:
+    """Inline a method of an inner loop. A call copies the whole record; but inlining everything compiles slowly."""
+    _hot.add(method.__name__)
+    return method
+
+
+def with_methods(record: Record) -> Record:
+    """Let kernels call a NamedTuple's methods; classes that share method names are interchangeable.
+
+    No two such classes may share a name, and no method may share one with any record's field.
+    """
+    for name, method in vars(record).items():
+        if isfunction(method) and not name.startswith("_"):
+            if name not in _methods:
+                _methods[name] = {}
+                _dispatch_by_class(name, method)
+            _methods[name][record] = method
+    return record
+
+
+def _dispatch_by_class(name: str, pattern: Callable[..., Any]) -> None:
+    @overload_method(types.BaseNamedTuple, name, strict=False, jit_options=OPTIONS | {"forceinline": name in _hot})
+    @wraps(pattern)  # numba reads the arguments' names from this
+    def select(self: Any, *arguments: Any) -> Callable[..., Any] | None:
+        return _methods[name].get(self.instance_class)

@@ -1,0 +1,181 @@
+"""Collapsed Gibbs sampling of a Dirichlet-process mixture (Neal 2000, algorithm 3), with split-merge."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from cogsim.kernels import crp
+from cogsim.kernels.conjugate import Clusters
+from cogsim.kernels.hyperparameters import Hyperparameters
+from cogsim.kernels.jit import kernel, part
+from cogsim.kernels.tape import DECISIONS, INDEX, MOVE, SWEEPS, Cursor, Tape, below, shuffle
+
+RESEAT, SPLIT_MERGE, LEARN = range(3)
+ALPHA = 4  # after the likelihood's hyperparameters
+SPARE = 3  # slots above the top that a split-merge proposal works in
+
+
+class Restaurant(NamedTuple):
+    assignment: np.ndarray  # a cluster's slot is its id: the lowest that was free at its birth
+    clusters: Clusters
+    hyper: Hyperparameters
+    cursor: Cursor
+    top: np.ndarray  # one value: no slot from here on is in use
+    members: np.ndarray  # scratch, as is the next
+    sides: np.ndarray
+
+
+@kernel
+def advance(state: Restaurant, tape: Tape, draws: tuple[np.ndarray], rng: np.random.Generator) -> None:
+    """Returns early, between decisions, when it needs more slots. On entry the caches may be blank."""
+    if state.top[0] == 0:
+        rebuild(state)
+    for k in range(state.top[0], len(state.clusters.sizes)):
+        state.clusters.refresh(k)  # the slots may be new
+    state.cursor.skip_done_moves()
+    while tape.running() and state.top[0] + SPARE <= len(state.clusters.sizes):
+        move, index = state.cursor.at[MOVE], state.cursor.at[INDEX]
+        if move == RESEAT:
+            reseat(state, index, tape, rng)
+        elif move == SPLIT_MERGE:
+            split_or_merge(state, tape, rng)
+        elif move == LEARN:
+            learn(state, state.hyper.learnt[index], tape, rng)
+        else:
+            tape.note(move, 0, 0, 0, 0)
+        tape.made[DECISIONS] += 1
+        if state.cursor.move_on(1):
+            rebuild(state)
+            record(state, tape.traces[tape.made[SWEEPS]], draws[0][tape.made[SWEEPS]])
+            tape.made[SWEEPS] += 1
+
+
+@part
+def rebuild(state: Restaurant) -> None:
+    state.clusters.rebuild(state.assignment)
+    for k in range(len(state.clusters.sizes)):
+        if state.clusters.sizes[k]:
+            state.top[0] = k + 1
+
+
+@part
+def record(state: Restaurant, trace: np.ndarray, draw: np.ndarray) -> None:
+    """The trace is the number of clusters, the log joint, then the hyperparameters."""
+    clusters = state.clusters
+    log_joint = crp.log_partition(clusters.sizes, state.hyper.values[ALPHA]) + clusters.log_likelihood()
+    for item in range(len(draw)):
+        draw[item] = state.assignment[item]
+        log_joint += clusters.log_unit[item]
+    for size in clusters.sizes:
+        trace[0] += size > 0
+    trace[1] = log_joint
+    for index, value in enumerate(state.hyper.values):
+        trace[2 + index] = value
+
+
+@part
+def free_slot(sizes: np.ndarray) -> int:
+    k = 0
+    while sizes[k]:
+        k += 1
+    return k
+
+
+@part
+def reseat(state: Restaurant, item: int, tape: Tape, rng: np.random.Generator) -> None:
+    """P(zᵢ = k | the rest) ∝ mₖ · p(xᵢ | cluster k), with α in place of mₖ for a new cluster."""
+    clusters, old = state.clusters, state.assignment[item]
+    clusters.seat(item, old, -1)
+    clusters.refresh(old)
+    fresh = free_slot(clusters.sizes) if clusters.sizes[old] else old
+    others, alpha, options = len(state.assignment) - 1, state.hyper.values[ALPHA], 0
+    for slot in range(state.top[0] + 1):
+        k = slot if slot < state.top[0] else fresh
+        if clusters.sizes[k] or slot == state.top[0]:
+            log_prior = crp.log_seat(clusters.sizes[k], others, alpha)
+            tape.offer(options, k, log_prior, clusters.log_predictive(item, k, False))
+            options += 1
+    new = tape.ids[tape.choose(options, rng)]
+    tape.note(RESEAT, item, old, 0, 0)
+    if len(clusters.joint.mu0):
+        clusters.joint.impute(item, new, clusters.prior, rng)
+    clusters.seat(item, new, 1)
+    clusters.refresh(new)
+    state.assignment[item] = new
+    state.top[0] = max(state.top[0], new + 1)
+
+
+@part
+def split_or_merge(state: Restaurant, tape: Tape, rng: np.random.Generator) -> None:
+    """Dahl's (2003) sequentially allocated move. Two items are drawn: together they propose a split, apart a merge."""
+    clusters, assignment, members = state.clusters, state.assignment, state.members
+    members[0] = below(len(assignment), rng)
+    members[1] = (members[0] + 1 + below(len(assignment) - 1, rng)) % len(assignment)
+    first, second, count = assignment[members[0]], assignment[members[1]], 2
+    for item in range(len(assignment)):
+        if item != members[0] and item != members[1] and (assignment[item] == first or assignment[item] == second):
+            members[count] = item
+            count += 1
+    shuffle(members[2:], count - 2, count - 2, rng)
+
+    left, right, both = state.top[0], state.top[0] + 1, state.top[0] + 2
+    log_allocation = allocate(state, count, left, both, rng)
+    log_prior = crp.log_split(clusters.sizes[left], clusters.sizes[right], state.hyper.values[ALPHA])
+    log_fit = clusters.log_marginal(left) + clusters.log_marginal(right) - clusters.log_marginal(both)
+    larger = int(clusters.sizes[right] > clusters.sizes[left])  # the side that keeps its id
+    for k in range(left, both + 1):
+        clusters.vacate(k)
+        clusters.refresh(k)
+
+    splitting = first == second
+    sign = 1.0 if splitting else -1.0
+    kept = second if larger else first
+    other = free_slot(clusters.sizes) if splitting else first + second - kept
+    tape.note(SPLIT_MERGE, members[0], members[1], kept, other if splitting else -1 - other)
+    if tape.accept(sign * log_prior, sign * log_fit, -sign * log_allocation, rng):
+        for place in range(count):
+            assignment[members[place]] = other if splitting and state.sides[place] != larger else kept
+        rebuild(state)
+
+
+@part
+def allocate(state: Restaurant, count: int, left: int, both: int, rng: np.random.Generator) -> float:
+    """Deal the members out to two spare slots, and return the log probability of the deal.
+
+    For a split the deal is random. For a merge it is the one that gives the two clusters as they are.
+    """
+    clusters, log_allocation = state.clusters, 0.0
+    first, second = state.assignment[state.members[0]], state.assignment[state.members[1]]
+    for place in range(count):
+        item, side = state.members[place], place
+        if place >= 2:
+            log_odds = math.log(clusters.sizes[left + 1] / clusters.sizes[left])
+            log_odds += clusters.log_predictive(item, left + 1, True) - clusters.log_predictive(item, left, True)
+            if first == second:
+                side = int(rng.random() * (1 + math.exp(-log_odds)) < 1)
+            else:
+                side = int(state.assignment[item] == second)
+            against = -log_odds if side else log_odds
+            log_allocation -= max(against, 0.0) + math.log1p(math.exp(-abs(against)))
+        state.sides[place] = side
+        clusters.seat(item, left + side, 1)
+        clusters.refresh(left + side)
+        clusters.seat(item, both, 1)
+    return log_allocation
+
+
+@part
+def learn(state: Restaurant, index: int, tape: Tape, rng: np.random.Generator) -> None:
+    """These come last in a sweep, so the rebuild that follows brings the predictions up to date."""
+    tape.note(LEARN, index, 0, 0, 0)
+    state.hyper.open_slice(index, log_fit_of(state, index), tape, rng)
+    while not state.hyper.on_slice(index, log_fit_of(state, index), tape, rng):
+        pass
+
+
+@part
+def log_fit_of(state: Restaurant, index: int) -> float:
+    if index == ALPHA:
+        return crp.log_partition(state.clusters.sizes, state.hyper.values[ALPHA])
+    return state.clusters.log_likelihood()

@@ -1,0 +1,67 @@
+"""Comparing sampled partitions."""
+
+import numpy as np
+
+from cogsim.kernels.jit import kernel, part
+
+
+@kernel
+def count_together(draws: np.ndarray, together: np.ndarray) -> None:
+    for i in range(draws.shape[1]):
+        row = together[i]
+        for index in range(len(draws)):
+            draw = draws[index]
+            label = draw[i]
+            for j in range(len(row)):
+                row[j] += draw[j] == label
+
+
+@part
+def shift(labels: np.ndarray, k: int, sign: int, overlap: np.ndarray, sizes: np.ndarray) -> None:
+    sizes[k] += sign
+    for draw in range(len(labels)):
+        overlap[draw, labels[draw], k] += sign
+
+
+@kernel
+def descend(
+    labels: np.ndarray,
+    partition: np.ndarray,
+    passes: int,
+    gains: np.ndarray,
+    overlap: np.ndarray,
+    sizes: np.ndarray,
+    costs: np.ndarray,
+) -> float:
+    """Move items while that lowers the expected variation of information, and return it.
+
+    Up to constants it is Σₖ f(sizeₖ) − 2 E Σₖₗ f(overlapₖₗ), with f(n) = n log n and gains[n] = f(n + 1) − f(n).
+    `labels` is items × draws; `overlap` (draws × their labels × clusters) and `sizes` start at zero.
+    """
+    loss, draws = 0.0, labels.shape[1]
+    for item in range(len(partition)):
+        k = partition[item]
+        loss += gains[sizes[k]]
+        for draw in range(draws):
+            loss -= 2 * gains[overlap[draw, labels[item, draw], k]] / draws
+        shift(labels[item], k, 1, overlap, sizes)
+    for _ in range(passes):
+        moved = False
+        for item in range(len(partition)):
+            old = new = partition[item]
+            shift(labels[item], old, -1, overlap, sizes)
+            for k in range(len(sizes)):
+                costs[k] = gains[sizes[k]]
+                if sizes[k]:
+                    for draw in range(draws):
+                        costs[k] -= 2 * gains[overlap[draw, labels[item, draw], k]] / draws
+            for k in range(len(sizes)):
+                if costs[k] < costs[new] - 1e-9:
+                    new = k
+            shift(labels[item], new, 1, overlap, sizes)
+            partition[item] = new
+            loss += costs[new] - costs[old]
+            moved |= new != old
+        if not moved:
+            break
+    return loss

@@ -1,0 +1,1 @@
+"""Models of how things are grouped."""

@@ -1,0 +1,143 @@
+"""The mixture, by collapsed Gibbs sampling with split-merge."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from cogsim import kernels
+from cogsim.analysis import partitions
+from cogsim.data.table import Table
+from cogsim.engine.decision import Decision
+from cogsim.engine.protocol import UNLIMITED, Inputs, Scene
+from cogsim.engine.series import Arrays
+from cogsim.engine.summary import Result, Sample
+from cogsim.models import decisions, hyperparameters
+from cogsim.models.clusters.likelihood import Likelihood
+from cogsim.models.clusters.params import MixtureParams
+from cogsim.models.clusters.seating import Seating
+from cogsim.models.hyperparameters import Hyper
+from cogsim.models.sampler import Held, Sampler, checked
+
+
+class GibbsMixture(Sampler):
+    def __init__(self, data: Table, inputs: Inputs, params: MixtureParams) -> None:
+        super().__init__(data, inputs, params)
+        self.likelihood = Likelihood(data, params)
+        self.notes += self.likelihood.notes()
+        self.alpha = Hyper("alpha", "α", params.alpha, 1.0, "gamma")
+        self.watch("clusters", (*self.likelihood.hypers, self.alpha))
+        self.plan = (len(data), params.split_merge if len(data) > 1 else 0, sum(h.learnt for h in self.hypers))
+        self.dimensions = {"assignment": ("item",)}
+        self.draw_bytes = 4 * len(data)
+
+    def start(self, rng: np.random.Generator) -> Arrays:
+        """A draw from the prior, so that chains begin far apart."""
+        assignment = np.zeros(len(self.data), dtype=np.int32)
+        kernels.crp.draw_partition(assignment, self.alpha.first_value, rng)
+        filled = {"filled": np.nan_to_num(self.likelihood.cells.x)} if self.likelihood.needs_filling else {}
+        return {"assignment": assignment, **filled, **self.at_the_start()}
+
+    def slots_used(self, core: Arrays) -> int:
+        return int(checked(core, "assignment", (len(self.data),), 0, len(self.data)).max()) + 1
+
+    def allocate(self, core: Arrays, capacity: int) -> Any:
+        hyper, items = hyperparameters.for_kernels(self.hypers, core), len(self.data)
+        clusters = kernels.conjugate.empty_clusters(self.likelihood.cells, hyper.values, capacity)
+        if self.likelihood.needs_filling:
+            clusters.joint.x[:] = checked(core, "filled", clusters.joint.x.shape, -np.inf, np.inf)
+        at = checked(core, "cursor", (3,), 0, UNLIMITED).astype(np.int64)
+        cursor = kernels.tape.Cursor(at, np.array(self.plan, dtype=np.int64))
+        top, (members, sides) = np.zeros(1, dtype=np.int64), np.zeros((2, items), dtype=np.int64)
+        assignment = core["assignment"].astype(np.int64)
+        return kernels.mixture_gibbs.Restaurant(assignment, clusters, hyper, cursor, top, members, sides)
+
+    def structure(self, record: Any) -> Arrays:
+        filled = {"filled": record.clusters.joint.x.copy()} if self.likelihood.needs_filling else {}
+        return {"assignment": record.assignment.astype(np.int32), **filled}
+
+    def call_kernel(self, state: Held, tape: "kernels.tape.Tape", rng: np.random.Generator) -> Arrays:
+        assignments = np.empty((tape.sweeps, len(self.data)), dtype=np.int32)
+        kernels.mixture_gibbs.advance(state.record, tape, (assignments,), rng)
+        return {"assignment": assignments[: tape.made[kernels.tape.SWEEPS]].copy()}
+
+    def next_up(self, state: Held) -> str:
+        _, move, index = state.record.cursor.at
+        if move == kernels.mixture_gibbs.RESEAT:
+            return f"item {index + 1:,} of {len(self.data):,}"
+        return "split or merge" if move == kernels.mixture_gibbs.SPLIT_MERGE else "hyperparameters"
+
+    def resolved(self, state: Held) -> dict[str, Any]:
+        values = self.values(state)
+        learnt = {hyper.name: values[hyper.name] for hyper in self.hypers if hyper.learnt and hyper.name != "sigma0"}
+        return learnt | self.likelihood.resolved(values["sigma0"])
+
+    def summarise(self, state: Held, sample: Sample) -> Mapping[str, Result]:
+        items = ("item", self.data.row_names)
+        return {
+            "coassignment": Result(lambda: partitions.coassignment(sample.pooled("assignment")), items, items, True),
+            "k_posterior": Result(lambda: partitions.count_posterior(sample.traces["clusters"]), ("clusters", 0)),
+            "partition": Result(lambda: partitions.point_estimate(sample.pooled("assignment")), items),
+            **self.learnt_means(sample),
+        }
+
+    def seating(self, scene: Scene) -> Seating:
+        record = scene.state.record
+        filled = record.clusters.joint.x if self.likelihood.needs_filling else None
+        alpha = self.values(scene.state)["alpha"]
+        return Seating(record.assignment.copy(), alpha, record.hyper.values.copy(), scene.caption, filled)
+
+    def together(self, scene: Scene, items: np.ndarray) -> np.ndarray:
+        if scene.summary:
+            return partitions.coassignment(scene.summary.sample.pooled("assignment")[:, items])
+        assignment = scene.state.record.assignment[items]
+        return (assignment[:, None] == assignment).astype(float)
+
+    def explain(self, tape: "kernels.tape.Tape") -> Decision:
+        move, options, chosen, (first, second, kept, other) = decisions.facts(tape)
+        if move == kernels.mixture_gibbs.RESEAT:
+            return self._explain_reseating(tape, first, second, tape.ids[:options].tolist(), chosen)
+        if move == kernels.mixture_gibbs.LEARN:
+            return decisions.redrawn(tape, self.hypers[first])
+        if move != kernels.mixture_gibbs.SPLIT_MERGE:
+            return decisions.sweep_cut_short()
+        if other >= 0:
+            return decisions.metropolis(tape, f"Split cluster {kept + 1}?", "split", items=(first, second))
+        low, high = sorted((kept + 1, -other))
+        return decisions.metropolis(tape, f"Merge clusters {low} and {high}?", "merge", items=(first, second))
+
+    def _explain_reseating(
+        self, tape: "kernels.tape.Tape", item: int, old: int, ids: list[int], chosen: int
+    ) -> Decision:
+        name, new, opened = self.data.item(item), ids[chosen], chosen == len(ids) - 1
+        if new == old:
+            outcome = f"{name} stayed {'alone ' if opened else ''}in cluster {old + 1}."
+        elif opened:
+            outcome = f"{name} left cluster {old + 1} to open cluster {new + 1}."
+        else:
+            outcome = (
+                f"{name} moved from cluster {old + 1} to cluster {new + 1}{because(tape, ids.index(old), chosen)}."
+            )
+        return decisions.gibbs(
+            tape,
+            f"Reseat {name}",
+            [*(f"cluster {k + 1}" for k in ids[:-1]), "new"],
+            decisions.sentence(outcome),
+            legend="Prior: the cluster's share of the other items, or α's. Fit: how well its items predict this one.",
+            groups=(*ids[:-1], None),
+            items=(item,),
+        )
+
+
+def because(tape: "kernels.tape.Tape", old: int, new: int) -> str:
+    """Which of fit, prior or luck made the move."""
+    prior_gain, fit_gain = tape.table[new, :2] - tape.table[old, :2]
+    if prior_gain + fit_gain <= 0:
+        return ", by the luck of the draw"
+    ratio = np.exp(min(max(prior_gain, fit_gain), 50))
+    times = "over 1,000" if ratio > 1000 else f"{ratio:.0f}" if ratio >= 10 else f"{ratio:.2f}"
+    return (
+        f", which it fits {times} times as well"
+        if fit_gain >= prior_gain
+        else f", whose prior is {times} times as high"
+    )

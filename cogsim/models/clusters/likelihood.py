@@ -1,0 +1,77 @@
+"""A table of mixed columns, made ready for the conjugate likelihoods."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from cogsim import kernels
+from cogsim.data.scaling import centre_and_spread
+from cogsim.data.table import Table
+from cogsim.engine.params import compact, per_column
+from cogsim.errors import InputError, plural
+from cogsim.models.clusters.params import MixtureParams
+from cogsim.models.hyperparameters import Hyper
+
+WIDEST_RATIO = 1e60  # of a prior's scale to its column's; beyond it squares overflow
+
+
+class Likelihood:
+    """Continuous columns are standardised inside, with the prior to match, so no answer depends on their units."""
+
+    def __init__(self, data: Table, params: MixtureParams) -> None:
+        self.data, self.params = data, params
+        self.continuous = [index for index, column in enumerate(data.columns) if not column.discrete]
+        self.centre, self.unit = centre_and_spread(data.values[:, self.continuous])
+        self.x = (data.values[:, self.continuous] - self.centre) / self.unit
+        self.used = ~np.isnan(self.x).all(0)  # an empty column adds nothing
+        self.mu0 = self._standardised("mu0", self.centre, 0.0)
+        self.sigma0 = self._standardised("sigma0", 0.0, 1.0)
+        self.correlated = params.covariance == "full" and self.used.sum() > 1
+        self.needs_filling = self.correlated and bool(np.isnan(self.x[:, self.used]).any())
+        self.hypers = (
+            Hyper("beta", "β", params.beta, 1.0),
+            Hyper("kappa0", "κ₀", params.kappa0, 0.1),
+            Hyper("nu0", "ν₀", params.nu0, 4.0),
+            Hyper("sigma0", "σ₀ ÷ auto", "learn" if params.sigma0 == "learn" else 1.0, 1.0),
+        )
+
+    def _standardised(self, name: str, origin: np.ndarray | float, automatic: float) -> np.ndarray:
+        value = getattr(self.params, name)
+        if isinstance(value, str):
+            return np.full(len(self.continuous), automatic)
+        with np.errstate(over="ignore"):
+            scaled = (per_column(name, value, len(self.continuous)) - origin) / self.unit
+        if (np.abs(scaled) > WIDEST_RATIO).any() or (automatic and (scaled < 1 / WIDEST_RATIO).any()):
+            raise InputError(f"{name} is out of all scale with the data. Give it in the data's units, or 'auto'.", name)
+        return scaled
+
+    @cached_property
+    def cells(self) -> "kernels.conjugate.Cells":
+        coded = [self.data.codes(index) for index, column in enumerate(self.data.columns) if column.discrete]
+        coded = [(codes, levels) for codes, levels in coded if (codes >= 0).any()]
+        table, first = np.empty((len(self.data), len(coded)), dtype=np.int32), 0
+        for column, (codes, levels) in enumerate(coded):
+            table[:, column] = np.where(codes < 0, -1, codes + first)
+            first += levels
+        x = np.array(self.x[:, self.used], order="C")
+        # Cells that the state fills in stay in standard units, as no answer is a density of them.
+        log_unit = -(~np.isnan(x) * np.log(self.unit[self.used])).sum(1)
+        levels_each = np.array([levels for _, levels in coded], dtype=float)
+        mu0, sigma0 = self.mu0[self.used], self.sigma0[self.used]
+        return kernels.conjugate.Cells(table, levels_each, x, mu0, sigma0, log_unit, bool(self.correlated))
+
+    def resolved(self, width_factor: float = 1.0) -> dict[str, Any]:
+        if not self.continuous:
+            return {}
+        found = {"mu0": self.centre, "sigma0": width_factor * self.sigma0 * self.unit}
+        return {name: compact(values) for name, values in found.items() if isinstance(getattr(self.params, name), str)}
+
+    def notes(self) -> list[str]:
+        said = []
+        if automatic := list(self.resolved()):
+            said.append(f"The prior's {' and '.join(automatic)} follow each column's own mean and spread.")
+        if missing := int(np.isnan(self.data.values).sum()):
+            how = "sampled with the clusters" if self.needs_filling else "summed out"
+            said.append(f"{plural(missing, 'missing cell')}: {how}.")
+        return said

@@ -1,0 +1,175 @@
+"""The stimuli coloured by cluster, with what each cluster predicts."""
+
+import math
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+import numpy as np
+
+from cogsim import kernels
+from cogsim.engine.protocol import Scene
+from cogsim.figures import Axis, Figure, Line, Mark, Points, padded
+from cogsim.models.clusters.likelihood import Likelihood
+from cogsim.models.clusters.seating import Partitioner, Seating
+from cogsim.models.views import NO_DRAWS, focus_rings
+
+TITLE = "Stimuli and clusters"
+MOST_CONTOURED = 24
+DROPS = (0.5, 2.0)  # of the log density from its peak: where a Gaussian's 1 and 2 standard deviations would lie
+ANGLES = np.linspace(0, 2 * np.pi, 73)
+
+
+@dataclass(frozen=True)
+class Predictive:
+    """A cluster's Student t over the continuous columns, in standard units."""
+
+    centre: np.ndarray
+    root: np.ndarray  # of ν times the squared scale
+    nu: np.ndarray  # for each column
+    independent: bool
+
+
+def clusters(scene: Scene) -> Figure:
+    algorithm: Partitioner = scene.algorithm
+    return draw(scene, algorithm.seating(scene))
+
+
+def estimate(scene: Scene) -> Figure:
+    seating = scene.algorithm.seating(scene)
+    if scene.summary:
+        best = recoloured(scene.summary["partition"], seating.assignment)
+        seating = replace(seating, assignment=best, caption=scene.summary.caption)
+    else:
+        seating = replace(seating, caption=f"{seating.caption}; {NO_DRAWS}")
+    return replace(draw(scene, seating), title="Best partition")
+
+
+def recoloured(partition: np.ndarray, like: np.ndarray) -> np.ndarray:
+    """Give each cluster the id of the one that it most overlaps, so that a colour means the same in both."""
+    ids: dict[int, int] = {}
+    pairs, overlap = np.unique(np.column_stack([partition, like]), axis=0, return_counts=True)
+    for label, wanted in pairs[np.argsort(-overlap, kind="stable")].tolist():
+        if label not in ids and wanted not in ids.values():
+            ids[label] = wanted
+    spare = iter(range(like.max(initial=0) + 1, 3 * len(like) + 2))
+    return np.array([ids[k] if k in ids else next(spare) for k in range(partition.max(initial=-1) + 1)], int)[partition]
+
+
+def draw(scene: Scene, seating: Seating) -> Figure:
+    likelihood: Likelihood = scene.algorithm.likelihood
+    if len(likelihood.continuous) == 1:
+        return on_a_line(scene, seating, likelihood)
+    if len(likelihood.continuous) == 2:
+        first, second = likelihood.continuous
+        labels = [likelihood.data.columns[index].name for index in (first, second)]
+        plane, places, canvas = np.diag(likelihood.unit), likelihood.data.values[:, [first, second]], (first, second)
+        origin, spans = likelihood.centre, [likelihood.data.columns[index].span for index in canvas]
+    else:
+        plane, places, labels = principal_plane(likelihood)
+        origin, spans, canvas = np.zeros(2), [None, None], None
+    marks: list[Mark] = []
+    if likelihood.continuous:
+        for k, predictive in predictives(seating, likelihood).items():
+            for drop in DROPS:
+                x, y = (origin + contour(predictive, plane, drop)).T
+                marks.append(Line(x, y, tone=k, dashed=drop == DROPS[-1]))
+    incomplete = np.isnan(likelihood.x).any(1)
+    x, y = np.where(np.isnan(places), origin, places).T
+    marks += item_marks(scene, seating, x, y, incomplete)
+    axes = [Axis(label, padded(values, 0.12, span)) for label, values, span in zip(labels, (x, y), spans, strict=True)]
+    return Figure(TITLE, axes[0], axes[1], marks, seating.caption, names=likelihood.data.row_names, canvas=canvas)
+
+
+def item_marks(scene: Scene, seating: Seating, x: np.ndarray, y: np.ndarray, incomplete: np.ndarray) -> list[Mark]:
+    items, size = np.arange(len(x)), 7.0 if len(x) <= 100 else 5.0 if len(x) <= 1000 else 3.0
+    seated = items < len(seating.assignment)
+    whole, part, waiting = items[seated & ~incomplete], items[seated & incomplete], items[~seated]
+    marks: list[Mark] = [Points(x[whole], y[whole], seating.assignment[whole], whole, size)]
+    if len(part):
+        label = "a missing value, drawn at its column's mean"
+        marks.append(Points(x[part], y[part], seating.assignment[part], part, size, hollow=True, label=label))
+    if len(waiting):
+        marks.append(Points(x[waiting], y[waiting], None, waiting, size, tone="muted", label="not yet taken in"))
+    return marks + focus_rings(scene, x, y)
+
+
+def on_a_line(scene: Scene, seating: Seating, likelihood: Likelihood) -> Figure:
+    """One continuous column: the predictive density, over a strip of the items."""
+    index, centre, unit = likelihood.continuous[0], likelihood.centre[0], likelihood.unit[0]
+    column, values = likelihood.data.columns[index], likelihood.data.values[:, index]
+    limits = padded(values, 0.12, column.span)
+    grid, sizes = np.linspace(*limits, 400), np.bincount(seating.assignment)
+    marks: list[Mark] = []
+    total = np.zeros(len(grid))
+    for k, predictive in predictives(seating, likelihood, everything=True).items():
+        nu, root = predictive.nu[0], predictive.root[0, 0]
+        log_peak = math.lgamma((nu + 1) / 2) - math.lgamma(nu / 2) - math.log(math.sqrt(math.pi) * root)
+        squares = (((grid - centre) / unit - predictive.centre[0]) / root) ** 2
+        weight = (sizes[k] if k < len(sizes) else seating.alpha) / (sizes.sum() + seating.alpha)
+        density = weight * np.exp(log_peak - (nu + 1) / 2 * np.log1p(squares)) / unit
+        total += density
+        if k < len(sizes) and len(marks) < MOST_CONTOURED:
+            marks.append(Line(grid, density, tone=k))
+    top = 1.1 * total.max() or 1.0
+    marks.append(Line(grid, total, width=1.6, label="density of the next item"))
+    strip = -top * (0.03 + 0.12 * (np.arange(len(values)) * 0.618034 % 1))  # spread out, so that none hides another
+    marks += item_marks(scene, seating, np.where(np.isnan(values), centre, values), strip, np.isnan(values))
+    spacing = float(f"{top / 4:.0e}")
+    y = Axis("density", (-0.18 * top, top), [(level, f"{level:.3g}") for level in np.arange(0, top, spacing)])
+    names = likelihood.data.row_names
+    return Figure(TITLE, Axis(column.name, limits), y, marks, seating.caption, names=names, canvas=(index, None))
+
+
+def predictives(seating: Seating, likelihood: Likelihood, everything: bool = False) -> dict[int, Predictive]:
+    """The larger clusters' or, with `everything`, each one's and last a new cluster's."""
+    sizes, columns = np.bincount(seating.assignment), len(likelihood.continuous)
+    stats = kernels.conjugate.empty_clusters(likelihood.cells, seating.prior, len(sizes) + 1)
+    if seating.filled is not None:
+        stats.joint.x[:] = seating.filled
+    kernels.conjugate.fill(stats, seating.assignment.astype(np.int64))
+    ranked = [k for k in np.argsort(-sizes, kind="stable").tolist() if sizes[k] > (0 if everything else 1)]
+    _, kappa0, nu0, width = seating.prior[:4]
+    found, used = {}, likelihood.used
+    for k in [*ranked, len(sizes)] if everything else ranked[:MOST_CONTOURED]:
+        centre, nu = likelihood.mu0.copy(), np.full(columns, nu0)  # an empty column keeps its prior
+        root = np.diag(width * likelihood.sigma0 * np.sqrt(nu0 * (1 + 1 / kappa0)))
+        if likelihood.correlated:
+            centre[used], nu[used], root[np.ix_(used, used)] = (
+                stats.joint.centre[k],
+                nu0 + sizes[k],
+                np.tril(stats.joint.root[k]),
+            )
+        else:
+            centre[used], nu[used] = stats.separate.centre[k], nu0 + stats.separate.n[k]
+            root[used, used] = stats.separate.precision[k] ** -0.5
+        found[k] = Predictive(centre, root, nu, not likelihood.correlated)
+    return found
+
+
+def contour(predictive: Predictive, plane: np.ndarray, drop: float) -> np.ndarray:
+    """Where the log density is `drop` below its peak. A projected product of t's is taken to be a bivariate t."""
+    circle = np.column_stack([np.cos(ANGLES), np.sin(ANGLES)])
+    if predictive.independent and len(plane) == 2:
+        offsets = np.sign(circle) * np.sqrt(np.expm1(2 * drop * circle**2 / (predictive.nu + 1)))
+        return (predictive.centre + offsets @ predictive.root.T) @ plane
+    nu = predictive.nu.mean()
+    axes, lengths, _ = np.linalg.svd(plane.T @ (predictive.root * np.sqrt(nu / predictive.nu)), full_matrices=False)
+    return predictive.centre @ plane + np.sqrt(np.expm1(2 * drop / (nu + 2))) * circle * lengths @ axes.T
+
+
+@lru_cache(maxsize=2)
+def principal_plane(likelihood: Likelihood) -> tuple[np.ndarray, np.ndarray, list[str]]:
+    """The first two principal components of the standardised continuous columns or, without any, of the levels."""
+    if likelihood.continuous:
+        cells = np.nan_to_num(likelihood.x)
+    else:
+        codes = likelihood.cells.codes
+        cells = np.zeros((len(codes), int(likelihood.cells.levels.sum()) + 2))  # a missing cell marks the last column
+        cells[np.arange(len(codes))[:, None], codes] = 1.0
+        cells[:, -1] = 0.0
+        cells -= cells.mean(0)
+    _, lengths, directions = np.linalg.svd(np.vstack([cells, 0 * cells[:1]]), full_matrices=False)
+    plane = directions[:2].T * np.sign(directions[[0, 1], np.abs(directions[:2]).argmax(1)])
+    shares = lengths[:2] ** 2 / ((lengths**2).sum() or 1.0)
+    labels = [f"component {index + 1} ({share:.0%} of variance)" for index, share in enumerate(shares)]
+    return plane, (cells @ plane).round(12), labels

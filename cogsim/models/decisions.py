@@ -1,0 +1,83 @@
+"""Decision tables for the kinds of move that samplers share, read from a kernel's tape."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from cogsim import kernels
+from cogsim.engine.decision import Decision
+from cogsim.models.hyperparameters import Hyper
+
+LARGEST_LOG = 600.0  # a fit beyond e to this power is shown relative to the best
+
+
+def facts(tape: "kernels.tape.Tape") -> tuple[int, int, int, list[int]]:
+    """The move, the number of options, the one chosen, and the move's own facts."""
+    move, options, chosen, *rest = tape.last.tolist()
+    return move, options, chosen, rest
+
+
+def bayes_table(log_prior: np.ndarray, log_fit: np.ndarray) -> tuple[tuple[str, ...], np.ndarray]:
+    """Columns and cells for prior × fit ∝ posterior."""
+    log_weight = log_prior + log_fit
+    posterior = np.exp(log_weight - np.logaddexp.reduce(log_weight))
+    extreme = abs(log_fit.max()) > LARGEST_LOG
+    fit = np.exp(log_fit - log_fit.max() if extreme else log_fit)
+    columns = ("prior", "relative fit" if extreme else "fit", "posterior")
+    return columns, np.column_stack([np.exp(log_prior), fit, posterior])
+
+
+def gibbs(tape: "kernels.tape.Tape", subject: str, options: Sequence[str], outcome: str, **more: Any) -> Decision:
+    log_prior, log_fit, _, log_weight = tape.table[: len(options)].T
+    columns, table = bayes_table(log_prior, log_fit)
+    chosen = facts(tape)[2]
+    outcome = f"{outcome} That had a chance of {percent(table[chosen, 2])}."
+    return Decision(subject, tuple(options), columns, table, chosen, outcome, log_chances=log_weight, **more)
+
+
+def metropolis(tape: "kernels.tape.Tape", subject: str, proposal: str, **more: Any) -> Decision:
+    table, chosen = tape.table[:2].copy(), facts(tape)[2]
+    log_chances = table[:, -1].copy()
+    table[:, -1] = np.exp(log_chances)
+    return Decision(
+        subject,
+        ("stay", proposal),
+        ("log prior", "log fit", "log proposal", "chance"),
+        table,
+        chosen,
+        f"The proposal was {'accepted' if chosen else 'rejected'}. Its chance was {percent(table[1, -1])}.",
+        legend="Logs are ratios to staying put. The chance of accepting is e to their sum, or 1 if that is more.",
+        log_chances=log_chances,
+        **more,
+    )
+
+
+def redrawn(tape: "kernels.tape.Tape", hyper: Hyper) -> Decision:
+    table = tape.table[:2][:, [kernels.tape.EXTRA, kernels.tape.PRIOR, kernels.tape.FIT]]
+    return Decision(
+        f"Learn {hyper.symbol}",
+        ("before", "after"),
+        (hyper.symbol, "log prior", "log fit"),
+        table,
+        1,
+        f"{hyper.symbol} went from {table[0, 0]:.3g} to {table[1, 0]:.3g}.",
+        legend="Slice sampling draws a new value among those whose prior × fit is above a random level.",
+    )
+
+
+def idle(subject: str, outcome: str, **more: Any) -> Decision:
+    return Decision(subject, (), (), np.empty((0, 0)), None, outcome, **more)
+
+
+def sweep_cut_short() -> Decision:
+    return idle("End the sweep", "The change of parameters left this sweep with nothing more to do.")
+
+
+def percent(chance: float) -> str:
+    return "under 0.1%" if chance < 0.001 else "over 99.9%" if 0.999 < chance < 1 else f"{100 * chance:.3g}%"
+
+
+def sentence(text: str) -> str:
+    """Capitalised if it starts with cogsim's own word; a user's name stays as typed."""
+    return text[0].upper() + text[1:] if text.startswith(("item ", "image ", "point ")) else text

@@ -1,0 +1,77 @@
+"""Views of which items own which features."""
+
+import numpy as np
+
+from cogsim.engine.protocol import Scene
+from cogsim.figures import Axis, Figure, Line, Mark, Matrix, Points, Shapes, Text
+from cogsim.figures.marks import discs
+from cogsim.models.views import count_figure, frames, listed_axis, page_of
+
+CUSTOMERS_SHOWN = 8
+
+
+def in_use(scene: Scene) -> tuple[np.ndarray, np.ndarray]:
+    """The ids of the current features, and their columns of Z."""
+    z = scene.algorithm.core(scene.state)["ownership"]
+    ids = np.flatnonzero(z.any(0))
+    return ids, z[:, ids].astype(bool)
+
+
+def count(scene: Scene) -> Figure:
+    return count_figure(scene, "features", len(in_use(scene)[0]))
+
+
+def ownership(scene: Scene) -> Figure:
+    (ids, z), data = in_use(scene), scene.algorithm.data
+    columns = np.flatnonzero(np.isin(ids, scene.decision.features if scene.decision else ()))
+    left, right = (columns - 0.5, columns + 0.5) if len(columns) else (np.array(-0.5), np.array(len(ids) - 0.5))
+    rows = scene.items if len(scene.items) or not len(columns) else None
+    top, bottom = (np.array(-0.5), np.array(len(z) - 0.5)) if rows is None else (rows - 0.5, rows + 0.5)
+    marks: list[Mark] = [
+        Matrix(np.zeros(z.shape), row_items=np.arange(len(z)), readings=z),
+        Matrix(np.where(z, ids, np.nan), "ids"),
+        Line(*frames(left, top, right, bottom), width=2, tone="focus"),
+    ]
+    x = listed_axis("feature" if len(ids) else "no features", [str(k + 1) for k in ids])
+    y = listed_axis(scene.algorithm.noun, data.row_names, downward=True)
+    return Figure("Ownership", x, y, marks, scene.caption, names=data.row_names)
+
+
+def buffet(scene: Scene) -> Figure:
+    """Customers walk past the dishes in turn (the chapter's Fig. 9.3). Each number is the prior chance of a taste."""
+    (ids, z), data = in_use(scene), scene.algorithm.data
+    rows, which = page_of(scene, CUSTOMERS_SHOWN)
+    order = np.argsort(z.argmax(0), kind="stable")
+    order = order[z.argmax(0)[order] <= rows[-1]]
+    ids, z, width = ids[order], z[:, order], max(len(order), 3)
+    earlier = (np.cumsum(z, 0) - z)[rows]
+    line, dish = np.nonzero(earlier)
+    passed = ~z[rows][line, dish]
+    chances = [f"{earlier[i, k]}/{rows[i] + 1}" for i, k in zip(line, dish, strict=True)]
+    marks: list[Mark] = [
+        Line(np.tile([-0.5, width - 0.5, np.nan], len(rows)), np.repeat(np.arange(len(rows)), 3), tone="faint")
+    ]
+    stretch = np.array([1.0, 0.4 / 0.42])
+    for place, k in enumerate(ids.tolist()):
+        takers = np.flatnonzero(z[rows, place])
+        plates = discs(np.zeros(len(takers)), np.zeros(len(takers)), 0.42) * stretch
+        marks.append(Shapes(plates + np.column_stack([0 * takers + place, takers])[:, None], opacity=0.35, tone=k))
+    first_line, first_dish = np.nonzero(z[rows] & (earlier == 0))
+    marks += [
+        Text(dish[~passed], line[~passed], [c for c, p in zip(chances, passed, strict=True) if not p], room=(0.8, 0.7)),
+        Text(
+            dish[passed],
+            line[passed],
+            [c for c, p in zip(chances, passed, strict=True) if p],
+            room=(0.8, 0.7),
+            tone="muted",
+        ),
+        Text(first_dish, first_line, ["new"] * len(first_dish), room=(0.8, 0.7)),
+    ]
+    here = np.flatnonzero(np.isin(rows, scene.items))
+    marks.append(Points(np.full(len(here), -0.62), here, items=rows[here], tone="focus"))
+    x = Axis(
+        "dish (feature), in the order first tasted", (-0.75, width - 0.4), [(i, str(k + 1)) for i, k in enumerate(ids)]
+    )
+    y = listed_axis(f"customer{which}", [data.row_names[row] for row in rows], downward=True)
+    return Figure("Buffet", x, y, marks, scene.caption, names=data.row_names)

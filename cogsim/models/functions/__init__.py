@@ -1,0 +1,1 @@
+"""Models of how one quantity depends on others."""

@@ -1,0 +1,100 @@
+"""The Gaussian process's parameters."""
+
+from collections.abc import Callable
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, field_validator
+
+from cogsim.engine.params import Auto, Control, Learn, Numbers, Params, Positive, PositiveNumbers
+from cogsim.models.functions.expression import ARGUMENTS, parse
+
+
+def inherited(name: str) -> Callable[[Any, Any], bool]:
+    return lambda params, data: any(name in factor.inherited for factor in parse(params.kernel))
+
+
+class ProcessParams(Params):
+    kernel: Annotated[
+        str,
+        Control(
+            "kernel",
+            f"One of {', '.join(ARGUMENTS)}, or a sum of products of them. "
+            "An argument in brackets, as in rbf(lengthscale=2), stands in for the parameter of that name.",
+            suggestions=(*ARGUMENTS, "rbf + linear", "periodic + linear", "rbf * periodic"),
+        ),
+    ] = "rbf"
+    lengthscale: Annotated[
+        Positive | PositiveNumbers | Auto | Learn,
+        Control(
+            "lengthscale",
+            "How far the function keeps its value. 'auto' is each input's standard deviation; 1 for periodic.",
+            "ℓ",
+            "around",
+            when=inherited("lengthscale"),
+        ),
+    ] = "learn"
+    amplitude: Annotated[
+        Positive | Auto | Learn,
+        Control(
+            "amplitude",
+            "How far the function strays from its mean. 'auto' matches the spread of y.",
+            "θ₁",
+            "around",
+            when=inherited("amplitude"),
+        ),
+    ] = "learn"
+    noise: Annotated[
+        Annotated[float, Field(ge=0)] | Auto | Learn,
+        Control("noise", "The standard deviation of y about the function. 'auto' is a fifth of y's.", "σ", "around"),
+    ] = "learn"
+    period: Annotated[
+        Positive | PositiveNumbers | Auto | Learn,
+        Control("period", "'auto' is the peak of the periodogram.", "p", "around", when=inherited("period")),
+    ] = "learn"
+    nu: Annotated[
+        Literal["0.5", "1.5", "2.5"],
+        Control("smoothness", "Of the Matérn kernel: 0.5 is jagged.", "ν", when=inherited("nu")),
+    ] = "2.5"
+    alpha: Annotated[
+        Positive | Learn,
+        Control(
+            "scale mixture",
+            "Of the rational quadratic: the larger, the more like rbf.",
+            "α",
+            (0.05, 50),
+            when=inherited("alpha"),
+        ),
+    ] = 1.0
+    degree: Annotated[
+        int, Field(ge=1, le=20), Control("degree", "Of the polynomial.", "d", when=inherited("degree"))
+    ] = 2
+    offset: Annotated[
+        Annotated[float, Field(ge=0)] | Auto | Learn,
+        Control(
+            "offset",
+            "Weighs the intercept against the slope. 'auto' is the mean square of x less the centre.",
+            "b",
+            "around",
+            when=inherited("offset"),
+        ),
+    ] = 1.0
+    centre: Annotated[
+        float | Numbers | Auto,
+        Control("centre", "The x at which the intercept is taken. 'auto' is its mean.", "c", when=inherited("centre")),
+    ] = 0.0
+    mean: Annotated[
+        float | Auto | Learn,
+        Control("prior mean", "The function's value far from any data. 'auto' is the mean of y.", "m"),
+    ] = "auto"
+
+    @field_validator("nu", mode="before")
+    @classmethod
+    def _number_as_choice(cls, value: Any) -> str:
+        return str(value)
+
+    @field_validator("kernel")
+    @classmethod
+    def _readable(cls, kernel: str) -> str:
+        for factor in parse(kernel):
+            cls.parse(factor.given)
+        return kernel

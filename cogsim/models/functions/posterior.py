@@ -1,0 +1,82 @@
+"""A Gaussian process conditioned on points.
+
+mean = m + k*ᵀ (K + σ² I)⁻¹ (y − m),   covariance = k** − k*ᵀ (K + σ² I)⁻¹ k*
+log evidence = −½ (y − m)ᵀ (K + σ² I)⁻¹ (y − m) − ½ log det(K + σ² I) − (n / 2) log 2π
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from cogsim import kernels
+from cogsim.errors import InputError
+from cogsim.models.functions.settings import Settings
+
+SMALLEST_NOISE = 1e-13  # variance, for each point, as a share of the largest prior variance
+
+
+class Prior:
+    def __init__(self, settings: Settings, values: np.ndarray) -> None:
+        self.factors, self.mean, self.noise = settings.covariance(values), float(values[0]), float(values[1])
+        with np.errstate(over="ignore"):
+            largest, noise = self.variances(settings.x).max(initial=0), np.float64(self.noise) ** 2
+        if not np.isfinite(largest + noise):
+            raise InputError("The kernel overflows on these data. Use smaller values, or 'auto'.", "kernel")
+        # Fixed beforehand rather than raised on failure, so that stepping and sweeping use the same.
+        self.variance = float(max(noise, SMALLEST_NOISE * len(settings.x) * largest, 1e-300))
+        self.jitter = self.variance - float(noise)
+
+    def between(self, rows: np.ndarray, columns: np.ndarray | None = None) -> np.ndarray:
+        others = rows if columns is None else columns
+        out = np.empty((len(rows), len(others)))
+        kernels.covariance.fill_matrix(self.factors, rows, others, columns is None, out)
+        return out
+
+    def variances(self, points: np.ndarray) -> np.ndarray:
+        out = np.empty(len(points))
+        kernels.covariance.fill_diagonal(self.factors, points, out)
+        return out
+
+    def given(self, x: np.ndarray, y: np.ndarray) -> "Posterior":
+        covariance = self.between(x)
+        covariance[np.diag_indices(len(x))] += self.variance
+        try:
+            root = np.linalg.cholesky(covariance)
+        except np.linalg.LinAlgError as error:
+            raise InputError("The kernel matrix is singular for these data. Raise noise.", "noise") from error
+        return Posterior(self, x, root, whitened(root, y - self.mean))
+
+
+@dataclass(frozen=True)
+class Posterior:
+    prior: Prior
+    x: np.ndarray
+    root: np.ndarray  # L, where L Lᵀ = K + σ² I
+    white: np.ndarray  # L⁻¹ (y − m)
+
+    @property
+    def log_predictives(self) -> np.ndarray:
+        """Of each point, given those before it."""
+        return -0.5 * (self.white**2 + np.log(2 * np.pi)) - np.log(np.diagonal(self.root))
+
+    @property
+    def log_evidence(self) -> float:
+        return float(self.log_predictives.sum())
+
+    def at(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The function's mean and standard deviation, without noise."""
+        reach = whitened(self.root, self.prior.between(points, self.x).T)
+        variance = self.prior.variances(points) - np.einsum("ij,ij->j", reach, reach)
+        return self.prior.mean + self.white @ reach, np.sqrt(np.maximum(variance, 0))
+
+    def functions(self, points: np.ndarray, normals: np.ndarray) -> np.ndarray:
+        """Draws × points. The symmetric square root makes the same normals give similar draws as points arrive."""
+        reach = whitened(self.root, self.prior.between(points, self.x).T)
+        scales, axes = np.linalg.eigh(self.prior.between(points) - reach.T @ reach)
+        return self.prior.mean + self.white @ reach + normals @ (axes * np.sqrt(np.maximum(scales, 0))) @ axes.T
+
+
+def whitened(root: np.ndarray, values: np.ndarray) -> np.ndarray:
+    from scipy.linalg import solve_triangular
+
+    return solve_triangular(root, values, lower=True, check_finite=False) if values.size else values

@@ -1,0 +1,120 @@
+"""The Python side of every jitted Markov chain: calling its kernel, and growing its arrays on demand."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from cogsim import kernels
+from cogsim.engine.decision import Decision
+from cogsim.engine.protocol import Algorithm, Progress, Request
+from cogsim.engine.series import Arrays
+from cogsim.engine.summary import Result, Sample
+from cogsim.errors import InputError
+from cogsim.models.hyperparameters import Hyper
+
+SMALLEST_CAPACITY = 16
+
+
+@dataclass
+class Held:
+    """A kernel's state, which has the fields `cursor` and `hyper`. It is replaced when it runs out of slots."""
+
+    record: Any
+    capacity: int
+
+
+class Sampler(Algorithm[Held]):
+    counted: str  # what the first trace counts; the log joint and the hyperparameters follow it
+    hypers: Sequence[Hyper]
+
+    @abstractmethod
+    def slots_used(self, core: Arrays) -> int: ...
+
+    @abstractmethod
+    def allocate(self, core: Arrays, capacity: int) -> Any:
+        """The kernel's state with the core copied in. The kernel fills the caches."""
+
+    @abstractmethod
+    def structure(self, record: Any) -> Arrays:
+        """The core, but for the cursor and the hyperparameters."""
+
+    @abstractmethod
+    def call_kernel(self, state: Held, tape: "kernels.tape.Tape", rng: np.random.Generator) -> Arrays:
+        """Returns the draws of the sweeps that it completed."""
+
+    @abstractmethod
+    def explain(self, tape: "kernels.tape.Tape") -> Decision: ...
+
+    def watch(self, counted: str, hypers: Sequence[Hyper]) -> None:
+        self.counted, self.hypers = counted, hypers
+        learnt = {hyper.name: hyper.symbol for hyper in hypers if hyper.learnt}
+        self.traces = {counted: f"number of {counted}", "log_joint": "log joint", **learnt}
+
+    def at_the_start(self) -> Arrays:
+        return {"cursor": np.zeros(3, dtype=np.int64), **{h.name: np.array(h.first_value) for h in self.hypers}}
+
+    def restore(self, core: Arrays) -> Held:
+        capacity = max(SMALLEST_CAPACITY, 2 ** (self.slots_used(core) + 4).bit_length())
+        return Held(self.allocate(core, capacity), capacity)
+
+    def core(self, state: Held) -> Arrays:
+        values = {name: np.array(value) for name, value in self.values(state).items()}
+        return {**self.structure(state.record), "cursor": state.record.cursor.at.copy(), **values}
+
+    def values(self, state: Held) -> dict[str, float]:
+        return {h.name: float(value) for h, value in zip(self.hypers, state.record.hyper.values, strict=True)}
+
+    def warnings(self, state: Held) -> list[str]:
+        return [said for hyper in self.hypers for said in hyper.warning(self.values(state)[hyper.name])]
+
+    def advance(self, state: Held, rng: np.random.Generator, request: Request) -> Progress:
+        names = [self.counted, "log_joint", *(hyper.name for hyper in self.hypers)]
+        while True:
+            tape = kernels.tape.blank_tape(
+                request.decisions, request.sweeps, request.choose, state.capacity, len(names)
+            )
+            try:
+                draws = self.call_kernel(state, tape, rng)
+            except FloatingPointError as error:
+                raise InputError(f"The parameters are too extreme for these data: {error}.") from error
+            decisions, sweeps = tape.made.tolist()
+            if decisions:
+                break
+            self.grow(state)
+        traces = {name: tape.traces[:sweeps, index].copy() for index, name in enumerate(names)}
+        step = int(state.record.cursor.at[kernels.tape.STEP])
+        return Progress(decisions, sweeps, step, traces, draws, lambda: self.explain(tape))
+
+    def grow(self, state: Held) -> None:
+        """Caches are copied, not rebuilt, so that when growth happens makes no difference to a single bit."""
+        larger = self.allocate(self.core(state), 2 * state.capacity)
+        copy_into(larger, state.record)
+        state.record, state.capacity = larger, 2 * state.capacity
+
+    def learnt_means(self, sample: Sample) -> dict[str, Result]:
+        """Each learnt hyperparameter's posterior mean, under its own name."""
+
+        def mean_of(name: str) -> Result:
+            return Result(lambda: float(sample.traces[name].mean()))
+
+        return {hyper.name: mean_of(hyper.name) for hyper in self.hypers if hyper.learnt}
+
+
+def copy_into(target: Any, source: Any) -> None:
+    if isinstance(source, np.ndarray):
+        target[tuple(map(slice, source.shape))] = source
+    elif isinstance(source, tuple):
+        for target_field, source_field in zip(target, source, strict=True):
+            copy_into(target_field, source_field)
+
+
+def checked(core: Arrays, name: str, shape: tuple[int | None, ...], low: float, high: float) -> np.ndarray:
+    """An array of a core that may have come from a file. Kernels do not check their indices."""
+    array = core.get(name, np.empty(()))
+    fits = array.ndim == len(shape) and all(want in (None, got) for want, got in zip(shape, array.shape, strict=True))
+    if not fits or not ((low <= array) & (array <= high)).all():
+        raise InputError(f"The saved run is damaged: its '{name}' does not fit its data.")
+    return array

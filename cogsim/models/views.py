@@ -1,0 +1,68 @@
+"""Pieces of figure that several models use."""
+
+import math
+
+import numpy as np
+
+from cogsim.engine.protocol import Scene
+from cogsim.figures import Axis, Bars, Figure, Line, Mark, Points, Text, named_ticks, whole_ticks
+from cogsim.figures.marks import boxes
+
+NO_DRAWS = "no posterior yet"
+
+
+def count_figure(scene: Scene, noun: str, current: int | None) -> Figure:
+    """The posterior on the number of clusters or features, with the current sample's marked apart."""
+    marks: list[Mark] = []
+    shown, top = [] if current is None else [current], 1.0
+    if scene.summary:
+        posterior = scene.summary["k_posterior"]
+        counts = np.flatnonzero(posterior > 1e-4)
+        marks.append(Bars(counts, posterior[counts], tone="accent", label="posterior"))
+        shown, top = [*shown, counts[0], counts[-1]], 1.22 * posterior.max()
+    if current is not None:
+        marks.append(Line(np.array([current, current]), np.array([0, top]), dashed=True, label="current sample"))
+    low, high = max(0, min(shown) - 2), max(shown) + 2
+    x = Axis(f"number of {noun}", (low - 0.6, high + 0.6), whole_ticks(low, high))
+    return Figure(f"Number of {noun}", x, Axis("probability", (0, top)), marks, summary_caption(scene))
+
+
+def summary_caption(scene: Scene) -> str:
+    return scene.summary.caption if scene.summary else f"{scene.caption}; {NO_DRAWS}"
+
+
+def focus_rings(scene: Scene, x: np.ndarray, y: np.ndarray, size: float = 13) -> list[Mark]:
+    """Ring and name the items of the last decision. x and y hold every item's place."""
+    items = scene.items
+    names = [scene.algorithm.data.row_names[item] for item in items]
+    ring = Points(x[items], y[items], items=items, size=size, hollow=True, tone="focus")
+    return [ring, Text(x[items], y[items], [f" {name}" for name in names], "right", tone="focus")]
+
+
+def frames(left: np.ndarray, bottom: np.ndarray, right: np.ndarray, top: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The x and y of a line that goes round each box."""
+    corners = boxes(left, bottom, right, top)
+    path = np.concatenate([corners, corners[:, :1], np.full_like(corners[:, :1], np.nan, dtype=float)], axis=1)
+    return path[..., 0].ravel(), path[..., 1].ravel()
+
+
+def listed_axis(label: str, names: list[str] | tuple[str, ...], downward: bool = False, before: float = 0) -> Axis:
+    """One unit for each name, with room for a strip before the first."""
+    limits = (-0.5 - before, max(len(names), 1) - 0.5)
+    return Axis(label, limits[::-1] if downward else limits, named_ticks(names))
+
+
+def grid(count: int, cell_aspect: float = 1.0) -> tuple[np.ndarray, np.ndarray, int, int]:
+    """The column and row of each cell, and the numbers of columns and rows, for a pane that is 3 wide by 2 high."""
+    count = max(count, 1)
+    columns = min(range(1, count + 1), key=lambda n: max(n * cell_aspect / 1.5, math.ceil(count / n)))
+    row, column = np.divmod(np.arange(count), columns)
+    return column, row, columns, int(row[-1]) + 1
+
+
+def page_of(scene: Scene, size: int) -> tuple[np.ndarray, str]:
+    """As many rows as there is room for, the current one among them, and words to say which."""
+    count = len(scene.algorithm.data)
+    first = int(scene.items[0]) // size * size if len(scene.items) else 0
+    rows = np.arange(first, min(first + size, count))
+    return rows, "" if count <= size else f" ({first + 1}–{rows[-1] + 1} of {count:,})"

@@ -1,0 +1,6 @@
+"""Opens the window."""
+
+from cogsim.cli import main
+
+if __name__ == "__main__":
+    raise SystemExit(main())
