@@ -1,0 +1,1 @@
+"""The window. It knows no model by name."""

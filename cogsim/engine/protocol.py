@@ -128,3 +128,4 @@ class Model:
     build: Callable[[Table, Inputs, Any], Algorithm[Any]]
     views: Sequence[View]  # the window opens on the first few
     inputs: Mapping[str, str] = field(default_factory=dict)  # further tables it can take, with their purpose
+    drawing: Mapping[str, Any] = field(default_factory=dict)  # parameters that suit its editor's blank canvas

@@ -1,8 +1,9 @@
 """A run: chains that can be stepped, taken back, changed and saved."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import replace
 from time import perf_counter
 from typing import Any
@@ -51,8 +52,7 @@ class Run:
             return None
         if choose is not None:
             self._force(whole("choose", choose))
-        self.chain.reach(self.place.decisions + 1)
-        self._bring_all_to(self.place.sweep)
+        self.forward(1)
         return self.decision
 
     def back(self, decisions: int = 1) -> None:
@@ -154,6 +154,14 @@ class Run:
         last = Leg(self.setup.params, tuple(chain.to_save() for chain in self.chains))
         return project.Entry(self.setup, (*self._past, last), self.shown)
 
+    def show_chain(self, index: int) -> None:
+        self.shown = min(index, len(self.chains) - 1)
+
+    def forward(self, decisions: int) -> None:
+        with self._staying_together():
+            self.chain.reach(self.place.decisions + decisions)
+        self._bring_all_to(self.place.sweep)
+
     def sweep_briefly(self, most: int = UNLIMITED) -> None:
         """At least one sweep, and about as many as fit in a chunk of time."""
         began, count = perf_counter(), min(most, self._pace)
@@ -205,12 +213,18 @@ class Run:
 
     def _bring_all_to(self, sweep: int) -> None:
         behind = [chain for chain in self.chains if chain.place.sweep < sweep]
-        try:
+        with self._staying_together():
             if len(behind) > 1:
                 with ThreadPoolExecutor(min(len(behind), os.cpu_count() or 1)) as threads:
                     list(threads.map(lambda chain: chain.reach(sweep=sweep), behind))
             elif behind:
                 behind[0].reach(sweep=sweep)
+
+    @contextmanager
+    def _staying_together(self) -> Iterator[None]:
+        """If a chain fails, or Ctrl-C is pressed, those that got ahead come back."""
+        try:
+            yield
         except BaseException:
             last = min(chain.place.sweep for chain in self.chains)
             self.chains = [chain.rewound(sweep=last) if chain.place.sweep > last else chain for chain in self.chains]

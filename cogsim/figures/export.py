@@ -153,7 +153,7 @@ def draw(mark: Mark, axes: Axes, depth: float) -> None:
         face, edge = to_rgba(colour, mark.opacity), colour if mark.edge else "none"
         shapes = PolyCollection(list(mark.outlines), facecolors=face, edgecolors=edge, linewidths=0.6, zorder=depth)
         axes.add_collection(shapes)
-    elif isinstance(mark, Matrix) and mark.values.size:
+    elif isinstance(mark, Matrix) and not mark.empty:
         axes.imshow(LIGHT.pixels(mark), extent=mark.edges, origin="lower", interpolation="nearest", zorder=depth)
 
 

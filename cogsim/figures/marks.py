@@ -17,6 +17,11 @@ class Mark:
     tone: Tone = "ink"
     label: str = ""  # shown in the legend
 
+    @property
+    def empty(self) -> bool:
+        """Whether its first array, whatever that is called, holds nothing."""
+        return not next(value for value in vars(self).values() if isinstance(value, np.ndarray)).size
+
 
 @dataclass(frozen=True, eq=False)
 class Points(Mark):

@@ -31,4 +31,5 @@ MIXTURE = Model(
         View("matrix", "Data by cluster", views.matrix),
         View("estimate", "Best partition", stimuli.estimate),
     ),
+    drawing={"sigma0": 1.0},
 )

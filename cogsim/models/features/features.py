@@ -22,4 +22,5 @@ FEATURES = Model(
         View("count", "Number of features", views.count),
         View("best", "Best feature images", galleries.best),
     ),
+    drawing={"likelihood": "noisy-or"},
 )

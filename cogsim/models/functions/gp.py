@@ -21,4 +21,5 @@ GP = Model(
         View("evidence", "Evidence", views.evidence),
     ),
     inputs={"test": "rows of inputs to predict at; without it, the data's own"},
+    drawing={"lengthscale": 1.0, "amplitude": 2.0, "noise": 0.3, "mean": 5.0},
 )

@@ -1,0 +1,72 @@
+"""What lies at a place in a figure. `pixel` is the size of one pixel along each axis."""
+
+import numpy as np
+
+from cogsim.figures.figure import Axis, Figure
+from cogsim.figures.marks import Band, Bars, Line, Matrix, Points
+
+Pair = tuple[float, float]
+NEAR = 9.0  # pixels
+
+
+def items_near(figure: Figure, place: Pair, pixel: Pair, radius: float = NEAR) -> list[int]:
+    """Nearest first."""
+    found: dict[int, float] = {}
+    for mark in figure.marks:
+        if isinstance(mark, Points) and mark.items is not None:
+            distance = np.hypot((mark.x - place[0]) / pixel[0], (mark.y - place[1]) / pixel[1])
+            found.update(zip(mark.items[distance <= radius].tolist(), distance[distance <= radius], strict=True))
+    return sorted(found, key=found.__getitem__)
+
+
+def describe(figure: Figure, place: Pair, pixel: Pair) -> str:
+    for item in items_near(figure, place, pixel)[:1]:
+        return describe_item(figure, item)
+    x, y = place
+    for mark in figure.marks:
+        if isinstance(mark, Matrix) and mark.scale != "ids" and (said := describe_cell(figure, mark, place)):
+            return said
+        if isinstance(mark, Bars) and (bars := np.flatnonzero(np.abs(mark.x - x) <= 0.5)).size:
+            return f"{figure.x.label} {mark.x[bars[0]]:g}: {figure.y.label} {mark.heights[bars[0]]:.3g}"
+        if isinstance(mark, Band) and mark.x[0] <= x <= mark.x[-1]:
+            low, high = np.interp(x, mark.x, mark.low), np.interp(x, mark.x, mark.high)
+            return f"{figure.x.label} {x:.4g}: {(low + high) / 2:.4g}, {mark.label} {low:.4g} to {high:.4g}"
+    for mark in figure.marks:
+        if isinstance(mark, Line) and figure.y.label and len(mark.x) > 1 and (np.diff(mark.x) > 0).all():
+            height = np.interp(x, mark.x, mark.y)
+            if abs(height - y) <= NEAR * pixel[1]:
+                return f"{mark.label or figure.y.label} {height:.4g}"
+    return f"{figure.x.label} {x:.4g}, {figure.y.label} {y:.4g}" if figure.canvas else ""
+
+
+def describe_item(figure: Figure, item: int) -> str:
+    mark = next(m for m in figure.marks if isinstance(m, Points) and m.items is not None and item in m.items)
+    index = int(np.flatnonzero(mark.items == item)[0])
+    facts = [f"cluster {mark.groups[index] + 1}"] if mark.groups is not None else []
+    for axis, values, column in zip((figure.x, figure.y), (mark.x, mark.y), figure.canvas or (None, None), strict=True):
+        facts += [f"{axis.label} {values[index]:.4g}"] * (column is not None)
+    name = figure.names[item]
+    return f"{'item ' * name.isdigit()}{name}: {', '.join(facts)}".removesuffix(": ")
+
+
+def describe_cell(figure: Figure, matrix: Matrix, place: Pair) -> str:
+    left, right, first, last = matrix.edges
+    rows, columns = matrix.values.shape
+    if not (left <= place[0] < right and first <= place[1] < last):
+        return ""
+    row, column = int((place[1] - first) / (last - first) * rows), int((place[0] - left) / (right - left) * columns)
+    value = (matrix.values if matrix.readings is None else matrix.readings)[row, column]
+    if not figure.x.label:
+        return "" if np.isnan(value) else f"{matrix.label} {value:.4g}"
+    names = [
+        figure.names[items[index]] if items is not None else name_at(axis, at)
+        for items, index, axis, at in (
+            (matrix.row_items, row, figure.y, place[1]),
+            (matrix.column_items, column, figure.x, place[0]),
+        )
+    ]
+    return f"{', '.join(names)}: {'missing' if np.isnan(value) else format(float(value), '.4g')}"
+
+
+def name_at(axis: Axis, at: float) -> str:
+    return min(axis.ticks, key=lambda tick: abs(tick[0] - at))[1] if axis.ticks else f"{axis.label} {at:.4g}"

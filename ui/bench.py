@@ -1,0 +1,106 @@
+"""The work that is open: for each model, its stimuli, settings and run. Only the worker touches it. No Qt."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from cogsim import progress
+from cogsim.data.table import Table
+from cogsim.engine.examples import examples
+from cogsim.engine.project import Entry, Project
+from cogsim.engine.protocol import Model
+from cogsim.engine.run import Run
+from cogsim.engine.setup import Setup
+from cogsim.errors import InputError
+
+NOT_STARTED = "Starting the model was cancelled. Restart to try again."
+
+
+class Bench:
+    """There is no run while kernels compile, or while the model cannot take the stimuli. The stimuli stay."""
+
+    def __init__(self, entry: Entry) -> None:
+        self._waiting = entry
+        self.run: Run | None = None
+        self.problem: InputError | None = None
+        self._finish = False
+
+    @property
+    def setup(self) -> Setup:
+        return self.run.setup if self.run else self._waiting.setup
+
+    @property
+    def running(self) -> Run:
+        if self.run is None:
+            raise self.problem or InputError("The sampler is still compiling. This happens once.")
+        return self.run
+
+    def entry(self) -> Entry:
+        return self.run.entry() if self.run else self._waiting
+
+    def start(self) -> None:
+        if self.run or self.problem:
+            return
+        try:
+            run = Run.reopened(self._waiting)
+            run.whereabouts()  # a saved state that cannot be restored shows itself here
+            run.sweep(int(self._finish and run.algorithm.one_pass))
+            self.run = run
+        except InputError as problem:
+            self.problem = problem
+        except progress.Cancelled:
+            self.problem = InputError(NOT_STARTED)
+
+    def restart(self, keep_finished: bool = False, **changes: Any) -> None:
+        """From the beginning, with these fields of the setup changed. A finished fit can follow an edit at once."""
+        self._finish = keep_finished and (self.run.finished if self.run else self._finish or not len(self.setup.data))
+        self._waiting, self.run, self.problem = Entry(replace(self.setup, **changes)), None, None
+
+    def set(self, changes: Mapping[str, Any]) -> None:
+        if self.run:
+            self.run.set(**changes)
+        else:
+            self.restart(keep_finished=True, params=self.setup.params.changed(changes))
+
+    def set_burn(self, burn: int | None) -> None:
+        if self.run:
+            self.run.setup = replace(self.run.setup, burn=burn)
+        else:
+            self._waiting = replace(self._waiting, setup=replace(self.setup, burn=burn))
+
+
+class Workbench:
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        self.benches: dict[Model, Bench] = {}
+        self.offer: Table | None = None  # the last model's stimuli, if this one can take them
+
+    @property
+    def bench(self) -> Bench:
+        return self.bench_of(self.model)
+
+    def bench_of(self, model: Model) -> Bench:
+        if model not in self.benches:
+            self.benches[model] = Bench(Entry(next(iter(examples(model).values())).setup()))
+        return self.benches[model]
+
+    def switch(self, model: Model) -> None:
+        if model is not self.model:
+            data, self.model = self.bench.setup.data, model
+            self.offer = None if refusal(model, data) else data
+
+    def project(self) -> Project:
+        return Project([bench.entry() for bench in self.benches.values()], list(self.benches).index(self.model))
+
+    def open(self, project: Project) -> None:
+        self.model, self.offer = project.entries[project.active].setup.model, None
+        self.benches = {entry.setup.model: Bench(entry) for entry in project.entries}
+
+
+def refusal(model: Model, data: Table) -> InputError | None:
+    """Why the model cannot take these stimuli with its default parameters."""
+    try:
+        Setup(model, data, model.params()).algorithm()
+    except InputError as error:
+        return error
+    return None

@@ -1,0 +1,99 @@
+"""The arithmetic of the last decision."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor, QPainter, QPixmap
+from PySide6.QtWidgets import QFrame, QHeaderView, QTableWidget, QTableWidgetItem
+
+from cogsim.engine.decision import Decision
+from cogsim.ui.snapshot import Snapshot
+from cogsim.ui.theme import Theme
+from cogsim.ui.widgets import STRETCH, column, label, say
+
+OPERATORS = {"fit": "× fit", "relative fit": "× relative fit", "posterior": "∝ posterior"}
+MOST_ROWS = 6  # then it scrolls
+
+
+class DecisionPanel(QFrame):
+    def __init__(self, theme: Theme) -> None:
+        super().__init__()
+        self.setProperty("role", "card")
+        self._theme = theme
+        self.subject, self.outcome = label(role="subject", wrap=True), label(wrap=True)
+        self.table, self._legend = QTableWidget(), label(role="muted", wrap=True)
+        self.table.setAccessibleName("Options of this decision")
+        self.table.setFrameShape(QFrame.Shape.NoFrame)
+        self.table.setShowGrid(False)
+        self.table.setWordWrap(False)
+        self.table.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
+        self.table.setSelectionMode(QTableWidget.SelectionMode.NoSelection)
+        self.table.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.table.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.table.verticalHeader().hide()
+        self.table.verticalHeader().setMinimumSectionSize(10)
+        self.table.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 6)
+        self.table.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        heading = label("THIS DECISION", "heading")
+        self.setLayout(column(heading, self.subject, self.table, self.outcome, self._legend, STRETCH, margin=8))
+        self._show_words("", "")
+
+    def show_snapshot(self, snapshot: Snapshot) -> None:
+        run = snapshot.run
+        if run is None:
+            self._show_words("None yet", "Decisions appear here once the model has stimuli to work on.")
+        elif run.decision:
+            self._show_decision(run.decision)
+        elif snapshot.playing:
+            self._show_words("Playing", "Pause, or lower the speed, to follow single decisions.")
+        else:
+            subject = "None yet" if run.at_start else "None since the change"
+            self._show_words(subject, "Press Step, or the right arrow key, to make one decision and see its arithmetic.")
+
+    def _show_words(self, subject: str, outcome: str, legend: str = "", table: bool = False) -> None:
+        self.subject.setText(subject)
+        self.outcome.setText(outcome)
+        say(self._legend, legend)
+        self.table.setVisible(table)
+
+    def _show_decision(self, decision: Decision) -> None:
+        self._show_words(decision.subject, decision.outcome, decision.legend, bool(decision.options))
+        table, header = self.table, self.table.horizontalHeader()
+        table.setRowCount(len(decision.options))
+        table.setColumnCount(1 + len(decision.columns))
+        headings = [OPERATORS.get(name, name) for name in decision.columns]
+        table.setHorizontalHeaderLabels(["", *(h.replace(" ", "\n") if len(headings) > 3 else h for h in headings)])
+        header.setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+        header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
+        for index, (option, numbers) in enumerate(zip(decision.options, decision.table, strict=True)):
+            chosen = index == decision.chosen
+            cells = [QTableWidgetItem(f"{option} ✓" if chosen else option), *(QTableWidgetItem(figures(n)) for n in numbers)]
+            if decision.groups:
+                cells[0].setData(Qt.ItemDataRole.DecorationRole, self._dot(decision.groups[index]))
+            for place, cell in enumerate(cells):
+                if place:
+                    cell.setTextAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+                if chosen:
+                    cell.setBackground(QColor(self._theme.colours["tint"]))
+                table.setItem(index, place, cell)
+        rows = min(len(decision.options), MOST_ROWS)
+        table.setFixedHeight(header.sizeHint().height() + rows * table.verticalHeader().defaultSectionSize())
+        table.scrollTo(table.model().index(decision.chosen or 0, 0))
+
+    def _dot(self, group: int | None) -> QPixmap:
+        dot = QPixmap(10, 10)
+        dot.fill(Qt.GlobalColor.transparent)
+        with QPainter(dot) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.setPen(QColor(self._theme.palette.colour("muted" if group is None else group)))
+            if group is not None:
+                painter.setBrush(painter.pen().color())
+            painter.drawEllipse(1, 1, 8, 8)
+        return dot
+
+
+def figures(number: float) -> str:
+    """Three significant figures, in as few characters as will do."""
+    if number == 0 or 0.001 <= abs(number) < 100:
+        return f"{number:#.3g}" if number else "0"
+    if 100 <= abs(number) < 1e6:
+        return f"{number:.1f}" if abs(number) < 1e4 else f"{number:.0f}"
+    return f"{number:.1e}".replace("e-0", "e-").replace("e+0", "e").replace("e+", "e")

@@ -1,0 +1,156 @@
+"""Opening, saving and exporting. The dialogs are asked here; the worker does the reading and writing."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QMessageBox, QWidget
+
+from cogsim import models
+from cogsim.data import images, reading
+from cogsim.data.table import Table
+from cogsim.engine import export, project
+from cogsim.engine.examples import Example
+from cogsim.engine.setup import Setup
+from cogsim.errors import InputError
+from cogsim.ui.bench import Workbench, refusal
+from cogsim.ui.editors.stimuli import Stimuli
+from cogsim.ui.files import ask_for_folder, ask_what_to_open, ask_where_to_save
+from cogsim.ui.worker import Worker
+
+Button = QMessageBox.StandardButton
+
+
+class Documents(QObject):
+    announced = Signal(str)
+    explained = Signal(str)
+
+    def __init__(self, window: QWidget, worker: Worker, stimuli: Stimuli) -> None:
+        super().__init__(window)
+        self._window, self._worker, self._stimuli = window, worker, stimuli
+        self.path: Path | None = None
+        self._drawn = False  # whether there are edits that only a save would keep
+        stimuli.edited.connect(self._note_edit)
+        self._name_window(None)
+
+    def choose_files(self) -> None:
+        self.open_paths(ask_what_to_open(self._window, "Open stimuli or a project", (project.SUFFIX, *reading.SUFFIXES)))
+
+    def choose_images(self) -> None:
+        if folder := ask_for_folder(self._window, "Open a folder of images"):
+            self.open_paths([folder])
+
+    def choose_input(self, role: str) -> None:
+        for path in ask_what_to_open(self._window, f"Open {role} rows", reading.SUFFIXES)[:1]:
+            self._worker.submit(lambda work, path=path: add_input(work, role, path), done=self.announced.emit)
+
+    def open_paths(self, paths: Sequence[Path]) -> None:
+        if len(paths) == 1 and paths[0].suffix.lower() == project.SUFFIX:
+            self.once_safe(lambda: self._open_project(paths[0]))
+        elif paths:
+            self._worker.play(False)
+            self._worker.submit(lambda work: place(work, read_stimuli(paths)), done=self._take_stimuli)
+
+    def open_example(self, example: Example) -> None:
+        def load(work: Workbench) -> tuple[Setup, Setup]:
+            return work.bench_of(example.model).setup, example.setup()
+
+        self._worker.submit(load, done=lambda s: self._stimuli.replace("open an example", s[0], s[1].data, s[1].params))
+
+    def take_offer(self) -> None:
+        self._worker.submit(lambda work: work.offer and (work.bench.setup, work.offer, ""), done=self._take_stimuli)
+
+    def save(self, ask: bool = False, then: Callable[[], object] | None = None) -> None:
+        path = self.path
+        if ask or path is None:
+            name = path.name if path else f"untitled{project.SUFFIX}"
+            path = ask_where_to_save(self._window, "Save the project", name, "cogsim project")
+        if path is None:
+            return
+
+        def saved(_: None) -> None:
+            self._name_window(path)
+            self.announced.emit(f"Saved {path}")
+            if then:
+                then()
+
+        self._worker.submit(lambda work: project.write(path, work.project()), done=saved)
+
+    def export_summaries(self) -> None:
+        if folder := ask_for_folder(self._window, "Choose a folder for the CSV files"):
+            self._export(lambda work: export.write_summaries(work.bench.running, folder), folder)
+
+    def export_draws(self) -> None:
+        if path := ask_where_to_save(self._window, "Export the draws", "draws.nc", "NetCDF"):
+            self._export(lambda work: export.write_draws(work.bench.running, path), path)
+
+    @property
+    def unsaved(self) -> bool:
+        return self._drawn
+
+    def once_safe(self, go_on: Callable[[], object]) -> None:
+        """Runs can be made again from their seeds, but a drawing cannot: offer to save it first."""
+        answer = Button.Discard
+        if self._drawn:
+            question = "Your stimuli have edits that are not saved. Save the project first?"
+            answer = QMessageBox.question(self._window, "cogsim", question, Button.Save | Button.Discard | Button.Cancel)
+        if answer == Button.Save:
+            self.save(then=go_on)
+        elif answer == Button.Discard:
+            go_on()
+
+    def _export(self, write: Callable[[Workbench], None], path: Path) -> None:
+        self._worker.submit(write, done=lambda _: self.announced.emit(f"Exported to {path}"))
+
+    def _open_project(self, path: Path) -> None:
+        def opened(_: None) -> None:
+            self._stimuli.forget()
+            self._name_window(path)
+
+        self._worker.play(False)
+        self._worker.submit(lambda work: work.open(project.read(path, models.find)), done=opened)
+
+    def _take_stimuli(self, placed: tuple[Setup, Table, str] | None) -> None:
+        if placed:
+            before, data, explanation = placed
+            self._stimuli.replace("open stimuli", before, data, before.model.params())
+            self.explained.emit(explanation)
+
+    def _note_edit(self) -> None:
+        self._drawn = True
+        self._window.setWindowModified(True)
+
+    def _name_window(self, path: Path | None) -> None:
+        self.path, self._drawn = path, False
+        self._window.setWindowTitle(f"{path.name}[*] – cogsim" if path else "cogsim[*]")
+        self._window.setWindowModified(False)
+
+
+def read_stimuli(paths: Sequence[Path]) -> Table:
+    if len(paths) == 1:
+        return reading.read(paths[0])
+    if any(path.suffix.lower() not in images.SUFFIXES for path in paths):
+        raise InputError("Several files can be opened together only if all are images. Open the others one at a time.")
+    return images.read_images(paths, f"{len(paths)} images")
+
+
+def place(work: Workbench, data: Table) -> tuple[Setup, Table, str]:
+    """Stay with the present model if it suits the stimuli. Otherwise switch to one that does, and say why."""
+    present = work.model
+    candidates = sorted(
+        [present, *models.REGISTRY.values()], key=lambda model: bool(data.picture_shape) and model.stimuli != "images"
+    )
+    model = next((model for model in candidates if not refusal(model, data)), None)
+    if model is None:
+        raise refusal(present, data) or InputError("No model can take these stimuli.")
+    work.switch(model)
+    reason = "It holds images." if data.picture_shape else refusal(present, data)
+    return work.bench.setup, data, "" if model is present else f"{data.source} was opened in {model.title}. {reason}"
+
+
+def add_input(work: Workbench, role: str, path: Path) -> str:
+    setup = work.bench.setup
+    inputs = {**setup.inputs, role: reading.read(path)}
+    Setup(setup.model, setup.data, setup.params, inputs).algorithm()  # a file that does not fit changes nothing
+    work.bench.restart(keep_finished=True, inputs=inputs)
+    return f"Summaries now use {path.name} as the {role} rows."

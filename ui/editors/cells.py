@@ -1,0 +1,187 @@
+"""The stimuli as a table of cells."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from PySide6.QtCore import QAbstractTableModel, QEvent, QModelIndex, QPersistentModelIndex, QPoint, Qt, Signal
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QInputDialog, QMenu, QTableView, QWidget
+
+from cogsim.data.cells import retyped
+from cogsim.data.table import Column, Role, Table
+from cogsim.errors import InputError
+from cogsim.ui.editors.stimuli import Stimuli
+from cogsim.ui.widgets import STRETCH, chip, column, label, row, say, tip
+
+Index = QModelIndex | QPersistentModelIndex
+ROOT = QModelIndex()
+Data = Qt.ItemDataRole
+OWN_KEYS = (Qt.Key.Key_Left, Qt.Key.Key_Right, Qt.Key.Key_Space)  # elsewhere these drive the run
+
+
+class Cells(QAbstractTableModel):
+    typed = Signal(int, int, str)
+
+    def __init__(self, table: Table, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.table = table
+
+    def show_table(self, table: Table) -> None:
+        if table.values.shape != self.table.values.shape:
+            self.beginResetModel()
+            self.table = table
+            self.endResetModel()
+        else:  # the selection stays where it is
+            self.layoutAboutToBeChanged.emit()
+            self.table = table
+            self.layoutChanged.emit()
+
+    def rowCount(self, parent: Index = ROOT) -> int:
+        return len(self.table)
+
+    def columnCount(self, parent: Index = ROOT) -> int:
+        return len(self.table.columns)
+
+    def flags(self, index: Index) -> Qt.ItemFlag:
+        return super().flags(index) | Qt.ItemFlag.ItemIsEditable
+
+    def data(self, index: Index, role: int = Data.DisplayRole) -> Any:
+        if role in (Data.DisplayRole, Data.EditRole):
+            return self.table.text(index.row(), index.column())
+        if role == Data.TextAlignmentRole and not self.table.columns[index.column()].levels:
+            return Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+        return None
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = Data.DisplayRole) -> Any:
+        across = orientation == Qt.Orientation.Horizontal
+        names = self.table.columns if across else self.table.row_names
+        if role == Data.DisplayRole and section < len(names):
+            return self.table.columns[section].name if across else self.table.row_names[section]
+        if role == Data.ToolTipRole and across:
+            return tip(f"{self.table.columns[section].role.capitalize()}. Right-click to change; double-click to rename.")
+        return None
+
+    def setData(self, index: Index, value: Any, role: int = Data.EditRole) -> bool:
+        if value != self.data(index):
+            self.typed.emit(index.row(), index.column(), value)
+        return True
+
+
+class Grid(QTableView):
+    cleared = Signal()
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent) and event.key() in OWN_KEYS:
+            event.accept()
+            return True
+        return super().event(event)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Delete, Qt.Key.Key_Backspace):
+            self.cleared.emit()
+        else:
+            super().keyPressEvent(event)
+
+
+class CellEditor(QWidget):
+    title = "Edit cells"
+    caption = "Type to change a cell. An empty cell is missing."
+
+    def __init__(self, stimuli: Stimuli) -> None:
+        super().__init__()
+        self._stimuli, self._cells = stimuli, Cells(stimuli.table, self)
+        self.grid, self.problem = Grid(), label(role="problem", wrap=True)
+        self.grid.setModel(self._cells)
+        self.grid.setAccessibleName("Cells")
+        self.problem.hide()
+        headings, names = self.grid.horizontalHeader(), self.grid.verticalHeader()
+        headings.setDefaultSectionSize(84)
+        headings.setTextElideMode(Qt.TextElideMode.ElideMiddle)
+        names.setDefaultSectionSize(self.fontMetrics().height() + 6)
+        names.setMaximumWidth(120)
+        headings.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        headings.customContextMenuRequested.connect(self._offer_roles)
+        headings.sectionDoubleClicked.connect(self._rename_column)
+        names.sectionDoubleClicked.connect(self._rename_row)
+        self.buttons = {
+            text: chip(text, help_text, action)
+            for text, help_text, action in (
+                ("+ Row", "Add an empty row", self._add_row),
+                ("+ Column", "Add an empty column", self._add_column),
+                ("− Rows", "Remove the selected rows", self._remove_rows),
+                ("− Columns", "Remove the selected columns", self._remove_columns),
+            )
+        }
+        self.setLayout(column(self.grid, self.problem, row(*self.buttons.values(), STRETCH)))
+        self._cells.typed.connect(lambda at, of, text: self._edit("edit a cell", lambda t: retyped(t, of, {at: text})))
+        self.grid.cleared.connect(self._clear)
+        stimuli.changed.connect(self._follow)
+
+    @staticmethod
+    def suits(table: Table) -> bool:
+        return True
+
+    def _follow(self) -> None:
+        self.problem.hide()
+        self._cells.show_table(self._stimuli.table)
+
+    def _edit(self, description: str, change: Callable[[Table], Table]) -> None:
+        try:
+            self._stimuli.commit(description, change(self._stimuli.table))
+        except InputError as error:
+            say(self.problem, str(error))
+
+    def _selected(self) -> np.ndarray:
+        """Rows, then columns."""
+        return np.array([(index.row(), index.column()) for index in self.grid.selectedIndexes()], int).reshape(-1, 2).T
+
+    def _clear(self) -> None:
+        if self._selected().size:
+            self._edit("clear cells", lambda table: table.with_cells(*self._selected(), np.nan))
+
+    def _add_row(self) -> None:
+        self._edit("add a row", lambda table: table.with_new_rows(np.full((1, len(table.columns)), np.nan)))
+        self.grid.setCurrentIndex(self._cells.index(self._cells.rowCount() - 1, 0))
+        self.grid.setFocus()
+
+    def _add_column(self) -> None:
+        self._edit("add a column", lambda table: table.with_new_column(Column(f"column {len(table.columns) + 1}")))
+
+    def _remove_rows(self) -> None:
+        self._remove("rows", self._selected()[0], Table.without_rows)
+
+    def _remove_columns(self) -> None:
+        self._remove("columns", self._selected()[1], Table.without_columns)
+
+    def _remove(self, noun: str, selected: np.ndarray, without: Callable[[Table, Any], Table]) -> None:
+        if selected.size:
+            self._edit(f"remove {noun}", lambda table: without(table, np.unique(selected)))
+        else:
+            say(self.problem, f"Select the {noun} to remove.")
+
+    def _rename_column(self, index: int) -> None:
+        old = self._stimuli.table.columns[index]
+        name, accepted = QInputDialog.getText(self, "Rename the column", "Name", text=old.name)
+        if accepted and name.strip():
+            self._edit("rename a column", lambda table: table.with_column(index, replace(old, name=name.strip())))
+
+    def _rename_row(self, index: int) -> None:
+        name, accepted = QInputDialog.getText(self, "Rename the row", "Name", text=self._stimuli.table.row_names[index])
+        if accepted and name.strip():
+            self._edit("rename a row", lambda table: table.with_name(index, name.strip()))
+
+    def _offer_roles(self, position: QPoint) -> None:
+        index = self.grid.horizontalHeader().logicalIndexAt(position)
+        if index < 0:
+            return
+        menu = QMenu(self)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        roles: dict[Role, str] = {"continuous": "Continuous", "categorical": "Categorical", "outcome": "Outcome (y)"}
+        for role, text in roles.items():
+            action = menu.addAction(text)
+            action.setCheckable(True)
+            action.setChecked(self._stimuli.table.columns[index].role == role)
+            action.triggered.connect(lambda _, role=role: self._edit("change a role", lambda t: retyped(t, index, {}, role)))
+        menu.popup(self.grid.horizontalHeader().mapToGlobal(position))

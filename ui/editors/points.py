@@ -1,0 +1,120 @@
+"""Drawing points on any figure whose axes are columns of the data."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+from PySide6.QtCore import QObject, Qt, QTimer
+from PySide6.QtGui import QAction, QActionGroup
+
+from cogsim.data.table import Table
+from cogsim.figures import probe
+from cogsim.ui.editors.stimuli import Stimuli
+from cogsim.ui.views.canvas import Canvas
+
+TOOLS = {
+    "Add": ("Ctrl+1", "Click to add a point", "add a point"),
+    "Spray": ("Ctrl+2", "Hold and move to spray a cloud of points", "spray points"),
+    "Move": ("Ctrl+3", "Drag a point", "move a point"),
+    "Erase": ("Ctrl+4", "Click or drag over points to remove them", "erase points"),
+}
+SPRAY_SPREAD, ERASER_RADIUS = 0.05, 14.0  # as a share of each axis, and in pixels
+SPRAY_INTERVAL, FIRST_PUFF = 45, 4  # milliseconds a point, and points at a click
+
+
+class PointTools(QActionGroup):
+    """At most one is in hand. With none, the mouse pans and zooms."""
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self.setExclusionPolicy(QActionGroup.ExclusionPolicy.ExclusiveOptional)
+        self.by_name: dict[str, QAction] = {}
+        for name, (shortcut, help_text, _) in TOOLS.items():
+            action = self.by_name[name] = self.addAction(f"{name} points")
+            action.setIconText(name)
+            action.setCheckable(True)
+            action.setShortcut(shortcut)
+            action.setToolTip(f"{help_text} ({shortcut})")
+
+    @property
+    def in_hand(self) -> str:
+        return next((name for name, action in self.by_name.items() if action.isChecked()), "")
+
+
+class PointEditor(QObject):
+    def __init__(self, canvas: Canvas, tools: PointTools, stimuli: Stimuli) -> None:
+        super().__init__(canvas)
+        self._canvas, self._tools, self._stimuli = canvas, tools, stimuli
+        self._rng = np.random.default_rng(0)
+        self._columns: list[int] = []
+        self._pen = np.zeros(2)
+        self._held: int | None = None
+        self._spraying = QTimer(self, interval=SPRAY_INTERVAL)
+        self._spraying.timeout.connect(lambda: self._spray(1))
+        canvas.pressed.connect(self._press)
+        canvas.dragged.connect(self._drag)
+        canvas.released.connect(self._release)
+        for action in tools.actions():
+            action.toggled.connect(self.refresh)
+
+    def refresh(self) -> None:
+        figure = self._canvas.figure
+        self._canvas.grabbing = bool(self._tools.in_hand and figure and figure.canvas)
+        self._canvas.setCursor(Qt.CursorShape.CrossCursor if self._canvas.grabbing else Qt.CursorShape.ArrowCursor)
+
+    def _press(self, x: float, y: float) -> None:
+        figure, tool = self._canvas.figure, self._tools.in_hand
+        columns = [column for column in (figure and figure.canvas) or () if column is not None]
+        self._columns = columns if max(columns, default=0) < len(self._stimuli.table.columns) else []
+        self._pen, self._held = np.array([x, y]), None
+        if not self._columns:
+            return
+        if tool == "Add":
+            self._add(self._pen[None])
+            self._held = len(self._stimuli.table) - 1
+        elif tool == "Spray":
+            self._spray(FIRST_PUFF)
+            self._spraying.start()
+        elif tool == "Move":
+            self._held = next(iter(self._rows_near(probe.NEAR)), None)
+        else:
+            self._drag(x, y)
+
+    def _drag(self, x: float, y: float) -> None:
+        self._pen = np.array([x, y])
+        if self._held is not None:
+            self._stimuli.preview(self._pinned().with_cells(self._held, self._columns, self._rounded(self._pen[None])[0]))
+        elif self._tools.in_hand == "Erase" and self._columns and (rows := self._rows_near(ERASER_RADIUS)):
+            self._stimuli.preview(self._pinned().without_rows(rows))
+
+    def _release(self) -> None:
+        self._spraying.stop()
+        self._stimuli.commit(TOOLS.get(self._tools.in_hand, TOOLS["Add"])[2])
+
+    def _spray(self, count: int) -> None:
+        spread = SPRAY_SPREAD * np.ptp(self._canvas.box.viewRange(), axis=1)
+        self._add(self._pen + spread * self._rng.standard_normal((count, 2)))
+
+    def _add(self, places: np.ndarray) -> None:
+        rows = np.full((len(places), len(self._stimuli.table.columns)), np.nan)
+        rows[:, self._columns] = self._rounded(places)
+        self._stimuli.preview(self._pinned().with_new_rows(rows))
+
+    def _rounded(self, places: np.ndarray) -> np.ndarray:
+        """To the digits that a pixel can tell, so that the table of cells stays readable."""
+        digits = [-math.floor(math.log10(size)) for size in self._canvas.pixel()]
+        return np.column_stack([places[:, axis].round(digits[axis]) for axis in range(len(self._columns))])
+
+    def _rows_near(self, radius: float) -> list[int]:
+        """Nearest first. From the table, not the figure, which may not have caught up with the last erasure."""
+        axes = len(self._columns)
+        gaps = (self._stimuli.table.values[:, self._columns] - self._pen[:axes]) / self._canvas.pixel()[:axes]
+        distances = np.linalg.norm(gaps, axis=1)
+        return [row for row in np.argsort(distances).tolist() if distances[row] <= radius]
+
+    def _pinned(self) -> Table:
+        """The table, remembering the axes as they are, so that they stay put after the stroke."""
+        table = self._stimuli.table
+        for column, (low, high) in zip(self._columns, self._canvas.box.viewRange(), strict=False):
+            table = table.with_column(column, replace(table.columns[column], span=(float(low), float(high))))
+        return table

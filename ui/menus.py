@@ -1,0 +1,92 @@
+"""The menu bar. Every action is in it."""
+
+from collections.abc import Callable
+from functools import partial
+from importlib.metadata import version
+from typing import TYPE_CHECKING
+
+from PySide6.QtGui import QAction, QActionGroup, QKeySequence
+from PySide6.QtWidgets import QMenu, QMessageBox
+
+from cogsim import models
+from cogsim.engine.examples import examples
+from cogsim.ui.panes import CELLS
+from cogsim.ui.theme import CHOICES
+
+if TYPE_CHECKING:
+    from cogsim.ui.window import Window
+
+Standard = QKeySequence.StandardKey
+
+
+def add(menu: QMenu, text: str, do: Callable[[], object], shortcut: Standard | str = "") -> QAction:
+    action = menu.addAction(text)
+    action.setShortcut(QKeySequence(shortcut))
+    action.triggered.connect(lambda: do())
+    return action
+
+
+def build_menus(window: "Window") -> None:
+    bar, documents = window.menuBar(), window.documents
+    file = bar.addMenu("&File")
+    add(file, "&New drawing", window.start_drawing, Standard.New)
+    add(file, "&Open…", documents.choose_files, Standard.Open)
+    add(file, "Open a folder of &images…", documents.choose_images)
+    example_menu, input_menu = file.addMenu("Open an e&xample"), file.addMenu("Open &further input")
+    file.addSeparator()
+    add(file, "&Save project", documents.save, Standard.Save)
+    add(file, "Save project &as…", partial(documents.save, ask=True), "Ctrl+Shift+S")
+    file.addSeparator()
+    file.addAction(window.export)
+    add(file, "Export summaries as &CSV…", documents.export_summaries)
+    add(file, "Export &draws as NetCDF…", documents.export_draws)
+    file.addSeparator()
+    add(file, "&Quit", window.close, "Ctrl+Q")
+
+    edit, history = bar.addMenu("&Edit"), window.stimuli.history
+    undo, redo = history.createUndoAction(window, "&Undo"), history.createRedoAction(window, "&Redo")
+    undo.setShortcuts(Standard.Undo)
+    redo.setShortcuts([QKeySequence("Ctrl+Shift+Z"), QKeySequence("Ctrl+Y")])
+    edit.addActions([undo, redo])
+    edit.addSeparator()
+    edit.addActions(window.tools.actions())
+    add(edit, "Edit &cells", partial(window.panes.reveal, CELLS), "Ctrl+5")
+
+    run, speed = bar.addMenu("&Run"), window.transport.speed
+    run.addActions(list(window.transport.moves.values()))
+    add(run, "Faster", lambda: speed.setValue(speed.value() + 1), "]")
+    add(run, "Slower", lambda: speed.setValue(speed.value() - 1), "[")
+    run.addSeparator()
+    model_menu = run.addMenu("&Model")
+    for model in models.REGISTRY.values():
+        add(model_menu, model.title, partial(window.switch_model, model))
+
+    view = bar.addMenu("&View")
+    view_menu = view.addMenu("&Show")
+    add(view, "&Enlarge the first pane, or show all", window.panes.toggle_enlarged, "Ctrl+M")
+    view.addSeparator()
+    themes = QActionGroup(view)
+    for choice in CHOICES:
+        action = add(view, f"{choice} colours", partial(window.theme.choose, choice))
+        action.setCheckable(True)
+        action.setChecked(choice == window.theme.choice)
+        themes.addAction(action)
+
+    about = f"cogsim {version('cogsim')}\nA workbench for Bayesian models of cognition."
+    help_menu = bar.addMenu("&Help")
+    add(help_menu, "&Notes on this model", window.enlarge_notes, "F1")
+    add(help_menu, "&About cogsim", lambda: QMessageBox.about(window, "About cogsim", about))
+
+    def list_for_the_model() -> None:
+        for menu in (example_menu, input_menu, view_menu):
+            menu.clear()
+        for example in examples(window.model).values():
+            add(example_menu, example.title, partial(documents.open_example, example))
+        for role in window.model.inputs:
+            add(input_menu, f"{role.capitalize()} rows…", partial(documents.choose_input, role))
+        input_menu.setEnabled(bool(window.model.inputs))
+        for each in window.model.views:
+            add(view_menu, each.title, partial(window.panes.reveal, each.name))
+
+    file.aboutToShow.connect(list_for_the_model)
+    view.aboutToShow.connect(list_for_the_model)

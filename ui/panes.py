@@ -1,0 +1,183 @@
+"""The middle of the window: four panes, each showing any view or editor."""
+
+from collections.abc import Sequence
+from html import escape
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QFrame, QLabel, QSplitter, QStackedWidget, QToolButton, QWidget
+
+from cogsim.engine.protocol import Model
+from cogsim.figures import Figure, Line, Mark, Points
+from cogsim.figures.palette import Palette
+from cogsim.ui.editors.cells import CellEditor
+from cogsim.ui.editors.pixels import PixelEditor
+from cogsim.ui.editors.points import PointEditor, PointTools
+from cogsim.ui.editors.stimuli import Stimuli
+from cogsim.ui.snapshot import Snapshot
+from cogsim.ui.theme import Theme
+from cogsim.ui.views.canvas import Canvas
+from cogsim.ui.widgets import STRETCH, Choice, OneLine, chip, column, label, row, say, silently
+
+CELLS, PIXELS = "edit:cells", "edit:pixels"
+EDITORS: dict[str, type[CellEditor] | type[PixelEditor]] = {PIXELS: PixelEditor, CELLS: CellEditor}
+
+
+class Pane(QFrame):
+    chosen = Signal()
+
+    def __init__(self, theme: Theme, tools: PointTools, stimuli: Stimuli) -> None:
+        super().__init__()
+        self.setProperty("role", "card")
+        self._theme, self._stimuli = theme, stimuli
+        self.choice, self.canvas, self.caption = Choice("View", 15), Canvas(theme), OneLine("muted")
+        self.enlarge = chip("Enlarge", "Show only this pane")
+        self.enlarge.setCheckable(True)
+        self.editors: dict[str, CellEditor | PixelEditor] = {}
+        self.tool_buttons = {name: QToolButton() for name in tools.by_name}
+        for name, button in self.tool_buttons.items():
+            button.setDefaultAction(tools.by_name[name])
+            button.setProperty("role", "chip")
+            button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.message, self._legend, self._stack = label(wrap=True), QLabel(), QStackedWidget()
+        self.message.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.message.setEnabled(False)
+        self._legend.setProperty("role", "muted")
+        self._legend.setWordWrap(True)
+        self._legend.setTextFormat(Qt.TextFormat.RichText)
+        self._legend.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self._stack.addWidget(self.message)
+        self._stack.addWidget(self.canvas)
+        self._points, self._hover = PointEditor(self.canvas, tools, stimuli), ""
+        header = row(self.choice, STRETCH, *self.tool_buttons.values(), self.enlarge, spacing=2)
+        layout = column(header, self.caption, self._stack, self._legend, margin=5, spacing=2)
+        layout.setStretch(2, 1)
+        self.setLayout(layout)
+        self.setMinimumSize(200, 140)
+        self.choice.activated.connect(self.chosen)
+        self.canvas.hovered.connect(self._hovered)
+
+    @property
+    def key(self) -> str:
+        return self.choice.currentData() or ""
+
+    @property
+    def figure(self) -> Figure | None:
+        return self.canvas.figure if self._stack.currentWidget() is self.canvas else None
+
+    def offer(self, entries: dict[str, str], key: str) -> None:
+        with silently(self.choice):
+            self.choice.clear()
+            for each, title in entries.items():
+                self.choice.addItem(title, each)
+            self.choice.setCurrentIndex(self.choice.findData(key))
+
+    def show_content(self, content: Figure | str) -> None:
+        if self.key in EDITORS:
+            if self.key not in self.editors:
+                self.editors[self.key] = EDITORS[self.key](self._stimuli)
+                self._stack.addWidget(self.editors[self.key])
+            self._stack.setCurrentWidget(self.editors[self.key])
+        elif isinstance(content, str):
+            self.message.setText(content)
+            self._stack.setCurrentWidget(self.message)
+        else:
+            self._stack.setCurrentWidget(self.canvas)
+            if content is not self.canvas.figure:
+                self.canvas.show_figure(content)
+                self._points.refresh()
+        if not self.canvas.stroking:
+            entries = self.figure.legend if self.figure else []
+            say(self._legend, " &nbsp; ".join(legend_entry(mark, self._theme.palette) for mark in entries))
+        self._hovered(self._hover)
+
+    def _hovered(self, text: str) -> None:
+        self._hover = text
+        usual = EDITORS[self.key].caption if self.key in EDITORS else self.figure.caption if self.figure else ""
+        self.caption.setText(text or usual)
+
+
+def legend_entry(mark: Mark, palette: Palette) -> str:
+    if isinstance(mark, Points):
+        glyph, opacity = "○" if mark.hollow else "●", 1.0
+    elif isinstance(mark, Line):
+        glyph, opacity = "╌╌" if mark.dashed else "━━", 1.0
+    else:
+        glyph, opacity = "■", max(getattr(mark, "opacity", 1.0), 0.35)
+    colour = f"#{round(255 * opacity):02x}{palette.colour(mark.tone)[1:]}"
+    return f"<span style='color: {colour}'>{glyph}</span>&nbsp;{escape(mark.label).replace(' ', '&nbsp;')}"
+
+
+class Panes(QSplitter):
+    """Each model keeps its own arrangement."""
+
+    views_changed = Signal(list)
+
+    def __init__(self, theme: Theme, tools: PointTools, stimuli: Stimuli) -> None:
+        super().__init__(Qt.Orientation.Vertical)
+        self.panes = [Pane(theme, tools, stimuli) for _ in range(4)]
+        self._rows = [QSplitter(), QSplitter()]
+        self._tools = tools
+        self._arrangements: dict[tuple[Model, tuple[str, ...]], list[str]] = {}
+        self._arranged_for: tuple[Model, tuple[str, ...]] | None = None
+        self._snapshot: Snapshot | None = None
+        for index, pane in enumerate(self.panes):
+            self._rows[index // 2].addWidget(pane)
+            pane.chosen.connect(self._rearranged)
+            pane.enlarge.toggled.connect(self._rearranged)
+            pane.show_content("Opening…")
+        for splitter in (*self._rows, self):
+            splitter.setChildrenCollapsible(False)
+        for splitter in self._rows:
+            self.addWidget(splitter)
+            splitter.setSizes([5500, 4500])
+        self.setSizes([5400, 4600])
+        self._share_tools()
+
+    @property
+    def on_show(self) -> list[Pane]:
+        return [pane for pane in self.panes if pane.enlarge.isChecked()][:1] or self.panes
+
+    def show_snapshot(self, snapshot: Snapshot) -> None:
+        self._snapshot, model = snapshot, snapshot.setup.model
+        editors = tuple(key for key, editor in EDITORS.items() if editor.suits(snapshot.setup.data))
+        if (model, editors) != self._arranged_for:
+            self._arrange(model, editors)
+        for pane in self.on_show:
+            pane.show_content(snapshot.figures.get(pane.key, "Drawing…"))
+        self._share_tools()
+
+    def reveal(self, key: str) -> None:
+        """Bring a view or editor into sight, in the last pane if none has it."""
+        if key not in [pane.key for pane in self.on_show] and (index := self.on_show[-1].choice.findData(key)) >= 0:
+            self.on_show[-1].choice.setCurrentIndex(index)
+            self._rearranged()
+
+    def toggle_enlarged(self) -> None:
+        self.on_show[0].enlarge.toggle()
+
+    def _arrange(self, model: Model, editors: Sequence[str]) -> None:
+        entries = {view.name: view.title for view in model.views} | {key: EDITORS[key].title for key in editors}
+        first = list(editors[:1]) if model.stimuli == "images" else []
+        self._arranged_for = model, tuple(editors)
+        keys = self._arrangements.get(self._arranged_for, [*first, *entries, *entries, *entries])
+        for pane, key in zip(self.panes, keys, strict=False):
+            pane.offer(entries, key)
+        self._rearranged()
+
+    def _rearranged(self) -> None:
+        if self._arranged_for:
+            self._arrangements[self._arranged_for] = [pane.key for pane in self.panes]
+        for index, pane in enumerate(self.panes):
+            pane.setVisible(pane in self.on_show)
+            self._rows[index // 2].setVisible(any(each in self.on_show for each in self.panes[index // 2 * 2 :][:2]))
+        if self._snapshot:
+            self.show_snapshot(self._snapshot)
+        self.views_changed.emit([pane.key for pane in self.on_show])
+
+    def _share_tools(self) -> None:
+        """The tools work on every pane that can be drawn on, and their buttons sit on the first."""
+        first: QWidget | None = next((pane for pane in self.on_show if pane.figure and pane.figure.canvas), None)
+        self._tools.setEnabled(first is not None)
+        for pane in self.panes:
+            for button in pane.tool_buttons.values():
+                button.setVisible(pane is first)

@@ -1,0 +1,97 @@
+"""The left of the window: which model, which stimuli, which parameters."""
+
+from collections.abc import Sequence
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QPushButton, QTreeWidget, QTreeWidgetItem, QWidget
+
+from cogsim.data.table import Table
+from cogsim.engine.examples import Example, examples
+from cogsim.engine.protocol import Model
+from cogsim.errors import plural
+from cogsim.figures.figure import shortened
+from cogsim.ui.form import Form
+from cogsim.ui.snapshot import Snapshot
+from cogsim.ui.widgets import Choice, OneLine, column, label, row, silently, tip
+
+MOST_ROWS = 9
+
+
+class Sidebar(QWidget):
+    model_chosen = Signal(Model)
+    example_chosen = Signal(Example)
+
+    def __init__(self, models: Sequence[Model]) -> None:
+        super().__init__()
+        self.models, self.examples, self.form = QTreeWidget(), Choice("Example"), Form()
+        self.draw, self.open, self.offer = QPushButton("New drawing"), QPushButton("Open…"), QPushButton()
+        self.entries: dict[Model, QTreeWidgetItem] = {}
+        self._size, self._examples = OneLine("muted"), list[Example]()
+        self._shown: tuple[Model, Table] | None = None
+        self._list_models(models)
+        for button in (self.draw, self.open, self.offer):
+            button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.draw.setToolTip(tip("Start from a blank canvas. Undo brings these stimuli back."))
+        self.open.setToolTip(tip("Open a CSV file, a .npy array, images or a project. You can also drop them here."))
+        self.offer.hide()
+        models_part = column(label("MODEL", "heading"), self.models)
+        stimuli = column(label("STIMULI", "heading"), self.examples, self._size, row(self.draw, self.open), self.offer)
+        layout = column(models_part, stimuli, column(label("PARAMETERS", "heading"), self.form), spacing=10)
+        layout.setStretch(2, 1)
+        self.setLayout(layout)
+        self.setMinimumWidth(215)
+        self.examples.activated.connect(self._example_activated)
+
+    def _list_models(self, models: Sequence[Model]) -> None:
+        families: dict[str, QTreeWidgetItem] = {}
+        for model in models:
+            if model.family not in families:
+                families[model.family] = QTreeWidgetItem(self.models, [model.family])
+                families[model.family].setFlags(Qt.ItemFlag.NoItemFlags | Qt.ItemFlag.ItemIsEnabled)
+            self.entries[model] = QTreeWidgetItem(families[model.family], [model.title])
+            self.entries[model].setToolTip(0, tip(model.about))
+        self.models.setAccessibleName("Models")
+        self.models.setHeaderHidden(True)
+        self.models.setIndentation(14)
+        self.models.expandAll()
+        rows = min(len(families) + len(models), MOST_ROWS)
+        self.models.setFixedHeight(rows * self.models.sizeHintForRow(0) + 6)
+        self.models.itemSelectionChanged.connect(self._model_selected)
+
+    def _model_selected(self) -> None:
+        for model in (model for model, entry in self.entries.items() if entry.isSelected()):
+            self.model_chosen.emit(model)
+
+    def _example_activated(self, index: int) -> None:
+        if index < len(self._examples):
+            self.example_chosen.emit(self._examples[index])
+
+    def show_snapshot(self, snapshot: Snapshot) -> None:
+        setup, offer = snapshot.setup, snapshot.offer
+        self.form.show_setup(setup, snapshot.run.resolved if snapshot.run else {})
+        self.offer.setVisible(offer is not None)
+        if offer is not None:
+            self.offer.setText(f"Use “{shortened(offer.source, 20)}” here".replace("&", "&&"))
+        if not self.entries[setup.model].isSelected():
+            with silently(self.models):
+                self.models.setCurrentItem(self.entries[setup.model])
+        if (setup.model, setup.data) != self._shown:
+            self._show_stimuli(setup.model, setup.data)
+
+    def _show_stimuli(self, model: Model, data: Table) -> None:
+        if self._shown is None or self._shown[0] is not model:
+            self._examples = list(examples(model).values())
+        self._shown = model, data
+        titles = [example.title for example in self._examples]
+        self.examples.clear()
+        self.examples.addItems(titles if data.source in titles else [*titles, data.source])
+        for index, example in enumerate(self._examples):
+            self.examples.setItemData(index, tip(example.about), Qt.ItemDataRole.ToolTipRole)
+        self.examples.setCurrentText(data.source)
+        self.examples.setToolTip(self.examples.currentData(Qt.ItemDataRole.ToolTipRole) or tip(data.source))
+        if shape := data.picture_shape:
+            self._size.setText(f"{plural(len(data), 'image')} of {shape[1]} × {shape[0]}")
+        else:
+            discrete = sum(each.discrete for each in data.columns)
+            kinds = f" ({discrete} categorical)" if discrete else ""
+            self._size.setText(f"{plural(len(data), 'row')}, {plural(len(data.columns), 'column')}{kinds}")

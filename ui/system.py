@@ -1,0 +1,58 @@
+"""What Qt needs from Linux. Qt aborts when any of it is missing, so it is checked first."""
+
+import ctypes
+import os
+import sys
+from collections.abc import Mapping
+
+from cogsim.errors import InputError
+
+# Library: its package on Debian and Ubuntu, then on Fedora.
+ALWAYS = {
+    "libEGL.so.1": ("libegl1", "libglvnd-egl"),
+    "libGL.so.1": ("libgl1", "libglvnd-glx"),
+    "libglib-2.0.so.0": ("libglib2.0-0", "glib2"),
+    "libdbus-1.so.3": ("libdbus-1-3", "dbus-libs"),
+    "libfontconfig.so.1": ("libfontconfig1", "fontconfig"),
+    "libxkbcommon.so.0": ("libxkbcommon0", "libxkbcommon"),
+}
+UNDER_X11 = {
+    "libX11-xcb.so.1": ("libx11-xcb1", "libX11-xcb"),
+    "libxcb-cursor.so.0": ("libxcb-cursor0", "xcb-util-cursor"),
+    "libxcb-icccm.so.4": ("libxcb-icccm4", "xcb-util-wm"),
+    "libxcb-image.so.0": ("libxcb-image0", "xcb-util-image"),
+    "libxcb-keysyms.so.1": ("libxcb-keysyms1", "xcb-util-keysyms"),
+    "libxcb-randr.so.0": ("libxcb-randr0", "libxcb"),
+    "libxcb-render-util.so.0": ("libxcb-render-util0", "xcb-util-renderutil"),
+    "libxcb-shape.so.0": ("libxcb-shape0", "libxcb"),
+    "libxcb-sync.so.1": ("libxcb-sync1", "libxcb"),
+    "libxcb-xfixes.so.0": ("libxcb-xfixes0", "libxcb"),
+    "libxcb-xkb.so.1": ("libxcb-xkb1", "libxcb"),
+    "libxkbcommon-x11.so.0": ("libxkbcommon-x11-0", "libxkbcommon-x11"),
+}
+
+
+def check_system(environment: Mapping[str, str] = os.environ) -> None:
+    if not sys.platform.startswith("linux"):
+        return
+    platform = environment.get("QT_QPA_PLATFORM") or ("wayland" if environment.get("WAYLAND_DISPLAY") else "xcb")
+    needed = ALWAYS | UNDER_X11 if platform.startswith("xcb") else ALWAYS
+    missing = [packages for library, packages in needed.items() if not loads(library)]
+    if missing:
+        debian, fedora = (" ".join(dict.fromkeys(names)) for names in zip(*missing, strict=True))
+        raise InputError(
+            "The window needs system libraries that are not installed.\n"
+            f"  Debian or Ubuntu:  sudo apt-get install {debian}\n"
+            f"  Fedora:            sudo dnf install {fedora}\n"
+            "'cogsim run' works without them."
+        )
+    if platform == "xcb" and not environment.get("DISPLAY"):
+        raise InputError("There is no display to open the window on (DISPLAY is not set). 'cogsim run' needs none.")
+
+
+def loads(library: str) -> bool:
+    try:
+        ctypes.CDLL(library)
+    except OSError:
+        return False
+    return True

@@ -1,0 +1,82 @@
+"""Light and dark, following the system unless the user chooses."""
+
+from importlib.util import find_spec
+from pathlib import Path
+
+from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtGui import QColor, QFont, QFontDatabase, QGuiApplication, QPalette
+from PySide6.QtWidgets import QApplication
+
+from cogsim.figures.palette import DARK, LIGHT, Palette
+
+CHOICES = ("System", "Light", "Dark")
+CHROME = {
+    False: {"window": "#f2f3f6", "button": "#fbfbfc", "tint": "#dfe6f7", "problem": "#a61b1b", "alarm": "#fdeaea"},
+    True: {"window": "#252a34", "button": "#323946", "tint": "#39456a", "problem": "#ff9c94", "alarm": "#4a2a2e"},
+}
+STYLE = """
+QLabel[role="heading"] {{ color: {muted}; font-weight: bold; font-size: 8pt; }}
+QLabel[role="muted"] {{ color: {muted}; font-size: 8pt; }}
+QLabel[role="subject"] {{ font-weight: bold; font-size: 11pt; }}
+QLabel[role="problem"] {{ color: {problem}; }}
+QLineEdit[derived="true"] {{ color: {muted}; font-style: italic; }}
+QFrame[role="card"] {{ background: {paper}; border: 1px solid {faint}; border-radius: 5px; }}
+QFrame[role="notice"] {{ background: {tint}; border-radius: 5px; }}
+QFrame[role="alarm"] {{ background: {alarm}; border-radius: 5px; }}
+QToolBar {{ border: none; spacing: 3px; padding: 3px 6px; }}
+QToolButton {{ border: 1px solid transparent; border-radius: 4px; padding: 3px 4px; }}
+QToolButton[role="chip"] {{ border-color: {faint}; padding: 1px 2px; }}
+QToolButton:hover {{ background: {tint}; }}
+QToolButton:checked, QToolButton:pressed {{ background: {tint}; border-color: {accent}; }}
+QSplitter::handle {{ background: transparent; }}
+"""
+
+
+class Theme(QObject):
+    changed = Signal()
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self.choice = CHOICES[0]
+        self.palette: Palette = LIGHT
+        self.colours: dict[str, str] = {}
+        self.sheet = ""
+        QApplication.setStyle("Fusion")
+        use_bundled_font()
+        QGuiApplication.styleHints().colorSchemeChanged.connect(self.apply)
+        self.apply()
+
+    def choose(self, choice: str) -> None:
+        self.choice = choice
+        self.apply()
+
+    def apply(self) -> None:
+        system_dark = QGuiApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark
+        dark = self.choice == "Dark" or (self.choice == "System" and system_dark)
+        self.palette = DARK if dark else LIGHT
+        colours = self.colours = self.palette.named | CHROME[dark]
+        role, widgets = QPalette.ColorRole, QPalette(QColor(colours["button"]), QColor(colours["window"]))
+        for name, roles in {
+            "ink": (role.WindowText, role.Text, role.ButtonText, role.HighlightedText, role.ToolTipText),
+            "paper": (role.Base, role.ToolTipBase),
+            "muted": (role.PlaceholderText,),
+            "accent": (role.Link, role.Accent),
+        }.items():
+            for each in roles:
+                widgets.setColor(each, QColor(colours[name]))
+        widgets.setColor(role.Highlight, QColor("#4c5f99" if dark else "#b4c4ee"))
+        for each in (role.WindowText, role.Text, role.ButtonText):
+            widgets.setColor(QPalette.ColorGroup.Disabled, each, QColor("#6b7382" if dark else "#a4aab5"))
+        QApplication.setPalette(widgets)
+        self.sheet = STYLE.format(**colours)
+        self.changed.emit()
+
+
+def use_bundled_font() -> None:
+    """Qt ships no fonts. matplotlib's DejaVu Sans has every symbol used here, so it stands behind the system's."""
+    had_fonts, spec = bool(QFontDatabase.families()), find_spec("matplotlib")
+    if "DejaVu Sans" not in QFontDatabase.families() and spec and spec.origin:
+        for face in ("", "-Bold", "-Oblique"):
+            QFontDatabase.addApplicationFont(str(Path(spec.origin).parent / f"mpl-data/fonts/ttf/DejaVuSans{face}.ttf"))
+    if not had_fonts:
+        QApplication.setFont(QFont("DejaVu Sans", 9))

@@ -1,0 +1,139 @@
+"""A figure on screen."""
+
+from typing import Any
+
+import pyqtgraph as pg
+from PySide6.QtCore import QEvent, QPoint, QPointF, Qt, Signal
+from PySide6.QtGui import QMouseEvent
+from PySide6.QtWidgets import QFrame
+
+from cogsim.figures import Figure, probe
+from cogsim.figures.probe import Pair
+from cogsim.ui.theme import Theme
+from cogsim.ui.views.axes import ColourKey, NamedAxis
+from cogsim.ui.views.items import ITEMS, layers
+
+
+class Canvas(pg.GraphicsView):
+    """While `grabbing`, the left button draws strokes, reported in the figure's units. Otherwise it pans."""
+
+    pressed = Signal(float, float)
+    dragged = Signal(float, float)
+    released = Signal()
+    hovered = Signal(str)
+
+    def __init__(self, theme: Theme) -> None:
+        super().__init__()
+        self.theme = theme
+        self.figure: Figure | None = None
+        self.grabbing = self.stroking = False
+        self._limits: tuple[Pair, Pair] | None = None
+        self._pool: dict[type, list[Any]] = {kind: [] for kind in ITEMS}
+        self._axes, self._key = {side: NamedAxis(side) for side in ("bottom", "left")}, ColourKey()
+        self._plot = pg.PlotItem(axisItems=self._axes, enableMenu=False)
+        self._plot.hideButtons()
+        self._plot.layout.addItem(self._key, 2, 3)
+        self._plot.layout.setContentsMargins(2, 5, 0, 0)
+        self.box = self._plot.getViewBox()
+        self.box.disableAutoRange()
+        self.setCentralItem(self._plot)
+        self.setAntialiasing(True)
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setAcceptDrops(False)  # files dropped here are for the window
+        self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+        self.setMinimumSize(60, 40)
+        theme.changed.connect(self._recolour)
+        self._recolour()
+
+    def show_figure(self, figure: Figure) -> None:
+        self.figure, palette = figure, self.theme.palette
+        used = dict.fromkeys(ITEMS, 0)
+        for depth, mark in enumerate(layers(figure)):
+            kind, pool = type(mark), self._pool[type(mark)]
+            if used[kind] == len(pool):
+                pool.append(ITEMS[kind]())
+                self.box.addItem(pool[-1], ignoreBounds=True)
+            item = pool[used[kind]]
+            item.show_mark(mark, palette)
+            item.setZValue(depth)
+            item.show()
+            used[kind] += 1
+        for kind, pool in self._pool.items():
+            for item in pool[used[kind] :]:
+                item.hide()
+        self._key.show_key(figure.colour_key, palette)
+        if not self.stroking:  # the ground must not move under the pen
+            self._frame(figure)
+
+    def pixel(self) -> Pair:
+        width, height = self.box.viewPixelSize()
+        return abs(width), abs(height)
+
+    def position_of(self, x: float, y: float) -> QPoint:
+        return self.mapFromScene(self.box.mapViewToScene(QPointF(x, y)))
+
+    def _frame(self, figure: Figure) -> None:
+        self._axes["bottom"].show_axis(figure.x, self.theme.palette)
+        self._axes["left"].show_axis(figure.y, self.theme.palette)
+        zoomable = figure.canvas is not None
+        self.box.setMouseEnabled(zoomable and figure.x.ticks is None, zoomable and figure.y.ticks is None)
+        if (figure.x.limits, figure.y.limits) != self._limits:
+            self._limits = figure.x.limits, figure.y.limits
+            self.box.setAspectLocked(figure.square)
+            self.box.invertY(figure.y.limits[0] > figure.y.limits[1])
+            self._fit()
+
+    def _fit(self) -> None:
+        if self._limits:
+            self.box.setRange(xRange=sorted(self._limits[0]), yRange=sorted(self._limits[1]), padding=0)
+
+    def _recolour(self) -> None:
+        self.setBackground(self.theme.palette.colour("paper"))
+        if self.figure:
+            self.show_figure(self.figure)
+
+    def _place(self, event: QMouseEvent) -> Pair:
+        """Held within the axes."""
+        point, ((left, right), (low, high)) = self.mapToScene(event.position().toPoint()), self.box.viewRange()
+        point = self.box.mapSceneToView(point)
+        return min(max(point.x(), left), right), min(max(point.y(), low), high)
+
+    def _inside(self, event: QMouseEvent) -> bool:
+        return self.box.sceneBoundingRect().contains(self.mapToScene(event.position().toPoint()))
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if self.grabbing and event.button() == Qt.MouseButton.LeftButton and self._inside(event):
+            self.stroking = True
+            self.pressed.emit(*self._place(event))
+        else:
+            super().mousePressEvent(event)
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        if self.grabbing:
+            self.mousePressEvent(event)
+        else:
+            self._fit()
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if self.stroking:
+            self.dragged.emit(*self._place(event))
+            return
+        super().mouseMoveEvent(event)
+        inside = self.figure is not None and self._inside(event)
+        self.hovered.emit(probe.describe(self.figure, self._place(event), self.pixel()) if self.figure and inside else "")
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        if self.stroking and event.button() == Qt.MouseButton.LeftButton:
+            self.stroking = False
+            self.released.emit()
+        else:
+            super().mouseReleaseEvent(event)
+
+    def leaveEvent(self, event: QEvent) -> None:
+        self.hovered.emit("")
+        super().leaveEvent(event)
+
+    def resizeEvent(self, event: Any) -> None:
+        super().resizeEvent(event)
+        if getattr(self, "figure", None) and self.figure and self.figure.square:
+            self._fit()  # with its aspect locked, a view only ever grows

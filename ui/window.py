@@ -1,0 +1,188 @@
+"""The main window: it lays the panels out and joins them to the worker."""
+
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent, QIcon
+from PySide6.QtWidgets import QMainWindow, QSplitter, QWidget
+
+from cogsim import models
+from cogsim.engine.protocol import Model
+from cogsim.errors import InputError
+from cogsim.resources import FOLDER
+from cogsim.ui.bench import Workbench
+from cogsim.ui.decision_panel import DecisionPanel
+from cogsim.ui.documents import Documents
+from cogsim.ui.editors.points import PointTools
+from cogsim.ui.editors.stimuli import Stimuli
+from cogsim.ui.export_dialog import ExportDialog
+from cogsim.ui.menus import build_menus
+from cogsim.ui.notes import Notes
+from cogsim.ui.panes import PIXELS, Panes
+from cogsim.ui.sidebar import Sidebar
+from cogsim.ui.snapshot import Snapshot
+from cogsim.ui.status import Banner, Status
+from cogsim.ui.theme import Theme
+from cogsim.ui.timeline import TimelinePanel
+from cogsim.ui.transport import Transport
+from cogsim.ui.widgets import column
+from cogsim.ui.worker import Worker
+
+
+class Window(QMainWindow):
+    def __init__(self) -> None:
+        super().__init__()
+        everything = list(models.REGISTRY.values())
+        self.model = everything[0]
+        self.snapshot: Snapshot | None = None
+        self._leaving = False
+        self.theme, self.worker, self.tools = Theme(self), Worker(everything), PointTools(self)
+        self.stimuli = Stimuli(self.worker, self)
+        self.documents = Documents(self, self.worker, self.stimuli)
+        self.export = QAction("&Export figure…", self, shortcut="Ctrl+E")  # type: ignore[arg-type]
+        self.export_dialog = ExportDialog(self.worker, self)
+        self.transport, self.sidebar = Transport(self.worker, self.theme, self.export), Sidebar(everything)
+        self.panes, self.timeline = Panes(self.theme, self.tools, self.stimuli), TimelinePanel(self.theme)
+        self.decision, self.notes = DecisionPanel(self.theme), Notes(self.theme)
+        self.banner, self.status = Banner(), Status(self.worker)
+        self._lay_out()
+        self._connect()
+        build_menus(self)
+        self._restyle()
+        self.worker.views = [view.name for view in self.model.views]
+        self.worker.start()
+
+    def _lay_out(self) -> None:
+        self._right = splitter(Qt.Orientation.Vertical, {self.decision: 290, self.notes: 250})
+        self._middle = splitter(Qt.Orientation.Horizontal, {self.panes: 800, self._right: 315}, grows=0)
+        work, whole = QWidget(), QWidget()
+        layout = column(self.banner, self._middle, self.timeline)
+        layout.setStretch(1, 1)
+        work.setLayout(layout)
+        layout = column(splitter(Qt.Orientation.Horizontal, {self.sidebar: 228, work: 1120}, grows=1))
+        layout.setContentsMargins(6, 2, 6, 0)
+        whole.setLayout(layout)
+        self.setCentralWidget(whole)
+        self.addToolBar(self.transport)
+        self.setStatusBar(self.status)
+        self.setWindowIcon(QIcon(str(FOLDER / "icon.svg")))
+        self.setAcceptDrops(True)
+        room = self.screen().availableGeometry()
+        self.resize(min(1500, max(room.width(), 1100)), min(920, room.height() - 30))
+        self.panes.panes[0].canvas.setFocus()
+
+    def _connect(self) -> None:
+        self.worker.snapshot_taken.connect(self._show_snapshot)
+        self.worker.failed.connect(lambda error: self.banner.tell(str(error)))
+        self.theme.changed.connect(self._restyle)
+        self.panes.views_changed.connect(self.worker.show_views)
+        self.sidebar.model_chosen.connect(self.switch_model)
+        self.sidebar.example_chosen.connect(self.documents.open_example)
+        self.sidebar.draw.clicked.connect(self.start_drawing)
+        self.sidebar.open.clicked.connect(self.documents.choose_files)
+        self.sidebar.offer.clicked.connect(self.documents.take_offer)
+        self.sidebar.form.changed.connect(self._set_parameter)
+        self.timeline.grabbed.connect(self.transport.begin_drag)
+        self.timeline.scrubbed.connect(self.transport.drag_to)
+        self.timeline.burn_chosen.connect(lambda burn: self.worker.submit(lambda work: work.bench.set_burn(burn)))
+        self.transport.moved.connect(self.banner.hide)
+        self.documents.announced.connect(self.status.announce)
+        self.documents.explained.connect(lambda why: self.banner.tell(why, problem=False) if why else self.banner.hide())
+        self.export.triggered.connect(self._export_figure)
+        self.export_dialog.exported.connect(lambda path: self.status.announce(f"Exported {path}"))
+
+    def switch_model(self, model: Model) -> None:
+        self.transport.play(False)
+        self.banner.hide()
+        self.worker.submit(lambda work: work.switch(model))
+
+    def start_drawing(self) -> None:
+        self.transport.play(False)
+        self.banner.hide()
+        self.stimuli.start_drawing()
+        if self.model.stimuli == "images":
+            self.panes.reveal(PIXELS)
+        else:
+            self.panes.reveal(self.model.views[0].name)
+            self.tools.by_name[self.tools.in_hand if self.tools.in_hand == "Spray" else "Add"].setChecked(True)
+
+    def enlarge_notes(self) -> None:
+        """Or puts them back."""
+        enlarged = not self.decision.isHidden()
+        self.decision.setVisible(not enlarged)
+        self._middle.setSizes([self._middle.width() - (520 if enlarged else 315), 520 if enlarged else 315])
+
+    def _set_parameter(self, name: str, value: Any) -> None:
+        def change(work: Workbench) -> None:
+            if self.worker.playing and work.bench.run:
+                work.bench.run.level()
+            work.bench.set({name: value})
+
+        def refused(error: InputError) -> None:
+            self.sidebar.form.refuse(name, str(error))
+
+        self.sidebar.form.clear_problem()
+        self.worker.submit(change, f"set {name}", failed=refused)
+
+    def _export_figure(self) -> None:
+        self.transport.play(False)
+        shown = [pane for pane in self.panes.on_show if pane.figure]
+        chosen = next((pane for pane in shown if pane.isAncestorOf(self.focusWidget())), shown[0] if shown else None)
+        self.export_dialog.open_on(self.model, chosen.key if chosen else "")
+
+    def _show_snapshot(self, snapshot: Snapshot) -> None:
+        before, self.snapshot, self.model = self.snapshot, snapshot, snapshot.setup.model
+        if snapshot.serial == self.worker.serial:  # an older one would undo what the user has done since
+            self.stimuli.follow(snapshot.setup)
+            self.sidebar.show_snapshot(snapshot)
+            self.transport.show_snapshot(snapshot)
+        for panel in (self.panes, self.decision, self.timeline, self.status):
+            panel.show_snapshot(snapshot)
+        self.notes.show_model(self.model)
+        self.export.setEnabled(snapshot.run is not None)
+        if snapshot.problem is not (before and before.problem):
+            if snapshot.problem and len(snapshot.setup.data):
+                self.banner.tell(str(snapshot.problem))
+            elif before and before.problem:
+                self.banner.hide()
+
+    def _restyle(self) -> None:
+        self.setStyleSheet(self.theme.sheet)
+        if self.snapshot:
+            self._show_snapshot(self.snapshot)
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if any(url.isLocalFile() for url in event.mimeData().urls()):
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        event.acceptProposedAction()
+        self.documents.open_paths([Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()])
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        if self.documents.unsaved and not self._leaving:
+            event.ignore()
+            self.documents.once_safe(self.leave)
+            event.setAccepted(self._leaving)
+        else:
+            self.leave()
+
+    def leave(self) -> None:
+        """Close, whatever is unsaved."""
+        if not self._leaving:
+            self._leaving = True
+            self.worker.stop()
+            self.notes.finish()
+            self.close()
+
+
+def splitter(orientation: Qt.Orientation, sizes: dict[QWidget, int], grows: int | None = None) -> QSplitter:
+    made = QSplitter(orientation)
+    for widget in sizes:
+        made.addWidget(widget)
+    if grows is not None:
+        made.setStretchFactor(grows, 1)
+    made.setChildrenCollapsible(False)
+    made.setSizes(list(sizes.values()))
+    return made

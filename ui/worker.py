@@ -1,0 +1,195 @@
+"""The one thread that owns the runs. The window sends it commands and draws only its latest snapshot."""
+
+import threading
+import traceback
+from collections import deque
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from time import perf_counter
+from typing import Any
+
+from PySide6.QtCore import QObject, Qt, Signal
+
+from cogsim import progress
+from cogsim.engine.protocol import Model
+from cogsim.errors import InputError
+from cogsim.ui.bench import Workbench
+from cogsim.ui.compiler import Compiler
+from cogsim.ui.snapshot import Photographer, Snapshot
+
+FRAME = 1 / 30
+EDIT = "edit"
+POLL = 0.2  # seconds between looks at the compiler
+
+
+@dataclass(frozen=True)
+class Command:
+    do: Callable[[Workbench], Any]
+    key: str  # it replaces a waiting command with the same key, as when a slider is dragged
+    done: Callable[[Any], None] | None
+    failed: Callable[[InputError], None] | None
+    serial: int
+
+
+class Worker(QObject):
+    """Public methods are for the window's thread, and so are the signals and a command's callbacks."""
+
+    snapshot_taken = Signal(Snapshot)
+    failed = Signal(InputError)
+    _call_back = Signal(object)
+
+    def __init__(self, models: Sequence[Model]) -> None:
+        super().__init__()
+        self.serial = 0
+        self.views: Sequence[str] = ()
+        self.speed: float | None = None  # decisions a second, or None for full speed
+        self.playing = False  # written only by the worker's thread
+        self.busy_since: float | None = None
+        self.task = ("", 0, 0)
+        self._work, self._compiler, self._photographer = Workbench(models[0]), Compiler(models), Photographer()
+        self._queue: deque[Command] = deque()
+        self._wake = threading.Condition()
+        self._latest: Snapshot | None = None
+        self._cancelled = self._stopping = False
+        self._done_serial, self._stride = 0, 1
+        self._played_until = self._next_frame = 0.0
+        self._call_back.connect(self._call, Qt.ConnectionType.QueuedConnection)
+        self._thread = threading.Thread(target=self._loop, name="cogsim worker", daemon=True)
+
+    def start(self) -> None:
+        self._thread.start()
+
+    def submit(
+        self,
+        do: Callable[[Workbench], Any],
+        key: str = "",
+        done: Callable[[Any], None] | None = None,
+        failed: Callable[[InputError], None] | None = None,
+    ) -> None:
+        with self._wake:
+            if key and self._queue and self._queue[-1].key == key:
+                self._queue.pop()
+            self.serial += 1
+            self._queue.append(Command(do, key, done, failed, self.serial))
+            self._wake.notify()
+
+    def play(self, playing: bool) -> None:
+        def begin(work: Workbench) -> None:
+            if playing and work.bench.run and work.bench.run.finished:
+                work.bench.run.go_to(0)
+            self.playing, self._played_until = playing and not work.bench.problem, perf_counter()
+
+        self.submit(begin)
+
+    def show_views(self, views: Sequence[str]) -> None:
+        self.views = views
+        self.submit(lambda work: None, "views")
+
+    def cancel(self) -> None:
+        self._cancelled = True
+
+    def stop(self) -> None:
+        """Waits for the commands already sent, since one may be a save."""
+        self.submit(lambda work: setattr(self, "_stopping", True))
+        self.cancel()
+        self._thread.join()
+        self._compiler.stop()
+
+    def _call(self, callback: Callable[[], None]) -> None:
+        if not self._stopping:
+            callback()
+
+    def _deliver(self) -> None:
+        with self._wake:
+            snapshot, self._latest = self._latest, None
+        if snapshot:
+            self.snapshot_taken.emit(snapshot)
+
+    def _loop(self) -> None:
+        stale = True
+        with progress.watching(self._watch):
+            while not self._stopping:
+                with self._wake:
+                    if not self._queue and not stale:
+                        self.busy_since = None
+                        self._wake.wait(self._rest())
+                    command = self._queue.popleft() if self._queue else None
+                self.busy_since, self.task = perf_counter(), ("", 0, 0)
+                if command:
+                    self._attempt(partial(self._obey, command), command.failed)
+                    self._done_serial, stale = command.serial, True
+                if self._queue and perf_counter() < self._next_frame:
+                    continue
+                stale |= bool(self._attempt(self._keep_going))
+                if stale and not self._stopping and (not self.playing or perf_counter() >= self._next_frame):
+                    self._attempt(self._publish)
+                    stale = False
+
+    def _rest(self) -> float | None:
+        if self.playing and self._work.bench.run:
+            return 0.0 if self.speed is None else min(FRAME, 1 / self.speed) / 2
+        return POLL if self._compiler.busy else None
+
+    def _attempt(self, action: Callable[[], Any], failed: Callable[[InputError], None] | None = None) -> Any:
+        try:
+            return action()
+        except progress.Cancelled:
+            self.playing = False
+        except Exception as error:
+            if not isinstance(error, InputError):
+                traceback.print_exc()
+                error = InputError(f"Something went wrong inside cogsim, but your work is still here: {error!r}")
+            self.playing &= failed is not None
+            self._call_back.emit(partial(failed or self.failed.emit, error))
+        finally:
+            self._cancelled = False
+        return True
+
+    def _obey(self, command: Command) -> None:
+        if command.key != EDIT:  # which would only throw the new run away
+            self._start_if_ready()
+        result = command.do(self._work)
+        if command.done:
+            self._call_back.emit(partial(command.done, result))
+
+    def _start_if_ready(self) -> bool:
+        bench = self._work.bench
+        if self._compiler.ready(self._work.model) and not (bench.run or bench.problem):
+            bench.start()
+            self.playing &= not bench.problem
+            return True
+        return False
+
+    def _keep_going(self) -> bool:
+        """Returns whether anything changed."""
+        started, run = self._start_if_ready(), self._work.bench.run
+        if not self.playing or run is None:
+            return started
+        now, speed = perf_counter(), self.speed
+        if speed is None:
+            run.sweep_briefly()
+            self._played_until = perf_counter()
+        elif due := min(int((now - self._played_until) * speed), self._stride):
+            run.forward(due)
+            self._stride = max(1, min(4 * self._stride, int(due * FRAME / (perf_counter() - now))))
+            self._played_until = max(self._played_until + due / speed, now - 2 * FRAME)
+        else:
+            return started
+        self.playing = not run.finished
+        return True
+
+    def _publish(self) -> None:
+        began, hurried = perf_counter(), self.playing or bool(self._queue)
+        snapshot = self._photographer.take(self._work, self.views, self._done_serial, self.playing, hurried)
+        with self._wake:
+            waiting, self._latest = self._latest, snapshot
+        if waiting is None:
+            self._call_back.emit(self._deliver)
+        self._next_frame = began + max(FRAME, 2.5 * min(perf_counter() - began, 0.2))
+
+    def _watch(self, task: str, done: int, total: int) -> None:
+        self.task = task, done, total
+        if self._cancelled:
+            self._cancelled = False
+            raise progress.Cancelled
