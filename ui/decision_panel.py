@@ -10,7 +10,7 @@ from cogsim.ui.theme import Theme
 from cogsim.ui.widgets import STRETCH, column, label, say
 
 OPERATORS = {"fit": "× fit", "relative fit": "× relative fit", "posterior": "∝ posterior"}
-MOST_ROWS = 6  # then it scrolls
+MOST_ROWS = 7  # then it scrolls
 
 
 class DecisionPanel(QFrame):
@@ -46,7 +46,9 @@ class DecisionPanel(QFrame):
             self._show_words("Playing", "Pause, or lower the speed, to follow single decisions.")
         else:
             subject = "None yet" if run.at_start else "None since the change"
-            self._show_words(subject, "Press Step, or the right arrow key, to make one decision and see its arithmetic.")
+            self._show_words(
+                subject, "Press Step, or the right arrow key, to make one decision and see its arithmetic."
+            )
 
     def _show_words(self, subject: str, outcome: str, legend: str = "", table: bool = False) -> None:
         self.subject.setText(subject)
@@ -65,7 +67,10 @@ class DecisionPanel(QFrame):
         header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
         for index, (option, numbers) in enumerate(zip(decision.options, decision.table, strict=True)):
             chosen = index == decision.chosen
-            cells = [QTableWidgetItem(f"{option} ✓" if chosen else option), *(QTableWidgetItem(figures(n)) for n in numbers)]
+            cells = [
+                QTableWidgetItem(f"{option} ✓" if chosen else option),
+                *(QTableWidgetItem(f" {figures(n)}") for n in numbers),
+            ]
             if decision.groups:
                 cells[0].setData(Qt.ItemDataRole.DecorationRole, self._dot(decision.groups[index]))
             for place, cell in enumerate(cells):

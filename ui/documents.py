@@ -1,6 +1,7 @@
 """Opening, saving and exporting. The dialogs are asked here; the worker does the reading and writing."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
@@ -34,7 +35,9 @@ class Documents(QObject):
         self._name_window(None)
 
     def choose_files(self) -> None:
-        self.open_paths(ask_what_to_open(self._window, "Open stimuli or a project", (project.SUFFIX, *reading.SUFFIXES)))
+        self.open_paths(
+            ask_what_to_open(self._window, "Open stimuli or a project", (project.SUFFIX, *reading.SUFFIXES))
+        )
 
     def choose_images(self) -> None:
         if folder := ask_for_folder(self._window, "Open a folder of images"):
@@ -42,7 +45,7 @@ class Documents(QObject):
 
     def choose_input(self, role: str) -> None:
         for path in ask_what_to_open(self._window, f"Open {role} rows", reading.SUFFIXES)[:1]:
-            self._worker.submit(lambda work, path=path: add_input(work, role, path), done=self.announced.emit)
+            self._worker.submit(partial(add_input, role, path), done=self.announced.emit)
 
     def open_paths(self, paths: Sequence[Path]) -> None:
         if len(paths) == 1 and paths[0].suffix.lower() == project.SUFFIX:
@@ -93,7 +96,9 @@ class Documents(QObject):
         answer = Button.Discard
         if self._drawn:
             question = "Your stimuli have edits that are not saved. Save the project first?"
-            answer = QMessageBox.question(self._window, "cogsim", question, Button.Save | Button.Discard | Button.Cancel)
+            answer = QMessageBox.question(
+                self._window, "cogsim", question, Button.Save | Button.Discard | Button.Cancel
+            )
         if answer == Button.Save:
             self.save(then=go_on)
         elif answer == Button.Discard:
@@ -148,7 +153,7 @@ def place(work: Workbench, data: Table) -> tuple[Setup, Table, str]:
     return work.bench.setup, data, "" if model is present else f"{data.source} was opened in {model.title}. {reason}"
 
 
-def add_input(work: Workbench, role: str, path: Path) -> str:
+def add_input(role: str, path: Path, work: Workbench) -> str:
     setup = work.bench.setup
     inputs = {**setup.inputs, role: reading.read(path)}
     Setup(setup.model, setup.data, setup.params, inputs).algorithm()  # a file that does not fit changes nothing

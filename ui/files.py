@@ -20,7 +20,9 @@ def ask_where_to_save(parent: QWidget, title: str, name: str, kind: str, suffixe
 
 def ask_what_to_open(parent: QWidget, title: str, suffixes: Sequence[str]) -> list[Path]:
     patterns = " ".join(f"*{suffix}" for suffix in suffixes)
-    names, _ = QFileDialog.getOpenFileNames(parent, title, filter=f"Files that cogsim reads ({patterns});;All files (*)")
+    names, _ = QFileDialog.getOpenFileNames(
+        parent, title, filter=f"Files that cogsim reads ({patterns});;All files (*)"
+    )
     return [Path(name) for name in names]
 
 

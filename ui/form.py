@@ -18,7 +18,7 @@ WORDS = {"auto": "Scale it to the data", "learn": "Learn it from the data"}
 
 
 class JumpToClick(QProxyStyle):
-    def styleHint(self, hint: QStyle.StyleHint, *details: Any) -> int:  # type: ignore[override]
+    def styleHint(self, hint: QStyle.StyleHint, *details: Any) -> int:
         if hint == QStyle.StyleHint.SH_Slider_AbsoluteSetButtons:
             return Qt.MouseButton.LeftButton.value
         return super().styleHint(hint, *details)

@@ -20,7 +20,9 @@ def launch(path: Path | None) -> int:
     def explain_failure(kind: QtMsgType, context: Any, message: str) -> None:
         print(message, file=sys.stderr, flush=True)
         if kind == QtMsgType.QtFatalMsg:  # Qt would abort on return
-            print("cogsim: The window cannot open on this display. 'cogsim run' needs none.", file=sys.stderr, flush=True)
+            print(
+                "cogsim: The window cannot open on this display. 'cogsim run' needs none.", file=sys.stderr, flush=True
+            )
             os._exit(2)
 
     qInstallMessageHandler(explain_failure)

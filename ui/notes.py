@@ -50,10 +50,14 @@ class Notes(QFrame):
         keys, scrolled = [(tex, ink) for tex in EQUATION.findall(text)], self.page.verticalScrollBar().value()
         wanted = [key for key in keys if key not in self._equations]
         self._equations |= dict.fromkeys(wanted, QImage())
-        links = iter(f"![](equation:{index})" if not self._equations[key].isNull() else "…" for index, key in enumerate(keys))
+        links = iter(
+            f"![](equation:{index})" if not self._equations[key].isNull() else "…" for index, key in enumerate(keys)
+        )
         document.setMarkdown(EQUATION.sub(lambda _: next(links), text))
         for index, key in enumerate(keys):
-            document.addResource(QTextDocument.ResourceType.ImageResource, QUrl(f"equation:{index}"), self._equations[key])
+            document.addResource(
+                QTextDocument.ResourceType.ImageResource, QUrl(f"equation:{index}"), self._equations[key]
+            )
         document.markContentsDirty(0, document.characterCount())
         self.page.moveCursor(QTextCursor.MoveOperation.Start)
         self.page.verticalScrollBar().setValue(scrolled)

@@ -123,7 +123,9 @@ def without_run(bench: Bench, views: Sequence[View]) -> dict[str, Figure | str]:
     columns = [index for index, column in enumerate(data.columns) if not column.discrete]
     if model.stimuli == "points" and len(columns) == 2:
         x, y = (Axis(data.columns[c].name, padded(data.values[:, c], 0.12, data.columns[c].span)) for c in columns)
-        points = Points(*data.values[:, columns].T, items=np.arange(len(data)), size=7, tone="muted")
+        points = Points(
+            data.values[:, columns[0]], data.values[:, columns[1]], items=np.arange(len(data)), size=7, tone="muted"
+        )
         caption = "Not yet seen by the model" if len(data) else "Click or spray to draw points"
         canvas = (columns[0], columns[1])
         figures[model.views[0].name] = Figure("Stimuli", x, y, [points], caption, names=data.row_names, canvas=canvas)

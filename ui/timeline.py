@@ -67,7 +67,6 @@ class TimelinePanel(QFrame):
         run = self._run = snapshot.run
         sampled = bool(run and not run.one_pass)
         self.whereabouts.setText(f"{'Next: ' * sampled}{run.whereabouts}" if run else "Not started")
-        self._hint.setText("Drag along the trace to go back." if run and run.timeline.now else "")
         self.burn.setVisible(sampled)
         self._burn_label.setVisible(sampled)
         if not self.burn.hasFocus():
@@ -97,9 +96,11 @@ class TimelinePanel(QFrame):
     def _plot(self) -> None:
         run = self._run
         if run is None:
+            self._hint.clear()
             self.canvas.show_figure(Figure("", Axis("", (0, 1)), Axis("", (0, 1)), []))
             return
         name = list(run.traces)[max(self.traces.currentIndex().row(), 0)]
+        self._hint.setText(f"Trace of {run.traces[name]}{': drag along it to go back' * bool(run.timeline.now)}")
         timeline = replace(self._frozen, now=run.timeline.now) if self._frozen else run.timeline
         self.canvas.show_figure(trace_figure(timeline, name, run.traces[name], run.shown))
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from PySide6.QtCore import QPointF, Qt, Signal
+from PySide6.QtCore import QPointF, QSize, Qt, Signal
 from PySide6.QtGui import QAction, QColor, QIcon, QPainter, QPixmap
 from PySide6.QtWidgets import QSizePolicy, QSpinBox, QToolBar, QWidget
 
@@ -28,7 +28,7 @@ def arrow(base: float, point: float) -> Polygon:
     return [(base, 3), (point, 8), (base, 13)]
 
 
-ICONS = {
+ICONS: dict[str, list[Polygon]] = {
     "Restart": [bar(1), arrow(9.5, 3.5), arrow(15, 9)],
     "Back": [arrow(10, 2), bar(11)],
     "Step": [bar(2.5), arrow(6, 14)],
@@ -48,6 +48,7 @@ class Transport(QToolBar):
         self._speeds = {False: len(SPEEDS) - 1, True: 2}  # at full speed, a one-pass run would be over unseen
         self._before_drag: Run | None = None
         self.setMovable(False)
+        self.setIconSize(QSize(18, 18))
         self.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         self.toggleViewAction().setVisible(False)
         self.moves = {
@@ -129,7 +130,11 @@ class Transport(QToolBar):
         setup = snapshot.setup
         with silently(self.shown):
             self.shown.setMaximum(run.chains if run else 1)
-        for counter, value in ((self.seed, setup.seed), (self.chains, setup.chains), (self.shown, run.shown + 1 if run else 1)):
+        for counter, value in (
+            (self.seed, setup.seed),
+            (self.chains, setup.chains),
+            (self.shown, run.shown + 1 if run else 1),
+        ):
             if not counter.hasFocus():
                 with silently(counter):
                     counter.setValue(min(value, counter.maximum()))
@@ -178,5 +183,5 @@ class Transport(QToolBar):
                 painter.setPen(Qt.PenStyle.NoPen)
                 painter.setBrush(QColor(self._theme.colours["accent"]))
                 for polygon in ICONS[action.text()]:
-                    painter.drawPolygon([QPointF(8 + 3 * x, 8 + 3 * y) for x, y in polygon])
+                    painter.drawPolygon([QPointF(4 * x, 4 * y) for x, y in polygon])
             action.setIcon(QIcon(picture))

@@ -40,7 +40,8 @@ class Window(QMainWindow):
         self.theme, self.worker, self.tools = Theme(self), Worker(everything), PointTools(self)
         self.stimuli = Stimuli(self.worker, self)
         self.documents = Documents(self, self.worker, self.stimuli)
-        self.export = QAction("&Export figure…", self, shortcut="Ctrl+E")  # type: ignore[arg-type]
+        self.export = QAction("&Export figure…", self)
+        self.export.setShortcut("Ctrl+E")
         self.export_dialog = ExportDialog(self.worker, self)
         self.transport, self.sidebar = Transport(self.worker, self.theme, self.export), Sidebar(everything)
         self.panes, self.timeline = Panes(self.theme, self.tools, self.stimuli), TimelinePanel(self.theme)
@@ -88,7 +89,9 @@ class Window(QMainWindow):
         self.timeline.burn_chosen.connect(lambda burn: self.worker.submit(lambda work: work.bench.set_burn(burn)))
         self.transport.moved.connect(self.banner.hide)
         self.documents.announced.connect(self.status.announce)
-        self.documents.explained.connect(lambda why: self.banner.tell(why, problem=False) if why else self.banner.hide())
+        self.documents.explained.connect(
+            lambda why: self.banner.tell(why, problem=False) if why else self.banner.hide()
+        )
         self.export.triggered.connect(self._export_figure)
         self.export_dialog.exported.connect(lambda path: self.status.announce(f"Exported {path}"))
 

@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from importlib import import_module
 from time import perf_counter
 from typing import Any
 
@@ -125,6 +126,7 @@ class Worker(QObject):
                 if stale and not self._stopping and (not self.playing or perf_counter() >= self._next_frame):
                     self._attempt(self._publish)
                     stale = False
+                    import_module("arviz_stats.base")  # slow the first time: better now than as Play begins
 
     def _rest(self) -> float | None:
         if self.playing and self._work.bench.run:

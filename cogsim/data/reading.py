@@ -97,7 +97,7 @@ def as_table(data: Any) -> Table:
     if hasattr(data, "dtypes"):
         return from_frame(data)
     try:
-        array = data.astype(float).filled(np.nan) if np.ma.isMaskedArray(data) else np.asarray(data)
+        array = np.ma.filled(data.astype(float), np.nan) if np.ma.isMaskedArray(data) else np.asarray(data)
     except ValueError as error:
         raise InputError(f"The data are not a rectangular array: {error}") from error
     return from_array(array, "the array")

@@ -84,8 +84,7 @@ class Table:
     def numbers(self, model: str) -> np.ndarray:
         """The cells, for a model that takes only numbers."""
         for index, column in enumerate(self.columns):
-            filled = np.flatnonzero(~np.isnan(self.values[:, index])) if column.levels else ()
-            if len(filled):
+            if column.levels and len(filled := np.flatnonzero(~np.isnan(self.values[:, index]))):
                 raise InputError(
                     f"{self.cell_name(filled[0], index)} holds '{self.text(filled[0], index)}', but {model} needs "
                     f"numbers. Remove the column, or give it the role 'ignore'."

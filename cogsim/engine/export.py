@@ -83,7 +83,11 @@ def write_draws(run: Run, path: AnyPath) -> None:
     import h5py
 
     draws, numbers = posterior_draws(run)
-    coordinates = {"chain": np.arange(len(run.chains)), "draw": numbers, "item": run.setup.data.row_names}
+    coordinates: dict[str, Any] = {
+        "chain": np.arange(len(run.chains)),
+        "draw": numbers,
+        "item": run.setup.data.row_names,
+    }
     with replacing(path) as file, h5netcdf.File(file, "w") as netcdf:
         group = netcdf.create_group("posterior")
         group.attrs.update(

@@ -189,7 +189,8 @@ class Run:
         if key not in self._summaries:
             histories = self.legs[-1].chains
             sample = Sample([h.traces for h in histories], [h.draws for h in histories], first, last, start, most)
-            caption = f"Posterior: sweeps {start + first:,}–{start + last:,} of {plural(len(histories), 'chain')}"
+            span = f"sweeps {start + first:,}–{start + last:,}" if last > first else f"sweep {start + last:,}"
+            caption = f"Posterior: {span} of {plural(len(histories), 'chain')}"
             results = self.algorithm.summarise(self.chain.live.state, sample)
             self._summaries = {key: Summary(results, sample, self._state_caption() if one_pass else caption)}
         return self._summaries[key]

@@ -1,5 +1,6 @@
 """Everything that a run starts from."""
 
+import math
 from dataclasses import dataclass, field
 from numbers import Integral
 from typing import Any
@@ -13,7 +14,7 @@ MOST_CHAINS = 64
 
 
 def whole(name: str, value: Any, least: int = 0, most: int | None = None) -> int:
-    if isinstance(value, bool) or not isinstance(value, Integral) or value < least or (most and value > most):
+    if isinstance(value, bool) or not isinstance(value, Integral) or not least <= int(value) <= (most or math.inf):
         bounds = f"from {least} to {most}" if most else f"of {least} or more"
         raise InputError(f"{name} must be a whole number {bounds}, not '{value}'.", name)
     return int(value)

@@ -5,7 +5,6 @@ import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -110,7 +109,7 @@ def lay_out(figure: Figure, sheet: Sheet, titled: bool) -> None:
     if key := figure.colour_key:
         shades = ScalarMappable(Normalize(*key.limits), ListedColormap(LIGHT.ramp(key.scale) / 255))
         bar = sheet.colorbar(shades, cax=axes.inset_axes((1.03, 0.15, 0.03, 0.7)), label=key.label)
-        bar.outline.set_linewidth(0.4)  # type: ignore[operator]
+        bar.outline.set_linewidth(0.4)
     if entries := figure.legend:
         columns = max(1, int(sheet.get_figwidth() * 72 / (FONT_SIZE * (3 + 0.6 * max(len(m.label) for m in entries)))))
         handles = [legend_handle(mark) for mark in entries]
@@ -126,12 +125,12 @@ def lay_out(figure: Figure, sheet: Sheet, titled: bool) -> None:
 
 
 def size_in_points(axes: Axes) -> np.ndarray:
-    return axes.get_window_extent().size * 72 / axes.figure.dpi
+    return np.asarray(axes.get_window_extent().size) * 72 / axes.figure.dpi
 
 
 def place_ticks(figure: Figure, axes: Axes) -> None:
     width, height = size_in_points(axes)
-    upright = figure.x.upright_names
+    upright = figure.x.upright_within(width, FONT_SIZE)
     for axis, spec, length, side_by_side in (
         (axes.xaxis, figure.x, width, not upright),
         (axes.yaxis, figure.y, height, False),

@@ -22,10 +22,10 @@ class Axis:
     limits: tuple[float, float]
     ticks: Ticks | None = None
 
-    @property
-    def upright_names(self) -> bool:
-        """Whether the ticks are too long to stand side by side along the bottom."""
-        return any(len(text) > 4 for _, text in self.ticks or ())
+    def upright_within(self, length: float, font_size: float) -> bool:
+        """Whether names along the bottom must stand upright. Numbers never do: they are thinned instead."""
+        named = any(len(text) > 4 and not text.isdigit() for _, text in self.ticks or ())
+        return named and len(self.ticks_within(length, font_size, True)) < len(self.ticks or ())
 
     def ticks_within(self, length: float, font_size: float, side_by_side: bool) -> Ticks:
         """As many ticks as fit along `length` without touching, with long names cut short."""

@@ -93,13 +93,12 @@ class Cells(NamedTuple):
 
 
 def empty_clusters(cells: Cells, prior: np.ndarray, capacity: int) -> Clusters:
-    continuous = cells.x, cells.mu0, cells.sigma0
-    none = np.zeros((len(cells.x), 0)), np.zeros(0), np.zeros(0)
+    apart, joint = (slice(0), slice(None)) if cells.correlated else (slice(None), slice(0))
     return Clusters(
         prior,
         cells.log_unit,
         np.zeros(capacity, dtype=np.int64),
         categorical(cells.codes, cells.levels, capacity),
-        diagonal(*(none if cells.correlated else continuous), capacity),
-        full(*(continuous if cells.correlated else none), capacity),
+        diagonal(cells.x[:, apart], cells.mu0[apart], cells.sigma0[apart], capacity),
+        full(cells.x[:, joint], cells.mu0[joint], cells.sigma0[joint], capacity),
     )

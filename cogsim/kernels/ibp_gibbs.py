@@ -119,7 +119,7 @@ def decide_cell(state: Buffet, item: int, tape: Tape, rng: np.random.Generator) 
     own, singles = state.own, list_singles(state, item)
     state.pending[0] -= 1
     k = state.order[state.pending[0]]
-    owned = np.int64(own.z[item, k])
+    owned = 1 if own.z[item, k] else 0
     share = (own.owners[k] - owned) / len(own.z)
     for option in range(2):
         log_fit = state.likelihood.log_row(own, item, k, float(option - owned), singles)

@@ -10,7 +10,7 @@ from inspect import isfunction
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import types
+from numba.core.types.containers import BaseNamedTuple
 from numba.extending import overload_method, register_jitable
 
 from cogsim.kernels import cache_folder
@@ -60,7 +60,7 @@ def with_methods(record: Record) -> Record:
 
 
 def _dispatch_by_class(name: str, pattern: Callable[..., Any]) -> None:
-    @overload_method(types.BaseNamedTuple, name, strict=False, jit_options=OPTIONS | {"forceinline": name in _hot})
+    @overload_method(BaseNamedTuple, name, strict=False, jit_options=OPTIONS | {"forceinline": name in _hot})
     @wraps(pattern)  # numba reads the arguments' names from this
     def select(self: Any, *arguments: Any) -> Callable[..., Any] | None:
         return _methods[name].get(self.instance_class)

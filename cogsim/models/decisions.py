@@ -75,7 +75,7 @@ def sweep_cut_short() -> Decision:
 
 
 def percent(chance: float) -> str:
-    return "under 0.1%" if chance < 0.001 else "over 99.9%" if 0.999 < chance < 1 else f"{100 * chance:.3g}%"
+    return "under 0.1%" if chance < 0.001 else "over 99.9%" if chance > 0.999 else f"{100 * chance:.3g}%"
 
 
 def sentence(text: str) -> str:

@@ -19,7 +19,7 @@ def count_figure(scene: Scene, noun: str, current: int | None) -> Figure:
         posterior = scene.summary["k_posterior"]
         counts = np.flatnonzero(posterior > 1e-4)
         marks.append(Bars(counts, posterior[counts], tone="accent", label="posterior"))
-        shown, top = [*shown, counts[0], counts[-1]], 1.22 * posterior.max()
+        shown, top = [*shown, counts[0], counts[-1]], 1.08 * posterior.max()
     if current is not None:
         marks.append(Line(np.array([current, current]), np.array([0, top]), dashed=True, label="current sample"))
     low, high = max(0, min(shown) - 2), max(shown) + 2
@@ -53,9 +53,9 @@ def listed_axis(label: str, names: list[str] | tuple[str, ...], downward: bool =
 
 
 def grid(count: int, cell_aspect: float = 1.0) -> tuple[np.ndarray, np.ndarray, int, int]:
-    """The column and row of each cell, and the numbers of columns and rows, for a pane that is 3 wide by 2 high."""
+    """The column and row of each cell, and the numbers of columns and rows, to fill a wide pane."""
     count = max(count, 1)
-    columns = min(range(1, count + 1), key=lambda n: max(n * cell_aspect / 1.5, math.ceil(count / n)))
+    columns = min(range(1, count + 1), key=lambda n: max(n * cell_aspect / 1.9, math.ceil(count / n)))
     row, column = np.divmod(np.arange(count), columns)
     return column, row, columns, int(row[-1]) + 1
 

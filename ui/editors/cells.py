@@ -60,7 +60,9 @@ class Cells(QAbstractTableModel):
         if role == Data.DisplayRole and section < len(names):
             return self.table.columns[section].name if across else self.table.row_names[section]
         if role == Data.ToolTipRole and across:
-            return tip(f"{self.table.columns[section].role.capitalize()}. Right-click to change; double-click to rename.")
+            return tip(
+                f"{self.table.columns[section].role.capitalize()}. Right-click to change; double-click to rename."
+            )
         return None
 
     def setData(self, index: Index, value: Any, role: int = Data.EditRole) -> bool:
@@ -138,8 +140,9 @@ class CellEditor(QWidget):
         return np.array([(index.row(), index.column()) for index in self.grid.selectedIndexes()], int).reshape(-1, 2).T
 
     def _clear(self) -> None:
-        if self._selected().size:
-            self._edit("clear cells", lambda table: table.with_cells(*self._selected(), np.nan))
+        rows, columns = self._selected()
+        if rows.size:
+            self._edit("clear cells", lambda table: table.with_cells(rows, columns, np.nan))
 
     def _add_row(self) -> None:
         self._edit("add a row", lambda table: table.with_new_rows(np.full((1, len(table.columns)), np.nan)))
@@ -183,5 +186,7 @@ class CellEditor(QWidget):
             action = menu.addAction(text)
             action.setCheckable(True)
             action.setChecked(self._stimuli.table.columns[index].role == role)
-            action.triggered.connect(lambda _, role=role: self._edit("change a role", lambda t: retyped(t, index, {}, role)))
+            action.triggered.connect(
+                lambda _, role=role: self._edit("change a role", lambda t: retyped(t, index, {}, role))
+            )
         menu.popup(self.grid.horizontalHeader().mapToGlobal(position))

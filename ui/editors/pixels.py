@@ -92,7 +92,9 @@ class Easel(QWidget):
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         if not self.image.isNull():
             frame = self.frame()
-            start, end = ((p - frame.topLeft()) * self.image.width() / frame.width() for p in (self._last, event.position()))
+            start, end = (
+                (p - frame.topLeft()) * self.image.width() / frame.width() for p in (self._last, event.position())
+            )
             self._last = event.position()
             self.touched.emit(start, end, bool(event.buttons() & Qt.MouseButton.RightButton))
 

@@ -83,7 +83,9 @@ class PointEditor(QObject):
     def _drag(self, x: float, y: float) -> None:
         self._pen = np.array([x, y])
         if self._held is not None:
-            self._stimuli.preview(self._pinned().with_cells(self._held, self._columns, self._rounded(self._pen[None])[0]))
+            self._stimuli.preview(
+                self._pinned().with_cells(self._held, self._columns, self._rounded(self._pen[None])[0])
+            )
         elif self._tools.in_hand == "Erase" and self._columns and (rows := self._rows_near(ERASER_RADIUS)):
             self._stimuli.preview(self._pinned().without_rows(rows))
 

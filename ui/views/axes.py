@@ -28,11 +28,13 @@ class NamedAxis(pg.AxisItem):
         self._shown: tuple[Axis, Palette] | None = None
         super().__init__(side)
         self.enableAutoSIPrefix(False)
-        self.setStyle(tickFont=small_font(), tickLength=4, maxTickLevel=0, tickTextOffset=2)
+        self.setStyle(
+            tickFont=small_font(), tickLength=4, maxTickLevel=0, tickTextOffset=2, hideOverlappingLabels=False
+        )
 
     @property
     def upright(self) -> bool:
-        return self.orientation == "bottom" and self.spec.upright_names
+        return self.orientation == "bottom" and self.spec.upright_within(self.geometry().width(), FONT_PIXELS)
 
     def show_axis(self, spec: Axis, palette: Palette) -> None:
         if (spec, palette) == self._shown:

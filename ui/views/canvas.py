@@ -120,7 +120,9 @@ class Canvas(pg.GraphicsView):
             return
         super().mouseMoveEvent(event)
         inside = self.figure is not None and self._inside(event)
-        self.hovered.emit(probe.describe(self.figure, self._place(event), self.pixel()) if self.figure and inside else "")
+        self.hovered.emit(
+            probe.describe(self.figure, self._place(event), self.pixel()) if self.figure and inside else ""
+        )
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         if self.stroking and event.button() == Qt.MouseButton.LeftButton:

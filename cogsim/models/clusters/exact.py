@@ -184,7 +184,7 @@ class ExactMixture(Algorithm[Sums]):
             columns,
             table,
             None,
-            f"Both are kept, in proportion. The log evidence changed by {log_predictive:.3g}, to {after.log_evidence:.4g}.",
+            f"Both are kept. The log evidence changed by {log_predictive:.3g}, to {after.log_evidence:.4g}.",
             legend="Each row sums over every partition of the earlier items.",
             items=(item,),
         )

@@ -70,7 +70,7 @@ class Likelihood:
     def notes(self) -> list[str]:
         said = []
         if automatic := list(self.resolved()):
-            said.append(f"The prior's {' and '.join(automatic)} follow each column's own mean and spread.")
+            said.append(f"Set from the data, column by column: {' and '.join(automatic)}.")
         if missing := int(np.isnan(self.data.values).sum()):
             how = "sampled with the clusters" if self.needs_filling else "summed out"
             said.append(f"{plural(missing, 'missing cell')}: {how}.")

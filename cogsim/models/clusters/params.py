@@ -44,7 +44,7 @@ class MixtureParams(Params):
         Positive | PositiveNumbers | Auto | Learn,
         Control(
             "cluster width",
-            "The expected standard deviation within a cluster. 'auto' is each column's own; lower it for many tight clusters.",
+            "The expected sd within a cluster. 'auto' is each column's own; lower it for many tight clusters.",
             "σ₀",
             slider="around",
             when=has_continuous,

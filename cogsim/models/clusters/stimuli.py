@@ -8,13 +8,15 @@ import numpy as np
 
 from cogsim import kernels
 from cogsim.engine.protocol import Scene
-from cogsim.figures import Axis, Figure, Line, Mark, Points, padded
+from cogsim.figures import Axis, Figure, Line, Mark, Points, Text, padded
+from cogsim.figures.figure import shortened
 from cogsim.models.clusters.likelihood import Likelihood
 from cogsim.models.clusters.seating import Partitioner, Seating
 from cogsim.models.views import NO_DRAWS, focus_rings
 
 TITLE = "Stimuli and clusters"
 MOST_CONTOURED = 24
+MOST_NAMED = 20
 DROPS = (0.5, 2.0)  # of the log density from its peak: where a Gaussian's 1 and 2 standard deviations would lie
 ANGLES = np.linspace(0, 2 * np.pi, 73)
 
@@ -73,6 +75,8 @@ def draw(scene: Scene, seating: Seating) -> Figure:
             for drop in DROPS:
                 x, y = (origin + contour(predictive, plane, drop)).T
                 marks.append(Line(x, y, tone=k, dashed=drop == DROPS[-1]))
+    if marks:
+        marks.append(Line(np.empty(0), np.empty(0), tone="muted", label="what a cluster predicts, to 1 and 2 sd"))
     incomplete = np.isnan(likelihood.x).any(1)
     x, y = np.where(np.isnan(places), origin, places).T
     marks += item_marks(scene, seating, x, y, incomplete)
@@ -90,6 +94,12 @@ def item_marks(scene: Scene, seating: Seating, x: np.ndarray, y: np.ndarray, inc
         marks.append(Points(x[part], y[part], seating.assignment[part], part, size, hollow=True, label=label))
     if len(waiting):
         marks.append(Points(x[waiting], y[waiting], None, waiting, size, tone="muted", label="not yet taken in"))
+    if scene.algorithm.data.names and len(x) <= MOST_NAMED:
+        together: dict[tuple[float, float], list[str]] = {}
+        for item in np.setdiff1d(items, scene.items):
+            together.setdefault((x[item], y[item]), []).append(shortened(scene.algorithm.data.names[item], 12))
+        left, height = np.reshape(list(together), (-1, 2)).T
+        marks.append(Text(left, height, [", ".join(names) for names in together.values()], "right", tone="muted"))
     return marks + focus_rings(scene, x, y)
 
 

@@ -46,11 +46,14 @@ def matrix(scene: Scene) -> Figure:
     borders = np.flatnonzero(np.diff(ids)) + 0.5
     rows = np.flatnonzero(np.isin(items, scene.items))
     marks: list[Mark] = [
-        Matrix(shades, row_items=items, readings=data.values[items], label="lowest to highest in its column"),
+        Matrix(shades, row_items=items, readings=data.values[items], label="scaled by column"),
         Matrix(ids[:, None].astype(float), "ids", extent=(-0.5 - strip, -0.5 - strip / 4, -0.5, len(items) - 0.5)),
         Line(np.tile([-0.5 - strip, width - 0.5, np.nan], len(borders)), np.repeat(borders, 3)),
         Line(*frames(np.array(-0.5), rows - 0.5, np.array(width - 0.5), rows + 0.5), width=2, tone="focus"),
     ]
+    gaps = np.argwhere(np.isnan(shades))
+    if len(gaps) > 0 and len(items) <= MOST_COMPARED:  # beyond that, the rings would hide the rows
+        marks.append(Points(gaps[:, 1], gaps[:, 0], size=3, hollow=True, tone="muted", label="missing"))
     x = listed_axis("column", data.column_names, before=strip)
     y = listed_axis("item", [data.row_names[item] for item in items], downward=True)
     return Figure("Data by cluster", x, y, marks, seating.caption, names=data.row_names)
@@ -77,7 +80,7 @@ def restaurant(scene: Scene) -> Figure:
     titles = [*(f"cluster {k + 1}" for k in tables), "new"]
     dot = float(np.clip(75 / max(columns, 1.5 * rows) / np.sqrt(sizes.max(initial=1) + 12), 2, 7))
     marks += [
-        Line(*np.vstack([empty, empty[:1]]).T, dashed=True, tone="muted"),
+        Line(np.r_[empty[:, 0], empty[0, 0]], np.r_[empty[:, 1], empty[0, 1]], dashed=True, tone="muted"),
         Points(x[seated], y[seated], seating.assignment[seated], seated, dot),
         Text(left, top, [*map(str, sizes[tables]), "α"], room=(0.4, 0.3)),
         Text(left, top - 0.54, titles, room=(0.98, 0.19)),

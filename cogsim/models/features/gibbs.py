@@ -128,7 +128,7 @@ class GibbsFeatures(Sampler):
         images = np.zeros((tape.sweeps, state.capacity, self.kept_pixels), dtype=np.uint8)
         kernels.ibp_gibbs.advance(state.record, tape, (ownership, images), rng)
         sweeps = tape.made[kernels.tape.SWEEPS]
-        slots = slots_up_to_last(ownership[:sweeps].any(0).any(0))
+        slots = slots_up_to_last(ownership[:sweeps].max((0, 1), initial=0))
         kept = {"images": images[:sweeps, :slots].copy()} if self.kept_pixels else {}
         return {"ownership": ownership[:sweeps, :, :slots].copy(), **kept}
 

@@ -8,6 +8,7 @@ from cogsim.figures.marks import discs
 from cogsim.models.views import count_figure, frames, listed_axis, page_of
 
 CUSTOMERS_SHOWN = 8
+PLATE = (0.8, 0.8)
 
 
 def in_use(scene: Scene) -> tuple[np.ndarray, np.ndarray]:
@@ -47,26 +48,17 @@ def buffet(scene: Scene) -> Figure:
     earlier = (np.cumsum(z, 0) - z)[rows]
     line, dish = np.nonzero(earlier)
     passed = ~z[rows][line, dish]
-    chances = [f"{earlier[i, k]}/{rows[i] + 1}" for i, k in zip(line, dish, strict=True)]
-    marks: list[Mark] = [
-        Line(np.tile([-0.5, width - 0.5, np.nan], len(rows)), np.repeat(np.arange(len(rows)), 3), tone="faint")
-    ]
-    stretch = np.array([1.0, 0.4 / 0.42])
+    chances = np.array([f"{earlier[i, k]}/{rows[i] + 1}" for i, k in zip(line, dish, strict=True)])
+    marks: list[Mark] = []
     for place, k in enumerate(ids.tolist()):
         takers = np.flatnonzero(z[rows, place])
-        plates = discs(np.zeros(len(takers)), np.zeros(len(takers)), 0.42) * stretch
-        marks.append(Shapes(plates + np.column_stack([0 * takers + place, takers])[:, None], opacity=0.35, tone=k))
+        marks.append(Shapes(discs(np.full(len(takers), place), takers, 0.42), opacity=0.35, tone=k))
     first_line, first_dish = np.nonzero(z[rows] & (earlier == 0))
     marks += [
-        Text(dish[~passed], line[~passed], [c for c, p in zip(chances, passed, strict=True) if not p], room=(0.8, 0.7)),
-        Text(
-            dish[passed],
-            line[passed],
-            [c for c, p in zip(chances, passed, strict=True) if p],
-            room=(0.8, 0.7),
-            tone="muted",
-        ),
-        Text(first_dish, first_line, ["new"] * len(first_dish), room=(0.8, 0.7)),
+        Text(dish[~passed], line[~passed], chances[~passed].tolist(), room=PLATE),
+        Text(dish[passed], line[passed], chances[passed].tolist(), room=PLATE, tone="muted"),
+        Text(first_dish, first_line, ["new"] * len(first_dish), room=PLATE),
+        Shapes(np.empty((0, 3, 2)), opacity=0.35, tone="muted", label="taken; m/n is the prior chance of taking it"),
     ]
     here = np.flatnonzero(np.isin(rows, scene.items))
     marks.append(Points(np.full(len(here), -0.62), here, items=rows[here], tone="focus"))

@@ -169,7 +169,7 @@ class ExactProcess(Algorithm[Fit]):
 
 
 def complete(table: Table, rows: np.ndarray, columns: list[int]) -> np.ndarray:
-    cells = np.array(table.values[np.ix_(rows, columns)], order="C")
+    cells = np.array(table.values[rows][:, columns], order="C")
     for row, column in np.argwhere(np.isnan(cells))[:1]:
         raise InputError(
             f"{table.cell_name(rows[row], columns[column])} is empty, but gp needs every input. Fill it in."

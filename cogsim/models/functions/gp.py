@@ -17,7 +17,7 @@ GP = Model(
     views=(
         View("function", "Mean and band", views.function),
         View("kernel", "Kernel matrix", views.kernel),
-        View("draws", "Prior and posterior draws", views.draws),
+        View("draws", "Function draws", views.draws),
         View("evidence", "Evidence", views.evidence),
     ),
     inputs={"test": "rows of inputs to predict at; without it, the data's own"},

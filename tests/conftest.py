@@ -1,0 +1,31 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def compiled_kernels():
+    """Fill a cold cache side by side, as the window does."""
+    from cogsim.models import REGISTRY
+    from cogsim.ui import compiler
+
+    cold = [name for name, model in REGISTRY.items() if not compiler.marker(model).exists()]
+    processes = [subprocess.Popen([sys.executable, "-m", compiler.__name__, name]) for name in cold]
+    assert [process.wait() for process in processes] == [0] * len(cold)
+
+
+@pytest.fixture
+def real_data():
+    """Other people's data sets, which have no licence to be bundled."""
+    folder = Path(os.environ.get("COGSIM_REAL_DATA", Path(__file__).parents[2] / "shared" / "data"))
+    if not folder.is_dir():
+        pytest.skip("the real data sets are not here, and may not be bundled")
+    return folder

@@ -1,0 +1,86 @@
+"""The four laws, for every algorithm of every model."""
+
+import numpy as np
+import pytest
+
+import cogsim
+from cogsim.engine import results
+from cogsim.engine.chain import Chain
+from cogsim.engine.run import Run
+from cogsim.models import REGISTRY
+from tests.engine.cases import CASES
+from tests.harness.runs import assert_same_run
+
+SWEEPS = 4
+every_case = pytest.mark.parametrize("setup", CASES.values(), ids=CASES)
+
+
+def straight(setup):
+    run = Run(setup)
+    run.sweep(SWEEPS)
+    return run
+
+
+def unfinished(run):
+    return run.place.sweep < SWEEPS and not run.finished
+
+
+def test_the_cases_cover_every_choice_of_every_model():
+    for model in REGISTRY.values():
+        covered = [setup.params for setup in CASES.values() if setup.model is model]
+        assert covered
+        for spec in model.params.specs().values():
+            if spec.kind == "choice" and not spec.control.live:
+                assert {getattr(params, spec.name) for params in covered} == set(spec.words)
+
+
+@every_case
+def test_chunking_changes_nothing(setup):
+    stepped, chunked, rng = Run(setup), Run(setup), np.random.default_rng(1)
+    while unfinished(stepped):
+        stepped.step()
+    while unfinished(chunked):
+        chunked.forward(min(int(rng.integers(1, 9)), stepped.place.decisions - chunked.place.decisions))
+    assert_same_run(stepped, straight(setup))
+    assert_same_run(chunked, straight(setup))
+
+
+@every_case
+def test_explaining_measuring_and_drawing_change_nothing(setup):
+    run, end = Run(setup), straight(setup)
+    while unfinished(run):
+        scene = run.scene(decision=True)
+        assert all(view.draw(scene).title for view in setup.model.views)
+        if scene.summary:
+            results.report(run)
+        results.timeline(run, 100)
+        run.forward(min(end.place.decisions // 5 + 1, end.place.decisions - run.place.decisions))
+        assert str(run.decision)
+    assert_same_run(run, end)
+
+
+@every_case
+def test_going_back_or_reopening_equals_never_having_stopped(setup, tmp_path):
+    run, end = straight(setup), straight(setup)
+    run.back(end.place.decisions * 3 // 5)
+    assert run.place.decisions < end.place.decisions
+    if not run.place.step:
+        run.step()
+    run.save(tmp_path / "mid.cogsim")
+    reopened = cogsim.load(tmp_path / "mid.cogsim")
+    np.testing.assert_allclose(reopened.decision.table, run.decision.table)
+    for each in (run, reopened):
+        each.sweep(SWEEPS - each.place.sweep)
+        assert_same_run(each, end)
+
+
+@every_case
+def test_kept_statistics_equal_a_rebuild(setup):
+    """Seen through the next decision, whose arithmetic reads them."""
+    run = Run(setup)
+    while unfinished(run):
+        rebuilt = Chain.opening(run.algorithm, run.chain.checkpoint())
+        rebuilt.reach(run.place.decisions + 1)
+        decision = run.step()
+        assert (decision.subject, decision.chosen) == (rebuilt.decision.subject, rebuilt.decision.chosen)
+        np.testing.assert_allclose(decision.table, rebuilt.decision.table, rtol=1e-6, atol=1e-9)

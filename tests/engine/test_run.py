@@ -1,0 +1,226 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import cogsim
+from cogsim import progress
+from cogsim.engine import history, series
+from cogsim.engine.examples import find_example
+from cogsim.engine.run import Run
+from cogsim.models import find, sampler
+from tests.harness.runs import assert_same_run, fingerprint
+
+LIVE = {"mixture": ("three-clouds", "alpha"), "features": ("shapes", "alpha"), "gp": ("wave", "lengthscale")}
+
+
+def example(model="mixture", **changes):
+    return Run(replace(find_example(find(model), LIVE[model][0]).setup(), **{"chains": 2} | changes))
+
+
+def steps(run, count):
+    for _ in range(count):
+        run.step()
+
+
+@pytest.mark.parametrize("model", LIVE)
+def test_a_winding_road_with_a_live_change_ends_where_the_straight_one_does(model, tmp_path):
+    change, lead = {LIVE[model][1]: 2.5}, 0 if model == "gp" else 3
+    direct, winding = example(model), example(model)
+    direct.sweep(lead)
+    direct.forward(5)
+    direct.set(**change)
+    direct.sweep(4)
+
+    winding.sweep(lead)
+    steps(winding, 9)
+    winding.back(4)
+    winding.set(**{LIVE[model][1]: 7.0})
+    winding.set(**change)
+    steps(winding, 6)
+    winding.save(tmp_path / "mid.cogsim")
+    winding = cogsim.load(tmp_path / "mid.cogsim")
+    winding.back(3)
+    winding.sweep(1)
+    winding.sweep(3)
+    assert_same_run(winding, direct)
+    for key, value in direct.summary().items():
+        np.testing.assert_allclose(winding.summary()[key], value, rtol=1e-9)
+
+
+MOVES = st.one_of(
+    st.tuples(st.sampled_from(["forward", "back"]), st.integers(1, 90)),
+    st.tuples(st.sampled_from(["sweep", "go_to"]), st.integers(0, 3)),
+    st.tuples(st.just("show_chain"), st.integers(0, 1)),
+    st.tuples(st.just("set"), st.sampled_from([{"alpha": 1}, {"alpha": 30}, {"alpha": "learn"}, {"split_merge": 0}])),
+    st.tuples(st.sampled_from(["reopen", "force"]), st.none()),
+)
+
+
+@settings(max_examples=60)
+@given(model=st.sampled_from(["mixture", "features"]), moves=st.lists(MOVES, max_size=12))
+def test_any_sequence_of_moves_can_be_replayed(model, moves, tmp_path_factory):
+    """Whatever was done, the live state is the one that the recorded history leads to."""
+    run, path = example(model), tmp_path_factory.mktemp("moves") / "run.cogsim"
+    for move, argument in moves:
+        if move == "set":
+            run.set(**argument)
+        elif move == "reopen":
+            run.save(path)
+            run = cogsim.load(path)
+        elif move == "force":
+            run.sweep()
+            run.step(choose=0)
+        else:
+            getattr(run, move)(argument)
+        assert len({chain.place.sweep for chain in run.chains}) == 1
+    for chain in run.chains:
+        start = replace(chain.history, checkpoints=chain.history.checkpoints[:1], saved=None)
+        assert type(chain)(chain.algorithm, start).checkpoint().same_as(chain.checkpoint())
+
+
+def test_a_live_change_keeps_the_state_and_starts_a_new_range_of_draws():
+    run = example()
+    run.sweep(20)
+    before = run.chain.checkpoint()
+    run.set(alpha=50)
+    assert (run.chain.checkpoint().core["assignment"] == before.core["assignment"]).all()
+    with pytest.raises(cogsim.InputError, match="Run more sweeps"):
+        run.summary()
+    run.sweep(10)
+    assert run.summary().sample.sweeps.tolist() == [26, 27, 28, 29, 30]
+    assert run.summary(burn=0).sample.sweeps[0] == 21
+    assert (run.summary(burn=0).sample.traces["alpha"] == 50).all()
+
+
+def test_going_back_past_a_change_undoes_it():
+    run, untouched = example(), example()
+    run.sweep(2)
+    run.set(alpha=9)
+    run.step()
+    run.back(1)
+    assert run.setup.params.alpha == 9
+    run.back(1)
+    assert run.setup.params.alpha == 1
+    run.sweep(3)
+    untouched.sweep(4)
+    assert_same_run(run, untouched)
+
+
+def test_changing_the_algorithm_restarts_and_a_refused_change_changes_nothing():
+    run = example()
+    run.sweep(3)
+    before = fingerprint(run)
+    for change in ({"alpha": -1}, {"alhpa": 2}, {"algorithm": "exact"}, {"sigma0": [1, 2, 3]}):
+        with pytest.raises(cogsim.InputError):
+            run.set(**change)
+    assert fingerprint(run) == before
+    run.set(covariance="full")
+    assert run.place.decisions == 0
+
+
+def test_other_chains_wait_at_the_start_of_the_sweep_on_show():
+    run = example(chains=3)
+    steps(run, 45)
+    assert [chain.place[1:] for chain in run.chains] == [(1, 4), (1, 0), (1, 0)]
+    run.back(5)
+    assert [chain.place[1:] for chain in run.chains] == [(0, 40), (0, 0), (0, 0)]
+    run.sweep(1)
+    assert [chain.place[1:] for chain in run.chains] == [(1, 0)] * 3
+
+
+def test_a_chain_does_not_depend_on_how_many_others_there_are():
+    alone, among = example(chains=1), example(chains=3)
+    alone.sweep(30)
+    among.sweep(30)
+    assert alone.chain.checkpoint().same_as(among.chain.checkpoint())
+    assert not among.chains[1].checkpoint().same_as(among.chain.checkpoint())
+
+
+def test_a_forced_choice_is_taken_replayed_and_undone():
+    run, free = example(), example()
+    run.sweep(5)
+    free.sweep(5)
+    new = len(free.step().options) - 1
+    assert run.step(choose=new).chosen == new != free.decision.chosen
+    forced = fingerprint(run)
+    run.sweep(2)
+    assert run.summary(burn=0).sample.sweeps.tolist() == [6, 7]
+    run.back(run.place.decisions - free.place.decisions)
+    assert fingerprint(run) == forced
+    run.back(1)
+    run.step()
+    assert_same_run(run, free)
+    with pytest.raises(cogsim.InputError, match="choose must be one of 0"):
+        run.step(choose=99)
+    with pytest.raises(cogsim.InputError, match="no options"):
+        example("gp").step(choose=0)
+
+
+def test_a_change_that_removes_the_rest_of_a_sweep_ends_it():
+    run = example()
+    steps(run, 40)
+    run.set(split_merge=0)
+    assert run.step().subject == "End the sweep"
+    assert run.place[1:] == (1, 0)
+
+
+@pytest.mark.parametrize("model", ["mixture", "features"])
+def test_growing_the_arrays_changes_no_bit(model, monkeypatch):
+    def crowded():
+        run = example(model)
+        run.sweep(1)
+        run.set(**{"alpha": 3000} if model == "mixture" else {"alpha": 30, "sigma_y": 0.02})
+        run.sweep(3)
+        return run
+
+    grown = crowded()
+    assert grown.chain.live.state.capacity > sampler.SMALLEST_CAPACITY
+    monkeypatch.setattr(sampler, "SMALLEST_CAPACITY", 256)
+    assert_same_run(grown, crowded())
+
+
+def test_thinning_depends_on_sweep_numbers_alone(monkeypatch):
+    monkeypatch.setattr(series, "BUDGET", 1)
+    monkeypatch.setattr(history, "MOST_CHECKPOINTS", 10)
+    whole, pieces = example(), example()
+    whole.sweep(600)
+    for _ in range(130):
+        pieces.sweep(7)
+    assert len(pieces.chain.history.checkpoints) == 10
+    pieces.go_to(100)
+    pieces.sweep(500)
+    assert_same_run(whole, pieces)
+    assert whole.summary().sample.sweeps.tolist() == list(range(304, 601, 8))
+
+
+def test_cancelling_leaves_a_run_that_can_go_on():
+    def cancel_later(task, done, total):
+        if done:
+            raise progress.Cancelled
+
+    run, untouched = example(), example()
+    with progress.watching(cancel_later), pytest.raises(progress.Cancelled):
+        run.sweep(200)
+    assert 0 < run.place.sweep < 200
+    run.sweep(200 - run.place.sweep)
+    untouched.sweep(200)
+    assert_same_run(run, untouched)
+
+
+def test_a_summary_is_not_changed_by_later_steps():
+    for model, key in (("mixture", "k_posterior"), ("gp", "mean")):
+        run, stopped = example(model), example(model)
+        for each in (run, stopped):
+            each.sweep(10) if model == "mixture" else steps(each, 4)
+        early = run.summary()
+        run.sweep(10)
+        np.testing.assert_array_equal(early[key], stopped.summary()[key])
+
+
+@pytest.mark.parametrize("call", [lambda r: r.sweep(-1), lambda r: r.back(1.5), lambda r: r.figure("nope")])
+def test_bad_arguments_are_input_errors(call):
+    with pytest.raises(cogsim.InputError):
+        call(example())

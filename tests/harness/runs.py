@@ -1,0 +1,30 @@
+"""Comparing runs bit for bit."""
+
+import numpy as np
+
+from cogsim.engine.series import joined
+
+
+def frozen(arrays):
+    """Trailing empty feature slots are padding, and differ with how the draws were chunked."""
+    return {name: (np.argwhere(array).tobytes(), array[array != 0].tobytes()) for name, array in arrays.items()}
+
+
+def fingerprint(run, records=True):
+    """Every chain's place, core and generator and, if asked, all that was recorded on the way."""
+    ends = [chain.checkpoint() for chain in run.chains]
+    prints = [run.setup.params, [(end.place, frozen(end.core), end.generator) for end in ends]]
+    if records:
+        blocks = [joined(s.blocks) for leg in run.legs for chain in leg.chains for s in (chain.traces, chain.draws)]
+        prints.append([(block.numbers.tolist(), frozen(block.arrays)) for block in blocks])
+    return prints
+
+
+def assert_same_run(run, other):
+    """A one-pass run's traces come from a cache that is extended or rebuilt, and agree to rounding."""
+    assert fingerprint(run, not run.algorithm.one_pass) == fingerprint(other, not run.algorithm.one_pass)
+    if run.algorithm.one_pass:
+        mine, theirs = (joined(each.chain.history.traces.blocks).arrays for each in (run, other))
+        assert mine.keys() == theirs.keys()
+        for name in mine:
+            np.testing.assert_allclose(mine[name], theirs[name], rtol=1e-8, atol=1e-8)

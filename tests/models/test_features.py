@@ -1,0 +1,179 @@
+import math
+from collections import Counter
+from itertools import combinations_with_replacement, product
+
+import numpy as np
+import pytest
+from scipy import stats
+from scipy.special import expit, logit, softmax
+
+import cogsim
+from tests.harness.enumeration import assert_samples_from
+from tests.harness.geweke import assert_keeps_prior
+from tests.models.mixture_reference import by_quadrature
+
+GREY = np.array([[1.4, 1.1, np.nan, 0.1], [0.2, 2.3, 1.9, np.nan], [-0.3, 1.2, 1.6, 0.2]])
+BINARY = np.array([[1, 1, 0, np.nan, 0], [1, 1, 1, 1, 0], [0, np.nan, 1, 1, 0]])
+GAUSSIAN = {"alpha": 0.6, "sigma_x": 0.6, "sigma_y": 1.1}
+NOISY_OR = {"alpha": 0.6, "likelihood": "noisy-or", "efficacy": 0.8, "leak": 0.1, "phi": 0.35}
+HISTORIES = list(product((0, 1), repeat=3))[1:]
+
+
+def log_ibp(columns, alpha):
+    total = len(columns) * math.log(alpha) - alpha * (1 + 1 / 2 + 1 / 3)
+    total -= sum(math.lgamma(copies + 1) for copies in Counter(columns).values())
+    return total + sum(math.log(math.factorial(3 - sum(c)) * math.factorial(sum(c) - 1) / 6) for c in columns)
+
+
+def log_gaussian(z, x, sigma_x, sigma_y):
+    covariance, total = sigma_y**2 * z @ z.T + sigma_x**2 * np.eye(len(z)), 0.0
+    for pixel, seen in zip(x.T, ~np.isnan(x.T), strict=True):
+        part = covariance[np.ix_(seen, seen)]
+        total -= (np.linalg.slogdet(2 * np.pi * part)[1] + pixel[seen] @ np.linalg.solve(part, pixel[seen])) / 2
+    return total
+
+
+def log_noisy_or(z, x, efficacy, leak, phi, likelihood):
+    patterns = np.arange(2 ** z.shape[1])[:, None] >> np.arange(z.shape[1]) & 1
+    off = ((1 - leak) * (1 - efficacy) ** (patterns @ z.T))[:, :, None]
+    fits = np.where(np.isnan(x), 1.0, np.where(x == 1, 1 - off, off)).prod(1)
+    return np.log(np.where(patterns, phi, 1 - phi).prod(1) @ fits).sum()
+
+
+def log_joints(x, alpha, most=8, **params):
+    """Over every Z of three rows and up to `most` features; more have a negligible posterior here."""
+    log_fit = log_noisy_or if "likelihood" in params else log_gaussian
+    return {
+        columns: log_ibp(columns, alpha) + log_fit(np.reshape(columns, (-1, 3)).T, x, **params)
+        for count in range(most + 1)
+        for columns in combinations_with_replacement(HISTORIES, count)
+    }
+
+
+def sampled(x, sweeps=25_000, chains=2, **params):
+    run = cogsim.start("features", x, chains=chains, **params)
+    run.sweep(sweeps + 100)
+    summary = run.summary(burn=100)
+    draws = summary.sample.draws["ownership"].transpose(0, 1, 3, 2).tolist()
+    return [[tuple(sorted(tuple(c) for c in z if any(c))) for z in chain] for chain in draws], summary
+
+
+@pytest.mark.parametrize("split_merge", [0, 40])
+@pytest.mark.parametrize(("x", "params"), [(GREY, GAUSSIAN), (BINARY, NOISY_OR)], ids=["linear-gaussian", "noisy-or"])
+def test_gibbs_samples_the_enumerated_posterior(x, params, split_merge):
+    assert_samples_from(sampled(x, split_merge=split_merge, **params)[0], log_joints(x, **params))
+
+
+def test_low_noise_stays_exact_where_rank_one_updates_would_not():
+    x, params = np.array([[1.0], [np.nan], [2.2]]), {"alpha": 0.6, "sigma_x": 1e-4, "sigma_y": 1.0}
+    assert_samples_from(sampled(x, **params)[0], log_joints(x, **params))
+
+
+@pytest.mark.long
+@pytest.mark.parametrize(("name", "spread"), [("sigma_x", 2.0), ("sigma_y", 1.0)])
+def test_a_learnt_sigma_matches_quadrature(name, spread):
+    units, size = np.linspace(-3.4, 3.4, 35), np.sqrt(np.nanmean(GREY**2))
+    values = size * np.exp(spread * units)
+    joints, mean = by_quadrature(lambda v: log_joints(GREY, **GAUSSIAN | {name: v}), values, -(units**2) / 2)
+    chains, summary = sampled(GREY, 60_000, 4, **GAUSSIAN | {name: "learn"})
+    assert_samples_from(chains, joints)
+    assert summary[name] == pytest.approx(mean, rel=0.02)
+
+
+def test_summaries_match_enumeration():
+    joints = log_joints(GREY, **GAUSSIAN)
+    chances, matrices = softmax(list(joints.values())), [np.reshape(columns, (-1, 3)).T for columns in joints]
+    shared = np.array([z @ z.T for z in matrices])
+    rebuilt = np.zeros(GREY.shape)
+    for pixel, seen in enumerate(~np.isnan(GREY.T)):
+        signal = GAUSSIAN["sigma_y"] ** 2 * shared[:, :, seen]
+        weights = np.linalg.solve(signal[:, seen] + GAUSSIAN["sigma_x"] ** 2 * np.eye(seen.sum()), GREY[seen, pixel])
+        rebuilt[:, pixel] = np.einsum("s,sij,sj->i", chances, signal, weights)
+    (chain, _), summary = sampled(GREY, **GAUSSIAN)
+    np.testing.assert_allclose(summary["shared_features"], np.tensordot(chances, shared, 1), atol=0.03)
+    np.testing.assert_allclose(summary["reconstruction"], rebuilt, atol=0.02)
+    assert tuple(sorted(map(tuple, summary["ownership"].T.tolist()))) == max(joints, key=joints.get)
+    np.testing.assert_allclose(summary.sample.traces["log_joint"][0, :50], [joints[z] for z in chain[:50]])
+
+
+class FeatureWorld:
+    """Six items of four pixels, some missing, with every hyperparameter learnt whose prior does not follow the data."""
+
+    ITEMS, PIXELS = 6, 4
+
+    def __init__(self, likelihood):
+        self.likelihood, self.binary = likelihood, likelihood == "noisy-or"
+        self.learnt = {"efficacy": 0.95, "leak": 0.02, "phi": 0.25} if self.binary else {}
+
+    def prior(self, rng):
+        alpha, z = rng.gamma(1), np.zeros((self.ITEMS, 0), dtype=np.uint8)
+        for n in range(self.ITEMS):
+            z[n] = rng.random(z.shape[1]) < z.sum(0) / (n + 1)
+            z = np.hstack([z, np.tile(np.arange(self.ITEMS)[:, None] == n, rng.poisson(alpha / (n + 1)))])
+        latent = {"alpha": alpha, "ownership": z}
+        shifts = 1.5 * stats.truncnorm.ppf(rng.random(len(self.learnt)), -3.5, 3.5)
+        latent |= {name: expit(logit(usual) + s) for (name, usual), s in zip(self.learnt.items(), shifts, strict=True)}
+        return latent | ({"images": rng.random((z.shape[1], self.PIXELS)) < latent["phi"]} if self.binary else {})
+
+    def data(self, latent, rng):
+        z = latent["ownership"].astype(float)
+        if self.binary:
+            off = (1 - latent["leak"]) * (1 - latent["efficacy"]) ** (z @ latent["images"])
+            x = (rng.random(off.shape) > off).astype(float)
+        else:
+            x = z @ rng.standard_normal((z.shape[1], self.PIXELS)) + 0.8 * rng.standard_normal(
+                (self.ITEMS, self.PIXELS)
+            )
+        x[0, 0] = x[1, :2] = np.nan
+        return x
+
+    def sampler(self, latent, x):
+        model, learnt = cogsim.models.find("features"), dict.fromkeys(["alpha", *self.learnt], "learn")
+        params = model.params.parse({"likelihood": self.likelihood, "sigma_x": 0.8, "sigma_y": 1, **learnt})
+        algorithm = model.build(cogsim.data.reading.as_table(x), {}, params)
+        row = {"row_open": np.array(False), "pending": np.empty(0, int)}
+        return algorithm, algorithm.at_the_start() | row | latent
+
+    def statistics(self, latent, x):
+        z = latent["ownership"].astype(int)
+        found = {
+            "features": z.any(0).sum(),
+            "ones": z.sum(),
+            "singletons": (z.sum(0) == 1).sum(),
+            "shared and alike": (z[2] @ z[3] > 0) * (abs(x[2, 3] - x[3, 3]) < 0.7),
+            "alpha": np.log(latent["alpha"]),
+            **{name: logit(latent[name]) for name in self.learnt},
+        }
+        return found | ({"image pixels": latent["images"].sum()} if self.binary else {})
+
+
+@pytest.mark.parametrize("iterations", [5000, pytest.param(80_000, marks=pytest.mark.long)])
+@pytest.mark.parametrize("likelihood", ["linear-gaussian", "noisy-or"])
+def test_gibbs_passes_gewekes_test(likelihood, iterations):
+    assert_keeps_prior(FeatureWorld(likelihood), iterations)
+
+
+@pytest.mark.parametrize("likelihood", ["linear-gaussian", "noisy-or"])
+def test_with_nothing_observed_the_answer_is_the_prior_and_features_are_not_capped(likelihood):
+    run = cogsim.start("features", np.full((4, 3), np.nan), chains=2, likelihood=likelihood)
+    run.sweep(2)
+    run.set(alpha=40)
+    run.sweep(1500)
+    assert run.summary().sample.traces["features"].mean() == pytest.approx(40 * (1 + 1 / 2 + 1 / 3 + 1 / 4), rel=0.03)
+
+
+def test_noisy_or_names_a_grey_cell():
+    with pytest.raises(cogsim.InputError, match=r"row 1 of column 'column 1' holds 1\.4"):
+        cogsim.start("features", GREY, likelihood="noisy-or")
+
+
+@pytest.mark.parametrize(("chains", "sweeps"), [(1, 100), pytest.param(4, 1000, marks=pytest.mark.long)])
+def test_the_planted_blocks_are_found_in_nine_of_ten_seeds(real_data, chains, sweeps):
+    data, planted = (cogsim.read(real_data / "images" / name) for name in ("blocks.csv", "blocks_features.csv"))
+    found = 0
+    for seed in range(1, 11):
+        run = cogsim.start("features", data, seed=seed, chains=chains)
+        run.sweep(sweeps)
+        images = run.summary()["images"]
+        found += len(images) <= 5 and np.corrcoef(planted.values, images)[:4, 4:].max(1).min() > 0.95
+    assert found >= 9
