@@ -96,9 +96,10 @@ class Documents(QObject):
         answer = Button.Discard
         if self._drawn:
             question = "Your stimuli have edits that are not saved. Save the project first?"
-            answer = QMessageBox.question(
-                self._window, "cogsim", question, Button.Save | Button.Discard | Button.Cancel
-            )
+            buttons = Button.Save | Button.Discard | Button.Cancel
+            box = QMessageBox(QMessageBox.Icon.Question, "cogsim", question, buttons, self._window)
+            answer = Button(box.exec())
+            box.deleteLater()
         if answer == Button.Save:
             self.save(then=go_on)
         elif answer == Button.Discard:

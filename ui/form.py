@@ -69,6 +69,7 @@ class Field(QWidget):
             self.edit.setAlignment(Qt.AlignmentFlag.AlignRight)
         if self.edit:
             self.edit.setAccessibleName(control.label)
+            self.edit.setAcceptDrops(False)  # files dropped here are for the window
             self.edit.editingFinished.connect(self._typed)
             self.edit.returnPressed.connect(self.edit.clearFocus)  # so that Space and the arrows drive the run again
         if self.slider:

@@ -23,6 +23,7 @@ class Notes(QFrame):
         self.setProperty("role", "card")
         self.page, self._theme = QTextBrowser(), theme
         self.page.setFrameShape(QFrame.Shape.NoFrame)
+        self.page.setAcceptDrops(False)
         self.page.setAccessibleName("Notes")
         self.page.document().setIndentWidth(16)
         self.page.document().setDocumentMargin(1)

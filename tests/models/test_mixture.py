@@ -180,21 +180,22 @@ def test_gibbs_passes_gewekes_test(covariance, iterations):
 
 
 @pytest.fixture
-def wrong_kernel(monkeypatch):
-    """The real kernel, uncompiled, with a classic slip: an old cluster is counted as if the item had already joined."""
+def uncompiled(monkeypatch):
+    """The real kernel as plain Python, so that a slip can be put into it."""
     monkeypatch.setattr(kernels.mixture_gibbs, "advance", kernels.mixture_gibbs.advance.py_func)
+
+
+def test_enumeration_catches_a_kernel_that_counts_the_item_in_its_cluster(uncompiled, monkeypatch):
     monkeypatch.setattr(kernels.crp, "log_seat", lambda size, others, alpha: np.log(size + 1 if size else alpha))
-
-
-def test_enumeration_catches_a_wrong_kernel(wrong_kernel):
     data, params = PROBLEMS["categorical"]
     with pytest.raises(AssertionError, match="standard errors"):
         assert_samples_from(sampled(data, 4000, 1, split_merge=0, **params)[0], log_joints(data, **params))
 
 
-def test_geweke_catches_a_wrong_kernel(wrong_kernel):
+def test_geweke_catches_a_kernel_that_forgets_the_sizes_in_a_splits_prior(uncompiled, monkeypatch):
+    monkeypatch.setattr(kernels.crp, "log_split", lambda first, second, alpha: np.log(alpha))
     with pytest.raises(AssertionError, match="standard errors"):
-        assert_keeps_prior(MixtureWorld("diagonal"), 4000)
+        assert_keeps_prior(MixtureWorld("diagonal"), 2000)
 
 
 @pytest.mark.parametrize("change", [lambda x: 1000 * x, lambda x: 1e-150 * x, lambda x: x + 1e9])

@@ -1,0 +1,27 @@
+import numpy as np
+
+from cogsim.analysis.diagnostics import diagnose
+from cogsim.analysis.partitions import coassignment, point_estimate
+from tests.models.mixture_reference import partitions
+
+
+def entropy(*labellings):
+    shares = np.unique(np.column_stack(labellings), axis=0, return_counts=True)[1] / len(labellings[0])
+    return -shares @ np.log(shares)
+
+
+def test_the_point_estimate_has_the_least_expected_variation_of_information():
+    rng = np.random.default_rng(0)
+    draws = np.where(rng.random((30, 6)) < 0.3, rng.integers(0, 4, (30, 6)), [2, 2, 0, 0, 0, 3])
+    losses = {p: sum(2 * entropy(p, d) - entropy(p) - entropy(d) for d in draws) for p in partitions(6)}
+    assert tuple(point_estimate(draws)) == min(losses, key=losses.get)
+    np.testing.assert_allclose(coassignment(draws), (draws[:, :, None] == draws[:, None]).mean(0))
+
+
+def test_undefined_diagnostics_are_none_and_disagreement_shows():
+    noise = np.random.default_rng(0).normal(size=(2, 500))
+    assert diagnose(np.ones((2, 500))) == {"rhat": None, "ess": None}
+    assert diagnose(noise[:1])["rhat"] is None
+    assert 300 < diagnose(noise[:1])["ess"] < 700
+    assert diagnose(noise)["rhat"] < 1.02 < 1.5 < diagnose(noise + np.array([[0], [5]]))["rhat"]
+    assert diagnose(np.repeat([[3.0], [4.0]], 500, axis=1))["rhat"] > 1.5

@@ -1,0 +1,132 @@
+import csv
+import json
+import os
+import re
+import shlex
+import subprocess
+import sys
+import warnings
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import cogsim
+from cogsim.cli import main
+from cogsim.models import REGISTRY
+
+ROOT = Path(__file__).parents[2]
+DATA = 'name,x,y,kind\n=1+1,0.1,0.2,a\n"b, é",0.3,0.1,a\nc,4.0,4.2,b\nd,4.1,3.9,b\n'
+
+
+@pytest.fixture(autouse=True)
+def in_a_folder_with_data(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("stimuli.csv").write_text(DATA, encoding="utf-8")
+
+
+@pytest.fixture
+def command(capsys):
+    def run(line, status=0):
+        assert main(shlex.split(line)) == status
+        return capsys.readouterr()[status > 0]
+
+    return run
+
+
+def test_models_lists_the_registry(command):
+    assert [model["name"] for model in json.loads(command("models --json"))] == list(REGISTRY)
+    assert all(name in command("models") for name in REGISTRY)
+    assert "kappa0" in command("models mixture")
+
+
+def test_json_is_strict_complete_and_repeatable(command):
+    line = "run mixture stimuli.csv --sweeps 50 --burn 10 --chains 1 --seed 3 --set alpha=2 --json"
+    printed = command(line)
+    report = json.loads(printed, parse_constant=pytest.fail)
+    assert printed == command(line)
+    assert list(report) == ["model", "params", "seed", "data", "summary", "diagnostics", "notes"]
+    assert report["params"]["mu0"] == pytest.approx([2.125, 2.1])
+    assert report["diagnostics"]["traces"]["log_joint"]["rhat"] is None
+    run = cogsim.start("mixture", "stimuli.csv", seed=3, chains=1, alpha=2)
+    run.sweep(60)
+    assert report["summary"]["coassignment"] == run.summary(burn=10)["coassignment"].tolist()
+
+
+def test_a_pairwise_matrix_is_left_out_for_many_items(command):
+    np.save("many.npy", np.random.default_rng(0).normal(size=2001))
+    report = json.loads(command("run mixture many.npy --sweeps 2 --chains 1 --json"))
+    assert list(report["summary"]) == ["k_posterior", "partition"]
+    assert "coassignment is left out" in report["notes"][-1]
+
+
+@pytest.mark.parametrize(
+    ("model", "options", "variable", "shape"),
+    [
+        ("mixture", "", "assignment", (2, 20, 4)),
+        ("mixture", "--set algorithm=exact", "assignment", (1, 1000, 4)),
+        ("features", "--column kind=ignore", "ownership", (2, 20, 4)),
+        ("gp", "--column kind=ignore", "f", (1, 1000, 4)),
+    ],
+)
+def test_out_writes_figures_summaries_draws_and_the_project(command, model, options, variable, shape):
+    report = json.loads(
+        command(f"run {model} stimuli.csv {options} --sweeps 20 --chains 2 --out a/b --format svg --json")
+    )
+    assert {path.stem for path in Path("a/b").glob("*.svg")} == {view.name for view in REGISTRY[model].views}
+    key = next(key for key, value in report["summary"].items() if np.ndim(value) and len(value) == 4 and key[0] != "k")
+    with Path(f"a/b/{key}.csv").open(encoding="utf-8-sig") as file:
+        rows = list(csv.reader(file))[1:]
+    assert [row[0] for row in rows] == ["'=1+1", "b, é", "c", "d"]
+    assert np.array(rows)[:, 1:].astype(float).squeeze().tolist() == report["summary"][key]
+    assert cogsim.load(f"a/b/{model}.cogsim").summary()[key].tolist() == report["summary"][key]
+    with warnings.catch_warnings(action="ignore"):  # ArviZ announces its own plans
+        import arviz
+
+        posterior = arviz.from_netcdf("a/b/draws.nc").posterior
+        assert posterior[variable].shape[:3] == shape
+        if traces := report["diagnostics"].get("traces"):
+            assert float(arviz.ess(posterior["log_joint"].values)) == pytest.approx(traces["log_joint"]["ess"])
+
+
+@pytest.mark.parametrize(
+    ("line", "named"),
+    [
+        ("run mixtrue stimuli.csv", "'mixture'"),
+        ("run mixture missing.csv", "missing.csv"),
+        ("run mixture", "three-clouds"),
+        ("run mixture --example tree-clouds", "'three-clouds'"),
+        ("run mixture stimuli.csv --set alhpa=1", "'alpha'"),
+        ("run mixture stimuli.csv --set alpha=nan", "alpha must be"),
+        ("run mixture stimuli.csv --set covariance=ful", "'full'"),
+        ("run mixture stimuli.csv --column knid=label", "'kind'"),
+        ("run mixture stimuli.csv --column kind=lable", "'label'"),
+        ("run mixture stimuli.csv --read header=perhaps", "true or false"),
+        ("run mixture stimuli.csv --with tree=stimuli.csv", "'tree'"),
+        ("run mixture stimuli.csv --chains 0", "chains"),
+        ("run mixture stimuli.csv --sweeps 0", "--sweeps"),
+        ("run mixture stimuli.csv --out stimuli.csv", "Cannot make the folder"),
+        ("run gp stimuli.csv", "column 'kind' holds 'a'"),
+        ("rnu", "'run'"),
+        ("absent.cogsim", "no such file"),
+    ],
+)
+def test_bad_input_exits_2_and_names_its_cause(command, line, named):
+    assert named in command(line, status=2)
+
+
+@pytest.mark.parametrize(
+    ("line", "unwanted"),
+    [("models", {"numba", "PySide6"}), ("run gp --example wave --out out", {"PySide6", "pyqtgraph"})],
+)
+def test_commands_need_no_display_and_no_qt(line, unwanted):
+    script = f"import sys; from cogsim.cli import main; sys.exit(main({line.split()}) or bool({unwanted} & sys.modules.keys()))"
+    bare = {name: value for name, value in os.environ.items() if name not in ("DISPLAY", "QT_QPA_PLATFORM")}
+    subprocess.run([sys.executable, "-c", script], env=bare, check=True, capture_output=True)
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/reference.md"])
+def test_the_manuals_python_runs(page):
+    (snippet,) = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.DOTALL)
+    exec(snippet, {})
+    assert Path("clusters.pdf").read_bytes().startswith(b"%PDF")

@@ -1,0 +1,67 @@
+import json
+import zipfile
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import cogsim
+from cogsim.engine import project
+from cogsim.engine.run import Run
+from cogsim.models import find
+from tests.engine.test_run import example
+
+KEPT = Path(__file__).parent / "projects"
+
+
+@pytest.mark.parametrize("version", range(1, project.FORMAT_VERSION + 1))
+def test_a_project_of_every_format_opens_whole_and_goes_on(version):
+    """Each file was written once, by the release that introduced its format, with its summaries beside it."""
+    saved = project.read(KEPT / f"format-{version}.cogsim", find)
+    expected = json.loads((KEPT / f"format-{version}.json").read_text())
+    for entry, wanted in zip(saved.entries, expected, strict=True):
+        run = Run.reopened(entry)
+        assert [run.setup.model.name, list(run.place), len(run.legs)] == wanted["run"]
+        for key, value in wanted["summary"].items():
+            np.testing.assert_allclose(run.summary()[key], value, rtol=1e-6, atol=1e-9)
+        run.step()
+        run.back(run.place.decisions // 2)
+        run.sweep(2)
+        assert run.place.step == 0
+
+
+def test_a_state_that_replays_differently_is_kept_as_saved():
+    run = example()
+    run.forward(50)
+    entry = run.entry()
+    history, other = entry.legs[0].chains
+    foreign = replace(history.saved, core=history.saved.core | {"assignment": np.arange(40, dtype=np.int32) % 7})
+    leg = replace(entry.legs[0], chains=(replace(history, saved=foreign), other))
+    assert Run(entry.setup, [leg]).chain.checkpoint().same_as(foreign)
+
+
+def test_a_damaged_or_newer_project_is_refused_by_name(tmp_path):
+    path = tmp_path / "work.cogsim"
+    example().save(path)
+    path.write_bytes(path.read_bytes()[:-40])
+    with pytest.raises(cogsim.InputError, match=r"work\.cogsim.*damaged"):
+        cogsim.load(path)
+    with zipfile.ZipFile(path, "w") as archive:
+        archive.writestr("project.json", json.dumps({"format_version": project.FORMAT_VERSION + 1}))
+    with pytest.raises(cogsim.InputError, match="newer cogsim"):
+        cogsim.load(path)
+
+
+def test_a_failed_save_leaves_the_previous_file(tmp_path, monkeypatch):
+    def full_disk(*arguments, **options):
+        raise OSError(28, "No space left on device")
+
+    run, path = example(), tmp_path / "work.cogsim"
+    run.save(path)
+    before = path.read_bytes()
+    monkeypatch.setattr(np.lib.format, "write_array", full_disk)
+    with pytest.raises(cogsim.InputError, match="No space left"):
+        run.save(path)
+    assert path.read_bytes() == before
+    assert list(tmp_path.iterdir()) == [path]

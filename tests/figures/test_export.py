@@ -1,0 +1,71 @@
+import re
+from xml.etree import ElementTree
+
+import numpy as np
+import pandas as pd
+import pytest
+from PIL import Image
+from pypdf import PdfReader
+
+import cogsim
+from cogsim.engine.examples import examples, notes_page
+from cogsim.engine.run import Run
+from cogsim.figures.export import equation
+from cogsim.models import REGISTRY
+
+AWKWARD = ["$x$ costs $5", "<b>é</b>", "=1+1"]
+EXAMPLES = {f"{m.name}-{name}": example for m in REGISTRY.values() for name, example in examples(m).items()}
+
+
+def assert_journal_pdf(path, width, height, *words):
+    (page,) = PdfReader(path).pages
+    np.testing.assert_allclose(
+        np.array([page.mediabox.width, page.mediabox.height], float) * 25.4 / 72, [width, height]
+    )
+    fonts = [font.get_object() for font in page["/Resources"]["/Font"].values()]
+    assert fonts
+    assert all("/FontFile2" in font["/DescendantFonts"][0]["/FontDescriptor"] for font in fonts)
+    assert all(word in page.extract_text() for word in words)
+
+
+@pytest.fixture
+def figure():
+    frame = pd.DataFrame({"$a$": [0.1, 2.0, 4.5], "b": [1.5, 0.3, 2.2]}, index=AWKWARD)
+    return cogsim.start("mixture", frame).figure("matrix")
+
+
+def test_a_pdf_has_its_size_real_text_and_truetype_fonts(figure, tmp_path):
+    figure.save(tmp_path / "a.pdf", width=89, height=60)
+    assert_journal_pdf(tmp_path / "a.pdf", 89, 60, "Data by cluster", *AWKWARD)
+
+
+def test_an_svg_keeps_names_as_typed(figure, tmp_path):
+    figure.save(tmp_path / "a.svg", title=False)
+    texts = {node.text for node in ElementTree.parse(tmp_path / "a.svg").iter("{http://www.w3.org/2000/svg}text")}
+    assert texts >= {"$a$", *AWKWARD}
+    assert "Data by cluster" not in texts
+
+
+def test_a_png_has_its_size_and_bad_requests_are_refused(figure, tmp_path):
+    figure.save(tmp_path / "a.PNG", width=127, height=50.8, dpi=100)
+    with Image.open(tmp_path / "a.PNG") as image:
+        assert image.size == (500, 200)
+    for name, options in (("a.eps", {}), ("a.pdf", {"width": 4}), ("nowhere/a.pdf", {})):
+        with pytest.raises(cogsim.InputError):
+            figure.save(tmp_path / name, **options)
+
+
+@pytest.mark.parametrize("example", EXAMPLES.values(), ids=EXAMPLES)
+def test_every_view_of_every_example_exports(example, tmp_path):
+    run = Run(example.setup())
+    run.sweep(4)
+    for view in example.model.views:
+        run.figure(view.name).save(tmp_path / "view.pdf")
+        assert_journal_pdf(tmp_path / "view.pdf", 120, 90, run.figure(view.name).title)
+
+
+@pytest.mark.parametrize("model", REGISTRY.values(), ids=REGISTRY)
+def test_a_notes_page_has_equations_that_can_be_set(model):
+    equations = re.findall(r"^\$\$(.+)\$\$$", notes_page(model), re.MULTILINE)
+    assert 2 * len(equations) == notes_page(model).count("$$") > 0
+    assert all(equation(tex, "black", 96).startswith(b"\x89PNG") for tex in equations)

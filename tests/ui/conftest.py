@@ -1,0 +1,138 @@
+import gc
+
+import pytest
+from PySide6.QtCore import QPoint, Qt, QTimer
+from PySide6.QtWidgets import QApplication, QLineEdit
+
+from cogsim.models import find
+from cogsim.ui.window import Window
+
+LEFT = Qt.MouseButton.LeftButton
+
+
+class User:
+    """Drives the window with mouse and key events only, and waits for it to answer."""
+
+    def __init__(self, qtbot, window):
+        self.qtbot, self.window = qtbot, window
+
+    @property
+    def snapshot(self):
+        return self.window.snapshot
+
+    @property
+    def data(self):
+        return self.snapshot.setup.data
+
+    def wait(self, condition=lambda: True):
+        def answered():
+            return self.snapshot is not None and self.snapshot.serial == self.window.worker.serial and bool(condition())
+
+        self.qtbot.waitUntil(answered, timeout=60_000)
+
+    def key(self, key, modifier=Qt.KeyboardModifier.NoModifier, times=1):
+        for _ in range(times):
+            self.qtbot.keyClick(self.window.focusWidget() or self.window, key, modifier)
+            self.wait()
+
+    def click(self, widget, position=None, button=LEFT):
+        assert widget.isVisible() and widget.isEnabled()
+        self.qtbot.mouseClick(widget, button, pos=position or widget.rect().center())
+        self.wait()
+
+    def press(self, name):
+        self.click(self.window.transport.widgetForAction(self.window.transport.moves[name]))
+
+    def drag(self, widget, *path, button=LEFT, pause=0):
+        self.qtbot.mousePress(widget, button, pos=path[0])
+        for position in path:
+            self.qtbot.mouseMove(widget, position)
+            self.qtbot.wait(pause)
+        self.qtbot.mouseRelease(widget, button, pos=path[-1])
+        self.wait()
+
+    def stroke(self, *places, canvas=None, pause=0):
+        """Places are in the figure's own units."""
+        canvas = canvas or self.window.panes.panes[0].canvas
+        self.drag(canvas.viewport(), *(canvas.position_of(*place) for place in places), pause=pause)
+
+    def take_tool(self, name):
+        if self.window.tools.in_hand != name:
+            self.click(self.window.panes.panes[0].tool_buttons[name])
+
+    def choose_model(self, name):
+        tree = self.window.sidebar.models
+        self.click(tree.viewport(), tree.visualItemRect(self.window.sidebar.entries[find(name)]).center())
+        self.wait(lambda: self.snapshot.run and not any(isinstance(f, str) for f in self.snapshot.figures.values()))
+
+    def choose(self, combo, text):
+        self.qtbot.mouseClick(combo, LEFT)
+        steps = combo.findText(text) - combo.currentIndex()
+        assert combo.findText(text) >= 0
+        for _ in range(abs(steps)):
+            self.qtbot.keyClick(combo.view(), Qt.Key.Key_Down if steps > 0 else Qt.Key.Key_Up)
+        self.qtbot.keyClick(combo.view(), Qt.Key.Key_Return)
+        self.refocus()
+
+    def refocus(self):
+        """With no window manager, nothing hands the keyboard back after a popup or dialog."""
+        top = QApplication.activeModalWidget() or self.window
+        top.activateWindow()
+        self.qtbot.waitUntil(top.isActiveWindow)
+        self.wait()
+
+    def type(self, edit, text):
+        self.click(edit)
+        self.qtbot.keyClick(edit, Qt.Key.Key_A, Qt.KeyboardModifier.ControlModifier)
+        self.qtbot.keyClicks(edit, text)
+        self.qtbot.keyClick(edit, Qt.Key.Key_Return)
+        self.wait()
+
+    def slide(self, name, pixels):
+        slider = self.window.sidebar.form.fields[name].slider
+        start = QPoint(round(slider.width() * slider.value() / slider.maximum()), slider.height() // 2)
+        self.drag(slider, start, start + QPoint(pixels // 2, 0), start + QPoint(pixels, 0))
+
+    def play_until(self, condition):
+        self.key(Qt.Key.Key_Space)
+        self.wait(condition)
+        if self.snapshot.playing:
+            self.key(Qt.Key.Key_Space)
+        self.wait(lambda: not self.snapshot.playing)
+
+    def answering_file_dialog(self, path, action):
+        def answer():
+            edit = QApplication.activeModalWidget().findChild(QLineEdit, "fileNameEdit")
+            edit.setText(str(path))
+            self.qtbot.keyClick(edit, Qt.Key.Key_Return)
+
+        QTimer.singleShot(0, answer)
+        action()
+
+    def export(self, view, path):
+        dialog = self.window.export_dialog
+        self.key(Qt.Key.Key_E, Qt.KeyboardModifier.ControlModifier)
+        self.choose(dialog.view, view)
+        self.wait(lambda: not dialog.preview.pixmap().isNull())
+        self.answering_file_dialog(path, lambda: self.click(dialog.save))
+        self.wait(lambda: not dialog.isVisible())
+        self.refocus()
+
+
+@pytest.fixture
+def user(qtbot, capfd):
+    QApplication.setAttribute(Qt.ApplicationAttribute.AA_DontUseNativeDialogs)
+    gc.disable()  # as in the product, only the window's thread may collect
+    window = Window()
+    window.resize(1366, 740)
+    window.show()
+    user = User(qtbot, window)
+    user.refocus()
+    user.wait(lambda: user.snapshot.run)
+    yield user
+    window.leave()
+    window.deleteLater()
+    qtbot.wait(1)
+    gc.collect()
+    gc.enable()
+    assert "Traceback" not in capfd.readouterr().err

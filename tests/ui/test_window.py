@@ -1,0 +1,198 @@
+import threading
+
+import numpy as np
+import pytest
+from PIL import Image
+from PySide6.QtCore import QMimeData, QPointF, Qt, QTimer, QUrl
+from PySide6.QtGui import QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import QApplication, QMessageBox
+
+import cogsim
+from cogsim import progress
+from cogsim.engine.examples import examples
+from cogsim.models import REGISTRY
+from cogsim.ui import system
+from cogsim.ui.compiler import Compiler
+from cogsim.ui.panes import CELLS
+
+Key, CONTROL, SHIFT = Qt.Key, Qt.KeyboardModifier.ControlModifier, Qt.KeyboardModifier.ShiftModifier
+
+
+def drop(user, *paths):
+    mime = QMimeData()
+    mime.setUrls([QUrl.fromLocalFile(str(path)) for path in paths])
+    details = Qt.DropAction.CopyAction, mime, Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
+    QApplication.sendEvent(user.window.windowHandle(), QDragEnterEvent(QPointF(450, 200), *details))
+    QApplication.sendEvent(user.window.windowHandle(), QDropEvent(QPointF(450, 200), *details))
+    user.wait()
+
+
+def test_points_are_added_moved_and_erased_and_each_stroke_is_undone(user):
+    history = [user.data.values]
+    for tool, places in (("Add", [(8, 7)]), ("Move", [(8, 7), (7.5, 6), (7, 5.5)]), ("Erase", [(7, 5.5), (2.2, 2.8)])):
+        user.take_tool(tool)
+        user.stroke(*places)
+        history.append(user.data.values)
+    np.testing.assert_allclose([history[1][-1], history[2][-1]], [(8, 7), (7, 5.5)], atol=0.1)
+    assert len(history[3]) < len(history[0])
+    for before in history[-2::-1]:
+        user.key(Key.Key_Z, CONTROL)
+        np.testing.assert_array_equal(user.data.values, before)
+    user.key(Key.Key_Y, CONTROL)
+    np.testing.assert_array_equal(user.data.values, history[1])
+
+
+def test_cells_are_edited_and_a_stray_word_is_refused_in_place(user):
+    pane, before = user.window.panes.panes[1], user.data.values
+    user.choose(pane.choice, "Edit cells")
+    editor = pane.editors[CELLS]
+    for text in ("4.5", "oops"):
+        user.click(editor.grid.viewport(), editor.grid.visualRect(editor.grid.model().index(1, 0)).center())
+        user.qtbot.keyClicks(editor.grid, text[0])
+        user.qtbot.keyClicks(QApplication.focusWidget(), text[1:])
+        user.qtbot.keyClick(QApplication.focusWidget(), Key.Key_Return)
+        user.wait(lambda: editor.grid.hasFocus())
+        assert user.data.values[1, 0] == 4.5
+    assert "'oops'" in editor.problem.text()
+    user.key(Key.Key_Right)
+    user.key(Key.Key_Delete)
+    assert np.isnan(user.data.values[1, 1]) and user.snapshot.run.at_start
+    user.key(Key.Key_Z, CONTROL, times=2)
+    np.testing.assert_array_equal(user.data.values, before)
+
+
+def test_a_bad_parameter_is_a_sentence_beside_it_and_the_run_stays(user):
+    fields = user.window.sidebar.form.fields
+    user.key(Key.Key_Right, times=3)
+    user.type(fields["alpha"].edit, "-2")
+    assert fields["alpha"].problem.isVisible() and "alpha must be" in fields["alpha"].problem.text()
+    user.choose(fields["algorithm"].choice, "exact")
+    assert "up to 18 items" in fields["algorithm"].problem.text()
+    assert (fields["alpha"].edit.text(), fields["algorithm"].choice.currentText()) == ("1", "gibbs")
+    assert user.window.decision.subject.text() == "Reseat item 3"
+    user.click(fields["alpha"].words["learn"])
+    assert user.window.timeline.traces.topLevelItem(2).text(0) == "α"
+
+
+def test_dragging_the_timeline_goes_back_and_overshooting_loses_nothing(user):
+    user.key(Key.Key_Right, SHIFT, times=4)
+    user.type(user.window.sidebar.form.fields["alpha"].edit, "3")
+    user.key(Key.Key_Right, SHIFT, times=5)
+    canvas = user.window.timeline.canvas
+    middle = np.mean(canvas.figure.y.limits)
+    user.stroke((8, middle), (2, middle), (6, middle), canvas=canvas, pause=50)
+    assert (user.snapshot.run.timeline.now, user.snapshot.setup.params.alpha) == (6, 3)
+    user.stroke((2, middle), canvas=canvas)
+    assert (user.snapshot.run.timeline.now, user.snapshot.setup.params.alpha) == (2, 1)
+
+
+def test_each_model_keeps_its_run_and_is_offered_the_last_ones_stimuli(user):
+    user.key(Key.Key_Right, times=2)
+    clouds = user.data
+    user.choose_model("gp")
+    user.click(user.window.sidebar.offer)
+    user.wait(lambda: user.data is clouds)
+    user.choose_model("mixture")
+    assert user.window.decision.subject.text() == "Reseat item 2"
+
+
+def test_files_open_when_dropped_and_a_bad_one_costs_nothing(user, tmp_path):
+    (tmp_path / "a.csv").write_text("x,y\n1,2\n3,4.5\n5,7\n")
+    (tmp_path / "bad.csv").write_text("x,y\n1,2\n3,oops\n5,7\n")
+    np.save(tmp_path / "b.npy", np.arange(8.0).reshape(4, 2))
+    (tmp_path / "faces").mkdir()
+    for index in range(3):
+        Image.new("L", (5, 4), 40 * index).save(tmp_path / "faces" / f"{index}.png")
+    for name, model, rows in (("a.csv", "mixture", 3), ("b.npy", "mixture", 4), ("faces", "features", 3)):
+        drop(user, tmp_path / name)
+        user.wait(lambda name=name: user.data.source == name)
+        assert (user.snapshot.setup.model.name, len(user.data), bool(user.snapshot.run)) == (model, rows, True)
+    drop(user, tmp_path / "bad.csv")
+    assert "'oops'" in user.window.banner.text.text() and user.data.source == "faces"
+
+
+def test_a_project_resumes_mid_sweep_with_every_models_run(user, tmp_path):
+    path = tmp_path / "work.cogsim"
+    user.choose_model("gp")
+    user.key(Key.Key_Right, times=2)
+    user.choose_model("mixture")
+    user.key(Key.Key_Right, times=5)
+    user.answering_file_dialog(path, lambda: user.key(Key.Key_S, CONTROL))
+    user.refocus()
+    user.key(Key.Key_Right)
+    following = user.snapshot.run.decision
+    np.testing.assert_array_equal(cogsim.load(path).step().table, following.table)
+    user.press("Restart")
+    drop(user, path)
+    assert user.window.decision.subject.text() == "Reseat item 5"
+    user.choose_model("gp")
+    assert user.window.decision.subject.text() == "Take in point 2"
+
+
+def test_closing_asks_before_losing_a_drawing(user):
+    user.take_tool("Add")
+    user.stroke((8, 7))
+    QTimer.singleShot(0, lambda: QApplication.activeModalWidget().button(QMessageBox.StandardButton.Cancel).click())
+    assert not user.window.close()
+    QTimer.singleShot(0, lambda: QApplication.activeModalWidget().button(QMessageBox.StandardButton.Discard).click())
+    user.window.close()
+    assert not user.window.isVisible()
+
+
+def test_hovering_names_the_item(user):
+    pane = user.window.panes.panes[0]
+    user.qtbot.mouseMove(pane.canvas.viewport(), pane.canvas.position_of(*user.data.values[16]))
+    user.wait(lambda: pane.caption.text().startswith("item 17: cluster"))
+    assert f"size {user.data.values[16, 0]:g}" in pane.caption.text()
+
+
+def test_long_work_shows_progress_and_can_be_cancelled(user):
+    def endless(work):
+        assert threading.current_thread() is not threading.main_thread()
+        while not threading.Event().wait(0.01):
+            progress.report("Counting")
+
+    status = user.window.status
+    user.window.worker.submit(endless)
+    user.qtbot.waitUntil(lambda: status.cancel.isVisible() and status.task.text() == "Counting…")
+    user.click(status.cancel)
+    user.key(Key.Key_Right)
+    assert user.window.decision.subject.text() == "Reseat item 1"
+
+
+def test_points_can_be_drawn_while_the_sampler_compiles(user, monkeypatch):
+    with monkeypatch.context() as compiling:
+        compiling.setattr(Compiler, "ready", lambda self, model: False)
+        user.click(user.window.sidebar.draw)
+        user.stroke((2, 2))
+        user.stroke((8, 8))
+        assert user.snapshot.run is None and "Compiling" in user.window.panes.panes[1].message.text()
+    user.press("Restart")
+    assert user.snapshot.run and len(user.data) == 2
+
+
+@pytest.mark.parametrize("model", REGISTRY.values(), ids=REGISTRY)
+def test_every_view_of_every_example_is_drawn_in_both_themes(user, model):
+    user.choose_model(model.name)
+    pane = user.window.panes.panes[3]
+    for index, example in enumerate(examples(model).values()):
+        user.window.theme.choose(("Dark", "Light")[index % 2])
+        user.choose(user.window.sidebar.examples, example.title)
+        user.wait(lambda example=example: user.data.source == example.title)
+        user.press("Sweep")
+        for view in model.views:
+            user.choose(pane.choice, view.title)
+            assert pane.figure is not None
+            picture = pane.canvas.grab().toImage()
+            assert picture.pixelColor(1, picture.height() - 1).name() == user.window.theme.colours["paper"]
+            assert len(set(np.frombuffer(picture.constBits(), np.uint32))) > 3
+
+
+def test_missing_system_libraries_are_named(monkeypatch):
+    monkeypatch.setattr(system.sys, "platform", "linux")
+    monkeypatch.setattr(system, "loads", lambda library: library not in ("libxcb-cursor.so.0", "libEGL.so.1"))
+    with pytest.raises(cogsim.InputError, match="apt-get install libegl1 libxcb-cursor0\n"):
+        system.check_system({"DISPLAY": ":0"})
+    monkeypatch.setattr(system, "loads", lambda library: True)
+    with pytest.raises(cogsim.InputError, match="no display"):
+        system.check_system({})
