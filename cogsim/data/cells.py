@@ -15,8 +15,10 @@ MISSING = {"", "na", "n/a", "nan", "null", "#n/a", "?", ".", "<na>"}
 NAME_HEADINGS = {"", "name", "names", "id", "rownames", "row.names", "index", "unnamed: 0"}
 ROLES = ("name", "label", "continuous", "categorical", "outcome", "ignore")
 NUMBER = re.compile(r"[+-]?((\d+\.?\d*|\.\d+)([eE][+-]?\d+)?|inf|Inf|Infinity)")
-# A number that is dressed up (12%, $3, 1,234.5) must not pass for a category's name.
-DRESSED_NUMBER = re.compile(r"[(+-]?[$€£]?\s?[+-]?\d[\d.,' \u00a0\u202f]*\s?[%$€£]?\)?")
+# A number that is dressed up (12%, $3, 1,234.5, 40 ms) must not pass for a category's name.
+DRESSED_NUMBER = re.compile(
+    r"[(+-]?[$€£]?\s?[+-]?\d[\d.,' \u00a0\u202f]*\s?[%$€£°]?\)?|[+-]?(\d+ |\d*\.\d+ ?)[^\W\d]{1,3}"
+)
 
 
 def is_missing(text: str) -> bool:
@@ -76,7 +78,7 @@ def table_from_cells(
     parsed = []
     for index, (heading, cells) in enumerate(zip(headings, texts, strict=True)):
         if given.get(index) == "name":
-            names = cells
+            names = tuple(cell or str(row + 1) for row, cell in enumerate(cells))
         elif given.get(index) != "ignore":
             parsed.append(parse_column(heading or f"column {index + 1}", cells, given.get(index), source))
     if not parsed:

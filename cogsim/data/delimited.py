@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +12,8 @@ from cogsim.errors import InputError
 
 DECIMAL_COMMA = re.compile(r"[+−-]?\d*,\d+([eE][+-]?\d+)?")
 THOUSANDS = re.compile(r"[+−-]?[1-9]\d{0,2},\d{3}")
-# Those that spreadsheets write. Left open, the choice on a short file is between dozens of code pages.
-ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+# Those that spreadsheets write, the strictest first. Left open, a short file fits dozens of code pages.
+ENCODINGS = ["ascii", "utf_8", "utf_16", "cp1252"]
 
 
 def read_grid(path: Path) -> tuple[list[list[str]], dict[str, Any]]:
@@ -20,10 +21,11 @@ def read_grid(path: Path) -> tuple[list[list[str]], dict[str, Any]]:
     import charset_normalizer
     import clevercsv
 
-    decoded = charset_normalizer.from_bytes(path.read_bytes(), cp_isolation=ENCODINGS, threshold=1.0).best()
+    matches = charset_normalizer.from_bytes(path.read_bytes(), cp_isolation=ENCODINGS, threshold=1.0)
+    decoded = min(matches, key=lambda match: ENCODINGS.index(match.encoding), default=None)
     if decoded is None or "\0" in str(decoded):
         raise InputError(f"{path.name} is not a text file that cogsim can read. Save it as CSV in UTF-8.")
-    text = io.StringIO(str(decoded), newline=None).read()
+    text = io.StringIO(unicodedata.normalize("NFC", str(decoded)), newline=None).read()
     sample = "\n".join(text.split("\n", 50)[:50])
     dialect = clevercsv.Detector().detect(sample, delimiters=[",", ";", "\t", "|"])
     separator = (dialect.delimiter if dialect else "") or ","
@@ -34,7 +36,8 @@ def read_grid(path: Path) -> tuple[list[list[str]], dict[str, Any]]:
         raise InputError(f"{path.name} cannot be read as a table: {error}.") from error
     rows, skipped = rectangle(lines, path.name)
     decimal = "," if replace_decimal_commas(rows, path.name) else "."
-    return rows, {"encoding": decoded.encoding, "separator": separator, "decimal": decimal, "title_rows": skipped}
+    reading = {"encoding": decoded.encoding, "separator": separator, "decimal": decimal, "title_rows": skipped}
+    return rows, reading | {"empty_rows": len(lines) - len(rows) - skipped}
 
 
 def rectangle(lines: list[tuple[int, list[str]]], source: str) -> tuple[list[list[str]], int]:

@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -111,6 +112,20 @@ class Table:
         if self.image_shape:
             return description | {"image_shape": list(self.image_shape)}
         return description | {"columns": [{"name": column.name, "role": column.role} for column in self.columns]}
+
+    def doubts(self) -> list[str]:
+        """What was taken as it stands, but looks like a slip."""
+        said = [
+            f"The row '{n}' is treated as an item." for n in self.names[-1:] if n.lower() in ("total", "sum", "mean")
+        ]
+        for column in self.columns:
+            alike: dict[str, str] = {}
+            for level in column.levels:
+                first = alike.setdefault(unicodedata.normalize("NFKC", level).casefold().rstrip("."), level)
+                if first != level:
+                    said.append(f"In column '{column.name}', '{first}' and '{level}' count as different levels.")
+                    break
+        return said
 
     def with_cells(self, rows: Any, columns: Any, values: Any) -> Self:
         cells = self.values.copy()

@@ -28,7 +28,7 @@ def diagnostics(run: Run, most: int | None = None) -> Diagnostics:
 
 
 def notes(run: Run, diagnosed: Diagnostics) -> list[str]:
-    said = [*run.algorithm.notes, *run.algorithm.warnings(run.chain.live.state)]
+    said = [*run.algorithm.notes, *run.setup.data.doubts(), *run.algorithm.warnings(run.chain.live.state)]
     apart = [run.algorithm.traces[name] for name, of in diagnosed.items() if (of["rhat"] or 0) > DISAGREEMENT]
     if apart:
         said.append(f"The chains disagree on {', '.join(apart)} (R-hat above {DISAGREEMENT}). Run more sweeps.")

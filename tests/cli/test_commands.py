@@ -120,7 +120,8 @@ def test_bad_input_exits_2_and_names_its_cause(command, line, named):
     [("models", {"numba", "PySide6"}), ("run gp --example wave --out out", {"PySide6", "pyqtgraph"})],
 )
 def test_commands_need_no_display_and_no_qt(line, unwanted):
-    script = f"import sys; from cogsim.cli import main; sys.exit(main({line.split()}) or bool({unwanted} & sys.modules.keys()))"
+    status = f"main({line.split()}) or bool({unwanted} & sys.modules.keys())"
+    script = f"import sys; from cogsim.cli import main; sys.exit({status})"
     bare = {name: value for name, value in os.environ.items() if name not in ("DISPLAY", "QT_QPA_PLATFORM")}
     subprocess.run([sys.executable, "-c", script], env=bare, check=True, capture_output=True)
 

@@ -12,6 +12,7 @@ VALUES = [[-1.5, 0.25, 1], [2, np.nan, 0], [3.75, 1, 1]]
 SAVED_AS = {
     "clean": CLEAN.encode(),
     "byte-order mark and CRLF": CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
+    "a typeset minus and a combining accent": CLEAN.replace("-", "−").replace("É", "E\u0301").encode(),
     "old Mac line ends": CLEAN.replace("\n", "\r").encode(),
     "UTF-16 with tabs": CLEAN.replace(",", "\t").encode("utf-16"),
     "Windows, semicolons, decimal commas": CLEAN.replace(",", ";").replace(".", ",").encode("cp1252"),
@@ -50,6 +51,12 @@ def test_roles_are_guessed(tmp_path, cells, role, levels):
     assert (table.columns[0].role, table.codes(0)[1]) == (role, levels)
 
 
+def test_likely_slips_are_kept_and_mentioned(tmp_path):
+    total, levels = read(tmp_path, "name,kind\na,red\nb,RED\nTotal,\n").doubts()
+    assert "'Total'" in total and "'RED' and 'red'" in levels
+    assert read(tmp_path, "x\n12.7\n−8.8\n−4.5\n").values.ravel().tolist() == [12.7, -8.8, -4.5]
+
+
 def test_options_override_guesses(tmp_path):
     assert read(tmp_path, "1,2\n3,4.5\n").values.shape == (2, 2)
     assert read(tmp_path, "1,2\n3,4.5\n", header=True).column_names == ("1", "2")
@@ -66,6 +73,7 @@ def test_options_override_guesses(tmp_path):
         ("x,y\n", "no rows"),
         ("x,y\n1,2\n3,oops\n5,6\n", "row 2 of column 'y' holds 'oops'"),
         ("x,y\n1,12%\n3,15%\n", "'12%'"),
+        ("x\n12.7 ms\n3 ms\n", "'12.7 ms'"),
         ("x,y\n1,2\n3,4,5\n6,7\n", "Line 3"),
         ("x,y\n1,2\n3,inf\n", "infinite"),
         ('x,y\n1,"1,234"\n3,"2,500"\n', "decimals or thousands"),
