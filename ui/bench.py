@@ -51,16 +51,20 @@ class Bench:
         except progress.Cancelled:
             self.problem = InputError(NOT_STARTED)
 
-    def restart(self, keep_finished: bool = False, **changes: Any) -> None:
-        """From the beginning, with these fields of the setup changed. A finished fit can follow an edit at once."""
-        self._finish = keep_finished and (self.run.finished if self.run else self._finish or not len(self.setup.data))
-        self._waiting, self.run, self.problem = Entry(replace(self.setup, **changes)), None, None
+    def restart(self, finish: bool = False, **changes: Any) -> None:
+        """From the beginning, with these fields of the setup changed. `finish` takes a one-pass run to its end."""
+        self._waiting, self._finish = Entry(replace(self.setup, **changes)), finish
+        self.run = self.problem = None
+
+    def edit(self, data: Table) -> None:
+        """A finished fit follows the edit at once."""
+        self.restart(self.run.finished if self.run else self._finish, data=data)
 
     def set(self, changes: Mapping[str, Any]) -> None:
         if self.run:
             self.run.set(**changes)
         else:
-            self.restart(keep_finished=True, params=self.setup.params.changed(changes))
+            self.restart(self._finish, params=self.setup.params.changed(changes))
 
     def set_burn(self, burn: int | None) -> None:
         if self.run:
@@ -73,7 +77,7 @@ class Workbench:
     def __init__(self, model: Model) -> None:
         self.model = model
         self.benches: dict[Model, Bench] = {}
-        self.offer: Table | None = None  # the last model's stimuli, if this one can take them
+        self.offer: Setup | None = None  # the last model's, if this one can take its stimuli
 
     @property
     def bench(self) -> Bench:
@@ -86,8 +90,8 @@ class Workbench:
 
     def switch(self, model: Model) -> None:
         if model is not self.model:
-            data, self.model = self.bench.setup.data, model
-            self.offer = None if refusal(model, data) else data
+            last, self.model = self.bench.setup, model
+            self.offer = None if refusal(model, last.data) else last
 
     def project(self) -> Project:
         return Project([bench.entry() for bench in self.benches.values()], list(self.benches).index(self.model))

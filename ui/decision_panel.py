@@ -9,7 +9,6 @@ from cogsim.ui.snapshot import Snapshot
 from cogsim.ui.theme import Theme
 from cogsim.ui.widgets import STRETCH, column, label, say
 
-OPERATORS = {"fit": "× fit", "relative fit": "× relative fit", "posterior": "∝ posterior"}
 MOST_ROWS = 7  # then it scrolls
 
 
@@ -61,7 +60,7 @@ class DecisionPanel(QFrame):
         table, header = self.table, self.table.horizontalHeader()
         table.setRowCount(len(decision.options))
         table.setColumnCount(1 + len(decision.columns))
-        headings = [OPERATORS.get(name, name) for name in decision.columns]
+        headings = decision.columns
         table.setHorizontalHeaderLabels(["", *(h.replace(" ", "\n") if len(headings) > 3 else h for h in headings)])
         header.setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)

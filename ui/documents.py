@@ -12,6 +12,7 @@ from cogsim.data import images, reading
 from cogsim.data.table import Table
 from cogsim.engine import export, project
 from cogsim.engine.examples import Example
+from cogsim.engine.protocol import Model
 from cogsim.engine.setup import Setup
 from cogsim.errors import InputError
 from cogsim.ui.bench import Workbench, refusal
@@ -24,13 +25,13 @@ Button = QMessageBox.StandardButton
 
 class Documents(QObject):
     announced = Signal(str)
-    explained = Signal(str)
+    opened = Signal(str)  # with the reason for any switch of model
 
     def __init__(self, window: QWidget, worker: Worker, stimuli: Stimuli) -> None:
         super().__init__(window)
         self._window, self._worker, self._stimuli = window, worker, stimuli
         self.path: Path | None = None
-        self._drawn = False  # whether there are edits that only a save would keep
+        self._own = False
         stimuli.edited.connect(self._note_edit)
         self._name_window(None)
 
@@ -55,13 +56,19 @@ class Documents(QObject):
             self._worker.submit(lambda work: place(work, read_stimuli(paths)), done=self._take_stimuli)
 
     def open_example(self, example: Example) -> None:
-        def load(work: Workbench) -> tuple[Setup, Setup]:
-            return work.bench_of(example.model).setup, example.setup()
+        def take(setup: Setup) -> None:
+            self._stimuli.replace("open an example", setup.model, setup.data, setup.params)
+            self.opened.emit("")
+            self.note_change()
 
-        self._worker.submit(load, done=lambda s: self._stimuli.replace("open an example", s[0], s[1].data, s[1].params))
+        self._worker.submit(lambda work: example.setup(), done=take)
 
     def take_offer(self) -> None:
-        self._worker.submit(lambda work: work.offer and (work.bench.setup, work.offer, ""), done=self._take_stimuli)
+        self._worker.submit(lambda work: work.offer and (work.model, work.offer.data, ""), done=self._take_stimuli)
+
+    def note_change(self) -> None:
+        """Playing with an example is not work to be saved. Once stimuli or a project are the user's own, all is."""
+        self._window.setWindowModified(self._own)
 
     def save(self, ask: bool = False, then: Callable[[], object] | None = None) -> None:
         path = self.path
@@ -87,15 +94,10 @@ class Documents(QObject):
         if path := ask_where_to_save(self._window, "Export the draws", "draws.nc", "NetCDF"):
             self._export(lambda work: export.write_draws(work.bench.running, path), path)
 
-    @property
-    def unsaved(self) -> bool:
-        return self._drawn
-
     def once_safe(self, go_on: Callable[[], object]) -> None:
-        """Runs can be made again from their seeds, but a drawing cannot: offer to save it first."""
         answer = Button.Discard
-        if self._drawn:
-            question = "Your stimuli have edits that are not saved. Save the project first?"
+        if self._window.isWindowModified():
+            question = "There is work that is not saved. Save the project first?"
             buttons = Button.Save | Button.Discard | Button.Cancel
             box = QMessageBox(QMessageBox.Icon.Question, "cogsim", question, buttons, self._window)
             answer = Button(box.exec())
@@ -112,22 +114,24 @@ class Documents(QObject):
         def opened(_: None) -> None:
             self._stimuli.forget()
             self._name_window(path)
+            self.opened.emit("")
 
         self._worker.play(False)
         self._worker.submit(lambda work: work.open(project.read(path, models.find)), done=opened)
 
-    def _take_stimuli(self, placed: tuple[Setup, Table, str] | None) -> None:
+    def _take_stimuli(self, placed: tuple[Model, Table, str] | None) -> None:
         if placed:
-            before, data, explanation = placed
-            self._stimuli.replace("open stimuli", before, data, before.model.params())
-            self.explained.emit(explanation)
+            model, data, explanation = placed
+            self._stimuli.replace("open stimuli", model, data, model.params(), finish=True)
+            self.opened.emit(explanation)
+            self._note_edit()
 
     def _note_edit(self) -> None:
-        self._drawn = True
-        self._window.setWindowModified(True)
+        self._own = True
+        self.note_change()
 
     def _name_window(self, path: Path | None) -> None:
-        self.path, self._drawn = path, False
+        self.path, self._own = path, path is not None
         self._window.setWindowTitle(f"{path.name}[*] – cogsim" if path else "cogsim[*]")
         self._window.setWindowModified(False)
 
@@ -140,7 +144,7 @@ def read_stimuli(paths: Sequence[Path]) -> Table:
     return images.read_images(paths, f"{len(paths)} images")
 
 
-def place(work: Workbench, data: Table) -> tuple[Setup, Table, str]:
+def place(work: Workbench, data: Table) -> tuple[Model, Table, str]:
     """Stay with the present model if it suits the stimuli. Otherwise switch to one that does, and say why."""
     present = work.model
     candidates = sorted(
@@ -151,12 +155,12 @@ def place(work: Workbench, data: Table) -> tuple[Setup, Table, str]:
         raise refusal(present, data) or InputError("No model can take these stimuli.")
     work.switch(model)
     reason = "It holds images." if data.picture_shape else refusal(present, data)
-    return work.bench.setup, data, "" if model is present else f"{data.source} was opened in {model.title}. {reason}"
+    return model, data, "" if model is present else f"{data.source} was opened in {model.title}. {reason}"
 
 
 def add_input(role: str, path: Path, work: Workbench) -> str:
     setup = work.bench.setup
     inputs = {**setup.inputs, role: reading.read(path)}
     Setup(setup.model, setup.data, setup.params, inputs).algorithm()  # a file that does not fit changes nothing
-    work.bench.restart(keep_finished=True, inputs=inputs)
+    work.bench.restart(finish=True, inputs=inputs)
     return f"Summaries now use {path.name} as the {role} rows."

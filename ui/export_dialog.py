@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QPixmap
+from PySide6.QtGui import QKeyEvent, QPixmap
 from PySide6.QtWidgets import QCheckBox, QDialog, QDialogButtonBox, QFormLayout, QSpinBox, QWidget
 
 from cogsim.engine.protocol import Model
@@ -65,6 +65,11 @@ class ExportDialog(QDialog):
         self.preview.setText("Drawing…")
         self.show()
         self._redraw()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """Enter in a number only confirms the number."""
+        if event.key() not in (Qt.Key.Key_Return, Qt.Key.Key_Enter) or not isinstance(self.focusWidget(), QSpinBox):
+            super().keyPressEvent(event)
 
     def _page(self) -> Page:
         return Page(self.wide.value(), self.high.value(), self.dpi.value(), self.titled.isChecked())

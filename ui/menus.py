@@ -74,7 +74,7 @@ def build_menus(window: "Window") -> None:
 
     about = f"cogsim {version('cogsim')}\nA workbench for Bayesian models of cognition."
     help_menu = bar.addMenu("&Help")
-    add(help_menu, "&Notes on this model", window.enlarge_notes, "F1")
+    add(help_menu, "&Notes on this model", window.open_notes, "F1")
     add(help_menu, "&About cogsim", lambda: QMessageBox.about(window, "About cogsim", about))
 
     def list_for_the_model() -> None:

@@ -52,7 +52,8 @@ class Notes(QFrame):
         wanted = [key for key in keys if key not in self._equations]
         self._equations |= dict.fromkeys(wanted, QImage())
         links = iter(
-            f"![](equation:{index})" if not self._equations[key].isNull() else "…" for index, key in enumerate(keys)
+            f"![equation](equation:{index})" if not self._equations[key].isNull() else "…"
+            for index, key in enumerate(keys)
         )
         document.setMarkdown(EQUATION.sub(lambda _: next(links), text))
         for index, key in enumerate(keys):

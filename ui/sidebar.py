@@ -71,7 +71,8 @@ class Sidebar(QWidget):
         self.form.show_setup(setup, snapshot.run.resolved if snapshot.run else {})
         self.offer.setVisible(offer is not None)
         if offer is not None:
-            self.offer.setText(f"Use “{shortened(offer.source, 20)}” here".replace("&", "&&"))
+            self.offer.setText(f"Use the stimuli of {shortened(offer.model.name, 12)}")
+            self.offer.setToolTip(tip(f"Bring {offer.data.source} over from {offer.model.title}."))
         if not self.entries[setup.model].isSelected():
             with silently(self.models):
                 self.models.setCurrentItem(self.entries[setup.model])

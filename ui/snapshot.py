@@ -10,7 +10,6 @@ from typing import Any, TypeVar
 import numpy as np
 
 from cogsim import progress
-from cogsim.data.table import Table
 from cogsim.engine import results
 from cogsim.engine.decision import Decision
 from cogsim.engine.protocol import Scene, View
@@ -48,8 +47,9 @@ class Snapshot:
     serial: int  # of the last command that it reflects
     setup: Setup
     playing: bool
-    offer: Table | None
+    offer: Setup | None
     problem: InputError | None
+    compiling: bool
     run: RunState | None = None
     figures: dict[str, Figure | str] = field(default_factory=dict)  # or the reason that there is none
 
@@ -60,13 +60,15 @@ class Photographer:
         self._parts: dict[str, tuple[Any, float]] = {}  # the last value, and when it is next due
         self._diagnosed: tuple[object, results.Diagnostics] = (None, {})
 
-    def take(self, work: Workbench, views: Sequence[str], serial: int, playing: bool, hurried: bool) -> Snapshot:
+    def take(
+        self, work: Workbench, views: Sequence[str], serial: int, playing: bool, hurried: bool, compiling: bool
+    ) -> Snapshot:
         bench = work.bench
-        offer = None if work.offer is bench.setup.data else work.offer
-        common = (serial, bench.setup, playing, offer, bench.problem)
+        offer = work.offer if work.offer and work.offer.data is not bench.setup.data else None
+        common = (serial, bench.setup, playing, offer, bench.problem, compiling)
         wanted = [view for view in bench.setup.model.views if view.name in views]
         if bench.run is None:
-            return Snapshot(*common, figures=without_run(bench, wanted))
+            return Snapshot(*common, figures=without_run(bench, wanted, compiling))
         run = bench.run
         if run is not self._subject or not hurried:
             self._subject, self._parts = run, {}
@@ -115,10 +117,12 @@ def drawn(view: View, scene: Callable[[], Scene]) -> Figure | str:
         return f"This view failed: {error!r}"
 
 
-def without_run(bench: Bench, views: Sequence[View]) -> dict[str, Figure | str]:
+def without_run(bench: Bench, views: Sequence[View], compiling: bool) -> dict[str, Figure | str]:
     """Points can be drawn before any model has seen them."""
     data, model = bench.setup.data, bench.setup.model
-    reason = COMPILING if bench.problem is None else "Waiting for stimuli that the model can take."
+    reason = (
+        "Waiting for stimuli that the model can take." if bench.problem else COMPILING if compiling else "Starting…"
+    )
     figures: dict[str, Figure | str] = {view.name: reason if len(data) else "No stimuli yet." for view in views}
     columns = [index for index, column in enumerate(data.columns) if not column.discrete]
     if model.stimuli == "points" and len(columns) == 2:

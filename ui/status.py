@@ -52,7 +52,7 @@ class Status(QStatusBar):
         self.showMessage(news, NEWS_MILLISECONDS)
 
     def show_snapshot(self, snapshot: Snapshot) -> None:
-        self._compiling = snapshot.run is None and snapshot.problem is None
+        self._compiling = snapshot.compiling
         notes = "  ".join(reversed(snapshot.run.notes)) if snapshot.run else ""  # warnings come last, and matter most
         self.notes.setText(notes)
         self.notes.setToolTip(tip(notes) if notes else "")

@@ -3,7 +3,7 @@
 from importlib.util import find_spec
 from pathlib import Path
 
-from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtCore import QObject, QSettings, Qt, Signal
 from PySide6.QtGui import QColor, QFont, QFontDatabase, QGuiApplication, QPalette
 from PySide6.QtWidgets import QApplication
 
@@ -37,7 +37,8 @@ class Theme(QObject):
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
-        self.choice = CHOICES[0]
+        self._settings = QSettings("cogsim", "cogsim")
+        self.choice = str(self._settings.value("colours", CHOICES[0]))
         self.palette: Palette = LIGHT
         self.colours: dict[str, str] = {}
         self.sheet = ""
@@ -48,6 +49,7 @@ class Theme(QObject):
 
     def choose(self, choice: str) -> None:
         self.choice = choice
+        self._settings.setValue("colours", choice)
         self.apply()
 
     def apply(self) -> None:

@@ -89,9 +89,10 @@ class TimelinePanel(QFrame):
         for entry, name in zip(rows, names, strict=True):
             assert entry is not None and run is not None
             rhat, ess = (run.diagnostics.get(name, {}).get(measure) for measure in ("rhat", "ess"))
-            entry.setText(1, "–" if rhat is None else f"{rhat:.2f}" if rhat < 100 else ">100")
+            apart = (rhat or 0) > DISAGREEMENT
+            entry.setText(1, "–" if rhat is None else f"{rhat:.2f}{' ⚠' * apart}" if rhat < 10 else ">10 ⚠")
             entry.setText(2, "–" if ess is None else f"{ess:,.0f}")
-            entry.setForeground(1, QColor(self._theme.colours["problem" if (rhat or 0) > DISAGREEMENT else "ink"]))
+            entry.setForeground(1, QColor(self._theme.colours["problem" if apart else "ink"]))
 
     def _plot(self) -> None:
         run = self._run
@@ -100,7 +101,7 @@ class TimelinePanel(QFrame):
             self.canvas.show_figure(Figure("", Axis("", (0, 1)), Axis("", (0, 1)), []))
             return
         name = list(run.traces)[max(self.traces.currentIndex().row(), 0)]
-        self._hint.setText(f"Trace of {run.traces[name]}{': drag along it to go back' * bool(run.timeline.now)}")
+        self._hint.setText(f"Trace of {run.traces[name]}{': click or drag to go back' * bool(run.timeline.now)}")
         timeline = replace(self._frozen, now=run.timeline.now) if self._frozen else run.timeline
         self.canvas.show_figure(trace_figure(timeline, name, run.traces[name], run.shown))
 

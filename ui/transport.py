@@ -7,6 +7,7 @@ from PySide6.QtCore import QPointF, QSize, Qt, Signal
 from PySide6.QtGui import QAction, QColor, QIcon, QPainter, QPixmap
 from PySide6.QtWidgets import QSizePolicy, QSpinBox, QToolBar, QWidget
 
+from cogsim.engine.project import Entry
 from cogsim.engine.run import Run
 from cogsim.engine.setup import MOST_CHAINS
 from cogsim.ui.bench import Workbench
@@ -40,13 +41,14 @@ ICONS: dict[str, list[Polygon]] = {
 
 class Transport(QToolBar):
     moved = Signal()
+    discarding = Signal(str)  # what is about to throw part of the run away
 
     def __init__(self, worker: Worker, theme: Theme, export: QAction) -> None:
         super().__init__("Transport")
         self._worker, self._theme = worker, theme
         self._one_pass, self._playing = False, False
         self._speeds = {False: len(SPEEDS) - 1, True: 2}  # at full speed, a one-pass run would be over unseen
-        self._before_drag: Run | None = None
+        self._before_drag: Entry | None = None
         self.setMovable(False)
         self.setIconSize(QSize(18, 18))
         self.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
@@ -92,15 +94,16 @@ class Transport(QToolBar):
             self.moved.emit()
 
     def restart(self, **changes: Any) -> None:
+        self.discarding.emit("restart")
         self._worker.submit(lambda work: work.bench.restart(**changes))
         self.moved.emit()
 
     def begin_drag(self) -> None:
         def remember(work: Workbench) -> None:
-            run = work.bench.running
-            self._before_drag = Run.reopened(run.entry())
+            self._before_drag = work.bench.running.entry()
 
         self.play(False)
+        self.discarding.emit("go back")
         self._worker.submit(remember)
 
     def drag_to(self, tick: int) -> None:
@@ -108,7 +111,7 @@ class Transport(QToolBar):
 
         def go(work: Workbench) -> None:
             if self._before_drag:
-                run = Run.reopened(self._before_drag.entry())
+                run = Run.reopened(self._before_drag)
                 run.go_to(tick)
                 work.bench.run = run
 
@@ -120,7 +123,7 @@ class Transport(QToolBar):
         self._show_playing(snapshot.playing)
         self.moves["Back"].setEnabled(bool(run and not run.at_start))
         for name in ("Step", "Sweep"):
-            self.moves[name].setEnabled(bool(run and not run.finished))
+            self.moves[name].setEnabled(not (run.finished if run else snapshot.problem or snapshot.compiling))
         self.moves["Play"].setEnabled(snapshot.problem is None)
         if run and run.one_pass != self._one_pass:
             self._one_pass = run.one_pass

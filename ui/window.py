@@ -46,6 +46,10 @@ class Window(QMainWindow):
         self.transport, self.sidebar = Transport(self.worker, self.theme, self.export), Sidebar(everything)
         self.panes, self.timeline = Panes(self.theme, self.tools, self.stimuli), TimelinePanel(self.theme)
         self.decision, self.notes = DecisionPanel(self.theme), Notes(self.theme)
+        self.large_notes = Notes(self.theme)
+        self.large_notes.setParent(self, Qt.WindowType.Window)
+        self.large_notes.setWindowTitle("Notes")
+        self.large_notes.resize(640, 660)
         self.banner, self.status = Banner(), Status(self.worker)
         self._lay_out()
         self._connect()
@@ -55,10 +59,10 @@ class Window(QMainWindow):
         self.worker.start()
 
     def _lay_out(self) -> None:
-        self._right = splitter(Qt.Orientation.Vertical, {self.decision: 290, self.notes: 250})
-        self._middle = splitter(Qt.Orientation.Horizontal, {self.panes: 800, self._right: 315}, grows=0)
+        right = splitter(Qt.Orientation.Vertical, {self.decision: 290, self.notes: 250})
+        middle = splitter(Qt.Orientation.Horizontal, {self.panes: 800, right: 315}, grows=0)
         work, whole = QWidget(), QWidget()
-        layout = column(self.banner, self._middle, self.timeline)
+        layout = column(self.banner, middle, self.timeline)
         layout.setStretch(1, 1)
         work.setLayout(layout)
         layout = column(splitter(Qt.Orientation.Horizontal, {self.sidebar: 228, work: 1120}, grows=1))
@@ -89,15 +93,16 @@ class Window(QMainWindow):
         self.timeline.burn_chosen.connect(lambda burn: self.worker.submit(lambda work: work.bench.set_burn(burn)))
         self.transport.moved.connect(self.banner.hide)
         self.documents.announced.connect(self.status.announce)
-        self.documents.explained.connect(
-            lambda why: self.banner.tell(why, problem=False) if why else self.banner.hide()
-        )
+        self.documents.opened.connect(self._opened)
+        self.stimuli.announced.connect(self.status.announce)
+        self.transport.moved.connect(self.documents.note_change)
+        self.transport.discarding.connect(self.stimuli.make_undoable)
         self.export.triggered.connect(self._export_figure)
         self.export_dialog.exported.connect(lambda path: self.status.announce(f"Exported {path}"))
 
     def switch_model(self, model: Model) -> None:
         self.transport.play(False)
-        self.banner.hide()
+        self._opened("")
         self.worker.submit(lambda work: work.switch(model))
 
     def start_drawing(self) -> None:
@@ -108,13 +113,17 @@ class Window(QMainWindow):
             self.panes.reveal(PIXELS)
         else:
             self.panes.reveal(self.model.views[0].name)
-            self.tools.by_name[self.tools.in_hand if self.tools.in_hand == "Spray" else "Add"].setChecked(True)
+            self.tools.by_name["Add"].setChecked(True)
 
-    def enlarge_notes(self) -> None:
-        """Or puts them back."""
-        enlarged = not self.decision.isHidden()
-        self.decision.setVisible(not enlarged)
-        self._middle.setSizes([self._middle.width() - (520 if enlarged else 315), 520 if enlarged else 315])
+    def open_notes(self) -> None:
+        """In a window of their own, with room to read."""
+        self.large_notes.show_model(self.model)
+        self.large_notes.show()
+        self.large_notes.raise_()
+
+    def _opened(self, explanation: str) -> None:
+        self.tools.put_down()
+        self.banner.tell(explanation, problem=False) if explanation else self.banner.hide()
 
     def _set_parameter(self, name: str, value: Any) -> None:
         def change(work: Workbench) -> None:
@@ -126,6 +135,9 @@ class Window(QMainWindow):
             self.sidebar.form.refuse(name, str(error))
 
         self.sidebar.form.clear_problem()
+        self.documents.note_change()
+        if not self.model.params.specs()[name].control.live:
+            self.stimuli.make_undoable(f"change the {name}")
         self.worker.submit(change, f"set {name}", failed=refused)
 
     def _export_figure(self) -> None:
@@ -164,7 +176,7 @@ class Window(QMainWindow):
         self.documents.open_paths([Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()])
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        if self.documents.unsaved and not self._leaving:
+        if self.isWindowModified() and not self._leaving:
             event.ignore()
             self.documents.once_safe(self.leave)
             event.setAccepted(self._leaving)
@@ -177,6 +189,7 @@ class Window(QMainWindow):
             self._leaving = True
             self.worker.stop()
             self.notes.finish()
+            self.large_notes.finish()
             self.close()
 
 

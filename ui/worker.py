@@ -1,5 +1,6 @@
 """The one thread that owns the runs. The window sends it commands and draws only its latest snapshot."""
 
+import math
 import threading
 import traceback
 from collections import deque
@@ -21,6 +22,7 @@ from cogsim.ui.snapshot import Photographer, Snapshot
 
 FRAME = 1 / 30
 EDIT = "edit"
+SLOW_START = 0.3  # seconds; then the new stimuli are shown without waiting for the model
 POLL = 0.2  # seconds between looks at the compiler
 
 
@@ -55,6 +57,7 @@ class Worker(QObject):
         self._cancelled = self._stopping = False
         self._done_serial, self._stride = 0, 1
         self._played_until = self._next_frame = 0.0
+        self._show_stimuli_at = math.inf
         self._call_back.connect(self._call, Qt.ConnectionType.QueuedConnection)
         self._thread = threading.Thread(target=self._loop, name="cogsim worker", daemon=True)
 
@@ -149,7 +152,7 @@ class Worker(QObject):
         return True
 
     def _obey(self, command: Command) -> None:
-        if command.key != EDIT:  # which would only throw the new run away
+        if command.key != EDIT:  # an edit would only throw the new run away
             self._start_if_ready()
         result = command.do(self._work)
         if command.done:
@@ -158,7 +161,11 @@ class Worker(QObject):
     def _start_if_ready(self) -> bool:
         bench = self._work.bench
         if self._compiler.ready(self._work.model) and not (bench.run or bench.problem):
-            bench.start()
+            self._show_stimuli_at = perf_counter() + SLOW_START
+            try:
+                bench.start()
+            finally:
+                self._show_stimuli_at = math.inf
             self.playing &= not bench.problem
             return True
         return False
@@ -183,7 +190,8 @@ class Worker(QObject):
 
     def _publish(self) -> None:
         began, hurried = perf_counter(), self.playing or bool(self._queue)
-        snapshot = self._photographer.take(self._work, self.views, self._done_serial, self.playing, hurried)
+        compiling = not self._compiler.ready(self._work.model)
+        snapshot = self._photographer.take(self._work, self.views, self._done_serial, self.playing, hurried, compiling)
         with self._wake:
             waiting, self._latest = self._latest, snapshot
         if waiting is None:
@@ -192,6 +200,9 @@ class Worker(QObject):
 
     def _watch(self, task: str, done: int, total: int) -> None:
         self.task = task, done, total
+        if perf_counter() > self._show_stimuli_at:
+            self._show_stimuli_at = math.inf
+            self._publish()
         if self._cancelled:
             self._cancelled = False
             raise progress.Cancelled

@@ -128,8 +128,12 @@ def retyped(table: Table, column: int, edits: Mapping[int, str], role: Role | No
     """The table after typing into some cells of one column, or giving it another role."""
     old = table.columns[column]
     cells = [edits[row].strip() if row in edits else table.text(row, column) for row in range(len(table))]
-    undecided = role is None and np.isnan(table.values[:, column]).all() and any(to_number(c) is None for c in cells)
-    new, values = parse_column(old.name, cells, None if undecided else role or old.role, table.source)
+    empty = np.isnan(table.values[:, column]).all()
+    first_word = role is None and not old.levels and any(to_number(cell) is None for cell in cells)
+    role = (
+        ("categorical" if empty else "continuous") if first_word else role or old.role
+    )  # a word among numbers is a slip
+    new, values = parse_column(old.name, cells, role, table.source)
     if not (old.levels or new.levels):  # untouched numbers keep the digits that their text drops
         values = np.where([row in edits for row in range(len(table))], values, table.values[:, column])
     return table.with_column(column, replace(new, span=old.span)).with_cells(slice(None), column, values)

@@ -94,6 +94,8 @@ def _specs(params: type[Params]) -> dict[str, Spec]:
             ways.insert(0, "a list such as [1, 2.5] with one for each column")
         if number:
             bounds = " and ".join(f"{phrase} {number[key]:g}" for key, phrase in BOUNDS.items() if key in number)
+            if "minimum" in number and "maximum" in number:
+                bounds = f"from {number['minimum']:g} to {number['maximum']:,.0f}"
             ways.insert(0, f"a {'whole ' if number['type'] == 'integer' else ''}number {bounds}".strip())
         field = params.model_fields[name]
         control = next(item for item in field.metadata if isinstance(item, Control))

@@ -190,7 +190,7 @@ class Run:
             histories = self.legs[-1].chains
             sample = Sample([h.traces for h in histories], [h.draws for h in histories], first, last, start, most)
             span = f"sweeps {start + first:,}–{start + last:,}" if last > first else f"sweep {start + last:,}"
-            caption = f"Posterior: {span} of {plural(len(histories), 'chain')}"
+            caption = f"Posterior: {plural(len(histories), 'chain')}, {span}"
             results = self.algorithm.summarise(self.chain.live.state, sample)
             self._summaries = {key: Summary(results, sample, self._state_caption() if one_pass else caption)}
         return self._summaries[key]

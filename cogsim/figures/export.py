@@ -28,7 +28,7 @@ from cogsim.figures.palette import LIGHT
 from cogsim.files import AnyPath, replacing
 
 FONT_SIZE = 7.5
-SMALLEST_FONT = 4.0
+SMALLEST_FONT = 3.5
 STYLE: dict[Any, Any] = {
     "pdf.fonttype": 42,  # TrueType: journals refuse the default Type 3
     "svg.fonttype": "none",  # text stays text
@@ -77,7 +77,9 @@ def save(figure: Figure, path: AnyPath, page: Page) -> None:
 def render(figure: Figure, kind: str, page: Page) -> bytes:
     with house_style(), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "constrained_layout not applied")  # a tiny page is drawn as it is
-        sheet = Sheet(figsize=(page.width / 25.4, page.height / 25.4), layout="constrained")
+        sheet = Sheet(
+            figsize=(page.width / 25.4, page.height / 25.4), layout="compressed" if figure.square else "constrained"
+        )
         FigureCanvasAgg(sheet)
         lay_out(figure, sheet, page.title)
         content = io.BytesIO()
@@ -104,8 +106,9 @@ def lay_out(figure: Figure, sheet: Sheet, titled: bool) -> None:
         axis.set_visible(bool(spec.label))
         axes.spines[side].set_visible(bool(spec.label))
     if titled:
-        sheet.suptitle(figure.title, fontweight="bold", fontsize=FONT_SIZE + 1)
-        axes.set_title(figure.caption, fontsize=FONT_SIZE - 0.5, color=LIGHT.colour("muted"), wrap=True)
+        caption = axes.set_title(figure.caption, fontsize=FONT_SIZE - 0.5, color=LIGHT.colour("muted"), wrap=True)
+        title = axes.annotate(figure.title, (0.5, 1), (0, 3), caption, "offset points", annotation_clip=False)
+        title.set(ha="center", va="bottom", fontweight="bold", fontsize=FONT_SIZE + 1)
     if key := figure.colour_key:
         shades = ScalarMappable(Normalize(*key.limits), ListedColormap(LIGHT.ramp(key.scale) / 255))
         bar = sheet.colorbar(shades, cax=axes.inset_axes((1.03, 0.15, 0.03, 0.7)), label=key.label)
@@ -136,8 +139,14 @@ def place_ticks(figure: Figure, axes: Axes) -> None:
         (axes.yaxis, figure.y, height, False),
     ):
         if spec.ticks is not None:
-            ticks = spec.ticks_within(length, FONT_SIZE, side_by_side)
-            axis.set_ticks([place for place, _ in ticks], [text for _, text in ticks])
+            named = not all(text[-1:].isdigit() for _, text in spec.ticks)
+            # Every name in smaller type is better than every other name.
+            sizes = (FONT_SIZE, 6.5, 5.5, 4.5, SMALLEST_FONT) if named else ()
+            size = next(
+                (s for s in sizes if len(spec.ticks_within(length, s, side_by_side)) == len(spec.ticks)), FONT_SIZE
+            )
+            ticks = spec.ticks_within(length, size, side_by_side)
+            axis.set_ticks([place for place, _ in ticks], [text for _, text in ticks], fontsize=size)
     axes.tick_params("x", labelrotation=90 if upright else 0)
 
 
@@ -189,3 +198,5 @@ def write(mark: Text, figure: Figure, axes: Axes) -> None:
     for x, y, text in zip(mark.x, mark.y, mark.texts, strict=True):
         label = axes.annotate(text, (x, y), offset, textcoords="offset points", annotation_clip=False)
         label.set(ha=across, va=down, fontsize=size, color=LIGHT.colour(mark.tone), in_layout=False)
+        if mark.backed:
+            label.set(fontweight="bold", bbox={"facecolor": "white", "edgecolor": "none", "pad": 1})

@@ -106,6 +106,7 @@ class Text(Mark):
     texts: Sequence[str]
     anchor: Literal["centre", "left", "right", "above", "below"] = "centre"  # the side of the point it lies on
     room: tuple[float, float] | None = None  # width and height to shrink into; too small, and it is left out
+    backed: bool = False  # on a patch of paper, to stand clear of other marks
 
     def font_size(self, x_unit: float, y_unit: float, usual: float) -> float:
         """The units are the lengths of one step along each axis, measured as the font is."""

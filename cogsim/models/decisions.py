@@ -28,12 +28,20 @@ def bayes_table(log_prior: np.ndarray, log_fit: np.ndarray) -> tuple[tuple[str, 
     return columns, np.column_stack([np.exp(log_prior), fit, posterior])
 
 
-def gibbs(tape: "kernels.tape.Tape", subject: str, options: Sequence[str], outcome: str, **more: Any) -> Decision:
+def bayes_rule(table: np.ndarray) -> str:
+    return f"Posterior = prior × fit ÷ {table[:, 0] @ table[:, 1]:.3g}, the sum of those products."
+
+
+def gibbs(
+    tape: "kernels.tape.Tape", subject: str, options: Sequence[str], outcome: str, legend: str, **more: Any
+) -> Decision:
     log_prior, log_fit, _, log_weight = tape.table[: len(options)].T
     columns, table = bayes_table(log_prior, log_fit)
     chosen = facts(tape)[2]
     outcome = f"{outcome} That had a chance of {percent(table[chosen, 2])}."
-    return Decision(subject, tuple(options), columns, table, chosen, outcome, log_chances=log_weight, **more)
+    return Decision(
+        subject, tuple(options), columns, table, chosen, outcome, f"{bayes_rule(table)} {legend}", log_weight, **more
+    )
 
 
 def metropolis(tape: "kernels.tape.Tape", subject: str, proposal: str, **more: Any) -> Decision:
@@ -61,7 +69,7 @@ def redrawn(tape: "kernels.tape.Tape", hyper: Hyper) -> Decision:
         (hyper.symbol, "log prior", "log fit"),
         table,
         1,
-        f"{hyper.symbol} went from {table[0, 0]:.3g} to {table[1, 0]:.3g}.",
+        f"{hyper.symbol} went from {table[0, 0]:.5g} to {table[1, 0]:.5g}.",
         legend="Slice sampling draws a new value among those whose prior × fit is above a random level.",
     )
 

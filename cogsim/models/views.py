@@ -1,6 +1,7 @@
 """Pieces of figure that several models use."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -31,12 +32,13 @@ def summary_caption(scene: Scene) -> str:
     return scene.summary.caption if scene.summary else f"{scene.caption}; {NO_DRAWS}"
 
 
-def focus_rings(scene: Scene, x: np.ndarray, y: np.ndarray, size: float = 13) -> list[Mark]:
-    """Ring and name the items of the last decision. x and y hold every item's place."""
-    items = scene.items
-    names = [scene.algorithm.data.row_names[item] for item in items]
-    ring = Points(x[items], y[items], items=items, size=size, hollow=True, tone="focus")
-    return [ring, Text(x[items], y[items], [f" {name}" for name in names], "right", tone="focus")]
+def focus_rings(scene: Scene, x: np.ndarray, y: np.ndarray, size: float = 13, leftward: Any = False) -> list[Mark]:
+    """Ring and name the items of the last decision. x, y and `leftward` (the name's side) are for every item."""
+    items, names = scene.items, scene.algorithm.data.row_names
+    marks: list[Mark] = [Points(x[items], y[items], items=items, size=size, hollow=True, tone="focus")]
+    for item, left in zip(items, np.broadcast_to(leftward, len(x))[items], strict=True):
+        marks.append(Text(x[[item]], y[[item]], [names[item]], "left" if left else "right", backed=True, tone="focus"))
+    return marks
 
 
 def frames(left: np.ndarray, bottom: np.ndarray, right: np.ndarray, top: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

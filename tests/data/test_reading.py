@@ -119,3 +119,5 @@ def test_typing_in_a_cell(tmp_path):
     assert [retyped(table, 2, {0: "amber"}).text(row, 2) for row in range(3)] == ["amber", "blue", "red"]
     with pytest.raises(cogsim.InputError, match="'big'"):
         retyped(table, 0, {1: "big"})
+    with pytest.raises(cogsim.InputError, match="'banana'"):
+        retyped(read(tmp_path, "x\n0\n1\n1\n"), 0, {1: "banana"})

@@ -1,7 +1,7 @@
 import gc
 
 import pytest
-from PySide6.QtCore import QPoint, Qt, QTimer
+from PySide6.QtCore import QPoint, QSettings, Qt, QTimer
 from PySide6.QtWidgets import QApplication, QLineEdit
 
 from cogsim.models import find
@@ -120,7 +120,8 @@ class User:
 
 
 @pytest.fixture
-def user(qtbot, capfd):
+def user(qtbot, capfd, tmp_path):
+    QSettings.setPath(QSettings.Format.NativeFormat, QSettings.Scope.UserScope, str(tmp_path))
     QApplication.setAttribute(Qt.ApplicationAttribute.AA_DontUseNativeDialogs)
     gc.disable()  # as in the product, only the window's thread may collect
     window = Window()

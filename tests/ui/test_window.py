@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QApplication, QMessageBox
 
 import cogsim
 from cogsim import progress
-from cogsim.engine.examples import examples
+from cogsim.engine.examples import examples, notes_page
 from cogsim.models import REGISTRY
 from cogsim.ui import system
 from cogsim.ui.compiler import Compiler
@@ -84,6 +84,23 @@ def test_dragging_the_timeline_goes_back_and_overshooting_loses_nothing(user):
     assert (user.snapshot.run.timeline.now, user.snapshot.setup.params.alpha) == (6, 3)
     user.stroke((2, middle), canvas=canvas)
     assert (user.snapshot.run.timeline.now, user.snapshot.setup.params.alpha) == (2, 1)
+    user.key(Key.Key_Z, CONTROL, times=2)
+    assert (user.snapshot.run.timeline.now, user.snapshot.setup.params.alpha) == (9, 3)
+
+
+def test_undoing_an_edit_brings_its_run_back(user):
+    user.key(Key.Key_Right, times=4)
+    user.take_tool("Add")
+    user.stroke((8, 7))
+    assert user.snapshot.run.at_start
+    user.key(Key.Key_Z, CONTROL)
+    assert (user.window.decision.subject.text(), len(user.data)) == ("Reseat item 4", 40)
+
+
+def test_the_notes_show_their_equations(user):
+    document, wanted = user.window.notes.page.document(), notes_page(user.window.model).count("$$") // 2
+    user.wait(lambda: document.toHtml().count("<img") == wanted)
+    assert document.resource(document.ResourceType.ImageResource, QUrl("equation:0")).width() > 50
 
 
 def test_each_model_keeps_its_run_and_is_offered_the_last_ones_stimuli(user):

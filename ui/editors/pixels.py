@@ -13,7 +13,7 @@ from cogsim.figures import Matrix
 from cogsim.figures.palette import LIGHT
 from cogsim.ui.editors.cells import ROOT, Data, Index
 from cogsim.ui.editors.stimuli import Stimuli
-from cogsim.ui.widgets import STRETCH, Choice, chip, column, row, silently
+from cogsim.ui.widgets import STRETCH, Choice, chip, column, row, silently, tip
 
 THUMBNAIL = 36
 SIDES = (6, 8, 12, 16, 24, 32)
@@ -49,10 +49,14 @@ class Pictures(QAbstractListModel):
     def data(self, index: Index, role: int = Data.DisplayRole) -> Any:
         if role == Data.DecorationRole:
             small = self.image(index.row()).scaled(THUMBNAIL, THUMBNAIL, Qt.AspectRatioMode.KeepAspectRatio)
+            with QPainter(small) as painter:  # or white paint at an edge would run into the page
+                painter.setPen(QColor(128, 128, 128))
+                painter.drawRect(small.rect().adjusted(0, 0, -1, -1))
             icon = QIcon(QPixmap.fromImage(small))
             icon.addPixmap(QPixmap.fromImage(small), QIcon.Mode.Selected)  # or Qt would tint it
             return icon
-        return self.names[index.row()] if role == Data.DisplayRole else None
+        name = self.names[index.row()]
+        return name if role == Data.DisplayRole else tip(name) if role == Data.ToolTipRole else None
 
 
 class Easel(QWidget):
@@ -125,6 +129,7 @@ class PixelEditor(QWidget):
                 ("New", "Add a blank image", lambda: self._add("add an image", copy=False)),
                 ("Copy", "Add a copy of this image", lambda: self._add("copy an image", copy=True)),
                 ("Delete", "Remove this image", self._delete),
+                ("Invert", "Swap black and white in every image. Features explain the white.", self._invert),
                 ("Eraser", "Make the left button erase", None),
             )
         }
@@ -183,6 +188,10 @@ class PixelEditor(QWidget):
 
     def _delete(self) -> None:
         self._stimuli.commit("delete an image", self._stimuli.table.without_rows([self._current]))
+
+    def _invert(self) -> None:
+        table = self._stimuli.table
+        self._stimuli.commit("invert the images", replace(table, values=sum(self._pictures.limits) - table.values))
 
     def _resize_all(self) -> None:
         size, table, pixels = self._size.currentData(), self._stimuli.table, self._pictures.pixels

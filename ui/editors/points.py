@@ -36,6 +36,10 @@ class PointTools(QActionGroup):
             action.setShortcut(shortcut)
             action.setToolTip(f"{help_text} ({shortcut})")
 
+    def put_down(self) -> None:
+        for action in self.actions():
+            action.setChecked(False)
+
     @property
     def in_hand(self) -> str:
         return next((name for name, action in self.by_name.items() if action.isChecked()), "")

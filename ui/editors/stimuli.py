@@ -1,6 +1,9 @@
-"""The stimuli as the editors see them, and the undo history of each model's."""
+"""The stimuli as the editors see them, and each model's undo history."""
 
-from typing import Any
+from collections import deque
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from PySide6.QtCore import QObject, Signal
@@ -8,12 +11,38 @@ from PySide6.QtGui import QUndoCommand, QUndoGroup, QUndoStack
 
 from cogsim.data.table import Table, blank_canvas, from_images
 from cogsim.engine.params import Params
+from cogsim.engine.project import Entry
 from cogsim.engine.protocol import Model
 from cogsim.engine.setup import Setup
+from cogsim.ui.bench import Bench, Workbench
 from cogsim.ui.worker import EDIT, Worker
 
-BLANK = {"points": blank_canvas, "images": lambda: from_images(np.zeros((1, 8, 8)), source="your drawing")}
+BLANK: dict[str, Callable[[], Table]] = {
+    "points": blank_canvas,
+    "images": lambda: from_images(np.zeros((1, 8, 8)), source="your drawing"),
+}
 UNDO_LIMIT = 200
+RUNS_KEPT = 8  # older undo steps bring back the stimuli and parameters, but not the run
+
+
+class Keepsake:
+    """A model's whole bench as it was: stimuli, parameters and run. Only the worker touches its entry."""
+
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        self.entry: Entry | None = None
+
+    def take(self, work: Workbench) -> None:
+        self.entry = work.bench_of(self.model).entry()
+
+    def swap(self, work: Workbench) -> None:
+        """Both undo and redo, so that neither loses what was done in between."""
+        if earlier := self.entry:
+            self.take(work)
+            work.benches[self.model] = Bench(earlier)
+
+    def drop_run(self, work: Workbench) -> None:
+        self.entry = self.entry and replace(self.entry, legs=())
 
 
 class Stimuli(QObject):
@@ -21,58 +50,75 @@ class Stimuli(QObject):
 
     changed = Signal()
     edited = Signal()
+    announced = Signal(str)
 
     def __init__(self, worker: Worker, parent: QObject) -> None:
         super().__init__(parent)
         self.table = blank_canvas()
         self.history = QUndoGroup(self)
         self._worker = worker
-        self._setup: Setup | None = None
+        self._model: Model | None = None
         self._stacks: dict[Model, QUndoStack] = {}
-        self._committed: Table | None = None  # what there was before the stroke under way
+        self._with_runs: deque[Keepsake] = deque()
+        self._stroke: Keepsake | None = None
 
     def follow(self, setup: Setup) -> None:
         """Take up the worker's state, once it has caught up with every command."""
-        self._setup = setup
+        self._model = setup.model
         self.history.setActiveStack(self._stack(setup.model))
         self._show(setup.data)
 
     def preview(self, table: Table) -> None:
         """Part of a stroke. The whole of it is undone at once."""
-        if self._setup:
-            self._committed = self.table if self._committed is None else self._committed
-            self.apply(self._setup.model, {"data": table})
+        if model := self._model:
+            self._stroke = self._stroke or self._keep(model)
+            self._worker.submit(lambda work: work.bench_of(model).edit(table), EDIT)
+            self._show(table)
+            self.edited.emit()
 
     def commit(self, description: str, table: Table | None = None) -> None:
         if table is not None:
             self.preview(table)
-        before, self._committed = self._committed, None
-        if self._setup and before is not None:
-            edit = Edit(self, self._setup.model, description, {"data": before}, {"data": self.table}, applied=True)
-            self._stack(self._setup.model).push(edit)
+        if stroke := self._stroke:
+            self._stroke = None
+            self._push(description, stroke)
 
-    def replace(self, description: str, before: Setup, data: Table, params: Params) -> None:
+    def make_undoable(self, description: str) -> None:
+        """Call just before a command that throws a run away."""
+        if self._model:
+            self._push(description, self._keep(self._model))
+
+    def replace(self, description: str, model: Model, data: Table, params: Params, finish: bool = False) -> None:
         """Other stimuli altogether, with the parameters that go with them."""
-        old = {"data": before.data, "params": before.params, "inputs": before.inputs}
-        edit = Edit(self, before.model, description, old, {"data": data, "params": params, "inputs": {}})
-        self._stack(before.model).push(edit)
+        self._push(description, self._keep(model))
+        self._worker.submit(lambda work: work.bench_of(model).restart(finish, data=data, params=params, inputs={}))
+        if model is self._model:
+            self._show(data)
 
     def start_drawing(self) -> None:
-        if self._setup:
-            model = self._setup.model
-            self.replace("new drawing", self._setup, BLANK[model.stimuli](), model.params.parse(model.drawing))
-
-    def apply(self, model: Model, fields: dict[str, Any]) -> None:
-        only_data = len(fields) == 1
-        self._worker.submit(lambda work: work.bench_of(model).restart(only_data, **fields), EDIT if only_data else "")
-        if self._setup and model is self._setup.model:
-            self._show(fields["data"])
-        if only_data:
-            self.edited.emit()
+        if model := self._model:
+            self.replace("new drawing", model, BLANK[model.stimuli](), model.params.parse(model.drawing), finish=True)
 
     def forget(self) -> None:
+        self._with_runs.clear()
         for stack in self._stacks.values():
             stack.clear()
+
+    def _keep(self, model: Model) -> Keepsake:
+        self._with_runs.append(keepsake := Keepsake(model))
+        self._worker.submit(keepsake.take)
+        if len(self._with_runs) > RUNS_KEPT:
+            self._worker.submit(self._with_runs.popleft().drop_run)
+        return keepsake
+
+    def _push(self, description: str, keepsake: Keepsake) -> None:
+        self._stack(keepsake.model).push(Swap(description, partial(self._swap, keepsake)))
+
+    def _swap(self, keepsake: Keepsake, news: str) -> None:
+        self._worker.play(False)
+        self._worker.submit(keepsake.swap)
+        self.edited.emit()
+        self.announced.emit(news)
 
     def _stack(self, model: Model) -> QUndoStack:
         if model not in self._stacks:
@@ -86,23 +132,15 @@ class Stimuli(QObject):
             self.changed.emit()
 
 
-class Edit(QUndoCommand):
-    def __init__(
-        self,
-        stimuli: Stimuli,
-        model: Model,
-        description: str,
-        before: dict[str, Any],
-        after: dict[str, Any],
-        applied: bool = False,
-    ) -> None:
+class Swap(QUndoCommand):
+    def __init__(self, description: str, swap: Callable[[str], None]) -> None:
         super().__init__(description)
-        self._stimuli, self._model, self._before, self._after, self._applied = stimuli, model, before, after, applied
-
-    def redo(self) -> None:
-        if not self._applied:
-            self._stimuli.apply(self._model, self._after)
-        self._applied = False
+        self._swap, self._undone = swap, False
 
     def undo(self) -> None:
-        self._stimuli.apply(self._model, self._before)
+        self._undone = True
+        self._swap(f"Undid: {self.text()}")
+
+    def redo(self) -> None:
+        if self._undone:  # Qt also calls this when the step is first pushed
+            self._swap(f"Redid: {self.text()}")

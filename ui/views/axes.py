@@ -44,7 +44,7 @@ class NamedAxis(pg.AxisItem):
         if before is None or (before[0].label, before[1]) != (spec.label, palette):
             self.setPen(palette.colour("muted"))
             self.setTextPen(palette.colour("ink"))
-            self.setLabel(escape(shortened(spec.label, 40)), color=palette.colour("ink"), **{"font-size": "11px"})
+            self.setLabel(escape(shortened(spec.label, 48)), color=palette.colour("ink"), **{"font-size": "11px"})
         self.fit_ticks()
 
     def resizeEvent(self, event: Any = None) -> None:

@@ -27,6 +27,7 @@ class Canvas(pg.GraphicsView):
         self.theme = theme
         self.figure: Figure | None = None
         self.grabbing = self.stroking = False
+        self._pointer: Pair | None = None
         self._limits: tuple[Pair, Pair] | None = None
         self._pool: dict[type, list[Any]] = {kind: [] for kind in ITEMS}
         self._axes, self._key = {side: NamedAxis(side) for side in ("bottom", "left")}, ColourKey()
@@ -64,6 +65,8 @@ class Canvas(pg.GraphicsView):
         self._key.show_key(figure.colour_key, palette)
         if not self.stroking:  # the ground must not move under the pen
             self._frame(figure)
+        if self._pointer:
+            self._describe()
 
     def pixel(self) -> Pair:
         width, height = self.box.viewPixelSize()
@@ -82,6 +85,11 @@ class Canvas(pg.GraphicsView):
             self.box.setAspectLocked(figure.square)
             self.box.invertY(figure.y.limits[0] > figure.y.limits[1])
             self._fit()
+
+    def _describe(self) -> None:
+        self.hovered.emit(
+            probe.describe(self.figure, self._pointer, self.pixel()) if self.figure and self._pointer else ""
+        )
 
     def _fit(self) -> None:
         if self._limits:
@@ -103,7 +111,8 @@ class Canvas(pg.GraphicsView):
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if self.grabbing and event.button() == Qt.MouseButton.LeftButton and self._inside(event):
-            self.stroking = True
+            self.stroking, self._pointer = True, None
+            self._describe()
             self.pressed.emit(*self._place(event))
         else:
             super().mousePressEvent(event)
@@ -119,10 +128,8 @@ class Canvas(pg.GraphicsView):
             self.dragged.emit(*self._place(event))
             return
         super().mouseMoveEvent(event)
-        inside = self.figure is not None and self._inside(event)
-        self.hovered.emit(
-            probe.describe(self.figure, self._place(event), self.pixel()) if self.figure and inside else ""
-        )
+        self._pointer = self._place(event) if self._inside(event) else None
+        self._describe()
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         if self.stroking and event.button() == Qt.MouseButton.LeftButton:
@@ -132,7 +139,8 @@ class Canvas(pg.GraphicsView):
             super().mouseReleaseEvent(event)
 
     def leaveEvent(self, event: QEvent) -> None:
-        self.hovered.emit("")
+        self._pointer = None
+        self._describe()
         super().leaveEvent(event)
 
     def resizeEvent(self, event: Any) -> None:

@@ -19,8 +19,8 @@ SMALLEST_FONT = 6.5
 Align = Qt.AlignmentFlag
 BOXES = {  # a box about the point, and where in it the text sits
     "centre": (QRectF(-300, -20, 600, 40), Align.AlignCenter),
-    "left": (QRectF(-605, -20, 600, 40), Align.AlignRight | Align.AlignVCenter),
-    "right": (QRectF(7, -20, 600, 40), Align.AlignLeft | Align.AlignVCenter),
+    "left": (QRectF(-612, -20, 600, 40), Align.AlignRight | Align.AlignVCenter),
+    "right": (QRectF(12, -20, 600, 40), Align.AlignLeft | Align.AlignVCenter),
     "above": (QRectF(-300, -41, 600, 40), Align.AlignHCenter | Align.AlignBottom),
     "below": (QRectF(-300, 1, 600, 40), Align.AlignHCenter | Align.AlignTop),
 }
@@ -68,6 +68,7 @@ class TextItem(pg.GraphicsObject):
 
     def show_mark(self, mark: Text, palette: Palette) -> None:
         self.mark, self.colour = mark, QColor(palette.colour(mark.tone))
+        self.paper = QColor(palette.colour("paper"))
         self.update()
 
     def viewTransformChanged(self) -> None:
@@ -83,13 +84,17 @@ class TextItem(pg.GraphicsObject):
         if size < SMALLEST_FONT:
             return
         font.setPixelSize(round(size))
+        font.setBold(mark.backed)
         painter.setTransform(QTransform())
         painter.setFont(font)
         painter.setPen(self.colour)
         box, alignment = BOXES[mark.anchor]
         for x, y, text in zip(mark.x.tolist(), mark.y.tolist(), mark.texts, strict=True):
             if np.isfinite(x + y):
-                painter.drawText(box.translated(to_screen.map(QPointF(x, y))), alignment, text)
+                place = box.translated(to_screen.map(QPointF(x, y)))
+                if mark.backed:
+                    painter.fillRect(painter.boundingRect(place, alignment, text).adjusted(-2, 0, 2, 0), self.paper)
+                painter.drawText(place, alignment, text)
 
 
 ITEMS: dict[type[Mark], Any] = {

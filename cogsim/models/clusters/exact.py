@@ -185,7 +185,7 @@ class ExactMixture(Algorithm[Sums]):
             table,
             None,
             f"Both are kept. The log evidence changed by {log_predictive:.3g}, to {after.log_evidence:.4g}.",
-            legend="Each row sums over every partition of the earlier items.",
+            legend=f"{decisions.bayes_rule(table)} Each row sums over every partition of the earlier items.",
             items=(item,),
         )
 

@@ -76,7 +76,9 @@ def draw(scene: Scene, seating: Seating) -> Figure:
                 x, y = (origin + contour(predictive, plane, drop)).T
                 marks.append(Line(x, y, tone=k, dashed=drop == DROPS[-1]))
     if marks:
-        marks.append(Line(np.empty(0), np.empty(0), tone="muted", label="what a cluster predicts, to 1 and 2 sd"))
+        nowhere = np.empty(0)
+        marks.append(Line(nowhere, nowhere, tone="muted", label="prediction, 1 sd"))
+        marks.append(Line(nowhere, nowhere, dashed=True, tone="muted", label="2 sd"))
     incomplete = np.isnan(likelihood.x).any(1)
     x, y = np.where(np.isnan(places), origin, places).T
     marks += item_marks(scene, seating, x, y, incomplete)
@@ -100,7 +102,7 @@ def item_marks(scene: Scene, seating: Seating, x: np.ndarray, y: np.ndarray, inc
             together.setdefault((x[item], y[item]), []).append(shortened(scene.algorithm.data.names[item], 12))
         left, height = np.reshape(list(together), (-1, 2)).T
         marks.append(Text(left, height, [", ".join(names) for names in together.values()], "right", tone="muted"))
-    return marks + focus_rings(scene, x, y)
+    return marks + focus_rings(scene, x, y, leftward=x > x.min() + 0.85 * np.ptp(x))
 
 
 def on_a_line(scene: Scene, seating: Seating, likelihood: Likelihood) -> Figure:
@@ -181,5 +183,5 @@ def principal_plane(likelihood: Likelihood) -> tuple[np.ndarray, np.ndarray, lis
     _, lengths, directions = np.linalg.svd(np.vstack([cells, 0 * cells[:1]]), full_matrices=False)
     plane = directions[:2].T * np.sign(directions[[0, 1], np.abs(directions[:2]).argmax(1)])
     shares = lengths[:2] ** 2 / ((lengths**2).sum() or 1.0)
-    labels = [f"component {index + 1} ({share:.0%} of variance)" for index, share in enumerate(shares)]
+    labels = [f"component {index + 1} ({share:.0%})" for index, share in enumerate(shares)]
     return plane, (cells @ plane).round(12), labels

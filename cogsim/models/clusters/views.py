@@ -85,7 +85,7 @@ def restaurant(scene: Scene) -> Figure:
         Text(left, top, [*map(str, sizes[tables]), "α"], room=(0.4, 0.3)),
         Text(left, top - 0.54, titles, room=(0.98, 0.19)),
         Text(left, top - 0.72, [f"next: {chance:.2f}" for chance in chances], room=(0.98, 0.17), tone="muted"),
-        *focus_rings(scene, x, y, dot + 5),
+        *focus_rings(scene, x, y, dot + 5, leftward=x < np.round(x)),
     ]
     hidden = np.count_nonzero(sizes) - len(tables)
     caption = f"{seating.caption}; {hidden} smaller tables not shown" if hidden else seating.caption

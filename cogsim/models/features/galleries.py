@@ -14,7 +14,7 @@ from cogsim.models.features.gibbs import Features, GibbsFeatures
 from cogsim.models.views import NO_DRAWS, frames, grid, listed_axis, page_of
 
 MOST_PICTURES = 24
-PAIRS_SHOWN = 6
+PAIRS_SHOWN = 9
 
 
 def current(scene: Scene) -> Features:
@@ -33,7 +33,7 @@ def best(scene: Scene) -> Figure:
         return replace(images(scene), title="Best feature images", caption=f"{scene.caption}; {NO_DRAWS}")
     ownership = scene.summary["ownership"]
     features = Features(np.arange(ownership.shape[1]), ownership, scene.summary["images"], {})
-    caption = scene.summary.caption.replace("Posterior:", "Most probable sample in")
+    caption = scene.summary.caption.replace("Posterior:", "Best sample of")
     figure = feature_gallery(scene.algorithm.data, features, ["muted"] * len(features.ids), caption)
     return replace(figure, title="Best feature images")
 
@@ -43,9 +43,7 @@ def feature_gallery(data: Table, features: Features, tones: Sequence[Tone], capt
     shown = np.sort(np.argsort(-owners.astype(int), kind="stable")[:MOST_PICTURES])
     if len(shown) < len(owners):
         caption += f"; the {len(shown)} commonest of {len(owners)}"
-    labels = [f"{features.ids[k] + 1}: in {owners[k]}" for k in shown]
-    if len(shown) <= 8:
-        labels = [f"feature {label}" for label in labels]
+    labels = [f"{'feature ' * (len(shown) <= 8)}{features.ids[k] + 1} ({owners[k]}×)" for k in shown]
     figure = gallery(data, features.images[shown, None], labels, [tones[k] for k in shown], "feature")
     return replace(figure, title="Feature images", caption=caption)
 
@@ -55,7 +53,7 @@ def reconstruction(scene: Scene) -> Figure:
     features, data, (rows, which) = current(scene), algorithm.data, page_of(scene, PAIRS_SHOWN)
     rebuilt = algorithm.likelihood.expected(features.draw, (features.ownership[rows] @ features.images)[None])[0]
     labels = [f"{shortened(data.item(row, algorithm.noun), 12)} | rebuilt" for row in rows]
-    tones: list[Tone] = ["focus" if row in scene.items else "faint" for row in rows]
+    tones: list[Tone] = ["focus" if row in scene.items else "paper" for row in rows]
     figure = gallery(data, np.stack([data.values[rows], rebuilt], axis=1), labels, tones, algorithm.noun)
     return replace(figure, title="Reconstructions", caption=scene.caption + which)
 
@@ -84,6 +82,7 @@ def gallery(data: Table, cells: np.ndarray, labels: Sequence[str], tones: Sequen
         for index, picture in enumerate(entry):
             start = x + index * (width + gap)
             mosaic[y : y + height, start : start + width] = picture.reshape(height, width)
+            marks.append(Line(*frames(*np.array([start, y, start + width, y + height]) - 0.5), tone="muted"))
         margin = 0.3 * gap
         edges = np.array(
             [x - 0.5 - margin, y - 0.5 - margin, x + entry_width - 0.5 + margin, y + height - 0.5 + margin]

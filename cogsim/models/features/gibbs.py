@@ -54,6 +54,10 @@ class GibbsFeatures(Sampler):
         self.draw_bytes = (len(data) + self.kept_pixels) * int(8 + expected)
         if missing := int(np.isnan(data.values).sum()):
             self.notes.append(f"{plural(missing, 'missing cell')}: summed out.")
+        if data.image_shape and np.mean(data.values == 1) > 0.75:
+            self.notes.append(
+                "Features explain the white, and these images are mostly white. Invert them to model ink."
+            )
 
     def start(self, rng: np.random.Generator) -> Arrays:
         """A draw from the prior or, with many items, the end of a short run on a random half of them.

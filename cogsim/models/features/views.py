@@ -62,8 +62,6 @@ def buffet(scene: Scene) -> Figure:
     ]
     here = np.flatnonzero(np.isin(rows, scene.items))
     marks.append(Points(np.full(len(here), -0.62), here, items=rows[here], tone="focus"))
-    x = Axis(
-        "dish (feature), in the order first tasted", (-0.75, width - 0.4), [(i, str(k + 1)) for i, k in enumerate(ids)]
-    )
+    x = Axis("dish (feature), as first tasted", (-0.75, width - 0.4), [(i, str(k + 1)) for i, k in enumerate(ids)])
     y = listed_axis(f"customer{which}", [data.row_names[row] for row in rows], downward=True)
     return Figure("Buffet", x, y, marks, scene.caption, names=data.row_names)

@@ -149,6 +149,8 @@ class ExactProcess(Algorithm[Fit]):
             f"The learnt {name} is at the edge of what its prior allows. Hold it to go further."
             for name in learning.at_the_edge(self.settings, state.values)
         ]
+        if len(self.settings.factors) > 1:
+            said.append(f"In full, the kernel is {self.settings.written_out(state.values, 3)}.")
         if state.prior.jitter:
             said.append(f"A jitter of {state.prior.jitter:.3g} was added to the noise variance, for stability.")
         return said

@@ -7,7 +7,7 @@ import numpy as np
 
 from cogsim import kernels
 from cogsim.data.scaling import centre_and_spread, root_mean_square
-from cogsim.engine.params import compact, per_column
+from cogsim.engine.params import as_text, compact, per_column
 from cogsim.errors import InputError
 from cogsim.models.functions.expression import ARGUMENTS, parse
 from cogsim.models.functions.params import ProcessParams
@@ -96,7 +96,7 @@ class Settings:
                 found.setdefault(each.name, set()).add(compact(values[each.entries]))
         return {name: options.pop() for name, options in found.items() if len(options) == 1}
 
-    def written_out(self, values: np.ndarray) -> str:
+    def written_out(self, values: np.ndarray, digits: int = 17) -> str:
         """The kernel with every argument in place, which gives the same answers when typed back in."""
         text = ""
         for index, factor in enumerate(self.factors):
@@ -104,7 +104,7 @@ class Settings:
             arguments = []
             for name in ARGUMENTS[factor.name]:
                 value = given.get(name, factor.given.get(name, getattr(self.params, name)))
-                arguments.append(f"{name}={list(value) if isinstance(value, tuple) else value}")
+                arguments.append(f"{name}={as_text(value, digits)}")
             text += f"{factor.name}({', '.join(arguments)}) {'+' if factor.ends_term else '*'} "
         return text.removesuffix(" + ")
 
