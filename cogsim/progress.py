@@ -13,8 +13,8 @@ class Cancelled(Exception):
     """Raised by a watcher to stop the work that it watches."""
 
 
-def report(task: str, done: int = 0, total: int = 0) -> None:
-    """Call wherever it is safe to be cancelled. A total of 0 means that it is not known."""
+def report(task: str = "", done: int = 0, total: int = 0) -> None:
+    """Call wherever it is safe to be cancelled. A total of 0 is unknown; no task means still the same one."""
     if watcher := _watcher.get():
         watcher(task, done, total)
 

@@ -1,5 +1,6 @@
 """The work that is open: for each model, its stimuli, settings and run. Only the worker touches it. No Qt."""
 
+import traceback
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -14,6 +15,11 @@ from cogsim.engine.setup import Setup
 from cogsim.errors import InputError
 
 NOT_STARTED = "Starting the model was cancelled. Restart to try again."
+
+
+def apology(error: Exception) -> InputError:
+    traceback.print_exception(error)
+    return InputError(f"Something went wrong inside cogsim, but your work is still here: {error!r}")
 
 
 class Bench:
@@ -50,6 +56,8 @@ class Bench:
             self.problem = problem
         except progress.Cancelled:
             self.problem = InputError(NOT_STARTED)
+        except Exception as error:  # left unrecorded, every later command would try again and fail
+            self.problem = apology(error)
 
     def restart(self, finish: bool = False, **changes: Any) -> None:
         """From the beginning, with these fields of the setup changed. `finish` takes a one-pass run to its end."""
@@ -77,6 +85,7 @@ class Workbench:
     def __init__(self, model: Model) -> None:
         self.model = model
         self.benches: dict[Model, Bench] = {}
+        self._aside: list[Entry] = []  # further runs of a model in the open project, kept so that a save loses none
         self.offer: Setup | None = None  # the last model's, if this one can take its stimuli
 
     @property
@@ -94,11 +103,15 @@ class Workbench:
             self.offer = None if refusal(model, last.data) else last
 
     def project(self) -> Project:
-        return Project([bench.entry() for bench in self.benches.values()], list(self.benches).index(self.model))
+        entries = [bench.entry() for bench in self.benches.values()]
+        return Project([*entries, *self._aside], list(self.benches).index(self.model))
 
     def open(self, project: Project) -> None:
-        self.model, self.offer = project.entries[project.active].setup.model, None
-        self.benches = {entry.setup.model: Bench(entry) for entry in project.entries}
+        active = project.entries[project.active]
+        shown = {entry.setup.model: entry for entry in (*project.entries, active)}
+        self.model, self.offer = active.setup.model, None
+        self.benches = {model: Bench(entry) for model, entry in shown.items()}
+        self._aside = [entry for entry in project.entries if entry is not shown[entry.setup.model]]
 
 
 def refusal(model: Model, data: Table) -> InputError | None:

@@ -2,7 +2,6 @@
 
 import math
 import threading
-import traceback
 from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -16,7 +15,7 @@ from PySide6.QtCore import QObject, Qt, Signal
 from cogsim import progress
 from cogsim.engine.protocol import Model
 from cogsim.errors import InputError
-from cogsim.ui.bench import Workbench
+from cogsim.ui.bench import Workbench, apology
 from cogsim.ui.compiler import Compiler
 from cogsim.ui.snapshot import Photographer, Snapshot
 
@@ -142,9 +141,7 @@ class Worker(QObject):
         except progress.Cancelled:
             self.playing = False
         except Exception as error:
-            if not isinstance(error, InputError):
-                traceback.print_exc()
-                error = InputError(f"Something went wrong inside cogsim, but your work is still here: {error!r}")
+            error = error if isinstance(error, InputError) else apology(error)
             self.playing &= failed is not None
             self._call_back.emit(partial(failed or self.failed.emit, error))
         finally:
@@ -199,10 +196,10 @@ class Worker(QObject):
         self._next_frame = began + max(FRAME, 2.5 * min(perf_counter() - began, 0.2))
 
     def _watch(self, task: str, done: int, total: int) -> None:
-        self.task = task, done, total
+        if task:
+            self.task = task, done, total
         if perf_counter() > self._show_stimuli_at:
             self._show_stimuli_at = math.inf
             self._publish()
         if self._cancelled:
-            self._cancelled = False
             raise progress.Cancelled

@@ -4,7 +4,8 @@ import numpy as np
 
 from cogsim import kernels, progress
 
-MOST_JUDGES = 400  # draws that the expected loss is averaged over
+MOST_JUDGES, FEWEST_JUDGES = 400, 10  # draws that the expected loss is averaged over
+MOST_OVERLAPS = 2**22  # cells in their contingency tables, which leaves fewer judges where there are many clusters
 MOST_CANDIDATES = 40
 
 
@@ -33,12 +34,15 @@ def point_estimate(draws: np.ndarray) -> np.ndarray:
     """A partition of least expected variation of information: the best of some draws, then improved item by item."""
     judges = np.array([by_first_appearance(draw) for draw in spread(draws, MOST_JUDGES)], dtype=np.int32)
     items, labels = judges.shape[1], int(judges.max()) + 1
+    room = min(items, labels + 8)
+    judges = spread(judges, max(FEWEST_JUDGES, MOST_OVERLAPS // (labels * room)))
     by_item = np.ascontiguousarray(judges.T)
     sizes = np.arange(items + 2)
     gains = np.diff(sizes * np.log(np.maximum(sizes, 1)))  # of n log n, from n to n + 1
 
     def search(start: np.ndarray, passes: int) -> tuple[float, np.ndarray]:
-        partition, room = start.copy(), min(items, 2 * labels + 8)
+        progress.report("Finding the best partition")
+        partition = start.copy()
         overlap = np.zeros((len(judges), labels, room), dtype=np.int32)
         scratch = np.zeros(room, dtype=np.int32), np.zeros(room)
         return kernels.partition_loss.descend(by_item, partition, passes, gains, overlap, *scratch), partition

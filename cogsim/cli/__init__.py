@@ -27,6 +27,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     except InputError as error:
         print(f"cogsim: {error}", file=sys.stderr)
         return BAD_INPUT
+    except MemoryError:
+        print("cogsim: There is not enough memory for this. Use fewer rows, columns or chains.", file=sys.stderr)
+        return BAD_INPUT
     except KeyboardInterrupt:
         return INTERRUPTED
     except BrokenPipeError:  # the reader, such as `head`, has seen enough

@@ -80,7 +80,10 @@ def set_up(options: Namespace) -> Setup:
         raise InputError("--column and --read apply to a data file, not to --example.")
     else:
         setup = find_example(model, options.example).setup()
-    inputs = {role: read(file) for role, file in getattr(options, "with")}
+    files = dict(getattr(options, "with"))
+    if len(files) < len(getattr(options, "with")):
+        raise InputError("Each role can be given to --with only once.")
+    inputs = {role: read(file) for role, file in files.items()}
     return replace(setup, params=setup.params.changed(changes), inputs=inputs)
 
 
@@ -104,7 +107,8 @@ def progress_bar() -> Iterator[None]:
     with tqdm(disable=None, leave=False, delay=0.5, miniters=0, bar_format="{desc} {bar} {n_fmt}/{total_fmt}") as bar:
 
         def show(task: str, done: int, total: int) -> None:
-            bar.desc, bar.total, bar.n = task, total or None, done
+            if task:
+                bar.desc, bar.total, bar.n = task, total or None, done
             bar.update(0)
 
         with progress.watching(show):

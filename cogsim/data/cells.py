@@ -4,14 +4,15 @@ import math
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
-from cogsim.data.table import Column, Role, Table
+from cogsim.data.table import Column, Table
 from cogsim.errors import InputError, unknown
 
 MISSING = {"", "na", "n/a", "nan", "null", "#n/a", "?", ".", "<na>"}
+TRUTH = {"true": "1", "false": "0"}
 NAME_HEADINGS = {"", "name", "names", "id", "rownames", "row.names", "index", "unnamed: 0"}
 ROLES = ("name", "label", "continuous", "categorical", "outcome", "ignore")
 NUMBER = re.compile(r"[+-]?((\d+\.?\d*|\.\d+)([eE][+-]?\d+)?|inf|Inf|Infinity)")
@@ -29,15 +30,8 @@ def to_number(text: str) -> float | None:
     """NaN for a missing cell, None for a word."""
     if is_missing(text):
         return math.nan
-    text = text.replace("−", "-")
+    text = TRUTH.get(text.lower(), text).replace("−", "-")
     return float(text) if NUMBER.fullmatch(text) else None
-
-
-def guess_role(values: np.ndarray) -> Role:
-    """Two distinct whole numbers, or only 0, or only 1, make a category."""
-    distinct = np.unique(values[~np.isnan(values)])
-    binary = len(distinct) == 2 and (distinct == np.round(distinct)).all()
-    return "categorical" if binary or list(distinct) in ([0], [1]) else "continuous"
 
 
 def has_header(rows: Sequence[Sequence[str]]) -> bool:
@@ -110,7 +104,7 @@ def parse_column(name: str, cells: Sequence[str], role: str | None, source: str)
     words = [row for row, number in enumerate(numbers) if number is None]
     if not words:
         values = np.array(numbers, dtype=float)
-        return Column(name, cast(Role, role) or guess_role(values)), values
+        return Column.of(name, role, values), values
     numeric = sum(bool(DRESSED_NUMBER.fullmatch(cell) or NUMBER.fullmatch(cell)) for cell in cells)
     filled = sum(not is_missing(cell) for cell in cells)
     if role == "continuous" or (role not in ("categorical", "label") and 2 * numeric >= filled):
@@ -121,10 +115,10 @@ def parse_column(name: str, cells: Sequence[str], role: str | None, source: str)
     levels = tuple(sorted({cell for cell in cells if not is_missing(cell)}))
     index = {level: code for code, level in enumerate(levels)}
     values = np.array([index.get(cell, math.nan) for cell in cells], dtype=float)
-    return Column(name, cast(Role, role) or "categorical", levels), values
+    return Column.of(name, role, values, levels), values
 
 
-def retyped(table: Table, column: int, edits: Mapping[int, str], role: Role | None = None) -> Table:
+def retyped(table: Table, column: int, edits: Mapping[int, str], role: str | None = None) -> Table:
     """The table after typing into some cells of one column, or giving it another role."""
     old = table.columns[column]
     cells = [edits[row].strip() if row in edits else table.text(row, column) for row in range(len(table))]

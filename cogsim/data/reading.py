@@ -4,12 +4,12 @@ import os
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
 from cogsim.data import cells, delimited, images
-from cogsim.data.table import Column, Role, Table, from_images
+from cogsim.data.table import Column, Table, from_images
 from cogsim.errors import InputError
 from cogsim.files import AnyPath
 
@@ -66,10 +66,7 @@ def from_array(array: np.ndarray, source: str, roles: Mapping[str, str] | None =
     values = array.reshape(len(array), -1).astype(float)
     headings = [f"column {index + 1}" for index in range(values.shape[1])]
     given = cells.checked_roles(roles, headings)
-    columns = [
-        Column(heading, cast(Role, given.get(index)) or cells.guess_role(values[:, index]))
-        for index, heading in enumerate(headings)
-    ]
+    columns = [Column.of(heading, given.get(index), values[:, index]) for index, heading in enumerate(headings)]
     table = Table(values, tuple(columns), source=source)
     for index in [index for index, role in given.items() if role == "name"]:
         table = replace(table, names=tuple(table.text(row, index) for row in range(len(table))))

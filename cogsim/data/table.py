@@ -12,19 +12,26 @@ import numpy as np
 
 from cogsim.errors import InputError
 
-Role = Literal["continuous", "categorical", "label", "outcome"]
-
 
 @dataclass(frozen=True)
 class Column:
     name: str
-    role: Role = "continuous"
+    discrete: bool = False
+    purpose: Literal["", "label", "outcome"] = ""
     levels: tuple[str, ...] = ()  # a column of text holds indices into these
     span: tuple[float, float] | None = None  # the stretch of canvas that it was drawn on
 
+    @classmethod
+    def of(cls, name: str, role: str | None, values: np.ndarray, levels: tuple[str, ...] = ()) -> Self:
+        """Where the role leaves it open, text, two distinct whole numbers, only 0 or only 1 make a category."""
+        distinct = np.unique(values[~np.isnan(values)])
+        binary = (len(distinct) == 2 and (distinct == np.round(distinct)).all()) or list(distinct) in ([0], [1])
+        discrete = bool(levels) or role in ("categorical", "label") or (role != "continuous" and bool(binary))
+        return cls(name, discrete, "label" if role == "label" else "outcome" if role == "outcome" else "", levels)
+
     @property
-    def discrete(self) -> bool:
-        return bool(self.levels) or self.role in ("categorical", "label")
+    def role(self) -> str:
+        return self.purpose or ("categorical" if self.discrete else "continuous")
 
 
 @dataclass(frozen=True, eq=False)
@@ -161,7 +168,8 @@ class Table:
 def from_images(pixels: np.ndarray, names: Sequence[str] = (), source: str = "the images") -> Table:
     """`pixels` is images × height × width."""
     count, height, width = pixels.shape
-    columns = tuple(Column(f"pixel {y + 1},{x + 1}") for y in range(height) for x in range(width))
+    binary = bool(np.isin(pixels[~np.isnan(pixels)], (0, 1)).all())
+    columns = tuple(Column(f"pixel {y + 1},{x + 1}", binary) for y in range(height) for x in range(width))
     return Table(pixels.reshape(count, height * width), columns, tuple(names), (height, width), source)
 
 

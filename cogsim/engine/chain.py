@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from time import perf_counter
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from cogsim.engine.history import Checkpoint, History, Place
 from cogsim.engine.protocol import UNLIMITED, Algorithm, Request
 
 LONGEST_CALL = 8 * 2**20  # bytes of draws that one call of an algorithm may return
+CALL_SECONDS = 0.1
 REPLAY_STRIDE = 2**16  # about this many decisions between a replay's checkpoints
 
 
@@ -29,6 +31,7 @@ class Chain:
         self.algorithm = algorithm
         self.history = history
         self._live: Live | None = None
+        self._pace = 256  # decisions a call; it follows the clock, so that even one slow sweep can be cancelled
 
     @classmethod
     def opening(cls, algorithm: Algorithm[Any], checkpoint: Checkpoint, forced: int | None = None) -> "Chain":
@@ -52,8 +55,10 @@ class Chain:
     def live(self) -> Live:
         if self._live is None:
             replayed, saved = self.rewound(self.place.decisions), self.history.saved
-            # A file from another version or machine may replay differently; then what it saved holds.
-            self._live = self._restored(saved) if saved and not saved.same_as(replayed.checkpoint()) else replayed.live
+            if saved and not saved.same_as(replayed.checkpoint()):
+                self.history, self._live = self.history.anchored_at(saved), self._restored(saved)
+            else:
+                self._live = replayed.live
         return self._live
 
     @property
@@ -75,11 +80,18 @@ class Chain:
         """Go forward until this many decisions, or sweeps, have been made since the run began."""
         longest = max(1, LONGEST_CALL // (self.algorithm.draw_bytes + 1024))
         while self.place.decisions < decisions and self.place.sweep < sweep and not self.finished:
-            left = decisions - self.place.decisions
+            progress.report()
+            began, left = perf_counter(), min(decisions - self.place.decisions, self._pace)
             if self.history.forced is not None and self.place == self.history.start:
                 self._advance(Request(1, 1, self.history.forced))
+            elif self.algorithm.one_pass:
+                self._advance(Request(decisions - self.place.decisions, 1))
             else:
-                self._advance(Request(left, min(left, sweep - self.place.sweep, longest)))
+                # A sweep under way is finished by itself, as only the end of one can be a checkpoint.
+                self._advance(Request(left, 1 if self.place.step else min(left, sweep - self.place.sweep, longest)))
+                self._pace = max(
+                    1, min(8 * self._pace, int(self._pace * CALL_SECONDS / (perf_counter() - began)), 2**40)
+                )
 
     def rewound(self, decisions: int = UNLIMITED, sweep: int = UNLIMITED) -> "Chain":
         """A copy that stopped at the earlier of two places: the nearest checkpoint, then replay."""
@@ -88,7 +100,6 @@ class Chain:
         chain._live = self._restored(checkpoint)
         stride = 1 + REPLAY_STRIDE * self.place.sweep // max(self.place.decisions, 1)
         while chain.place.decisions < decisions and chain.place.sweep < sweep and not chain.finished:
-            progress.report("Replaying")
             chain.reach(decisions, min(sweep, chain.place.sweep + stride))
         return chain
 

@@ -25,6 +25,7 @@ class Checkpoint:
     place: Place
     core: Arrays
     generator: Mapping[str, Any]
+    anchor: bool = False  # replay does not lead here: it was saved by another version, or on another machine
 
     def rng(self) -> np.random.Generator:
         bits = np.random.PCG64(0)
@@ -59,9 +60,15 @@ class History:
         return self.checkpoints[0].place
 
     def checkpoint_before(self, decisions: int, sweep: int) -> Checkpoint:
-        """Strictly before, so that replaying from it makes, and so can explain, the last decision."""
-        earlier = (c for c in reversed(self.checkpoints) if c.place.decisions < decisions and c.place.sweep < sweep)
-        return next(earlier, self.checkpoints[0])
+        """Strictly before, unless it is an anchor, so that replay makes the last decision and can explain it."""
+        for checkpoint in reversed(self.checkpoints):
+            place, slack = checkpoint.place, checkpoint.anchor
+            if place.decisions < decisions + slack and (place.sweep, place.step) < (sweep, slack):
+                return checkpoint
+        return self.checkpoints[0]
+
+    def anchored_at(self, checkpoint: Checkpoint) -> Self:
+        return replace(self, checkpoints=(*self.checkpoints, replace(checkpoint, anchor=True)))
 
     def cut_at(self, checkpoint: Checkpoint, ticks: int) -> Self:
         return replace(
@@ -79,7 +86,8 @@ class History:
         if len(kept) > min(max(CHECKPOINT_BUDGET // size, FEWEST_CHECKPOINTS), MOST_CHECKPOINTS):
             # Drop the one that leaves the smallest gap for its age: the recent past stays quick to reach.
             at = np.array([each.place.decisions for each in kept])
-            spare = 1 + int(np.argmin((at[2:] - at[:-2]) / (at[-1] - at[:-2])))
+            gaps = (at[2:] - at[:-2]) / (at[-1] - at[:-2]) + [each.anchor for each in kept[1:-1]]
+            spare = 1 + int(np.argmin(gaps))
             kept = kept[:spare] + kept[spare + 1 :]
         return replace(self, checkpoints=kept)
 

@@ -120,7 +120,8 @@ def table_to_json(table: Table) -> Json:
 
 def table_from_json(table: Json) -> Table:
     columns = [
-        Column(c["name"], c["role"], tuple(c["levels"]), c["span"] and tuple(c["span"])) for c in table["columns"]
+        Column(c["name"], c["discrete"], c["purpose"], tuple(c["levels"]), c["span"] and tuple(c["span"]))
+        for c in table["columns"]
     ]
     shape = table["image_shape"] and tuple(table["image_shape"])
     return Table(table["values"], tuple(columns), tuple(table["names"]), shape, table["source"], table["reading"])
@@ -149,11 +150,16 @@ def history_from_json(history: Json) -> History:
 
 
 def checkpoint_to_json(checkpoint: Checkpoint) -> Json:
-    return {"place": checkpoint.place._asdict(), "core": checkpoint.core, "generator": checkpoint.generator}
+    return {
+        "place": checkpoint.place._asdict(),
+        "core": checkpoint.core,
+        "generator": checkpoint.generator,
+        "anchor": checkpoint.anchor,
+    }
 
 
 def checkpoint_from_json(checkpoint: Json) -> Checkpoint:
-    return Checkpoint(Place(**checkpoint["place"]), checkpoint["core"], checkpoint["generator"])
+    return Checkpoint(Place(**checkpoint["place"]), checkpoint["core"], checkpoint["generator"], checkpoint["anchor"])
 
 
 def series_to_json(series: Series) -> Json:

@@ -29,6 +29,8 @@ def diagnostics(run: Run, most: int | None = None) -> Diagnostics:
 
 def notes(run: Run, diagnosed: Diagnostics) -> list[str]:
     said = [*run.algorithm.notes, *run.setup.data.doubts(), *run.algorithm.warnings(run.chain.live.state)]
+    if any(checkpoint.anchor for checkpoint in run.chain.history.checkpoints):
+        said.append("This run began in another version of cogsim. Going back to before it was saved samples afresh.")
     apart = [run.algorithm.traces[name] for name, of in diagnosed.items() if (of["rhat"] or 0) > DISAGREEMENT]
     if apart:
         said.append(f"The chains disagree on {', '.join(apart)} (R-hat above {DISAGREEMENT}). Run more sweeps.")

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from contextvars import copy_context
 from dataclasses import replace
 from time import perf_counter
 from typing import Any
@@ -82,7 +83,7 @@ class Run:
                 chains[0].reach(self.place.decisions)
             self._become(setup, (), chains)
         elif not leg.untouched:
-            self._become(setup, self.legs, [Chain.opening(algorithm, chain.checkpoint()) for chain in self.chains])
+            self._begin_leg(setup, [Chain.opening(algorithm, chain.checkpoint()) for chain in self.chains])
         elif self._past[-1].params == setup.params:  # changed back on the spot, so nothing happened
             self._become(setup, self._past[:-1], [Chain(algorithm, history) for history in self._past[-1].chains])
         else:
@@ -98,12 +99,12 @@ class Run:
             )
         return summary
 
-    def figure(self, name: str) -> Figure:
+    def figure(self, name: str, burn: int | None = None) -> Figure:
         """One of the model's views, as the run now stands."""
         views = {view.name: view for view in self.setup.model.views}
         if name not in views:
             raise unknown(f"view of {self.setup.model.name}", name, views)
-        return views[name].draw(self.scene())
+        return views[name].draw(self.scene(burn=burn))
 
     def save(self, path: AnyPath) -> None:
         """Write a project file, which `cogsim.load` resumes exactly, even in the middle of a sweep."""
@@ -195,9 +196,9 @@ class Run:
             self._summaries = {key: Summary(results, sample, self._state_caption() if one_pass else caption)}
         return self._summaries[key]
 
-    def scene(self, most: int | None = None, decision: bool = False) -> Scene:
+    def scene(self, most: int | None = None, decision: bool = False, burn: int | None = None) -> Scene:
         """`most` limits the draws behind the summary; `decision` lets views point at the last one."""
-        summary, state = self.summary_if_any(most=most), self.chain.live.state
+        summary, state = self.summary_if_any(burn, most), self.chain.live.state
         return Scene(self.algorithm, state, summary, self.decision if decision else None, self._state_caption())
 
     def _state_caption(self) -> str:
@@ -212,12 +213,17 @@ class Run:
         self.shown = min(self.shown, len(chains) - 1)
         self._summaries = {}
 
+    def _begin_leg(self, setup: Setup, chains: Sequence[Chain]) -> None:
+        """A burn-in that was chosen belongs to the range of draws that it was chosen for."""
+        self._become(replace(setup, burn=None), self.legs, chains)
+
     def _bring_all_to(self, sweep: int) -> None:
         behind = [chain for chain in self.chains if chain.place.sweep < sweep]
         with self._staying_together():
             if len(behind) > 1:
                 with ThreadPoolExecutor(min(len(behind), os.cpu_count() or 1)) as threads:
-                    list(threads.map(lambda chain: chain.reach(sweep=sweep), behind))
+                    for job in [threads.submit(copy_context().run, chain.reach, sweep=sweep) for chain in behind]:
+                        job.result()
             elif behind:
                 behind[0].reach(sweep=sweep)
 
@@ -228,7 +234,10 @@ class Run:
             yield
         except BaseException:
             last = min(chain.place.sweep for chain in self.chains)
-            self.chains = [chain.rewound(sweep=last) if chain.place.sweep > last else chain for chain in self.chains]
+            with progress.watching(lambda *_: None):  # this part cannot be cancelled
+                self.chains = [
+                    chain.rewound(sweep=last) if chain.place.sweep > last else chain for chain in self.chains
+                ]
             raise
 
     def _force(self, option: int) -> None:
@@ -245,7 +254,7 @@ class Run:
         chains = [
             Chain.opening(self.algorithm, c.checkpoint(), option if c is self.chain else None) for c in self.chains
         ]
-        self._become(self.setup, self.legs, chains)
+        self._begin_leg(self.setup, chains)
 
     def _rewind(self, decisions: int = UNLIMITED, sweep: int = UNLIMITED) -> None:
         """Take the chain on show back to a place, and the others to the start of its sweep."""
@@ -261,6 +270,7 @@ class Run:
             if chain is not shown and (chain.place.sweep > shown.place.sweep or sweep != UNLIMITED):
                 chains[index] = chain.rewound(sweep=shown.place.sweep)
         self._become(setup, legs, chains)
+        self._bring_all_to(self.place.sweep)  # a stretch that is sampled afresh may end in a later sweep
 
 
 def seeded_chains(setup: Setup, algorithm: Algorithm[Any]) -> list[Chain]:

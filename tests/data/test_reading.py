@@ -51,6 +51,13 @@ def test_roles_are_guessed(tmp_path, cells, role, levels):
     assert (table.columns[0].role, table.codes(0)[1]) == (role, levels)
 
 
+def test_binary_stays_categorical_as_an_outcome_as_truth_values_and_as_pixels(tmp_path):
+    table = read(tmp_path, "a,b\nTRUE,0\nFALSE,1\n", columns={"b": "outcome"})
+    assert table.values.tolist() == [[1, 0], [0, 1]]
+    assert [(column.role, column.discrete) for column in table.columns] == [("categorical", True), ("outcome", True)]
+    assert as_table(np.eye(2)[None]).columns[0].discrete
+
+
 def test_likely_slips_are_kept_and_mentioned(tmp_path):
     total, levels = read(tmp_path, "name,kind\na,red\nb,RED\nTotal,\n").doubts()
     assert "'Total'" in total and "'RED' and 'red'" in levels

@@ -11,6 +11,7 @@ from cogsim.engine import project
 from cogsim.engine.run import Run
 from cogsim.models import find
 from tests.engine.test_run import example
+from tests.harness.runs import fingerprint
 
 KEPT = Path(__file__).parent / "projects"
 
@@ -31,14 +32,24 @@ def test_a_project_of_every_format_opens_whole_and_goes_on(version):
         assert run.place.step == 0
 
 
-def test_a_state_that_replays_differently_is_kept_as_saved():
-    run = example()
-    run.forward(50)
-    entry = run.entry()
-    history, other = entry.legs[0].chains
-    foreign = replace(history.saved, core=history.saved.core | {"assignment": np.arange(40, dtype=np.int32) % 7})
-    leg = replace(entry.legs[0], chains=(replace(history, saved=foreign), other))
-    assert Run(entry.setup, [leg]).chain.checkpoint().same_as(foreign)
+@pytest.mark.parametrize("model", ["mixture", "features"])
+def test_a_run_from_a_version_that_samples_differently_is_kept_as_saved(model, tmp_path):
+    run = example(model)
+    run.sweep(30)
+    run.forward(7)
+    entry, elsewhere = run.entry(), np.random.PCG64(99).state
+    chains = [
+        replace(h, checkpoints=tuple(replace(c, generator=elsewhere) for c in h.checkpoints))
+        for h in entry.legs[0].chains
+    ]
+    reopened = Run(entry.setup, [replace(entry.legs[0], chains=tuple(chains))])
+    reopened.sweep(3)
+    reopened.save(tmp_path / "again.cogsim")
+    reopened = cogsim.load(tmp_path / "again.cogsim")
+    reopened.back(reopened.place.decisions - run.place.decisions)
+    assert fingerprint(reopened) == fingerprint(run)
+    reopened.back(100)
+    assert len({chain.place.sweep for chain in reopened.chains}) == 1
 
 
 def test_a_damaged_or_newer_project_is_refused_by_name(tmp_path):

@@ -82,7 +82,7 @@ def test_any_sequence_of_moves_can_be_replayed(model, moves, tmp_path_factory):
 
 
 def test_a_live_change_keeps_the_state_and_starts_a_new_range_of_draws():
-    run = example()
+    run = example(burn=15)
     run.sweep(20)
     before = run.chain.checkpoint()
     run.set(alpha=50)

@@ -12,7 +12,8 @@ from cogsim.data.table import Column, Table
 def table(*columns):
     """Each column is (role, values)."""
     return Table(
-        np.array([v for _, v in columns], float).T, tuple(Column(f"c{i}", r) for i, (r, _) in enumerate(columns))
+        np.array([v for _, v in columns], float).T,
+        tuple(Column(f"c{i}", r == "categorical") for i, (r, _) in enumerate(columns)),
     )
 
 

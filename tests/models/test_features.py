@@ -162,6 +162,16 @@ def test_with_nothing_observed_the_answer_is_the_prior_and_features_are_not_capp
     assert run.summary().sample.traces["features"].mean() == pytest.approx(40 * (1 + 1 / 2 + 1 / 3 + 1 / 4), rel=0.03)
 
 
+@pytest.mark.parametrize("items", [30, 200])
+@pytest.mark.parametrize("shade", [lambda x: x + 5, lambda x: 1 - x], ids=["raised", "dark on light"])
+def test_parts_are_found_on_a_background(shade, items):
+    rng, parts = np.random.default_rng(0), np.kron(np.eye(3, 5), np.ones(6))
+    run = cogsim.start("features", shade((rng.random((items, 3)) < 0.4) @ parts + rng.normal(0, 0.15, (items, 30))))
+    run.sweep(100)
+    assert len(run.summary()["images"]) == 4
+    assert np.abs(np.corrcoef(parts, run.summary()["images"])[:3, 3:]).max(1).min() > 0.95
+
+
 def test_noisy_or_names_a_grey_cell():
     with pytest.raises(cogsim.InputError, match=r"row 1 of column 'column 1' holds 1\.4"):
         cogsim.start("features", GREY, likelihood="noisy-or")

@@ -10,7 +10,7 @@ from cogsim.models.functions.learning import Objective
 RNG = np.random.default_rng(0)
 X, TEST = RNG.uniform(0, 4, (12, 2)), RNG.uniform(-1, 5, (5, 2))
 Y = np.sin(X[:, 0]) + 0.3 * X[:, 1] + 0.1 * RNG.standard_normal(12)
-HELD = {"amplitude": 1.3, "lengthscale": 0.9, "noise": 0.2, "mean": 0.4, "period": 1.7}
+HELD = {"amplitude": 1.3, "lengthscale": 0.9, "noise": 0.2, "mean": 0.4, "period": 1.7, "centre": 0, "offset": 1}
 MAUNA_LOA = (
     "rbf(amplitude=66, lengthscale=67) + rbf(amplitude=2.4, lengthscale=90) * periodic(period=1, lengthscale=1.3)"
     " + rational-quadratic(amplitude=0.66, lengthscale=1.2, alpha=0.78) + rbf(amplitude=0.18, lengthscale=0.134)"
@@ -74,6 +74,13 @@ def test_sweeping_and_stepping_both_equal_the_closed_form(kernel):
         np.testing.assert_allclose(summary["mean"], 0.4 + weights @ (Y - 0.4), rtol=1e-7)
         np.testing.assert_allclose(summary["sd"] ** 2, np.diag(k(TEST, TEST) - weights @ k(X, TEST)), rtol=1e-7)
         assert summary["log_evidence"] == pytest.approx(stats.multivariate_normal(cov=covariance).logpdf(Y - 0.4))
+
+
+@pytest.mark.parametrize("kernel", ["linear", "polynomial"])
+def test_by_default_a_line_is_found_far_from_the_origin(kernel):
+    x = np.linspace(1950, 2000, 30)
+    run = fitted(x, 2 * x + np.random.default_rng(1).normal(0, 1, 30), np.array([1950.0, 2000.0]), kernel=kernel)
+    np.testing.assert_allclose(run.summary()["mean"], [3900, 4000], atol=2)
 
 
 def test_a_step_shows_the_prediction_before_and_after():

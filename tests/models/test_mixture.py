@@ -90,7 +90,7 @@ def test_each_learnt_hyperparameter_matches_quadrature(name, usual):
     joints, mean = by_quadrature(lambda v: log_joints(data, **PRIOR | {name: v}), usual * np.exp(logs), -(logs**2) / 2)
     chains, summary = sampled(data, 30_000, **PRIOR | {name: "learn"})
     assert_samples_from(chains, joints)
-    assert summary[name] * (usual if name == "sigma0" else 1) == pytest.approx(mean, rel=0.03)
+    assert (usual * summary["sigma0_factor"] if name == "sigma0" else summary[name]) == pytest.approx(mean, rel=0.03)
 
 
 def test_a_decision_shows_the_true_conditional():

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QApplication, QMessageBox
 import cogsim
 from cogsim import progress
 from cogsim.engine.examples import examples, notes_page
+from cogsim.engine.run import Run
 from cogsim.models import REGISTRY
 from cogsim.ui import system
 from cogsim.ui.compiler import Compiler
@@ -25,6 +26,19 @@ def drop(user, *paths):
     QApplication.sendEvent(user.window.windowHandle(), QDragEnterEvent(QPointF(450, 200), *details))
     QApplication.sendEvent(user.window.windowHandle(), QDropEvent(QPointF(450, 200), *details))
     user.wait()
+
+
+def answer_next_question(button):
+    QTimer.singleShot(0, lambda: QApplication.activeModalWidget().button(button).click())
+
+
+def test_a_model_that_fails_to_start_leaves_the_window_working(user, monkeypatch, capfd):
+    with monkeypatch.context() as broken:
+        broken.setattr(Run, "whereabouts", lambda self: 1 / 0)
+        user.press("Restart")
+        assert "ZeroDivisionError" in user.window.banner.text.text() and "Traceback" in capfd.readouterr().err
+    user.press("Restart")
+    assert user.snapshot.run and not user.window.banner.isVisible()
 
 
 def test_points_are_added_moved_and_erased_and_each_stroke_is_undone(user):
@@ -140,7 +154,9 @@ def test_a_project_resumes_mid_sweep_with_every_models_run(user, tmp_path):
     following = user.snapshot.run.decision
     np.testing.assert_array_equal(cogsim.load(path).step().table, following.table)
     user.press("Restart")
+    answer_next_question(QMessageBox.StandardButton.Discard)
     drop(user, path)
+    user.refocus()
     assert user.window.decision.subject.text() == "Reseat item 5"
     user.choose_model("gp")
     assert user.window.decision.subject.text() == "Take in point 2"
@@ -149,9 +165,9 @@ def test_a_project_resumes_mid_sweep_with_every_models_run(user, tmp_path):
 def test_closing_asks_before_losing_a_drawing(user):
     user.take_tool("Add")
     user.stroke((8, 7))
-    QTimer.singleShot(0, lambda: QApplication.activeModalWidget().button(QMessageBox.StandardButton.Cancel).click())
+    answer_next_question(QMessageBox.StandardButton.Cancel)
     assert not user.window.close()
-    QTimer.singleShot(0, lambda: QApplication.activeModalWidget().button(QMessageBox.StandardButton.Discard).click())
+    answer_next_question(QMessageBox.StandardButton.Discard)
     user.window.close()
     assert not user.window.isVisible()
 

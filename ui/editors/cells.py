@@ -10,7 +10,7 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QInputDialog, QMenu, QTableView, QWidget
 
 from cogsim.data.cells import retyped
-from cogsim.data.table import Column, Role, Table
+from cogsim.data.table import Column, Table
 from cogsim.errors import InputError
 from cogsim.ui.editors.stimuli import Stimuli
 from cogsim.ui.widgets import STRETCH, chip, column, label, row, say, tip
@@ -181,7 +181,7 @@ class CellEditor(QWidget):
             return
         menu = QMenu(self)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        roles: dict[Role, str] = {"continuous": "Continuous", "categorical": "Categorical", "outcome": "Outcome (y)"}
+        roles = {"continuous": "Continuous", "categorical": "Categorical", "outcome": "Outcome (y)"}
         for role, text in roles.items():
             action = menu.addAction(text)
             action.setCheckable(True)

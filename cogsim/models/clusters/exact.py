@@ -120,9 +120,9 @@ class ExactMixture(Algorithm[Sums]):
             )
         if self.likelihood.needs_filling:
             raise InputError("exact cannot sum out missing cells under covariance=full. Use diagonal.", "covariance")
-        for hyper in self.likelihood.hypers:
-            if hyper.learnt:
-                raise InputError(f"exact can learn only alpha. Give {hyper.name} a number, or use gibbs.", hyper.name)
+        for name, value in params:
+            if value == "learn" and name != "alpha":
+                raise InputError(f"exact can learn only alpha. Give {name} a number, or use gibbs.", name)
         self.prior = np.array([hyper.first_value for hyper in self.likelihood.hypers])
         self.notes += self.likelihood.notes()
         self.traces = {"log_evidence": "log evidence", "clusters": "expected number of clusters"}
@@ -184,7 +184,7 @@ class ExactMixture(Algorithm[Sums]):
             columns,
             table,
             None,
-            f"Both are kept. The log evidence changed by {log_predictive:.3g}, to {after.log_evidence:.4g}.",
+            f"No choice is made. The log evidence changed by {log_predictive:.3g}, to {after.log_evidence:.4g}.",
             legend=f"{decisions.bayes_rule(table)} Each row sums over every partition of the earlier items.",
             items=(item,),
         )

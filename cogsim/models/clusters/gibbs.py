@@ -69,8 +69,10 @@ class GibbsMixture(Sampler):
 
     def resolved(self, state: Held) -> dict[str, Any]:
         values = self.values(state)
-        learnt = {hyper.name: values[hyper.name] for hyper in self.hypers if hyper.learnt and hyper.name != "sigma0"}
-        return learnt | self.likelihood.resolved(values["sigma0"])
+        learnt = {
+            hyper.name: values[hyper.name] for hyper in self.hypers if hyper.learnt and hyper.name != "sigma0_factor"
+        }
+        return learnt | self.likelihood.resolved(values["sigma0_factor"])
 
     def summarise(self, state: Held, sample: Sample) -> Mapping[str, Result]:
         items = ("item", self.data.row_names)

@@ -13,6 +13,7 @@ from cogsim.errors import InputError, plural
 from cogsim.models.clusters.params import MixtureParams
 from cogsim.models.hyperparameters import Hyper
 
+MOST_CORRELATED = 500  # columns; each decision costs their cube
 WIDEST_RATIO = 1e60  # of a prior's scale to its column's; beyond it squares overflow
 
 
@@ -26,14 +27,19 @@ class Likelihood:
         self.x = (data.values[:, self.continuous] - self.centre) / self.unit
         self.used = ~np.isnan(self.x).all(0)  # an empty column adds nothing
         self.mu0 = self._standardised("mu0", self.centre, 0.0)
-        self.sigma0 = self._standardised("sigma0", 0.0, 1.0)
+        sigma0 = self._standardised("sigma0", 0.0, 1.0)
+        # One factor scales every column's σ₀. It is what is learnt, and learning goes on from where it was held.
+        factor = float(np.exp(np.log(sigma0).mean())) if len(sigma0) else 1.0
+        self.sigma0 = sigma0 / factor
         self.correlated = params.covariance == "full" and self.used.sum() > 1
+        if self.correlated and self.used.sum() > MOST_CORRELATED:
+            raise InputError(f"covariance=full takes up to {MOST_CORRELATED} columns. Use diagonal.", "covariance")
         self.needs_filling = self.correlated and bool(np.isnan(self.x[:, self.used]).any())
         self.hypers = (
             Hyper("beta", "β", params.beta, 1.0),
             Hyper("kappa0", "κ₀", params.kappa0, 0.1),
             Hyper("nu0", "ν₀", params.nu0, 4.0),
-            Hyper("sigma0", "σ₀ ÷ auto", "learn" if params.sigma0 == "learn" else 1.0, 1.0),
+            Hyper("sigma0_factor", "σ₀ ÷ auto", "learn" if params.sigma0 == "learn" else factor, 1.0),
         )
 
     def _standardised(self, name: str, origin: np.ndarray | float, automatic: float) -> np.ndarray:

@@ -1,7 +1,7 @@
 """Latent features, by Gibbs sampling with moves on whole features."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
 
@@ -60,31 +60,35 @@ class GibbsFeatures(Sampler):
             )
 
     def start(self, rng: np.random.Generator) -> Arrays:
-        """A draw from the prior or, with many items, the end of a short run on a random half of them.
+        """A draw from the prior, unless a chain would never find its way from one.
 
-        The barriers between modes grow with the number of items, so features are best found on few.
+        A background dwarfs the parts, so they are first found without it. And the barriers between modes grow
+        with the number of items, so parts are first found on a random half.
         """
-        if len(self.data) > MOST_FROM_PRIOR:
-            return self._start_from_half(rng)
-        ownership = kernels.ibp.draw_ownership(len(self.data), self.alpha.first_value, rng)
+        items = len(self.data)
+        if background := self.likelihood.background():
+            core = self._after_pilot(replace(self.data, values=self.data.values - background), rng)
+            return core | {"ownership": np.column_stack([np.ones(items, dtype=np.uint8), core["ownership"]])}
+        if items > MOST_FROM_PRIOR:
+            others = np.sort(rng.permutation(items)[items // 2 :])
+            core = self._after_pilot(self.data.without_rows(others), rng)
+            ownership = np.zeros((items, core["ownership"].shape[1]), dtype=np.uint8)
+            ownership[np.delete(np.arange(items), others)] = core["ownership"]
+            return core | {"ownership": ownership}
+        ownership = kernels.ibp.draw_ownership(items, self.alpha.first_value, rng)
         images = self.likelihood.first_images(ownership.shape[1], rng)
         row = {"row_open": np.array(False), "pending": np.empty(0, dtype=np.int64)}
         return {"ownership": ownership, **images, **row, **self.at_the_start()}
 
-    def _start_from_half(self, rng: np.random.Generator) -> Arrays:
-        others = np.sort(rng.permutation(len(self.data))[len(self.data) // 2 :])
-        held = {hyper.name: hyper.first_value for hyper in self.hypers if not hyper.learnt}
-        pilot = GibbsFeatures(self.data.without_rows(others), {}, self.params.changed(held))
+    def _after_pilot(self, data: Table, rng: np.random.Generator) -> Arrays:
+        pilot = GibbsFeatures(data, {}, self.params)
         state = pilot.restore(pilot.start(rng))
-        sweeps = min(PILOT_ROWS // len(pilot.data), PILOT_CELLS // pilot.data.values.size)
+        sweeps = max(2, min(PILOT_ROWS // len(data), PILOT_CELLS // data.values.size))
         for sweep in range(sweeps):
-            progress.report(f"Finding a start on {len(pilot.data):,} items", sweep, sweeps)
+            progress.report(f"Finding a start on {len(data):,} items", sweep, sweeps)
             while not pilot.advance(state, rng, Request(UNLIMITED, 1)).sweeps:
                 pass
-        core = pilot.core(state)
-        ownership = np.zeros((len(self.data), core["ownership"].shape[1]), dtype=np.uint8)
-        ownership[np.delete(np.arange(len(self.data)), others)] = core["ownership"]
-        return core | {"ownership": ownership}
+        return pilot.core(state)
 
     def slots_used(self, core: Arrays) -> int:
         slots = checked(core, "ownership", (len(self.data), None), 0, 1).shape[1]

@@ -23,6 +23,9 @@ class Likelihood(Protocol):
 
     def first_images(self, features: int, rng: np.random.Generator) -> Arrays: ...
 
+    def background(self) -> float:
+        """The level that most cells sit at, if it is large beside what varies; otherwise 0."""
+
     def allocate(self, core: Arrays, values: np.ndarray, capacity: int) -> Any: ...
 
     def images(self, draws: Arrays) -> np.ndarray:
@@ -55,6 +58,11 @@ class LinearGaussian:
 
     def first_images(self, features: int, rng: np.random.Generator) -> Arrays:
         return {}
+
+    def background(self) -> float:
+        seen = self.cells[~np.isnan(self.cells)]
+        level = float(np.median(seen)) if seen.size else 0.0
+        return level if 0 < root_mean_square(seen[:, None] - level)[0] < 1.5 * abs(level) else 0.0
 
     def allocate(self, core: Arrays, values: np.ndarray, capacity: int) -> Any:
         return kernels.linear_gaussian.blank(self.pixels, values, capacity)
@@ -93,6 +101,9 @@ class NoisyOr:
 
     def first_images(self, features: int, rng: np.random.Generator) -> Arrays:
         return {"images": (rng.random((features, self.cells.shape[1])) < self.hypers[-1].first_value).astype(np.uint8)}
+
+    def background(self) -> float:
+        return 0.0
 
     def allocate(self, core: Arrays, values: np.ndarray, capacity: int) -> Any:
         likelihood = kernels.noisy_or.blank(self.cells, values, capacity)

@@ -77,11 +77,11 @@ class ProcessParams(Params):
             "around",
             when=inherited("offset"),
         ),
-    ] = 1.0
+    ] = "auto"
     centre: Annotated[
         float | Numbers | Auto,
         Control("centre", "The x at which the intercept is taken. 'auto' is its mean.", "c", when=inherited("centre")),
-    ] = 0.0
+    ] = "auto"
     mean: Annotated[
         float | Auto | Learn,
         Control("prior mean", "The function's value far from any data. 'auto' is the mean of y.", "m"),
