@@ -10,7 +10,7 @@ from importlib import import_module
 from time import perf_counter
 from typing import Any
 
-from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from cogsim import progress
 from cogsim.engine.protocol import Model
@@ -21,6 +21,7 @@ from cogsim.ui.snapshot import Photographer, Snapshot
 
 FRAME = 1 / 30
 EDIT = "edit"
+REST_MILLISECONDS = 12
 SLOW_START = 0.3  # seconds; then the new stimuli are shown without waiting for the model
 POLL = 0.2  # seconds between looks at the compiler
 
@@ -53,11 +54,13 @@ class Worker(QObject):
         self._queue: deque[Command] = deque()
         self._wake = threading.Condition()
         self._latest: Snapshot | None = None
-        self._cancelled = self._stopping = False
+        self._cancelled = self._stopping = self._delivering = False
         self._done_serial, self._stride = 0, 1
         self._played_until = self._next_frame = 0.0
         self._show_stimuli_at = math.inf
         self._call_back.connect(self._call, Qt.ConnectionType.QueuedConnection)
+        self._resting = QTimer(self, singleShot=True, interval=REST_MILLISECONDS)
+        self._resting.timeout.connect(self._deliver)
         self._thread = threading.Thread(target=self._loop, name="cogsim worker", daemon=True)
 
     def start(self) -> None:
@@ -104,17 +107,21 @@ class Worker(QObject):
             callback()
 
     def _deliver(self) -> None:
+        """The window rests after each frame, or a stream of them would starve its clicks and timers."""
         with self._wake:
             snapshot, self._latest = self._latest, None
-        if snapshot:
+            self._delivering = snapshot is not None
+        if snapshot and not self._stopping:
+            self._resting.start()  # first, in case drawing fails
             self.snapshot_taken.emit(snapshot)
+            self._resting.start()
 
     def _loop(self) -> None:
         stale = True
         with progress.watching(self._watch):
             while not self._stopping:
                 with self._wake:
-                    if not self._queue and not stale:
+                    if not self._queue and (self.playing or not stale):
                         self.busy_since = None
                         self._wake.wait(self._rest())
                     command = self._queue.popleft() if self._queue else None
@@ -125,10 +132,13 @@ class Worker(QObject):
                 if self._queue and perf_counter() < self._next_frame:
                     continue
                 stale |= bool(self._attempt(self._keep_going))
-                if stale and not self._stopping and (not self.playing or perf_counter() >= self._next_frame):
+                if stale and not self._stopping and (not self.playing or self._frame_due()):
                     self._attempt(self._publish)
                     stale = False
                     import_module("arviz_stats.base")  # slow the first time: better now than as Play begins
+
+    def _frame_due(self) -> bool:
+        return self._latest is None and perf_counter() >= self._next_frame
 
     def _rest(self) -> float | None:
         if self.playing and self._work.bench.run:
@@ -190,8 +200,8 @@ class Worker(QObject):
         compiling = not self._compiler.ready(self._work.model)
         snapshot = self._photographer.take(self._work, self.views, self._done_serial, self.playing, hurried, compiling)
         with self._wake:
-            waiting, self._latest = self._latest, snapshot
-        if waiting is None:
+            under_way, self._delivering, self._latest = self._delivering, True, snapshot
+        if not under_way:
             self._call_back.emit(self._deliver)
         self._next_frame = began + max(FRAME, 2.5 * min(perf_counter() - began, 0.2))
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -26,13 +27,19 @@ BOXES = {  # a box about the point, and where in it the text sits
 }
 
 
+@lru_cache(maxsize=512)
+def point_style(colour: str, paper: str, hollow: bool, rimmed: bool) -> dict[str, Any]:
+    """The same objects each time, or pyqtgraph draws its symbols afresh for every frame."""
+    if hollow:
+        return {"pen": pg.mkPen(colour, width=1.5), "brush": pg.mkBrush(None)}
+    return {"pen": pg.mkPen(paper, width=0.6) if rimmed else pg.mkPen(None), "brush": pg.mkBrush(colour)}
+
+
 class PointsItem(pg.ScatterPlotItem):
     def show_mark(self, mark: Points, palette: Palette) -> None:
-        colour = palette.colour(mark.tone)
-        rim = pg.mkPen(palette.colour("paper"), width=0.6) if mark.size > 4 else pg.mkPen(None)
-        pen, brush = (pg.mkPen(colour, width=1.5), pg.mkBrush(None)) if mark.hollow else (rim, pg.mkBrush(colour))
-        symbol, size = SYMBOLS[palette.symbol(mark.tone)], PIXELS_A_POINT * mark.size
-        self.setData(x=mark.x, y=mark.y, pen=pen, brush=brush, symbol=symbol, size=size, antialias=True)
+        style = point_style(palette.colour(mark.tone), palette.colour("paper"), mark.hollow, mark.size > 4)
+        symbol, size = SYMBOLS[palette.symbol(mark.tone)], PIXELS_A_POINT * round(2 * mark.size) / 2
+        self.setData(x=mark.x, y=mark.y, symbol=symbol, size=size, antialias=True, **style)
 
 
 class LineItem(pg.PlotCurveItem):

@@ -10,7 +10,7 @@ from cogsim.models.clusters.seating import Partitioner
 from cogsim.models.views import count_figure, focus_rings, frames, grid, listed_axis, summary_caption
 
 MOST_COMPARED = 400  # items in the co-assignment view
-MOST_TABLES = 35
+MOST_TABLES, MOST_GUESTS = 35, 200  # more guests than this would not be told apart
 TABLE_RADIUS, SEAT_RADIUS, ROW_HEIGHT = 0.22, 0.31, 1.25
 
 
@@ -71,6 +71,7 @@ def restaurant(scene: Scene) -> Figure:
     marks: list[Mark] = []
     for place, k in enumerate(tables.tolist()):
         guests = np.flatnonzero(seating.assignment == k)
+        guests = np.union1d(guests[:MOST_GUESTS], np.intersect1d(guests, scene.items))
         angle, radius = seats(len(guests))
         x[guests], y[guests] = left[place] + radius * np.sin(angle), top[place] + radius * np.cos(angle)
         marks.append(Shapes(discs(left[[place]], top[[place]], TABLE_RADIUS), opacity=0.22, tone=k))
