@@ -9,10 +9,11 @@ from cogsim import progress
 from cogsim.data.table import Table
 from cogsim.engine.examples import examples
 from cogsim.engine.project import Entry, Project
-from cogsim.engine.protocol import Model
+from cogsim.engine.protocol import Model, Scene
 from cogsim.engine.run import Run
 from cogsim.engine.setup import Setup
 from cogsim.errors import InputError
+from cogsim.figures import Figure
 
 NOT_STARTED = "Starting the model was cancelled. Restart to try again."
 
@@ -85,6 +86,7 @@ class Workbench:
     def __init__(self, model: Model) -> None:
         self.model = model
         self.benches: dict[Model, Bench] = {}
+        self.selected: int | None = None  # the row picked in an editor, until the run moves
         self._aside: list[Entry] = []  # further runs of a model in the open project, kept so that a save loses none
         self.offer: Setup | None = None  # the last model's, if this one can take its stimuli
 
@@ -96,6 +98,15 @@ class Workbench:
         if model not in self.benches:
             self.benches[model] = Bench(Entry(next(iter(examples(model).values())).setup()))
         return self.benches[model]
+
+    def scene(self, most: int | None = None, decision: bool = False) -> Scene:
+        run = self.bench.running
+        scene, concerned = run.scene(most, decision), run.decision.items if run.decision and run.place.step else ()
+        return replace(scene, near=next(iter(concerned), 0) if self.selected is None else self.selected)
+
+    def figure(self, name: str) -> Figure:
+        """For export: the rows that are on screen, from all the draws, with nothing pointed at."""
+        return self.model.view(name).draw(self.scene())
 
     def switch(self, model: Model) -> None:
         if model is not self.model:

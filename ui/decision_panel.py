@@ -9,8 +9,6 @@ from cogsim.ui.snapshot import Snapshot
 from cogsim.ui.theme import Theme
 from cogsim.ui.widgets import STRETCH, column, label, say
 
-MOST_ROWS = 7  # then it scrolls
-
 
 class DecisionPanel(QFrame):
     def __init__(self, theme: Theme) -> None:
@@ -28,11 +26,14 @@ class DecisionPanel(QFrame):
         self.table.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.table.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.table.verticalHeader().hide()
+        self.table.setMinimumHeight(1)  # it gives way to the words, and scrolls
         self.table.verticalHeader().setMinimumSectionSize(10)
         self.table.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 6)
         self.table.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         heading = label("THIS DECISION", "heading")
-        self.setLayout(column(heading, self.subject, self.table, self.outcome, self._legend, STRETCH, margin=8))
+        layout = column(heading, self.subject, self.table, self.outcome, self._legend, STRETCH, margin=8)
+        layout.setStretchFactor(self.table, 1)
+        self.setLayout(layout)
         self._show_words("", "")
 
     def show_snapshot(self, snapshot: Snapshot) -> None:
@@ -78,8 +79,9 @@ class DecisionPanel(QFrame):
                 if chosen:
                     cell.setBackground(QColor(self._theme.colours["tint"]))
                 table.setItem(index, place, cell)
-        rows = min(len(decision.options), MOST_ROWS)
-        table.setFixedHeight(header.sizeHint().height() + rows * table.verticalHeader().defaultSectionSize())
+        rows = len(decision.options)
+        table.setMaximumHeight(header.sizeHint().height() + rows * table.verticalHeader().defaultSectionSize())
+        self.layout().activate()  # type: ignore[union-attr]
         table.scrollTo(table.model().index(decision.chosen or 0, 0))
 
     def _dot(self, group: int | None) -> QPixmap:

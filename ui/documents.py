@@ -124,7 +124,7 @@ class Documents(QObject):
             model, data, explanation = placed
             self._stimuli.replace("open stimuli", model, data, model.params(), finish=True)
             self.opened.emit(explanation)
-            self._note_edit()
+            self._own = True
 
     def _note_edit(self) -> None:
         self._own = True

@@ -94,7 +94,7 @@ class ExportDialog(QDialog):
         def draw(work: Workbench) -> bytes:
             from cogsim.figures.export import render
 
-            return render(work.bench.running.figure(name), "png", page)
+            return render(work.figure(name), "png", page)
 
         self.problem.hide()
         self._worker.submit(draw, "preview", self._show_preview, self._refuse)
@@ -117,7 +117,7 @@ class ExportDialog(QDialog):
         def write(work: Workbench) -> None:
             from cogsim.figures.export import save
 
-            save(work.bench.running.figure(name), path, page)
+            save(work.figure(name), path, page)
 
         def written(_: None) -> None:
             self.accept()

@@ -72,7 +72,7 @@ class Photographer:
         run = bench.run
         if run is not self._subject or not hurried:
             self._subject, self._parts = run, {}
-        scene = cache(lambda: run.scene(MOST_DRAWS, decision=not (playing and hurried and run.place.step == 0)))
+        scene = cache(lambda: work.scene(MOST_DRAWS, decision=not (playing and hurried and run.place.step == 0)))
         figures = {view.name: self._paced(view.name, partial(drawn, view, scene)) for view in wanted}
         diagnostics = self._paced("diagnostics", lambda: self._diagnose(run))
         state = RunState(

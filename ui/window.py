@@ -59,7 +59,7 @@ class Window(QMainWindow):
         self.worker.start()
 
     def _lay_out(self) -> None:
-        right = splitter(Qt.Orientation.Vertical, {self.decision: 290, self.notes: 250})
+        right = splitter(Qt.Orientation.Vertical, {self.decision: 315, self.notes: 225})
         middle = splitter(Qt.Orientation.Horizontal, {self.panes: 800, right: 315}, grows=0)
         work, whole = QWidget(), QWidget()
         layout = column(self.banner, middle, self.timeline)
@@ -92,6 +92,7 @@ class Window(QMainWindow):
         self.timeline.scrubbed.connect(self.transport.drag_to)
         self.timeline.burn_chosen.connect(lambda burn: self.worker.submit(lambda work: work.bench.set_burn(burn)))
         self.transport.moved.connect(self.banner.hide)
+        self.transport.moved.connect(lambda: self.stimuli.select(None))
         self.documents.announced.connect(self.status.announce)
         self.documents.opened.connect(self._opened)
         self.stimuli.announced.connect(self.status.announce)

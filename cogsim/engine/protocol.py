@@ -12,6 +12,7 @@ from cogsim.engine.decision import Decision
 from cogsim.engine.params import Params
 from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample, Summary
+from cogsim.errors import unknown
 from cogsim.figures import Figure
 
 State = TypeVar("State")
@@ -100,6 +101,7 @@ class Scene:
     summary: Summary | None  # None until a sweep has been kept
     decision: Decision | None
     caption: str  # for a view of the current state
+    near: int = 0  # the row to keep in sight, in a view with room for only some
 
     @property
     def items(self) -> np.ndarray:
@@ -129,3 +131,9 @@ class Model:
     views: Sequence[View]  # the window opens on the first few
     inputs: Mapping[str, str] = field(default_factory=dict)  # further tables it can take, with their purpose
     drawing: Mapping[str, Any] = field(default_factory=dict)  # parameters that suit its editor's blank canvas
+
+    def view(self, name: str) -> View:
+        views = {view.name: view for view in self.views}
+        if name not in views:
+            raise unknown(f"view of {self.name}", name, views)
+        return views[name]

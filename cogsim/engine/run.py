@@ -19,7 +19,7 @@ from cogsim.engine.history import Leg, Place
 from cogsim.engine.protocol import UNLIMITED, Algorithm, Scene
 from cogsim.engine.setup import Setup, whole
 from cogsim.engine.summary import Sample, Summary
-from cogsim.errors import InputError, plural, unknown
+from cogsim.errors import InputError, plural
 from cogsim.figures import Figure
 from cogsim.files import AnyPath
 
@@ -101,10 +101,7 @@ class Run:
 
     def figure(self, name: str, burn: int | None = None) -> Figure:
         """One of the model's views, as the run now stands."""
-        views = {view.name: view for view in self.setup.model.views}
-        if name not in views:
-            raise unknown(f"view of {self.setup.model.name}", name, views)
-        return views[name].draw(self.scene(burn=burn))
+        return self.setup.model.view(name).draw(self.scene(burn=burn))
 
     def save(self, path: AnyPath) -> None:
         """Write a project file, which `cogsim.load` resumes exactly, even in the middle of a sweep."""

@@ -54,10 +54,10 @@ def listed_axis(label: str, names: list[str] | tuple[str, ...], downward: bool =
     return Axis(label, limits[::-1] if downward else limits, named_ticks(names))
 
 
-def grid(count: int, cell_aspect: float = 1.0) -> tuple[np.ndarray, np.ndarray, int, int]:
-    """The column and row of each cell, and the numbers of columns and rows, to fill a wide pane."""
+def grid(count: int, cell_aspect: float, pane_aspect: float) -> tuple[np.ndarray, np.ndarray, int, int]:
+    """The column and row of each cell, and the numbers of columns and rows, to fill a pane best."""
     count = max(count, 1)
-    columns = min(range(1, count + 1), key=lambda n: max(n * cell_aspect / 1.9, math.ceil(count / n)))
+    columns = min(range(1, count + 1), key=lambda n: max(n * cell_aspect / pane_aspect, math.ceil(count / n)))
     row, column = np.divmod(np.arange(count), columns)
     return column, row, columns, int(row[-1]) + 1
 
@@ -65,6 +65,6 @@ def grid(count: int, cell_aspect: float = 1.0) -> tuple[np.ndarray, np.ndarray, 
 def page_of(scene: Scene, size: int) -> tuple[np.ndarray, str]:
     """As many rows as there is room for, the current one among them, and words to say which."""
     count = len(scene.algorithm.data)
-    first = int(scene.items[0]) // size * size if len(scene.items) else 0
+    first = min(scene.near, count - 1) // size * size
     rows = np.arange(first, min(first + size, count))
     return rows, "" if count <= size else f" ({first + 1}–{rows[-1] + 1} of {count:,})"

@@ -14,7 +14,7 @@ from cogsim.engine.run import Run
 from cogsim.models import REGISTRY
 from cogsim.ui import system
 from cogsim.ui.compiler import Compiler
-from cogsim.ui.panes import CELLS
+from cogsim.ui.panes import CELLS, PIXELS
 
 Key, CONTROL, SHIFT = Qt.Key, Qt.KeyboardModifier.ControlModifier, Qt.KeyboardModifier.ShiftModifier
 
@@ -172,6 +172,14 @@ def test_closing_asks_before_losing_a_drawing(user):
     assert not user.window.isVisible()
 
 
+def test_clicking_an_image_turns_the_reconstructions_to_it(user):
+    user.choose_model("features")
+    strip = user.window.panes.panes[0].editors[PIXELS].strip
+    strip.scrollToBottom()
+    user.click(strip.viewport(), strip.visualRect(strip.model().index(29)).center())
+    assert "25–30 of 30" in user.window.panes.panes[2].figure.caption
+
+
 def test_hovering_names_the_item(user):
     pane = user.window.panes.panes[0]
     user.qtbot.mouseMove(pane.canvas.viewport(), pane.canvas.position_of(*user.data.values[16]))
@@ -217,7 +225,7 @@ def test_every_view_of_every_example_is_drawn_in_both_themes(user, model):
             user.choose(pane.choice, view.title)
             assert pane.figure is not None
             picture = pane.canvas.grab().toImage()
-            assert picture.pixelColor(1, picture.height() - 1).name() == user.window.theme.colours["paper"]
+            assert picture.pixelColor(picture.width() - 1, 0).name() == user.window.theme.colours["paper"]
             assert len(set(np.frombuffer(picture.constBits(), np.uint32))) > 3
 
 

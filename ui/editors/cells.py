@@ -118,6 +118,7 @@ class CellEditor(QWidget):
         }
         self.setLayout(column(self.grid, self.problem, row(*self.buttons.values(), STRETCH)))
         self._cells.typed.connect(lambda at, of, text: self._edit("edit a cell", lambda t: retyped(t, of, {at: text})))
+        self.grid.pressed.connect(lambda index: stimuli.select(index.row()))
         self.grid.cleared.connect(self._clear)
         stimuli.changed.connect(self._follow)
 

@@ -84,6 +84,7 @@ class Easel(QWidget):
         with QPainter(self) as painter:
             painter.drawImage(frame, self.image)
             painter.setPen(QColor(128, 128, 128, 110))
+            painter.drawRect(frame)
             for x in range(self.image.width() + 1 if cell >= 6 else 0):
                 painter.drawLine(frame.topLeft() + QPointF(x * cell, 0), frame.bottomLeft() + QPointF(x * cell, 0))
             for y in range(self.image.height() + 1 if cell >= 6 else 0):
@@ -141,6 +142,7 @@ class PixelEditor(QWidget):
         self.easel.touched.connect(self._paint)
         self.easel.lifted.connect(lambda: stimuli.commit("paint"))
         self.strip.selectionModel().currentChanged.connect(lambda index, _: self._select(index.row()))
+        self.strip.pressed.connect(lambda index: stimuli.select(index.row()))
         self._size.activated.connect(self._resize_all)
         stimuli.changed.connect(self._follow)
         self._follow()

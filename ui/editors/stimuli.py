@@ -61,6 +61,7 @@ class Stimuli(QObject):
         self._stacks: dict[Model, QUndoStack] = {}
         self._with_runs: deque[Keepsake] = deque()
         self._stroke: Keepsake | None = None
+        self._selected: int | None = None
 
     def follow(self, setup: Setup) -> None:
         """Take up the worker's state, once it has caught up with every command."""
@@ -98,6 +99,12 @@ class Stimuli(QObject):
     def start_drawing(self) -> None:
         if model := self._model:
             self.replace("new drawing", model, BLANK[model.stimuli](), model.params.parse(model.drawing), finish=True)
+
+    def select(self, row: int | None) -> None:
+        """Views with room for only some rows turn to this one."""
+        if row != self._selected:
+            self._selected = row
+            self._worker.submit(lambda work: setattr(work, "selected", row), "select")
 
     def forget(self) -> None:
         self._with_runs.clear()

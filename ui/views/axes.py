@@ -79,7 +79,7 @@ class NamedAxis(pg.AxisItem):
         """One level of round numbers, as many as there is room for."""
         if high == low:
             return []
-        wanted = abs(high - low) / max(3.0, size / (60 if self.orientation == "bottom" else 28))
+        wanted = abs(high - low) / max(4.0, size / (60 if self.orientation == "bottom" else 28))
         power = 10.0 ** int(f"{wanted:e}".split("e")[1])
         return [(next(step * power for step in (1, 2, 5, 10) if step * power >= 0.8 * wanted), 0)]
 
@@ -126,5 +126,5 @@ class ColourKey(pg.GraphicsWidget):
             painter.drawText(QRectF(4, top, 40, 16), Align.AlignLeft, text.center(5))
         painter.translate(QPointF(24, height))
         painter.rotate(-90)
-        text = painter.fontMetrics().elidedText(matrix.label, Qt.TextElideMode.ElideRight, int(height) - 30)
+        text = painter.fontMetrics().elidedText(matrix.label, Qt.TextElideMode.ElideRight, int(height) - 24)
         painter.drawText(QRectF(0, 0, height, 16), Align.AlignCenter, text)

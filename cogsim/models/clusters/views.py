@@ -46,7 +46,7 @@ def matrix(scene: Scene) -> Figure:
     borders = np.flatnonzero(np.diff(ids)) + 0.5
     rows = np.flatnonzero(np.isin(items, scene.items))
     marks: list[Mark] = [
-        Matrix(shades, row_items=items, readings=data.values[items], label="scaled by column"),
+        Matrix(shades, row_items=items, readings=data.values[items], label="rescaled"),
         Matrix(ids[:, None].astype(float), "ids", extent=(-0.5 - strip, -0.5 - strip / 4, -0.5, len(items) - 0.5)),
         Line(np.tile([-0.5 - strip, width - 0.5, np.nan], len(borders)), np.repeat(borders, 3)),
         Line(*frames(np.array(-0.5), rows - 0.5, np.array(width - 0.5), rows + 0.5), width=2, tone="focus"),
@@ -65,7 +65,7 @@ def restaurant(scene: Scene) -> Figure:
     seating, names = algorithm.seating(scene), algorithm.data.row_names
     sizes = np.bincount(seating.assignment)
     tables = np.sort(np.argsort(-sizes, kind="stable")[: min(np.count_nonzero(sizes), MOST_TABLES)])
-    column, row, columns, rows = grid(len(tables) + 1, 1 / ROW_HEIGHT)
+    column, row, columns, rows = grid(len(tables) + 1, 1 / ROW_HEIGHT, 2.0)
     left, top = column.astype(float), -ROW_HEIGHT * row
     x, y = np.full((2, len(names)), np.nan)
     marks: list[Mark] = []

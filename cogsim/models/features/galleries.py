@@ -14,7 +14,7 @@ from cogsim.models.features.gibbs import Features, GibbsFeatures
 from cogsim.models.views import NO_DRAWS, frames, grid, listed_axis, page_of
 
 MOST_PICTURES = 24
-PAIRS_SHOWN = 9
+PAIRS_SHOWN = 12
 
 
 def current(scene: Scene) -> Features:
@@ -74,7 +74,7 @@ def gallery(data: Table, cells: np.ndarray, labels: Sequence[str], tones: Sequen
     gap = math.ceil(max(height, width) / 8)
     entry_width = across * (width + gap) - gap
     pitch_x, pitch_y = entry_width + (1 + across) * gap, height + 3 * gap
-    column, row, columns, rows_needed = grid(len(cells), pitch_x / pitch_y)
+    column, row, columns, rows_needed = grid(len(cells), pitch_x / pitch_y, 1.8 if across > 1 else 1.35)
     left, top = column * pitch_x, row * pitch_y
     mosaic = np.full((rows_needed * pitch_y, columns * pitch_x), np.nan)
     marks: list[Mark] = [Matrix(mosaic, "grey", limits, label="pixel value")]
