@@ -1,17 +1,11 @@
-"""Learning hyperparameters by slice sampling (Neal 2003), on the log scale or, for a probability, the logit.
-
-A kernel cannot be handed a function, so the caller runs the loop:
-
-    hyper.open_slice(index, log_fit(), tape, rng)
-    while not hyper.on_slice(index, log_fit(), tape, rng): pass
-"""
+"""Learning hyperparameters by slice sampling (Neal 2003), on the log scale or, for a probability, the logit."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from cogsim.kernels.jit import with_methods
+from cogsim.kernels.jit import part, with_methods
 from cogsim.kernels.tape import CHOSEN, EXTRA, GO, OPTIONS, STAY, Tape
 
 GAMMA, LOG_NORMAL, LOGIT_NORMAL = range(3)
@@ -70,3 +64,17 @@ class Hyperparameters(NamedTuple):
     def write_row(self, option: int, index: int, log_fit: float, tape: Tape) -> None:
         tape.offer(option, index, self.log_density(index), log_fit)
         tape.table[option, EXTRA] = self.values[index]
+
+    def write_values(self, trace: np.ndarray) -> None:
+        for index, value in enumerate(self.values):
+            trace[index] = value
+
+
+@part
+def learn(state: Any, which: int, move: int, tape: Tape, rng: np.random.Generator) -> None:
+    """Redraw one of the learnt ones. The state has `hyper`, and `log_fit_of(index)` for the terms that it enters."""
+    index = state.hyper.learnt[which]
+    tape.note(move, index, 0, 0, 0)
+    state.hyper.open_slice(index, state.log_fit_of(index), tape, rng)
+    while not state.hyper.on_slice(index, state.log_fit_of(index), tape, rng):
+        pass

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cogsim.kernels.hyperparameters import Hyperparameters
+from cogsim.kernels.hyperparameters import Hyperparameters, learn
 from cogsim.kernels.ibp import Ownership
-from cogsim.kernels.jit import kernel, part
+from cogsim.kernels.jit import kernel, part, with_methods
 from cogsim.kernels.linear_gaussian import LinearGaussian
 from cogsim.kernels.noisy_or import NoisyOr
 from cogsim.kernels.recombination import recombine
@@ -20,6 +20,7 @@ CLOSED = -1
 NEGLIGIBLE = 40.0  # log units below the best option: far beneath a double's resolution
 
 
+@with_methods
 class Buffet(NamedTuple):
     own: Ownership
     likelihood: LinearGaussian | NoisyOr
@@ -30,6 +31,11 @@ class Buffet(NamedTuple):
     built: np.ndarray  # one value: whether the caches are filled
     slots: np.ndarray  # scratch from here on
     items: np.ndarray
+
+    def log_fit_of(self, index: int) -> float:
+        if index == ALPHA:
+            return self.own.log_ownership(self.hyper.values[ALPHA])
+        return self.likelihood.log_images(self.own) + self.likelihood.log_data(self.own)
 
 
 @kernel
@@ -54,7 +60,7 @@ def advance(state: Buffet, tape: Tape, draws: tuple[np.ndarray, np.ndarray], rng
         elif move == RECOMBINE:
             recombine(own, state.likelihood, state.hyper.values[ALPHA], state.slots, state.items, move, tape, rng)
         elif move == LEARN:
-            learn(state, state.hyper.learnt[index], tape, rng)
+            learn(state, index, move, tape, rng)
         else:
             tape.note(move, 0, 0, 0, 0)
         tape.made[DECISIONS] += 1
@@ -81,8 +87,7 @@ def record(state: Buffet, trace: np.ndarray, ownership: np.ndarray, images: np.n
     own, likelihood = state.own, state.likelihood
     trace[0] = own.in_use(state.slots)
     trace[1] = own.log_ownership(state.hyper.values[ALPHA]) + likelihood.log_images(own) + likelihood.log_data(own)
-    for index, value in enumerate(state.hyper.values):
-        trace[2 + index] = value
+    state.hyper.write_values(trace[2:])
     for item in range(len(own.z)):
         for k in range(own.top[0]):
             ownership[item, k] = own.z[item, k]
@@ -176,18 +181,3 @@ def redraw_image(state: Buffet, tape: Tape, rng: np.random.Generator) -> None:
     likelihood.lift(own, column)
     likelihood.settle(own, column, True, rng)
     tape.offer(1, 1, likelihood.log_images(own), likelihood.log_data(own))
-
-
-@part
-def learn(state: Buffet, index: int, tape: Tape, rng: np.random.Generator) -> None:
-    tape.note(LEARN, index, 0, 0, 0)
-    state.hyper.open_slice(index, log_fit_of(state, index), tape, rng)
-    while not state.hyper.on_slice(index, log_fit_of(state, index), tape, rng):
-        pass
-
-
-@part
-def log_fit_of(state: Buffet, index: int) -> float:
-    if index == ALPHA:
-        return state.own.log_ownership(state.hyper.values[ALPHA])
-    return state.likelihood.log_images(state.own) + state.likelihood.log_data(state.own)

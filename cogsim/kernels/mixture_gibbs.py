@@ -7,8 +7,8 @@ import numpy as np
 
 from cogsim.kernels import crp
 from cogsim.kernels.conjugate import Clusters
-from cogsim.kernels.hyperparameters import Hyperparameters
-from cogsim.kernels.jit import kernel, part
+from cogsim.kernels.hyperparameters import Hyperparameters, learn
+from cogsim.kernels.jit import kernel, part, with_methods
 from cogsim.kernels.tape import DECISIONS, INDEX, MOVE, SWEEPS, Cursor, Tape, below, shuffle
 
 RESEAT, SPLIT_MERGE, LEARN = range(3)
@@ -16,6 +16,7 @@ ALPHA = 4  # after the likelihood's hyperparameters
 SPARE = 3  # slots above the top that a split-merge proposal works in
 
 
+@with_methods
 class Restaurant(NamedTuple):
     assignment: np.ndarray  # a cluster's slot is its id: the lowest that was free at its birth
     clusters: Clusters
@@ -24,6 +25,12 @@ class Restaurant(NamedTuple):
     top: np.ndarray  # one value: no slot from here on is in use
     members: np.ndarray  # scratch, as is the next
     sides: np.ndarray
+
+    def log_fit_of(self, index: int) -> float:
+        """Learning comes last in a sweep, so the rebuild that follows brings the predictions up to date."""
+        if index == ALPHA:
+            return crp.log_partition(self.clusters.sizes, self.hyper.values[ALPHA])
+        return self.clusters.log_likelihood()
 
 
 @kernel
@@ -41,7 +48,7 @@ def advance(state: Restaurant, tape: Tape, draws: tuple[np.ndarray], rng: np.ran
         elif move == SPLIT_MERGE:
             split_or_merge(state, tape, rng)
         elif move == LEARN:
-            learn(state, state.hyper.learnt[index], tape, rng)
+            learn(state, index, move, tape, rng)
         else:
             tape.note(move, 0, 0, 0, 0)
         tape.made[DECISIONS] += 1
@@ -70,8 +77,7 @@ def record(state: Restaurant, trace: np.ndarray, draw: np.ndarray) -> None:
     for size in clusters.sizes:
         trace[0] += size > 0
     trace[1] = log_joint
-    for index, value in enumerate(state.hyper.values):
-        trace[2 + index] = value
+    state.hyper.write_values(trace[2:])
 
 
 @part
@@ -163,19 +169,3 @@ def allocate(state: Restaurant, count: int, left: int, both: int, rng: np.random
         clusters.refresh(left + side)
         clusters.seat(item, both, 1)
     return log_allocation
-
-
-@part
-def learn(state: Restaurant, index: int, tape: Tape, rng: np.random.Generator) -> None:
-    """These come last in a sweep, so the rebuild that follows brings the predictions up to date."""
-    tape.note(LEARN, index, 0, 0, 0)
-    state.hyper.open_slice(index, log_fit_of(state, index), tape, rng)
-    while not state.hyper.on_slice(index, log_fit_of(state, index), tape, rng):
-        pass
-
-
-@part
-def log_fit_of(state: Restaurant, index: int) -> float:
-    if index == ALPHA:
-        return crp.log_partition(state.clusters.sizes, state.hyper.values[ALPHA])
-    return state.clusters.log_likelihood()
