@@ -10,7 +10,6 @@ from PySide6.QtGui import QPainter, QPaintEvent, QWheelEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QComboBox,
-    QFrame,
     QHBoxLayout,
     QLabel,
     QLayout,
@@ -57,12 +56,6 @@ def chip(text: str, help_text: str, clicked: Callable[[], None] | None = None) -
     made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
     if clicked:
         made.clicked.connect(lambda: clicked())
-    return made
-
-
-def card() -> QFrame:
-    made = QFrame()
-    made.setProperty("role", "card")
     return made
 
 

@@ -124,6 +124,7 @@ class Worker(QObject):
                     if not self._queue and (self.playing or not stale):
                         self.busy_since = None
                         self._wake.wait(self._rest())
+                        self._cancelled = False  # a click that came too late is not for the next command
                     command = self._queue.popleft() if self._queue else None
                 self.busy_since, self.task = perf_counter(), ("", 0, 0)
                 if command:

@@ -1,13 +1,17 @@
 import gc
 
 import pytest
-from PySide6.QtCore import QPoint, QSettings, Qt, QTimer
+from PySide6.QtCore import QPoint, QPointF, QSettings, Qt, QTimer
 from PySide6.QtWidgets import QApplication, QLineEdit
 
 from cogsim.models import find
 from cogsim.ui.window import Window
 
 LEFT = Qt.MouseButton.LeftButton
+
+
+def position_on(canvas, x, y):
+    return canvas.mapFromScene(canvas.box.mapViewToScene(QPointF(x, y)))
 
 
 class User:
@@ -54,7 +58,7 @@ class User:
     def stroke(self, *places, canvas=None, pause=0):
         """Places are in the figure's own units."""
         canvas = canvas or self.window.panes.panes[0].canvas
-        self.drag(canvas.viewport(), *(canvas.position_of(*place) for place in places), pause=pause)
+        self.drag(canvas.viewport(), *(position_on(canvas, *place) for place in places), pause=pause)
 
     def take_tool(self, name):
         if self.window.tools.in_hand != name:

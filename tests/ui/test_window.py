@@ -15,6 +15,7 @@ from cogsim.models import REGISTRY
 from cogsim.ui import system
 from cogsim.ui.compiler import Compiler
 from cogsim.ui.panes import CELLS, PIXELS
+from tests.ui.conftest import position_on
 
 Key, CONTROL, SHIFT = Qt.Key, Qt.KeyboardModifier.ControlModifier, Qt.KeyboardModifier.ShiftModifier
 
@@ -182,7 +183,7 @@ def test_clicking_an_image_turns_the_reconstructions_to_it(user):
 
 def test_hovering_names_the_item(user):
     pane = user.window.panes.panes[0]
-    user.qtbot.mouseMove(pane.canvas.viewport(), pane.canvas.position_of(*user.data.values[16]))
+    user.qtbot.mouseMove(pane.canvas.viewport(), position_on(pane.canvas, *user.data.values[16]))
     user.wait(lambda: pane.caption.text().startswith("item 17: cluster"))
     assert f"size {user.data.values[16, 0]:g}" in pane.caption.text()
 

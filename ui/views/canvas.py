@@ -3,7 +3,7 @@
 from typing import Any
 
 import pyqtgraph as pg
-from PySide6.QtCore import QEvent, QPoint, QPointF, Qt, Signal
+from PySide6.QtCore import QEvent, Qt, Signal
 from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QFrame
 
@@ -71,9 +71,6 @@ class Canvas(pg.GraphicsView):
     def pixel(self) -> Pair:
         width, height = self.box.viewPixelSize()
         return abs(width), abs(height)
-
-    def position_of(self, x: float, y: float) -> QPoint:
-        return self.mapFromScene(self.box.mapViewToScene(QPointF(x, y)))
 
     def _frame(self, figure: Figure) -> None:
         self._axes["bottom"].show_axis(figure.x, self.theme.palette)

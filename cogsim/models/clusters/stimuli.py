@@ -127,7 +127,12 @@ def on_a_line(scene: Scene, seating: Seating, likelihood: Likelihood) -> Figure:
     strip = -top * (0.03 + 0.12 * (np.arange(len(values)) * 0.618034 % 1))  # spread out, so that none hides another
     marks += item_marks(scene, seating, np.where(np.isnan(values), centre, values), strip, np.isnan(values))
     spacing = float(f"{top / 4:.0e}")
-    y = Axis("density", (-0.18 * top, top), [(level, f"{level:.3g}") for level in np.arange(0, top, spacing)])
+    digits = max(0, -math.floor(math.log10(spacing)))
+    y = Axis(
+        "density",
+        (-0.18 * top, top),
+        [(level, f"{level:.{digits}f}" if digits <= 6 else f"{level:.1e}") for level in np.arange(0, top, spacing)],
+    )
     names = likelihood.data.row_names
     return Figure(TITLE, Axis(column.name, limits), y, marks, seating.caption, names=names, canvas=(index, None))
 

@@ -9,6 +9,7 @@ from cogsim.figures.marks import discs
 from cogsim.models.clusters.seating import Partitioner
 from cogsim.models.views import count_figure, focus_rings, frames, grid, listed_axis, summary_caption
 
+MOST_NAMED = 12  # customers in the restaurant
 MOST_COMPARED = 400  # items in the co-assignment view
 MOST_TABLES, MOST_GUESTS = 35, 200  # more guests than this would not be told apart
 TABLE_RADIUS, SEAT_RADIUS, ROW_HEIGHT = 0.22, 0.31, 1.25
@@ -85,9 +86,20 @@ def restaurant(scene: Scene) -> Figure:
         Points(x[seated], y[seated], seating.assignment[seated], seated, dot),
         Text(left, top, [*map(str, sizes[tables]), "α"], room=(0.4, 0.3)),
         Text(left, top - 0.54, titles, room=(0.98, 0.19)),
-        Text(left, top - 0.72, [f"next: {chance:.2f}" for chance in chances], room=(0.98, 0.17), tone="muted"),
+        Text(
+            left,
+            top - 0.72,
+            [f"next: {chance:.{2 if chance >= 0.01 else 3}f}" for chance in chances],
+            room=(0.98, 0.17),
+            tone="muted",
+        ),
         *focus_rings(scene, x, y, dot + 5, leftward=x < np.round(x)),
     ]
+    if len(names) <= MOST_NAMED and max(map(len, names)) <= 3:
+        guests = np.setdiff1d(seated, scene.items)
+        middle = np.round(x[guests]), ROW_HEIGHT * np.round(y[guests] / ROW_HEIGHT)
+        outside = [centre + 1.35 * (place[guests] - centre) for centre, place in zip(middle, (x, y), strict=True)]
+        marks.append(Text(outside[0], outside[1], [names[guest] for guest in guests], room=(0.25, 0.13), tone="muted"))
     hidden = np.count_nonzero(sizes) - len(tables)
     caption = f"{seating.caption}; {hidden} smaller tables not shown" if hidden else seating.caption
     across, down = Axis("", (-0.55, columns - 0.45)), Axis("", (-ROW_HEIGHT * (rows - 1) - 0.85, 0.5))

@@ -88,7 +88,13 @@ class GibbsFeatures(Sampler):
             progress.report(f"Finding a start on {len(data):,} items", sweep, sweeps)
             while not pilot.advance(state, rng, Request(UNLIMITED, 1)).sweeps:
                 pass
-        return pilot.core(state)
+        core = pilot.core(state)
+        used = core["ownership"].any(0)  # low ids again, or colours would repeat
+        return (
+            core
+            | {"ownership": core["ownership"][:, used]}
+            | ({"images": core["images"][used]} if self.kept_pixels else {})
+        )
 
     def slots_used(self, core: Arrays) -> int:
         slots = checked(core, "ownership", (len(self.data), None), 0, 1).shape[1]
