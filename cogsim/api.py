@@ -23,4 +23,7 @@ def start(
 def load(path: AnyPath) -> Run:
     """Resume a project's run where it was saved. Of several, it is the one that was on show."""
     saved = project.read(path, models.find)
-    return Run.reopened(saved.entries[saved.active])
+    with project.opening(path), project.distrusted():
+        run = Run.reopened(saved.entries[saved.active])
+        run.whereabouts()  # a saved state that cannot be restored shows itself here
+    return run

@@ -1,6 +1,6 @@
 """The one error that users are meant to see, and help with wording it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
 
@@ -23,6 +23,11 @@ def unknown(kind: str, name: str, known: Iterable[str]) -> InputError:
     else:
         way_out = "There are none to choose from."
     return InputError(f"There is no {kind} called '{name}'. {way_out}")
+
+
+def listed(names: Sequence[str], most: int = 12) -> str:
+    quoted = [f"'{name}'" for name in names[:most]] + [f"{len(names) - most} more"] * (len(names) > most)
+    return " and ".join(filter(None, [", ".join(quoted[:-1]), *quoted[-1:]]))
 
 
 def plural(count: int, noun: str) -> str:

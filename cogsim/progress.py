@@ -1,8 +1,11 @@
 """Long work reports that it is alive; whoever is watching may show that, or cancel it."""
 
-from collections.abc import Callable, Iterator
+import os
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
+from threading import Event
 
 Watcher = Callable[[str, int, int], None]
 
@@ -26,3 +29,25 @@ def watching(watcher: Watcher) -> Iterator[None]:
         yield
     finally:
         _watcher.reset(token)
+
+
+def side_by_side(jobs: Sequence[Callable[[], object]]) -> None:
+    """Run jobs on threads, under this one's watcher. If one fails, or Ctrl-C is pressed, the others are cancelled."""
+    watcher, stopped = _watcher.get(), Event()
+
+    def watch(task: str, done: int, total: int) -> None:
+        if stopped.is_set():
+            raise Cancelled
+        if watcher:
+            watcher(task, done, total)
+
+    def run(job: Callable[[], object]) -> None:
+        with watching(watch):
+            job()
+
+    with ThreadPoolExecutor(min(len(jobs), os.cpu_count() or 1)) as threads:
+        try:
+            for future in [threads.submit(run, job) for job in jobs]:
+                future.result()
+        finally:
+            stopped.set()

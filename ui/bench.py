@@ -1,6 +1,5 @@
 """The work that is open: for each model, its stimuli, settings and run. Only the worker touches it. No Qt."""
 
-import traceback
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -14,13 +13,9 @@ from cogsim.engine.run import Run
 from cogsim.engine.setup import Setup
 from cogsim.errors import InputError
 from cogsim.figures import Figure
+from cogsim.ui.faults import Fault
 
 NOT_STARTED = "Starting the model was cancelled. Restart to try again."
-
-
-def apology(error: Exception) -> InputError:
-    traceback.print_exception(error)
-    return InputError(f"Something went wrong inside cogsim, but your work is still here: {error!r}")
 
 
 class Bench:
@@ -43,7 +38,12 @@ class Bench:
         return self.run
 
     def entry(self) -> Entry:
-        return self.run.entry() if self.run else self._waiting
+        if self.run is None:
+            return self._waiting
+        try:
+            return self.run.entry()
+        except Exception:  # a model that cannot rebuild its state must not stand in the way of a save
+            return Entry(self.run.setup, self.run.legs, self.run.shown)
 
     def start(self) -> None:
         if self.run or self.problem:
@@ -58,7 +58,7 @@ class Bench:
         except progress.Cancelled:
             self.problem = InputError(NOT_STARTED)
         except Exception as error:  # left unrecorded, every later command would try again and fail
-            self.problem = apology(error)
+            self.problem = Fault(error)
 
     def restart(self, finish: bool = False, **changes: Any) -> None:
         """From the beginning, with these fields of the setup changed. `finish` takes a one-pass run to its end."""

@@ -4,15 +4,15 @@ from dataclasses import replace
 from pathlib import Path
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QKeyEvent, QPixmap
-from PySide6.QtWidgets import QCheckBox, QDialog, QDialogButtonBox, QFormLayout, QSpinBox, QWidget
+from PySide6.QtGui import QPixmap
+from PySide6.QtWidgets import QCheckBox, QDialogButtonBox, QFormLayout, QSpinBox, QWidget
 
 from cogsim.engine.protocol import Model
 from cogsim.errors import InputError
 from cogsim.figures.page import DOTS_PER_INCH, FORMATS, MILLIMETRES, Page
 from cogsim.ui.bench import Workbench
 from cogsim.ui.files import ask_where_to_save
-from cogsim.ui.widgets import STRETCH, Choice, column, label, row, say, silently
+from cogsim.ui.widgets import STRETCH, Choice, FormDialog, column, label, row, say, silently
 from cogsim.ui.worker import Worker
 
 SIZES = {"One column": (89, 72), "One and a half columns": (120, 90), "Two columns": (183, 110), "Slide": (200, 112)}
@@ -20,13 +20,12 @@ CUSTOM = "Custom"
 PREVIEW = (560, 420)  # pixels
 
 
-class ExportDialog(QDialog):
+class ExportDialog(FormDialog):
     exported = Signal(Path)
 
     def __init__(self, worker: Worker, parent: QWidget) -> None:
         super().__init__(parent)
         self.setWindowTitle("Export a figure")
-        self.setModal(True)
         self._worker = worker
         self.view, self.kind, self.preset = Choice("View", 18), Choice("Format"), Choice("Size")
         self.kind.addItems([kind.upper() for kind in FORMATS])
@@ -66,11 +65,6 @@ class ExportDialog(QDialog):
         self.show()
         self._redraw()
 
-    def keyPressEvent(self, event: QKeyEvent) -> None:
-        """Enter in a number only confirms the number."""
-        if event.key() not in (Qt.Key.Key_Return, Qt.Key.Key_Enter) or not isinstance(self.focusWidget(), QSpinBox):
-            super().keyPressEvent(event)
-
     def _page(self) -> Page:
         return Page(self.wide.value(), self.high.value(), self.dpi.value(), self.titled.isChecked())
 
@@ -91,16 +85,18 @@ class ExportDialog(QDialog):
         name, page, density = self.view.currentData(), self._page(), self.devicePixelRatioF()
         page = replace(page, dpi=int(25.4 * density * min(PREVIEW[0] / page.width, PREVIEW[1] / page.height)))
 
-        def draw(work: Workbench) -> bytes:
-            from cogsim.figures.export import render
+        def draw(work: Workbench) -> tuple[bytes, str]:
+            from cogsim.figures.export import font_warning, render
 
-            return render(work.figure(name), "png", page)
+            figure = work.figure(name)
+            return render(figure, "png", page), font_warning(figure)
 
         self.problem.hide()
         self._worker.submit(draw, "preview", self._show_preview, self._refuse)
 
-    def _show_preview(self, png: bytes) -> None:
-        picture = QPixmap()
+    def _show_preview(self, drawn: tuple[bytes, str]) -> None:
+        (png, warning), picture = drawn, QPixmap()
+        say(self.problem, warning)
         picture.loadFromData(png)
         picture.setDevicePixelRatio(self.devicePixelRatioF())
         self.preview.setPixmap(picture)

@@ -32,9 +32,10 @@ def launch(path: Path | None) -> int:
     sys.setswitchinterval(0.001)  # every call into Qt gives up the GIL, and would wait this long to get it back
     collector = GarbageCollector(interval=2.0)  # collecting on another thread crashes when it frees a Qt object
     window = Window()
+    sys.excepthook = window.report_fault
     window.show()
     if path:
-        window.documents.open_paths([path])
+        window.open_paths([path])
     code = application.exec()
     collector.timer.stop()
     return code

@@ -27,17 +27,20 @@ def add(menu: QMenu, text: str, do: Callable[[], object], shortcut: Standard | s
 
 
 def build_menus(window: "Window") -> None:
-    bar, documents = window.menuBar(), window.documents
+    bar, documents, opener = window.menuBar(), window.documents, window.opener
     file = bar.addMenu("&File")
     add(file, "&New drawing", window.start_drawing, Standard.New)
-    add(file, "&Open…", documents.choose_files, Standard.Open)
-    add(file, "Open a folder of &images…", documents.choose_images)
+    add(file, "&Open…", window.choose_files, Standard.Open)
+    add(file, "&Import with options…", opener.choose_files, "Ctrl+I")
+    add(file, "Open a folder of i&mages…", opener.choose_images)
+    add(file, "&Read the last file another way…", opener.read_again)
     example_menu, input_menu = file.addMenu("Open an e&xample"), file.addMenu("Open &further input")
     file.addSeparator()
     add(file, "&Save project", documents.save, Standard.Save)
     add(file, "Save project &as…", partial(documents.save, ask=True), "Ctrl+Shift+S")
     file.addSeparator()
     file.addAction(window.export)
+    add(file, "Export s&timuli as CSV…", documents.export_stimuli)
     add(file, "Export summaries as &CSV…", documents.export_summaries)
     add(file, "Export &draws as NetCDF…", documents.export_draws)
     file.addSeparator()
@@ -48,6 +51,8 @@ def build_menus(window: "Window") -> None:
     undo.setShortcuts(Standard.Undo)
     redo.setShortcuts([QKeySequence("Ctrl+Shift+Z"), QKeySequence("Ctrl+Y")])
     edit.addActions([undo, redo])
+    edit.addSeparator()
+    add(edit, "&Paste cells as new stimuli", opener.paste, Standard.Paste)
     edit.addSeparator()
     edit.addActions(window.tools.actions())
     add(edit, "Edit &cells", partial(window.panes.reveal, CELLS), "Ctrl+5")
@@ -81,9 +86,9 @@ def build_menus(window: "Window") -> None:
         for menu in (example_menu, input_menu, view_menu):
             menu.clear()
         for example in examples(window.model).values():
-            add(example_menu, example.title, partial(documents.open_example, example))
+            add(example_menu, example.title, partial(opener.open_example, example))
         for role in window.model.inputs:
-            add(input_menu, f"{role.capitalize()} rows…", partial(documents.choose_input, role))
+            add(input_menu, f"{role.capitalize()} rows…", partial(opener.choose_input, role))
         input_menu.setEnabled(bool(window.model.inputs))
         for each in window.model.views:
             add(view_menu, each.title, partial(window.panes.reveal, each.name))

@@ -13,10 +13,11 @@ from cogsim.ui.editors.cells import CellEditor
 from cogsim.ui.editors.pixels import PixelEditor
 from cogsim.ui.editors.points import PointEditor, PointTools
 from cogsim.ui.editors.stimuli import Stimuli
-from cogsim.ui.snapshot import Snapshot
+from cogsim.ui.faults import Fault
+from cogsim.ui.snapshot import Content, Snapshot
 from cogsim.ui.theme import Theme
 from cogsim.ui.views.canvas import Canvas
-from cogsim.ui.widgets import STRETCH, Choice, OneLine, chip, column, label, row, say, silently
+from cogsim.ui.widgets import STRETCH, Choice, OneLine, chip, column, copy_text, label, row, say, silently
 
 CELLS, PIXELS = "edit:cells", "edit:pixels"
 EDITORS: dict[str, type[CellEditor] | type[PixelEditor]] = {PIXELS: PixelEditor, CELLS: CellEditor}
@@ -45,7 +46,10 @@ class Pane(QFrame):
         self._legend.setWordWrap(True)
         self._legend.setTextFormat(Qt.TextFormat.RichText)
         self._legend.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self._stack.addWidget(self.message)
+        self.details = chip("Copy details", "Copy what went wrong, for a report", lambda: copy_text(self._details))
+        self._words, self._details = QWidget(), ""
+        self._words.setLayout(column(STRETCH, self.message, row(STRETCH, self.details, STRETCH), STRETCH))
+        self._stack.addWidget(self._words)
         self._stack.addWidget(self.canvas)
         self._points, self._hover = PointEditor(self.canvas, tools, stimuli), ""
         header = row(self.choice, STRETCH, *self.tool_buttons.values(), self.enlarge, spacing=2)
@@ -71,15 +75,26 @@ class Pane(QFrame):
                 self.choice.addItem(title, each)
             self.choice.setCurrentIndex(self.choice.findData(key))
 
-    def show_content(self, content: Figure | str) -> None:
+    def show_content(self, content: Content) -> None:
+        try:
+            self._show(content)
+        except Exception as error:  # one broken view must not take the others with it
+            self._show_words(Fault(error, "in this view"))
+
+    def _show_words(self, words: str | Fault) -> None:
+        self.message.setText(str(words))
+        self._details = words.details if isinstance(words, Fault) else ""
+        self.details.setVisible(bool(self._details))
+        self._stack.setCurrentWidget(self._words)
+
+    def _show(self, content: Content) -> None:
         if self.key in EDITORS:
             if self.key not in self.editors:
                 self.editors[self.key] = EDITORS[self.key](self._stimuli)
                 self._stack.addWidget(self.editors[self.key])
             self._stack.setCurrentWidget(self.editors[self.key])
-        elif isinstance(content, str):
-            self.message.setText(content)
-            self._stack.setCurrentWidget(self.message)
+        elif not isinstance(content, Figure):
+            self._show_words(content)
         else:
             self._stack.setCurrentWidget(self.canvas)
             if content is not self.canvas.figure:

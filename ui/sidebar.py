@@ -32,7 +32,7 @@ class Sidebar(QWidget):
         for button in (self.draw, self.open, self.offer):
             button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.draw.setToolTip(tip("Start from a blank canvas. Undo brings these stimuli back."))
-        self.open.setToolTip(tip("Open a CSV file, a .npy array, images or a project. You can also drop them here."))
+        self.open.setToolTip(tip("Open a table, a workbook, arrays, images or a project. You can also drop them here."))
         self.offer.hide()
         models_part = column(label("MODEL", "heading"), self.models)
         stimuli = column(label("STIMULI", "heading"), self.examples, self._size, row(self.draw, self.open), self.offer)

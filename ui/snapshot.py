@@ -1,6 +1,5 @@
 """Everything that the window shows, made by the worker so that the window need only draw it. No Qt."""
 
-import traceback
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cache, partial
@@ -18,8 +17,10 @@ from cogsim.engine.setup import Setup
 from cogsim.errors import InputError
 from cogsim.figures import Axis, Figure, Points, padded
 from cogsim.ui.bench import Bench, Workbench
+from cogsim.ui.faults import Fault
 
 Value = TypeVar("Value")
+Content = Figure | str | Fault  # a figure, or the reason that there is none
 MOST_DRAWS = 256  # a chain, behind a view on screen; exported figures use them all
 MOST_TICKS = 600
 CHEAP = 0.008  # seconds; a part that costs more is redone less often while the run is busy
@@ -51,7 +52,7 @@ class Snapshot:
     problem: InputError | None
     compiling: bool
     run: RunState | None = None
-    figures: dict[str, Figure | str] = field(default_factory=dict)  # or the reason that there is none
+    figures: dict[str, Content] = field(default_factory=dict)
 
 
 class Photographer:
@@ -105,7 +106,7 @@ class Photographer:
         return self._diagnosed[1]
 
 
-def drawn(view: View, scene: Callable[[], Scene]) -> Figure | str:
+def drawn(view: View, scene: Callable[[], Scene]) -> Content:
     try:
         return view.draw(scene())
     except progress.Cancelled:
@@ -113,17 +114,16 @@ def drawn(view: View, scene: Callable[[], Scene]) -> Figure | str:
     except InputError as error:
         return str(error)
     except Exception as error:  # one broken view must not take the others with it
-        traceback.print_exc()
-        return f"This view failed: {error!r}"
+        return Fault(error, "in this view")
 
 
-def without_run(bench: Bench, views: Sequence[View], compiling: bool) -> dict[str, Figure | str]:
+def without_run(bench: Bench, views: Sequence[View], compiling: bool) -> dict[str, Content]:
     """Points can be drawn before any model has seen them."""
     data, model = bench.setup.data, bench.setup.model
     reason = (
         "Waiting for stimuli that the model can take." if bench.problem else COMPILING if compiling else "Starting…"
     )
-    figures: dict[str, Figure | str] = {view.name: reason if len(data) else "No stimuli yet." for view in views}
+    figures: dict[str, Content] = {view.name: reason if len(data) else "No stimuli yet." for view in views}
     columns = [index for index, column in enumerate(data.columns) if not column.discrete]
     if model.stimuli == "points" and len(columns) == 2:
         x, y = (Axis(data.columns[c].name, padded(data.values[:, c], 0.12, data.columns[c].span)) for c in columns)

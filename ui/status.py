@@ -1,12 +1,16 @@
 """Telling the user things: a banner for messages, and a status bar for notes and for work under way."""
 
+from collections.abc import Callable, Mapping
+from functools import partial
 from time import perf_counter
 
-from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QFrame, QProgressBar, QStatusBar
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtWidgets import QFrame, QProgressBar, QStatusBar, QToolButton
 
+from cogsim.errors import InputError
+from cogsim.ui.faults import Fault
 from cogsim.ui.snapshot import COMPILING, Snapshot
-from cogsim.ui.widgets import OneLine, chip, label, restyle, row, tip
+from cogsim.ui.widgets import OneLine, chip, copy_text, label, restyle, row, tip
 from cogsim.ui.worker import Worker
 
 PATIENCE = 0.5  # seconds before work shows its progress
@@ -14,17 +18,32 @@ NEWS_MILLISECONDS = 8000
 
 
 class Banner(QFrame):
+    """A problem, or news, with buttons for what can be done about it."""
+
     def __init__(self) -> None:
         super().__init__()
         self.text = label(wrap=True)
-        layout = row(self.text, chip("Dismiss", "Hide this message", self.hide), margin=6)
-        layout.setStretch(0, 1)
-        self.setLayout(layout)
+        self.text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.buttons: dict[str, QToolButton] = {}
+        self._row = row(self.text, margin=6)
+        self._row.setStretch(0, 1)
+        self.setLayout(self._row)
         self.hide()
 
-    def tell(self, message: str, problem: bool = True) -> None:
-        restyle(self, "role", "alarm" if problem else "notice")
-        self.text.setText(message)
+    def tell(
+        self, message: str | InputError, actions: Mapping[str, Callable[[], None]] | None = None, close: str = "Dismiss"
+    ) -> None:
+        restyle(self, "role", "alarm" if isinstance(message, InputError) else "notice")
+        self.text.setText(str(message))
+        offered: dict[str, Callable[[], object]] = {**(actions or {})}
+        if isinstance(message, Fault):
+            offered["Copy details"] = partial(copy_text, message.details)
+        for button in self.buttons.values():
+            button.hide()
+            button.deleteLater()
+        self.buttons = {text: chip(text, "", do) for text, do in {**offered, close: self.hide}.items()}
+        for button in self.buttons.values():
+            self._row.addWidget(button)
         self.show()
 
 

@@ -11,8 +11,22 @@ from cogsim.figures.palette import DARK, LIGHT, Palette
 
 CHOICES = ("System", "Light", "Dark")
 CHROME = {
-    False: {"window": "#f2f3f6", "button": "#fbfbfc", "tint": "#dfe6f7", "problem": "#a61b1b", "alarm": "#fdeaea"},
-    True: {"window": "#252a34", "button": "#323946", "tint": "#39456a", "problem": "#ff9c94", "alarm": "#4a2a2e"},
+    False: {
+        "window": "#f2f3f6",
+        "button": "#fbfbfc",
+        "tint": "#dfe6f7",
+        "problem": "#a61b1b",
+        "alarm": "#fdeaea",
+        "gap": "#fcf1cf",
+    },
+    True: {
+        "window": "#252a34",
+        "button": "#323946",
+        "tint": "#39456a",
+        "problem": "#ff9c94",
+        "alarm": "#4a2a2e",
+        "gap": "#4a4226",
+    },
 }
 STYLE = """
 QLabel[role="heading"] {{ color: {muted}; font-weight: bold; font-size: 8pt; }}

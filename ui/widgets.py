@@ -6,13 +6,16 @@ from html import escape
 from typing import Any
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QPainter, QPaintEvent, QWheelEvent
+from PySide6.QtGui import QGuiApplication, QKeyEvent, QPainter, QPaintEvent, QWheelEvent
 from PySide6.QtWidgets import (
+    QAbstractSpinBox,
     QBoxLayout,
     QComboBox,
+    QDialog,
     QHBoxLayout,
     QLabel,
     QLayout,
+    QLineEdit,
     QSizePolicy,
     QToolButton,
     QVBoxLayout,
@@ -41,6 +44,10 @@ def tip(text: str) -> str:
     return f"<p>{escape(text)}</p>"
 
 
+def copy_text(text: str) -> None:
+    QGuiApplication.clipboard().setText(text)
+
+
 def restyle(widget: QWidget, name: str, value: Any) -> None:
     if widget.property(name) != value:
         widget.setProperty(name, value)
@@ -48,10 +55,10 @@ def restyle(widget: QWidget, name: str, value: Any) -> None:
         widget.style().polish(widget)
 
 
-def chip(text: str, help_text: str, clicked: Callable[[], None] | None = None) -> QToolButton:
+def chip(text: str, help_text: str, clicked: Callable[[], object] | None = None) -> QToolButton:
     made = QToolButton()
     made.setText(text)
-    made.setToolTip(tip(help_text))
+    made.setToolTip(help_text and tip(help_text))
     made.setProperty("role", "chip")
     made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
     if clicked:
@@ -88,6 +95,19 @@ def silently(widget: QWidget) -> Iterator[None]:
         yield
     finally:
         widget.blockSignals(was_blocked)
+
+
+class FormDialog(QDialog):
+    """Modal, and Enter in a field only confirms the field."""
+
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.setModal(True)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        typing = isinstance(self.focusWidget(), QAbstractSpinBox | QLineEdit | QComboBox)
+        if not typing or event.key() not in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            super().keyPressEvent(event)
 
 
 class OneLine(QLabel):

@@ -1,13 +1,16 @@
 """The main window: it lays the panels out and joins them to the worker."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent, QIcon
 from PySide6.QtWidgets import QMainWindow, QSplitter, QWidget
 
 from cogsim import models
+from cogsim.data import reading
+from cogsim.engine import project
 from cogsim.engine.protocol import Model
 from cogsim.errors import InputError
 from cogsim.resources import FOLDER
@@ -17,8 +20,11 @@ from cogsim.ui.documents import Documents
 from cogsim.ui.editors.points import PointTools
 from cogsim.ui.editors.stimuli import Stimuli
 from cogsim.ui.export_dialog import ExportDialog
+from cogsim.ui.faults import Fault
+from cogsim.ui.files import ask_what_to_open
 from cogsim.ui.menus import build_menus
 from cogsim.ui.notes import Notes
+from cogsim.ui.opening import Opener
 from cogsim.ui.panes import PIXELS, Panes
 from cogsim.ui.sidebar import Sidebar
 from cogsim.ui.snapshot import Snapshot
@@ -31,6 +37,8 @@ from cogsim.ui.worker import Worker
 
 
 class Window(QMainWindow):
+    faulted = Signal(InputError)
+
     def __init__(self) -> None:
         super().__init__()
         everything = list(models.REGISTRY.values())
@@ -51,6 +59,7 @@ class Window(QMainWindow):
         self.large_notes.setWindowTitle("Notes")
         self.large_notes.resize(640, 660)
         self.banner, self.status = Banner(), Status(self.worker)
+        self.opener = Opener(self, self.worker, self.stimuli, self.banner, self.theme)
         self._lay_out()
         self._connect()
         build_menus(self)
@@ -62,8 +71,8 @@ class Window(QMainWindow):
         right = splitter(Qt.Orientation.Vertical, {self.decision: 315, self.notes: 225})
         middle = splitter(Qt.Orientation.Horizontal, {self.panes: 800, right: 315}, grows=0)
         work, whole = QWidget(), QWidget()
-        layout = column(self.banner, middle, self.timeline)
-        layout.setStretch(1, 1)
+        layout = column(self.documents.recovery, self.banner, middle, self.timeline)
+        layout.setStretch(2, 1)
         work.setLayout(layout)
         layout = column(splitter(Qt.Orientation.Horizontal, {self.sidebar: 228, work: 1120}, grows=1))
         layout.setContentsMargins(6, 2, 6, 0)
@@ -79,14 +88,15 @@ class Window(QMainWindow):
 
     def _connect(self) -> None:
         self.worker.snapshot_taken.connect(self._show_snapshot)
-        self.worker.failed.connect(lambda error: self.banner.tell(str(error)))
+        for problems in (self.worker.failed, self.documents.autosave.failed, self.faulted):
+            problems.connect(self._tell, Qt.ConnectionType.QueuedConnection)
         self.theme.changed.connect(self._restyle)
         self.panes.views_changed.connect(self.worker.show_views)
         self.sidebar.model_chosen.connect(self.switch_model)
-        self.sidebar.example_chosen.connect(self.documents.open_example)
+        self.sidebar.example_chosen.connect(self.opener.open_example)
         self.sidebar.draw.clicked.connect(self.start_drawing)
-        self.sidebar.open.clicked.connect(self.documents.choose_files)
-        self.sidebar.offer.clicked.connect(self.documents.take_offer)
+        self.sidebar.open.clicked.connect(self.choose_files)
+        self.sidebar.offer.clicked.connect(self.opener.take_offer)
         self.sidebar.form.changed.connect(self._set_parameter)
         self.timeline.grabbed.connect(self.transport.begin_drag)
         self.timeline.scrubbed.connect(self.transport.drag_to)
@@ -94,7 +104,10 @@ class Window(QMainWindow):
         self.transport.moved.connect(self.banner.hide)
         self.transport.moved.connect(lambda: self.stimuli.select(None))
         self.documents.announced.connect(self.status.announce)
-        self.documents.opened.connect(self._opened)
+        self.documents.opened.connect(self._start_afresh)
+        self.opener.opened.connect(self.documents.note_change)
+        self.opener.opened.connect(self.tools.put_down)
+        self.timeline.burn_chosen.connect(lambda: self.documents.note_change())
         self.stimuli.announced.connect(self.status.announce)
         self.transport.moved.connect(self.documents.note_change)
         self.transport.discarding.connect(self.stimuli.make_undoable)
@@ -103,7 +116,7 @@ class Window(QMainWindow):
 
     def switch_model(self, model: Model) -> None:
         self.transport.play(False)
-        self._opened("")
+        self._start_afresh()
         self.worker.submit(lambda work: work.switch(model))
 
     def start_drawing(self) -> None:
@@ -122,9 +135,26 @@ class Window(QMainWindow):
         self.large_notes.show()
         self.large_notes.raise_()
 
-    def _opened(self, explanation: str) -> None:
+    def choose_files(self) -> None:
+        self.open_paths(ask_what_to_open(self, "Open stimuli or a project", (project.SUFFIX, *reading.SUFFIXES)))
+
+    def open_paths(self, paths: Sequence[Path]) -> None:
+        if len(paths) == 1 and paths[0].suffix.lower() == project.SUFFIX:
+            self.documents.open(paths[0])
+        elif paths:
+            self.opener.open(reading.Source(paths))
+
+    def report_fault(self, kind: type[BaseException], error: BaseException, traceback: object) -> None:
+        """As `sys.excepthook`, for whatever is raised in a slot or a paint."""
+        self.faulted.emit(Fault(error))
+
+    def _tell(self, problem: InputError) -> None:
+        if self.banner.isHidden() or self.banner.text.text() != str(problem):  # a failing paint would tell it for ever
+            self.banner.tell(problem)
+
+    def _start_afresh(self) -> None:
         self.tools.put_down()
-        self.banner.tell(explanation, problem=False) if explanation else self.banner.hide()
+        self.banner.hide()
 
     def _set_parameter(self, name: str, value: Any) -> None:
         def change(work: Workbench) -> None:
@@ -155,11 +185,13 @@ class Window(QMainWindow):
             self.transport.show_snapshot(snapshot)
         for panel in (self.panes, self.decision, self.timeline, self.status):
             panel.show_snapshot(snapshot)
+        if snapshot.playing or (before and before.playing):
+            self.documents.note_change(playing=snapshot.playing)
         self.notes.show_model(self.model)
         self.export.setEnabled(snapshot.run is not None)
         if snapshot.problem is not (before and before.problem):
             if snapshot.problem and len(snapshot.setup.data):
-                self.banner.tell(str(snapshot.problem))
+                self.banner.tell(snapshot.problem)
             elif before and before.problem:
                 self.banner.hide()
 
@@ -174,7 +206,7 @@ class Window(QMainWindow):
 
     def dropEvent(self, event: QDropEvent) -> None:
         event.acceptProposedAction()
-        self.documents.open_paths([Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()])
+        self.open_paths([Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()])
 
     def closeEvent(self, event: QCloseEvent) -> None:
         if self.isWindowModified() and not self._leaving:
@@ -189,6 +221,7 @@ class Window(QMainWindow):
         if not self._leaving:
             self._leaving = True
             self.worker.stop()
+            self.documents.finish()
             self.notes.finish()
             self.large_notes.finish()
             self.close()

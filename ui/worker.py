@@ -15,8 +15,9 @@ from PySide6.QtCore import QObject, Qt, QTimer, Signal
 from cogsim import progress
 from cogsim.engine.protocol import Model
 from cogsim.errors import InputError
-from cogsim.ui.bench import Workbench, apology
+from cogsim.ui.bench import Workbench
 from cogsim.ui.compiler import Compiler
+from cogsim.ui.faults import Fault
 from cogsim.ui.snapshot import Photographer, Snapshot
 
 FRAME = 1 / 30
@@ -33,6 +34,7 @@ class Command:
     done: Callable[[Any], None] | None
     failed: Callable[[InputError], None] | None
     serial: int
+    quiet: bool  # it only looks, so nothing is redrawn
 
 
 class Worker(QObject):
@@ -72,12 +74,13 @@ class Worker(QObject):
         key: str = "",
         done: Callable[[Any], None] | None = None,
         failed: Callable[[InputError], None] | None = None,
+        quiet: bool = False,
     ) -> None:
         with self._wake:
             if key and self._queue and self._queue[-1].key == key:
                 self._queue.pop()
-            self.serial += 1
-            self._queue.append(Command(do, key, done, failed, self.serial))
+            self.serial += not quiet
+            self._queue.append(Command(do, key, done, failed, self.serial, quiet))
             self._wake.notify()
 
     def play(self, playing: bool) -> None:
@@ -129,7 +132,7 @@ class Worker(QObject):
                 self.busy_since, self.task = perf_counter(), ("", 0, 0)
                 if command:
                     self._attempt(partial(self._obey, command), command.failed)
-                    self._done_serial, stale = command.serial, True
+                    self._done_serial, stale = command.serial, stale or not command.quiet
                 if self._queue and perf_counter() < self._next_frame:
                     continue
                 stale |= bool(self._attempt(self._keep_going))
@@ -152,7 +155,7 @@ class Worker(QObject):
         except progress.Cancelled:
             self.playing = False
         except Exception as error:
-            error = error if isinstance(error, InputError) else apology(error)
+            error = error if isinstance(error, InputError) else Fault(error)
             self.playing &= failed is not None
             self._call_back.emit(partial(failed or self.failed.emit, error))
         finally:
@@ -160,7 +163,7 @@ class Worker(QObject):
         return True
 
     def _obey(self, command: Command) -> None:
-        if command.key != EDIT:  # an edit would only throw the new run away
+        if command.key != EDIT and not command.quiet:  # an edit would only throw the new run away
             self._start_if_ready()
         result = command.do(self._work)
         if command.done:

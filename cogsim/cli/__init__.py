@@ -2,8 +2,11 @@
 
 import io
 import os
+import signal
 import sys
-from collections.abc import Sequence
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from cogsim.cli import arguments, commands
@@ -21,7 +24,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         if words and (words[0] in commands.COMMANDS or words[0].startswith("-")):
             options = arguments.parser().parse_args(words)
-            commands.COMMANDS[options.command](options)
+            with as_a_command():
+                commands.COMMANDS[options.command](options)
             return 0
         return open_window(words)
     except InputError as error:
@@ -35,6 +39,18 @@ def main(argv: Sequence[str] | None = None) -> int:
     except BrokenPipeError:  # the reader, such as `head`, has seen enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
+
+
+@contextmanager
+def as_a_command() -> Iterator[None]:
+    """Ctrl-C ends the process at once, even inside the compiler or LAPACK. No file is ever half-written."""
+    before = signal.signal(signal.SIGINT, signal.SIG_DFL)
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: print(f"cogsim: {message}", file=sys.stderr)
+            yield
+    finally:
+        signal.signal(signal.SIGINT, before)
 
 
 def open_window(words: list[str]) -> int:

@@ -1,15 +1,19 @@
 """The command line's grammar."""
 
 import argparse
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 
-from cogsim.data.cells import ROLES
+from cogsim.data.options import ROLES, Options
 from cogsim.figures.page import FORMATS
 
+READ_OPTIONS = [name for name in Options.model_fields if name != "columns"]
 
-def pair(text: str) -> tuple[str, str]:
-    name, equals, value = text.partition("=")
+
+def pair(text: str, role_last: bool = False) -> tuple[str, str]:
+    """A column's name may itself hold an equals sign."""
+    name, equals, value = text.rpartition("=") if role_last else text.partition("=")
     if not equals:
         raise argparse.ArgumentTypeError(f"write NAME=VALUE, not '{text}'")
     return name.strip(), value.strip()
@@ -32,15 +36,16 @@ def parser() -> argparse.ArgumentParser:
 
     run = commands.add_parser("run", help="run a model without a window", allow_abbrev=False)
     run.add_argument("model", metavar="MODEL")
-    run.add_argument("data", nargs="?", metavar="DATA", help="a CSV file, a .npy array or a folder of images")
+    run.add_argument("data", nargs="?", metavar="DATA", help="a table, a file of arrays, or a folder of images")
     run.add_argument("--example", metavar="NAME", help="one of the model's examples, in place of DATA")
     for flag, form, purpose in (
         ("--with", "ROLE=FILE", "a further input that the model takes, such as test"),
         ("--column", "NAME=ROLE", f"a column's role: {', '.join(ROLES)}"),
-        ("--read", "OPTION=VALUE", "header or transpose, true or false"),
+        ("--read", "OPTION=VALUE", f"how to read DATA: {', '.join(READ_OPTIONS)}"),
         ("--set", "NAME=VALUE", "a parameter; see cogsim models MODEL"),
     ):
-        run.add_argument(flag, type=pair, action="append", default=[], metavar=form, help=purpose)
+        kind = partial(pair, role_last=flag == "--column")
+        run.add_argument(flag, type=kind, action="append", default=[], metavar=form, help=purpose)
     run.add_argument("--sweeps", type=int, default=500, metavar="N", help="sweeps kept after burn-in (500)")
     run.add_argument("--burn", type=int, metavar="N", help="sweeps dropped first (as many as are kept)")
     run.add_argument("--chains", type=int, default=4, metavar="N", help="independent chains (4)")

@@ -7,19 +7,15 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
-from pydantic import TypeAdapter, ValidationError
-
 from cogsim import models, progress
 from cogsim.cli import text
-from cogsim.data.reading import read
+from cogsim.data.reading import read, read_path
 from cogsim.engine import export, results
 from cogsim.engine.examples import examples, find_example
 from cogsim.engine.protocol import Model
 from cogsim.engine.run import Run
 from cogsim.engine.setup import Setup, whole
-from cogsim.errors import InputError, unknown
-
-READ_OPTIONS = ("header", "transpose")
+from cogsim.errors import InputError
 
 
 def list_models(options: Namespace) -> None:
@@ -64,7 +60,8 @@ def run_model(options: Namespace) -> None:
         run.sweep(burn + sweeps)
         report = results.report(run)
         if options.out:
-            export.write_everything(run, options.out, options.format)
+            inputs = filter(None, [options.data, *(file for _, file in getattr(options, "with"))])
+            export.write_everything(run, options.out, options.format, list(inputs))
     print(json.dumps(report, allow_nan=False) if options.json else text.run_report(report, options.out))
 
 
@@ -74,7 +71,7 @@ def set_up(options: Namespace) -> Setup:
     if (options.data is None) == (options.example is None):
         raise InputError(f"Give either a data file or --example. The examples are: {', '.join(examples(model))}.")
     if options.data is not None:
-        data = read(options.data, columns=dict(options.column), **read_options(options.read))
+        data = read_path(options.data, {"columns": dict(options.column)} | dict(options.read))
         setup = Setup(model, data, model.params())
     elif options.column or options.read:
         raise InputError("--column and --read apply to a data file, not to --example.")
@@ -85,18 +82,6 @@ def set_up(options: Namespace) -> Setup:
         raise InputError("Each role can be given to --with only once.")
     inputs = {role: read(file) for role, file in files.items()}
     return replace(setup, params=setup.params.changed(changes), inputs=inputs)
-
-
-def read_options(pairs: list[tuple[str, str]]) -> dict[str, Any]:
-    chosen = {}
-    for name, value in pairs:
-        if name not in READ_OPTIONS:
-            raise unknown("option of --read", name, READ_OPTIONS)
-        try:
-            chosen[name] = TypeAdapter(bool).validate_python(value)
-        except ValidationError:
-            raise InputError(f"--read {name} must be true or false, not '{value}'.") from None
-    return chosen
 
 
 @contextmanager

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from cogsim.engine.params import as_text
-from cogsim.errors import plural
+from cogsim.errors import listed, plural
 
 WIDTH = 100
 LONGEST_LIST = 12
@@ -43,6 +43,7 @@ def run_report(report: dict[str, Any], folder: Path | None) -> str:
     lines = [
         f"{report['model']} on {data['source']}: {plural(data['rows'], 'row')}, {kinds}, {data['missing']:,} missing",
         entry("read with", ", ".join(f"{name}={value!r}" for name, value in data["reading"].items()) or "no options"),
+        *([entry("columns", named_roles(data["columns"]))] if len(roles) > 1 else []),
         entry("parameters", ", ".join(f"{name}={as_text(value)}" for name, value in report["params"].items())),
         "",
         "Summary",
@@ -57,6 +58,11 @@ def run_report(report: dict[str, Any], folder: Path | None) -> str:
     if report["notes"]:
         lines += ["", "Notes", *(textwrap.indent(textwrap.fill(note, WIDTH - 2), "  ") for note in report["notes"])]
     return "\n".join([*lines, "", f"Written to {folder}" if folder else "--json or --out DIR gives every number."])
+
+
+def named_roles(columns: list[dict[str, str]]) -> str:
+    roles = dict.fromkeys(column["role"] for column in columns)
+    return "; ".join(f"{role}: {listed([c['name'] for c in columns if c['role'] == role])}" for role in roles)
 
 
 def brief(key: str, value: Any) -> str:

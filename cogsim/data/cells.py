@@ -1,25 +1,23 @@
-"""From a grid of text cells to a typed table: headings, row names, missing cells and roles."""
+"""What a cell holds, and what kind of column its cells make."""
 
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from cogsim.data.table import Column, Table
-from cogsim.errors import InputError, unknown
+from cogsim.errors import InputError
 
-MISSING = {"", "na", "n/a", "nan", "null", "#n/a", "?", ".", "<na>"}
+MISSING = {"", "na", "n/a", "nan", "-nan", "null", "#n/a", "#null!", "?", ".", "<na>", "undefined"}
 TRUTH = {"true": "1", "false": "0"}
-NAME_HEADINGS = {"", "name", "names", "id", "rownames", "row.names", "index", "unnamed: 0"}
-ROLES = ("name", "label", "continuous", "categorical", "outcome", "ignore")
 NUMBER = re.compile(r"[+-]?((\d+\.?\d*|\.\d+)([eE][+-]?\d+)?|inf|Inf|Infinity)")
-# A number that is dressed up (12%, $3, 1,234.5, 40 ms) must not pass for a category's name.
-DRESSED_NUMBER = re.compile(
-    r"[(+-]?[$€£]?\s?[+-]?\d[\d.,' \u00a0\u202f]*\s?[%$€£°]?\)?|[+-]?(\d+ |\d*\.\d+ ?)[^\W\d]{1,3}"
-)
+# A number that is dressed up (12%, $3, 1'234.5, 40 ms) must not pass for a category's name.
+DIGITS = r"(\d{1,3}([.,' \u00a0\u202f]\d{2,3})*[.,' \u00a0\u202f]\d{3}|\d+)([.,]\d*)?"
+DRESSED_NUMBER = re.compile(rf"[(+−-]?[$€£]?\s?[+−-]?{DIGITS}\s?[%$€£°]?\)?|[+−-]?(\d+ |\d*\.\d+ ?)[^\W\d]{{1,3}}")
 
 
 def is_missing(text: str) -> bool:
@@ -34,85 +32,68 @@ def to_number(text: str) -> float | None:
     return float(text) if NUMBER.fullmatch(text) else None
 
 
-def has_header(rows: Sequence[Sequence[str]]) -> bool:
-    """A first row is a header unless it holds numbers, with words only above other words."""
-    first = [to_number(cell) for cell in rows[0]]
-    if not any(value is not None and not math.isnan(value) for value in first):
-        return True
-    counting = [[str(start + step) for step in range(len(first) - 1)] for start in (0, 1)]
-    if not rows[0][0] and len(first) > 2 and list(rows[0][1:]) in counting:
-        return True  # numbered columns beside an index, as pandas writes them
-    if rows[0][0] and rows[0][0].lower() in NAME_HEADINGS:
-        return True
-    return any(
-        value is None and all(to_number(row[index]) is not None for row in rows[1:20])
-        for index, value in enumerate(first)
-    )
+def is_word(text: str) -> bool:
+    return to_number(text) is None
 
 
-def table_from_cells(
-    rows: Sequence[Sequence[str]],
-    source: str,
-    header: bool | None = None,
-    roles: Mapping[str, str] | None = None,
-    reading: Mapping[str, Any] | None = None,
-) -> Table:
-    """`rows` is rectangular, and its cells are stripped."""
-    if header is None:
-        header = bool(rows) and has_header(rows)
-    body = rows[1:] if header else rows
-    if not body:
-        raise InputError(f"{source} has no rows of data.")
-    headings = list(rows[0]) if header else [f"column {index + 1}" for index in range(len(rows[0]))]
-    texts = list(zip(*body, strict=True))
-    given = checked_roles(roles, headings)
-    if "name" not in given.values() and 0 not in given and names_rows(headings[0], texts):
-        given[0] = "name"
-    names: tuple[str, ...] = ()
-    parsed = []
-    for index, (heading, cells) in enumerate(zip(headings, texts, strict=True)):
-        if given.get(index) == "name":
-            names = tuple(cell or str(row + 1) for row, cell in enumerate(cells))
-        elif given.get(index) != "ignore":
-            parsed.append(parse_column(heading or f"column {index + 1}", cells, given.get(index), source))
-    if not parsed:
-        raise InputError(f"{source} has no columns of data.")
-    columns, values = zip(*parsed, strict=True)
-    understood = {**(reading or {}), "header": header, "row_names": bool(names)}
-    return Table(np.column_stack(values), columns, names, source=source, reading=understood)
+def is_number(text: str) -> bool:
+    return not (is_missing(text) or is_word(text))
 
 
-def checked_roles(roles: Mapping[str, str] | None, headings: Sequence[str]) -> dict[int, str]:
-    for name, role in (roles or {}).items():
-        if name not in headings:
-            raise unknown("column", name, headings)
-        if role not in ROLES:
-            raise unknown("role for a column", role, ROLES)
-    return {headings.index(name): role for name, role in (roles or {}).items()}
+def to_text(value: Any) -> str:
+    """A cell of a workbook, an array or a data frame as it would stand in a CSV file, with every digit."""
+    if isinstance(value, float | np.floating):
+        return "" if math.isnan(value) else repr(float(value)).removesuffix(".0")
+    if value is None:
+        return ""
+    return (value.decode(errors="replace") if isinstance(value, bytes) else str(value)).strip()
 
 
-def names_rows(heading: str, texts: Sequence[Sequence[str]]) -> bool:
-    if len(texts) == 1:
-        return False
-    first = texts[0]
-    all_words = all(to_number(cell) is None and not DRESSED_NUMBER.fullmatch(cell) for cell in first)
-    return heading.lower() in NAME_HEADINGS or (all_words and len(set(first)) == len(first))
+def to_texts(values: np.ndarray) -> np.ndarray:
+    return np.array([to_text(value) for value in values.flat], dtype=object).reshape(values.shape)
 
 
-def parse_column(name: str, cells: Sequence[str], role: str | None, source: str) -> tuple[Column, np.ndarray]:
-    numbers = [to_number(cell) for cell in cells]
-    words = [row for row, number in enumerate(numbers) if number is None]
-    if not words:
-        values = np.array(numbers, dtype=float)
-        return Column.of(name, role, values), values
-    numeric = sum(bool(DRESSED_NUMBER.fullmatch(cell) or NUMBER.fullmatch(cell)) for cell in cells)
-    filled = sum(not is_missing(cell) for cell in cells)
-    if role == "continuous" or (role not in ("categorical", "label") and 2 * numeric >= filled):
+def parse_column(
+    name: str, cells: np.ndarray, role: str | None, source: str, missing: Collection[str] = ()
+) -> tuple[Column, np.ndarray]:
+    """`cells` are numbers or stripped text. `missing` adds to the usual spellings."""
+    codes = [number for text in missing if (number := to_number(text)) is not None]
+    values = plain_numbers(cells)
+    if values is None:
+        meanings = {cell: math.nan if cell in missing else to_number(cell) for cell in set(cells)}
+        if None in meanings.values():
+            absent = {cell for cell, number in meanings.items() if number != number or number in codes}
+            return parse_words(name, ["" if cell in absent else cell for cell in cells], role, source)
+        values = np.array([meanings[cell] for cell in cells], dtype=float)
+    for code in codes:
+        values[values == code] = np.nan
+    for row in np.flatnonzero(np.isinf(values))[:1]:
         raise InputError(
-            f"In {source}, row {words[0] + 1} of column '{name}' holds '{cells[words[0]]}', which is not a plain "
-            f"number. Correct the cell, or give the column the role 'categorical' or 'ignore'."
+            f"In {source}, row {row + 1} of column '{name}' is infinite. Give a number or, if it stands for "
+            f"a missing value, read with missing={cells[row]}."
         )
-    levels = tuple(sorted({cell for cell in cells if not is_missing(cell)}))
+    return Column.of(name, role, values), values
+
+
+def plain_numbers(cells: np.ndarray) -> np.ndarray | None:
+    """The quick way, for a column that `float` reads as `to_number` would."""
+    with suppress(ValueError):
+        values = cells.astype(float)
+        if cells.dtype != object or "_" not in "".join(cells):
+            return values
+    return None
+
+
+def parse_words(name: str, cells: Sequence[str], role: str | None, source: str) -> tuple[Column, np.ndarray]:
+    levels = tuple(sorted(set(cells) - {""}))
+    numeric = {level for level in levels if DRESSED_NUMBER.fullmatch(level) or NUMBER.fullmatch(level)}
+    mostly_numbers = 2 * sum(cell in numeric for cell in cells) >= sum(map(bool, cells))
+    if role == "continuous" or (role not in ("categorical", "label") and mostly_numbers):
+        row = next(row for row, cell in enumerate(cells) if is_word(cell))
+        raise InputError(
+            f"In {source}, row {row + 1} of column '{name}' holds '{cells[row][:80]}', which is not a plain number. "
+            f"Correct the cell, or give the column the role 'categorical' or 'ignore'."
+        )
     index = {level: code for code, level in enumerate(levels)}
     values = np.array([index.get(cell, math.nan) for cell in cells], dtype=float)
     return Column.of(name, role, values, levels), values
@@ -121,13 +102,17 @@ def parse_column(name: str, cells: Sequence[str], role: str | None, source: str)
 def retyped(table: Table, column: int, edits: Mapping[int, str], role: str | None = None) -> Table:
     """The table after typing into some cells of one column, or giving it another role."""
     old = table.columns[column]
-    cells = [edits[row].strip() if row in edits else table.text(row, column) for row in range(len(table))]
-    empty = np.isnan(table.values[:, column]).all()
-    first_word = role is None and not old.levels and any(to_number(cell) is None for cell in cells)
-    role = (
-        ("categorical" if empty else "continuous") if first_word else role or old.role
-    )  # a word among numbers is a slip
-    new, values = parse_column(old.name, cells, role, table.source)
-    if not (old.levels or new.levels):  # untouched numbers keep the digits that their text drops
-        values = np.where([row in edits for row in range(len(table))], values, table.values[:, column])
+    cells = written(table, column)
+    cells[list(edits)] = [text.strip() for text in edits.values()]
+    if role is None and not old.levels and any(is_word(cells[row]) for row in edits):
+        role = "categorical" if np.isnan(table.values[:, column]).all() else "continuous"  # a word there is a slip
+    new, values = parse_column(old.name, cells, role or old.role, table.source)
     return table.with_column(column, replace(new, span=old.span)).with_cells(slice(None), column, values)
+
+
+def written(table: Table, column: int) -> np.ndarray:
+    """A column as text, from which it can be read again."""
+    values, levels = table.values[:, column], table.columns[column].levels
+    if not levels:
+        return to_texts(values)
+    return np.array([*levels, ""], dtype=object)[np.nan_to_num(values, nan=-1).astype(int)]

@@ -1,21 +1,29 @@
-"""Image files, as grey levels from 0 (black) to 1 (white)."""
+"""Images, as grey levels from 0 (black) to 1 (white). They are inverted, resized and thresholded, in that order."""
 
+import os
 import re
-from collections.abc import Sequence
+import warnings
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from cogsim import progress
+from cogsim.data import limits
+from cogsim.data.account import Account, parsing
 from cogsim.data.table import Table, from_images
-from cogsim.errors import InputError
+from cogsim.errors import InputError, plural
+from cogsim.files import printable
 
-SUFFIXES = (".png", ".jpg", ".jpeg", ".gif", ".bmp", ".tif", ".tiff", ".pgm", ".pbm", ".webp")
+SUFFIXES = (".png", ".jpg", ".jpeg", ".gif", ".bmp", ".tif", ".tiff", ".pgm", ".pbm", ".ppm", ".webp")
+OPTIONS = ("size", "invert", "threshold")
+LARGE = 64 * 64  # pixels; beyond it a sweep is too slow to watch
 
 
-def read_folder(folder: Path) -> Table:
-    """Every image in the folder and below it, with 2.png before 10.png."""
+def files_in(folder: Path) -> list[Path]:
+    """Every image in the folder and below it, but for hidden ones."""
     files = [
         file
         for file in folder.rglob("*")
@@ -23,23 +31,47 @@ def read_folder(folder: Path) -> Table:
     ]
     if not files:
         raise InputError(f"The folder {folder} holds no images ({', '.join(SUFFIXES)}).")
-    return read_images(files, folder.resolve().name)
+    return files
 
 
-def read_images(files: Sequence[Path], source: str) -> Table:
-    files = sorted(files, key=natural_order)
+def read_files(files: Sequence[Path], account: Account) -> Table:
+    """With 2.png before 10.png. A file with several frames gives an image for each."""
+    account.takes(*OPTIONS)
+    files, size = sorted(files, key=natural_order), account.options.size
     images: list[np.ndarray] = []
-    for file in files:
-        progress.report("Reading images", len(images), len(files))
-        images.append(grey_levels(file))
-        if images[-1].shape != images[0].shape:
-            sizes = [" × ".join(map(str, image.shape[::-1])) for image in (images[-1], images[0])]
-            raise InputError(f"{file.name} is {sizes[0]} pixels, but {files[0].name} is {sizes[1]}. Use one size.")
-    names = [file.stem for file in files]
-    if len(set(names)) < len(names):
-        names = [f"{file.parent.name}/{file.name}" for file in files]
-    table = from_images(np.stack(images), names, source)
-    return replace(table, reading={"pixels": "grey, from 0 (black) to 1 (white), on a white background"})
+    names: list[str] = []
+    for done, (file, name) in enumerate(zip(files, short_names(files), strict=True)):
+        for frame, image in frames(file, len(images) + len(files) - done, account):
+            progress.report("Reading images", done, len(files))
+            images.append(adjusted(image, 1.0, account))
+            names.append(f"{name}{frame}")
+            if not size and images[-1].shape != images[0].shape:
+                sizes = [" × ".join(map(str, each.shape[::-1])) for each in (images[-1], images[0])]
+                raise InputError(
+                    f"{file.name} is {sizes[0]} pixels, but {files[0].name} is {sizes[1]}. "
+                    f"Give a size to read them all at.",
+                    "size",
+                )
+    account.found["pixels"] = "grey from 0 (black) to 1 (white), on white"
+    return finished(np.stack(images), names, account)
+
+
+def table_of_stack(stack: np.ndarray, names: Sequence[str], account: Account) -> Table:
+    """An array keeps its own scale, so white is 1 or its largest value."""
+    account.takes(*OPTIONS)
+    check_size(account, len(stack), account.options.size or stack.shape[:0:-1])
+    white = float(np.nanmax(stack, initial=1))
+    return finished(np.stack([adjusted(image, white, account) for image in stack.astype(float)]), names, account)
+
+
+def check_size(account: Account, count: int, size: Sequence[int]) -> None:
+    width, height = size
+    if width * height > limits.MOST_COLUMNS or count * width * height > limits.MOST_CELLS:
+        raise InputError(
+            f"{account.source} has {plural(count, 'image')} of {width:,} × {height:,} pixels. cogsim takes "
+            f"{limits.MOST_COLUMNS:,} pixels an image, and {limits.MOST_CELLS:,} in all. Read with a smaller size.",
+            "size",
+        )
 
 
 def natural_order(file: Path) -> list[str | int]:
@@ -47,17 +79,68 @@ def natural_order(file: Path) -> list[str | int]:
     return [int(piece) if index % 2 else piece for index, piece in enumerate(pieces)]
 
 
-def grey_levels(file: Path) -> np.ndarray:
+def short_names(files: Sequence[Path]) -> list[str]:
+    """As little of each path as tells them apart."""
+    root = os.path.commonpath([file.absolute().parent for file in files])
+    paths = [file.absolute().relative_to(root) for file in files]
+    forms = [[path.stem for path in paths], [path.with_suffix("").as_posix() for path in paths]]
+    names = next((names for names in forms if len(set(names)) == len(names)), [path.as_posix() for path in paths])
+    return list(map(printable, names))
+
+
+def frames(file: Path, count: int, account: Account) -> Iterator[tuple[str, np.ndarray]]:
+    """Each with what to add to its name. `count` is the number of images in all, if no later file has several."""
     from PIL import Image, ImageOps
 
-    try:
-        with Image.open(file) as opened:
-            image = ImageOps.exif_transpose(opened)
-            if image.mode.startswith("I"):  # Pillow would clip 16 bits to 8
-                return np.asarray(image) / 65535
-            if image.mode == "F":
-                return np.asarray(image, dtype=float)
-            paper = Image.new("RGBA", image.size, "white")
-            return np.asarray(Image.alpha_composite(paper, image.convert("RGBA")).convert("L")) / 255
-    except (OSError, ValueError, Image.DecompressionBombError) as error:
-        raise InputError(f"{file.name} cannot be read as an image: {error}.") from error
+    with file.open("rb") as stream, parsing(file.name, "an image"):
+        with warnings.catch_warnings(action="ignore"):  # of a size that is refused below
+            image = Image.open(stream)
+        several = 1 if image.format == "MPO" else getattr(image, "n_frames", 1)  # a camera's others are previews
+        for index in range(several):
+            image.seek(index)
+            if image.width * image.height > limits.MOST_PIXELS:
+                raise InputError(
+                    f"{file.name} is {image.width:,} × {image.height:,} pixels, and cogsim opens images of up to "
+                    f"{limits.MOST_PIXELS:,}. Shrink it in an image editor."
+                )
+            check_size(account, count + several - 1, account.options.size or image.size)
+            yield f" frame {index + 1}" if several > 1 else "", grey_levels(ImageOps.exif_transpose(image))
+
+
+def grey_levels(image: Any) -> np.ndarray:
+    from PIL import Image
+
+    if image.mode == "F":
+        return np.asarray(image, dtype=float)
+    if image.mode.startswith("I"):  # Pillow would clip 16 bits to 8
+        levels = np.asarray(image)
+        return np.where(levels == image.info.get("transparency", -1), 1.0, levels / 65535)
+    if image.has_transparency_data:
+        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+    return np.asarray(image.convert("L")) / 255
+
+
+def adjusted(image: np.ndarray, white: float, account: Account) -> np.ndarray:
+    from PIL import Image
+
+    options = account.options
+    if options.invert:
+        image = white - image
+    if options.size and options.size != image.shape[::-1]:
+        averaged = Image.fromarray(image.astype(np.float32)).resize(options.size, Image.Resampling.BOX)
+        image = np.asarray(averaged, dtype=float)
+    if options.threshold is not None:
+        image = np.where(np.isnan(image), np.nan, image > options.threshold)
+    return image
+
+
+def finished(pixels: np.ndarray, names: Sequence[str], account: Account) -> Table:
+    options, (_, height, width) = account.options, pixels.shape
+    account.found |= {"size": [width, height], "invert": options.invert, "threshold": options.threshold}
+    if not options.size and width * height > LARGE:
+        account.doubts.append(
+            f"At {width} × {height} pixels, sampling is slow. A smaller size is quicker (option size)."
+        )
+    if options.threshold is not None and not np.ptp(np.nan_to_num(pixels)):
+        account.doubts.append(f"Every pixel is on the same side of the threshold, {options.threshold:g}.")
+    return replace(from_images(pixels, names, account.source), reading=account.reading())

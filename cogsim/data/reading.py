@@ -1,87 +1,113 @@
-"""One way in for every file, folder, array and data frame."""
+"""One way in for every file, folder, pasted text, array and data frame."""
 
 import os
-from collections.abc import Mapping
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from cogsim.data import cells, delimited, images
-from cogsim.data.table import Column, Table, from_images
+from cogsim.data import arrays, delimited, images, matlab, workbooks
+from cogsim.data.account import Account
+from cogsim.data.cells import to_text, to_texts
+from cogsim.data.grid import Grid, table_of
+from cogsim.data.options import Options
+from cogsim.data.table import Table
 from cogsim.errors import InputError
-from cogsim.files import AnyPath
+from cogsim.files import AnyPath, printable
 
-TEXT_SUFFIXES = (".csv", ".tsv", ".txt", ".dat")
-SUFFIXES = (*TEXT_SUFFIXES, ".npy", *images.SUFFIXES)
+SUFFIXES = (*delimited.SUFFIXES, *workbooks.SUFFIXES, *matlab.SUFFIXES, *arrays.SUFFIXES, *images.SUFFIXES)
+
+
+@dataclass(frozen=True)
+class Source:
+    """One file or folder, several image files, or pasted text."""
+
+    paths: Sequence[Path] = ()
+    text: str = ""
+
+    @property
+    def name(self) -> str:
+        if len(self.paths) != 1:
+            return f"{len(self.paths)} images" if self.paths else "the pasted cells"
+        return printable(self.paths[0].name or self.paths[0].resolve().name)
 
 
 def read(
-    path: AnyPath, *, header: bool | None = None, transpose: bool = False, columns: Mapping[str, str] | None = None
+    path: AnyPath,
+    *,
+    sheet: str | int | None = None,
+    variable: str | None = None,
+    encoding: str | None = None,
+    separator: str | None = None,
+    decimal: str | None = None,
+    skip: int | None = None,
+    header: int | None = None,
+    transpose: bool = False,
+    missing: str | float | Sequence[str | float] = (),
+    columns: Mapping[str, str] | None = None,
+    size: int | tuple[int, int] | None = None,
+    invert: bool = False,
+    threshold: float | None = None,
 ) -> Table:
-    """Read a CSV file, a `.npy` array, an image or a folder of images.
+    """Read a text table, a workbook, a MATLAB or NumPy file, an image or a folder of images.
 
-    `header` says whether the first row holds headings (guessed by default), `transpose` that the items
-    are the file's columns, and `columns` gives roles by heading.
+    Whatever is None is guessed. `skip` counts lines above the table and `header` rows of headings, both as the
+    file has them. `transpose` says that the items are its columns, `columns` gives roles by heading, and `missing`
+    adds to the usual spellings. Images are inverted, resized to `size` (width, height), then thresholded.
     """
-    path = Path(path)
-    suffix = path.suffix.lower()
+    options = {name: value for name, value in locals().items() if name != "path"}
+    return read_path(path, options)
+
+
+def read_path(path: AnyPath, options: Mapping[str, Any]) -> Table:
+    source = Source([Path(path)])
+    return read_source(source, Account(source.name, Options.parse(options)))
+
+
+def read_source(source: Source, account: Account) -> Table:
+    if not source.paths:
+        return table_of(delimited.read_pasted(source.text, account), account)
+    path, suffix = source.paths[0], source.paths[0].suffix.lower()
     try:
-        if path.is_dir() or suffix in images.SUFFIXES:
-            if header is not None or transpose or columns:
-                raise InputError(f"The options header, transpose and columns are for tables, not for {path.name}.")
-            path.stat()
-            return images.read_folder(path) if path.is_dir() else images.read_images([path], path.name)
-        if suffix == ".npy":
-            array = read_array(path)
-            return from_array(array.T if transpose else array, path.name, columns)
-        if suffix not in (*TEXT_SUFFIXES, ""):
-            raise InputError(f"cogsim cannot read {path.name}. It reads CSV, .npy, images and folders of images.")
-        rows, reading = delimited.read_grid(path)
+        if len(source.paths) == 1 and path.is_dir():
+            return images.read_files(images.files_in(path), account)
+        if all(each.suffix.lower() in images.SUFFIXES for each in source.paths):
+            return images.read_files(source.paths, account)
+        if len(source.paths) > 1:
+            raise InputError("Several files can be opened together only if all are images. Open the others one by one.")
+        if suffix in arrays.SUFFIXES + matlab.SUFFIXES:
+            return (arrays if suffix in arrays.SUFFIXES else matlab).read_file(path, account)
+        if suffix in (*workbooks.SUFFIXES, *delimited.SUFFIXES, ""):
+            return table_of(
+                (workbooks if suffix in workbooks.SUFFIXES else delimited).read_file(path, account), account
+            )
     except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror or error}.") from error
-    if transpose:
-        rows = [list(column) for column in zip(*rows, strict=True)]
-    return cells.table_from_cells(rows, path.name, header, columns, reading | {"transpose": transpose})
-
-
-def read_array(path: Path) -> np.ndarray:
-    try:
-        with path.open("rb") as file:
-            return np.lib.format.read_array(file, allow_pickle=False)
-    except ValueError as error:
-        raise InputError(f"{path.name} is not a NumPy array of numbers: {error}.") from error
-
-
-def from_array(array: np.ndarray, source: str, roles: Mapping[str, str] | None = None) -> Table:
-    """A vector is one column, a matrix a table, and three dimensions a stack of images."""
-    if array.dtype.kind not in "biuf" or array.ndim not in (1, 2, 3) or not array.size:
-        raise InputError(
-            f"{source} has the shape {array.shape} and holds {array.dtype}. cogsim needs real numbers, "
-            f"as items × columns or images × height × width."
-        )
-    if array.ndim == 3:
-        return from_images(array, source=source)
-    values = array.reshape(len(array), -1).astype(float)
-    headings = [f"column {index + 1}" for index in range(values.shape[1])]
-    given = cells.checked_roles(roles, headings)
-    columns = [Column.of(heading, given.get(index), values[:, index]) for index, heading in enumerate(headings)]
-    table = Table(values, tuple(columns), source=source)
-    for index in [index for index, role in given.items() if role == "name"]:
-        table = replace(table, names=tuple(table.text(row, index) for row in range(len(table))))
-    return table.without_columns([index for index, role in given.items() if role in ("name", "ignore")])
+        raise InputError(f"Cannot read {error.filename or path}: {error.strerror or error}.") from error
+    raise InputError(
+        f"cogsim cannot read {path.name} as data. It reads CSV and other text tables, workbooks, .mat, .npy, .npz "
+        f"and images. Export it as one of those."
+    )
 
 
 def from_frame(frame: Any) -> Table:
     """A pandas DataFrame, typed as its CSV file would be; its index names the rows."""
-    headings = [str(heading) for heading in frame.columns]
-    text = frame.astype(object).where(frame.notna(), "").map(lambda cell: str(cell).strip()).to_numpy().tolist()
-    roles = {str(name): "categorical" for name, kind in frame.dtypes.items() if kind.name == "category"}
-    table = cells.table_from_cells([headings, *text], "the data frame", header=True, roles=roles)
-    if table.names or list(frame.index) == list(range(len(frame))):
-        return table
-    return replace(table, names=tuple(map(str, frame.index)))
+    source = "the data frame"
+    arrays.check_shape(frame.shape, source)
+    if not frame.size:
+        raise InputError("The data frame has no cells.")
+    if all(kind.kind in "biuf" and kind.name != "category" for kind in frame.dtypes):
+        cells = frame.to_numpy(float, na_value=np.nan)
+    else:
+        cells = to_texts(frame.astype(object).where(frame.notna(), None).to_numpy())
+    numbered = list(frame.index) == list(range(len(frame)))
+    grid = Grid(cells, [to_text(heading) for heading in frame.columns])
+    categories = [kind.name == "category" for kind in frame.dtypes]
+    roles = {label: "categorical" for label, category in zip(grid.labels, categories, strict=True) if category}
+    if not numbered and "name" not in grid.roles(roles).values():
+        grid = Grid(cells, grid.headings, [to_text(name) for name in frame.index])
+    return table_of(grid, Account(source, Options.parse({"columns": roles})))
 
 
 def as_table(data: Any) -> Table:
@@ -97,4 +123,4 @@ def as_table(data: Any) -> Table:
         array = np.ma.filled(data.astype(float), np.nan) if np.ma.isMaskedArray(data) else np.asarray(data)
     except ValueError as error:
         raise InputError(f"The data are not a rectangular array: {error}") from error
-    return from_array(array, "the array")
+    return arrays.table_of_array(array, Account("the array"))

@@ -24,8 +24,8 @@ class Column:
     @classmethod
     def of(cls, name: str, role: str | None, values: np.ndarray, levels: tuple[str, ...] = ()) -> Self:
         """Where the role leaves it open, text, two distinct whole numbers, only 0 or only 1 make a category."""
-        distinct = np.unique(values[~np.isnan(values)])
-        binary = (len(distinct) == 2 and (distinct == np.round(distinct)).all()) or list(distinct) in ([0], [1])
+        distinct = np.unique(values[~np.isnan(values)])[:3].tolist()
+        binary = (len(distinct) == 2 and all(value.is_integer() for value in distinct)) or distinct in ([0], [1])
         discrete = bool(levels) or role in ("categorical", "label") or (role != "continuous" and bool(binary))
         return cls(name, discrete, "label" if role == "label" else "outcome" if role == "outcome" else "", levels)
 
@@ -114,17 +114,16 @@ class Table:
             "source": self.source,
             "rows": len(self),
             "missing": int(np.isnan(self.values).sum()),
-            "reading": self.reading,
+            "reading": {name: value for name, value in self.reading.items() if name != "doubts"},
         }
         if self.image_shape:
             return description | {"image_shape": list(self.image_shape)}
         return description | {"columns": [{"name": column.name, "role": column.role} for column in self.columns]}
 
     def doubts(self) -> list[str]:
-        """What was taken as it stands, but looks like a slip."""
-        said = [
-            f"The row '{n}' is treated as an item." for n in self.names[-1:] if n.lower() in ("total", "sum", "mean")
-        ]
+        """What was guessed in reading, and what was taken as it stands but looks like a slip."""
+        totals = [name for name in self.names[-1:] if name.lower() in ("total", "sum", "mean", "average")]
+        said = [*self.reading.get("doubts", ()), *(f"The row '{name}' is treated as an item." for name in totals)]
         for column in self.columns:
             alike: dict[str, str] = {}
             for level in column.levels:

@@ -35,7 +35,7 @@ class Chain:
 
     @classmethod
     def opening(cls, algorithm: Algorithm[Any], checkpoint: Checkpoint, forced: int | None = None) -> "Chain":
-        return cls(algorithm, replace(History.opening(checkpoint, algorithm.draw_bytes), forced=forced))
+        return cls(algorithm, replace(History.opening(checkpoint), forced=forced))
 
     @classmethod
     def seeded(cls, algorithm: Algorithm[Any], seed: np.random.SeedSequence) -> "Chain":

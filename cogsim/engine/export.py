@@ -1,8 +1,7 @@
 """Results for other programs: summaries as CSV, draws as NetCDF in ArviZ's layout."""
 
-import csv
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -10,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from cogsim import progress
+from cogsim.data.writing import write_csv
 from cogsim.engine import project, results
 from cogsim.engine.run import Run
 from cogsim.engine.series import Arrays
@@ -18,7 +18,6 @@ from cogsim.errors import InputError
 from cogsim.files import AnyPath, replacing
 
 EXACT_DRAWS = 1000
-FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 def made_folder(path: AnyPath) -> Path:
@@ -29,14 +28,17 @@ def made_folder(path: AnyPath) -> Path:
     return Path(path)
 
 
-def write_everything(run: Run, path: AnyPath, figure_format: str) -> None:
+def write_everything(run: Run, path: AnyPath, figure_format: str, inputs: Sequence[AnyPath] = ()) -> None:
     folder, model = made_folder(path), run.setup.model
     run.save(folder / f"{model.name}{project.SUFFIX}")
+    for file in [folder / f"{key}.csv" for key in (*run.summary(), "summary")]:
+        if file.exists() and any(map(file.samefile, inputs)):
+            raise InputError(f"The results would be written over the data in {file}. Choose another folder.")
     write_summaries(run, folder)
-    write_draws(run, folder / "draws.nc")
     for index, view in enumerate(model.views):
         progress.report("Drawing figures", index, len(model.views))
         run.figure(view.name).save(folder / f"{view.name}.{figure_format}")
+    write_draws(run, folder / "draws.nc")
 
 
 def write_summaries(run: Run, path: AnyPath) -> None:
@@ -67,17 +69,6 @@ def labels(axis: Labels, count: int, with_noun: bool = False) -> Sequence[Any]:
     return [f"{noun} {number}" if with_noun else number for number in range(names, names + count)]
 
 
-def write_csv(path: Path, rows: Iterable[Sequence[Any]]) -> None:
-    # The byte-order mark is what makes Excel read UTF-8.
-    with replacing(path) as file, file.open("w", newline="", encoding="utf-8-sig") as stream:
-        csv.writer(stream).writerows([inert(cell) for cell in row] for row in rows)
-
-
-def inert(cell: Any) -> Any:
-    """A leading apostrophe keeps a spreadsheet from running a name as a formula."""
-    return f"'{cell}" if isinstance(cell, str) and cell.startswith(FORMULA_STARTS) else cell
-
-
 def write_draws(run: Run, path: AnyPath) -> None:
     import h5netcdf
     import h5py
@@ -86,7 +77,7 @@ def write_draws(run: Run, path: AnyPath) -> None:
     coordinates: dict[str, Any] = {
         "chain": np.arange(len(run.chains)),
         "draw": numbers,
-        "item": run.setup.data.row_names,
+        "item": [name.replace("\0", "") for name in run.setup.data.row_names],
     }
     with replacing(path) as file, h5netcdf.File(file, "w") as netcdf:
         group = netcdf.create_group("posterior")

@@ -1,6 +1,6 @@
 """Where a chain has been. All of it is immutable, so a copy costs nothing and a failure spoils nothing."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
@@ -12,6 +12,7 @@ from cogsim.engine.series import Arrays, Series
 CHECKPOINT_BUDGET = 16 * 2**20  # bytes a chain
 MOST_CHECKPOINTS = 256
 FEWEST_CHECKPOINTS = 8
+PAST_BUDGET = 64 * 2**20  # bytes a chain, for all the legs before the present one
 
 
 class Place(NamedTuple):
@@ -26,6 +27,10 @@ class Checkpoint:
     core: Arrays
     generator: Mapping[str, Any]
     anchor: bool = False  # replay does not lead here: it was saved by another version, or on another machine
+
+    @property
+    def size(self) -> int:
+        return sum(array.nbytes for array in self.core.values())
 
     def rng(self) -> np.random.Generator:
         bits = np.random.PCG64(0)
@@ -52,12 +57,23 @@ class History:
     saved: Checkpoint | None = None  # the state at the end, if it came from a file
 
     @classmethod
-    def opening(cls, checkpoint: Checkpoint, draw_bytes: int) -> Self:
-        return cls((checkpoint,), checkpoint.place, Series(), Series.for_records_of(draw_bytes))
+    def opening(cls, checkpoint: Checkpoint) -> Self:
+        return cls((checkpoint,), checkpoint.place, Series(), Series())
 
     @property
     def start(self) -> Place:
         return self.checkpoints[0].place
+
+    @property
+    def size(self) -> int:
+        return self.traces.size + self.draws.size + sum(checkpoint.size for checkpoint in self.checkpoints)
+
+    def halved(self) -> Self:
+        last = len(self.checkpoints) - 1
+        kept = tuple(
+            each for index, each in enumerate(self.checkpoints) if not index % 2 or index == last or each.anchor
+        )
+        return replace(self, checkpoints=kept, traces=self.traces.halved(), draws=self.draws.halved())
 
     def checkpoint_before(self, decisions: int, sweep: int) -> Checkpoint:
         """Strictly before, unless it is an anchor, so that replay makes the last decision and can explain it."""
@@ -82,8 +98,7 @@ class History:
 
     def with_checkpoint(self, checkpoint: Checkpoint) -> Self:
         kept = (*self.checkpoints, checkpoint)
-        size = sum(array.nbytes for array in checkpoint.core.values())
-        if len(kept) > min(max(CHECKPOINT_BUDGET // size, FEWEST_CHECKPOINTS), MOST_CHECKPOINTS):
+        if len(kept) > min(max(CHECKPOINT_BUDGET // checkpoint.size, FEWEST_CHECKPOINTS), MOST_CHECKPOINTS):
             # Drop the one that leaves the smallest gap for its age: the recent past stays quick to reach.
             at = np.array([each.place.decisions for each in kept])
             gaps = (at[2:] - at[:-2]) / (at[-1] - at[:-2]) + [each.anchor for each in kept[1:-1]]
@@ -112,3 +127,15 @@ class Leg:
         return decisions < own.start.decisions + (own.forced is not None) or any(
             (sweep, 0) < (chain.start.sweep, chain.start.step + (chain.forced is not None)) for chain in self.chains
         )
+
+
+def within_budget(past: Sequence[Leg]) -> list[Leg]:
+    """Thin the largest legs until all fit. The last is spared, so that undoing a change loses nothing."""
+    legs = list(past)
+    sizes = [max(chain.size for chain in leg.chains) for leg in legs[:-1]]
+    while sum(sizes) > PAST_BUDGET:
+        index = int(np.argmax(sizes))
+        legs[index] = replace(legs[index], chains=tuple(chain.halved() for chain in legs[index].chains))
+        size = max(chain.size for chain in legs[index].chains)
+        sizes[index] = size if size < sizes[index] else 0  # it can give no more
+    return legs

@@ -1,17 +1,24 @@
 """The project file: a zip of `project.json` and `.npy` arrays. docs/formats.md describes it."""
 
 import json
+import math
 import zipfile
-import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import asdict, dataclass
+from functools import cache
 from importlib.metadata import version
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from cogsim.data.account import parsing
+from cogsim.data.arrays import npy_header
+from cogsim.data.limits import check_bytes
 from cogsim.data.table import Column, Table
 from cogsim.engine.history import Checkpoint, History, Leg, Place
+from cogsim.engine.integrity import check_run, require
 from cogsim.engine.protocol import Model
 from cogsim.engine.series import Block, Series, joined
 from cogsim.engine.setup import Setup
@@ -22,6 +29,7 @@ FORMAT_VERSION = 1
 SUFFIX = ".cogsim"
 MANIFEST = "project.json"
 ARRAY = "$array"
+MOST_BYTES, MOST_MANIFEST_BYTES = 4000 * 10**6, 200 * 10**6  # unpacked
 
 Json = dict[str, Any]
 
@@ -43,12 +51,15 @@ class Project:
 
 def write(path: AnyPath, project: Project) -> None:
     with replacing(path) as file, zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        stored: dict[int, tuple[np.ndarray, Json]] = {}  # holding each array keeps its id from being used again
 
         def store(array: np.ndarray) -> Json:
-            name = f"arrays/{len(archive.filelist)}.npy"
-            with archive.open(name, "w", force_zip64=True) as member:
-                np.lib.format.write_array(member, array, allow_pickle=False)
-            return {ARRAY: name}
+            if id(array) not in stored:
+                name = f"arrays/{len(stored)}.npy"
+                with archive.open(name, "w", force_zip64=True) as member:
+                    np.lib.format.write_array(member, array, allow_pickle=False)
+                stored[id(array)] = array, {ARRAY: name}
+            return stored[id(array)][1]
 
         manifest = {
             "format": "cogsim",
@@ -58,30 +69,49 @@ def write(path: AnyPath, project: Project) -> None:
             "runs": [entry_to_json(entry) for entry in project.entries],
         }
         archive.writestr(MANIFEST, json.dumps(manifest, default=store))
+        check_size(archive, f"Cannot save {path}: unpacked, it", "Restart a run, or use fewer chains.")
 
 
 def read(path: AnyPath, find_model: Callable[[str], Model]) -> Project:
-    try:
-        with zipfile.ZipFile(path) as archive:
+    with opening(path), Path(path).open("rb") as file, distrusted(), zipfile.ZipFile(file) as archive:
+        check_size(archive, "Unpacked, it", "cogsim writes none so large; ask for the project to be saved again.")
 
-            def fetch(value: Json) -> Any:
-                if ARRAY not in value:
-                    return value
-                with archive.open(value[ARRAY]) as member:
-                    return np.lib.format.read_array(member, allow_pickle=False)
+        @cache
+        def array(name: str) -> np.ndarray:
+            with archive.open(name) as member:
+                shape, kind = npy_header(member)
+                require(math.prod(shape) * kind.itemsize == archive.getinfo(name).file_size - member.tell(), name)
+            with archive.open(name) as member:
+                return np.lib.format.read_array(member, allow_pickle=False)
 
-            text = archive.read(MANIFEST)
-            if (found := json.loads(text)["format_version"]) > FORMAT_VERSION:
-                raise InputError(f"It is in format {found}, from a newer cogsim; this one reads {FORMAT_VERSION}.")
-            manifest = json.loads(text, object_hook=fetch)
+        text = archive.read(MANIFEST)
+        if (found := json.loads(text)["format_version"]) > FORMAT_VERSION:
+            raise InputError(f"It is in format {found}, from a newer cogsim; this one reads {FORMAT_VERSION}. Upgrade.")
+        manifest = json.loads(text, object_hook=lambda value: array(value[ARRAY]) if ARRAY in value else value)
         entries = [entry_from_json(run, find_model) for run in manifest["runs"]]
-        return Project(entries, range(len(entries))[manifest["active"]])
+        for entry in entries:
+            check_run(entry.setup, entry.legs, entry.shown)
+        return Project(entries, range(len(entries)).index(manifest["active"]))
+
+
+def check_size(archive: zipfile.ZipFile, subject: str, way_out: str) -> None:
+    check_bytes(subject, sum(member.file_size for member in archive.infolist()), MOST_BYTES, way_out)
+    check_bytes(f"{subject}s description", archive.getinfo(MANIFEST).file_size, MOST_MANIFEST_BYTES, way_out)
+
+
+@contextmanager
+def opening(path: AnyPath) -> Iterator[None]:
+    """Puts the file's name on whatever goes wrong."""
+    try:
+        yield
     except InputError as error:
         raise InputError(f"Cannot open {path}. {error}") from error
     except OSError as error:
         raise InputError(f"Cannot open {path}: {error.strerror or error}.") from error
-    except (zipfile.BadZipFile, zlib.error, EOFError, LookupError, RuntimeError, TypeError, ValueError) as error:
-        raise InputError(f"Cannot open {path}: it is damaged, or not a cogsim project ({error}).") from error
+
+
+def distrusted() -> AbstractContextManager[None]:
+    return parsing("It is damaged, and", "a cogsim project")
 
 
 def entry_to_json(entry: Entry) -> Json:

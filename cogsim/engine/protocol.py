@@ -50,7 +50,7 @@ class Algorithm(ABC, Generic[State]):
     one_pass = False  # takes in the observations once, then is finished; needs one chain only
     traces: Mapping[str, str]  # those worth watching, with their labels
     dimensions: Mapping[str, tuple[str, ...]]  # the axes of each array in a draw; "item" is the data's rows
-    draw_bytes = 0  # roughly, for the memory budget
+    draw_bytes = 0  # roughly, to bound what one call returns
 
     def __init__(self, data: Table, inputs: Inputs, params: Params) -> None:
         self.data = data

@@ -11,7 +11,7 @@ import numpy as np
 from cogsim.analysis.diagnostics import diagnose
 from cogsim.engine.params import as_text
 from cogsim.engine.run import Run
-from cogsim.engine.series import Arrays, concatenated
+from cogsim.engine.series import Arrays, concatenated, in_common
 
 MOST_PAIRWISE_ITEMS = 2000
 DISAGREEMENT = 1.05
@@ -98,10 +98,10 @@ def timeline(run: Run, most: int) -> Timeline:
         start = leg.chains[0].start.sweep
         length = now if one_pass else leg.chains[0].end.sweep - start
         blocks = [chain.traces.evenly(1, length, 2 + most * length // now) for chain in leg.chains if length]
-        if blocks and len(blocks[0].numbers):
-            ticks.append(blocks[0].numbers + start)
+        if blocks and len((common := in_common(blocks)).numbers):
+            ticks.append(common.numbers + start)
             for name, pieces in parts.items():
-                pieces.append(np.column_stack([block.arrays[name] for block in blocks]))
+                pieces.append(common.arrays[name].T)
     changes = []
     for before, leg in pairwise(legs):
         specs, changed = leg.params.specs(), leg.params.differences(before.params)

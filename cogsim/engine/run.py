@@ -1,11 +1,9 @@
 """A run: chains that can be stepped, taken back, changed and saved."""
 
-import os
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from contextvars import copy_context
 from dataclasses import replace
+from functools import partial
 from time import perf_counter
 from typing import Any
 
@@ -15,7 +13,7 @@ from cogsim import progress
 from cogsim.engine import project
 from cogsim.engine.chain import Chain
 from cogsim.engine.decision import Decision
-from cogsim.engine.history import Leg, Place
+from cogsim.engine.history import Leg, Place, within_budget
 from cogsim.engine.protocol import UNLIMITED, Algorithm, Scene
 from cogsim.engine.setup import Setup, whole
 from cogsim.engine.summary import Sample, Summary
@@ -187,6 +185,8 @@ class Run:
         if key not in self._summaries:
             histories = self.legs[-1].chains
             sample = Sample([h.traces for h in histories], [h.draws for h in histories], first, last, start, most)
+            if sample.empty and not one_pass:
+                return None
             span = f"sweeps {start + first:,}–{start + last:,}" if last > first else f"sweep {start + last:,}"
             caption = f"Posterior: {plural(len(histories), 'chain')}, {span}"
             results = self.algorithm.summarise(self.chain.live.state, sample)
@@ -212,15 +212,13 @@ class Run:
 
     def _begin_leg(self, setup: Setup, chains: Sequence[Chain]) -> None:
         """A burn-in that was chosen belongs to the range of draws that it was chosen for."""
-        self._become(replace(setup, burn=None), self.legs, chains)
+        self._become(replace(setup, burn=None), within_budget(self.legs), chains)
 
     def _bring_all_to(self, sweep: int) -> None:
         behind = [chain for chain in self.chains if chain.place.sweep < sweep]
         with self._staying_together():
             if len(behind) > 1:
-                with ThreadPoolExecutor(min(len(behind), os.cpu_count() or 1)) as threads:
-                    for job in [threads.submit(copy_context().run, chain.reach, sweep=sweep) for chain in behind]:
-                        job.result()
+                progress.side_by_side([partial(chain.reach, sweep=sweep) for chain in behind])
             elif behind:
                 behind[0].reach(sweep=sweep)
 

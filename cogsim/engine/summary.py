@@ -7,8 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from cogsim.engine.series import Arrays, Block, Series, concatenated
-from cogsim.errors import InputError
+from cogsim.engine.series import Arrays, Block, Series, in_common
 
 Labels = tuple[str, Sequence[str] | int]  # what an axis counts; its names, or the number that it counts from
 
@@ -34,11 +33,11 @@ class Sample:
 
     @cached_property
     def traces(self) -> Arrays:
-        return self._stacked([series.evenly(self.first, self.last) for series in self.trace_series]).arrays
+        return in_common([series.evenly(self.first, self.last) for series in self.trace_series]).arrays
 
     @cached_property
     def _draws(self) -> Block:
-        return self._stacked([series.evenly(self.first, self.last, self.most) for series in self.draw_series])
+        return in_common([series.evenly(self.first, self.last, self.most) for series in self.draw_series])
 
     @property
     def draws(self) -> Arrays:
@@ -54,12 +53,11 @@ class Sample:
         array = self.draws[name]
         return array.reshape(array.shape[0] * array.shape[1], *array.shape[2:])
 
-    @staticmethod
-    def _stacked(chains: Sequence[Block]) -> Block:
-        if not len(chains[0].numbers):
-            raise InputError("Thinning has left no draw after the burn-in. Run more sweeps, or burn fewer.")
-        arrays = {name: concatenated([chain.arrays[name][None] for chain in chains]) for name in chains[0].arrays}
-        return Block(chains[0].numbers, arrays)
+    @property
+    def empty(self) -> bool:
+        """Thinning may have left nothing in a short range."""
+        chains = [series.numbers_only().evenly(self.first, self.last, self.most) for series in self.draw_series]
+        return not len(in_common(chains).numbers)
 
 
 class Summary(Mapping[str, Any]):

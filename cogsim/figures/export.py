@@ -1,6 +1,7 @@
 """Figures as PDF, SVG and PNG files, through matplotlib."""
 
 import io
+import re
 import threading
 import warnings
 from collections.abc import Iterator
@@ -21,6 +22,7 @@ from matplotlib.mathtext import math_to_image
 from matplotlib.patches import Patch
 
 from cogsim.errors import InputError
+from cogsim.figures import fonts
 from cogsim.figures.figure import Figure
 from cogsim.figures.marks import Line, Mark, Matrix, Points, Shapes, Text
 from cogsim.figures.page import FORMATS, Page
@@ -75,8 +77,11 @@ def save(figure: Figure, path: AnyPath, page: Page) -> None:
 
 
 def render(figure: Figure, kind: str, page: Page) -> bytes:
+    figure = figure.with_texts(one_line)
     with house_style(), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "constrained_layout not applied")  # a tiny page is drawn as it is
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # `font_warning` says it once, with the way out
+        matplotlib.rcParams["font.family"] = ["sans-serif", *fonts.families_for(figure.text)[0]]
         sheet = Sheet(
             figsize=(page.width / 25.4, page.height / 25.4), layout="compressed" if figure.square else "constrained"
         )
@@ -85,6 +90,17 @@ def render(figure: Figure, kind: str, page: Page) -> bytes:
         content = io.BytesIO()
         sheet.savefig(content, format=kind, dpi=page.dpi, metadata=UNDATED[kind])
         return content.getvalue()
+
+
+def one_line(text: str) -> str:
+    """Control characters have no glyph, and SVG forbids them."""
+    return re.sub("[\\x00-\\x1f\\x7f-\\x9f\\ud800-\\udfff\\ufffe\\uffff]", " ", text)
+
+
+def font_warning(figure: Figure) -> str:
+    with house_style():
+        absent = fonts.families_for(one_line(figure.text))[1]
+    return absent and f"No installed font has {absent[:12]}, so PDF and PNG show boxes. Install one, such as Noto Sans."
 
 
 def equation(tex: str, colour: str, dpi: float) -> bytes:

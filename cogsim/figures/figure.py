@@ -1,12 +1,13 @@
 """A figure: two axes and a list of marks."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+import warnings
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from cogsim.figures.marks import Band, Bars, Mark, Matrix
+from cogsim.figures.marks import Band, Bars, Mark, Matrix, Text
 from cogsim.figures.page import Page
 from cogsim.files import AnyPath
 
@@ -54,9 +55,33 @@ class Figure:
         self, path: AnyPath, *, width: float = 120.0, height: float = 90.0, dpi: int = 300, title: bool = True
     ) -> None:
         """Write a PDF, SVG or PNG file, by the path's suffix. The size is in millimetres."""
-        from cogsim.figures.export import save
+        from cogsim.figures.export import font_warning, save
 
         save(self, path, Page(width, height, dpi, title))
+        if not str(path).lower().endswith(".svg") and (warning := font_warning(self)):
+            warnings.warn(warning, stacklevel=2)
+
+    def with_texts(self, change: Callable[[str], str]) -> "Figure":
+        """With every text that is drawn passed through `change`."""
+        x, y = (
+            Axis(change(axis.label), axis.limits, axis.ticks and [(place, change(text)) for place, text in axis.ticks])
+            for axis in (self.x, self.y)
+        )
+        marks = [replace(mark, label=change(mark.label)) for mark in self.marks]
+        marks = [replace(m, texts=list(map(change, m.texts))) if isinstance(m, Text) else m for m in marks]
+        return replace(self, title=change(self.title), caption=change(self.caption), x=x, y=y, marks=marks)
+
+    @property
+    def text(self) -> str:
+        """All that is drawn as text, run together."""
+        texts: list[str] = []
+
+        def collect(text: str) -> str:
+            texts.append(text)
+            return text
+
+        self.with_texts(collect)
+        return "".join(texts)
 
     @property
     def drawn(self) -> list[Mark]:

@@ -186,14 +186,14 @@ def test_thinning_depends_on_sweep_numbers_alone(monkeypatch):
     monkeypatch.setattr(series, "BUDGET", 1)
     monkeypatch.setattr(history, "MOST_CHECKPOINTS", 10)
     whole, pieces = example(), example()
-    whole.sweep(600)
-    for _ in range(130):
+    whole.sweep(200)
+    for _ in range(36):
         pieces.sweep(7)
     assert len(pieces.chain.history.checkpoints) == 10
     pieces.go_to(100)
-    pieces.sweep(500)
+    pieces.sweep(100)
     assert_same_run(whole, pieces)
-    assert whole.summary().sample.sweeps.tolist() == list(range(304, 601, 8))
+    assert whole.summary().sample.sweeps.tolist() == list(range(104, 201, 4))
 
 
 def test_cancelling_leaves_a_run_that_can_go_on():

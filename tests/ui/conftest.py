@@ -5,6 +5,7 @@ from PySide6.QtCore import QPoint, QPointF, QSettings, Qt, QTimer
 from PySide6.QtWidgets import QApplication, QLineEdit
 
 from cogsim.models import find
+from cogsim.ui import autosave
 from cogsim.ui.window import Window
 
 LEFT = Qt.MouseButton.LeftButton
@@ -124,7 +125,8 @@ class User:
 
 
 @pytest.fixture
-def user(qtbot, capfd, tmp_path):
+def user(qtbot, capfd, tmp_path, monkeypatch):
+    monkeypatch.setattr(autosave, "home", lambda: tmp_path / "autosave")
     QSettings.setPath(QSettings.Format.NativeFormat, QSettings.Scope.UserScope, str(tmp_path))
     QApplication.setAttribute(Qt.ApplicationAttribute.AA_DontUseNativeDialogs)
     gc.disable()  # as in the product, only the window's thread may collect

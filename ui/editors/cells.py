@@ -6,18 +6,20 @@ from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QAbstractTableModel, QEvent, QModelIndex, QPersistentModelIndex, QPoint, Qt, Signal
-from PySide6.QtGui import QKeyEvent
+from PySide6.QtGui import QGuiApplication, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QInputDialog, QMenu, QTableView, QWidget
 
 from cogsim.data.cells import retyped
+from cogsim.data.clipboard import copied, pasted_into
 from cogsim.data.table import Column, Table
 from cogsim.errors import InputError
 from cogsim.ui.editors.stimuli import Stimuli
-from cogsim.ui.widgets import STRETCH, chip, column, label, row, say, tip
+from cogsim.ui.widgets import STRETCH, chip, column, copy_text, label, row, say, tip
 
 Index = QModelIndex | QPersistentModelIndex
 ROOT = QModelIndex()
 Data = Qt.ItemDataRole
+COPY, PASTE = QKeySequence.StandardKey.Copy, QKeySequence.StandardKey.Paste
 OWN_KEYS = (Qt.Key.Key_Left, Qt.Key.Key_Right, Qt.Key.Key_Space)  # elsewhere these drive the run
 
 
@@ -73,9 +75,12 @@ class Cells(QAbstractTableModel):
 
 class Grid(QTableView):
     cleared = Signal()
+    copied = Signal()
+    pasted = Signal()
 
     def event(self, event: QEvent) -> bool:
-        if event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent) and event.key() in OWN_KEYS:
+        pressed = event if isinstance(event, QKeyEvent) and event.type() == QEvent.Type.ShortcutOverride else None
+        if pressed and (pressed.key() in OWN_KEYS or (pressed.matches(PASTE) and self.currentIndex().isValid())):
             event.accept()
             return True
         return super().event(event)
@@ -83,13 +88,17 @@ class Grid(QTableView):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in (Qt.Key.Key_Delete, Qt.Key.Key_Backspace):
             self.cleared.emit()
+        elif event.matches(COPY):
+            self.copied.emit()
+        elif event.matches(PASTE):
+            self.pasted.emit()
         else:
             super().keyPressEvent(event)
 
 
 class CellEditor(QWidget):
     title = "Edit cells"
-    caption = "Type to change a cell. An empty cell is missing."
+    caption = "Type or paste to change cells. An empty cell is missing."
 
     def __init__(self, stimuli: Stimuli) -> None:
         super().__init__()
@@ -120,6 +129,8 @@ class CellEditor(QWidget):
         self._cells.typed.connect(lambda at, of, text: self._edit("edit a cell", lambda t: retyped(t, of, {at: text})))
         self.grid.pressed.connect(lambda index: stimuli.select(index.row()))
         self.grid.cleared.connect(self._clear)
+        self.grid.copied.connect(self._copy)
+        self.grid.pasted.connect(self._paste)
         stimuli.changed.connect(self._follow)
 
     @staticmethod
@@ -144,6 +155,16 @@ class CellEditor(QWidget):
         rows, columns = self._selected()
         if rows.size:
             self._edit("clear cells", lambda table: table.with_cells(rows, columns, np.nan))
+
+    def _copy(self) -> None:
+        rows, columns = self._selected()
+        if rows.size:
+            copy_text(copied(self._stimuli.table, np.unique(rows).tolist(), np.unique(columns).tolist()))
+
+    def _paste(self) -> None:
+        text, (rows, columns) = QGuiApplication.clipboard().text(), self._selected()
+        if text and rows.size:
+            self._edit("paste cells", lambda table: pasted_into(table, text, int(rows.min()), int(columns.min())))
 
     def _add_row(self) -> None:
         self._edit("add a row", lambda table: table.with_new_rows(np.full((1, len(table.columns)), np.nan)))

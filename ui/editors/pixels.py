@@ -23,8 +23,9 @@ MISSING_COLOUR = (120, 140, 200, 255)
 class Pictures(QAbstractListModel):
     """Thumbnails are made as they scroll into view."""
 
-    def __init__(self, parent: QWidget) -> None:
+    def __init__(self, side: int, parent: QWidget) -> None:
         super().__init__(parent)
+        self._side = side
         self.pixels = np.empty((0, 1, 1))
         self.names: tuple[str, ...] = ()
         self.limits = (0.0, 1.0)
@@ -48,7 +49,9 @@ class Pictures(QAbstractListModel):
 
     def data(self, index: Index, role: int = Data.DisplayRole) -> Any:
         if role == Data.DecorationRole:
-            small = self.image(index.row()).scaled(THUMBNAIL, THUMBNAIL, Qt.AspectRatioMode.KeepAspectRatio)
+            shrinks = max(self.pixels.shape[1:]) > self._side  # thin strokes would fall between the pixels
+            how = Qt.TransformationMode.SmoothTransformation if shrinks else Qt.TransformationMode.FastTransformation
+            small = self.image(index.row()).scaled(self._side, self._side, Qt.AspectRatioMode.KeepAspectRatio, how)
             with QPainter(small) as painter:  # or white paint at an edge would run into the page
                 painter.setPen(QColor(128, 128, 128))
                 painter.drawRect(small.rect().adjusted(0, 0, -1, -1))
@@ -57,6 +60,21 @@ class Pictures(QAbstractListModel):
             return icon
         name = self.names[index.row()]
         return name if role == Data.DisplayRole else tip(name) if role == Data.ToolTipRole else None
+
+
+class Strip(QListView):
+    def __init__(self, side: int) -> None:
+        super().__init__()
+        self.pictures = Pictures(side, self)
+        self.setModel(self.pictures)
+        self.setAccessibleName("Images")
+        self.setViewMode(QListView.ViewMode.IconMode)
+        self.setMovement(QListView.Movement.Static)
+        self.setResizeMode(QListView.ResizeMode.Adjust)
+        self.setUniformItemSizes(True)
+        self.setIconSize(QSize(side, side))
+        self.setGridSize(QSize(side + 10, side + 20))
+        self.setTextElideMode(Qt.TextElideMode.ElideLeft)
 
 
 class Easel(QWidget):
@@ -113,17 +131,8 @@ class PixelEditor(QWidget):
 
     def __init__(self, stimuli: Stimuli) -> None:
         super().__init__()
-        self._stimuli, self._pictures, self._current = stimuli, Pictures(self), 0
-        self.easel, self.strip, self._size = Easel(), QListView(), Choice("Image size", 5)
-        self.strip.setModel(self._pictures)
-        self.strip.setAccessibleName("Images")
-        self.strip.setViewMode(QListView.ViewMode.IconMode)
-        self.strip.setMovement(QListView.Movement.Static)
-        self.strip.setResizeMode(QListView.ResizeMode.Adjust)
-        self.strip.setUniformItemSizes(True)
-        self.strip.setIconSize(QSize(THUMBNAIL, THUMBNAIL))
-        self.strip.setGridSize(QSize(THUMBNAIL + 10, THUMBNAIL + 20))
-        self.strip.setTextElideMode(Qt.TextElideMode.ElideLeft)
+        self.easel, self.strip, self._size = Easel(), Strip(THUMBNAIL), Choice("Image size", 5)
+        self._stimuli, self._pictures, self._current = stimuli, self.strip.pictures, 0
         self.buttons = {
             text: chip(text, help_text, action)
             for text, help_text, action in (

@@ -113,11 +113,11 @@ class ExactMixture(Algorithm[Sums]):
 
     def __init__(self, data: Table, inputs: Inputs, params: MixtureParams) -> None:
         super().__init__(data, inputs, params)
-        self.likelihood, self.alpha = Likelihood(data, params), params.alpha
         if len(data) > MOST_ITEMS:
             raise InputError(
                 f"algorithm=exact takes up to {MOST_ITEMS} items, and there are {len(data):,}. Use gibbs.", "algorithm"
             )
+        self.likelihood, self.alpha = Likelihood(data, params), params.alpha
         if self.likelihood.needs_filling:
             raise InputError("exact cannot sum out missing cells under covariance=full. Use diagonal.", "covariance")
         for name, value in params:

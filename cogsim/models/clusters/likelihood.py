@@ -9,7 +9,7 @@ from cogsim import kernels
 from cogsim.data.scaling import centre_and_spread
 from cogsim.data.table import Table
 from cogsim.engine.params import compact, per_column
-from cogsim.errors import InputError, plural
+from cogsim.errors import InputError, listed, plural
 from cogsim.models.clusters.params import MixtureParams
 from cogsim.models.hyperparameters import Hyper
 
@@ -25,7 +25,8 @@ class Likelihood:
         self.continuous = [index for index, column in enumerate(data.columns) if not column.discrete]
         self.centre, self.unit = centre_and_spread(data.values[:, self.continuous])
         self.x = (data.values[:, self.continuous] - self.centre) / self.unit
-        self.used = ~np.isnan(self.x).all(0)  # an empty column adds nothing
+        self.constant = constant_columns(data)[self.continuous] & isinstance(params.sigma0, str)
+        self.used = ~np.isnan(self.x).all(0) & ~self.constant  # an empty column adds nothing
         self.mu0 = self._standardised("mu0", self.centre, 0.0)
         sigma0 = self._standardised("sigma0", 0.0, 1.0)
         # One factor scales every column's σ₀. It is what is learnt, and learning goes on from where it was held.
@@ -33,7 +34,10 @@ class Likelihood:
         self.sigma0 = sigma0 / factor
         self.correlated = params.covariance == "full" and self.used.sum() > 1
         if self.correlated and self.used.sum() > MOST_CORRELATED:
-            raise InputError(f"covariance=full takes up to {MOST_CORRELATED} columns. Use diagonal.", "covariance")
+            raise InputError(
+                f"covariance=full takes up to {MOST_CORRELATED} columns, not {self.used.sum():,}. Use diagonal.",
+                "covariance",
+            )
         self.needs_filling = self.correlated and bool(np.isnan(self.x[:, self.used]).any())
         self.hypers = (
             Hyper("beta", "β", params.beta, 1.0),
@@ -77,7 +81,15 @@ class Likelihood:
         said = []
         if automatic := list(self.resolved()):
             said.append(f"Set from the data, column by column: {' and '.join(automatic)}.")
+        if names := [self.data.columns[index].name for index in np.compress(self.constant, self.continuous)]:
+            said.append(f"Left out, having no spread to set sigma0 from: {listed(names)}. Give sigma0 to keep them.")
         if missing := int(np.isnan(self.data.values).sum()):
             how = "sampled with the clusters" if self.needs_filling else "summed out"
             said.append(f"{plural(missing, 'missing cell')}: {how}.")
         return said
+
+
+def constant_columns(data: Table) -> np.ndarray:
+    """Those that repeat one value while others vary. Modelled as noisy, each would pull all items into one cluster."""
+    varying = np.fmax.reduce(data.values) > np.fmin.reduce(data.values)
+    return np.asarray(~varying & ((~np.isnan(data.values)).sum(0) > 1) & varying.any())

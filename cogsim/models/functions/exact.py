@@ -44,7 +44,10 @@ class ExactProcess(Algorithm[Fit]):
         if len(data.columns) < 2 or len(outcomes) > 1:
             raise InputError(f"gp needs one or more columns of inputs and then one of y; {data.source} has not.")
         if len(data) > MOST_POINTS:
-            raise InputError(f"gp takes up to {MOST_POINTS:,} points, and {data.source} has {len(data):,}. Use fewer.")
+            raise InputError(
+                f"gp takes up to {MOST_POINTS:,} points, and {data.source} has {len(data):,}. "
+                "Use a sample of them, or average repeated x values."
+            )
         self.output = outcomes[0] if outcomes else len(data.columns) - 1
         self.inputs = [index for index in range(len(data.columns)) if index != self.output]
         self.rows = np.flatnonzero(~np.isnan(cells[:, self.output]))
@@ -165,6 +168,10 @@ class ExactProcess(Algorithm[Fit]):
         }
 
     def exact_draws(self, state: Fit, rng: np.random.Generator, count: int) -> Arrays:
+        if len(self.test) > MOST_POINTS:
+            raise InputError(
+                f"Functions are drawn at up to {MOST_POINTS:,} test rows, not {len(self.test):,}. Use fewer."
+            )
         known, drawn = ~np.isnan(self.test).any(1), np.full((count, len(self.test)), np.nan)
         drawn[:, known] = self.posterior(state).functions(self.test[known], rng.standard_normal((count, known.sum())))
         return {"f": drawn}

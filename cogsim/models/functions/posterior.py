@@ -8,10 +8,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cogsim import kernels
+from cogsim import kernels, progress
 from cogsim.errors import InputError
 from cogsim.models.functions.settings import Settings
 
+BATCH_CELLS = 2**23
 SMALLEST_NOISE = 1e-13  # variance, for each point, as a share of the largest prior variance
 
 
@@ -65,9 +66,15 @@ class Posterior:
 
     def at(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The function's mean and standard deviation, without noise."""
-        reach = whitened(self.root, self.prior.between(points, self.x).T)
-        variance = self.prior.variances(points) - np.einsum("ij,ij->j", reach, reach)
-        return self.prior.mean + self.white @ reach, np.sqrt(np.maximum(variance, 0))
+        mean, variance = np.full(len(points), self.prior.mean), self.prior.variances(points)
+        size = 1 + BATCH_CELLS // max(len(self.x), 1)
+        for start in range(0, len(points), size):
+            progress.report()
+            batch = slice(start, start + size)
+            reach = whitened(self.root, self.prior.between(points[batch], self.x).T)
+            mean[batch] += self.white @ reach
+            variance[batch] -= np.einsum("ij,ij->j", reach, reach)
+        return mean, np.sqrt(np.maximum(variance, 0))
 
     def functions(self, points: np.ndarray, normals: np.ndarray) -> np.ndarray:
         """Draws × points. The symmetric square root makes the same normals give similar draws as points arrive."""

@@ -1,0 +1,40 @@
+"""Blocks of cells, to and from a spreadsheet."""
+
+import csv
+import io
+from collections.abc import Sequence
+
+import numpy as np
+
+from cogsim.data import delimited, limits
+from cogsim.data.account import Account
+from cogsim.data.cells import retyped, written
+from cogsim.data.table import Column, Table
+from cogsim.data.writing import inert, revived
+
+SOURCE = "the pasted cells"
+
+
+def copied(table: Table, rows: Sequence[int], columns: Sequence[int]) -> str:
+    texts = [
+        [inert(cell) if table.columns[column].levels else cell for cell in written(table, column)[list(rows)]]
+        for column in columns
+    ]
+    stream = io.StringIO()
+    csv.writer(stream, delimiter="\t", lineterminator="\n").writerows(zip(*texts, strict=True))
+    return stream.getvalue()
+
+
+def pasted_into(table: Table, text: str, top: int, left: int) -> Table:
+    """The table grows to hold the block."""
+    lines = delimited.lines_of(text.removesuffix("\n").removesuffix("\r"), Account(SOURCE), ("\t",))
+    block = [line.cells or [""] for line in lines]
+    rows, columns = max(len(table), top + len(block)), max(len(table.columns), left + max(map(len, block)))
+    limits.check_cells(f"With {SOURCE}, the table", rows, columns)
+    table = table.with_new_rows(np.full((rows - len(table), len(table.columns)), np.nan))
+    while len(table.columns) < columns:
+        table = table.with_new_column(Column(f"column {len(table.columns) + 1}"))
+    for place in range(max(map(len, block))):
+        edits = {top + row: revived(cells[place]) for row, cells in enumerate(block) if place < len(cells)}
+        table = retyped(table, left + place, edits)
+    return table

@@ -1,0 +1,139 @@
+"""MATLAB files. A struct's fields are variables with dotted names, and a cell array becomes text."""
+
+import math
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from cogsim.data.account import Account, parsing
+from cogsim.data.arrays import Variable, check_shape, table_of_variables
+from cogsim.data.cells import to_text
+from cogsim.data.table import Table
+
+SUFFIXES = (".mat",)
+NUMERIC = {"double", "single", "logical", "sparse", *(f"{u}int{bits}" for u in ("", "u") for bits in (8, 16, 32, 64))}
+
+Named = Iterator[tuple[str, Variable]]
+
+
+def read_file(path: Path, account: Account) -> Table:
+    import h5py
+
+    with path.open("rb"), parsing(path.name, "a MATLAB file"):
+        if not h5py.is_hdf5(path):
+            return table_of_variables(dict(version_5(path)), account, infinite_is_missing=True)
+        with h5py.File(path) as file:
+            named = [each for name in file if name[0] != "#" for each in version_7_3(name, file[name], path.name)]
+            return table_of_variables(dict(named), account, infinite_is_missing=True)
+
+
+def numbers(shape: tuple[int, ...], load: Callable[[], Any]) -> Variable:
+    """MATLAB has no vectors, and stacks images along the last axis."""
+    vector, stack = len(shape) == 2 and 1 in shape, len(shape) == 3
+
+    def arranged() -> np.ndarray:
+        array = load()
+        array = array.toarray() if hasattr(array, "toarray") else array
+        return np.asarray(array.ravel() if vector else np.moveaxis(array, 2, 0) if stack else array)
+
+    return Variable((math.prod(shape),) if vector else (shape[2], *shape[:2]) if stack else shape, False, arranged)
+
+
+def texts(name: str, cells: np.ndarray) -> Named:
+    """A cell array, if each cell holds at most one number or text."""
+    if all(isinstance(cell, np.ndarray) and cell.size <= 1 and cell.dtype.kind in "biufU" for cell in cells.flat):
+        flat = np.array([to_text(cell.item()) if cell.size else "" for cell in cells.flat], dtype=object)
+        yield name, Variable.of(flat if sum(side > 1 for side in cells.shape) <= 1 else flat.reshape(cells.shape))
+
+
+def records(name: str, fields: Mapping[str, np.ndarray]) -> Named:
+    """An array of structs, as trials are often kept: one row each."""
+    columns = {field: each.load() for key, cells in fields.items() for field, each in texts(key, cells.ravel())}
+    if columns:
+        rows = np.rec.fromarrays(list(columns.values()), dtype=[(field, object) for field in columns])
+        yield name, Variable((len(rows), len(columns)), False, lambda: np.asarray(rows))
+
+
+def version_5(path: Path) -> Named:
+    from scipy.io import loadmat, whosmat
+
+    def load(name: str) -> Any:
+        return loadmat(path, variable_names=[name], appendmat=False, spmatrix=False)[name]
+
+    for name, shape, kind in whosmat(path, appendmat=False):
+        if kind in NUMERIC:
+            yield name, numbers(shape, partial(load, name))
+        elif kind in ("cell", "char", "struct"):
+            check_shape(shape, f"'{name}' in {path.name}")
+            yield from unpacked(name, load(name))
+
+
+def unpacked(name: str, value: Any) -> Named:
+    if fields := value.dtype.names:
+        if type(value) is not np.ndarray:  # an object, such as a table, whose layout is not published
+            return
+        if value.size != 1:
+            yield from records(name, {field: value[field] for field in fields})
+            return
+        for field in fields:
+            yield from unpacked(f"{name}.{field}", value[field].item())
+    elif value.dtype.kind == "O":
+        yield from texts(name, value)
+    else:
+        yield name, Variable.of(value) if value.dtype.kind == "U" else numbers(value.shape, lambda: value)
+
+
+def version_7_3(name: str, node: Any, source: str) -> Named:
+    """HDF5, with every array stored transposed."""
+    kind = class_of(node)
+    if "MATLAB_sparse" in node.attrs:
+        shape = int(node.attrs["MATLAB_sparse"]), len(node["jc"]) - 1
+        yield name, numbers(shape, partial(sparse, node, shape))
+    elif "MATLAB_empty" in node.attrs:
+        return
+    elif kind == "struct" and all(class_of(field) for field in node.values()):
+        for field in node:
+            yield from version_7_3(f"{name}.{field}", node[field], source)
+    elif kind == "struct":
+        yield from records(name, {field: followed(node[field], source) for field in node})
+    elif kind == "cell":
+        yield from texts(name, followed(node, source))
+    elif kind == "char":
+        yield name, Variable(node.shape[:0:-1], True, partial(strings, node))
+    elif kind in NUMERIC and not node.dtype.names:  # complex numbers have fields
+        yield name, numbers(node.shape[::-1], lambda: node[()].T)
+
+
+def class_of(node: Any) -> str:
+    return to_text(node.attrs.get("MATLAB_class"))
+
+
+def strings(node: Any) -> np.ndarray:
+    return np.array([row.astype("<u2").tobytes().decode("utf-16-le") for row in node[()].T])
+
+
+def sparse(node: Any, shape: tuple[int, int]) -> np.ndarray:
+    dense = np.zeros(shape)
+    if "data" in node:
+        dense[node["ir"][()], np.repeat(np.arange(shape[1]), np.diff(node["jc"][()].astype(int)))] = node["data"][()]
+    return dense
+
+
+def followed(references: Any, source: str) -> np.ndarray:
+    """The contents of cells, as version 5 gives them. None stands for what is too large for a table's cell."""
+    check_shape(references.shape, source)
+    cells = np.empty(references.shape[::-1], dtype=object)
+    for index, reference in np.ndenumerate(references[()].T):
+        node = references.file[reference]
+        if "MATLAB_empty" in node.attrs:
+            cells[index] = np.empty(0)
+        elif class_of(node) == "char":
+            cells[index] = strings(node)
+        elif class_of(node) in NUMERIC and getattr(node, "size", 0) == 1:
+            cells[index] = node[()]
+        else:
+            break
+    return cells

@@ -1,0 +1,86 @@
+"""What a user can say about a file. `cogsim.read`, `--read` and the import dialog all end here."""
+
+import re
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+
+from cogsim.errors import InputError, unknown
+
+ROLES = ("name", "label", "continuous", "categorical", "outcome", "ignore")
+SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "bar": "|", "space": " "}
+
+
+def _count(value: Any) -> Any:
+    return {"true": 1, "yes": 1, "false": 0, "no": 0}.get(str(value).lower(), value)
+
+
+def _spellings(value: Any) -> Any:
+    parts = value if isinstance(value, list | tuple | set) else str(value).split(",")
+    return tuple(text for part in parts if (text := str(part).strip()))
+
+
+def _sides(value: Any) -> Any:
+    sides = value if isinstance(value, list | tuple) else re.split(r"\s*[x×,]\s*", str(value).lower())
+    return (*sides, *sides) if len(sides) == 1 else sides
+
+
+def _text_encoding(name: str) -> str:
+    try:
+        "a".encode(name)
+    except LookupError as error:
+        raise ValueError(name) from error
+    return name
+
+
+Count = Annotated[int, Field(ge=0)]
+Side = Annotated[int, Field(ge=1)]
+Separator = Annotated[
+    str, BeforeValidator(lambda text: (SEPARATORS | {"\\t": "\t"}).get(text, text)), Field(pattern='^[^\r\n"]$')
+]
+
+
+class Options(BaseModel):
+    """None leaves it to be guessed. Each description completes "it must be ..."."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True)
+
+    sheet: str | None = Field(None, description="a sheet's name, or its number from 1")
+    variable: str | None = Field(None, description="a variable's name, or several joined by commas")
+    encoding: Annotated[str, AfterValidator(_text_encoding)] | None = Field(
+        None, description="the name of a text encoding, such as cp1251"
+    )
+    separator: Separator | None = Field(None, description=f"one character, or one of {', '.join(SEPARATORS)}")
+    decimal: Literal[".", ","] | None = Field(None, description="'.' or ','")
+    skip: Count | None = Field(None, description="the number of lines above the table")
+    header: Annotated[Count, BeforeValidator(_count)] | None = Field(
+        None, description="the number of header rows, or true or false"
+    )
+    transpose: bool = Field(False, description="true or false")
+    missing: Annotated[tuple[str, ...], BeforeValidator(_spellings)] = Field((), description="a list of spellings")
+    columns: dict[str, str] = Field({}, description="a mapping from headings to roles")
+    size: Annotated[tuple[Side, Side], BeforeValidator(_sides)] | None = Field(
+        None, description="a number of pixels, or a width and height such as 32x24"
+    )
+    invert: bool = Field(False, description="true or false")
+    threshold: float | None = Field(None, description="a grey level, such as 0.5")
+
+    @classmethod
+    def parse(cls, values: Mapping[str, Any]) -> Self:
+        """Values may be text, as typed."""
+        for name in values.keys() - cls.model_fields.keys():
+            raise unknown("option for reading", name, cls.model_fields)
+        try:
+            options = cls(**{name: value for name, value in values.items() if value is not None})
+        except ValidationError as error:
+            name = str(error.errors()[0]["loc"][0])
+            expected = cls.model_fields[name].description
+            raise InputError(f"The option {name} must be {expected}, not '{values[name]}'.") from None
+        for role in set(options.columns.values()) - set(ROLES):
+            raise unknown("role for a column", role, ROLES)
+        return options
+
+    @property
+    def given(self) -> list[str]:
+        return [name for name, field in type(self).model_fields.items() if getattr(self, name) != field.default]

@@ -1,0 +1,80 @@
+"""One sheet of an Excel or OpenDocument workbook."""
+
+import re
+import unicodedata
+import zipfile
+from functools import reduce
+from pathlib import Path
+
+from cogsim.data import limits
+from cogsim.data.account import Account, parsing
+from cogsim.data.cells import to_text
+from cogsim.data.grid import Grid
+from cogsim.data.layout import Line, grid_of
+from cogsim.errors import InputError, listed, unknown
+
+SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
+WAY_OUT = "Copy the table to a new workbook, or save it as CSV."
+DIMENSION = re.compile(rb'<dimension ref="\w+:([A-Z]+)(\d+)"')
+CELL_WITH_VALUE = re.compile(rb'<c r="([A-Z]+)(\d+)"[^>/]*>')
+
+
+def read_file(path: Path, account: Account) -> Grid:
+    from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+    account.takes("sheet")
+    with path.open("rb") as file, parsing(path.name, "a workbook"):
+        check_size(path)
+        with CalamineWorkbook.from_filelike(file) as book:
+            sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+            account.choices = [sheet.name for sheet in sheets]
+            if account.options.sheet is None:
+                shown = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
+                used = [name for name in shown if book.get_sheet_by_name(name).height] or account.choices[:1]
+                if used[1:]:
+                    account.doubts.append(
+                        f"Sheet '{used[0]}' was read. There is also {listed(used[1:])} (option sheet)."
+                    )
+            else:
+                used = [named_sheet(account.options.sheet, account)]
+            sheet, account.found["sheet"] = book.get_sheet_by_name(used[0]), used[0]
+            limits.check_cells(path.name, sheet.height - 1, sheet.width - 1, WAY_OUT)
+            rows, first = sheet.to_python(), (sheet.start or (0, 0))[0] + 1
+    lines = [
+        Line(number, [unicodedata.normalize("NFC", to_text(cell)) for cell in row])
+        for number, row in enumerate(rows, first)
+    ]
+    return grid_of(lines, account)
+
+
+def named_sheet(wanted: str, account: Account) -> str:
+    if wanted in account.choices:
+        return wanted
+    if not wanted.isdecimal():
+        raise unknown(f"sheet in {account.source}", wanted, account.choices)
+    if not 1 <= int(wanted) <= len(account.choices):
+        raise InputError(f"{account.source} has no sheet {wanted}. Counting from 1, it has {listed(account.choices)}.")
+    return account.choices[int(wanted) - 1]
+
+
+def check_size(path: Path) -> None:
+    """A sheet is loaded out to its furthest cell, so one stray value can ask for gigabytes."""
+    limits.check_bytes(path.name, path.stat().st_size, limits.MOST_BYTES, WAY_OUT)
+    if not zipfile.is_zipfile(path):
+        return
+    with zipfile.ZipFile(path) as archive:
+        unpacked = sum(member.file_size for member in archive.infolist())
+        limits.check_bytes(f"Unpacked, {path.name}", unpacked, limits.MOST_BYTES, WAY_OUT)
+        for name in [name for name in archive.namelist() if name.startswith("xl/worksheets/sheet")]:
+            with archive.open(name) as sheet:
+                start = sheet.read(4096)
+                rows, columns = extent(DIMENSION.findall(start))
+                if rows * columns > limits.MOST_CELLS:  # which counts empty cells that are only formatted
+                    rows, columns = extent(CELL_WITH_VALUE.findall(start + sheet.read()))
+                    limits.check_cells(f"A sheet of {path.name}", rows, columns, WAY_OUT)
+
+
+def extent(addresses: list[tuple[bytes, bytes]]) -> tuple[int, int]:
+    letters = {column for column, _ in addresses}
+    columns = [reduce(lambda number, letter: 26 * number + letter - 64, column, 0) for column in letters]
+    return max((int(row) for _, row in addresses), default=0), max(columns, default=0)

@@ -1,0 +1,103 @@
+"""Keeping a copy of unsaved work, and finding the copies that a crash left behind."""
+
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from secrets import token_hex
+from time import perf_counter
+
+from platformdirs import user_state_path
+from PySide6.QtCore import QLockFile, QObject, QTimer, Signal
+
+from cogsim.engine import export, project
+from cogsim.errors import InputError
+from cogsim.ui.bench import Workbench
+from cogsim.ui.faults import Fault
+from cogsim.ui.worker import Worker
+
+DELAY, DELAY_WHILE_PLAYING = 1.0, 20.0  # seconds from a change to its copy
+SHARE = 0.05  # of the time, at most, goes on writing
+COPY = f"work{project.SUFFIX}"
+
+
+def home() -> Path:
+    return user_state_path("cogsim", appauthor=False) / "autosave"
+
+
+class Locker:
+    """One window's folder. Its lock lapses when the process dies."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder, self.copy = folder, folder / COPY
+        self._lock = QLockFile(str(folder / "lock"))
+        self._lock.setStaleLockTime(0)  # never by age
+
+    def claim(self) -> bool:
+        return self._lock.isLocked() or self._lock.tryLock(0)
+
+    def release(self) -> None:
+        self._lock.unlock()
+
+    def remove(self) -> None:
+        self.release()
+        shutil.rmtree(self.folder, ignore_errors=True)
+
+
+def left_behind() -> list[Locker]:
+    """The newest first. Those of windows that are open are not among them."""
+    lockers = [Locker(copy.parent) for copy in home().glob(f"*/{COPY}")]
+    return sorted(filter(Locker.claim, lockers), key=lambda locker: -locker.copy.stat().st_mtime)
+
+
+class Autosave(QObject):
+    """Histories never change, so they are written on a thread of their own while the run goes on."""
+
+    failed = Signal(InputError)
+
+    def __init__(self, worker: Worker, parent: QObject) -> None:
+        super().__init__(parent)
+        self._worker, self._locker = worker, Locker(home() / token_hex(6))
+        self._writer = ThreadPoolExecutor(1, "cogsim autosave")
+        self._cost, self._warned = 0.0, False
+        self._latest: project.Project | None = None
+        self._timer = QTimer(self, singleShot=True)
+        self._timer.timeout.connect(lambda: worker.submit(self._take, quiet=True))
+
+    def note_change(self, playing: bool = False) -> None:
+        wait = round(1000 * max(DELAY_WHILE_PLAYING if playing else DELAY, self._cost / SHARE))
+        if not self._timer.isActive() or self._timer.remainingTime() > wait:
+            self._timer.start(wait)
+
+    def adopt(self, restored: Locker) -> None:
+        """Its copy is this window's from now on, so there is no moment without one."""
+        self.forget()
+        self._writer.submit(setattr, self, "_locker", restored)
+
+    def forget(self) -> None:
+        """The work is saved, or the user has let it go."""
+        self._timer.stop()
+        self._latest = None
+        self._writer.submit(lambda: self._locker.remove())
+
+    def finish(self) -> None:
+        self.forget()
+        self._writer.shutdown()
+
+    def _take(self, work: Workbench) -> None:
+        self._latest = work.project()
+        self._writer.submit(self._write)
+
+    def _write(self) -> None:
+        latest, self._latest, began = self._latest, None, perf_counter()
+        if latest is None:
+            return
+        try:
+            export.made_folder(self._locker.folder)
+            self._locker.claim()
+            project.write(self._locker.copy, latest)
+            self._warned = False
+        except Exception as error:
+            if not self._warned:
+                self._warned, known = True, isinstance(error, InputError)
+                self.failed.emit(InputError(f"Autosave failed, so save by hand. {error}") if known else Fault(error))
+        self._cost = perf_counter() - began

@@ -1,0 +1,114 @@
+"""A control for each option of reading. Until it is touched, it shows what was guessed."""
+
+from typing import Any
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QCheckBox, QComboBox, QDoubleSpinBox, QFormLayout, QLineEdit, QSpinBox, QWidget
+
+from cogsim.data.account import Account
+from cogsim.data.options import SEPARATORS
+from cogsim.ui.widgets import Choice, silently, tip
+
+ENCODINGS = {
+    "Unicode (UTF-8)": "utf_8",
+    "Unicode (UTF-16)": "utf_16",
+    "Western (Windows)": "cp1252",
+    "Western (old Mac)": "mac_roman",
+    "Central European": "cp1250",
+    "Cyrillic": "cp1251",
+    "Greek": "cp1253",
+    "Turkish": "cp1254",
+    "Hebrew": "cp1255",
+    "Arabic": "cp1256",
+    "Baltic": "cp1257",
+    "Japanese": "cp932",
+    "Chinese, simplified": "gb18030",
+    "Chinese, traditional": "cp950",
+    "Korean": "cp949",
+}
+LISTS: dict[str, dict[str, str]] = {
+    "encoding": ENCODINGS,
+    "separator": SEPARATORS,
+    "decimal": {"point (1.5)": ".", "comma (1,5)": ","},
+}
+WORDS = {
+    "sheet": ("Sheet", "The sheet that holds the table."),
+    "variable": ("Variable", "Type several, joined by commas, to read them side by side."),
+    "encoding": ("Encoding", "Change this if letters are not as they were typed."),
+    "separator": ("Separator", "What stands between cells."),
+    "decimal": ("Decimal mark", "The other mark may then group thousands."),
+    "skip": ("Lines to skip", "Titles and empty lines above the table."),
+    "header": ("Header rows", "Rows of headings, as the file has them."),
+    "transpose": ("Items are columns (transpose)", "The file has one column for each item, and one row a feature."),
+    "missing": ("Also missing", "Codes for a missing value, beyond an empty cell, NA, NaN, null and the like."),
+    "invert": ("Invert black and white", "Features explain the white, so invert dark ink on paper."),
+    "size": ("Resize to", "A side, or a width and height, in pixels. Each new pixel is the mean of those it covers."),
+    "threshold": ("Threshold", "After inverting and resizing, pixels above this become 1 and the rest 0."),
+}
+NO_THRESHOLD = -0.05
+
+
+class Controls(QWidget):
+    chosen = Signal(str, object)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._form = QFormLayout(self)
+        self._form.setContentsMargins(0, 0, 0, 0)
+        self.by_name: dict[str, Any] = {name: self._control(name) for name in WORDS}
+        for name, control in self.by_name.items():
+            title, help_text = WORDS[name]
+            control.setAccessibleName(title)
+            control.setToolTip(tip(help_text))
+            self._form.addRow(control) if isinstance(control, QCheckBox) else self._form.addRow(title, control)
+        self.setFixedWidth(self.fontMetrics().horizontalAdvance("Decimal mark  Western (Windows)") + 60)
+
+    def show_account(self, account: Account, given: dict[str, Any]) -> None:
+        values = account.found | given
+        for name, control in self.by_name.items():
+            self._form.setRowVisible(control, name in account.applicable or name in given)
+            with silently(control):
+                if isinstance(control, QComboBox):
+                    entries = LISTS.get(name) or {choice: choice for choice in account.choices}
+                    show_entries(control, entries, "utf_8" if values.get(name) == "ascii" else values.get(name))
+                elif isinstance(control, QCheckBox):
+                    control.setChecked(bool(values.get(name)))
+                elif isinstance(control, QLineEdit):
+                    control.setText(given.get(name, "")) if not control.hasFocus() else None
+                else:
+                    control.setValue(control.minimum() if values.get(name) is None else values[name])
+
+    def _control(self, name: str) -> QWidget:
+        if name in ("transpose", "invert"):
+            box = QCheckBox(WORDS[name][0])
+            box.toggled.connect(lambda on: self.chosen.emit(name, on))
+            return box
+        if name in ("missing", "size"):
+            edit = QLineEdit(placeholderText="such as -99, 999" if name == "missing" else "such as 24, or 32x24")
+            edit.textEdited.connect(lambda text: self.chosen.emit(name, text.strip() or None))
+            return edit
+        if name == "threshold":
+            level = QDoubleSpinBox(minimum=NO_THRESHOLD, maximum=65535, singleStep=0.05)
+            level.setSpecialValueText("none")
+            level.setKeyboardTracking(False)
+            level.valueChanged.connect(lambda value: self.chosen.emit(name, value if value >= 0 else None))
+            return level
+        if name in ("skip", "header"):
+            count = QSpinBox(maximum=9999)
+            count.valueChanged.connect(lambda value: self.chosen.emit(name, value))
+            return count
+        choice = Choice(name)
+        choice.setEditable(name == "variable")
+        choice.setPlaceholderText("choose")
+        choice.activated.connect(lambda index: self.chosen.emit(name, choice.itemData(index) or choice.itemText(index)))
+        return choice
+
+
+def show_entries(choice: QComboBox, entries: dict[str, str], value: str | None) -> None:
+    if value is not None and value not in entries.values():
+        entries = entries | {value: value}
+    if list(entries) != [choice.itemText(index) for index in range(choice.count())]:
+        choice.clear()
+        for text, each in entries.items():
+            choice.addItem(text, each)
+    choice.setCurrentIndex(choice.findData(value, flags=Qt.MatchFlag.MatchExactly | Qt.MatchFlag.MatchCaseSensitive))

@@ -1,0 +1,139 @@
+"""Opening stimuli: from files, the clipboard, an example or another model."""
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtGui import QGuiApplication
+from PySide6.QtWidgets import QWidget
+
+from cogsim import models
+from cogsim.data import reading
+from cogsim.data.reading import Source
+from cogsim.data.table import Table
+from cogsim.engine.examples import Example
+from cogsim.engine.protocol import Model
+from cogsim.engine.setup import Setup
+from cogsim.errors import InputError
+from cogsim.ui.bench import Workbench, refusal
+from cogsim.ui.editors.stimuli import Stimuli
+from cogsim.ui.files import ask_for_folder, ask_what_to_open
+from cogsim.ui.importing.attempt import Attempt, attempt, in_words
+from cogsim.ui.importing.dialog import ImportDialog
+from cogsim.ui.status import Banner
+from cogsim.ui.theme import Theme
+from cogsim.ui.worker import Worker
+
+
+class Opener(QObject):
+    opened = Signal(bool)  # whether the stimuli are the user's own
+
+    def __init__(self, window: QWidget, worker: Worker, stimuli: Stimuli, banner: Banner, theme: Theme) -> None:
+        super().__init__(window)
+        self._window, self._worker, self._stimuli, self._banner = window, worker, stimuli, banner
+        self.dialog = ImportDialog(worker, theme, window)
+        self._role = ""  # of the further input that is being opened, if it is one
+        self._last: tuple[Source, dict[str, object]] | None = None
+        self.dialog.settled.connect(self._use)
+
+    def choose_files(self) -> None:
+        """With the import dialog, whether or not the reading is in doubt."""
+        if paths := ask_what_to_open(self._window, "Import stimuli", reading.SUFFIXES):
+            self.open(Source(paths), ask=True)
+
+    def choose_images(self) -> None:
+        if folder := ask_for_folder(self._window, "Open a folder of images"):
+            self.open(Source([folder]))
+
+    def choose_input(self, role: str) -> None:
+        for path in ask_what_to_open(self._window, f"Open {role} rows", reading.SUFFIXES)[:1]:
+            self.open(Source([path]), role=role)
+
+    def paste(self) -> None:
+        clipboard = QGuiApplication.clipboard().mimeData()
+        files = [Path(url.toLocalFile()) for url in clipboard.urls() if url.isLocalFile()] if clipboard else []
+        if files or (clipboard and clipboard.text().strip()):
+            self.open(Source(files, clipboard.text()))
+        else:
+            self._banner.tell(InputError("There are no cells on the clipboard. Copy some from a spreadsheet."))
+
+    def read_again(self) -> None:
+        if self._last:
+            self.open(self._last[0], True, given=self._last[1])
+        else:
+            self.choose_files()
+
+    def open(self, source: Source, ask: bool = False, role: str = "", given: dict[str, object] | None = None) -> None:
+        def consider(first: Attempt) -> None:
+            self._role = role
+            if first.problem and not first.adjustable:
+                self._banner.tell(first.problem)
+            elif ask or first.in_doubt:
+                self.dialog.open_on(first)
+            else:
+                self._use(first)
+
+        self._worker.play(False)
+        self._worker.submit(lambda work: attempt(source, given or {}), done=consider)
+
+    def open_example(self, example: Example) -> None:
+        def take(setup: Setup) -> None:
+            self._stimuli.replace("open an example", setup.model, setup.data, setup.params)
+            self._banner.hide()
+            self.opened.emit(False)
+
+        self._worker.submit(lambda work: example.setup(), done=take)
+
+    def take_offer(self) -> None:
+        def take(placed: tuple[Model, Table] | None) -> None:
+            if placed:
+                self._take(*placed)
+                self._banner.hide()
+
+        self._worker.submit(lambda work: work.offer and (work.model, work.offer.data), done=take)
+
+    def _use(self, settled: Attempt) -> None:
+        table = settled.table
+        assert table is not None
+
+        def take(placed: tuple[Model, str]) -> None:
+            self._last = settled.source, dict(settled.given)
+            self._take(placed[0], table)
+            news = f"Opened {table.source}: {in_words(table)}. {placed[1]}".strip()
+            self._banner.tell(news, {"Read it another way…": self.read_again})
+
+        def added(news: str) -> None:
+            self._banner.tell(news)
+            self.opened.emit(True)
+
+        if self._role:
+            self._worker.submit(partial(add_input, self._role, table), done=added)
+        else:
+            self._worker.submit(partial(place, table), done=take)
+
+    def _take(self, model: Model, data: Table) -> None:
+        self._stimuli.replace("open stimuli", model, data, model.params(), finish=True)
+        self.opened.emit(True)
+
+
+def place(data: Table, work: Workbench) -> tuple[Model, str]:
+    """Stay with the present model if it suits the stimuli. Otherwise switch to one that does, and say why."""
+    present = work.model
+    candidates: Sequence[Model] = sorted(
+        [present, *models.REGISTRY.values()], key=lambda model: bool(data.picture_shape) and model.stimuli != "images"
+    )
+    model = next((model for model in candidates if not refusal(model, data)), None)
+    if model is None:
+        raise refusal(present, data) or InputError("No model can take these stimuli.")
+    work.switch(model)
+    reason = "It holds images." if data.picture_shape else refusal(present, data)
+    return model, "" if model is present else f"The model is now {model.title}. {reason}"
+
+
+def add_input(role: str, table: Table, work: Workbench) -> str:
+    setup = work.bench.setup
+    inputs = {**setup.inputs, role: table}
+    Setup(setup.model, setup.data, setup.params, inputs).algorithm()  # a file that does not fit changes nothing
+    work.bench.restart(finish=True, inputs=inputs)
+    return f"Summaries now use {table.source} as the {role} rows."
