@@ -23,7 +23,4 @@ def start(
 def load(path: AnyPath) -> Run:
     """Resume a project's run where it was saved. Of several, it is the one that was on show."""
     saved = project.read(path, models.find)
-    with project.opening(path), project.distrusted():
-        run = Run.reopened(saved.entries[saved.active])
-        run.whereabouts()  # a saved state that cannot be restored shows itself here
-    return run
+    return Run.from_file(saved.entries[saved.active], path)

@@ -2,6 +2,7 @@
 
 import shutil
 from concurrent.futures import ThreadPoolExecutor
+from datetime import datetime
 from pathlib import Path
 from secrets import token_hex
 from time import perf_counter
@@ -11,13 +12,14 @@ from PySide6.QtCore import QLockFile, QObject, QTimer, Signal
 
 from cogsim.engine import export, project
 from cogsim.errors import InputError
+from cogsim.files import replacing
 from cogsim.ui.bench import Workbench
 from cogsim.ui.faults import Fault
 from cogsim.ui.worker import Worker
 
 DELAY, DELAY_WHILE_PLAYING = 1.0, 20.0  # seconds from a change to its copy
 SHARE = 0.05  # of the time, at most, goes on writing
-COPY = f"work{project.SUFFIX}"
+COPY, NOTE = f"work{project.SUFFIX}", "about.txt"
 
 
 def home() -> Path:
@@ -31,6 +33,21 @@ class Locker:
         self.folder, self.copy = folder, folder / COPY
         self._lock = QLockFile(str(folder / "lock"))
         self._lock.setStaleLockTime(0)  # never by age
+
+    @property
+    def about(self) -> str:
+        """What the copy holds, and when it was made."""
+        when = datetime.fromtimestamp(self.copy.stat().st_mtime).strftime("%d %B at %H:%M").lstrip("0")
+        note = self.folder / NOTE
+        return f"{note.read_text('utf-8', 'replace')}, {when}" if note.exists() else when
+
+    def keep(self, work: project.Project) -> None:
+        export.made_folder(self.folder)
+        self.claim()
+        project.write(self.copy, work)
+        setup = work.entries[work.active].setup
+        with replacing(self.folder / NOTE) as note:
+            note.write_text(f"{setup.model.title} on {setup.data.source}", "utf-8", "replace")
 
     def claim(self) -> bool:
         return self._lock.isLocked() or self._lock.tryLock(0)
@@ -92,9 +109,7 @@ class Autosave(QObject):
         if latest is None:
             return
         try:
-            export.made_folder(self._locker.folder)
-            self._locker.claim()
-            project.write(self._locker.copy, latest)
+            self._locker.keep(latest)
             self._warned = False
         except Exception as error:
             if not self._warned:

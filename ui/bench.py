@@ -1,7 +1,9 @@
 """The work that is open: for each model, its stimuli, settings and run. Only the worker touches it. No Qt."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from cogsim import progress
@@ -15,14 +17,16 @@ from cogsim.errors import InputError
 from cogsim.figures import Figure
 from cogsim.ui.faults import Fault
 
-NOT_STARTED = "Starting the model was cancelled. Restart to try again."
+
+class NotStarted(InputError):
+    pass
 
 
 class Bench:
     """There is no run while kernels compile, or while the model cannot take the stimuli. The stimuli stay."""
 
-    def __init__(self, entry: Entry) -> None:
-        self._waiting = entry
+    def __init__(self, entry: Entry, file: Path | None = None) -> None:
+        self._waiting, self._file = entry, file
         self.run: Run | None = None
         self.problem: InputError | None = None
         self._finish = False
@@ -46,18 +50,34 @@ class Bench:
             return Entry(self.run.setup, self.run.legs, self.run.shown)
 
     def start(self) -> None:
-        if self.run or self.problem:
-            return
+        if not (self.run or self.problem):
+            with self._or_a_problem():
+                run = Run.from_file(self._waiting, self._file) if self._file else Run.reopened(self._waiting)
+                run.whereabouts()  # a state that cannot be built shows itself here
+                run.sweep(int(self._finish and run.algorithm.one_pass))
+                self.run = run
+
+    def steady(self) -> None:
+        """After a failure the state is rebuilt. If that fails too, the run waits, whole, to be tried again."""
+        if run := self.run:
+            with self._or_a_problem():
+                run.whereabouts()
+            if self.problem:
+                self._waiting, self._finish, self.run = Entry(run.setup, run.legs, run.shown), False, None
+
+    def try_again(self) -> None:
+        self.problem = None
+
+    @contextmanager
+    def _or_a_problem(self) -> Iterator[None]:
+        """Left unrecorded, every later command would try again and fail."""
         try:
-            run = Run.reopened(self._waiting)
-            run.whereabouts()  # a saved state that cannot be restored shows itself here
-            run.sweep(int(self._finish and run.algorithm.one_pass))
-            self.run = run
+            yield
         except InputError as problem:
             self.problem = problem
         except progress.Cancelled:
-            self.problem = InputError(NOT_STARTED)
-        except Exception as error:  # left unrecorded, every later command would try again and fail
+            self.problem = NotStarted("Starting the model was cancelled.")
+        except Exception as error:
             self.problem = Fault(error)
 
     def restart(self, finish: bool = False, **changes: Any) -> None:
@@ -117,11 +137,11 @@ class Workbench:
         entries = [bench.entry() for bench in self.benches.values()]
         return Project([*entries, *self._aside], list(self.benches).index(self.model))
 
-    def open(self, project: Project) -> None:
+    def open(self, project: Project, file: Path) -> None:
         active = project.entries[project.active]
         shown = {entry.setup.model: entry for entry in (*project.entries, active)}
         self.model, self.offer = active.setup.model, None
-        self.benches = {model: Bench(entry) for model, entry in shown.items()}
+        self.benches = {model: Bench(entry, file) for model, entry in shown.items()}
         self._aside = [entry for entry in project.entries if entry is not shown[entry.setup.model]]
 
 

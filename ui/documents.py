@@ -1,7 +1,6 @@
 """The project: whether it is saved, and saving, reopening, recovering and exporting it."""
 
 from collections.abc import Callable
-from datetime import datetime
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
@@ -111,7 +110,7 @@ class Documents(QObject):
 
         def read() -> None:
             self._worker.play(False)
-            self._worker.submit(lambda work: work.open(project.read(path, models.find)), done=opened)
+            self._worker.submit(lambda work: work.open(project.read(path, models.find), path), done=opened)
 
         self.once_safe(read)
 
@@ -135,9 +134,10 @@ class Documents(QObject):
             self._left_behind = [each for each in self._left_behind if each is not locker]
             self._offer_recovery()
 
-        when = datetime.fromtimestamp(locker.copy.stat().st_mtime).strftime("%d %B at %H:%M").lstrip("0")
         actions = {"Restore it": lambda: self._open(locker.copy, restored), "Delete it": discard}
-        self.recovery.tell(f"cogsim did not close properly. Your unsaved work from {when} was kept.", actions, "Later")
+        self.recovery.tell(
+            f"cogsim did not close properly. Your unsaved work was kept: {locker.about}.", actions, "Later"
+        )
 
     def _name_window(self, path: Path | None) -> None:
         self.path, self._own = path, path is not None

@@ -14,7 +14,7 @@ from cogsim.engine import project
 from cogsim.engine.protocol import Model
 from cogsim.errors import InputError
 from cogsim.resources import FOLDER
-from cogsim.ui.bench import Workbench
+from cogsim.ui.bench import NotStarted, Workbench
 from cogsim.ui.decision_panel import DecisionPanel
 from cogsim.ui.documents import Documents
 from cogsim.ui.editors.points import PointTools
@@ -88,7 +88,8 @@ class Window(QMainWindow):
 
     def _connect(self) -> None:
         self.worker.snapshot_taken.connect(self._show_snapshot)
-        for problems in (self.worker.failed, self.documents.autosave.failed, self.faulted):
+        self.worker.failed.connect(self._tell)
+        for problems in (self.documents.autosave.failed, self.faulted):  # from another thread, or from within a paint
             problems.connect(self._tell, Qt.ConnectionType.QueuedConnection)
         self.theme.changed.connect(self._restyle)
         self.panes.views_changed.connect(self.worker.show_views)
@@ -191,7 +192,8 @@ class Window(QMainWindow):
         self.export.setEnabled(snapshot.run is not None)
         if snapshot.problem is not (before and before.problem):
             if snapshot.problem and len(snapshot.setup.data):
-                self.banner.tell(snapshot.problem)
+                again = {"Try again": lambda: self.worker.submit(lambda work: work.bench.try_again())}
+                self.banner.tell(snapshot.problem, again if isinstance(snapshot.problem, Fault | NotStarted) else {})
             elif before and before.problem:
                 self.banner.hide()
 

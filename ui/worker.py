@@ -200,6 +200,8 @@ class Worker(QObject):
         return True
 
     def _publish(self) -> None:
+        self._work.bench.steady()
+        self.playing &= not self._work.bench.problem
         began, hurried = perf_counter(), self.playing or bool(self._queue)
         compiling = not self._compiler.ready(self._work.model)
         snapshot = self._photographer.take(self._work, self.views, self._done_serial, self.playing, hurried, compiling)

@@ -10,6 +10,7 @@ from pathlib import Path
 from cogsim import progress
 from cogsim.data import limits
 from cogsim.data.account import ROWS_SHOWN, Account
+from cogsim.data.cells import is_missing
 from cogsim.data.grid import Grid
 from cogsim.data.layout import Line, grid_of
 from cogsim.data.options import SEPARATORS
@@ -48,7 +49,7 @@ def check_size(path: Path) -> None:
         while chunk:
             lines, gaps = lines + chunk.count(end), gaps + (0 if run in chunk[:1000] else chunk.count(gap))
             chunk = file.read(CHUNK)
-    limits.check_cells(path.name, max(lines - 1, 1), max(gaps // max(lines, 1), 1))
+    limits.check_cells(path.name, max(lines, 1), 1 + gaps // max(lines, 1))
 
 
 def decoded(content: bytes, account: Account) -> str:
@@ -78,22 +79,28 @@ def read_pasted(text: str, account: Account) -> Grid:
 def lines_of(text: str, account: Account, separators: Sequence[str] = ANY_SEPARATOR) -> list[Line]:
     account.takes("separator", "decimal")
     text = io.StringIO(unicodedata.normalize("NFC", text), newline=None).read()
-    separator = account.options.separator or detected_separator(text, account.options.skip or 0, separators)
+    separator = account.options.separator or detected_separator(text, separators, account)
     account.found["separator"] = separator
     lines = split(text, separator, account.source)
     account.above = [line.cells for line in lines[:ROWS_SHOWN]]
     if account.options.decimal or ("," in text and (separator != "," or '"' in text)):
-        rewrite_numbers(lines, account)
+        rewrite_numbers([line for line in lines if line.number > (account.options.skip or 0)], account)
     account.found.setdefault("decimal", ".")
     return lines
 
 
-def detected_separator(text: str, skip: int, separators: Sequence[str]) -> str:
+def detected_separator(text: str, separators: Sequence[str], account: Account) -> str:
     if len(separators) == 1:
         return separators[0]
     import clevercsv
 
+    skip = account.options.skip or 0
     sample = "\n".join(text.split("\n", skip + SAMPLE_LINES)[skip : skip + SAMPLE_LINES])[:SAMPLE_CHARACTERS]
+    heading, *below = sample.strip().split("\n")
+    commas = "," in sample and not any(mark in heading for mark in ",;\t|")
+    if commas and all(NUMBERS[","].fullmatch(cell) or is_missing(cell) for cell in below):
+        account.doubts.append("It was read as one column of numbers with decimal commas (option separator).")
+        return ";"
     # Spaces are tried last, or those in titles and names would outvote the real separator.
     for candidates in [[each for each in separators if each != " "]] + [[" "]] * bool(SPACED.search(sample)):
         dialect = clevercsv.Detector().detect(re.sub(" +", " ", sample), delimiters=candidates)

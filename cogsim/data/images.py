@@ -94,17 +94,24 @@ def frames(file: Path, count: int, account: Account) -> Iterator[tuple[str, np.n
 
     with file.open("rb") as stream, parsing(file.name, "an image"):
         with warnings.catch_warnings(action="ignore"):  # of a size that is refused below
-            image = Image.open(stream)
+            try:
+                image = Image.open(stream)
+            except Image.DecompressionBombError as error:
+                raise too_large(file, f"over {2 * (Image.MAX_IMAGE_PIXELS or 0):,}") from error
         several = 1 if image.format == "MPO" else getattr(image, "n_frames", 1)  # a camera's others are previews
         for index in range(several):
             image.seek(index)
             if image.width * image.height > limits.MOST_PIXELS:
-                raise InputError(
-                    f"{file.name} is {image.width:,} × {image.height:,} pixels, and cogsim opens images of up to "
-                    f"{limits.MOST_PIXELS:,}. Shrink it in an image editor."
-                )
+                raise too_large(file, f"{image.width:,} × {image.height:,}")
             check_size(account, count + several - 1, account.options.size or image.size)
             yield f" frame {index + 1}" if several > 1 else "", grey_levels(ImageOps.exif_transpose(image))
+
+
+def too_large(file: Path, size: str) -> InputError:
+    return InputError(
+        f"{file.name} is {size} pixels, and cogsim opens images of up to {limits.MOST_PIXELS:,}. "
+        f"Shrink it in an image editor."
+    )
 
 
 def grey_levels(image: Any) -> np.ndarray:

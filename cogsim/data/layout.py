@@ -1,6 +1,5 @@
 """Finding the table among the lines of a text file or a sheet: titles, notes, empty rows and header rows."""
 
-import re
 from collections.abc import Sequence
 from itertools import accumulate
 from typing import NamedTuple
@@ -34,6 +33,7 @@ def grid_of(lines: Sequence[Line], account: Account) -> Grid:
     filled = [line for line in lines if any(line.cells) and line.number > (skip or 0)]
     if not filled:
         raise InputError(f"{account.source} is empty{f' below line {skip}' if skip else ''}.")
+    filled = without_comments(filled)
     titles = filled[: count_titles(filled)] if skip is None else []
     for line in [line for line in titles if any(map(is_number, line.filled))][:1]:
         account.doubts.append(f"Line {line.number} has numbers, but was skipped as part of a title (option skip).")
@@ -49,6 +49,21 @@ def grid_of(lines: Sequence[Line], account: Account) -> Grid:
     if not len(body):
         raise InputError(f"{account.source} has no rows of data below its header.")
     return Grid(body, joined_headings(cells[:count]))
+
+
+def without_comments(lines: list[Line]) -> list[Line]:
+    """Those that open the file with #. NumPy writes its header as one."""
+    count = next((index for index, line in enumerate(lines) if not line.cells[0].startswith("#")), 0)
+    if not count:
+        return lines
+    (number, cells), first = lines[count - 1], lines[count]
+    cells = (
+        cells[1:] if cells[0] == "#" and len(cells) > len(first.cells) else [cells[0].removeprefix("# "), *cells[1:]]
+    )
+    if all(len(line.cells) == len(first.cells) and line.cells[0][1:2] not in ("", " ") for line in lines[:count]):
+        return lines  # names such as #1, or #N/A
+    heads = len(cells) == len(first.cells) and (cells[0] == "#" or any(map(is_number, first.cells)))
+    return [Line(number, cells)] * heads + lines[count:]
 
 
 def count_titles(lines: Sequence[Line]) -> int:
@@ -212,4 +227,4 @@ def joined_headings(rows: np.ndarray) -> tuple[str, ...]:
     if len(rows) > 1 and 2 * len(set(rows[0])) <= rows.shape[1] + 2 and len(set(rows[0])) < rows.shape[1]:
         spread: list[list[str]] = [list(accumulate(row, lambda last, cell: cell or last)) for row in rows[:-1]]
         topmost = [" ".join(filter(None, column)) for column in zip(*spread, rows[-1], strict=True)]
-    return (re.sub(r"^# +", "", topmost[0]), *topmost[1:])  # NumPy writes its header as a comment
+    return tuple(topmost)

@@ -8,6 +8,7 @@ import numpy as np
 
 from cogsim.data.table import Table
 from cogsim.engine.history import History, Leg
+from cogsim.engine.protocol import Algorithm
 from cogsim.engine.series import Series
 from cogsim.engine.setup import Setup
 
@@ -71,3 +72,13 @@ def check_series(series: Series) -> None:
     for numbers, arrays in series.blocks:
         require(numbers.dtype.kind == "i" and numbers.ndim == 1 and (np.diff(numbers, prepend=0) > 0).all(), "draws")
         require(arrays and all(a.dtype.kind in "biuf" and len(a) == len(numbers) for a in arrays.values()), "draws")
+
+
+def check_records(history: History, algorithm: Algorithm[Any]) -> None:
+    """Traces and draws have the axes that the algorithm declares."""
+    for _, traces in history.traces.blocks:
+        require(all(trace.ndim == 1 for trace in traces.values()), "traces")
+    for _, draws in history.draws.blocks:
+        for name, array in draws.items():
+            axes = dict(zip(("draw", *algorithm.dimensions.get(name, ())), array.shape, strict=True))
+            require(axes.get("item", len(algorithm.data)) == len(algorithm.data), "draws")

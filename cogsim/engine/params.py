@@ -66,6 +66,9 @@ class Params(BaseModel):
         for name in values.keys() - specs.keys():
             raise unknown("parameter", name, specs)
         plain = {name: v.tolist() if isinstance(v, np.ndarray | np.generic) else v for name, v in values.items()}
+        for name in [name for name, value in plain.items() if isinstance(value, bool)]:
+            if not isinstance(specs[name].default, bool):  # or it would pass for 0 or 1
+                plain[name] = str(plain[name])
         try:
             return cls(**plain)
         except ValidationError as error:

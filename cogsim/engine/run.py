@@ -14,6 +14,7 @@ from cogsim.engine import project
 from cogsim.engine.chain import Chain
 from cogsim.engine.decision import Decision
 from cogsim.engine.history import Leg, Place, within_budget
+from cogsim.engine.integrity import check_records
 from cogsim.engine.protocol import UNLIMITED, Algorithm, Scene
 from cogsim.engine.setup import Setup, whole
 from cogsim.engine.summary import Sample, Summary
@@ -44,6 +45,22 @@ class Run:
     @classmethod
     def reopened(cls, entry: project.Entry) -> "Run":
         return cls(entry.setup, entry.legs, entry.shown)
+
+    @classmethod
+    def from_file(cls, entry: project.Entry, path: AnyPath) -> "Run":
+        """A saved state that cannot be restored shows itself now, rather than on going back."""
+        if not entry.legs:
+            return cls(entry.setup)
+        with project.opening(path), project.distrusted():
+            run = cls.reopened(entry)
+            histories = [history for leg in entry.legs for history in leg.chains]
+            for done, history in enumerate(histories):
+                progress.report("Checking the saved run", done, len(histories))
+                for checkpoint in filter(None, (*history.checkpoints, history.saved)):
+                    run.algorithm.restore(checkpoint.core)
+                check_records(history, run.algorithm)
+            run.whereabouts()
+        return run
 
     def step(self, choose: int | None = None) -> Decision | None:
         """Make one decision and return it, or None if the run is finished. `choose` forces an option, from 0."""

@@ -3,8 +3,10 @@ import json
 import os
 import re
 import shlex
+import signal
 import subprocess
 import sys
+import time
 import warnings
 from pathlib import Path
 
@@ -101,7 +103,7 @@ def test_out_writes_figures_summaries_draws_and_the_project(command, model, opti
         ("run mixture stimuli.csv --set covariance=ful", "'full'"),
         ("run mixture stimuli.csv --column knid=label", "'kind'"),
         ("run mixture stimuli.csv --column kind=lable", "'label'"),
-        ("run mixture stimuli.csv --read header=perhaps", "true or false"),
+        ("run mixture stimuli.csv --read header=perhaps", "header must be"),
         ("run mixture stimuli.csv --with tree=stimuli.csv", "'tree'"),
         ("run mixture stimuli.csv --chains 0", "chains"),
         ("run mixture stimuli.csv --sweeps 0", "--sweeps"),
@@ -131,3 +133,34 @@ def test_the_manuals_python_runs(page):
     (snippet,) = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.DOTALL)
     exec(snippet, {})
     assert Path("clusters.pdf").read_bytes().startswith(b"%PDF")
+
+
+def test_the_options_of_reading_work_from_the_command_line_and_are_reported(command):
+    Path("odd.csv").write_text("made today\nid;a;b;c;a=b\nx;1,5;-9;3;0\ny;4;5;6,5;0\n")
+    line = "run mixture odd.csv --read transpose=true --read missing=-9 --column a=b=ignore --sweeps 5"
+    data = json.loads(command(f"{line} --json"))["data"]
+    assert (data["rows"], data["missing"], [column["name"] for column in data["columns"]]) == (3, 1, ["x", "y"])
+    assert data["reading"].items() >= {"separator": ";", "decimal": ",", "skip": 1, "ignored": ["a=b"]}.items()
+    assert "transpose=True" in command(line)
+    assert "Did you mean 'sheet'" in command("run mixture odd.csv --read shet=1", status=2)
+
+
+def test_no_name_becomes_a_path_and_no_input_is_written_over(command):
+    Path("in").mkdir()
+    Path("in/partition.csv").write_text(text := "name,../../x,/tmp/y\n../up,1,2.5\nC:\\a,3.5,4\n")
+    before = set(Path().rglob("*"))
+    command("run mixture in/partition.csv --sweeps 5 --out in/out --format svg")
+    assert all(path.is_relative_to("in/out") for path in set(Path().rglob("*")) - before)
+    assert "over the data" in command("run mixture in/partition.csv --sweeps 5 --out in", status=2)
+    assert Path("in/partition.csv").read_text() == text
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs signals")
+def test_ctrl_c_ends_the_process_without_waiting_for_python():
+    line = "run mixture stimuli.csv --sweeps 1000000000 --out out"
+    with subprocess.Popen([sys.executable, "-m", "cogsim", *line.split()], stderr=subprocess.PIPE) as process:
+        while not Path("out").exists():
+            assert process.poll() is None
+            time.sleep(0.01)
+        process.send_signal(signal.SIGINT)
+        assert (process.wait(60), process.stderr.read()) == (-signal.SIGINT, b"")

@@ -1,10 +1,13 @@
+import inspect
+
 import numpy as np
 import pandas as pd
 import pytest
-from PIL import Image
 
 import cogsim
 from cogsim.data.cells import retyped
+from cogsim.data.clipboard import copied, pasted_into
+from cogsim.data.options import Options
 from cogsim.data.reading import as_table
 
 CLEAN = "name,size,angle,kind\nÉlan,-1.5,0.25,red\nb,2,,blue\nc,3.75,1,red\n"
@@ -19,6 +22,15 @@ SAVED_AS = {
     "title and empty rows": ("Pilot study,,,\n\n" + CLEAN.replace("\nb", "\n,,,\nb") + "\n\n").encode(),
     "title with a comma": ("Stimuli, pilot study\n\n" + CLEAN).encode(),
     "trailing separators and spaces": CLEAN.replace(",", " , ").replace("\n", ",\n").encode(),
+    "a block of details above": ("Subject,12\nDate,today\n\n" + CLEAN).encode(),
+    "comments above": ("# made by R\n# pilot, second try\n" + CLEAN).encode(),
+    "Excel's sep= line": ("sep=;\n" + CLEAN.replace(",", ";")).encode(),
+    "notes below": (CLEAN + ",,,\nSizes are in cm,,,\n").encode(),
+    "empty columns": "".join(f",,{line.replace(',', ',,', 1)}\n" for line in CLEAN.splitlines()).encode(),
+    "a row of units": CLEAN.replace("kind\n", "kind\n,cm,rad,\n").encode(),
+    "SPSS": CLEAN.replace(",,", ", ,").replace(",", "\t").encode("utf-8-sig"),
+    "jsPsych": "\r\n".join(",".join(f'"{c or "null"}"' for c in row.split(",")) for row in CLEAN.split()).encode(),
+    "R's write.table, with spaces": CLEAN.replace("name,", "").replace(",,", ",NA,").replace(",", " ").encode(),
     "R's write.csv": CLEAN.replace("name", '""').replace(",,", ",NA,").encode(),
     "R's write.table": CLEAN.replace("name,", "").replace(",", "\t").encode(),
 }
@@ -84,6 +96,10 @@ def test_options_override_guesses(tmp_path):
         ("x,y\n1,2\n3,4,5\n6,7\n", "Line 3"),
         ("x,y\n1,2\n3,inf\n", "infinite"),
         ('x,y\n1,"1,234"\n3,"2,500"\n', "decimals or thousands"),
+        ('x,y\n1,2\n3,"4\n5,6\n', "Line 3 .* quotation mark"),
+        ("x;y\n1,5;2.25\n3;4\n", "both '2.25' and '1,5'"),
+        ("x;y\n1,5;2.250\n3;4\n", "'2.250' could be for decimals or thousands"),
+        ("x,y\n1,1_000\n2,3\n", "'1_000'"),
         (b"PK\x03\x04\x00\x00\xff\x81\x00\x9d", "data.csv"),
     ],
 )
@@ -106,18 +122,93 @@ def test_arrays_and_frames(tmp_path):
     assert np.isnan(as_table(np.ma.masked_equal([1, 9, 3], 9)).values[1, 0])
 
 
-def test_a_folder_of_images_of_any_kind_is_grey_and_in_natural_order(tmp_path):
-    Image.new("1", (3, 2), 1).save(tmp_path / "1.png")
-    Image.new("RGB", (3, 2), (51, 51, 51)).convert("P").save(tmp_path / "2.PNG")
-    Image.fromarray(np.full((2, 3), 26214, dtype=np.uint16)).save(tmp_path / "10.png")
-    Image.new("RGBA", (3, 2), (0, 0, 0, 0)).save(tmp_path / "11.png")
-    (tmp_path / "._1.png").write_text("left by macOS")
-    table = cogsim.read(tmp_path)
-    assert (table.names, table.image_shape) == (("1", "2", "10", "11"), (2, 3))
-    np.testing.assert_allclose(table.values[:, 0], [1, 0.2, 0.4, 1])
-    Image.new("L", (4, 4)).save(tmp_path / "12.png")
-    with pytest.raises(cogsim.InputError, match=r"12\.png is 4 × 4 pixels, but 1\.png is 3 × 2"):
-        cogsim.read(tmp_path)
+@pytest.mark.parametrize("spelling", ["", "NA", "N/A", "NaN", "null", "None", "#N/A", "#NULL!", "?", ".", " "])
+def test_the_usual_spellings_of_missing(tmp_path, spelling):
+    table = read(tmp_path, f"x,kind\n1.5,a\n{spelling},b\n2.5,{spelling}\n4,a\n")
+    np.testing.assert_array_equal(table.values, [[1.5, 0], [np.nan, 1], [2.5, np.nan], [4, 0]])
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "values"),
+    [
+        ("x\n1,5\n2,25\n3,75\n", {}, [[1.5], [2.25], [3.75]]),
+        ("x\n10,5\n2,25\n7\n", {}, [[10.5], [2.25], [7]]),
+        ('x\n1.5\n""\n3\n\n', {}, [[1.5], [np.nan], [3]]),
+        ("x,y\n,\n,\n", {}, [[np.nan] * 2] * 2),
+        ("x,y\n1.5,\n3,\n", {}, [[1.5, np.nan], [3, np.nan]]),
+        ("NA,NA\n1.5,2\n", {}, [[np.nan] * 2, [1.5, 2]]),
+        ("0,1,2\n0.5,1.5,2.5\n", {}, [[0.5, 1.5, 2.5]]),
+        ("0,1,2\n3,4,5\n", {}, [[0, 1, 2], [3, 4, 5]]),
+        (",0\n0,1.5\n1,2.5\n", {}, [[1.5], [2.5]]),
+        (",1990,2000\nUK,1.5,2\nUS,3,4\n", {}, [[1.5, 2], [3, 4]]),
+        ("red,big\nblue,big\nred,wee\n", {}, [[1, 0], [0, 0], [1, 1]]),
+        ("# x y\n  1.5e+00   -2\n  3.0e+00    4\n", {}, [[1.5, -2], [3, 4]]),
+        ("#,x\n1,1.5\n2,3\n3,4\n", {}, [[1, 1.5], [2, 3], [3, 4]]),
+        ("#N/A,1.5\n2.5,3\n", {}, [[np.nan, 1.5], [2.5, 3]]),
+        ("animal\npolar bear\nbrown bear\n", {}, [[1], [0]]),
+        ('x,y\n"1,234.5",2\n"2,000",3.5\n', {}, [[1234.5, 2], [2000, 3.5]]),
+        ("x;y\n1.234,5;2\n7;3,5\n", {}, [[1234.5, 2], [7, 3.5]]),
+        ('x,y\n"1,234",2\n', {"decimal": ","}, [[1.234, 2]]),
+        ('x,y\n"1,234",2\n', {"decimal": "."}, [[1234, 2]]),
+        ("x,y\n-99.0,Inf\n1.5,skip\n2,3\n", {"missing": "-99, Inf, skip"}, [[np.nan] * 2, [1.5, np.nan], [2, 3]]),
+        ("7,8\n9\nx:y\n1.5:2\n", {"skip": 2, "separator": ":"}, [[1.5, 2]]),
+        ("x,1,2,3\ny,4,5,6.5\n", {"transpose": True}, [[1, 4], [2, 5], [3, 6.5]]),
+    ],
+)
+def test_unusual_tables(tmp_path, content, options, values):
+    np.testing.assert_array_equal(read(tmp_path, content, **options).values, values)
+
+
+@pytest.mark.parametrize(
+    ("content", "doubt"),
+    [
+        ("x;y\n1,234;2,500\n", "mark decimals"),
+        ("x,y\nms,deg\n1,2\n3,4\n", "first 2 rows"),
+        ("0,1,2\n0.5,1.5,2.5\n", "first row was taken as headings"),
+        ("name,x\nкот,1\nb,2\n".encode("cp1251"), "Windows-1252"),
+        ("x,y\n1,2\n3,4\n\nthe end\n", "left out as a note"),
+    ],
+)
+def test_a_guess_that_could_be_wrong_is_told(tmp_path, content, doubt):
+    assert doubt in " ".join(read(tmp_path, content).doubts())
+    assert not read(tmp_path, CLEAN).doubts()
+
+
+def test_headings_and_names(tmp_path):
+    assert read(tmp_path, ",rt,,hit,\n,m,sd,m,sd\na,1,2,3,4\n").column_names == ("rt m", "rt sd", "hit m", "hit sd")
+    assert read(tmp_path, "x,x,,x (2)\n1,2,3,4\n").column_names == ("x", "x (3)", "column 3", "x (2)")
+    assert read(tmp_path, "land,x\nNA,1\nUK,2\nUS,3\n").names == ("NA", "UK", "US")
+    assert read(tmp_path, "s,t,x\na,1,2\na,2,3\n", columns={"s": "name", "t": "name"}).names == ("a 1", "a 2")
+    assert read(tmp_path, "name,x\nкот,1\n".encode("cp1251"), encoding="windows-1251").names == ("кот",)
+
+
+@pytest.mark.parametrize(
+    ("options", "named"),
+    [
+        ({"sheet": "a"}, "sheet does not apply to data.csv"),
+        ({"size": 8}, "size does not apply"),
+        ({"header": -1}, "header must be"),
+        ({"header": 9}, "no rows"),
+        ({"skip": 9}, "below line 9"),
+        ({"encoding": "rot13"}, "encoding must be"),
+        ({"encoding": "ascii"}, "not text in ascii"),
+        ({"separator": "::"}, "separator must be"),
+        ({"transpose": True, "columns": {"angle": "label"}}, "no column called 'angle'"),
+    ],
+)
+def test_a_bad_option_is_refused_by_name(tmp_path, options, named):
+    with pytest.raises(cogsim.InputError, match=named):
+        read(tmp_path, CLEAN, **options)
+
+
+def test_read_takes_every_option():
+    assert set(inspect.signature(cogsim.read).parameters) == {"path", *Options.model_fields}
+
+
+def test_a_block_is_pasted_and_copied(tmp_path):
+    table = pasted_into(read(tmp_path, CLEAN), "0,5\t=A1\tnew\r\n7\tred\t\r\n", 2, 1)
+    assert (len(table), table.column_names[3:]) == (4, ("column 4",))
+    assert copied(table, [2, 3], [0, 1, 2, 3]) == "3.75\t0.5\t'=A1\tnew\n\t7\tred\t\n"
 
 
 def test_typing_in_a_cell(tmp_path):

@@ -1,9 +1,12 @@
 import re
+from pathlib import Path
 from xml.etree import ElementTree
 
+import matplotlib
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib import font_manager
 from PIL import Image
 from pypdf import PdfReader
 
@@ -69,3 +72,23 @@ def test_a_notes_page_has_equations_that_can_be_set(model):
     equations = re.findall(r"^\$\$(.+)\$\$$", notes_page(model), re.MULTILINE)
     assert 2 * len(equations) == notes_page(model).count("$$") > 0
     assert all(equation(tex, "black", 96).startswith(b"\x89PNG") for tex in equations)
+
+
+def figure_naming(*names):
+    return cogsim.start("mixture", pd.DataFrame({"x": np.arange(len(names)) / 3}, index=names)).figure("matrix")
+
+
+def test_a_script_that_the_usual_font_lacks_gets_an_installed_one_or_a_warning(tmp_path, monkeypatch):
+    """STIX, which comes with matplotlib, has the ⌓ that DejaVu Sans lacks."""
+    stix = str(Path(matplotlib.get_data_path()) / "fonts/ttf/STIXGeneral.ttf")
+    monkeypatch.setattr(font_manager, "findSystemFonts", lambda: [stix])
+    figure_naming("⌓ кошка", "b").save(tmp_path / "a.pdf")
+    assert_journal_pdf(tmp_path / "a.pdf", 120, 90, "⌓", "кошка")
+    assert b"STIX" in (tmp_path / "a.pdf").read_bytes()
+    with pytest.warns(UserWarning, match="No installed font has 猫"):
+        figure_naming("猫", "b").save(tmp_path / "a.pdf")
+
+
+def test_control_characters_do_not_break_an_svg(tmp_path):
+    figure_naming("a\x01b", "猫\nc").save(tmp_path / "a.svg")
+    assert {"a b", "猫 c"} <= {node.text for node in ElementTree.parse(tmp_path / "a.svg").iter()}

@@ -1,4 +1,5 @@
 import gc
+from contextlib import contextmanager
 
 import pytest
 from PySide6.QtCore import QPoint, QPointF, QSettings, Qt, QTimer
@@ -124,22 +125,30 @@ class User:
         self.refocus()
 
 
+@contextmanager
+def opened_window(qtbot):
+    window = Window()
+    window.resize(1366, 740)
+    window.show()
+    user = User(qtbot, window)
+    try:
+        user.refocus()
+        user.wait(lambda: user.snapshot.run)
+        yield user
+    finally:
+        window.leave()
+        window.deleteLater()
+        qtbot.wait(1)
+
+
 @pytest.fixture
 def user(qtbot, capfd, tmp_path, monkeypatch):
     monkeypatch.setattr(autosave, "home", lambda: tmp_path / "autosave")
     QSettings.setPath(QSettings.Format.NativeFormat, QSettings.Scope.UserScope, str(tmp_path))
     QApplication.setAttribute(Qt.ApplicationAttribute.AA_DontUseNativeDialogs)
     gc.disable()  # as in the product, only the window's thread may collect
-    window = Window()
-    window.resize(1366, 740)
-    window.show()
-    user = User(qtbot, window)
-    user.refocus()
-    user.wait(lambda: user.snapshot.run)
-    yield user
-    window.leave()
-    window.deleteLater()
-    qtbot.wait(1)
+    with opened_window(qtbot) as user:
+        yield user
     gc.collect()
     gc.enable()
     assert "Traceback" not in capfd.readouterr().err

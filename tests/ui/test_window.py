@@ -140,7 +140,12 @@ def test_files_open_when_dropped_and_a_bad_one_costs_nothing(user, tmp_path):
         user.wait(lambda name=name: user.data.source == name)
         assert (user.snapshot.setup.model.name, len(user.data), bool(user.snapshot.run)) == (model, rows, True)
     drop(user, tmp_path / "bad.csv")
-    assert "'oops'" in user.window.banner.text.text() and user.data.source == "faces"
+    dialog = user.window.opener.dialog
+    assert "'oops'" in dialog.problem.text() and not dialog.confirm.isEnabled()
+    user.qtbot.keyClick(dialog, Key.Key_Escape)
+    (tmp_path / "bad.csv").write_text("\n")
+    drop(user, tmp_path / "bad.csv")
+    assert "is empty" in user.window.banner.text.text() and user.data.source == "faces" and not dialog.isVisible()
 
 
 def test_a_project_resumes_mid_sweep_with_every_models_run(user, tmp_path):

@@ -13,7 +13,7 @@ from cogsim.engine.decision import Decision
 from cogsim.engine.protocol import Algorithm, Inputs, Progress, Request
 from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
-from cogsim.errors import InputError, plural
+from cogsim.errors import InputError, listed, plural
 from cogsim.models import decisions
 from cogsim.models.functions import learning
 from cogsim.models.functions.params import ProcessParams
@@ -49,7 +49,10 @@ class ExactProcess(Algorithm[Fit]):
                 "Use a sample of them, or average repeated x values."
             )
         self.output = outcomes[0] if outcomes else len(data.columns) - 1
-        self.inputs = [index for index in range(len(data.columns)) if index != self.output]
+        others = [index for index in range(len(data.columns)) if index != self.output]
+        self.inputs = [index for index in others if not np.isnan(cells[:, index]).all()] or others
+        if empty := [data.columns[index].name for index in others if index not in self.inputs]:
+            self.notes.append(f"Empty, and so not an input: {listed(empty)}.")
         self.rows = np.flatnonzero(~np.isnan(cells[:, self.output]))
         self.x, self.y = complete(data, self.rows, self.inputs), cells[self.rows, self.output]
         self.settings = Settings(params, self.x, self.y)
@@ -86,6 +89,8 @@ class ExactProcess(Algorithm[Fit]):
 
     def restore(self, core: Arrays) -> Fit:
         values = checked(core, "hyperparameters", self.settings.first.shape, -np.inf, np.inf).astype(float)
+        scales = values[self.settings.learnt & ~self.settings.named("mean")]
+        checked({"hyperparameters": scales}, "hyperparameters", (None,), np.finfo(float).tiny, np.inf)
         seen, points = int(checked(core, "seen", (), 0, len(self.data))), len(self.y)
         return Fit(seen, values, Prior(self.settings, values), np.zeros((points, points)), np.zeros(points))
 

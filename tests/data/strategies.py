@@ -1,0 +1,42 @@
+"""Random tables, with names as awkward as people make them."""
+
+import unicodedata
+
+import numpy as np
+from hypothesis import strategies as st
+
+from cogsim.data.cells import DRESSED_NUMBER, is_word
+from cogsim.data.table import Column, Table
+
+AWKWARD = ["$x$", "<b>é</b>", "=1+1", "'=A1", "@a", "-x", 'say "no"', "a,b", "a;b", "a\tb", "a\nb", "猫", "قط", "../up"]
+LETTERS = st.characters(categories=["L", "N", "P", "S"], include_characters=" ")
+TEXTS = st.one_of(st.sampled_from(AWKWARD), st.text(LETTERS, min_size=1, max_size=8)).map(
+    lambda text: unicodedata.normalize("NFC", text).strip()
+)
+WORDS = TEXTS.filter(lambda text: is_word(text) and not DRESSED_NUMBER.fullmatch(text) and any(map(str.isalpha, text)))
+NUMBERS = st.one_of(st.floats(allow_infinity=False), st.integers(-3, 3).map(float))
+
+
+@st.composite
+def tables(draw, numbers=NUMBERS):
+    rows = draw(st.integers(1, 6))
+    columns, cells = [], []
+    for heading in draw(st.lists(WORDS.filter(lambda text: text != "name"), min_size=1, max_size=4, unique=True)):
+        if draw(st.booleans()):
+            texts = draw(st.lists(st.none() | WORDS, min_size=rows, max_size=rows))
+            levels = tuple(sorted(set(texts) - {None}))
+            values = np.array([np.nan if text is None else levels.index(text) for text in texts], dtype=float)
+        else:
+            levels, values = (), np.array(draw(st.lists(numbers, min_size=rows, max_size=rows)))
+        columns.append(Column.of(heading, None, values, levels))
+        cells.append(values)
+    names = draw(st.just(()) | st.lists(WORDS, min_size=rows, max_size=rows).map(tuple))
+    return Table(np.column_stack(cells), tuple(columns), names)
+
+
+def contents(table):
+    """What a reader of the table would see."""
+    cells = [[table.text(row, column) for column in range(len(table.columns))] for row in range(len(table))]
+    numbers = [table.values[:, index] for index, column in enumerate(table.columns) if not column.levels]
+    exact = [[value.hex() for value in values.tolist()] for values in numbers]
+    return table.row_names, [(column.name, column.role) for column in table.columns], cells, exact

@@ -1,0 +1,204 @@
+"""Whatever is done to a run or its file, it comes back whole or is refused by name."""
+
+import io
+import json
+import subprocess
+import sys
+import time
+import zipfile
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import cogsim
+from cogsim import files
+from cogsim.engine import project, results
+from cogsim.engine.run import Run
+from cogsim.models import find
+from cogsim.ui.bench import Bench
+from tests.data.strategies import contents, tables
+from tests.engine.cases import CASES
+from tests.engine.test_project import KEPT
+from tests.harness.runs import assert_same_run, fingerprint
+
+
+@pytest.fixture(scope="module")
+def path(tmp_path_factory):
+    return tmp_path_factory.mktemp("properties") / "work.cogsim"
+
+
+@given(tables(st.floats(-1e30, 1e30) | st.just(np.nan)), st.integers(0, 2**70), st.integers(0, 30))
+def test_a_project_carries_its_own_data(path, table, seed, decisions):
+    run = cogsim.start("mixture", table, seed=seed, chains=2)
+    run.forward(decisions)
+    run.save(path)
+    reopened = cogsim.load(path)
+    assert contents(reopened.setup.data) == contents(table)
+    assert_same_run(reopened, run)
+
+
+ACTIONS = st.one_of(
+    st.tuples(st.sampled_from(["step", "back", "edit"]), st.integers(1, 40)),
+    st.tuples(st.sampled_from(["sweep", "change"]), st.integers(1, 3)),
+    st.tuples(st.sampled_from(["save", "reopen"]), st.just(0)),
+)
+
+
+def straight(setup, changes, decisions):
+    """The same run, made with no going back and no file."""
+    run = Run(setup)
+    for place, change in changes:
+        run.forward(place - run.place.decisions)
+        run.set(**change)
+    run.forward(decisions - run.place.decisions)
+    return run
+
+
+@settings(max_examples=150)
+@given(st.sampled_from(sorted(CASES)), st.lists(ACTIONS, min_size=4, max_size=14))
+def test_any_sequence_of_actions_ends_where_a_straight_run_does(path, case, actions):
+    setup = CASES[case]
+    bench, changes, saved = Bench(project.Entry(setup)), [], None
+    for action, amount in actions:
+        bench.start()
+        run = bench.running
+        if action == "step":
+            [run.step() for _ in range(amount)]
+        elif action == "sweep":
+            run.sweep(amount)
+        elif action == "back":
+            run.back(amount)
+            kept = run.place.decisions
+            changes = [(min(at, kept), c) for at, c in changes if at <= kept or run.algorithm.one_pass]
+        elif action == "change":
+            changes.append((run.place.decisions, {"noise" if setup.model.name == "gp" else "alpha": amount / 2}))
+            bench.set(changes[-1][1])
+        elif action == "edit":
+            data = setup.data.with_cells(amount % len(setup.data), slice(None), setup.data.values[0])
+            bench.restart(data=data)
+            setup, changes = replace(bench.setup), []
+        elif action == "save":
+            project.write(path, project.Project([bench.entry()]))
+            saved = setup, list(changes), fingerprint(run, records=False)
+        elif saved:
+            bench = Bench(project.read(path, find).entries[0])
+            bench.start()
+            setup, changes = saved[0], list(saved[1])
+            assert fingerprint(bench.running, records=False) == saved[2]
+    bench.start()
+    expected = straight(setup, changes, bench.running.place.decisions)
+    assert fingerprint(bench.running, records=False) == fingerprint(expected, records=False)
+
+
+WHOLE = (KEPT / "format-1.cogsim").read_bytes()
+
+
+def all_runs(path):
+    return [Run.reopened(entry) for entry in project.read(path, find).entries]
+
+
+@given(st.integers(0, len(WHOLE) - 1))
+def test_a_project_that_is_cut_short_is_refused_by_name(path, length):
+    path.write_bytes(WHOLE[:length])
+    with pytest.raises(cogsim.InputError, match=r"work\.cogsim.*damaged"):
+        cogsim.load(path)
+
+
+@pytest.fixture(scope="module")
+def intact():
+    return [fingerprint(run) for run in all_runs(KEPT / "format-1.cogsim")]
+
+
+@given(st.lists(st.tuples(st.integers(0, len(WHOLE) - 1), st.integers(1, 255)), min_size=1, max_size=3))
+def test_a_project_with_bytes_changed_is_refused_or_is_the_same(path, intact, flips):
+    content = bytearray(WHOLE)
+    for place, bits in flips:
+        content[place] ^= bits
+    path.write_bytes(content)
+    try:
+        assert [fingerprint(run) for run in all_runs(path)] == intact
+    except cogsim.InputError as error:
+        assert "work.cogsim" in str(error)
+
+
+def places_in(value):
+    for key, item in (
+        value.items() if isinstance(value, dict) else enumerate(value[:3]) if isinstance(value, list) else ()
+    ):
+        yield value, key
+        yield from places_in(item)
+
+
+ARRAY_CHANGES = [
+    lambda a: a * np.int64(-1),
+    np.ravel,
+    np.zeros_like,
+    np.atleast_2d,
+    lambda a: a + np.int64(1000),
+    lambda a: a * np.nan,
+]
+
+
+@settings(max_examples=300)
+@given(st.randoms(use_true_random=True), st.sampled_from([None, -1, 0, 7, 0.5, "x", [], {}, [1], *ARRAY_CHANGES]))
+def test_a_project_that_was_rewritten_is_refused_or_can_be_used(path, random, change):
+    """Checksums cannot catch this, and kernels do not check their indices."""
+    with zipfile.ZipFile(io.BytesIO(WHOLE)) as archive:
+        members = {name: archive.read(name) for name in archive.namelist()}
+    manifest = json.loads(members[project.MANIFEST])
+    manifest |= {"runs": [random.choice(manifest["runs"])], "active": 0}
+    places = list(places_in(manifest))
+    if callable(change):
+        name, stream = random.choice([parent[key] for parent, key in places if key == project.ARRAY]), io.BytesIO()
+        np.save(stream, change(np.load(io.BytesIO(members[name]))))
+        members[name] = stream.getvalue()
+    else:
+        parent, key = random.choice(places)
+        parent[key] = change
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, content in (members | {project.MANIFEST: json.dumps(manifest)}).items():
+            archive.writestr(name, content)
+    try:
+        run = cogsim.load(path)
+    except cogsim.InputError as error:
+        assert "work.cogsim" in str(error)
+        return
+    run.sweep(2)
+    json.dumps(results.report(run), allow_nan=False)
+    run.back(run.place.decisions // 2)
+    run.save(path)
+
+
+SAVING_FOR_EVER = """
+import sys
+from dataclasses import replace
+from itertools import count
+from cogsim.engine import project
+from cogsim.models import find
+
+saved = project.read(sys.argv[1], find)
+for active in count(1):
+    project.write(sys.argv[1], replace(saved, active=active % len(saved.entries)))
+"""
+
+
+def test_a_project_opens_after_each_of_fifty_kills_in_mid_save(tmp_path, intact, monkeypatch):
+    path, rng, kills = tmp_path / "work.cogsim", np.random.default_rng(0), 0
+    path.write_bytes(WHOLE)
+    while kills < 50:
+        with subprocess.Popen([sys.executable, "-c", SAVING_FOR_EVER, path]) as process:
+            while len(list(tmp_path.iterdir())) == 1 + kills:
+                assert process.poll() is None
+                time.sleep(0.001)
+            time.sleep(rng.uniform(0, 0.1))
+            process.kill()
+        kills = len(list(tmp_path.glob(".*.part")))  # only a kill in mid-save leaves one
+        for scratch in tmp_path.glob(".*.part"):
+            scratch.touch()
+        assert [fingerprint(run) for run in all_runs(path)] == intact
+    monkeypatch.setattr(files, "ABANDONED", -1)
+    cogsim.load(path).save(path)
+    assert list(tmp_path.iterdir()) == [path]
