@@ -100,7 +100,8 @@ class Opener(QObject):
         def take(placed: tuple[Model, str]) -> None:
             self._last = settled.source, dict(settled.given)
             self._take(placed[0], table)
-            news = f"Opened {table.source}: {in_words(table)}. {placed[1]}".strip()
+            slips = [doubt for doubt in table.doubts() if doubt not in settled.account.doubts][:2]
+            news = " ".join([f"Opened {table.source}: {in_words(table)}.", *slips, placed[1]]).strip()
             self._banner.tell(news, {"Read it another way…": self.read_again})
 
         def added(news: str) -> None:

@@ -92,7 +92,8 @@ def parse_words(name: str, cells: Sequence[str], role: str | None, source: str) 
         row = next(row for row, cell in enumerate(cells) if is_word(cell))
         raise InputError(
             f"In {source}, row {row + 1} of column '{name}' holds '{cells[row][:80]}', which is not a plain number. "
-            f"Correct the cell, or give the column the role 'categorical' or 'ignore'."
+            f"Correct the cell, {'' if row else 'raise header if it is a heading, '}"
+            "or give the column the role 'categorical' or 'ignore'."
         )
     index = {level: code for code, level in enumerate(levels)}
     values = np.array([index.get(cell, math.nan) for cell in cells], dtype=float)

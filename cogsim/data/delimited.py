@@ -22,6 +22,8 @@ ENCODINGS = ["ascii", "utf_8", "utf_16", "cp1252"]
 ANY_SEPARATOR = tuple(SEPARATORS.values())
 SAMPLE_LINES, SAMPLE_CHARACTERS = 50, 30_000
 SPACED = re.compile(r'[\d"] +[-+.\d"]|\S +[-+]?\d*\.\d')  # unlike a single column of phrases
+PADDING = re.compile("^ +$", re.MULTILINE)
+DECLARED = re.compile("sep=(.)$", re.MULTILINE)  # a first line that is meant for Excel
 CHUNK = 2**22  # bytes
 # A number, by its decimal mark. The other mark may group its thousands.
 NUMBERS = {
@@ -79,6 +81,9 @@ def read_pasted(text: str, account: Account) -> Grid:
 def lines_of(text: str, account: Account, separators: Sequence[str] = ANY_SEPARATOR) -> list[Line]:
     account.takes("separator", "decimal")
     text = io.StringIO(unicodedata.normalize("NFC", text), newline=None).read()
+    text, declared = PADDING.sub("", text), DECLARED.match(text)
+    if declared:
+        text, separators = text[declared.end() :], (declared[1],)
     separator = account.options.separator or detected_separator(text, separators, account)
     account.found["separator"] = separator
     lines = split(text, separator, account.source)

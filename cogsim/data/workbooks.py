@@ -5,9 +5,10 @@ import unicodedata
 import zipfile
 from functools import reduce
 from pathlib import Path
+from typing import Any
 
 from cogsim.data import limits
-from cogsim.data.account import Account, parsing
+from cogsim.data.account import ROWS_SHOWN, Account, parsing
 from cogsim.data.cells import to_text
 from cogsim.data.grid import Grid
 from cogsim.data.layout import Line, grid_of
@@ -30,7 +31,8 @@ def read_file(path: Path, account: Account) -> Grid:
             account.choices = [sheet.name for sheet in sheets]
             if account.options.sheet is None:
                 shown = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
-                used = [name for name in shown if book.get_sheet_by_name(name).height] or account.choices[:1]
+                heads = {name: book.get_sheet_by_name(name).to_python(nrows=ROWS_SHOWN) for name in shown}
+                used = sorted(filter(heads.get, shown), key=lambda name: is_prose(heads[name])) or account.choices[:1]
                 if used[1:]:
                     account.doubts.append(
                         f"Sheet '{used[0]}' was read. There is also {listed(used[1:])} (option sheet)."
@@ -45,6 +47,11 @@ def read_file(path: Path, account: Account) -> Grid:
         for number, row in enumerate(rows, first)
     ]
     return grid_of(lines, account)
+
+
+def is_prose(rows: list[list[Any]]) -> bool:
+    """A cover sheet has at most one row with a number in it."""
+    return sum(any(isinstance(cell, int | float) for cell in row) for row in rows) < 2
 
 
 def named_sheet(wanted: str, account: Account) -> str:

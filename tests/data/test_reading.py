@@ -143,6 +143,7 @@ def test_the_usual_spellings_of_missing(tmp_path, spelling):
         (",1990,2000\nUK,1.5,2\nUS,3,4\n", {}, [[1.5, 2], [3, 4]]),
         ("red,big\nblue,big\nred,wee\n", {}, [[1, 0], [0, 0], [1, 1]]),
         ("# x y\n  1.5e+00   -2\n  3.0e+00    4\n", {}, [[1.5, -2], [3, 4]]),
+        ("sep=;\nx\n1.5\n  \n3\n", {}, [[1.5], [3]]),
         ("#,x\n1,1.5\n2,3\n3,4\n", {}, [[1, 1.5], [2, 3], [3, 4]]),
         ("#N/A,1.5\n2.5,3\n", {}, [[np.nan, 1.5], [2.5, 3]]),
         ("animal\npolar bear\nbrown bear\n", {}, [[1], [0]]),

@@ -69,7 +69,8 @@ def test_a_plain_file_opens_at_once_and_the_dialog_comes_on_request(user, dialog
 
 def test_a_sheet_is_chosen(user, dialog, tmp_path):
     book = openpyxl.Workbook()
-    book.active.append(["Read me first"])
+    book.active.append([1, 2])
+    book.active.append([3, 4])
     for row in (["x"], [1.5], [2.5]):
         (book["data"] if "data" in book else book.create_sheet("data")).append(row)
     book.save(tmp_path / "a.xlsx")
