@@ -90,8 +90,8 @@ class Bench:
         self.restart(self.run.finished if self.run else self._finish, data=data)
 
     def set(self, changes: Mapping[str, Any]) -> None:
-        if self.run:
-            self.run.set(**changes)
+        if self.run or self._waiting.legs:  # a run that waits is not to be thrown away by a slider
+            self.running.set(**changes)
         else:
             self.restart(self._finish, params=self.setup.params.changed(changes))
 
@@ -105,6 +105,7 @@ class Bench:
 class Workbench:
     def __init__(self, model: Model) -> None:
         self.model = model
+        self.opened = 0  # how many projects, so that one is never saved to another's file
         self.benches: dict[Model, Bench] = {}
         self.selected: int | None = None  # the row picked in an editor, until the run moves
         self._aside: list[Entry] = []  # further runs of a model in the open project, kept so that a save loses none
@@ -140,7 +141,7 @@ class Workbench:
     def open(self, project: Project, file: Path) -> None:
         active = project.entries[project.active]
         shown = {entry.setup.model: entry for entry in (*project.entries, active)}
-        self.model, self.offer = active.setup.model, None
+        self.model, self.offer, self.opened = active.setup.model, None, self.opened + 1
         self.benches = {model: Bench(entry, file) for model, entry in shown.items()}
         self._aside = [entry for entry in project.entries if entry is not shown[entry.setup.model]]
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
+from time import perf_counter
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QMessageBox, QWidget
@@ -9,6 +10,7 @@ from PySide6.QtWidgets import QMessageBox, QWidget
 from cogsim import models
 from cogsim.data.writing import write_table
 from cogsim.engine import export, project
+from cogsim.errors import InputError
 from cogsim.ui import autosave
 from cogsim.ui.bench import Workbench
 from cogsim.ui.editors.stimuli import Stimuli
@@ -17,6 +19,7 @@ from cogsim.ui.status import Banner
 from cogsim.ui.worker import Worker
 
 Button = QMessageBox.StandardButton
+LONG_RUN = 60.0  # seconds of playing
 
 
 class Documents(QObject):
@@ -30,15 +33,17 @@ class Documents(QObject):
         self._window, self._worker, self._stimuli = window, worker, stimuli
         self.autosave, self.recovery = autosave.Autosave(worker, self), Banner()
         self.path: Path | None = None
-        self._own, self._changes = False, 0
+        self._own, self._changes, self._opened = False, 0, 0
+        self._last_at_rest = perf_counter()
         self._left_behind = autosave.left_behind()
         stimuli.edited.connect(lambda: self.note_change(own=True))
         self._name_window(None)
         self._offer_recovery()
 
     def note_change(self, own: bool = False, playing: bool = False) -> None:
-        """Playing with an example is autosaved, but not asked about. Once anything is the user's own, all is."""
-        self._own |= own
+        """A short look at an example is autosaved, but not asked about. Once anything is the user's own, all is."""
+        self._last_at_rest = self._last_at_rest if playing else perf_counter()
+        self._own |= own or perf_counter() - self._last_at_rest > LONG_RUN
         self._changes += 1
         self._window.setWindowModified(self._own)
         self.autosave.note_change(playing)
@@ -57,16 +62,27 @@ class Documents(QObject):
             path = ask_where_to_save(self._window, "Save the project", name, "cogsim project")
         if path is None:
             return
-        changes = self._changes
+        changes, opened = self._changes, self._opened
+
+        def write(work: Workbench) -> None:
+            if work.opened != opened:
+                raise InputError(f"{path.name} was left as it was, since another project had just been opened.")
+            project.write(path, work.project())
 
         def saved(_: None) -> None:
+            self._window.setEnabled(True)
             self._name_window(path)
             self.autosave.forget() if changes == self._changes else self.note_change()
             self.announced.emit(f"Saved {path}")
             if then:
                 then()
 
-        self._worker.submit(lambda work: project.write(path, work.project()), done=saved)
+        def refused(problem: InputError) -> None:
+            self._window.setEnabled(True)
+            self._worker.failed.emit(problem)
+
+        self._window.setEnabled(then is None)  # what follows would throw away anything done meanwhile
+        self._worker.submit(write, done=saved, failed=refused)
 
     def export_stimuli(self) -> None:
         if path := ask_where_to_save(self._window, "Export the stimuli", "stimuli.csv", "CSV"):
@@ -104,6 +120,7 @@ class Documents(QObject):
 
     def _open(self, path: Path, then: Callable[[], None]) -> None:
         def opened(_: None) -> None:
+            self._opened += 1
             self._stimuli.forget()
             then()
             self.opened.emit()

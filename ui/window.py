@@ -167,7 +167,7 @@ class Window(QMainWindow):
             self.sidebar.form.refuse(name, str(error))
 
         self.sidebar.form.clear_problem()
-        self.documents.note_change()
+        self.documents.note_change(own=True)
         if not self.model.params.specs()[name].control.live:
             self.stimuli.make_undoable(f"change the {name}")
         self.worker.submit(change, f"set {name}", failed=refused)

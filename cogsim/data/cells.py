@@ -57,7 +57,7 @@ def parse_column(
     name: str, cells: np.ndarray, role: str | None, source: str, missing: Collection[str] = ()
 ) -> tuple[Column, np.ndarray]:
     """`cells` are numbers or stripped text. `missing` adds to the usual spellings."""
-    codes = [number for text in missing if (number := to_number(text)) is not None]
+    codes = [number for text in missing if (number := to_number(text.replace(",", "."))) is not None]
     values = plain_numbers(cells)
     if values is None:
         meanings = {cell: math.nan if cell in missing else to_number(cell) for cell in set(cells)}

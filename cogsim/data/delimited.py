@@ -4,8 +4,12 @@ import csv
 import io
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import chain
 from pathlib import Path
+
+import numpy as np
 
 from cogsim import progress
 from cogsim.data import limits
@@ -21,7 +25,7 @@ SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".dat")
 ENCODINGS = ["ascii", "utf_8", "utf_16", "cp1252"]
 ANY_SEPARATOR = tuple(SEPARATORS.values())
 SAMPLE_LINES, SAMPLE_CHARACTERS = 50, 30_000
-SPACED = re.compile(r'[\d"] +[-+.\d"]|\S +[-+]?\d*\.\d')  # unlike a single column of phrases
+NOT_ASCII = re.compile(r"\w{0,12}[^\0-\x7f]\w{0,12}")
 PADDING = re.compile("^ +$", re.MULTILINE)
 DECLARED = re.compile("sep=(.)$", re.MULTILINE)  # a first line that is meant for Excel
 CHUNK = 2**22  # bytes
@@ -45,31 +49,47 @@ def check_size(path: Path) -> None:
     if size < limits.MOST_ROWS:
         return
     with path.open("rb") as file:
-        chunk = file.read(CHUNK)
-        end, gap = max((b"\n", b"\r"), key=chunk.count), max((b" ", b",", b";", b"\t", b"|"), key=chunk.count)
-        run = gap * 2 if gap == b" " else b"never"  # spaces that align columns do not add any
-        while chunk:
-            lines, gaps = lines + chunk.count(end), gaps + (0 if run in chunk[:1000] else chunk.count(gap))
-            chunk = file.read(CHUNK)
+        chunks = unquoted(iter(partial(file.read, CHUNK), b""))
+        first = next(chunks)
+        end, gap = max((b"\n", b"\r"), key=first.count), max((b" ", b",", b";", b"\t", b"|"), key=first.count)
+        aligned = gap == b" " and b"  " in first  # so that counting spaces would not count cells
+        for chunk in chain([first], chunks):
+            lines, gaps = lines + chunk.count(end), gaps + (0 if aligned else chunk.count(gap))
     limits.check_cells(path.name, max(lines, 1), 1 + gaps // max(lines, 1))
+
+
+def unquoted(chunks: Iterator[bytes]) -> Iterator[bytes]:
+    """With what is between quotation marks made zero."""
+    inside = False
+    for chunk in chunks:
+        if inside or b'"' in chunk:
+            codes = np.frombuffer(chunk, np.uint8)
+            quoted = np.logical_xor.accumulate(codes == ord('"')) ^ inside
+            chunk, inside = (codes * ~quoted).tobytes(), bool(quoted[-1])
+        yield chunk
 
 
 def decoded(content: bytes, account: Account) -> str:
     import charset_normalizer
 
-    named = account.options.encoding
-    matches = charset_normalizer.from_bytes(content, cp_isolation=[named] if named else ENCODINGS, threshold=1.0)
-    match = min(matches, key=lambda match: 0 if named else ENCODINGS.index(match.encoding), default=None)
-    if match is None or "\0" in str(match):
+    encoding = account.options.encoding
+    if encoding is None:
+        matches = charset_normalizer.from_bytes(content, cp_isolation=ENCODINGS, threshold=1.0)
+        encoding = min((match.encoding for match in matches), key=ENCODINGS.index, default="utf_8")
+    try:
+        text = content.decode(encoding).removeprefix("\ufeff")
+    except UnicodeError:
+        text = "\0"
+    if "\0" in text:
         raise InputError(
-            f"{account.source} is not text in {named or 'UTF-8, UTF-16 or Windows-1252'}. "
+            f"{account.source} is not text in {account.options.encoding or 'UTF-8, UTF-16 or Windows-1252'}. "
             f"Save it as CSV in UTF-8, or give its encoding.",
             "encoding",
         )
-    account.found["encoding"] = match.encoding
-    if not named and match.encoding == "cp1252" and (word := re.search(r"\w{0,12}[^\0-\x7f]\w{0,12}", str(match))):
+    account.found["encoding"] = encoding
+    if not account.options.encoding and encoding == "cp1252" and (word := NOT_ASCII.search(text)):
         account.doubts.append(f"Read as Windows-1252. If '{word[0]}' is not as typed, give the encoding.")
-    return str(match)
+    return text
 
 
 def read_pasted(text: str, account: Account) -> Grid:
@@ -106,12 +126,13 @@ def detected_separator(text: str, separators: Sequence[str], account: Account) -
     if commas and all(NUMBERS[","].fullmatch(cell) or is_missing(cell) for cell in below):
         account.doubts.append("It was read as one column of numbers with decimal commas (option separator).")
         return ";"
+    spaced = '" ' in sample or all(" " in line.strip() for line in (heading, *below[len(below) // 2 :][:1]))
     # Spaces are tried last, or those in titles and names would outvote the real separator.
-    for candidates in [[each for each in separators if each != " "]] + [[" "]] * bool(SPACED.search(sample)):
+    for candidates in [[each for each in separators if each != " "]] + [[" "]] * spaced:
         dialect = clevercsv.Detector().detect(re.sub(" +", " ", sample), delimiters=candidates)
         if dialect and dialect.delimiter:
             return str(dialect.delimiter)
-    return next(each for each in ("\t", ";", "|", ",") if each not in sample or each == ",")
+    return "\t"  # one column
 
 
 def split(text: str, separator: str, source: str) -> list[Line]:
@@ -145,6 +166,10 @@ def decimal_mark(fitting: dict[str, set[str]], account: Account) -> str:
     only_points, only_commas = fitting["."] - fitting[","], fitting[","] - fitting["."]
     if not commas:
         return "."
+    if account.found["separator"] == "," and only_commas:  # where "1,2" is more likely a list or a pair
+        if only_points:
+            return "."
+        account.doubts.append(f"The comma in '{min(only_commas)}' was taken to mark decimals (option decimal).")
     if only_points and only_commas:
         raise InputError(
             f"{account.source} has both '{min(only_points)}' and '{min(only_commas)}'. "

@@ -1,5 +1,6 @@
 """From cells under headings to a typed table: transposition, row names and roles."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -19,6 +20,7 @@ from cogsim.errors import InputError, unknown
 NAME_HEADINGS = {"", "name", "names", "id", "rownames", "row.names", "index", "unnamed: 0"}
 LEFT_OUT = ("name", "ignore")
 ITEM = "item"  # what every other column of a transposed file is
+PADDED, FRACTION = re.compile(r"0\d+"), re.compile(r"-?\d*\.\d+")
 FEWEST_FOR_FREE_TEXT = 10  # rows
 
 
@@ -92,13 +94,20 @@ def table_of(grid: Grid, account: Account) -> Table:
                 continue
             values[len(columns)] = cells
             excerpt.roles[index], excerpt.missing[index] = column.role, int(np.isnan(cells).sum())
-            account.doubts += [] if index in roles else doubts_about(column, len(cells) - excerpt.missing[index])
+            if index not in roles:
+                account.doubts += doubts_about(column, grid.cells[:, index], len(cells) - excerpt.missing[index])
             columns.append(Column(label, column.discrete, column.purpose, tuple(map(revived, column.levels))))
     for message in excerpt.problems.values():
         raise InputError(message)
     if not columns:
         raise InputError(f"{source} has no columns of data, only names and ignored columns.")
     names = tuple(name or str(row + 1) for row, name in enumerate(grid.row_names(roles)))
+    if (
+        roles.get(0) == "name"
+        and grid.labels[0] not in options.columns
+        and any(map(FRACTION.fullmatch, names[:ROWS_SHOWN]))
+    ):
+        account.doubts.append(f"Column '{grid.labels[0]}' has fractions, but was taken as names for its heading.")
     account.found["row_names"] = [grid.labels[index] for index in sorted(roles) if roles[index] == "name"] or bool(
         names
     )
@@ -125,9 +134,17 @@ def transposed(grid: Grid, account: Account) -> Grid:
     return Grid(grid.cells[:, items].T, grid.row_names(roles), names, "row")
 
 
-def doubts_about(column: Column, filled: int) -> list[str]:
+def doubts_about(column: Column, cells: np.ndarray, filled: int) -> list[str]:
+    """About a column whose role was guessed."""
+    head = cells[:ROWS_SHOWN].tolist() if cells.dtype == object else []
     if filled >= FEWEST_FOR_FREE_TEXT and len(column.levels) > 0.8 * filled:
-        return [f"Column '{column.name}' has {len(column.levels):,} different texts, each taken as a category."]
-    if sum(map(is_number, column.levels)) > 1:
-        return [f"Column '{column.name}' holds both words and numbers, all taken as categories."]
-    return []
+        doubt = f"has {len(column.levels):,} different texts, each taken as a category"
+    elif sum(is_number(level.strip("[]")) for level in column.levels) > 1:
+        doubt = "holds numbers among its texts, all taken as categories"
+    elif column.levels and "None" in head:
+        doubt = "has None, which was taken as missing. Spell it none if it is a category"
+    elif not column.discrete and (code := next(filter(PADDED.fullmatch, head), None)):
+        doubt = f"has codes such as {code}, taken as quantities"
+    else:
+        return []
+    return [f"Column '{column.name}' {doubt}."]

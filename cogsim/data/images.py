@@ -52,7 +52,8 @@ def read_files(files: Sequence[Path], account: Account) -> Table:
                     f"Give a size to read them all at.",
                     "size",
                 )
-    account.found["pixels"] = "grey from 0 (black) to 1 (white), on white"
+    scaled = max(image.max() for image in images) <= 1 and min(image.min() for image in images) >= 0
+    account.found["pixels"] = "grey from 0 (black) to 1 (white), on white" if scaled else "32 bits deep, beyond 0 to 1"
     return finished(np.stack(images), names, account)
 
 
@@ -104,7 +105,8 @@ def frames(file: Path, count: int, account: Account) -> Iterator[tuple[str, np.n
             if image.width * image.height > limits.MOST_PIXELS:
                 raise too_large(file, f"{image.width:,} × {image.height:,}")
             check_size(account, count + several - 1, account.options.size or image.size)
-            yield f" frame {index + 1}" if several > 1 else "", grey_levels(ImageOps.exif_transpose(image))
+            ImageOps.exif_transpose(image, in_place=True)
+            yield f" frame {index + 1}" if several > 1 else "", grey_levels(image)
 
 
 def too_large(file: Path, size: str) -> InputError:
@@ -117,7 +119,7 @@ def too_large(file: Path, size: str) -> InputError:
 def grey_levels(image: Any) -> np.ndarray:
     from PIL import Image
 
-    if image.mode == "F":
+    if image.mode == "F" or (image.mode == "I" and image.format == "TIFF"):  # 32 bits have no agreed white
         return np.asarray(image, dtype=float)
     if image.mode.startswith("I"):  # Pillow would clip 16 bits to 8
         levels = np.asarray(image)
@@ -148,6 +150,6 @@ def finished(pixels: np.ndarray, names: Sequence[str], account: Account) -> Tabl
         account.doubts.append(
             f"At {width} × {height} pixels, sampling is slow. A smaller size is quicker (option size)."
         )
-    if options.threshold is not None and not np.ptp(np.nan_to_num(pixels)):
-        account.doubts.append(f"Every pixel is on the same side of the threshold, {options.threshold:g}.")
+    if not np.ptp(np.nan_to_num(pixels)):
+        account.doubts.append(f"Every pixel came out as {pixels.flat[0]:g}. Transparent ones count as white.")
     return replace(from_images(pixels, names, account.source), reading=account.reading())

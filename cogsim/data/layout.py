@@ -43,6 +43,8 @@ def grid_of(lines: Sequence[Line], account: Account) -> Grid:
     cells = rectangle(table, account.source)
     count = count_header_rows(cells, account) if account.options.header is None else account.options.header
     account.found["header"] = count
+    if titles and not count and table[0].number == titles[-1].number + 1 and len(titles[-1].cells) > 1:
+        account.doubts.append(f"Line {titles[-1].number} was skipped as a title, but could be an item (option skip).")
     account.above = [*([" ".join(line.filled)] for line in above if any(line.cells)), *cells[:count].tolist()]
     below = [line for line in lines if line.number > table[min(count, len(table)) - 1].number] if count else lines
     body = with_empty_items(cells[count:], below, table, account)
@@ -133,10 +135,10 @@ def rectangle(lines: Sequence[Line], source: str) -> np.ndarray:
 
 
 def names_from_r(lines: Sequence[Line]) -> bool:
-    """R's write.table gives the row names no heading. A trailing separator or a decimal comma also adds a cell."""
+    """R's write.table gives the row names no heading. A trailing separator also adds a cell."""
     names = [line.cells[0] for line in lines]
     distinct = len(set(names)) == len(names) and all(names)
-    numbered = all(name.isdecimal() for name in names) and names == sorted(names, key=int)
+    numbered = all(name.isdecimal() for name in names)
     return distinct and any(line.cells[-1] for line in lines) and (numbered or not any(map(is_number, names)))
 
 
@@ -154,6 +156,7 @@ def count_header_rows(cells: np.ndarray, account: Account) -> int:
             break
         count += 1
     if count > 1:
+        count += count < len(sample) - 1 and bool(sample[count, 0]) and not any(sample[count, 1:])  # pandas' index name
         account.doubts.append(f"The first {count} rows were taken as headings (option header).")
     return count
 
@@ -176,30 +179,30 @@ def has_header(first: list[str], below: np.ndarray, account: Account) -> bool:
             account.doubts.append(first_row_doubt(header))
         return header
     corner = first[0].lower() in NAME_HEADINGS and len(first) > 1
-    counting = is_counting(first[1:] if corner or is_word(first[0]) else first)
-    if corner and (first[0] or counting or (len(below) and not numeric[0] and all(below[:, 0]))):
+    values = [to_number(cell) or 0.0 for cell in (numbers[1:] if corner and is_number(first[0]) else numbers)]
+    steps = set(np.diff(values))
+    series = len(steps) <= 1 and all(step > 0 for step in steps) and all(value.is_integer() for value in values)
+    if corner and (
+        first[0] or (series and values[0] in (0, 1)) or (len(below) and not numeric[0] and all(below[:, 0]))
+    ):
         return True
-    # pandas heads unnamed columns 0, 1, 2. Such a row is data unless it is unlike all that follows.
-    unlike = counting and len(numbers) > 2 and is_unlike(first, below)
-    header = words_above_numbers or (unlike and (numbers[0] == "0" or is_word(first[0])))
-    if header or unlike or (first == ["0", "1"] and is_unlike(first, below)):
+    # pandas heads unnamed columns 0, 1, 2, and people head them with years or doses.
+    whole_row = len(numbers) >= len(first) - 1 and series and len(below) > 0
+    unlike = whole_row and is_unlike(
+        values, [column for cell, column in zip(first, below.T, strict=True) if is_number(cell)]
+    )
+    header = words_above_numbers or (unlike and len(values) > 2 and (values[0] == 0 or is_word(first[0])))
+    if header or (whole_row and (len(values) > 2 or (unlike and values == list(range(len(values)))))):
         account.doubts.append(first_row_doubt(header))
     return header
 
 
-def is_counting(cells: Sequence[str]) -> bool:
-    return any(list(cells) == [str(start + step) for step in range(len(cells))] for start in (0, 1))
-
-
-def is_unlike(counting: Sequence[str], below: np.ndarray) -> bool:
-    """Whether every column below has fractions, or none reaches the last number."""
-    columns = [
-        [to_number(cell) or 0.0 for cell in column if is_number(cell)]
-        for heading, column in zip(counting, below.T, strict=True)
-        if is_number(heading)
-    ]
-    largest = max((value for column in columns for value in column), default=np.inf)
-    return largest < int(counting[-1]) or all(any(value % 1 for value in column) for column in columns)
+def is_unlike(series: Sequence[float], below: Sequence[np.ndarray]) -> bool:
+    """Whether every column has fractions, or no cell reaches the last number, or none is a first number's 0."""
+    columns = [[to_number(cell) or 0.0 for cell in column if is_number(cell)] for column in below]
+    cells = [value for column in columns for value in column]
+    beyond = bool(cells) and (max(cells) < series[-1] or (series[0] == 0 < min(cells) and len(cells) > 20))
+    return beyond or all(any(value % 1 for value in column) for column in columns)
 
 
 def first_row_doubt(header: bool) -> str:
@@ -214,8 +217,11 @@ def with_empty_items(body: np.ndarray, below: Sequence[Line], table: Sequence[Li
     if empty and (alone or not len(body)):
         numbers = [line.number for line in table[len(table) - len(body) :]]
         return np.insert(body, np.searchsorted(numbers, empty), "", axis=0)
-    if inside := sum(number < table[-1].number for number in empty):
+    first = table[len(table) - len(body)].number if len(body) else 0
+    if inside := sum(first < line.number < table[-1].number and not any(line.cells) for line in below):
         account.found["empty_rows_dropped"] = inside
+        if alone:
+            account.doubts.append(f"{plural(inside, 'empty line')} dropped. Write NA for a missing value.")
     return body
 
 
@@ -227,4 +233,4 @@ def joined_headings(rows: np.ndarray) -> tuple[str, ...]:
     if len(rows) > 1 and 2 * len(set(rows[0])) <= rows.shape[1] + 2 and len(set(rows[0])) < rows.shape[1]:
         spread: list[list[str]] = [list(accumulate(row, lambda last, cell: cell or last)) for row in rows[:-1]]
         topmost = [" ".join(filter(None, column)) for column in zip(*spread, rows[-1], strict=True)]
-    return tuple(topmost)
+    return ("", *topmost[1:]) if len(rows) > 2 and not any(rows[-1, 1:]) else tuple(topmost)  # pandas' index

@@ -105,7 +105,7 @@ def from_frame(frame: Any) -> Table:
     grid = Grid(cells, [to_text(heading) for heading in frame.columns])
     categories = [kind.name == "category" for kind in frame.dtypes]
     roles = {label: "categorical" for label, category in zip(grid.labels, categories, strict=True) if category}
-    if not numbered and "name" not in grid.roles(roles).values():
+    if not numbered and (frame.index.dtype.kind not in "iu" or "name" not in grid.roles(roles).values()):
         grid = Grid(cells, grid.headings, [to_text(name) for name in frame.index])
     return table_of(grid, Account(source, Options.parse({"columns": roles})))
 
@@ -119,6 +119,8 @@ def as_table(data: Any) -> Table:
         data = data.to_frame()
     if hasattr(data, "dtypes"):
         return from_frame(data)
+    if np.ma.isMaskedArray(data) and data.dtype.names:
+        return table_of(Grid(to_texts(np.array(data.tolist(), object)), data.dtype.names), Account("the array"))
     try:
         array = np.ma.filled(data.astype(float), np.nan) if np.ma.isMaskedArray(data) else np.asarray(data)
     except ValueError as error:

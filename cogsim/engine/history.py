@@ -10,8 +10,9 @@ from cogsim.engine.params import Params
 from cogsim.engine.series import Arrays, Series
 
 CHECKPOINT_BUDGET = 16 * 2**20  # bytes a chain
-MOST_CHECKPOINTS = 256
+MOST_CHECKPOINTS = 64
 FEWEST_CHECKPOINTS = 8
+OVERHEAD = 256  # bytes that Python spends on an array
 PAST_BUDGET = 64 * 2**20  # bytes a chain, for all the legs before the present one
 
 
@@ -30,7 +31,7 @@ class Checkpoint:
 
     @property
     def size(self) -> int:
-        return sum(array.nbytes for array in self.core.values())
+        return sum(array.nbytes + OVERHEAD for array in self.core.values())
 
     def rng(self) -> np.random.Generator:
         bits = np.random.PCG64(0)
@@ -69,11 +70,14 @@ class History:
         return self.traces.size + self.draws.size + sum(checkpoint.size for checkpoint in self.checkpoints)
 
     def halved(self) -> Self:
+        return replace(self.with_fewer_checkpoints(), traces=self.traces.halved(), draws=self.draws.halved())
+
+    def with_fewer_checkpoints(self) -> Self:
         last = len(self.checkpoints) - 1
         kept = tuple(
             each for index, each in enumerate(self.checkpoints) if not index % 2 or index == last or each.anchor
         )
-        return replace(self, checkpoints=kept, traces=self.traces.halved(), draws=self.draws.halved())
+        return replace(self, checkpoints=kept)
 
     def checkpoint_before(self, decisions: int, sweep: int) -> Checkpoint:
         """Strictly before, unless it is an anchor, so that replay makes the last decision and can explain it."""
@@ -132,6 +136,9 @@ class Leg:
 def within_budget(past: Sequence[Leg]) -> list[Leg]:
     """Thin the largest legs until all fit. The last is spared, so that undoing a change loses nothing."""
     legs = list(past)
+    for _ in range(MOST_CHECKPOINTS // FEWEST_CHECKPOINTS if legs[1:] else 0):
+        chains = [c.with_fewer_checkpoints() if len(c.checkpoints) > FEWEST_CHECKPOINTS else c for c in legs[-2].chains]
+        legs[-2] = replace(legs[-2], chains=tuple(chains))
     sizes = [max(chain.size for chain in leg.chains) for leg in legs[:-1]]
     while sum(sizes) > PAST_BUDGET:
         index = int(np.argmax(sizes))

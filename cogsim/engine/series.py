@@ -77,7 +77,9 @@ class Series:
         if most:
             every = max(every, int(spacing(np.array(last - first + 1), most)))
         within = [block for block in self.blocks if block.numbers[-1] >= first]
-        return joined([b.take((first <= b.numbers) & (b.numbers <= last) & (b.numbers % every == 0)) for b in within])
+        block = joined([b.take((first <= b.numbers) & (b.numbers <= last) & (b.numbers % every == 0)) for b in within])
+        widest = int(np.diff(block.numbers).max(initial=1))  # after going back, the past is coarser than what follows
+        return block.take(block.numbers % 2 ** (widest.bit_length() - 1) == 0)
 
     def numbers_only(self) -> Self:
         return replace(self, blocks=tuple(Block(block.numbers, {}) for block in self.blocks))

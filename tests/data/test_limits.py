@@ -11,6 +11,7 @@ import pytest
 from PIL import Image
 
 import cogsim
+from cogsim.data import limits
 from cogsim.engine import project
 
 
@@ -81,6 +82,12 @@ def test_too_large_a_file(tmp_path, name, make, named):
         assert tracemalloc.get_traced_memory()[1] < 50e6
     finally:
         tracemalloc.stop()
+
+
+def test_separators_within_quotes_are_not_cells(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "MOST_CELLS", 10_000)
+    (tmp_path / "a.csv").write_text("x,log\n" + f'1.5,"{"a," * 1500}"\n' * 2000)
+    assert cogsim.read(tmp_path / "a.csv").values.shape == (2000, 2)
 
 
 def test_a_large_photograph_can_be_read_smaller(tmp_path):

@@ -119,6 +119,8 @@ def test_arrays_and_frames(tmp_path):
     )
     np.testing.assert_array_equal(as_table(frame).values, VALUES)
     assert as_table(frame).names == ("a", "b", "c")
+    assert as_table(pd.DataFrame({"hue": list("rgb"), "x": 0.5}, list("abc"))).names == ("a", "b", "c")
+    assert np.isnan(as_table(np.genfromtxt(["x,y", "1,", "2,3"], delimiter=",", names=True, usemask=True)).values[0, 1])
     assert np.isnan(as_table(np.ma.masked_equal([1, 9, 3], 9)).values[1, 0])
 
 
@@ -144,6 +146,14 @@ def test_the_usual_spellings_of_missing(tmp_path, spelling):
         ("red,big\nblue,big\nred,wee\n", {}, [[1, 0], [0, 0], [1, 1]]),
         ("# x y\n  1.5e+00   -2\n  3.0e+00    4\n", {}, [[1.5, -2], [3, 4]]),
         ("sep=;\nx\n1.5\n  \n3\n", {}, [[1.5], [3]]),
+        ("species,2019,2020,2021\ncat,.2,.3,.4\n", {}, [[0.2, 0.3, 0.4]]),
+        ("0,1,2\n" + "1,7,3\n" * 7, {}, [[1, 7, 3]] * 7),
+        ('"x" "y"\n"3" 1.5 2\n"1" 2.5 3\n', {}, [[1.5, 2], [2.5, 3]]),
+        ("subj cond rt\n1 easy 512\n2 hard 600\n", {}, [[1, 0, 512], [2, 1, 600]]),
+        ('rt,pick\n512.5,"1,2"\n3,"2,3"\n', {"columns": {"pick": "ignore"}}, [[512.5], [3]]),
+        ("x;y\n-99,5;1,5\n", {"missing": ["-99,5"]}, [[np.nan, 1.5]]),
+        ("x,y\n1,2.5\n".encode("utf-8-sig"), {"encoding": "utf-8-sig"}, [[1, 2.5]]),
+        (",rt,rt\ncond,easy,hard\nsubject,,\n1,1.5,2.5\n2,3,4\n", {}, [[1.5, 2.5], [3, 4]]),
         ("#,x\n1,1.5\n2,3\n3,4\n", {}, [[1, 1.5], [2, 3], [3, 4]]),
         ("#N/A,1.5\n2.5,3\n", {}, [[np.nan, 1.5], [2.5, 3]]),
         ("animal\npolar bear\nbrown bear\n", {}, [[1], [0]]),
@@ -164,6 +174,15 @@ def test_unusual_tables(tmp_path, content, options, values):
     ("content", "doubt"),
     [
         ("x;y\n1,234;2,500\n", "mark decimals"),
+        ("animal,1,2,3\ncat,5,2,7\n", "first row was taken as data"),
+        ("0\n1.5\n2.5\n", "first row was taken as data"),
+        ("ann,,\nbob,1.5,2.5\ncy,3.5,1\n", "could be an item"),
+        ('name,pos\na,"3,4"\nb,"10,2"\n', "mark decimals"),
+        ("rt\n1.5\n\n2.5\n", "1 empty line dropped"),
+        ("ID,MT\n1.25,2.5\n2.31,3.5\n", "has fractions"),
+        ("dose\nNone\nLow\nLow\nHigh\n", "has None"),
+        ("code\n0011\n0101\n1000\n", "codes such as 0011"),
+        ("rt\n[0.5]\n[0.7]\n", "numbers among its texts"),
         ("x,y\nms,deg\n1,2\n3,4\n", "first 2 rows"),
         ("0,1,2\n0.5,1.5,2.5\n", "first row was taken as headings"),
         ("name,x\nкот,1\nb,2\n".encode("cp1251"), "Windows-1252"),

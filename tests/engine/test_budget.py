@@ -61,3 +61,19 @@ def test_earlier_ranges_of_draws_share_one_budget():
     short.sweep(300)
     assert run.chain.checkpoint().same_as(short.chain.checkpoint())
     assert run.summary()["k_posterior"].sum() == pytest.approx(1)
+
+
+def test_draws_are_evenly_spaced_across_a_place_that_was_gone_back_to():
+    run = example()
+    run.sweep(8000)
+    run.go_to(600)
+    run.sweep(200)
+    assert len(set(np.diff(run.summary().sample.sweeps))) == 1
+
+
+def test_earlier_ranges_keep_few_checkpoints():
+    run = example()
+    for change in range(4):
+        [run.sweep() for _ in range(70)]
+        run.set(alpha=2.0 + change)
+    assert max(len(leg.chains[0].checkpoints) for leg in run.legs[:-2]) <= history.FEWEST_CHECKPOINTS

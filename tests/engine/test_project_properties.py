@@ -6,7 +6,6 @@ import subprocess
 import sys
 import time
 import zipfile
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -61,6 +60,7 @@ def straight(setup, changes, decisions):
 @given(st.sampled_from(sorted(CASES)), st.lists(ACTIONS, min_size=4, max_size=14))
 def test_any_sequence_of_actions_ends_where_a_straight_run_does(path, case, actions):
     setup = CASES[case]
+    records = not setup.algorithm().one_pass
     bench, changes, saved = Bench(project.Entry(setup)), [], None
     for action, amount in actions:
         bench.start()
@@ -78,19 +78,19 @@ def test_any_sequence_of_actions_ends_where_a_straight_run_does(path, case, acti
             bench.set(changes[-1][1])
         elif action == "edit":
             data = setup.data.with_cells(amount % len(setup.data), slice(None), setup.data.values[0])
-            bench.restart(data=data)
-            setup, changes = replace(bench.setup), []
+            bench.edit(data)
+            setup, changes = bench.setup, []
         elif action == "save":
             project.write(path, project.Project([bench.entry()]))
-            saved = setup, list(changes), fingerprint(run, records=False)
+            saved = setup, list(changes), fingerprint(run, records)
         elif saved:
             bench = Bench(project.read(path, find).entries[0])
             bench.start()
             setup, changes = saved[0], list(saved[1])
-            assert fingerprint(bench.running, records=False) == saved[2]
+            assert fingerprint(bench.running, records) == saved[2]
     bench.start()
     expected = straight(setup, changes, bench.running.place.decisions)
-    assert fingerprint(bench.running, records=False) == fingerprint(expected, records=False)
+    assert_same_run(bench.running, expected)
 
 
 WHOLE = (KEPT / "format-1.cogsim").read_bytes()
@@ -188,10 +188,13 @@ for active in count(1):
 def test_a_project_opens_after_each_of_fifty_kills_in_mid_save(tmp_path, intact, monkeypatch):
     path, rng, kills = tmp_path / "work.cogsim", np.random.default_rng(0), 0
     path.write_bytes(WHOLE)
+    deadline = time.monotonic() + 600
     while kills < 50:
         with subprocess.Popen([sys.executable, "-c", SAVING_FOR_EVER, path]) as process:
             while len(list(tmp_path.iterdir())) == 1 + kills:
-                assert process.poll() is None
+                if process.poll() is not None or time.monotonic() > deadline:
+                    process.kill()
+                    pytest.fail("no save was seen under way")
                 time.sleep(0.001)
             time.sleep(rng.uniform(0, 0.1))
             process.kill()

@@ -49,6 +49,22 @@ def test_an_empty_or_constant_column_adds_nothing_to_a_default_mixture(params, v
     assert ("'column 1'" in " ".join(results.notes(run, {}))) == (value == value)
 
 
+def test_a_constant_column_survives_live_changes_and_a_rerun_of_the_reported_parameters(tmp_path):
+    data = np.c_[np.where(np.arange(10) % 2, 0.1 + 0.2, 0.3), np.ones(10), CLOUDS]
+    run = cogsim.start("mixture", data, chains=2, covariance="full")
+    run.sweep(100)
+    report = results.report(run)
+    assert "sigma0 from: 'column 1'" in report["notes"][1] and "fewer clusters: 'column 2'" in report["notes"][2]
+    np.testing.assert_allclose(
+        summary("mixture", data, **report["params"])["k_posterior"], run.summary()["k_posterior"]
+    )
+    for width in (1.0, "auto"):
+        run.set(sigma0=width)
+        run.sweep(3)
+    run.save(tmp_path / "a.cogsim")
+    assert cogsim.load(tmp_path / "a.cogsim").place.sweep == 106
+
+
 def test_a_constant_column_counts_once_its_width_is_given():
     """Two equal points: together they have the t density of one, times that of the next given it."""
     from scipy.stats import t

@@ -12,6 +12,7 @@ import cogsim
 from cogsim.figures import Figure
 from cogsim.models.clusters.gibbs import GibbsMixture
 from cogsim.ui import autosave, snapshot
+from cogsim.ui.compiler import Compiler
 from cogsim.ui.views.canvas import Canvas
 from tests.ui.conftest import opened_window
 from tests.ui.test_window import CONTROL, Key, answer_next_question, drop
@@ -86,6 +87,30 @@ def test_a_save_that_fails_keeps_the_window_open(user, tmp_path):
     user.window.close()
     user.wait(lambda: "Cannot write" in user.window.banner.text.text())
     assert user.window.isVisible() and user.window.isWindowModified()
+
+
+def test_a_save_during_an_open_does_not_write_one_project_over_another(user, tmp_path):
+    for name, rows in (("a", 3), ("b", 4)):
+        cogsim.start("mixture", np.arange(rows) / 3).save(tmp_path / f"{name}.cogsim")
+    drop(user, tmp_path / "a.cogsim")
+    user.window.documents.open(tmp_path / "b.cogsim")
+    user.window.documents.save()
+    user.wait(lambda: "a.cogsim was left as it was" in user.window.banner.text.text())
+    assert (len(cogsim.load(tmp_path / "a.cogsim").setup.data), len(user.data)) == (3, 4)
+
+
+def test_a_run_that_waits_is_not_lost_to_a_change_of_parameter(user, monkeypatch, tmp_path):
+    run = cogsim.start("mixture", np.arange(3) / 3)
+    run.sweep(50)
+    run.save(tmp_path / "a.cogsim")
+    with monkeypatch.context() as compiling:
+        compiling.setattr(Compiler, "ready", lambda self, model: False)
+        drop(user, tmp_path / "a.cogsim")
+        user.type(user.window.sidebar.form.fields["alpha"].edit, "3")
+        assert "still compiling" in user.window.sidebar.form.fields["alpha"].problem.text()
+    user.window.transport.moves["Sweep"].setEnabled(True)
+    user.press("Sweep")
+    assert user.snapshot.run.timeline.now == 51
 
 
 def test_a_damaged_project_is_named_and_replaces_nothing(user, tmp_path):

@@ -35,7 +35,7 @@ class GibbsMixture(Sampler):
         """A draw from the prior, so that chains begin far apart."""
         assignment = np.zeros(len(self.data), dtype=np.int32)
         kernels.crp.draw_partition(assignment, self.alpha.first_value, rng)
-        filled = {"filled": np.nan_to_num(self.likelihood.cells.x)} if self.likelihood.needs_filling else {}
+        filled = {"filled": self.likelihood.filled()} if self.likelihood.needs_filling else {}
         return {"assignment": assignment, **filled, **self.at_the_start()}
 
     def slots_used(self, core: Arrays) -> int:
@@ -44,8 +44,10 @@ class GibbsMixture(Sampler):
     def allocate(self, core: Arrays, capacity: int) -> Any:
         hyper, items = hyperparameters.for_kernels(self.hypers, core), len(self.data)
         clusters = kernels.conjugate.empty_clusters(self.likelihood.cells, hyper.values, capacity)
-        if self.likelihood.needs_filling:
-            clusters.joint.x[:] = checked(core, "filled", clusters.joint.x.shape, -np.inf, np.inf)
+        if self.likelihood.needs_filling and self.likelihood.correlated:
+            observed = self.likelihood.observed
+            filled = checked(core, "filled", (items, int(observed.sum())), -np.inf, np.inf)
+            clusters.joint.x[:] = filled[:, self.likelihood.used[observed]]
         at = checked(core, "cursor", (3,), 0, UNLIMITED).astype(np.int64)
         cursor = kernels.tape.Cursor(at, np.array(self.plan, dtype=np.int64))
         top, (members, sides) = np.zeros(1, dtype=np.int64), np.zeros((2, items), dtype=np.int64)
@@ -53,7 +55,7 @@ class GibbsMixture(Sampler):
         return kernels.mixture_gibbs.Restaurant(assignment, clusters, hyper, cursor, top, members, sides)
 
     def structure(self, record: Any) -> Arrays:
-        filled = {"filled": record.clusters.joint.x.copy()} if self.likelihood.needs_filling else {}
+        filled = {"filled": self.likelihood.filled(record.clusters.joint.x)} if self.likelihood.needs_filling else {}
         return {"assignment": record.assignment.astype(np.int32), **filled}
 
     def call_kernel(self, state: Held, tape: "kernels.tape.Tape", rng: np.random.Generator) -> Arrays:

@@ -25,8 +25,9 @@ class Likelihood:
         self.continuous = [index for index, column in enumerate(data.columns) if not column.discrete]
         self.centre, self.unit = centre_and_spread(data.values[:, self.continuous])
         self.x = (data.values[:, self.continuous] - self.centre) / self.unit
-        self.constant = constant_columns(data)[self.continuous] & isinstance(params.sigma0, str)
-        self.used = ~np.isnan(self.x).all(0) & ~self.constant  # an empty column adds nothing
+        self.constant, self.observed = constant_columns(data), ~np.isnan(self.x).all(0)  # an empty column adds nothing
+        self.left_out = self.constant[self.continuous] & isinstance(params.sigma0, str)
+        self.used = self.observed & ~self.left_out
         self.mu0 = self._standardised("mu0", self.centre, 0.0)
         sigma0 = self._standardised("sigma0", 0.0, 1.0)
         # One factor scales every column's σ₀. It is what is learnt, and learning goes on from where it was held.
@@ -38,7 +39,9 @@ class Likelihood:
                 f"covariance=full takes up to {MOST_CORRELATED} columns, not {self.used.sum():,}. Use diagonal.",
                 "covariance",
             )
-        self.needs_filling = self.correlated and bool(np.isnan(self.x[:, self.used]).any())
+        # Of all observed columns, so that a live change of σ₀ keeps the shape of the state.
+        gaps = self.observed.sum() > 1 and np.isnan(self.x[:, self.observed]).any()
+        self.needs_filling = params.covariance == "full" and bool(gaps)
         self.hypers = (
             Hyper("beta", "β", params.beta, 1.0),
             Hyper("kappa0", "κ₀", params.kappa0, 0.1),
@@ -71,18 +74,30 @@ class Likelihood:
         mu0, sigma0 = self.mu0[self.used], self.sigma0[self.used]
         return kernels.conjugate.Cells(table, levels_each, x, mu0, sigma0, log_unit, bool(self.correlated))
 
+    def filled(self, joint: np.ndarray | None = None) -> np.ndarray:
+        """The observed columns with their gaps filled: as in a state's `joint` cells, or else by the mean."""
+        cells = np.nan_to_num(self.x)
+        if joint is not None and self.correlated:
+            cells[:, self.used] = joint
+        return cells[:, self.observed]
+
     def resolved(self, width_factor: float = 1.0) -> dict[str, Any]:
         if not self.continuous:
             return {}
-        found = {"mu0": self.centre, "sigma0": width_factor * self.sigma0 * self.unit}
+        found = {"mu0": self.centre}
+        if not self.left_out.any():  # or giving these numbers back would bring a column in
+            found["sigma0"] = width_factor * self.sigma0 * self.unit
         return {name: compact(values) for name, values in found.items() if isinstance(getattr(self.params, name), str)}
 
     def notes(self) -> list[str]:
         said = []
-        if automatic := list(self.resolved()):
+        if automatic := [n for n in ("mu0", "sigma0") if self.continuous and isinstance(getattr(self.params, n), str)]:
             said.append(f"Set from the data, column by column: {' and '.join(automatic)}.")
-        if names := [self.data.columns[index].name for index in np.compress(self.constant, self.continuous)]:
+        if names := [self.data.columns[index].name for index in np.compress(self.left_out, self.continuous)]:
             said.append(f"Left out, having no spread to set sigma0 from: {listed(names)}. Give sigma0 to keep them.")
+        alike = [index for index in np.flatnonzero(self.constant).tolist() if self.data.columns[index].discrete]
+        if names := [self.data.columns[index].name for index in alike if self.data.codes(index)[1] > 1]:
+            said.append(f"Only 0 or only 1, which as a binary column favours fewer clusters: {listed(names)}.")
         if missing := int(np.isnan(self.data.values).sum()):
             how = "sampled with the clusters" if self.needs_filling else "summed out"
             said.append(f"{plural(missing, 'missing cell')}: {how}.")
@@ -91,5 +106,6 @@ class Likelihood:
 
 def constant_columns(data: Table) -> np.ndarray:
     """Those that repeat one value while others vary. Modelled as noisy, each would pull all items into one cluster."""
-    varying = np.fmax.reduce(data.values) > np.fmin.reduce(data.values)
+    low, high = np.fmin.reduce(data.values), np.fmax.reduce(data.values)
+    varying = high / 2 - low / 2 > 2 * np.spacing(np.abs(high))  # by more than rounding
     return np.asarray(~varying & ((~np.isnan(data.values)).sum(0) > 1) & varying.any())
