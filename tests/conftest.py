@@ -11,9 +11,8 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
-@pytest.fixture(scope="session", autouse=True)
-def compiled_kernels():
-    """Fill a cold cache side by side, as the window does."""
+def pytest_sessionstart():
+    """Fill a cold cache side by side, as the window does, before the tests are shared out."""
     from cogsim.models import REGISTRY
     from cogsim.ui import compiler
 
