@@ -37,6 +37,7 @@ class Documents(QObject):
         self._last_at_rest = perf_counter()
         self._left_behind = autosave.left_behind()
         stimuli.edited.connect(lambda: self.note_change(own=True))
+        stimuli.replaced.connect(self._let_go_of_file)
         self._name_window(None)
         self._offer_recovery()
 
@@ -155,6 +156,12 @@ class Documents(QObject):
         self.recovery.tell(
             f"cogsim did not close properly. Your unsaved work was kept: {locker.about}.", actions, "Later"
         )
+
+    def _let_go_of_file(self) -> None:
+        """Other stimuli are other work, so Save must not write them over the open project without asking."""
+        unsaved = self._window.isWindowModified()
+        self._name_window(None)
+        self.note_change(own=unsaved)
 
     def _name_window(self, path: Path | None) -> None:
         self.path, self._own = path, path is not None

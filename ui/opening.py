@@ -128,7 +128,7 @@ def place(data: Table, work: Workbench) -> tuple[Model, str]:
     if model is None:
         raise refusal(present, data) or InputError("No model can take these stimuli.")
     work.switch(model)
-    reason = "It holds images." if data.picture_shape else refusal(present, data)
+    reason = "It is the one for images." if data.picture_shape else refusal(present, data)
     return model, "" if model is present else f"The model is now {model.title}. {reason}"
 
 

@@ -44,6 +44,7 @@ class Banner(QFrame):
         self.buttons = {text: chip(text, "", do) for text, do in {**offered, close: self.hide}.items()}
         for button in self.buttons.values():
             self._row.addWidget(button)
+            button.show()
         self.show()
 
 

@@ -110,6 +110,7 @@ class Window(QMainWindow):
         self.opener.opened.connect(self.tools.put_down)
         self.timeline.burn_chosen.connect(lambda: self.documents.note_change())
         self.stimuli.announced.connect(self.status.announce)
+        self.stimuli.undone.connect(self.banner.hide)
         self.transport.moved.connect(self.documents.note_change)
         self.transport.discarding.connect(self.stimuli.make_undoable)
         self.export.triggered.connect(self._export_figure)

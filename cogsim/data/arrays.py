@@ -85,7 +85,9 @@ def table_of_variables(variables: Mapping[str, Variable], account: Account, infi
     data = {
         name: each for name, each in filled.items() if math.prod(each.shape) > 1 and not (each.text and each.is_list)
     }
-    account.choices = list(data or filled)
+    lengths = {math.prod(each.shape) for each in data.values()}
+    joinable = len(data) > 1 and len(lengths) == 1 and all(each.is_list for each in data.values())
+    account.choices = [",".join(data)] * joinable + list(data or filled)
     chosen = chosen_names(data or filled, variables, account)
     account.found["variable"] = ",".join(chosen)
     arrays = [variables[name].loaded(f"'{name}' in {account.source}") for name in chosen]
@@ -118,7 +120,9 @@ def chosen_names(data: Mapping[str, Variable], variables: Mapping[str, Variable]
         )
     tables = [name for name, each in data.items() if not each.is_list] or list(data)
     if len(tables) > 1:
-        raise InputError(f"{account.source} holds {listed(list(data))}. Say which is the variable to read.")
+        raise InputError(
+            f"{account.source} holds {listed(list(data))}. Say which is the variable to read, or join them by commas."
+        )
     if others := [name for name in data if name != tables[0]]:
         account.doubts.append(f"'{tables[0]}' was read. There is also {listed(others)} (option variable).")
     return tables

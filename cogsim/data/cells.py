@@ -57,8 +57,7 @@ def parse_column(
     name: str, cells: np.ndarray, role: str | None, source: str, missing: Collection[str] = ()
 ) -> tuple[Column, np.ndarray]:
     """`cells` are numbers or stripped text. `missing` adds to the usual spellings."""
-    codes = [number for text in missing if (number := to_number(text.replace(",", "."))) is not None]
-    values = plain_numbers(cells)
+    codes, values = numeric_codes(missing), plain_numbers(cells)
     if values is None:
         meanings = {cell: math.nan if cell in missing else to_number(cell) for cell in set(cells)}
         if None in meanings.values():
@@ -73,6 +72,11 @@ def parse_column(
             f"a missing value, read with missing={cells[row]}."
         )
     return Column.of(name, role, values), values
+
+
+def numeric_codes(missing: Collection[str]) -> list[float]:
+    """Those of the spellings that are numbers, and so stand for missing however the number is written."""
+    return [number for text in missing if (number := to_number(text.replace(",", "."))) is not None]
 
 
 def plain_numbers(cells: np.ndarray) -> np.ndarray | None:

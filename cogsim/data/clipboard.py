@@ -12,7 +12,7 @@ from cogsim.data.cells import retyped, written
 from cogsim.data.table import Column, Table
 from cogsim.data.writing import inert, revived
 
-SOURCE = "the pasted cells"
+SOURCE = "the pasted table"
 
 
 def copied(table: Table, rows: Sequence[int], columns: Sequence[int]) -> str:

@@ -181,11 +181,13 @@ def decimal_mark(fitting: dict[str, set[str]], account: Account) -> str:
         return ","
     if only_points and any("," in cell for cell in only_points):
         return "."
+    if any("." in cell and "," in cell for cell in only_commas):
+        return ","
     if account.found["separator"] == ";" and not only_points and not any("." in cell for cell in either):
         account.doubts.append(f"The comma in '{commas[0]}' was taken to mark decimals, not thousands (option decimal).")
         return ","
     unclear = next(cell for cell in either if ("." if only_commas else ",") in cell)
     raise InputError(
         f"In {account.source}, the mark in '{unclear}' could be for decimals or thousands. "
-        f"Say which mark is the decimal: read with decimal=. or decimal=,"
+        "Say which mark is the decimal (option decimal)."
     )

@@ -21,6 +21,8 @@ NAME_HEADINGS = {"", "name", "names", "id", "rownames", "row.names", "index", "u
 LEFT_OUT = ("name", "ignore")
 ITEM = "item"  # what every other column of a transposed file is
 PADDED, FRACTION = re.compile(r"0\d+"), re.compile(r"-?\d*\.\d+")
+NUMBERING = re.compile(r"(subj|subject|participant|item|trial)[ _.]?(id|n|nr|no|num|number|index)?|.+[ _.]id")
+MISSING_CODES = (-9999, -999, -99, -9, 99, 999, 9999)
 FEWEST_FOR_FREE_TEXT = 10  # rows
 
 
@@ -95,7 +97,7 @@ def table_of(grid: Grid, account: Account) -> Table:
             values[len(columns)] = cells
             excerpt.roles[index], excerpt.missing[index] = column.role, int(np.isnan(cells).sum())
             if index not in roles:
-                account.doubts += doubts_about(column, grid.cells[:, index], len(cells) - excerpt.missing[index])
+                account.doubts += doubts_about(column, grid.cells[:, index], cells[~np.isnan(cells)])
             columns.append(Column(label, column.discrete, column.purpose, tuple(map(revived, column.levels))))
     for message in excerpt.problems.values():
         raise InputError(message)
@@ -134,10 +136,10 @@ def transposed(grid: Grid, account: Account) -> Grid:
     return Grid(grid.cells[:, items].T, grid.row_names(roles), names, "row")
 
 
-def doubts_about(column: Column, cells: np.ndarray, filled: int) -> list[str]:
-    """About a column whose role was guessed."""
+def doubts_about(column: Column, cells: np.ndarray, values: np.ndarray) -> list[str]:
+    """About a column whose role was guessed. `values` leaves out those that are missing."""
     head = cells[:ROWS_SHOWN].tolist() if cells.dtype == object else []
-    if filled >= FEWEST_FOR_FREE_TEXT and len(column.levels) > 0.8 * filled:
+    if len(values) >= FEWEST_FOR_FREE_TEXT and len(column.levels) > 0.8 * len(values):
         doubt = f"has {len(column.levels):,} different texts, each taken as a category"
     elif sum(is_number(level.strip("[]")) for level in column.levels) > 1:
         doubt = "holds numbers among its texts, all taken as categories"
@@ -145,6 +147,17 @@ def doubts_about(column: Column, cells: np.ndarray, filled: int) -> list[str]:
         doubt = "has None, which was taken as missing. Spell it none if it is a category"
     elif not column.discrete and (code := next(filter(PADDED.fullmatch, head), None)):
         doubt = f"has codes such as {code}, taken as quantities"
+    elif not column.discrete and NUMBERING.fullmatch(column.name.lower()) and not (values % 1).any():
+        doubt = "was taken as a measurement. If it only numbers the rows, give it the role 'name' or 'ignore'"
+    elif not column.discrete and (lone := next((each for each in MISSING_CODES if stands_apart(each, values)), 0)):
+        doubt = f"has {lone}, far from its other values. If that is a code, list it as missing"
     else:
         return []
     return [f"Column '{column.name}' {doubt}."]
+
+
+def stands_apart(code: int, values: np.ndarray) -> bool:
+    if code not in values:
+        return False
+    others = values[values != code]
+    return len(others) > 1 and bool(code < 0 <= others.min() or np.abs(others).max() < abs(code) / 3)

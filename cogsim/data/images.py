@@ -20,6 +20,7 @@ from cogsim.files import printable
 SUFFIXES = (".png", ".jpg", ".jpeg", ".gif", ".bmp", ".tif", ".tiff", ".pgm", ".pbm", ".ppm", ".webp")
 OPTIONS = ("size", "invert", "threshold")
 LARGE = 64 * 64  # pixels; beyond it a sweep is too slow to watch
+MOSTLY = 0.75  # of the pixels
 
 
 def files_in(folder: Path) -> list[Path]:
@@ -150,6 +151,8 @@ def finished(pixels: np.ndarray, names: Sequence[str], account: Account) -> Tabl
         account.doubts.append(
             f"At {width} × {height} pixels, sampling is slow. A smaller size is quicker (option size)."
         )
+    if not options.invert and MOSTLY < np.mean(pixels == 1) < 1:
+        account.doubts.append("Features explain the white, and most pixels are white. To model the ink, invert them.")
     if not np.ptp(np.nan_to_num(pixels)):
         account.doubts.append(f"Every pixel came out as {pixels.flat[0]:g}. Transparent ones count as white.")
     return replace(from_images(pixels, names, account.source), reading=account.reading())

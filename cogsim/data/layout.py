@@ -172,7 +172,8 @@ def has_header(first: list[str], below: np.ndarray, account: Account) -> bool:
     if not numbers:
         recurs = any(is_word(cell) and cell in column for cell, column in zip(first, below.T, strict=True))
         gaps = any(cell and is_missing(cell) for cell in first)
-        header = words_above_numbers or (any(map(is_word, first)) and not (recurs or gaps))
+        named = bool(first[0]) and first[0].lower() in NAME_HEADINGS and first[0] not in below[:, :1]
+        header = words_above_numbers or named or (any(map(is_word, first)) and not (recurs or gaps))
         repeats = any(2 * len(set(column)) <= len(column) for column in below.T)  # so a first row of data would recur
         plain = words_above_numbers or (header and (repeats or first[0].lower() in NAME_HEADINGS))
         if not plain and not numeric.any() and any(map(is_word, below.flat)):

@@ -30,7 +30,7 @@ class Source:
     @property
     def name(self) -> str:
         if len(self.paths) != 1:
-            return f"{len(self.paths)} images" if self.paths else "the pasted cells"
+            return f"{len(self.paths)} images" if self.paths else "the pasted table"
         return printable(self.paths[0].name or self.paths[0].resolve().name)
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from cogsim.engine.protocol import Scene
 from cogsim.figures import Axis, Bars, Figure, Line, Mark, Points, Text, named_ticks, whole_ticks
+from cogsim.figures.figure import shortened
 from cogsim.figures.marks import boxes
 
 NO_DRAWS = "no posterior yet"
@@ -37,7 +38,8 @@ def focus_rings(scene: Scene, x: np.ndarray, y: np.ndarray, size: float = 13, le
     items, names = scene.items, scene.algorithm.data.row_names
     marks: list[Mark] = [Points(x[items], y[items], items=items, size=size, hollow=True, tone="focus")]
     for item, left in zip(items, np.broadcast_to(leftward, len(x))[items], strict=True):
-        marks.append(Text(x[[item]], y[[item]], [names[item]], "left" if left else "right", backed=True, tone="focus"))
+        name = shortened(names[item], 14)
+        marks.append(Text(x[[item]], y[[item]], [name], "left" if left else "right", backed=True, tone="focus"))
     return marks
 
 

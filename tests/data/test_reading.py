@@ -76,6 +76,10 @@ def test_likely_slips_are_kept_and_mentioned(tmp_path):
     assert read(tmp_path, "x\n12.7\n−8.8\n−4.5\n").values.ravel().tolist() == [12.7, -8.8, -4.5]
 
 
+def test_a_cell_with_both_marks_settles_the_others(tmp_path):
+    assert read(tmp_path, "x;y\n0,5;1.200\n2;1.004,25\n").values.tolist() == [[0.5, 1200], [2, 1004.25]]
+
+
 def test_options_override_guesses(tmp_path):
     assert read(tmp_path, "1,2\n3,4.5\n").values.shape == (2, 2)
     assert read(tmp_path, "1,2\n3,4.5\n", header=True).column_names == ("1", "2")
@@ -183,6 +187,9 @@ def test_unusual_tables(tmp_path, content, options, values):
         ("dose\nNone\nLow\nLow\nHigh\n", "has None"),
         ("code\n0011\n0101\n1000\n", "codes such as 0011"),
         ("rt\n[0.5]\n[0.7]\n", "numbers among its texts"),
+        ("rt\n410\n-99\n385\n", "has -99"),
+        ("z\n-1.5\n999\n0.5\n", "has 999"),
+        ("subject,rt\n101,0.5\n102,0.7\n103,0.6\n", "taken as a measurement"),
         ("x,y\nms,deg\n1,2\n3,4\n", "first 2 rows"),
         ("0,1,2\n0.5,1.5,2.5\n", "first row was taken as headings"),
         ("name,x\nкот,1\nb,2\n".encode("cp1251"), "Windows-1252"),
@@ -195,6 +202,7 @@ def test_a_guess_that_could_be_wrong_is_told(tmp_path, content, doubt):
 
 
 def test_headings_and_names(tmp_path):
+    assert read(tmp_path, "name,red\napple,red\n").names == ("apple",)
     assert read(tmp_path, ",rt,,hit,\n,m,sd,m,sd\na,1,2,3,4\n").column_names == ("rt m", "rt sd", "hit m", "hit sd")
     assert read(tmp_path, "x,x,,x (2)\n1,2,3,4\n").column_names == ("x", "x (3)", "column 3", "x (2)")
     assert read(tmp_path, "land,x\nNA,1\nUK,2\nUS,3\n").names == ("NA", "UK", "US")

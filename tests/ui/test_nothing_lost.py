@@ -99,6 +99,24 @@ def test_a_save_during_an_open_does_not_write_one_project_over_another(user, tmp
     assert (len(cogsim.load(tmp_path / "a.cogsim").setup.data), len(user.data)) == (3, 4)
 
 
+def test_other_stimuli_are_not_saved_over_the_open_project(user, tmp_path):
+    cogsim.start("mixture", np.arange(3) / 3).save(tmp_path / "a.cogsim")
+    drop(user, tmp_path / "a.cogsim")
+    user.click(user.window.sidebar.draw)
+    user.stroke((8, 7))
+    user.answering_file_dialog(tmp_path / "b.cogsim", lambda: user.key(Key.Key_S, CONTROL))
+    assert [len(cogsim.load(tmp_path / f"{name}.cogsim").setup.data) for name in "ab"] == [3, 1]
+
+
+def test_undo_brings_back_a_long_run_from_behind_many_small_edits(user):
+    user.key(Key.Key_Right, times=5)
+    user.click(user.window.sidebar.draw)
+    for place in range(12):
+        user.stroke((1 + place / 2, 5))
+    user.key(Key.Key_Z, CONTROL, times=13)
+    assert (user.window.decision.subject.text(), len(user.data)) == ("Reseat item 5", 40)
+
+
 def test_a_run_that_waits_is_not_lost_to_a_change_of_parameter(user, monkeypatch, tmp_path):
     run = cogsim.start("mixture", np.arange(3) / 3)
     run.sweep(50)

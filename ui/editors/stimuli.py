@@ -1,6 +1,5 @@
 """The stimuli as the editors see them, and each model's undo history."""
 
-from collections import deque
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -22,7 +21,7 @@ BLANK: dict[str, Callable[[], Table]] = {
     "images": lambda: from_images(np.zeros((1, 8, 8)), source="your drawing"),
 }
 UNDO_LIMIT = 200
-RUNS_KEPT = 8  # older undo steps bring back the stimuli and parameters, but not the run
+LATEST_KEPT = LONGEST_KEPT = 4  # other undo steps bring back the stimuli and parameters, but not the run
 
 
 class Keepsake:
@@ -31,6 +30,10 @@ class Keepsake:
     def __init__(self, model: Model) -> None:
         self.model = model
         self.entry: Entry | None = None
+
+    @property
+    def decisions(self) -> int:
+        return self.entry.legs[-1].chains[0].end.decisions if self.entry and self.entry.legs else 0
 
     def take(self, work: Workbench) -> None:
         self.entry = work.bench_of(self.model).entry()
@@ -41,7 +44,7 @@ class Keepsake:
             self.take(work)
             work.benches[self.model] = Bench(earlier)
 
-    def drop_run(self, work: Workbench) -> None:
+    def drop_run(self) -> None:
         self.entry = self.entry and replace(self.entry, legs=())
 
 
@@ -50,6 +53,8 @@ class Stimuli(QObject):
 
     changed = Signal()
     edited = Signal()
+    replaced = Signal()
+    undone = Signal()  # or redone
     announced = Signal(str)
 
     def __init__(self, worker: Worker, parent: QObject) -> None:
@@ -59,7 +64,7 @@ class Stimuli(QObject):
         self._worker = worker
         self._model: Model | None = None
         self._stacks: dict[Model, QUndoStack] = {}
-        self._with_runs: deque[Keepsake] = deque()
+        self._with_runs: list[Keepsake] = []  # the worker's
         self._stroke: Keepsake | None = None
         self._selected: int | None = None
 
@@ -93,6 +98,7 @@ class Stimuli(QObject):
         """Other stimuli altogether, with the parameters that go with them."""
         self._push(description, self._keep(model))
         self._worker.submit(lambda work: work.bench_of(model).restart(finish, data=data, params=params, inputs={}))
+        self.replaced.emit()
         if model is self._model:
             self._show(data)
 
@@ -107,15 +113,20 @@ class Stimuli(QObject):
             self._worker.submit(lambda work: setattr(work, "selected", row), "select")
 
     def forget(self) -> None:
-        self._with_runs.clear()
+        self._worker.submit(lambda work: self._with_runs.clear(), quiet=True)
         for stack in self._stacks.values():
             stack.clear()
 
     def _keep(self, model: Model) -> Keepsake:
-        self._with_runs.append(keepsake := Keepsake(model))
-        self._worker.submit(keepsake.take)
-        if len(self._with_runs) > RUNS_KEPT:
-            self._worker.submit(self._with_runs.popleft().drop_run)
+        def take(work: Workbench) -> None:
+            keepsake.take(work)
+            self._with_runs.append(keepsake)
+            if len(older := self._with_runs[:-LATEST_KEPT]) > LONGEST_KEPT:
+                self._with_runs.remove(shortest := min(older, key=lambda each: each.decisions))
+                shortest.drop_run()
+
+        keepsake = Keepsake(model)
+        self._worker.submit(take)
         return keepsake
 
     def _push(self, description: str, keepsake: Keepsake) -> None:
@@ -125,6 +136,7 @@ class Stimuli(QObject):
         self._worker.play(False)
         self._worker.submit(keepsake.swap)
         self.edited.emit()
+        self.undone.emit()
         self.announced.emit(news)
 
     def _stack(self, model: Model) -> QUndoStack:

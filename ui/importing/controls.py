@@ -98,7 +98,12 @@ class Controls(QWidget):
             count.valueChanged.connect(lambda value: self.chosen.emit(name, value))
             return count
         choice = Choice(name)
-        choice.setEditable(name == "variable")
+        if name == "variable":
+            choice.setLineEdit(typed := QLineEdit())
+            choice.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
+            typed.editingFinished.connect(
+                lambda: self.chosen.emit(name, typed.text() or None) if typed.isModified() else None
+            )
         choice.setPlaceholderText("choose")
         choice.activated.connect(lambda index: self.chosen.emit(name, choice.itemData(index) or choice.itemText(index)))
         return choice

@@ -9,7 +9,7 @@ from PySide6.QtGui import QColor, QFont
 from PySide6.QtWidgets import QMenu, QTableView, QWidget
 
 from cogsim.data.account import Excerpt
-from cogsim.data.cells import is_missing, is_word, to_text
+from cogsim.data.cells import is_missing, is_word, numeric_codes, to_number, to_text
 from cogsim.data.grid import LEFT_OUT
 from cogsim.figures.figure import shortened
 from cogsim.ui.editors.cells import ROOT, Data, Index
@@ -59,7 +59,7 @@ class Rows(QAbstractTableModel):
             font.setStrikeOut(at >= 0)
             return font
         if role == Data.BackgroundRole and at >= 0 and self.excerpt.roles.get(of) not in LEFT_OUT:
-            if is_missing(text) or text in self.missing:
+            if is_missing(text) or text in self.missing or to_number(text) in numeric_codes(self.missing):
                 return QColor(colours["gap"])
             if of in self.excerpt.problems and is_word(text):
                 return QColor(colours["alarm"])

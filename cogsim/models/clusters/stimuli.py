@@ -96,13 +96,15 @@ def item_marks(scene: Scene, seating: Seating, x: np.ndarray, y: np.ndarray, inc
         marks.append(Points(x[part], y[part], seating.assignment[part], part, size, hollow=True, label=label))
     if len(waiting):
         marks.append(Points(x[waiting], y[waiting], None, waiting, size, tone="muted", label="not yet taken in"))
+    leftward = x > x.min() + 0.75 * np.ptp(x)  # so that a name stays within the axes
     if scene.algorithm.data.names and len(x) <= MOST_NAMED:
-        together: dict[tuple[float, float], list[str]] = {}
+        together: dict[tuple[float, float], list[int]] = {}
         for item in np.setdiff1d(items, scene.items):
-            together.setdefault((x[item], y[item]), []).append(shortened(scene.algorithm.data.names[item], 12))
-        left, height = np.reshape(list(together), (-1, 2)).T
-        marks.append(Text(left, height, [", ".join(names) for names in together.values()], "right", tone="muted"))
-    return marks + focus_rings(scene, x, y, leftward=x > x.min() + 0.85 * np.ptp(x))
+            together.setdefault((x[item], y[item]), []).append(item)
+        for here in together.values():
+            text = ", ".join(shortened(scene.algorithm.data.names[item], 12) for item in here)
+            marks.append(Text(x[here[:1]], y[here[:1]], [text], "left" if leftward[here[0]] else "right", tone="muted"))
+    return marks + focus_rings(scene, x, y, leftward=leftward)
 
 
 def on_a_line(scene: Scene, seating: Seating, likelihood: Likelihood) -> Figure:

@@ -54,10 +54,6 @@ class GibbsFeatures(Sampler):
         self.draw_bytes = (len(data) + self.kept_pixels) * int(8 + expected)
         if missing := int(np.isnan(data.values).sum()):
             self.notes.append(f"{plural(missing, 'missing cell')}: summed out.")
-        if data.image_shape and np.mean(data.values == 1) > 0.75:
-            self.notes.append(
-                "Features explain the white, and these images are mostly white. Invert them to model ink."
-            )
 
     def start(self, rng: np.random.Generator) -> Arrays:
         """A draw from the prior, unless a chain would never find its way from one.
@@ -85,7 +81,7 @@ class GibbsFeatures(Sampler):
         state = pilot.restore(pilot.start(rng))
         sweeps = max(2, min(PILOT_ROWS // len(data), PILOT_CELLS // data.values.size))
         for sweep in range(sweeps):
-            progress.report(f"Finding a start on {len(data):,} items", sweep, sweeps)
+            progress.report(f"Finding a start on {plural(len(data), 'item')}", sweep, sweeps)
             while not pilot.advance(state, rng, Request(UNLIMITED, 1)).sweeps:
                 pass
         core = pilot.core(state)
