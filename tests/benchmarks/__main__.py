@@ -1,0 +1,131 @@
+"""The figures of docs/performance.md: python -m tests.benchmarks [PART ...]"""
+
+import sys
+import tempfile
+from statistics import median
+from time import time
+
+import numpy as np
+
+from cogsim.analysis.diagnostics import diagnose
+from tests.benchmarks.processes import in_turn, once
+from tests.benchmarks.timing import REPEATS, TRACED
+from tests.benchmarks.workloads import MIXTURES
+
+
+def middle(figures, name="seconds"):
+    return median(each[name] for each in figures)
+
+
+def duration(seconds):
+    return "never" if seconds == np.inf else f"{seconds:.3g} s" if seconds >= 0.9995 else f"{1000 * seconds:.3g} ms"
+
+
+def row(*cells):
+    print("|", " | ".join(cells), "|", flush=True)
+
+
+def against(work, ours, peer, theirs, aim=None, remark=""):
+    ratio = middle(theirs) / middle(ours)
+    aimed = f"{aim}×{', missed' * (ratio < aim)}" if aim else ""
+    row(work, duration(middle(ours)), peer, duration(middle(theirs)), f"{ratio:.1f}×", aimed, remark)
+
+
+def effective(figures):
+    """Samples a second, of the adjusted Rand index with the true clusters."""
+    ess = diagnose(np.array([figures[0]["trace"]]))["ess"]
+    return "never moves" if ess is None else f"{ess / TRACED / middle(figures):.3g}"
+
+
+def error(ours, theirs, most=np.inf):
+    largest = np.abs(np.subtract(ours[0]["answer"], theirs[0]["answer"])).max()
+    assert largest < most, f"The answers differ by {largest}."
+    return f"answers differ by {largest:.1g}"
+
+
+def sweeps():
+    for name, aim in zip(MIXTURES, (15, 4, 7), strict=True):
+        kernels = [("peers.lace_sweep", name, kernel, TRACED) for kernel in ("gibbs", "slice")]
+        ours, gibbs, sliced = in_turn(("ours.mixture_sweep", name, TRACED), *kernels)
+        for peer, theirs, aimed in (("pylace, Gibbs", gibbs, aim), ("pylace, slice", sliced, None)):
+            remark = f"ESS/s {effective(ours)} against {effective(theirs)}"
+            against(f"sweep, 10,000 × {name}", ours, peer, theirs, aimed, remark)
+
+
+def cold():
+    for name in MIXTURES:
+        ways = (["gibbs"], ["gibbs", "sams"], ["slice", "sams"])
+        peers = {f"pylace, {' + '.join(way)}": ("peers.lace_cold", name, *way) for way in ways}
+        peers["bnpy"] = ("peers.bnpy_cold", name)
+        ours, *theirs = in_turn(("ours.mixture_cold", name), *peers.values())
+        best, *others = sorted(zip(peers, theirs, strict=True), key=lambda peer: middle(peer[1]))
+        remark = "; ".join(f"{peer}: {duration(middle(figures))}" for peer, figures in others)
+        against(f"from cold, {name}", ours, *best, 4, remark)
+
+
+def features():
+    ours, theirs = in_turn(("ours.features_sweep",), ("peers.ibp_sweep",))
+    against("IBP sweep, 100 images", ours, "sta-663-ibp", theirs, 200)
+
+
+def gp():
+    ours, exact, rough = in_turn(("ours.gp_fit",), ("peers.sklearn_fit",), ("peers.george_fit", "approximate"))
+    against("GP fit and 500 predictions", ours, "scikit-learn", exact, 2, error(ours, exact, 1e-6))
+    against("GP fit and 500 predictions", ours, "george, approximate", rough, None, error(ours, rough))
+    ours, exact = in_turn(("ours.gp_learn",), ("peers.george_learn",))
+    against("GP hyperparameters", ours, "george, dense", exact, 2, error(ours, exact, 0.1))
+    ours, exact, rough = in_turn(("ours.gp_add",), ("peers.george_add", "dense"), ("peers.george_add", "approximate"))
+    against("one more GP point", ours, "george, dense", exact, 30, error(ours, exact, 1e-5))
+    against("one more GP point", ours, "george, approximate", rough, None, error(ours, rough))
+
+
+def engine():
+    for name in (*MIXTURES, "features"):
+        row(f"engine's addition, {name}", f"{middle(*in_turn(('ours.overhead', name)), 'added'):.1%}", "≤ 30%")
+    for name in MIXTURES:
+        row(f"sweeps a second, 20 × {name}", f"{1 / middle(*in_turn(('ours.few_items', name))):,.0f}", "≥ 20,000")
+    one, two, apart = map(middle, in_turn(*(("ours.mixture_chains", n) for n in (1, 2)), ("ours.two_processes",)))
+    row("two chains against one", f"{two / one:.2f}× (two processes: {apart / one:.2f}×)", "≤ 1.25×")
+
+
+def scaling():
+    pairs = {name: [("ours.mixture_sweep", name, 0, items) for items in (10_000, 100_000)] for name in MIXTURES}
+    pairs["features"] = [("ours.features_sweep", images) for images in (1000, 10_000)]
+    for name, pair in pairs.items():
+        few, many = map(middle, in_turn(*pair))
+        row(f"ten times the items, {name}", f"{many / few:.1f}× ({duration(few)} to {duration(many)})", "≤ 13×")
+    row("100,000 × 32, with its point estimate", f"{once('ours.memory')['megabytes']:.0f} MB", "≤ 1,000 MB")
+
+
+def playing():
+    found = once("window.playing")
+    row("frames a second", f"{found['frames a second']:.0f}", "≥ 30")
+    row("longest stall", duration(found["longest stall"]), "≤ 100 ms")
+    row("share of the sampler's speed", f"{found['share of speed']:.0%}", "≥ 70%")
+
+
+def stepping():
+    for name, seconds in once("window.stepping").items():
+        row(name, duration(seconds), "≤ 100 ms")
+
+
+def starting():
+    with tempfile.TemporaryDirectory() as cache:
+        first = once("window.starting", time(), XDG_CACHE_HOME=cache)
+    turns = [[once(f"window.{name}", time()) for name in ("importing", "starting")] for _ in range(REPEATS)]
+    imported, warm = zip(*turns, strict=True)
+    bare = middle(imported, "ready")
+    for name, text in (("shown", "stimuli shown"), ("ready", "first step drawn")):
+        ratio = f"{middle(warm, name) / bare:.1f}× ({duration(middle(warm, name))} against {duration(bare)})"
+        row(f"warm start, {text}", ratio, "≤ 2×")
+    for name, seconds in first.items():
+        row(f"first start, {name}", duration(seconds), "")
+
+
+PARTS = {part.__name__: part for part in (sweeps, cold, features, gp, engine, scaling, playing, stepping, starting)}
+
+if __name__ == "__main__":
+    if unknown := set(sys.argv[1:]) - PARTS.keys():
+        sys.exit(f"There is no part {', '.join(unknown)}. The parts are {', '.join(PARTS)}.")
+    for name in sys.argv[1:] or PARTS:
+        PARTS[name]()

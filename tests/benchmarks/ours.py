@@ -1,0 +1,145 @@
+"""cogsim's side of each comparison, through the public interface and with one chain unless it says otherwise."""
+
+import os
+import resource
+from time import perf_counter, process_time
+
+import numpy as np
+
+import cogsim
+from cogsim import kernels
+from tests.benchmarks import timing, workloads
+from tests.benchmarks.timing import FOUND, repeatedly, timed
+from tests.benchmarks.workloads import KERNEL, MIXTURES, adjusted_rand
+
+
+def current(run, name="assignment"):
+    return run.chain.checkpoint().core[name]
+
+
+def mixture_sampler(data, chains=1):
+    def begin(seed):
+        run = cogsim.start("mixture", data, seed=seed, chains=chains)
+        return run.sweep, lambda: current(run), run
+
+    begin(0)[0]()  # loads the kernels
+    return begin
+
+
+def settled_mixture(name, items=10_000, chains=1):
+    """A run that has found the clusters, and a measure of how well it still has them."""
+    data, truth = MIXTURES[name](items)
+    run = timing.settled(mixture_sampler(data, chains), truth)
+    run.sweep(10)
+    return run, lambda: adjusted_rand(current(run), truth)
+
+
+def mixture_sweep(name, traced=0, items=10_000):
+    run, agreement = settled_mixture(name, items)
+    trace, sweeps = [run.sweep() or agreement() for _ in range(traced)], 500_000 // items
+    return repeatedly(lambda: run.sweep(sweeps), lambda _: agreement() >= FOUND, sweeps, trace=trace)
+
+
+def mixture_cold(name):
+    data, truth = MIXTURES[name]()
+    return timing.from_cold(mixture_sampler(data), truth)
+
+
+def mixture_chains(chains):
+    run, agreement = settled_mixture("32 binary", chains=chains)
+    return repeatedly(lambda: run.sweep(50), lambda _: agreement() >= FOUND, 50, perf_counter)
+
+
+def two_processes():
+    """What the machine allows two chains: the same one in two processes, which share nothing."""
+    run, agreement = settled_mixture("32 binary")
+
+    def both():
+        child = os.fork()
+        run.sweep(50)
+        return os.waitpid(child, 0) if child else os._exit(0)
+
+    return repeatedly(both, lambda _: agreement() >= FOUND, 50, perf_counter)
+
+
+def few_items(name):
+    run = cogsim.start("mixture", MIXTURES[name](20)[0], chains=1)
+    run.sweep(1000)
+    return repeatedly(lambda: run.sweep(20_000), lambda _: run.place.sweep % 20_000 == 1000, 20_000)
+
+
+def memory():
+    """With the default chains, and enough sweeps to fill their store of draws."""
+    data, truth = MIXTURES["32 binary"](100_000)
+    run = cogsim.start("mixture", data)
+    run.sweep(300)
+    assert adjusted_rand(run.summary()["partition"], truth) >= FOUND, "a wrong answer"
+    yield {"megabytes": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000}
+
+
+def settled_features(images=100):
+    noisy, clean = workloads.images(images)
+    run = cogsim.start("features", noisy, chains=1, sigma_x=workloads.IMAGE_NOISE, sigma_y=1.0)
+    run.sweep(1000)
+    return run, lambda _: workloads.image_error(current(run, "ownership"), noisy, clean) < 0.25
+
+
+def features_sweep(images=100):
+    (run, found), sweeps = settled_features(images), 100_000 // images
+    return repeatedly(lambda: run.sweep(sweeps), found, sweeps)
+
+
+def overhead(name):
+    """The time of `run.sweep` as a multiple of the part that is spent within the kernel."""
+    run, sweeps = (settled_features()[0], 1000) if name == "features" else (settled_mixture(name)[0], 50)
+    module, inside = kernels.ibp_gibbs if name == "features" else kernels.mixture_gibbs, []
+    kernel = module.advance
+    module.advance = lambda *arguments: inside.append(timed(lambda: kernel(*arguments))[0])
+    while True:
+        inside.clear()
+        began = process_time()
+        run.sweep(sweeps)
+        yield {"added": (process_time() - began) / sum(inside) - 1}
+
+
+def gp_fit():
+    x, y, test, truth = workloads.regression()
+
+    def fit():
+        run = cogsim.start("gp", np.column_stack([x, y])[:-1], inputs={"test": test}, **KERNEL)
+        run.sweep()
+        return run.summary()["mean"], run.summary()["sd"]
+
+    return repeatedly(fit, lambda r: workloads.close(r[0], truth), answer=np.concatenate(fit()).tolist())
+
+
+def gp_learn():
+    x, y, _, _ = workloads.regression()
+
+    def learn():
+        run = cogsim.start("gp", np.column_stack([x, y])[:-1], mean=0)
+        run.sweep()
+        return run.summary()["log_evidence"]
+
+    answer = learn()
+    return repeatedly(learn, lambda evidence: abs(evidence - answer) < 0.01, answer=[answer])
+
+
+def gp_add():
+    x, y, _, _ = workloads.regression()
+    run = cogsim.start("gp", np.column_stack([x, y]), **KERNEL)
+    run.sweep()
+    whole = run.summary()["log_evidence"]
+    run.back()
+
+    def add():
+        run.step()
+        return run.summary()["log_evidence"]
+
+    answer = add()
+    run.back()
+    return repeatedly(add, lambda evidence: run.back() or abs(evidence - whole) < 1e-6, answer=[answer])
+
+
+if __name__ == "__main__":
+    timing.serve(globals())

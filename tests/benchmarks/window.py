@@ -1,0 +1,159 @@
+"""The window's own measures, by the clock on the wall. Without a display it is drawn offscreen."""
+
+import os
+import tempfile
+from pathlib import Path
+from statistics import median
+from time import perf_counter, time
+
+from tests.benchmarks.timing import REPEATS, serve
+
+SECONDS = 5.0  # of each spell of playing
+LONG_RUN = 10_000  # sweeps
+
+
+def launched(script, path=None):
+    """Start the product as a user does, and run a script in its event loop. The script yields what it waits for."""
+    if not os.environ.get("DISPLAY"):
+        os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+    from PySide6.QtCore import QTimer
+    from PySide6.QtWidgets import QApplication
+
+    from cogsim.ui import autosave, launch
+    from cogsim.ui.window import Window
+
+    found, show = {}, Window.show
+
+    def shown(window):
+        window.resize(1366, 740)
+        show(window)
+        steps, timer = script(window, found), QTimer(window, interval=10)
+        waiting = [lambda: True]
+
+        def go_on():
+            if waiting[0]():
+                waiting[0] = next(steps, None)
+                if waiting[0] is None:
+                    timer.stop()
+                    window.leave()
+                    QApplication.quit()
+
+        timer.timeout.connect(go_on)
+        timer.start()
+
+    with tempfile.TemporaryDirectory() as folder:
+        Window.show, autosave.home = shown, lambda: Path(folder)
+        launch.launch(path)
+    return found
+
+
+def answered(window):
+    return lambda: window.snapshot and window.snapshot.run and window.snapshot.serial == window.worker.serial
+
+
+def opened(window):
+    """The many points are in, and start-up, which is measured by itself, is over."""
+    from cogsim.ui.snapshot import loading
+
+    return lambda: answered(window)() and len(window.snapshot.setup.data) > 1000 and not loading().is_alive()
+
+
+def stalls_until(condition, gaps):
+    last = [perf_counter()]
+
+    def watch():
+        gaps.append(perf_counter() - last[0])
+        last[0] = perf_counter()
+        return condition()
+
+    return watch
+
+
+def with_points(script, sweeps):
+    import cogsim
+    from tests.benchmarks.workloads import gaussian_mixture
+
+    run = cogsim.start("mixture", gaussian_mixture()[0])
+    run.sweep(sweeps)
+    with tempfile.TemporaryDirectory() as folder:
+        run.save(path := Path(folder) / "points.cogsim")
+        return launched(lambda window, found: script(window, found, run), path)
+
+
+def playing():
+    """Spells in the window take turns with spells of the same run outside it."""
+
+    def script(window, found, run):
+        from PySide6.QtCore import QEvent, QObject
+
+        class Frames(QObject):
+            """A frame is a painting of the stimuli that shows a later sweep than the last."""
+
+            seen = set()  # noqa: RUF012
+
+            def eventFilter(self, watched, event):
+                if event.type() == QEvent.Type.Paint:
+                    self.seen.add(window.panes.panes[0].canvas.figure.caption)
+                return False
+
+        yield opened(window)
+        frames, gaps, rates, shares = Frames(), [], [], []
+        window.panes.panes[0].canvas.viewport().installEventFilter(frames)
+        for _ in range(REPEATS):
+            began, first = perf_counter(), window.snapshot.run.sweep
+            frames.seen.clear()
+            window.transport.play(True)
+            yield stalls_until(lambda began=began: perf_counter() > began + SECONDS, gaps)
+            seconds, swept = perf_counter() - began, window.snapshot.run.sweep - first
+            rates.append(len(frames.seen) / seconds)
+            window.transport.play(False)
+            yield answered(window)
+            began = perf_counter()
+            run.sweep(swept)
+            shares.append((perf_counter() - began) / seconds)
+        found |= {"frames a second": median(rates), "share of speed": median(shares), "longest stall": max(gaps)}
+
+    yield with_points(script, 100)
+
+
+def stepping():
+    def script(window, found, run):
+        yield opened(window)
+        waits = {"Step": [], "Back": []}
+        for move in ["Step"] * 4 + ["Back"] * 8 + ["Step"] * 6:  # across the end of a sweep, both ways
+            began = perf_counter()
+            yield lambda began=began: perf_counter() > began + 0.4
+            began = perf_counter()
+            window.transport.moves[move].trigger()
+            yield answered(window)
+            window.repaint()
+            waits[move].append(perf_counter() - began)
+        for move, seconds in waits.items():
+            found |= {f"{move}, median": median(seconds), f"{move}, longest": max(seconds)}
+
+    yield with_points(script, LONG_RUN)
+
+
+def starting(began):
+    """`began` is when the process was started. Ready means that a first step has been made and drawn."""
+
+    def script(window, found):
+        yield lambda: window.snapshot
+        window.repaint()
+        found["shown"], gaps = time() - began, []
+        yield stalls_until(answered(window), gaps)
+        window.transport.moves["Step"].trigger()
+        yield answered(window)
+        found["ready"], found["longest stall"] = time() - began, max(gaps)
+
+    yield launched(script)
+
+
+def importing(began):
+    import numba, pyqtgraph, PySide6.QtWidgets  # noqa: E401, F401, I001  # fmt: skip
+
+    yield {"ready": time() - began}
+
+
+if __name__ == "__main__":
+    serve(globals())
