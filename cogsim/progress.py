@@ -1,8 +1,9 @@
 """Long work reports that it is alive; whoever is watching may show that, or cancel it."""
 
 import os
+import sys
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import contextmanager
 from contextvars import ContextVar
 from threading import Event
@@ -31,8 +32,18 @@ def watching(watcher: Watcher) -> Iterator[None]:
         _watcher.reset(token)
 
 
+def give_way() -> None:
+    """Let other threads have the cores before this one, for the rest of its life."""
+    if sys.platform == "linux":  # elsewhere it would slow the whole process
+        os.nice(10)
+
+
 def side_by_side(jobs: Sequence[Callable[[], object]]) -> None:
     """Run jobs on threads, under this one's watcher. If one fails, or Ctrl-C is pressed, the others are cancelled."""
+    if len(jobs) < 2:
+        for job in jobs:
+            job()
+        return
     watcher, stopped = _watcher.get(), Event()
 
     def watch(task: str, done: int, total: int) -> None:
@@ -45,9 +56,9 @@ def side_by_side(jobs: Sequence[Callable[[], object]]) -> None:
         with watching(watch):
             job()
 
-    with ThreadPoolExecutor(min(len(jobs), os.cpu_count() or 1)) as threads:
+    with ThreadPoolExecutor(len(jobs)) as threads:
         try:
-            for future in [threads.submit(run, job) for job in jobs]:
+            for future in as_completed([threads.submit(run, job) for job in jobs]):
                 future.result()
         finally:
             stopped.set()

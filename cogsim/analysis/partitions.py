@@ -19,6 +19,10 @@ def by_first_appearance(labels: np.ndarray) -> np.ndarray:
     return np.argsort(np.argsort(first))[inverse]
 
 
+def without_gaps(labels: np.ndarray) -> np.ndarray:
+    return (np.cumsum(np.bincount(labels) > 0, dtype=np.int32) - 1)[labels]
+
+
 def coassignment(draws: np.ndarray) -> np.ndarray:
     """P(items i and j share a cluster)."""
     items = draws.shape[1]
@@ -32,7 +36,7 @@ def coassignment(draws: np.ndarray) -> np.ndarray:
 
 def point_estimate(draws: np.ndarray) -> np.ndarray:
     """A partition of least expected variation of information: the best of some draws, then improved item by item."""
-    judges = np.array([by_first_appearance(draw) for draw in spread(draws, MOST_JUDGES)], dtype=np.int32)
+    judges = np.array([without_gaps(draw) for draw in spread(draws, MOST_JUDGES)], dtype=np.int32)
     items, labels = judges.shape[1], int(judges.max()) + 1
     room = min(items, labels + 8)
     judges = spread(judges, max(FEWEST_JUDGES, MOST_OVERLAPS // (labels * room)))

@@ -181,7 +181,7 @@ def table_of_array(
         return images.table_of_stack(array, names, account)
     cells = array.reshape(len(array), -1)
     if kind in "biuf":
-        return table_of(Grid(cells.astype(float), headings, names), account)
+        return table_of(Grid(cells.astype(float, order="F"), headings, names), account)
     if headings or names or not any(isinstance(cell, str | bytes) for cell in cells.flat):
         return table_of(Grid(to_texts(cells), headings, names), account)
     lines = [Line(number, row) for number, row in enumerate(to_texts(cells).tolist(), 1)]

@@ -24,8 +24,8 @@ class Column:
     @classmethod
     def of(cls, name: str, role: str | None, values: np.ndarray, levels: tuple[str, ...] = ()) -> Self:
         """Where the role leaves it open, text, two distinct whole numbers, only 0 or only 1 make a category."""
-        distinct = np.unique(values[~np.isnan(values)])[:3].tolist()
-        binary = (len(distinct) == 2 and all(value.is_integer() for value in distinct)) or distinct in ([0], [1])
+        ends = at_most_two(values)
+        binary = (len(ends) == 2 and all(value.is_integer() for value in ends)) or ends in ([0], [1])
         discrete = bool(levels) or role in ("categorical", "label") or (role != "continuous" and bool(binary))
         return cls(name, discrete, "label" if role == "label" else "outcome" if role == "outcome" else "", levels)
 
@@ -101,12 +101,13 @@ class Table:
 
     def codes(self, column: int) -> tuple[np.ndarray, int]:
         """Each row's level (-1 if missing) and the number of levels: those that occur, or 0 and 1."""
-        values = self.values[:, column]
+        values = self.values[:, column].copy()
         seen = ~np.isnan(values)
-        levels = np.unique(values[seen])
-        if not self.columns[column].levels and np.isin(levels, (0, 1)).all():
-            levels = np.array([0.0, 1.0])
-        return np.where(seen, np.searchsorted(levels, values), -1), len(levels)
+        levels = at_most_two(values) or np.unique(values[seen]).tolist()
+        if not self.columns[column].levels and set(levels) <= {0, 1}:
+            levels = [0.0, 1.0]
+        codes = values == levels[1] if len(levels) == 2 else np.searchsorted(levels, values)
+        return np.where(seen, codes, -1), len(levels)
 
     def describe(self) -> dict[str, Any]:
         """How the data were read, for reports."""
@@ -153,15 +154,23 @@ class Table:
         cells = np.column_stack([self.values, np.full(len(self), np.nan)])
         return replace(self, values=cells, columns=(*self.columns, column), image_shape=None)
 
-    def without_rows(self, rows: Sequence[int] | np.ndarray) -> Self:
-        kept = np.delete(np.arange(len(self)), rows)
+    def with_rows(self, kept: np.ndarray) -> Self:
         names = tuple(self.names[row] for row in kept) if self.names else ()
         return replace(self, values=self.values[kept], names=names)
+
+    def without_rows(self, rows: Sequence[int] | np.ndarray) -> Self:
+        return self.with_rows(np.delete(np.arange(len(self)), rows))
 
     def without_columns(self, columns: Sequence[int]) -> Self:
         kept = np.delete(np.arange(len(self.columns)), columns)
         remaining = tuple(self.columns[index] for index in kept)
         return replace(self, values=self.values[:, kept], columns=remaining, image_shape=None)
+
+
+def at_most_two(values: np.ndarray) -> list[float]:
+    """The distinct values, found without sorting. Empty if there are more than two."""
+    low, high = float(np.fmin.reduce(values, initial=np.inf)), float(np.fmax.reduce(values, initial=-np.inf))
+    return [] if low > high or ((low < values) & (values < high)).any() else sorted({low, high})
 
 
 def from_images(pixels: np.ndarray, names: Sequence[str] = (), source: str = "the images") -> Table:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from time import perf_counter
+from time import perf_counter, thread_time
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ from cogsim.engine.history import Checkpoint, History, Place
 from cogsim.engine.protocol import UNLIMITED, Algorithm, Request
 
 LONGEST_CALL = 8 * 2**20  # bytes of draws that one call of an algorithm may return
-CALL_SECONDS = 0.1
+CALL_SECONDS = 0.05  # at most, between checkpoints, and between chances to cancel
 REPLAY_STRIDE = 2**16  # about this many decisions between a replay's checkpoints
 
 
@@ -31,7 +31,8 @@ class Chain:
         self.algorithm = algorithm
         self.history = history
         self._live: Live | None = None
-        self._pace = 256  # decisions a call; it follows the clock, so that even one slow sweep can be cancelled
+        # The most decisions and sweeps of a call. They follow the clock, so that even one slow sweep can be cancelled.
+        self._pace, self._sweeps = 256, 1
 
     @classmethod
     def opening(cls, algorithm: Algorithm[Any], checkpoint: Checkpoint, forced: int | None = None) -> "Chain":
@@ -81,17 +82,24 @@ class Chain:
         longest = max(1, LONGEST_CALL // (self.algorithm.draw_bytes + 1024))
         while self.place.decisions < decisions and self.place.sweep < sweep and not self.finished:
             progress.report()
-            began, left = perf_counter(), min(decisions - self.place.decisions, self._pace)
+            began, worked, before = perf_counter(), thread_time(), self.place
+            left = min(decisions - before.decisions, self._pace)
             if self.history.forced is not None and self.place == self.history.start:
                 self._advance(Request(1, 1, self.history.forced))
             elif self.algorithm.one_pass:
                 self._advance(Request(decisions - self.place.decisions, 1))
             else:
                 # A sweep under way is finished by itself, as only the end of one can be a checkpoint.
-                self._advance(Request(left, 1 if self.place.step else min(left, sweep - self.place.sweep, longest)))
-                self._pace = max(
-                    1, min(8 * self._pace, int(self._pace * CALL_SECONDS / (perf_counter() - began)), 2**40)
-                )
+                self._advance(Request(left, 1 if before.step else min(self._sweeps, sweep - before.sweep, longest)))
+                # Sharing a core is little reason for shorter calls.
+                self._keep_pace(before, max(thread_time() - worked, (perf_counter() - began) / 4))
+
+    def _keep_pace(self, before: Place, seconds: float) -> None:
+        """Ask for half the sweeps that would fit, so that a call ends with a sweep, and so at a checkpoint."""
+        made, sweeps = self.place.decisions - before.decisions, self.place.sweep - before.sweep
+        self._pace = max(1, min(8 * self._pace, int(made * CALL_SECONDS / seconds)))
+        if sweeps and not before.step:
+            self._sweeps = max(1, sweeps * self._pace // made // 2)
 
     def rewound(self, decisions: int = UNLIMITED, sweep: int = UNLIMITED) -> "Chain":
         """A copy that stopped at the earlier of two places: the nearest checkpoint, then replay."""

@@ -21,7 +21,7 @@ class Example:
     params: dict[str, Any] = field(default_factory=dict)
 
     def setup(self) -> Setup:
-        data = replace(read(FOLDER / "examples" / self.file), source=self.title)
+        data = replace(read(FOLDER / "examples" / self.file, separator=","), source=self.title)
         return Setup(self.model, data, self.model.params.parse(self.params))
 
 

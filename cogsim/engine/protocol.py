@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Generic, Literal, TypeVar
 
 import numpy as np
@@ -98,10 +99,15 @@ class Scene:
 
     algorithm: Any
     state: Any
-    summary: Summary | None  # None until a sweep has been kept
+    summarise: Callable[[], Summary | None]
     decision: Decision | None
     caption: str  # for a view of the current state
     near: int = 0  # the row to keep in sight, in a view with room for only some
+
+    @cached_property
+    def summary(self) -> Summary | None:
+        """None until a sweep has been kept."""
+        return self.summarise()
 
     @property
     def items(self) -> np.ndarray:

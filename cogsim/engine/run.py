@@ -1,6 +1,6 @@
 """A run: chains that can be stepped, taken back, changed and saved."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
@@ -22,7 +22,8 @@ from cogsim.errors import InputError, plural
 from cogsim.figures import Figure
 from cogsim.files import AnyPath
 
-CHUNK_SECONDS = 0.02  # between checkpoints, and between chances to cancel
+CHUNK_SECONDS = 0.5  # between reports of progress, at each of which the chains wait for the slowest
+GLANCE_SECONDS = 0.028  # between looks at a run that is watched
 
 
 class Run:
@@ -33,7 +34,7 @@ class Run:
 
     def __init__(self, setup: Setup, legs: Sequence[Leg] = (), shown: int = 0) -> None:
         self.shown = shown
-        self._pace = 1  # sweeps a chunk; it follows the clock, and cannot change a result
+        self._sweep_seconds = GLANCE_SECONDS  # it sets the length of a chunk, which cannot change a result
         self._summaries: dict[Any, Summary] = {}
         if legs:
             self.setup = replace(setup, params=legs[-1].params)
@@ -175,11 +176,16 @@ class Run:
             self.chain.reach(self.place.decisions + decisions)
         self._bring_all_to(self.place.sweep)
 
-    def sweep_briefly(self, most: int = UNLIMITED) -> None:
-        """At least one sweep, and about as many as fit in a chunk of time."""
-        began, count = perf_counter(), min(most, self._pace)
-        self._bring_all_to(self.place.sweep + count)
-        self._pace = max(1, min(4 * self._pace, int(count * CHUNK_SECONDS / (perf_counter() - began))))
+    def sweep_briefly(self, most: int = UNLIMITED, watch: Callable[[bool], bool] | None = None) -> None:
+        """At least one sweep, and about as many as fit in a chunk of time.
+
+        `watch` may look at the run every so often, while the chains that are not on show carry on. It is told
+        whether the one on show is ahead, and so has time to spare. If it returns False, all come level and stop.
+        """
+        began, start = perf_counter(), self.place.sweep
+        target = start + max(1, min(most, int(CHUNK_SECONDS / self._sweep_seconds)))
+        self._bring_all_to(self._sweep_in_sight(target, watch) if watch else target)
+        self._sweep_seconds = max((perf_counter() - began) / max(1, self.place.sweep - start), self._sweep_seconds / 8)
 
     def level(self) -> None:
         """Finish any sweep under way, so that a change finds all chains at the same place."""
@@ -212,8 +218,8 @@ class Run:
 
     def scene(self, most: int | None = None, decision: bool = False, burn: int | None = None) -> Scene:
         """`most` limits the draws behind the summary; `decision` lets views point at the last one."""
-        summary, state = self.summary_if_any(burn, most), self.chain.live.state
-        return Scene(self.algorithm, state, summary, self.decision if decision else None, self._state_caption())
+        summarise, state = partial(self.summary_if_any, burn, most), self.chain.live.state
+        return Scene(self.algorithm, state, summarise, self.decision if decision else None, self._state_caption())
 
     def _state_caption(self) -> str:
         place = self.place
@@ -234,10 +240,30 @@ class Run:
     def _bring_all_to(self, sweep: int) -> None:
         behind = [chain for chain in self.chains if chain.place.sweep < sweep]
         with self._staying_together():
-            if len(behind) > 1:
-                progress.side_by_side([partial(chain.reach, sweep=sweep) for chain in behind])
-            elif behind:
-                behind[0].reach(sweep=sweep)
+            progress.side_by_side([partial(chain.reach, sweep=sweep) for chain in behind])
+
+    def _sweep_in_sight(self, target: int, watch: Callable[[bool], bool]) -> int:
+        """Returns the sweep that the foremost chain reached."""
+        others = [chain for chain in self.chains if chain is not self.chain]
+        stride = max(1, round(GLANCE_SECONDS / self._sweep_seconds))
+
+        def in_sight() -> None:
+            """It keeps near the hindmost, or it would have nothing to show while that one caught up."""
+            nonlocal target
+            while self.place.sweep < target and not self.finished:
+                lead = self.place.sweep - min(chain.place.sweep for chain in self.chains)
+                self.chain.reach(sweep=min(target, self.place.sweep + max(1, min(stride, 2 * stride - lead))))
+                if not watch(any(chain.place.sweep < self.place.sweep for chain in others)):
+                    target = 0
+
+        def out_of_sight(chain: Chain) -> None:
+            progress.give_way()
+            while chain.place.sweep < target:
+                chain.reach(sweep=min(target, chain.place.sweep + 2 * stride))
+
+        with self._staying_together():
+            progress.side_by_side([in_sight, *(partial(out_of_sight, chain) for chain in others)])
+        return max(chain.place.sweep for chain in self.chains)
 
     @contextmanager
     def _staying_together(self) -> Iterator[None]:
@@ -278,9 +304,12 @@ class Run:
         algorithm = self.algorithm if leg.params == self.setup.params else setup.algorithm()
         chains = self.chains[:] if len(legs) == len(self._past) else [Chain(algorithm, h) for h in leg.chains]
         shown = chains[self.shown] = chains[self.shown].rewound(decisions, sweep)
-        for index, chain in enumerate(chains):
-            if chain is not shown and (chain.place.sweep > shown.place.sweep or sweep != UNLIMITED):
-                chains[index] = chain.rewound(sweep=shown.place.sweep)
+
+        def follow(index: int) -> None:
+            chains[index] = chains[index].rewound(sweep=shown.place.sweep)
+
+        past = [chain.place.sweep > shown.place.sweep or sweep != UNLIMITED for chain in chains]
+        progress.side_by_side([partial(follow, i) for i, late in enumerate(past) if late and i != self.shown])
         self._become(setup, legs, chains)
         self._bring_all_to(self.place.sweep)  # a stretch that is sampled afresh may end in a later sweep
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import reduce
+from functools import partial, reduce
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -23,6 +23,11 @@ class Block(NamedTuple):
         if wanted.all():
             return self
         return Block(self.numbers[wanted], {name: array[wanted] for name, array in self.arrays.items()})
+
+    def until(self, last: int) -> "Block":
+        """A view, since a block may be most of a run."""
+        count = np.searchsorted(self.numbers, last, "right")
+        return Block(self.numbers[:count], {name: array[:count] for name, array in self.arrays.items()})
 
     @property
     def size(self) -> int:
@@ -69,7 +74,7 @@ class Series:
 
     def until(self, last: int) -> Self:
         whole = [block for block in self.blocks if block.numbers[0] <= last]
-        return replace(self, blocks=(*whole[:-1], *(block.take(block.numbers <= last) for block in whole[-1:])))
+        return replace(self, blocks=(*whole[:-1], *(block.until(last) for block in whole[-1:])))
 
     def evenly(self, first: int, last: int, most: int | None = None) -> Block:
         """Evenly spaced records from first to last: all that there are, or at most `most`."""
@@ -101,7 +106,7 @@ def thinned(blocks: Sequence[Block], capacity: int, every: int) -> list[Block]:
 
 def in_common(chains: Sequence[Block]) -> Block:
     """Arrays of chain × record, of the records that every chain still has."""
-    numbers = reduce(np.intersect1d, [chain.numbers for chain in chains])
+    numbers = reduce(partial(np.intersect1d, assume_unique=True), [chain.numbers for chain in chains])
     kept = [chain.take(np.isin(chain.numbers, numbers)).arrays for chain in chains]
     names = kept[0] if len(numbers) else ()
     return Block(numbers, {name: concatenated([arrays[name][None] for arrays in kept]) for name in names})

@@ -13,12 +13,15 @@ from platformdirs import user_cache_path
 
 if TYPE_CHECKING:
     from cogsim.kernels import (
+        categorical,
         conjugate,
         covariance,
         crp,
+        gaussian,
         hyperparameters,
         ibp,
         ibp_gibbs,
+        lapack,
         linear_gaussian,
         mixture_gibbs,
         noisy_or,
@@ -29,12 +32,15 @@ if TYPE_CHECKING:
     )
 
 __all__ = [
+    "categorical",
     "conjugate",
     "covariance",
     "crp",
+    "gaussian",
     "hyperparameters",
     "ibp",
     "ibp_gibbs",
+    "lapack",
     "linear_gaussian",
     "mixture_gibbs",
     "noisy_or",

@@ -10,6 +10,9 @@ import numpy as np
 from cogsim.kernels.categorical import Categorical, categorical
 from cogsim.kernels.gaussian import BETA, Diagonal, Full, diagonal, full
 from cogsim.kernels.jit import hot, kernel, with_methods
+from cogsim.kernels.triangular import clear
+
+UNSEATED = -1
 
 
 @with_methods
@@ -27,6 +30,17 @@ class Clusters(NamedTuple):
         self.separate.empty(k)
         self.joint.empty(k)
 
+    def renew(self, first: int, count: int) -> None:
+        for k in range(first, first + count):
+            self.vacate(k)
+            self.refresh(k)
+
+    @hot
+    def copy_slot(self, k: int, to: int) -> None:
+        """All but the size, and the correlated columns, which change whenever an item's gaps are filled afresh."""
+        self.discrete.duplicate(k, to)
+        self.separate.duplicate(k, to)
+
     @hot
     def seat(self, item: int, k: int, sign: int) -> None:
         """Add the item (+1) or take it away (-1). Call `refresh` before predicting."""
@@ -41,15 +55,21 @@ class Clusters(NamedTuple):
 
     @hot
     def refresh(self, k: int) -> None:
-        self.separate.predict_next(k, self.prior)
+        if len(self.discrete.mass):
+            self.discrete.total_up(k, self.prior[BETA])
+        if len(self.separate.mu0):
+            self.separate.predict_next(k, self.prior)
         if len(self.joint.mu0):
             self.joint.predict_jointly(k, self.prior)
 
     @hot
     def log_predictive(self, item: int, k: int, filled: bool) -> float:
         """log p(item | the cluster's items). `filled` counts cells that the state has filled in."""
-        total = self.log_unit[item] + self.discrete.log_chance(item, k, self.prior[BETA])
-        total += self.separate.log_t(item, k, self.prior)
+        total = self.log_unit[item]
+        if len(self.discrete.mass):
+            total += self.discrete.log_chance(item, k)
+        if len(self.separate.mu0):
+            total += self.separate.log_t(item, k, self.prior)
         if len(self.joint.mu0):
             total += self.joint.log_joint_t(item, k, self.prior, filled)
         return float(total)
@@ -67,10 +87,12 @@ class Clusters(NamedTuple):
         return total
 
     def rebuild(self, assignment: np.ndarray) -> None:
+        clear(self.separate.t_constants)
         for k in range(len(self.sizes)):
             self.vacate(k)
         for item in range(len(assignment)):
-            self.seat(item, assignment[item], 1)
+            if assignment[item] != UNSEATED:
+                self.seat(item, assignment[item], 1)
         for k in range(len(self.sizes)):
             self.refresh(k)
 
@@ -84,7 +106,7 @@ class Cells(NamedTuple):
     """The data, as the likelihoods take them."""
 
     codes: np.ndarray
-    levels: np.ndarray
+    mass: np.ndarray
     x: np.ndarray
     mu0: np.ndarray
     sigma0: np.ndarray
@@ -98,7 +120,7 @@ def empty_clusters(cells: Cells, prior: np.ndarray, capacity: int) -> Clusters:
         prior,
         cells.log_unit,
         np.zeros(capacity, dtype=np.int64),
-        categorical(cells.codes, cells.levels, capacity),
+        categorical(cells.codes, cells.mass, capacity),
         diagonal(cells.x[:, apart], cells.mu0[apart], cells.sigma0[apart], capacity),
         full(cells.x[:, joint], cells.mu0[joint], cells.sigma0[joint], capacity),
     )

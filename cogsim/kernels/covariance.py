@@ -1,4 +1,4 @@
-"""Covariance functions as sums of products, and growing a Cholesky factor by a point.
+"""Covariance functions as sums of products.
 
 With r² = Σ ((x − x′) / ℓ)², each factor is amplitude² times:
 
@@ -14,9 +14,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cogsim.kernels.jit import kernel, part
+from cogsim.kernels.jit import inner, kernel, part
+from cogsim.kernels.logs import quick_exp
+from cogsim.kernels.triangular import clear
 
 RBF, MATERN, RATIONAL_QUADRATIC, PERIODIC, POLYNOMIAL = range(5)
+FARTHEST = 100.0
 
 
 class Factors(NamedTuple):
@@ -31,64 +34,86 @@ class Factors(NamedTuple):
     location: np.ndarray  # the period, or the centre c
 
 
-@part
-def factor(factors: Factors, f: int, a: np.ndarray, b: np.ndarray) -> float:
-    kind, shape, total = factors.kind[f], factors.shape[f], 0.0
-    for d in range(len(a)):
-        scale, location = factors.lengthscale[f, d], factors.location[f, d]
-        if kind == POLYNOMIAL:
-            total += (a[d] - location) * (b[d] - location)
-        elif kind == PERIODIC:
-            total += (2 * math.sin(math.pi * (a[d] - b[d]) / location) / scale) ** 2
-        else:
-            total += ((a[d] - b[d]) / scale) ** 2
-    if kind == POLYNOMIAL:
-        return float((factors.offset[f] + total) ** int(shape))
-    if kind == RATIONAL_QUADRATIC:
-        return math.exp(-shape * math.log1p(total / (2 * shape)))
-    if kind == MATERN:
-        r = math.sqrt(2 * shape * total)
-        return (1 + (r if shape > 1 else 0.0) + (r * r / 3 if shape > 2 else 0.0)) * math.exp(-r)
-    return math.exp(-total / 2)
+@inner
+def decay(x: float) -> float:
+    """e⁻ˣ, but 0 once it is far beneath rounding: LAPACK is slow on products that underflow."""
+    return 0.0 if x > FARTHEST else quick_exp(-x)
 
 
-@part
-def covariance(factors: Factors, a: np.ndarray, b: np.ndarray) -> float:
-    total, product = 0.0, 1.0
-    for f in range(len(factors.kind)):
-        product *= factors.amplitude[f] ** 2 * factor(factors, f, a, b)
-        if factors.ends_term[f]:
-            total, product = total + product, 1.0
-    return total
-
-
-@kernel
-def fill_matrix(factors: Factors, rows: np.ndarray, columns: np.ndarray, symmetric: bool, out: np.ndarray) -> None:
-    for i in range(len(rows)):
-        for j in range(i + 1 if symmetric else len(columns)):
-            out[i, j] = covariance(factors, rows[i], columns[j])
-            if symmetric:
-                out[j, i] = out[i, j]
-
-
-@kernel
-def fill_diagonal(factors: Factors, points: np.ndarray, out: np.ndarray) -> None:
-    for i in range(len(points)):
-        out[i] = covariance(factors, points[i], points[i])
-
-
-@kernel
-def extend(
-    factors: Factors, x: np.ndarray, y: np.ndarray, variance: float, root: np.ndarray, white: np.ndarray, n: int
+@inner
+def multiply_by_factor(
+    factors: Factors, f: int, a: np.ndarray, others: np.ndarray, total: np.ndarray, product: np.ndarray
 ) -> None:
-    """Add row n to L, where L Lᵀ = K + variance · I, and to white = L⁻¹ y."""
-    row, left, error = root[n], covariance(factors, x[n], x[n]), y[n]
-    for j in range(n):
-        rest, earlier = covariance(factors, x[n], x[j]), root[j]
-        for k in range(j):
-            rest -= row[k] * earlier[k]
-        row[j] = rest / earlier[j]
-        left -= row[j] ** 2
-        error -= row[j] * white[j]
-    row[n] = math.sqrt(max(left, 0.0) + variance)
-    white[n] = error / row[n]
+    """For one point against many at once, so that the kind of factor is asked only once. `total` is scratch."""
+    kind, shape, count = factors.kind[f], factors.shape[f], len(total)
+    clear(total)
+    for d in range(len(a)):
+        reach, location, b = 1 / factors.lengthscale[f, d], factors.location[f, d], others[:, d]
+        if kind == POLYNOMIAL:
+            for j in range(count):
+                total[j] += (a[d] - location) * (b[j] - location)
+        elif kind == PERIODIC:
+            for j in range(count):
+                total[j] += (2 * math.sin(math.pi * (a[d] - b[j]) / location) * reach) ** 2
+        else:
+            for j in range(count):
+                total[j] += ((a[d] - b[j]) * reach) ** 2
+    if kind == POLYNOMIAL:
+        for j in range(count):
+            product[j] *= (factors.offset[f] + total[j]) ** int(shape)
+    elif kind == RATIONAL_QUADRATIC:
+        for j in range(count):
+            product[j] *= decay(shape * math.log1p(total[j] / (2 * shape)))
+    elif kind == MATERN:
+        for j in range(count):
+            r = math.sqrt(2 * shape * total[j])
+            product[j] *= (1 + (r if shape > 1 else 0.0) + (r * r / 3 if shape > 2 else 0.0)) * decay(r)
+    else:
+        for j in range(count):
+            product[j] *= decay(total[j] / 2)
+
+
+@part
+def fill_row(factors: Factors, a: np.ndarray, others: np.ndarray, out: np.ndarray, scratch: np.ndarray) -> None:
+    """out[j] ← k(a, others[j]). `scratch` has two rows."""
+    count, scale = len(others), 1.0
+    total, product = scratch[0][:count], scratch[1][:count]
+    for j in range(count):
+        out[j], product[j] = 0.0, 1.0
+    for f in range(len(factors.kind)):
+        multiply_by_factor(factors, f, a, others, total, product)
+        scale *= factors.amplitude[f] ** 2
+        if factors.ends_term[f]:
+            for j in range(count):
+                out[j], product[j] = out[j] + scale * product[j], 1.0
+            scale = 1.0
+
+
+@kernel
+def fill_matrix(
+    factors: Factors, rows: np.ndarray, columns: np.ndarray, lower: bool, out: np.ndarray, scratch: np.ndarray
+) -> None:
+    """`out` may be larger than is needed."""
+    for i in range(len(rows)):
+        fill_row(factors, rows[i], columns[: i + 1 if lower else len(columns)], out[i], scratch)
+
+
+@kernel
+def fill_diagonal(factors: Factors, points: np.ndarray, out: np.ndarray, scratch: np.ndarray) -> None:
+    for i in range(len(points)):
+        fill_row(factors, points[i], points[i : i + 1], out[i : i + 1], scratch)
+
+
+@kernel
+def evidence_change(
+    above: Factors, below: Factors, x: np.ndarray, weights: np.ndarray, inverse: np.ndarray, scratch: np.ndarray
+) -> float:
+    """½ Σᵢⱼ (w wᵀ − K⁻¹)ᵢⱼ ΔKᵢⱼ between two nearby kernels, where w = K⁻¹ y. `scratch` has four rows."""
+    total, high, low = 0.0, scratch[2], scratch[3]
+    for i in range(len(x)):
+        fill_row(above, x[i], x[: i + 1], high, scratch)
+        fill_row(below, x[i], x[: i + 1], low, scratch)
+        high[i], low[i] = high[i] / 2, low[i] / 2  # only the diagonal has no twin in the upper triangle
+        for j in range(i + 1):
+            total += (weights[i] * weights[j] - inverse[i, j]) * (high[j] - low[j])
+    return total

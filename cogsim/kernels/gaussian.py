@@ -14,10 +14,15 @@ from typing import NamedTuple
 import numpy as np
 
 from cogsim.kernels.jit import hot, part, with_methods
+from cogsim.kernels.logs import SAFE, quick_log, times
 from cogsim.kernels.triangular import cholesky, clear
 
 BETA, KAPPA0, NU0, SIGMA0 = range(4)  # the prior's values; SIGMA0 multiplies each column's own
 LOG_PI = math.log(math.pi)
+# One column of one cluster. The precision is κ / (Ψ (κ + 1)).
+COLUMN = np.dtype(
+    (np.record, [(name, float) for name in ("n", "average", "scatter", "centre", "precision")]), align=True
+)
 
 
 @part
@@ -32,60 +37,80 @@ class Diagonal(NamedTuple):
     x: np.ndarray  # items × columns; NaN is missing
     mu0: np.ndarray
     sigma0: np.ndarray
-    n: np.ndarray  # the rest are clusters × columns
-    mean: np.ndarray
-    scatter: np.ndarray
-    centre: np.ndarray
-    precision: np.ndarray  # κ / (Ψ (κ + 1))
-    constant: np.ndarray
+    columns: np.ndarray  # clusters × columns
+    gaps: np.ndarray  # each cluster's missing cells
+    constant: np.ndarray  # of the log density of a cluster that has none
+    t_constants: np.ndarray  # by n, once it has been needed under this ν₀
 
     def empty(self, k: int) -> None:
-        clear(self.n[k])
-        clear(self.mean[k])
-        clear(self.scatter[k])
+        for d in range(len(self.mu0)):
+            own = self.columns[k, d]
+            own.n = own.average = own.scatter = 0.0
+        self.gaps[k] = 0
 
+    @hot
+    def duplicate(self, k: int, to: int) -> None:
+        for d in range(len(self.mu0)):
+            self.columns[to, d] = self.columns[k, d]
+        self.gaps[to], self.constant[to] = self.gaps[k], self.constant[k]
+
+    @hot
     def tally(self, item: int, k: int, sign: int) -> None:
         for d in range(len(self.mu0)):
-            x = self.x[item, d]
-            if not math.isnan(x):
-                n, before = self.n[k, d] + sign, x - self.mean[k, d]
-                self.n[k, d] = n
-                self.mean[k, d] = self.mean[k, d] + sign * before / n if n else 0.0
-                change = sign * before * (x - self.mean[k, d])
-                self.scatter[k, d] = max(self.scatter[k, d] + change, 0.0) if n > 1 else 0.0
+            x, own = self.x[item, d], self.columns[k, d]
+            if math.isnan(x):
+                self.gaps[k] += sign
+                continue
+            n, before = own.n + sign, x - own.average
+            mean = own.average + sign * before / n if n else 0.0
+            scatter = max(own.scatter + sign * before * (x - mean), 0.0) if n > 1 else 0.0
+            own.n, own.average, own.scatter = n, mean, scatter
 
     @hot
     def psi(self, k: int, d: int, prior: np.ndarray) -> float:
-        n, kappa0 = self.n[k, d], prior[KAPPA0]
-        shift = kappa0 * n / (kappa0 + n) * (self.mean[k, d] - self.mu0[d]) ** 2
-        return float(prior[NU0] * (prior[SIGMA0] * self.sigma0[d]) ** 2 + self.scatter[k, d] + shift)
+        own, kappa0 = self.columns[k, d], prior[KAPPA0]
+        shift = kappa0 * own.n * (1 / (kappa0 + own.n)) * (own.average - self.mu0[d]) ** 2
+        return float(prior[NU0] * (prior[SIGMA0] * self.sigma0[d]) ** 2 + own.scatter + shift)
+
+    @hot
+    def t_constant(self, n: float, prior: np.ndarray) -> float:
+        if not self.t_constants[int(n)]:
+            self.t_constants[int(n)] = log_t_constant(prior[NU0] + n, 1.0)
+        return float(self.t_constants[int(n)])
 
     @hot
     def predict_next(self, k: int, prior: np.ndarray) -> None:
-        n, constant = -1.0, 0.0
+        logs, product = len(self.mu0) * 2 * self.t_constant(self.columns[k, 0].n, prior), 1.0
         for d in range(len(self.mu0)):
-            if self.n[k, d] != n:
-                n = self.n[k, d]
-                constant = log_t_constant(prior[NU0] + n, 1.0)
-            kappa = prior[KAPPA0] + n
-            self.centre[k, d] = (prior[KAPPA0] * self.mu0[d] + n * self.mean[k, d]) / kappa
-            self.precision[k, d] = kappa / (self.psi(k, d, prior) * (kappa + 1))
-            self.constant[k, d] = constant + 0.5 * math.log(self.precision[k, d])
+            own = self.columns[k, d]
+            kappa = prior[KAPPA0] + own.n
+            centre = (prior[KAPPA0] * self.mu0[d] + own.n * own.average) * (1 / kappa)
+            own.centre, own.precision = centre, kappa / (self.psi(k, d, prior) * (kappa + 1))
+            logs, product = times(logs, product, own.precision)
+        self.constant[k] = (logs + quick_log(product)) / 2
 
     @hot
     def log_t(self, item: int, k: int, prior: np.ndarray) -> float:
-        total = 0.0
+        """With no gaps every column has the same power, so one log serves them all."""
+        product = 1.0
         for d in range(len(self.mu0)):
-            gap = self.x[item, d] - self.centre[k, d]
-            if not math.isnan(gap):
-                power = (prior[NU0] + self.n[k, d] + 1) / 2
-                total += self.constant[k, d] - power * math.log(1 + self.precision[k, d] * gap * gap)
-        return total
+            own = self.columns[k, d]
+            product *= 1 + own.precision * (self.x[item, d] - own.centre) ** 2
+        if product < SAFE and not self.gaps[k]:  # the product is NaN if the item has a gap
+            return float(self.constant[k] - (prior[NU0] + self.columns[k, 0].n + 1) / 2 * quick_log(product))
+        total, logs, product = 0.0, 0.0, 1.0
+        for d in range(len(self.mu0)):
+            x, own = self.x[item, d], self.columns[k, d]
+            if not math.isnan(x):
+                power = (prior[NU0] + own.n + 1) / 2
+                total += self.t_constant(own.n, prior) - power * math.log(1 + own.precision * (x - own.centre) ** 2)
+                logs, product = times(logs, product, own.precision)
+        return total + (logs + quick_log(product)) / 2
 
     def log_evidence(self, k: int, prior: np.ndarray) -> float:
         total, kappa0, nu0 = 0.0, prior[KAPPA0], prior[NU0]
         for d in range(len(self.mu0)):
-            n = self.n[k, d]
+            n = self.columns[k, d].n
             if n:
                 total += log_t_constant(nu0, n) + 0.5 * math.log(kappa0 / (kappa0 + n))
                 total += nu0 / 2 * math.log(nu0 * (prior[SIGMA0] * self.sigma0[d]) ** 2)
@@ -206,7 +231,8 @@ class Full(NamedTuple):
 
 
 def diagonal(x: np.ndarray, mu0: np.ndarray, sigma0: np.ndarray, capacity: int) -> Diagonal:
-    return Diagonal(x, mu0, sigma0, *np.zeros((6, capacity, len(mu0))))
+    columns, (gaps, constant) = np.zeros((capacity, len(mu0)), dtype=COLUMN), np.zeros((2, capacity))
+    return Diagonal(np.ascontiguousarray(x), mu0, sigma0, columns, gaps, constant, np.zeros(len(x) + 1))
 
 
 def full(x: np.ndarray, mu0: np.ndarray, sigma0: np.ndarray, capacity: int) -> Full:

@@ -11,13 +11,12 @@ from cogsim.kernels.jit import kernel, part, with_methods
 from cogsim.kernels.linear_gaussian import LinearGaussian
 from cogsim.kernels.noisy_or import NoisyOr
 from cogsim.kernels.recombination import recombine
-from cogsim.kernels.tape import CHANCE, DECISIONS, INDEX, MOVE, SWEEPS, Cursor, Tape, below, shuffle
+from cogsim.kernels.tape import CHANCE, DECISIONS, INDEX, MOVE, NEGLIGIBLE, SWEEPS, Cursor, Tape, below, shuffle
 
 ROWS, IMAGES, RECOMBINE, LEARN = range(4)  # the sweep's plan
 CELL, SINGLES = 5, 6  # the two kinds of decision within a row
 ALPHA = 0
 CLOSED = -1
-NEGLIGIBLE = 40.0  # log units below the best option: far beneath a double's resolution
 
 
 @with_methods

@@ -39,6 +39,11 @@ def part(function: Function) -> Function:
     return cast(Function, register_jitable(**OPTIONS)(function))
 
 
+def inner(function: Function) -> Function:
+    """A part that an inner loop calls, and so is inlined."""
+    return cast(Function, register_jitable(**OPTIONS, forceinline=True)(function))
+
+
 def hot(method: Function) -> Function:
     """Inline a method of an inner loop. A call copies the whole record; but inlining everything compiles slowly."""
     _hot.add(method.__name__)

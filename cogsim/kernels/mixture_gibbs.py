@@ -6,10 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from cogsim.kernels import crp
-from cogsim.kernels.conjugate import Clusters
+from cogsim.kernels.conjugate import UNSEATED, Clusters
 from cogsim.kernels.hyperparameters import Hyperparameters, learn
-from cogsim.kernels.jit import kernel, part, with_methods
-from cogsim.kernels.tape import DECISIONS, INDEX, MOVE, SWEEPS, Cursor, Tape, below, shuffle
+from cogsim.kernels.jit import inner, kernel, part, with_methods
+from cogsim.kernels.tape import DECISIONS, INDEX, MOVE, NEGLIGIBLE, SWEEPS, Cursor, Tape, below, shuffle
+from cogsim.kernels.triangular import clear
 
 RESEAT, SPLIT_MERGE, LEARN = range(3)
 ALPHA = 4  # after the likelihood's hyperparameters
@@ -22,7 +23,8 @@ class Restaurant(NamedTuple):
     clusters: Clusters
     hyper: Hyperparameters
     cursor: Cursor
-    top: np.ndarray  # one value: no slot from here on is in use
+    top: np.ndarray  # one value: this slot is empty, and those above it are scratch
+    log_seats: np.ndarray  # the prior of joining a cluster, by its size, once it has been needed under this α
     members: np.ndarray  # scratch, as is the next
     sides: np.ndarray
 
@@ -38,8 +40,6 @@ def advance(state: Restaurant, tape: Tape, draws: tuple[np.ndarray], rng: np.ran
     """Returns early, between decisions, when it needs more slots. On entry the caches may be blank."""
     if state.top[0] == 0:
         rebuild(state)
-    for k in range(state.top[0], len(state.clusters.sizes)):
-        state.clusters.refresh(k)  # the slots may be new
     state.cursor.skip_done_moves()
     while tape.running() and state.top[0] + SPARE <= len(state.clusters.sizes):
         move, index = state.cursor.at[MOVE], state.cursor.at[INDEX]
@@ -60,6 +60,7 @@ def advance(state: Restaurant, tape: Tape, draws: tuple[np.ndarray], rng: np.ran
 
 @part
 def rebuild(state: Restaurant) -> None:
+    clear(state.log_seats)
     state.clusters.rebuild(state.assignment)
     for k in range(len(state.clusters.sizes)):
         if state.clusters.sizes[k]:
@@ -80,7 +81,7 @@ def record(state: Restaurant, trace: np.ndarray, draw: np.ndarray) -> None:
     state.hyper.write_values(trace[2:])
 
 
-@part
+@inner
 def free_slot(sizes: np.ndarray) -> int:
     k = 0
     while sizes[k]:
@@ -88,28 +89,37 @@ def free_slot(sizes: np.ndarray) -> int:
     return k
 
 
-@part
+@inner
 def reseat(state: Restaurant, item: int, tape: Tape, rng: np.random.Generator) -> None:
     """P(zᵢ = k | the rest) ∝ mₖ · p(xᵢ | cluster k), with α in place of mₖ for a new cluster."""
-    clusters, old = state.clusters, state.assignment[item]
-    clusters.seat(item, old, -1)
-    clusters.refresh(old)
-    fresh = free_slot(clusters.sizes) if clusters.sizes[old] else old
-    others, alpha, options = len(state.assignment) - 1, state.hyper.values[ALPHA], 0
-    for slot in range(state.top[0] + 1):
-        k = slot if slot < state.top[0] else fresh
-        if clusters.sizes[k] or slot == state.top[0]:
-            log_prior = crp.log_seat(clusters.sizes[k], others, alpha)
-            tape.offer(options, k, log_prior, clusters.log_predictive(item, k, False))
+    clusters, old, top, options = state.clusters, state.assignment[item], state.top[0], 0
+    aside = top + 1  # most items stay, and copying their cluster back is quicker than seating them again
+    if old != UNSEATED:
+        clusters.copy_slot(old, aside)
+        clusters.seat(item, old, -1)
+        clusters.refresh(old)
+    for k in range(top + 1):  # the last is empty, and stands for a new cluster
+        size = clusters.sizes[k]
+        if size or k == top:
+            if not state.log_seats[size]:
+                state.log_seats[size] = crp.log_seat(size, len(state.assignment) - 1, state.hyper.values[ALPHA])
+            tape.offer(options, k, state.log_seats[size], clusters.log_predictive(item, k, False))
             options += 1
+    tape.ids[options - 1] = free_slot(clusters.sizes) if old == UNSEATED or clusters.sizes[old] else old
     new = tape.ids[tape.choose(options, rng)]
     tape.note(RESEAT, item, old, 0, 0)
+    if new == old and not len(clusters.joint.mu0):
+        clusters.copy_slot(aside, old)
+        clusters.sizes[old] += 1
+        return
     if len(clusters.joint.mu0):
         clusters.joint.impute(item, new, clusters.prior, rng)
     clusters.seat(item, new, 1)
     clusters.refresh(new)
     state.assignment[item] = new
-    state.top[0] = max(state.top[0], new + 1)
+    if new == top:
+        state.top[0] += 1
+        clusters.renew(top + 1, 1)
 
 
 @part
@@ -123,18 +133,23 @@ def split_or_merge(state: Restaurant, tape: Tape, rng: np.random.Generator) -> N
         if item != members[0] and item != members[1] and (assignment[item] == first or assignment[item] == second):
             members[count] = item
             count += 1
-    shuffle(members[2:], count - 2, count - 2, rng)
 
-    left, right, both = state.top[0], state.top[0] + 1, state.top[0] + 2
-    log_allocation = allocate(state, count, left, both, rng)
+    splitting, spare, log_allocation = first == second, state.top[0], 0.0
+    clusters.renew(spare, SPARE)
+    if splitting:
+        log_allocation = allocate(state, count, spare, rng)
+        left, right, both = spare, spare + 1, first
+    else:
+        left, right, both = first, second, spare + 2
+        for item in members[:count]:
+            clusters.seat(item, both, 1)
     log_prior = crp.log_split(clusters.sizes[left], clusters.sizes[right], state.hyper.values[ALPHA])
     log_fit = clusters.log_marginal(left) + clusters.log_marginal(right) - clusters.log_marginal(both)
     larger = int(clusters.sizes[right] > clusters.sizes[left])  # the side that keeps its id
-    for k in range(left, both + 1):
-        clusters.vacate(k)
-        clusters.refresh(k)
+    if not splitting and log_prior + log_fit < NEGLIGIBLE:  # the deal could only make a hopeless merge worse
+        log_allocation = allocate(state, count, spare, rng)
+    clusters.renew(spare, SPARE)
 
-    splitting = first == second
     sign = 1.0 if splitting else -1.0
     kept = second if larger else first
     other = free_slot(clusters.sizes) if splitting else first + second - kept
@@ -146,13 +161,14 @@ def split_or_merge(state: Restaurant, tape: Tape, rng: np.random.Generator) -> N
 
 
 @part
-def allocate(state: Restaurant, count: int, left: int, both: int, rng: np.random.Generator) -> float:
+def allocate(state: Restaurant, count: int, left: int, rng: np.random.Generator) -> float:
     """Deal the members out to two spare slots, and return the log probability of the deal.
 
     For a split the deal is random. For a merge it is the one that gives the two clusters as they are.
     """
     clusters, log_allocation = state.clusters, 0.0
     first, second = state.assignment[state.members[0]], state.assignment[state.members[1]]
+    shuffle(state.members[2:], count - 2, count - 2, rng)
     for place in range(count):
         item, side = state.members[place], place
         if place >= 2:
@@ -167,5 +183,4 @@ def allocate(state: Restaurant, count: int, left: int, both: int, rng: np.random
         state.sides[place] = side
         clusters.seat(item, left + side, 1)
         clusters.refresh(left + side)
-        clusters.seat(item, both, 1)
     return log_allocation

@@ -23,6 +23,15 @@ def shift(labels: np.ndarray, k: int, sign: int, overlap: np.ndarray, sizes: np.
         overlap[draw, labels[draw], k] += sign
 
 
+@part
+def cost(labels: np.ndarray, k: int, gains: np.ndarray, overlap: np.ndarray, sizes: np.ndarray) -> float:
+    """Of adding an item with these labels to cluster k."""
+    shared = 0.0
+    for draw in range(len(labels)):
+        shared += gains[overlap[draw, labels[draw], k]]
+    return float(gains[sizes[k]] - 2 * shared / len(labels))
+
+
 @kernel
 def descend(
     labels: np.ndarray,
@@ -38,12 +47,10 @@ def descend(
     Up to constants it is Σₖ f(sizeₖ) − 2 E Σₖₗ f(overlapₖₗ), with f(n) = n log n and gains[n] = f(n + 1) − f(n).
     `labels` is items × draws; `overlap` (draws × their labels × clusters) and `sizes` start at zero.
     """
-    loss, draws = 0.0, labels.shape[1]
+    loss = 0.0
     for item in range(len(partition)):
         k = partition[item]
-        loss += gains[sizes[k]]
-        for draw in range(draws):
-            loss -= 2 * gains[overlap[draw, labels[item, draw], k]] / draws
+        loss += cost(labels[item], k, gains, overlap, sizes)
         shift(labels[item], k, 1, overlap, sizes)
     for _ in range(passes):
         moved = False
@@ -51,10 +58,7 @@ def descend(
             old = new = partition[item]
             shift(labels[item], old, -1, overlap, sizes)
             for k in range(len(sizes)):
-                costs[k] = gains[sizes[k]]
-                if sizes[k]:
-                    for draw in range(draws):
-                        costs[k] -= 2 * gains[overlap[draw, labels[item, draw], k]] / draws
+                costs[k] = cost(labels[item], k, gains, overlap, sizes) if sizes[k] else 0.0
             for k in range(len(sizes)):
                 if costs[k] < costs[new] - 1e-9:
                     new = k

@@ -6,11 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from cogsim.kernels.jit import hot, part, with_methods
+from cogsim.kernels.logs import quick_exp
 
 STEP, MOVE, INDEX = range(3)  # Cursor.at
 DECISIONS, SWEEPS = range(2)  # Tape.made
 LAST_MOVE, OPTIONS, CHOSEN, FACTS = range(4)  # Tape.last; a move's own facts follow
 PRIOR, FIT, EXTRA, CHANCE = range(4)  # Tape.table, all logs but for a hyperparameter's value in EXTRA
+NEGLIGIBLE = 40.0  # log units below the best option: far beneath a double's resolution
 STAY, GO = range(2)  # the options of a Metropolis-Hastings proposal
 
 
@@ -86,19 +88,22 @@ class Tape(NamedTuple):
         self.table[option, FIT] = log_fit
         self.table[option, CHANCE] = log_prior + log_fit
 
+    @hot
     def choose(self, options: int, rng: np.random.Generator) -> int:
         """Draw one of the options offered, in proportion to prior × fit."""
         best, total = -math.inf, 0.0
         for option in range(options):
             best = max(best, self.table[option, CHANCE])
         for option in range(options):
-            total += math.exp(self.table[option, CHANCE] - best)
+            behind = best - self.table[option, CHANCE]
+            if not behind > NEGLIGIBLE:
+                total += quick_exp(-behind) if behind >= 0 else math.nan
             self.weights[option] = total
         if not total >= 1.0:
             raise FloatingPointError("no option has a finite weight")
         chosen, mark = 0, rng.random() * total
-        while chosen < options - 1 and self.weights[chosen] <= mark:
-            chosen += 1
+        for option in range(options - 1):
+            chosen += self.weights[option] <= mark
         if 0 <= self.forced < options:
             chosen = self.forced
         self.last[OPTIONS] = options

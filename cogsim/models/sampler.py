@@ -7,15 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from cogsim import kernels
+from cogsim import kernels, progress
 from cogsim.engine.decision import Decision
 from cogsim.engine.protocol import Algorithm, Progress, Request
 from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
-from cogsim.errors import InputError
+from cogsim.errors import InputError, plural
 from cogsim.models.hyperparameters import Hyper
 
 SMALLEST_CAPACITY = 16
+PILOT_DECISIONS = 20_000  # between chances to cancel
 
 
 @dataclass
@@ -57,8 +58,20 @@ class Sampler(Algorithm[Held]):
         return {"cursor": np.zeros(3, dtype=np.int64), **{h.name: np.array(h.first_value) for h in self.hypers}}
 
     def restore(self, core: Arrays) -> Held:
-        capacity = max(SMALLEST_CAPACITY, 2 ** (self.slots_used(core) + 4).bit_length())
+        capacity = self.capacity_for(self.slots_used(core))
         return Held(self.allocate(core, capacity), capacity)
+
+    @staticmethod
+    def capacity_for(slots: int) -> int:
+        return int(max(SMALLEST_CAPACITY, 2 ** (slots + 4).bit_length()))
+
+    def swept(self, state: Held, sweeps: int, rng: np.random.Generator) -> Arrays:
+        """The core after a pilot run, which is no part of any chain's history."""
+        done = 0
+        while done < sweeps:
+            progress.report(f"Finding a start on {plural(len(self.data), 'item')}", done, sweeps)
+            done += self.advance(state, rng, Request(PILOT_DECISIONS, 1)).sweeps
+        return self.core(state)
 
     def core(self, state: Held) -> Arrays:
         values = {name: np.array(value) for name, value in self.values(state).items()}

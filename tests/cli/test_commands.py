@@ -119,13 +119,18 @@ def test_bad_input_exits_2_and_names_its_cause(command, line, named):
 
 @pytest.mark.parametrize(
     ("line", "unwanted"),
-    [("models", {"numba", "PySide6"}), ("run gp --example wave --out out", {"PySide6", "pyqtgraph"})],
+    [
+        ("--help", {"numba", "PySide6"}),
+        ("models", {"numba", "PySide6"}),
+        ("run gp --example wave --out out", {"PySide6", "pyqtgraph"}),
+    ],
 )
 def test_commands_need_no_display_and_no_qt(line, unwanted):
-    status = f"main({line.split()}) or bool({unwanted} & sys.modules.keys())"
-    script = f"import sys; from cogsim.cli import main; sys.exit({status})"
     bare = {name: value for name, value in os.environ.items() if name not in ("DISPLAY", "QT_QPA_PLATFORM")}
-    subprocess.run([sys.executable, "-c", script], env=bare, check=True, capture_output=True)
+    command = [sys.executable, "-X", "importtime", "-m", "cogsim", *line.split()]
+    listing = subprocess.run(command, env=bare, check=True, capture_output=True, text=True).stderr
+    imported = {entry.split("|")[-1].strip() for entry in listing.splitlines()}
+    assert "numpy" in imported and not unwanted & imported
 
 
 @pytest.mark.parametrize("page", ["README.md", "docs/reference.md"])

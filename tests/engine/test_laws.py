@@ -46,6 +46,16 @@ def test_chunking_changes_nothing(setup):
 
 
 @every_case
+def test_watching_changes_nothing_and_stopping_leaves_the_chains_level(setup):
+    run, looks = Run(setup), []
+    while unfinished(run):
+        run.sweep_briefly(SWEEPS - run.place.sweep, lambda ahead: looks.append(run.scene()) or len(looks) % 2 == 0)
+        assert {chain.place.sweep for chain in run.chains} == {run.place.sweep}
+    assert looks
+    assert_same_run(run, straight(setup))
+
+
+@every_case
 def test_explaining_measuring_and_drawing_change_nothing(setup):
     run, end = Run(setup), straight(setup)
     while unfinished(run):

@@ -1,3 +1,4 @@
+import time
 from dataclasses import replace
 
 import numpy as np
@@ -224,3 +225,13 @@ def test_a_summary_is_not_changed_by_later_steps():
 def test_bad_arguments_are_input_errors(call):
     with pytest.raises(cogsim.InputError):
         call(example())
+
+
+def test_a_chain_that_fails_out_of_sight_stops_the_one_that_waits_for_it(monkeypatch):
+    run, looks = cogsim.start("mixture", [[0.1], [0.3], [4.0]], chains=2), []
+    run.sweep(20_000)
+    monkeypatch.setattr(run.chains[1], "reach", lambda sweep: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        run.sweep_briefly(watch=lambda ahead: looks.append(time.sleep(0.01)) or len(looks) < 500)
+    assert len(looks) < 500
+    assert [chain.place.sweep for chain in run.chains] == [20_000] * 2

@@ -153,7 +153,7 @@ def test_gibbs_passes_gewekes_test(likelihood, iterations):
     assert_keeps_prior(FeatureWorld(likelihood), iterations)
 
 
-@pytest.mark.parametrize("likelihood", ["linear-gaussian", "noisy-or"])
+@pytest.mark.parametrize("likelihood", ["linear-gaussian", pytest.param("noisy-or", marks=pytest.mark.long)])
 def test_with_nothing_observed_the_answer_is_the_prior_and_features_are_not_capped(likelihood):
     run = cogsim.start("features", np.full((4, 3), np.nan), chains=2, likelihood=likelihood)
     run.sweep(2)

@@ -128,7 +128,9 @@ def test_with_every_cell_missing_the_mixture_gives_its_prior(tmp_path, alpha, sw
 
 
 @pytest.mark.parametrize("likelihood", ["linear-gaussian", "noisy-or"])
-@pytest.mark.parametrize(("alpha", "sweeps"), [(0.01, 40_000), (1, 2000), (200, 600)])
+@pytest.mark.parametrize(
+    ("alpha", "sweeps"), [(0.01, 40_000), (1, 2000), pytest.param(200, 600, marks=pytest.mark.long)]
+)
 def test_with_every_cell_missing_the_features_are_the_priors(likelihood, alpha, sweeps):
     found = summary("features", np.full((2, 1), np.nan), sweeps, alpha=alpha, likelihood=likelihood, split_merge=1)
     assert_moments(found.sample.traces["features"], 1.5 * alpha, 1.5 * alpha)

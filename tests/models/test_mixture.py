@@ -192,6 +192,7 @@ def test_enumeration_catches_a_kernel_that_counts_the_item_in_its_cluster(uncomp
         assert_samples_from(sampled(data, 4000, 1, split_merge=0, **params)[0], log_joints(data, **params))
 
 
+@pytest.mark.long
 def test_geweke_catches_a_kernel_that_forgets_the_sizes_in_a_splits_prior(uncompiled, monkeypatch):
     monkeypatch.setattr(kernels.crp, "log_split", lambda first, second, alpha: np.log(alpha))
     with pytest.raises(AssertionError, match="standard errors"):

@@ -216,6 +216,6 @@ class ExactMixture(Algorithm[Sums]):
         alpha = scene.summary.get("alpha", self.alpha)
         return Seating(scene.summary["partition"], alpha, self.prior, f"Best partition. {scene.caption}")
 
-    def together(self, scene: Scene, items: np.ndarray) -> np.ndarray:
+    def together(self, scene: Scene, items: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         assert scene.summary is not None
-        return scene.summary["coassignment"][np.ix_(items, items)]
+        return scene.summary["coassignment"][np.ix_(items, items)], scene.summary["partition"][items]

@@ -1,6 +1,7 @@
 """The mixture, by collapsed Gibbs sampling with split-merge."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -19,11 +20,15 @@ from cogsim.models.clusters.seating import Seating
 from cogsim.models.hyperparameters import Hyper
 from cogsim.models.sampler import Held, Sampler, checked
 
+MOST_FROM_PRIOR = 2000  # items
+PILOT_ITEMS, PILOT_SWEEPS, PILOT_PROPOSALS = 1000, 12, 10
+PILOT_NARROWING = 5
+
 
 class GibbsMixture(Sampler):
     def __init__(self, data: Table, inputs: Inputs, params: MixtureParams) -> None:
         super().__init__(data, inputs, params)
-        self.likelihood = Likelihood(data, params)
+        self.likelihood, self.params = Likelihood(data, params), params
         self.notes += self.likelihood.notes()
         self.alpha = Hyper("alpha", "α", params.alpha, 1.0, "gamma")
         self.watch("clusters", (*self.likelihood.hypers, self.alpha))
@@ -32,11 +37,30 @@ class GibbsMixture(Sampler):
         self.draw_bytes = 4 * len(data)
 
     def start(self, rng: np.random.Generator) -> Arrays:
-        """A draw from the prior, so that chains begin far apart."""
+        """A draw from the prior, so that chains begin far apart. Among many items a chain would be slow to leave it."""
+        if len(self.data) > MOST_FROM_PRIOR:
+            return self._after_pilot(rng)
         assignment = np.zeros(len(self.data), dtype=np.int32)
         kernels.crp.draw_partition(assignment, self.alpha.first_value, rng)
+        return self._first_core(assignment)
+
+    def _first_core(self, assignment: np.ndarray) -> Arrays:
         filled = {"filled": self.likelihood.filled()} if self.likelihood.needs_filling else {}
         return {"assignment": assignment, **filled, **self.at_the_start()}
+
+    def _after_pilot(self, rng: np.random.Generator) -> Arrays:
+        """Find the clusters among a few items chosen at random, and then seat the others one by one."""
+        few = np.sort(rng.choice(len(self.data), PILOT_ITEMS, replace=False))
+        pilot = GibbsMixture(self.data.with_rows(few), {}, self.params.changed({"split_merge": PILOT_PROPOSALS}))
+        # Among few items a wide σ₀ lumps clusters together, and splitting is harder than merging.
+        narrow = {"sigma0_factor": self.hypers[kernels.gaussian.SIGMA0].first_value / PILOT_NARROWING}
+        pilot.hypers = [replace(hyper, setting=narrow.get(hyper.name, hyper.setting)) for hyper in pilot.hypers]
+        assignment = np.full(len(self.data), kernels.conjugate.UNSEATED, dtype=np.int32)
+        found = pilot.swept(pilot.restore(pilot.start(rng)), PILOT_SWEEPS, rng)["assignment"]
+        assignment[few] = partitions.without_gaps(found)  # low ids again, or colours would repeat
+        capacity = self.capacity_for(int(assignment.max()) + 1)
+        state = Held(self.allocate(self._first_core(assignment), capacity), capacity)
+        return self.swept(state, 1, rng)
 
     def slots_used(self, core: Arrays) -> int:
         return int(checked(core, "assignment", (len(self.data),), 0, len(self.data)).max()) + 1
@@ -52,7 +76,9 @@ class GibbsMixture(Sampler):
         cursor = kernels.tape.Cursor(at, np.array(self.plan, dtype=np.int64))
         top, (members, sides) = np.zeros(1, dtype=np.int64), np.zeros((2, items), dtype=np.int64)
         assignment = core["assignment"].astype(np.int64)
-        return kernels.mixture_gibbs.Restaurant(assignment, clusters, hyper, cursor, top, members, sides)
+        return kernels.mixture_gibbs.Restaurant(
+            assignment, clusters, hyper, cursor, top, np.zeros(items + 1), members, sides
+        )
 
     def structure(self, record: Any) -> Arrays:
         filled = {"filled": self.likelihood.filled(record.clusters.joint.x)} if self.likelihood.needs_filling else {}
@@ -91,11 +117,9 @@ class GibbsMixture(Sampler):
         alpha = self.values(scene.state)["alpha"]
         return Seating(record.assignment.copy(), alpha, record.hyper.values.copy(), scene.caption, filled)
 
-    def together(self, scene: Scene, items: np.ndarray) -> np.ndarray:
-        if scene.summary:
-            return partitions.coassignment(scene.summary.sample.pooled("assignment")[:, items])
-        assignment = scene.state.record.assignment[items]
-        return (assignment[:, None] == assignment).astype(float)
+    def together(self, scene: Scene, items: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        draws = scene.summary.sample.pooled("assignment") if scene.summary else scene.state.record.assignment[None]
+        return partitions.coassignment(draws[:, items]), partitions.point_estimate(draws[:, items])
 
     def explain(self, tape: "kernels.tape.Tape") -> Decision:
         move, options, chosen, (first, second, kept, other) = decisions.facts(tape)
@@ -108,7 +132,10 @@ class GibbsMixture(Sampler):
         if other >= 0:
             return decisions.metropolis(tape, f"Split cluster {kept + 1}?", "split", items=(first, second))
         low, high = sorted((kept + 1, -other))
-        return decisions.metropolis(tape, f"Merge clusters {low} and {high}?", "merge", items=(first, second))
+        merge = decisions.metropolis(tape, f"Merge clusters {low} and {high}?", "merge", items=(first, second))
+        if merge.table[1, :2].sum() > -kernels.tape.NEGLIGIBLE:
+            return merge
+        return replace(merge, legend=f"{merge.legend} This one was hopeless even with a log proposal of 0, its most.")
 
     def _explain_reseating(
         self, tape: "kernels.tape.Tape", item: int, old: int, ids: list[int], chosen: int

@@ -63,16 +63,12 @@ class Likelihood:
     def cells(self) -> "kernels.conjugate.Cells":
         coded = [self.data.codes(index) for index, column in enumerate(self.data.columns) if column.discrete]
         coded = [(codes, levels) for codes, levels in coded if (codes >= 0).any()]
-        table, first = np.empty((len(self.data), len(coded)), dtype=np.int32), 0
-        for column, (codes, levels) in enumerate(coded):
-            table[:, column] = np.where(codes < 0, -1, codes + first)
-            first += levels
+        codes, mass = kernels.categorical.coded(coded, len(self.data))
         x = np.array(self.x[:, self.used], order="C")
         # Cells that the state fills in stay in standard units, as no answer is a density of them.
         log_unit = -(~np.isnan(x) * np.log(self.unit[self.used])).sum(1)
-        levels_each = np.array([levels for _, levels in coded], dtype=float)
         mu0, sigma0 = self.mu0[self.used], self.sigma0[self.used]
-        return kernels.conjugate.Cells(table, levels_each, x, mu0, sigma0, log_unit, bool(self.correlated))
+        return kernels.conjugate.Cells(codes, mass, x, mu0, sigma0, log_unit, bool(self.correlated))
 
     def filled(self, joint: np.ndarray | None = None) -> np.ndarray:
         """The observed columns with their gaps filled: as in a state's `joint` cells, or else by the mean."""

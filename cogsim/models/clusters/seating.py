@@ -29,5 +29,5 @@ class Partitioner(Protocol):
     def seating(self, scene: Scene) -> Seating:
         """The current sample or, where there is none, the best partition."""
 
-    def together(self, scene: Scene, items: np.ndarray) -> np.ndarray:
-        """The co-assignment of just these items."""
+    def together(self, scene: Scene, items: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The co-assignment of just these items, and their best partition."""

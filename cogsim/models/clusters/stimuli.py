@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass, replace
-from functools import lru_cache
 
 import numpy as np
 
@@ -11,14 +10,17 @@ from cogsim.engine.protocol import Scene
 from cogsim.figures import Axis, Figure, Line, Mark, Points, Text, padded
 from cogsim.figures.figure import shortened
 from cogsim.models.clusters.likelihood import Likelihood
+from cogsim.models.clusters.plane import flattened
 from cogsim.models.clusters.seating import Partitioner, Seating
 from cogsim.models.views import NO_DRAWS, focus_rings
 
 TITLE = "Stimuli and clusters"
 MOST_CONTOURED = 24
 MOST_NAMED = 20
-DROPS = (0.5, 2.0)  # of the log density from its peak: where a Gaussian's 1 and 2 standard deviations would lie
-ANGLES = np.linspace(0, 2 * np.pi, 73)
+# Of the log density from its peak: where a Gaussian's 1 and 2 standard deviations would lie.
+DROPS = np.reshape([0.5, 2.0], (2, 1, 1))
+CROWD = 1000  # items
+CIRCLE = np.column_stack([wave(np.r_[np.linspace(0, 2 * np.pi, 73), np.nan]) for wave in (np.cos, np.sin)])
 
 
 @dataclass(frozen=True)
@@ -61,36 +63,30 @@ def draw(scene: Scene, seating: Seating) -> Figure:
     likelihood: Likelihood = scene.algorithm.likelihood
     if len(likelihood.continuous) == 1:
         return on_a_line(scene, seating, likelihood)
-    if len(likelihood.continuous) == 2:
-        first, second = likelihood.continuous
-        labels = [likelihood.data.columns[index].name for index in (first, second)]
-        plane, places, canvas = np.diag(likelihood.unit), likelihood.data.values[:, [first, second]], (first, second)
-        origin, spans = likelihood.centre, [likelihood.data.columns[index].span for index in canvas]
-    else:
-        plane, places, labels = principal_plane(likelihood)
-        origin, spans, canvas = np.zeros(2), [None, None], None
-    marks: list[Mark] = []
-    if likelihood.continuous:
-        for k, predictive in predictives(seating, likelihood).items():
-            for drop in DROPS:
-                x, y = (origin + contour(predictive, plane, drop)).T
-                marks.append(Line(x, y, tone=k, dashed=drop == DROPS[-1]))
-    if marks:
+    flat = flattened(likelihood)
+    marks = item_marks(scene, seating, flat.x, flat.y, flat.incomplete)
+    found = predictives(seating, likelihood) if likelihood.continuous else {}
+    rings = {k: flat.origin + contours(predictive, flat.plane) for k, predictive in found.items()}
+    if len(flat.x) <= CROWD:
+        marks[:0] = [Line(x, y, tone=k, dashed=i > 0) for k in rings for i, (x, y) in enumerate(rings[k].mT)]
+    elif rings:  # the points would hide lines of their own colour
+        marks[1:1] = [Line(x, y, dashed=i > 0) for i, (x, y) in enumerate(np.hstack(list(rings.values())).mT)]
+    if rings:
         nowhere = np.empty(0)
-        marks.append(Line(nowhere, nowhere, tone="muted", label="prediction, 1 sd"))
-        marks.append(Line(nowhere, nowhere, dashed=True, tone="muted", label="2 sd"))
-    incomplete = np.isnan(likelihood.x).any(1)
-    x, y = np.where(np.isnan(places), origin, places).T
-    marks += item_marks(scene, seating, x, y, incomplete)
-    axes = [Axis(label, padded(values, 0.12, span)) for label, values, span in zip(labels, (x, y), spans, strict=True)]
-    return Figure(TITLE, axes[0], axes[1], marks, seating.caption, names=likelihood.data.row_names, canvas=canvas)
+        marks.insert(0, Line(nowhere, nowhere, dashed=True, tone="muted", label="2 sd"))
+        marks.insert(0, Line(nowhere, nowhere, tone="muted", label="prediction, 1 sd"))
+    return Figure(TITLE, *flat.axes, marks, seating.caption, names=likelihood.data.row_names, canvas=flat.canvas)
 
 
 def item_marks(scene: Scene, seating: Seating, x: np.ndarray, y: np.ndarray, incomplete: np.ndarray) -> list[Mark]:
-    items, size = np.arange(len(x)), 7.0 if len(x) <= 100 else 5.0 if len(x) <= 1000 else 3.0
-    seated = items < len(seating.assignment)
-    whole, part, waiting = items[seated & ~incomplete], items[seated & incomplete], items[~seated]
-    marks: list[Mark] = [Points(x[whole], y[whole], seating.assignment[whole], whole, size)]
+    items, size = (
+        np.arange(len(x)),
+        7.0 if len(x) <= 100 else 5.0 if len(x) <= CROWD else 3.0 if len(x) <= 3 * CROWD else 2.0,
+    )
+    seated = len(seating.assignment)
+    part, waiting = np.flatnonzero(incomplete[:seated]), items[seated:]
+    whole = np.flatnonzero(~incomplete[:seated]) if len(part) else slice(seated)
+    marks: list[Mark] = [Points(x[whole], y[whole], seating.assignment[whole], items[whole], size)]
     if len(part):
         label = "a missing value, drawn at its column's mean"
         marks.append(Points(x[part], y[part], seating.assignment[part], part, size, hollow=True, label=label))
@@ -159,36 +155,17 @@ def predictives(seating: Seating, likelihood: Likelihood, everything: bool = Fal
                 np.tril(stats.joint.root[k]),
             )
         else:
-            centre[used], nu[used] = stats.separate.centre[k], nu0 + stats.separate.n[k]
-            root[used, used] = stats.separate.precision[k] ** -0.5
+            centre[used], nu[used] = stats.separate.columns["centre"][k], nu0 + stats.separate.columns["n"][k]
+            root[used, used] = stats.separate.columns["precision"][k] ** -0.5
         found[k] = Predictive(centre, root, nu, not likelihood.correlated)
     return found
 
 
-def contour(predictive: Predictive, plane: np.ndarray, drop: float) -> np.ndarray:
-    """Where the log density is `drop` below its peak. A projected product of t's is taken to be a bivariate t."""
-    circle = np.column_stack([np.cos(ANGLES), np.sin(ANGLES)])
+def contours(predictive: Predictive, plane: np.ndarray) -> np.ndarray:
+    """Drops × angles × 2, each closed by a gap. A projected product of t's is taken to be a bivariate t."""
     if predictive.independent and len(plane) == 2:
-        offsets = np.sign(circle) * np.sqrt(np.expm1(2 * drop * circle**2 / (predictive.nu + 1)))
+        offsets = np.sign(CIRCLE) * np.sqrt(np.expm1(2 * DROPS * CIRCLE**2 / (predictive.nu + 1)))
         return (predictive.centre + offsets @ predictive.root.T) @ plane
     nu = predictive.nu.mean()
     axes, lengths, _ = np.linalg.svd(plane.T @ (predictive.root * np.sqrt(nu / predictive.nu)), full_matrices=False)
-    return predictive.centre @ plane + np.sqrt(np.expm1(2 * drop / (nu + 2))) * circle * lengths @ axes.T
-
-
-@lru_cache(maxsize=2)
-def principal_plane(likelihood: Likelihood) -> tuple[np.ndarray, np.ndarray, list[str]]:
-    """The first two principal components of the standardised continuous columns or, without any, of the levels."""
-    if likelihood.continuous:
-        cells = np.nan_to_num(likelihood.x)
-    else:
-        codes = likelihood.cells.codes
-        cells = np.zeros((len(codes), int(likelihood.cells.levels.sum()) + 2))  # a missing cell marks the last column
-        cells[np.arange(len(codes))[:, None], codes] = 1.0
-        cells[:, -1] = 0.0
-        cells -= cells.mean(0)
-    _, lengths, directions = np.linalg.svd(np.vstack([cells, 0 * cells[:1]]), full_matrices=False)
-    plane = directions[:2].T * np.sign(directions[[0, 1], np.abs(directions[:2]).argmax(1)])
-    shares = lengths[:2] ** 2 / ((lengths**2).sum() or 1.0)
-    labels = [f"component {index + 1} ({share:.0%})" for index, share in enumerate(shares)]
-    return plane, (cells @ plane).round(12), labels
+    return predictive.centre @ plane + np.sqrt(np.expm1(2 * DROPS / (nu + 2))) * CIRCLE * lengths @ axes.T

@@ -17,17 +17,19 @@ TABLE_RADIUS, SEAT_RADIUS, ROW_HEIGHT = 0.22, 0.31, 1.25
 
 def count(scene: Scene) -> Figure:
     algorithm: Partitioner = scene.algorithm
-    current = None if algorithm.one_pass else len(np.unique(algorithm.seating(scene).assignment))
+    current = None if algorithm.one_pass else int(np.count_nonzero(np.bincount(algorithm.seating(scene).assignment)))
     return count_figure(scene, "clusters", current)
 
 
 def coassignment(scene: Scene) -> Figure:
     algorithm: Partitioner = scene.algorithm
-    partition = scene.summary["partition"] if scene.summary else algorithm.seating(scene).assignment
-    items = spread(np.argsort(partition, kind="stable"), MOST_COMPARED)
-    names = [algorithm.data.row_names[item] for item in items]
-    cells = Matrix(algorithm.together(scene, items), row_items=items, column_items=items, label="P(same cluster)")
-    some = f" ({len(items)} of {len(partition):,})" if len(items) < len(partition) else ""
+    seated = algorithm.seating(scene).assignment
+    items = np.sort(spread(np.argsort(seated, kind="stable"), MOST_COMPARED))  # each cluster has its share
+    shared, partition = algorithm.together(scene, items)
+    order = np.argsort(partition, kind="stable")
+    items, names = items[order], [algorithm.data.row_names[item] for item in items[order]]
+    cells = Matrix(shared[np.ix_(order, order)], row_items=items, column_items=items, label="P(same cluster)")
+    some = f" ({len(items)} of {len(seated):,})" if len(items) < len(seated) else ""
     x = listed_axis(
         "item, in the same order", names if max(map(len, names), default=0) <= 4 or len(names) <= 16 else []
     )

@@ -11,7 +11,7 @@ from cogsim import kernels, progress
 from cogsim.analysis.partitions import count_posterior
 from cogsim.data.table import Table
 from cogsim.engine.decision import Decision
-from cogsim.engine.protocol import UNLIMITED, Inputs, Request
+from cogsim.engine.protocol import UNLIMITED, Inputs
 from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
 from cogsim.errors import InputError, plural
@@ -80,11 +80,7 @@ class GibbsFeatures(Sampler):
         pilot = GibbsFeatures(data, {}, self.params)
         state = pilot.restore(pilot.start(rng))
         sweeps = max(2, min(PILOT_ROWS // len(data), PILOT_CELLS // data.values.size))
-        for sweep in range(sweeps):
-            progress.report(f"Finding a start on {plural(len(data), 'item')}", sweep, sweeps)
-            while not pilot.advance(state, rng, Request(UNLIMITED, 1)).sweeps:
-                pass
-        core = pilot.core(state)
+        core = pilot.swept(state, sweeps, rng)
         used = core["ownership"].any(0)  # low ids again, or colours would repeat
         return (
             core

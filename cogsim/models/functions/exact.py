@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from cogsim import kernels
 from cogsim.data.table import Table
 from cogsim.engine.decision import Decision
 from cogsim.engine.protocol import Algorithm, Inputs, Progress, Request
@@ -104,14 +103,10 @@ class ExactProcess(Algorithm[Fit]):
         """One more point extends the factor; many call LAPACK. Rows that are filled are never written again."""
         count, prior = self.points_in(state.seen), state.prior
         if count == state.done + 1:
-            centred = self.y - prior.mean
-            kernels.covariance.extend(
-                prior.factors, self.x, centred, prior.variance, state.root, state.white, state.done
-            )
+            prior.extend(self.x[:count], self.y[state.done], state.root, state.white)
         elif count > state.done:
-            fresh = prior.given(self.x[:count], self.y[:count])
             state.root, state.white = np.zeros(state.root.shape), np.zeros(state.white.shape)
-            state.root[:count, :count], state.white[:count] = fresh.root, fresh.white
+            state.white[:count] = prior.given(self.x[:count], self.y[:count], state.root).white
         state.done = count
         return Posterior(prior, self.x[:count], state.root[:count, :count], state.white[:count])
 

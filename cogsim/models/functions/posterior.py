@@ -30,22 +30,32 @@ class Prior:
     def between(self, rows: np.ndarray, columns: np.ndarray | None = None) -> np.ndarray:
         others = rows if columns is None else columns
         out = np.empty((len(rows), len(others)))
-        kernels.covariance.fill_matrix(self.factors, rows, others, columns is None, out)
+        kernels.covariance.fill_matrix(self.factors, rows, others, False, out, np.empty((2, len(others))))
         return out
 
     def variances(self, points: np.ndarray) -> np.ndarray:
         out = np.empty(len(points))
-        kernels.covariance.fill_diagonal(self.factors, points, out)
+        kernels.covariance.fill_diagonal(self.factors, points, out, np.empty((2, 1)))
         return out
 
-    def given(self, x: np.ndarray, y: np.ndarray) -> "Posterior":
-        covariance = self.between(x)
-        covariance[np.diag_indices(len(x))] += self.variance
-        try:
-            root = np.linalg.cholesky(covariance)
-        except np.linalg.LinAlgError as error:
-            raise InputError("The kernel matrix is singular for these data. Raise noise.", "noise") from error
-        return Posterior(self, x, root, whitened(root, y - self.mean))
+    def given(self, x: np.ndarray, y: np.ndarray, room: np.ndarray | None = None) -> "Posterior":
+        """The factor is made in the first rows and columns of `room`, which is zero above its diagonal."""
+        room = np.zeros((len(x), len(x))) if room is None else room
+        kernels.covariance.fill_matrix(self.factors, x, x, True, room, np.empty((2, len(x))))
+        root = room[: len(x), : len(x)]
+        root[np.diag_indices(len(x))] += self.variance
+        if not kernels.lapack.factor(root):
+            raise InputError("The kernel matrix is singular for these data. Raise noise.", "noise")
+        return Posterior(self, x, root, kernels.lapack.solve(root, y - self.mean))
+
+    def extend(self, x: np.ndarray, y: float, root: np.ndarray, white: np.ndarray) -> None:
+        """Fill in the row of L, and the entry of L⁻¹ (y − m), that belong to the last of these points."""
+        n = len(x) - 1
+        row = root[n, : n + 1]
+        row[:] = self.between(x[n:], x)[0]
+        reach = kernels.lapack.solve(root[:n, :n], row[:n])
+        row[n] = np.sqrt(max(row[n] - reach @ reach, 0.0) + self.variance)
+        white[n] = (y - self.mean - reach @ white[:n]) / row[n]
 
 
 @dataclass(frozen=True)
@@ -71,19 +81,13 @@ class Posterior:
         for start in range(0, len(points), size):
             progress.report()
             batch = slice(start, start + size)
-            reach = whitened(self.root, self.prior.between(points[batch], self.x).T)
-            mean[batch] += self.white @ reach
-            variance[batch] -= np.einsum("ij,ij->j", reach, reach)
+            reach = kernels.lapack.solve(self.root, self.prior.between(points[batch], self.x))
+            mean[batch] += reach @ self.white
+            variance[batch] -= np.einsum("ij,ij->i", reach, reach)
         return mean, np.sqrt(np.maximum(variance, 0))
 
     def functions(self, points: np.ndarray, normals: np.ndarray) -> np.ndarray:
         """Draws × points. The symmetric square root makes the same normals give similar draws as points arrive."""
-        reach = whitened(self.root, self.prior.between(points, self.x).T)
+        reach = kernels.lapack.solve(self.root, self.prior.between(points, self.x)).T
         scales, axes = np.linalg.eigh(self.prior.between(points) - reach.T @ reach)
         return self.prior.mean + self.white @ reach + normals @ (axes * np.sqrt(np.maximum(scales, 0))) @ axes.T
-
-
-def whitened(root: np.ndarray, values: np.ndarray) -> np.ndarray:
-    from scipy.linalg import solve_triangular
-
-    return solve_triangular(root, values, lower=True, check_finite=False) if values.size else values

@@ -1,0 +1,52 @@
+"""Where the items lie on a page: on their two continuous columns, or on the first two principal components."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from cogsim.figures import Axis, padded
+from cogsim.models.clusters.likelihood import Likelihood
+
+
+@dataclass(frozen=True)
+class Flat:
+    x: np.ndarray  # a missing value lies at its column's mean
+    y: np.ndarray
+    incomplete: np.ndarray
+    axes: tuple[Axis, Axis]
+    plane: np.ndarray  # from standard units to the page's, with the origin
+    origin: np.ndarray
+    canvas: tuple[int, int] | None
+
+
+@lru_cache(maxsize=2)
+def flattened(likelihood: Likelihood) -> Flat:
+    if len(likelihood.continuous) == 2:
+        first, second = likelihood.continuous
+        labels = [likelihood.data.columns[index].name for index in (first, second)]
+        plane, places, canvas = np.diag(likelihood.unit), likelihood.data.values[:, [first, second]], (first, second)
+        origin, spans = likelihood.centre, [likelihood.data.columns[index].span for index in canvas]
+    else:
+        plane, places, labels = principal_plane(likelihood)
+        origin, spans, canvas = np.zeros(2), [None, None], None
+    x, y = np.where(np.isnan(places), origin, places).T.copy()
+    axes = Axis(labels[0], padded(x, 0.12, spans[0])), Axis(labels[1], padded(y, 0.12, spans[1]))
+    return Flat(x, y, np.isnan(likelihood.x).any(1), axes, plane, origin, canvas)
+
+
+def principal_plane(likelihood: Likelihood) -> tuple[np.ndarray, np.ndarray, list[str]]:
+    """The first two principal components of the standardised continuous columns or, without any, of the levels."""
+    if likelihood.continuous:
+        cells = np.nan_to_num(likelihood.x)
+    else:
+        codes = likelihood.cells.codes
+        cells = np.zeros((len(codes), len(likelihood.cells.mass) + 2))  # with two spare, so that there is a plane
+        cells[np.arange(len(codes))[:, None], codes] = 1.0
+        cells[:, -2 - codes.shape[1] :] = 0.0  # which missing cells mark
+        cells -= cells.mean(0)
+    _, lengths, directions = np.linalg.svd(np.vstack([cells, 0 * cells[:1]]), full_matrices=False)
+    plane = directions[:2].T * np.sign(directions[[0, 1], np.abs(directions[:2]).argmax(1)])
+    shares = lengths[:2] ** 2 / ((lengths**2).sum() or 1.0)
+    labels = [f"component {index + 1} ({share:.0%})" for index, share in enumerate(shares)]
+    return plane, (cells @ plane).round(12), labels
