@@ -26,6 +26,7 @@ class DecisionPanel(QFrame):
         self.table.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.table.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.table.verticalHeader().hide()
+        self.table.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
         self.table.setMinimumHeight(1)  # it gives way to the words, and scrolls
         self.table.verticalHeader().setMinimumSectionSize(10)
         self.table.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 6)
@@ -63,8 +64,6 @@ class DecisionPanel(QFrame):
         table.setColumnCount(1 + len(decision.columns))
         headings = decision.columns
         table.setHorizontalHeaderLabels(["", *(h.replace(" ", "\n") if len(headings) > 3 else h for h in headings)])
-        header.setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
-        header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
         for index, (option, numbers) in enumerate(zip(decision.options, decision.table, strict=True)):
             chosen = index == decision.chosen
             cells = [
@@ -79,6 +78,9 @@ class DecisionPanel(QFrame):
                 if chosen:
                     cell.setBackground(QColor(self._theme.colours["tint"]))
                 table.setItem(index, place, cell)
+        header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
+        for place in range(1, table.columnCount()):
+            table.resizeColumnToContents(place)
         rows = len(decision.options)
         table.setMaximumHeight(header.sizeHint().height() + rows * table.verticalHeader().defaultSectionSize())
         self.layout().activate()  # type: ignore[union-attr]

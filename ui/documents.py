@@ -49,6 +49,10 @@ class Documents(QObject):
         self._window.setWindowModified(self._own)
         self.autosave.note_change(playing)
 
+    def note_move(self, playing: bool) -> None:
+        self._last_at_rest = perf_counter()
+        self.note_change(playing=playing)
+
     def open(self, path: Path) -> None:
         def opened() -> None:
             self._name_window(path)

@@ -1,5 +1,6 @@
 """Opening the window."""
 
+import gc
 import os
 import signal
 import sys
@@ -11,6 +12,7 @@ from cogsim.ui.system import check_system
 
 def launch(path: Path | None) -> int:
     check_system()
+    gc.disable()  # imports make many objects and no garbage
     from pyqtgraph.util.garbage_collector import GarbageCollector
     from PySide6.QtCore import QtMsgType, qInstallMessageHandler
     from PySide6.QtWidgets import QApplication
@@ -29,11 +31,12 @@ def launch(path: Path | None) -> int:
     application = QApplication(["cogsim"])
     qInstallMessageHandler(None)
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    sys.setswitchinterval(0.001)  # every call into Qt gives up the GIL, and would wait this long to get it back
+    sys.setswitchinterval(0.0002)  # every call into Qt gives up the GIL, and would wait this long to get it back
     collector = GarbageCollector(interval=2.0)  # collecting on another thread crashes when it frees a Qt object
     window = Window()
     sys.excepthook = window.report_fault
     window.show()
+    gc.freeze()
     if path:
         window.open_paths([path])
     code = application.exec()

@@ -29,15 +29,19 @@ class Notes(QFrame):
         self.page.document().setDocumentMargin(1)
         self.setLayout(column(label("NOTES", "heading"), self.page, margin=8))
         self._model: Model | None = None
+        self._typesetting = False
         self._equations: dict[tuple[str, str], QImage] = {}
         self._threads: list[threading.Thread] = []
         self._typeset.connect(self._take)
         theme.changed.connect(self._write)
 
-    def show_model(self, model: Model) -> None:
-        if model is not self._model:
-            self._model = model
+    def show_model(self, model: Model, typeset: bool = True) -> None:
+        """Loading matplotlib would hold up a model that is starting, so the equations can be left for later."""
+        other = model is not self._model
+        if other or typeset > self._typesetting:
+            self._model, self._typesetting = model, typeset
             self._write()
+        if other:
             self.page.verticalScrollBar().setValue(0)
 
     def finish(self) -> None:
@@ -49,16 +53,16 @@ class Notes(QFrame):
             return
         text, ink, document = notes_page(self._model), self._theme.colours["ink"], self.page.document()
         keys, scrolled = [(tex, ink) for tex in EQUATION.findall(text)], self.page.verticalScrollBar().value()
-        wanted = [key for key in keys if key not in self._equations]
+        wanted = [key for key in keys if self._typesetting and key not in self._equations]
         self._equations |= dict.fromkeys(wanted, QImage())
         links = iter(
-            f"![equation](equation:{index})" if not self._equations[key].isNull() else "…"
+            f"![equation](equation:{index})" if not self._equations.get(key, QImage()).isNull() else "…"
             for index, key in enumerate(keys)
         )
         document.setMarkdown(EQUATION.sub(lambda _: next(links), text))
         for index, key in enumerate(keys):
             document.addResource(
-                QTextDocument.ResourceType.ImageResource, QUrl(f"equation:{index}"), self._equations[key]
+                QTextDocument.ResourceType.ImageResource, QUrl(f"equation:{index}"), self._equations.get(key, QImage())
             )
         document.markContentsDirty(0, document.characterCount())
         self.page.moveCursor(QTextCursor.MoveOperation.Start)

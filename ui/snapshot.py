@@ -1,8 +1,12 @@
 """Everything that the window shows, made by the worker so that the window need only draw it. No Qt."""
 
+import gc
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from enum import Enum, auto
 from functools import cache, partial
+from importlib import import_module
+from threading import Thread
 from time import perf_counter
 from typing import Any, TypeVar
 
@@ -21,15 +25,18 @@ from cogsim.ui.faults import Fault
 
 Value = TypeVar("Value")
 Content = Figure | str | Fault  # a figure, or the reason that there is none
-MOST_DRAWS = 256  # a chain, behind a view on screen; exported figures use them all
+MOST_DRAWS, FEWEST_DRAWS = 256, 8  # a chain, behind a view on screen; exported figures use them all
+DRAWN_BYTES = 2**21  # of one chain's draws, within those bounds
 MOST_TICKS = 600
-CHEAP = 0.008  # seconds; a part that costs more is redone less often while the run is busy
+CHEAP = 0.012  # seconds; a part that costs more is redone less often while the run is busy
+SHORTEST_LAG = 0.2  # seconds, of the other views at full speed
 COMPILING = "Compiling the sampler, which happens once. You can draw meanwhile."
 
 
 @dataclass(frozen=True)
 class RunState:
     whereabouts: str
+    sweep: int  # completed
     one_pass: bool
     at_start: bool
     finished: bool
@@ -53,16 +60,24 @@ class Snapshot:
     compiling: bool
     run: RunState | None = None
     figures: dict[str, Content] = field(default_factory=dict)
+    lagging: bool = False  # some costly part is from an earlier one
+
+
+class Hurry(Enum):
+    NONE = auto()
+    ANSWER = auto()  # someone is waiting, so the costly parts come later
+    BUSY = auto()  # costly parts may lag
+    FLAT_OUT = auto()  # the sampler wants the time, so all but the first view may lag
 
 
 class Photographer:
     def __init__(self) -> None:
-        self._subject: Run | None = None
-        self._parts: dict[str, tuple[Any, float]] = {}  # the last value, and when it is next due
-        self._diagnosed: tuple[object, results.Diagnostics] = (None, {})
+        self._subject: tuple[Run, Sequence[str]] | None = None
+        self._parts: dict[str, tuple[Any, float, float]] = {}  # the last value, when it was begun, and its cost
+        self._lagging = False
 
     def take(
-        self, work: Workbench, views: Sequence[str], serial: int, playing: bool, hurried: bool, compiling: bool
+        self, work: Workbench, views: Sequence[str], serial: int, playing: bool, hurry: Hurry, compiling: bool
     ) -> Snapshot:
         bench = work.bench
         offer = work.offer if work.offer and work.offer.data is not bench.setup.data else None
@@ -71,13 +86,22 @@ class Photographer:
         if bench.run is None:
             return Snapshot(*common, figures=without_run(bench, wanted, compiling))
         run = bench.run
-        if run is not self._subject or not hurried:
-            self._subject, self._parts = run, {}
-        scene = cache(lambda: work.scene(MOST_DRAWS, decision=not (playing and hurried and run.place.step == 0)))
-        figures = {view.name: self._paced(view.name, partial(drawn, view, scene)) for view in wanted}
-        diagnostics = self._paced("diagnostics", lambda: self._diagnose(run))
+        if (run, views) != self._subject:
+            self._subject, self._parts = (run, views), {}
+        self._lagging = False
+        most = int(np.clip(DRAWN_BYTES // (run.algorithm.draw_bytes or 1), FEWEST_DRAWS, MOST_DRAWS))
+        scene = cache(lambda: work.scene(most, decision=not (playing and run.place.step == 0)))
+        first = min((view.name for view in wanted), key=views.index, default="")
+
+        def paced(name: str, make: Callable[[], Value]) -> Value:
+            return self._paced(name, make, hurry, name == first)
+
+        figures = {view.name: paced(view.name, partial(drawn, view, scene)) for view in wanted}
+        later = loading().is_alive() and hurry is not Hurry.NONE and run.place.sweep > 0
+        diagnostics = {} if later else paced("diagnostics", lambda: results.diagnostics(run, most))
         state = RunState(
             whereabouts=run.whereabouts(),
+            sweep=run.place.sweep,
             one_pass=run.algorithm.one_pass,
             at_start=run.place.decisions == 0,
             finished=run.finished,
@@ -86,24 +110,38 @@ class Photographer:
             decision=scene().decision,
             resolved=run.algorithm.resolved(run.chain.live.state),
             traces=dict(run.algorithm.traces),
-            timeline=self._paced("timeline", lambda: results.timeline(run, MOST_TICKS)),
+            timeline=paced("timeline", lambda: results.timeline(run, MOST_TICKS)),
             diagnostics=diagnostics,
             notes=results.notes(run, {name: diagnostics[name] for name in run.algorithm.traces if name in diagnostics}),
         )
-        return Snapshot(*common, state, figures)
+        return Snapshot(*common, state, figures, self._lagging or later)
 
-    def _paced(self, name: str, make: Callable[[], Value]) -> Value:
-        began = perf_counter()
-        if name not in self._parts or began >= self._parts[name][1]:
-            value, cost = make(), perf_counter() - began
-            self._parts[name] = value, began + (0 if cost < CHEAP else min(15 * cost, 1 + 4 * cost))
+    def _paced(self, name: str, make: Callable[[], Value], hurry: Hurry, foremost: bool) -> Value:
+        """The longer a part takes to make, the longer the last one is kept."""
+        began, (_, made, cost) = perf_counter(), self._parts.get(name, (None, 0.0, 0.0))
+        if hurry is Hurry.ANSWER:
+            keep = cost > CHEAP and not foremost
+        elif hurry is Hurry.FLAT_OUT and not foremost:
+            keep = began < made + min(max(100 * cost, SHORTEST_LAG), 1 + 20 * cost)
+        else:
+            keep = hurry is not Hurry.NONE and cost > CHEAP and began < made + min(15 * cost, 1 + 10 * cost)
+        if not keep:
+            self._parts[name] = make(), began, perf_counter() - began
+        self._lagging |= keep
         return self._parts[name][0]
 
-    def _diagnose(self, run: Run) -> results.Diagnostics:
-        summary = run.summary_if_any(most=MOST_DRAWS)
-        if summary is not self._diagnosed[0]:
-            self._diagnosed = summary, results.diagnostics(run, MOST_DRAWS)
-        return self._diagnosed[1]
+
+@cache
+def loading() -> Thread:
+    """ArviZ takes seconds to import, and the run should not wait for it."""
+
+    def load() -> None:
+        import_module("arviz_stats.base")
+        gc.freeze()  # or a full collection would stall the window while it went through every library
+
+    thread = Thread(target=load, name="cogsim loader")
+    thread.start()
+    return thread
 
 
 def drawn(view: View, scene: Callable[[], Scene]) -> Content:

@@ -64,7 +64,8 @@ class TimelinePanel(QFrame):
         self.burn.editingFinished.connect(self.burn.clearFocus)
 
     def show_snapshot(self, snapshot: Snapshot) -> None:
-        run = self._run = snapshot.run
+        before, run = self._run, snapshot.run
+        self._run = run
         sampled = bool(run and not run.one_pass)
         self.whereabouts.setText(f"{'Next: ' * sampled}{run.whereabouts}" if run else "Not started")
         self.burn.setVisible(sampled)
@@ -73,7 +74,8 @@ class TimelinePanel(QFrame):
             with silently(self.burn):
                 self.burn.setValue(-1 if snapshot.setup.burn is None else snapshot.setup.burn)
         self._list_traces(run)
-        self._plot()
+        if not (before and run and snapshot.playing and run.timeline is before.timeline):
+            self._plot()
 
     def _list_traces(self, run: RunState | None) -> None:
         names = run.traces if run else {}

@@ -46,7 +46,7 @@ class Transport(QToolBar):
     def __init__(self, worker: Worker, theme: Theme, export: QAction) -> None:
         super().__init__("Transport")
         self._worker, self._theme = worker, theme
-        self._one_pass, self._playing = False, False
+        self._one_pass, self.playing = False, False
         self._speeds = {False: len(SPEEDS) - 1, True: 2}  # at full speed, a one-pass run would be over unseen
         self._before_drag: Entry | None = None
         self.setMovable(False)
@@ -60,7 +60,7 @@ class Transport(QToolBar):
                 ("Back", "Left", "Take back one decision", lambda: self._move(Run.back)),
                 ("Step", "Right", "Make one decision", lambda: self._move(Run.step)),
                 ("Sweep", "Shift+Right", "Finish this pass through the data", lambda: self._move(Run.sweep)),
-                ("Play", "Space", "Play or pause", lambda: self.play(not self._playing)),
+                ("Play", "Space", "Play or pause", lambda: self.play(not self.playing)),
             )
         }
         self.speed, self._speed_text = Slider("Speed", len(SPEEDS) - 1), label()
@@ -143,7 +143,7 @@ class Transport(QToolBar):
                     counter.setValue(min(value, counter.maximum()))
 
     def _move(self, move: Callable[[Run], Any]) -> None:
-        if self._playing:
+        if self.playing:
             self.play(False)
         self._worker.submit(lambda work: move(work.bench.running))
         for name in ("Back", "Step", "Sweep"):  # until the next snapshot says, a quick second key must not be lost
@@ -172,8 +172,8 @@ class Transport(QToolBar):
         self._speed_text.setText(f" {SPEEDS[notch]:,} step{'s' * bool(notch)}/s" if SPEEDS[notch] else " full")
 
     def _show_playing(self, playing: bool) -> None:
-        if playing != self._playing:
-            self._playing = playing
+        if playing != self.playing:
+            self.playing = playing
             self.moves["Play"].setText("Pause" if playing else "Play")
             self._draw_icons()
 

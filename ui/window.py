@@ -111,7 +111,7 @@ class Window(QMainWindow):
         self.timeline.burn_chosen.connect(lambda: self.documents.note_change())
         self.stimuli.announced.connect(self.status.announce)
         self.stimuli.undone.connect(self.banner.hide)
-        self.transport.moved.connect(self.documents.note_change)
+        self.transport.moved.connect(lambda: self.documents.note_move(self.transport.playing))
         self.transport.discarding.connect(self.stimuli.make_undoable)
         self.export.triggered.connect(self._export_figure)
         self.export_dialog.exported.connect(lambda path: self.status.announce(f"Exported {path}"))
@@ -189,7 +189,7 @@ class Window(QMainWindow):
             panel.show_snapshot(snapshot)
         if snapshot.playing or (before and before.playing):
             self.documents.note_change(playing=snapshot.playing)
-        self.notes.show_model(self.model)
+        self.notes.show_model(self.model, typeset=bool(snapshot.run or snapshot.compiling or snapshot.problem))
         self.export.setEnabled(snapshot.run is not None)
         if snapshot.problem is not (before and before.problem):
             if snapshot.problem and len(snapshot.setup.data):

@@ -6,8 +6,7 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from importlib import import_module
-from time import perf_counter
+from time import perf_counter, sleep
 from typing import Any
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
@@ -18,12 +17,13 @@ from cogsim.errors import InputError
 from cogsim.ui.bench import Workbench
 from cogsim.ui.compiler import Compiler
 from cogsim.ui.faults import Fault
-from cogsim.ui.snapshot import Photographer, Snapshot
+from cogsim.ui.snapshot import Hurry, Photographer, Snapshot
 
-FRAME = 1 / 30
+FRAME = 1 / 33  # seconds
 EDIT = "edit"
 REST_MILLISECONDS = 12
 SLOW_START = 0.3  # seconds; then the new stimuli are shown without waiting for the model
+SETTLE = 0.1  # seconds from a quick answer to the costly parts that it left out
 POLL = 0.2  # seconds between looks at the compiler
 
 
@@ -59,7 +59,7 @@ class Worker(QObject):
         self._cancelled = self._stopping = self._delivering = False
         self._done_serial, self._stride = 0, 1
         self._played_until = self._next_frame = 0.0
-        self._show_stimuli_at = math.inf
+        self._show_stimuli_at = self._complete_at = math.inf
         self._call_back.connect(self._call, Qt.ConnectionType.QueuedConnection)
         self._resting = QTimer(self, singleShot=True, interval=REST_MILLISECONDS)
         self._resting.timeout.connect(self._deliver)
@@ -122,6 +122,7 @@ class Worker(QObject):
     def _loop(self) -> None:
         stale = True
         with progress.watching(self._watch):
+            self._attempt(self._publish)  # the stimuli need not wait for numba
             while not self._stopping:
                 with self._wake:
                     if not self._queue and (self.playing or not stale):
@@ -135,18 +136,19 @@ class Worker(QObject):
                     self._done_serial, stale = command.serial, stale or not command.quiet
                 if self._queue and perf_counter() < self._next_frame:
                     continue
-                stale |= bool(self._attempt(self._keep_going))
+                stale |= bool(self._attempt(self._keep_going)) or perf_counter() >= self._complete_at
                 if stale and not self._stopping and (not self.playing or self._frame_due()):
                     self._attempt(self._publish)
                     stale = False
-                    import_module("arviz_stats.base")  # slow the first time: better now than as Play begins
 
-    def _frame_due(self) -> bool:
-        return self._latest is None and perf_counter() >= self._next_frame
+    def _frame_due(self, early: float = 0.0) -> bool:
+        return self._latest is None and perf_counter() + early >= self._next_frame
 
     def _rest(self) -> float | None:
         if self.playing and self._work.bench.run:
             return 0.0 if self.speed is None else min(FRAME, 1 / self.speed) / 2
+        if self._complete_at < math.inf:
+            return max(self._complete_at - perf_counter(), 0)
         return POLL if self._compiler.busy else None
 
     def _attempt(self, action: Callable[[], Any], failed: Callable[[InputError], None] | None = None) -> Any:
@@ -188,7 +190,7 @@ class Worker(QObject):
             return started
         now, speed = perf_counter(), self.speed
         if speed is None:
-            run.sweep_briefly()
+            run.sweep_briefly(watch=self._glance)
             self._played_until = perf_counter()
         elif due := min(int((now - self._played_until) * speed), self._stride):
             run.forward(due)
@@ -199,17 +201,33 @@ class Worker(QObject):
         self.playing = not run.finished
         return True
 
+    def _glance(self, ahead: bool) -> bool:
+        """Returns whether to play on."""
+        if ahead:
+            sleep(min(max(self._next_frame - perf_counter(), 0), FRAME))
+        if self._frame_due(early=FRAME / 2):
+            self._publish()
+        return self.playing and self.speed is None and not self._queue
+
     def _publish(self) -> None:
         self._work.bench.steady()
         self.playing &= not self._work.bench.problem
-        began, hurried = perf_counter(), self.playing or bool(self._queue)
+        began, complete_at, self._complete_at = perf_counter(), self._complete_at, math.inf
+        if self.playing:
+            hurry = Hurry.FLAT_OUT if self.speed is None else Hurry.BUSY
+        else:
+            hurry = Hurry.ANSWER if began < complete_at else Hurry.NONE
         compiling = not self._compiler.ready(self._work.model)
-        snapshot = self._photographer.take(self._work, self.views, self._done_serial, self.playing, hurried, compiling)
+        snapshot = self._photographer.take(self._work, self.views, self._done_serial, self.playing, hurry, compiling)
+        if snapshot.lagging and not self.playing:
+            self._complete_at = min(complete_at, perf_counter() + SETTLE)
         with self._wake:
             under_way, self._delivering, self._latest = self._delivering, True, snapshot
         if not under_way:
             self._call_back.emit(self._deliver)
-        self._next_frame = began + max(FRAME, 2.5 * min(perf_counter() - began, 0.2))
+        # Frames keep to a beat, so one that was late is followed by one that is early.
+        on_the_beat = max(self._next_frame, began - FRAME / 2) + FRAME
+        self._next_frame = max(min(on_the_beat, began + 1.5 * FRAME), began + 2 * min(perf_counter() - began, 0.2))
 
     def _watch(self, task: str, done: int, total: int) -> None:
         if task:

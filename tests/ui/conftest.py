@@ -32,7 +32,9 @@ class User:
 
     def wait(self, condition=lambda: True):
         def answered():
-            return self.snapshot is not None and self.snapshot.serial == self.window.worker.serial and bool(condition())
+            shot = self.snapshot
+            whole = shot is not None and (shot.playing or not shot.lagging)
+            return whole and shot.serial == self.window.worker.serial and bool(condition())
 
         self.qtbot.waitUntil(answered, timeout=60_000)
 

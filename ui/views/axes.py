@@ -28,6 +28,7 @@ class NamedAxis(pg.AxisItem):
         self._shown: tuple[Axis, Palette] | None = None
         super().__init__(side)
         self.enableAutoSIPrefix(False)
+        self.setCacheMode(self.CacheMode.DeviceCoordinateCache)
         self.setStyle(
             tickFont=small_font(), tickLength=4, maxTickLevel=0, tickTextOffset=2, hideOverlappingLabels=False
         )
@@ -101,12 +102,13 @@ class ColourKey(pg.GraphicsWidget):
     def __init__(self) -> None:
         super().__init__()
         self._shown: tuple[Matrix, Palette] | None = None
-        self.setFixedWidth(0)
+        self.setFixedWidth(8)
 
     def show_key(self, matrix: Matrix | None, palette: Palette) -> None:
-        self._shown = (matrix, palette) if matrix else None
-        self.setFixedWidth(44 if matrix else 8)
-        self.update()
+        if matrix or self._shown:
+            self._shown = (matrix, palette) if matrix else None
+            self.setFixedWidth(44 if matrix else 8)
+            self.update()
 
     def paint(self, painter: QPainter, *details: Any) -> None:
         if self._shown is None:

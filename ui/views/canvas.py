@@ -11,7 +11,7 @@ from cogsim.figures import Figure, probe
 from cogsim.figures.probe import Pair
 from cogsim.ui.theme import Theme
 from cogsim.ui.views.axes import ColourKey, NamedAxis
-from cogsim.ui.views.items import ITEMS, layers
+from cogsim.ui.views.marks import Marks
 
 
 class Canvas(pg.GraphicsView):
@@ -29,7 +29,6 @@ class Canvas(pg.GraphicsView):
         self.grabbing = self.stroking = False
         self._pointer: Pair | None = None
         self._limits: tuple[Pair, Pair] | None = None
-        self._pool: dict[type, list[Any]] = {kind: [] for kind in ITEMS}
         self._axes, self._key = {side: NamedAxis(side) for side in ("bottom", "left")}, ColourKey()
         self._plot = pg.PlotItem(axisItems=self._axes, enableMenu=False)
         self._plot.hideButtons()
@@ -37,9 +36,12 @@ class Canvas(pg.GraphicsView):
         self._plot.layout.setContentsMargins(2, 5, 0, 0)
         self.box = self._plot.getViewBox()
         self.box.disableAutoRange()
+        self._marks = Marks(theme.palette)
+        self.box.addItem(self._marks, ignoreBounds=True)
         self.setCentralItem(self._plot)
         self.setAntialiasing(True)
         self.setFrameShape(QFrame.Shape.NoFrame)
+        self.viewport().setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.setAcceptDrops(False)  # files dropped here are for the window
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self.setMinimumSize(60, 40)
@@ -48,20 +50,7 @@ class Canvas(pg.GraphicsView):
 
     def show_figure(self, figure: Figure) -> None:
         self.figure, palette = figure, self.theme.palette
-        used = dict.fromkeys(ITEMS, 0)
-        for depth, mark in enumerate(layers(figure)):
-            kind, pool = type(mark), self._pool[type(mark)]
-            if used[kind] == len(pool):
-                pool.append(ITEMS[kind]())
-                self.box.addItem(pool[-1], ignoreBounds=True)
-            item = pool[used[kind]]
-            item.show_mark(mark, palette)
-            item.setZValue(depth)
-            item.show()
-            used[kind] += 1
-        for kind, pool in self._pool.items():
-            for item in pool[used[kind] :]:
-                item.hide()
+        self._marks.show_marks(figure.drawn, palette)
         self._key.show_key(figure.colour_key, palette)
         if not self.stroking:  # the ground must not move under the pen
             self._frame(figure)

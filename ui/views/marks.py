@@ -1,0 +1,133 @@
+"""A figure's marks on screen. One item paints them all, as an item for each would cost more than the painting."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QFont, QImage, QPainter, QPen, QTransform
+
+from cogsim.figures import Line, Mark, Matrix, Points, Shapes, Text
+from cogsim.figures.palette import Palette
+from cogsim.ui.views.stamping import paint_points
+
+SMALLEST_FONT = 6.5
+Align = Qt.AlignmentFlag
+BOXES = {  # a box about the point, and where in it the text sits
+    "centre": (QRectF(-300, -20, 600, 40), Align.AlignCenter),
+    "left": (QRectF(-612, -20, 600, 40), Align.AlignRight | Align.AlignVCenter),
+    "right": (QRectF(12, -20, 600, 40), Align.AlignLeft | Align.AlignVCenter),
+    "above": (QRectF(-300, -41, 600, 40), Align.AlignHCenter | Align.AlignBottom),
+    "below": (QRectF(-300, 1, 600, 40), Align.AlignHCenter | Align.AlignTop),
+}
+
+
+class Marks(pg.GraphicsObject):
+    def __init__(self, palette: Palette) -> None:
+        super().__init__()
+        self._marks: Sequence[Mark] = ()
+        self._palette, self._bounds = palette, QRectF()
+
+    def show_marks(self, marks: Sequence[Mark], palette: Palette) -> None:
+        self._marks, self._palette = [mark for mark in marks if not mark.empty], palette
+        self.update()
+
+    def viewTransformChanged(self) -> None:
+        super().viewTransformChanged()
+        self.prepareGeometryChange()
+        self._bounds = self.viewRect() or QRectF()
+
+    def boundingRect(self) -> QRectF:
+        return self._bounds
+
+    def paint(self, painter: QPainter, *details: Any) -> None:
+        sheet = Sheet(painter, self._palette)
+        for mark in self._marks:
+            PAINTERS[type(mark)](sheet, mark)
+
+
+class Sheet:
+    """Paints in the screen's own pixels."""
+
+    def __init__(self, painter: QPainter, palette: Palette) -> None:
+        self.painter, self.palette = painter, palette
+        change = painter.transform()
+        self.scale, self.origin = (change.m11(), change.m22()), (change.dx(), change.dy())
+        painter.setTransform(QTransform())
+
+    def placed(self, x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return self.origin[0] + self.scale[0] * x, self.origin[1] + self.scale[1] * y
+
+    def colour(self, mark: Mark) -> QColor:
+        return QColor(self.palette.colour(mark.tone))
+
+    def points(self, mark: Points) -> None:
+        paint_points(self.painter, mark, *self.placed(mark.x, mark.y), self.palette)
+
+    def line(self, mark: Line) -> None:
+        (x, y), style = self.placed(mark.x, mark.y), Qt.PenStyle.DashLine if mark.dashed else Qt.PenStyle.SolidLine
+        if mark.width <= 1:
+            self.painter.setPen(QPen(self.colour(mark), mark.width, style, Qt.PenCapStyle.FlatCap))
+            self.painter.setBrush(Qt.BrushStyle.NoBrush)
+            self.painter.drawPath(pg.arrayToQPath(x, y, "finite"))
+        else:  # a wide path is very slow to stroke
+            ends = np.column_stack([x[:-1], y[:-1], x[1:], y[1:]])
+            self.painter.setPen(QPen(self.colour(mark), mark.width, style, Qt.PenCapStyle.RoundCap))
+            self.painter.drawLines([QLineF(*each) for each in ends[np.isfinite(ends).all(1)].tolist()])
+
+    def shapes(self, mark: Shapes) -> None:
+        closed, fill = np.concatenate([mark.outlines, mark.outlines[:, :1]], axis=1), self.colour(mark)
+        joined = np.ones(closed.shape[:2], dtype=np.int32)
+        joined[:, -1] = 0
+        self.painter.setPen(QPen(fill) if mark.edge else Qt.PenStyle.NoPen)
+        fill.setAlphaF(mark.opacity)
+        self.painter.setBrush(fill)
+        self.painter.drawPath(pg.arrayToQPath(*self.placed(*closed.reshape(-1, 2).T), joined.ravel()))
+
+    def matrix(self, mark: Matrix) -> None:
+        """Each pixel takes the nearest cell, so only those cells are coloured."""
+        (left, right), (first, last) = self.placed(*np.reshape(mark.edges, (2, 2)))
+        room, ratio = self.painter.window(), self.painter.device().devicePixelRatioF()
+        top, rows = cells_under(first * ratio, last * ratio, len(mark.values), room.height() * ratio)
+        side, columns = cells_under(left * ratio, right * ratio, mark.values.shape[1], room.width() * ratio)
+        if len(rows) and len(columns):
+            (rows, down), (columns, across) = (np.unique(each, return_inverse=True) for each in (rows, columns))
+            cells = self.palette.pixels(replace(mark, values=mark.values[np.ix_(rows, columns)]))
+            pixels = np.ascontiguousarray(cells).view(np.uint32)[..., 0].take(across, 1).take(down, 0)
+            image = QImage(pixels.data, len(across), len(down), QImage.Format.Format_RGBA8888)
+            self.painter.drawImage(QRectF(side / ratio, top / ratio, len(across) / ratio, len(down) / ratio), image)
+
+    def text(self, mark: Text) -> None:
+        size, font, painter = mark.font_size(abs(self.scale[0]), abs(self.scale[1]), 12), QFont(), self.painter
+        if size < SMALLEST_FONT:
+            return
+        font.setPixelSize(round(size))
+        font.setBold(mark.backed)
+        painter.setFont(font)
+        painter.setPen(self.colour(mark))
+        box, alignment = BOXES[mark.anchor]
+        for x, y, text in zip(*self.placed(mark.x, mark.y), mark.texts, strict=True):
+            if np.isfinite(x + y):
+                place = box.translated(QPointF(x, y))
+                if mark.backed:
+                    patch = painter.boundingRect(place, alignment, text).adjusted(-2, 0, 2, 0)
+                    painter.fillRect(patch, QColor(self.palette.colour("paper")))
+                painter.drawText(place, alignment, text)
+
+
+def cells_under(start: float, end: float, count: int, room: float) -> tuple[int, np.ndarray]:
+    """Along one axis: the first pixel of a matrix that is in sight, and the cell at each pixel from there."""
+    low, high = np.clip(sorted((start, end)), 0, room).round().astype(int).tolist()
+    along = (np.arange(low, high) + 0.5 - start) / (end - start)
+    return low, np.clip(along * count, 0, count - 1).astype(int)
+
+
+PAINTERS: dict[type[Mark], Callable[[Sheet, Any], None]] = {
+    Points: Sheet.points,
+    Line: Sheet.line,
+    Shapes: Sheet.shapes,
+    Matrix: Sheet.matrix,
+    Text: Sheet.text,
+}
