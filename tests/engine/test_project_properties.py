@@ -56,7 +56,14 @@ def straight(setup, changes, decisions):
     return run
 
 
+@pytest.mark.long
 @settings(max_examples=150)
+@given(st.sampled_from(sorted(CASES)), st.lists(ACTIONS, min_size=4, max_size=14))
+def test_many_sequences_of_actions(path, case, actions):
+    test_any_sequence_of_actions_ends_where_a_straight_run_does.hypothesis.inner_test(path, case, actions)
+
+
+@settings(max_examples=50)
 @given(st.sampled_from(sorted(CASES)), st.lists(ACTIONS, min_size=4, max_size=14))
 def test_any_sequence_of_actions_ends_where_a_straight_run_does(path, case, actions):
     setup = CASES[case]
@@ -142,6 +149,7 @@ ARRAY_CHANGES = [
 ]
 
 
+@pytest.mark.long
 @settings(max_examples=300)
 @given(st.randoms(use_true_random=True), st.sampled_from([None, -1, 0, 7, 0.5, "x", [], {}, [1], *ARRAY_CHANGES]))
 def test_a_project_that_was_rewritten_is_refused_or_can_be_used(path, random, change):
@@ -185,11 +193,12 @@ for active in count(1):
 """
 
 
-def test_a_project_opens_after_each_of_fifty_kills_in_mid_save(tmp_path, intact, monkeypatch):
+@pytest.mark.parametrize("wanted", [5, pytest.param(50, marks=pytest.mark.long)])
+def test_a_project_opens_after_each_kill_in_mid_save(tmp_path, intact, monkeypatch, wanted):
     path, rng, kills = tmp_path / "work.cogsim", np.random.default_rng(0), 0
     path.write_bytes(WHOLE)
     deadline = time.monotonic() + 600
-    while kills < 50:
+    while kills < wanted:
         with subprocess.Popen([sys.executable, "-c", SAVING_FOR_EVER, path]) as process:
             while len(list(tmp_path.iterdir())) == 1 + kills:
                 if process.poll() is not None or time.monotonic() > deadline:

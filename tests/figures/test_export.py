@@ -58,7 +58,12 @@ def test_a_png_has_its_size_and_bad_requests_are_refused(figure, tmp_path):
             figure.save(tmp_path / name, **options)
 
 
-@pytest.mark.parametrize("example", EXAMPLES.values(), ids=EXAMPLES)
+ONE_A_MODEL = {example.model.name: name for name, example in reversed(EXAMPLES.items())}.values()
+
+
+@pytest.mark.parametrize(
+    "example", [pytest.param(e, id=n, marks=[pytest.mark.long] * (n not in ONE_A_MODEL)) for n, e in EXAMPLES.items()]
+)
 def test_every_view_of_every_example_exports(example, tmp_path):
     run = Run(example.setup())
     run.sweep(4)
