@@ -4,7 +4,7 @@ from typing import Any
 
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, Qt, Signal
-from PySide6.QtGui import QMouseEvent
+from PySide6.QtGui import QGuiApplication, QMouseEvent
 from PySide6.QtWidgets import QFrame
 
 from cogsim.figures import Figure, probe
@@ -41,7 +41,8 @@ class Canvas(pg.GraphicsView):
         self.setCentralItem(self._plot)
         self.setAntialiasing(True)
         self.setFrameShape(QFrame.Shape.NoFrame)
-        self.viewport().setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
+        whole_pixels = all(screen.devicePixelRatio().is_integer() for screen in QGuiApplication.screens())
+        self.viewport().setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent, whole_pixels)  # or its edges keep dirt
         self.setAcceptDrops(False)  # files dropped here are for the window
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self.setMinimumSize(60, 40)

@@ -57,10 +57,13 @@ class GibbsMixture(Sampler):
         pilot.hypers = [replace(hyper, setting=narrow.get(hyper.name, hyper.setting)) for hyper in pilot.hypers]
         assignment = np.full(len(self.data), kernels.conjugate.UNSEATED, dtype=np.int32)
         found = pilot.swept(pilot.restore(pilot.start(rng)), PILOT_SWEEPS, rng)["assignment"]
-        assignment[few] = partitions.without_gaps(found)  # low ids again, or colours would repeat
+        assignment[few] = partitions.without_gaps(found)
         capacity = self.capacity_for(int(assignment.max()) + 1)
         state = Held(self.allocate(self._first_core(assignment), capacity), capacity)
-        return self.swept(state, 1, rng)
+        core = self.swept(state, 1, rng)
+        # The clusters that will last get the lowest ids, or their colours would repeat.
+        rank = np.argsort(np.argsort(-np.bincount(core["assignment"]), kind="stable")).astype(np.int32)
+        return core | {"assignment": rank[core["assignment"]]}
 
     def slots_used(self, core: Arrays) -> int:
         return int(checked(core, "assignment", (len(self.data),), 0, len(self.data)).max()) + 1

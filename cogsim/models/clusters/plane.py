@@ -45,8 +45,12 @@ def principal_plane(likelihood: Likelihood) -> tuple[np.ndarray, np.ndarray, lis
         cells[np.arange(len(codes))[:, None], codes] = 1.0
         cells[:, -2 - codes.shape[1] :] = 0.0  # which missing cells mark
         cells -= cells.mean(0)
-    _, lengths, directions = np.linalg.svd(np.vstack([cells, 0 * cells[:1]]), full_matrices=False)
+    if len(cells) > cells.shape[1]:  # their scatter is far smaller than they are
+        _, scatters, directions = np.linalg.svd(cells.T @ cells)
+    else:
+        _, lengths, directions = np.linalg.svd(np.vstack([cells, 0 * cells[:1]]), full_matrices=False)
+        scatters = lengths**2
     plane = directions[:2].T * np.sign(directions[[0, 1], np.abs(directions[:2]).argmax(1)])
-    shares = lengths[:2] ** 2 / ((lengths**2).sum() or 1.0)
+    shares = scatters[:2] / (scatters.sum() or 1.0)
     labels = [f"component {index + 1} ({share:.0%})" for index, share in enumerate(shares)]
     return plane, (cells @ plane).round(12), labels
