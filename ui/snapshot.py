@@ -30,6 +30,7 @@ DRAWN_BYTES = 2**21  # of one chain's draws, within those bounds
 MOST_TICKS = 600
 CHEAP = 0.012  # seconds; a part that costs more is redone less often while the run is busy
 SHORTEST_LAG = 0.2  # seconds, of the other views at full speed
+BUSY_SHARES, FLAT_OUT_SHARES = (1 / 15, 1 / 10), (1 / 100, 1 / 20)
 COMPILING = "Compiling the sampler, which happens once. You can draw meanwhile."
 
 
@@ -71,7 +72,8 @@ class Hurry(Enum):
 
 
 class Photographer:
-    def __init__(self) -> None:
+    def __init__(self, waited_for: Callable[[], bool]) -> None:
+        self._waited_for = waited_for
         self._subject: tuple[Run, Sequence[str]] | None = None
         self._parts: dict[str, tuple[Any, float, float]] = {}  # the last value, when it was begun, and its cost
         self._lagging = False
@@ -119,16 +121,21 @@ class Photographer:
     def _paced(self, name: str, make: Callable[[], Value], hurry: Hurry, foremost: bool) -> Value:
         """The longer a part takes to make, the longer the last one is kept."""
         began, (_, made, cost) = perf_counter(), self._parts.get(name, (None, 0.0, 0.0))
-        if hurry is Hurry.ANSWER:
+        if hurry is Hurry.ANSWER or (hurry is Hurry.NONE and self._waited_for()):
             keep = cost > CHEAP and not foremost
         elif hurry is Hurry.FLAT_OUT and not foremost:
-            keep = began < made + min(max(100 * cost, SHORTEST_LAG), 1 + 20 * cost)
+            keep = began < made + max(lag(cost, *FLAT_OUT_SHARES), SHORTEST_LAG)
         else:
-            keep = hurry is not Hurry.NONE and cost > CHEAP and began < made + min(15 * cost, 1 + 10 * cost)
+            keep = hurry is not Hurry.NONE and cost > CHEAP and began < made + lag(cost, *BUSY_SHARES)
         if not keep:
             self._parts[name] = make(), began, perf_counter() - began
         self._lagging |= keep
         return self._parts[name][0]
+
+
+def lag(cost: float, usual_share: float, largest_share: float) -> float:
+    """A part gets its usual share of the time, or more if that would leave it over a second behind."""
+    return min(cost / usual_share, 1 + cost / largest_share)
 
 
 @cache

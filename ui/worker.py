@@ -52,8 +52,9 @@ class Worker(QObject):
         self.playing = False  # written only by the worker's thread
         self.busy_since: float | None = None
         self.task = ("", 0, 0)
-        self._work, self._compiler, self._photographer = Workbench(models[0]), Compiler(models), Photographer()
+        self._work, self._compiler = Workbench(models[0]), Compiler(models)
         self._queue: deque[Command] = deque()
+        self._photographer = Photographer(waited_for=lambda: bool(self._queue))
         self._wake = threading.Condition()
         self._latest: Snapshot | None = None
         self._cancelled = self._stopping = self._delivering = False

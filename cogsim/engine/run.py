@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
+from threading import Event
 from time import perf_counter
 from typing import Any
 
@@ -29,12 +30,11 @@ GLANCE_SECONDS = 0.028  # between looks at a run that is watched
 class Run:
     """Public: `step`, `back`, `sweep`, `set`, `summary`, `figure` and `save`. The rest may change.
 
-    All chains are always within the same sweep. Step and Back act on the one on show.
+    Except under a `watch`, all chains are within the same sweep. Step and Back act on the one on show.
     """
 
     def __init__(self, setup: Setup, legs: Sequence[Leg] = (), shown: int = 0) -> None:
         self.shown = shown
-        self._sweep_seconds = GLANCE_SECONDS  # it sets the length of a chunk, which cannot change a result
         self._summaries: dict[Any, Summary] = {}
         if legs:
             self.setup = replace(setup, params=legs[-1].params)
@@ -153,7 +153,7 @@ class Run:
 
     @property
     def sweeps_since_change(self) -> int:
-        return self.place.sweep - self.chain.history.start.sweep
+        return min(chain.place.sweep for chain in self.chains) - self.chain.history.start.sweep
 
     def burn_in(self, burn: int | None = None) -> int:
         burn = self.setup.burn if burn is None else whole("burn", burn)
@@ -232,6 +232,7 @@ class Run:
         self.setup, self._past, self.chains = setup, tuple(past), list(chains)
         self.shown = min(self.shown, len(chains) - 1)
         self._summaries = {}
+        self._sweep_seconds: float = GLANCE_SECONDS  # it sets the length of a chunk, which cannot change a result
 
     def _begin_leg(self, setup: Setup, chains: Sequence[Chain]) -> None:
         """A burn-in that was chosen belongs to the range of draws that it was chosen for."""
@@ -245,20 +246,19 @@ class Run:
     def _sweep_in_sight(self, target: int, watch: Callable[[bool], bool]) -> int:
         """Returns the sweep that the foremost chain reached."""
         others = [chain for chain in self.chains if chain is not self.chain]
-        stride = max(1, round(GLANCE_SECONDS / self._sweep_seconds))
+        stride, enough = max(1, round(GLANCE_SECONDS / self._sweep_seconds)), Event()
 
         def in_sight() -> None:
             """It keeps near the hindmost, or it would have nothing to show while that one caught up."""
-            nonlocal target
-            while self.place.sweep < target and not self.finished:
+            while self.place.sweep < target and not (self.finished or enough.is_set()):
                 lead = self.place.sweep - min(chain.place.sweep for chain in self.chains)
                 self.chain.reach(sweep=min(target, self.place.sweep + max(1, min(stride, 2 * stride - lead))))
                 if not watch(any(chain.place.sweep < self.place.sweep for chain in others)):
-                    target = 0
+                    enough.set()
 
         def out_of_sight(chain: Chain) -> None:
             progress.give_way()
-            while chain.place.sweep < target:
+            while chain.place.sweep < target and not enough.is_set():
                 chain.reach(sweep=min(target, chain.place.sweep + 2 * stride))
 
         with self._staying_together():

@@ -63,9 +63,15 @@ def two_processes():
 
 
 def few_items(name):
-    run = cogsim.start("mixture", MIXTURES[name](20)[0], chains=1)
+    """Too many to enumerate, so the answer is checked against chains with another seed."""
+    run, other = (cogsim.start("mixture", MIXTURES[name](20)[0], chains=n, seed=n) for n in (1, 4))
     run.sweep(1000)
-    return repeatedly(lambda: run.sweep(20_000), lambda _: run.place.sweep % 20_000 == 1000, 20_000)
+    other.sweep(20_000)
+
+    def agrees(_):
+        return np.abs(run.summary()["coassignment"] - other.summary()["coassignment"]).max() < 0.1
+
+    return repeatedly(lambda: run.sweep(20_000), agrees, 20_000)
 
 
 def memory():
@@ -74,7 +80,7 @@ def memory():
     run = cogsim.start("mixture", data)
     run.sweep(300)
     assert adjusted_rand(run.summary()["partition"], truth) >= FOUND, "a wrong answer"
-    yield {"megabytes": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000}
+    yield {"megabytes": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e6}
 
 
 def settled_features(images=100):

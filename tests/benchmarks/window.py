@@ -2,6 +2,7 @@
 
 import os
 import tempfile
+from itertools import cycle
 from pathlib import Path
 from statistics import median
 from time import perf_counter, time
@@ -9,6 +10,7 @@ from time import perf_counter, time
 from tests.benchmarks.timing import REPEATS, serve
 
 SECONDS = 5.0  # of each spell of playing
+PAUSES = (0.4, 0.1, 0.2)  # seconds between keys; after the shorter ones the costly views are being redrawn
 LONG_RUN = 10_000  # sweeps
 
 
@@ -120,9 +122,10 @@ def stepping():
     def script(window, found, run):
         yield opened(window)
         waits = {"Step": [], "Back": []}
-        for move in ["Step"] * 4 + ["Back"] * 8 + ["Step"] * 6:  # across the end of a sweep, both ways
-            began = perf_counter()
-            yield lambda began=began: perf_counter() > began + 0.4
+        moves = ["Step"] * 4 + ["Back"] * 8 + ["Step"] * 6  # across the end of a sweep, both ways
+        for move, pause in zip(moves, cycle(PAUSES)):
+            until = perf_counter() + pause
+            yield lambda until=until: perf_counter() > until
             began = perf_counter()
             window.transport.moves[move].trigger()
             yield answered(window)

@@ -235,3 +235,21 @@ def test_a_chain_that_fails_out_of_sight_stops_the_one_that_waits_for_it(monkeyp
         run.sweep_briefly(watch=lambda ahead: looks.append(time.sleep(0.01)) or len(looks) < 500)
     assert len(looks) < 500
     assert [chain.place.sweep for chain in run.chains] == [20_000] * 2
+
+
+def test_a_summary_taken_while_a_chain_lags_is_not_kept_once_it_has_caught_up():
+    run, level = (cogsim.start("mixture", [[0.1], [0.3], [4.0]], chains=2) for _ in range(2))
+    run.sweep(10)
+    run.chain.reach(sweep=11)
+    assert run.summary().sample.traces["clusters"].shape == (2, 5)
+    run.chains[1].reach(sweep=11)
+    level.sweep(11)
+    np.testing.assert_array_equal(run.summary().sample.traces["clusters"], level.summary().sample.traces["clusters"])
+
+
+def test_after_a_change_the_first_look_does_not_wait_for_sweeps_at_the_old_pace():
+    run, looks = cogsim.start("mixture", [[0.1], [0.3], [4.0]], chains=1), []
+    run.sweep(20_000)
+    run.set(split_merge=300)
+    run.sweep_briefly(watch=lambda ahead: looks.append(run.place.sweep))
+    assert looks == [20_001]

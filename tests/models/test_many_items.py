@@ -48,6 +48,18 @@ def test_chains_find_the_clusters_among_many_items_and_go_back_to_their_start(na
     assert_same_run(run, cogsim.start("mixture", data))
 
 
+@pytest.mark.parametrize("covariance", ["diagonal", "full"])
+@pytest.mark.parametrize("learnt", [["sigma0"], ["alpha", "beta", "kappa0", "nu0", "sigma0"]])
+def test_a_pilot_start_learns_hyperparameters_among_mixed_columns_with_gaps(learnt, covariance):
+    data, truth = MIXTURES["2 continuous"](2100)
+    data[::50, 0] = np.nan
+    mixed = table(("continuous", data[:, 0]), ("continuous", data[:, 1]), ("categorical", truth % 2.0))
+    run = cogsim.start("mixture", mixed, chains=1, covariance=covariance, **dict.fromkeys(learnt, "learn"))
+    run.sweep(40)
+    assert adjusted_rand(run.summary()["partition"], truth) > 0.9
+    assert run.summary()["sigma0_factor"] < 0.5
+
+
 def test_nothing_item_by_item_is_built_unless_it_is_asked_for():
     run = cogsim.start("mixture", MIXTURES["2 continuous"](20_000)[0], chains=1)
     tracemalloc.start()

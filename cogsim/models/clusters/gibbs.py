@@ -32,7 +32,6 @@ class GibbsMixture(Sampler):
         self.notes += self.likelihood.notes()
         self.alpha = Hyper("alpha", "α", params.alpha, 1.0, "gamma")
         self.watch("clusters", (*self.likelihood.hypers, self.alpha))
-        self.plan = (len(data), params.split_merge if len(data) > 1 else 0, sum(h.learnt for h in self.hypers))
         self.dimensions = {"assignment": ("item",)}
         self.draw_bytes = 4 * len(data)
 
@@ -76,7 +75,8 @@ class GibbsMixture(Sampler):
             filled = checked(core, "filled", (items, int(observed.sum())), -np.inf, np.inf)
             clusters.joint.x[:] = filled[:, self.likelihood.used[observed]]
         at = checked(core, "cursor", (3,), 0, UNLIMITED).astype(np.int64)
-        cursor = kernels.tape.Cursor(at, np.array(self.plan, dtype=np.int64))
+        plan = (items, self.params.split_merge if items > 1 else 0, len(hyper.learnt))
+        cursor = kernels.tape.Cursor(at, np.array(plan, dtype=np.int64))
         top, (members, sides) = np.zeros(1, dtype=np.int64), np.zeros((2, items), dtype=np.int64)
         assignment = core["assignment"].astype(np.int64)
         return kernels.mixture_gibbs.Restaurant(
