@@ -32,6 +32,19 @@ def watching(watcher: Watcher) -> Iterator[None]:
         _watcher.reset(token)
 
 
+def cancelling_once(condition: Callable[[], bool]) -> Watcher:
+    """The present watcher, with one more reason to cancel."""
+    watcher = _watcher.get()
+
+    def watch(task: str, done: int, total: int) -> None:
+        if condition():
+            raise Cancelled
+        if watcher:
+            watcher(task, done, total)
+
+    return watch
+
+
 def give_way() -> None:
     """Let other threads have the cores before this one, for the rest of its life."""
     if sys.platform == "linux":  # elsewhere it would slow the whole process
@@ -44,13 +57,8 @@ def side_by_side(jobs: Sequence[Callable[[], object]]) -> None:
         for job in jobs:
             job()
         return
-    watcher, stopped = _watcher.get(), Event()
-
-    def watch(task: str, done: int, total: int) -> None:
-        if stopped.is_set():
-            raise Cancelled
-        if watcher:
-            watcher(task, done, total)
+    stopped = Event()
+    watch = cancelling_once(stopped.is_set)
 
     def run(job: Callable[[], object]) -> None:
         with watching(watch):

@@ -14,7 +14,7 @@ from cogsim.ui.editors.pixels import PixelEditor
 from cogsim.ui.editors.points import PointEditor, PointTools
 from cogsim.ui.editors.stimuli import Stimuli
 from cogsim.ui.faults import Fault
-from cogsim.ui.snapshot import Content, Snapshot
+from cogsim.ui.snapshot import DRAWING, Content, Snapshot
 from cogsim.ui.theme import Theme
 from cogsim.ui.views.canvas import Canvas
 from cogsim.ui.widgets import STRETCH, Choice, OneLine, chip, column, copy_text, label, row, say, silently
@@ -158,7 +158,7 @@ class Panes(QSplitter):
         if (model, editors) != self._arranged_for:
             self._arrange(model, editors)
         for pane in self.on_show:
-            pane.show_content(snapshot.figures.get(pane.key, "Drawing…"))
+            pane.show_content(snapshot.figures.get(pane.key, DRAWING))
         self._share_tools()
 
     def reveal(self, key: str) -> None:

@@ -30,7 +30,9 @@ DRAWN_BYTES = 2**21  # of one chain's draws, within those bounds
 MOST_TICKS = 600
 CHEAP = 0.012  # seconds; a part that costs more is redone less often while the run is busy
 SHORTEST_LAG = 0.2  # seconds, of the other views at full speed
+PATIENCE = 0.3  # seconds that a view with nothing older to show may hold up the others
 BUSY_SHARES, FLAT_OUT_SHARES = (1 / 15, 1 / 10), (1 / 100, 1 / 20)
+DRAWING = "Drawing…"
 COMPILING = "Compiling the sampler, which happens once. You can draw meanwhile."
 
 
@@ -74,7 +76,7 @@ class Hurry(Enum):
 class Photographer:
     def __init__(self, waited_for: Callable[[], bool]) -> None:
         self._waited_for = waited_for
-        self._subject: tuple[Run, Sequence[str]] | None = None
+        self._subject: Run | None = None
         self._parts: dict[str, tuple[Any, float, float]] = {}  # the last value, when it was begun, and its cost
         self._lagging = False
 
@@ -88,19 +90,16 @@ class Photographer:
         if bench.run is None:
             return Snapshot(*common, figures=without_run(bench, wanted, compiling))
         run = bench.run
-        if (run, views) != self._subject:
-            self._subject, self._parts = (run, views), {}
+        if run is not self._subject:
+            self._subject, self._parts = run, {}
         self._lagging = False
         most = int(np.clip(DRAWN_BYTES // (run.algorithm.draw_bytes or 1), FEWEST_DRAWS, MOST_DRAWS))
         scene = cache(lambda: work.scene(most, decision=not (playing and run.place.step == 0)))
         first = min((view.name for view in wanted), key=views.index, default="")
 
-        def paced(name: str, make: Callable[[], Value]) -> Value:
-            return self._paced(name, make, hurry, name == first)
-
-        figures = {view.name: paced(view.name, partial(drawn, view, scene)) for view in wanted}
+        figures = {view.name: self._view(view, scene, hurry, view.name == first) for view in wanted}
         later = loading().is_alive() and hurry is not Hurry.NONE and run.place.sweep > 0
-        diagnostics = {} if later else paced("diagnostics", lambda: results.diagnostics(run, most))
+        diagnostics = {} if later else self._paced("diagnostics", lambda: results.diagnostics(run, most), hurry)
         state = RunState(
             whereabouts=run.whereabouts(),
             sweep=run.place.sweep,
@@ -112,13 +111,30 @@ class Photographer:
             decision=scene().decision,
             resolved=run.algorithm.resolved(run.chain.live.state),
             traces=dict(run.algorithm.traces),
-            timeline=paced("timeline", lambda: results.timeline(run, MOST_TICKS)),
+            timeline=self._paced("timeline", lambda: results.timeline(run, MOST_TICKS), hurry),
             diagnostics=diagnostics,
             notes=results.notes(run, {name: diagnostics[name] for name in run.algorithm.traces if name in diagnostics}),
         )
         return Snapshot(*common, state, figures, self._lagging or later)
 
-    def _paced(self, name: str, make: Callable[[], Value], hurry: Hurry, foremost: bool) -> Value:
+    def _view(self, view: View, scene: Callable[[], Scene], hurry: Hurry, foremost: bool) -> Content:
+        """A slow view gives way to a waiting command, and to the quick views of an answer."""
+        began, older, given_up = perf_counter(), self._parts.get(view.name), False
+
+        def in_the_way() -> bool:
+            nonlocal given_up
+            if perf_counter() > began + (CHEAP if older and not foremost else PATIENCE) and (older or not foremost):
+                given_up |= self._waited_for() or (hurry is Hurry.ANSWER and not foremost)
+            return given_up
+
+        with progress.watching(progress.cancelling_once(in_the_way)):
+            content = self._paced(view.name, partial(drawn, view, scene), hurry, foremost)
+        if given_up:
+            content, made, cost = older or (DRAWING, 0.0, 0.0)
+            self._parts[view.name], self._lagging = (content, made, max(cost, perf_counter() - began)), True
+        return content
+
+    def _paced(self, name: str, make: Callable[[], Value], hurry: Hurry, foremost: bool = False) -> Value:
         """The longer a part takes to make, the longer the last one is kept."""
         began, (_, made, cost) = perf_counter(), self._parts.get(name, (None, 0.0, 0.0))
         if hurry is Hurry.ANSWER or (hurry is Hurry.NONE and self._waited_for()):

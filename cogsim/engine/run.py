@@ -35,6 +35,7 @@ class Run:
 
     def __init__(self, setup: Setup, legs: Sequence[Leg] = (), shown: int = 0) -> None:
         self.shown = shown
+        self._sweep_seconds = GLANCE_SECONDS  # it sets the length of a chunk, which cannot change a result
         self._summaries: dict[Any, Summary] = {}
         if legs:
             self.setup = replace(setup, params=legs[-1].params)
@@ -232,7 +233,7 @@ class Run:
         self.setup, self._past, self.chains = setup, tuple(past), list(chains)
         self.shown = min(self.shown, len(chains) - 1)
         self._summaries = {}
-        self._sweep_seconds: float = GLANCE_SECONDS  # it sets the length of a chunk, which cannot change a result
+        self._sweep_seconds = GLANCE_SECONDS  # the last pace may no longer hold
 
     def _begin_leg(self, setup: Setup, chains: Sequence[Chain]) -> None:
         """A burn-in that was chosen belongs to the range of draws that it was chosen for."""

@@ -46,12 +46,14 @@ class NamedAxis(pg.AxisItem):
             self.setPen(palette.colour("muted"))
             self.setTextPen(palette.colour("ink"))
             self.setLabel(escape(shortened(spec.label, 48)), color=palette.colour("ink"), **{"font-size": "11px"})
+            self.resizeEvent()  # centres the label
         self.fit_ticks()
 
     def resizeEvent(self, event: Any = None) -> None:
         super().resizeEvent(event)
         if event is not None:
             self.fit_ticks()
+            self.update()  # or the cached picture keeps the old line
 
     def fit_ticks(self) -> None:
         bottom, resize = self.orientation == "bottom", self.setHeight if self.orientation == "bottom" else self.setWidth

@@ -43,7 +43,7 @@ class Marks(pg.GraphicsObject):
         return self._bounds
 
     def paint(self, painter: QPainter, *details: Any) -> None:
-        sheet = Sheet(painter, self._palette)
+        sheet = Sheet(painter, self._palette, self._bounds)
         for mark in self._marks:
             PAINTERS[type(mark)](sheet, mark)
 
@@ -51,9 +51,9 @@ class Marks(pg.GraphicsObject):
 class Sheet:
     """Paints in the screen's own pixels."""
 
-    def __init__(self, painter: QPainter, palette: Palette) -> None:
-        self.painter, self.palette = painter, palette
+    def __init__(self, painter: QPainter, palette: Palette, bounds: QRectF) -> None:
         change = painter.transform()
+        self.painter, self.palette, self.frame = painter, palette, change.mapRect(bounds)
         self.scale, self.origin = (change.m11(), change.m22()), (change.dx(), change.dy())
         painter.setTransform(QTransform())
 
@@ -113,6 +113,9 @@ class Sheet:
                 place = box.translated(QPointF(x, y))
                 if mark.backed:
                     patch = painter.boundingRect(place, alignment, text).adjusted(-2, 0, 2, 0)
+                    if self.frame.contains(x, y):  # cut off, an item's number would read as another's
+                        shift = max(self.frame.left() - patch.left(), 0) + min(self.frame.right() - patch.right(), 0)
+                        place, patch = place.translated(shift, 0), patch.translated(shift, 0)
                     painter.fillRect(patch, QColor(self.palette.colour("paper")))
                 painter.drawText(place, alignment, text)
 

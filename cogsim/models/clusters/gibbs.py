@@ -138,7 +138,7 @@ class GibbsMixture(Sampler):
         merge = decisions.metropolis(tape, f"Merge clusters {low} and {high}?", "merge", items=(first, second))
         if merge.table[1, :2].sum() > -kernels.tape.NEGLIGIBLE:
             return merge
-        return replace(merge, legend=f"{merge.legend} This one was hopeless even with a log proposal of 0, its most.")
+        return replace(merge, legend=f"{merge.legend} No proposal term could save this merge, so it is left at 0.")
 
     def _explain_reseating(
         self, tape: "kernels.tape.Tape", item: int, old: int, ids: list[int], chosen: int

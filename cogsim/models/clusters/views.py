@@ -91,7 +91,7 @@ def restaurant(scene: Scene) -> Figure:
         Text(
             left,
             top - 0.72,
-            [f"next: {chance:.{2 if chance >= 0.01 else 3}f}" for chance in chances],
+            [f"next: {chance:{'.2f' if chance >= 0.01 else '.1g'}}" for chance in chances],
             room=(0.98, 0.17),
             tone="muted",
         ),

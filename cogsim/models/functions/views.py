@@ -8,6 +8,7 @@ from cogsim.data.scaling import centre_and_spread
 from cogsim.engine.protocol import Scene
 from cogsim.errors import InputError
 from cogsim.figures import Axis, Band, Figure, Line, Mark, Matrix, Points, padded
+from cogsim.figures.marks import Tone
 from cogsim.models.functions.exact import ExactProcess
 from cogsim.models.functions.posterior import Prior
 from cogsim.models.views import focus_rings, frames, listed_axis
@@ -30,15 +31,18 @@ def points_at(process: ExactProcess, *leading: np.ndarray) -> np.ndarray:
     return points
 
 
-def data_marks(scene: Scene, vertical: int) -> list[Mark]:
+def with_data(scene: Scene, vertical: int, beneath: list[Mark], fit: list[Mark]) -> list[Mark]:
+    """A crowd of points goes under the fit, and paler, or it would hide it."""
     process: ExactProcess = scene.algorithm
     x, y = process.data.values[:, process.inputs[0]], process.data.values[:, vertical]
     seen, waiting = np.split(process.rows, [process.points_in(scene.state.seen)])
-    size = 6.0 if len(x) <= 100 else 2.5
-    marks: list[Mark] = [Points(x[seen], y[seen], items=seen, size=size, label="data" if len(seen) else "")]
+    few = len(x) <= 100
+    tones: tuple[Tone, Tone] = ("ink", "muted") if few else ("muted", "faint")
+    size, (tone, paler) = 6.0 if few else 2.0, tones
+    points: list[Mark] = [Points(x[seen], y[seen], items=seen, size=size, tone=tone, label="data" if len(seen) else "")]
     if len(waiting):
-        marks.append(Points(x[waiting], y[waiting], None, waiting, size, True, tone="muted", label="not yet taken in"))
-    return marks + focus_rings(scene, x, y)
+        points.insert(0, Points(x[waiting], y[waiting], None, waiting, size, few, tone=paler, label="not yet taken in"))
+    return beneath + (fit + points if few else points + fit) + focus_rings(scene, x, y)
 
 
 def along_first_input(scene: Scene, title: str, marks: list[Mark], heights: np.ndarray) -> Figure:
@@ -49,7 +53,7 @@ def along_first_input(scene: Scene, title: str, marks: list[Mark], heights: np.n
         return Figure(title, x, Axis(column.name, padded(heights)), marks, caption)
     # The limits follow the data alone, so that the axes stand still while points are taken in.
     y = Axis(column.name, padded(process.y if len(process.y) > 1 or column.span else heights, 0.35, column.span))
-    marks, canvas = marks + data_marks(scene, process.output), (process.inputs[0], process.output)
+    marks, canvas = with_data(scene, process.output, [], marks), (process.inputs[0], process.output)
     return Figure(title, x, y, marks, scene.caption, names=process.data.row_names, canvas=canvas)
 
 
@@ -61,7 +65,7 @@ def function(scene: Scene) -> Figure:
     grid = np.linspace(*input_axis(process, 0).limits, int(np.clip(2 * len(process.y), 300, 1200)))
     mean, sd = process.posterior(scene.state).at(points_at(process, grid))
     band = Band(grid, mean - BAND * sd, mean + BAND * sd, tone="accent", label="95% band")
-    marks = [band, Line(grid, mean, width=2 if len(process.y) <= 100 else 1, tone="accent", label="mean")]
+    marks = [band, Line(grid, mean, width=2 if len(process.y) <= 100 else 1.5, tone="accent", label="mean")]
     return along_first_input(scene, "Mean and band", marks, np.r_[band.low, band.high, process.y])
 
 
@@ -73,7 +77,7 @@ def surface(scene: Scene) -> Figure:
     key = f"mean of {process.data.columns[process.output].name}"
     shades = Matrix(mean.reshape(cells, cells), "signed", padded(process.y), (*x.limits, *y.limits), label=key)
     caption = scene.caption + ("; other inputs at their means" if len(process.inputs) > 2 else "")
-    marks = [shades, *data_marks(scene, process.inputs[1])]
+    marks = with_data(scene, process.inputs[1], [shades], [])
     return Figure("Mean over two inputs", x, y, marks, caption, names=process.data.row_names)
 
 

@@ -1,0 +1,49 @@
+import time
+from dataclasses import replace
+
+import pytest
+
+from cogsim import progress
+from cogsim.figures import Figure
+from cogsim.models import find
+from cogsim.ui.bench import Workbench
+from cogsim.ui.snapshot import DRAWING, PATIENCE, Hurry, Photographer
+
+
+@pytest.fixture
+def work():
+    """Its second view is slow."""
+    model = find("gp")
+    quick, other = model.views[:2]
+
+    def slowly(scene):
+        time.sleep(1.1 * PATIENCE)
+        progress.report()
+        return other.draw(scene)
+
+    work = Workbench(replace(model, views=(quick, replace(other, draw=slowly))))
+    work.bench.start()
+    return work
+
+
+def take(photographer, work, hurry):
+    shot = photographer.take(work, [view.name for view in work.model.views], 0, False, hurry, False)
+    return shot.lagging, *shot.figures.values()
+
+
+def test_an_answer_goes_without_a_slow_view_which_then_follows(work):
+    photographer = Photographer(waited_for=lambda: False)
+    lagging, quick, slow = take(photographer, work, Hurry.ANSWER)
+    assert lagging and isinstance(quick, Figure) and slow == DRAWING
+    lagging, quick, slow = take(photographer, work, Hurry.NONE)
+    assert not lagging and isinstance(slow, Figure)
+
+
+def test_a_slow_view_under_way_gives_way_to_a_command_and_keeps_its_last_picture(work):
+    arrival = [float("inf")]
+    photographer = Photographer(waited_for=lambda: time.perf_counter() > arrival[0])
+    before = take(photographer, work, Hurry.NONE)[2]
+    work.bench.run.back()
+    arrival[0] = time.perf_counter() + PATIENCE
+    lagging, _, slow = take(photographer, work, Hurry.NONE)
+    assert lagging and slow is before
