@@ -28,7 +28,6 @@ class NamedAxis(pg.AxisItem):
         self._shown: tuple[Axis, Palette] | None = None
         super().__init__(side)
         self.enableAutoSIPrefix(False)
-        self.setCacheMode(self.CacheMode.DeviceCoordinateCache)
         self.setStyle(
             tickFont=small_font(), tickLength=4, maxTickLevel=0, tickTextOffset=2, hideOverlappingLabels=False
         )
@@ -53,7 +52,8 @@ class NamedAxis(pg.AxisItem):
         super().resizeEvent(event)
         if event is not None:
             self.fit_ticks()
-            self.update()  # or the cached picture keeps the old line
+            self.setCacheMode(self.CacheMode.NoCache)  # or Qt keeps an edge of the old picture
+            self.setCacheMode(self.CacheMode.DeviceCoordinateCache)
 
     def fit_ticks(self) -> None:
         bottom, resize = self.orientation == "bottom", self.setHeight if self.orientation == "bottom" else self.setWidth

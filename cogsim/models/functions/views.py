@@ -1,5 +1,7 @@
 """The Gaussian process's views."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from cogsim import progress
@@ -42,7 +44,9 @@ def with_data(scene: Scene, vertical: int, beneath: list[Mark], fit: list[Mark])
     points: list[Mark] = [Points(x[seen], y[seen], items=seen, size=size, tone=tone, label="data" if len(seen) else "")]
     if len(waiting):
         points.insert(0, Points(x[waiting], y[waiting], None, waiting, size, few, tone=paler, label="not yet taken in"))
-    return beneath + (fit + points if few else points + fit) + focus_rings(scene, x, y)
+    lines = [mark for mark in fit if isinstance(mark, Line) and not mark.dashed]
+    halos: list[Mark] = [replace(line, width=line.width + 2, tone="paper", label="") for line in lines]
+    return beneath + (fit + points if few else points + halos + fit) + focus_rings(scene, x, y)
 
 
 def along_first_input(scene: Scene, title: str, marks: list[Mark], heights: np.ndarray) -> Figure:
