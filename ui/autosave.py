@@ -10,6 +10,7 @@ from time import perf_counter
 from platformdirs import user_state_path
 from PySide6.QtCore import QLockFile, QObject, QTimer, Signal
 
+from cogsim import progress
 from cogsim.engine import export, project
 from cogsim.errors import InputError
 from cogsim.files import replacing
@@ -74,7 +75,7 @@ class Autosave(QObject):
     def __init__(self, worker: Worker, parent: QObject) -> None:
         super().__init__(parent)
         self._worker, self._locker = worker, Locker(home() / token_hex(6))
-        self._writer = ThreadPoolExecutor(1, "cogsim autosave")
+        self._writer = ThreadPoolExecutor(1, "cogsim autosave", progress.give_way)
         self._cost, self._warned = 0.0, False
         self._latest: project.Project | None = None
         self._timer = QTimer(self, singleShot=True)

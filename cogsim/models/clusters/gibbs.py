@@ -23,6 +23,7 @@ from cogsim.models.sampler import Held, Sampler, checked
 MOST_FROM_PRIOR = 2000  # items
 PILOT_ITEMS, PILOT_SWEEPS, PILOT_PROPOSALS = 1000, 12, 10
 PILOT_NARROWING = 5
+SORTING_LABELS = 16_000  # draws × items, behind the order of the co-assignment view
 
 
 class GibbsMixture(Sampler):
@@ -122,7 +123,9 @@ class GibbsMixture(Sampler):
 
     def together(self, scene: Scene, items: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         draws = scene.summary.sample.pooled("assignment") if scene.summary else scene.state.record.assignment[None]
-        return partitions.coassignment(draws[:, items]), partitions.point_estimate(draws[:, items])
+        shown = draws[:, items]
+        enough_to_sort_by = partitions.spread(shown, SORTING_LABELS // len(items))
+        return partitions.coassignment(shown), partitions.point_estimate(enough_to_sort_by)
 
     def explain(self, tape: "kernels.tape.Tape") -> Decision:
         move, options, chosen, (first, second, kept, other) = decisions.facts(tape)
