@@ -33,9 +33,10 @@ class Run:
     Except under a `watch`, all chains are within the same sweep. Step and Back act on the one on show.
     """
 
+    _sweep_seconds: float  # it sets the length of a chunk, which cannot change a result
+
     def __init__(self, setup: Setup, legs: Sequence[Leg] = (), shown: int = 0) -> None:
         self.shown = shown
-        self._sweep_seconds = GLANCE_SECONDS  # it sets the length of a chunk, which cannot change a result
         self._summaries: dict[Any, Summary] = {}
         if legs:
             self.setup = replace(setup, params=legs[-1].params)
@@ -309,8 +310,9 @@ class Run:
         def follow(index: int) -> None:
             chains[index] = chains[index].rewound(sweep=shown.place.sweep)
 
-        past = [chain.place.sweep > shown.place.sweep or sweep != UNLIMITED for chain in chains]
-        progress.side_by_side([partial(follow, i) for i, late in enumerate(past) if late and i != self.shown])
+        others = [index for index in range(len(chains)) if index != self.shown]
+        ahead = [index for index in others if chains[index].place.sweep > shown.place.sweep or sweep != UNLIMITED]
+        progress.side_by_side([partial(follow, index) for index in ahead])
         self._become(setup, legs, chains)
         self._bring_all_to(self.place.sweep)  # a stretch that is sampled afresh may end in a later sweep
 

@@ -48,7 +48,6 @@ class GibbsFeatures(Sampler):
         expected = self.alpha.first_value * (1 + np.log(len(data)))
         if expected > MOST_FEATURES / 2:
             raise InputError(f"alpha implies about {expected:,.0f} features, too many to sample. Lower it.", "alpha")
-        self.plan = (len(data), 0, params.split_merge, sum(hyper.learnt for hyper in self.hypers))
         self.kept_pixels = len(data.columns) if self.likelihood.keeps_images else 0
         self.dimensions = {"ownership": ("item", "feature"), "images": ("feature", "pixel")}
         self.draw_bytes = (len(data) + self.kept_pixels) * int(8 + expected)
@@ -103,11 +102,12 @@ class GibbsFeatures(Sampler):
         z, order = np.zeros((items, capacity), dtype=np.uint8), np.zeros(capacity, dtype=np.int64)
         z[:, : core["ownership"].shape[1]] = core["ownership"]
         order[: len(core["pending"])] = core["pending"]
+        plan = (items, 0, self.params.split_merge, len(hyper.learnt))
         return kernels.ibp_gibbs.Buffet(
             kernels.ibp.ownership(z),
             self.likelihood.allocate(core, hyper.values, capacity),
             hyper,
-            kernels.tape.Cursor(core["cursor"].astype(np.int64), np.array(self.plan, dtype=np.int64)),
+            kernels.tape.Cursor(core["cursor"].astype(np.int64), np.array(plan, dtype=np.int64)),
             order,
             pending=np.array([len(core["pending"]) if core["row_open"] else kernels.ibp_gibbs.CLOSED], dtype=np.int64),
             built=np.zeros(1, dtype=bool),
