@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
 from pathlib import Path
 from secrets import token_hex
-from time import perf_counter
+from time import monotonic, thread_time
 
 from platformdirs import user_state_path
 from PySide6.QtCore import QLockFile, QObject, QTimer, Signal
@@ -76,13 +76,13 @@ class Autosave(QObject):
         super().__init__(parent)
         self._worker, self._locker = worker, Locker(home() / token_hex(6))
         self._writer = ThreadPoolExecutor(1, "cogsim autosave", progress.give_way)
-        self._cost, self._warned = 0.0, False
+        self._rested_at, self._writing, self._warned = 0.0, False, False
         self._latest: project.Project | None = None
         self._timer = QTimer(self, singleShot=True)
-        self._timer.timeout.connect(lambda: worker.submit(self._take, quiet=True))
+        self._timer.timeout.connect(self._when_due)
 
     def note_change(self, playing: bool = False) -> None:
-        wait = round(1000 * max(DELAY_WHILE_PLAYING if playing else DELAY, self._cost / SHARE))
+        wait = round(1000 * (DELAY_WHILE_PLAYING if playing else DELAY))
         if not self._timer.isActive() or self._timer.remainingTime() > wait:
             self._timer.start(wait)
 
@@ -101,14 +101,22 @@ class Autosave(QObject):
         self.forget()
         self._writer.shutdown()
 
+    def _when_due(self) -> None:
+        rest = DELAY if self._writing else self._rested_at - monotonic()
+        if rest > 0:
+            self._timer.start(round(1000 * rest))
+        else:
+            self._worker.submit(self._take, quiet=True)
+
     def _take(self, work: Workbench) -> None:
         self._latest = work.project()
         self._writer.submit(self._write)
 
     def _write(self) -> None:
-        latest, self._latest, began = self._latest, None, perf_counter()
+        latest, self._latest, began = self._latest, None, thread_time()
         if latest is None:
             return
+        self._writing = True
         try:
             self._locker.keep(latest)
             self._warned = False
@@ -116,4 +124,4 @@ class Autosave(QObject):
             if not self._warned:
                 self._warned, known = True, isinstance(error, InputError)
                 self.failed.emit(InputError(f"Autosave failed, so save by hand. {error}") if known else Fault(error))
-        self._cost = perf_counter() - began
+        self._rested_at, self._writing = monotonic() + (thread_time() - began) / SHARE, False

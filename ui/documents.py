@@ -46,7 +46,8 @@ class Documents(QObject):
         self._last_at_rest = self._last_at_rest if playing else perf_counter()
         self._own |= own or perf_counter() - self._last_at_rest > LONG_RUN
         self._changes += 1
-        self._window.setWindowModified(self._own)
+        if self._own != self._window.isWindowModified():  # or the title would be redrawn with every frame
+            self._window.setWindowModified(self._own)
         self.autosave.note_change(playing)
 
     def note_move(self, playing: bool) -> None:

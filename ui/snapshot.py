@@ -94,11 +94,11 @@ class Photographer:
             self._subject, self._parts = run, {}
         self._lagging = False
         most = int(np.clip(DRAWN_BYTES // (run.algorithm.draw_bytes or 1), FEWEST_DRAWS, MOST_DRAWS))
-        scene = cache(lambda: work.scene(most, decision=not (playing and run.place.step == 0)))
+        scene = cache(lambda: work.scene(most, decision=hurry is not Hurry.FLAT_OUT))
         first = min((view.name for view in wanted), key=views.index, default="")
 
         figures = {view.name: self._view(view, scene, hurry, view.name == first) for view in wanted}
-        later = loading().is_alive() and hurry is not Hurry.NONE and run.place.sweep > 0
+        later = loading().is_alive() and run.place.sweep > 0
         diagnostics = {} if later else self._paced("diagnostics", lambda: results.diagnostics(run, most), hurry)
         state = RunState(
             whereabouts=run.whereabouts(),
@@ -136,7 +136,7 @@ class Photographer:
 
     def _paced(self, name: str, make: Callable[[], Value], hurry: Hurry, foremost: bool = False) -> Value:
         """The longer a part takes to make, the longer the last one is kept."""
-        began, (_, made, cost) = perf_counter(), self._parts.get(name, (None, 0.0, 0.0))
+        began, (last, made, cost) = perf_counter(), self._parts.get(name, (None, 0.0, 0.0))
         if hurry is Hurry.ANSWER or (hurry is Hurry.NONE and self._waited_for()):
             keep = cost > CHEAP and not foremost
         elif hurry is Hurry.FLAT_OUT and not foremost:
@@ -144,7 +144,8 @@ class Photographer:
         else:
             keep = hurry is not Hurry.NONE and cost > CHEAP and began < made + lag(cost, *BUSY_SHARES)
         if not keep:
-            self._parts[name] = make(), began, perf_counter() - began
+            value = make()  # if it comes from a cache, that says nothing of what the next will cost
+            self._parts[name] = value, began, cost if value is last else perf_counter() - began
         self._lagging |= keep
         return self._parts[name][0]
 

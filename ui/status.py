@@ -74,8 +74,9 @@ class Status(QStatusBar):
     def show_snapshot(self, snapshot: Snapshot) -> None:
         self._compiling = snapshot.compiling
         notes = "  ".join(reversed(snapshot.run.notes)) if snapshot.run else ""  # warnings come last, and matter most
-        self.notes.setText(notes)
-        self.notes.setToolTip(tip(notes) if notes else "")
+        if notes != self.notes.text():
+            self.notes.setText(notes)
+            self.notes.setToolTip(tip(notes) if notes else "")
 
     def _show_work(self) -> None:
         since, (task, done, total) = self._worker.busy_since, self._worker.task

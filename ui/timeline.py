@@ -13,7 +13,7 @@ from cogsim.figures.marks import boxes
 from cogsim.ui.snapshot import RunState, Snapshot
 from cogsim.ui.theme import Theme
 from cogsim.ui.views.canvas import Canvas
-from cogsim.ui.widgets import OneLine, column, label, row, silently, tip
+from cogsim.ui.widgets import OneLine, column, label, row, show_number, silently, tip
 
 MOST_LABELS = 6
 MIXING = (
@@ -32,7 +32,7 @@ class TimelinePanel(QFrame):
         self.setProperty("role", "card")
         self._theme = theme
         self.canvas, self.traces, self.burn = Canvas(theme), QTreeWidget(), QSpinBox()
-        self.whereabouts, self._hint, self._burn_label = label(), OneLine("muted"), label("burn-in", "muted")
+        self.whereabouts, self._hint, self._burn_label = OneLine(), OneLine("muted"), label("burn-in", "muted")
         self._run: RunState | None = None
         self._frozen: Timeline | None = None  # while dragging, the later sweeps stay in sight
         self.canvas.grabbing = True
@@ -53,6 +53,7 @@ class TimelinePanel(QFrame):
         self.burn.setAccessibleName("Burn-in")
         self.burn.setToolTip(tip("Sweeps that summaries leave out, from the last change. Below 0 is the first half."))
         top = row(self.whereabouts, self._hint, self._burn_label, self.burn, spacing=8)
+        top.setStretch(0, 1)
         top.setStretch(1, 1)
         self.setLayout(row(column(top, self.canvas, spacing=0), self.traces, margin=5, spacing=8))
         self.setFixedHeight(10 * self.fontMetrics().height() - 10)
@@ -70,11 +71,9 @@ class TimelinePanel(QFrame):
         self.whereabouts.setText(f"{'Next: ' * sampled}{run.whereabouts}" if run else "Not started")
         self.burn.setVisible(sampled)
         self._burn_label.setVisible(sampled)
-        if not self.burn.hasFocus():
-            with silently(self.burn):
-                self.burn.setValue(-1 if snapshot.setup.burn is None else snapshot.setup.burn)
-        self._list_traces(run)
+        show_number(self.burn, -1 if snapshot.setup.burn is None else snapshot.setup.burn)
         if not (before and run and snapshot.playing and run.timeline is before.timeline):
+            self._list_traces(run)
             self._plot()
 
     def _list_traces(self, run: RunState | None) -> None:
@@ -99,7 +98,7 @@ class TimelinePanel(QFrame):
     def _plot(self) -> None:
         run = self._run
         if run is None:
-            self._hint.clear()
+            self._hint.setText("")
             self.canvas.show_figure(Figure("", Axis("", (0, 1)), Axis("", (0, 1)), []))
             return
         name = list(run.traces)[max(self.traces.currentIndex().row(), 0)]

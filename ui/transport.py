@@ -14,7 +14,7 @@ from cogsim.ui.bench import Workbench
 from cogsim.ui.form import Slider
 from cogsim.ui.snapshot import Snapshot
 from cogsim.ui.theme import Theme
-from cogsim.ui.widgets import label, silently, tip
+from cogsim.ui.widgets import label, show_number, tip
 from cogsim.ui.worker import Worker
 
 SPEEDS = (1, 2, 4, 8, 15, 30, 60, 125, 250, 500, 1000, 4000, 16000, None)  # decisions a second
@@ -130,17 +130,9 @@ class Transport(QToolBar):
             self.speed.setValue(self._speeds[run.one_pass])
             for action in self._sampling:
                 action.setVisible(not run.one_pass)
-        setup = snapshot.setup
-        with silently(self.shown):
-            self.shown.setMaximum(run.chains if run else 1)
-        for counter, value in (
-            (self.seed, setup.seed),
-            (self.chains, setup.chains),
-            (self.shown, run.shown + 1 if run else 1),
-        ):
-            if not counter.hasFocus():
-                with silently(counter):
-                    counter.setValue(min(value, counter.maximum()))
+        show_number(self.seed, snapshot.setup.seed)
+        show_number(self.chains, snapshot.setup.chains)
+        show_number(self.shown, run.shown + 1 if run else 1, most=run.chains if run else 1)
 
     def _move(self, move: Callable[[Run], Any]) -> None:
         if self.playing:

@@ -17,6 +17,7 @@ from PySide6.QtWidgets import (
     QLayout,
     QLineEdit,
     QSizePolicy,
+    QSpinBox,
     QToolButton,
     QVBoxLayout,
     QWidget,
@@ -97,6 +98,15 @@ def silently(widget: QWidget) -> Iterator[None]:
         widget.blockSignals(was_blocked)
 
 
+def show_number(box: QSpinBox, value: int, most: int | None = None) -> None:
+    """Unless it is being typed in. Given what it already holds, Qt would still lay out and repaint."""
+    with silently(box):
+        if most is not None and most != box.maximum():
+            box.setMaximum(most)
+        if not box.hasFocus() and min(value, box.maximum()) != box.value():
+            box.setValue(min(value, box.maximum()))
+
+
 class FormDialog(QDialog):
     """Modal, and Enter in a field only confirms the field."""
 
@@ -111,13 +121,22 @@ class FormDialog(QDialog):
 
 
 class OneLine(QLabel):
-    """Cuts its text short rather than widen its parent."""
+    """Cuts its text short rather than widen its parent, so new text need not lay the window out again."""
 
     def __init__(self, role: str = "") -> None:
         super().__init__()
-        self.setTextFormat(Qt.TextFormat.PlainText)
+        self._text = ""
         self.setProperty("role", role)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+
+    def text(self) -> str:
+        return self._text
+
+    def setText(self, text: str) -> None:
+        if text != self._text:
+            self._text = text
+            self.setAccessibleName(text)
+            self.update()
 
     def minimumSizeHint(self) -> QSize:
         return QSize(0, self.fontMetrics().height())

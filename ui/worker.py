@@ -19,9 +19,11 @@ from cogsim.ui.compiler import Compiler
 from cogsim.ui.faults import Fault
 from cogsim.ui.snapshot import Hurry, Photographer, Snapshot
 
-FRAME = 1 / 33  # seconds
+FRAME = 1 / 38  # seconds
+LEEWAY = FRAME / 2  # either side of the beat
+LONGEST_RESPITE = 0.2  # seconds; after a snapshot, commands get as long as it took
 EDIT = "edit"
-REST_MILLISECONDS = 12
+REST_MILLISECONDS = 8
 SLOW_START = 0.3  # seconds; then the new stimuli are shown without waiting for the model
 SETTLE = 0.1  # seconds from a quick answer to the costly parts that it left out
 POLL = 0.2  # seconds between looks at the compiler
@@ -206,7 +208,7 @@ class Worker(QObject):
         """Returns whether to play on."""
         if ahead:
             sleep(min(max(self._next_frame - perf_counter(), 0), FRAME))
-        if self._frame_due(early=FRAME / 2):
+        if self._frame_due(early=LEEWAY):
             self._publish()
         return self.playing and self.speed is None and not self._queue
 
@@ -227,8 +229,9 @@ class Worker(QObject):
         if not under_way:
             self._call_back.emit(self._deliver)
         # Frames keep to a beat, so one that was late is followed by one that is early.
-        on_the_beat = max(self._next_frame, began - FRAME / 2) + FRAME
-        self._next_frame = max(min(on_the_beat, began + 1.5 * FRAME), began + 2 * min(perf_counter() - began, 0.2))
+        on_the_beat = min(max(self._next_frame, began - LEEWAY), began + LEEWAY) + FRAME
+        cost = perf_counter() - began
+        self._next_frame = max(on_the_beat, began + cost + min(cost, LONGEST_RESPITE) * (hurry is not Hurry.FLAT_OUT))
 
     def _watch(self, task: str, done: int, total: int) -> None:
         if task:

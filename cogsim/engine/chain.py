@@ -1,5 +1,6 @@
 """One chain: a state and a generator that move through a history."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from time import perf_counter, thread_time
@@ -14,6 +15,7 @@ from cogsim.engine.protocol import UNLIMITED, Algorithm, Request
 
 LONGEST_CALL = 8 * 2**20  # bytes of draws that one call of an algorithm may return
 CALL_SECONDS = 0.05  # at most, between checkpoints, and between chances to cancel
+NEARLY_WHOLE = 0.9  # of a sweep; a whole one takes one call, and a part may take two
 REPLAY_STRIDE = 2**16  # about this many decisions between a replay's checkpoints
 
 
@@ -93,6 +95,13 @@ class Chain:
                 self._advance(Request(left, 1 if before.step else min(self._sweeps, sweep - before.sweep, longest)))
                 # Sharing a core is little reason for shorter calls.
                 self._keep_pace(before, max(thread_time() - worked, (perf_counter() - began) / 4))
+
+    def go_on(self, sweeps: float, last: int) -> None:
+        """By about this many sweeps, or this much of one, but not past the last."""
+        if sweeps >= NEARLY_WHOLE or not self.place.sweep:
+            self.reach(sweep=min(last, self.place.sweep + max(1, round(sweeps))))
+        else:
+            self.reach(self.place.decisions + math.ceil(sweeps * self.place.decisions / self.place.sweep), last)
 
     def _keep_pace(self, before: Place, seconds: float) -> None:
         """Ask for half the sweeps that would fit, so that a call ends with a sweep, and so at a checkpoint."""

@@ -9,7 +9,7 @@ from dataclasses import asdict, dataclass
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 
@@ -30,6 +30,7 @@ SUFFIX = ".cogsim"
 MANIFEST = "project.json"
 ARRAY = "$array"
 MOST_BYTES, MOST_MANIFEST_BYTES = 4000 * 10**6, 200 * 10**6  # unpacked
+PIECE = 2**20  # bytes written at a time
 
 Json = dict[str, Any]
 
@@ -57,7 +58,7 @@ def write(path: AnyPath, project: Project) -> None:
             if id(array) not in stored:
                 name = f"arrays/{len(stored)}.npy"
                 with archive.open(name, "w", force_zip64=True) as member:
-                    np.lib.format.write_array(member, array, allow_pickle=False)
+                    write_npy(member, array)
                 stored[id(array)] = array, {ARRAY: name}
             return stored[id(array)][1]
 
@@ -70,6 +71,15 @@ def write(path: AnyPath, project: Project) -> None:
         }
         archive.writestr(MANIFEST, json.dumps(manifest, default=store))
         check_size(archive, f"Cannot save {path}: unpacked, it", "Restart a run, or use fewer chains.")
+
+
+def write_npy(member: IO[bytes], array: np.ndarray) -> None:
+    """NumPy's own writer copies large pieces while it holds the GIL, which stalls the window during an autosave."""
+    ordered = np.asarray(array, order="C")
+    np.lib.format.write_array_header_1_0(member, np.lib.format.header_data_from_array_1_0(ordered))
+    flat = ordered.reshape(-1).view(np.uint8)
+    for start in range(0, len(flat), PIECE):
+        member.write(flat[start : start + PIECE].data)
 
 
 def read(path: AnyPath, find_model: Callable[[str], Model]) -> Project:

@@ -12,6 +12,7 @@ from cogsim.analysis.diagnostics import diagnose
 from cogsim.engine.params import as_text
 from cogsim.engine.run import Run
 from cogsim.engine.series import Arrays, concatenated, in_common
+from cogsim.engine.summary import once_for
 
 MOST_PAIRWISE_ITEMS = 2000
 DISAGREEMENT = 1.05
@@ -24,7 +25,8 @@ def diagnostics(run: Run, most: int | None = None) -> Diagnostics:
     summary = None if run.algorithm.one_pass else run.summary_if_any(most=most)
     if summary is None:
         return {}
-    return {name: diagnose(summary.sample.traces[name]) for name in run.algorithm.traces}
+    sample = summary.sample
+    return once_for(summary, diagnose, lambda: {name: diagnose(sample.traces[name]) for name in run.algorithm.traces})
 
 
 def notes(run: Run, diagnosed: Diagnostics) -> list[str]:

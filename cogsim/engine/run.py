@@ -1,5 +1,6 @@
 """A run: chains that can be stepped, taken back, changed and saved."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -24,7 +25,7 @@ from cogsim.figures import Figure
 from cogsim.files import AnyPath
 
 CHUNK_SECONDS = 0.5  # between reports of progress, at each of which the chains wait for the slowest
-GLANCE_SECONDS = 0.028  # between looks at a run that is watched
+GLANCE_SECONDS = 0.024  # between looks at a run that is watched
 
 
 class Run:
@@ -248,24 +249,24 @@ class Run:
     def _sweep_in_sight(self, target: int, watch: Callable[[bool], bool]) -> int:
         """Returns the sweep that the foremost chain reached."""
         others = [chain for chain in self.chains if chain is not self.chain]
-        stride, enough = max(1, round(GLANCE_SECONDS / self._sweep_seconds)), Event()
+        stride, enough = GLANCE_SECONDS / self._sweep_seconds, Event()  # in sweeps
 
         def in_sight() -> None:
             """It keeps near the hindmost, or it would have nothing to show while that one caught up."""
             while self.place.sweep < target and not (self.finished or enough.is_set()):
                 lead = self.place.sweep - min(chain.place.sweep for chain in self.chains)
-                self.chain.reach(sweep=min(target, self.place.sweep + max(1, min(stride, 2 * stride - lead))))
+                self.chain.go_on(stride if lead < 2 * stride + 1 else stride / 3, target)
                 if not watch(any(chain.place.sweep < self.place.sweep for chain in others)):
                     enough.set()
 
         def out_of_sight(chain: Chain) -> None:
             progress.give_way()
             while chain.place.sweep < target and not enough.is_set():
-                chain.reach(sweep=min(target, chain.place.sweep + 2 * stride))
+                chain.reach(sweep=min(target, chain.place.sweep + math.ceil(2 * stride)))
 
         with self._staying_together():
             progress.side_by_side([in_sight, *(partial(out_of_sight, chain) for chain in others)])
-        return max(chain.place.sweep for chain in self.chains)
+        return max(chain.place.sweep + bool(chain.place.step) for chain in self.chains)
 
     @contextmanager
     def _staying_together(self) -> Iterator[None]:
@@ -313,7 +314,10 @@ class Run:
         others = [index for index in range(len(chains)) if index != self.shown]
         ahead = [index for index in others if chains[index].place.sweep > shown.place.sweep or sweep != UNLIMITED]
         progress.side_by_side([partial(follow, index) for index in ahead])
+        same_draws = len(legs) == len(self._past) and shown.place.sweep == self.place.sweep and not algorithm.one_pass
+        summaries = self._summaries if same_draws else {}
         self._become(setup, legs, chains)
+        self._summaries = summaries
         self._bring_all_to(self.place.sweep)  # a stretch that is sampled afresh may end in a later sweep
 
 

@@ -1,14 +1,15 @@
 """A range of draws, and the results that are computed from it on demand."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
 from cogsim.engine.series import Arrays, Block, Series, in_common
 
+Value = TypeVar("Value")
 Labels = tuple[str, Sequence[str] | int]  # what an axis counts; its names, or the number that it counts from
 
 
@@ -67,11 +68,14 @@ class Summary(Mapping[str, Any]):
         self.results = results
         self.sample = sample
         self.caption = caption
-        self._computed: dict[str, Any] = {}
+        self._computed: dict[Hashable, Any] = {}
 
     def __getitem__(self, key: str) -> Any:
+        return self._kept(key, self.results[key].compute)
+
+    def _kept(self, key: Hashable, compute: Callable[[], Any]) -> Any:
         if key not in self._computed:
-            value = self._computed[key] = self.results[key].compute()
+            value = self._computed[key] = compute()
             if isinstance(value, np.ndarray):
                 value.flags.writeable = False  # figures and later calls share it
         return self._computed[key]
@@ -87,3 +91,8 @@ class Summary(Mapping[str, Any]):
 
     def __repr__(self) -> str:
         return f"<{self.caption}: {', '.join(self)}>"
+
+
+def once_for(summary: Summary | None, key: Hashable, compute: Callable[[], Value]) -> Value:
+    """What follows from a summary alone lasts as long as it does: through every step of a sweep."""
+    return compute() if summary is None else cast(Value, summary._kept((key,), compute))

@@ -6,24 +6,56 @@ A cluster's tallies are its count of each level of each column, then how many ce
 A missing cell's code points at the latter, so that its factor is 1 with no special case.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
-from cogsim.kernels.jit import hot, with_methods
-from cogsim.kernels.logs import quick_log, times, times_rising
+from cogsim.kernels.jit import hot, inner, part, with_methods
+from cogsim.kernels.logs import quick_log, times
 from cogsim.kernels.triangular import clear
 
 GROUP = 8  # factors that are multiplied before the range is checked
+TABULATED = 25  # rising factorials; beyond these, two calls of lgamma are quicker
+
+
+@inner
+def log_product(weights: np.ndarray, codes: np.ndarray) -> float:
+    groups, logs, product = len(codes) // GROUP, 0.0, 1.0
+    for group in range(groups):
+        factors = 1.0
+        for place in range(GROUP):
+            factors *= weights[codes[np.uint64(GROUP * group + place)]]  # unsigned, so not checked for wrapping
+        logs, product = times(logs, product, factors)
+    for code in codes[GROUP * groups :]:
+        logs, product = times(logs, product, weights[code])
+    return logs + quick_log(product)
+
+
+@part
+def log_risings(tallies: np.ndarray, mass: np.ndarray, beta: float, table: np.ndarray) -> float:
+    """Σ log Γ(n + b) / Γ(b), for each tally n and its βs, b. Neighbours with the same b share a table of small n."""
+    total, b, known = 0.0, 0.0, 0
+    for code in range(len(tallies)):
+        if mass[code] * beta != b:
+            b, known = mass[code] * beta, 0
+        n = int(tallies[code])
+        while known < n < len(table):
+            table[known + 1] = table[known] + quick_log(b + known)
+            known += 1
+        total += table[n] if n < len(table) else math.lgamma(b + n) - math.lgamma(b)
+    return total
 
 
 @with_methods
 class Categorical(NamedTuple):
     codes: np.ndarray  # items × columns: an index into the tallies
+    blank: np.ndarray  # the codes of an item with every cell missing
     mass: np.ndarray  # the βs that each tally starts with: 1 for a count, and the number of levels for a column
     tallies: np.ndarray  # clusters × tallies
     weights: np.ndarray  # the tallies with their βs
     log_seen: np.ndarray  # of each cluster: the log of all its denominators
+    risings: np.ndarray  # scratch
 
     def empty(self, k: int) -> None:
         clear(self.tallies[k])
@@ -39,46 +71,26 @@ class Categorical(NamedTuple):
     @hot
     def tally(self, item: int, k: int, sign: int) -> None:
         codes, tallies = self.codes[item], self.tallies[k]
-        counts = len(tallies) - len(codes)
-        seen = tallies[counts:]
         for column in range(len(codes)):
-            seen[column] += sign
-        for code in codes:
-            tallies[code] += sign if code < counts else -sign
+            if codes[column] != self.blank[column]:
+                tallies[codes[column]] += sign
+                tallies[self.blank[column]] += sign
 
     @hot
     def total_up(self, k: int, beta: float) -> None:
         for code in range(len(self.mass)):
             self.weights[k, code] = self.tallies[k, code] + self.mass[code] * beta
-        logs, product = 0.0, 1.0
-        for seen in self.weights[k][len(self.mass) - self.codes.shape[1] :]:
-            logs, product = times(logs, product, seen)
-        self.log_seen[k] = logs + quick_log(product)
+        self.log_seen[k] = log_product(self.weights[k], self.blank)
 
     @hot
     def log_chance(self, item: int, k: int) -> float:
-        codes, weights, logs, product = self.codes[item], self.weights[k], -self.log_seen[k], 1.0
-        groups = len(codes) // GROUP
-        for group in range(groups):
-            factors = 1.0
-            for place in range(GROUP):
-                factors *= weights[codes[np.uint64(GROUP * group + place)]]  # unsigned, so not checked for wrapping
-            logs, product = times(logs, product, factors)
-        for code in codes[GROUP * groups :]:
-            logs, product = times(logs, product, weights[code])
-        return float(logs + quick_log(product))
+        return float(log_product(self.weights[k], self.codes[item]) - self.log_seen[k])
 
     def log_counts(self, k: int, beta: float) -> float:
         """The marginal likelihood of the cluster's cells."""
-        counts = len(self.mass) - self.codes.shape[1]
-        return self.log_rising(k, beta, 0, counts) - self.log_rising(k, beta, counts, len(self.mass))
-
-    def log_rising(self, k: int, beta: float, first: int, end: int) -> float:
-        """Σ log Γ(tally + its βs) / Γ(its βs), over these tallies."""
-        logs, product = 0.0, 1.0
-        for code in range(first, end):
-            logs, product = times_rising(logs, product, self.mass[code] * beta, self.tallies[k, code])
-        return logs + quick_log(product)
+        counts = len(self.mass) - len(self.blank)
+        levels = log_risings(self.tallies[k][:counts], self.mass[:counts], beta, self.risings)
+        return levels - log_risings(self.tallies[k][counts:], self.mass[counts:], beta, self.risings)
 
 
 def coded(columns: list[tuple[np.ndarray, int]], items: int) -> tuple[np.ndarray, np.ndarray]:
@@ -92,4 +104,5 @@ def coded(columns: list[tuple[np.ndarray, int]], items: int) -> tuple[np.ndarray
 
 def categorical(codes: np.ndarray, mass: np.ndarray, capacity: int) -> Categorical:
     tallies, weights = np.zeros((2, capacity, len(mass)))
-    return Categorical(codes, mass, tallies, weights, np.zeros(capacity))
+    blank = np.arange(len(mass) - codes.shape[1], len(mass), dtype=codes.dtype)
+    return Categorical(codes, blank, mass, tallies, weights, np.zeros(capacity), np.zeros(TABULATED))

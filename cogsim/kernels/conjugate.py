@@ -86,15 +86,21 @@ class Clusters(NamedTuple):
                 total += self.log_marginal(k)
         return total
 
-    def rebuild(self, assignment: np.ndarray) -> None:
+    def rebuild(self, assignment: np.ndarray) -> int:
+        """Returns the slot after the last in use. It is empty, and those above it are left as scratch."""
+        top = 0
+        for k in assignment:
+            top = max(top, k + 1)
         clear(self.separate.t_constants)
-        for k in range(len(self.sizes)):
+        clear(self.sizes)
+        for k in range(top + 1):
             self.vacate(k)
         for item in range(len(assignment)):
             if assignment[item] != UNSEATED:
                 self.seat(item, assignment[item], 1)
-        for k in range(len(self.sizes)):
+        for k in range(top + 1):
             self.refresh(k)
+        return top
 
 
 @kernel

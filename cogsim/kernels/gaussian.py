@@ -108,13 +108,14 @@ class Diagonal(NamedTuple):
         return total + (logs + quick_log(product)) / 2
 
     def log_evidence(self, k: int, prior: np.ndarray) -> float:
-        total, kappa0, nu0 = 0.0, prior[KAPPA0], prior[NU0]
+        total, n, constant, kappa0, nu0 = 0.0, 0.0, 0.0, prior[KAPPA0], prior[NU0]
         for d in range(len(self.mu0)):
-            n = self.columns[k, d].n
+            if self.columns[k, d].n != n:  # only gaps make columns differ
+                n = self.columns[k, d].n
+                constant = log_t_constant(nu0, n) + 0.5 * math.log(kappa0 / (kappa0 + n))
             if n:
-                total += log_t_constant(nu0, n) + 0.5 * math.log(kappa0 / (kappa0 + n))
-                total += nu0 / 2 * math.log(nu0 * (prior[SIGMA0] * self.sigma0[d]) ** 2)
-                total -= (nu0 + n) / 2 * math.log(self.psi(k, d, prior))
+                total += constant + nu0 / 2 * quick_log(nu0 * (prior[SIGMA0] * self.sigma0[d]) ** 2)
+                total -= (nu0 + n) / 2 * quick_log(self.psi(k, d, prior))
         return total
 
 

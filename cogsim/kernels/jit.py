@@ -10,6 +10,8 @@ from inspect import isfunction
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 from numba.core.types.containers import BaseNamedTuple
 from numba.extending import overload_method, register_jitable
 
@@ -25,11 +27,22 @@ _methods: dict[str, dict[type, Callable[..., Any]]] = {}
 _hot: set[str] = set()
 
 
+class Cache(FunctionCache):  # type: ignore[misc]
+    """numba's own sets up the whole compiler before it loads anything, which is a third of the window's start."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        rtsys.initialize(context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, context)
+
+
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls. It releases the GIL and is cached on disk."""
     usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(cache_folder())
     try:
-        return cast(Function, numba.njit(nogil=True, cache=True, error_model="numpy")(function))
+        compiled = numba.njit(nogil=True, error_model="numpy")(function)
+        compiled._cache = Cache(function)
+        return cast(Function, compiled)
     finally:
         numba.config.CACHE_DIR = usual
 

@@ -7,7 +7,6 @@ import numpy as np
 from cogsim.kernels.jit import inner
 
 SAFE = 1e150  # a product within this of 1 can take another factor that is too
-MOST_FACTORS = 24  # of a rising factorial, beyond which two calls of lgamma are quicker
 LOG_2 = math.log(2)
 STEPS = 256  # of the tables, from 1 to 2
 MIDDLES = 1 + (np.arange(STEPS) + 0.5) / STEPS
@@ -40,13 +39,3 @@ def times(logs: float, product: float, factor: float) -> tuple[float, float]:
     if 1 / SAFE < product < SAFE:
         return logs, product
     return logs + math.log(product), 1.0
-
-
-@inner
-def times_rising(logs: float, product: float, x: float, n: float) -> tuple[float, float]:
-    """Likewise, times x (x + 1) … (x + n − 1) = Γ(x + n) / Γ(x)."""
-    if n > MOST_FACTORS:
-        return logs + math.lgamma(x + n) - math.lgamma(x), product
-    for step in range(int(n)):
-        logs, product = times(logs, product, x + step)
-    return logs, product

@@ -61,10 +61,7 @@ def advance(state: Restaurant, tape: Tape, draws: tuple[np.ndarray], rng: np.ran
 @part
 def rebuild(state: Restaurant) -> None:
     clear(state.log_seats)
-    state.clusters.rebuild(state.assignment)
-    for k in range(len(state.clusters.sizes)):
-        if state.clusters.sizes[k]:
-            state.top[0] = k + 1
+    state.top[0] = state.clusters.rebuild(state.assignment)
 
 
 @part
@@ -146,9 +143,10 @@ def split_or_merge(state: Restaurant, tape: Tape, rng: np.random.Generator) -> N
     log_prior = crp.log_split(clusters.sizes[left], clusters.sizes[right], state.hyper.values[ALPHA])
     log_fit = clusters.log_marginal(left) + clusters.log_marginal(right) - clusters.log_marginal(both)
     larger = int(clusters.sizes[right] > clusters.sizes[left])  # the side that keeps its id
-    if not splitting and log_prior + log_fit < NEGLIGIBLE:  # the deal could only make a hopeless merge worse
+    if not splitting and not hopeless(-log_prior, -log_fit):
         log_allocation = allocate(state, count, spare, rng)
-    clusters.renew(spare, SPARE)
+    clusters.renew(spare, 1)
+    clear(clusters.sizes[spare:])
 
     sign = 1.0 if splitting else -1.0
     kept = second if larger else first
@@ -158,6 +156,12 @@ def split_or_merge(state: Restaurant, tape: Tape, rng: np.random.Generator) -> N
         for place in range(count):
             assignment[members[place]] = other if splitting and state.sides[place] != larger else kept
         rebuild(state)
+
+
+@part
+def hopeless(log_prior: float, log_fit: float) -> bool:
+    """Of a merge. The deal could only make it worse, so the deal is not worked out."""
+    return log_prior + log_fit <= -NEGLIGIBLE
 
 
 @part

@@ -71,6 +71,21 @@ def stalls_until(condition, gaps):
     return watch
 
 
+def places_painted(window):
+    """A set that gathers where the chain stood each time that the first pane was painted."""
+    from PySide6.QtCore import QEvent, QObject
+
+    class Watch(QObject):
+        def eventFilter(self, watched, event):
+            if event.type() == QEvent.Type.Paint:
+                places.add(window.snapshot.run.whereabouts)
+            return False
+
+    places = set()
+    window.panes.panes[0].canvas.viewport().installEventFilter(Watch(window))
+    return places
+
+
 def with_points(script, sweeps):
     import cogsim
     from tests.benchmarks.workloads import gaussian_mixture
@@ -86,28 +101,15 @@ def playing():
     """Spells in the window take turns with spells of the same run outside it."""
 
     def script(window, found, run):
-        from PySide6.QtCore import QEvent, QObject
-
-        class Frames(QObject):
-            """A frame is a painting of the stimuli that shows a later sweep than the last."""
-
-            seen = set()  # noqa: RUF012
-
-            def eventFilter(self, watched, event):
-                if event.type() == QEvent.Type.Paint:
-                    self.seen.add(window.panes.panes[0].canvas.figure.caption)
-                return False
-
         yield opened(window)
-        frames, gaps, rates, shares = Frames(), [], [], []
-        window.panes.panes[0].canvas.viewport().installEventFilter(frames)
+        frames, gaps, rates, shares = places_painted(window), [], [], []
         for _ in range(REPEATS):
             began, first = perf_counter(), window.snapshot.run.sweep
-            frames.seen.clear()
+            frames.clear()
             window.transport.play(True)
             yield stalls_until(lambda began=began: perf_counter() > began + SECONDS, gaps)
             seconds, swept = perf_counter() - began, window.snapshot.run.sweep - first
-            rates.append(len(frames.seen) / seconds)
+            rates.append(len(frames) / seconds)
             window.transport.play(False)
             yield answered(window)
             began = perf_counter()
@@ -121,15 +123,15 @@ def playing():
 def stepping():
     def script(window, found, run):
         yield opened(window)
-        waits = {"Step": [], "Back": []}
+        waits, painted = {"Step": [], "Back": []}, places_painted(window)
         moves = ["Step"] * 4 + ["Back"] * 8 + ["Step"] * 6  # across the end of a sweep, both ways
         for move, pause in zip(moves, cycle(PAUSES)):
             until = perf_counter() + pause
             yield lambda until=until: perf_counter() > until
             began = perf_counter()
+            painted.clear()
             window.transport.moves[move].trigger()
-            yield answered(window)
-            window.repaint()
+            yield lambda: answered(window)() and window.snapshot.run.whereabouts in painted
             waits[move].append(perf_counter() - began)
         for move, seconds in waits.items():
             found |= {f"{move}, median": median(seconds), f"{move}, longest": max(seconds)}

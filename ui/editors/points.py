@@ -63,8 +63,9 @@ class PointEditor(QObject):
 
     def refresh(self) -> None:
         figure = self._canvas.figure
-        self._canvas.grabbing = bool(self._tools.in_hand and figure and figure.canvas)
-        self._canvas.setCursor(Qt.CursorShape.CrossCursor if self._canvas.grabbing else Qt.CursorShape.ArrowCursor)
+        if (grabbing := bool(self._tools.in_hand and figure and figure.canvas)) != self._canvas.grabbing:
+            self._canvas.grabbing = grabbing
+            self._canvas.setCursor(Qt.CursorShape.CrossCursor if grabbing else Qt.CursorShape.ArrowCursor)
 
     def _press(self, x: float, y: float) -> None:
         figure, tool = self._canvas.figure, self._tools.in_hand

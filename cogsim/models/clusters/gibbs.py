@@ -139,7 +139,7 @@ class GibbsMixture(Sampler):
             return decisions.metropolis(tape, f"Split cluster {kept + 1}?", "split", items=(first, second))
         low, high = sorted((kept + 1, -other))
         merge = decisions.metropolis(tape, f"Merge clusters {low} and {high}?", "merge", items=(first, second))
-        if merge.table[1, :2].sum() > -kernels.tape.NEGLIGIBLE:
+        if not kernels.mixture_gibbs.hopeless(*merge.table[1, :2]):
             return merge
         return replace(merge, legend=f"{merge.legend} No proposal term could save this merge, so it is left at 0.")
 

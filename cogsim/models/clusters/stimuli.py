@@ -20,7 +20,7 @@ MOST_NAMED = 20
 # Of the log density from its peak: where a Gaussian's 1 and 2 standard deviations would lie.
 DROPS = np.reshape([0.5, 2.0], (2, 1, 1))
 CROWD = 1000  # items
-CIRCLE = np.column_stack([wave(np.r_[np.linspace(0, 2 * np.pi, 73), np.nan]) for wave in (np.cos, np.sin)])
+CIRCLE = np.column_stack([wave(np.r_[np.linspace(0, 2 * np.pi, 49), np.nan]) for wave in (np.cos, np.sin)])
 
 
 @dataclass(frozen=True)

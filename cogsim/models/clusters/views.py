@@ -4,6 +4,7 @@ import numpy as np
 
 from cogsim.analysis.partitions import spread
 from cogsim.engine.protocol import Scene
+from cogsim.engine.summary import once_for
 from cogsim.figures import Axis, Figure, Line, Mark, Matrix, Points, Shapes, Text
 from cogsim.figures.marks import discs
 from cogsim.models.clusters.seating import Partitioner
@@ -22,8 +23,15 @@ def count(scene: Scene) -> Figure:
 
 
 def coassignment(scene: Scene) -> Figure:
+    return once_for(scene.summary, coassignment, lambda: shared_clusters(scene))
+
+
+def shared_clusters(scene: Scene) -> Figure:
     algorithm: Partitioner = scene.algorithm
-    seated = algorithm.seating(scene).assignment
+    if scene.summary and not algorithm.one_pass:
+        seated = scene.summary.sample.draws["assignment"][0, -1]
+    else:
+        seated = algorithm.seating(scene).assignment
     items = np.sort(spread(np.argsort(seated, kind="stable"), MOST_COMPARED))  # each cluster has its share
     shared, partition = algorithm.together(scene, items)
     order = np.argsort(partition, kind="stable")
