@@ -1,14 +1,14 @@
 """Everything that the window shows, made by the worker so that the window need only draw it. No Qt."""
 
 import gc
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import cache, partial
 from importlib import import_module
 from threading import Thread
 from time import perf_counter
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -29,6 +29,7 @@ MOST_DRAWS, FEWEST_DRAWS = 256, 8  # a chain, behind a view on screen; exported 
 DRAWN_BYTES = 2**21  # of one chain's draws, within those bounds
 MOST_TICKS = 600
 CHEAP = 0.012  # seconds; a part that costs more is redone less often while the run is busy
+ANSWER_SECONDS = 0.015  # the parts that do not fit in this follow a moment later
 SHORTEST_LAG = 0.2  # seconds, of the other views at full speed
 PATIENCE = 0.3  # seconds that a view with nothing older to show may hold up the others
 BUSY_SHARES, FLAT_OUT_SHARES = (1 / 15, 1 / 10), (1 / 100, 1 / 20)
@@ -73,12 +74,22 @@ class Hurry(Enum):
     FLAT_OUT = auto()  # the sampler wants the time, so all but the first view may lag
 
 
+class Part(NamedTuple):
+    """The last that was made of a view, the timeline or the diagnostics."""
+
+    value: Any = DRAWING
+    moment: Hashable = None  # of the run that it shows
+    began: float = 0.0
+    cost: float = 0.0
+
+
 class Photographer:
     def __init__(self, waited_for: Callable[[], bool]) -> None:
         self._waited_for = waited_for
         self._subject: Run | None = None
-        self._parts: dict[str, tuple[Any, float, float]] = {}  # the last value, when it was begun, and its cost
-        self._lagging = False
+        self._parts: dict[str, Part] = {}
+        self._moment: Hashable = None
+        self._lagging, self._began = False, 0.0
 
     def take(
         self, work: Workbench, views: Sequence[str], serial: int, playing: bool, hurry: Hurry, compiling: bool
@@ -92,7 +103,7 @@ class Photographer:
         run = bench.run
         if run is not self._subject:
             self._subject, self._parts = run, {}
-        self._lagging = False
+        self._moment, self._lagging, self._began = (serial, playing, run.place), False, perf_counter()
         most = int(np.clip(DRAWN_BYTES // (run.algorithm.draw_bytes or 1), FEWEST_DRAWS, MOST_DRAWS))
         scene = cache(lambda: work.scene(most, decision=hurry is not Hurry.FLAT_OUT))
         first = min((view.name for view in wanted), key=views.index, default="")
@@ -130,24 +141,27 @@ class Photographer:
         with progress.watching(progress.cancelling_once(in_the_way)):
             content = self._paced(view.name, partial(drawn, view, scene), hurry, foremost)
         if given_up:
-            content, made, cost = older or (DRAWING, 0.0, 0.0)
-            self._parts[view.name], self._lagging = (content, made, max(cost, perf_counter() - began)), True
+            part = older or Part()
+            content, self._lagging = part.value, True
+            self._parts[view.name] = part._replace(cost=max(part.cost, perf_counter() - began))
         return content
 
     def _paced(self, name: str, make: Callable[[], Value], hurry: Hurry, foremost: bool = False) -> Value:
         """The longer a part takes to make, the longer the last one is kept."""
-        began, (last, made, cost) = perf_counter(), self._parts.get(name, (None, 0.0, 0.0))
-        if hurry is Hurry.ANSWER or (hurry is Hurry.NONE and self._waited_for()):
-            keep = cost > CHEAP and not foremost
+        began, (last, moment, made, cost) = perf_counter(), self._parts.get(name, Part())
+        if moment == self._moment:
+            keep = True
+        elif hurry is Hurry.ANSWER or (hurry is Hurry.NONE and self._waited_for()):
+            keep = began + cost > self._began + ANSWER_SECONDS and name in self._parts and not foremost
         elif hurry is Hurry.FLAT_OUT and not foremost:
             keep = began < made + max(lag(cost, *FLAT_OUT_SHARES), SHORTEST_LAG)
         else:
             keep = hurry is not Hurry.NONE and cost > CHEAP and began < made + lag(cost, *BUSY_SHARES)
         if not keep:
             value = make()  # if it comes from a cache, that says nothing of what the next will cost
-            self._parts[name] = value, began, cost if value is last else perf_counter() - began
-        self._lagging |= keep
-        return self._parts[name][0]
+            self._parts[name] = Part(value, self._moment, began, cost if value is last else perf_counter() - began)
+        self._lagging |= keep and moment != self._moment
+        return self._parts[name].value  # type: ignore[no-any-return]
 
 
 def lag(cost: float, usual_share: float, largest_share: float) -> float:

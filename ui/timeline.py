@@ -72,8 +72,10 @@ class TimelinePanel(QFrame):
         self.burn.setVisible(sampled)
         self._burn_label.setVisible(sampled)
         show_number(self.burn, -1 if snapshot.setup.burn is None else snapshot.setup.burn)
-        if not (before and run and snapshot.playing and run.timeline is before.timeline):
+        unchanged = before and run and run.timeline is before.timeline
+        if not (unchanged and snapshot.playing):
             self._list_traces(run)
+        if not unchanged:
             self._plot()
 
     def _list_traces(self, run: RunState | None) -> None:

@@ -60,7 +60,7 @@ class Worker(QObject):
         self._wake = threading.Condition()
         self._latest: Snapshot | None = None
         self._cancelled = self._stopping = self._delivering = False
-        self._done_serial, self._stride = 0, 1
+        self._done_serial, self._answered, self._stride = 0, 0, 1
         self._played_until = self._next_frame = 0.0
         self._show_stimuli_at = self._complete_at = math.inf
         self._call_back.connect(self._call, Qt.ConnectionType.QueuedConnection)
@@ -219,7 +219,8 @@ class Worker(QObject):
         if self.playing:
             hurry = Hurry.FLAT_OUT if self.speed is None else Hurry.BUSY
         else:
-            hurry = Hurry.ANSWER if began < complete_at else Hurry.NONE
+            hurry = Hurry.ANSWER if began < complete_at or self._answered != self._done_serial else Hurry.NONE
+        self._answered = self._done_serial
         compiling = not self._compiler.ready(self._work.model)
         snapshot = self._photographer.take(self._work, self.views, self._done_serial, self.playing, hurry, compiling)
         if snapshot.lagging and not self.playing:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cache
 from time import perf_counter, thread_time
 from typing import Any
 
@@ -23,7 +24,7 @@ REPLAY_STRIDE = 2**16  # about this many decisions between a replay's checkpoint
 class Live:
     state: Any
     rng: np.random.Generator
-    explain: Callable[[], Decision] | None = None
+    explain: Callable[[], Decision | None] | None = None
 
 
 class Chain:
@@ -113,8 +114,11 @@ class Chain:
     def rewound(self, decisions: int = UNLIMITED, sweep: int = UNLIMITED) -> "Chain":
         """A copy that stopped at the earlier of two places: the nearest checkpoint, then replay."""
         checkpoint = self.history.checkpoint_before(decisions, sweep)
-        chain = Chain(self.algorithm, self.history.cut_at(checkpoint, self.ticks(checkpoint.place)))
+        cut = self.history.cut_at(checkpoint, self.ticks(checkpoint.place))
+        chain = Chain(self.algorithm, cut)
         chain._live = self._restored(checkpoint)
+        if checkpoint.place.sweep == sweep:  # there is nothing to replay, unless the last decision is asked for
+            chain._live.explain = cache(lambda: Chain(self.algorithm, cut).decision)
         stride = 1 + REPLAY_STRIDE * self.place.sweep // max(self.place.decisions, 1)
         while chain.place.decisions < decisions and chain.place.sweep < sweep and not chain.finished:
             chain.reach(decisions, min(sweep, chain.place.sweep + stride))

@@ -80,10 +80,10 @@ class History:
         return replace(self, checkpoints=kept)
 
     def checkpoint_before(self, decisions: int, sweep: int) -> Checkpoint:
-        """Strictly before, unless it is an anchor, so that replay makes the last decision and can explain it."""
+        """Strictly before a decision, unless it is an anchor, so that replay makes the last one and can explain it."""
         for checkpoint in reversed(self.checkpoints):
-            place, slack = checkpoint.place, checkpoint.anchor
-            if place.decisions < decisions + slack and (place.sweep, place.step) < (sweep, slack):
+            place = checkpoint.place
+            if place.decisions < decisions + checkpoint.anchor and (place.sweep, place.step) <= (sweep, 0):
                 return checkpoint
         return self.checkpoints[0]
 

@@ -86,7 +86,7 @@ class Run:
         target = start + whole("sweeps", sweeps)
         while self.place.sweep < target and not self.finished:
             progress.report("Sweeping", self.place.sweep - start, sweeps)
-            self.sweep_briefly(target - self.place.sweep)
+            self.sweep_briefly(target - self.place.sweep - 1)  # the last by itself, so that Back has little to replay
 
     def set(self, **changes: Any) -> None:
         """Change parameters. The state is kept and a new range of draws begins, unless one calls for a restart."""

@@ -71,7 +71,7 @@ def test_a_failed_save_leaves_the_previous_file(tmp_path, monkeypatch):
     run, path = example(), tmp_path / "work.cogsim"
     run.save(path)
     before = path.read_bytes()
-    monkeypatch.setattr(np.lib.format, "write_array", full_disk)
+    monkeypatch.setattr(project, "write_npy", full_disk)
     with pytest.raises(cogsim.InputError, match="No space left"):
         run.save(path)
     assert path.read_bytes() == before
