@@ -17,7 +17,7 @@ def pytest_sessionstart():
     from cogsim.models import REGISTRY
     from cogsim.ui import compiler
 
-    cold = [name for name, model in REGISTRY.items() if not compiler.marker(model).exists()]
+    cold = compiler.uncompiled(REGISTRY.values())
     processes = [subprocess.Popen([sys.executable, "-m", compiler.__name__, name]) for name in cold]
     assert [process.wait() for process in processes] == [0] * len(cold)
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from cogsim import progress
+from cogsim.data.notations import NOTATIONS
 from cogsim.data.table import Table
 from cogsim.engine.examples import examples
 from cogsim.engine.project import Entry, Project
@@ -25,11 +26,11 @@ class NotStarted(InputError):
 class Bench:
     """There is no run while kernels compile, or while the model cannot take the stimuli. The stimuli stay."""
 
-    def __init__(self, entry: Entry, file: Path | None = None) -> None:
+    def __init__(self, entry: Entry, file: Path | None = None, finish: bool = False) -> None:
         self._waiting, self._file = entry, file
         self.run: Run | None = None
         self.problem: InputError | None = None
-        self._finish = False
+        self._finish = finish
 
     @property
     def setup(self) -> Setup:
@@ -40,6 +41,11 @@ class Bench:
         if self.run is None:
             raise self.problem or InputError("The sampler is still compiling. This happens once.")
         return self.run
+
+    @property
+    def finished(self) -> bool:
+        """Or will be, once it starts."""
+        return self.run.finished if self.run else self._finish
 
     def entry(self) -> Entry:
         if self.run is None:
@@ -86,12 +92,14 @@ class Bench:
         self.run = self.problem = None
 
     def edit(self, data: Table) -> None:
-        """A finished fit follows the edit at once."""
-        self.restart(self.run.finished if self.run else self._finish, data=data)
+        """A finished fit follows the edit at once, and what is typed in is always taken in."""
+        self.restart(self.finished or self.setup.model.stimuli in NOTATIONS, data=data)
 
     def set(self, changes: Mapping[str, Any]) -> None:
         if self.run or self._waiting.legs:  # a run that waits is not to be thrown away by a slider
+            finished = self.running.finished
             self.running.set(**changes)
+            self.running.sweep(int(finished and self.running.algorithm.one_pass))
         else:
             self.restart(self._finish, params=self.setup.params.changed(changes))
 
@@ -117,7 +125,8 @@ class Workbench:
 
     def bench_of(self, model: Model) -> Bench:
         if model not in self.benches:
-            self.benches[model] = Bench(Entry(next(iter(examples(model).values())).setup()))
+            first = next(iter(examples(model).values()))
+            self.benches[model] = Bench(Entry(first.setup()), finish=model.opens_finished)
         return self.benches[model]
 
     def scene(self, most: int | None = None, decision: bool = False) -> Scene:
@@ -127,12 +136,12 @@ class Workbench:
 
     def figure(self, name: str) -> Figure:
         """For export: the rows that are on screen, from all the draws, with nothing pointed at."""
-        return self.model.view(name).draw(self.scene())
+        return self.bench.setup.view(name).draw(self.scene())
 
     def switch(self, model: Model) -> None:
         if model is not self.model:
             last, self.model = self.bench.setup, model
-            self.offer = None if refusal(model, last.data) else last
+            self.offer = None if refusal(model, last.data) or not len(last.data) else last
 
     def project(self) -> Project:
         entries = [bench.entry() for bench in self.benches.values()]

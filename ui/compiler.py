@@ -11,8 +11,14 @@ from cogsim.engine.protocol import Model
 from cogsim.engine.run import Run
 
 
-def marker(model: Model) -> Path:
-    return kernels.cache_folder() / f"{model.name}.compiled"
+def marker(name: str) -> Path:
+    return kernels.cache_folder() / f"{name}.compiled"
+
+
+def uncompiled(everything: Iterable[Model]) -> list[str]:
+    """The models to run, so that all of these have their kernels."""
+    names = dict.fromkeys(model.kernels_of for model in everything)
+    return [name for name in names if name and not marker(name).exists()]
 
 
 def compile_now(model: Model) -> None:
@@ -21,16 +27,16 @@ def compile_now(model: Model) -> None:
         run = Run(example.setup())
         run.step()
         run.sweep(2)
-        for view in model.views:
+        for view in run.setup.views:
             run.figure(view.name)
-    marker(model).parent.mkdir(parents=True, exist_ok=True)
-    marker(model).touch()
+    marker(model.name).parent.mkdir(parents=True, exist_ok=True)
+    marker(model.name).touch()
 
 
 class Compiler:
     def __init__(self, everything: Iterable[Model]) -> None:
-        self._left = [model for model in everything if not marker(model).exists()]
-        self._running: dict[Model, subprocess.Popen[bytes]] = {}
+        self._left = uncompiled(everything)
+        self._running: dict[str, subprocess.Popen[bytes]] = {}
 
     @property
     def busy(self) -> bool:
@@ -42,10 +48,10 @@ class Compiler:
             if process.poll() is not None:  # if it failed, the worker compiles for itself
                 self._left.remove(each)
                 del self._running[each]
-        wanted = [model] if model in self._left else [] if self._running else self._left[:1]
+        wanted = [model.kernels_of] if model.kernels_of in self._left else [] if self._running else self._left[:1]
         for each in set(wanted) - self._running.keys():
-            self._running[each] = subprocess.Popen([sys.executable, "-P", "-m", __name__, each.name])
-        return model not in self._left
+            self._running[each] = subprocess.Popen([sys.executable, "-P", "-m", __name__, each])
+        return model.kernels_of not in self._left
 
     def stop(self) -> None:
         for process in self._running.values():

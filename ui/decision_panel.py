@@ -9,6 +9,8 @@ from cogsim.ui.snapshot import Snapshot
 from cogsim.ui.theme import Theme
 from cogsim.ui.widgets import STRETCH, column, label, say
 
+FINISHED = "\nThat was the last. Play or Restart goes through it again."
+
 
 class DecisionPanel(QFrame):
     def __init__(self, theme: Theme) -> None:
@@ -42,7 +44,7 @@ class DecisionPanel(QFrame):
         if run is None:
             self._show_words("None yet", "Decisions appear here once the model has stimuli to work on.")
         elif run.decision:
-            self._show_decision(run.decision)
+            self._show_decision(run.decision, FINISHED * run.finished)
         elif snapshot.playing:
             self._show_words("Playing", "Pause, or lower the speed, to follow single decisions.")
         else:
@@ -57,18 +59,18 @@ class DecisionPanel(QFrame):
         say(self._legend, legend)
         self.table.setVisible(table)
 
-    def _show_decision(self, decision: Decision) -> None:
-        self._show_words(decision.subject, decision.outcome, decision.legend, bool(decision.options))
+    def _show_decision(self, decision: Decision, more: str) -> None:
+        self._show_words(decision.subject, decision.outcome, (decision.legend + more).strip(), bool(decision.options))
         table, header = self.table, self.table.horizontalHeader()
         table.setRowCount(len(decision.options))
         table.setColumnCount(1 + len(decision.columns))
-        headings = decision.columns
+        headings, counts = decision.columns, (decision.table == decision.table.round()).all(0)
         table.setHorizontalHeaderLabels(["", *(h.replace(" ", "\n") if len(headings) > 3 else h for h in headings)])
         for index, (option, numbers) in enumerate(zip(decision.options, decision.table, strict=True)):
             chosen = index == decision.chosen
             cells = [
                 QTableWidgetItem(f"{option} ✓" if chosen else option),
-                *(QTableWidgetItem(f" {figures(n)}") for n in numbers),
+                *(QTableWidgetItem(f" {figures(n, whole)}") for n, whole in zip(numbers, counts, strict=True)),
             ]
             if decision.groups:
                 cells[0].setData(Qt.ItemDataRole.DecorationRole, self._dot(decision.groups[index]))
@@ -98,8 +100,10 @@ class DecisionPanel(QFrame):
         return dot
 
 
-def figures(number: float) -> str:
+def figures(number: float, whole: bool = False) -> str:
     """Three significant figures, in as few characters as will do."""
+    if whole and abs(number) < 1e6:
+        return f"{number + 0:.0f}"
     if number == 0 or 0.001 <= abs(number) < 100:
         return f"{number:#.3g}" if number else "0"
     if 100 <= abs(number) < 1e6:

@@ -90,9 +90,9 @@ class Documents(QObject):
         self._window.setEnabled(then is None)  # what follows would throw away anything done meanwhile
         self._worker.submit(write, done=saved, failed=refused)
 
-    def export_stimuli(self) -> None:
-        if path := ask_where_to_save(self._window, "Export the stimuli", "stimuli.csv", "CSV"):
-            self._export(lambda work: write_table(path, work.bench.setup.data), path)
+    def export_stimuli(self, role: str = "stimuli") -> None:
+        if path := ask_where_to_save(self._window, "Export the stimuli", f"{role}.csv", "CSV"):
+            self._export(lambda work: write_table(path, work.bench.setup.inputs.get(role, work.bench.setup.data)), path)
 
     def export_summaries(self) -> None:
         if folder := ask_for_folder(self._window, "Choose a folder for the CSV files"):

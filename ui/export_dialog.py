@@ -1,18 +1,19 @@
 """Exporting a view, with a preview that is drawn by the very code that writes the file."""
 
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QPixmap
-from PySide6.QtWidgets import QCheckBox, QDialogButtonBox, QFormLayout, QSpinBox, QWidget
+from PySide6.QtWidgets import QCheckBox, QDialogButtonBox, QFormLayout, QWidget
 
-from cogsim.engine.protocol import Model
 from cogsim.errors import InputError
+from cogsim.figures import Figure
 from cogsim.figures.page import DOTS_PER_INCH, FORMATS, MILLIMETRES, Page
 from cogsim.ui.bench import Workbench
 from cogsim.ui.files import ask_where_to_save
-from cogsim.ui.widgets import STRETCH, Choice, FormDialog, column, label, row, say, silently
+from cogsim.ui.widgets import STRETCH, Choice, FormDialog, column, label, number, row, say, silently
 from cogsim.ui.worker import Worker
 
 SIZES = {"One column": (89, 72), "One and a half columns": (120, 90), "Two columns": (183, 110), "Slide": (200, 112)}
@@ -27,6 +28,7 @@ class ExportDialog(FormDialog):
         super().__init__(parent)
         self.setWindowTitle("Export a figure")
         self._worker = worker
+        self._draw: Callable[[Workbench, str], Figure] = Workbench.figure
         self.view, self.kind, self.preset = Choice("View", 18), Choice("Format"), Choice("Size")
         self.kind.addItems([kind.upper() for kind in FORMATS])
         self.preset.addItems([*SIZES, CUSTOM])
@@ -55,11 +57,12 @@ class ExportDialog(FormDialog):
         buttons.accepted.connect(self._save)
         buttons.rejected.connect(self.reject)
 
-    def open_on(self, model: Model, view: str) -> None:
+    def open_on(self, titles: Mapping[str, str], view: str, draw: Callable[[Workbench, str], Figure]) -> None:
+        self._draw = draw
         with silently(self.view):
             self.view.clear()
-            for each in model.views:
-                self.view.addItem(each.title, each.name)
+            for name, title in titles.items():
+                self.view.addItem(title, name)
             self.view.setCurrentIndex(max(self.view.findData(view), 0))
         self.preview.setText("Drawing…")
         self.show()
@@ -88,7 +91,7 @@ class ExportDialog(FormDialog):
         def draw(work: Workbench) -> tuple[bytes, str]:
             from cogsim.figures.export import font_warning, render
 
-            figure = work.figure(name)
+            figure = self._draw(work, name)
             return render(figure, "png", page), font_warning(figure)
 
         self.problem.hide()
@@ -113,18 +116,10 @@ class ExportDialog(FormDialog):
         def write(work: Workbench) -> None:
             from cogsim.figures.export import save
 
-            save(work.figure(name), path, page)
+            save(self._draw(work, name), path, page)
 
         def written(_: None) -> None:
             self.accept()
             self.exported.emit(path)
 
         self._worker.submit(write, done=written, failed=self._refuse)
-
-
-def number(name: str, limits: tuple[int, int], unit: str) -> QSpinBox:
-    box = QSpinBox()
-    box.setRange(*limits)
-    box.setSuffix(unit)
-    box.setAccessibleName(name)
-    return box

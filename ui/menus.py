@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QMenu, QMessageBox
 
 from cogsim import models
 from cogsim.engine.examples import examples
-from cogsim.ui.panes import CELLS
+from cogsim.ui.editors import CELLS
 from cogsim.ui.theme import CHOICES
 
 if TYPE_CHECKING:
@@ -34,7 +34,8 @@ def build_menus(window: "Window") -> None:
     add(file, "&Import with options…", opener.choose_files, "Ctrl+I")
     add(file, "Open a folder of i&mages…", opener.choose_images)
     add(file, "&Read the last file another way…", opener.read_again)
-    example_menu, input_menu = file.addMenu("Open an e&xample"), file.addMenu("Open &further input")
+    example_menu, input_menu = file.addMenu("Open an e&xample"), file.addMenu("&Further input")
+    add(file, "&Generate dot patterns…", opener.dots.show)
     file.addSeparator()
     add(file, "&Save project", documents.save, Standard.Save)
     add(file, "Save project &as…", partial(documents.save, ask=True), "Ctrl+Shift+S")
@@ -54,7 +55,7 @@ def build_menus(window: "Window") -> None:
     edit.addSeparator()
     add(edit, "&Paste cells as new stimuli", opener.paste, Standard.Paste)
     edit.addSeparator()
-    edit.addActions(window.tools.actions())
+    edit.addActions([*window.tools.actions(), window.tools.label])
     add(edit, "Edit &cells", partial(window.panes.reveal, CELLS), "Ctrl+5")
 
     run, speed = bar.addMenu("&Run"), window.transport.speed
@@ -67,6 +68,7 @@ def build_menus(window: "Window") -> None:
         add(model_menu, model.title, partial(window.switch_model, model))
 
     view = bar.addMenu("&View")
+    view.addAction(window.replications)
     view_menu = view.addMenu("&Show")
     add(view, "&Enlarge the first pane, or show all", window.panes.toggle_enlarged, "Ctrl+M")
     view.addSeparator()
@@ -88,9 +90,12 @@ def build_menus(window: "Window") -> None:
         for example in examples(window.model).values():
             add(example_menu, example.title, partial(opener.open_example, example))
         for role in window.model.inputs:
-            add(input_menu, f"{role.capitalize()} rows…", partial(opener.choose_input, role))
+            add(input_menu, f"Open {role} rows…", partial(opener.choose_input, role))
+            if window.snapshot and role in window.snapshot.setup.inputs:
+                add(input_menu, f"Export the {role} rows as CSV…", partial(documents.export_stimuli, role))
+                add(input_menu, f"Drop the {role} rows", partial(opener.drop_input, role))
         input_menu.setEnabled(bool(window.model.inputs))
-        for each in window.model.views:
+        for each in window.snapshot.views if window.snapshot else ():
             add(view_menu, each.title, partial(window.panes.reveal, each.name))
 
     file.aboutToShow.connect(list_for_the_model)

@@ -1,6 +1,6 @@
 """Opening stimuli: from files, the clipboard, an example or another model."""
 
-from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -12,11 +12,13 @@ from cogsim import models
 from cogsim.data import reading
 from cogsim.data.reading import Source
 from cogsim.data.table import Table
-from cogsim.engine.examples import Example
+from cogsim.data.trials import is_design
+from cogsim.engine.examples import Example, examples
 from cogsim.engine.protocol import Model
 from cogsim.engine.setup import Setup
 from cogsim.errors import InputError
 from cogsim.ui.bench import Workbench, refusal
+from cogsim.ui.editors.dots import DotsDialog
 from cogsim.ui.editors.stimuli import Stimuli
 from cogsim.ui.files import ask_for_folder, ask_what_to_open
 from cogsim.ui.importing.attempt import Attempt, attempt, in_words
@@ -35,7 +37,9 @@ class Opener(QObject):
         self.dialog = ImportDialog(worker, theme, window)
         self._role = ""  # of the further input that is being opened, if it is one
         self._last: tuple[Source, dict[str, object]] | None = None
+        self.dots = DotsDialog(window)
         self.dialog.settled.connect(self._use)
+        self.dots.accepted.connect(self._open_dots)
 
     def choose_files(self) -> None:
         """With the import dialog, whether or not the reading is in doubt."""
@@ -79,19 +83,46 @@ class Opener(QObject):
 
     def open_example(self, example: Example) -> None:
         def take(setup: Setup) -> None:
-            self._stimuli.replace("open an example", setup.model, setup.data, setup.params)
-            self._banner.hide()
-            self.opened.emit(False)
+            self.open_setup("open an example", setup, setup.model.opens_finished)
 
         self._worker.submit(lambda work: example.setup(), done=take)
 
+    def open_setup(self, description: str, setup: Setup, finish: bool = False) -> None:
+        """Stimuli that can be had again, and so need no saving."""
+        self._worker.play(False)
+        self._worker.submit(lambda work: work.switch(setup.model))
+        self._stimuli.replace(description, setup, finish)
+        self._banner.hide()
+        self.opened.emit(False)
+
+    def _open_dots(self) -> None:
+        """With the parameters of the model's own example of them."""
+
+        def set_up(work: Workbench) -> Setup:
+            everything = (
+                each for model in (work.model, *models.REGISTRY.values()) for each in examples(model).values()
+            )
+            return replace(next(each for each in everything if each.dots).setup(), data=data, inputs={"test": test})
+
+        data, test = self.dots.patterns()
+        self._worker.submit(set_up, done=lambda setup: self.open_setup("generate dot patterns", setup, finish=True))
+
+    def drop_input(self, role: str) -> None:
+        def drop(work: Workbench) -> None:
+            others = {name: table for name, table in work.bench.setup.inputs.items() if name != role}
+            work.bench.restart(work.bench.finished, inputs=others)
+
+        self._stimuli.make_undoable(f"drop the {role} rows")
+        self._worker.submit(drop)
+        self.opened.emit(True)
+
     def take_offer(self) -> None:
-        def take(placed: tuple[Model, Table] | None) -> None:
-            if placed:
-                self._take(*placed)
+        def take(setup: Setup | None) -> None:
+            if setup:
+                self._take(setup)
                 self._banner.hide()
 
-        self._worker.submit(lambda work: work.offer and (work.model, work.offer.data), done=take)
+        self._worker.submit(lambda work: work.offer and brought_over(work.offer, work.model), done=take)
 
     def _use(self, settled: Attempt) -> None:
         table = settled.table
@@ -99,7 +130,7 @@ class Opener(QObject):
 
         def take(placed: tuple[Model, str]) -> None:
             self._last = settled.source, dict(settled.given)
-            self._take(placed[0], table)
+            self._take(Setup(placed[0], table, placed[0].params()))
             slips = [doubt for doubt in table.doubts() if doubt not in settled.account.doubts][:2]
             news = " ".join([f"Opened {table.source}: {in_words(table)}.", *slips, placed[1]]).strip()
             self._banner.tell(news, {"Read it another way…": self.read_again})
@@ -113,22 +144,28 @@ class Opener(QObject):
         else:
             self._worker.submit(partial(place, table), done=take)
 
-    def _take(self, model: Model, data: Table) -> None:
-        self._stimuli.replace("open stimuli", model, data, model.params(), finish=True)
+    def _take(self, setup: Setup) -> None:
+        self._stimuli.replace("open stimuli", setup, finish=True)
         self.opened.emit(True)
+
+
+def brought_over(offer: Setup, model: Model) -> Setup:
+    """A model of the same family gets the test rows too, and one with the same parameters gets those."""
+    alike = model.family == offer.model.family
+    inputs = {role: table for role, table in offer.inputs.items() if alike and role in model.inputs}
+    return Setup(model, offer.data, offer.params if model.params is offer.model.params else model.params(), inputs)
 
 
 def place(data: Table, work: Workbench) -> tuple[Model, str]:
     """Stay with the present model if it suits the stimuli. Otherwise switch to one that does, and say why."""
     present = work.model
-    candidates: Sequence[Model] = sorted(
-        [present, *models.REGISTRY.values()], key=lambda model: bool(data.picture_shape) and model.stimuli != "images"
-    )
+    kind = "images" if data.picture_shape else "trials" if is_design(data) else ""
+    candidates = sorted([present, *models.REGISTRY.values()], key=lambda model: bool(kind) and model.stimuli != kind)
     model = next((model for model in candidates if not refusal(model, data)), None)
     if model is None:
         raise refusal(present, data) or InputError("No model can take these stimuli.")
     work.switch(model)
-    reason = "It is the one for images." if data.picture_shape else refusal(present, data)
+    reason = f"It is one for {kind}." if model.stimuli == kind else refusal(present, data)
     return model, "" if model is present else f"The model is now {model.title}. {reason}"
 
 

@@ -1,26 +1,19 @@
 """The middle of the window: four panes, each showing any view or editor."""
 
-from collections.abc import Sequence
-from html import escape
-
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QFrame, QLabel, QSplitter, QStackedWidget, QToolButton, QWidget
+from PySide6.QtWidgets import QFrame, QSplitter, QStackedWidget, QToolButton, QWidget
 
 from cogsim.engine.protocol import Model
-from cogsim.figures import Figure, Line, Mark, Points
-from cogsim.figures.palette import Palette
-from cogsim.ui.editors.cells import CellEditor
-from cogsim.ui.editors.pixels import PixelEditor
+from cogsim.figures import Figure
+from cogsim.ui.editors import CELLS, EDITORS, key_for
 from cogsim.ui.editors.points import PointEditor, PointTools
 from cogsim.ui.editors.stimuli import Stimuli
 from cogsim.ui.faults import Fault
 from cogsim.ui.snapshot import DRAWING, Content, Snapshot
 from cogsim.ui.theme import Theme
 from cogsim.ui.views.canvas import Canvas
-from cogsim.ui.widgets import STRETCH, Choice, OneLine, chip, column, copy_text, label, row, say, silently
-
-CELLS, PIXELS = "edit:cells", "edit:pixels"
-EDITORS: dict[str, type[CellEditor] | type[PixelEditor]] = {PIXELS: PixelEditor, CELLS: CellEditor}
+from cogsim.ui.views.legend import Legend
+from cogsim.ui.widgets import STRETCH, Choice, OneLine, chip, column, copy_text, label, row, silently
 
 
 class Pane(QFrame):
@@ -29,23 +22,20 @@ class Pane(QFrame):
     def __init__(self, theme: Theme, tools: PointTools, stimuli: Stimuli) -> None:
         super().__init__()
         self.setProperty("role", "card")
-        self._theme, self._stimuli = theme, stimuli
+        self._stimuli = stimuli
         self.choice, self.canvas, self.caption = Choice("View", 15), Canvas(theme), OneLine("muted")
         self.enlarge = chip("Enlarge", "Show only this pane")
         self.enlarge.setCheckable(True)
-        self.editors: dict[str, CellEditor | PixelEditor] = {}
-        self.tool_buttons = {name: QToolButton() for name in tools.by_name}
+        self.editors: dict[str, QWidget] = {}
+        actions = {**tools.by_name, "Label": tools.label}
+        self.tool_buttons = {name: QToolButton() for name in actions}
         for name, button in self.tool_buttons.items():
-            button.setDefaultAction(tools.by_name[name])
+            button.setDefaultAction(actions[name])
             button.setProperty("role", "chip")
             button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        self.message, self._legend, self._stack = label(wrap=True), QLabel(), QStackedWidget()
+        self.message, self._legend, self._stack = label(wrap=True), Legend(theme), QStackedWidget()
         self.message.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.message.setEnabled(False)
-        self._legend.setProperty("role", "muted")
-        self._legend.setWordWrap(True)
-        self._legend.setTextFormat(Qt.TextFormat.RichText)
-        self._legend.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.details = chip("Copy details", "Copy what went wrong, for a report", lambda: copy_text(self._details))
         self._words, self._details = QWidget(), ""
         self._words.setLayout(column(STRETCH, self.message, row(STRETCH, self.details, STRETCH), STRETCH))
@@ -90,7 +80,7 @@ class Pane(QFrame):
     def _show(self, content: Content) -> None:
         if self.key in EDITORS:
             if self.key not in self.editors:
-                self.editors[self.key] = EDITORS[self.key](self._stimuli)
+                self.editors[self.key] = EDITORS[self.key].make(self._stimuli)
                 self._stack.addWidget(self.editors[self.key])
             self._stack.setCurrentWidget(self.editors[self.key])
         elif not isinstance(content, Figure):
@@ -101,25 +91,13 @@ class Pane(QFrame):
                 self.canvas.show_figure(content)
                 self._points.refresh()
         if not self.canvas.stroking:
-            entries = self.figure.legend if self.figure else []
-            say(self._legend, " &nbsp; ".join(legend_entry(mark, self._theme.palette) for mark in entries))
+            self._legend.show_key(self.figure)
         self._hovered(self._hover)
 
     def _hovered(self, text: str) -> None:
         self._hover = text
         usual = EDITORS[self.key].caption if self.key in EDITORS else self.figure.caption if self.figure else ""
         self.caption.setText(text or usual)
-
-
-def legend_entry(mark: Mark, palette: Palette) -> str:
-    if isinstance(mark, Points):
-        glyph, opacity = "○" if mark.hollow else "●", 1.0
-    elif isinstance(mark, Line):
-        glyph, opacity = "╌╌" if mark.dashed else "━━", 1.0
-    else:
-        glyph, opacity = "■", max(getattr(mark, "opacity", 1.0), 0.35)
-    colour = f"#{round(255 * opacity):02x}{palette.colour(mark.tone)[1:]}"
-    return f"<span style='color: {colour}'>{glyph}</span>&nbsp;{escape(mark.label).replace(' ', '&nbsp;')}"
 
 
 class Panes(QSplitter):
@@ -131,7 +109,7 @@ class Panes(QSplitter):
         super().__init__(Qt.Orientation.Vertical)
         self.panes = [Pane(theme, tools, stimuli) for _ in range(4)]
         self._rows = [QSplitter(), QSplitter()]
-        self._tools = tools
+        self._tools, self._count = tools, len(self.panes)
         self._arrangements: dict[tuple[Model, tuple[str, ...]], list[str]] = {}
         self._arranged_for: tuple[Model, tuple[str, ...]] | None = None
         self._snapshot: Snapshot | None = None
@@ -150,13 +128,14 @@ class Panes(QSplitter):
 
     @property
     def on_show(self) -> list[Pane]:
-        return [pane for pane in self.panes if pane.enlarge.isChecked()][:1] or self.panes
+        return [pane for pane in self.panes if pane.enlarge.isChecked()][:1] or self.panes[: self._count]
 
     def show_snapshot(self, snapshot: Snapshot) -> None:
         self._snapshot, model = snapshot, snapshot.setup.model
-        editors = tuple(key for key, editor in EDITORS.items() if editor.suits(snapshot.setup.data))
-        if (model, editors) != self._arranged_for:
-            self._arrange(model, editors)
+        entries = {view.name: view.title for view in snapshot.views}
+        entries |= {key: editor.title for key, editor in EDITORS.items() if editor.suits(snapshot.setup)}
+        if (model, tuple(entries)) != self._arranged_for:
+            self._arrange(model, entries)
         for pane in self.on_show:
             pane.show_content(snapshot.figures.get(pane.key, DRAWING))
         self._share_tools()
@@ -167,14 +146,21 @@ class Panes(QSplitter):
             self.on_show[-1].choice.setCurrentIndex(index)
             self._rearranged()
 
+    def focus_on(self, key: str) -> None:
+        for pane in self.on_show:
+            if pane.key == key and key in pane.editors:
+                pane.editors[key].setFocus()
+
     def toggle_enlarged(self) -> None:
         self.on_show[0].enlarge.toggle()
 
-    def _arrange(self, model: Model, editors: Sequence[str]) -> None:
-        entries = {view.name: view.title for view in model.views} | {key: EDITORS[key].title for key in editors}
-        first = list(editors[:1]) if model.stimuli == "images" else []
-        self._arranged_for = model, tuple(editors)
-        keys = self._arrangements.get(self._arranged_for, [*first, *entries, *entries, *entries])
+    def _arrange(self, model: Model, entries: dict[str, str]) -> None:
+        usual, own = list(entries), EDITORS.get(key_for(model.stimuli))
+        if own:  # stimuli that it does not suit have their cells there instead
+            editor = next(key for key in (key_for(model.stimuli), CELLS) if key in entries)
+            usual.insert(own.place, usual.pop(usual.index(editor)))
+        self._arranged_for, self._count = (model, tuple(entries)), len(entries)
+        keys = self._arrangements.get(self._arranged_for, usual * len(self.panes))
         for pane, key in zip(self.panes, keys, strict=False):
             pane.offer(entries, key)
         self._rearranged()
@@ -195,4 +181,4 @@ class Panes(QSplitter):
         self._tools.setEnabled(first is not None)
         for pane in self.panes:
             for button in pane.tool_buttons.values():
-                button.setVisible(pane is first)
+                button.setVisible(pane is first and button.defaultAction().isVisible())

@@ -5,16 +5,15 @@ from collections.abc import Sequence
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QPushButton, QTreeWidget, QTreeWidgetItem, QWidget
 
+from cogsim.data.notations import NOTATIONS
 from cogsim.data.table import Table
 from cogsim.engine.examples import Example, examples
-from cogsim.engine.protocol import Model
+from cogsim.engine.protocol import Inputs, Model
 from cogsim.errors import plural
 from cogsim.figures.figure import shortened
 from cogsim.ui.form import Form
 from cogsim.ui.snapshot import Snapshot
 from cogsim.ui.widgets import Choice, OneLine, column, label, row, silently, tip
-
-MOST_ROWS = 9
 
 
 class Sidebar(QWidget):
@@ -27,7 +26,7 @@ class Sidebar(QWidget):
         self.draw, self.open, self.offer = QPushButton("New drawing"), QPushButton("Open…"), QPushButton()
         self.entries: dict[Model, QTreeWidgetItem] = {}
         self._size, self._examples = OneLine("muted"), list[Example]()
-        self._shown: tuple[Model, Table] | None = None
+        self._shown: tuple[Model, Table, Inputs] | None = None
         self._list_models(models)
         for button in (self.draw, self.open, self.offer):
             button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
@@ -53,10 +52,18 @@ class Sidebar(QWidget):
         self.models.setAccessibleName("Models")
         self.models.setHeaderHidden(True)
         self.models.setIndentation(14)
-        self.models.expandAll()
-        rows = min(len(families) + len(models), MOST_ROWS)
+        self.models.setExpandsOnDoubleClick(False)
+        rows = len(families) + max(family.childCount() for family in families.values())
         self.models.setFixedHeight(rows * self.models.sizeHintForRow(0) + 6)
         self.models.itemSelectionChanged.connect(self._model_selected)
+        self.models.itemClicked.connect(self._unfold)
+        self.models.itemExpanded.connect(self._unfold)
+        self._families = list(families.values())
+
+    def _unfold(self, entry: QTreeWidgetItem) -> None:
+        """One family at a time, which leaves room for the parameters."""
+        for family in self._families:
+            family.setExpanded(family in (entry, entry.parent()))
 
     def _model_selected(self) -> None:
         for model in (model for model, entry in self.entries.items() if entry.isSelected()):
@@ -76,13 +83,17 @@ class Sidebar(QWidget):
         if not self.entries[setup.model].isSelected():
             with silently(self.models):
                 self.models.setCurrentItem(self.entries[setup.model])
-        if (setup.model, setup.data) != self._shown:
-            self._show_stimuli(setup.model, setup.data)
+                self._unfold(self.entries[setup.model])
+        if (setup.model, setup.data, setup.inputs) != self._shown:
+            self._show_stimuli(setup.model, setup.data, setup.inputs)
 
-    def _show_stimuli(self, model: Model, data: Table) -> None:
+    def _show_stimuli(self, model: Model, data: Table, inputs: Inputs) -> None:
         if self._shown is None or self._shown[0] is not model:
             self._examples = list(examples(model).values())
-        self._shown = model, data
+        self._shown = model, data, inputs
+        self.draw.setText("Start blank" if model.stimuli in NOTATIONS else "New drawing")
+        for widget in (self._size, self.draw, self.open):
+            widget.setVisible(model.stimuli != "none")
         titles = [example.title for example in self._examples]
         self.examples.clear()
         self.examples.addItems(titles if data.source in titles else [*titles, data.source])
@@ -94,5 +105,6 @@ class Sidebar(QWidget):
             self._size.setText(f"{plural(len(data), 'image')} of {shape[1]} × {shape[0]}")
         else:
             discrete = sum(each.discrete for each in data.columns)
-            kinds = f" ({discrete} categorical)" if discrete else ""
+            further = "".join(f"; {len(table):,} {role} rows" for role, table in inputs.items())
+            kinds = further or (f" ({discrete} categorical)" if discrete else "")
             self._size.setText(f"{plural(len(data), 'row')}, {plural(len(data.columns), 'column')}{kinds}")

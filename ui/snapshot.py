@@ -42,6 +42,7 @@ class RunState:
     whereabouts: str
     sweep: int  # completed
     one_pass: bool
+    random: bool
     at_start: bool
     finished: bool
     chains: int
@@ -62,6 +63,7 @@ class Snapshot:
     offer: Setup | None
     problem: InputError | None
     compiling: bool
+    views: Sequence[View]  # those that apply
     run: RunState | None = None
     figures: dict[str, Content] = field(default_factory=dict)
     lagging: bool = False  # some costly part is from an earlier one
@@ -96,8 +98,8 @@ class Photographer:
     ) -> Snapshot:
         bench = work.bench
         offer = work.offer if work.offer and work.offer.data is not bench.setup.data else None
-        common = (serial, bench.setup, playing, offer, bench.problem, compiling)
-        wanted = [view for view in bench.setup.model.views if view.name in views]
+        common = (serial, bench.setup, playing, offer, bench.problem, compiling, bench.setup.views)
+        wanted = [view for view in bench.setup.views if view.name in views]
         if bench.run is None:
             return Snapshot(*common, figures=without_run(bench, wanted, compiling))
         run = bench.run
@@ -115,6 +117,7 @@ class Photographer:
             whereabouts=run.whereabouts(),
             sweep=run.place.sweep,
             one_pass=run.algorithm.one_pass,
+            random=run.algorithm.random,
             at_start=run.place.decisions == 0,
             finished=run.finished,
             chains=len(run.chains),
@@ -161,7 +164,7 @@ class Photographer:
             value = make()  # if it comes from a cache, that says nothing of what the next will cost
             self._parts[name] = Part(value, self._moment, began, cost if value is last else perf_counter() - began)
         self._lagging |= keep and moment != self._moment
-        return self._parts[name].value  # type: ignore[no-any-return]
+        return self._parts[name].value
 
 
 def lag(cost: float, usual_share: float, largest_share: float) -> float:
@@ -201,12 +204,12 @@ def without_run(bench: Bench, views: Sequence[View], compiling: bool) -> dict[st
     )
     figures: dict[str, Content] = {view.name: reason if len(data) else "No stimuli yet." for view in views}
     columns = [index for index, column in enumerate(data.columns) if not column.discrete]
-    if model.stimuli == "points" and len(columns) == 2:
-        x, y = (Axis(data.columns[c].name, padded(data.values[:, c], 0.12, data.columns[c].span)) for c in columns)
-        points = Points(
-            data.values[:, columns[0]], data.values[:, columns[1]], items=np.arange(len(data)), size=7, tone="muted"
-        )
+    if len(columns) == (1 if model.stimuli == "values" else 2) and model.stimuli in ("points", "categories", "values"):
+        x, *y = (Axis(data.columns[c].name, padded(data.values[:, c], 0.12, data.columns[c].span)) for c in columns)
+        heights = data.values[:, columns[1]] if y else np.zeros(len(data))
+        points = Points(data.values[:, columns[0]], heights, items=np.arange(len(data)), size=7, tone="muted")
         caption = "Not yet seen by the model" if len(data) else "Click or spray to draw points"
-        canvas = (columns[0], columns[1])
-        figures[model.views[0].name] = Figure("Stimuli", x, y, [points], caption, names=data.row_names, canvas=canvas)
+        axes, canvas = (x, y[0] if y else Axis("", (-1, 1))), (columns[0], columns[1] if y else None)
+        first = bench.setup.views[0].name
+        figures[first] = Figure("Stimuli", *axes, [points], caption, names=data.row_names, canvas=canvas)
     return figures

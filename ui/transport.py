@@ -43,7 +43,7 @@ class Transport(QToolBar):
     moved = Signal()
     discarding = Signal(str)  # what is about to throw part of the run away
 
-    def __init__(self, worker: Worker, theme: Theme, export: QAction) -> None:
+    def __init__(self, worker: Worker, theme: Theme, others: list[QAction]) -> None:
         super().__init__("Transport")
         self._worker, self._theme = worker, theme
         self._one_pass, self.playing = False, False
@@ -76,9 +76,9 @@ class Transport(QToolBar):
         gap = QWidget()
         gap.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
         self.addWidget(gap)
-        self.addAction(export)
+        self.addActions(others)
         self.speed.valueChanged.connect(self._set_speed)
-        self.seed.valueChanged.connect(lambda seed: self.restart(seed=seed))
+        self.seed.valueChanged.connect(lambda seed: self.restart(seed=seed, follow=True))
         self.chains.valueChanged.connect(lambda chains: self.restart(chains=chains))
         self.shown.valueChanged.connect(lambda n: worker.submit(lambda work: work.bench.running.show_chain(n - 1)))
         self.speed.setValue(self._speeds[False])
@@ -93,9 +93,10 @@ class Transport(QToolBar):
         if playing:
             self.moved.emit()
 
-    def restart(self, **changes: Any) -> None:
+    def restart(self, follow: bool = False, **changes: Any) -> None:
+        """With `follow`, a run that was finished is finished again."""
         self.discarding.emit("restart")
-        self._worker.submit(lambda work: work.bench.restart(**changes))
+        self._worker.submit(lambda work: work.bench.restart(follow and work.bench.finished, **changes))
         self.moved.emit()
 
     def begin_drag(self) -> None:
@@ -128,8 +129,8 @@ class Transport(QToolBar):
         if run and run.one_pass != self._one_pass:
             self._one_pass = run.one_pass
             self.speed.setValue(self._speeds[run.one_pass])
-            for action in self._sampling:
-                action.setVisible(not run.one_pass)
+        for index, action in enumerate(self._sampling if run else ()):  # the first two are the seed's
+            action.setVisible(bool(run and (run.random if index < 2 else not run.one_pass)))
         show_number(self.seed, snapshot.setup.seed)
         show_number(self.chains, snapshot.setup.chains)
         show_number(self.shown, run.shown + 1 if run else 1, most=run.chains if run else 1)

@@ -67,6 +67,15 @@ def chip(text: str, help_text: str, clicked: Callable[[], object] | None = None)
     return made
 
 
+def number(name: str, limits: tuple[int, int], unit: str = "", value: int = 0) -> QSpinBox:
+    box = QSpinBox()
+    box.setRange(*limits)
+    box.setValue(value)
+    box.setSuffix(unit)
+    box.setAccessibleName(name)
+    return box
+
+
 def row(*parts: QWidget | QLayout | None, margin: int = 0, spacing: int = 4) -> QBoxLayout:
     return _filled(QHBoxLayout(), parts, margin, spacing)
 

@@ -12,20 +12,24 @@ from cogsim import models
 from cogsim.data import reading
 from cogsim.engine import project
 from cogsim.engine.protocol import Model
+from cogsim.engine.setup import Setup
 from cogsim.errors import InputError
+from cogsim.figures import Figure
 from cogsim.resources import FOLDER
 from cogsim.ui.bench import NotStarted, Workbench
 from cogsim.ui.decision_panel import DecisionPanel
 from cogsim.ui.documents import Documents
+from cogsim.ui.editors import EDITORS, key_for
 from cogsim.ui.editors.points import PointTools
-from cogsim.ui.editors.stimuli import Stimuli
+from cogsim.ui.editors.stimuli import BLANK, Stimuli
 from cogsim.ui.export_dialog import ExportDialog
 from cogsim.ui.faults import Fault
 from cogsim.ui.files import ask_what_to_open
+from cogsim.ui.gallery import Gallery
 from cogsim.ui.menus import build_menus
 from cogsim.ui.notes import Notes
 from cogsim.ui.opening import Opener
-from cogsim.ui.panes import PIXELS, Panes
+from cogsim.ui.panes import Panes
 from cogsim.ui.sidebar import Sidebar
 from cogsim.ui.snapshot import Snapshot
 from cogsim.ui.status import Banner, Status
@@ -45,13 +49,20 @@ class Window(QMainWindow):
         self.model = everything[0]
         self.snapshot: Snapshot | None = None
         self._leaving = False
-        self.theme, self.worker, self.tools = Theme(self), Worker(everything), PointTools(self)
+        self.theme, self.worker = Theme(self), Worker(everything)
         self.stimuli = Stimuli(self.worker, self)
+        self.tools = PointTools(self.stimuli, self)
         self.documents = Documents(self, self.worker, self.stimuli)
         self.export = QAction("&Export figure…", self)
         self.export.setShortcut("Ctrl+E")
-        self.export_dialog = ExportDialog(self.worker, self)
-        self.transport, self.sidebar = Transport(self.worker, self.theme, self.export), Sidebar(everything)
+        self.replications = QAction("&Replications…", self)
+        self.replications.setShortcut("Ctrl+G")
+        self.replications.setToolTip("Each model beside its published result (Ctrl+G)")
+        self.export_dialog, self.gallery = ExportDialog(self.worker, self), Gallery(self.theme, self)
+        self.transport, self.sidebar = (
+            Transport(self.worker, self.theme, [self.replications, self.export]),
+            Sidebar(everything),
+        )
         self.panes, self.timeline = Panes(self.theme, self.tools, self.stimuli), TimelinePanel(self.theme)
         self.decision, self.notes = DecisionPanel(self.theme), Notes(self.theme)
         self.large_notes = Notes(self.theme)
@@ -114,6 +125,9 @@ class Window(QMainWindow):
         self.transport.moved.connect(lambda: self.documents.note_move(self.transport.playing))
         self.transport.discarding.connect(self.stimuli.make_undoable)
         self.export.triggered.connect(self._export_figure)
+        self.replications.triggered.connect(self.gallery.bring_up)
+        self.gallery.run_chosen.connect(self._open_replication)
+        self.gallery.export_asked.connect(self._export_replication)
         self.export_dialog.exported.connect(lambda path: self.status.announce(f"Exported {path}"))
 
     def switch_model(self, model: Model) -> None:
@@ -122,13 +136,16 @@ class Window(QMainWindow):
         self.worker.submit(lambda work: work.switch(model))
 
     def start_drawing(self) -> None:
+        if self.model.stimuli not in BLANK:
+            return
         self.transport.play(False)
         self.banner.hide()
-        self.stimuli.start_drawing()
-        if self.model.stimuli == "images":
-            self.panes.reveal(PIXELS)
+        blank = self.stimuli.start_drawing(self.model)
+        if (editor := key_for(self.model.stimuli)) in EDITORS:
+            self.panes.reveal(editor)
+            self.panes.focus_on(editor)
         else:
-            self.panes.reveal(self.model.views[0].name)
+            self.panes.reveal(blank.views[0].name)
             self.tools.by_name["Add"].setChecked(True)
 
     def open_notes(self) -> None:
@@ -177,7 +194,18 @@ class Window(QMainWindow):
         self.transport.play(False)
         shown = [pane for pane in self.panes.on_show if pane.figure]
         chosen = next((pane for pane in shown if pane.isAncestorOf(self.focusWidget())), shown[0] if shown else None)
-        self.export_dialog.open_on(self.model, chosen.key if chosen else "")
+        titles = {view.name: view.title for view in (self.snapshot.views if self.snapshot else ())}
+        self.export_dialog.open_on(titles, chosen.key if chosen else "", Workbench.figure)
+
+    def _export_replication(self, figures: list[Figure]) -> None:
+        named = {f"{self.gallery.chosen.name}-{number}": figure for number, figure in enumerate(figures, 1)}
+        self.export_dialog.open_on({name: each.title for name, each in named.items()}, "", lambda _, name: named[name])
+
+    def _open_replication(self, setup: Setup) -> None:
+        self.opener.open_setup("open a replication", setup)
+        self.gallery.hide()
+        self.activateWindow()
+        self.status.announce("Step or Play to go through it. Ctrl+G returns to the replications.")
 
     def _show_snapshot(self, snapshot: Snapshot) -> None:
         before, self.snapshot, self.model = self.snapshot, snapshot, snapshot.setup.model
@@ -225,6 +253,7 @@ class Window(QMainWindow):
             self._leaving = True
             self.worker.stop()
             self.documents.finish()
+            self.gallery.finish()
             self.notes.finish()
             self.large_notes.finish()
             self.close()

@@ -113,14 +113,17 @@ class Worker(QObject):
             callback()
 
     def _deliver(self) -> None:
-        """The window rests after each frame, or a stream of them would starve its clicks and timers."""
         with self._wake:
             snapshot, self._latest = self._latest, None
             self._delivering = snapshot is not None
-        if snapshot and not self._stopping:
-            self._resting.start()  # first, in case drawing fails
-            self.snapshot_taken.emit(snapshot)
-            self._resting.start()
+        if snapshot:  # behind the callbacks of the commands that it reflects
+            self._call_back.emit(partial(self._show, snapshot))
+
+    def _show(self, snapshot: Snapshot) -> None:
+        """The window rests after each frame, or a stream of them would starve its clicks and timers."""
+        self._resting.start()  # first, in case drawing fails
+        self.snapshot_taken.emit(snapshot)
+        self._resting.start()
 
     def _loop(self) -> None:
         stale = True

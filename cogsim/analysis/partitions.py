@@ -23,11 +23,22 @@ def without_gaps(labels: np.ndarray) -> np.ndarray:
     return (np.cumsum(np.bincount(labels) > 0, dtype=np.int32) - 1)[labels]
 
 
+def adjusted_rand(first: np.ndarray, second: np.ndarray) -> float:
+    """Agreement on which pairs are together: 1 for the same partition, and 0 on average for unrelated ones."""
+    overlaps = np.zeros((first.max() + 1, second.max() + 1))
+    np.add.at(overlaps, (first, second), 1)
+    both, rows, columns, everything = (
+        float((n * (n - 1)).sum()) for n in (overlaps, overlaps.sum(1), overlaps.sum(0), overlaps.sum())
+    )
+    chance = rows * columns / everything if everything else 0.0
+    return (both - chance) / room if (room := (rows + columns) / 2 - chance) else 1.0
+
+
 def coassignment(draws: np.ndarray) -> np.ndarray:
     """P(items i and j share a cluster)."""
     items = draws.shape[1]
     together = np.zeros((items, items), dtype=np.int32)
-    batch = 1 + 10**8 // items**2
+    batch = 1 + 10**8 // max(items, 1) ** 2
     for start in range(0, len(draws), batch):
         progress.report("Counting shared clusters", start, len(draws))
         kernels.partition_loss.count_together(np.array(draws[start : start + batch], np.int32, order="C"), together)
@@ -36,6 +47,8 @@ def coassignment(draws: np.ndarray) -> np.ndarray:
 
 def point_estimate(draws: np.ndarray) -> np.ndarray:
     """A partition of least expected variation of information: the best of some draws, then improved item by item."""
+    if len(draws) == 1 or not draws.size:
+        return by_first_appearance(draws[0])
     judges = np.array([without_gaps(draw) for draw in spread(draws, MOST_JUDGES)], dtype=np.int32)
     items, labels = judges.shape[1], int(judges.max()) + 1
     room = min(items, labels + 8)

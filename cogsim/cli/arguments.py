@@ -23,7 +23,7 @@ def parser() -> argparse.ArgumentParser:
     # No abbreviations: one that works today would break when a later release adds a flag.
     main = argparse.ArgumentParser(
         prog="cogsim",
-        usage="cogsim [FILE]\n       cogsim {models,run} ...",
+        usage="cogsim [FILE]\n       cogsim {models,run,replicate} ...",
         description="Bayesian models of cognition. With no command it opens the window, on a project or data FILE.",
         allow_abbrev=False,
     )
@@ -52,5 +52,11 @@ def parser() -> argparse.ArgumentParser:
     run.add_argument("--seed", type=int, default=1, metavar="N", help="the same seed gives the same answer (1)")
     run.add_argument("--json", action="store_true", help="print one JSON object")
     run.add_argument("--out", type=Path, metavar="DIR", help="write figures, summaries, draws and the project here")
-    run.add_argument("--format", choices=FORMATS, default="pdf", help="of the figures (pdf)")
+
+    replicate = commands.add_parser("replicate", help="run models beside their published results", allow_abbrev=False)
+    replicate.add_argument("names", nargs="*", metavar="NAME", help="which replications; all, if none is named")
+    replicate.add_argument("--json", action="store_true", help="print a list of objects")
+    replicate.add_argument("--out", type=Path, metavar="DIR", help="write the figures and the checks here")
+    for command in (run, replicate):
+        command.add_argument("--format", choices=FORMATS, default="pdf", help="of the figures (pdf)")
     return main

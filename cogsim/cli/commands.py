@@ -7,15 +7,18 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
-from cogsim import models, progress
+from cogsim import models, progress, studies
 from cogsim.cli import text
 from cogsim.data.reading import read, read_path
+from cogsim.data.table import nothing
+from cogsim.data.writing import write_csv
 from cogsim.engine import export, results
 from cogsim.engine.examples import examples, find_example
 from cogsim.engine.protocol import Model
 from cogsim.engine.run import Run
 from cogsim.engine.setup import Setup, whole
-from cogsim.errors import InputError
+from cogsim.errors import InputError, plural
+from cogsim.studies.replication import Check
 
 
 def list_models(options: Namespace) -> None:
@@ -68,20 +71,42 @@ def run_model(options: Namespace) -> None:
 def set_up(options: Namespace) -> Setup:
     model, changes = models.find(options.model), dict(options.set)
     model.params.parse(changes)  # a slip here should not wait for a large file
-    if (options.data is None) == (options.example is None):
+    if (options.data is None) == (options.example is None) and (options.data or model.stimuli != "none"):
         raise InputError(f"Give either a data file or --example. The examples are: {', '.join(examples(model))}.")
     if options.data is not None:
         data = read_path(options.data, {"columns": dict(options.column)} | dict(options.read))
         setup = Setup(model, data, model.params())
     elif options.column or options.read:
         raise InputError("--column and --read apply to a data file, not to --example.")
+    elif options.example is None:
+        setup = Setup(model, nothing(), model.params())
     else:
         setup = find_example(model, options.example).setup()
     files = dict(getattr(options, "with"))
     if len(files) < len(getattr(options, "with")):
         raise InputError("Each role can be given to --with only once.")
     inputs = {role: read(file) for role, file in files.items()}
-    return replace(setup, params=setup.params.changed(changes), inputs=inputs)
+    return replace(setup, params=setup.params.changed(changes), inputs={**setup.inputs, **inputs})
+
+
+def replicate(options: Namespace) -> None:
+    chosen, reports = [studies.find(name) for name in options.names or studies.GALLERY], list[dict[str, Any]]()
+    folder = export.made_folder(options.out) if options.out else None
+    for each in chosen:
+        with progress_bar():
+            found = each.findings()
+        facts = {"name": each.name, "title": each.title, "about": each.about, "citation": each.citation}
+        checks = [check._asdict() for check in found.checks]
+        reports.append(facts | {"numbers": each.source, "parameters": each.parameters(), "checks": checks})
+        for number, figure in enumerate(found.figures if folder else (), 1):
+            figure.save(options.out / f"{each.name}-{number}.{options.format}")
+        if not options.json:
+            print(text.replication(reports[-1]), flush=True)
+    rows = [[report["name"], *check.values()] for report in reports for check in report["checks"]]
+    if folder:
+        write_csv(folder / "checks.csv", [["name", *Check._fields], *rows])
+    tally = f"{sum(row[-1] for row in rows)} of {plural(len(rows), 'check')} hold."
+    print(json.dumps(results.plain(reports)) if options.json else tally)
 
 
 @contextmanager
@@ -100,4 +125,4 @@ def progress_bar() -> Iterator[None]:
             yield
 
 
-COMMANDS: dict[str, Callable[[Namespace], None]] = {"models": list_models, "run": run_model}
+COMMANDS: dict[str, Callable[[Namespace], None]] = {"models": list_models, "run": run_model, "replicate": replicate}

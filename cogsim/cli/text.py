@@ -11,7 +11,7 @@ from cogsim.engine.params import as_text
 from cogsim.errors import listed, plural
 
 WIDTH = 100
-LONGEST_LIST = 12
+LONGEST_LIST = 16
 
 
 def entry(name: str, text: str) -> str:
@@ -39,11 +39,14 @@ def run_report(report: dict[str, Any], folder: Path | None) -> str:
     data, diagnostics = report["data"], report["diagnostics"]
     roles = Counter(column["role"] for column in data.get("columns", ()))
     kinds = ", ".join(plural(count, f"{role} column") for role, count in roles.items())
-    kinds = kinds or f"{' × '.join(map(str, data['image_shape']))} pixels"
-    lines = [
+    kinds = kinds or f"{' × '.join(map(str, data.get('image_shape', ())))} pixels"
+    stimuli = [
         f"{report['model']} on {data['source']}: {plural(data['rows'], 'row')}, {kinds}, {data['missing']:,} missing",
         entry("read with", ", ".join(f"{name}={value!r}" for name, value in data["reading"].items()) or "no options"),
         *([entry("columns", named_roles(data["columns"]))] if len(roles) > 1 else []),
+    ]
+    lines = [
+        *(stimuli if data["rows"] else [f"{report['model']}, seed {report['seed']}"]),
         entry("parameters", ", ".join(f"{name}={as_text(value)}" for name, value in report["params"].items())),
         "",
         "Summary",
@@ -60,17 +63,32 @@ def run_report(report: dict[str, Any], folder: Path | None) -> str:
     return "\n".join([*lines, "", f"Written to {folder}" if folder else "--json or --out DIR gives every number."])
 
 
+def replication(report: dict[str, Any]) -> str:
+    lines = [
+        f"{report['name']}: {report['title']}",
+        entry("source", report["citation"]),
+        entry("numbers", report["numbers"]),
+    ]
+    lines += [entry("parameters", each) for each in report["parameters"]]
+    for check in report["checks"]:
+        said = f"{check['what']}. Target: {check['target']}. Ours: {as_text(check['ours'], 3)}."
+        lines.append(entry("holds" if check["holds"] else "FAILS", said))
+    return "\n".join([*lines, ""])
+
+
 def named_roles(columns: list[dict[str, str]]) -> str:
     roles = dict.fromkeys(column["role"] for column in columns)
     return "; ".join(f"{role}: {listed([c['name'] for c in columns if c['role'] == role])}" for role in roles)
 
 
 def brief(key: str, value: Any) -> str:
-    if key == "k_posterior":
+    if key.startswith("k_"):
         return ", ".join(f"P({k}) = {chance:.3f}" for k, chance in enumerate(value) if chance >= 0.005)
     if key == "partition":
         sizes = np.bincount(value).tolist()
         return f"{plural(len(sizes), 'cluster')}, of sizes {', '.join(map(str, sizes))}"
+    if isinstance(value, dict):
+        return "; ".join(f"{name}: {brief(key, each)}" for name, each in value.items())
     if np.ndim(value) > 1 or np.size(value) > LONGEST_LIST:
         return f"{' × '.join(map(str, np.shape(value)))} values"
-    return as_text(value, 6)
+    return as_text(value, 6).replace("None", "undefined")

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from cogsim.data import arrays, delimited, images, matlab, workbooks
+from cogsim.data import arrays, delimited, design, images, matlab, workbooks
 from cogsim.data.account import Account
 from cogsim.data.cells import to_text, to_texts
 from cogsim.data.grid import Grid, table_of
@@ -17,7 +17,7 @@ from cogsim.data.table import Table
 from cogsim.errors import InputError
 from cogsim.files import AnyPath, printable
 
-SUFFIXES = (*delimited.SUFFIXES, *workbooks.SUFFIXES, *matlab.SUFFIXES, *arrays.SUFFIXES, *images.SUFFIXES)
+SUFFIXES = tuple(each for kind in (delimited, workbooks, matlab, arrays, images, design) for each in kind.SUFFIXES)
 
 
 @dataclass(frozen=True)
@@ -77,6 +77,8 @@ def read_source(source: Source, account: Account) -> Table:
             return images.read_files(source.paths, account)
         if len(source.paths) > 1:
             raise InputError("Several files can be opened together only if all are images. Open the others one by one.")
+        if suffix in design.SUFFIXES:
+            return design.read_file(path, account)
         if suffix in arrays.SUFFIXES + matlab.SUFFIXES:
             return (arrays if suffix in arrays.SUFFIXES else matlab).read_file(path, account)
         if suffix in (*workbooks.SUFFIXES, *delimited.SUFFIXES, ""):

@@ -33,6 +33,9 @@ class Column:
     def role(self) -> str:
         return self.purpose or ("categorical" if self.discrete else "continuous")
 
+    def text(self, value: float) -> str:
+        return "" if np.isnan(value) else self.levels[int(value)] if self.levels else f"{value:.15g}"
+
 
 @dataclass(frozen=True, eq=False)
 class Table:
@@ -75,6 +78,17 @@ class Table:
         stems = {re.sub(r"\d+", "0", column.name) for column in self.columns}
         return (side, side) if len(stems) == 1 else None
 
+    @property
+    def label(self) -> int | None:
+        """The first column with that role."""
+        return next((index for index, column in enumerate(self.columns) if column.purpose == "label"), None)
+
+    def labelled(self) -> Self:
+        """For a model that needs a label: failing that role, a last column that is categorical is given it."""
+        if self.label is not None or not (self.columns and self.columns[-1].discrete):
+            return self
+        return self.with_column(len(self.columns) - 1, replace(self.columns[-1], purpose="label"))
+
     def item(self, row: int, noun: str = "item") -> str:
         """What to call a row in a sentence."""
         name = self.row_names[row]
@@ -84,10 +98,7 @@ class Table:
         return f"In {self.source}, row {self.row_names[row]} of column '{self.columns[column].name}'"
 
     def text(self, row: int, column: int) -> str:
-        value, levels = self.values[row, column], self.columns[column].levels
-        if np.isnan(value):
-            return ""
-        return levels[int(value)] if levels else f"{value:.15g}"
+        return self.columns[column].text(self.values[row, column])
 
     def numbers(self, model: str) -> np.ndarray:
         """The cells, for a model that takes only numbers."""
@@ -100,14 +111,16 @@ class Table:
         return self.values
 
     def codes(self, column: int) -> tuple[np.ndarray, int]:
-        """Each row's level (-1 if missing) and the number of levels: those that occur, or 0 and 1."""
-        values = self.values[:, column].copy()
-        seen = ~np.isnan(values)
-        levels = at_most_two(values) or np.unique(values[seen]).tolist()
-        if not self.columns[column].levels and set(levels) <= {0, 1}:
-            levels = [0.0, 1.0]
+        """Each row's level (-1 if missing) and the number of levels."""
+        values, levels = self.values[:, column].copy(), self.levels(column)
         codes = values == levels[1] if len(levels) == 2 else np.searchsorted(levels, values)
-        return np.where(seen, codes, -1), len(levels)
+        return np.where(np.isnan(values), -1, codes), len(levels)
+
+    def levels(self, column: int) -> list[float]:
+        """The values that occur, or 0 and 1."""
+        values = self.values[:, column].copy()
+        levels = at_most_two(values) or np.unique(values[~np.isnan(values)]).tolist()
+        return [0.0, 1.0] if not self.columns[column].levels and set(levels) <= {0, 1} else levels
 
     def describe(self) -> dict[str, Any]:
         """How the data were read, for reports."""
@@ -179,6 +192,10 @@ def from_images(pixels: np.ndarray, names: Sequence[str] = (), source: str = "th
     binary = bool(np.isin(pixels[~np.isnan(pixels)], (0, 1)).all())
     columns = tuple(Column(f"pixel {y + 1},{x + 1}", binary) for y in range(height) for x in range(width))
     return Table(pixels.reshape(count, height * width), columns, tuple(names), (height, width), source)
+
+
+def nothing() -> Table:
+    return Table(np.empty((0, 0)), (), source="no stimuli")
 
 
 def blank_canvas() -> Table:

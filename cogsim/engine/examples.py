@@ -4,7 +4,10 @@ import tomllib
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from cogsim.data.dots import dot_patterns
+from cogsim.data.notations import NOTATIONS
 from cogsim.data.reading import read
+from cogsim.data.table import Table, nothing
 from cogsim.engine.protocol import Model
 from cogsim.engine.setup import Setup
 from cogsim.errors import unknown
@@ -17,12 +20,26 @@ class Example:
     name: str
     title: str
     about: str  # says where its numbers come from
-    file: str
+    file: str = ""
+    test: str = ""  # a file of test rows
+    label: str = ""  # the column that has that role
+    text: str = ""  # in place of a file, the stimuli as typed in the model's editor
+    dots: float = 0  # or generated dot patterns, distorted by this many bits a dot
     params: dict[str, Any] = field(default_factory=dict)
 
     def setup(self) -> Setup:
-        data = replace(read(FOLDER / "examples" / self.file, separator=","), source=self.title)
-        return Setup(self.model, data, self.model.params.parse(self.params))
+        data, test = self._tables()
+        inputs = {} if test is None else {"test": test}
+        return Setup(self.model, replace(data, source=self.title), self.model.params.parse(self.params), inputs)
+
+    def _tables(self) -> tuple[Table, Table | None]:
+        if self.dots:
+            return dot_patterns(self.dots)
+        if not self.file:
+            return NOTATIONS[self.model.stimuli].parse(self.text) if self.text else nothing(), None
+        folder, roles = FOLDER / "examples", {self.label: "label"} if self.label else {}
+        test = read(folder / self.test, separator=",") if self.test else None
+        return read(folder / self.file, separator=",", columns=roles), test
 
 
 def examples(model: Model) -> dict[str, Example]:

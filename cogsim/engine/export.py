@@ -35,8 +35,8 @@ def write_everything(run: Run, path: AnyPath, figure_format: str, inputs: Sequen
         if file.exists() and any(map(file.samefile, inputs)):
             raise InputError(f"The results would be written over the data in {file}. Choose another folder.")
     write_summaries(run, folder)
-    for index, view in enumerate(model.views):
-        progress.report("Drawing figures", index, len(model.views))
+    for index, view in enumerate(run.setup.views):
+        progress.report("Drawing figures", index, len(run.setup.views))
         run.figure(view.name).save(folder / f"{view.name}.{figure_format}")
     write_draws(run, folder / "draws.nc")
 
@@ -48,12 +48,12 @@ def write_summaries(run: Run, path: AnyPath) -> None:
     for key in results.printable(run)[0]:
         progress.report(f"Computing {key}")
         result, value = summary.results[key], summary[key]
-        if isinstance(value, Mapping):
+        if isinstance(value, Mapping) and result.rows is None:
             single += [(f"{key}: {name}", number) for name, number in value.items()]
         elif result.rows is None:
             single.append((key, value))
         else:
-            cells = value[:, None] if value.ndim == 1 else value
+            cells = np.column_stack(list(value.values()) if isinstance(value, Mapping) else [value])
             heading = [result.rows[0], *(labels(result.columns, cells.shape[1], True) if result.columns else [key])]
             rows = ([name, *row.tolist()] for name, row in zip(labels(result.rows, len(cells)), cells, strict=True))
             write_csv(folder / f"{key}.csv", [heading, *rows])
@@ -77,7 +77,7 @@ def write_draws(run: Run, path: AnyPath) -> None:
     coordinates: dict[str, Any] = {
         "chain": np.arange(len(run.chains)),
         "draw": numbers,
-        "item": [name.replace("\0", "") for name in run.setup.data.row_names],
+        "item": [name.replace("\0", "") for name in run.algorithm.data.row_names],
     }
     with replacing(path) as file, h5netcdf.File(file, "w") as netcdf:
         group = netcdf.create_group("posterior")
@@ -99,12 +99,12 @@ def write_draws(run: Run, path: AnyPath) -> None:
             group.create_variable(name, axes, data=array, compression="gzip" if array.size else None)
 
 
-def posterior_draws(run: Run) -> tuple[Arrays, np.ndarray]:
+def posterior_draws(run: Run, exact: int = EXACT_DRAWS) -> tuple[Arrays, np.ndarray]:
     """Arrays of chain × draw × ..., and the draws' numbers."""
     algorithm = run.algorithm
     if algorithm.one_pass:
-        draws = algorithm.exact_draws(run.chain.live.state, np.random.default_rng(run.setup.seed), EXACT_DRAWS)
-        return {name: array[None] for name, array in draws.items()}, np.arange(EXACT_DRAWS)
+        draws = algorithm.exact_draws(run.chain.live.state, np.random.default_rng(run.setup.seed), exact)
+        return {name: array[None] for name, array in draws.items()}, np.arange(exact)
     sample = run.summary().sample
     wanted = {*algorithm.traces, *algorithm.dimensions}
     return {name: array for name, array in sample.draws.items() if name in wanted}, sample.sweeps

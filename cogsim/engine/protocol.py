@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Generic, Literal, TypeVar
+from typing import Any, Generic, Literal, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -13,11 +13,11 @@ from cogsim.engine.decision import Decision
 from cogsim.engine.params import Params
 from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample, Summary
-from cogsim.errors import unknown
 from cogsim.figures import Figure
 
 State = TypeVar("State")
 Inputs = Mapping[str, Table]
+Stimuli = Literal["points", "categories", "values", "images", "flips", "numbers", "trials", "none"]
 UNLIMITED = 2**62
 
 
@@ -49,6 +49,8 @@ class Algorithm(ABC, Generic[State]):
     """
 
     one_pass = False  # takes in the observations once, then is finished; needs one chain only
+    random = True  # whether the seed matters
+    unit, standing = "observation", "Posterior"  # what a one-pass algorithm takes in, and what it then has
     traces: Mapping[str, str]  # those worth watching, with their labels
     dimensions: Mapping[str, tuple[str, ...]]  # the axes of each array in a draw; "item" is the data's rows
     draw_bytes = 0  # roughly, to bound what one call returns
@@ -115,11 +117,17 @@ class Scene:
         return np.array(self.decision.items if self.decision else (), dtype=int)
 
 
+class Need(NamedTuple):
+    what: str  # completes "it needs ..."
+    met_by: Callable[[Any], bool]  # a set-up
+
+
 @dataclass(frozen=True)
 class View:
     name: str
     title: str
     draw: Callable[[Scene], Figure]
+    needs: Need | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -131,15 +139,11 @@ class Model:
     family: str
     about: str
     citation: str
-    stimuli: Literal["points", "images"]  # decides the editor
+    stimuli: Stimuli  # decides the editor
     params: type[Params]
     build: Callable[[Table, Inputs, Any], Algorithm[Any]]
     views: Sequence[View]  # the window opens on the first few
     inputs: Mapping[str, str] = field(default_factory=dict)  # further tables it can take, with their purpose
     drawing: Mapping[str, Any] = field(default_factory=dict)  # parameters that suit its editor's blank canvas
-
-    def view(self, name: str) -> View:
-        views = {view.name: view for view in self.views}
-        if name not in views:
-            raise unknown(f"view of {self.name}", name, views)
-        return views[name]
+    opens_finished: bool = True  # a one-pass example does, unless there is much to see before its first step
+    kernels_of: str | None = None  # the model whose examples compile its kernels, if it has any

@@ -61,7 +61,7 @@ def report(run: Run) -> dict[str, Any]:
 
 def printable(run: Run) -> tuple[list[str], list[str]]:
     """The results that are small enough to write out, and a note on each of the others."""
-    results, many = run.summary().results, len(run.setup.data) > MOST_PAIRWISE_ITEMS
+    results, many = run.summary().results, len(run.algorithm.data) > MOST_PAIRWISE_ITEMS
     large = [key for key, result in results.items() if result.pairwise and many]
     said = [f"{key} is left out above {MOST_PAIRWISE_ITEMS:,} items; run.summary() still gives it." for key in large]
     return [key for key in results if key not in large], said
@@ -110,11 +110,11 @@ def timeline(run: Run, most: int) -> Timeline:
         said = [f"{specs[name].control.symbol or name} = {as_text(value, 3)}" for name, value in changed.items()]
         changes.append((leg.chains[0].start.sweep, ", ".join(said) or "forced"))
     return Timeline(
-        unit="observation" if one_pass else "sweep",
+        unit=run.algorithm.unit if one_pass else "sweep",
         ticks=np.concatenate(ticks),
         traces={name: concatenated(pieces).T for name, pieces in parts.items()},
         now=now,
-        end=len(run.setup.data) if one_pass else 0,
+        end=len(run.algorithm.data) if one_pass else 0,
         kept_from=0 if one_pass else min(now, run.chain.history.start.sweep + run.burn_in()),
         changes=changes,
     )

@@ -120,7 +120,7 @@ class Run:
 
     def figure(self, name: str, burn: int | None = None) -> Figure:
         """One of the model's views, as the run now stands."""
-        return self.setup.model.view(name).draw(self.scene(burn=burn))
+        return self.setup.view(name).draw(self.scene(burn=burn))
 
     def save(self, path: AnyPath) -> None:
         """Write a project file, which `cogsim.load` resumes exactly, even in the middle of a sweep."""
@@ -227,7 +227,8 @@ class Run:
     def _state_caption(self) -> str:
         place = self.place
         if self.algorithm.one_pass:
-            return f"Posterior after {place.decisions:,} of {plural(len(self.setup.data), 'observation')}"
+            everything = plural(len(self.algorithm.data), self.algorithm.unit)
+            return f"{self.algorithm.standing} after {place.decisions:,} of {everything}"
         when = f"during sweep {place.sweep + 1:,}" if place.step else f"after sweep {place.sweep:,}"
         return f"One sample: chain {self.shown + 1}, {when if place.decisions else 'at the start'}"
 

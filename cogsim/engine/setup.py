@@ -2,12 +2,13 @@
 
 import math
 from dataclasses import dataclass, field
+from functools import cached_property
 from numbers import Integral
 from typing import Any
 
 from cogsim.data.table import Table
 from cogsim.engine.params import Params
-from cogsim.engine.protocol import Algorithm, Inputs, Model
+from cogsim.engine.protocol import Algorithm, Inputs, Model, View
 from cogsim.errors import InputError, unknown
 
 MOST_CHAINS = 64
@@ -38,8 +39,24 @@ class Setup:
         for role in self.inputs.keys() - self.model.inputs.keys():
             raise unknown(f"further input to {self.model.name}", role, self.model.inputs)
 
+    @cached_property
+    def views(self) -> list[View]:
+        """Those of the model that apply."""
+        return [view for view in self.model.views if view.needs is None or view.needs.met_by(self)]
+
+    def view(self, name: str) -> View:
+        views = {view.name: view for view in self.model.views}
+        if name not in views:
+            raise unknown(f"view of {self.model.name}", name, views)
+        if (needs := views[name].needs) and not needs.met_by(self):
+            raise InputError(f"The view '{name}' needs {needs.what}.")
+        return views[name]
+
     def algorithm(self) -> Algorithm[Any]:
         """Raises InputError where the model cannot take these data with these parameters."""
-        if not self.data.values.size:
-            raise InputError("There are no stimuli yet. Draw some, open a file, or choose an example.")
+        if self.model.stimuli == "none":
+            if self.data.values.size:
+                raise InputError(f"{self.model.name} takes no stimuli: it draws from a prior.")
+        elif not self.data.values.size:
+            raise InputError("There are no stimuli yet. Put some in, open a file, or choose an example.")
         return self.model.build(self.data, self.inputs, self.params)

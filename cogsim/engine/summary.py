@@ -76,8 +76,9 @@ class Summary(Mapping[str, Any]):
     def _kept(self, key: Hashable, compute: Callable[[], Any]) -> Any:
         if key not in self._computed:
             value = self._computed[key] = compute()
-            if isinstance(value, np.ndarray):
-                value.flags.writeable = False  # figures and later calls share it
+            for array in value.values() if isinstance(value, dict) else [value]:
+                if isinstance(array, np.ndarray):
+                    array.flags.writeable = False  # figures and later calls share it
         return self._computed[key]
 
     def __contains__(self, key: object) -> bool:

@@ -149,15 +149,14 @@ def size_in_points(axes: Axes) -> np.ndarray:
 
 def place_ticks(figure: Figure, axes: Axes) -> None:
     width, height = size_in_points(axes)
-    upright = figure.x.upright_within(width, FONT_SIZE)
+    upright = figure.x.upright_within(width, FONT_SIZE - 1)
     for axis, spec, length, side_by_side in (
         (axes.xaxis, figure.x, width, not upright),
         (axes.yaxis, figure.y, height, False),
     ):
         if spec.ticks is not None:
-            named = not all(text[-1:].isdigit() for _, text in spec.ticks)
             # Every name in smaller type is better than every other name.
-            sizes = (FONT_SIZE, 6.5, 5.5, 4.5, SMALLEST_FONT) if named else ()
+            sizes = (FONT_SIZE, 6.5, 5.5, 4.5, SMALLEST_FONT) if spec.named else ()
             size = next(
                 (s for s in sizes if len(spec.ticks_within(length, s, side_by_side)) == len(spec.ticks)), FONT_SIZE
             )

@@ -1,9 +1,11 @@
 """A figure: two axes and a list of marks."""
 
 import math
+import re
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -13,6 +15,7 @@ from cogsim.files import AnyPath
 
 Ticks = Sequence[tuple[float, str]]
 LONGEST_NAME = 18
+NUMBER, PATTERN = re.compile(r"[-+.e0-9]+"), re.compile("[01]{3,}")
 
 
 @dataclass(frozen=True)
@@ -23,16 +26,23 @@ class Axis:
     limits: tuple[float, float]
     ticks: Ticks | None = None
 
+    @property
+    def named(self) -> bool:
+        """Whether the ticks are names, which include patterns such as 0110, rather than numbers."""
+        texts = [text for _, text in self.ticks or ()]
+        return not all(map(NUMBER.fullmatch, texts)) or all(map(PATTERN.fullmatch, texts))
+
     def upright_within(self, length: float, font_size: float) -> bool:
         """Whether names along the bottom must stand upright. Numbers never do: they are thinned instead."""
-        named = any(len(text) > 4 and not text.isdigit() for _, text in self.ticks or ())
-        return named and len(self.ticks_within(length, font_size, True)) < len(self.ticks or ())
+        wide = any(len(text) > 2 for _, text in self.ticks or ())
+        return wide and self.named and len(self.ticks_within(length, font_size, True)) < len(self.ticks or ())
 
     def ticks_within(self, length: float, font_size: float, side_by_side: bool) -> Ticks:
         """As many ticks as fit along `length` without touching, with long names cut short."""
         ticks = self.ticks or ()
-        widest = max((len(text) for _, text in ticks), default=0)
-        needed = font_size * (0.65 * widest + 0.6 if side_by_side else 1.15)
+        widths = [min(len(text), LONGEST_NAME) for _, text in ticks]
+        widest = max((sum(pair) / 2 for pair in pairwise(widths)), default=0)
+        needed = font_size * (0.63 * widest + 0.6 if side_by_side else 1.15)
         gap = abs(ticks[1][0] - ticks[0][0]) * length / abs(self.limits[1] - self.limits[0]) if ticks[1:] else needed
         every = max(1, math.ceil(needed / max(gap, 1e-9)))
         return [(place, shortened(text)) for place, text in ticks[::every]]

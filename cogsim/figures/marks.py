@@ -8,7 +8,7 @@ import numpy as np
 
 # A whole number is the id that a cluster or feature was given at birth; "focus" is the current item.
 Tone = int | Literal["ink", "muted", "faint", "accent", "focus", "paper"]
-Scale = Literal["amount", "grey", "signed", "ids"]
+Scale = Literal["amount", "wash", "grey", "signed", "ids"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,9 +73,10 @@ class Band(Mark):
 class Bars(Mark):
     x: np.ndarray
     heights: np.ndarray
+    width: float = 0.8
 
     def as_shapes(self) -> Shapes:
-        outlines = boxes(self.x - 0.4, 0 * self.heights, self.x + 0.4, self.heights)
+        outlines = boxes(self.x - self.width / 2, 0 * self.heights, self.x + self.width / 2, self.heights)
         return Shapes(outlines, edge=False, tone=self.tone, label=self.label)
 
 

@@ -58,6 +58,7 @@ LIGHT = Palette(
     groups=("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#8c8c22", "#882255", "#6f63bb"),
     ramps={
         "amount": ("#f1f3f8", "#8b9cc4", "#1f2f5c"),
+        "wash": ("#ffffff", "#b3c6ec"),  # pale enough to draw on
         "grey": ("#000000", "#ffffff"),
         "signed": ("#542788", "#b2abd2", "#f1f1f1", "#e0b070", "#7f3b08"),
     },
@@ -74,6 +75,7 @@ DARK = Palette(
     groups=("#3d9be0", "#e69f00", "#1fbf8f", "#dd8fba", "#8fd3f7", "#f0712c", "#c9c24a", "#c9527f", "#9a8fe0"),
     ramps={
         "amount": ("#252b36", "#5a6fa8", "#d5e0ff"),
+        "wash": ("#1b1f27", "#3f5288"),
         "grey": ("#000000", "#ffffff"),
         "signed": ("#c9b8f5", "#6b55a8", "#30343d", "#a06a25", "#f7cf8a"),
     },

@@ -26,9 +26,11 @@ def describe(figure: Figure, place: Pair, pixel: Pair) -> str:
     for mark in figure.marks:
         if isinstance(mark, Matrix) and mark.scale != "ids" and (said := describe_cell(figure, mark, place)):
             return said
-        if isinstance(mark, Bars) and (bars := np.flatnonzero(np.abs(mark.x - x) <= 0.5)).size:
-            return f"{figure.x.label} {mark.x[bars[0]]:g}: {figure.y.label} {mark.heights[bars[0]]:.3g}"
-        if isinstance(mark, Band) and mark.x[0] <= x <= mark.x[-1]:
+        if isinstance(mark, Bars) and (bars := np.flatnonzero(np.abs(mark.x - x) <= mark.width / 1.6)).size:
+            at, whose = mark.x[bars[0]], f" ({mark.label})" * (len(figure.legend) > 1)
+            name = dict(figure.x.ticks or ()).get(round(at), f"{at:g}")
+            return f"{figure.x.label} {name}: {figure.y.label} {mark.heights[bars[0]]:.3g}{whose}"
+        if isinstance(mark, Band) and mark.label and mark.x[0] <= x <= mark.x[-1]:
             low, high = np.interp(x, mark.x, mark.low), np.interp(x, mark.x, mark.high)
             return f"{figure.x.label} {x:.4g}: {(low + high) / 2:.4g}, {mark.label} {low:.4g} to {high:.4g}"
     for mark in figure.marks:
@@ -45,6 +47,8 @@ def describe_item(figure: Figure, item: int) -> str:
     facts = [f"cluster {mark.groups[index] + 1}"] if mark.groups is not None else []
     for axis, values, column in zip((figure.x, figure.y), (mark.x, mark.y), figure.canvas or (None, None), strict=True):
         facts += [f"{axis.label} {values[index]:.4g}"] * (column is not None)
+    if not facts and figure.y.label and figure.y.ticks is None:
+        facts = [f"{figure.y.label} {mark.y[index]:.4g}"]
     name = figure.names[item]
     return f"{'item ' * name.isdigit()}{name}: {', '.join(facts)}".removesuffix(": ")
 
@@ -69,4 +73,6 @@ def describe_cell(figure: Figure, matrix: Matrix, place: Pair) -> str:
 
 
 def name_at(axis: Axis, at: float) -> str:
-    return min(axis.ticks, key=lambda tick: abs(tick[0] - at))[1] if axis.ticks else f"{axis.label} {at:.4g}"
+    if not axis.ticks:
+        return f"{axis.label} {at:.4g}"
+    return dict(axis.ticks).get(round(at), f"{axis.label} {round(at)}")

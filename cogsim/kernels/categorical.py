@@ -51,7 +51,7 @@ def log_risings(tallies: np.ndarray, mass: np.ndarray, beta: float, table: np.nd
 class Categorical(NamedTuple):
     codes: np.ndarray  # items × columns: an index into the tallies
     blank: np.ndarray  # the codes of an item with every cell missing
-    mass: np.ndarray  # the βs that each tally starts with: 1 for a count, and the number of levels for a column
+    mass: np.ndarray  # the βs that each tally starts with: usually 1 for a count, and their sum for a column
     tallies: np.ndarray  # clusters × tallies
     weights: np.ndarray  # the tallies with their βs
     log_seen: np.ndarray  # of each cluster: the log of all its denominators
@@ -93,13 +93,13 @@ class Categorical(NamedTuple):
         return levels - log_risings(self.tallies[k][counts:], self.mass[counts:], beta, self.risings)
 
 
-def coded(columns: list[tuple[np.ndarray, int]], items: int) -> tuple[np.ndarray, np.ndarray]:
-    """The codes and the mass, from each column's levels (-1 where missing) and their number."""
+def coded(columns: list[tuple[np.ndarray, int]], scales: list[float], items: int) -> tuple[np.ndarray, np.ndarray]:
+    """The codes and the mass, from each column's levels (-1 where missing), their number, and its β ÷ the usual."""
     levels = [count for _, count in columns]
     codes, firsts = np.empty((len(columns), items), dtype=np.uint32), np.cumsum([0, *levels])
     for column, (level, _) in enumerate(columns):
         codes[column] = np.where(level < 0, firsts[-1] + column, firsts[column] + level)
-    return np.array(codes.T, order="C"), np.r_[np.ones(firsts[-1]), levels]
+    return np.array(codes.T, order="C"), np.r_[np.repeat(scales, levels), np.multiply(scales, levels)]
 
 
 def categorical(codes: np.ndarray, mass: np.ndarray, capacity: int) -> Categorical:

@@ -74,6 +74,19 @@ class Clusters(NamedTuple):
             total += self.joint.log_joint_t(item, k, self.prior, filled)
         return float(total)
 
+    def clone(self, k: int, to: int) -> None:
+        self.sizes[to] = self.sizes[k]
+        self.copy_slot(k, to)
+        self.joint.copy_jointly(k, to)
+
+    def admit(self, item: int, k: int) -> None:
+        """This and the next are for loops that can spare a call, and so need not compile their own copies."""
+        self.seat(item, k, 1)
+        self.refresh(k)
+
+    def log_fit(self, item: int, k: int) -> float:
+        return self.log_predictive(item, k, False)
+
     def log_marginal(self, k: int) -> float:
         """log p(the cluster's items), in standardised units."""
         total = self.discrete.log_counts(k, self.prior[BETA]) + self.separate.log_evidence(k, self.prior)

@@ -142,6 +142,13 @@ class Full(NamedTuple):
         clear(self.mean[k])
         clear(self.scatter[k])
 
+    def copy_jointly(self, k: int, to: int) -> None:
+        self.n[to], self.constant[to] = self.n[k], self.constant[k]
+        for d in range(len(self.mu0)):
+            self.mean[to, d], self.centre[to, d] = self.mean[k, d], self.centre[k, d]
+            for e in range(len(self.mu0)):
+                self.scatter[to, d, e], self.root[to, d, e] = self.scatter[k, d, e], self.root[k, d, e]
+
     def tally_jointly(self, item: int, k: int, sign: int) -> None:
         n = self.n[k] + sign
         self.n[k] = n

@@ -27,7 +27,7 @@ _methods: dict[str, dict[type, Callable[..., Any]]] = {}
 _hot: set[str] = set()
 
 
-class Cache(FunctionCache):  # type: ignore[misc]
+class Cache(FunctionCache):
     """numba's own sets up the whole compiler before it loads anything, which is a third of the window's start."""
 
     def load_overload(self, signature: Any, context: Any) -> Any:

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from cogsim.kernels.jit import inner
+from cogsim.kernels.jit import inner, part
 
 SAFE = 1e150  # a product within this of 1 can take another factor that is too
 LOG_2 = math.log(2)
@@ -30,6 +30,12 @@ def quick_exp(x: float) -> float:
     r = x - steps * (LOG_2 / STEPS)
     series = 1 + r + r * r * (1 / 2 + r * (1 / 6) + r * r * (1 / 24))
     return float(np.int64((steps // STEPS + 1023) << 52).view(np.float64) * POWERS[steps & (STEPS - 1)] * series)
+
+
+@part
+def log_add(first: float, second: float) -> float:
+    high, low = max(first, second), min(first, second)
+    return high + math.log1p(math.exp(low - high)) if low > -math.inf else high
 
 
 @inner

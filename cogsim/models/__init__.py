@@ -2,11 +2,27 @@
 
 from cogsim.engine.protocol import Model
 from cogsim.errors import unknown
+from cogsim.models.clusters.classifiers import EXEMPLAR, PROTOTYPE
+from cogsim.models.clusters.density_views import DENSITY
 from cogsim.models.clusters.mixture import MIXTURE
+from cogsim.models.concepts.coin import COIN
+from cogsim.models.concepts.number_game import NUMBER_GAME
+from cogsim.models.concepts.rectangle_views import RECTANGLE
+from cogsim.models.conditioning.declarations import KALMAN, LATENT_CAUSE, MULTIPLE_CAUSES, RESCORLA_WAGNER
 from cogsim.models.features.features import FEATURES
 from cogsim.models.functions.gp import GP
+from cogsim.models.priors.ownership import FEATURE_PRIOR
+from cogsim.models.priors.partitions import PARTITION_PRIOR
 
-REGISTRY: dict[str, Model] = {model.name: model for model in (MIXTURE, FEATURES, GP)}
+FAMILIES = (
+    (MIXTURE, PROTOTYPE, EXEMPLAR, DENSITY),
+    (COIN, RECTANGLE, NUMBER_GAME),
+    (RESCORLA_WAGNER, KALMAN, LATENT_CAUSE, MULTIPLE_CAUSES),
+    (FEATURES,),
+    (GP,),
+    (PARTITION_PRIOR, FEATURE_PRIOR),
+)
+REGISTRY: dict[str, Model] = {model.name: model for family in FAMILIES for model in family}
 
 
 def find(name: str) -> Model:

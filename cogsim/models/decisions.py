@@ -83,6 +83,8 @@ def sweep_cut_short() -> Decision:
 
 
 def percent(chance: float) -> str:
+    if chance in (0, 1):
+        return f"{chance:.0%}"
     return "under 0.1%" if chance < 0.001 else "over 99.9%" if chance > 0.999 else f"{100 * chance:.3g}%"
 
 

@@ -1,15 +1,17 @@
 """Pieces of figure that several models use."""
 
 import math
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from cogsim.engine.protocol import Scene
-from cogsim.figures import Axis, Bars, Figure, Line, Mark, Points, Text, named_ticks, whole_ticks
+from cogsim.figures import Axis, Bars, Figure, Line, Mark, Points, Text, Tone, named_ticks, whole_ticks
 from cogsim.figures.figure import shortened
 from cogsim.figures.marks import boxes
 
+MOST_DOTTED = 40
 NO_DRAWS = "no posterior yet"
 
 
@@ -27,6 +29,31 @@ def count_figure(scene: Scene, noun: str, current: int | None) -> Figure:
     low, high = max(0, min(shown) - 2), max(shown) + 2
     x = Axis(f"number of {noun}", (low - 0.6, high + 0.6), whole_ticks(low, high))
     return Figure(f"Number of {noun}", x, Axis("probability", (0, top)), marks, summary_caption(scene))
+
+
+def grouped_bars(series: Mapping[str, Any], tones: Sequence[Tone] = ()) -> list[Mark]:
+    """Side by side about 0, 1, 2…"""
+    width, marks = 0.8 / max(len(series), 1), list[Mark]()
+    for index, (label, heights) in enumerate(series.items()):
+        x = np.arange(len(heights)) - 0.4 + width * (index + 0.5)
+        marks.append(Bars(x, np.asarray(heights, float), width, tone=tones[index] if tones else index, label=label))
+    return marks
+
+
+def curve(x: Any, y: Any, tone: Tone, label: str = "", dashed: bool = False) -> list[Mark]:
+    """A line through points, which are marked while there are few."""
+    x, y = np.asarray(x, float), np.asarray(y, float)
+    dots = [Points(x, y, size=4, tone=tone, hollow=dashed)] if len(x) <= MOST_DOTTED else []
+    return [Line(x, y, 1.0 if dashed else 1.6, dashed, tone=tone, label=label), *dots]
+
+
+def rule(x: tuple[float, float], y: tuple[float, float], tone: Tone = "muted", label: str = "") -> Line:
+    return Line(np.array(x, float), np.array(y, float), dashed=True, tone=tone, label=label)
+
+
+def counting_axis(label: str, last: int, first: int = 1) -> Axis:
+    room = max(0.5, 0.02 * (last - first))
+    return Axis(label, (first - room, max(last, first) + room), whole_ticks(first, last))
 
 
 def summary_caption(scene: Scene) -> str:

@@ -75,7 +75,8 @@ def test_out_writes_figures_summaries_draws_and_the_project(command, model, opti
     report = json.loads(
         command(f"run {model} stimuli.csv {options} --sweeps 20 --chains 2 --out a/b --format svg --json")
     )
-    assert {path.stem for path in Path("a/b").glob("*.svg")} == {view.name for view in REGISTRY[model].views}
+    views = cogsim.load(f"a/b/{model}.cogsim").setup.views
+    assert {path.stem for path in Path("a/b").glob("*.svg")} == {view.name for view in views}
     key = next(key for key, value in report["summary"].items() if np.ndim(value) and len(value) == 4 and key[0] != "k")
     with Path(f"a/b/{key}.csv").open(encoding="utf-8-sig") as file:
         rows = list(csv.reader(file))[1:]
@@ -89,6 +90,30 @@ def test_out_writes_figures_summaries_draws_and_the_project(command, model, opti
         assert posterior[variable].shape[:3] == shape
         if traces := report["diagnostics"].get("traces"):
             assert float(arviz.ess(posterior["log_joint"].values)) == pytest.approx(traces["log_joint"]["ess"])
+
+
+def test_predictions_are_written_a_column_a_level_for_the_examples_own_test_rows(command):
+    report = json.loads(command("run exemplar --example five-four --out out --format svg --json"))
+    with Path("out/predictions.csv").open(encoding="utf-8-sig") as file:
+        heading, *rows = csv.reader(file)
+    assert heading == ["row", "A", "B"] and rows[1][0] == "1010"
+    assert [float(row[1]) for row in rows] == report["summary"]["predictions"]["A"]
+
+
+def test_a_prior_needs_no_data(command):
+    assert "k_exact" in command("run feature-prior --set alpha=3")
+    assert "takes no stimuli" in command("run feature-prior stimuli.csv", 2)
+
+
+def test_replicate_prints_checks_and_writes_figures(command):
+    reports = json.loads(
+        command("replicate anderson five-four --json --out out --format svg"), parse_constant=pytest.fail
+    )
+    assert [report["name"] for report in reports] == ["anderson", "five-four"]
+    assert list(reports[0]["checks"][0]) == ["what", "target", "ours", "holds"]
+    assert {path.name for path in Path("out").iterdir()} == {"anderson-1.svg", "five-four-1.svg", "checks.csv"}
+    assert "2 of 2 checks hold" in command("replicate anderson")
+    assert "Did you mean 'shepard'" in command("replicate shepherd", 2)
 
 
 @pytest.mark.parametrize(

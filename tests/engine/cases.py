@@ -10,6 +10,7 @@ from cogsim.errors import InputError
 from cogsim.models import REGISTRY
 
 MOST_ROWS = 12
+MOST = {"blocks": 2, "particles": 10, "samples": 12, "draws": 20, "customers": 8}
 
 
 def variants(setup):
@@ -17,10 +18,15 @@ def variants(setup):
     specs = setup.params.specs().values()
     choices = {s.name: s.words for s in specs if s.kind == "choice" and not s.control.live}
     learning = {s.name: "learn" for s in specs if "learn" in s.words}
-    data = setup.data.without_rows(np.arange(MOST_ROWS, len(setup.data)))
-    gappy = data.with_cells([1, 4, 5], -1, np.nan)
+    data = setup.data.with_rows(
+        np.unique(np.linspace(0, len(setup.data) - 1, MOST_ROWS).astype(int))[: len(setup.data)]
+    )
+    gappy = data.with_cells([row for row in (1, 4, 5) if row < len(data)], -1, np.nan) if len(data) else data
+    fewer = {name: min(value, MOST[name]) for name, value in setup.params if name in MOST}
+    if fewer.get("blocks") == 2:
+        data, gappy = data.without_rows([6, 7]), gappy.without_rows([6, 7])
     for words in product(*choices.values()):
-        params = setup.params.changed(dict(zip(choices, words, strict=True)))
+        params = setup.params.changed(fewer | dict(zip(choices, words, strict=True)))
         yield "-".join([*words, "plain"]), replace(setup, params=params, data=data, chains=2)
         yield "-".join([*words, "learn-gaps"]), replace(setup, params=params.changed(learning), data=gappy, chains=2)
 
@@ -40,3 +46,13 @@ CASES = {
     for name, setup in variants(example.setup())
     if accepted(setup)
 }
+
+
+def first_of_each_kind():
+    """Further examples of a model on the same kinds of column, with the same choices, are left to the long tests."""
+    kinds = {}
+    for name, setup in CASES.items():
+        roles = frozenset(column.role for column in setup.data.columns)
+        choices = [value for spec, value in setup.params if isinstance(value, str) and spec != "kernel"]
+        kinds.setdefault((setup.model, roles, name.endswith("gaps"), *choices), name)
+    return set(kinds.values())

@@ -8,11 +8,15 @@ from cogsim.engine import results
 from cogsim.engine.chain import Chain
 from cogsim.engine.run import Run
 from cogsim.models import REGISTRY
-from tests.engine.cases import CASES
+from tests.engine.cases import CASES, first_of_each_kind
 from tests.harness.runs import assert_same_run
 
 SWEEPS = 4
-every_case = pytest.mark.parametrize("setup", CASES.values(), ids=CASES)
+QUICK = first_of_each_kind()
+every_case = pytest.mark.parametrize(
+    "setup",
+    [pytest.param(setup, id=name, marks=[] if name in QUICK else pytest.mark.long) for name, setup in CASES.items()],
+)
 
 
 def straight(setup):
@@ -60,7 +64,7 @@ def test_explaining_measuring_and_drawing_change_nothing(setup):
     run, end = Run(setup), straight(setup)
     while unfinished(run):
         scene = run.scene(decision=True)
-        assert all(view.draw(scene).title for view in setup.model.views)
+        assert all(view.draw(scene).title for view in setup.views)
         if scene.summary:
             results.report(run)
         results.timeline(run, 100)

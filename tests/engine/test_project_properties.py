@@ -46,6 +46,10 @@ ACTIONS = st.one_of(
 )
 
 
+def first_number(setup):
+    return next(name for name, spec in setup.params.specs().items() if spec.kind == "number" and spec.control.live)
+
+
 def straight(setup, changes, decisions):
     """The same run, made with no going back and no file."""
     run = Run(setup)
@@ -81,16 +85,16 @@ def test_any_sequence_of_actions_ends_where_a_straight_run_does(path, case, acti
             kept = run.place.decisions
             changes = [(min(at, kept), c) for at, c in changes if at <= kept or run.algorithm.one_pass]
         elif action == "change":
-            changes.append((run.place.decisions, {"noise" if setup.model.name == "gp" else "alpha": amount / 2}))
+            changes.append((run.place.decisions, {first_number(setup): amount / 4}))
             bench.set(changes[-1][1])
-        elif action == "edit":
+        elif action == "edit" and len(setup.data):
             data = setup.data.with_cells(amount % len(setup.data), slice(None), setup.data.values[0])
             bench.edit(data)
             setup, changes = bench.setup, []
         elif action == "save":
             project.write(path, project.Project([bench.entry()]))
             saved = setup, list(changes), fingerprint(run, records)
-        elif saved:
+        elif action == "reopen" and saved:
             bench = Bench(project.read(path, find).entries[0])
             bench.start()
             setup, changes = saved[0], list(saved[1])

@@ -58,16 +58,16 @@ def test_a_png_has_its_size_and_bad_requests_are_refused(figure, tmp_path):
             figure.save(tmp_path / name, **options)
 
 
-ONE_A_MODEL = {example.model.name: name for name, example in reversed(EXAMPLES.items())}.values()
+ONE_A_KIND = {example.model.stimuli: name for name, example in reversed(EXAMPLES.items())}.values()
 
 
 @pytest.mark.parametrize(
-    "example", [pytest.param(e, id=n, marks=[pytest.mark.long] * (n not in ONE_A_MODEL)) for n, e in EXAMPLES.items()]
+    "example", [pytest.param(e, id=n, marks=[pytest.mark.long] * (n not in ONE_A_KIND)) for n, e in EXAMPLES.items()]
 )
 def test_every_view_of_every_example_exports(example, tmp_path):
     run = Run(example.setup())
     run.sweep(4)
-    for view in example.model.views:
+    for view in run.setup.views:
         run.figure(view.name).save(tmp_path / "view.pdf")
         assert_journal_pdf(tmp_path / "view.pdf", 120, 90, run.figure(view.name).title)
 

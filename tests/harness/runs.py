@@ -1,8 +1,15 @@
-"""Comparing runs bit for bit."""
+"""Making runs, and comparing them bit for bit."""
 
 import numpy as np
 
+import cogsim
 from cogsim.engine.series import joined
+
+
+def finished(model, data=None, **settings):
+    run = cogsim.start(model, data, **settings)
+    run.sweep()
+    return run
 
 
 def frozen(arrays):

@@ -66,7 +66,7 @@ def test_nothing_item_by_item_is_built_unless_it_is_asked_for():
     try:
         run.sweep(10)
         assert len(run.summary()["partition"]) == 20_000
-        assert all(run.figure(view.name).title for view in run.setup.model.views)
+        assert all(run.figure(view.name).title for view in run.setup.views)
         assert tracemalloc.get_traced_memory()[1] < 20_000**2 / 4
     finally:
         tracemalloc.stop()

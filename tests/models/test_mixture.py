@@ -8,6 +8,7 @@ from cogsim import kernels
 from cogsim.engine.export import posterior_draws
 from tests.harness.enumeration import assert_samples_from
 from tests.harness.geweke import assert_keeps_prior
+from tests.harness.runs import finished
 from tests.models.mixture_reference import by_quadrature, log_block, log_joints, relabelled, table
 
 X = ("continuous", [-1.3, 0.2, 1.9, 2.4, -0.4])
@@ -32,9 +33,7 @@ def sampled(data, sweeps=15_000, chains=2, **params):
 
 
 def exact(data, **params):
-    run = cogsim.start("mixture", data, algorithm="exact", **params)
-    run.sweep()
-    return run
+    return finished("mixture", data, algorithm="exact", **params)
 
 
 @pytest.mark.parametrize("split_merge", [0, 12])

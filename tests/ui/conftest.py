@@ -69,8 +69,9 @@ class User:
             self.click(self.window.panes.panes[0].tool_buttons[name])
 
     def choose_model(self, name):
-        tree = self.window.sidebar.models
-        self.click(tree.viewport(), tree.visualItemRect(self.window.sidebar.entries[find(name)]).center())
+        tree, entry = self.window.sidebar.models, self.window.sidebar.entries[find(name)]
+        for each in (entry.parent(), entry):
+            self.click(tree.viewport(), tree.visualItemRect(each).center())
         self.wait(lambda: self.snapshot.run and not any(isinstance(f, str) for f in self.snapshot.figures.values()))
 
     def choose(self, combo, text):

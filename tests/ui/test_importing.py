@@ -7,7 +7,7 @@ from PySide6.QtGui import QGuiApplication, QTextDocumentFragment
 from PySide6.QtWidgets import QLabel
 
 import cogsim
-from cogsim.ui.panes import CELLS
+from cogsim.ui.editors import CELLS
 from tests.ui.test_window import CONTROL, Key, drop
 
 TURNED = ",name,,cat,dog,cod\nnaam,,count,kat,hond,vis\nklein,small,9,3,2,-99\nzwemt,swims,5,0,1,4\n"

@@ -3,7 +3,7 @@
 import numpy as np
 from PySide6.QtCore import QPointF, Qt
 
-from cogsim.ui.panes import PIXELS
+from cogsim.ui.editors import key_for
 from tests.figures.test_export import assert_journal_pdf
 
 Key, Modifier = Qt.Key, Qt.KeyboardModifier
@@ -61,7 +61,7 @@ def test_painted_images_and_the_buffet(user, tmp_path):
     window = user.window
     user.choose_model("features")
     user.click(window.sidebar.draw)
-    painter = window.panes.panes[0].editors[PIXELS]
+    painter = window.panes.panes[0].editors[key_for("images")]
     parts = [((0, 0), (7, 0)), ((0, 2), (0, 7)), ((7, 2), (7, 7))]
     recipes = [[0], [1], [2], [0, 1], [0, 2], [1, 2], [0, 1, 2]]
     for index, recipe in enumerate(recipes):

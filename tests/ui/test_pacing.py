@@ -43,7 +43,7 @@ def test_a_slow_view_under_way_gives_way_to_a_command_and_keeps_its_last_picture
     arrival = [float("inf")]
     photographer = Photographer(waited_for=lambda: time.perf_counter() > arrival[0])
     before = take(photographer, work, Hurry.NONE)[2]
-    work.bench.run.back()
+    work.bench.run.step()
     arrival[0] = time.perf_counter() + PATIENCE
     lagging, _, slow = take(photographer, work, Hurry.NONE)
     assert lagging and slow is before

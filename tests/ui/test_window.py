@@ -14,7 +14,7 @@ from cogsim.engine.run import Run
 from cogsim.models import REGISTRY
 from cogsim.ui import system
 from cogsim.ui.compiler import Compiler
-from cogsim.ui.panes import CELLS, PIXELS
+from cogsim.ui.editors import CELLS, key_for
 from tests.ui.conftest import position_on
 
 Key, CONTROL, SHIFT = Qt.Key, Qt.KeyboardModifier.ControlModifier, Qt.KeyboardModifier.ShiftModifier
@@ -180,7 +180,7 @@ def test_closing_asks_before_losing_a_drawing(user):
 
 def test_clicking_an_image_turns_the_reconstructions_to_it(user):
     user.choose_model("features")
-    strip = user.window.panes.panes[0].editors[PIXELS].strip
+    strip = user.window.panes.panes[0].editors[key_for("images")].strip
     strip.scrollToBottom()
     user.click(strip.viewport(), strip.visualRect(strip.model().index(29)).center())
     assert "25–30 of 30" in user.window.panes.panes[2].figure.caption
@@ -218,16 +218,20 @@ def test_points_can_be_drawn_while_the_sampler_compiles(user, monkeypatch):
     assert user.snapshot.run and len(user.data) == 2
 
 
+@pytest.mark.parametrize(
+    "which", [slice(1), pytest.param(slice(1, None), marks=pytest.mark.long)], ids=["first", "rest"]
+)
 @pytest.mark.parametrize("model", REGISTRY.values(), ids=REGISTRY)
-def test_every_view_of_every_example_is_drawn_in_both_themes(user, model):
+def test_every_view_of_every_example_is_drawn_in_both_themes(user, model, which):
     user.choose_model(model.name)
-    pane = user.window.panes.panes[3]
-    for index, example in enumerate(examples(model).values()):
+    pane = user.window.panes.panes[1]
+    for index, example in enumerate(list(examples(model).values())[which], len(model.name)):
         user.window.theme.choose(("Dark", "Light")[index % 2])
         user.choose(user.window.sidebar.examples, example.title)
-        user.wait(lambda example=example: user.data.source == example.title)
-        user.press("Sweep")
-        for view in model.views:
+        user.wait(lambda example=example: user.data.source == example.title and user.snapshot.run)
+        if not user.snapshot.run.finished:
+            user.press("Sweep")
+        for view in user.snapshot.views:
             user.choose(pane.choice, view.title)
             assert pane.figure is not None
             picture = pane.canvas.grab().toImage()

@@ -133,10 +133,6 @@ class CellEditor(QWidget):
         self.grid.pasted.connect(self._paste)
         stimuli.changed.connect(self._follow)
 
-    @staticmethod
-    def suits(table: Table) -> bool:
-        return True
-
     def _follow(self) -> None:
         self.problem.hide()
         self._cells.show_table(self._stimuli.table)
@@ -203,7 +199,12 @@ class CellEditor(QWidget):
             return
         menu = QMenu(self)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        roles = {"continuous": "Continuous", "categorical": "Categorical", "outcome": "Outcome (y)"}
+        roles = {
+            "continuous": "Continuous",
+            "categorical": "Categorical",
+            "label": "Label (category)",
+            "outcome": "Outcome (y)",
+        }
         for role, text in roles.items():
             action = menu.addAction(text)
             action.setCheckable(True)

@@ -9,6 +9,7 @@ from PySide6.QtGui import QAction, QActionGroup
 
 from cogsim.data.table import Table
 from cogsim.figures import probe
+from cogsim.figures.figure import shortened
 from cogsim.ui.editors.stimuli import Stimuli
 from cogsim.ui.views.canvas import Canvas
 
@@ -25,7 +26,7 @@ SPRAY_INTERVAL, FIRST_PUFF = 45, 4  # milliseconds a point, and points at a clic
 class PointTools(QActionGroup):
     """At most one is in hand. With none, the mouse pans and zooms."""
 
-    def __init__(self, parent: QObject) -> None:
+    def __init__(self, stimuli: Stimuli, parent: QObject) -> None:
         super().__init__(parent)
         self.setExclusionPolicy(QActionGroup.ExclusionPolicy.ExclusiveOptional)
         self.by_name: dict[str, QAction] = {}
@@ -35,6 +36,29 @@ class PointTools(QActionGroup):
             action.setCheckable(True)
             action.setShortcut(shortcut)
             action.setToolTip(f"{help_text} ({shortcut})")
+        self._stimuli, self._turn = stimuli, 0
+        self.label = QAction("Next label for new points", parent)
+        self.label.setShortcut("Ctrl+6")
+        self.label.setToolTip("The category that new points get. Click for the next (Ctrl+6)")
+        self.label.triggered.connect(lambda: self._show_label(1))
+        stimuli.changed.connect(self._show_label)
+        self._show_label()
+
+    def labelling(self) -> tuple[int, float] | None:
+        """The label column, and what new points get in it."""
+        table = self._stimuli.table.labelled() if self._stimuli.kind == "categories" else self._stimuli.table
+        if (index := table.label) is None:
+            return None
+        choices = [*(range(len(table.columns[index].levels)) or table.levels(index)), np.nan]
+        return index, choices[self._turn % len(choices)]
+
+    def _show_label(self, turns: int = 0) -> None:
+        self._turn += turns
+        labelling = self.labelling()
+        self.label.setVisible(labelling is not None)
+        if labelling:
+            text = self._stimuli.table.columns[labelling[0]].text(labelling[1])
+            self.label.setIconText(f"as {shortened(text, 7).replace('&', '&&') or '?'}")
 
     def put_down(self) -> None:
         for action in self.actions():
@@ -105,6 +129,8 @@ class PointEditor(QObject):
     def _add(self, places: np.ndarray) -> None:
         rows = np.full((len(places), len(self._stimuli.table.columns)), np.nan)
         rows[:, self._columns] = self._rounded(places)
+        if labelling := self._tools.labelling():
+            rows[:, labelling[0]] = labelling[1]
         self._stimuli.preview(self._pinned().with_new_rows(rows))
 
     def _rounded(self, places: np.ndarray) -> np.ndarray:

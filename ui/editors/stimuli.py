@@ -8,8 +8,8 @@ import numpy as np
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QUndoCommand, QUndoGroup, QUndoStack
 
-from cogsim.data.table import Table, blank_canvas, from_images
-from cogsim.engine.params import Params
+from cogsim.data.notations import NOTATIONS
+from cogsim.data.table import Column, Table, blank_canvas, from_images
 from cogsim.engine.project import Entry
 from cogsim.engine.protocol import Model
 from cogsim.engine.setup import Setup
@@ -18,6 +18,9 @@ from cogsim.ui.worker import EDIT, Worker
 
 BLANK: dict[str, Callable[[], Table]] = {
     "points": blank_canvas,
+    "categories": lambda: blank_canvas().with_new_column(Column("category", True, "label", ("A", "B", "C"))),
+    "values": lambda: blank_canvas().without_columns([1]),
+    **{kind: partial(notation.parse, "") for kind, notation in NOTATIONS.items()},
     "images": lambda: from_images(np.zeros((1, 8, 8)), source="your drawing"),
 }
 UNDO_LIMIT = 200
@@ -68,6 +71,10 @@ class Stimuli(QObject):
         self._stroke: Keepsake | None = None
         self._selected: int | None = None
 
+    @property
+    def kind(self) -> str:
+        return self._model.stimuli if self._model else "none"
+
     def follow(self, setup: Setup) -> None:
         """Take up the worker's state, once it has caught up with every command."""
         self._model = setup.model
@@ -94,17 +101,19 @@ class Stimuli(QObject):
         if self._model:
             self._push(description, self._keep(self._model))
 
-    def replace(self, description: str, model: Model, data: Table, params: Params, finish: bool = False) -> None:
-        """Other stimuli altogether, with the parameters that go with them."""
+    def replace(self, description: str, setup: Setup, finish: bool = False) -> None:
+        """Other stimuli altogether, with the parameters and further inputs that go with them."""
+        model, changes = setup.model, {"data": setup.data, "params": setup.params, "inputs": setup.inputs}
         self._push(description, self._keep(model))
-        self._worker.submit(lambda work: work.bench_of(model).restart(finish, data=data, params=params, inputs={}))
+        self._worker.submit(lambda work: work.bench_of(model).restart(finish, **changes))
         self.replaced.emit()
         if model is self._model:
-            self._show(data)
+            self._show(setup.data)
 
-    def start_drawing(self) -> None:
-        if model := self._model:
-            self.replace("new drawing", model, BLANK[model.stimuli](), model.params.parse(model.drawing), finish=True)
+    def start_drawing(self, model: Model) -> Setup:
+        setup = Setup(model, BLANK[model.stimuli](), model.params.parse(model.drawing))
+        self.replace("new drawing", setup, finish=True)
+        return setup
 
     def select(self, row: int | None) -> None:
         """Views with room for only some rows turn to this one."""

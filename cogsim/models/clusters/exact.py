@@ -1,8 +1,8 @@
 """The mixture's exact posterior, one item at a time, by summing over subsets."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -11,25 +11,25 @@ from cogsim import kernels, progress
 from cogsim.analysis import partitions
 from cogsim.data.table import Table
 from cogsim.engine.decision import Decision
-from cogsim.engine.protocol import Algorithm, Inputs, Progress, Request, Scene
+from cogsim.engine.protocol import Inputs, Scene
 from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
 from cogsim.errors import InputError
 from cogsim.models import decisions
+from cogsim.models.clusters.labels import Task, normalised
 from cogsim.models.clusters.likelihood import Likelihood
 from cogsim.models.clusters.params import MixtureParams
 from cogsim.models.clusters.seating import Seating
-from cogsim.models.sampler import checked
+from cogsim.models.one_pass import OnePass, Seen, Taken
 
 MOST_ITEMS = 18  # each further item triples the time
 SUBSETS_AT_ONCE = 2**13
 
 
 @dataclass
-class Sums:
+class Sums(Seen):
     """Indexed by subset. Those of the first n items come first, so taking in an item only appends."""
 
-    seen: int
     log_w: np.ndarray
     log_z: np.ndarray
     shares: np.ndarray
@@ -76,10 +76,34 @@ class Posterior:
 
     def log_block(self, blocks: np.ndarray) -> np.ndarray:
         """log P(exactly these items are a cluster)."""
-        rest, weights = (2**self.items - 1) ^ blocks, log_weights(self.items, self.alpha)[1:]
+        return self._log_apart(blocks, self.items)
+
+    def _log_apart(self, blocks: np.ndarray, customers: int) -> np.ndarray:
+        """The sum over partitions that have the block, under the prior for so many customers, over the evidence."""
+        rest, weights = (2**self.items - 1) ^ blocks, log_weights(customers, self.alpha)[1:]
         with np.errstate(divide="ignore"):
-            log_rest = np.logaddexp.reduce(np.log(self.sums.shares[rest, : self.items]) + weights, axis=1)
+            log_rest = np.logaddexp.reduce(np.log(self.sums.shares[rest, :customers]) + weights, axis=1)
         return self.sums.log_w[blocks] + self.sums.log_z[rest] + log_rest - self.log_evidence
+
+    @cached_property
+    def log_joining(self) -> np.ndarray:
+        """For each subset, log P(one more item would join exactly these). The empty one is a new cluster."""
+        blocks = np.arange(2**self.items)
+        return self._log_apart(blocks, self.items + 1) + np.log(np.maximum(np.bitwise_count(blocks), 1), dtype=float)
+
+    def draws(self, rng: np.random.Generator, count: int) -> np.ndarray:
+        """Partitions, numbered by first appearance."""
+        counts, sums = rng.choice(self.items + 1, count, p=self.counts), self.sums
+        drawn = np.zeros((count, self.items), dtype=np.int32)
+        kernels.subsets.draw_partitions(sums.log_w, sums.log_z, sums.shares, counts, rng.random(drawn.shape), drawn)
+        return drawn
+
+    def log_chance(self, partition: np.ndarray) -> float:
+        blocks = np.bincount(partition, 2.0 ** np.arange(self.items)).astype(int)
+        blocks = blocks[blocks > 0]
+        return float(
+            self.sums.log_w[blocks].sum() + log_weights(self.items, self.alpha)[len(blocks)] - self.log_evidence
+        )
 
     @cached_property
     def members(self) -> np.ndarray:
@@ -108,37 +132,30 @@ class Posterior:
         return partitions.by_first_appearance(labels)
 
 
-class ExactMixture(Algorithm[Sums]):
-    one_pass = True
+class ExactMixture(OnePass[Sums]):
+    part = "cluster"
 
     def __init__(self, data: Table, inputs: Inputs, params: MixtureParams) -> None:
         super().__init__(data, inputs, params)
+        self.task = Task(data, inputs, params, self.notes)
+        self.data = data = self.task.trials
         if len(data) > MOST_ITEMS:
             raise InputError(
-                f"algorithm=exact takes up to {MOST_ITEMS} items, and there are {len(data):,}. Use gibbs.", "algorithm"
+                f"algorithm=exact takes up to {MOST_ITEMS} items, and there are {len(data):,}. Use gibbs or particle.",
+                "algorithm",
             )
         self.likelihood, self.alpha = Likelihood(data, params), params.alpha
-        if self.likelihood.needs_filling:
-            raise InputError("exact cannot sum out missing cells under covariance=full. Use diagonal.", "covariance")
-        for name, value in params:
-            if value == "learn" and name != "alpha":
-                raise InputError(f"exact can learn only alpha. Give {name} a number, or use gibbs.", name)
-        self.prior = np.array([hyper.first_value for hyper in self.likelihood.hypers])
+        self.prior = self.likelihood.held("exact", may_learn="alpha")
+        self._responses: dict[int, np.ndarray] = {}
         self.notes += self.likelihood.notes()
         self.traces = {"log_evidence": "log evidence", "clusters": "expected number of clusters"}
         self.dimensions = {"assignment": ("item",)}
-
-    def start(self, rng: np.random.Generator) -> Arrays:
-        return {"seen": np.array(0)}
 
     def restore(self, core: Arrays) -> Sums:
         items = len(self.data)
         shares = np.zeros((2**items, items + 1))
         shares[0, 0] = 1.0
-        return Sums(int(checked(core, "seen", (), 0, items)), np.zeros(2**items), np.zeros(2**items), shares)
-
-    def core(self, state: Sums) -> Arrays:
-        return {"seen": np.array(state.seen)}
+        return Sums(self.seen_in(core), np.zeros(2**items), np.zeros(2**items), shares)
 
     def posterior(self, state: Sums, items: int) -> Posterior:
         while state.done < 2**items:
@@ -150,18 +167,35 @@ class ExactMixture(Algorithm[Sums]):
             state.done = stop
         return Posterior(state, items, self.alpha)
 
-    def advance(self, state: Sums, rng: np.random.Generator, request: Request) -> Progress:
-        first, last = state.seen, min(state.seen + request.decisions, len(self.data))
+    def predict(self, posterior: Posterior, queries: np.ndarray) -> np.ndarray:
+        """The log chance of each further row: the evidence with it, over the evidence without."""
+        clusters = kernels.conjugate.empty_clusters(self.likelihood.cells_with(queries), self.prior, 1)
+        out = np.full(len(queries), -np.inf)
+        kernels.prediction.from_blocks(clusters, posterior.log_joining, len(self.data), out)
+        return out
+
+    def response(self, sums: Sums, row: int) -> np.ndarray:
+        if row not in self._responses:
+            progress.report()
+            queries = self.task.with_each_label(self.data.values[[row]])
+            found = self.predict(Posterior(sums, row, self.alpha), queries) if len(queries) else np.empty(0)
+            self._responses[row] = normalised(found)
+        return self._responses[row]
+
+    def responses(self, state: Sums) -> np.ndarray:
+        self.posterior(state, state.seen)
+        return np.reshape([self.response(state, row) for row in range(state.seen)], (state.seen, len(self.task.levels)))
+
+    def take_in(self, state: Sums, first: int, rng: np.random.Generator) -> Taken:
+        last = state.seen
         self.posterior(state, last)
         before, *after = (Posterior(state, items, self.alpha) for items in range(first, last + 1))
-        state.seen, finished = last, last == len(self.data)
         traces = {
             "log_evidence": np.array([each.log_evidence for each in after]),
             "clusters": np.array([each.counts @ np.arange(len(each.counts)) for each in after]),
         }
         previous = [before, *after][-2]
-        step = 0 if finished else last
-        return Progress(last - first, int(finished), step, traces, {}, lambda: self._explain(previous, after[-1]))
+        return traces, lambda: self._explain(previous, after[-1])
 
     def _explain(self, before: Posterior, after: Posterior) -> Decision:
         item = before.items
@@ -180,17 +214,15 @@ class ExactMixture(Algorithm[Sums]):
         columns, table = decisions.bayes_table(log_prior, log_fit)
         return Decision(
             f"Take in {name}",
-            ("an old cluster", "a new cluster")[-len(table) :],
+            (f"an old {self.part}", f"a new {self.part}")[-len(table) :],
             columns,
             table,
             None,
-            f"No choice is made. The log evidence changed by {log_predictive:.3g}, to {after.log_evidence:.4g}.",
+            f"No choice is made. The log evidence changed by {log_predictive:.3g}, to {after.log_evidence:.4g}."
+            + self.task.said(item, self.response(after.sums, item)),
             legend=f"{decisions.bayes_rule(table)} Each row sums over every partition of the earlier items.",
             items=(item,),
         )
-
-    def next_up(self, state: Sums) -> str:
-        return f"{state.seen} of {len(self.data)} items taken in"
 
     def resolved(self, state: Sums) -> dict[str, Any]:
         return self.likelihood.resolved()
@@ -203,13 +235,13 @@ class ExactMixture(Algorithm[Sums]):
             "partition": Result(lambda: posterior.partition, items),
             "log_evidence": Result(lambda: posterior.log_evidence),
             **({"alpha": Result(lambda: posterior.mean_alpha)} if self.alpha == "learn" else {}),
+            **self.task.test_results(partial(self.predict, posterior)),
+            **self.task.trial_results(state.seen, partial(self.responses, replace(state))),
         }
 
     def exact_draws(self, state: Sums, rng: np.random.Generator, count: int) -> Arrays:
-        counts = rng.choice(state.seen + 1, count, p=self.posterior(state, state.seen).counts)
-        drawn = np.zeros((count, state.seen), dtype=np.int32)
-        kernels.subsets.draw_partitions(state.log_w, state.log_z, state.shares, counts, rng.random(drawn.shape), drawn)
-        return {"clusters": counts, "assignment": drawn}
+        drawn = self.posterior(state, state.seen).draws(rng, count)
+        return {"clusters": drawn.max(1, initial=-1) + 1, "assignment": drawn}
 
     def seating(self, scene: Scene) -> Seating:
         assert scene.summary is not None

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,23 +14,30 @@ from cogsim.engine.decision import Decision
 from cogsim.engine.protocol import UNLIMITED, Inputs, Scene
 from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
+from cogsim.errors import InputError
 from cogsim.models import decisions, hyperparameters
+from cogsim.models.clusters.labels import Task
 from cogsim.models.clusters.likelihood import Likelihood
 from cogsim.models.clusters.params import MixtureParams
-from cogsim.models.clusters.seating import Seating
+from cogsim.models.clusters.seating import Seating, together_in
 from cogsim.models.hyperparameters import Hyper
 from cogsim.models.sampler import Held, Sampler, checked
 
 MOST_FROM_PRIOR = 2000  # items
 PILOT_ITEMS, PILOT_SWEEPS, PILOT_PROPOSALS = 1000, 12, 10
 PILOT_NARROWING = 5
-SORTING_LABELS = 16_000  # draws × items, behind the order of the co-assignment view
 
 
 class GibbsMixture(Sampler):
     def __init__(self, data: Table, inputs: Inputs, params: MixtureParams) -> None:
         super().__init__(data, inputs, params)
+        self.task = Task(data, inputs, params, self.notes)
+        self.data = data = self.task.trials
         self.likelihood, self.params = Likelihood(data, params), params
+        if self.likelihood.needs_filling and inputs:
+            raise InputError(
+                "With missing cells, covariance=full cannot predict test rows. Use diagonal.", "covariance"
+            )
         self.notes += self.likelihood.notes()
         self.alpha = Hyper("alpha", "α", params.alpha, 1.0, "gamma")
         self.watch("clusters", (*self.likelihood.hypers, self.alpha))
@@ -51,7 +59,8 @@ class GibbsMixture(Sampler):
     def _after_pilot(self, rng: np.random.Generator) -> Arrays:
         """Find the clusters among a few items chosen at random, and then seat the others one by one."""
         few = np.sort(rng.choice(len(self.data), PILOT_ITEMS, replace=False))
-        pilot = GibbsMixture(self.data.with_rows(few), {}, self.params.changed({"split_merge": PILOT_PROPOSALS}))
+        params = self.params.model_copy(update={"split_merge": PILOT_PROPOSALS, "blocks": 1, "shuffle": 0})
+        pilot = GibbsMixture(self.data.with_rows(few), {}, params)
         # Among few items a wide σ₀ lumps clusters together, and splitting is harder than merging.
         narrow = {"sigma0_factor": self.hypers[kernels.gaussian.SIGMA0].first_value / PILOT_NARROWING}
         pilot.hypers = [replace(hyper, setting=narrow.get(hyper.name, hyper.setting)) for hyper in pilot.hypers]
@@ -113,7 +122,13 @@ class GibbsMixture(Sampler):
             "k_posterior": Result(lambda: partitions.count_posterior(sample.traces["clusters"]), ("clusters", 0)),
             "partition": Result(lambda: partitions.point_estimate(sample.pooled("assignment")), items),
             **self.learnt_means(sample),
+            **self.task.test_results(partial(self.predict, sample)),
+            **self.task.order(),
         }
+
+    def predict(self, sample: Sample, queries: np.ndarray) -> np.ndarray:
+        values = np.column_stack([sample.pooled(hyper.name) for hyper in self.hypers])
+        return self.likelihood.predict(queries, sample.pooled("assignment"), values)
 
     def seating(self, scene: Scene) -> Seating:
         record = scene.state.record
@@ -122,10 +137,10 @@ class GibbsMixture(Sampler):
         return Seating(record.assignment.copy(), alpha, record.hyper.values.copy(), scene.caption, filled)
 
     def together(self, scene: Scene, items: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        draws = scene.summary.sample.pooled("assignment") if scene.summary else scene.state.record.assignment[None]
-        shown = draws[:, items]
-        enough_to_sort_by = partitions.spread(shown, SORTING_LABELS // len(items))
-        return partitions.coassignment(shown), partitions.point_estimate(enough_to_sort_by)
+        return together_in(self.partitions(scene)[:, items])
+
+    def partitions(self, scene: Scene) -> np.ndarray:
+        return scene.summary.sample.pooled("assignment") if scene.summary else scene.state.record.assignment[None]
 
     def explain(self, tape: "kernels.tape.Tape") -> Decision:
         move, options, chosen, (first, second, kept, other) = decisions.facts(tape)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from cogsim import kernels
+from cogsim import kernels, progress
 from cogsim.data.scaling import centre_and_spread
 from cogsim.data.table import Table
 from cogsim.engine.params import compact, per_column
@@ -14,6 +14,7 @@ from cogsim.models.clusters.params import MixtureParams
 from cogsim.models.hyperparameters import Hyper
 
 MOST_CORRELATED = 500  # columns; each decision costs their cube
+ROWS_A_CALL = 10**6  # between chances to cancel
 WIDEST_RATIO = 1e60  # of a prior's scale to its column's; beyond it squares overflow
 
 
@@ -42,6 +43,10 @@ class Likelihood:
         # Of all observed columns, so that a live change of σ₀ keeps the shape of the state.
         gaps = self.observed.sum() > 1 and np.isnan(self.x[:, self.observed]).any()
         self.needs_filling = params.covariance == "full" and bool(gaps)
+        own_beta = isinstance(params.beta_label, float) and data.label is not None
+        if own_beta and params.beta == "learn":
+            raise InputError("beta cannot be learnt while beta_label is held. Make that 'auto', or hold both.", "beta")
+        self.label_scale = float(params.beta_label) / float(params.beta) if own_beta else 1.0
         self.hypers = (
             Hyper("beta", "β", params.beta, 1.0),
             Hyper("kappa0", "κ₀", params.kappa0, 0.1),
@@ -61,14 +66,51 @@ class Likelihood:
 
     @cached_property
     def cells(self) -> "kernels.conjugate.Cells":
-        coded = [self.data.codes(index) for index, column in enumerate(self.data.columns) if column.discrete]
-        coded = [(codes, levels) for codes, levels in coded if (codes >= 0).any()]
-        codes, mass = kernels.categorical.coded(coded, len(self.data))
-        x = np.array(self.x[:, self.used], order="C")
+        return self.cells_with(self.data.values[:0])
+
+    def cells_with(self, queries: np.ndarray) -> "kernels.conjugate.Cells":
+        """The data, then further rows that have no levels of their own."""
+        table, x = self.data, self.x
+        if len(queries):
+            table = Table(np.vstack([table.values, queries]), table.columns)
+            x = np.vstack([x, (queries[:, self.continuous] - self.centre) / self.unit])
+        discrete = [index for index, column in enumerate(table.columns) if column.discrete]
+        coded = {index: found for index in discrete if ((found := table.codes(index))[0] >= 0).any()}
+        scales = [self.label_scale if table.columns[index].purpose == "label" else 1.0 for index in coded]
+        codes, mass = kernels.categorical.coded(list(coded.values()), scales, len(table))
+        x = np.array(x[:, self.used], order="C")
         # Cells that the state fills in stay in standard units, as no answer is a density of them.
         log_unit = -(~np.isnan(x) * np.log(self.unit[self.used])).sum(1)
         mu0, sigma0 = self.mu0[self.used], self.sigma0[self.used]
         return kernels.conjugate.Cells(codes, mass, x, mu0, sigma0, log_unit, bool(self.correlated))
+
+    def predict(
+        self, queries: np.ndarray, draws: np.ndarray, values: np.ndarray, copies: np.ndarray | None = None
+    ) -> np.ndarray:
+        """The log chance of each further row, averaged over partitions of the first rows and their hyperparameters."""
+        shares, out = np.ones(len(draws)) if copies is None else copies, np.full(len(queries), -np.inf)
+        clusters = kernels.conjugate.empty_clusters(
+            self.cells_with(queries), values[0].copy(), draws.max(initial=0) + 2
+        )
+        log_shares, size = np.log(shares / shares.sum()), 1 + ROWS_A_CALL // (len(self.data) + 8 * len(queries))
+        for start in range(0, len(draws), size):
+            progress.report("Predicting", start, len(draws))
+            batch = slice(start, start + size)
+            some = np.array(draws[batch], np.int64, order="C"), np.array(values[batch], order="C"), log_shares[batch]
+            kernels.prediction.from_partitions(clusters, *some, len(self.data), out)
+        return out
+
+    def held(self, algorithm: str, may_learn: str = "") -> np.ndarray:
+        """The hyperparameters, with α last, for an algorithm that samples neither them nor missing cells."""
+        if self.needs_filling:
+            raise InputError(
+                f"{algorithm} cannot sum out missing cells under covariance=full. Use diagonal.", "covariance"
+            )
+        for name, value in self.params:
+            if value == "learn" and name != may_learn:
+                raise InputError(f"{algorithm} cannot learn {name}. Give it a number, or use gibbs.", name)
+        alpha = self.params.alpha if isinstance(self.params.alpha, float) else 1.0
+        return np.array([*(hyper.first_value for hyper in self.hypers), alpha])
 
     def filled(self, joint: np.ndarray | None = None) -> np.ndarray:
         """The observed columns with their gaps filled: as in a state's `joint` cells, or else by the mean."""
@@ -78,12 +120,15 @@ class Likelihood:
         return cells[:, self.observed]
 
     def resolved(self, width_factor: float = 1.0) -> dict[str, Any]:
+        label = {}
+        if self.data.label is not None and self.params.beta_label == "auto" and self.params.beta != "learn":
+            label["beta_label"] = self.params.beta
         if not self.continuous:
-            return {}
+            return label
         found = {"mu0": self.centre}
         if not self.left_out.any():  # or giving these numbers back would bring a column in
             found["sigma0"] = width_factor * self.sigma0 * self.unit
-        return {name: compact(values) for name, values in found.items() if isinstance(getattr(self.params, name), str)}
+        return label | {name: compact(v) for name, v in found.items() if isinstance(getattr(self.params, name), str)}
 
     def notes(self) -> list[str]:
         said = []

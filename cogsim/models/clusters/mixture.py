@@ -4,32 +4,43 @@ from typing import Any
 
 from cogsim.data.table import Table
 from cogsim.engine.protocol import Algorithm, Inputs, Model, View
-from cogsim.models.clusters import stimuli, views
+from cogsim.models.clusters import approximations, category_views, stimuli, views
 from cogsim.models.clusters.exact import ExactMixture
 from cogsim.models.clusters.gibbs import GibbsMixture
 from cogsim.models.clusters.params import MixtureParams
+from cogsim.models.clusters.sequential import SequentialMixture
 
 
 def build(data: Table, inputs: Inputs, params: MixtureParams) -> Algorithm[Any]:
+    if params.algorithm in ("local-map", "particle"):
+        return SequentialMixture(data, inputs, params)
     return (ExactMixture if params.algorithm == "exact" else GibbsMixture)(data, inputs, params)
 
 
 MIXTURE = Model(
     name="mixture",
     title="Mixture (CRP)",
-    family="Clusters",
+    family="Categories",
     about="Groups items into as many clusters as they need: the Dirichlet-process mixture.",
-    citation="Anderson (1991), Psychological Review 98, 409-429; Neal (2000)",
+    citation="Anderson (1991), Psychological Review 98, 409-429; Neal (2000); Sanborn, Griffiths & Navarro (2010)",
     stimuli="points",
     params=MixtureParams,
     build=build,
     views=(
+        category_views.DOTS,
         View("clusters", "Stimuli and clusters", stimuli.clusters),
+        category_views.PREDICTIONS,
+        category_views.CURVE,
+        approximations.PARTICLES,
         View("coassignment", "Co-assignment", views.coassignment),
+        approximations.BESIDE_EXACT,
         View("restaurant", "Restaurant", views.restaurant),
         View("count", "Number of clusters", views.count),
         View("matrix", "Data by cluster", views.matrix),
         View("estimate", "Best partition", stimuli.estimate),
     ),
+    inputs={"test": "rows to predict the label of or, without a label column, the density of"},
     drawing={"sigma0": 1.0},
+    opens_finished=False,
+    kernels_of="mixture",
 )

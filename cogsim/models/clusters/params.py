@@ -19,17 +19,62 @@ def has_categorical(params: Any, data: Any) -> bool:
     return any(column.discrete for column in data.columns)
 
 
+def labelled(params: Any, data: Any) -> bool:
+    return data.label is not None
+
+
+def in_order(params: Any, data: Any) -> bool:
+    return labelled(params, data) or getattr(params, "algorithm", "") not in ("gibbs", "exact")
+
+
+Concentration = Annotated[
+    Weight | Learn,
+    Control(
+        "concentration",
+        "How readily an item opens a new cluster. Learnt under Gamma(1, 1).",
+        "α",
+        slider=(0.01, 100),
+        aside=lambda alpha: f"coupling c = {1 / (1 + alpha):.3g}",
+    ),
+]
+Width = Annotated[
+    Positive | PositiveNumbers | Auto | Learn,
+    Control(
+        "cluster width",
+        "The expected sd within a cluster. 'auto' is each column's own; lower it for many tight clusters.",
+        "σ₀",
+        slider="around",
+        when=has_continuous,
+    ),
+]
+Method = Annotated[
+    Literal["gibbs", "exact", "local-map", "particle"],
+    Control(
+        "algorithm",
+        "'gibbs' samples partitions; 'exact' sums over them all, for up to 18 rows. The others take the rows in "
+        "order: 'local-map' puts each in its best cluster, and 'particle' carries several partitions along.",
+        live=False,
+    ),
+]
+Particles = Annotated[
+    int,
+    Field(ge=1, le=10**6),
+    Control("particles", "How many partitions are carried along.", when=lambda p, _: p.algorithm == "particle"),
+]
+Blocks = Annotated[
+    int, Field(ge=1, le=10**5), Control("blocks", "How many times the rows are shown.", live=False, when=in_order)
+]
+Shuffle = Annotated[
+    int,
+    Field(ge=0, le=10**9),
+    Control("shuffle", "0 keeps the rows' order. Any other number picks a random order for each block.", when=in_order),
+]
+
+
 class MixtureParams(Params):
-    alpha: Annotated[
-        Weight | Learn,
-        Control(
-            "concentration",
-            "How readily an item opens a new cluster. Learnt under Gamma(1, 1).",
-            "α",
-            slider=(0.01, 100),
-            aside=lambda alpha: f"coupling c = {1 / (1 + alpha):.3g}",
-        ),
-    ] = 1.0
+    algorithm: Method = "gibbs"
+    particles: Particles = 100
+    alpha: Concentration = 1.0
     beta: Annotated[
         Weight | Learn,
         Control(
@@ -40,16 +85,11 @@ class MixtureParams(Params):
             when=has_categorical,
         ),
     ] = 1.0
-    sigma0: Annotated[
-        Positive | PositiveNumbers | Auto | Learn,
-        Control(
-            "cluster width",
-            "The expected sd within a cluster. 'auto' is each column's own; lower it for many tight clusters.",
-            "σ₀",
-            slider="around",
-            when=has_continuous,
-        ),
+    beta_label: Annotated[
+        Weight | Auto,
+        Control("for the label", "The label column's own β. 'auto' is the others'.", "β", (0.01, 100), when=labelled),
     ] = "auto"
+    sigma0: Width = "auto"
     nu0: Annotated[
         Weight | Learn,
         Control("trust in width", "How many items σ₀ is worth.", "ν₀", slider=(0.5, 500), when=has_continuous),
@@ -66,10 +106,8 @@ class MixtureParams(Params):
         Literal["diagonal", "full"],
         Control("covariance", "'full' lets columns be correlated within a cluster.", live=False, when=has_continuous),
     ] = "diagonal"
-    algorithm: Annotated[
-        Literal["gibbs", "exact"],
-        Control("algorithm", "'gibbs' samples partitions; 'exact' sums over them all, for up to 18 items.", live=False),
-    ] = "gibbs"
+    blocks: Blocks = 1
+    shuffle: Shuffle = 0
     split_merge: Annotated[
         int,
         Field(ge=0, le=1000),

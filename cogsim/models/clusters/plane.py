@@ -17,7 +17,7 @@ class Flat:
     axes: tuple[Axis, Axis]
     plane: np.ndarray  # from standard units to the page's, with the origin
     origin: np.ndarray
-    canvas: tuple[int, int] | None
+    canvas: tuple[int, int | None] | None
 
 
 @lru_cache(maxsize=2)

@@ -5,9 +5,13 @@ from typing import Protocol
 
 import numpy as np
 
+from cogsim.analysis import partitions
 from cogsim.data.table import Table
 from cogsim.engine.protocol import Scene
+from cogsim.models.clusters.labels import Task
 from cogsim.models.clusters.likelihood import Likelihood
+
+SORTING_LABELS = 16_000  # draws × items, behind the order of the co-assignment view
 
 
 @dataclass(frozen=True)
@@ -19,10 +23,12 @@ class Seating:
     prior: np.ndarray  # the likelihood's hyperparameters
     caption: str
     filled: np.ndarray | None = None  # the continuous cells, where the state fills in those that are missing
+    chances: np.ndarray | None = None  # of the next item's joining each cluster, where they are not the CRP's
 
 
 class Partitioner(Protocol):
     data: Table
+    task: Task
     likelihood: Likelihood
     one_pass: bool
 
@@ -31,3 +37,8 @@ class Partitioner(Protocol):
 
     def together(self, scene: Scene, items: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The co-assignment of just these items, and their best partition."""
+
+
+def together_in(draws: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    enough_to_sort_by = partitions.spread(draws, SORTING_LABELS // max(draws.shape[1], 1))
+    return partitions.coassignment(draws), partitions.point_estimate(enough_to_sort_by)

@@ -78,12 +78,12 @@ def draw(scene: Scene, seating: Seating) -> Figure:
     return Figure(TITLE, *flat.axes, marks, seating.caption, names=likelihood.data.row_names, canvas=flat.canvas)
 
 
+def point_size(count: int) -> float:
+    return 7.0 if count <= 100 else 5.0 if count <= CROWD else 3.0 if count <= 3 * CROWD else 2.0
+
+
 def item_marks(scene: Scene, seating: Seating, x: np.ndarray, y: np.ndarray, incomplete: np.ndarray) -> list[Mark]:
-    items, size = (
-        np.arange(len(x)),
-        7.0 if len(x) <= 100 else 5.0 if len(x) <= CROWD else 3.0 if len(x) <= 3 * CROWD else 2.0,
-    )
-    seated = len(seating.assignment)
+    items, size, seated = np.arange(len(x)), point_size(len(x)), len(seating.assignment)
     part, waiting = np.flatnonzero(incomplete[:seated]), items[seated:]
     whole = np.flatnonzero(~incomplete[:seated]) if len(part) else slice(seated)
     marks: list[Mark] = [Points(x[whole], y[whole], seating.assignment[whole], items[whole], size)]
@@ -98,7 +98,7 @@ def item_marks(scene: Scene, seating: Seating, x: np.ndarray, y: np.ndarray, inc
         for item in np.setdiff1d(items, scene.items):
             together.setdefault((x[item], y[item]), []).append(item)
         for here in together.values():
-            text = ", ".join(shortened(scene.algorithm.data.names[item], 12) for item in here)
+            text = ", ".join(dict.fromkeys(shortened(scene.algorithm.data.names[item], 12) for item in here))
             marks.append(Text(x[here[:1]], y[here[:1]], [text], "left" if leftward[here[0]] else "right", tone="muted"))
     return marks + focus_rings(scene, x, y, leftward=leftward)
 
@@ -122,17 +122,25 @@ def on_a_line(scene: Scene, seating: Seating, likelihood: Likelihood) -> Figure:
             marks.append(Line(grid, density, tone=k))
     top = 1.1 * total.max() or 1.0
     marks.append(Line(grid, total, width=1.6, label="density of the next item"))
-    strip = -top * (0.03 + 0.12 * (np.arange(len(values)) * 0.618034 % 1))  # spread out, so that none hides another
+    strip = strip_under(top, len(values))
     marks += item_marks(scene, seating, np.where(np.isnan(values), centre, values), strip, np.isnan(values))
+    names, y = likelihood.data.row_names, density_axis(top)
+    return Figure(TITLE, Axis(column.name, limits), y, marks, seating.caption, names=names, canvas=(index, None))
+
+
+def strip_under(top: float, count: int) -> np.ndarray:
+    """Heights that are spread out, so that no item hides another."""
+    return -top * (0.03 + 0.12 * (np.arange(count) * 0.618034 % 1))
+
+
+def density_axis(top: float) -> Axis:
     spacing = float(f"{top / 4:.0e}")
     digits = max(0, -math.floor(math.log10(spacing)))
-    y = Axis(
+    return Axis(
         "density",
         (-0.18 * top, top),
         [(level, f"{level:.{digits}f}" if digits <= 6 else f"{level:.1e}") for level in np.arange(0, top, spacing)],
     )
-    names = likelihood.data.row_names
-    return Figure(TITLE, Axis(column.name, limits), y, marks, seating.caption, names=names, canvas=(index, None))
 
 
 def predictives(seating: Seating, likelihood: Likelihood, everything: bool = False) -> dict[int, Predictive]:

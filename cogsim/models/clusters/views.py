@@ -28,7 +28,7 @@ def coassignment(scene: Scene) -> Figure:
 
 def shared_clusters(scene: Scene) -> Figure:
     algorithm: Partitioner = scene.algorithm
-    if scene.summary and not algorithm.one_pass:
+    if scene.summary is not None and not algorithm.one_pass:
         seated = scene.summary.sample.draws["assignment"][0, -1]
     else:
         seated = algorithm.seating(scene).assignment
@@ -89,12 +89,14 @@ def restaurant(scene: Scene) -> Figure:
     empty = discs(left[-1:], top[-1:], TABLE_RADIUS)[0]
     seated = np.flatnonzero(~np.isnan(x))
     chances = np.r_[sizes[tables], seating.alpha] / (sizes.sum() + seating.alpha)
+    if seating.chances is not None:
+        chances = np.r_[seating.chances[tables], max(1 - seating.chances[np.flatnonzero(sizes)].sum(), 0)]
     titles = [*(f"cluster {k + 1}" for k in tables), "new"]
     dot = float(np.clip(75 / max(columns, 1.5 * rows) / np.sqrt(sizes.max(initial=1) + 12), 2, 7))
     marks += [
         Line(np.r_[empty[:, 0], empty[0, 0]], np.r_[empty[:, 1], empty[0, 1]], dashed=True, tone="muted"),
         Points(x[seated], y[seated], seating.assignment[seated], seated, dot),
-        Text(left, top, [*map(str, sizes[tables]), "α"], room=(0.4, 0.3)),
+        Text(left, top, [*map(str, sizes[tables]), "α" if seating.chances is None else ""], room=(0.4, 0.3)),
         Text(left, top - 0.54, titles, room=(0.98, 0.19)),
         Text(
             left,

@@ -23,4 +23,5 @@ FEATURES = Model(
         View("best", "Best feature images", galleries.best),
     ),
     drawing={"likelihood": "noisy-or"},
+    kernels_of="features",
 )

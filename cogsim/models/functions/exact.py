@@ -9,7 +9,7 @@ import numpy as np
 
 from cogsim.data.table import Table
 from cogsim.engine.decision import Decision
-from cogsim.engine.protocol import Algorithm, Inputs, Progress, Request
+from cogsim.engine.protocol import Inputs
 from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
 from cogsim.errors import InputError, listed, plural
@@ -18,14 +18,15 @@ from cogsim.models.functions import learning
 from cogsim.models.functions.params import ProcessParams
 from cogsim.models.functions.posterior import Posterior, Prior
 from cogsim.models.functions.settings import Settings
+from cogsim.models.one_pass import OnePass, Seen, Taken
+from cogsim.models.probes import matched
 from cogsim.models.sampler import checked
 
 MOST_POINTS = 10_000  # the kernel matrix alone is then 800 MB
 
 
 @dataclass
-class Fit:
-    seen: int  # rows
+class Fit(Seen):
     values: np.ndarray  # of the hyperparameters
     prior: Prior
     root: np.ndarray  # a cache, filled in its first `done` rows, as is the next
@@ -33,8 +34,8 @@ class Fit:
     done: int = 0
 
 
-class ExactProcess(Algorithm[Fit]):
-    one_pass = True
+class ExactProcess(OnePass[Fit]):
+    noun = "point"
 
     def __init__(self, data: Table, inputs: Inputs, params: ProcessParams) -> None:
         super().__init__(data, inputs, params)
@@ -70,16 +71,8 @@ class ExactProcess(Algorithm[Fit]):
     def _test_rows(self, test: Table | None) -> tuple[np.ndarray, tuple[str, ...]]:
         if test is None:
             return np.array(self.data.values[:, self.inputs], order="C"), self.data.row_names
-        wanted = [self.data.columns[index].name for index in self.inputs]
-        if set(wanted) <= set(test.column_names) and len(set(wanted)) == len(wanted):
-            columns = [test.column_names.index(name) for name in wanted]
-        elif len(test.columns) == len(wanted):
-            columns = list(range(len(wanted)))
-            self.notes.append(f"The test columns have other names, and were taken in order as {', '.join(wanted)}.")
-        else:
-            raise InputError(f"The test rows need the columns {', '.join(wanted)}; {test.source} has other ones.")
-        test.without_columns([index for index in range(len(test.columns)) if index not in columns]).numbers("gp")
-        return complete(test, np.arange(len(test)), columns), test.row_names
+        test = matched(test, self.data, self.inputs, self.notes)
+        return complete(test, np.arange(len(test)), list(range(len(self.inputs)))), test.row_names
 
     def start(self, rng: np.random.Generator) -> Arrays:
         values = learning.learn(self.settings)
@@ -90,7 +83,7 @@ class ExactProcess(Algorithm[Fit]):
         values = checked(core, "hyperparameters", self.settings.first.shape, -np.inf, np.inf).astype(float)
         scales = values[self.settings.learnt & ~self.settings.named("mean")]
         checked({"hyperparameters": scales}, "hyperparameters", (None,), np.finfo(float).tiny, np.inf)
-        seen, points = int(checked(core, "seen", (), 0, len(self.data))), len(self.y)
+        seen, points = self.seen_in(core), len(self.y)
         return Fit(seen, values, Prior(self.settings, values), np.zeros((points, points)), np.zeros(points))
 
     def core(self, state: Fit) -> Arrays:
@@ -110,14 +103,11 @@ class ExactProcess(Algorithm[Fit]):
         state.done = count
         return Posterior(prior, self.x[:count], state.root[:count, :count], state.white[:count])
 
-    def advance(self, state: Fit, rng: np.random.Generator, request: Request) -> Progress:
-        first, last = state.seen, min(state.seen + request.decisions, len(self.data))
-        state.seen, finished = last, last == len(self.data)
-        posterior = self.posterior(state)
+    def take_in(self, state: Fit, first: int, rng: np.random.Generator) -> Taken:
+        posterior, last = self.posterior(state), state.seen
         running = np.r_[0.0, np.cumsum(posterior.log_predictives)]
         traces = {"log_evidence": running[np.searchsorted(self.rows, np.arange(first, last) + 1)]}
-        step = 0 if finished else last
-        return Progress(last - first, int(finished), step, traces, {}, lambda: self._explain(posterior, last - 1))
+        return traces, lambda: self._explain(posterior, last - 1)
 
     def _explain(self, posterior: Posterior, row: int) -> Decision:
         subject = f"Take in {self.data.item(row, 'point')}"
@@ -138,9 +128,6 @@ class ExactProcess(Algorithm[Fit]):
             legend="The function at this point's x. Gain: the predicted variance ÷ (itself + the noise's).",
             items=(row,),
         )
-
-    def next_up(self, state: Fit) -> str:
-        return f"{state.seen:,} of {len(self.data):,} points taken in"
 
     def resolved(self, state: Fit) -> dict[str, Any]:
         found = self.settings.by_parameter(state.values)

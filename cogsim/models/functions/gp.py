@@ -22,4 +22,6 @@ GP = Model(
     ),
     inputs={"test": "rows of inputs to predict at; without it, the data's own"},
     drawing={"lengthscale": 1.0, "amplitude": 2.0, "noise": 0.3, "mean": 5.0},
+    opens_finished=False,
+    kernels_of="gp",
 )

@@ -1,0 +1,53 @@
+"""Dot patterns: random prototypes of nine dots, and distortions of them (Peterson, Meagher, Chait & Gillie 1973)."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from cogsim.data.table import Column, Table
+from cogsim.errors import InputError
+
+DOTS, SIDE = 9, 30
+# By bits a dot: the published chances of staying, and of moving to each square ring round the home cell.
+RINGS = {
+    1.0: (0.880, 0.100, 0.015, 0.004, 0.001),
+    3.0: (0.590, 0.200, 0.160, 0.030, 0.020),
+    5.0: (0.200, 0.300, 0.400, 0.050, 0.050),
+    7.7: (0.000, 0.240, 0.160, 0.300, 0.300),
+}
+REACH = 4
+MOVES = np.argwhere(np.ones((2 * REACH + 1,) * 2)) - REACH
+COLUMNS = tuple(Column(f"{axis}{dot + 1}") for dot in range(DOTS) for axis in "xy")
+MOST_CATEGORIES = 26
+
+
+def distorted(pattern: np.ndarray, bits: float, rng: np.random.Generator) -> np.ndarray:
+    """Each dot picks a ring, and then any cell in it."""
+    ring = np.abs(MOVES).max(1)
+    return pattern + MOVES[rng.choice(len(MOVES), DOTS, p=np.take(RINGS[bits], ring) / np.bincount(ring)[ring])]
+
+
+def dot_patterns(bits: float, categories: int = 4, each: int = 3, seed: int = 1) -> tuple[Table, Table]:
+    """Training patterns in random order, and test ones: for each category, an old one, the prototype and new ones.
+
+    Prototypes keep clear of the edge, so that no distortion leaves the grid.
+    """
+    if bits not in RINGS:
+        raise InputError(f"Dots are distorted by 1, 3, 5 or 7.7 bits, not {bits:g}.")
+    rng, inner = np.random.default_rng(seed), SIDE - 2 * REACH
+    letters = tuple(chr(ord("A") + category) for category in range(categories))
+    training: dict[str, np.ndarray] = {}
+    test: dict[str, np.ndarray] = {}
+    for letter in letters:
+        prototype = 1 + REACH + np.column_stack(np.divmod(rng.choice(inner**2, DOTS, replace=False), inner))
+        training |= {f"{letter}{number + 1}": distorted(prototype, bits, rng) for number in range(each)}
+        test |= {f"{letter} old": training[f"{letter}1"], f"{letter} prototype": prototype}
+        test |= {f"{letter} new {level:g}": distorted(prototype, level, rng) for level in RINGS}
+    shown = labelled(training, letters, "the training patterns")
+    return shown.with_rows(rng.permutation(len(shown))), labelled(test, letters, "the test patterns")
+
+
+def labelled(patterns: dict[str, np.ndarray], letters: Sequence[str], source: str) -> Table:
+    values = [[*pattern.ravel(), letters.index(name[0])] for name, pattern in patterns.items()]
+    label = Column("category", True, "label", tuple(letters))
+    return Table(np.array(values), (*COLUMNS, label), tuple(patterns), source=source)

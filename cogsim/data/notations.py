@@ -1,0 +1,102 @@
+"""Stimuli that are quickest to type: coin flips, lists of numbers, and conditioning designs."""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from cogsim.data import design
+from cogsim.data.table import Column, Table
+from cogsim.errors import InputError
+
+SIDES = {"h": 1.0, "head": 1.0, "heads": 1.0, "1": 1.0, "t": 0.0, "tail": 0.0, "tails": 0.0, "0": 0.0, "": np.nan}
+LARGEST_NUMBER = 100
+
+
+@dataclass(frozen=True)
+class Notation:
+    title: str
+    hint: str
+    sample: str
+    parse: Callable[[str], Table]
+    write: Callable[[Table], str | None]  # None where it cannot say all that is in the table
+    buttons: Mapping[str, str] = field(default_factory=dict)  # and what each one types
+
+
+def only_column(data: Table, of: str) -> list[str]:
+    if len(data.columns) != 1:
+        raise InputError(f"{data.source} has {len(data.columns)} columns. Give one, of {of}, and ignore the others.")
+    return [data.text(row, 0) for row in range(len(data))]
+
+
+def flips_in(data: Table) -> np.ndarray:
+    """1 for heads, 0 for tails and NaN for a flip that was not seen."""
+    texts = only_column(data, "flips")
+    for row in (row for row, text in enumerate(texts) if text.lower() not in SIDES):
+        raise InputError(f"{data.cell_name(row, 0)} holds '{texts[row]}', but a flip is H or T, or else 1 or 0.")
+    return np.array([SIDES[text.lower()] for text in texts])
+
+
+def numbers_in(data: Table) -> np.ndarray:
+    """Whole numbers from 1 to 100, or NaN."""
+    texts = only_column(data, "examples")
+    for row in (row for row, text in enumerate(texts) if text and not in_range(text)):
+        raise InputError(f"{data.cell_name(row, 0)} holds '{texts[row]}', but an example is a whole number, 1 to 100.")
+    return np.array([float(text or "nan") for text in texts])
+
+
+def in_range(text: str) -> bool:
+    return bool(re.fullmatch("[0-9]{1,9}", text)) and 1 <= int(text) <= LARGEST_NUMBER
+
+
+def parse_flips(text: str) -> Table:
+    sides = re.findall(r"heads?|tails?|[^\s,;]", text, re.IGNORECASE)
+    for side in (side for side in sides if side.lower() not in SIDES):
+        raise InputError(f"'{side}' is not a flip. Type H or T.")
+    flips = np.reshape([SIDES[side.lower()] for side in sides], (-1, 1))
+    return Table(flips, (Column("flip", True, levels=("T", "H")),), source="your flips")
+
+
+def parse_numbers(text: str) -> Table:
+    words = re.findall(r"[^\s,;]+", text)
+    for word in (word for word in words if not in_range(word)):
+        raise InputError(f"'{word}' is not a whole number from 1 to {LARGEST_NUMBER}.")
+    return Table(np.reshape(list(map(float, words)), (-1, 1)), (Column("example"),), source="your examples")
+
+
+def writer(values_in: Callable[[Table], np.ndarray], word: Callable[[int], str]) -> Callable[[Table], str | None]:
+    def write(data: Table) -> str | None:
+        try:
+            values = values_in(data)
+        except InputError:
+            return None
+        return None if np.isnan(values).any() else " ".join(word(int(value)) for value in values)
+
+    return write
+
+
+NOTATIONS = {
+    "flips": Notation(
+        "Enter flips",
+        "Click the buttons, or type H and T.",
+        "H H T H",
+        parse_flips,
+        writer(flips_in, "TH".__getitem__),
+        {"Heads": "H", "Tails": "T"},
+    ),
+    "numbers": Notation(
+        "Type examples",
+        "Numbers from 1 to 100 that fit the concept.",
+        "16 8 2 64",
+        parse_numbers,
+        writer(numbers_in, str),
+    ),
+    "trials": Notation(
+        "Type a design",
+        "A line is a group, and ; parts its phases. 5 (A+, B-) takes turns.",
+        "renewal: 20 A+ in X; 50 A- in Y; test A in X",
+        design.parse,
+        design.write,
+    ),
+}

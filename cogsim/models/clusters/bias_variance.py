@@ -1,0 +1,48 @@
+"""The chapter's Box 1, by simulation: each estimator on many samples from a known density.
+
+∫ E(estimate − truth)² = ∫ (E estimate − truth)² + ∫ Var estimate
+"""
+
+from functools import lru_cache
+
+import numpy as np
+
+from cogsim import progress
+from cogsim.data.table import Column, Table
+from cogsim.engine.protocol import Model
+from cogsim.engine.run import Run
+from cogsim.engine.setup import Setup
+from cogsim.models.clusters.density import DensityParams, gaussians
+
+SIZES = (5, 15, 50, 150, 500)
+REPEATS, SWEEPS, DRAWS = 24, 60, 16
+GRID = np.linspace(-8, 8, 81)
+TRUTHS = {  # means, standard deviations and weights
+    "two-bumps": np.array([[-2.0, 1.5], [0.6, 1.0], [0.4, 0.6]]),
+    "one-bump": np.array([[0.0], [1.5], [1.0]]),
+}
+ESTIMATORS = ("gaussian", "kernel", "mixture")
+
+
+def errors_at(model: Model, params: DensityParams, size: int) -> np.ndarray:
+    """estimators × (squared bias, variance)."""
+    means, sds, weights = TRUTHS[params.truth]
+    estimates = np.array([estimated(model, params, size, repeat) for repeat in range(REPEATS)])
+    variance, spacing = estimates.var(0, ddof=1), GRID[1] - GRID[0]
+    # The mean of so few estimates still has some of their variance in it.
+    bias = (estimates.mean(0) - gaussians(GRID, means, sds, weights)) ** 2 - variance / REPEATS
+    return np.column_stack([np.maximum(bias.sum(1), 0), variance.sum(1)]) * spacing
+
+
+@lru_cache(maxsize=4 * len(SIZES) * REPEATS)
+def estimated(model: Model, params: DensityParams, size: int, repeat: int) -> np.ndarray:
+    """Kept one by one, so that a view that gives way to a command loses nothing."""
+    progress.report("Simulating bias and variance", SIZES.index(size) * REPEATS + repeat, len(SIZES) * REPEATS)
+    (means, sds, weights), rng = TRUTHS[params.truth], np.random.default_rng([size, repeat])
+    bumps = rng.choice(len(means), size, p=weights)
+    data, test = (Table(x[:, None], (Column("x"),)) for x in (rng.normal(means[bumps], sds[bumps]), GRID))
+    run = Run(Setup(model, data, params, {"test": test}, seed=repeat, chains=1))
+    run.chain.reach(sweep=SWEEPS)
+    summary = run.summary_if_any(most=DRAWS)
+    assert summary is not None
+    return np.array([summary[name] for name in ESTIMATORS])

@@ -1,0 +1,124 @@
+"""Learning categories: the label column, the test rows, and the order in which items are shown."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from cogsim.data.table import Table
+from cogsim.engine.protocol import Inputs
+from cogsim.engine.summary import Result
+from cogsim.errors import InputError, listed
+from cogsim.models.probes import matched
+
+MOST_TRIALS = 10**6
+LONGEST_PATTERN = 8  # columns
+
+
+class Task:
+    """`trials` is the data's rows as the learner meets them: block after block, shuffled or not."""
+
+    def __init__(self, data: Table, inputs: Inputs, params: Any, notes: list[str]) -> None:
+        if len(data) * params.blocks > MOST_TRIALS and params.blocks > 1:
+            raise InputError(f"That is over {MOST_TRIALS:,} trials. Use fewer blocks.", "blocks")
+        self.items, self.label = len(data), data.label
+        self.presented = np.tile(np.arange(len(data)), (params.blocks, 1))
+        if params.shuffle:
+            self.presented = np.random.default_rng(params.shuffle).permuted(self.presented, axis=1)
+        self.presented, self.reordered = self.presented.ravel(), params.blocks > 1 or bool(params.shuffle)
+        self.trials = replace(data, names=data.row_names).with_rows(self.presented) if self.reordered else data
+        if self.reordered:
+            notes.append("Results have a row for each trial, in the order of 'presented'.")
+        if len(labels := [column.name for column in data.columns if column.purpose == "label"]) > 1:
+            notes.append(f"Of the labels {listed(labels)}, only the first is predicted.")
+        self.features = [index for index in range(len(data.columns)) if index != self.label]
+        self.levels = [] if self.label is None else data.levels(self.label)
+        self.names = [data.columns[self.label or 0].text(level) for level in self.levels]
+        self.test, self.test_names = self._test_rows(inputs.get("test"), data, notes)
+        # Where the file is itself a long list of trials, a block is as long as the list of its distinct stimuli.
+        distinct = len(np.unique(np.nan_to_num(data.values), axis=0)) if self.levels and params.blocks == 1 else 0
+        self.block = (distinct if 0 < distinct <= len(data) / 2 else -(-len(data) // 10)) if distinct else len(data)
+
+    def _test_rows(self, test: Table | None, data: Table, notes: list[str]) -> tuple[np.ndarray, tuple[str, ...]]:
+        if test is None:
+            return np.empty((0, len(data.columns))), ()
+        if self.label is not None and not self.levels:
+            raise InputError(f"The label column '{data.columns[self.label].name}' is empty: there is nothing to learn.")
+        test = matched(test, data, self.features, notes)
+        for place, index in enumerate(self.features):
+            if data.columns[index].discrete:
+                for row in np.flatnonzero(~np.isin(test.values[:, place], data.levels(index))).tolist():
+                    if text := test.text(row, place):
+                        raise InputError(f"{test.cell_name(row, place)} holds {text}, but the data have no such level.")
+        rows = np.full((len(test), len(data.columns)), np.nan)
+        rows[:, self.features] = test.values
+        return rows, test.names or patterns(test)
+
+    def with_each_label(self, rows: np.ndarray) -> np.ndarray:
+        """Each row, once for each level."""
+        queries = np.repeat(rows, len(self.levels), axis=0)
+        queries[:, self.label or 0] = np.tile(self.levels, len(rows))
+        return queries
+
+    def test_results(self, log_joint: Callable[[np.ndarray], np.ndarray]) -> dict[str, Result]:
+        """`log_joint` gives the log chance of whole rows, given the data."""
+        if not len(self.test):
+            return {}
+        queries, rows = self.with_each_label(self.test) if self.levels else self.test, ("row", self.test_names)
+        found = cache(lambda: log_joint(queries).reshape(len(self.test), -1))
+        density = {"log_predictive": Result(lambda: np.logaddexp.reduce(found(), axis=1), rows)}
+        return self.predictions(lambda: normalised(found())) | density
+
+    def predictions(self, chances: Callable[[], np.ndarray]) -> dict[str, Result]:
+        if not (self.levels and len(self.test)):
+            return {}
+        return {"predictions": Result(lambda: self.by_level(chances()), ("row", self.test_names), ("P", self.names))}
+
+    def trial_results(self, seen: int, responses: Callable[[], np.ndarray]) -> dict[str, Result]:
+        """`responses` is trials × levels: each label's chance before it was seen."""
+        results, chances, trials = self.order(), cache(responses), ("item", self.trials.row_names)
+        if self.levels:
+            results["responses"] = Result(lambda: self.by_level(chances()), trials, ("P", self.names))
+            results["learning_curve"] = Result(lambda: self.curve(chances()), ("block", 1))
+        return results
+
+    def order(self) -> dict[str, Result]:
+        return {"presented": Result(lambda: self.presented.copy(), ("trial", 1))} if self.reordered else {}
+
+    def by_level(self, chances: np.ndarray) -> dict[str, np.ndarray]:
+        return dict(zip(self.names, chances.T, strict=True))
+
+    def errors(self, responses: np.ndarray, first: int = 0) -> np.ndarray:
+        """On each trial, the chance of giving a wrong label. NaN where there was no feedback."""
+        given = self.trials.values[first : first + len(responses), self.label or 0, None]
+        return np.where(np.isnan(given[:, 0]), np.nan, (responses * (given != self.levels)).sum(1))
+
+    def curve(self, responses: np.ndarray) -> np.ndarray:
+        """The mean error in each block. One that is under way counts the trials so far."""
+        errors = self.errors(responses)
+        blocks, scored = np.arange(len(errors)) // self.block, ~np.isnan(errors)
+        with np.errstate(invalid="ignore"):
+            return np.bincount(blocks, np.nan_to_num(errors)) / np.bincount(blocks, scored)
+
+    def said(self, row: int, chances: np.ndarray) -> str:
+        """A sentence on the response to a trial."""
+        if self.label is None or not self.levels:
+            return ""
+        given = self.trials.values[row, self.label]
+        level = int(np.argmax(chances)) if np.isnan(given) else self.levels.index(given)
+        return f" Before any feedback, P({self.names[level]}) was {chances[level]:.3g}."
+
+
+def normalised(logs: np.ndarray) -> np.ndarray:
+    return np.exp(logs - np.logaddexp.reduce(logs, axis=-1, keepdims=True))
+
+
+def patterns(table: Table) -> tuple[str, ...]:
+    """Rows of a few one-letter cells are called as the field calls them: 1011."""
+    if len(table.columns) <= LONGEST_PATTERN and all(column.discrete for column in table.columns):
+        texts = [[table.text(row, at) or "?" for at in range(len(table.columns))] for row in range(len(table))]
+        if all(len(text) == 1 for row in texts for text in row):
+            return tuple(map("".join, texts))
+    return table.row_names

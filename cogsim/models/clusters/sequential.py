@@ -1,0 +1,207 @@
+"""The mixture as a learner that places each item once: local MAP, or a particle filter."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache, cached_property, partial
+from typing import Any
+
+import numpy as np
+
+from cogsim import kernels, progress
+from cogsim.analysis import partitions
+from cogsim.data.table import Table
+from cogsim.engine.decision import Decision
+from cogsim.engine.protocol import Inputs, Scene
+from cogsim.engine.series import Arrays
+from cogsim.engine.summary import Result, Sample
+from cogsim.errors import InputError, plural
+from cogsim.models import decisions
+from cogsim.models.clusters.labels import Task, normalised
+from cogsim.models.clusters.likelihood import Likelihood
+from cogsim.models.clusters.params import MixtureParams
+from cogsim.models.clusters.seating import Seating, together_in
+from cogsim.models.one_pass import OnePass, Seen, Taken
+from cogsim.models.sampler import checked
+
+MOST_NUMBERS = 2 * 10**8  # in the particles' partitions and statistics
+SPARE_ROOM = 4  # slots a particle, beyond those in use
+WORK_A_CALL = 2**18  # particles × items, between chances to cancel
+MOST_LISTED = 100  # particles in a decision's table
+
+
+@dataclass
+class Filter(Seen):
+    swarm: Any
+    blank: bool = True  # its caches are
+
+
+class SequentialMixture(OnePass[Filter]):
+    part = "cluster"
+
+    def __init__(self, data: Table, inputs: Inputs, params: MixtureParams, stickiness: float = 0.0) -> None:
+        super().__init__(data, inputs, params)
+        self.task, self.params, self.stickiness = Task(data, inputs, params, self.notes), params, stickiness
+        self.data = self.task.trials
+        self.likelihood = Likelihood(self.data, params)
+        self.values = self.likelihood.held(params.algorithm)
+        self.greedy = params.algorithm == "local-map"
+        self.random, self.particles = not self.greedy, 1 if self.greedy else params.particles
+        self.standing = "Local MAP" if self.greedy else plural(self.particles, "particle")
+        self.notes += self.likelihood.notes()
+        self.traces = {"clusters": "number of clusters", "log_evidence": "log evidence"}
+        self.dimensions = {"assignment": ("item",)}
+        self._check_room(SPARE_ROOM)
+
+    @cached_property
+    def cells(self) -> "kernels.conjugate.Cells":
+        return self.likelihood.cells_with(self.task.with_each_label(self.data.values))
+
+    def _check_room(self, room: int) -> None:
+        columns = len(self.data.columns)
+        each = columns * (2 * columns if self.likelihood.correlated else 6)
+        if self.particles * (len(self.data) + room * each) > MOST_NUMBERS:
+            raise InputError(f"{self.particles:,} particles would not fit in memory here. Use fewer.", "particles")
+
+    def start(self, rng: np.random.Generator) -> Arrays:
+        return {
+            "seen": np.array(0),
+            "assignment": np.zeros((self.particles, 0), dtype=np.int32),
+            "shares": np.full(self.particles, 1 / self.particles),
+            "parents": np.arange(self.particles),
+            "log_predictives": np.zeros(0),
+            "log_queries": np.zeros((0, len(self.task.levels))),
+        }
+
+    def restore(self, core: Arrays) -> Filter:
+        seen, count, levels, items = self.seen_in(core), self.particles, len(self.task.levels), len(self.data)
+        placed = checked(core, "assignment", (count, seen), 0, seen)
+        opened = np.diff(np.maximum.accumulate(placed, axis=1), prepend=-1)
+        checked({"assignment": opened}, "assignment", (count, seen), 0, 1)
+        room = 2 * int(placed.max(initial=0)) + SPARE_ROOM
+        self._check_room(room)
+        assignment, log_queries = np.zeros((count, items), dtype=np.int32), np.zeros((items, levels))
+        assignment[:, :seen], log_predictives = placed, np.zeros(items)
+        log_predictives[:seen] = checked(core, "log_predictives", (seen,), -np.inf, np.inf)
+        log_queries[:seen] = checked(core, "log_queries", (seen, levels), -np.inf, np.inf)
+        swarm = kernels.particles.Swarm(
+            self.values[-1],
+            float(self.stickiness),
+            self.greedy,
+            assignment,
+            checked(core, "shares", (count,), 0, 1).astype(float),
+            checked(core, "parents", (count,), 0, count - 1).astype(np.int64),
+            log_predictives,
+            log_queries,
+            np.zeros(count, dtype=np.int64),
+            np.zeros((count, room)),
+            kernels.conjugate.empty_clusters(self.cells, self.values, count * room),
+        )
+        return Filter(seen, swarm)
+
+    def core(self, state: Filter) -> Arrays:
+        return self._core_at(state.swarm, state.seen)
+
+    def _core_at(self, swarm: Any, seen: int) -> Arrays:
+        return {
+            "seen": np.array(seen),
+            "assignment": swarm.assignment[:, :seen].copy(),
+            "shares": swarm.shares.copy(),
+            "parents": swarm.parents.copy(),
+            "log_predictives": swarm.log_predictives[:seen].copy(),
+            "log_queries": swarm.log_queries[:seen].copy(),
+        }
+
+    def take_in(self, state: Filter, first: int, rng: np.random.Generator) -> Taken:
+        done, clusters = first, []
+        while done < state.seen:
+            progress.report("Placing items", done, len(self.data))
+            wanted = min(state.seen - done, 1 + WORK_A_CALL // self.particles)
+            tape = kernels.tape.blank_tape(wanted, wanted, None, state.swarm.fits.shape[1], 1)
+            try:
+                kernels.particles.take_in(state.swarm, done, state.blank, tape, rng)
+            except FloatingPointError as error:
+                raise InputError(f"The parameters are too extreme for these data: {error}.") from error
+            made = int(tape.made[kernels.tape.DECISIONS])
+            done, state.blank = done + made, made < wanted
+            clusters.append(tape.traces[:made, 0])
+            if state.blank:  # rebuilt in the same order, so when this happens makes no difference
+                state.swarm = self.restore(self._core_at(state.swarm, done)).swarm
+        swarm = state.swarm
+        traces = {"clusters": np.concatenate(clusters), "log_evidence": swarm.log_predictives[:done].cumsum()[first:]}
+        said = self.task.said(done - 1, self.responses(state)[-1])
+        if self.particles == 1:
+            return traces, partial(self._explain_choice, done - 1, tape, said)
+        last = swarm.shares.copy(), swarm.parents.copy(), swarm.log_predictives[done - 1]
+        return traces, partial(self._explain_resampling, done - 1, *last, said)
+
+    def responses(self, state: Filter) -> np.ndarray:
+        return normalised(state.swarm.log_queries[: state.seen])
+
+    def _explain_choice(self, item: int, tape: "kernels.tape.Tape", said: str) -> Decision:
+        (_, options, chosen, _), name = decisions.facts(tape), self.data.item(item)
+        columns, table = decisions.bayes_table(*tape.table[:options, :2].T)
+        did = f"{'opened' if chosen == options - 1 else 'joined'} {self.part} {chosen + 1}"
+        why = ", its best option." if self.greedy else f". That had a chance of {decisions.percent(table[chosen, 2])}."
+        return Decision(
+            f"Place {name}",
+            (*(f"{self.part} {k + 1}" for k in range(options - 1)), "new"),
+            columns,
+            table,
+            chosen,
+            decisions.sentence(f"{name} {did}{why}{said}"),
+            legend=f"{decisions.bayes_rule(table)} The choice is never revised.",
+            groups=(*range(options - 1), None),
+            items=(item,),
+        )
+
+    def _explain_resampling(
+        self, item: int, shares: np.ndarray, parents: np.ndarray, log_predictive: float, said: str
+    ) -> Decision:
+        copies, log_mean = np.bincount(parents, minlength=self.particles), log_predictive + np.log(self.particles)
+        extreme = abs(log_mean) > decisions.LARGEST_LOG
+        table = np.column_stack([shares / shares.max() if extreme else shares * np.exp(log_mean), shares, copies])
+        return Decision(
+            f"Place {self.data.item(item)}",
+            tuple(f"particle {index + 1}" for index in range(min(self.particles, MOST_LISTED))),
+            ("relative fit" if extreme else "fit", "weight", "copies"),
+            table[:MOST_LISTED],
+            None,
+            f"{np.count_nonzero(copies):,} of {self.particles:,} particles survived, and each copy drew its own "
+            f"{self.part} for it.{said}",
+            legend=f"Fit: the chance that a particle gave it, Σ prior × fit over its {self.part}s and a new one.",
+            items=(item,),
+        )
+
+    def resolved(self, state: Filter) -> dict[str, Any]:
+        return self.likelihood.resolved()
+
+    def summarise(self, state: Filter, sample: Sample) -> Mapping[str, Result]:
+        core, items, responses = self.core(state), ("item", self.data.row_names), self.responses(state)
+        draws, distinct = core["assignment"], cache(lambda: np.unique(core["assignment"], axis=0, return_counts=True))
+
+        def log_joint(queries: np.ndarray) -> np.ndarray:
+            found, copies = distinct()
+            return self.likelihood.predict(queries, found, np.tile(self.values, (len(found), 1)), copies)
+
+        return {
+            "coassignment": Result(lambda: partitions.coassignment(draws), items, items, pairwise=True),
+            "k_posterior": Result(lambda: partitions.count_posterior(draws.max(1, initial=-1) + 1), ("clusters", 0)),
+            "partition": Result(lambda: partitions.point_estimate(draws), items),
+            **({} if self.greedy else {"log_evidence": Result(lambda: float(core["log_predictives"].sum()))}),
+            **self.task.test_results(log_joint),
+            **self.task.trial_results(state.seen, lambda: responses),
+        }
+
+    def exact_draws(self, state: Filter, rng: np.random.Generator, count: int) -> Arrays:
+        drawn = state.swarm.assignment[rng.permutation(np.arange(max(count, self.particles)))[:count] % self.particles]
+        return {"clusters": drawn[:, : state.seen].max(1, initial=-1) + 1, "assignment": drawn[:, : state.seen]}
+
+    def partitions(self, scene: Scene) -> np.ndarray:
+        return np.asarray(scene.state.swarm.assignment[:, : scene.state.seen])
+
+    def seating(self, scene: Scene) -> Seating:
+        caption = scene.caption if self.particles == 1 else f"The first of {scene.caption}"
+        return Seating(self.partitions(scene)[0].astype(np.int64), self.values[-1], self.values, caption)
+
+    def together(self, scene: Scene, items: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return together_in(self.partitions(scene)[:, items])

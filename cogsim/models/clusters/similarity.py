@@ -1,0 +1,166 @@
+"""Categorising by similarity, to each category's prototype or to all its exemplars.
+
+similarity = exp(−(Σ |cⱼ · dⱼ|ʳ)^(p/r)),   P(category) ∝ (its summed similarity)^γ
+"""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal
+
+import numpy as np
+
+from cogsim import progress
+from cogsim.data.scaling import centre_and_spread
+from cogsim.data.table import Table
+from cogsim.engine.decision import Decision
+from cogsim.engine.params import Auto, Control, Params, Positive, PositiveNumbers, compact, per_column
+from cogsim.engine.protocol import Inputs
+from cogsim.engine.series import Arrays
+from cogsim.engine.summary import Result, Sample
+from cogsim.errors import InputError
+from cogsim.models.clusters.labels import Task, normalised
+from cogsim.models.clusters.params import Blocks, Shuffle
+from cogsim.models.decisions import sentence
+from cogsim.models.one_pass import Determined, Seen
+
+MOST_TRIALS = 20_000  # each is compared with all before it
+CELLS_AT_ONCE = 2**21
+FARTHEST = 1e100  # beyond it a square overflows
+
+
+class SimilarityParams(Params):
+    sensitivity: Annotated[
+        Positive | PositiveNumbers | Auto,
+        Control(
+            "sensitivity",
+            "How fast similarity falls along each column; a list sets attention. A mismatch multiplies similarity "
+            "by exp(−c). 'auto' is 1 for a categorical column and 1 ÷ sd for a continuous one.",
+            "c",
+            slider="around",
+        ),
+    ] = "auto"
+    determinism: Annotated[
+        Positive, Control("determinism", "1 matches probabilities; more favours the best category.", "γ", (0.1, 10))
+    ] = 1.0
+    distance: Annotated[Literal["city-block", "euclidean"], Control("distance", "How the columns combine.")] = (
+        "city-block"
+    )
+    gradient: Annotated[
+        Literal["exponential", "gaussian"], Control("gradient", "Similarity is exp(−distance), or exp(−distance²).")
+    ] = "exponential"
+    blocks: Blocks = 1
+    shuffle: Shuffle = 0
+
+
+class Exemplars(Determined):
+    standing = "Memory"
+
+    def __init__(self, data: Table, inputs: Inputs, params: SimilarityParams) -> None:
+        super().__init__(data, inputs, params)
+        if data.label is None and (data := data.labelled()).label is not None:
+            self.notes.append(f"The last column, '{data.columns[-1].name}', is taken as the label.")
+        self.task, self.params = Task(data, inputs, params, self.notes), params
+        self.data, features = self.task.trials, self.task.features
+        if self.task.label is None or not self.task.levels or not features:
+            raise InputError(f"{data.source} needs features, and categories in a column with the role 'label'.")
+        if len(self.data) > MOST_TRIALS:
+            raise InputError(f"This model takes up to {MOST_TRIALS:,} trials, not {len(self.data):,}.", "blocks")
+        self.category = self.data.codes(self.task.label)[0]
+        self.levels = {index: data.levels(index) for index in features if data.columns[index].discrete}
+        self.x = self.coded(self.data.values)
+        self.starts = np.cumsum([0, *(len(self.levels.get(index, [0])) or 1 for index in features)])[:-1]
+        spread = centre_and_spread(data.values[:, features])[1]
+        automatic = np.where([index in self.levels for index in features], 1.0, 1 / spread)
+        given = params.sensitivity
+        self.sensitivity = automatic if given == "auto" else per_column("sensitivity", given, len(features))
+        if given == "auto" and len(self.levels) < len(features):
+            self.notes.append("Set from the data, column by column: sensitivity.")
+        if np.isnan(self.data.values[:, features]).any():
+            self.notes.append("A missing cell counts as no difference.")
+        self.traces, self._responses = {"error": "P(error)"}, dict[int, np.ndarray]()
+
+    def coded(self, rows: np.ndarray) -> np.ndarray:
+        """A level is half a unit along an axis of its own, so that any two levels are one unit apart."""
+        cells = [rows[:, [index]] for index in self.task.features]
+        for place, index in enumerate(self.task.features):
+            if self.levels.get(index):
+                cells[place] = np.where(np.isnan(cells[place]), np.nan, (cells[place] == self.levels[index]) / 2)
+        return np.hstack(cells)
+
+    def memory(self, seen: int) -> tuple[np.ndarray, np.ndarray, list[str]]:
+        """What a probe is compared with: coded rows, their categories and their names."""
+        rows = np.flatnonzero(self.category[:seen] >= 0)
+        return self.x[rows], self.category[rows], [self.data.row_names[row] for row in rows]
+
+    def log_similarities(self, probes: np.ndarray, stored: np.ndarray) -> np.ndarray:
+        gaps = np.add.reduceat(np.nan_to_num(np.abs(probes[:, None] - stored)), self.starts, axis=2)
+        with np.errstate(over="ignore"):
+            gaps = np.minimum(self.sensitivity * gaps, FARTHEST)
+        distances = np.linalg.norm(gaps, 1 if self.params.distance == "city-block" else 2, axis=2)
+        return -(distances**2 if self.params.gradient == "gaussian" else distances)
+
+    def log_support(self, probes: np.ndarray, seen: int) -> np.ndarray:
+        """probes × categories: the log of the summed similarity."""
+        (stored, categories, _), support = self.memory(seen), np.empty((len(probes), len(self.task.levels)))
+        size = 1 + CELLS_AT_ONCE // (stored.size + 1)
+        for start in range(0, len(probes), size):
+            progress.report()
+            logs = self.log_similarities(probes[start : start + size], stored)
+            for k in range(support.shape[1]):
+                support[start : start + size, k] = np.logaddexp.reduce(logs[:, categories == k], axis=1)
+        return support
+
+    def chances(self, probes: np.ndarray, seen: int) -> np.ndarray:
+        """With nothing in memory, it guesses."""
+        support = self.log_support(probes, seen)
+        support = np.where(np.isinf(support).all(1, keepdims=True), 0.0, support)
+        with np.errstate(over="ignore"):
+            return normalised(self.params.determinism * (support - support.max(1, keepdims=True)))
+
+    def responses(self, first: int, last: int) -> np.ndarray:
+        for row in range(first, last):
+            if row not in self._responses:
+                self._responses[row] = self.chances(self.x[[row]], row)[0]
+        return np.reshape([self._responses[row] for row in range(first, last)], (last - first, len(self.task.levels)))
+
+    def measures(self, first: int, last: int) -> Arrays:
+        return {"error": self.task.errors(self.responses(first, last), first)}
+
+    def learnt(self, category: str) -> str:
+        return f"is stored as an exemplar of {category}"
+
+    def explain(self, row: int) -> Decision:
+        name, chances, k = self.data.item(row), self.responses(row, row + 1)[0], self.category[row]
+        did = self.learnt(self.task.names[k]) if k >= 0 else "has no label, so nothing is learnt"
+        return Decision(
+            f"Classify {name}",
+            tuple(self.task.names),
+            ("similarity", "response"),
+            np.column_stack([np.exp(self.log_support(self.x[[row]], row)[0]), chances]),
+            None,
+            sentence(f"{name} {did}.{self.task.said(row, chances)}"),
+            legend="Similarity: to what is in memory for that category. The response is its share, to the power γ.",
+            groups=tuple(range(len(chances))),
+            items=(row,),
+        )
+
+    def resolved(self, state: Seen) -> dict[str, Any]:
+        return {"sensitivity": compact(self.sensitivity)}
+
+    def summarise(self, state: Seen, sample: Sample) -> Mapping[str, Result]:
+        seen = state.seen
+        tested = self.task.predictions(lambda: self.chances(self.coded(self.task.test), seen))
+        return tested | self.task.trial_results(seen, lambda: self.responses(0, seen))
+
+
+class Prototypes(Exemplars):
+    """A prototype is its category's mean: for a categorical column, the share of each level."""
+
+    def memory(self, seen: int) -> tuple[np.ndarray, np.ndarray, list[str]]:
+        categories = np.setdiff1d(self.category[:seen], -1)
+        members, x = (self.category[:seen] == categories[:, None]).astype(float), self.x[:seen]
+        with np.errstate(invalid="ignore"):
+            means = members @ np.nan_to_num(x) / (members @ ~np.isnan(x))
+        return means, categories, [self.task.names[k] for k in categories]
+
+    def learnt(self, category: str) -> str:
+        return f"is averaged into the prototype of {category}"

@@ -1,0 +1,1 @@
+"""Concepts that are learnt from positive examples, with exact posteriors."""

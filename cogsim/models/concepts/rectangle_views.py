@@ -1,0 +1,117 @@
+"""The rectangle model, and its views. They show the first two dimensions, with any others inside the examples."""
+
+from functools import lru_cache
+
+import numpy as np
+
+from cogsim.engine.protocol import Model, Scene, View
+from cogsim.figures import Axis, Figure, Line, Mark, Matrix, Points, padded
+from cogsim.models.concepts.rectangle import Rectangles
+from cogsim.models.concepts.sides import RectangleParams, Side, extent
+from cogsim.models.views import curve, focus_rings, frames
+
+GRID, SAMPLES = 160, 40
+COUNTS, RANGES = (2, 3, 4, 6, 10, 50), (0.25, 0.5, 1.0, 2.0, 4.0, 8.0)  # as in the paper's experiment
+
+
+def axis_of(model: Rectangles, dimension: int) -> Axis:
+    if dimension >= len(model.data.columns):
+        return Axis("", (-1, 1))
+    column = model.data.columns[dimension]
+    return Axis(column.name, padded(model.x[:, dimension], 0.8, column.span))
+
+
+def on_the_page(scene: Scene, title: str, under: list[Mark]) -> Figure:
+    model: Rectangles = scene.algorithm
+    seen, plane, rows = scene.state.seen, model.x.shape[1] > 1, np.arange(len(model.x))
+    x, y = model.x[:, 0], model.x[:, 1] if plane else np.zeros(len(rows))
+    marks = [*under, Line(*outlines(model.low[[seen]], model.high[[seen]]), dashed=True, label="MIN rule")]
+    marks.append(Points(x[:seen], y[:seen], items=rows[:seen], size=7, tone=5))
+    if seen < len(rows):
+        marks.append(Points(x[seen:], y[seen:], items=rows[seen:], size=7, hollow=True, tone="muted", label="to come"))
+    caption = "No posterior yet: too few examples" if any(side.too_few for side in model.sides(seen)) else scene.caption
+    axes, canvas = (axis_of(model, 0), axis_of(model, 1)), (0, 1 if plane else None)
+    return Figure(title, *axes, marks + focus_rings(scene, x, y), caption, names=model.data.row_names, canvas=canvas)
+
+
+def outlines(low: np.ndarray, high: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """In one dimension, boxes of different heights."""
+    if low.shape[1] > 1:
+        return frames(low[:, 0], low[:, 1], high[:, 0], high[:, 1])
+    heights = np.linspace(0.2, 0.9, len(low))
+    return frames(low[:, 0], -heights, high[:, 0], heights)
+
+
+def surface(scene: Scene) -> Figure:
+    model: Rectangles = scene.algorithm
+    seen, axes = scene.state.seen, (axis_of(model, 0), axis_of(model, 1))
+    x, y = (np.interp((np.arange(GRID) + 0.5) / GRID, (0, 1), axis.limits) for axis in axes)
+    down = model.covers(seen, 1, y) if axes[1].label else np.ones(GRID)
+    chances = np.outer(down, model.covers(seen, 0, x))
+    marks: list[Mark] = [Matrix(chances, "wash", extent=(*axes[0].limits, *axes[1].limits), label="P(in the concept)")]
+    if not np.isnan(chances).any():
+        marks.append(Line(*half_contour(model, seen), 2, tone="accent", label="P = .5"))
+    return on_the_page(scene, "Generalisation", marks)
+
+
+def half_contour(model: Rectangles, seen: int) -> tuple[np.ndarray, np.ndarray]:
+    """The four corners are mirror images."""
+    sides, low, high = model.sides(seen)[:2], model.low[seen], model.high[seen]
+    out = [extent([side]) * np.linspace(0, 1, 40) for side in sides]
+    if len(sides) == 1:
+        return np.repeat([low[0] - out[0][-1], np.nan, high[0] + out[0][-1]], 2), np.tile([-1.0, 1.0], 3)
+    x = out[0]
+    y = np.interp(-0.5 / sides[0].covers(x), -sides[1].covers(out[1]), out[1])
+    across = np.r_[high[0] + x, high[0] + x[::-1], low[0] - x, low[0] - x[::-1], high[0]]
+    return across, np.r_[high[1] + y, low[1] - y[::-1], low[1] - y, high[1] + y[::-1], high[1] + y[0]]
+
+
+def sampled(scene: Scene) -> Figure:
+    drawn = scene.algorithm.exact_draws(scene.state, np.random.default_rng(0), SAMPLES)
+    lines = Line(*outlines(drawn["low"], drawn["high"]), tone=4, label=f"{SAMPLES} draws from the posterior")
+    return on_the_page(scene, "Sampled hypotheses", [lines])
+
+
+@lru_cache(maxsize=8)
+def extent_table(params: RectangleParams, unit: float = 1.0) -> np.ndarray:
+    """Counts × ranges, for examples with the same range on two dimensions."""
+    dimensions = 2 if params.boundary == "corner" else 1
+    return np.array([[extent([Side(params, n, unit * r)] * dimensions) for r in RANGES] for n in COUNTS])
+
+
+def extent_figure(params: RectangleParams, unit: float = 1.0, own: Points | None = None) -> Figure:
+    table, ranges, marks = extent_table(params, unit), unit * np.array(RANGES), list[Mark]()
+    for index, (count, extents) in enumerate(zip(COUNTS, table, strict=True)):
+        if not np.isnan(extents).all():
+            marks += curve(ranges, extents, index, f"n = {count}")
+    top = 1.08 * np.fmax.reduce(np.r_[table.ravel(), own.y if own else []])
+    x, y = Axis("range of the examples", (0, 1.05 * ranges[-1])), Axis("extent beyond them", (0, top))
+    caption = f"Where P = .5, at the {params.boundary}, under the {params.prior} prior"
+    return Figure("Extent against range", x, y, [*marks, *filter(None, [own])], caption)
+
+
+def extents(scene: Scene) -> Figure:
+    model: Rectangles = scene.algorithm
+    ranges = np.array([side.range for side in model.sides(scene.state.seen)])
+    widest = max(side.range for side in model.sides(len(model.x)))
+    unit = 1.0 if widest == 0 or RANGES[1] <= widest <= RANGES[-1] else 2.0 ** np.ceil(np.log2(widest / RANGES[-1]))
+    own = Points(ranges, model.extents(scene.state.seen), size=9, hollow=True, label="these examples")
+    return extent_figure(model.params, unit, own)
+
+
+RECTANGLE = Model(
+    name="rectangle",
+    title="Rectangles",
+    family="Concepts",
+    about="Generalises from positive examples by averaging over every rectangle that holds them.",
+    citation="Tenenbaum (1999), Advances in Neural Information Processing Systems 11",
+    stimuli="points",
+    params=RectangleParams,
+    build=Rectangles,
+    views=(
+        View("generalisation", "Generalisation", surface),
+        View("hypotheses", "Sampled hypotheses", sampled),
+        View("extent", "Extent against range", extents),
+    ),
+    inputs={"test": "places to predict at; without it, the examples"},
+)

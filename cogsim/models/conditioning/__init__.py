@@ -1,0 +1,1 @@
+"""Classical conditioning: what is expected on each trial, before its outcome."""

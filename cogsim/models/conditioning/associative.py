@@ -1,0 +1,118 @@
+"""Learners of one weight a cue. The expected outcome is w · x, and w moves by gain × error."""
+
+from abc import abstractmethod
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Annotated
+
+import numpy as np
+from pydantic import Field
+
+from cogsim import progress
+from cogsim.data.table import Table
+from cogsim.engine.decision import Decision
+from cogsim.engine.params import Control, Params, Positive
+from cogsim.engine.series import Arrays
+from cogsim.engine.summary import Result, Sample
+from cogsim.errors import InputError
+from cogsim.models.one_pass import Determined, Seen
+
+
+class DeltaParams(Params):
+    rate: Annotated[
+        float,
+        Field(ge=0, le=2),
+        Control("learning rate", "The share of the error that each cue takes up.", "η", (0.01, 1)),
+    ] = 0.2
+
+
+class KalmanParams(Params):
+    prior_variance: Annotated[Positive, Control("prior variance", "Of each weight, on trial 1.", "", (0.01, 10))] = 1.0
+    noise_variance: Annotated[Positive, Control("noise variance", "Of the outcome about w · x.", "", (0.01, 10))] = 1.0
+    diffusion: Annotated[
+        float, Field(ge=0), Control("diffusion", "The variance that each weight gains after a trial.", "", (0.0001, 1))
+    ] = 0.01
+
+
+class Associative(Determined):
+    reported: tuple[str, ...] = ("weights",)
+    gain_is: str
+    culprit: str  # the parameter to blame if the weights explode
+
+    def __init__(self, data: Table, params: Params) -> None:
+        super().__init__(data, {}, params)
+        self.x, self.y = data.values[:, :-1], data.values[:, -1]
+
+    @abstractmethod
+    def gains(self) -> Arrays:
+        """'gains' on each trial, and any other course. None depends on what the outcomes were."""
+
+    @cached_property
+    def courses(self) -> Arrays:
+        """'weights' has a row for before the first trial, and one for after each."""
+        weights = np.zeros((len(self.x) + 1, self.x.shape[1]))
+        with np.errstate(all="ignore"):
+            courses = self.gains() | {"weights": weights}
+            for trial, (x, y, gain) in enumerate(zip(self.x, self.y, courses["gains"], strict=True)):
+                weights[trial + 1] = weights[trial] + (0.0 if np.isnan(y) else gain * (y - weights[trial] @ x))
+        if not all((np.abs(course) < 1e150).all() for course in courses.values()):
+            raise InputError(f"The weights grow without bound. Lower {self.culprit}, or scale the cues.", self.culprit)
+        return courses
+
+    def expectations(self, state: Seen) -> np.ndarray:
+        return np.asarray((self.courses["weights"][: state.seen] * self.x[: state.seen]).sum(1))
+
+    def measures(self, first: int, last: int) -> Arrays:
+        return {}
+
+    def explain(self, row: int) -> Decision:
+        (before, after), gain, y = self.courses["weights"][row : row + 2], self.courses["gains"][row], self.y[row]
+        expected, cues = before @ self.x[row], np.flatnonzero((self.x[row] != 0) | (gain != 0))
+        result = "A test teaches nothing." if np.isnan(y) else f"It was {y:g}, so the error was {y - expected:.3g}."
+        return Decision(
+            f"Learn from {self.data.item(row)}",
+            tuple(self.data.column_names[cue] for cue in cues),
+            ("weight", "gain", "after"),
+            np.column_stack([before, gain, after])[cues],
+            None,
+            f"The expected outcome was {expected:.3g}. {result}",
+            legend=f"The expectation sums the weights of the cues present. Each moves by gain × error. {self.gain_is}",
+            groups=tuple(cues.tolist()),
+        )
+
+    def summarise(self, state: Seen, sample: Sample) -> Mapping[str, Result]:
+        return {}
+
+
+class RescorlaWagner(Associative):
+    gain_is, culprit = "The gain is the rate × the cue.", "rate"
+
+    def __init__(self, data: Table, params: DeltaParams) -> None:
+        super().__init__(data, params)
+        self.rate = params.rate
+
+    def gains(self) -> Arrays:
+        return {"gains": self.rate * self.x * ~np.isnan(self.y)[:, None]}
+
+
+class Kalman(Associative):
+    reported = ("weights", "weights_sd")
+    gain_is, culprit = "The gain is Σx ÷ (xᵀΣx + noise), so an absent cue can have one.", "prior_variance"
+
+    def __init__(self, data: Table, params: KalmanParams) -> None:
+        super().__init__(data, params)
+        self.params = params
+
+    def gains(self) -> Arrays:
+        identity, noise = np.eye(self.x.shape[1]), self.params.noise_variance
+        covariance, gains = self.params.prior_variance * identity, np.zeros(self.x.shape)
+        variances = [np.diag(covariance)]
+        for trial, x in enumerate(self.x):
+            progress.report()
+            if not np.isnan(self.y[trial]):
+                gain = gains[trial] = covariance @ x / (x @ covariance @ x + noise)
+                kept = identity - np.outer(gain, x)  # Joseph's form, which rounding cannot make indefinite
+                covariance = kept @ covariance @ kept.T + noise * np.outer(gain, gain)
+            variances.append(np.diag(covariance).copy())
+            covariance = covariance + self.params.diffusion * identity
+        return {"gains": gains, "weights_sd": np.sqrt(np.maximum(variances, 0))}

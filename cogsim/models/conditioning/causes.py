@@ -1,0 +1,145 @@
+"""Learners that explain trials by hidden causes: one a trial, which is the mixture, or several, which are features."""
+
+from typing import Annotated, Any
+
+import numpy as np
+from pydantic import Field
+
+from cogsim.analysis.partitions import by_first_appearance, spread
+from cogsim.data.table import Table
+from cogsim.engine.params import Control, Params, Probability, Weight
+from cogsim.engine.series import Arrays
+from cogsim.errors import InputError, plural
+from cogsim.models.clusters.exact import MOST_ITEMS, ExactMixture
+from cogsim.models.clusters.gibbs import GibbsMixture
+from cogsim.models.clusters.params import Method, MixtureParams, Particles
+from cogsim.models.clusters.sequential import SequentialMixture
+from cogsim.models.conditioning.rethinking import Case, Chained, Rethinking
+from cogsim.models.features.gibbs import GibbsFeatures
+from cogsim.models.features.params import FeatureParams
+
+MOST_DRAWS = 1000  # behind the view of causes
+OUTCOMES = ["no outcome", "outcome"]
+
+
+def sampling(when: Any = lambda params, data: True) -> Control:
+    return Control("samples a trial", "Sweeps of the chain behind each trial's prediction.", when=when)
+
+
+class LatentCauseParams(Params):
+    algorithm: Method = "particle"
+    particles: Particles = 1000
+    samples: Annotated[int, Field(ge=1, le=10**6), sampling(lambda params, _: params.algorithm == "gibbs")] = 400
+    alpha: Annotated[Weight, Control("concentration", "How readily a new cause is invoked.", "α", (0.01, 100))] = 1.0
+    beta: Annotated[
+        Weight, Control("prior count", "Imagined trials with, and without, each cue and the outcome.", "β", (0.01, 100))
+    ] = 1.0
+    stickiness: Annotated[
+        float,
+        Field(ge=0, le=1e9),
+        Control("stickiness", "Imagined trials for the last trial's cause.", "", (0, 10), log=False),
+    ] = 0.0
+
+    def as_mixture(self) -> MixtureParams:
+        return MixtureParams(algorithm=self.algorithm, particles=self.particles, alpha=self.alpha, beta=self.beta)
+
+
+class MultipleCauseParams(Params):
+    samples: Annotated[int, Field(ge=1, le=10**6), sampling()] = 400
+    alpha: Annotated[Weight, Control("causes a trial", "How many act on a trial, a priori.", "α", (0.05, 10))] = 1.0
+    efficacy: Annotated[
+        Probability, Control("efficacy", "The chance that a cause brings on its events.", "λ", (0.3, 0.995), False)
+    ] = 0.7
+    leak: Annotated[Probability, Control("leak", "The chance of an event with no cause.", "ε", (0.001, 0.5))] = 0.01
+    phi: Annotated[
+        Probability, Control("reach", "The chance that a cause is linked to an event.", "φ", (0.01, 0.9), False)
+    ] = 0.3
+
+
+def latent_cause(data: Table, params: LatentCauseParams) -> Any:
+    if params.algorithm in ("local-map", "particle"):
+        return SequentialCauses(data, params)
+    if params.stickiness:
+        raise InputError("With stickiness the order of trials matters, so use local-map or particle.", "stickiness")
+    if params.algorithm == "exact" and len(data) > MOST_ITEMS:
+        raise InputError(
+            f"exact takes up to {MOST_ITEMS} trials a group, not {len(data):,}. Use particle.", "algorithm"
+        )
+    return ExactCauses(data, params) if params.algorithm == "exact" else SampledCauses(data, params)
+
+
+def shares_of(partitions: np.ndarray) -> np.ndarray:
+    """causes × trials."""
+    causes = np.arange(partitions.max(initial=-1) + 1)
+    return np.reshape([(partitions == k).mean(0) for k in causes], (len(causes), partitions.shape[1]))
+
+
+class SequentialCauses(SequentialMixture):
+    part = "cause"
+
+    def __init__(self, data: Table, params: LatentCauseParams) -> None:
+        super().__init__(data, {}, params.as_mixture(), params.stickiness)
+        self.task.names = OUTCOMES
+
+    def expectations(self, state: Any) -> np.ndarray:
+        return self.responses(state)[:, 1]
+
+    def causes(self, state: Any) -> np.ndarray:
+        return shares_of(spread(state.swarm.assignment[:, : state.seen], MOST_DRAWS))
+
+
+class ExactCauses(ExactMixture):
+    part = "cause"
+
+    def __init__(self, data: Table, params: LatentCauseParams) -> None:
+        super().__init__(data, {}, params.as_mixture())
+        self.task.names = OUTCOMES
+
+    def expectations(self, state: Any) -> np.ndarray:
+        return self.responses(state)[:, 1]
+
+    def causes(self, state: Any) -> np.ndarray:
+        return shares_of(self.posterior(state, state.seen).draws(np.random.default_rng(0), MOST_DRAWS))
+
+
+class SampledCauses(Rethinking):
+    legend = "A row is how many of the cause's earlier trials had the outcome. Its chance is (those + β) ÷ (all + 2β)."
+
+    def sampler(self, trials: Table) -> GibbsMixture:
+        return GibbsMixture(trials, {}, self.params.as_mixture())
+
+    def with_a_trial(self, core: Arrays) -> Arrays:
+        return core | {"assignment": np.r_[core["assignment"], core["assignment"][-1]]}
+
+    def cases(self, draws: Arrays, trials: Table) -> np.ndarray:
+        fellows, y = draws["assignment"] == draws["assignment"][:, -1:], trials.values[:, -1]
+        return np.column_stack([fellows[:, ~np.isnan(y)].sum(1), fellows[:, y == 1].sum(1)])
+
+    def chance(self, case: Case) -> tuple[str, float]:
+        (trials, outcomes), beta = case, self.params.beta
+        return f"{outcomes} of {trials}", (outcomes + beta) / (trials + 2 * beta)
+
+    def causes(self, state: Chained) -> np.ndarray:
+        return shares_of(by_first_appearance(state.sample["assignment"][: state.seen])[None])
+
+
+class MultipleCauses(Rethinking):
+    legend = "A row is how many of this trial's causes are linked to the outcome. Its chance is 1 − (1 − ε)(1 − λ)ᵏ."
+
+    def sampler(self, trials: Table) -> GibbsFeatures:
+        own = {name: value for name, value in self.params if name != "samples"}
+        return GibbsFeatures(trials, {}, FeatureParams(likelihood="noisy-or", **own))
+
+    def with_a_trial(self, core: Arrays) -> Arrays:
+        return core | {"ownership": np.pad(core["ownership"], ((0, 1), (0, 0)))}
+
+    def cases(self, draws: Arrays, trials: Table) -> np.ndarray:
+        return (draws["ownership"][:, -1] * draws["images"][:, :, -1]).sum(1, keepdims=True, dtype=int)
+
+    def chance(self, case: Case) -> tuple[str, float]:
+        return plural(case[0], "cause"), 1 - (1 - self.params.leak) * (1 - self.params.efficacy) ** case[0]
+
+    def causes(self, state: Chained) -> np.ndarray:
+        acting = state.sample["ownership"][: state.seen].T
+        acting = acting[acting.any(1)]
+        return acting[np.argsort(acting.argmax(1), kind="stable")] if acting.size else acting

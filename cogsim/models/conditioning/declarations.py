@@ -1,0 +1,68 @@
+"""The four models of conditioning."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from cogsim.data.trials import Trials
+from cogsim.engine.protocol import Model, Need, View
+from cogsim.errors import InputError
+from cogsim.models.conditioning import associative, causes, views
+from cogsim.models.conditioning.experiment import Experiment
+
+
+def has_tests(setup: Any) -> bool:
+    try:
+        return bool(np.isnan(Trials(setup.data).y).any())
+    except InputError:
+        return False
+
+
+def views_with(own: View) -> tuple[View, ...]:
+    tests = View("tests", "Tests", views.tests, Need("a trial with no outcome", has_tests))
+    return View("responses", "Response by trial", views.responses), own, tests, View("design", "Design", views.design)
+
+
+RESCORLA_WAGNER = Model(
+    name="rescorla-wagner",
+    title="Rescorla-Wagner",
+    family="Conditioning",
+    about="Moves the weights of the cues that are present by a fixed share of the prediction error.",
+    citation="Rescorla & Wagner (1972), in Classical Conditioning II, 64-99",
+    stimuli="trials",
+    params=associative.DeltaParams,
+    build=partial(Experiment, associative.RescorlaWagner, False),
+    views=views_with(View("weights", "Weights", views.weights)),
+)
+KALMAN = replace(
+    RESCORLA_WAGNER,
+    name="kalman",
+    title="Kalman filter",
+    about="Keeps a Gaussian belief about the cues' weights, and learns faster where it is less sure.",
+    citation="Dayan & Kakade (2001), Advances in Neural Information Processing Systems 13",
+    params=associative.KalmanParams,
+    build=partial(Experiment, associative.Kalman, False),
+)
+LATENT_CAUSE = replace(
+    RESCORLA_WAGNER,
+    name="latent-cause",
+    title="Latent cause",
+    about="Explains each trial, cues and outcome alike, by one of any number of hidden causes.",
+    citation="Gershman, Blei & Niv (2010), Psychological Review 117, 197-209",
+    params=causes.LatentCauseParams,
+    build=partial(Experiment, causes.latent_cause, True),
+    views=views_with(View("causes", "Causes by trial", views.causes)),
+    kernels_of="mixture",
+)
+MULTIPLE_CAUSES = replace(
+    LATENT_CAUSE,
+    name="multiple-causes",
+    title="Multiple causes",
+    about="Explains each trial by any number of hidden causes at once, each linked to some cues or the outcome.",
+    citation="After Courville, Daw & Touretzky (2006), Trends in Cognitive Sciences 10, 294-300",
+    params=causes.MultipleCauseParams,
+    build=partial(Experiment, causes.MultipleCauses, True),
+    kernels_of="features",
+)

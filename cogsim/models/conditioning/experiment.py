@@ -1,0 +1,93 @@
+"""A conditioning experiment: each group has a learner of its own, which meets only that group's trials."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+
+from cogsim.data.table import Column, Table
+from cogsim.data.trials import OUTCOME, Trials
+from cogsim.engine.params import Params
+from cogsim.engine.protocol import Inputs, Request
+from cogsim.engine.series import Arrays
+from cogsim.engine.summary import Result, Sample
+from cogsim.errors import plural
+from cogsim.models.one_pass import OnePass, Seen, Taken
+
+
+@dataclass
+class Cohort(Seen):
+    states: list[Any]
+
+
+class Experiment(OnePass[Cohort]):
+    """A learner is a one-pass algorithm on cues and then an outcome, with `expectations(state)` for its trials."""
+
+    noun = unit = "trial"
+    standing = "Learning"
+
+    def __init__(
+        self, learner: Callable[[Table, Any], Any], binary: bool, data: Table, inputs: Inputs, params: Params
+    ) -> None:
+        super().__init__(data, inputs, params)
+        trials = self.trials = Trials(data)
+        cells = np.column_stack([trials.x, trials.y])
+        if binary:
+            trials.refuse(~np.isnan(cells) & (cells != 0) & (cells != 1), "this model takes only 0 and 1")
+        else:
+            trials.refuse(np.isnan(trials.x), "this model needs every cue. Write 0 where one is absent")
+        columns = (*(Column(cue, binary) for cue in trials.cues), Column(OUTCOME, binary, "label" if binary else ""))
+        whole = Table(cells, columns, tuple(trials.names), source=data.source)
+        self.data = replace(data, names=whole.names)
+        self.learners = [learner(whole.with_rows(rows), params) for rows in trials.rows]
+        self.random, self.traces = self.learners[0].random, {"prediction": "expected outcome"}
+        if tests := int(np.isnan(trials.y).sum()):
+            self.notes.append(f"{plural(tests, 'test trial')}: the cues are seen, and the outcome is not.")
+
+    def start(self, rng: np.random.Generator) -> Arrays:
+        return joined(0, [learner.start(rng) for learner in self.learners])
+
+    def restore(self, core: Arrays) -> Cohort:
+        seen, states = self.seen_in(core), []
+        for group, learner in enumerate(self.learners):
+            own = {name.partition(" ")[2]: array for name, array in core.items() if name.startswith(f"{group} ")}
+            states.append(learner.restore(own | {"seen": np.searchsorted(self.trials.rows[group], seen)}))
+        return Cohort(seen, states)
+
+    def core(self, state: Cohort) -> Arrays:
+        return joined(state.seen, [each.core(own) for each, own in zip(self.learners, state.states, strict=True)])
+
+    def take_in(self, state: Cohort, first: int, rng: np.random.Generator) -> Taken:
+        row = state.seen - 1
+        for group, stretch in groupby(self.trials.group[first : state.seen].tolist()):
+            made = self.learners[group].advance(state.states[group], rng, Request(len(list(stretch)), 1))
+        return {"prediction": self.predictions(state)[first:]}, lambda: replace(made.explain(), items=(row,))
+
+    def predictions(self, state: Cohort) -> np.ndarray:
+        found = np.empty(state.seen)
+        for learner, own, rows in zip(self.learners, state.states, self.trials.rows, strict=True):
+            found[rows[: own.seen]] = learner.expectations(own)
+        return found
+
+    def summarise(self, state: Cohort, sample: Sample) -> Mapping[str, Result]:
+        predictions, rows, seen = self.predictions(state), ("trial", self.data.row_names), state.seen
+        results = {"predictions": Result(lambda: predictions, rows)}
+
+        def course(name: str) -> np.ndarray:
+            found = np.empty(self.trials.x.shape)
+            for learner, own in zip(self.learners, self.trials.rows, strict=True):
+                found[own] = learner.courses[name][1:]
+            return found[:seen]
+
+        for name in getattr(self.learners[0], "reported", ()):
+            results[name] = Result(lambda name=name: course(name), rows, ("cue", self.trials.cues))  # type: ignore[misc]
+        return results
+
+
+def joined(seen: int, cores: list[Arrays]) -> Arrays:
+    own = {
+        f"{group} {name}": array for group, core in enumerate(cores) for name, array in core.items() if name != "seen"
+    }
+    return {"seen": np.array(seen), **own}

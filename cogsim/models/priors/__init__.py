@@ -1,0 +1,1 @@
+"""The priors on their own, with no data."""

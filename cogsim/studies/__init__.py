@@ -1,0 +1,31 @@
+"""The gallery of replications. Each is a declaration, run through the ordinary models."""
+
+from cogsim.errors import unknown
+from cogsim.studies import categories, concepts, conditioning, learning, limits
+from cogsim.studies.replication import Replication
+
+GALLERY: dict[str, Replication] = {
+    each.name: each
+    for each in (
+        categories.ANDERSON,
+        categories.SANBORN,
+        categories.MEDIN_SCHAFFER,
+        categories.FIVE_FOUR,
+        learning.ORDER,
+        learning.SHEPARD,
+        learning.SMITH_MINDA,
+        learning.DOTS,
+        limits.LIMITS,
+        concepts.RECTANGLES,
+        concepts.NUMBER_GAME,
+        conditioning.RENEWAL,
+        conditioning.PRECONDITIONING,
+        conditioning.EFFECTS,
+    )
+}
+
+
+def find(name: str) -> Replication:
+    if name not in GALLERY:
+        raise unknown("replication", name, GALLERY)
+    return GALLERY[name]

@@ -1,0 +1,129 @@
+from itertools import product
+from math import comb
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import logsumexp, softmax
+
+import cogsim
+from cogsim.data.design import parse
+from tests.harness.runs import finished
+from tests.models.mixture_reference import log_block, partitions, table
+
+DESIGN = parse("2 A+; AB-; test B; B+; test AB")
+X, Y = DESIGN.values[:, 1:-1], DESIGN.values[:, -1]
+
+
+def predictions(model, data=DESIGN, **settings):
+    return finished(model, data, **settings).summary()["predictions"]
+
+
+def test_rescorla_wagner_blocks_as_its_closed_form_says():
+    found = predictions("rescorla-wagner", parse("6 A+; 9 AB+; test B"), rate=0.3)
+    np.testing.assert_allclose(found[:6], 1 - 0.7 ** np.arange(6))
+    assert found[-1] == pytest.approx(0.7**6 * (1 - 0.4**9) / 2)
+
+
+def test_the_kalman_filter_equals_conditioning_one_large_gaussian():
+    summary = finished("kalman", DESIGN, prior_variance=0.7, noise_variance=0.4, diffusion=0.2).summary()
+    spread = 0.7 + 0.2 * np.minimum.outer(*[np.arange(len(Y))] * 2)
+    for trial in range(len(Y)):
+        for upto, key in ((trial, "predictions"), (trial + 1, "weights")):
+            seen = np.flatnonzero(~np.isnan(Y[:upto]))
+            across = X[seen].T * spread[trial, seen]
+            gain = across @ np.linalg.inv((spread * (X @ X.T))[np.ix_(seen, seen)] + 0.4 * np.eye(len(seen)))
+            np.testing.assert_allclose(
+                summary[key][trial], gain @ Y[seen] @ X[trial] if upto == trial else gain @ Y[seen], atol=1e-12
+            )
+        np.testing.assert_allclose(summary["weights_sd"][trial] ** 2, spread[trial, trial] - np.diag(gain @ across.T))
+
+
+def by_enumeration(log_evidence, x=X, y=Y):
+    """Each outcome's chance, from the evidence of the trials so far with it and without."""
+    cells = np.column_stack([x, y])
+    return [
+        softmax([log_evidence(np.vstack([cells[:trial], [*x[trial], outcome]])) for outcome in (0, 1)])[1]
+        for trial in range(len(y))
+    ]
+
+
+def one_cause(stickiness):
+    def log_prior(labels):
+        masses = [
+            (labels[:n].count(k) + stickiness * (k == labels[n - 1])) or 0.6 for n, k in list(enumerate(labels))[1:]
+        ]
+        return np.log(masses).sum()
+
+    def log_evidence(cells):
+        data = table(*(("categorical", column) for column in cells.T))
+        return logsumexp(
+            [
+                log_prior(labels) + sum(log_block(data, np.flatnonzero(np.equal(labels, k)), 0.5) for k in set(labels))
+                for labels in partitions(len(cells))
+            ]
+        )
+
+    return by_enumeration(log_evidence)
+
+
+@pytest.mark.parametrize(
+    ("algorithm", "stickiness", "tolerance"),
+    [("exact", 0, 1e-10), ("gibbs", 0, 0.006), ("particle", 0, 0.004), ("particle", 3, 0.004)],
+)
+def test_latent_cause_matches_enumeration(algorithm, stickiness, tolerance):
+    settings = {"algorithm": algorithm, "stickiness": stickiness, "particles": 50_000, "samples": 20_000}
+    np.testing.assert_allclose(
+        predictions("latent-cause", alpha=0.6, beta=0.5, **settings), one_cause(stickiness), atol=tolerance
+    )
+
+
+def several_causes(cells, alpha=0.8, efficacy=0.7, leak=0.05, phi=0.4):
+    """Exactly, for any number of causes. Those with each pattern of trials and links are a Poisson count, so the chance
+    that a set of cells all stay off has a closed form; inclusion and exclusion gives the cells that are on.
+    """
+    trials, total = len(cells), 0.0
+    patterns = np.array(list(product((0, 1), repeat=trials))[1:])
+    rates = alpha * np.array([1 / (m * comb(trials, m)) for m in patterns.sum(1)])
+    on = np.argwhere(cells == 1)
+    for chosen in product((False, True), repeat=len(on)):
+        off = cells == 0
+        off[tuple(on[list(chosen)].T)] = True
+        spared = (1 - phi + phi * (1 - efficacy) ** (patterns @ off)).prod(1)
+        total += (-1) ** sum(chosen) * (1 - leak) ** off.sum() * np.exp(rates @ (spared - 1))
+    return np.log(total)
+
+
+def test_multiple_causes_match_a_closed_form():
+    found = predictions("multiple-causes", alpha=0.8, efficacy=0.7, leak=0.05, phi=0.4, samples=20_000)
+    np.testing.assert_allclose(found, by_enumeration(several_causes), atol=0.012)
+
+
+@pytest.mark.parametrize(
+    ("model", "params"), [("rescorla-wagner", {}), ("kalman", {}), ("latent-cause", {"algorithm": "exact"})]
+)
+def test_groups_learn_apart_even_when_their_rows_are_mixed(model, params):
+    both = parse("one: 2 A+; 2 AB-; test B\ntwo: 3 B+; AB+; test A")
+    mixed = np.arange(10).reshape(2, 5).T.ravel()
+    apart = np.concatenate([predictions(model, both.with_rows(rows), **params) for rows in np.arange(10).reshape(2, 5)])
+    np.testing.assert_allclose(predictions(model, both.with_rows(mixed), **params), apart[mixed])
+
+
+def test_a_table_with_a_column_of_contexts_equals_the_shorthand():
+    trials = pd.DataFrame({"trial": [1, 2, 3, 4], "A": 1, "context": list("XXYX"), "outcome": [1, 1, 0, np.nan]})
+    np.testing.assert_allclose(
+        predictions("kalman", trials), predictions("kalman", parse("2 A+ in X; A- in Y; test A in X"))
+    )
+
+
+@pytest.mark.parametrize(
+    ("model", "columns", "said"),
+    [
+        ("kalman", {"A": [1, 0], "y": [1, 0]}, "called 'outcome'"),
+        ("kalman", {"A": [1, np.nan], "outcome": [1, 0]}, "row 2 of column 'A' is empty"),
+        ("latent-cause", {"A": [1, 0.5], "outcome": [1, 0]}, "row 2 of column 'A' holds 0.5"),
+    ],
+)
+def test_trials_that_cannot_be_used_are_named(model, columns, said):
+    with pytest.raises(cogsim.InputError, match=said):
+        cogsim.start(model, pd.DataFrame(columns))

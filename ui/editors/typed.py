@@ -1,0 +1,89 @@
+"""Stimuli as text: flips, numbers, or a conditioning design in the field's shorthand."""
+
+from functools import partial
+
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtGui import QFocusEvent, QKeyEvent
+from PySide6.QtWidgets import QPlainTextEdit, QPushButton, QWidget
+
+from cogsim.data.notations import NOTATIONS, Notation
+from cogsim.data.table import Table
+from cogsim.engine.setup import Setup
+from cogsim.errors import InputError
+from cogsim.ui.editors.stimuli import Stimuli
+from cogsim.ui.widgets import STRETCH, column, label, row, say, silently
+
+PAUSE_MILLISECONDS = 500  # in typing, before the text is taken
+UNSAYABLE = "These stimuli cannot be written this way; see Edit cells. Typing here replaces them."
+
+
+class Page(QPlainTextEdit):
+    """Leaving it takes the text at once."""
+
+    def __init__(self, pause: QTimer) -> None:
+        super().__init__()
+        self._pause = pause
+        self.setTabChangesFocus(True)
+        self.setAcceptDrops(False)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Escape:
+            self.clearFocus()  # so that Space and the arrows drive the run again
+        else:
+            super().keyPressEvent(event)
+
+    def focusOutEvent(self, event: QFocusEvent) -> None:
+        super().focusOutEvent(event)
+        if self._pause.isActive():
+            self._pause.timeout.emit()
+
+
+class TypedEditor(QWidget):
+    def __init__(self, kind: str, stimuli: Stimuli) -> None:
+        super().__init__()
+        self._kind, self._stimuli = kind, stimuli
+        self._notation: Notation = NOTATIONS[kind]
+        self._shown: Table | None = None
+        self._pause = QTimer(self, singleShot=True, interval=PAUSE_MILLISECONDS)
+        self.page, self.problem = Page(self._pause), label(role="problem", wrap=True)
+        self.page.setAccessibleName(self._notation.title)
+        self.buttons = {text: QPushButton(text) for text in self._notation.buttons}
+        for text, button in self.buttons.items():
+            button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+            button.clicked.connect(partial(self._append, self._notation.buttons[text]))
+        self.setLayout(column(self.page, self.problem, row(*self.buttons.values(), STRETCH)))
+        self.setFocusProxy(self.page)
+        self.page.textChanged.connect(self._pause.start)
+        self._pause.timeout.connect(self._take)
+        stimuli.changed.connect(self._follow)
+        self._follow()
+
+    @staticmethod
+    def suits(kind: str, setup: Setup) -> bool:
+        return setup.model.stimuli == kind
+
+    def _follow(self) -> None:
+        table = self._stimuli.table
+        if table is not self._shown and self._stimuli.kind == self._kind:
+            self._pause.stop()
+            self._shown, text = table, self._notation.write(table)
+            with silently(self.page):
+                self.page.setPlainText(text or "")
+            self.page.setPlaceholderText(UNSAYABLE if text is None else self._notation.sample)
+            self.problem.hide()
+
+    def _append(self, word: str) -> None:
+        self.page.setPlainText(f"{self.page.toPlainText()} {word}".strip())
+        self._take()
+
+    def _take(self) -> None:
+        self._pause.stop()
+        if self._stimuli.kind != self._kind:
+            return
+        try:
+            self._shown = self._notation.parse(self.page.toPlainText())
+        except InputError as error:
+            say(self.problem, str(error))
+        else:
+            self.problem.hide()
+            self._stimuli.commit("typing", self._shown)

@@ -1,0 +1,35 @@
+"""The key under a figure on screen."""
+
+from html import escape
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QLabel
+
+from cogsim.figures import Figure, Line, Mark, Points
+from cogsim.figures.palette import Palette
+from cogsim.ui.theme import Theme
+from cogsim.ui.widgets import say
+
+
+class Legend(QLabel):
+    def __init__(self, theme: Theme) -> None:
+        super().__init__()
+        self._theme = theme
+        self.setProperty("role", "muted")
+        self.setWordWrap(True)
+        self.setTextFormat(Qt.TextFormat.RichText)
+        self.setAlignment(Qt.AlignmentFlag.AlignCenter)
+
+    def show_key(self, figure: Figure | None) -> None:
+        say(self, " &nbsp; ".join(entry(mark, self._theme.palette) for mark in (figure.legend if figure else ())))
+
+
+def entry(mark: Mark, palette: Palette) -> str:
+    if isinstance(mark, Points):
+        glyph, opacity = "○" if mark.hollow else "●", 1.0
+    elif isinstance(mark, Line):
+        glyph, opacity = "╌╌" if mark.dashed else "━━", 1.0
+    else:
+        glyph, opacity = "■", max(getattr(mark, "opacity", 1.0), 0.35)
+    colour = f"#{round(255 * opacity):02x}{palette.colour(mark.tone)[1:]}"
+    return f"<span style='color: {colour}'>{glyph}</span>&nbsp;{escape(mark.label).replace(' ', '&nbsp;')}"
