@@ -15,6 +15,8 @@ HERE = Path(__file__).parent
 PEERS = HERE / ".venv"
 ONE_THREAD = {f"{pool}_THREADS": "1" for pool in ("OMP_NUM", "OPENBLAS_NUM", "MKL_NUM", "RAYON_NUM", "POLARS_MAX")}
 
+KEEP_BYTECODE = {"PYTHONDONTWRITEBYTECODE": ""}  # as the libraries have theirs, or no start would be warm
+
 
 @cache
 def peers_python():
@@ -31,7 +33,7 @@ def measuring(name, *arguments, **environment):
     module, measure = name.split(".")
     python = peers_python() if module == "peers" else sys.executable
     command = [python, "-m", f"{__package__}.{module}", measure, *map(json.dumps, arguments)]
-    environment = os.environ | (ONE_THREAD if module != "window" else {}) | environment
+    environment = os.environ | (ONE_THREAD if module != "window" else KEEP_BYTECODE) | environment
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     with tempfile.TemporaryFile("w+") as log, subprocess.Popen(command, stderr=log, env=environment, **pipes) as child:
 
