@@ -38,7 +38,8 @@ def write_everything(run: Run, path: AnyPath, figure_format: str, inputs: Sequen
     for index, view in enumerate(run.setup.views):
         progress.report("Drawing figures", index, len(run.setup.views))
         run.figure(view.name).save(folder / f"{view.name}.{figure_format}")
-    write_draws(run, folder / "draws.nc")
+    if run.algorithm.dimensions:
+        write_draws(run, folder / "draws.nc")
 
 
 def write_summaries(run: Run, path: AnyPath) -> None:
@@ -73,6 +74,8 @@ def write_draws(run: Run, path: AnyPath) -> None:
     import h5netcdf
     import h5py
 
+    if not run.algorithm.dimensions:
+        raise InputError(f"{run.setup.model.name} has no draws to export. Its results are in the summaries.")
     draws, numbers = posterior_draws(run)
     coordinates: dict[str, Any] = {
         "chain": np.arange(len(run.chains)),

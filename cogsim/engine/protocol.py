@@ -52,7 +52,7 @@ class Algorithm(ABC, Generic[State]):
     random = True  # whether the seed matters
     unit, standing = "observation", "Posterior"  # what a one-pass algorithm takes in, and what it then has
     traces: Mapping[str, str]  # those worth watching, with their labels
-    dimensions: Mapping[str, tuple[str, ...]]  # the axes of each array in a draw; "item" is the data's rows
+    dimensions: Mapping[str, tuple[str, ...]] = {}  # the axes of each array in a draw; "item" is the data's rows
     draw_bytes = 0  # roughly, to bound what one call returns
 
     def __init__(self, data: Table, inputs: Inputs, params: Params) -> None:

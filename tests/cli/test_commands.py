@@ -98,6 +98,7 @@ def test_predictions_are_written_a_column_a_level_for_the_examples_own_test_rows
         heading, *rows = csv.reader(file)
     assert heading == ["row", "A", "B"] and rows[1][0] == "1010"
     assert [float(row[1]) for row in rows] == report["summary"]["predictions"]["A"]
+    assert not Path("out/draws.nc").exists()
 
 
 def test_a_prior_needs_no_data(command):

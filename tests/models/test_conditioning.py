@@ -127,3 +127,8 @@ def test_a_table_with_a_column_of_contexts_equals_the_shorthand():
 def test_trials_that_cannot_be_used_are_named(model, columns, said):
     with pytest.raises(cogsim.InputError, match=said):
         cogsim.start(model, pd.DataFrame(columns))
+
+
+def test_a_column_of_measurements_is_not_silently_a_cue():
+    trials = pd.DataFrame({"A": [1, 1, 0], "latency": [0.3, 0.9, 0.4], "outcome": [1, 1, 0]})
+    assert "strength: 'latency'." in " ".join(cogsim.start("kalman", trials).algorithm.notes)

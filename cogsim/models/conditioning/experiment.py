@@ -13,7 +13,7 @@ from cogsim.engine.params import Params
 from cogsim.engine.protocol import Inputs, Request
 from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
-from cogsim.errors import plural
+from cogsim.errors import listed, plural
 from cogsim.models.one_pass import OnePass, Seen, Taken
 
 
@@ -43,6 +43,8 @@ class Experiment(OnePass[Cohort]):
         self.data = replace(data, names=whole.names)
         self.learners = [learner(whole.with_rows(rows), params) for rows in trials.rows]
         self.random, self.traces = self.learners[0].random, {"prediction": "expected outcome"}
+        if graded := [cue for cue, x in zip(trials.cues, trials.x.T, strict=True) if np.nan_to_num(x * (x - 1)).any()]:
+            self.notes.append(f"Taken as a cue's strength: {listed(graded)}. Give any other column the role 'ignore'.")
         if tests := int(np.isnan(trials.y).sum()):
             self.notes.append(f"{plural(tests, 'test trial')}: the cues are seen, and the outcome is not.")
 

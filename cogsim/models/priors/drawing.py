@@ -45,6 +45,7 @@ class Drawing(OnePass[Drawn]):
     def __init__(self, data: Table, inputs: Inputs, params: Any) -> None:
         super().__init__(Table(np.empty((params.customers, 0)), ()), inputs, params)
         self.params, self.traces = params, {self.counted: f"number of {self.counted}"}
+        self.dimensions = {self.counted: ()}
 
     @abstractmethod
     def serve(self, arrays: Arrays, earlier: int, rng: np.random.Generator) -> tuple[Arrays, Any]:
