@@ -182,7 +182,7 @@ def table_of_array(
     cells = array.reshape(len(array), -1)
     if kind in "biuf":
         return table_of(Grid(cells.astype(float, order="F"), headings, names), account)
-    if headings or names or not any(isinstance(cell, str | bytes) for cell in cells.flat):
+    if headings or names or array.ndim == 1 or not any(isinstance(cell, str | bytes) for cell in cells.flat):
         return table_of(Grid(to_texts(cells), headings, names), account)
     lines = [Line(number, row) for number, row in enumerate(to_texts(cells).tolist(), 1)]
     return table_of(grid_of(lines, account), account)

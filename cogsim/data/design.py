@@ -17,7 +17,7 @@ import numpy as np
 from cogsim.data import delimited
 from cogsim.data.account import Account
 from cogsim.data.table import Column, Table
-from cogsim.data.trials import CONTEXT, GROUP, OUTCOME, PHASE, RESERVED, Trials
+from cogsim.data.trials import CONTEXT, GROUP, OUTCOME, PHASE, RESERVED, Trials, cues_in
 from cogsim.errors import InputError
 
 SUFFIXES = (".design",)
@@ -25,10 +25,10 @@ MOST_TRIALS = 100_000
 LONGEST_TURN = 24  # trials in a repeated stretch, when a table is written as shorthand
 DASHES = str.maketrans("−–—", "---")
 WHOLE_PHASE = re.compile(
-    r"(?P<test>[Tt]est\b)?\s*(?:(?P<count>[0-9]{1,9})\s*(?:[x×*](?=[\s(]))?)?\s*"
-    r"(?:\((?P<several>[^()]*)\)\s*(?:in\s+(?P<context>\w+))?|(?P<plain>[^()]*))"
+    r"(?P<test>(?i:test)\b)?\s*(?:(?P<count>[0-9]{1,9})\s*(?:[x×*](?=[\s(A-Z]))?)?\s*"
+    r"(?:\((?P<several>[^()]*)\)\s*(?:(?i:in)\s+(?P<context>\w+))?|(?P<plain>[^()]*))"
 )
-ONE_TRIAL = re.compile(r"(?P<cues>[\w\s]*?)\s*(?P<sign>[+-])?\s*(?:(?<!\w)in\s+(?P<context>\w+))?")
+ONE_TRIAL = re.compile(r"(?P<cues>[\w\s]*?)\s*(?P<sign>[+-])?\s*(?:(?<!\w)(?i:in)\s+(?P<context>\w+))?")
 HOW = "Write a phase like 20 AB+ in X, 5 (A+, A-) or test A."
 
 
@@ -49,10 +49,12 @@ def parse(text: str) -> Table:
     rows: list[tuple[int, int, Trial]] = []
     groups: list[str] = []
     for number, line in enumerate(text.translate(DASHES).splitlines(), 1):
-        if not line.strip() or line.lstrip().startswith("#"):
+        if not (line := line.partition("#")[0].strip()):
             continue
         name, _, phases = (part.strip() for part in line.rpartition(":"))
         try:
+            if ":" in name or ";" in name:
+                raise InputError("Only a group has a name and a colon, and each group begins a line.")
             if name and name in groups:
                 raise InputError(f"There is already a group called '{name}'.")
             groups.append(name)
@@ -84,12 +86,11 @@ def trial_of(words: str, test: bool, context: str) -> Trial:
     if test == bool(found["sign"]):
         slip = "is a test, which has no + or -" if test else "needs + or -, or 'test' before it"
         raise InputError(f"'{words}' {slip}.")
-    cues: list[str] = []
     for word in found["cues"].split():
-        if word[0].isdigit() or word in ("in", "test") or word.lower() in RESERVED:
+        if word[0].isdigit() or word.lower() in ("in", "and", "test", *RESERVED):
             raise InputError(f"'{word}' cannot be a cue, in '{words}'. Part phases with a semicolon. {HOW}")
-        cues += re.findall("[A-Z][0-9]*", word) if re.fullmatch("[A-Z0-9]+", word) else [word]
-    return Trial(tuple(cues), found["context"] or context, np.nan if test else float(found["sign"] == "+"))
+    outcome = np.nan if test else float(found["sign"] == "+")
+    return Trial(tuple(cues_in(found["cues"])), found["context"] or context, outcome)
 
 
 def table_of(rows: list[tuple[int, int, Trial]], groups: list[str]) -> Table:

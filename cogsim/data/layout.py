@@ -8,10 +8,11 @@ import numpy as np
 
 from cogsim.data import limits
 from cogsim.data.account import ROWS_SHOWN, Account
-from cogsim.data.cells import is_missing, is_number, is_word, to_number
+from cogsim.data.cells import MISSING, is_missing, is_number, is_word, to_number
 from cogsim.data.grid import NAME_HEADINGS, Grid
 from cogsim.errors import InputError, plural
 
+FLIPS = {"h", "t", "head", "tail", "heads", "tails"}  # the first of a column of these is no heading, even if unique
 MOST_TITLE_LINES = 60
 MOST_GUESSED_HEADER_ROWS = 4
 ROWS_SAMPLED, COLUMNS_SAMPLED = 30, 500  # the first rows, and as many again from further down
@@ -169,6 +170,8 @@ def numeric_columns(rows: np.ndarray) -> np.ndarray:
 def has_header(first: list[str], below: np.ndarray, account: Account) -> bool:
     numeric, numbers = numeric_columns(below), [cell for cell in first if is_number(cell)]
     words_above_numbers = any(is_word(cell) for cell, kind in zip(first, numeric, strict=True) if kind)
+    if len(first) == 1 and first[0].lower() in FLIPS and {cell.lower() for cell in below.flat} <= FLIPS | MISSING:
+        return False
     if not numbers:
         recurs = any(is_word(cell) and cell in column for cell, column in zip(first, below.T, strict=True))
         gaps = any(cell and is_missing(cell) for cell in first)

@@ -83,6 +83,21 @@ class Table:
         """The first column with that role."""
         return next((index for index, column in enumerate(self.columns) if column.purpose == "label"), None)
 
+    @property
+    def names_heading(self) -> str:
+        """Of the file's one column that names the rows, if it had one."""
+        headings = self.reading.get("row_names")
+        return headings[0] if self.names and isinstance(headings, list) and len(headings) == 1 else ""
+
+    def with_names_as_column(self) -> Self:
+        """A few texts that all differ pass for names, even where a model knows their heading."""
+        if self.names_heading in self.column_names:
+            return self
+        levels = tuple(dict.fromkeys(self.names))
+        codes = {level: code for code, level in enumerate(levels)}
+        widened = self.with_new_column(Column(self.names_heading, discrete=True, levels=levels))
+        return widened.with_cells(slice(None), -1, [codes[name] for name in self.names])
+
     def labelled(self) -> Self:
         """For a model that needs a label: failing that role, a last column that is categorical is given it."""
         if self.label is not None or not (self.columns and self.columns[-1].discrete):

@@ -283,6 +283,8 @@ class Run:
             raise
 
     def _force(self, option: int) -> None:
+        if self.algorithm.one_pass:
+            raise InputError("Only a Markov chain's choice can be forced, and this algorithm makes one pass.")
         trial = Chain.opening(self.algorithm, self.chain.checkpoint())
         trial.reach(self.place.decisions + 1)
         decision = trial.decision

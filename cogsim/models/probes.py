@@ -1,35 +1,36 @@
 """Rows to predict at, brought into line with the data."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
 
-from cogsim.data.table import Column, Table
-from cogsim.errors import InputError
+from cogsim.data.table import Table
+from cogsim.errors import InputError, listed
+
+UNHEADED = re.compile(r"column \d+")
 
 
 def matched(test: Table, data: Table, columns: Sequence[int], notes: list[str]) -> Table:
-    """The test rows' values for these columns of the data: by name or, failing that, in order."""
+    """The test rows' values for these columns of the data: by name or, if they share no heading, in order."""
     wanted = [data.columns[index].name for index in columns]
-    if test.reading.get("row_names") in ([name] for name in wanted):  # a few texts, all different, pass for names
-        test = with_names_as_column(test, test.reading["row_names"][0])
-    if set(wanted) <= set(test.column_names) and len(set(wanted)) == len(wanted):
-        found = [test.column_names.index(name) for name in wanted]
-    elif len(test.columns) == len(wanted):
+    if test.names_heading in wanted:
+        test = test.with_names_as_column()
+    theirs = {name.casefold(): index for index, name in enumerate(test.column_names)}
+    theirs |= {name: index for index, name in enumerate(test.column_names)}
+    found = [theirs.get(name, theirs.get(name.casefold(), -1)) for name in wanted]
+    if -1 in found or len(set(found)) < len(found):
+        shared = [name for name in data.column_names if name.casefold() in theirs and not UNHEADED.fullmatch(name)]
+        if shared or len(test.columns) != len(wanted):
+            raise InputError(
+                f"The test rows need the columns {', '.join(wanted)}; {test.source} has {listed(test.column_names)}."
+            )
         found = list(range(len(wanted)))
         notes.append(f"The test columns have other names, and were taken in order as {', '.join(wanted)}.")
-    else:
-        raise InputError(f"The test rows need the columns {', '.join(wanted)}; {test.source} has other ones.")
     values = np.empty((len(test), len(found)))
-    for place, (theirs, ours) in enumerate(zip(found, columns, strict=True)):
-        values[:, place] = recoded(test, theirs, data, ours)
+    for place, (index, ours) in enumerate(zip(found, columns, strict=True)):
+        values[:, place] = recoded(test, index, data, ours)
     return Table(values, tuple(data.columns[index] for index in columns), test.names, source=test.source)
-
-
-def with_names_as_column(test: Table, heading: str) -> Table:
-    levels, codes = np.unique(test.names, return_inverse=True)
-    test = test.with_new_column(Column(heading, discrete=True, levels=tuple(levels.tolist())))
-    return test.with_cells(slice(None), -1, codes)
 
 
 def recoded(test: Table, theirs: int, data: Table, ours: int) -> np.ndarray:

@@ -98,7 +98,9 @@ def medin_schaffer(runs: Runs) -> Findings:
 
     return Findings(
         [
-            by_item("People", Axis("rating toward A", (1, 6)), people, 3.5, "Published", False),
+            by_item(
+                "People", Axis("rating toward A", (1, 6)), people, 3.5, "Published; the B items are reversed", False
+            ),
             by_item(
                 "Local MAP",
                 Axis("P(A)", padded(model, 0.3)),
@@ -117,7 +119,7 @@ def five_four_runs() -> Runs:
     tables = labelled_items(paper["categories"], "The 5-4 structure"), binary_items(paper["tests"])
     return {
         **{name: set_up(name, *tables, sensitivity=-np.log(paper["mismatch"])) for name in ("exemplar", "prototype")},
-        "mixture": set_up("mixture", *tables, algorithm="exact", alpha=alpha_for(0.3), beta=0.1),
+        "mixture": set_up("mixture", *tables, algorithm="exact", alpha=alpha_for(0.3)),
     }
 
 
@@ -135,7 +137,7 @@ def five_four(runs: Runs) -> Findings:
     return Findings(
         [replace(figure, y=Axis("P(A)", (0, 1.12)), marks=[*figure.marks, *marks])],
         [
-            ordered("People's P(A)", rated["people"], "1110 < 1010"),
+            ordered("People's P(A), as published", rated["people"], "1110 < 1010"),
             ordered("The exemplar model agrees", rated["exemplar"], "1110 < 1010"),
             ordered("The prototype model has it the other way", rated["prototype"], "1010 < 1110"),
         ],
@@ -166,8 +168,9 @@ MEDIN_SCHAFFER = Replication(
 FIVE_FOUR = Replication(
     "five-four",
     "The 5-4 structure",
-    "1110 is nearer to A's prototype than 1010 is, but it also resembles two members of B. The prototype model "
-    "borrows the exemplar model's parameters, and the mixture's are not fitted.",
+    "1110 is nearer to A's prototype than 1010 is, but it also resembles two members of B. Only the exemplar model "
+    "is fitted, so the correlations are no contest: the prototype borrows its parameters, and the mixture has "
+    "Anderson's.",
     five_four_runs,
     five_four,
 )

@@ -109,10 +109,7 @@ def preconditioning_runs() -> Runs:
 
 
 def preconditioning(runs: Runs) -> Findings:
-    ours, animals = (
-        tested(runs),
-        published("preconditioning")["responses"],
-    )
+    ours, animals = tested(runs), published("preconditioning")["responses"]
     series = {group: [responses[group] for responses in ours.values()] for group in ("paired", "control")}
     models = side_by_side(
         "Models", "model", list(ours), "expected outcome", series, "B is tested after 10 AB− or CB−, and 10 A+", False
@@ -176,7 +173,7 @@ PRECONDITIONING = Replication(
     "preconditioning",
     "Sensory preconditioning",
     "B goes with A, and then A alone is reinforced. The control group meets B as often, but with C. One cause a trial "
-    "cannot carry the outcome over to B, and nor can a weight that only error moves.",
+    "carries very little of the outcome over to B, and a weight that only error moves carries none.",
     preconditioning_runs,
     preconditioning,
 )

@@ -117,7 +117,7 @@ def shepard(runs: Runs) -> Findings:
             errors("People", paper["blocks"], paper["errors"], "Published, for six of the blocks"),
             errors("Local MAP", np.arange(1, 17), ours, f"Mean of {SHEPARD_LEARNERS} orders"),
         ],
-        [ordered("People's mean errors", paper["means"], ease), ordered("The model's mean errors", means, ease)],
+        [ordered(f"Mean errors (people's are {', '.join(map(str, paper['means'].values()))})", means, ease)],
     )
 
 
@@ -180,10 +180,7 @@ def dots(runs: Runs) -> Findings:
                 "Models", x, kinds, "P(error)", ours, f"Mean of {DOT_LEARNERS} sets of patterns", theirs=False
             ),
         ],
-        [
-            ordered(f"Errors of {name}", dict(zip(kinds, found, strict=True)), ranked)
-            for name, found in (people | ours).items()
-        ],
+        [ordered(f"Errors of {name}", dict(zip(kinds, found, strict=True)), ranked) for name, found in ours.items()],
     )
 
 

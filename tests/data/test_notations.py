@@ -29,6 +29,7 @@ def test_the_shorthand_becomes_a_table_of_trials():
         ("2 x (A+/B-) in X;", ["A+ in X", "B- in X"] * 2),
         ("2A+\n\n# a remark", ["A+"] * 2),
         ("tone light+; test tone, light", ["tone light+", "tone", "light"]),
+        ("2xCS1+ IN X # a remark: B-; B-", ["CS1+ in X"] * 2),
         ("- in X; A1A2+", ["- in X", "A1 A2+"]),
     ],
 )
@@ -42,6 +43,9 @@ def test_other_ways_to_write_it(text, trials):
         ("A+\n10 A", "Line 2: 'A' needs"),
         ("test A+", "is a test"),
         ("10 A+ 10 B-", "Cannot read"),
+        ("Phase 1: 10 A+; Phase 2: 10 AB+", "Only a group has a name"),
+        ("10 A+; extinction: 10 A-", "Only a group has a name"),
+        ("test A and B", "'and' cannot be a cue"),
         ("0 A+", "at least one"),
         ("999999999 A+", "at most"),
         ("a: A+\na: B+", "already a group"),

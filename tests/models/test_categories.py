@@ -169,3 +169,31 @@ def test_a_distorted_dot_lands_in_each_ring_as_published(bits):
     shares = np.bincount(np.abs(moves).max(1).astype(int), minlength=5) / len(moves)
     np.testing.assert_allclose(shares, dots.RINGS[bits], atol=0.025)
     assert np.abs(moves.mean(0)).max() < 0.15 and 1 <= training.values[:, :-1].min() <= training.values.max() <= 30
+
+
+@pytest.mark.parametrize("shape", [{}, {"distance": "euclidean", "gradient": "gaussian"}])
+def test_an_exemplars_missing_cell_is_summed_out(shape):
+    def chances(ys):
+        rows = pd.DataFrame({"x": [0.5, 2.0, 1.1], "y": ys, "kind": list("abb")})
+        run = finished("exemplar", rows, inputs={"test": [[0.2, 0.4]]}, sensitivity=0.7, **shape)
+        return run.summary()["predictions"]["b"][0] / run.summary()["predictions"]["a"][0]
+
+    assert chances([0.1, 1.5, np.nan]) == pytest.approx((chances([0.1, 1.5, 0.1]) + chances([0.1, 1.5, 1.5])) / 2)
+
+
+def test_two_sizes_are_still_sizes():
+    run = finished("exemplar", pd.DataFrame({"size": [10, 50], "kind": list("ab")}), inputs={"test": [20]})
+    assert run.summary()["predictions"]["a"][0] == pytest.approx(softmax([-10 / 20, -30 / 20])[0])
+
+
+def test_a_test_column_is_never_taken_for_another_that_the_data_name():
+    rows = pd.DataFrame({"a": [0.5, 2.0], "b": [1.5, 0.3], "kind": [0, 1]})
+    with pytest.raises(cogsim.InputError, match=r"need the columns a, b; .* has 'a' and 'kind'"):
+        cogsim.start("exemplar", rows, inputs={"test": rows[["a", "kind"]]})
+    turned = finished("exemplar", rows, inputs={"test": rows[["b", "a"]].rename(columns={"a": "A"})})
+    assert turned.summary()["predictions"]["1"][1] > 0.5
+
+
+def test_a_shuffle_is_the_same_in_every_release():
+    presented = finished("exemplar", LABELLED, blocks=2, shuffle=1).summary()["presented"]
+    assert presented.tolist() == [2, 4, 0, 3, 1, 4, 2, 0, 3, 1]

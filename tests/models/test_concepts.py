@@ -104,3 +104,15 @@ def test_the_number_game_follows_all_240_of_peoples_ratings(real_data):
 def test_a_cell_that_makes_no_sense_is_named(model, data):
     with pytest.raises(cogsim.InputError, match="row 3"):
         cogsim.start(model, data)
+
+
+def test_a_first_flip_unlike_the_rest_is_no_heading(tmp_path):
+    (tmp_path / "flips.csv").write_text("T\nH\nH\nH\n")
+    for flips in (tmp_path / "flips.csv", list("THHH")):
+        assert finished("coin", flips).summary()["ml"] == 0.75
+
+
+def test_a_rectangle_refuses_labelled_examples(tmp_path):
+    (tmp_path / "both.csv").write_text("x,y,member\n1.5,2,1\n9,9.5,0\n")
+    with pytest.raises(cogsim.InputError, match="positive examples only"):
+        cogsim.start("rectangle", cogsim.read(tmp_path / "both.csv", columns={"member": "label"}))

@@ -109,11 +109,26 @@ def test_groups_learn_apart_even_when_their_rows_are_mixed(model, params):
     np.testing.assert_allclose(predictions(model, both.with_rows(mixed), **params), apart[mixed])
 
 
-def test_a_table_with_a_column_of_contexts_equals_the_shorthand():
-    trials = pd.DataFrame({"trial": [1, 2, 3, 4], "A": 1, "context": list("XXYX"), "outcome": [1, 1, 0, np.nan]})
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"trial": [1, 2, 3, 4], "A": 1, "B": [0, 1, 1, 0], "context": list("XXYZ")},
+        {"block": [1, 1, 2, 3], "subject": 7, "A": 1, "B": [0, 1, 1, 0], "context": [1, 1, 2, 3]},
+        {"A": "yes", "B": ["no", "Yes", "yes", "no"], "room": list("XXYZ"), "outcome": ["yes", "yes", "no", None]},
+        {"cue": ["A", "AB", "B A", "A"], "context": list("XXYZ")},
+    ],
+)
+def test_a_table_as_a_lab_keeps_it_equals_the_shorthand(columns):
+    trials = pd.DataFrame(columns | {"outcome": columns.get("outcome", [1, 1, 0, np.nan])})
     np.testing.assert_allclose(
-        predictions("kalman", trials), predictions("kalman", parse("2 A+ in X; A- in Y; test A in X"))
+        predictions("kalman", trials), predictions("kalman", parse("A+, AB+ in X; AB- in Y; test A in Z"))
     )
+
+
+def test_contexts_that_all_differ_are_not_mistaken_for_names():
+    trials = pd.DataFrame({"context": ["home", "lab"], "A": 1, "outcome": [1, 0]})
+    assert predictions("rescorla-wagner", trials, rate=0.5).tolist() == [0, 0.5]
+    assert cogsim.start("kalman", trials).algorithm.trials.kinds == ["A+ in home", "A- in lab"]
 
 
 @pytest.mark.parametrize(

@@ -66,7 +66,7 @@ def similarities(scene: Scene) -> Figure:
     probes, probed = task.test[:MOST_COMPARED], task.test_names[:MOST_COMPARED]
     if not len(probes):
         probes, probed = learner.data.values[rows], tuple(learner.data.row_names[row] for row in rows)
-    cells = np.exp(learner.log_similarities(learner.coded(probes), stored[kept])).T
+    cells = np.exp([learner.log_similarities(probe[None], stored)[0, kept] for probe in learner.coded(probes)]).T
     marks = [
         Matrix(cells, limits=(0, float(cells.max(initial=0)) or 1.0), label="similarity"),
         Matrix(categories[kept, None].astype(float), "ids", extent=(-1.0, -0.6, -0.5, len(kept) - 0.5)),

@@ -26,13 +26,14 @@ class Task:
         self.items, self.label = len(data), data.label
         self.presented = np.tile(np.arange(len(data)), (params.blocks, 1))
         if params.shuffle:
-            self.presented = np.random.default_rng(params.shuffle).permuted(self.presented, axis=1)
+            # Raw bits never change between NumPy's versions, so a saved run keeps its order.
+            self.presented = np.random.PCG64(params.shuffle).random_raw(self.presented.shape).argsort(axis=1)
         self.presented, self.reordered = self.presented.ravel(), params.blocks > 1 or bool(params.shuffle)
         self.trials = replace(data, names=data.row_names).with_rows(self.presented) if self.reordered else data
         if self.reordered:
             notes.append("Results have a row for each trial, in the order of 'presented'.")
         if len(labels := [column.name for column in data.columns if column.purpose == "label"]) > 1:
-            notes.append(f"Of the labels {listed(labels)}, only the first is predicted.")
+            notes.append(f"Of the labels {listed(labels)}, only the first is predicted. The rest help to predict it.")
         self.features = [index for index in range(len(data.columns)) if index != self.label]
         self.levels = [] if self.label is None else data.levels(self.label)
         self.names = [data.columns[self.label or 0].text(level) for level in self.levels]
@@ -82,6 +83,7 @@ class Task:
         if self.levels:
             results["responses"] = Result(lambda: self.by_level(chances()), trials, ("P", self.names))
             results["learning_curve"] = Result(lambda: self.curve(chances()), ("block", 1))
+            results["block_trials"] = Result(lambda: self.block)
         return results
 
     def order(self) -> dict[str, Result]:
@@ -112,7 +114,8 @@ class Task:
 
 
 def normalised(logs: np.ndarray) -> np.ndarray:
-    return np.exp(logs - np.logaddexp.reduce(logs, axis=-1, keepdims=True))
+    with np.errstate(invalid="ignore"):  # undefined, where every label is impossible
+        return np.exp(logs - np.logaddexp.reduce(logs, axis=-1, keepdims=True))
 
 
 def patterns(table: Table) -> tuple[str, ...]:

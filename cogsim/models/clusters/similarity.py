@@ -4,6 +4,7 @@ similarity = exp(−(Σ |cⱼ · dⱼ|ʳ)^(p/r)),   P(category) ∝ (its summed 
 """
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Annotated, Any, Literal
 
 import numpy as np
@@ -51,6 +52,22 @@ class SimilarityParams(Params):
     shuffle: Shuffle = 0
 
 
+def with_measurements(data: Table) -> Table:
+    """Sizes of 10 and 50 are read as two levels, but a distance needs them as numbers."""
+    for index, column in enumerate(data.columns):
+        guessed = column.role == "categorical" and not column.levels and len(data.levels(index)) <= 2
+        if guessed and data.levels(index) != [0, 1]:
+            data = data.with_column(index, replace(column, discrete=False))
+    return data
+
+
+def typical(gaps: np.ndarray, power: int) -> np.ndarray:
+    """For each probe and column, the gap whose similarity is the mean of the known ones'. With none known, 0."""
+    known = np.count_nonzero(~np.isnan(gaps), axis=1, keepdims=True)
+    log_sums = np.logaddexp.reduce(np.nan_to_num(-(gaps**power), nan=-np.inf), axis=1, keepdims=True)
+    return np.where(known, np.log(np.maximum(known, 1)) - log_sums, 0).clip(0) ** (1 / power)
+
+
 class Exemplars(Determined):
     standing = "Memory"
 
@@ -58,6 +75,7 @@ class Exemplars(Determined):
         super().__init__(data, inputs, params)
         if data.label is None and (data := data.labelled()).label is not None:
             self.notes.append(f"The last column, '{data.columns[-1].name}', is taken as the label.")
+        data = with_measurements(data)
         self.task, self.params = Task(data, inputs, params, self.notes), params
         self.data, features = self.task.trials, self.task.features
         if self.task.label is None or not self.task.levels or not features:
@@ -75,7 +93,7 @@ class Exemplars(Determined):
         if given == "auto" and len(self.levels) < len(features):
             self.notes.append("Set from the data, column by column: sensitivity.")
         if np.isnan(self.data.values[:, features]).any():
-            self.notes.append("A missing cell counts as no difference.")
+            self.notes.append("A cell that is missing from memory is averaged over its column.")
         self.traces, self._responses = {"error": "P(error)"}, dict[int, np.ndarray]()
 
     def coded(self, rows: np.ndarray) -> np.ndarray:
@@ -92,11 +110,13 @@ class Exemplars(Determined):
         return self.x[rows], self.category[rows], [self.data.row_names[row] for row in rows]
 
     def log_similarities(self, probes: np.ndarray, stored: np.ndarray) -> np.ndarray:
-        gaps = np.add.reduceat(np.nan_to_num(np.abs(probes[:, None] - stored)), self.starts, axis=2)
+        gaps = np.add.reduceat(np.abs(probes[:, None] - stored), self.starts, axis=2)
         with np.errstate(over="ignore"):
             gaps = np.minimum(self.sensitivity * gaps, FARTHEST)
-        distances = np.linalg.norm(gaps, 1 if self.params.distance == "city-block" else 2, axis=2)
-        return -(distances**2 if self.params.gradient == "gaussian" else distances)
+        power = 2 if self.params.gradient == "gaussian" else 1
+        if np.isnan(gaps).any():
+            gaps = np.where(np.isnan(gaps), typical(gaps, power), gaps)
+        return -(np.linalg.norm(gaps, 1 if self.params.distance == "city-block" else 2, axis=2) ** power)
 
     def log_support(self, probes: np.ndarray, seen: int) -> np.ndarray:
         """probes × categories: the log of the summed similarity."""

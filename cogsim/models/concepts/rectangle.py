@@ -10,7 +10,7 @@ from cogsim.engine.decision import Decision
 from cogsim.engine.protocol import Inputs
 from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
-from cogsim.errors import listed, plural
+from cogsim.errors import InputError, listed, plural
 from cogsim.models import decisions
 from cogsim.models.concepts.sides import FEWEST, RectangleParams, Side, extent
 from cogsim.models.one_pass import Determined, Seen
@@ -22,6 +22,11 @@ class Rectangles(Determined):
 
     def __init__(self, data: Table, inputs: Inputs, params: RectangleParams) -> None:
         super().__init__(data, inputs, params)
+        if data.label is not None:
+            raise InputError(
+                f"rectangle learns from positive examples only, so it cannot use '{data.columns[data.label].name}'. "
+                "Keep one category's rows, and give that column the role 'ignore'."
+            )
         self.x, self.params = data.numbers("rectangle"), params
         padded = np.vstack([np.full(len(data.columns), np.nan), self.x])  # rows are then after 0, 1, 2… examples
         self.low, self.high = np.fmin.accumulate(padded), np.fmax.accumulate(padded)

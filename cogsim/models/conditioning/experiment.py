@@ -43,10 +43,12 @@ class Experiment(OnePass[Cohort]):
         self.data = replace(data, names=whole.names)
         self.learners = [learner(whole.with_rows(rows), params) for rows in trials.rows]
         self.random, self.traces = self.learners[0].random, {"prediction": "expected outcome"}
-        if graded := [cue for cue, x in zip(trials.cues, trials.x.T, strict=True) if np.nan_to_num(x * (x - 1)).any()]:
-            self.notes.append(f"Taken as a cue's strength: {listed(graded)}. Give any other column the role 'ignore'.")
         if tests := int(np.isnan(trials.y).sum()):
             self.notes.append(f"{plural(tests, 'test trial')}: the cues are seen, and the outcome is not.")
+        met = np.array([np.nan_to_num(trials.x[rows]).any(0) for rows in trials.rows])
+        if binary and (foreign := np.array(trials.cues)[~met.all(0)].tolist()):
+            self.notes.append(f"In a group that never meets {listed(foreign)}, that absence still counts as evidence.")
+        self.notes += trials.doubts()
 
     def start(self, rng: np.random.Generator) -> Arrays:
         return joined(0, [learner.start(rng) for learner in self.learners])

@@ -56,6 +56,7 @@ def tests(scene: Scene) -> Figure:
     names = [[trials.groups[trials.group[row]], trials.kinds[row] * (not alone)] for row in rows]
     x = listed_axis("test", [": ".join(filter(None, name)) for name in names])
     low, high = response_axis(expected[rows[rows < len(expected)]]).limits
+    low = low if (expected[rows[rows < len(expected)]] < 0).any() else 0.0
     return Figure("Tests", x, Axis("expected outcome", (low, high + 0.1 * (high - low))), marks, scene.caption)
 
 
@@ -115,7 +116,7 @@ def design(scene: Scene) -> Figure:
         Line(np.array([at, at]) + 1.0, np.array(y.limits), 2, tone=1)
         for at in np.flatnonzero(np.isin(order, scene.items))
     ]
-    return Figure("Design", x, y, marks, "Dark is present, and blank is not shown", names=trials.names)
+    return Figure("Design", x, y, marks, "What is present on each trial; a test hides its outcome", names=trials.names)
 
 
 def by_trial(trials: Trials, cells: np.ndarray, label: str) -> Matrix:

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from pydantic import Field
 
+from cogsim import progress
 from cogsim.analysis.partitions import by_first_appearance
 from cogsim.engine.decision import Decision
 from cogsim.engine.params import Control, Params
@@ -58,11 +59,12 @@ class Partitions(Drawing):
     def serve(self, arrays: Arrays, earlier: int, rng: np.random.Generator) -> tuple[Arrays, Any]:
         counts, sticks, marks = arrays["counts"], arrays["sticks"], rng.random(self.params.draws)
         if self.params.process == "stick-breaking":
-            while (short := sticks.sum(1) <= marks).any() and sticks.sum(1)[short].min() < 1 - 1e-12:
-                sticks = np.column_stack(
-                    [sticks, (1 - sticks.sum(1)).clip(0) * rng.beta(1, self.params.alpha, len(marks))]
-                )
-            chances = sticks
+            pieces, broken = [], sticks.sum(1)
+            while (broken <= np.minimum(marks, 1 - 1e-12)).any():
+                progress.report()
+                pieces.append((1 - broken).clip(0) * rng.beta(1, self.params.alpha, len(marks)))
+                broken += pieces[-1]
+            chances = sticks = np.column_stack([sticks, *pieces])
         else:
             chances = self.seats(counts) / (earlier + self.params.alpha)
         chosen = np.minimum((chances.cumsum(1) <= marks[:, None]).sum(1), chances.shape[1] - 1)
