@@ -33,6 +33,7 @@ class Documents(QObject):
         self._window, self._worker, self._stimuli = window, worker, stimuli
         self.autosave, self.recovery = autosave.Autosave(worker, self), Banner()
         self.path: Path | None = None
+        self._last_name = f"untitled{project.SUFFIX}"
         self._own, self._changes, self._opened = False, 0, 0
         self._last_at_rest = perf_counter()
         self._left_behind = autosave.left_behind()
@@ -64,8 +65,7 @@ class Documents(QObject):
     def save(self, ask: bool = False, then: Callable[[], object] | None = None) -> None:
         path = self.path
         if ask or path is None:
-            name = path.name if path else f"untitled{project.SUFFIX}"
-            path = ask_where_to_save(self._window, "Save the project", name, "cogsim project")
+            path = ask_where_to_save(self._window, "Save the project", self._last_name, "cogsim project")
         if path is None:
             return
         changes, opened = self._changes, self._opened
@@ -170,5 +170,6 @@ class Documents(QObject):
 
     def _name_window(self, path: Path | None) -> None:
         self.path, self._own = path, path is not None
+        self._last_name = path.name if path else self._last_name
         self._window.setWindowTitle(f"{path.name.replace('[*]', '[*][*]')}[*] – cogsim" if path else "cogsim[*]")
         self._window.setWindowModified(False)

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QCheckBox, QDialogButtonBox, QFormLayout, QWidget
 
 from cogsim.errors import InputError
 from cogsim.figures import Figure
+from cogsim.figures.figure import Plate
 from cogsim.figures.page import DOTS_PER_INCH, FORMATS, MILLIMETRES, Page
 from cogsim.ui.bench import Workbench
 from cogsim.ui.files import ask_where_to_save
@@ -19,6 +20,7 @@ from cogsim.ui.worker import Worker
 SIZES = {"One column": (89, 72), "One and a half columns": (120, 90), "Two columns": (183, 110), "Slide": (200, 112)}
 CUSTOM = "Custom"
 PREVIEW = (560, 420)  # pixels
+Draw = Callable[[Workbench, str], Figure | Plate]
 
 
 class ExportDialog(FormDialog):
@@ -28,7 +30,7 @@ class ExportDialog(FormDialog):
         super().__init__(parent)
         self.setWindowTitle("Export a figure")
         self._worker = worker
-        self._draw: Callable[[Workbench, str], Figure] = Workbench.figure
+        self._draw: Draw = Workbench.figure
         self.view, self.kind, self.preset = Choice("View", 18), Choice("Format"), Choice("Size")
         self.kind.addItems([kind.upper() for kind in FORMATS])
         self.preset.addItems([*SIZES, CUSTOM])
@@ -57,8 +59,11 @@ class ExportDialog(FormDialog):
         buttons.accepted.connect(self._save)
         buttons.rejected.connect(self.reject)
 
-    def open_on(self, titles: Mapping[str, str], view: str, draw: Callable[[Workbench, str], Figure]) -> None:
+    def open_on(self, titles: Mapping[str, str], view: str, draw: Draw, page: Page | None = None) -> None:
         self._draw = draw
+        if page:
+            self.wide.setValue(round(page.width))
+            self.high.setValue(round(page.height))
         with silently(self.view):
             self.view.clear()
             for name, title in titles.items():

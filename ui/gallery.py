@@ -12,11 +12,13 @@ from cogsim.errors import InputError
 from cogsim.figures import Figure
 from cogsim.studies import GALLERY
 from cogsim.studies.replication import TASK, Findings, Replication
+from cogsim.ui.export_dialog import ExportDialog
 from cogsim.ui.faults import Fault
 from cogsim.ui.theme import Theme
 from cogsim.ui.views.canvas import Canvas
 from cogsim.ui.views.legend import Legend
-from cogsim.ui.widgets import STRETCH, Choice, OneLine, column, label, row
+from cogsim.ui.widgets import STRETCH, Choice, OneLine, column, label, row, splitter
+from cogsim.ui.worker import Worker
 
 MOST_FIGURES = 3
 
@@ -46,15 +48,14 @@ class Gallery(QWidget):
     """It computes on a thread of its own, so the workbench stays free. Choosing another entry cancels."""
 
     run_chosen = Signal(Setup)
-    export_asked = Signal(list)
     _progressed = Signal(int, int)
     _found = Signal(str, object)
 
-    def __init__(self, theme: Theme, parent: QWidget) -> None:
+    def __init__(self, worker: Worker, theme: Theme, parent: QWidget) -> None:
         super().__init__(parent, Qt.WindowType.Window)
         self.setWindowTitle("Replications")
         self._theme, self._thread = theme, ThreadPoolExecutor(1, "cogsim gallery")
-        self._wanted = ""
+        self._wanted, self.export_dialog = "", ExportDialog(worker, self)
         self.findings: dict[str, Findings] = {}
         self.entries, self.page, self.runs = QListWidget(), QTextBrowser(), Choice("Run", 24)
         self.entries.addItems([each.title for each in GALLERY.values()])
@@ -69,16 +70,16 @@ class Gallery(QWidget):
         self._bar.setTextVisible(False)
         self._bar.setFixedSize(240, 12)
         self._waiting.setLayout(column(STRETCH, self._task, row(STRETCH, self._bar, STRETCH), STRETCH))
-        figures = row(self._waiting, *self.cards)
-        work = column(figures, self.page, row(label("Run"), self.runs, self.open, STRETCH, self.export), spacing=6)
+        figures, above = row(self._waiting, *self.cards), QWidget()
         for index in range(figures.count()):
             figures.setStretch(index, 1)
-        work.setStretch(0, 5)
-        work.setStretch(1, 4)
+        above.setLayout(figures)
+        both = splitter(Qt.Orientation.Vertical, {above: 5700, self.page: 4300})
+        work = column(both, row(label("Run"), self.runs, self.open, STRETCH, self.export), spacing=6)
         self.setLayout(row(self.entries, work, margin=8, spacing=8))
         self.entries.currentRowChanged.connect(self._choose)
         self.open.clicked.connect(lambda: self.run_chosen.emit(self.chosen.runs()[self.runs.currentText()]))
-        self.export.clicked.connect(lambda: self.export_asked.emit(list(self.findings[self.chosen.name].figures)))
+        self.export.clicked.connect(self._export)
         self._progressed.connect(self._show_progress)
         self._found.connect(self._take)
         theme.changed.connect(self._show)
@@ -99,6 +100,12 @@ class Gallery(QWidget):
     def finish(self) -> None:
         self._wanted = ""
         self._thread.shutdown()
+
+    def _export(self) -> None:
+        name, plate = self.chosen.name, self.chosen.plate(self.findings[self.chosen.name])
+        parts = {f"{name}-{number}": panel for number, panel in enumerate(plate.panels, 1)}
+        titles = {name: "The whole figure"} | {key: panel.title for key, panel in parts.items()}
+        self.export_dialog.open_on(titles, name, lambda _, key: parts.get(key, plate), plate.page)
 
     def _choose(self) -> None:
         self._wanted = self.chosen.name
@@ -164,4 +171,4 @@ def described(replication: Replication, found: Findings | None, muted: str) -> s
     ]
     heading = line("Check", "", "Target", "Ours").replace("<tr>", f"<tr style='color: {muted}'>") * bool(checks)
     about = f"<p><b>{escape(replication.title)}.</b> {escape(replication.about)}</p>"
-    return f"{about}<table>{told}</table><p></p><table>{heading}{''.join(checks)}</table>"
+    return f"{about}<table>{heading}{''.join(checks)}</table><p></p><table>{told}</table>"

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QWidget
 
 from cogsim import models
 from cogsim.data import reading
+from cogsim.data.notations import NOTATIONS
 from cogsim.data.reading import Source
 from cogsim.data.table import Table
 from cogsim.data.trials import is_design
@@ -99,9 +100,8 @@ class Opener(QObject):
         """With the parameters of the model's own example of them."""
 
         def set_up(work: Workbench) -> Setup:
-            everything = (
-                each for model in (work.model, *models.REGISTRY.values()) for each in examples(model).values()
-            )
+            learners = [model for model in models.REGISTRY.values() if model.stimuli == "categories"]
+            everything = (each for model in (work.model, *learners) for each in examples(model).values())
             return replace(next(each for each in everything if each.dots).setup(), data=data, inputs={"test": test})
 
         data, test = self.dots.patterns()
@@ -129,10 +129,13 @@ class Opener(QObject):
         assert table is not None
 
         def take(placed: tuple[Model, str]) -> None:
-            self._last = settled.source, dict(settled.given)
             self._take(Setup(placed[0], table, placed[0].params()))
             slips = [doubt for doubt in table.doubts() if doubt not in settled.account.doubts][:2]
             news = " ".join([f"Opened {table.source}: {in_words(table)}.", *slips, placed[1]]).strip()
+            tell(news)
+
+        def tell(news: str | InputError) -> None:
+            self._last = settled.source, dict(settled.given)
             self._banner.tell(news, {"Read it another way…": self.read_again})
 
         def added(news: str) -> None:
@@ -142,7 +145,7 @@ class Opener(QObject):
         if self._role:
             self._worker.submit(partial(add_input, self._role, table), done=added)
         else:
-            self._worker.submit(partial(place, table), done=take)
+            self._worker.submit(partial(place, table), done=take, failed=tell)
 
     def _take(self, setup: Setup) -> None:
         self._stimuli.replace("open stimuli", setup, finish=True)
@@ -161,12 +164,14 @@ def place(data: Table, work: Workbench) -> tuple[Model, str]:
     present = work.model
     kind = "images" if data.picture_shape else "trials" if is_design(data) else ""
     candidates = sorted([present, *models.REGISTRY.values()], key=lambda model: bool(kind) and model.stimuli != kind)
+    if present.stimuli in NOTATIONS and not kind:  # it was surely meant for this one, and the mixture takes anything
+        candidates = [present]
     model = next((model for model in candidates if not refusal(model, data)), None)
     if model is None:
         raise refusal(present, data) or InputError("No model can take these stimuli.")
     work.switch(model)
     reason = f"It is one for {kind}." if model.stimuli == kind else refusal(present, data)
-    return model, "" if model is present else f"The model is now {model.title}. {reason}"
+    return model, "" if model is present else f"The model is now {model.title}. {reason} Ctrl+Z restores its stimuli."
 
 
 def add_input(role: str, table: Table, work: Workbench) -> str:

@@ -1,5 +1,9 @@
 """The middle of the window: four panes, each showing any view or editor."""
 
+from collections import defaultdict
+from functools import partial
+from itertools import cycle
+
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QFrame, QSplitter, QStackedWidget, QToolButton, QWidget
 
@@ -101,7 +105,7 @@ class Pane(QFrame):
 
 
 class Panes(QSplitter):
-    """Each model keeps its own arrangement."""
+    """Each model keeps the views that were chosen for it, as long as they apply. The other panes follow its order."""
 
     views_changed = Signal(list)
 
@@ -110,12 +114,12 @@ class Panes(QSplitter):
         self.panes = [Pane(theme, tools, stimuli) for _ in range(4)]
         self._rows = [QSplitter(), QSplitter()]
         self._tools, self._count = tools, len(self.panes)
-        self._arrangements: dict[tuple[Model, tuple[str, ...]], list[str]] = {}
+        self._choices = defaultdict[Model, dict[Pane, str]](dict)
         self._arranged_for: tuple[Model, tuple[str, ...]] | None = None
         self._snapshot: Snapshot | None = None
         for index, pane in enumerate(self.panes):
             self._rows[index // 2].addWidget(pane)
-            pane.chosen.connect(self._rearranged)
+            pane.chosen.connect(partial(self._keep_choice, pane))
             pane.enlarge.toggled.connect(self._rearranged)
             pane.show_content("Opening…")
         for splitter in (*self._rows, self):
@@ -144,7 +148,7 @@ class Panes(QSplitter):
         """Bring a view or editor into sight, in the last pane if none has it."""
         if key not in [pane.key for pane in self.on_show] and (index := self.on_show[-1].choice.findData(key)) >= 0:
             self.on_show[-1].choice.setCurrentIndex(index)
-            self._rearranged()
+            self._keep_choice(self.on_show[-1])
 
     def focus_on(self, key: str) -> None:
         for pane in self.on_show:
@@ -160,14 +164,18 @@ class Panes(QSplitter):
             editor = next(key for key in (key_for(model.stimuli), CELLS) if key in entries)
             usual.insert(own.place, usual.pop(usual.index(editor)))
         self._arranged_for, self._count = (model, tuple(entries)), len(entries)
-        keys = self._arrangements.get(self._arranged_for, usual * len(self.panes))
-        for pane, key in zip(self.panes, keys, strict=False):
-            pane.offer(entries, key)
+        chosen = {pane: key for pane, key in self._choices[model].items() if key in entries}
+        others = cycle([key for key in usual if key not in chosen.values()] or usual)
+        for pane in self.panes:
+            pane.offer(entries, chosen.get(pane) or next(others))
+        self._rearranged()
+
+    def _keep_choice(self, pane: Pane) -> None:
+        if self._arranged_for:
+            self._choices[self._arranged_for[0]][pane] = pane.key
         self._rearranged()
 
     def _rearranged(self) -> None:
-        if self._arranged_for:
-            self._arrangements[self._arranged_for] = [pane.key for pane in self.panes]
         for index, pane in enumerate(self.panes):
             pane.setVisible(pane in self.on_show)
             self._rows[index // 2].setVisible(any(each in self.on_show for each in self.panes[index // 2 * 2 :][:2]))

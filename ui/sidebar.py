@@ -10,7 +10,6 @@ from cogsim.data.table import Table
 from cogsim.engine.examples import Example, examples
 from cogsim.engine.protocol import Inputs, Model
 from cogsim.errors import plural
-from cogsim.figures.figure import shortened
 from cogsim.ui.form import Form
 from cogsim.ui.snapshot import Snapshot
 from cogsim.ui.widgets import Choice, OneLine, column, label, row, silently, tip
@@ -78,7 +77,7 @@ class Sidebar(QWidget):
         self.form.show_setup(setup, snapshot.run.resolved if snapshot.run else {})
         self.offer.setVisible(offer is not None)
         if offer is not None:
-            self.offer.setText(f"Use the stimuli of {shortened(offer.model.name, 12)}")
+            self.offer.setText("Use the last model's stimuli")
             self.offer.setToolTip(tip(f"Bring {offer.data.source} over from {offer.model.title}."))
         if not self.entries[setup.model].isSelected():
             with silently(self.models):

@@ -18,6 +18,7 @@ from PySide6.QtWidgets import (
     QLineEdit,
     QSizePolicy,
     QSpinBox,
+    QSplitter,
     QToolButton,
     QVBoxLayout,
     QWidget,
@@ -172,3 +173,14 @@ class Choice(QComboBox):
     def showPopup(self) -> None:
         self.view().setMinimumWidth(self.view().sizeHintForColumn(0) + 30)
         super().showPopup()
+
+
+def splitter(orientation: Qt.Orientation, sizes: dict[QWidget, int], grows: int | None = None) -> QSplitter:
+    made = QSplitter(orientation)
+    for widget in sizes:
+        made.addWidget(widget)
+    if grows is not None:
+        made.setStretchFactor(grows, 1)
+    made.setChildrenCollapsible(False)
+    made.setSizes(list(sizes.values()))
+    return made

@@ -6,7 +6,7 @@ from typing import Any
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent, QIcon
-from PySide6.QtWidgets import QMainWindow, QSplitter, QWidget
+from PySide6.QtWidgets import QMainWindow, QWidget
 
 from cogsim import models
 from cogsim.data import reading
@@ -14,7 +14,6 @@ from cogsim.engine import project
 from cogsim.engine.protocol import Model
 from cogsim.engine.setup import Setup
 from cogsim.errors import InputError
-from cogsim.figures import Figure
 from cogsim.resources import FOLDER
 from cogsim.ui.bench import NotStarted, Workbench
 from cogsim.ui.decision_panel import DecisionPanel
@@ -36,7 +35,7 @@ from cogsim.ui.status import Banner, Status
 from cogsim.ui.theme import Theme
 from cogsim.ui.timeline import TimelinePanel
 from cogsim.ui.transport import Transport
-from cogsim.ui.widgets import column
+from cogsim.ui.widgets import column, splitter
 from cogsim.ui.worker import Worker
 
 
@@ -58,7 +57,7 @@ class Window(QMainWindow):
         self.replications = QAction("&Replications…", self)
         self.replications.setShortcut("Ctrl+G")
         self.replications.setToolTip("Each model beside its published result (Ctrl+G)")
-        self.export_dialog, self.gallery = ExportDialog(self.worker, self), Gallery(self.theme, self)
+        self.export_dialog, self.gallery = ExportDialog(self.worker, self), Gallery(self.worker, self.theme, self)
         self.transport, self.sidebar = (
             Transport(self.worker, self.theme, [self.replications, self.export]),
             Sidebar(everything),
@@ -127,8 +126,8 @@ class Window(QMainWindow):
         self.export.triggered.connect(self._export_figure)
         self.replications.triggered.connect(self.gallery.bring_up)
         self.gallery.run_chosen.connect(self._open_replication)
-        self.gallery.export_asked.connect(self._export_replication)
-        self.export_dialog.exported.connect(lambda path: self.status.announce(f"Exported {path}"))
+        for dialog in (self.export_dialog, self.gallery.export_dialog):
+            dialog.exported.connect(lambda path: self.status.announce(f"Exported {path}"))
 
     def switch_model(self, model: Model) -> None:
         self.transport.play(False)
@@ -140,7 +139,7 @@ class Window(QMainWindow):
             return
         self.transport.play(False)
         self.banner.hide()
-        blank = self.stimuli.start_drawing(self.model)
+        blank = self.stimuli.start_drawing(self.model, self.snapshot.setup.params if self.snapshot else None)
         if (editor := key_for(self.model.stimuli)) in EDITORS:
             self.panes.reveal(editor)
             self.panes.focus_on(editor)
@@ -197,15 +196,11 @@ class Window(QMainWindow):
         titles = {view.name: view.title for view in (self.snapshot.views if self.snapshot else ())}
         self.export_dialog.open_on(titles, chosen.key if chosen else "", Workbench.figure)
 
-    def _export_replication(self, figures: list[Figure]) -> None:
-        named = {f"{self.gallery.chosen.name}-{number}": figure for number, figure in enumerate(figures, 1)}
-        self.export_dialog.open_on({name: each.title for name, each in named.items()}, "", lambda _, name: named[name])
-
     def _open_replication(self, setup: Setup) -> None:
         self.opener.open_setup("open a replication", setup)
         self.gallery.hide()
         self.activateWindow()
-        self.status.announce("Step or Play to go through it. Ctrl+G returns to the replications.")
+        self.status.announce("Step or Play. Ctrl+G returns to the replications, and Ctrl+Z to this model's stimuli.")
 
     def _show_snapshot(self, snapshot: Snapshot) -> None:
         before, self.snapshot, self.model = self.snapshot, snapshot, snapshot.setup.model
@@ -257,14 +252,3 @@ class Window(QMainWindow):
             self.notes.finish()
             self.large_notes.finish()
             self.close()
-
-
-def splitter(orientation: Qt.Orientation, sizes: dict[QWidget, int], grows: int | None = None) -> QSplitter:
-    made = QSplitter(orientation)
-    for widget in sizes:
-        made.addWidget(widget)
-    if grows is not None:
-        made.setStretchFactor(grows, 1)
-    made.setChildrenCollapsible(False)
-    made.setSizes(list(sizes.values()))
-    return made

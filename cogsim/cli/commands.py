@@ -98,8 +98,10 @@ def replicate(options: Namespace) -> None:
         facts = {"name": each.name, "title": each.title, "about": each.about, "citation": each.citation}
         checks = [check._asdict() for check in found.checks]
         reports.append(facts | {"numbers": each.source, "parameters": each.parameters(), "checks": checks})
-        for number, figure in enumerate(found.figures if folder else (), 1):
-            figure.save(options.out / f"{each.name}-{number}.{options.format}")
+        if folder:
+            from cogsim.figures.export import save
+
+            save(plate := each.plate(found), folder / f"{each.name}.{options.format}", plate.page)
         if not options.json:
             print(text.replication(reports[-1]), flush=True)
     rows = [[report["name"], *check.values()] for report in reports for check in report["checks"]]

@@ -38,7 +38,8 @@ class Trials:
             data = data.with_names_as_column()
         self.data, headings = data, headings_of(data)
         outcomes = [index for index, column in enumerate(data.columns) if column.purpose == "outcome"]
-        outcomes = outcomes or [index for index, heading in enumerate(headings) if heading == OUTCOME]
+        for name in (OUTCOME, "us", "reward"):
+            outcomes = outcomes or [index for index, heading in enumerate(headings) if heading == name]
         if len(outcomes) != 1:
             raise InputError(f"{data.source} needs one column that is called 'outcome', or is given that role.")
         self.outcome = outcomes[0]
@@ -87,10 +88,8 @@ class Trials:
         return np.array([numbers[name] for name in names], dtype=int), list(numbers)
 
     def doubts(self) -> list[str]:
-        """Readings that the author of the table may not have meant."""
-        x, cues, said = np.nan_to_num(self.x), np.array(self.cues), []
-        if any(self.data.columns[index].name != cue for index, cue in zip(self.sources, self.cues, strict=True)):
-            said.append(f"The cues are {listed(self.cues)}.")
+        """The cues, and readings that the author of the table may not have meant."""
+        x, cues, said = np.nan_to_num(self.x), np.array(self.cues), [f"Cues: {listed(self.cues)}."]
         if graded := cues[((x != 0) & (x != 1)).any(0)].tolist():
             said.append(f"Taken as a cue's strength: {listed(graded)}. Give any other column the role 'ignore'.")
         novel = cues[x.any(0) & ~x[~np.isnan(self.y)].any(0)].tolist()

@@ -90,7 +90,7 @@ class Chain:
             if self.history.forced is not None and self.place == self.history.start:
                 self._advance(Request(1, 1, self.history.forced))
             elif self.algorithm.one_pass:
-                self._advance(Request(decisions - self.place.decisions, 1))
+                self._advance(Request(1 if self.algorithm.slow_steps else decisions - before.decisions, 1))
             else:
                 # A sweep under way is finished by itself, as only the end of one can be a checkpoint.
                 self._advance(Request(left, 1 if before.step else min(self._sweeps, sweep - before.sweep, longest)))
@@ -140,7 +140,7 @@ class Chain:
             draws=before.draws.extended(first, made.draws and made.draws | made.traces),
             saved=None,
         )
-        if end.step == 0:
+        if end.step == 0 or self.algorithm.slow_steps:
             core = self.algorithm.core(live.state)
             history = history.with_checkpoint(Checkpoint(end, core, live.rng.bit_generator.state))
         self.history, self._live = history, Live(live.state, live.rng, made.explain)

@@ -37,6 +37,7 @@ class Control:
     slider: tuple[float, float] | Literal["around"] | None = None  # "around" its value: it has the data's units
     log: bool = True
     live: bool = True  # changing it keeps the state; otherwise the run restarts
+    sampled_under: bool = True  # if not, the draws so far still count after a change
     when: Callable[[Any, Any], bool] = lambda params, data: True  # whether it has any effect
     aside: Callable[[float], str] | None = None  # the same value in other terms
     suggestions: tuple[str, ...] = ()

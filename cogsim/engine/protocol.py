@@ -49,6 +49,7 @@ class Algorithm(ABC, Generic[State]):
     """
 
     one_pass = False  # takes in the observations once, then is finished; needs one chain only
+    slow_steps = False  # a one-pass algorithm that is worth a checkpoint after every decision
     random = True  # whether the seed matters
     unit, standing = "observation", "Posterior"  # what a one-pass algorithm takes in, and what it then has
     traces: Mapping[str, str]  # those worth watching, with their labels

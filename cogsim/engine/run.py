@@ -101,6 +101,8 @@ class Run:
             if live:
                 chains[0].reach(self.place.decisions)
             self._become(setup, (), chains)
+        elif not any(setup.params.specs()[name].control.sampled_under for name in changed):
+            self._become(setup, self._past, [Chain(algorithm, history) for history in leg.chains])
         elif not leg.untouched:
             self._begin_leg(setup, [Chain.opening(algorithm, chain.checkpoint()) for chain in self.chains])
         elif self._past[-1].params == setup.params:  # changed back on the spot, so nothing happened

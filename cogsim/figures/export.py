@@ -17,13 +17,14 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.collections import PolyCollection
 from matplotlib.colors import ListedColormap, Normalize, to_rgba
 from matplotlib.figure import Figure as Sheet
+from matplotlib.figure import SubFigure
 from matplotlib.lines import Line2D
 from matplotlib.mathtext import math_to_image
 from matplotlib.patches import Patch
 
 from cogsim.errors import InputError
 from cogsim.figures import fonts
-from cogsim.figures.figure import Figure
+from cogsim.figures.figure import Figure, Plate
 from cogsim.figures.marks import Line, Mark, Matrix, Points, Shapes, Text
 from cogsim.figures.page import FORMATS, Page
 from cogsim.figures.palette import LIGHT
@@ -67,7 +68,7 @@ def house_style() -> Iterator[None]:
         yield
 
 
-def save(figure: Figure, path: AnyPath, page: Page) -> None:
+def save(figure: Figure | Plate, path: AnyPath, page: Page) -> None:
     kind = Path(path).suffix.lower().removeprefix(".")
     if kind not in FORMATS:
         raise InputError(f"Cannot tell the format of {path}. End the name in .pdf, .svg or .png.")
@@ -76,17 +77,22 @@ def save(figure: Figure, path: AnyPath, page: Page) -> None:
         file.write_bytes(content)
 
 
-def render(figure: Figure, kind: str, page: Page) -> bytes:
-    figure = figure.with_texts(one_line)
+def render(figure: Figure | Plate, kind: str, page: Page) -> bytes:
+    panels = [panel.with_texts(one_line) for panel in (figure.panels if isinstance(figure, Plate) else [figure])]
     with house_style(), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "constrained_layout not applied")  # a tiny page is drawn as it is
         warnings.filterwarnings("ignore", "Glyph .* missing")  # `font_warning` says it once, with the way out
-        matplotlib.rcParams["font.family"] = ["sans-serif", *fonts.families_for(figure.text)[0]]
-        sheet = Sheet(
-            figsize=(page.width / 25.4, page.height / 25.4), layout="compressed" if figure.square else "constrained"
-        )
+        matplotlib.rcParams["font.family"] = ["sans-serif", *fonts.families_for(one_line(figure.text))[0]]
+        layout: Any = "compressed" if isinstance(figure, Figure) and figure.square else "constrained"
+        sheet = Sheet(figsize=(page.width / 25.4, page.height / 25.4), layout=layout)
         FigureCanvasAgg(sheet)
-        lay_out(figure, sheet, page.title)
+        if isinstance(figure, Figure):
+            lay_out(panels[0], sheet, page.title)
+        else:
+            if page.title:
+                sheet.suptitle(one_line(figure.title), fontsize=FONT_SIZE, wrap=True)
+            for panel, part in zip(panels, sheet.subfigures(1, len(panels), squeeze=False)[0], strict=True):
+                lay_out(panel, part, page.title)
         content = io.BytesIO()
         sheet.savefig(content, format=kind, dpi=page.dpi, metadata=UNDATED[kind])
         return content.getvalue()
@@ -97,7 +103,7 @@ def one_line(text: str) -> str:
     return re.sub("[\\x00-\\x1f\\x7f-\\x9f\\ud800-\\udfff\\ufffe\\uffff]", " ", text)
 
 
-def font_warning(figure: Figure) -> str:
+def font_warning(figure: Figure | Plate) -> str:
     with house_style():
         absent = fonts.families_for(one_line(figure.text))[1]
     return absent and f"No installed font has {absent[:12]}, so PDF and PNG show boxes. Install one, such as Noto Sans."
@@ -112,7 +118,8 @@ def equation(tex: str, colour: str, dpi: float) -> bytes:
         return content.getvalue()
 
 
-def lay_out(figure: Figure, sheet: Sheet, titled: bool) -> None:
+def lay_out(figure: Figure, sheet: Sheet | SubFigure, titled: bool) -> None:
+    whole = sheet if isinstance(sheet, Sheet) else sheet.figure
     axes = sheet.add_subplot()
     for depth, mark in enumerate(figure.drawn):
         draw(mark, axes, 1 + depth / len(figure.marks))
@@ -130,13 +137,14 @@ def lay_out(figure: Figure, sheet: Sheet, titled: bool) -> None:
         bar = sheet.colorbar(shades, cax=axes.inset_axes((1.03, 0.15, 0.03, 0.7)), label=key.label)
         bar.outline.set_linewidth(0.4)
     if entries := figure.legend:
-        columns = max(1, int(sheet.get_figwidth() * 72 / (FONT_SIZE * (3 + 0.6 * max(len(m.label) for m in entries)))))
+        width = sheet.bbox.width * 72 / whole.dpi
+        columns = max(1, int(width / (FONT_SIZE * (3 + 0.6 * max(len(m.label) for m in entries)))))
         handles = [legend_handle(mark) for mark in entries]
         sheet.legend(handles=handles, loc="outside lower center", ncols=columns, frameon=False, columnspacing=1.2)
     # Names change the room left for the axes, and the room decides how many names fit.
     for _ in range(2):
         place_ticks(figure, axes)
-        sheet.draw_without_rendering()
+        whole.draw_without_rendering()
     place_ticks(figure, axes)
     for mark in figure.marks:
         if isinstance(mark, Text):

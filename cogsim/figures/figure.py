@@ -107,6 +107,23 @@ class Figure:
         return next((mark for mark in self.marks if mark.label and isinstance(mark, Matrix)), None)
 
 
+@dataclass(frozen=True)
+class Plate:
+    """Figures side by side on one page."""
+
+    title: str
+    panels: Sequence[Figure]
+
+    @property
+    def text(self) -> str:
+        return self.title + "".join(panel.text for panel in self.panels)
+
+    @property
+    def page(self) -> Page:
+        """One that gives each panel room."""
+        return Page(*((120, 95), (183, 90), (240, 85))[min(len(self.panels), 3) - 1])
+
+
 def shortened(name: str, longest: int = LONGEST_NAME) -> str:
     """The middle goes, since names often differ only at the end."""
     half = (longest - 1) // 2

@@ -180,8 +180,9 @@ PRECONDITIONING = Replication(
 EFFECTS = Replication(
     "effects",
     "Which model shows which effect",
-    "Four designs, and each model at its defaults. The sticky learner is latent-cause with a stickiness chosen "
-    "to make it sensitive to order. Only cells that follow from a model's equations are checked.",
+    "Four designs, and each model at its defaults, but for more particles and samples. The sticky learner is "
+    "latent-cause with a stickiness chosen to make it sensitive to order. Only cells that follow from a model's "
+    "equations are checked.",
     effects_runs,
     effects,
 )

@@ -196,7 +196,8 @@ SHEPARD = Replication(
     "shepard",
     "Shepard's six types",
     "The six ways to halve eight items, learnt by local MAP. Each block of 16 trials is two shuffled sets of eight, "
-    "as only people's first block was.",
+    "as only people's first block was. The means are in people's order, but late in learning the model finds IV "
+    "harder than VI.",
     shepard_runs,
     shepard,
 )

@@ -13,6 +13,7 @@ from cogsim.engine.params import as_text
 from cogsim.engine.run import Run
 from cogsim.engine.setup import Setup
 from cogsim.figures import Figure
+from cogsim.figures.figure import Plate
 from cogsim.resources import published
 
 Piece = TypeVar("Piece")
@@ -55,6 +56,9 @@ class Replication:
     def findings(self) -> Findings:
         progress.report(TASK)
         return self.find(self.runs())
+
+    def plate(self, found: Findings) -> Plate:
+        return Plate(f"{self.title}. {self.citation}", found.figures)
 
     def parameters(self) -> list[str]:
         """Those that have an effect, for each distinct learner."""

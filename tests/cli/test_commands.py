@@ -112,7 +112,7 @@ def test_replicate_prints_checks_and_writes_figures(command):
     )
     assert [report["name"] for report in reports] == ["anderson", "five-four"]
     assert list(reports[0]["checks"][0]) == ["what", "target", "ours", "holds"]
-    assert {path.name for path in Path("out").iterdir()} == {"anderson-1.svg", "five-four-1.svg", "checks.csv"}
+    assert {path.name for path in Path("out").iterdir()} == {"anderson.svg", "five-four.svg", "checks.csv"}
     assert "2 of 2 checks hold" in command("replicate anderson")
     assert "Did you mean 'shepard'" in command("replicate shepherd", 2)
 

@@ -197,3 +197,27 @@ def test_a_test_column_is_never_taken_for_another_that_the_data_name():
 def test_a_shuffle_is_the_same_in_every_release():
     presented = finished("exemplar", LABELLED, blocks=2, shuffle=1).summary()["presented"]
     assert presented.tolist() == [2, 4, 0, 3, 1, 4, 2, 0, 3, 1]
+
+
+@pytest.mark.parametrize("params", [{}, *({"algorithm": name} for name in ("exact", "particle", "gibbs"))])
+def test_the_map_of_categories_shows_the_predictions(params):
+    data = table(X, ("continuous", [0.3, 1.1, -0.7, 0.2, 2.0]), FLAG).labelled()
+    model, view = ("mixture", "categories") if params else ("exemplar", "stimuli")
+    run = cogsim.start(model, data, **params)
+    run.sweep(20)
+    shading = run.figure(view).colour_key
+    (left, right, low, high), (rows, columns) = shading.extent, shading.values.shape
+    probe = [[left + (right - left) * 3.5 / columns, low + (high - low) * 30.5 / rows]]
+    run = cogsim.start(model, data, inputs={"test": probe}, **params)
+    run.sweep(20)
+    assert shading.values[30, 3] == pytest.approx(run.summary()["predictions"]["0"][0])
+
+
+def test_the_bandwidth_trades_bias_for_variance_and_leaves_the_draws_alone():
+    narrow, wide = (errors_at(DENSITY, DensityParams(), 15, widening)[1] for widening in (0.3, 2))
+    assert narrow[0] < wide[0] and narrow[1] > wide[1]
+    run = cogsim.start("density", X[1])
+    run.sweep(20)
+    before = dict(run.summary())
+    run.set(bandwidth=0.05)
+    assert (run.summary()["mixture"] == before["mixture"]).all() and (run.summary()["kernel"] > before["kernel"]).all()

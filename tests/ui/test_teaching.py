@@ -23,7 +23,7 @@ def test_flips_are_clicked_in_and_undone(user):
     user.click(user.window.sidebar.draw)
     for side in ("Heads", "Heads", "Tails"):
         user.click(editor_of(user).buttons[side])
-    assert {"ML 0.667", "posterior mean 0.600"} <= set(legend(user))
+    assert {"ML 0.667", "posterior mean 0.556"} <= set(legend(user))
     user.window.stimuli.history.undo()
     user.wait()
     assert editor_of(user).page.toPlainText() == "H H" and "ML 1.000" in legend(user)
@@ -40,7 +40,7 @@ def test_a_design_is_typed_and_a_slip_in_it_loses_nothing(user, qtbot):
     user.key(Qt.Key.Key_Escape)
     assert "needs + or -" in editor.problem.text() and len(user.data) == 4
     user.key(Qt.Key.Key_Left)
-    assert user.snapshot.run.decision.subject == "Learn from mine, trial 3 (A+ in X)"
+    assert user.snapshot.run.decision.subject == "Take in mine, trial 3 (A+ in X)"
     user.choose_model("kalman")
     user.click(user.window.sidebar.offer)
     user.wait(lambda: len(user.data) == 4)
@@ -84,9 +84,10 @@ def test_a_replication_is_shown_exported_and_stepped(user, qtbot, tmp_path):
     assert [card.title.text() for card in gallery.cards if card.isVisible()] == ["People", "Local MAP"]
     assert all(words in gallery.page.toPlainText() for words in ("✓ holds", "0.874", "published", "alpha=2.333"))
     user.click(gallery.export)
-    user.answering_file_dialog(tmp_path / "people.pdf", lambda: user.click(user.window.export_dialog.save))
-    user.wait(lambda: not user.window.export_dialog.isVisible())
-    assert "rating toward A" in PdfReader(tmp_path / "people.pdf").pages[0].extract_text()
+    user.answering_file_dialog(tmp_path / "people.pdf", lambda: user.click(gallery.export_dialog.save))
+    user.wait(lambda: not gallery.export_dialog.isVisible())
+    text = PdfReader(tmp_path / "people.pdf").pages[0].extract_text()
+    assert all(words in text for words in ("rating toward A", "Local MAP", "Psychological Review"))
     user.click(gallery.open)
     user.refocus()
     user.key(Qt.Key.Key_Right, times=2)

@@ -10,6 +10,7 @@ from PySide6.QtGui import QUndoCommand, QUndoGroup, QUndoStack
 
 from cogsim.data.notations import NOTATIONS
 from cogsim.data.table import Column, Table, blank_canvas, from_images
+from cogsim.engine.params import Params
 from cogsim.engine.project import Entry
 from cogsim.engine.protocol import Model
 from cogsim.engine.setup import Setup
@@ -110,8 +111,10 @@ class Stimuli(QObject):
         if model is self._model:
             self._show(setup.data)
 
-    def start_drawing(self, model: Model) -> Setup:
-        setup = Setup(model, BLANK[model.stimuli](), model.params.parse(model.drawing))
+    def start_drawing(self, model: Model, params: Params | None) -> Setup:
+        """What is typed has no units, so its parameters can stay."""
+        kept = params if model.stimuli in NOTATIONS else None
+        setup = Setup(model, BLANK[model.stimuli](), kept or model.params.parse(model.drawing))
         self.replace("new drawing", setup, finish=True)
         return setup
 

@@ -2,6 +2,7 @@
 
 from functools import partial
 
+import numpy as np
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QFocusEvent, QKeyEvent
 from PySide6.QtWidgets import QPlainTextEdit, QPushButton, QWidget
@@ -81,9 +82,12 @@ class TypedEditor(QWidget):
         if self._stimuli.kind != self._kind:
             return
         try:
-            self._shown = self._notation.parse(self.page.toPlainText())
+            table = self._notation.parse(self.page.toPlainText())
         except InputError as error:
             say(self.problem, str(error))
         else:
             self.problem.hide()
-            self._stimuli.commit("typing", self._shown)
+            old = self._stimuli.table
+            if table.columns != old.columns or not np.array_equal(table.values, old.values, equal_nan=True):
+                self._shown = table
+                self._stimuli.commit("typing", table)

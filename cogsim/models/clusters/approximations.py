@@ -1,6 +1,7 @@
 """Views of how the mixture is approximated: its particles, and any algorithm beside the exact posterior."""
 
 from collections import Counter
+from dataclasses import replace
 from functools import lru_cache
 from string import ascii_lowercase
 from typing import Any
@@ -11,14 +12,14 @@ from cogsim.analysis.partitions import by_first_appearance, spread
 from cogsim.engine.protocol import Need, Scene, View
 from cogsim.engine.summary import once_for
 from cogsim.errors import InputError
-from cogsim.figures import Axis, Figure, Line, Mark, Matrix, Shapes, Text
+from cogsim.figures import Axis, Bars, Figure, Line, Mark, Matrix, Shapes, Text
 from cogsim.figures.marks import boxes
 from cogsim.models.clusters.exact import ExactMixture, Sums
 from cogsim.models.views import grouped_bars, listed_axis, summary_caption
 
 MOST_PARTICLES = 30
 MOST_ITEMS = 12  # for the exact posterior to be at hand at once
-MOST_PARTITIONS, MOST_DRAWS, EXACT_DRAWS = 8, 4000, 400
+MOST_PARTITIONS, MOST_DRAWS, EXACT_DRAWS = 6, 4000, 400
 
 
 def particles(scene: Scene) -> Figure:
@@ -75,12 +76,13 @@ def likeliest_partitions(scene: Scene) -> Figure:
     candidates = sorted({*map(tuple, likely), *(each for each, _ in ours.most_common(MOST_PARTITIONS))} - {()})
     truth = {each: np.exp(posterior.log_chance(np.array(each))) for each in candidates}
     shown = sorted(candidates, key=lambda each: -max(truth[each], ours[each] / ours.total()))[:MOST_PARTITIONS]
+    name += f", {ours.total():,} draws" * (ours.total() > 1)
     series = {"exact": [truth[each] for each in shown], name: [ours[each] / ours.total() for each in shown]}
-    x = listed_axis(
-        "partition: a letter for each item's cluster", ["".join(ascii_lowercase[k] for k in p) for p in shown]
-    )
-    y = Axis("probability", (0, 1.08 * np.max(list(series.values()), initial=0) or 1.0))
-    return Figure(title, x, y, grouped_bars(series, ("muted", 1)), summary_caption(scene))
+    x = Axis("probability", (0, 1.08 * np.max(list(series.values()), initial=0) or 1.0))
+    y = listed_axis("cluster of each item", ["".join(ascii_lowercase[k] for k in p) for p in shown], downward=True)
+    bars = [each.as_shapes() for each in grouped_bars(series, ("muted", 1)) if isinstance(each, Bars)]
+    marks = [replace(each, outlines=each.outlines[..., ::-1]) for each in bars]  # on their sides, so the letters fit
+    return Figure(title, x, y, marks, summary_caption(scene))
 
 
 PARTICLES = View(
@@ -88,7 +90,7 @@ PARTICLES = View(
 )
 BESIDE_EXACT = View(
     "exact",
-    "Beside the exact posterior",
+    "Beside exact",
     beside_exact,
     Need(
         f"at most {MOST_ITEMS} items, and another algorithm than exact",

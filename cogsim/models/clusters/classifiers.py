@@ -1,60 +1,23 @@
 """The prototype and exemplar models, and their views."""
 
 from dataclasses import replace
-from functools import lru_cache
 
 import numpy as np
 
 from cogsim.engine.protocol import Model, Scene, View
-from cogsim.figures import Axis, Figure, Mark, Matrix, Points, padded
-from cogsim.models.clusters import category_views
-from cogsim.models.clusters.likelihood import Likelihood
-from cogsim.models.clusters.params import MixtureParams
-from cogsim.models.clusters.plane import Flat, flattened
+from cogsim.figures import Figure, Matrix
+from cogsim.models.clusters import category_map, category_views
 from cogsim.models.clusters.similarity import Exemplars, Prototypes, SimilarityParams
-from cogsim.models.views import focus_rings, listed_axis
+from cogsim.models.views import listed_axis
 
-GRID = 48
-MOST_SHADED, MOST_COMPARED = 600, 60  # items
-
-
-@lru_cache(maxsize=2)
-def page_for(learner: Exemplars) -> Flat:
-    """As the mixture lays its items out, but without looking at the label."""
-    data, label = learner.data, learner.task.label or 0
-    continuous = [index for index, column in enumerate(data.columns) if not column.discrete]
-    if len(continuous) != 1:
-        return flattened(Likelihood(data.with_cells(slice(None), label, np.nan), MixtureParams()))
-    column, x = data.columns[continuous[0]], data.values[:, continuous[0]]
-    axes = Axis(column.name, padded(x, 0.12, column.span)), listed_axis("category", ["none", *learner.task.names])
-    return Flat(x, learner.category + 1.0, np.isnan(x), axes, np.eye(1), np.zeros(1), (continuous[0], None))
+MOST_COMPARED = 60  # items
 
 
 def stimuli(scene: Scene) -> Figure:
     learner: Exemplars = scene.algorithm
-    flat, seen, names = page_for(learner), scene.state.seen, learner.task.names
-    marks: list[Mark] = surface(learner, flat, seen)
-    known = np.where(np.arange(len(flat.x)) < seen, learner.category, -1)
-    for k, label in [(-1, "not learnt"), *enumerate(names)]:
-        if len(rows := np.flatnonzero(known == k)):
-            x, y, tone = flat.x[rows], flat.y[rows], k if k >= 0 else "muted"
-            marks.append(Points(x, y, items=rows, size=7, hollow=k < 0, tone=tone, label=label))  # type: ignore[arg-type]
-            if k >= 0 and isinstance(learner, Prototypes) and not np.isnan(x).all():
-                marks.append(Points(np.nanmean(x, keepdims=True), y.mean(keepdims=True), size=15, hollow=True, tone=k))
-    if isinstance(learner, Prototypes):
-        marks.append(Points(np.empty(0), np.empty(0), size=9, hollow=True, label="prototype"))
-    marks += focus_rings(scene, flat.x, flat.y)
-    return Figure("Stimuli", *flat.axes, marks, scene.caption, names=learner.data.row_names, canvas=flat.canvas)
-
-
-def surface(learner: Exemplars, flat: Flat, seen: int) -> list[Mark]:
-    """The chance of the first category all over the page, where the page shows every feature."""
-    if flat.canvas is None or list(flat.canvas) != learner.task.features or not 0 < seen <= MOST_SHADED:
-        return []
-    x, y = (np.interp((np.arange(GRID) + 0.5) / GRID, (0, 1), axis.limits) for axis in flat.axes)
-    chances = learner.chances(np.stack(np.meshgrid(x, y), 2).reshape(-1, 2), seen)[:, 0].reshape(GRID, GRID)
-    extent = (*flat.axes[0].limits, *flat.axes[1].limits)
-    return [Matrix(chances, "wash", extent=extent, label=f"P({learner.task.names[0]})")]
+    seen, means = scene.state.seen, isinstance(learner, Prototypes)
+    figure = category_map.drawn(scene, seen, lambda rows: learner.chances(learner.coded(rows), seen), means)
+    return replace(figure, title="Stimuli", caption=scene.caption)
 
 
 def similarities(scene: Scene) -> Figure:

@@ -23,13 +23,21 @@ CELLS_AT_ONCE = 2**22
 class DensityParams(Params):
     bandwidth: Annotated[
         Positive | Auto,
-        Control("bandwidth", "The sd of each point's kernel. 'auto' is Silverman's rule.", "h", "around"),
+        Control(
+            "bandwidth",
+            "The sd of each point's kernel. 'auto' is Silverman's rule.",
+            "h",
+            "around",
+            sampled_under=False,
+        ),
     ] = "auto"
     alpha: Concentration = 1.0
     sigma0: Width = "learn"
     truth: Annotated[
         Literal["two-bumps", "one-bump"],
-        Control("truth", "The density that the view of bias and variance draws its own samples from."),
+        Control(
+            "truth", "The density that the view of bias and variance draws its own samples from.", sampled_under=False
+        ),
     ] = "two-bumps"
 
 
@@ -43,6 +51,12 @@ def gaussians(at: np.ndarray, centres: np.ndarray, sd: Any, weights: Any = None)
     return np.concatenate(found)
 
 
+def silverman(points: np.ndarray) -> float:
+    sd = float(centre_and_spread(points[:, None])[1][0])
+    quartiles = float(np.subtract(*np.percentile(points, [75, 25]))) / 1.34 or sd
+    return float(0.9 * min(sd, quartiles) * len(points) ** -0.2)
+
+
 class Densities(GibbsMixture):
     def __init__(self, data: Table, inputs: Inputs, params: DensityParams) -> None:
         if len(data.columns) != 1:
@@ -54,9 +68,7 @@ class Densities(GibbsMixture):
         continuous = data.with_column(0, replace(data.columns[0], discrete=False, purpose=""))
         super().__init__(continuous, inputs, MixtureParams(alpha=params.alpha, sigma0=params.sigma0))
         self.mean, self.sd = (float(each[0]) for each in centre_and_spread(cells))
-        quartiles = float(np.subtract(*np.percentile(self.points, [75, 25]))) / 1.34 or self.sd
-        silverman = 0.9 * min(self.sd, quartiles) * len(self.points) ** -0.2
-        self.bandwidth = silverman if params.bandwidth == "auto" else float(params.bandwidth)
+        self.bandwidth = silverman(self.points) if params.bandwidth == "auto" else float(params.bandwidth)
 
     def gaussian(self, at: np.ndarray) -> np.ndarray:
         return gaussians(at, np.array([self.mean]), self.sd)

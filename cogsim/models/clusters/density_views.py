@@ -9,7 +9,7 @@ from cogsim.engine.protocol import Model, Scene, View
 from cogsim.engine.summary import once_for
 from cogsim.figures import Axis, Figure, Line, Mark, Points, padded
 from cogsim.models.clusters import bias_variance, stimuli, views
-from cogsim.models.clusters.density import Densities, DensityParams, gaussians
+from cogsim.models.clusters.density import Densities, DensityParams, gaussians, silverman
 from cogsim.models.views import curve, focus_rings, summary_caption
 
 LABELS = {"gaussian": "one Gaussian", "kernel": "kernel estimate", "mixture": "mixture"}
@@ -54,16 +54,19 @@ def over_points(scene: Scene, title: str, lines: list[Mark], peak: float, captio
 
 
 def errors(part: int, scene: Scene) -> Figure:
-    """The bandwidth and σ₀ that suit the user's units would not suit the simulation's."""
+    """The user's units are not the simulation's, so the bandwidth is taken as a multiple of auto, and σ₀ is learnt."""
     own, sizes = scene.algorithm.own, bias_variance.SIZES
     params = DensityParams(alpha=own.alpha, truth=own.truth)
-    found = np.array([bias_variance.errors_at(DENSITY, params, size) for size in sizes])[:, :, part]
+    widening = scene.algorithm.bandwidth / silverman(scene.algorithm.points)
+    found = np.array([bias_variance.errors_at(DENSITY, params, size, widening) for size in sizes])[:, :, part]
     marks: list[Mark] = []
     for name, values in zip(bias_variance.ESTIMATORS, found.T, strict=True):
         marks += curve(np.log(sizes), values, TONES[name], LABELS[name])
     x = Axis("sample size", padded(np.log(sizes)), [(np.log(size), str(size)) for size in sizes])
     noun, caption = ("squared bias", "variance")[part], f"Simulated: {bias_variance.REPEATS} samples from {own.truth}"
-    return Figure(noun.capitalize(), x, Axis(noun, (0, 1.1 * found.max())), marks, f"{caption} at each size")
+    return Figure(
+        noun.capitalize(), x, Axis(noun, (0, 1.1 * found.max())), marks, f"{caption}; h is {widening:.2g} × auto"
+    )
 
 
 DENSITY = Model(

@@ -243,6 +243,9 @@ class ExactMixture(OnePass[Sums]):
         drawn = self.posterior(state, state.seen).draws(rng, count)
         return {"clusters": drawn.max(1, initial=-1) + 1, "assignment": drawn}
 
+    def log_joint(self, scene: Scene, queries: np.ndarray) -> np.ndarray:
+        return self.predict(self.posterior(scene.state, scene.state.seen), queries)
+
     def seating(self, scene: Scene) -> Seating:
         assert scene.summary is not None
         alpha = scene.summary.get("alpha", self.alpha)

@@ -130,6 +130,10 @@ class GibbsMixture(Sampler):
         values = np.column_stack([sample.pooled(hyper.name) for hyper in self.hypers])
         return self.likelihood.predict(queries, sample.pooled("assignment"), values)
 
+    def log_joint(self, scene: Scene, queries: np.ndarray) -> np.ndarray:
+        assert scene.summary is not None
+        return self.predict(scene.summary.sample, queries)
+
     def seating(self, scene: Scene) -> Seating:
         record = scene.state.record
         filled = record.clusters.joint.x if self.likelihood.needs_filling else None

@@ -31,7 +31,7 @@ class Task:
         self.presented, self.reordered = self.presented.ravel(), params.blocks > 1 or bool(params.shuffle)
         self.trials = replace(data, names=data.row_names).with_rows(self.presented) if self.reordered else data
         if self.reordered:
-            notes.append("Results have a row for each trial, in the order of 'presented'.")
+            notes.append("Each showing of a row counts as an item. The summary 'presented' gives their order.")
         if len(labels := [column.name for column in data.columns if column.purpose == "label"]) > 1:
             notes.append(f"Of the labels {listed(labels)}, only the first is predicted. The rest help to predict it.")
         self.features = [index for index in range(len(data.columns)) if index != self.label]

@@ -4,7 +4,7 @@ from typing import Any
 
 from cogsim.data.table import Table
 from cogsim.engine.protocol import Algorithm, Inputs, Model, View
-from cogsim.models.clusters import approximations, category_views, stimuli, views
+from cogsim.models.clusters import approximations, category_map, category_views, stimuli, views
 from cogsim.models.clusters.exact import ExactMixture
 from cogsim.models.clusters.gibbs import GibbsMixture
 from cogsim.models.clusters.params import MixtureParams
@@ -29,11 +29,12 @@ MIXTURE = Model(
     views=(
         category_views.DOTS,
         View("clusters", "Stimuli and clusters", stimuli.clusters),
+        category_map.CATEGORIES,
         category_views.PREDICTIONS,
         category_views.CURVE,
         approximations.PARTICLES,
-        View("coassignment", "Co-assignment", views.coassignment),
         approximations.BESIDE_EXACT,
+        View("coassignment", "Co-assignment", views.coassignment),
         View("restaurant", "Restaurant", views.restaurant),
         View("count", "Number of clusters", views.count),
         View("matrix", "Data by cluster", views.matrix),

@@ -35,6 +35,9 @@ class Partitioner(Protocol):
     def seating(self, scene: Scene) -> Seating:
         """The current sample or, where there is none, the best partition."""
 
+    def log_joint(self, scene: Scene, queries: np.ndarray) -> np.ndarray:
+        """The log chance of each further row. The scene has a summary."""
+
     def together(self, scene: Scene, items: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The co-assignment of just these items, and their best partition."""
 

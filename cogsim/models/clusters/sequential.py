@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cache, cached_property, partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -177,20 +177,22 @@ class SequentialMixture(OnePass[Filter]):
 
     def summarise(self, state: Filter, sample: Sample) -> Mapping[str, Result]:
         core, items, responses = self.core(state), ("item", self.data.row_names), self.responses(state)
-        draws, distinct = core["assignment"], cache(lambda: np.unique(core["assignment"], axis=0, return_counts=True))
-
-        def log_joint(queries: np.ndarray) -> np.ndarray:
-            found, copies = distinct()
-            return self.likelihood.predict(queries, found, np.tile(self.values, (len(found), 1)), copies)
-
+        draws = core["assignment"]
         return {
             "coassignment": Result(lambda: partitions.coassignment(draws), items, items, pairwise=True),
             "k_posterior": Result(lambda: partitions.count_posterior(draws.max(1, initial=-1) + 1), ("clusters", 0)),
             "partition": Result(lambda: partitions.point_estimate(draws), items),
             **({} if self.greedy else {"log_evidence": Result(lambda: float(core["log_predictives"].sum()))}),
-            **self.task.test_results(log_joint),
+            **self.task.test_results(partial(self.predict, draws)),
             **self.task.trial_results(state.seen, lambda: responses),
         }
+
+    def predict(self, draws: np.ndarray, queries: np.ndarray) -> np.ndarray:
+        found, copies = np.unique(draws, axis=0, return_counts=True)
+        return self.likelihood.predict(queries, found, np.tile(self.values, (len(found), 1)), copies)
+
+    def log_joint(self, scene: Scene, queries: np.ndarray) -> np.ndarray:
+        return self.predict(self.partitions(scene), queries)
 
     def exact_draws(self, state: Filter, rng: np.random.Generator, count: int) -> Arrays:
         drawn = state.swarm.assignment[rng.permutation(np.arange(max(count, self.particles)))[:count] % self.particles]

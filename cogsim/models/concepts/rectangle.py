@@ -69,7 +69,7 @@ class Rectangles(Determined):
         subject, before = f"Take in {self.data.item(row, 'example')}", self.chances(row, self.x[[row]])[0]
         now = (
             " ".join(self.improper(row + 1))
-            or f"P = .5 now lies {self.extents(row + 1).mean():.3g} outside, on average."
+            or f"The chance now falls to a half {self.extents(row + 1).mean():.3g} beyond the examples, on average."
         )
         if np.isnan(before).any():
             return decisions.idle(subject, f"There were too few examples to predict it. {now}", items=(row,))

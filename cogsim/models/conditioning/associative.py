@@ -70,7 +70,7 @@ class Associative(Determined):
         expected, cues = before @ self.x[row], np.flatnonzero((self.x[row] != 0) | (gain != 0))
         result = "A test teaches nothing." if np.isnan(y) else f"It was {y:g}, so the error was {y - expected:.3g}."
         return Decision(
-            f"Learn from {self.data.item(row)}",
+            f"Take in {self.data.item(row)}",
             tuple(self.data.column_names[cue] for cue in cues),
             ("weight", "gain", "after"),
             np.column_stack([before, gain, after])[cues],

@@ -43,6 +43,7 @@ class Experiment(OnePass[Cohort]):
         self.data = replace(data, names=whole.names)
         self.learners = [learner(whole.with_rows(rows), params) for rows in trials.rows]
         self.random, self.traces = self.learners[0].random, {"prediction": "expected outcome"}
+        self.slow_steps = self.learners[0].slow_steps
         if tests := int(np.isnan(trials.y).sum()):
             self.notes.append(f"{plural(tests, 'test trial')}: the cues are seen, and the outcome is not.")
         met = np.array([np.nan_to_num(trials.x[rows]).any(0) for rows in trials.rows])

@@ -31,7 +31,7 @@ class Chained(Seen):
 
 
 class Rethinking(OnePass[Chained]):
-    random = True
+    random = slow_steps = True
     legend: str
 
     def __init__(self, data: Table, params: Any) -> None:

@@ -16,6 +16,11 @@ def response_axis(values: np.ndarray) -> Axis:
     return Axis("expected outcome", padded(np.r_[values, 0.0, 1.0], 0.06))
 
 
+def layered(place: int, count: int) -> float:
+    """A line's width. They often coincide, and the later lie on top."""
+    return 1.4 + 1.6 * min(count - 1 - place, 2)
+
+
 def responses(scene: Scene) -> Figure:
     """A line joins the trials of one group that have the same cues, within a phase."""
     trials, seen = scene.algorithm.trials, scene.state.seen
@@ -30,7 +35,7 @@ def responses(scene: Scene) -> Figure:
         )
         paths = [np.r_[np.flatnonzero(kinds[1] == kind), -1] for kind in range(len(kinds[0]))]
         path = np.concatenate([np.empty(0, int), *paths])
-        width = 1.4 + 1.6 * min(len(trials.groups) - 1 - group, 2)  # groups often coincide, and the later lie on top
+        width = layered(group, len(trials.groups))
         marks.append(Line(np.r_[x, np.nan][path], np.r_[expected[rows], np.nan][path], width, tone=group, label=name))
         size = 3.5 if len(whole) <= MOST_DOTTED else 1.5
         marks.append(Points(x[~tested], expected[rows[~tested]], items=rows[~tested], size=size, tone=group))
@@ -79,8 +84,9 @@ def weights(scene: Scene) -> Figure:
     starts, x, borders = end_to_end(trials, y.limits)
     for learner, own, start in zip(learners, scene.state.states, starts, strict=False):
         along, mean = start + np.r_[0.5, 1 : own.seen + 1], learner.courses["weights"][: own.seen + 1]
-        for cue in np.flatnonzero(learner.x.any(0)).tolist() if own.seen else ():
-            marks.append(Line(along, mean[:, cue], 1.4, tone=cue))
+        met = np.flatnonzero(learner.x.any(0)).tolist() if own.seen else []
+        for place, cue in enumerate(met):
+            marks.append(Line(along, mean[:, cue], layered(place, len(met)), tone=cue))
             if "weights_sd" in learner.courses:
                 sd = learner.courses["weights_sd"][: own.seen + 1, cue]
                 marks.insert(0, Band(along, mean[:, cue] - sd, mean[:, cue] + sd, tone=cue))
