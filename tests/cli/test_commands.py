@@ -67,7 +67,7 @@ def test_a_pairwise_matrix_is_left_out_for_many_items(command):
     [
         ("mixture", "", "assignment", (2, 20, 4)),
         ("mixture", "--set algorithm=exact", "assignment", (1, 1000, 4)),
-        ("features", "--column kind=ignore", "ownership", (2, 20, 4)),
+        pytest.param("features", "--column kind=ignore", "ownership", (2, 20, 4), marks=pytest.mark.long),
         ("gp", "--column kind=ignore", "f", (1, 1000, 4)),
     ],
 )

@@ -49,10 +49,9 @@ CASES = {
 
 
 def first_of_each_kind():
-    """Further examples of a model on the same kinds of column, with the same choices, are left to the long tests."""
+    """Further examples of a model with the same choices are left to the long tests."""
     kinds = {}
     for name, setup in CASES.items():
-        roles = frozenset(column.role for column in setup.data.columns)
         choices = [value for spec, value in setup.params if isinstance(value, str) and spec != "kernel"]
-        kinds.setdefault((setup.model, roles, name.endswith("gaps"), *choices), name)
+        kinds.setdefault((setup.model, name.endswith("gaps"), *choices), name)
     return set(kinds.values())

@@ -9,14 +9,11 @@ from cogsim.engine.chain import Chain
 from cogsim.engine.run import Run
 from cogsim.models import REGISTRY
 from tests.engine.cases import CASES, first_of_each_kind
+from tests.harness.cases import long_except
 from tests.harness.runs import assert_same_run
 
 SWEEPS = 4
-QUICK = first_of_each_kind()
-every_case = pytest.mark.parametrize(
-    "setup",
-    [pytest.param(setup, id=name, marks=[] if name in QUICK else pytest.mark.long) for name, setup in CASES.items()],
-)
+every_case = pytest.mark.parametrize("setup", long_except(CASES, *first_of_each_kind()))
 
 
 def straight(setup):

@@ -15,6 +15,7 @@ from cogsim.engine.examples import examples, notes_page
 from cogsim.engine.run import Run
 from cogsim.figures.export import equation
 from cogsim.models import REGISTRY
+from tests.harness.cases import long_except
 
 AWKWARD = ["$x$ costs $5", "<b>é</b>", "=1+1"]
 EXAMPLES = {f"{m.name}-{name}": example for m in REGISTRY.values() for name, example in examples(m).items()}
@@ -58,12 +59,7 @@ def test_a_png_has_its_size_and_bad_requests_are_refused(figure, tmp_path):
             figure.save(tmp_path / name, **options)
 
 
-ONE_A_KIND = {example.model.stimuli: name for name, example in reversed(EXAMPLES.items())}.values()
-
-
-@pytest.mark.parametrize(
-    "example", [pytest.param(e, id=n, marks=[pytest.mark.long] * (n not in ONE_A_KIND)) for n, e in EXAMPLES.items()]
-)
+@pytest.mark.parametrize("example", long_except(EXAMPLES, "mixture-three-clouds"))
 def test_every_view_of_every_example_exports(example, tmp_path):
     run = Run(example.setup())
     run.sweep(4)

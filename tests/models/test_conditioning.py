@@ -94,6 +94,7 @@ def several_causes(cells, alpha=0.8, efficacy=0.7, leak=0.05, phi=0.4):
     return np.log(total)
 
 
+@pytest.mark.long
 def test_multiple_causes_match_a_closed_form():
     found = predictions("multiple-causes", alpha=0.8, efficacy=0.7, leak=0.05, phi=0.4, samples=20_000)
     np.testing.assert_allclose(found, by_enumeration(several_causes), atol=0.012)

@@ -8,6 +8,7 @@ from scipy import stats
 from scipy.special import expit, logit, softmax
 
 import cogsim
+from tests.harness.cases import long_except
 from tests.harness.enumeration import assert_samples_from
 from tests.harness.geweke import assert_keeps_prior
 from tests.models.mixture_reference import by_quadrature
@@ -58,7 +59,7 @@ def sampled(x, sweeps=25_000, chains=2, **params):
     return [[tuple(sorted(tuple(c) for c in z if any(c))) for z in chain] for chain in draws], summary
 
 
-@pytest.mark.parametrize("split_merge", [0, 40])
+@pytest.mark.parametrize("split_merge", long_except([0, 40], 0))
 @pytest.mark.parametrize(("x", "params"), [(GREY, GAUSSIAN), (BINARY, NOISY_OR)], ids=["linear-gaussian", "noisy-or"])
 def test_gibbs_samples_the_enumerated_posterior(x, params, split_merge):
     assert_samples_from(sampled(x, split_merge=split_merge, **params)[0], log_joints(x, **params))
@@ -80,6 +81,7 @@ def test_a_learnt_sigma_matches_quadrature(name, spread):
     assert summary[name] == pytest.approx(mean, rel=0.02)
 
 
+@pytest.mark.long
 def test_summaries_match_enumeration():
     joints = log_joints(GREY, **GAUSSIAN)
     chances, matrices = softmax(list(joints.values())), [np.reshape(columns, (-1, 3)).T for columns in joints]
@@ -147,10 +149,10 @@ class FeatureWorld:
         return found | ({"image pixels": latent["images"].sum()} if self.binary else {})
 
 
-@pytest.mark.parametrize("iterations", [5000, pytest.param(80_000, marks=pytest.mark.long)])
+@pytest.mark.long
 @pytest.mark.parametrize("likelihood", ["linear-gaussian", "noisy-or"])
-def test_gibbs_passes_gewekes_test(likelihood, iterations):
-    assert_keeps_prior(FeatureWorld(likelihood), iterations)
+def test_gibbs_passes_gewekes_test(likelihood):
+    assert_keeps_prior(FeatureWorld(likelihood), 80_000)
 
 
 @pytest.mark.parametrize("likelihood", ["linear-gaussian", pytest.param("noisy-or", marks=pytest.mark.long)])
@@ -177,7 +179,8 @@ def test_noisy_or_names_a_grey_cell():
         cogsim.start("features", GREY, likelihood="noisy-or")
 
 
-@pytest.mark.parametrize(("chains", "sweeps"), [(1, 100), pytest.param(4, 1000, marks=pytest.mark.long)])
+@pytest.mark.long
+@pytest.mark.parametrize(("chains", "sweeps"), [(1, 100), (4, 1000)])
 def test_the_planted_blocks_are_found_in_nine_of_ten_seeds(real_data, chains, sweeps):
     data, planted = (cogsim.read(real_data / "images" / name) for name in ("blocks.csv", "blocks_features.csv"))
     found = 0

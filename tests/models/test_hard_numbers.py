@@ -17,6 +17,7 @@ from cogsim.figures.page import Page
 from cogsim.models import REGISTRY
 from cogsim.models.functions.expression import ARGUMENTS, parse
 from tests.engine.test_run import example
+from tests.harness.cases import long_except
 
 RNG = np.random.default_rng(0)
 CLOUDS = (RNG.normal(size=(10, 3)) + 3 * (np.arange(10) % 2)[:, None]).round(3)
@@ -88,7 +89,7 @@ SHAPES = {
 }
 
 
-@pytest.mark.parametrize("data", SHAPES.values(), ids=SHAPES)
+@pytest.mark.parametrize("data", long_except(SHAPES, "more columns than rows"))
 @pytest.mark.parametrize("model", ["mixture", "features", "gp"])
 def test_odd_shapes_give_finite_results_and_every_view(model, data):
     if model == "gp" and data.shape[1] == 1:

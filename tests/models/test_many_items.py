@@ -10,6 +10,7 @@ import cogsim
 from cogsim.kernels.logs import quick_exp, quick_log
 from cogsim.models.functions import learning
 from tests.benchmarks.workloads import MIXTURES, adjusted_rand
+from tests.harness.cases import long_except
 from tests.harness.runs import assert_same_run
 from tests.models.mixture_reference import log_block, table
 
@@ -23,7 +24,7 @@ def test_the_quick_log_and_exp_are_right_to_rounding():
 
 
 @pytest.mark.parametrize("kind", ["categorical", "continuous"])
-@pytest.mark.parametrize("gaps", [0, 0.1])
+@pytest.mark.parametrize("gaps", long_except([0, 0.1], 0.1))
 def test_a_fit_over_hundreds_of_columns_neither_overflows_nor_drifts(kind, gaps):
     rng, prior = np.random.default_rng(1), {"beta": 0.01, "mu0": 0.0, "kappa0": 0.3, "nu0": 3.0, "sigma0": 0.01}
     cells = rng.permuted(np.tile(np.arange(6.0) % 3, (403, 1)), axis=1) + (kind == "continuous") * rng.random((403, 6))
@@ -72,7 +73,7 @@ def test_nothing_item_by_item_is_built_unless_it_is_asked_for():
         tracemalloc.stop()
 
 
-@pytest.mark.parametrize("frequency", [1, 12, 60])
+@pytest.mark.parametrize("frequency", long_except([1, 12, 60], 12))
 def test_learning_from_a_sample_first_reaches_the_peak_that_all_the_points_give(frequency, monkeypatch):
     rng = np.random.default_rng(2)
     x = rng.uniform(0, 10, 700)

@@ -6,6 +6,7 @@ from scipy.special import logsumexp, softmax
 import cogsim
 from cogsim import kernels
 from cogsim.engine.export import posterior_draws
+from tests.harness.cases import long_except
 from tests.harness.enumeration import assert_samples_from
 from tests.harness.geweke import assert_keeps_prior
 from tests.harness.runs import finished
@@ -37,7 +38,7 @@ def exact(data, **params):
 
 
 @pytest.mark.parametrize("split_merge", [0, 12])
-@pytest.mark.parametrize("problem", PROBLEMS)
+@pytest.mark.parametrize("problem", long_except(list(PROBLEMS), "categorical", "mixed with gaps", "full"))
 def test_gibbs_samples_the_enumerated_posterior(problem, split_merge):
     data, params = PROBLEMS[problem]
     assert_samples_from(sampled(data, split_merge=split_merge, **params)[0], log_joints(data, **params))
@@ -84,6 +85,7 @@ def test_a_learnt_alpha_matches_quadrature_over_the_exact_evidence():
 
 
 @pytest.mark.parametrize(("name", "usual"), [("beta", 1.0), ("kappa0", 0.1), ("nu0", 4.0), ("sigma0", np.std(X[1]))])
+@pytest.mark.long
 def test_each_learnt_hyperparameter_matches_quadrature(name, usual):
     data, logs = table(X, KIND), np.linspace(-3.4, 3.4, 18)
     joints, mean = by_quadrature(lambda v: log_joints(data, **PRIOR | {name: v}), usual * np.exp(logs), -(logs**2) / 2)
@@ -172,10 +174,10 @@ class MixtureWorld:
         }
 
 
-@pytest.mark.parametrize("iterations", [4000, pytest.param(60_000, marks=pytest.mark.long)])
+@pytest.mark.long
 @pytest.mark.parametrize("covariance", ["diagonal", "full"])
-def test_gibbs_passes_gewekes_test(covariance, iterations):
-    assert_keeps_prior(MixtureWorld(covariance), iterations)
+def test_gibbs_passes_gewekes_test(covariance):
+    assert_keeps_prior(MixtureWorld(covariance), 60_000)
 
 
 @pytest.fixture
@@ -184,6 +186,7 @@ def uncompiled(monkeypatch):
     monkeypatch.setattr(kernels.mixture_gibbs, "advance", kernels.mixture_gibbs.advance.py_func)
 
 
+@pytest.mark.long
 def test_enumeration_catches_a_kernel_that_counts_the_item_in_its_cluster(uncompiled, monkeypatch):
     monkeypatch.setattr(kernels.crp, "log_seat", lambda size, others, alpha: np.log(size + 1 if size else alpha))
     data, params = PROBLEMS["categorical"]

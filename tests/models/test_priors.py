@@ -35,6 +35,7 @@ def finite_partitions(customers, components):
 
 
 @pytest.mark.parametrize("process", ["crp", "stick-breaking", "dirichlet"])
+@pytest.mark.long
 def test_partitions_have_their_known_distribution(process):
     known = (
         finite_partitions(4, 3) if process == "dirichlet" else {each: log_crp(each, ALPHA) for each in partitions(4)}
@@ -71,6 +72,7 @@ def finite_ownership(customers, components):
 
 
 @pytest.mark.parametrize("process", ["ibp", "finite"])
+@pytest.mark.long
 def test_ownership_has_its_known_distribution(process):
     params = {"process": process, "customers": 2 if process == "ibp" else 3, "components": 3}
     known = buffet(2) if process == "ibp" else finite_ownership(3, 3)

@@ -6,11 +6,12 @@ from cogsim.figures.export import render
 from cogsim.figures.page import Page
 from cogsim.studies import GALLERY
 from cogsim.studies.replication import above, agreeing, below, near, ordered
+from tests.harness.cases import long_except
 
-SLOW = {"order", "preconditioning", "effects"}
+QUICK = ("anderson", "sanborn", "five-four", "dots", "limits", "rectangles", "number-game")
 
 
-@pytest.mark.parametrize("name", [pytest.param(name, marks=[pytest.mark.long] * (name in SLOW)) for name in GALLERY])
+@pytest.mark.parametrize("name", long_except(list(GALLERY), *QUICK))
 def test_a_replication_holds_and_says_where_its_numbers_come_from(name):
     replication = GALLERY[name]
     figures, checks = replication.findings()

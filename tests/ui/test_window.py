@@ -15,6 +15,7 @@ from cogsim.models import REGISTRY
 from cogsim.ui import system
 from cogsim.ui.compiler import Compiler
 from cogsim.ui.editors import CELLS, key_for
+from tests.harness.cases import long_except
 from tests.ui.conftest import position_on
 
 Key, CONTROL, SHIFT = Qt.Key, Qt.KeyboardModifier.ControlModifier, Qt.KeyboardModifier.ShiftModifier
@@ -218,10 +219,8 @@ def test_points_can_be_drawn_while_the_sampler_compiles(user, monkeypatch):
     assert user.snapshot.run and len(user.data) == 2
 
 
-@pytest.mark.parametrize(
-    "which", [slice(1), pytest.param(slice(1, None), marks=pytest.mark.long)], ids=["first", "rest"]
-)
-@pytest.mark.parametrize("model", REGISTRY.values(), ids=REGISTRY)
+@pytest.mark.parametrize("which", long_except({"first": slice(1), "rest": slice(1, None)}, "first"))
+@pytest.mark.parametrize("model", long_except(REGISTRY, "mixture", "features", "kalman"))
 def test_every_view_of_every_example_is_drawn_in_both_themes(user, model, which):
     user.choose_model(model.name)
     pane = user.window.panes.panes[1]
