@@ -74,7 +74,7 @@ class Gallery(QWidget):
         for index in range(figures.count()):
             figures.setStretch(index, 1)
         above.setLayout(figures)
-        both = splitter(Qt.Orientation.Vertical, {above: 5700, self.page: 4300})
+        both = splitter(Qt.Orientation.Vertical, {above: 6300, self.page: 3700})
         work = column(both, row(label("Run"), self.runs, self.open, STRETCH, self.export), spacing=6)
         self.setLayout(row(self.entries, work, margin=8, spacing=8))
         self.entries.currentRowChanged.connect(self._choose)

@@ -7,8 +7,8 @@ FEWEST_DRAWS = 4
 
 def diagnose(trace: np.ndarray) -> dict[str, float | None]:
     """Rank-normalised R-hat and bulk ESS of chains × draws. None is undefined, which is not the same as good."""
-    constant = np.ptp(trace) <= 1e-12 * np.abs(trace).max()  # but for rounding
-    if trace.shape[1] < FEWEST_DRAWS or constant:
+    usable = trace.shape[1] >= FEWEST_DRAWS and np.isfinite(trace).all()
+    if not usable or np.ptp(trace) <= 1e-12 * np.abs(trace).max():  # constant, but for rounding
         return {"rhat": None, "ess": None}
     from arviz_stats.base import array_stats
 

@@ -58,7 +58,7 @@ class Replication:
         return self.find(self.runs())
 
     def plate(self, found: Findings) -> Plate:
-        return Plate(f"{self.title}. {self.citation}", found.figures)
+        return Plate(f"{self.title}: {self.citation}", found.figures)
 
     def parameters(self) -> list[str]:
         """Those that have an effect, for each distinct learner."""

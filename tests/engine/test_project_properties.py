@@ -47,7 +47,8 @@ ACTIONS = st.one_of(
 
 
 def first_number(setup):
-    return next(name for name, spec in setup.params.specs().items() if spec.kind == "number" and spec.control.live)
+    numbers = {name: spec.control for name, spec in setup.params.specs().items() if spec.kind == "number"}
+    return next(name for name, control in numbers.items() if control.live and control.sampled_under)
 
 
 def straight(setup, changes, decisions):

@@ -53,7 +53,7 @@ def test_two_clouds_and_the_mixture(user, tmp_path):
     assert together.values[same_cloud].mean() > 0.8 > 0.05 > together.values[~same_cloud].mean()
     assert float(window.timeline.traces.topLevelItem(0).text(1)) < 1.1
 
-    user.export("Stimuli and clusters", tmp_path / "clusters.pdf")
+    user.export("Clusters", tmp_path / "clusters.pdf")
     assert_journal_pdf(tmp_path / "clusters.pdf", 89, 72, "Stimuli and clusters")
 
 

@@ -6,6 +6,7 @@ from PySide6.QtCore import Qt
 
 from cogsim.studies import GALLERY
 from cogsim.ui.editors import key_for
+from tests.ui.test_window import drop
 
 CONTROL = Qt.KeyboardModifier.ControlModifier
 
@@ -93,3 +94,20 @@ def test_a_replication_is_shown_exported_and_stepped(user, qtbot, tmp_path):
     user.key(Qt.Key.Key_Right, times=2)
     assert user.snapshot.run.decision.subject == "Place item 1010"
     assert user.snapshot.setup.params.alpha == pytest.approx(7 / 3)
+
+
+def test_a_chosen_view_stays_when_the_algorithm_changes(user):
+    pane = user.window.panes.panes[3]
+    user.choose(pane.choice, "Co-assignment")
+    user.choose(user.window.sidebar.form.fields["algorithm"].choice, "particle")
+    user.wait(lambda: "particles" in [view.name for view in user.snapshot.views])
+    assert pane.key == "coassignment"
+
+
+def test_a_table_that_is_not_flips_is_refused_where_it_was_dropped(user, tmp_path):
+    user.choose_model("coin")
+    before = user.data
+    (tmp_path / "heights.csv").write_text("height\n1.5\n1.7\n1.62\n")
+    drop(user, tmp_path / "heights.csv")
+    user.wait(user.window.banner.isVisible)
+    assert user.snapshot.setup.model.name == "coin" and user.data is before

@@ -28,7 +28,7 @@ MIXTURE = Model(
     build=build,
     views=(
         category_views.DOTS,
-        View("clusters", "Stimuli and clusters", stimuli.clusters),
+        View("clusters", "Clusters", stimuli.clusters),
         category_map.CATEGORIES,
         category_views.PREDICTIONS,
         category_views.CURVE,
