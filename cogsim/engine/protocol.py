@@ -54,6 +54,7 @@ class Algorithm(ABC, Generic[State]):
     unit, standing = "observation", "Posterior"  # what a one-pass algorithm takes in, and what it then has
     traces: Mapping[str, str]  # those worth watching, with their labels
     dimensions: Mapping[str, tuple[str, ...]] = {}  # the axes of each array in a draw; "item" is the data's rows
+    counts: tuple[str, ...] = ()  # the traces and draws that hold whole numbers from 0
     draw_bytes = 0  # roughly, to bound what one call returns
 
     def __init__(self, data: Table, inputs: Inputs, params: Params) -> None:

@@ -50,7 +50,7 @@ class Sampler(Algorithm[Held]):
     def explain(self, tape: "kernels.tape.Tape") -> Decision: ...
 
     def watch(self, counted: str, hypers: Sequence[Hyper]) -> None:
-        self.counted, self.hypers = counted, hypers
+        self.counted, self.hypers, self.counts = counted, hypers, (counted, "assignment", "ownership")
         learnt = {hyper.name: hyper.symbol for hyper in hypers if hyper.learnt}
         self.traces = {counted: f"number of {counted}", "log_joint": "log joint", **learnt}
 
