@@ -11,7 +11,7 @@ from cogsim.data.notations import NOTATIONS
 from cogsim.data.table import Table
 from cogsim.engine.examples import examples
 from cogsim.engine.project import Entry, Project
-from cogsim.engine.protocol import Model, Scene
+from cogsim.engine.protocol import Inputs, Model, Scene
 from cogsim.engine.run import Run
 from cogsim.engine.setup import Setup
 from cogsim.errors import InputError
@@ -91,9 +91,10 @@ class Bench:
         self._waiting, self._finish = Entry(replace(self.setup, **changes)), finish
         self.run = self.problem = None
 
-    def edit(self, data: Table) -> None:
+    def edit(self, data: Table, inputs: Inputs | None = None) -> None:
         """A finished fit follows the edit at once, and what is typed in is always taken in."""
-        self.restart(self.finished or self.setup.model.stimuli in NOTATIONS, data=data)
+        finish = self.finished or self.setup.model.stimuli in NOTATIONS
+        self.restart(finish, data=data, inputs=self.setup.inputs if inputs is None else inputs)
 
     def set(self, changes: Mapping[str, Any]) -> None:
         if self.run or self._waiting.legs:  # a run that waits is not to be thrown away by a slider

@@ -9,8 +9,10 @@ from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QMenu, QMessageBox
 
 from cogsim import models
+from cogsim.data.generators import GENERATORS
 from cogsim.engine.examples import examples
 from cogsim.ui.editors import CELLS
+from cogsim.ui.opening import input_name
 from cogsim.ui.theme import CHOICES
 
 if TYPE_CHECKING:
@@ -35,7 +37,9 @@ def build_menus(window: "Window") -> None:
     add(file, "Open a folder of i&mages…", opener.choose_images)
     add(file, "&Read the last file another way…", opener.read_again)
     example_menu, input_menu = file.addMenu("Open an e&xample"), file.addMenu("&Further input")
-    add(file, "&Generate dot patterns…", opener.dots.show)
+    generate = file.addMenu("&Generate stimuli")
+    for name, generator in GENERATORS.items():
+        add(generate, f"{generator.title}…", partial(opener.ask_to_generate, name))
     file.addSeparator()
     add(file, "&Save project", documents.save, Standard.Save)
     add(file, "Save project &as…", partial(documents.save, ask=True), "Ctrl+Shift+S")
@@ -55,7 +59,7 @@ def build_menus(window: "Window") -> None:
     edit.addSeparator()
     add(edit, "&Paste cells as new stimuli", opener.paste, Standard.Paste)
     edit.addSeparator()
-    edit.addActions([*window.tools.actions(), window.tools.label])
+    edit.addActions([*window.tools.actions(), window.tools.noise, window.tools.label])
     add(edit, "Edit &cells", partial(window.panes.reveal, CELLS), "Ctrl+5")
 
     run, speed = bar.addMenu("&Run"), window.transport.speed
@@ -89,11 +93,14 @@ def build_menus(window: "Window") -> None:
             menu.clear()
         for example in examples(window.model).values():
             add(example_menu, example.title, partial(opener.open_example, example))
-        for role in window.model.inputs:
-            add(input_menu, f"Open {role} rows…", partial(opener.choose_input, role))
-            if window.snapshot and role in window.snapshot.setup.inputs:
-                add(input_menu, f"Export the {role} rows as CSV…", partial(documents.export_stimuli, role))
-                add(input_menu, f"Drop the {role} rows", partial(opener.drop_input, role))
+        for role, purpose in window.model.inputs.items():
+            verb = "Add a" if role in window.model.repeatable else "Open the"
+            add(input_menu, f"{verb} {input_name(role)}…", partial(opener.choose_input, role)).setToolTip(purpose)
+        for key in window.snapshot.setup.inputs if window.snapshot else ():
+            input_menu.addSeparator()
+            add(input_menu, f"Export the {input_name(key)} as CSV…", partial(documents.export_stimuli, key))
+            add(input_menu, f"Drop the {input_name(key)}", partial(opener.drop_input, key))
+        input_menu.setToolTipsVisible(True)
         input_menu.setEnabled(bool(window.model.inputs))
         for each in window.snapshot.views if window.snapshot else ():
             add(view_menu, each.title, partial(window.panes.reveal, each.name))

@@ -1,15 +1,17 @@
 """Opening stimuli: from files, the clipboard, an example or another model."""
 
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QWidget
 
 from cogsim import models
-from cogsim.data import reading
+from cogsim.data import reading, trees
+from cogsim.data.choices import is_pairs
+from cogsim.data.generators import GENERATORS
 from cogsim.data.notations import NOTATIONS
 from cogsim.data.reading import Source
 from cogsim.data.table import Table
@@ -19,7 +21,7 @@ from cogsim.engine.protocol import Model
 from cogsim.engine.setup import Setup
 from cogsim.errors import InputError
 from cogsim.ui.bench import Workbench, refusal
-from cogsim.ui.editors.dots import DotsDialog
+from cogsim.ui.editors.generator import GeneratorDialog
 from cogsim.ui.editors.stimuli import Stimuli
 from cogsim.ui.files import ask_for_folder, ask_what_to_open
 from cogsim.ui.importing.attempt import Attempt, attempt, in_words
@@ -38,9 +40,8 @@ class Opener(QObject):
         self.dialog = ImportDialog(worker, theme, window)
         self._role = ""  # of the further input that is being opened, if it is one
         self._last: tuple[Source, dict[str, object]] | None = None
-        self.dots = DotsDialog(window)
+        self.generators: dict[str, GeneratorDialog] = {}
         self.dialog.settled.connect(self._use)
-        self.dots.accepted.connect(self._open_dots)
 
     def choose_files(self) -> None:
         """With the import dialog, whether or not the reading is in doubt."""
@@ -52,7 +53,7 @@ class Opener(QObject):
             self.open(Source([folder]))
 
     def choose_input(self, role: str) -> None:
-        for path in ask_what_to_open(self._window, f"Open {role} rows", reading.SUFFIXES)[:1]:
+        for path in ask_what_to_open(self._window, f"Open the {input_name(role)}", reading.SUFFIXES)[:1]:
             self.open(Source([path]), role=role)
 
     def paste(self) -> None:
@@ -71,7 +72,7 @@ class Opener(QObject):
 
     def open(self, source: Source, ask: bool = False, role: str = "", given: dict[str, object] | None = None) -> None:
         def consider(first: Attempt) -> None:
-            self._role = role
+            self._role = "tree" if any(path.suffix.lower() in trees.SUFFIXES for path in source.paths) else role
             if first.problem and not first.adjustable:
                 self._banner.tell(first.problem)
             elif ask or first.in_doubt:
@@ -96,23 +97,25 @@ class Opener(QObject):
         self._banner.hide()
         self.opened.emit(False)
 
-    def _open_dots(self) -> None:
-        """With the parameters of the model's own example of them."""
+    def ask_to_generate(self, name: str) -> None:
+        if name not in self.generators:
+            self.generators[name] = GeneratorDialog(GENERATORS[name], self._window)
+            self.generators[name].accepted.connect(partial(self._generate, name))
+        self.generators[name].show()
 
-        def set_up(work: Workbench) -> Setup:
-            learners = [model for model in models.REGISTRY.values() if model.stimuli == "categories"]
-            everything = (each for model in (work.model, *learners) for each in examples(model).values())
-            return replace(next(each for each in everything if each.dots).setup(), data=data, inputs={"test": test})
+    def _generate(self, name: str) -> None:
+        def take(setup: Setup) -> None:
+            self.open_setup("generate stimuli", setup, finish=True)
 
-        data, test = self.dots.patterns()
-        self._worker.submit(set_up, done=lambda setup: self.open_setup("generate dot patterns", setup, finish=True))
+        options = self.generators[name].options()
+        self._worker.submit(lambda work: generated(name, options, work.model), done=take)
 
     def drop_input(self, role: str) -> None:
         def drop(work: Workbench) -> None:
             others = {name: table for name, table in work.bench.setup.inputs.items() if name != role}
             work.bench.restart(work.bench.finished, inputs=others)
 
-        self._stimuli.make_undoable(f"drop the {role} rows")
+        self._stimuli.make_undoable(f"drop the {input_name(role)}")
         self._worker.submit(drop)
         self.opened.emit(True)
 
@@ -152,19 +155,36 @@ class Opener(QObject):
         self.opened.emit(True)
 
 
+def input_name(key: str) -> str:
+    return {"test": "test rows", "held-out": "held-out counts"}.get(key, key)
+
+
+def generated(name: str, options: dict[str, Any], present: Model) -> Setup:
+    """For the model, and with the parameters, of the example that is most like it."""
+    everything = (each for model in (present, *models.REGISTRY.values()) for each in examples(model).values())
+    alike = [each for each in everything if each.generator == name]
+    example = max(alike, key=lambda each: each.options.get("design") == options.get("design"))
+    data, inputs = GENERATORS[name].make(**options)
+    return Setup(example.model, data, example.model.params.parse(example.params), inputs)
+
+
 def brought_over(offer: Setup, model: Model) -> Setup:
     """A model of the same family gets the test rows too, and one with the same parameters gets those."""
     alike = model.family == offer.model.family
-    inputs = {role: table for role, table in offer.inputs.items() if alike and role in model.inputs}
+    inputs = {role: table for role, table in offer.inputs.items() if alike and model.role_of(role) in model.inputs}
     return Setup(model, offer.data, offer.params if model.params is offer.model.params else model.params(), inputs)
 
 
 def place(data: Table, work: Workbench) -> tuple[Model, str]:
     """Stay with the present model if it suits the stimuli. Otherwise switch to one that does, and say why."""
     present = work.model
-    kind = "images" if data.picture_shape else "trials" if is_design(data) else ""
+    images = "images" if data.pixel_count == len(data.columns) else "labelled images"
+    kind = images if data.picture_shape else "trials" if is_design(data) else "pairs" if is_pairs(data) else ""
+    kind = "" if present.stimuli == "labelled images" and kind == "images" else kind
     candidates = sorted([present, *models.REGISTRY.values()], key=lambda model: bool(kind) and model.stimuli != kind)
-    if present.stimuli in NOTATIONS and not kind:  # it was surely meant for this one, and the mixture takes anything
+    if (
+        present.stimuli in (*NOTATIONS, "pairs") and not kind
+    ):  # it was surely meant for this one, and the mixture takes anything
         candidates = [present]
     model = next((model for model in candidates if not refusal(model, data)), None)
     if model is None:
@@ -176,7 +196,9 @@ def place(data: Table, work: Workbench) -> tuple[Model, str]:
 
 def add_input(role: str, table: Table, work: Workbench) -> str:
     setup = work.bench.setup
-    inputs = {**setup.inputs, role: table}
+    inputs = setup.model.with_input(setup.inputs, role, table)
     Setup(setup.model, setup.data, setup.params, inputs).algorithm()  # a file that does not fit changes nothing
     work.bench.restart(finish=True, inputs=inputs)
-    return f"Summaries now use {table.source} as the {role} rows."
+    return (
+        f"The model now uses {table.source} as {'a' if role in setup.model.repeatable else 'the'} {input_name(role)}."
+    )

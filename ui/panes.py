@@ -31,7 +31,7 @@ class Pane(QFrame):
         self.enlarge = chip("Enlarge", "Show only this pane")
         self.enlarge.setCheckable(True)
         self.editors: dict[str, QWidget] = {}
-        actions = {**tools.by_name, "Label": tools.label}
+        actions = {**tools.by_name, "Noise": tools.noise, "Label": tools.label}
         self.tool_buttons = {name: QToolButton() for name in actions}
         for name, button in self.tool_buttons.items():
             button.setDefaultAction(actions[name])
@@ -128,6 +128,7 @@ class Panes(QSplitter):
             self.addWidget(splitter)
             splitter.setSizes([5500, 4500])
         self.setSizes([5400, 4600])
+        tools.noise.visibleChanged.connect(self._share_tools)
         self._share_tools()
 
     @property
@@ -185,8 +186,9 @@ class Panes(QSplitter):
 
     def _share_tools(self) -> None:
         """The tools work on every pane that can be drawn on, and their buttons sit on the first."""
-        first: QWidget | None = next((pane for pane in self.on_show if pane.figure and pane.figure.canvas), None)
+        first = next((pane for pane in self.on_show if pane.figure and pane.figure.canvas), None)
         self._tools.setEnabled(first is not None)
+        self._tools.suit_the_model()
         for pane in self.panes:
             for button in pane.tool_buttons.values():
                 button.setVisible(pane is first and button.defaultAction().isVisible())

@@ -90,7 +90,7 @@ class Sidebar(QWidget):
         if self._shown is None or self._shown[0] is not model:
             self._examples = list(examples(model).values())
         self._shown = model, data, inputs
-        self.draw.setText("Start blank" if model.stimuli in NOTATIONS else "New drawing")
+        self.draw.setText("Start blank" if model.stimuli in (*NOTATIONS, "pairs") else "New drawing")
         for widget in (self._size, self.draw, self.open):
             widget.setVisible(model.stimuli != "none")
         titles = [example.title for example in self._examples]
@@ -100,10 +100,14 @@ class Sidebar(QWidget):
             self.examples.setItemData(index, tip(example.about), Qt.ItemDataRole.ToolTipRole)
         self.examples.setCurrentText(data.source)
         self.examples.setToolTip(self.examples.currentData(Qt.ItemDataRole.ToolTipRole) or tip(data.source))
+        further = "".join(
+            f"; {len(table):,} test rows" if key == "test" else f"; {key}" for key, table in inputs.items()
+        )
         if shape := data.picture_shape:
-            self._size.setText(f"{plural(len(data), 'image')} of {shape[1]} × {shape[0]}")
+            self._size.setText(f"{plural(len(data), 'image')} of {shape[1]} × {shape[0]}{further}")
+        elif model.stimuli == "pairs":
+            self._size.setText(f"{plural(len(data), 'option')}{further}")
         else:
             discrete = sum(each.discrete for each in data.columns)
-            further = "".join(f"; {len(table):,} {role} rows" for role, table in inputs.items())
             kinds = further or (f" ({discrete} categorical)" if discrete else "")
             self._size.setText(f"{plural(len(data), 'row')}, {plural(len(data.columns), 'column')}{kinds}")

@@ -108,7 +108,8 @@ class Window(QMainWindow):
         self.sidebar.draw.clicked.connect(self.start_drawing)
         self.sidebar.open.clicked.connect(self.choose_files)
         self.sidebar.offer.clicked.connect(self.opener.take_offer)
-        self.sidebar.form.changed.connect(self._set_parameter)
+        self.sidebar.form.changed.connect(lambda name, value: self._set_parameters({name: value}))
+        self.tools.range_marked.connect(self._set_parameters)
         self.timeline.grabbed.connect(self.transport.begin_drag)
         self.timeline.scrubbed.connect(self.transport.drag_to)
         self.timeline.burn_chosen.connect(lambda burn: self.worker.submit(lambda work: work.bench.set_burn(burn)))
@@ -174,11 +175,13 @@ class Window(QMainWindow):
         self.tools.put_down()
         self.banner.hide()
 
-    def _set_parameter(self, name: str, value: Any) -> None:
+    def _set_parameters(self, changes: dict[str, Any]) -> None:
+        name = next(iter(changes))
+
         def change(work: Workbench) -> None:
             if self.worker.playing and work.bench.run:
                 work.bench.run.level()
-            work.bench.set({name: value})
+            work.bench.set(changes)
 
         def refused(error: InputError) -> None:
             self.sidebar.form.refuse(name, str(error))

@@ -10,7 +10,7 @@ from typing import Any
 from cogsim import models, progress, studies
 from cogsim.cli import text
 from cogsim.data.reading import read, read_path
-from cogsim.data.table import nothing
+from cogsim.data.table import Table, nothing
 from cogsim.data.writing import write_csv
 from cogsim.engine import export, results
 from cogsim.engine.examples import examples, find_example
@@ -82,10 +82,11 @@ def set_up(options: Namespace) -> Setup:
         setup = Setup(model, nothing(), model.params())
     else:
         setup = find_example(model, options.example).setup()
-    files = dict(getattr(options, "with"))
-    if len(files) < len(getattr(options, "with")):
-        raise InputError("Each role can be given to --with only once.")
-    inputs = {role: read(file) for role, file in files.items()}
+    inputs: dict[str, Table] = {}
+    for role, file in getattr(options, "with"):
+        if role in inputs and role not in model.repeatable:
+            raise InputError(f"The role {role} can be given to --with only once.")
+        inputs = model.with_input(inputs, role, read(file))
     return replace(setup, params=setup.params.changed(changes), inputs={**setup.inputs, **inputs})
 
 

@@ -172,12 +172,13 @@ def table_of_array(
     if array.dtype.names and array.ndim == 1 and array.size and not any(array[f].ndim > 1 for f in array.dtype.names):
         cells = np.column_stack([to_texts(array[field]) for field in array.dtype.names])
         return table_of(Grid(cells, array.dtype.names, names), account)
-    if kind not in "biufOSU" or array.ndim not in ((1, 2) if kind in "OSU" else (1, 2, 3)) or not array.size:
+    axes = array.ndim - (array.ndim == 4 and array.shape[3] == 3)
+    if kind not in "biufOSU" or axes not in ((1, 2) if kind in "OSU" else (1, 2, 3)) or not array.size:
         raise InputError(
             f"{source} has the shape {array.shape} and holds {array.dtype}. cogsim needs real numbers, "
-            f"as items × columns or images × height × width."
+            f"as items × columns or images × height × width, and × 3 for colour."
         )
-    if array.ndim == 3:
+    if axes == 3:
         return images.table_of_stack(array, names, account)
     cells = array.reshape(len(array), -1)
     if kind in "biuf":

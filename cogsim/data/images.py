@@ -1,4 +1,4 @@
-"""Images, as grey levels from 0 (black) to 1 (white). They are inverted, resized and thresholded, in that order."""
+"""Images, as levels from 0 (black) to 1 (white). They are inverted, resized and thresholded, in that order."""
 
 import os
 import re
@@ -13,7 +13,7 @@ import numpy as np
 from cogsim import progress
 from cogsim.data import limits
 from cogsim.data.account import Account, parsing
-from cogsim.data.table import Table, from_images
+from cogsim.data.table import Column, Table, from_images
 from cogsim.errors import InputError, plural
 from cogsim.files import printable
 
@@ -37,41 +37,50 @@ def files_in(folder: Path) -> list[Path]:
 
 def read_files(files: Sequence[Path], account: Account) -> Table:
     """With 2.png before 10.png. A file with several frames gives an image for each."""
-    account.takes(*OPTIONS)
+    account.takes(*OPTIONS, "colour", *["folders"] * (len({file.parent for file in files}) > 1))
     files, size = sorted(files, key=natural_order), account.options.size
     images: list[np.ndarray] = []
     names: list[str] = []
+    folders: list[str] = []
     for done, (file, name) in enumerate(zip(files, short_names(files), strict=True)):
         for frame, image in frames(file, len(images) + len(files) - done, account):
             progress.report("Reading images", done, len(files))
             images.append(adjusted(image, 1.0, account))
             names.append(f"{name}{frame}")
+            folders.append(printable(file.absolute().parent.name))
             if not size and images[-1].shape != images[0].shape:
-                sizes = [" × ".join(map(str, each.shape[::-1])) for each in (images[-1], images[0])]
+                sizes = [" × ".join(map(str, each.shape[1::-1])) for each in (images[-1], images[0])]
                 raise InputError(
                     f"{file.name} is {sizes[0]} pixels, but {files[0].name} is {sizes[1]}. "
                     f"Give a size to read them all at.",
                     "size",
                 )
     scaled = max(image.max() for image in images) <= 1 and min(image.min() for image in images) >= 0
-    account.found["pixels"] = "grey from 0 (black) to 1 (white), on white" if scaled else "32 bits deep, beyond 0 to 1"
-    return finished(np.stack(images), names, account)
+    levels = f"{'red, green and blue' if account.options.colour else 'grey'} from 0 (black) to 1 (white), on white"
+    account.found["pixels"] = levels if scaled else "32 bits deep, beyond 0 to 1"
+    table, kinds = finished(np.stack(images), names, account), list(dict.fromkeys(folders))
+    if not account.options.folders:
+        return table
+    labelled = table.with_new_column(Column("folder", True, "label", tuple(kinds)))
+    labelled = labelled.with_cells(slice(None), -1, [kinds.index(name) for name in folders])
+    return replace(labelled, image_shape=table.image_shape)
 
 
 def table_of_stack(stack: np.ndarray, names: Sequence[str], account: Account) -> Table:
     """An array keeps its own scale, so white is 1 or its largest value."""
     account.takes(*OPTIONS)
-    check_size(account, len(stack), account.options.size or stack.shape[:0:-1])
+    check_size(account, len(stack), account.options.size or stack.shape[2:0:-1], stack.ndim == 4)
     white = float(np.nanmax(stack, initial=1))
     return finished(np.stack([adjusted(image, white, account) for image in stack.astype(float)]), names, account)
 
 
-def check_size(account: Account, count: int, size: Sequence[int]) -> None:
-    width, height = size
-    if width * height > limits.MOST_COLUMNS or count * width * height > limits.MOST_CELLS:
+def check_size(account: Account, count: int, size: Sequence[int], colour: bool) -> None:
+    (width, height), channels = size, 3 if colour else 1
+    if channels * width * height > limits.MOST_COLUMNS or channels * count * width * height > limits.MOST_CELLS:
         raise InputError(
             f"{account.source} has {plural(count, 'image')} of {width:,} × {height:,} pixels. cogsim takes "
-            f"{limits.MOST_COLUMNS:,} pixels an image, and {limits.MOST_CELLS:,} in all. Read with a smaller size.",
+            f"{limits.MOST_COLUMNS // channels:,} pixels an image, and {limits.MOST_CELLS // channels:,} in all. "
+            "Read with a smaller size.",
             "size",
         )
 
@@ -105,9 +114,9 @@ def frames(file: Path, count: int, account: Account) -> Iterator[tuple[str, np.n
             image.seek(index)
             if image.width * image.height > limits.MOST_PIXELS:
                 raise too_large(file, f"{image.width:,} × {image.height:,}")
-            check_size(account, count + several - 1, account.options.size or image.size)
+            check_size(account, count + several - 1, account.options.size or image.size, account.options.colour)
             ImageOps.exif_transpose(image, in_place=True)
-            yield f" frame {index + 1}" if several > 1 else "", grey_levels(image)
+            yield f" frame {index + 1}" if several > 1 else "", levels_of(image, account.options.colour)
 
 
 def too_large(file: Path, size: str) -> InputError:
@@ -117,9 +126,11 @@ def too_large(file: Path, size: str) -> InputError:
     )
 
 
-def grey_levels(image: Any) -> np.ndarray:
+def levels_of(image: Any, colour: bool) -> np.ndarray:
     from PIL import Image
 
+    if colour and image.mode[0] in "FI":
+        return np.dstack([levels_of(image, False)] * 3)
     if image.mode == "F" or (image.mode == "I" and image.format == "TIFF"):  # 32 bits have no agreed white
         return np.asarray(image, dtype=float)
     if image.mode.startswith("I"):  # Pillow would clip 16 bits to 8
@@ -127,13 +138,15 @@ def grey_levels(image: Any) -> np.ndarray:
         return np.where(levels == image.info.get("transparency", -1), 1.0, levels / 65535)
     if image.has_transparency_data:
         image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
-    return np.asarray(image.convert("L")) / 255
+    return np.asarray(image.convert("RGB" if colour else "L")) / 255
 
 
 def adjusted(image: np.ndarray, white: float, account: Account) -> np.ndarray:
     from PIL import Image
 
     options = account.options
+    if image.ndim == 3:
+        return np.dstack([adjusted(image[..., channel], white, account) for channel in range(3)])
     if options.invert:
         image = white - image
     if options.size and options.size != image.shape[::-1]:
@@ -145,7 +158,7 @@ def adjusted(image: np.ndarray, white: float, account: Account) -> np.ndarray:
 
 
 def finished(pixels: np.ndarray, names: Sequence[str], account: Account) -> Table:
-    options, (_, height, width) = account.options, pixels.shape
+    options, (height, width) = account.options, pixels.shape[1:3]
     account.found |= {"size": [width, height], "invert": options.invert, "threshold": options.threshold}
     if not options.size and width * height > LARGE:
         account.doubts.append(

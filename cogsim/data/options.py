@@ -63,6 +63,8 @@ class Options(BaseModel):
     size: Annotated[tuple[Side, Side], BeforeValidator(_sides)] | None = Field(
         None, description="a number of pixels, or a width and height such as 32x24"
     )
+    colour: bool = Field(False, description="true or false")
+    folders: bool = Field(False, description="true or false")
     invert: bool = Field(False, description="true or false")
     threshold: float | None = Field(None, description="a grey level, such as 0.5")
 

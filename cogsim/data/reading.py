@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from cogsim.data import arrays, delimited, design, images, matlab, workbooks
+from cogsim.data import arrays, delimited, design, images, matlab, trees, workbooks
 from cogsim.data.account import Account
 from cogsim.data.cells import to_text, to_texts
 from cogsim.data.grid import Grid, table_of
@@ -17,7 +17,9 @@ from cogsim.data.table import Table
 from cogsim.errors import InputError
 from cogsim.files import AnyPath, printable
 
-SUFFIXES = tuple(each for kind in (delimited, workbooks, matlab, arrays, images, design) for each in kind.SUFFIXES)
+SUFFIXES = tuple(
+    each for kind in (delimited, workbooks, matlab, arrays, images, design, trees) for each in kind.SUFFIXES
+)
 
 
 @dataclass(frozen=True)
@@ -50,12 +52,15 @@ def read(
     size: int | tuple[int, int] | None = None,
     invert: bool = False,
     threshold: float | None = None,
+    colour: bool = False,
+    folders: bool = False,
 ) -> Table:
     """Read a text table, a workbook, a MATLAB or NumPy file, an image or a folder of images.
 
     Whatever is None is guessed. `skip` counts lines above the table and `header` rows of headings, both as the
     file has them. `transpose` says that the items are its columns, `columns` gives roles by heading, and `missing`
-    adds to the usual spellings. Images are inverted, resized to `size` (width, height), then thresholded.
+    adds to the usual spellings. Images are inverted, resized to `size` (width, height), then thresholded. They
+    are grey unless `colour` is set, and with `folders` each is labelled by the folder that it is in.
     """
     options = {name: value for name, value in locals().items() if name != "path"}
     return read_path(path, options)
@@ -77,8 +82,8 @@ def read_source(source: Source, account: Account) -> Table:
             return images.read_files(source.paths, account)
         if len(source.paths) > 1:
             raise InputError("Several files can be opened together only if all are images. Open the others one by one.")
-        if suffix in design.SUFFIXES:
-            return design.read_file(path, account)
+        if suffix in design.SUFFIXES + trees.SUFFIXES:
+            return (design if suffix in design.SUFFIXES else trees).read_file(path, account)
         if suffix in arrays.SUFFIXES + matlab.SUFFIXES:
             return (arrays if suffix in arrays.SUFFIXES else matlab).read_file(path, account)
         if suffix in (*workbooks.SUFFIXES, *delimited.SUFFIXES, ""):

@@ -70,13 +70,31 @@ class Table:
         return tuple(column.name for column in self.columns)
 
     @cached_property
+    def pixel_count(self) -> int:
+        """Images may have a label after their pixels."""
+        labelled = bool(self.columns) and (self.columns[-1].purpose == "label" or bool(self.columns[-1].levels))
+        return len(self.columns) - labelled
+
+    @cached_property
     def picture_shape(self) -> tuple[int, int] | None:
-        """How to show a row as an image: as read, or square where the columns are numbered pixels."""
-        side = math.isqrt(len(self.columns))
-        if self.image_shape or side < 4 or side * side != len(self.columns):
+        """How to show a row as an image: as read, as cogsim names pixels, or square where the columns are numbered."""
+        if self.image_shape or self.pixel_count < 2:
             return self.image_shape
-        stems = {re.sub(r"\d+", "0", column.name) for column in self.columns}
-        return (side, side) if len(stems) == 1 else None
+        names, side = self.column_names[: self.pixel_count], math.isqrt(self.pixel_count)
+        if last := re.fullmatch(r"pixel (\d{1,9}),(\d{1,9})( blue)?", names[-1]):
+            shape = int(last[1]), int(last[2]), *(3,) * bool(last[3])
+            return (shape[0], shape[1]) if math.prod(shape) == len(names) and names == pixel_names(shape) else None
+        numbered = side >= 4 and side * side == len(names) and len({re.sub(r"\d+", "0", name) for name in names}) == 1
+        return (side, side) if numbered else None
+
+    def as_pictures(self, rows: np.ndarray) -> np.ndarray:
+        """With the last axis turned into height × width and, for colour, × 3."""
+        shape = self.picture_shape or (1, self.pixel_count)
+        return rows[..., : self.pixel_count].reshape(*rows.shape[:-1], *shape, *(3,) * self.in_colour)
+
+    @property
+    def in_colour(self) -> bool:
+        return self.picture_shape is not None and self.pixel_count == 3 * math.prod(self.picture_shape)
 
     @property
     def label(self) -> int | None:
@@ -168,7 +186,8 @@ class Table:
         return replace(self, values=cells)
 
     def with_column(self, index: int, column: Column) -> Self:
-        return replace(self, columns=(*self.columns[:index], column, *self.columns[index + 1 :]))
+        changed = replace(self, columns=(*self.columns[:index], column, *self.columns[index + 1 :]))
+        return changed if changed.pixel_count == self.pixel_count else replace(changed, image_shape=None)
 
     def with_name(self, row: int, name: str) -> Self:
         return replace(self, names=(*self.row_names[:row], name, *self.row_names[row + 1 :]))
@@ -201,12 +220,16 @@ def at_most_two(values: np.ndarray) -> list[float]:
     return [] if low > high or ((low < values) & (values < high)).any() else sorted({low, high})
 
 
+def pixel_names(shape: tuple[int, ...]) -> tuple[str, ...]:
+    channels = (" red", " green", " blue") if len(shape) == 3 else ("",)
+    return tuple(f"pixel {y + 1},{x + 1}{each}" for y in range(shape[0]) for x in range(shape[1]) for each in channels)
+
+
 def from_images(pixels: np.ndarray, names: Sequence[str] = (), source: str = "the images") -> Table:
-    """`pixels` is images × height × width."""
-    count, height, width = pixels.shape
+    """`pixels` is images × height × width and, for colour, × 3."""
     binary = bool(np.isin(pixels[~np.isnan(pixels)], (0, 1)).all())
-    columns = tuple(Column(f"pixel {y + 1},{x + 1}", binary) for y in range(height) for x in range(width))
-    return Table(pixels.reshape(count, height * width), columns, tuple(names), (height, width), source)
+    columns = tuple(Column(name, binary) for name in pixel_names(pixels.shape[1:]))
+    return Table(pixels.reshape(len(pixels), len(columns)), columns, tuple(names), pixels.shape[1:3], source)
 
 
 def nothing() -> Table:

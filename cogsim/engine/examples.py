@@ -4,7 +4,7 @@ import tomllib
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from cogsim.data.dots import dot_patterns
+from cogsim.data.generators import GENERATORS
 from cogsim.data.notations import NOTATIONS
 from cogsim.data.reading import read
 from cogsim.data.table import Table, nothing
@@ -21,25 +21,29 @@ class Example:
     title: str
     about: str  # says where its numbers come from
     file: str = ""
-    test: str = ""  # a file of test rows
+    inputs: dict[str, str] = field(default_factory=dict)  # a file for each role
     label: str = ""  # the column that has that role
     text: str = ""  # in place of a file, the stimuli as typed in the model's editor
-    dots: float = 0  # or generated dot patterns, distorted by this many bits a dot
+    generator: str = ""  # or generated,
+    options: dict[str, Any] = field(default_factory=dict)  # with these in place of the generator's defaults
     params: dict[str, Any] = field(default_factory=dict)
 
     def setup(self) -> Setup:
-        data, test = self._tables()
-        inputs = {} if test is None else {"test": test}
+        data, inputs = self._tables()
         return Setup(self.model, replace(data, source=self.title), self.model.params.parse(self.params), inputs)
 
-    def _tables(self) -> tuple[Table, Table | None]:
-        if self.dots:
-            return dot_patterns(self.dots)
+    def _tables(self) -> tuple[Table, dict[str, Table]]:
+        if self.generator:
+            generator = GENERATORS[self.generator]
+            return generator.make(**{name: each.default for name, each in generator.options.items()} | self.options)
         if not self.file:
-            return NOTATIONS[self.model.stimuli].parse(self.text) if self.text else nothing(), None
-        folder, roles = FOLDER / "examples", {self.label: "label"} if self.label else {}
-        test = read(folder / self.test, separator=",") if self.test else None
-        return read(folder / self.file, separator=",", columns=roles), test
+            return NOTATIONS[self.model.stimuli].parse(self.text) if self.text else nothing(), {}
+        roles = {self.label: "label"} if self.label else {}
+        return bundled(self.file, columns=roles), {role: bundled(file) for role, file in self.inputs.items()}
+
+
+def bundled(file: str, **options: Any) -> Table:
+    return read(FOLDER / "examples" / file, separator="," if file.endswith(".csv") else None, **options)
 
 
 def examples(model: Model) -> dict[str, Example]:

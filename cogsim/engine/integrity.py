@@ -42,7 +42,7 @@ def check_table(table: Table) -> None:
         isinstance(doubts, list) and all_of(str, (*table.names, *table.column_names, table.source, *doubts)), "names"
     )
     require(shape is None or (all_of(int, shape) and len(shape) == 2 and min(shape) > 0), "image size")
-    require(shape is None or shape[0] * shape[1] == len(table.columns), "image size")
+    require(shape is None or table.pixel_count / (shape[0] * shape[1]) in (1, 3), "image size")
     for column, values in zip(table.columns, table.values.T, strict=True):
         require(column.purpose in ("", "label", "outcome") and isinstance(column.discrete, bool), "columns")
         require(column.span is None or (len(column.span) == 2 and 0 < column.span[1] - column.span[0] < np.inf), "axes")
@@ -77,7 +77,7 @@ def check_series(series: Series) -> None:
 def check_records(history: History, algorithm: Algorithm[Any]) -> None:
     """Traces and draws have the axes and the counts that the algorithm declares."""
     for _, arrays in (*history.traces.blocks, *history.draws.blocks):
-        require(all((arrays[name] >= 0).all() for name in arrays.keys() & algorithm.counts), "draws")
+        require(all((arrays[name] >= 0).all() for name in arrays.keys() & algorithm.counting), "draws")
     for _, traces in history.traces.blocks:
         require(all(trace.ndim == 1 for trace in traces.values()), "traces")
     for _, draws in history.draws.blocks:

@@ -54,7 +54,7 @@ class Spec:
 
 
 class Params(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)  # a quicker start
 
     @classmethod
     def specs(cls) -> dict[str, Spec]:

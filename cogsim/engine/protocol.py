@@ -17,7 +17,9 @@ from cogsim.figures import Figure
 
 State = TypeVar("State")
 Inputs = Mapping[str, Table]
-Stimuli = Literal["points", "categories", "values", "images", "flips", "numbers", "trials", "none"]
+Stimuli = Literal[
+    "points", "categories", "values", "images", "labelled images", "flips", "numbers", "trials", "pairs", "none"
+]
 UNLIMITED = 2**62
 
 
@@ -54,7 +56,7 @@ class Algorithm(ABC, Generic[State]):
     unit, standing = "observation", "Posterior"  # what a one-pass algorithm takes in, and what it then has
     traces: Mapping[str, str]  # those worth watching, with their labels
     dimensions: Mapping[str, tuple[str, ...]] = {}  # the axes of each array in a draw; "item" is the data's rows
-    counts: tuple[str, ...] = ()  # the traces and draws that hold whole numbers from 0
+    counting: tuple[str, ...] = ()  # the traces and draws that hold whole numbers from 0
     draw_bytes = 0  # roughly, to bound what one call returns
 
     def __init__(self, data: Table, inputs: Inputs, params: Params) -> None:
@@ -146,6 +148,17 @@ class Model:
     build: Callable[[Table, Inputs, Any], Algorithm[Any]]
     views: Sequence[View]  # the window opens on the first few
     inputs: Mapping[str, str] = field(default_factory=dict)  # further tables it can take, with their purpose
+    repeatable: tuple[str, ...] = ()  # those of which it takes several, as 'modality', 'modality 2' and so on
     drawing: Mapping[str, Any] = field(default_factory=dict)  # parameters that suit its editor's blank canvas
+    training_range: tuple[str, str] | None = None  # the parameters that bound it, in a learner of functions
     opens_finished: bool = True  # a one-pass example does, unless there is much to see before its first step
     kernels_of: str | None = None  # the model whose examples compile its kernels, if it has any
+
+    def role_of(self, key: str) -> str:
+        role, _, number = key.rpartition(" ")
+        return role if role in self.repeatable and number.isdecimal() else key
+
+    def with_input(self, inputs: Inputs, role: str, table: Table) -> dict[str, Table]:
+        """It is one more if the role is repeatable, and otherwise takes the place of any that there was."""
+        keys = (role, *(f"{role} {number}" for number in range(2, len(inputs) + 2)))
+        return {**inputs, next(key for key in keys if key not in inputs or role not in self.repeatable): table}

@@ -36,7 +36,7 @@ class Setup:
         object.__setattr__(self, "chains", whole("chains", self.chains, 1, MOST_CHAINS))
         if self.burn is not None:
             object.__setattr__(self, "burn", whole("burn", self.burn))
-        for role in self.inputs.keys() - self.model.inputs.keys():
+        for role in set(map(self.model.role_of, self.inputs)) - self.model.inputs.keys():
             raise unknown(f"further input to {self.model.name}", role, self.model.inputs)
 
     @cached_property

@@ -54,6 +54,9 @@ class Sample:
         array = self.draws[name]
         return array.reshape(array.shape[0] * array.shape[1], *array.shape[2:])
 
+    def all_pooled(self) -> Arrays:
+        return {name: self.pooled(name) for name in self.draws}
+
     @property
     def empty(self) -> bool:
         """Thinning may have left nothing in a short range."""

@@ -5,10 +5,11 @@ from dataclasses import KW_ONLY, dataclass
 from typing import Literal
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 # A whole number is the id that a cluster or feature was given at birth; "focus" is the current item.
 Tone = int | Literal["ink", "muted", "faint", "accent", "focus", "paper"]
-Scale = Literal["amount", "wash", "grey", "signed", "ids"]
+Scale = Literal["amount", "wash", "grey", "signed", "ids", "colour"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,7 +83,10 @@ class Bars(Mark):
 
 @dataclass(frozen=True, eq=False)
 class Matrix(Mark):
-    """Cell (row, column) is centred on x = column, y = row, unless `extent` says otherwise. NaN is blank."""
+    """Cell (row, column) is centred on x = column, y = row, unless `extent` says otherwise. NaN is blank.
+
+    On the scale "colour", a cell is its red, green and blue.
+    """
 
     values: np.ndarray
     scale: Scale = "amount"
@@ -94,7 +98,7 @@ class Matrix(Mark):
 
     @property
     def edges(self) -> tuple[float, float, float, float]:
-        rows, columns = self.values.shape
+        rows, columns = self.values.shape[:2]
         return self.extent or (-0.5, columns - 0.5, -0.5, rows - 0.5)
 
 
@@ -117,7 +121,7 @@ class Text(Mark):
         return min(usual, self.room[0] * x_unit / (0.62 * longest), self.room[1] * y_unit)
 
 
-def boxes(left: np.ndarray, bottom: np.ndarray, right: np.ndarray, top: np.ndarray) -> np.ndarray:
+def boxes(left: ArrayLike, bottom: ArrayLike, right: ArrayLike, top: ArrayLike) -> np.ndarray:
     left, bottom, right, top = np.broadcast_arrays(*np.atleast_1d(left, bottom, right, top))
     return np.stack([np.stack([left, right, right, left], 1), np.stack([bottom, bottom, top, top], 1)], 2)
 

@@ -36,7 +36,11 @@ class Palette:
             image = rgba(self.groups)[np.where(blank, 0, matrix.values).astype(int) % len(self.groups)]
         else:
             share = (np.where(blank, low, matrix.values) - low) / ((high - low) or 1.0)
-            image = self.ramp(matrix.scale)[np.clip(share * 255, 0, 255).round().astype(np.uint8)]
+            levels = np.clip(share * 255, 0, 255).round().astype(np.uint8)
+            if matrix.scale == "colour":
+                image, blank = np.pad(levels, ((0, 0), (0, 0), (0, 1)), constant_values=255), blank.any(2)
+            else:
+                image = self.ramp(matrix.scale)[levels]
         image[blank] = 0
         return image
 

@@ -24,7 +24,11 @@ def describe(figure: Figure, place: Pair, pixel: Pair) -> str:
         return describe_item(figure, item)
     x, y = place
     for mark in figure.marks:
-        if isinstance(mark, Matrix) and mark.scale != "ids" and (said := describe_cell(figure, mark, place)):
+        if (
+            isinstance(mark, Matrix)
+            and mark.scale not in ("ids", "colour")
+            and (said := describe_cell(figure, mark, place))
+        ):
             return said
         if isinstance(mark, Bars) and (bars := np.flatnonzero(np.abs(mark.x - x) <= mark.width / 1.6)).size:
             at, whose = mark.x[bars[0]], f" ({mark.label})" * (len(figure.legend) > 1)

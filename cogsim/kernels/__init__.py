@@ -13,6 +13,7 @@ from platformdirs import user_cache_path
 
 if TYPE_CHECKING:
     from cogsim.kernels import (
+        aspects,
         categorical,
         conjugate,
         covariance,
@@ -27,13 +28,19 @@ if TYPE_CHECKING:
         noisy_or,
         particles,
         partition_loss,
+        placing,
         prediction,
         recombination,
+        resampling,
+        rules,
+        senses,
+        sharing,
         subsets,
         tape,
     )
 
 __all__ = [
+    "aspects",
     "categorical",
     "conjugate",
     "covariance",
@@ -48,8 +55,13 @@ __all__ = [
     "noisy_or",
     "particles",
     "partition_loss",
+    "placing",
     "prediction",
     "recombination",
+    "resampling",
+    "rules",
+    "senses",
+    "sharing",
     "subsets",
     "tape",
 ]

@@ -10,6 +10,10 @@ import numpy as np
 
 from cogsim.kernels.jit import hot, part, with_methods
 
+ROWS, MARKS, RECOMBINE, LEARN, REVISE, RESEAT = range(6)  # a sweep's plan
+CELL, SINGLES, BIRTH, SWAP = range(7, 11)  # with those, the kinds of decision
+ALPHA = 0  # among the hyperparameters
+
 
 @part
 def log_column(owners: int, items: int) -> float:
@@ -23,7 +27,6 @@ class Ownership(NamedTuple):
     z: np.ndarray  # items × slots
     owners: np.ndarray  # of each slot
     top: np.ndarray  # one value: no slot from here on is in use
-    harmonic: float  # H_N
 
     def recount(self) -> None:
         self.top[0] = 0
@@ -62,27 +65,36 @@ class Ownership(NamedTuple):
         """Whether this item is the feature's only owner."""
         return bool(self.z[item, k] == 1 and self.owners[k] == 1)
 
-    def log_intensity(self, k: int, alpha: float) -> float:
-        """One feature's factor in the prior; an empty slot has none."""
-        return math.log(alpha) + log_column(self.owners[k], len(self.z)) if self.owners[k] else 0.0
-
-    def log_ownership(self, alpha: float) -> float:
-        total = -alpha * self.harmonic
+    def owned_by_just(self, rows: np.ndarray, slots: np.ndarray) -> int:
+        """List in `slots` the features that these rows own and no other does, and count them."""
+        count = 0
         for k in range(self.top[0]):
-            if self.owners[k]:
-                copies = 1  # so far, of this column: over all k these multiply to ∏ₕ Kₕ!
-                for earlier in range(k):
-                    item = 0 if self.owners[earlier] == self.owners[k] else -1
-                    while 0 <= item < len(self.z) and self.z[item, k] == self.z[item, earlier]:
-                        item += 1
-                    copies += item == len(self.z)
-                total += self.log_intensity(k, alpha) - math.log(copies)
-        return total
+            held = 0
+            for item in rows:
+                held += self.z[item, k]
+            if held == len(rows) == self.owners[k]:
+                slots[count] = k
+                count += 1
+        return count
+
+    def copies_up_to(self, k: int) -> int:
+        """Of column k, itself included. Over all k these multiply to ∏ₕ Kₕ!."""
+        copies = 1
+        for earlier in range(k):
+            item = 0 if self.owners[earlier] == self.owners[k] else -1
+            while 0 <= item < len(self.z) and self.z[item, k] == self.z[item, earlier]:
+                item += 1
+            copies += item == len(self.z)
+        return copies
+
+    def flip_block(self, rows: np.ndarray, columns: np.ndarray) -> None:
+        for item in rows:
+            for k in columns:
+                self.toggle(item, k)
 
 
 def ownership(z: np.ndarray) -> Ownership:
-    harmonic = float(np.sum(1 / np.arange(1, len(z) + 1)))
-    return Ownership(z, np.zeros(z.shape[1], dtype=np.int64), np.zeros(1, dtype=np.int64), harmonic)
+    return Ownership(z, np.zeros(z.shape[1], dtype=np.int64), np.zeros(1, dtype=np.int64))
 
 
 def draw_ownership(items: int, alpha: float, rng: np.random.Generator) -> np.ndarray:

@@ -11,6 +11,8 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core.caching import FunctionCache
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
 from numba.core.runtime import rtsys
 from numba.core.types.containers import BaseNamedTuple
 from numba.extending import overload_method, register_jitable
@@ -20,8 +22,26 @@ from cogsim.kernels import cache_folder
 Function = TypeVar("Function", bound=Callable[..., Any])
 Record = TypeVar("Record", bound=type)
 
+
+class Unbuilt(JITCodeLibrary):
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+
+class PartCompiler(Compiler):
+    """A part only ever runs within a kernel. numba would also optimise and build it alone, with all that it calls."""
+
+    def __init__(self, typing: Any, target: Any, library: Any, *rest: Any) -> None:
+        super().__init__(typing, target, Unbuilt(target.codegen(), "part"), *rest)
+        self.state.targetctx = self.state.targetctx.subtarget()
+        self.state.targetctx.get_executable = lambda *_: [].copy  # never called, but it must be a distinct builtin
+
+
 # No fastmath: log weights need minus infinity, and results must repeat bit for bit.
-OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
+OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "pipeline_class": PartCompiler}
 
 _methods: dict[str, dict[type, Callable[..., Any]]] = {}
 _hot: set[str] = set()

@@ -4,11 +4,12 @@ With M = (ZᵀZ + σx²/σy² I)⁻¹ and Ȳ = M ZᵀX from the other rows, a ro
 
     x ~ N(z Ȳ, σx² (1 + z M zᵀ) + s σy²).
 
-Pixels are sorted into groups that are missing from the same rows, and each group has its own M.
+Pixels are sorted into groups that are of one modality and missing from the same rows, and each group has its own M.
 Slots that are empty, or owned only by the open row, hold zeros throughout.
 """
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -17,13 +18,13 @@ from cogsim.kernels.ibp import Ownership
 from cogsim.kernels.jit import hot, with_methods
 from cogsim.kernels.triangular import add_scaled, cholesky, clear, solve_lower, solve_upper
 
-SIGMA_X, SIGMA_Y = 1, 2  # in `values`, after α
 FRAGILE = 1e4  # a rank-one update that would lose this factor in accuracy is replaced by a fresh solve
 
 
 @with_methods
 class LinearGaussian(NamedTuple):
     values: np.ndarray
+    sigmas: np.ndarray  # for each group, where its σx is in `values`; σy follows
     x: np.ndarray  # items × pixels, 0 where missing
     seen: np.ndarray  # items × groups
     edges: np.ndarray  # group g is the pixels from edges[g] to edges[g + 1]
@@ -39,8 +40,13 @@ class LinearGaussian(NamedTuple):
     root: np.ndarray  # scratch, as is the next
     white: np.ndarray
 
-    def images_to_draw(self, features: int) -> int:
-        return 0
+    @hot
+    def sigma_x(self, g: int) -> float:
+        return float(self.values[self.sigmas[g]])
+
+    @hot
+    def sigma_y(self, g: int) -> float:
+        return float(self.values[self.sigmas[g] + 1])
 
     def start_over(self, own: Ownership) -> None:
         clear(self.gram)
@@ -70,7 +76,7 @@ class LinearGaussian(NamedTuple):
 
     def whiten_group(self, top: int, g: int, into: np.ndarray) -> float:
         """into ← L⁻¹ ZᵀX σy/σx, where L Lᵀ = I + ZᵀZ σy²/σx². Returns log det L."""
-        ratio = self.values[SIGMA_Y] / self.values[SIGMA_X]
+        ratio = self.sigma_y(g) / self.sigma_x(g)
         for k in range(top):
             for j in range(k + 1):
                 self.root[k, j] = self.gram[g, k, j] * ratio**2 + (j == k)
@@ -82,7 +88,7 @@ class LinearGaussian(NamedTuple):
 
     def solve(self, own: Ownership, g: int, left_out: int) -> None:
         """M and Ȳ for one group, from the counts."""
-        top, inverse, ratio = own.top[0], self.inverse[g], self.values[SIGMA_Y] / self.values[SIGMA_X]
+        top, inverse, ratio = own.top[0], self.inverse[g], self.sigma_y(g) / self.sigma_x(g)
         self.whiten_group(top, g, self.image)
         solve_upper(self.root, top, self.image, self.edges[g], self.edges[g + 1])
         for k in range(top):
@@ -96,10 +102,10 @@ class LinearGaussian(NamedTuple):
 
     def log_data(self, own: Ownership) -> float:
         """log p(X | Z). No row may be open."""
-        total, variance = 0.0, self.values[SIGMA_X] ** 2
+        total = 0.0
         for g in range(len(self.rows)):
             pixels, unexplained = self.edges[g + 1] - self.edges[g], self.energy[g]
-            log_root = self.whiten_group(own.top[0], g, self.white)
+            log_root, variance = self.whiten_group(own.top[0], g, self.white), self.sigma_x(g) ** 2
             for k in range(own.top[0]):
                 for value in self.white[k][self.edges[g] : self.edges[g + 1]]:
                     unexplained -= value * value
@@ -170,71 +176,39 @@ class LinearGaussian(NamedTuple):
                 for pixel in range(len(residual)):
                     squares += (residual[pixel] - sign * image[pixel]) ** 2
                 leverage = max(self.leverage[g] + sign * (2 * self.gain[g, k] + sign * self.inverse[g, k, k]), 0.0)
-                variance = self.values[SIGMA_X] ** 2 * (1 + leverage) + singles * self.values[SIGMA_Y] ** 2
+                variance = self.sigma_x(g) ** 2 * (1 + leverage) + singles * self.sigma_y(g) ** 2
                 total -= 0.5 * ((stop - start) * math.log(2 * math.pi * variance) + squares / variance)
         return total
 
-    def prepare_singles(self, own: Ownership, item: int) -> None:
-        pass
-
-    def log_singles(self, own: Ownership, item: int, count: int) -> float:
-        """The open row's fit with this many features of its own."""
-        return self.log_row(own, item, 0, 0.0, count)
-
-    def introduce(self, own: Ownership, item: int, k: int, to_come: int, rng: np.random.Generator) -> None:
-        for g in range(len(self.rows)):
-            self.inverse[g, k, k] = (self.values[SIGMA_Y] / self.values[SIGMA_X]) ** 2
-
     def close_row(self, own: Ownership, item: int) -> None:
+        for k in range(own.top[0]):
+            for g in range(len(self.rows) if own.alone(item, k) else 0):
+                self.inverse[g, k, k] = (self.sigma_y(g) / self.sigma_x(g)) ** 2
         self.include_row(own, item, 1.0)
-
-    def lift(self, own: Ownership, columns: np.ndarray) -> None:
-        pass
-
-    def log_columns(self, own: Ownership, columns: np.ndarray, changed: bool) -> float:
-        """log p(X | Z). If `changed`, these columns are not as they were last counted."""
-        if changed:
-            for k in columns:
-                self.count_column(own, k)
-        return self.log_data(own)
-
-    def settle(self, own: Ownership, columns: np.ndarray, changed: bool, rng: np.random.Generator) -> None:
-        """Only the counts: no row is opened again before the sweep's end rebuilds the rest."""
-        if changed:
-            for k in columns:
-                self.count_column(own, k)
-
-    def log_images(self, own: Ownership) -> float:
-        return 0.0
-
-    def copy_images(self, out: np.ndarray) -> None:
-        pass
 
 
 class Pixels(NamedTuple):
-    """The data, sorted into groups. Pixels that no row has are left out."""
+    """The data, sorted into groups."""
 
-    order: np.ndarray  # where each came from
+    sigmas: np.ndarray
     x: np.ndarray
     seen: np.ndarray
     edges: np.ndarray
 
 
-def grouped(cells: np.ndarray) -> Pixels:
-    groups: dict[bytes, list[int]] = {}
-    for pixel, has in enumerate(~np.isnan(cells.T)):
-        if has.any():
-            groups.setdefault(has.tobytes(), []).append(pixel)
-    order = np.array([pixel for group in groups.values() for pixel in group], dtype=np.int64)
-    edges = np.cumsum([0, *map(len, groups.values())], dtype=np.int64)
-    seen = np.array(~np.isnan(cells[:, order[edges[:-1]]]), order="C")
-    return Pixels(order, np.array(np.nan_to_num(cells[:, order]), order="C"), seen, edges)
+def grouped(groups: Sequence[tuple[int, np.ndarray]], items: int) -> Pixels:
+    """From each group's place in `values`, and its cells. Pixels that no row has are left out."""
+    groups = [(place, cells) for place, cells in groups if not np.isnan(cells[:, 0]).all()]
+    x = np.hstack([np.empty((items, 0)), *(cells for _, cells in groups)])
+    edges = np.cumsum([0, *(cells.shape[1] for _, cells in groups)], dtype=np.int64)
+    sigmas, seen = np.array([place for place, _ in groups], dtype=np.int64), ~np.isnan(x[:, edges[:-1]])
+    return Pixels(sigmas, np.array(np.nan_to_num(x), order="C"), np.array(seen, order="C"), edges)
 
 
 def blank(pixels: Pixels, values: np.ndarray, capacity: int) -> LinearGaussian:
     groups, width = pixels.seen.shape[1], pixels.x.shape[1]
     energy = np.add.reduceat(np.einsum("ij,ij->j", pixels.x, pixels.x), pixels.edges[:-1])
-    data = pixels.x, pixels.seen, pixels.edges, pixels.seen.sum(0, dtype=float), energy
+    data = pixels.sigmas, pixels.x, pixels.seen, pixels.edges, pixels.seen.sum(0, dtype=float), energy
     (gram, inverse), (cross, image, white) = np.zeros((2, groups, capacity, capacity)), np.zeros((3, capacity, width))
     row = np.zeros(width), np.zeros((groups, capacity)), np.zeros(groups)
     return LinearGaussian(values, *data, gram, cross, inverse, image, *row, np.zeros((capacity, capacity)), white)

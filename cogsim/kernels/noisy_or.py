@@ -1,36 +1,53 @@
 """Binary pixels, turned on by any of an item's features (Wood, Griffiths & Ghahramani 2006).
 
-    Y ~ Bernoulli(φ),   P(x = 1) = 1 − (1 − leak)(1 − efficacy)^η,   η = (Z Y) at that pixel
+    P(x = 1) = 1 − (1 − leak)(1 − efficacy)^η,   η = (Z Y) at that pixel
+    P(Y) ∝ ∏ φʸ (1 − φ)¹⁻ʸ · exp(−J · the number of neighbours that differ)
 
-Y is part of the state. It is summed out for the features that a move creates or recombines.
+Y is part of the state. With J = 0 it is summed out for the features that a move creates or recombines. Otherwise they
+get new images, drawn pixel by pixel given the neighbours above and to the left.
 """
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from cogsim.kernels.ibp import Ownership
-from cogsim.kernels.jit import with_methods
+from cogsim.kernels.jit import hot, part, with_methods
 from cogsim.kernels.triangular import clear
 
-EFFICACY, LEAK, PHI = 1, 2, 3  # in `values`, after α
+EFFICACY, LEAK, PHI = range(3)  # among a modality's rates
 OFF, ON, MISSING = range(3)
+STATES = 3
 MOST_COLUMNS = 3  # whose images one move sums out
+BITS = np.array([pattern.bit_count() for pattern in range(1 << MOST_COLUMNS)])
+
+
+@part
+def log_pixel_given(x: int, causes: int, unknown: int, rates: np.ndarray) -> float:
+    """log P(x), with `unknown` further features whose images are summed out."""
+    log_off = math.log1p(-rates[LEAK]) + causes * math.log1p(-rates[EFFICACY])
+    log_off += unknown * math.log1p(-rates[EFFICACY] * rates[PHI]) if unknown else 0.0
+    return log_off if x == OFF else math.log(-math.expm1(log_off)) if x == ON else 0.0
 
 
 @with_methods
 class NoisyOr(NamedTuple):
     values: np.ndarray
-    x: np.ndarray  # items × pixels: OFF, ON or MISSING
+    places: np.ndarray  # of each modality's rates in `values`
+    modality: np.ndarray  # of each pixel
+    x: np.ndarray  # items × pixels: OFF, ON or MISSING, plus STATES times the modality
+    proximity: float  # J
+    log_normaliser: float  # of one image
+    neighbours: np.ndarray  # pixels × 4, the two earlier ones first; -1 for none
     image: np.ndarray  # slots × pixels: Y
     causes: np.ndarray  # items × pixels: η
     log_pixel: np.ndarray  # x × η
+    log_bit: np.ndarray  # modalities × 2: log (1 − φ), log φ
     histogram: np.ndarray  # scratch from here on; x × η
     log_pattern: np.ndarray  # one row for each way that the lifted features can be on at a pixel
-
-    def images_to_draw(self, features: int) -> int:
-        return features
+    trial: np.ndarray  # the way that each pixel is
 
     def start_over(self, own: Ownership) -> None:
         clear(self.causes)
@@ -40,17 +57,17 @@ class NoisyOr(NamedTuple):
             else:
                 clear(self.image[k])
 
+    @hot
     def log_given(self, x: int, causes: int, unknown: int) -> float:
-        """log P(x), with `unknown` further features whose images are summed out."""
-        efficacy = self.values[EFFICACY]
-        log_off = math.log1p(-self.values[LEAK]) + causes * math.log1p(-efficacy)
-        log_off += unknown * math.log1p(-efficacy * self.values[PHI])
-        return log_off if x == OFF else math.log(-math.expm1(log_off)) if x == ON else 0.0
+        return log_pixel_given(x % STATES, causes, unknown, self.values[self.places[x // STATES] :])
 
     def tabulate(self, own: Ownership) -> None:
-        for causes in range(own.top[0] + MOST_COLUMNS + 1):
-            for x in range(MISSING):
-                self.log_pixel[x, causes] = self.log_given(x, causes, 0)
+        for modality, place in enumerate(self.places):
+            self.log_bit[modality, OFF] = math.log1p(-self.values[place + PHI])
+            self.log_bit[modality, ON] = math.log(self.values[place + PHI])
+            for causes in range(own.top[0] + MOST_COLUMNS + 1):
+                for x in range(STATES * modality, STATES * modality + MISSING):
+                    self.log_pixel[x, causes] = self.log_given(x, causes, 0)
 
     def apply_feature(self, own: Ownership, k: int, sign: float) -> None:
         for item in range(len(self.x)):
@@ -70,31 +87,24 @@ class NoisyOr(NamedTuple):
         for pixel in range(len(causes)):
             causes[pixel] += step * image[pixel]
 
-    def open_row(self, own: Ownership, item: int) -> None:
-        self.tabulate(own)
-
     def log_row(self, own: Ownership, item: int, k: int, sign: float, singles: int) -> float:
         total, x, causes, image, step = 0.0, self.x[item], self.causes[item], self.image[k], int(sign)
         for pixel in range(len(x)):
             total += self.log_pixel[x[pixel], causes[pixel] + step * image[pixel]]
         return total
 
-    def prepare_singles(self, own: Ownership, item: int) -> None:
+    def prepare_singles(self, item: int, singles: np.ndarray) -> None:
         """Count the row's pixels by their value and by how many shared features cover them."""
         clear(self.histogram)
-        self.shift_singles(own, item, -1.0)
         for pixel in range(self.x.shape[1]):
-            self.histogram[self.x[item, pixel], self.causes[item, pixel]] += 1
-        self.shift_singles(own, item, 1.0)
+            causes = self.causes[item, pixel]
+            for k in singles:
+                causes -= self.image[k, pixel]
+            self.histogram[self.x[item, pixel], causes] += 1
 
-    def shift_singles(self, own: Ownership, item: int, sign: float) -> None:
-        for k in range(own.top[0]):
-            if own.alone(item, k):
-                self.shift_row(own, item, k, sign)
-
-    def log_singles(self, own: Ownership, item: int, count: int) -> float:
+    def log_singles(self, own: Ownership, count: int) -> float:
         total = 0.0
-        for x in range(MISSING):
+        for x in range(len(self.histogram)):
             for causes in range(own.top[0] + 1):
                 if self.histogram[x, causes]:
                     total += self.histogram[x, causes] * self.log_given(x, causes, count)
@@ -102,32 +112,25 @@ class NoisyOr(NamedTuple):
 
     def introduce(self, own: Ownership, item: int, k: int, to_come: int, rng: np.random.Generator) -> None:
         """Draw a new feature's image given its one owner, with those of `to_come` more still summed out."""
-        phi = self.values[PHI]
         for pixel in range(self.x.shape[1]):
             x, causes = self.x[item, pixel], self.causes[item, pixel]
+            phi = self.values[self.places[x // STATES] + PHI]
             ratio = math.exp(self.log_given(x, causes + 1, to_come) - self.log_given(x, causes, to_come))
             self.image[k, pixel] = rng.random() * (1 - phi + phi * ratio) < phi * ratio
         self.shift_row(own, item, k, 1.0)
 
-    def close_row(self, own: Ownership, item: int) -> None:
-        pass
-
-    def lift(self, own: Ownership, columns: np.ndarray) -> None:
-        """Forget these features' images, until `settle` draws new ones."""
-        for k in columns:
-            self.apply_feature(own, k, -1.0)
-
-    def log_columns(self, own: Ownership, columns: np.ndarray, changed: bool) -> float:
-        """log p(X | Z, the other images), less its value without the lifted features."""
+    def weigh_patterns(self, own: Ownership, columns: np.ndarray) -> int:
+        """Prior × fit at each pixel, leaving neighbours aside. Returns the pattern of the columns that have owners."""
         self.tabulate(own)
-        patterns, pixels, phi = 1 << len(columns), self.x.shape[1], self.values[PHI]
-        for pattern in range(patterns):
-            log_prior, row = 0.0, self.log_pattern[pattern]
-            for place in range(len(columns)):
-                log_prior += math.log(phi if pattern >> place & 1 else 1 - phi)
+        live, pixels = 0, self.x.shape[1]
+        for place, k in enumerate(columns):
+            live |= (own.owners[k] > 0) << place
+        for pattern in range(live + 1):
+            row, on, off = self.log_pattern[pattern], BITS[pattern], BITS[live] - BITS[pattern]
             for pixel in range(pixels):
-                row[pixel] = log_prior
-            for item in range(len(self.x)):
+                log_prior = on * self.log_bit[self.modality[pixel], ON] + off * self.log_bit[self.modality[pixel], OFF]
+                row[pixel] = -math.inf if pattern & ~live else log_prior
+            for item in range(0 if pattern & ~live else len(self.x)):
                 more, x, causes = 0, self.x[item], self.causes[item]
                 for place, k in enumerate(columns):
                     more += own.z[item, k] * (pattern >> place & 1)
@@ -135,53 +138,71 @@ class NoisyOr(NamedTuple):
                     row[pixel] += (
                         self.log_pixel[x[pixel], causes[pixel] + more] - self.log_pixel[x[pixel], causes[pixel]]
                     )
-        total = 0.0
-        for pixel in range(pixels):
-            largest, mass = -math.inf, 0.0
-            for pattern in range(patterns):
-                largest = max(largest, self.log_pattern[pattern, pixel])
-            for pattern in range(patterns):
-                mass += math.exp(self.log_pattern[pattern, pixel] - largest)
-            log_mass = largest + math.log(mass)
-            total += log_mass
-            for pattern in range(patterns):
-                self.log_pattern[pattern, pixel] -= log_mass
-        return total
+        return live
 
-    def settle(self, own: Ownership, columns: np.ndarray, changed: bool, rng: np.random.Generator) -> None:
-        """Draw the lifted features' images. If `changed`, Z is not as `log_columns` last saw it."""
-        if changed:
-            self.log_columns(own, columns, changed)
-        for pixel in range(self.x.shape[1]):
-            pattern, mark = 0, rng.random() - math.exp(self.log_pattern[0, pixel])
-            while mark >= 0 and pattern < (1 << len(columns)) - 1:
-                pattern += 1
-                mark -= math.exp(self.log_pattern[pattern, pixel])
+    def scan(self, own: Ownership, columns: np.ndarray, sides: int, draw: bool, rng: np.random.Generator) -> float:
+        """Go through the lifted features' pixels, each given this many neighbours, and sum the log normalisers."""
+        live, total = self.weigh_patterns(own, columns), 0.0
+        for pixel in range(len(self.trial)):
+            self.trial[pixel] = 0
             for place, k in enumerate(columns):
-                self.image[k, pixel] = pattern >> place & 1
-        for k in columns:
+                self.trial[pixel] |= (self.image[k, pixel] << place) & live
+        for pixel in range(len(self.trial)):
+            scores, largest, mass = self.log_pattern[: live + 1, pixel], -math.inf, 0.0
+            for pattern in range(live + 1):
+                for other in self.neighbours[pixel, : sides if self.proximity else 0]:
+                    scores[pattern] -= self.proximity * BITS[pattern ^ self.trial[other]] if other >= 0 else 0.0
+                largest = max(largest, scores[pattern])
+            for pattern in range(live + 1):
+                mass += math.exp(scores[pattern] - largest)
+                scores[pattern] = mass
+            total += largest + math.log(mass)
+            if draw:
+                mark, self.trial[pixel] = rng.random() * mass, 0
+                for pattern in range(live):
+                    self.trial[pixel] += scores[pattern] <= mark
+        return total - BITS[live] * self.log_normaliser
+
+    def put_back(self, own: Ownership, columns: np.ndarray, drawn: bool) -> None:
+        """The lifted features, with the images that the last scan drew or else with those they had."""
+        for place, k in enumerate(columns):
+            for pixel in range(len(self.trial) if drawn else 0):
+                self.image[k, pixel] = self.trial[pixel] >> place & 1
             self.apply_feature(own, k, 1.0)
 
-    def log_images(self, own: Ownership) -> float:
+    def log_marks(self, own: Ownership) -> float:
         """log p(Y)."""
-        on, pixels = 0, 0
+        self.tabulate(own)
+        total = 0.0
         for k in range(own.top[0]):
             if own.owners[k]:
-                pixels += self.image.shape[1]
-                for value in self.image[k]:
-                    on += value
-        return on * math.log(self.values[PHI]) + (pixels - on) * math.log1p(-self.values[PHI])
-
-    def copy_images(self, out: np.ndarray) -> None:
-        for k in range(len(out)):
-            for pixel in range(out.shape[1]):
-                out[k, pixel] = self.image[k, pixel]
+                total -= self.log_normaliser
+                for pixel, value in enumerate(self.image[k]):
+                    total += self.log_bit[self.modality[pixel], value]
+                    for other in self.neighbours[pixel, : 2 if self.proximity else 0]:
+                        total -= self.proximity * (other >= 0 and self.image[k, other] != value)
+        return total
 
 
-def blank(cells: np.ndarray, values: np.ndarray, capacity: int) -> NoisyOr:
-    x, tables = (
-        np.where(np.isnan(cells), MISSING, cells).astype(np.uint8),
-        np.zeros((2, 3, capacity + MOST_COLUMNS + 1)),
+class Lattice(NamedTuple):
+    proximity: float
+    log_normaliser: float
+    neighbours: np.ndarray  # of the first modality's pixels
+
+
+def blank(
+    modalities: Sequence[tuple[int, np.ndarray]], items: int, lattice: Lattice, values: np.ndarray, capacity: int
+) -> NoisyOr:
+    """Each modality is its place in `values`, and its cells."""
+    cells, count = np.hstack([np.empty((items, 0)), *(cells for _, cells in modalities)]), len(modalities)
+    modality = np.repeat(np.arange(count), [cells.shape[1] for _, cells in modalities])
+    x, pixels = (
+        np.array(np.where(np.isnan(cells), MISSING, cells) + STATES * modality, np.uint8, order="C"),
+        len(modality),
     )
-    image, causes = np.zeros((capacity, x.shape[1]), dtype=np.uint8), np.zeros(x.shape, dtype=np.int16)
-    return NoisyOr(values, x, image, causes, tables[0], tables[1], np.zeros((1 << MOST_COLUMNS, x.shape[1])))
+    neighbours = np.pad(lattice.neighbours, ((0, pixels - len(lattice.neighbours)), (0, 0)), constant_values=-1)
+    places, tables = [place for place, _ in modalities], np.zeros((2, STATES * count, capacity + MOST_COLUMNS + 1))
+    given = values, np.array(places, dtype=np.int64), modality, x, *lattice[:2], neighbours
+    state = np.zeros((capacity, pixels), dtype=np.uint8), np.zeros(x.shape, dtype=np.int16), tables[0]
+    scratch = tables[1], np.zeros((1 << MOST_COLUMNS, pixels)), np.zeros(pixels, dtype=np.int64)
+    return NoisyOr(*given, *state, np.zeros((count, 2)), *scratch)

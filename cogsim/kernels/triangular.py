@@ -55,6 +55,12 @@ def solve_upper(root: np.ndarray, size: int, rows: np.ndarray, start: int, stop:
 
 
 @part
+def copy(target: np.ndarray, source: np.ndarray) -> None:
+    for index in range(target.size):
+        target.flat[index] = source.flat[index]
+
+
+@part
 def clear(values: np.ndarray) -> None:
     for index in range(values.size):
         values.flat[index] = 0

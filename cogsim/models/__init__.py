@@ -2,6 +2,7 @@
 
 from cogsim.engine.protocol import Model
 from cogsim.errors import unknown
+from cogsim.models.choice.declarations import ASPECTS, LATENT_ASPECTS
 from cogsim.models.clusters.classifiers import EXEMPLAR, PROTOTYPE
 from cogsim.models.clusters.density_views import DENSITY
 from cogsim.models.clusters.mixture import MIXTURE
@@ -9,8 +10,8 @@ from cogsim.models.concepts.coin import COIN
 from cogsim.models.concepts.number_game import NUMBER_GAME
 from cogsim.models.concepts.rectangle_views import RECTANGLE
 from cogsim.models.conditioning.declarations import KALMAN, LATENT_CAUSE, MULTIPLE_CAUSES, RESCORLA_WAGNER
-from cogsim.models.features.features import FEATURES
-from cogsim.models.functions.gp import GP
+from cogsim.models.features.declarations import CATEGORY_FEATURES, FEATURE_RULES, FEATURES, TRANSFORMED_FEATURES
+from cogsim.models.functions.declarations import ALM, FUNCTION_LEARNER, GP, POLE, REGRESSION
 from cogsim.models.priors.ownership import FEATURE_PRIOR
 from cogsim.models.priors.partitions import PARTITION_PRIOR
 
@@ -18,8 +19,9 @@ FAMILIES = (
     (MIXTURE, PROTOTYPE, EXEMPLAR, DENSITY),
     (COIN, RECTANGLE, NUMBER_GAME),
     (RESCORLA_WAGNER, KALMAN, LATENT_CAUSE, MULTIPLE_CAUSES),
-    (FEATURES,),
-    (GP,),
+    (FEATURES, TRANSFORMED_FEATURES, CATEGORY_FEATURES, FEATURE_RULES),
+    (ASPECTS, LATENT_ASPECTS),
+    (GP, REGRESSION, FUNCTION_LEARNER, ALM, POLE),
     (PARTITION_PRIOR, FEATURE_PRIOR),
 )
 REGISTRY: dict[str, Model] = {model.name: model for family in FAMILIES for model in family}

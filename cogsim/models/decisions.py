@@ -10,6 +10,7 @@ from cogsim.engine.decision import Decision
 from cogsim.models.hyperparameters import Hyper
 
 LARGEST_LOG = 600.0  # a fit beyond e to this power is shown relative to the best
+MOST_LISTED = 100  # particles in a decision's table
 
 
 def facts(tape: "kernels.tape.Tape") -> tuple[int, int, int, list[int]]:
@@ -71,6 +72,23 @@ def redrawn(tape: "kernels.tape.Tape", hyper: Hyper) -> Decision:
         1,
         f"{hyper.symbol} went from {table[0, 0]:.5g} to {table[1, 0]:.5g}.",
         legend="Slice sampling draws a new value among those whose prior × fit is above a random level.",
+    )
+
+
+def resampled(
+    subject: str, shares: np.ndarray, parents: np.ndarray, log_predictive: float, then: str, **more: Any
+) -> Decision:
+    copies, log_mean = np.bincount(parents, minlength=len(shares)), log_predictive + np.log(len(shares))
+    extreme = abs(log_mean) > LARGEST_LOG
+    table = np.column_stack([shares / shares.max() if extreme else shares * np.exp(log_mean), shares, copies])
+    return Decision(
+        subject,
+        tuple(f"particle {index + 1}" for index in range(min(len(shares), MOST_LISTED))),
+        ("relative fit" if extreme else "fit", "weight", "copies"),
+        table[:MOST_LISTED],
+        None,
+        f"{np.count_nonzero(copies):,} of {len(shares):,} particles survived, and {then}",
+        **more,
     )
 
 

@@ -50,7 +50,7 @@ class Sampler(Algorithm[Held]):
     def explain(self, tape: "kernels.tape.Tape") -> Decision: ...
 
     def watch(self, counted: str, hypers: Sequence[Hyper]) -> None:
-        self.counted, self.hypers, self.counts = counted, hypers, (counted, "assignment", "ownership")
+        self.counted, self.hypers, self.counting = counted, hypers, (counted, "assignment", "ownership")
         learnt = {hyper.name: hyper.symbol for hyper in hypers if hyper.learnt}
         self.traces = {counted: f"number of {counted}", "log_joint": "log joint", **learnt}
 
@@ -87,7 +87,7 @@ class Sampler(Algorithm[Held]):
         names = [self.counted, "log_joint", *(hyper.name for hyper in self.hypers)]
         while True:
             tape = kernels.tape.blank_tape(
-                request.decisions, request.sweeps, request.choose, state.capacity, len(names)
+                request.decisions, request.sweeps, request.choose, self.most_options(state), len(names)
             )
             try:
                 draws = self.call_kernel(state, tape, rng)
@@ -100,6 +100,9 @@ class Sampler(Algorithm[Held]):
         traces = {name: tape.traces[:sweeps, index].copy() for index, name in enumerate(names)}
         step = int(state.record.cursor.at[kernels.tape.STEP])
         return Progress(decisions, sweeps, step, traces, draws, lambda: self.explain(tape))
+
+    def most_options(self, state: Held) -> int:
+        return state.capacity
 
     def grow(self, state: Held) -> None:
         """Caches are copied, not rebuilt, so that when growth happens makes no difference to a single bit."""

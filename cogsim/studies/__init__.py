@@ -1,7 +1,7 @@
 """The gallery of replications. Each is a declaration, run through the ordinary models."""
 
 from cogsim.errors import unknown
-from cogsim.studies import categories, concepts, conditioning, learning, limits
+from cogsim.studies import categories, choice, concepts, conditioning, functions, learning, limits, parts
 from cogsim.studies.replication import Replication
 
 GALLERY: dict[str, Replication] = {
@@ -21,6 +21,10 @@ GALLERY: dict[str, Replication] = {
         conditioning.RENEWAL,
         conditioning.PRECONDITIONING,
         conditioning.EFFECTS,
+        parts.WHOLES_AND_PARTS,
+        parts.TWO_BARS,
+        choice.CELEBRITIES,
+        functions.EXTRAPOLATION,
     )
 }
 

@@ -9,9 +9,11 @@ import numpy as np
 
 from cogsim import models, progress
 from cogsim.data.table import Column, Table
+from cogsim.engine.examples import find_example
 from cogsim.engine.params import as_text
 from cogsim.engine.run import Run
 from cogsim.engine.setup import Setup
+from cogsim.engine.summary import Summary
 from cogsim.figures import Figure
 from cogsim.figures.figure import Plate
 from cogsim.resources import published
@@ -73,6 +75,16 @@ def in_force(setup: Setup) -> str:
 def set_up(model: str, data: Table, test: Table | None = None, /, **params: Any) -> Setup:
     declared = models.find(model)
     return Setup(declared, data, declared.params.parse(params), {} if test is None else {"test": test})
+
+
+def example(model: str, name: str) -> Setup:
+    return find_example(models.find(model), name).setup()
+
+
+def sampled(setup: Setup, sweeps: int) -> Summary:
+    run = Run(setup)
+    run.sweep(sweeps)
+    return run.summary()
 
 
 def finished(setup: Setup) -> Run:

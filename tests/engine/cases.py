@@ -10,7 +10,7 @@ from cogsim.errors import InputError
 from cogsim.models import REGISTRY
 
 MOST_ROWS = 12
-MOST = {"blocks": 2, "particles": 10, "samples": 12, "draws": 20, "customers": 8}
+MOST = {"blocks": 2, "particles": 10, "samples": 12, "draws": 20, "customers": 8, "split_merge": 15}
 
 
 def variants(setup):
@@ -22,6 +22,8 @@ def variants(setup):
         np.unique(np.linspace(0, len(setup.data) - 1, MOST_ROWS).astype(int))[: len(setup.data)]
     )
     gappy = data.with_cells([row for row in (1, 4, 5) if row < len(data)], -1, np.nan) if len(data) else data
+    if setup.model.stimuli == "pairs":
+        gappy = data.with_cells([0, 1], [1, 0], np.nan)
     fewer = {name: min(value, MOST[name]) for name, value in setup.params if name in MOST}
     if fewer.get("blocks") == 2:
         data, gappy = data.without_rows([6, 7]), gappy.without_rows([6, 7])
@@ -49,9 +51,10 @@ CASES = {
 
 
 def first_of_each_kind():
-    """Further examples of a model with the same choices are left to the long tests."""
+    """Enough that every model has each of its choices once, with gaps if it can. The rest are long tests."""
     kinds = {}
-    for name, setup in CASES.items():
-        choices = [value for spec, value in setup.params if isinstance(value, str) and spec != "kernel"]
-        kinds.setdefault((setup.model, name.endswith("gaps"), *choices), name)
+    for name, setup in sorted(CASES.items(), key=lambda case: case[0].endswith("plain")):
+        choices = [(s.name, getattr(setup.params, s.name)) for s in setup.params.specs().values() if s.kind == "choice"]
+        for choice in (None, *choices):
+            kinds.setdefault((setup.model, choice), name)
     return set(kinds.values())

@@ -79,6 +79,7 @@ def figure_naming(*names):
     return cogsim.start("mixture", pd.DataFrame({"x": np.arange(len(names)) / 3}, index=names)).figure("matrix")
 
 
+@pytest.mark.long
 def test_a_script_that_the_usual_font_lacks_gets_an_installed_one_or_a_warning(tmp_path, monkeypatch):
     """STIX, which comes with matplotlib, has the ⌓ that DejaVu Sans lacks."""
     stix = str(Path(matplotlib.get_data_path()) / "fonts/ttf/STIXGeneral.ttf")

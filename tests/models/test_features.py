@@ -65,6 +65,7 @@ def test_gibbs_samples_the_enumerated_posterior(x, params, split_merge):
     assert_samples_from(sampled(x, split_merge=split_merge, **params)[0], log_joints(x, **params))
 
 
+@pytest.mark.long
 def test_low_noise_stays_exact_where_rank_one_updates_would_not():
     x, params = np.array([[1.0], [np.nan], [2.2]]), {"alpha": 0.6, "sigma_x": 1e-4, "sigma_y": 1.0}
     assert_samples_from(sampled(x, **params)[0], log_joints(x, **params))

@@ -175,13 +175,14 @@ def test_what_cannot_be_diagnosed_is_undefined_and_disagreement_is_put_in_words(
         assert "chains disagree on number of clusters" in results.notes(example(), {"clusters": diagnose(apart)})[-1]
 
 
-SIGNED = {"mu0", "mean", "centre"}
+SIGNED = {"mu0", "mean", "centre", "train_from", "train_to", "x_low", "x_high", "y_low", "y_high"}
+NAMES_IN_THE_DATA = {"offer", "category"}
 
 
 @pytest.mark.parametrize("model", REGISTRY.values(), ids=REGISTRY)
 def test_a_bad_parameter_is_refused_by_name_before_any_kernel_runs(model, monkeypatch):
     monkeypatch.setattr(Run, "__init__", lambda *_: pytest.fail("a run was started"))
-    for name in model.params.specs():
+    for name in model.params.specs().keys() - NAMES_IN_THE_DATA:
         for value in (
             math.nan,
             math.inf,

@@ -23,6 +23,7 @@ def test_the_quick_log_and_exp_are_right_to_rounding():
     np.testing.assert_allclose(numba.vectorize(lambda x: quick_exp(x))(x), np.exp(x), rtol=1e-14)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("kind", ["categorical", "continuous"])
 @pytest.mark.parametrize("gaps", long_except([0, 0.1], 0.1))
 def test_a_fit_over_hundreds_of_columns_neither_overflows_nor_drifts(kind, gaps):

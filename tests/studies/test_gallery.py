@@ -8,7 +8,7 @@ from cogsim.studies import GALLERY
 from cogsim.studies.replication import above, agreeing, below, near, ordered
 from tests.harness.cases import long_except
 
-QUICK = ("anderson", "sanborn", "five-four", "dots", "limits", "rectangles", "number-game")
+QUICK = ("anderson", "sanborn", "five-four", "dots", "limits", "rectangles", "number-game", "extrapolation")
 
 
 @pytest.mark.parametrize("name", long_except(list(GALLERY), *QUICK))

@@ -123,6 +123,7 @@ def test_names_are_never_markup(user, tmp_path):
     assert QTextDocumentFragment.fromHtml(user.window.sidebar.examples.toolTip()).toPlainText() == "<i>.csv"
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(("name", "model"), [("tables/satellites.csv", "mixture"), ("images/omniglot", "features")])
 def test_real_data_run_from_the_window(user, dialog, real_data, name, model):
     drop(user, real_data / name)

@@ -45,6 +45,7 @@ def draw_a_point(user):
     user.stroke((8, 7))
 
 
+@pytest.mark.long
 def test_after_a_kill_the_work_is_offered_back_until_it_is_restored(user):
     with subprocess.Popen([sys.executable, "-c", DRAW_THEN_WAIT, autosave.home()]) as process:
         try:

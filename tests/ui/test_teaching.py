@@ -60,9 +60,9 @@ def test_points_are_drawn_in_a_chosen_category(user):
 
 def test_generated_dots_go_with_their_test_rows_to_another_model(user):
     user.choose_model("exemplar")
-    dialog = user.window.opener.dots
-    dialog.show()
-    dialog.categories.setValue(2)
+    user.window.opener.ask_to_generate("dots")
+    dialog = user.window.opener.generators["dots"]
+    dialog.controls["categories"].setValue(2)
     user.click(dialog.generate)
     user.wait(lambda: len(user.data) == 6)
     user.refocus()

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QWidget
 from cogsim.data.notations import NOTATIONS
 from cogsim.engine.setup import Setup
 from cogsim.ui.editors.cells import CellEditor
+from cogsim.ui.editors.choices import AspectEditor, PairsEditor
 from cogsim.ui.editors.pixels import PixelEditor
 from cogsim.ui.editors.stimuli import Stimuli
 from cogsim.ui.editors.typed import TypedEditor
@@ -23,7 +24,7 @@ class Editor(NamedTuple):
 
 
 def key_for(kind: str) -> str:
-    return f"edit:{kind}"
+    return f"edit:{kind.removeprefix('labelled ')}"
 
 
 CELLS = key_for("cells")
@@ -35,5 +36,11 @@ EDITORS = {
         key_for(kind): Editor(each.title, each.hint, partial(TypedEditor, kind), partial(TypedEditor.suits, kind), 1)
         for kind, each in NOTATIONS.items()
     },
+    key_for("pairs"): Editor(
+        PairsEditor.title, PairsEditor.caption, PairsEditor, lambda setup: setup.model.stimuli == "pairs", 3
+    ),
+    key_for("aspects"): Editor(
+        AspectEditor.title, AspectEditor.caption, AspectEditor, lambda setup: "aspects" in setup.model.inputs
+    ),
     CELLS: Editor(CellEditor.title, CellEditor.caption, CellEditor, lambda setup: setup.model.stimuli != "none"),
 }

@@ -17,6 +17,7 @@ from cogsim.ui.editors.stimuli import Stimuli
 from cogsim.ui.widgets import STRETCH, chip, column, copy_text, label, row, say, tip
 
 Index = QModelIndex | QPersistentModelIndex
+Buttons = tuple[tuple[str, str, Callable[[], None]], ...]  # text, help and action
 ROOT = QModelIndex()
 Data = Qt.ItemDataRole
 COPY, PASTE = QKeySequence.StandardKey.Copy, QKeySequence.StandardKey.Paste
@@ -61,7 +62,7 @@ class Cells(QAbstractTableModel):
         names = self.table.columns if across else self.table.row_names
         if role == Data.DisplayRole and section < len(names):
             return self.table.columns[section].name if across else self.table.row_names[section]
-        if role == Data.ToolTipRole and across:
+        if role == Data.ToolTipRole and across and type(self) is Cells:
             return tip(
                 f"{self.table.columns[section].role.capitalize()}. Right-click to change; double-click to rename."
             )
@@ -99,10 +100,13 @@ class Grid(QTableView):
 class CellEditor(QWidget):
     title = "Edit cells"
     caption = "Type or paste to change cells. An empty cell is missing."
+    cells: type[Cells] = Cells
+    has_roles = True
 
     def __init__(self, stimuli: Stimuli) -> None:
         super().__init__()
-        self._stimuli, self._cells = stimuli, Cells(stimuli.table, self)
+        self._stimuli = stimuli
+        self._cells = self.cells(self.table, self)
         self.grid, self.problem = Grid(), label(role="problem", wrap=True)
         self.grid.setModel(self._cells)
         self.grid.setAccessibleName("Cells")
@@ -116,15 +120,7 @@ class CellEditor(QWidget):
         headings.customContextMenuRequested.connect(self._offer_roles)
         headings.sectionDoubleClicked.connect(self._rename_column)
         names.sectionDoubleClicked.connect(self._rename_row)
-        self.buttons = {
-            text: chip(text, help_text, action)
-            for text, help_text, action in (
-                ("+ Row", "Add an empty row", self._add_row),
-                ("+ Column", "Add an empty column", self._add_column),
-                ("− Rows", "Remove the selected rows", self._remove_rows),
-                ("− Columns", "Remove the selected columns", self._remove_columns),
-            )
-        }
+        self.buttons = {text: chip(text, help_text, action) for text, help_text, action in self._buttons()}
         self.setLayout(column(self.grid, self.problem, row(*self.buttons.values(), STRETCH)))
         self._cells.typed.connect(lambda at, of, text: self._edit("edit a cell", lambda t: retyped(t, of, {at: text})))
         self.grid.pressed.connect(lambda index: stimuli.select(index.row()))
@@ -133,13 +129,32 @@ class CellEditor(QWidget):
         self.grid.pasted.connect(self._paste)
         stimuli.changed.connect(self._follow)
 
+    @property
+    def table(self) -> Table:
+        return self._stimuli.table
+
+    def _commit(self, description: str, table: Table) -> None:
+        self._stimuli.commit(description, table)
+
+    def _buttons(self) -> Buttons:
+        return (
+            ("+ Row", "Add an empty row", self._add_row),
+            ("+ Column", "Add an empty column", self._add_column),
+            ("− Rows", "Remove the selected rows", self._remove_rows),
+            ("− Columns", "Remove the selected columns", self._remove_columns),
+        )
+
     def _follow(self) -> None:
         self.problem.hide()
-        self._cells.show_table(self._stimuli.table)
+        if self.has_roles or self._stimuli.kind == "pairs":
+            self._cells.show_table(self.table)
 
     def _edit(self, description: str, change: Callable[[Table], Table]) -> None:
+        self._try(lambda: self._commit(description, change(self.table)))
+
+    def _try(self, change: Callable[[], None]) -> None:
         try:
-            self._stimuli.commit(description, change(self._stimuli.table))
+            change()
         except InputError as error:
             say(self.problem, str(error))
 
@@ -155,7 +170,7 @@ class CellEditor(QWidget):
     def _copy(self) -> None:
         rows, columns = self._selected()
         if rows.size:
-            copy_text(copied(self._stimuli.table, np.unique(rows).tolist(), np.unique(columns).tolist()))
+            copy_text(copied(self.table, np.unique(rows).tolist(), np.unique(columns).tolist()))
 
     def _paste(self) -> None:
         text, (rows, columns) = QGuiApplication.clipboard().text(), self._selected()
@@ -182,20 +197,22 @@ class CellEditor(QWidget):
         else:
             say(self.problem, f"Select the {noun} to remove.")
 
+    def _ask_name(self, noun: str, old: str) -> str:
+        name, accepted = QInputDialog.getText(self, f"Rename the {noun}", "Name", text=old)
+        return name.strip() if accepted else ""
+
     def _rename_column(self, index: int) -> None:
-        old = self._stimuli.table.columns[index]
-        name, accepted = QInputDialog.getText(self, "Rename the column", "Name", text=old.name)
-        if accepted and name.strip():
-            self._edit("rename a column", lambda table: table.with_column(index, replace(old, name=name.strip())))
+        old = self.table.columns[index]
+        if name := self._ask_name("column", old.name):
+            self._edit("rename a column", lambda table: table.with_column(index, replace(old, name=name)))
 
     def _rename_row(self, index: int) -> None:
-        name, accepted = QInputDialog.getText(self, "Rename the row", "Name", text=self._stimuli.table.row_names[index])
-        if accepted and name.strip():
-            self._edit("rename a row", lambda table: table.with_name(index, name.strip()))
+        if name := self._ask_name("row", self.table.row_names[index]):
+            self._edit("rename a row", lambda table: table.with_name(index, name))
 
     def _offer_roles(self, position: QPoint) -> None:
         index = self.grid.horizontalHeader().logicalIndexAt(position)
-        if index < 0:
+        if index < 0 or not self.has_roles:
             return
         menu = QMenu(self)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
@@ -208,7 +225,7 @@ class CellEditor(QWidget):
         for role, text in roles.items():
             action = menu.addAction(text)
             action.setCheckable(True)
-            action.setChecked(self._stimuli.table.columns[index].role == role)
+            action.setChecked(self.table.columns[index].role == role)
             action.triggered.connect(
                 lambda _, role=role: self._edit("change a role", lambda t: retyped(t, index, {}, role))
             )

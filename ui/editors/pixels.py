@@ -12,7 +12,7 @@ from cogsim.data.table import Table, from_images
 from cogsim.figures import Matrix
 from cogsim.figures.palette import LIGHT
 from cogsim.ui.editors.cells import ROOT, Data, Index
-from cogsim.ui.editors.stimuli import Stimuli
+from cogsim.ui.editors.stimuli import NEW_LABEL, Stimuli
 from cogsim.ui.widgets import STRETCH, Choice, chip, column, row, silently, tip
 
 THUMBNAIL = 36
@@ -31,16 +31,18 @@ class Pictures(QAbstractListModel):
         self.limits = (0.0, 1.0)
 
     def show_table(self, table: Table) -> None:
-        shape, values = table.picture_shape, table.values
+        shape, values = table.picture_shape, table.values[:, : table.pixel_count]
         resized = (len(table) if shape else 0) != len(self.pixels)
         (self.beginResetModel if resized else self.layoutAboutToBeChanged.emit)()
-        self.pixels, self.names = values.reshape(-1, *shape) if shape else np.empty((0, 1, 1)), table.row_names
+        self.pixels, self.names = table.as_pictures(values) if shape else np.empty((0, 1, 1)), table.row_names
+        if shape and table.pixel_count < len(table.columns):
+            self.names = tuple(f"{name} {table.text(row, -1) or '?'}" for row, name in enumerate(self.names))
         self.limits = float(np.nanmin(values, initial=0)), float(np.nanmax(values, initial=1))
         (self.endResetModel if resized else self.layoutChanged.emit)()
 
     def image(self, index: int) -> QImage:
-        colours = LIGHT.pixels(Matrix(self.pixels[index], "grey", self.limits))
-        colours[np.isnan(self.pixels[index])] = MISSING_COLOUR
+        colours = LIGHT.pixels(Matrix(self.pixels[index], "grey" if self.pixels.ndim == 3 else "colour", self.limits))
+        colours[colours[..., 3] == 0] = MISSING_COLOUR
         height, width = colours.shape[:2]
         return QImage(colours.tobytes(), width, height, 4 * width, QImage.Format.Format_RGBA8888).copy()
 
@@ -49,7 +51,7 @@ class Pictures(QAbstractListModel):
 
     def data(self, index: Index, role: int = Data.DisplayRole) -> Any:
         if role == Data.DecorationRole:
-            shrinks = max(self.pixels.shape[1:]) > self._side  # thin strokes would fall between the pixels
+            shrinks = max(self.pixels.shape[1:3]) > self._side  # thin strokes would fall between the pixels
             how = Qt.TransformationMode.SmoothTransformation if shrinks else Qt.TransformationMode.FastTransformation
             small = self.image(index.row()).scaled(self._side, self._side, Qt.AspectRatioMode.KeepAspectRatio, how)
             with QPainter(small) as painter:  # or white paint at an edge would run into the page
@@ -141,6 +143,7 @@ class PixelEditor(QWidget):
                 ("Delete", "Remove this image", self._delete),
                 ("Invert", "Swap black and white in every image. Features explain the white.", self._invert),
                 ("Eraser", "Make the left button erase", None),
+                ("Label", "Give this image the next label, or none", self._relabel),
             )
         }
         self.buttons["Eraser"].setCheckable(True)
@@ -162,7 +165,10 @@ class PixelEditor(QWidget):
 
     def _follow(self) -> None:
         self._pictures.show_table(self._stimuli.table)
-        shape = self._pictures.pixels.shape[1:]
+        shape, table = self._pictures.pixels.shape[1:3], self._stimuli.table
+        self.buttons["Label"].setVisible(
+            self._stimuli.kind == "labelled images" or table.pixel_count < len(table.columns)
+        )
         with silently(self._size):
             self._size.clear()
             for height, width in sorted({shape, *((side, side) for side in SIDES)}):
@@ -189,11 +195,13 @@ class PixelEditor(QWidget):
             if 0 <= y < image.shape[0] and 0 <= x < image.shape[1]:
                 image[max(y - radius, 0) : y + radius + 1, max(x - radius, 0) : x + radius + 1] = ink
         if not np.array_equal(image, before, equal_nan=True):
-            self._stimuli.preview(self._stimuli.table.with_cells(self._current, slice(None), image.ravel()))
+            self._stimuli.preview(self._stimuli.table.with_cells(self._current, slice(image.size), image.ravel()))
 
     def _add(self, description: str, copy: bool) -> None:
         table = self._stimuli.table
         pixels = table.values[[self._current]] if copy else np.zeros((1, len(table.columns)))
+        if not copy:
+            pixels[:, table.pixel_count :] = np.nan
         self._current = len(table)
         self._stimuli.commit(description, table.with_new_rows(pixels))
 
@@ -202,14 +210,29 @@ class PixelEditor(QWidget):
 
     def _invert(self) -> None:
         table = self._stimuli.table
-        self._stimuli.commit("invert the images", replace(table, values=sum(self._pictures.limits) - table.values))
+        pixels = slice(table.pixel_count)
+        inverted = table.with_cells(slice(None), pixels, sum(self._pictures.limits) - table.values[:, pixels])
+        self._stimuli.commit("invert the images", inverted)
+
+    def _relabel(self) -> None:
+        table = self._stimuli.table
+        if table.pixel_count == len(table.columns):
+            table = replace(table.with_new_column(NEW_LABEL), image_shape=table.picture_shape)
+        if len(table):
+            levels, now = [*(range(len(table.columns[-1].levels)) or table.levels(-1))], table.values[self._current, -1]
+            following = [*levels, np.nan][levels.index(now) + 1 if now in levels else 0]
+            self._stimuli.commit("label an image", table.with_cells(self._current, -1, following))
 
     def _resize_all(self) -> None:
         size, table, pixels = self._size.currentData(), self._stimuli.table, self._pictures.pixels
-        if (size.height(), size.width()) != pixels.shape[1:]:
+        if (size.height(), size.width()) != pixels.shape[1:3]:
             rows, columns = (
                 ((np.arange(new) + 0.5) * old / new).astype(int)
-                for new, old in zip((size.height(), size.width()), pixels.shape[1:], strict=True)
+                for new, old in zip((size.height(), size.width()), pixels.shape[1:3], strict=True)
             )
             resized = from_images(pixels[:, rows][:, :, columns], table.names, table.source)
-            self._stimuli.commit("resize the images", replace(resized, reading=table.reading))
+            cells = np.hstack([resized.values, table.values[:, table.pixel_count :]])
+            named = (*resized.columns, *table.columns[table.pixel_count :])
+            self._stimuli.commit(
+                "resize the images", replace(resized, values=cells, columns=named, reading=table.reading)
+            )

@@ -8,21 +8,25 @@ import numpy as np
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QUndoCommand, QUndoGroup, QUndoStack
 
+from cogsim.data.choices import blank_pairs
 from cogsim.data.notations import NOTATIONS
 from cogsim.data.table import Column, Table, blank_canvas, from_images
 from cogsim.engine.params import Params
 from cogsim.engine.project import Entry
-from cogsim.engine.protocol import Model
+from cogsim.engine.protocol import Inputs, Model
 from cogsim.engine.setup import Setup
 from cogsim.ui.bench import Bench, Workbench
 from cogsim.ui.worker import EDIT, Worker
 
+NEW_LABEL = Column("category", True, "label", ("A", "B"))
 BLANK: dict[str, Callable[[], Table]] = {
     "points": blank_canvas,
     "categories": lambda: blank_canvas().with_new_column(Column("category", True, "label", ("A", "B", "C"))),
     "values": lambda: blank_canvas().without_columns([1]),
     **{kind: partial(notation.parse, "") for kind, notation in NOTATIONS.items()},
     "images": lambda: from_images(np.zeros((1, 8, 8)), source="your drawing"),
+    "labelled images": lambda: BLANK["images"]().with_new_column(NEW_LABEL),
+    "pairs": blank_pairs,
 }
 UNDO_LIMIT = 200
 LATEST_KEPT = LONGEST_KEPT = 4  # other undo steps bring back the stimuli and parameters, but not the run
@@ -64,6 +68,7 @@ class Stimuli(QObject):
     def __init__(self, worker: Worker, parent: QObject) -> None:
         super().__init__(parent)
         self.table = blank_canvas()
+        self.inputs: Inputs = {}
         self.history = QUndoGroup(self)
         self._worker = worker
         self._model: Model | None = None
@@ -76,23 +81,27 @@ class Stimuli(QObject):
     def kind(self) -> str:
         return self._model.stimuli if self._model else "none"
 
+    @property
+    def training_range(self) -> tuple[str, str] | None:
+        return self._model.training_range if self._model else None
+
     def follow(self, setup: Setup) -> None:
         """Take up the worker's state, once it has caught up with every command."""
         self._model = setup.model
         self.history.setActiveStack(self._stack(setup.model))
-        self._show(setup.data)
+        self._show(setup.data, setup.inputs)
 
-    def preview(self, table: Table) -> None:
+    def preview(self, table: Table, inputs: Inputs | None = None) -> None:
         """Part of a stroke. The whole of it is undone at once."""
         if model := self._model:
             self._stroke = self._stroke or self._keep(model)
-            self._worker.submit(lambda work: work.bench_of(model).edit(table), EDIT)
-            self._show(table)
+            self._worker.submit(lambda work: work.bench_of(model).edit(table, inputs), EDIT if inputs is None else "")
+            self._show(table, self.inputs if inputs is None else inputs)
             self.edited.emit()
 
-    def commit(self, description: str, table: Table | None = None) -> None:
+    def commit(self, description: str, table: Table | None = None, inputs: Inputs | None = None) -> None:
         if table is not None:
-            self.preview(table)
+            self.preview(table, inputs)
         if stroke := self._stroke:
             self._stroke = None
             self._push(description, stroke)
@@ -109,7 +118,7 @@ class Stimuli(QObject):
         self._worker.submit(lambda work: work.bench_of(model).restart(finish, **changes))
         self.replaced.emit()
         if model is self._model:
-            self._show(setup.data)
+            self._show(setup.data, setup.inputs)
 
     def start_drawing(self, model: Model, params: Params | None) -> Setup:
         """What is typed has no units, so its parameters can stay."""
@@ -157,9 +166,9 @@ class Stimuli(QObject):
             self._stacks[model].setUndoLimit(UNDO_LIMIT)
         return self._stacks[model]
 
-    def _show(self, table: Table) -> None:
-        if table is not self.table:
-            self.table = table
+    def _show(self, table: Table, inputs: Inputs) -> None:
+        if table is not self.table or inputs != self.inputs:
+            self.table, self.inputs = table, inputs
             self.changed.emit()
 
 

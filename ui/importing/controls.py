@@ -41,6 +41,8 @@ WORDS = {
     "header": ("Header rows", "Rows of headings, as the file has them."),
     "transpose": ("Items are columns (transpose)", "The file has one column for each item, and one row a feature."),
     "missing": ("Also missing", "Codes for a missing value, beyond an empty cell, NA, NaN, null and the like."),
+    "colour": ("Keep the colours", "Three columns for each pixel, in place of one grey level."),
+    "folders": ("Label by folder", "Each image's category is the folder that it is in."),
     "invert": ("Invert black and white", "Features explain the white, so invert dark ink on paper."),
     "size": ("Resize to", "A side, or a width and height, in pixels. Each new pixel is the mean of those it covers."),
     "threshold": ("Threshold", "After inverting and resizing, pixels above this become 1 and the rest 0."),
@@ -79,7 +81,7 @@ class Controls(QWidget):
                     control.setValue(control.minimum() if values.get(name) is None else values[name])
 
     def _control(self, name: str) -> QWidget:
-        if name in ("transpose", "invert"):
+        if name in ("transpose", "colour", "folders", "invert"):
             box = QCheckBox(WORDS[name][0])
             box.toggled.connect(lambda on: self.chosen.emit(name, on))
             return box

@@ -1,7 +1,6 @@
 """Learning categories: the label column, the test rows, and the order in which items are shown."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import cache
 from typing import Any
 
@@ -11,9 +10,9 @@ from cogsim.data.table import Table
 from cogsim.engine.protocol import Inputs
 from cogsim.engine.summary import Result
 from cogsim.errors import InputError, listed
+from cogsim.models.presentation import presented
 from cogsim.models.probes import matched
 
-MOST_TRIALS = 10**6
 LONGEST_PATTERN = 8  # columns
 
 
@@ -21,15 +20,9 @@ class Task:
     """`trials` is the data's rows as the learner meets them: block after block, shuffled or not."""
 
     def __init__(self, data: Table, inputs: Inputs, params: Any, notes: list[str]) -> None:
-        if len(data) * params.blocks > MOST_TRIALS and params.blocks > 1:
-            raise InputError(f"That is over {MOST_TRIALS:,} trials. Use fewer blocks.", "blocks")
         self.items, self.label = len(data), data.label
-        self.presented = np.tile(np.arange(len(data)), (params.blocks, 1))
-        if params.shuffle:
-            # Raw bits never change between NumPy's versions, so a saved run keeps its order.
-            self.presented = np.random.PCG64(params.shuffle).random_raw(self.presented.shape).argsort(axis=1)
-        self.presented, self.reordered = self.presented.ravel(), params.blocks > 1 or bool(params.shuffle)
-        self.trials = replace(data, names=data.row_names).with_rows(self.presented) if self.reordered else data
+        self.presented, self.trials = presented(data, params.blocks, params.shuffle)
+        self.reordered = self.trials is not data
         if self.reordered:
             notes.append("Each showing of a row counts as an item. The summary 'presented' gives their order.")
         if len(labels := [column.name for column in data.columns if column.purpose == "label"]) > 1:

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from cogsim.engine.params import Auto, Control, Learn, Numbers, Params, Positive, PositiveNumbers, Weight
+from cogsim.models.presentation import Blocks, Shuffle
 
 
 def sampled(params: Any, data: Any) -> bool:
@@ -21,10 +22,6 @@ def has_categorical(params: Any, data: Any) -> bool:
 
 def labelled(params: Any, data: Any) -> bool:
     return data.label is not None
-
-
-def in_order(params: Any, data: Any) -> bool:
-    return labelled(params, data) or getattr(params, "algorithm", "") not in ("gibbs", "exact")
 
 
 Concentration = Annotated[
@@ -60,14 +57,6 @@ Particles = Annotated[
     int,
     Field(ge=1, le=10**6),
     Control("particles", "How many partitions are carried along.", when=lambda p, _: p.algorithm == "particle"),
-]
-Blocks = Annotated[
-    int, Field(ge=1, le=10**5), Control("blocks", "How many times the rows are shown.", live=False, when=in_order)
-]
-Shuffle = Annotated[
-    int,
-    Field(ge=0, le=10**9),
-    Control("shuffle", "0 keeps the rows' order. Any other number picks a random order for each block.", when=in_order),
 ]
 
 

@@ -26,7 +26,6 @@ from cogsim.models.sampler import checked
 MOST_NUMBERS = 2 * 10**8  # in the particles' partitions and statistics
 SPARE_ROOM = 4  # slots a particle, beyond those in use
 WORK_A_CALL = 2**18  # particles × items, between chances to cancel
-MOST_LISTED = 100  # particles in a decision's table
 
 
 @dataclass
@@ -157,17 +156,12 @@ class SequentialMixture(OnePass[Filter]):
     def _explain_resampling(
         self, item: int, shares: np.ndarray, parents: np.ndarray, log_predictive: float, said: str
     ) -> Decision:
-        copies, log_mean = np.bincount(parents, minlength=self.particles), log_predictive + np.log(self.particles)
-        extreme = abs(log_mean) > decisions.LARGEST_LOG
-        table = np.column_stack([shares / shares.max() if extreme else shares * np.exp(log_mean), shares, copies])
-        return Decision(
+        return decisions.resampled(
             f"Place {self.data.item(item)}",
-            tuple(f"particle {index + 1}" for index in range(min(self.particles, MOST_LISTED))),
-            ("relative fit" if extreme else "fit", "weight", "copies"),
-            table[:MOST_LISTED],
-            None,
-            f"{np.count_nonzero(copies):,} of {self.particles:,} particles survived, and each copy drew its own "
-            f"{self.part} for it.{said}",
+            shares,
+            parents,
+            log_predictive,
+            f"each copy drew its own {self.part} for it.{said}",
             legend=f"Fit: the chance that a particle gave it, Σ prior × fit over its {self.part}s and a new one.",
             items=(item,),
         )

@@ -19,9 +19,9 @@ from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
 from cogsim.errors import InputError
 from cogsim.models.clusters.labels import Task, normalised
-from cogsim.models.clusters.params import Blocks, Shuffle
 from cogsim.models.decisions import sentence
 from cogsim.models.one_pass import Determined, Seen
+from cogsim.models.presentation import Blocks, Shuffle
 
 MOST_TRIALS = 20_000  # each is compared with all before it
 CELLS_AT_ONCE = 2**21

@@ -1,120 +1,150 @@
-"""The Python side of the feature likelihoods. Arrays of draws have the axes draw, item or feature, and so on."""
+"""The likelihood of one modality. Arrays of draws have the axes draw, item or feature, and so on.
 
-from collections.abc import Sequence
+A draw may be of only the first rows.
+"""
+
+from collections.abc import Iterator
 from functools import cached_property
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 
-from cogsim import kernels
 from cogsim.data.scaling import root_mean_square
 from cogsim.data.table import Table
 from cogsim.engine.series import Arrays
 from cogsim.errors import InputError
-from cogsim.models.features.params import FeatureParams
 from cogsim.models.hyperparameters import Hyper
 
 WIDEST_RATIO = 1e6  # between σx, σy and the data; beyond it the noise is lost in rounding
 
 
-class Likelihood(Protocol):
-    hypers: Sequence[Hyper]
-    keeps_images: bool  # whether Y is part of the state, or summed out
+def named(name: str, symbol: str, number: int) -> tuple[str, str]:
+    """A hyperparameter of the stimuli, which are modality 1, or of a further one."""
+    return (name, symbol) if number == 1 else (f"{name}_{number}", f"{symbol} ({number})")
 
-    def first_images(self, features: int, rng: np.random.Generator) -> Arrays: ...
 
-    def background(self) -> float:
-        """The level that most cells sit at, if it is large beside what varies; otherwise 0."""
+def sigmas(data: Table, params: Any, number: int = 1) -> tuple[Hyper, ...]:
+    size = float(root_mean_square(data.values.reshape(-1, 1))[0]) or 1.0
+    if not 1e-100 < size < 1e100:
+        raise InputError(f"The values in {data.source} are around {size:.0e}. Rescale them to be nearer 1.")
+    hypers = (
+        Hyper(*named("sigma_x", "σx", number), params.sigma_x, size, spread=2.0),
+        Hyper(*named("sigma_y", "σy", number), params.sigma_y, size),
+    )
+    noise, strength = (hyper.first_value for hyper in hypers)
+    for name, ratio in (("sigma_x", noise / size), ("sigma_y", strength / size), ("sigma_x", noise / strength)):
+        if not 1 / WIDEST_RATIO <= ratio <= WIDEST_RATIO:
+            raise InputError(f"{name} is over a million times out of scale with the data ({size:.3g}) or σy.", name)
+    return hypers
 
-    def allocate(self, core: Arrays, values: np.ndarray, capacity: int) -> Any: ...
 
-    def images(self, draws: Arrays) -> np.ndarray:
-        """Y, or its mean given Z."""
+def density(params: Any, number: int = 1) -> Hyper:
+    return Hyper(*named("phi", "φ", number), params.phi, 0.25, "logit-normal", 1.5)
 
-    def expected(self, draws: Arrays, counts: np.ndarray) -> np.ndarray:
-        """The mean of X, from Z Y."""
+
+def not_binary(cells: np.ndarray) -> np.ndarray:
+    return np.argwhere(~np.isnan(cells) & (cells != 0) & (cells != 1))
 
 
 class LinearGaussian:
-    keeps_images = False
-
-    def __init__(self, data: Table, params: FeatureParams) -> None:
-        self.cells = data.numbers("features")
-        size = float(root_mean_square(self.cells.reshape(-1, 1))[0]) or 1.0
-        if not 1e-100 < size < 1e100:
-            raise InputError(f"The values in {data.source} are around {size:.0e}. Rescale them to be nearer 1.")
-        self.hypers: Sequence[Hyper] = (
-            Hyper("sigma_x", "σx", params.sigma_x, size, spread=2.0),
-            Hyper("sigma_y", "σy", params.sigma_y, size),
-        )
-        noise, strength = (hyper.first_value for hyper in self.hypers)
-        for name, ratio in (("sigma_x", noise / size), ("sigma_y", strength / size), ("sigma_x", noise / strength)):
-            if not 1 / WIDEST_RATIO <= ratio <= WIDEST_RATIO:
-                raise InputError(f"{name} is over a million times out of scale with the data ({size:.3g}) or σy.", name)
+    def __init__(self, data: Table, params: Any, number: int = 1) -> None:
+        self.data, self.cells, self.hypers = data, data.numbers("a feature model"), sigmas(data, params, number)
 
     @cached_property
-    def pixels(self) -> "kernels.linear_gaussian.Pixels":
-        return kernels.linear_gaussian.grouped(self.cells)
-
-    def first_images(self, features: int, rng: np.random.Generator) -> Arrays:
-        return {}
+    def groups(self) -> list[np.ndarray]:
+        """The pixels that are missing from the same rows."""
+        groups: dict[bytes, list[int]] = {}
+        for pixel, gaps in enumerate(np.isnan(self.cells.T)):
+            groups.setdefault(gaps.tobytes(), []).append(pixel)
+        return [np.array(pixels) for pixels in groups.values()]
 
     def background(self) -> float:
+        """The level that most cells sit at, if it is large beside what varies; otherwise 0."""
         seen = self.cells[~np.isnan(self.cells)]
         level = float(np.median(seen)) if seen.size else 0.0
         return level if 0 < root_mean_square(seen[:, None] - level)[0] < 1.5 * abs(level) else 0.0
 
-    def allocate(self, core: Arrays, values: np.ndarray, capacity: int) -> Any:
-        return kernels.linear_gaussian.blank(self.pixels, values, capacity)
+    def posteriors(self, draws: Arrays) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+        """For each group, its pixels, M⁻¹ = ZᵀZ + σx²/σy² I, and Ȳ = M ZᵀX, from the rows that have it."""
+        transposed, (noise, strength) = draws["ownership"].transpose(0, 2, 1).astype(float), self.hypers
+        ridge = (draws[noise.name] / draws[strength.name])[:, None, None] ** 2 * np.eye(transposed.shape[1])
+        for pixels in self.groups:
+            x = self.cells[: transposed.shape[2], pixels]
+            gram = (transposed * ~np.isnan(x[:, 0])) @ transposed.transpose(0, 2, 1) + ridge
+            yield pixels, gram, np.linalg.solve(gram, transposed @ np.nan_to_num(x))
 
     def images(self, draws: Arrays) -> np.ndarray:
-        """(ZᵀZ + σx²/σy² I)⁻¹ ZᵀX, from the rows that have each pixel."""
-        pixels, features = self.pixels, draws["ownership"].shape[2]
-        transposed = draws["ownership"].transpose(0, 2, 1).astype(float)
-        ridge = (draws["sigma_x"] / draws["sigma_y"])[:, None, None] ** 2 * np.eye(features)
-        cross, means = transposed @ pixels.x, np.zeros((len(transposed), features, self.cells.shape[1]))
-        for seen, start, stop in zip(pixels.seen.T, pixels.edges[:-1], pixels.edges[1:], strict=True):
-            gram = (transposed * seen) @ transposed.transpose(0, 2, 1)
-            means[:, :, pixels.order[start:stop]] = np.linalg.solve(gram + ridge, cross[:, :, start:stop])
+        """The mean of Y given Z."""
+        means = np.zeros((*draws["ownership"].shape[::2], self.cells.shape[1]))
+        for pixels, _, mean in self.posteriors(draws):
+            means[:, :, pixels] = mean
         return means
 
     def expected(self, draws: Arrays, counts: np.ndarray) -> np.ndarray:
+        """The mean of X, from Z Y."""
         return counts
+
+    def log_fits(self, draws: Arrays, owned: np.ndarray, x: np.ndarray, new: np.ndarray) -> np.ndarray:
+        """Of one more row x, as draws × ways × new: with each way of owning a draw's features, and so many new ones."""
+        total = np.zeros((*owned.shape[:2], len(new)))
+        noise, strength = (draws[hyper.name][:, None, None] ** 2 for hyper in self.hypers)
+        for pixels, gram, mean in self.posteriors(draws):
+            if (seen := ~np.isnan(x[pixels])).any():
+                squares = ((x[pixels][seen] - owned @ mean[:, :, seen]) ** 2).sum(2, keepdims=True)
+                leverage = (owned @ np.linalg.inv(gram) * owned).sum(2, keepdims=True)
+                variance = noise * (1 + leverage) + strength * new
+                total -= 0.5 * (seen.sum() * np.log(2 * np.pi * variance) + squares / variance)
+        return total
 
 
 class NoisyOr:
-    keeps_images = True
-
-    def __init__(self, data: Table, params: FeatureParams) -> None:
-        self.cells = data.numbers("features")
-        for row, column in np.argwhere(~np.isnan(self.cells) & (self.cells != 0) & (self.cells != 1))[:1]:
+    def __init__(self, data: Table, params: Any, number: int = 1, first: int = 0) -> None:
+        self.data, self.cells = data, data.numbers("a feature model")
+        self.span = slice(first, first + len(data.columns))  # of the binary images, which are kept side by side
+        for row, column in not_binary(self.cells)[:1]:
             raise InputError(
                 f"{data.cell_name(row, column)} holds {data.text(row, column)}, but noisy-or takes only 0 and 1. "
-                f"Use likelihood=linear-gaussian.",
+                f"Use the other likelihood, or read the images with a threshold.",
                 "likelihood",
             )
-        self.hypers: Sequence[Hyper] = (
-            Hyper("efficacy", "λ", params.efficacy, 0.95, "logit-normal", 1.5),
-            Hyper("leak", "ε", params.leak, 0.02, "logit-normal", 1.5),
-            Hyper("phi", "φ", params.phi, 0.25, "logit-normal", 1.5),
+        self.hypers: tuple[Hyper, ...] = (
+            Hyper(*named("efficacy", "λ", number), params.efficacy, 0.95, "logit-normal", 1.5),
+            Hyper(*named("leak", "ε", number), params.leak, 0.02, "logit-normal", 1.5),
+            density(params, number),
         )
-
-    def first_images(self, features: int, rng: np.random.Generator) -> Arrays:
-        return {"images": (rng.random((features, self.cells.shape[1])) < self.hypers[-1].first_value).astype(np.uint8)}
 
     def background(self) -> float:
         return 0.0
 
-    def allocate(self, core: Arrays, values: np.ndarray, capacity: int) -> Any:
-        likelihood = kernels.noisy_or.blank(self.cells, values, capacity)
-        likelihood.image[: len(core["images"])] = core["images"] > 0
-        return likelihood
-
     def images(self, draws: Arrays) -> np.ndarray:
-        return draws["images"].astype(float)
+        return draws["images"][:, :, self.span].astype(float)
+
+    def log_off(self, draws: Arrays, causes: Any, unknown: Any = 0) -> np.ndarray:
+        """Under this many features, and so many more whose images are summed out. Both have three axes, or none."""
+        efficacy, leak, phi = (draws[hyper.name][:, None, None] for hyper in self.hypers)
+        return np.log1p(-leak) + causes * np.log1p(-efficacy) + unknown * np.log1p(-efficacy * phi)
 
     def expected(self, draws: Arrays, counts: np.ndarray) -> np.ndarray:
-        return 1 - (1 - draws["leak"][:, None, None]) * (1 - draws["efficacy"][:, None, None]) ** counts
+        return -np.expm1(self.log_off(draws, counts))
+
+    def log_fits(self, draws: Arrays, owned: np.ndarray, x: np.ndarray, new: np.ndarray) -> np.ndarray:
+        return self.log_fits_under(draws, owned.astype(np.float32) @ self.images(draws).astype(np.float32), x, new)
+
+    def log_fits_under(self, draws: Arrays, causes: np.ndarray, x: np.ndarray, new: np.ndarray) -> np.ndarray:
+        """`causes` is draws × ways × pixels."""
+        off, on = causes[:, :, x == 0], causes[:, :, x == 1]
+        mean_causes = off.sum(2, keepdims=True, dtype=float) / max(off.shape[2], 1)
+        total = off.shape[2] * self.log_off(draws, mean_causes, new)
+        for count in range(int(on.max(initial=0)) + 1):
+            total += (on == count).sum(2, keepdims=True) * np.log(-np.expm1(self.log_off(draws, count, new)))
+        return total
+
+    def fresh_image(self, draws: Arrays, causes: np.ndarray, x: np.ndarray, to_come: np.ndarray) -> np.ndarray:
+        """The chance of each pixel of a feature that only this row owns, with those of more to come summed out."""
+        logs = [self.log_off(draws, causes[:, None] + more, to_come[:, None, None])[:, 0] for more in (0, 1)]
+        ratio = np.where(x == 1, np.expm1(logs[1]) / np.expm1(logs[0]), np.where(x == 0, np.exp(logs[1] - logs[0]), 1))
+        phi = draws[self.hypers[-1].name][:, None]
+        return phi * ratio / (1 - phi + phi * ratio)
 
 
-LIKELIHOODS: dict[str, type[LinearGaussian] | type[NoisyOr]] = {"linear-gaussian": LinearGaussian, "noisy-or": NoisyOr}
+Likelihood = LinearGaussian | NoisyOr

@@ -1,66 +1,184 @@
-"""The feature model's parameters."""
+"""The feature models' parameters."""
 
 from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from cogsim.engine.params import Auto, Control, Learn, Params, Positive, Probability, Weight
+from cogsim.errors import unknown
+
+KINDS = ("linear-gaussian", "noisy-or")
 
 
 def gaussian(params: Any, data: Any) -> bool:
-    return bool(params.likelihood == "linear-gaussian")
+    return bool(params.likelihood != "noisy-or")
 
 
 def binary(params: Any, data: Any) -> bool:
     return bool(params.likelihood == "noisy-or")
 
 
-class FeatureParams(Params):
-    alpha: Annotated[
-        Weight | Learn,
-        Control("features per item", "How many an item has, a priori. Learnt under Gamma(1, 1).", "α", (0.05, 20)),
-    ] = 1.0
+def sampled(params: Any, data: Any) -> bool:
+    return bool(getattr(params, "algorithm", "gibbs") == "gibbs")
+
+
+def of_the_data(label: str, help_text: str, symbol: str) -> Control:
+    return Control(label, f"{help_text} 'auto' is the data's root mean square.", symbol, "around", when=gaussian)
+
+
+Alpha = Annotated[
+    Weight | Learn,
+    Control("features per item", "How many an item has, a priori. Learnt under Gamma(1, 1).", "α", (0.05, 20)),
+]
+Noise = Annotated[Positive | Auto | Learn, of_the_data("pixel noise", "The noise's standard deviation.", "σx")]
+Strength = Annotated[
+    Positive | Auto | Learn, of_the_data("feature strength", "The standard deviation of a feature's pixels.", "σy")
+]
+Efficacy = Annotated[
+    Probability | Learn,
+    Control("efficacy", "The chance that a feature turns its pixel on.", "λ", (0.5, 0.995), log=False, when=binary),
+]
+Leak = Annotated[
+    Probability | Learn, Control("leak", "The chance that a pixel is on for no reason.", "ε", (0.001, 0.5), when=binary)
+]
+Density = Annotated[
+    Probability | Learn,
+    Control(
+        "feature density",
+        "The share of pixels in a feature.",
+        "φ",
+        (0.01, 0.9),
+        log=False,
+        when=lambda params, data: params.likelihood != "linear-gaussian",
+    ),
+]
+Recombinations = Annotated[
+    int,
+    Field(ge=0, le=1000),
+    Control("recombining moves", "Proposals a sweep to split, merge or exchange whole features.", when=sampled),
+]
+
+
+class PartParams(Params):
+    alpha: Alpha = 1.0
     likelihood: Annotated[
         Literal["linear-gaussian", "noisy-or"],
         Control(
             "likelihood", "Features add up ('linear-gaussian'), or turn binary pixels on ('noisy-or').", live=False
         ),
     ] = "linear-gaussian"
-    sigma_x: Annotated[
-        Positive | Auto | Learn,
+    sigma_x: Noise = "learn"
+    sigma_y: Strength = "auto"
+    efficacy: Efficacy = 0.95
+    leak: Leak = 0.02
+    phi: Density = 0.25
+    split_merge: Recombinations = 15
+
+
+class FeatureParams(PartParams):
+    proximity: Annotated[
+        float,
+        Field(ge=0, le=10),
         Control(
-            "pixel noise",
-            "The noise's standard deviation. 'auto' is the data's root mean square.",
-            "σx",
-            "around",
-            when=gaussian,
+            "proximity bias",
+            "An Ising prior on feature images: the cost, in log units, of two neighbouring pixels that differ.",
+            "J",
+            (0, 2),
+            log=False,
+            when=lambda params, data: binary(params, data) and data.picture_shape is not None,
         ),
-    ] = "learn"
-    sigma_y: Annotated[
-        Positive | Auto | Learn,
+    ] = 0.0
+    algorithm: Annotated[
+        Literal["gibbs", "particle"],
+        Control("algorithm", "'gibbs' revisits every row. 'particle' takes them once, in order.", live=False),
+    ] = "gibbs"
+    particles: Annotated[
+        int,
+        Field(ge=1, le=10**6),
+        Control("particles", "How many sets of features are carried along.", when=lambda p, data: not sampled(p, data)),
+    ] = 200
+    modality_likelihoods: Annotated[
+        str,
         Control(
-            "feature strength",
-            "The standard deviation of a feature's pixels. 'auto' is the data's root mean square.",
-            "σy",
-            "around",
-            when=gaussian,
+            "likelihoods of further modalities",
+            "One, or a list with one for each. 'auto' is noisy-or for 0s and 1s. File ▸ Further input adds a modality.",
+            live=False,
+            suggestions=("auto", *KINDS),
         ),
     ] = "auto"
-    efficacy: Annotated[
-        Probability | Learn,
-        Control("efficacy", "The chance that a feature turns its pixel on.", "λ", (0.5, 0.995), log=False, when=binary),
-    ] = 0.95
-    leak: Annotated[
-        Probability | Learn,
-        Control("leak", "The chance that a pixel is on for no reason.", "ε", (0.001, 0.5), when=binary),
+
+    @field_validator("modality_likelihoods")
+    @classmethod
+    def _known(cls, words: str) -> str:
+        for word in {word.strip() for word in words.split(",")} - {"auto", *KINDS}:
+            raise unknown("word in modality_likelihoods", word, ("auto", *KINDS))
+        return words
+
+
+class Grouping(Params):
+    concentration: Annotated[
+        Weight, Control("concentration", "How readily an object opens a new category.", "γ", (0.01, 100))
+    ] = 1.0
+    cohesion: Annotated[
+        float,
+        Field(ge=1e-3, le=1e4),
+        Control("likeness of categories", "The higher, the nearer their rates of owning a feature.", "c", (0.05, 100)),
+    ] = 2.0
+    beta_label: Annotated[
+        Weight, Control("label count", "Imagined objects with each label. Low, a category has one.", "β", (0.001, 10))
+    ] = 0.01
+
+
+class CategoryParams(PartParams, Grouping):
+    pass
+
+
+class Wording(Params):
+    lapse: Annotated[
+        Annotated[float, Field(gt=0, le=0.5)] | Learn,
+        Control("lapse", "The chance that a label goes against the rule.", "", (0.001, 0.5)),
     ] = 0.02
-    phi: Annotated[
-        Probability | Learn,
-        Control("feature density", "The share of pixels in a feature.", "φ", (0.01, 0.9), log=False, when=binary),
-    ] = 0.25
-    algorithm: Annotated[Literal["gibbs"], Control("algorithm", "Gibbs sampling.", live=False)] = "gibbs"
+    literal: Annotated[
+        Probability, Control("rule length", "The prior chance that a feature is in a term.", "ρ", (0.005, 0.9))
+    ] = 0.1
+    terms: Annotated[int, Field(ge=1, le=10), Control("terms", "The most that 'or' can join.", live=False)] = 3
+    category: Annotated[
+        str,
+        Control(
+            "label that the rule gives",
+            "'auto' is 1, yes or true if there is such a label, and otherwise the first.",
+            live=False,
+            suggestions=("auto",),
+        ),
+    ] = "auto"
+
+
+class RuleParams(PartParams, Wording):
+    pass
+
+
+class TransformedParams(Params):
+    alpha: Alpha = 1.0
+    likelihood: Annotated[
+        Literal["noisy-or", "occlusion"],
+        Control("likelihood", "Features turn binary pixels on, or the front one hides the rest.", live=False),
+    ] = "noisy-or"
+    shifts: Annotated[
+        Literal["any", "none"], Control("shifts", "Whether a feature can be anywhere in an image.", live=False)
+    ] = "any"
+    turns: Annotated[
+        Literal["none", "quarter"], Control("turns", "Whether a feature can face any of four ways.", live=False)
+    ] = "none"
+    sizes: Annotated[
+        int, Field(ge=1, le=4), Control("sizes", "A feature is at 1, 2… up to this many times its size.", live=False)
+    ] = 1
+    sigma_x: Noise = "learn"
+    sigma_y: Strength = "learn"
+    efficacy: Efficacy = 0.95
+    leak: Leak = 0.02
+    phi: Density = 0.05
     split_merge: Annotated[
         int,
-        Field(ge=0, le=1000),
-        Control("recombining moves", "Proposals a sweep to extract, dissolve or exchange whole features."),
-    ] = 10
+        Field(ge=0, le=10_000),
+        Control("moves on pairs", "Proposals a sweep to add, or delete, a feature of just two images."),
+    ] = 200

@@ -3,9 +3,9 @@
 import numpy as np
 
 from cogsim.engine.protocol import Scene
-from cogsim.figures import Axis, Figure, Line, Mark, Matrix, Points, Shapes, Text
+from cogsim.figures import Axis, Figure, Line, Mark, Matrix, Points, Shapes, Text, padded
 from cogsim.figures.marks import discs
-from cogsim.models.views import count_figure, frames, listed_axis, page_of
+from cogsim.models.views import count_figure, frames, listed_axis, page_of, summary_caption
 
 CUSTOMERS_SHOWN = 8
 PLATE = (0.8, 0.8)
@@ -13,13 +13,13 @@ PLATE = (0.8, 0.8)
 
 def in_use(scene: Scene) -> tuple[np.ndarray, np.ndarray]:
     """The ids of the current features, and their columns of Z."""
-    z = scene.algorithm.core(scene.state)["ownership"]
+    z = scene.algorithm.current(scene.state)["ownership"]
     ids = np.flatnonzero(z.any(0))
-    return ids, z[:, ids].astype(bool)
+    return ids, np.pad(z[:, ids], ((0, len(scene.algorithm.data) - len(z)), (0, 0))).astype(bool)
 
 
 def count(scene: Scene) -> Figure:
-    return count_figure(scene, "features", len(in_use(scene)[0]))
+    return count_figure(scene, f"{scene.algorithm.part}s", len(in_use(scene)[0]))
 
 
 def ownership(scene: Scene) -> Figure:
@@ -65,3 +65,16 @@ def buffet(scene: Scene) -> Figure:
     x = Axis("dish (feature), as first tasted", (-0.75, width - 0.4), [(i, str(k + 1)) for i, k in enumerate(ids)])
     y = listed_axis(f"customer{which}", [data.row_names[row] for row in rows], downward=True)
     return Figure("Buffet", x, y, marks, scene.caption, names=data.row_names)
+
+
+def novelty(scene: Scene) -> Figure:
+    test = getattr(scene.algorithm, "senses", scene.algorithm).test
+    logs = scene.summary["log_predictive"] if scene.summary else np.empty(0)
+    at, y = np.arange(len(logs)), Axis("log probability", padded(logs, 0.2))
+    stems = Line(np.repeat(at, 3), np.column_stack([0 * at + y.limits[0], logs, logs * np.nan]).ravel(), tone="muted")
+    marks = [
+        stems,
+        Points(at, logs, size=7, tone="accent"),
+        Text(at, logs, [f"{log:.1f}" for log in logs], "above", (1, np.inf)),
+    ]
+    return Figure("Test rows", listed_axis("test row", test.row_names), y, marks, summary_caption(scene))

@@ -1,4 +1,4 @@
-"""The Gaussian process's parameters."""
+"""The parameters of the Gaussian process, which regression shares."""
 
 from collections.abc import Callable
 from typing import Annotated, Any, Literal
@@ -7,10 +7,13 @@ from pydantic import Field, field_validator
 
 from cogsim.engine.params import Auto, Control, Learn, Numbers, Params, Positive, PositiveNumbers
 from cogsim.models.functions.expression import ARGUMENTS, parse
+from cogsim.models.functions.points import TrainFrom, TrainTo
+
+MATCHING = {"polynomial": "polynomial", "radial": "rbf", "fourier": "periodic"}
 
 
 def inherited(name: str) -> Callable[[Any, Any], bool]:
-    return lambda params, data: any(name in factor.inherited for factor in parse(params.kernel))
+    return lambda params, data: any(name in factor.inherited for factor in parse(params.expression))
 
 
 class ProcessParams(Params):
@@ -21,6 +24,7 @@ class ProcessParams(Params):
             f"One of {', '.join(ARGUMENTS)}, or a sum of products of them. "
             "An argument in brackets, as in rbf(lengthscale=2), stands in for the parameter of that name.",
             suggestions=(*ARGUMENTS, "rbf + linear", "periodic + linear", "rbf * periodic"),
+            when=lambda params, data: getattr(params, "basis", "eigen") == "eigen",
         ),
     ] = "rbf"
     lengthscale: Annotated[
@@ -86,6 +90,13 @@ class ProcessParams(Params):
         float | Auto | Learn,
         Control("prior mean", "The function's value far from any data. 'auto' is the mean of y.", "m"),
     ] = "auto"
+    train_from: TrainFrom = "auto"
+    train_to: TrainTo = "auto"
+
+    @property
+    def expression(self) -> str:
+        """The kernel in force."""
+        return self.kernel
 
     @field_validator("nu", mode="before")
     @classmethod
@@ -98,3 +109,26 @@ class ProcessParams(Params):
         for factor in parse(kernel):
             cls.parse(factor.given)
         return kernel
+
+
+class BasisParams(Params):
+    basis: Annotated[
+        Literal["polynomial", "radial", "fourier", "eigen"],
+        Control("basis", "Powers of x, bumps, waves, or the first eigenfunctions of any kernel.", live=False),
+    ] = "polynomial"
+    size: Annotated[
+        int,
+        Field(ge=1, le=200),
+        Control(
+            "basis functions",
+            "How many. The more, the nearer to the Gaussian process.",
+            "M",
+            when=lambda params, data: params.basis != "polynomial",
+        ),
+    ] = 7
+
+
+class RegressionParams(ProcessParams, BasisParams):
+    @property
+    def expression(self) -> str:
+        return MATCHING.get(self.basis, self.kernel)

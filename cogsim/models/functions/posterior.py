@@ -4,6 +4,7 @@ mean = m + k*ᵀ (K + σ² I)⁻¹ (y − m),   covariance = k** − k*ᵀ (K + 
 log evidence = −½ (y − m)ᵀ (K + σ² I)⁻¹ (y − m) − ½ log det(K + σ² I) − (n / 2) log 2π
 """
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
 import numpy as np
@@ -58,24 +59,46 @@ class Prior:
         white[n] = (y - self.mean - reach @ white[:n]) / row[n]
 
 
-@dataclass(frozen=True)
-class Posterior:
+class Belief(ABC):
+    """A Gaussian over functions, after some points."""
+
     prior: Prior
-    x: np.ndarray
-    root: np.ndarray  # L, where L Lᵀ = K + σ² I
-    white: np.ndarray  # L⁻¹ (y − m)
+    scales: np.ndarray  # the sd of each point's y, given those before it
+    white: np.ndarray  # and its error, in those units
+
+    @abstractmethod
+    def at(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The function's mean and standard deviation, without noise."""
+
+    @abstractmethod
+    def functions(self, points: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
+        """Draws × points. The same seed gives similar draws as points arrive."""
 
     @property
     def log_predictives(self) -> np.ndarray:
         """Of each point, given those before it."""
-        return -0.5 * (self.white**2 + np.log(2 * np.pi)) - np.log(np.diagonal(self.root))
+        return -0.5 * (self.white**2 + np.log(2 * np.pi)) - np.log(self.scales)
 
     @property
     def log_evidence(self) -> float:
         return float(self.log_predictives.sum())
 
+
+@dataclass
+class Posterior(Belief):
+    prior: Prior
+    x: np.ndarray
+    root: np.ndarray  # L, where L Lᵀ = K + σ² I
+    white: np.ndarray  # L⁻¹ (y − m)
+
+    def __post_init__(self) -> None:
+        self.scales = np.diagonal(self.root)
+
+    def after(self, count: int) -> "Posterior":
+        """As it was after only the first points."""
+        return Posterior(self.prior, self.x[:count], self.root[:count, :count], self.white[:count])
+
     def at(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The function's mean and standard deviation, without noise."""
         mean, variance = np.full(len(points), self.prior.mean), self.prior.variances(points)
         size = 1 + BATCH_CELLS // max(len(self.x), 1)
         for start in range(0, len(points), size):
@@ -86,8 +109,9 @@ class Posterior:
             variance[batch] -= np.einsum("ij,ij->i", reach, reach)
         return mean, np.sqrt(np.maximum(variance, 0))
 
-    def functions(self, points: np.ndarray, normals: np.ndarray) -> np.ndarray:
-        """Draws × points. The symmetric square root makes the same normals give similar draws as points arrive."""
+    def functions(self, points: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
+        """By the symmetric square root, which changes least."""
+        normals = rng.standard_normal((count, len(points)))
         reach = kernels.lapack.solve(self.root, self.prior.between(points, self.x)).T
         scales, axes = np.linalg.eigh(self.prior.between(points) - reach.T @ reach)
         return self.prior.mean + self.white @ reach + normals @ (axes * np.sqrt(np.maximum(scales, 0))) @ axes.T

@@ -27,7 +27,7 @@ class Setting:
 
 class Settings:
     def __init__(self, params: ProcessParams, x: np.ndarray, y: np.ndarray) -> None:
-        self.params, self.factors, self.x, self.y = params, parse(params.kernel), x, y
+        self.params, self.factors, self.x, self.y = params, parse(params.expression), x, y
         self.listed: list[Setting] = []
         self.first = np.empty(0)  # held or automatic values; learning starts from them, and its prior centres on them
         self.learnt = np.empty(0, dtype=bool)

@@ -42,6 +42,9 @@ class Ownerships(Drawing):
         counts = np.zeros((self.params.draws, 0), dtype=np.int32)
         return {"seen": np.array(0), "counts": counts, "ownership": np.zeros((len(self.data), 0), dtype=np.uint8)}
 
+    def current(self, state: Drawn) -> Arrays:
+        return state.arrays
+
     def restore(self, core: Arrays) -> Drawn:
         seen = self.seen_in(core)
         counts = checked(core, "counts", (self.params.draws, None), 0, seen)

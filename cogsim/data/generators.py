@@ -1,0 +1,86 @@
+"""Stimuli that are made to order, by an example or from the window."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+from cogsim.data import dots, objects, scenes
+
+
+class Option(NamedTuple):
+    label: str
+    values: Mapping[str, Any] | range  # by what to call them
+    default: Any
+
+
+class Generator(NamedTuple):
+    title: str
+    about: str
+    make: Callable[..., objects.Made]
+    options: Mapping[str, Option]
+
+
+def designs(label: str, *names: str) -> Option:
+    return Option(label, {name: name for name in names}, names[0])
+
+
+def noise(default: int) -> Option:
+    return Option("Noise", range(31), default)
+
+
+def dot_patterns(**options: Any) -> objects.Made:
+    data, test = dots.dot_patterns(**options)
+    return data, {"test": test}
+
+
+SEED = Option("Seed", range(10**6), 1)
+NOISE = "Noise is the percentage of pixels that are flipped or, in grey and colour, 20 times its standard deviation."
+GENERATORS = {
+    "dots": Generator(
+        "Dot patterns",
+        "Each category has a random prototype of nine dots, and is learnt from distortions of it. The test rows are an "
+        "old pattern, the prototype, and a new distortion at each level (Peterson, Meagher, Chait & Gillie 1973).",
+        dot_patterns,
+        {
+            "bits": Option("Distortion", {f"{bits:g} bit{'s' * (bits > 1)} a dot": bits for bits in dots.RINGS}, 5.0),
+            "categories": Option("Categories", range(2, dots.MOST_CATEGORIES + 1), 4),
+            "each": Option("Patterns of each", range(1, 501), 3),
+            "seed": SEED,
+        },
+    ),
+    "parts": Generator(
+        "Wholes or parts",
+        "Sixteen objects, each with three of six parts. The correlated set repeats four objects, and in the other "
+        f"all differ. The test rows are four that neither has (Austerweil & Griffiths 2011). {NOISE}",
+        objects.part_objects,
+        {"design": designs("Set", "correlated", "independent"), "noise": noise(0), "seed": SEED},
+    ),
+    "objects": Generator(
+        "Objects of six parts",
+        "Each part is there half the time. The objects can be in colour, be felt by touch sensors too, fall in two "
+        f"categories, or follow the rule 'the box and not the fork'. {NOISE}",
+        objects.random_objects,
+        {
+            "design": designs("Design", "plain", "colour", "touch", "categories", "rule"),
+            "count": Option("Objects", range(2, 2001), 40),
+            "noise": noise(2),
+            "seed": SEED,
+        },
+    ),
+    "placed": Generator(
+        "Shapes placed at random",
+        f"Up to three shapes in each 12 × 12 image. They can also be turned, be doubled in size, or overlap. {NOISE}",
+        scenes.placed_shapes,
+        {
+            "design": designs("Design", "shifts", "turns", "sizes", "occlusion"),
+            "count": Option("Images", range(2, 2001), 60),
+            "noise": noise(1),
+            "seed": SEED,
+        },
+    ),
+    "bars": Generator(
+        "Two bars",
+        "Eight images of two bars at a fixed gap or not, and nine to test (Austerweil & Griffiths 2010).",
+        scenes.two_bars,
+        {"design": designs("Set", "unitized", "separate")},
+    ),
+}

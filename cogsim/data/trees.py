@@ -1,0 +1,61 @@
+"""Trees in Newick's notation, as tables: a row for each leaf, and a column for each edge.
+
+A cell is the edge's length if the leaf lies under it, and otherwise 0.
+"""
+
+from pathlib import Path
+
+import numpy as np
+
+from cogsim.data import delimited, limits
+from cogsim.data.account import Account, parsing
+from cogsim.data.table import Column, Table
+from cogsim.errors import InputError
+
+SUFFIXES = (".nwk", ".newick", ".tre", ".tree")
+DEPTH_SLACK = 2e-3  # thirds are written as .333
+
+
+def read_file(path: Path, account: Account) -> Table:
+    import newick
+
+    account.takes("encoding")
+    delimited.check_size(path)
+    text = delimited.decoded(path.read_bytes(), account)
+    with parsing(path.name, "a tree in Newick's notation"):
+        roots = newick.loads(text.strip().removesuffix(";").strip())
+        edges = [(node.length, node.get_leaves()) for root in roots for node in root.walk() if node.length]
+    if len(roots) != 1:
+        raise InputError(f"{path.name} holds {len(roots)} trees. Give one.")
+    if not edges:
+        raise InputError(f"The edges in {path.name} have no lengths. Write them as in ((a:0.5,b:0.5):0.5,c:1);")
+    leaves = {id(leaf): leaf.unquoted_name or "" for leaf in roots[0].get_leaves()}
+    limits.check_cells(path.name, len(leaves), len(edges))
+    values, rows = np.zeros((len(leaves), len(edges))), {leaf: row for row, leaf in enumerate(leaves)}
+    for edge, (length, under) in enumerate(edges):
+        values[[rows[id(leaf)] for leaf in under], edge] = length
+    columns = tuple(Column(f"edge {edge + 1}") for edge in range(len(edges)))
+    return Table(values, columns, tuple(leaves.values()), source=account.source, reading=account.reading())
+
+
+def nodes_of(tree: Table) -> tuple[np.ndarray, np.ndarray]:
+    """Each node's parent and the length of the edge up to it: the leaves first, and children before parents.
+
+    The root is the node after the last.
+    """
+    cells = np.nan_to_num(tree.numbers("a tree"))
+    under, lengths = cells.T != 0, cells.max(0, initial=0)
+    if not np.array_equal(cells, under.T * lengths):
+        raise InputError(f"{tree.source} is not a tree with edges of positive length. Give a Newick file (.nwk).")
+    for leaf in np.flatnonzero(np.abs(cells.sum(1) - 1) > DEPTH_SLACK)[:1]:
+        raise InputError(
+            f"In {tree.source}, '{tree.row_names[leaf]}' is at depth {cells[leaf].sum():.4g}. Every leaf must be at 1."
+        )
+    order = [edge for edge in np.argsort(under.sum(1), kind="stable") if under[edge].any()]
+    top, nodes = np.arange(len(tree)), len(tree) + len(order)  # the highest node so far over each leaf
+    parents = np.full(nodes, nodes)
+    for node, edge in enumerate(order, len(tree)):
+        if np.isin(top[~under[edge]], top[under[edge]]).any():
+            raise InputError(f"The columns of {tree.source} are not nested, as a tree's edges are.")
+        parents[top[under[edge]]], top[under[edge]] = node, node
+    return parents, np.r_[np.zeros(len(tree)), lengths[order]]

@@ -1,0 +1,1 @@
+"""Choice between options, by their aspects."""

@@ -1,0 +1,244 @@
+"""Chains over the weights of given aspects, or over the aspects too (Görür, Jäkel & Rasmussen 2006)."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import cache, cached_property
+from typing import Annotated, Any
+
+import numpy as np
+from pydantic import Field
+
+from cogsim import kernels
+from cogsim.analysis.partitions import count_posterior, spread
+from cogsim.data import choices, trees
+from cogsim.data.table import Table
+from cogsim.engine.decision import Decision
+from cogsim.engine.params import Control, Learn, Params, Weight
+from cogsim.engine.protocol import Inputs
+from cogsim.engine.series import Arrays
+from cogsim.engine.summary import Result, Sample
+from cogsim.errors import InputError, listed, unknown
+from cogsim.models import decisions
+from cogsim.models.choice import elimination
+from cogsim.models.features.buffet import BuffetSampler, Mark, best_of
+from cogsim.models.features.senses import batches, ownership_results
+from cogsim.models.hyperparameters import Hyper
+from cogsim.models.sampler import Held
+
+MOST_ASPECTS = 500
+SET_DRAWS = 400
+LAPSE = "The chance of choosing at random."
+Offer = Annotated[
+    str,
+    Control(
+        "options on offer",
+        "For the views of one choice: 'all', or names joined by commas.",
+        sampled_under=False,
+        suggestions=("all",),
+    ),
+]
+Episode = Annotated[
+    int, Field(ge=1, le=10**9), Control("choice on show", "Another number plays out another.", sampled_under=False)
+]
+
+
+class AspectParams(Params):
+    lapse: Annotated[float, Field(ge=0, lt=1), Control("lapse", LAPSE, "ε", (0, 0.5), log=False)] = 0.0
+    offer: Offer = "all"
+    episode: Episode = 1
+
+
+class LatentAspectParams(Params):
+    alpha: Annotated[
+        Weight | Learn,
+        Control("aspects per option", "How many an option has, a priori. Learnt under Gamma(1, 1).", "α", (0.05, 20)),
+    ] = "learn"
+    lapse: Annotated[Annotated[float, Field(ge=1e-9, lt=1)] | Learn, Control("lapse", LAPSE, "ε", (0.001, 0.5))] = 0.01
+    split_merge: Annotated[
+        int,
+        Field(ge=0, le=1000),
+        Control("recombining moves", "Proposals a sweep to split, merge or exchange whole aspects."),
+    ] = 50
+    offer: Offer = "all"
+    episode: Episode = 1
+
+
+class ChoiceSampler(BuffetSampler):
+    part = "aspect"
+    stages = ("", "weights", "recombining aspects", "hyperparameters", "weights", "weights")
+
+    def __init__(self, data: Table, inputs: Inputs, params: Any) -> None:
+        super().__init__(choices.square(data), inputs, params)
+        self.noun, self.options, self.wins = "option", self.data.row_names, choices.wins_in(self.data)
+        self.revisions = 4 * len(self.options)
+        lapse = Hyper("lapse", "ε", params.lapse, 0.02, "logit-normal", 1.0)
+        self.declare((lapse,), {"weights": Mark({}, 0, np.inf)})
+        self.sets, self.set_names = self._sets(inputs.get("test"))
+        self.held_out = self._counts(inputs["held-out"]) if "held-out" in inputs else None
+        names = [choices.plainly(option) for option in self.options]
+        asked = names if params.offer.strip() == "all" else [choices.plainly(name) for name in params.offer.split(",")]
+        for name in set(asked) - set(names):
+            raise InputError(str(unknown("option", name, self.options)), "offer")
+        self.offered = np.isin(names, asked)
+
+    def _sets(self, test: Table | None) -> tuple[np.ndarray, tuple[str, ...]]:
+        if test is None:
+            return np.empty((0, len(self.options)), dtype=bool), ()
+        order = choices.columns_of(test, self.options)
+        sets = np.array(choices.ticks_in(test)[:, order], order="C")
+        for row in np.flatnonzero(~sets.any(1))[:1]:
+            raise InputError(f"In {test.source}, row {test.row_names[row]} offers nothing. Put 1 under each option.")
+        return sets, test.row_names
+
+    def _counts(self, table: Table) -> np.ndarray:
+        order = choices.places((table := choices.square(table)).row_names, self.options, f"those of {table.source}")
+        return choices.wins_in(table)[np.ix_(order, order)]
+
+    def aspect_name(self, k: int) -> str:
+        return str(k + 1)
+
+    def blank_likelihood(self, values: np.ndarray, capacity: int) -> Any:
+        return kernels.aspects.Choices(values, np.array(self.wins, order="C"), np.zeros(capacity))
+
+    def marks_in(self, likelihood: Any) -> Arrays:
+        return {"weights": likelihood.weight}
+
+    def explain(self, tape: "kernels.tape.Tape") -> Decision:
+        move, _, _, (k, *_) = decisions.facts(tape)
+        if move != kernels.ibp.MARKS:
+            return super().explain(tape)
+        if k < 0:
+            return decisions.idle("Change a weight?", "There are no aspects.")
+        subject = (
+            f"Change the weight of aspect {self.aspect_name(k)} from {tape.weights[0]:.3g} to {tape.weights[1]:.3g}?"
+        )
+        decision = decisions.metropolis(tape, subject, "change", features=(k,))
+        return replace(decision, legend=f"{decision.legend} First all were rescaled, which changes no choice.")
+
+    def chances(self, draws: Arrays) -> np.ndarray:
+        found = (
+            elimination.pairwise(batch["ownership"], batch["weights"], batch["lapse"]).sum(0)
+            for batch in batches(draws, len(self.options), "Predicting the choices")
+        )
+        return np.asarray(sum(found)) / len(draws["weights"])
+
+    def log_predictive(self, draws: Arrays, wins: np.ndarray) -> np.ndarray:
+        """Of each pair's counts: the binomial, averaged over the posterior. NaN where there are none."""
+        from scipy.special import gammaln, xlogy
+
+        total = np.full(wins.shape, -np.inf)
+        for batch in batches(draws, len(self.options), "Predicting the choices"):
+            logs = xlogy(wins, elimination.pairwise(batch["ownership"], batch["weights"], batch["lapse"]))
+            total = np.logaddexp(total, np.logaddexp.reduce(logs + logs.transpose(0, 2, 1)))
+        ways = gammaln(wins + wins.T + 1) - gammaln(wins + 1) - gammaln(wins.T + 1)
+        return np.where(wins + wins.T > 0, total + ways - np.log(len(draws["weights"])), np.nan)
+
+    def from_sets(self, draws: Arrays, sets: np.ndarray) -> np.ndarray:
+        chosen = spread(np.arange(len(draws["weights"])), SET_DRAWS)
+        found = [
+            elimination.from_sets(draws["ownership"][n] > 0, draws["weights"][[n]], draws["lapse"][[n]], sets)
+            for n in chosen
+        ]
+        return np.asarray(np.mean(found, axis=0))
+
+    def summarise(self, state: Held, sample: Sample) -> Mapping[str, Result]:
+        options, draws, wins = ("option", self.options), cache(sample.all_pooled), self.held_out
+        sets = Result(lambda: self.from_sets(draws(), self.sets), ("set", self.set_names), options)
+        return {
+            "choice_probabilities": Result(lambda: self.chances(draws()), options, options),
+            **({"predictions": sets} if len(self.sets) else {}),
+            **(
+                {}
+                if wins is None
+                else {"log_predictive": Result(lambda: self.log_predictive(draws(), wins), options, options)}
+            ),
+            **self.learnt_means(sample),
+        }
+
+
+class GivenAspects(ChoiceSampler):
+    def __init__(self, data: Table, inputs: Inputs, params: AspectParams) -> None:
+        super().__init__(data, inputs, params)
+        table = choices.by_option(inputs.get("aspects", choices.own_aspects(self.options)), self.options)
+        has, names = choices.ticks_in(table), np.array(table.column_names)
+        telling = elimination.telling(has, np.ones(len(has), dtype=bool))
+        if not 0 < len(telling) <= MOST_ASPECTS:
+            raise InputError(
+                f"{table.source} needs from 1 to {MOST_ASPECTS} aspects that some options have and some lack."
+            )
+        if idle := np.delete(names, telling).tolist():
+            self.notes.append(f"Left out, since every option or none has it: {listed(idle)}.")
+        if "aspects" not in inputs:
+            self.notes.append("No aspects were given, so each option has one of its own: this is Bradley-Terry-Luce.")
+        self.has, self.names, self.traces = has[:, telling], names[telling].tolist(), {"log_joint": "log joint"}
+        never = elimination.pairwise(self.has, np.ones(len(telling)), params.lapse) == 0
+        for winner, loser in np.argwhere(never & (self.wins > 0))[:1]:
+            raise InputError(
+                f"'{self.options[winner]}' was chosen over '{self.options[loser]}', which has all its aspects. "
+                "Give it an aspect of its own, or raise lapse above 0.",
+                "lapse",
+            )
+
+    @cached_property
+    def likeliest(self) -> np.ndarray:
+        return elimination.likeliest(self.has, self.wins, self.params.lapse)
+
+    def aspect_name(self, k: int) -> str:
+        return str(self.names[k])
+
+    def start(self, rng: np.random.Generator) -> Arrays:
+        """Scattered round the maximum likelihood."""
+        return self.opening(self.has, weights=(self.likeliest + 0.01) * rng.lognormal(0, 0.3, len(self.names)))
+
+    def plan(self, learnt: int) -> tuple[int, ...]:
+        return 0, 0, 0, learnt, self.revisions, 0
+
+    def next_up(self, state: Held) -> str:
+        return f"weight move {state.record.cursor.at[0] + 1} of {len(self.names) + self.revisions}"
+
+    def from_sets(self, draws: Arrays, sets: np.ndarray) -> np.ndarray:
+        weights, lapse = (spread(draws[name], 10 * SET_DRAWS) for name in ("weights", "lapse"))
+        return elimination.from_sets(self.has, weights, lapse, sets)
+
+    def summarise(self, state: Held, sample: Sample) -> Mapping[str, Result]:
+        aspects, options = ("aspect", self.names), ("option", self.options)
+        fitted = cache(lambda: elimination.pairwise(self.has, self.likeliest, self.params.lapse))
+        return {
+            **super().summarise(state, sample),
+            "weights": Result(self.likeliest.copy, aspects),
+            "weight_shares": Result(lambda: shares(sample.pooled("weights")).mean(0), aspects),
+            "fitted_probabilities": Result(fitted, options, options),
+            "deviance": Result(lambda: elimination.deviance(self.wins, fitted())),
+        }
+
+
+class LatentAspects(ChoiceSampler):
+    def __init__(self, data: Table, inputs: Inputs, params: LatentAspectParams) -> None:
+        super().__init__(data, inputs, params)
+        self.tree = trees.nodes_of(choices.by_option(inputs["tree"], self.options)) if "tree" in inputs else None
+
+    def sharing(self, core: Arrays) -> "kernels.sharing.Sharing":
+        return kernels.sharing.on_tree(len(self.options), *self.tree) if self.tree else super().sharing(core)
+
+    def cell_legend(self, others: str) -> str:
+        prior = f"from its {others}, the nearest in the tree most" if self.tree else f"{others} ÷ {len(self.options)}"
+        return f"Prior: {prior}. Fit: of all the choices that it is in."
+
+    def start(self, rng: np.random.Generator) -> Arrays:
+        ownership = kernels.ibp.draw_ownership(len(self.options), self.alpha.first_value, rng)
+        return self.opening(ownership, weights=rng.exponential(size=int(ownership.shape[1])))
+
+    def summarise(self, state: Held, sample: Sample) -> Mapping[str, Result]:
+        draws, results = cache(sample.all_pooled), super().summarise(state, sample)
+        best = cache(lambda: best_of(draws(), self.marks))
+        return {
+            **results,
+            "k_posterior": Result(lambda: count_posterior(sample.traces["aspects"]), ("aspects", 0)),
+            **ownership_results(draws, best, ("option", self.options), self.part),
+            "weights": Result(lambda: best()["weights"] / best()["weights"].max(initial=0), ("aspect", 1)),
+            "deviance": Result(lambda: elimination.deviance(self.wins, self.chances(draws()))),
+        }
+
+
+def shares(weights: np.ndarray) -> np.ndarray:
+    return np.asarray(weights / weights.sum(-1, keepdims=True))

@@ -1,0 +1,135 @@
+"""Views of choices, and of the aspects behind them."""
+
+import numpy as np
+
+from cogsim.engine.protocol import Scene
+from cogsim.engine.series import Arrays
+from cogsim.engine.summary import once_for
+from cogsim.figures import Axis, Bars, Figure, Line, Mark, Matrix, Points, Shapes, Text
+from cogsim.figures.figure import shortened
+from cogsim.figures.marks import boxes
+from cogsim.models.choice import elimination
+from cogsim.models.choice.samplers import ChoiceSampler, shares
+from cogsim.models.features.buffet import in_use
+from cogsim.models.views import frames, listed_axis, rule, summary_caption
+
+
+def as_draws(scene: Scene) -> Arrays:
+    """The posterior's, or until there is one the current sample."""
+    if scene.summary:
+        return scene.summary.sample.all_pooled()
+    return {name: array[None] for name, array in scene.algorithm.current(scene.state).items()}
+
+
+def predicted(scene: Scene) -> np.ndarray:
+    found = scene.summary["choice_probabilities"] if scene.summary else scene.algorithm.chances(as_draws(scene))
+    return np.asarray(found)
+
+
+def fit(scene: Scene) -> Figure:
+    """Each pair once, turned so that the likelier option comes first."""
+    model: ChoiceSampler = scene.algorithm
+    chances, trials = predicted(scene), model.wins + model.wins.T
+    first, second = np.nonzero(np.triu(trials))
+    first, second = np.where(model.wins[first, second] >= model.wins[second, first], [first, second], [second, first])
+    seen, ours = model.wins[first, second] / trials[first, second], chances[first, second]
+    error, low = 1.96 * np.sqrt(seen * (1 - seen) / trials[first, second]), min(0.45, ours.min(initial=1) - 0.05)
+    marks: list[Mark] = [
+        rule((0, 1), (0, 1), label="a perfect fit"),
+        Line(np.repeat(ours, 3), np.column_stack([seen - error, seen + error, seen * np.nan]).ravel(), tone="faint"),
+        Points(ours, seen, None, np.arange(len(seen)), 5.5, tone="accent", label="a pair, with its 95% interval"),
+    ]
+    names = [f"{model.options[a]} over {model.options[b]}" for a, b in zip(first, second, strict=True)]
+    with np.errstate(divide="ignore"):
+        caption = f"{summary_caption(scene)}; G² {elimination.deviance(model.wins, chances):.1f}"
+    x, y = Axis("predicted share", (low, 1.03)), Axis("observed share", (0.38, 1.03))
+    return Figure("Observed against predicted", x, y, marks, caption, names=names)
+
+
+def table(scene: Scene) -> Figure:
+    options = scene.algorithm.options
+    x, y = listed_axis("over", options), listed_axis("chosen", options, downward=True)
+    marks = [Matrix(predicted(scene), "signed", label="probability")]
+    return Figure("Choice probabilities", x, y, marks, summary_caption(scene))
+
+
+def aspects(scene: Scene) -> Figure:
+    """Who has each aspect, under a bar for its weight."""
+    model: ChoiceSampler = scene.algorithm
+    ids, draw = in_use(model.current(scene.state), model.marks)
+    z, at, room = draw["ownership"] > 0, np.arange(len(ids)), 0.5 * len(model.options) + 0.5
+    weights = shares(draw["weights"])
+    tops = -0.8 - 0.72 * room * weights / weights.max(initial=0)
+    here = np.flatnonzero(np.isin(ids, scene.decision.features if scene.decision else ()))
+    marks: list[Mark] = [
+        Matrix(np.zeros(z.shape), readings=z),
+        Matrix(np.where(z, ids, np.nan), "ids"),
+        *(Shapes(boxes(x - 0.35, -0.8, x + 0.35, tops[x]), edge=False, tone=int(ids[x])) for x in at),
+        Text(at, tops, [f"{100 * share:.0f}" for share in weights], "above", (1, room)),
+        Line(*frames(here - 0.5, np.array(-0.5), here + 0.5, np.array(len(z) - 0.5)), width=2, tone="focus"),
+    ]
+    x = listed_axis("aspect, and its % of the weight" if len(ids) else "no aspects", list(map(model.aspect_name, ids)))
+    y = listed_axis("option", model.options, downward=True, before=room + 0.5)
+    return Figure("Aspects and weights", x, y, marks, scene.caption)
+
+
+def episode(scene: Scene) -> Figure:
+    model: ChoiceSampler = scene.algorithm
+    draw, rng = model.current(scene.state), np.random.default_rng(model.params.episode)
+    rounds = list(elimination.play_out(draw["ownership"] > 0, draw["weights"], model.offered, rng))
+    rows, lefts = np.flatnonzero(model.offered), [model.offered, *(each.left for each in rounds)]
+    marks: list[Mark] = []
+    for step, left in enumerate(lefts):
+        kept, dropped = np.flatnonzero(left[rows]), np.flatnonzero((lefts[max(step - 1, 0)] & ~left)[rows])
+        alive, tone = np.r_[kept, dropped], rounds[step - 1].aspect if step else None
+        x = np.tile([max(step - 1, 0), step, np.nan], len(alive))
+        marks.insert(0, Line(x, np.repeat(alive, 3), tone="faint", width=2))
+        marks.append(Points(np.full(len(kept), step), kept, size=8, tone="muted" if tone is None else tone))
+        marks.append(Text(np.full(len(dropped), step), dropped, ["×"] * len(dropped), tone="muted"))
+    last = np.flatnonzero(lefts[-1][rows])
+    chosen = rng.choice(last, 1)
+    marks.append(
+        Points(
+            np.array([len(rounds)]),
+            chosen,
+            size=15,
+            hollow=True,
+            tone="focus",
+            label="chosen" + " by lot" * (len(last) > 1),
+        )
+    )
+    names = ["offered", *(f"{shortened(model.aspect_name(each.aspect), 11)} ({each.chance:.0%})" for each in rounds)]
+    x_axis = listed_axis("the aspect drawn in each round, and its chance", names)
+    y_axis = listed_axis("option", [model.options[row] for row in rows], downward=True)
+    return Figure("One choice", x_axis, y_axis, marks, scene.caption)
+
+
+def from_the_offer(scene: Scene) -> Figure:
+    model: ChoiceSampler = scene.algorithm
+    rows = np.flatnonzero(model.offered)
+    chances = once_for(scene.summary, "offer", lambda: model.from_sets(as_draws(scene), model.offered[None]))[0, rows]
+    x, y = listed_axis("option", [model.options[row] for row in rows]), Axis("probability", (0, 1.08 * chances.max()))
+    return Figure(
+        "Choice from the offer", x, y, [Bars(np.arange(len(rows)), chances, tone="accent")], summary_caption(scene)
+    )
+
+
+def tree(scene: Scene) -> Figure:
+    (parents, lengths), options = scene.algorithm.tree, scene.algorithm.options
+    depths, paths = np.zeros(len(parents) + 1), [list[int]()] * (len(parents) + 1)
+    for node in reversed(range(len(parents))):
+        depths[node], paths[node] = depths[parents[node]] + lengths[node], [*paths[parents[node]], node]
+    order = sorted(range(len(options)), key=paths.__getitem__)
+    places = [
+        np.mean([at for at, leaf in enumerate(order) if node in (*paths[leaf], len(parents))])
+        for node in range(len(depths))
+    ]
+    above, heights, gaps = depths[parents], np.array(places), np.full(len(parents), np.nan)
+    x, y = (
+        np.column_stack([above, above, depths[:-1], gaps]),
+        np.column_stack([heights[parents], heights[:-1], heights[:-1], gaps]),
+    )
+    names = listed_axis("option", [options[leaf] for leaf in order], downward=True)
+    return Figure(
+        "Tree", Axis("distance from the leaves", (0, 1.04)), names, [Line(1 - x.ravel(), y.ravel(), 1.5)], "As given"
+    )

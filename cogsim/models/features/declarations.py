@@ -1,0 +1,110 @@
+"""The models of latent features."""
+
+from functools import partial
+from typing import Any
+
+from cogsim.data.table import Table
+from cogsim.engine.protocol import Algorithm, Inputs, Model, Need, View
+from cogsim.models.features import galleries, label_views, views
+from cogsim.models.features.gibbs import GibbsFeatures
+from cogsim.models.features.labelled import CategoryFeatures, FeatureRules, label_in
+from cogsim.models.features.params import CategoryParams, FeatureParams, RuleParams, TransformedParams
+from cogsim.models.features.particles import FeatureFilter
+from cogsim.models.features.transformed import TransformedFeatures
+
+
+def build(data: Table, inputs: Inputs, params: FeatureParams) -> Algorithm[Any]:
+    return (FeatureFilter if params.algorithm == "particle" else GibbsFeatures)(data, inputs, params)
+
+
+def of_modality(key: str) -> tuple[View, View]:
+    given, name = Need(f"the input '{key}'", lambda setup: key in setup.inputs), key.replace(" ", "-")
+    return (
+        View(f"{name}-images", f"{key.capitalize()}: features", partial(galleries.images, key=key), given),
+        View(
+            f"{name}-reconstruction", f"{key.capitalize()}: rebuilt", partial(galleries.reconstruction, key=key), given
+        ),
+    )
+
+
+TESTED = Need(
+    "test rows, and a likelihood other than occlusion",
+    lambda setup: "test" in setup.inputs and setup.params.likelihood != "occlusion",
+)
+LABELLED = Need("a label column", lambda setup: label_in(setup.data) is not None)
+IMAGES = View("images", "Feature images", galleries.images)
+TEST = View("test", "Test rows", views.novelty, TESTED)
+REBUILT = View("reconstruction", "Reconstructions", galleries.reconstruction)
+OWNERSHIP = View("ownership", "Ownership", views.ownership)
+BUFFET = View("buffet", "Buffet", views.buffet)
+COUNT = View("count", "Number of features", views.count)
+BEST = View("best", "Best feature images", galleries.best)
+LABELS = View("labels", "Predicted labels", label_views.labels, LABELLED)
+TEST_ROWS = {"test": "new images or rows, whose probability is found"}
+of_features = partial(Model, family="Features", drawing={"likelihood": "noisy-or"}, kernels_of="features")
+
+FEATURES = of_features(
+    name="features",
+    title="Latent features (IBP)",
+    about="Finds the parts that images or objects are made of, however many there are.",
+    citation="Griffiths & Ghahramani (2011); Austerweil & Griffiths (2011), Cognitive Psychology 63, 173-209",
+    stimuli="images",
+    params=FeatureParams,
+    build=build,
+    views=(
+        IMAGES,
+        *of_modality("modality"),
+        TEST,
+        REBUILT,
+        OWNERSHIP,
+        BUFFET,
+        COUNT,
+        BEST,
+        View("rivals", "Beside PCA and ICA", galleries.rivals),
+        *of_modality("modality 2"),
+        *of_modality("modality 3"),
+    ),
+    inputs={**TEST_ROWS, "modality": "the same items through another sense; it can be given several times"},
+    repeatable=("modality",),
+)
+TRANSFORMED_FEATURES = of_features(
+    name="transformed-features",
+    title="Transformed features",
+    about="Finds parts that move, turn, grow or hide one another from image to image.",
+    citation="Austerweil & Griffiths (2010), NIPS 23; Hu, Zhai, Williamson & Boyd-Graber (2012), ICML",
+    stimuli="images",
+    params=TransformedParams,
+    build=TransformedFeatures,
+    views=(IMAGES, View("placements", "Placed features", galleries.placements), TEST, OWNERSHIP, REBUILT, COUNT, BEST),
+    inputs=TEST_ROWS,
+    kernels_of="transformed-features",
+)
+CATEGORY_FEATURES = of_features(
+    name="category-features",
+    title="Category features",
+    about="Finds categories and features together, and so which features tell the categories apart.",
+    citation="After Austerweil & Griffiths (2013), Psychological Review 120, 817-851; Thibaux & Jordan (2007)",
+    stimuli="labelled images",
+    params=CategoryParams,
+    build=CategoryFeatures,
+    views=(
+        IMAGES,
+        View("members", "Objects by category", label_views.members),
+        View("profiles", "What tells them apart", label_views.profile),
+        LABELS,
+        OWNERSHIP,
+        REBUILT,
+        COUNT,
+        BEST,
+    ),
+)
+FEATURE_RULES = of_features(
+    name="feature-rules",
+    title="Rules over features",
+    about="Finds the parts of labelled objects, and a short rule over those parts that gives the label.",
+    citation="After Goodman, Tenenbaum, Feldman & Griffiths (2008), Cognitive Science 32, 108-154",
+    stimuli="labelled images",
+    params=RuleParams,
+    build=FeatureRules,
+    views=(IMAGES, View("rule", "The rule", label_views.wording), LABELS, OWNERSHIP, REBUILT, COUNT, BEST),
+)

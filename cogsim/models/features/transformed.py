@@ -1,0 +1,184 @@
+"""Features that each image shifts, turns and sizes for itself."""
+
+from collections.abc import Mapping
+from functools import cache, cached_property, partial
+from typing import Any
+
+import numpy as np
+
+from cogsim import kernels, progress
+from cogsim.analysis.partitions import count_posterior, spread
+from cogsim.data.table import Table
+from cogsim.engine.decision import Decision
+from cogsim.engine.protocol import Inputs
+from cogsim.engine.series import Arrays
+from cogsim.engine.summary import Result, Sample
+from cogsim.errors import InputError
+from cogsim.models import decisions
+from cogsim.models.features import novelty
+from cogsim.models.features.buffet import BuffetSampler, Mark, best_of, in_use
+from cogsim.models.features.geometry import Geometry, centred
+from cogsim.models.features.likelihoods import NoisyOr, density, sigmas
+from cogsim.models.features.params import TransformedParams
+from cogsim.models.features.senses import Features, ownership_results, unlabelled
+from cogsim.models.probes import matched
+from cogsim.models.sampler import Held
+
+MOST_PIXELS = 48 * 48  # weighing a feature's shifts takes their square
+PILOT_SWEEPS, PILOT_CELLS = 100, 10**6
+TEST_DRAWS, REBUILT_DRAWS = 40, 200
+
+
+class TransformedFeatures(BuffetSampler):
+    stages = ("", "feature images", "features for two images", "hyperparameters", "swaps", "swaps")
+
+    def __init__(self, data: Table, inputs: Inputs, params: TransformedParams) -> None:
+        super().__init__(data := unlabelled(data), inputs, params)
+        shape, pixels, self.occluding = data.picture_shape, len(data.columns), params.likelihood == "occlusion"
+        if shape is None or data.in_colour or pixels > MOST_PIXELS:
+            raise InputError(
+                f"transformed-features takes grey or binary images of up to {MOST_PIXELS:,} pixels, which "
+                f"{data.source} does not hold. Images can be read at a smaller size."
+            )
+        if params.turns == "quarter" and shape[0] != shape[1]:
+            raise InputError(f"Quarter turns need square images, and these are {shape[1]} × {shape[0]}.", "turns")
+        self.shape, self.revisions, self.noisy_or = shape, len(data), None if self.occluding else NoisyOr(data, params)
+        hypers = self.noisy_or.hypers if self.noisy_or else (*sigmas(data, params), density(params))
+        shades = (
+            {"shades": Mark({"pixel": pixels}, -np.inf, np.inf), "depths": Mark({}, 0, 1)} if self.occluding else {}
+        )
+        places = (pixels if params.shifts == "any" else 1) * (4 if params.turns == "quarter" else 1) * params.sizes
+        placements = Mark({"item": len(data)}, 0, places - 1)
+        self.declare(hypers, {"images": Mark({"pixel": pixels}, 0, 1), **shades, "placements": placements})
+        self.counting, self.draw_bytes = (*self.counting, "placements"), 20 * self.draw_bytes
+        self.test = None if "test" not in inputs else matched(inputs["test"], data, range(pixels), self.notes)
+        if self.test is not None and self.occluding:
+            self.test = None
+            self.notes.append("The test rows are not used: their probability is worked out only under noisy-or.")
+        elif self.test is not None:
+            NoisyOr(self.test, params)  # which checks it
+
+    @cached_property
+    def geometry(self) -> Geometry:
+        return Geometry.of(self.shape, self.params.shifts == "any", self.params.turns == "quarter", self.params.sizes)
+
+    def start(self, rng: np.random.Generator) -> Arrays:
+        """With no features. But an enlarged feature is cropped, and would be learnt in pieces if it lay off centre.
+        So with several sizes, features are first found at one, and centred.
+        """
+        if self.params.sizes == 1 or self.params.shifts == "none":
+            return self.opening(np.zeros((len(self.data), 0)))
+        pilot = TransformedFeatures(self.data, {}, self.params.model_copy(update={"sizes": 1}))
+        sweeps = max(2, min(PILOT_SWEEPS, PILOT_CELLS // self.data.values.size))
+        core = in_use(pilot.swept(pilot.restore(pilot.start(rng)), sweeps, rng), self.marks)[1]
+        for k, mask in enumerate(core["images"]):
+            roll = centred(mask.reshape(self.shape))
+            for name in self.marks.keys() & {"images", "shades"}:
+                core[name][k] = np.roll(core[name][k].reshape(self.shape), roll, (0, 1)).ravel()
+            places = self.geometry.compensated(core["placements"][k], roll, self.shape)
+            core["placements"][k] = places * core["ownership"][:, k]
+        return core
+
+    def plan(self, learnt: int) -> tuple[int, ...]:
+        rows, marks, pairs, *rest = super().plan(learnt)
+        return rows, marks, pairs * (len(self.data) > 1), *rest
+
+    def blank_likelihood(self, values: np.ndarray, capacity: int) -> Any:
+        return kernels.placing.blank(self.data.values.copy(), self.occluding, self.geometry, values, capacity)
+
+    def marks_in(self, stage: Any) -> Arrays:
+        return {"images": stage.mask, "shades": stage.shade, "depths": stage.depth, "placements": stage.placement}
+
+    def structure(self, record: Any) -> Arrays:
+        core = super().structure(record)
+        return core | {"placements": core["placements"] * core["ownership"].T}
+
+    def cell_legend(self, others: str) -> str:
+        return (
+            f"Prior: {others} ÷ {len(self.data):,}. Fit: as a multiple of lacking it, the mean over its "
+            f"{self.geometry.placements:,} placements, of which one is then drawn."
+        )
+
+    def explain(self, tape: "kernels.tape.Tape") -> Decision:
+        move, options, chosen, (item, old, *_) = decisions.facts(tape)
+        if move != kernels.ibp.SWAP:
+            return super().explain(tape)
+        name, ids = self.data.item(item, self.noun), tape.ids[:options].tolist()
+        if old < 0:
+            return decisions.idle(f"Swap a feature of {name}?", "It has none.", items=(item,))
+        did = "kept it" if ids[chosen] == old else f"took feature {ids[chosen] + 1} in its place"
+        return decisions.gibbs(
+            tape,
+            f"Should {name} swap feature {old + 1}?",
+            [*(f"feature {k + 1}" for k in ids[:-1]), "its own"],
+            decisions.sentence(f"{name} {did}."),
+            legend="Prior: the odds of owning each, or α ÷ N. Fit: as a multiple of having none in its place.",
+            groups=(*ids[:-1], None),
+            items=(item,),
+            features=(old,),
+        )
+
+    def layers(self, draw: Arrays, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """For these rows, the mean of each pixel, and the front feature there (by its place in the draw) or -1."""
+        shown, front = np.zeros((len(rows), len(self.data.columns))), np.full((len(rows), len(self.data.columns)), -1)
+        for k in np.argsort(-draw["depths"]) if self.occluding else range(len(draw["images"])):
+            places = draw["placements"][k, rows]
+            covered = self.geometry.placed(draw["images"][k], places) * draw["ownership"][rows, k, None] > 0
+            shown = np.where(
+                covered, self.geometry.placed(draw["shades"][k], places) if self.occluding else shown + 1, shown
+            )
+            front[covered] = k
+        rates = {hyper.name: np.reshape(draw[hyper.name], 1) for hyper in self.hypers}
+        return self.noisy_or.expected(rates, shown[None])[0] if self.noisy_or else shown, front
+
+    def features_of(self, draw: Arrays, key: str = "") -> Features:
+        """No shift of a picture is special, so each is centred or, if it sprawls, as its first owner has it."""
+        ids, draw = in_use(draw, self.marks)
+        shifts = draw["placements"][np.arange(len(ids)), draw["ownership"].argmax(0)] % len(self.geometry.moved)
+        masks = self.geometry.placed(draw["images"], shifts)
+        pictures = self.geometry.placed(draw["shades"], shifts) if self.occluding else masks.astype(float)
+        for picture, mask in zip(pictures, masks, strict=True) if self.params.shifts == "any" else ():
+            picture[:] = np.roll(picture.reshape(self.shape), centred(mask.reshape(self.shape)), (0, 1)).ravel()
+        return Features(ids, draw["ownership"], pictures, lambda rows: self.layers(draw, rows)[0])
+
+    def reconstruction(self, draws: Arrays) -> np.ndarray:
+        chosen, total = spread(np.arange(len(draws["ownership"])), REBUILT_DRAWS), np.zeros(self.data.values.shape)
+        for done, index in enumerate(chosen):
+            progress.report("Reconstructing", done, len(chosen))
+            total += self.layers({name: array[index] for name, array in draws.items()}, np.arange(len(self.data)))[0]
+        return total / len(chosen)
+
+    def log_chances(self, draw: Arrays) -> list[float]:
+        draw, customers, places = in_use(draw, self.marks)[1], len(self.data) + 1, np.arange(self.geometry.placements)
+        ways = [np.pad(self.geometry.placed(image, places), ((1, 0), (0, 0))) for image in draw["images"]]
+        rates, noisy_or = {hyper.name: draw[hyper.name][None] for hyper in self.hypers}, self.noisy_or
+        assert self.test is not None and noisy_or is not None
+
+        def log_fits(x: np.ndarray, choices: np.ndarray, new: np.ndarray) -> np.ndarray:
+            causes = sum(
+                (each[column] for each, column in zip(ways, choices.T, strict=True)), np.zeros((1, len(x)), np.int16)
+            )
+            return noisy_or.log_fits_under(rates, causes[None], x, new)[0]
+
+        shares, rate = draw["ownership"].sum(0) / customers, float(draw["alpha"]) / customers
+        return [novelty.log_chance(shares, len(places), rate, partial(log_fits, x)) for x in self.test.values]
+
+    def summarise(self, state: Held, sample: Sample) -> Mapping[str, Result]:
+        draws, items, pixels = (
+            cache(sample.all_pooled),
+            (self.noun, self.data.row_names),
+            ("column", self.data.column_names),
+        )
+        best = cache(lambda: best_of(draws(), self.marks))
+        results = {
+            "k_posterior": Result(lambda: count_posterior(sample.traces["features"]), ("features", 0)),
+            **ownership_results(draws, best, items),
+            "reconstruction": Result(lambda: self.reconstruction(draws()), items, pixels),
+            "images": Result(lambda: self.features_of(best()).images, ("feature", 1), pixels),
+        }
+        if self.occluding:
+            results["depths"] = Result(lambda: best()["depths"].argsort().argsort(), ("feature", 1))
+        if self.test is not None:
+            weighed = partial(novelty.averaged, most=TEST_DRAWS, log_chances=self.log_chances)
+            results["log_predictive"] = Result(lambda: weighed(draws()), (self.noun, self.test.row_names))
+        return results | self.learnt_means(sample)
