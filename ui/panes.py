@@ -46,8 +46,11 @@ class Pane(QFrame):
         self._stack.addWidget(self._words)
         self._stack.addWidget(self.canvas)
         self._points, self._hover = PointEditor(self.canvas, tools, stimuli), ""
-        header = row(self.choice, STRETCH, *self.tool_buttons.values(), self.enlarge, spacing=2)
-        layout = column(header, self.caption, self._stack, self._legend, margin=5, spacing=2)
+        lower = [self.tool_buttons[name] for name in ("Noise", "Curve", "Range")]  # the header has no room for more
+        upper = [button for button in self.tool_buttons.values() if button not in lower]
+        header, under = row(self.choice, STRETCH, *upper, self.enlarge, spacing=2), row(self.caption, *lower, spacing=2)
+        under.setStretch(0, 1)
+        layout = column(header, under, self._stack, self._legend, margin=5, spacing=2)
         layout.setStretch(2, 1)
         self.setLayout(layout)
         self.setMinimumSize(200, 140)

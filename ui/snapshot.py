@@ -208,7 +208,7 @@ def without_run(bench: Bench, views: Sequence[View], compiling: bool) -> dict[st
         x, *y = (Axis(data.columns[c].name, padded(data.values[:, c], 0.12, data.columns[c].span)) for c in columns)
         heights = data.values[:, columns[1]] if y else np.zeros(len(data))
         points = Points(data.values[:, columns[0]], heights, items=np.arange(len(data)), size=7, tone="muted")
-        caption = "Not yet seen by the model" if len(data) else "Click or spray to draw points"
+        caption = "Not yet seen by the model" if len(data) else "Choose a tool, and draw points"
         axes, canvas = (x, y[0] if y else Axis("", (-1, 1))), (columns[0], columns[1] if y else None)
         first = bench.setup.views[0].name
         figures[first] = Figure("Stimuli", *axes, [points], caption, names=data.row_names, canvas=canvas)

@@ -22,6 +22,9 @@ def is_pairs(data: Table) -> bool:
 
 def square(data: Table) -> Table:
     """With the columns in the rows' order, and the rows named."""
+    texts = [index for index, column in enumerate(data.columns) if column.levels]
+    if len(texts) == 1 and not data.names:
+        data = replace(data.without_columns(texts), names=tuple(data.text(row, texts[0]) for row in range(len(data))))
     if len(data) != len(data.columns) or not 2 <= len(data) <= MOST_OPTIONS:
         raise InputError(
             f"Paired counts are a square table of 2 to {MOST_OPTIONS} options, row chosen over column, but "

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -23,6 +23,7 @@ ITEM = "item"  # what every other column of a transposed file is
 PADDED, FRACTION = re.compile(r"0\d+"), re.compile(r"-?\d*\.\d+")
 NUMBERING = re.compile(r"(subj|subject|participant|item|trial)[ _.]?(id|n|nr|no|num|number|index)?|.+[ _.]id")
 MISSING_CODES = (-9999, -999, -99, -9, 99, 999, 9999)
+STRUCK_OUT = {"-", "--", "---", "–", "—", "x", "X", "×", "*", "/"}
 FEWEST_FOR_FREE_TEXT = 10  # rows
 
 
@@ -83,6 +84,7 @@ def table_of(grid: Grid, account: Account) -> Table:
     if strangers and not account.lenient:
         raise unknown("column", strangers[0], [*grid.labels, *known])
     roles = grid.roles(options.columns)
+    grid = with_diagonal_missing(grid, roles)
     account.excerpts.append(excerpt := grid.excerpt(ROLES, roles))
     columns: list[Column] = []
     values = np.empty((grid.cells.shape[1], len(grid.cells)))
@@ -116,6 +118,18 @@ def table_of(grid: Grid, account: Account) -> Table:
     if ignored := [label for label, role in options.columns.items() if role == "ignore" and label not in strangers]:
         account.found["ignored"] = ignored
     return Table(values[: len(columns)].T, tuple(columns), names, source=source, reading=account.reading())
+
+
+def with_diagonal_missing(grid: Grid, roles: Mapping[int, str]) -> Grid:
+    """A square table of numbers often has a dash where an item meets itself."""
+    columns = [index for index in range(grid.cells.shape[1]) if roles.get(index) not in LEFT_OUT]
+    if grid.cells.dtype != object or not 1 < len(columns) == len(grid.cells):
+        return grid
+    cells, diagonal = grid.cells.copy(), (np.arange(len(columns)), columns)
+    marks = set(cells[diagonal])
+    cells[diagonal] = ""
+    struck = len(marks) == 1 and marks <= STRUCK_OUT and any(map(is_number, cells[0, columns]))
+    return replace(grid, cells=cells) if struck else grid
 
 
 def transposed(grid: Grid, account: Account) -> Grid:

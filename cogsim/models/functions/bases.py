@@ -25,7 +25,7 @@ def polynomial(prior: Prior, size: int, domain: Domain) -> Basis:
     factors, degree = prior.factors, int(prior.factors.shape[0])
     powers, centre = np.arange(degree + 1), factors.location[0, 0]
     variances = np.array([math.comb(degree, power) * factors.offset[0] ** (degree - power) for power in powers])
-    names = ["1", "x", *(f"x^{power}" for power in powers[2:])]
+    names = ["constant", "x", *(f"x^{power}" for power in powers[2:])]
     return Basis(names, factors.amplitude[0] * np.sqrt(variances), lambda x: (x - centre) ** powers)
 
 
@@ -47,7 +47,7 @@ def fourier(prior: Prior, size: int, domain: Domain) -> Basis:
     factors, index = prior.factors, np.arange(size)
     harmonics, sine = (index + 1) // 2, (index > 0) & (index % 2 == 0)
     variances = (1 + (index > 0)) * ive(harmonics, factors.lengthscale[0, 0] ** -2)
-    names = ["1", *(f"{'sin' if odd else 'cos'} {k}" for k, odd in zip(harmonics[1:], sine[1:], strict=True))]
+    names = ["constant", *(f"{'sin' if odd else 'cos'} {k}" for k, odd in zip(harmonics[1:], sine[1:], strict=True))]
     rates = 2 * np.pi * harmonics / factors.location[0, 0]
     return Basis(names, factors.amplitude[0] * np.sqrt(variances), lambda x: np.cos(rates * x - sine * np.pi / 2))
 

@@ -47,7 +47,7 @@ def pair(scene: Scene) -> Figure:
         Shapes(after, 0.5, tone="accent", label="posterior, 95%"),
         Points(mean[two[:1]], mean[two[1:]], size=3),
     ]
-    x, y = (Axis(f"weight of {names[k]}", padded(np.r_[before[0, :, i], mean[k]])) for i, k in enumerate(two))
+    x, y = (Axis(f"weight: {names[k]}", padded(np.r_[before[0, :, i], mean[k]])) for i, k in enumerate(two))
     return Figure("Two weights", x, y, marks, scene.caption)
 
 
