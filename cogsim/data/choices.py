@@ -30,9 +30,14 @@ def square(data: Table) -> Table:
             f"Paired counts are a square table of 2 to {MOST_OPTIONS} options, row chosen over column, but "
             f"{data.source} has {len(data):,} rows and {len(data.columns):,} columns."
         )
-    names = data.row_names if data.names or unheaded(data) else data.column_names
+    names = data.row_names if not numbered(data, data.column_names) or unheaded(data) else data.column_names
     order = columns_of(data, names)
     return replace(data, values=data.values[:, order], columns=tuple(data.columns[at] for at in order), names=names)
+
+
+def numbered(table: Table, options: tuple[str, ...]) -> bool:
+    """Whether the rows are only counted, as R writes them, rather than named."""
+    return table.row_names == tuple(str(row + 1) for row in range(len(table))) and set(table.names) != set(options)
 
 
 def unheaded(table: Table) -> bool:
@@ -73,7 +78,7 @@ def places(names: tuple[str, ...], options: tuple[str, ...], where: str) -> list
 
 def by_option(table: Table, options: tuple[str, ...]) -> Table:
     """A table with a row for each option, put in their order. Rows with no names are taken to be in it."""
-    if table.names or len(table) != len(options):
+    if not numbered(table, options) or len(table) != len(options):
         table = table.with_rows(np.array(places(table.row_names, options, f"the rows of {table.source}")))
     return replace(table, names=options)
 

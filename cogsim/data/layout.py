@@ -186,9 +186,8 @@ def has_header(first: list[str], below: np.ndarray, account: Account) -> bool:
     values = [to_number(cell) or 0.0 for cell in (numbers[1:] if corner and is_number(first[0]) else numbers)]
     steps = set(np.diff(values))
     series = len(steps) <= 1 and all(step > 0 for step in steps) and all(value.is_integer() for value in values)
-    if corner and (
-        first[0] or (series and values[0] in (0, 1)) or (len(below) and not numeric[0] and all(below[:, 0]))
-    ):
+    rows_named = len(below) > 0 and ((not numeric[0] and all(below[:, 0])) or list(first[1:]) == list(below[:, 0]))
+    if corner and (first[0] or (series and values[0] in (0, 1)) or rows_named):
         return True
     # pandas heads unnamed columns 0, 1, 2, and people head them with years or doses.
     whole_row = len(numbers) >= len(first) - 1 and series and len(below) > 0

@@ -72,8 +72,9 @@ class Table:
     @cached_property
     def pixel_count(self) -> int:
         """Images may have a label after their pixels."""
-        labelled = bool(self.columns) and (self.columns[-1].purpose == "label" or bool(self.columns[-1].levels))
-        return len(self.columns) - labelled
+        last = self.columns[-1] if self.columns else Column("")
+        headed = last.discrete and last.name.lower() in ("label", "category", "class")
+        return len(self.columns) - bool(last.purpose == "label" or last.levels or headed)
 
     @cached_property
     def picture_shape(self) -> tuple[int, int] | None:

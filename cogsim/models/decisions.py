@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from cogsim import kernels
+from cogsim.analysis.logs import normalised
 from cogsim.engine.decision import Decision
 from cogsim.models.hyperparameters import Hyper
 
@@ -21,8 +22,7 @@ def facts(tape: "kernels.tape.Tape") -> tuple[int, int, int, list[int]]:
 
 def bayes_table(log_prior: np.ndarray, log_fit: np.ndarray) -> tuple[tuple[str, ...], np.ndarray]:
     """Columns and cells for prior × fit ∝ posterior."""
-    log_weight = log_prior + log_fit
-    posterior = np.exp(log_weight - np.logaddexp.reduce(log_weight))
+    posterior = normalised(log_prior + log_fit)
     extreme = abs(log_fit.max()) > LARGEST_LOG
     fit = np.exp(log_fit - log_fit.max() if extreme else log_fit)
     columns = ("prior", "relative fit" if extreme else "fit", "posterior")

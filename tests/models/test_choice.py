@@ -106,7 +106,13 @@ def test_options_are_matched_by_name_in_any_order(tmp_path):
 
 @pytest.mark.parametrize(
     "text",
-    ["drink;a;b;c\na;-;5;1\nb;2;-;2\nc;4;6;-", "a,b,c,who\n0,5,1,a\n2,0,2,b\n4,6,0,c", "a,b,c\nx,5,1\n2,x,2\n4,6,x"],
+    [
+        "drink;a;b;c\na;-;5;1\nb;2;-;2\nc;4;6;-",
+        "a,b,c,who\n0,5,1,a\n2,0,2,b\n4,6,0,c",
+        ",10,20,30\n10,0,5,1\n20,2,0,2\n30,4,6,0",
+        '"",a,b,c\n"1",0,5,1\n"2",2,0,2\n"3",4,6,0',
+        "a,b,c\nx,5,1\n2,x,2\n4,6,x",
+    ],
 )
 def test_counts_are_read_as_people_write_them(tmp_path, text):
     np.testing.assert_array_equal(cogsim.start("aspects", written(tmp_path / "a.csv", text)).algorithm.wins, WINS)

@@ -93,19 +93,19 @@ def test_one_set_of_parameters_extrapolates_as_people_do(real_data, function):
 @pytest.mark.long
 @pytest.mark.parametrize("start", ["rising", "falling", "valley", "random"])
 def test_iterated_learning_drifts_to_the_rising_line(start):
-    """To the prior, which gives it .88. The learner is noisier than Fig. 9.6's, whose chains hardly move."""
+    """To the prior, which gives it .88, in nine generations."""
     x = np.linspace(1, 100, 50)
     y = {"rising": x, "falling": 100 - x, "valley": 50.5 + 49.5 * np.cos(x / (5 * np.pi))}.get(
         start, RNG.permutation(x)
     )
-    run = cogsim.start("function-learner", np.column_stack([x, y]), noise=0.3, generations=100, **DISPLAY)
+    run = cogsim.start("function-learner", np.column_stack([x, y]), **DISPLAY)
     run.sweep()
     chains = []
-    for lineage in range(32):
+    for lineage in range(200):
         run.set(lineage=lineage)
         chains.append(run.summary()["iterated"][:, 0])
     rising = np.mean(chains, axis=0)
-    assert rising[-30:].mean() == pytest.approx(8 / 9.11, abs=0.12) and (start != "falling" or rising[0] < 0.01)
+    assert rising[-1] == pytest.approx(8 / 9.11, abs=0.12) and (start != "falling" or rising[0] < 0.01)
 
 
 def test_alm_follows_the_delta_rule():
@@ -142,7 +142,7 @@ def test_alm_levels_off_and_exam_extends_in_a_line():
 def test_pole_answers_bimodally_between_two_segments(order):
     setup = example("pole", "segments")
     setup = replace(setup, params=setup.params.changed({"shuffle": order}))
-    inside, between = summary_of("pole", setup.data, [20.5, 50], **dict(setup.params))["answers"]
+    inside, between = summary_of("pole", setup.data, [20.5, 50], **dict(setup.params))["answers"][:, 1:-1]
     assert inside[57:65].sum() > 0.95
     assert min(between[5:16].sum(), between[85:96].sum()) > 0.2 and between[30:71].sum() < 0.15
 
@@ -153,3 +153,13 @@ def test_poles_gate_moves_toward_the_lines_that_answered_well():
     gate, credit = softmax(logs), softmax(logs - (heights - 0.8) ** 2 / (2 * 0.03**2))
     after = softmax(logs + 3 * (credit - gate) / np.maximum(credit, gate).max())
     assert summary_of("pole", [[30, 80.0]], [30.0], **DISPLAY)["mean"][0] == pytest.approx(100 * after @ heights)
+
+
+@pytest.mark.parametrize("model", ["gp", "regression", "function-learner", "alm", "pole"])
+def test_a_held_out_y_moves_nothing_that_is_set_from_the_data(model):
+    wild = np.where((X > 2)[:, None] & [False, True], 50, POINTS)
+    np.testing.assert_array_equal(*(summary_of(model, points, train_to=2)["mean"] for points in (POINTS, wild)))
+
+
+def test_poles_answers_off_the_display_are_counted():
+    np.testing.assert_allclose(summary_of("pole", test=[-40.0, 0.5])["answers"].sum(1), 1)

@@ -4,6 +4,7 @@ import math
 from itertools import combinations_with_replacement, product
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.special import logsumexp, softmax
 
@@ -65,7 +66,7 @@ def test_each_modality_learns_its_own_noise_and_rows_are_matched_by_name(tmp_pat
         (tmp_path / f"{name}.csv").write_text("\n".join(lines))
     run = cogsim.start("features", tmp_path / "seen.csv", inputs={"modality": tmp_path / "felt.csv"})
     run.sweep(100)
-    assert (run.summary()["sigma_x"], run.summary()["sigma_x_2"]) == pytest.approx((0.1, 0.5), rel=0.15)
+    assert (run.summary()["sigma_x"], run.summary()["modality_sigma_x"]) == pytest.approx((0.1, 0.5), rel=0.15)
     np.testing.assert_allclose(run.summary()["modality_reconstruction"], np.repeat(2 * z, 6, axis=1), atol=0.7)
     with pytest.raises(cogsim.InputError, match="has 3 rows"):
         cogsim.start("features", tmp_path / "seen.csv", inputs={"modality": GREY})
@@ -164,9 +165,27 @@ def test_centring_a_picture_leaves_it_where_it_was_in_every_image():
         ("features", BINARY[None], {"likelihood": "noisy-or", "proximity": 1, "algorithm": "particle"}, "no Ising"),
         ("transformed-features", BINARY, {}, "grey or binary images"),
         ("transformed-features", BINARY[None], {"turns": "quarter"}, "square images"),
-        ("feature-rules", BINARY, {}, "no column with the role 'label'"),
+        ("feature-rules", BINARY, {}, "needs a label with two levels"),
     ],
 )
 def test_what_cannot_be_done_is_refused_by_name(model, data, params, words):
     with pytest.raises(cogsim.InputError, match=words):
         cogsim.start(model, data, **params)
+
+
+def test_a_label_is_never_a_pixel_and_repeated_names_are_not_paired_by_place():
+    frame = pd.DataFrame(np.eye(3), columns=list("abc"), index=["cup", "cup", "box"]).assign(label=[0, 0, 1])
+    felt = pd.DataFrame({"weight": [9.5, 1.5]}, index=["box", "cup"])
+    plain = cogsim.start("features", frame, inputs={"modality": felt}).algorithm
+    assert plain.data.column_names == tuple("abc") and "The label 'label' is not used." in plain.notes
+    assert plain.senses.modalities["modality"].cells.ravel().tolist() == [1.5, 1.5, 9.5]
+    assert cogsim.start("category-features", frame).algorithm.labels.tolist() == [0, 0, 1]
+    with pytest.raises(cogsim.InputError, match="are called 'cup'"):
+        cogsim.start("features", frame, inputs={"modality": felt.iloc[[0, 1, 1]]})
+
+
+def test_a_modality_keeps_its_likelihood_in_the_pilot_on_half_the_rows():
+    counts = np.where(np.arange(40) == 0, 2, np.arange(40) % 2)
+    run = cogsim.start("features", np.eye(40, 3), chains=8, likelihood="noisy-or", inputs={"modality": counts})
+    run.sweep(2)
+    assert "modality_sigma_x" in run.summary()

@@ -20,8 +20,8 @@ from cogsim.engine.summary import Result, Sample
 from cogsim.errors import InputError, listed, unknown
 from cogsim.models import decisions
 from cogsim.models.choice import elimination
-from cogsim.models.features.buffet import BuffetSampler, Mark, best_of
-from cogsim.models.features.senses import batches, ownership_results
+from cogsim.models.features.buffet import BuffetSampler, Mark
+from cogsim.models.features.draws import batches, best_of, ownership_results
 from cogsim.models.hyperparameters import Hyper
 from cogsim.models.sampler import Held
 

@@ -10,7 +10,7 @@ from cogsim.figures.figure import shortened
 from cogsim.figures.marks import boxes
 from cogsim.models.choice import elimination
 from cogsim.models.choice.samplers import ChoiceSampler, shares
-from cogsim.models.features.buffet import in_use
+from cogsim.models.features.draws import in_use
 from cogsim.models.views import frames, listed_axis, rule, summary_caption
 
 

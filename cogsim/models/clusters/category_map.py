@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from cogsim.analysis.logs import normalised
 from cogsim.engine.protocol import Need, Scene, View
 from cogsim.engine.summary import once_for
 from cogsim.figures import Axis, Figure, Mark, Matrix, Points, padded
 from cogsim.models.clusters.exact import ExactMixture
-from cogsim.models.clusters.labels import Task, normalised
+from cogsim.models.clusters.labels import Task
 from cogsim.models.clusters.likelihood import Likelihood
 from cogsim.models.clusters.params import MixtureParams
 from cogsim.models.clusters.plane import Flat, flattened

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from cogsim.analysis.logs import normalised
 from cogsim.data.table import Table
 from cogsim.engine.protocol import Inputs
 from cogsim.engine.summary import Result
@@ -104,11 +105,6 @@ class Task:
         given = self.trials.values[row, self.label]
         level = int(np.argmax(chances)) if np.isnan(given) else self.levels.index(given)
         return f" Before any feedback, P({self.names[level]}) was {chances[level]:.3g}."
-
-
-def normalised(logs: np.ndarray) -> np.ndarray:
-    with np.errstate(invalid="ignore"):  # undefined, where every label is impossible
-        return np.exp(logs - np.logaddexp.reduce(logs, axis=-1, keepdims=True))
 
 
 def patterns(table: Table) -> tuple[str, ...]:

@@ -9,6 +9,7 @@ import numpy as np
 
 from cogsim import kernels, progress
 from cogsim.analysis import partitions
+from cogsim.analysis.logs import normalised
 from cogsim.data.table import Table
 from cogsim.engine.decision import Decision
 from cogsim.engine.protocol import Inputs, Scene
@@ -16,7 +17,7 @@ from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
 from cogsim.errors import InputError, plural
 from cogsim.models import decisions
-from cogsim.models.clusters.labels import Task, normalised
+from cogsim.models.clusters.labels import Task
 from cogsim.models.clusters.likelihood import Likelihood
 from cogsim.models.clusters.params import MixtureParams
 from cogsim.models.clusters.seating import Seating, together_in

@@ -10,6 +10,7 @@ from typing import Annotated, Any, Literal
 import numpy as np
 
 from cogsim import progress
+from cogsim.analysis.logs import normalised
 from cogsim.data.scaling import centre_and_spread
 from cogsim.data.table import Table
 from cogsim.engine.decision import Decision
@@ -18,7 +19,7 @@ from cogsim.engine.protocol import Inputs
 from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
 from cogsim.errors import InputError
-from cogsim.models.clusters.labels import Task, normalised
+from cogsim.models.clusters.labels import Task
 from cogsim.models.decisions import sentence
 from cogsim.models.one_pass import Determined, Seen
 from cogsim.models.presentation import Blocks, Shuffle

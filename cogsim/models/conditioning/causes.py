@@ -1,12 +1,13 @@
 """Learners that explain trials by hidden causes: one a trial, which is the mixture, or several, which are features."""
 
+from dataclasses import replace
 from typing import Annotated, Any
 
 import numpy as np
 from pydantic import Field
 
 from cogsim.analysis.partitions import by_first_appearance, spread
-from cogsim.data.table import Table
+from cogsim.data.table import Column, Table
 from cogsim.engine.params import Control, Params, Probability, Weight
 from cogsim.engine.series import Arrays
 from cogsim.errors import InputError, plural
@@ -128,7 +129,8 @@ class MultipleCauses(Rethinking):
 
     def sampler(self, trials: Table) -> GibbsFeatures:
         own = {name: value for name, value in self.params if name != "samples"}
-        return GibbsFeatures(trials, {}, FeatureParams(likelihood="noisy-or", **own))
+        events = replace(trials, columns=tuple(Column(f"event {n}", True) for n in range(len(trials.columns))))
+        return GibbsFeatures(events, {}, FeatureParams(likelihood="noisy-or", **own))
 
     def with_a_trial(self, core: Arrays) -> Arrays:
         return core | {"ownership": np.pad(core["ownership"], ((0, 1), (0, 0)))}

@@ -12,6 +12,7 @@ from cogsim.engine.protocol import UNLIMITED, Inputs
 from cogsim.engine.series import Arrays
 from cogsim.errors import InputError
 from cogsim.models import hyperparameters
+from cogsim.models.features.draws import slots_up_to_last
 from cogsim.models.features.explain import explain
 from cogsim.models.hyperparameters import Hyper
 from cogsim.models.sampler import Held, Sampler, checked
@@ -157,26 +158,3 @@ class BuffetSampler(Sampler):
     def current(self, state: Held) -> Arrays:
         """The state, in the form of a draw."""
         return self.core(state)
-
-
-def slots_up_to_last(used: np.ndarray) -> int:
-    return int(np.flatnonzero(used).max(initial=-1)) + 1
-
-
-def in_use(draw: Arrays, marks: Any) -> tuple[np.ndarray, Arrays]:
-    """The ids of a draw's features, and the draw with only those."""
-    ids = np.flatnonzero(draw["ownership"].any(0))
-    return ids, draw | {"ownership": draw["ownership"][:, ids]} | {name: draw[name][ids] for name in marks}
-
-
-def left_ordered(draw: Arrays, marks: Any) -> Arrays:
-    """With its features in an order that no labelling affects."""
-    draw = in_use(draw, marks)[1]
-    order = np.lexsort(1 - draw["ownership"][::-1]) if draw["ownership"].size else np.arange(0)
-    return draw | {"ownership": draw["ownership"][:, order]} | {name: draw[name][order] for name in marks}
-
-
-def best_of(draws: Arrays, marks: Any) -> Arrays:
-    """Of pooled draws, the one with the highest log joint."""
-    best = np.argmax(draws["log_joint"])
-    return left_ordered({name: array[best] for name, array in draws.items()}, marks)

@@ -7,9 +7,10 @@ from cogsim.data.table import Table
 from cogsim.engine.protocol import Algorithm, Inputs, Model, Need, View
 from cogsim.models.features import galleries, label_views, views
 from cogsim.models.features.gibbs import GibbsFeatures
-from cogsim.models.features.labelled import CategoryFeatures, FeatureRules, label_in
+from cogsim.models.features.labelled import CategoryFeatures, FeatureRules
 from cogsim.models.features.params import CategoryParams, FeatureParams, RuleParams, TransformedParams
 from cogsim.models.features.particles import FeatureFilter
+from cogsim.models.features.senses import label_in
 from cogsim.models.features.transformed import TransformedFeatures
 
 

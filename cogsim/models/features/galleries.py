@@ -10,7 +10,7 @@ from cogsim.data.table import Table
 from cogsim.engine.protocol import Scene
 from cogsim.figures import Figure, Matrix, Tone
 from cogsim.figures.figure import shortened
-from cogsim.models.features.buffet import in_use
+from cogsim.models.features.draws import in_use
 from cogsim.models.features.senses import Features
 from cogsim.models.pictures import Shelf, gallery, shelves
 from cogsim.models.views import NO_DRAWS, page_of
@@ -30,8 +30,8 @@ def table_of(scene: Scene, key: str) -> Table:
 
 
 def images(scene: Scene, key: str = "") -> Figure:
-    features = current(scene, key)
-    figure = feature_gallery(table_of(scene, key), features.ownership, features.images, features.ids, scene.caption)
+    features, caption = current(scene, key), "The best of " * scene.algorithm.one_pass + scene.caption
+    figure = feature_gallery(table_of(scene, key), features.ownership, features.images, features.ids, caption)
     return replace(figure, title=f"Features in {table_of(scene, key).source}") if key else figure
 
 
@@ -68,7 +68,8 @@ def beside_the_data(scene: Scene, data: Table, rows: np.ndarray, ours: np.ndarra
 
 
 def reconstruction(scene: Scene, key: str = "") -> Figure:
-    data, (rows, which) = table_of(scene, key), page_of(scene, PAIRS_SHOWN)
+    data = table_of(scene, key)
+    rows, which = page_of(scene, PAIRS_SHOWN if data.picture_shape else PAIRS_SHOWN // 2)
     figure = beside_the_data(scene, data, rows, current(scene, key).rebuilt(rows), "rebuilt")
     return replace(figure, title=f"Reconstructions{f' of {data.source}' * bool(key)}", caption=scene.caption + which)
 

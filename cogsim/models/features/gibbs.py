@@ -12,7 +12,8 @@ from cogsim.data.table import Table
 from cogsim.engine.protocol import Inputs
 from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
-from cogsim.models.features.buffet import BuffetSampler, Mark, in_use
+from cogsim.models.features.buffet import BuffetSampler, Mark
+from cogsim.models.features.draws import in_use
 from cogsim.models.features.likelihoods import NoisyOr
 from cogsim.models.features.senses import Features, Senses, unlabelled
 from cogsim.models.hyperparameters import Hyper
@@ -24,8 +25,8 @@ PILOT_ROWS, PILOT_CELLS = 6000, 500_000  # the most that a pilot run visits, ove
 
 class GibbsFeatures(BuffetSampler):
     def __init__(self, data: Table, inputs: Inputs, params: Any) -> None:
-        super().__init__(unlabelled(data), inputs, params)
-        self.notes += [f"The label '{data.columns[-1].name}' is not used."] * (self.data is not data)
+        super().__init__(unlabelled(data, notes := list[str]()), inputs, params)
+        self.notes += notes
         self.senses = Senses(self.data, inputs, params, self.notes)
         hypers, marks = self.further()
         self.declare((*self.senses.hypers, *hypers), self.senses.marks | marks)
@@ -62,7 +63,8 @@ class GibbsFeatures(BuffetSampler):
         """The end of a short run of the plain model on these rows, with low ids again, or colours would repeat."""
         tables = {key: replace(each.data, names=()).with_rows(rows) for key, each in self.senses.modalities.items()}
         data = tables.pop("")
-        params = self.params.model_copy(update={"proximity": 0.0})
+        kinds = ",".join(self.senses.kinds[1:]) or "auto"  # some rows alone could be taken for another kind
+        params = self.params.model_copy(update={"proximity": 0.0, "modality_likelihoods": kinds})
         pilot = GibbsFeatures(replace(data, values=data.values - background), tables, params)
         sweeps = max(2, min(PILOT_ROWS // len(data), PILOT_CELLS // data.values.size))
         return in_use(pilot.swept(pilot.restore(pilot.start(rng)), sweeps, rng), self.senses.marks)[1]

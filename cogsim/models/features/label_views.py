@@ -7,7 +7,7 @@ import numpy as np
 from cogsim.engine.protocol import Scene
 from cogsim.figures import Axis, Figure, Mark, Matrix, Points, Text
 from cogsim.figures.figure import shortened
-from cogsim.models.features.buffet import in_use
+from cogsim.models.features.draws import in_use
 from cogsim.models.features.galleries import MOST_PICTURES, current
 from cogsim.models.features.labelled import (
     HAS,

@@ -1,7 +1,6 @@
 """Features of labelled objects: categories that own them at their own rates, and rules that are made of them."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from functools import cache
 from typing import Any
 
@@ -16,20 +15,18 @@ from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
 from cogsim.errors import InputError, listed, unknown
 from cogsim.models import decisions
-from cogsim.models.features.buffet import Mark, best_of
+from cogsim.models.features.buffet import Mark
+from cogsim.models.features.draws import best_of
 from cogsim.models.features.gibbs import GibbsFeatures
+from cogsim.models.features.senses import label_in, unlabelled
 from cogsim.models.hyperparameters import Hyper
 from cogsim.models.sampler import Held
 
 MOST_ITEMS = 2000  # a sweep's time grows faster than their number
 ABSENT, HAS, LACKS = range(3)
 REVISIONS_A_TERM = 10
+GIVE_A_LABEL = "To use a column as one, give it that role (--column NAME=label)."
 AGREEING = ("1", "yes", "true", "y", "member")
-
-
-def label_in(data: Table) -> int | None:
-    """The column with that role or, failing that, a last one of text."""
-    return len(data.columns) - 1 if data.label is None and data.pixel_count < len(data.columns) else data.label
 
 
 class LabelledFeatures(GibbsFeatures):
@@ -40,10 +37,8 @@ class LabelledFeatures(GibbsFeatures):
         if (label := label_in(data)) is not None:
             self.labels = data.codes(label)[0].astype(np.int64)
             self.levels = [data.columns[label].text(level) for level in data.levels(label)]
-            data = replace(data.without_columns([label]), image_shape=data.picture_shape)
-        if not data.columns:
-            raise InputError(f"{data.source} has only a label. It needs pixels or other columns too.")
-        super().__init__(data, inputs, params)
+        super().__init__(unlabelled(data), inputs, params)
+        self.notes += [f"There are no labels. {GIVE_A_LABEL}"] * (label is None)
 
     def start(self, rng: np.random.Generator) -> Arrays:
         """From features that were found without the labels."""
@@ -135,8 +130,8 @@ def diagnosticity(ownership: np.ndarray, assignment: np.ndarray) -> np.ndarray:
 class FeatureRules(LabelledFeatures):
     def further(self) -> tuple[tuple[Hyper, ...], dict[str, Mark]]:
         if not self.levels or len(self.levels) > 2:
-            found = f"has the labels {listed(self.levels)}" if self.levels else "has no column with the role 'label'"
-            raise InputError(f"A rule needs a label with two levels, but {self.data.source} {found}.")
+            found = f"has the labels {listed(self.levels)}" if self.levels else "has none"
+            raise InputError(f"A rule needs a label with two levels, but {self.data.source} {found}. {GIVE_A_LABEL}")
         agreeing = [level for level in self.levels if level.lower() in AGREEING]
         self.member = (agreeing or self.levels)[0] if self.params.category == "auto" else self.params.category
         if self.member not in self.levels:

@@ -18,18 +18,22 @@ from cogsim.models.hyperparameters import Hyper
 WIDEST_RATIO = 1e6  # between σx, σy and the data; beyond it the noise is lost in rounding
 
 
-def named(name: str, symbol: str, number: int) -> tuple[str, str]:
-    """A hyperparameter of the stimuli, which are modality 1, or of a further one."""
-    return (name, symbol) if number == 1 else (f"{name}_{number}", f"{symbol} ({number})")
+def prefixed(key: str, name: str) -> str:
+    """What a result or hyperparameter is called for a further modality. The stimuli's key is empty."""
+    return f"{key} {name}".strip().replace(" ", "_")
 
 
-def sigmas(data: Table, params: Any, number: int = 1) -> tuple[Hyper, ...]:
+def named(name: str, symbol: str, key: str) -> tuple[str, str]:
+    return prefixed(key, name), f"{symbol} of {key}" if key else symbol
+
+
+def sigmas(data: Table, params: Any, key: str = "") -> tuple[Hyper, ...]:
     size = float(root_mean_square(data.values.reshape(-1, 1))[0]) or 1.0
     if not 1e-100 < size < 1e100:
         raise InputError(f"The values in {data.source} are around {size:.0e}. Rescale them to be nearer 1.")
     hypers = (
-        Hyper(*named("sigma_x", "σx", number), params.sigma_x, size, spread=2.0),
-        Hyper(*named("sigma_y", "σy", number), params.sigma_y, size),
+        Hyper(*named("sigma_x", "σx", key), params.sigma_x, size, spread=2.0),
+        Hyper(*named("sigma_y", "σy", key), params.sigma_y, size),
     )
     noise, strength = (hyper.first_value for hyper in hypers)
     for name, ratio in (("sigma_x", noise / size), ("sigma_y", strength / size), ("sigma_x", noise / strength)):
@@ -38,8 +42,8 @@ def sigmas(data: Table, params: Any, number: int = 1) -> tuple[Hyper, ...]:
     return hypers
 
 
-def density(params: Any, number: int = 1) -> Hyper:
-    return Hyper(*named("phi", "φ", number), params.phi, 0.25, "logit-normal", 1.5)
+def density(params: Any, key: str = "") -> Hyper:
+    return Hyper(*named("phi", "φ", key), params.phi, 0.25, "logit-normal", 1.5)
 
 
 def not_binary(cells: np.ndarray) -> np.ndarray:
@@ -47,8 +51,8 @@ def not_binary(cells: np.ndarray) -> np.ndarray:
 
 
 class LinearGaussian:
-    def __init__(self, data: Table, params: Any, number: int = 1) -> None:
-        self.data, self.cells, self.hypers = data, data.numbers("a feature model"), sigmas(data, params, number)
+    def __init__(self, data: Table, params: Any, key: str = "") -> None:
+        self.data, self.cells, self.hypers = data, data.numbers("a feature model"), sigmas(data, params, key)
 
     @cached_property
     def groups(self) -> list[np.ndarray]:
@@ -98,7 +102,7 @@ class LinearGaussian:
 
 
 class NoisyOr:
-    def __init__(self, data: Table, params: Any, number: int = 1, first: int = 0) -> None:
+    def __init__(self, data: Table, params: Any, key: str = "", first: int = 0) -> None:
         self.data, self.cells = data, data.numbers("a feature model")
         self.span = slice(first, first + len(data.columns))  # of the binary images, which are kept side by side
         for row, column in not_binary(self.cells)[:1]:
@@ -108,9 +112,9 @@ class NoisyOr:
                 "likelihood",
             )
         self.hypers: tuple[Hyper, ...] = (
-            Hyper(*named("efficacy", "λ", number), params.efficacy, 0.95, "logit-normal", 1.5),
-            Hyper(*named("leak", "ε", number), params.leak, 0.02, "logit-normal", 1.5),
-            density(params, number),
+            Hyper(*named("efficacy", "λ", key), params.efficacy, 0.95, "logit-normal", 1.5),
+            Hyper(*named("leak", "ε", key), params.leak, 0.02, "logit-normal", 1.5),
+            density(params, key),
         )
 
     def background(self) -> float:

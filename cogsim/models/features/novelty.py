@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from cogsim import progress
+from cogsim.analysis.logs import log_sum
 from cogsim.analysis.partitions import spread
 from cogsim.engine.series import Arrays
 
@@ -23,11 +24,6 @@ def with_new_features(log_fits: Fits, rate: float) -> np.ndarray:
         if not (logs[..., -1] > logs.max(-1) - NEGLIGIBLE).any():
             return logs
         most *= 2
-
-
-def log_sum(logs: np.ndarray, axis: int | None = None) -> np.ndarray:
-    top = logs.max(axis, keepdims=True)
-    return np.squeeze(top, axis) + np.log(np.exp(logs - top).sum(axis))
 
 
 def log_chance(

@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from cogsim import kernels, progress
+from cogsim.analysis.logs import log_sum
 from cogsim.analysis.partitions import count_posterior
 from cogsim.data.table import Table
 from cogsim.engine.decision import Decision
@@ -21,12 +22,11 @@ from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
 from cogsim.errors import InputError, listed, plural
 from cogsim.models import decisions
-from cogsim.models.features.buffet import slots_up_to_last
+from cogsim.models.features.draws import BATCH_CELLS, slots_up_to_last
 from cogsim.models.features.gibbs import GibbsFeatures
 from cogsim.models.features.likelihoods import NoisyOr
-from cogsim.models.features.novelty import log_sum, with_new_features
+from cogsim.models.features.novelty import with_new_features
 from cogsim.models.features.params import FeatureParams
-from cogsim.models.features.senses import BATCH_CELLS
 from cogsim.models.one_pass import OnePass, Seen, Taken
 from cogsim.models.sampler import checked
 

@@ -1,25 +1,26 @@
 """The stimuli and any further modalities, with one Z behind them all, and what is summarised from draws of it."""
 
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache, cached_property, partial
 from typing import Any
 
 import numpy as np
 
-from cogsim import kernels, progress
+from cogsim import kernels
 from cogsim.data.table import Table
 from cogsim.engine.protocol import Inputs
 from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result
 from cogsim.errors import InputError, listed, plural
 from cogsim.models.features import ising, novelty
-from cogsim.models.features.buffet import Mark, best_of, in_use
-from cogsim.models.features.likelihoods import Likelihood, LinearGaussian, NoisyOr, not_binary
+from cogsim.models.features.buffet import Mark
+from cogsim.models.features.draws import batches, best_of, in_use, ownership_results
+from cogsim.models.features.likelihoods import Likelihood, LinearGaussian, NoisyOr, not_binary, prefixed
 from cogsim.models.features.params import KINDS
 from cogsim.models.probes import matched
 
-BATCH_CELLS = 2**22
 MOST_MODALITIES = 8
 TEST_CELLS, TEST_DRAWS = 100_000, (100, 4000)  # cells weighed in all, within these numbers of draws
 
@@ -34,16 +35,26 @@ class Features:
     rebuilt: Callable[[np.ndarray], np.ndarray]  # the mean of these rows
 
 
-def unlabelled(data: Table) -> Table:
-    """Images without the label that follows their pixels."""
-    if not data.picture_shape or data.pixel_count == len(data.columns):
+def label_in(data: Table) -> int | None:
+    """The column with that role or, failing that, a last one that is text or is headed as a label."""
+    return len(data.columns) - 1 if data.label is None and data.pixel_count < len(data.columns) else data.label
+
+
+def unlabelled(data: Table, notes: list[str] | None = None) -> Table:
+    if (label := label_in(data)) is None:
         return data
-    return replace(data.without_columns([-1]), image_shape=data.picture_shape)
+    if len(data.columns) == 1:
+        raise InputError(f"{data.source} has only a label. It needs pixels or other columns too.")
+    if notes is not None:
+        notes.append(f"The label '{data.columns[label].name}' is not used.")
+    return replace(data.without_columns([label]), image_shape=data.picture_shape)
 
 
 def lined_up(table: Table, data: Table, notes: list[str]) -> Table:
-    """A modality's rows in the data's order: by name if both have names that differ, else as they stand."""
-    if table.names and len(set(table.names)) == len(table) and len(set(data.names)) == len(data):
+    """A modality's rows in the data's order: by name if both have names, else as they stand."""
+    if table.names and data.names and table.names != data.names:
+        for name in [name for name, count in Counter(table.names).items() if count > 1][:1]:
+            raise InputError(f"Two rows of {table.source} are called '{name}'. Rename one, or use the stimuli's order.")
         rows = {name: row for row, name in enumerate(table.names)}
         if not (shared := rows.keys() & data.names):
             raise InputError(f"No row of {table.source} is named as one of {data.source}, such as '{data.names[0]}'.")
@@ -71,19 +82,21 @@ def likelihood_kinds(params: Any, tables: list[Table]) -> list[str]:
 
 class Senses:
     def __init__(self, data: Table, inputs: Inputs, params: Any, notes: list[str]) -> None:
-        further = {key: lined_up(unlabelled(t), data, notes) for key, t in inputs.items() if key.startswith("modality")}
+        further = {
+            key: lined_up(unlabelled(t, notes), data, notes) for key, t in inputs.items() if key.startswith("modality")
+        }
         if len(further) > MOST_MODALITIES:
             raise InputError(f"There can be up to {MOST_MODALITIES} further modalities.")
         self.data, self.params, self.proximity = data, params, getattr(params, "proximity", 0.0)
         self.modalities: dict[str, Likelihood] = {}  # the stimuli's key is empty
-        self.pixels, kinds = 0, [params.likelihood, *likelihood_kinds(params, list(further.values()))]
-        for number, ((key, table), kind) in enumerate(zip({"": data, **further}.items(), kinds, strict=True), 1):
+        self.pixels, self.kinds = 0, [params.likelihood, *likelihood_kinds(params, list(further.values()))]
+        for (key, table), kind in zip({"": data, **further}.items(), self.kinds, strict=True):
             binary = kind == "noisy-or"
             self.modalities[key] = (
-                NoisyOr(table, params, number, self.pixels) if binary else LinearGaussian(table, params, number)
+                NoisyOr(table, params, key, self.pixels) if binary else LinearGaussian(table, params, key)
             )
             self.pixels += binary * len(table.columns)
-            notes += [f"Modality {number}, {table.source}, is {kind}."] * bool(key)
+            notes += [f"The input '{key}', {table.source}, is {kind}."] * bool(key)
         self.hypers = tuple(hyper for each in self.modalities.values() for hyper in each.hypers)
         self.marks = {"images": Mark({"pixel": self.pixels}, 0, 1)} if self.pixels else {}
         self.test = None if "test" not in inputs else matched(inputs["test"], data, range(len(data.columns)), notes)
@@ -91,7 +104,9 @@ class Senses:
             NoisyOr(self.test, params)  # which checks it
         if missing := sum(int(np.isnan(each.cells).sum()) for each in self.modalities.values()):
             notes.append(f"{plural(missing, 'missing cell')}: summed out.")
-        self.proximity *= params.likelihood == "noisy-or" and data.picture_shape is not None
+        if self.proximity and not (params.likelihood == "noisy-or" and data.picture_shape):
+            self.proximity = 0.0
+            notes.append("proximity has no effect: it needs images, and likelihood=noisy-or.")
         if self.proximity and params.phi == "learn":
             raise InputError("With proximity above 0, phi must be held at a number.", "proximity")
         if self.proximity and self.test is not None:
@@ -142,10 +157,12 @@ class Senses:
         draws = cache(pooled)
         best, items, results = cache(lambda: best_of(draws(), self.marks)), (noun, self.data.row_names), {}
         for key, modality in self.modalities.items():
-            prefix, columns = f"{key} ".lstrip().replace(" ", "_"), ("column", modality.data.column_names)
-            results[f"{prefix}reconstruction"] = Result(partial(self.reconstruction, draws, modality), items, columns)
+            columns = ("column", modality.data.column_names)
+            results[prefixed(key, "reconstruction")] = Result(
+                partial(self.reconstruction, draws, modality), items, columns
+            )
             images = partial(lambda key: self.features_of(best(), key).images, key)
-            results[f"{prefix}images"] = Result(images, ("feature", 1), columns)
+            results[prefixed(key, "images")] = Result(images, ("feature", 1), columns)
         if self.test is not None:
             most, rows = int(np.clip(TEST_CELLS // self.test.values.size, *TEST_DRAWS)), (noun, self.test.row_names)
             results["log_predictive"] = Result(lambda: novelty.averaged(draws(), most, self.log_chances), rows)
@@ -169,27 +186,3 @@ class Senses:
 
         shares, rate = draw["ownership"].sum(0) / customers, float(draw["alpha"]) / customers
         return [novelty.log_chance(shares, 1, rate, partial(log_fits, x)) for x in self.test.values]
-
-
-def batches(draws: Arrays, pixels: int, task: str) -> Iterator[Arrays]:
-    count, items, slots = draws["ownership"].shape
-    size = 1 + BATCH_CELLS // ((1 + items + slots) * (1 + pixels + slots))
-    for start in range(0, count, size):
-        progress.report(task, start, count)
-        yield {name: array[start : start + size] for name, array in draws.items()}
-
-
-def ownership_results(
-    draws: Callable[[], Arrays], best: Callable[[], Arrays], items: Any, part: str = "feature"
-) -> dict[str, Result]:
-    def shared() -> np.ndarray:
-        """E[Z Zᵀ]."""
-        columns = (
-            np.hstack(list(b["ownership"])).astype(float) for b in batches(draws(), 0, f"Counting shared {part}s")
-        )
-        return np.asarray(sum(each @ each.T for each in columns)) / len(draws()["ownership"])
-
-    return {
-        "shared_features": Result(shared, items, items, pairwise=True),
-        "ownership": Result(lambda: best()["ownership"].astype(int), items, (part, 1)),
-    }

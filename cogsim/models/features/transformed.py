@@ -16,11 +16,12 @@ from cogsim.engine.summary import Result, Sample
 from cogsim.errors import InputError
 from cogsim.models import decisions
 from cogsim.models.features import novelty
-from cogsim.models.features.buffet import BuffetSampler, Mark, best_of, in_use
+from cogsim.models.features.buffet import BuffetSampler, Mark
+from cogsim.models.features.draws import best_of, in_use, ownership_results
 from cogsim.models.features.geometry import Geometry, centred
 from cogsim.models.features.likelihoods import NoisyOr, density, sigmas
 from cogsim.models.features.params import TransformedParams
-from cogsim.models.features.senses import Features, ownership_results, unlabelled
+from cogsim.models.features.senses import Features, unlabelled
 from cogsim.models.probes import matched
 from cogsim.models.sampler import Held
 

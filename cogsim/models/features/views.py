@@ -8,6 +8,7 @@ from cogsim.figures.marks import discs
 from cogsim.models.views import count_figure, frames, listed_axis, page_of, summary_caption
 
 CUSTOMERS_SHOWN = 8
+LEAST_ROOM = 3.0  # log units, or a difference that means nothing would fill the axis
 PLATE = (0.8, 0.8)
 
 
@@ -70,11 +71,12 @@ def buffet(scene: Scene) -> Figure:
 def novelty(scene: Scene) -> Figure:
     test = getattr(scene.algorithm, "senses", scene.algorithm).test
     logs = scene.summary["log_predictive"] if scene.summary else np.empty(0)
-    at, y = np.arange(len(logs)), Axis("log probability", padded(logs, 0.2))
+    at, y = np.arange(len(logs)), Axis("log probability", padded(np.r_[logs - LEAST_ROOM, logs + LEAST_ROOM], 0.12))
+    above = logs + 0.025 * (y.limits[1] - y.limits[0])
     stems = Line(np.repeat(at, 3), np.column_stack([0 * at + y.limits[0], logs, logs * np.nan]).ravel(), tone="muted")
     marks = [
         stems,
         Points(at, logs, size=7, tone="accent"),
-        Text(at, logs, [f"{log:.1f}" for log in logs], "above", (1, np.inf)),
+        Text(at, above, [f"{log:.1f}" for log in logs], "above", (1, np.inf)),
     ]
     return Figure("Test rows", listed_axis("test row", test.row_names), y, marks, summary_caption(scene))

@@ -18,7 +18,7 @@ CANVAS = {"x_low": 0, "x_high": 10, "y_low": 0, "y_high": 10}
 
 
 def end(label: str) -> Control:
-    return Control(label, "An end of the display. 'auto' is a fifth beyond the data.")
+    return Control(label, "An end of the display. 'auto' is a fifth beyond every x, or beyond the training points' y.")
 
 
 class DisplayParams(Params):
@@ -38,8 +38,8 @@ class OnDisplay(FromPoints[State]):
     def __init__(self, data: Table, inputs: Inputs, params: DisplayParams) -> None:
         super().__init__(data, inputs, params)
         self.ends: dict[str, float] = {}
-        for names, column in zip(ENDS, (self.inputs[0], self.output), strict=True):
-            for name, automatic in zip(names, padded(data.values[:, column], 0.2), strict=True):
+        for names, values in zip(ENDS, (data.values[:, self.inputs[0]], self.y), strict=True):
+            for name, automatic in zip(names, padded(values, 0.2), strict=True):
                 self.ends[name] = automatic if getattr(params, name) == "auto" else getattr(params, name)
             low, high = (self.ends[name] for name in names)
             if not 0 < high - low < np.inf:

@@ -12,6 +12,7 @@ import numpy as np
 from pydantic import Field
 
 from cogsim import progress
+from cogsim.analysis.logs import normalised
 from cogsim.data.table import Table
 from cogsim.engine.decision import Decision
 from cogsim.engine.params import Control, Params
@@ -51,7 +52,8 @@ class KindParams(Params):
     lengthscale: Annotated[Size, Control("lengthscale", "Of radial, as a share of x's range.", "ℓ", (0.02, 3))] = 0.56
     amplitude: Annotated[Size, Control("amplitude", "Of radial, as a share of y's range.", "θ₁", (0.01, 3))] = 0.1
     generations: Annotated[int, Field(ge=1, le=200), of_lineage("generations", "learners in the chain.")] = 9
-    bottleneck: Annotated[int, Field(ge=1, le=500), of_lineage("points passed on", "trials for each learner.")] = 10
+    bottleneck: Annotated[int, Field(ge=1, le=500), of_lineage("points passed on", "trials for each learner.")] = 4
+    recall_noise: Annotated[Size, of_lineage("noise passed on", "σ for every learner after the first.")] = 0.3
     lineage: Annotated[int, Field(ge=0, le=10**9), of_lineage("lineage", "another number draws another chain.")] = 1
 
 
@@ -101,7 +103,7 @@ class Kinds:
 
     @property
     def history(self) -> np.ndarray:
-        return np.exp(self.log_joints - np.logaddexp.reduce(self.log_joints, axis=1, keepdims=True))
+        return normalised(self.log_joints)
 
     def at(self, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         (means, sds), chances = np.stack([kind.at(x) for kind in self.kinds], axis=1), self.history[-1]
@@ -126,22 +128,23 @@ class FunctionLearner(OnDisplay[Seen], Determined):
         self.traces = {"log_evidence": "log evidence", **{kind: f"P({kind})" for kind in KINDS}}
         self.dimensions = {"f": ("test_row",), "kind": ()}
 
-    @cached_property
-    def trained(self) -> Kinds:
+    def untrained(self, noise: float) -> Kinds:
         params, x = self.params, np.vstack([self.unit_x, np.ones((500, 1))])  # these set the jitter
         polynomial = {"amplitude": params.weight_variance**0.5, "offset": 1, "centre": 0}
         radial = {"amplitude": params.amplitude, "lengthscale": params.lengthscale}
 
         def kind(intercept: float, slope: float, kernel: str, **given: float) -> Kind:
-            settings = Settings(
-                ProcessParams.parse({"kernel": kernel, "noise": params.noise, "mean": 0, **given}), x, x[:, 0]
-            )
+            settings = Settings(ProcessParams.parse({"kernel": kernel, "noise": noise, "mean": 0, **given}), x, x[:, 0])
             return Kind(intercept, slope, Prior(settings, settings.first).given(x[:0], x[:0, 0]))
 
         lines = kind(0, 1, "linear", **polynomial), kind(1, -1, "linear", **polynomial)
         kinds = *lines, kind(0, 0, "linear + polynomial(offset=0)", **polynomial), kind(0, 0, "rbf", **radial)
         with np.errstate(divide="ignore"):
-            return Kinds(kinds, np.log(self.odds / self.odds.sum())).given(self.unit_x, self.unit_y)
+            return Kinds(kinds, np.log(self.odds / self.odds.sum()))
+
+    @cached_property
+    def trained(self) -> Kinds:
+        return self.untrained(self.params.noise).given(self.unit_x, self.unit_y)
 
     def posterior(self, state: Seen) -> Kinds:
         return self.trained.after(self.points_in(state.seen))
@@ -181,11 +184,12 @@ class FunctionLearner(OnDisplay[Seen], Determined):
     def lineage(self, learner: Kinds) -> Iterator[Kinds]:
         """Each learner draws one function from its posterior, and teaches the next from it, with noise."""
         rng, params = np.random.default_rng(self.params.lineage), self.params
+        novice = self.untrained(params.recall_noise)
         for generation in range(params.generations):
             progress.report("Passing the function on", generation, params.generations)
             yield learner
             x = rng.random((params.bottleneck, 1))
-            learner = learner.given(x, learner.functions(x, 1, rng)[1][0] + params.noise * rng.standard_normal(len(x)))
+            learner = novice.given(x, rng.normal(learner.functions(x, 1, rng)[1][0], params.recall_noise))
 
     def summarise(self, state: Seen, sample: Sample) -> Mapping[str, Result]:
         kinds, count = self.posterior(state), self.points_in(state.seen)

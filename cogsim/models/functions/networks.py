@@ -10,6 +10,7 @@ import numpy as np
 from pydantic import Field
 
 from cogsim import progress
+from cogsim.analysis.logs import normalised
 from cogsim.data.table import Table
 from cogsim.engine.decision import Decision
 from cogsim.engine.params import Auto, Control, Params, Positive
@@ -139,7 +140,7 @@ class Associative(Network):
         recalled, index = self.shares(weights, cues[:, None]) @ UNITS, np.arange(len(cues))
         left, right = np.maximum(index - 1, 0), np.minimum(index + 1, len(cues) - 1)
         slopes = (recalled[right] - recalled[left]) / (cues[right] - cues[left])
-        return recalled + slopes * (x - cues), softmax(-self.gamma * (x - cues) ** 2)
+        return recalled + slopes * (x - cues), normalised(-self.gamma * (x - cues) ** 2)
 
     def arithmetic(self, weights: np.ndarray, point: int, outcome: str, **more: Any) -> Decision:
         feedback, error = self.feedback(point), self.signal(weights, point)
@@ -190,14 +191,14 @@ class Experts(Network):
         return self.lines[:, 0] * (1 - x) + self.lines[:, 1] * x
 
     def answers(self, weights: np.ndarray, x: np.ndarray, seen: int) -> tuple[np.ndarray, np.ndarray]:
-        return self.heights(x), softmax(self.biases + self.activity(x) @ weights)
+        return self.heights(x), normalised(self.biases + self.activity(x) @ weights)
 
     def credit(self, weights: np.ndarray, point: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Each line's share of the gate, its answer, and its share once its error is counted."""
         x = self.unit_x[[point]]
         logs, heights = self.biases + self.activity(x)[0] @ weights, self.heights(x)[0]
         fits = -0.5 * ((heights - self.unit_y[point]) / self.params.tolerance) ** 2
-        return softmax(logs), heights, softmax(logs + fits)
+        return normalised(logs), heights, normalised(logs + fits)
 
     def signal(self, weights: np.ndarray, point: int) -> np.ndarray:
         gate, _, credit = self.credit(weights, point)
@@ -217,18 +218,13 @@ class Experts(Network):
         )
 
     def summarise(self, state: Trained, sample: Sample) -> Mapping[str, Result]:
-        weights, levels = state.weights, [f"{self.as_y(level):.6g}" for level in UNITS]
+        weights, levels = state.weights, ["below", *(f"{self.as_y(level):.6g}" for level in UNITS), "above"]
         answers = Result(lambda: spread_of(self, weights, 0, self.test), ("row", self.test_names), ("P", levels))
         return {**super().summarise(state, sample), "answers": answers}
 
 
 def spread_of(network: Network, weights: np.ndarray, seen: int, points: np.ndarray) -> np.ndarray:
-    """points × 101: the chance of an answer at each level of the display."""
+    """points × 103: the chance of an answer below the display, at each of its levels, and above it."""
     values, chances = network.answers(weights, network.across(points), seen)
     levels = 1 + np.clip(np.nan_to_num(values) * (len(UNITS) - 1), -1, len(UNITS)).round().astype(int)
-    return np.array([np.bincount(at, share, len(UNITS) + 2)[1:-1] for at, share in zip(levels, chances, strict=True)])
-
-
-def softmax(logs: np.ndarray) -> np.ndarray:
-    weights = np.exp(logs - logs.max(-1, keepdims=True))
-    return weights / weights.sum(-1, keepdims=True)
+    return np.array([np.bincount(at, share, len(UNITS) + 2) for at, share in zip(levels, chances, strict=True)])

@@ -94,7 +94,7 @@ def over_the_display(scene: Scene, title: str, values: np.ndarray, key: str, sig
 def chances(scene: Scene) -> Figure:
     network: Network = scene.algorithm
     points = network.ends["x_low"] + network.width * UNITS[:, None]
-    found = spread_of(network, scene.state.weights, network.points_in(scene.state.seen), points)
+    found = spread_of(network, scene.state.weights, network.points_in(scene.state.seen), points)[:, 1:-1]
     return over_the_display(
         scene, "Chance of each answer", found / np.maximum(found.max(1, keepdims=True), 1e-300), "÷ the likeliest"
     )

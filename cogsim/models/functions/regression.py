@@ -74,6 +74,8 @@ class Regression(ExactProcess):
     def __init__(self, data: Table, inputs: Inputs, params: RegressionParams) -> None:
         super().__init__(data, inputs, params)
         self.domain = padded(data.values[:, self.inputs[0]], 0.2)
+        if params.basis in ("radial", "eigen") and ((self.test < self.domain[0]) | (self.test > self.domain[1])).any():
+            self.notes.append("Some test rows lie beyond the basis. There it is surer than the Gaussian process is.")
         if self.settings.learnt.any() and params.basis != "polynomial":
             self.notes.append("They were learnt for the Gaussian process that this basis approaches.")
 

@@ -1,0 +1,16 @@
+"""Arithmetic on log weights."""
+
+import numpy as np
+
+
+def log_sum(logs: np.ndarray, axis: int | None = None) -> np.ndarray:
+    """As `np.logaddexp.reduce`, but with one log for each sum."""
+    top = np.nan_to_num(logs.max(axis, keepdims=True, initial=-np.inf), neginf=0.0)
+    with np.errstate(divide="ignore"):
+        return np.squeeze(top, axis) + np.log(np.exp(logs - top).sum(axis))
+
+
+def normalised(logs: np.ndarray) -> np.ndarray:
+    """Along the last axis. Undefined, where every weight is 0."""
+    with np.errstate(invalid="ignore"):
+        return np.exp(logs - log_sum(logs, -1)[..., None])
