@@ -110,8 +110,8 @@ class Field(QWidget):
         aside = self.spec.control.aside
         say(self._aside, aside(self._number) if aside and isinstance(self._number, float) else "")
         if self.slider:
-            self.slider.setEnabled(self._size() > 0)
-            if not self.slider.isSliderDown() and self._size() > 0:
+            self.slider.setEnabled(self._size() > 0 or (self._number is not None and not self.spec.control.log))
+            if not self.slider.isSliderDown() and self.slider.isEnabled():
                 self._place_slider(self.slider, self._size())
 
     def _size(self) -> float:
@@ -129,7 +129,8 @@ class Field(QWidget):
     def _slid(self, notch: int) -> None:
         assert self._reach is not None and self.edit is not None
         value = (np.geomspace if self.spec.control.log else np.linspace)(*self._reach, NOTCHES + 1)[notch]
-        self._number = self._rounded(np.multiply(self._number, value / self._size()).tolist())
+        moved = np.multiply(self._number, value / self._size()) if self._size() else value
+        self._number = self._rounded(moved.tolist())
         self.edit.setText(as_text(self._number))
         self._send(self._number)
 

@@ -169,10 +169,12 @@ def generated(name: str, options: dict[str, Any], present: Model) -> Setup:
 
 
 def brought_over(offer: Setup, model: Model) -> Setup:
-    """A model of the same family gets the test rows too, and one with the same parameters gets those."""
+    """A model of the same family gets the further inputs and the training range; one with like parameters, those."""
     alike = model.family == offer.model.family
     inputs = {role: table for role, table in offer.inputs.items() if alike and model.role_of(role) in model.inputs}
-    return Setup(model, offer.data, offer.params if model.params is offer.model.params else model.params(), inputs)
+    marked = {name: getattr(offer.params, name) for name in model.training_range or () if alike}
+    params = offer.params if model.params is offer.model.params else model.params.parse(marked)
+    return Setup(model, offer.data, params, inputs)
 
 
 def place(data: Table, work: Workbench) -> tuple[Model, str]:

@@ -80,3 +80,10 @@ def test_colour_images_are_labelled_by_their_folders_and_relabelled(user, tmp_pa
     assert user.data.values[:, [0, 1, 2, -1]].tolist() == [[1, 0, 0, 0], [0, 0, 1, 1]]
     user.click(revealed(user, "images").buttons["Label"])
     assert user.data.text(0, -1) == "dogs" and user.data.picture_shape == (4, 5)
+
+
+def test_a_slider_can_leave_zero(user):
+    user.choose_model("aspects")
+    slider = user.window.sidebar.form.fields["lapse"].slider
+    user.click(slider)
+    assert user.snapshot.setup.params.lapse == pytest.approx(0.25, abs=0.02)

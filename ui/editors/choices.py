@@ -24,6 +24,12 @@ def unused(stem: str, names: tuple[str, ...]) -> str:
     return next(name for number in count(len(names) + 1) if (name := f"{stem} {number}") not in names)
 
 
+def with_own_aspect_named(table: Table, row: int, name: str) -> Table:
+    if (old := table.row_names[row]) not in table.column_names:
+        return table
+    return table.with_column(at := table.column_names.index(old), replace(table.columns[at], name=name))
+
+
 class Counts(Cells):
     def flags(self, index: Index) -> Qt.ItemFlag:
         return Qt.ItemFlag.NoItemFlags if index.row() == index.column() else super().flags(index)
@@ -62,13 +68,13 @@ class OptionEditor(CellEditor):
             self._change_options(
                 "rename an option",
                 lambda pairs: pairs.with_name(index, name).with_column(index, Column(name)),
-                lambda table: table.with_name(index, name),
+                lambda table: with_own_aspect_named(table, index, name).with_name(index, name),
             )
 
 
 class PairsEditor(OptionEditor):
     title = "Edit counts"
-    caption = "How often the row was chosen over the column."
+    caption = "Row chosen over column. Double-click a name to change it."
     cells = Counts
 
     @property
@@ -107,7 +113,7 @@ class PairsEditor(OptionEditor):
 
 class AspectEditor(OptionEditor):
     title = "Edit aspects"
-    caption = "Click a cell to give an option that aspect, or to take it away."
+    caption = "Click a cell to tick it. Double-click a name to change it."
     cells = Ticks
 
     def __init__(self, stimuli: Stimuli) -> None:

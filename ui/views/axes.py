@@ -126,7 +126,7 @@ class ColourKey(pg.GraphicsWidget):
         painter.setPen(QColor(palette.colour("ink")))
         painter.setFont(small_font())
         for value, top in zip(matrix.limits, (bar.bottom() + 1, 1), strict=True):
-            text = f"{value:.2g}" if abs(value) < 10 else f"{value:.0f}" if abs(value) < 1e5 else f"{value:.0e}"
+            text = f"{value:z.2g}" if abs(value) < 10 else f"{value:.0f}" if abs(value) < 1e5 else f"{value:.0e}"
             painter.drawText(QRectF(4, top, 40, 16), Align.AlignLeft, text.center(5))
         painter.translate(QPointF(24, height))
         painter.rotate(-90)

@@ -33,7 +33,7 @@ class Canvas(pg.GraphicsView):
         self._plot = pg.PlotItem(axisItems=self._axes, enableMenu=False)
         self._plot.hideButtons()
         self._plot.layout.addItem(self._key, 2, 3)
-        self._plot.layout.setContentsMargins(2, 5, 0, 0)
+        self._plot.layout.setContentsMargins(2, 5, 6, 0)
         self.box = self._plot.getViewBox()
         self.box.disableAutoRange()
         self._marks = Marks(theme.palette)

@@ -8,7 +8,7 @@ from cogsim.models.choice.samplers import AspectParams, GivenAspects, LatentAspe
 from cogsim.models.features.views import count
 
 VIEWS = (
-    View("fit", "Observed against predicted", views.fit),
+    View("fit", "Observed, predicted", views.fit),
     View("aspects", "Aspects and weights", views.aspects),
     View("episode", "One choice", views.episode),
     View("offer", "Choice from the offer", views.from_the_offer),

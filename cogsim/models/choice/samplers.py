@@ -32,7 +32,7 @@ Offer = Annotated[
     str,
     Control(
         "options on offer",
-        "For the views of one choice: 'all', or names joined by commas.",
+        "For the views of one choice: 'all', or names joined by commas or else by semicolons.",
         sampled_under=False,
         suggestions=("all",),
     ),
@@ -76,7 +76,11 @@ class ChoiceSampler(BuffetSampler):
         self.sets, self.set_names = self._sets(inputs.get("test"))
         self.held_out = self._counts(inputs["held-out"]) if "held-out" in inputs else None
         names = [choices.plainly(option) for option in self.options]
-        asked = names if params.offer.strip() == "all" else [choices.plainly(name) for name in params.offer.split(",")]
+        asked = (
+            names
+            if params.offer.strip() == "all"
+            else [choices.plainly(name) for name in params.offer.split(";" if ";" in params.offer else ",")]
+        )
         for name in set(asked) - set(names):
             raise InputError(str(unknown("option", name, self.options)), "offer")
         self.offered = np.isin(names, asked)

@@ -57,19 +57,23 @@ def aspects(scene: Scene) -> Figure:
     """Who has each aspect, under a bar for its weight."""
     model: ChoiceSampler = scene.algorithm
     ids, draw = in_use(model.current(scene.state), model.marks)
-    z, at, room = draw["ownership"] > 0, np.arange(len(ids)), 0.5 * len(model.options) + 0.5
+    z, at, room = draw["ownership"] > 0, np.arange(len(ids)), 0.2 * len(model.options) + 0.6
     weights = shares(draw["weights"])
-    tops = -0.8 - 0.72 * room * weights / weights.max(initial=0)
+    tops = -0.6 - 0.6 * room * weights / weights.max(initial=0)
+    names = [
+        "own" if name in model.options and alone and not name.isdigit() else shortened(name, 10)
+        for name, alone in zip(map(model.aspect_name, ids), z.sum(0) == 1, strict=True)
+    ]
     here = np.flatnonzero(np.isin(ids, scene.decision.features if scene.decision else ()))
     marks: list[Mark] = [
         Matrix(np.zeros(z.shape), readings=z),
         Matrix(np.where(z, ids, np.nan), "ids"),
-        *(Shapes(boxes(x - 0.35, -0.8, x + 0.35, tops[x]), edge=False, tone=int(ids[x])) for x in at),
+        *(Shapes(boxes(x - 0.35, -0.6, x + 0.35, tops[x]), edge=False, tone=int(ids[x])) for x in at),
         Text(at, tops, [f"{100 * share:.0f}" for share in weights], "above", (1, room)),
         Line(*frames(here - 0.5, np.array(-0.5), here + 0.5, np.array(len(z) - 0.5)), width=2, tone="focus"),
     ]
-    x = listed_axis("aspect, and its % of the weight" if len(ids) else "no aspects", list(map(model.aspect_name, ids)))
-    y = listed_axis("option", model.options, downward=True, before=room + 0.5)
+    x = listed_axis("aspect, and its % of the weight" if len(ids) else "no aspects", names)
+    y = listed_axis("option", model.options, downward=True, before=room + 0.3)
     return Figure("Aspects and weights", x, y, marks, scene.caption)
 
 

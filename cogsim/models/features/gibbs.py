@@ -19,6 +19,7 @@ from cogsim.models.features.senses import Features, Senses, unlabelled
 from cogsim.models.hyperparameters import Hyper
 from cogsim.models.sampler import Held
 
+PILOT_SWEEPS = 400
 MOST_FROM_PRIOR = 30  # items
 PILOT_ROWS, PILOT_CELLS = 6000, 500_000  # the most that a pilot run visits, over all its sweeps
 
@@ -66,7 +67,7 @@ class GibbsFeatures(BuffetSampler):
         kinds = ",".join(self.senses.kinds[1:]) or "auto"  # some rows alone could be taken for another kind
         params = self.params.model_copy(update={"proximity": 0.0, "modality_likelihoods": kinds})
         pilot = GibbsFeatures(replace(data, values=data.values - background), tables, params)
-        sweeps = max(2, min(PILOT_ROWS // len(data), PILOT_CELLS // data.values.size))
+        sweeps = max(2, min(PILOT_SWEEPS, PILOT_ROWS // len(data), PILOT_CELLS // data.values.size))
         return in_use(pilot.swept(pilot.restore(pilot.start(rng)), sweeps, rng), self.senses.marks)[1]
 
     def blank_likelihood(self, values: np.ndarray, capacity: int) -> Any:

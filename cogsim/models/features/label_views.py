@@ -39,7 +39,7 @@ def profile(scene: Scene) -> Figure:
     shares, names = profiles(z, assignment), []
     for g in np.unique(assignment):
         given = model.labels[(assignment == g) & (model.labels >= 0)]
-        label = f" {shortened(model.levels[np.bincount(given).argmax()], 8)}" if len(given) else ""
+        label = f": mostly {shortened(model.levels[np.bincount(given).argmax()], 8)}" if len(given) else ""
         names.append(f"{g + 1}{label} ({(assignment == g).sum()}×)")
     bits, columns = diagnosticity(z, assignment), np.arange(len(ids))
     marks: list[Mark] = [

@@ -37,6 +37,7 @@ class LabelledFeatures(GibbsFeatures):
         if (label := label_in(data)) is not None:
             self.labels = data.codes(label)[0].astype(np.int64)
             self.levels = [data.columns[label].text(level) for level in data.levels(label)]
+            self.levels = self.levels or list(data.columns[label].levels[:2])  # none has been given yet
         super().__init__(unlabelled(data), inputs, params)
         self.notes += [f"There are no labels. {GIVE_A_LABEL}"] * (label is None)
 

@@ -122,7 +122,7 @@ class Grouping(Params):
     cohesion: Annotated[
         float,
         Field(ge=1e-3, le=1e4),
-        Control("likeness of categories", "The higher, the nearer their rates of owning a feature.", "c", (0.05, 100)),
+        Control("likeness", "The higher, the nearer the categories' rates of owning a feature.", "c", (0.05, 100)),
     ] = 2.0
     beta_label: Annotated[
         Weight, Control("label count", "Imagined objects with each label. Low, a category has one.", "β", (0.001, 10))
