@@ -153,7 +153,7 @@ class FeatureFilter(OnePass[Swarm]):
             parents,
             log_fit,
             f"they gave it {new:.2g} new features on average.",
-            legend=f"Fit: its probability or density, over a particle's {TRIES} draws of old features and any new ones.",
+            legend=f"Fit: its probability or density, over a particle's {TRIES} draws of old features, and new ones.",
             items=(row,),
         )
 
