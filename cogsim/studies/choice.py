@@ -12,7 +12,7 @@ from cogsim.studies.plots import side_by_side
 from cogsim.studies.replication import Findings, Replication, Runs, below, counted, example, near, sampled
 
 GIVEN, LATENT = ("own", "given"), ("latent", "tree")
-HELD_OUT_SWEEPS, WHOLE_SWEEPS = 600, 3000
+HELD_OUT_SWEEPS, WHOLE_SWEEPS = 600, 2000
 
 
 def celebrity_runs() -> Runs:
