@@ -1,8 +1,10 @@
 """The functions that `cogsim` exports."""
 
 import os
+import warnings
 from collections.abc import Mapping
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -12,7 +14,12 @@ from cogsim.data.table import Table, nothing
 from cogsim.engine import project
 from cogsim.engine.run import Run
 from cogsim.engine.setup import Setup
+from cogsim.errors import InputError
+from cogsim.figures import carrying
 from cogsim.files import AnyPath
+
+if TYPE_CHECKING:
+    from cogsim.studies.results import Results
 
 
 def start(
@@ -42,11 +49,30 @@ def start(
 
 def is_several(given: Any) -> bool:
     """A list of tables or paths, rather than one table's rows."""
-    whole = Table | str | os.PathLike
+    whole = Table | Mapping | str | os.PathLike
     return isinstance(given, list | tuple) and all(isinstance(each, whole) or np.ndim(each) > 1 for each in given)
 
 
+def study(
+    declaration: AnyPath | Mapping[str, Any], *, workers: int | None = None, scheduler: str | None = None
+) -> "Results":
+    """Carry out a study, from its TOML file or the same as a dict, on every core or on a Dask scheduler's workers."""
+    from cogsim.studies.running import run_study
+    from cogsim.studies.study import Study
+
+    loaded = Study.load(declaration, Path()) if isinstance(declaration, Mapping) else Study.from_file(declaration)
+    return run_study(loaded, workers, scheduler)
+
+
 def load(path: AnyPath) -> Run:
-    """Resume a project's run where it was saved. Of several, it is the one that was on show."""
+    """Resume the run that was on show when a project was saved, or make again the run that a figure shows."""
+    if carrying.is_figure(Path(path)):
+        from cogsim.studies.rebuilding import rebuild
+
+        if (rebuilt := rebuild(path, {})).run is None:
+            raise InputError(f"{path} shows a study, not one run. Use the command 'cogsim rebuild'.")
+        if rebuilt.differing:
+            warnings.warn(rebuilt.verdict, stacklevel=2)
+        return rebuilt.run
     saved = project.read(path, models.find)
     return Run.from_file(saved.entries[saved.active], path)

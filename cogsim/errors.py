@@ -2,6 +2,11 @@
 
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+Declared = TypeVar("Declared", bound=BaseModel)
 
 
 class InputError(ValueError):
@@ -23,6 +28,25 @@ def unknown(kind: str, name: str, known: Iterable[str]) -> InputError:
     else:
         way_out = "There are none to choose from."
     return InputError(f"There is no {kind} called '{name}'. {way_out}")
+
+
+def validated(kind: type[Declared], fields: Any, subject: str) -> Declared:
+    """A nested declaration, with its first fault put in the file's own terms."""
+    try:
+        return kind.model_validate(fields)
+    except ValidationError as error:
+        fault = max(error.errors(), key=lambda each: each["type"] == "extra_forbidden")
+        where = ".".join(str(part) for part in fault["loc"] if "[" not in str(part))
+        if fault["type"] == "extra_forbidden":
+            schema = kind.model_json_schema()
+            parts = [schema, *schema.get("$defs", {}).values()]
+            known = dict.fromkeys(name for part in parts for name in part.get("properties", ()))
+            slip = unknown("key", str(fault["loc"][-1]), (name for name in known if name != fault["loc"][-1]))
+            raise InputError(f"In {subject}, at {where}: {slip}") from None
+        said = fault["msg"].removeprefix("Value error, ").replace("Field required", "it is missing")
+        raise InputError(
+            f"In {subject}{f', at {where}' * bool(where)}: {said[0].lower()}{said[1:].rstrip('.')}."
+        ) from None
 
 
 def listed(names: Sequence[str], most: int = 12) -> str:

@@ -45,6 +45,12 @@ def cancelling_once(condition: Callable[[], bool]) -> Watcher:
     return watch
 
 
+def keeping_to_itself() -> Watcher:
+    """The present watcher, which can still cancel, but is not told of lesser tasks."""
+    watcher = _watcher.get()
+    return lambda *_: watcher("", 0, 0) if watcher else None
+
+
 def give_way() -> None:
     """Let other threads have the cores before this one, for the rest of its life."""
     if sys.platform == "linux":  # elsewhere it would slow the whole process

@@ -22,6 +22,11 @@ def pytest_sessionstart():
     assert [process.wait() for process in processes] == [0] * len(cold)
 
 
+@pytest.fixture(autouse=True)
+def own_journals(tmp_path_factory, monkeypatch):
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path_factory.getbasetemp() / "state"))
+
+
 @pytest.fixture
 def real_data():
     """Other people's data sets, which have no licence to be bundled."""

@@ -1,10 +1,12 @@
 """The work that is open: for each model, its stimuli, settings and run. Only the worker touches it. No Qt."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from cogsim import progress
 from cogsim.data.notations import NOTATIONS
@@ -16,6 +18,8 @@ from cogsim.engine.run import Run
 from cogsim.engine.setup import Setup
 from cogsim.errors import InputError
 from cogsim.figures import Figure
+from cogsim.figures.figure import Plate
+from cogsim.ui.family import Family
 from cogsim.ui.faults import Fault
 
 
@@ -26,8 +30,11 @@ class NotStarted(InputError):
 class Bench:
     """There is no run while kernels compile, or while the model cannot take the stimuli. The stimuli stay."""
 
-    def __init__(self, entry: Entry, file: Path | None = None, finish: bool = False) -> None:
+    def __init__(
+        self, entry: Entry, file: Path | None = None, finish: bool = False, others: Sequence[Entry] = ()
+    ) -> None:
         self._waiting, self._file = entry, file
+        self.family = Family(entry.lineage, others)
         self.run: Run | None = None
         self.problem: InputError | None = None
         self._finish = finish
@@ -47,7 +54,30 @@ class Bench:
         """Or will be, once it starts."""
         return self.run.finished if self.run else self._finish
 
-    def entry(self) -> Entry:
+    def entries(self) -> list[Entry]:
+        """Its branches, and last the run in hand."""
+        return [*self.family.others, replace(self._entry(), lineage=self.family.lineage)]
+
+    def with_in_hand(self, name: str) -> "Bench":
+        entries, chosen = self.entries(), self.family.named(name)
+        return Bench(chosen, self._file, others=[each for each in entries if each is not chosen]) if chosen else self
+
+    def reopened(self, name: str) -> Run:
+        """A copy of one of its runs."""
+        entry = self.family.named(name) or self._entry()
+        return Run.from_file(entry, self._file) if self._file else Run.reopened(entry)
+
+    def back(self) -> None:
+        self.family.before_going_back(self.running)
+        self.running.back()
+
+    def force(self, option: int) -> None:
+        """Make the last decision again, another way."""
+        self.back()
+        self.family.settle(self.run)
+        self.running.step(option)
+
+    def _entry(self) -> Entry:
         if self.run is None:
             return self._waiting
         try:
@@ -90,6 +120,7 @@ class Bench:
         """From the beginning, with these fields of the setup changed. `finish` takes a one-pass run to its end."""
         self._waiting, self._finish = Entry(replace(self.setup, **changes)), finish
         self.run = self.problem = None
+        self.family.forget_line()
 
     def edit(self, data: Table, inputs: Inputs | None = None) -> None:
         """A finished fit follows the edit at once, and what is typed in is always taken in."""
@@ -116,8 +147,8 @@ class Workbench:
         self.model = model
         self.opened = 0  # how many projects, so that one is never saved to another's file
         self.benches: dict[Model, Bench] = {}
-        self.selected: int | None = None  # the row picked in an editor, until the run moves
-        self._aside: list[Entry] = []  # further runs of a model in the open project, kept so that a save loses none
+        self.selected: int | None = None  # a row of the stimuli
+        self.turned = False  # whether views with room for only some rows have turned to it, until the run moves
         self.offer: Setup | None = None  # the last model's, if this one can take its stimuli
 
     @property
@@ -132,12 +163,19 @@ class Workbench:
 
     def scene(self, most: int | None = None, decision: bool = False) -> Scene:
         run = self.bench.running
-        scene, concerned = run.scene(most, decision), run.decision.items if run.decision and run.place.step else ()
-        return replace(scene, near=next(iter(concerned), 0) if self.selected is None else self.selected)
+        concerned = run.decision.items if run.decision and run.place.step else ()
+        return run.scene(most, decision).turned_to(self.selected_rows() if self.turned else concerned)
 
-    def figure(self, name: str) -> Figure:
-        """For export: the rows that are on screen, from all the draws, with nothing pointed at."""
-        return self.bench.setup.view(name).draw(self.scene())
+    def selected_rows(self) -> list[int]:
+        return np.flatnonzero(self.bench.running.algorithm.stimulus_rows == self.selected).tolist()
+
+    def figure(self, views: Sequence[str], columns: int) -> Figure | Plate:
+        """For export, with the rows that are on screen."""
+        return self.bench.running.exported(views, columns, near=self.scene().near)
+
+    def replace(self, model: Model, finish: bool, changes: Mapping[str, Any]) -> None:
+        """Other stimuli are other work, with no branches yet."""
+        self.benches[model] = Bench(Entry(replace(self.bench_of(model).setup, **changes)), finish=finish)
 
     def switch(self, model: Model) -> None:
         if model is not self.model:
@@ -145,15 +183,17 @@ class Workbench:
             self.offer = None if refusal(model, last.data) or not len(last.data) else last
 
     def project(self) -> Project:
-        entries = [bench.entry() for bench in self.benches.values()]
-        return Project([*entries, *self._aside], list(self.benches).index(self.model))
+        entries = [entry for bench in self.benches.values() for entry in bench.entries()]
+        return Project(entries, max(at for at, entry in enumerate(entries) if entry.setup.model is self.model))
 
     def open(self, project: Project, file: Path) -> None:
         active = project.entries[project.active]
         shown = {entry.setup.model: entry for entry in (*project.entries, active)}
         self.model, self.offer, self.opened = active.setup.model, None, self.opened + 1
-        self.benches = {model: Bench(entry, file) for model, entry in shown.items()}
-        self._aside = [entry for entry in project.entries if entry is not shown[entry.setup.model]]
+        self.benches = {
+            model: Bench(entry, file, others=[e for e in project.entries if e.setup.model is model and e is not entry])
+            for model, entry in shown.items()
+        }
 
 
 def refusal(model: Model, data: Table) -> InputError | None:
@@ -163,3 +203,12 @@ def refusal(model: Model, data: Table) -> InputError | None:
     except InputError as error:
         return error
     return None
+
+
+def brought_over(offer: Setup, model: Model) -> Setup:
+    """A model of the same family gets the further inputs and the training range; one with like parameters, those."""
+    alike = model.family == offer.model.family
+    inputs = {role: table for role, table in offer.inputs.items() if alike and model.role_of(role) in model.inputs}
+    marked = {name: getattr(offer.params, name) for name in model.training_range or () if alike}
+    params = offer.params if model.params is offer.model.params else model.params.parse(marked)
+    return Setup(model, offer.data, params, inputs)

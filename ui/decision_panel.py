@@ -1,20 +1,23 @@
 """The arithmetic of the last decision."""
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QColor, QPainter, QPixmap
 from PySide6.QtWidgets import QFrame, QHeaderView, QTableWidget, QTableWidgetItem
 
 from cogsim.engine.decision import Decision
 from cogsim.ui.snapshot import Snapshot
 from cogsim.ui.theme import Theme
-from cogsim.ui.widgets import STRETCH, column, label, say
+from cogsim.ui.widgets import STRETCH, OneLine, column, label, row, say
 
 FINISHED = "\nThat was the last. Play or Restart goes through it again."
 
 
 class DecisionPanel(QFrame):
-    def __init__(self, theme: Theme) -> None:
+    option_chosen = Signal(int)
+
+    def __init__(self, theme: Theme, forcing: bool = True) -> None:
         super().__init__()
+        self._forcing = forcing
         self.setProperty("role", "card")
         self._theme = theme
         self.subject, self.outcome = label(role="subject", wrap=True), label(wrap=True)
@@ -33,7 +36,11 @@ class DecisionPanel(QFrame):
         self.table.verticalHeader().setMinimumSectionSize(10)
         self.table.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 6)
         self.table.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
-        heading = label("THIS DECISION", "heading")
+        self.table.cellClicked.connect(lambda option, _: self.option_chosen.emit(option))
+        self._hint = OneLine("muted")
+        self._hint.setAlignment(Qt.AlignmentFlag.AlignRight)
+        heading = row(label("THIS DECISION", "heading"), self._hint)
+        heading.setStretch(1, 1)
         layout = column(heading, self.subject, self.table, self.outcome, self._legend, STRETCH, margin=8)
         layout.setStretchFactor(self.table, 1)
         self.setLayout(layout)
@@ -53,7 +60,11 @@ class DecisionPanel(QFrame):
                 subject, "Press Step, or the right arrow key, to make one decision and see its arithmetic."
             )
 
+    def show_decision(self, decision: Decision | None, otherwise: str, advice: str) -> None:
+        self._show_decision(decision, "") if decision else self._show_words(otherwise, advice)
+
     def _show_words(self, subject: str, outcome: str, legend: str = "", table: bool = False) -> None:
+        self._hint.setText("")
         self.subject.setText(subject)
         self.outcome.setText(outcome)
         say(self._legend, legend)
@@ -62,6 +73,9 @@ class DecisionPanel(QFrame):
     def _show_decision(self, decision: Decision, more: str) -> None:
         self._show_words(decision.subject, decision.outcome, (decision.legend + more).strip(), bool(decision.options))
         table, header = self.table, self.table.horizontalHeader()
+        forcible = self._forcing and len(decision.open_options) > 1
+        self._hint.setText("Click an option to force it" * forcible)
+        table.viewport().setCursor(Qt.CursorShape.PointingHandCursor if forcible else Qt.CursorShape.ArrowCursor)
         table.setRowCount(len(decision.options))
         table.setColumnCount(1 + len(decision.columns))
         headings, counts = decision.columns, (decision.table == decision.table.round()).all(0)

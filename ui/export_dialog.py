@@ -1,85 +1,149 @@
-"""Exporting a view, with a preview that is drawn by the very code that writes the file."""
+"""Exporting views, with a preview that is drawn by the very code that writes the file."""
 
-from collections.abc import Callable, Mapping
+import warnings
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from string import ascii_uppercase
 
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QPixmap
+from PySide6.QtCore import QByteArray, QMimeData, Qt, Signal
+from PySide6.QtGui import QGuiApplication, QImage, QPixmap
 from PySide6.QtWidgets import QCheckBox, QDialogButtonBox, QFormLayout, QWidget
 
+from cogsim.engine.animation import animate
 from cogsim.errors import InputError
 from cogsim.figures import Figure
 from cogsim.figures.figure import Plate
 from cogsim.figures.page import DOTS_PER_INCH, FORMATS, MILLIMETRES, Page
 from cogsim.ui.bench import Workbench
 from cogsim.ui.files import ask_where_to_save
-from cogsim.ui.widgets import STRETCH, Choice, FormDialog, column, label, number, row, say, silently
+from cogsim.ui.widgets import STRETCH, Choice, FormDialog, chip, column, label, number, row, say, silently, tip
 from cogsim.ui.worker import Worker
 
 SIZES = {"One column": (89, 72), "One and a half columns": (120, 90), "Two columns": (183, 110), "Slide": (200, 112)}
-CUSTOM = "Custom"
-PREVIEW = (560, 420)  # pixels
-Draw = Callable[[Workbench, str], Figure | Plate]
+CUSTOM, GIF = "Custom", "Animated GIF"
+PREVIEW = (560, 460)  # pixels
+MOST_PANELS, GIF_DPI = 6, 130
+RECIPE = "The file carries its recipe: parameters, seed, changes and version. Open it to be back here."
+Draw = Callable[[Workbench, Sequence[str], int], Figure | Plate]
 
 
 class ExportDialog(FormDialog):
-    exported = Signal(Path)
+    announced = Signal(str)
 
     def __init__(self, worker: Worker, parent: QWidget) -> None:
         super().__init__(parent)
         self.setWindowTitle("Export a figure")
-        self._worker = worker
+        self._worker, self._count = worker, 1
         self._draw: Draw = Workbench.figure
-        self.view, self.kind, self.preset = Choice("View", 18), Choice("Format"), Choice("Size")
-        self.kind.addItems([kind.upper() for kind in FORMATS])
+        self.panels = [Choice(f"Panel {letter}", 18) for letter in ascii_uppercase[:MOST_PANELS]]
+        self.view, self.kind, self.preset = self.panels[0], Choice("Format"), Choice("Size")
+        self.more = chip("Add a panel", "Compose several views into one lettered figure", lambda: self._add(1))
+        self.fewer, self.columns = chip("Remove one", "", lambda: self._add(-1)), number("Columns", (1, 4), value=2)
         self.preset.addItems([*SIZES, CUSTOM])
         self.wide, self.high = number("Width", MILLIMETRES, " mm"), number("Height", MILLIMETRES, " mm")
-        self.dpi, self.titled = number("Resolution", DOTS_PER_INCH, " dpi"), QCheckBox("Title and caption")
-        self.dpi.setValue(Page().dpi)
-        self.titled.setChecked(True)
-        self.preview, self.problem = label(), label(role="problem", wrap=True)
+        self.dpi, self.frames = (
+            number("Resolution", DOTS_PER_INCH, " dpi", Page().dpi),
+            number("Frames", (2, 300), value=30),
+        )
+        self.span = Choice("Of")
+        self.span.addItems(["the whole run", "the last decisions"])
+        self.titled, self.grey, self.data = QCheckBox("Titles"), QCheckBox("Grey"), QCheckBox("Include the data")
+        self.data.setToolTip(
+            tip("Anyone who has the file then has the data. Without them, reopening it asks for them.")
+        )
+        self.preview, self.problem, self._recipe = (
+            label(),
+            label(role="problem", wrap=True),
+            label(RECIPE, "muted", True),
+        )
         self.preview.setFixedSize(*PREVIEW)
         self.preview.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.preview.setAccessibleName("Preview")
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
+        self.copy = buttons.addButton("Copy", QDialogButtonBox.ButtonRole.ActionRole)
         self.save = buttons.addButton("Save…", QDialogButtonBox.ButtonRole.AcceptRole)
-        form = QFormLayout()
-        for widget in (self.view, self.kind, self.preset, self.wide, self.high, self.dpi):
-            form.addRow(widget.accessibleName(), widget)
-        form.addRow("", self.titled)
-        about = label("In PDF and SVG the text stays text. PDF embeds TrueType fonts.", "muted", wrap=True)
-        self.setLayout(row(self.preview, column(form, about, self.problem, STRETCH, buttons), margin=12, spacing=14))
+        self._form, self._panel_buttons = QFormLayout(), row(self.more, self.fewer, STRETCH)
+        for widget in self.panels:
+            self._form.addRow(widget.accessibleName(), widget)
+        self._form.addRow("", self._panel_buttons)
+        for each in (self.columns, self.kind, self.frames, self.span, self.preset, self.wide, self.high, self.dpi):
+            self._form.addRow(each.accessibleName(), each)
+        self._form.addRow("", row(self.titled, self.grey, STRETCH))
+        side = column(self._form, self._recipe, self.data, self.problem, STRETCH, buttons)
+        self.setLayout(row(self.preview, side, margin=12, spacing=14))
+        for box in (self.titled, self.data):
+            box.setChecked(True)
         self._take_preset()
         self.preset.currentIndexChanged.connect(self._take_preset)
-        self.view.currentIndexChanged.connect(self._redraw)
-        self.titled.toggled.connect(self._redraw)
-        for side in (self.wide, self.high):
-            side.valueChanged.connect(self._resized)
+        self.kind.currentIndexChanged.connect(self._show_rows)
+        self.columns.valueChanged.connect(lambda: self._add(0))
+        for changed in (self.titled.toggled, self.grey.toggled, *(each.currentIndexChanged for each in self.panels)):
+            changed.connect(self._redraw)
+        for length in (self.wide, self.high):
+            length.valueChanged.connect(self._resized)
+        self.copy.clicked.connect(self._copy)
         buttons.accepted.connect(self._save)
         buttons.rejected.connect(self.reject)
 
-    def open_on(self, titles: Mapping[str, str], view: str, draw: Draw, page: Page | None = None) -> None:
-        self._draw = draw
+    def open_on(
+        self,
+        titles: Mapping[str, str],
+        views: Sequence[str],
+        draw: Draw,
+        page: Page | None = None,
+        composing: bool = True,
+    ) -> None:
+        """The first of the views is shown, and the others are next in line to be added. Only a run can be animated."""
+        self._draw, order = draw, list(dict.fromkeys([*views, *titles]))
         if page:
             self.wide.setValue(round(page.width))
             self.high.setValue(round(page.height))
-        with silently(self.view):
-            self.view.clear()
-            for name, title in titles.items():
-                self.view.addItem(title, name)
-            self.view.setCurrentIndex(max(self.view.findData(view), 0))
+        if list(titles) != [self.view.itemData(index) for index in range(self.view.count())] or self._count == 1:
+            self._count = 1
+            for index, panel in enumerate(self.panels):
+                panel.offer(titles, order[index % len(order)])
+        kinds = [*(kind.upper() for kind in FORMATS), *[GIF] * (draw is Workbench.figure)]
+        self.kind.offer({kind: kind for kind in kinds}, self.kind.currentText())
+        self._form.setRowVisible(self._panel_buttons, composing)
+        self._show_rows()
         self.preview.setText("Drawing…")
         self.show()
         self._redraw()
 
-    def _page(self) -> Page:
-        return Page(self.wide.value(), self.high.value(), self.dpi.value(), self.titled.isChecked())
+    def _add(self, panels: int) -> None:
+        self._count += panels
+        columns = min(self.columns.value(), self._count)
+        with silently(self.preset):
+            self.preset.setCurrentText("Two columns" if columns > 1 else "One column")
+        self._show_rows()
+        self._take_preset()
+
+    def _show_rows(self) -> None:
+        moving = self.kind.currentText() == GIF
+        shown: dict[QWidget, bool] = {panel: index < self._count for index, panel in enumerate(self.panels)}
+        for widget, visible in (
+            shown | {self.columns: self._count > 1, self.frames: moving, self.span: moving, self.dpi: not moving}
+        ).items():
+            self._form.setRowVisible(widget, visible)
+        self._form.labelForField(self.view).setText("Panel A" if self._count > 1 else "View")  # type: ignore[attr-defined]
+        self.more.setEnabled(self._count < MOST_PANELS)
+        self.fewer.setVisible(self._count > 1)
+        for each in (self._recipe, self.data, self.copy):
+            each.setVisible(not moving)
+
+    def _chosen(self) -> tuple[list[str], int, Page]:
+        size, checks = (self.wide.value(), self.high.value(), self.dpi.value()), (self.titled, self.grey, self.data)
+        views = [panel.currentData() for panel in self.panels[: self._count]]
+        return views, self.columns.value(), Page(*size, *(box.isChecked() for box in checks))
 
     def _take_preset(self) -> None:
-        for side, value in zip((self.wide, self.high), SIZES.get(self.preset.currentText(), ()), strict=False):
-            with silently(side):
-                side.setValue(value)
+        if size := SIZES.get(self.preset.currentText()):
+            rows, columns = Plate("", [None] * self._count, self.columns.value()).shape  # type: ignore[list-item]
+            height = size[1] if self._count == 1 else rows * round(min(0.8 * size[0] / columns + 4, 240 / rows))
+            for length, value in ((self.wide, size[0]), (self.high, height)):
+                with silently(length):
+                    length.setValue(value)
         self._redraw()
 
     def _resized(self) -> None:
@@ -90,13 +154,13 @@ class ExportDialog(FormDialog):
     def _redraw(self) -> None:
         if not self.isVisible():
             return
-        name, page, density = self.view.currentData(), self._page(), self.devicePixelRatioF()
+        (views, columns, page), density = self._chosen(), self.devicePixelRatioF()
         page = replace(page, dpi=int(25.4 * density * min(PREVIEW[0] / page.width, PREVIEW[1] / page.height)))
 
         def draw(work: Workbench) -> tuple[bytes, str]:
             from cogsim.figures.export import font_warning, render
 
-            figure = self._draw(work, name)
+            figure = self._draw(work, views, columns)
             return render(figure, "png", page), font_warning(figure)
 
         self.problem.hide()
@@ -112,19 +176,47 @@ class ExportDialog(FormDialog):
     def _refuse(self, error: InputError) -> None:
         say(self.problem, str(error))
 
+    def _copy(self) -> None:
+        """With no recipe, since what is pasted goes further than a file does."""
+        views, columns, page = self._chosen()
+
+        def draw(work: Workbench) -> bytes:
+            from cogsim.figures.export import render
+
+            return render(self._draw(work, views, columns), "png", page)
+
+        def copied(png: bytes) -> None:
+            contents = QMimeData()
+            contents.setImageData(QImage.fromData(png))
+            contents.setData("image/png", QByteArray(png))
+            QGuiApplication.clipboard().setMimeData(contents)
+            self.accept()
+            self.announced.emit("Copied the figure as a picture, without its recipe.")
+
+        self._worker.submit(draw, done=copied, failed=self._refuse)
+
     def _save(self) -> None:
-        name, page, kind = self.view.currentData(), self._page(), self.kind.currentText()
-        path = ask_where_to_save(self, "Save the figure", f"{name}.{kind.lower()}", kind, [f".{f}" for f in FORMATS])
+        (views, columns, page), kind = self._chosen(), self.kind.currentText()
+        moving, frames, by_decision = kind == GIF, self.frames.value(), bool(self.span.currentIndex())
+        name = f"{views[0] if len(views) == 1 else 'figure'}.{kind[-3:].lower()}"
+        path = ask_where_to_save(self, "Save the figure", name, kind, [] if moving else [f".{f}" for f in FORMATS])
         if path is None:
             return
 
-        def write(work: Workbench) -> None:
+        def write(work: Workbench, path: Path = path) -> str:
             from cogsim.figures.export import save
 
-            save(self._draw(work, name), path, page)
+            with warnings.catch_warnings(record=True, category=UserWarning, action="always") as said:
+                if moving:
+                    animate(work.bench.running, path, views, columns, replace(page, dpi=GIF_DPI), frames, by_decision)
+                else:
+                    save(self._draw(work, views, columns), path, page)
+            return " ".join([f"Exported {path}", *(str(each.message) for each in said or ())])
 
-        def written(_: None) -> None:
+        if moving:  # its progress, and the way to cancel it, are in the main window
             self.accept()
-            self.exported.emit(path)
+        self._worker.submit(write, done=self._written, failed=None if moving else self._refuse)
 
-        self._worker.submit(write, done=written, failed=self._refuse)
+    def _written(self, news: str) -> None:
+        self.accept()
+        self.announced.emit(news)

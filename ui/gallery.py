@@ -1,61 +1,38 @@
 """The gallery of replications: people beside model, with the checks, and a way into each run."""
 
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Sequence
 from html import escape
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QFrame, QListWidget, QProgressBar, QPushButton, QTextBrowser, QWidget
+from PySide6.QtWidgets import QListWidget, QProgressBar, QPushButton, QTextBrowser, QWidget
 
-from cogsim import progress
 from cogsim.engine.setup import Setup
 from cogsim.errors import InputError
 from cogsim.figures import Figure
-from cogsim.studies import GALLERY
-from cogsim.studies.replication import TASK, Findings, Replication
+from cogsim.figures.figure import Plate
+from cogsim.studies.gallery import GALLERY
+from cogsim.studies.gallery.replication import Findings, Replication
+from cogsim.studies.workers import TASK
+from cogsim.ui.background import Background
+from cogsim.ui.bench import Workbench
 from cogsim.ui.export_dialog import ExportDialog
-from cogsim.ui.faults import Fault
 from cogsim.ui.theme import Theme
-from cogsim.ui.views.canvas import Canvas
-from cogsim.ui.views.legend import Legend
-from cogsim.ui.widgets import STRETCH, Choice, OneLine, column, label, row, splitter
+from cogsim.ui.views.card import Card
+from cogsim.ui.widgets import STRETCH, Choice, bring_up, column, label, row, splitter
 from cogsim.ui.worker import Worker
 
 MOST_FIGURES = 3
-
-
-class Card(QFrame):
-    def __init__(self, theme: Theme) -> None:
-        super().__init__()
-        self.setProperty("role", "card")
-        self.title, self.caption = OneLine("heading"), OneLine("muted")
-        self.canvas, self._legend = Canvas(theme), Legend(theme)
-        layout = column(self.title, self.caption, self.canvas, self._legend, margin=6, spacing=2)
-        layout.setStretch(2, 1)
-        self.setLayout(layout)
-        self.canvas.hovered.connect(self._hovered)
-
-    def show_figure(self, figure: Figure) -> None:
-        self.canvas.show_figure(figure)
-        self.title.setText(figure.title)
-        self._legend.show_key(figure)
-        self._hovered("")
-
-    def _hovered(self, text: str) -> None:
-        self.caption.setText(text or (self.canvas.figure.caption if self.canvas.figure else ""))
 
 
 class Gallery(QWidget):
     """It computes on a thread of its own, so the workbench stays free. Choosing another entry cancels."""
 
     run_chosen = Signal(Setup)
-    _progressed = Signal(int, int)
-    _found = Signal(str, object)
 
     def __init__(self, worker: Worker, theme: Theme, parent: QWidget) -> None:
         super().__init__(parent, Qt.WindowType.Window)
         self.setWindowTitle("Replications")
-        self._theme, self._thread = theme, ThreadPoolExecutor(1, "cogsim gallery")
-        self._wanted, self.export_dialog = "", ExportDialog(worker, self)
+        self._theme, self.background, self.export_dialog = theme, Background(TASK, self), ExportDialog(worker, self)
         self.findings: dict[str, Findings] = {}
         self.entries, self.page, self.runs = QListWidget(), QTextBrowser(), Choice("Run", 24)
         self.entries.addItems([each.title for each in GALLERY.values()])
@@ -80,8 +57,7 @@ class Gallery(QWidget):
         self.entries.currentRowChanged.connect(self._choose)
         self.open.clicked.connect(lambda: self.run_chosen.emit(self.chosen.runs()[self.runs.currentText()]))
         self.export.clicked.connect(self._export)
-        self._progressed.connect(self._show_progress)
-        self._found.connect(self._take)
+        self.background.progressed.connect(self._show_progress)
         theme.changed.connect(self._show)
 
     @property
@@ -90,60 +66,47 @@ class Gallery(QWidget):
 
     def bring_up(self) -> None:
         if self.entries.currentRow() < 0:
-            room = self.screen().availableGeometry()
-            self.resize(min(1240, room.width() - 60), min(760, room.height() - 60))
             self.entries.setCurrentRow(0)
-        self.show()
-        self.raise_()
-        self.activateWindow()
+        bring_up(self)
 
-    def finish(self) -> None:
-        self._wanted = ""
-        self._thread.shutdown()
+    def show_found(self, name: str, found: Findings) -> None:
+        self.findings[name] = found
+        self.entries.setCurrentRow(list(GALLERY).index(name))
+        self._show()
+        bring_up(self)
 
     def _export(self) -> None:
-        name, plate = self.chosen.name, self.chosen.plate(self.findings[self.chosen.name])
-        parts = {f"{name}-{number}": panel for number, panel in enumerate(plate.panels, 1)}
-        titles = {name: "The whole figure"} | {key: panel.title for key, panel in parts.items()}
-        self.export_dialog.open_on(titles, name, lambda _, key: parts.get(key, plate), plate.page)
+        chosen, found = self.chosen, self.findings[self.chosen.name]
+        panels = {f"{chosen.name}-{panel + 1}": panel for panel in range(len(found.figures))}
+        titles = {chosen.name: "The whole figure"} | {key: found.figures[panel].title for key, panel in panels.items()}
+
+        def draw(work: Workbench, keys: Sequence[str], columns: int) -> Figure | Plate:
+            return chosen.exported(found, panels.get(keys[0]))
+
+        self.export_dialog.open_on(titles, [chosen.name], draw, chosen.exported(found).page, composing=False)
 
     def _choose(self) -> None:
-        self._wanted = self.chosen.name
         self.runs.clear()
         self.runs.addItems(list(self.chosen.runs()))
-        self._show_progress(0, 0)
+        self._show_progress("", 0, 0)
         self._show()
-        self._thread.submit(self._compute, self.chosen)
+        self.background.cancel()
+        if self.chosen.name not in self.findings:
+            self.background.start(self.chosen.findings, self._take, self._refuse)
 
-    def _compute(self, replication: Replication) -> None:
-        def watch(task: str, done: int, total: int) -> None:
-            if self._wanted != replication.name:
-                raise progress.Cancelled
-            if task == TASK and 100 * done // (total or 1) != 100 * (done - 1) // (total or 1):
-                self._progressed.emit(done, total)
-
-        try:
-            with progress.watching(watch):
-                if replication.name not in self.findings:
-                    self._found.emit(replication.name, replication.findings())
-        except progress.Cancelled:
-            pass
-        except Exception as error:
-            self._found.emit(replication.name, error if isinstance(error, InputError) else Fault(error))
-
-    def _show_progress(self, done: int, total: int) -> None:
-        self._task.setText(f"{TASK}…")
+    def _show_progress(self, task: str, done: int, total: int) -> None:
+        self._task.setText("Running the replication…")
         self._bar.setRange(0, total)
         self._bar.setValue(done)
         self._bar.show()
 
-    def _take(self, name: str, found: Findings | InputError) -> None:
-        if isinstance(found, Findings):
-            self.findings[name] = found
-            self._show()
-        elif name == self._wanted:
-            self._task.setText(str(found))
-            self._bar.hide()
+    def _take(self, found: Findings) -> None:
+        self.findings[self.chosen.name] = found
+        self._show()
+
+    def _refuse(self, problem: InputError) -> None:
+        self._task.setText(str(problem))
+        self._bar.hide()
 
     def _show(self) -> None:
         found = self.findings.get(self.chosen.name)
@@ -153,7 +116,7 @@ class Gallery(QWidget):
         for index, card in enumerate(self.cards):
             card.setVisible(index < len(figures))
         for card, figure in zip(self.cards, figures, strict=False):
-            card.show_figure(figure)
+            card.show_content(figure)
         self.page.setHtml(described(self.chosen, found, self._theme.colours["muted"]))
 
 

@@ -1,12 +1,11 @@
 """The menu bar. Every action is in it."""
 
-from collections.abc import Callable
 from functools import partial
 from importlib.metadata import version
 from typing import TYPE_CHECKING
 
-from PySide6.QtGui import QAction, QActionGroup, QKeySequence
-from PySide6.QtWidgets import QMenu, QMessageBox
+from PySide6.QtGui import QActionGroup, QKeySequence
+from PySide6.QtWidgets import QMessageBox
 
 from cogsim import models
 from cogsim.data.generators import GENERATORS
@@ -14,6 +13,7 @@ from cogsim.engine.examples import examples
 from cogsim.ui.editors import CELLS
 from cogsim.ui.opening import input_name
 from cogsim.ui.theme import CHOICES
+from cogsim.ui.widgets import add_action
 
 if TYPE_CHECKING:
     from cogsim.ui.window import Window
@@ -21,35 +21,30 @@ if TYPE_CHECKING:
 Standard = QKeySequence.StandardKey
 
 
-def add(menu: QMenu, text: str, do: Callable[[], object], shortcut: Standard | str = "") -> QAction:
-    action = menu.addAction(text)
-    action.setShortcut(QKeySequence(shortcut))
-    action.triggered.connect(lambda: do())
-    return action
-
-
 def build_menus(window: "Window") -> None:
     bar, documents, opener = window.menuBar(), window.documents, window.opener
     file = bar.addMenu("&File")
-    add(file, "&New drawing", window.start_drawing, Standard.New)
-    add(file, "&Open…", window.choose_files, Standard.Open)
-    add(file, "&Import with options…", opener.choose_files, "Ctrl+I")
-    add(file, "Open a folder of i&mages…", opener.choose_images)
-    add(file, "&Read the last file another way…", opener.read_again)
+    add_action(file, "&New drawing", window.start_drawing, Standard.New)
+    add_action(file, "&Open…", window.choose_files, Standard.Open)
+    add_action(file, "&Import with options…", opener.choose_files, "Ctrl+I")
+    add_action(file, "Open a folder of i&mages…", opener.choose_images)
+    add_action(file, "&Read the last file another way…", opener.read_again)
     example_menu, input_menu = file.addMenu("Open an e&xample"), file.addMenu("&Further input")
     generate = file.addMenu("&Generate stimuli")
     for name, generator in GENERATORS.items():
-        add(generate, f"{generator.title}…", partial(opener.ask_to_generate, name))
+        add_action(generate, f"{generator.title}…", partial(opener.ask_to_generate, name))
     file.addSeparator()
-    add(file, "&Save project", documents.save, Standard.Save)
-    add(file, "Save project &as…", partial(documents.save, ask=True), "Ctrl+Shift+S")
+    add_action(file, "&Save project", documents.save, Standard.Save)
+    add_action(file, "Save project &as…", partial(documents.save, ask=True), "Ctrl+Shift+S")
     file.addSeparator()
     file.addAction(window.export)
-    add(file, "Export s&timuli as CSV…", documents.export_stimuli)
-    add(file, "Export summaries as &CSV…", documents.export_summaries)
-    add(file, "Export &draws as NetCDF…", documents.export_draws)
+    add_action(file, "Export s&timuli as CSV…", documents.export_stimuli)
+    add_action(file, "Export summaries as &CSV…", documents.export_summaries)
+    add_action(file, "Export &draws as NetCDF…", documents.export_draws)
+    add_action(file, "Copy as &Python", window.sharing.copy_as_python, "Ctrl+Shift+C")
+    add_action(file, "Met&hods…", window.sharing.show_methods)
     file.addSeparator()
-    add(file, "&Quit", window.close, "Ctrl+Q")
+    add_action(file, "&Quit", window.close, "Ctrl+Q")
 
     edit, history = bar.addMenu("&Edit"), window.stimuli.history
     undo, redo = history.createUndoAction(window, "&Undo"), history.createRedoAction(window, "&Redo")
@@ -57,53 +52,60 @@ def build_menus(window: "Window") -> None:
     redo.setShortcuts([QKeySequence("Ctrl+Shift+Z"), QKeySequence("Ctrl+Y")])
     edit.addActions([undo, redo])
     edit.addSeparator()
-    add(edit, "&Paste cells as new stimuli", opener.paste, Standard.Paste)
+    add_action(edit, "&Paste cells as new stimuli", opener.paste, Standard.Paste)
     edit.addSeparator()
     edit.addActions([*window.tools.actions(), window.tools.noise, window.tools.label])
-    add(edit, "Edit &cells", partial(window.panes.reveal, CELLS), "Ctrl+5")
+    add_action(edit, "Edit &cells", partial(window.panes.reveal, CELLS), "Ctrl+5")
 
     run, speed = bar.addMenu("&Run"), window.transport.speed
     run.addActions(list(window.transport.moves.values()))
-    add(run, "Faster", lambda: speed.setValue(speed.value() + 1), "]")
-    add(run, "Slower", lambda: speed.setValue(speed.value() - 1), "[")
+    add_action(run, "Faster", lambda: speed.setValue(speed.value() + 1), "]")
+    add_action(run, "Slower", lambda: speed.setValue(speed.value() - 1), "[")
+    run.addSeparator()
+    for menu in window.debugger.menus.values():
+        run.addMenu(menu)
+    add_action(run, "&Branch here", window.debugger.branch, "Ctrl+B")
+    run.addActions([window.show_branches, window.show_studies])
     run.addSeparator()
     model_menu = run.addMenu("&Model")
     for model in models.REGISTRY.values():
-        add(model_menu, model.title, partial(window.switch_model, model))
+        add_action(model_menu, model.title, partial(window.switch_model, model))
 
     view = bar.addMenu("&View")
     view.addAction(window.replications)
     view_menu = view.addMenu("&Show")
-    add(view, "&Enlarge the first pane, or show all", window.panes.toggle_enlarged, "Ctrl+M")
+    add_action(view, "&Enlarge the first pane, or show all", window.panes.toggle_enlarged, "Ctrl+M")
     view.addSeparator()
     themes = QActionGroup(view)
     for choice in CHOICES:
-        action = add(view, f"{choice} colours", partial(window.theme.choose, choice))
+        action = add_action(view, f"{choice} colours", partial(window.theme.choose, choice))
         action.setCheckable(True)
         action.setChecked(choice == window.theme.choice)
         themes.addAction(action)
 
     about = f"cogsim {version('cogsim')}\nA workbench for Bayesian models of cognition."
     help_menu = bar.addMenu("&Help")
-    add(help_menu, "&Notes on this model", window.open_notes, "F1")
-    add(help_menu, "&About cogsim", lambda: QMessageBox.about(window, "About cogsim", about))
+    add_action(help_menu, "&Notes on this model", window.open_notes, "F1")
+    add_action(help_menu, "&About cogsim", lambda: QMessageBox.about(window, "About cogsim", about))
 
     def list_for_the_model() -> None:
         for menu in (example_menu, input_menu, view_menu):
             menu.clear()
         for example in examples(window.model).values():
-            add(example_menu, example.title, partial(opener.open_example, example))
+            add_action(example_menu, example.title, partial(opener.open_example, example))
         for role, purpose in window.model.inputs.items():
             verb = "Add a" if role in window.model.repeatable else "Open the"
-            add(input_menu, f"{verb} {input_name(role)}…", partial(opener.choose_input, role)).setToolTip(purpose)
+            add_action(input_menu, f"{verb} {input_name(role)}…", partial(opener.choose_input, role)).setToolTip(
+                purpose
+            )
         for key in window.snapshot.setup.inputs if window.snapshot else ():
             input_menu.addSeparator()
-            add(input_menu, f"Export the {input_name(key)} as CSV…", partial(documents.export_stimuli, key))
-            add(input_menu, f"Drop the {input_name(key)}", partial(opener.drop_input, key))
+            add_action(input_menu, f"Export the {input_name(key)} as CSV…", partial(documents.export_stimuli, key))
+            add_action(input_menu, f"Drop the {input_name(key)}", partial(opener.drop_input, key))
         input_menu.setToolTipsVisible(True)
         input_menu.setEnabled(bool(window.model.inputs))
         for each in window.snapshot.views if window.snapshot else ():
-            add(view_menu, each.title, partial(window.panes.reveal, each.name))
+            add_action(view_menu, each.title, partial(window.panes.reveal, each.name))
 
     file.aboutToShow.connect(list_for_the_model)
     view.aboutToShow.connect(list_for_the_model)

@@ -20,7 +20,7 @@ from cogsim.engine.examples import Example, examples
 from cogsim.engine.protocol import Model
 from cogsim.engine.setup import Setup
 from cogsim.errors import InputError
-from cogsim.ui.bench import Workbench, refusal
+from cogsim.ui.bench import Workbench, brought_over, refusal
 from cogsim.ui.editors.generator import GeneratorDialog
 from cogsim.ui.editors.stimuli import Stimuli
 from cogsim.ui.files import ask_for_folder, ask_what_to_open
@@ -89,11 +89,11 @@ class Opener(QObject):
 
         self._worker.submit(lambda work: example.setup(), done=take)
 
-    def open_setup(self, description: str, setup: Setup, finish: bool = False) -> None:
-        """Stimuli that can be had again, and so need no saving."""
+    def open_setup(self, description: str, setup: Setup, finish: bool = False, **more: Any) -> None:
+        """Stimuli that can be had again, and so need no saving. `more` is other fields of the setup to take."""
         self._worker.play(False)
         self._worker.submit(lambda work: work.switch(setup.model))
-        self._stimuli.replace(description, setup, finish)
+        self._stimuli.replace(description, setup, finish, more)
         self._banner.hide()
         self.opened.emit(False)
 
@@ -166,15 +166,6 @@ def generated(name: str, options: dict[str, Any], present: Model) -> Setup:
     example = max(alike, key=lambda each: each.options.get("design") == options.get("design"))
     data, inputs = GENERATORS[name].make(**options)
     return Setup(example.model, data, example.model.params.parse(example.params), inputs)
-
-
-def brought_over(offer: Setup, model: Model) -> Setup:
-    """A model of the same family gets the further inputs and the training range; one with like parameters, those."""
-    alike = model.family == offer.model.family
-    inputs = {role: table for role, table in offer.inputs.items() if alike and model.role_of(role) in model.inputs}
-    marked = {name: getattr(offer.params, name) for name in model.training_range or () if alike}
-    params = offer.params if model.params is offer.model.params else model.params.parse(marked)
-    return Setup(model, offer.data, params, inputs)
 
 
 def place(data: Table, work: Workbench) -> tuple[Model, str]:

@@ -1,6 +1,7 @@
 """The middle of the window: four panes, each showing any view or editor."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from functools import partial
 from itertools import cycle
 
@@ -9,21 +10,23 @@ from PySide6.QtWidgets import QFrame, QSplitter, QStackedWidget, QToolButton, QW
 
 from cogsim.engine.protocol import Model
 from cogsim.figures import Figure
+from cogsim.ui.debugging import Debugger
 from cogsim.ui.editors import CELLS, EDITORS, key_for
 from cogsim.ui.editors.points import PointEditor, PointTools
 from cogsim.ui.editors.stimuli import Stimuli
 from cogsim.ui.faults import Fault
+from cogsim.ui.handling import ItemHandler
 from cogsim.ui.snapshot import DRAWING, Content, Snapshot
 from cogsim.ui.theme import Theme
 from cogsim.ui.views.canvas import Canvas
 from cogsim.ui.views.legend import Legend
-from cogsim.ui.widgets import STRETCH, Choice, OneLine, chip, column, copy_text, label, row, silently
+from cogsim.ui.widgets import STRETCH, Choice, OneLine, chip, column, copy_text, label, row
 
 
 class Pane(QFrame):
     chosen = Signal()
 
-    def __init__(self, theme: Theme, tools: PointTools, stimuli: Stimuli) -> None:
+    def __init__(self, theme: Theme, tools: PointTools, stimuli: Stimuli, debugger: Debugger) -> None:
         super().__init__()
         self.setProperty("role", "card")
         self._stimuli = stimuli
@@ -56,6 +59,7 @@ class Pane(QFrame):
         self.setMinimumSize(200, 140)
         self.choice.activated.connect(self.chosen)
         self.canvas.hovered.connect(self._hovered)
+        ItemHandler(self.canvas, debugger).told.connect(self._hovered)
 
     @property
     def key(self) -> str:
@@ -64,13 +68,6 @@ class Pane(QFrame):
     @property
     def figure(self) -> Figure | None:
         return self.canvas.figure if self._stack.currentWidget() is self.canvas else None
-
-    def offer(self, entries: dict[str, str], key: str) -> None:
-        with silently(self.choice):
-            self.choice.clear()
-            for each, title in entries.items():
-                self.choice.addItem(title, each)
-            self.choice.setCurrentIndex(self.choice.findData(key))
 
     def show_content(self, content: Content) -> None:
         try:
@@ -112,11 +109,11 @@ class Panes(QSplitter):
 
     views_changed = Signal(list)
 
-    def __init__(self, theme: Theme, tools: PointTools, stimuli: Stimuli) -> None:
+    def __init__(self, theme: Theme, tools: PointTools, stimuli: Stimuli, debugger: Debugger) -> None:
         super().__init__(Qt.Orientation.Vertical)
-        self.panes = [Pane(theme, tools, stimuli) for _ in range(4)]
+        self.panes = [Pane(theme, tools, stimuli, debugger) for _ in range(4)]
         self._rows = [QSplitter(), QSplitter()]
-        self._tools, self._count = tools, len(self.panes)
+        self._tools, self._debugger, self._count = tools, debugger, len(self.panes)
         self._choices = defaultdict[Model, dict[Pane, str]](dict)
         self._arranged_for: tuple[Model, tuple[str, ...]] | None = None
         self._snapshot: Snapshot | None = None
@@ -144,7 +141,9 @@ class Panes(QSplitter):
         entries |= {key: editor.title for key, editor in EDITORS.items() if editor.suits(snapshot.setup)}
         if (model, tuple(entries)) != self._arranged_for:
             self._arrange(model, entries)
+        selected = self._debugger.rows
         for pane in self.on_show:
+            pane.canvas.show_selection(selected)
             pane.show_content(snapshot.figures.get(pane.key, DRAWING))
         self._share_tools()
 
@@ -153,6 +152,10 @@ class Panes(QSplitter):
         if key not in [pane.key for pane in self.on_show] and (index := self.on_show[-1].choice.findData(key)) >= 0:
             self.on_show[-1].choice.setCurrentIndex(index)
             self._keep_choice(self.on_show[-1])
+
+    def prefer(self, model: Model, views: Sequence[str]) -> None:
+        """Show these first, from the model's next snapshot on."""
+        self._choices[model], self._arranged_for = dict(zip(self.panes, views, strict=False)), None
 
     def focus_on(self, key: str) -> None:
         for pane in self.on_show:
@@ -171,7 +174,7 @@ class Panes(QSplitter):
         chosen = {pane: key for pane, key in self._choices[model].items() if key in entries}
         others = cycle([key for key in usual if key not in chosen.values()] or usual)
         for pane in self.panes:
-            pane.offer(entries, chosen.get(pane) or next(others))
+            pane.choice.offer(entries, chosen.get(pane) or next(others))
         self._rearranged()
 
     def _keep_choice(self, pane: Pane) -> None:

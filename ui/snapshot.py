@@ -15,6 +15,7 @@ import numpy as np
 from cogsim import progress
 from cogsim.engine import results
 from cogsim.engine.decision import Decision
+from cogsim.engine.item_history import history_of
 from cogsim.engine.protocol import Scene, View
 from cogsim.engine.run import Run
 from cogsim.engine.setup import Setup
@@ -34,6 +35,7 @@ SHORTEST_LAG = 0.2  # seconds, of the other views at full speed
 PATIENCE = 0.3  # seconds that a view with nothing older to show may hold up the others
 BUSY_SHARES, FLAT_OUT_SHARES = (1 / 15, 1 / 10), (1 / 100, 1 / 20)
 DRAWING = "Drawing…"
+HISTORY = "the selected item"  # among the figures
 COMPILING = "Compiling the sampler, which happens once. You can draw meanwhile."
 
 
@@ -53,6 +55,13 @@ class RunState:
     timeline: results.Timeline
     diagnostics: results.Diagnostics
     notes: list[str]
+    name: str  # empty, for a run with no branches
+    stimulus_rows: np.ndarray
+    part: str
+    events: tuple[str, ...]
+    by_hand: str
+    selected: str  # that item's name
+    parts: dict[int, bool]  # whether it has each
 
 
 @dataclass(frozen=True)
@@ -111,6 +120,13 @@ class Photographer:
         first = min((view.name for view in wanted), key=views.index, default="")
 
         figures = {view.name: self._view(view, scene, hurry, view.name == first) for view in wanted}
+        selected, algorithm, live = (
+            work.selected_rows()[:1] if work.selected is not None else [],
+            run.algorithm,
+            run.chain.live.state,
+        )
+        if selected:
+            figures[HISTORY] = self._paced(HISTORY, partial(history_of, run, work.selected or 0), hurry)
         later = loading().is_alive() and run.place.sweep > 0
         diagnostics = {} if later else self._paced("diagnostics", lambda: results.diagnostics(run, most), hurry)
         state = RunState(
@@ -128,6 +144,13 @@ class Photographer:
             timeline=self._paced("timeline", lambda: results.timeline(run, MOST_TICKS), hurry),
             diagnostics=diagnostics,
             notes=results.notes(run, {name: diagnostics[name] for name in run.algorithm.traces if name in diagnostics}),
+            name=bench.family.lineage.name * bool(bench.family.others),
+            stimulus_rows=algorithm.stimulus_rows,
+            part=algorithm.part,
+            events=algorithm.events,
+            by_hand=algorithm.by_hand,
+            selected="".join(map(algorithm.data.item, selected)),
+            parts={k: k in algorithm.parts(live, item) for item in selected for k in algorithm.parts(live).tolist()},
         )
         return Snapshot(*common, state, figures, self._lagging or later)
 

@@ -68,7 +68,8 @@ class TimelinePanel(QFrame):
         before, run = self._run, snapshot.run
         self._run = run
         sampled = bool(run and not run.one_pass)
-        self.whereabouts.setText(f"{'Next: ' * sampled}{run.whereabouts}" if run else "Not started")
+        name = f"{run.name.capitalize()}.  " if run and run.name else ""
+        self.whereabouts.setText(f"{name}{'Next: ' * sampled}{run.whereabouts}" if run else "Not started")
         self.burn.setVisible(sampled)
         self._burn_label.setVisible(sampled)
         show_number(self.burn, -1 if snapshot.setup.burn is None else snapshot.setup.burn)

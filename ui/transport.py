@@ -5,16 +5,16 @@ from typing import Any
 
 from PySide6.QtCore import QPointF, QSize, Qt, Signal
 from PySide6.QtGui import QAction, QColor, QIcon, QPainter, QPixmap
-from PySide6.QtWidgets import QSizePolicy, QSpinBox, QToolBar, QWidget
+from PySide6.QtWidgets import QMenu, QSizePolicy, QSpinBox, QToolBar, QWidget
 
 from cogsim.engine.project import Entry
 from cogsim.engine.run import Run
 from cogsim.engine.setup import MOST_CHAINS
-from cogsim.ui.bench import Workbench
+from cogsim.ui.bench import Bench, Workbench
 from cogsim.ui.form import Slider
 from cogsim.ui.snapshot import Snapshot
 from cogsim.ui.theme import Theme
-from cogsim.ui.widgets import label, show_number, tip
+from cogsim.ui.widgets import label, menu_chip, show_number, tip
 from cogsim.ui.worker import Worker
 
 SPEEDS = (1, 2, 4, 8, 15, 30, 60, 125, 250, 500, 1000, 4000, 16000, None)  # decisions a second
@@ -57,14 +57,20 @@ class Transport(QToolBar):
             name: self._action(name, shortcut, help_text, do)
             for name, shortcut, help_text, do in (
                 ("Restart", "Ctrl+R", "Start again with the present parameters", self.restart),
-                ("Back", "Left", "Take back one decision", lambda: self._move(Run.back)),
-                ("Step", "Right", "Make one decision", lambda: self._move(Run.step)),
-                ("Sweep", "Shift+Right", "Finish this pass through the data", lambda: self._move(Run.sweep)),
+                ("Back", "Left", "Take back one decision", lambda: self._move(Bench.back)),
+                ("Step", "Right", "Make one decision", lambda: self._move(lambda bench: bench.running.step())),
+                (
+                    "Sweep",
+                    "Shift+Right",
+                    "Finish this pass through the data",
+                    lambda: self._move(lambda bench: bench.running.sweep()),
+                ),
                 ("Play", "Space", "Play or pause", lambda: self.play(not self.playing)),
             )
         }
+        self._after_moves = self.addSeparator()
         self.speed, self._speed_text = Slider("Speed", len(SPEEDS) - 1), label()
-        self.speed.setFixedWidth(120)
+        self.speed.setFixedWidth(90)
         self._speed_text.setFixedWidth(self.fontMetrics().horizontalAdvance("16,000 steps/s") + 12)
         self.seed = self._counter("Seed", 0, 2**31 - 1, "The same seed gives the same run. Changing it restarts.")
         self.shown = self._counter("Chain on show", 1, 1, "The chain that is drawn, and that Step and Back act on.")
@@ -80,12 +86,21 @@ class Transport(QToolBar):
         self.speed.valueChanged.connect(self._set_speed)
         self.seed.valueChanged.connect(lambda seed: self.restart(seed=seed, follow=True))
         self.chains.valueChanged.connect(lambda chains: self.restart(chains=chains))
-        self.shown.valueChanged.connect(lambda n: worker.submit(lambda work: work.bench.running.show_chain(n - 1)))
+        self.shown.valueChanged.connect(
+            lambda n: worker.submit(
+                lambda work: work.bench.running.show_chain(min(n, len(work.bench.running.chains)) - 1)
+            )
+        )
         self.speed.setValue(self._speeds[False])
         theme.changed.connect(self._draw_icons)
         self._draw_icons()
         play = self.widgetForAction(self.moves["Play"])
         play.setMinimumWidth(self.fontMetrics().horizontalAdvance("Pause") + 44)
+
+    def add_menu(self, text: str, help_text: str, menu: QMenu) -> None:
+        button = menu_chip(text, help_text, menu)
+        button.setProperty("role", "")
+        self.insertWidget(self._after_moves, button)
 
     def play(self, playing: bool) -> None:
         self._show_playing(playing)
@@ -102,6 +117,7 @@ class Transport(QToolBar):
     def begin_drag(self) -> None:
         def remember(work: Workbench) -> None:
             self._before_drag = work.bench.running.entry()
+            work.bench.family.before_going_back(work.bench.running)
 
         self.play(False)
         self.discarding.emit("go back")
@@ -135,10 +151,10 @@ class Transport(QToolBar):
         show_number(self.chains, snapshot.setup.chains)
         show_number(self.shown, run.shown + 1 if run else 1, most=run.chains if run else 1)
 
-    def _move(self, move: Callable[[Run], Any]) -> None:
+    def _move(self, move: Callable[[Bench], Any]) -> None:
         if self.playing:
             self.play(False)
-        self._worker.submit(lambda work: move(work.bench.running))
+        self._worker.submit(lambda work: move(work.bench))
         for name in ("Back", "Step", "Sweep"):  # until the next snapshot says, a quick second key must not be lost
             self.moves[name].setEnabled(True)
         self.moved.emit()

@@ -1,12 +1,12 @@
 """Small parts that panels share. Every label is plain text, so a user's names are never read as markup."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from html import escape
 from typing import Any
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QGuiApplication, QKeyEvent, QPainter, QPaintEvent, QWheelEvent
+from PySide6.QtGui import QAction, QGuiApplication, QKeyEvent, QKeySequence, QPainter, QPaintEvent, QWheelEvent
 from PySide6.QtWidgets import (
     QAbstractSpinBox,
     QBoxLayout,
@@ -16,6 +16,7 @@ from PySide6.QtWidgets import (
     QLabel,
     QLayout,
     QLineEdit,
+    QMenu,
     QSizePolicy,
     QSpinBox,
     QSplitter,
@@ -66,6 +67,31 @@ def chip(text: str, help_text: str, clicked: Callable[[], object] | None = None)
     if clicked:
         made.clicked.connect(lambda: clicked())
     return made
+
+
+def menu_chip(text: str, help_text: str, menu: QMenu) -> QToolButton:
+    made = chip(f"{text} ▾", help_text)
+    made.clicked.connect(lambda: menu.popup(made.mapToGlobal(made.rect().bottomLeft())))
+    return made
+
+
+def add_action(
+    menu: QMenu, text: str, do: Callable[[], object], shortcut: QKeySequence.StandardKey | str = ""
+) -> QAction:
+    action = menu.addAction(text)
+    action.setShortcut(QKeySequence(shortcut))
+    action.triggered.connect(lambda: do())
+    return action
+
+
+def bring_up(window: QWidget) -> None:
+    """A further window, nearly as large as the screen the first time."""
+    if not window.testAttribute(Qt.WidgetAttribute.WA_Resized):
+        room = window.screen().availableGeometry()
+        window.resize(min(1240, room.width() - 60), min(760, room.height() - 60))
+    window.show()
+    window.raise_()
+    window.activateWindow()
 
 
 def number(name: str, limits: tuple[int, int], unit: str = "", value: int = 0) -> QSpinBox:
@@ -166,6 +192,15 @@ class Choice(QComboBox):
         self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.setMinimumContentsLength(characters)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+
+    def offer(self, entries: Mapping[str, str], key: str) -> None:
+        """Titles by their keys, without it looking like the user's doing. Failing the key, the first is chosen."""
+        with silently(self):
+            if list(entries.items()) != [(self.itemData(at), self.itemText(at)) for at in range(self.count())]:
+                self.clear()
+                for each, title in entries.items():
+                    self.addItem(title, each)
+            self.setCurrentIndex(max(self.findData(key), 0))
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         event.ignore()

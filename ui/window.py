@@ -1,8 +1,9 @@
 """The main window: it lays the panels out and joins them to the worker."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent, QIcon
@@ -14,8 +15,10 @@ from cogsim.engine import project
 from cogsim.engine.protocol import Model
 from cogsim.engine.setup import Setup
 from cogsim.errors import InputError
+from cogsim.figures import carrying
 from cogsim.resources import FOLDER
 from cogsim.ui.bench import NotStarted, Workbench
+from cogsim.ui.debugging import Debugger
 from cogsim.ui.decision_panel import DecisionPanel
 from cogsim.ui.documents import Documents
 from cogsim.ui.editors import EDITORS, key_for
@@ -29,6 +32,7 @@ from cogsim.ui.menus import build_menus
 from cogsim.ui.notes import Notes
 from cogsim.ui.opening import Opener
 from cogsim.ui.panes import Panes
+from cogsim.ui.sharing import Sharing
 from cogsim.ui.sidebar import Sidebar
 from cogsim.ui.snapshot import Snapshot
 from cogsim.ui.status import Banner, Status
@@ -38,9 +42,14 @@ from cogsim.ui.transport import Transport
 from cogsim.ui.widgets import column, splitter
 from cogsim.ui.worker import Worker
 
+if TYPE_CHECKING:
+    from cogsim.ui.branches import Branches
+    from cogsim.ui.studies.window import Studies
+
 
 class Window(QMainWindow):
     faulted = Signal(InputError)
+    leaving = Signal()
 
     def __init__(self) -> None:
         super().__init__()
@@ -52,17 +61,25 @@ class Window(QMainWindow):
         self.stimuli = Stimuli(self.worker, self)
         self.tools = PointTools(self.stimuli, self)
         self.documents = Documents(self, self.worker, self.stimuli)
-        self.export = QAction("&Export figure…", self)
-        self.export.setShortcut("Ctrl+E")
-        self.replications = QAction("&Replications…", self)
-        self.replications.setShortcut("Ctrl+G")
-        self.replications.setToolTip("Each model beside its published result (Ctrl+G)")
+        self.export = self._action("&Export figure…", "Ctrl+E", "Save or copy views, or animate the run")
+        self.export.setIconText("Export")
+        self.replications = self._action("&Replications…", "Ctrl+G", "Each model beside its published result")
+        self.show_branches = self._action("B&ranches…", "Ctrl+Shift+B", "The tree of runs, and any two side by side")
+        self.show_studies = self._action("&Studies…", "Ctrl+T", "Sweep parameters, simulate learners, fit and compare")
         self.export_dialog, self.gallery = ExportDialog(self.worker, self), Gallery(self.worker, self.theme, self)
         self.transport, self.sidebar = (
-            Transport(self.worker, self.theme, [self.replications, self.export]),
+            Transport(self.worker, self.theme, [self.show_branches, self.show_studies, self.replications, self.export]),
             Sidebar(everything),
         )
-        self.panes, self.timeline = Panes(self.theme, self.tools, self.stimuli), TimelinePanel(self.theme)
+        self.debugger, self.sharing = (
+            Debugger(self, self.worker, self.stimuli, self.transport, self.theme),
+            Sharing(self),
+        )
+        self.transport.add_menu("Until", "Run until something happens", self.debugger.until)
+        self.panes, self.timeline = (
+            Panes(self.theme, self.tools, self.stimuli, self.debugger),
+            TimelinePanel(self.theme),
+        )
         self.decision, self.notes = DecisionPanel(self.theme), Notes(self.theme)
         self.large_notes = Notes(self.theme)
         self.large_notes.setParent(self, Qt.WindowType.Window)
@@ -77,8 +94,38 @@ class Window(QMainWindow):
         self.worker.views = [view.name for view in self.model.views]
         self.worker.start()
 
+    @cached_property
+    def branches(self) -> "Branches":
+        """This window and the next are made when first wanted, so that they do not slow the start."""
+        from cogsim.ui.branches import Branches
+
+        branches = Branches(self.worker, self.theme, self)
+        branches.branching.connect(self.debugger.branch)
+        branches.taken_up.connect(self.debugger.take_up)
+        branches.removed.connect(self.debugger.remove)
+        self.worker.snapshot_taken.connect(lambda snapshot: None if snapshot.playing else branches.refresh())
+        return branches
+
+    @cached_property
+    def studies(self) -> "Studies":
+        from cogsim.ui.studies.window import Studies
+
+        studies = Studies(self.worker, self.theme, self)
+        studies.run_chosen.connect(self._open_cell)
+        self.leaving.connect(studies.background.finish)
+        return studies
+
+    def _action(self, text: str, shortcut: str, help_text: str) -> QAction:
+        action = QAction(text, self)
+        action.setShortcut(shortcut)
+        action.setIconText(text.replace("&", "").removesuffix("…"))
+        action.setToolTip(f"{help_text} ({shortcut})")
+        return action
+
     def _lay_out(self) -> None:
-        right = splitter(Qt.Orientation.Vertical, {self.decision: 315, self.notes: 225})
+        below = QWidget()
+        below.setLayout(column(self.debugger.card, self.notes))
+        right = splitter(Qt.Orientation.Vertical, {self.decision: 315, below: 225})
         middle = splitter(Qt.Orientation.Horizontal, {self.panes: 800, right: 315}, grows=0)
         work, whole = QWidget(), QWidget()
         layout = column(self.documents.recovery, self.banner, middle, self.timeline)
@@ -114,7 +161,14 @@ class Window(QMainWindow):
         self.timeline.scrubbed.connect(self.transport.drag_to)
         self.timeline.burn_chosen.connect(lambda burn: self.worker.submit(lambda work: work.bench.set_burn(burn)))
         self.transport.moved.connect(self.banner.hide)
-        self.transport.moved.connect(lambda: self.stimuli.select(None))
+        self.transport.moved.connect(lambda: self.stimuli.select(self.stimuli.selected, turn=False))
+        self.decision.option_chosen.connect(self.debugger.force)
+        self.debugger.announced.connect(self.status.announce)
+        self.debugger.changed.connect(lambda: self.documents.note_change(own=True))
+        self.show_branches.triggered.connect(lambda: self.branches.bring_up())
+        self.show_branches.triggered.connect(lambda: self.transport.play(False))
+        self.show_studies.triggered.connect(lambda: self.studies.bring_up())
+        self.leaving.connect(self.gallery.background.finish)
         self.documents.announced.connect(self.status.announce)
         self.documents.opened.connect(self._start_afresh)
         self.opener.opened.connect(self.documents.note_change)
@@ -128,7 +182,7 @@ class Window(QMainWindow):
         self.replications.triggered.connect(self.gallery.bring_up)
         self.gallery.run_chosen.connect(self._open_replication)
         for dialog in (self.export_dialog, self.gallery.export_dialog):
-            dialog.exported.connect(lambda path: self.status.announce(f"Exported {path}"))
+            dialog.announced.connect(self.status.announce)
 
     def switch_model(self, model: Model) -> None:
         self.transport.play(False)
@@ -155,11 +209,21 @@ class Window(QMainWindow):
         self.large_notes.raise_()
 
     def choose_files(self) -> None:
-        self.open_paths(ask_what_to_open(self, "Open stimuli or a project", (project.SUFFIX, *reading.SUFFIXES)))
+        self.open_paths(
+            ask_what_to_open(
+                self,
+                "Open stimuli, a project, a figure or a study",
+                (project.SUFFIX, ".pdf", ".svg", ".toml", *reading.SUFFIXES),
+            )
+        )
 
     def open_paths(self, paths: Sequence[Path]) -> None:
         if len(paths) == 1 and paths[0].suffix.lower() == project.SUFFIX:
             self.documents.open(paths[0])
+        elif len(paths) == 1 and paths[0].suffix.lower() == ".toml":
+            self.studies.open(paths[0])
+        elif len(paths) == 1 and carrying.is_exported(paths[0]):
+            self.sharing.open_figure(paths[0])
         elif paths:
             self.opener.open(reading.Source(paths))
 
@@ -197,7 +261,16 @@ class Window(QMainWindow):
         shown = [pane for pane in self.panes.on_show if pane.figure]
         chosen = next((pane for pane in shown if pane.isAncestorOf(self.focusWidget())), shown[0] if shown else None)
         titles = {view.name: view.title for view in (self.snapshot.views if self.snapshot else ())}
-        self.export_dialog.open_on(titles, chosen.key if chosen else "", Workbench.figure)
+        self.export_dialog.open_on(titles, [pane.key for pane in (*filter(None, [chosen]), *shown)], Workbench.figure)
+
+    def _open_cell(self, setup: Setup, sweeps: int) -> None:
+        self.opener.open_setup("open a study's run", setup, seed=setup.seed, chains=setup.chains, burn=None)
+        self.worker.submit(lambda work: work.bench.running.sweep(sweeps))
+        self.studies.hide()
+        self.activateWindow()
+        self.status.announce(
+            "This is the study's run. Ctrl+T returns to the study, and Ctrl+Z to this model's stimuli."
+        )
 
     def _open_replication(self, setup: Setup) -> None:
         self.opener.open_setup("open a replication", setup)
@@ -211,8 +284,9 @@ class Window(QMainWindow):
             self.stimuli.follow(snapshot.setup)
             self.sidebar.show_snapshot(snapshot)
             self.transport.show_snapshot(snapshot)
-        for panel in (self.panes, self.decision, self.timeline, self.status):
+        for panel in (self.debugger, self.panes, self.decision, self.timeline, self.status):
             panel.show_snapshot(snapshot)
+        self.notes.setVisible(self.debugger.card.isHidden())
         if snapshot.playing or (before and before.playing):
             self.documents.note_change(playing=snapshot.playing)
         self.notes.show_model(self.model, typeset=bool(snapshot.run or snapshot.compiling or snapshot.problem))
@@ -251,7 +325,7 @@ class Window(QMainWindow):
             self._leaving = True
             self.worker.stop()
             self.documents.finish()
-            self.gallery.finish()
+            self.leaving.emit()
             self.notes.finish()
             self.large_notes.finish()
             self.close()

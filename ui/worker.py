@@ -174,6 +174,7 @@ class Worker(QObject):
         if command.key != EDIT and not command.quiet:  # an edit would only throw the new run away
             self._start_if_ready()
         result = command.do(self._work)
+        self._work.bench.family.settle(self._work.bench.run)
         if command.done:
             self._call_back.emit(partial(command.done, result))
 

@@ -5,7 +5,8 @@ import numpy as np
 
 def log_sum(logs: np.ndarray, axis: int | None = None) -> np.ndarray:
     """As `np.logaddexp.reduce`, but with one log for each sum."""
-    top = np.nan_to_num(logs.max(axis, keepdims=True, initial=-np.inf), neginf=0.0)
+    top = logs.max(axis, keepdims=True, initial=-np.inf)
+    top = np.where(np.isfinite(top), top, 0.0)
     with np.errstate(divide="ignore"):
         return np.squeeze(top, axis) + np.log(np.exp(logs - top).sum(axis))
 

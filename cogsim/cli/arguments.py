@@ -23,8 +23,8 @@ def parser() -> argparse.ArgumentParser:
     # No abbreviations: one that works today would break when a later release adds a flag.
     main = argparse.ArgumentParser(
         prog="cogsim",
-        usage="cogsim [FILE]\n       cogsim {models,run,replicate} ...",
-        description="Bayesian models of cognition. With no command it opens the window, on a project or data FILE.",
+        usage="cogsim [FILE]\n       cogsim {models,run,study,rebuild,replicate} ...",
+        description="Bayesian models of cognition. With no command it opens the window, on any FILE.",
         allow_abbrev=False,
     )
     main.add_argument("--version", action="version", version=f"cogsim {version('cogsim')}")
@@ -53,10 +53,37 @@ def parser() -> argparse.ArgumentParser:
     run.add_argument("--json", action="store_true", help="print one JSON object")
     run.add_argument("--out", type=Path, metavar="DIR", help="write figures, summaries, draws and the project here")
 
+    study = commands.add_parser("study", help="sweep, simulate, fit or compare", allow_abbrev=False)
+    study.add_argument("file", nargs="?", type=Path, metavar="FILE", help="the study, in TOML")
+    study.add_argument("--example", metavar="NAME", help="one of the examples, in place of FILE")
+    where = study.add_mutually_exclusive_group()
+    where.add_argument("--workers", type=int, metavar="N", help="local processes (one for each core)")
+    where.add_argument("--scheduler", metavar="ADDRESS", help="a Dask scheduler, whose workers have this cogsim")
+    study.add_argument("--json", action="store_true", help="print one JSON object")
+    study.add_argument("--out", type=Path, metavar="DIR", help="write the tables and figures here")
+
+    rebuild = commands.add_parser("rebuild", help="make a figure's or a project's results again", allow_abbrev=False)
+    rebuild.add_argument("file", type=Path, metavar="FILE", help="an exported PDF, SVG or PNG, or a project")
+    rebuild.add_argument("--set", type=pair, action="append", default=[], metavar="NAME=VALUE", help="change it first")
+    rebuild.add_argument("--data", action="append", default=[], metavar="DATA", help="a table that was left out of it")
+    rebuild.add_argument(
+        "--read", type=pair, action="append", default=[], metavar="OPTION=VALUE", help="how to read that"
+    )
+    rebuild.add_argument(
+        "--column",
+        type=partial(pair, role_last=True),
+        action="append",
+        default=[],
+        metavar="NAME=ROLE",
+        help="a column's role in that",
+    )
+    rebuild.add_argument("--json", action="store_true", help="print one JSON object")
+    rebuild.add_argument("--out", type=Path, metavar="DIR", help="write the figure and the results here")
+
     replicate = commands.add_parser("replicate", help="run models beside their published results", allow_abbrev=False)
     replicate.add_argument("names", nargs="*", metavar="NAME", help="which replications; all, if none is named")
     replicate.add_argument("--json", action="store_true", help="print a list of objects")
     replicate.add_argument("--out", type=Path, metavar="DIR", help="write the figures and the checks here")
-    for command in (run, replicate):
+    for command in (run, study, rebuild, replicate):
         command.add_argument("--format", choices=FORMATS, default="pdf", help="of the figures (pdf)")
     return main

@@ -1,13 +1,14 @@
 """What each command does."""
 
 import json
+import sys
 from argparse import Namespace
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
-from cogsim import models, progress, studies
+from cogsim import models, progress
 from cogsim.cli import text
 from cogsim.data.reading import read, read_path
 from cogsim.data.table import Table, nothing
@@ -18,7 +19,6 @@ from cogsim.engine.protocol import Model
 from cogsim.engine.run import Run
 from cogsim.engine.setup import Setup, whole
 from cogsim.errors import InputError, plural
-from cogsim.studies.replication import Check
 
 
 def list_models(options: Namespace) -> None:
@@ -90,8 +90,67 @@ def set_up(options: Namespace) -> Setup:
     return replace(setup, params=setup.params.changed(changes), inputs={**setup.inputs, **inputs})
 
 
+def run_a_study(options: Namespace) -> None:
+    from cogsim.studies.running import run_study
+    from cogsim.studies.study import Study, example_studies, find_study
+
+    if (options.file is None) == (options.example is None):
+        raise InputError(f"Give either a study's file or --example. The examples are: {', '.join(example_studies())}.")
+    with progress_bar():
+        study = Study.from_file(options.file or find_study(options.example))
+        if options.out:
+            export.made_folder(options.out)
+        found = run_study(study, options.workers, options.scheduler)
+        if options.out:
+            found.save(options.out, options.format)
+    if found.failures and options.json:
+        print(f"cogsim: {plural(len(found.failures), 'cell')} failed; see 'failures'.", file=sys.stderr)
+    print(json.dumps(found.report(), allow_nan=False) if options.json else text.study(found.report(), options.out))
+
+
+def rebuild_file(options: Namespace) -> None:
+    from cogsim.studies.rebuilding import DataLeftOut, rebuild
+
+    with progress_bar():
+        offered = [read_path(file, {"columns": dict(options.column)} | dict(options.read)) for file in options.data]
+        if options.out and export.made_folder(options.out).samefile(options.file.parent):
+            raise InputError(f"The results could be written over {options.file}. Choose another folder.")
+        try:
+            rebuilt = rebuild(options.file, dict(options.set), offered)
+        except DataLeftOut as problem:
+            raise InputError(f"{problem} Give that with --data.") from None
+        run, figure = rebuilt.run, rebuilt.figure
+        report = (
+            rebuilt.results.report() if rebuilt.results else results.report(run) if run and run.summary_if_any() else {}
+        )
+        if options.out:
+            from cogsim.figures.export import save
+
+            if rebuilt.results:
+                rebuilt.results.save(options.out, options.format)
+            elif run and report:
+                export.write_everything(run, options.out, options.format, options.data)
+            if figure:
+                save(figure, options.out / f"rebuilt{options.file.suffix.lower()}", rebuilt.page)
+    verdict = {"matches": not rebuilt.differing, "differing": rebuilt.differing, "written_by": rebuilt.written_by}
+    if options.json:
+        print(json.dumps(report | verdict | {"notes": [*report.get("notes", ()), *rebuilt.notes]}, allow_nan=False))
+    else:
+        told = (
+            text.study(report, options.out)
+            if rebuilt.results
+            else text.run_report(report, options.out)
+            if report
+            else ""
+        )
+        print("\n".join([*filter(None, [told]), *rebuilt.notes, rebuilt.verdict]))
+
+
 def replicate(options: Namespace) -> None:
-    chosen, reports = [studies.find(name) for name in options.names or studies.GALLERY], list[dict[str, Any]]()
+    from cogsim.studies import gallery
+    from cogsim.studies.gallery.replication import Check
+
+    chosen, reports = [gallery.find(name) for name in options.names or gallery.GALLERY], list[dict[str, Any]]()
     folder = export.made_folder(options.out) if options.out else None
     for each in chosen:
         with progress_bar():
@@ -100,9 +159,7 @@ def replicate(options: Namespace) -> None:
         checks = [check._asdict() for check in found.checks]
         reports.append(facts | {"numbers": each.source, "parameters": each.parameters(), "checks": checks})
         if folder:
-            from cogsim.figures.export import save
-
-            save(plate := each.plate(found), folder / f"{each.name}.{options.format}", plate.page)
+            each.exported(found).save(folder / f"{each.name}.{options.format}")
         if not options.json:
             print(text.replication(reports[-1]), flush=True)
     rows = [[report["name"], *check.values()] for report in reports for check in report["checks"]]
@@ -128,4 +185,10 @@ def progress_bar() -> Iterator[None]:
             yield
 
 
-COMMANDS: dict[str, Callable[[Namespace], None]] = {"models": list_models, "run": run_model, "replicate": replicate}
+COMMANDS: dict[str, Callable[[Namespace], None]] = {
+    "models": list_models,
+    "run": run_model,
+    "study": run_a_study,
+    "rebuild": rebuild_file,
+    "replicate": replicate,
+}

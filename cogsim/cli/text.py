@@ -11,7 +11,7 @@ from cogsim.engine.params import as_text
 from cogsim.errors import listed, plural
 
 WIDTH = 100
-LONGEST_LIST = 16
+LONGEST_LIST, MOST_ROWS = 16, 24
 
 
 def entry(name: str, text: str) -> str:
@@ -74,6 +74,23 @@ def replication(report: dict[str, Any]) -> str:
         said = f"{check['what']}. Target: {check['target']}. Ours: {as_text(check['ours'], 3)}."
         lines.append(entry("holds" if check["holds"] else "FAILS", said))
     return "\n".join([*lines, ""])
+
+
+def study(report: dict[str, Any], folder: Path | None) -> str:
+    lines = [report["title"]]
+    for name, rows in report["tables"].items():
+        if rows:
+            shown = [heading for heading in rows[0] if any(row[heading] not in ("", None) for row in rows)]
+            cells = [shown, *([as_text("" if row[h] is None else row[h]) for h in shown] for row in rows[:MOST_ROWS])]
+            widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+            lines += ["", name, *("  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)]
+            lines += [f"  … and {plural(len(rows) - MOST_ROWS, 'more row')}"] * (len(rows) > MOST_ROWS)
+    failed = [entry(f"cell {each['cell']}", each["error"]) for each in report["failures"]]
+    lines += ["", f"{plural(len(failed), 'cell')} failed", *failed[:MOST_ROWS]] if failed else []
+    lines += ["", "Notes", *(textwrap.indent(textwrap.fill(n, WIDTH - 2), "  ") for n in report["notes"])] * bool(
+        report["notes"]
+    )
+    return "\n".join([*lines, "", f"Written to {folder}" if folder else "--json or --out DIR gives every number."])
 
 
 def named_roles(columns: list[dict[str, str]]) -> str:

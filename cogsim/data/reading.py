@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from cogsim.data import arrays, delimited, design, images, matlab, trees, workbooks
+from cogsim.data import arrays, delimited, design, images, literal, matlab, trees, workbooks
 from cogsim.data.account import Account
 from cogsim.data.cells import to_text, to_texts
 from cogsim.data.grid import Grid, table_of
@@ -122,6 +122,8 @@ def as_table(data: Any) -> Table:
         return data
     if isinstance(data, str | os.PathLike):
         return read(data)
+    if isinstance(data, Mapping):
+        return literal.from_written(data)
     if hasattr(data, "to_frame"):
         data = data.to_frame()
     if hasattr(data, "dtypes"):

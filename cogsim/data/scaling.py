@@ -13,6 +13,8 @@ def root_mean_square(values: np.ndarray) -> np.ndarray:
 
 def centre_and_spread(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each column's mean and standard deviation. The spread is 1 where a column has none."""
+    if not values.shape[1]:  # as for each of a study's many learners of binary items
+        return np.empty(0), np.empty(0)
     origin = np.nan_to_num(np.fmax.reduce(values, 0, initial=np.nan))  # so a constant column is exactly 0 from it
     mean = origin + np.nansum(values - origin, 0) / np.maximum((~np.isnan(values)).sum(0), 1)
     spread = root_mean_square(values - mean)

@@ -203,7 +203,7 @@ class Table:
         return replace(self, values=cells, columns=(*self.columns, column), image_shape=None)
 
     def with_rows(self, kept: np.ndarray) -> Self:
-        names = tuple(self.names[row] for row in kept) if self.names else ()
+        names = tuple(map(self.names.__getitem__, np.asarray(kept).tolist())) if self.names else ()
         return replace(self, values=self.values[kept], names=names)
 
     def without_rows(self, rows: Sequence[int] | np.ndarray) -> Self:

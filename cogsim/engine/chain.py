@@ -11,7 +11,7 @@ import numpy as np
 
 from cogsim import progress
 from cogsim.engine.decision import Decision
-from cogsim.engine.history import Checkpoint, History, Place
+from cogsim.engine.history import Checkpoint, History, Intervention, Place
 from cogsim.engine.protocol import UNLIMITED, Algorithm, Request
 
 LONGEST_CALL = 8 * 2**20  # bytes of draws that one call of an algorithm may return
@@ -38,8 +38,8 @@ class Chain:
         self._pace, self._sweeps = 256, 1
 
     @classmethod
-    def opening(cls, algorithm: Algorithm[Any], checkpoint: Checkpoint, forced: int | None = None) -> "Chain":
-        return cls(algorithm, replace(History.opening(checkpoint), forced=forced))
+    def opening(cls, algorithm: Algorithm[Any], checkpoint: Checkpoint, *interventions: Intervention) -> "Chain":
+        return cls(algorithm, replace(History.opening(checkpoint), interventions=interventions))
 
     @classmethod
     def seeded(cls, algorithm: Algorithm[Any], seed: np.random.SeedSequence) -> "Chain":
@@ -83,14 +83,16 @@ class Chain:
     def reach(self, decisions: int = UNLIMITED, sweep: int = UNLIMITED) -> None:
         """Go forward until this many decisions, or sweeps, have been made since the run began."""
         longest = max(1, LONGEST_CALL // (self.algorithm.draw_bytes + 1024))
+        forced = self.history.forced
         while self.place.decisions < decisions and self.place.sweep < sweep and not self.finished:
             progress.report()
             began, worked, before = perf_counter(), thread_time(), self.place
             left = min(decisions - before.decisions, self._pace)
-            if self.history.forced is not None and self.place == self.history.start:
-                self._advance(Request(1, 1, self.history.forced))
+            if before.decisions in forced:
+                self._advance(Request(1, 1, forced[before.decisions]))
             elif self.algorithm.one_pass:
-                self._advance(Request(1 if self.algorithm.slow_steps else decisions - before.decisions, 1))
+                stop = min([decisions, *(at for at in forced if at > before.decisions)])
+                self._advance(Request(1 if self.algorithm.slow_steps else stop - before.decisions, 1))
             else:
                 # A sweep under way is finished by itself, as only the end of one can be a checkpoint.
                 self._advance(Request(left, 1 if before.step else min(self._sweeps, sweep - before.sweep, longest)))
@@ -122,6 +124,9 @@ class Chain:
         stride = 1 + REPLAY_STRIDE * self.place.sweep // max(self.place.decisions, 1)
         while chain.place.decisions < decisions and chain.place.sweep < sweep and not chain.finished:
             chain.reach(decisions, min(sweep, chain.place.sweep + stride))
+        if self.algorithm.one_pass:  # a forced choice goes with its decision
+            made = tuple(each for each in cut.interventions if each.at < chain.place.decisions)
+            chain.history = replace(chain.history, interventions=made)
         return chain
 
     def _restored(self, checkpoint: Checkpoint) -> Live:

@@ -21,6 +21,12 @@ class Decision:
     groups: tuple[int | None, ...] = ()  # the id that colours each option
     items: tuple[int, ...] = ()  # the rows of the data that it concerns
     features: tuple[int, ...] = ()  # the ids of the features that it concerns
+    split: bool = False  # whether it is a split that was accepted
+
+    @property
+    def open_options(self) -> list[int]:
+        """Those that can be forced."""
+        return [] if self.log_chances is None else np.flatnonzero(self.log_chances > -np.inf).tolist()
 
     def __str__(self) -> str:
         width = max(map(len, self.options), default=0)

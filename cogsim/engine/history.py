@@ -22,6 +22,15 @@ class Place(NamedTuple):
     step: int = 0  # decisions into the next
 
 
+class Intervention(NamedTuple):
+    """Something done by hand. 'choose' forces the next decision; 'move' and 'flip' alter the state before it."""
+
+    at: int  # decisions made before it
+    verb: str
+    arguments: tuple[int, ...]
+    said: str
+
+
 @dataclass(frozen=True, eq=False)
 class Checkpoint:
     place: Place
@@ -54,7 +63,7 @@ class History:
     end: Place
     traces: Series
     draws: Series
-    forced: int | None = None  # the option that its first decision was made to take
+    interventions: tuple[Intervention, ...] = ()  # in a Markov chain at most one, at the start
     saved: Checkpoint | None = None  # the state at the end, if it came from a file
 
     @classmethod
@@ -64,6 +73,11 @@ class History:
     @property
     def start(self) -> Place:
         return self.checkpoints[0].place
+
+    @property
+    def forced(self) -> dict[int, int]:
+        """Options, by the number of decisions before them."""
+        return {each.at: each.arguments[0] for each in self.interventions if each.verb == "choose"}
 
     @property
     def size(self) -> int:
@@ -113,14 +127,14 @@ class History:
 
 @dataclass(frozen=True, eq=False)
 class Leg:
-    """A stretch of a run between interventions. Each live change or forced choice begins a new one."""
+    """A stretch of a run. In a Markov chain, each live change or intervention begins a new one."""
 
     params: Params
     chains: tuple[History, ...]
 
     @property
     def untouched(self) -> bool:
-        return all(chain.end == chain.start for chain in self.chains)
+        return all(chain.end == chain.start and not chain.interventions for chain in self.chains)
 
     def undone_by(self, shown: int, decisions: int, sweep: int) -> bool:
         """Whether going back to a decision of one chain, or to the end of a sweep, passes this leg's start.
@@ -128,8 +142,8 @@ class Leg:
         A change stands at its own place. A forced choice goes with the decision that it forced.
         """
         own = self.chains[shown]
-        return decisions < own.start.decisions + (own.forced is not None) or any(
-            (sweep, 0) < (chain.start.sweep, chain.start.step + (chain.forced is not None)) for chain in self.chains
+        return decisions < own.start.decisions + bool(own.forced) or any(
+            (sweep, 0) < (chain.start.sweep, chain.start.step + bool(chain.forced)) for chain in self.chains
         )
 
 

@@ -58,7 +58,9 @@ def check_history(history: History) -> None:
     require(all(a.decisions <= b.decisions and a.sweep <= b.sweep for a, b in pairwise(places)), "places")
     require(all(place.sweep + place.step <= place.decisions for place in places), "places")
     require(history.saved is None or history.saved.place == history.end, "places")
-    require(history.forced is None or type(history.forced) is int, "forced choice")
+    for at, verb, arguments, said in history.interventions:
+        fits = len(arguments) == {"choose": 1, "move": 2, "flip": 2}.get(verb) and isinstance(said, str)
+        require(fits and all(type(number) is int and number >= 0 for number in (at, *arguments)), "interventions")
     for checkpoint in checkpoints:
         checkpoint.rng()
         require(checkpoint.core.keys() == checkpoints[0].core.keys() and checkpoint.anchor in (True, False), "states")

@@ -1,38 +1,32 @@
 """The project file: a zip of `project.json` and `.npy` arrays. docs/formats.md describes it."""
 
-import json
-import math
-import zipfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
-from dataclasses import asdict, dataclass
-from functools import cache
-from importlib.metadata import version
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import IO, Any
-
-import numpy as np
+from typing import NamedTuple
 
 from cogsim.data.account import parsing
-from cogsim.data.arrays import npy_header
-from cogsim.data.limits import check_bytes
 from cogsim.data.table import Column, Table
-from cogsim.engine.history import Checkpoint, History, Leg, Place
-from cogsim.engine.integrity import check_run, require
+from cogsim.engine.archive import Archive, Json
+from cogsim.engine.history import Checkpoint, History, Intervention, Leg, Place
+from cogsim.engine.integrity import all_of, check_run, require
 from cogsim.engine.protocol import Model
 from cogsim.engine.series import Block, Series, joined
 from cogsim.engine.setup import Setup
 from cogsim.errors import InputError
 from cogsim.files import AnyPath, replacing
 
-FORMAT_VERSION = 1
 SUFFIX = ".cogsim"
-MANIFEST = "project.json"
-ARRAY = "$array"
-MOST_BYTES, MOST_MANIFEST_BYTES = 4000 * 10**6, 200 * 10**6  # unpacked
-PIECE = 2**20  # bytes written at a time
+PROJECT = Archive("cogsim", "project.json", version=2)
 
-Json = dict[str, Any]
+
+class Lineage(NamedTuple):
+    """A run's name among those of its model, and the run and place that it branched from."""
+
+    name: str = "run 1"
+    parent: str = ""
+    place: Place = Place()
 
 
 @dataclass(frozen=True)
@@ -42,6 +36,7 @@ class Entry:
     setup: Setup
     legs: Sequence[Leg] = ()
     shown: int = 0
+    lineage: Lineage = field(default_factory=Lineage)
 
 
 @dataclass(frozen=True)
@@ -51,62 +46,32 @@ class Project:
 
 
 def write(path: AnyPath, project: Project) -> None:
-    with replacing(path) as file, zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-        stored: dict[int, tuple[np.ndarray, Json]] = {}  # holding each array keeps its id from being used again
-
-        def store(array: np.ndarray) -> Json:
-            if id(array) not in stored:
-                name = f"arrays/{len(stored)}.npy"
-                with archive.open(name, "w", force_zip64=True) as member:
-                    write_npy(member, array)
-                stored[id(array)] = array, {ARRAY: name}
-            return stored[id(array)][1]
-
-        manifest = {
-            "format": "cogsim",
-            "format_version": FORMAT_VERSION,
-            "written_by": version("cogsim"),
-            "active": project.active,
-            "runs": [entry_to_json(entry) for entry in project.entries],
-        }
-        archive.writestr(MANIFEST, json.dumps(manifest, default=store))
-        check_size(archive, f"Cannot save {path}: unpacked, it", "Restart a run, or use fewer chains.")
-
-
-def write_npy(member: IO[bytes], array: np.ndarray) -> None:
-    """NumPy's own writer copies large pieces while it holds the GIL, which stalls the window during an autosave."""
-    ordered = np.asarray(array, order="C")
-    np.lib.format.write_array_header_1_0(member, np.lib.format.header_data_from_array_1_0(ordered))
-    flat = ordered.reshape(-1).view(np.uint8)
-    for start in range(0, len(flat), PIECE):
-        member.write(flat[start : start + PIECE].data)
+    contents = {"active": project.active, "runs": [entry_to_json(entry) for entry in project.entries]}
+    with replacing(path) as file:
+        PROJECT.pack(file, contents, f"Cannot save {path}: unpacked, it")
 
 
 def read(path: AnyPath, find_model: Callable[[str], Model]) -> Project:
-    with opening(path), Path(path).open("rb") as file, distrusted(), zipfile.ZipFile(file) as archive:
-        check_size(archive, "Unpacked, it", "cogsim writes none so large; ask for the project to be saved again.")
-
-        @cache
-        def array(name: str) -> np.ndarray:
-            with archive.open(name) as member:
-                shape, kind = npy_header(member)
-                require(math.prod(shape) * kind.itemsize == archive.getinfo(name).file_size - member.tell(), name)
-            with archive.open(name) as member:
-                return np.lib.format.read_array(member, allow_pickle=False)
-
-        text = archive.read(MANIFEST)
-        if (found := json.loads(text)["format_version"]) > FORMAT_VERSION:
-            raise InputError(f"It is in format {found}, from a newer cogsim; this one reads {FORMAT_VERSION}. Upgrade.")
-        manifest = json.loads(text, object_hook=lambda value: array(value[ARRAY]) if ARRAY in value else value)
+    with opening(path), Path(path).open("rb") as file, distrusted():
+        manifest = PROJECT.unpack(file)
+        for migrate in MIGRATIONS[manifest["format_version"] - 1 :]:
+            migrate(manifest)
         entries = [entry_from_json(run, find_model) for run in manifest["runs"]]
         for entry in entries:
             check_run(entry.setup, entry.legs, entry.shown)
         return Project(entries, range(len(entries)).index(manifest["active"]))
 
 
-def check_size(archive: zipfile.ZipFile, subject: str, way_out: str) -> None:
-    check_bytes(subject, sum(member.file_size for member in archive.infolist()), MOST_BYTES, way_out)
-    check_bytes(f"{subject}s description", archive.getinfo(MANIFEST).file_size, MOST_MANIFEST_BYTES, way_out)
+def from_format_1(manifest: Json) -> None:
+    for run in manifest["runs"]:
+        run["lineage"] = lineage_to_json(Lineage())
+        for history in (history for leg in run["legs"] for history in leg["chains"]):
+            at, option = history["checkpoints"][0]["place"]["decisions"], history["forced"]
+            forced = [] if option is None else [Intervention(at, "choose", (option,), "forced a choice")]
+            history["interventions"] = [each._asdict() for each in forced]
+
+
+MIGRATIONS = (from_format_1,)
 
 
 @contextmanager
@@ -125,7 +90,27 @@ def distrusted() -> AbstractContextManager[None]:
 
 
 def entry_to_json(entry: Entry) -> Json:
-    setup = entry.setup
+    return {
+        **setup_to_json(entry.setup),
+        "shown": entry.shown,
+        "lineage": lineage_to_json(entry.lineage),
+        "legs": [{"params": dict(leg.params), "chains": list(map(history_to_json, leg.chains))} for leg in entry.legs],
+    }
+
+
+def entry_from_json(run: Json, find_model: Callable[[str], Model]) -> Entry:
+    setup, kin = setup_from_json(run, find_model), run["lineage"]
+    legs = [Leg(setup.params.parse(leg["params"]), tuple(map(history_from_json, leg["chains"]))) for leg in run["legs"]]
+    lineage = Lineage(kin["name"], kin["parent"], Place(**kin["place"]))
+    require(all_of(str, lineage[:2]) and all_of(int, lineage.place), "branches")
+    return Entry(setup, legs, run["shown"], lineage)
+
+
+def lineage_to_json(lineage: Lineage) -> Json:
+    return lineage._asdict() | {"place": lineage.place._asdict()}
+
+
+def setup_to_json(setup: Setup) -> Json:
     return {
         "model": setup.model.name,
         "data": table_to_json(setup.data),
@@ -134,17 +119,13 @@ def entry_to_json(entry: Entry) -> Json:
         "seed": setup.seed,
         "chains": setup.chains,
         "burn": setup.burn,
-        "shown": entry.shown,
-        "legs": [{"params": dict(leg.params), "chains": list(map(history_to_json, leg.chains))} for leg in entry.legs],
     }
 
 
-def entry_from_json(run: Json, find_model: Callable[[str], Model]) -> Entry:
-    model = find_model(run["model"])
-    inputs = {role: table_from_json(table) for role, table in run["inputs"].items()}
+def setup_from_json(run: Json, find_model: Callable[[str], Model]) -> Setup:
+    model, inputs = find_model(run["model"]), {role: table_from_json(table) for role, table in run["inputs"].items()}
     data, params = table_from_json(run["data"]), model.params.parse(run["params"])
-    legs = [Leg(model.params.parse(leg["params"]), tuple(map(history_from_json, leg["chains"]))) for leg in run["legs"]]
-    return Entry(Setup(model, data, params, inputs, run["seed"], run["chains"], run["burn"]), legs, run["shown"])
+    return Setup(model, data, params, inputs, run["seed"], run["chains"], run["burn"])
 
 
 def table_to_json(table: Table) -> Json:
@@ -173,7 +154,7 @@ def history_to_json(history: History) -> Json:
         "end": history.end._asdict(),
         "traces": series_to_json(history.traces),
         "draws": series_to_json(history.draws),
-        "forced": history.forced,
+        "interventions": [each._asdict() for each in history.interventions],
         "saved": history.saved and checkpoint_to_json(history.saved),
     }
 
@@ -184,7 +165,7 @@ def history_from_json(history: Json) -> History:
         Place(**history["end"]),
         series_from_json(history["traces"]),
         series_from_json(history["draws"]),
-        history["forced"],
+        tuple(Intervention(**each | {"arguments": tuple(each["arguments"])}) for each in history["interventions"]),
         history["saved"] and checkpoint_from_json(history["saved"]),
     )
 

@@ -1,8 +1,8 @@
 """The one protocol that every model follows. docs/architecture.md states its four laws."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Generic, Literal, NamedTuple, TypeVar
 
@@ -58,6 +58,11 @@ class Algorithm(ABC, Generic[State]):
     dimensions: Mapping[str, tuple[str, ...]] = {}  # the axes of each array in a draw; "item" is the data's rows
     counting: tuple[str, ...] = ()  # the traces and draws that hold whole numbers from 0
     draw_bytes = 0  # roughly, to bound what one call returns
+    method = "Inference was exact."  # for a paper's methods
+    part = ""  # what `parts` are called
+    events: tuple[str, ...] = ()  # of 'birth', 'death' and 'split', those that can happen
+    by_hand: Literal["", "move", "flip"] = ""  # whether an item can be moved to a part, or given or denied one
+    presented: np.ndarray | None = None  # the stimulus behind each row of `data`, where they are reordered
 
     def __init__(self, data: Table, inputs: Inputs, params: Params) -> None:
         self.data = data
@@ -98,6 +103,30 @@ class Algorithm(ABC, Generic[State]):
         """Independent draws from the posterior, from an algorithm that has no chain to take them from."""
         return {}
 
+    def replicas(self, state: State, sample: Sample, rng: np.random.Generator) -> Iterator[np.ndarray]:
+        """Data that might have been seen in place of `data.values`, each from a draw of the posterior, without end."""
+        return iter(())
+
+    def priors(self) -> list[str]:
+        """Of the hyperparameters that are sampled, in words."""
+        return []
+
+    def parts(self, state: State, item: int | None = None) -> np.ndarray:
+        """The ids of the clusters or features that are in use, or of one item's."""
+        return np.empty(0, dtype=int)
+
+    def altered(self, state: State, item: int, part: int) -> Arrays:
+        """The core once `by_hand` is done. The part is in use or, for a move, the lowest id that is not."""
+        raise NotImplementedError
+
+    def decisions_before(self, state: State, event: str, item: int) -> int:
+        """How many can safely be made unwatched, on the way to an event or to this item's turn."""
+        return 0
+
+    @property
+    def stimulus_rows(self) -> np.ndarray:
+        return np.arange(len(self.data)) if self.presented is None else self.presented
+
 
 @dataclass(frozen=True)
 class Scene:
@@ -114,6 +143,10 @@ class Scene:
     def summary(self) -> Summary | None:
         """None until a sweep has been kept."""
         return self.summarise()
+
+    def turned_to(self, rows: Sequence[int]) -> "Scene":
+        """With the first of them in sight."""
+        return replace(self, near=int(next(iter(rows), 0)))
 
     @property
     def items(self) -> np.ndarray:

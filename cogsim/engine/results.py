@@ -3,18 +3,16 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
 from cogsim.analysis.diagnostics import diagnose
-from cogsim.engine.params import as_text
+from cogsim.engine.lines import log_of
 from cogsim.engine.run import Run
 from cogsim.engine.series import Arrays, concatenated, in_common
-from cogsim.engine.summary import once_for
+from cogsim.engine.summary import MOST_PAIRWISE_ITEMS, once_for
 
-MOST_PAIRWISE_ITEMS = 2000
 DISAGREEMENT = 1.05
 
 Diagnostics = dict[str, dict[str, float | None]]
@@ -62,8 +60,8 @@ def report(run: Run) -> dict[str, Any]:
 
 def printable(run: Run) -> tuple[list[str], list[str]]:
     """The results that are small enough to write out, and a note on each of the others."""
-    results, many = run.summary().results, len(run.algorithm.data) > MOST_PAIRWISE_ITEMS
-    large = [key for key, result in results.items() if result.pairwise and many]
+    results = run.summary().results
+    large = [key for key, result in results.items() if result.large]
     said = [f"{key} is left out above {MOST_PAIRWISE_ITEMS:,} items; run.summary() still gives it." for key in large]
     return [key for key in results if key not in large], said
 
@@ -105,11 +103,6 @@ def timeline(run: Run, most: int) -> Timeline:
             ticks.append(common.numbers + start)
             for name, pieces in parts.items():
                 pieces.append(common.arrays[name].T)
-    changes = []
-    for before, leg in pairwise(legs):
-        specs, changed = leg.params.specs(), leg.params.differences(before.params)
-        said = [f"{specs[name].control.symbol or name} = {as_text(value, 3)}" for name, value in changed.items()]
-        changes.append((leg.chains[0].start.sweep, ", ".join(said) or "forced"))
     return Timeline(
         unit=run.algorithm.unit if one_pass else "sweep",
         ticks=np.concatenate(ticks),
@@ -117,5 +110,5 @@ def timeline(run: Run, most: int) -> Timeline:
         now=now,
         end=len(run.algorithm.data) if one_pass else 0,
         kept_from=0 if one_pass else min(now, run.chain.history.start.sweep + run.burn_in()),
-        changes=changes,
+        changes=[(each.place.decisions + 1 if one_pass else each.place.sweep, each.brief) for each in log_of(legs)],
     )

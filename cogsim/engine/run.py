@@ -12,24 +12,26 @@ from typing import Any
 import numpy as np
 
 from cogsim import progress
-from cogsim.engine import project
+from cogsim.engine import events, project, recipe
 from cogsim.engine.chain import Chain
 from cogsim.engine.decision import Decision
-from cogsim.engine.history import Leg, Place, within_budget
+from cogsim.engine.history import Checkpoint, Intervention, Leg, Place, within_budget
 from cogsim.engine.integrity import check_records
 from cogsim.engine.protocol import UNLIMITED, Algorithm, Scene
 from cogsim.engine.setup import Setup, whole
 from cogsim.engine.summary import Sample, Summary
 from cogsim.errors import InputError, plural
 from cogsim.figures import Figure
+from cogsim.figures.figure import Plate, composed
 from cogsim.files import AnyPath
 
 CHUNK_SECONDS = 0.5  # between reports of progress, at each of which the chains wait for the slowest
 GLANCE_SECONDS = 0.024  # between looks at a run that is watched
+HANDLED = {"move": "clusters", "flip": "features"}
 
 
 class Run:
-    """Public: `step`, `back`, `sweep`, `set`, `summary`, `figure` and `save`. The rest may change.
+    """The methods from `step` to `save` are public. The rest may change.
 
     Except under a `watch`, all chains are within the same sweep. Step and Back act on the one on show.
     """
@@ -88,6 +90,30 @@ class Run:
             progress.report("Sweeping", self.place.sweep - start, sweeps)
             self.sweep_briefly(target - self.place.sweep - 1)  # the last by itself, so that Back has little to replay
 
+    def until(self, event: str, value: float | None = None, *, sweeps: int = events.MOST_SWEEPS) -> bool:
+        """Run until an event in the chain on show, but for at most this many sweeps. Returns whether it happened.
+
+        The event is 'birth', 'death', 'split', 'item' with a row from 0, 'sweep' with its number, or a trace's
+        name with a value for it to cross.
+        """
+        return events.await_event(self, event, value, whole("sweeps", sweeps, 1))
+
+    def move(self, item: int, cluster: int | None = None) -> None:
+        """Put an item in a cluster or, with None, in a new one. Both count from 0."""
+        self._alter("move", item, cluster)
+
+    def flip(self, item: int, feature: int) -> None:
+        """Give an item a feature that it lacks, or take away one that it has. Both count from 0."""
+        self._alter("flip", item, feature)
+
+    def show_chain(self, index: int) -> None:
+        """Choose the chain, from 0, that figures draw and that single decisions and interventions act on."""
+        self.shown = whole("chain", index, 0, len(self.chains) - 1)
+
+    def branch(self) -> "Run":
+        """A run with the same past, which goes on by itself."""
+        return Run.reopened(self.entry())
+
     def set(self, **changes: Any) -> None:
         """Change parameters. The state is kept and a new range of draws begins, unless one calls for a restart."""
         setup = replace(self.setup, params=self.setup.params.changed(changes))
@@ -120,9 +146,9 @@ class Run:
             )
         return summary
 
-    def figure(self, name: str, burn: int | None = None) -> Figure:
-        """One of the model's views, as the run now stands."""
-        return self.setup.view(name).draw(self.scene(burn=burn))
+    def figure(self, name: str | Sequence[str], burn: int | None = None, *, columns: int = 0) -> Any:
+        """One of the model's views as the run now stands, or several as one lettered figure in so many columns."""
+        return self.exported([name] if isinstance(name, str) else name, whole("columns", columns), burn)
 
     def save(self, path: AnyPath) -> None:
         """Write a project file, which `cogsim.load` resumes exactly, even in the middle of a sweep."""
@@ -173,9 +199,6 @@ class Run:
         last = Leg(self.setup.params, tuple(chain.to_save() for chain in self.chains))
         return project.Entry(self.setup, (*self._past, last), self.shown)
 
-    def show_chain(self, index: int) -> None:
-        self.shown = min(index, len(self.chains) - 1)
-
     def forward(self, decisions: int) -> None:
         with self._staying_together():
             self.chain.reach(self.place.decisions + decisions)
@@ -213,7 +236,7 @@ class Run:
         if key not in self._summaries:
             histories = self.legs[-1].chains
             sample = Sample([h.traces for h in histories], [h.draws for h in histories], first, last, start, most)
-            if sample.empty and not one_pass:
+            if not one_pass and sample.empty:
                 return None
             span = f"sweeps {start + first:,}–{start + last:,}" if last > first else f"sweep {start + last:,}"
             caption = f"Posterior: {plural(len(histories), 'chain')}, {span}"
@@ -225,6 +248,16 @@ class Run:
         """`most` limits the draws behind the summary; `decision` lets views point at the last one."""
         summarise, state = partial(self.summary_if_any, burn, most), self.chain.live.state
         return Scene(self.algorithm, state, summarise, self.decision if decision else None, self._state_caption())
+
+    def exported(
+        self, views: Sequence[str], columns: int = 0, burn: int | None = None, near: int = 0
+    ) -> Figure | Plate:
+        """With its recipe, from all the draws, and with nothing pointed at. `near` is the row to keep in sight."""
+        scene, entry = replace(self.scene(burn=burn), near=near), self.entry()
+        entry = entry if burn is None else replace(entry, setup=replace(entry.setup, burn=burn))
+        figure = composed([self.setup.view(name).draw(scene) for name in views], columns)
+        layout = {"views": list(views), "columns": columns, "near": int(near)}
+        return replace(figure, recipe=recipe.of_run(entry, self.algorithm, scene.summary, layout))
 
     def _state_caption(self) -> str:
         place = self.place
@@ -285,21 +318,41 @@ class Run:
             raise
 
     def _force(self, option: int) -> None:
-        if self.algorithm.one_pass:
-            raise InputError("Only a Markov chain's choice can be forced, and this algorithm makes one pass.")
         trial = Chain.opening(self.algorithm, self.chain.checkpoint())
         trial.reach(self.place.decisions + 1)
         decision = trial.decision
-        if decision is None or decision.log_chances is None:
+        if decision is None or not decision.open_options:
             raise InputError(f"The next decision ({decision and decision.subject}) has no options to choose from.")
-        if option >= len(decision.options) or decision.log_chances[option] == -np.inf:
-            possible = [
-                f"{row} ({name})" for row, name in enumerate(decision.options) if decision.log_chances[row] > -np.inf
-            ]
+        if option not in decision.open_options:
+            possible = [f"{row} ({decision.options[row]})" for row in decision.open_options]
             raise InputError(f"choose must be one of {', '.join(possible)}; not {option}.")
-        chains = [
-            Chain.opening(self.algorithm, c.checkpoint(), option if c is self.chain else None) for c in self.chains
-        ]
+        said = f"forced '{decision.options[option]}' at '{decision.subject}'"
+        forced = Intervention(self.place.decisions, "choose", (option,), said)
+        if self.algorithm.one_pass:  # it has no draws to keep apart
+            self.chain.history = replace(self.chain.history, interventions=(*self.chain.history.interventions, forced))
+        else:
+            self._intervene(forced, self.chain.checkpoint())
+
+    def _alter(self, verb: str, item: int, part: int | None) -> None:
+        algorithm, state = self.algorithm, self.chain.live.state
+        if algorithm.by_hand != verb:
+            raise InputError(f"To {verb} by hand needs a Markov chain over {HANDLED[verb]}, which this run is not.")
+        item, parts = whole("item", item, 0, len(algorithm.data) - 1), algorithm.parts(state).tolist()
+        name, own = algorithm.data.item(item), algorithm.parts(state, item).tolist()
+        fresh = min({*range(len(parts) + 1)} - {*parts}) if verb == "move" else None
+        part = whole(algorithm.part, fresh if part is None else part)
+        if part not in (*parts, fresh):
+            raise InputError(f"There is no {algorithm.part} {part}, counting from 0. Those in use are {parts}.")
+        if verb == "move" and part in own:
+            return
+        did = "moved {} to {}" if verb == "move" else "took {1} from {0}" if part in own else "gave {1} to {0}"
+        said = did.format(name, f"{algorithm.part} {part + 1}")
+        altered = replace(self.chain.checkpoint(), core=algorithm.altered(state, item, part))
+        self._intervene(Intervention(self.place.decisions, verb, (item, part), said), altered)
+
+    def _intervene(self, intervention: Intervention, start: Checkpoint) -> None:
+        chains = [Chain.opening(self.algorithm, chain.checkpoint()) for chain in self.chains]
+        chains[self.shown] = Chain.opening(self.algorithm, start, intervention)
         self._begin_leg(self.setup, chains)
 
     def _rewind(self, decisions: int = UNLIMITED, sweep: int = UNLIMITED) -> None:

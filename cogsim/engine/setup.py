@@ -1,6 +1,5 @@
 """Everything that a run starts from."""
 
-import math
 from dataclasses import dataclass, field
 from functools import cached_property
 from numbers import Integral
@@ -15,8 +14,13 @@ MOST_CHAINS = 64
 
 
 def whole(name: str, value: Any, least: int = 0, most: int | None = None) -> int:
-    if isinstance(value, bool) or not isinstance(value, Integral) or not least <= int(value) <= (most or math.inf):
-        bounds = f"from {least} to {most}" if most else f"of {least} or more"
+    if (
+        isinstance(value, bool)
+        or not isinstance(value, Integral)
+        or int(value) < least
+        or (most is not None and int(value) > most)
+    ):
+        bounds = f"from {least} to {most}" if most is not None else f"of {least} or more"
         raise InputError(f"{name} must be a whole number {bounds}, not '{value}'.", name)
     return int(value)
 
@@ -38,6 +42,14 @@ class Setup:
             object.__setattr__(self, "burn", whole("burn", self.burn))
         for role in set(map(self.model.role_of, self.inputs)) - self.model.inputs.keys():
             raise unknown(f"further input to {self.model.name}", role, self.model.inputs)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """For a study's workers. Views do not pickle."""
+        return {name: value for name, value in vars(self).items() if name != "views"}
+
+    def in_force(self) -> dict[str, Any]:
+        """The parameters that have an effect."""
+        return {name: v for name, v in self.params if self.params.specs()[name].control.when(self.params, self.data)}
 
     @cached_property
     def views(self) -> list[View]:

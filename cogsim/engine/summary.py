@@ -9,6 +9,7 @@ import numpy as np
 
 from cogsim.engine.series import Arrays, Block, Series, in_common
 
+MOST_PAIRWISE_ITEMS = 2000
 Value = TypeVar("Value")
 Labels = tuple[str, Sequence[str] | int]  # what an axis counts; its names, or the number that it counts from
 
@@ -19,6 +20,11 @@ class Result:
     rows: Labels | None = None
     columns: Labels | None = None
     pairwise: bool = False  # item by item, so too large to print for many items
+
+    @property
+    def large(self) -> bool:
+        names = self.rows[1] if self.rows else ()
+        return self.pairwise and not isinstance(names, int) and len(names) > MOST_PAIRWISE_ITEMS
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +62,12 @@ class Sample:
 
     def all_pooled(self) -> Arrays:
         return {name: self.pooled(name) for name in self.draws}
+
+    def at_random(self, rng: np.random.Generator) -> Iterator[Arrays]:
+        """One draw after another, without end."""
+        while True:
+            chain, draw = rng.integers((len(self.draw_series), len(self.sweeps)))
+            yield {name: array[chain, draw] for name, array in self.draws.items()}
 
     @property
     def empty(self) -> bool:

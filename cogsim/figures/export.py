@@ -7,6 +7,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from string import ascii_uppercase
 from typing import Any
 
 import matplotlib
@@ -23,11 +24,11 @@ from matplotlib.mathtext import math_to_image
 from matplotlib.patches import Patch
 
 from cogsim.errors import InputError
-from cogsim.figures import fonts
+from cogsim.figures import carrying, fonts
 from cogsim.figures.figure import Figure, Plate
 from cogsim.figures.marks import Line, Mark, Matrix, Points, Shapes, Text
 from cogsim.figures.page import FORMATS, Page
-from cogsim.figures.palette import LIGHT
+from cogsim.figures.palette import GREY, LIGHT, Palette
 from cogsim.files import AnyPath, replacing
 
 FONT_SIZE = 7.5
@@ -49,6 +50,7 @@ STYLE: dict[Any, Any] = {
 }
 UNDATED: dict[str, dict[str, Any]] = {"pdf": {"CreationDate": None}, "svg": {"Date": None}, "png": {}}
 MARKERS = {"circle": "o", "square": "s", "triangle": "^", "diamond": "D", "pentagon": "p"}
+PATTERNS = ("-", "-.", ":")
 ANCHORS = {  # horizontal and vertical alignment, then the offset in points
     "centre": ("center", "center_baseline", (0, 0)),
     "left": ("right", "center_baseline", (-4, 0)),
@@ -72,12 +74,13 @@ def save(figure: Figure | Plate, path: AnyPath, page: Page) -> None:
     kind = Path(path).suffix.lower().removeprefix(".")
     if kind not in FORMATS:
         raise InputError(f"Cannot tell the format of {path}. End the name in .pdf, .svg or .png.")
-    content = render(figure, kind, page)
+    content = render(figure, kind, page, figure.recipe(page) if figure.recipe else b"")
     with replacing(path) as file:
         file.write_bytes(content)
 
 
-def render(figure: Figure | Plate, kind: str, page: Page) -> bytes:
+def render(figure: Figure | Plate, kind: str, page: Page, recipe: bytes = b"") -> bytes:
+    palette = GREY if page.grey else LIGHT
     panels = [panel.with_texts(one_line) for panel in (figure.panels if isinstance(figure, Plate) else [figure])]
     with house_style(), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "constrained_layout not applied")  # a tiny page is drawn as it is
@@ -87,15 +90,20 @@ def render(figure: Figure | Plate, kind: str, page: Page) -> bytes:
         sheet = Sheet(figsize=(page.width / 25.4, page.height / 25.4), layout=layout)
         FigureCanvasAgg(sheet)
         if isinstance(figure, Figure):
-            lay_out(panels[0], sheet, page.title)
+            lay_out(panels[0], sheet, page.title, palette)
         else:
-            if page.title:
+            if page.title and figure.title:
                 sheet.suptitle(one_line(figure.title), fontsize=FONT_SIZE, wrap=True)
-            for panel, part in zip(panels, sheet.subfigures(1, len(panels), squeeze=False)[0], strict=True):
-                lay_out(panel, part, page.title)
+            parts = sheet.subfigures(*figure.shape, squeeze=False).flat
+            for letter, panel, part in zip(ascii_uppercase, panels, parts, strict=False):
+                if panels[1:]:
+                    part.suptitle(letter, x=0.01, ha="left", fontsize=FONT_SIZE + 3, fontweight="bold").set_in_layout(
+                        not page.title
+                    )
+                lay_out(panel, part, page.title, palette)
         content = io.BytesIO()
-        sheet.savefig(content, format=kind, dpi=page.dpi, metadata=UNDATED[kind])
-        return content.getvalue()
+        sheet.savefig(content, format=kind, dpi=page.dpi, metadata=UNDATED[kind] | carrying.metadata(kind, recipe))
+        return carrying.attached(content.getvalue(), recipe) if kind == "pdf" and recipe else content.getvalue()
 
 
 def one_line(text: str) -> str:
@@ -118,28 +126,28 @@ def equation(tex: str, colour: str, dpi: float) -> bytes:
         return content.getvalue()
 
 
-def lay_out(figure: Figure, sheet: Sheet | SubFigure, titled: bool) -> None:
+def lay_out(figure: Figure, sheet: Sheet | SubFigure, titled: bool, palette: Palette) -> None:
     whole = sheet if isinstance(sheet, Sheet) else sheet.figure
     axes = sheet.add_subplot()
     for depth, mark in enumerate(figure.drawn):
-        draw(mark, axes, 1 + depth / len(figure.marks))
+        draw(mark, axes, 1 + depth / len(figure.marks), palette)
     axes.set(xlim=figure.x.limits, ylim=figure.y.limits, xlabel=figure.x.label, ylabel=figure.y.label)
     axes.set_aspect("equal" if figure.square else "auto")
     for axis, side, spec in ((axes.xaxis, "bottom", figure.x), (axes.yaxis, "left", figure.y)):
         axis.set_visible(bool(spec.label))
         axes.spines[side].set_visible(bool(spec.label))
     if titled:
-        caption = axes.set_title(figure.caption, fontsize=FONT_SIZE - 0.5, color=LIGHT.colour("muted"), wrap=True)
+        caption = axes.set_title(figure.caption, fontsize=FONT_SIZE - 0.5, color=palette.colour("muted"), wrap=True)
         title = axes.annotate(figure.title, (0.5, 1), (0, 3), caption, "offset points", annotation_clip=False)
         title.set(ha="center", va="bottom", fontweight="bold", fontsize=FONT_SIZE + 1)
     if key := figure.colour_key:
-        shades = ScalarMappable(Normalize(*key.limits), ListedColormap(LIGHT.ramp(key.scale) / 255))
+        shades = ScalarMappable(Normalize(*key.limits), ListedColormap(palette.ramp(key.scale) / 255))
         bar = sheet.colorbar(shades, cax=axes.inset_axes((1.03, 0.15, 0.03, 0.7)), label=key.label)
         bar.outline.set_linewidth(0.4)
     if entries := figure.legend:
         width = sheet.bbox.width * 72 / whole.dpi
         columns = max(1, int(width / (FONT_SIZE * (3 + 0.6 * max(len(m.label) for m in entries)))))
-        handles = [legend_handle(mark) for mark in entries]
+        handles = [legend_handle(mark, palette) for mark in entries]
         sheet.legend(handles=handles, loc="outside lower center", ncols=columns, frameon=False, columnspacing=1.2)
     # Names change the room left for the axes, and the room decides how many names fit.
     for _ in range(2):
@@ -148,7 +156,7 @@ def lay_out(figure: Figure, sheet: Sheet | SubFigure, titled: bool) -> None:
     place_ticks(figure, axes)
     for mark in figure.marks:
         if isinstance(mark, Text):
-            write(mark, figure, axes)
+            write(mark, figure, axes, palette)
 
 
 def size_in_points(axes: Axes) -> np.ndarray:
@@ -173,19 +181,19 @@ def place_ticks(figure: Figure, axes: Axes) -> None:
     axes.tick_params("x", labelrotation=90 if upright else 0)
 
 
-def draw(mark: Mark, axes: Axes, depth: float) -> None:
-    colour = LIGHT.colour(mark.tone)
+def draw(mark: Mark, axes: Axes, depth: float, palette: Palette) -> None:
+    colour = palette.colour(mark.tone)
     if isinstance(mark, Points):
         for tone, x, y in mark.by_tone():
-            axes.plot(x, y, zorder=depth, **point_style(mark, LIGHT.colour(tone), LIGHT.symbol(tone)))
+            axes.plot(x, y, zorder=depth, **point_style(mark, palette.colour(tone), palette.symbol(tone)))
     elif isinstance(mark, Line):
-        axes.plot(mark.x, mark.y, zorder=depth, **line_style(mark))
+        axes.plot(mark.x, mark.y, zorder=depth, **line_style(mark, palette))
     elif isinstance(mark, Shapes):
         face, edge = to_rgba(colour, mark.opacity), colour if mark.edge else "none"
         shapes = PolyCollection(list(mark.outlines), facecolors=face, edgecolors=edge, linewidths=0.6, zorder=depth)
         axes.add_collection(shapes)
     elif isinstance(mark, Matrix) and not mark.empty:
-        axes.imshow(LIGHT.pixels(mark), extent=mark.edges, origin="lower", interpolation="nearest", zorder=depth)
+        axes.imshow(palette.pixels(mark), extent=mark.edges, origin="lower", interpolation="nearest", zorder=depth)
 
 
 def point_style(mark: Points, colour: str, symbol: str) -> dict[str, Any]:
@@ -199,20 +207,23 @@ def point_style(mark: Points, colour: str, symbol: str) -> dict[str, Any]:
     }
 
 
-def line_style(mark: Line) -> dict[str, Any]:
-    return {"color": LIGHT.colour(mark.tone), "linewidth": 0.7 * mark.width, "linestyle": "--" if mark.dashed else "-"}
+def line_style(mark: Line, palette: Palette) -> dict[str, Any]:
+    """Greys are hard to tell apart, so their lines differ in pattern too."""
+    solid = PATTERNS[mark.tone // 2 % len(PATTERNS)] if palette.grey and isinstance(mark.tone, int) else "-"
+    style = "--" if mark.dashed else solid
+    return {"color": palette.colour(mark.tone), "linewidth": 0.7 * mark.width, "linestyle": style}
 
 
-def legend_handle(mark: Mark) -> Line2D | Patch:
-    colour = LIGHT.colour(mark.tone)
+def legend_handle(mark: Mark, palette: Palette) -> Line2D | Patch:
+    colour = palette.colour(mark.tone)
     if isinstance(mark, Points):
-        return Line2D([], [], label=mark.label, **point_style(mark, colour, "circle"))
+        return Line2D([], [], label=mark.label, **point_style(mark, colour, palette.symbol(mark.tone)))
     if isinstance(mark, Line):
-        return Line2D([], [], label=mark.label, **line_style(mark))
+        return Line2D([], [], label=mark.label, **line_style(mark, palette))
     return Patch(facecolor=to_rgba(colour, mark.opacity if isinstance(mark, Shapes) else 1), label=mark.label)
 
 
-def write(mark: Text, figure: Figure, axes: Axes) -> None:
+def write(mark: Text, figure: Figure, axes: Axes, palette: Palette) -> None:
     unit = size_in_points(axes) / np.abs([np.diff(figure.x.limits)[0], np.diff(figure.y.limits)[0]])
     size = mark.font_size(unit[0], unit[1], FONT_SIZE)
     if size < SMALLEST_FONT:
@@ -220,6 +231,6 @@ def write(mark: Text, figure: Figure, axes: Axes) -> None:
     across, down, offset = ANCHORS[mark.anchor]
     for x, y, text in zip(mark.x, mark.y, mark.texts, strict=True):
         label = axes.annotate(text, (x, y), offset, textcoords="offset points", annotation_clip=False)
-        label.set(ha=across, va=down, fontsize=size, color=LIGHT.colour(mark.tone), in_layout=False)
+        label.set(ha=across, va=down, fontsize=size, color=palette.colour(mark.tone), in_layout=False)
         if mark.backed:
             label.set(fontweight="bold", bbox={"facecolor": "white", "edgecolor": "none", "pad": 1})

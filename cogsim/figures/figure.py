@@ -9,12 +9,14 @@ from itertools import pairwise
 
 import numpy as np
 
+from cogsim.errors import InputError
 from cogsim.figures.marks import Band, Bars, Mark, Matrix, Text
-from cogsim.figures.page import Page
+from cogsim.figures.page import MILLIMETRES, Page
 from cogsim.files import AnyPath
 
 Ticks = Sequence[tuple[float, str]]
 LONGEST_NAME = 18
+MOST_PANELS = 12
 NUMBER, PATTERN = re.compile(r"[-+.e0-9]+"), re.compile("[01]{3,}")
 
 
@@ -48,8 +50,42 @@ class Axis:
         return [(place, shortened(text)) for place, text in ticks[::every]]
 
 
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Exportable:
+    recipe: Callable[[Page], bytes] | None = None  # for a file to carry, so that it can be made again
+
+    @property
+    def page(self) -> Page:
+        """One that suits it."""
+        return Page()
+
+    def save(
+        self,
+        path: AnyPath,
+        *,
+        width: float | None = None,
+        height: float | None = None,
+        dpi: int = 300,
+        title: bool = True,
+        grey: bool = False,
+        data: bool = True,
+    ) -> None:
+        """Write a PDF, SVG or PNG file, by the path's suffix. The size is in millimetres.
+
+        The file carries its recipe, with the data unless `data` is False.
+        """
+        from cogsim.figures.export import font_warning, save
+
+        assert isinstance(self, Figure | Plate)
+        usual = self.page
+        size = usual.width if width is None else width, usual.height if height is None else height
+        save(self, path, Page(*size, dpi, title, grey, data))
+        if not str(path).lower().endswith(".svg") and (warning := font_warning(self)):
+            warnings.warn(warning, stacklevel=2)
+
+
 @dataclass(frozen=True, eq=False)
-class Figure:
+class Figure(Exportable):
     """One view of a run, as data."""
 
     title: str
@@ -60,16 +96,7 @@ class Figure:
     square: bool = False  # one unit is as long on both axes
     names: Sequence[str] = ()  # of the items that marks refer to
     canvas: tuple[int, int | None] | None = None  # the data's columns on the axes, where points can be drawn
-
-    def save(
-        self, path: AnyPath, *, width: float = 120.0, height: float = 90.0, dpi: int = 300, title: bool = True
-    ) -> None:
-        """Write a PDF, SVG or PNG file, by the path's suffix. The size is in millimetres."""
-        from cogsim.figures.export import font_warning, save
-
-        save(self, path, Page(width, height, dpi, title))
-        if not str(path).lower().endswith(".svg") and (warning := font_warning(self)):
-            warnings.warn(warning, stacklevel=2)
+    live: bool = False  # its groups are the current sample's clusters, so that items can be dragged between them
 
     def with_texts(self, change: Callable[[str], str]) -> "Figure":
         """With every text that is drawn passed through `change`."""
@@ -107,12 +134,19 @@ class Figure:
         return next((mark for mark in self.marks if mark.label and isinstance(mark, Matrix)), None)
 
 
-@dataclass(frozen=True)
-class Plate:
-    """Figures side by side on one page."""
+@dataclass(frozen=True, eq=False)
+class Plate(Exportable):
+    """Lettered figures on one page, in rows."""
 
     title: str
     panels: Sequence[Figure]
+    columns: int = 0  # 0 leaves it to the number of panels
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        count = len(self.panels)
+        columns = min(self.columns or (2 if count == 4 else 3), count)
+        return math.ceil(count / columns), columns
 
     @property
     def text(self) -> str:
@@ -121,7 +155,15 @@ class Plate:
     @property
     def page(self) -> Page:
         """One that gives each panel room."""
-        return Page(*((120, 95), (183, 90), (240, 85))[min(len(self.panels), 3) - 1])
+        rows, columns = self.shape
+        return Page((120, 183, 240)[min(columns, 3) - 1], min(20 + 70 * rows, MILLIMETRES[1]))
+
+
+def composed(panels: Sequence[Figure], columns: int = 0) -> Figure | Plate:
+    """With no recipe, as its panels' are not the whole's."""
+    if not 0 < len(panels) <= MOST_PANELS:
+        raise InputError(f"A figure takes from 1 to {MOST_PANELS} views.")
+    return Plate("", panels, columns) if panels[1:] else replace(panels[0], recipe=None)
 
 
 def shortened(name: str, longest: int = LONGEST_NAME) -> str:

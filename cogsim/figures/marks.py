@@ -7,8 +7,9 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-# A whole number is the id that a cluster or feature was given at birth; "focus" is the current item.
-Tone = int | Literal["ink", "muted", "faint", "accent", "focus", "paper"]
+# A whole number is the id that a cluster or feature was given at birth; "focus" is the current item, and
+# "alert" what is selected or differs.
+Tone = int | Literal["ink", "muted", "faint", "accent", "focus", "alert", "paper"]
 Scale = Literal["amount", "wash", "grey", "signed", "ids", "colour"]
 
 
@@ -57,6 +58,7 @@ class Shapes(Mark):
     outlines: np.ndarray  # shapes × corners × 2
     opacity: float = 1.0  # of the fill
     edge: bool = True
+    items: np.ndarray | None = None  # the row of the data that each shape stands for
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,6 +96,7 @@ class Matrix(Mark):
     extent: tuple[float, float, float, float] | None = None  # x of the first and last column's edge, then y
     row_items: np.ndarray | None = None
     column_items: np.ndarray | None = None
+    column_parts: np.ndarray | None = None  # the id of each column's feature
     readings: np.ndarray | None = None  # what hovering tells, where the values were rescaled for show
 
     @property

@@ -15,6 +15,8 @@ class Page:
     height: float = 90.0
     dpi: int = 300
     title: bool = True
+    grey: bool = False
+    data: bool = True  # whether its recipe holds the data
 
     def __post_init__(self) -> None:
         for name, (low, high), unit in (

@@ -7,6 +7,7 @@ import numpy as np
 from cogsim.figures.marks import Matrix, Scale, Tone
 
 SYMBOLS = ("circle", "square", "triangle", "diamond", "pentagon")
+LUMINANCE = (0.299, 0.587, 0.114)
 
 
 @dataclass(frozen=True)
@@ -14,13 +15,14 @@ class Palette:
     named: dict[str, str]
     groups: tuple[str, ...]
     ramps: dict[str, tuple[str, ...]]
+    grey: bool = False
 
     def colour(self, tone: Tone) -> str:
         return self.named[tone] if isinstance(tone, str) else self.groups[tone % len(self.groups)]
 
     def symbol(self, tone: Tone) -> str:
-        """Ids that have run out of colours differ in shape."""
-        return SYMBOLS[0 if isinstance(tone, str) else tone // len(self.groups) % len(SYMBOLS)]
+        """Ids that have run out of colours differ in shape. In grey, all do."""
+        return SYMBOLS[0 if isinstance(tone, str) else tone // (1 if self.grey else len(self.groups)) % len(SYMBOLS)]
 
     def ramp(self, scale: Scale) -> np.ndarray:
         """256 × RGBA, from the lower limit to the upper."""
@@ -38,6 +40,7 @@ class Palette:
             share = (np.where(blank, low, matrix.values) - low) / ((high - low) or 1.0)
             levels = np.clip(share * 255, 0, 255).round().astype(np.uint8)
             if matrix.scale == "colour":
+                levels = (levels @ LUMINANCE).astype(np.uint8)[..., None].repeat(3, 2) if self.grey else levels
                 image, blank = np.pad(levels, ((0, 0), (0, 0), (0, 1)), constant_values=255), blank.any(2)
             else:
                 image = self.ramp(matrix.scale)[levels]
@@ -57,6 +60,7 @@ LIGHT = Palette(
         "faint": "#d5d9e0",
         "accent": "#3b528b",
         "focus": "#1c2330",
+        "alert": "#e0103a",
         "paper": "#ffffff",
     },
     groups=("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#8c8c22", "#882255", "#6f63bb"),
@@ -74,6 +78,7 @@ DARK = Palette(
         "faint": "#3d4452",
         "accent": "#9db4f0",
         "focus": "#ffffff",
+        "alert": "#ff5c7a",
         "paper": "#1b1f27",
     },
     groups=("#3d9be0", "#e69f00", "#1fbf8f", "#dd8fba", "#8fd3f7", "#f0712c", "#c9c24a", "#c9527f", "#9a8fe0"),
@@ -83,4 +88,23 @@ DARK = Palette(
         "grey": ("#000000", "#ffffff"),
         "signed": ("#c9b8f5", "#6b55a8", "#30343d", "#a06a25", "#f7cf8a"),
     },
+)
+GREY = Palette(
+    named={
+        "ink": "#000000",
+        "muted": "#777777",
+        "faint": "#d9d9d9",
+        "accent": "#3c3c3c",
+        "focus": "#000000",
+        "alert": "#000000",
+        "paper": "#ffffff",
+    },
+    groups=("#1a1a1a", "#a6a6a6", "#595959", "#c8c8c8", "#404040", "#8c8c8c"),
+    ramps={
+        "amount": ("#f4f4f4", "#1a1a1a"),
+        "wash": ("#ffffff", "#c0c0c0"),
+        "grey": ("#000000", "#ffffff"),
+        "signed": ("#000000", "#ffffff"),
+    },
+    grey=True,
 )

@@ -3,10 +3,10 @@
 import numpy as np
 
 from cogsim.figures.figure import Axis, Figure
-from cogsim.figures.marks import Band, Bars, Line, Matrix, Points
+from cogsim.figures.marks import Band, Bars, Line, Matrix, Points, Shapes
 
 Pair = tuple[float, float]
-NEAR = 9.0  # pixels
+NEAR, WITHIN_REACH = 9.0, 30.0  # pixels
 
 
 def items_near(figure: Figure, place: Pair, pixel: Pair, radius: float = NEAR) -> list[int]:
@@ -17,6 +17,51 @@ def items_near(figure: Figure, place: Pair, pixel: Pair, radius: float = NEAR) -
             distance = np.hypot((mark.x - place[0]) / pixel[0], (mark.y - place[1]) / pixel[1])
             found.update(zip(mark.items[distance <= radius].tolist(), distance[distance <= radius], strict=True))
     return sorted(found, key=found.__getitem__)
+
+
+def item_at(figure: Figure, place: Pair, pixel: Pair) -> int | None:
+    """A point's, a picture's or a matrix row's."""
+    for item in items_near(figure, place, pixel):
+        return item
+    for mark in figure.marks:
+        if isinstance(mark, Shapes) and mark.items is not None and (inside := shapes_at(mark, place)).any():
+            return int(mark.items[inside][0])
+        if isinstance(mark, Matrix) and mark.row_items is not None and (cell := cell_at(mark, place)):
+            return int(mark.row_items[cell[0]])
+    return None
+
+
+def part_at(figure: Figure, place: Pair) -> int | None:
+    """The feature of a matrix's column."""
+    for mark in figure.marks:
+        if isinstance(mark, Matrix) and mark.column_parts is not None and (cell := cell_at(mark, place)):
+            return int(mark.column_parts[cell[1]])
+    return None
+
+
+def group_near(figure: Figure, place: Pair, pixel: Pair, but: int) -> int | None:
+    """The cluster whose shape is here, or whose item is nearest. None in open space."""
+    nearest = items_near(figure, place, pixel, WITHIN_REACH)
+    for mark in figure.marks:
+        if isinstance(mark, Shapes) and isinstance(mark.tone, int) and shapes_at(mark, place).any():
+            return mark.tone
+    for item in (item for item in nearest if item != but):
+        for mark in figure.marks:
+            if isinstance(mark, Points) and mark.groups is not None and mark.items is not None and item in mark.items:
+                return int(mark.groups[mark.items == item][0])
+    return None
+
+
+def shapes_at(shapes: Shapes, place: Pair) -> np.ndarray:
+    """By their bounding boxes."""
+    return np.asarray(((shapes.outlines.min(1) <= place) & (place <= shapes.outlines.max(1))).all(1))
+
+
+def cell_at(matrix: Matrix, place: Pair) -> tuple[int, int] | None:
+    (left, right, first, last), (rows, columns) = matrix.edges, matrix.values.shape[:2]
+    if not (left <= place[0] < right and first <= place[1] < last):
+        return None
+    return int((place[1] - first) / (last - first) * rows), int((place[0] - left) / (right - left) * columns)
 
 
 def describe(figure: Figure, place: Pair, pixel: Pair) -> str:
@@ -58,11 +103,9 @@ def describe_item(figure: Figure, item: int) -> str:
 
 
 def describe_cell(figure: Figure, matrix: Matrix, place: Pair) -> str:
-    left, right, first, last = matrix.edges
-    rows, columns = matrix.values.shape
-    if not (left <= place[0] < right and first <= place[1] < last):
+    if not (cell := cell_at(matrix, place)):
         return ""
-    row, column = int((place[1] - first) / (last - first) * rows), int((place[0] - left) / (right - left) * columns)
+    row, column = cell
     value = (matrix.values if matrix.readings is None else matrix.readings)[row, column]
     if not figure.x.label:
         return "" if np.isnan(value) else f"{matrix.label} {value:.4g}"

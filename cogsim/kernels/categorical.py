@@ -99,7 +99,7 @@ def coded(columns: list[tuple[np.ndarray, int]], scales: list[float], items: int
     codes, firsts = np.empty((len(columns), items), dtype=np.uint32), np.cumsum([0, *levels])
     for column, (level, _) in enumerate(columns):
         codes[column] = np.where(level < 0, firsts[-1] + column, firsts[column] + level)
-    return np.array(codes.T, order="C"), np.r_[np.repeat(scales, levels), np.multiply(scales, levels)]
+    return np.array(codes.T, order="C"), np.concatenate([np.repeat(scales, levels), np.multiply(scales, levels)])
 
 
 def categorical(codes: np.ndarray, mass: np.ndarray, capacity: int) -> Categorical:

@@ -10,9 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from cogsim.kernels.conjugate import Clusters
-from cogsim.kernels.jit import kernel, part
+from cogsim.kernels.jit import inner, kernel, part
 from cogsim.kernels.logs import log_add
-from cogsim.kernels.prediction import add_cluster
 from cogsim.kernels.resampling import resample
 from cogsim.kernels.tape import CHANCE, CHOSEN, DECISIONS, Tape
 
@@ -58,7 +57,7 @@ def take_in(swarm: Swarm, first: int, blank: bool, tape: Tape, rng: np.random.Ge
         tape.made[DECISIONS] += 1
 
 
-@part
+@inner
 def log_prior(swarm: Swarm, particle: int, item: int, k: int) -> float:
     if item == 0:
         return 0.0
@@ -67,7 +66,7 @@ def log_prior(swarm: Swarm, particle: int, item: int, k: int) -> float:
     return math.log(mass / (item + swarm.alpha + swarm.stickiness))
 
 
-@part
+@inner
 def weigh(swarm: Swarm, item: int) -> None:
     (particles, room), (items, levels), total = swarm.fits.shape, swarm.log_queries.shape, -math.inf
     log_share, queries = -math.log(particles), swarm.log_queries[item]
@@ -77,9 +76,12 @@ def weigh(swarm: Swarm, item: int) -> None:
         log_weight = -math.inf
         for k in range(swarm.counts[particle] + 1):
             prior, slot = log_share + log_prior(swarm, particle, item, k), particle * room + k
-            swarm.fits[particle, k] = swarm.clusters.log_fit(item, slot)
-            log_weight = log_add(log_weight, prior + swarm.fits[particle, k])
-            add_cluster(swarm.clusters, slot, prior, items + item * levels, queries)
+            for level in range(-1, levels):  # the item as it is, and then with each label
+                fit = swarm.clusters.log_predictive(item if level < 0 else items + item * levels + level, slot, False)
+                if level < 0:
+                    swarm.fits[particle, k], log_weight = fit, log_add(log_weight, prior + fit)
+                else:
+                    queries[level] = log_add(queries[level], prior + fit)
         swarm.shares[particle], total = log_weight, log_add(total, log_weight)
     if not math.isfinite(total):
         raise FloatingPointError("no particle has a finite weight")
@@ -99,13 +101,13 @@ def inherit(swarm: Swarm, particle: int, item: int) -> None:
         swarm.assignment[particle, earlier] = swarm.assignment[parent, earlier]
 
 
-@part
+@inner
 def choose(swarm: Swarm, particle: int, item: int, tape: Tape, rng: np.random.Generator) -> int:
     options = swarm.counts[particle] + 1
     for k in range(options):
         tape.offer(k, k, log_prior(swarm, particle, item, k), swarm.fits[particle, k])
     chosen = tape.choose(options, rng)
-    if swarm.greedy:
+    if swarm.greedy and tape.forced < 0:
         chosen = 0
         for k in range(options):
             if tape.table[k, CHANCE] > tape.table[chosen, CHANCE] + TIE:

@@ -1,5 +1,7 @@
 """The registry. A new model is one module, a line here, an example and a notes page."""
 
+import copyreg
+
 from cogsim.engine.protocol import Model
 from cogsim.errors import unknown
 from cogsim.models.choice.declarations import ASPECTS, LATENT_ASPECTS
@@ -31,3 +33,6 @@ def find(name: str) -> Model:
     if name not in REGISTRY:
         raise unknown("model", name, REGISTRY)
     return REGISTRY[name]
+
+
+copyreg.pickle(Model, lambda model: (find, (model.name,)))  # for a study's workers

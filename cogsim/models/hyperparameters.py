@@ -36,6 +36,13 @@ class Hyper:
     def centre(self) -> float:
         return math.log(self.usual / (1 - self.usual) if self.family == "logit-normal" else self.usual)
 
+    @property
+    def prior(self) -> str:
+        if self.family == "gamma":
+            return f"{self.symbol} ~ Gamma(1, 1)"
+        normal = f"Normal({self.centre:.3g}, {self.spread:g}²), cut off at {REACH} standard deviations"
+        return f"{self.family.removesuffix('-normal')}({self.symbol}) ~ {normal}"
+
     def support(self, share: float = 1.0) -> tuple[float, float]:
         """The values that the prior allows or, with a share below 1, the middle of them."""
         if self.family == "gamma":

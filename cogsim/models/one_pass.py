@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import TypeVar
 
@@ -19,6 +19,7 @@ Taken = tuple[Arrays, Callable[[], Decision]]  # a value of each trace for each 
 @dataclass
 class Seen:
     seen: int  # rows
+    choose: int | None = field(default=None, kw_only=True)  # the option that the row under way is forced to take
 
 
 State = TypeVar("State", bound=Seen)
@@ -43,7 +44,7 @@ class OnePass(Algorithm[State]):
 
     def advance(self, state: State, rng: np.random.Generator, request: Request) -> Progress:
         first, last = state.seen, min(state.seen + request.decisions, len(self.data))
-        state.seen, finished = last, last == len(self.data)
+        state.seen, state.choose, finished = last, request.choose, last == len(self.data)
         traces, explain = self.take_in(state, first, rng)
         return Progress(last - first, int(finished), 0 if finished else last, traces, {}, explain)
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from cogsim.data.table import Table
 from cogsim.figures import Axis, Figure, Line, Mark, Matrix, Text, Tone
-from cogsim.models.views import frames, grid, listed_axis
+from cogsim.models.views import frames, grid, item_areas, listed_axis
 
 
 def limits_of(cells: np.ndarray) -> tuple[float, float]:
@@ -20,14 +20,24 @@ def words_alone(words: str) -> Figure:
     return Figure("", Axis("", (-1, 1)), Axis("", (-1, 1)), [Text(np.zeros(1), np.zeros(1), [words], tone="muted")])
 
 
-def gallery(data: Table, cells: np.ndarray, labels: Sequence[str], tones: Sequence[Tone], noun: str) -> Figure:
-    """`cells` is entries × pictures in an entry × pixels."""
+def gallery(
+    data: Table,
+    cells: np.ndarray,
+    labels: Sequence[str],
+    tones: Sequence[Tone],
+    noun: str,
+    items: np.ndarray | None = None,
+) -> Figure:
+    """`cells` is entries × pictures in an entry × pixels. `items` are the entries' rows, if they are items."""
     if not len(cells):
         return words_alone("This sample has no features.")
     if data.picture_shape is None:
         names = labels if cells.shape[1] == 1 else [part for label in labels for part in label.rsplit(" | ", 1)]
-        rows = Matrix(cells.reshape(len(names), -1), limits=limits_of(cells), label="value")
-        return Figure("", listed_axis("column", data.column_names), listed_axis(noun, list(names), True), [rows])
+        rows: list[Mark] = [Matrix(cells.reshape(len(names), -1), limits=limits_of(cells), label="value")]
+        if items is not None:
+            tops = cells.shape[1] * np.arange(len(items)) - 0.5
+            rows.append(item_areas(items, -0.5, tops, len(data.columns) - 0.5, tops + cells.shape[1]))
+        return Figure("", listed_axis("column", data.column_names), listed_axis(noun, list(names), True), rows)
 
     (height, width), across = data.picture_shape, cells.shape[1]
     gap = math.ceil(max(height, width) / 8)
@@ -49,6 +59,9 @@ def gallery(data: Table, cells: np.ndarray, labels: Sequence[str], tones: Sequen
         )
         marks.append(Line(*frames(*edges), width=2, tone=tone))
     marks.append(Text(left + entry_width / 2 - 0.5, top - 0.5 - 1.35 * gap, labels, room=(pitch_x, 1.9 * gap)))
+    if items is not None:
+        room = 0.5 + 0.5 * gap
+        marks.append(item_areas(items, left - room, top - room, left + entry_width - 1 + room, top + height - 1 + room))
     x_axis = Axis("", (-0.5 - gap, columns * pitch_x - 0.5 - across * gap))
     y_axis = Axis("", (rows_needed * pitch_y - 0.5 - 2.3 * gap, -0.5 - 2.6 * gap))
     return Figure("", x_axis, y_axis, marks, square=True)

@@ -80,6 +80,9 @@ class Sampler(Algorithm[Held]):
     def values(self, state: Held) -> dict[str, float]:
         return {h.name: float(value) for h, value in zip(self.hypers, state.record.hyper.values, strict=True)}
 
+    def priors(self) -> list[str]:
+        return [hyper.prior for hyper in self.hypers if hyper.learnt]
+
     def warnings(self, state: Held) -> list[str]:
         return [said for hyper in self.hypers for said in hyper.warning(self.values(state)[hyper.name])]
 
@@ -131,6 +134,6 @@ def checked(core: Arrays, name: str, shape: tuple[int | None, ...], low: float, 
     """An array of a core that may have come from a file. Kernels do not check their indices."""
     array = core.get(name, np.empty(()))
     fits = array.ndim == len(shape) and all(want in (None, got) for want, got in zip(shape, array.shape, strict=True))
-    if not fits or not ((low <= array) & (array <= high)).all():
+    if not fits or (array.size and not low <= array.min() <= array.max() <= high):
         raise InputError(f"The saved run is damaged: its '{name}' does not fit its data.")
     return array

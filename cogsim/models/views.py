@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from cogsim.engine.protocol import Scene
-from cogsim.figures import Axis, Bars, Figure, Line, Mark, Points, Text, Tone, named_ticks, whole_ticks
+from cogsim.figures import Axis, Bars, Figure, Line, Mark, Points, Shapes, Text, Tone, named_ticks, whole_ticks
 from cogsim.figures.figure import shortened
 from cogsim.figures.marks import boxes
 
@@ -75,6 +75,11 @@ def frames(left: np.ndarray, bottom: np.ndarray, right: np.ndarray, top: np.ndar
     corners = boxes(left, bottom, right, top)
     path = np.concatenate([corners, corners[:, :1], np.full_like(corners[:, :1], np.nan, dtype=float)], axis=1)
     return path[..., 0].ravel(), path[..., 1].ravel()
+
+
+def item_areas(items: np.ndarray, left: Any, bottom: Any, right: Any, top: Any) -> Shapes:
+    """Unseen boxes, by which whatever is drawn in them is known as an item."""
+    return Shapes(boxes(left, bottom, right, top), 0.0, False, items)
 
 
 def listed_axis(label: str, names: list[str] | tuple[str, ...], downward: bool = False, before: float = 0) -> Axis:

@@ -1,13 +1,13 @@
-"""The figures that replications share."""
+"""Pieces of figure that studies and replications share."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from cogsim.figures import Axis, Figure, Mark, Tone
-from cogsim.models.views import grouped_bars, listed_axis
+from cogsim.figures import Axis, Band, Figure, Line, Mark, Points, Tone, padded
+from cogsim.models.views import curve, grouped_bars, listed_axis
 
 
 def side_by_side(
@@ -20,3 +20,43 @@ def side_by_side(
         marks = [replace(marks[0], label="")]
     top = 1.08 * np.nanmax(np.array(list(series.values()), float))
     return Figure(title, listed_axis(x, list(names)), Axis(y, (0, top)), marks, caption)
+
+
+class Interval(NamedTuple):
+    mean: np.ndarray
+    se: np.ndarray
+    low: np.ndarray
+    high: np.ndarray
+    n: np.ndarray
+
+
+def interval(values: np.ndarray) -> Interval:
+    """Student's 95% interval for the mean over the first axis. Undefined values are left out."""
+    from scipy.special import stdtrit
+
+    n = np.count_nonzero(~np.isnan(values), axis=0)
+    with np.errstate(invalid="ignore", divide="ignore"):
+        mean = np.nansum(values, 0) / n
+        se = np.sqrt(np.nansum((values - mean) ** 2, 0) / (n - 1) / n)
+        reach = se * stdtrit(n - 1, 0.975)
+    return Interval(mean, se, mean - reach, mean + reach, n)
+
+
+def with_whiskers(x: np.ndarray, y: Any, low: Any, high: Any, tone: Tone, label: str = "") -> list[Mark]:
+    whiskers = Line(np.repeat(x, 3), np.column_stack([low, high, np.full(len(x), np.nan)]).ravel(), tone=tone)
+    return [whiskers, Points(x, np.asarray(y, float), size=6, tone=tone, label=label)]
+
+
+def with_band(x: np.ndarray, y: np.ndarray, low: np.ndarray, high: np.ndarray, tone: Tone, label: str) -> list[Mark]:
+    known = np.isfinite(low + high)
+    return [Band(x[known], low[known], high[known], tone=tone), *curve(x, y, tone, label)]
+
+
+def dodged(count: int, index: int, among: int) -> np.ndarray:
+    """Places about 0, 1, 2… for one of several series."""
+    return np.arange(count) + (index - (among - 1) / 2) * min(0.18, 0.7 / among)
+
+
+def fitting_all(label: str, marks: Sequence[Mark]) -> Axis:
+    heights = [getattr(mark, name) for mark in marks for name in ("y", "low", "high") if hasattr(mark, name)]
+    return Axis(label, padded(np.concatenate([np.empty(0), *heights])))

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import cogsim
-from cogsim.engine import project
+from cogsim.engine import archive, project
 from cogsim.engine.run import Run
 from cogsim.models import find
 from tests.engine.test_run import example
@@ -16,7 +16,7 @@ from tests.harness.runs import fingerprint
 KEPT = Path(__file__).parent / "projects"
 
 
-@pytest.mark.parametrize("version", range(1, project.FORMAT_VERSION + 1))
+@pytest.mark.parametrize("version", range(1, project.PROJECT.version + 1))
 def test_a_project_of_every_format_opens_whole_and_goes_on(version):
     """Each file was written once, by the release that introduced its format, with its summaries beside it."""
     saved = project.read(KEPT / f"format-{version}.cogsim", find)
@@ -58,8 +58,8 @@ def test_a_damaged_or_newer_project_is_refused_by_name(tmp_path):
     path.write_bytes(path.read_bytes()[:-40])
     with pytest.raises(cogsim.InputError, match=r"work\.cogsim.*damaged"):
         cogsim.load(path)
-    with zipfile.ZipFile(path, "w") as archive:
-        archive.writestr("project.json", json.dumps({"format_version": project.FORMAT_VERSION + 1}))
+    with zipfile.ZipFile(path, "w") as zipped:
+        zipped.writestr("project.json", json.dumps({"format_version": project.PROJECT.version + 1}))
     with pytest.raises(cogsim.InputError, match="newer cogsim"):
         cogsim.load(path)
 
@@ -71,7 +71,7 @@ def test_a_failed_save_leaves_the_previous_file(tmp_path, monkeypatch):
     run, path = example(), tmp_path / "work.cogsim"
     run.save(path)
     before = path.read_bytes()
-    monkeypatch.setattr(project, "write_npy", full_disk)
+    monkeypatch.setattr(archive, "write_npy", full_disk)
     with pytest.raises(cogsim.InputError, match="No space left"):
         run.save(path)
     assert path.read_bytes() == before

@@ -96,7 +96,7 @@ def test_any_sequence_of_actions_ends_where_a_straight_run_does(path, case, acti
             bench.edit(data)
             setup, changes = bench.setup, []
         elif action == "save":
-            project.write(path, project.Project([bench.entry()]))
+            project.write(path, project.Project(bench.entries()[-1:]))
             saved = setup, list(changes), fingerprint(run, records)
         elif action == "reopen" and saved:
             bench = Bench(project.read(path, find).entries[0])
@@ -164,7 +164,7 @@ def test_a_project_that_was_rewritten_is_refused_or_can_be_used(path, random, ch
     """Checksums cannot catch this, and kernels do not check their indices."""
     with zipfile.ZipFile(io.BytesIO(WHOLE)) as archive:
         members = {name: archive.read(name) for name in archive.namelist()}
-    manifest = json.loads(members[project.MANIFEST])
+    manifest = json.loads(members[project.PROJECT.manifest])
     manifest |= {"runs": [random.choice(manifest["runs"])], "active": 0}
     places = list(places_in(manifest))
     if callable(change):
@@ -175,7 +175,7 @@ def test_a_project_that_was_rewritten_is_refused_or_can_be_used(path, random, ch
         parent, key = random.choice(places)
         parent[key] = change
     with zipfile.ZipFile(path, "w") as archive:
-        for name, content in (members | {project.MANIFEST: json.dumps(manifest)}).items():
+        for name, content in (members | {project.PROJECT.manifest: json.dumps(manifest)}).items():
             archive.writestr(name, content)
     try:
         run = cogsim.load(path)

@@ -156,7 +156,7 @@ def test_a_forced_choice_is_taken_replayed_and_undone():
     assert_same_run(run, free)
     with pytest.raises(cogsim.InputError, match="choose must be one of 0"):
         run.step(choose=99)
-    with pytest.raises(cogsim.InputError, match="Only a Markov chain"):
+    with pytest.raises(cogsim.InputError, match="has no options to choose from"):
         example("gp").step(choose=0)
 
 

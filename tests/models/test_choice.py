@@ -8,7 +8,7 @@ import cogsim
 from cogsim import kernels
 from cogsim.data.choices import blank_pairs
 from cogsim.models.choice.elimination import from_sets, play_out
-from cogsim.studies.replication import example, sampled
+from cogsim.studies.gallery.replication import example, sampled
 from tests.harness.enumeration import assert_samples_from
 from tests.models.test_features import log_ibp
 from tests.models.test_parts import columns_sampled

@@ -7,8 +7,8 @@ from scipy import stats
 from scipy.special import logsumexp, softmax
 
 import cogsim
-from cogsim.studies.functions import TRUTHS
-from cogsim.studies.replication import example, finished
+from cogsim.studies.gallery.functions import TRUTHS
+from cogsim.studies.gallery.replication import example, finished
 
 RNG = np.random.default_rng(0)
 X = RNG.uniform(-2, 3, 25)

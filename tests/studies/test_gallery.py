@@ -4,8 +4,8 @@ import pytest
 from cogsim.analysis.partitions import adjusted_rand
 from cogsim.figures.export import render
 from cogsim.figures.page import Page
-from cogsim.studies import GALLERY
-from cogsim.studies.replication import above, agreeing, below, near, ordered
+from cogsim.studies.gallery import GALLERY
+from cogsim.studies.gallery.replication import above, agreeing, below, near, ordered
 from tests.harness.cases import long_except
 
 QUICK = ("anderson", "sanborn", "five-four", "dots", "limits", "rectangles", "number-game", "extrapolation")

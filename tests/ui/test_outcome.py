@@ -46,7 +46,7 @@ def test_two_clouds_and_the_mixture(user, tmp_path):
 
     user.slide("alpha", -30)
     assert user.snapshot.setup.params.alpha < 0.5
-    assert window.timeline.whereabouts.text() == f"Next: sweep 1, item 18 of {len(user.data)}"
+    assert window.timeline.whereabouts.text() == f"Run 2.  Next: sweep 1, item 18 of {len(user.data)}"
     user.play_until(lambda: user.snapshot.run.timeline.now > 300)
     together = window.panes.panes[1].figure.marks[0]
     same_cloud = left[together.row_items][:, None] == left[together.column_items]
@@ -105,7 +105,7 @@ def test_clicked_points_and_the_gaussian_process(user, tmp_path):
     step_and_back(user)
     user.slide("lengthscale", -15)
     assert user.snapshot.setup.params.lengthscale < 1
-    assert window.timeline.whereabouts.text() == "2 of 5 points taken in"
+    assert window.timeline.whereabouts.text() == "Run 2.  2 of 5 points taken in"  # changed after going back
     user.play_until(lambda: user.snapshot.run.finished)
     mean = window.panes.panes[0].figure.marks[1]
     np.testing.assert_allclose(np.interp(user.data.values[:, 0], mean.x, mean.y), user.data.values[:, 1], atol=0.1)

@@ -124,6 +124,7 @@ class CellEditor(QWidget):
         self.setLayout(column(self.grid, self.problem, row(*self.buttons.values(), STRETCH)))
         self._cells.typed.connect(lambda at, of, text: self._edit("edit a cell", lambda t: retyped(t, of, {at: text})))
         self.grid.pressed.connect(lambda index: stimuli.select(index.row()))
+        stimuli.selection_changed.connect(self._follow_selection)
         self.grid.cleared.connect(self._clear)
         self.grid.copied.connect(self._copy)
         self.grid.pasted.connect(self._paste)
@@ -161,6 +162,10 @@ class CellEditor(QWidget):
     def _selected(self) -> np.ndarray:
         """Rows, then columns."""
         return np.array([(index.row(), index.column()) for index in self.grid.selectedIndexes()], int).reshape(-1, 2).T
+
+    def _follow_selection(self, chosen: int | None) -> None:
+        if chosen is not None and chosen != self.grid.currentIndex().row():
+            self.grid.selectRow(chosen)
 
     def _clear(self) -> None:
         rows, columns = self._selected()

@@ -155,6 +155,7 @@ class PixelEditor(QWidget):
         self.easel.lifted.connect(lambda: stimuli.commit("paint"))
         self.strip.selectionModel().currentChanged.connect(lambda index, _: self._select(index.row()))
         self.strip.pressed.connect(lambda index: stimuli.select(index.row()))
+        stimuli.selection_changed.connect(lambda chosen: None if chosen is None else self._select(chosen))
         self._size.activated.connect(self._resize_all)
         stimuli.changed.connect(self._follow)
         self._follow()

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QObject, Signal
@@ -33,27 +34,29 @@ LATEST_KEPT = LONGEST_KEPT = 4  # other undo steps bring back the stimuli and pa
 
 
 class Keepsake:
-    """A model's whole bench as it was: stimuli, parameters and run. Only the worker touches its entry."""
+    """A model's whole bench as it was: stimuli, parameters, run and branches. Only the worker touches them."""
 
     def __init__(self, model: Model) -> None:
         self.model = model
         self.entry: Entry | None = None
+        self.others: list[Entry] = []
 
     @property
     def decisions(self) -> int:
         return self.entry.legs[-1].chains[0].end.decisions if self.entry and self.entry.legs else 0
 
     def take(self, work: Workbench) -> None:
-        self.entry = work.bench_of(self.model).entry()
+        *self.others, self.entry = work.bench_of(self.model).entries()
 
     def swap(self, work: Workbench) -> None:
         """Both undo and redo, so that neither loses what was done in between."""
         if earlier := self.entry:
+            others = self.others
             self.take(work)
-            work.benches[self.model] = Bench(earlier)
+            work.benches[self.model] = Bench(earlier, others=others)
 
     def drop_run(self) -> None:
-        self.entry = self.entry and replace(self.entry, legs=())
+        self.entry, self.others = self.entry and replace(self.entry, legs=()), []
 
 
 class Stimuli(QObject):
@@ -64,6 +67,7 @@ class Stimuli(QObject):
     replaced = Signal()
     undone = Signal()  # or redone
     announced = Signal(str)
+    selection_changed = Signal(object)
 
     def __init__(self, worker: Worker, parent: QObject) -> None:
         super().__init__(parent)
@@ -75,7 +79,8 @@ class Stimuli(QObject):
         self._stacks: dict[Model, QUndoStack] = {}
         self._with_runs: list[Keepsake] = []  # the worker's
         self._stroke: Keepsake | None = None
-        self._selected: int | None = None
+        self.selected: int | None = None
+        self._turned = False
 
     @property
     def kind(self) -> str:
@@ -87,6 +92,8 @@ class Stimuli(QObject):
 
     def follow(self, setup: Setup) -> None:
         """Take up the worker's state, once it has caught up with every command."""
+        if setup.model is not self._model:
+            self.select(None)
         self._model = setup.model
         self.history.setActiveStack(self._stack(setup.model))
         self._show(setup.data, setup.inputs)
@@ -106,16 +113,17 @@ class Stimuli(QObject):
             self._stroke = None
             self._push(description, stroke)
 
-    def make_undoable(self, description: str) -> None:
+    def make_undoable(self, description: str, model: Model | None = None) -> None:
         """Call just before a command that throws a run away."""
-        if self._model:
-            self._push(description, self._keep(self._model))
+        if model := model or self._model:
+            self._push(description, self._keep(model))
 
-    def replace(self, description: str, setup: Setup, finish: bool = False) -> None:
+    def replace(self, description: str, setup: Setup, finish: bool = False, more: dict[str, Any] | None = None) -> None:
         """Other stimuli altogether, with the parameters and further inputs that go with them."""
         model, changes = setup.model, {"data": setup.data, "params": setup.params, "inputs": setup.inputs}
         self._push(description, self._keep(model))
-        self._worker.submit(lambda work: work.bench_of(model).restart(finish, **changes))
+        self._worker.submit(lambda work: work.replace(model, finish, changes | (more or {})))
+        self.select(None)
         self.replaced.emit()
         if model is self._model:
             self._show(setup.data, setup.inputs)
@@ -127,11 +135,17 @@ class Stimuli(QObject):
         self.replace("new drawing", setup, finish=True)
         return setup
 
-    def select(self, row: int | None) -> None:
-        """Views with room for only some rows turn to this one."""
-        if row != self._selected:
-            self._selected = row
-            self._worker.submit(lambda work: setattr(work, "selected", row), "select")
+    def select(self, row: int | None, turn: bool = True) -> None:
+        """It is marked in every view. With `turn`, those with room for only some rows turn to it."""
+
+        def select(work: Workbench) -> None:
+            work.selected, work.turned = row, turned
+
+        turned = turn and row is not None
+        if (row, turned) != (self.selected, self._turned):
+            self.selected, self._turned = row, turned
+            self._worker.submit(select, "select")
+            self.selection_changed.emit(row)
 
     def forget(self) -> None:
         self._worker.submit(lambda work: self._with_runs.clear(), quiet=True)
@@ -168,6 +182,8 @@ class Stimuli(QObject):
 
     def _show(self, table: Table, inputs: Inputs) -> None:
         if table is not self.table or inputs != self.inputs:
+            if len(table) < len(self.table):  # its row may now be another's
+                self.select(None)
             self.table, self.inputs = table, inputs
             self.changed.emit()
 

@@ -1,13 +1,16 @@
 """A figure on screen."""
 
+from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, Qt, Signal
 from PySide6.QtGui import QGuiApplication, QMouseEvent
 from PySide6.QtWidgets import QFrame
 
-from cogsim.figures import Figure, probe
+from cogsim.figures import Figure, Mark, probe
+from cogsim.figures.pointing import with_selection
 from cogsim.figures.probe import Pair
 from cogsim.ui.theme import Theme
 from cogsim.ui.views.axes import ColourKey, NamedAxis
@@ -27,6 +30,8 @@ class Canvas(pg.GraphicsView):
         self.theme = theme
         self.figure: Figure | None = None
         self.grabbing = self.stroking = False
+        self.selected = np.empty(0, dtype=int)
+        self._overlay: Sequence[Mark] = ()
         self._pointer: Pair | None = None
         self._limits: tuple[Pair, Pair] | None = None
         self._axes, self._key = {side: NamedAxis(side) for side in ("bottom", "left")}, ColourKey()
@@ -51,12 +56,27 @@ class Canvas(pg.GraphicsView):
 
     def show_figure(self, figure: Figure) -> None:
         self.figure, palette = figure, self.theme.palette
-        self._marks.show_marks(figure.drawn, palette)
+        self._paint()
         self._key.show_key(figure.colour_key, palette)
         if not self.stroking:  # the ground must not move under the pen
             self._frame(figure)
         if self._pointer:
             self._describe()
+
+    def show_selection(self, items: np.ndarray) -> None:
+        if not np.array_equal(items, self.selected):
+            self.selected = items
+            self._paint()
+
+    def show_overlay(self, marks: Sequence[Mark]) -> None:
+        self._overlay = marks
+        self._paint()
+
+    def _paint(self) -> None:
+        if self.figure:
+            self._marks.show_marks(
+                [*with_selection(self.figure, self.selected).drawn, *self._overlay], self.theme.palette
+            )
 
     def pixel(self) -> Pair:
         width, height = self.box.viewPixelSize()
@@ -87,20 +107,20 @@ class Canvas(pg.GraphicsView):
         if self.figure:
             self.show_figure(self.figure)
 
-    def _place(self, event: QMouseEvent) -> Pair:
+    def place(self, event: QMouseEvent) -> Pair:
         """Held within the axes."""
         point, ((left, right), (low, high)) = self.mapToScene(event.position().toPoint()), self.box.viewRange()
         point = self.box.mapSceneToView(point)
         return min(max(point.x(), left), right), min(max(point.y(), low), high)
 
-    def _inside(self, event: QMouseEvent) -> bool:
+    def inside(self, event: QMouseEvent) -> bool:
         return self.box.sceneBoundingRect().contains(self.mapToScene(event.position().toPoint()))
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        if self.grabbing and event.button() == Qt.MouseButton.LeftButton and self._inside(event):
+        if self.grabbing and event.button() == Qt.MouseButton.LeftButton and self.inside(event):
             self.stroking, self._pointer = True, None
             self._describe()
-            self.pressed.emit(*self._place(event))
+            self.pressed.emit(*self.place(event))
         else:
             super().mousePressEvent(event)
 
@@ -112,10 +132,10 @@ class Canvas(pg.GraphicsView):
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         if self.stroking:
-            self.dragged.emit(*self._place(event))
+            self.dragged.emit(*self.place(event))
             return
         super().mouseMoveEvent(event)
-        self._pointer = self._place(event) if self._inside(event) else None
+        self._pointer = self.place(event) if self.inside(event) else None
         self._describe()
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:

@@ -1,6 +1,6 @@
 """Chains over the weights of given aspects, or over the aspects too (Görür, Jäkel & Rasmussen 2006)."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import cache, cached_property
 from typing import Annotated, Any
@@ -137,6 +137,12 @@ class ChoiceSampler(BuffetSampler):
         ways = gammaln(wins + wins.T + 1) - gammaln(wins + 1) - gammaln(wins.T + 1)
         return np.where(wins + wins.T > 0, total + ways - np.log(len(draws["weights"])), np.nan)
 
+    def replicas(self, state: Held, sample: Sample, rng: np.random.Generator) -> Iterator[np.ndarray]:
+        totals = np.triu(self.wins + self.wins.T).astype(int)
+        for draw in sample.at_random(rng):
+            won = rng.binomial(totals, elimination.pairwise(draw["ownership"], draw["weights"], draw["lapse"]))
+            yield won + (totals - won).T
+
     def from_sets(self, draws: Arrays, sets: np.ndarray) -> np.ndarray:
         chosen = spread(np.arange(len(draws["weights"])), SET_DRAWS)
         found = [
@@ -161,6 +167,9 @@ class ChoiceSampler(BuffetSampler):
 
 
 class GivenAspects(ChoiceSampler):
+    by_hand, events = "", ()
+    method = "The weights were fitted by maximum likelihood, and their posterior was sampled by Metropolis-Hastings."
+
     def __init__(self, data: Table, inputs: Inputs, params: AspectParams) -> None:
         super().__init__(data, inputs, params)
         table = choices.by_option(inputs.get("aspects", choices.own_aspects(self.options)), self.options)

@@ -93,4 +93,6 @@ class Densities(GibbsMixture):
             "mixture": partial(self.mixture, sample),
         }
         results = {name: Result(partial(estimate, at), rows) for name, estimate in estimates.items()}
-        return results | {"k_posterior": super().summarise(state, sample)["k_posterior"]} | self.learnt_means(sample)
+        mixture = super().summarise(state, sample)
+        shared = {key: mixture[key] for key in ("k_posterior", "log_predictive") if key in mixture}
+        return results | shared | self.learnt_means(sample)

@@ -1,6 +1,6 @@
 """The mixture's exact posterior, one item at a time, by summing over subsets."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any
@@ -20,6 +20,7 @@ from cogsim.models import decisions
 from cogsim.models.clusters.labels import Task
 from cogsim.models.clusters.likelihood import Likelihood
 from cogsim.models.clusters.params import MixtureParams
+from cogsim.models.clusters.replicas import replica
 from cogsim.models.clusters.seating import Seating
 from cogsim.models.one_pass import OnePass, Seen, Taken
 
@@ -134,12 +135,13 @@ class Posterior:
 
 
 class ExactMixture(OnePass[Sums]):
-    part = "cluster"
+    part, method = "cluster", "The posterior was summed exactly over all partitions."
 
     def __init__(self, data: Table, inputs: Inputs, params: MixtureParams) -> None:
         super().__init__(data, inputs, params)
         self.task = Task(data, inputs, params, self.notes)
         self.data = data = self.task.trials
+        self.presented = self.task.presented
         if len(data) > MOST_ITEMS:
             raise InputError(
                 f"algorithm=exact takes up to {MOST_ITEMS} items, and there are {len(data):,}. Use gibbs or particle.",
@@ -239,6 +241,14 @@ class ExactMixture(OnePass[Sums]):
             **self.task.test_results(partial(self.predict, posterior)),
             **self.task.trial_results(state.seen, partial(self.responses, replace(state))),
         }
+
+    def replicas(self, state: Sums, sample: Sample, rng: np.random.Generator) -> Iterator[np.ndarray]:
+        posterior = self.posterior(state, state.seen)
+        while True:
+            yield replica(self.likelihood, posterior.draws(rng, 1)[0], self.prior, rng)
+
+    def priors(self) -> list[str]:
+        return ["α ~ Gamma(1, 1)"] * (self.alpha == "learn")
 
     def exact_draws(self, state: Sums, rng: np.random.Generator, count: int) -> Arrays:
         drawn = self.posterior(state, state.seen).draws(rng, count)

@@ -1,6 +1,6 @@
 """The mixture, by collapsed Gibbs sampling with split-merge."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -19,6 +19,7 @@ from cogsim.models import decisions, hyperparameters
 from cogsim.models.clusters.labels import Task
 from cogsim.models.clusters.likelihood import Likelihood
 from cogsim.models.clusters.params import MixtureParams
+from cogsim.models.clusters.replicas import replica
 from cogsim.models.clusters.seating import Seating, together_in
 from cogsim.models.hyperparameters import Hyper
 from cogsim.models.sampler import Held, Sampler, checked
@@ -29,11 +30,17 @@ PILOT_NARROWING = 5
 
 
 class GibbsMixture(Sampler):
+    part, by_hand, events = "cluster", "move", ("birth", "death", "split")
+    method = (
+        "Partitions were sampled by collapsed Gibbs sampling (Neal, 2000, algorithm 3), with any split-merge "
+        "proposals allocated sequentially (Dahl, 2003)."
+    )
+
     def __init__(self, data: Table, inputs: Inputs, params: MixtureParams) -> None:
         super().__init__(data, inputs, params)
         self.task = Task(data, inputs, params, self.notes)
         self.data = data = self.task.trials
-        self.likelihood, self.params = Likelihood(data, params), params
+        self.likelihood, self.params, self.presented = Likelihood(data, params), params, self.task.presented
         if self.likelihood.needs_filling and inputs:
             raise InputError(
                 "With missing cells, covariance=full cannot predict test rows. Use diagonal.", "covariance"
@@ -108,6 +115,25 @@ class GibbsMixture(Sampler):
             return f"item {index + 1:,} of {len(self.data):,}"
         return "split or merge" if move == kernels.mixture_gibbs.SPLIT_MERGE else "hyperparameters"
 
+    def parts(self, state: Held, item: int | None = None) -> np.ndarray:
+        assignment = state.record.assignment
+        return np.flatnonzero(np.bincount(assignment if item is None else assignment[[item]]))
+
+    def altered(self, state: Held, item: int, part: int) -> Arrays:
+        core = self.core(state)
+        core["assignment"][item] = part
+        return core
+
+    def decisions_before(self, state: Held, event: str, item: int) -> int:
+        _, move, index = state.record.cursor.at.tolist()
+        if move != kernels.mixture_gibbs.RESEAT or event not in ("item", "split"):
+            return 0
+        return int(item - index if event == "item" and item >= index else len(self.data) - index - 1)
+
+    def replicas(self, state: Held, sample: Sample, rng: np.random.Generator) -> Iterator[np.ndarray]:
+        for draw in sample.at_random(rng):
+            yield replica(self.likelihood, draw["assignment"], np.array([draw[h.name] for h in self.hypers]), rng)
+
     def resolved(self, state: Held) -> dict[str, Any]:
         values = self.values(state)
         learnt = {
@@ -155,7 +181,9 @@ class GibbsMixture(Sampler):
         if move != kernels.mixture_gibbs.SPLIT_MERGE:
             return decisions.sweep_cut_short()
         if other >= 0:
-            return decisions.metropolis(tape, f"Split cluster {kept + 1}?", "split", items=(first, second))
+            return decisions.metropolis(
+                tape, f"Split cluster {kept + 1}?", "split", items=(first, second), split=bool(chosen)
+            )
         low, high = sorted((kept + 1, -other))
         merge = decisions.metropolis(tape, f"Merge clusters {low} and {high}?", "merge", items=(first, second))
         if not kernels.mixture_gibbs.hopeless(*merge.table[1, :2]):

@@ -96,7 +96,7 @@ class Task:
         errors = self.errors(responses)
         blocks, scored = np.arange(len(errors)) // self.block, ~np.isnan(errors)
         with np.errstate(invalid="ignore"):
-            return np.bincount(blocks, np.nan_to_num(errors)) / np.bincount(blocks, scored)
+            return np.bincount(blocks, np.where(scored, errors, 0)) / np.bincount(blocks, scored)
 
     def said(self, row: int, chances: np.ndarray) -> str:
         """A sentence on the response to a trial."""

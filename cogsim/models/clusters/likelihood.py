@@ -75,7 +75,8 @@ class Likelihood:
             table = Table(np.vstack([table.values, queries]), table.columns)
             x = np.vstack([x, (queries[:, self.continuous] - self.centre) / self.unit])
         discrete = [index for index, column in enumerate(table.columns) if column.discrete]
-        coded = {index: found for index in discrete if ((found := table.codes(index))[0] >= 0).any()}
+        filled = ~np.isnan(table.values).all(0)
+        coded = {index: table.codes(index) for index in discrete if filled[index]}
         scales = [self.label_scale if table.columns[index].purpose == "label" else 1.0 for index in coded]
         codes, mass = kernels.categorical.coded(list(coded.values()), scales, len(table))
         x = np.array(x[:, self.used], order="C")

@@ -1,6 +1,6 @@
 """The mixture as a learner that places each item once: local MAP, or a particle filter."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any
@@ -20,13 +20,17 @@ from cogsim.models import decisions
 from cogsim.models.clusters.labels import Task
 from cogsim.models.clusters.likelihood import Likelihood
 from cogsim.models.clusters.params import MixtureParams
+from cogsim.models.clusters.replicas import replica
 from cogsim.models.clusters.seating import Seating, together_in
 from cogsim.models.one_pass import OnePass, Seen, Taken
 from cogsim.models.sampler import checked
 
 MOST_NUMBERS = 2 * 10**8  # in the particles' partitions and statistics
 SPARE_ROOM = 4  # slots a particle, beyond those in use
+FEWEST_SLOTS = 24  # over all particles, as a lone one would spend longer on growing than on learning
 WORK_A_CALL = 2**18  # particles × items, between chances to cancel
+LOCAL_MAP = "Each item was placed once, in its most probable cluster (local MAP; Anderson, 1991)."
+FILTERED = "Items were placed in order by a particle filter with {} (Sanborn, Griffiths & Navarro, 2010)."
 
 
 @dataclass
@@ -41,12 +45,14 @@ class SequentialMixture(OnePass[Filter]):
     def __init__(self, data: Table, inputs: Inputs, params: MixtureParams, stickiness: float = 0.0) -> None:
         super().__init__(data, inputs, params)
         self.task, self.params, self.stickiness = Task(data, inputs, params, self.notes), params, stickiness
-        self.data = self.task.trials
+        self.data, self.presented = self.task.trials, self.task.presented
         self.likelihood = Likelihood(self.data, params)
         self.values = self.likelihood.held(params.algorithm)
         self.greedy = params.algorithm == "local-map"
         self.random, self.particles = not self.greedy, 1 if self.greedy else params.particles
         self.standing = "Local MAP" if self.greedy else plural(self.particles, "particle")
+        self.events = ("birth",) * (self.particles == 1)
+        self.method = LOCAL_MAP if self.greedy else FILTERED.format(self.standing)
         self.notes += self.likelihood.notes()
         self.traces = {"clusters": "number of clusters", "log_evidence": "log evidence"}
         self.dimensions = {"assignment": ("item",)}
@@ -75,9 +81,10 @@ class SequentialMixture(OnePass[Filter]):
     def restore(self, core: Arrays) -> Filter:
         seen, count, levels, items = self.seen_in(core), self.particles, len(self.task.levels), len(self.data)
         placed = checked(core, "assignment", (count, seen), 0, seen)
-        opened = np.diff(np.maximum.accumulate(placed, axis=1), prepend=-1)
-        checked({"assignment": opened}, "assignment", (count, seen), 0, 1)
-        room = 2 * int(placed.max(initial=0)) + SPARE_ROOM
+        if seen:
+            opened = np.diff(np.maximum.accumulate(placed, axis=1), prepend=-1)
+            checked({"assignment": opened}, "assignment", (count, seen), 0, 1)
+        room = max(2 * int(placed.max(initial=0)) + SPARE_ROOM, FEWEST_SLOTS // count)
         self._check_room(room)
         assignment, log_queries = np.zeros((count, items), dtype=np.int32), np.zeros((items, levels))
         assignment[:, :seen], log_predictives = placed, np.zeros(items)
@@ -116,7 +123,7 @@ class SequentialMixture(OnePass[Filter]):
         while done < state.seen:
             progress.report("Placing items", done, len(self.data))
             wanted = min(state.seen - done, 1 + WORK_A_CALL // self.particles)
-            tape = kernels.tape.blank_tape(wanted, wanted, None, state.swarm.fits.shape[1], 1)
+            tape = kernels.tape.blank_tape(wanted, wanted, state.choose, state.swarm.fits.shape[1], 1)
             try:
                 kernels.particles.take_in(state.swarm, done, state.blank, tape, rng)
             except FloatingPointError as error:
@@ -128,20 +135,22 @@ class SequentialMixture(OnePass[Filter]):
                 state.swarm = self.restore(self._core_at(state.swarm, done)).swarm
         swarm = state.swarm
         traces = {"clusters": np.concatenate(clusters), "log_evidence": swarm.log_predictives[:done].cumsum()[first:]}
-        said = self.task.said(done - 1, self.responses(state)[-1])
+        queries = swarm.log_queries[done - 1].copy()
         if self.particles == 1:
-            return traces, partial(self._explain_choice, done - 1, tape, said)
+            return traces, partial(self._explain_choice, done - 1, tape, queries)
         last = swarm.shares.copy(), swarm.parents.copy(), swarm.log_predictives[done - 1]
-        return traces, partial(self._explain_resampling, done - 1, *last, said)
+        return traces, partial(self._explain_resampling, done - 1, *last, queries)
 
     def responses(self, state: Filter) -> np.ndarray:
         return normalised(state.swarm.log_queries[: state.seen])
 
-    def _explain_choice(self, item: int, tape: "kernels.tape.Tape", said: str) -> Decision:
+    def _explain_choice(self, item: int, tape: "kernels.tape.Tape", log_queries: np.ndarray) -> Decision:
+        said = self.task.said(item, normalised(log_queries))
         (_, options, chosen, _), name = decisions.facts(tape), self.data.item(item)
         columns, table = decisions.bayes_table(*tape.table[:options, :2].T)
         did = f"{'opened' if chosen == options - 1 else 'joined'} {self.part} {chosen + 1}"
-        why = ", its best option." if self.greedy else f". That had a chance of {decisions.percent(table[chosen, 2])}."
+        chance = f". That had a chance of {decisions.percent(table[chosen, 2])}."
+        why = ", its best option." if self.greedy and tape.forced < 0 else chance
         return Decision(
             f"Place {name}",
             (*(f"{self.part} {k + 1}" for k in range(options - 1)), "new"),
@@ -150,13 +159,15 @@ class SequentialMixture(OnePass[Filter]):
             chosen,
             decisions.sentence(f"{name} {did}{why}{said}"),
             legend=f"{decisions.bayes_rule(table)} The choice is never revised.",
+            log_chances=tape.table[:options, kernels.tape.CHANCE],
             groups=(*range(options - 1), None),
             items=(item,),
         )
 
     def _explain_resampling(
-        self, item: int, shares: np.ndarray, parents: np.ndarray, log_predictive: float, said: str
+        self, item: int, shares: np.ndarray, parents: np.ndarray, log_predictive: float, log_queries: np.ndarray
     ) -> Decision:
+        said = self.task.said(item, normalised(log_queries))
         return decisions.resampled(
             f"Place {self.data.item(item)}",
             shares,
@@ -166,6 +177,14 @@ class SequentialMixture(OnePass[Filter]):
             legend=f"Fit: the chance that a particle gave it, Σ prior × fit over its {self.part}s and a new one.",
             items=(item,),
         )
+
+    def parts(self, state: Filter, item: int | None = None) -> np.ndarray:
+        placed = state.swarm.assignment[0, : state.seen]
+        return np.unique(placed if item is None else placed[item : item + 1])
+
+    def replicas(self, state: Filter, sample: Sample, rng: np.random.Generator) -> Iterator[np.ndarray]:
+        while True:
+            yield replica(self.likelihood, rng.choice(state.swarm.assignment), self.values, rng)
 
     def resolved(self, state: Filter) -> dict[str, Any]:
         return self.likelihood.resolved()

@@ -3,8 +3,9 @@
 similarity = exp(−(Σ |cⱼ · dⱼ|ʳ)^(p/r)),   P(category) ∝ (its summed similarity)^γ
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from functools import cached_property
 from typing import Annotated, Any, Literal
 
 import numpy as np
@@ -25,7 +26,7 @@ from cogsim.models.one_pass import Determined, Seen
 from cogsim.models.presentation import Blocks, Shuffle
 
 MOST_TRIALS = 20_000  # each is compared with all before it
-CELLS_AT_ONCE = 2**21
+CELLS_AT_ONCE = 2**15  # which stay in the processor's cache
 FARTHEST = 1e100  # beyond it a square overflows
 
 
@@ -70,7 +71,7 @@ def typical(gaps: np.ndarray, power: int) -> np.ndarray:
 
 
 class Exemplars(Determined):
-    standing = "Memory"
+    standing, method = "Memory", "Each response was computed from the similarity to what was in memory before it."
 
     def __init__(self, data: Table, inputs: Inputs, params: SimilarityParams) -> None:
         super().__init__(data, inputs, params)
@@ -78,7 +79,7 @@ class Exemplars(Determined):
             self.notes.append(f"The last column, '{data.columns[-1].name}', is taken as the label.")
         data = with_measurements(data)
         self.task, self.params = Task(data, inputs, params, self.notes), params
-        self.data, features = self.task.trials, self.task.features
+        self.data, self.presented, features = self.task.trials, self.task.presented, self.task.features
         if self.task.label is None or not self.task.levels or not features:
             raise InputError(f"{data.source} needs features, and categories in a column with the role 'label'.")
         if len(self.data) > MOST_TRIALS:
@@ -95,7 +96,11 @@ class Exemplars(Determined):
             self.notes.append("Set from the data, column by column: sensitivity.")
         if np.isnan(self.data.values[:, features]).any():
             self.notes.append("A cell that is missing from memory is averaged over its column.")
-        self.traces, self._responses = {"error": "P(error)"}, dict[int, np.ndarray]()
+        self.traces, self._responses = {"error": "P(error)"}, np.full((len(self.data), len(self.task.levels)), np.nan)
+
+    @property
+    def memory_size(self) -> int:
+        return self.x.size
 
     def coded(self, rows: np.ndarray) -> np.ndarray:
         """A level is half a unit along an axis of its own, so that any two levels are one unit apart."""
@@ -110,27 +115,34 @@ class Exemplars(Determined):
         rows = np.flatnonzero(self.category[:seen] >= 0)
         return self.x[rows], self.category[rows], [self.data.row_names[row] for row in rows]
 
-    def log_similarities(self, probes: np.ndarray, stored: np.ndarray) -> np.ndarray:
+    def memories(self, seen: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """After each of these numbers of trials: the coded rows, their categories, and which are in memory yet."""
+        rows = np.flatnonzero(self.category[: seen.max()] >= 0)
+        return self.x[rows], self.category[rows], rows < seen[:, None]
+
+    def log_similarities(self, probes: np.ndarray, stored: np.ndarray, held: Any = True) -> np.ndarray:
+        """`stored` is the same for all probes, or has an axis for them. What is not `held` resembles nothing."""
         gaps = np.add.reduceat(np.abs(probes[:, None] - stored), self.starts, axis=2)
         with np.errstate(over="ignore"):
             gaps = np.minimum(self.sensitivity * gaps, FARTHEST)
         power = 2 if self.params.gradient == "gaussian" else 1
         if np.isnan(gaps).any():
-            gaps = np.where(np.isnan(gaps), typical(gaps, power), gaps)
-        return -(np.linalg.norm(gaps, 1 if self.params.distance == "city-block" else 2, axis=2) ** power)
+            gaps = np.where(np.isnan(gaps), typical(np.where(np.expand_dims(held, -1), gaps, np.nan), power), gaps)
+        distances = np.linalg.norm(gaps, 1 if self.params.distance == "city-block" else 2, axis=2)
+        return np.where(held, -(distances**power), -np.inf)
 
-    def log_support(self, probes: np.ndarray, seen: int) -> np.ndarray:
-        """probes × categories: the log of the summed similarity."""
-        (stored, categories, _), support = self.memory(seen), np.empty((len(probes), len(self.task.levels)))
-        size = 1 + CELLS_AT_ONCE // (stored.size + 1)
+    def log_support(self, probes: np.ndarray, seen: int | np.ndarray) -> np.ndarray:
+        """probes × categories: the log of the summed similarity, after so many trials for all or for each."""
+        support, size = np.empty((len(probes), len(self.task.levels))), 1 + CELLS_AT_ONCE // self.memory_size
         for start in range(0, len(probes), size):
             progress.report()
-            logs = self.log_similarities(probes[start : start + size], stored)
+            stored, categories, held = self.memories(np.broadcast_to(seen, len(probes))[start : start + size])
+            logs = self.log_similarities(probes[start : start + size], stored, held)
             for k in range(support.shape[1]):
                 support[start : start + size, k] = np.logaddexp.reduce(logs[:, categories == k], axis=1)
         return support
 
-    def chances(self, probes: np.ndarray, seen: int) -> np.ndarray:
+    def chances(self, probes: np.ndarray, seen: int | np.ndarray) -> np.ndarray:
         """With nothing in memory, it guesses."""
         support = self.log_support(probes, seen)
         support = np.where(np.isinf(support).all(1, keepdims=True), 0.0, support)
@@ -138,10 +150,9 @@ class Exemplars(Determined):
             return normalised(self.params.determinism * (support - support.max(1, keepdims=True)))
 
     def responses(self, first: int, last: int) -> np.ndarray:
-        for row in range(first, last):
-            if row not in self._responses:
-                self._responses[row] = self.chances(self.x[[row]], row)[0]
-        return np.reshape([self._responses[row] for row in range(first, last)], (last - first, len(self.task.levels)))
+        if len(new := first + np.flatnonzero(np.isnan(self._responses[first:last, 0]))):
+            self._responses[new] = self.chances(self.x[new], new)
+        return self._responses[first:last].copy()
 
     def measures(self, first: int, last: int) -> Arrays:
         return {"error": self.task.errors(self.responses(first, last), first)}
@@ -172,16 +183,40 @@ class Exemplars(Determined):
         tested = self.task.predictions(lambda: self.chances(self.coded(self.task.test), seen))
         return tested | self.task.trial_results(seen, lambda: self.responses(0, seen))
 
+    def replicas(self, state: Seen, sample: Sample, rng: np.random.Generator) -> Iterator[np.ndarray]:
+        """The same items, each with a label drawn as the trained learner would give it."""
+        chances = self.chances(self.x, state.seen)
+        while True:
+            labels = np.take(self.task.levels, rng.multinomial(1, chances).argmax(1))
+            yield self.data.with_cells(slice(None), self.task.label, labels).values
+
 
 class Prototypes(Exemplars):
     """A prototype is its category's mean: for a categorical column, the share of each level."""
 
     def memory(self, seen: int) -> tuple[np.ndarray, np.ndarray, list[str]]:
-        categories = np.setdiff1d(self.category[:seen], -1)
-        members, x = (self.category[:seen] == categories[:, None]).astype(float), self.x[:seen]
-        with np.errstate(invalid="ignore"):
-            means = members @ np.nan_to_num(x) / (members @ ~np.isnan(x))
-        return means, categories, [self.task.names[k] for k in categories]
+        (means,), categories, (held,) = self.memories(np.array([seen]))
+        return means[held], categories[held], [self.task.names[k] for k in categories[held]]
+
+    def memories(self, seen: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        members = [np.searchsorted(rows, seen) for rows, _ in self.courses]
+        means = [course[count] for (_, course), count in zip(self.courses, members, strict=True)]
+        return np.stack(means, axis=1), np.arange(len(means)), np.column_stack(members) > 0
+
+    @cached_property
+    def courses(self) -> list[tuple[np.ndarray, np.ndarray]]:
+        """Each category's trials, and its mean after none, one, two… of them."""
+        found = []
+        for k in range(len(self.task.levels)):
+            rows = np.flatnonzero(self.category == k)
+            x = np.pad(self.x[rows], ((1, 0), (0, 0)), constant_values=np.nan)
+            with np.errstate(invalid="ignore"):
+                found.append((rows, np.nancumsum(x, 0) / np.cumsum(~np.isnan(x), 0)))
+        return found
+
+    @property
+    def memory_size(self) -> int:
+        return len(self.task.levels) * self.x.shape[1]
 
     def learnt(self, category: str) -> str:
         return f"is averaged into the prototype of {category}"

@@ -35,7 +35,7 @@ class Predictive:
 
 def clusters(scene: Scene) -> Figure:
     algorithm: Partitioner = scene.algorithm
-    return draw(scene, algorithm.seating(scene))
+    return replace(draw(scene, algorithm.seating(scene)), live=True)
 
 
 def estimate(scene: Scene) -> Figure:

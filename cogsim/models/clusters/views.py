@@ -115,7 +115,7 @@ def restaurant(scene: Scene) -> Figure:
     hidden = np.count_nonzero(sizes) - len(tables)
     caption = f"{seating.caption}; {hidden} smaller tables not shown" if hidden else seating.caption
     across, down = Axis("", (-0.55, columns - 0.45)), Axis("", (-ROW_HEIGHT * (rows - 1) - 0.85, 0.5))
-    return Figure("Restaurant", across, down, marks, caption, square=True, names=names)
+    return Figure("Restaurant", across, down, marks, caption, square=True, names=names, live=True)
 
 
 def seats(guests: int) -> tuple[np.ndarray, np.ndarray]:

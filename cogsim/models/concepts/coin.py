@@ -1,6 +1,6 @@
 """A coin's bias θ under a Beta(a, b) prior. After h heads and t tails it is Beta(a + h, b + t)."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from math import lgamma
 from typing import Annotated
 
@@ -79,6 +79,12 @@ class Coin(Determined):
     def exact_draws(self, state: Seen, rng: np.random.Generator, count: int) -> Arrays:
         heads, tails = self.weights[state.seen]
         return {"theta": rng.beta(heads, tails, count)}
+
+    def replicas(self, state: Seen, sample: Sample, rng: np.random.Generator) -> Iterator[np.ndarray]:
+        cells = self.data.values
+        reversed_codes = (cells[:, 0] == 1 - self.flips).any()  # as when the levels are H and then T
+        while len(self.data.levels(0)) <= 2:
+            yield (rng.random(cells.shape) < rng.beta(*self.weights[state.seen])) ^ reversed_codes
 
 
 def peak(powers: np.ndarray) -> np.ndarray:

@@ -36,6 +36,7 @@ class KalmanParams(Params):
 
 class Associative(Determined):
     reported: tuple[str, ...] = ("weights",)
+    method = "The weights were updated after each trial, from zero."
     gain_is: str
     culprit: str  # the parameter to blame if the weights explode
 

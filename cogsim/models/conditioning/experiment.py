@@ -1,6 +1,6 @@
 """A conditioning experiment: each group has a learner of its own, which meets only that group's trials."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Any
@@ -43,7 +43,7 @@ class Experiment(OnePass[Cohort]):
         self.data = replace(data, names=whole.names)
         self.learners = [learner(whole.with_rows(rows), params) for rows in trials.rows]
         self.random, self.traces = self.learners[0].random, {"prediction": "expected outcome"}
-        self.slow_steps = self.learners[0].slow_steps
+        self.slow_steps, self.method = self.learners[0].slow_steps, self.learners[0].method
         if tests := int(np.isnan(trials.y).sum()):
             self.notes.append(f"{plural(tests, 'test trial')}: the cues are seen, and the outcome is not.")
         met = np.array([np.nan_to_num(trials.x[rows]).any(0) for rows in trials.rows])
@@ -67,8 +67,14 @@ class Experiment(OnePass[Cohort]):
     def take_in(self, state: Cohort, first: int, rng: np.random.Generator) -> Taken:
         row = state.seen - 1
         for group, stretch in groupby(self.trials.group[first : state.seen].tolist()):
-            made = self.learners[group].advance(state.states[group], rng, Request(len(list(stretch)), 1))
+            made = self.learners[group].advance(state.states[group], rng, Request(len(list(stretch)), 1, state.choose))
         return {"prediction": self.predictions(state)[first:]}, lambda: replace(made.explain(), items=(row,))
+
+    def replicas(self, state: Cohort, sample: Sample, rng: np.random.Generator) -> Iterator[np.ndarray]:
+        """Outcomes of 0 or 1, each drawn from what was expected before it."""
+        chances, y = self.predictions(state).clip(0, 1), self.trials.y
+        while np.isin(y[~np.isnan(y)], (0, 1)).all() and not self.data.columns[self.trials.outcome].levels:
+            yield self.data.with_cells(slice(None), self.trials.outcome, rng.binomial(1, chances)).values
 
     def predictions(self, state: Cohort) -> np.ndarray:
         found = np.empty(state.seen)

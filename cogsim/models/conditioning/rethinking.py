@@ -32,6 +32,7 @@ class Chained(Seen):
 
 class Rethinking(OnePass[Chained]):
     random = slow_steps = True
+    method = "On each trial a Gibbs sampler was run over all the trials so far, with that outcome hidden."
     legend: str
 
     def __init__(self, data: Table, params: Any) -> None:

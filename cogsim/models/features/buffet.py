@@ -1,7 +1,7 @@
 """The Python side of every chain over feature ownership."""
 
 from abc import abstractmethod
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -30,6 +30,12 @@ class Mark(NamedTuple):
 
 class BuffetSampler(Sampler):
     part = "feature"
+    by_hand: Literal["", "flip"] = "flip"
+    events: tuple[str, ...] = ("birth", "death", "split")
+    method = (
+        "Ownership was sampled by Gibbs sampling (Griffiths & Ghahramani, 2011), with Metropolis-Hastings moves on "
+        "whole features."
+    )
     stages = ("", "feature images", "recombining features", "hyperparameters", "the rule", "categories")
     revisions = 0  # decisions of the likelihood's own kind in a sweep
     grouped = False  # whether the items are in groups that are sampled too
@@ -154,6 +160,15 @@ class BuffetSampler(Sampler):
 
     def resolved(self, state: Held) -> dict[str, Any]:
         return {name: v for name, v in self.values(state).items() if isinstance(getattr(self.params, name, 0), str)}
+
+    def parts(self, state: Held, item: int | None = None) -> np.ndarray:
+        return np.flatnonzero(state.record.own.z.any(0) if item is None else state.record.own.z[item])
+
+    def altered(self, state: Held, item: int, part: int) -> Arrays:
+        """A row under way begins again, as what it has yet to decide on may have changed."""
+        core = self.core(state) | {"row_open": np.array(False), "pending": np.empty(0, dtype=np.int64)}
+        core["ownership"][item, part] ^= 1
+        return self.core(self.restore(core))  # which clears the marks of a feature that has died
 
     def current(self, state: Held) -> Arrays:
         """The state, in the form of a draw."""

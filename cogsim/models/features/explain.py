@@ -78,4 +78,5 @@ def explain_recombination(
         verb, subject = "exchange", f"Flip {named} for the owners of {part} {k + 1}?"
     if not possible:
         return decisions.idle(subject, "Their owners do not allow this move, so nothing changed.", features=(k, *hosts))
-    return decisions.metropolis(tape, subject, verb, features=(k, *hosts))
+    split = verb in ("extract", "detach") and bool(hosts) and bool(decisions.facts(tape)[2])
+    return decisions.metropolis(tape, subject, verb, features=(k, *hosts), split=split)

@@ -64,7 +64,7 @@ def feature_gallery(
 def beside_the_data(scene: Scene, data: Table, rows: np.ndarray, ours: np.ndarray, word: str) -> Figure:
     labels = [f"{shortened(data.item(row, scene.algorithm.noun), 12)} | {word}" for row in rows]
     tones: list[Tone] = ["focus" if row in scene.items else "paper" for row in rows]
-    return gallery(data, np.stack([data.values[rows], ours], axis=1), labels, tones, scene.algorithm.noun)
+    return gallery(data, np.stack([data.values[rows], ours], axis=1), labels, tones, scene.algorithm.noun, rows)
 
 
 def reconstruction(scene: Scene, key: str = "") -> Figure:

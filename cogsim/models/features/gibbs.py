@@ -1,6 +1,6 @@
 """Latent features, by Gibbs sampling with moves on whole features."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -78,6 +78,9 @@ class GibbsFeatures(BuffetSampler):
 
     def features_of(self, draw: Arrays, key: str = "") -> Features:
         return self.senses.features_of(draw, key)
+
+    def replicas(self, state: Held, sample: Sample, rng: np.random.Generator) -> Iterator[np.ndarray]:
+        return (self.senses.modalities[""].replica(draw, rng) for draw in sample.at_random(rng))
 
     def summarise(self, state: Held, sample: Sample) -> Mapping[str, Result]:
         return {

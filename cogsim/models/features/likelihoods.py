@@ -88,6 +88,14 @@ class LinearGaussian:
         """The mean of X, from Z Y."""
         return counts
 
+    def replica(self, draw: Arrays, rng: np.random.Generator) -> np.ndarray:
+        """Y is drawn given Z, and then X given both."""
+        noise, images = draw[self.hypers[0].name], np.zeros((draw["ownership"].shape[1], self.cells.shape[1]))
+        for pixels, (gram,), (mean,) in self.posteriors({name: array[None] for name, array in draw.items()}):
+            scatter = np.linalg.solve(np.linalg.cholesky(gram).T, rng.standard_normal(mean.shape))
+            images[:, pixels] = mean + noise * scatter
+        return np.asarray(rng.normal(draw["ownership"] @ images, noise))
+
     def log_fits(self, draws: Arrays, owned: np.ndarray, x: np.ndarray, new: np.ndarray) -> np.ndarray:
         """Of one more row x, as draws × ways × new: with each way of owning a draw's features, and so many new ones."""
         total = np.zeros((*owned.shape[:2], len(new)))
@@ -130,6 +138,10 @@ class NoisyOr:
 
     def expected(self, draws: Arrays, counts: np.ndarray) -> np.ndarray:
         return -np.expm1(self.log_off(draws, counts))
+
+    def replica(self, draw: Arrays, rng: np.random.Generator) -> np.ndarray:
+        alone = {name: array[None] for name, array in draw.items()}
+        return rng.binomial(1, self.expected(alone, alone["ownership"] @ self.images(alone))[0])
 
     def log_fits(self, draws: Arrays, owned: np.ndarray, x: np.ndarray, new: np.ndarray) -> np.ndarray:
         return self.log_fits_under(draws, owned.astype(np.float32) @ self.images(draws).astype(np.float32), x, new)

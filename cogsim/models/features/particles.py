@@ -5,7 +5,7 @@ features from the buffet, with every number of new ones. Its weight is their mea
 in proportion to that.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -48,6 +48,7 @@ class FeatureFilter(OnePass[Swarm]):
         super().__init__(self.chain.data, inputs, params)
         self.senses, self.noun, self.particles = self.chain.senses, self.chain.noun, params.particles
         self.notes, self.standing = self.chain.notes, plural(self.particles, "particle")
+        self.method = f"Rows were taken in order by a particle filter with {self.standing} (Wood & Griffiths, 2007)."
         self.features_of, self.dimensions = self.chain.features_of, self.chain.dimensions
         self.traces = {"features": "number of features", "log_evidence": "log evidence"}
         if self.senses.proximity:
@@ -160,6 +161,12 @@ class FeatureFilter(OnePass[Swarm]):
     def current(self, state: Swarm) -> Arrays:
         """The particle that fitted the last row best."""
         return {name: a[np.argmax(state.arrays["log_fits"])] for name, a in self.draws(state.arrays).items()}
+
+    def replicas(self, state: Swarm, sample: Sample, rng: np.random.Generator) -> Iterator[np.ndarray]:
+        draws = self.draws(state.arrays)
+        while True:
+            particle = rng.integers(self.particles)
+            yield self.senses.modalities[""].replica({name: array[particle] for name, array in draws.items()}, rng)
 
     def resolved(self, state: Swarm) -> dict[str, Any]:
         values = {h.name: float(value) for h, value in zip(self.chain.hypers, state.arrays["values"], strict=True)}

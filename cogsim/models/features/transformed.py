@@ -1,6 +1,6 @@
 """Features that each image shifts, turns and sizes for itself."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import cache, cached_property, partial
 from typing import Any
 
@@ -32,6 +32,7 @@ TEST_DRAWS, REBUILT_DRAWS = 40, 200
 
 class TransformedFeatures(BuffetSampler):
     stages = ("", "feature images", "features for two images", "hyperparameters", "swaps", "swaps")
+    events = ("birth", "death")
 
     def __init__(self, data: Table, inputs: Inputs, params: TransformedParams) -> None:
         super().__init__(data := unlabelled(data), inputs, params)
@@ -141,6 +142,11 @@ class TransformedFeatures(BuffetSampler):
         for picture, mask in zip(pictures, masks, strict=True) if self.params.shifts == "any" else ():
             picture[:] = np.roll(picture.reshape(self.shape), centred(mask.reshape(self.shape)), (0, 1)).ravel()
         return Features(ids, draw["ownership"], pictures, lambda rows: self.layers(draw, rows)[0])
+
+    def replicas(self, state: Held, sample: Sample, rng: np.random.Generator) -> Iterator[np.ndarray]:
+        for draw in sample.at_random(rng):
+            means = self.layers(draw, np.arange(len(self.data)))[0]
+            yield rng.normal(means, draw["sigma_x"]) if self.occluding else rng.binomial(1, means)
 
     def reconstruction(self, draws: Arrays) -> np.ndarray:
         chosen, total = spread(np.arange(len(draws["ownership"])), REBUILT_DRAWS), np.zeros(self.data.values.shape)

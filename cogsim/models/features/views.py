@@ -5,7 +5,7 @@ import numpy as np
 from cogsim.engine.protocol import Scene
 from cogsim.figures import Axis, Figure, Line, Mark, Matrix, Points, Shapes, Text, padded
 from cogsim.figures.marks import discs
-from cogsim.models.views import count_figure, frames, listed_axis, page_of, summary_caption
+from cogsim.models.views import count_figure, frames, item_areas, listed_axis, page_of, summary_caption
 
 CUSTOMERS_SHOWN = 8
 LEAST_ROOM = 3.0  # log units, or a difference that means nothing would fill the axis
@@ -30,7 +30,7 @@ def ownership(scene: Scene) -> Figure:
     rows = scene.items if len(scene.items) or not len(columns) else None
     top, bottom = (np.array(-0.5), np.array(len(z) - 0.5)) if rows is None else (rows - 0.5, rows + 0.5)
     marks: list[Mark] = [
-        Matrix(np.zeros(z.shape), row_items=np.arange(len(z)), readings=z),
+        Matrix(np.zeros(z.shape), row_items=np.arange(len(z)), column_parts=ids, readings=z),
         Matrix(np.where(z, ids, np.nan), "ids"),
         Line(*frames(left, top, right, bottom), width=2, tone="focus"),
     ]
@@ -61,6 +61,7 @@ def buffet(scene: Scene) -> Figure:
         Text(first_dish, first_line, ["new"] * len(first_dish), room=PLATE),
         Shapes(np.empty((0, 3, 2)), opacity=0.35, tone="muted", label="taken; m/n is the prior chance of taking it"),
     ]
+    marks.append(item_areas(rows, -0.5, np.arange(len(rows)) - 0.5, width - 0.5, np.arange(len(rows)) + 0.5))
     here = np.flatnonzero(np.isin(rows, scene.items))
     marks.append(Points(np.full(len(here), -0.62), here, items=rows[here], tone="focus"))
     x = Axis("dish (feature), as first tasted", (-0.75, width - 0.4), [(i, str(k + 1)) for i, k in enumerate(ids)])

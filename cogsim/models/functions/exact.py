@@ -1,6 +1,6 @@
 """A Gaussian process that takes in one point at a time."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -37,6 +37,8 @@ class ExactProcess(FromPoints[Fit]):
         self.settings = Settings(params, self.x, self.y)
         self.traces = {"log_evidence": "log evidence"}
         self.dimensions = {"f": ("test_row",)}
+        if self.settings.learnt.any():
+            self.method = "Inference was exact, with the learnt hyperparameters held at their posterior mode."
         if params.mean == "auto":
             self.notes.append(f"The prior mean is the mean of y, {self.settings.first[0]:.6g}.")
         if learnt := dict.fromkeys(
@@ -121,3 +123,9 @@ class ExactProcess(FromPoints[Fit]):
         known, drawn = self.room_for_draws(count)
         drawn[:, known] = self.posterior(state).functions(self.test[known], count, rng)
         return {"f": drawn}
+
+    def replicas(self, state: Fit, sample: Sample, rng: np.random.Generator) -> Iterator[np.ndarray]:
+        while True:
+            yield from self.with_noise(
+                self.posterior(state).functions(self.x, 100, rng), state.prior.variance**0.5, rng
+            )

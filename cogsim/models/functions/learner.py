@@ -207,3 +207,8 @@ class FunctionLearner(OnDisplay[Seen], Determined):
         which, values = self.posterior(state).functions(self.across(self.test[known]), count, rng)
         drawn[:, known] = self.as_y(values)
         return {"f": drawn, "kind": which}
+
+    def replicas(self, state: Seen, sample: Sample, rng: np.random.Generator) -> Iterator[np.ndarray]:
+        while True:
+            functions = self.as_y(self.posterior(state).functions(self.unit_x, 100, rng)[1])
+            yield from self.with_noise(functions, self.height * self.params.noise, rng)

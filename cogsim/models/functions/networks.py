@@ -36,7 +36,7 @@ class Trained(Seen):
 
 
 class Network(OnDisplay[Trained]):
-    standing = "The network"
+    standing, method = "The network", "The weights were updated from the error on each trial."
     outputs: int
     usual_gamma: float  # on the unit square
 

@@ -1,6 +1,6 @@
 """What all learners of functions share: inputs and y, the training range, and the rows to predict at."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cache
 from typing import Annotated, Any
 
@@ -27,6 +27,7 @@ TrainTo = Annotated[float | Auto, Control("train to", "Points at a higher x are 
 class FromPoints(OnePass[State]):
     noun = "point"
     name: str  # of the model
+    presented: np.ndarray
     one_input = True
     spans: tuple[tuple[float, float] | None, ...] = (None, None)  # of x and y, where the model has its own
 
@@ -94,6 +95,10 @@ class FromPoints(OnePass[State]):
         predicted, rows = cache(lambda: predict(self.test)), ("row", self.test_names)
         order = {} if self.data is self.stimuli else {"presented": Result(self.presented.copy, ("trial", 1))}
         return {"mean": Result(lambda: predicted()[0], rows), "sd": Result(lambda: predicted()[1], rows), **order}
+
+    def with_noise(self, functions: np.ndarray, sd: float, rng: np.random.Generator) -> Iterator[np.ndarray]:
+        """The data, with each function's noisy values in place of the y that was learnt from."""
+        return (self.data.with_cells(self.rows, self.output, y).values for y in rng.normal(functions, sd))
 
     def room_for_draws(self, count: int) -> tuple[np.ndarray, np.ndarray]:
         """Which test rows have every input, and a blank array of draws × test rows."""

@@ -38,18 +38,18 @@ class Drawn(Seen):
 class Drawing(OnePass[Drawn]):
     random = True
     noun = unit = "customer"
-    standing = "One draw"
+    standing, events, method = "One draw", ("birth",), "Independent draws were made from the prior."
     counted: str
     limit: str  # the name of the infinite process
 
     def __init__(self, data: Table, inputs: Inputs, params: Any) -> None:
         super().__init__(Table(np.empty((params.customers, 0)), ()), inputs, params)
         self.params, self.traces = params, {self.counted: f"number of {self.counted}"}
-        self.dimensions = {self.counted: ()}
+        self.dimensions, self.part = {self.counted: ()}, self.counted.removesuffix("s")
 
     @abstractmethod
-    def serve(self, arrays: Arrays, earlier: int, rng: np.random.Generator) -> tuple[Arrays, Any]:
-        """With one more customer in every draw, and what `explain` needs of the first."""
+    def serve(self, arrays: Arrays, earlier: int, choose: int | None, rng: np.random.Generator) -> tuple[Arrays, Any]:
+        """With one more customer in every draw, and what `explain` needs of the first, which `choose` may force."""
 
     @abstractmethod
     def explain(self, earlier: int, facts: Any) -> Decision: ...
@@ -72,9 +72,12 @@ class Drawing(OnePass[Drawn]):
         used = []
         for earlier in range(first, state.seen):
             progress.report("Drawing", earlier, len(self.data))
-            state.arrays, facts = self.serve(state.arrays, earlier, rng)
+            state.arrays, facts = self.serve(state.arrays, earlier, state.choose, rng)
             used.append(np.count_nonzero(state.arrays["counts"][0]))
         return {self.counted: np.array(used, float)}, partial(self.explain, earlier, facts)
+
+    def parts(self, state: Drawn, item: int | None = None) -> np.ndarray:
+        return np.flatnonzero(state.arrays["counts"][0])
 
     def summarise(self, state: Drawn, sample: Sample) -> Mapping[str, Result]:
         counts, rows = np.count_nonzero(state.arrays["counts"], axis=1), (self.counted, 0)

@@ -52,7 +52,7 @@ class Ownerships(Drawing):
             seen, {"counts": counts, "ownership": checked(core, "ownership", (len(self.data), counts.shape[1]), 0, 1)}
         )
 
-    def serve(self, arrays: Arrays, earlier: int, rng: np.random.Generator) -> tuple[Arrays, Any]:
+    def serve(self, arrays: Arrays, earlier: int, choose: int | None, rng: np.random.Generator) -> tuple[Arrays, Any]:
         counts, alpha, size = arrays["counts"], self.params.alpha, self.components
         each, tasted = alpha / size if size else 0.0, np.count_nonzero(counts, axis=1)
         chances = (counts + each) * (counts > 0) / (earlier + 1 + each)

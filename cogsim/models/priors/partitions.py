@@ -40,6 +40,10 @@ class PartitionParams(Params):
     draws: Draws = 1000
 
 
+def free_tables(counts: np.ndarray, chances: np.ndarray) -> np.ndarray:
+    return np.setdiff1d(np.flatnonzero(chances), np.flatnonzero(counts))
+
+
 class Partitions(Drawing):
     counted, limit = "clusters", "Chinese restaurant"
 
@@ -56,7 +60,7 @@ class Partitions(Drawing):
         assignment = checked(core, "assignment", (seen,), 0, counts.shape[1] - 1)
         return Drawn(seen, {"counts": counts, "sticks": sticks, "assignment": assignment})
 
-    def serve(self, arrays: Arrays, earlier: int, rng: np.random.Generator) -> tuple[Arrays, Any]:
+    def serve(self, arrays: Arrays, earlier: int, choose: int | None, rng: np.random.Generator) -> tuple[Arrays, Any]:
         counts, sticks, marks = arrays["counts"], arrays["sticks"], rng.random(self.params.draws)
         if self.params.process == "stick-breaking":
             pieces, broken = [], sticks.sum(1)
@@ -68,6 +72,8 @@ class Partitions(Drawing):
         else:
             chances = self.seats(counts) / (earlier + self.params.alpha)
         chosen = np.minimum((chances.cumsum(1) <= marks[:, None]).sum(1), chances.shape[1] - 1)
+        if choose is not None:
+            chosen[0] = np.r_[np.flatnonzero(counts[0]), free_tables(counts[0], chances[0])][choose]
         facts = counts[0], chances[0], int(chosen[0])
         counts = widened(counts, max(chosen.max() + 1, sticks.shape[1]))
         counts[np.arange(len(chosen)), chosen] += 1
@@ -85,6 +91,7 @@ class Partitions(Drawing):
         tables = np.flatnonzero(counts).tolist()
         option = tables.index(chosen) if chosen in tables else len(tables)
         table = np.vstack([np.column_stack([counts[tables], chances[tables]]), [0, max(1 - chances[tables].sum(), 0)]])
+        possible = np.r_[np.ones(len(tables), bool), len(free_tables(counts, chances)) > 0]
         return Decision(
             f"Seat customer {earlier + 1}",
             (*(f"cluster {k + 1}" for k in tables), "new"),
@@ -94,6 +101,7 @@ class Partitions(Drawing):
             f"It {'joined' if chosen in tables else 'opened'} cluster {chosen + 1}. "
             f"That had a chance of {percent(table[option, 1])}.",
             legend=LEGENDS[self.params.process],
+            log_chances=np.where(possible, np.log(table[:, 1].clip(1e-300)), -np.inf),
             groups=(*tables, None),
             items=(earlier,),
         )

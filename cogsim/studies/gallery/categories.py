@@ -1,7 +1,6 @@
 """Replications on a few binary items."""
 
 from dataclasses import replace
-from itertools import permutations
 
 import numpy as np
 
@@ -9,8 +8,7 @@ from cogsim.engine.run import Run
 from cogsim.figures import Axis, Figure, Mark, Points, Text, padded
 from cogsim.models.views import listed_axis, rule
 from cogsim.resources import published
-from cogsim.studies.plots import side_by_side
-from cogsim.studies.replication import (
+from cogsim.studies.gallery.replication import (
     Check,
     Findings,
     Replication,
@@ -18,13 +16,14 @@ from cogsim.studies.replication import (
     agreeing,
     alpha_for,
     binary_items,
-    counted,
     finished,
     labelled_items,
     near,
     ordered,
     set_up,
+    simulated,
 )
+from cogsim.studies.plots import side_by_side
 
 
 def anderson_runs() -> Runs:
@@ -80,12 +79,8 @@ def medin_schaffer_runs() -> Runs:
 
 
 def medin_schaffer(runs: Runs) -> Findings:
-    paper, (setup,), answers = published("medin-schaffer"), runs.values(), list[np.ndarray]()
-    for order in counted(list(permutations(range(len(setup.data))))):
-        answers.append(
-            finished(replace(setup, data=setup.data.with_rows(np.array(order)))).summary()["predictions"]["A"]
-        )
-    model, people, items = np.mean(answers, axis=0), np.array(paper["ratings"]), paper["tests"].split()
+    paper, (answers,) = published("medin-schaffer"), simulated(runs, "predictions: A", orders="all").values()
+    model, people, items = answers.mean(0).ravel(), np.array(paper["ratings"]), paper["tests"].split()
     r, places = np.corrcoef(model, people)[0, 1], np.arange(len(items))
 
     def by_item(title: str, y: Axis, values: np.ndarray, chance: float, caption: str, ours: bool) -> Figure:

@@ -8,7 +8,7 @@ from cogsim.data.table import Column, Table
 from cogsim.figures import Axis, Figure, Line, Mark, Points, Shapes
 from cogsim.figures.marks import boxes
 from cogsim.resources import published
-from cogsim.studies.replication import Check, Findings, Replication, Runs, above, below, example, finished
+from cogsim.studies.gallery.replication import Check, Findings, Replication, Runs, above, below, example, finished
 
 TRUTHS = {
     "linear": lambda x: 2.2 * x + 30,

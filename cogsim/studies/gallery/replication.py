@@ -1,7 +1,8 @@
 """What a replication is: some runs, and what is found from them."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import pairwise
 from typing import Any, NamedTuple, TypeVar
 
@@ -9,17 +10,22 @@ import numpy as np
 
 from cogsim import models, progress
 from cogsim.data.table import Column, Table
+from cogsim.engine import recipe
 from cogsim.engine.examples import find_example
 from cogsim.engine.params import as_text
 from cogsim.engine.run import Run
 from cogsim.engine.setup import Setup
 from cogsim.engine.summary import Summary
+from cogsim.errors import InputError
 from cogsim.figures import Figure
 from cogsim.figures.figure import Plate
 from cogsim.resources import published
+from cogsim.studies.learners import Measure, Schooling, measured
+from cogsim.studies.simulation import Simulation
+from cogsim.studies.study import Cell
+from cogsim.studies.workers import TASK, Failure, carried_out
 
-Piece = TypeVar("Piece")
-TASK = "Running the replication"
+Key = TypeVar("Key")
 Runs = Mapping[str, Setup]
 
 
@@ -37,6 +43,9 @@ class Check(NamedTuple):
 class Findings(NamedTuple):
     figures: Sequence[Figure]
     checks: Sequence[Check]
+
+    def sketches(self) -> recipe.Sketches:
+        return {f"check {number}": recipe.sketch(check.ours) for number, check in enumerate(self.checks, 1)}
 
 
 @dataclass(frozen=True)
@@ -59,8 +68,11 @@ class Replication:
         progress.report(TASK)
         return self.find(self.runs())
 
-    def plate(self, found: Findings) -> Plate:
-        return Plate(f"{self.title}: {self.citation}", found.figures)
+    def exported(self, found: Findings, panel: int | None = None) -> Figure | Plate:
+        """One panel or all, with a recipe that names the replication."""
+        figure = Plate(f"{self.title}: {self.citation}", found.figures) if panel is None else found.figures[panel]
+        contents = {"replication": self.name, "panel": panel, "results": found.sketches()}
+        return replace(figure, recipe=recipe.packer(lambda _: contents))
 
     def parameters(self) -> list[str]:
         """Those that have an effect, for each distinct learner."""
@@ -68,8 +80,7 @@ class Replication:
 
 
 def in_force(setup: Setup) -> str:
-    names = [name for name, spec in setup.params.specs().items() if spec.control.when(setup.params, setup.data)]
-    return f"{setup.model.name}: {', '.join(f'{name}={as_text(getattr(setup.params, name))}' for name in names)}"
+    return f"{setup.model.name}: {', '.join(f'{name}={as_text(value)}' for name, value in setup.in_force().items())}"
 
 
 def set_up(model: str, data: Table, test: Table | None = None, /, **params: Any) -> Setup:
@@ -93,17 +104,28 @@ def finished(setup: Setup) -> Run:
     return run
 
 
-def counted(work: Sequence[Piece]) -> Iterator[Piece]:
-    for done, piece in enumerate(work):
-        progress.report(TASK, done, len(work))
-        yield piece
+def simulated(
+    runs: Mapping[Key, Setup], measure: str | Measure, learners: int = 1, **schooling: Any
+) -> dict[Key, np.ndarray]:
+    """As a study, with a cell for each run. Each gives learners × rows × columns."""
+    cells = [Cell({}, setup, {}) for setup in runs.values()]
+    measures = {"found": partial(measured, measure) if isinstance(measure, str) else measure}
+    plan, found = Simulation(cells, measures, learners, Schooling(**schooling)), {}
+    for name, each in zip(runs, plan.gathered(carried_out(plan)), strict=True):
+        if isinstance(each, Failure):
+            raise InputError(each.message)
+        found[name] = each["found"].values
+    return found
 
 
-def learners(setup: Setup, count: int) -> Iterator[Run]:
-    """Each with its own seed and, if the trials are shuffled, its own order."""
-    for learner in counted(range(1, count + 1)):
-        order = {"shuffle": learner} if getattr(setup.params, "shuffle", 0) else {}
-        yield finished(replace(setup, seed=learner, params=setup.params.model_copy(update=order)))
+def in_turn(runs: Runs, sweeps: int = 1) -> dict[str, Run]:
+    """For the few runs whose own views are drawn."""
+    done: dict[str, Run] = {}
+    for name, setup in runs.items():
+        progress.report(TASK, len(done), len(runs))
+        done[name] = Run(setup)
+        done[name].sweep(sweeps)
+    return done
 
 
 def binary_items(patterns: str, source: str = "the test items") -> Table:

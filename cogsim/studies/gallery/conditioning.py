@@ -2,22 +2,17 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import numpy as np
 
-from cogsim import progress
 from cogsim.data import design
 from cogsim.data.trials import Trials
-from cogsim.engine.run import Run
 from cogsim.engine.setup import Setup
 from cogsim.figures import Axis, Figure, Mark, Matrix, Text
 from cogsim.models.views import listed_axis
 from cogsim.resources import published
-from cogsim.studies.plots import side_by_side
-from cogsim.studies.replication import (
-    TASK,
+from cogsim.studies.gallery.replication import (
     Check,
     Findings,
     Replication,
@@ -27,7 +22,9 @@ from cogsim.studies.replication import (
     finished,
     ordered,
     set_up,
+    simulated,
 )
+from cogsim.studies.plots import side_by_side
 
 SHOWS = 0.05  # a difference in the expected outcome that counts as an effect
 LEARNERS: dict[str, tuple[str, dict[str, Any]]] = {
@@ -57,21 +54,13 @@ def experiment(learner: str, text: str, source: str) -> Setup:
     return set_up(model, replace(design.parse(text), source=source), **params)
 
 
-def last_responses(run: Run) -> dict[str, float]:
-    trials, expected = Trials(run.setup.data), run.summary()["predictions"]
+def last_responses(setup: Setup, expected: np.ndarray) -> dict[str, float]:
+    trials = Trials(setup.data)
     return {group: float(expected[rows[-1]]) for group, rows in zip(trials.groups, trials.rows, strict=True)}
 
 
 def tested(runs: Runs) -> dict[str, dict[str, float]]:
-    """Side by side, as the slow ones spend their time in kernels."""
-    found: dict[str, dict[str, float]] = {}
-
-    def test(name: str) -> None:
-        found[name] = last_responses(finished(runs[name]))
-        progress.report(TASK, len(found), len(runs))
-
-    progress.side_by_side([partial(test, name) for name in runs])
-    return {name: found[name] for name in runs}
+    return {name: last_responses(runs[name], found.ravel()) for name, found in simulated(runs, "predictions").items()}
 
 
 def difference(responses: Mapping[str, float]) -> float:
@@ -91,7 +80,7 @@ def renewal_runs() -> Runs:
 
 def renewal(runs: Runs) -> Findings:
     run, rats = finished(runs["latent cause"]), published("renewal")["freezing"]
-    ours, animals = last_responses(run), {"rats": list(rats.values())}
+    ours, animals = last_responses(run.setup, run.summary()["predictions"]), {"rats": list(rats.values())}
     return Findings(
         [
             side_by_side("Rats", "tested in", list(rats), "share of time freezing", animals, "Published"),

@@ -14,8 +14,7 @@ from cogsim.engine.setup import Setup
 from cogsim.figures import Axis, Figure, Mark
 from cogsim.models.views import counting_axis, curve, rule
 from cogsim.resources import published
-from cogsim.studies.plots import side_by_side
-from cogsim.studies.replication import (
+from cogsim.studies.gallery.replication import (
     Findings,
     Replication,
     Runs,
@@ -24,14 +23,15 @@ from cogsim.studies.replication import (
     alpha_for,
     below,
     binary_items,
-    counted,
     finished,
     labelled_items,
-    learners,
     near,
     ordered,
     set_up,
+    simulated,
 )
+from cogsim.studies.learners import Learnt, Reading
+from cogsim.studies.plots import side_by_side
 
 STRESSED = {"front": [0, 1], "end": [2, 3]}  # the features that each order brings out
 SORTERS: dict[str, tuple[dict[str, Any], int]] = {  # their parameters, and how many are simulated on each order
@@ -64,9 +64,11 @@ def following(setup: Setup, count: int, stressed: list[int]) -> float:
         best = np.isclose(likeness, likeness.max())
         return float(best[stressed].sum() / best.sum())
 
-    each = -(-2000 // count)  # partitions from each learner
-    drawn = (posterior_draws(run, each)[0]["assignment"][0] for run in learners(setup, count))
-    return float(np.mean([credit(tuple(partition)) for partitions in drawn for partition in partitions.tolist()]))
+    def share(learnt: Learnt) -> Reading:
+        partitions = posterior_draws(learnt.run, -(-2000 // count))[0]["assignment"][0]
+        return Reading(np.full((1, 1), np.mean([credit(tuple(partition)) for partition in partitions.tolist()])))
+
+    return float(simulated({"": setup}, share, count)[""].mean())
 
 
 def order(runs: Runs) -> Findings:
@@ -103,8 +105,7 @@ def shepard_runs() -> Runs:
 
 def shepard(runs: Runs) -> Findings:
     paper, ours = published("shepard"), {}
-    for name, setup in runs.items():
-        curves = [run.summary()["learning_curve"] for run in learners(setup, SHEPARD_LEARNERS)]
+    for name, curves in simulated(runs, "learning_curve", SHEPARD_LEARNERS, orders="shuffled").items():
         ours[name.removeprefix("type ")] = np.mean(curves, axis=0).reshape(-1, 2).mean(1)
 
     def errors(title: str, blocks: np.ndarray, curves: dict[str, np.ndarray], caption: str) -> Figure:
@@ -128,11 +129,11 @@ def smith_minda_runs() -> Runs:
 
 
 def smith_minda(runs: Runs) -> Findings:
-    (setup,), answers = runs.values(), []
-    for summary in (run.summary() for run in learners(setup, SMITH_MINDA_LEARNERS)):
-        by_item = np.argsort(summary["presented"], kind="stable")
-        answers.append(summary["responses"]["A"][by_item].reshape(2, len(setup.data) // 2, SEGMENTS, -1).mean(3))
-    a, b = np.mean(answers, axis=0)
+    (setup,), (answers,) = (
+        runs.values(),
+        simulated(runs, "responses: A", SMITH_MINDA_LEARNERS, orders="shuffled").values(),
+    )
+    a, b = answers.mean(0).reshape(2, len(setup.data) // 2, SEGMENTS, -1).mean(3)
     ours = {"ordinary A": a[:-1].mean(0), "ordinary B": b[:-1].mean(0), "A exception": a[-1], "B exception": b[-1]}
 
     def courses(title: str, curves: dict[str, np.ndarray], caption: str) -> Figure:
@@ -163,13 +164,15 @@ def dots_runs() -> Runs:
 
 def dots(runs: Runs) -> Findings:
     paper, errors = published("dots"), {name: list[np.ndarray]() for name in runs}
-    for learner in counted(range(1, DOT_LEARNERS + 1)):
-        training, test = dot_patterns(paper["bits"], seed=learner)
-        for name, setup in runs.items():
-            run = finished(replace(setup, data=training, inputs={"test": test}))
-            chances = np.column_stack(list(run.summary()["predictions"].values()))
-            right = chances[np.arange(len(test)), test.values[:, -1].astype(int)]
-            errors[name].append(1 - right.reshape(-1, len(paper["errors"])).mean(0))
+    sets = [dot_patterns(paper["bits"], seed=learner) for learner in range(1, DOT_LEARNERS + 1)]
+    cells = {
+        (name, test): replace(runs[name], data=training, inputs={"test": test})
+        for training, test in sets
+        for name in runs
+    }
+    for (name, test), (chances,) in simulated(cells, "predictions").items():
+        right = chances[np.arange(len(test)), test.values[:, -1].astype(int)]
+        errors[name].append(1 - right.reshape(-1, len(paper["errors"])).mean(0))
     kinds, ours = list(paper["errors"]), {name: np.mean(found, axis=0) for name, found in errors.items()}
     people, x = {"people": list(paper["errors"].values())}, "test pattern (bits of distortion)"
     ranked = f"prototype < {', '.join(kind for kind in kinds if kind.startswith('new'))}"

@@ -8,8 +8,8 @@ from cogsim.engine.summary import Summary
 from cogsim.figures import Figure
 from cogsim.models.pictures import Shelf, shelves
 from cogsim.resources import published
+from cogsim.studies.gallery.replication import Check, Findings, Replication, Runs, above, below, example, in_turn
 from cogsim.studies.plots import side_by_side
-from cogsim.studies.replication import Check, Findings, Replication, Runs, above, below, counted, example, sampled
 
 SETS, GROUPS = ("correlated", "independent"), ("unitized", "separate")
 DISPLAY_POWER = 0.05  # the paper's, for showing probabilities beside ratings
@@ -25,8 +25,8 @@ def worst_match(found: np.ndarray, wanted: np.ndarray) -> float:
 def wholes_and_parts(runs: Runs) -> Findings:
     parts, figures, checks, unseen = objects.PARTS.reshape(6, -1), list[Figure](), list[Check](), {}
     planted = {"wholes": objects.as_rows(objects.CORRELATED) @ parts, "parts": parts}
-    for (name, setup), (kind, wanted) in zip(counted(list(runs.items())), planted.items(), strict=True):
-        summary, data = sampled(setup, 400), setup.data
+    for (name, run), (kind, wanted) in zip(in_turn(runs, 400).items(), planted.items(), strict=True):
+        summary, data = run.summary(), run.setup.data
         found, (principal, independent) = summary["images"], components(data.values, len(wanted))
         shown = np.unique(data.values, axis=0)[:: 1 if kind == "wholes" else 3]
         rows = Shelf("Some objects" if kind == "parts" else "The objects", shown), Shelf("IBP features", found)
@@ -57,7 +57,7 @@ def two_bars(runs: Runs) -> Findings:
     from scipy.stats import spearmanr
 
     paper, data = published("two-bars"), runs[GROUPS[0]].data
-    done = {name: sampled(setup, 600) for name, setup in counted(list(runs.items()))}
+    done = {name: run.summary() for name, run in in_turn(runs, 600).items()}
     names, shape = runs[GROUPS[0]].inputs["test"].row_names, data.picture_shape or ()
     logs = {name: summary["log_predictive"] for name, summary in done.items()}
     ours = {name: np.exp(DISPLAY_POWER * each) for name, each in logs.items()}

@@ -4,12 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from cogsim.engine.run import Run
 from cogsim.engine.setup import Setup
 from cogsim.figures import Figure, Text
 from cogsim.resources import published
+from cogsim.studies.gallery.replication import Findings, Replication, Runs, below, example, in_turn, near, simulated
 from cogsim.studies.plots import side_by_side
-from cogsim.studies.replication import Findings, Replication, Runs, below, counted, example, near, sampled
 
 GIVEN, LATENT = ("own", "given"), ("latent", "tree")
 HELD_OUT_SWEEPS, WHOLE_SWEEPS = 600, 2000
@@ -25,16 +24,15 @@ def held_out_loss(setup: Setup) -> float:
     """The mean negative log likelihood of a pair that is left out: at the ML weights, or else over the posterior."""
     from scipy.stats import binom
 
-    wins, losses = setup.data.values, []
-    for pair in counted(list(zip(*np.triu_indices(len(wins), 1), strict=True))):
-        rest = replace(setup, data=setup.data.with_cells(pair, pair[::-1], np.nan), chains=2)
-        if setup.model.name == "aspects":
-            chance = sampled(rest, 1)["fitted_probabilities"][pair]
-            losses.append(-binom.logpmf(wins[pair], wins[pair] + wins[pair[::-1]], chance))
-        else:
-            summary = sampled(replace(rest, inputs={**setup.inputs, "held-out": setup.data}), HELD_OUT_SWEEPS)
-            losses.append(-summary["log_predictive"][pair])
-    return float(np.mean(losses))
+    wins, given = setup.data.values, setup.model.name == "aspects"
+    pairs = list(zip(*np.triu_indices(len(wins), 1), strict=True))
+    inputs = {**setup.inputs, "held-out": setup.data}
+    cells = {p: replace(setup, data=setup.data.with_cells(p, p[::-1], np.nan), inputs=inputs, chains=2) for p in pairs}
+    found = simulated(
+        cells, "fitted_probabilities" if given else "log_predictive", sweeps=1 if given else HELD_OUT_SWEEPS
+    )
+    own, (first, second) = np.array([found[pair][0][pair] for pair in pairs]), np.transpose(pairs)
+    return -float(np.mean(binom.logpmf(wins[first, second], (wins + wins.T)[first, second], own) if given else own))
 
 
 def with_numbers(figure: Figure, values: list[float], texts: list[str]) -> Figure:
@@ -45,9 +43,7 @@ def with_numbers(figure: Figure, values: list[float], texts: list[str]) -> Figur
 
 
 def celebrities(runs: Runs) -> Findings:
-    paper, done = published("celebrities"), {name: Run(setup) for name, setup in runs.items()}
-    for run in done.values():
-        run.sweep(WHOLE_SWEEPS)
+    paper, done = published("celebrities"), in_turn(runs, WHOLE_SWEEPS)
     deviances = {name: run.summary()["deviance"] for name, run in done.items()}
     counts = [len(done[name].summary()["weights"]) for name in GIVEN]
     counts += [(k := done[name].summary()["k_posterior"]) @ np.arange(len(k)) for name in LATENT]

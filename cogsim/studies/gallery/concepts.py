@@ -9,7 +9,7 @@ from cogsim.data.table import Column, Table
 from cogsim.engine.setup import Setup
 from cogsim.figures import Points
 from cogsim.resources import published
-from cogsim.studies.replication import Findings, Replication, Runs, above, agreeing, finished, set_up
+from cogsim.studies.gallery.replication import Findings, Replication, Runs, above, agreeing, finished, set_up, simulated
 
 BOUNDARIES = ("side", "corner")
 
@@ -27,14 +27,15 @@ def rectangle_runs() -> Runs:
     return {f"at the {at}": set_up("rectangle", spread_examples(4, 4.0), boundary=at, **params) for at in BOUNDARIES}
 
 
-def extent(setup: Setup, count: int, span: float) -> float:
-    return float(finished(replace(setup, data=spread_examples(count, span))).summary()["extent"][0])
+def extents(setup: Setup, counts: list[int], spans: list[float]) -> np.ndarray:
+    cells = {(count, span): replace(setup, data=spread_examples(count, span)) for count in counts for span in spans}
+    return np.reshape(list(simulated(cells, "extent: x").values()), (len(counts), len(spans)))
 
 
 def rectangles(runs: Runs) -> Findings:
     paper, figures, checks, tables = published("rectangles"), [], [], []
     for at, setup in zip(BOUNDARIES, runs.values(), strict=True):
-        tables.append([[extent(setup, count, span) for span in paper["ranges"]] for count in paper["counts"]])
+        tables.append(extents(setup, paper["counts"], paper["ranges"]))
         checks.append(agreeing(f"The table's 18 extents at the {at}", tables[-1], paper[at], 0.005))
         figure = finished(setup).figure("extent")
         table = Points(

@@ -9,7 +9,7 @@ from cogsim.engine.run import Run
 from cogsim.engine.setup import Setup
 from cogsim.figures import Axis, Figure, Line, Mark, Points
 from cogsim.models.views import curve
-from cogsim.studies.replication import Findings, Replication, Runs, below, finished, set_up
+from cogsim.studies.gallery.replication import Findings, Replication, Runs, below, finished, set_up
 
 MEMBERS = {"A": [-2.6, -2.2, -1.8, 2.0, 2.6], "B": [-0.6, -0.2, 0.2, 0.6, 1.0]}
 PLACES = np.linspace(-3.5, 3.5, 71)

@@ -1,0 +1,94 @@
+"""How well a model predicts data that it has not seen. What is held out depends on the kind of stimuli."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from cogsim.data import choices
+from cogsim.data.trials import Trials
+from cogsim.engine.setup import Setup
+from cogsim.engine.summary import Summary
+from cogsim.errors import InputError
+
+Summarise = Callable[[Setup], Summary]
+
+
+class Scoring(NamedTuple):
+    score: str  # higher is better
+    units: np.ndarray  # what can be held out
+    scores: Callable[[Setup, np.ndarray, Summarise], np.ndarray]  # of some units, given the others
+
+
+def scoring_of(setup: Setup) -> Scoring:
+    model, data = setup.model, setup.data
+    if model.stimuli == "pairs":
+        wins = choices.wins_in(choices.square(data))
+        return Scoring("log probability of a pair's counts", np.argwhere(np.triu(wins + wins.T, 1)), of_pairs)
+    if model.stimuli == "trials":
+        return Scoring("−(error in the outcome)²", np.flatnonzero(~np.isnan(Trials(data).y)), of_trials)
+    if model.training_range:
+        return Scoring("−(error in y)²", np.flatnonzero(~np.isnan(data.values[:, outcome_in(setup)])), of_points)
+    if (label := label_in(setup)) is not None:
+        return Scoring("log probability of a label", np.flatnonzero(~np.isnan(data.values[:, label])), of_labels)
+    return Scoring("log probability of a row", np.arange(len(data)), of_rows)
+
+
+def outcome_in(setup: Setup) -> int:
+    return next((index for index, column in enumerate(setup.data.columns) if column.purpose == "outcome"), -1)
+
+
+def label_in(setup: Setup) -> int | None:
+    if setup.model.stimuli == "images":  # it has no use for one
+        return None
+    return (setup.data.labelled() if setup.model.stimuli in ("categories", "labelled images") else setup.data).label
+
+
+def tested_on(setup: Setup, rows: np.ndarray) -> Setup:
+    """Rows keep their names, by which any other modality finds them."""
+    data = replace(setup.data, names=setup.data.row_names)
+    return replace(setup, data=data.without_rows(rows), inputs={**setup.inputs, "test": data.with_rows(rows)})
+
+
+def of_pairs(setup: Setup, pairs: np.ndarray, summarise: Summarise) -> np.ndarray:
+    counts, (first, second) = choices.square(setup.data), pairs.T
+    rest = counts.with_cells(np.r_[first, second], np.r_[second, first], np.nan)
+    found = summarise(replace(setup, data=rest, inputs={**setup.inputs, "held-out": counts}))
+    return np.asarray(found["log_predictive"][first, second])
+
+
+def of_trials(setup: Setup, rows: np.ndarray, summarise: Summarise) -> np.ndarray:
+    """Each is predicted before its outcome is seen, so none need be taken away."""
+    return np.asarray(-((summarise(setup)["predictions"] - Trials(setup.data).y)[rows] ** 2))
+
+
+def of_points(setup: Setup, rows: np.ndarray, summarise: Summarise) -> np.ndarray:
+    return np.asarray(-((summarise(tested_on(setup, rows))["mean"] - setup.data.values[rows, outcome_in(setup)]) ** 2))
+
+
+def of_labels(setup: Setup, rows: np.ndarray, summarise: Summarise) -> np.ndarray:
+    label, tested = label_in(setup), "test" in setup.model.inputs
+    assert label is not None
+    hidden = tested_on(setup, rows) if tested else replace(setup, data=setup.data.with_cells(rows, label, np.nan))
+    if "predictions" not in (found := summarise(hidden)) or not isinstance(chances := found["predictions"], dict):
+        raise InputError(f"{setup.model.name} does not predict labels.")
+    texts = [setup.data.text(row, label) for row in rows]
+    if unseen := set(texts) - chances.keys():
+        raise InputError(f"Every '{min(unseen)}' fell in one fold, so that it could not be learnt. Use more folds.")
+    with np.errstate(divide="ignore"):
+        return np.log([chances[text][at] for text, at in zip(texts, range(len(rows)) if tested else rows, strict=True)])
+
+
+def of_rows(setup: Setup, rows: np.ndarray, summarise: Summarise) -> np.ndarray:
+    """A model that takes no test rows gives the evidence with each, over the evidence without."""
+    if "test" in setup.model.inputs:
+        if "log_predictive" in (found := summarise(tested_on(setup, rows))):
+            return np.asarray(found["log_predictive"])
+    elif "log_evidence" in (found := summarise(replace(setup, data=setup.data.without_rows(rows)))):
+        with_each = (setup.data.without_rows(rows[rows != row]) for row in rows)
+        return (
+            np.array([summarise(replace(setup, data=data))["log_evidence"] for data in with_each])
+            - found["log_evidence"]
+        )
+    raise InputError(f"{setup.model.name} gives no probability of an unseen row here, so it cannot be scored on one.")

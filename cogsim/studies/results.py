@@ -1,0 +1,72 @@
+"""What a study gives: tidy tables, figures, the cells that failed, and a way into each cell."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from cogsim.data.writing import write_csv
+from cogsim.engine.export import made_folder
+from cogsim.engine.recipe import Packer
+from cogsim.engine.results import plain
+from cogsim.engine.run import Run
+from cogsim.engine.setup import Setup, whole
+from cogsim.figures import Figure
+from cogsim.figures.figure import Plate, composed
+from cogsim.files import AnyPath
+
+Tidy = dict[str, list[Any]]  # a list for each column
+UNPRINTED = ("learners",)  # too long
+
+
+@dataclass(frozen=True, eq=False)
+class Results:
+    """Public: `tables`, `figures`, `failures`, `notes`, `run` and `save`."""
+
+    tables: Mapping[str, Tidy]
+    figures: Mapping[str, Figure]
+    failures: Sequence[Mapping[str, Any]]
+    setup_of: Callable[[int, int], Setup]  # of a cell and a learner, both from 1
+    cells: int
+    sweeps: int
+    notes: Sequence[str] = field(default_factory=list)
+    title: str = ""
+    recipe_of: Callable[[Sequence[str], int], Packer | None] = lambda names, columns: None
+
+    def run(self, cell: int, learner: int = 1) -> Run:
+        """The run behind a row of a table, by the number in its column 'cell'."""
+        run = Run(self.setup_of(whole("cell", cell, 1, self.cells), whole("learner", learner, 1)))
+        run.sweep(self.sweeps)
+        return run
+
+    def save(self, folder: AnyPath, format: str = "pdf") -> None:
+        """A CSV file for each table, and a file for each figure."""
+        self.save_tables(made := made_folder(folder))
+        for name, figure in self.figures.items():
+            figure.save(made / f"{name}.{format}")
+
+    def exported(self, names: Sequence[str], columns: int = 0) -> Figure | Plate:
+        """Several figures as one."""
+        return replace(composed([self.figures[name] for name in names], columns), recipe=self.recipe_of(names, columns))
+
+    def save_tables(self, folder: Path) -> None:
+        for name, table in {**self.tables, **({"failures": tidy(self.failures)} if self.failures else {})}.items():
+            write_csv(folder / f"{name}.csv", [list(table), *zip(*plain(table).values(), strict=True)])
+
+    def report(self) -> dict[str, Any]:
+        """What `--json` prints."""
+        tables = {name: rows_of(table) for name, table in self.tables.items() if name not in UNPRINTED}
+        return plain({"title": self.title, "tables": tables, "failures": self.failures, "notes": self.notes})
+
+    def __repr__(self) -> str:
+        return f"<{self.title}: tables {', '.join(self.tables)}; figures {', '.join(self.figures)}>"
+
+
+def tidy(rows: Iterable[Mapping[str, Any]]) -> Tidy:
+    """A row that lacks a column has None there."""
+    listed = list(rows)
+    return {name: [row.get(name) for row in listed] for name in dict.fromkeys(name for row in listed for name in row)}
+
+
+def rows_of(table: Tidy) -> list[dict[str, Any]]:
+    return [dict(zip(table, row, strict=True)) for row in zip(*table.values(), strict=True)]

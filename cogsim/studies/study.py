@@ -1,0 +1,169 @@
+"""A declaration with its tables read in: all that is needed to carry it out, anywhere."""
+
+import tomllib
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+from cogsim import models
+from cogsim.data.account import parsing
+from cogsim.data.notations import NOTATIONS
+from cogsim.data.reading import as_table, read_path
+from cogsim.data.table import Table, nothing
+from cogsim.engine.archive import Json
+from cogsim.engine.examples import examples
+from cogsim.engine.project import opening
+from cogsim.engine.results import plain
+from cogsim.engine.setup import Setup
+from cogsim.errors import InputError, unknown, validated
+from cogsim.files import AnyPath
+from cogsim.resources import FOLDER
+from cogsim.studies.declaration import Condition, Declaration, Grid
+
+MOST_CELLS = 100_000
+
+
+@dataclass(frozen=True)
+class Cell:
+    """One combination of condition, model and parameters."""
+
+    labels: Mapping[str, Any]
+    base: Setup
+    changes: Mapping[str, Any]  # not yet checked, so that a value that is out of bounds spoils only its own cell
+
+    @property
+    def setup(self) -> Setup:
+        return replace(self.base, params=self.base.params.changed(self.changes)) if self.changes else self.base
+
+
+@dataclass(frozen=True)
+class Study:
+    declared: Declaration  # with each of its tables replaced by a key to the next
+    tables: Mapping[str, Table]
+
+    @classmethod
+    def load(cls, fields: Mapping[str, Any], folder: Path) -> "Study":
+        """Files are sought from the folder."""
+        declared, tables = validated(Declaration, fields, "the study"), dict[str, Table]()
+
+        def key_of(given: Any, options: Mapping[str, Any]) -> str | None:
+            if given is None:
+                return None
+            is_file, key = isinstance(given, str | Path), f"table {len(tables) + 1}"
+            if options and not is_file:
+                raise InputError("In the study, 'read' applies only to data in a file.")
+            tables[key] = read_path(folder / given, options) if is_file else as_table(given)
+            return key
+
+        def keyed(part: Any) -> Any:
+            further = {role: key_of(each, {}) for role, each in getattr(part, "inputs", {}).items()}
+            return part.model_copy(
+                update={"data": key_of(part.data, part.read), "read": {}} | ({"inputs": further} if further else {})
+            )
+
+        conditions = {name: keyed(each) for name, each in declared.conditions.items()}
+        return cls(
+            declared.model_copy(update={"conditions": conditions, "responses": keyed(declared.responses)}), tables
+        )
+
+    @classmethod
+    def from_file(cls, path: AnyPath) -> "Study":
+        return cls.load(fields_in(path), Path(path).parent)
+
+    def to_json(self, written: Callable[[Table], Json]) -> Json:
+        tables = {key: written(table) for key, table in self.tables.items()}
+        return {"study": plain(self.declared.model_dump()), "tables": tables}
+
+    def changed(self, changes: Mapping[str, Any]) -> "Study":
+        """With these parameters held in every model that has them."""
+        fields = self.declared.model_dump()
+        self.check_names(changes)
+        for part in (fields, *fields["models"].values(), *fields["conditions"].values()):
+            for key in part.keys() & {"vary", "fit", "params"}:
+                part[key] = {name: value for name, value in part[key].items() if name not in changes}
+        for learner in fields["models"].values():
+            learner["params"] |= for_model(learner["model"], changes)
+        return replace(self, declared=validated(Declaration, fields, "the study"))
+
+    def check_names(self, params: Mapping[str, Any]) -> None:
+        known = {name: 0 for each in self.declared.models.values() for name in models.find(each.model).params.specs()}
+        for name in params.keys() - known.keys():
+            raise unknown("parameter of this study's models", name, known)
+
+    def setup(self, name: str, condition: Condition) -> Setup:
+        """A condition's parameters and inputs go to the models that have them."""
+        learner = self.declared.models[name]
+        model, usual = models.find(learner.model), dict[str, Any]()
+        if sum(map(bool, (condition.data, condition.example, condition.text))) > 1:
+            raise InputError("A condition takes only one of data, example and text.")
+        data, inputs = self.tables[condition.data] if condition.data else nothing(), dict[str, Table]()
+        if condition.example:
+            example = self._example(condition.example, learner.model)
+            data, inputs = example.data, dict(example.inputs)
+            usual = dict(example.params) if example.model.params is model.params else {}
+        elif condition.text:
+            if model.stimuli not in NOTATIONS:
+                raise InputError(f"{model.name} does not take typed text. Give the condition data, or an example.")
+            data = NOTATIONS[model.stimuli].parse(condition.text)
+        self.check_names(condition.params)
+        roles = {role for each in self.declared.models.values() for role in models.find(each.model).inputs}
+        for role in {model.role_of(key) for key in condition.inputs} - roles:
+            raise unknown("further input to this study's models", role, roles)
+        inputs |= {role: self.tables[key] for role, key in condition.inputs.items()}
+        params = model.params.parse(usual | learner.params | for_model(model.name, condition.params))
+        own = {role: table for role, table in inputs.items() if model.role_of(role) in model.inputs}
+        return Setup(model, data, params, own, chains=self.declared.chains)
+
+    def _example(self, name: str, own: str) -> Setup:
+        """The first model's that has one by that name, so that all meet the same stimuli."""
+        names = [*(each.model for each in self.declared.models.values()), own]
+        known = {key: each for model in reversed(names) for key, each in examples(models.find(model)).items()}
+        if name not in known:
+            raise unknown("example of this study's models", name, known)
+        return known[name].setup()
+
+    def cells(self) -> list[Cell]:
+        self.check_names(self.declared.vary)
+        cells = []
+        for cell in self._cells():
+            cells.append(cell)
+            if len(cells) > MOST_CELLS:
+                raise InputError(f"That is over {MOST_CELLS:,} combinations. Vary fewer parameters, or in fewer steps.")
+        return cells
+
+    def _cells(self) -> Iterator[Cell]:
+        conditions = self.declared.conditions or {"": Condition()}
+        for (called, condition), (name, learner) in product(conditions.items(), self.declared.models.items()):
+            setup = self.setup(name, condition)
+            if setup.model.stimuli != "none" and not len(setup.data):
+                raise InputError("The study has no stimuli. Give data, an example or text.")
+            varied = for_model(learner.model, self.declared.vary) | learner.vary
+            for each in varied.keys() - setup.params.specs().keys():
+                raise unknown(f"parameter of {learner.model}", each, setup.params.specs())
+            lists = [v if isinstance(v, list) else validated(Grid, v, f"vary.{n}").values() for n, v in varied.items()]
+            for values in product(*lists):
+                changes = dict(zip(varied, values, strict=True))
+                yield Cell({"condition": called, "model": name, **changes}, setup, changes)
+
+
+def for_model(model: str, params: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in params.items() if name in models.find(model).params.specs()}
+
+
+def fields_in(path: AnyPath) -> dict[str, Any]:
+    with opening(path):
+        content = Path(path).read_bytes()
+        with parsing("It", "TOML"):
+            return tomllib.loads(content.decode("utf-8-sig"))
+
+
+def example_studies() -> dict[str, Path]:
+    return {path.stem: path for path in sorted((FOLDER / "studies").glob("*.toml"))}
+
+
+def find_study(name: str) -> Path:
+    if name not in example_studies():
+        raise unknown("example of a study", name, example_studies())
+    return example_studies()[name]

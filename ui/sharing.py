@@ -1,0 +1,100 @@
+"""A run for other people: as a script, as a paragraph of methods, and back again from a figure."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject
+from PySide6.QtWidgets import QDialog, QDialogButtonBox, QPlainTextEdit, QWidget
+
+from cogsim.data import reading
+from cogsim.engine.methods import methods
+from cogsim.engine.script import script
+from cogsim.errors import InputError
+from cogsim.ui.bench import Bench, Workbench
+from cogsim.ui.files import ask_what_to_open
+from cogsim.ui.widgets import column, copy_text, label
+
+if TYPE_CHECKING:
+    from cogsim.studies.rebuilding import Rebuilt
+    from cogsim.ui.window import Window
+
+
+class MethodsDialog(QDialog):
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Methods")
+        self.text, buttons = QPlainTextEdit(), QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
+        self.text.setAccessibleName("Methods")
+        self.copy = buttons.addButton("Copy", QDialogButtonBox.ButtonRole.AcceptRole)
+        self.setLayout(
+            column(
+                label("A draft for your paper. Edit it here, or after copying.", "muted"), self.text, buttons, margin=12
+            )
+        )
+        self.resize(620, 380)
+        buttons.accepted.connect(self.accept)
+        buttons.rejected.connect(self.reject)
+        self.accepted.connect(lambda: copy_text(self.text.toPlainText()))
+
+    def open_on(self, paragraph: str) -> None:
+        self.text.setPlainText(paragraph)
+        self.show()
+
+
+class Sharing(QObject):
+    def __init__(self, window: "Window") -> None:
+        super().__init__(window)
+        self._window, self.methods = window, MethodsDialog(window)
+
+    def copy_as_python(self) -> None:
+        def copied(text: str) -> None:
+            copy_text(text)
+            self._window.status.announce("Copied a script that makes this run again, with its data.")
+
+        views = list(dict.fromkeys(pane.key for pane in self._window.panes.on_show if pane.figure))
+        self._window.worker.submit(lambda work: script(work.bench.running, views), done=copied)
+
+    def show_methods(self) -> None:
+        self._window.transport.play(False)
+        self._window.worker.submit(lambda work: methods(work.bench.running), done=self.methods.open_on)
+
+    def open_figure(self, path: Path, files: Sequence[Path] = ()) -> None:
+        """Data that were left out of it are sought among the files, and then among the stimuli that are open."""
+        from cogsim.studies.rebuilding import DataLeftOut, rebuild
+
+        def make_again(work: Workbench) -> "Rebuilt":
+            tables = [
+                table for each in work.benches.values() for table in (each.setup.data, *each.setup.inputs.values())
+            ]
+            return rebuild(path, {}, [reading.read(file) for file in files], open_tables=tables)
+
+        def choose() -> None:
+            if chosen := ask_what_to_open(window, "Open the figure's data", reading.SUFFIXES):
+                self.open_figure(path, chosen)
+
+        def refused(problem: InputError) -> None:
+            window.banner.tell(problem, {"Choose the data…": choose} if isinstance(problem, DataLeftOut) else {})
+
+        window = self._window
+        window.transport.play(False)
+        window.worker.submit(make_again, done=lambda rebuilt: self._take(path, rebuilt), failed=refused)
+
+    def _take(self, path: Path, rebuilt: "Rebuilt") -> None:
+        def take(work: Workbench) -> None:
+            if run:
+                work.switch(run.setup.model)
+                work.benches[work.model] = Bench(run.entry())
+
+        window, run, said = self._window, rebuilt.run, f"Made {path.name} again. {rebuilt.verdict}"
+        if run:
+            window.stimuli.make_undoable("open a figure", run.setup.model)
+            window.stimuli.replaced.emit()
+            window.tools.put_down()
+            window.panes.prefer(run.setup.model, rebuilt.views)
+            window.worker.submit(take)
+        elif rebuilt.study and rebuilt.results:
+            window.studies.show_rebuilt(rebuilt.study, rebuilt.results, rebuilt.views, said)
+        elif rebuilt.findings:
+            window.gallery.show_found(rebuilt.replication, rebuilt.findings)
+        window.banner.tell(InputError(said) if rebuilt.differing else said)
