@@ -1,0 +1,58 @@
+from itertools import islice
+
+import numpy as np
+import pytest
+from scipy import special
+
+import cogsim
+from cogsim.engine.run import Run
+from cogsim.studies.results import rows_of
+from tests.engine.cases import CASES, first_of_each_kind
+from tests.harness.runs import finished
+
+
+def compared(**fields):
+    return cogsim.study({"kind": "compare", **fields}, workers=1)
+
+
+def test_leaving_one_out_and_the_evidence_have_their_closed_forms():
+    (row,) = rows_of(compared(model="coin", text="HHHHTHHT", folds=8).tables["comparison"])
+    scores = np.log([6 / 9] * 6 + [2 / 9] * 2)
+    assert (row["held_out"], row["se"]) == pytest.approx((scores.sum(), np.sqrt(8) * scores.std(ddof=1)))
+    assert (row["log_evidence"], row["evidence_se"]) == pytest.approx((special.betaln(7, 3), 0))
+
+
+def test_a_sampler_scores_held_out_rows_as_enumeration_does():
+    data = (np.random.default_rng(1).random((8, 4)) < 0.5) * 1.0
+    found = compared(model="mixture", data=data, sweeps=2000, vary={"algorithm": ["exact", "gibbs", "particle"]})
+    exact, gibbs, particle = rows_of(found.tables["comparison"])
+    assert [gibbs["held_out"], particle["held_out"]] == pytest.approx([exact["held_out"]] * 2, abs=0.2)
+    assert abs(particle["log_evidence"] - exact["log_evidence"]) < 4.5 * particle["evidence_se"]
+
+
+def test_a_check_finds_the_runs_that_a_coin_would_not_make():
+    checks = {
+        r["statistic"]: r["p"] for r in rows_of(compared(model="coin", text="H" * 15 + "T" * 15).tables["checks"])
+    }
+    assert checks["lag-1 r"] < 0.01 and 0.3 < checks["mean"] < 0.7
+
+
+def test_replicas_of_one_cluster_have_the_predictive_distribution():
+    points, grid = np.array([[0.3], [1.1], [2.0], [2.2]]), np.linspace(-60, 60, 6001)[:, None]
+    run = finished("mixture", points, algorithm="exact", alpha=1e-6, inputs={"test": grid})
+    replicas = run.algorithm.replicas(run.chain.live.state, run.summary().sample, np.random.default_rng(1))
+    drawn = np.array([cells[0, 0] for cells in islice(replicas, 1000)])
+    below = np.cumsum(np.exp(run.summary()["log_predictive"])) * 0.02
+    assert np.abs(np.interp(np.sort(drawn), grid[:, 0], below) - np.linspace(0, 1, len(drawn))).max() < 0.07
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("name", sorted(first_of_each_kind()))
+def test_replicas_have_the_datas_shape_and_leave_the_run_alone(name):
+    from cogsim.studies.checking import checks_of
+    from tests.harness.runs import fingerprint
+
+    (run := Run(CASES[name])).sweep(20)
+    before = fingerprint(run)
+    assert all(row["low"] <= row["high"] and 0 <= row["p"] <= 1 for row in checks_of(run))
+    assert fingerprint(run) == before

@@ -1,0 +1,129 @@
+"""The likelihoods here are written again, without cogsim. Every response is simulated."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import optimize, special, stats
+
+import cogsim
+from cogsim.studies.results import rows_of
+from cogsim.studies.rules import RULES
+from cogsim.studies.study import find_study
+
+OUTCOMES = np.random.default_rng(1).random(60) < np.repeat([0.9, 0.1, 0.8], 20)
+RESCORLA = {"model": "rescorla-wagner", "fit": {"rate": [0.01, 0.9]}}
+
+
+def expectations(rate):
+    weights = [0.0]
+    for outcome in OUTCOMES[:-1]:
+        weights.append(weights[-1] + rate * (outcome - weights[-1]))
+    return np.array(weights)
+
+
+def ratings(*rates):
+    rng = np.random.default_rng(2)
+    return pd.concat(
+        pd.DataFrame(
+            {"participant": f"p{n}", "A": 1, "outcome": OUTCOMES * 1, "response": rng.normal(10 * expectations(r), 0.5)}
+        )
+        for n, r in enumerate(rates)
+    ).reset_index(drop=True)
+
+
+def fitted(table, models=None, **responses):
+    fields = {"kind": "fit", "models": models or {"RW": RESCORLA}, "responses": {"data": table, **responses}}
+    return cogsim.study(fields, workers=1)
+
+
+def values_of(found, parameter):
+    return [row["value"] for row in rows_of(found.tables["parameters"]) if row["parameter"] == parameter]
+
+
+def best_line(answers, participants=1):
+    def cost(rate):
+        x = np.tile(expectations(rate), participants)
+        errors = answers - np.polyval(np.polyfit(x, answers, 1), x)
+        return -stats.norm.logpdf(errors, scale=errors.std()).sum()
+
+    return optimize.minimize_scalar(cost, bounds=(0.01, 0.9))
+
+
+def test_each_participant_and_the_group_get_the_maximum_likelihood():
+    table = ratings(0.1, 0.4)
+    for by, parts in (("participant", [own for _, own in table.groupby("participant")]), ("group", [table])):
+        found = fitted(table, by=by)
+        for part, fit, rate in zip(parts, rows_of(found.tables["fits"]), values_of(found, "rate"), strict=True):
+            best = best_line(part["response"].to_numpy(), len(part) // 60)
+            assert (rate, fit["log_likelihood"]) == pytest.approx((best.x, -best.fun), abs=2e-3)
+            assert (fit["aic"], fit["bic"]) == pytest.approx(2 * best.fun + 4 * np.array([2, np.log(len(part))]), 1e-4)
+    assert found.run(1).setup.params.rate == rate
+
+
+def test_choices_with_gaps_get_the_maximum_likelihood():
+    table = ratings(0.3)
+    chosen = np.random.default_rng(3).random(60) < special.expit(6 * expectations(0.3) - 3)
+    table["response"] = np.where(chosen, "yes", "no")
+    table.loc[[0, 17], "response"] = None
+    kept = np.delete(np.arange(60), [0, 17])
+
+    def cost(point):
+        return -stats.bernoulli.logpmf(chosen, special.expit(point[1] * expectations(point[0]) + point[2]))[kept].sum()
+
+    best, found = optimize.minimize(cost, [0.3, 6, -3], bounds=[(0.01, 0.9), (0, 50), (-50, 50)]), fitted(table)
+    assert (found.tables["fits"]["responses"], found.tables["fits"]["rule"]) == ([58], ["logistic"])
+    assert found.tables["fits"]["log_likelihood"][0] == pytest.approx(-best.fun, abs=2e-3)
+
+
+def test_mean_responses_are_matched_by_item_and_condition():
+    conditions = {"long": {"text": "9 A+; test A"}, "short": {"text": "2 A+; test A"}}
+    rows = [(name, n + 1, 1 - 0.75**n) for name, count in (("short", 3), ("long", 10)) for n in range(count)]
+    table = pd.DataFrame(rows, columns=["condition", "trial", "response"])
+    fields = {"kind": "fit", **RESCORLA, "conditions": conditions, "responses": {"data": table, "rule": "identity"}}
+    assert values_of(cogsim.study(fields, workers=1), "rate") == pytest.approx([0.25], abs=1e-3)
+
+
+def test_a_comparison_has_paired_errors_and_checks():
+    slow = {"model": "rescorla-wagner", "params": {"rate": 0.02}}
+    found = fitted(ratings(0.3, 0.4, 0.5), {"RW": RESCORLA, "slow": slow})
+    fits = pd.DataFrame(found.tables["fits"])
+    for row in rows_of(found.tables["comparison"]):
+        own, best = (fits[fits["model"] == name][row["criterion"]].to_numpy() for name in (row["model"], "RW"))
+        gaps = own - best
+        assert (row["difference"], row["difference_se"]) == pytest.approx((gaps.sum(), 3 * stats.sem(gaps)))
+        assert row["best_for"] == 3 * (row["model"] == "RW")
+    assert (fits["held_out"] < fits["log_likelihood"]).all()
+    checks = pd.DataFrame(found.tables["checks"])
+    misses = (~checks["observed"].between(checks["low"], checks["high"])).groupby(checks["model"]).sum()
+    assert misses["RW"] <= stats.binom.ppf(0.99, 10, 0.05) < misses["slow"]  # of ten 95% intervals
+
+
+def test_a_random_models_objective_is_steady():
+    from cogsim.studies.fits import Fits, fit_of
+    from cogsim.studies.study import Study
+
+    learner = {"model": "latent-cause", "params": {"particles": 1}, "fit": {"alpha": [0.1, 10]}}
+    study = Study.load({"kind": "fit", **learner, "learners": 3, "responses": {"data": ratings(0.3)}}, None)
+    fit = fit_of(study, "latent-cause", Fits.of(study).subjects["p0"])
+    first, far, near = (fit.predicted({"alpha": alpha}) for alpha in (1, 5, 1 + 1e-9))
+    np.testing.assert_allclose(first, near, atol=1e-6)
+    assert np.abs(first - far).max() > 0.01
+
+
+@pytest.mark.parametrize("name", ["matching", "lapse", "luce", "logistic"])
+def test_a_rule_simulates_what_it_scores(name):
+    rule, predicted = RULES[name], np.tile([0.1, 0.3, 0.6], (20_000, 1))
+    chances = np.exp(rule.log_likelihoods(predicted[:3], np.arange(3), rule.usual))
+    counts = np.bincount(rule.simulated(predicted, rule.usual, np.random.default_rng(1)).astype(int))
+    assert stats.chisquare(counts, 20_000 * chances).pvalue > 1e-4
+
+
+@pytest.mark.long
+@pytest.mark.parametrize(
+    ("example", "model"), [("conditioning-recovery", "Rescorla-Wagner"), ("category-recovery", "exemplar")]
+)
+def test_thirty_participants_are_recovered_and_their_model_is_picked(example, model):
+    tables = cogsim.study(find_study(example)).tables
+    assert tables["parameters"]["model"].count(model) == 30
+    assert tables["recovery"]["r"][tables["recovery"]["model"].index(model)] > 0.9
+    assert all(min(r["aic"], r["bic"]) > 15 for r in rows_of(tables["confusion"]) if r["model"] == r["generated_by"])

@@ -1,0 +1,108 @@
+"""Where a study runs, and whether it is interrupted, makes no difference. Clusters here are on loopback alone."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+from cogsim import progress
+from cogsim.studies.workers import DIED, Failure, carried_out
+
+STUDY = [sys.executable, "-m", "cogsim", "study", "--example", "order-effects", "--json"]
+
+
+@dataclass
+class Squares:
+    fatal: int = -1
+    pieces = range(6)
+
+    def __post_init__(self):
+        self.computed = []
+
+    def compute(self, piece):
+        if piece == self.fatal:
+            os._exit(1)
+        self.computed.append(piece)
+        return piece**2 if piece != 1 else 1 / 0
+
+
+def test_a_cancelled_study_goes_on_from_where_it_stopped(tmp_path):
+    def cancel(task, done, total):
+        if done == 4:
+            raise progress.Cancelled
+
+    journal, plan = tmp_path / "journal", Squares()
+    with progress.watching(cancel), pytest.raises(progress.Cancelled):
+        carried_out(Squares(), journal=journal)
+    journal.write_text(journal.read_text() + "\n[4, 1")  # as a kill might leave it
+    assert carried_out(plan, journal=journal) == [0, Failure("ZeroDivisionError: division by zero"), 4, 9, 16, 25]
+    assert (plan.computed, journal.exists()) == ([1, 4, 5], False)
+
+
+@pytest.mark.long
+def test_a_piece_that_kills_its_worker_spares_the_rest():
+    assert carried_out(Squares(fatal=3), workers=2)[2:] == [4, Failure(DIED), 16, 25]
+
+
+@pytest.fixture(scope="module")
+def alone():
+    return subprocess.check_output([*STUDY, "--workers", "1"])
+
+
+@contextmanager
+def started(*command, **options):
+    with subprocess.Popen(command, start_new_session=True, **options) as process:
+        try:
+            yield process
+        finally:
+            if process.poll() is None:
+                os.killpg(process.pid, signal.SIGKILL)
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+
+
+def pieces_done():
+    return sum(path.read_text().count("\n") for path in Path(os.environ["XDG_STATE_HOME"]).rglob("*.jsonl"))
+
+
+@pytest.mark.long
+def test_two_workers_print_the_same_bytes_even_after_a_kill(alone, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path))
+    assert subprocess.check_output([*STUDY, "--workers", "2"]) == alone
+    with started(*STUDY, "--workers", "2"):
+        wait_until(lambda: pieces_done() >= 10)
+    assert pieces_done() >= 10
+    assert subprocess.check_output([*STUDY, "--workers", "2"]) == alone
+    assert (pieces_done(), json.loads(alone)["failures"]) == (0, [])
+
+
+@pytest.mark.long
+def test_a_dask_cluster_prints_the_same_bytes_though_a_worker_is_killed(alone, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path))
+    file, dask = tmp_path / "scheduler.json", [sys.executable, "-m"]
+    options = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0", "--scheduler-file", file]
+    with ExitStack() as stack:
+        stack.enter_context(started(*dask, "distributed.cli.dask_scheduler", "--port", "0", *options))
+        wait_until(lambda: file.exists() and file.read_text().endswith("}"))
+        address, log = json.loads(file.read_text())["address"], stack.enter_context((tmp_path / "log").open("w"))
+        worker = [*dask, "distributed.cli.dask_worker", "--no-nanny", "--nthreads", "1", *options]
+        workers = [stack.enter_context(started(*worker, stderr=log)) for _ in range(2)]
+        wait_until(lambda: (tmp_path / "log").read_text().count("Registered to") == 2)
+        assert subprocess.check_output([*STUDY, "--scheduler", address]) == alone
+        study = stack.enter_context(started(*STUDY, "--scheduler", address, stdout=subprocess.PIPE))
+        wait_until(lambda: pieces_done() >= 5)
+        workers[0].kill()
+        assert study.poll() is None
+        assert study.communicate()[0] == alone
