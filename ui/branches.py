@@ -24,8 +24,10 @@ class Column(QWidget):
         super().__init__()
         self.run, self.view = Choice(f"{name} run", 16), Choice(f"{name} view", 14)
         self.card, self.decision = Card(theme), DecisionPanel(theme, forcing=False)
-        self.particular, self._whereabouts = OneLine("problem"), OneLine("muted")
-        self.decision.setFixedHeight(230)
+        self.particular, self._whereabouts = label(role="problem", wrap=True), OneLine("muted")
+        self.particular.setFixedHeight(2 * self.fontMetrics().height() + 2)  # so that the two figures stay level
+        self.particular.setAlignment(Qt.AlignmentFlag.AlignTop)
+        self.decision.setFixedHeight(250)
         layout = column(
             row(self.run, self.view), self._whereabouts, self.particular, self.card, self.decision, spacing=3
         )

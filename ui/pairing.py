@@ -55,6 +55,7 @@ def listing(work: Workbench) -> list[Listed]:
             parent = next((each for each in entries if each.lineage.name == kin.parent), None)
             own = [each.brief for each in log if not parent or each not in log_of(parent.legs)][-1:]
             about = ", ".join(own) or (differences(entry.setup, parent.setup) if parent else entry.setup.data.source)
+            about = about or f"a copy {place_in_words(kin.place, one_pass)}"
             in_hand = model is work.model and entry is entries[-1]
             found.append(Listed(model, kin.name, kin.parent, about, (*origin, *said, end), in_hand))
     return [*found, *alternatives(work.bench.setup)]

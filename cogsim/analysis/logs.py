@@ -14,4 +14,5 @@ def log_sum(logs: np.ndarray, axis: int | None = None) -> np.ndarray:
 def normalised(logs: np.ndarray) -> np.ndarray:
     """Along the last axis. Undefined, where every weight is 0."""
     with np.errstate(invalid="ignore"):
-        return np.exp(logs - log_sum(logs, -1)[..., None])
+        weights = np.exp(logs - logs.max(-1, keepdims=True, initial=-np.inf))
+        return np.asarray(weights / weights.sum(-1, keepdims=True))

@@ -65,6 +65,11 @@ class Table:
     def row_names(self) -> tuple[str, ...]:
         return self.names or tuple(str(row + 1) for row in range(len(self)))
 
+    @cached_property
+    def named(self) -> Self:
+        """With rows that keep their names, or their numbers, when they are moved."""
+        return replace(self, names=self.row_names)
+
     @property
     def column_names(self) -> tuple[str, ...]:
         return tuple(column.name for column in self.columns)

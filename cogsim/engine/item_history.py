@@ -47,7 +47,7 @@ def memberships(run: Run, item: int) -> Figure | str:
         caption = f"The {part}s that it has had in chain {run.shown + 1}"
     else:
         cells, y, names = np.array(values, float), "chain", np.arange(len(values)) + 1
-        caption = f"Its {part} after each sweep. Colours hold within a chain"
+        caption = f"Its {part} after each sweep, in each chain"
     edges = (0.5, run.place.sweep + 0.5, -0.5, max(len(cells), 1) - 0.5)
     gaps = np.arange(1, len(cells)) - 0.5
     lines = Line(np.tile([*edges[:2], np.nan], len(gaps)), np.repeat(gaps, 3), 2, tone="paper")

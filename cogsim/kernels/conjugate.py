@@ -132,6 +132,9 @@ class Cells(NamedTuple):
     log_unit: np.ndarray
     correlated: bool
 
+    def rows(self, kept: np.ndarray) -> "Cells":
+        return self._replace(codes=self.codes.take(kept, 0), x=self.x.take(kept, 0), log_unit=self.log_unit[kept])
+
 
 def empty_clusters(cells: Cells, prior: np.ndarray, capacity: int) -> Clusters:
     apart, joint = (slice(0), slice(None)) if cells.correlated else (slice(None), slice(0))

@@ -4,9 +4,10 @@ import math
 
 import numpy as np
 
-from cogsim.kernels.jit import inner, part
+from cogsim.kernels.jit import inner
 
 SAFE = 1e150  # a product within this of 1 can take another factor that is too
+UNFELT = 37  # e to minus this, added to 1, leaves 1
 LOG_2 = math.log(2)
 STEPS = 256  # of the tables, from 1 to 2
 MIDDLES = 1 + (np.arange(STEPS) + 0.5) / STEPS
@@ -32,10 +33,10 @@ def quick_exp(x: float) -> float:
     return float(np.int64((steps // STEPS + 1023) << 52).view(np.float64) * POWERS[steps & (STEPS - 1)] * series)
 
 
-@part
+@inner
 def log_add(first: float, second: float) -> float:
     high, low = max(first, second), min(first, second)
-    return high + math.log1p(math.exp(low - high)) if low > -math.inf else high
+    return high + quick_log(1 + quick_exp(low - high)) if low > high - UNFELT else high
 
 
 @inner

@@ -11,7 +11,7 @@ import numpy as np
 
 from cogsim.kernels.conjugate import Clusters
 from cogsim.kernels.jit import inner, kernel, part
-from cogsim.kernels.logs import log_add
+from cogsim.kernels.logs import log_add, quick_log
 from cogsim.kernels.resampling import resample
 from cogsim.kernels.tape import CHANCE, CHOSEN, DECISIONS, Tape
 
@@ -27,6 +27,7 @@ class Swarm(NamedTuple):
     parents: np.ndarray
     log_predictives: np.ndarray  # of each item, given those before it
     log_queries: np.ndarray  # items × levels: likewise, of the item with each label
+    given: np.ndarray  # each item's label, as a level, or -1
     counts: np.ndarray  # of each particle's clusters; this and the rest are caches
     fits: np.ndarray  # particles × room: of the last item
     clusters: Clusters  # particle p's cluster k is in slot p · room + k
@@ -63,24 +64,24 @@ def log_prior(swarm: Swarm, particle: int, item: int, k: int) -> float:
         return 0.0
     size = swarm.clusters.sizes[particle * swarm.fits.shape[1] + k]
     mass = size + swarm.stickiness * (swarm.assignment[particle, item - 1] == k) if size else swarm.alpha
-    return math.log(mass / (item + swarm.alpha + swarm.stickiness))
+    return quick_log(mass / (item + swarm.alpha + swarm.stickiness))
 
 
 @inner
 def weigh(swarm: Swarm, item: int) -> None:
     (particles, room), (items, levels), total = swarm.fits.shape, swarm.log_queries.shape, -math.inf
-    log_share, queries = -math.log(particles), swarm.log_queries[item]
+    log_share, queries, given = -math.log(particles), swarm.log_queries[item], swarm.given[item]
     for level in range(levels):
         queries[level] = -math.inf
     for particle in range(particles):
         log_weight = -math.inf
         for k in range(swarm.counts[particle] + 1):
             prior, slot = log_share + log_prior(swarm, particle, item, k), particle * room + k
-            for level in range(-1, levels):  # the item as it is, and then with each label
+            for level in range(-1 if given < 0 else 0, levels):  # the item as it is, and then with each label
                 fit = swarm.clusters.log_predictive(item if level < 0 else items + item * levels + level, slot, False)
-                if level < 0:
+                if level == given:
                     swarm.fits[particle, k], log_weight = fit, log_add(log_weight, prior + fit)
-                else:
+                if level >= 0:
                     queries[level] = log_add(queries[level], prior + fit)
         swarm.shares[particle], total = log_weight, log_add(total, log_weight)
     if not math.isfinite(total):

@@ -1,6 +1,5 @@
 """The order in which a learner meets the rows: block after block, shuffled or not."""
 
-from dataclasses import replace
 from typing import Annotated, Any
 
 import numpy as np
@@ -31,7 +30,8 @@ def presented(data: Table, blocks: int, shuffle: int) -> tuple[np.ndarray, Table
     """Each trial's row, and the table of trials. That is `data` itself where it is shown once, as it stands."""
     if len(data) * blocks > MOST_TRIALS and blocks > 1:
         raise InputError(f"That is over {MOST_TRIALS:,} trials. Use fewer blocks.", "blocks")
-    rows = np.tile(np.arange(len(data)), (blocks, 1))
     if shuffle:  # raw bits never change between NumPy's versions, so a saved run keeps its order
-        rows = np.random.PCG64(shuffle).random_raw(rows.shape).argsort(axis=1)
-    return rows.ravel(), replace(data, names=data.row_names).with_rows(rows.ravel()) if blocks > 1 or shuffle else data
+        rows = np.random.PCG64(shuffle).random_raw((blocks, len(data))).argsort(axis=1).ravel()
+    else:
+        rows = np.tile(np.arange(len(data)), blocks)
+    return rows, data.named.with_rows(rows) if blocks > 1 or shuffle else data

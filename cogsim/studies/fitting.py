@@ -44,7 +44,7 @@ class Fit:
             first = self.schooling.taught(setup, self.first_learner)
             count = self.declared.learners if first.run.algorithm.random or self.schooling.orders != "given" else 1
             count = count_of_orders(len(setup.data)) if self.schooling.orders == "all" else count
-            others = (self.schooling.taught(setup, self.first_learner + more) for more in range(1, count))
+            others = self.schooling.all_taught(setup, range(self.first_learner + 1, self.first_learner + count))
             found = stacked([self.measure(first), *map(self.measure, others)])
             return found._replace(values=found.values.mean(0))
 

@@ -47,7 +47,7 @@ def label_in(setup: Setup) -> int | None:
 
 def tested_on(setup: Setup, rows: np.ndarray) -> Setup:
     """Rows keep their names, by which any other modality finds them."""
-    data = replace(setup.data, names=setup.data.row_names)
+    data = setup.data.named
     return replace(setup, data=data.without_rows(rows), inputs={**setup.inputs, "test": data.with_rows(rows)})
 
 

@@ -1,8 +1,9 @@
 """One simulated learner: its seed, the order in which it meets the stimuli, and what is read off it."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from time import perf_counter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,6 +17,7 @@ from cogsim.errors import InputError, unknown
 from cogsim.studies.declaration import MOST_LEARNERS
 
 MOST_PERMUTED = 8  # rows
+CLASS, QUICK = 20, 0.01  # learners who are taught together, if each takes under this many seconds
 
 
 class Reading(NamedTuple):
@@ -57,13 +59,23 @@ class Schooling:
             return replace(setup, data=design.data.with_rows(within_phases(Trials(design.data), number))), None
         else:
             rows = np.random.PCG64(number).random_raw(len(rows)).argsort()
-        return replace(setup, data=replace(design.data, names=design.data.row_names).with_rows(rows)), rows
+        return replace(setup, data=design.data.named.with_rows(rows)), rows
 
     def taught(self, design: Setup, learner: int) -> Learnt:
-        setup, rows = self.setup(design, learner)
-        run = Run(setup)
-        run.sweep(self.sweeps)
-        return Learnt(run, rows[run.algorithm.stimulus_rows] if rows is not None and len(rows) else None)
+        return next(self.all_taught(design, range(learner, learner + 1)))
+
+    def all_taught(self, design: Setup, learners: range) -> Iterator[Learnt]:
+        """Quick ones go through each stage as a class, which keeps its code in the processor's cache."""
+        size = 1
+        while learners:
+            began, ordered = perf_counter(), [self.setup(design, learner) for learner in learners[:size]]
+            runs = [Run(setup) for setup, _ in ordered]
+            for stage in (lambda run: run.chain.live, lambda run: run.sweep(self.sweeps)):
+                for run in runs:
+                    stage(run)
+            learners, size = learners[size:], CLASS if perf_counter() - began < QUICK * size else 1
+            for run, (_, rows) in zip(runs, ordered, strict=True):
+                yield Learnt(run, rows[run.algorithm.stimulus_rows] if rows is not None and len(rows) else None)
 
 
 def count_of_orders(rows: int) -> int:

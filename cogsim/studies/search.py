@@ -9,6 +9,7 @@ import numpy as np
 from cogsim.engine.params import Params
 from cogsim.errors import InputError, unknown
 
+FITTED = ("number", "integer")  # the kinds of parameter that can be
 SCANNED = 8  # points, for each parameter
 REACH = 0.1  # of the first simplex, as a share of the box
 CLOSE = 1e-3  # a share of the box, and log likelihood
@@ -30,7 +31,7 @@ class Box:
         for name, (low, high) in bounds.items():
             if name not in specs:
                 raise unknown("parameter", name, specs)
-            if specs[name].kind not in ("number", "integer") or not low < high:
+            if specs[name].kind not in FITTED or not low < high:
                 raise InputError(f"To fit {name}, it must be a number, and its lower bound must be below its upper.")
         box = cls(bounds, [name for name in bounds if specs[name].kind == "integer"])
         for corner in (0, 1):

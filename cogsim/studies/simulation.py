@@ -50,9 +50,7 @@ class Simulation:
 
     def compute(self, piece: tuple[int, range]) -> dict[str, Any]:
         cell, found = self.cells[piece[0]], defaultdict(list)
-        design = cell.setup
-        for learner in piece[1]:
-            learnt = self.schooling.taught(design, learner)
+        for learnt in self.schooling.all_taught(cell.setup, piece[1]):
             for name, measure in self.measures.items():
                 found[name or usual_measure(learnt)].append(reading := measure(learnt))
                 if reading.values.size * self.learners_in(cell) * len(self.cells) > MOST_VALUES:

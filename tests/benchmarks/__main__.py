@@ -97,6 +97,15 @@ def scaling():
     row("100,000 × 32, with its point estimate", f"{once('ours.memory')['megabytes']:.0f} MB", "≤ 1,000 MB")
 
 
+def studies():
+    seconds = sorted(each["seconds"] for each in in_turn(("ours.study", "shepard", 2))[0])
+    row("Shepard's six types", f"{duration(median(seconds))} ({seconds[0]:.1f} to {seconds[-1]:.1f})", "< 10 s")
+    one, two = in_turn(*(("ours.study", "priors", workers, 50) for workers in (1, 2)))
+    assert len({each["answer"] for each in (*one, *two)}) == 1, "The results differ."
+    times = f"{duration(middle(one))} to {duration(middle(two))}"
+    row("two workers against one", f"{middle(one) / middle(two):.2f}× ({times})", "≥ 1.6×")
+
+
 def playing():
     found = once("window.playing")
     row("frames a second", f"{found['frames a second']:.0f}", "≥ 30")
@@ -122,7 +131,9 @@ def starting():
         row(f"first start, {name}", duration(seconds), "")
 
 
-PARTS = {part.__name__: part for part in (sweeps, cold, features, gp, engine, scaling, playing, stepping, starting)}
+PARTS = {
+    part.__name__: part for part in (sweeps, cold, features, gp, engine, scaling, studies, playing, stepping, starting)
+}
 
 if __name__ == "__main__":
     if unknown := set(sys.argv[1:]) - PARTS.keys():

@@ -2,12 +2,20 @@
 
 import os
 import resource
+import shutil
+import subprocess
+import sys
+import tempfile
+import zlib
+from pathlib import Path
 from time import perf_counter, process_time
 
 import numpy as np
+import tomli_w
 
 import cogsim
 from cogsim import kernels
+from cogsim.studies.study import fields_in, find_study
 from tests.benchmarks import timing, workloads
 from tests.benchmarks.timing import FOUND, repeatedly, timed
 from tests.benchmarks.workloads import KERNEL, MIXTURES, adjusted_rand
@@ -145,6 +153,19 @@ def gp_add():
     answer = add()
     run.back()
     return repeatedly(add, lambda evidence: run.back() or abs(evidence - whole) < 1e-6, answer=[answer])
+
+
+def study(example, workers, more_learners=1):
+    """The whole command, on the wall clock."""
+    fields = fields_in(find_study(example))
+    fields["learners"] *= more_learners
+    with tempfile.TemporaryDirectory() as folder:
+        shutil.copytree(find_study(example).parent, folder, dirs_exist_ok=True)
+        (path := Path(folder, "study.toml")).write_text(tomli_w.dumps(fields), "utf-8")
+        command = [sys.executable, "-m", "cogsim", "study", path, "--workers", str(workers), "--json"]
+        while True:
+            seconds, printed = timed(lambda: subprocess.check_output(command), perf_counter)
+            yield {"seconds": seconds, "answer": zlib.crc32(printed)}
 
 
 if __name__ == "__main__":

@@ -7,12 +7,19 @@ import numpy as np
 import pytest
 
 import cogsim
-from cogsim.kernels.logs import quick_exp, quick_log
+from cogsim.kernels.logs import log_add, quick_exp, quick_log
 from cogsim.models.functions import learning
 from tests.benchmarks.workloads import MIXTURES, adjusted_rand
 from tests.harness.cases import long_except
 from tests.harness.runs import assert_same_run
 from tests.models.mixture_reference import log_block, table
+
+
+def test_logs_are_added_to_rounding():
+    gaps = np.r_[np.linspace(-60, 60, 4001), -np.inf, -800, 800]
+    added = numba.vectorize(lambda first, second: log_add(first, second))
+    for first in (0.0, -1e4, -np.inf):
+        np.testing.assert_allclose(added(first, gaps), np.logaddexp(first, gaps), rtol=1e-15, atol=1e-15)
 
 
 def test_the_quick_log_and_exp_are_right_to_rounding():

@@ -7,7 +7,16 @@ from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QFormLayout, QLineEdit, QListWidget, QListWidgetItem, QMenu, QTabWidget, QWidget
+from PySide6.QtWidgets import (
+    QFormLayout,
+    QLineEdit,
+    QListWidget,
+    QListWidgetItem,
+    QMenu,
+    QSizePolicy,
+    QTabWidget,
+    QWidget,
+)
 
 from cogsim import models
 from cogsim.data import reading
@@ -26,6 +35,12 @@ QUESTIONS = {
     "fit": "Which model fits my participants?",
     "recover": "Could a fit recover the truth?",
     "compare": "Which model predicts the stimuli?",
+}
+COUNTS = {
+    "simulate": ("learners", "block"),
+    "fit": ("learners", "starts", "folds"),
+    "recover": ("learners", "participants", "starts"),
+    "compare": ("folds",),
 }
 ORDERS = {"given": "as given", "shuffled": "shuffled for each", "all": "every order"}
 RULES = {
@@ -58,6 +73,7 @@ class StudyForm(QWidget):
         self.file = chip("Choose a file…", "A table with a row for each response", self.responses_wanted.emit)
         self.numbers = {
             "learners": number("Learners", (1, MOST_LEARNERS)),
+            "block": number("Block", (1, 10**6)),
             "participants": number("Participants", (3, 10_000)),
             "starts": number("Starts", (1, 100)),
             "folds": number("Folds", (0, 1000)),
@@ -76,6 +92,12 @@ class StudyForm(QWidget):
         self.numbers["learners"].setToolTip(
             tip("Seeds and orders in each cell. In a fit, those that a random model is averaged over.")
         )
+        self.numbers["block"].setToolTip(
+            tip("Average the measure over this many of its rows, such as trials, at a time.")
+        )
+        self.numbers["participants"].setToolTip(tip("How many are simulated from each model."))
+        self.numbers["starts"].setToolTip(tip("Searches for the best fit, each from another point."))
+        self.numbers["folds"].setToolTip(tip("Parts that are held out in turn, or 0 for none."))
         self.numbers["sweeps"].setToolTip(tip("Of a Markov chain. The first half is burn-in."))
         self.models.setTabsClosable(True)
         self.models.setMinimumHeight(120)
@@ -112,10 +134,11 @@ class StudyForm(QWidget):
         ):
             self._form.addRow(each.accessibleName(), each)
         self._labels = {name: label(box.accessibleName()) for name, box in self.numbers.items()}
-        pairs = [(self._labels[name], box) for name, box in self.numbers.items()]
-        counts = [row(*(part for pair in some for part in pair), STRETCH) for some in (pairs[:3], pairs[3:])]
+        counts = row(*(column(self._labels[name], box, spacing=0) for name, box in self.numbers.items()))
+        for box in self.numbers.values():
+            box.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         heading = row(label("MODELS", "heading"), STRETCH, menu_chip("Add a model", "", menu))
-        layout = column(self.kind, self._form, self._stimuli, heading, self.models, self._hint, *counts, spacing=4)
+        layout = column(self.kind, self._form, self._stimuli, heading, self.models, self._hint, counts, spacing=4)
         layout.setStretchFactor(self.models, 1)
         self.setLayout(layout)
 
@@ -144,10 +167,9 @@ class StudyForm(QWidget):
         for widget, visible in (shown | {self.orders: kind != "compare" and self._lists_stimuli}).items():
             self._form.setRowVisible(widget, visible)
         self._stimuli.setVisible(self._lists_stimuli)
-        hidden = {"simulate": "participants starts folds", "fit": "participants", "recover": "folds"}
         for name, box in self.numbers.items():
             for each in (box, self._labels[name]):
-                each.setVisible(name not in hidden.get(kind, "learners participants starts").split())
+                each.setVisible(name in (*COUNTS[kind], "sweeps", "seed"))
         self._hint.setText(HINTS[self._fitting])
         for table in self._tables().values():
             table.set_fitting(self._fitting)
@@ -229,7 +251,7 @@ class StudyForm(QWidget):
         if len({item.text() for item in items}) < len(items):
             raise InputError("Two conditions have the same name. Double-click one to rename it.")
         measures = [each.strip() for each in self.measures.currentText().split(";") if each.strip()]
-        kept = {key: self._base[key] for key in self._base.keys() & {"chains", "block"}}
+        kept = {key: self._base[key] for key in self._base.keys() & {"chains"}}
         chosen = {role: choice.currentData() for role, choice in self.headings.items()}
         chosen |= {"rule": self.rule.currentData(), "by": self.by.currentData()}
         chosen |= {"measure": "".join(measures[:1])} if self._lists_stimuli else {}

@@ -11,7 +11,7 @@ from cogsim.engine.params import Spec, as_text
 from cogsim.engine.results import plain
 from cogsim.errors import InputError, validated
 from cogsim.studies.declaration import Grid
-from cogsim.studies.search import is_wide
+from cogsim.studies.search import FITTED, is_wide
 from cogsim.ui.widgets import silently, tip
 
 NUMBER = r"([-+]?[0-9]*\.?[0-9]+(?:e[-+]?[0-9]+)?)"
@@ -64,6 +64,8 @@ class ParameterTable(QTableWidget):
             self._fitting = fitting
             for row in range(self.rowCount()):
                 if self.cell(row, 0).checkState() == CHECKED:
+                    if fitting and self._specs[row].kind not in FITTED:
+                        self.cell(row, 0).setCheckState(UNCHECKED)
                     self._edited(self.cell(row, 0))
 
     def _edited(self, item: QTableWidgetItem) -> None:

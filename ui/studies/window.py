@@ -49,7 +49,7 @@ class Studies(QWidget):
         self.import_dialog, self.examples = ImportDialog(worker, theme, self), QMenu(self)
         self.go, self.scheduler, self._bar = QPushButton("Run"), QLineEdit(), QProgressBar()
         self.go.setShortcut("Ctrl+Return")
-        self.scheduler.setPlaceholderText("on this computer")
+        self.scheduler.setPlaceholderText("here, or give a Dask scheduler's address")
         self.scheduler.setAccessibleName("Dask scheduler")
         self.scheduler.setToolTip(tip("Leave it empty, or give a Dask scheduler's address, such as tcp://host:8786."))
         self._bar.hide()

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -39,32 +39,56 @@ class Filter(Seen):
     blank: bool = True  # its caches are
 
 
+class Stimuli:
+    """What does not depend on the order of the trials."""
+
+    def __init__(self, data: Table, params: MixtureParams) -> None:
+        self.likelihood = Likelihood(data, params)
+        self.values, self.notes = self.likelihood.held(params.algorithm), self.likelihood.notes()
+        self.given = np.full(len(data), -1) if data.label is None else data.codes(data.label)[0].astype(np.int64)
+        self.cells: kernels.conjugate.Cells | None = None  # made when a kernel first needs them
+
+
+shared_stimuli = lru_cache(maxsize=1)(Stimuli)  # by a study's thousand learners, who differ only in order
+
+
 class SequentialMixture(OnePass[Filter]):
     part = "cluster"
+    presented: np.ndarray
 
     def __init__(self, data: Table, inputs: Inputs, params: MixtureParams, stickiness: float = 0.0) -> None:
         super().__init__(data, inputs, params)
         self.task, self.params, self.stickiness = Task(data, inputs, params, self.notes), params, stickiness
         self.data, self.presented = self.task.trials, self.task.presented
-        self.likelihood = Likelihood(self.data, params)
-        self.values = self.likelihood.held(params.algorithm)
+        unordered = params.model_copy(update={"shuffle": 0})
+        self._stimuli = (shared_stimuli if self.task.reordered else Stimuli)(data, unordered)
+        self.values = self._stimuli.values.copy()
         self.greedy = params.algorithm == "local-map"
         self.random, self.particles = not self.greedy, 1 if self.greedy else params.particles
         self.standing = "Local MAP" if self.greedy else plural(self.particles, "particle")
         self.events = ("birth",) * (self.particles == 1)
         self.method = LOCAL_MAP if self.greedy else FILTERED.format(self.standing)
-        self.notes += self.likelihood.notes()
+        self.notes += self._stimuli.notes
         self.traces = {"clusters": "number of clusters", "log_evidence": "log evidence"}
         self.dimensions = {"assignment": ("item",)}
         self._check_room(SPARE_ROOM)
 
     @cached_property
     def cells(self) -> "kernels.conjugate.Cells":
-        return self.likelihood.cells_with(self.task.with_each_label(self.data.values))
+        """Each trial, and then each trial with each label."""
+        stimuli, levels = self._stimuli, len(self.task.levels)
+        if stimuli.cells is None:
+            stimuli.cells = stimuli.likelihood.cells_with(self.task.with_each_label(stimuli.likelihood.data.values))
+        queries = self.task.items + self.presented[:, None] * levels + np.arange(levels)
+        return stimuli.cells.rows(np.concatenate([self.presented, queries.ravel()]))
+
+    @cached_property
+    def likelihood(self) -> Likelihood:
+        return Likelihood(self.data, self.params) if self.task.reordered else self._stimuli.likelihood
 
     def _check_room(self, room: int) -> None:
         columns = len(self.data.columns)
-        each = columns * (2 * columns if self.likelihood.correlated else 6)
+        each = columns * (2 * columns if self._stimuli.likelihood.correlated else 6)
         if self.particles * (len(self.data) + room * each) > MOST_NUMBERS:
             raise InputError(f"{self.particles:,} particles would not fit in memory here. Use fewer.", "particles")
 
@@ -99,6 +123,7 @@ class SequentialMixture(OnePass[Filter]):
             checked(core, "parents", (count,), 0, count - 1).astype(np.int64),
             log_predictives,
             log_queries,
+            self._stimuli.given[self.presented],
             np.zeros(count, dtype=np.int64),
             np.zeros((count, room)),
             kernels.conjugate.empty_clusters(self.cells, self.values, count * room),
