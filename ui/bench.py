@@ -12,7 +12,7 @@ from cogsim import progress
 from cogsim.data.notations import NOTATIONS
 from cogsim.data.table import Table
 from cogsim.engine.examples import examples
-from cogsim.engine.project import Entry, Project
+from cogsim.engine.project import Entry, Lineage, Project
 from cogsim.engine.protocol import Inputs, Model, Scene
 from cogsim.engine.run import Run
 from cogsim.engine.setup import Setup
@@ -176,6 +176,15 @@ class Workbench:
     def replace(self, model: Model, finish: bool, changes: Mapping[str, Any]) -> None:
         """Other stimuli are other work, with no branches yet."""
         self.benches[model] = Bench(Entry(replace(self.bench_of(model).setup, **changes)), finish=finish)
+
+    def add(self, entry: Entry) -> None:
+        """A run from a study or a figure is taken in hand. Those that were there stay in the tree."""
+        model = entry.setup.model
+        old = self.benches.get(model)
+        others = old.entries() if old and (old.family.others or (old.run and old.run.place.decisions)) else []
+        lineage = Lineage(old.family.new_name()) if old and others else Lineage()
+        self.switch(model)
+        self.benches[model] = Bench(replace(entry, lineage=lineage), others=others)
 
     def switch(self, model: Model) -> None:
         if model is not self.model:

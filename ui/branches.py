@@ -38,7 +38,7 @@ class Column(QWidget):
         self.view.offer(half.views, half.view)
         self.card.show_content(half.content)
         self.decision.show_decision(half.decision, "None here", "Step makes one decision on each side.")
-        self._whereabouts.setText(f"{'' if half.finished else 'Next: '}{half.whereabouts}")
+        self._whereabouts.setText(half.whereabouts)
         self.particular.setText(half.particular and f"Only here: {half.particular}")
         self.particular.setToolTip(tip(half.particular))
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QObject, QPoint, Signal
-from PySide6.QtWidgets import QDialogButtonBox, QDoubleSpinBox, QFormLayout, QMenu, QWidget
+from PySide6.QtWidgets import QDialog, QDialogButtonBox, QDoubleSpinBox, QFormLayout, QMenu, QWidget
 
 from cogsim.engine.events import MOST_SWEEPS
 from cogsim.engine.lines import log_of
@@ -17,16 +17,17 @@ from cogsim.ui.snapshot import HISTORY, RunState, Snapshot
 from cogsim.ui.theme import Theme
 from cogsim.ui.transport import Transport
 from cogsim.ui.views.card import Card
-from cogsim.ui.widgets import Choice, FormDialog, add_action, chip, column, menu_chip
+from cogsim.ui.widgets import Choice, add_action, chip, column, menu_chip
 from cogsim.ui.worker import Worker
 
 EVENTS = {"birth": "a {}'s birth", "death": "a {}'s death", "split": "an accepted split"}
 MOST_LISTED = 40  # options or parts in a menu
 
 
-class CrossingDialog(FormDialog):
+class CrossingDialog(QDialog):
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)
+        self.setModal(True)
         self.setWindowTitle("Run until a trace crosses a value")
         self.trace, self.value, form = Choice("Trace", 22), QDoubleSpinBox(), QFormLayout()
         self.value.setRange(-1e12, 1e12)
@@ -34,6 +35,7 @@ class CrossingDialog(FormDialog):
         self.value.setAccessibleName("Value")
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
         self.go = buttons.addButton("Run", QDialogButtonBox.ButtonRole.AcceptRole)
+        self.go.setDefault(True)
         form.addRow("Until", self.trace)
         form.addRow("reaches or crosses", self.value)
         self.setLayout(column(form, buttons, margin=12, spacing=10))

@@ -74,7 +74,7 @@ class DecisionPanel(QFrame):
         self._show_words(decision.subject, decision.outcome, (decision.legend + more).strip(), bool(decision.options))
         table, header = self.table, self.table.horizontalHeader()
         forcible = self._forcing and len(decision.open_options) > 1
-        self._hint.setText("Click an option to force it" * forcible)
+        self._hint.setText("Click an option to force it" if forcible else "Nothing here can be forced" * self._forcing)
         table.viewport().setCursor(Qt.CursorShape.PointingHandCursor if forcible else Qt.CursorShape.ArrowCursor)
         table.setRowCount(len(decision.options))
         table.setColumnCount(1 + len(decision.columns))

@@ -3,8 +3,10 @@
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from itertools import cycle
 from pathlib import Path
 from string import ascii_uppercase
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QByteArray, QMimeData, Qt, Signal
 from PySide6.QtGui import QGuiApplication, QImage, QPixmap
@@ -19,6 +21,9 @@ from cogsim.ui.bench import Workbench
 from cogsim.ui.files import ask_where_to_save
 from cogsim.ui.widgets import STRETCH, Choice, FormDialog, chip, column, label, number, row, say, silently, tip
 from cogsim.ui.worker import Worker
+
+if TYPE_CHECKING:
+    from cogsim.studies.rebuilding import Rebuilt
 
 SIZES = {"One column": (89, 72), "One and a half columns": (120, 90), "Two columns": (183, 110), "Slide": (200, 112)}
 CUSTOM, GIF = "Custom", "Animated GIF"
@@ -110,6 +115,18 @@ class ExportDialog(FormDialog):
         self.preview.setText("Drawing…")
         self.show()
         self._redraw()
+
+    def take_up(self, titles: Mapping[str, str], rebuilt: "Rebuilt") -> None:
+        """So that a figure that was opened is exported as it was."""
+        page, self._count = rebuilt.page, min(max(len(rebuilt.views), 1), MOST_PANELS)
+        for panel, view in zip(self.panels, cycle(rebuilt.views or titles), strict=False):
+            panel.offer(titles, view)
+        with silently(self.columns):
+            self.columns.setValue(rebuilt.figure.shape[1] if isinstance(rebuilt.figure, Plate) else 2)
+        for box, value in ((self.wide, page.width), (self.high, page.height), (self.dpi, page.dpi)):
+            box.setValue(round(value))
+        for tick, on in ((self.titled, page.title), (self.grey, page.grey), (self.data, page.data)):
+            tick.setChecked(on)
 
     def _add(self, panels: int) -> None:
         self._count += panels

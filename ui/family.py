@@ -16,7 +16,7 @@ class Family:
         self._left: Entry | None = None  # the line that the run has gone back along
         self._parting = Place()
         for entry in others:  # a project may hold several that were never named
-            named = entry.lineage._replace(name=self._new_name()) if entry.lineage.name in self.names else entry.lineage
+            named = entry.lineage._replace(name=self.new_name()) if entry.lineage.name in self.names else entry.lineage
             self.others += (replace(entry, lineage=named),)
 
     @property
@@ -46,7 +46,7 @@ class Family:
 
     def fork(self, old: Entry, place: Place) -> None:
         self.others += (replace(old, lineage=self.lineage),)
-        self.lineage = Lineage(self._new_name(), self.lineage.name, place)
+        self.lineage = Lineage(self.new_name(), self.lineage.name, place)
 
     def forget_line(self) -> None:
         self._left = None
@@ -61,6 +61,6 @@ class Family:
         self.others = tuple(replace(e, lineage=adopted(e.lineage)) for e in self.others if e is not gone)
         self.lineage = adopted(self.lineage)
 
-    def _new_name(self) -> str:
+    def new_name(self) -> str:
         numbers = [name.removeprefix("run ") for name in self.names]
         return f"run {1 + max([1, *(int(number) for number in numbers if number.isdecimal())])}"

@@ -89,11 +89,11 @@ class Opener(QObject):
 
         self._worker.submit(lambda work: example.setup(), done=take)
 
-    def open_setup(self, description: str, setup: Setup, finish: bool = False, **more: Any) -> None:
-        """Stimuli that can be had again, and so need no saving. `more` is other fields of the setup to take."""
+    def open_setup(self, description: str, setup: Setup, finish: bool = False) -> None:
+        """Stimuli that can be had again, and so need no saving."""
         self._worker.play(False)
         self._worker.submit(lambda work: work.switch(setup.model))
-        self._stimuli.replace(description, setup, finish, more)
+        self._stimuli.replace(description, setup, finish)
         self._banner.hide()
         self.opened.emit(False)
 

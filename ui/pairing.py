@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
+import numpy as np
+
 from cogsim import models
 from cogsim.engine.decision import Decision
 from cogsim.engine.lines import changes_in_words, log_of, place_in_words
@@ -95,7 +97,8 @@ def started_from(setup: Setup, listed: Listed) -> Setup:
 def differences(ours: Setup, theirs: Setup) -> str:
     """What is particular to ours."""
     said = [ours.model.title] if ours.model is not theirs.model else [changes_in_words(ours.params, theirs.params)]
-    said += [f"seed {ours.seed}"] * (ours.seed != theirs.seed) + ["other stimuli"] * (ours.data is not theirs.data)
+    alike = ours.data is theirs.data or np.array_equal(ours.data.values, theirs.data.values, equal_nan=True)
+    said += [f"seed {ours.seed}"] * (ours.seed != theirs.seed) + ["other stimuli"] * (not alike)
     return ", ".join(filter(None, said))
 
 
@@ -175,9 +178,8 @@ class Pair:
             ]
             particular = "; ".join(filter(None, [differences(run.setup, runs[theirs].setup), *own]))
             titles = {name: view.title for name, view in offered[ours].items()}
-            halves.append(
-                Half(titles, views[ours].name, content, run.decision, run.whereabouts(), particular, run.finished)
-            )
+            where = "Next: " * (not run.algorithm.one_pass) + run.whereabouts()
+            halves.append(Half(titles, views[ours].name, content, run.decision, where, particular, run.finished))
         return halves
 
 

@@ -11,7 +11,7 @@ from cogsim.data import reading
 from cogsim.engine.methods import methods
 from cogsim.engine.script import script
 from cogsim.errors import InputError
-from cogsim.ui.bench import Bench, Workbench
+from cogsim.ui.bench import Workbench
 from cogsim.ui.files import ask_what_to_open
 from cogsim.ui.widgets import column, copy_text, label
 
@@ -81,18 +81,13 @@ class Sharing(QObject):
         window.worker.submit(make_again, done=lambda rebuilt: self._take(path, rebuilt), failed=refused)
 
     def _take(self, path: Path, rebuilt: "Rebuilt") -> None:
-        def take(work: Workbench) -> None:
-            if run:
-                work.switch(run.setup.model)
-                work.benches[work.model] = Bench(run.entry())
-
         window, run, said = self._window, rebuilt.run, f"Made {path.name} again. {rebuilt.verdict}"
         if run:
-            window.stimuli.make_undoable("open a figure", run.setup.model)
-            window.stimuli.replaced.emit()
             window.tools.put_down()
             window.panes.prefer(run.setup.model, rebuilt.views)
-            window.worker.submit(take)
+            window.stimuli.add_run("open a figure", run.entry())
+            window.documents.note_change()
+            window.export_dialog.take_up({view.name: view.title for view in run.setup.views}, rebuilt)
         elif rebuilt.study and rebuilt.results:
             window.studies.show_rebuilt(rebuilt.study, rebuilt.results, rebuilt.views, said)
         elif rebuilt.findings:

@@ -42,7 +42,9 @@ QToolButton {{ border: 1px solid transparent; border-radius: 4px; padding: 3px 4
 QToolButton[role="chip"] {{ border-color: {faint}; padding: 1px 2px; }}
 QToolButton:hover {{ background: {tint}; }}
 QToolButton:checked, QToolButton:pressed {{ background: {tint}; border-color: {accent}; }}
-QCheckBox::indicator:unchecked {{ width: 12px; height: 12px; background: {paper}; border: 1px solid {muted}; }}
+QCheckBox::indicator:unchecked, QTableView::indicator:unchecked {{
+    width: 12px; height: 12px; background: {paper}; border: 1px solid {muted};
+}}
 QTableView {{ gridline-color: {faint}; }}
 QSplitter::handle {{ background: transparent; }}
 """

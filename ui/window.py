@@ -264,12 +264,14 @@ class Window(QMainWindow):
         self.export_dialog.open_on(titles, [pane.key for pane in (*filter(None, [chosen]), *shown)], Workbench.figure)
 
     def _open_cell(self, setup: Setup, sweeps: int) -> None:
-        self.opener.open_setup("open a study's run", setup, seed=setup.seed, chains=setup.chains, burn=None)
+        self._start_afresh()
+        self.stimuli.add_run("open a study's run", project.Entry(setup))
+        self.documents.note_change()
         self.worker.submit(lambda work: work.bench.running.sweep(sweeps))
         self.studies.hide()
         self.activateWindow()
         self.status.announce(
-            "This is the study's run. Ctrl+T returns to the study, and Ctrl+Z to this model's stimuli."
+            "This is the study's run. Ctrl+T returns to the study, and Ctrl+Shift+B shows your other runs."
         )
 
     def _open_replication(self, setup: Setup) -> None:

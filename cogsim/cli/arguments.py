@@ -61,6 +61,7 @@ def parser() -> argparse.ArgumentParser:
     where.add_argument("--scheduler", metavar="ADDRESS", help="a Dask scheduler, whose workers have this cogsim")
     study.add_argument("--json", action="store_true", help="print one JSON object")
     study.add_argument("--out", type=Path, metavar="DIR", help="write the tables and figures here")
+    study.add_argument("--without-data", action="store_true", help="leave the data out of the figures' recipes")
 
     rebuild = commands.add_parser("rebuild", help="make a figure's or a project's results again", allow_abbrev=False)
     rebuild.add_argument("file", type=Path, metavar="FILE", help="an exported PDF, SVG or PNG, or a project")

@@ -87,7 +87,7 @@ def set_up(options: Namespace) -> Setup:
         if role in inputs and role not in model.repeatable:
             raise InputError(f"The role {role} can be given to --with only once.")
         inputs = model.with_input(inputs, role, read(file))
-    return replace(setup, params=setup.params.changed(changes), inputs={**setup.inputs, **inputs})
+    return replace(setup.changed(changes), inputs={**setup.inputs, **inputs})
 
 
 def run_a_study(options: Namespace) -> None:
@@ -102,7 +102,7 @@ def run_a_study(options: Namespace) -> None:
             export.made_folder(options.out)
         found = run_study(study, options.workers, options.scheduler)
         if options.out:
-            found.save(options.out, options.format)
+            found.save(options.out, options.format, data=not options.without_data)
     if found.failures and options.json:
         print(f"cogsim: {plural(len(found.failures), 'cell')} failed; see 'failures'.", file=sys.stderr)
     print(json.dumps(found.report(), allow_nan=False) if options.json else text.study(found.report(), options.out))

@@ -32,10 +32,11 @@ def animate(
     copy, pictures, wanted = run.branch(), [], np.unique(ticks).astype(int).tolist()[::-1]
     for done, tick in enumerate(wanted):  # backwards, since going back follows any changes that were made
         progress.report("Drawing frames", done, len(wanted))
-        copy.back(copy.place.decisions - tick) if by_decision else copy.go_to(tick)
-        scene = copy.scene(MOST_DRAWS, decision=by_decision)
-        scene = scene.turned_to(scene.items.tolist())
-        figure = composed([copy.setup.view(name).draw(scene) for name in views], columns)
+        with progress.watching(progress.keeping_to_itself()):
+            copy.back(copy.place.decisions - tick) if by_decision else copy.go_to(tick)
+            scene = copy.scene(MOST_DRAWS, decision=by_decision)
+            scene = scene.turned_to(scene.items.tolist())
+            figure = composed([copy.setup.view(name).draw(scene) for name in views], columns)
         pictures.append(Image.open(io.BytesIO(render(figure, "png", page))).convert("RGB"))
     first, *rest = reversed(pictures)
     with replacing(path) as file:

@@ -67,7 +67,9 @@ class Chain:
 
     @property
     def decision(self) -> Decision | None:
-        return self.live.explain() if self.live.explain else None
+        made = self.live.explain() if self.live.explain else None
+        forced = made and self.place.decisions - 1 in self.history.forced
+        return replace(made, outcome=f"Forced. {made.outcome}") if made and forced else made
 
     def checkpoint(self) -> Checkpoint:
         return Checkpoint(self.place, self.algorithm.core(self.live.state), self.live.rng.bit_generator.state)

@@ -5,7 +5,7 @@ from importlib.metadata import version
 import numpy as np
 
 from cogsim.engine import results
-from cogsim.engine.lines import log_of, place_in_words
+from cogsim.engine.lines import changes_in_words, log_of, place_in_words
 from cogsim.engine.params import as_text
 from cogsim.engine.run import Run
 from cogsim.engine.setup import Setup
@@ -22,13 +22,14 @@ def methods(run: Run) -> str:
     said += [algorithm.method, progress_in_words(run)]
     if log := log_of(run.legs):
         changes = "; ".join(f"{place_in_words(each.place, algorithm.one_pass)} we {each.said}" for each in log)
-        said.append(f"The run was changed on the way: {changes}.")
+        first = changes_in_words(run.legs[0].params, setup.params)
+        said.append(f"The run{f' began with {first}, and' * bool(first)} was changed on the way: {changes}.")
     return " ".join(filter(None, [*said, mixing_in_words(run)]))
 
 
 def model_in_words(setup: Setup) -> str:
     model = setup.model
-    return f"We used the model '{model.title}' of cogsim {version('cogsim')} ({model.citation}). {model.about}"
+    return f"We used the model '{model.title}' of cogsim {version('cogsim')} ({model.citation}). {model.assumes}"
 
 
 def data_in_words(setup: Setup) -> str:
@@ -39,8 +40,8 @@ def data_in_words(setup: Setup) -> str:
     size = f"{plural(len(data), 'row')} of {plural(len(data.columns), 'column')}"
     size = f"{plural(len(data), 'image')} of {shape[1]} × {shape[0]} pixels" if shape else size
     further = "".join(f" The input '{role}' was {table.source}." for role, table in setup.inputs.items())
-    gaps = f", with {plural(missing, 'cell')} missing" * bool(missing)
-    return f"The data ({data.source}) were {size}{gaps}.{further}"
+    gaps = f", with {plural(missing, 'cell')} {'hidden in tests' if setup.model.stimuli == 'trials' else 'missing'}"
+    return f"The data ({data.source}) were {size}{gaps * bool(missing)}.{further}"
 
 
 def settings_in_words(run: Run) -> str:

@@ -175,6 +175,7 @@ class Model:
     title: str
     family: str
     about: str
+    assumes: str  # its priors and likelihood, for a paper's methods
     citation: str
     stimuli: Stimuli  # decides the editor
     params: type[Params]

@@ -44,6 +44,8 @@ def report(run: Run) -> dict[str, Any]:
     printed, left_out = printable(run)
     resolved = run.algorithm.resolved(run.chain.live.state)
     sampled = () if run.algorithm.one_pass else [name for name, value in setup.params if value == "learn"]
+    since = run.chain.history.start.sweep
+    recounted = [f"The run was last changed after sweep {since:,}. Burn-in and sweeps count from there."] * bool(since)
     sampling = {"chains": len(run.chains), "burn": run.burn_in(), "sweeps": run.sweeps_since_change - run.burn_in()}
     return plain(
         {
@@ -53,7 +55,7 @@ def report(run: Run) -> dict[str, Any]:
             "data": setup.data.describe(),
             "summary": {key: summary[key] for key in printed},
             "diagnostics": {**sampling, "draws": len(summary.sample.sweeps), "traces": diagnosed} if diagnosed else {},
-            "notes": notes(run, diagnosed) + left_out,
+            "notes": notes(run, diagnosed) + recounted + left_out,
         }
     )
 

@@ -116,7 +116,7 @@ class Run:
 
     def set(self, **changes: Any) -> None:
         """Change parameters. The state is kept and a new range of draws begins, unless one calls for a restart."""
-        setup = replace(self.setup, params=self.setup.params.changed(changes))
+        setup = self.setup.changed(changes)
         changed = setup.params.differences(self.setup.params)
         if not changed:
             return
@@ -377,6 +377,11 @@ class Run:
         self._become(setup, legs, chains)
         self._summaries = summaries
         self._bring_all_to(self.place.sweep)  # a stretch that is sampled afresh may end in a later sweep
+        if self._past and any(c.history.forced and c.place == c.history.start for c in self.chains):
+            # Another chain has come back to before its forced choice, which goes with that decision.
+            here, (*past, leg) = self.place.decisions, self._past
+            self._become(self.setup, past, [Chain(algorithm, history) for history in leg.chains])
+            self.forward(here - self.place.decisions)
 
 
 def seeded_chains(setup: Setup, algorithm: Algorithm[Any]) -> list[Chain]:

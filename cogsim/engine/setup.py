@@ -1,6 +1,7 @@
 """Everything that a run starts from."""
 
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from numbers import Integral
 from typing import Any
@@ -46,6 +47,9 @@ class Setup:
     def __getstate__(self) -> dict[str, Any]:
         """For a study's workers. Views do not pickle."""
         return {name: value for name, value in vars(self).items() if name != "views"}
+
+    def changed(self, changes: Mapping[str, Any]) -> "Setup":
+        return replace(self, params=self.params.changed(changes))
 
     def in_force(self) -> dict[str, Any]:
         """The parameters that have an effect."""

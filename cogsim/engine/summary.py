@@ -20,6 +20,7 @@ class Result:
     rows: Labels | None = None
     columns: Labels | None = None
     pairwise: bool = False  # item by item, so too large to print for many items
+    foreseen: bool = False  # a row for each trial: what was expected before its feedback, as a participant would
 
     @property
     def large(self) -> bool:

@@ -50,6 +50,7 @@ STYLE: dict[Any, Any] = {
 }
 UNDATED: dict[str, dict[str, Any]] = {"pdf": {"CreationDate": None}, "svg": {"Date": None}, "png": {}}
 MARKERS = {"circle": "o", "square": "s", "triangle": "^", "diamond": "D", "pentagon": "p"}
+LEGEND: dict[str, Any] = {"frameon": False, "columnspacing": 1.2, "handletextpad": 0.5}
 PATTERNS = ("-", "-.", ":")
 ANCHORS = {  # horizontal and vertical alignment, then the offset in points
     "centre": ("center", "center_baseline", (0, 0)),
@@ -145,10 +146,7 @@ def lay_out(figure: Figure, sheet: Sheet | SubFigure, titled: bool, palette: Pal
         bar = sheet.colorbar(shades, cax=axes.inset_axes((1.03, 0.15, 0.03, 0.7)), label=key.label)
         bar.outline.set_linewidth(0.4)
     if entries := figure.legend:
-        width = sheet.bbox.width * 72 / whole.dpi
-        columns = max(1, int(width / (FONT_SIZE * (3 + 0.6 * max(len(m.label) for m in entries)))))
-        handles = [legend_handle(mark, palette) for mark in entries]
-        sheet.legend(handles=handles, loc="outside lower center", ncols=columns, frameon=False, columnspacing=1.2)
+        add_legend(sheet, [legend_handle(mark, palette) for mark in entries])
     # Names change the room left for the axes, and the room decides how many names fit.
     for _ in range(2):
         place_ticks(figure, axes)
@@ -157,6 +155,15 @@ def lay_out(figure: Figure, sheet: Sheet | SubFigure, titled: bool, palette: Pal
     for mark in figure.marks:
         if isinstance(mark, Text):
             write(mark, figure, axes, palette)
+
+
+def add_legend(sheet: Sheet | SubFigure, handles: list[Any]) -> None:
+    """In the fewest rows that fit."""
+    for columns in dict.fromkeys(-(-len(handles) // rows) for rows in range(1, len(handles) + 1)):
+        legend = sheet.legend(handles=handles, loc="outside lower center", ncols=columns, **LEGEND)
+        if columns == 1 or legend.get_window_extent().width <= sheet.bbox.width:
+            return
+        legend.remove()
 
 
 def size_in_points(axes: Axes) -> np.ndarray:
@@ -208,8 +215,10 @@ def point_style(mark: Points, colour: str, symbol: str) -> dict[str, Any]:
 
 
 def line_style(mark: Line, palette: Palette) -> dict[str, Any]:
-    """Greys are hard to tell apart, so their lines differ in pattern too."""
-    solid = PATTERNS[mark.tone // 2 % len(PATTERNS)] if palette.grey and isinstance(mark.tone, int) else "-"
+    """Greys are hard to tell apart, so the lines in the legend differ in pattern too."""
+    solid = (
+        PATTERNS[mark.tone // 2 % len(PATTERNS)] if palette.grey and mark.label and isinstance(mark.tone, int) else "-"
+    )
     style = "--" if mark.dashed else solid
     return {"color": palette.colour(mark.tone), "linewidth": 0.7 * mark.width, "linestyle": style}
 

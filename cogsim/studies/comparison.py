@@ -9,27 +9,31 @@ from typing import Any
 
 import numpy as np
 
+from cogsim.analysis.uncertainty import interval, total_and_error
 from cogsim.engine.params import as_text
+from cogsim.engine.run import Run
 from cogsim.engine.setup import Setup
+from cogsim.engine.summary import Summary
 from cogsim.errors import InputError, listed
 from cogsim.studies import fit_figures
 from cogsim.studies.checking import checks_of
-from cogsim.studies.fits import total_and_error
-from cogsim.studies.holding_out import scoring_of
+from cogsim.studies.holding_out import Averaged, scoring_of
 from cogsim.studies.learners import Schooling
-from cogsim.studies.plots import interval
-from cogsim.studies.results import Results, tidy
+from cogsim.studies.results import Results
 from cogsim.studies.study import Cell, Study
+from cogsim.studies.tidy import grouped, tidy
 from cogsim.studies.workers import Failure
 
+REPEATED = "There is no evidence for {}, which is shown the rows several times. Set blocks to 1."
+AT_MODE = "The evidence for {} is at its learnt hyperparameters, not averaged over them, which flatters it."
 WHOLE = -1  # in place of a fold: the run on all the data
-REPEATS = 5  # of an evidence that is estimated, for its error
 
 
 @dataclass(frozen=True)
 class Comparison:
     cells: Sequence[Cell]
     folds: int
+    learners: int
     schooling: Schooling
 
     @classmethod
@@ -43,7 +47,10 @@ class Comparison:
                 "categories, give the column of labels the role 'label'."
             )
         return cls(
-            cells, declared.folds if declared.folds > 1 else 0, Schooling("given", declared.sweeps, declared.seed)
+            cells,
+            declared.folds if declared.folds > 1 else 0,
+            declared.learners,
+            Schooling("given", declared.sweeps, declared.seed),
         )
 
     @cached_property
@@ -53,20 +60,32 @@ class Comparison:
     def compute(self, piece: tuple[int, int]) -> Any:
         setup, fold = self.cells[piece[0]].setup, piece[1]
         if fold == WHOLE:
-            run = self.schooling.taught(setup, 1).run
-            known, repeats = "log_evidence" in run.summary(), range(2, 1 + REPEATS * run.algorithm.random)
-            runs = [run, *(self.schooling.taught(setup, learner).run for learner in repeats)] if known else []
-            return {"evidence": [each.summary()["log_evidence"] for each in runs], "checks": checks_of(run)}
+            run, known = self.schooling.taught(setup, 1).run, dict[str, float]()
+            if "log_evidence" in run.summary() and len(run.algorithm.data) == len(setup.data):
+                known = evidence_in([each["log_evidence"] for each in self.summaries(setup)], run.algorithm.random)
+            doubt = (
+                REPEATED if "log_evidence" in run.summary() and not known else AT_MODE * bool(known and at_mode(run))
+            )
+            return {"evidence": known, "checks": checks_of(run), "doubt": doubt}
         scoring = scoring_of(setup)
         held = scoring.units[
             np.random.default_rng(self.schooling.seed).permutation(len(scoring.units)) % self.folds == fold
         ]
         if not len(held):  # with more folds than units, each is left out alone
             return []
-        return scoring.scores(setup, held, lambda each: self.schooling.taught(each, 1).run.summary()).tolist()
+        return scoring.scores(setup, held, lambda each: Averaged(self.summaries(each))).tolist()
+
+    def summaries(self, setup: Setup) -> list[Summary]:
+        """Of each learner, where one pass leaves the result to chance."""
+        first = self.schooling.taught(setup, 1).run
+        count = self.learners if first.algorithm.random and first.algorithm.one_pass else 1
+        return [
+            first.summary(),
+            *(each.run.summary() for each in self.schooling.all_taught(setup, range(2, count + 1))),
+        ]
 
     def results(self, done: Sequence[Any]) -> Results:
-        failures, rows, checks, units = [], list[dict[str, Any]](), [], {}
+        failures, rows, checks, units, doubts = [], list[dict[str, Any]](), [], {}, []
         for index, cell in enumerate(self.cells):
             own, keys = done[index * (1 + self.folds) :][: 1 + self.folds], {"cell": index + 1, **cell.labels}
             (whole, *folds), row = own, dict[str, Any]()
@@ -77,22 +96,22 @@ class Comparison:
                     row = dict(zip(("held_out", "se"), total_and_error(units[index + 1]), strict=True))
             if not isinstance(whole, Failure):
                 checks += [keys | check for check in whole["checks"]]
-                row |= evidence_in(whole["evidence"])
+                row |= whole["evidence"]
+                doubts.append(whole["doubt"].format(cell.labels["model"]))
             rows += [keys | {"score": scoring_of(cell.base).score} | row] * bool(row)
-        figures = {}
-        for number, (condition, some) in enumerate(fit_figures.grouped(rows, "condition").items(), 1):
+        figures, several = {}, len(grouped(rows, "condition")) > 1
+        for number, (condition, some) in enumerate(grouped(rows, "condition").items(), 1):
             if scored := [row for row in rows if row["cell"] in units and row in some]:
                 best = units[max(scored, key=lambda row: row["held_out"])["cell"]]
                 for row in scored:
                     with np.errstate(invalid="ignore"):
                         row["difference"], row["difference_se"] = total_and_error(units[row["cell"]] - best)
-                score = f"held-out score{f' ({condition})' * bool(condition)}"
                 figures[f"held-out-{number}"] = fit_figures.differences(
-                    scored, list(map(self.called, scored)), score, "higher"
+                    scored, list(map(self.called, scored)), "held-out score", "higher", condition * several
                 )
-        for number, (condition, some) in enumerate(fit_figures.grouped(checks, "condition").items(), 1):
+        for number, (condition, some) in enumerate(grouped(checks, "condition").items(), 1):
             named = [{**row, "called": self.called(row)} for row in some]
-            figures[f"checks-{number}"] = fit_figures.tail_chances(named, condition)
+            figures[f"checks-{number}"] = fit_figures.tail_chances(named, condition * several)
         tables = {"comparison": tidy(rows), "checks": tidy(checks)}
         unchecked = list(
             dict.fromkeys(row["model"] for row in rows if row["cell"] not in tables["checks"].get("cell", ()))
@@ -100,11 +119,13 @@ class Comparison:
         notes = [f"There are no predictive checks of {listed(unchecked)}, which cannot make such data."] * bool(
             unchecked
         )
+        notes += filter(None, dict.fromkeys(doubts))
         return Results(tables, figures, failures, self.setup_of, len(self.cells), self.schooling.sweeps, notes)
 
     def called(self, row: Any) -> str:
-        changes = self.cells[row["cell"] - 1].changes
-        said = [v if isinstance(v, str) else f"{name} = {as_text(v, 3)}" for name, v in changes.items()]
+        cell = self.cells[row["cell"] - 1]
+        symbols = {name: cell.base.params.specs()[name].control.symbol or name for name in cell.changes}
+        said = [v if isinstance(v, str) else f"{symbols[name]}={as_text(v, 2)}" for name, v in cell.changes.items()]
         several = len({cell.labels["model"] for cell in self.cells}) > 1
         return ", ".join([row["model"]] * (several or not said) + said)
 
@@ -112,10 +133,12 @@ class Comparison:
         return self.schooling.setup(self.cells[cell - 1].setup, learner)[0]
 
 
-def evidence_in(logs: Sequence[float]) -> dict[str, float]:
+def at_mode(run: Run) -> bool:
+    return bool(run.setup.model.training_range and run.algorithm.priors())
+
+
+def evidence_in(logs: Sequence[float], estimated: bool) -> dict[str, float]:
     """A particle filter's estimates are unbiased before their logs are taken."""
-    if not logs:
-        return {}
     found = interval(np.exp(np.array(logs) - max(logs)))
-    error = float(found.se / found.mean) if len(logs) > 1 else 0.0
+    error = float(found.se / found.mean) if estimated else 0.0
     return {"log_evidence": max(logs) + float(np.log(found.mean)), "evidence_se": error}

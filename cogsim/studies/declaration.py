@@ -1,6 +1,7 @@
 """What a study's file says. docs/studies.md describes each key."""
 
 from collections.abc import Mapping
+from itertools import product
 from typing import Annotated, Any, Literal
 
 import numpy as np
@@ -8,6 +9,7 @@ from pydantic import Field, FiniteFloat, model_validator
 
 from cogsim.data.literal import Strict
 from cogsim.engine.setup import MOST_CHAINS
+from cogsim.errors import InputError
 
 MOST_LEARNERS = 10**6  # for each of a study's seeds, which thus share none
 RuleName = Literal["matching", "lapse", "luce", "logistic", "identity", "linear"]
@@ -25,9 +27,9 @@ class Grid(Strict):
             raise ValueError("with log, both ends must be above 0")
         return self
 
-    def values(self) -> list[float]:
+    def values(self, whole: bool = False) -> list[float]:
         spaced = (np.geomspace if self.log else np.linspace)(self.first, self.to, self.steps)
-        return [float(f"{value:.12g}") for value in spaced]
+        return list(dict.fromkeys(round(value) if whole else float(f"{value:.12g}") for value in spaced.tolist()))
 
 
 Varied = dict[str, Annotated[list[Any], Field(min_length=1)] | dict[str, Any]]  # values, or a Grid
@@ -82,6 +84,17 @@ class Declaration(Strict):
     models: Annotated[dict[str, Learner], Field(min_length=1)]
     conditions: dict[str, Condition] = {}
     responses: Responses = Responses.model_construct()
+
+    def check_kind(self) -> None:
+        """What a kind of study would ignore is more likely a slip."""
+        learners, fitting = self.models.values(), self.kind in ("fit", "recover")
+        if not fitting and (self.responses.data is not None or any(each.fit for each in learners)):
+            raise InputError("Only a fit has 'fit' and 'responses'. Add kind = \"fit\" at the top of the study.")
+        if fitting and (self.vary or any(each.vary for each in learners)):
+            raise InputError("In a fit nothing is varied. Give a parameter's bounds under 'fit', or hold it.")
+        for condition, learner in product(self.conditions.values(), learners):
+            for name in condition.params.keys() & {*learner.params, *learner.fit, *learner.vary, *self.vary}:
+                raise InputError(f"{name} is given both for a condition and for a model. Keep one.")
 
     @model_validator(mode="before")
     @classmethod

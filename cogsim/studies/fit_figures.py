@@ -1,30 +1,17 @@
 """Figures of fits, of their recovery, and of comparisons."""
 
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 
 from cogsim.errors import plural
-from cogsim.figures import Axis, Figure, Mark, Matrix, Points, Text, padded
+from cogsim.figures import Axis, Figure, Line, Mark, Matrix, Points, Text, padded
 from cogsim.models.views import listed_axis, rule
 from cogsim.studies.plots import dodged, fitting_all, with_band, with_whiskers
-from cogsim.studies.results import Tidy, rows_of
+from cogsim.studies.tidy import Rows, Tidy, columns_of, grouped, rows_of
 
-Rows = Sequence[Mapping[str, Any]]
 CALLED = {"aic": "AIC", "bic": "BIC", "held_out": "held-out log likelihood"}
-
-
-def grouped(rows: Rows, *columns: str) -> dict[Any, Rows]:
-    groups: dict[Any, Any] = defaultdict(list)
-    for row in rows:
-        groups[tuple(row[name] for name in columns) if columns[1:] else row[columns[0]]].append(row)
-    return groups
-
-
-def columns_of(rows: Rows, *names: str) -> np.ndarray:
-    return np.array([[row[name] for row in rows] for name in names], dtype=float)
 
 
 def figures_of(tables: Mapping[str, Tidy]) -> dict[str, Figure]:
@@ -61,11 +48,16 @@ def check(rows: Rows) -> Figure:
     )
 
 
-def differences(rows: Rows, names: list[str], score: str, better: str) -> Figure:
-    (gap, error), x = columns_of(rows, "difference", "difference_se"), listed_axis("model", names)
-    marks = [rule(x.limits, (0, 0)), *with_whiskers(np.arange(len(rows)), gap, gap - error, gap + error, "accent")]
-    y = fitting_all(f"{score}, less the best", marks)
-    return Figure(f"Compared by {score}", x, y, marks, f"With one standard error; {better} is better")
+def differences(rows: Rows, names: list[str], score: str, better: str, condition: str = "") -> Figure:
+    (gap, error), y = columns_of(rows, "difference", "difference_se"), listed_axis("model", names, downward=True)
+    upright = with_whiskers(np.arange(len(rows)), gap, gap - error, gap + error, "accent")
+    marks = [rule((0, 0), y.limits), *(replace(m, x=m.y, y=m.x) for m in upright if isinstance(m, Line | Points))]
+    x = Axis(f"{score}, less the best", padded(np.r_[0, gap, gap - error, gap + error]))
+    return Figure(f"Compared by {score}{of(condition)}", x, y, marks, f"With one standard error; {better} is better")
+
+
+def of(condition: str) -> str:
+    return f" ({condition})" * bool(condition)
 
 
 def recovered(rows: Rows, title: str, r: float, log: bool) -> Figure:
@@ -74,7 +66,7 @@ def recovered(rows: Rows, title: str, r: float, log: bool) -> Figure:
     limits, name = padded(np.r_[true, fitted]), "log₁₀ " * log + rows[0]["parameter"]
     marks = [rule(limits, limits), Points(true, fitted, size=6, tone="accent")]
     caption = f"{plural(len(rows), 'simulated participant')}; r = {r:.3f}"
-    return Figure(title, Axis(f"true {name}", limits), Axis(f"fitted {name}", limits), marks, caption, square=True)
+    return Figure(title, Axis(f"true {name}", limits), Axis(f"fitted {name}", limits), marks, caption)
 
 
 def confusion(rows: Rows) -> Figure:
@@ -95,7 +87,7 @@ def tail_chances(rows: Rows, condition: str) -> Figure:
         at = dodged(len(statistics), index, len(cells))[[statistics.index(row["statistic"]) for row in some]]
         marks.append(Points(at, columns_of(some, "p")[0], size=6, tone=index, label=name))
     title, y = (
-        f"Posterior predictive checks{f' ({condition})' * bool(condition)}",
+        f"Posterior predictive checks{of(condition)}",
         Axis("P(replica above the data)", (-0.04, 1.04)),
     )
     return Figure(title, x, y, marks, "Beyond the dashed lines, the model misses that side of the data")

@@ -1,18 +1,36 @@
 """How well a model predicts data that it has not seen. What is held out depends on the kind of stimuli."""
 
-from collections.abc import Callable
-from dataclasses import replace
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from cogsim.analysis.logs import log_sum
 from cogsim.data import choices
 from cogsim.data.trials import Trials
 from cogsim.engine.setup import Setup
 from cogsim.engine.summary import Summary
 from cogsim.errors import InputError
 
-Summarise = Callable[[Setup], Summary]
+
+@dataclass(frozen=True)
+class Averaged:
+    """Several learners' results as one: the mean of each prediction, or the log of the mean of each chance."""
+
+    summaries: Sequence[Summary]
+
+    def __contains__(self, key: str) -> bool:
+        return key in self.summaries[0]
+
+    def __getitem__(self, key: str) -> Any:
+        found = [summary[key] for summary in self.summaries]
+        if isinstance(found[0], dict):
+            return {name: np.mean([each[name] for each in found], 0) for name in found[0]}
+        return log_sum(np.array(found), 0) - np.log(len(found)) if key.startswith("log_") else np.mean(found, 0)
+
+
+Summarise = Callable[[Setup], Averaged]
 
 
 class Scoring(NamedTuple):
@@ -23,6 +41,8 @@ class Scoring(NamedTuple):
 
 def scoring_of(setup: Setup) -> Scoring:
     model, data = setup.model, setup.data
+    if model.stimuli == "none":
+        raise InputError(f"{model.name} is a prior alone, so it has no stimuli to predict.")
     if model.stimuli == "pairs":
         wins = choices.wins_in(choices.square(data))
         return Scoring("log probability of a pair's counts", np.argwhere(np.triu(wins + wins.T, 1)), of_pairs)

@@ -31,6 +31,15 @@ class Learnt(NamedTuple):
     run: Run
     stimuli: np.ndarray | None  # the row of the design's data behind each of the run's, where results go by item
 
+    @property
+    def by_trial(self) -> "Learnt":
+        return Learnt(self.run, None)
+
+    @property
+    def foreseen(self) -> str:
+        """The result that says what was expected before each trial's feedback, if there is one."""
+        return next((key for key, result in self.run.summary().results.items() if result.foreseen), "")
+
 
 Measure = Callable[[Learnt], Reading]
 
@@ -136,15 +145,18 @@ def read_off(key: str, learnt: Learnt) -> Reading:
 
 
 def by_item(axis: Labels | None, count: int, learnt: Learnt) -> tuple[Any, Sequence[Any]]:
-    """Whatever the order of showing, items are put in the design's, and an item's showings are numbered."""
+    """Whatever the order of showing, items are put in the design's, and an item's showings are numbered.
+
+    All the first showings come first, so that with no shuffling this is the order of the trials.
+    """
     if axis is None:
         return slice(None), [""]
     names = list(labels(axis, count))
     if learnt.stimuli is None or axis[1] is not learnt.run.algorithm.data.row_names or count != len(learnt.stimuli):
         return slice(None), names
-    order = np.argsort(learnt.stimuli, kind="stable")
-    showings = count // (learnt.stimuli.max() + 1)
-    return order, [names[row] + f" #{at % showings + 1}" * bool(showings > 1) for at, row in enumerate(order.tolist())]
+    items = int(learnt.stimuli.max()) + 1
+    order = np.argsort(learnt.stimuli, kind="stable").reshape(items, -1).T.ravel()
+    return order, [names[row] + f" #{at // items + 1}" * (count > items) for at, row in enumerate(order.tolist())]
 
 
 def stacked(readings: Sequence[Reading]) -> Reading:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -20,26 +20,6 @@ def side_by_side(
         marks = [replace(marks[0], label="")]
     top = 1.08 * np.nanmax(np.array(list(series.values()), float))
     return Figure(title, listed_axis(x, list(names)), Axis(y, (0, top)), marks, caption)
-
-
-class Interval(NamedTuple):
-    mean: np.ndarray
-    se: np.ndarray
-    low: np.ndarray
-    high: np.ndarray
-    n: np.ndarray
-
-
-def interval(values: np.ndarray) -> Interval:
-    """Student's 95% interval for the mean over the first axis. Undefined values are left out."""
-    from scipy.special import stdtrit
-
-    n = np.count_nonzero(~np.isnan(values), axis=0)
-    with np.errstate(invalid="ignore", divide="ignore"):
-        mean = np.nansum(values, 0) / n
-        se = np.sqrt(np.nansum((values - mean) ** 2, 0) / (n - 1) / n)
-        reach = se * stdtrit(n - 1, 0.975)
-    return Interval(mean, se, mean - reach, mean + reach, n)
 
 
 def with_whiskers(x: np.ndarray, y: Any, low: Any, high: Any, tone: Tone, label: str = "") -> list[Mark]:

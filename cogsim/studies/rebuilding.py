@@ -29,6 +29,7 @@ from cogsim.studies.results import Results
 from cogsim.studies.study import Study
 
 USUAL_SWEEPS = 1000  # where a change turns a one-pass run into a Markov chain
+BY_HAND = ("step", "move", "flip")
 VERBS: dict[str, Callable[..., Any]] = {  # all that a recipe can do
     "sweep": Run.sweep,
     "until": lambda run, event, sweep: run.until("sweep", sweep),
@@ -135,7 +136,7 @@ def from_run(
     given, model = contents["run"], models.find(contents["run"]["model"])
     data, inputs = offered(given["data"]), {r: offered(each) for r, each in given["inputs"].items()}
     original = Setup(model, data, model.params.parse(given["params"]), inputs, given["seed"], given["chains"])
-    run, actions = Run(replace(original, params=original.params.changed(changes))), contents["actions"]
+    run, actions = Run(original.changed(changes)), contents["actions"]
     if changes:
         actions = adapted(actions, changes, original.algorithm().one_pass, run, notes)
     for verb, *arguments in actions:
@@ -155,6 +156,7 @@ def adapted(
     actions: Sequence[Action], changes: Mapping[str, Any], was_one_pass: bool, run: Run, notes: list[str]
 ) -> list[Action]:
     """The changed parameters hold throughout. What was done by hand was done to another state, so it is left out."""
+    notes += ["Forced choices, moves and flips were left out."] * any(verb in BY_HAND for verb, *_ in actions)
     if was_one_pass != run.algorithm.one_pass:
         notes += [f"The new algorithm is a Markov chain, and was run for {USUAL_SWEEPS:,} sweeps."] * was_one_pass
         later = {name: value for verb, *rest in actions if verb == "set" for name, value in rest[0].items()}
@@ -163,11 +165,10 @@ def adapted(
     for verb, *arguments in actions:
         if verb == "set":
             kept.append((verb, {name: value for name, value in arguments[0].items() if name not in changes}))
-        elif verb not in ("step", "move", "flip"):
+        elif verb not in BY_HAND:
             kept.append((verb, *arguments))
-        else:
-            kept += [("forward", 1)] * (verb == "step")
-            notes[:] = dict.fromkeys([*notes, "Forced choices, moves and flips were left out."])
+        elif verb == "step":
+            kept.append(("forward", 1))
     return kept
 
 

@@ -10,16 +10,16 @@ import numpy as np
 
 from cogsim.engine.setup import Setup
 from cogsim.errors import InputError, unknown
-from cogsim.studies import fit_figures
+from cogsim.studies import fit_figures, fitting
 from cogsim.studies.declaration import MOST_LEARNERS
-from cogsim.studies.fit_figures import columns_of, grouped
-from cogsim.studies.fits import fit_of, fitted_setup, subjects_in, summarised
-from cogsim.studies.fitting import Fit
+from cogsim.studies.fits import fitted_setup, predictor_of, subjects_in, summarised
 from cogsim.studies.learners import Schooling
+from cogsim.studies.predicting import Predictor
 from cogsim.studies.responses import Sitting
-from cogsim.studies.results import Results, tidy
+from cogsim.studies.results import Results
 from cogsim.studies.search import is_wide
 from cogsim.studies.study import Study
+from cogsim.studies.tidy import columns_of, grouped, tidy
 from cogsim.studies.workers import Failure
 
 
@@ -33,14 +33,12 @@ class Recovery:
         declared = study.declared
         if declared.responses.data:
             subjects = list(subjects_in(study)[0].values())
-            if declared.responses.by == "group":
-                subjects = [[sitting for each in subjects for sitting in each]]
         elif declared.conditions:
             subjects = [[Sitting("", name) for name in declared.conditions]]
         else:
             raise InputError("Recovery needs trials to simulate: give data, or a table of responses.")
         for model in declared.models:
-            fit_of(study, model, subjects[0])
+            predictor_of(study, model, subjects[0])
         return cls(study, subjects)
 
     @cached_property
@@ -48,10 +46,10 @@ class Recovery:
         models = self.study.declared.models
         return list(product(models, range(1, self.study.declared.participants + 1), models))
 
-    def fit(self, model: str, participant: int) -> Fit:
+    def fit(self, model: str, participant: int) -> Predictor:
         """With shuffled orders, each participant has one of their own, which the fit knows."""
         declared, sittings = self.study.declared, self.subjects[(participant - 1) % len(self.subjects)]
-        fit = fit_of(self.study, model, sittings)
+        fit = predictor_of(self.study, model, sittings)
         if declared.responses.data or declared.orders == "given":
             return fit
         designs = [Schooling(declared.orders, seed=declared.seed).setup(each, participant)[0] for each in fit.designs]
@@ -71,7 +69,7 @@ class Recovery:
         fit = self.fit(model, participant)
         if (fit.options, fit.rule_name, sum(map(len, fit.rows))) != (truth.options, truth.rule_name, len(answers)):
             raise InputError(f"{source} and {model} do not predict the same responses. Name a measure that both have.")
-        return fit.to(answers, 0) | {"true": values}
+        return fitting.fitted(fit, answers, 0) | {"true": values}
 
     def results(self, done: Sequence[Any]) -> Results:
         failures, fits, values = [], [], []
@@ -90,7 +88,8 @@ class Recovery:
                 columns_of(rows, "true", "fitted"),
                 is_wide(*self.study.declared.models[model].fit[name]),
             )
-            r = correlation(np.log(true), np.log(fitted)) if log else correlation(true, fitted)
+            true, fitted = np.log([true, fitted]) if log else (true, fitted)
+            r = correlation(true, fitted)
             errors = {"bias": float(np.mean(fitted - true)), "rmse": float(np.sqrt(np.mean((fitted - true) ** 2)))}
             agreement.append({"model": model, "parameter": name, "scale": "log" if log else "linear", "r": r, **errors})
             figures[f"recovery-{len(agreement)}"] = fit_figures.recovered(rows, f"Recovery of {name}, {model}", r, log)

@@ -1,6 +1,6 @@
 """What a study gives: tidy tables, figures, the cells that failed, and a way into each cell."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -14,8 +14,8 @@ from cogsim.engine.setup import Setup, whole
 from cogsim.figures import Figure
 from cogsim.figures.figure import Plate, composed
 from cogsim.files import AnyPath
+from cogsim.studies.tidy import Tidy, rows_of, tidy
 
-Tidy = dict[str, list[Any]]  # a list for each column
 UNPRINTED = ("learners",)  # too long
 
 
@@ -39,11 +39,11 @@ class Results:
         run.sweep(self.sweeps)
         return run
 
-    def save(self, folder: AnyPath, format: str = "pdf") -> None:
-        """A CSV file for each table, and a file for each figure."""
+    def save(self, folder: AnyPath, format: str = "pdf", *, data: bool = True) -> None:
+        """A CSV file for each table, and a file for each figure. `data` is whether their recipes hold the data."""
         self.save_tables(made := made_folder(folder))
         for name, figure in self.figures.items():
-            figure.save(made / f"{name}.{format}")
+            figure.save(made / f"{name}.{format}", data=data)
 
     def exported(self, names: Sequence[str], columns: int = 0) -> Figure | Plate:
         """Several figures as one."""
@@ -60,13 +60,3 @@ class Results:
 
     def __repr__(self) -> str:
         return f"<{self.title}: tables {', '.join(self.tables)}; figures {', '.join(self.figures)}>"
-
-
-def tidy(rows: Iterable[Mapping[str, Any]]) -> Tidy:
-    """A row that lacks a column has None there."""
-    listed = list(rows)
-    return {name: [row.get(name) for row in listed] for name in dict.fromkeys(name for row in listed for name in row)}
-
-
-def rows_of(table: Tidy) -> list[dict[str, Any]]:
-    return [dict(zip(table, row, strict=True)) for row in zip(*table.values(), strict=True)]

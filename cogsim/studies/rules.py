@@ -98,3 +98,8 @@ RULES: dict[str, Rule] = {
     "identity": ScaleRule({"noise": 0.1}),
     "linear": ScaleRule({"intercept": 0.0, "slope": 1.0, "noise": 0.1}),
 }
+
+
+def follows(values: Values) -> bool:
+    """Whether, under a rule's fitted values, the responses rise with the predictions at all."""
+    return values.get("slope", 1) > 0 and min(values.get("exponent", 1), 1 - values.get("lapse", 0)) > 0.01

@@ -8,12 +8,13 @@ from typing import Any
 
 import numpy as np
 
+from cogsim.analysis.uncertainty import interval
 from cogsim.errors import InputError, plural
 from cogsim.studies.learners import Learnt, Measure, Reading, Schooling, count_of_orders, measured, stacked
-from cogsim.studies.plots import interval
-from cogsim.studies.results import Results, Tidy
+from cogsim.studies.results import Results
 from cogsim.studies.study import Cell, Study
 from cogsim.studies.sweep_figures import figures_of
+from cogsim.studies.tidy import Tidy
 from cogsim.studies.workers import Failure
 
 PIECES, MOST_IN_A_PIECE = 100, 100  # a study is cut into about this many, of at most this many learners
@@ -117,8 +118,8 @@ def usual_measure(learnt: Learnt) -> str:
 
 
 def in_blocks(name: str, size: int, learnt: Learnt) -> Reading:
-    """A measure, averaged over so many rows at a time."""
-    reading = measured(name or usual_measure(learnt), learnt)
+    """A measure, averaged over so many rows at a time, as they were met."""
+    reading = measured(name or usual_measure(learnt), learnt if size == 1 else learnt.by_trial)
     if size == 1 or len(reading.rows) == 1:
         return reading
     starts = np.arange(0, len(reading.rows), size)

@@ -14,6 +14,7 @@ from cogsim.data.reading import as_table, read_path
 from cogsim.data.table import Table, nothing
 from cogsim.engine.archive import Json
 from cogsim.engine.examples import examples
+from cogsim.engine.params import Spec
 from cogsim.engine.project import opening
 from cogsim.engine.results import plain
 from cogsim.engine.setup import Setup
@@ -35,7 +36,7 @@ class Cell:
 
     @property
     def setup(self) -> Setup:
-        return replace(self.base, params=self.base.params.changed(self.changes)) if self.changes else self.base
+        return self.base.changed(self.changes) if self.changes else self.base
 
 
 @dataclass(frozen=True)
@@ -142,10 +143,15 @@ class Study:
             varied = for_model(learner.model, self.declared.vary) | learner.vary
             for each in varied.keys() - setup.params.specs().keys():
                 raise unknown(f"parameter of {learner.model}", each, setup.params.specs())
-            lists = [v if isinstance(v, list) else validated(Grid, v, f"vary.{n}").values() for n, v in varied.items()]
-            for values in product(*lists):
+            for values in product(*(values_of(setup.params.specs()[n], given) for n, given in varied.items())):
                 changes = dict(zip(varied, values, strict=True))
                 yield Cell({"condition": called, "model": name, **changes}, setup, changes)
+
+
+def values_of(spec: Spec, given: Any) -> list[Any]:
+    return (
+        given if isinstance(given, list) else validated(Grid, given, f"vary.{spec.name}").values(spec.kind == "integer")
+    )
 
 
 def for_model(model: str, params: Mapping[str, Any]) -> dict[str, Any]:

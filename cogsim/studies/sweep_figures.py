@@ -9,11 +9,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from cogsim.analysis.uncertainty import Interval, interval
 from cogsim.engine.params import as_text
 from cogsim.figures import Axis, Figure, Mark, Matrix, Text, padded, whole_ticks
 from cogsim.models.views import listed_axis
 from cogsim.studies.learners import Reading
-from cogsim.studies.plots import Interval, dodged, fitting_all, interval, with_band, with_whiskers
+from cogsim.studies.plots import dodged, fitting_all, with_band, with_whiskers
 from cogsim.studies.study import Cell
 
 MOST_SERIES, MOST_FIGURES = 9, 24  # in a figure, and of a measure
@@ -136,7 +137,7 @@ def heat_map(
     means = [f"{value:.3g}" for value in mean[row, column]]
     reaches = [f"± {value:.2g}" * bool(np.isfinite(value)) for value in reach[row, column]]
     marks: list[Mark] = [
-        Matrix(mean, "wash", padded(mean.ravel(), 0), label=key.replace("_", " ")),
+        Matrix(mean, "wash", padded(mean.ravel(), 1e-9), label=key.replace("_", " ")),
         Text(column, row + 0.15, means, room=(0.95, 0.35)),
         Text(column, row - 0.2, reaches, room=(0.95, 0.28), tone="muted"),
     ]

@@ -195,3 +195,35 @@ def test_ctrl_c_ends_the_process_without_waiting_for_python():
             time.sleep(0.01)
         process.send_signal(signal.SIGINT)
         assert (process.wait(60), process.stderr.read()) == (-signal.SIGINT, b"")
+
+
+def test_a_figure_is_rebuilt_with_and_without_a_change(command):
+    command("run mixture stimuli.csv --sweeps 20 --chains 2 --seed 5 --out first --format svg")
+    original = json.loads(command("run mixture stimuli.csv --sweeps 20 --chains 2 --seed 5 --json"))
+    Path("stimuli.csv").rename("moved.csv")
+    assert command("rebuild first/clusters.svg --out again").endswith("The results match the original's.\n")
+    assert Path("again/rebuilt.svg").read_bytes() == Path("first/clusters.svg").read_bytes()
+    assert json.loads(command("rebuild first/clusters.svg --json"))["summary"] == original["summary"]
+    changed = json.loads(command("rebuild first/clusters.svg --set alpha=9 --json"))
+    direct = json.loads(command("run mixture moved.csv --sweeps 20 --chains 2 --seed 5 --set alpha=9 --json"))
+    assert not changed["matches"] and changed["summary"] == direct["summary"]
+    assert "another folder" in command("rebuild first/clusters.svg --out first", 2)
+    assert "Only a project" in command("rebuild moved.csv", 2)
+
+
+def test_a_study_is_run_saved_and_rebuilt(command):
+    fields = 'model = "mixture"\ndata = "stimuli.csv"\nlearners = 3\nsweeps = 20\nvary = { alpha = [-1, 0.5, 5] }\n'
+    Path("study.toml").write_text(fields)
+    told = command("study study.toml --workers 1 --out found --format png")
+    assert "1 cell failed" in told and "alpha must be" in told
+    with Path("found/means.csv").open(encoding="utf-8-sig") as file:
+        assert [float(row["alpha"]) for row in csv.DictReader(file)] == [0.5, 5]
+    Path("study.toml").write_text(fields.replace("learners", "lerners"))
+    assert "learners" in command("study study.toml", 2)
+    (figure,) = Path("found").glob("*.png")
+    assert json.loads(command(f"rebuild {figure} --json"))["matches"]
+
+
+def test_a_replications_figure_is_rebuilt(command):
+    command("replicate anderson --out found")
+    assert json.loads(command("rebuild found/anderson.pdf --json"))["matches"]

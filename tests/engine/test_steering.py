@@ -1,5 +1,6 @@
 """Forcing, moving, flipping, running to an event, and branching."""
 
+import numpy as np
 import pytest
 
 import cogsim
@@ -104,3 +105,17 @@ def test_a_branch_shares_the_past_and_nothing_else():
     assert fingerprint(run) == before
     run.move(0)
     assert not covers(branch.entry(), run.entry())
+
+
+def test_a_forced_choice_is_forgotten_when_another_chain_goes_back_past_it():
+    points = np.random.default_rng(0).normal(size=(6, 2))
+    steered, straight = (cogsim.start("mixture", points, chains=2, split_merge=0) for _ in range(2))
+    steered.forward(2)
+    assert steered.step(choose=0).outcome.startswith("Forced.")
+    steered.sweep()
+    steered.show_chain(1)
+    steered.back(2)
+    assert len(steered.legs) == 1 and steered.place.decisions == 4
+    for run in (steered, straight):
+        run.sweep(4)
+    np.testing.assert_array_equal(steered.summary(0)["coassignment"], straight.summary(0)["coassignment"])

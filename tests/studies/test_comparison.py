@@ -6,9 +6,11 @@ from scipy import special
 
 import cogsim
 from cogsim.engine.run import Run
-from cogsim.studies.results import rows_of
+from cogsim.studies.tidy import rows_of
 from tests.engine.cases import CASES, first_of_each_kind
 from tests.harness.runs import finished
+
+CANNOT_MAKE_DATA = ("number-game", "rectangle", "alm", "pole", "partition-prior", "feature-prior")
 
 
 def compared(**fields):
@@ -54,5 +56,19 @@ def test_replicas_have_the_datas_shape_and_leave_the_run_alone(name):
 
     (run := Run(CASES[name])).sweep(20)
     before = fingerprint(run)
-    assert all(row["low"] <= row["high"] and 0 <= row["p"] <= 1 for row in checks_of(run))
+    replicas = run.algorithm.replicas(run.chain.live.state, run.summary().sample, np.random.default_rng(1))
+    assert all(cells.shape == run.algorithm.data.values.shape for cells in islice(replicas, 3))
+    assert bool(checks_of(run)) != (CASES[name].model.name in CANNOT_MAKE_DATA)
     assert fingerprint(run) == before
+
+
+def test_a_random_learner_is_scored_by_its_mean_prediction():
+    fields = {"model": "latent-cause", "params": {"particles": 1}, "text": "4 A+; 4 A-"}
+    means = cogsim.study(fields | {"learners": 7}, workers=1).tables["means"]["mean"]
+    score = compared(**fields, learners=7).tables["comparison"]["held_out"]
+    assert score == pytest.approx([-np.sum((np.repeat([1, 0], 4) - means) ** 2)])
+
+
+def test_rows_that_are_shown_again_give_no_evidence():
+    found = compared(model="function-learner", data=np.arange(12.0).reshape(6, 2), vary={"blocks": [1, 2]}, folds=2)
+    assert [value is None for value in found.tables["comparison"]["log_evidence"]] == [False, True]

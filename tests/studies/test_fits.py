@@ -6,9 +6,9 @@ import pytest
 from scipy import optimize, special, stats
 
 import cogsim
-from cogsim.studies.results import rows_of
 from cogsim.studies.rules import RULES
 from cogsim.studies.study import find_study
+from cogsim.studies.tidy import rows_of
 
 OUTCOMES = np.random.default_rng(1).random(60) < np.repeat([0.9, 0.1, 0.8], 20)
 RESCORLA = {"model": "rescorla-wagner", "fit": {"rate": [0.01, 0.9]}}
@@ -75,7 +75,7 @@ def test_choices_with_gaps_get_the_maximum_likelihood():
     assert found.tables["fits"]["log_likelihood"][0] == pytest.approx(-best.fun, abs=2e-3)
 
 
-def test_mean_responses_are_matched_by_item_and_condition():
+def test_mean_responses_are_matched_by_condition():
     conditions = {"long": {"text": "9 A+; test A"}, "short": {"text": "2 A+; test A"}}
     rows = [(name, n + 1, 1 - 0.75**n) for name, count in (("short", 3), ("long", 10)) for n in range(count)]
     table = pd.DataFrame(rows, columns=["condition", "trial", "response"])
@@ -99,12 +99,12 @@ def test_a_comparison_has_paired_errors_and_checks():
 
 
 def test_a_random_models_objective_is_steady():
-    from cogsim.studies.fits import Fits, fit_of
+    from cogsim.studies.fits import Fits, predictor_of
     from cogsim.studies.study import Study
 
     learner = {"model": "latent-cause", "params": {"particles": 1}, "fit": {"alpha": [0.1, 10]}}
     study = Study.load({"kind": "fit", **learner, "learners": 3, "responses": {"data": ratings(0.3)}}, None)
-    fit = fit_of(study, "latent-cause", Fits.of(study).subjects["p0"])
+    fit = predictor_of(study, "latent-cause", Fits.of(study).subjects["p0"])
     first, far, near = (fit.predicted({"alpha": alpha}) for alpha in (1, 5, 1 + 1e-9))
     np.testing.assert_allclose(first, near, atol=1e-6)
     assert np.abs(first - far).max() > 0.01
@@ -127,3 +127,38 @@ def test_thirty_participants_are_recovered_and_their_model_is_picked(example, mo
     assert tables["parameters"]["model"].count(model) == 30
     assert tables["recovery"]["r"][tables["recovery"]["model"].index(model)] > 0.9
     assert all(min(r["aic"], r["bic"]) > 15 for r in rows_of(tables["confusion"]) if r["model"] == r["generated_by"])
+
+
+def test_a_predictive_check_narrows_with_more_participants():
+    found = fitted(ratings(*[0.3] * 9), rule="linear")
+    checks, noise = pd.DataFrame(found.tables["checks"]), np.sqrt(np.mean(np.square(values_of(found, "noise"))))
+    assert (checks["high"] - checks["low"]).mean() == pytest.approx(2 * 1.96 * noise / np.sqrt(9 * 6), rel=0.1)
+
+
+def test_a_participants_own_trials_are_met_once_and_in_order():
+    rng = np.random.default_rng(4)
+    table = pd.DataFrame({"size": rng.random(40), "response": rng.choice(["A", "B"], 40)})
+    table["category"] = np.where(table["size"] > 0.5, "A", "B")
+    held = {"once": {}, "again": {"blocks": 3, "shuffle": 2}}
+    found = fitted(table, {name: {"model": "exemplar", "params": params} for name, params in held.items()})
+    assert len(found.tables["fits"]["aic"]) == 2 and len(set(found.tables["fits"]["aic"])) == 1
+    with pytest.raises(cogsim.InputError, match="Set its algorithm to particle"):
+        fitted(table, {"gibbs": {"model": "mixture"}})
+
+
+def test_a_groups_errors_are_over_its_participants():
+    table = ratings(0.2, 0.3, 0.4, 0.6)
+    table = pd.concat([table.assign(condition="a"), table.assign(condition="b")], ignore_index=True)
+    held = {name: {"model": "rescorla-wagner", "params": {"rate": rate}} for name, rate in (("a", 0.3), ("b", 0.1))}
+    found = fitted(table.assign(response=table["response"] / 10), held, by="group", rule="identity")
+    answers, noises = table["response"].to_numpy().reshape(2, 4, 60) / 10, values_of(found, "noise")
+    logs = [
+        stats.norm.logpdf(answers, expectations(r), sd).sum((0, 2)) for r, sd in zip((0.3, 0.1), noises, strict=True)
+    ]
+    assert found.tables["comparison"]["difference_se"][1] == pytest.approx(4 * stats.sem(2 * (logs[0] - logs[1])))
+
+
+def test_responses_that_go_against_the_predictions_are_noted():
+    table = ratings(0.3)
+    for sign in (1, -1):
+        assert ("go against" in " ".join(fitted(table.assign(response=sign * table["response"])).notes)) == (sign < 0)

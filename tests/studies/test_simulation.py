@@ -5,8 +5,8 @@ import pytest
 from scipy import stats
 
 import cogsim
-from cogsim.studies.results import rows_of
 from cogsim.studies.study import find_study
+from cogsim.studies.tidy import rows_of
 
 ITEMS = [[1, 1, 1], [1, 1, 0], [0, 0, 1], [0, 0, 0]]
 ONE_PARTICLE = {"model": "mixture", "params": {"algorithm": "particle", "particles": 1}, "data": ITEMS}

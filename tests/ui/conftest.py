@@ -111,9 +111,9 @@ class User:
 
     def answering_file_dialog(self, path, action):
         def answer():
-            edit = QApplication.activeModalWidget().findChild(QLineEdit, "fileNameEdit")
-            edit.setText(str(path))
-            self.qtbot.keyClick(edit, Qt.Key.Key_Return)
+            dialog = QApplication.activeModalWidget()
+            dialog.findChild(QLineEdit, "fileNameEdit").setText(str(path))
+            dialog.accept()
 
         QTimer.singleShot(0, answer)
         action()

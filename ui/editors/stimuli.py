@@ -1,9 +1,7 @@
 """The stimuli as the editors see them, and each model's undo history."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QObject, Signal
@@ -43,7 +41,7 @@ class Keepsake:
 
     @property
     def decisions(self) -> int:
-        return self.entry.legs[-1].chains[0].end.decisions if self.entry and self.entry.legs else 0
+        return sum(each.legs[-1].chains[0].end.decisions for each in (self.entry, *self.others) if each and each.legs)
 
     def take(self, work: Workbench) -> None:
         *self.others, self.entry = work.bench_of(self.model).entries()
@@ -56,7 +54,7 @@ class Keepsake:
             work.benches[self.model] = Bench(earlier, others=others)
 
     def drop_run(self) -> None:
-        self.entry, self.others = self.entry and replace(self.entry, legs=()), []
+        self.entry, self.others = self.entry and Entry(self.entry.setup), []
 
 
 class Stimuli(QObject):
@@ -118,15 +116,21 @@ class Stimuli(QObject):
         if model := model or self._model:
             self._push(description, self._keep(model))
 
-    def replace(self, description: str, setup: Setup, finish: bool = False, more: dict[str, Any] | None = None) -> None:
+    def replace(self, description: str, setup: Setup, finish: bool = False) -> None:
         """Other stimuli altogether, with the parameters and further inputs that go with them."""
         model, changes = setup.model, {"data": setup.data, "params": setup.params, "inputs": setup.inputs}
         self._push(description, self._keep(model))
-        self._worker.submit(lambda work: work.replace(model, finish, changes | (more or {})))
+        self._worker.submit(lambda work: work.replace(model, finish, changes))
         self.select(None)
         self.replaced.emit()
         if model is self._model:
             self._show(setup.data, setup.inputs)
+
+    def add_run(self, description: str, entry: Entry) -> None:
+        self.make_undoable(description, entry.setup.model)
+        self._worker.play(False)
+        self._worker.submit(lambda work: work.add(entry))
+        self.select(None)
 
     def start_drawing(self, model: Model, params: Params | None) -> Setup:
         """What is typed has no units, so its parameters can stay."""

@@ -1,6 +1,5 @@
 """The form that declares a study. It gives, and can be filled from, the fields of a study's file."""
 
-import os
 from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
@@ -20,13 +19,11 @@ from PySide6.QtWidgets import (
 
 from cogsim import models
 from cogsim.data import reading
-from cogsim.data.literal import written_out
-from cogsim.engine.results import plain
-from cogsim.engine.setup import Setup
 from cogsim.errors import InputError, validated
 from cogsim.studies.declaration import MOST_LEARNERS, Declaration
 from cogsim.studies.study import for_model
 from cogsim.ui.files import ask_what_to_open
+from cogsim.ui.studies.files import with_paths
 from cogsim.ui.studies.parameters import HINTS, ParameterTable
 from cogsim.ui.widgets import STRETCH, Choice, add_action, chip, column, label, menu_chip, number, row, tip
 
@@ -40,7 +37,7 @@ COUNTS = {
     "simulate": ("learners", "block"),
     "fit": ("learners", "starts", "folds"),
     "recover": ("learners", "participants", "starts"),
-    "compare": ("folds",),
+    "compare": ("learners", "folds"),
 }
 ORDERS = {"given": "as given", "shuffled": "shuffled for each", "all": "every order"}
 RULES = {
@@ -53,7 +50,7 @@ RULES = {
     "linear": "numbers: a line + noise",
 }
 SOURCES = {"own": "the responses' own rows, trial by trial", "listed": "those listed below"}
-HEADINGS = ("response", "participant")
+HEADINGS = ("response", "participant", "label", "item", "condition")
 NAME, FIELDS = Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.UserRole
 
 
@@ -82,6 +79,10 @@ class StudyForm(QWidget):
         }
         self.conditions, self.models, self._hint = QListWidget(), QTabWidget(), label(role="muted", wrap=True)
         self.title.setAccessibleName("Title")
+        self.columns = QLineEdit(placeholderText="the rest, less trial, block and rt")
+        self.columns.setAccessibleName("Stimulus columns")
+        self.columns.setToolTip(tip("The headings that the models are shown, with commas between."))
+        self.headings["label"].setToolTip(tip("The category that was given as feedback, if any."))
         self.conditions.setAccessibleName("Conditions")
         self.conditions.setFixedHeight(3 * self.fontMetrics().height() + 10)
         self.conditions.setToolTip(tip("Each is a condition. Double-click to rename it."))
@@ -90,7 +91,7 @@ class StudyForm(QWidget):
             tip("A result or a trace, or one entry: 'predictions: 1010, A'. Join several with semicolons.")
         )
         self.numbers["learners"].setToolTip(
-            tip("Seeds and orders in each cell. In a fit, those that a random model is averaged over.")
+            tip("Seeds and orders in each cell. In a fit or comparison, those that a random model is averaged over.")
         )
         self.numbers["block"].setToolTip(
             tip("Average the measure over this many of its rows, such as trials, at a time.")
@@ -125,8 +126,9 @@ class StudyForm(QWidget):
         for each in (
             self.title,
             self.file,
-            *self.headings.values(),
             self.source,
+            *self.headings.values(),
+            self.columns,
             self.rule,
             self.by,
             self.measures,
@@ -163,6 +165,8 @@ class StudyForm(QWidget):
         shown: dict[QWidget, bool] = dict.fromkeys(
             (self.file, self.source, self.by, *self.headings.values()), responses
         )
+        shown |= dict.fromkeys((self.headings["label"], self.columns), not self._lists_stimuli)
+        shown |= {self.headings[role]: responses and self._lists_stimuli for role in ("item", "condition")}
         shown |= {self.rule: self._fitting, self.measures: kind != "compare" and self._lists_stimuli}
         for widget, visible in (shown | {self.orders: kind != "compare" and self._lists_stimuli}).items():
             self._form.setRowVisible(widget, visible)
@@ -197,7 +201,9 @@ class StudyForm(QWidget):
 
     def take_responses(self, fields: dict[str, Any], headings: list[str]) -> None:
         """`fields` has the file and how to read it."""
-        kept = {key: value for key, value in self._responses.items() if key not in ("data", "read", *HEADINGS)}
+        kept = {
+            key: value for key, value in self._responses.items() if key not in ("data", "read", "stimuli", *HEADINGS)
+        }
         self._base["responses"] = kept | fields
         self._show_responses(headings)
 
@@ -207,6 +213,7 @@ class StudyForm(QWidget):
         self.file.setText(
             data.name.replace("&", "&&") if isinstance(data, Path) else "In the study" if data else "Choose a file…"
         )
+        self.columns.setText(", ".join(responses.get("stimuli", ())))
         for role, choice in self.headings.items():
             known = dict.fromkeys([*filter(None, [responses.get(role)]), *headings])
             choice.offer({"": "found by its heading"} | {name: name for name in known}, responses.get(role, ""))
@@ -254,6 +261,7 @@ class StudyForm(QWidget):
         kept = {key: self._base[key] for key in self._base.keys() & {"chains"}}
         chosen = {role: choice.currentData() for role, choice in self.headings.items()}
         chosen |= {"rule": self.rule.currentData(), "by": self.by.currentData()}
+        chosen |= {"stimuli": [each.strip() for each in self.columns.text().split(",") if each.strip()]}
         chosen |= {"measure": "".join(measures[:1])} if self._lists_stimuli else {}
         fields: dict[str, Any] = {
             "title": self.title.text(),
@@ -271,35 +279,3 @@ class StudyForm(QWidget):
 
 def unused(name: str, names: list[str]) -> str:
     return next(each for each in (name, *(f"{name} {n}" for n in range(2, len(names) + 2))) if each not in names)
-
-
-def with_paths(fields: Mapping[str, Any], change: Any) -> dict[str, Any]:
-    """With `change` applied to whatever gives a table."""
-
-    def changed(part: Mapping[str, Any]) -> dict[str, Any]:
-        inputs = {"inputs": {role: change(each) for role, each in part["inputs"].items()}} if "inputs" in part else {}
-        return {**part, **({"data": change(part["data"])} if "data" in part else {}), **inputs}
-
-    parts = {"conditions": {name: changed(each) for name, each in fields.get("conditions", {}).items()}}
-    return {
-        **fields,
-        **{key: part for key, part in (parts | {"responses": changed(fields.get("responses", {}))}).items() if part},
-    }
-
-
-def relative_to(folder: Path, file: Any) -> Any:
-    if not isinstance(file, Path):
-        return file
-    return Path(os.path.relpath(file, folder)).as_posix() if file.drive == folder.drive else file.as_posix()
-
-
-def condition_of(setup: Setup) -> dict[str, Any]:
-    inputs = {role: written_out(table, float("nan")) for role, table in setup.inputs.items()}
-    return {"data": written_out(setup.data, float("nan"))} | ({"inputs": inputs} if inputs else {})
-
-
-def study_of(setup: Setup) -> dict[str, Any]:
-    """The workbench's model, parameters and stimuli."""
-    learner = {"model": setup.model.name, "params": plain(setup.params.differences(setup.model.params()))}
-    conditions = {setup.data.source: condition_of(setup)} if len(setup.data) else {}
-    return {"title": f"A study of {setup.model.title}", "models": {setup.model.name: learner}, "conditions": conditions}

@@ -8,7 +8,8 @@ from PySide6.QtWidgets import QPushButton, QTableView, QWidget
 
 from cogsim.engine.params import as_text
 from cogsim.errors import plural
-from cogsim.studies.results import Results, Tidy, tidy
+from cogsim.studies.results import Results
+from cogsim.studies.tidy import Tidy, tidy
 from cogsim.ui.theme import Theme
 from cogsim.ui.views.card import Card
 from cogsim.ui.widgets import STRETCH, Choice, column, label, row, say, splitter, tip

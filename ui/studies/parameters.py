@@ -4,7 +4,15 @@ import re
 from typing import Any
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QHeaderView, QTableWidget, QTableWidgetItem
+from PySide6.QtWidgets import (
+    QComboBox,
+    QHeaderView,
+    QStyledItemDelegate,
+    QStyleOptionViewItem,
+    QTableWidget,
+    QTableWidgetItem,
+    QWidget,
+)
 
 from cogsim import models
 from cogsim.engine.params import Spec, as_text
@@ -21,7 +29,20 @@ HINTS = {
     False: "Tick a parameter to vary it, over values such as 0.1, 1, 10 or 0.1 to 10 in 5 log steps.",
     True: "Tick a parameter to fit it, between bounds such as 0.01 to 1.",
 }
+WORDS = Qt.ItemDataRole.UserRole
 CHECKED, UNCHECKED = Qt.CheckState.Checked, Qt.CheckState.Unchecked
+
+
+class Offering(QStyledItemDelegate):
+    """A parameter that takes words offers them while it is edited."""
+
+    def createEditor(self, parent: QWidget, option: QStyleOptionViewItem, index: Any) -> QWidget:
+        if not (words := index.data(WORDS)):
+            return super().createEditor(parent, option, index)
+        editor = QComboBox(parent, editable=True)
+        editor.addItems(words)
+        editor.activated.connect(lambda: self.commitData.emit(editor))
+        return editor
 
 
 class ParameterTable(QTableWidget):
@@ -40,6 +61,7 @@ class ParameterTable(QTableWidget):
         self.horizontalHeader().setStretchLastSection(True)
         self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 7)
         self.setWordWrap(False)
+        self.setItemDelegate(Offering(self))
         self.setEditTriggers(QTableWidget.EditTrigger.AllEditTriggers)
         for row, spec in enumerate(self._specs):
             ranging = fields.get("fit" if fitting else "vary", {}).get(spec.name)
@@ -47,6 +69,7 @@ class ParameterTable(QTableWidget):
             name.setFlags(Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsUserCheckable)
             name.setCheckState(UNCHECKED if ranging is None else CHECKED)
             value = QTableWidgetItem(self._held[row] if ranging is None else in_words(ranging, fitting))
+            value.setData(WORDS, list(spec.words or spec.control.suggestions))
             for column, item in enumerate((name, value)):
                 item.setToolTip(
                     tip(f"{spec.control.label.capitalize()}. {spec.control.help} It takes {spec.expected}.")

@@ -1,10 +1,10 @@
 """The window of studies: a form on the left, and what it found on the right."""
 
-import re
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from statistics import median
+from time import strftime
 from typing import Any
 
 from PySide6.QtCore import Qt, Signal
@@ -15,10 +15,10 @@ from cogsim.data.literal import written_out
 from cogsim.engine.export import made_folder
 from cogsim.engine.setup import Setup
 from cogsim.errors import InputError
-from cogsim.files import replacing
-from cogsim.studies.results import Results, rows_of
+from cogsim.studies.results import Results
 from cogsim.studies.running import run_study
 from cogsim.studies.study import Study, example_studies, fields_in
+from cogsim.studies.tidy import rows_of
 from cogsim.studies.workers import TASK
 from cogsim.ui.background import Background
 from cogsim.ui.bench import Workbench
@@ -27,13 +27,14 @@ from cogsim.ui.files import ask_for_folder, ask_what_to_open, ask_where_to_save
 from cogsim.ui.importing.attempt import Attempt, attempt
 from cogsim.ui.importing.dialog import ImportDialog
 from cogsim.ui.status import Banner
-from cogsim.ui.studies.form import StudyForm, condition_of, relative_to, study_of, with_paths
+from cogsim.ui.studies.files import condition_of, last_study, remember, study_of, with_paths, write_study
+from cogsim.ui.studies.form import QUESTIONS, StudyForm
 from cogsim.ui.studies.outcome import Outcome
 from cogsim.ui.theme import Theme
 from cogsim.ui.widgets import STRETCH, add_action, bring_up, chip, column, menu_chip, row, tip
 from cogsim.ui.worker import Worker
 
-NUMBERS = re.compile(r"\[\n((?: *[-+.\w]+,\n)+) *\]")  # a list that tomli-w spreads over a line for each
+MOST_KEPT = 8  # studies' results
 
 
 class Studies(QWidget):
@@ -47,9 +48,15 @@ class Studies(QWidget):
         self.form, self.outcome, self.banner = StudyForm(), Outcome(theme), Banner()
         self.background, self.export_dialog = Background(TASK, self), ExportDialog(worker, self)
         self.import_dialog, self.examples = ImportDialog(worker, theme, self), QMenu(self)
+        self.earlier = QMenu(self)
+        self._earlier = menu_chip("Earlier", "The last few studies, with their results", self.earlier)
+        if last_study().exists():
+            add_action(self.earlier, "The last study, to run again or resume", partial(self.open, last_study()))
+        if self.earlier.isEmpty():
+            self._earlier.hide()
         self.go, self.scheduler, self._bar = QPushButton("Run"), QLineEdit(), QProgressBar()
         self.go.setShortcut("Ctrl+Return")
-        self.scheduler.setPlaceholderText("here, or give a Dask scheduler's address")
+        self.scheduler.setPlaceholderText("here, or at a Dask address")
         self.scheduler.setAccessibleName("Dask scheduler")
         self.scheduler.setToolTip(tip("Leave it empty, or give a Dask scheduler's address, such as tcp://host:8786."))
         self._bar.hide()
@@ -64,7 +71,7 @@ class Studies(QWidget):
             self.save,
         )
         left = QWidget()
-        left.setLayout(column(files, self.form, row(self.go, self.scheduler), spacing=6))
+        left.setLayout(column(files, self.form, row(self.go, self.scheduler, self._earlier), spacing=6))
         left.setFixedWidth(400)
         right = column(self.banner, self._bar, self.outcome)
         right.setStretch(2, 1)
@@ -86,6 +93,8 @@ class Studies(QWidget):
     def bring_up(self) -> None:
         if not self._begun:
             self.start_afresh()
+        elif not self.form.measures.count():  # the sampler was still compiling
+            self._from_workbench()
         bring_up(self)
 
     def start_afresh(self) -> None:
@@ -98,17 +107,20 @@ class Studies(QWidget):
     def show_rebuilt(self, study: Study, results: Results, figures: Sequence[str], news: str) -> None:
         tables = {key: written_out(table, float("nan")) for key, table in study.tables.items()}
         self._show_fields(with_paths(study.declared.model_dump(exclude_defaults=True), tables.__getitem__), Path())
-        self._show_results(self.form.fields(), results, figures)
+        self._take_results(self.form.fields(), results, figures)
         self.banner.tell(news)
         bring_up(self)
 
     def run(self) -> None:
         def begin() -> None:
+            def job() -> Results:
+                remember(fields)
+                return run_study(Study.load(fields, Path()), scheduler=scheduler)
+
             fields, scheduler = self.form.fields(), self.scheduler.text().strip() or None
             self.outcome.show_results(None, f"{TASK}…")
             self._show_progress("", 0, 0)
-            job = lambda: run_study(Study.load(fields, Path()), scheduler=scheduler)  # noqa: E731
-            self.background.start(job, partial(self._show_results, fields), self._stopped)
+            self.background.start(job, partial(self._take_results, fields), self._stopped)
 
         self.go.setFocus()  # which takes in a cell that is being typed in
         self._guarded(begin)
@@ -120,7 +132,9 @@ class Studies(QWidget):
         except InputError as problem:
             self.banner.tell(problem)
 
-    def _from_workbench(self, use: Callable[[Setup], None]) -> None:
+    def _from_workbench(self, use: Callable[[Setup], None] | None = None) -> None:
+        """It also offers that model's measures."""
+
         def look(work: Workbench) -> tuple[Setup, list[str]]:
             copy = work.bench.running.branch() if work.bench.run else None
             if copy and not copy.summary_if_any():
@@ -128,7 +142,8 @@ class Studies(QWidget):
             return work.bench.setup, [*copy.algorithm.traces, *(copy.summary_if_any() or ())] if copy else []
 
         def take(found: tuple[Setup, list[str]]) -> None:
-            self._guarded(partial(use, found[0]))
+            if use:
+                self._guarded(partial(use, found[0]))
             self.form.offer_measures(found[1])
 
         self._worker.submit(look, done=take, failed=self.banner.tell, quiet=True)
@@ -167,13 +182,9 @@ class Studies(QWidget):
 
     def _save(self) -> None:
         def save() -> None:
-            import tomli_w
-
             fields = self.form.fields()
             if path := ask_where_to_save(self, "Save the study", "study.toml", "Study"):
-                text = tomli_w.dumps(with_paths(fields, partial(relative_to, path.parent)))
-                with replacing(path) as file:
-                    file.write_text(NUMBERS.sub(lambda found: f"[{' '.join(found[1].split())[:-1]}]", text), "utf-8")
+                write_study(fields, path)
                 self.banner.tell(f"Saved {path}. The command 'cogsim study' runs it too.")
 
         self.go.setFocus()
@@ -197,8 +208,25 @@ class Studies(QWidget):
         self.go.setText("Run")
         self.go.setShortcut("Ctrl+Return")
         if why:
-            self.outcome.show_results(None, "No results.")
+            self.outcome.show_results(None, "No results." + " Those from before are under Earlier." * bool(self._ran))
             self.banner.tell(why)
+
+    def _take_results(self, fields: dict[str, Any], results: Results, figures: Sequence[str] = ()) -> None:
+        """The next study must not cost the user these."""
+
+        def bring_back() -> None:
+            self._show_fields(fields, Path())
+            self._show_results(fields, results)
+
+        name = f"{strftime('%H:%M:%S')}  {results.title}: {QUESTIONS[fields['kind']]}"
+        add_action(self.earlier, name.replace("&", "&&"), bring_back)
+        for action in self.earlier.actions()[:-MOST_KEPT]:
+            self.earlier.removeAction(action)
+            action.deleteLater()
+        self._earlier.show()
+        if not self.form.measures.count():
+            self._from_workbench()
+        self._show_results(fields, results, figures)
 
     def _show_results(self, fields: dict[str, Any], results: Results, figures: Sequence[str] = ()) -> None:
         self.background.cancel()

@@ -24,6 +24,7 @@ ASPECTS = of_choice(
     name="aspects",
     title="Elimination by aspects",
     about="Fits the weights of given aspects to paired choices, and predicts the choice from any set.",
+    assumes="Choices followed elimination by aspects, and each weight had a Gamma(1, 1) prior.",
     citation="Tversky (1972), Psychological Review 79, 281-299",
     params=AspectParams,
     build=GivenAspects,
@@ -34,6 +35,8 @@ LATENT_ASPECTS = of_choice(
     name="latent-aspects",
     title="Latent aspects",
     about="Finds the aspects behind paired choices, however many there are. A tree can say which options are alike.",
+    assumes="Choices followed elimination by aspects, with an Indian buffet process prior on the aspects and a "
+    "Gamma(1, 1) prior on each weight.",
     citation="Görür, Jäkel & Rasmussen (2006), ICML; Miller, Griffiths & Jordan (2008), UAI",
     params=LatentAspectParams,
     build=LatentAspects,

@@ -44,6 +44,7 @@ EXEMPLAR = Model(
     title="Exemplars (GCM)",
     family="Categories",
     about="Classifies by summed similarity to every stored example: the generalised context model.",
+    assumes="A category's chance was in proportion to the summed similarity to its exemplars, to the power γ.",
     citation="Medin & Schaffer (1978), Psychological Review 85, 207-238; Nosofsky (1986)",
     stimuli="categories",
     params=SimilarityParams,
@@ -63,6 +64,7 @@ PROTOTYPE = replace(
     name="prototype",
     title="Prototypes",
     about="Classifies by similarity to each category's average member.",
+    assumes="A category's chance was in proportion to the similarity to its mean member, to the power γ.",
     citation="Reed (1972), Cognitive Psychology 3, 382-407; Nosofsky (1987)",
     build=Prototypes,
 )

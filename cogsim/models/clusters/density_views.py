@@ -74,6 +74,8 @@ DENSITY = Model(
     title="Density estimates",
     family="Categories",
     about="One Gaussian, a kernel estimate and the mixture on the same points, with their bias and variance.",
+    assumes="The mixture had a Chinese restaurant process prior, and Gaussian clusters under a normal-inverse-χ² "
+    "prior.",
     citation="Austerweil, Gershman, Tenenbaum & Griffiths (2015), Fig. 9.1 and Box 1",
     stimuli="values",
     params=DensityParams,

@@ -215,6 +215,8 @@ class GibbsMixture(Sampler):
 
 def because(tape: "kernels.tape.Tape", old: int, new: int) -> str:
     """Which of fit, prior or luck made the move."""
+    if tape.forced >= 0:
+        return ""
     prior_gain, fit_gain = tape.table[new, :2] - tape.table[old, :2]
     if prior_gain + fit_gain <= 0:
         return ", by the luck of the draw"

@@ -75,7 +75,7 @@ class Task:
         """`responses` is trials × levels: each label's chance before it was seen."""
         results, chances, trials = self.order(), cache(responses), ("item", self.trials.row_names)
         if self.levels:
-            results["responses"] = Result(lambda: self.by_level(chances()), trials, ("P", self.names))
+            results["responses"] = Result(lambda: self.by_level(chances()), trials, ("P", self.names), foreseen=True)
             results["learning_curve"] = Result(lambda: self.curve(chances()), ("block", 1))
             results["block_trials"] = Result(lambda: self.block)
         return results

@@ -199,7 +199,8 @@ class SequentialMixture(OnePass[Filter]):
             parents,
             log_predictive,
             f"each copy drew its own {self.part} for it.{said}",
-            legend=f"Fit: the chance that a particle gave it, Σ prior × fit over its {self.part}s and a new one.",
+            legend=f"Fit: the chance that a particle gave it, Σ prior × fit over its {self.part}s and a new one. "
+            "With one particle, its choices can be forced.",
             items=(item,),
         )
 

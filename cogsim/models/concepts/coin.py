@@ -74,7 +74,9 @@ class Coin(Determined):
 
     def summarise(self, state: Seen, sample: Sample) -> Mapping[str, Result]:
         courses = self.estimates | {"log_evidence": self.log_evidence}
-        return {name: Result(course[state.seen].item) for name, course in courses.items()}
+        results = {name: Result(course[state.seen].item) for name, course in courses.items()}
+        before = Result(self.estimates["mean"][: state.seen].copy, ("flip", self.data.row_names), foreseen=True)
+        return results | {"responses": before}
 
     def exact_draws(self, state: Seen, rng: np.random.Generator, count: int) -> Arrays:
         heads, tails = self.weights[state.seen]
@@ -134,6 +136,7 @@ COIN = Model(
     title="A coin's bias",
     family="Concepts",
     about="Estimates the chance of heads in three ways: maximum likelihood, MAP and the posterior mean.",
+    assumes="Flips were independent, and the chance of heads had a Beta(a, b) prior.",
     citation="Griffiths & Yuille (2006), Trends in Cognitive Sciences 10(7)",
     stimuli="flips",
     params=CoinParams,

@@ -165,6 +165,8 @@ NUMBER_GAME = Model(
     title="The number game",
     family="Concepts",
     about="Guesses a set of numbers, a rule or an interval, from a few of its members.",
+    assumes="Examples were drawn uniformly from one of 33 rules, which shared the prior weight λ, or an interval, "
+    "with an Erlang prior on its size.",
     citation="Tenenbaum (2000), Advances in Neural Information Processing Systems 12",
     stimuli="numbers",
     params=NumberParams,

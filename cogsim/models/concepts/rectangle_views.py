@@ -104,6 +104,7 @@ RECTANGLE = Model(
     title="Rectangles",
     family="Concepts",
     about="Generalises from positive examples by averaging over every rectangle that holds them.",
+    assumes="Examples were drawn uniformly from a rectangle, whose position had a flat prior.",
     citation="Tenenbaum (1999), Advances in Neural Information Processing Systems 11",
     stimuli="points",
     params=RectangleParams,

@@ -84,7 +84,7 @@ class Experiment(OnePass[Cohort]):
 
     def summarise(self, state: Cohort, sample: Sample) -> Mapping[str, Result]:
         predictions, rows, seen = self.predictions(state), ("trial", self.data.row_names), state.seen
-        results = {"predictions": Result(lambda: predictions, rows)}
+        results = {"predictions": Result(lambda: predictions, rows, foreseen=True)}
 
         def course(name: str) -> np.ndarray:
             found = np.empty(self.trials.x.shape)

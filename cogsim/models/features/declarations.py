@@ -48,6 +48,8 @@ FEATURES = of_features(
     name="features",
     title="Latent features (IBP)",
     about="Finds the parts that images or objects are made of, however many there are.",
+    assumes="Ownership had an Indian buffet process prior. Features were zero-mean Gaussian under the linear- "
+    "Gaussian likelihood, and Bernoulli(φ) or Ising under noisy-OR.",
     citation="Griffiths & Ghahramani (2011); Austerweil & Griffiths (2011), Cognitive Psychology 63, 173-209",
     stimuli="images",
     params=FeatureParams,
@@ -72,6 +74,7 @@ TRANSFORMED_FEATURES = of_features(
     name="transformed-features",
     title="Transformed features",
     about="Finds parts that move, turn, grow or hide one another from image to image.",
+    assumes="Ownership had an Indian buffet process prior, masks were Bernoulli(φ), and placements were uniform.",
     citation="Austerweil & Griffiths (2010), NIPS 23; Hu, Zhai, Williamson & Boyd-Graber (2012), ICML",
     stimuli="images",
     params=TransformedParams,
@@ -84,6 +87,8 @@ CATEGORY_FEATURES = of_features(
     name="category-features",
     title="Category features",
     about="Finds categories and features together, and so which features tell the categories apart.",
+    assumes="Categories had a Chinese restaurant process prior, and each one's rates of owning features a "
+    "hierarchical beta process prior.",
     citation="After Austerweil & Griffiths (2013), Psychological Review 120, 817-851; Thibaux & Jordan (2007)",
     stimuli="labelled images",
     params=CategoryParams,
@@ -103,6 +108,8 @@ FEATURE_RULES = of_features(
     name="feature-rules",
     title="Rules over features",
     about="Finds the parts of labelled objects, and a short rule over those parts that gives the label.",
+    assumes="Ownership had an Indian buffet process prior. Each feature entered each term of a rule in disjunctive "
+    "normal form with probability ρ.",
     citation="After Goodman, Tenenbaum, Feldman & Griffiths (2008), Cognitive Science 32, 108-154",
     stimuli="labelled images",
     params=RuleParams,

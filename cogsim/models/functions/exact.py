@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -117,7 +118,18 @@ class ExactProcess(FromPoints[Fit]):
 
     def summarise(self, state: Fit, sample: Sample) -> Mapping[str, Result]:
         posterior = self.posterior(state)
-        return {**self.at_test_rows(posterior.at), "log_evidence": Result(lambda: posterior.log_evidence)}
+        by_trial = self.before_feedback(state.seen, partial(self.forecast, posterior))
+        return {**self.at_test_rows(posterior.at), **by_trial, "log_evidence": Result(lambda: posterior.log_evidence)}
+
+    def forecast(self, posterior: Belief, x: np.ndarray, counts: np.ndarray) -> np.ndarray:
+        assert isinstance(posterior, Posterior)
+        return posterior.at(x, counts)[0]
+
+    def priors(self) -> list[str]:
+        learnt, mean = self.settings.learnt, self.settings.named("mean")
+        spread = f"normal about its automatic value, with sd {learning.SPREAD:g}"
+        said = {f"each one's log {spread}": learnt & ~mean, f"the mean {spread} times that of y": learnt & mean}
+        return [words for words, which in said.items() if which.any()]
 
     def exact_draws(self, state: Fit, rng: np.random.Generator, count: int) -> Arrays:
         known, drawn = self.room_for_draws(count)

@@ -181,6 +181,11 @@ class FunctionLearner(OnDisplay[Seen], Determined):
         mean, sd = kinds.at(self.across(points))
         return self.as_y(mean), self.height * sd
 
+    def forecast(self, x: np.ndarray, counts: np.ndarray) -> np.ndarray:
+        x, kinds = self.across(x), self.trained
+        means = np.column_stack([kind.process.at(x, counts)[0] + kind.line(x) for kind in kinds.kinds])
+        return np.asarray(self.as_y((means * kinds.history[counts]).sum(1)))
+
     def lineage(self, learner: Kinds) -> Iterator[Kinds]:
         """Each learner draws one function from its posterior, and teaches the next from it, with noise."""
         rng, params = np.random.default_rng(self.params.lineage), self.params
@@ -195,6 +200,7 @@ class FunctionLearner(OnDisplay[Seen], Determined):
         kinds, count = self.posterior(state), self.points_in(state.seen)
         return {
             **self.at_test_rows(lambda points: self.predict(kinds, points)),
+            **self.before_feedback(state.seen, self.forecast),
             "kernel_posterior": Result(lambda: dict(zip(KINDS, kinds.history[-1].tolist(), strict=True))),
             "log_evidence": Result(lambda: float(self.log_evidences[count])),
             "iterated": Result(

@@ -4,6 +4,7 @@ from abc import abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property, partial
+from itertools import accumulate
 from typing import Annotated, Any, Literal
 
 import numpy as np
@@ -19,6 +20,7 @@ from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
 from cogsim.errors import InputError
 from cogsim.models.functions.frame import DisplayParams, OnDisplay
+from cogsim.models.functions.points import in_stages
 from cogsim.models.one_pass import Seen, Taken
 
 UNITS = np.linspace(0, 1, 101)  # across the display, and up it
@@ -98,7 +100,12 @@ class Network(OnDisplay[Trained]):
         return super().resolved(state) | {"gamma": self.gamma / self.width**2}
 
     def summarise(self, state: Trained, sample: Sample) -> Mapping[str, Result]:
-        return self.at_test_rows(partial(self.predict, state.weights, self.points_in(state.seen)))
+        tested = self.at_test_rows(partial(self.predict, state.weights, self.points_in(state.seen)))
+        return tested | self.before_feedback(state.seen, self.forecast)
+
+    def forecast(self, x: np.ndarray, counts: np.ndarray) -> np.ndarray:
+        stages = accumulate(range(len(self.y)), self.learnt, initial=np.zeros((len(UNITS), self.outputs)))
+        return in_stages((partial(self.predict, weights, seen) for seen, weights in enumerate(stages)), x, counts)
 
 
 class AssociativeRules(Params):

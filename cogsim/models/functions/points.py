@@ -20,6 +20,8 @@ from cogsim.models.probes import matched
 MOST_POINTS = 10_000  # a kernel matrix alone is then 800 MB
 TEST_ROWS = {"test": "rows of inputs to predict at; without it, the data's own"}
 RANGE = ("train_from", "train_to")
+Predict = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]  # the mean and sd at each x
+Forecast = Callable[[np.ndarray, np.ndarray], np.ndarray]  # the mean at each x, after only so many points
 TrainFrom = Annotated[float | Auto, Control("train from", "Points at a lower x are held out. 'auto' is no limit.")]
 TrainTo = Annotated[float | Auto, Control("train to", "Points at a higher x are held out. 'auto' is no limit.")]
 
@@ -91,10 +93,14 @@ class FromPoints(OnePass[State]):
         why = "is outside the training range" if row in self.held_out else "has no y"
         return decisions.idle(self.subject(row), f"It {why}, so nothing changes.", items=(row,))
 
-    def at_test_rows(self, predict: Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]) -> dict[str, Result]:
+    def at_test_rows(self, predict: Predict) -> dict[str, Result]:
         predicted, rows = cache(lambda: predict(self.test)), ("row", self.test_names)
         order = {} if self.data is self.stimuli else {"presented": Result(self.presented.copy, ("trial", 1))}
         return {"mean": Result(lambda: predicted()[0], rows), "sd": Result(lambda: predicted()[1], rows), **order}
+
+    def before_feedback(self, seen: int, forecast: Forecast) -> dict[str, Result]:
+        x, counts = np.array(self.data.values[:seen, self.inputs], order="C"), np.searchsorted(self.rows, range(seen))
+        return {"responses": Result(lambda: forecast(x, counts), ("trial", self.data.row_names), foreseen=True)}
 
     def with_noise(self, functions: np.ndarray, sd: float, rng: np.random.Generator) -> Iterator[np.ndarray]:
         """The data, with each function's noisy values in place of the y that was learnt from."""
@@ -107,6 +113,14 @@ class FromPoints(OnePass[State]):
                 f"Functions are drawn at up to {MOST_POINTS:,} test rows, not {len(self.test):,}. Use fewer."
             )
         return ~np.isnan(self.test).any(1), np.full((count, len(self.test)), np.nan)
+
+
+def in_stages(stages: Iterator[Predict], x: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """A forecast, from the learner as it was after 0, 1, 2… points."""
+    means = np.empty(len(x))
+    for count, predict in zip(range(counts.max(initial=-1) + 1), stages, strict=False):
+        means[counts == count] = predict(x[counts == count])[0]
+    return means
 
 
 def complete(table: Table, rows: np.ndarray, columns: list[int]) -> np.ndarray:

@@ -98,13 +98,16 @@ class Posterior(Belief):
         """As it was after only the first points."""
         return Posterior(self.prior, self.x[:count], self.root[:count, :count], self.white[:count])
 
-    def at(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def at(self, points: np.ndarray, counts: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
+        """With `counts`, each point is predicted from only so many of the first."""
         mean, variance = np.full(len(points), self.prior.mean), self.prior.variances(points)
         size = 1 + BATCH_CELLS // max(len(self.x), 1)
         for start in range(0, len(points), size):
             progress.report()
             batch = slice(start, start + size)
             reach = kernels.lapack.solve(self.root, self.prior.between(points[batch], self.x))
+            if counts is not None:
+                reach = np.where(np.arange(len(self.x)) < counts[batch, None], reach, 0.0)
             mean[batch] += reach @ self.white
             variance[batch] -= np.einsum("ij,ij->i", reach, reach)
         return mean, np.sqrt(np.maximum(variance, 0))

@@ -7,6 +7,7 @@ The precision is kept as its triangular root, which stays accurate where a basis
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from itertools import accumulate
 
 import numpy as np
 
@@ -19,6 +20,7 @@ from cogsim.figures import padded
 from cogsim.models.functions.bases import BASES, Basis
 from cogsim.models.functions.exact import ExactProcess, Fit
 from cogsim.models.functions.params import RegressionParams
+from cogsim.models.functions.points import in_stages
 from cogsim.models.functions.posterior import Belief, Prior
 
 
@@ -93,6 +95,15 @@ class Regression(ExactProcess):
             weights = weights.with_point(weights.basis.at(self.x[[point]])[0], self.y[point])
         state.weights = weights
         return weights
+
+    def forecast(self, posterior: Belief, x: np.ndarray, counts: np.ndarray) -> np.ndarray:
+        assert isinstance(posterior, Weights)
+        points, first = (
+            zip(posterior.basis.at(self.x), self.y, strict=True),
+            Weights.unseen(posterior.prior, posterior.basis),
+        )
+        stages = accumulate(points, lambda weights, point: weights.with_point(*point), initial=first)
+        return in_stages((weights.at for weights in stages), x, counts)
 
     def process(self, state: Fit) -> Belief:
         """The Gaussian process with the matching kernel, on the same points."""

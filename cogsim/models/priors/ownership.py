@@ -112,6 +112,7 @@ FEATURE_PRIOR = Model(
     title="Feature ownership",
     family="Priors alone",
     about="Draws which items own which features, from the Indian buffet process or its finite form.",
+    assumes="Ownership was drawn from the prior alone.",
     citation="Griffiths & Ghahramani (2011), Journal of Machine Learning Research 12, 1185-1224",
     stimuli="none",
     params=OwnershipParams,

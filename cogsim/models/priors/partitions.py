@@ -153,6 +153,7 @@ PARTITION_PRIOR = Model(
     title="Partitions",
     family="Priors alone",
     about="Draws partitions from the Chinese restaurant process, by stick-breaking, or from a finite Dirichlet.",
+    assumes="Partitions were drawn from the prior alone.",
     citation="Aldous (1985); Sethuraman (1994); Neal (2000)",
     stimuli="none",
     params=PartitionParams,

@@ -1,7 +1,5 @@
 """One mixture for each category is a prototype model as α falls, and an exemplar model as it grows."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from cogsim.data.table import Column, Table
@@ -42,7 +40,7 @@ def limits_runs() -> Runs:
 
 def old_clusters(setup: Setup, alpha: float) -> np.ndarray:
     """Σₖ nₖ p(x | cluster k). What a new cluster predicts is what the run did before its first item."""
-    run = Run(replace(setup, params=setup.params.changed({"alpha": alpha})))
+    run = Run(setup.changed({"alpha": alpha}))
     new = np.exp(run.summary()["log_predictive"])
     run.sweep()
     return np.asarray((len(setup.data) + alpha) * np.exp(run.summary()["log_predictive"]) - alpha * new)
