@@ -91,17 +91,18 @@ def render(figure: Figure | Plate, kind: str, page: Page, recipe: bytes = b"") -
         sheet = Sheet(figsize=(page.width / 25.4, page.height / 25.4), layout=layout)
         FigureCanvasAgg(sheet)
         if isinstance(figure, Figure):
-            lay_out(panels[0], sheet, page.title, palette)
+            placed = [lay_out(panels[0], sheet, page.title, palette)]
         else:
             if page.title and figure.title:
                 sheet.suptitle(one_line(figure.title), fontsize=FONT_SIZE, wrap=True)
-            parts = sheet.subfigures(*figure.shape, squeeze=False).flat
+            parts, placed = sheet.subfigures(*figure.shape, squeeze=False).flat, []
             for letter, panel, part in zip(ascii_uppercase, panels, parts, strict=False):
                 if panels[1:]:
                     part.suptitle(letter, x=0.01, ha="left", fontsize=FONT_SIZE + 3, fontweight="bold").set_in_layout(
                         not page.title
                     )
-                lay_out(panel, part, page.title, palette)
+                placed.append(lay_out(panel, part, page.title, palette))
+        add_names(sheet, list(zip(panels, placed, strict=True)), palette)
         content = io.BytesIO()
         sheet.savefig(content, format=kind, dpi=page.dpi, metadata=UNDATED[kind] | carrying.metadata(kind, recipe))
         return carrying.attached(content.getvalue(), recipe) if kind == "pdf" and recipe else content.getvalue()
@@ -127,8 +128,7 @@ def equation(tex: str, colour: str, dpi: float) -> bytes:
         return content.getvalue()
 
 
-def lay_out(figure: Figure, sheet: Sheet | SubFigure, titled: bool, palette: Palette) -> None:
-    whole = sheet if isinstance(sheet, Sheet) else sheet.figure
+def lay_out(figure: Figure, sheet: Sheet | SubFigure, titled: bool, palette: Palette) -> Axes:
     axes = sheet.add_subplot()
     for depth, mark in enumerate(figure.drawn):
         draw(mark, axes, 1 + depth / len(figure.marks), palette)
@@ -147,14 +147,20 @@ def lay_out(figure: Figure, sheet: Sheet | SubFigure, titled: bool, palette: Pal
         bar.outline.set_linewidth(0.4)
     if entries := figure.legend:
         add_legend(sheet, [legend_handle(mark, palette) for mark in entries])
-    # Names change the room left for the axes, and the room decides how many names fit.
+    return axes
+
+
+def add_names(sheet: Sheet, panels: list[tuple[Figure, Axes]], palette: Palette) -> None:
+    """Names change the room left for the axes, and the room decides how many names fit."""
     for _ in range(2):
+        for figure, axes in panels:
+            place_ticks(figure, axes)
+        sheet.draw_without_rendering()
+    for figure, axes in panels:
         place_ticks(figure, axes)
-        whole.draw_without_rendering()
-    place_ticks(figure, axes)
-    for mark in figure.marks:
-        if isinstance(mark, Text):
-            write(mark, figure, axes, palette)
+        for mark in figure.marks:
+            if isinstance(mark, Text):
+                write(mark, figure, axes, palette)
 
 
 def add_legend(sheet: Sheet | SubFigure, handles: list[Any]) -> None:

@@ -1,7 +1,7 @@
 """Posterior predictive checks: statistics of the data beside those of data replicated from the posterior."""
 
 import warnings
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,7 @@ from cogsim import progress
 from cogsim.data.table import Table
 from cogsim.engine.run import Run
 
-REPLICAS = 200
+REPLICAS, LOOKED_AT = 200, 5  # the latter, to see which columns they change
 FEW_COLUMNS = 3  # are checked one by one; of more, each row's mean is
 MOST_CORRELATED = 300  # columns
 
@@ -18,24 +18,29 @@ MOST_CORRELATED = 300  # columns
 def checks_of(run: Run) -> list[dict[str, Any]]:
     """None, for a model that cannot make data. Ties count a half toward p."""
     data, rng = run.algorithm.data, np.random.default_rng(run.setup.seed)
-    found, modelled = [], None
-    for cells in islice(run.algorithm.replicas(run.chain.live.state, run.summary().sample, rng), REPLICAS):
+    made = run.algorithm.replicas(run.chain.live.state, run.summary().sample, rng)
+    replicas = (np.where(np.isnan(data.values), np.nan, cells) for cells in islice(made, REPLICAS))
+    if not (first := list(islice(replicas, LOOKED_AT))):
+        return []
+    modelled, found, rows = modelled_in(data, first), [], []
+    for cells in chain(first, replicas):
         progress.report()
-        cells = np.where(np.isnan(data.values), np.nan, cells)
-        if modelled is None:  # a function's x, for one, is given
-            modelled = np.flatnonzero(
-                [not np.array_equal(*pair, equal_nan=True) for pair in zip(cells.T, data.values.T, strict=True)]
-            )
-            modelled = modelled if 0 < len(modelled) <= FEW_COLUMNS else np.arange(len(data.columns))
         found.append(statistics(data, cells, modelled))
-    rows = []
-    for name, observed in statistics(data, data.values, modelled).items() if modelled is not None else ():
+    for name, observed in statistics(data, data.values, modelled).items():
         values = np.array([each[name] for each in found if np.isfinite(each[name])])
         if np.isfinite(observed) and len(values) > REPLICAS / 2:
             tied, (low, high) = np.isclose(values, observed, 1e-9, 0), np.quantile(values, (0.025, 0.975)).tolist()
             p = float(np.mean(np.where(tied, 0.5, values > observed)))
             rows.append({"statistic": name, "observed": observed, "low": low, "high": high, "p": p})
     return rows
+
+
+def modelled_in(data: Table, replicas: list[np.ndarray]) -> np.ndarray:
+    """The columns that a model makes. A function's x is given, and a sure classifier repeats even the labels."""
+    varying = np.flatnonzero(np.any([np.nan_to_num(cells - data.values).any(0) for cells in replicas], 0))
+    if not len(varying) and data.label is not None:
+        return np.array([data.label])
+    return varying if 0 < len(varying) <= FEW_COLUMNS else np.arange(len(data.columns))
 
 
 def statistics(data: Table, cells: np.ndarray, modelled: np.ndarray) -> dict[str, float]:

@@ -81,13 +81,9 @@ def confusion(rows: Rows) -> Figure:
 
 def tail_chances(rows: Rows, condition: str) -> Figure:
     statistics, cells = list(grouped(rows, "statistic")), grouped(rows, "called")
-    x = listed_axis("statistic", statistics)
-    marks: list[Mark] = [rule(x.limits, (level, level)) for level in (0.025, 0.975)]
+    x, y = Axis("P(replica above the data)", (-0.04, 1.04)), listed_axis("statistic", statistics, downward=True)
+    marks: list[Mark] = [rule((level, level), y.limits) for level in (0.025, 0.975)]
     for index, (name, some) in enumerate(cells.items()):
         at = dodged(len(statistics), index, len(cells))[[statistics.index(row["statistic"]) for row in some]]
-        marks.append(Points(at, columns_of(some, "p")[0], size=6, tone=index, label=name))
-    title, y = (
-        f"Posterior predictive checks{of(condition)}",
-        Axis("P(replica above the data)", (-0.04, 1.04)),
-    )
-    return Figure(title, x, y, marks, "Beyond the dashed lines, the model misses that side of the data")
+        marks.append(Points(columns_of(some, "p")[0], at, size=6, tone=index, label=name))
+    return Figure(f"Posterior predictive checks{of(condition)}", x, y, marks, "Beyond the dashed lines is a miss")

@@ -104,4 +104,5 @@ class ResponseColumns:
                 said.append(
                     f"The trials were taken in the file's order, which is not that of '{names[counters['trial']]}'."
                 )
-        return said
+        aside = [name for index, name in enumerate(names) if index not in (*self.stimuli, self.roles["response"])]
+        return said + [doubt for doubt in self.table.doubts() if not any(f"'{name}'" in doubt for name in aside)]

@@ -53,7 +53,9 @@ def run_study(study: Study, workers: int | None = None, scheduler: str | None = 
         return recipe.packer(lambda how: to_json(study, how) | {"layout": layout, "results": sketches_of(results)})
 
     figures = {name: replace(figure, recipe=recipe_of([name], 0)) for name, figure in results.figures.items()}
-    doubts = [doubt for table in study.tables.values() for doubt in table.doubts() if not study.declared.responses.data]
+    doubts = [
+        doubt for key, table in study.tables.items() if key != study.declared.responses.data for doubt in table.doubts()
+    ]
     return replace(
         results,
         figures=figures,

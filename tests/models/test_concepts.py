@@ -16,7 +16,7 @@ SIZE_PRIORS = {"scale": lambda s: 1 / s, "flat": lambda s: 1.0, "expected-size":
 def test_the_coin_matches_the_beta_distribution():
     run = finished("coin", parse_flips("HHTHHHT"), a=2.5, b=1.5)
     expected = {"ml": 5 / 7, "map": 6.5 / 9, "mean": 7.5 / 11}
-    assert dict(run.summary()) == pytest.approx(
+    assert {key: value for key, value in run.summary().items() if key != "responses"} == pytest.approx(
         expected | {"log_evidence": special.betaln(7.5, 3.5) - special.betaln(2.5, 1.5)}
     )
     assert stats.kstest(posterior_draws(run)[0]["theta"][0], stats.beta(7.5, 3.5).cdf).pvalue > 0.001

@@ -72,3 +72,8 @@ def test_a_random_learner_is_scored_by_its_mean_prediction():
 def test_rows_that_are_shown_again_give_no_evidence():
     found = compared(model="function-learner", data=np.arange(12.0).reshape(6, 2), vary={"blocks": [1, 2]}, folds=2)
     assert [value is None for value in found.tables["comparison"]["log_evidence"]] == [False, True]
+
+
+def test_a_classifier_is_checked_on_its_labels_however_sure_it_is():
+    checks = compared(model="exemplar", example="five-four", vary={"sensitivity": [0.1, 50]}, folds=0).tables["checks"]
+    assert checks["statistic"] == ["mean", "lag-1 r"] * 2

@@ -1,15 +1,12 @@
 """Each response must meet its own prediction, however the table is laid out. Every response is simulated."""
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 import pytest
 
 import cogsim
-from cogsim.engine.run import Run
+from cogsim.models import find
 from cogsim.studies.study import find_study
-from tests.engine.cases import CASES
 from tests.harness.runs import finished
 from tests.studies.test_fits import OUTCOMES, RESCORLA, expectations, fitted, values_of
 
@@ -37,14 +34,25 @@ def test_a_function_learner_responds_as_it_stood_before_the_trial(model, params)
     np.testing.assert_allclose(run.summary()["responses"], stepped, rtol=1e-8)
 
 
-@pytest.mark.parametrize("name", [name for name, setup in CASES.items() if setup.algorithm().one_pass])
-def test_what_is_foreseen_is_never_revised(name):
-    (run := Run(replace(CASES[name], chains=1))).forward(2)
-    early = {key: run.summary()[key] for key, result in run.summary().results.items() if result.foreseen}
-    run.forward(2)
-    for key, first in early.items():
-        was, now = (pd.DataFrame(each).to_numpy() for each in (first, run.summary()[key]))
-        np.testing.assert_allclose(now[:2], was, rtol=1e-8)
+@pytest.mark.parametrize(
+    ("model", "params"),
+    [
+        *((name, {}) for name in ("coin", "exemplar", "prototype", "rescorla-wagner", "kalman", "latent-cause")),
+        ("multiple-causes", {"samples": 20}),
+        *(("mixture", {"algorithm": name}) for name in ("particle", "local-map", "exact")),
+    ],
+)
+def test_feedback_changes_only_the_responses_after_it(model, params):
+    def foreseen(feedback):
+        last = {"name": "outcome", "discrete": True, "purpose": "label" if find(model).family == "Categories" else ""}
+        cues = [] if model == "coin" else [{"name": "A", "discrete": True}]
+        rows = [[cue] * len(cues) + [y] for cue, y in ((0, 0), (1, 1), (1, 1), (1, feedback), (1, 0))]
+        table = {"columns": [*cues, last], "rows": rows}
+        summary = finished(model, table, **params).summary()
+        (key,) = (key for key, result in summary.results.items() if result.foreseen)
+        return pd.DataFrame(summary[key]).to_numpy()[:, 0]
+
+    assert np.isclose(foreseen(0), foreseen(1), rtol=1e-9).tolist() == [True] * 4 + [False]
 
 
 def test_a_function_learner_is_fitted_trial_by_trial():
@@ -99,6 +107,8 @@ def test_doubtful_columns_are_noted():
     table = categories(np.array(list("ABC")))
     notes = fitted(table.assign(key=table["category"], trial=range(60, 0, -1)), {"exemplar": EXEMPLAR}).notes
     assert "'key' gives the label away" in " ".join(notes) and "not that of 'trial'" in " ".join(notes)
+    table["shape"] = ["Round", *["round", "square"] * 29, "square"]
+    assert "count as different levels" in " ".join(fitted(table, {"exemplar": EXEMPLAR}).notes)
 
 
 def test_a_level_is_one_of_two_responses():
