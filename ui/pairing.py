@@ -16,7 +16,7 @@ from cogsim.engine.run import Run
 from cogsim.engine.setup import Setup
 from cogsim.errors import InputError
 from cogsim.figures import Figure
-from cogsim.figures.pointing import with_differences
+from cogsim.figures.pointing import renumbered, with_differences
 from cogsim.ui.bench import Workbench, brought_over
 from cogsim.ui.snapshot import MOST_DRAWS, Content, drawn
 
@@ -56,8 +56,9 @@ def listing(work: Workbench) -> list[Listed]:
             )
             parent = next((each for each in entries if each.lineage.name == kin.parent), None)
             own = [each.brief for each in log if not parent or each not in log_of(parent.legs)][-1:]
-            about = ", ".join(own) or (differences(entry.setup, parent.setup) if parent else entry.setup.data.source)
-            about = about or f"a copy {place_in_words(kin.place, one_pass)}"
+            eldest = parent or min(entries, key=lambda each: (len(each.lineage.name), each.lineage.name))
+            usual = f"a copy {place_in_words(kin.place, one_pass)}" if parent else entry.setup.data.source
+            about = ", ".join(own) or differences(entry.setup, eldest.setup) or usual
             in_hand = model is work.model and entry is entries[-1]
             found.append(Listed(model, kin.name, kin.parent, about, (*origin, *said, end), in_hand))
     return [*found, *alternatives(work.bench.setup)]
@@ -94,11 +95,14 @@ def started_from(setup: Setup, listed: Listed) -> Setup:
     return replace(brought_over(setup, listed.model), seed=setup.seed, chains=setup.chains)
 
 
+def same_stimuli(ours: Setup, theirs: Setup) -> bool:
+    return ours.data is theirs.data or np.array_equal(ours.data.values, theirs.data.values, equal_nan=True)
+
+
 def differences(ours: Setup, theirs: Setup) -> str:
     """What is particular to ours."""
     said = [ours.model.title] if ours.model is not theirs.model else [changes_in_words(ours.params, theirs.params)]
-    alike = ours.data is theirs.data or np.array_equal(ours.data.values, theirs.data.values, equal_nan=True)
-    said += [f"seed {ours.seed}"] * (ours.seed != theirs.seed) + ["other stimuli"] * (not alike)
+    said += [f"seed {ours.seed}"] * (ours.seed != theirs.seed) + ["other stimuli"] * (not same_stimuli(ours, theirs))
     return ", ".join(filter(None, said))
 
 
@@ -165,12 +169,9 @@ class Pair:
         halves = []
         for ours, theirs in ((0, 1), (1, 0)):
             run, content, other = runs[ours], contents[ours], contents[theirs]
-            if isinstance(content, Figure) and isinstance(other, Figure) and views[0].name == views[1].name:
-                content = (
-                    with_differences(content, other)
-                    if len(run.algorithm.data) == len(runs[theirs].algorithm.data)
-                    else content
-                )
+            rows = counterparts(runs[theirs], run) if views[0].name == views[1].name else None
+            if isinstance(content, Figure) and isinstance(other, Figure) and rows is not None:
+                content = with_differences(content, renumbered(other, rows))
             own = [
                 each.said
                 for each in log_of(run.legs)
@@ -185,3 +186,11 @@ class Pair:
 
 def in_sight(run: Run) -> Scene:
     return run.scene(MOST_DRAWS, decision=True).turned_to(run.decision.items if run.decision else ())
+
+
+def counterparts(run: Run, other: Run) -> np.ndarray | None:
+    """The other's row for each of this run's, if they meet the same stimuli in any order."""
+    ours, theirs = run.algorithm.stimulus_rows, other.algorithm.stimulus_rows
+    if len(ours) != len(theirs) or not same_stimuli(run.setup, other.setup):
+        return None
+    return np.argsort(theirs, kind="stable")[np.argsort(ours, kind="stable").argsort()]

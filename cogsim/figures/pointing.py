@@ -46,6 +46,16 @@ def with_differences(figure: Figure, other: Figure) -> Figure:
     return replace(figure, x=x, y=y, marks=[*figure.marks, *added])
 
 
+def renumbered(figure: Figure, rows: np.ndarray) -> Figure:
+    """With item i called rows[i]."""
+
+    def renamed(mark: Mark) -> Mark:
+        fields = {name: getattr(mark, name, None) for name in ("items", "row_items", "column_items")}
+        return replace(mark, **{name: rows[items] for name, items in fields.items() if items is not None})
+
+    return replace(figure, marks=list(map(renamed, figure.marks)))
+
+
 def joint(ours: Axis, theirs: Axis) -> Axis:
     """The same for both, so that heights can be compared."""
     if ours.named or theirs.named or ours.limits[0] > ours.limits[1]:

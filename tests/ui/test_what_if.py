@@ -6,7 +6,11 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QGuiApplication
 
 import cogsim
+from cogsim.models import find
+from cogsim.ui.bench import Workbench
+from cogsim.ui.pairing import Pair, listing
 from cogsim.ui.studies.files import last_study
+from tests.harness.runs import finished
 from tests.studies.test_fits import ratings
 
 Key, Modifier = Qt.Key, Qt.KeyboardModifier
@@ -125,3 +129,16 @@ def test_a_fit_is_checked_by_recovery_and_is_still_there(user, studies, tmp_path
     assert studies.outcome.results.tables["recovery"]["r"][0] > 0.9
     studies.earlier.actions()[-2].trigger()
     assert studies.outcome.results is fits and form.kind.currentData() == "fit"
+
+
+@pytest.mark.parametrize("view", ["clusters", "coassignment"])
+def test_another_order_is_no_difference_between_two_runs(view):
+    points = np.repeat([[0.0, 0], [9, 9], [0, 9]], 5, axis=0) + np.random.default_rng(0).normal(0, 0.1, (15, 2))
+    work = Workbench(find("mixture"))
+    for shuffle in (0, 3):
+        run = finished("mixture", points, algorithm="local-map", sigma0=0.5, kappa0=0.001, shuffle=shuffle)
+        work.add(run.entry())
+        work.bench.start()
+    for half in Pair(work, listing(work)[:2]).pictured([view] * 2):
+        assert "shuffle" in half.particular
+        assert not [mark for mark in half.content.marks if isinstance(mark.tone, str) and mark.tone == "alert"]

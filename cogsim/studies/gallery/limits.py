@@ -4,10 +4,10 @@ import numpy as np
 
 from cogsim.data.table import Column, Table
 from cogsim.engine.run import Run
-from cogsim.engine.setup import Setup
 from cogsim.figures import Axis, Figure, Line, Mark, Points
 from cogsim.models.views import curve
-from cogsim.studies.gallery.replication import Findings, Replication, Runs, below, finished, set_up
+from cogsim.studies.gallery.replication import Findings, Replication, Runs, below, finished, set_up, simulated
+from cogsim.studies.learners import Learnt, Reading
 
 MEMBERS = {"A": [-2.6, -2.2, -1.8, 2.0, 2.6], "B": [-0.6, -0.2, 0.2, 0.6, 1.0]}
 PLACES = np.linspace(-3.5, 3.5, 71)
@@ -38,16 +38,17 @@ def limits_runs() -> Runs:
     }
 
 
-def old_clusters(setup: Setup, alpha: float) -> np.ndarray:
+def old_clusters(learnt: Learnt) -> Reading:
     """Σₖ nₖ p(x | cluster k). What a new cluster predicts is what the run did before its first item."""
-    run = Run(setup.changed({"alpha": alpha}))
-    new = np.exp(run.summary()["log_predictive"])
-    run.sweep()
-    return np.asarray((len(setup.data) + alpha) * np.exp(run.summary()["log_predictive"]) - alpha * new)
+    setup = learnt.run.setup
+    new, now = (np.exp(run.summary()["log_predictive"]) for run in (Run(setup), learnt.run))
+    alpha = dict(setup.params)["alpha"]
+    return Reading(((len(setup.data) + alpha) * now - alpha * new)[:, None], PLACES.tolist())
 
 
 def limits(runs: Runs) -> Findings:
-    a, b = (np.array([old_clusters(runs[f"mixture for {k}"], 10.0**power) for power in POWERS]) for k in MEMBERS)
+    cells = {(k, power): runs[f"mixture for {k}"].changed({"alpha": 10.0**power}) for k in MEMBERS for power in POWERS}
+    a, b = np.reshape(list(simulated(cells, old_clusters).values()), (len(MEMBERS), len(POWERS), len(PLACES)))
     mixtures = dict(zip(POWERS.tolist(), a / (a + b), strict=True))
     ends = {name: finished(runs[name]).summary()["predictions"]["A"] for name in ("prototype", "exemplar")}
     gaps = {name: np.abs(a / (a + b) - answers).max(1) for name, answers in ends.items()}

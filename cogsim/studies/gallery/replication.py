@@ -15,7 +15,6 @@ from cogsim.engine.examples import find_example
 from cogsim.engine.params import as_text
 from cogsim.engine.run import Run
 from cogsim.engine.setup import Setup
-from cogsim.engine.summary import Summary
 from cogsim.errors import InputError
 from cogsim.figures import Figure
 from cogsim.figures.figure import Plate
@@ -90,12 +89,6 @@ def set_up(model: str, data: Table, test: Table | None = None, /, **params: Any)
 
 def example(model: str, name: str) -> Setup:
     return find_example(models.find(model), name).setup()
-
-
-def sampled(setup: Setup, sweeps: int) -> Summary:
-    run = Run(setup)
-    run.sweep(sweeps)
-    return run.summary()
 
 
 def finished(setup: Setup) -> Run:
