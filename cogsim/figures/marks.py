@@ -33,6 +33,7 @@ class Points(Mark):
     items: np.ndarray | None = None  # the row of the data that each point stands for
     size: float = 5.0  # in printer's points
     hollow: bool = False
+    about: Sequence[str] = ()  # what hovering tells of each point, where that is not simply its item
 
     def by_tone(self) -> Iterator[tuple[Tone, np.ndarray, np.ndarray]]:
         if self.groups is None:

@@ -9,12 +9,16 @@ Pair = tuple[float, float]
 NEAR, WITHIN_REACH = 9.0, 30.0  # pixels
 
 
+def distances(mark: Points, place: Pair, pixel: Pair) -> np.ndarray:
+    return np.asarray(np.hypot((mark.x - place[0]) / pixel[0], (mark.y - place[1]) / pixel[1]))
+
+
 def items_near(figure: Figure, place: Pair, pixel: Pair, radius: float = NEAR) -> list[int]:
     """Nearest first."""
     found: dict[int, float] = {}
     for mark in figure.marks:
         if isinstance(mark, Points) and mark.items is not None:
-            distance = np.hypot((mark.x - place[0]) / pixel[0], (mark.y - place[1]) / pixel[1])
+            distance = distances(mark, place, pixel)
             found.update(zip(mark.items[distance <= radius].tolist(), distance[distance <= radius], strict=True))
     return sorted(found, key=found.__getitem__)
 
@@ -65,6 +69,9 @@ def cell_at(matrix: Matrix, place: Pair) -> tuple[int, int] | None:
 
 
 def describe(figure: Figure, place: Pair, pixel: Pair) -> str:
+    for mark in figure.marks:
+        if isinstance(mark, Points) and mark.about and (away := distances(mark, place, pixel)).min() <= NEAR:
+            return mark.about[int(away.argmin())]
     for item in items_near(figure, place, pixel)[:1]:
         return describe_item(figure, item)
     x, y = place

@@ -1,4 +1,5 @@
 import re
+from itertools import product
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -66,6 +67,9 @@ def test_every_view_of_every_example_exports(example, tmp_path):
     for view in run.setup.views:
         run.figure(view.name).save(tmp_path / "view.pdf")
         assert_journal_pdf(tmp_path / "view.pdf", 120, 90, run.figure(view.name).title)
+        for mark, field in product(run.figure(view.name).marks, ("items", "row_items", "column_items")):
+            if (rows := getattr(mark, field, None)) is not None:  # selection links views by the data's rows
+                assert set(rows.tolist()) <= set(range(len(run.algorithm.data)))
 
 
 @pytest.mark.parametrize("model", REGISTRY.values(), ids=REGISTRY)

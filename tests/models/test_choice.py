@@ -7,14 +7,21 @@ from scipy import stats
 import cogsim
 from cogsim import kernels
 from cogsim.data.choices import blank_pairs
+from cogsim.engine.run import Run
 from cogsim.models.choice.elimination import from_sets, play_out
-from cogsim.studies.gallery.replication import example, sampled
+from cogsim.studies.gallery.replication import example
 from tests.harness.enumeration import assert_samples_from
 from tests.models.test_features import log_ibp
 from tests.models.test_parts import columns_sampled
 
 WINS = np.array([[0, 5, 1], [2, 0, 2], [4, 6, 0]])
 PAIRS = blank_pairs().with_cells(slice(None), slice(None), WINS)
+
+
+def sampled(setup, sweeps):
+    run = Run(setup)
+    run.sweep(sweeps)
+    return run.summary()
 
 
 def written(path, text):

@@ -34,16 +34,18 @@ def fit(scene: Scene) -> Figure:
     first, second = np.where(model.wins[first, second] >= model.wins[second, first], [first, second], [second, first])
     seen, ours = model.wins[first, second] / trials[first, second], chances[first, second]
     error, low = 1.96 * np.sqrt(seen * (1 - seen) / trials[first, second]), min(0.45, ours.min(initial=1) - 0.05)
+    pairs = zip(first, second, seen, strict=True)
+    about = [f"{model.options[a]} over {model.options[b]}: observed share {share:.4g}" for a, b, share in pairs]
     marks: list[Mark] = [
         rule((0, 1), (0, 1), label="a perfect fit"),
         Line(np.repeat(ours, 3), np.column_stack([seen - error, seen + error, seen * np.nan]).ravel(), tone="faint"),
-        Points(ours, seen, None, np.arange(len(seen)), 5.5, tone="accent", label="a pair, with its 95% interval"),
+        Points(ours, seen, None, first, 5.5, about=about, tone="accent", label="a pair, with its 95% interval"),
+        Points(ours, seen, None, second, 5.5, tone="accent"),  # so that selecting either option rings the pair
     ]
-    names = [f"{model.options[a]} over {model.options[b]}" for a, b in zip(first, second, strict=True)]
     with np.errstate(divide="ignore"):
         caption = f"{summary_caption(scene)}; G² {elimination.deviance(model.wins, chances):.1f}"
     x, y = Axis("predicted share", (low, 1.03)), Axis("observed share", (0.38, 1.03))
-    return Figure("Observed against predicted", x, y, marks, caption, names=names)
+    return Figure("Observed against predicted", x, y, marks, caption, names=model.options)
 
 
 def table(scene: Scene) -> Figure:
