@@ -86,7 +86,7 @@ def test_an_exported_figure_and_the_copied_script_bring_the_run_back(user, tmp_p
     user.export("Clusters", tmp_path / "clusters.pdf")
 
     user.key(Key.Key_C, CONTROL | SHIFT)
-    monkeypatch.chdir(tmp_path / "autosave")
+    monkeypatch.chdir(tmp_path)
     exec(QGuiApplication.clipboard().text(), made := {})
     loaded = cogsim.load(tmp_path / "clusters.pdf").summary()
     np.testing.assert_array_equal(made["summary"]["coassignment"], loaded["coassignment"])
