@@ -45,6 +45,7 @@ class User:
 
     def click(self, widget, position=None, button=LEFT):
         assert widget.isVisible() and widget.isEnabled()
+        self.qtbot.waitUntil(lambda: not widget.size().isEmpty())  # one that has just appeared is not laid out yet
         self.qtbot.mouseClick(widget, button, pos=position or widget.rect().center())
         self.wait()
 
