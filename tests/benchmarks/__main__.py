@@ -100,10 +100,23 @@ def scaling():
 def studies():
     seconds = sorted(each["seconds"] for each in in_turn(("ours.study", "shepard", 2))[0])
     row("Shepard's six types", f"{duration(median(seconds))} ({seconds[0]:.1f} to {seconds[-1]:.1f})", "< 10 s")
-    one, two = in_turn(*(("ours.study", "priors", workers, 50) for workers in (1, 2)))
-    assert len({each["answer"] for each in (*one, *two)}) == 1, "The results differ."
-    times = f"{duration(middle(one))} to {duration(middle(two))}"
-    row("two workers against one", f"{middle(one) / middle(two):.2f}× ({times})", "≥ 1.6×")
+    for example in ("order-effects", "priors"):
+        learners = learners_in_a_minute(example)
+        one, two, apart = in_turn(*(("ours.study", example, n, learners, k) for n, k in ((1, 1), (2, 1), (1, 2))))
+        assert len({each["answer"] for each in (*one, *two)}) == 1, "The results differ."
+        turns = sorted(alone["seconds"] / both["seconds"] for alone, both in zip(one, two, strict=True))
+        row(
+            f"two workers against one, {example} with {learners:,} learners",
+            f"{middle(one) / middle(two):.2f}× ({duration(middle(one))} to {duration(middle(two))})",
+            f"turns {turns[0]:.2f}× to {turns[-1]:.2f}×",
+            f"two commands with half each: {middle(one) / middle(apart):.2f}×",
+            "≥ 1.6×",
+        )
+
+
+def learners_in_a_minute(example, pilot=100):
+    _, starting_up, whole = (once("ours.study", example, 1, n)["seconds"] for n in (1, 1, pilot))  # the first compiles
+    return int(round(pilot * (60 - starting_up) / (whole - starting_up), -1))
 
 
 def playing():

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 import zlib
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from time import perf_counter, process_time
 
@@ -17,6 +18,7 @@ import cogsim
 from cogsim import kernels
 from cogsim.studies.study import fields_in, find_study
 from tests.benchmarks import timing, workloads
+from tests.benchmarks.processes import KEEP_BYTECODE
 from tests.benchmarks.timing import FOUND, repeatedly, timed
 from tests.benchmarks.workloads import KERNEL, MIXTURES, adjusted_rand
 
@@ -155,17 +157,23 @@ def gp_add():
     return repeatedly(add, lambda evidence: run.back() or abs(evidence - whole) < 1e-6, answer=[answer])
 
 
-def study(example, workers, more_learners=1):
-    """The whole command, on the wall clock."""
+def study(example, workers, learners=None, commands=1):
+    """The whole command, on the wall clock. Several commands share the learners, and nothing else."""
     fields = fields_in(find_study(example))
-    fields["learners"] *= more_learners
-    with tempfile.TemporaryDirectory() as folder:
-        shutil.copytree(find_study(example).parent, folder, dirs_exist_ok=True)
-        (path := Path(folder, "study.toml")).write_text(tomli_w.dumps(fields), "utf-8")
+    fields["learners"] = (learners or fields["learners"]) // commands
+
+    def printed(path):
         command = [sys.executable, "-m", "cogsim", "study", path, "--workers", str(workers), "--json"]
+        return subprocess.check_output(command, env=os.environ | KEEP_BYTECODE)
+
+    with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(commands) as threads:
+        shutil.copytree(find_study(example).parent, folder, dirs_exist_ok=True)
+        paths = [Path(folder, f"{seed}.toml") for seed in range(1, commands + 1)]
+        for seed, path in enumerate(paths, 1):
+            path.write_text(tomli_w.dumps(fields | {"seed": seed}), "utf-8")
         while True:
-            seconds, printed = timed(lambda: subprocess.check_output(command), perf_counter)
-            yield {"seconds": seconds, "answer": zlib.crc32(printed)}
+            seconds, answers = timed(lambda: list(threads.map(printed, paths)), perf_counter)
+            yield {"seconds": seconds, "answer": zlib.crc32(answers[0])}
 
 
 if __name__ == "__main__":
