@@ -8,7 +8,17 @@ from cogsim.studies.gallery import GALLERY
 from cogsim.studies.gallery.replication import above, agreeing, below, near, ordered
 from tests.harness.cases import long_except
 
-QUICK = ("anderson", "sanborn", "five-four", "dots", "limits", "rectangles", "number-game", "extrapolation")
+QUICK = (
+    "anderson",
+    "sanborn",
+    "five-four",
+    "dots",
+    "limits",
+    "rectangles",
+    "number-game",
+    "extrapolation",
+    "smith-minda",
+)
 
 
 @pytest.mark.parametrize("name", long_except(list(GALLERY), *QUICK))

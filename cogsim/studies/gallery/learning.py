@@ -133,7 +133,8 @@ def smith_minda(runs: Runs) -> Findings:
         runs.values(),
         simulated(runs, "responses: A", SMITH_MINDA_LEARNERS, orders="shuffled").values(),
     )
-    a, b = answers.mean(0).reshape(2, len(setup.data) // 2, SEGMENTS, -1).mean(3)
+    by_segment = answers.mean(0).reshape(SEGMENTS, -1, len(setup.data)).mean(1)  # rows go showing by showing
+    a, b = np.split(by_segment.T, 2)
     ours = {"ordinary A": a[:-1].mean(0), "ordinary B": b[:-1].mean(0), "A exception": a[-1], "B exception": b[-1]}
 
     def courses(title: str, curves: dict[str, np.ndarray], caption: str) -> Figure:
