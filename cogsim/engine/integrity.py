@@ -77,9 +77,11 @@ def check_series(series: Series) -> None:
 
 
 def check_records(history: History, algorithm: Algorithm[Any]) -> None:
-    """Traces and draws have the axes and the counts that the algorithm declares."""
+    """Traces and draws have the axes and the ranges that the algorithm declares."""
     for _, arrays in (*history.traces.blocks, *history.draws.blocks):
-        require(all((arrays[name] >= 0).all() for name in arrays.keys() & algorithm.counting), "draws")
+        for name in arrays.keys() & algorithm.ranges.keys():
+            low, high = algorithm.ranges[name]
+            require(((low <= arrays[name]) & (arrays[name] <= high)).all(), "draws")
     for _, traces in history.traces.blocks:
         require(all(trace.ndim == 1 for trace in traces.values()), "traces")
     for _, draws in history.draws.blocks:

@@ -56,7 +56,7 @@ class Algorithm(ABC, Generic[State]):
     unit, standing = "observation", "Posterior"  # what a one-pass algorithm takes in, and what it then has
     traces: Mapping[str, str]  # those worth watching, with their labels
     dimensions: Mapping[str, tuple[str, ...]] = {}  # the axes of each array in a draw; "item" is the data's rows
-    counting: tuple[str, ...] = ()  # the traces and draws that hold whole numbers from 0
+    ranges: Mapping[str, tuple[float, float]] = {}  # of the traces and draws that have one, to check a saved run
     draw_bytes = 0  # roughly, to bound what one call returns
     method = "Inference was exact."  # for a paper's methods
     part = ""  # what `parts` are called

@@ -37,6 +37,11 @@ class Hyper:
         return math.log(self.usual / (1 - self.usual) if self.family == "logit-normal" else self.usual)
 
     @property
+    def domain(self) -> tuple[float, float]:
+        """Whether it is learnt or held."""
+        return (0, 1) if self.family == "logit-normal" else (math.ulp(0), math.inf)
+
+    @property
     def prior(self) -> str:
         if self.family == "gamma":
             return f"{self.symbol} ~ Gamma(1, 1)"

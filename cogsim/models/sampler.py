@@ -50,7 +50,9 @@ class Sampler(Algorithm[Held]):
     def explain(self, tape: "kernels.tape.Tape") -> Decision: ...
 
     def watch(self, counted: str, hypers: Sequence[Hyper]) -> None:
-        self.counted, self.hypers, self.counting = counted, hypers, (counted, "assignment", "ownership")
+        self.counted, self.hypers = counted, hypers
+        counts = dict.fromkeys((counted, "assignment", "ownership"), (0, np.inf))
+        self.ranges = {**counts, **{hyper.name: hyper.domain for hyper in hypers}}
         learnt = {hyper.name: hyper.symbol for hyper in hypers if hyper.learnt}
         self.traces = {counted: f"number of {counted}", "log_joint": "log joint", **learnt}
 
@@ -58,6 +60,9 @@ class Sampler(Algorithm[Held]):
         return {"cursor": np.zeros(3, dtype=np.int64), **{h.name: np.array(h.first_value) for h in self.hypers}}
 
     def restore(self, core: Arrays) -> Held:
+        for hyper in self.hypers:
+            if hyper.name in core:
+                checked(core, hyper.name, (), *hyper.domain)
         capacity = self.capacity_for(self.slots_used(core))
         return Held(self.allocate(core, capacity), capacity)
 

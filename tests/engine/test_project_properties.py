@@ -15,6 +15,7 @@ from hypothesis import strategies as st
 import cogsim
 from cogsim import files
 from cogsim.engine import project, results
+from cogsim.engine.archive import ARRAY
 from cogsim.engine.run import Run
 from cogsim.models import find
 from cogsim.ui.bench import Bench
@@ -168,7 +169,7 @@ def test_a_project_that_was_rewritten_is_refused_or_can_be_used(path, random, ch
     manifest |= {"runs": [random.choice(manifest["runs"])], "active": 0}
     places = list(places_in(manifest))
     if callable(change):
-        name, stream = random.choice([parent[key] for parent, key in places if key == project.ARRAY]), io.BytesIO()
+        name, stream = random.choice([parent[key] for parent, key in places if key == ARRAY]), io.BytesIO()
         np.save(stream, change(np.load(io.BytesIO(members[name]))))
         members[name] = stream.getvalue()
     else:
@@ -186,6 +187,21 @@ def test_a_project_that_was_rewritten_is_refused_or_can_be_used(path, random, ch
     json.dumps(results.report(run), allow_nan=False)
     run.back(run.place.decisions // 2)
     run.save(path)
+
+
+@pytest.mark.parametrize("value", [np.nan, -1.0, 1.5])
+@pytest.mark.parametrize("part", ["draws", "state"])
+def test_a_saved_chance_that_is_no_chance_is_refused(path, part, value):
+    run = cogsim.start("features", np.eye(4), likelihood="noisy-or", leak="learn", chains=1)
+    run.sweep(3)
+    run.save(path)
+    saved = project.read(path, find)
+    history = saved.entries[0].legs[0].chains[0]
+    arrays = history.draws.blocks[0].arrays if part == "draws" else history.saved.core
+    arrays["leak"] = np.full_like(arrays["leak"], value)
+    project.write(path, saved)
+    with pytest.raises(cogsim.InputError, match=r"work\.cogsim.*damaged"):
+        cogsim.load(path)
 
 
 SAVING_FOR_EVER = """

@@ -54,6 +54,7 @@ class BuffetSampler(Sampler):
             )
         self.dimensions = {"ownership": ("item", self.part), **{n: (self.part, *m.axes) for n, m in marks.items()}}
         self.dimensions |= {"assignment": ("item",)} if self.grouped else {}
+        self.ranges = {**self.ranges, **{name: (mark.low, mark.high) for name, mark in marks.items()}}
         sizes = sum(size for mark in marks.values() for size in mark.axes.values())
         self.draw_bytes = (len(self.data) + sizes) * int(8 + expected)
 

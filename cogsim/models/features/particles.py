@@ -82,7 +82,7 @@ class FeatureFilter(OnePass[Swarm]):
         checked(core, "log_evidence", (), -np.inf, np.inf)
         values = checked(core, "values", (len(self.chain.hypers),), np.finfo(float).tiny, np.inf)
         for hyper, value in zip(self.chain.hypers, values, strict=True):
-            checked({hyper.name: np.array(value)}, hyper.name, (), 0, 1 if hyper.family == "logit-normal" else np.inf)
+            checked({hyper.name: np.array(value)}, hyper.name, (), *hyper.domain)
         return Swarm(seen, dict(core))
 
     def core(self, state: Swarm) -> Arrays:

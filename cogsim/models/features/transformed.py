@@ -52,7 +52,7 @@ class TransformedFeatures(BuffetSampler):
         places = (pixels if params.shifts == "any" else 1) * (4 if params.turns == "quarter" else 1) * params.sizes
         placements = Mark({"item": len(data)}, 0, places - 1)
         self.declare(hypers, {"images": Mark({"pixel": pixels}, 0, 1), **shades, "placements": placements})
-        self.counting, self.draw_bytes = (*self.counting, "placements"), 20 * self.draw_bytes
+        self.draw_bytes *= 20
         self.test = None if "test" not in inputs else matched(inputs["test"], data, range(pixels), self.notes)
         if self.test is not None and self.occluding:
             self.test = None
