@@ -25,6 +25,7 @@ from cogsim.studies.gallery.replication import (
     simulated,
 )
 from cogsim.studies.plots import side_by_side
+from cogsim.studies.workers import cores
 
 SHOWS = 0.05  # a difference in the expected outcome that counts as an effect
 LEARNERS: dict[str, tuple[str, dict[str, Any]]] = {
@@ -59,8 +60,9 @@ def last_responses(setup: Setup, expected: np.ndarray) -> dict[str, float]:
     return {group: float(expected[rows[-1]]) for group, rows in zip(trials.groups, trials.rows, strict=True)}
 
 
-def tested(runs: Runs) -> dict[str, dict[str, float]]:
-    return {name: last_responses(runs[name], found.ravel()) for name, found in simulated(runs, "predictions").items()}
+def tested(runs: Runs, workers: int = 1) -> dict[str, dict[str, float]]:
+    expected = simulated(runs, "predictions", workers=workers)
+    return {name: last_responses(runs[name], found.ravel()) for name, found in expected.items()}
 
 
 def difference(responses: Mapping[str, float]) -> float:
@@ -127,7 +129,7 @@ def effects_runs() -> Runs:
 
 
 def effects(runs: Runs) -> Findings:
-    sizes = {name: difference(responses) for name, responses in tested(runs).items()}
+    sizes = {name: difference(responses) for name, responses in tested(runs, min(cores(), len(DESIGNS))).items()}
     cells = np.reshape(list(sizes.values()), (len(LEARNERS), len(DESIGNS)))
     shown = np.vstack([np.ones(len(DESIGNS)), cells > SHOWS])
     words = ["yes"] * len(DESIGNS) + [

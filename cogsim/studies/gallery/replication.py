@@ -98,13 +98,13 @@ def finished(setup: Setup) -> Run:
 
 
 def simulated(
-    runs: Mapping[Key, Setup], measure: str | Measure, learners: int = 1, **schooling: Any
+    runs: Mapping[Key, Setup], measure: str | Measure, learners: int = 1, workers: int = 1, **schooling: Any
 ) -> dict[Key, np.ndarray]:
     """As a study, with a cell for each run. Each gives learners × rows × columns."""
     cells = [Cell({}, setup, {}) for setup in runs.values()]
     measures = {"found": partial(measured, measure) if isinstance(measure, str) else measure}
     plan, found = Simulation(cells, measures, learners, Schooling(**schooling)), {}
-    for name, each in zip(runs, plan.gathered(carried_out(plan)), strict=True):
+    for name, each in zip(runs, plan.gathered(carried_out(plan, workers)), strict=True):
         if isinstance(each, Failure):
             raise InputError(each.message)
         found[name] = each["found"].values
