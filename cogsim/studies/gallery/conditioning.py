@@ -33,7 +33,7 @@ LEARNERS: dict[str, tuple[str, dict[str, Any]]] = {
     "Kalman": ("kalman", {}),
     "latent cause": ("latent-cause", {"particles": 3000}),
     "sticky cause": ("latent-cause", {"particles": 3000, "stickiness": 100.0}),
-    "multiple causes": ("multiple-causes", {"samples": 1000}),
+    "multiple causes": ("multiple-causes", {"samples": 500}),
 }
 # In each design, animals in the first group end by responding more than those in the second.
 PAIRED = "paired: 10 AB-; 10 A+; test B\ncontrol: 10 CB-; 10 A+; test B"
@@ -50,9 +50,9 @@ KNOWN = {  # whether a model shows an effect, where that follows from its equati
 }
 
 
-def experiment(learner: str, text: str, source: str) -> Setup:
+def experiment(learner: str, text: str, source: str, **changes: Any) -> Setup:
     model, params = LEARNERS[learner]
-    return set_up(model, replace(design.parse(text), source=source), **params)
+    return set_up(model, replace(design.parse(text), source=source), **params | changes)
 
 
 def last_responses(setup: Setup, expected: np.ndarray) -> dict[str, float]:
@@ -95,8 +95,8 @@ def renewal(runs: Runs) -> Findings:
 
 
 def preconditioning_runs() -> Runs:
-    names = ("multiple causes", "latent cause", "Rescorla-Wagner")
-    return {name: experiment(name, PAIRED, "Sensory preconditioning") for name in names}
+    learners: dict[str, Any] = {"multiple causes": {"samples": 1000}, "latent cause": {}, "Rescorla-Wagner": {}}
+    return {name: experiment(name, PAIRED, "Sensory preconditioning", **more) for name, more in learners.items()}
 
 
 def preconditioning(runs: Runs) -> Findings:
@@ -173,7 +173,7 @@ EFFECTS = Replication(
     "Which model shows which effect",
     "Four designs, and each model at its defaults, but for more particles and samples. The sticky learner is "
     "latent-cause with a stickiness chosen to make it sensitive to order. Only cells that follow from a model's "
-    "equations are checked.",
+    "equations are checked. The multiple-cause row moves by up to 0.03 when its samples are doubled.",
     effects_runs,
     effects,
 )
