@@ -197,6 +197,7 @@ def test_ctrl_c_ends_the_process_without_waiting_for_python():
         assert (process.wait(60), process.stderr.read()) == (-signal.SIGINT, b"")
 
 
+@pytest.mark.long
 def test_a_figure_is_rebuilt_with_and_without_a_change(command):
     command("run mixture stimuli.csv --sweeps 20 --chains 2 --seed 5 --out first --format svg")
     original = json.loads(command("run mixture stimuli.csv --sweeps 20 --chains 2 --seed 5 --json"))

@@ -50,6 +50,7 @@ def test_one_failed_cell_is_reported_and_spares_the_rest(tmp_path):
     assert (failure["cell"], "alpha" in failure["error"]) == ("2", True)
 
 
+@pytest.mark.long
 def test_a_heat_map_reopens_and_takes_a_change(tmp_path):
     from cogsim.studies.rebuilding import rebuild
 

@@ -1,6 +1,7 @@
 """For each model: draw, step, read the decision, go back, move a parameter, play on, and export a PDF."""
 
 import numpy as np
+import pytest
 from PySide6.QtCore import QPointF, Qt
 
 from cogsim.ui.editors import key_for
@@ -57,6 +58,7 @@ def test_two_clouds_and_the_mixture(user, tmp_path):
     assert_journal_pdf(tmp_path / "clusters.pdf", 89, 72, "Stimuli and clusters")
 
 
+@pytest.mark.long
 def test_painted_images_and_the_buffet(user, tmp_path):
     window = user.window
     user.choose_model("features")
@@ -88,6 +90,7 @@ def test_painted_images_and_the_buffet(user, tmp_path):
     assert_journal_pdf(tmp_path / "buffet.pdf", 89, 72, "Buffet", "new")
 
 
+@pytest.mark.long
 def test_clicked_points_and_the_gaussian_process(user, tmp_path):
     window = user.window
     user.choose_model("gp")

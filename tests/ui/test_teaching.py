@@ -73,6 +73,7 @@ def test_generated_dots_go_with_their_test_rows_to_another_model(user):
     assert [pane.key for pane in user.window.panes.panes][:3] == ["dots", "stimuli", "predictions"]
 
 
+@pytest.mark.long
 def test_a_replication_is_shown_exported_and_stepped(user, qtbot, tmp_path):
     user.choose_model("gp")
     user.key(Qt.Key.Key_G, CONTROL)

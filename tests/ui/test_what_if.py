@@ -77,6 +77,7 @@ def test_an_item_is_selected_and_dragged_to_another_cluster(user):
     np.testing.assert_array_equal(assignment(), np.where(np.arange(len(points)) == item, before[other], before))
 
 
+@pytest.mark.long
 def test_an_exported_figure_and_the_copied_script_bring_the_run_back(user, tmp_path, monkeypatch):
     window = user.window
     user.key(Key.Key_Right, SHIFT, times=2)
@@ -113,6 +114,7 @@ def test_a_sweep_is_declared_run_saved_and_opened_as_a_run(user, studies, tmp_pa
     assert cogsim.study(last_study(), workers=1).report() == results.report()
 
 
+@pytest.mark.long
 def test_a_fit_is_checked_by_recovery_and_is_still_there(user, studies, tmp_path):
     form = studies.form
     ratings(0.1, 0.4).to_csv(tmp_path / "responses.csv", index=False)
