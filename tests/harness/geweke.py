@@ -11,7 +11,7 @@ LIMIT = 4.5  # standard errors
 def assert_keeps_prior(world, iterations, seed=1):
     """A world has four methods, which know nothing of the sampler's arithmetic:
 
-    prior(rng) -> latent, a dict of the core's arrays; data(latent, rng) -> data;
+    prior(rng) -> latent, a dict of the core's arrays and numbers; data(latent, rng) -> data;
     sampler(latent, data) -> (algorithm, core); and statistics(latent, data) -> dict of numbers.
     """
     rng = np.random.default_rng(seed)
@@ -22,7 +22,7 @@ def assert_keeps_prior(world, iterations, seed=1):
     for _ in range(iterations):
         data = world.data(latent, rng)
         algorithm, core = world.sampler(latent, data)
-        state = algorithm.restore(core)
+        state = algorithm.restore({name: np.asarray(value) for name, value in core.items()})
         while not algorithm.advance(state, rng, Request(UNLIMITED, 1)).sweeps:
             pass
         latent = algorithm.core(state)
