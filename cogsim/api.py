@@ -33,18 +33,15 @@ def start(
 ) -> Run:
     """Start a run. `data`, and each further input, is what `read` returns, an array, a DataFrame or a path.
 
-    A prior on its own takes no data. An input that can be repeated may be a list of them.
+    A model of text also takes a list of texts, and a prior no data. A repeatable input may be a list of tables.
     """
     declared = models.find(model)
     tables: dict[str, Table] = {}
     for role, given in (inputs or {}).items():
         for each in given if role in declared.repeatable and is_several(given) else [given]:
             tables = declared.with_input(tables, role, as_table(each))
-    return Run(
-        Setup(
-            declared, nothing() if data is None else as_table(data), declared.params.parse(params), tables, seed, chains
-        )
-    )
+    stimuli = nothing() if data is None else as_table(data, declared.takes_text)
+    return Run(Setup(declared, stimuli, declared.params.parse(params), tables, seed, chains))
 
 
 def is_several(given: Any) -> bool:

@@ -1,10 +1,11 @@
 import os
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 from hypothesis import settings
+
+from tests.harness import REAL_DATA
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the workers already have a core each
@@ -30,7 +31,6 @@ def own_journals(tmp_path_factory, monkeypatch):
 @pytest.fixture
 def real_data():
     """Other people's data sets, which have no licence to be bundled."""
-    folder = Path(os.environ.get("COGSIM_REAL_DATA", Path(__file__).parents[2] / "shared" / "data"))
-    if not folder.is_dir():
+    if not REAL_DATA.is_dir():
         pytest.skip("the real data sets are not here, and may not be bundled")
-    return folder
+    return REAL_DATA

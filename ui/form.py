@@ -100,7 +100,7 @@ class Field(QWidget):
             button.setChecked(value == word)
         if self.edit is None:
             assert self.choice is not None
-            self.choice.setCurrentText(value)
+            self.choice.setCurrentText(as_text(value))
         elif not (self.edit.hasFocus() and self.edit.isModified()):
             text = as_text(value, 10) if not derived else value if resolved is None else as_text(resolved, 3)
             if text != self.edit.text():

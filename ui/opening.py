@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QWidget
 from cogsim import models
 from cogsim.data import reading, trees
 from cogsim.data.choices import is_pairs
+from cogsim.data.corpora import is_list_of_counts
 from cogsim.data.generators import GENERATORS
 from cogsim.data.notations import NOTATIONS
 from cogsim.data.reading import Source
@@ -81,7 +82,9 @@ class Opener(QObject):
                 self._use(first)
 
         self._worker.play(False)
-        self._worker.submit(lambda work: attempt(source, given or {}), done=consider)
+        self._worker.submit(
+            lambda work: attempt(source, given or {}, work.model.takes_text and not role), done=consider
+        )
 
     def open_example(self, example: Example) -> None:
         def take(setup: Setup) -> None:
@@ -171,20 +174,31 @@ def generated(name: str, options: dict[str, Any], present: Model) -> Setup:
 def place(data: Table, work: Workbench) -> tuple[Model, str]:
     """Stay with the present model if it suits the stimuli. Otherwise switch to one that does, and say why."""
     present = work.model
-    images = "images" if data.pixel_count == len(data.columns) else "labelled images"
-    kind = images if data.picture_shape else "trials" if is_design(data) else "pairs" if is_pairs(data) else ""
-    kind = "" if present.stimuli == "labelled images" and kind == "images" else kind
+    kind = kind_for(data, present)
     candidates = sorted([present, *models.REGISTRY.values()], key=lambda model: bool(kind) and model.stimuli != kind)
-    if (
-        present.stimuli in (*NOTATIONS, "pairs") and not kind
-    ):  # it was surely meant for this one, and the mixture takes anything
-        candidates = [present]
+    if present.stimuli in (*NOTATIONS, "pairs", "relations") and not kind:
+        candidates = [present]  # it was surely meant for this one, and the mixture takes anything
     model = next((model for model in candidates if not refusal(model, data)), None)
     if model is None:
         raise refusal(present, data) or InputError("No model can take these stimuli.")
     work.switch(model)
     reason = f"It is one for {kind}." if model.stimuli == kind else refusal(present, data)
     return model, "" if model is present else f"The model is now {model.title}. {reason} Ctrl+Z restores its stimuli."
+
+
+def kind_for(data: Table, present: Model) -> str:
+    """Of the model that the stimuli call for, if they do."""
+    if data.reading.get("lines") or (data.column_names[1:2] == ("word",) and is_list_of_counts(data)):
+        return "" if present.takes_text else "documents"
+    if (present.takes_text or present.stimuli in ("relations", "cells")) and not (
+        data.image_shape or refusal(present, data)
+    ):
+        return ""  # a square matrix, or one with numbered columns, is nothing special to these
+    if data.picture_shape and data.pixel_count == len(data.columns):
+        return "" if present.stimuli == "labelled images" else "images"
+    return (
+        "labelled images" if data.picture_shape else "trials" if is_design(data) else "pairs" if is_pairs(data) else ""
+    )
 
 
 def add_input(role: str, table: Table, work: Workbench) -> str:

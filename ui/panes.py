@@ -140,7 +140,7 @@ class Panes(QSplitter):
         entries = {view.name: view.title for view in snapshot.views}
         entries |= {key: editor.title for key, editor in EDITORS.items() if editor.suits(snapshot.setup)}
         if (model, tuple(entries)) != self._arranged_for:
-            self._arrange(model, entries)
+            self._arrange(model, snapshot.setup.kind, entries)
         selected = self._debugger.rows
         for pane in self.on_show:
             pane.canvas.show_selection(selected)
@@ -165,10 +165,10 @@ class Panes(QSplitter):
     def toggle_enlarged(self) -> None:
         self.on_show[0].enlarge.toggle()
 
-    def _arrange(self, model: Model, entries: dict[str, str]) -> None:
-        usual, own = list(entries), EDITORS.get(key_for(model.stimuli))
+    def _arrange(self, model: Model, kind: str, entries: dict[str, str]) -> None:
+        usual, own = list(entries), EDITORS.get(key_for(kind))
         if own:  # stimuli that it does not suit have their cells there instead
-            editor = next(key for key in (key_for(model.stimuli), CELLS) if key in entries)
+            editor = next(key for key in (key_for(kind), CELLS) if key in entries)
             usual.insert(own.place, usual.pop(usual.index(editor)))
         self._arranged_for, self._count = (model, tuple(entries)), len(entries)
         chosen = {pane: key for pane, key in self._choices[model].items() if key in entries}

@@ -84,13 +84,13 @@ class Sidebar(QWidget):
                 self.models.setCurrentItem(self.entries[setup.model])
                 self._unfold(self.entries[setup.model])
         if (setup.model, setup.data, setup.inputs) != self._shown:
-            self._show_stimuli(setup.model, setup.data, setup.inputs)
+            self._show_stimuli(setup.model, setup.kind, setup.data, setup.inputs)
 
-    def _show_stimuli(self, model: Model, data: Table, inputs: Inputs) -> None:
+    def _show_stimuli(self, model: Model, kind: str, data: Table, inputs: Inputs) -> None:
         if self._shown is None or self._shown[0] is not model:
             self._examples = list(examples(model).values())
         self._shown = model, data, inputs
-        self.draw.setText("Start blank" if model.stimuli in (*NOTATIONS, "pairs") else "New drawing")
+        self.draw.setText("Start blank" if kind in (*NOTATIONS, "pairs", "relations", "cells") else "New drawing")
         for widget in (self._size, self.draw, self.open):
             widget.setVisible(model.stimuli != "none")
         titles = [example.title for example in self._examples]
@@ -103,7 +103,9 @@ class Sidebar(QWidget):
         further = "".join(
             f"; {len(table):,} test rows" if key == "test" else f"; {key}" for key, table in inputs.items()
         )
-        if shape := data.picture_shape:
+        if data.reading.get("lines"):
+            self._size.setText(f"{plural(len(data), 'line')} of text")
+        elif (shape := data.picture_shape) and kind != "relations":
             self._size.setText(f"{plural(len(data), 'image')} of {shape[1]} × {shape[0]}{further}")
         elif model.stimuli == "pairs":
             self._size.setText(f"{plural(len(data), 'option')}{further}")

@@ -195,7 +195,7 @@ class Window(QMainWindow):
         self.transport.play(False)
         self.banner.hide()
         blank = self.stimuli.start_drawing(self.model, self.snapshot.setup.params if self.snapshot else None)
-        if (editor := key_for(self.model.stimuli)) in EDITORS:
+        if (editor := key_for(blank.kind)) in EDITORS:
             self.panes.reveal(editor)
             self.panes.focus_on(editor)
         else:

@@ -71,3 +71,8 @@ def point_estimate(draws: np.ndarray) -> np.ndarray:
 
 def spread(draws: np.ndarray, most: int) -> np.ndarray:
     return draws[np.linspace(0, len(draws) - 1, min(most, len(draws))).round().astype(int)]
+
+
+def counts(draws: np.ndarray) -> np.ndarray:
+    """The number of clusters in each."""
+    return np.asarray(1 + np.count_nonzero(np.diff(np.sort(draws)), axis=1))

@@ -74,7 +74,7 @@ def set_up(options: Namespace) -> Setup:
     if (options.data is None) == (options.example is None) and (options.data or model.stimuli != "none"):
         raise InputError(f"Give either a data file or --example. The examples are: {', '.join(examples(model))}.")
     if options.data is not None:
-        data = read_path(options.data, {"columns": dict(options.column)} | dict(options.read))
+        data = read_path(options.data, {"columns": dict(options.column)} | dict(options.read), model.takes_text)
         setup = Setup(model, data, model.params())
     elif options.column or options.read:
         raise InputError("--column and --read apply to a data file, not to --example.")

@@ -101,9 +101,11 @@ def named_roles(columns: list[dict[str, str]]) -> str:
 def brief(key: str, value: Any) -> str:
     if key.startswith("k_"):
         return ", ".join(f"P({k}) = {chance:.3f}" for k, chance in enumerate(value) if chance >= 0.005)
-    if key == "partition":
+    if key.endswith("partition"):
         sizes = np.bincount(value).tolist()
         return f"{plural(len(sizes), 'cluster')}, of sizes {', '.join(map(str, sizes))}"
+    if isinstance(value, str):
+        return textwrap.shorten(value, 6 * WIDTH, placeholder=" …")
     if isinstance(value, dict):
         return "; ".join(f"{name}: {brief(key, each)}" for name, each in value.items())
     if np.ndim(value) > 1 or np.size(value) > LONGEST_LIST:

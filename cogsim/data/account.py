@@ -32,6 +32,7 @@ class Account:
     source: str
     options: Options = field(default_factory=lambda: Options.parse({}))
     lenient: bool = False  # about roles for columns that these options no longer give
+    wants_text: bool = False  # the model at hand takes running text, which sways that guess
     applicable: list[str] = field(default_factory=list)  # the options that this kind of file takes
     choices: Sequence[str] = ()  # its sheets or variables
     found: dict[str, Any] = field(default_factory=dict)  # what the options came to, and what else was done

@@ -36,10 +36,14 @@ NUMBERS = {
 }
 
 
-def read_file(path: Path, account: Account) -> Grid:
+def text_in(path: Path, account: Account) -> str:
     account.takes("encoding")
     check_size(path)
-    return grid_of(lines_of(decoded(path.read_bytes(), account), account), account)
+    return decoded(path.read_bytes(), account)
+
+
+def read_text(text: str, account: Account) -> Grid:
+    return grid_of(lines_of(text, account), account)
 
 
 def check_size(path: Path) -> None:

@@ -39,9 +39,7 @@ class Trial(NamedTuple):
 
 
 def read_file(path: Path, account: Account) -> Table:
-    account.takes("encoding")
-    delimited.check_size(path)
-    text = delimited.decoded(path.read_bytes(), account)
+    text = delimited.text_in(path, account)
     return replace(parse(text), source=account.source, reading=account.reading())
 
 

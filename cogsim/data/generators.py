@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
-from cogsim.data import dots, objects, scenes
+from cogsim.data import dots, objects, scenes, speech
 
 
 class Option(NamedTuple):
@@ -82,5 +82,15 @@ GENERATORS = {
         "Eight images of two bars at a fixed gap or not, and nine to test (Austerweil & Griffiths 2010).",
         scenes.two_bars,
         {"design": designs("Set", "unitized", "separate")},
+    ),
+    "stream": Generator(
+        "A stream of syllables",
+        "Four words of three syllables in random order, never one twice running (after Saffran, Aslin & Newport 1996).",
+        speech.syllable_stream,
+        {
+            "tokens": Option("Times each word", range(2, 201), 45),
+            "pause": Option("Words a line (0: one line)", range(101), 0),
+            "seed": SEED,
+        },
     ),
 }

@@ -1,4 +1,4 @@
-"""Stimuli that are quickest to type: coin flips, lists of numbers, and conditioning designs."""
+"""Stimuli that are quickest to type: coin flips, lists of numbers, conditioning designs, and text."""
 
 import re
 from collections.abc import Callable, Mapping
@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from cogsim.data import design
+from cogsim.data import design, lines
 from cogsim.data.table import Column, Table
 from cogsim.errors import InputError
 
@@ -98,5 +98,19 @@ NOTATIONS = {
         "renewal: 20 A+ in X; 50 A- in Y; test A in X",
         design.parse,
         design.write,
+    ),
+    "documents": Notation(
+        "Type documents",
+        "Type or paste one document a line.",
+        "owl wing night\nfern moss leaf",
+        lines.parse,
+        lines.write,
+    ),
+    "utterances": Notation(
+        "Type utterances",
+        "Type or paste one a line. The model never sees the spaces.",
+        "look at the dog\nthe dog is big",
+        lines.parse,
+        lines.write,
     ),
 }

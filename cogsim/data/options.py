@@ -51,6 +51,7 @@ class Options(BaseModel):
     encoding: Annotated[str, AfterValidator(_text_encoding)] | None = Field(
         None, description="the name of a text encoding, such as cp1251"
     )
+    lines: bool | None = Field(None, description="true or false")
     separator: Separator | None = Field(None, description=f"one character, or one of {', '.join(SEPARATORS)}")
     decimal: Literal[".", ","] | None = Field(None, description="'.' or ','")
     skip: Count | None = Field(None, description="the number of lines above the table")

@@ -1,14 +1,14 @@
 """One way in for every file, folder, pasted text, array and data frame."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from cogsim.data import arrays, delimited, design, images, literal, matlab, trees, workbooks
+from cogsim.data import arrays, delimited, design, images, lines, literal, matlab, trees, workbooks
 from cogsim.data.account import Account
 from cogsim.data.cells import to_text, to_texts
 from cogsim.data.grid import Grid, table_of
@@ -42,6 +42,7 @@ def read(
     sheet: str | int | None = None,
     variable: str | None = None,
     encoding: str | None = None,
+    lines: bool | None = None,
     separator: str | None = None,
     decimal: str | None = None,
     skip: int | None = None,
@@ -57,7 +58,8 @@ def read(
 ) -> Table:
     """Read a text table, a workbook, a MATLAB or NumPy file, an image or a folder of images.
 
-    Whatever is None is guessed. `skip` counts lines above the table and `header` rows of headings, both as the
+    Whatever is None is guessed. With `lines`, the file is running text, one document or utterance a line.
+    `skip` counts lines above the table and `header` rows of headings, both as the
     file has them. `transpose` says that the items are its columns, `columns` gives roles by heading, and `missing`
     adds to the usual spellings. Images are inverted, resized to `size` (width, height), then thresholded. They
     are grey unless `colour` is set, and with `folders` each is labelled by the folder that it is in.
@@ -66,14 +68,21 @@ def read(
     return read_path(path, options)
 
 
-def read_path(path: AnyPath, options: Mapping[str, Any]) -> Table:
+def read_path(path: AnyPath, options: Mapping[str, Any], wants_text: bool = False) -> Table:
     source = Source([Path(path)])
-    return read_source(source, Account(source.name, Options.parse(options)))
+    return read_source(source, Account(source.name, Options.parse(options), wants_text=wants_text))
+
+
+def read_characters(text: str, account: Account, as_grid: Callable[[str, Account], Grid], plain: bool) -> Table:
+    account.takes("lines")
+    if lines.is_running_text(text, account, plain):
+        return lines.read_text(text, account)
+    return table_of(as_grid(text, account), account)
 
 
 def read_source(source: Source, account: Account) -> Table:
     if not source.paths:
-        return table_of(delimited.read_pasted(source.text, account), account)
+        return read_characters(source.text, account, delimited.read_pasted, True)
     path, suffix = source.paths[0], source.paths[0].suffix.lower()
     try:
         if len(source.paths) == 1 and path.is_dir():
@@ -86,9 +95,11 @@ def read_source(source: Source, account: Account) -> Table:
             return (design if suffix in design.SUFFIXES else trees).read_file(path, account)
         if suffix in arrays.SUFFIXES + matlab.SUFFIXES:
             return (arrays if suffix in arrays.SUFFIXES else matlab).read_file(path, account)
-        if suffix in (*workbooks.SUFFIXES, *delimited.SUFFIXES, ""):
-            return table_of(
-                (workbooks if suffix in workbooks.SUFFIXES else delimited).read_file(path, account), account
+        if suffix in workbooks.SUFFIXES:
+            return table_of(workbooks.read_file(path, account), account)
+        if suffix in (*delimited.SUFFIXES, ""):
+            return read_characters(
+                delimited.text_in(path, account), account, delimited.read_text, suffix in (".txt", "")
             )
     except OSError as error:
         raise InputError(f"Cannot read {error.filename or path}: {error.strerror or error}.") from error
@@ -117,11 +128,13 @@ def from_frame(frame: Any) -> Table:
     return table_of(grid, Account(source, Options.parse({"columns": roles})))
 
 
-def as_table(data: Any) -> Table:
+def as_table(data: Any, wants_text: bool = False) -> Table:
     if isinstance(data, Table):
         return data
     if isinstance(data, str | os.PathLike):
-        return read(data)
+        return read_path(data, {}, wants_text)
+    if wants_text and isinstance(data, list | tuple) and all(isinstance(line, str) for line in data):
+        return lines.from_lines([" ".join(lines.lines_in(line)) for line in data], "the texts")
     if isinstance(data, Mapping):
         return literal.from_written(data)
     if hasattr(data, "to_frame"):

@@ -177,7 +177,7 @@ class Table:
         """What was guessed in reading, and what was taken as it stands but looks like a slip."""
         totals = [name for name in self.names[-1:] if name.lower() in ("total", "sum", "mean", "average")]
         said = [*self.reading.get("doubts", ()), *(f"The row '{name}' is treated as an item." for name in totals)]
-        for column in self.columns:
+        for column in () if self.reading.get("lines") else self.columns:
             alike: dict[str, str] = {}
             for level in column.levels:
                 first = alike.setdefault(unicodedata.normalize("NFKC", level).casefold().rstrip("."), level)

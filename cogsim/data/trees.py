@@ -19,9 +19,7 @@ DEPTH_SLACK = 2e-3  # thirds are written as .333
 def read_file(path: Path, account: Account) -> Table:
     import newick
 
-    account.takes("encoding")
-    delimited.check_size(path)
-    text = delimited.decoded(path.read_bytes(), account)
+    text = delimited.text_in(path, account)
     with parsing(path.name, "a tree in Newick's notation"):
         roots = newick.loads(text.strip().removesuffix(";").strip())
         edges = [(node.length, node.get_leaves()) for root in roots for node in root.walk() if node.length]

@@ -43,7 +43,12 @@ class Example:
 
 
 def bundled(file: str, **options: Any) -> Table:
-    return read(FOLDER / "examples" / file, separator="," if file.endswith(".csv") else None, **options)
+    return read(
+        FOLDER / "examples" / file,
+        separator="," if file.endswith(".csv") else None,
+        lines=file.endswith(".txt") or None,
+        **options,
+    )
 
 
 def examples(model: Model) -> dict[str, Example]:

@@ -16,6 +16,8 @@ def history_of(run: Run, stimulus: int) -> Figure | str:
         return "The model does not use this row."
     if run.algorithm.one_pass:
         return showings(run, rows)
+    if not run.algorithm.dimensions.keys() & {"assignment", "ownership"}:
+        return "It is marked in the views. This model has no one cluster for it to follow."
     if not run.place.sweep:
         return "Its history begins with the first sweep."
     return memberships(run, int(rows[0]))

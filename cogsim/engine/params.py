@@ -68,7 +68,7 @@ class Params(BaseModel):
             raise unknown("parameter", name, specs)
         plain = {name: v.tolist() if isinstance(v, np.ndarray | np.generic) else v for name, v in values.items()}
         for name in [name for name, value in plain.items() if isinstance(value, bool)]:
-            if not isinstance(specs[name].default, bool):  # or it would pass for 0 or 1
+            if "true" not in specs[name].words:  # or it would pass for 0 or 1
                 plain[name] = str(plain[name])
         try:
             return cls(**plain)
@@ -91,7 +91,7 @@ def _specs(params: type[Params]) -> dict[str, Spec]:
     specs = {}
     for name, schema in params.model_json_schema()["properties"].items():
         forms = schema.get("anyOf", [schema])
-        words = tuple(word for form in forms for word in form.get("enum", [form.get("const")]) if word)
+        words = tuple(word for form in forms for word in words_of(form) if word)
         number = next((form for form in forms if form["type"] in ("number", "integer")), None)
         ways = [f"'{word}'" for word in words]
         if any(form["type"] == "array" for form in forms):
@@ -106,6 +106,10 @@ def _specs(params: type[Params]) -> dict[str, Spec]:
         kind: Any = number["type"] if number else "choice" if words else "text"
         specs[name] = Spec(name, field.default, control, kind, words, ", or ".join(ways) or "text")
     return specs
+
+
+def words_of(form: dict[str, Any]) -> list[Any]:
+    return ["true", "false"] if form["type"] == "boolean" else form.get("enum", [form.get("const")])
 
 
 def per_column(name: str, value: Any, count: int) -> np.ndarray:
@@ -123,4 +127,6 @@ def compact(values: np.ndarray) -> float | tuple[float, ...]:
 def as_text(value: Any, digits: int = 4) -> str:
     if isinstance(value, tuple | list):
         return f"[{', '.join(as_text(part, digits) for part in value)}]"
+    if isinstance(value, bool):
+        return str(value).lower()
     return f"{value:.{digits}g}" if isinstance(value, float) else str(value)

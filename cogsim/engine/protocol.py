@@ -18,8 +18,10 @@ from cogsim.figures import Figure
 State = TypeVar("State")
 Inputs = Mapping[str, Table]
 Stimuli = Literal[
-    "points", "categories", "values", "images", "labelled images", "flips", "numbers", "trials", "pairs", "none"
-]
+    "points", "categories", "values", "images", "labelled images", "flips", "numbers", "trials", "pairs", "relations",
+    "cells", "documents", "utterances", "none",
+]  # fmt: skip
+TEXTS = ("documents", "utterances")
 UNLIMITED = 2**62
 
 
@@ -187,6 +189,14 @@ class Model:
     training_range: tuple[str, str] | None = None  # the parameters that bound it, in a learner of functions
     opens_finished: bool = True  # a one-pass example does, unless there is much to see before its first step
     kernels_of: str | None = None  # the model whose examples compile its kernels, if it has any
+    other_stimuli: Mapping[Stimuli, Callable[[Table], bool]] = field(default_factory=dict)  # and how to know them
+
+    @property
+    def takes_text(self) -> bool:
+        return any(kind in TEXTS for kind in (self.stimuli, *self.other_stimuli))
+
+    def kind_of(self, data: Table) -> Stimuli:
+        return next((kind for kind, is_it in self.other_stimuli.items() if is_it(data)), self.stimuli)
 
     def role_of(self, key: str) -> str:
         role, _, number = key.rpartition(" ")

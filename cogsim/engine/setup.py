@@ -8,7 +8,7 @@ from typing import Any
 
 from cogsim.data.table import Table
 from cogsim.engine.params import Params
-from cogsim.engine.protocol import Algorithm, Inputs, Model, View
+from cogsim.engine.protocol import Algorithm, Inputs, Model, Stimuli, View
 from cogsim.errors import InputError, unknown
 
 MOST_CHAINS = 64
@@ -54,6 +54,10 @@ class Setup:
     def in_force(self) -> dict[str, Any]:
         """The parameters that have an effect."""
         return {name: v for name, v in self.params if self.params.specs()[name].control.when(self.params, self.data)}
+
+    @cached_property
+    def kind(self) -> Stimuli:
+        return self.model.kind_of(self.data)
 
     @cached_property
     def views(self) -> list[View]:

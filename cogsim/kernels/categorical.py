@@ -76,6 +76,18 @@ class Categorical(NamedTuple):
                 tallies[codes[column]] += sign
                 tallies[self.blank[column]] += sign
 
+    def tally_all(self, partition: np.ndarray, top: int) -> None:
+        """Into empty clusters. Missing cells are counted as seen at first, and taken off at the end."""
+        for column in range(len(self.blank)):
+            for item in range(len(partition)):
+                self.tallies[np.uint64(partition[item]), self.codes[item, column]] += 1
+        for tallies in self.tallies[:top]:
+            size = 0.0
+            for tally in tallies:
+                size += tally
+            for blank in self.blank:
+                tallies[blank] = size / len(self.blank) - tallies[blank]
+
     @hot
     def total_up(self, k: int, beta: float) -> None:
         for code in range(len(self.mass)):

@@ -3,7 +3,7 @@
 A cluster lives in a numbered slot, and an empty slot predicts as the prior does.
 """
 
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -13,6 +13,31 @@ from cogsim.kernels.jit import hot, kernel, with_methods
 from cogsim.kernels.triangular import clear
 
 UNSEATED = -1
+
+
+@with_methods
+class Uncorrelated(NamedTuple):
+    """In place of `Full` for a model that never has correlated columns, so that their code is not compiled."""
+
+    mu0: np.ndarray  # empty
+
+    def empty(self, k: int) -> None:
+        pass
+
+    def tally_jointly(self, item: int, k: int, sign: int) -> None:
+        pass
+
+    def predict_jointly(self, k: int, prior: np.ndarray) -> None:
+        pass
+
+    def log_joint_t(self, item: int, k: int, prior: np.ndarray, filled: bool) -> float:
+        return 0.0
+
+    def impute(self, item: int, k: int, prior: np.ndarray, rng: np.random.Generator) -> None:
+        pass
+
+    def log_evidence(self, k: int, prior: np.ndarray) -> float:
+        return 0.0
 
 
 @with_methods
@@ -146,3 +171,7 @@ def empty_clusters(cells: Cells, prior: np.ndarray, capacity: int) -> Clusters:
         diagonal(cells.x[:, apart], cells.mu0[apart], cells.sigma0[apart], capacity),
         full(cells.x[:, joint], cells.mu0[joint], cells.sigma0[joint], capacity),
     )
+
+
+def uncorrelated_clusters(cells: Cells, prior: np.ndarray, capacity: int) -> Clusters:
+    return empty_clusters(cells, prior, capacity)._replace(joint=cast(Full, Uncorrelated(np.empty(0))))

@@ -17,6 +17,15 @@ def log_seat(size: int, others: int, alpha: float) -> float:
 
 
 @part
+def log_party(size: int, others: int, party: int, alpha: float) -> float:
+    """The same, for several customers who all take one table."""
+    if party == 1:
+        return log_seat(size, others, alpha)
+    own = math.lgamma(size + party) - math.lgamma(size) if size else math.log(alpha) + math.lgamma(party)
+    return own + math.lgamma(others + alpha) - math.lgamma(others + alpha + party)
+
+
+@part
 def log_scale(tables: int, customers: int, alpha: float) -> float:
     """The part of the prior that depends on α."""
     return tables * math.log(alpha) + math.lgamma(alpha) - math.lgamma(alpha + customers)
@@ -41,6 +50,11 @@ def log_split(first: int, second: int, alpha: float) -> float:
 
 @kernel
 def draw_partition(assignment: np.ndarray, alpha: float, rng: np.random.Generator) -> None:
+    seat_at_random(assignment, alpha, rng)
+
+
+@part
+def seat_at_random(assignment: np.ndarray, alpha: float, rng: np.random.Generator) -> None:
     """Sitting beside an earlier customer chosen at random is joining a table in proportion to its size."""
     tables = 0
     for customer in range(len(assignment)):

@@ -1,7 +1,8 @@
 """How kernels are compiled.
 
 Kernels never allocate: Python hands them every array, scratch space included. That lets numba's
-reference counting be switched off, which otherwise costs more than the arithmetic.
+reference counting be switched off, which otherwise costs more than the arithmetic. A kernel itself still
+counts, so a part may return arrays only to another part: a kernel would free what it never owned.
 """
 
 from collections.abc import Callable

@@ -7,9 +7,11 @@ import numpy as np
 
 from cogsim.kernels import crp
 from cogsim.kernels.conjugate import UNSEATED, Clusters
+from cogsim.kernels.dealing import AT_RANDOM, deal, free_slot, list_members
 from cogsim.kernels.hyperparameters import Hyperparameters, learn
-from cogsim.kernels.jit import inner, kernel, part, with_methods
-from cogsim.kernels.tape import DECISIONS, INDEX, MOVE, NEGLIGIBLE, SWEEPS, Cursor, Tape, below, shuffle
+from cogsim.kernels.jit import hot, inner, kernel, part, with_methods
+from cogsim.kernels.sweeping import sweep_on
+from cogsim.kernels.tape import NEGLIGIBLE, Cursor, Tape, shuffle
 from cogsim.kernels.triangular import clear
 
 RESEAT, SPLIT_MERGE, LEARN = range(3)
@@ -28,34 +30,38 @@ class Restaurant(NamedTuple):
     members: np.ndarray  # scratch, as is the next
     sides: np.ndarray
 
+    def fill_caches(self) -> None:
+        if self.top[0] == 0:
+            rebuild(self)
+
+    @hot
+    def has_room(self) -> bool:
+        return bool(self.top[0] + SPARE <= len(self.clusters.sizes))
+
+    @hot
+    def decide(self, move: int, index: int, tape: Tape, rng: np.random.Generator) -> int:
+        if move == RESEAT:
+            reseat(self, index, tape, rng)
+        elif move == SPLIT_MERGE:
+            split_or_merge(self, tape, rng)
+        else:
+            learn(self, index, move, tape, rng)
+        return 1
+
     def log_fit_of(self, index: int) -> float:
         """Learning comes last in a sweep, so the rebuild that follows brings the predictions up to date."""
         if index == ALPHA:
             return crp.log_partition(self.clusters.sizes, self.hyper.values[ALPHA])
         return self.clusters.log_likelihood()
 
+    def close_sweep(self, trace: np.ndarray, draws: tuple[np.ndarray], sweep: int) -> None:
+        rebuild(self)
+        record(self, trace, draws[0][sweep])
+
 
 @kernel
 def advance(state: Restaurant, tape: Tape, draws: tuple[np.ndarray], rng: np.random.Generator) -> None:
-    """Returns early, between decisions, when it needs more slots. On entry the caches may be blank."""
-    if state.top[0] == 0:
-        rebuild(state)
-    state.cursor.skip_done_moves()
-    while tape.running() and state.top[0] + SPARE <= len(state.clusters.sizes):
-        move, index = state.cursor.at[MOVE], state.cursor.at[INDEX]
-        if move == RESEAT:
-            reseat(state, index, tape, rng)
-        elif move == SPLIT_MERGE:
-            split_or_merge(state, tape, rng)
-        elif move == LEARN:
-            learn(state, index, move, tape, rng)
-        else:
-            tape.note(move, 0, 0, 0, 0)
-        tape.made[DECISIONS] += 1
-        if state.cursor.move_on(1):
-            rebuild(state)
-            record(state, tape.traces[tape.made[SWEEPS]], draws[0][tape.made[SWEEPS]])
-            tape.made[SWEEPS] += 1
+    sweep_on(state, tape, draws, rng)
 
 
 @part
@@ -76,14 +82,6 @@ def record(state: Restaurant, trace: np.ndarray, draw: np.ndarray) -> None:
         trace[0] += size > 0
     trace[1] = log_joint
     state.hyper.write_values(trace[2:])
-
-
-@inner
-def free_slot(sizes: np.ndarray) -> int:
-    k = 0
-    while sizes[k]:
-        k += 1
-    return k
 
 
 @inner
@@ -123,14 +121,8 @@ def reseat(state: Restaurant, item: int, tape: Tape, rng: np.random.Generator) -
 def split_or_merge(state: Restaurant, tape: Tape, rng: np.random.Generator) -> None:
     """Dahl's (2003) sequentially allocated move. Two items are drawn: together they propose a split, apart a merge."""
     clusters, assignment, members = state.clusters, state.assignment, state.members
-    members[0] = below(len(assignment), rng)
-    members[1] = (members[0] + 1 + below(len(assignment) - 1, rng)) % len(assignment)
-    first, second, count = assignment[members[0]], assignment[members[1]], 2
-    for item in range(len(assignment)):
-        if item != members[0] and item != members[1] and (assignment[item] == first or assignment[item] == second):
-            members[count] = item
-            count += 1
-
+    count = list_members(assignment, members, rng)
+    first, second = assignment[members[0]], assignment[members[1]]
     splitting, spare, log_allocation = first == second, state.top[0], 0.0
     clusters.renew(spare, SPARE)
     if splitting:
@@ -178,12 +170,10 @@ def allocate(state: Restaurant, count: int, left: int, rng: np.random.Generator)
         if place >= 2:
             log_odds = math.log(clusters.sizes[left + 1] / clusters.sizes[left])
             log_odds += clusters.log_predictive(item, left + 1, True) - clusters.log_predictive(item, left, True)
-            if first == second:
-                side = int(rng.random() * (1 + math.exp(-log_odds)) < 1)
-            else:
-                side = int(state.assignment[item] == second)
-            against = -log_odds if side else log_odds
-            log_allocation -= max(against, 0.0) + math.log1p(math.exp(-abs(against)))
+            side, log_chance = deal(
+                log_odds, AT_RANDOM if first == second else int(state.assignment[item] == second), rng
+            )
+            log_allocation += log_chance
         state.sides[place] = side
         clusters.seat(item, left + side, 1)
         clusters.refresh(left + side)

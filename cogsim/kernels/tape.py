@@ -10,7 +10,7 @@ from cogsim.kernels.logs import quick_exp
 
 STEP, MOVE, INDEX = range(3)  # Cursor.at
 DECISIONS, SWEEPS = range(2)  # Tape.made
-LAST_MOVE, OPTIONS, CHOSEN, FACTS = range(4)  # Tape.last; a move's own facts follow
+LAST_MOVE, OPTIONS, CHOSEN, WITHIN, FACTS = range(5)  # Tape.last. WITHIN is the type or view, if there are several
 PRIOR, FIT, EXTRA, CHANCE = range(4)  # Tape.table, all logs but for a hyperparameter's value in EXTRA
 NEGLIGIBLE = 40.0  # log units below the best option: far beneath a double's resolution
 STAY, GO = range(2)  # the options of a Metropolis-Hastings proposal

@@ -16,6 +16,7 @@ from cogsim.models.features.declarations import CATEGORY_FEATURES, FEATURE_RULES
 from cogsim.models.functions.declarations import ALM, FUNCTION_LEARNER, GP, POLE, REGRESSION
 from cogsim.models.priors.ownership import FEATURE_PRIOR
 from cogsim.models.priors.partitions import PARTITION_PRIOR
+from cogsim.models.structures.declarations import CROSSCAT, HDP, IRM, NESTED_CRP, SEGMENTATION
 
 FAMILIES = (
     (MIXTURE, PROTOTYPE, EXEMPLAR, DENSITY),
@@ -24,6 +25,7 @@ FAMILIES = (
     (FEATURES, TRANSFORMED_FEATURES, CATEGORY_FEATURES, FEATURE_RULES),
     (ASPECTS, LATENT_ASPECTS),
     (GP, REGRESSION, FUNCTION_LEARNER, ALM, POLE),
+    (IRM, CROSSCAT, NESTED_CRP, HDP, SEGMENTATION),
     (PARTITION_PRIOR, FEATURE_PRIOR),
 )
 REGISTRY: dict[str, Model] = {model.name: model for family in FAMILIES for model in family}

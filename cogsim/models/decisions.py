@@ -16,7 +16,7 @@ MOST_LISTED = 100  # particles in a decision's table
 
 def facts(tape: "kernels.tape.Tape") -> tuple[int, int, int, list[int]]:
     """The move, the number of options, the one chosen, and the move's own facts."""
-    move, options, chosen, *rest = tape.last.tolist()
+    move, options, chosen, _, *rest = tape.last.tolist()
     return move, options, chosen, rest
 
 
@@ -108,4 +108,8 @@ def percent(chance: float) -> str:
 
 def sentence(text: str) -> str:
     """Capitalised if it starts with cogsim's own word; a user's name stays as typed."""
-    return text[0].upper() + text[1:] if text.startswith(("item ", "image ", "point ")) else text
+    return (
+        text[0].upper() + text[1:]
+        if text.startswith(("item ", "image ", "point ", "document ", "row ", "column ", "the "))
+        else text
+    )

@@ -9,7 +9,7 @@ import numpy as np
 
 from cogsim import kernels, progress
 from cogsim.engine.decision import Decision
-from cogsim.engine.protocol import Algorithm, Progress, Request
+from cogsim.engine.protocol import UNLIMITED, Algorithm, Progress, Request
 from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
 from cogsim.errors import InputError, plural
@@ -30,6 +30,8 @@ class Held:
 class Sampler(Algorithm[Held]):
     counted: str  # what the first trace counts; the log joint and the hyperparameters follow it
     hypers: Sequence[Hyper]
+    measured: tuple[str, ...] = ()  # any further traces
+    exact_caches = False  # whether a rebuild at any decision gives the very same bits
 
     @abstractmethod
     def slots_used(self, core: Arrays) -> int: ...
@@ -58,6 +60,16 @@ class Sampler(Algorithm[Held]):
 
     def at_the_start(self) -> Arrays:
         return {"cursor": np.zeros(3, dtype=np.int64), **{h.name: np.array(h.first_value) for h in self.hypers}}
+
+    def cursor_in(self, core: Arrays, *plan: int) -> "kernels.tape.Cursor":
+        at = checked(core, "cursor", (3,), 0, UNLIMITED).astype(np.int64)
+        return kernels.tape.Cursor(at, np.array(plan, dtype=np.int64))
+
+    def learnt_now(self, state: Held) -> dict[str, float]:
+        return {hyper.name: self.values(state)[hyper.name] for hyper in self.hypers if hyper.learnt}
+
+    def resolved(self, state: Held) -> dict[str, Any]:
+        return self.learnt_now(state)
 
     def restore(self, core: Arrays) -> Held:
         for hyper in self.hypers:
@@ -92,7 +104,7 @@ class Sampler(Algorithm[Held]):
         return [said for hyper in self.hypers for said in hyper.warning(self.values(state)[hyper.name])]
 
     def advance(self, state: Held, rng: np.random.Generator, request: Request) -> Progress:
-        names = [self.counted, "log_joint", *(hyper.name for hyper in self.hypers)]
+        names = [self.counted, "log_joint", *(hyper.name for hyper in self.hypers), *self.measured]
         while True:
             tape = kernels.tape.blank_tape(
                 request.decisions, request.sweeps, request.choose, self.most_options(state), len(names)
@@ -115,7 +127,8 @@ class Sampler(Algorithm[Held]):
     def grow(self, state: Held) -> None:
         """Caches are copied, not rebuilt, so that when growth happens makes no difference to a single bit."""
         larger = self.allocate(self.core(state), 2 * state.capacity)
-        copy_into(larger, state.record)
+        if not self.exact_caches:
+            copy_into(larger, state.record)
         state.record, state.capacity = larger, 2 * state.capacity
 
     def learnt_means(self, sample: Sample) -> dict[str, Result]:
@@ -125,6 +138,12 @@ class Sampler(Algorithm[Held]):
             return Result(lambda: float(sample.traces[name].mean()))
 
         return {hyper.name: mean_of(hyper.name) for hyper in self.hypers if hyper.learnt}
+
+
+def decisions_until(state: Held, index: int) -> int:
+    """In the move under way: before this index's turn or, if that is past, before the move's last decision."""
+    _, move, now = state.record.cursor.at.tolist()
+    return max(0, int(index if index >= now else state.record.cursor.plan[move:][:1].sum() - 1) - now)
 
 
 def copy_into(target: Any, source: Any) -> None:

@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cogsim.analysis.logs import log_sum
-from cogsim.data import choices
+from cogsim.data import choices, relations
 from cogsim.data.trials import Trials
+from cogsim.engine.protocol import TEXTS
 from cogsim.engine.setup import Setup
 from cogsim.engine.summary import Summary
 from cogsim.errors import InputError
@@ -46,6 +47,12 @@ def scoring_of(setup: Setup) -> Scoring:
     if model.stimuli == "pairs":
         wins = choices.wins_in(choices.square(data))
         return Scoring("log probability of a pair's counts", np.argwhere(np.triu(wins + wins.T, 1)), of_pairs)
+    if model.stimuli == "relations":
+        relation = schema_in(setup).relations[0]
+        score = "log probability of a cell" if relation.binary else "−(error in a count)²"
+        return Scoring(score, np.flatnonzero(~np.isnan(relation.cells)), of_cells)
+    if setup.kind in TEXTS:
+        raise InputError(f"{model.name} gives no probability of unseen text. Compare its results in a simulation.")
     if model.stimuli == "trials":
         return Scoring("−(error in the outcome)²", np.flatnonzero(~np.isnan(Trials(data).y)), of_trials)
     if model.training_range:
@@ -76,6 +83,20 @@ def of_pairs(setup: Setup, pairs: np.ndarray, summarise: Summarise) -> np.ndarra
     rest = counts.with_cells(np.r_[first, second], np.r_[second, first], np.nan)
     found = summarise(replace(setup, data=rest, inputs={**setup.inputs, "held-out": counts}))
     return np.asarray(found["log_predictive"][first, second])
+
+
+def schema_in(setup: Setup) -> relations.Schema:
+    params = dict(setup.params)
+    return relations.schema_of((setup.data, *setup.inputs.values()), params["same_type"], params["absent"])
+
+
+def of_cells(setup: Setup, cells: np.ndarray, summarise: Summarise) -> np.ndarray:
+    schema = schema_in(setup)
+    relation, rest = schema.relations[0], schema.relations[0].cells.copy()
+    rest.flat[cells] = np.nan
+    found = summarise(replace(setup, data=schema.written(replace(relation, cells=rest))))["predictions"].flat[cells]
+    seen = relation.cells.flat[cells]
+    return np.asarray(np.log(np.where(seen, found, 1 - found)) if relation.binary else -((found - seen) ** 2))
 
 
 def of_trials(setup: Setup, rows: np.ndarray, summarise: Summarise) -> np.ndarray:

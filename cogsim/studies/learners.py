@@ -17,6 +17,7 @@ from cogsim.errors import InputError, unknown
 from cogsim.studies.declaration import MOST_LEARNERS
 
 MOST_PERMUTED = 8  # rows
+UNORDERED = ("pairs", "relations", "documents", "utterances", "none")  # their rows are not trials
 CLASS, QUICK = 20, 0.01  # learners who are taught together, if each takes under this many seconds
 
 
@@ -58,7 +59,7 @@ class Schooling:
         setup, rows = replace(design, seed=number), np.arange(len(design.data))
         if self.orders == "given":
             return setup, rows
-        if design.model.stimuli in ("pairs", "none") or (self.orders == "all" and design.model.stimuli == "trials"):
+        if design.kind in UNORDERED or (self.orders == "all" and design.kind == "trials"):
             raise InputError(f"{design.model.name} cannot be given orders = '{self.orders}'.")
         if self.orders == "all":
             rows = nth_order(len(rows), learner - 1)
@@ -131,7 +132,7 @@ def read_off(key: str, learnt: Learnt) -> Reading:
         last = run.chain.history.traces.blocks[-1].arrays[key][-1]
         return Reading(np.reshape(last if run.algorithm.one_pass else summary.sample.traces[key].mean(), (1, 1)))
     result, value = summary.results[key], summary[key]
-    if isinstance(value, str):
+    if isinstance(value, str) or (isinstance(value, list) and all(isinstance(each, str) for each in value)):
         raise InputError(f"{key} is a text, and a measure must be numbers.")
     if result.rows is None:
         names = list(value) if isinstance(value, Mapping) else [""]
@@ -152,7 +153,9 @@ def by_item(axis: Labels | None, count: int, learnt: Learnt) -> tuple[Any, Seque
     if axis is None:
         return slice(None), [""]
     names = list(labels(axis, count))
-    if learnt.stimuli is None or axis[1] is not learnt.run.algorithm.data.row_names or count != len(learnt.stimuli):
+    if learnt.stimuli is None or learnt.run.setup.kind in UNORDERED:
+        return slice(None), names
+    if axis[1] is not learnt.run.algorithm.data.row_names or count != len(learnt.stimuli):
         return slice(None), names
     items = int(learnt.stimuli.max()) + 1
     order = np.argsort(learnt.stimuli, kind="stable").reshape(items, -1).T.ravel()

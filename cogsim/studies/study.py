@@ -48,6 +48,7 @@ class Study:
     def load(cls, fields: Mapping[str, Any], folder: Path) -> "Study":
         """Files are sought from the folder."""
         declared, tables = validated(Declaration, fields, "the study"), dict[str, Table]()
+        texts = any(models.find(each.model).takes_text for each in declared.models.values())
 
         def key_of(given: Any, options: Mapping[str, Any]) -> str | None:
             if given is None:
@@ -55,7 +56,7 @@ class Study:
             is_file, key = isinstance(given, str | Path), f"table {len(tables) + 1}"
             if options and not is_file:
                 raise InputError("In the study, 'read' applies only to data in a file.")
-            tables[key] = read_path(folder / given, options) if is_file else as_table(given)
+            tables[key] = read_path(folder / given, options, texts) if is_file else as_table(given, texts)
             return key
 
         def keyed(part: Any) -> Any:
@@ -105,9 +106,9 @@ class Study:
             data, inputs = example.data, dict(example.inputs)
             usual = dict(example.params) if example.model.params is model.params else {}
         elif condition.text:
-            if model.stimuli not in NOTATIONS:
+            if not (typed := [kind for kind in (model.stimuli, *model.other_stimuli) if kind in NOTATIONS]):
                 raise InputError(f"{model.name} does not take typed text. Give the condition data, or an example.")
-            data = NOTATIONS[model.stimuli].parse(condition.text)
+            data = NOTATIONS[typed[0]].parse(condition.text)
         self.check_names(condition.params)
         roles = {role for each in self.declared.models.values() for role in models.find(each.model).inputs}
         for role in {model.role_of(key) for key in condition.inputs} - roles:

@@ -11,6 +11,7 @@ from cogsim.analysis.diagnostics import diagnose
 from tests.benchmarks.processes import in_turn, once
 from tests.benchmarks.timing import REPEATS, TRACED
 from tests.benchmarks.workloads import MIXTURES
+from tests.harness import REAL_DATA
 
 
 def middle(figures, name="seconds"):
@@ -79,6 +80,26 @@ def gp():
     against("one more GP point", ours, "george, approximate", rough, None, error(ours, rough))
 
 
+def composites():
+    ours, theirs = in_turn(("ours.irm_sweep",), ("peers.hirm_sweep",))
+    against("IRM sweep, 500 × 500", ours, "hirm", theirs, 400)
+    gibbs, usual, theirs = in_turn(("ours.crosscat_sweep", 0), ("ours.crosscat_sweep", 1), ("peers.lace_crosscat",))
+    against("CrossCat sweep, 2,000 × 30, Gibbs moves", gibbs, "pylace, Gibbs", theirs, 4)
+    against("the same, with split-merge", usual, "pylace, Gibbs", theirs, 4)
+    ours, theirs = in_turn(("ours.nested_sweep",), ("peers.tomotopy_sweep",))
+    trees = (f"{each[0]['agreement']:.2f} with {each[0]['nodes']} nodes" for each in (ours, theirs))
+    against(
+        "nested CRP sweep, 1,000 documents", ours, "tomotopy", theirs, 1, f"leaves' index {' against '.join(trees)}"
+    )
+
+
+def segmentation():
+    if not (corpus := REAL_DATA / "text" / "br-phono.txt").exists():
+        return row("segmentation", f"skipped: {corpus} is not here")
+    found = once("ours.segmentation", str(corpus), 20_000)
+    row("20,000 unigram sweeps", duration(found["seconds"]), "≤ 300 s", f"token F {found['token_f']:.3f}")
+
+
 def engine():
     for name in (*MIXTURES, "features"):
         row(f"engine's addition, {name}", f"{middle(*in_turn(('ours.overhead', name)), 'added'):.1%}", "≤ 30%")
@@ -145,7 +166,21 @@ def starting():
 
 
 PARTS = {
-    part.__name__: part for part in (sweeps, cold, features, gp, engine, scaling, studies, playing, stepping, starting)
+    part.__name__: part
+    for part in (
+        sweeps,
+        cold,
+        features,
+        gp,
+        composites,
+        segmentation,
+        engine,
+        scaling,
+        studies,
+        playing,
+        stepping,
+        starting,
+    )
 }
 
 if __name__ == "__main__":

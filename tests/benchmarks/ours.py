@@ -105,6 +105,43 @@ def features_sweep(images=100):
     return repeatedly(lambda: run.sweep(sweeps), found, sweeps)
 
 
+def irm_sweep():
+    cells, down, _ = workloads.blocks()
+    run = cogsim.start("irm", cells, chains=1)
+    run.sweep(30)
+    return repeatedly(lambda: run.sweep(100), lambda _: adjusted_rand(current(run), down) >= FOUND, 100)
+
+
+def crosscat_sweep(split_merge):
+    cells, views, _ = workloads.crossed_table()
+    run = cogsim.start("crosscat", cells, chains=1)
+    run.sweep(100)
+    run.set(split_merge=split_merge)
+    return repeatedly(
+        lambda: run.sweep(100), lambda _: adjusted_rand(current(run, "column_views"), views) >= FOUND, 100
+    )
+
+
+def nested_sweep():
+    texts, paths = workloads.nested_corpus()
+    run = cogsim.start("nested-crp", texts, chains=1)
+    run.sweep(200)
+
+    def agreement():
+        return adjusted_rand(current(run, "paths")[:, -1], paths[:, -1])
+
+    found = {"agreement": agreement(), "nodes": len(np.unique(current(run, "paths")))}
+    return repeatedly(lambda: run.sweep(40), lambda _: agreement() >= FOUND, 40, **found)
+
+
+def segmentation(corpus, sweeps):
+    """The whole run, on the wall clock, cooling for nine tenths of it."""
+    run = cogsim.start("segmentation", corpus, chains=1, cooling=sweeps * 9 // 10)
+    run.branch().sweep()  # loads the kernel
+    seconds = timed(lambda: run.sweep(sweeps), perf_counter)[0]
+    yield {"seconds": seconds, "token_f": run.summary()["token_f"]}
+
+
 def overhead(name):
     """The time of `run.sweep` as a multiple of the part that is spent within the kernel."""
     run, sweeps = (settled_features()[0], 1000) if name == "features" else (settled_mixture(name)[0], 50)

@@ -91,6 +91,66 @@ def ibp_sweep():
     return repeatedly(sweeps, lambda r: workloads.image_error(ownership(r), noisy, clean) < 0.25, 3)
 
 
+def hirm_sweep():
+    """It is put in the planted blocks, as it would take minutes to find them."""
+    import random
+
+    from hirm import IRM
+
+    cells, down, across = workloads.blocks()
+    model = IRM({"link": ("row", "column")}, prng=random.Random(1))
+    for name, clusters in (("row", down), ("column", across)):
+        for item, cluster in enumerate(clusters.tolist()):
+            model.domains[name].incorporate(item, cluster)
+    for place, cell in np.ndenumerate(cells):
+        model.incorporate("link", place, int(cell))
+
+    def found(_):
+        return (
+            adjusted_rand([model.domains["row"].get_cluster_assignment(item) for item in range(len(down))], down)
+            >= FOUND
+        )
+
+    return repeatedly(model.transition_cluster_assignments, found)
+
+
+def lace_crosscat():
+    """Rows and columns by Gibbs. Its column kernel needs the clusters' parameters, so they are redrawn too."""
+    import lace
+    import pandas as pd
+
+    (cells, views, _), step = workloads.crossed_table(), lace.StateTransition
+    frame = pd.DataFrame(cells, columns=[f"c{d}" for d in range(cells.shape[1])]).rename(index=str).rename_axis("id")
+    moves = [step.row_assignment(lace.RowKernel.gibbs()), step.column_assignment(lace.ColumnKernel.gibbs())]
+    moves.append(step.component_parameters())
+
+    def begin(seed):
+        engine = lace.Engine.from_df(frame, n_states=1, rng_seed=seed)
+        return lambda: engine.update(10, transitions=moves, quiet=True), lambda: engine.column_assignment(0), engine
+
+    engine = timing.settled(begin, views)
+    engine.update(50, transitions=moves, quiet=True)
+    return repeatedly(
+        lambda: engine.update(20, transitions=moves, quiet=True),
+        lambda _: adjusted_rand(engine.column_assignment(0), views) >= 0.8,
+        20,
+    )
+
+
+def tomotopy_sweep():
+    """Timed in whatever tree it has after 200 sweeps, and how good that is goes beside the time."""
+    import tomotopy
+
+    (texts, paths), model = workloads.nested_corpus(), tomotopy.HLDAModel(depth=3, alpha=10, eta=0.1, gamma=1, seed=1)
+    for text in texts:
+        model.add_doc(text.split())
+    model.optim_interval = 0
+    model.train(200, workers=1)
+    leaves = [max(document.topics, key=model.level) for document in model.docs]
+    found = {"agreement": adjusted_rand(leaves, paths[:, -1]), "nodes": model.live_k}
+    return repeatedly(lambda: model.train(20, workers=1), lambda _: np.isfinite(model.ll_per_word), 20, **found)
+
+
 def sklearn_fit():
     from sklearn.gaussian_process import GaussianProcessRegressor, kernels
 

@@ -23,7 +23,7 @@ def peers_python():
     install = ["uv", "pip", "install", "--no-config", "--quiet", "--python", PEERS]
     subprocess.run(["uv", "venv", "--no-config", "--quiet", "--allow-existing", "--python", "3.11", PEERS], check=True)
     subprocess.run([*install, "-r", HERE / "peers.txt"], check=True)
-    subprocess.run([*install, "--no-deps", "--no-build-isolation", "bnpy==0.1.7"], check=True)
+    subprocess.run([*install, "--no-deps", "--no-build-isolation", "bnpy==0.1.7", "hirm==0.1.3"], check=True)
     return PEERS / "bin" / "python"
 
 

@@ -74,3 +74,36 @@ def image_error(ownership, noisy, clean):
 
 def close(mean, truth):
     return np.sqrt(np.mean((mean - truth) ** 2)) < 0.02
+
+
+def blocks(rows=500, columns=500, clusters=8):
+    """A binary relation whose blocks have a link one time in ten, or nine."""
+    rng = np.random.default_rng(5)
+    chances = np.where(rng.random((clusters, clusters)) < 0.5, 0.1, 0.9)
+    down, across = shuffled_labels(rng, rows, clusters), shuffled_labels(rng, columns, clusters)
+    return (rng.random((rows, columns)) < chances[down][:, across]).astype(np.uint8), down, across
+
+
+def crossed_table(rows=2000, columns=30, clusters=(3, 4, 5), binary=True):
+    """A view for each number of clusters. Also returns each column's view, and each view's partition."""
+    rng = np.random.default_rng(6)
+    views = shuffled_labels(rng, columns, len(clusters))
+    partitions, cells = np.array([shuffled_labels(rng, rows, count) for count in clusters]), []
+    for view in views:
+        if binary:  # about half the clusters have it, so that no column is constant
+            had = shuffled_labels(rng, clusters[view], 2).astype(bool)
+            cells.append((had[partitions[view]] ^ (rng.random(rows) < 0.1)).astype(np.uint8))
+        else:
+            cells.append(rng.normal(0, 2, clusters[view])[partitions[view]] + rng.standard_normal(rows))
+    return np.column_stack(cells), views, partitions
+
+
+def nested_corpus(documents=1000, length=100, branches=3, words=80):
+    """A tree of 1 + 3 + 9 topics, each with words of its own. Returns the documents as texts, and their paths."""
+    rng = np.random.default_rng(7)
+    topics = rng.dirichlet(np.ones(words), 1 + branches + branches**2)
+    leaves = shuffled_labels(rng, documents, branches**2)
+    paths = np.column_stack([np.zeros(documents, int), 1 + leaves // branches, 1 + branches + leaves])
+    nodes = np.array([rng.choice(path, length, p=rng.dirichlet([10.0] * 3)) for path in paths])
+    tokens = nodes * words + (topics.cumsum(1)[nodes, :-1] < rng.random((documents, length, 1))).sum(2)
+    return [" ".join(f"w{token}" for token in document) for document in tokens], paths

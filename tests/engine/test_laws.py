@@ -6,6 +6,7 @@ import pytest
 import cogsim
 from cogsim.engine import results
 from cogsim.engine.chain import Chain
+from cogsim.engine.params import as_text
 from cogsim.engine.run import Run
 from cogsim.models import REGISTRY
 from tests.engine.cases import CASES, first_of_each_kind
@@ -32,7 +33,7 @@ def test_the_cases_cover_every_choice_of_every_model():
         assert covered
         for spec in model.params.specs().values():
             if spec.kind == "choice" and not spec.control.live:
-                assert {getattr(params, spec.name) for params in covered} == set(spec.words)
+                assert {as_text(getattr(params, spec.name)) for params in covered} == set(spec.words)
 
 
 @every_case

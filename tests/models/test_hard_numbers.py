@@ -191,7 +191,7 @@ def test_a_bad_parameter_is_refused_by_name_before_any_kernel_runs(model, monkey
             "[1, NaN]",
             "laern",
             None,
-            True,
+            *[True] * ("true" not in model.params.specs()[name].words),
             *[-1] * (name not in SIGNED),
         ):
             with pytest.raises(cogsim.InputError, match=name) as refusal:

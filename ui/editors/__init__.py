@@ -10,6 +10,7 @@ from cogsim.data.notations import NOTATIONS
 from cogsim.engine.setup import Setup
 from cogsim.ui.editors.cells import CellEditor
 from cogsim.ui.editors.choices import AspectEditor, PairsEditor
+from cogsim.ui.editors.matrix import MatrixEditor
 from cogsim.ui.editors.pixels import PixelEditor
 from cogsim.ui.editors.stimuli import Stimuli
 from cogsim.ui.editors.typed import TypedEditor
@@ -42,5 +43,6 @@ EDITORS = {
     key_for("aspects"): Editor(
         AspectEditor.title, AspectEditor.caption, AspectEditor, lambda setup: "aspects" in setup.model.inputs
     ),
-    CELLS: Editor(CellEditor.title, CellEditor.caption, CellEditor, lambda setup: setup.model.stimuli != "none"),
+    key_for("relations"): Editor(MatrixEditor.title, MatrixEditor.caption, MatrixEditor, MatrixEditor.suits, 1),
+    CELLS: Editor(CellEditor.title, CellEditor.caption, CellEditor, lambda setup: setup.model.stimuli != "none", 3),
 }

@@ -102,6 +102,7 @@ class CellEditor(QWidget):
     caption = "Type or paste to change cells. An empty cell is missing."
     cells: type[Cells] = Cells
     has_roles = True
+    kind = ""  # of the stimuli that it follows, if not all
 
     def __init__(self, stimuli: Stimuli) -> None:
         super().__init__()
@@ -147,7 +148,7 @@ class CellEditor(QWidget):
 
     def _follow(self) -> None:
         self.problem.hide()
-        if self.has_roles or self._stimuli.kind == "pairs":
+        if self.kind in ("", self._stimuli.kind):
             self._cells.show_table(self.table)
 
     def _edit(self, description: str, change: Callable[[Table], Table]) -> None:

@@ -46,7 +46,7 @@ class Ticks(Cells):
 
 
 class OptionEditor(CellEditor):
-    has_roles = False
+    has_roles, kind = False, "pairs"
 
     @property
     def pairs(self) -> Table:

@@ -9,6 +9,7 @@ from PySide6.QtGui import QUndoCommand, QUndoGroup, QUndoStack
 
 from cogsim.data.choices import blank_pairs
 from cogsim.data.notations import NOTATIONS
+from cogsim.data.relations import blank_matrix
 from cogsim.data.table import Column, Table, blank_canvas, from_images
 from cogsim.engine.params import Params
 from cogsim.engine.project import Entry
@@ -26,6 +27,8 @@ BLANK: dict[str, Callable[[], Table]] = {
     "images": lambda: from_images(np.zeros((1, 8, 8)), source="your drawing"),
     "labelled images": lambda: BLANK["images"]().with_new_column(NEW_LABEL),
     "pairs": blank_pairs,
+    "relations": blank_matrix,
+    "cells": blank_matrix,
 }
 UNDO_LIMIT = 200
 LATEST_KEPT = LONGEST_KEPT = 4  # other undo steps bring back the stimuli and parameters, but not the run
@@ -79,10 +82,7 @@ class Stimuli(QObject):
         self._stroke: Keepsake | None = None
         self.selected: int | None = None
         self._turned = False
-
-    @property
-    def kind(self) -> str:
-        return self._model.stimuli if self._model else "none"
+        self.kind = "none"
 
     @property
     def training_range(self) -> tuple[str, str] | None:
@@ -92,7 +92,7 @@ class Stimuli(QObject):
         """Take up the worker's state, once it has caught up with every command."""
         if setup.model is not self._model:
             self.select(None)
-        self._model = setup.model
+        self._model, self.kind = setup.model, setup.kind
         self.history.setActiveStack(self._stack(setup.model))
         self._show(setup.data, setup.inputs)
 
@@ -124,6 +124,7 @@ class Stimuli(QObject):
         self.select(None)
         self.replaced.emit()
         if model is self._model:
+            self.kind = setup.kind
             self._show(setup.data, setup.inputs)
 
     def add_run(self, description: str, entry: Entry) -> None:
@@ -134,8 +135,9 @@ class Stimuli(QObject):
 
     def start_drawing(self, model: Model, params: Params | None) -> Setup:
         """What is typed has no units, so its parameters can stay."""
-        kept = params if model.stimuli in NOTATIONS else None
-        setup = Setup(model, BLANK[model.stimuli](), kept or model.params.parse(model.drawing))
+        kind = self.kind if self.kind in model.other_stimuli else model.stimuli
+        kept = params if kind in NOTATIONS else None
+        setup = Setup(model, BLANK[kind](), kept or model.params.parse(model.drawing))
         self.replace("new drawing", setup, finish=True)
         return setup
 

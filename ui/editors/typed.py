@@ -1,4 +1,4 @@
-"""Stimuli as text: flips, numbers, or a conditioning design in the field's shorthand."""
+"""Stimuli as text: flips, numbers, running text, or a conditioning design in the field's shorthand."""
 
 from functools import partial
 
@@ -7,8 +7,10 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QFocusEvent, QKeyEvent
 from PySide6.QtWidgets import QPlainTextEdit, QPushButton, QWidget
 
+from cogsim.data import lines
 from cogsim.data.notations import NOTATIONS, Notation
 from cogsim.data.table import Table
+from cogsim.engine.protocol import TEXTS
 from cogsim.engine.setup import Setup
 from cogsim.errors import InputError
 from cogsim.ui.editors.stimuli import Stimuli
@@ -61,7 +63,7 @@ class TypedEditor(QWidget):
 
     @staticmethod
     def suits(kind: str, setup: Setup) -> bool:
-        return setup.model.stimuli == kind
+        return setup.kind == kind and (kind not in TEXTS or lines.is_plain(setup.data))
 
     def _follow(self) -> None:
         table = self._stimuli.table

@@ -33,8 +33,8 @@ class Attempt:
         return self.table is None or bool(self.account.doubts)
 
 
-def attempt(source: Source, given: Mapping[str, Any]) -> Attempt:
-    account = Account(source.name, lenient=True)
+def attempt(source: Source, given: Mapping[str, Any], wants_text: bool = False) -> Attempt:
+    account = Account(source.name, lenient=True, wants_text=wants_text)
     try:
         account.options = Options.parse(given)
         return Attempt(source, given, account, read_source(source, account))
@@ -44,6 +44,8 @@ def attempt(source: Source, given: Mapping[str, Any]) -> Attempt:
 
 def in_words(table: Table) -> str:
     missing = int(np.isnan(table.values).sum())
+    if table.reading.get("lines"):
+        return f"{plural(len(table), 'line')} of text"
     if shape := table.image_shape:
         size = f"{plural(len(table), 'image')} of {shape[1]} × {shape[0]} pixels"
         return f"{size}, {missing:,} missing" if missing else size

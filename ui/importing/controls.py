@@ -35,6 +35,7 @@ WORDS = {
     "sheet": ("Sheet", "The sheet that holds the table."),
     "variable": ("Variable", "Type several, joined by commas, to read them side by side."),
     "encoding": ("Encoding", "Change this if letters are not as they were typed."),
+    "lines": ("Running text, not a table", "One document or utterance a line."),
     "separator": ("Separator", "What stands between cells."),
     "decimal": ("Decimal mark", "The other mark may then group thousands."),
     "skip": ("Lines to skip", "Titles and empty lines above the table."),
@@ -81,7 +82,7 @@ class Controls(QWidget):
                     control.setValue(control.minimum() if values.get(name) is None else values[name])
 
     def _control(self, name: str) -> QWidget:
-        if name in ("transpose", "colour", "folders", "invert"):
+        if name in ("lines", "transpose", "colour", "folders", "invert"):
             box = QCheckBox(WORDS[name][0])
             box.toggled.connect(lambda on: self.chosen.emit(name, on))
             return box

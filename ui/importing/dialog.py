@@ -66,6 +66,8 @@ class ImportDialog(FormDialog):
     def _choose(self, name: str, value: Any) -> None:
         if name in ("sheet", "variable"):  # another table altogether
             self._given = {}
+        if name == "lines":
+            self._given = {key: each for key, each in self._given.items() if key == "encoding"}
         if name == "transpose":  # only names and ignored columns mean the same either way round
             self._given["columns"] = {key: role for key, role in self._roles().items() if role in LEFT_OUT}
         self._given = {key: each for key, each in (self._given | {name: value}).items() if each is not None}
@@ -88,7 +90,9 @@ class ImportDialog(FormDialog):
             source, given = self.shown.source, dict(self._given)
             self.confirm.setEnabled(False)
             self.summary.setText("Reading…")
-            self._worker.submit(lambda work: attempt(source, given), "import", self._show_if_wanted, self._refuse)
+            self._worker.submit(
+                lambda work: attempt(source, given, work.model.takes_text), "import", self._show_if_wanted, self._refuse
+            )
 
     def _show_if_wanted(self, latest: Attempt) -> None:
         if self.shown and latest.source is self.shown.source and latest.given == self._given:

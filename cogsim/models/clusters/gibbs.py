@@ -11,18 +11,18 @@ from cogsim import kernels
 from cogsim.analysis import partitions
 from cogsim.data.table import Table
 from cogsim.engine.decision import Decision
-from cogsim.engine.protocol import UNLIMITED, Inputs, Scene
+from cogsim.engine.protocol import Inputs, Scene
 from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
 from cogsim.errors import InputError
-from cogsim.models import decisions, hyperparameters
+from cogsim.models import decisions, hyperparameters, seats
 from cogsim.models.clusters.labels import Task
 from cogsim.models.clusters.likelihood import Likelihood
 from cogsim.models.clusters.params import MixtureParams
 from cogsim.models.clusters.replicas import replica
 from cogsim.models.clusters.seating import Seating, together_in
 from cogsim.models.hyperparameters import Hyper
-from cogsim.models.sampler import Held, Sampler, checked
+from cogsim.models.sampler import Held, Sampler, checked, decisions_until
 
 MOST_FROM_PRIOR = 2000  # items
 PILOT_ITEMS, PILOT_SWEEPS, PILOT_PROPOSALS = 1000, 12, 10
@@ -91,9 +91,7 @@ class GibbsMixture(Sampler):
             observed = self.likelihood.observed
             filled = checked(core, "filled", (items, int(observed.sum())), -np.inf, np.inf)
             clusters.joint.x[:] = filled[:, self.likelihood.used[observed]]
-        at = checked(core, "cursor", (3,), 0, UNLIMITED).astype(np.int64)
-        plan = (items, self.params.split_merge if items > 1 else 0, len(hyper.learnt))
-        cursor = kernels.tape.Cursor(at, np.array(plan, dtype=np.int64))
+        cursor = self.cursor_in(core, items, self.params.split_merge if items > 1 else 0, len(hyper.learnt))
         top, (members, sides) = np.zeros(1, dtype=np.int64), np.zeros((2, items), dtype=np.int64)
         assignment = core["assignment"].astype(np.int64)
         return kernels.mixture_gibbs.Restaurant(
@@ -125,21 +123,16 @@ class GibbsMixture(Sampler):
         return core
 
     def decisions_before(self, state: Held, event: str, item: int) -> int:
-        _, move, index = state.record.cursor.at.tolist()
-        if move != kernels.mixture_gibbs.RESEAT or event not in ("item", "split"):
+        if state.record.cursor.at[1] != kernels.mixture_gibbs.RESEAT or event not in ("item", "split"):
             return 0
-        return int(item - index if event == "item" and item >= index else len(self.data) - index - 1)
+        return decisions_until(state, item if event == "item" else -1)
 
     def replicas(self, state: Held, sample: Sample, rng: np.random.Generator) -> Iterator[np.ndarray]:
         for draw in sample.at_random(rng):
             yield replica(self.likelihood, draw["assignment"], np.array([draw[h.name] for h in self.hypers]), rng)
 
     def resolved(self, state: Held) -> dict[str, Any]:
-        values = self.values(state)
-        learnt = {
-            hyper.name: values[hyper.name] for hyper in self.hypers if hyper.learnt and hyper.name != "sigma0_factor"
-        }
-        return learnt | self.likelihood.resolved(values["sigma0_factor"])
+        return self.likelihood.resolved_with(self.learnt_now(state), self.values(state))
 
     def summarise(self, state: Held, sample: Sample) -> Mapping[str, Result]:
         items = ("item", self.data.row_names)
@@ -173,57 +166,11 @@ class GibbsMixture(Sampler):
         return scene.summary.sample.pooled("assignment") if scene.summary else scene.state.record.assignment[None]
 
     def explain(self, tape: "kernels.tape.Tape") -> Decision:
-        move, options, chosen, (first, second, kept, other) = decisions.facts(tape)
+        move, _, _, (first, second, *_) = decisions.facts(tape)
         if move == kernels.mixture_gibbs.RESEAT:
-            return self._explain_reseating(tape, first, second, tape.ids[:options].tolist(), chosen)
+            return seats.reseated(tape, self.data.item(first), items=(first,))
+        if move == kernels.mixture_gibbs.SPLIT_MERGE:
+            return seats.regrouped(tape, skips_hopeless=True, items=(first, second))
         if move == kernels.mixture_gibbs.LEARN:
             return decisions.redrawn(tape, self.hypers[first])
-        if move != kernels.mixture_gibbs.SPLIT_MERGE:
-            return decisions.sweep_cut_short()
-        if other >= 0:
-            return decisions.metropolis(
-                tape, f"Split cluster {kept + 1}?", "split", items=(first, second), split=bool(chosen)
-            )
-        low, high = sorted((kept + 1, -other))
-        merge = decisions.metropolis(tape, f"Merge clusters {low} and {high}?", "merge", items=(first, second))
-        if not kernels.mixture_gibbs.hopeless(*merge.table[1, :2]):
-            return merge
-        return replace(merge, legend=f"{merge.legend} No proposal term could save this merge, so it is left at 0.")
-
-    def _explain_reseating(
-        self, tape: "kernels.tape.Tape", item: int, old: int, ids: list[int], chosen: int
-    ) -> Decision:
-        name, new, opened = self.data.item(item), ids[chosen], chosen == len(ids) - 1
-        if new == old:
-            outcome = f"{name} stayed {'alone ' if opened else ''}in cluster {old + 1}."
-        elif opened:
-            outcome = f"{name} left cluster {old + 1} to open cluster {new + 1}."
-        else:
-            outcome = (
-                f"{name} moved from cluster {old + 1} to cluster {new + 1}{because(tape, ids.index(old), chosen)}."
-            )
-        return decisions.gibbs(
-            tape,
-            f"Reseat {name}",
-            [*(f"cluster {k + 1}" for k in ids[:-1]), "new"],
-            decisions.sentence(outcome),
-            legend="Prior: the cluster's share of the other items, or α's. Fit: how well its items predict this one.",
-            groups=(*ids[:-1], None),
-            items=(item,),
-        )
-
-
-def because(tape: "kernels.tape.Tape", old: int, new: int) -> str:
-    """Which of fit, prior or luck made the move."""
-    if tape.forced >= 0:
-        return ""
-    prior_gain, fit_gain = tape.table[new, :2] - tape.table[old, :2]
-    if prior_gain + fit_gain <= 0:
-        return ", by the luck of the draw"
-    ratio = np.exp(min(max(prior_gain, fit_gain), 50))
-    times = "over 1,000" if ratio > 1000 else f"{ratio:.0f}" if ratio >= 10 else f"{ratio:.2f}"
-    return (
-        f", which it fits {times} times as well"
-        if fit_gain >= prior_gain
-        else f", whose prior is {times} times as high"
-    )
+        return decisions.sweep_cut_short()

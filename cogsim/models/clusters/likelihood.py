@@ -131,6 +131,11 @@ class Likelihood:
             found["sigma0"] = width_factor * self.sigma0 * self.unit
         return label | {name: compact(v) for name, v in found.items() if isinstance(getattr(self.params, name), str)}
 
+    def resolved_with(self, learnt: dict[str, float], values: dict[str, float]) -> dict[str, Any]:
+        """For a sampler, from its hyperparameters."""
+        others = {name: value for name, value in learnt.items() if name != "sigma0_factor"}
+        return others | self.resolved(values["sigma0_factor"])
+
     def notes(self) -> list[str]:
         said = []
         if automatic := [n for n in ("mu0", "sigma0") if self.continuous and isinstance(getattr(self.params, n), str)]:

@@ -44,6 +44,28 @@ Width = Annotated[
         when=has_continuous,
     ),
 ]
+LevelWeight = Annotated[
+    Weight | Learn,
+    Control(
+        "level weight",
+        "Imagined items at each level of a categorical column. Small values favour pure clusters.",
+        "β",
+        slider=(0.01, 100),
+        when=has_categorical,
+    ),
+]
+TrustInWidth = Annotated[
+    Weight | Learn,
+    Control("trust in width", "How many items σ₀ is worth.", "ν₀", slider=(0.5, 500), when=has_continuous),
+]
+Centre = Annotated[
+    float | Numbers | Auto,
+    Control("centre", "Where clusters are expected. 'auto' is each column's mean.", "μ₀", when=has_continuous),
+]
+TrustInCentre = Annotated[
+    Weight | Learn,
+    Control("trust in centre", "How many items μ₀ is worth.", "κ₀", slider=(0.001, 10), when=has_continuous),
+]
 Method = Annotated[
     Literal["gibbs", "exact", "local-map", "particle"],
     Control(
@@ -64,33 +86,15 @@ class MixtureParams(Params):
     algorithm: Method = "gibbs"
     particles: Particles = 100
     alpha: Concentration = 1.0
-    beta: Annotated[
-        Weight | Learn,
-        Control(
-            "level weight",
-            "Imagined items at each level of a categorical column. Small values favour pure clusters.",
-            "β",
-            slider=(0.01, 100),
-            when=has_categorical,
-        ),
-    ] = 1.0
+    beta: LevelWeight = 1.0
     beta_label: Annotated[
         Weight | Auto,
         Control("for the label", "The label column's own β. 'auto' is the others'.", "β", (0.01, 100), when=labelled),
     ] = "auto"
     sigma0: Width = "auto"
-    nu0: Annotated[
-        Weight | Learn,
-        Control("trust in width", "How many items σ₀ is worth.", "ν₀", slider=(0.5, 500), when=has_continuous),
-    ] = 4.0
-    mu0: Annotated[
-        float | Numbers | Auto,
-        Control("centre", "Where clusters are expected. 'auto' is each column's mean.", "μ₀", when=has_continuous),
-    ] = "auto"
-    kappa0: Annotated[
-        Weight | Learn,
-        Control("trust in centre", "How many items μ₀ is worth.", "κ₀", slider=(0.001, 10), when=has_continuous),
-    ] = 0.1
+    nu0: TrustInWidth = 4.0
+    mu0: Centre = "auto"
+    kappa0: TrustInCentre = 0.1
     covariance: Annotated[
         Literal["diagonal", "full"],
         Control("covariance", "'full' lets columns be correlated within a cluster.", live=False, when=has_continuous),
@@ -102,3 +106,8 @@ class MixtureParams(Params):
         Field(ge=0, le=1000),
         Control("split-merge moves", "Proposals a sweep to split a cluster or to merge two.", when=sampled),
     ] = 1
+
+
+def as_mixture(params: Params) -> MixtureParams:
+    """For a model whose columns are the mixture's: its priors on them, with the rest as usual."""
+    return MixtureParams(**{name: getattr(params, name) for name in ("beta", "sigma0", "nu0", "mu0", "kappa0")})

@@ -46,14 +46,18 @@ def shared_clusters(scene: Scene) -> Figure:
     return Figure("Co-assignment", x, y, [cells], summary_caption(scene), names=algorithm.data.row_names)
 
 
+def rescaled(values: np.ndarray) -> np.ndarray:
+    """Each column from 0 to 1."""
+    low, high = np.fmin.reduce(values), np.fmax.reduce(values)
+    return np.asarray((values - low) / np.where(high > low, high - low, 1.0))
+
+
 def matrix(scene: Scene) -> Figure:
     """The data, one row an item, sorted by cluster."""
     algorithm: Partitioner = scene.algorithm
     data, seating = algorithm.data, algorithm.seating(scene)
     items, width = np.argsort(seating.assignment, kind="stable"), len(data.columns)
-    low, high = np.fmin.reduce(data.values), np.fmax.reduce(data.values)
-    shades = (data.values[items] - low) / np.where(high > low, high - low, 1.0)
-    strip, ids = 0.05 * width, seating.assignment[items]
+    shades, strip, ids = rescaled(data.values)[items], 0.05 * width, seating.assignment[items]
     borders = np.flatnonzero(np.diff(ids)) + 0.5
     rows = np.flatnonzero(np.isin(items, scene.items))
     marks: list[Mark] = [

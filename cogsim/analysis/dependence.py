@@ -1,0 +1,31 @@
+"""A rough measure of which columns go together, to guide a sampler's proposals."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+MOST_LEVELS = 4  # of a column, after which the rarer ones are left out
+
+
+def affinities(values: np.ndarray, discrete: Sequence[bool]) -> np.ndarray:
+    """1, plus the square of however far n·r² is beyond chance, at the pair of levels or quartiles where it is most."""
+    marks = np.zeros((MOST_LEVELS, *values.shape), dtype=np.float32)
+    for index, cells in enumerate(values.T):
+        if (seen := ~np.isnan(cells)).any():
+            own = (
+                cells[seen]
+                if discrete[index]
+                else np.searchsorted(np.quantile(cells[seen], (0.25, 0.5, 0.75)), cells[seen])
+            )
+            levels, counts = np.unique(own, return_counts=True)
+            for place, level in enumerate(
+                levels[np.argsort(-counts, kind="stable")][: min(MOST_LEVELS, len(levels) - 1)]
+            ):
+                marks[place, seen, index] = ((own == level) - np.mean(own == level)) / np.std(own == level)
+    used = [each for each in marks if each.any()]
+    strongest = np.zeros((values.shape[1],) * 2)
+    for first in used:
+        for second in used:
+            strongest = np.maximum(strongest, (first.T @ second) ** 2 / len(values))
+    # Whole numbers, so that another machine's rounding hardly ever changes a run.
+    return 1 + np.floor(np.maximum(strongest - np.log(len(values)), 0) + 0.382) ** 2

@@ -1,0 +1,42 @@
+"""Tables in long form, where a row names some things and may say how many."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from cogsim.data.table import Column, Table
+from cogsim.errors import InputError
+
+LARGEST_COUNT = 10**9
+
+
+def with_names_listed(data: Table) -> Table:
+    """A first column that passed for the rows' names is put back, unless it only numbers them."""
+    numbering = [tuple(str(row + first) for row in range(len(data))) for first in (0, 1)]
+    if not data.names or data.names in numbering or len(data.columns) > 8:
+        return data
+    levels = {name: code for code, name in enumerate(dict.fromkeys(data.names))}
+    columns = (Column(data.names_heading or "name", True, levels=tuple(levels)), *data.columns)
+    return replace(
+        data, values=np.column_stack([[levels[n] for n in data.names], data.values]), columns=columns, names=()
+    )
+
+
+def named_codes(data: Table, column: int) -> tuple[tuple[str, ...], np.ndarray]:
+    """The things that a column names, by first appearance, and each row's place among them."""
+    for row in np.flatnonzero(np.isnan(data.values[:, column]))[:1]:
+        raise InputError(f"{data.cell_name(row, column)} is empty, but it must name something.")
+    _, first, codes = np.unique(data.values[:, column], return_index=True, return_inverse=True)
+    return tuple(data.text(row, column) for row in np.sort(first)), np.argsort(np.argsort(first))[codes]
+
+
+def counts_in(data: Table, columns: Any, wanted_by: str) -> np.ndarray:
+    """Whole numbers from 0, or NaN."""
+    table = data.without_columns(np.delete(np.arange(len(data.columns)), columns).tolist())
+    counts = table.numbers(wanted_by)
+    for row, column in np.argwhere((counts < 0) | (counts % 1 > 0) | (counts > LARGEST_COUNT))[:1]:
+        raise InputError(
+            f"{table.cell_name(row, column)} holds {table.text(row, column)}, but it must be 0, 1 or a larger count."
+        )
+    return counts

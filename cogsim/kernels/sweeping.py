@@ -1,0 +1,29 @@
+"""The loop of a Markov chain: a sweep is a list of moves, and the state knows how to make them."""
+
+from typing import Any
+
+import numpy as np
+
+from cogsim.kernels.jit import inner
+from cogsim.kernels.tape import DECISIONS, INDEX, MOVE, SWEEPS, Tape
+
+
+@inner
+def sweep_on(state: Any, tape: Tape, draws: Any, rng: np.random.Generator) -> None:
+    """Returns early, between decisions, when the state needs more slots. On entry its caches may be blank.
+
+    `decide` returns how far it took the cursor. Each chain has a kernel of its own that calls this, because
+    processes that compile side by side must not write to one entry of numba's cache.
+    """
+    state.fill_caches()
+    state.cursor.skip_done_moves()
+    while tape.running() and state.has_room():
+        move, indices = state.cursor.at[MOVE], 1
+        if move < len(state.cursor.plan):
+            indices = state.decide(move, state.cursor.at[INDEX], tape, rng)
+        else:  # a live change left the sweep with nothing more to do
+            tape.note(move, 0, 0, 0, 0)
+        tape.made[DECISIONS] += 1
+        if state.cursor.move_on(indices):
+            state.close_sweep(tape.traces[tape.made[SWEEPS]], draws, tape.made[SWEEPS])
+            tape.made[SWEEPS] += 1

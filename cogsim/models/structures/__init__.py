@@ -1,0 +1,1 @@
+"""Models that are composed of restaurants: relations, cross-cutting categories, hierarchies and words."""

@@ -1,0 +1,99 @@
+"""CrossCat's views: the table split into its views, the columns' dependence, and the missing cells."""
+
+import numpy as np
+
+from cogsim.engine.protocol import Scene
+from cogsim.figures import Axis, Figure, Line, Mark, Matrix, Shapes, Text
+from cogsim.figures.figure import shortened
+from cogsim.figures.marks import boxes
+from cogsim.models.clusters.seating import together_in
+from cogsim.models.clusters.views import rescaled
+from cogsim.models.structures.crosscat import CrossCat
+from cogsim.models.views import count_figure, frames, listed_axis, summary_caption
+
+MOST_VIEWS, MOST_NAMED, MOST_GAPS = 8, 80, 16
+
+
+def split_table(scene: Scene) -> Figure:
+    """Each view has its own order of rows, and so its own column of their names."""
+    data, record = scene.algorithm.data, scene.state.record
+    widths, shades, named = np.bincount(record.views), rescaled(data.values), len(data) <= MOST_NAMED
+    views = np.sort(np.argsort(-widths, kind="stable")[: min(np.count_nonzero(widths), MOST_VIEWS)])
+    gap = max(1 + named, round((0.6 if named else 0.1) * widths[views].mean()))
+    marks, ticks, bottom, strip = list[Mark](), list[str](), len(data) - 0.5, min(0.2 * gap, 0.03 * len(data.columns))
+    for view in views.tolist():
+        columns, items = np.flatnonzero(record.views == view), np.argsort(record.partitions[view], kind="stable")
+        ids, left = record.partitions[view][items], len(ticks) + gap - 0.5
+        right, cells, cuts = left + len(columns), np.ix_(items, columns), np.flatnonzero(np.diff(ids)) + 0.5
+        rows = np.flatnonzero(np.isin(items, scene.items))
+        moved = left + np.flatnonzero(np.isin(columns, scene.decision.features if scene.decision else ()))
+        ticks += [""] * gap + [data.columns[column].name for column in columns]
+        edges = (left, right, -0.5, bottom)
+        marks += [
+            Matrix(shades[cells], extent=edges, row_items=items, readings=data.values[cells], label="rescaled"),
+            Matrix(ids[:, None].astype(float), "ids", extent=(left - strip, left - strip / 4, -0.5, bottom)),
+            Line(np.tile([left - strip, right, np.nan], len(cuts)), np.repeat(cuts, 3), tone="muted"),
+            Line(*frames(np.array(left), rows - 0.5, np.array(right), rows + 0.5), 2, tone="focus"),
+            Line(*frames(moved, np.array(-0.5), moved + 1, np.array(bottom)), 2, tone="focus"),
+            Text(
+                np.array([(left + right) / 2]),
+                np.array([-0.5]),
+                [f"view {view + 1}"],
+                "above",
+                (len(columns) + gap, len(data)),
+            ),
+        ]
+        if named:
+            names, x = [shortened(data.row_names[item], 10) for item in items], left - (gap + strip) / 2
+            marks.append(Text(np.full(len(data), x), np.arange(len(data)), names, room=(gap - strip, 1.05)))
+    hidden = np.count_nonzero(widths) - len(views)
+    y = Axis("item, by cluster", (bottom, -0.5 - 0.09 * len(data)), [])
+    caption = scene.caption + f"; {hidden} smaller views not shown" * bool(hidden)
+    return Figure("The table, by view", listed_axis("column", ticks), y, marks, caption, names=data.row_names)
+
+
+def dependence(scene: Scene) -> Figure:
+    drawn = scene.summary.sample.pooled("column_views") if scene.summary else scene.state.record.views[None]
+    shared, partition = together_in(drawn)
+    order = np.argsort(partition, kind="stable")
+    names, cells = [scene.algorithm.data.columns[at].name for at in order], shared[np.ix_(order, order)]
+    axes = listed_axis("column", names), listed_axis("column", names, downward=True)
+    return Figure("Dependence", *axes, [Matrix(cells, label="P(same view)")], summary_caption(scene))
+
+
+def count(scene: Scene) -> Figure:
+    return count_figure(scene, "views", len(scene.algorithm.parts(scene.state)))
+
+
+def missing_cells(scene: Scene) -> Figure:
+    """A line for each, from the row in sight on: where the prediction lies in its column's range, and its value."""
+    algorithm: CrossCat = scene.algorithm
+    data, gaps, record = algorithm.data, algorithm.gaps, scene.state.record
+    if scene.summary:
+        expected = scene.summary["imputed"]
+    else:
+        expected = gaps.expected(record.views[None], record.partitions[None], record.hyper.values[None])
+    every = np.argwhere(np.isnan(data.values[:, gaps.columns]))
+    first = min(int(np.searchsorted(every[:, 0], scene.near)), len(every) - 1) // MOST_GAPS * MOST_GAPS
+    rows, shares, names, texts = every[first : first + MOST_GAPS, 0], [], [], []
+    for row, place in every[first : first + MOST_GAPS]:
+        index, own = gaps.columns[place], np.flatnonzero(np.equal(gaps.sources, gaps.columns[place]))
+        best, column, cells = own[expected[row, own].argmax()], data.columns[index], data.values[:, index]
+        value, low, high = expected[row, best], np.nanmin(cells), np.nanmax(cells)
+        level = gaps.headings[best].removeprefix(f"{column.name} = ") if len(own) > 1 else "1"
+        shares.append(value if column.discrete else np.clip((value - low) / ((high - low) or 1), 0, 1))
+        texts.append(
+            f"{shortened(column.name, 16)}: "
+            + (f"P({shortened(level, 12)}) = {value:.2f}" if column.discrete else f"{value:.4g}")
+        )
+        names.append(data.row_names[row])
+    y = np.arange(len(rows))
+    marks = [
+        Shapes(boxes(0, y - 0.42, np.array(shares), y + 0.42), 0.3, False, rows, tone="accent"),
+        Text(np.zeros(len(y)), y, texts, "right", (0.9, 0.9)),
+    ]
+    some = f" ({first + 1}–{first + len(y)} of {len(every):,} cells)" * (len(every) > len(y))
+    x = Axis("probability, or place in the column's range", (0, 1))
+    return Figure(
+        "Missing cells", x, listed_axis("item", names, True), marks, summary_caption(scene) + some, names=data.row_names
+    )

@@ -1,0 +1,149 @@
+"""The composite models of the chapter's Box 2."""
+
+from typing import Any
+
+import numpy as np
+
+from cogsim.engine.protocol import Model, Need, View
+from cogsim.models.clusters import category_map, category_views
+from cogsim.models.clusters import views as cluster_views
+from cogsim.models.structures import (
+    crosscat_views,
+    franchise_views,
+    params,
+    relation_views,
+    shared,
+    tree_views,
+    word_views,
+)
+from cogsim.models.structures.crosscat import CrossCat
+from cogsim.models.structures.nested import NestedTopics
+from cogsim.models.structures.relational import InfiniteRelational
+from cogsim.models.structures.segmentation import Segmentation
+
+FAMILY = "Structures"
+COASSIGNMENT = View("coassignment", "Co-assignment", cluster_views.coassignment)
+
+
+def has_gaps(setup: Any) -> bool:
+    missing = np.isnan(setup.data.values)
+    return bool((missing.any(0) & ~missing.all(0)).any())
+
+
+def in_a_plane(setup: Any) -> bool:
+    return setup.kind == "categories" and [column.discrete for column in setup.data.columns].count(False) == 2
+
+
+DOCUMENTS = Need("documents", lambda setup: setup.kind == "documents")
+ITEMS = Need("items with a category", lambda setup: setup.kind != "documents")
+
+IRM = Model(
+    name="irm",
+    title="Relations (IRM)",
+    family=FAMILY,
+    about="Groups things by how they relate to others: the infinite relational model.",
+    assumes="Each type had a Chinese restaurant process prior on its partition. The cells of a block shared a "
+    "Beta(β, β) probability of a link or, for counts, a Poisson rate under a gamma prior.",
+    citation="Kemp, Tenenbaum, Griffiths, Yamada & Ueda (2006), AAAI",
+    stimuli="relations",
+    params=params.RelationalParams,
+    build=InfiniteRelational,
+    views=(
+        View("blocks", "Blocks", relation_views.blocks),
+        View(
+            "further", "Further relations", relation_views.further, Need("a further relation", lambda s: bool(s.inputs))
+        ),
+        View("graph", "Graph of clusters", relation_views.graph),
+        View("links", "Predicted links", relation_views.links),
+        COASSIGNMENT,
+    ),
+    inputs={"relation": "a further matrix or list of tuples, about some of the same things"},
+    repeatable=("relation",),
+    kernels_of="irm",
+)
+CROSSCAT = Model(
+    name="crosscat",
+    title="Cross-cutting (CrossCat)",
+    family=FAMILY,
+    about="Finds several systems of categories for the same items, each accounting for some of the columns.",
+    assumes="A Chinese restaurant process grouped the columns into views, and another the rows within each view. "
+    "Categorical columns had a symmetric Dirichlet(β) prior, and continuous ones a normal-inverse-χ² prior.",
+    citation="Shafto, Kemp, Mansinghka & Tenenbaum (2011), Cognition 120, 1-25",
+    stimuli="cells",
+    params=params.CrossParams,
+    build=CrossCat,
+    views=(
+        View("views", "The table, by view", crosscat_views.split_table),
+        View("dependence", "Dependence", crosscat_views.dependence),
+        View("missing", "Missing cells", crosscat_views.missing_cells, Need("a missing cell", has_gaps)),
+        category_views.PREDICTIONS,
+        View("count", "Number of views", crosscat_views.count),
+    ),
+    inputs={"test": "rows to predict the label of or, without a label column, the density of"},
+    kernels_of="crosscat",
+)
+NESTED_CRP = Model(
+    name="nested-crp",
+    title="Hierarchy (nested CRP)",
+    family=FAMILY,
+    about="Grows a tree over documents or objects, with general words or features near its root.",
+    assumes="Each document took a path by the nested Chinese restaurant process, and each of its words a level on that "
+    "path. A node's topic had a symmetric Dirichlet(η) prior over the words that occur.",
+    citation="Blei, Griffiths & Jordan (2010), Journal of the ACM 57(2)",
+    stimuli="documents",
+    params=params.NestedParams,
+    build=NestedTopics,
+    views=(
+        View("tree", "Tree", tree_views.tree),
+        View("nodes", "Top words or features", tree_views.nodes),
+        View("path", "One item's path", tree_views.path),
+        COASSIGNMENT,
+        View("count", "Number of leaves", tree_views.count),
+    ),
+    kernels_of="nested-crp",
+)
+HDP = Model(
+    name="hdp",
+    title="Shared clusters (HDP)",
+    family=FAMILY,
+    about="Lets categories share clusters, or documents share topics: the hierarchical Dirichlet process.",
+    assumes="Each category or document had a Dirichlet process (α), whose base was one shared Dirichlet process (γ). "
+    "A cluster's columns had the conjugate priors of the mixture, and a topic a symmetric Dirichlet(η) prior.",
+    citation="Teh, Jordan, Beal & Blei (2006), JASA 101, 1566-1581; Griffiths, Canini, Sanborn & Navarro (2007)",
+    stimuli="categories",
+    params=params.SharedParams,
+    build=shared.build,
+    views=(
+        View("clusters", "Shared clusters", franchise_views.clusters, ITEMS),
+        View("topics", "Topics", franchise_views.topics, DOCUMENTS),
+        View("franchise", "Franchise", franchise_views.restaurants),
+        View("categories", "Categories", category_map.of_a_mixture, Need("two continuous columns", in_a_plane)),
+        category_views.PREDICTIONS,
+        View("sharing", "Sharing", franchise_views.sharing),
+        View("count", "Number of dishes", franchise_views.count),
+        View(COASSIGNMENT.name, COASSIGNMENT.title, COASSIGNMENT.draw, ITEMS),
+    ),
+    inputs={"test": "rows to predict the category of"},
+    drawing={"sigma0": 1.0},
+    kernels_of="hdp",
+    other_stimuli={"documents": params.is_documents},
+)
+SEGMENTATION = Model(
+    name="segmentation",
+    title="Word segmentation",
+    family=FAMILY,
+    about="Finds the words in utterances that have lost their spaces.",
+    assumes="Words came from a Dirichlet process or, for order 2, from one for each preceding word with a shared base. "
+    "A new word had a geometric length and uniform symbols.",
+    citation="Goldwater, Griffiths & Johnson (2009), Cognition 112, 21-54",
+    stimuli="utterances",
+    params=params.SegmentationParams,
+    build=Segmentation,
+    views=(
+        View("text", "Boundaries", word_views.text),
+        View("lexicon", "Lexicon", word_views.lexicon),
+        View("scores", "Scores", word_views.scores),
+        View("boundaries", "Chance of a boundary", word_views.posterior),
+    ),
+    kernels_of="segmentation",
+)

@@ -1,0 +1,289 @@
+"""The infinite relational model (Kemp, Tenenbaum, Griffiths, Yamada & Ueda 2006)."""
+
+import math
+from collections.abc import Iterator, Mapping
+from functools import cache, cached_property, partial
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from cogsim import kernels, progress
+from cogsim.analysis import partitions
+from cogsim.data import relations, tuples
+from cogsim.data.relations import Relation
+from cogsim.data.table import Table
+from cogsim.engine.decision import Decision
+from cogsim.engine.params import compact
+from cogsim.engine.protocol import Inputs, Scene
+from cogsim.engine.series import Arrays
+from cogsim.engine.summary import Result, Sample
+from cogsim.errors import InputError, plural
+from cogsim.models import decisions, hyperparameters, seats
+from cogsim.models.clusters.seating import Seating, together_in
+from cogsim.models.hyperparameters import Hyper
+from cogsim.models.sampler import Held, Sampler, checked, decisions_until
+from cogsim.models.structures.params import RelationalParams
+
+MOST_TOTAL = 10**11  # of a relation's counts, which share an integer with the number of cells
+CELLS_PREDICTED, FEWEST_DRAWS, BATCH = 4 * 10**7, 40, 10**6  # cells × draws
+LEGEND = "Prior: the cluster's share of the others, or α's. Fit: how well its blocks predict this one's cells."
+
+
+class InfiniteRelational(Sampler):
+    """The items are the things of the first type. The draws have those of the other types in one row."""
+
+    part, by_hand, events, exact_caches = "cluster", "move", ("birth", "death", "split"), True
+    method = (
+        "Partitions were sampled by collapsed Gibbs sampling, with any split-merge proposals allocated sequentially "
+        "(Dahl, 2003)."
+    )
+
+    def __init__(self, data: Table, inputs: Inputs, params: RelationalParams) -> None:
+        super().__init__(data, inputs, params)
+        self.schema = schema = relations.schema_of((data, *inputs.values()), params.same_type, params.absent)
+        self.params, self.kinds, first = params, schema.kinds, schema.relations[0]
+        self.bounds = np.cumsum([0, *(len(kind.names) for kind in self.kinds)])
+        self.keys = ["predictions", *(f"{key.replace(' ', '_')}_predictions" for key in inputs)]
+        self.data = schema.as_matrix(first)
+        if first.is_list:
+            self.presented = first_mentions(tuples.with_names_listed(data), self.kinds[0].names)
+        elif len(self.data) > len(data):  # a further relation has brought more rows
+            self.presented = np.minimum(np.arange(len(self.data)), len(data) - 1)
+        for relation in (each for each in schema.relations if np.nansum(each.cells) > MOST_TOTAL):
+            raise InputError(f"The counts in {relation.source} add up to more than {MOST_TOTAL:,}.")
+        self.means = np.array([self._mean_of(relation) for relation in schema.relations])
+        self.notes += schema.notes
+        self.notes += [
+            f"{r.source} has values above 1, so it is modelled as counts." for r in schema.relations if not r.binary
+        ]
+        if missing := sum(int(np.isnan(relation.cells).sum()) for relation in schema.relations):
+            self.notes.append(f"{plural(missing, 'missing cell')}: summed out.")
+        self.alpha = Hyper("alpha", "α", params.alpha, 1.0, "gamma")
+        self.watch(
+            "clusters",
+            (Hyper("beta", "β", params.beta, 0.3, spread=1.5), Hyper("shape", "shape", params.shape, 1.0), self.alpha),
+        )
+        self.traces = {**self.traces, "clusters": "clusters of all types" if self.kinds[1:] else "number of clusters"}
+        self.ranges = {**self.ranges, "others": (0, np.inf)}
+        self.dimensions = {"assignment": ("item",), "others": ("other",)}
+        self.draw_bytes = 4 * int(self.bounds[-1])
+
+    def _mean_of(self, relation: Relation) -> float:
+        if relation.binary:
+            return 0.0
+        return float(np.nanmean(relation.cells)) if self.params.mean == "auto" else self.params.mean
+
+    @cached_property
+    def packed(self) -> "kernels.relational.Relations":
+        from scipy.special import gammaln
+
+        copies, log_unit, log_constant = [], np.zeros(self.bounds[-1]), 0.0
+        for relation in self.schema.relations:
+            counts = np.nan_to_num(relation.cells).astype(np.int64)
+            cells = ~np.isnan(relation.cells) + (counts << kernels.relational.CELL_BITS)
+            log_constant -= 0.0 if relation.binary else gammaln(counts + 1).sum()
+            places = np.indices(cells.shape, sparse=True)
+            for axis, kind in enumerate(relation.types):
+                own = cells
+                for earlier in (at for at in range(axis) if relation.types[at] == kind):
+                    own = own * (places[earlier] != places[axis])
+                copies.append(np.moveaxis(own, axis, 0).reshape(cells.shape[axis], -1))
+                if not relation.binary:
+                    factorials = gammaln((copies[-1] >> kernels.relational.CELL_BITS) + 1)
+                    log_unit[self.bounds[kind] : self.bounds[kind + 1]] -= factorials.sum(1)
+        types = [relation.types for relation in self.schema.relations]
+        return kernels.relational.Relations(
+            self.bounds,
+            np.cumsum([0, *map(len, types)]),
+            np.concatenate(types),
+            np.cumsum([0, *(each.size for each in copies)]),
+            np.concatenate([each.ravel() for each in copies]),
+            self.means,
+            log_unit,
+            float(log_constant),
+        )
+
+    def start(self, rng: np.random.Generator) -> Arrays:
+        assignment = np.zeros(self.bounds[-1], dtype=np.int32)
+        for own in self.by_type(assignment):
+            kernels.crp.draw_partition(own, self.alpha.first_value, rng)
+        return {**self._apart(assignment), **self.at_the_start()}
+
+    def by_type(self, assignment: np.ndarray) -> list[np.ndarray]:
+        return [assignment[..., start:end] for start, end in pairwise(self.bounds)]
+
+    def _apart(self, assignment: np.ndarray) -> Arrays:
+        rows, others = np.split(assignment.astype(np.int32), self.bounds[1:2], axis=-1)
+        return {"assignment": rows.copy(), "others": others.copy()}
+
+    def _together(self, core: Arrays) -> np.ndarray:
+        sizes = {"assignment": self.bounds[1], "others": self.bounds[-1] - self.bounds[1]}
+        whole = np.concatenate([checked(core, name, (size,), 0, np.inf) for name, size in sizes.items()])
+        for own in self.by_type(whole):
+            checked({"assignment": own}, "assignment", (None,), 0, len(own))
+        return whole.astype(np.int64)
+
+    def slots_used(self, core: Arrays) -> int:
+        return int(self._together(core).max()) + 1
+
+    def allocate(self, core: Arrays, capacity: int) -> Any:
+        module, packed, counts = kernels.relational, self.packed, np.diff(self.bounds)
+        slots = np.minimum(counts + 1, capacity) - module.AWAY
+        shapes = [slots[list(relation.types)].tolist() for relation in self.schema.relations]
+        strides = np.array([math.prod(shape[axis + 1 :]) for shape in shapes for axis in range(len(shape))])
+        first_block = np.cumsum([0, *map(math.prod, shapes)])
+        pools, gathered = np.zeros((2, first_block[-1]), dtype=np.int64)
+        in_hand = int(np.bincount(packed.types, np.diff(packed.first_cell) // counts[packed.types]).max())
+        largest = max(int(max(each.cells.size, np.nansum(each.cells))) for each in self.schema.relations)
+        blocks = module.Blocks(
+            packed,
+            self._together(core),
+            np.zeros((len(counts), capacity), dtype=np.int64),
+            first_block,
+            strides,
+            pools,
+            kernels.counts.pooled(largest),
+            gathered,
+            np.zeros((in_hand, 4), dtype=np.int64),
+        )
+        hyper, divisible = hyperparameters.for_kernels(self.hypers, core), np.flatnonzero(counts > 1)
+        cursor = self.cursor_in(core, counts.sum(), self.params.split_merge * len(divisible), len(hyper.learnt))
+        scratch = *np.zeros((3, counts.sum()), dtype=np.int64), np.zeros(2, dtype=np.int64)
+        return module.Relational(blocks, hyper, cursor, np.zeros(1, np.int64), divisible, *scratch)
+
+    def structure(self, record: Any) -> Arrays:
+        return self._apart(record.blocks.assignment)
+
+    def call_kernel(self, state: Held, tape: "kernels.tape.Tape", rng: np.random.Generator) -> Arrays:
+        assignments = np.empty((tape.sweeps, self.bounds[-1]), dtype=np.int32)
+        kernels.relational.advance(state.record, tape, (assignments,), rng)
+        return self._apart(assignments[: tape.made[kernels.tape.SWEEPS]])
+
+    def next_up(self, state: Held) -> str:
+        _, move, index = state.record.cursor.at
+        if move == kernels.mixture_gibbs.RESEAT:
+            kind = np.searchsorted(self.bounds, index, "right") - 1
+            return f"{self.kinds[kind].title} {index - self.bounds[kind] + 1:,} of {len(self.kinds[kind].names):,}"
+        return "split or merge" if move == kernels.mixture_gibbs.SPLIT_MERGE else "hyperparameters"
+
+    def current(self, state: Held) -> list[np.ndarray]:
+        return self.by_type(state.record.blocks.assignment.copy())
+
+    def parts(self, state: Held, item: int | None = None) -> np.ndarray:
+        return np.unique(self.current(state)[0][slice(None) if item is None else [item]])
+
+    def altered(self, state: Held, item: int, part: int) -> Arrays:
+        core = self.core(state)
+        core["assignment"][item] = part
+        return core
+
+    def decisions_before(self, state: Held, event: str, item: int) -> int:
+        reseating = state.record.cursor.at[1] == kernels.mixture_gibbs.RESEAT
+        return (
+            decisions_until(state, item if event == "item" else -1) if reseating and event in ("item", "split") else 0
+        )
+
+    def resolved(self, state: Held) -> dict[str, Any]:
+        first, counted = self.schema.relations[0], self.means[self.means > 0]
+        found: dict[str, Any] = {"same_type": first.types[0] == first.types[1]}
+        if first.is_list and not self.keys[1:]:
+            found["absent"] = "zero" if first.unlisted == 0 else "missing"
+        return self.learnt_now(state) | found | ({"mean": compact(counted)} if len(counted) == 1 else {})
+
+    def block_posterior(
+        self, index: int, assignments: np.ndarray, beta: np.ndarray, shape: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """For each draw: each cell's block, and two arrays by block whose ratio is its posterior mean."""
+        relation, own = self.schema.relations[index], self.by_type(assignments)
+        blocks, sizes = np.arange(len(assignments)), [len(assignments)]
+        for axis, kind in enumerate(relation.types):
+            sizes.append(int(own[kind].max()) + 1)
+            blocks = blocks[..., None] * sizes[-1] + own[kind].reshape(len(assignments), *(1,) * axis, -1)
+        cells, total = (
+            np.bincount(blocks.ravel(), np.broadcast_to(each, blocks.shape).ravel(), math.prod(sizes)).reshape(sizes)
+            for each in (~np.isnan(relation.cells), np.nan_to_num(relation.cells))
+        )
+        beta, shape = (each.reshape(-1, *(1,) * len(relation.types)) for each in (beta, shape))
+        if relation.binary:
+            return blocks, total + beta, cells + 2 * beta
+        return blocks, total + shape, cells + shape / self.means[index]
+
+    def predicted(self, sample: Sample, index: int) -> np.ndarray:
+        """The posterior mean of each cell's block. A large relation makes do with fewer draws."""
+        cells, assignments = self.schema.relations[index].cells, self.assignments(sample)
+        kept = partitions.spread(np.arange(len(assignments)), max(FEWEST_DRAWS, CELLS_PREDICTED // cells.size))
+        total, each = np.zeros(cells.shape), 1 + BATCH // cells.size
+        beta, shape = sample.pooled("beta"), sample.pooled("shape")
+        for start in range(0, len(kept), each):
+            progress.report("Predicting", start, len(kept))
+            some = kept[start : start + each]
+            blocks, above, below = self.block_posterior(index, assignments[some], beta[some], shape[some])
+            total += (above / below).ravel()[blocks].sum(0)
+        return total.reshape(len(cells), -1) / len(kept)
+
+    def assignments(self, sample: Sample) -> np.ndarray:
+        return np.hstack([sample.pooled("assignment"), sample.pooled("others")])
+
+    def replicas(self, state: Held, sample: Sample, rng: np.random.Generator) -> Iterator[np.ndarray]:
+        for draw in sample.at_random(rng):
+            whole = np.r_[draw["assignment"], draw["others"]][None]
+            blocks, above, below = self.block_posterior(0, whole, np.array(draw["beta"]), np.array(draw["shape"]))
+            if self.means[0]:
+                made = rng.poisson(rng.gamma(above, 1 / below).ravel()[blocks])
+            else:
+                made = rng.binomial(1, rng.beta(above, below - above).ravel()[blocks])
+            yield made.reshape(len(self.data), -1).astype(float)
+
+    def summarise(self, state: Held, sample: Sample) -> Mapping[str, Result]:
+        drawn, results = cache(lambda: self.by_type(self.assignments(sample))), dict[str, Result]()
+        column = self.schema.relations[0].types[1]
+        keys = {"row": 0, "column": column} | {f"type_{k + 1}": k for k in range(column + 1, len(self.kinds))}
+        for key, kind in keys.items():
+            axis = self.kinds[kind].title, self.kinds[kind].names
+            together, best = (partial(lambda of, k: of(drawn()[k]), of, kind) for of in SUMMARIES)
+            results[f"{key}_coassignment"] = Result(together, axis, axis, True)
+            results[f"{key}_partition"] = Result(best, axis)
+            results[f"{key}_names"] = Result(partial(list, axis[1]), axis)
+        results["k_posterior"] = Result(
+            lambda: partitions.count_posterior(partitions.counts(drawn()[0])), ("clusters", 0)
+        )
+        for index, (key, relation) in enumerate(zip(self.keys, self.schema.relations, strict=True)):
+            rows, columns = self.kinds[relation.types[0]], ("column", self.schema.headings(relation))
+            results[key] = Result(partial(self.predicted, sample, index), (rows.title, rows.names), columns, True)
+        return results | self.learnt_means(sample)
+
+    def seating(self, scene: Scene) -> Seating:
+        return Seating(self.current(scene.state)[0], self.values(scene.state)["alpha"], np.empty(0), scene.caption)
+
+    def together(self, scene: Scene, items: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        drawn = scene.summary.sample.pooled("assignment") if scene.summary else self.current(scene.state)[0][None]
+        return together_in(drawn[:, items])
+
+    def explain(self, tape: "kernels.tape.Tape") -> Decision:
+        move, _, _, (first, second, *_) = decisions.facts(tape)
+        if move == kernels.mixture_gibbs.LEARN:
+            return decisions.redrawn(tape, self.hypers[first])
+        if move > kernels.mixture_gibbs.LEARN:
+            return decisions.sweep_cut_short()
+        index = int(tape.last[kernels.tape.WITHIN])
+        kind, concerned = self.kinds[index], (first,) if move == kernels.mixture_gibbs.RESEAT else (first, second)
+        noun = f"{kind.title} cluster" if self.kinds[1:] else "cluster"
+        about = {"items": concerned * (index == 0), "features": tuple(int(self.bounds[index]) + at for at in concerned)}
+        if move == kernels.mixture_gibbs.SPLIT_MERGE:
+            return seats.regrouped(tape, noun, **about)  # type: ignore[arg-type]
+        name = kind.names[first]
+        name, where = f"{kind.title} {name}" if name.isdigit() else name, f" ({kind.title})" * bool(self.kinds[1:])
+        return seats.reseated(tape, name, "cluster", where * (name == kind.names[first]), LEGEND, index == 0, **about)
+
+
+SUMMARIES = partitions.coassignment, partitions.point_estimate
+
+
+def first_mentions(data: Table, names: tuple[str, ...]) -> np.ndarray:
+    """The row of a list in which each thing first stands."""
+    rows: dict[str, int] = {}
+    for column in range(2):
+        own, codes = tuples.named_codes(data, column)
+        rows = dict(zip(own, np.unique(codes, return_index=True)[1].tolist(), strict=True)) | rows
+    return np.array([rows.get(name, 0) for name in names])

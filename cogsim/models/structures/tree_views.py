@@ -1,0 +1,94 @@
+"""The nested CRP's views: the tree, its nodes' words, and one item's path."""
+
+import numpy as np
+
+from cogsim.engine.protocol import Scene
+from cogsim.errors import plural
+from cogsim.figures import Axis, Figure, Line, Mark, Shapes, Text, Tone
+from cogsim.figures.figure import shortened
+from cogsim.figures.marks import boxes
+from cogsim.models.structures.nested import WAITING, Taxonomy
+from cogsim.models.structures.topics import tallied, word_lists
+from cogsim.models.views import count_figure
+
+MOST_LEAVES, LETTERS = 24, 24  # the latter in a node
+
+
+def tone_of(taxonomy: Taxonomy, node: int) -> Tone:
+    return node if node in taxonomy.paths[:, -1] else "muted"
+
+
+def fitted(words: list[str], letters: int) -> str:
+    """As many as fit."""
+    count = max(1, int((np.cumsum([len(word) + 1 for word in words]) <= letters + 1).sum()))
+    return shortened(" ".join(words[:count]), letters)
+
+
+def tree(scene: Scene) -> Figure:
+    """From left to right, with a row for each leaf, and its items last."""
+    taxonomy: Taxonomy = scene.algorithm.taxonomy(scene.state)
+    data, depth, every = scene.algorithm.data, taxonomy.paths.shape[1], taxonomy.branches()
+    here = {tuple(path) for path in taxonomy.paths[scene.items].tolist()}
+    kept = sorted(sorted(every, key=lambda path: (path not in here, -taxonomy.passing[path[-1]]))[:MOST_LEAVES])
+    rows: dict[tuple[int, ...], list[int]] = {}
+    for row, path in enumerate(kept):
+        for level in range(depth):
+            rows.setdefault(path[: level + 1], []).append(row)
+    heights, marks, count = {trail: np.mean(own) for trail, own in rows.items()}, list[Mark](), max(len(kept), 6)
+    for trail, y in heights.items():
+        node, x, on_path = trail[-1], len(trail) - 1, any(path[: len(trail)] == trail for path in here)
+        text = f"{node + 1}: {fitted(taxonomy.words(node, 6), LETTERS - 4)}".ljust(LETTERS)
+        marks.append(Shapes(boxes(x + 0.06, y - 0.42, x + 0.94, y + 0.42), 0.2, on_path, tone=tone_of(taxonomy, node)))
+        marks.append(Text(np.array([x + 0.5]), np.array([y]), [text.strip().center(LETTERS)], room=(0.98, 0.85)))
+        if trail[1:]:
+            above = heights[trail[:-1]]
+            elbow = np.array([x - 0.06, x, x, x + 0.06]), np.array([above, above, y, y])
+            marks.append(Line(*elbow, 2 if on_path else 1, tone="focus" if on_path else "muted"))
+    for row, path in enumerate(kept):
+        members = np.flatnonzero(taxonomy.paths[:, -1] == path[-1])
+        names = fitted([data.row_names[item] for item in members[:9]], LETTERS - 4)
+        text = plural(len(members), "document") if names[:1].isdigit() else f"{len(members)}: {names}"
+        marks.append(
+            Text(np.array([depth + 0.45]), np.array([row]), [text.center(LETTERS)], room=(0.98, 0.85), tone="muted")
+        )
+    if not kept:
+        advice = "The tree is empty. Step or Play, and it grows."
+        marks.append(Text(np.array([(depth + 0.9) / 2]), np.array([-0.5]), [advice], tone="muted"))
+    hidden, spare = len(every) - len(kept), (count - len(kept)) / 2
+    axes = Axis("", (0, depth + 0.9)), Axis("", (len(kept) + spare - 0.45, -0.55 - spare))
+    return Figure("Tree", *axes, marks, scene.caption + f"; {hidden} smaller leaves not shown" * bool(hidden))
+
+
+def nodes(scene: Scene) -> Figure:
+    taxonomy: Taxonomy = scene.algorithm.taxonomy(scene.state)
+    levels = {node: level for path in taxonomy.branches() for level, node in enumerate(path)}
+    lists = {
+        f"{f'node {node + 1}' if node else 'root'} ({taxonomy.passing[node]:,})": (
+            taxonomy.tallies[node],
+            tone_of(taxonomy, node),
+        )
+        for node in sorted(levels, key=lambda node: (-taxonomy.passing[node], levels[node]))
+    }
+    lists = lists or {"No document has entered yet": (np.zeros(1), "muted")}
+    return word_lists(taxonomy.corpus, lists, f"Top {taxonomy.corpus.noun}s", scene.caption)
+
+
+def path(scene: Scene) -> Figure:
+    """Of the item that is selected, or was last decided on: its own words at each node."""
+    taxonomy: Taxonomy = scene.algorithm.taxonomy(scene.state)
+    corpus, item = taxonomy.corpus, min(scene.near, len(taxonomy.paths) - 1)
+    own = np.where(corpus.owners == item, taxonomy.levels.astype(int), -1)
+    tallies, lists = tallied(corpus, own, taxonomy.paths.shape[1]), {}
+    for level, node in enumerate(taxonomy.paths[item].tolist()):
+        name = "root" if not level else f"level {level}" if node == WAITING else f"node {node + 1}"
+        lists[f"{name}: {plural(int(tallies[level].sum()), corpus.noun)}"] = (
+            tallies[level],
+            tone_of(taxonomy, node) if node > 0 else "muted",
+        )
+    return word_lists(
+        corpus, lists, "One item's path", f"{shortened(corpus.name(item))}. {scene.caption}", in_a_row=True
+    )
+
+
+def count(scene: Scene) -> Figure:
+    return count_figure(scene, "leaves", len(scene.algorithm.taxonomy(scene.state).branches()))

@@ -1,0 +1,95 @@
+"""Segmentation's views: the text with its boundaries, the lexicon, and the scores."""
+
+import numpy as np
+
+from cogsim.engine.protocol import Scene
+from cogsim.figures import Axis, Figure, Line, Mark, Matrix, Points, Shapes, Text, Tone
+from cogsim.figures.marks import boxes
+from cogsim.models.structures.segmentation import MEASURES, SCORED, Segmentation
+from cogsim.models.views import frames, grouped_bars, listed_axis, summary_caption
+
+LINES, LETTERS, FEWEST_LETTERS = 10, 32, 16  # on a page
+MOST_WORDS = 14
+
+
+def page(scene: Scene) -> tuple[np.ndarray, np.ndarray, np.ndarray, str]:
+    """The symbols in sight, their columns and lines, and words to say which they are. Long utterances wrap."""
+    speech = scene.algorithm.speech
+    symbols = np.flatnonzero(~speech.blank)
+    columns = (symbols - speech.blanks[np.searchsorted(speech.blanks, symbols) - 1] - 1) % LETTERS
+    lines = np.cumsum(columns == 0) - 1
+    deciding = scene.decision and scene.decision.features and scene.decision.items == (scene.near,)
+    wanted = (
+        scene.decision.features[1]
+        if scene.decision and deciding
+        else speech.blanks[np.searchsorted(speech.rows, scene.near)]
+    )
+    first = lines[min(np.searchsorted(symbols, wanted), len(lines) - 1)] // LINES * LINES
+    shown = (first <= lines) & (lines < first + LINES)
+    some = f"; lines {first + 1}–{lines[shown][-1] + 1} of {lines[-1] + 1:,}" * bool(lines[-1] >= LINES)
+    return symbols[shown], columns[shown], lines[shown] - first, some
+
+
+def written(scene: Scene, title: str, caption: str, boundaries: np.ndarray, sampled: bool) -> Figure:
+    speech, (symbols, x, y, some) = scene.algorithm.speech, page(scene)
+    chances, inside = np.zeros(len(speech.text)), np.isin(symbols, speech.places)
+    chances[speech.places] = boundaries
+    rows = speech.rows[np.searchsorted(speech.blanks, symbols) - 1]
+    marks: list[Mark] = [Shapes(boxes(x - 0.5, y - 0.36, x + 0.5, y + 0.36), 0.0, False, rows)]
+    if sampled:
+        cuts = chances[symbols] > 0
+        ticks = np.repeat(x[cuts] + 0.5, 3), np.add.outer(y[cuts], [-0.36, 0.36, np.nan]).ravel()
+        marks.append(Line(*ticks, 2, tone="accent", label="boundary"))
+    else:
+        cells = np.full((2 * y[-1] + 1, 4 * LETTERS + 1), np.nan)
+        cells[2 * y[inside], 4 * x[inside] + 4] = chances[symbols[inside]]
+        marks.append(Matrix(cells, extent=(-0.625, LETTERS - 0.375, -0.25, y[-1] + 0.25), label="P(boundary)"))
+    true = inside & (speech.true_ends[symbols] > 0)
+    if scene.algorithm.spaced:
+        marks.append(Points(x[true] + 0.5, y[true] + 0.45, size=3.5, tone=1, label="true boundary"))
+    marks.append(Text(x, y, [speech.text[symbol] for symbol in symbols], room=(0.85, 0.8)))
+    if scene.decision and scene.decision.features and (here := symbols == scene.decision.features[1]).any():
+        marks.append(Line(*frames(x[here] - 0.5, y[here] - 0.42, x[here] + 1.5, y[here] + 0.42), 1.5, tone="focus"))
+    across, down = Axis("", (-0.8, max(x.max(), FEWEST_LETTERS) + 1.6)), Axis("", (max(y[-1], 3) + 0.7, -0.6))
+    return Figure(title, across, down, marks, caption + some, names=scene.algorithm.data.row_names)
+
+
+def current(scene: Scene) -> np.ndarray:
+    return np.asarray(scene.state.record.ends[scene.algorithm.speech.places])
+
+
+def text(scene: Scene) -> Figure:
+    return written(scene, "Boundaries", scene.caption, current(scene), True)
+
+
+def posterior(scene: Scene) -> Figure:
+    chances = scene.summary["boundaries"] if scene.summary else current(scene)
+    return written(scene, "Chance of a boundary", summary_caption(scene), chances, False)
+
+
+def lexicon(scene: Scene) -> Figure:
+    algorithm: Segmentation = scene.algorithm
+    speech, (firsts, lasts, words) = algorithm.speech, algorithm.speech.words_in(scene.state.record.ends)
+    kinds, places, counts = np.unique(words, return_index=True, return_counts=True)
+    top = np.argsort(-counts, kind="stable")[:MOST_WORDS]
+    names, y = [speech.text[firsts[at] : lasts[at] + 1] for at in places[top]], np.arange(len(top))
+    true = (algorithm.true_words[kinds[top]] > 0) | (not algorithm.spaced)
+    sorts: list[tuple[np.ndarray, Tone, str]] = [(true, "accent", "a true word"), (~true, "muted", "not one")]
+    marks = [
+        Shapes(
+            boxes(0, y[own] - 0.4, counts[top][own], y[own] + 0.4),
+            edge=False,
+            tone=tone,
+            label=label * algorithm.spaced,
+        )
+        for own, tone, label in sorts
+    ]
+    x, some = Axis("uses", (0, 1.03 * counts.max())), f" ({len(top)} of {len(kinds):,})" * (len(kinds) > len(top))
+    return Figure("Lexicon", x, listed_axis(f"word{some}", names, downward=True), marks, scene.caption)
+
+
+def scores(scene: Scene) -> Figure:
+    found, names = scene.summary, {"precision": "precision", "recall": "recall", "f": "F"}
+    bars = {names[m]: [found[f"{scored}_{m}"] if found else 0 for scored in SCORED] for m in MEASURES}
+    x = listed_axis("scored against the spaces", SCORED)
+    return Figure("Scores", x, Axis("score", (0, 1.02)), grouped_bars(bars), summary_caption(scene))
