@@ -19,6 +19,11 @@ def by_first_appearance(labels: np.ndarray) -> np.ndarray:
     return np.argsort(np.argsort(first))[inverse]
 
 
+def by_size(labels: np.ndarray) -> np.ndarray:
+    """Renumbered from the largest cluster."""
+    return np.argsort(np.argsort(-np.bincount(labels), kind="stable")).astype(np.int32)[labels]
+
+
 def without_gaps(labels: np.ndarray) -> np.ndarray:
     return (np.cumsum(np.bincount(labels) > 0, dtype=np.int32) - 1)[labels]
 

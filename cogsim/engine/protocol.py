@@ -101,6 +101,10 @@ class Algorithm(ABC, Generic[State]):
         """Like `notes`, but depending on the state."""
         return []
 
+    def warm_up(self, core: Arrays) -> int:
+        """How many sweeps from this core on are not yet of the posterior, as while a chain cools."""
+        return 0
+
     def exact_draws(self, state: State, rng: np.random.Generator, count: int) -> Arrays:
         """Independent draws from the posterior, from an algorithm that has no chain to take them from."""
         return {}

@@ -187,8 +187,10 @@ class Run:
         return min(chain.place.sweep for chain in self.chains) - self.chain.history.start.sweep
 
     def burn_in(self, burn: int | None = None) -> int:
+        """It takes in any warm-up, once that is over."""
         burn = self.setup.burn if burn is None else whole("burn", burn)
-        return self.sweeps_since_change // 2 if burn is None else burn
+        sweeps, warm_up = self.sweeps_since_change, self.algorithm.warm_up(self.chain.history.checkpoints[0].core)
+        return max(sweeps // 2 if burn is None else burn, warm_up * (warm_up < sweeps))
 
     def whereabouts(self) -> str:
         """What comes next."""

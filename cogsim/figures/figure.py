@@ -45,7 +45,8 @@ class Axis:
         widths = [min(len(text), LONGEST_NAME) for _, text in ticks]
         widest = max((sum(pair) / 2 for pair in pairwise(widths)), default=0)
         needed = font_size * (0.63 * widest + 0.6 if side_by_side else 1.15)
-        gap = abs(ticks[1][0] - ticks[0][0]) * length / abs(self.limits[1] - self.limits[0]) if ticks[1:] else needed
+        closest = min((abs(second - first) for (first, _), (second, _) in pairwise(ticks)), default=0)
+        gap = closest * length / abs(self.limits[1] - self.limits[0]) if ticks[1:] else needed
         every = max(1, math.ceil(needed / max(gap, 1e-9)))
         return [(place, shortened(text)) for place, text in ticks[::every]]
 

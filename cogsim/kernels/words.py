@@ -18,7 +18,7 @@ BOUNDARY = 0
 PAUSE = 0  # the word between utterances, of no letters
 TOKENS, FINALS = range(2)  # Unigrams.totals
 # A trace is the number of word types, the log joint, and then these.
-TEMPERATURE, FOUND_TOKENS, RIGHT_TOKENS, RIGHT_BOUNDARIES, RIGHT_TYPES, TOKEN_F = range(2, 8)
+FOUND_TOKENS, RIGHT_TOKENS, RIGHT_BOUNDARIES, RIGHT_TYPES, TOKEN_F = range(2, 7)
 HOTTEST, FAINTEST = 10.0, -150.0
 
 
@@ -206,7 +206,7 @@ class Listener(NamedTuple):
     lexicon: Any
     hyper: Hyperparameters  # none is learnt
     cursor: Cursor
-    age: np.ndarray  # one value: sweeps of cooling so far
+    age: np.ndarray  # one value: sweeps of cooling so far, and one more once it is over
     cooling: int  # how many there are to be
     built: np.ndarray
     met: np.ndarray  # scratch from here on: by word
@@ -250,8 +250,7 @@ class Listener(NamedTuple):
         for index, at in enumerate(speech.places):
             draws[0][sweep, index] = self.ends[at]
         trace[1] = self.lexicon.recount_words(speech, self.lasts[:count], self.words[:count])
-        trace[TEMPERATURE] = 1 / self.coolness()
-        self.age[0] = min(self.age[0] + 1, self.cooling)
+        self.age[0] += 0 < self.cooling >= self.age[0]
         for place in range(1, count):
             word, last = self.words[place], self.lasts[place]
             if word != PAUSE:

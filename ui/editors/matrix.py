@@ -17,7 +17,7 @@ from cogsim.ui.editors.stimuli import Stimuli
 from cogsim.ui.widgets import tip
 
 INK = (90, 111, 168)  # with some transparency, it suits both themes
-LARGEST_SIDE, HEADING_HEIGHT = 30, 46
+LARGEST_SIDE, HEADING_HEIGHT, SCROLL_BAR = 30, 46, 18
 
 
 class Shaded(Cells):
@@ -55,7 +55,7 @@ class MatrixEditor(CellEditor):
     """Where rows and columns are the same things, what is done to one is done to the other."""
 
     title = "Paint the matrix"
-    caption = "Drag to paint or clear links, or right-drag to hide them. Type a count."
+    caption = "Drag to paint or clear; right-drag to hide. Type counts."
     cells, has_roles, kind = Shaded, False, "relations"
 
     def __init__(self, stimuli: Stimuli) -> None:
@@ -77,9 +77,9 @@ class MatrixEditor(CellEditor):
         return setup.kind == "relations" and not relations.is_list(setup.data)
 
     def _fit(self) -> None:
-        room, least = self.grid.maximumViewportSize(), self.grid.fontMetrics().height() - 2
+        room, least = self.grid.maximumViewportSize(), self.grid.fontMetrics().height() + 2
         across, down = self.grid.horizontalHeader(), self.grid.verticalHeader()
-        for header, length in ((across, room.width()), (down, room.height())):
+        for header, length in ((across, room.width() - SCROLL_BAR), (down, room.height())):
             header.setMinimumSectionSize(least)
             header.setDefaultSectionSize(int(np.clip(length // max(header.count(), 1), least, LARGEST_SIDE)))
 

@@ -78,8 +78,7 @@ class GibbsMixture(Sampler):
         state = Held(self.allocate(self._first_core(assignment), capacity), capacity)
         core = self.swept(state, 1, rng)
         # The clusters that will last get the lowest ids, or their colours would repeat.
-        rank = np.argsort(np.argsort(-np.bincount(core["assignment"]), kind="stable")).astype(np.int32)
-        return core | {"assignment": rank[core["assignment"]]}
+        return core | {"assignment": partitions.by_size(core["assignment"])}
 
     def slots_used(self, core: Arrays) -> int:
         return int(checked(core, "assignment", (len(self.data),), 0, len(self.data)).max()) + 1

@@ -3,7 +3,7 @@
 import numpy as np
 
 from cogsim.engine.protocol import Scene
-from cogsim.figures import Axis, Figure, Line, Mark, Matrix, Shapes, Text
+from cogsim.figures import Axis, Figure, Line, Mark, Matrix, Points, Shapes, Text
 from cogsim.figures.figure import shortened
 from cogsim.figures.marks import boxes
 from cogsim.models.clusters.seating import together_in
@@ -11,7 +11,7 @@ from cogsim.models.clusters.views import rescaled
 from cogsim.models.structures.crosscat import CrossCat
 from cogsim.models.views import count_figure, frames, listed_axis, summary_caption
 
-MOST_VIEWS, MOST_NAMED, MOST_GAPS = 8, 80, 16
+MOST_VIEWS, MOST_NAMED, MOST_GAPS = 8, 80, 10
 
 
 def split_table(scene: Scene) -> Figure:
@@ -44,12 +44,15 @@ def split_table(scene: Scene) -> Figure:
             ),
         ]
         if named:
+            down, across = np.nonzero(np.isnan(shades[cells]))
+            marks.append(Points(left + 0.5 + across, down, size=3, hollow=True, tone="muted"))
             names, x = [shortened(data.row_names[item], 10) for item in items], left - (gap + strip) / 2
-            marks.append(Text(np.full(len(data), x), np.arange(len(data)), names, room=(gap - strip, 1.05)))
+            marks.append(Text(np.full(len(data), x), np.arange(len(data)), names, room=(gap - strip, 0.95)))
     hidden = np.count_nonzero(widths) - len(views)
-    y = Axis("item, by cluster", (bottom, -0.5 - 0.09 * len(data)), [])
+    y = Axis("item, by cluster", (bottom, -0.5 - 0.14 * len(data)), [])
     caption = scene.caption + f"; {hidden} smaller views not shown" * bool(hidden)
-    return Figure("The table, by view", listed_axis("column", ticks), y, marks, caption, names=data.row_names)
+    x_axis = Axis("column", (-0.5, len(ticks) - 0.5), [(at, name) for at, name in enumerate(ticks) if name])
+    return Figure("The table, by view", x_axis, y, marks, caption, names=data.row_names)
 
 
 def dependence(scene: Scene) -> Figure:

@@ -114,7 +114,7 @@ HDP = Model(
     params=params.SharedParams,
     build=shared.build,
     views=(
-        View("clusters", "Shared clusters", franchise_views.clusters, ITEMS),
+        View("clusters", "Clusters", franchise_views.clusters, ITEMS),
         View("topics", "Topics", franchise_views.topics, DOCUMENTS),
         View("franchise", "Franchise", franchise_views.restaurants),
         View("categories", "Categories", category_map.of_a_mixture, Need("two continuous columns", in_a_plane)),

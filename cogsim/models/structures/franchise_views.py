@@ -46,7 +46,7 @@ def restaurants(scene: Scene) -> Figure:
         ]
     names, total = [MENU, *(algorithm.group_names[group] for group in groups)], len(algorithm.group_names)
     some = f" ({first + 1}–{groups[-1] + 1} of {total:,})" * (total > len(groups))
-    x = Axis(f"share of customers; a box is a table, coloured by {algorithm.part}", (0, 1))
+    x = Axis("share of customers, table by table", (0, 1))
     return Figure("Franchise", x, listed_axis(algorithm.group_noun + some, names, True), marks, scene.caption)
 
 

@@ -13,8 +13,8 @@ from cogsim.figures.marks import discs
 from cogsim.models.structures.relational import InfiniteRelational
 from cogsim.models.views import frames, grid, listed_axis, summary_caption
 
-MOST_PANELS, MOST_RINGED, MOST_WRITTEN = 12, 400, 60
-MOST_NODES, MOST_LABELLED = 16, 12
+MOST_PANELS, MOST_RINGED = 12, 400
+MOST_NODES, MOST_LABELLED = 16, 6
 
 
 class Panel(NamedTuple):
@@ -60,10 +60,8 @@ def sorted_blocks(
             marks.append(
                 Text(np.array([left + 0.5]), np.array([top - 0.1]), [shortened(panel.title)], room=(1.1, 0.18))
             )
-        elif 0 < len(x) <= MOST_WRITTEN and not np.isnan(cells).any() and max(cells.shape) <= 30:
-            marks.append(Line(*frames(x - 0.5, y - 0.5, x + 0.5, y + 0.5), 1.5, tone="alert", label="missing"))
         elif 0 < len(x) <= MOST_RINGED:
-            marks.append(Points(x, y, size=3, hollow=True, tone="muted", label="missing"))
+            marks += [Points(x, y, size=6, tone="paper"), Points(x, y, size=4, hollow=True, label="missing")]
     down, across = relations[indices[0]].types[:2]
     if alone:
         x_axis, y_axis = (
@@ -72,7 +70,6 @@ def sorted_blocks(
             )
             for kind, turned, room in ((across, False, 0.04 * len(orders[across])), (down, True, 0))
         )
-        x_axis = Axis(relations[indices[0]].axes[1].title, x_axis.limits, x_axis.ticks)
         return Figure(title, x_axis, y_axis, marks, caption, names=algorithm.data.row_names)
     slices = sum(int(np.prod(relations[index].cells.shape[2:])) for index in indices)
     caption += f"; {len(panels)} of {slices:,} slices" * (slices > len(panels))

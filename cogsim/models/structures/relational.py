@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Iterator, Mapping
+from copy import copy
+from dataclasses import replace
 from functools import cache, cached_property, partial
 from itertools import pairwise
 from typing import Any
@@ -27,6 +29,7 @@ from cogsim.models.structures.params import RelationalParams
 
 MOST_TOTAL = 10**11  # of a relation's counts, which share an integer with the number of cells
 CELLS_PREDICTED, FEWEST_DRAWS, BATCH = 4 * 10**7, 40, 10**6  # cells × draws
+PILOT_SWEEPS, PILOT_PROPOSALS, PILOT_BETA, MOST_APART = 6, 60, 0.1, 50
 LEGEND = "Prior: the cluster's share of the others, or α's. Fit: how well its blocks predict this one's cells."
 
 
@@ -105,9 +108,25 @@ class InfiniteRelational(Sampler):
         )
 
     def start(self, rng: np.random.Generator) -> Arrays:
+        """A draw from the prior, unless a relation has three axes. Coarse clusters on any two would hide the third's."""
         assignment = np.zeros(self.bounds[-1], dtype=np.int32)
+        if any(relation.cells.ndim > 2 for relation in self.schema.relations):
+            return self._after_pilot(assignment, rng)
         for own in self.by_type(assignment):
             kernels.crp.draw_partition(own, self.alpha.first_value, rng)
+        return {**self._apart(assignment), **self.at_the_start()}
+
+    def _after_pilot(self, assignment: np.ndarray, rng: np.random.Generator) -> Arrays:
+        """It begins with nearly everything apart, and under a small β, which is slow to fuse clusters."""
+        for own in self.by_type(assignment):
+            own[:] = rng.permutation(len(own)) % MOST_APART
+        pilot = copy(self)
+        pilot.params = self.params.model_copy(update={"split_merge": PILOT_PROPOSALS})
+        pilot.hypers = (replace(self.hypers[0], setting=PILOT_BETA), *self.hypers[1:])
+        state = pilot.restore({**self._apart(assignment), **self.at_the_start()})
+        assignment = self._together(pilot.swept(state, PILOT_SWEEPS, rng))
+        for own in self.by_type(assignment):
+            own[:] = partitions.by_size(own)
         return {**self._apart(assignment), **self.at_the_start()}
 
     def by_type(self, assignment: np.ndarray) -> list[np.ndarray]:

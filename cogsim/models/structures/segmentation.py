@@ -20,6 +20,7 @@ from cogsim.figures.figure import shortened
 from cogsim.models import decisions, hyperparameters
 from cogsim.models.sampler import Held, Sampler, checked, decisions_until
 from cogsim.models.structures.params import SegmentationParams
+from cogsim.models.structures.topics import best_draw
 
 USUAL = {1: {"alpha": 20.0, "stop": 0.5}, 2: {"alpha": 3000.0, "stop": 0.2}}  # the paper's, by order
 SCORED, MEASURES = ("token", "boundary", "lexicon"), ("precision", "recall", "f")
@@ -27,7 +28,7 @@ SCORED, MEASURES = ("token", "boundary", "lexicon"), ("precision", "recall", "f"
 
 class Segmentation(Sampler):
     part = "word"
-    measured = ("temperature", "tokens", "right_tokens", "right_boundaries", "right_types", "token_f")
+    measured = ("tokens", "right_tokens", "right_boundaries", "right_types", "token_f")
 
     def __init__(self, data: Table, inputs: Inputs, params: SegmentationParams) -> None:
         super().__init__(data, inputs, params)
@@ -96,7 +97,7 @@ class Segmentation(Sampler):
             lexicon,
             hyperparameters.for_kernels((), core),
             self.cursor_in(core, len(boundaries)),
-            np.array([min(int(checked(core, "age", (), 0, 2**62)), self.cooling)]),
+            np.array([min(int(checked(core, "age", (), 0, 2**62)), self.cooling + self.params.anneal)]),
             self.cooling,
             np.zeros(1, np.int64),
             np.zeros(count, np.uint8),
@@ -123,10 +124,13 @@ class Segmentation(Sampler):
     def resolved(self, state: Held) -> dict[str, Any]:
         return dict(self.settings)
 
+    def warm_up(self, core: Arrays) -> int:
+        return max(0, self.cooling - int(core["age"]))
+
     def warnings(self, state: Held) -> list[str]:
-        if left := self.cooling - int(state.record.age[0]):
+        if self.cooling and state.record.age[0] <= self.cooling:
             return [
-                f"The chains are still cooling, for {left:,} more sweeps. Until then results are of the last sweep."
+                f"The chains cool for {self.cooling:,} sweeps. Until that is over, results are not the posterior's."
             ]
         return []
 
@@ -151,11 +155,11 @@ class Segmentation(Sampler):
         }
 
     def summarise(self, state: Held, sample: Sample) -> Mapping[str, Result]:
-        drawn, scores = cache(lambda: once_cool(sample.draws)), cache(lambda: self.scores(once_cool(sample.traces)))
+        scores = cache(lambda: self.scores(sample.traces))
 
         @cache
         def best() -> np.ndarray:
-            return self.speech.ends_of(drawn()["boundaries"][drawn()["log_joint"].argmax()])
+            return self.speech.ends_of(*best_draw(sample, "boundaries"))
 
         def segmented() -> list[str]:
             spaced = "".join(symbol + " " * end for symbol, end in zip(self.speech.text, best().tolist(), strict=True))
@@ -164,7 +168,7 @@ class Segmentation(Sampler):
 
         keys = (f"{scored}_{measure}" for scored in SCORED for measure in MEASURES)
         return {
-            "boundaries": Result(lambda: drawn()["boundaries"].mean(0), ("place", 1)),
+            "boundaries": Result(lambda: sample.pooled("boundaries").mean(0), ("place", 1)),
             **{key: Result(partial(lambda key: scores()[key], key)) for key in keys},
             "lexicon": Result(lambda: dict(self.lexicon(best()).most_common())),
             "segmented": Result(segmented, ("item", self.data.row_names)),
@@ -207,10 +211,3 @@ class Segmentation(Sampler):
             items=(self.speech.row_at(at),),
             features=(first, at, last),
         )
-
-
-def once_cool(records: Arrays) -> Arrays:
-    """All chains' records that were made at a temperature of 1 or, failing any, each chain's last."""
-    kept = records["temperature"] == 1
-    kept[:, -1] |= not kept.any()
-    return {name: array[kept] for name, array in records.items()}

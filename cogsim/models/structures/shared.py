@@ -274,8 +274,7 @@ class SharedTopics(Franchised):
         @cache
         def best() -> tuple[np.ndarray, np.ndarray]:
             """Its topics are numbered from the largest."""
-            (dishes,) = best_draw(sample, self.drawn)
-            dishes = np.argsort(np.argsort(-np.bincount(dishes), kind="stable"))[dishes]
+            dishes = partitions.by_size(*best_draw(sample, self.drawn))
             return tallied(corpus, dishes, dishes.max() + 1), self.eaten(dishes, dishes.max() + 1)
 
         def listing() -> str:

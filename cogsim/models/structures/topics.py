@@ -41,7 +41,7 @@ def word_lists(
 ) -> Figure:
     """A heading and the commonest words of each, with bars for their counts."""
     shown, height = dict(list(lists.items())[:MOST_TOPICS]), WORDS_SHOWN + 1.8
-    column, row, columns, rows = grid(len(shown), 1.0, 4.0 if in_a_row else 1.5)
+    column, row, columns, rows = grid(len(shown), 0.7, 4.0 if in_a_row else 1.9)
     marks: list[Mark] = []
     for (heading, (tallies, tone)), left, top in zip(shown.items(), column, height * row, strict=False):
         words = commonest(tallies, WORDS_SHOWN)

@@ -1,5 +1,7 @@
 """The nested CRP's views: the tree, its nodes' words, and one item's path."""
 
+from textwrap import wrap
+
 import numpy as np
 
 from cogsim.engine.protocol import Scene
@@ -11,17 +13,22 @@ from cogsim.models.structures.nested import WAITING, Taxonomy
 from cogsim.models.structures.topics import tallied, word_lists
 from cogsim.models.views import count_figure
 
-MOST_LEAVES, LETTERS = 24, 24  # the latter in a node
+MOST_LEAVES, FEW_LEAVES = 24, 10
+NO_BREAK = "\u00a0"
+SHORT_LINE, LONG_LINE = 15, 24  # letters; among few leaves a node has two short lines
 
 
 def tone_of(taxonomy: Taxonomy, node: int) -> Tone:
     return node if node in taxonomy.paths[:, -1] else "muted"
 
 
-def fitted(words: list[str], letters: int) -> str:
-    """As many as fit."""
-    count = max(1, int((np.cumsum([len(word) + 1 for word in words]) <= letters + 1).sum()))
-    return shortened(" ".join(words[:count]), letters)
+def caption_at(x: float, y: float, words: list[str], few: bool, tone: Tone = "ink") -> Text:
+    """As many words as fit. Every line is padded alike, so that all nodes have the same size of type."""
+    letters, most = (SHORT_LINE, 2) if few else (LONG_LINE, 1)
+    whole = [shortened(word, letters).replace(" ", NO_BREAK) for word in words]
+    lines = [line.center(letters, NO_BREAK) for line in wrap(" ".join(whole), letters, break_on_hyphens=False)[:most]]
+    heights = y + 0.4 * (np.arange(len(lines)) - (len(lines) - 1) / 2)
+    return Text(np.full(len(lines), x), heights, lines, room=(0.92, 0.85 / most), tone=tone)
 
 
 def tree(scene: Scene) -> Figure:
@@ -37,25 +44,22 @@ def tree(scene: Scene) -> Figure:
     heights, marks, count = {trail: np.mean(own) for trail, own in rows.items()}, list[Mark](), max(len(kept), 6)
     for trail, y in heights.items():
         node, x, on_path = trail[-1], len(trail) - 1, any(path[: len(trail)] == trail for path in here)
-        text = f"{node + 1}: {fitted(taxonomy.words(node, 6), LETTERS - 4)}".ljust(LETTERS)
         marks.append(Shapes(boxes(x + 0.06, y - 0.42, x + 0.94, y + 0.42), 0.2, on_path, tone=tone_of(taxonomy, node)))
-        marks.append(Text(np.array([x + 0.5]), np.array([y]), [text.strip().center(LETTERS)], room=(0.98, 0.85)))
+        marks.append(caption_at(x + 0.5, y, [f"{node + 1}:", *taxonomy.words(node, 6)], count <= FEW_LEAVES))
         if trail[1:]:
             above = heights[trail[:-1]]
             elbow = np.array([x - 0.06, x, x, x + 0.06]), np.array([above, above, y, y])
             marks.append(Line(*elbow, 2 if on_path else 1, tone="focus" if on_path else "muted"))
     for row, path in enumerate(kept):
         members = np.flatnonzero(taxonomy.paths[:, -1] == path[-1])
-        names = fitted([data.row_names[item] for item in members[:9]], LETTERS - 4)
-        text = plural(len(members), "document") if names[:1].isdigit() else f"{len(members)}: {names}"
-        marks.append(
-            Text(np.array([depth + 0.45]), np.array([row]), [text.center(LETTERS)], room=(0.98, 0.85), tone="muted")
-        )
+        names = [f"({len(members)})", *(data.row_names[item] for item in members[:9])]
+        names = [plural(len(members), "document")] if names[1].isdigit() else names
+        marks.append(caption_at(depth + 0.47, row, names, count <= FEW_LEAVES, "muted"))
     if not kept:
         advice = "The tree is empty. Step or Play, and it grows."
-        marks.append(Text(np.array([(depth + 0.9) / 2]), np.array([-0.5]), [advice], tone="muted"))
+        marks.append(Text(np.array([(depth + 1) / 2]), np.array([-0.5]), [advice], tone="muted"))
     hidden, spare = len(every) - len(kept), (count - len(kept)) / 2
-    axes = Axis("", (0, depth + 0.9)), Axis("", (len(kept) + spare - 0.45, -0.55 - spare))
+    axes = Axis("", (0, depth + 1)), Axis("", (len(kept) + spare - 0.45, -0.55 - spare))
     return Figure("Tree", *axes, marks, scene.caption + f"; {hidden} smaller leaves not shown" * bool(hidden))
 
 

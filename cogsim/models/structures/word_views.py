@@ -9,7 +9,7 @@ from cogsim.models.structures.segmentation import MEASURES, SCORED, Segmentation
 from cogsim.models.views import frames, grouped_bars, listed_axis, summary_caption
 
 LINES, LETTERS, FEWEST_LETTERS = 10, 32, 16  # on a page
-MOST_WORDS = 14
+MOST_WORDS = 10
 
 
 def page(scene: Scene) -> tuple[np.ndarray, np.ndarray, np.ndarray, str]:
@@ -74,7 +74,7 @@ def lexicon(scene: Scene) -> Figure:
     top = np.argsort(-counts, kind="stable")[:MOST_WORDS]
     names, y = [speech.text[firsts[at] : lasts[at] + 1] for at in places[top]], np.arange(len(top))
     true = (algorithm.true_words[kinds[top]] > 0) | (not algorithm.spaced)
-    sorts: list[tuple[np.ndarray, Tone, str]] = [(true, "accent", "a true word"), (~true, "muted", "not one")]
+    sorts: list[tuple[np.ndarray, Tone, str]] = [(true, "accent", "a true word"), (~true, "faint", "not one")]
     marks = [
         Shapes(
             boxes(0, y[own] - 0.4, counts[top][own], y[own] + 0.4),
