@@ -1,10 +1,18 @@
-"""A rough measure of which columns go together, to guide a sampler's proposals."""
+"""Which columns go together: a rough measure to guide a sampler's proposals, and an order to show them in."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
 MOST_LEVELS = 4  # of a column, after which the rarer ones are left out
+
+
+def alike_together(shared: np.ndarray) -> np.ndarray:
+    """The leaves of an average-linkage tree, from the chance that each pair is together."""
+    from scipy.cluster.hierarchy import leaves_list, linkage
+
+    apart = np.maximum(1 - shared[np.triu_indices(len(shared), 1)], 0)
+    return np.asarray(leaves_list(linkage(apart, "average"))) if len(apart) else np.arange(len(shared))
 
 
 def affinities(values: np.ndarray, discrete: Sequence[bool]) -> np.ndarray:

@@ -11,6 +11,7 @@ from cogsim.data.table import Column, Table
 from cogsim.errors import InputError, listed, plural
 
 MOST_TOKENS = 10_000_000
+WORDS = ("word", "term", "token", "feature")  # headings
 EDGES = re.compile(r"^[\W_]+|[\W_]+$")
 
 
@@ -37,13 +38,21 @@ def is_list_of_counts(data: Table) -> bool:
     columns = tuples.with_names_listed(data).columns
     if not 2 <= len(columns) <= 3 or (len(columns) == 3 and columns[2].levels) or data.label is not None:
         return False
-    headed = columns[1].name.casefold() in ("word", "term", "token", "feature")
+    headed = [tuples.stem(column) in WORDS for column in columns[:2]].count(True) == 1
     single_words = bool(columns[1].levels) and not any(" " in level for level in columns[1].levels)
     return headed or (single_words and len(columns) == 3)
 
 
-def is_text(data: Table) -> bool:
-    return is_list_of_counts(data) or lines.text_column(data) is not None
+def is_documents(data: Table) -> bool:
+    """Text, or counts with no label. Whatever else is items in categories."""
+    if data.label is not None and not all(column.levels or column.purpose for column in data.columns):
+        return False
+    if is_list_of_counts(data) or lines.text_column(data) is not None:
+        return True
+    if len(data.columns) == 1 and data.reading.get("lines"):
+        return True
+    unlabelled = data.label is None and data.pixel_count == len(data.columns)
+    return unlabelled and bool(len(data)) and not ((data.values < 0) | (data.values % 1 > 0)).any()
 
 
 @lru_cache(maxsize=2)
@@ -56,6 +65,7 @@ def corpus_in(data: Table, tidy: bool) -> Corpus:
     table = data.without_columns(labels)
     counts = tuples.counts_in(table, slice(None), "a model of documents")
     notes = [f"The label {listed([data.columns[at].name for at in labels])} is not used."] * bool(labels)
+    notes += tuples.could_be_listed(table, "head its columns document, word and count")
     if gaps := int(np.isnan(counts).sum()):
         notes.append(f"{plural(gaps, 'missing cell')}: left out of the bags, as a 0 is.")
     owners, words = np.nonzero(counts > 0)
@@ -72,20 +82,25 @@ def from_texts(data: Table, texts: list[str], tidy: bool) -> Corpus:
     owners, words = np.array(tokens, dtype=int).reshape(-1, 2).T
     notes = ["Words were put in lower case, and lost the punctuation at their ends. tidy=false keeps them as typed."]
     notes = notes * any(word != tidied for word, tidied in spelling.items())
-    notes += [f"Only the texts such as '{texts[0][:30]}' are used, of all the columns."] * (len(data.columns) > 1)
+    notes += lines.rest_unused(data, texts)
     return bagged(data, None, vocabulary, words, owners, np.ones(len(words)), notes, "word")
 
 
 def from_list(data: Table) -> Corpus:
     counts = tuples.counts_in(data, [2], "a count")[:, 0] if len(data.columns) == 3 else np.ones(len(data))
     whole = ~np.isnan(data.values).any(1)
+    places = (1, 0) if tuples.stem(data.columns[0]) in WORDS else (0, 1)
     (names, owners), (vocabulary, words) = (
-        tuples.named_codes(data.with_rows(np.flatnonzero(whole)), at) for at in (0, 1)
+        tuples.named_codes(data.with_rows(np.flatnonzero(whole)), at) for at in places
     )
     first_rows = np.flatnonzero(whole)[np.unique(owners, return_index=True)[1]]
     documents = Table(np.bincount(owners, counts[whole])[:, None], (Column("words"),), names, source=data.source)
-    notes = [f"{plural(int((~whole).sum()), 'row')} left out, for a missing cell such as a word spelt 'null' or 'na'."]
-    return bagged(documents, first_rows, vocabulary, words, owners, counts[whole], notes * (not whole.all()), "word")
+    document, word = (data.columns[at].name for at in places)
+    counted = f", and '{data.columns[-1].name}' its count" * (len(data.columns) == 3)
+    notes = [f"{data.source} was read as a list, in which '{document}' is the document, '{word}' the word{counted}."]
+    if gaps := int((~whole).sum()):
+        notes.append(f"{plural(gaps, 'row')} left out, for a missing cell such as a word spelt 'null' or 'na'.")
+    return bagged(documents, first_rows, vocabulary, words, owners, counts[whole], notes, "word")
 
 
 def bagged(

@@ -28,6 +28,7 @@ SAMPLE_LINES, SAMPLE_CHARACTERS = 50, 30_000
 NOT_ASCII = re.compile(r"\w{0,12}[^\0-\x7f]\w{0,12}")
 PADDING = re.compile("^ +$", re.MULTILINE)
 DECLARED = re.compile("sep=(.)$", re.MULTILINE)  # a first line that is meant for Excel
+REMARKS = re.compile(r"\A(# .*\n)+(?=.+\n.)")  # above the table, where their commas are no separators
 CHUNK = 2**22  # bytes
 # A number, by its decimal mark. The other mark may group its thousands.
 NUMBERS = {
@@ -125,6 +126,7 @@ def detected_separator(text: str, separators: Sequence[str], account: Account) -
 
     skip = account.options.skip or 0
     sample = "\n".join(text.split("\n", skip + SAMPLE_LINES)[skip : skip + SAMPLE_LINES])[:SAMPLE_CHARACTERS]
+    sample = REMARKS.sub("", sample)
     heading, *below = sample.strip().split("\n")
     commas = "," in sample and not any(mark in heading for mark in ",;\t|")
     if commas and all(NUMBERS[","].fullmatch(cell) or is_missing(cell) for cell in below):

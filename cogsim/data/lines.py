@@ -15,7 +15,10 @@ from cogsim.data.cells import is_number
 from cogsim.data.table import Column, Table
 from cogsim.errors import InputError
 
-SAMPLED = 200  # lines
+SAMPLED, SAMPLED_CHARACTERS = 200, 100_000  # lines
+SEPARATOR = re.compile(r"\t|[,;|]\S")  # in prose, a space follows
+FEWEST_LENGTHS = 5  # of lines, in words. A column of names has fewer
+FEWEST_WORDS = 2.5  # on average, in a table's column of texts
 
 
 def lines_in(text: str) -> list[str]:
@@ -47,22 +50,19 @@ def is_running_text(text: str, account: Account, could_be: bool) -> bool:
         return account.options.lines
     if not could_be or set(account.options.given) - {"encoding"}:
         return False
-    lines = [line for line in text[: 200 * SAMPLED].splitlines()[:SAMPLED] if line.strip()]
-    cells = [cell for line in lines for cell in re.split(r"[\s,;|]+", line.strip())]
+    lines = [line.strip() for line in text[:SAMPLED_CHARACTERS].splitlines()[:SAMPLED] if line.strip()]
+    cells = [cell for line in lines for cell in re.split(r"[\s,;|]+", line)]
     numeric = 3 * sum(map(is_number, cells)) > len(cells)
-    separated = any(is_regular([line.count(mark) for line in lines], numeric) for mark in "\t,;|")
+    if 2 * sum(bool(SEPARATOR.search(line)) for line in lines) > len(lines):
+        return False
+    marks = Counter(sum(map(line.count, ",;|")) for line in lines)
+    punctuated = any(count and 2 * alike > len(lines) for count, alike in marks.items())
     if account.wants_text:
-        if numeric and not separated:
+        if numeric and not punctuated:
             account.doubts.append("Its numbers were taken as words. If it is a table, read it with lines=false.")
-        return not separated
-    ragged = len({len(line.split()) for line in lines[1:]}) > 1 and '"' not in text[: 200 * SAMPLED]
-    return ragged and not (numeric or separated)
-
-
-def is_regular(counts: list[int], numeric: bool) -> bool:
-    """Of a separator, by line. A few sentences may each have one comma, so that alone makes no table."""
-    count, lines = Counter(counts).most_common(1)[0] if counts else (0, 0)
-    return count > 0 and (2 * lines > len(counts) if numeric else lines == len(counts) > 5)
+        return not (numeric and punctuated)
+    lengths = {len(line.split()) for line in lines[1:] if not line.startswith("#")}
+    return len(lengths) >= FEWEST_LENGTHS and not (numeric or punctuated or lines[-1].startswith('"'))
 
 
 def read_text(text: str, account: Account) -> Table:
@@ -79,9 +79,22 @@ def read_text(text: str, account: Account) -> Table:
 
 
 def text_column(data: Table) -> list[str] | None:
-    """The lines or, of a table, the column with the most words. Texts that all differ will have passed for names."""
-    columns = [[data.text(row, at) for row in range(len(data))] for at, c in enumerate(data.columns) if c.levels]
+    """The lines or, of a table, a column of phrases that mostly differ, and are long beside the row's numbers.
+
+    Texts that all differ will have passed for names.
+    """
+    worded = [at for at, column in enumerate(data.columns) if column.levels and column.purpose != "label"]
+    columns = [[data.text(row, at) for row in range(len(data))] for at in worded]
     if len(columns) == len(data.columns) == 1 and not any(" " in name for name in data.names):
         return columns[0]
-    wordiest = max([*columns, list(data.names)], key=lambda texts: sum(text.count(" ") for text in texts))
-    return wordiest if wordiest and sum(text.count(" ") for text in wordiest) >= 1.5 * len(wordiest) else None
+    named = [list(data.names)] * (data.names_heading.casefold() not in ("name", "title", "item", "stimulus"))
+    varied = [texts for texts in (*columns, *named) if 2 * len(set(texts)) > len(texts)]
+    wordiest = max(varied, key=lambda texts: sum(text.count(" ") for text in texts), default=[])
+    numbers, words = sum(not column.levels for column in data.columns), sum(len(text.split()) for text in wordiest)
+    return wordiest if wordiest and words >= max(FEWEST_WORDS, 2 * numbers) * len(wordiest) else None
+
+
+def rest_unused(data: Table, texts: Sequence[str]) -> list[str]:
+    """A note, where the texts are only a part of the table."""
+    beside = len(data.columns) > 1 or any(" " in name for name in data.names)
+    return [f"Of the columns of {data.source}, only the texts such as '{texts[0][:30]}' are used."] * beside

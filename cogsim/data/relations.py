@@ -15,8 +15,9 @@ from cogsim.errors import InputError, listed, plural
 
 MOST_CELLS = 10_000_000  # of all relations, the absent tuples included
 VALUES = {"value", "count", "weight", "link", "n", "frequency", "freq"}  # headings
-FIRSTS = {"source", "from", "sender", "i", "row", "user", "doc", "head", "ego"}
-ANSWERS = {"yes", "no", "y", "n"}
+FIRSTS = {"source", "from", "sender", "i", "row", "user", "doc", "head", "ego", "node"}
+ENDS = {("source", "target"), ("from", "to"), ("sender", "receiver"), ("ego", "alter"), ("node1", "node2")}
+ANSWERS = {"yes", "no", "y", "n", "present", "absent"}
 Absent = Literal["auto", "zero", "missing"]
 SameType = bool | Literal["auto"]
 
@@ -30,13 +31,16 @@ class Kind:
 
     @property
     def numbered(self) -> bool:
-        """Numbers are no sign that two lists are of the same things."""
+        """Numbers are no sign that two lists are of the same things. Their headings may be."""
         return all(name.removeprefix("column ").isdecimal() for name in self.names)
 
     def overlaps(self, other: "Kind") -> bool:
+        shared = len({*self.names} & {*other.names})
+        if shared and (self.title.casefold(), other.title.casefold()) in ENDS:
+            return True
         if self.numbered or other.numbered:
             return self.numbered and other.numbered and self.title == other.title != "column"
-        return 2 * len({*self.names} & {*other.names}) > min(len(self.names), len(other.names))
+        return 2 * shared > min(len(self.names), len(other.names))
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,8 +69,9 @@ class Schema:
 
     def as_matrix(self, relation: Relation) -> Table:
         columns = tuple(Column(name, relation.binary) for name in self.headings(relation))
-        names = self.kinds[relation.types[0]].names
-        return Table(relation.cells.reshape(len(names), -1), columns, names, source=relation.source)
+        rows = self.kinds[relation.types[0]]
+        cells, reading = relation.cells.reshape(len(rows.names), -1), {"row_names": [rows.title]}
+        return Table(cells, columns, rows.names, source=relation.source, reading=reading)
 
     def written(self, relation: Relation) -> Table:
         """In the form that it came in. A list then has every tuple."""
@@ -84,8 +89,9 @@ def is_list(data: Table) -> bool:
     if naming:
         answers = all({level.casefold() for level in data.columns[at].levels or "?"} <= ANSWERS for at in naming)
         return len(data.columns) - len(naming) <= 2 and not answers
-    first, last = (data.columns[at].name.casefold() for at in (0, -1)) if data.columns else ("", "")
-    return not data.names_heading and len(data.columns) >= 2 and (first in FIRSTS or (last in VALUES - {"n"}))
+    if data.names_heading or len(data.columns) < 2 or not (data.values[:, :2] > 1).any():
+        return False
+    return tuples.stem(data.columns[0]) in FIRSTS or tuples.stem(data.columns[-1]) in VALUES - {"n"}
 
 
 def many(data: Table, column: int) -> bool:
@@ -97,6 +103,7 @@ def relation_in(data: Table, absent: Absent, notes: list[str]) -> Relation:
         return from_list(tuples.with_names_listed(data), absent, notes)
     title = data.names_heading if data.names_heading.casefold() not in ("", "name", "id", "column 1") else "row"
     axes = Kind(title, data.row_names), Kind("column", data.column_names)
+    notes += tuples.could_be_listed(data, "give the columns that name them the role 'categorical'")
     return Relation(data.source, axes, tuples.counts_in(data, slice(None), "a relation"), np.nan, False)
 
 
@@ -120,7 +127,8 @@ def from_list(data: Table, absent: Absent, notes: list[str]) -> Relation:
     said = f"{data.source} was read as tuples of {listed(data.column_names[:arity])}"
     said += f", with their '{last.name}'." if valued else ", counting any repeats." if values.max() > 1 else "."
     if left := cells.size - len(np.unique(places)):
-        said += f" The {left:,} that it does not list count as {'0' if unlisted == 0 else 'missing'} (see absent)."
+        said += f" The {left:,} that it does not list count as {'0' if unlisted == 0 else 'missing'}."
+        said += " To change that, set absent (unlisted tuples)."
     notes.append(said)
     axes = tuple(Kind(column.name, own) for column, own in zip(data.columns, names, strict=False))
     return Relation(data.source, axes, cells, unlisted, True)
@@ -169,6 +177,9 @@ def schema_of(tables: tuple[Table, ...], same_type: SameType, absent: Absent) ->
             known = next((at for at, kind in enumerate(kinds) if kind.overlaps(axis)), len(kinds))
             if index == 0 and len(types) == 1 and (same_type != "auto" or not relation.is_list):
                 known = 0 if same_type is True else 1
+                if not known and not (axis.numbered or {*axis.names} & {*kinds[0].names}):
+                    said = f"'{kinds[0].title}' and '{axis.title}' of {first.source} have no name in common"
+                    raise InputError(f"same_type=true needs the same things on both sides, but {said}.", "same_type")
             kinds[known : known + 1] = [joined(kinds[known], axis) if known < len(kinds) else axis]
             types.append(known)
         if index and min(types) >= len({kind for each in typed for kind in each.types}):

@@ -1,5 +1,6 @@
 """Tables in long form, where a row names some things and may say how many."""
 
+import re
 from dataclasses import replace
 from typing import Any
 
@@ -11,10 +12,24 @@ from cogsim.errors import InputError
 LARGEST_COUNT = 10**9
 
 
+def stem(column: Column) -> str:
+    """Its heading, without the ending of 'doc_id' or 'node2'."""
+    return re.sub(r"([\s_.]?id|[\s_.]?\d)$", "", column.name.casefold())
+
+
+def could_be_listed(data: Table, way_out: str) -> list[str]:
+    """A note on a matrix that is so narrow, and has such large numbers, that they may be the names of things."""
+    narrow = 2 <= len(data.columns) <= 4 and (data.values[:, :2] > 1).any(0).all()
+    return [f"{data.source} was read as a matrix of counts. If it lists things by number, {way_out}."] * bool(narrow)
+
+
 def with_names_listed(data: Table) -> Table:
-    """A first column that passed for the rows' names is put back, unless it only numbers them."""
+    """A first column that passed for the rows' names is put back, and any that only identifies them goes."""
+    keys = [at for at, c in enumerate(data.columns) if c.name.casefold() == "id" and len(c.levels) == len(data)]
+    data = data.without_columns(keys) if keys and len(data.columns) > 2 and not data.names else data
     numbering = [tuple(str(row + first) for row in range(len(data))) for first in (0, 1)]
-    if not data.names or data.names in numbering or len(data.columns) > 8:
+    identifies = data.names_heading.casefold() == "id" and sum(bool(column.levels) for column in data.columns) > 1
+    if not data.names or data.names in numbering or identifies or len(data.columns) > 8:
         return data
     levels = {name: code for code, name in enumerate(dict.fromkeys(data.names))}
     columns = (Column(data.names_heading or "name", True, levels=tuple(levels)), *data.columns)

@@ -51,6 +51,7 @@ class Spec:
     kind: Literal["number", "integer", "choice", "text"]
     words: tuple[str, ...]  # the choices, or what a number may be replaced by
     expected: str  # completes "it must be ..."
+    bounds: tuple[float, float]  # those that a number may reach
 
 
 class Params(BaseModel):
@@ -104,7 +105,8 @@ def _specs(params: type[Params]) -> dict[str, Spec]:
         field = params.model_fields[name]
         control = next(item for item in field.metadata if isinstance(item, Control))
         kind: Any = number["type"] if number else "choice" if words else "text"
-        specs[name] = Spec(name, field.default, control, kind, words, ", or ".join(ways) or "text")
+        ends = (number or {}).get("minimum", -np.inf), (number or {}).get("maximum", np.inf)
+        specs[name] = Spec(name, field.default, control, kind, words, ", or ".join(ways) or "text", ends)
     return specs
 
 
@@ -129,4 +131,6 @@ def as_text(value: Any, digits: int = 4) -> str:
         return f"[{', '.join(as_text(part, digits) for part in value)}]"
     if isinstance(value, bool):
         return str(value).lower()
-    return f"{value:.{digits}g}" if isinstance(value, float) else str(value)
+    if not isinstance(value, float):
+        return str(value)
+    return f"{float(f'{value:.{digits}g}'):.{max(digits, 6)}g}"  # 3000, not 3e+03

@@ -32,7 +32,7 @@ def notes(run: Run, diagnosed: Diagnostics) -> list[str]:
     if any(checkpoint.anchor for checkpoint in run.chain.history.checkpoints):
         said.append("This run began in another version of cogsim. Going back to before it was saved samples afresh.")
     apart = [run.algorithm.traces[name] for name, of in diagnosed.items() if (of["rhat"] or 0) > DISAGREEMENT]
-    if apart:
+    if apart and not run.warming:
         way_out = "Run more sweeps or, if one is stuck, try another seed."
         said.append(f"The chains disagree on {', '.join(apart)} (R-hat above {DISAGREEMENT}). {way_out}")
     return said

@@ -189,8 +189,16 @@ class Run:
     def burn_in(self, burn: int | None = None) -> int:
         """It takes in any warm-up, once that is over."""
         burn = self.setup.burn if burn is None else whole("burn", burn)
-        sweeps, warm_up = self.sweeps_since_change, self.algorithm.warm_up(self.chain.history.checkpoints[0].core)
-        return max(sweeps // 2 if burn is None else burn, warm_up * (warm_up < sweeps))
+        return max(self.sweeps_since_change // 2 if burn is None else burn, 0 if self.warming else self._warm_up)
+
+    @property
+    def _warm_up(self) -> int:
+        return self.algorithm.warm_up(self.chain.history.checkpoints[0].core)
+
+    @property
+    def warming(self) -> bool:
+        """Whether no sweep so far is of the posterior."""
+        return self._warm_up >= max(self.sweeps_since_change, 1)
 
     def whereabouts(self) -> str:
         """What comes next."""
@@ -241,7 +249,7 @@ class Run:
             if not one_pass and sample.empty:
                 return None
             span = f"sweeps {start + first:,}–{start + last:,}" if last > first else f"sweep {start + last:,}"
-            caption = f"Posterior: {plural(len(histories), 'chain')}, {span}"
+            caption = f"{'Still cooling' if self.warming else 'Posterior'}: {plural(len(histories), 'chain')}, {span}"
             results = self.algorithm.summarise(self.chain.live.state, sample)
             self._summaries = {key: Summary(results, sample, self._state_caption() if one_pass else caption)}
         return self._summaries[key]

@@ -79,4 +79,9 @@ class Setup:
                 raise InputError(f"{self.model.name} takes no stimuli: it draws from a prior.")
         elif not self.data.values.size:
             raise InputError("There are no stimuli yet. Put some in, open a file, or choose an example.")
+        elif self.data.reading.get("lines") and not self.model.takes_text:
+            raise InputError(
+                f"{self.data.source} was read as running text, which {self.model.name} does not take. "
+                "If it is a table, read it with lines=false."
+            )
         return self.model.build(self.data, self.inputs, self.params)

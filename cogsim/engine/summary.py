@@ -61,6 +61,10 @@ class Sample:
         array = self.draws[name]
         return array.reshape(array.shape[0] * array.shape[1], *array.shape[2:])
 
+    def best(self, name: str) -> np.ndarray:
+        """In the draw with the highest log joint."""
+        return np.asarray(self.pooled(name)[self.pooled("log_joint").argmax()])
+
     def all_pooled(self) -> Arrays:
         return {name: self.pooled(name) for name in self.draws}
 

@@ -97,6 +97,10 @@ class Sampler(Algorithm[Held]):
     def values(self, state: Held) -> dict[str, float]:
         return {h.name: float(value) for h, value in zip(self.hypers, state.record.hyper.values, strict=True)}
 
+    def values_in(self, draws: Arrays) -> np.ndarray:
+        """Of the hyperparameters, along a last axis, in one draw or in many."""
+        return np.stack([draws[hyper.name] for hyper in self.hypers], axis=-1)
+
     def priors(self) -> list[str]:
         return [hyper.prior for hyper in self.hypers if hyper.learnt]
 

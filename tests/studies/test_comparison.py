@@ -5,10 +5,13 @@ import pytest
 from scipy import special
 
 import cogsim
+from cogsim.engine.protocol import TEXTS
 from cogsim.engine.run import Run
 from cogsim.studies.tidy import rows_of
 from tests.engine.cases import CASES, first_of_each_kind
 from tests.harness.runs import finished
+from tests.models import structure_reference
+from tests.models.structure_reference import evidence, listing, matrix
 
 CANNOT_MAKE_DATA = ("number-game", "rectangle", "alm", "pole", "partition-prior", "feature-prior")
 
@@ -30,6 +33,16 @@ def test_a_sampler_scores_held_out_rows_as_enumeration_does():
     exact, gibbs, particle = rows_of(found.tables["comparison"])
     assert [gibbs["held_out"], particle["held_out"]] == pytest.approx([exact["held_out"]] * 2, abs=0.2)
     assert abs(particle["log_evidence"] - exact["log_evidence"]) < 4.5 * particle["evidence_se"]
+
+
+@pytest.mark.parametrize("form", ["matrix", "list"])
+def test_a_relation_is_scored_by_its_cells_as_enumeration_scores_them(form):
+    cells, prior = np.array([[1, 1, 0], [1, 0, 0], [0, 0, 1.0]]), {"alpha": 1.0, "beta": 0.4}
+    hidden = [np.where(np.arange(9).reshape(3, 3) == at, np.nan, cells) for at in (-1, *range(9))]
+    whole, *rest = (evidence(structure_reference.irm([(each, (0, 1))], **prior)) for each in hidden)
+    data = matrix(cells, "abc", "xyz") if form == "matrix" else listing(cells, "abc", "xyz")
+    (row,) = rows_of(compared(model="irm", data=data, params=prior, folds=9, sweeps=3000).tables["comparison"])
+    assert row["held_out"] == pytest.approx(9 * whole - sum(rest), abs=0.05)
 
 
 def test_a_check_finds_the_runs_that_a_coin_would_not_make():
@@ -58,7 +71,7 @@ def test_replicas_have_the_datas_shape_and_leave_the_run_alone(name):
     before = fingerprint(run)
     replicas = run.algorithm.replicas(run.chain.live.state, run.summary().sample, np.random.default_rng(1))
     assert all(cells.shape == run.algorithm.data.values.shape for cells in islice(replicas, 3))
-    assert bool(checks_of(run)) != (CASES[name].model.name in CANNOT_MAKE_DATA)
+    assert bool(checks_of(run)) != (CASES[name].model.name in CANNOT_MAKE_DATA or CASES[name].kind in TEXTS)
     assert fingerprint(run) == before
 
 

@@ -55,13 +55,13 @@ class MatrixEditor(CellEditor):
     """Where rows and columns are the same things, what is done to one is done to the other."""
 
     title = "Paint the matrix"
-    caption = "Drag to paint or clear; right-drag to hide. Type counts."
+    caption = "Drag to paint or clear a block; right-drag to hide. Type counts."
     cells, has_roles, kind = Shaded, False, "relations"
 
     def __init__(self, stimuli: Stimuli) -> None:
         super().__init__(stimuli)
         self._ink: float | None = None
-        self._last = np.zeros(2)
+        self._corner, self._unpainted = np.zeros(2), self.table
         self.grid.setHorizontalHeader(headings := Upright(self.grid))
         headings.sectionDoubleClicked.connect(self._rename_column)
         self.grid.setEditTriggers(QAbstractItemView.EditTrigger.AnyKeyPressed)
@@ -91,7 +91,7 @@ class MatrixEditor(CellEditor):
         index, hiding = self.grid.indexAt(event.position().toPoint()), event.button() == Qt.MouseButton.RightButton
         cell = np.array([index.row(), index.column()])
         if event.type() in (QEvent.Type.MouseButtonPress, QEvent.Type.MouseButtonDblClick) and index.isValid():
-            value, self._last = self.table.values[tuple(cell)], cell
+            value, self._corner, self._unpainted = self.table.values[tuple(cell)], cell, self.table
             self.grid.setCurrentIndex(index)
             if hiding or not (self.table.values > 1).any():  # a click among counts only chooses where to type
                 self._ink = np.nan if hiding else float(value != 1)
@@ -102,10 +102,10 @@ class MatrixEditor(CellEditor):
             self.grid.clearSelection()
             self._stimuli.commit("paint")
         elif index.isValid():
-            stroke = tuple(np.linspace(self._last, cell, 1 + np.abs(cell - self._last).max()).round().astype(int).T)
-            self._last, before = cell, self.table.values[stroke]
-            if not np.array_equal(before, np.full(len(before), self._ink), equal_nan=True):
-                self._stimuli.preview(self.table.with_cells(stroke[0], stroke[1], self._ink))
+            rows, columns = map(slice, np.minimum(cell, self._corner), np.maximum(cell, self._corner) + 1)
+            painted = self._unpainted.with_cells(rows, columns, self._ink)
+            if not np.array_equal(painted.values, self.table.values, equal_nan=True):
+                self._stimuli.preview(painted)
         return True
 
     def _add(self, row: bool, column: bool) -> None:

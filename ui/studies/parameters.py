@@ -141,7 +141,8 @@ def suggested(spec: Spec, held: str, fitting: bool) -> str:
     if spec.kind in ("choice", "text"):
         return ", ".join(spec.words or spec.control.suggestions) or held
     if spec.kind == "integer":
-        return "1 to 100" if fitting else "1, 10, 100"
+        values = sorted({int(min(max(value, spec.bounds[0]), spec.bounds[1])) for value in (1, 10, 100)})
+        return f"{values[0]} to {values[-1]}" if fitting else ", ".join(map(str, values))
     middle = abs(float(held)) if re.fullmatch(NUMBER, held) and float(held) else 1.0
     low, high = spec.control.slider if isinstance(spec.control.slider, tuple) else (middle / 10, middle * 10)
     return f"{low:g} to {high:g}" + ("" if fitting else f" in 5{' log' * is_wide(low, high)} steps")

@@ -145,8 +145,7 @@ class GibbsMixture(Sampler):
         }
 
     def predict(self, sample: Sample, queries: np.ndarray) -> np.ndarray:
-        values = np.column_stack([sample.pooled(hyper.name) for hyper in self.hypers])
-        return self.likelihood.predict(queries, sample.pooled("assignment"), values)
+        return self.likelihood.predict(queries, sample.pooled("assignment"), self.values_in(sample.all_pooled()))
 
     def log_joint(self, scene: Scene, queries: np.ndarray) -> np.ndarray:
         assert scene.summary is not None

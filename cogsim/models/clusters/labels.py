@@ -21,8 +21,10 @@ class Task:
     """`trials` is the data's rows as the learner meets them: block after block, shuffled or not."""
 
     def __init__(self, data: Table, inputs: Inputs, params: Any, notes: list[str]) -> None:
+        """With no `params`, the rows are met once, as they stand."""
         self.items, self.label = len(data), data.label
-        self.presented, self.trials = presented(data, params.blocks, params.shuffle)
+        blocks, shuffle = (1, 0) if params is None else (params.blocks, params.shuffle)
+        self.presented, self.trials = presented(data, blocks, shuffle)
         self.reordered = self.trials is not data
         if self.reordered:
             notes.append("Each showing of a row counts as an item. The summary 'presented' gives their order.")
@@ -33,7 +35,7 @@ class Task:
         self.names = [data.columns[self.label or 0].text(level) for level in self.levels]
         self.test, self.test_names = self._test_rows(inputs.get("test"), data, notes)
         # Where the file is itself a long list of trials, a block is as long as the list of its distinct stimuli.
-        distinct = len(np.unique(np.nan_to_num(data.values), axis=0)) if self.levels and params.blocks == 1 else 0
+        distinct = len(np.unique(np.nan_to_num(data.values), axis=0)) if self.levels and blocks == 1 else 0
         self.block = (distinct if 0 < distinct <= len(data) / 2 else -(-len(data) // 10)) if distinct else len(data)
 
     def _test_rows(self, test: Table | None, data: Table, notes: list[str]) -> tuple[np.ndarray, tuple[str, ...]]:

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import cache, cached_property, partial
-from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -32,7 +31,6 @@ MOST_COLUMNS, MOST_TALLIES = 5000, 10**8  # the latter is rows × levels
 MOST_FROM_PRIOR, PILOT_SHRINKING, LARGEST_PILOT = 100, 2.5, 1000  # rows
 PILOT_ROWS, PILOT_PROPOSALS = 10_000, 8  # the rows that a pilot reseats in each view, over all its sweeps
 CELLS_A_CALL = 10**7  # between chances to cancel
-AS_GIVEN = SimpleNamespace(blocks=1, shuffle=0)
 COLUMN_LEGEND = (
     "Prior: the view's share of the other columns, or αᵥ's. Fit: how well its clusters account for this column. "
     "A new view's clusters are drawn from the prior."
@@ -54,7 +52,7 @@ class CrossCat(Sampler):
                 f"crosscat takes {MOST_COLUMNS:,} columns, and {MOST_TALLIES:,} rows × levels. {data.source} has "
                 f"{len(data.columns):,} and {len(data) * levels:,}. Ignore some columns, such as those of free text."
             )
-        self.task, self.params = Task(data, inputs, AS_GIVEN, self.notes), params
+        self.task, self.params = Task(data, inputs, None, self.notes), params
         self.likelihood = Likelihood(data, as_mixture(params))
         self.notes += self.likelihood.notes()
         self.alpha = Hyper("alpha", "α", params.alpha, 1.0, "gamma")
@@ -181,12 +179,9 @@ class CrossCat(Sampler):
     def resolved(self, state: Held) -> dict[str, Any]:
         return self.likelihood.resolved_with(self.learnt_now(state), self.values(state))
 
-    def values_in(self, sample: Sample) -> np.ndarray:
-        return np.column_stack([sample.pooled(hyper.name) for hyper in self.hypers])
-
     def replicas(self, state: Held, sample: Sample, rng: np.random.Generator) -> Iterator[np.ndarray]:
         for draw in sample.at_random(rng):
-            cells, values = self.data.values.copy(), np.array([draw[hyper.name] for hyper in self.hypers])
+            cells, values = self.data.values.copy(), self.values_in(draw)
             for view in np.unique(draw["column_views"]):
                 own = draw["column_views"] == view
                 cells[:, own] = replica(self.likelihood, draw["partitions"][view], values, rng)[:, own]
@@ -194,7 +189,11 @@ class CrossCat(Sampler):
 
     def predict(self, sample: Sample, queries: np.ndarray) -> np.ndarray:
         """The log chance of each further row."""
-        views, seated, values = sample.pooled("column_views"), sample.pooled("partitions"), self.values_in(sample)
+        views, seated, values = (
+            sample.pooled("column_views"),
+            sample.pooled("partitions"),
+            self.values_in(sample.all_pooled()),
+        )
         cells, core = self.likelihood.cells_with(queries), {"column_views": views[0], "partitions": seated[0]}
         by_column = self._by_column(cells, np.vstack([self.data.values, queries]))
         state = self._state(core | self.at_the_start(), seated.shape[1], cells, by_column)
@@ -220,8 +219,10 @@ class CrossCat(Sampler):
             "row_partitions": Result(lambda: best_within(sample, best()), items, ("view", 0)),
         }
         if self.gaps.columns:
-            drawn = sample.pooled("column_views"), sample.pooled("partitions"), self.values_in(sample)
-            results["imputed"] = Result(partial(self.gaps.expected, *drawn), items, ("column", self.gaps.headings))
+            drawn = sample.pooled("column_views"), sample.pooled("partitions"), self.values_in(sample.all_pooled())
+            moments, headings = cache(partial(self.gaps.expected, *drawn)), ("column", self.gaps.headings)
+            results["imputed"] = Result(lambda: moments()[0], items, headings)
+            results["imputed_sd"] = Result(lambda: moments()[1], items, headings)
         return results | self.learnt_means(sample) | self.task.test_results(partial(self.predict, sample))
 
     def explain(self, tape: "kernels.tape.Tape") -> Decision:

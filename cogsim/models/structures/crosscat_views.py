@@ -2,14 +2,16 @@
 
 import numpy as np
 
+from cogsim.analysis import partitions
+from cogsim.analysis.dependence import alike_together
+from cogsim.engine.params import as_text
 from cogsim.engine.protocol import Scene
 from cogsim.figures import Axis, Figure, Line, Mark, Matrix, Points, Shapes, Text
 from cogsim.figures.figure import shortened
 from cogsim.figures.marks import boxes
-from cogsim.models.clusters.seating import together_in
 from cogsim.models.clusters.views import rescaled
 from cogsim.models.structures.crosscat import CrossCat
-from cogsim.models.views import count_figure, frames, listed_axis, summary_caption
+from cogsim.models.views import count_figure, frames, item_areas, listed_axis, summary_caption
 
 MOST_VIEWS, MOST_NAMED, MOST_GAPS = 8, 80, 10
 
@@ -57,8 +59,7 @@ def split_table(scene: Scene) -> Figure:
 
 def dependence(scene: Scene) -> Figure:
     drawn = scene.summary.sample.pooled("column_views") if scene.summary else scene.state.record.views[None]
-    shared, partition = together_in(drawn)
-    order = np.argsort(partition, kind="stable")
+    order = alike_together(shared := partitions.coassignment(drawn))
     names, cells = [scene.algorithm.data.columns[at].name for at in order], shared[np.ix_(order, order)]
     axes = listed_axis("column", names), listed_axis("column", names, downward=True)
     return Figure("Dependence", *axes, [Matrix(cells, label="P(same view)")], summary_caption(scene))
@@ -69,34 +70,40 @@ def count(scene: Scene) -> Figure:
 
 
 def missing_cells(scene: Scene) -> Figure:
-    """A line for each, from the row in sight on: where the prediction lies in its column's range, and its value."""
+    """A line for each, from the row in sight on: a level's chance as a bar, or a number's spread within its range."""
     algorithm: CrossCat = scene.algorithm
     data, gaps, record = algorithm.data, algorithm.gaps, scene.state.record
     if scene.summary:
-        expected = scene.summary["imputed"]
+        means, deviations = scene.summary["imputed"], scene.summary["imputed_sd"]
     else:
-        expected = gaps.expected(record.views[None], record.partitions[None], record.hyper.values[None])
+        means, deviations = gaps.expected(record.views[None], record.partitions[None], record.hyper.values[None])
     every = np.argwhere(np.isnan(data.values[:, gaps.columns]))
     first = min(int(np.searchsorted(every[:, 0], scene.near)), len(every) - 1) // MOST_GAPS * MOST_GAPS
-    rows, shares, names, texts = every[first : first + MOST_GAPS, 0], [], [], []
-    for row, place in every[first : first + MOST_GAPS]:
-        index, own = gaps.columns[place], np.flatnonzero(np.equal(gaps.sources, gaps.columns[place]))
-        best, column, cells = own[expected[row, own].argmax()], data.columns[index], data.values[:, index]
-        value, low, high = expected[row, best], np.nanmin(cells), np.nanmax(cells)
-        level = gaps.headings[best].removeprefix(f"{column.name} = ") if len(own) > 1 else "1"
-        shares.append(value if column.discrete else np.clip((value - low) / ((high - low) or 1), 0, 1))
-        texts.append(
-            f"{shortened(column.name, 16)}: "
-            + (f"P({shortened(level, 12)}) = {value:.2f}" if column.discrete else f"{value:.4g}")
-        )
-        names.append(data.row_names[row])
-    y = np.arange(len(rows))
+    rows, places = every[first : first + MOST_GAPS].T
+    spans, texts, discrete = np.zeros((len(rows), 3)), [], np.zeros(len(rows), bool)
+    for line, (row, index) in enumerate(zip(rows, np.take(gaps.columns, places), strict=True)):
+        own, column, cells = np.flatnonzero(np.equal(gaps.sources, index)), data.columns[index], data.values[:, index]
+        best, discrete[line] = own[means[row, own].argmax()], column.discrete
+        mean, deviation, low = means[row, best], deviations[row, best], np.nanmin(cells)
+        if column.discrete:
+            named = gaps.headings[best] != column.name
+            level = shortened(gaps.headings[best].removeprefix(f"{column.name} = "), 12) if named else "1"
+            spans[line], said = mean, f"P({level}) = {mean:.2f}"
+        else:
+            spans[line] = (mean - low + np.array([-deviation, 0, deviation])) / ((np.nanmax(cells) - low) or 1)
+            said = f"{as_text(float(mean))} ± {as_text(float(deviation), 2)}"
+        texts.append(f"{shortened(column.name, 16)}: {said}")
+    y, (left, centres, right) = np.arange(len(rows)), spans.clip(0, 1).T
+    bars, under = boxes(0, y - 0.42, right, y + 0.42)[discrete], y[~discrete] + 0.38
+    whiskers = np.column_stack([left, right, np.full(len(y), np.nan)])[~discrete].ravel()
     marks = [
-        Shapes(boxes(0, y - 0.42, np.array(shares), y + 0.42), 0.3, False, rows, tone="accent"),
-        Text(np.zeros(len(y)), y, texts, "right", (0.9, 0.9)),
+        Shapes(bars, 0.3, False, tone="accent", label="chance" * bool(len(bars))),
+        Line(whiskers, under.repeat(3), 1.5, label="mean ± sd" * bool(len(under))),
+        Points(centres[~discrete], under, size=3.5),
+        item_areas(rows, 0, y - 0.5, 1, y + 0.5),
+        Text(np.zeros(len(y)), y, texts, "right", (0.9, 0.75)),
     ]
-    some = f" ({first + 1}–{first + len(y)} of {len(every):,} cells)" * (len(every) > len(y))
+    some = f"; {first + 1}–{first + len(y)} of {len(every):,}, by the selected item" * (len(every) > len(y))
     x = Axis("probability, or place in the column's range", (0, 1))
-    return Figure(
-        "Missing cells", x, listed_axis("item", names, True), marks, summary_caption(scene) + some, names=data.row_names
-    )
+    items = listed_axis("item", [data.row_names[row] for row in rows], True)
+    return Figure("Missing cells", x, items, marks, summary_caption(scene) + some, names=data.row_names)

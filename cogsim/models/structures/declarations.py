@@ -4,15 +4,18 @@ from typing import Any
 
 import numpy as np
 
+from cogsim.data.corpora import is_documents
+from cogsim.data.lines import text_column
 from cogsim.engine.protocol import Model, Need, View
 from cogsim.models.clusters import category_map, category_views
 from cogsim.models.clusters import views as cluster_views
 from cogsim.models.structures import (
     crosscat_views,
     franchise_views,
+    hdp,
     params,
+    relation_graph,
     relation_views,
-    shared,
     tree_views,
     word_views,
 )
@@ -28,6 +31,10 @@ COASSIGNMENT = View("coassignment", "Co-assignment", cluster_views.coassignment)
 def has_gaps(setup: Any) -> bool:
     missing = np.isnan(setup.data.values)
     return bool((missing.any(0) & ~missing.all(0)).any())
+
+
+def is_spaced(setup: Any) -> bool:
+    return any(" " in text for text in text_column(setup.data) or ())
 
 
 def in_a_plane(setup: Any) -> bool:
@@ -53,7 +60,7 @@ IRM = Model(
         View(
             "further", "Further relations", relation_views.further, Need("a further relation", lambda s: bool(s.inputs))
         ),
-        View("graph", "Graph of clusters", relation_views.graph),
+        View("graph", "Graph of clusters", relation_graph.graph),
         View("links", "Predicted links", relation_views.links),
         COASSIGNMENT,
     ),
@@ -112,7 +119,7 @@ HDP = Model(
     citation="Teh, Jordan, Beal & Blei (2006), JASA 101, 1566-1581; Griffiths, Canini, Sanborn & Navarro (2007)",
     stimuli="categories",
     params=params.SharedParams,
-    build=shared.build,
+    build=hdp.build,
     views=(
         View("clusters", "Clusters", franchise_views.clusters, ITEMS),
         View("topics", "Topics", franchise_views.topics, DOCUMENTS),
@@ -126,7 +133,7 @@ HDP = Model(
     inputs={"test": "rows to predict the category of"},
     drawing={"sigma0": 1.0},
     kernels_of="hdp",
-    other_stimuli={"documents": params.is_documents},
+    other_stimuli={"documents": is_documents},
 )
 SEGMENTATION = Model(
     name="segmentation",
@@ -142,7 +149,7 @@ SEGMENTATION = Model(
     views=(
         View("text", "Boundaries", word_views.text),
         View("lexicon", "Lexicon", word_views.lexicon),
-        View("scores", "Scores", word_views.scores),
+        View("scores", "Scores", word_views.scores, Need("spaces between the true words", is_spaced)),
         View("boundaries", "Chance of a boundary", word_views.posterior),
     ),
     kernels_of="segmentation",

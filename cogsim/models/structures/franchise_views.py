@@ -6,7 +6,7 @@ from cogsim.engine.protocol import Scene
 from cogsim.figures import Axis, Figure, Line, Mark, Matrix, Points, Shapes, Text, Tone
 from cogsim.figures.marks import boxes
 from cogsim.models.clusters import category_map
-from cogsim.models.structures.shared import Franchised, SharedTopics
+from cogsim.models.structures.hdp import Franchised, SharedTopics
 from cogsim.models.structures.topics import tallied, word_lists
 from cogsim.models.views import count_figure, focus_rings, frames, listed_axis
 
@@ -34,7 +34,7 @@ def restaurants(scene: Scene) -> Figure:
     marks: list[Mark] = []
     for row, (ids, counts, current) in enumerate(bars):
         edges = np.r_[0, np.cumsum(counts)] / max(counts.sum(), 1)
-        left, right, wide = edges[:-1], edges[1:], np.diff(edges) > 0.035
+        left, right, wide = edges[:-1], edges[1:], np.diff(edges) > 0.025 * (0.5 + np.char.str_len(counts.astype(str)))
         marks += [
             Shapes(boxes(left[ids == k], row - 0.38, right[ids == k], row + 0.38), 0.6, False, tone=k)
             for k in np.unique(ids).tolist()

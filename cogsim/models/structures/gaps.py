@@ -1,5 +1,9 @@
 """What a table's missing cells are expected to hold, where each column may have a partition of its own."""
 
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
 import numpy as np
 
 from cogsim import progress
@@ -26,26 +30,41 @@ class Gaps:
             self.sources += [index] * len(named)
 
     def expected(self, views: np.ndarray, partitions: np.ndarray, values: np.ndarray) -> np.ndarray:
-        """Items × headings. Cells that were seen are as they were seen."""
+        """The mean and the standard deviation × items × headings. Cells that were seen are as they were seen."""
         data, found = self.likelihood.data, []
         draws = spread(np.arange(len(views)), max(FEWEST_DRAWS, CELLS_PREDICTED // (len(data) * len(self.columns))))
         for done, index in enumerate(self.columns):
             progress.report("Predicting", done, len(self.columns))
             cells, labels = data.values[:, index], partitions[draws, views[draws, index]].astype(np.int64)
-            seen, beta, kappa0 = ~np.isnan(cells), values[draws, :1], values[draws, 1:2]
-            labels += (slots := labels.max() + 1) * np.arange(len(draws))[:, None]
-            members, wanted = labels[:, seen].ravel(), labels[:, ~seen]
-            sizes = np.bincount(members, minlength=slots * len(draws))[wanted]
+            seen, prior = ~np.isnan(cells), values[draws].T[..., None]
+            summed = partial(sums_beside, labels, seen)
             if index in self.levels:
-                levels = self.levels[index]
-                shown = levels[1:] if self.sources.count(index) < len(levels) else levels
-                kinds = [(1.0 * (cells == level), beta, len(levels) * beta) for level in shown]
+                levels, sizes = self.levels[index], summed(np.ones(len(cells)))
+                for level in levels[1:] if self.sources.count(index) < len(levels) else levels:
+                    own = 1.0 * (cells == level)
+                    own[~seen] = ((summed(own) + prior[0]) / (sizes + len(levels) * prior[0])).mean(0)
+                    found.append((own, np.sqrt(own * (1 - own))))
             else:
-                at = self.likelihood.continuous.index(index)
-                centre = self.likelihood.centre[at] + self.likelihood.unit[at] * self.likelihood.mu0[at]
-                kinds = [(cells.copy(), kappa0 * centre, kappa0)]
-            for own, imagined, weight in kinds:
-                sums = np.bincount(members, np.tile(own[seen], len(draws)), slots * len(draws))[wanted]
-                own[~seen] = ((sums + imagined) / (sizes + weight)).mean(0)
-                found.append(own)
-        return np.column_stack(found)
+                found.append((means := cells.copy(), deviations := np.zeros(len(cells))))
+                means[~seen], deviations[~seen] = self._moments(index, summed, *prior[1:4])
+        return np.transpose(found, (1, 2, 0))
+
+    def _moments(
+        self, index: int, summed: Callable[[np.ndarray], np.ndarray], kappa0: Any, nu0: Any, factor: Any
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Of a mixture of Student's t, one for each draw. With ν of 2 or less, its variance is infinite."""
+        likelihood, at = self.likelihood, self.likelihood.continuous.index(index)
+        x, unit = likelihood.x[:, at] - likelihood.mu0[at], likelihood.unit[at]
+        sizes, sums, squares = summed(np.ones(len(x))), summed(x), summed(x**2)
+        kappa, spare = kappa0 + sizes, nu0 + sizes - 2
+        scatter = nu0 * (factor * likelihood.sigma0[at]) ** 2 + np.maximum(squares - sums**2 / kappa, 0)
+        within = np.divide(scatter * (1 + 1 / kappa), spare, out=np.full(spare.shape, np.inf), where=spare > 0)
+        variance = np.where(likelihood.used[at], within.mean(0) + (sums / kappa).var(0), 0)
+        return likelihood.centre[at] + unit * (likelihood.mu0[at] + (sums / kappa).mean(0)), unit * np.sqrt(variance)
+
+
+def sums_beside(labels: np.ndarray, seen: np.ndarray, cells: np.ndarray) -> np.ndarray:
+    """Draws × missing cells: the sum of the cells that were seen in the same cluster."""
+    labels = labels + (slots := labels.max() + 1) * np.arange(len(labels))[:, None]
+    sums = np.bincount(labels[:, seen].ravel(), np.tile(cells[seen], len(labels)), slots * len(labels))
+    return sums[labels[:, ~seen]]

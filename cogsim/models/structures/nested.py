@@ -22,7 +22,7 @@ from cogsim.models.clusters.seating import Seating, together_in
 from cogsim.models.hyperparameters import Hyper
 from cogsim.models.sampler import Held, Sampler, checked, decisions_until
 from cogsim.models.structures.params import NestedParams
-from cogsim.models.structures.topics import best_draw, tallied, top_words
+from cogsim.models.structures.topics import tallied, top_words
 
 WAITING = -1
 SURELY_GENERAL = 0.75  # of a level's share, at the start. A word that begins too high would part that level's nodes
@@ -188,7 +188,7 @@ class NestedTopics(Sampler):
 
     def summarise(self, state: Held, sample: Sample) -> Mapping[str, Result]:
         items, words = ("item", self.data.row_names), (self.corpus.noun, self.corpus.vocabulary)
-        best = cache(lambda: Taxonomy(self.corpus, *best_draw(sample, "paths", "levels")))
+        best = cache(lambda: Taxonomy(self.corpus, sample.best("paths"), sample.best("levels")))
 
         def by_level() -> np.ndarray:
             paths = sample.pooled("paths")

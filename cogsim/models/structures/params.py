@@ -4,7 +4,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from cogsim.data import corpora, lines, relations
+from cogsim.data import lines, relations
+from cogsim.data.corpora import is_documents
 from cogsim.data.table import Table
 from cogsim.engine.params import Auto, Control, Learn, Params, PositiveNumbers, Probability, Weight
 from cogsim.models.clusters.params import (
@@ -153,14 +154,6 @@ class NestedParams(Params):
     tidy: Tidy = True
 
 
-def is_documents(data: Table) -> bool:
-    """Text, or counts with no label. Whatever else is items in categories."""
-    if corpora.is_text(data) or (len(data.columns) == 1 and data.reading.get("lines")):
-        return True
-    unlabelled = data.label is None and data.pixel_count == len(data.columns)
-    return unlabelled and bool(len(data)) and not ((data.values < 0) | (data.values % 1 > 0)).any()
-
-
 def for_items(declared: Any, applies: Any) -> Any:
     """One of the mixture's parameters, which documents have no use for."""
     kind, control = declared.__origin__, declared.__metadata__[-1]
@@ -245,6 +238,8 @@ class SegmentationParams(Params):
         int,
         Field(ge=1, le=10**7),
         Control(
-            "cooling sweeps", "How long the cooling takes. A large corpus repays more.", when=lambda p, _: p.anneal
+            "cooling sweeps",
+            "How long the cooling takes, from the first sweep. A large corpus repays more.",
+            when=lambda p, _: p.anneal,
         ),
     ] = 400

@@ -1,4 +1,4 @@
-"""The relational model's views: matrices sorted into blocks, and the graph of clusters."""
+"""The relational model's matrices, sorted into blocks."""
 
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
@@ -7,14 +7,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cogsim.engine.protocol import Scene
-from cogsim.figures import Axis, Figure, Line, Mark, Matrix, Points, Shapes, Text
+from cogsim.figures import Axis, Figure, Line, Mark, Matrix, Points, Text
 from cogsim.figures.figure import shortened
-from cogsim.figures.marks import discs
 from cogsim.models.structures.relational import InfiniteRelational
 from cogsim.models.views import frames, grid, listed_axis, summary_caption
 
-MOST_PANELS, MOST_RINGED = 12, 400
-MOST_NODES, MOST_LABELLED = 16, 6
+MOST_PANELS, MOST_RINGED = 8, 400
 
 
 class Panel(NamedTuple):
@@ -54,7 +52,8 @@ def sorted_blocks(
         edges = (-0.5, cells.shape[1] - 0.5, -0.5, len(cells) - 0.5) if alone else (left, left + 1, top, top + 1)
         items = orders[down] if down == 0 else None
         marks.append(Matrix(cells, limits=(0, highest), extent=edges, row_items=items, label=key))
-        marks += outlined(scene, [(kind, orders[kind], current[kind][orders[kind]]) for kind in (down, across)], edges)
+        sides = [(kind, orders[kind], current[kind][orders[kind]]) for kind in (down, across)]
+        marks += outlined(scene, sides, edges, 1.0 if alone else 0.3)
         y, x = np.nonzero(gaps)
         if not alone:
             marks.append(
@@ -78,7 +77,7 @@ def sorted_blocks(
 
 
 def outlined(
-    scene: Scene, axes: list[tuple[int, np.ndarray, np.ndarray]], edges: tuple[float, float, float, float]
+    scene: Scene, axes: list[tuple[int, np.ndarray, np.ndarray]], edges: tuple[float, float, float, float], width: float
 ) -> Iterator[Mark]:
     """Lines between the blocks, the rows' colours, and frames round what the last decision concerned."""
     left, right, top, bottom = edges
@@ -90,7 +89,8 @@ def outlined(
             np.flatnonzero(np.isin(order + scene.algorithm.bounds[kind], concerned)),
         )
         along, at = np.tile([*((top, bottom) if across else (left, right)), np.nan], len(cuts)), np.repeat(cuts, 3)
-        yield Line(at, along, tone="muted") if across else Line(along, at, tone="muted")
+        x, y = (at, along) if across else (along, at)
+        yield Line(x, y, width, tone="muted")
         box = (
             (borders[here], top, borders[here + 1], bottom)
             if across
@@ -136,64 +136,3 @@ def links(scene: Scene) -> Figure:
         predicted = means.ravel()[blocks]
     key = "P(link)" if relation.binary else "expected count"
     return sorted_blocks(scene, "Predicted links", [0], lambda _: predicted, key, summary_caption(scene))
-
-
-def graph(scene: Scene) -> Figure:
-    """Clusters, joined where their block is dense. With more than two axes, that is for the densest of the rest."""
-    algorithm: InfiniteRelational = scene.algorithm
-    relation, current = algorithm.schema.relations[0], algorithm.current(scene.state)
-    (down, across), marks, means = relation.types[:2], list[Mark](), block_means(scene)[1]
-    sizes = [np.bincount(own) for own in current]
-    means = means[np.ix_(*(np.flatnonzero(sizes[kind]) for kind in relation.types))]
-    means, places, shown = means.reshape(*means.shape[:2], -1).max(2), {}, {}
-    for side, kind in enumerate(dict.fromkeys((down, across))):
-        ids = np.flatnonzero(sizes[kind])
-        shown[kind] = np.sort(np.argsort(-sizes[kind][ids], kind="stable")[:MOST_NODES])
-        places[kind], radius = laid_out(len(shown[kind]), None if down == across else side)
-        for k, (x, y) in zip(ids[shown[kind]].tolist(), places[kind], strict=True):
-            members = [algorithm.kinds[kind].names[at] for at in np.flatnonzero(current[kind] == k)[:2]]
-            text = shortened(", ".join(members), 16) + f" +{sizes[kind][k] - 2}" * (int(sizes[kind][k]) > 2)
-            spot, outward = (np.array([x]), np.array([y])), x + np.sign(x + 1e-9) * (radius + 0.72)
-            marks += [
-                Shapes(discs(*spot, radius), 0.45, tone=k if kind == 0 else "muted"),
-                Text(*spot, [str(k + 1)], room=(2 * radius, 1.6 * radius)),
-                Text(np.array([outward]), spot[1], [text], room=(1.3, max(1.8 * radius, 0.13))),
-            ]
-    means = means[np.ix_(shown[down], shown[across])]
-    least = 0.5 if relation.binary and means.max() > 0.5 else float(f"{means.max() / 2:.2g}")
-    edges, radius = np.argwhere(means >= least), min(laid_out(len(each), None)[1] for each in places.values())
-    for first, second in edges:
-        start, end = places[down][first], places[across][second]
-        marks[:0] = edge(
-            start, end, radius, down == across, means[first, second], means.max(), len(edges) <= MOST_LABELLED
-        )
-    some = f"; the {MOST_NODES} largest" * any(len(shown[kind]) < np.count_nonzero(sizes[kind]) for kind in shown)
-    caption = f"{scene.caption}; {'P(link)' if relation.binary else 'expected count'} of {least:g} or more{some}"
-    return Figure("Graph of clusters", Axis("", (-2.6, 2.6)), Axis("", (-1.35, 1.35)), marks, caption, square=True)
-
-
-def laid_out(count: int, side: int | None) -> tuple[np.ndarray, float]:
-    """On a circle or, for one of two types, down a side. Also the nodes' radius."""
-    radius, steps = min(0.17, 0.95 / count), (np.arange(count) + 0.5) / count
-    if side is None:
-        angles = 2 * np.pi * (steps + 0.25 / count * (count % 2))  # none at the very top, where it has no side
-        return np.column_stack([np.sin(angles), np.cos(angles)]), radius
-    return np.column_stack([np.full(count, 2.0 * side - 1), 1.25 - 2.5 * steps]), radius
-
-
-def edge(
-    start: np.ndarray, end: np.ndarray, radius: float, directed: bool, mean: float, most: float, labelled: bool
-) -> list[Mark]:
-    marks: list[Mark] = []
-    if np.array_equal(start, end):
-        outward = np.array([0, np.sign(start[1] + 1e-9) * radius])
-        centre, middle = start + 1.2 * outward, start + 2.3 * outward
-        path = discs(centre[:1], centre[1:], 0.7 * radius)[0, [*range(32), 0]]
-    else:
-        along = (end - start) / np.hypot(*(end - start))
-        aside = np.array([along[1], -along[0]])
-        path = np.array([start + radius * along, end - radius * along]) + 0.3 * directed * radius * aside
-        middle, wings = 0.7 * path[0] + 0.3 * path[1], path[1] - 0.13 * along + np.outer((-0.05, 0.05), aside)
-        marks += [Shapes(np.vstack([path[1:], wings])[None], tone="muted")] * directed
-    marks.append(Line(path[:, 0], path[:, 1], 2.5 * mean / most, tone="muted"))
-    return marks + [Text(middle[:1], middle[1:], [f"{mean:.2g}"], room=(0.4, 0.13), backed=True)] * labelled

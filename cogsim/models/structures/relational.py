@@ -24,10 +24,11 @@ from cogsim.errors import InputError, plural
 from cogsim.models import decisions, hyperparameters, seats
 from cogsim.models.clusters.seating import Seating, together_in
 from cogsim.models.hyperparameters import Hyper
-from cogsim.models.sampler import Held, Sampler, checked, decisions_until
+from cogsim.models.sampler import SMALLEST_CAPACITY, Held, Sampler, checked, decisions_until
 from cogsim.models.structures.params import RelationalParams
 
 MOST_TOTAL = 10**11  # of a relation's counts, which share an integer with the number of cells
+MOST_BLOCKS = 50_000_000  # that there is room for, in all relations
 CELLS_PREDICTED, FEWEST_DRAWS, BATCH = 4 * 10**7, 40, 10**6  # cells × draws
 PILOT_SWEEPS, PILOT_PROPOSALS, PILOT_BETA, MOST_APART = 6, 60, 0.1, 50
 LEGEND = "Prior: the cluster's share of the others, or α's. Fit: how well its blocks predict this one's cells."
@@ -55,6 +56,7 @@ class InfiniteRelational(Sampler):
             self.presented = np.minimum(np.arange(len(self.data)), len(data) - 1)
         for relation in (each for each in schema.relations if np.nansum(each.cells) > MOST_TOTAL):
             raise InputError(f"The counts in {relation.source} add up to more than {MOST_TOTAL:,}.")
+        self._room_for_blocks(SMALLEST_CAPACITY)
         self.means = np.array([self._mean_of(relation) for relation in schema.relations])
         self.notes += schema.notes
         self.notes += [
@@ -108,7 +110,7 @@ class InfiniteRelational(Sampler):
         )
 
     def start(self, rng: np.random.Generator) -> Arrays:
-        """A draw from the prior, unless a relation has three axes. Coarse clusters on any two would hide the third's."""
+        """A draw from the prior, unless a relation has three axes. Coarse clusters on two would hide the third's."""
         assignment = np.zeros(self.bounds[-1], dtype=np.int32)
         if any(relation.cells.ndim > 2 for relation in self.schema.relations):
             return self._after_pilot(assignment, rng)
@@ -124,7 +126,7 @@ class InfiniteRelational(Sampler):
         pilot.params = self.params.model_copy(update={"split_merge": PILOT_PROPOSALS})
         pilot.hypers = (replace(self.hypers[0], setting=PILOT_BETA), *self.hypers[1:])
         state = pilot.restore({**self._apart(assignment), **self.at_the_start()})
-        assignment = self._together(pilot.swept(state, PILOT_SWEEPS, rng))
+        assignment = self._joined(pilot.swept(state, PILOT_SWEEPS, rng))
         for own in self.by_type(assignment):
             own[:] = partitions.by_size(own)
         return {**self._apart(assignment), **self.at_the_start()}
@@ -136,7 +138,7 @@ class InfiniteRelational(Sampler):
         rows, others = np.split(assignment.astype(np.int32), self.bounds[1:2], axis=-1)
         return {"assignment": rows.copy(), "others": others.copy()}
 
-    def _together(self, core: Arrays) -> np.ndarray:
+    def _joined(self, core: Arrays) -> np.ndarray:
         sizes = {"assignment": self.bounds[1], "others": self.bounds[-1] - self.bounds[1]}
         whole = np.concatenate([checked(core, name, (size,), 0, np.inf) for name, size in sizes.items()])
         for own in self.by_type(whole):
@@ -144,12 +146,22 @@ class InfiniteRelational(Sampler):
         return whole.astype(np.int64)
 
     def slots_used(self, core: Arrays) -> int:
-        return int(self._together(core).max()) + 1
+        return int(self._joined(core).max()) + 1
+
+    def _room_for_blocks(self, capacity: int) -> list[list[int]]:
+        """The slots along each axis of each relation."""
+        slots = np.minimum(np.diff(self.bounds) + 1, capacity)
+        shapes = [slots[list(relation.types)].tolist() for relation in self.schema.relations]
+        if sum(math.prod(each + 2 for each in shape) for shape in shapes) > MOST_BLOCKS:
+            raise InputError(
+                f"With {max(map(len, shapes))} axes, the clusters of {self.data.source} would make more than "
+                f"{MOST_BLOCKS:,} blocks. Ignore some columns or, if it is a matrix, write its cells as numbers."
+            )
+        return shapes
 
     def allocate(self, core: Arrays, capacity: int) -> Any:
         module, packed, counts = kernels.relational, self.packed, np.diff(self.bounds)
-        slots = np.minimum(counts + 1, capacity) - module.AWAY
-        shapes = [slots[list(relation.types)].tolist() for relation in self.schema.relations]
+        shapes = [[slots - module.AWAY for slots in shape] for shape in self._room_for_blocks(capacity)]
         strides = np.array([math.prod(shape[axis + 1 :]) for shape in shapes for axis in range(len(shape))])
         first_block = np.cumsum([0, *map(math.prod, shapes)])
         pools, gathered = np.zeros((2, first_block[-1]), dtype=np.int64)
@@ -157,7 +169,7 @@ class InfiniteRelational(Sampler):
         largest = max(int(max(each.cells.size, np.nansum(each.cells))) for each in self.schema.relations)
         blocks = module.Blocks(
             packed,
-            self._together(core),
+            self._joined(core),
             np.zeros((len(counts), capacity), dtype=np.int64),
             first_block,
             strides,

@@ -9,6 +9,7 @@ import numpy as np
 
 from cogsim import kernels
 from cogsim.analysis.logs import normalised
+from cogsim.data import lines
 from cogsim.data.speech import utterances_in
 from cogsim.data.table import Table
 from cogsim.engine.decision import Decision
@@ -20,7 +21,6 @@ from cogsim.figures.figure import shortened
 from cogsim.models import decisions, hyperparameters
 from cogsim.models.sampler import Held, Sampler, checked, decisions_until
 from cogsim.models.structures.params import SegmentationParams
-from cogsim.models.structures.topics import best_draw
 
 USUAL = {1: {"alpha": 20.0, "stop": 0.5}, 2: {"alpha": 3000.0, "stop": 0.2}}  # the paper's, by order
 SCORED, MEASURES = ("token", "boundary", "lexicon"), ("precision", "recall", "f")
@@ -38,11 +38,13 @@ class Segmentation(Sampler):
             for name, usual in USUAL[params.order].items()
         }
         self.cooling = params.cooling * params.anneal
+        self.notes += lines.rest_unused(data, lines.text_column(data) or [])
         self.spaced = bool(self.speech.true_ends[self.speech.places].any())
         if not self.spaced:
             self.notes.append("The text has no spaces, so the scores take each utterance to be one word.")
         self.watch("types", ())
-        self.traces = {"types": "words in the lexicon", "log_joint": "log joint"} | {"token_f": "token F"}
+        self.traces = {"token_f": "token F"} if self.spaced else {}
+        self.traces = {**self.traces, "types": "words in the lexicon", "log_joint": "log joint"}
         self.ranges = {**self.ranges, "boundaries": (0, 1)}
         self.dimensions, self.draw_bytes = {"boundaries": ("place",)}, len(self.speech.places)
         self.method = "Boundaries were sampled one at a time by collapsed Gibbs sampling" + (
@@ -114,7 +116,7 @@ class Segmentation(Sampler):
         return {"boundaries": boundaries[: tape.made[kernels.tape.SWEEPS]].copy()}
 
     def next_up(self, state: Held) -> str:
-        heat = f", temperature {1 / state.record.coolness():.3g}" * bool(state.record.age[0] < self.cooling)
+        heat = f", T = {1 / state.record.coolness():.3g}" * bool(state.record.age[0] < self.cooling)
         return f"boundary {state.record.cursor.at[-1] + 1:,} of {len(self.speech.places):,}{heat}"
 
     def decisions_before(self, state: Held, event: str, item: int) -> int:
@@ -140,6 +142,18 @@ class Segmentation(Sampler):
         spelt = (self.speech.text[firsts[at] : lasts[at] + 1] for at in places.tolist())
         return Counter(dict(zip(spelt, counts.tolist(), strict=True)))
 
+    def counts_for(self, ends: np.ndarray) -> Arrays:
+        """What the traces would have of one segmentation."""
+        firsts, lasts, words = self.speech.words_in(ends)
+        right = self.heard.true_lengths[lasts] == lasts - firsts + 1
+        return {
+            "tokens": np.array(len(words)),
+            "types": np.array(len(types := np.unique(words))),
+            "right_tokens": right.sum(),
+            "right_boundaries": (ends & self.speech.true_ends)[self.speech.places].sum(),
+            "right_types": self.true_words[types].sum(),
+        }
+
     def scores(self, traces: Arrays) -> dict[str, float]:
         """Each is the mean over sweeps. Where nothing was found, or is to be, it is 0."""
         utterances, tokens = len(self.speech.rows), int((self.speech.true_ends > self.speech.blank).sum())
@@ -159,7 +173,7 @@ class Segmentation(Sampler):
 
         @cache
         def best() -> np.ndarray:
-            return self.speech.ends_of(*best_draw(sample, "boundaries"))
+            return self.speech.ends_of(sample.best("boundaries"))
 
         def segmented() -> list[str]:
             spaced = "".join(symbol + " " * end for symbol, end in zip(self.speech.text, best().tolist(), strict=True))

@@ -5,7 +5,6 @@ from collections.abc import Mapping
 import numpy as np
 
 from cogsim.data.corpora import Corpus
-from cogsim.engine.summary import Sample
 from cogsim.figures import Axis, Figure, Mark, Shapes, Text, Tone
 from cogsim.figures.figure import shortened
 from cogsim.figures.marks import boxes
@@ -28,12 +27,6 @@ def commonest(tallies: np.ndarray, most: int) -> np.ndarray:
 
 def top_words(corpus: Corpus, tallies: np.ndarray, most: int) -> list[str]:
     return [corpus.vocabulary[word] for word in commonest(tallies, most)]
-
-
-def best_draw(sample: Sample, *names: str) -> list[np.ndarray]:
-    """Of the highest log joint."""
-    best = int(sample.pooled("log_joint").argmax())
-    return [sample.pooled(name)[best] for name in names]
 
 
 def word_lists(

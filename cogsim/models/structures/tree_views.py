@@ -11,9 +11,9 @@ from cogsim.figures.figure import shortened
 from cogsim.figures.marks import boxes
 from cogsim.models.structures.nested import WAITING, Taxonomy
 from cogsim.models.structures.topics import tallied, word_lists
-from cogsim.models.views import count_figure
+from cogsim.models.views import count_figure, item_areas
 
-MOST_LEAVES, FEW_LEAVES = 24, 10
+MOST_LEAVES, FEW_LEAVES = 14, 8
 NO_BREAK = "\u00a0"
 SHORT_LINE, LONG_LINE = 15, 24  # letters; among few leaves a node has two short lines
 
@@ -32,16 +32,16 @@ def caption_at(x: float, y: float, words: list[str], few: bool, tone: Tone = "in
 
 
 def tree(scene: Scene) -> Figure:
-    """From left to right, with a row for each leaf, and its items last."""
+    """From left to right, with a row for each leaf, and its items last. The path of the item in sight is marked."""
     taxonomy: Taxonomy = scene.algorithm.taxonomy(scene.state)
     data, depth, every = scene.algorithm.data, taxonomy.paths.shape[1], taxonomy.branches()
-    here = {tuple(path) for path in taxonomy.paths[scene.items].tolist()}
+    here = {tuple(path) for path in taxonomy.paths[[min(scene.near, len(data) - 1)]].tolist()}
     kept = sorted(sorted(every, key=lambda path: (path not in here, -taxonomy.passing[path[-1]]))[:MOST_LEAVES])
     rows: dict[tuple[int, ...], list[int]] = {}
     for row, path in enumerate(kept):
         for level in range(depth):
             rows.setdefault(path[: level + 1], []).append(row)
-    heights, marks, count = {trail: np.mean(own) for trail, own in rows.items()}, list[Mark](), max(len(kept), 6)
+    heights, marks, count = {trail: float(np.mean(own)) for trail, own in rows.items()}, list[Mark](), max(len(kept), 6)
     for trail, y in heights.items():
         node, x, on_path = trail[-1], len(trail) - 1, any(path[: len(trail)] == trail for path in here)
         marks.append(Shapes(boxes(x + 0.06, y - 0.42, x + 0.94, y + 0.42), 0.2, on_path, tone=tone_of(taxonomy, node)))
@@ -55,12 +55,14 @@ def tree(scene: Scene) -> Figure:
         names = [f"({len(members)})", *(data.row_names[item] for item in members[:9])]
         names = [plural(len(members), "document")] if names[1].isdigit() else names
         marks.append(caption_at(depth + 0.47, row, names, count <= FEW_LEAVES, "muted"))
+        marks.append(item_areas(members[:1], depth - 0.94, row - 0.42, depth + 0.94, row + 0.42))
     if not kept:
         advice = "The tree is empty. Step or Play, and it grows."
         marks.append(Text(np.array([(depth + 1) / 2]), np.array([-0.5]), [advice], tone="muted"))
     hidden, spare = len(every) - len(kept), (count - len(kept)) / 2
     axes = Axis("", (0, depth + 1)), Axis("", (len(kept) + spare - 0.45, -0.55 - spare))
-    return Figure("Tree", *axes, marks, scene.caption + f"; {hidden} smaller leaves not shown" * bool(hidden))
+    caption = scene.caption + f"; {hidden} smaller leaves not shown" * bool(hidden)
+    return Figure("Tree", *axes, marks, caption, names=data.row_names)
 
 
 def nodes(scene: Scene) -> Figure:

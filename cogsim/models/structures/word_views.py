@@ -1,5 +1,7 @@
 """Segmentation's views: the text with its boundaries, the lexicon, and the scores."""
 
+from typing import Any
+
 import numpy as np
 
 from cogsim.engine.protocol import Scene
@@ -26,7 +28,7 @@ def page(scene: Scene) -> tuple[np.ndarray, np.ndarray, np.ndarray, str]:
     )
     first = lines[min(np.searchsorted(symbols, wanted), len(lines) - 1)] // LINES * LINES
     shown = (first <= lines) & (lines < first + LINES)
-    some = f"; lines {first + 1}–{lines[shown][-1] + 1} of {lines[-1] + 1:,}" * bool(lines[-1] >= LINES)
+    some = f"; page {first // LINES + 1:,} of {lines[-1] // LINES + 1:,}" * bool(lines[-1] >= LINES)
     return symbols[shown], columns[shown], lines[shown] - first, some
 
 
@@ -89,7 +91,9 @@ def lexicon(scene: Scene) -> Figure:
 
 
 def scores(scene: Scene) -> Figure:
-    found, names = scene.summary, {"precision": "precision", "recall": "recall", "f": "F"}
-    bars = {names[m]: [found[f"{scored}_{m}"] if found else 0 for scored in SCORED] for m in MEASURES}
+    algorithm: Segmentation = scene.algorithm
+    found: Any = scene.summary or algorithm.scores(algorithm.counts_for(scene.state.record.ends))
+    names = {"precision": "precision", "recall": "recall", "f": "F"}
+    bars = {names[m]: [found[f"{scored}_{m}"] for scored in SCORED] for m in MEASURES}
     x = listed_axis("scored against the spaces", SCORED)
     return Figure("Scores", x, Axis("score", (0, 1.02)), grouped_bars(bars), summary_caption(scene))

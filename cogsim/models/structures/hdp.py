@@ -11,7 +11,7 @@ import numpy as np
 from cogsim import kernels, progress
 from cogsim.analysis import partitions
 from cogsim.analysis.logs import log_sum
-from cogsim.data.corpora import corpus_in
+from cogsim.data.corpora import corpus_in, is_documents
 from cogsim.data.table import Table
 from cogsim.engine.decision import Decision
 from cogsim.engine.protocol import Inputs, Scene
@@ -26,9 +26,8 @@ from cogsim.models.clusters.replicas import replica
 from cogsim.models.clusters.seating import Seating, together_in
 from cogsim.models.hyperparameters import Hyper
 from cogsim.models.sampler import Held, Sampler, checked, decisions_until
-from cogsim.models.structures.crosscat import AS_GIVEN
-from cogsim.models.structures.params import SharedParams, is_documents
-from cogsim.models.structures.topics import best_draw, tallied, top_words
+from cogsim.models.structures.params import SharedParams
+from cogsim.models.structures.topics import tallied, top_words
 
 FITS_A_CALL = 10**6  # between chances to cancel
 MOST_COMPARED = 100  # draws behind the documents' overlap
@@ -176,7 +175,7 @@ class SharedClusters(Franchised):
             )
         for row in np.flatnonzero(np.isnan(data.values[:, label]))[:1]:
             raise InputError(f"{data.cell_name(row, label)} is empty. Give it a category, or make it a test row.")
-        self.task = Task(data, inputs, AS_GIVEN, self.notes)
+        self.task = Task(data, inputs, None, self.notes)
         self.groups, self.group_names = data.codes(label)[0].astype(np.int64), self.task.names
         self.likelihood = Likelihood(data.without_columns([label]), as_mixture(params))
         self.notes += self.likelihood.notes()
@@ -194,13 +193,13 @@ class SharedClusters(Franchised):
 
     def replicas(self, state: Held, sample: Sample, rng: np.random.Generator) -> Iterator[np.ndarray]:
         for draw in sample.at_random(rng):
-            cells, values = self.data.values.copy(), np.array([draw[hyper.name] for hyper in self.hypers])
+            cells, values = self.data.values.copy(), self.values_in(draw)
             cells[:, self.task.features] = replica(self.likelihood, draw["assignment"], values, rng)
             yield cells
 
     def predict(self, sample: Sample, queries: np.ndarray) -> np.ndarray:
         """log P(label) p(features | label), where each row comes once for each label, and P(label) ∝ its items + 1."""
-        labels, values = len(self.group_names), np.column_stack([sample.pooled(hyper.name) for hyper in self.hypers])
+        labels, values = len(self.group_names), self.values_in(sample.all_pooled())
         rows, dishes = queries[::labels, self.task.features], sample.pooled("assignment")
         slots, out = sample.pooled("tables").shape[1] + 1, np.full((len(rows), labels), -np.inf)
         clusters = kernels.conjugate.uncorrelated_clusters(
@@ -274,7 +273,7 @@ class SharedTopics(Franchised):
         @cache
         def best() -> tuple[np.ndarray, np.ndarray]:
             """Its topics are numbered from the largest."""
-            dishes = partitions.by_size(*best_draw(sample, self.drawn))
+            dishes = partitions.by_size(sample.best(self.drawn))
             return tallied(corpus, dishes, dishes.max() + 1), self.eaten(dishes, dishes.max() + 1)
 
         def listing() -> str:
