@@ -14,6 +14,7 @@ from cogsim.models.structures.crosscat import CrossCat
 from cogsim.models.views import count_figure, frames, item_areas, listed_axis, summary_caption
 
 MOST_VIEWS, MOST_NAMED, MOST_GAPS = 8, 80, 10
+WORDING = 1.8  # the room for a prediction's words, in lengths of its scale
 
 
 def split_table(scene: Scene) -> Figure:
@@ -92,18 +93,18 @@ def missing_cells(scene: Scene) -> Figure:
         else:
             spans[line] = (mean - low + np.array([-deviation, 0, deviation])) / ((np.nanmax(cells) - low) or 1)
             said = f"{as_text(float(mean))} ± {as_text(float(deviation), 2)}"
-        texts.append(f"{shortened(column.name, 16)}: {said}")
+        texts.append(f"{shortened(column.name, 14)}: {said}")
     y, (left, centres, right) = np.arange(len(rows)), spans.clip(0, 1).T
-    bars, under = boxes(0, y - 0.42, right, y + 0.42)[discrete], y[~discrete] + 0.38
+    bars, lines = boxes(0, y - 0.42, right, y + 0.42)[discrete], y[~discrete]
     whiskers = np.column_stack([left, right, np.full(len(y), np.nan)])[~discrete].ravel()
     marks = [
         Shapes(bars, 0.3, False, tone="accent", label="chance" * bool(len(bars))),
-        Line(whiskers, under.repeat(3), 1.5, label="mean ± sd" * bool(len(under))),
-        Points(centres[~discrete], under, size=3.5),
-        item_areas(rows, 0, y - 0.5, 1, y + 0.5),
-        Text(np.zeros(len(y)), y, texts, "right", (0.9, 0.75)),
+        Line(whiskers, lines.repeat(3), 1.5, label="mean ± sd" * bool(len(lines))),
+        Points(centres[~discrete], lines, size=3.5),
+        item_areas(rows, -WORDING, y - 0.5, 1, y + 0.5),
+        Text(np.full(len(y), -WORDING), y, texts, "right", (0.95 * WORDING, 0.9)),
     ]
     some = f"; {first + 1}–{first + len(y)} of {len(every):,}, by the selected item" * (len(every) > len(y))
-    x = Axis("probability, or place in the column's range", (0, 1))
+    x = Axis("chance, or place in the column's range", (-WORDING, 1.02), [(0, "0"), (0.5, "0.5"), (1, "1")])
     items = listed_axis("item", [data.row_names[row] for row in rows], True)
     return Figure("Missing cells", x, items, marks, summary_caption(scene) + some, names=data.row_names)

@@ -15,7 +15,7 @@ from cogsim.models.views import count_figure, item_areas
 
 MOST_LEAVES, FEW_LEAVES = 14, 8
 NO_BREAK = "\u00a0"
-SHORT_LINE, LONG_LINE = 15, 24  # letters; among few leaves a node has two short lines
+LETTERS = 16  # in a line. Among few leaves a node has two
 
 
 def tone_of(taxonomy: Taxonomy, node: int) -> Tone:
@@ -24,9 +24,9 @@ def tone_of(taxonomy: Taxonomy, node: int) -> Tone:
 
 def caption_at(x: float, y: float, words: list[str], few: bool, tone: Tone = "ink") -> Text:
     """As many words as fit. Every line is padded alike, so that all nodes have the same size of type."""
-    letters, most = (SHORT_LINE, 2) if few else (LONG_LINE, 1)
-    whole = [shortened(word, letters).replace(" ", NO_BREAK) for word in words]
-    lines = [line.center(letters, NO_BREAK) for line in wrap(" ".join(whole), letters, break_on_hyphens=False)[:most]]
+    most = 1 + few
+    whole = [shortened(word, LETTERS - 4 * (not few)).replace(" ", NO_BREAK) for word in words]
+    lines = [line.center(LETTERS, NO_BREAK) for line in wrap(" ".join(whole), LETTERS, break_on_hyphens=False)[:most]]
     heights = y + 0.4 * (np.arange(len(lines)) - (len(lines) - 1) / 2)
     return Text(np.full(len(lines), x), heights, lines, room=(0.92, 0.85 / most), tone=tone)
 
@@ -45,7 +45,7 @@ def tree(scene: Scene) -> Figure:
     for trail, y in heights.items():
         node, x, on_path = trail[-1], len(trail) - 1, any(path[: len(trail)] == trail for path in here)
         marks.append(Shapes(boxes(x + 0.06, y - 0.42, x + 0.94, y + 0.42), 0.2, on_path, tone=tone_of(taxonomy, node)))
-        marks.append(caption_at(x + 0.5, y, [f"{node + 1}:", *taxonomy.words(node, 6)], count <= FEW_LEAVES))
+        marks.append(caption_at(x + 0.5, y, [f"{node + 1}", *taxonomy.words(node, 6)], count <= FEW_LEAVES))
         if trail[1:]:
             above = heights[trail[:-1]]
             elbow = np.array([x - 0.06, x, x, x + 0.06]), np.array([above, above, y, y])
