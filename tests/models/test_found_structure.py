@@ -144,6 +144,7 @@ def test_a_stream_of_four_words_gives_those_words(seed, pause):
 @pytest.mark.long
 def test_unigrams_undersegment_child_directed_speech_and_bigrams_do_better(real_data):
     unigrams, bigrams = (found("segmentation", real_data / "text/br-phono.txt", 800, 1, order=n) for n in (1, 2))
+    print(f"token F: {unigrams['token_f']:.3f} for unigrams, and {bigrams['token_f']:.3f} for bigrams")
     assert unigrams["boundary_precision"] > unigrams["boundary_recall"] + 0.15
     assert bigrams["token_f"] >= unigrams["token_f"] + 0.1
     assert (unigrams["token_f"], bigrams["token_f"]) == pytest.approx((0.54, 0.72), abs=0.05)
