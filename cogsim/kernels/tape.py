@@ -110,6 +110,24 @@ class Tape(NamedTuple):
         self.last[CHOSEN] = chosen
         return chosen
 
+    @hot
+    def either(self, log_odds: float, rng: np.random.Generator) -> int:
+        """As `choose` for two options, from the odds of the second."""
+        if math.isnan(log_odds):
+            raise FloatingPointError("no option has a finite weight")
+        lesser = quick_exp(-min(abs(log_odds), NEGLIGIBLE))
+        chosen = int((rng.random() * (1 + lesser) < lesser) != (log_odds > 0))
+        if 0 <= self.forced < 2:
+            chosen = self.forced
+        self.last[OPTIONS] = 2
+        self.last[CHOSEN] = chosen
+        return chosen
+
+    @hot
+    def is_last(self) -> bool:
+        """Whether the decision in hand is the last that was asked for."""
+        return bool(self.made[DECISIONS] + 1 == self.decisions)
+
     def accept(self, log_prior: float, log_fit: float, log_proposal: float, rng: np.random.Generator) -> bool:
         """Metropolis-Hastings, from three log ratios of the proposed state to this one."""
         log_chance = min(log_prior + log_fit + log_proposal, 0.0)

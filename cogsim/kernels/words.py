@@ -57,11 +57,12 @@ def end_of(ends: np.ndarray, symbol: int) -> int:
 
 
 @inner
-def cooled_choice(coolness: float, tape: Tape, rng: np.random.Generator) -> int:
+def cooled_choice(log_odds: float, coolness: float, tape: Tape, rng: np.random.Generator) -> int:
+    """Two words, or one. The odds are for two."""
     for option in range(2):
-        tape.table[option, CHANCE] *= coolness
+        tape.table[option, CHANCE] = coolness * log_odds * option
         tape.table[option, EXTRA] = coolness
-    return tape.choose(2, rng)
+    return tape.either(coolness * log_odds, rng)
 
 
 @with_methods
@@ -80,9 +81,10 @@ class Unigrams(NamedTuple):
         self.totals[FINALS] += sign * final
 
     @hot
-    def next_word(self, speech: Speech, word: int, length: int, final: int) -> tuple[float, float, float]:
+    def next_word(
+        self, speech: Speech, uses: int, length: int, final: int, tokens: int, finals: int
+    ) -> tuple[float, float, float]:
         """The chance of the utterance's ending after this word, or not, as it does; the word's; and its log rest."""
-        tokens, finals, uses = self.totals[TOKENS], self.totals[FINALS], self.uses[np.uint64(word)]
         ending = ((finals if final else tokens - finals) + self.rho / 2) / (tokens + self.rho)
         return ending, (uses + speech.base[length]) / (tokens + self.alpha), speech.log_rest[length] * (uses == 0)
 
@@ -95,7 +97,8 @@ class Unigrams(NamedTuple):
         for place in range(1, len(words)):
             if words[place] != PAUSE:
                 final, length = int(words[place + 1] == PAUSE), lasts[place] - lasts[place - 1]
-                ending, chance, log_rest = self.next_word(speech, words[place], length, final)
+                uses, tokens, finals = self.uses[words[place]], self.totals[TOKENS], self.totals[FINALS]
+                ending, chance, log_rest = self.next_word(speech, uses, length, final, tokens, finals)
                 total += quick_log(ending * chance) + log_rest
                 self.count_word(words[place], final, 1)
         return total
@@ -104,19 +107,26 @@ class Unigrams(NamedTuple):
     def cut_or_join(
         self, speech: Speech, ends: np.ndarray, first: int, at: int, last: int, coolness: float, tape: Tape, rng: Any
     ) -> None:
+        """Counts are written only when the cut changes, which is seldom, so that the processor can run ahead."""
         whole, left, right = speech.word(first, last), speech.word(first, at), speech.word(at + 1, last)
-        final, cut = int(speech.blank[last + 1]), int(ends[at] > 0)
-        self.count_word(right if cut else whole, final, -1)
-        self.count_word(left, 0, -cut)
-        ending, chance, log_rest = self.next_word(speech, whole, last - first + 1, final)
-        tape.offer(0, 0, quick_log(ending), quick_log(chance) + log_rest)
-        ending, chance, log_rest = self.next_word(speech, left, at - first + 1, 0)
-        self.count_word(left, 0, 1)
-        then_ending, then_chance, then_rest = self.next_word(speech, right, last - at, final)
-        tape.offer(1, 1, quick_log(ending * then_ending), quick_log(chance * then_chance) + log_rest + then_rest)
-        cut = ends[at] = cooled_choice(coolness, tape, rng)
-        self.count_word(left, 0, cut - 1)
-        self.count_word(right if cut else whole, final, 1)
+        final, cut, twice = int(speech.blank[last + 1]), int(ends[at] > 0), int(left == right)
+        tokens, finals, own = self.totals[TOKENS] - 1 - cut, self.totals[FINALS] - final, cut + cut * twice
+        uses = self.uses[np.uint64(whole)] - 1 + cut
+        ending, chance, log_rest = self.next_word(speech, uses, last - first + 1, final, tokens, finals)
+        uses = self.uses[np.uint64(left)] - own
+        first_ending, first_chance, first_rest = self.next_word(speech, uses, at - first + 1, 0, tokens, finals)
+        uses = self.uses[np.uint64(right)] - own + twice
+        then_ending, then_chance, then_rest = self.next_word(speech, uses, last - at, final, tokens + 1, finals)
+        endings, chances, log_rests = first_ending * then_ending, first_chance * then_chance, first_rest + then_rest
+        if tape.is_last() or at == speech.places[-1]:  # a call may end here, and these four logs are only for show
+            tape.offer(0, 0, quick_log(ending), quick_log(chance) + log_rest)
+            tape.offer(1, 1, quick_log(endings), quick_log(chances) + log_rests)
+        log_odds = quick_log(endings * chances / (ending * chance)) + log_rests - log_rest
+        if cooled_choice(log_odds, coolness, tape, rng) != cut:
+            ends[at], sign = 1 - cut, 1 - 2 * cut
+            self.count_word(whole, final, -sign)
+            self.count_word(left, 0, sign)
+            self.count_word(right, final, sign)
 
 
 @with_methods
@@ -160,7 +170,7 @@ class Bigrams(NamedTuple):
             said[cut, 2 + cut] = speech.word(last + 1, after)
             lengths[cut, 2 + cut] = 0 if speech.blank[after] else after - last
             tape.offer(cut, cut, 0.0, self.log_phrase(speech, cut))
-        cut = ends[at] = cooled_choice(coolness, tape, rng)
+        cut = ends[at] = cooled_choice(tape.table[1, CHANCE] - tape.table[0, CHANCE], coolness, tape, rng)
         seating, mark = 0, rng.random() * self.seatings[cut, (4 << cut) - 1]
         while self.seatings[cut, seating] <= mark:
             seating += 1

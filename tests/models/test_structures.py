@@ -60,8 +60,8 @@ def by_type(rows, others):
     return (relabelled(rows), *[relabelled(others)] * bool(others))
 
 
-@pytest.mark.parametrize("split_merge", [0, 8])
-@pytest.mark.parametrize("problem", RELATIONS)
+@pytest.mark.parametrize("split_merge", long_except([0, 8], 8))
+@pytest.mark.parametrize("problem", long_except(list(RELATIONS), "three axes", "with counts"))
 def test_irm_samples_the_exact_posterior(problem, split_merge):
     (data, settings, relations), prior = RELATIONS[problem], {"alpha": 1.3, "beta": 0.4, "shape": 1.5, "mean": 2.5}
     summary, log_joints = (
@@ -111,7 +111,7 @@ def assert_crossed(chains, log_joints):
         assert_samples_from([list(map(key, chain)) for chain in chains], summed(log_joints, key))
 
 
-@pytest.mark.parametrize("split_merge", [0, 12])
+@pytest.mark.parametrize("split_merge", long_except([0, 12], 12))
 def test_crosscat_samples_the_exact_posterior(split_merge):
     summary, log_joints = (
         sampled("crosscat", MIXED, split_merge=split_merge, **CROSSED),
@@ -170,8 +170,8 @@ def assert_nested(chains, log_joints):
         assert_samples_from([list(map(key, chain)) for chain in chains], summed(log_joints, key))
 
 
-@pytest.mark.parametrize("split_merge", [0, 8])
-@pytest.mark.parametrize("problem", TREES)
+@pytest.mark.parametrize("split_merge", long_except([0, 8], 8))
+@pytest.mark.parametrize("problem", long_except(list(TREES), "dirichlet"))
 def test_nested_crp_samples_the_exact_posterior(problem, split_merge):
     texts, prior, more = TREES[problem]
     summary = sampled("nested-crp", texts, split_merge=split_merge, **prior, **more)
@@ -280,6 +280,13 @@ def test_cooling_tempers_each_decision_and_is_left_out_of_the_results():
     hot.sweep(10)
     assert hot.summary(5).sample.sweeps.tolist() == list(range(31, 41))
     assert "cool" not in " ".join(results.notes(hot, {}))
+
+
+@pytest.mark.parametrize("order", LEXICONS)
+def test_the_last_boundary_of_a_sweep_is_explained_as_if_it_had_been_stepped_to(order):
+    swept, stepped = (cogsim.start("segmentation", ["ab ab", "ba b", "c"], chains=1, order=order) for _ in range(2))
+    swept.sweep()
+    np.testing.assert_array_equal(swept.decision.table, [stepped.step() for _ in range(5)][-1].table)
 
 
 def test_the_scores_are_those_of_the_segmented_text():

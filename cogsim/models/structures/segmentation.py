@@ -157,7 +157,7 @@ class Segmentation(Sampler):
     def scores(self, traces: Arrays) -> dict[str, float]:
         """Each is the mean over sweeps. Where nothing was found, or is to be, it is 0."""
         utterances, tokens = len(self.speech.rows), int((self.speech.true_ends > self.speech.blank).sum())
-        found = {
+        found: dict[str, tuple[Any, Any, int]] = {
             "token": (traces["right_tokens"], traces["tokens"], tokens),
             "boundary": (traces["right_boundaries"], traces["tokens"] - utterances, tokens - utterances),
             "lexicon": (traces["right_types"], traces["types"], int(self.true_words.sum())),
