@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QWidget
 from cogsim import models
 from cogsim.data import reading, trees
 from cogsim.data.choices import is_pairs
-from cogsim.data.corpora import is_list_of_counts
+from cogsim.data.corpora import as_list
 from cogsim.data.generators import GENERATORS
 from cogsim.data.notations import NOTATIONS
 from cogsim.data.reading import Source
@@ -188,7 +188,7 @@ def place(data: Table, work: Workbench) -> tuple[Model, str]:
 
 def kind_for(data: Table, present: Model) -> str:
     """Of the model that the stimuli call for, if they do."""
-    if data.reading.get("lines") or (data.column_names[1:2] == ("word",) and is_list_of_counts(data)):
+    if data.reading.get("lines") or (data.column_names[1:2] == ("word",) and as_list(data) is not None):
         return "" if present.takes_text else "documents"
     if (present.takes_text or present.stimuli in ("relations", "cells")) and not (
         data.image_shape or refusal(present, data)

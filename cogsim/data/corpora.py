@@ -11,7 +11,7 @@ from cogsim.data.table import Column, Table
 from cogsim.errors import InputError, listed, plural
 
 MOST_TOKENS = 10_000_000
-WORDS = ("word", "term", "token", "feature")  # headings
+DOCUMENTS, WORDS = ("doc", "document"), ("word", "term", "token", "feature")  # headings
 EDGES = re.compile(r"^[\W_]+|[\W_]+$")
 
 
@@ -33,21 +33,28 @@ class Corpus:
         return self.documents.item(document, "document")
 
 
-def is_list_of_counts(data: Table) -> bool:
-    """A document, a word, and perhaps a count."""
-    columns = tuples.with_names_listed(data).columns
-    if not 2 <= len(columns) <= 3 or (len(columns) == 3 and columns[2].levels) or data.label is not None:
-        return False
-    headed = [tuples.stem(column) in WORDS for column in columns[:2]].count(True) == 1
+def as_list(data: Table) -> Table | None:
+    """As the columns document, word and perhaps count, if that is what it has."""
+    if data.label is not None or len(data.columns) > tuples.MOST_AXES:
+        return None
+    data = tuples.in_long_form(data)
+    stems, columns = [tuples.stem(column) for column in data.columns], data.columns
+    documents, words = ([at for at, stem in enumerate(stems) if stem in own] for own in (DOCUMENTS, WORDS))
+    if len(documents) == len(words) == 1 and (len(columns) == 2 or stems[-1] in tuples.VALUES):
+        return tuples.with_columns(data, [*documents, *words, *[-1] * (len(columns) > 2)])
+    if not 2 <= len(columns) <= 3 or (len(columns) == 3 and columns[2].levels):
+        return None
+    if words in ([0], [1]):
+        return tuples.with_columns(data, [1 - words[0], *words, *range(2, len(columns))])
     single_words = bool(columns[1].levels) and not any(" " in level for level in columns[1].levels)
-    return headed or (single_words and len(columns) == 3)
+    return data if single_words and len(columns) == 3 else None
 
 
 def is_documents(data: Table) -> bool:
     """Text, or counts with no label. Whatever else is items in categories."""
     if data.label is not None and not all(column.levels or column.purpose for column in data.columns):
         return False
-    if is_list_of_counts(data) or lines.text_column(data) is not None:
+    if as_list(data) is not None or lines.text_column(data) is not None:
         return True
     if len(data.columns) == 1 and data.reading.get("lines"):
         return True
@@ -57,8 +64,8 @@ def is_documents(data: Table) -> bool:
 
 @lru_cache(maxsize=2)
 def corpus_in(data: Table, tidy: bool) -> Corpus:
-    if is_list_of_counts(data):
-        return from_list(tuples.with_names_listed(data))
+    if (listing := as_list(data)) is not None:
+        return from_list(listing)
     if (texts := lines.text_column(data)) is not None:
         return from_texts(data, texts, tidy)
     labels = [index for index, column in enumerate(data.columns) if column.purpose == "label"]
@@ -89,13 +96,12 @@ def from_texts(data: Table, texts: list[str], tidy: bool) -> Corpus:
 def from_list(data: Table) -> Corpus:
     counts = tuples.counts_in(data, [2], "a count")[:, 0] if len(data.columns) == 3 else np.ones(len(data))
     whole = ~np.isnan(data.values).any(1)
-    places = (1, 0) if tuples.stem(data.columns[0]) in WORDS else (0, 1)
     (names, owners), (vocabulary, words) = (
-        tuples.named_codes(data.with_rows(np.flatnonzero(whole)), at) for at in places
+        tuples.named_codes(data.with_rows(np.flatnonzero(whole)), at) for at in (0, 1)
     )
     first_rows = np.flatnonzero(whole)[np.unique(owners, return_index=True)[1]]
     documents = Table(np.bincount(owners, counts[whole])[:, None], (Column("words"),), names, source=data.source)
-    document, word = (data.columns[at].name for at in places)
+    document, word = data.column_names[:2]
     counted = f", and '{data.columns[-1].name}' its count" * (len(data.columns) == 3)
     notes = [f"{data.source} was read as a list, in which '{document}' is the document, '{word}' the word{counted}."]
     if gaps := int((~whole).sum()):

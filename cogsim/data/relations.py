@@ -11,11 +11,11 @@ import numpy as np
 
 from cogsim.data import choices, tuples
 from cogsim.data.table import Column, Table
+from cogsim.data.tuples import VALUES
 from cogsim.errors import InputError, listed, plural
 
 MOST_CELLS = 10_000_000  # of all relations, the absent tuples included
-VALUES = {"value", "count", "weight", "link", "n", "frequency", "freq"}  # headings
-FIRSTS = {"source", "from", "sender", "i", "row", "user", "doc", "head", "ego", "node"}
+FIRSTS = {"source", "from", "sender", "i", "row", "user", "doc", "head", "ego", "node"}  # headings
 ENDS = {("source", "target"), ("from", "to"), ("sender", "receiver"), ("ego", "alter"), ("node1", "node2")}
 ANSWERS = {"yes", "no", "y", "n", "present", "absent"}
 Absent = Literal["auto", "zero", "missing"]
@@ -100,7 +100,7 @@ def many(data: Table, column: int) -> bool:
 
 def relation_in(data: Table, absent: Absent, notes: list[str]) -> Relation:
     if is_list(data):
-        return from_list(tuples.with_names_listed(data), absent, notes)
+        return from_list(tuples.in_long_form(data), absent, notes)
     title = data.names_heading if data.names_heading.casefold() not in ("", "name", "id", "column 1") else "row"
     axes = Kind(title, data.row_names), Kind("column", data.column_names)
     notes += tuples.could_be_listed(data, "give the columns that name them the role 'categorical'")

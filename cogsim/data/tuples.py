@@ -10,6 +10,8 @@ from cogsim.data.table import Column, Table
 from cogsim.errors import InputError
 
 LARGEST_COUNT = 10**9
+MOST_AXES = 8  # that a table is guessed to have; any wider one is more likely a matrix
+VALUES = {"value", "count", "weight", "link", "n", "frequency", "freq"}  # headings
 
 
 def stem(column: Column) -> str:
@@ -23,13 +25,24 @@ def could_be_listed(data: Table, way_out: str) -> list[str]:
     return [f"{data.source} was read as a matrix of counts. If it lists things by number, {way_out}."] * bool(narrow)
 
 
+def in_long_form(data: Table) -> Table:
+    """The columns that name things, and last any that is headed as their values."""
+    data = with_names_listed(data)
+    valued = [not column.levels and column.name.casefold() in VALUES for column in data.columns]
+    return with_columns(data, np.argsort(valued, kind="stable").tolist()) if sum(valued[:-1]) == 1 else data
+
+
+def with_columns(data: Table, order: list[int]) -> Table:
+    return replace(data, values=data.values[:, order], columns=tuple(data.columns[at] for at in order))
+
+
 def with_names_listed(data: Table) -> Table:
     """A first column that passed for the rows' names is put back, and any that only identifies them goes."""
     keys = [at for at, c in enumerate(data.columns) if c.name.casefold() == "id" and len(c.levels) == len(data)]
     data = data.without_columns(keys) if keys and len(data.columns) > 2 and not data.names else data
     numbering = [tuple(str(row + first) for row in range(len(data))) for first in (0, 1)]
     identifies = data.names_heading.casefold() == "id" and sum(bool(column.levels) for column in data.columns) > 1
-    if not data.names or data.names in numbering or identifies or len(data.columns) > 8:
+    if not data.names or data.names in numbering or identifies or len(data.columns) > MOST_AXES:
         return data
     levels = {name: code for code, name in enumerate(dict.fromkeys(data.names))}
     columns = (Column(data.names_heading or "name", True, levels=tuple(levels)), *data.columns)

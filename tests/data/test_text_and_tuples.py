@@ -71,10 +71,11 @@ def test_a_model_of_text_keeps_what_stands_round_a_comma_or_says_that_it_did_not
         ("a.csv", 'id,year,text\n7,1999,"The dog, the cat."\n9,2001,(cat) CAT fish ...\n'),
         ("a.csv", "doc,word,count\nx,the,2\nx,dog,1\ny,cat,2\nx,cat,1\ny,fish,1\n"),
         ("a.csv", "word,doc,count\nthe,x,2\ndog,x,1\ncat,y,2\ncat,x,1\nfish,y,1\n"),
+        ("a.csv", "n,word,remark,doc\n2,the,ok,x\n1,dog,ok,x\n2,cat,ok,y\n1,cat,ok,x\n1,fish,ok,y\n"),
         ("a.csv", "doc,word\nx,the\nx,the\nx,dog\nx,cat\ny,cat\ny,cat\ny,fish\n"),
         ("a.csv", ",the,dog,cat,fish\nOf dogs and cats,2,1,1,0\nWhat cats will eat,0,0,2,1\n"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_documents_come_in_several_forms(saved, name, text):
     table = as_table(saved(text, name), True)
@@ -97,10 +98,11 @@ def test_items_with_wordy_names_and_categories_are_not_documents(saved, roles):
         "source,target\na,b\nb,c\na,c\n",
         "source,target\n1,2\n2,3\n1,3\n",
         "node1,node2,weight\n1,2,1\n2,3,1\n1,3,1\n",
+        "weight,source,target\n1,a,b\n1,b,c\n1,a,c\n",
         ",from,to\n0,a,b\n1,b,c\n2,a,c\n",
         "Source,Target,Id,Weight\na,b,e1,1\nb,c,e2,1\na,c,e3,1\n",
     ],
-    ids=range(5),
+    ids=range(6),
 )
 def test_a_list_of_links_is_a_square_matrix_of_one_type(saved, text):
     (relation,) = schema(saved(text)).relations

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from cogsim.data import lines, relations
+from cogsim.data import lines, relations, tuples
 from cogsim.data.corpora import is_documents
 from cogsim.data.table import Table
 from cogsim.engine.params import Auto, Control, Learn, Params, PositiveNumbers, Probability, Weight
@@ -33,7 +33,7 @@ Tidy = Annotated[
 
 
 def has_counts(params: Any, data: Table) -> bool:
-    cells = data.values[:, -1:] if relations.is_list(data) else data.values
+    cells = tuples.in_long_form(data).values[:, -1:] if relations.is_list(data) else data.values
     return bool((cells > 1).any())
 
 

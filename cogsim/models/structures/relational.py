@@ -51,7 +51,7 @@ class InfiniteRelational(Sampler):
         self.keys = ["predictions", *(f"{key.replace(' ', '_')}_predictions" for key in inputs)]
         self.data = schema.as_matrix(first)
         if first.is_list:
-            self.presented = first_mentions(tuples.with_names_listed(data), self.kinds[0].names)
+            self.presented = first_mentions(tuples.in_long_form(data), self.kinds[0].names)
         elif len(self.data) > len(data):  # a further relation has brought more rows
             self.presented = np.minimum(np.arange(len(self.data)), len(data) - 1)
         for relation in (each for each in schema.relations if np.nansum(each.cells) > MOST_TOTAL):
