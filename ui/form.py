@@ -168,10 +168,13 @@ class Form(QScrollArea):
             self._build(setup.model.params)
         elif self._shown and setup.data is not self._shown[0].data:
             self.clear_problem()
+        if not self._shown or setup is not self._shown[0]:  # what is learnt changes at every frame, and this does not
+            in_force = setup.in_force()
+            for name, field in self.fields.items():
+                single = field.spec.kind == "choice" and len(field.spec.words) == 1
+                field.setVisible(name in in_force and not single)
         self._shown = setup, resolved
         for name, field in self.fields.items():
-            single = field.spec.kind == "choice" and len(field.spec.words) == 1
-            field.setVisible(field.spec.control.when(setup.params, setup.data) and not single)
             if field is not self._refused or field.spec.kind != "text":  # a long expression stays, to be corrected
                 field.show_value(getattr(setup.params, name), resolved.get(name))
 

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from cogsim.analysis.partitions import largest
+
 MOST_LEVELS = 4  # of a column, after which the rarer ones are left out
 
 
@@ -26,9 +28,7 @@ def affinities(values: np.ndarray, discrete: Sequence[bool]) -> np.ndarray:
                 else np.searchsorted(np.quantile(cells[seen], (0.25, 0.5, 0.75)), cells[seen])
             )
             levels, counts = np.unique(own, return_counts=True)
-            for place, level in enumerate(
-                levels[np.argsort(-counts, kind="stable")][: min(MOST_LEVELS, len(levels) - 1)]
-            ):
+            for place, level in enumerate(levels[largest(counts, min(MOST_LEVELS, len(levels) - 1))]):
                 marks[place, seen, index] = ((own == level) - np.mean(own == level)) / np.std(own == level)
     used = [each for each in marks if each.any()]
     strongest = np.zeros((values.shape[1],) * 2)

@@ -24,6 +24,11 @@ def by_size(labels: np.ndarray) -> np.ndarray:
     return np.argsort(np.argsort(-np.bincount(labels), kind="stable")).astype(np.int32)[labels]
 
 
+def largest(sizes: np.ndarray, most: int | None = None) -> np.ndarray:
+    """The places of those that are not 0, from the largest. Ties keep their order."""
+    return np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)][:most]
+
+
 def without_gaps(labels: np.ndarray) -> np.ndarray:
     return (np.cumsum(np.bincount(labels) > 0, dtype=np.int32) - 1)[labels]
 

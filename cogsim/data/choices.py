@@ -31,8 +31,7 @@ def square(data: Table) -> Table:
             f"{data.source} has {len(data):,} rows and {len(data.columns):,} columns."
         )
     names = data.row_names if not numbered(data, data.column_names) or unheaded(data) else data.column_names
-    order = columns_of(data, names)
-    return replace(data, values=data.values[:, order], columns=tuple(data.columns[at] for at in order), names=names)
+    return replace(data.with_columns(columns_of(data, names)), names=names)
 
 
 def numbered(table: Table, options: tuple[str, ...]) -> bool:

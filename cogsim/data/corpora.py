@@ -41,15 +41,16 @@ def as_list(data: Table) -> Table | None:
     stems, columns = [tuples.stem(column) for column in data.columns], data.columns
     documents, words = ([at for at, stem in enumerate(stems) if stem in own] for own in (DOCUMENTS, WORDS))
     if len(documents) == len(words) == 1 and (len(columns) == 2 or stems[-1] in tuples.VALUES):
-        return tuples.with_columns(data, [*documents, *words, *[-1] * (len(columns) > 2)])
+        return data.with_columns([*documents, *words, *[-1] * (len(columns) > 2)])
     if not 2 <= len(columns) <= 3 or (len(columns) == 3 and columns[2].levels):
         return None
     if words in ([0], [1]):
-        return tuples.with_columns(data, [1 - words[0], *words, *range(2, len(columns))])
+        return data.with_columns([1 - words[0], *words, *range(2, len(columns))])
     single_words = bool(columns[1].levels) and not any(" " in level for level in columns[1].levels)
     return data if single_words and len(columns) == 3 else None
 
 
+@lru_cache(maxsize=2)
 def is_documents(data: Table) -> bool:
     """Text, or counts with no label. Whatever else is items in categories."""
     if data.label is not None and not all(column.levels or column.purpose for column in data.columns):

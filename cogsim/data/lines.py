@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ import numpy as np
 from cogsim.data import limits
 from cogsim.data.account import ROWS_SHOWN, Account, Excerpt
 from cogsim.data.cells import is_number
-from cogsim.data.table import Column, Table
+from cogsim.data.table import Table, coded_texts
 from cogsim.errors import InputError
 
 SAMPLED, SAMPLED_CHARACTERS = 200, 100_000  # lines
@@ -26,9 +27,8 @@ def lines_in(text: str) -> list[str]:
 
 
 def from_lines(lines: Sequence[str], source: str, reading: dict[str, Any] | None = None) -> Table:
-    codes = {line: code for code, line in enumerate(dict.fromkeys(lines))}
-    column, values = Column("text", True, levels=tuple(codes)), np.reshape([codes[line] for line in lines], (-1, 1))
-    return Table(values, (column,), source=source, reading=reading or {"lines": True})
+    column, codes = coded_texts("text", lines)
+    return Table(np.reshape(codes, (-1, 1)), (column,), source=source, reading=reading or {"lines": True})
 
 
 def parse(text: str) -> Table:
@@ -78,6 +78,7 @@ def read_text(text: str, account: Account) -> Table:
     return from_lines(lines, account.source, account.reading())
 
 
+@lru_cache(maxsize=2)
 def text_column(data: Table) -> list[str] | None:
     """The lines or, of a table, a column of phrases that mostly differ, and are long beside the row's numbers.
 

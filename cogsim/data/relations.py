@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import product
 from typing import Literal
 
@@ -52,7 +52,7 @@ class Relation:
     is_list: bool
     types: tuple[int, ...] = ()  # of each axis, once they are joined
 
-    @property
+    @cached_property
     def binary(self) -> bool:
         return not (self.cells > 1).any()
 

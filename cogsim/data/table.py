@@ -117,10 +117,8 @@ class Table:
         """A few texts that all differ pass for names, even where a model knows their heading."""
         if self.names_heading in self.column_names:
             return self
-        levels = tuple(dict.fromkeys(self.names))
-        codes = {level: code for code, level in enumerate(levels)}
-        widened = self.with_new_column(Column(self.names_heading, discrete=True, levels=levels))
-        return widened.with_cells(slice(None), -1, [codes[name] for name in self.names])
+        column, codes = coded_texts(self.names_heading, self.names)
+        return self.with_new_column(column).with_cells(slice(None), -1, codes)
 
     def labelled(self) -> Self:
         """For a model that needs a label: failing that role, a last column that is categorical is given it."""
@@ -214,10 +212,17 @@ class Table:
     def without_rows(self, rows: Sequence[int] | np.ndarray) -> Self:
         return self.with_rows(np.delete(np.arange(len(self)), rows))
 
+    def with_columns(self, kept: Sequence[int] | np.ndarray) -> Self:
+        return replace(self, values=self.values[:, kept], columns=tuple(self.columns[index] for index in kept))
+
     def without_columns(self, columns: Sequence[int]) -> Self:
-        kept = np.delete(np.arange(len(self.columns)), columns)
-        remaining = tuple(self.columns[index] for index in kept)
-        return replace(self, values=self.values[:, kept], columns=remaining, image_shape=None)
+        return replace(self.with_columns(np.delete(np.arange(len(self.columns)), columns)), image_shape=None)
+
+
+def coded_texts(heading: str, texts: Sequence[str]) -> tuple[Column, list[int]]:
+    """A column whose levels go by first appearance, and its cells."""
+    codes = {text: code for code, text in enumerate(dict.fromkeys(texts))}
+    return Column(heading, discrete=True, levels=tuple(codes)), [codes[text] for text in texts]
 
 
 def at_most_two(values: np.ndarray) -> list[float]:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from cogsim.data.table import Column, Table
+from cogsim.data.table import Column, Table, coded_texts
 from cogsim.errors import InputError
 
 LARGEST_COUNT = 10**9
@@ -29,11 +29,7 @@ def in_long_form(data: Table) -> Table:
     """The columns that name things, and last any that is headed as their values."""
     data = with_names_listed(data)
     valued = [not column.levels and column.name.casefold() in VALUES for column in data.columns]
-    return with_columns(data, np.argsort(valued, kind="stable").tolist()) if sum(valued[:-1]) == 1 else data
-
-
-def with_columns(data: Table, order: list[int]) -> Table:
-    return replace(data, values=data.values[:, order], columns=tuple(data.columns[at] for at in order))
+    return data.with_columns(np.argsort(valued, kind="stable")) if sum(valued[:-1]) == 1 else data
 
 
 def with_names_listed(data: Table) -> Table:
@@ -44,11 +40,8 @@ def with_names_listed(data: Table) -> Table:
     identifies = data.names_heading.casefold() == "id" and sum(bool(column.levels) for column in data.columns) > 1
     if not data.names or data.names in numbering or identifies or len(data.columns) > MOST_AXES:
         return data
-    levels = {name: code for code, name in enumerate(dict.fromkeys(data.names))}
-    columns = (Column(data.names_heading or "name", True, levels=tuple(levels)), *data.columns)
-    return replace(
-        data, values=np.column_stack([[levels[n] for n in data.names], data.values]), columns=columns, names=()
-    )
+    column, codes = coded_texts(data.names_heading or "name", data.names)
+    return replace(data, values=np.column_stack([codes, data.values]), columns=(column, *data.columns), names=())
 
 
 def named_codes(data: Table, column: int) -> tuple[tuple[str, ...], np.ndarray]:

@@ -216,7 +216,7 @@ def within_view(state: Crossed, move: int, index: int, tape: Tape, rng: np.rando
         return
     for item in range(index % each, each):
         mixture_gibbs.reseat(restaurant, item, tape, rng)
-        if item == each - 1 or tape.made[DECISIONS] + 1 == tape.decisions:
+        if item == each - 1 or tape.is_last():
             break
         tape.made[DECISIONS] += 1
         state.cursor.move_on(1)

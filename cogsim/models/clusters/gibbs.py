@@ -20,7 +20,7 @@ from cogsim.models.clusters.labels import Task
 from cogsim.models.clusters.likelihood import Likelihood
 from cogsim.models.clusters.params import MixtureParams
 from cogsim.models.clusters.replicas import replica
-from cogsim.models.clusters.seating import Seating, together_in
+from cogsim.models.clusters.seating import Seated, Seating
 from cogsim.models.hyperparameters import Hyper
 from cogsim.models.sampler import Held, Sampler, checked, decisions_until
 
@@ -29,7 +29,7 @@ PILOT_ITEMS, PILOT_SWEEPS, PILOT_PROPOSALS = 1000, 12, 10
 PILOT_NARROWING = 5
 
 
-class GibbsMixture(Sampler):
+class GibbsMixture(Sampler, Seated):
     part, by_hand, events = "cluster", "move", ("birth", "death", "split")
     method = (
         "Partitions were sampled by collapsed Gibbs sampling (Neal, 2000, algorithm 3), with any split-merge "
@@ -128,7 +128,7 @@ class GibbsMixture(Sampler):
 
     def replicas(self, state: Held, sample: Sample, rng: np.random.Generator) -> Iterator[np.ndarray]:
         for draw in sample.at_random(rng):
-            yield replica(self.likelihood, draw["assignment"], np.array([draw[h.name] for h in self.hypers]), rng)
+            yield replica(self.likelihood, draw["assignment"], self.values_in(draw), rng)
 
     def resolved(self, state: Held) -> dict[str, Any]:
         return self.likelihood.resolved_with(self.learnt_now(state), self.values(state))
@@ -156,12 +156,6 @@ class GibbsMixture(Sampler):
         filled = record.clusters.joint.x if self.likelihood.needs_filling else None
         alpha = self.values(scene.state)["alpha"]
         return Seating(record.assignment.copy(), alpha, record.hyper.values.copy(), scene.caption, filled)
-
-    def together(self, scene: Scene, items: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        return together_in(self.partitions(scene)[:, items])
-
-    def partitions(self, scene: Scene) -> np.ndarray:
-        return scene.summary.sample.pooled("assignment") if scene.summary else scene.state.record.assignment[None]
 
     def explain(self, tape: "kernels.tape.Tape") -> Decision:
         move, _, _, (first, second, *_) = decisions.facts(tape)

@@ -1,5 +1,6 @@
 """What the mixture's views ask of any of its algorithms."""
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -40,6 +41,19 @@ class Partitioner(Protocol):
 
     def together(self, scene: Scene, items: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The co-assignment of just these items, and their best partition."""
+
+
+class Seated(ABC):
+    """A Markov chain whose draws have each item's `assignment`."""
+
+    @abstractmethod
+    def seating(self, scene: Scene) -> Seating: ...
+
+    def partitions(self, scene: Scene) -> np.ndarray:
+        return scene.summary.sample.pooled("assignment") if scene.summary else self.seating(scene).assignment[None]
+
+    def together(self, scene: Scene, items: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return together_in(self.partitions(scene)[:, items])
 
 
 def together_in(draws: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

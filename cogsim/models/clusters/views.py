@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cogsim.analysis.partitions import spread
+from cogsim.analysis.partitions import largest, spread
 from cogsim.engine.protocol import Scene
 from cogsim.engine.summary import once_for
 from cogsim.figures import Axis, Figure, Line, Mark, Matrix, Points, Shapes, Text
@@ -79,7 +79,7 @@ def restaurant(scene: Scene) -> Figure:
     algorithm: Partitioner = scene.algorithm
     seating, names = algorithm.seating(scene), algorithm.data.row_names
     sizes = np.bincount(seating.assignment)
-    tables = np.sort(np.argsort(-sizes, kind="stable")[: min(np.count_nonzero(sizes), MOST_TABLES)])
+    tables = np.sort(largest(sizes, MOST_TABLES))
     column, row, columns, rows = grid(len(tables) + 1, 1 / ROW_HEIGHT, 2.0)
     left, top = column.astype(float), -ROW_HEIGHT * row
     x, y = np.full((2, len(names)), np.nan)

@@ -102,7 +102,7 @@ class BuffetSampler(Sampler):
             self.sharing(core),
             likelihood,
             hyper,
-            kernels.tape.Cursor(core["cursor"].astype(np.int64), np.array(self.plan(len(hyper.learnt)), np.int64)),
+            self.cursor_in(core, *self.plan(len(hyper.learnt))),
             bool(self.marks.keys() - {"roles"}),
             order,
             pending=np.array([len(core["pending"]) if core["row_open"] else kernels.ibp_gibbs.CLOSED], dtype=np.int64),

@@ -187,13 +187,13 @@ class CrossCat(Sampler):
                 cells[:, own] = replica(self.likelihood, draw["partitions"][view], values, rng)[:, own]
             yield cells
 
+    def _drawn(self, sample: Sample) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        draws = sample.all_pooled()
+        return draws["column_views"], draws["partitions"], self.values_in(draws)
+
     def predict(self, sample: Sample, queries: np.ndarray) -> np.ndarray:
         """The log chance of each further row."""
-        views, seated, values = (
-            sample.pooled("column_views"),
-            sample.pooled("partitions"),
-            self.values_in(sample.all_pooled()),
-        )
+        views, seated, values = self._drawn(sample)
         cells, core = self.likelihood.cells_with(queries), {"column_views": views[0], "partitions": seated[0]}
         by_column = self._by_column(cells, np.vstack([self.data.values, queries]))
         state = self._state(core | self.at_the_start(), seated.shape[1], cells, by_column)
@@ -219,8 +219,7 @@ class CrossCat(Sampler):
             "row_partitions": Result(lambda: best_within(sample, best()), items, ("view", 0)),
         }
         if self.gaps.columns:
-            drawn = sample.pooled("column_views"), sample.pooled("partitions"), self.values_in(sample.all_pooled())
-            moments, headings = cache(partial(self.gaps.expected, *drawn)), ("column", self.gaps.headings)
+            moments, headings = cache(lambda: self.gaps.expected(*self._drawn(sample))), ("column", self.gaps.headings)
             results["imputed"] = Result(lambda: moments()[0], items, headings)
             results["imputed_sd"] = Result(lambda: moments()[1], items, headings)
         return results | self.learnt_means(sample) | self.task.test_results(partial(self.predict, sample))

@@ -21,7 +21,7 @@ def split_table(scene: Scene) -> Figure:
     """Each view has its own order of rows, and so its own column of their names."""
     data, record = scene.algorithm.data, scene.state.record
     widths, shades, named = np.bincount(record.views), rescaled(data.values), len(data) <= MOST_NAMED
-    views = np.sort(np.argsort(-widths, kind="stable")[: min(np.count_nonzero(widths), MOST_VIEWS)])
+    views = np.sort(partitions.largest(widths, MOST_VIEWS))
     gap = max(1 + named, round((0.6 if named else 0.1) * widths[views].mean()))
     marks, ticks, bottom, strip = list[Mark](), list[str](), len(data) - 0.5, min(0.2 * gap, 0.03 * len(data.columns))
     for view in views.tolist():
@@ -59,8 +59,8 @@ def split_table(scene: Scene) -> Figure:
 
 
 def dependence(scene: Scene) -> Figure:
-    drawn = scene.summary.sample.pooled("column_views") if scene.summary else scene.state.record.views[None]
-    order = alike_together(shared := partitions.coassignment(drawn))
+    shared = scene.summary["dependence"] if scene.summary else partitions.coassignment(scene.state.record.views[None])
+    order = alike_together(shared)
     names, cells = [scene.algorithm.data.columns[at].name for at in order], shared[np.ix_(order, order)]
     axes = listed_axis("column", names), listed_axis("column", names, downward=True)
     return Figure("Dependence", *axes, [Matrix(cells, label="P(same view)")], summary_caption(scene))

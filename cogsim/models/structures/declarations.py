@@ -1,8 +1,7 @@
 """The composite models of the chapter's Box 2."""
 
+from dataclasses import replace
 from typing import Any
-
-import numpy as np
 
 from cogsim.data.corpora import is_documents
 from cogsim.data.lines import text_column
@@ -20,6 +19,7 @@ from cogsim.models.structures import (
     word_views,
 )
 from cogsim.models.structures.crosscat import CrossCat
+from cogsim.models.structures.gaps import partly_missing
 from cogsim.models.structures.nested import NestedTopics
 from cogsim.models.structures.relational import InfiniteRelational
 from cogsim.models.structures.segmentation import Segmentation
@@ -29,8 +29,7 @@ COASSIGNMENT = View("coassignment", "Co-assignment", cluster_views.coassignment)
 
 
 def has_gaps(setup: Any) -> bool:
-    missing = np.isnan(setup.data.values)
-    return bool((missing.any(0) & ~missing.all(0)).any())
+    return bool(partly_missing(setup.data))
 
 
 def is_spaced(setup: Any) -> bool:
@@ -128,7 +127,7 @@ HDP = Model(
         category_views.PREDICTIONS,
         View("sharing", "Sharing", franchise_views.sharing),
         View("count", "Number of dishes", franchise_views.count),
-        View(COASSIGNMENT.name, COASSIGNMENT.title, COASSIGNMENT.draw, ITEMS),
+        replace(COASSIGNMENT, needs=ITEMS),
     ),
     inputs={"test": "rows to predict the category of"},
     drawing={"sigma0": 1.0},

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from cogsim.analysis.partitions import largest
 from cogsim.engine.protocol import Scene
 from cogsim.figures import Axis, Figure, Line, Mark, Matrix, Points, Shapes, Text, Tone
 from cogsim.figures.marks import boxes
@@ -69,7 +70,7 @@ def sharing(scene: Scene) -> Figure:
 def topics(scene: Scene) -> Figure:
     dishes, corpus = scene.state.record.assignment, scene.algorithm.corpus
     tallies, sizes = tallied(corpus, dishes, dishes.max() + 1), np.bincount(dishes)
-    order = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)].tolist()
+    order = largest(sizes).tolist()
     lists: dict[str, tuple[np.ndarray, Tone]] = {f"topic {k + 1} ({sizes[k]:,})": (tallies[k], k) for k in order}
     return word_lists(corpus, lists, "Topics", scene.caption)
 

@@ -8,9 +8,16 @@ import numpy as np
 
 from cogsim import progress
 from cogsim.analysis.partitions import spread
+from cogsim.data.table import Table
 from cogsim.models.clusters.likelihood import Likelihood
 
 CELLS_PREDICTED, FEWEST_DRAWS = 2 * 10**7, 40  # cells × draws
+
+
+def partly_missing(data: Table) -> list[int]:
+    """The columns that have gaps, and something to fill them from."""
+    missing = np.isnan(data.values)
+    return list(map(int, np.flatnonzero(missing.any(0) & ~missing.all(0))))
 
 
 class Gaps:
@@ -18,7 +25,7 @@ class Gaps:
 
     def __init__(self, likelihood: Likelihood) -> None:
         self.likelihood, data = likelihood, likelihood.data
-        self.columns = np.flatnonzero(np.isnan(data.values).any(0) & ~np.isnan(data.values).all(0)).tolist()
+        self.columns = partly_missing(data)
         self.headings, self.sources, self.levels = list[str](), list[int](), dict[int, list[float]]()
         for index in self.columns:
             column, named = data.columns[index], [data.columns[index].name]

@@ -23,7 +23,7 @@ from cogsim.models.clusters.labels import Task
 from cogsim.models.clusters.likelihood import Likelihood
 from cogsim.models.clusters.params import as_mixture
 from cogsim.models.clusters.replicas import replica
-from cogsim.models.clusters.seating import Seating, together_in
+from cogsim.models.clusters.seating import Seated, Seating
 from cogsim.models.hyperparameters import Hyper
 from cogsim.models.sampler import Held, Sampler, checked, decisions_until
 from cogsim.models.structures.params import SharedParams
@@ -163,7 +163,7 @@ class Franchised(Sampler):
         return replace(made, subject=f"A dish for the table of {name} ({plural(more, 'customer')})")
 
 
-class SharedClusters(Franchised):
+class SharedClusters(Franchised, Seated):
     part, group_noun = "cluster", "category"
 
     def __init__(self, data: Table, inputs: Inputs, params: SharedParams) -> None:
@@ -236,10 +236,6 @@ class SharedClusters(Franchised):
         return Seating(
             record.assignment.copy(), self.values(scene.state)["gamma"], record.hyper.values.copy(), scene.caption
         )
-
-    def together(self, scene: Scene, items: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        drawn = scene.summary.sample.pooled("assignment") if scene.summary else scene.state.record.assignment[None]
-        return together_in(drawn[:, items])
 
 
 class SharedTopics(Franchised):

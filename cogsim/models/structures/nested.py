@@ -18,7 +18,7 @@ from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
 from cogsim.errors import InputError
 from cogsim.models import decisions, hyperparameters, seats
-from cogsim.models.clusters.seating import Seating, together_in
+from cogsim.models.clusters.seating import Seated, Seating
 from cogsim.models.hyperparameters import Hyper
 from cogsim.models.sampler import Held, Sampler, checked, decisions_until
 from cogsim.models.structures.params import NestedParams
@@ -70,7 +70,7 @@ class Taxonomy:
         )
 
 
-class NestedTopics(Sampler):
+class NestedTopics(Sampler, Seated):
     part, events, exact_caches = "node", ("birth", "death", "split"), True
     method = (
         "Paths, the levels of words and the parents of whole branches were sampled by collapsed Gibbs sampling, "
@@ -213,10 +213,6 @@ class NestedTopics(Sampler):
 
     def seating(self, scene: Scene) -> Seating:
         return Seating(self.taxonomy(scene.state).entered[:, -1], 1.0, np.empty(0), scene.caption)
-
-    def together(self, scene: Scene, items: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        drawn = scene.summary.sample.pooled("assignment") if scene.summary else self.seating(scene).assignment[None]
-        return together_in(drawn[:, items])
 
     def explain(self, tape: "kernels.tape.Tape") -> Decision:
         move, options, chosen, (first, old, new, level) = decisions.facts(tape)

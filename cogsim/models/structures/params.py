@@ -1,5 +1,6 @@
 """The composite models' parameters."""
 
+from dataclasses import replace
 from typing import Annotated, Any, Literal
 
 from pydantic import Field
@@ -159,7 +160,7 @@ def for_items(declared: Any, applies: Any) -> Any:
     kind, control = declared.__origin__, declared.__metadata__[-1]
     features = lambda data: data.without_columns([-1 if data.label is None else data.label])  # noqa: E731
     when = lambda params, data: not is_documents(data) and bool(data.columns) and applies(params, features(data))  # noqa: E731
-    return Annotated[kind, Control(**vars(control) | {"when": when})]
+    return Annotated[kind, replace(control, when=when)]
 
 
 class SharedParams(Params):

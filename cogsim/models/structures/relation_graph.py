@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from cogsim.analysis.partitions import largest
 from cogsim.engine.protocol import Scene
 from cogsim.figures import Axis, Figure, Line, Mark, Shapes, Text, Tone
 from cogsim.figures.figure import shortened
@@ -23,7 +24,7 @@ def graph(scene: Scene) -> Figure:
     relation, current = algorithm.schema.relations[0], algorithm.current(scene.state)
     (down, across, *rest), marks = relation.types, list[Mark]()
     sizes = [np.bincount(own) for own in current]
-    ids = [np.sort(np.argsort(-own, kind="stable")[: min(np.count_nonzero(own), MOST_NODES)]) for own in sizes]
+    ids = [np.sort(largest(own, MOST_NODES)) for own in sizes]
     radius, places = min(0.17, 0.95 / max(len(ids[down]), len(ids[across]))), {}
     for side, kind in enumerate(dict.fromkeys((down, across))):
         places[kind] = laid_out(len(ids[kind]), None if down == across else side)

@@ -22,7 +22,7 @@ from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
 from cogsim.errors import InputError, plural
 from cogsim.models import decisions, hyperparameters, seats
-from cogsim.models.clusters.seating import Seating, together_in
+from cogsim.models.clusters.seating import Seated, Seating
 from cogsim.models.hyperparameters import Hyper
 from cogsim.models.sampler import SMALLEST_CAPACITY, Held, Sampler, checked, decisions_until
 from cogsim.models.structures.params import RelationalParams
@@ -34,7 +34,7 @@ PILOT_SWEEPS, PILOT_PROPOSALS, PILOT_BETA, MOST_APART = 6, 60, 0.1, 50
 LEGEND = "Prior: the cluster's share of the others, or α's. Fit: how well its blocks predict this one's cells."
 
 
-class InfiniteRelational(Sampler):
+class InfiniteRelational(Sampler, Seated):
     """The items are the things of the first type. The draws have those of the other types in one row."""
 
     part, by_hand, events, exact_caches = "cluster", "move", ("birth", "death", "split"), True
@@ -286,10 +286,6 @@ class InfiniteRelational(Sampler):
 
     def seating(self, scene: Scene) -> Seating:
         return Seating(self.current(scene.state)[0], self.values(scene.state)["alpha"], np.empty(0), scene.caption)
-
-    def together(self, scene: Scene, items: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        drawn = scene.summary.sample.pooled("assignment") if scene.summary else self.current(scene.state)[0][None]
-        return together_in(drawn[:, items])
 
     def explain(self, tape: "kernels.tape.Tape") -> Decision:
         move, _, _, (first, second, *_) = decisions.facts(tape)

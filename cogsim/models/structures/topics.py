@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from cogsim.analysis.partitions import largest
 from cogsim.data.corpora import Corpus
 from cogsim.figures import Axis, Figure, Mark, Shapes, Text, Tone
 from cogsim.figures.figure import shortened
@@ -20,13 +21,8 @@ def tallied(corpus: Corpus, topics: np.ndarray, count: int) -> np.ndarray:
     return np.bincount(places, minlength=count * size).reshape(count, size)
 
 
-def commonest(tallies: np.ndarray, most: int) -> np.ndarray:
-    order = np.argsort(-tallies, kind="stable")[:most]
-    return order[tallies[order] > 0]
-
-
 def top_words(corpus: Corpus, tallies: np.ndarray, most: int) -> list[str]:
-    return [corpus.vocabulary[word] for word in commonest(tallies, most)]
+    return [corpus.vocabulary[word] for word in largest(tallies, most)]
 
 
 def word_lists(
@@ -37,7 +33,7 @@ def word_lists(
     column, row, columns, rows = grid(len(shown), 0.7, 4.0 if in_a_row else 1.9)
     marks: list[Mark] = []
     for (heading, (tallies, tone)), left, top in zip(shown.items(), column, height * row, strict=False):
-        words = commonest(tallies, WORDS_SHOWN)
+        words = largest(tallies, WORDS_SHOWN)
         y, texts = top + 1 + np.arange(len(words)), [shortened(corpus.vocabulary[word], 14) for word in words]
         ends = left + 0.05 + 0.9 * tallies[words] / tallies.max(initial=1)
         marks += [

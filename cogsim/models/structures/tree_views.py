@@ -35,15 +35,15 @@ def tree(scene: Scene) -> Figure:
     """From left to right, with a row for each leaf, and its items last. The path of the item in sight is marked."""
     taxonomy: Taxonomy = scene.algorithm.taxonomy(scene.state)
     data, depth, every = scene.algorithm.data, taxonomy.paths.shape[1], taxonomy.branches()
-    here = {tuple(path) for path in taxonomy.paths[[min(scene.near, len(data) - 1)]].tolist()}
-    kept = sorted(sorted(every, key=lambda path: (path not in here, -taxonomy.passing[path[-1]]))[:MOST_LEAVES])
+    here = tuple(taxonomy.paths[min(scene.near, len(data) - 1)].tolist())
+    kept = sorted(sorted(every, key=lambda path: (path != here, -taxonomy.passing[path[-1]]))[:MOST_LEAVES])
     rows: dict[tuple[int, ...], list[int]] = {}
     for row, path in enumerate(kept):
         for level in range(depth):
             rows.setdefault(path[: level + 1], []).append(row)
     heights, marks, count = {trail: float(np.mean(own)) for trail, own in rows.items()}, list[Mark](), max(len(kept), 6)
     for trail, y in heights.items():
-        node, x, on_path = trail[-1], len(trail) - 1, any(path[: len(trail)] == trail for path in here)
+        node, x, on_path = trail[-1], len(trail) - 1, here[: len(trail)] == trail
         marks.append(Shapes(boxes(x + 0.06, y - 0.42, x + 0.94, y + 0.42), 0.2, on_path, tone=tone_of(taxonomy, node)))
         marks.append(caption_at(x + 0.5, y, [f"{node + 1}", *taxonomy.words(node, 6)], count <= FEW_LEAVES))
         if trail[1:]:

@@ -4,11 +4,12 @@ from typing import Any
 
 import numpy as np
 
+from cogsim.analysis.partitions import largest
 from cogsim.engine.protocol import Scene
 from cogsim.figures import Axis, Figure, Line, Mark, Matrix, Points, Shapes, Text, Tone
 from cogsim.figures.marks import boxes
 from cogsim.models.structures.segmentation import MEASURES, SCORED, Segmentation
-from cogsim.models.views import frames, grouped_bars, listed_axis, summary_caption
+from cogsim.models.views import frames, grouped_bars, item_areas, listed_axis, summary_caption
 
 LINES, LETTERS, FEWEST_LETTERS = 10, 32, 16  # on a page
 MOST_WORDS = 10
@@ -37,7 +38,7 @@ def written(scene: Scene, title: str, caption: str, boundaries: np.ndarray, samp
     chances, inside = np.zeros(len(speech.text)), np.isin(symbols, speech.places)
     chances[speech.places] = boundaries
     rows = speech.rows[np.searchsorted(speech.blanks, symbols) - 1]
-    marks: list[Mark] = [Shapes(boxes(x - 0.5, y - 0.36, x + 0.5, y + 0.36), 0.0, False, rows)]
+    marks: list[Mark] = [item_areas(rows, x - 0.5, y - 0.36, x + 0.5, y + 0.36)]
     if sampled:
         cuts = chances[symbols] > 0
         ticks = np.repeat(x[cuts] + 0.5, 3), np.add.outer(y[cuts], [-0.36, 0.36, np.nan]).ravel()
@@ -73,7 +74,7 @@ def lexicon(scene: Scene) -> Figure:
     algorithm: Segmentation = scene.algorithm
     speech, (firsts, lasts, words) = algorithm.speech, algorithm.speech.words_in(scene.state.record.ends)
     kinds, places, counts = np.unique(words, return_index=True, return_counts=True)
-    top = np.argsort(-counts, kind="stable")[:MOST_WORDS]
+    top = largest(counts, MOST_WORDS)
     names, y = [speech.text[firsts[at] : lasts[at] + 1] for at in places[top]], np.arange(len(top))
     true = (algorithm.true_words[kinds[top]] > 0) | (not algorithm.spaced)
     sorts: list[tuple[np.ndarray, Tone, str]] = [(true, "accent", "a true word"), (~true, "faint", "not one")]
