@@ -90,7 +90,7 @@ class Bench:
             with self._or_a_problem():
                 run = Run.from_file(self._waiting, self._file) if self._file else Run.reopened(self._waiting)
                 run.whereabouts()  # a state that cannot be built shows itself here
-                run.sweep(int(self._finish and run.algorithm.one_pass))
+                run.sweep(int(self._finish and follows_at_once(run)))
                 self.run = run
 
     def steady(self) -> None:
@@ -131,7 +131,7 @@ class Bench:
         if self.run or self._waiting.legs:  # a run that waits is not to be thrown away by a slider
             finished = self.running.finished
             self.running.set(**changes)
-            self.running.sweep(int(finished and self.running.algorithm.one_pass))
+            self.running.sweep(int(finished and follows_at_once(self.running)))
         else:
             self.restart(self._finish, params=self.setup.params.changed(changes))
 
@@ -205,10 +205,15 @@ class Workbench:
         }
 
 
-def refusal(model: Model, data: Table) -> InputError | None:
+def follows_at_once(run: Run) -> bool:
+    """A search can take minutes, so it waits to be played."""
+    return run.algorithm.one_pass and run.algorithm.length is not None
+
+
+def refusal(model: Model, data: Table, inputs: Inputs | None = None) -> InputError | None:
     """Why the model cannot take these stimuli with its default parameters."""
     try:
-        Setup(model, data, model.params()).algorithm()
+        Setup(model, data, model.params(), inputs or {}).algorithm()
     except InputError as error:
         return error
     return None

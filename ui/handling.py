@@ -8,6 +8,7 @@ from PySide6.QtGui import QMouseEvent
 
 from cogsim.figures import Line, probe
 from cogsim.figures.probe import Pair
+from cogsim.ui.editors.stimuli import Stimuli
 from cogsim.ui.views.canvas import Canvas
 
 if TYPE_CHECKING:
@@ -22,9 +23,9 @@ class ItemHandler(QObject):
 
     told = Signal(str)
 
-    def __init__(self, canvas: Canvas, debugger: "Debugger") -> None:
+    def __init__(self, canvas: Canvas, debugger: "Debugger", stimuli: Stimuli) -> None:
         super().__init__(canvas)
-        self._canvas, self._debugger = canvas, debugger
+        self._canvas, self._debugger, self._stimuli = canvas, debugger, stimuli
         self._item: int | None = None
         self._pressed: tuple[QPointF, Pair] | None = None
         canvas.viewport().installEventFilter(self)
@@ -59,6 +60,9 @@ class ItemHandler(QObject):
     def _press(self, event: QMouseEvent) -> bool:
         figure, place = self._canvas.figure, self._canvas.place(event)
         assert figure is not None
+        if event.button() == Qt.MouseButton.LeftButton and (edit := probe.edit_at(figure, place, self._canvas.pixel())):
+            self._stimuli.commit("a click in the view", edit(self._stimuli.table))
+            return True
         item, part = probe.item_at(figure, place, self._canvas.pixel()), probe.part_at(figure, place)
         if item is not None:
             self._canvas.setFocus()

@@ -1,5 +1,6 @@
 """Opening stimuli: from files, the clipboard, an example or another model."""
 
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,7 @@ from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QWidget
 
 from cogsim import models
-from cogsim.data import reading, trees
+from cogsim.data import arguments, reading, trees
 from cogsim.data.choices import is_pairs
 from cogsim.data.corpora import as_list
 from cogsim.data.generators import GENERATORS
@@ -73,7 +74,7 @@ class Opener(QObject):
 
     def open(self, source: Source, ask: bool = False, role: str = "", given: dict[str, object] | None = None) -> None:
         def consider(first: Attempt) -> None:
-            self._role = "tree" if any(path.suffix.lower() in trees.SUFFIXES for path in source.paths) else role
+            self._role = role
             if first.problem and not first.adjustable:
                 self._banner.tell(first.problem)
             elif ask or first.in_doubt:
@@ -130,12 +131,26 @@ class Opener(QObject):
 
         self._worker.submit(lambda work: work.offer and brought_over(work.offer, work.model), done=take)
 
+    def hand_over(self) -> None:
+        def onward(work: Workbench) -> Setup | None:
+            if not (handover := work.model.handover):
+                return None
+            model, (data, inputs, params) = models.find(handover.model), handover.make(work.bench.setup, work.scene())
+            return Setup(model, data, model.params.parse(params), inputs)
+
+        def take(setup: Setup | None) -> None:
+            if setup:
+                self.open_setup("take another model's result", setup, finish=True)
+                self.opened.emit(True)
+
+        self._worker.submit(onward, done=take)
+
     def _use(self, settled: Attempt) -> None:
         table = settled.table
         assert table is not None
 
-        def take(placed: tuple[Model, str]) -> None:
-            self._take(Setup(placed[0], table, placed[0].params()))
+        def take(placed: tuple[Setup, str]) -> None:
+            self._take(placed[0])
             slips = [doubt for doubt in table.doubts() if doubt not in settled.account.doubts][:2]
             news = " ".join([f"Opened {table.source}: {in_words(table)}.", *slips, placed[1]]).strip()
             tell(news)
@@ -148,10 +163,14 @@ class Opener(QObject):
             self._banner.tell(news)
             self.opened.emit(True)
 
-        if self._role:
-            self._worker.submit(partial(add_input, self._role, table), done=added)
-        else:
-            self._worker.submit(partial(place, table), done=take, failed=tell)
+        def route(role: str) -> None:
+            if role:
+                self._stimuli.make_undoable(f"open the {input_name(role)}")
+                self._worker.submit(partial(add_input, role, table), done=added)
+            else:
+                self._worker.submit(partial(place, table), done=take, failed=tell)
+
+        self._worker.submit(lambda work: self._role or role_for(table, work.model), done=route)
 
     def _take(self, setup: Setup) -> None:
         self._stimuli.replace("open stimuli", setup, finish=True)
@@ -171,10 +190,13 @@ def generated(name: str, options: dict[str, Any], present: Model) -> Setup:
     return Setup(example.model, data, example.model.params.parse(example.params), inputs)
 
 
-def place(data: Table, work: Workbench) -> tuple[Model, str]:
+def place(data: Table, work: Workbench) -> tuple[Setup, str]:
     """Stay with the present model if it suits the stimuli. Otherwise switch to one that does, and say why."""
     present = work.model
     kind = kind_for(data, present)
+    for own in (each for each in models.REGISTRY.values() if each.background and each.stimuli == kind):
+        work.switch(own)  # a background that does not fit the stimuli is told of, and may yet be replaced
+        return replace(work.bench.setup, data=data), f"The model is now {own.title}." * (own is not present)
     candidates = sorted([present, *models.REGISTRY.values()], key=lambda model: bool(kind) and model.stimuli != kind)
     if present.stimuli in (*NOTATIONS, "pairs", "relations") and not kind:
         candidates = [present]  # it was surely meant for this one, and the mixture takes anything
@@ -183,17 +205,27 @@ def place(data: Table, work: Workbench) -> tuple[Model, str]:
         raise refusal(present, data) or InputError("No model can take these stimuli.")
     work.switch(model)
     reason = f"It is one for {kind}." if model.stimuli == kind else refusal(present, data)
-    return model, "" if model is present else f"The model is now {model.title}. {reason} Ctrl+Z restores its stimuli."
+    news = f"The model is now {model.title}. {reason} Ctrl+Z restores its stimuli."
+    return Setup(model, data, model.params()), "" if model is present else news
+
+
+def role_for(table: Table, model: Model) -> str:
+    """Of a file that is plainly a further input."""
+    return next((role for role, is_it in model.background.items() if is_it(table)), "tree" * trees.is_tree(table))
 
 
 def kind_for(data: Table, present: Model) -> str:
     """Of the model that the stimuli call for, if they do."""
     if data.reading.get("lines") or (data.column_names[1:2] == ("word",) and as_list(data) is not None):
         return "" if present.takes_text else "documents"
-    if (present.takes_text or present.stimuli in ("relations", "cells")) and not (
+    if arguments.is_arguments(data):
+        return "arguments"
+    if (present.takes_text or present.stimuli in ("relations", "cells", "bags")) and not (
         data.image_shape or refusal(present, data)
     ):
         return ""  # a square matrix, or one with numbered columns, is nothing special to these
+    if present.stimuli == "objects" and not refusal(present, data):
+        return ""
     if data.picture_shape and data.pixel_count == len(data.columns):
         return "" if present.stimuli == "labelled images" else "images"
     return (
@@ -204,7 +236,8 @@ def kind_for(data: Table, present: Model) -> str:
 def add_input(role: str, table: Table, work: Workbench) -> str:
     setup = work.bench.setup
     inputs = setup.model.with_input(setup.inputs, role, table)
-    Setup(setup.model, setup.data, setup.params, inputs).algorithm()  # a file that does not fit changes nothing
+    if role not in setup.model.background:  # which may well come before the stimuli that it suits
+        Setup(setup.model, setup.data, setup.params, inputs).algorithm()  # a file that does not fit changes nothing
     work.bench.restart(finish=True, inputs=inputs)
     return (
         f"The model now uses {table.source} as {'a' if role in setup.model.repeatable else 'the'} {input_name(role)}."

@@ -11,7 +11,7 @@ from cogsim import models
 from cogsim.engine.decision import Decision
 from cogsim.engine.lines import changes_in_words, log_of, place_in_words
 from cogsim.engine.project import Entry
-from cogsim.engine.protocol import Model, Scene
+from cogsim.engine.protocol import UNLIMITED, Model, Scene
 from cogsim.engine.run import Run
 from cogsim.engine.setup import Setup
 from cogsim.errors import InputError
@@ -129,9 +129,7 @@ class Side:
         self.go_to(None, max(self.run.place.decisions + decisions, 0))
 
     def sweep(self) -> None:
-        self.go_to(None, len(self.run.algorithm.data)) if self.run.algorithm.one_pass else self.go_to(
-            self.run.place.sweep + 1, 0
-        )
+        self.go_to(None, UNLIMITED) if self.run.algorithm.one_pass else self.go_to(self.run.place.sweep + 1, 0)
 
 
 @dataclass(frozen=True)

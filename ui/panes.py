@@ -59,7 +59,7 @@ class Pane(QFrame):
         self.setMinimumSize(200, 140)
         self.choice.activated.connect(self.chosen)
         self.canvas.hovered.connect(self._hovered)
-        ItemHandler(self.canvas, debugger).told.connect(self._hovered)
+        ItemHandler(self.canvas, debugger, stimuli).told.connect(self._hovered)
 
     @property
     def key(self) -> str:
@@ -84,7 +84,7 @@ class Pane(QFrame):
     def _show(self, content: Content) -> None:
         if self.key in EDITORS:
             if self.key not in self.editors:
-                self.editors[self.key] = EDITORS[self.key].make(self._stimuli)
+                self.editors[self.key] = EDITORS[self.key].make(self._stimuli, self.canvas.theme)
                 self._stack.addWidget(self.editors[self.key])
             self._stack.setCurrentWidget(self.editors[self.key])
         elif not isinstance(content, Figure):
@@ -170,6 +170,8 @@ class Panes(QSplitter):
         if own:  # stimuli that it does not suit have their cells there instead
             editor = next(key for key in (key_for(kind), CELLS) if key in entries)
             usual.insert(own.place, usual.pop(usual.index(editor)))
+        for key in (key for key in map(key_for, model.background) if key in entries):
+            usual.insert(EDITORS[key].place, usual.pop(usual.index(key)))
         self._arranged_for, self._count = (model, tuple(entries)), len(entries)
         chosen = {pane: key for pane, key in self._choices[model].items() if key in entries}
         others = cycle([key for key in usual if key not in chosen.values()] or usual)

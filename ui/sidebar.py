@@ -23,17 +23,20 @@ class Sidebar(QWidget):
         super().__init__()
         self.models, self.examples, self.form = QTreeWidget(), Choice("Example"), Form()
         self.draw, self.open, self.offer = QPushButton("New drawing"), QPushButton("Open…"), QPushButton()
+        self.onward = QPushButton()
         self.entries: dict[Model, QTreeWidgetItem] = {}
         self._size, self._examples = OneLine("muted"), list[Example]()
         self._shown: tuple[Model, Table, Inputs] | None = None
         self._list_models(models)
-        for button in (self.draw, self.open, self.offer):
+        for button in (self.draw, self.open, self.offer, self.onward):
             button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.draw.setToolTip(tip("Start from a blank canvas. Undo brings these stimuli back."))
         self.open.setToolTip(tip("Open a table, a workbook, arrays, images or a project. You can also drop them here."))
         self.offer.hide()
+        self.onward.hide()
         models_part = column(label("MODEL", "heading"), self.models)
-        stimuli = column(label("STIMULI", "heading"), self.examples, self._size, row(self.draw, self.open), self.offer)
+        buttons = row(self.draw, self.open), self.offer, self.onward
+        stimuli = column(label("STIMULI", "heading"), self.examples, self._size, *buttons)
         layout = column(models_part, stimuli, column(label("PARAMETERS", "heading"), self.form), spacing=10)
         layout.setStretch(2, 1)
         self.setLayout(layout)
@@ -79,6 +82,10 @@ class Sidebar(QWidget):
         if offer is not None:
             self.offer.setText("Use the last model's stimuli")
             self.offer.setToolTip(tip(f"Bring {offer.data.source} over from {offer.model.title}."))
+        handover = setup.model.handover
+        self.onward.setVisible(bool(handover and (not handover.needs or handover.needs.met_by(setup))))
+        self.onward.setText(handover.title if handover else "")
+        self.onward.setEnabled(bool(snapshot.run and not snapshot.run.at_start))
         if not self.entries[setup.model].isSelected():
             with silently(self.models):
                 self.models.setCurrentItem(self.entries[setup.model])
@@ -90,7 +97,9 @@ class Sidebar(QWidget):
         if self._shown is None or self._shown[0] is not model:
             self._examples = list(examples(model).values())
         self._shown = model, data, inputs
-        self.draw.setText("Start blank" if kind in (*NOTATIONS, "pairs", "relations", "cells") else "New drawing")
+        self.draw.setText(
+            "Start blank" if kind in (*NOTATIONS, "pairs", "relations", "cells", "bags", "objects") else "New drawing"
+        )
         for widget in (self._size, self.draw, self.open):
             widget.setVisible(model.stimuli != "none")
         titles = [example.title for example in self._examples]

@@ -155,6 +155,7 @@ class Window(QMainWindow):
         self.sidebar.draw.clicked.connect(self.start_drawing)
         self.sidebar.open.clicked.connect(self.choose_files)
         self.sidebar.offer.clicked.connect(self.opener.take_offer)
+        self.sidebar.onward.clicked.connect(self.opener.hand_over)
         self.sidebar.form.changed.connect(lambda name, value: self._set_parameters({name: value}))
         self.tools.range_marked.connect(self._set_parameters)
         self.timeline.grabbed.connect(self.transport.begin_drag)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
-from cogsim.data import dots, objects, scenes, speech
+from cogsim.data import dots, objects, planted, scenes, speech
 
 
 class Option(NamedTuple):
@@ -82,6 +82,52 @@ GENERATORS = {
         "Eight images of two bars at a fixed gap or not, and nine to test (Austerweil & Griffiths 2010).",
         scenes.two_bars,
         {"design": designs("Set", "unitized", "separate")},
+    ),
+    "form": Generator(
+        "Features over a graph",
+        "Features that vary smoothly over a graph of this form. Each of its clusters has two objects, which share a "
+        "letter. The letters follow the graph.",
+        planted.over_a_graph,
+        {
+            "design": designs("Form", *planted.SKELETONS),
+            "features": Option("Features", range(1, 10_001), 500),
+            "seed": SEED,
+        },
+    ),
+    "concepts": Generator(
+        "Concepts in a plane",
+        "Examples from thin rectangles, which lie along the axes or at any angle, and then one of a new concept.",
+        planted.concepts,
+        {
+            "design": designs("Rectangles", "along the axes", "at any angle"),
+            "count": Option("Concepts", range(1, 26), 6),
+            "each": Option("Examples of each", range(1, 101), 5),
+            "seed": SEED,
+        },
+    ),
+    "hierarchy": Generator(
+        "Categories in superclasses",
+        "Objects are bags of parts. A superclass favours some topics, and its categories vary about that. Each has "
+        "one last category with a single example, and the test rows are more of those.",
+        planted.superclasses,
+        {
+            "count": Option("Superclasses", range(1, 9), 3),
+            "categories": Option("Categories in each", range(1, 21), 4),
+            "each": Option("Objects in each", range(1, 101), 6),
+            "seed": SEED,
+        },
+    ),
+    "matrix": Generator(
+        "A structured matrix",
+        "A signal of variance 1 with this structure, plus Gaussian noise (after Grosse et al. 2012).",
+        planted.matrix,
+        {
+            "design": designs("Structure", *planted.SIGNALS),
+            "size": Option("Rows and columns", range(10, 1001), 80),
+            "components": Option("Components", range(1, 31), 4),
+            "noise": Option("Noise variance", {f"{each:g}": each for each in (0.1, 1.0, 3.0, 10.0)}, 1.0),
+            "seed": SEED,
+        },
     ),
     "stream": Generator(
         "A stream of syllables",

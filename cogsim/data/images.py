@@ -3,7 +3,7 @@
 import os
 import re
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,7 @@ import numpy as np
 from cogsim import progress
 from cogsim.data import limits
 from cogsim.data.account import Account, parsing
-from cogsim.data.table import Column, Table, from_images
+from cogsim.data.table import Table, from_images
 from cogsim.errors import InputError, plural
 from cogsim.files import printable
 
@@ -42,12 +42,14 @@ def read_files(files: Sequence[Path], account: Account) -> Table:
     images: list[np.ndarray] = []
     names: list[str] = []
     folders: list[str] = []
+    parents = list(dict.fromkeys(file.absolute().parent for file in files))
+    kinds = dict(zip(parents, short_names(parents, lambda path: path), strict=True))
     for done, (file, name) in enumerate(zip(files, short_names(files), strict=True)):
         for frame, image in frames(file, len(images) + len(files) - done, account):
             progress.report("Reading images", done, len(files))
             images.append(adjusted(image, 1.0, account))
             names.append(f"{name}{frame}")
-            folders.append(printable(file.absolute().parent.name))
+            folders.append(kinds[file.absolute().parent])
             if not size and images[-1].shape != images[0].shape:
                 sizes = [" × ".join(map(str, each.shape[1::-1])) for each in (images[-1], images[0])]
                 raise InputError(
@@ -58,12 +60,10 @@ def read_files(files: Sequence[Path], account: Account) -> Table:
     scaled = max(image.max() for image in images) <= 1 and min(image.min() for image in images) >= 0
     levels = f"{'red, green and blue' if account.options.colour else 'grey'} from 0 (black) to 1 (white), on white"
     account.found["pixels"] = levels if scaled else "32 bits deep, beyond 0 to 1"
-    table, kinds = finished(np.stack(images), names, account), list(dict.fromkeys(folders))
+    table = finished(np.stack(images), names, account)
     if not account.options.folders:
         return table
-    labelled = table.with_new_column(Column("folder", True, "label", tuple(kinds)))
-    labelled = labelled.with_cells(slice(None), -1, [kinds.index(name) for name in folders])
-    return replace(labelled, image_shape=table.image_shape)
+    return replace(table.with_labels("folder", folders), image_shape=table.image_shape)
 
 
 def table_of_stack(stack: np.ndarray, names: Sequence[str], account: Account) -> Table:
@@ -90,11 +90,11 @@ def natural_order(file: Path) -> list[str | int]:
     return [int(piece) if index % 2 else piece for index, piece in enumerate(pieces)]
 
 
-def short_names(files: Sequence[Path]) -> list[str]:
+def short_names(files: Sequence[Path], bare: Callable[[Path], Path] = lambda path: path.with_suffix("")) -> list[str]:
     """As little of each path as tells them apart."""
     root = os.path.commonpath([file.absolute().parent for file in files])
     paths = [file.absolute().relative_to(root) for file in files]
-    forms = [[path.stem for path in paths], [path.with_suffix("").as_posix() for path in paths]]
+    forms = [[bare(path).name for path in paths], [bare(path).as_posix() for path in paths]]
     names = next((names for names in forms if len(set(names)) == len(names)), [path.as_posix() for path in paths])
     return list(map(printable, names))
 

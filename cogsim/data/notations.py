@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from cogsim.data import design, lines
+from cogsim.data import arguments, design, lines
 from cogsim.data.table import Column, Table
 from cogsim.errors import InputError
 
@@ -98,6 +98,13 @@ NOTATIONS = {
         "renewal: 20 A+ in X; 50 A- in Y; test A in X",
         design.parse,
         design.write,
+    ),
+    "arguments": Notation(
+        "Type arguments",
+        "One a line. Write 'not cow' for one that lacks it, and '-> all'.",
+        "cow, chimp -> horse\ncow, not seal -> all",
+        arguments.parse,
+        arguments.write,
     ),
     "documents": Notation(
         "Type documents",

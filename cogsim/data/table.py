@@ -205,6 +205,10 @@ class Table:
         cells = np.column_stack([self.values, np.full(len(self), np.nan)])
         return replace(self, values=cells, columns=(*self.columns, column), image_shape=None)
 
+    def with_labels(self, heading: str, texts: Sequence[str]) -> Self:
+        column, codes = coded_texts(heading, texts)
+        return self.with_new_column(replace(column, purpose="label")).with_cells(slice(None), -1, codes)
+
     def with_rows(self, kept: np.ndarray) -> Self:
         names = tuple(map(self.names.__getitem__, np.asarray(kept).tolist())) if self.names else ()
         return replace(self, values=self.values[kept], names=names)

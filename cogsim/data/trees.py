@@ -36,16 +36,20 @@ def read_file(path: Path, account: Account) -> Table:
     return Table(values, columns, tuple(leaves.values()), source=account.source, reading=account.reading())
 
 
-def nodes_of(tree: Table) -> tuple[np.ndarray, np.ndarray]:
+def is_tree(table: Table) -> bool:
+    return bool(table.names) and table.column_names == tuple(f"edge {at + 1}" for at in range(len(table.columns)))
+
+
+def nodes_of(tree: Table, level: bool = True) -> tuple[np.ndarray, np.ndarray]:
     """Each node's parent and the length of the edge up to it: the leaves first, and children before parents.
 
-    The root is the node after the last.
+    The root is the node after the last. `level` demands that every leaf be at depth 1.
     """
     cells = np.nan_to_num(tree.numbers("a tree"))
     under, lengths = cells.T != 0, cells.max(0, initial=0)
     if not np.array_equal(cells, under.T * lengths):
         raise InputError(f"{tree.source} is not a tree with edges of positive length. Give a Newick file (.nwk).")
-    for leaf in np.flatnonzero(np.abs(cells.sum(1) - 1) > DEPTH_SLACK)[:1]:
+    for leaf in np.flatnonzero(level & (np.abs(cells.sum(1) - 1) > DEPTH_SLACK))[:1]:
         raise InputError(
             f"In {tree.source}, '{tree.row_names[leaf]}' is at depth {cells[leaf].sum():.4g}. Every leaf must be at 1."
         )

@@ -36,10 +36,10 @@ class Example:
         if self.generator:
             generator = GENERATORS[self.generator]
             return generator.make(**{name: each.default for name, each in generator.options.items()} | self.options)
+        inputs = {role: bundled(file) for role, file in self.inputs.items()}
         if not self.file:
-            return NOTATIONS[self.model.stimuli].parse(self.text) if self.text else nothing(), {}
-        roles = {self.label: "label"} if self.label else {}
-        return bundled(self.file, columns=roles), {role: bundled(file) for role, file in self.inputs.items()}
+            return NOTATIONS[self.model.stimuli].parse(self.text) if self.text else nothing(), inputs
+        return bundled(self.file, columns={self.label: "label"} if self.label else {}), inputs
 
 
 def bundled(file: str, **options: Any) -> Table:

@@ -54,6 +54,7 @@ def write_summaries(run: Run, path: AnyPath) -> None:
         elif result.rows is None:
             single.append((key, value))
         else:
+            value = np.array(value, dtype=object) if isinstance(value, list) else value  # texts beside numbers
             cells = np.column_stack(list(value.values()) if isinstance(value, Mapping) else [value])
             heading = [result.rows[0], *(labels(result.columns, cells.shape[1], True) if result.columns else [key])]
             rows = ([name, *row.tolist()] for name, row in zip(labels(result.rows, len(cells)), cells, strict=True))

@@ -14,7 +14,7 @@ def history_of(run: Run, stimulus: int) -> Figure | str:
     rows = np.flatnonzero(run.algorithm.stimulus_rows == stimulus)
     if not len(rows):
         return "The model does not use this row."
-    if run.algorithm.one_pass:
+    if run.algorithm.one_pass and run.algorithm.length:
         return showings(run, rows)
     if not run.algorithm.dimensions.keys() & {"assignment", "ownership"}:
         return "It is marked in the views. This model has no one cluster for it to follow."

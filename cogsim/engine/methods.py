@@ -64,7 +64,7 @@ def settings_in_words(run: Run) -> str:
 def progress_in_words(run: Run) -> str:
     algorithm, seed = run.algorithm, f"random seed {run.setup.seed}"
     if algorithm.one_pass:
-        taken = f"The results are after {run.place.decisions:,} of {plural(len(algorithm.data), algorithm.unit)}"
+        taken = f"The results are after {algorithm.extent_of(run.place.decisions)}"
         return f"{taken}, with {seed}." if algorithm.random else f"{taken}."
     ran = f"We ran {plural(len(run.chains), 'chain')} for {plural(run.place.sweep, 'sweep')} ({seed})"
     if not (summary := run.summary_if_any()):

@@ -13,13 +13,14 @@ from cogsim.engine.decision import Decision
 from cogsim.engine.params import Params
 from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample, Summary
+from cogsim.errors import plural
 from cogsim.figures import Figure
 
 State = TypeVar("State")
 Inputs = Mapping[str, Table]
 Stimuli = Literal[
     "points", "categories", "values", "images", "labelled images", "flips", "numbers", "trials", "pairs", "relations",
-    "cells", "documents", "utterances", "none",
+    "cells", "documents", "utterances", "arguments", "bags", "objects", "none",
 ]  # fmt: skip
 TEXTS = ("documents", "utterances")
 UNLIMITED = 2**62
@@ -130,6 +131,15 @@ class Algorithm(ABC, Generic[State]):
         return 0
 
     @property
+    def length(self) -> int | None:
+        """How many decisions a one-pass algorithm makes. A search does not know, and they are not its rows."""
+        return len(self.data)
+
+    def extent_of(self, decisions: int) -> str:
+        """Such as '3 of 20 trials'."""
+        return f"{decisions:,} of {plural(self.length, self.unit)}" if self.length else plural(decisions, self.unit)
+
+    @property
     def stimulus_rows(self) -> np.ndarray:
         return np.arange(len(self.data)) if self.presented is None else self.presented
 
@@ -173,6 +183,15 @@ class View:
     needs: Need | None = None
 
 
+class Handover(NamedTuple):
+    """What one model has found, as the start of another."""
+
+    title: str
+    model: str
+    make: Callable[[Any, Scene], tuple[Table, Inputs, Mapping[str, Any]]]  # from a set-up: stimuli, inputs, parameters
+    needs: Need | None = None
+
+
 @dataclass(frozen=True, eq=False)
 class Model:
     """A declaration. Its examples and notes page are the files in `resources` that bear its name."""
@@ -194,6 +213,9 @@ class Model:
     opens_finished: bool = True  # a one-pass example does, unless there is much to see before its first step
     kernels_of: str | None = None  # the model whose examples compile its kernels, if it has any
     other_stimuli: Mapping[Stimuli, Callable[[Table], bool]] = field(default_factory=dict)  # and how to know them
+    # Inputs that outlast a change of stimuli, and how to know a file that is one of them.
+    background: Mapping[str, Callable[[Table], bool]] = field(default_factory=dict)
+    handover: Handover | None = None
 
     @property
     def takes_text(self) -> bool:

@@ -87,7 +87,7 @@ class Timeline:
     ticks: np.ndarray
     traces: Arrays  # chains × ticks
     now: float
-    end: int  # where it will stop; 0 if it goes on for ever
+    end: int  # where it will stop; 0 if that is not known
     kept_from: int  # summaries use what comes after
     changes: list[tuple[int, str]]
 
@@ -110,7 +110,7 @@ def timeline(run: Run, most: int) -> Timeline:
         ticks=np.concatenate(ticks),
         traces={name: concatenated(pieces).T for name, pieces in parts.items()},
         now=now,
-        end=len(run.algorithm.data) if one_pass else 0,
+        end=(run.algorithm.length or 0) if one_pass else 0,
         kept_from=0 if one_pass else min(now, run.chain.history.start.sweep + run.burn_in()),
         changes=[(each.place.decisions + 1 if one_pass else each.place.sweep, each.brief) for each in log_of(legs)],
     )

@@ -272,8 +272,7 @@ class Run:
     def _state_caption(self) -> str:
         place = self.place
         if self.algorithm.one_pass:
-            everything = plural(len(self.algorithm.data), self.algorithm.unit)
-            return f"{self.algorithm.standing} after {place.decisions:,} of {everything}"
+            return f"{self.algorithm.standing} after {self.algorithm.extent_of(place.decisions)}"
         when = f"during sweep {place.sweep + 1:,}" if place.step else f"after sweep {place.sweep:,}"
         return f"One sample: chain {self.shown + 1}, {when if place.decisions else 'at the start'}"
 

@@ -1,8 +1,8 @@
 """The few kinds of mark that every figure is made of. Coordinates are in the axes' units."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -34,6 +34,7 @@ class Points(Mark):
     size: float = 5.0  # in printer's points
     hollow: bool = False
     about: Sequence[str] = ()  # what hovering tells of each point, where that is not simply its item
+    edits: Sequence[Callable[[Any], Any]] = ()  # what a click on each does to the stimuli
 
     def by_tone(self) -> Iterator[tuple[Tone, np.ndarray, np.ndarray]]:
         if self.groups is None:

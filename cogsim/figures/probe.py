@@ -1,5 +1,8 @@
 """What lies at a place in a figure. `pixel` is the size of one pixel along each axis."""
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 
 from cogsim.figures.figure import Axis, Figure
@@ -32,6 +35,13 @@ def item_at(figure: Figure, place: Pair, pixel: Pair) -> int | None:
             return int(mark.items[inside][0])
         if isinstance(mark, Matrix) and mark.row_items is not None and (cell := cell_at(mark, place)):
             return int(mark.row_items[cell[0]])
+    return None
+
+
+def edit_at(figure: Figure, place: Pair, pixel: Pair) -> Callable[[Any], Any] | None:
+    for mark in figure.marks:
+        if isinstance(mark, Points) and mark.edits and (away := distances(mark, place, pixel)).min() <= NEAR:
+            return mark.edits[int(away.argmin())]
     return None
 
 

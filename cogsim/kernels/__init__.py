@@ -43,6 +43,7 @@ if TYPE_CHECKING:
         sharing,
         subsets,
         tape,
+        taxonomy,
         words,
     )
 
@@ -77,6 +78,7 @@ __all__ = [
     "sharing",
     "subsets",
     "tape",
+    "taxonomy",
     "words",
 ]
 

@@ -102,3 +102,15 @@ def page_of(scene: Scene, size: int) -> tuple[np.ndarray, str]:
     first = min(scene.near, count - 1) // size * size
     rows = np.arange(first, min(first + size, count))
     return rows, "" if count <= size else f" ({first + 1}–{rows[-1] + 1} of {count:,})"
+
+
+def labelled_bars(
+    values: np.ndarray, texts: Sequence[str], items: np.ndarray | None = None, beyond: bool = False
+) -> list[Mark]:
+    """Lying down, one a row. Each has its text on it or, with `beyond`, after its end. NaN has no bar."""
+    rows, ends = np.arange(len(values)), np.nan_to_num(values)
+    marks: list[Mark] = [
+        Shapes(boxes(0 * ends, rows - 0.4, ends, rows + 0.4), 1.0 if beyond else 0.3, False, tone="accent"),
+        Text(ends * beyond, rows, texts, "right", room=(0.95 * max(ends.max(initial=0), 1), 0.9)),
+    ]
+    return marks if items is None else [*marks, item_areas(items, 0 * ends, rows - 0.45, 1, rows + 0.45)]

@@ -69,7 +69,9 @@ def outcome_in(setup: Setup) -> int:
 def label_in(setup: Setup) -> int | None:
     if setup.model.stimuli == "images":  # it has no use for one
         return None
-    return (setup.data.labelled() if setup.model.stimuli in ("categories", "labelled images") else setup.data).label
+    return (
+        setup.data.labelled() if setup.model.stimuli in ("categories", "labelled images", "objects") else setup.data
+    ).label
 
 
 def tested_on(setup: Setup, rows: np.ndarray) -> Setup:

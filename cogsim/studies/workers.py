@@ -8,11 +8,11 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, wait
 from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import lru_cache, partial
-from importlib import import_module
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
 from cogsim import progress
+from cogsim.analysis.blas import on_one_thread
 from cogsim.errors import InputError
 
 TASK = "Running the study"
@@ -92,14 +92,6 @@ def attempted(plan: Plan, index: int) -> Any:
         raise
     except Exception as error:  # one failed cell must spare the rest
         return Failure(str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}")
-
-
-def on_one_thread() -> Any:
-    """BLAS sums in another order on several, and a result must not depend on the machine's cores."""
-    from threadpoolctl import threadpool_limits
-
-    import_module("scipy.linalg")  # which has a BLAS of its own
-    return threadpool_limits(1)
 
 
 def here(plan: Plan, left: Sequence[int]) -> Any:

@@ -11,6 +11,7 @@ from cogsim.models import REGISTRY
 
 MOST_ROWS = 12
 MOST = {"blocks": 2, "particles": 10, "samples": 12, "draws": 20, "customers": 8, "split_merge": 15}
+SMALLER = {"forms": {"forms": "chain, tree"}, "matrix-grammar": {"levels": 2, "splits": 1, "beam": 1}}
 
 
 def variants(setup):
@@ -25,6 +26,7 @@ def variants(setup):
     if setup.model.stimuli == "pairs":
         gappy = data.with_cells([0, 1], [1, 0], np.nan)
     fewer = {name: min(value, MOST[name]) for name, value in setup.params if name in MOST}
+    fewer |= SMALLER.get(setup.model.name, {})
     if fewer.get("blocks") == 2:
         data, gappy = data.without_rows([6, 7]), gappy.without_rows([6, 7])
     for words in product(*choices.values()):

@@ -3,7 +3,10 @@
 import numpy as np
 
 import cogsim
+from cogsim.engine.examples import find_example
+from cogsim.engine.run import Run
 from cogsim.engine.series import joined
+from cogsim.models import find
 
 
 def finished(model, data=None, **settings):
@@ -35,3 +38,7 @@ def assert_same_run(run, other):
         assert mine.keys() == theirs.keys()
         for name in mine:
             np.testing.assert_allclose(mine[name], theirs[name], rtol=1e-8, atol=1e-8)
+
+
+def example_run(model, name):
+    return Run(find_example(find(model), name).setup())

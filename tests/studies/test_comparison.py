@@ -13,7 +13,10 @@ from tests.harness.runs import finished
 from tests.models import structure_reference
 from tests.models.structure_reference import evidence, listing, matrix
 
-CANNOT_MAKE_DATA = ("number-game", "rectangle", "alm", "pole", "partition-prior", "feature-prior")
+CANNOT_MAKE_DATA = (
+    *("number-game", "rectangle", "hypothesis-spaces", "alm", "pole", "partition-prior", "feature-prior"),
+    *("forms", "induction", "category-hierarchy", "matrix-grammar"),
+)
 
 
 def compared(**fields):

@@ -25,8 +25,13 @@ def test_blocks_are_painted_hidden_and_found(user, tmp_path):
     user.window.panes.reveal("links")
     user.wait(lambda: "links" in user.snapshot.figures)
     assert np.sum(user.snapshot.figures["links"].marks[0].values > 0.8) == 30
+    user.window.panes.reveal("graph")  # of one sample, which depends on when the run was paused
+    user.wait(lambda: "graph" in user.snapshot.figures)
+    names = [
+        text for mark in user.snapshot.figures["graph"].marks for text in getattr(mark, "texts", ()) if "," in text
+    ]
     user.export("Graph of clusters", tmp_path / "graph.svg")
-    assert "A, B +3" in (tmp_path / "graph.svg").read_text()
+    assert len(names) >= 4 and all(name in (tmp_path / "graph.svg").read_text() for name in names)
 
 
 def test_typed_utterances_are_segmented_a_boundary_at_a_time(user, qtbot):

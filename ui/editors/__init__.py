@@ -10,18 +10,25 @@ from cogsim.data.notations import NOTATIONS
 from cogsim.engine.setup import Setup
 from cogsim.ui.editors.cells import CellEditor
 from cogsim.ui.editors.choices import AspectEditor, PairsEditor
+from cogsim.ui.editors.graph import GraphEditor
 from cogsim.ui.editors.matrix import MatrixEditor
 from cogsim.ui.editors.pixels import PixelEditor
 from cogsim.ui.editors.stimuli import Stimuli
 from cogsim.ui.editors.typed import TypedEditor
+from cogsim.ui.theme import Theme
 
 
 class Editor(NamedTuple):
     title: str
     caption: str
-    make: Callable[[Stimuli], QWidget]
+    make: Callable[[Stimuli, Theme], QWidget]
     suits: Callable[[Setup], bool]
     place: int = 0  # the pane that it opens in, for a model of its kind of stimuli
+
+
+def plain(make: Callable[[Stimuli], QWidget]) -> Callable[[Stimuli, Theme], QWidget]:
+    """For an editor that Qt colours by itself."""
+    return lambda stimuli, theme: make(stimuli)
 
 
 def key_for(kind: str) -> str:
@@ -31,18 +38,25 @@ def key_for(kind: str) -> str:
 CELLS = key_for("cells")
 EDITORS = {
     key_for("images"): Editor(
-        PixelEditor.title, PixelEditor.caption, PixelEditor, lambda setup: PixelEditor.suits(setup.data)
+        PixelEditor.title, PixelEditor.caption, plain(PixelEditor), lambda setup: PixelEditor.suits(setup.data)
     ),
     **{
-        key_for(kind): Editor(each.title, each.hint, partial(TypedEditor, kind), partial(TypedEditor.suits, kind), 1)
+        key_for(kind): Editor(
+            each.title, each.hint, plain(partial(TypedEditor, kind)), partial(TypedEditor.suits, kind), 1
+        )
         for kind, each in NOTATIONS.items()
     },
     key_for("pairs"): Editor(
-        PairsEditor.title, PairsEditor.caption, PairsEditor, lambda setup: setup.model.stimuli == "pairs", 3
+        PairsEditor.title, PairsEditor.caption, plain(PairsEditor), lambda setup: setup.model.stimuli == "pairs", 3
     ),
     key_for("aspects"): Editor(
-        AspectEditor.title, AspectEditor.caption, AspectEditor, lambda setup: "aspects" in setup.model.inputs
+        AspectEditor.title, AspectEditor.caption, plain(AspectEditor), lambda setup: "aspects" in setup.model.inputs
     ),
-    key_for("relations"): Editor(MatrixEditor.title, MatrixEditor.caption, MatrixEditor, MatrixEditor.suits, 1),
-    CELLS: Editor(CellEditor.title, CellEditor.caption, CellEditor, lambda setup: setup.model.stimuli != "none", 3),
+    key_for("relations"): Editor(MatrixEditor.title, MatrixEditor.caption, plain(MatrixEditor), MatrixEditor.suits, 1),
+    key_for("graph"): Editor(
+        GraphEditor.title, GraphEditor.caption, GraphEditor, lambda setup: "graph" in setup.model.background, 3
+    ),
+    CELLS: Editor(
+        CellEditor.title, CellEditor.caption, plain(CellEditor), lambda setup: setup.model.stimuli != "none", 3
+    ),
 }

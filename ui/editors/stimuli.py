@@ -7,6 +7,8 @@ import numpy as np
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QUndoCommand, QUndoGroup, QUndoStack
 
+from cogsim.data import arguments
+from cogsim.data.bags import blank_bags, blank_objects
 from cogsim.data.choices import blank_pairs
 from cogsim.data.notations import NOTATIONS
 from cogsim.data.relations import blank_matrix
@@ -29,6 +31,9 @@ BLANK: dict[str, Callable[[], Table]] = {
     "pairs": blank_pairs,
     "relations": blank_matrix,
     "cells": blank_matrix,
+    "arguments": arguments.blank,
+    "bags": blank_bags,
+    "objects": blank_objects,
 }
 UNDO_LIMIT = 200
 LATEST_KEPT = LONGEST_KEPT = 4  # other undo steps bring back the stimuli and parameters, but not the run

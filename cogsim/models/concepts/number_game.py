@@ -14,11 +14,10 @@ from cogsim.engine.params import Control, Params, Probability
 from cogsim.engine.protocol import Inputs, Model, Scene, View
 from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
-from cogsim.figures import Axis, Bars, Figure, Mark, Matrix, Points, Shapes, Text
-from cogsim.figures.marks import boxes
+from cogsim.figures import Axis, Bars, Figure, Mark, Matrix, Points
 from cogsim.models import decisions
 from cogsim.models.one_pass import Determined, Seen
-from cogsim.models.views import counting_axis, listed_axis
+from cogsim.models.views import counting_axis, labelled_bars, listed_axis
 from cogsim.resources import published
 
 NUMBERS = np.arange(1, LARGEST_NUMBER + 1)
@@ -144,11 +143,8 @@ def predictions(scene: Scene) -> Figure:
 def best_hypotheses(scene: Scene) -> Figure:
     game, seen = scene.algorithm, scene.state.seen
     best = game.best(seen)
-    chances, rows = game.posterior(seen)[0][best], np.arange(len(best))
-    marks: list[Mark] = [
-        Shapes(boxes(0 * chances, rows - 0.4, chances, rows + 0.4), edge=False, tone="accent"),
-        Text(chances, rows, [f"{chance:.2g}" for chance in chances], "right", room=(1.0, 0.9)),
-    ]
+    chances = game.posterior(seen)[0][best]
+    marks = labelled_bars(chances, [f"{chance:.2g}" for chance in chances], beyond=True)
     x, y = Axis("posterior", (0, 1.3 * chances.max())), listed_axis("hypothesis", [game.names[i] for i in best], True)
     return Figure("Best hypotheses", x, y, marks, scene.caption)
 

@@ -68,12 +68,12 @@ class Side:
             return decay * stretch ** -(self.n - 1.0 - (self.params.prior == "flat"))
         if self.n == 1:
             return decay * self._beyond_one(distance)
-        return decay * np.exp((2 - self.n) * np.log(stretch) + self._log_rest(distance) - self._log_rest(np.zeros(1)))
+        return decay * np.exp((2 - self.n) * np.log(stretch) + self.log_rest(distance) - self.log_rest(np.zeros(1)))
 
     def _beyond_one(self, distance: np.ndarray) -> np.ndarray:
         """For one example I(0) = σ."""
         with np.errstate(divide="ignore"):
-            return np.where(distance > 0, np.exp(np.log(distance / self.params.sigma) + self._log_rest(distance)), 1.0)
+            return np.where(distance > 0, np.exp(np.log(distance / self.params.sigma) + self.log_rest(distance)), 1.0)
 
     def _log_terms(self, reach: np.ndarray) -> np.ndarray:
         """Of ∫ t (1 + t)⁻ⁿ p(a (1 + t)) / p(a) dt, on the grid of u = log t."""
@@ -81,7 +81,7 @@ class Side:
         with np.errstate(over="ignore"):
             return terms - reach[:, None] / self.params.sigma * np.exp(U) * (self.params.prior == "expected-size")
 
-    def _log_rest(self, distance: np.ndarray) -> np.ndarray:
+    def log_rest(self, distance: np.ndarray) -> np.ndarray:
         reach, places = np.unique(self.range + distance, return_inverse=True)
         parts = np.array_split(reach, 1 + len(reach) // AT_ONCE)
         return (

@@ -1,10 +1,15 @@
 """The models of latent features."""
 
+from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from cogsim.data.table import Table
-from cogsim.engine.protocol import Algorithm, Inputs, Model, Need, View
+import numpy as np
+
+from cogsim.data.table import Column, Table
+from cogsim.engine.protocol import Algorithm, Handover, Inputs, Model, Need, Scene, View
+from cogsim.errors import InputError
 from cogsim.models.features import galleries, label_views, views
 from cogsim.models.features.gibbs import GibbsFeatures
 from cogsim.models.features.labelled import CategoryFeatures, FeatureRules
@@ -16,6 +21,20 @@ from cogsim.models.features.transformed import TransformedFeatures
 
 def build(data: Table, inputs: Inputs, params: FeatureParams) -> Algorithm[Any]:
     return (FeatureFilter if params.algorithm == "particle" else GibbsFeatures)(data, inputs, params)
+
+
+def as_parts(setup: Any, scene: Scene) -> tuple[Table, Inputs, Mapping[str, Any]]:
+    """Each item as the features that it has in the best sample, with its label."""
+    data = setup.data
+    if not (scene.summary and (owned := scene.summary["ownership"]).size):
+        raise InputError("There are no features yet. Play the sampler first.")
+    label = label_in(data) or 0
+    columns = (
+        *(Column(f"feature {k + 1}", True) for k in range(owned.shape[1])),
+        replace(data.columns[label], purpose="label"),
+    )
+    cells = np.column_stack([owned, data.values[: len(owned), label]])
+    return Table(cells, columns, data.names[: len(owned)], source=f"the features of {data.source}"), {}, {}
 
 
 def of_modality(key: str) -> tuple[View, View]:
@@ -69,6 +88,7 @@ FEATURES = of_features(
     ),
     inputs={**TEST_ROWS, "modality": "the same items through another sense; it can be given several times"},
     repeatable=("modality",),
+    handover=Handover("Use these parts in a hierarchy", "category-hierarchy", as_parts, LABELLED),
 )
 TRANSFORMED_FEATURES = of_features(
     name="transformed-features",

@@ -3,8 +3,12 @@
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from cogsim.data.corpora import is_documents
 from cogsim.data.lines import text_column
+from cogsim.data.patches import is_pictured
+from cogsim.data.table import Table
 from cogsim.engine.protocol import Model, Need, View
 from cogsim.models.clusters import category_map, category_views
 from cogsim.models.clusters import views as cluster_views
@@ -12,6 +16,7 @@ from cogsim.models.structures import (
     crosscat_views,
     franchise_views,
     hdp,
+    hierarchy_views,
     params,
     relation_graph,
     relation_views,
@@ -20,6 +25,7 @@ from cogsim.models.structures import (
 )
 from cogsim.models.structures.crosscat import CrossCat
 from cogsim.models.structures.gaps import partly_missing
+from cogsim.models.structures.hierarchy import CategoryHierarchy
 from cogsim.models.structures.nested import NestedTopics
 from cogsim.models.structures.relational import InfiniteRelational
 from cogsim.models.structures.segmentation import Segmentation
@@ -30,6 +36,10 @@ COASSIGNMENT = View("coassignment", "Co-assignment", cluster_views.coassignment)
 
 def has_gaps(setup: Any) -> bool:
     return bool(partly_missing(setup.data))
+
+
+def lacks_a_label(data: Table) -> bool:
+    return data.label is not None and bool(np.isnan(data.values[:, data.label]).any())
 
 
 def is_spaced(setup: Any) -> bool:
@@ -133,6 +143,32 @@ HDP = Model(
     drawing={"sigma0": 1.0},
     kernels_of="hdp",
     other_stimuli={"documents": is_documents},
+)
+TESTED = Need("test rows", lambda setup: "test" in setup.inputs or lacks_a_label(setup.data.labelled()))
+MARKED = Need("test rows with labels", lambda setup: "test" in setup.inputs)
+BRANCHED = Need("tree=true", lambda setup: setup.params.tree)
+CATEGORY_HIERARCHY = Model(
+    name="category-hierarchy",
+    title="Category hierarchy",
+    family="Discovering structure",
+    about="Groups categories into superclasses, so that a new one can be learnt from a single example.",
+    assumes="An object was a bag of parts. Its topics followed a hierarchical Dirichlet process through its category "
+    "and any superclass, which came from a Chinese restaurant process. A topic had a Dirichlet(η) prior over parts.",
+    citation="Salakhutdinov, Tenenbaum & Torralba (2012), Advances in Neural Information Processing Systems 24",
+    stimuli="objects",
+    params=params.HierarchyParams,
+    build=CategoryHierarchy,
+    views=(
+        View("tree", "Categories in their tree", hierarchy_views.tree),
+        View("topics", "Topics", hierarchy_views.topics),
+        View("together", "Sharing a superclass", hierarchy_views.together, BRANCHED),
+        View("accuracy", "Accuracy", hierarchy_views.accuracy, MARKED),
+        View("predictions", "Test rows", hierarchy_views.predictions, TESTED),
+        View("count", "Number of superclasses", hierarchy_views.count, BRANCHED),
+    ),
+    inputs={"test": "objects to predict the category of; with their labels, the accuracy is found"},
+    kernels_of="category-hierarchy",
+    other_stimuli={"labelled images": is_pictured},
 )
 SEGMENTATION = Model(
     name="segmentation",

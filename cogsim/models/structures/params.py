@@ -7,6 +7,7 @@ from pydantic import Field
 
 from cogsim.data import lines, relations, tuples
 from cogsim.data.corpora import is_documents
+from cogsim.data.patches import is_pictured
 from cogsim.data.table import Table
 from cogsim.engine.params import Auto, Control, Learn, Params, PositiveNumbers, Probability, Weight
 from cogsim.models.clusters.params import (
@@ -188,6 +189,64 @@ class SharedParams(Params):
     nu0: for_items(TrustInWidth, has_continuous) = 4.0  # type: ignore[valid-type]
     mu0: for_items(Centre, has_continuous) = "auto"  # type: ignore[valid-type]
     kappa0: for_items(TrustInCentre, has_continuous) = 0.1  # type: ignore[valid-type]
+
+
+def in_a_tree(params: Any, data: Table) -> bool:
+    return bool(params.tree)
+
+
+def pictured(params: Any, data: Table) -> bool:
+    return is_pictured(data)
+
+
+class HierarchyParams(Params):
+    tree: Annotated[
+        bool, Control("superclasses", "Without them, every category hangs from the root: a flat model.", live=False)
+    ] = True
+    alpha: Annotated[
+        Weight | Learn,
+        Control(
+            "new superclasses",
+            "How readily a category starts one. Learnt under Gamma(1, 1).",
+            "α",
+            WIDE,
+            when=in_a_tree,
+        ),
+    ] = 1.0
+    alpha_object: Annotated[
+        Weight | Learn,
+        Control("object to category", "How closely an object's topics follow its category's.", "α₁", WIDE),
+    ] = "learn"
+    alpha_category: Annotated[
+        Weight | Learn,
+        Control("category to parent", "How closely a category's topics follow those above it.", "α₂", WIDE),
+    ] = "learn"
+    alpha_superclass: Annotated[
+        Weight | Learn,
+        Control(
+            "superclass to root", "How closely a superclass's topics follow the root's.", "α₃", WIDE, when=in_a_tree
+        ),
+    ] = "learn"
+    gamma: Annotated[Weight | Learn, Control("new topics", "How readily the root makes a topic.", "γ", WIDE)] = 3.0
+    eta: Annotated[
+        Weight | Learn,
+        Control(
+            "part weight",
+            "Imagined uses of each part in each topic. Small values give sharper topics.",
+            "η",
+            (0.001, 10),
+        ),
+    ] = 0.1
+    shapes: Annotated[
+        int,
+        Field(ge=1, le=500),
+        Control("shapes of patch", "How many the images' patches are sorted into.", live=False, when=pictured),
+    ] = 24
+    regions: Annotated[
+        int,
+        Field(ge=1, le=8),
+        Control("regions a side", "A part is a shape in one region of the image.", live=False, when=pictured),
+    ] = 3
 
 
 class SegmentationParams(Params):

@@ -1,7 +1,17 @@
 """The gallery of replications. Each is a declaration, run through the ordinary models."""
 
 from cogsim.errors import unknown
-from cogsim.studies.gallery import categories, choice, concepts, conditioning, functions, learning, limits, parts
+from cogsim.studies.gallery import (
+    categories,
+    choice,
+    concepts,
+    conditioning,
+    functions,
+    learning,
+    limits,
+    parts,
+    structure,
+)
 from cogsim.studies.gallery.replication import Replication
 
 GALLERY: dict[str, Replication] = {
@@ -25,6 +35,9 @@ GALLERY: dict[str, Replication] = {
         parts.TWO_BARS,
         choice.CELEBRITIES,
         functions.EXTRAPOLATION,
+        structure.FORMS,
+        structure.INDUCTION,
+        structure.LEARNING_TO_LEARN,
     )
 }
 

@@ -1,0 +1,108 @@
+"""Inductive arguments: some things have a property, so this one has it too. A table has one in each row."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from cogsim.data import tuples
+from cogsim.data.table import Column, Table
+from cogsim.errors import InputError, listed
+
+ALL, NOT = "all", "not "
+LINE = re.compile(r"(.*?)(?:->|=>|→)(.*?)(?:=\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d{1,2})?)\s*)?")
+
+
+class Argument(NamedTuple):
+    premises: tuple[str, ...]  # one that lacks the property begins with 'not'
+    conclusion: str = ALL
+    rating: float | None = None  # by people
+
+    def __str__(self) -> str:
+        return f"{', '.join(self.premises)} → {self.conclusion}".strip()
+
+
+def headed(data: Table, word: str) -> list[int]:
+    return [at for at, name in enumerate(data.column_names) if name.casefold().startswith(word)]
+
+
+def is_arguments(data: Table) -> bool:
+    return bool(headed(data, "conclusion"))
+
+
+def arguments_in(data: Table) -> list[Argument]:
+    """People's ratings are the first other column of numbers."""
+    data = tuples.with_names_listed(data) if data.names_heading.casefold().startswith(("premise", "concl")) else data
+    premises, conclusions = headed(data, "premise"), headed(data, "conclusion")
+    if len(conclusions) != 1:
+        raise InputError(
+            "Arguments need the columns premise1, premise2… and conclusion, and may have people's strength, but "
+            f"{data.source} has {listed(data.column_names)}."
+        )
+    others = [at for at, column in enumerate(data.columns) if not column.levels and at not in premises + conclusions]
+    rated = (headed(data, "strength") or others)[:1]
+    ratings = data.with_columns(rated).numbers("a strength")[:, 0] if rated else np.full(len(data), np.nan)
+    return [
+        Argument(
+            tuple(filter(None, (data.text(row, at) for at in premises))),
+            data.text(row, conclusions[0]) or ALL,
+            None if np.isnan(rating) else rating,
+        )
+        for row, rating in enumerate(ratings.tolist())
+    ]
+
+
+def as_table(arguments: Sequence[Argument], source: str = "your arguments") -> Table:
+    width = max([1, *(len(each.premises) for each in arguments)])
+    names = tuple(dict.fromkeys(name for each in arguments for name in (*each.premises, each.conclusion)))
+    cells = np.full((len(arguments), width + 2), np.nan)
+    for row, (premises, conclusion, rating) in zip(cells, arguments, strict=True):
+        row[: len(premises)] = [names.index(name) for name in premises]
+        row[width:] = names.index(conclusion), np.nan if rating is None else rating
+    headings = [*(f"premise{at + 1}" for at in range(width)), "conclusion"]
+    table = Table(cells, (*(Column(name, True, levels=names) for name in headings), Column("strength")), source=source)
+    return table.without_columns([-1]) if np.isnan(cells[:, -1]).all() else table
+
+
+def blank() -> Table:
+    return as_table([Argument(())])
+
+
+def parse(text: str) -> Table:
+    found = []
+    for line in filter(None, map(str.strip, text.splitlines())):
+        if not (parts := LINE.fullmatch(line)):
+            raise InputError(f"'{line}' has no conclusion. Write it like: cow, chimp -> horse")
+        premises = tuple(filter(None, map(str.strip, parts[1].split(","))))
+        found.append(Argument(premises, parts[2].strip() or ALL, float(parts[3]) if parts[3] else None))
+    return as_table(found)
+
+
+def write(data: Table) -> str | None:
+    try:
+        arguments = arguments_in(data)
+        lines = [str(each).replace("→", "->") + f" = {each.rating}" * (each.rating is not None) for each in arguments]
+        return text if arguments_in(parse(text := "\n".join(lines))) == arguments else None
+    except InputError:
+        return None
+
+
+def with_premises(data: Table, row: int, premises: tuple[str, ...]) -> Table:
+    """People did not rate the argument that results."""
+    arguments = arguments_in(data)
+    arguments[row : row + 1] = [Argument(premises, each.conclusion) for each in arguments[row : row + 1]]
+    return as_table(arguments)
+
+
+def renamed(data: Table, old: str, new: str) -> Table:
+    """With no new name, the thing is left out."""
+    names = {old: new, NOT + old: new and NOT + new}
+    changed = [
+        Argument(
+            tuple(filter(None, (names.get(name, name) for name in premises))), names.get(last, last) or ALL, rating
+        )
+        for premises, last, rating in (arguments_in(data) if is_arguments(data) else ())
+    ]
+    return replace(as_table(changed), source=data.source) if changed and changed != arguments_in(data) else data

@@ -1,0 +1,147 @@
+"""Graphs over named things, as tables: a row for each edge, and one for each node that has a place or no edge."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+from typing import Self
+
+import numpy as np
+
+from cogsim.data import relations, trees, tuples
+from cogsim.data.choices import plainly
+from cogsim.data.table import Column, Table
+from cogsim.errors import InputError, listed
+
+MOST_NODES, SHORTEST = 1000, 1e-9
+FOOD_WEB, PLAIN = ("prey", "predator"), ("from", "to")
+ENDS = (FOOD_WEB, ("node a", "node b"), ("parent", "child"), *sorted(relations.ENDS))  # headings
+LENGTHS = ("length", "distance")
+JUNCTION, CLUSTER = re.compile(r"junction \d+"), re.compile(r"c\d+")
+
+
+@dataclass(frozen=True, eq=False)
+class Graph:
+    names: tuple[str, ...]
+    edges: np.ndarray  # edges × 2
+    lengths: np.ndarray
+    places: np.ndarray  # nodes × 2; NaN where it is left to the layout
+    food_web: bool = False  # its edges run from prey to predator
+    source: str = "your graph"
+
+    @cached_property
+    def things(self) -> np.ndarray:
+        """Whether each node is a thing, rather than a junction: 'junction 1' or, failing any such, 'c1'."""
+        for pattern in (JUNCTION, CLUSTER):
+            named = np.array([not pattern.fullmatch(name) for name in self.names], bool)
+            if not named.all() and (named.any() or pattern is JUNCTION):
+                return named
+        return np.ones(len(self.names), bool)
+
+    def node(self, name: str) -> int | None:
+        return self._nodes.get(name, self._nodes.get(plainly(name)))
+
+    @cached_property
+    def _nodes(self) -> dict[str, int]:
+        return {spelt(name): at for spelt in (plainly, str) for at, name in enumerate(self.names)}
+
+    def with_node(self, name: str, place: Sequence[float]) -> Self:
+        return replace(self, names=(*self.names, name), places=np.vstack([self.places, place]))
+
+    def without_node(self, node: int) -> Self:
+        rest = self.with_edges(np.flatnonzero((self.edges != node).all(1)))
+        names, places = self.names[:node] + self.names[node + 1 :], np.delete(self.places, node, 0)
+        return replace(rest, names=names, places=places, edges=rest.edges - (rest.edges > node))
+
+    def with_edges(self, kept: np.ndarray) -> Self:
+        return replace(self, edges=self.edges[kept], lengths=self.lengths[kept])
+
+    def with_edge(self, first: int, second: int, length: float) -> Self:
+        """In place of any that joined them."""
+        rest = self.with_edges(np.flatnonzero(~np.isin(self.edges, (first, second)).all(1)))
+        return replace(rest, edges=np.vstack([rest.edges, (first, second)]), lengths=np.r_[rest.lengths, length])
+
+    def listing(self) -> list[list[str | float]]:
+        pairs = zip(self.edges.tolist(), self.lengths.tolist(), strict=True)
+        return [[self.names[first], self.names[second], length] for (first, second), length in pairs]
+
+    def as_table(self) -> Table:
+        count, ends = len(self.names), FOOD_WEB if self.food_web else PLAIN
+        cells = np.full((count + len(self.edges), 5), np.nan)
+        cells[:count, 0], cells[:count, 3:] = np.arange(count), self.places
+        cells[count:, :2], cells[count:, 2] = self.edges, self.lengths
+        columns = (*(Column(end, True, levels=self.names) for end in ends), *map(Column, ("length", "x", "y")))
+        return Table(cells, columns, source=self.source)
+
+
+def unplaced(names: Sequence[str], edges: np.ndarray, lengths: np.ndarray, source: str = "your graph") -> Graph:
+    return Graph(tuple(names), edges.reshape(-1, 2), lengths, np.full((len(names), 2), np.nan), source=source)
+
+
+def junctions(count: int) -> list[str]:
+    return [f"junction {number + 1}" for number in range(count)]
+
+
+def headed_ends(table: Table) -> tuple[int, int] | None:
+    headings = [plainly(name) for name in table.column_names]
+    return next(((headings.index(a), headings.index(b)) for a, b in ENDS if a in headings and b in headings), None)
+
+
+def is_graph(table: Table) -> bool:
+    return trees.is_tree(table) or headed_ends(tuples.with_names_listed(table)) is not None
+
+
+@lru_cache(maxsize=4)
+def graph_in(table: Table) -> Graph:
+    if trees.is_tree(table):
+        return of_a_tree(table)
+    table = tuples.with_names_listed(table)
+    headings, texts = list(map(plainly, table.column_names)), [at for at, c in enumerate(table.columns) if c.levels]
+    if not (ends := headed_ends(table) or (len(texts) == 2 and (texts[0], texts[1]))):
+        raise InputError(
+            f"A graph lists its edges under 'from', 'to' and perhaps 'length', but {table.source} has "
+            f"{listed(table.column_names)}."
+        )
+    pairs = [[table.text(row, end) for end in ends] for row in range(len(table))]
+    nodes = {name: at for at, name in enumerate(filter(None, dict.fromkeys(name for pair in pairs for name in pair)))}
+    if len(nodes) > MOST_NODES:
+        raise InputError(f"{table.source} has {len(nodes):,} nodes, and a graph may have {MOST_NODES:,}.")
+    places, joined = np.full((len(nodes), 2), np.nan), dict[tuple[int, int], float]()
+    lengths = lengths_in(table, ends)
+    given = table.with_columns([headings.index(axis) for axis in "xy" if axis in headings]).numbers("a place")
+    for row, (first, second) in enumerate(pairs):
+        if first and second and first != second:
+            if joined.setdefault((nodes[first], nodes[second]), lengths[row]) != lengths[row]:
+                raise InputError(f"{table.source} joins '{first}' and '{second}' twice. Give one graph.")
+        elif (first or second) and given.shape[1] == 2:
+            places[nodes[first or second]] = given[row]
+    edges, food_web = np.array(list(joined), int).reshape(-1, 2), (headings[ends[0]], headings[ends[1]]) == FOOD_WEB
+    return Graph(tuple(nodes), edges, np.array(list(joined.values())), places, food_web, table.source)
+
+
+def lengths_in(table: Table, ends: tuple[int, int]) -> np.ndarray:
+    """A weight is one over a length. An edge with neither is 1 long."""
+    headings = list(map(plainly, table.column_names))
+    named = [at for at, heading in enumerate(headings) if heading in (*LENGTHS, "weight")]
+    others = [at for at, heading in enumerate(headings) if at not in ends and heading.startswith("column ")]
+    for column in (named or others)[:1]:
+        values = table.with_columns([column]).numbers("a length")[:, 0]
+        for row in np.flatnonzero((values < SHORTEST) | (values > 1 / SHORTEST))[:1]:
+            raise InputError(f"{table.cell_name(row, column)} holds {values[row]:g}. Give from 1e-9 to 1e9.")
+        return np.nan_to_num(1 / values if headings[column] == "weight" else values, nan=1.0)
+    return np.ones(len(table))
+
+
+def of_a_tree(table: Table) -> Graph:
+    """A leaf takes the place of the node at the foot of its own edge."""
+    parents, lengths = trees.nodes_of(table, level=False)
+    leaves, node_of = len(table), np.arange(len(parents) + 1)
+    if (np.bincount(parents)[parents[:leaves]] > 1).any():
+        raise InputError(f"In {table.source}, every leaf needs an edge of positive length.")
+    node_of[parents[:leaves]] = np.arange(leaves)
+    _, edges = np.unique(np.column_stack([node_of[parents], node_of[:-1]])[leaves:], return_inverse=True)
+    return unplaced([*table.row_names, *junctions(edges.max() + 1 - leaves)], edges, lengths[leaves:], table.source)
+
+
+def blank_graph() -> Graph:
+    return unplaced((), np.empty((0, 2), int), np.empty(0))

@@ -1,0 +1,1 @@
+"""Graphs over things: finding their form, and reasoning over them."""

@@ -1,0 +1,110 @@
+"""The parameters of the models over graphs."""
+
+import re
+from functools import lru_cache
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, Field
+
+from cogsim.data import similarities
+from cogsim.data.table import Table
+from cogsim.engine.params import Auto, Control, Params, Probability
+from cogsim.errors import unknown
+from cogsim.models.forms.grammars import FORMS
+
+Scale = Annotated[float, Field(ge=1e-3, le=1e3)]
+
+
+def forms_named(text: str) -> list[str]:
+    names = re.findall(r"[^\s,;]+", text.lower())
+    for name in (name for name in names or [text] if name not in (*FORMS, "all")):
+        raise unknown("entry for forms", name, [*FORMS, "all"])
+    return [name for name in FORMS if name in names or "all" in names]
+
+
+def spelt_out(text: str) -> str:
+    return "all" if len(names := forms_named(text)) == len(FORMS) else ", ".join(names)
+
+
+@lru_cache(maxsize=4)
+def guessed_kind(data: Table) -> str:
+    if not (similarities.is_pair_list(data) or similarities.is_square(data)):
+        return "features"
+    return "similarities" if similarities.is_similarities(data) else "relations"
+
+
+def kind_of(params: Any, data: Table) -> str:
+    return str(guessed_kind(data) if params.taken_as == "auto" else params.taken_as)
+
+
+def holding(*kinds: str) -> Any:
+    return lambda params, data: kind_of(params, data) in kinds
+
+
+class FormParams(Params):
+    forms: Annotated[
+        str,
+        AfterValidator(spelt_out),
+        Control(
+            "forms", "Those to try: 'all', or some such as 'chain, ring'.", live=False, suggestions=("all", *FORMS)
+        ),
+    ] = "all"
+    taken_as: Annotated[
+        Literal["auto", "features", "similarities", "relations"],
+        Control("taken as", "What the table holds. One that is square, or lists pairs, is not taken for features."),
+    ] = "auto"
+    cost: Annotated[
+        float,
+        Field(ge=0, le=1000),
+        Control(
+            "cost of a node", "In nats: −log(1 − θ). A higher one gives smaller graphs.", "", (0, 20), False, False
+        ),
+    ] = 3.0
+    length: Annotated[
+        Scale,
+        Control(
+            "mean length",
+            "Of the exponential prior on each edge's length, and on 1/σ.",
+            slider=(0.04, 4),
+            live=False,
+            when=holding("features", "similarities"),
+        ),
+    ] = 0.4
+    features: Annotated[
+        float,
+        Field(ge=1, le=1e6),
+        Control(
+            "worth in features",
+            "The similarities count as the covariance of this many features.",
+            "m",
+            (10, 10_000),
+            live=False,
+            when=holding("similarities"),
+        ),
+    ] = 1000.0
+    rescale: Annotated[
+        bool,
+        Control("rescale", "Subtract the grand mean, and make the largest variance 1.", when=holding("features")),
+    ] = True
+
+
+class InductionParams(Params):
+    process: Annotated[
+        Auto | Literal["diffusion", "transmission"],
+        Control(
+            "process",
+            "How a property spreads: smoothly over the graph, or along arrows. 'auto' is the latter on a food web.",
+        ),
+    ] = "auto"
+    sigma: Annotated[
+        Scale,
+        Control("spread", "In diffusion, how far values stray from 0. The larger, the more all agree.", "σ", (0.3, 30)),
+    ] = 5.0
+    background: Annotated[
+        Probability,
+        Control("background rate", "In transmission, the chance that it arises by itself.", "b", (0.01, 0.99), False),
+    ] = 0.1
+    transmission: Annotated[
+        Probability,
+        Control("transmission", "The chance that it passes along an arrow.", "t", (0.01, 0.99), False),
+    ] = 0.5

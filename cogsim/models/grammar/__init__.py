@@ -1,0 +1,1 @@
+"""A grammar of matrix decompositions (Grosse et al. 2012)."""
