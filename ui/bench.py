@@ -163,7 +163,7 @@ class Workbench:
 
     def scene(self, most: int | None = None, decision: bool = False) -> Scene:
         run = self.bench.running
-        concerned = run.decision.items if run.decision and run.place.step else ()
+        concerned = run.decision.items if run.decision and (run.place.step or run.finished) else ()
         return run.scene(most, decision).turned_to(self.selected_rows() if self.turned else concerned)
 
     def selected_rows(self) -> list[int]:

@@ -101,7 +101,7 @@ NOTATIONS = {
     ),
     "arguments": Notation(
         "Type arguments",
-        "One a line. Write 'not cow' for one that lacks it, and '-> all'.",
+        "One a line, such as: cow, not seal -> all",
         "cow, chimp -> horse\ncow, not seal -> all",
         arguments.parse,
         arguments.write,

@@ -19,7 +19,7 @@ from cogsim.ui.views.canvas import Canvas
 from cogsim.ui.widgets import chip, column, label, row, say
 
 TOOLS = {
-    "Draw": "Click to add a thing. Drag from one to another, or into the open, to join them. Click one to rename it.",
+    "Draw": "Click to add a thing. Drag to join two. Click one to rename it: with no name it is a junction.",
     "Move": "Drag a thing or a junction.",
     "Erase": "Click a thing, a junction or an edge.",
 }
@@ -28,7 +28,7 @@ HINT = "Name or length"
 
 class GraphEditor(QWidget):
     title = "Draw the graph"
-    caption = "Click to add a thing, and drag to join two. No name makes a junction."
+    caption = "Click to add a thing. Drag to join two."
 
     def __init__(self, stimuli: Stimuli, theme: Theme) -> None:
         super().__init__()

@@ -23,7 +23,7 @@ def concepts(scene: Scene) -> Figure:
     seen, (x, y), marks = scene.state.seen, (model.places.real, model.places.imag), list[Mark]()
     across, up = (model.data.columns[at] for at in model.axes)
     axes = Axis(across.name, padded(x, 0.25, across.span)), Axis(up.name, padded(y, 0.25, up.span))
-    chosen = 0 < scene.near < seen and model.whole[scene.near]
+    chosen = (scene.near or scene.decision) and scene.near < seen and model.whole[scene.near]
     if (concept := int(model.concepts[scene.near]) if chosen else model.last_concept(seen)) is not None:
         label = f"P(in {model.concept_name(concept) or 'the concept'})"
         marks.append(shading(scene, model.examples(concept, seen), axes, label))

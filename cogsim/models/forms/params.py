@@ -41,6 +41,10 @@ def holding(*kinds: str) -> Any:
     return lambda params, data: kind_of(params, data) in kinds
 
 
+def unless(process: str) -> Any:
+    return lambda params, data: params.process != process
+
+
 class FormParams(Params):
     forms: Annotated[
         str,
@@ -98,13 +102,33 @@ class InductionParams(Params):
     ] = "auto"
     sigma: Annotated[
         Scale,
-        Control("spread", "In diffusion, how far values stray from 0. The larger, the more all agree.", "σ", (0.3, 30)),
+        Control(
+            "spread",
+            "In diffusion, how far values stray from 0. The larger, the more all agree.",
+            "σ",
+            (0.3, 30),
+            when=unless("transmission"),
+        ),
     ] = 5.0
     background: Annotated[
         Probability,
-        Control("background rate", "In transmission, the chance that it arises by itself.", "b", (0.01, 0.99), False),
+        Control(
+            "background rate",
+            "In transmission, the chance that it arises by itself.",
+            "b",
+            (0.01, 0.99),
+            False,
+            when=unless("diffusion"),
+        ),
     ] = 0.1
     transmission: Annotated[
         Probability,
-        Control("transmission", "The chance that it passes along an arrow.", "t", (0.01, 0.99), False),
+        Control(
+            "transmission",
+            "The chance that it passes along an arrow.",
+            "t",
+            (0.01, 0.99),
+            False,
+            when=unless("diffusion"),
+        ),
     ] = 0.5

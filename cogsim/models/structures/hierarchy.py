@@ -49,7 +49,7 @@ class CategoryHierarchy(Sampler):
             Hyper("alpha", "α", params.alpha if params.tree else None, 1.0, "gamma"),
         )
         self.watch("superclasses", hypers)
-        traces = {**self.traces, "log_joint": "log joint, given the weights", "topics": "number of topics"}
+        traces = {**self.traces, "log_joint": "log joint given weights", "topics": "number of topics"}
         self.traces = {name: label for name, label in traces.items() if self.tree or name != "superclasses"}
         self.draw_bytes = 4 * self.tokens + 260 * self.count
         self.dimensions = {"token_topics": ("token",), "superclass": ("category",), "weights": ("category", "topic")}

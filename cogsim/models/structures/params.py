@@ -201,7 +201,7 @@ def pictured(params: Any, data: Table) -> bool:
 
 class HierarchyParams(Params):
     tree: Annotated[
-        bool, Control("superclasses", "Without them, every category hangs from the root: a flat model.", live=False)
+        bool, Control("tree", "Without superclasses, every category hangs from the root: a flat model.", live=False)
     ] = True
     alpha: Annotated[
         Weight | Learn,
@@ -215,17 +215,15 @@ class HierarchyParams(Params):
     ] = 1.0
     alpha_object: Annotated[
         Weight | Learn,
-        Control("object to category", "How closely an object's topics follow its category's.", "α₁", WIDE),
+        Control("of objects", "How closely an object's topics follow its category's.", "α₁", WIDE),
     ] = "learn"
     alpha_category: Annotated[
         Weight | Learn,
-        Control("category to parent", "How closely a category's topics follow those above it.", "α₂", WIDE),
+        Control("of categories", "How closely a category's topics follow those above it.", "α₂", WIDE),
     ] = "learn"
     alpha_superclass: Annotated[
         Weight | Learn,
-        Control(
-            "superclass to root", "How closely a superclass's topics follow the root's.", "α₃", WIDE, when=in_a_tree
-        ),
+        Control("of superclasses", "How closely a superclass's topics follow the root's.", "α₃", WIDE, when=in_a_tree),
     ] = "learn"
     gamma: Annotated[Weight | Learn, Control("new topics", "How readily the root makes a topic.", "γ", WIDE)] = 3.0
     eta: Annotated[
