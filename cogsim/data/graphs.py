@@ -17,7 +17,7 @@ MOST_NODES, SHORTEST = 1000, 1e-9
 FOOD_WEB, PLAIN = ("prey", "predator"), ("from", "to")
 ENDS = (FOOD_WEB, ("node a", "node b"), ("parent", "child"), *sorted(relations.ENDS))  # headings
 LENGTHS = ("length", "distance")
-JUNCTION, CLUSTER = re.compile(r"junction \d+"), re.compile(r"c\d+")
+JUNCTION, CLUSTER = re.compile(r"[Jj]unction\s\d+"), re.compile(r"c\d+")
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,6 +111,8 @@ def graph_in(table: Table) -> Graph:
     given = table.with_columns([headings.index(axis) for axis in "xy" if axis in headings]).numbers("a place")
     for row, (first, second) in enumerate(pairs):
         if first and second and first != second:
+            if np.isnan(lengths[row]):
+                raise InputError(f"In {table.source}, the edge from '{first}' to '{second}' has no length. Give one.")
             if joined.setdefault((nodes[first], nodes[second]), lengths[row]) != lengths[row]:
                 raise InputError(f"{table.source} joins '{first}' and '{second}' twice. Give one graph.")
         elif (first or second) and given.shape[1] == 2:
@@ -120,7 +122,7 @@ def graph_in(table: Table) -> Graph:
 
 
 def lengths_in(table: Table, ends: tuple[int, int]) -> np.ndarray:
-    """A weight is one over a length. An edge with neither is 1 long."""
+    """A weight is one over a length. With neither column, every edge is 1 long."""
     headings = list(map(plainly, table.column_names))
     named = [at for at, heading in enumerate(headings) if heading in (*LENGTHS, "weight")]
     others = [at for at, heading in enumerate(headings) if at not in ends and heading.startswith("column ")]
@@ -128,7 +130,7 @@ def lengths_in(table: Table, ends: tuple[int, int]) -> np.ndarray:
         values = table.with_columns([column]).numbers("a length")[:, 0]
         for row in np.flatnonzero((values < SHORTEST) | (values > 1 / SHORTEST))[:1]:
             raise InputError(f"{table.cell_name(row, column)} holds {values[row]:g}. Give from 1e-9 to 1e9.")
-        return np.nan_to_num(1 / values if headings[column] == "weight" else values, nan=1.0)
+        return np.asarray(1 / values if headings[column] == "weight" else values)
     return np.ones(len(table))
 
 

@@ -132,7 +132,7 @@ def read_off(key: str, learnt: Learnt) -> Reading:
         last = run.chain.history.traces.blocks[-1].arrays[key][-1]
         return Reading(np.reshape(last if run.algorithm.one_pass else summary.sample.traces[key].mean(), (1, 1)))
     result, value = summary.results[key], summary[key]
-    if isinstance(value, str) or (isinstance(value, list) and all(isinstance(each, str) for each in value)):
+    if isinstance(value, str) or (isinstance(value, list) and np.array(value).dtype.kind == "U"):
         raise InputError(f"{key} is a text, and a measure must be numbers.")
     if result.rows is None:
         names = list(value) if isinstance(value, Mapping) else [""]
@@ -162,8 +162,20 @@ def by_item(axis: Labels | None, count: int, learnt: Learnt) -> tuple[Any, Seque
     return order, [names[row] + f" #{at // items + 1}" * (count > items) for at, row in enumerate(order.tolist())]
 
 
+def by_name(readings: Sequence[Reading]) -> list[Reading]:
+    """Results such as scores, which each learner lists in its own order. One that it lacks is undefined."""
+    names, found = list(dict.fromkeys(name for each in readings for name in each.rows)), []
+    for each in readings:
+        values = np.full((*each.values.shape[:-2], len(names), len(each.columns)), np.nan)
+        values[..., list(map(names.index, each.rows)), :] = each.values
+        found.append(each._replace(values=values, rows=names))
+    return found
+
+
 def stacked(readings: Sequence[Reading]) -> Reading:
     """With an axis of learners first. A count that one never reached has the value 0 there."""
+    if not readings[0].along and any(list(each.rows) != list(readings[0].rows) for each in readings):
+        readings = by_name(readings)
     rows, columns = (max((each[axis] for each in readings), key=len) for axis in (1, 2))
     values = np.zeros(
         (sum(len(each.values) if each.values.ndim == 3 else 1 for each in readings), len(rows), len(columns))

@@ -19,7 +19,14 @@ from cogsim.studies.workers import Failure
 
 PIECES, MOST_IN_A_PIECE = 100, 100  # a study is cut into about this many, of at most this many learners
 MOST_VALUES = 10**7
-USUAL = ("learning_curve", "predictions")  # measures, if none is named; failing these, the first trace
+USUAL = (
+    "learning_curve",
+    "scores",
+    "strengths",
+    "roundness",
+    "accuracy",
+    "predictions",
+)  # measures, if none is named; failing these, the first trace
 Found = dict[str, Reading]  # a cell's measures, each of learners × rows × columns
 
 

@@ -100,6 +100,13 @@ def segmentation():
     row("20,000 unigram sweeps", duration(found["seconds"]), "≤ 300 s", f"token F {found['token_f']:.3f}")
 
 
+def forms():
+    if not (animals := REAL_DATA / "forms" / "animals.csv").exists():
+        return row("forms", f"skipped: {animals} is not here")
+    found = once("ours.forms", str(animals))
+    row("eight forms of the 33 animals", duration(found["seconds"]), "≤ 120 s", f"best score {found['score']:.1f}")
+
+
 def engine():
     for name in (*MIXTURES, "features"):
         row(f"engine's addition, {name}", f"{middle(*in_turn(('ours.overhead', name)), 'added'):.1%}", "≤ 30%")
@@ -174,6 +181,7 @@ PARTS = {
         gp,
         composites,
         segmentation,
+        forms,
         engine,
         scaling,
         studies,

@@ -142,6 +142,12 @@ def segmentation(corpus, sweeps):
     yield {"seconds": seconds, "token_f": run.summary()["token_f"]}
 
 
+def forms(data):
+    """The whole search, on the wall clock."""
+    run = cogsim.start("forms", data)
+    yield {"seconds": timed(run.sweep, perf_counter)[0], "score": max(run.summary()["scores"].values())}
+
+
 def overhead(name):
     """The time of `run.sweep` as a multiple of the part that is spent within the kernel."""
     run, sweeps = (settled_features()[0], 1000) if name == "features" else (settled_mixture(name)[0], 50)

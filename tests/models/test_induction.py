@@ -90,6 +90,7 @@ def test_a_click_goes_round_has_lacks_and_unknown_and_drops_peoples_rating():
         ("cat, not cat -> dog", GRAPH, "both has and lacks"),
         ("cat -> dog", [*FOOD, ["ant", "dog"]], "go round in a circle"),
         ("cat -> dog", [*GRAPH, ["cat", "dog", -1]], "holds -1"),
+        ("cat -> dog", [*GRAPH, ["ant", "cat", "NA"]], "has no length"),
         ("cat dog", GRAPH, "has no conclusion"),
     ],
 )

@@ -86,3 +86,12 @@ def test_a_thousand_learners_find_shepards_types_in_order():
         errors[row["condition"]] = errors.get(row["condition"], 0) + row["mean"]
     assert {row["n"] for row in means} == {1000}
     assert (min(errors, key=errors.get), max(errors, key=errors.get)) == ("type I", "type VI")
+
+
+def test_scores_that_learners_rank_differently_are_averaged_by_name():
+    params = {"levels": 1, "splits": 1}
+    found = cogsim.study({"model": "matrix-grammar", "example": "noise", "params": params, "learners": 3}, workers=1)
+    runs = [found.run(1, learner).summary()["scores"] for learner in (1, 2, 3)]
+    means = dict(zip(found.tables["means"]["row"], found.tables["means"]["mean"], strict=True))
+    assert len({tuple(scores) for scores in runs}) > 1
+    assert means == pytest.approx({name: np.mean([scores[name] for scores in runs]) for name in runs[0]})

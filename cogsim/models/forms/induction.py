@@ -18,6 +18,7 @@ from cogsim.errors import InputError, listed, unknown
 from cogsim.models import decisions
 from cogsim.models.forms.params import InductionParams
 from cogsim.models.forms.spreading import MOST_ENUMERATED, POINTS_POWER, Implied, Smooth, Transmitted
+from cogsim.models.networks import descent, neighbours_of
 from cogsim.models.one_pass import Determined, Seen
 
 MOST_LISTED = 40
@@ -49,6 +50,9 @@ class Induction(Determined):
             self.notes += [
                 f"Above {MOST_ENUMERATED} nodes, transmission is sampled, so rare premises are rough."
             ] * self.directed
+        reached = descent(neighbours_of(graph.edges, len(graph.names)), int(graph.things.argmax()))
+        if apart := [graph.names[at] for at in np.flatnonzero(graph.things) if at not in reached]:
+            self.notes.append(f"No path leads from '{self.names[0]}' to {listed(apart, 3)}.")
         self.similar = self.aligned(inputs["similarities"]) if "similarities" in inputs else None
         self.traces, self.implied = {"strength": "strength"}, cache(self._implied)
 
