@@ -1,6 +1,7 @@
-"""Which columns go together: a rough measure to guide a sampler's proposals, and an order to show them in."""
+"""Which columns go together: correlation, a rough measure to guide proposals, and an order to show them in."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -37,3 +38,11 @@ def affinities(values: np.ndarray, discrete: Sequence[bool]) -> np.ndarray:
             strongest = np.maximum(strongest, (first.T @ second) ** 2 / len(values))
     # Whole numbers, so that another machine's rounding hardly ever changes a run.
     return 1 + np.floor(np.maximum(strongest - np.log(len(values)), 0) + 0.382) ** 2
+
+
+def correlation(first: Any, second: Any) -> float:
+    """Pearson's, over the pairs that are whole. Undefined for fewer than three, or if either does not vary."""
+    both = np.array([first, second], float)
+    both = both[:, ~np.isnan(both).any(0)]
+    varying = both.shape[1] > 2 and (np.ptp(both, axis=1) > 1e-12 * np.abs(both).max(1)).all()
+    return float(np.corrcoef(both)[0, 1]) if varying else np.nan

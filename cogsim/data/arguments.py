@@ -12,6 +12,7 @@ from cogsim.data.table import Column, Table
 from cogsim.errors import InputError, listed
 
 ALL, NOT = "all", "not "
+RATINGS = ("strength", "rating", "mean", "people", "human")  # how the heading of people's may begin
 LINE = re.compile(r"(.*?)(?:->|=>|→)(.*?)(?:=\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d{1,2})?)\s*)?")
 
 
@@ -24,25 +25,24 @@ class Argument(NamedTuple):
         return f"{', '.join(self.premises)} → {self.conclusion}".strip()
 
 
-def headed(data: Table, word: str) -> list[int]:
-    return [at for at, name in enumerate(data.column_names) if name.casefold().startswith(word)]
+def headed(data: Table, *words: str) -> list[int]:
+    return [at for at, name in enumerate(data.column_names) if name.casefold().startswith(words)]
 
 
 def is_arguments(data: Table) -> bool:
     return bool(headed(data, "conclusion"))
 
 
-def arguments_in(data: Table) -> list[Argument]:
-    """People's ratings are the first other column of numbers."""
+def arguments_in(data: Table, notes: list[str] | None = None) -> list[Argument]:
     data = tuples.with_names_listed(data) if data.names_heading.casefold().startswith(("premise", "concl")) else data
-    premises, conclusions = headed(data, "premise"), headed(data, "conclusion")
-    if len(conclusions) != 1:
+    premises, conclusions, rated = headed(data, "premise"), headed(data, "conclusion"), headed(data, *RATINGS)[:1]
+    if len(conclusions) != 1 or not premises:
         raise InputError(
             "Arguments need the columns premise1, premise2… and conclusion, and may have people's strength, but "
             f"{data.source} has {listed(data.column_names)}."
         )
-    others = [at for at, column in enumerate(data.columns) if not column.levels and at not in premises + conclusions]
-    rated = (headed(data, "strength") or others)[:1]
+    if notes is not None and (unused := data.without_columns(premises + conclusions + rated).column_names):
+        notes.append(f"Not used: {listed(unused, 5)}." + " People's ratings go under 'strength'." * (not rated))
     ratings = data.with_columns(rated).numbers("a strength")[:, 0] if rated else np.full(len(data), np.nan)
     return [
         Argument(

@@ -16,7 +16,7 @@ from cogsim.errors import InputError, listed
 MOST_NODES, SHORTEST = 1000, 1e-9
 FOOD_WEB, PLAIN = ("prey", "predator"), ("from", "to")
 ENDS = (FOOD_WEB, ("node a", "node b"), ("parent", "child"), *sorted(relations.ENDS))  # headings
-LENGTHS = ("length", "distance")
+LENGTH = re.compile(r"\b(len|dist|weight)")  # in a heading
 JUNCTION, CLUSTER = re.compile(r"[Jj]unction\s\d+"), re.compile(r"c\d+")
 
 
@@ -28,6 +28,7 @@ class Graph:
     places: np.ndarray  # nodes × 2; NaN where it is left to the layout
     food_web: bool = False  # its edges run from prey to predator
     source: str = "your graph"
+    notes: tuple[str, ...] = ()  # on its reading
 
     @cached_property
     def things(self) -> np.ndarray:
@@ -107,31 +108,46 @@ def graph_in(table: Table) -> Graph:
     if len(nodes) > MOST_NODES:
         raise InputError(f"{table.source} has {len(nodes):,} nodes, and a graph may have {MOST_NODES:,}.")
     places, joined = np.full((len(nodes), 2), np.nan), dict[tuple[int, int], float]()
-    lengths = lengths_in(table, ends)
+    titles = [table.column_names[end] for end in ends]
+    if nodes.keys() & titles:
+        raise InputError(f"The first line of {table.source} looks like an edge. Put the headings from and to above it.")
+    (lengths, used), food_web = lengths_in(table, ends), (headings[ends[0]], headings[ends[1]]) == FOOD_WEB
+    unused = [
+        name
+        for at, name in enumerate(table.column_names)
+        if at not in (*ends, *used) and headings[at] not in ("x", "y", "edge")
+    ]
+    notes = [f"The edges of {table.source} were taken to run from '{titles[0]}' to '{titles[1]}'."] * (
+        not headed_ends(table)
+    )
+    notes += [f"Of {table.source}, not used: {listed(unused, 5)}." + " Lengths go under 'length'." * (not used)] * bool(
+        unused
+    )
     given = table.with_columns([headings.index(axis) for axis in "xy" if axis in headings]).numbers("a place")
     for row, (first, second) in enumerate(pairs):
         if first and second and first != second:
             if np.isnan(lengths[row]):
                 raise InputError(f"In {table.source}, the edge from '{first}' to '{second}' has no length. Give one.")
-            if joined.setdefault((nodes[first], nodes[second]), lengths[row]) != lengths[row]:
-                raise InputError(f"{table.source} joins '{first}' and '{second}' twice. Give one graph.")
+            edge = nodes[first], nodes[second]
+            if {joined.setdefault(edge, lengths[row]), joined.get(edge[::-1], lengths[row])} != {lengths[row]}:
+                raise InputError(f"{table.source} joins '{first}' and '{second}' twice, with different lengths.")
         elif (first or second) and given.shape[1] == 2:
             places[nodes[first or second]] = given[row]
-    edges, food_web = np.array(list(joined), int).reshape(-1, 2), (headings[ends[0]], headings[ends[1]]) == FOOD_WEB
-    return Graph(tuple(nodes), edges, np.array(list(joined.values())), places, food_web, table.source)
+    edges = np.array(list(joined), int).reshape(-1, 2)
+    return Graph(tuple(nodes), edges, np.array(list(joined.values())), places, food_web, table.source, tuple(notes))
 
 
-def lengths_in(table: Table, ends: tuple[int, int]) -> np.ndarray:
-    """A weight is one over a length. With neither column, every edge is 1 long."""
+def lengths_in(table: Table, ends: tuple[int, int]) -> tuple[np.ndarray, list[int]]:
+    """With their column. A weight is one over a length. With neither, every edge is 1 long."""
     headings = list(map(plainly, table.column_names))
-    named = [at for at, heading in enumerate(headings) if heading in (*LENGTHS, "weight")]
+    named = [at for at, heading in enumerate(headings) if at not in ends and LENGTH.search(heading)]
     others = [at for at, heading in enumerate(headings) if at not in ends and heading.startswith("column ")]
     for column in (named or others)[:1]:
         values = table.with_columns([column]).numbers("a length")[:, 0]
         for row in np.flatnonzero((values < SHORTEST) | (values > 1 / SHORTEST))[:1]:
             raise InputError(f"{table.cell_name(row, column)} holds {values[row]:g}. Give from 1e-9 to 1e9.")
-        return np.asarray(1 / values if headings[column] == "weight" else values)
-    return np.ones(len(table))
+        return 1 / values if "weight" in headings[column] else values, [column]
+    return np.ones(len(table)), []
 
 
 def of_a_tree(table: Table) -> Graph:

@@ -2,17 +2,21 @@
 
 import numpy as np
 
-from cogsim.data import choices, relations, tuples
+from cogsim.data import choices, graphs, relations, tuples
 from cogsim.data.table import Column, Table
 from cogsim.errors import InputError
 
 MOST_THINGS = 3000
+UNLIKENESS = ("dist", "dissim", "len")  # how a heading may begin
 
 
 def is_pair_list(data: Table) -> bool:
-    """Two columns of names, and perhaps a number for each pair."""
-    columns = tuples.in_long_form(data).columns if len(data.columns) <= 3 else ()
-    return [bool(column.levels) for column in columns] in ([True, True], [True, True, False])
+    """Two columns of names, or headed as an edge's ends, and perhaps a number for each pair."""
+    if len(data.columns) > 3:
+        return False
+    data = tuples.in_long_form(data)
+    texts = [bool(column.levels) for column in data.columns]
+    return len(texts) in (2, 3) and not any(texts[2:]) and (all(texts[:2]) or graphs.headed_ends(data) == (0, 1))
 
 
 def is_square(data: Table) -> bool:
@@ -52,7 +56,9 @@ def is_similarities(data: Table) -> bool:
     if not (is_pair_list(data) or is_square(data)):
         return False
     if is_pair_list(data):
-        return data.column_names[-1].casefold().startswith("sim") or bool((data.values % 1 > 0).any())
+        return data.column_names[-1].casefold().startswith(("sim", "rating", *UNLIKENESS)) or bool(
+            (data.values % 1 > 0).any()
+        )
     cells = squared(data).values
     topped = cells.diagonal().min() > 0 and not (cells > cells.diagonal()).any()
     return bool(((cells % 1 > 0) | (cells < 0)).any() or (topped and not np.nan_to_num(cells - cells.T).any()))
@@ -60,6 +66,10 @@ def is_similarities(data: Table) -> bool:
 
 def similarities_in(data: Table, notes: list[str]) -> Table:
     """Symmetric, with a whole diagonal."""
+    if is_pair_list(data) and data.column_names[-1].casefold().startswith(UNLIKENESS):
+        raise InputError(
+            f"{data.source} lists '{data.column_names[-1]}'. Turn those into similarities, such as exp(−d)."
+        )
     table = squared(data)
     cells = np.where(np.isnan(table.values), table.values.T, table.values)
     if np.abs(np.nan_to_num(cells - cells.T)).max() > 1e-9:

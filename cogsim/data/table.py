@@ -12,6 +12,8 @@ import numpy as np
 
 from cogsim.errors import InputError
 
+LABELS = ("label", "category", "class", "concept")  # headings
+
 
 @dataclass(frozen=True)
 class Column:
@@ -78,7 +80,7 @@ class Table:
     def pixel_count(self) -> int:
         """Images may have a label after their pixels."""
         last = self.columns[-1] if self.columns else Column("")
-        headed = last.discrete and last.name.lower() in ("label", "category", "class")
+        headed = last.discrete and last.name.lower() in LABELS
         return len(self.columns) - bool(last.purpose == "label" or last.levels or headed)
 
     @cached_property
@@ -121,10 +123,11 @@ class Table:
         return self.with_new_column(column).with_cells(slice(None), -1, codes)
 
     def labelled(self) -> Self:
-        """For a model that needs a label: failing that role, a last column that is categorical is given it."""
-        if self.label is not None or not (self.columns and self.columns[-1].discrete):
+        """For a model that needs a label: failing that role, a last column that is categorical, or headed as one."""
+        last = self.columns[-1] if self.columns else Column("")
+        if self.label is not None or not (last.discrete or last.name.lower() in LABELS):
             return self
-        return self.with_column(len(self.columns) - 1, replace(self.columns[-1], purpose="label"))
+        return self.with_column(len(self.columns) - 1, replace(last, discrete=True, purpose="label"))
 
     def item(self, row: int, noun: str = "item") -> str:
         """What to call a row in a sentence."""

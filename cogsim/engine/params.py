@@ -20,6 +20,7 @@ Learn = Literal["learn"]
 Auto = Literal["auto"]
 Positive = Annotated[float, Field(gt=0)]
 Weight = Annotated[float, Field(ge=1e-12, le=1e9)]  # a count of imagined observations; lgamma fails beyond these
+Scale = Annotated[float, Field(ge=1e-3, le=1e3)]
 Probability = Annotated[float, Field(gt=0, lt=1)]
 Numbers = Annotated[tuple[float, ...], BeforeValidator(_listed)]
 PositiveNumbers = Annotated[tuple[Positive, ...], BeforeValidator(_listed)]

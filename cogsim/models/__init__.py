@@ -8,9 +8,9 @@ from cogsim.models.choice.declarations import ASPECTS, LATENT_ASPECTS
 from cogsim.models.clusters.classifiers import EXEMPLAR, PROTOTYPE
 from cogsim.models.clusters.density_views import DENSITY
 from cogsim.models.clusters.mixture import MIXTURE
+from cogsim.models.concepts.bag_views import OVERHYPOTHESES
 from cogsim.models.concepts.coin import COIN
 from cogsim.models.concepts.number_game import NUMBER_GAME
-from cogsim.models.concepts.overhypotheses import OVERHYPOTHESES
 from cogsim.models.concepts.rectangle_views import RECTANGLE
 from cogsim.models.concepts.space_views import HYPOTHESIS_SPACES
 from cogsim.models.conditioning.declarations import KALMAN, LATENT_CAUSE, MULTIPLE_CAUSES, RESCORLA_WAGNER

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from cogsim.analysis.dependence import correlation
 from cogsim.engine.setup import Setup
 from cogsim.errors import InputError, unknown
 from cogsim.studies import fit_figures, fitting
@@ -116,7 +117,3 @@ class Recovery:
             {"generated_by": pair[0], "model": pair[1], **{name: each.count(pair) for name, each in picks.items()}}
             for pair in product(models, models)
         ]
-
-
-def correlation(x: np.ndarray, y: np.ndarray) -> float:
-    return float(np.corrcoef(x, y)[0, 1]) if np.ptp(x) and np.ptp(y) else np.nan

@@ -10,7 +10,7 @@ from cogsim.analysis.partitions import adjusted_rand
 from cogsim.data import graphs, planted
 from cogsim.data.table import Column, Table
 from cogsim.models.forms import growing
-from cogsim.models.forms.grammars import FORMS, Shape, lattice_edges
+from cogsim.models.forms.shapes import FORMS, Shape, lattice_edges
 from tests.harness.cases import long_except
 from tests.harness.runs import example_run, finished
 from tests.models import form_reference as reference
@@ -184,6 +184,22 @@ def test_a_list_of_pairs_is_the_matrix_and_gaps_in_it_are_left_out():
     assert len(gappy["graph"]) == len(whole["graph"]) == 24
 
 
+@pytest.mark.parametrize(
+    ("rows", "kind", "said"),
+    [
+        ([["from", "to"], [1, 2], [2, 3], [3, 4], [1, 4], [1, 3]], "relations", "No pair is listed both ways"),
+        (
+            [["a", "b", "rating"], *([*pair, 70] for pair in combinations("wxyz", 2))],
+            "similarities",
+            "Divide them by 70",
+        ),
+    ],
+)
+def test_a_list_of_pairs_is_known_by_its_headings_and_its_doubts_are_told(rows, kind, said):
+    algorithm = cogsim.start("forms", rows).algorithm
+    assert (algorithm.kind, len(algorithm.data)) == (kind, 4) and said in " ".join(algorithm.notes)
+
+
 def test_twins_have_a_finite_score_and_share_a_cluster():
     cells = np.random.default_rng(1).normal(size=(4, 50))[[0, 0, 1, 2, 3]]
     run = searched(named(cells), forms="chain")
@@ -195,6 +211,7 @@ def test_twins_have_a_finite_score_and_share_a_cluster():
     [
         (named(np.eye(4)[:, :3]), {"forms": "tre"}, "Did you mean 'tree'"),
         (named(0.5 - np.eye(3) / 2, True), {}, "If these are distances"),
+        ([["a", "b", "distance"], ["x", "y", 1], ["x", "z", 2], ["y", "z", 1]], {}, "Turn those into similarities"),
         (named(np.eye(4)[:, :3]), {"taken_as": "relations"}, "4 rows and 3 columns"),
         (
             named(np.eye(4)[:, :3]),

@@ -61,7 +61,7 @@ def test_every_predictive_density_integrates_to_at_most_one(structure):
     cells, axis = np.random.default_rng(2).normal(size=(30, 2)).cumsum(0) / 3, np.linspace(-14, 14, 141)
     fit, grid = Fitter(cells, 2 * np.arange(30), np.arange(2), 5).fit(structure), np.array(list(product(axis, axis)))
     total = np.exp(log_densities(fit.rows(np.full(len(grid), 9)), fit.noise, grid)).sum() * 0.2**2
-    assert (0.5 if structure.left == "B" else 0.999) < total < 1.001
+    assert total < 1.001 and (total > 0.999 or structure.left == "B")  # whose bound is tested above
 
 
 def test_the_variances_of_new_rows_are_foreseen():

@@ -91,12 +91,31 @@ def test_a_click_goes_round_has_lacks_and_unknown_and_drops_peoples_rating():
         ("cat -> dog", [*FOOD, ["ant", "dog"]], "go round in a circle"),
         ("cat -> dog", [*GRAPH, ["cat", "dog", -1]], "holds -1"),
         ("cat -> dog", [*GRAPH, ["ant", "cat", "NA"]], "has no length"),
+        ("cat -> dog", [*GRAPH, ["ant", "dog", 1]], "twice, with different lengths"),
+        ("cat -> dog", [["cat", "dog"], ["dog", "ant"], ["dog", "bee"]], "looks like an edge"),
         ("cat dog", GRAPH, "has no conclusion"),
     ],
 )
 def test_what_cannot_be_judged_is_named(text, graph, said):
     with pytest.raises(cogsim.InputError, match=said):
         judged(text, graph)
+
+
+def test_columns_are_known_by_their_headings_and_the_rest_are_named():
+    rows = [
+        ["trial", "premise", "conclusion", "n", "mean rating"],
+        [3, "ant", "bee", 9, 0.9],
+        [2, "ant", "cat", 12, 0.2],
+    ]
+    run = finished("induction", rows, inputs={"graph": [["from", "to", "branch_length"], *GRAPH[1:]]})
+    assert run.algorithm.ratings.tolist() == [0.9, 0.2] and run.algorithm.notes == ["Not used: 'trial' and 'n'."]
+    assert run.summary()["strengths"] == pytest.approx(judged("ant -> bee\nant -> cat")["strengths"])
+    assert (
+        "not used: 'km'"
+        in finished("induction", rows, inputs={"graph": [["from", "to", "km"], *GRAPH[1:]]}).algorithm.notes[1]
+    )
+    with pytest.raises(cogsim.InputError, match="need the columns premise1"):
+        finished("induction", [["p1", "conclusion"], ["ant", "bee"], ["ant", "cat"]], inputs={"graph": GRAPH})
 
 
 def test_a_tree_from_similarities_predicts_people(real_data):

@@ -64,6 +64,12 @@ def test_bags_known_by_number_are_not_a_colour():
     assert found["new_bag"] == pytest.approx([0.5, 0.5])
 
 
+def test_concepts_may_be_known_by_number():
+    data = planted.concepts("along the axes", 4, 4, 1)[0]
+    numbered = finished("hypothesis-spaces", [["x", "y", "concept"], *data.values.tolist()])
+    assert numbered.summary()["spaces"] == finished("hypothesis-spaces", data).summary()["spaces"]
+
+
 def test_hypothesis_spaces_match_numerical_integration():
     concepts, place, sigma = [[(0, 0), (2, 0.4), (1, 0.9)], [(5, 5), (5.3, 3)]], (6, 4), 0.8
     angles = np.linspace(0, np.pi / 2, 91)

@@ -8,6 +8,7 @@ only a is left to quadrature.
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
+from typing import NamedTuple
 
 import numpy as np
 
@@ -39,6 +40,15 @@ def risen(polynomial: np.ndarray, count: int) -> np.ndarray:
     return polynomial
 
 
+class Joint(NamedTuple):
+    """The posterior on the values of a, and the numbers M of tables, that are not negligible."""
+
+    a: np.ndarray
+    tables: np.ndarray
+    chances: np.ndarray  # a × M
+    log_evidence: float
+
+
 @dataclass(frozen=True, eq=False)
 class Bags:
     """The posterior after some bags."""
@@ -65,8 +75,7 @@ class Bags:
         return list(accumulate(self.by_colour, times, initial=ONE))
 
     @cached_property
-    def joint(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, float]:
-        """The values of a and the numbers M of tables that matter; their posterior, a × M; and the log evidence."""
+    def joint(self) -> Joint:
         from scipy.special import gammaln
 
         a, tables, mass = (
@@ -88,12 +97,12 @@ class Bags:
         found = logs(rows := np.arange(max(low - 10, 0), min(high + 11, len(a))))
         used = found.max(0) > found.max() - NEGLIGIBLE
         total = float(log_sum(found[:, used]))
-        return a[rows], tables[used], np.exp(found[:, used] - total), total
+        return Joint(a[rows], tables[used], np.exp(found[:, used] - total), total)
 
     @cached_property
     def shares(self) -> tuple[np.ndarray, np.ndarray]:
         """E[bₖ | M] and E[bₖ² | M], each as M × colours."""
-        tables, mass = self.joint[1], len(self.polynomials) * self.evenness
+        tables, mass = self.joint.tables, len(self.polynomials) * self.evenness
         after = list(accumulate(self.by_colour[:0:-1], times, initial=ONE))[::-1]
         found = np.empty((2, len(tables), len(after)))
         for colour, own in enumerate(self.by_colour):

@@ -6,26 +6,20 @@ from functools import cached_property
 from typing import Annotated
 
 import numpy as np
-from pydantic import Field
 
 from cogsim.data import tuples
 from cogsim.data.table import Table
 from cogsim.engine.decision import Decision
-from cogsim.engine.params import Control, Params
-from cogsim.engine.protocol import Inputs, Model, Scene, View
+from cogsim.engine.params import Control, Params, Scale
+from cogsim.engine.protocol import Inputs
 from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
 from cogsim.errors import InputError, plural
-from cogsim.figures import Axis, Band, Figure, Line, Mark, Shapes
-from cogsim.figures.marks import boxes
 from cogsim.models import decisions
-from cogsim.models.concepts.marbles import LOGS, ONE, SPACING, Bags
+from cogsim.models.concepts.marbles import ONE, Bags
 from cogsim.models.one_pass import OnePass, Seen, Taken
-from cogsim.models.views import frames, grouped_bars, item_areas, listed_axis, page_of
 
-MOST_MARBLES, MOST_COLOURS, MOST_BAGS = 10_000, 100, 2000
-ROOM = 16  # bags
-Scale = Annotated[float, Field(ge=1e-3, le=1e3)]
+MOST_MARBLES, MOST_COLOURS, MOST_BAGS = 10_000, 100, 500
 
 
 class BagParams(Params):
@@ -79,7 +73,7 @@ class Overhypotheses(OnePass[Opened]):
         found = []
         for counts in self.counts[first : state.seen].tolist():
             before, state.bags = state.bags, state.bags.with_bag(counts)
-            found.append((mean_of_a(state.bags), state.bags.joint[3]))
+            found.append((mean_of_a(state.bags), state.bags.joint.log_evidence))
         row, after = state.seen - 1, state.bags
         return dict(zip(self.traces, np.transpose(found), strict=True)), lambda: self.explain(row, before, after)
 
@@ -105,7 +99,7 @@ class Overhypotheses(OnePass[Opened]):
             "new_bag": Result(lambda: bags.next_marble(0 * self.counts[:1])[0], ("colour", colours)),
             "after_one": Result(bags.same_again, ("colour", colours)),
             "a": Result(lambda: mean_of_a(bags)),
-            "log_evidence": Result(lambda: bags.joint[3]),
+            "log_evidence": Result(lambda: bags.joint.log_evidence),
         }
 
     def exact_draws(self, state: Opened, rng: np.random.Generator, count: int) -> Arrays:
@@ -120,85 +114,4 @@ class Overhypotheses(OnePass[Opened]):
 
 
 def mean_of_a(bags: Bags) -> float:
-    return float(bags.joint[0] @ bags.joint[2].sum(1))
-
-
-def bags(scene: Scene) -> Figure:
-    """A bar for each, cut by the chance of its next marble, and under it the marbles that were drawn."""
-    assert scene.summary is not None
-    model, (rows, which), marks = scene.algorithm, page_of(scene, ROOM), list[Mark]()
-    seen, counts = rows[rows < scene.state.seen], model.counts[rows]
-    for shares, top, bottom, opacity in (
-        (scene.summary["predictions"][seen], -0.42, 0.16, 1.0),
-        (counts / np.maximum(counts.sum(1, keepdims=True), 1), 0.2, 0.38, 0.45),
-    ):
-        ends, y = shares.cumsum(1), np.arange(len(shares))
-        for colour, name in enumerate(model.data.column_names):
-            outlines = boxes(ends[:, colour] - shares[:, colour], y + top, ends[:, colour], y + bottom)
-            marks.append(Shapes(outlines, opacity, False, tone=colour, label=name * (top < 0 and colour < 9)))
-    at = np.arange(len(rows))
-    marks += [
-        Line(*frames(0 * at, at - 0.42, 0 * at + 1, at + 0.38), tone="faint"),
-        item_areas(rows, 0, at - 0.5, 1, at + 0.5),
-    ]
-    names = [f"{model.data.row_names[row]} ({total:,})" for row, total in zip(rows, counts.sum(1), strict=True)]
-    x, y_axis = Axis("next marble, and under it those drawn", (0, 1)), listed_axis(f"bag (marbles){which}", names, True)
-    return Figure("Bags", x, y_axis, marks, scene.caption, names=model.data.row_names)
-
-
-def new_bag(scene: Scene) -> Figure:
-    assert scene.summary is not None
-    model = scene.algorithm
-    series = {
-        "the first marble": scene.summary["new_bag"],
-        "a second like it": scene.summary["after_one"],
-        "the same, with no bags seen": model.prior.same_again(),
-    }
-    marks = grouped_bars(series, ("muted", "accent", "faint"))
-    return Figure(
-        "A new bag",
-        listed_axis("colour", model.data.column_names),
-        Axis("probability", (0, 1.02)),
-        marks,
-        scene.caption,
-    )
-
-
-def uniformity(scene: Scene) -> Figure:
-    a, _, chances, _ = scene.state.bags.joint
-    x, heights, per_decade = np.log10(a), chances.sum(1) * np.log(10) / SPACING, np.log(10)
-    prior_x = np.log10(scene.algorithm.params.mean) + LOGS / per_decade
-    low, high = (round(np.log10(scene.algorithm.params.mean)) + side for side in (-3, 2))
-    high = max(high, int(x[heights > 0.01 * heights.max()].max()) + 1)
-    marks = [
-        Band(x, 0 * heights, heights, tone="accent"),
-        Line(x, heights, 2, tone="accent", label="posterior"),
-        Line(prior_x, per_decade * np.exp(LOGS - np.exp(LOGS)), dashed=True, tone="muted", label="prior"),
-    ]
-    axis = Axis(
-        "a: from one colour a bag, to bags all alike",
-        (low - 0.3, high + 0.3),
-        [(at, f"{10.0**at:g}") for at in range(low, high + 1)],
-    )
-    return Figure(
-        "What bags are like",
-        axis,
-        Axis("density of log₁₀ a", (0, 1.08 * max(heights.max(), 0.85))),
-        marks,
-        scene.caption,
-    )
-
-
-OVERHYPOTHESES = Model(
-    name="overhypotheses",
-    title="Overhypotheses",
-    family="Concepts",
-    about="Learns from some bags of marbles how much one marble tells of a new bag.",
-    assumes="Each bag's shares of the colours were Dirichlet(a·b), with an exponential prior on a and a symmetric "
-    "Dirichlet prior on b.",
-    citation="Kemp, Perfors & Tenenbaum (2007), Developmental Science 10, 307-321",
-    stimuli="bags",
-    params=BagParams,
-    build=Overhypotheses,
-    views=(View("bags", "Bags", bags), View("new", "A new bag", new_bag), View("a", "What bags are like", uniformity)),
-)
+    return float(bags.joint.a @ bags.joint.chances.sum(1))

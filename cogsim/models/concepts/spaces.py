@@ -93,7 +93,8 @@ class Spaces(Determined):
         if len(self.axes) != 2 or len(data) > MOST_EXAMPLES:
             raise InputError(
                 f"hypothesis-spaces takes up to {MOST_EXAMPLES:,} rows of x, y and the concept as a label. "
-                f"{data.source} has {len(data):,} rows, and {len(self.axes)} columns besides any label."
+                f"{data.source} has {len(data):,} rows, and {len(self.axes)} other columns. "
+                "Give the concept's column the role 'label', and others 'ignore'."
             )
         self.places = data.with_columns(self.axes).numbers("hypothesis-spaces") @ (1, 1j)
         self.concepts = np.zeros(len(data), int) if data.label is None else data.codes(data.label)[0]

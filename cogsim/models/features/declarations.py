@@ -15,8 +15,8 @@ from cogsim.models.features.gibbs import GibbsFeatures
 from cogsim.models.features.labelled import CategoryFeatures, FeatureRules
 from cogsim.models.features.params import CategoryParams, FeatureParams, RuleParams, TransformedParams
 from cogsim.models.features.particles import FeatureFilter
-from cogsim.models.features.senses import label_in
 from cogsim.models.features.transformed import TransformedFeatures
+from cogsim.models.labelling import label_in
 
 
 def build(data: Table, inputs: Inputs, params: FeatureParams) -> Algorithm[Any]:

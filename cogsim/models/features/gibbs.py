@@ -15,8 +15,9 @@ from cogsim.engine.summary import Result, Sample
 from cogsim.models.features.buffet import BuffetSampler, Mark
 from cogsim.models.features.draws import in_use
 from cogsim.models.features.likelihoods import NoisyOr
-from cogsim.models.features.senses import Features, Senses, unlabelled
+from cogsim.models.features.senses import Features, Senses
 from cogsim.models.hyperparameters import Hyper
+from cogsim.models.labelling import unlabelled
 from cogsim.models.sampler import Held
 
 PILOT_SWEEPS = 400

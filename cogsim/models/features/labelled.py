@@ -18,8 +18,8 @@ from cogsim.models import decisions
 from cogsim.models.features.buffet import Mark
 from cogsim.models.features.draws import best_of
 from cogsim.models.features.gibbs import GibbsFeatures
-from cogsim.models.features.senses import label_in, unlabelled
 from cogsim.models.hyperparameters import Hyper
+from cogsim.models.labelling import label_in, unlabelled
 from cogsim.models.sampler import Held
 
 MOST_ITEMS = 2000  # a sweep's time grows faster than their number

@@ -19,6 +19,7 @@ from cogsim.models.features.buffet import Mark
 from cogsim.models.features.draws import batches, best_of, in_use, ownership_results
 from cogsim.models.features.likelihoods import Likelihood, LinearGaussian, NoisyOr, not_binary, prefixed
 from cogsim.models.features.params import KINDS
+from cogsim.models.labelling import unlabelled
 from cogsim.models.probes import matched
 
 MOST_MODALITIES = 8
@@ -33,21 +34,6 @@ class Features:
     ownership: np.ndarray
     images: np.ndarray
     rebuilt: Callable[[np.ndarray], np.ndarray]  # the mean of these rows
-
-
-def label_in(data: Table) -> int | None:
-    """The column with that role or, failing that, a last one that is text or is headed as a label."""
-    return len(data.columns) - 1 if data.label is None and data.pixel_count < len(data.columns) else data.label
-
-
-def unlabelled(data: Table, notes: list[str] | None = None) -> Table:
-    if (label := label_in(data)) is None:
-        return data
-    if len(data.columns) == 1:
-        raise InputError(f"{data.source} has only a label. It needs pixels or other columns too.")
-    if notes is not None:
-        notes.append(f"The label '{data.columns[label].name}' is not used.")
-    return replace(data.without_columns([label]), image_shape=data.picture_shape)
 
 
 def lined_up(table: Table, data: Table, notes: list[str]) -> Table:

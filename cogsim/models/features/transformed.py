@@ -21,7 +21,8 @@ from cogsim.models.features.draws import best_of, in_use, ownership_results
 from cogsim.models.features.geometry import Geometry, centred
 from cogsim.models.features.likelihoods import NoisyOr, density, sigmas
 from cogsim.models.features.params import TransformedParams
-from cogsim.models.features.senses import Features, unlabelled
+from cogsim.models.features.senses import Features
+from cogsim.models.labelling import unlabelled
 from cogsim.models.probes import matched
 from cogsim.models.sampler import Held
 

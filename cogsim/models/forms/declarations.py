@@ -10,9 +10,9 @@ from cogsim.engine.protocol import Handover, Inputs, Model, Need, Scene, View
 from cogsim.errors import InputError
 from cogsim.models.forms import form_views, induction_views
 from cogsim.models.forms.discovery import Discovery
-from cogsim.models.forms.grammars import FORMS as EACH_FORM
 from cogsim.models.forms.induction import Induction
 from cogsim.models.forms.params import FormParams, InductionParams, forms_named, kind_of
+from cogsim.models.forms.shapes import FORMS as EACH_FORM
 
 FAMILY = "Discovering structure"
 

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cogsim.models.forms.evidence import Batch, Evidence, Fit, Vicinity, as_new, batches
-from cogsim.models.forms.grammars import Form, Shape
+from cogsim.models.forms.shapes import Form, Shape
 
 LOG_TWO_PI = math.log(2 * math.pi)
 MOST_STEPS, LONGEST_STEP, SETTLED = 100, 1.5, 1e-5  # of Newton's method; the last in nats

@@ -20,9 +20,9 @@ from cogsim.figures.figure import shortened
 from cogsim.models.forms import growing
 from cogsim.models.forms.diffusion import Diffusion, all_edges
 from cogsim.models.forms.evidence import PARTS, Fit
-from cogsim.models.forms.grammars import FORMS, Form, Shape, one_cluster
 from cogsim.models.forms.observations import evidence_in
 from cogsim.models.forms.params import FormParams, forms_named, kind_of
+from cogsim.models.forms.shapes import FORMS, Form, Shape, one_cluster
 from cogsim.models.one_pass import Seen
 from cogsim.models.sampler import checked
 from cogsim.models.search import Search, Tried

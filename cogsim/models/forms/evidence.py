@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cogsim import progress
-from cogsim.models.forms.grammars import Form, Shape
+from cogsim.models.forms.shapes import Form, Shape
 
 PARTS = ("likelihood", "length prior", "Laplace term", "structure prior")
 CELLS_AT_ONCE = 10**6

@@ -12,7 +12,7 @@ from cogsim.models import networks
 from cogsim.models.forms.diffusion import Diffusion
 from cogsim.models.forms.discovery import GROWING, Discovery
 from cogsim.models.forms.evidence import Fit
-from cogsim.models.forms.grammars import FORMS, Hierarchy, Lattice, Tree, one_cluster
+from cogsim.models.forms.shapes import FORMS, Hierarchy, Lattice, Tree, one_cluster
 from cogsim.models.pictures import words_alone
 from cogsim.models.views import labelled_bars, listed_axis
 

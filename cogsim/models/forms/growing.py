@@ -6,7 +6,7 @@ import numpy as np
 
 from cogsim import progress
 from cogsim.models.forms.evidence import Evidence, Fit, Vicinity
-from cogsim.models.forms.grammars import Form, Shape
+from cogsim.models.forms.shapes import Form, Shape
 
 NOTICEABLE = 0.01  # nats
 REACH = 5  # of the nearest nodes, that an object or a branch may move to

@@ -6,6 +6,7 @@ from functools import cache
 import numpy as np
 
 from cogsim import progress
+from cogsim.analysis.dependence import correlation
 from cogsim.data import graphs, similarities
 from cogsim.data.arguments import ALL, NOT, arguments_in
 from cogsim.data.choices import plainly
@@ -31,13 +32,14 @@ class Induction(Determined):
 
     def __init__(self, data: Table, inputs: Inputs, params: InductionParams) -> None:
         super().__init__(data, inputs, params)
-        self.arguments = arguments_in(data)
+        self.arguments = arguments_in(data, self.notes)
         self.graph = graph = graphs.graph_in(inputs["graph"]) if "graph" in inputs else graphs.blank_graph()
         self.names = tuple(name for name, thing in zip(graph.names, graph.things, strict=True) if thing)
         if not self.names:
             raise InputError(
                 "induction needs a graph. Draw one, take one from forms, or give a file as the input 'graph'."
             )
+        self.notes += graph.notes
         self.premises = [self.stated(row) for row in range(len(data))]
         self.conclusions = [self.concluded(each.conclusion) for each in self.arguments]
         self.ratings = np.array([each.rating for each in self.arguments], float)
@@ -135,7 +137,8 @@ class Induction(Determined):
 
         def correlations() -> dict[str, float]:
             return {
-                key: pearson(values, self.ratings[:seen]) for key, values in {"model": strengths(), **rivals}.items()
+                key: correlation(values, self.ratings[:seen])
+                for key, values in {"model": strengths(), **rivals}.items()
             }
 
         return {
@@ -144,8 +147,3 @@ class Induction(Determined):
             **{key: Result(values.copy, rows) for key, values in rivals.items()},
             **({} if np.isnan(self.ratings).all() else {"correlations": Result(correlations)}),
         }
-
-
-def pearson(first: np.ndarray, second: np.ndarray) -> float:
-    both = np.array([first, second])[:, ~np.isnan(first + second)]
-    return float(np.corrcoef(both)[0, 1]) if both.shape[1] > 2 and (np.ptp(both, axis=1) > 1e-12).all() else np.nan

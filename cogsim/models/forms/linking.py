@@ -7,7 +7,7 @@ import numpy as np
 
 from cogsim.analysis.logs import log_sum
 from cogsim.models.forms.evidence import Evidence, Fit, Vicinity, as_new, batches
-from cogsim.models.forms.grammars import Form, Shape
+from cogsim.models.forms.shapes import Form, Shape
 
 MEANS, STRENGTHS = np.arange(0.05, 1, 0.1), 2.0 ** np.arange(-4, 6)
 

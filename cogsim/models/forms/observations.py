@@ -9,6 +9,7 @@ from cogsim.models.forms.diffusion import Diffusion, Scatter, squared_distances
 from cogsim.models.forms.evidence import Evidence
 from cogsim.models.forms.linking import Linking
 from cogsim.models.forms.params import FormParams, kind_of
+from cogsim.models.labelling import unlabelled
 
 MOST_OBJECTS, MOST_PRODUCTS = 200, 2 * 10**7
 JITTER = 1e-3  # of the largest variance
@@ -22,8 +23,7 @@ def evidence_in(data: Table, params: FormParams, notes: list[str]) -> tuple[Tabl
     if params.taken_as == "auto" and kind != "features":
         notes.append(f"{data.source} was taken as {kind}. To change that, set taken_as.")
     if kind == "features":
-        table = data.without_columns([at for at, column in enumerate(data.columns) if column.purpose == "label"])
-        notes += ["The label is not used."] * (data.label is not None)
+        table = unlabelled(data, notes)
     else:
         table = similarities.squared(data) if kind == "relations" else similarities.similarities_in(data, notes)
     if not 2 <= len(table) <= MOST_OBJECTS:
@@ -33,6 +33,8 @@ def evidence_in(data: Table, params: FormParams, notes: list[str]) -> tuple[Tabl
         if listing and not (cells == 0).any():
             cells = np.nan_to_num(cells)
             notes.append("The pairs that are not listed count as 0.")
+            one_way = "No pair is listed both ways. If the links have no direction, list each one both ways."
+            notes += [one_way] * (not (cells * cells.T).any())
         return table, Linking(cells, params.cost)
     if kind == "features":
         scatter = of_features(table, params.rescale, notes)
@@ -73,6 +75,10 @@ def of_similarities(cells: np.ndarray, features: float, notes: list[str]) -> Sca
         clipped = min(clipped, sizes.min() / sizes.max())
     if clipped < -1e-9:
         notes.append("The similarities are not a covariance, so their negative eigenvalues were set to 0.")
+    if not 0.5 <= (top := cells.diagonal().max()) <= 2:
+        notes.append(
+            f"The similarities reach {top:g}, but the prior on lengths suits a top of 1. Divide them by {top:g}."
+        )
     if not known.all():
         notes.append(f"Some pairs are missing, so the features were shared among {len(observed)} complete sets.")
     return Scatter(observed, np.full(len(observed), features / len(observed)), np.array(products))

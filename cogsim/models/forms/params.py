@@ -8,11 +8,9 @@ from pydantic import AfterValidator, Field
 
 from cogsim.data import similarities
 from cogsim.data.table import Table
-from cogsim.engine.params import Auto, Control, Params, Probability
+from cogsim.engine.params import Auto, Control, Params, Probability, Scale
 from cogsim.errors import unknown
-from cogsim.models.forms.grammars import FORMS
-
-Scale = Annotated[float, Field(ge=1e-3, le=1e3)]
+from cogsim.models.forms.shapes import FORMS
 
 
 def forms_named(text: str) -> list[str]:

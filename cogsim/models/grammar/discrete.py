@@ -10,6 +10,7 @@ import numpy as np
 from cogsim import progress
 
 QUIETEST = 1e-5  # the least noise, as a share of the variance
+FEW = 10  # columns
 EDGE = 1.02  # a singular value counts if its square is this far beyond the noise's largest
 
 
@@ -53,17 +54,17 @@ def log_evidence(owned: np.ndarray, cells: np.ndarray) -> float:
     return float(-(cells.shape[1] * volume + misfit / noise) / 2)
 
 
-def signal_in(cells: np.ndarray, most: int) -> np.ndarray:
-    """Few coordinates for each row."""
-    return cells if cells.shape[1] <= most else cells @ spectrum(cells, most).right.T
+def signal_in(cells: np.ndarray, most: int, latent: bool) -> np.ndarray:
+    """Few coordinates for each row. Latent columns, or very few, have none to spare for noise alone."""
+    return cells if cells.shape[1] <= (most if latent else FEW) else cells @ spectrum(cells, most).right.T
 
 
-def clusters(cells: np.ndarray, most: int) -> np.ndarray:
+def clusters(cells: np.ndarray, points: np.ndarray, most: int) -> np.ndarray:
     """Each cut of Ward's tree is refined by k-means, and the likeliest under a CRP(1) prior is kept."""
     from scipy.cluster.hierarchy import fcluster, linkage
     from scipy.special import gammaln
 
-    points, best = signal_in(cells, most), (-np.inf, np.ones((len(cells), 1)))
+    best = -np.inf, np.ones((len(cells), 1))
     tree = linkage(points, "ward") if len(cells) > 1 else None
     for count in range(1, min(most, len(cells) - 1) + 1):
         progress.report()
@@ -79,9 +80,8 @@ def clusters(cells: np.ndarray, most: int) -> np.ndarray:
     return best[1]
 
 
-def binary_features(cells: np.ndarray, most: int) -> np.ndarray:
+def binary_features(cells: np.ndarray, points: np.ndarray, most: int) -> np.ndarray:
     """From independent components, each cut in two. A feature is then dropped, turned over or added while that pays."""
-    points = signal_in(cells, most)
 
     def scored(owned: np.ndarray) -> tuple[float, np.ndarray]:
         from scipy.special import betaln

@@ -15,18 +15,18 @@ RATIOS = np.geomspace(1e-6, 1e4, 81)  # of a step's variance to the noise's
 REFILLS = 4
 
 
-class Fit(NamedTuple):
+class Decomposition(NamedTuple):
     cells: np.ndarray
     noise: float
     mean: np.ndarray
     rows: Predictive
     columns: Predictive
-    factors: tuple["tuple[str, np.ndarray] | Fit", ...] = ()  # each a letter with its matrix, or expanded
+    factors: tuple["tuple[str, np.ndarray] | Decomposition", ...] = ()  # each a letter with its matrix, or expanded
 
     @property
-    def turned(self) -> "Fit":
+    def turned(self) -> "Decomposition":
         factors = tuple(map(turned, self.factors[::-1]))
-        return Fit(self.cells.T, self.noise, self.mean.T, self.columns, self.rows, factors)
+        return Decomposition(self.cells.T, self.noise, self.mean.T, self.columns, self.rows, factors)
 
 
 class Factor(NamedTuple):
@@ -34,7 +34,7 @@ class Factor(NamedTuple):
 
     values: np.ndarray
     rows: Predictive
-    shown: tuple[str, np.ndarray] | Fit
+    shown: tuple[str, np.ndarray] | Decomposition
 
 
 class Fitter:
@@ -45,11 +45,11 @@ class Fitter:
         self._outer: dict[str, tuple[np.ndarray, np.ndarray | None]] = {}
         self._turned: Fitter | None = None
 
-    def fit(self, structure: Structure) -> Fit:
+    def fit(self, structure: Structure) -> Decomposition:
         if isinstance(structure, str):
             cells, (rows, columns) = np.nan_to_num(self.cells), self.cells.shape
             noise = max(np.square(cells).sum() / max(np.isfinite(self.cells).sum(), 1), discrete.floor_for(cells))
-            return Fit(cells, noise, 0 * cells, nothing_in(columns), nothing_in(rows))
+            return Decomposition(cells, noise, 0 * cells, nothing_in(columns), nothing_in(rows))
         if structure.right in ("M", "B", "C"):
             self._turned = self._turned or Fitter(self.cells.T, self.columns, self.rows, self.most)
             return self._turned.fit(transposed(structure)).turned
@@ -64,11 +64,11 @@ class Fitter:
         find = {"M": discrete.clusters, "B": discrete.binary_features}.get(letter)
         for _ in range(1 if seen.all() else REFILLS):
             cells = mean + np.nan_to_num(self.cells - mean) / max(seen.mean(), 1e-3) ** 0.5
-            owned = find and find(cells, self.most)
+            owned = find and find(cells, discrete.signal_in(cells, self.most, self.columns is None), self.most)
             mean = mean if seen.all() else self.within(Product(letter, "G"), cells, owned).mean
         return cells, owned
 
-    def within(self, structure: Product, cells: np.ndarray, owned: np.ndarray | None) -> Fit:
+    def within(self, structure: Product, cells: np.ndarray, owned: np.ndarray | None) -> Decomposition:
         if owned is not None:
             return self.of_discrete(structure, cells, owned)
         return self.of_a_walk(cells) if structure.left == "C" else self.of_low_rank(structure, cells)
@@ -85,7 +85,7 @@ class Fitter:
         values = mean + (estimate - mean) @ np.linalg.pinv(own + errors, hermitian=True) @ own
         return Factor(values, lambda at: [part.widened(own) for part in rows(at)], inner or ("G", values))
 
-    def of_low_rank(self, structure: Product, cells: np.ndarray) -> Fit:
+    def of_low_rank(self, structure: Product, cells: np.ndarray) -> Decomposition:
         left, values, right, noise = discrete.spectrum(cells, self.most)
         sides = []
         for inner, own, other, places in (
@@ -97,9 +97,9 @@ class Fitter:
             extra = (rest - noise) * np.eye(other.shape[1])
             sides.append((factor, lambda at, f=factor, v=other, e=extra: [p.through(v).widened(e) for p in f.rows(at)]))
         (first, rows), (second, columns) = sides
-        return Fit(cells, noise, first.values @ right, rows, columns, (first.shown, turned(second.shown)))
+        return Decomposition(cells, noise, first.values @ right, rows, columns, (first.shown, turned(second.shown)))
 
-    def of_discrete(self, structure: Product, cells: np.ndarray, owned: np.ndarray) -> Fit:
+    def of_discrete(self, structure: Product, cells: np.ndarray, owned: np.ndarray) -> Decomposition:
         (estimate, noise, errors), counts = discrete.regressed(owned, cells), owned.sum(0)
         factor = self.factor(transposed(structure.right), estimate.T, errors, self.columns)
         values, (rows, columns) = factor.values.T, cells.shape
@@ -110,7 +110,7 @@ class Fitter:
             new = gaussian(np.square(values).mean() * np.eye(columns), 1 / (rows + 1))
             parts = [Part("one", counts / (rows + 1), values, doubt), new]
         factors = (str(structure.left), owned), turned(factor.shown)
-        return Fit(
+        return Decomposition(
             cells,
             noise,
             owned @ values,
@@ -119,7 +119,7 @@ class Fitter:
             factors,
         )
 
-    def of_a_walk(self, cells: np.ndarray) -> Fit:
+    def of_a_walk(self, cells: np.ndarray) -> Decomposition:
         """It starts one step from 0, or anywhere. That and the steps' size are chosen by their evidence."""
         places, tried = self.rows, []
         assert places is not None
@@ -142,15 +142,15 @@ class Fitter:
 
         mean = kernel(places) @ precision @ cells
         factors = ("C", np.tri(len(cells))), ("G", np.diff(mean, axis=0, prepend=0))
-        return Fit(cells, noise, mean, rows, lambda _: [gaussian(noise * kernel(places))], factors)
+        return Decomposition(cells, noise, mean, rows, lambda _: [gaussian(noise * kernel(places))], factors)
 
 
 def nothing_in(columns: int) -> Predictive:
     return lambda _: [gaussian(np.zeros((columns, columns)))]
 
 
-def turned(shown: tuple[str, np.ndarray] | Fit) -> tuple[str, np.ndarray] | Fit:
-    return shown.turned if isinstance(shown, Fit) else (shown[0], shown[1].T)
+def turned(shown: tuple[str, np.ndarray] | Decomposition) -> tuple[str, np.ndarray] | Decomposition:
+    return shown.turned if isinstance(shown, Decomposition) else (shown[0], shown[1].T)
 
 
 def held_out_variances(values: np.ndarray, noise: float, rows: int, columns: int) -> tuple[np.ndarray, float]:

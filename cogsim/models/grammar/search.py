@@ -17,9 +17,10 @@ from cogsim.engine.protocol import Inputs
 from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
 from cogsim.errors import InputError, plural
-from cogsim.models.grammar.fitting import Fit, Fitter
+from cogsim.models.grammar.fitting import Decomposition, Fitter
 from cogsim.models.grammar.predictive import log_densities
 from cogsim.models.grammar.structures import NAMES, Structure, expansions, in_words, written
+from cogsim.models.labelling import unlabelled
 from cogsim.models.one_pass import Seen
 from cogsim.models.sampler import checked
 from cogsim.models.search import Search, Tried
@@ -75,9 +76,7 @@ class Grammar(Search[Scored]):
 
     def __init__(self, data: Table, inputs: Inputs, params: GrammarParams) -> None:
         super().__init__(data, inputs, params)
-        cells = data.without_columns([at for at, c in enumerate(data.columns) if c.purpose == "label"]).numbers(
-            "matrix-grammar"
-        )
+        cells = unlabelled(data, self.notes).numbers("matrix-grammar")
         if min(cells.shape) < FOLDS or max(cells.shape) > LONGEST or cells.size > MOST_CELLS:
             raise InputError(
                 f"matrix-grammar takes {FOLDS} to {LONGEST:,} rows and columns, and {MOST_CELLS:,} cells, but "
@@ -90,7 +89,6 @@ class Grammar(Search[Scored]):
             cells, known = cells / np.abs(known).max(), known / np.abs(known).max()
             cells = (cells - known.mean()) / known.std()
             self.notes.append("The cells were centred on their grand mean, and divided by their standard deviation.")
-        self.notes += ["The label is not used."] * (data.label is not None)
         self.cells, self.params, self.traces = cells, params, {"gain": "gain over G"}
         self.whole = Fitter(cells, np.arange(len(cells)), np.arange(cells.shape[1]), params.components)
         self.splits, self.fitted = lru_cache(1)(self._splits), lru_cache(2)(self._fitted)
@@ -105,7 +103,7 @@ class Grammar(Search[Scored]):
             )
         return found
 
-    def _fitted(self, structure: Structure) -> Fit:
+    def _fitted(self, structure: Structure) -> Decomposition:
         """To all the data."""
         with on_one_thread():
             return self.whole.fit(structure)
@@ -212,10 +210,10 @@ def called(structure: Structure) -> str:
     return written(structure) + (f" ({words})" if (words := in_words(structure)) else "")
 
 
-def components_of(fit: Fit) -> list[int]:
+def components_of(fit: Decomposition) -> list[int]:
     """Of each rule but a walk, the outer first."""
-    if not fit.factors or any(each[0] == "C" for each in fit.factors if not isinstance(each, Fit)):
+    if not fit.factors or any(each[0] == "C" for each in fit.factors if not isinstance(each, Decomposition)):
         return []
     left = fit.factors[0]
-    inner = [count for each in fit.factors if isinstance(each, Fit) for count in components_of(each)]
-    return [(left.cells if isinstance(left, Fit) else left[1]).shape[1], *inner]
+    inner = [count for each in fit.factors if isinstance(each, Decomposition) for count in components_of(each)]
+    return [(left.cells if isinstance(left, Decomposition) else left[1]).shape[1], *inner]

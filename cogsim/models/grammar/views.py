@@ -7,7 +7,7 @@ import numpy as np
 from cogsim.engine.protocol import Model, Scene, View
 from cogsim.figures import Axis, Figure, Line, Mark, Matrix, Points, Shapes, Text, padded, whole_ticks
 from cogsim.figures.marks import boxes
-from cogsim.models.grammar.fitting import Fit
+from cogsim.models.grammar.fitting import Decomposition
 from cogsim.models.grammar.search import Grammar, GrammarParams, called
 from cogsim.models.grammar.structures import written
 from cogsim.models.views import frames
@@ -56,19 +56,19 @@ def tree(scene: Scene) -> Figure:
     )
 
 
-def order_of(fit: Fit) -> np.ndarray:
+def order_of(fit: Decomposition) -> np.ndarray:
     """Of the rows: by their cluster or features, if they have any."""
     left = fit.factors[0] if fit.factors else ("G", fit.cells)
-    if isinstance(left, Fit):
+    if isinstance(left, Decomposition):
         return order_of(left)
     return np.lexsort(-left[1].T[::-1]) if left[0] in "MB" else np.arange(len(fit.cells))
 
 
-def equations(name: str, fit: Fit, orders: Orders) -> Iterator[list[Term]]:
+def equations(name: str, fit: Decomposition, orders: Orders) -> Iterator[list[Term]]:
     """Its terms, each with its title and the order of its axes; and then its factors' equations."""
     terms, inner = [(name, fit.cells, orders)], list[list[Term]]()
     for side, (factor, own) in enumerate(zip(fit.factors, ((orders[0], LATENT), (LATENT, orders[1])), strict=False)):
-        if isinstance(factor, Fit):
+        if isinstance(factor, Decomposition):
             inner += equations(title := "UV"[side] if name == "data" else f"{name}{side + 1}", factor, own)
             terms.append((title, factor.cells, own))
         else:
