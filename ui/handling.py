@@ -61,7 +61,9 @@ class ItemHandler(QObject):
         figure, place = self._canvas.figure, self._canvas.place(event)
         assert figure is not None
         if event.button() == Qt.MouseButton.LeftButton and (edit := probe.edit_at(figure, place, self._canvas.pixel())):
-            self._stimuli.commit("a click in the view", edit(self._stimuli.table))
+            if len(edited := edit(self._stimuli.table)) > len(self._stimuli.table):
+                self._stimuli.select(None)  # so that the new row, the last, comes into sight
+            self._stimuli.commit("a click in the view", edited)
             return True
         item, part = probe.item_at(figure, place, self._canvas.pixel()), probe.part_at(figure, place)
         if item is not None:

@@ -24,7 +24,7 @@ from cogsim.engine.setup import Setup
 from cogsim.errors import InputError
 from cogsim.ui.bench import Workbench, brought_over, refusal
 from cogsim.ui.editors.generator import GeneratorDialog
-from cogsim.ui.editors.stimuli import Stimuli
+from cogsim.ui.editors.stimuli import BLANK, Stimuli
 from cogsim.ui.files import ask_for_folder, ask_what_to_open
 from cogsim.ui.importing.attempt import Attempt, attempt, in_words
 from cogsim.ui.importing.dialog import ImportDialog
@@ -82,10 +82,13 @@ class Opener(QObject):
             else:
                 self._use(first)
 
+        def read(work: Workbench) -> Attempt:
+            by_folder = work.model.stimuli == "objects" and any(path.is_dir() for path in source.paths)
+            usual = {"folders": True} if by_folder else {}
+            return attempt(source, usual if given is None else given, work.model.takes_text and not role)
+
         self._worker.play(False)
-        self._worker.submit(
-            lambda work: attempt(source, given or {}, work.model.takes_text and not role), done=consider
-        )
+        self._worker.submit(read, done=consider)
 
     def open_example(self, example: Example) -> None:
         def take(setup: Setup) -> None:
@@ -132,10 +135,15 @@ class Opener(QObject):
         self._worker.submit(lambda work: work.offer and brought_over(work.offer, work.model), done=take)
 
     def hand_over(self) -> None:
+        views = self._worker.views
+
         def onward(work: Workbench) -> Setup | None:
             if not (handover := work.model.handover):
                 return None
-            model, (data, inputs, params) = models.find(handover.model), handover.make(work.bench.setup, work.scene())
+            model, (data, inputs, params) = (
+                models.find(handover.model),
+                handover.make(work.bench.setup, work.scene(), views),
+            )
             return Setup(model, data, model.params.parse(params), inputs)
 
         def take(setup: Setup | None) -> None:
@@ -236,9 +244,12 @@ def kind_for(data: Table, present: Model) -> str:
 def add_input(role: str, table: Table, work: Workbench) -> str:
     setup = work.bench.setup
     inputs = setup.model.with_input(setup.inputs, role, table)
+    data = setup.data
     if role not in setup.model.background:  # which may well come before the stimuli that it suits
-        Setup(setup.model, setup.data, setup.params, inputs).algorithm()  # a file that does not fit changes nothing
-    work.bench.restart(finish=True, inputs=inputs)
+        Setup(setup.model, data, setup.params, inputs).algorithm()  # a file that does not fit changes nothing
+    elif refusal(setup.model, data, inputs) and data.source in [each.title for each in examples(setup.model).values()]:
+        data = BLANK[setup.kind]()
+    work.bench.restart(finish=True, data=data, inputs=inputs)
     return (
         f"The model now uses {table.source} as {'a' if role in setup.model.repeatable else 'the'} {input_name(role)}."
     )

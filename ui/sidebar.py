@@ -85,6 +85,7 @@ class Sidebar(QWidget):
         handover = setup.model.handover
         self.onward.setVisible(bool(handover and (not handover.needs or handover.needs.met_by(setup))))
         self.onward.setText(handover.title if handover else "")
+        self.onward.setToolTip(tip(handover.help) if handover else "")
         self.onward.setEnabled(bool(snapshot.run and not snapshot.run.at_start))
         if not self.entries[setup.model].isSelected():
             with silently(self.models):

@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from cogsim.data import tuples
+from cogsim.data.choices import plainly
 from cogsim.data.table import Column, Table
 from cogsim.errors import InputError, listed
 
@@ -90,19 +90,22 @@ def write(data: Table) -> str | None:
 
 
 def with_premises(data: Table, row: int, premises: tuple[str, ...]) -> Table:
-    """People did not rate the argument that results."""
+    """An argument that people rated is kept, and the changed one comes last."""
     arguments = arguments_in(data)
-    arguments[row : row + 1] = [Argument(premises, each.conclusion) for each in arguments[row : row + 1]]
+    for _, conclusion, rating in arguments[row : row + 1]:
+        place = slice(row, row + 1) if rating is None else slice(len(arguments), None)
+        arguments[place] = [Argument(premises, conclusion)]
     return as_table(arguments)
 
 
 def renamed(data: Table, old: str, new: str) -> Table:
-    """With no new name, the thing is left out."""
-    names = {old: new, NOT + old: new and NOT + new}
+    """With no new name, the arguments that name the thing go."""
+    try:
+        arguments, names = arguments_in(data), {plainly(old): new, plainly(NOT + old): new and NOT + new}
+    except InputError:
+        return data
+    said = [[names.get(plainly(name), name) for name in (*each.premises, each.conclusion)] for each in arguments]
     changed = [
-        Argument(
-            tuple(filter(None, (names.get(name, name) for name in premises))), names.get(last, last) or ALL, rating
-        )
-        for premises, last, rating in (arguments_in(data) if is_arguments(data) else ())
+        Argument(tuple(own[:-1]), own[-1], each.rating) for own, each in zip(said, arguments, strict=True) if all(own)
     ]
-    return replace(as_table(changed), source=data.source) if changed and changed != arguments_in(data) else data
+    return data if changed == arguments else as_table(changed, data.source) if changed else blank()

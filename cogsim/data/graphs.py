@@ -163,3 +163,8 @@ def of_a_tree(table: Table) -> Graph:
 
 def blank_graph() -> Graph:
     return unplaced((), np.empty((0, 2), int), np.empty(0))
+
+
+def first_graph() -> Graph:
+    """To begin a drawing with."""
+    return blank_graph().with_node("thing 1", (0.2, 0.1))

@@ -187,8 +187,10 @@ class Handover(NamedTuple):
     """What one model has found, as the start of another."""
 
     title: str
+    help: str
     model: str
-    make: Callable[[Any, Scene], tuple[Table, Inputs, Mapping[str, Any]]]  # from a set-up: stimuli, inputs, parameters
+    # From a set-up, its scene and the views on show: stimuli, further inputs and parameters.
+    make: Callable[[Any, Scene, Sequence[str]], tuple[Table, Inputs, Mapping[str, Any]]]
     needs: Need | None = None
 
 

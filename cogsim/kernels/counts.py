@@ -41,12 +41,12 @@ class Rising(NamedTuple):
 class Pooled(NamedTuple):
     """Cells that share a Beta(β, β) chance of being 1, or a Poisson rate under Gamma(shape, shape / mean)."""
 
-    either: Rising
+    each: Rising
     both: Rising
     events: Rising
 
     def use_prior(self, beta: float, shape: float) -> None:
-        self.either.rise_from(beta)
+        self.each.rise_from(beta)
         self.both.rise_from(2 * beta)
         self.events.rise_from(shape)
 
@@ -54,7 +54,7 @@ class Pooled(NamedTuple):
     def log_pool(self, cells: int, total: int, mean: float) -> float:
         """Binary cells have no `mean`. That of counts leaves out their factorials, which no partition changes."""
         if not mean:
-            return self.either.log_risen(total) + self.either.log_risen(cells - total) - self.both.log_risen(cells)
+            return self.each.log_risen(total) + self.each.log_risen(cells - total) - self.both.log_risen(cells)
         shape = self.events.origin[0]
         rate = shape / mean
         return self.events.log_risen(total) - shape * math.log1p(cells / rate) - total * math.log(rate + cells)

@@ -12,7 +12,7 @@ from cogsim.figures.figure import shortened
 
 ASPECT = 1.5  # of a usual pane, for the shape of arrowheads
 AXES = Axis("", (-0.16, 1.42)), Axis("", (-0.07, 1.12))
-STRESS_ROUNDS = 60
+STRESS_ROUNDS, ONE_COLUMN = 60, 16  # the latter, the most leaves
 
 
 def neighbours_of(edges: np.ndarray, nodes: int) -> list[list[int]]:
@@ -86,6 +86,31 @@ def stress_layout(edges: np.ndarray, nodes: int) -> np.ndarray:
     return np.asarray(places)
 
 
+def down_the_page(rows: int) -> np.ndarray:
+    return 1 - (np.arange(rows) + 0.5) / rows
+
+
+def round_the_page(count: int) -> np.ndarray:
+    """Clockwise about x = 0, at even heights on each side, so that names can stand beside them."""
+    right, left = (count + 1) // 2, count // 2
+    y = np.r_[down_the_page(right), down_the_page(left)[::-1]]
+    return np.column_stack([np.sqrt(y * (1 - y)) * np.repeat([1, -1], [right, left]), y])
+
+
+def two_sided(edges: np.ndarray, nodes: int, leaves: np.ndarray) -> np.ndarray:
+    """The leaves round the outside, in their order, and each other node among its neighbours."""
+    places, inner, pull = np.zeros((nodes, 2)), np.delete(np.arange(nodes), leaves), np.zeros((nodes, nodes))
+    around = round_the_page(len(leaves))
+    places[leaves] = np.column_stack(
+        [0.63 + 0.3 * around[:, 0] + 0.17 * np.sign(around[:, 0]), 1.12 * around[:, 1] - 0.04]
+    )
+    pull[tuple(edges.T)] = np.where(np.isin(edges, leaves).any(1), 1.0, 2.0)
+    pull += pull.T
+    places[inner] = np.linalg.solve((np.diag(pull.sum(1)) - pull)[np.ix_(inner, inner)], pull[inner] @ places)
+    places[inner, 0] = 0.63 + 0.7 * (places[inner, 0] - 0.63)
+    return places
+
+
 def in_unit_square(places: np.ndarray) -> np.ndarray:
     extent = np.ptp(places, axis=0)
     return np.where(extent > 1e-9, (places - places.min(0)) / np.maximum(extent, 1e-9), 0.5)
@@ -93,7 +118,7 @@ def in_unit_square(places: np.ndarray) -> np.ndarray:
 
 @lru_cache(maxsize=4)
 def laid_out(graph: Graph) -> np.ndarray:
-    """Where it says; or else a food web in layers, a tree by its leaves, and any other by its distances."""
+    """Where it says; or a food web in layers, things that hang from junctions in columns, and others by distance."""
     nodes, edges = len(graph.names), np.unique(np.sort(graph.edges), axis=0)
     if not np.isnan(graph.places).any():
         within = all(
@@ -103,12 +128,20 @@ def laid_out(graph: Graph) -> np.ndarray:
         return graph.places if within else in_unit_square(graph.places)
     if graph.food_web:
         return in_unit_square(layers(graph))
-    neighbours = neighbours_of(edges, nodes)
-    if len(descent(neighbours, 0)) == nodes == len(edges) + 1 and all(
-        len(neighbours[at]) == 1 for at in np.flatnonzero(graph.things)
-    ):
-        return in_unit_square(dendrogram(edges, nodes))
-    return in_unit_square(stress_layout(edges, nodes))
+    neighbours, things = neighbours_of(edges, nodes), np.flatnonzero(graph.things)
+    reached = descent(neighbours, int(hops(edges, nodes)[0].argmax()))  # from an end, so that a chain is in order
+    hanging = len(reached) == nodes > len(things) > 1 and all(len(neighbours[at]) == 1 for at in things)
+    if not hanging:
+        return in_unit_square(stress_layout(edges, nodes))
+    if len(edges) == nodes - 1:
+        leaves = np.array([node for node in reached if graph.things[node]])
+        return (
+            in_unit_square(dendrogram(edges, nodes)) if len(leaves) <= ONE_COLUMN else two_sided(edges, nodes, leaves)
+        )
+    places = stress_layout(edges, nodes) @ (1, 1j)
+    return two_sided(
+        edges, nodes, things[np.argsort(np.angle(places[[neighbours[at][0] for at in things]]), kind="stable")]
+    )
 
 
 def dots(places: np.ndarray, **style: Any) -> Points:
@@ -133,20 +166,36 @@ def links(places: np.ndarray, edges: np.ndarray, directed: bool, scale: Sequence
 
 
 def dot_size(graph: Graph) -> float:
-    return float(np.clip(170 / max(graph.things.sum(), 1), 5, 12))
+    return float(np.clip(280 / max(graph.things.sum(), 1), 5, 12))
 
 
 def skeleton(graph: Graph, places: np.ndarray, directed: bool, suffixes: Sequence[str] = ()) -> list[Mark]:
-    """The edges, junctions and names. A name goes to the right, and is raised where an edge does too."""
+    """The edges, junctions and names. A name stands on the side that has room and, if it can, no edge."""
     things, marks = np.flatnonzero(graph.things), links(places, graph.edges, directed)
-    neighbours, ends = neighbours_of(graph.edges, len(places)), dict(zip(things.tolist(), suffixes, strict=False))
-    marks.append(dots(places[~graph.things], size=4, tone="muted"))
+    neighbours, ends, (x, y) = neighbours_of(graph.edges, len(places)), suffixes or [""] * len(things), places[things].T
     ways = [places[neighbours[at]] - places[at] for at in things]
-    blocked = np.array([(way[:, 0] > np.abs(way[:, 1])).any() for way in ways], bool)
-    height = (
-        1.1 / max(len(things), 12) if (places[things, 0] == 1).all() else 0.09 * min(1, 4 / max(len(things), 1) ** 0.5)
+    on_left = (x > 1.03) | ((x > 0.22) & (x < 0.63) & np.array([len(way) == 1 and way[0, 0] > 0 for way in ways], bool))
+    sides = np.where(on_left, -1, 1)
+    blocked = np.array(
+        [(side * way[:, 0] > np.abs(way[:, 1])).any() and len(way) > 1 for side, way in zip(sides, ways, strict=True)],
+        bool,
     )
-    x, y = places[things, 0] - 0.02 * blocked, places[things, 1] + 0.05 * blocked
-    texts = [shortened(graph.names[at], 14) + ends.get(at, "") for at in things.tolist()]
-    marks.append(Text(x, y, texts, "right", room=(0.37, height)))
+    texts = np.array([shortened(graph.names[at], 14) + end for at, end in zip(things, ends, strict=True)], object)
+    beside = np.column_stack([x - 0.02 * sides * blocked, y + 0.05 * blocked])
+    rows = max(on_left.sum(), (~on_left).sum(), 12)
+    return [
+        *marks,
+        dots(places[~graph.things], size=4, tone="muted"),
+        *either_side(beside, texts, on_left, (0.37, 1.1 / rows)),
+    ]
+
+
+def either_side(places: np.ndarray, texts: np.ndarray, on_left: np.ndarray, room: tuple[float, float]) -> list[Text]:
+    """In one size of type."""
+    longest, marks = max(map(len, texts), default=1), []
+    for own, left in ((on_left, True), (~on_left, False)):
+        width = room[0] * max(map(len, texts[own]), default=1) / longest
+        marks.append(
+            Text(places[own, 0], places[own, 1], texts[own].tolist(), "left" if left else "right", (width, room[1]))
+        )
     return marks

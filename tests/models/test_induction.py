@@ -73,14 +73,14 @@ def test_a_newick_tree_is_its_list_of_edges(tmp_path):
     )
 
 
-def test_a_click_goes_round_has_lacks_and_unknown_and_drops_peoples_rating():
-    run, seen = example_run("induction", "mammals"), []
-    dots = next(mark for mark in run.figure("spread").marks if getattr(mark, "edits", ()))
-    table, click = run.setup.data, dots.edits[run.algorithm.names.index("seal")]
-    for _ in range(3):
-        seen.append(arguments.write(table := click(table)).splitlines()[:2])
-    assert [first for first, _ in seen] == [f"cow, chimp{more} -> horse" for more in (", seal", ", not seal", "")]
-    assert {second for _, second in seen} == {"cow, rhino -> horse = 0.77"}
+def test_a_click_goes_round_has_lacks_and_unknown_and_leaves_what_people_rated():
+    setup = example_run("induction", "mammals").setup
+    rated, table, row = arguments.write(setup.data), setup.data, 0
+    for more in (", seal", ", not seal", ""):
+        run = finished("induction", table, inputs=setup.inputs)
+        dots = next(mark for mark in run.exported(["spread"], near=row).marks if getattr(mark, "edits", ()))
+        table, row = dots.edits[run.algorithm.names.index("seal")](table), 4
+        assert arguments.write(table) == f"{rated}\ncow, chimp{more} -> horse"
 
 
 @pytest.mark.parametrize(

@@ -201,7 +201,7 @@ def test_the_features_that_were_found_become_parts():
 
     data = made.random_objects(design="categories", count=30, noise=1, seed=1)[0]
     run = finished("features", data, 30, likelihood="noisy-or", chains=1)
-    parts, inputs, params = find("features").handover.make(run.setup, run.scene())
+    parts, inputs, params = find("features").handover.make(run.setup, run.scene(), ())
     (onward := Run(Setup(model := find("category-hierarchy"), parts, model.params(**params), inputs))).sweep(4)
     objects, owned, unlabelled = onward.algorithm.objects, run.summary()["ownership"], np.isnan(data.values[:, -1])
     assert np.array_equal(objects.bags, owned[~unlabelled]) and np.array_equal(objects.test_bags, owned[unlabelled])

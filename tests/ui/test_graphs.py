@@ -20,12 +20,14 @@ def click_on(user, name):
 def test_a_graph_that_was_found_is_reasoned_over_and_outlasts_a_file_of_arguments(user, tmp_path):
     user.choose_model("forms")
     user.choose(user.window.sidebar.examples, "Months, from similarities")
-    user.window._set_parameters({"forms": "ring"})
+    user.window._set_parameters({"forms": "chain, ring"})
     user.wait(lambda: user.snapshot.run and user.snapshot.run.at_start)
     assert not user.window.sidebar.onward.isEnabled()
     user.press("Sweep")
+    user.window.panes.reveal("chain")
     user.click(user.window.sidebar.onward)
     user.wait(lambda: user.snapshot.setup.model.name == "induction" and user.snapshot.run)
+    assert graph_of(user).source.startswith("the chain of")
     for name in ("Jan", "Jul", "Jul"):
         click_on(user, name)
     assert arguments.write(user.data) == "Jan, not Jul -> all"
@@ -56,6 +58,9 @@ def test_a_food_web_is_drawn_named_and_erased(user, qtbot):
     draw((0.2, 0.1), (0.5, 0.5), name="hare")
     draw((0.5, 0.5), (0.9, 0.9), name="fox")
     draw((0.7, 0.7), name="2")
+    user.stroke((1.0, 0.3), canvas=editor.canvas)
+    user.key(Qt.Key.Key_Z, Qt.KeyboardModifier.ControlModifier)
+    assert graph_of(user).names == ("grass", "hare", "fox")
     user.click(editor.arrows)
     assert graph_of(user).listing() == [["grass", "hare", 1], ["hare", "fox", 2]]
     click_on(user, "grass")

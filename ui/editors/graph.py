@@ -4,13 +4,15 @@ from dataclasses import replace
 from itertools import count
 
 import numpy as np
+from PySide6.QtCore import QEvent, Qt
+from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QButtonGroup, QLineEdit, QWidget
 
 from cogsim.data import arguments, graphs
 from cogsim.data.graphs import Graph
 from cogsim.data.table import Table
 from cogsim.errors import InputError
-from cogsim.figures import Figure, Mark, probe
+from cogsim.figures import Figure, Mark, Text, probe
 from cogsim.models import networks
 from cogsim.ui.editors.choices import unused
 from cogsim.ui.editors.stimuli import Stimuli
@@ -21,9 +23,23 @@ from cogsim.ui.widgets import chip, column, label, row, say
 TOOLS = {
     "Draw": "Click to add a thing. Drag to join two. Click one to rename it: with no name it is a junction.",
     "Move": "Drag a thing or a junction.",
-    "Erase": "Click a thing, a junction or an edge.",
+    "Erase": "Click a thing, a junction or an edge. The arguments that name a thing go with it.",
 }
 HINT = "Name or length"
+MOST_MEASURED = 20  # edges
+
+
+class Field(QLineEdit):
+    """It takes the keyboard after every stroke, so until it is typed in it leaves Undo and the like to the window."""
+
+    def event(self, event: QEvent) -> bool:
+        if isinstance(event, QKeyEvent):
+            commanding = event.modifiers() & Qt.KeyboardModifier.ControlModifier
+            if event.type() == QEvent.Type.ShortcutOverride and commanding and not self.isModified():
+                return False
+            if event.type() == QEvent.Type.KeyPress and event.key() == Qt.Key.Key_Escape:
+                self.clearFocus()
+        return super().event(event)
 
 
 class GraphEditor(QWidget):
@@ -37,10 +53,12 @@ class GraphEditor(QWidget):
         self._edge: int | None = None
         self._shown: Table | None = None
         self._pen = np.zeros(2)
-        self.canvas, self.field, self.problem = Canvas(theme), QLineEdit(), label(role="problem", wrap=True)
+        self.canvas, self.field, self.problem = Canvas(theme), Field(), label(role="problem", wrap=True)
         self.canvas.grabbing = True
         self.tools, group = {name: chip(name, help_text) for name, help_text in TOOLS.items()}, QButtonGroup(self)
-        self.arrows = chip("Arrows", "Make it a food web, whose edges run from prey to predator.", self._turn_arrows)
+        self.arrows = chip(
+            "Arrows", "Make it a food web, whose edges run from prey to predator and have no length.", self._turn_arrows
+        )
         self.arrows.setCheckable(True)
         for button in self.tools.values():
             button.setCheckable(True)
@@ -70,6 +88,9 @@ class GraphEditor(QWidget):
         graph, node, edge = self.graph, self._node, self._edge
         marks: list[Mark] = networks.skeleton(graph, graph.places, graph.food_web)
         marks.append(networks.dots(graph.places[graph.things], size=0.75 * networks.dot_size(graph), tone="accent"))
+        if len(graph.edges) <= MOST_MEASURED and len(set(graph.lengths)) > 1 and not graph.food_web:
+            x, y = graph.places[graph.edges].mean(1).T
+            marks.append(Text(x, y, [f"{length:.2g}" for length in graph.lengths], "above", (0.1, 0.07), tone="muted"))
         if node is not None:
             marks.append(networks.dots(graph.places[[node]], size=15, hollow=True, tone="alert"))
         if edge is not None:
@@ -77,7 +98,7 @@ class GraphEditor(QWidget):
         self.canvas.show_figure(Figure(self.title, *networks.AXES, marks))
         self.arrows.setChecked(graph.food_web)
         self.problem.hide()
-        self.field.setEnabled(node is not None or edge is not None)
+        self.field.setEnabled(node is not None or (edge is not None and not graph.food_web))
         self.field.setPlaceholderText(HINT)
         self.field.setText(
             graph.names[node] if node is not None else "" if edge is None else f"{graph.lengths[edge]:.4g}"

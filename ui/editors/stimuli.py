@@ -10,6 +10,7 @@ from PySide6.QtGui import QUndoCommand, QUndoGroup, QUndoStack
 from cogsim.data import arguments
 from cogsim.data.bags import blank_bags, blank_objects
 from cogsim.data.choices import blank_pairs
+from cogsim.data.graphs import first_graph
 from cogsim.data.notations import NOTATIONS
 from cogsim.data.relations import blank_matrix
 from cogsim.data.table import Column, Table, blank_canvas, from_images
@@ -142,7 +143,8 @@ class Stimuli(QObject):
         """What is typed has no units, so its parameters can stay."""
         kind = self.kind if self.kind in model.other_stimuli else model.stimuli
         kept = params if kind in NOTATIONS else None
-        setup = Setup(model, BLANK[kind](), kept or model.params.parse(model.drawing))
+        inputs = {"graph": first_graph().as_table()} if "graph" in model.background else {}
+        setup = Setup(model, BLANK[kind](), kept or model.params.parse(model.drawing), inputs)
         self.replace("new drawing", setup, finish=True)
         return setup
 

@@ -1,6 +1,5 @@
 """The model of overhypotheses, and its views."""
 
-
 import numpy as np
 
 from cogsim.engine.protocol import Model, Scene, View
@@ -42,9 +41,9 @@ def new_bag(scene: Scene) -> Figure:
     series = {
         "the first marble": scene.summary["new_bag"],
         "a second like it": scene.summary["after_one"],
-        "the same, with no bags seen": model.prior.same_again(),
+        "a second like it, had no bag been seen": model.prior.same_again(),
     }
-    marks = grouped_bars(series, ("muted", "accent", "faint"))
+    marks = grouped_bars(series, ("muted", "accent", 4))
     return Figure(
         "A new bag",
         listed_axis("colour", model.data.column_names),

@@ -1,6 +1,6 @@
 """The models of latent features."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -23,7 +23,7 @@ def build(data: Table, inputs: Inputs, params: FeatureParams) -> Algorithm[Any]:
     return (FeatureFilter if params.algorithm == "particle" else GibbsFeatures)(data, inputs, params)
 
 
-def as_parts(setup: Any, scene: Scene) -> tuple[Table, Inputs, Mapping[str, Any]]:
+def as_parts(setup: Any, scene: Scene, views: Sequence[str]) -> tuple[Table, Inputs, Mapping[str, Any]]:
     """Each item as the features that it has in the best sample, with its label."""
     data = setup.data
     if not (scene.summary and (owned := scene.summary["ownership"]).size):
@@ -88,7 +88,13 @@ FEATURES = of_features(
     ),
     inputs={**TEST_ROWS, "modality": "the same items through another sense; it can be given several times"},
     repeatable=("modality",),
-    handover=Handover("Use these parts in a hierarchy", "category-hierarchy", as_parts, LABELLED),
+    handover=Handover(
+        "Use these parts in a hierarchy",
+        "Take the features that were found, and the labels, to Category hierarchy.",
+        "category-hierarchy",
+        as_parts,
+        LABELLED,
+    ),
 )
 TRANSFORMED_FEATURES = of_features(
     name="transformed-features",

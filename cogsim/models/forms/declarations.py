@@ -1,6 +1,7 @@
 """The models over graphs."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -21,14 +22,14 @@ def tried(name: str) -> Need:
     return Need(f"'{name}' among the forms", lambda setup: name in forms_named(setup.params.forms))
 
 
-def to_induction(setup: Any, scene: Scene) -> tuple[Table, Inputs, Mapping[str, Any]]:
-    """The best graph so far."""
-    model, summary = scene.algorithm, scene.summary
-    if not (summary and "best_form" in summary):
+def to_induction(setup: Any, scene: Scene, views: Sequence[str]) -> tuple[Table, Inputs, Mapping[str, Any]]:
+    model, state = scene.algorithm, scene.state
+    if not (ranked := model.ranked(state)):
         raise InputError("There is no graph yet. Play the search first.")
-    graph = model.as_graph(name := summary["best_form"], scene.state.fits[name]).as_table()
+    name = next(name for name in (*views, *ranked) if name in ranked)
+    graph, sigma = model.as_graph(name, state.fits[name]).as_table(), math.exp(state.fits[name].values[-1])
     inputs = {"graph": graph} | ({"similarities": model.data} if model.kind == "similarities" else {})
-    return arguments.blank(), inputs, {"sigma": float(f"{min(max(summary['sigma'], 1e-3), 1e3):.4g}")}
+    return arguments.blank(), inputs, {"sigma": float(f"{min(max(sigma, 1e-3), 1e3):.4g}")}
 
 
 def is_rated(setup: Any) -> bool:
@@ -57,7 +58,8 @@ FORMS = Model(
     ),
     inputs={"graph": "a list of edges to score, in place of the search"},
     handover=Handover(
-        "Reason over the best graph",
+        "Reason over this graph",
+        "Take the best graph to Property induction or, if a pane shows one form's best, that.",
         "induction",
         to_induction,
         Need("features or similarities", lambda setup: kind_of(setup.params, setup.data) != "relations"),

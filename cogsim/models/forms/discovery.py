@@ -150,9 +150,10 @@ class Discovery(Search[Grown]):
         ranked = self.ranked(state)
         scores, leader = np.array(list(ranked.values())), next(iter(ranked))
         size = plural(after.shape.clusters, "cluster")
-        lead = f"The {leader} {'wins' if state.done == len(self.forms) else 'leads'}."
+        last = state.done == len(self.forms)
+        lead = next(iter(self.warnings(state)), f"The {leader} {'wins' if last else 'leads'}.")
         return Decision(
-            f"{'Score' if self.given else 'Settle'} the {form.name}",
+            f"{'Score' if self.given else 'Settle'} the {form.name}" + ", and rank the forms" * last,
             tuple(ranked),
             ("log score", "behind"),
             np.column_stack([scores, scores[0] - scores]),

@@ -1,7 +1,6 @@
 """Each form's graph, laid out to suit it; the forms ranked; and the data in the graph's order."""
 
 from textwrap import wrap
-from typing import Any
 
 import numpy as np
 
@@ -13,6 +12,7 @@ from cogsim.models.forms.diffusion import Diffusion
 from cogsim.models.forms.discovery import GROWING, Discovery
 from cogsim.models.forms.evidence import Fit
 from cogsim.models.forms.shapes import FORMS, Hierarchy, Lattice, Tree, one_cluster
+from cogsim.models.networks import down_the_page
 from cogsim.models.pictures import words_alone
 from cogsim.models.views import labelled_bars, listed_axis
 
@@ -46,7 +46,6 @@ def captions(
     lines: int,
     height: float,
     width: float,
-    anchor: Any,
     under: bool = False,
 ) -> Text:
     """Each node's names, in a block of this height and width that is level with it, or under it."""
@@ -55,12 +54,12 @@ def captions(
     drops = [(np.arange(len(block)) + (0.65 if under else (1 - len(block)) / 2)) * pitch for block in blocks]
     x, y = np.repeat(places, list(map(len, blocks)), axis=0).T
     return Text(
-        x, y - np.concatenate([[], *drops]), [line for block in blocks for line in block], anchor, (width, 0.95 * pitch)
+        x,
+        y - np.concatenate([[], *drops]),
+        [line for block in blocks for line in block],
+        "right",
+        (width, 0.95 * pitch),
     )
-
-
-def down_the_page(rows: int) -> np.ndarray:
-    return 1 - (np.arange(rows) + 0.5) / rows
 
 
 def elbows(places: np.ndarray, pairs: np.ndarray) -> Line:
@@ -98,24 +97,16 @@ def in_rows(name: str, fit: Fit, names: list[list[str]]) -> tuple[np.ndarray, li
     width = 0.95 - places[:, 0].max()
     return places, [
         *marks,
-        captions(places, names, int(62 * width), max(1, LINES // rows), 0.95 / rows, width, "right"),
+        captions(places, names, int(62 * width), max(1, LINES // rows), 0.95 / rows, width),
     ]
 
 
 def in_a_ring(fit: Fit, names: list[list[str]]) -> tuple[np.ndarray, list[Mark]]:
-    """Clockwise, at even heights on each side."""
-    right, left = (len(names) + 1) // 2, len(names) // 2
-    y = np.r_[down_the_page(right), down_the_page(left)[::-1]]
-    places = np.column_stack([0.5 + 0.3 * np.sqrt(y * (1 - y)) * np.repeat([1, -1], [right, left]), y])
-    marks, room = (
-        networks.links(places, fit.shape.edges, fit.directed, (0.7, 0.8)),
-        (20, max(1, LINES // right), 0.95 / right, 0.32),
-    )
-    return places, [
-        *marks,
-        captions(places[:right], names[:right], *room, "right"),
-        captions(places[right:], names[right:], *room, "left"),
-    ]
+    places, rows = networks.round_the_page(len(names)) * (0.3, 1) + (0.5, 0), (len(names) + 1) // 2
+    lines = captions(places, names, 20, max(1, LINES // rows), 0.95 / rows, 0.32)
+    beside, texts = np.column_stack([lines.x, lines.y]), np.array(lines.texts, object)
+    marks = networks.links(places, fit.shape.edges, fit.directed, (0.7, 0.8))
+    return places, [*marks, *networks.either_side(beside, texts, lines.x < 0.5, lines.room or (0, 0))]
 
 
 def in_a_lattice(fit: Fit, names: list[list[str]]) -> tuple[np.ndarray, list[Mark]]:
@@ -137,7 +128,7 @@ def in_a_lattice(fit: Fit, names: list[list[str]]) -> tuple[np.ndarray, list[Mar
     lines, pitch = max(1, LINES // sides[1] - 1), 1 / sides[1]
     return places, [
         *marks,
-        captions(places - (0.01, 0), names, int(58 / sides[0]), lines, 0.8 * pitch, 0.85 / sides[0], "right", True),
+        captions(places - (0.01, 0), names, int(58 / sides[0]), lines, 0.8 * pitch, 0.85 / sides[0], True),
     ]
 
 
@@ -150,16 +141,17 @@ def drawing(scene: Scene, name: str, fit: Fit, title: str) -> Figure:
         places, marks = in_a_ring(fit, names)
     else:
         places, marks = in_rows(form.name, fit, names)
+    flat = " of one line" * (name in ("grid", "cylinder") and shape.rows in (1, shape.nodes))
     used, (x, y) = np.flatnonzero(shape.sizes), places[shape.owner].T
     if isinstance(form, Lattice):
         marks.append(networks.dots(places[shape.sizes == 0], size=4, tone="muted"))
     marks += [
         networks.dots(places[used], size=6, tone="accent", about=[", ".join(names[node]) for node in used]),
-        Points(x, y, items=np.arange(len(x)), size=1, tone="accent"),
+        Points(x, y, items=np.arange(len(x)), size=6, tone="accent"),
         Points(x[scene.items], y[scene.items], size=11, hollow=True, tone="focus"),
     ]
     caption = (
-        f"{name.capitalize()}, log score {fit.score:.1f}. {scene.caption}"
+        f"{name.capitalize()}{flat}, log score {fit.score:.1f}. {scene.caption}"
         if name
         else "One cluster. Step or Play, and it grows."
     )

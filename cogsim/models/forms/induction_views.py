@@ -58,6 +58,8 @@ def spread(scene: Scene) -> Figure:
     caption = (
         f"P = {strength:.3g} for {model.arguments[row]}" if premises else "With no premise. Click things to make some."
     )
+    if model.conclusions[row] is None and not all(premises.values()):
+        caption = f"Given {', '.join(model.arguments[row].premises)}"
     return Figure("The property's spread", *networks.AXES, marks, caption)
 
 

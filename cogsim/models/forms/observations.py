@@ -21,7 +21,7 @@ def evidence_in(data: Table, params: FormParams, notes: list[str]) -> tuple[Tabl
     """With the table that has a row for each object."""
     kind, listing = kind_of(params, data), similarities.is_pair_list(data)
     if params.taken_as == "auto" and kind != "features":
-        notes.append(f"{data.source} was taken as {kind}. To change that, set taken_as.")
+        notes.append(f"{data.source} was taken as {kind}. To change that, set taken_as ('taken as').")
     if kind == "features":
         table = unlabelled(data, notes)
     else:

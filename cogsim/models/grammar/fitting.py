@@ -62,6 +62,8 @@ class Fitter:
         """The cells, and any clusters or features. Gaps are refilled from the fit, and the others get their noise."""
         seen, mean = ~np.isnan(self.cells), np.zeros(self.cells.shape)
         find = {"M": discrete.clusters, "B": discrete.binary_features}.get(letter)
+        if find and not seen.all():  # from zeros, a poor first guess would confirm itself
+            mean = self.fit(Product("G", "G")).mean
         for _ in range(1 if seen.all() else REFILLS):
             cells = mean + np.nan_to_num(self.cells - mean) / max(seen.mean(), 1e-3) ** 0.5
             owned = find and find(cells, discrete.signal_in(cells, self.most, self.columns is None), self.most)

@@ -76,7 +76,8 @@ class Grammar(Search[Scored]):
 
     def __init__(self, data: Table, inputs: Inputs, params: GrammarParams) -> None:
         super().__init__(data, inputs, params)
-        cells = unlabelled(data, self.notes).numbers("matrix-grammar")
+        self.data = unlabelled(data, self.notes)
+        cells = self.data.numbers("matrix-grammar")
         if min(cells.shape) < FOLDS or max(cells.shape) > LONGEST or cells.size > MOST_CELLS:
             raise InputError(
                 f"matrix-grammar takes {FOLDS} to {LONGEST:,} rows and columns, and {MOST_CELLS:,} cells, but "
@@ -155,7 +156,9 @@ class Grammar(Search[Scored]):
         said = "Every cell is independent noise. The others are measured against this."
         if level:
             change = gains[at].mean() - gains[parent].mean()
-            how = f"{abs(change):.2f} nats {'better' if change > 0 else 'worse'}"
+            how = (
+                f"{abs(change):.2f} nats {'better' if change > 0 else 'worse'}" if abs(change) >= 0.005 else "no better"
+            )
             said = f"It predicts {how} than {written(candidates[parent].structure)}."
         if level and (last or candidates[at + 1].level > level):
             said += f" Level {level} {'counts' if candidates[best].level == level else 'gains too little'}, and"
@@ -167,7 +170,7 @@ class Grammar(Search[Scored]):
             np.column_stack([gains[shown], gains[shown].mean(1)]),
             None,
             said,
-            "It, its parent and the leader. Each gain over G is in nats, for one held-out row or column.",
+            "This structure, the one it builds on, and the best. Gains over G are in nats a held-out row or column.",
         )
         return Tried(decision, {"gain": gains[at].mean()}, last)
 

@@ -10,7 +10,7 @@ from cogsim.figures.marks import boxes
 from cogsim.models.grammar.fitting import Decomposition
 from cogsim.models.grammar.search import Grammar, GrammarParams, called
 from cogsim.models.grammar.structures import written
-from cogsim.models.views import frames
+from cogsim.models.views import frames, listed_axis
 
 ROOM = 7  # structures of one level
 NARROW, SIGN, HEADING = 0.3, 0.26, 0.3  # of a latent axis, an operator and a title, where the data's axes are 1
@@ -37,7 +37,7 @@ def tree(scene: Scene) -> Figure:
         places |= {at: (lefts[level], row + (ROOM - len(own)) / 2) for row, at in enumerate(own)}
     for at, (x, y) in places.items():
         structure, parent, level = candidates[at]
-        width, texts = widths[level] - 3, [written(structure), f"{gains[at]:+.1f}" if at else "noise"]
+        width, texts = widths[level] - 3, [written(structure), f"{gains[at]:+z.1f}" if at else "noise"]
         current = bool(scene.decision) and at == seen - 1
         marks += [
             Shapes(boxes(x, y - 0.45, x + width, y + 0.45), 0.3 if at in line else 0.08, current, tone="accent"),
@@ -112,6 +112,19 @@ def factors(scene: Scene) -> Figure:
     return Figure("The matrix as its factors", Axis("", (0, right)), Axis("", (top, 0)), marks, caption, square=True)
 
 
+def sorted_data(scene: Scene) -> Figure:
+    model: Grammar = scene.algorithm
+    candidates, best = model.plan(scene.state)
+    fit, reach = model.fitted(candidates[best].structure), 2.5 * float(np.nanstd(model.cells))
+    rows, columns = order_of(fit), order_of(fit.turned)
+    marks = [Matrix(model.cells[np.ix_(rows, columns)], "signed", (-reach, reach), row_items=rows, label="value")]
+    x = listed_axis("column", [model.data.column_names[at] for at in columns])
+    y = listed_axis("row", [model.data.row_names[at] for at in rows], True)
+    return Figure(
+        "The data, sorted", x, y, marks, f"By any clusters or features. {scene.caption}", names=model.data.row_names
+    )
+
+
 def levels(scene: Scene) -> Figure:
     model: Grammar = scene.algorithm
     (candidates, best), gains = model.plan(scene.state), model.gains(scene.state)
@@ -154,6 +167,7 @@ MATRIX_GRAMMAR = Model(
     views=(
         View("tree", "Structures tried", tree),
         View("factors", "The matrix as its factors", factors),
+        View("data", "The data, sorted", sorted_data),
         View("levels", "Gain by level", levels),
     ),
 )

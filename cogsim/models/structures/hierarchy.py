@@ -166,7 +166,8 @@ class CategoryHierarchy(Sampler):
             return decisions.idle(f"Count the tables of the {whose}", said)
         if move == module.WEIGH:
             return decisions.idle(
-                "Redraw the weights", "From the root down, each node's follow its parent's and its own tables."
+                "Redraw the weights",
+                "From the root down, each node's weights are drawn from its tables and the weights above it.",
             )
         return decisions.redrawn(tape, self.hypers[first]) if move == module.LEARN else decisions.sweep_cut_short()
 

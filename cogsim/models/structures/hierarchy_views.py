@@ -44,15 +44,15 @@ def tree(scene: Scene) -> Figure:
 def topics(scene: Scene) -> Figure:
     model, own = scene.algorithm, scene.state.record.assignment
     tallies, sizes = tallied(model.corpus, own, own.max() + 1), np.bincount(own)
-    lists: dict[str, tuple[np.ndarray, Tone]] = {
-        f"topic {k + 1} ({sizes[k]:,})": (tallies[k], "accent") for k in largest(sizes)
-    }
+    lists: dict[str, tuple[np.ndarray, Tone]] = {f"topic {k + 1}": (tallies[k], "accent") for k in largest(sizes)}
     if not model.objects.codebook:
         return word_lists(model.corpus, lists, "Topics", scene.caption)
     ids = largest(sizes, 2 * MOST_TOPICS)
     images = from_images(model.objects.codebook.pictures(tallies[ids]))
     figure = pictures.gallery(images, images.values[:, None], [str(k + 1) for k in ids], ["muted"] * len(ids), "topic")
-    return replace(figure, title="Topics", caption=f"{scene.caption}; the largest {len(ids)} of {len(lists)}")
+    return replace(
+        figure, title="Topics", caption=f"{scene.caption}" + f"; the largest {len(ids)}" * (len(ids) < len(lists))
+    )
 
 
 def together(scene: Scene) -> Figure:

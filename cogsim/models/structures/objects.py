@@ -79,11 +79,11 @@ class Objects:
         )
         guesses = {
             "model": offered[chances[:, offered].argmax(1)],
-            "model, among all categories": chances.argmax(1),
             "nearest neighbour": nearest(*directions),
         }
         if self.codebook:
             guesses["nearest by pixels"] = nearest(np.nan_to_num(self.cells.values), np.nan_to_num(self.test.values))
         return {name: float((own == self.answers)[scored].mean()) for name, own in guesses.items()} | {
-            "chance": 1 / len(offered)
+            "chance": 1 / len(offered),
+            "model, among all categories": float((chances.argmax(1) == self.answers)[scored].mean()),
         }
