@@ -22,7 +22,7 @@ class Argument(NamedTuple):
     rating: float | None = None  # by people
 
     def __str__(self) -> str:
-        return f"{', '.join(self.premises)} → {self.conclusion}".strip()
+        return f"{', '.join(self.premises) or 'no premise'} → {self.conclusion}"
 
 
 def headed(data: Table, *words: str) -> list[int]:
@@ -83,7 +83,10 @@ def parse(text: str) -> Table:
 def write(data: Table) -> str | None:
     try:
         arguments = arguments_in(data)
-        lines = [str(each).replace("→", "->") + f" = {each.rating}" * (each.rating is not None) for each in arguments]
+        lines = [
+            f"{', '.join(given)} -> {then}".strip() + f" = {rating}" * (rating is not None)
+            for given, then, rating in arguments
+        ]
         return text if arguments_in(parse(text := "\n".join(lines))) == arguments else None
     except InputError:
         return None

@@ -64,7 +64,7 @@ def test_a_food_web_is_drawn_named_and_erased(user, qtbot):
     user.click(editor.arrows)
     assert graph_of(user).listing() == [["grass", "hare", 1], ["hare", "fox", 2]]
     click_on(user, "grass")
-    assert "hare 0.55" in user.snapshot.figures["spread"].text
+    assert "hare: 0.55" in user.snapshot.figures["spread"].text
     draw((0.2, 0.1), name="clover")
     assert arguments.write(user.data) == "clover -> all"
     user.click(editor.tools["Move"])

@@ -32,7 +32,7 @@ def spread(scene: Scene) -> Figure:
     model: Induction = scene.algorithm
     row, places = min(scene.near, len(model.data) - 1), networks.laid_out(model.graph)
     premises, chances, size = model.premises[row], model.implied(row).chances, networks.dot_size(model.graph)
-    numbers = ["" if thing in premises else f" {chance:.2f}" for thing, chance in enumerate(chances)]
+    numbers = ["" if thing in premises else f": {chance:.2f}" for thing, chance in enumerate(chances)]
     marks, (x, y) = networks.skeleton(model.graph, places, model.directed, numbers), places[model.graph.things].T
     about = [f"{name}: {chance:.3f}. Click for a premise." for name, chance in zip(model.names, chances, strict=True)]
     marks += [
