@@ -170,18 +170,16 @@ def dot_size(graph: Graph) -> float:
 
 
 def skeleton(graph: Graph, places: np.ndarray, directed: bool, suffixes: Sequence[str] = ()) -> list[Mark]:
-    """The edges, junctions and names. A name stands on the side that has room and, if it can, no edge."""
+    """The edges, junctions and names. A name stands on the side that has room, above or below any edge there."""
     things, marks = np.flatnonzero(graph.things), links(places, graph.edges, directed)
     neighbours, ends, (x, y) = neighbours_of(graph.edges, len(places)), suffixes or [""] * len(things), places[things].T
     ways = [places[neighbours[at]] - places[at] for at in things]
     on_left = (x > 1.03) | ((x > 0.22) & (x < 0.63) & np.array([len(way) == 1 and way[0, 0] > 0 for way in ways], bool))
     sides = np.where(on_left, -1, 1)
-    blocked = np.array(
-        [(side * way[:, 0] > np.abs(way[:, 1])).any() and len(way) > 1 for side, way in zip(sides, ways, strict=True)],
-        bool,
-    )
+    across = [way[side * way[:, 0] > np.abs(way[:, 1]), 1] for side, way in zip(sides, ways, strict=True)]
+    dodges = np.array([-1 if (rises > 1e-6).any() else int(len(rises) > 0) for rises in across])
     texts = np.array([shortened(graph.names[at], 14) + end for at, end in zip(things, ends, strict=True)], object)
-    beside = np.column_stack([x - 0.02 * sides * blocked, y + 0.05 * blocked])
+    beside = np.column_stack([x - 0.02 * sides * np.abs(dodges), y + 0.05 * dodges])
     rows = max(on_left.sum(), (~on_left).sum(), 12)
     return [
         *marks,
