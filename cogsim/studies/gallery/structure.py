@@ -30,7 +30,7 @@ def forms(runs: Runs) -> Findings:
     done = in_turn(runs)
     found = {name: run.summary()["best_form"] for name, run in done.items()}
     return Findings(
-        [replace(run.figure("graph"), title=f"From features over a {name}") for name, run in done.items()],
+        [replace(run.figure("graph"), title=f"From features over a {name}") for name, run in done.items()][1:],
         [Check(f"The best form for features over a {name}", name, ours, ours == name) for name, ours in found.items()],
     )
 
@@ -78,7 +78,7 @@ def learning_to_learn(runs: Runs) -> Findings:
     done = in_turn(runs)
     uniform, mixed, axes, angles = (run.summary() for run in done.values())
     return Findings(
-        [replace(run.figure("new"), title=f"After {name}") for name, run in done.items()],
+        [replace(run.figure("new"), title=f"After {name}") for name, run in done.items() if name != "mixed bags"],
         [
             above(
                 "After uniform bags, P(a new bag's second marble is like its first)",
