@@ -97,8 +97,7 @@ class Discovery(Search[Grown]):
         form, vicinity = self.forms[state.done], self.evidence.around(self.forms[state.done], None)
         progress.report(f"Growing the {form.name}", state.done, len(self.forms))
         if self.given:
-            readings = list(form.readings(self.skeleton))
-            state.fits[form.name] = vicinity.fitted(readings[int(vicinity.screened(readings).argmax())])
+            state.fits[form.name] = vicinity.best_of(list(form.readings(self.skeleton)))
         elif form.name not in state.fits:
             state.fits[GROWING] = state.fits[form.name] = vicinity.fitted(one_cluster(len(self.data)))
         may_grow = not self.given and state.failures < PATIENCE and state.fits[GROWING].shape.sizes.max() > 1

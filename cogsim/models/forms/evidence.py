@@ -60,6 +60,10 @@ class Vicinity(ABC):
     def fitted(self, shape: Shape, needed: float = -np.inf) -> Fit:
         """It may give up on one that cannot reach the score that is needed."""
 
+    def best_of(self, shapes: Sequence[Shape]) -> Fit:
+        """By its cheap score."""
+        return self.fitted(shapes[int(self.screened(shapes).argmax())])
+
 
 def batches(shapes: Sequence[Shape]) -> Iterator[Batch]:
     groups = defaultdict(list)

@@ -63,10 +63,8 @@ def tidied(evidence: Evidence, form: Form, fit: Fit, record: float, tries: int =
 
 def borrowed(evidence: Evidence, form: Form, other: Fit) -> Fit | None:
     """Another form's graph, if it is also one of this form: a chain is a grid, and a hierarchy too."""
-    if not (readings := list(form.readings(other.shape))):
-        return None
-    vicinity = evidence.around(form, other)
-    return vicinity.fitted(readings[int(vicinity.screened(readings).argmax())])
+    readings = list(form.readings(other.shape))
+    return evidence.around(form, other).best_of(readings) if readings else None
 
 
 def improved(vicinity: Vicinity, form: Form, fit: Fit, record: float, tries: int) -> Fit | None:

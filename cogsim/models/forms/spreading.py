@@ -95,12 +95,12 @@ class Transmitted:
         """Every state of a small web, or else states drawn from the bottom up, weighted by the premises' chance."""
         known = {int(self.things[thing]): has for thing, has in premises.items()}
         has, log_weights = self.states(known)
-        weights = normalised(log_weights)
+        chances = (has @ normalised(log_weights))[self.things].clip(0, 1)
         if not all(known.values()):
-            return Implied((has @ weights)[self.things].clip(0, 1), 0.0)
+            return Implied(chances, 0.0)
         log_all = self.states(dict.fromkeys(self.things.tolist(), True))[1]
         odds = np.logaddexp.reduce(log_all) - np.logaddexp.reduce(log_weights)
-        return Implied((has @ weights)[self.things].clip(0, 1), min(float(np.exp(odds)), 1.0))
+        return Implied(chances, min(float(np.exp(odds)), 1.0))
 
     def states(self, known: Premises) -> tuple[np.ndarray, np.ndarray]:
         """Nodes × states, and their log weights."""
