@@ -60,6 +60,7 @@ class Theme(QObject):
         self.palette: Palette = LIGHT
         self.colours: dict[str, str] = {}
         self.sheet = ""
+        self.zoom = 1.0  # of type and marks, for a projector
         QApplication.setStyle("Fusion")
         use_bundled_font()
         QGuiApplication.styleHints().colorSchemeChanged.connect(self.apply)
