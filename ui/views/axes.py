@@ -75,14 +75,15 @@ class NamedAxis(pg.AxisItem):
             resize(metrics.height() + 10 + 8 * -(-max(map(metrics.horizontalAdvance, texts), default=0) // 8))
 
     def _numbers(self) -> list[str]:
-        spacing, values = self.tickValues(*sorted(self.spec.limits), max(self.geometry().height(), 50))[0]
+        spacing, values = self.tickValues(*sorted(self.spec.limits), self.geometry().height())[0]
         return self.tickStrings(values, 1.0, spacing)
 
     def tickSpacing(self, low: float, high: float, size: float) -> list[tuple[float, float]]:
         """One level of round numbers, as many as there is room for."""
         if high == low:
             return []
-        wanted = abs(high - low) / max(4.0, size / (60 if self.orientation == "bottom" else 28))
+        room = self.geometry().width() / 60 if self.orientation == "bottom" else self.geometry().height() / 28
+        wanted = abs(high - low) / max(4.0, room)
         power = 10.0 ** int(f"{wanted:e}".split("e")[1])
         return [(next(step * power for step in (1, 2, 5, 10) if step * power >= 0.8 * wanted), 0)]
 

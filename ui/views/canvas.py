@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QEvent, Qt, Signal
+from PySide6.QtCore import QEvent, QSizeF, Qt, Signal
 from PySide6.QtGui import QGuiApplication, QMouseEvent
 from PySide6.QtWidgets import QFrame
 
@@ -18,12 +18,16 @@ from cogsim.ui.views.marks import Marks
 
 
 class Canvas(pg.GraphicsView):
-    """While `grabbing`, the left button draws strokes, reported in the figure's units. Otherwise it pans."""
+    """While `grabbing`, the left button draws strokes, reported in the figure's units. Otherwise it pans.
+
+    The whole plot is magnified by the theme's zoom, so everything within it is measured in pixels at a zoom of 1.
+    """
 
     pressed = Signal(float, float)
     dragged = Signal(float, float)
     released = Signal()
     hovered = Signal(str)
+    _plot: pg.PlotItem | None = None  # pyqtgraph resizes the view before there is one
 
     def __init__(self, theme: Theme) -> None:
         super().__init__()
@@ -43,7 +47,7 @@ class Canvas(pg.GraphicsView):
         self.box.disableAutoRange()
         self._marks = Marks(theme.palette)
         self.box.addItem(self._marks, ignoreBounds=True)
-        self.setCentralItem(self._plot)
+        self.addItem(self._plot)
         self.setAntialiasing(True)
         self.setFrameShape(QFrame.Shape.NoFrame)
         whole_pixels = all(screen.devicePixelRatio().is_integer() for screen in QGuiApplication.screens())
@@ -51,11 +55,13 @@ class Canvas(pg.GraphicsView):
         self.setAcceptDrops(False)  # files dropped here are for the window
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self.setMinimumSize(60, 40)
-        theme.changed.connect(self._recolour)
-        self._recolour()
+        theme.changed.connect(self._restyle)
+        self._restyle()
 
     def show_figure(self, figure: Figure) -> None:
         self.figure, palette = figure, self.theme.palette
+        self.setAccessibleName(figure.title or self.accessibleName())
+        self.setAccessibleDescription(figure.caption)
         self._paint()
         self._key.show_key(figure.colour_key, palette)
         if not self.stroking:  # the ground must not move under the pen
@@ -80,7 +86,7 @@ class Canvas(pg.GraphicsView):
 
     def pixel(self) -> Pair:
         width, height = self.box.viewPixelSize()
-        return abs(width), abs(height)
+        return abs(width) * self.theme.zoom, abs(height) * self.theme.zoom
 
     def _frame(self, figure: Figure) -> None:
         self._axes["bottom"].show_axis(figure.x, self.theme.palette)
@@ -102,8 +108,9 @@ class Canvas(pg.GraphicsView):
         if self._limits:
             self.box.setRange(xRange=sorted(self._limits[0]), yRange=sorted(self._limits[1]), padding=0)
 
-    def _recolour(self) -> None:
+    def _restyle(self) -> None:
         self.setBackground(self.theme.palette.colour("paper"))
+        self.resizeEvent(None)
         if self.figure:
             self.show_figure(self.figure)
 
@@ -152,5 +159,9 @@ class Canvas(pg.GraphicsView):
 
     def resizeEvent(self, event: Any) -> None:
         super().resizeEvent(event)
-        if getattr(self, "figure", None) and self.figure and self.figure.square:
+        if self._plot is None:
+            return
+        self._plot.setScale(self.theme.zoom)
+        self._plot.resize(QSizeF(self.size()) / self.theme.zoom)
+        if self.figure and self.figure.square:
             self._fit()  # with its aspect locked, a view only ever grows

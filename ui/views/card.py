@@ -16,11 +16,11 @@ class Card(QFrame):
         super().__init__()
         self.setProperty("role", "card")
         self.title, self.caption, self.words = OneLine("heading"), OneLine("muted"), label(wrap=True)
-        self.canvas, self._legend, self.header = Canvas(theme), Legend(theme), row(self.title)
+        self.canvas, self.legend, self.header = Canvas(theme), Legend(theme), row(self.title)
         self.words.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.words.hide()
         self.header.setStretch(0, 1)
-        layout = column(self.header, self.caption, self.canvas, self.words, self._legend, margin=6, spacing=2)
+        layout = column(self.header, self.caption, self.canvas, self.words, self.legend, margin=6, spacing=2)
         layout.setStretch(2, 1)
         layout.setStretch(3, 1)
         self.setLayout(layout)
@@ -34,7 +34,7 @@ class Card(QFrame):
         if figure and figure is not self.canvas.figure:
             self.canvas.show_figure(figure)
         self.title.setText(title or (figure.title if figure else ""))
-        self._legend.show_key(figure)
+        self.legend.show_key(figure)
         self._hovered("")
 
     def _hovered(self, text: str) -> None:

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QLabel
 from cogsim.figures import Figure, Line, Mark, Points
 from cogsim.figures.palette import Palette
 from cogsim.ui.theme import Theme
+from cogsim.ui.views.axes import FONT_PIXELS
 from cogsim.ui.widgets import say
 
 
@@ -15,13 +16,20 @@ class Legend(QLabel):
     def __init__(self, theme: Theme) -> None:
         super().__init__()
         self._theme = theme
+        self._figure: Figure | None = None
         self.setProperty("role", "muted")
         self.setWordWrap(True)
         self.setTextFormat(Qt.TextFormat.RichText)
         self.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        theme.changed.connect(self._restyle)
 
     def show_key(self, figure: Figure | None) -> None:
-        say(self, " &nbsp; ".join(entry(mark, self._theme.palette) for mark in (figure.legend if figure else ())))
+        self._figure = figure
+        entries = " &nbsp; ".join(entry(mark, self._theme.palette) for mark in (figure.legend if figure else ()))
+        say(self, entries and f"<span style='font-size: {round(FONT_PIXELS * self._theme.zoom)}px'>{entries}</span>")
+
+    def _restyle(self) -> None:
+        self.show_key(self._figure)
 
 
 def entry(mark: Mark, palette: Palette) -> str:

@@ -43,19 +43,20 @@ class Marks(pg.GraphicsObject):
         return self._bounds
 
     def paint(self, painter: QPainter, *details: Any) -> None:
-        sheet = Sheet(painter, self._palette, self._bounds)
+        sheet = Sheet(painter, self._palette, self._bounds, self.topLevelItem().scale())
         for mark in self._marks:
             PAINTERS[type(mark)](sheet, mark)
 
 
 class Sheet:
-    """Paints in the screen's own pixels."""
+    """Paints in the plot's pixels, each of which is `density` of the screen's own."""
 
-    def __init__(self, painter: QPainter, palette: Palette, bounds: QRectF) -> None:
-        change = painter.transform()
+    def __init__(self, painter: QPainter, palette: Palette, bounds: QRectF, zoom: float) -> None:
+        change = painter.transform() * QTransform.fromScale(1 / zoom, 1 / zoom)
         self.painter, self.palette, self.frame = painter, palette, change.mapRect(bounds)
         self.scale, self.origin = (change.m11(), change.m22()), (change.dx(), change.dy())
-        painter.setTransform(QTransform())
+        self.density = zoom * painter.device().devicePixelRatioF()
+        painter.setTransform(QTransform.fromScale(zoom, zoom))
 
     def placed(self, x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return self.origin[0] + self.scale[0] * x, self.origin[1] + self.scale[1] * y
@@ -64,17 +65,18 @@ class Sheet:
         return QColor(self.palette.colour(mark.tone))
 
     def points(self, mark: Points) -> None:
-        paint_points(self.painter, mark, *self.placed(mark.x, mark.y), self.palette)
+        paint_points(self.painter, mark, *self.placed(mark.x, mark.y), self.palette, self.frame, self.density)
 
     def line(self, mark: Line) -> None:
+        """A path that is wider than a pixel is very slow to stroke, so it goes piece by piece unless it has dashes."""
         (x, y), style = self.placed(mark.x, mark.y), Qt.PenStyle.DashLine if mark.dashed else Qt.PenStyle.SolidLine
-        if mark.width <= 1:
-            self.painter.setPen(QPen(self.colour(mark), mark.width, style, Qt.PenCapStyle.FlatCap))
+        cap = Qt.PenCapStyle.FlatCap if mark.dashed or mark.width <= 1 else Qt.PenCapStyle.RoundCap
+        self.painter.setPen(QPen(self.colour(mark), mark.width, style, cap))
+        if mark.dashed or mark.width * self.density <= 1:
             self.painter.setBrush(Qt.BrushStyle.NoBrush)
             self.painter.drawPath(pg.arrayToQPath(x, y, "finite"))
-        else:  # a wide path is very slow to stroke
+        else:
             ends = np.column_stack([x[:-1], y[:-1], x[1:], y[1:]])
-            self.painter.setPen(QPen(self.colour(mark), mark.width, style, Qt.PenCapStyle.RoundCap))
             self.painter.drawLines([QLineF(*each) for each in ends[np.isfinite(ends).all(1)].tolist()])
 
     def shapes(self, mark: Shapes) -> None:
@@ -89,9 +91,9 @@ class Sheet:
     def matrix(self, mark: Matrix) -> None:
         """Each pixel takes the nearest cell, so only those cells are coloured."""
         (left, right), (first, last) = self.placed(*np.reshape(mark.edges, (2, 2)))
-        room, ratio = self.painter.window(), self.painter.device().devicePixelRatioF()
-        top, rows = cells_under(first * ratio, last * ratio, len(mark.values), room.height() * ratio)
-        side, columns = cells_under(left * ratio, right * ratio, mark.values.shape[1], room.width() * ratio)
+        room, ratio = self.frame, self.density
+        top, rows = cells_under(first * ratio, last * ratio, len(mark.values), room.bottom() * ratio)
+        side, columns = cells_under(left * ratio, right * ratio, mark.values.shape[1], room.right() * ratio)
         if len(rows) and len(columns):
             (rows, down), (columns, across) = (np.unique(each, return_inverse=True) for each in (rows, columns))
             cells = self.palette.pixels(replace(mark, values=mark.values[np.ix_(rows, columns)]))

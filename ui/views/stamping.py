@@ -36,11 +36,13 @@ def stamp(symbol: str, size: float, ring: float) -> tuple[np.ndarray, np.ndarray
     return rows[order] - reach, columns[order] - reach, opacity[rows, columns][order]
 
 
-def paint_points(painter: QPainter, mark: Points, x: np.ndarray, y: np.ndarray, palette: Palette) -> None:
-    """x and y are on the screen."""
-    ratio, room = painter.device().devicePixelRatioF(), painter.window()
+def paint_points(
+    painter: QPainter, mark: Points, x: np.ndarray, y: np.ndarray, palette: Palette, frame: QRectF, ratio: float
+) -> None:
+    """x, y and the frame are in the painter's units, each of which is `ratio` of the screen's pixels."""
     size, ring = ratio * PIXELS_A_POINT * round(2 * mark.size) / 2, ratio * 1.5 * mark.hollow
-    inside = (x >= 0) & (x <= room.width()) & (y >= 0) & (y <= room.height())
+    room = frame.adjusted(-size, -size, size, size)
+    inside = (x >= room.left()) & (x <= room.right()) & (y >= room.top()) & (y <= room.bottom())
     if not inside.any():
         return
     seen = slice(None) if inside.all() else inside
