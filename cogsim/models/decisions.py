@@ -104,12 +104,3 @@ def percent(chance: float) -> str:
     if chance in (0, 1):
         return f"{chance:.0%}"
     return "under 0.1%" if chance < 0.001 else "over 99.9%" if chance > 0.999 else f"{100 * chance:.3g}%"
-
-
-def sentence(text: str) -> str:
-    """Capitalised if it starts with cogsim's own word; a user's name stays as typed."""
-    return (
-        text[0].upper() + text[1:]
-        if text.startswith(("item ", "image ", "point ", "document ", "row ", "column ", "the "))
-        else text
-    )

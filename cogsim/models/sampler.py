@@ -1,7 +1,8 @@
 """The Python side of every jitted Markov chain: calling its kernel, and growing its arrays on demand."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -113,10 +114,8 @@ class Sampler(Algorithm[Held]):
             tape = kernels.tape.blank_tape(
                 request.decisions, request.sweeps, request.choose, self.most_options(state), len(names)
             )
-            try:
+            with extremes_refused():
                 draws = self.call_kernel(state, tape, rng)
-            except FloatingPointError as error:
-                raise InputError(f"The parameters are too extreme for these data: {error}.") from error
             decisions, sweeps = tape.made.tolist()
             if decisions:
                 break
@@ -142,6 +141,15 @@ class Sampler(Algorithm[Held]):
             return Result(lambda: float(sample.traces[name].mean()))
 
         return {hyper.name: mean_of(hyper.name) for hyper in self.hypers if hyper.learnt}
+
+
+@contextmanager
+def extremes_refused() -> Iterator[None]:
+    """Round a kernel, which raises when its arithmetic overflows."""
+    try:
+        yield
+    except FloatingPointError as error:
+        raise InputError(f"The parameters are too extreme for these data: {error}.") from error
 
 
 def decisions_until(state: Held, index: int) -> int:

@@ -26,17 +26,17 @@ def reseated(
     ids = tape.ids[:options].tolist()
     new, opened = ids[chosen], chosen == options - 1
     if new == old:
-        outcome = f"{name} stayed {'alone ' if opened else ''}in {noun} {old + 1}."
+        outcome = f"It stayed {'alone ' if opened else ''}in {noun} {old + 1}."
     elif opened:
-        outcome = f"{name} left {noun} {old + 1} to open {noun} {new + 1}."
+        outcome = f"It left {noun} {old + 1} to open {noun} {new + 1}."
     else:
         why = because(tape, ids.index(old), chosen) if old in ids else ""
-        outcome = f"{name} moved from {noun} {old + 1} to {noun} {new + 1}{why}."
+        outcome = f"It moved from {noun} {old + 1} to {noun} {new + 1}{why}."
     return decisions.gibbs(
         tape,
         f"Reseat {name}{where}",
         [*(f"{noun} {k + 1}" for k in ids[:-1]), "new"],
-        decisions.sentence(outcome),
+        outcome,
         legend,
         groups=(*ids[:-1], None) if coloured else (),
         **more,

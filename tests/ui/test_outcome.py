@@ -39,7 +39,7 @@ def test_two_clouds_and_the_mixture(user, tmp_path):
 
     user.key(Key.Key_Right, times=17)
     assert window.decision.subject.text() == "Reseat item 17"
-    assert window.decision.outcome.text().startswith("Item 17")
+    assert window.decision.outcome.text().startswith(("It stayed", "It moved", "It left"))
     prior, fit, posterior = np.array([row[1:] for row in shown_table(user)], float).T
     np.testing.assert_allclose(posterior, prior * fit / (prior @ fit), rtol=0.06)
     assert sum("✓" in row[0] for row in shown_table(user)) == 1

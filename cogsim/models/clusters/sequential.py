@@ -23,7 +23,7 @@ from cogsim.models.clusters.params import MixtureParams
 from cogsim.models.clusters.replicas import replica
 from cogsim.models.clusters.seating import Seating, together_in
 from cogsim.models.one_pass import OnePass, Seen, Taken
-from cogsim.models.sampler import checked
+from cogsim.models.sampler import checked, extremes_refused
 
 MOST_NUMBERS = 2 * 10**8  # in the particles' partitions and statistics
 SPARE_ROOM = 4  # slots a particle, beyond those in use
@@ -149,10 +149,8 @@ class SequentialMixture(OnePass[Filter]):
             progress.report("Placing items", done, len(self.data))
             wanted = min(state.seen - done, 1 + WORK_A_CALL // self.particles)
             tape = kernels.tape.blank_tape(wanted, wanted, state.choose, state.swarm.fits.shape[1], 1)
-            try:
+            with extremes_refused():
                 kernels.particles.take_in(state.swarm, done, state.blank, tape, rng)
-            except FloatingPointError as error:
-                raise InputError(f"The parameters are too extreme for these data: {error}.") from error
             made = int(tape.made[kernels.tape.DECISIONS])
             done, state.blank = done + made, made < wanted
             clusters.append(tape.traces[:made, 0])
@@ -182,7 +180,7 @@ class SequentialMixture(OnePass[Filter]):
             columns,
             table,
             chosen,
-            decisions.sentence(f"{name} {did}{why}{said}"),
+            f"It {did}{why}{said}",
             legend=f"{decisions.bayes_rule(table)} The choice is never revised.",
             log_chances=tape.table[:options, kernels.tape.CHANCE],
             groups=(*range(options - 1), None),

@@ -21,7 +21,6 @@ from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
 from cogsim.errors import InputError
 from cogsim.models.clusters.labels import Task
-from cogsim.models.decisions import sentence
 from cogsim.models.one_pass import Determined, Seen
 from cogsim.models.presentation import Blocks, Shuffle
 
@@ -169,7 +168,7 @@ class Exemplars(Determined):
             ("similarity", "response"),
             np.column_stack([np.exp(self.log_support(self.x[[row]], row)[0]), chances]),
             None,
-            sentence(f"{name} {did}.{self.task.said(row, chances)}"),
+            f"It {did}.{self.task.said(row, chances)}",
             legend="Similarity: to what is in memory for that category. The response is its share, to the power γ.",
             groups=tuple(range(len(chances))),
             items=(row,),

@@ -20,7 +20,7 @@ def explain(tape: "kernels.tape.Tape", sampler: Any) -> Decision:
             tape,
             f"Does {name} have {part} {second + 1}?",
             ("lacks it", "has it"),
-            decisions.sentence(f"{name} {verb} {part} {second + 1}."),
+            f"It {verb} {part} {second + 1}.",
             legend=sampler.cell_legend(plural(fourth, "other owner")),
             groups=(None, second),
             items=(first,),
@@ -33,7 +33,7 @@ def explain(tape: "kernels.tape.Tape", sampler: Any) -> Decision:
             tape,
             f"New features for {name}",
             [f"{count} new" for count in range(options)],
-            decisions.sentence(f"{name} has {plural(chosen, 'feature')} of its own; it had {second}."),
+            f"It has {plural(chosen, 'feature')} of its own; it had {second}.",
             legend=f"Features that no other item owns. Prior: Poisson({rate}). Fit: with their images summed out.",
             items=(first,),
         )

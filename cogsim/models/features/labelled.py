@@ -81,7 +81,7 @@ class CategoryFeatures(LabelledFeatures):
             tape,
             f"The category of {name}",
             [*(f"category {g + 1}" for g in ids[:-1]), "new"],
-            decisions.sentence(f"{name} {did} category {ids[chosen] + 1}."),
+            f"It {did} category {ids[chosen] + 1}.",
             legend="Prior: the CRP. Fit: the chance of its features, and of any label, in that category.",
             groups=(*ids[:-1], None),
             items=(item,),

@@ -114,7 +114,7 @@ class TransformedFeatures(BuffetSampler):
             tape,
             f"Should {name} swap feature {old + 1}?",
             [*(f"feature {k + 1}" for k in ids[:-1]), "its own"],
-            decisions.sentence(f"{name} {did}."),
+            f"It {did}.",
             legend="Prior: the odds of owning each, or α ÷ N. Fit: as a multiple of having none in its place.",
             groups=(*ids[:-1], None),
             items=(item,),

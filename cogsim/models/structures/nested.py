@@ -246,7 +246,7 @@ class NestedTopics(Sampler, Seated):
         fork, name = f"node {tape.ids[chosen] + 1}" if chosen else "the root", self.corpus.name(document)
         went = f"began a branch from {fork}, to leaf {new + 1}" if ends[chosen] is None else f"joined leaf {new + 1}"
         went = f"stayed {'alone ' * (ends[chosen] is None)}at leaf {new + 1}" if new == old else went
-        outcome = decisions.sentence(f"{name} {went}.")
+        outcome = f"It {went}."
         return decisions.gibbs(tape, f"A path for {name}", names, outcome, PATH_LEGEND, groups=ends, items=(document,))
 
 
