@@ -1,4 +1,4 @@
-"""A workbench for Bayesian models of cognition. Whatever is not exported here is private."""
+"""A workbench for Bayesian models of cognition. Whatever neither this nor `cogsim.plugin` exports is private."""
 
 from cogsim.api import load, start, study
 from cogsim.data.reading import read

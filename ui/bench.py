@@ -12,6 +12,8 @@ from cogsim import progress
 from cogsim.data.notations import NOTATIONS
 from cogsim.data.table import Table
 from cogsim.engine.examples import examples
+from cogsim.engine.history import Place
+from cogsim.engine.lines import covers
 from cogsim.engine.project import Entry, Lineage, Project
 from cogsim.engine.protocol import Inputs, Model, Scene
 from cogsim.engine.run import Run
@@ -185,6 +187,19 @@ class Workbench:
         lineage = Lineage(old.family.new_name()) if old and others else Lineage()
         self.switch(model)
         self.benches[model] = Bench(replace(entry, lineage=lineage), others=others)
+
+    def set_beside(self, original: Entry, changed: Entry) -> None:
+        """The changed run is taken in hand, as a branch of the original from its start."""
+        self.switch(original.setup.model)
+        family = self.bench.family
+        if kept := next((each for each in family.others if covers(each, original) and covers(original, each)), None):
+            family.lineage = family.lineage._replace(parent=kept.lineage.name)
+        else:
+            family.fork(original, Place())
+        self.benches[self.model] = Bench(replace(changed, lineage=family.lineage), others=family.others)
+
+    def tables(self) -> list[Table]:
+        return [table for each in self.benches.values() for table in (each.setup.data, *each.setup.inputs.values())]
 
     def switch(self, model: Model) -> None:
         if model is not self.model:

@@ -9,10 +9,11 @@ from PySide6.QtWidgets import QListWidget, QPushButton, QToolBar, QTreeWidget, Q
 from cogsim.errors import InputError
 from cogsim.ui.bench import Workbench
 from cogsim.ui.decision_panel import DecisionPanel
+from cogsim.ui.keys import TabbedKeys
 from cogsim.ui.pairing import Half, Listed, Pair, Side, listing
 from cogsim.ui.theme import Theme
 from cogsim.ui.views.card import Card
-from cogsim.ui.widgets import Choice, OneLine, bring_up, column, label, row, say, silently, tip
+from cogsim.ui.widgets import Choice, OneLine, bring_up, column, label, new_action, row, say, silently, tip
 from cogsim.ui.worker import Worker
 
 PLAY_MILLISECONDS = 250
@@ -87,6 +88,7 @@ class Branches(QWidget):
         for layout, index in ((both, 0), (both, 1), (right, 2)):
             layout.setStretch(index, 1)
         self.setLayout(row(runs, right, margin=8, spacing=8))
+        TabbedKeys(self)
         self.problem.hide()
         self.tree.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # or it would keep the arrow keys
         self.tree.itemSelectionChanged.connect(self._show_log)
@@ -104,8 +106,8 @@ class Branches(QWidget):
         rows = [item.data(0, LISTED) for item in self.tree.selectedItems()]
         return self._listed[rows[0]] if rows else None
 
-    def bring_up(self) -> None:
-        self._listed = []
+    def bring_up(self, view: str = "") -> None:
+        self._listed, self._views = [], [view, view] if view else self._views
         bring_up(self)
         self.refresh()
 
@@ -214,12 +216,10 @@ class Branches(QWidget):
     def _play(self, playing: bool) -> None:
         self._waiting = 0
         self._playing.start() if playing else self._playing.stop()
-        self.moves["Play"].setText("Pause" if playing else "Play")
+        self.moves["Play"].setIconText("Pause" if playing else "Play")
 
     def _action(self, bar: QToolBar, name: str, shortcut: str, do: Callable[[], None]) -> QAction:
-        action = bar.addAction(name)
-        action.setShortcut(shortcut)
-        action.setToolTip(f"{name} ({shortcut})")
+        bar.addAction(action := new_action(self, name, shortcut, name))
         action.triggered.connect(lambda: do())
         bar.widgetForAction(action).setProperty("role", "chip")
         return action

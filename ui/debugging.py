@@ -17,7 +17,7 @@ from cogsim.ui.snapshot import HISTORY, RunState, Snapshot
 from cogsim.ui.theme import Theme
 from cogsim.ui.transport import Transport
 from cogsim.ui.views.card import Card
-from cogsim.ui.widgets import Choice, add_action, chip, column, menu_chip
+from cogsim.ui.widgets import Choice, add_action, chip, column, menu_chip, plain_entry
 from cogsim.ui.worker import Worker
 
 EVENTS = {"birth": "a {}'s birth", "death": "a {}'s death", "split": "an accepted split"}
@@ -72,7 +72,8 @@ class Debugger(QObject):
         for fill, menu in self.menus.items():
             menu.aboutToShow.connect(partial(self._fill, menu, fill))
         self.card.header.addWidget(menu_chip("Do", "Move it, flip a feature, or run to its turn", self.item))
-        self.card.header.addWidget(chip("×", "Select nothing", lambda: stimuli.select(None)))
+        self.card.header.addWidget(close := chip("×", "Select nothing", lambda: stimuli.select(None)))
+        close.setAccessibleName("Select nothing")
         self.card.hide()
         self.crossing.accepted.connect(self._run_to_crossing)
 
@@ -102,6 +103,12 @@ class Debugger(QObject):
         """By its row in the figures."""
         known = self._run and row is not None and row < len(self._run.stimulus_rows)
         self._stimuli.select(int(self._run.stimulus_rows[row]) if known and self._run else None)
+
+    def select_next(self, by: int) -> None:
+        """What a click does for the mouse."""
+        count, chosen = len(self._stimuli.table), self._stimuli.selected
+        if count:
+            self._stimuli.select((min(by, 0) if chosen is None else chosen + by) % count)
 
     def offer_menu(self, where: QPoint) -> None:
         self._worker.submit(lambda work: None, done=lambda _: self.item.popup(where))
@@ -192,7 +199,7 @@ class Debugger(QObject):
     def _list_options(self, menu: QMenu, run: RunState) -> str:
         for option in run.decision.open_options[:MOST_LISTED] if run.decision else ():
             if run.decision and option != run.decision.chosen:
-                add_action(menu, run.decision.options[option].replace("&", "&&"), partial(self.force, option))
+                add_action(menu, plain_entry(run.decision.options[option]), partial(self.force, option))
         return "It had no other option"
 
     def _list_for_the_item(self, menu: QMenu, run: RunState) -> str:
@@ -205,7 +212,7 @@ class Debugger(QObject):
             if run.by_hand == "move":
                 add_action(menu, f"Move it to a new {run.part}", partial(self.alter, item, None))
             add_action(menu, "Select nothing", partial(self._stimuli.select, None))
-        return "Click an item in any view to select it"
+        return "Select an item first, in any view or from the Edit menu"
 
     def _run_to_crossing(self) -> None:
         trace, value = self.crossing.trace, self.crossing.value.value()

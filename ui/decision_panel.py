@@ -34,7 +34,6 @@ class DecisionPanel(QFrame):
         self.table.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
         self.table.setMinimumHeight(1)  # it gives way to the words, and scrolls
         self.table.verticalHeader().setMinimumSectionSize(10)
-        self.table.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 6)
         self.table.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         self.table.cellClicked.connect(lambda option, _: self.option_chosen.emit(option))
         self._hint = OneLine("muted")
@@ -76,6 +75,7 @@ class DecisionPanel(QFrame):
         forcible = self._forcing and len(decision.open_options) > 1
         self._hint.setText("Click an option to force it" if forcible else "Nothing here can be forced" * self._forcing)
         table.viewport().setCursor(Qt.CursorShape.PointingHandCursor if forcible else Qt.CursorShape.ArrowCursor)
+        table.verticalHeader().setDefaultSectionSize(table.fontMetrics().height() + 6)
         table.setRowCount(len(decision.options))
         table.setColumnCount(1 + len(decision.columns))
         headings, counts = decision.columns, (decision.table == decision.table.round()).all(0)
@@ -103,14 +103,17 @@ class DecisionPanel(QFrame):
         table.scrollTo(table.model().index(decision.chosen or 0, 0))
 
     def _dot(self, group: int | None) -> QPixmap:
-        dot = QPixmap(10, 10)
+        side = round(10 * self._theme.zoom * self.devicePixelRatioF())
+        dot = QPixmap(side, side)
         dot.fill(Qt.GlobalColor.transparent)
         with QPainter(dot) as painter:
+            painter.scale(side / 10, side / 10)
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setPen(QColor(self._theme.palette.colour("muted" if group is None else group)))
             if group is not None:
                 painter.setBrush(painter.pen().color())
             painter.drawEllipse(1, 1, 8, 8)
+        dot.setDevicePixelRatio(self.devicePixelRatioF())
         return dot
 
 

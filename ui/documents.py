@@ -15,6 +15,7 @@ from cogsim.ui import autosave
 from cogsim.ui.bench import Workbench
 from cogsim.ui.editors.stimuli import Stimuli
 from cogsim.ui.files import ask_for_folder, ask_where_to_save
+from cogsim.ui.settings import remember
 from cogsim.ui.status import Banner
 from cogsim.ui.worker import Worker
 
@@ -60,6 +61,8 @@ class Documents(QObject):
             self._name_window(path)
             self.autosave.forget()
 
+        if not path.exists():
+            remember(path, keep=False)
         self._open(path, opened)
 
     def save(self, ask: bool = False, then: Callable[[], object] | None = None) -> None:
@@ -170,6 +173,8 @@ class Documents(QObject):
 
     def _name_window(self, path: Path | None) -> None:
         self.path, self._own = path, path is not None
+        if path:
+            remember(path)
         self._last_name = path.name if path else self._last_name
         self._window.setWindowTitle(f"{path.name.replace('[*]', '[*][*]')}[*] – cogsim" if path else "cogsim[*]")
         self._window.setWindowModified(False)

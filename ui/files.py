@@ -15,7 +15,10 @@ def ask_where_to_save(parent: QWidget, title: str, name: str, kind: str, suffixe
     dialog.selectFile(name)
     path = Path(dialog.selectedFiles()[0]) if dialog.exec() else None
     dialog.deleteLater()
-    return path if path is None or path.suffix.lower() in (suffix, *suffixes) else path.with_name(path.name + suffix)
+    if path is None or path.suffix.lower() in (suffix, *suffixes):
+        return path
+    path = path.with_name(path.name + suffix)  # a name such as 'draft.2', which is not the one that the dialog checked
+    return ask_where_to_save(parent, title, str(path), kind, suffixes) if path.exists() else path
 
 
 def ask_what_to_open(parent: QWidget, title: str, suffixes: Sequence[str]) -> list[Path]:

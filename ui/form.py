@@ -65,7 +65,7 @@ class Field(QWidget):
                 self.choice.setInsertPolicy(Choice.InsertPolicy.NoInsert)
                 self.choice.setCompleter(None)  # type: ignore[arg-type]
         elif self.edit:
-            self.edit.setFixedWidth(84)
+            self.edit.setStyleSheet("min-width: 5.4em; max-width: 5.4em")
             self.edit.setAlignment(Qt.AlignmentFlag.AlignRight)
         if self.edit:
             self.edit.setAccessibleName(control.label)
@@ -76,6 +76,7 @@ class Field(QWidget):
             self.slider.valueChanged.connect(self._slid)
         for word, button in self.words.items():
             button.setCheckable(True)
+            button.setAccessibleName(f"{control.label}: {word}")
             button.clicked.connect(lambda on, word=word: self._send(word if on else self._rounded(self._number)))
         self._lay_out()
         restart = "" if control.live else " Changing it restarts the run."

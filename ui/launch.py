@@ -17,6 +17,7 @@ def launch(path: Path | None) -> int:
     from PySide6.QtCore import QtMsgType, qInstallMessageHandler
     from PySide6.QtWidgets import QApplication
 
+    from cogsim.ui.start.page import wanted_at_the_start
     from cogsim.ui.window import Window
 
     def explain_failure(kind: QtMsgType, context: Any, message: str) -> None:
@@ -39,6 +40,8 @@ def launch(path: Path | None) -> int:
     gc.freeze()
     if path:
         window.open_paths([path])
+    elif wanted_at_the_start():
+        window.show_start_page()
     code = application.exec()
     collector.timer.stop()
     return code

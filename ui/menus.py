@@ -4,16 +4,16 @@ from functools import partial
 from importlib.metadata import version
 from typing import TYPE_CHECKING
 
-from PySide6.QtGui import QActionGroup, QKeySequence
+from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QMessageBox
 
-from cogsim import models
 from cogsim.data.generators import GENERATORS
 from cogsim.engine.examples import examples
 from cogsim.ui.editors import CELLS
 from cogsim.ui.opening import input_name
+from cogsim.ui.settings import recent_projects
 from cogsim.ui.theme import CHOICES
-from cogsim.ui.widgets import add_action
+from cogsim.ui.widgets import add_action, plain_entry
 
 if TYPE_CHECKING:
     from cogsim.ui.window import Window
@@ -24,11 +24,14 @@ Standard = QKeySequence.StandardKey
 def build_menus(window: "Window") -> None:
     bar, documents, opener = window.menuBar(), window.documents, window.opener
     file = bar.addMenu("&File")
+    file.addAction(window.show_start)
     add_action(file, "&New drawing", window.start_drawing, Standard.New)
-    add_action(file, "&Open…", window.choose_files, Standard.Open)
+    file.addAction(window.open)
+    recent_menu = file.addMenu("Open a recen&t project")
     add_action(file, "&Import with options…", opener.choose_files, "Ctrl+I")
     add_action(file, "Open a folder of i&mages…", opener.choose_images)
     add_action(file, "&Read the last file another way…", opener.read_again)
+    add_action(file, "Models that fit these stimu&li…", opener.list_fitting)
     example_menu, input_menu = file.addMenu("Open an e&xample"), file.addMenu("&Further input")
     generate = file.addMenu("&Generate stimuli")
     for name, generator in GENERATORS.items():
@@ -44,7 +47,7 @@ def build_menus(window: "Window") -> None:
     add_action(file, "Copy as &Python", window.sharing.copy_as_python, "Ctrl+Shift+C")
     add_action(file, "Met&hods…", window.sharing.show_methods)
     file.addSeparator()
-    add_action(file, "&Quit", window.close, "Ctrl+Q")
+    add_action(file, "&Quit", window.close, "Ctrl+Q").setMenuRole(QAction.MenuRole.QuitRole)
 
     edit, history = bar.addMenu("&Edit"), window.stimuli.history
     undo, redo = history.createUndoAction(window, "&Undo"), history.createRedoAction(window, "&Redo")
@@ -56,9 +59,17 @@ def build_menus(window: "Window") -> None:
     edit.addSeparator()
     edit.addActions([*window.tools.actions(), window.tools.noise, window.tools.label])
     add_action(edit, "Edit &cells", partial(window.panes.reveal, CELLS), "Ctrl+5")
+    edit.addSeparator()
+    add_action(edit, "Select the &next item", partial(window.debugger.select_next, 1), "Alt+Down")
+    add_action(edit, "Select the pre&vious item", partial(window.debugger.select_next, -1), "Alt+Up")
+
+    def go_back() -> None:
+        if state := window.snapshot and window.snapshot.run:
+            window.transport.ask_how_far_back(int(state.timeline.now), state.timeline.unit)
 
     run, speed = bar.addMenu("&Run"), window.transport.speed
     run.addActions(list(window.transport.moves.values()))
+    add_action(run, "&Go back to…", go_back, "Ctrl+J")
     add_action(run, "Faster", lambda: speed.setValue(speed.value() + 1), "]")
     add_action(run, "Slower", lambda: speed.setValue(speed.value() - 1), "[")
     run.addSeparator()
@@ -66,15 +77,14 @@ def build_menus(window: "Window") -> None:
         run.addMenu(menu)
     add_action(run, "&Branch here", window.debugger.branch, "Ctrl+B")
     run.addActions([window.show_branches, window.show_studies])
+    add_action(run, "&Compare models on these stimuli…", lambda: window.studies.compare_family())
     run.addSeparator()
-    model_menu = run.addMenu("&Model")
-    for model in models.REGISTRY.values():
-        add_action(model_menu, model.title, partial(window.switch_model, model))
+    run.addMenu(window.model_menu)
 
     view = bar.addMenu("&View")
-    view.addAction(window.replications)
+    view.addActions([window.present, window.replications])
     view_menu = view.addMenu("&Show")
-    add_action(view, "&Enlarge the first pane, or show all", window.panes.toggle_enlarged, "Ctrl+M")
+    add_action(view, "&Enlarge the first pane, or show all", window.panes.toggle_enlarged, "Ctrl+L")
     view.addSeparator()
     themes = QActionGroup(view)
     for choice in CHOICES:
@@ -86,13 +96,19 @@ def build_menus(window: "Window") -> None:
     about = f"cogsim {version('cogsim')}\nA workbench for Bayesian models of cognition."
     help_menu = bar.addMenu("&Help")
     add_action(help_menu, "&Notes on this model", window.open_notes, "F1")
-    add_action(help_menu, "&About cogsim", lambda: QMessageBox.about(window, "About cogsim", about))
+    about_action = add_action(help_menu, "&About cogsim", lambda: QMessageBox.about(window, "About cogsim", about))
+    about_action.setMenuRole(QAction.MenuRole.AboutRole)
+    for menu in (file, edit, run, view, help_menu):  # their keys must work while presenting hides the bar
+        window.addActions(menu.actions())
 
     def list_for_the_model() -> None:
-        for menu in (example_menu, input_menu, view_menu):
+        for menu in (recent_menu, example_menu, input_menu, view_menu):
             menu.clear()
+        for path in recent_projects():
+            add_action(recent_menu, plain_entry(path.name), partial(documents.open, path))
+        recent_menu.setEnabled(not recent_menu.isEmpty())
         for example in examples(window.model).values():
-            add_action(example_menu, example.title, partial(opener.open_example, example))
+            add_action(example_menu, plain_entry(example.title), partial(opener.open_example, example))
         for role, purpose in window.model.inputs.items():
             verb = "Add a" if role in window.model.repeatable else "Open the"
             add_action(input_menu, f"{verb} {input_name(role)}…", partial(opener.choose_input, role)).setToolTip(
@@ -105,7 +121,7 @@ def build_menus(window: "Window") -> None:
         input_menu.setToolTipsVisible(True)
         input_menu.setEnabled(bool(window.model.inputs))
         for each in window.snapshot.views if window.snapshot else ():
-            add_action(view_menu, each.title, partial(window.panes.reveal, each.name))
+            add_action(view_menu, plain_entry(each.title), partial(window.panes.reveal, each.name))
 
     file.aboutToShow.connect(list_for_the_model)
     view.aboutToShow.connect(list_for_the_model)

@@ -1,6 +1,5 @@
 """Opening stimuli: from files, the clipboard, an example or another model."""
 
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -10,18 +9,15 @@ from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QWidget
 
 from cogsim import models
-from cogsim.data import arguments, reading, trees
-from cogsim.data.choices import is_pairs
-from cogsim.data.corpora import as_list
+from cogsim.data import reading
 from cogsim.data.generators import GENERATORS
-from cogsim.data.notations import NOTATIONS
 from cogsim.data.reading import Source
 from cogsim.data.table import Table
-from cogsim.data.trials import is_design
 from cogsim.engine.examples import Example, examples
 from cogsim.engine.protocol import Model
 from cogsim.engine.setup import Setup
 from cogsim.errors import InputError
+from cogsim.studies.response_columns import is_responses
 from cogsim.ui.bench import Workbench, brought_over, refusal
 from cogsim.ui.editors.generator import GeneratorDialog
 from cogsim.ui.editors.stimuli import BLANK, Stimuli
@@ -29,12 +25,15 @@ from cogsim.ui.files import ask_for_folder, ask_what_to_open
 from cogsim.ui.importing.attempt import Attempt, attempt, in_words
 from cogsim.ui.importing.dialog import ImportDialog
 from cogsim.ui.status import Banner
+from cogsim.ui.suiting import fitting, given_to, place, role_for
 from cogsim.ui.theme import Theme
 from cogsim.ui.worker import Worker
 
 
 class Opener(QObject):
     opened = Signal(bool)  # whether the stimuli are the user's own
+    responses_opened = Signal(object)  # an Attempt, whose table is of what people did rather than of stimuli
+    fitted = Signal(object)  # a Fitting, for the user to choose from
 
     def __init__(self, window: QWidget, worker: Worker, stimuli: Stimuli, banner: Banner, theme: Theme) -> None:
         super().__init__(window)
@@ -42,6 +41,8 @@ class Opener(QObject):
         self.dialog = ImportDialog(worker, theme, window)
         self._role = ""  # of the further input that is being opened, if it is one
         self._last: tuple[Source, dict[str, object]] | None = None
+        self.undecided = False  # whether the user has no model in mind, and so is asked which is to have a file
+        self._settled: Attempt | None = None
         self.generators: dict[str, GeneratorDialog] = {}
         self.dialog.settled.connect(self._use)
 
@@ -77,6 +78,9 @@ class Opener(QObject):
             self._role = role
             if first.problem and not first.adjustable:
                 self._banner.tell(first.problem)
+            elif first.table is not None and not (ask or role) and is_responses(first.table):
+                self._last = first.source, dict(first.given)
+                self.responses_opened.emit(first)
             elif ask or first.in_doubt:
                 self.dialog.open_on(first)
             else:
@@ -85,7 +89,9 @@ class Opener(QObject):
         def read(work: Workbench) -> Attempt:
             by_folder = work.model.stimuli == "objects" and any(path.is_dir() for path in source.paths)
             usual = {"folders": True} if by_folder else {}
-            return attempt(source, usual if given is None else given, work.model.takes_text and not role)
+            return attempt(
+                source, usual if given is None else given, work.model.takes_text and not (role or self.undecided)
+            )
 
         self._worker.play(False)
         self._worker.submit(read, done=consider)
@@ -153,19 +159,18 @@ class Opener(QObject):
 
         self._worker.submit(onward, done=take)
 
+    def list_fitting(self, table: Table | None = None) -> None:
+        """For these stimuli, or else those that are open."""
+        self._worker.submit(
+            lambda work: fitting(work.bench.setup.data if table is None else table), done=self.fitted.emit
+        )
+
+    def give_to(self, model: Model, table: Table) -> None:
+        self._worker.submit(lambda work: (given_to(model, table, work), ""), done=self._placed)
+
     def _use(self, settled: Attempt) -> None:
-        table = settled.table
+        table, self._settled = settled.table, settled
         assert table is not None
-
-        def take(placed: tuple[Setup, str]) -> None:
-            self._take(placed[0])
-            slips = [doubt for doubt in table.doubts() if doubt not in settled.account.doubts][:2]
-            news = " ".join([f"Opened {table.source}: {in_words(table)}.", *slips, placed[1]]).strip()
-            tell(news)
-
-        def tell(news: str | InputError) -> None:
-            self._last = settled.source, dict(settled.given)
-            self._banner.tell(news, {"Read it another way…": self.read_again})
 
         def added(news: str) -> None:
             self._banner.tell(news)
@@ -175,10 +180,26 @@ class Opener(QObject):
             if role:
                 self._stimuli.make_undoable(f"open the {input_name(role)}")
                 self._worker.submit(partial(add_input, role, table), done=added)
+            elif self.undecided:
+                self.list_fitting(table)
             else:
-                self._worker.submit(partial(place, table), done=take, failed=tell)
+                self._worker.submit(partial(place, table), done=self._placed, failed=self._tell)
 
         self._worker.submit(lambda work: self._role or role_for(table, work.model), done=route)
+
+    def _placed(self, placed: tuple[Setup, str]) -> None:
+        (setup, why), settled = placed, self._settled
+        self._take(setup)
+        self._banner.hide()
+        if settled and (table := settled.table) is setup.data:
+            slips = [doubt for doubt in table.doubts() if doubt not in settled.account.doubts][:2]
+            self._tell(" ".join([f"Opened {table.source}: {in_words(table)}.", *slips, why]).strip())
+
+    def _tell(self, news: str | InputError) -> None:
+        assert self._settled is not None
+        list_fitting = partial(self.list_fitting, self._settled.table)
+        self._last = self._settled.source, dict(self._settled.given)
+        self._banner.tell(news, {"Models that fit…": list_fitting, "Read it another way…": self.read_again})
 
     def _take(self, setup: Setup) -> None:
         self._stimuli.replace("open stimuli", setup, finish=True)
@@ -196,49 +217,6 @@ def generated(name: str, options: dict[str, Any], present: Model) -> Setup:
     example = max(alike, key=lambda each: each.options.get("design") == options.get("design"))
     data, inputs = GENERATORS[name].make(**options)
     return Setup(example.model, data, example.model.params.parse(example.params), inputs)
-
-
-def place(data: Table, work: Workbench) -> tuple[Setup, str]:
-    """Stay with the present model if it suits the stimuli. Otherwise switch to one that does, and say why."""
-    present = work.model
-    kind = kind_for(data, present)
-    for own in (each for each in models.REGISTRY.values() if each.background and each.stimuli == kind):
-        work.switch(own)  # a background that does not fit the stimuli is told of, and may yet be replaced
-        return replace(work.bench.setup, data=data), f"The model is now {own.title}." * (own is not present)
-    candidates = sorted([present, *models.REGISTRY.values()], key=lambda model: bool(kind) and model.stimuli != kind)
-    if present.stimuli in (*NOTATIONS, "pairs", "relations") and not kind:
-        candidates = [present]  # it was surely meant for this one, and the mixture takes anything
-    model = next((model for model in candidates if not refusal(model, data)), None)
-    if model is None:
-        raise refusal(present, data) or InputError("No model can take these stimuli.")
-    work.switch(model)
-    reason = f"It is one for {kind}." if model.stimuli == kind else refusal(present, data)
-    news = f"The model is now {model.title}. {reason} Ctrl+Z restores its stimuli."
-    return Setup(model, data, model.params()), "" if model is present else news
-
-
-def role_for(table: Table, model: Model) -> str:
-    """Of a file that is plainly a further input."""
-    return next((role for role, is_it in model.background.items() if is_it(table)), "tree" * trees.is_tree(table))
-
-
-def kind_for(data: Table, present: Model) -> str:
-    """Of the model that the stimuli call for, if they do."""
-    if data.reading.get("lines") or (data.column_names[1:2] == ("word",) and as_list(data) is not None):
-        return "" if present.takes_text else "documents"
-    if arguments.is_arguments(data):
-        return "arguments"
-    if (present.takes_text or present.stimuli in ("relations", "cells", "bags")) and not (
-        data.image_shape or refusal(present, data)
-    ):
-        return ""  # a square matrix, or one with numbered columns, is nothing special to these
-    if present.stimuli == "objects" and not refusal(present, data):
-        return ""
-    if data.picture_shape and data.pixel_count == len(data.columns):
-        return "" if present.stimuli == "labelled images" else "images"
-    return (
-        "labelled images" if data.picture_shape else "trials" if is_design(data) else "pairs" if is_pairs(data) else ""
-    )
 
 
 def add_input(role: str, table: Table, work: Workbench) -> str:

@@ -113,7 +113,8 @@ class Panes(QSplitter):
         super().__init__(Qt.Orientation.Vertical)
         self.panes = [Pane(theme, tools, stimuli, debugger) for _ in range(4)]
         self._rows = [QSplitter(), QSplitter()]
-        self._tools, self._debugger, self._count = tools, debugger, len(self.panes)
+        self._tools, self._debugger = tools, debugger
+        self._count = self._most = len(self.panes)
         self._choices = defaultdict[Model, dict[Pane, str]](dict)
         self._arranged_for: tuple[Model, tuple[str, ...]] | None = None
         self._snapshot: Snapshot | None = None
@@ -121,6 +122,7 @@ class Panes(QSplitter):
             self._rows[index // 2].addWidget(pane)
             pane.chosen.connect(partial(self._keep_choice, pane))
             pane.enlarge.toggled.connect(self._rearranged)
+            pane.choice.setAccessibleName(f"View in pane {index + 1}")
             pane.show_content("Opening…")
         for splitter in (*self._rows, self):
             splitter.setChildrenCollapsible(False)
@@ -133,7 +135,9 @@ class Panes(QSplitter):
 
     @property
     def on_show(self) -> list[Pane]:
-        return [pane for pane in self.panes if pane.enlarge.isChecked()][:1] or self.panes[: self._count]
+        return [pane for pane in self.panes if pane.enlarge.isChecked()][:1] or self.panes[
+            : min(self._count, self._most)
+        ]
 
     def show_snapshot(self, snapshot: Snapshot) -> None:
         self._snapshot, model = snapshot, snapshot.setup.model
@@ -161,6 +165,15 @@ class Panes(QSplitter):
         for pane in self.on_show:
             if pane.key == key and key in pane.editors:
                 pane.editors[key].setFocus()
+
+    def take_keys(self) -> None:
+        """So that Space and the arrows drive the run."""
+        self.setFocus()
+
+    def show_at_most(self, count: int) -> None:
+        if count != self._most:
+            self._most = count
+            self._rearranged()
 
     def toggle_enlarged(self) -> None:
         self.on_show[0].enlarge.toggle()

@@ -1,6 +1,7 @@
 """A run for other people: as a script, as a paragraph of methods, and back again from a figure."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -9,6 +10,7 @@ from PySide6.QtWidgets import QDialog, QDialogButtonBox, QPlainTextEdit, QWidget
 
 from cogsim.data import reading
 from cogsim.engine.methods import methods
+from cogsim.engine.project import Entry
 from cogsim.engine.script import script
 from cogsim.errors import InputError
 from cogsim.ui.bench import Workbench
@@ -64,10 +66,7 @@ class Sharing(QObject):
         from cogsim.studies.rebuilding import DataLeftOut, rebuild
 
         def make_again(work: Workbench) -> "Rebuilt":
-            tables = [
-                table for each in work.benches.values() for table in (each.setup.data, *each.setup.inputs.values())
-            ]
-            return rebuild(path, {}, [reading.read(file) for file in files], open_tables=tables)
+            return rebuild(path, {}, [reading.read(file) for file in files], open_tables=work.tables())
 
         def choose() -> None:
             if chosen := ask_what_to_open(window, "Open the figure's data", reading.SUFFIXES):
@@ -92,4 +91,27 @@ class Sharing(QObject):
             window.studies.show_rebuilt(rebuilt.study, rebuilt.results, rebuilt.views, said)
         elif rebuilt.findings:
             window.gallery.show_found(rebuilt.replication, rebuilt.findings)
-        window.banner.tell(InputError(said) if rebuilt.differing else said)
+        said += " To test it, change a parameter at the left and run it again." * bool(run)
+        again = {"Run it again and compare": partial(self._compare, path, run.entry(), rebuilt.views)} if run else {}
+        window.banner.tell(InputError(said) if rebuilt.differing else said, again)
+
+    def _compare(self, path: Path, original: Entry, views: Sequence[str]) -> None:
+        """With the parameters as they now are from its start, so that the two runs are of the same length."""
+        from cogsim.studies.rebuilding import rebuild
+
+        def make_again(work: Workbench) -> None:
+            bench = work.bench_of(original.setup.model)
+            if not (changes := bench.setup.params.differences(original.setup.params)):
+                raise InputError("The parameters are still those of the figure. Change one first.")
+            changed = rebuild(path, changes, open_tables=[original.setup.data, *original.setup.inputs.values()]).run
+            assert changed is not None
+            work.set_beside(original, changed.entry())
+
+        window = self._window
+        window.transport.play(False)
+        window.stimuli.make_undoable("run the figure again", original.setup.model)
+        window.worker.submit(
+            make_again,
+            done=lambda _: window.branches.bring_up(next(iter(views), "")),
+            failed=lambda problem: window.status.announce(str(problem)),
+        )

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QFrame, QProgressBar, QStatusBar, QToolButton
 
 from cogsim.errors import InputError
 from cogsim.ui.faults import Fault
+from cogsim.ui.keys import natively
 from cogsim.ui.snapshot import COMPILING, Snapshot
 from cogsim.ui.widgets import OneLine, chip, copy_text, label, restyle, row, tip
 from cogsim.ui.worker import Worker
@@ -34,7 +35,7 @@ class Banner(QFrame):
         self, message: str | InputError, actions: Mapping[str, Callable[[], None]] | None = None, close: str = "Dismiss"
     ) -> None:
         restyle(self, "role", "alarm" if isinstance(message, InputError) else "notice")
-        self.text.setText(str(message))
+        self.text.setText(natively(str(message)))
         offered: dict[str, Callable[[], object]] = {**(actions or {})}
         if isinstance(message, Fault):
             offered["Copy details"] = partial(copy_text, message.details)
@@ -55,6 +56,7 @@ class Status(QStatusBar):
         self.notes, self.task, self.bar = OneLine("muted"), label(), QProgressBar()
         self.cancel = chip("Cancel", "Stop this work (Esc)", worker.cancel)
         self.cancel.setShortcut("Esc")
+        self.bar.setAccessibleName("Progress")
         self.bar.setFixedSize(140, 12)
         self.bar.setTextVisible(False)
         self.setSizeGripEnabled(False)
@@ -68,8 +70,14 @@ class Status(QStatusBar):
         self._timer.start()
         self._show_work()
 
+    @property
+    def busy(self) -> bool:
+        """With work that is slow enough to show."""
+        since = self._worker.busy_since
+        return since is not None and perf_counter() - since > PATIENCE
+
     def announce(self, news: str) -> None:
-        self.showMessage(news, NEWS_MILLISECONDS)
+        self.showMessage(natively(news), NEWS_MILLISECONDS)
 
     def show_snapshot(self, snapshot: Snapshot) -> None:
         self._compiling = snapshot.compiling
@@ -79,8 +87,7 @@ class Status(QStatusBar):
             self.notes.setToolTip(tip(notes) if notes else "")
 
     def _show_work(self) -> None:
-        since, (task, done, total) = self._worker.busy_since, self._worker.task
-        busy = since is not None and perf_counter() - since > PATIENCE
+        busy, (task, done, total) = self.busy, self._worker.task
         self.task.setText(f"{task or 'Working'}…" if busy else COMPILING)
         self.bar.setRange(0, total if busy else 0)
         self.bar.setValue(done)

@@ -3,13 +3,15 @@
 from importlib.util import find_spec
 from pathlib import Path
 
-from PySide6.QtCore import QObject, QSettings, Qt, Signal
+from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtGui import QColor, QFont, QFontDatabase, QGuiApplication, QPalette
 from PySide6.QtWidgets import QApplication
 
 from cogsim.figures.palette import DARK, LIGHT, Palette
+from cogsim.ui.settings import settings
 
 CHOICES = ("System", "Light", "Dark")
+SMALL = 0.89  # of the system's type, whose size in points differs from one system to another
 CHROME = {
     False: {
         "window": "#f2f3f6",
@@ -29,9 +31,12 @@ CHROME = {
     },
 }
 STYLE = """
-QLabel[role="heading"] {{ color: {muted}; font-weight: bold; font-size: 8pt; }}
-QLabel[role="muted"] {{ color: {muted}; font-size: 8pt; }}
-QLabel[role="subject"] {{ font-weight: bold; font-size: 11pt; }}
+QLabel[role="heading"] {{ color: {muted}; font-weight: bold; }}
+QLabel[role="muted"] {{ color: {muted}; }}
+QLabel[role="subject"] {{ font-weight: bold; }}
+QLabel[role="title"] {{ color: {accent}; font-weight: bold; }}
+QListWidget[role="links"] {{ background: transparent; border: none; }}
+QListWidget[role="links"]::item:hover {{ background: {tint}; }}
 QLabel[role="problem"] {{ color: {problem}; }}
 QLineEdit[derived="true"] {{ color: {muted}; font-style: italic; }}
 QFrame[role="card"] {{ background: {paper}; border: 1px solid {faint}; border-radius: 5px; }}
@@ -41,6 +46,7 @@ QToolBar {{ border: none; spacing: 3px; padding: 3px 6px; }}
 QToolButton {{ border: 1px solid transparent; border-radius: 4px; padding: 3px 4px; }}
 QToolButton[role="chip"] {{ border-color: {faint}; padding: 1px 2px; }}
 QToolButton:hover {{ background: {tint}; }}
+QToolButton:focus {{ border: 1px dashed {ink}; }}
 QToolButton:checked, QToolButton:pressed {{ background: {tint}; border-color: {accent}; }}
 QCheckBox::indicator:unchecked, QTableView::indicator:unchecked {{
     width: 12px; height: 12px; background: {paper}; border: 1px solid {muted};
@@ -48,6 +54,7 @@ QCheckBox::indicator:unchecked, QTableView::indicator:unchecked {{
 QTableView {{ gridline-color: {faint}; }}
 QSplitter::handle {{ background: transparent; }}
 """
+SIZES = {"heading": SMALL, "muted": SMALL, "subject": 1.22, "title": 2.4}
 
 
 class Theme(QObject):
@@ -55,8 +62,7 @@ class Theme(QObject):
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
-        self._settings = QSettings("cogsim", "cogsim")
-        self.choice = str(self._settings.value("colours", CHOICES[0]))
+        self.choice, self.dark = str(settings().value("colours", CHOICES[0])), False
         self.palette: Palette = LIGHT
         self.colours: dict[str, str] = {}
         self.sheet = ""
@@ -68,12 +74,21 @@ class Theme(QObject):
 
     def choose(self, choice: str) -> None:
         self.choice = choice
-        self._settings.setValue("colours", choice)
+        settings().setValue("colours", choice)
         self.apply()
+
+    def magnify(self, zoom: float) -> None:
+        self.zoom = zoom
+        self.apply()
+
+    @property
+    def magnified(self) -> str:
+        """A style sheet for what the audience sees. Dialogs keep their size, or they would not fit."""
+        return "" if self.zoom == 1 else f"* {{ font-size: {points(self.zoom)}; }}{type_sizes(self.zoom)}"
 
     def apply(self) -> None:
         system_dark = QGuiApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark
-        dark = self.choice == "Dark" or (self.choice == "System" and system_dark)
+        dark = self.dark = self.choice == "Dark" or (self.choice == "System" and system_dark)
         self.palette = DARK if dark else LIGHT
         colours = self.colours = self.palette.named | CHROME[dark]
         role, widgets = QPalette.ColorRole, QPalette(QColor(colours["button"]), QColor(colours["window"]))
@@ -89,8 +104,16 @@ class Theme(QObject):
         for each in (role.WindowText, role.Text, role.ButtonText):
             widgets.setColor(QPalette.ColorGroup.Disabled, each, QColor("#6b7382" if dark else "#a4aab5"))
         QApplication.setPalette(widgets)
-        self.sheet = STYLE.format(**colours)
+        self.sheet = STYLE.format(**colours) + type_sizes(1)
         self.changed.emit()
+
+
+def points(scale: float) -> str:
+    return f"{scale * QApplication.font().pointSizeF():.0f}pt"
+
+
+def type_sizes(zoom: float) -> str:
+    return "".join(f'QLabel[role="{role}"] {{ font-size: {points(zoom * size)}; }}' for role, size in SIZES.items())
 
 
 def use_bundled_font() -> None:

@@ -5,7 +5,7 @@ from typing import Any
 
 from PySide6.QtCore import QPointF, QSize, Qt, Signal
 from PySide6.QtGui import QAction, QColor, QIcon, QPainter, QPixmap
-from PySide6.QtWidgets import QMenu, QSizePolicy, QSpinBox, QToolBar, QWidget
+from PySide6.QtWidgets import QInputDialog, QMenu, QSizePolicy, QSpinBox, QToolBar, QWidget
 
 from cogsim.engine.project import Entry
 from cogsim.engine.run import Run
@@ -14,7 +14,7 @@ from cogsim.ui.bench import Bench, Workbench
 from cogsim.ui.form import Slider
 from cogsim.ui.snapshot import Snapshot
 from cogsim.ui.theme import Theme
-from cogsim.ui.widgets import label, menu_chip, show_number, tip
+from cogsim.ui.widgets import label, menu_chip, new_action, show_number, tip
 from cogsim.ui.worker import Worker
 
 SPEEDS = (1, 2, 4, 8, 15, 30, 60, 125, 250, 500, 1000, 4000, 16000, None)  # decisions a second
@@ -40,6 +40,7 @@ ICONS: dict[str, list[Polygon]] = {
 
 
 class Transport(QToolBar):
+    moving = Signal()  # just before, so that what is being typed is taken in first
     moved = Signal()
     discarding = Signal(str)  # what is about to throw part of the run away
 
@@ -103,6 +104,8 @@ class Transport(QToolBar):
         self.insertWidget(self._after_moves, button)
 
     def play(self, playing: bool) -> None:
+        if playing:
+            self.moving.emit()
         self._show_playing(playing)
         self._worker.play(playing)
         if playing:
@@ -110,6 +113,7 @@ class Transport(QToolBar):
 
     def restart(self, follow: bool = False, **changes: Any) -> None:
         """With `follow`, a run that was finished is finished again."""
+        self.moving.emit()
         self.discarding.emit("restart")
         self._worker.submit(lambda work: work.bench.restart(follow and work.bench.finished, **changes))
         self.moved.emit()
@@ -122,6 +126,13 @@ class Transport(QToolBar):
         self.play(False)
         self.discarding.emit("go back")
         self._worker.submit(remember)
+
+    def ask_how_far_back(self, now: int, unit: str) -> None:
+        """What the trace does for the mouse."""
+        tick, given = QInputDialog.getInt(self, "Go back", f"Go back to the end of {unit}", now, 0, now)
+        if given:
+            self.begin_drag()
+            self.drag_to(tick)
 
     def drag_to(self, tick: int) -> None:
         """Always from the run as it was when the drag began, so that dragging too far loses nothing."""
@@ -152,6 +163,7 @@ class Transport(QToolBar):
         show_number(self.shown, run.shown + 1 if run else 1, most=run.chains if run else 1)
 
     def _move(self, move: Callable[[Bench], Any]) -> None:
+        self.moving.emit()
         if self.playing:
             self.play(False)
         self._worker.submit(lambda work: move(work.bench))
@@ -160,9 +172,7 @@ class Transport(QToolBar):
         self.moved.emit()
 
     def _action(self, name: str, shortcut: str, help_text: str, do: Callable[[], None]) -> QAction:
-        action = self.addAction(name)
-        action.setShortcut(shortcut)
-        action.setToolTip(f"{help_text} ({shortcut})")
+        self.addAction(action := new_action(self, name, shortcut, help_text))
         action.triggered.connect(lambda: do())
         return action
 
@@ -184,6 +194,7 @@ class Transport(QToolBar):
         if playing != self.playing:
             self.playing = playing
             self.moves["Play"].setText("Pause" if playing else "Play")
+            self.moves["Play"].setIconText(self.moves["Play"].text())
             self._draw_icons()
 
     def _draw_icons(self) -> None:

@@ -34,6 +34,8 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from cogsim.ui.keys import natively
+
 STRETCH = None
 
 
@@ -53,7 +55,12 @@ def say(widget: QLabel, text: str) -> None:
 
 def tip(text: str) -> str:
     """As rich text, which Qt wraps."""
-    return f"<p>{escape(text)}</p>"
+    return f"<p>{escape(natively(text))}</p>"
+
+
+def plain_entry(text: str) -> str:
+    """For a menu or a button, which would take & for the mark of a key."""
+    return text.replace("&", "&&")
 
 
 def copy_text(text: str) -> None:
@@ -80,6 +87,7 @@ def chip(text: str, help_text: str, clicked: Callable[[], object] | None = None)
 
 def menu_chip(text: str, help_text: str, menu: QMenu) -> QToolButton:
     made = chip(f"{text} ▾", help_text)
+    made.setAccessibleName(text or help_text)
     made.clicked.connect(lambda: menu.popup(made.mapToGlobal(made.rect().bottomLeft())))
     return made
 
@@ -88,8 +96,18 @@ def add_action(
     menu: QMenu, text: str, do: Callable[[], object], shortcut: QKeySequence.StandardKey | str = ""
 ) -> QAction:
     action = menu.addAction(text)
+    action.setMenuRole(QAction.MenuRole.NoRole)  # or macOS would move one that begins with "About" or "Setup"
     action.setShortcut(QKeySequence(shortcut))
     action.triggered.connect(lambda: do())
+    return action
+
+
+def new_action(parent: QWidget, text: str, shortcut: QKeySequence.StandardKey | str, help_text: str) -> QAction:
+    """One that has a button as well as its place in a menu."""
+    action = QAction(text, parent)
+    action.setShortcut(QKeySequence(shortcut))
+    action.setIconText(text.replace("&", "").removesuffix("…"))
+    action.setToolTip(f"{help_text} ({action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)})")
     return action
 
 

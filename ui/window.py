@@ -6,11 +6,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent, QIcon
-from PySide6.QtWidgets import QMainWindow, QWidget
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon, QKeySequence
+from PySide6.QtWidgets import QBoxLayout, QMainWindow, QStackedWidget, QWidget
 
 from cogsim import models
 from cogsim.data import reading
+from cogsim.data.table import Table
 from cogsim.engine import project
 from cogsim.engine.protocol import Model
 from cogsim.engine.setup import Setup
@@ -18,6 +19,7 @@ from cogsim.errors import InputError
 from cogsim.figures import carrying
 from cogsim.resources import FOLDER
 from cogsim.ui.bench import NotStarted, Workbench
+from cogsim.ui.choosers import ModelMenu
 from cogsim.ui.debugging import Debugger
 from cogsim.ui.decision_panel import DecisionPanel
 from cogsim.ui.documents import Documents
@@ -28,23 +30,31 @@ from cogsim.ui.export_dialog import ExportDialog
 from cogsim.ui.faults import Fault
 from cogsim.ui.files import ask_what_to_open
 from cogsim.ui.gallery import Gallery
+from cogsim.ui.importing.attempt import Attempt
+from cogsim.ui.keys import TabbedKeys, natively
 from cogsim.ui.menus import build_menus
 from cogsim.ui.notes import Notes
 from cogsim.ui.opening import Opener
 from cogsim.ui.panes import Panes
+from cogsim.ui.presenting import Presenter
 from cogsim.ui.sharing import Sharing
 from cogsim.ui.sidebar import Sidebar
 from cogsim.ui.snapshot import Snapshot
+from cogsim.ui.start.page import StartPage
+from cogsim.ui.start.searching import Hit
 from cogsim.ui.status import Banner, Status
+from cogsim.ui.suiting import Fitting
 from cogsim.ui.theme import Theme
 from cogsim.ui.timeline import TimelinePanel
 from cogsim.ui.transport import Transport
-from cogsim.ui.widgets import column, splitter
+from cogsim.ui.widgets import column, new_action, splitter
 from cogsim.ui.worker import Worker
 
 if TYPE_CHECKING:
     from cogsim.ui.branches import Branches
     from cogsim.ui.studies.window import Studies
+
+SIDEBAR, ASIDE = 228, 315  # pixels
 
 
 class Window(QMainWindow):
@@ -61,16 +71,20 @@ class Window(QMainWindow):
         self.stimuli = Stimuli(self.worker, self)
         self.tools = PointTools(self.stimuli, self)
         self.documents = Documents(self, self.worker, self.stimuli)
-        self.export = self._action("&Export figure…", "Ctrl+E", "Save or copy views, or animate the run")
+        self.export = new_action(self, "&Export figure…", "Ctrl+E", "Save or copy views, or animate the run")
         self.export.setIconText("Export")
-        self.replications = self._action("&Replications…", "Ctrl+G", "Each model beside its published result")
-        self.show_branches = self._action("B&ranches…", "Ctrl+Shift+B", "The tree of runs, and any two side by side")
-        self.show_studies = self._action("&Studies…", "Ctrl+T", "Sweep parameters, simulate learners, fit and compare")
+        self.open = new_action(self, "&Open…", QKeySequence.StandardKey.Open, "Stimuli, a project, a figure or a study")
+        self.open.setIconText("Open a file")
+        self.replications = new_action(self, "&Replications…", "Ctrl+G", "Each model beside its published result")
+        self.show_branches = new_action(self, "B&ranches…", "Ctrl+Shift+B", "The tree of runs, and two side by side")
+        self.show_studies = new_action(self, "&Studies…", "Ctrl+T", "Sweep parameters, simulate, fit and compare")
+        self.show_start = new_action(self, "S&tart page", "Ctrl+K", "All the models, with pictures and a search")
+        self.present = new_action(self, "&Present", "F5", "The whole screen, large type and only the views")
+        self.model_menu = ModelMenu("&Model", self)
         self.export_dialog, self.gallery = ExportDialog(self.worker, self), Gallery(self.worker, self.theme, self)
-        self.transport, self.sidebar = (
-            Transport(self.worker, self.theme, [self.show_branches, self.show_studies, self.replications, self.export]),
-            Sidebar(everything),
-        )
+        others = [self.show_branches, self.show_studies, self.present, self.export]
+        self.transport = Transport(self.worker, self.theme, others)
+        self.sidebar = Sidebar(self.model_menu, self.show_start)
         self.debugger, self.sharing = (
             Debugger(self, self.worker, self.stimuli, self.transport, self.theme),
             Sharing(self),
@@ -87,6 +101,8 @@ class Window(QMainWindow):
         self.large_notes.resize(640, 660)
         self.banner, self.status = Banner(), Status(self.worker)
         self.opener = Opener(self, self.worker, self.stimuli, self.banner, self.theme)
+        self.presenter = Presenter(self, self.present)
+        TabbedKeys(self)
         self._lay_out()
         self._connect()
         build_menus(self)
@@ -95,8 +111,17 @@ class Window(QMainWindow):
         self.worker.start()
 
     @cached_property
+    def start_page(self) -> StartPage:
+        """This and the next two are made when first wanted, so that they do not slow the start."""
+        page = StartPage(self.theme, [self.open, self.replications, self.show_studies])
+        self.pages.addWidget(page)
+        page.chosen.connect(self._take_hit)
+        page.project_chosen.connect(self.documents.open)
+        page.left.connect(self.show_workbench)
+        return page
+
+    @cached_property
     def branches(self) -> "Branches":
-        """This window and the next are made when first wanted, so that they do not slow the start."""
         from cogsim.ui.branches import Branches
 
         branches = Branches(self.worker, self.theme, self)
@@ -112,36 +137,62 @@ class Window(QMainWindow):
 
         studies = Studies(self.worker, self.theme, self)
         studies.run_chosen.connect(self._open_cell)
-        self.leaving.connect(studies.background.finish)
+        self.leaving.connect(studies.finish)
         return studies
 
-    def _action(self, text: str, shortcut: str, help_text: str) -> QAction:
-        action = QAction(text, self)
-        action.setShortcut(shortcut)
-        action.setIconText(text.replace("&", "").removesuffix("…"))
-        action.setToolTip(f"{help_text} ({shortcut})")
-        return action
-
     def _lay_out(self) -> None:
-        below = QWidget()
-        below.setLayout(column(self.debugger.card, self.notes))
-        right = splitter(Qt.Orientation.Vertical, {self.decision: 315, below: 225})
-        middle = splitter(Qt.Orientation.Horizontal, {self.panes: 800, right: 315}, grows=0)
-        work, whole = QWidget(), QWidget()
-        layout = column(self.documents.recovery, self.banner, middle, self.timeline)
-        layout.setStretch(2, 1)
-        work.setLayout(layout)
-        layout = column(splitter(Qt.Orientation.Horizontal, {self.sidebar: 228, work: 1120}, grows=1))
-        layout.setContentsMargins(6, 2, 6, 0)
-        whole.setLayout(layout)
-        self.setCentralWidget(whole)
+        self.reading, self._messages, work, self.workbench = QWidget(), QWidget(), QWidget(), QWidget()
+        self.reading.setLayout(column(self.debugger.card, self.notes))
+        self._messages.setLayout(column(self.documents.recovery, self.banner))
+        self.aside = splitter(Qt.Orientation.Vertical, {self.decision: 315, self.reading: 225})
+        self._middle = splitter(Qt.Orientation.Horizontal, {self.panes: 800, self.aside: ASIDE}, grows=0)
+        self._work = column(self._messages, self._middle, self.presenter.words, self.timeline)
+        self._work.setStretchFactor(self._middle, 1)
+        work.setLayout(self._work)
+        self._whole = splitter(Qt.Orientation.Horizontal, {self.sidebar: SIDEBAR, work: 1120}, grows=1)
+        self.workbench.setLayout(layout := column(self._whole))
+        layout.setContentsMargins(6, 0, 6, 0)
+        self.pages = QStackedWidget()
+        self.pages.addWidget(self.workbench)
+        self.setCentralWidget(self.pages)
         self.addToolBar(self.transport)
+        self.addToolBar(self.presenter)
         self.setStatusBar(self.status)
         self.setWindowIcon(QIcon(str(FOLDER / "icon.svg")))
         self.setAcceptDrops(True)
         room = self.screen().availableGeometry()
         self.resize(min(1500, max(room.width(), 1100)), min(920, room.height() - 30))
         self.panes.panes[0].canvas.setFocus()
+
+    def share_width(self, zoom: float) -> None:
+        left, right = round(zoom * SIDEBAR), round(zoom * ASIDE)
+        self._whole.setSizes([left, self.width() - left])
+        self._middle.setSizes([self.width() - left * self.sidebar.isVisible() - right, right])
+
+    def show_start_page(self, fitting: Fitting | None = None) -> None:
+        self.transport.play(False)
+        self._turn_to(self.start_page, self.start_page.main)
+        self.start_page.bring_up(fitting)
+
+    def show_workbench(self) -> None:
+        if self.pages.currentWidget() is not self.workbench:
+            self._turn_to(self.workbench, self._work)
+            self.panes.take_keys()
+
+    def _turn_to(self, page: QWidget, messages_in: QBoxLayout) -> None:
+        working = page is self.workbench
+        self.opener.undecided = not working
+        self.pages.setCurrentWidget(page)
+        messages_in.insertWidget(0, self._messages)
+        self.transport.setVisible(working and not self.presenter.presenting)
+        self.presenter.setVisible(working and self.presenter.presenting)
+        self.status.notes.setVisible(working)
+
+    def _take_hit(self, hit: Hit, stimuli: Table | None) -> None:
+        if stimuli is not None:
+            self.opener.give_to(hit.model, stimuli)
+        else:
+            self.opener.open_example(hit.example) if hit.example else self.switch_model(hit.model)
 
     def _connect(self) -> None:
         self.worker.snapshot_taken.connect(self._show_snapshot)
@@ -150,8 +201,16 @@ class Window(QMainWindow):
             problems.connect(self._tell, Qt.ConnectionType.QueuedConnection)
         self.theme.changed.connect(self._restyle)
         self.panes.views_changed.connect(self.worker.show_views)
-        self.sidebar.model_chosen.connect(self.switch_model)
-        self.sidebar.example_chosen.connect(self.opener.open_example)
+        self.model_menu.chosen.connect(self.switch_model)
+        self.sidebar.examples.chosen.connect(self.opener.open_example)
+        self.open.triggered.connect(self.choose_files)
+        self.show_start.triggered.connect(lambda: self.show_start_page())
+        self.opener.responses_opened.connect(self._fit_responses)
+        self.sidebar.compare.clicked.connect(lambda: self.studies.compare_family())
+        self.opener.fitted.connect(self.show_start_page)
+        for begun in (self.stimuli.replaced, self.stimuli.run_added, self.documents.opened, self.transport.moved):
+            begun.connect(self.show_workbench)
+        self.transport.moving.connect(self.stimuli.wanted)
         self.sidebar.draw.clicked.connect(self.start_drawing)
         self.sidebar.open.clicked.connect(self.choose_files)
         self.sidebar.offer.clicked.connect(self.opener.take_offer)
@@ -188,6 +247,7 @@ class Window(QMainWindow):
     def switch_model(self, model: Model) -> None:
         self.transport.play(False)
         self._start_afresh()
+        self.show_workbench()
         self.worker.submit(lambda work: work.switch(model))
 
     def start_drawing(self) -> None:
@@ -233,7 +293,8 @@ class Window(QMainWindow):
         self.faulted.emit(Fault(error))
 
     def _tell(self, problem: InputError) -> None:
-        if self.banner.isHidden() or self.banner.text.text() != str(problem):  # a failing paint would tell it for ever
+        """Not twice, or a failing paint would tell it for ever."""
+        if self.banner.isHidden() or self.banner.text.text() != natively(str(problem)):
             self.banner.tell(problem)
 
     def _start_afresh(self) -> None:
@@ -242,20 +303,27 @@ class Window(QMainWindow):
 
     def _set_parameters(self, changes: dict[str, Any]) -> None:
         name = next(iter(changes))
+        control = self.model.params.specs()[name].control
 
-        def change(work: Workbench) -> None:
-            if self.worker.playing and work.bench.run:
-                work.bench.run.level()
+        def change(work: Workbench) -> bool:
+            if (run := work.bench.run) and self.worker.playing:
+                run.level()
+            begun = bool(run and run.place.decisions)
             work.bench.set(changes)
+            return bool(run and begun and not run.place.decisions)
+
+        def restarted(it_did: bool) -> None:
+            if it_did:
+                self.status.announce(f"Changing '{control.label}' restarted the run. Ctrl+Z brings it back.")
 
         def refused(error: InputError) -> None:
             self.sidebar.form.refuse(name, str(error))
 
         self.sidebar.form.clear_problem()
         self.documents.note_change(own=True)
-        if not self.model.params.specs()[name].control.live:
-            self.stimuli.make_undoable(f"change the {name}")
-        self.worker.submit(change, f"set {name}", failed=refused)
+        if not control.live:
+            self.stimuli.make_undoable(f"change the {control.label}")
+        self.worker.submit(change, f"set {name}", restarted, refused)
 
     def _export_figure(self) -> None:
         self.transport.play(False)
@@ -263,6 +331,11 @@ class Window(QMainWindow):
         chosen = next((pane for pane in shown if pane.isAncestorOf(self.focusWidget())), shown[0] if shown else None)
         titles = {view.name: view.title for view in (self.snapshot.views if self.snapshot else ())}
         self.export_dialog.open_on(titles, [pane.key for pane in (*filter(None, [chosen]), *shown)], Workbench.figure)
+
+    def _fit_responses(self, responses: Attempt) -> None:
+        self.studies.fit_responses(responses)
+        news = f"{responses.source.name} looks like people's responses, so it was opened in Studies, to fit models to."
+        self.banner.tell(news, {"Open it as stimuli…": self.opener.read_again})
 
     def _open_cell(self, setup: Setup, sweeps: int) -> None:
         self._start_afresh()
@@ -287,7 +360,7 @@ class Window(QMainWindow):
             self.stimuli.follow(snapshot.setup)
             self.sidebar.show_snapshot(snapshot)
             self.transport.show_snapshot(snapshot)
-        for panel in (self.debugger, self.panes, self.decision, self.timeline, self.status):
+        for panel in (self.debugger, self.panes, self.decision, self.timeline, self.status, self.presenter):
             panel.show_snapshot(snapshot)
         self.notes.setVisible(self.debugger.card.isHidden())
         if snapshot.playing or (before and before.playing):
@@ -303,6 +376,8 @@ class Window(QMainWindow):
 
     def _restyle(self) -> None:
         self.setStyleSheet(self.theme.sheet)
+        for part in (self.workbench, self.presenter, self.model_menu):
+            part.setStyleSheet(self.theme.magnified)
         if self.snapshot:
             self._show_snapshot(self.snapshot)
 

@@ -94,7 +94,7 @@ NOTATIONS = {
     ),
     "trials": Notation(
         "Type a design",
-        "A line is a group, and ; parts its phases. 5 (A+, B-) takes turns.",
+        "A line a group: name: 5 A+ in X; 5 (A-, B+) in Y; test A",
         "renewal: 20 A+ in X; 50 A- in Y; test A in X",
         design.parse,
         design.write,

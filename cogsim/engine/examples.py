@@ -2,6 +2,7 @@
 
 import tomllib
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
 from cogsim.data.generators import GENERATORS
@@ -14,7 +15,7 @@ from cogsim.errors import unknown
 from cogsim.resources import FOLDER
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Example:
     model: Model
     name: str
@@ -36,15 +37,15 @@ class Example:
         if self.generator:
             generator = GENERATORS[self.generator]
             return generator.make(**{name: each.default for name, each in generator.options.items()} | self.options)
-        inputs = {role: bundled(file) for role, file in self.inputs.items()}
+        inputs = {role: bundled(file, self.model.folder) for role, file in self.inputs.items()}
         if not self.file:
             return NOTATIONS[self.model.stimuli].parse(self.text) if self.text else nothing(), inputs
-        return bundled(self.file, columns={self.label: "label"} if self.label else {}), inputs
+        return bundled(self.file, self.model.folder, columns={self.label: "label"} if self.label else {}), inputs
 
 
-def bundled(file: str, **options: Any) -> Table:
+def bundled(file: str, folder: Path = FOLDER, **options: Any) -> Table:
     return read(
-        FOLDER / "examples" / file,
+        folder / "examples" / file,
         separator="," if file.endswith(".csv") else None,
         lines=file.endswith(".txt") or None,
         **options,
@@ -53,7 +54,7 @@ def bundled(file: str, **options: Any) -> Table:
 
 def examples(model: Model) -> dict[str, Example]:
     """The first is the one that the window opens on."""
-    declared = tomllib.loads((FOLDER / "examples" / f"{model.name}.toml").read_text(encoding="utf-8"))
+    declared = tomllib.loads((model.folder / "examples" / f"{model.name}.toml").read_text(encoding="utf-8-sig"))
     return {name: Example(model, name, **fields) for name, fields in declared.items()}
 
 
@@ -66,4 +67,4 @@ def find_example(model: Model, name: str) -> Example:
 
 def notes_page(model: Model) -> str:
     """Markdown, with each equation alone on a line between $$ marks."""
-    return (FOLDER / "notes" / f"{model.name}.md").read_text(encoding="utf-8")
+    return (model.folder / "notes" / f"{model.name}.md").read_text(encoding="utf-8-sig")

@@ -1,5 +1,7 @@
 """One item's history in a run: where each chain has put it, or what happened when it was shown."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from cogsim.engine.run import Run
@@ -64,7 +66,7 @@ def showings(run: Run, rows: np.ndarray) -> Figure | str:
         return f"It has not been taken in yet. Its turn is {algorithm.unit} {rows[0] + 1:,}."
     x = Axis(algorithm.unit, (0.5, len(algorithm.data) + 0.5), whole_ticks(1, len(algorithm.data)))
     caption, marks = f"Shown {plural(len(seen), 'time')} so far", list[Mark]()
-    if "responses" in summary:
+    if isinstance(summary.get("responses"), Mapping):  # a chance for each level
         for tone, (level, chances) in enumerate(summary["responses"].items()):
             marks += [Line(seen + 1, chances[seen], tone=tone), Points(seen + 1, chances[seen], tone=tone, label=level)]
         return Figure("History", x, Axis("response", (-0.08, 1.08)), marks, caption)

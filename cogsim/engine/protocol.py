@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any, Generic, Literal, NamedTuple, TypeVar
 
 import numpy as np
@@ -15,6 +16,7 @@ from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample, Summary
 from cogsim.errors import plural
 from cogsim.figures import Figure
+from cogsim.resources import FOLDER
 
 State = TypeVar("State")
 Inputs = Mapping[str, Table]
@@ -194,9 +196,9 @@ class Handover(NamedTuple):
     needs: Need | None = None
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Model:
-    """A declaration. Its examples and notes page are the files in `resources` that bear its name."""
+    """A declaration. Its examples, notes page and thumbnails are the files in `folder` that bear its name."""
 
     name: str
     title: str
@@ -218,6 +220,7 @@ class Model:
     # Inputs that outlast a change of stimuli, and how to know a file that is one of them.
     background: Mapping[str, Callable[[Table], bool]] = field(default_factory=dict)
     handover: Handover | None = None
+    folder: Path = FOLDER
 
     @property
     def takes_text(self) -> bool:

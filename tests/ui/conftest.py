@@ -70,9 +70,11 @@ class User:
             self.click(self.window.panes.panes[0].tool_buttons[name])
 
     def choose_model(self, name):
-        tree, entry = self.window.sidebar.models, self.window.sidebar.entries[find(name)]
-        for each in (entry.parent(), entry):
-            self.click(tree.viewport(), tree.visualItemRect(each).center())
+        model, menu = find(name), self.window.model_menu
+        family = menu.families[model.family]
+        family.popup(self.window.mapToGlobal(QPoint(0, 0)))
+        self.click(family, family.actionGeometry(menu.entries[model]).center())
+        self.refocus()
         self.wait(lambda: self.snapshot.run and not any(isinstance(f, str) for f in self.snapshot.figures.values()))
 
     def choose(self, combo, text):
@@ -148,7 +150,7 @@ def opened_window(qtbot):
 @pytest.fixture
 def user(qtbot, capfd, tmp_path, monkeypatch):
     monkeypatch.setattr(autosave, "home", lambda: tmp_path / "autosave")
-    QSettings.setPath(QSettings.Format.NativeFormat, QSettings.Scope.UserScope, str(tmp_path))
+    QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, str(tmp_path))
     QApplication.setAttribute(Qt.ApplicationAttribute.AA_DontUseNativeDialogs)
     gc.disable()  # as in the product, only the window's thread may collect
     with opened_window(qtbot) as user:

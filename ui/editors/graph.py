@@ -12,7 +12,7 @@ from cogsim.data import arguments, graphs
 from cogsim.data.graphs import Graph
 from cogsim.data.table import Table
 from cogsim.errors import InputError
-from cogsim.figures import Figure, Mark, Text, probe
+from cogsim.figures import Figure, Mark, probe
 from cogsim.models import networks
 from cogsim.ui.editors.choices import unused
 from cogsim.ui.editors.stimuli import Stimuli
@@ -26,7 +26,6 @@ TOOLS = {
     "Erase": "Click a thing, a junction or an edge. The arguments that name a thing go with it.",
 }
 HINT = "Name or length"
-MOST_MEASURED = 20  # edges
 
 
 class Field(QLineEdit):
@@ -88,9 +87,6 @@ class GraphEditor(QWidget):
         graph, node, edge = self.graph, self._node, self._edge
         marks: list[Mark] = networks.skeleton(graph, graph.places, graph.food_web)
         marks.append(networks.dots(graph.places[graph.things], size=0.75 * networks.dot_size(graph), tone="accent"))
-        if len(graph.edges) <= MOST_MEASURED and len(set(graph.lengths)) > 1 and not graph.food_web:
-            x, y = graph.places[graph.edges].mean(1).T
-            marks.append(Text(x, y, [f"{length:.2g}" for length in graph.lengths], "above", (0.1, 0.07), tone="muted"))
         if node is not None:
             marks.append(networks.dots(graph.places[[node]], size=15, hollow=True, tone="alert"))
         if edge is not None:

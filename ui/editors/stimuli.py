@@ -36,6 +36,7 @@ BLANK: dict[str, Callable[[], Table]] = {
     "bags": blank_bags,
     "objects": blank_objects,
 }
+BLANK_INPUTS: dict[str, Callable[[], Table]] = {"graph": lambda: first_graph().as_table()}
 UNDO_LIMIT = 200
 LATEST_KEPT = LONGEST_KEPT = 4  # other undo steps bring back the stimuli and parameters, but not the run
 
@@ -72,6 +73,8 @@ class Stimuli(QObject):
     changed = Signal()
     edited = Signal()
     replaced = Signal()
+    run_added = Signal()
+    wanted = Signal()  # an editor that is holding back what was typed must hand it in
     undone = Signal()  # or redone
     announced = Signal(str)
     selection_changed = Signal(object)
@@ -134,6 +137,7 @@ class Stimuli(QObject):
             self._show(setup.data, setup.inputs)
 
     def add_run(self, description: str, entry: Entry) -> None:
+        self.run_added.emit()
         self.make_undoable(description, entry.setup.model)
         self._worker.play(False)
         self._worker.submit(lambda work: work.add(entry))
@@ -143,7 +147,7 @@ class Stimuli(QObject):
         """What is typed has no units, so its parameters can stay."""
         kind = self.kind if self.kind in model.other_stimuli else model.stimuli
         kept = params if kind in NOTATIONS else None
-        inputs = {"graph": first_graph().as_table()} if "graph" in model.background else {}
+        inputs = {role: BLANK_INPUTS[role]() for role in model.background if role in BLANK_INPUTS}
         setup = Setup(model, BLANK[kind](), kept or model.params.parse(model.drawing), inputs)
         self.replace("new drawing", setup, finish=True)
         return setup

@@ -37,6 +37,9 @@ class Page(QPlainTextEdit):
 
     def focusOutEvent(self, event: QFocusEvent) -> None:
         super().focusOutEvent(event)
+        self.hand_in()
+
+    def hand_in(self) -> None:
         if self._pause.isActive():
             self._pause.timeout.emit()
 
@@ -59,6 +62,7 @@ class TypedEditor(QWidget):
         self.page.textChanged.connect(self._pause.start)
         self._pause.timeout.connect(self._take)
         stimuli.changed.connect(self._follow)
+        stimuli.wanted.connect(self.page.hand_in)
         self._follow()
 
     @staticmethod

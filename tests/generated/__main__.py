@@ -1,0 +1,62 @@
+"""Make again what the product makes for its own manual and start page: python -m tests.generated [PART ...]"""
+
+import os
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+from PIL import Image, ImageQt
+from PySide6.QtWidgets import QApplication
+
+from cogsim.engine.animation import animate
+from cogsim.engine.examples import examples, find_example
+from cogsim.engine.run import Run
+from cogsim.figures import Axis, Text
+from cogsim.figures.page import Page
+from cogsim.models import REGISTRY
+from cogsim.ui.start.tile import PICTURE, thumbnail
+from cogsim.ui.theme import Theme
+from cogsim.ui.views.canvas import Canvas
+from tests.generated.models_page import page
+
+DOCS = Path(__file__).parents[2] / "docs"
+DENSITY = 2  # pixels of a thumbnail for each of an ordinary screen's
+SHRUNK = 0.7  # marks, from their size in a pane
+
+
+def models():
+    (DOCS / "models.md").write_text(page(), encoding="utf-8", newline="\n")
+
+
+def thumbnails():
+    """The first view of the first example, without its axes and labels."""
+    os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+    theme = Theme(QApplication([]))
+    theme.zoom = DENSITY * SHRUNK
+    canvas = Canvas(theme)
+    canvas.setFixedSize(DENSITY * PICTURE)
+    canvas.show()
+    for model in REGISTRY.own.values():
+        run = Run(next(iter(examples(model).values())).setup())
+        run.sweep(100)
+        figure = run.setup.views[0].draw(run.scene())
+        marks = [replace(mark, label="") for mark in figure.marks if not isinstance(mark, Text) or mark.room]
+        figure = replace(figure, x=Axis("", figure.x.limits), y=Axis("", figure.y.limits), marks=marks)
+        for theme.choice in ("Light", "Dark"):
+            theme.apply()
+            canvas.show_figure(figure)
+            QApplication.processEvents()
+            picture = ImageQt.fromqpixmap(canvas.grab()).convert("RGB")
+            picture.quantize(128, method=Image.Quantize.MAXCOVERAGE).save(thumbnail(model, theme.dark), optimize=True)
+
+
+def animation():
+    run = Run(find_example(REGISTRY["mixture"], "three-clouds").setup())
+    run.sweep(24)
+    animate(run, DOCS / "mixture.gif", ["clusters", "restaurant", "coassignment"], 3, Page(230, 78, 110), 25, False)
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (models, thumbnails, animation)}
+    for name in sys.argv[1:] or parts:
+        parts[name]()

@@ -1,0 +1,57 @@
+"""Choosing the model and its example, wherever that is offered."""
+
+from functools import partial
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QMenu, QWidget
+
+from cogsim import models
+from cogsim.engine.examples import Example, examples
+from cogsim.engine.protocol import Model
+from cogsim.engine.setup import Setup
+from cogsim.ui.widgets import Choice, add_action, plain_entry, tip
+
+
+class ModelMenu(QMenu):
+    chosen = Signal(Model)
+
+    def __init__(self, title: str, parent: QWidget) -> None:
+        super().__init__(title, parent)
+        self.families: dict[str, QMenu] = {}
+        self.entries = {}
+        for model in models.REGISTRY.values():
+            if model.family not in self.families:
+                self.families[model.family] = self.addMenu(plain_entry(model.family))
+                self.families[model.family].setToolTipsVisible(True)
+            entry = add_action(self.families[model.family], plain_entry(model.title), partial(self.chosen.emit, model))
+            entry.setToolTip(tip(model.about))
+            self.entries[model] = entry
+
+
+class ExampleChoice(Choice):
+    """It also names stimuli that are the user's own."""
+
+    chosen = Signal(Example)
+
+    def __init__(self, characters: int = 8) -> None:
+        super().__init__("Example", characters)
+        self._examples: list[Example] = []
+        self._shown: tuple[Model, str] | None = None
+        self.activated.connect(self._activated)
+
+    def show_setup(self, setup: Setup) -> None:
+        model, source = setup.model, setup.data.source
+        if (model, source) != self._shown:
+            self._shown, self._examples = (model, source), list(examples(model).values())
+            titles = [example.title for example in self._examples]
+            self.clear()
+            self.addItems(titles if source in titles else [*titles, source])
+            for index, example in enumerate(self._examples):
+                self.setItemData(index, tip(example.about), Qt.ItemDataRole.ToolTipRole)
+            self.setCurrentText(source)
+            self.setToolTip(self.currentData(Qt.ItemDataRole.ToolTipRole) or tip(source))
+
+    def _activated(self, index: int) -> None:
+        self._shown = None  # it no longer names what is open
+        if index < len(self._examples):
+            self.chosen.emit(self._examples[index])

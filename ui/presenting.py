@@ -1,0 +1,98 @@
+"""Presenting: the whole screen, large type, and only the views, with a bar that is enough to give a lecture from."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction, QShortcut
+from PySide6.QtWidgets import QSizePolicy, QToolBar, QWidget
+
+from cogsim.ui.choosers import ExampleChoice
+from cogsim.ui.snapshot import Snapshot
+from cogsim.ui.widgets import chip, label, menu_chip, plain_entry
+
+if TYPE_CHECKING:
+    from cogsim.ui.window import Window
+
+ZOOM = 1.6
+WAITING = "Step (→) makes one decision, and Space plays."
+
+
+class Presenter(QToolBar):
+    def __init__(self, window: "Window", action: QAction) -> None:
+        super().__init__("Presenting")
+        self._window, self.action = window, action
+        self._before = Qt.WindowState.WindowNoState
+        self.setMovable(False)
+        self.toggleViewAction().setVisible(False)
+        self.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextOnly)
+        self.model, self.examples = menu_chip("", "Choose the model", window.model_menu), ExampleChoice(16)
+        self.panels = {
+            text: chip(text, help_text, self._arrange)
+            for text, help_text in (
+                ("Parameters", "Show them at the left"),
+                ("Arithmetic", "Show the decision's table"),
+            )
+        }
+        self.words = label(wrap=True)  # the window places it under the views
+        self.words.setAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignTop)
+        self.leave = chip("Leave", "Stop presenting (Esc)", action.trigger)
+        gaps = [QWidget(), QWidget()]
+        for gap in gaps:
+            gap.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
+        for widget in (self.model, self.examples, gaps[0]):
+            self.addWidget(widget)
+        self.addActions(list(window.transport.moves.values()))
+        for widget in (gaps[1], *self.panels.values(), self.leave):
+            self.addWidget(widget)
+        for button in self.panels.values():
+            button.setCheckable(True)
+        moves = window.transport.moves  # a lecturer's clicker sends the page keys
+        keys: dict[str, Callable[[], None]] = {"Esc": self._escape, "PgDown": moves["Step"].trigger}
+        for key, do in (keys | {"PgUp": moves["Back"].trigger}).items():
+            QShortcut(key, self).activated.connect(do)  # type: ignore[call-overload]
+        self.examples.chosen.connect(window.opener.open_example)
+        action.setCheckable(True)
+        action.toggled.connect(self._present)
+        self.hide()
+        self.words.hide()
+
+    @property
+    def presenting(self) -> bool:
+        return self.action.isChecked()
+
+    def show_snapshot(self, snapshot: Snapshot) -> None:
+        if self.presenting:
+            decision = snapshot.run.decision if snapshot.run else None
+            self.model.setText(f"{plain_entry(snapshot.setup.model.title)} ▾")
+            self.examples.show_setup(snapshot.setup)
+            idle = "Playing. Space pauses." if snapshot.playing else WAITING * bool(snapshot.run)
+            self.words.setText(f"{decision.subject.rstrip('.')}. {decision.outcome}" if decision else idle)
+
+    def _escape(self) -> None:
+        """Work under way is cancelled first, as it is at any other time."""
+        self._window.worker.cancel() if self._window.status.busy else self.action.trigger()
+
+    def _present(self, on: bool) -> None:
+        window = self._window
+        self._before = window.windowState() if on else self._before
+        window.show_workbench()
+        self._arrange()
+        window.theme.magnify(ZOOM if on else 1.0)
+        self.words.setFixedHeight(
+            round(2 * ZOOM * window.fontMetrics().lineSpacing()) + 6
+        )  # so that the views keep still
+        window.setWindowState(self._before | Qt.WindowState.WindowFullScreen if on else self._before)
+
+    def _arrange(self) -> None:
+        window, on = self._window, self.presenting
+        parameters, arithmetic = (not on or button.isChecked() for button in self.panels.values())
+        for widget in (window.menuBar(), window.transport, window.timeline, window.status, window.reading):
+            widget.setVisible(not on)
+        window.sidebar.show_only_parameters(on)
+        window.panes.show_at_most(4 if not on else 1 if parameters or arithmetic else 2)
+        shown = {self: on, self.words: on and not arithmetic, window.sidebar: parameters, window.aside: arithmetic}
+        for widget, visible in shown.items():
+            widget.setVisible(visible)
+        window.share_width(ZOOM if on else 1.0)
+        window.panes.take_keys()
