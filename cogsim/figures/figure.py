@@ -5,7 +5,6 @@ import re
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
 
 import numpy as np
 
@@ -34,21 +33,9 @@ class Axis:
         texts = [text for _, text in self.ticks or ()]
         return not all(map(NUMBER.fullmatch, texts)) or all(map(PATTERN.fullmatch, texts))
 
-    def upright_within(self, length: float, font_size: float) -> bool:
-        """Whether names along the bottom must stand upright. Numbers never do: they are thinned instead."""
-        wide = any(len(text) > 2 for _, text in self.ticks or ())
-        return wide and self.named and len(self.ticks_within(length, font_size, True)) < len(self.ticks or ())
-
-    def ticks_within(self, length: float, font_size: float, side_by_side: bool) -> Ticks:
-        """As many ticks as fit along `length` without touching, with long names cut short."""
-        ticks = self.ticks or ()
-        widths = [min(len(text), LONGEST_NAME) for _, text in ticks]
-        widest = max((sum(pair) / 2 for pair in pairwise(widths)), default=0)
-        needed = font_size * (0.63 * widest + 0.6 if side_by_side else 1.15)
-        closest = min((abs(second - first) for (first, _), (second, _) in pairwise(ticks)), default=0)
-        gap = closest * length / abs(self.limits[1] - self.limits[0]) if ticks[1:] else needed
-        every = max(1, math.ceil(needed / max(gap, 1e-9)))
-        return [(place, shortened(text)) for place, text in ticks[::every]]
+    def centres(self, cells: int) -> np.ndarray:
+        """Of so many equal cells between the limits."""
+        return np.asarray(np.interp((np.arange(cells) + 0.5) / cells, (0, 1), self.limits))
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -185,11 +172,17 @@ def padded(values: np.ndarray, margin: float = 0.08, span: tuple[float, float] |
     return low - room, high + room
 
 
+def round_step(least: float) -> float:
+    """The next that is 1, 2 or 5 times a power of ten."""
+    power = 10.0 ** math.floor(math.log10(least))
+    return next(step * power for step in (1, 2, 5, 10, 20) if step * power >= least)
+
+
 def named_ticks(names: Sequence[str]) -> Ticks:
     return list(enumerate(names))
 
 
 def whole_ticks(low: int, high: int) -> Ticks:
     """Whole numbers at a round spacing."""
-    spacing = next(s * 10**p for p in range(12) for s in (1, 2, 5) if (high - low) / (s * 10**p) <= 12)
+    spacing = round(round_step(max((high - low) / 12, 1)))
     return [(value, str(value)) for value in range(-(-low // spacing) * spacing, high + 1, spacing)]

@@ -38,8 +38,9 @@ def installed() -> Iterator[tuple[str, FT2Font]]:
     """TrueType first, which is what journals ask for, and then plain sans-serif faces."""
     # Such a font may have no bold, which matplotlib would mention for every figure.
     logging.getLogger(font_manager.__name__).setLevel(logging.ERROR)
-    wishes = (".ttf", "Sans", "Regular")
-    for path in sorted(font_manager.findSystemFonts(), key=lambda path: ([w not in path for w in wishes], path)):
+    wishes = (".ttf", "sans", "regular")  # Windows writes many names in capitals
+    paths = sorted(font_manager.findSystemFonts())
+    for path in sorted(paths, key=lambda path: [wish not in path.lower() for wish in wishes]):
         with suppress(OSError, RuntimeError):
             font = FT2Font(path)
             if font.scalable and "LastResort" not in path:  # colour emoji have no outlines to embed

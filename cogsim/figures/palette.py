@@ -7,6 +7,7 @@ import numpy as np
 from cogsim.figures.marks import Matrix, Scale, Tone
 
 SYMBOLS = ("circle", "square", "triangle", "diamond", "pentagon")
+GROUPS = 9  # colours, after which ids differ in shape
 LUMINANCE = (0.299, 0.587, 0.114)
 
 

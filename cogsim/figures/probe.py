@@ -16,6 +16,14 @@ def distances(mark: Points, place: Pair, pixel: Pair) -> np.ndarray:
     return np.asarray(np.hypot((mark.x - place[0]) / pixel[0], (mark.y - place[1]) / pixel[1]))
 
 
+def point_at(figure: Figure, place: Pair, pixel: Pair, field: str) -> Any:
+    """What the nearest point has in this field of its mark. None if no point near enough has it."""
+    for mark in figure.marks:
+        if isinstance(mark, Points) and getattr(mark, field) and (away := distances(mark, place, pixel)).min() <= NEAR:
+            return getattr(mark, field)[int(away.argmin())]
+    return None
+
+
 def items_near(figure: Figure, place: Pair, pixel: Pair, radius: float = NEAR) -> list[int]:
     """Nearest first."""
     found: dict[int, float] = {}
@@ -39,10 +47,8 @@ def item_at(figure: Figure, place: Pair, pixel: Pair) -> int | None:
 
 
 def edit_at(figure: Figure, place: Pair, pixel: Pair) -> Callable[[Any], Any] | None:
-    for mark in figure.marks:
-        if isinstance(mark, Points) and mark.edits and (away := distances(mark, place, pixel)).min() <= NEAR:
-            return mark.edits[int(away.argmin())]
-    return None
+    edit: Callable[[Any], Any] | None = point_at(figure, place, pixel, "edits")
+    return edit
 
 
 def part_at(figure: Figure, place: Pair) -> int | None:
@@ -79,9 +85,8 @@ def cell_at(matrix: Matrix, place: Pair) -> tuple[int, int] | None:
 
 
 def describe(figure: Figure, place: Pair, pixel: Pair) -> str:
-    for mark in figure.marks:
-        if isinstance(mark, Points) and mark.about and (away := distances(mark, place, pixel)).min() <= NEAR:
-            return mark.about[int(away.argmin())]
+    if about := point_at(figure, place, pixel, "about"):
+        return str(about)
     for item in items_near(figure, place, pixel)[:1]:
         return describe_item(figure, item)
     x, y = place

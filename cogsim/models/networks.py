@@ -9,9 +9,11 @@ import numpy as np
 from cogsim.data.graphs import Graph
 from cogsim.figures import Axis, Line, Mark, Points, Shapes, Text
 from cogsim.figures.figure import shortened
+from cogsim.models.views import segments
 
 ASPECT = 1.5  # of a usual pane, for the shape of arrowheads
 AXES = Axis("", (-0.16, 1.42)), Axis("", (-0.07, 1.12))
+MOST_MEASURED = 20  # edges that show their lengths
 STRESS_ROUNDS, ONE_COLUMN = 60, 16  # the latter, the most leaves
 
 
@@ -155,7 +157,7 @@ def path(places: np.ndarray, **style: Any) -> Line:
 def links(places: np.ndarray, edges: np.ndarray, directed: bool, scale: Sequence[float] = (1.0, 1.0)) -> list[Mark]:
     """`scale` is the size of the drawing in its axes' units."""
     starts, ends = places[edges[:, 0]], places[edges[:, 1]]
-    marks: list[Mark] = [path(np.stack([starts, ends, np.nan * ends], 1).reshape(-1, 2), width=1.3, tone="muted")]
+    marks: list[Mark] = [Line(*segments(*starts.T, *ends.T), width=1.3, tone="muted")]
     if directed:
         unit = np.divide(scale, (ASPECT, 1))
         along = (ends - starts) / unit @ (1, 1j)
@@ -170,7 +172,7 @@ def dot_size(graph: Graph) -> float:
 
 
 def skeleton(graph: Graph, places: np.ndarray, directed: bool, suffixes: Sequence[str] = ()) -> list[Mark]:
-    """The edges, junctions and names. A name stands on the side that has room, above or below any edge there."""
+    """The edges, lengths, junctions and names. A name stands on the side that has room, clear of any edge there."""
     things, marks = np.flatnonzero(graph.things), links(places, graph.edges, directed)
     neighbours, ends, (x, y) = neighbours_of(graph.edges, len(places)), suffixes or [""] * len(things), places[things].T
     ways = [places[neighbours[at]] - places[at] for at in things]
@@ -181,6 +183,9 @@ def skeleton(graph: Graph, places: np.ndarray, directed: bool, suffixes: Sequenc
     texts = np.array([shortened(graph.names[at], 14) + end for at, end in zip(things, ends, strict=True)], object)
     beside = np.column_stack([x - 0.02 * sides * np.abs(dodges), y + 0.05 * dodges])
     rows = max(on_left.sum(), (~on_left).sum(), 12)
+    if len(graph.edges) <= MOST_MEASURED and len(set(graph.lengths)) > 1 and not directed:
+        lengths, middles = [f"{length:.2g}" for length in graph.lengths], places[graph.edges].mean(1)
+        marks.append(Text(middles[:, 0], middles[:, 1], lengths, "below", (0.1, 0.07), tone="muted"))
     return [
         *marks,
         dots(places[~graph.things], size=4, tone="muted"),

@@ -5,13 +5,29 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from cogsim.engine.protocol import Scene
-from cogsim.figures import Axis, Bars, Figure, Line, Mark, Points, Shapes, Text, Tone, named_ticks, whole_ticks
+from cogsim.figures import (
+    Axis,
+    Bars,
+    Figure,
+    Line,
+    Mark,
+    Matrix,
+    Points,
+    Shapes,
+    Text,
+    Tone,
+    named_ticks,
+    padded,
+    whole_ticks,
+)
 from cogsim.figures.figure import shortened
 from cogsim.figures.marks import boxes
 
-MOST_DOTTED = 40
+MOST_DOTTED, MOST_NAMED = 40, 20
+CLOSE = 0.09  # of the range of the points; names any nearer would run together
 NO_DRAWS = "no posterior yet"
 
 
@@ -22,12 +38,11 @@ def count_figure(scene: Scene, noun: str, current: int | None) -> Figure:
     if scene.summary:
         posterior = scene.summary["k_posterior"]
         counts = np.flatnonzero(posterior > 1e-4)
-        marks.append(Bars(counts, posterior[counts], tone="accent", label="posterior"))
+        marks.append(Bars(counts, posterior[counts], tone="accent", label="posterior" * (current is not None)))
         shown, top = [*shown, counts[0], counts[-1]], 1.08 * posterior.max()
     if current is not None:
         marks.append(Line(np.array([current, current]), np.array([0, top]), dashed=True, label="current sample"))
-    low, high = max(0, min(shown) - 2), max(shown) + 2
-    x = Axis(f"number of {noun}", (low - 0.6, high + 0.6), whole_ticks(low, high))
+    x = counting_axis(f"number of {noun}", max(shown) + 2, max(0, min(shown) - 2))
     return Figure(f"Number of {noun}", x, Axis("probability", (0, top)), marks, summary_caption(scene))
 
 
@@ -56,6 +71,16 @@ def counting_axis(label: str, last: int, first: int = 1) -> Axis:
     return Axis(label, (first - room, max(last, first) + room), whole_ticks(first, last))
 
 
+def log_axis(label: str, values: ArrayLike) -> Axis:
+    """Marks lie at the natural logs."""
+    return Axis(label, padded(np.log(values)), [(np.log(value), f"{value:g}") for value in np.ravel(values)])
+
+
+def height_axis(label: str, top: float) -> Axis:
+    """From just under 0, so that a point there is whole."""
+    return Axis(label, (-0.025 * top, top))
+
+
 def summary_caption(scene: Scene) -> str:
     return scene.summary.caption if scene.summary else f"{scene.caption}; {NO_DRAWS}"
 
@@ -70,7 +95,38 @@ def focus_rings(scene: Scene, x: np.ndarray, y: np.ndarray, size: float = 13, le
     return marks
 
 
-def frames(left: np.ndarray, bottom: np.ndarray, right: np.ndarray, top: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def named_points(scene: Scene, x: np.ndarray, y: np.ndarray) -> list[Mark]:
+    """The focus rings and, for a few items that have names, those. Neighbours are named together, from the top."""
+    names, leftward = scene.algorithm.data.names, x > np.fmin.reduce(x) + 0.7 * (np.fmax.reduce(x) - np.fmin.reduce(x))
+    marks = focus_rings(scene, x, y, leftward=leftward)
+    if not names or len(set(names)) > MOST_NAMED or len(places := np.unique(np.c_[x, y], axis=0)) > MOST_NAMED:
+        return marks
+    near = CLOSE * (np.fmax.reduce(places) - np.fmin.reduce(places))
+    waiting = np.argsort(-y, kind="stable")[: np.count_nonzero(~np.isnan(y))]
+    while len(waiting):
+        close = (np.abs(x[waiting] - x[waiting[0]]) <= near[0]) & (y[waiting[0]] - y[waiting] <= near[1])
+        close[0] = True
+        here, waiting = waiting[close], waiting[~close]
+        if not np.isin(here, scene.items).any():  # or the ring's own name is in the way
+            text = shortened(", ".join(dict.fromkeys(shortened(names[item], 12) for item in here)), 26)
+            left, height = leftward[here[0]], y[here].mean(keepdims=True)
+            edge = (np.min if left else np.max)(x[here], keepdims=True)
+            marks.insert(0, Text(edge, height, [text], "left" if left else "right", tone="muted"))
+    return marks
+
+
+def id_strip(ids: np.ndarray, width: float) -> Matrix:
+    """Each row's colour, before the first column of a matrix."""
+    return Matrix(ids[:, None].astype(float), "ids", extent=(-0.5 - width, -0.5 - width / 4, -0.5, len(ids) - 0.5))
+
+
+def segments(x0: ArrayLike, y0: ArrayLike, x1: ArrayLike, y1: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
+    """The x and y of a line that goes from each start to its end."""
+    ends = np.stack(np.broadcast_arrays(*np.atleast_1d(x0, x1, np.nan, y0, y1, np.nan)), axis=1)
+    return ends[:, :3].ravel(), ends[:, 3:].ravel()
+
+
+def frames(left: ArrayLike, bottom: ArrayLike, right: ArrayLike, top: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
     """The x and y of a line that goes round each box."""
     corners = boxes(left, bottom, right, top)
     path = np.concatenate([corners, corners[:, :1], np.full_like(corners[:, :1], np.nan, dtype=float)], axis=1)

@@ -41,10 +41,12 @@ def figures_of(names, views, sweeps):
         model, _, only = name.partition("/")
         for example in (each for each in examples(find(model)).values() if only in ("", each.name)):
             run = advanced(example, sweeps)
+            concerned = run.decision.items if run.decision else ()
+            shown, filed = run.scene(decision=True).turned_to(concerned), run.scene().turned_to(concerned)
             for view in (each for each in run.setup.views if not views or each.name in views):
                 label = f"{model}/{example.name}: {view.name}"
                 try:
-                    yield label, view.draw(run.scene(decision=True)), view.draw(run.scene())
+                    yield label, view.draw(shown), view.draw(filed)
                 except InputError as error:
                     print(f"{label}: {error}")
 

@@ -78,3 +78,32 @@ def test_the_pointer_and_the_key_follow_the_zoom(card, qtbot):
     with qtbot.waitSignal(canvas.pressed) as press:
         qtbot.mouseClick(canvas.viewport(), Qt.MouseButton.LeftButton, pos=position(canvas, 0.3, 0.7))
     np.testing.assert_allclose(press.args, (0.3, 0.7), atol=0.005)
+
+
+def test_text_that_is_too_small_is_said_to_be_left_out(card, qtbot):
+    blank = shown(card, qtbot, Figure("", *UNIT, []))
+    tiny = shown(card, qtbot, Figure("", *UNIT, [Text(MIDDLE, MIDDLE, ["a name"], room=(0.01, 0.01))]))
+    rows, columns = np.nonzero((blank != tiny).any(2))
+    assert rows.min() > 0.7 * len(blank) and columns.min() > 0.7 * blank.shape[1]
+
+
+def test_a_name_at_the_edge_is_whole(card, qtbot):
+    def redness(x):
+        image = shown(card, qtbot, Figure("", *UNIT, [Text(np.array([x]), MIDDLE, ["a name"], "right", tone="alert")]))
+        return np.maximum(image[..., 0] - image[..., 1], 0).sum()
+
+    assert redness(0.99) == pytest.approx(redness(0.5), rel=0.1)
+
+
+def test_the_axes_of_a_drawing_stay_put_as_the_first_points_are_drawn(user):
+    user.choose_model("hypothesis-spaces")
+    user.window.start_drawing()
+    user.wait(lambda: not len(user.data))
+    canvas = user.window.panes.panes[0].canvas
+    user.qtbot.wait(20)
+    corners = [position(canvas, 1, 1), position(canvas, 9, 9)]
+    for place in ((3, 3), (5, 6)):
+        user.stroke(place)
+        user.wait(lambda: canvas.figure.colour_key)
+        user.qtbot.wait(20)
+        assert [position(canvas, 1, 1), position(canvas, 9, 9)] == corners

@@ -8,97 +8,84 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QLinearGradient, QPainter
 
 from cogsim.figures import Axis, Matrix
-from cogsim.figures.figure import shortened
+from cogsim.figures.figure import round_step
+from cogsim.figures.lettering import Lettering, side_by_side, stacked
 from cogsim.figures.palette import Palette
 
 FONT_PIXELS = 11
-LONGEST_UPRIGHT = 11  # characters; more would squeeze a small pane flat
+NAME_PIXELS = (FONT_PIXELS, 10, 9, 8)
 Align = Qt.AlignmentFlag
 
 
-def small_font() -> QFont:
+def small_font(pixels: float = FONT_PIXELS) -> QFont:
     font = QFont()
-    font.setPixelSize(FONT_PIXELS)
+    font.setPixelSize(round(pixels))
     return font
 
 
 class NamedAxis(pg.AxisItem):
     def __init__(self, side: str) -> None:
-        self.spec = Axis("", (0, 1))
-        self._shown: tuple[Axis, Palette] | None = None
+        self._bottom, self._length = side == "bottom", 0.0
+        self._lettering = Lettering((), FONT_PIXELS)
+        self._labelled: tuple[str, Palette] | None = None
         super().__init__(side)
         self.enableAutoSIPrefix(False)
-        self.setStyle(
-            tickFont=small_font(), tickLength=4, maxTickLevel=0, tickTextOffset=2, hideOverlappingLabels=False
-        )
+        self.setStyle(tickLength=4, maxTickLevel=0, tickTextOffset=2, hideOverlappingLabels=False)
 
-    @property
-    def upright(self) -> bool:
-        return self.orientation == "bottom" and self.spec.upright_within(self.geometry().width(), FONT_PIXELS)
+    def plan(self, spec: Axis, length: float, across: float) -> float:
+        """Choose the ticks for this length, in a plot so far across, and return the thickness that they need."""
+        self._length = length
+        self._lettering = (side_by_side if self._bottom else stacked)(spec, length, across, NAME_PIXELS)
+        ticks, size, upright = self._lettering
+        metrics, texts = QFontMetricsF(small_font(size)), [text for _, text in ticks]
+        label = QFontMetricsF(small_font()).height() + 8
+        if not spec.label:
+            return 0
+        if self._bottom and not upright:
+            return label + metrics.height() * (1 + any("\n" in text for text in texts))
+        if spec.ticks is None:
+            spacing, values = self.tickValues(*sorted(spec.limits), length)[0]
+            texts = self.tickStrings(values, 1.0, spacing)
+        # In steps, so that the plot does not jiggle as labels change.
+        return label + 2 + 8 * -(-max(map(metrics.horizontalAdvance, texts), default=0) // 8)
 
-    def show_axis(self, spec: Axis, palette: Palette) -> None:
-        if (spec, palette) == self._shown:
-            return
-        before, self.spec, self._shown = self._shown, spec, (spec, palette)
+    def show_axis(self, spec: Axis, thickness: float, palette: Palette) -> None:
+        """As last planned."""
         self.setVisible(bool(spec.label))
-        if before is None or (before[0].label, before[1]) != (spec.label, palette):
+        label = QFontMetricsF(small_font()).elidedText(spec.label, Qt.TextElideMode.ElideMiddle, self._length + 14)
+        if (label, palette) != self._labelled:
+            self._labelled = label, palette
             self.setPen(palette.colour("muted"))
             self.setTextPen(palette.colour("ink"))
-            self.setLabel(escape(shortened(spec.label, 48)), color=palette.colour("ink"), **{"font-size": "11px"})
+            self.setLabel(escape(label), color=palette.colour("ink"), **{"font-size": f"{FONT_PIXELS}px"})
             self.resizeEvent()  # centres the label
-        self.fit_ticks()
+        self.setTickFont(small_font(self._lettering.size))
+        self.setTicks(None if spec.ticks is None else [list(self._lettering.ticks)])
+        (self.setHeight if self._bottom else self.setWidth)(thickness)
 
     def resizeEvent(self, event: Any = None) -> None:
         super().resizeEvent(event)
         if event is not None:
-            self.fit_ticks()
             self.setCacheMode(self.CacheMode.NoCache)  # or Qt keeps an edge of the old picture
             self.setCacheMode(self.CacheMode.DeviceCoordinateCache)
 
-    def fit_ticks(self) -> None:
-        bottom, resize = self.orientation == "bottom", self.setHeight if self.orientation == "bottom" else self.setWidth
-        ticks = None
-        if self.spec.ticks is not None:
-            length = self.geometry().width() if bottom else self.geometry().height()
-            ticks = list(self.spec.ticks_within(length, FONT_PIXELS, bottom and not self.upright))
-        if ticks is not None and self.upright:
-            ticks = [(place, shortened(text, LONGEST_UPRIGHT)) for place, text in ticks]
-        self.setTicks(None if ticks is None else [ticks])
-        metrics = QFontMetricsF(small_font())
-        if not self.spec.label:
-            resize(0)
-        elif bottom and not self.upright:
-            resize(2 * metrics.height() + 8)
-        else:
-            texts = [text for _, text in ticks] if ticks is not None else self._numbers()
-            # In steps, so that the plot does not jiggle as labels change.
-            resize(metrics.height() + 10 + 8 * -(-max(map(metrics.horizontalAdvance, texts), default=0) // 8))
-
-    def _numbers(self) -> list[str]:
-        spacing, values = self.tickValues(*sorted(self.spec.limits), self.geometry().height())[0]
-        return self.tickStrings(values, 1.0, spacing)
-
     def tickSpacing(self, low: float, high: float, size: float) -> list[tuple[float, float]]:
         """One level of round numbers, as many as there is room for."""
-        if high == low:
-            return []
-        room = self.geometry().width() / 60 if self.orientation == "bottom" else self.geometry().height() / 28
-        wanted = abs(high - low) / max(4.0, room)
-        power = 10.0 ** int(f"{wanted:e}".split("e")[1])
-        return [(next(step * power for step in (1, 2, 5, 10) if step * power >= 0.8 * wanted), 0)]
+        count = max(4.0, self._length / (60 if self._bottom else 28))
+        return [] if high == low else [(round_step(0.8 * abs(high - low) / count), 0)]
 
     def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
         return [f"{round(value / spacing) * spacing + 0:.12g}" for value in values]
 
     def drawPicture(self, painter: QPainter, line: Any, ticks: Any, texts: Any) -> None:
-        super().drawPicture(painter, line, ticks, [] if self.upright else texts)
-        if self.upright:
+        super().drawPicture(painter, line, ticks, [] if self._lettering.upright else texts)
+        if self._lettering.upright:
             painter.setClipping(False)
             painter.rotate(-90)
             low, high = self.range
-            for place, text in self._tickLevels[0]:
+            for place, text in self._lettering.ticks:
                 x = (place - low) / (high - low) * self.geometry().width()
-                painter.drawText(QRectF(-306, x - 10, 300, 20), Align.AlignRight | Align.AlignVCenter, text)
+                painter.drawText(QRectF(-606, x - 10, 600, 20), Align.AlignRight | Align.AlignVCenter, text)
 
 
 class ColourKey(pg.GraphicsWidget):
@@ -107,10 +94,10 @@ class ColourKey(pg.GraphicsWidget):
         self._shown: tuple[Matrix, Palette] | None = None
         self.setFixedWidth(8)
 
-    def show_key(self, matrix: Matrix | None, palette: Palette) -> None:
+    def show_key(self, matrix: Matrix | None, palette: Palette, keep_room: bool) -> None:
+        self.setFixedWidth(44 if matrix or keep_room else 8)
         if matrix or self._shown:
             self._shown = (matrix, palette) if matrix else None
-            self.setFixedWidth(44 if matrix else 8)
             self.update()
 
     def paint(self, painter: QPainter, *details: Any) -> None:
@@ -128,8 +115,9 @@ class ColourKey(pg.GraphicsWidget):
         painter.setFont(small_font())
         for value, top in zip(matrix.limits, (bar.bottom() + 1, 1), strict=True):
             text = f"{value:z.2g}" if abs(value) < 10 else f"{value:.0f}" if abs(value) < 1e5 else f"{value:.0e}"
-            painter.drawText(QRectF(4, top, 40, 16), Align.AlignLeft, text.center(5))
+            left = max(bar.center().x() - painter.fontMetrics().horizontalAdvance(text) / 2, 6)
+            painter.drawText(QRectF(left, top, 60, 16), Align.AlignLeft, text)
         painter.translate(QPointF(24, height))
         painter.rotate(-90)
-        text = painter.fontMetrics().elidedText(matrix.label, Qt.TextElideMode.ElideRight, int(height) - 24)
+        text = painter.fontMetrics().elidedText(matrix.label, Qt.TextElideMode.ElideRight, int(bar.height()))
         painter.drawText(QRectF(0, 0, height, 16), Align.AlignCenter, text)

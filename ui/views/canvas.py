@@ -16,6 +16,9 @@ from cogsim.ui.theme import Theme
 from cogsim.ui.views.axes import ColourKey, NamedAxis
 from cogsim.ui.views.marks import Marks
 
+MARGINS = (2, 5, 6, 0)
+USUAL_BOTTOM = 34
+
 
 class Canvas(pg.GraphicsView):
     """While `grabbing`, the left button draws strokes, reported in the figure's units. Otherwise it pans.
@@ -38,11 +41,13 @@ class Canvas(pg.GraphicsView):
         self._overlay: Sequence[Mark] = ()
         self._pointer: Pair | None = None
         self._limits: tuple[Pair, Pair] | None = None
+        self._blank_page: Pair | None = None
+        self._lettered: object = None
         self._axes, self._key = {side: NamedAxis(side) for side in ("bottom", "left")}, ColourKey()
         self._plot = pg.PlotItem(axisItems=self._axes, enableMenu=False)
         self._plot.hideButtons()
         self._plot.layout.addItem(self._key, 2, 3)
-        self._plot.layout.setContentsMargins(2, 5, 6, 0)
+        self._plot.layout.setContentsMargins(*MARGINS)
         self.box = self._plot.getViewBox()
         self.box.disableAutoRange()
         self._marks = Marks(theme.palette)
@@ -59,11 +64,10 @@ class Canvas(pg.GraphicsView):
         self._restyle()
 
     def show_figure(self, figure: Figure) -> None:
-        self.figure, palette = figure, self.theme.palette
+        self.figure = figure
         self.setAccessibleName(figure.title or self.accessibleName())
         self.setAccessibleDescription(figure.caption)
         self._paint()
-        self._key.show_key(figure.colour_key, palette)
         if not self.stroking:  # the ground must not move under the pen
             self._frame(figure)
         if self._pointer:
@@ -89,8 +93,10 @@ class Canvas(pg.GraphicsView):
         return abs(width) * self.theme.zoom, abs(height) * self.theme.zoom
 
     def _frame(self, figure: Figure) -> None:
-        self._axes["bottom"].show_axis(figure.x, self.theme.palette)
-        self._axes["left"].show_axis(figure.y, self.theme.palette)
+        if figure.canvas and all(mark.empty for mark in figure.marks):
+            self._blank_page = figure.x.limits  # its first point may bring a key, which must not move the point
+        self._key.show_key(figure.colour_key, self.theme.palette, figure.x.limits == self._blank_page)
+        self._letter_axes(figure)
         zoomable = figure.canvas is not None
         self.box.setMouseEnabled(zoomable and figure.x.ticks is None, zoomable and figure.y.ticks is None)
         if (figure.x.limits, figure.y.limits) != self._limits:
@@ -98,6 +104,16 @@ class Canvas(pg.GraphicsView):
             self.box.setAspectLocked(figure.square)
             self.box.invertY(figure.y.limits[0] > figure.y.limits[1])
             self._fit()
+
+    def _letter_axes(self, figure: Figure) -> None:
+        """Each axis takes room from the other, so the left is planned again once the bottom is known."""
+        width, height = self.width() / self.theme.zoom, self.height() / self.theme.zoom
+        inner = width - MARGINS[0] - MARGINS[2] - self._key.maximumWidth(), height - MARGINS[1] - MARGINS[3]
+        if (wanted := (figure.x, figure.y, inner, self.theme.palette)) != self._lettered:
+            self._lettered, bottom, left = wanted, self._axes["bottom"], self._axes["left"]
+            below = bottom.plan(figure.x, inner[0] - left.plan(figure.y, inner[1] - USUAL_BOTTOM, width), height)
+            left.show_axis(figure.y, left.plan(figure.y, inner[1] - below, width), self.theme.palette)
+            bottom.show_axis(figure.x, below, self.theme.palette)
 
     def _describe(self) -> None:
         self.hovered.emit(
@@ -163,5 +179,7 @@ class Canvas(pg.GraphicsView):
             return
         self._plot.setScale(self.theme.zoom)
         self._plot.resize(QSizeF(self.size()) / self.theme.zoom)
-        if self.figure and self.figure.square:
-            self._fit()  # with its aspect locked, a view only ever grows
+        if self.figure:
+            self._letter_axes(self.figure)
+            if self.figure.square:
+                self._fit()  # with its aspect locked, a view only ever grows

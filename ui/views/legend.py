@@ -26,6 +26,7 @@ class Legend(QLabel):
     def show_key(self, figure: Figure | None) -> None:
         self._figure = figure
         entries = " &nbsp; ".join(entry(mark, self._theme.palette) for mark in (figure.legend if figure else ()))
+        entries = entries or "&nbsp;" * bool(figure and figure.canvas)  # or the first entry would move a drawing
         say(self, entries and f"<span style='font-size: {round(FONT_PIXELS * self._theme.zoom)}px'>{entries}</span>")
 
     def _restyle(self) -> None:

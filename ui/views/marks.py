@@ -7,13 +7,15 @@ from typing import Any
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QFont, QImage, QPainter, QPen, QTransform
+from PySide6.QtGui import QColor, QImage, QPainter, QPen, QTransform
 
 from cogsim.figures import Line, Mark, Matrix, Points, Shapes, Text
 from cogsim.figures.palette import Palette
+from cogsim.ui.views.axes import small_font
 from cogsim.ui.views.stamping import paint_points
 
 SMALLEST_FONT = 6.5
+TOO_SMALL = "enlarge for labels"
 Align = Qt.AlignmentFlag
 BOXES = {  # a box about the point, and where in it the text sits
     "centre": (QRectF(-300, -20, 600, 40), Align.AlignCenter),
@@ -46,6 +48,8 @@ class Marks(pg.GraphicsObject):
         sheet = Sheet(painter, self._palette, self._bounds, self.topLevelItem().scale())
         for mark in self._marks:
             PAINTERS[type(mark)](sheet, mark)
+        if sheet.left_out:
+            sheet.footnote(TOO_SMALL)
 
 
 class Sheet:
@@ -56,6 +60,7 @@ class Sheet:
         self.painter, self.palette, self.frame = painter, palette, change.mapRect(bounds)
         self.scale, self.origin = (change.m11(), change.m22()), (change.dx(), change.dy())
         self.density = zoom * painter.device().devicePixelRatioF()
+        self.left_out = False  # some text, for being too small
         painter.setTransform(QTransform.fromScale(zoom, zoom))
 
     def placed(self, x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -102,24 +107,34 @@ class Sheet:
             self.painter.drawImage(QRectF(side / ratio, top / ratio, len(across) / ratio, len(down) / ratio), image)
 
     def text(self, mark: Text) -> None:
-        size, font, painter = mark.font_size(abs(self.scale[0]), abs(self.scale[1]), 12), QFont(), self.painter
+        size, painter = mark.font_size(abs(self.scale[0]), abs(self.scale[1]), 12), self.painter
         if size < SMALLEST_FONT:
+            self.left_out = True
             return
-        font.setPixelSize(round(size))
+        font = small_font(size)
         font.setBold(mark.backed)
         painter.setFont(font)
         painter.setPen(self.colour(mark))
-        box, alignment = BOXES[mark.anchor]
+        (box, alignment), frame = BOXES[mark.anchor], self.frame
         for x, y, text in zip(*self.placed(mark.x, mark.y), mark.texts, strict=True):
-            if np.isfinite(x + y):
-                place = box.translated(QPointF(x, y))
+            if not np.isfinite(x + y):
+                continue
+            place = box.translated(QPointF(x, y))
+            if mark.backed or min(x - frame.left(), frame.right() - x) < size * (len(text) + 1):
+                patch = painter.boundingRect(place, alignment, text).adjusted(-2, 0, 2, 0)
+                if frame.contains(x, y):  # cut off by the frame, a name or number would read as another
+                    shift = max(frame.left() - patch.left(), min(frame.right() - patch.right(), 0))
+                    place, patch = place.translated(shift, 0), patch.translated(shift, 0)
                 if mark.backed:
-                    patch = painter.boundingRect(place, alignment, text).adjusted(-2, 0, 2, 0)
-                    if self.frame.contains(x, y):  # cut off, an item's number would read as another's
-                        shift = max(self.frame.left() - patch.left(), 0) + min(self.frame.right() - patch.right(), 0)
-                        place, patch = place.translated(shift, 0), patch.translated(shift, 0)
                     painter.fillRect(patch, QColor(self.palette.colour("paper")))
-                painter.drawText(place, alignment, text)
+            painter.drawText(place, alignment, text)
+
+    def footnote(self, text: str) -> None:
+        corner = Align.AlignRight | Align.AlignBottom
+        self.painter.setFont(small_font(9))
+        self.painter.setPen(QColor(self.palette.colour("muted")))
+        self.painter.fillRect(self.painter.boundingRect(self.frame, corner, text), QColor(self.palette.colour("paper")))
+        self.painter.drawText(self.frame, corner, text)
 
 
 def cells_under(start: float, end: float, count: int, room: float) -> tuple[int, np.ndarray]:

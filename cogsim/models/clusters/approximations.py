@@ -15,7 +15,8 @@ from cogsim.errors import InputError
 from cogsim.figures import Axis, Bars, Figure, Line, Mark, Matrix, Shapes, Text
 from cogsim.figures.marks import boxes
 from cogsim.models.clusters.exact import ExactMixture, Sums
-from cogsim.models.views import grouped_bars, listed_axis, summary_caption
+from cogsim.models.pictures import words_alone
+from cogsim.models.views import grouped_bars, listed_axis, segments, summary_caption
 
 MOST_PARTICLES = 30
 MOST_ITEMS = 12  # for the exact posterior to be at hand at once
@@ -32,14 +33,12 @@ def particles(scene: Scene) -> Figure:
     start, end, base = -0.5 - 0.9 * unit, -0.5 - 0.05 * unit, -0.5 - unit
     bars = boxes(base - unit * shares / shares.max(initial=1e-300), rows - 0.4, np.array(base), rows + 0.4)
     lived, traced = np.isin(rows, swarm.parents), rows[parents < count]
-    paths = np.column_stack([parents[traced], traced, np.full(len(traced), np.nan)]).ravel()
-    borders = np.repeat(rows[1:] - 0.5, 3)
     marks: list[Mark] = [
         Matrix(cells, "ids"),
-        Line(np.tile([-0.5, len(names) - 0.5, np.nan], count - 1), borders, tone="paper"),
+        Line(*segments(-0.5, rows[1:] - 0.5, len(names) - 0.5, rows[1:] - 0.5), tone="paper"),
         Shapes(bars[lived], edge=False, tone="accent", label="weight"),
-        Shapes(bars[~lived], 0.35, edge=False, tone="muted", label="died"),
-        Line(np.tile([start, end, np.nan], len(traced)), paths, tone="muted", label="copied to"),
+        Shapes(bars[~lived], 0.35, edge=False, tone="muted", label="died" * (not lived.all())),
+        Line(*segments(start, parents[traced], end, traced), tone="muted", label="copied to"),
     ]
     if count * seen <= 160:
         row, column = np.indices((count, seen)).reshape(2, -1)
@@ -66,7 +65,7 @@ def likeliest_partitions(scene: Scene) -> Figure:
     try:
         exact, sums = exact_twin(scene.algorithm)
     except InputError as error:
-        return Figure(title, Axis("", (0, 1)), Axis("", (0, 1)), [], f"There is none: {error}")
+        return replace(words_alone("There is no exact posterior."), title=title, caption=str(error))
     draws = scene.algorithm.partitions(scene)
     posterior, ours = exact.posterior(sums, draws.shape[1]), Counter[tuple[int, ...]]()
     found, copies = np.unique(spread(draws, MOST_DRAWS), axis=0, return_counts=True)
@@ -80,8 +79,9 @@ def likeliest_partitions(scene: Scene) -> Figure:
     series = {"exact": [truth[each] for each in shown], name: [ours[each] / ours.total() for each in shown]}
     x = Axis("probability", (0, 1.08 * np.max(list(series.values()), initial=0) or 1.0))
     y = listed_axis("cluster of each item", ["".join(ascii_lowercase[k] for k in p) for p in shown], downward=True)
-    bars = [each.as_shapes() for each in grouped_bars(series, ("muted", 1)) if isinstance(each, Bars)]
+    bars = [each.as_shapes() for each in grouped_bars(series, ("muted", "accent")) if isinstance(each, Bars)]
     marks = [replace(each, outlines=each.outlines[..., ::-1]) for each in bars]  # on their sides, so the letters fit
+    marks[0] = replace(marks[0], opacity=0.45)
     return Figure(title, x, y, marks, summary_caption(scene))
 
 

@@ -10,12 +10,13 @@ from cogsim.analysis.logs import normalised
 from cogsim.engine.protocol import Need, Scene, View
 from cogsim.engine.summary import once_for
 from cogsim.figures import Axis, Figure, Mark, Matrix, Points, padded
+from cogsim.models.clusters.category_views import label_tones
 from cogsim.models.clusters.exact import ExactMixture
 from cogsim.models.clusters.labels import Task
 from cogsim.models.clusters.likelihood import Likelihood
 from cogsim.models.clusters.params import MixtureParams
 from cogsim.models.clusters.plane import Flat, flattened
-from cogsim.models.views import focus_rings, listed_axis, summary_caption
+from cogsim.models.views import listed_axis, named_points, summary_caption
 
 GRID = 40
 MOST_SHADED, MOST_SHADED_EXACTLY = 600, 12  # items
@@ -39,15 +40,18 @@ def drawn(scene: Scene, seen: int, chances: Chances | None, means: bool = False)
     flat = page_for(task)
     marks = list(once_for(scene.summary, surface, lambda: surface(task, chances)) if chances and seen else ())
     known = np.where(np.arange(len(flat.x)) < seen, task.trials.codes(task.label or 0)[0], -1)
-    for k, label in [(-1, "not learnt"), *enumerate(task.names)]:
+    if len(rows := np.flatnonzero(known < 0)):
+        marks.append(Points(flat.x[rows], flat.y[rows], None, rows, 7, hollow=True, tone="muted", label="not learnt"))
+    for k, (label, tone) in enumerate(zip(task.names, label_tones(scene), strict=True)):
         if len(rows := np.flatnonzero(known == k)):
-            x, y, tone = flat.x[rows], flat.y[rows], k if k >= 0 else "muted"
-            marks.append(Points(x, y, items=rows, size=7, hollow=k < 0, tone=tone, label=label))  # type: ignore[arg-type]
-            if k >= 0 and means and not np.isnan(x).all():
-                marks.append(Points(np.nanmean(x, keepdims=True), y.mean(keepdims=True), size=15, hollow=True, tone=k))
+            x, y = flat.x[rows], flat.y[rows]
+            marks.append(Points(x, y, items=rows, size=7, tone=tone, label=label))
+            if means and not np.isnan(x).all():  # the size of the ring tells apart prototypes that coincide
+                centre = np.nanmean(x, keepdims=True), y.mean(keepdims=True)
+                marks.append(Points(*centre, size=15 + 3 * (k % 2), hollow=True, tone=tone))
     if means:
         marks.append(Points(np.empty(0), np.empty(0), size=9, hollow=True, label="prototype"))
-    marks += focus_rings(scene, flat.x, flat.y)
+    marks += named_points(scene, flat.x, flat.y)
     caption = summary_caption(scene)
     return Figure("Categories", *flat.axes, marks, caption, names=task.trials.row_names, canvas=flat.canvas)
 
@@ -57,7 +61,7 @@ def surface(task: Task, chances: Chances) -> list[Mark]:
     flat = page_for(task)
     if list(flat.canvas or ()) != task.features or len(flat.x) > MOST_SHADED or not task.levels:
         return []
-    x, y = (np.interp((np.arange(GRID) + 0.5) / GRID, (0, 1), axis.limits) for axis in flat.axes)
+    x, y = (axis.centres(GRID) for axis in flat.axes)
     rows = np.full((GRID**2, len(task.trials.columns)), np.nan)
     rows[:, task.features] = np.stack(np.meshgrid(x, y), 2).reshape(-1, 2)
     extent = (*flat.axes[0].limits, *flat.axes[1].limits)

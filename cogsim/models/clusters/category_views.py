@@ -1,5 +1,6 @@
 """Views of any learner of categories."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -7,8 +8,20 @@ import numpy as np
 from cogsim.data import dots
 from cogsim.engine.protocol import Need, Scene, View
 from cogsim.figures import Axis, Figure, Line, Mark, Points, Text
+from cogsim.figures.palette import GROUPS
 from cogsim.models.clusters.labels import Task
-from cogsim.models.views import counting_axis, curve, frames, grid, grouped_bars, listed_axis, rule, summary_caption
+from cogsim.models.views import (
+    counting_axis,
+    curve,
+    frames,
+    grid,
+    grouped_bars,
+    height_axis,
+    listed_axis,
+    page_of,
+    rule,
+    summary_caption,
+)
 
 MOST_TESTS, MOST_PATTERNS = 60, 24
 
@@ -17,13 +30,19 @@ def has_label(setup: Any) -> bool:
     return setup.data.label is not None or setup.model.stimuli == "categories"
 
 
+def label_tones(scene: Scene) -> list[int]:
+    """A colour for each category. Beside clusters, which take theirs from the first on, they count from the last."""
+    count, part = len(scene.algorithm.task.names), scene.algorithm.part
+    return [k // GROUPS * GROUPS + GROUPS - 1 - k % GROUPS for k in range(count)] if part else list(range(count))
+
+
 def predictions(scene: Scene) -> Figure:
     task: Task = scene.algorithm.task
     names, marks = task.test_names[:MOST_TESTS], list[Mark]()
     shown = task.names[:1] if len(task.names) == 2 else task.names  # the other of two says nothing more
     if scene.summary:
         chances = scene.summary["predictions"]
-        marks = grouped_bars({f"P({name})": chances[name][:MOST_TESTS] for name in shown})
+        marks = grouped_bars({f"P({name})": chances[name][:MOST_TESTS] for name in shown}, label_tones(scene))
     marks.append(rule((-0.5, len(names) - 0.5), (1 / len(task.names),) * 2, label="chance"))
     some = f" (the first {MOST_TESTS} of {len(task.test):,})" if len(task.test) > MOST_TESTS else ""
     x, y = listed_axis(f"test row{some}", names), Axis("probability", (0, 1.02))
@@ -40,17 +59,15 @@ def learning_curve(scene: Scene) -> Figure:
     )
     marks = [rule(x.limits, (chance, chance), label="chance"), *curve(np.arange(len(errors)) + 1, errors, "accent")]
     top = 1.05 * max(chance, np.fmax.reduce(errors, initial=0.1))
-    return Figure("Learning curve", x, Axis("P(error)", (0, top)), marks, scene.caption)
+    return Figure("Learning curve", x, height_axis("P(error)", top), marks, scene.caption)
 
 
 def dot_patterns(scene: Scene) -> Figure:
-    data = scene.algorithm.data
-    first = min(scene.near, len(data) - 1) // MOST_PATTERNS * MOST_PATTERNS
-    rows = np.arange(first, min(first + MOST_PATTERNS, len(data)))
-    column, row, columns, lines = grid(len(rows), 1 / 1.3, 2.0)
+    data, (rows, which) = scene.algorithm.data, page_of(scene, MOST_PATTERNS)
+    column, row, columns, lines = grid(len(rows), 1 / 1.3, 1.7)
     left, bottom, label = 1.1 * column, -1.4 * row, data.label
     places = data.values[rows, : 2 * dots.DOTS].reshape(-1, dots.DOTS, 2) / (dots.SIDE + 1)
-    groups = np.zeros(len(rows), int) if label is None else np.maximum(data.codes(label)[0][rows], 0)
+    groups = np.full(len(rows), -1) if label is None else data.codes(label)[0][rows]
     here = np.isin(rows, scene.items)
     marks: list[Mark] = [
         Line(*frames(left, bottom, left + 1, bottom + 1), tone="faint"),
@@ -59,9 +76,12 @@ def dot_patterns(scene: Scene) -> Figure:
     ]
     for group in np.unique(groups).tolist():
         x, y = (places + np.column_stack([left, bottom])[:, None])[groups == group].reshape(-1, 2).T
-        marks.append(Points(x, y, size=3, tone=group))
+        dotted = Points(x, y, size=3)
+        if group >= 0:
+            dotted = replace(dotted, tone=label_tones(scene)[group], label=scene.algorithm.task.names[group])
+        marks.append(dotted)
     across, down = Axis("", (-0.05, 1.1 * columns - 0.05)), Axis("", (-1.4 * (lines - 1) - 0.35, 1.05))
-    return Figure("Dot patterns", across, down, marks, "The stimuli, coloured by label", square=True)
+    return Figure("Dot patterns", across, down, marks, f"The stimuli{which}", square=True)
 
 
 TESTED = Need("a label column and test rows", lambda setup: has_label(setup) and "test" in setup.inputs)

@@ -8,7 +8,7 @@ from cogsim.engine.protocol import Model, Scene, View
 from cogsim.figures import Figure, Matrix
 from cogsim.models.clusters import category_map, category_views
 from cogsim.models.clusters.similarity import Exemplars, Prototypes, SimilarityParams
-from cogsim.models.views import listed_axis
+from cogsim.models.views import id_strip, listed_axis
 
 MOST_COMPARED = 60  # items
 
@@ -32,9 +32,9 @@ def similarities(scene: Scene) -> Figure:
     cells = np.exp([learner.log_similarities(probe[None], stored)[0, kept] for probe in learner.coded(probes)]).T
     marks = [
         Matrix(cells, limits=(0, float(cells.max(initial=0)) or 1.0), label="similarity"),
-        Matrix(categories[kept, None].astype(float), "ids", extent=(-1.0, -0.6, -0.5, len(kept) - 0.5)),
+        id_strip(categories[kept], strip := 0.05 * len(probed)),
     ]
-    x = listed_axis("test row" if len(task.test) else "item", probed, before=0.5)
+    x = listed_axis("test row" if len(task.test) else "item", probed, before=strip)
     noun = "prototype" if isinstance(learner, Prototypes) else "exemplar"
     return Figure("Similarity", x, listed_axis(noun, [names[k] for k in kept], downward=True), marks, scene.caption)
 

@@ -7,13 +7,13 @@ import numpy as np
 
 from cogsim.engine.protocol import Model, Scene, View
 from cogsim.engine.summary import once_for
-from cogsim.figures import Axis, Figure, Line, Mark, Points, padded
+from cogsim.figures import Axis, Figure, Line, Mark, Points, Tone, padded
 from cogsim.models.clusters import bias_variance, stimuli, views
 from cogsim.models.clusters.density import Densities, DensityParams, gaussians, silverman
-from cogsim.models.views import curve, focus_rings, summary_caption
+from cogsim.models.views import curve, focus_rings, height_axis, log_axis, summary_caption
 
 LABELS = {"gaussian": "one Gaussian", "kernel": "kernel estimate", "mixture": "mixture"}
-TONES = {"gaussian": 1, "kernel": 2, "mixture": 0}
+TONES: dict[str, Tone] = {"gaussian": 6, "kernel": 8, "mixture": "ink"}  # which the few clusters leave free
 MOST_KERNELS = 100
 
 
@@ -62,10 +62,10 @@ def errors(part: int, scene: Scene) -> Figure:
     marks: list[Mark] = []
     for name, values in zip(bias_variance.ESTIMATORS, found.T, strict=True):
         marks += curve(np.log(sizes), values, TONES[name], LABELS[name])
-    x = Axis("sample size", padded(np.log(sizes)), [(np.log(size), str(size)) for size in sizes])
+    x = log_axis("sample size", sizes)
     noun, caption = ("squared bias", "variance")[part], f"Simulated: {bias_variance.REPEATS} samples from {own.truth}"
     return Figure(
-        noun.capitalize(), x, Axis(noun, (0, 1.1 * found.max())), marks, f"{caption}; h is {widening:.2g} × auto"
+        noun.capitalize(), x, height_axis(noun, 1.1 * found.max()), marks, f"{caption}; h is {widening:.2g} × auto"
     )
 
 

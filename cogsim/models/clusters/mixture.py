@@ -8,6 +8,7 @@ from cogsim.models.clusters import approximations, category_map, category_views,
 from cogsim.models.clusters.exact import ExactMixture
 from cogsim.models.clusters.gibbs import GibbsMixture
 from cogsim.models.clusters.params import MixtureParams
+from cogsim.models.clusters.restaurant import restaurant
 from cogsim.models.clusters.sequential import SequentialMixture
 
 
@@ -38,7 +39,7 @@ MIXTURE = Model(
         approximations.PARTICLES,
         approximations.BESIDE_EXACT,
         View("coassignment", "Co-assignment", views.coassignment),
-        View("restaurant", "Restaurant", views.restaurant),
+        View("restaurant", "Restaurant", restaurant),
         View("count", "Number of clusters", views.count),
         View("matrix", "Data by cluster", views.matrix),
         View("estimate", "Best partition", stimuli.estimate),

@@ -30,9 +30,21 @@ def flattened(likelihood: Likelihood) -> Flat:
     else:
         plane, places, labels = principal_plane(likelihood)
         origin, spans, canvas = np.zeros(2), [None, None], None
+        if not likelihood.continuous:
+            places = parted(places, likelihood.cells.codes)
     x, y = np.where(np.isnan(places), origin, places).T.copy()
     axes = Axis(labels[0], padded(x, 0.12, spans[0])), Axis(labels[1], padded(y, 0.12, spans[1]))
     return Flat(x, y, np.isnan(likelihood.x).any(1), axes, plane, origin, canvas)
+
+
+def parted(places: np.ndarray, patterns: np.ndarray) -> np.ndarray:
+    """Items that differ, yet fall on one spot of the plane, are stacked there so that none hides another."""
+    spot = np.unique(places.round(6), axis=0, return_inverse=True)[1]
+    kinds, kind = np.unique(np.column_stack([spot, patterns]), axis=0, return_inverse=True)
+    spots, count = kinds[:, 0], np.bincount(kinds[:, 0])[kinds[:, 0]]
+    rank = np.arange(len(kinds)) - np.searchsorted(spots, spots) - (count - 1) / 2
+    step = np.minimum(0.05, 0.1 / count) * np.ptp(places[:, 1])
+    return np.asarray(places + np.outer((rank * step)[kind], (0, 1)))
 
 
 def principal_plane(likelihood: Likelihood) -> tuple[np.ndarray, np.ndarray, list[str]]:

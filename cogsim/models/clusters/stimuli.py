@@ -7,16 +7,15 @@ import numpy as np
 
 from cogsim import kernels
 from cogsim.engine.protocol import Scene
-from cogsim.figures import Axis, Figure, Line, Mark, Points, Text, padded
-from cogsim.figures.figure import shortened
+from cogsim.figures import Axis, Figure, Line, Mark, Points, padded
+from cogsim.figures.figure import round_step
 from cogsim.models.clusters.likelihood import Likelihood
 from cogsim.models.clusters.plane import flattened
 from cogsim.models.clusters.seating import Partitioner, Seating
-from cogsim.models.views import NO_DRAWS, focus_rings
+from cogsim.models.views import NO_DRAWS, named_points
 
 TITLE = "Stimuli and clusters"
 MOST_CONTOURED = 24
-MOST_NAMED = 20
 # Of the log density from its peak: where a Gaussian's 1 and 2 standard deviations would lie.
 DROPS = np.reshape([0.5, 2.0], (2, 1, 1))
 CROWD = 1000  # items
@@ -92,15 +91,7 @@ def item_marks(scene: Scene, seating: Seating, x: np.ndarray, y: np.ndarray, inc
         marks.append(Points(x[part], y[part], seating.assignment[part], part, size, hollow=True, label=label))
     if len(waiting):
         marks.append(Points(x[waiting], y[waiting], None, waiting, size, tone="muted", label="not yet taken in"))
-    leftward = x > x.min() + 0.75 * np.ptp(x)  # so that a name stays within the axes
-    if scene.algorithm.data.names and len(x) <= MOST_NAMED:
-        together: dict[tuple[float, float], list[int]] = {}
-        for item in np.setdiff1d(items, scene.items):
-            together.setdefault((x[item], y[item]), []).append(item)
-        for here in together.values():
-            text = ", ".join(dict.fromkeys(shortened(scene.algorithm.data.names[item], 12) for item in here))
-            marks.append(Text(x[here[:1]], y[here[:1]], [text], "left" if leftward[here[0]] else "right", tone="muted"))
-    return marks + focus_rings(scene, x, y, leftward=leftward)
+    return marks + named_points(scene, x, y)
 
 
 def on_a_line(scene: Scene, seating: Seating, likelihood: Likelihood) -> Figure:
@@ -134,7 +125,7 @@ def strip_under(top: float, count: int) -> np.ndarray:
 
 
 def density_axis(top: float) -> Axis:
-    spacing = float(f"{top / 4:.0e}")
+    spacing = round_step(top / 6)
     digits = max(0, -math.floor(math.log10(spacing)))
     return Axis(
         "density",

@@ -14,10 +14,10 @@ from cogsim.engine.params import Control, Params, Probability
 from cogsim.engine.protocol import Inputs, Model, Scene, View
 from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
-from cogsim.figures import Axis, Bars, Figure, Mark, Matrix, Points
+from cogsim.figures import Axis, Bars, Figure, Line, Mark, Matrix, Points
 from cogsim.models import decisions
 from cogsim.models.one_pass import Determined, Seen
-from cogsim.models.views import counting_axis, labelled_bars, listed_axis
+from cogsim.models.views import counting_axis, labelled_bars, listed_axis, segments
 from cogsim.resources import published
 
 NUMBERS = np.arange(1, LARGEST_NUMBER + 1)
@@ -151,7 +151,11 @@ def best_hypotheses(scene: Scene) -> Figure:
 
 def members(scene: Scene) -> Figure:
     game, best = scene.algorithm, scene.algorithm.best(scene.state.seen)
-    marks = [Matrix(game.members[best].astype(float), extent=(0.5, LARGEST_NUMBER + 0.5, -0.5, len(best) - 0.5))]
+    left, right, gaps = 0.5, LARGEST_NUMBER + 0.5, np.arange(1, len(best)) - 0.5
+    marks = [
+        Matrix(game.members[best].astype(float), extent=(left, right, -0.5, len(best) - 0.5)),
+        Line(*segments(left, gaps, right, gaps), 3, tone="paper"),
+    ]
     x, y = counting_axis("number", LARGEST_NUMBER), listed_axis("hypothesis", [game.names[i] for i in best], True)
     return Figure("What they contain", x, y, marks, scene.caption)
 

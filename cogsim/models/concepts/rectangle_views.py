@@ -8,10 +8,11 @@ from cogsim.engine.protocol import Model, Scene, View
 from cogsim.figures import Axis, Figure, Line, Mark, Matrix, Points, padded
 from cogsim.models.concepts.rectangle import Rectangles
 from cogsim.models.concepts.sides import RectangleParams, Side, extent
-from cogsim.models.views import curve, focus_rings, frames
+from cogsim.models.views import curve, focus_rings, frames, height_axis
 
 GRID, SAMPLES = 160, 40
 COUNTS, RANGES = (2, 3, 4, 6, 10, 50), (0.25, 0.5, 1.0, 2.0, 4.0, 8.0)  # as in the paper's experiment
+TONES, DRAWS_TONE, EXAMPLES_TONE = (0, 1, 2, 3, 7, 8), 4, 5
 
 
 def axis_of(model: Rectangles, dimension: int) -> Axis:
@@ -26,7 +27,7 @@ def on_the_page(scene: Scene, title: str, under: list[Mark]) -> Figure:
     seen, plane, rows = scene.state.seen, model.x.shape[1] > 1, np.arange(len(model.x))
     x, y = model.x[:, 0], model.x[:, 1] if plane else np.zeros(len(rows))
     marks = [*under, Line(*outlines(model.low[[seen]], model.high[[seen]]), dashed=True, label="MIN rule")]
-    marks.append(Points(x[:seen], y[:seen], items=rows[:seen], size=7, tone=5))
+    marks.append(Points(x[:seen], y[:seen], items=rows[:seen], size=7, tone=EXAMPLES_TONE))
     if seen < len(rows):
         marks.append(Points(x[seen:], y[seen:], items=rows[seen:], size=7, hollow=True, tone="muted", label="to come"))
     caption = "No posterior yet: too few examples" if any(side.too_few for side in model.sides(seen)) else scene.caption
@@ -45,7 +46,7 @@ def outlines(low: np.ndarray, high: np.ndarray) -> tuple[np.ndarray, np.ndarray]
 def surface(scene: Scene) -> Figure:
     model: Rectangles = scene.algorithm
     seen, axes = scene.state.seen, (axis_of(model, 0), axis_of(model, 1))
-    x, y = (np.interp((np.arange(GRID) + 0.5) / GRID, (0, 1), axis.limits) for axis in axes)
+    x, y = (axis.centres(GRID) for axis in axes)
     down = model.covers(seen, 1, y) if axes[1].label else np.ones(GRID)
     chances = np.outer(down, model.covers(seen, 0, x))
     marks: list[Mark] = [Matrix(chances, "wash", extent=(*axes[0].limits, *axes[1].limits), label="P(in the concept)")]
@@ -68,7 +69,7 @@ def half_contour(model: Rectangles, seen: int) -> tuple[np.ndarray, np.ndarray]:
 
 def sampled(scene: Scene) -> Figure:
     drawn = scene.algorithm.exact_draws(scene.state, np.random.default_rng(0), SAMPLES)
-    lines = Line(*outlines(drawn["low"], drawn["high"]), tone=4, label=f"{SAMPLES} draws from the posterior")
+    lines = Line(*outlines(drawn["low"], drawn["high"]), tone=DRAWS_TONE, label=f"{SAMPLES} draws from the posterior")
     return on_the_page(scene, "Sampled hypotheses", [lines])
 
 
@@ -81,11 +82,11 @@ def extent_table(params: RectangleParams, unit: float = 1.0) -> np.ndarray:
 
 def extent_figure(params: RectangleParams, unit: float = 1.0, own: Points | None = None) -> Figure:
     table, ranges, marks = extent_table(params, unit), unit * np.array(RANGES), list[Mark]()
-    for index, (count, extents) in enumerate(zip(COUNTS, table, strict=True)):
+    for count, tone, extents in zip(COUNTS, TONES, table, strict=True):
         if not np.isnan(extents).all():
-            marks += curve(ranges, extents, index, f"n = {count}")
+            marks += curve(ranges, extents, tone, f"n = {count}")
     top = 1.08 * np.fmax.reduce(np.r_[table.ravel(), own.y if own else []])
-    x, y = Axis("range of the examples", (0, 1.05 * ranges[-1])), Axis("extent beyond them", (0, top))
+    x, y = Axis("range of the examples", (0, 1.05 * ranges[-1])), height_axis("extent beyond them", top)
     caption = f"Where P = .5, at the {params.boundary}, under the {params.prior} prior"
     return Figure("Extent against range", x, y, [*marks, *filter(None, [own])], caption)
 
@@ -95,7 +96,9 @@ def extents(scene: Scene) -> Figure:
     ranges = np.array([side.range for side in model.sides(scene.state.seen)])
     widest = max(side.range for side in model.sides(len(model.x)))
     unit = 1.0 if widest == 0 or RANGES[1] <= widest <= RANGES[-1] else 2.0 ** np.ceil(np.log2(widest / RANGES[-1]))
-    own = Points(ranges, model.extents(scene.state.seen), size=9, hollow=True, label="these examples")
+    own = Points(
+        ranges, model.extents(scene.state.seen), size=9, hollow=True, tone=EXAMPLES_TONE, label="these examples"
+    )
     return extent_figure(model.params, unit, own)
 
 

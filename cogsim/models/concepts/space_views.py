@@ -12,7 +12,7 @@ GRID, ANGLES_DRAWN, CONTOURS, MOST_NAMED = 90, 60, (0.5, 0.25, 0.1), 9
 
 def shading(scene: Scene, examples: np.ndarray, axes: tuple[Axis, Axis], label: str) -> Matrix:
     model: Spaces = scene.algorithm
-    x, y = (np.interp((np.arange(GRID) + 0.5) / GRID, (0, 1), axis.limits) / model.sigma for axis in axes)
+    x, y = (axis.centres(GRID) / model.sigma for axis in axes)
     chances = model.generalised(scene.state.seen, examples, (x + 1j * y[:, None]).ravel(), ANGLES_DRAWN)
     return Matrix(chances.reshape(GRID, GRID), "wash", extent=(*axes[0].limits, *axes[1].limits), label=label)
 

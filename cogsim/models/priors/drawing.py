@@ -17,9 +17,9 @@ from cogsim.engine.params import Control
 from cogsim.engine.protocol import Inputs, Scene
 from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
-from cogsim.figures import Axis, Bars, Figure, Mark, Points, padded, whole_ticks
+from cogsim.figures import Axis, Bars, Figure, Mark, Points
 from cogsim.models.one_pass import OnePass, Seen, Taken
-from cogsim.models.views import curve, rule
+from cogsim.models.views import counting_axis, curve, height_axis, log_axis, rule
 
 Customers = Annotated[int, Field(ge=1, le=1000), Control("customers", "How many items are drawn.", "N", live=False)]
 Draws = Annotated[int, Field(ge=1, le=20_000), Control("draws", "Independent draws, behind the histogram.")]
@@ -102,20 +102,20 @@ def count(scene: Scene) -> Figure:
     low, high, top = max(shown.min() - 1, 0), shown.max() + 1, 1.1 * max(drawn.max(), exact.max())
     own = int(np.count_nonzero(scene.state.arrays["counts"][0]))
     marks: list[Mark] = [
-        Bars(np.arange(len(drawn)), drawn, tone="accent", label=f"{prior.params.draws:,} draws"),
-        Points(np.arange(len(exact)), exact, tone=1, label="exact"),
+        Bars(np.arange(len(drawn)), drawn, tone="faint", label=f"{prior.params.draws:,} draws"),
+        Points(np.arange(len(exact)), exact, tone="accent", label="exact"),
         rule((own, own), (0, top), "ink", "the draw on show"),
     ]
-    x = Axis(f"number of {prior.counted}", (low - 0.6, high + 0.6), whole_ticks(low, high))
+    x = counting_axis(f"number of {prior.counted}", high, low)
     caption = f"The prior, after {scene.state.seen:,} of {len(prior.data):,} customers"
-    return Figure(f"Number of {prior.counted}", x, Axis("probability", (0, top)), marks, caption)
+    return Figure(f"Number of {prior.counted}", x, height_axis("probability", top), marks, caption)
 
 
 def limit(scene: Scene) -> Figure:
     prior: Drawing = scene.algorithm
     found = [prior.known(len(prior.data), size) for size in (*SIZES.tolist(), None)]
     *means, infinite = (chances @ np.arange(len(chances)) for chances in found)
-    x = Axis("components, K", padded(np.log(SIZES)), [(np.log(size), str(size)) for size in SIZES])
+    x = log_axis("components, K", SIZES)
     marks = [rule(x.limits, (infinite, infinite), label=prior.limit), *curve(np.log(SIZES), means, "accent", "finite")]
     y = Axis(f"{prior.counted} in use", (0, 1.1 * infinite))
     return Figure("As K grows", x, y, marks, f"The exact mean, for {len(prior.data):,} customers")

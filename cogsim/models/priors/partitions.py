@@ -12,15 +12,15 @@ from cogsim.engine.params import Control, Params
 from cogsim.engine.protocol import Model, Need, Scene, View
 from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result
-from cogsim.figures import Axis, Figure, Mark, Points, Shapes
+from cogsim.figures import Figure, Mark, Points, Shapes
 from cogsim.figures.marks import boxes
+from cogsim.models.clusters.restaurant import restaurant
 from cogsim.models.clusters.seating import Seating
-from cogsim.models.clusters.views import restaurant
 from cogsim.models.decisions import percent
 from cogsim.models.priors import drawing
 from cogsim.models.priors.drawing import Customers, Drawing, Drawn, Draws, widened
 from cogsim.models.sampler import checked
-from cogsim.models.views import counting_axis
+from cogsim.models.views import counting_axis, height_axis
 
 MOST_STICKS = 30  # on show
 
@@ -143,7 +143,7 @@ def sticks(scene: Scene) -> Figure:
     shares = counts[:shown] / max(scene.state.seen, 1)
     marks: list[Mark] = [Shapes(bars[[k]], edge=False, tone=k) for k in range(shown)]
     marks.append(Points(places, shares, size=6, label="share of the customers"))
-    y = Axis("piece of the stick", (0, 1.1 * np.r_[pieces, shares, 0.1].max()))
+    y = height_axis("piece of the stick", 1.1 * np.r_[pieces, shares, 0.1].max())
     return Figure("Stick-breaking", counting_axis("cluster", max(shown, 8)), y, marks, scene.caption)
 
 
