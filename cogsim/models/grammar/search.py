@@ -17,7 +17,8 @@ from cogsim.engine.protocol import Inputs
 from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
 from cogsim.errors import InputError, plural
-from cogsim.models.grammar.fitting import Decomposition, Fitter
+from cogsim.models.grammar.decomposition import Decomposition
+from cogsim.models.grammar.fitting import Fitter
 from cogsim.models.grammar.predictive import log_densities
 from cogsim.models.grammar.structures import NAMES, Structure, expansions, in_words, written
 from cogsim.models.labelling import unlabelled
@@ -29,19 +30,31 @@ FOLDS, LONGEST, MOST_CELLS = 5, 2000, 10**6
 
 
 class GrammarParams(Params):
-    levels: Annotated[int, Field(ge=1, le=4), Control("levels", "The most rules in one structure.", live=False)] = 3
+    levels: Annotated[
+        int, Field(ge=1, le=4), Control("levels", "The most rules that one structure may combine.", live=False)
+    ] = 3
     beam: Annotated[
-        int, Field(ge=1, le=7), Control("expanded", "How many of a level's best structures are built on.", live=False)
+        int, Field(ge=1, le=7), Control("built on", "How many of a level's best structures are built on.", live=False)
     ] = 3
     gain: Annotated[
         float,
         Field(ge=0, le=1000),
-        Control("gain needed", "In nats a held-out row or column, for a level to count.", "", (0, 10), False, False),
+        Control(
+            "gain needed",
+            "How much better a level must predict to count, in nats for each held-out row or column.",
+            slider=(0, 10),
+            log=False,
+            live=False,
+        ),
     ] = 1.0
     splits: Annotated[
         int,
         Field(ge=1, le=FOLDS),
-        Control("splits", "Each holds out another fifth of the rows, and of the columns.", live=False),
+        Control(
+            "splits",
+            "How many fits a score rests on. Each holds out another fifth of the rows and columns.",
+            live=False,
+        ),
     ] = FOLDS
     components: Annotated[
         int,
@@ -68,6 +81,16 @@ class Plan(NamedTuple):
 class Scored(Seen):
     seed: int  # of the splits
     scores: np.ndarray  # candidates × (a held-out row, a held-out column)
+    plan: Plan  # which follows from the scores
+
+    @property
+    def gains(self) -> np.ndarray:
+        """Over G."""
+        return np.asarray((self.scores - self.scores[:1]).mean(1))
+
+    @property
+    def leader(self) -> Structure:
+        return self.plan.candidates[self.plan.best].structure
 
 
 class Grammar(Search[Scored]):
@@ -117,24 +140,21 @@ class Grammar(Search[Scored]):
 
     def restore(self, core: Arrays) -> Scored:
         scores = checked(core, "scores", (None, 2), -1e300, 1e300)
-        return Scored(len(scores), int(checked(core, "seed", (), 0, 2**31)), scores)
+        return Scored(len(scores), int(checked(core, "seed", (), 0, 2**31)), scores, self.plan(scores))
 
-    def plan(self, state: Scored) -> Plan:
-        candidates, best, first, means = [Candidate("G", -1, 0)], 0, 0, state.scores.mean(1)
-        for level in range(self.params.levels + 1):
-            if len(means) < len(candidates) or first == len(candidates):
-                break
+    def plan(self, scores: np.ndarray) -> Plan:
+        """A level that is all scored, and gains enough, gives the leader and the next level's candidates."""
+        candidates, best, first, means = [Candidate("G", -1, 0)], 0, 0, scores.mean(1)
+        while first < len(candidates) <= len(means):
+            level = candidates[first].level
             ranked = first + np.argsort(-means[first : len(candidates)].round(9), kind="stable")
             if level and means[ranked[0]] <= means[best] + self.params.gain:
                 break
-            best, first, new = (
-                usual_of(candidates, ranked[means[ranked] >= means[ranked[0]] - self.params.gain].tolist()),
-                len(candidates),
-                dict[Structure, int](),
-            )
-            for parent in ranked[: self.params.beam * (level < self.params.levels)].tolist():
-                new |= {each: parent for each in expansions(candidates[parent].structure) if each not in new}
-            candidates += [Candidate(each, parent, level + 1) for each, parent in new.items()]
+            best = usual_of(candidates, ranked[means[ranked] >= means[ranked[0]] - self.params.gain].tolist())
+            first, parents = len(candidates), dict[Structure, int]()
+            for parent in ranked[: self.params.beam].tolist() if level < self.params.levels else ():
+                parents |= {each: parent for each in expansions(candidates[parent].structure) if each not in parents}
+            candidates += [Candidate(each, parent, level + 1) for each, parent in parents.items()]
         return Plan(candidates, best)
 
     def held_out(self, structure: Structure, seed: int) -> np.ndarray:
@@ -149,9 +169,10 @@ class Grammar(Search[Scored]):
 
     def try_next(self, state: Scored) -> Tried:
         at = len(state.scores)
-        structure, parent, level = self.plan(state).candidates[at]
+        structure, parent, level = state.plan.candidates[at]
         state.scores = np.vstack([state.scores, self.held_out(structure, state.seed)])
-        (candidates, best), gains = self.plan(state), state.scores - state.scores[0]
+        state.plan = self.plan(state.scores)
+        (candidates, best), gains = state.plan, state.scores - state.scores[0]
         shown, last = list(dict.fromkeys([at, max(parent, 0), best])), len(candidates) == at + 1
         said = "Every cell is independent noise. The others are measured against this."
         if level:
@@ -162,7 +183,7 @@ class Grammar(Search[Scored]):
             said = f"It predicts {how} than {written(candidates[parent].structure)}."
         if level and (last or candidates[at + 1].level > level):
             said += f" Level {level} {'counts' if candidates[best].level == level else 'gains too little'}, and"
-            said += f" {called(candidates[best].structure)} {'wins' if last else 'leads'}."
+            said += f" {called(state.leader)} {'wins' if last else 'leads'}."
         decision = Decision(
             f"Score {called(structure)}",
             tuple(written(candidates[each].structure) for each in shown),
@@ -175,29 +196,25 @@ class Grammar(Search[Scored]):
         return Tried(decision, {"gain": gains[at].mean()}, last)
 
     def next_up(self, state: Scored) -> str:
-        waiting = self.plan(state).candidates[state.seen :]
+        waiting = state.plan.candidates[state.seen :]
         return (
             f"level {waiting[0].level}: {written(waiting[0].structure)}"
             if waiting
             else f"{plural(state.seen, 'structure')} scored"
         )
 
-    def gains(self, state: Scored) -> np.ndarray:
-        return np.asarray((state.scores - state.scores[:1]).mean(1))
-
     def warnings(self, state: Scored) -> list[str]:
-        candidates, best = self.plan(state)
-        finished = len(candidates) == state.seen
-        full = finished and self.params.components in components_of(self.fitted(candidates[best].structure))
-        return ["A factor of the best structure has as many components as are allowed. Raise components."] * full
+        if len(state.plan.candidates) == state.seen and self.params.components in self.fitted(state.leader).components:
+            return ["A factor of the best structure has as many components as are allowed. Raise components."]
+        return []
 
     def summarise(self, state: Scored, sample: Sample) -> Mapping[str, Result]:
-        (candidates, best), gains = self.plan(state), self.gains(state)
-        structure, order = candidates[best].structure, np.argsort(-gains, kind="stable")
+        candidates, gains = state.plan.candidates, state.gains
+        structure, order = state.leader, np.argsort(-gains, kind="stable")
         return {
             "best_structure": Result(lambda: written(structure)),
             "description": Result(lambda: in_words(structure)),
-            "components": Result(lambda: np.array(components_of(self.fitted(structure)), int), ("rule", 1)),
+            "components": Result(lambda: np.array(self.fitted(structure).components, int), ("rule", 1)),
             "scores": Result(lambda: {written(candidates[at].structure): float(gains[at]) for at in order}),
         }
 
@@ -211,12 +228,3 @@ def usual_of(candidates: list[Candidate], close: list[int]) -> int:
 
 def called(structure: Structure) -> str:
     return written(structure) + (f" ({words})" if (words := in_words(structure)) else "")
-
-
-def components_of(fit: Decomposition) -> list[int]:
-    """Of each rule but a walk, the outer first."""
-    if not fit.factors or any(each[0] == "C" for each in fit.factors if not isinstance(each, Decomposition)):
-        return []
-    left = fit.factors[0]
-    inner = [count for each in fit.factors if isinstance(each, Decomposition) for count in components_of(each)]
-    return [(left.cells if isinstance(left, Decomposition) else left[1]).shape[1], *inner]

@@ -1,0 +1,24 @@
+"""The matrix grammar."""
+
+from cogsim.engine.protocol import Model, View
+from cogsim.models.grammar import views
+from cogsim.models.grammar.search import Grammar, GrammarParams
+
+MATRIX_GRAMMAR = Model(
+    name="matrix-grammar",
+    title="Matrix grammar",
+    family="Discovering structure",
+    about="Finds which mix of low rank, clusters, binary features and random walks a matrix has.",
+    assumes="A Gaussian matrix could be rewritten as a product of a Gaussian factor with another, with clusters, with "
+    "binary features or with a cumulative sum, plus noise. Factors were point estimates.",
+    citation="Grosse, Salakhutdinov, Freeman & Tenenbaum (2012), Uncertainty in Artificial Intelligence 28",
+    stimuli="cells",
+    params=GrammarParams,
+    build=Grammar,
+    views=(
+        View("factors", "The matrix as its factors", views.factors),
+        View("tree", "Structures tried", views.tree),
+        View("data", "The data, sorted", views.sorted_data),
+        View("levels", "Gain by level", views.levels),
+    ),
+)
