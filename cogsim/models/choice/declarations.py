@@ -4,7 +4,8 @@ from functools import partial
 
 from cogsim.engine.protocol import Model, Need, View
 from cogsim.models.choice import views
-from cogsim.models.choice.samplers import AspectParams, GivenAspects, LatentAspectParams, LatentAspects
+from cogsim.models.choice.params import AspectParams, LatentAspectParams
+from cogsim.models.choice.samplers import GivenAspects, LatentAspects
 from cogsim.models.features.views import count
 
 VIEWS = (

@@ -3,64 +3,29 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import cache, cached_property
-from typing import Annotated, Any
+from typing import Any
 
 import numpy as np
-from pydantic import Field
 
 from cogsim import kernels
-from cogsim.analysis.partitions import count_posterior, spread
+from cogsim.analysis.partitions import spread
 from cogsim.data import choices, trees
 from cogsim.data.table import Table
 from cogsim.engine.decision import Decision
-from cogsim.engine.params import Control, Learn, Params, Weight
 from cogsim.engine.protocol import Inputs
 from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
 from cogsim.errors import InputError, listed, unknown
 from cogsim.models import decisions
 from cogsim.models.choice import elimination
+from cogsim.models.choice.params import AspectParams, LatentAspectParams
 from cogsim.models.features.buffet import BuffetSampler, Mark
-from cogsim.models.features.draws import batches, best_of, ownership_results
+from cogsim.models.features.draws import batches, best_of, ownership_results, some_of
 from cogsim.models.hyperparameters import Hyper
 from cogsim.models.sampler import Held
 
 MOST_ASPECTS = 500
 SET_DRAWS = 400
-LAPSE = "The chance of choosing at random."
-Offer = Annotated[
-    str,
-    Control(
-        "options on offer",
-        "For the views of one choice: 'all', or names joined by commas or else by semicolons.",
-        sampled_under=False,
-        suggestions=("all",),
-    ),
-]
-Episode = Annotated[
-    int, Field(ge=1, le=10**9), Control("choice on show", "Another number plays out another.", sampled_under=False)
-]
-
-
-class AspectParams(Params):
-    lapse: Annotated[float, Field(ge=0, lt=1), Control("lapse", LAPSE, "ε", (0, 0.5), log=False)] = 0.0
-    offer: Offer = "all"
-    episode: Episode = 1
-
-
-class LatentAspectParams(Params):
-    alpha: Annotated[
-        Weight | Learn,
-        Control("aspects per option", "How many an option has, a priori. Learnt under Gamma(1, 1).", "α", (0.05, 20)),
-    ] = "learn"
-    lapse: Annotated[Annotated[float, Field(ge=1e-9, lt=1)] | Learn, Control("lapse", LAPSE, "ε", (0.001, 0.5))] = 0.01
-    split_merge: Annotated[
-        int,
-        Field(ge=0, le=1000),
-        Control("recombining moves", "Proposals a sweep to split, merge or exchange whole aspects."),
-    ] = 50
-    offer: Offer = "all"
-    episode: Episode = 1
 
 
 class ChoiceSampler(BuffetSampler):
@@ -75,15 +40,15 @@ class ChoiceSampler(BuffetSampler):
         self.declare((lapse,), {"weights": Mark({}, 0, np.inf)})
         self.sets, self.set_names = self._sets(inputs.get("test"))
         self.held_out = self._counts(inputs["held-out"]) if "held-out" in inputs else None
+        self.offered = self._offered(params.offer)
+
+    def _offered(self, offer: str) -> np.ndarray:
         names = [choices.plainly(option) for option in self.options]
-        asked = (
-            names
-            if params.offer.strip() == "all"
-            else [choices.plainly(name) for name in params.offer.split(";" if ";" in params.offer else ",")]
-        )
-        for name in set(asked) - set(names):
-            raise InputError(str(unknown("option", name, self.options)), "offer")
-        self.offered = np.isin(names, asked)
+        typed = [choices.plainly(name) for name in offer.split(";" if ";" in offer else ",")]
+        asked = names if offer.strip() == "all" else typed
+        if strangers := [name for name in asked if name not in names]:
+            raise InputError(str(unknown("option", strangers[0], self.options)), "offer")
+        return np.isin(names, asked)
 
     def _sets(self, test: Table | None) -> tuple[np.ndarray, tuple[str, ...]]:
         if test is None:
@@ -144,26 +109,21 @@ class ChoiceSampler(BuffetSampler):
             yield won + (totals - won).T
 
     def from_sets(self, draws: Arrays, sets: np.ndarray) -> np.ndarray:
-        chosen = spread(np.arange(len(draws["weights"])), SET_DRAWS)
         found = [
-            elimination.from_sets(draws["ownership"][n] > 0, draws["weights"][[n]], draws["lapse"][[n]], sets)
-            for n in chosen
+            elimination.from_sets(draw["ownership"] > 0, draw["weights"][None], draw["lapse"][None], sets)
+            for draw in some_of(draws, SET_DRAWS, "Predicting the choices")
         ]
         return np.asarray(np.mean(found, axis=0))
 
     def summarise(self, state: Held, sample: Sample) -> Mapping[str, Result]:
         options, draws, wins = ("option", self.options), cache(sample.all_pooled), self.held_out
-        sets = Result(lambda: self.from_sets(draws(), self.sets), ("set", self.set_names), options)
-        return {
-            "choice_probabilities": Result(lambda: self.chances(draws()), options, options),
-            **({"predictions": sets} if len(self.sets) else {}),
-            **(
-                {}
-                if wins is None
-                else {"log_predictive": Result(lambda: self.log_predictive(draws(), wins), options, options)}
-            ),
-            **self.learnt_means(sample),
-        }
+        results = {"choice_probabilities": Result(lambda: self.chances(draws()), options, options)}
+        if len(self.sets):
+            sets = ("set", self.set_names)
+            results["predictions"] = Result(lambda: self.from_sets(draws(), self.sets), sets, options)
+        if wins is not None:
+            results["log_predictive"] = Result(lambda: self.log_predictive(draws(), wins), options, options)
+        return results | self.learnt_means(sample)
 
 
 class GivenAspects(ChoiceSampler):
@@ -246,7 +206,7 @@ class LatentAspects(ChoiceSampler):
         best = cache(lambda: best_of(draws(), self.marks))
         return {
             **results,
-            "k_posterior": Result(lambda: count_posterior(sample.traces["aspects"]), ("aspects", 0)),
+            **self.count_result(sample),
             **ownership_results(draws, best, ("option", self.options), self.part),
             "weights": Result(lambda: best()["weights"] / best()["weights"].max(initial=0), ("aspect", 1)),
             "deviance": Result(lambda: elimination.deviance(self.wins, self.chances(draws()))),

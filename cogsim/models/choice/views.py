@@ -10,7 +10,7 @@ from cogsim.figures.figure import shortened
 from cogsim.figures.marks import boxes
 from cogsim.models.choice import elimination
 from cogsim.models.choice.samplers import ChoiceSampler, shares
-from cogsim.models.features.draws import in_use
+from cogsim.models.features.draws import alone, in_use
 from cogsim.models.views import frames, listed_axis, rule, summary_caption
 
 
@@ -18,7 +18,7 @@ def as_draws(scene: Scene) -> Arrays:
     """The posterior's, or until there is one the current sample."""
     if scene.summary:
         return scene.summary.sample.all_pooled()
-    return {name: array[None] for name, array in scene.algorithm.current(scene.state).items()}
+    return alone(scene.algorithm.current(scene.state))
 
 
 def predicted(scene: Scene) -> np.ndarray:

@@ -3,35 +3,18 @@
 from abc import abstractmethod
 from collections.abc import Mapping
 from functools import cached_property
-from typing import Annotated
 
 import numpy as np
-from pydantic import Field
 
 from cogsim import progress
 from cogsim.data.table import Table
 from cogsim.engine.decision import Decision
-from cogsim.engine.params import Control, Params, Positive
+from cogsim.engine.params import Params
 from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
 from cogsim.errors import InputError
+from cogsim.models.conditioning.params import DeltaParams, KalmanParams
 from cogsim.models.one_pass import Determined, Seen
-
-
-class DeltaParams(Params):
-    rate: Annotated[
-        float,
-        Field(ge=0, le=2),
-        Control("learning rate", "The share of the error that each cue takes up.", "η", (0.01, 1)),
-    ] = 0.2
-
-
-class KalmanParams(Params):
-    prior_variance: Annotated[Positive, Control("prior variance", "Of each weight, on trial 1.", "", (0.01, 10))] = 1.0
-    noise_variance: Annotated[Positive, Control("noise variance", "Of the outcome about w · x.", "", (0.01, 10))] = 1.0
-    diffusion: Annotated[
-        float, Field(ge=0), Control("diffusion", "The variance that each weight gains after a trial.", "", (0.0001, 1))
-    ] = 0.01
 
 
 class Associative(Determined):

@@ -1,60 +1,24 @@
 """Learners that explain trials by hidden causes: one a trial, which is the mixture, or several, which are features."""
 
 from dataclasses import replace
-from typing import Annotated, Any
+from typing import Any
 
 import numpy as np
-from pydantic import Field
 
 from cogsim.analysis.partitions import by_first_appearance, spread
 from cogsim.data.table import Column, Table
-from cogsim.engine.params import Control, Params, Probability, Weight
 from cogsim.engine.series import Arrays
 from cogsim.errors import InputError, plural
 from cogsim.models.clusters.exact import MOST_ITEMS, ExactMixture
 from cogsim.models.clusters.gibbs import GibbsMixture
-from cogsim.models.clusters.params import Method, MixtureParams, Particles
 from cogsim.models.clusters.sequential import SequentialMixture
+from cogsim.models.conditioning.params import LatentCauseParams
 from cogsim.models.conditioning.rethinking import Case, Chained, Rethinking
 from cogsim.models.features.gibbs import GibbsFeatures
 from cogsim.models.features.params import FeatureParams
 
 MOST_DRAWS = 1000  # behind the view of causes
 OUTCOMES = ["no outcome", "outcome"]
-
-
-def sampling(when: Any = lambda params, data: True) -> Control:
-    return Control("samples a trial", "Sweeps of the chain behind each trial's prediction.", when=when)
-
-
-class LatentCauseParams(Params):
-    algorithm: Method = "particle"
-    particles: Particles = 1000
-    samples: Annotated[int, Field(ge=1, le=10**6), sampling(lambda params, _: params.algorithm == "gibbs")] = 400
-    alpha: Annotated[Weight, Control("concentration", "How readily a new cause is invoked.", "α", (0.01, 100))] = 1.0
-    beta: Annotated[
-        Weight, Control("prior count", "Imagined trials with, and without, each cue and the outcome.", "β", (0.01, 100))
-    ] = 1.0
-    stickiness: Annotated[
-        float,
-        Field(ge=0, le=1e9),
-        Control("stickiness", "Imagined trials for the last trial's cause.", "", (0, 10), log=False),
-    ] = 0.0
-
-    def as_mixture(self) -> MixtureParams:
-        return MixtureParams(algorithm=self.algorithm, particles=self.particles, alpha=self.alpha, beta=self.beta)
-
-
-class MultipleCauseParams(Params):
-    samples: Annotated[int, Field(ge=1, le=10**6), sampling()] = 400
-    alpha: Annotated[Weight, Control("causes a trial", "How many act on a trial, a priori.", "α", (0.05, 10))] = 1.0
-    efficacy: Annotated[
-        Probability, Control("efficacy", "The chance that a cause brings on its events.", "λ", (0.3, 0.995), False)
-    ] = 0.7
-    leak: Annotated[Probability, Control("leak", "The chance of an event with no cause.", "ε", (0.001, 0.5))] = 0.01
-    phi: Annotated[
-        Probability, Control("reach", "The chance that a cause is linked to an event.", "φ", (0.01, 0.9), False)
-    ] = 0.3
 
 
 def latent_cause(data: Table, params: LatentCauseParams) -> Any:

@@ -9,7 +9,7 @@ import numpy as np
 from cogsim.data.trials import Trials
 from cogsim.engine.protocol import Model, Need, View
 from cogsim.errors import InputError
-from cogsim.models.conditioning import associative, causes, views
+from cogsim.models.conditioning import associative, causes, params, views
 from cogsim.models.conditioning.experiment import Experiment
 
 
@@ -33,8 +33,8 @@ RESCORLA_WAGNER = Model(
     assumes="Weights began at 0, and moved on each trial by the learning rate times the prediction error.",
     citation="Rescorla & Wagner (1972), in Classical Conditioning II, 64-99",
     stimuli="trials",
-    params=associative.DeltaParams,
-    build=partial(Experiment, associative.RescorlaWagner, False),
+    params=params.DeltaParams,
+    build=partial(Experiment, learner=associative.RescorlaWagner),
     views=views_with(View("weights", "Weights", views.weights)),
 )
 KALMAN = replace(
@@ -44,8 +44,8 @@ KALMAN = replace(
     about="Keeps a Gaussian belief about the cues' weights, and learns faster where it is less sure.",
     assumes="Weights had a zero-mean Gaussian prior and a Gaussian random walk, and outcomes had Gaussian noise.",
     citation="Dayan & Kakade (2001), Advances in Neural Information Processing Systems 13",
-    params=associative.KalmanParams,
-    build=partial(Experiment, associative.Kalman, False),
+    params=params.KalmanParams,
+    build=partial(Experiment, learner=associative.Kalman),
 )
 LATENT_CAUSE = replace(
     RESCORLA_WAGNER,
@@ -55,8 +55,8 @@ LATENT_CAUSE = replace(
     assumes="Causes had a Chinese restaurant process prior, and each cue and the outcome a chance under a Beta(β, β) "
     "prior for each cause.",
     citation="Gershman, Blei & Niv (2010), Psychological Review 117, 197-209",
-    params=causes.LatentCauseParams,
-    build=partial(Experiment, causes.latent_cause, True),
+    params=params.LatentCauseParams,
+    build=partial(Experiment, learner=causes.latent_cause, binary=True),
     views=views_with(View("causes", "Causes by trial", views.causes)),
     kernels_of="mixture",
 )
@@ -67,7 +67,7 @@ MULTIPLE_CAUSES = replace(
     about="Explains each trial by any number of hidden causes at once, each linked to some cues or the outcome.",
     assumes="Causes had an Indian buffet process prior, Bernoulli(φ) links to events, and a noisy-OR likelihood.",
     citation="After Courville, Daw & Touretzky (2006), Trends in Cognitive Sciences 10, 294-300",
-    params=causes.MultipleCauseParams,
-    build=partial(Experiment, causes.MultipleCauses, True),
+    params=params.MultipleCauseParams,
+    build=partial(Experiment, learner=causes.MultipleCauses, binary=True),
     kernels_of="features",
 )

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import groupby
 from typing import Any
 
@@ -29,7 +30,7 @@ class Experiment(OnePass[Cohort]):
     standing = "Learning"
 
     def __init__(
-        self, learner: Callable[[Table, Any], Any], binary: bool, data: Table, inputs: Inputs, params: Params
+        self, data: Table, inputs: Inputs, params: Params, *, learner: Callable[[Table, Any], Any], binary: bool = False
     ) -> None:
         super().__init__(data, inputs, params)
         trials = self.trials = Trials(data)
@@ -93,7 +94,7 @@ class Experiment(OnePass[Cohort]):
             return found[:seen]
 
         for name in getattr(self.learners[0], "reported", ()):
-            results[name] = Result(lambda name=name: course(name), rows, ("cue", self.trials.cues))  # type: ignore[misc]
+            results[name] = Result(partial(course, name), rows, ("cue", self.trials.cues))
         return results
 
 

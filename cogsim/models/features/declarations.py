@@ -11,10 +11,11 @@ from cogsim.data.table import Column, Table
 from cogsim.engine.protocol import Algorithm, Handover, Inputs, Model, Need, Scene, View
 from cogsim.errors import InputError
 from cogsim.models.features import galleries, label_views, views
+from cogsim.models.features.categories import CategoryFeatures
 from cogsim.models.features.gibbs import GibbsFeatures
-from cogsim.models.features.labelled import CategoryFeatures, FeatureRules
 from cogsim.models.features.params import CategoryParams, FeatureParams, RuleParams, TransformedParams
 from cogsim.models.features.particles import FeatureFilter
+from cogsim.models.features.rules import FeatureRules
 from cogsim.models.features.transformed import TransformedFeatures
 from cogsim.models.labelling import label_in
 

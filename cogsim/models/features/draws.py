@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from cogsim import progress
+from cogsim.analysis.partitions import spread
 from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result
 
@@ -14,6 +15,23 @@ BATCH_CELLS = 2**22
 
 def slots_up_to_last(used: np.ndarray) -> int:
     return int(np.flatnonzero(used).max(initial=-1)) + 1
+
+
+def picked(draws: Arrays, index: Any) -> Arrays:
+    return {name: array[index] for name, array in draws.items()}
+
+
+def alone(draw: Arrays) -> Arrays:
+    """As draws, of which it is the only one."""
+    return {name: np.asarray(array)[None] for name, array in draw.items()}
+
+
+def some_of(draws: Arrays, most: int, task: str) -> Iterator[Arrays]:
+    """Evenly spaced, and one at a time."""
+    chosen = spread(np.arange(len(draws["ownership"])), most)
+    for done, index in enumerate(chosen):
+        progress.report(task, done, len(chosen))
+        yield picked(draws, index)
 
 
 def in_use(draw: Arrays, marks: Any) -> tuple[np.ndarray, Arrays]:
@@ -31,8 +49,7 @@ def left_ordered(draw: Arrays, marks: Any) -> Arrays:
 
 def best_of(draws: Arrays, marks: Any) -> Arrays:
     """Of pooled draws, the one with the highest log joint."""
-    best = np.argmax(draws["log_joint"])
-    return left_ordered({name: array[best] for name, array in draws.items()}, marks)
+    return left_ordered(picked(draws, np.argmax(draws["log_joint"])), marks)
 
 
 def batches(draws: Arrays, pixels: int, task: str) -> Iterator[Arrays]:
@@ -40,7 +57,7 @@ def batches(draws: Arrays, pixels: int, task: str) -> Iterator[Arrays]:
     size = 1 + BATCH_CELLS // ((1 + items + slots) * (1 + pixels + slots))
     for start in range(0, count, size):
         progress.report(task, start, count)
-        yield {name: array[start : start + size] for name, array in draws.items()}
+        yield picked(draws, slice(start, start + size))
 
 
 def ownership_results(

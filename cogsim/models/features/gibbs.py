@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from cogsim import kernels
-from cogsim.analysis.partitions import count_posterior
 from cogsim.data.table import Table
 from cogsim.engine.protocol import Inputs
 from cogsim.engine.series import Arrays
@@ -85,7 +84,7 @@ class GibbsFeatures(BuffetSampler):
 
     def summarise(self, state: Held, sample: Sample) -> Mapping[str, Result]:
         return {
-            "k_posterior": Result(lambda: count_posterior(sample.traces["features"]), ("features", 0)),
+            **self.count_result(sample),
             **self.senses.results(sample.all_pooled, self.noun),
             **self.learnt_means(sample),
         }

@@ -7,17 +7,10 @@ import numpy as np
 from cogsim.engine.protocol import Scene
 from cogsim.figures import Axis, Figure, Mark, Matrix, Points, Text
 from cogsim.figures.figure import shortened
+from cogsim.models.features.categories import CategoryFeatures, diagnosticity, profiles
 from cogsim.models.features.draws import in_use
 from cogsim.models.features.galleries import MOST_PICTURES, current
-from cogsim.models.features.labelled import (
-    HAS,
-    LACKS,
-    CategoryFeatures,
-    FeatureRules,
-    diagnosticity,
-    profiles,
-    terms_of,
-)
+from cogsim.models.features.rules import HAS, LACKS, FeatureRules, terms_of
 from cogsim.models.pictures import Shelf, gallery, shelves, words_alone
 from cogsim.models.views import listed_axis, page_of, rule, summary_caption
 

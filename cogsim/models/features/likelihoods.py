@@ -13,6 +13,7 @@ from cogsim.data.scaling import root_mean_square
 from cogsim.data.table import Table
 from cogsim.engine.series import Arrays
 from cogsim.errors import InputError
+from cogsim.models.features.draws import alone
 from cogsim.models.hyperparameters import Hyper
 
 WIDEST_RATIO = 1e6  # between σx, σy and the data; beyond it the noise is lost in rounding
@@ -91,7 +92,7 @@ class LinearGaussian:
     def replica(self, draw: Arrays, rng: np.random.Generator) -> np.ndarray:
         """Y is drawn given Z, and then X given both."""
         noise, images = draw[self.hypers[0].name], np.zeros((draw["ownership"].shape[1], self.cells.shape[1]))
-        for pixels, (gram,), (mean,) in self.posteriors({name: array[None] for name, array in draw.items()}):
+        for pixels, (gram,), (mean,) in self.posteriors(alone(draw)):
             scatter = np.linalg.solve(np.linalg.cholesky(gram).T, rng.standard_normal(mean.shape))
             images[:, pixels] = mean + noise * scatter
         return np.asarray(rng.normal(draw["ownership"] @ images, noise))
@@ -116,7 +117,7 @@ class NoisyOr:
         for row, column in not_binary(self.cells)[:1]:
             raise InputError(
                 f"{data.cell_name(row, column)} holds {data.text(row, column)}, but noisy-or takes only 0 and 1. "
-                f"Use the other likelihood, or read the images with a threshold.",
+                "Use the other likelihood, or read the images with a threshold.",
                 "likelihood",
             )
         self.hypers: tuple[Hyper, ...] = (
@@ -140,8 +141,8 @@ class NoisyOr:
         return -np.expm1(self.log_off(draws, counts))
 
     def replica(self, draw: Arrays, rng: np.random.Generator) -> np.ndarray:
-        alone = {name: array[None] for name, array in draw.items()}
-        return rng.binomial(1, self.expected(alone, alone["ownership"] @ self.images(alone))[0])
+        draws = alone(draw)
+        return rng.binomial(1, self.expected(draws, draws["ownership"] @ self.images(draws))[0])
 
     def log_fits(self, draws: Arrays, owned: np.ndarray, x: np.ndarray, new: np.ndarray) -> np.ndarray:
         return self.log_fits_under(draws, owned.astype(np.float32) @ self.images(draws).astype(np.float32), x, new)

@@ -5,10 +5,9 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from cogsim import progress
 from cogsim.analysis.logs import log_sum
-from cogsim.analysis.partitions import spread
 from cogsim.engine.series import Arrays
+from cogsim.models.features.draws import some_of
 
 BEAM, NARROWEST_BEAM = 1024, 32
 NEGLIGIBLE = 25.0  # log units
@@ -26,14 +25,14 @@ def with_new_features(log_fits: Fits, rate: float) -> np.ndarray:
         most *= 2
 
 
-def log_chance(
-    shares: np.ndarray, ways: int, rate: float, log_fits: Callable[[np.ndarray, np.ndarray], np.ndarray]
-) -> float:
+def log_chance(draw: Arrays, ways: int, log_fits: Callable[[np.ndarray, np.ndarray], np.ndarray]) -> float:
     """Each feature is lacked (choice 0), or owned in one of so many ways. `log_fits` takes choices, and new counts.
 
     Features are tried one at a time, the commonest first. Where the choices grow too many only the best are kept,
     which gives a lower bound.
     """
+    customers = len(draw["ownership"]) + 1
+    shares, rate = draw["ownership"].sum(0) / customers, float(draw["alpha"]) / customers
     choices, log_priors, width = np.zeros((1, len(shares)), int), np.zeros(1), max(NARROWEST_BEAM, BEAM // (ways + 1))
 
     def scores() -> np.ndarray:
@@ -51,8 +50,5 @@ def log_chance(
 
 def averaged(draws: Arrays, most: int, log_chances: Callable[[Arrays], Sequence[float]]) -> np.ndarray:
     """The log of the mean chance of each test row, over some of the draws."""
-    chosen, found = spread(np.arange(len(draws["ownership"])), most), []
-    for done, index in enumerate(chosen):
-        progress.report("Weighing the test rows", done, len(chosen))
-        found.append(log_chances({name: array[index] for name, array in draws.items()}))
-    return log_sum(np.array(found), 0) - math.log(len(chosen))
+    found = [log_chances(draw) for draw in some_of(draws, most, "Weighing the test rows")]
+    return log_sum(np.array(found), 0) - math.log(len(found))

@@ -22,7 +22,7 @@ from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
 from cogsim.errors import InputError, listed, plural
 from cogsim.models import decisions
-from cogsim.models.features.draws import BATCH_CELLS, slots_up_to_last
+from cogsim.models.features.draws import BATCH_CELLS, picked, slots_up_to_last
 from cogsim.models.features.gibbs import GibbsFeatures
 from cogsim.models.features.likelihoods import NoisyOr
 from cogsim.models.features.novelty import with_new_features
@@ -133,13 +133,13 @@ class FeatureFilter(OnePass[Swarm]):
             size = 1 + BATCH_CELLS // (TRIES * (pixels + 32))
             for start in range(0, self.particles, size):
                 progress.report("Weighing particles", start, self.particles)
-                weighed.append(self._weigh({name: a[start : start + size] for name, a in draws.items()}, rng))
+                weighed.append(self._weigh(picked(draws, slice(start, start + size)), rng))
             log_fits, owned, new = map(np.concatenate, zip(*weighed, strict=True))
             if not np.isfinite(total := log_sum(log_fits)):
                 raise InputError("The parameters are too extreme for these data: no particle has a finite weight.")
             shares, parents = np.exp(log_fits - total), np.zeros(self.particles, dtype=np.int64)
             kernels.resampling.resample(shares, parents, rng)
-            seated = self._seated({name: a[parents] for name, a in draws.items()}, owned[parents], new[parents], rng)
+            seated = self._seated(picked(draws, parents), owned[parents], new[parents], rng)
             log_predictive = float(total - np.log(self.particles))
             evidence = np.array(state.arrays["log_evidence"] + log_predictive)
             state.arrays = state.arrays | seated | {"log_fits": log_fits[parents], "log_evidence": evidence}
@@ -160,17 +160,16 @@ class FeatureFilter(OnePass[Swarm]):
 
     def current(self, state: Swarm) -> Arrays:
         """The particle that fitted the last row best."""
-        return {name: a[np.argmax(state.arrays["log_fits"])] for name, a in self.draws(state.arrays).items()}
+        return picked(self.draws(state.arrays), np.argmax(state.arrays["log_fits"]))
 
     def replicas(self, state: Swarm, sample: Sample, rng: np.random.Generator) -> Iterator[np.ndarray]:
         draws = self.draws(state.arrays)
         while True:
-            particle = rng.integers(self.particles)
-            yield self.senses.modalities[""].replica({name: array[particle] for name, array in draws.items()}, rng)
+            yield self.senses.modalities[""].replica(picked(draws, rng.integers(self.particles)), rng)
 
     def resolved(self, state: Swarm) -> dict[str, Any]:
         values = {h.name: float(value) for h, value in zip(self.chain.hypers, state.arrays["values"], strict=True)}
-        return {name: v for name, v in values.items() if isinstance(getattr(self.chain.params, name, 0), str)}
+        return self.chain.left_open(values)
 
     def summarise(self, state: Swarm, sample: Sample) -> Mapping[str, Result]:
         draws, evidence = self.draws(state.arrays), float(state.arrays["log_evidence"])

@@ -16,7 +16,7 @@ from cogsim.engine.summary import Result
 from cogsim.errors import InputError, listed, plural
 from cogsim.models.features import ising, novelty
 from cogsim.models.features.buffet import Mark
-from cogsim.models.features.draws import batches, best_of, in_use, ownership_results
+from cogsim.models.features.draws import alone, batches, best_of, in_use, ownership_results
 from cogsim.models.features.likelihoods import Likelihood, LinearGaussian, NoisyOr, not_binary, prefixed
 from cogsim.models.features.params import KINDS
 from cogsim.models.labelling import unlabelled
@@ -132,12 +132,9 @@ class Senses:
 
     def features_of(self, draw: Arrays, key: str = "") -> Features:
         (ids, draw), modality = in_use(draw, self.marks), self.modalities[key]
-        alone = {name: np.asarray(array)[None] for name, array in draw.items()}
-        z, images = (
-            np.pad(draw["ownership"], ((0, len(self.data) - len(draw["ownership"])), (0, 0))),
-            modality.images(alone)[0],
-        )
-        return Features(ids, z, images, lambda rows: modality.expected(alone, (z[rows] @ images)[None])[0])
+        z = np.pad(draw["ownership"], ((0, len(self.data) - len(draw["ownership"])), (0, 0)))
+        images = modality.images(alone(draw))[0]
+        return Features(ids, z, images, lambda rows: modality.expected(alone(draw), (z[rows] @ images)[None])[0])
 
     def results(self, pooled: Callable[[], Arrays], noun: str) -> dict[str, Result]:
         draws = cache(pooled)
@@ -165,10 +162,8 @@ class Senses:
     def log_chances(self, draw: Arrays) -> list[float]:
         assert self.test is not None
         draw, modality = in_use(draw, self.marks)[1], self.modalities[""]
-        alone, customers = {name: array[None] for name, array in draw.items()}, len(draw["ownership"]) + 1
 
         def log_fits(x: np.ndarray, owned: np.ndarray, new: np.ndarray) -> np.ndarray:
-            return modality.log_fits(alone, owned[None].astype(float), x, new)[0]
+            return modality.log_fits(alone(draw), owned[None].astype(float), x, new)[0]
 
-        shares, rate = draw["ownership"].sum(0) / customers, float(draw["alpha"]) / customers
-        return [novelty.log_chance(shares, 1, rate, partial(log_fits, x)) for x in self.test.values]
+        return [novelty.log_chance(draw, 1, partial(log_fits, x)) for x in self.test.values]

@@ -6,8 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from cogsim import kernels, progress
-from cogsim.analysis.partitions import count_posterior, spread
+from cogsim import kernels
 from cogsim.data.table import Table
 from cogsim.engine.decision import Decision
 from cogsim.engine.protocol import Inputs
@@ -17,7 +16,7 @@ from cogsim.errors import InputError
 from cogsim.models import decisions
 from cogsim.models.features import novelty
 from cogsim.models.features.buffet import BuffetSampler, Mark
-from cogsim.models.features.draws import best_of, in_use, ownership_results
+from cogsim.models.features.draws import alone, best_of, in_use, ownership_results, some_of
 from cogsim.models.features.geometry import Geometry, centred
 from cogsim.models.features.likelihoods import NoisyOr, density, sigmas
 from cogsim.models.features.params import TransformedParams
@@ -131,8 +130,7 @@ class TransformedFeatures(BuffetSampler):
                 covered, self.geometry.placed(draw["shades"][k], places) if self.occluding else shown + 1, shown
             )
             front[covered] = k
-        rates = {hyper.name: np.reshape(draw[hyper.name], 1) for hyper in self.hypers}
-        return self.noisy_or.expected(rates, shown[None])[0] if self.noisy_or else shown, front
+        return self.noisy_or.expected(alone(draw), shown[None])[0] if self.noisy_or else shown, front
 
     def features_of(self, draw: Arrays, key: str = "") -> Features:
         """No shift of a picture is special, so each is centred or, if it sprawls, as its first owner has it."""
@@ -150,36 +148,29 @@ class TransformedFeatures(BuffetSampler):
             yield rng.normal(means, draw["sigma_x"]) if self.occluding else rng.binomial(1, means)
 
     def reconstruction(self, draws: Arrays) -> np.ndarray:
-        chosen, total = spread(np.arange(len(draws["ownership"])), REBUILT_DRAWS), np.zeros(self.data.values.shape)
-        for done, index in enumerate(chosen):
-            progress.report("Reconstructing", done, len(chosen))
-            total += self.layers({name: array[index] for name, array in draws.items()}, np.arange(len(self.data)))[0]
-        return total / len(chosen)
+        rows, count = np.arange(len(self.data)), min(len(draws["ownership"]), REBUILT_DRAWS)
+        return np.asarray(sum(self.layers(draw, rows)[0] for draw in some_of(draws, count, "Reconstructing"))) / count
 
     def log_chances(self, draw: Arrays) -> list[float]:
-        draw, customers, places = in_use(draw, self.marks)[1], len(self.data) + 1, np.arange(self.geometry.placements)
+        draw, places = in_use(draw, self.marks)[1], np.arange(self.geometry.placements)
         ways = [np.pad(self.geometry.placed(image, places), ((1, 0), (0, 0))) for image in draw["images"]]
-        rates, noisy_or = {hyper.name: draw[hyper.name][None] for hyper in self.hypers}, self.noisy_or
+        noisy_or = self.noisy_or
         assert self.test is not None and noisy_or is not None
 
         def log_fits(x: np.ndarray, choices: np.ndarray, new: np.ndarray) -> np.ndarray:
             causes = sum(
                 (each[column] for each, column in zip(ways, choices.T, strict=True)), np.zeros((1, len(x)), np.int16)
             )
-            return noisy_or.log_fits_under(rates, causes[None], x, new)[0]
+            return noisy_or.log_fits_under(alone(draw), causes[None], x, new)[0]
 
-        shares, rate = draw["ownership"].sum(0) / customers, float(draw["alpha"]) / customers
-        return [novelty.log_chance(shares, len(places), rate, partial(log_fits, x)) for x in self.test.values]
+        return [novelty.log_chance(draw, len(places), partial(log_fits, x)) for x in self.test.values]
 
     def summarise(self, state: Held, sample: Sample) -> Mapping[str, Result]:
-        draws, items, pixels = (
-            cache(sample.all_pooled),
-            (self.noun, self.data.row_names),
-            ("column", self.data.column_names),
-        )
+        items, pixels = (self.noun, self.data.row_names), ("column", self.data.column_names)
+        draws = cache(sample.all_pooled)
         best = cache(lambda: best_of(draws(), self.marks))
         results = {
-            "k_posterior": Result(lambda: count_posterior(sample.traces["features"]), ("features", 0)),
+            **self.count_result(sample),
             **ownership_results(draws, best, items),
             "reconstruction": Result(lambda: self.reconstruction(draws()), items, pixels),
             "images": Result(lambda: self.features_of(best()).images, ("feature", 1), pixels),

@@ -4,12 +4,13 @@ from functools import partial
 
 from cogsim.engine.protocol import Model, View
 from cogsim.models.functions import people_views, regression_views, views
+from cogsim.models.functions.alm import Associative, AssociativeParams
 from cogsim.models.functions.exact import ExactProcess
 from cogsim.models.functions.frame import CANVAS
 from cogsim.models.functions.learner import FunctionLearner, LearnerParams
-from cogsim.models.functions.networks import Associative, AssociativeParams, ExpertParams, Experts
 from cogsim.models.functions.params import ProcessParams, RegressionParams
 from cogsim.models.functions.points import RANGE, TEST_ROWS
+from cogsim.models.functions.pole import ExpertParams, Experts
 from cogsim.models.functions.regression import Regression
 
 DRAWS = View("draws", "Function draws", views.draws)

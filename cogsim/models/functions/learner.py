@@ -97,9 +97,8 @@ class Kinds:
     @cached_property
     def log_joints(self) -> np.ndarray:
         """(1 + trials) × kinds."""
-        return np.vstack([self.log_prior, np.transpose([kind.process.log_predictives for kind in self.kinds])]).cumsum(
-            0
-        )
+        fits = np.transpose([kind.process.log_predictives for kind in self.kinds])
+        return np.vstack([self.log_prior, fits]).cumsum(0)
 
     @property
     def history(self) -> np.ndarray:

@@ -9,8 +9,9 @@ from cogsim.analysis.partitions import spread
 from cogsim.engine.protocol import Scene
 from cogsim.figures import Axis, Bars, Figure, Line, Mark, Matrix, Points, Text
 from cogsim.models.functions.learner import KINDS, FunctionLearner
-from cogsim.models.functions.networks import UNITS, Experts, Network, spread_of
+from cogsim.models.functions.networks import UNITS, Network
 from cogsim.models.functions.plots import along_first_input, grid_of, input_axis, mean_and_band, output_axis
+from cogsim.models.functions.pole import Experts
 from cogsim.models.views import counting_axis, frames, grid, listed_axis
 
 MOST_GENERATIONS = 12
@@ -94,7 +95,7 @@ def over_the_display(scene: Scene, title: str, values: np.ndarray, key: str, sig
 def chances(scene: Scene) -> Figure:
     network: Network = scene.algorithm
     points = network.ends["x_low"] + network.width * UNITS[:, None]
-    found = spread_of(network, scene.state.weights, network.points_in(scene.state.seen), points)[:, 1:-1]
+    found = network.by_level(scene.state.weights, network.points_in(scene.state.seen), points)[:, 1:-1]
     return over_the_display(
         scene, "Chance of each answer", found / np.maximum(found.max(1, keepdims=True), 1e-300), "÷ the likeliest"
     )

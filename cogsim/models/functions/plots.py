@@ -1,6 +1,6 @@
 """Pieces of figure for any learner of functions."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -10,11 +10,10 @@ from cogsim.data.scaling import centre_and_spread
 from cogsim.engine.protocol import Scene
 from cogsim.figures import Axis, Band, Figure, Line, Mark, Points, Shapes, padded
 from cogsim.figures.marks import Tone, boxes
-from cogsim.models.functions.points import FromPoints
+from cogsim.models.functions.points import FromPoints, Predict
 from cogsim.models.views import focus_rings
 
 BAND = 1.959964  # standard deviations either side that hold 95%
-Predict = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]
 
 
 def input_axis(learner: FromPoints[Any], index: int = 0) -> Axis:

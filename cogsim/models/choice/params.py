@@ -1,0 +1,42 @@
+"""The parameters of the models of choice."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from cogsim.engine.params import Control, Learn, Params, Weight
+
+LAPSE = "The chance of choosing at random."
+Offer = Annotated[
+    str,
+    Control(
+        "options on offer",
+        "For the views of one choice: 'all', or names joined by commas or else by semicolons.",
+        sampled_under=False,
+        suggestions=("all",),
+    ),
+]
+Episode = Annotated[
+    int, Field(ge=1, le=10**9), Control("choice on show", "Another number plays out another.", sampled_under=False)
+]
+
+
+class AspectParams(Params):
+    lapse: Annotated[float, Field(ge=0, lt=1), Control("lapse", LAPSE, "ε", (0, 0.5), log=False)] = 0.0
+    offer: Offer = "all"
+    episode: Episode = 1
+
+
+class LatentAspectParams(Params):
+    alpha: Annotated[
+        Weight | Learn,
+        Control("aspects per option", "How many an option has, a priori. Learnt under Gamma(1, 1).", "α", (0.05, 20)),
+    ] = "learn"
+    lapse: Annotated[Annotated[float, Field(ge=1e-9, lt=1)] | Learn, Control("lapse", LAPSE, "ε", (0.001, 0.5))] = 0.01
+    split_merge: Annotated[
+        int,
+        Field(ge=0, le=1000),
+        Control("recombining moves", "Proposals a sweep to split, merge or exchange whole aspects."),
+    ] = 50
+    offer: Offer = "all"
+    episode: Episode = 1

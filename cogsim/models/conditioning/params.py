@@ -1,0 +1,58 @@
+"""The parameters of the models of conditioning."""
+
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from cogsim.engine.params import Control, Params, Positive, Probability, Weight
+from cogsim.models.clusters.params import Method, MixtureParams, Particles
+
+
+class DeltaParams(Params):
+    rate: Annotated[
+        float,
+        Field(ge=0, le=2),
+        Control("learning rate", "The share of the error that each cue takes up.", "η", (0.01, 1)),
+    ] = 0.2
+
+
+class KalmanParams(Params):
+    prior_variance: Annotated[Positive, Control("prior variance", "Of each weight, on trial 1.", "", (0.01, 10))] = 1.0
+    noise_variance: Annotated[Positive, Control("noise variance", "Of the outcome about w · x.", "", (0.01, 10))] = 1.0
+    diffusion: Annotated[
+        float, Field(ge=0), Control("diffusion", "The variance that each weight gains after a trial.", "", (0.0001, 1))
+    ] = 0.01
+
+
+def sampling(when: Any = lambda params, data: True) -> Control:
+    return Control("samples a trial", "Sweeps of the chain behind each trial's prediction.", when=when)
+
+
+class LatentCauseParams(Params):
+    algorithm: Method = "particle"
+    particles: Particles = 1000
+    samples: Annotated[int, Field(ge=1, le=10**6), sampling(lambda params, _: params.algorithm == "gibbs")] = 400
+    alpha: Annotated[Weight, Control("concentration", "How readily a new cause is invoked.", "α", (0.01, 100))] = 1.0
+    beta: Annotated[
+        Weight, Control("prior count", "Imagined trials with, and without, each cue and the outcome.", "β", (0.01, 100))
+    ] = 1.0
+    stickiness: Annotated[
+        float,
+        Field(ge=0, le=1e9),
+        Control("stickiness", "Imagined trials for the last trial's cause.", "", (0, 10), log=False),
+    ] = 0.0
+
+    def as_mixture(self) -> MixtureParams:
+        return MixtureParams(algorithm=self.algorithm, particles=self.particles, alpha=self.alpha, beta=self.beta)
+
+
+class MultipleCauseParams(Params):
+    samples: Annotated[int, Field(ge=1, le=10**6), sampling()] = 400
+    alpha: Annotated[Weight, Control("causes a trial", "How many act on a trial, a priori.", "α", (0.05, 10))] = 1.0
+    efficacy: Annotated[
+        Probability, Control("efficacy", "The chance that a cause brings on its events.", "λ", (0.3, 0.995), False)
+    ] = 0.7
+    leak: Annotated[Probability, Control("leak", "The chance of an event with no cause.", "ε", (0.001, 0.5))] = 0.01
+    phi: Annotated[
+        Probability, Control("reach", "The chance that a cause is linked to an event.", "φ", (0.01, 0.9), False)
+    ] = 0.3
