@@ -11,7 +11,8 @@ import numpy as np
 from cogsim.engine.setup import Setup
 from cogsim.errors import InputError, listed
 from cogsim.studies.declaration import Declaration
-from cogsim.studies.learners import Learnt, Reading, Schooling, count_of_orders, measured, stacked
+from cogsim.studies.learners import Learnt, Schooling, count_of_orders
+from cogsim.studies.measures import Reading, measured, stacked
 from cogsim.studies.responses import Sitting, place_of
 from cogsim.studies.rules import RULES, ChoiceRule, Rule
 from cogsim.studies.search import Box

@@ -13,13 +13,14 @@ from cogsim.engine.setup import Setup
 from cogsim.errors import InputError, unknown
 from cogsim.studies import fit_figures, fitting
 from cogsim.studies.declaration import MOST_LEARNERS
-from cogsim.studies.fits import fitted_setup, predictor_of, subjects_in, summarised
+from cogsim.studies.fit_tables import summarised
 from cogsim.studies.learners import Schooling
 from cogsim.studies.predicting import Predictor
 from cogsim.studies.responses import Sitting
 from cogsim.studies.results import Results
 from cogsim.studies.search import is_wide
 from cogsim.studies.study import Study
+from cogsim.studies.subjects import fitted_setup, predictor_of, subjects_in
 from cogsim.studies.tidy import columns_of, grouped, tidy
 from cogsim.studies.workers import Failure
 

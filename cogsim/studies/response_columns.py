@@ -23,6 +23,17 @@ COUNTER = re.compile(rf"({'|'.join(COUNTERS)})(?:[ _.-]?(?:index|number|num|no|n
 BOOKKEEPING = ("rt", "correct", "accuracy")  # like counters, never taken for stimuli unless named
 
 
+def has_heading(table: Table, *usual: str) -> bool:
+    headings = {name.strip().casefold() for name in (table.names_heading, *table.column_names)}
+    return any(name.casefold() in headings for name in usual if name)
+
+
+def is_responses(table: Table) -> bool:
+    """Whether it looks like a record of people's responses, trial by trial. A lone 'response' may be a function's y."""
+    beside = (*USUAL_HEADINGS["participant"], *USUAL_HEADINGS["label"], *BOOKKEEPING, "trial")
+    return has_heading(table, *USUAL_HEADINGS["response"]) and has_heading(table, *set(beside) - {"id"})
+
+
 class ResponseColumns:
     """With `own_trials`, the columns that have no other role are the stimuli."""
 

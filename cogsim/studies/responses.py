@@ -10,7 +10,7 @@ from cogsim.data.cells import is_number
 from cogsim.data.table import Table
 from cogsim.data.trials import PRESENCE
 from cogsim.errors import InputError, listed, plural, unknown
-from cogsim.studies.learners import Reading
+from cogsim.studies.measures import Reading
 from cogsim.studies.response_columns import ResponseColumns
 
 

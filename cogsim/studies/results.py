@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 from typing import Any
 
+from cogsim import progress
 from cogsim.data.writing import write_csv
 from cogsim.engine.export import made_folder
 from cogsim.engine.recipe import Packer
@@ -13,7 +13,7 @@ from cogsim.engine.run import Run
 from cogsim.engine.setup import Setup, whole
 from cogsim.figures import Figure
 from cogsim.figures.figure import Plate, composed
-from cogsim.files import AnyPath
+from cogsim.files import AnyPath, replacing
 from cogsim.studies.tidy import Tidy, rows_of, tidy
 
 UNPRINTED = ("learners",)  # too long
@@ -21,7 +21,7 @@ UNPRINTED = ("learners",)  # too long
 
 @dataclass(frozen=True, eq=False)
 class Results:
-    """Public: `tables`, `figures`, `failures`, `notes`, `run` and `save`."""
+    """Public: `tables`, `figures`, `failures`, `notes`, `methods`, `run` and `save`."""
 
     tables: Mapping[str, Tidy]
     figures: Mapping[str, Figure]
@@ -31,7 +31,13 @@ class Results:
     sweeps: int
     notes: Sequence[str] = field(default_factory=list)
     title: str = ""
+    methods: str = ""  # a paragraph for a paper
     recipe_of: Callable[[Sequence[str], int], Packer | None] = lambda names, columns: None
+
+    @property
+    def with_failures(self) -> dict[str, Tidy]:
+        """The tables, and one more if any cell failed."""
+        return {**self.tables, **({"failures": tidy(self.failures)} if self.failures else {})}
 
     def run(self, cell: int, learner: int = 1) -> Run:
         """The run behind a row of a table, by the number in its column 'cell'."""
@@ -40,18 +46,19 @@ class Results:
         return run
 
     def save(self, folder: AnyPath, format: str = "pdf", *, data: bool = True) -> None:
-        """A CSV file for each table, and a file for each figure. `data` is whether their recipes hold the data."""
-        self.save_tables(made := made_folder(folder))
-        for name, figure in self.figures.items():
+        """A CSV file for each table, the methods, and each figure. `data` is whether their recipes hold the data."""
+        made = made_folder(folder)
+        for name, table in self.with_failures.items():
+            write_csv(made / f"{name}.csv", [list(table), *zip(*plain(table).values(), strict=True)])
+        with replacing(made / "methods.txt") as file:
+            file.write_text(f"{self.methods}\n", "utf-8")
+        for done, (name, figure) in enumerate(self.figures.items()):
+            progress.report("Saving the figures", done, len(self.figures))
             figure.save(made / f"{name}.{format}", data=data)
 
     def exported(self, names: Sequence[str], columns: int = 0) -> Figure | Plate:
         """Several figures as one."""
         return replace(composed([self.figures[name] for name in names], columns), recipe=self.recipe_of(names, columns))
-
-    def save_tables(self, folder: Path) -> None:
-        for name, table in {**self.tables, **({"failures": tidy(self.failures)} if self.failures else {})}.items():
-            write_csv(folder / f"{name}.csv", [list(table), *zip(*plain(table).values(), strict=True)])
 
     def report(self) -> dict[str, Any]:
         """What `--json` prints."""

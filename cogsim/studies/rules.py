@@ -98,6 +98,14 @@ RULES: dict[str, Rule] = {
     "identity": ScaleRule({"noise": 0.1}),
     "linear": ScaleRule({"intercept": 0.0, "slope": 1.0, "noise": 0.1}),
 }
+IN_WORDS = {
+    "matching": "each response was chosen with probability p",
+    "lapse": "each of n responses was chosen with probability (1 − lapse) p + lapse / n",
+    "luce": "each response was chosen in proportion to p to an exponent",
+    "logistic": "each response was chosen in proportion to exp(slope · p), with a bias to the last",
+    "identity": "a response was p plus Gaussian noise",
+    "linear": "a response was intercept + slope · p, plus Gaussian noise",
+}
 
 
 def follows(values: Values) -> bool:

@@ -17,11 +17,13 @@ from cogsim.engine.project import table_to_json
 from cogsim.engine.setup import whole
 from cogsim.errors import InputError
 from cogsim.studies.comparison import Comparison
-from cogsim.studies.fits import Fits, columns_in
+from cogsim.studies.fits import Fits
+from cogsim.studies.methods import methods
 from cogsim.studies.recovery import Recovery
 from cogsim.studies.results import UNPRINTED, Results
 from cogsim.studies.simulation import Simulation
 from cogsim.studies.study import Study
+from cogsim.studies.subjects import columns_in
 from cogsim.studies.workers import Plan, carried_out, cores
 
 MOST_WORKERS = 256
@@ -61,6 +63,7 @@ def run_study(study: Study, workers: int | None = None, scheduler: str | None = 
         figures=figures,
         recipe_of=recipe_of,
         title=study.declared.title,
+        methods=methods(study, results),
         notes=[*results.notes, *dict.fromkeys(doubts)],
     )
 

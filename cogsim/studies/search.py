@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cogsim.engine.params import Params
+from cogsim.engine.params import Params, Spec
 from cogsim.errors import InputError, unknown
 
 FITTED = ("number", "integer")  # the kinds of parameter that can be
@@ -50,6 +50,12 @@ class Box:
 
         count = len(self.bounds)
         return Halton(count, seed=seed).random(max(SCANNED * count, 2 * starts)) if count else np.empty((1, 0))
+
+
+def usual_bounds(spec: Spec, value: float) -> tuple[float, float]:
+    """Its slider's or, if it has the data's units, a factor of ten each way."""
+    middle = float(f"{abs(value):.1g}") or 1.0
+    return spec.control.slider if isinstance(spec.control.slider, tuple) else (middle / 10, middle * 10)
 
 
 def is_wide(low: float, high: float) -> bool:

@@ -9,8 +9,10 @@ from typing import Any
 import numpy as np
 
 from cogsim.analysis.uncertainty import interval
+from cogsim.engine.setup import Setup
 from cogsim.errors import InputError, plural
-from cogsim.studies.learners import Learnt, Measure, Reading, Schooling, count_of_orders, measured, stacked
+from cogsim.studies.learners import Schooling, count_of_orders
+from cogsim.studies.measures import Measure, Reading, in_blocks, stacked, usual_measure
 from cogsim.studies.results import Results
 from cogsim.studies.study import Cell, Study
 from cogsim.studies.sweep_figures import figures_of
@@ -19,14 +21,6 @@ from cogsim.studies.workers import Failure
 
 PIECES, MOST_IN_A_PIECE = 100, 100  # a study is cut into about this many, of at most this many learners
 MOST_VALUES = 10**7
-USUAL = (
-    "learning_curve",
-    "scores",
-    "strengths",
-    "roundness",
-    "accuracy",
-    "predictions",
-)  # measures, if none is named; failing these, the first trace
 Found = dict[str, Reading]  # a cell's measures, each of learners × rows × columns
 
 
@@ -87,7 +81,7 @@ class Simulation:
         figures = figures_of([(self.cells[number - 1], each) for number, each in found.items()], caption)
         return Results(self.tables(found), figures, failures, self.setup_of, len(self.cells), self.schooling.sweeps)
 
-    def setup_of(self, cell: int, learner: int) -> Any:
+    def setup_of(self, cell: int, learner: int) -> Setup:
         return self.schooling.setup(self.cells[cell - 1].setup, learner)[0]
 
     def tables(self, found: Mapping[int, Found]) -> dict[str, Tidy]:
@@ -118,17 +112,3 @@ def joined(pieces: Sequence[Any]) -> Found | Failure:
         return Reading(np.reshape(values, (len(values), len(rows), len(columns))), rows, columns, along)
 
     return {name: stacked([reading(*piece[name]) for piece in pieces]) for name in pieces[0]}
-
-
-def usual_measure(learnt: Learnt) -> str:
-    return next((key for key in USUAL if key in learnt.run.summary()), next(iter(learnt.run.algorithm.traces)))
-
-
-def in_blocks(name: str, size: int, learnt: Learnt) -> Reading:
-    """A measure, averaged over so many rows at a time, as they were met."""
-    reading = measured(name or usual_measure(learnt), learnt if size == 1 else learnt.by_trial)
-    if size == 1 or len(reading.rows) == 1:
-        return reading
-    starts = np.arange(0, len(reading.rows), size)
-    means = np.add.reduceat(reading.values, starts) / np.minimum(size, len(reading.rows) - starts)[:, None]
-    return Reading(means, range(1, len(starts) + 1), reading.columns, f"{reading.along}s, {size} at a time")

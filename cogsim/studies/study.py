@@ -1,6 +1,7 @@
 """A declaration with its tables read in: all that is needed to carry it out, anywhere."""
 
 import tomllib
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import product
@@ -21,7 +22,8 @@ from cogsim.engine.setup import Setup
 from cogsim.errors import InputError, unknown, validated
 from cogsim.files import AnyPath
 from cogsim.resources import FOLDER
-from cogsim.studies.declaration import Condition, Declaration, Grid
+from cogsim.studies.declaration import Condition, Declaration, Grid, Responses
+from cogsim.studies.sheets import read_responses
 
 MOST_CELLS = 100_000
 
@@ -60,6 +62,8 @@ class Study:
             return key
 
         def keyed(part: Any) -> Any:
+            if isinstance(part, Responses) and isinstance(part.data, str | Path):
+                part = part.model_copy(update={"data": read_responses(folder / part.data, part), "read": {}})
             further = {role: key_of(each, {}) for role, each in getattr(part, "inputs", {}).items()}
             return part.model_copy(
                 update={"data": key_of(part.data, part.read), "read": {}} | ({"inputs": further} if further else {})
@@ -162,8 +166,9 @@ def for_model(model: str, params: Mapping[str, Any]) -> dict[str, Any]:
 def fields_in(path: AnyPath) -> dict[str, Any]:
     with opening(path):
         content = Path(path).read_bytes()
-        with parsing("It", "TOML"):
-            return tomllib.loads(content.decode("utf-8-sig"))
+        encoding = "utf-16" if content.startswith((BOM_UTF16_LE, BOM_UTF16_BE)) else "utf-8-sig"  # as Windows saves
+        with parsing("It", "TOML in UTF-8, with / in any path"):
+            return tomllib.loads(content.decode(encoding))
 
 
 def example_studies() -> dict[str, Path]:

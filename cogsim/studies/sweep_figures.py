@@ -2,60 +2,78 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import islice
 from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from cogsim.analysis.uncertainty import Interval, interval
+from cogsim.data.trials import Trials
 from cogsim.engine.params import as_text
 from cogsim.figures import Axis, Figure, Mark, Matrix, Text, padded, whole_ticks
 from cogsim.models.views import listed_axis
-from cogsim.studies.learners import Reading
+from cogsim.studies.measures import Reading
 from cogsim.studies.plots import dodged, fitting_all, with_band, with_whiskers
 from cogsim.studies.study import Cell
 
 MOST_SERIES, MOST_FIGURES = 9, 24  # in a figure, and of a measure
 MOST_ENTRIES = 2000  # of a measure that is drawn
 FEW = 4  # entries of a measure, which are then drawn against a parameter rather than against each other
-ROW, COLUMN = " row", " column"  # as factors, with names that no parameter has
+ROW, COLUMN, GROUP = " row", " column", " group"  # as factors, with names that no parameter has
+NO_PARAMETERS = ("condition", "model", ROW, COLUMN, GROUP)
 Factors = Mapping[str, Any]
 
 
 class Point(NamedTuple):
     factors: Factors
     found: Interval
+    test: str = ""  # its name, if it is a test trial's
 
 
 def figures_of(cells: Sequence[tuple[Cell, Mapping[str, Reading]]], caption: str) -> dict[str, Figure]:
+    """Those of one measure have one name, and a number. A design's tests come first, in figures of their own."""
     figures: dict[str, Figure] = {}
     for measure in dict.fromkeys(name for _, found in cells for name in found):
         own = [(cell, found[measure]) for cell, found in cells if measure in found]
-        if 0 < max(reading.values[0].size for _, reading in own) <= MOST_ENTRIES:
-            for figure in list(drawn(measure, own, caption))[:MOST_FIGURES]:
-                figures[f"{re.split('[^a-z_0-9]', measure)[0]}-{len(figures) + 1}"] = figure
+        if not 0 < max(reading.values[0].size for _, reading in own) <= MOST_ENTRIES:
+            continue
+        points = [point for cell, reading in own for point in points_of(cell, reading)]
+        tests = [Point({**point.factors, ROW: "", GROUP: point.test}, point.found) for point in points if point.test]
+        called = {
+            name: f"{spec.control.label} {spec.control.symbol}".strip()
+            for cell, _ in own
+            for name, spec in cell.base.params.specs().items()
+        } | {ROW: own[0][1].along or "entry", COLUMN: "column", GROUP: "test"}
+        key = re.split(r"\W", measure.lower(), flags=re.ASCII)[0] or "measure"  # it names files
+        for name, title, some in ((f"{key}-at-test", f"{measure} at test", tests), (key, measure, points)):
+            for part, figure in islice(drawn(some, measure.replace("_", " "), called) if some else (), MOST_FIGURES):
+                figures[f"{name}-{len(figures) + 1}"] = replace(figure, title=titled(title, part), caption=caption)
     return figures
 
 
-def drawn(measure: str, cells: Sequence[tuple[Cell, Reading]], caption: str) -> Iterator[Figure]:
-    points = [point for cell, reading in cells for point in points_of(cell, reading)]
-    varied = [name for name in varying(points) if name not in ("condition", "model", ROW, COLUMN)]
-    specs = {name: spec for cell, _ in cells for name, spec in cell.base.params.specs().items()}
-    called = {name: f"{specs[name].control.label} {specs[name].control.symbol}".strip() for name in varied}
-    called |= {ROW: cells[0][1].along or "entry", "condition": "condition", "model": "model"}
-    many_rows = len(levels(points, ROW)) > FEW or (not varied and ROW in varying(points))
-    x = ROW if many_rows else next(iter([*varied, *varying(points), "model"]))
+def drawn(points: Sequence[Point], y: str, called: Mapping[str, str]) -> Iterable[tuple[str, Figure]]:
+    """Each figure, with the values that it holds fixed. Curves share their colours and their scale."""
+    changing = varying(points)
+    varied = [name for name in changing if name not in NO_PARAMETERS]
+    many_rows = len(levels(points, ROW)) > FEW or (not varied and ROW in changing)
     if len(varied) > 1 and not many_rows:
-        for name, some in split(points, [each for each in varying(points) if each not in varied[:2]]).items():
-            yield replace(heat_map(some, varied[:2], called, measure, caption), title=titled(measure, name))
-        return
-    others = [name for name in varying(points) if name != x]
-    count = next(n for n in range(len(others) + 1) if len(split(points, others[n:])) <= MOST_SERIES)
-    for name, some in split(points, others[:count]).items():
-        axis, marks = curves(split(some, others[count:]), x, called.get(x, "column"))
-        yield Figure(titled(measure, name), axis, fitting_all(measure.replace("_", " "), marks), marks, caption)
+        maps = split(points, [name for name in changing if name not in varied[:2]])
+        return ((part, heat_map(some, varied[:2], called, y)) for part, some in maps.items())
+    x = ROW if many_rows else next(iter([*varied, *changing, "model"]))
+    others = sorted((name for name in changing if name != x), key=lambda name: name == GROUP)
+    least = len(others) - 1 if GROUP in others else 0  # an experiment's groups are what its figure contrasts
+    count = next(n for n in range(least, len(others) + 1) if len(split(points, others[n:])) <= MOST_SERIES)
+    parts, tones = split(points, others[:count]), list(split(points, others[count:]))
+    usual = next(filter(None, (levels(some, x) for some in parts.values())))
+    plots = {
+        part: curves(split(some, others[count:]), tones, x, levels(some, x) or usual, called.get(x, x))
+        for part, some in islice(parts.items(), MOST_FIGURES)
+    }
+    scale = fitting_all(y, [mark for _, marks in plots.values() for mark in marks])
+    return ((part, Figure("", axis, scale, marks)) for part, (axis, marks) in plots.items())
 
 
 def titled(measure: str, part: str) -> str:
@@ -64,14 +82,26 @@ def titled(measure: str, part: str) -> str:
 
 def points_of(cell: Cell, reading: Reading) -> Iterator[Point]:
     """Of two columns that sum to 1, the first says it all."""
-    found, labels = (
-        interval(reading.values),
-        {k: tuple(v) if isinstance(v, list) else v for k, v in cell.labels.items()},
-    )
+    found = interval(reading.values)
+    labels = {name: tuple(value) if isinstance(value, list) else value for name, value in cell.labels.items()}
     complementary = len(reading.columns) == 2 and np.allclose(found.mean.sum(1), 1)
-    for down, row in enumerate(reading.rows):
+    for down, (place, test) in enumerate(places_of(cell, reading)):
         for across, column in enumerate(reading.columns[:1] if complementary else reading.columns):
-            yield Point(labels | {ROW: row, COLUMN: column}, Interval(*(each[down, across] for each in found)))
+            yield Point(labels | place | {COLUMN: column}, Interval(*(each[down, across] for each in found)), test)
+
+
+def places_of(cell: Cell, reading: Reading) -> list[tuple[dict[str, Any], str]]:
+    """Each row's factors, and its name if it is a test. A design's trials are numbered within their groups."""
+    if cell.base.kind != "trials" or reading.along != "trial" or len(reading.rows) != len(cell.base.data):
+        return [({ROW: row}, "") for row in reading.rows]
+    trials, places = Trials(cell.base.data), {}
+    for group, rows in zip(trials.groups, trials.rows, strict=True):
+        tests = {row: trials.kinds[row] for row in rows.tolist() if np.isnan(trials.y[row])}
+        for number, row in enumerate(rows.tolist(), 1):
+            kind = tests.get(row, "") + f" (trial {number})" * (list(tests.values()).count(tests.get(row, "")) > 1)
+            name = group if group and len(tests) == 1 else f"{group}: " * bool(group) + kind
+            places[row] = {ROW: number, GROUP: group}, name * (row in tests)
+    return [places[row] for row in sorted(places)]
 
 
 def levels(points: Sequence[Point], factor: str) -> list[Any]:
@@ -89,14 +119,15 @@ def split(points: Sequence[Point], factors: Sequence[str]) -> dict[str, list[Poi
     groups = defaultdict(list)
     for point in points:
         values = [(name, as_text(point.factors[name], 6)) for name in factors if name in point.factors]
-        plain = ("condition", "model", ROW, COLUMN)
-        groups[", ".join(text if name in plain else f"{name} = {text}" for name, text in values)].append(point)
+        groups[", ".join(text if name in NO_PARAMETERS else f"{name} = {text}" for name, text in values)].append(point)
     return groups
 
 
-def curves(series: Mapping[str, Sequence[Point]], factor: str, label: str) -> tuple[Axis, list[Mark]]:
+def curves(
+    series: Mapping[str, Sequence[Point]], tones: Sequence[str], factor: str, values: Sequence[Any], label: str
+) -> tuple[Axis, list[Mark]]:
     """A model that lacks the parameter is a level line."""
-    values, marks = levels([point for some in series.values() for point in some], factor), list[Mark]()
+    marks = list[Mark]()
     numeric = all(isinstance(value, Real) for value in values) and len(values) > 1
     values = sorted(values) if numeric else values
     axis, places = number_line(label, np.array(values), factor != ROW) if numeric else named_line(label, values)
@@ -107,9 +138,11 @@ def curves(series: Mapping[str, Sequence[Point]], factor: str, label: str) -> tu
         at = [place for place, value in enumerate(values) if value in by_value]
         mean, _, low, high, _ = np.array([by_value[values[place]] for place in at], float).T
         if numeric or len(values) > 16:
-            marks += with_band(places[at], mean, low, high, index, name)
+            marks += with_band(places[at], mean, low, high, tones.index(name), name)
         else:
-            marks += with_whiskers(dodged(len(values), index, len(series))[at], mean, low, high, index, name)
+            marks += with_whiskers(
+                dodged(len(values), index, len(series))[at], mean, low, high, tones.index(name), name
+            )
     return axis, marks
 
 
@@ -125,9 +158,7 @@ def named_line(label: str, values: Sequence[Any]) -> tuple[Axis, np.ndarray]:
     return listed_axis(label, [as_text(value, 3) for value in values]), np.arange(len(values), dtype=float)
 
 
-def heat_map(
-    points: Sequence[Point], factors: Sequence[str], called: Mapping[str, str], key: str, caption: str
-) -> Figure:
+def heat_map(points: Sequence[Point], factors: Sequence[str], called: Mapping[str, str], label: str) -> Figure:
     across, down = (levels(points, name) or [""] for name in factors)
     mean, reach = np.full((2, len(down), len(across)), np.nan)
     for point in points:
@@ -137,10 +168,8 @@ def heat_map(
     means = [f"{value:.3g}" for value in mean[row, column]]
     reaches = [f"± {value:.2g}" * bool(np.isfinite(value)) for value in reach[row, column]]
     marks: list[Mark] = [
-        Matrix(mean, "wash", padded(mean.ravel(), 1e-9), label=key.replace("_", " ")),
+        Matrix(mean, "wash", padded(mean.ravel(), 1e-9), label=label),
         Text(column, row + 0.15, means, room=(0.95, 0.35)),
         Text(column, row - 0.2, reaches, room=(0.95, 0.28), tone="muted"),
     ]
-    return Figure(
-        "", named_line(called[factors[0]], across)[0], named_line(called[factors[1]], down)[0], marks, caption
-    )
+    return Figure("", named_line(called[factors[0]], across)[0], named_line(called[factors[1]], down)[0], marks)

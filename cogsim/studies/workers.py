@@ -1,10 +1,9 @@
 """Carrying out a study's pieces: here, on local processes, or on a Dask cluster. Where makes no difference."""
 
 import json
-import os
 import pickle
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, wait
 from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import lru_cache, partial
@@ -20,6 +19,7 @@ POLL = 0.1  # seconds between chances to cancel
 IDLE = 10  # seconds, after which a worker whose study was killed leaves
 CONNECTING = 10  # seconds
 DIED = "Its worker died, perhaps for want of memory."
+Finished = Generator[tuple[int, Any], None, None]  # pieces, by their places
 
 
 class Plan(Protocol):
@@ -52,7 +52,7 @@ class Journal:
         if self._path and not isinstance(result, Failure):
             with suppress(OSError):  # the study matters more than being able to resume it
                 self._path.parent.mkdir(parents=True, exist_ok=True)
-                with self._path.open("a") as file:
+                with self._path.open("a", encoding="ascii") as file:
                     file.write(f"\n{json.dumps([index, result])}")
 
     def close(self) -> None:
@@ -94,7 +94,7 @@ def attempted(plan: Plan, index: int) -> Any:
         return Failure(str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}")
 
 
-def here(plan: Plan, left: Sequence[int]) -> Any:
+def here(plan: Plan, left: Sequence[int]) -> Finished:
     with on_one_thread():
         for index in left:
             with progress.watching(progress.keeping_to_itself()):
@@ -115,7 +115,7 @@ def on_a_worker(plan: bytes, index: int) -> Any:
 
 def elsewhere(
     plan: Plan, left: Sequence[int], pool: Callable[[], AbstractContextManager[Executor]], at_once: int
-) -> Any:
+) -> Finished:
     """A local worker's death breaks the pool. The pieces under way are then tried one by one, to find the cause."""
     packed, waiting, suspects = pickle.dumps(plan), deque(left), deque[int]()
     while waiting or suspects:
@@ -177,4 +177,7 @@ def cluster(address: str) -> Iterator[Executor]:
 
 
 def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    """Those that this process may use, within any container's quota and Windows' limit on workers."""
+    from loky import cpu_count
+
+    return int(cpu_count())

@@ -99,7 +99,8 @@ def test_a_comparison_has_paired_errors_and_checks():
 
 
 def test_a_random_models_objective_is_steady():
-    from cogsim.studies.fits import Fits, predictor_of
+    from cogsim.studies.fits import Fits
+    from cogsim.studies.subjects import predictor_of
     from cogsim.studies.study import Study
 
     learner = {"model": "latent-cause", "params": {"particles": 1}, "fit": {"alpha": [0.1, 10]}}

@@ -119,8 +119,7 @@ def test_a_fit_is_checked_by_recovery_and_is_still_there(user, studies, tmp_path
     form = studies.form
     ratings(0.1, 0.4).to_csv(tmp_path / "responses.csv", index=False)
     form.kind.setCurrentIndex(form.kind.findData("fit"))
-    form.models.clear()
-    form.add_model("RW", {"model": "rescorla-wagner"})
+    form.models.show_models({"RW": {"model": "rescorla-wagner", "fit": {"rate": [0.01, 1]}}})
     user.answering_file_dialog(tmp_path / "responses.csv", lambda: user.click(form.file))
     user.wait(lambda: form.file.text() == "responses.csv")
     tick(user, form.models.currentWidget(), "rate", "0.05 to 0.6")

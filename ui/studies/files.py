@@ -68,3 +68,7 @@ def study_of(setup: Setup) -> dict[str, Any]:
     learner = {"model": setup.model.name, "params": plain(setup.params.differences(setup.model.params()))}
     conditions = {setup.data.source: condition_of(setup)} if len(setup.data) else {}
     return {"models": {setup.model.name: learner}, "conditions": conditions}
+
+
+def unused(name: str, names: list[str]) -> str:
+    return next(each for each in (name, *(f"{name} {n}" for n in range(2, len(names) + 2))) if each not in names)

@@ -1,21 +1,25 @@
 """A study's results on screen: a figure, a table, and the way from a row to its run."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from itertools import groupby, zip_longest
+from string import digits
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, Signal
-from PySide6.QtWidgets import QPushButton, QTableView, QWidget
+from PySide6.QtWidgets import QGridLayout, QPushButton, QTableView, QWidget
 
 from cogsim.engine.params import as_text
-from cogsim.errors import plural
+from cogsim.figures.figure import Figure, Plate
 from cogsim.studies.results import Results
-from cogsim.studies.tidy import Tidy, tidy
+from cogsim.studies.tidy import Tidy
 from cogsim.ui.theme import Theme
 from cogsim.ui.views.card import Card
 from cogsim.ui.widgets import STRETCH, Choice, column, label, row, say, splitter, tip
 
 Index = QModelIndex | QPersistentModelIndex
+MOST_SIDE_BY_SIDE = 6
 TOP = QModelIndex()
+TOO_MANY = "These results are too many to draw. Pick one entry of the measure."
 WELCOME = "Choose a question on the left and press Run, or open one of the examples."
 
 
@@ -35,18 +39,26 @@ class TidyModel(QAbstractTableModel):
         cell = self.table[self._headings[index.column()]][index.row()]
         if role == Qt.ItemDataRole.TextAlignmentRole and not isinstance(cell, str):
             return Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
-        text = (
-            ""
-            if cell is None or cell != cell
-            else f"{cell:,.1f}"
-            if isinstance(cell, float) and 1e3 < abs(cell) < 1e9
-            else as_text(cell)
-        )
-        return text if role == Qt.ItemDataRole.DisplayRole else None
+        return in_cell(cell) if role == Qt.ItemDataRole.DisplayRole else None
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
         shown = role == Qt.ItemDataRole.DisplayRole and orientation == Qt.Orientation.Horizontal
         return self._headings[section].replace("_", " ") if shown else None
+
+
+def in_cell(value: Any) -> str:
+    if value is None or value != value:
+        return ""
+    return f"{value:,.1f}" if isinstance(value, float) and 1e3 < abs(value) < 1e9 else as_text(value)
+
+
+def sets_of(figures: Mapping[str, Figure]) -> dict[str, list[str]]:
+    """What can be shown, by a key: each figure and, before them, a few that differ only in their number."""
+    found = {}
+    for stem, run in groupby(figures, lambda name: name.rstrip(digits)):
+        names = list(run)
+        found |= ({stem: names} if 1 < len(names) <= MOST_SIDE_BY_SIDE else {}) | {name: [name] for name in names}
+    return found
 
 
 class Outcome(QWidget):
@@ -57,15 +69,16 @@ class Outcome(QWidget):
         self.results: Results | None = None
         self._tables: dict[str, Tidy] = {}
         self._shown = TidyModel({})
-        self.figures, self.tables, self.card, self.grid = (
-            Choice("Figure", 30),
-            Choice("Table", 12),
-            Card(theme),
-            QTableView(),
-        )
+        self.sets: dict[str, list[str]] = {}
+        self.titles: dict[str, str] = {}  # of those
+        self.figures, self.tables, self.grid = Choice("Figure", 30), Choice("Table", 12), QTableView()
+        self.cards, self._panels = [Card(theme) for _ in range(MOST_SIDE_BY_SIDE)], QGridLayout()
+        self._panels.setSpacing(4)
         self.notes = label(role="muted", wrap=True)
-        texts = ("Export figure…", "Open as a run", "Check recovery", "Save tables…")
-        self.export, self.open, self.recover, self.save = (QPushButton(text) for text in texts)
+        texts = ("Export figure…", "Open as a run", "Check recovery", "Copy methods", "Save everything…")
+        self.export, self.open, self.recover, self.methods, self.save = (QPushButton(text) for text in texts)
+        self.methods.setToolTip(tip("A paragraph for a paper, on the models, their settings and what was done."))
+        self.save.setToolTip(tip("Each table as CSV, each figure as PDF, and the paragraph of methods."))
         self.open.setToolTip(tip("Open the selected row's run in the workbench. A double click does the same."))
         self.recover.setToolTip(
             tip("Simulate participants on these trials from each model, and see whether the fit finds them.")
@@ -74,13 +87,12 @@ class Outcome(QWidget):
         self.grid.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
         self.grid.setSelectionMode(QTableView.SelectionMode.SingleSelection)
         self.grid.setWordWrap(False)
+        self.grid.setTabKeyNavigation(False)  # or Tab would never leave it
         self.grid.verticalHeader().hide()
         self.grid.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 6)
         above, self._below = QWidget(), QWidget()
-        above.setLayout(column(row(self.figures, STRETCH, self.export), self.card))
-        self._below.setLayout(
-            column(row(self.tables, self.open, STRETCH, self.recover, self.save), self.grid, self.notes)
-        )
+        above.setLayout(column(row(self.figures, STRETCH, self.export, self.methods, self.save), self._panels))
+        self._below.setLayout(column(row(self.tables, self.open, STRETCH, self.recover), self.grid, self.notes))
         self.setLayout(column(splitter(Qt.Orientation.Vertical, {above: 6200, self._below: 3800})))
         self.figures.currentIndexChanged.connect(self._show_figure)
         self.tables.currentIndexChanged.connect(self._show_table)
@@ -91,34 +103,34 @@ class Outcome(QWidget):
 
     def show_results(self, results: Results | None, words: str = WELCOME, figures: Sequence[str] = ()) -> None:
         """With none, the words are shown."""
-        self.results, self._words = (
-            results,
-            "These results are too many to draw. Pick one entry of the measure." if results else words,
-        )
-        failures = {"failures": tidy(results.failures)} if results and results.failures else {}
-        self._tables = {
-            name: table for name, table in ({**results.tables, **failures} if results else {}).items() if table
+        self.results, self._words = results, TOO_MANY if results else words
+        drawn = results.figures if results else {}
+        self.sets = sets_of(drawn)
+        self.titles = {
+            key: drawn[key].title if key in drawn else f"{key.replace('-', ' ').capitalize()}(all {len(names)})"
+            for key, names in self.sets.items()
         }
-        self.figures.offer(
-            {name: each.title for name, each in results.figures.items()} if results else {}, next(iter(figures), "")
-        )
+        chosen = next((key for key, names in self.sets.items() if names == list(figures)), next(iter(figures), ""))
+        self.figures.offer(self.titles, chosen)
+        self._tables = {name: table for name, table in (results.with_failures if results else {}).items() if table}
         self.tables.offer({name: name.capitalize() for name in self._tables}, "")
-        failed = (
-            [f"{plural(len(results.failures), 'cell')} failed; see Failures. {results.failures[0]['error']}"]
-            if results and failures
-            else []
-        )
-        say(self.notes, " ".join([*failed, *(results.notes if results else ())]))
-        self._below.setVisible(results is not None)
+        say(self.notes, " ".join(results.notes if results else ()))
+        for widget in (self._below, self.methods, self.save):
+            widget.setVisible(results is not None)
         for widget in (self.figures, self.export):
-            widget.setVisible(bool(results and results.figures))
+            widget.setVisible(bool(drawn))
         self._show_figure()
         self._show_table()
 
     def _show_figure(self) -> None:
-        self.card.show_content(
-            self.results.figures.get(self.figures.currentData(), self._words) if self.results else self._words
-        )
+        names = self.sets.get(self.figures.currentData(), ())
+        shown = [self.results.figures[name] for name in names] if self.results else []
+        columns = Plate("", shown).shape[1] if shown else 1
+        for place, (card, content) in enumerate(zip_longest(self.cards, shown or [self._words])):
+            self._panels.removeWidget(card)
+            self._panels.addWidget(card, *divmod(place, columns))
+            card.setVisible(content is not None)
+            card.show_content(content or "")
 
     def _show_table(self) -> None:
         self.grid.setModel(shown := TidyModel(self._tables.get(self.tables.currentData(), {})))

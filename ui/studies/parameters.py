@@ -19,7 +19,7 @@ from cogsim.engine.params import Spec, as_text
 from cogsim.engine.results import plain
 from cogsim.errors import InputError, validated
 from cogsim.studies.declaration import Grid
-from cogsim.studies.search import FITTED, is_wide
+from cogsim.studies.search import FITTED, is_wide, usual_bounds
 from cogsim.ui.widgets import silently, tip
 
 NUMBER = r"([-+]?[0-9]*\.?[0-9]+(?:e[-+]?[0-9]+)?)"
@@ -61,6 +61,7 @@ class ParameterTable(QTableWidget):
         self.horizontalHeader().setStretchLastSection(True)
         self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 7)
         self.setWordWrap(False)
+        self.setTabKeyNavigation(False)  # or Tab would never leave it
         self.setItemDelegate(Offering(self))
         self.setEditTriggers(QTableWidget.EditTrigger.AllEditTriggers)
         for row, spec in enumerate(self._specs):
@@ -82,14 +83,17 @@ class ParameterTable(QTableWidget):
         assert item is not None
         return item
 
+    @property
+    def ticked(self) -> list[int]:
+        return [row for row in range(self.rowCount()) if self.cell(row, 0).checkState() == CHECKED]
+
     def set_fitting(self, fitting: bool) -> None:
         if fitting != self._fitting:
             self._fitting = fitting
-            for row in range(self.rowCount()):
-                if self.cell(row, 0).checkState() == CHECKED:
-                    if fitting and self._specs[row].kind not in FITTED:
-                        self.cell(row, 0).setCheckState(UNCHECKED)
-                    self._edited(self.cell(row, 0))
+            for row in self.ticked:
+                if fitting and self._specs[row].kind not in FITTED:
+                    self.cell(row, 0).setCheckState(UNCHECKED)
+                self._edited(self.cell(row, 0))
 
     def _edited(self, item: QTableWidgetItem) -> None:
         """A tick suggests values, and typing several ticks the row."""
@@ -143,6 +147,5 @@ def suggested(spec: Spec, held: str, fitting: bool) -> str:
     if spec.kind == "integer":
         values = sorted({int(min(max(value, spec.bounds[0]), spec.bounds[1])) for value in (1, 10, 100)})
         return f"{values[0]} to {values[-1]}" if fitting else ", ".join(map(str, values))
-    middle = abs(float(held)) if re.fullmatch(NUMBER, held) and float(held) else 1.0
-    low, high = spec.control.slider if isinstance(spec.control.slider, tuple) else (middle / 10, middle * 10)
+    low, high = usual_bounds(spec, float(held) if re.fullmatch(NUMBER, held) else 1.0)
     return f"{low:g} to {high:g}" + ("" if fitting else f" in 5{' log' * is_wide(low, high)} steps")

@@ -12,13 +12,15 @@ from PySide6.QtWidgets import QLineEdit, QMenu, QProgressBar, QPushButton, QWidg
 
 from cogsim.data import reading
 from cogsim.data.literal import written_out
-from cogsim.engine.export import made_folder
+from cogsim.data.table import Table
 from cogsim.engine.setup import Setup
-from cogsim.errors import InputError
+from cogsim.errors import InputError, listed, plural
+from cogsim.figures.figure import Figure, Plate
+from cogsim.studies.response_columns import is_responses
 from cogsim.studies.results import Results
 from cogsim.studies.running import run_study
 from cogsim.studies.study import Study, example_studies, fields_in
-from cogsim.studies.tidy import rows_of
+from cogsim.studies.tidy import grouped, rows_of
 from cogsim.studies.workers import TASK
 from cogsim.ui.background import Background
 from cogsim.ui.bench import Workbench
@@ -29,11 +31,13 @@ from cogsim.ui.importing.dialog import ImportDialog
 from cogsim.ui.status import Banner
 from cogsim.ui.studies.files import condition_of, last_study, remember, study_of, with_paths, write_study
 from cogsim.ui.studies.form import QUESTIONS, StudyForm
-from cogsim.ui.studies.outcome import Outcome
+from cogsim.ui.studies.outcome import WELCOME, Outcome
+from cogsim.ui.studies.responses import Glance, glance_at
 from cogsim.ui.theme import Theme
-from cogsim.ui.widgets import STRETCH, add_action, bring_up, chip, column, menu_chip, row, tip
+from cogsim.ui.widgets import STRETCH, add_action, bring_up, chip, column, copy_text, menu_chip, plain_entry, row, tip
 from cogsim.ui.worker import Worker
 
+READY = "These models can respond to these trials one by one. Check the columns and what is free, then press Run."
 MOST_KEPT = 8  # studies' results
 
 
@@ -43,10 +47,13 @@ class Studies(QWidget):
     def __init__(self, worker: Worker, theme: Theme, parent: QWidget) -> None:
         super().__init__(parent, Qt.WindowType.Window)
         self.setWindowTitle("Studies")
-        self._worker, self._begun = worker, False
+        self._worker = worker
+        self._seen: Table | None = None  # the workbench's stimuli, when this window last looked
+        self._begun = False
         self._ran: dict[str, Any] = {}  # the fields behind the results on show
         self.form, self.outcome, self.banner = StudyForm(), Outcome(theme), Banner()
         self.background, self.export_dialog = Background(TASK, self), ExportDialog(worker, self)
+        self.glancing = Background(TASK, self)
         self.import_dialog, self.examples = ImportDialog(worker, theme, self), QMenu(self)
         self.earlier = QMenu(self)
         self._earlier = menu_chip("Earlier", "The last few studies, with their results", self.earlier)
@@ -56,9 +63,10 @@ class Studies(QWidget):
             self._earlier.hide()
         self.go, self.scheduler, self._bar = QPushButton("Run"), QLineEdit(), QProgressBar()
         self.go.setShortcut("Ctrl+Return")
-        self.scheduler.setPlaceholderText("here, or at a Dask address")
+        self.scheduler.setPlaceholderText("Dask scheduler (optional)")
         self.scheduler.setAccessibleName("Dask scheduler")
         self.scheduler.setToolTip(tip("Leave it empty, or give a Dask scheduler's address, such as tcp://host:8786."))
+        self._bar.setAccessibleName("Progress")
         self._bar.hide()
         for path in example_studies().values():
             add_action(self.examples, fields_in(path)["title"], partial(self.open, path))
@@ -81,24 +89,42 @@ class Studies(QWidget):
     def _connect(self) -> None:
         self.go.clicked.connect(lambda: self._cancel() if self.background.busy else self.run())
         self.background.progressed.connect(self._show_progress)
-        self.form.stimuli_wanted.connect(partial(self._from_workbench, self._add_stimuli))
+        self.form.conditions.stimuli_wanted.connect(partial(self._from_workbench, self._add_stimuli))
         self.form.responses_wanted.connect(self._choose_responses)
-        self.import_dialog.settled.connect(self._take_responses)
+        self.import_dialog.settled.connect(lambda settled: self._take_responses(responses_in(settled)))
         self.outcome.run_chosen.connect(self._open_run)
         self.outcome.export.clicked.connect(self._export)
-        self.outcome.save.clicked.connect(self._save_tables)
+        self.outcome.methods.clicked.connect(self._copy_methods)
+        self.outcome.save.clicked.connect(self._save_results)
         self.outcome.recover.clicked.connect(self._recover)
         self.export_dialog.announced.connect(self.banner.tell)
 
+    def finish(self) -> None:
+        for each in (self.background, self.glancing):
+            each.finish()
+
     def bring_up(self) -> None:
-        if not self._begun:
-            self.start_afresh()
-        elif not self.form.measures.count():  # the sampler was still compiling
-            self._from_workbench()
+        self._from_workbench(partial(self._offer_stimuli, self._seen) if self._begun else self._start_from)
         bring_up(self)
 
     def start_afresh(self) -> None:
-        self._from_workbench(lambda setup: self._show_fields(study_of(setup), Path()))
+        self._from_workbench(self._start_from)
+
+    def compare_family(self) -> None:
+        """Run the workbench's model, and the others of its family, on its stimuli."""
+
+        def compare(setup: Setup) -> None:
+            self._show_fields(study_of(setup), Path())
+            self.form.models.add_family()
+            self.run()
+
+        self._from_workbench(compare)
+        bring_up(self)
+
+    def fit_responses(self, settled: Attempt) -> None:
+        """Begin a fit to a file that has been read, with the models that suit it."""
+        self._from_workbench(lambda setup: self._start_fit(setup, responses_in(settled)))
+        bring_up(self)
 
     def open(self, path: Path) -> None:
         self._guarded(lambda: self._show_fields(fields_in(path), path.parent))
@@ -142,19 +168,50 @@ class Studies(QWidget):
             return work.bench.setup, [*copy.algorithm.traces, *(copy.summary_if_any() or ())] if copy else []
 
         def take(found: tuple[Setup, list[str]]) -> None:
+            self._seen = found[0].data
             if use:
                 self._guarded(partial(use, found[0]))
             self.form.offer_measures(found[1])
 
         self._worker.submit(look, done=take, failed=self.banner.tell, quiet=True)
 
+    def _start_from(self, setup: Setup) -> None:
+        if is_responses(setup.data):
+            self._start_fit(setup, {"data": condition_of(setup)["data"]})
+        else:
+            self._show_fields(study_of(setup), Path())
+            self._clear()
+
+    def _start_fit(self, setup: Setup, responses: dict[str, Any]) -> None:
+        self._show_fields({"kind": "fit", "model": setup.model.name}, Path())
+        self._clear()
+        self._take_responses(responses)
+
+    def _clear(self) -> None:
+        """Results beside the form would pass for its own."""
+        if not self.background.busy:
+            self.outcome.show_results(None)
+
+    def _offer_stimuli(self, seen: Table | None, setup: Setup) -> None:
+        """A study keeps the stimuli that it was given, which is easily forgotten after editing a design."""
+
+        def replace_stimuli() -> None:
+            self.form.conditions.show_conditions({setup.data.source: condition_of(setup)})
+            self.banner.hide()
+
+        if seen is not None and setup.data is not seen and len(setup.data):
+            swap = {} if self.form.conditions.isHidden() else {"Use them here": replace_stimuli}
+            self.banner.tell("The workbench has other stimuli now.", swap | {"Start again from it": self.start_afresh})
+
     def _add_stimuli(self, setup: Setup) -> None:
         if not len(setup.data):
             raise InputError("The workbench has no stimuli.")
-        self.form.add_condition(setup.data.source, condition_of(setup))
+        self.form.conditions.add(setup.data.source, condition_of(setup))
 
     def _show_fields(self, fields: dict[str, Any], folder: Path) -> None:
         self.form.show_fields(fields, folder)
+        self.glancing.cancel()
+        self.go.setEnabled(True)
         self._begun = True
 
     def _choose_file(self) -> None:
@@ -165,20 +222,34 @@ class Studies(QWidget):
         def consider(first: Attempt) -> None:
             if first.problem and not first.adjustable:
                 self.banner.tell(first.problem)
-            elif first.problem or first.account.choices[1:]:
+            elif first.table is None or (first.account.choices[1:] and not is_responses(first.table)):
                 self.import_dialog.open_on(first)
             else:
-                self._take_responses(first)
+                self._take_responses(responses_in(first))
 
         for path in ask_what_to_open(self, "Open the responses", reading.SUFFIXES)[:1]:
             source = reading.Source([path])
             self._worker.submit(lambda work, source=source: attempt(source, {}), done=consider, quiet=True)  # type: ignore[misc]
 
-    def _take_responses(self, settled: Attempt) -> None:
-        assert settled.table is not None
-        options = {name: value for name, value in settled.given.items() if value not in (None, {}, ())}
-        headings = [*filter(None, [settled.table.names_heading]), *settled.table.column_names]
-        self.form.take_responses({"data": settled.source.paths[0], "read": options}, headings)
+    def _take_responses(self, fields: dict[str, Any]) -> None:
+        def take(glance: Glance) -> None:
+            self.form.take_responses(fields, glance)
+            self._ready(READY if glance.learners else WELCOME)
+
+        def refuse(problem: InputError) -> None:
+            self._ready(WELCOME)
+            self.banner.tell(problem)
+
+        self.banner.hide()
+        self._ready("Reading the responses, and trying each model on them…")
+        self.go.setEnabled(self.background.busy)
+        self.glancing.start(partial(glance_at, fields), take, refuse)
+
+    def _ready(self, words: str) -> None:
+        self.go.setEnabled(True)
+        self.go.setFocus()
+        if not self.outcome.results and not self.background.busy:
+            self.outcome.show_results(None, words)
 
     def _save(self) -> None:
         def save() -> None:
@@ -219,7 +290,7 @@ class Studies(QWidget):
             self._show_results(fields, results)
 
         name = f"{strftime('%H:%M:%S')}  {results.title}: {QUESTIONS[fields['kind']]}"
-        add_action(self.earlier, name.replace("&", "&&"), bring_back)
+        add_action(self.earlier, plain_entry(name), bring_back)
         for action in self.earlier.actions()[:-MOST_KEPT]:
             self.earlier.removeAction(action)
             action.deleteLater()
@@ -234,6 +305,10 @@ class Studies(QWidget):
         self._ran = fields
         self.outcome.show_results(results, figures=figures)
         self.outcome.recover.setVisible(fields["kind"] == "fit")
+        if failed := results.failures:
+            whose = listed(list(grouped(failed, "model")))
+            said = f"{plural(len(failed), 'cell')} of {whose} failed, as the table Failures shows. {failed[0]['error']}"
+            self.banner.tell(InputError(said))
 
     def _recover(self) -> None:
         """The simulated participants respond as noisily as the median one did."""
@@ -250,19 +325,43 @@ class Studies(QWidget):
         self.run()
 
     def _open_run(self, cell: int, learner: int) -> None:
+        def open_run(results: Results) -> None:
+            self._seen = (setup := results.setup_of(cell, learner)).data
+            self.run_chosen.emit(setup, results.sweeps)
+
         if results := self.outcome.results:
-            self._guarded(lambda: self.run_chosen.emit(results.setup_of(cell, learner), results.sweeps))
+            self._guarded(partial(open_run, results))
 
     def _export(self) -> None:
-        if results := self.outcome.results:
-            titles, shown = (
-                {name: each.title for name, each in results.figures.items()},
-                self.outcome.figures.currentData(),
-            )
-            self.export_dialog.open_on(titles, [shown], lambda _, names, columns: results.exported(names, columns))
+        def draw(work: Workbench, keys: Sequence[str], columns: int) -> Figure | Plate:
+            assert results is not None
+            return results.exported([name for key in keys for name in sets[key]], columns if keys[1:] else 0)
 
-    def _save_tables(self) -> None:
-        if (results := self.outcome.results) and (folder := ask_for_folder(self, "Choose a folder for the CSV files")):
-            news = f"Saved the tables in {folder}"
-            write = lambda work: results.save_tables(made_folder(folder))  # noqa: E731
-            self._worker.submit(write, done=lambda _: self.banner.tell(news), failed=self.banner.tell, quiet=True)
+        sets, shown = self.outcome.sets, self.outcome.figures.currentData()
+        if results := self.outcome.results:
+            self.export_dialog.open_on(self.outcome.titles, [shown], draw, results.exported(sets[shown]).page)
+
+    def _copy_methods(self) -> None:
+        if results := self.outcome.results:
+            copy_text(results.methods)
+            self.banner.tell("The paragraph of methods is on the clipboard.")
+
+    def _save_results(self) -> None:
+        if (results := self.outcome.results) and (folder := ask_for_folder(self, "Choose a folder for the results")):
+            news = f"Saved the tables, the figures and methods.txt in {folder}. Each figure holds the study's data."
+            self._worker.submit(
+                lambda work: results.save(folder),
+                done=lambda _: self.banner.tell(news),
+                failed=self.banner.tell,
+                quiet=True,
+            )
+            self.banner.tell("Saving…")
+
+
+def responses_in(settled: Attempt) -> dict[str, Any]:
+    """As a study gives them: a file and how to read it or, if they were pasted, the cells."""
+    assert settled.table is not None
+    if not settled.source.paths:
+        return {"data": written_out(settled.table, float("nan"))}
+    options = {name: value for name, value in settled.given.items() if value not in (None, {}, ())}
+    return {"data": settled.source.paths[0], "read": options}

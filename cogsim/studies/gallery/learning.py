@@ -30,7 +30,8 @@ from cogsim.studies.gallery.replication import (
     set_up,
     simulated,
 )
-from cogsim.studies.learners import Learnt, Reading
+from cogsim.studies.learners import Learnt
+from cogsim.studies.measures import Reading
 from cogsim.studies.plots import side_by_side
 
 STRESSED = {"front": [0, 1], "end": [2, 3]}  # the features that each order brings out

@@ -7,7 +7,8 @@ from cogsim.engine.run import Run
 from cogsim.figures import Axis, Figure, Line, Mark, Points
 from cogsim.models.views import curve
 from cogsim.studies.gallery.replication import Findings, Replication, Runs, below, finished, set_up, simulated
-from cogsim.studies.learners import Learnt, Reading
+from cogsim.studies.learners import Learnt
+from cogsim.studies.measures import Reading
 
 MEMBERS = {"A": [-2.6, -2.2, -1.8, 2.0, 2.6], "B": [-0.6, -0.2, 0.2, 0.6, 1.0]}
 PLACES = np.linspace(-3.5, 3.5, 71)

@@ -19,7 +19,8 @@ from cogsim.errors import InputError
 from cogsim.figures import Figure
 from cogsim.figures.figure import Plate
 from cogsim.resources import published
-from cogsim.studies.learners import Measure, Schooling, measured
+from cogsim.studies.learners import Schooling
+from cogsim.studies.measures import Measure, measured
 from cogsim.studies.simulation import Simulation
 from cogsim.studies.study import Cell
 from cogsim.studies.workers import TASK, Failure, carried_out

@@ -1,0 +1,137 @@
+"""A study as a paragraph for a paper's methods."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from importlib.metadata import version
+from typing import Any
+
+from cogsim.engine.params import as_text
+from cogsim.engine.setup import Setup
+from cogsim.errors import listed, plural
+from cogsim.studies.checking import REPLICAS
+from cogsim.studies.results import Results
+from cogsim.studies.rules import IN_WORDS, RULES
+from cogsim.studies.study import Study, for_model, values_of
+from cogsim.studies.subjects import subjects_in
+
+ORDERS = {"given": "in the order given", "shuffled": "in an order of its own", "all": "in one of all possible orders"}
+
+
+def methods(study: Study, results: Results) -> str:
+    """It tells of the models that gave results, and of no others."""
+    declared, setups = study.declared, setups_in(results)
+    if not setups:
+        return ""
+    first, *procedure = PROCEDURES[declared.kind](study, results)
+    said = [f"We used cogsim {version('cogsim')} to {first}."]
+    said += [sentence for name, own in setups.items() for sentence in model_in_words(study, name, own)]
+    failed = f"Of {results.cells:,} cells, {len(results.failures):,} failed and were left out."
+    said += [*procedure, f"The random seed was {declared.seed}.", failed * bool(results.failures)]
+    return " ".join(filter(None, said))
+
+
+def setups_in(results: Results) -> dict[str, list[Setup]]:
+    """Of each model, one from each condition."""
+    found = defaultdict(list)
+    for table in [results.tables[name] for name in ("means", "fits", "comparison") if results.tables.get(name)][:1]:
+        keys = zip(table["model"], table.get("condition", [""] * len(table["cell"])), strict=True)
+        for (model, _), cell in dict(zip(keys, table["cell"], strict=True)).items():
+            found[model].append(results.setup_of(cell, 1))
+    return found
+
+
+def model_in_words(study: Study, name: str, setups: Sequence[Setup]) -> Iterator[str]:
+    declared, model, algorithm = study.declared, setups[0].model, setups[0].algorithm()
+    learner, specs = declared.models[name], model.params.specs()
+    settings = {}
+    for key in dict.fromkeys(key for setup in setups for key in setup.in_force()):
+        values = [each.params[key] for each in declared.conditions.values() if key in each.params]
+        texts = dict.fromkeys(as_text(each, 6) for each in [*values, *(dict(setup.params)[key] for setup in setups)])
+        if specs[key].control.sampled_under and (key != "shuffle" or declared.orders == "given"):
+            settings[key] = f"= {' or '.join(texts)}{', by condition' * (len(texts) > 1)}"
+    for key, given in (for_model(model.name, declared.vary) | learner.vary).items():
+        settings[key] = f"varied over {', '.join(as_text(value) for value in values_of(specs[key], given))}"
+    settings |= {key: f"free between {low:g} and {high:g}" for key, (low, high) in learner.fit.items()}
+    called = {key: f"{specs[key].control.label} {specs[key].control.symbol}".strip() for key in settings}
+    yield f"The model '{name}' was {model.title} ({model.citation}). {model.assumes} {algorithm.method}"
+    yield f"Its settings were: {'; '.join(f'{called[key]} {text}' for key, text in settings.items())}." * bool(settings)
+    if not algorithm.one_pass:
+        chains = f"{plural(declared.chains, 'chain')} of {plural(declared.sweeps, 'sweep')}"
+        yield f"Each run had {chains}, of which the first half was discarded."
+    elif algorithm.random and declared.kind != "simulate":
+        yield f"Its predictions were the mean of {plural(declared.learners, 'learner')}."
+
+
+def stimuli_in_words(study: Study) -> str:
+    names = [
+        name or each.example or (study.tables[each.data].source if each.data else each.text)
+        for name, each in study.declared.conditions.items()
+    ]
+    return f" on {'the stimuli' if len(names) == 1 else 'the conditions'} {listed(names, 100)}" * any(names)
+
+
+def simulating(study: Study, results: Results) -> Iterator[str]:
+    declared, means = study.declared, results.tables["means"]
+    yield f"simulate {plural(max(results.tables['learners']['learner']), 'learner')} per cell{stimuli_in_words(study)}"
+    yield f"Each learner met the stimuli {ORDERS[declared.orders]}, and had the same seed and order in every cell."
+    blocks = f", averaged over {declared.block} rows at a time" * (declared.block > 1)
+    yield f"We measured {listed(list(dict.fromkeys(means['measure'])), 100)}{blocks}."
+    yield "Intervals are 95% t intervals of the mean over learners." * (max(means["n"]) > 1)
+
+
+def searching(study: Study, fits: Mapping[str, list[Any]]) -> Iterator[str]:
+    for rule in dict.fromkeys(fits["rule"]):
+        own = f", with {listed(list(RULES[rule].usual))} also free" * bool(RULES[rule].usual)
+        yield f"Given a model's prediction p, {IN_WORDS[rule]}{own}."
+    if any(each.fit for each in study.declared.models.values()):
+        starts = plural(study.declared.starts, "point")
+        yield f"The likelihood was maximised by Nelder–Mead searches from the best {starts} of a Halton scan."
+
+
+def fitting(study: Study, results: Results) -> Iterator[str]:
+    declared, fits = study.declared, results.tables["fits"]
+    people = {each.participant for sittings in subjects_in(study)[0].values() for each in sittings}
+    count = sum(dict(zip(fits["participant"], fits["responses"], strict=True)).values())
+    how = {"participant": ", separately for each", "group": ", with one set of parameters for all"}
+    yield (
+        f"fit {plural(len(set(fits['model'])), 'model')} by maximum likelihood to {plural(count, 'response')} of "
+        f"{plural(len(people), 'participant')} ({study.tables[declared.responses.data].source})"
+        f"{how[declared.responses.by] * (len(people) > 1)}"
+    )
+    if declared.conditions:
+        yield f"The models were run{stimuli_in_words(study)}."
+    else:
+        yield "Each model met each participant's trials in the order recorded."
+    yield from searching(study, fits)
+    if "comparison" in results.tables:
+        held_out = f", and by the log likelihood of held-out responses in {declared.folds} folds"
+        units = "participants" if len(people) > 1 else "responses"
+        yield f"Models were compared by AIC and BIC{held_out * ('held_out' in fits)}."
+        yield f"Differences between them are paired, with standard errors over {units}."
+    yield f"The predictive check rests on {REPLICAS} sets of responses simulated at the fitted parameters."
+
+
+def recovering(study: Study, results: Results) -> Iterator[str]:
+    declared, rule = study.declared, RULES[results.tables["fits"]["rule"][0]]
+    real = declared.responses.data and f" on the trials of {study.tables[declared.responses.data].source}"
+    yield (
+        f"simulate {declared.participants} participants from each model{real or stimuli_in_words(study)}, "
+        "and to fit every model to each"
+    )
+    yield "Their parameters were drawn evenly within the bounds, by the log where those span a factor of 20 or more."
+    yield from searching(study, results.tables["fits"])
+    if noise := {**rule.usual, **declared.responses.rule_params}:
+        yield f"The simulated participants had {', '.join(f'{key} = {as_text(each)}' for key, each in noise.items())}."
+
+
+def comparing(study: Study, results: Results) -> Iterator[str]:
+    table = results.tables["comparison"]
+    yield f"compare models{stimuli_in_words(study)}"
+    if "held_out" in table:
+        scores = listed(list(dict.fromkeys(table["score"])))
+        yield f"They were scored by {scores}, summed over data that they had not seen, in {study.declared.folds} folds."
+    if results.tables["checks"]:
+        yield f"Statistics of the data were set beside those of {REPLICAS} replicas from each posterior."
+
+
+PROCEDURES = {"simulate": simulating, "fit": fitting, "recover": recovering, "compare": comparing}

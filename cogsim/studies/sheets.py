@@ -1,0 +1,63 @@
+"""Reading responses, which a workbook may keep on a sheet for each participant."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+
+from cogsim.data.account import Account
+from cogsim.data.grid import Grid, table_of
+from cogsim.data.options import Options
+from cogsim.data.reading import Source, read_path, read_source
+from cogsim.data.table import Table
+from cogsim.errors import InputError, listed
+from cogsim.studies.declaration import Responses
+from cogsim.studies.response_columns import USUAL_HEADINGS, has_heading
+
+PARTICIPANT = "participant"
+
+
+def read_responses(path: Path, declared: Responses) -> Table:
+    """Unless a sheet is named, or a column tells participants apart, each sheet of responses is one participant's."""
+    source = Source([path])
+    first = read_source(source, account := Account(source.name, Options.parse(declared.read)))
+    named = "sheet" in declared.read or "sheet" not in account.applicable
+    if named or (has_heading(first, declared.response) and tells_apart(first, declared)):
+        return first
+    sheets = {}
+    for name in account.choices:
+        with suppress(InputError):  # such as a cover sheet; the note names all that are left out
+            if has_heading(table := read_path(path, declared.read | {"sheet": name}), declared.response):
+                sheets[name] = table.with_names_as_column() if table.names_heading else table
+    if len(sheets) < 2 or any(tells_apart(table, declared) for table in sheets.values()):
+        return next(iter(sheets.values())) if len(sheets) == 1 else first
+    return one_under_another(sheets, account)
+
+
+def tells_apart(table: Table, declared: Responses) -> bool:
+    """A sheet of one participant's may well repeat their name on every row."""
+    wanted = [declared.participant.casefold()] if declared.participant else USUAL_HEADINGS[PARTICIPANT]
+    columns = [index for index, name in enumerate(table.column_names) if name.strip().casefold() in wanted]
+    return any(len(np.unique(table.values[:, index])) > 1 for index in columns)
+
+
+def one_under_another(sheets: Mapping[str, Table], read: Account) -> Table:
+    (first, table), rows = next(iter(sheets.items())), []
+    headings, unnamed = table.column_names, not has_heading(table, *USUAL_HEADINGS[PARTICIPANT])
+    for name, sheet in sheets.items():
+        if odd := sorted({*headings} ^ {*sheet.column_names}):
+            raise InputError(
+                f"In {read.source}, the sheets '{first}' and '{name}' differ in the columns {listed(odd)}. "
+                "Give every participant's the same headings, or read one with the option sheet."
+            )
+        columns = [sheet.column_names.index(heading) for heading in headings]
+        rows += [[name] * unnamed + [sheet.text(row, column) for column in columns] for row in range(len(sheet))]
+    roles = {name: role for name, role in read.options.columns.items() if name in headings and role != "name"}
+    account, others = Account(read.source, Options.parse({"columns": roles})), [*{*read.choices} - {*sheets}]
+    account.doubts += dict.fromkeys(doubt for sheet in sheets.values() for doubt in sheet.reading.get("doubts", ()))
+    account.doubts.append(
+        f"The {len(sheets)} sheets of responses were read together{', each as one participant' * unnamed}."
+        + f" No responses were found on {listed(sorted(others))}." * bool(others)
+    )
+    return table_of(Grid(np.array(rows, dtype=object), [PARTICIPANT] * unnamed + [*headings]), account)

@@ -1,0 +1,70 @@
+"""Who is fitted as one, and each model set up to predict them. Fits and their recovery share this."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from cogsim import models
+from cogsim.data.table import Table
+from cogsim.engine.protocol import Model
+from cogsim.engine.setup import Setup
+from cogsim.errors import InputError
+from cogsim.studies.declaration import Condition
+from cogsim.studies.predicting import Predictor
+from cogsim.studies.response_columns import ResponseColumns
+from cogsim.studies.responses import Sitting, sittings_in
+from cogsim.studies.search import Box
+from cogsim.studies.study import Study, for_model
+from cogsim.studies.workers import Failure
+
+GROUP = "all"
+AS_MET = {"blocks": 1, "shuffle": 0}  # a participant's own trials are shown once, in their order
+
+
+def columns_in(study: Study) -> ResponseColumns:
+    declared = study.declared
+    learners = [models.find(each.model) for each in declared.models.values()]
+    return ResponseColumns(study.tables[declared.responses.data], declared.responses, learners, not declared.conditions)
+
+
+def subjects_in(study: Study) -> tuple[dict[str, list[Sitting]], list[str]]:
+    """Those who are fitted as one: each participant, or the group."""
+    (sittings, notes), subjects = sittings_in(columns_in(study), list(study.declared.conditions)), defaultdict(list)
+    for sitting in sittings:
+        subjects[(study.declared.responses.by == "participant" and sitting.participant) or GROUP].append(sitting)
+    return dict(subjects), notes
+
+
+def predictor_of(study: Study, name: str, sittings: Sequence[Sitting]) -> Predictor:
+    declared, learner = study.declared, study.declared.models[name]
+    bases = {
+        each: study.setup(name, declared.conditions.get(each, Condition())) for each in {s.condition for s in sittings}
+    }
+    for condition, base in bases.items():
+        if sittings[0].items and "test" in base.model.inputs and base.model.stimuli != "pairs":
+            # With no test rows of its own, it is tested on those that it learnt.
+            bases[condition] = replace(base, inputs={"test": base.data, **base.inputs})
+    designs = [bases[s.condition] if s.stimuli is None else shown(bases[s.condition], s.stimuli) for s in sittings]
+    box = Box.of(learner.fit, designs[0].params)
+    middle = box.values(np.full(len(learner.fit), 0.5))
+    for idle in learner.fit.keys() - {each for design in set(designs) for each in design.changed(middle).in_force()}:
+        raise InputError(f"In {name}, {idle} has no effect with these stimuli and settings, so it cannot be fitted.")
+    return Predictor(declared, designs, sittings, box)
+
+
+def shown(design: Setup, trials: Table) -> Setup:
+    data = trials.labelled() if may_classify(design.model) else trials
+    return replace(design, data=data).changed(for_model(design.model.name, AS_MET))
+
+
+def may_classify(model: Model) -> bool:
+    return model.stimuli in ("categories", "points") and not model.training_range
+
+
+def fitted_setup(predictor: Predictor, found: Any, learner: int) -> Setup:
+    """Of the first sitting. A cell that failed has the parameters that its fit began with."""
+    design = predictor.designs[0].changed({} if isinstance(found, Failure) else found["params"])
+    return predictor.schooling.setup(design, learner)[0]

@@ -1,0 +1,59 @@
+"""The models worth fitting to a table of responses, each set up so that it can be fitted as it stands."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+from cogsim import models, progress
+from cogsim.data.table import Table
+from cogsim.data.trials import Trials
+from cogsim.engine.protocol import Model
+from cogsim.engine.setup import Setup
+from cogsim.errors import InputError
+from cogsim.studies.declaration import Responses
+from cogsim.studies.learners import Schooling
+from cogsim.studies.response_columns import ResponseColumns
+from cogsim.studies.responses import sittings_in
+from cogsim.studies.search import usual_bounds
+from cogsim.studies.subjects import may_classify, shown
+
+
+def responders(table: Table, declared: Responses) -> dict[str, dict[str, Any]]:
+    """As a study's `models`. Each responds trial by trial, and leaves nothing to chance, so that its fit is quick."""
+    found = {}
+    for model in models.REGISTRY.values():
+        progress.report()
+        with suppress(InputError, StopIteration):
+            columns = ResponseColumns(table, declared, [model], True)
+            if is_for(model, columns.trials()):
+                longest = max((each.stimuli for each in sittings_in(columns, ())[0] if each.stimuli), key=len)
+                found[model.name] = next(ways_to_fit(shown(Setup(model, longest, model.params()), longest)))
+    return found
+
+
+def is_for(model: Model, trials: Table) -> bool:
+    with suppress(InputError):
+        Trials(trials)
+        return model.stimuli == "trials"
+    if model.stimuli == "flips":
+        return len(trials.columns) == 1
+    return may_classify(model) if trials.labelled().label is not None else model.training_range is not None
+
+
+def ways_to_fit(usual: Setup) -> Iterator[dict[str, Any]]:
+    """With each algorithm that will do. The first parameter that has a slider and an effect is free."""
+    specs = usual.params.specs()
+    for params in [{}, *({"algorithm": word} for word in (specs["algorithm"].words if "algorithm" in specs else ()))]:
+        with suppress(InputError):
+            algorithm = (setup := usual.changed(params)).algorithm()
+            if algorithm.one_pass and not algorithm.random and (learnt := Schooling().taught(setup, 1)).foreseen:
+                values = setup.in_force() | learnt.run.algorithm.resolved(learnt.run.chain.live.state)
+                free = [name for name in setup.in_force() if specs[name].control.slider][:1]
+                fit = {name: list(usual_bounds(specs[name], typical(values[name]))) for name in free}
+                yield {"model": usual.model.name, "params": params, "fit": fit}
+
+
+def typical(value: Any) -> float:
+    return 1.0 if isinstance(value, str) else float(np.median(value))

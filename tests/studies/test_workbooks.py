@@ -1,0 +1,105 @@
+"""Responses as labs keep them, the models that are suggested for them, and the methods. All are simulated."""
+
+from itertools import product
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import cogsim
+from cogsim.data.reading import as_table
+from cogsim.studies.declaration import Responses
+from cogsim.studies.response_columns import is_responses
+from cogsim.studies.suggesting import responders
+from tests.studies.test_fits import ratings
+
+EXEMPLAR = {"exemplar": {"model": "exemplar", "fit": {"sensitivity": [0.1, 10]}}}
+
+
+def categorisers(count, blocks):
+    """Exemplar learners of Shepard's type II."""
+    rng, items, rows = np.random.default_rng(1), np.array(list(product([0, 1], repeat=3))), []
+    for person in range(1, count + 1):
+        met = items[np.concatenate([rng.permutation(8) for _ in range(blocks)])]
+        in_a = met[:, 0] != met[:, 1]
+        for trial, (shape, colour, size) in enumerate(met):
+            alike = np.exp(-3.0 * np.abs(met[:trial] - met[trial]).sum(1))
+            says_a = rng.random() < (alike @ in_a[:trial] + 0.001) / (alike.sum() + 0.002)
+            stimulus = {"Shape": ["disc", "box"][shape], "Colour": ["red", "blue"][colour], "Size": 1 + size}
+            answer = {"Category": "BA"[int(in_a[trial])], "Response": "BA"[int(says_a)], "RT": rng.integers(400, 900)}
+            rows.append({"Subject": f"S{person}", "Trial": trial + 1, **stimulus, **answer})
+    return pd.DataFrame(rows)
+
+
+def fit_of(data, **responses):
+    return cogsim.study(
+        {"kind": "fit", "starts": 1, "models": EXEMPLAR, "responses": {"data": data, **responses}}, workers=1
+    )
+
+
+def workbook(path, sheets):
+    with pd.ExcelWriter(path) as book:
+        for name, sheet in sheets.items():
+            sheet.to_excel(book, sheet_name=name, index=False)
+    return path
+
+
+@pytest.mark.parametrize("dropped", [["Subject"], []])
+def test_a_sheet_for_each_participant_fits_as_one_long_sheet_does(tmp_path, dropped):
+    long = categorisers(2, blocks=2)
+    first, second = (rows.drop(columns=dropped) for _, rows in long.groupby("Subject"))
+    sheets = {"Notes": pd.DataFrame({"about": ["a pilot"]}), "S1": first, "S2": second[second.columns[::-1]]}
+    found = fit_of(workbook(tmp_path / "people.xlsx", sheets))
+    assert found.tables["fits"] == fit_of(workbook(tmp_path / "long.xlsx", {"all": long})).tables["fits"]
+    assert "No responses were found on 'Notes'." in " ".join(found.notes)
+    assert fit_of(tmp_path / "people.xlsx", read={"sheet": "S2"}).tables["fits"]["responses"] == [16]
+
+
+def test_a_participants_sheet_with_other_headings_is_not_dropped_in_silence(tmp_path):
+    rows = categorisers(1, blocks=2).drop(columns="Subject")
+    with pytest.raises(cogsim.InputError, match="'S1' and 'S2' differ in the columns 'Color' and 'Colour'"):
+        fit_of(workbook(tmp_path / "people.xlsx", {"S1": rows, "S2": rows.rename(columns={"Colour": "Color"})}))
+
+
+def test_responses_are_told_from_stimuli():
+    table = categorisers(1, blocks=1)
+    assert is_responses(as_table(table)) and is_responses(as_table(table.drop(columns="Subject")))
+    assert not is_responses(as_table(table.drop(columns="Response")))
+    assert not is_responses(as_table(pd.DataFrame({"id": [1, 2, 3], "dose": [1, 2, 4], "response": [0.1, 0.5, 0.6]})))
+
+
+@pytest.mark.parametrize(
+    ("table", "free"),
+    [
+        (categorisers(1, blocks=3), {"mixture": "alpha", "prototype": "sensitivity", "exemplar": "sensitivity"}),
+        (ratings(0.2), {"rescorla-wagner": "rate", "kalman": "prior_variance", "latent-cause": "alpha"}),
+    ],
+)
+def test_the_models_that_are_suggested_can_be_fitted_as_they_stand(table, free):
+    found = responders(as_table(table), Responses())
+    assert {name: next(iter(each["fit"])) for name, each in found.items()} == free
+    fields = {"kind": "fit", "starts": 1, "folds": 0, "models": found, "responses": {"data": table}}
+    assert cogsim.study(fields, workers=1).tables["fits"]["model"] == list(free)
+
+
+@pytest.mark.parametrize(
+    ("fields", "said"),
+    [
+        ({"learners": 3, "vary": {"rate": [0.1, 0.4]}}, ["3 learners per cell", "η varied over 0.1, 0.4", "95%"]),
+        ({"kind": "compare", "folds": 2, "params": {"rate": 0.3}}, ["learning rate η = 0.3", "in 2 folds"]),
+        (
+            {"kind": "recover", "participants": 3, "starts": 1, "fit": {"rate": [0.1, 0.5]}, "seed": 7},
+            ["3 participants", "η free between 0.1 and 0.5", "noise = 0.1", "best 1 point", "seed was 7"],
+        ),
+    ],
+)
+def test_the_methods_say_what_was_done(fields, said):
+    methods = cogsim.study({"model": "rescorla-wagner", "text": "6 A+; 6 A-", **fields}, workers=1).methods
+    assert [words for words in [*said, "Rescorla & Wagner (1972)", "6 A+; 6 A-"] if words not in methods] == []
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_study_is_read_as_notepad_saves_it(tmp_path, encoding):
+    text = 'title = "α"\r\nmodel = "rescorla-wagner"\r\ntext = "2 A+"\r\nlearners = 1\r\n'
+    (tmp_path / "study.toml").write_bytes(text.encode(encoding))
+    assert cogsim.study(tmp_path / "study.toml", workers=1).title == "α"

@@ -1,0 +1,57 @@
+"""A study's sets of stimuli, as a list of names."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
+
+from cogsim.data import reading
+from cogsim.errors import InputError
+from cogsim.ui.files import ask_what_to_open
+from cogsim.ui.studies.files import unused
+from cogsim.ui.widgets import STRETCH, chip, column, label, row, tip
+
+PLACE = Qt.ItemDataRole.UserRole
+
+
+class Conditions(QWidget):
+    stimuli_wanted = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._fields: list[dict[str, Any]] = []  # by the places that the list's entries hold
+        self.names = QListWidget()
+        self.names.setAccessibleName("Conditions")
+        self.names.setFixedHeight(3 * self.fontMetrics().height() + 10)
+        self.names.setToolTip(tip("Each is a condition. Double-click to rename it."))
+        own = chip("Add the workbench's", "Its present stimuli, as one more condition", self.stimuli_wanted.emit)
+        files = chip("Add files…", "Each file is a condition", self._add_files)
+        remove = chip("Remove", "", lambda: self.names.takeItem(max(self.names.currentRow(), 0)))
+        remove.setAccessibleName("Remove this condition")
+        self.setLayout(column(row(label("STIMULI", "heading"), STRETCH, own, files, remove), self.names, spacing=2))
+
+    def show_conditions(self, conditions: Mapping[str, dict[str, Any]]) -> None:
+        self.names.clear()
+        self._fields = []
+        for name, fields in conditions.items():
+            self.add(name, fields)
+
+    def add(self, name: str, fields: dict[str, Any]) -> None:
+        item = QListWidgetItem(unused(name or "the stimuli", [each.text() for each in self._items()]), self.names)
+        item.setData(PLACE, len(self._fields))
+        item.setFlags(item.flags() | Qt.ItemFlag.ItemIsEditable)
+        self._fields.append(fields)
+
+    def fields(self) -> dict[str, dict[str, Any]]:
+        found = {item.text(): self._fields[item.data(PLACE)] for item in self._items()}
+        if len(found) < self.names.count():
+            raise InputError("Two conditions have the same name. Double-click one to rename it.")
+        return found
+
+    def _items(self) -> list[QListWidgetItem]:
+        return [self.names.item(index) for index in range(self.names.count())]
+
+    def _add_files(self) -> None:
+        for path in ask_what_to_open(self, "Add stimuli", reading.SUFFIXES):
+            self.add(path.stem, {"data": path})
