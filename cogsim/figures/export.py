@@ -4,7 +4,7 @@ import io
 import re
 import threading
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from string import ascii_uppercase
@@ -71,7 +71,7 @@ def render(figure: Figure | Plate, kind: str, page: Page, recipe: bytes = b"") -
         layout: Any = "compressed" if isinstance(figure, Figure) and figure.square else "constrained"
         sheet = Sheet(figsize=(page.width / 25.4, page.height / 25.4), layout=layout)
         FigureCanvasAgg(sheet)
-        parts = [sheet] if isinstance(figure, Figure) else divided(sheet, figure, page)
+        parts: Sequence[Sheet | SubFigure] = [sheet] if isinstance(figure, Figure) else divided(sheet, figure, page)
         placed = [Panel(panel, part, page.title, palette) for panel, part in zip(panels, parts, strict=True)]
         for _ in range(2):  # words change the room left for the axes, and the room decides how the words fit
             for panel in placed:

@@ -33,6 +33,11 @@ class Axis:
         texts = [text for _, text in self.ticks or ()]
         return not all(map(NUMBER.fullmatch, texts)) or all(map(PATTERN.fullmatch, texts))
 
+    def holds(self, places: np.ndarray) -> np.ndarray:
+        """To within rounding."""
+        low, high = sorted(self.limits)
+        return np.asarray(np.abs(places - (low + high) / 2) <= 0.5001 * (high - low))
+
     def centres(self, cells: int) -> np.ndarray:
         """Of so many equal cells between the limits."""
         return np.asarray(np.interp((np.arange(cells) + 0.5) / cells, (0, 1), self.limits))

@@ -1,13 +1,14 @@
 """From meanings to colours, shared by the screen and by exported files."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from cogsim.figures.marks import Matrix, Scale, Tone
 
 SYMBOLS = ("circle", "square", "triangle", "diamond", "pentagon")
-GROUPS = 9  # colours, after which ids differ in shape
+GROUPS = 9  # colours, after which ids differ in shade and shape
 LUMINANCE = (0.299, 0.587, 0.114)
 
 
@@ -18,8 +19,15 @@ class Palette:
     ramps: dict[str, tuple[str, ...]]
     grey: bool = False
 
+    @cached_property
+    def shades(self) -> tuple[str, ...]:
+        """The groups' colours, then the same nearer to ink, then nearer to paper."""
+        own, towards = rgba(self.groups), rgba((self.named["ink"], self.named["paper"]))
+        mixed = np.concatenate([0.55 * own + 0.45 * each for each in towards]).round().astype(np.uint8)
+        return self.groups if self.grey else (*self.groups, *(f"#{each[:3].tobytes().hex()}" for each in mixed))
+
     def colour(self, tone: Tone) -> str:
-        return self.named[tone] if isinstance(tone, str) else self.groups[tone % len(self.groups)]
+        return self.named[tone] if isinstance(tone, str) else self.shades[tone % len(self.shades)]
 
     def symbol(self, tone: Tone) -> str:
         """Ids that have run out of colours differ in shape. In grey, all do."""
@@ -36,7 +44,7 @@ class Palette:
         blank = np.isnan(matrix.values)
         low, high = matrix.limits
         if matrix.scale == "ids":
-            image = rgba(self.groups)[np.where(blank, 0, matrix.values).astype(int) % len(self.groups)]
+            image = rgba(self.shades)[np.where(blank, 0, matrix.values).astype(int) % len(self.shades)]
         else:
             share = (np.where(blank, low, matrix.values) - low) / ((high - low) or 1.0)
             levels = np.clip(share * 255, 0, 255).round().astype(np.uint8)

@@ -1,6 +1,7 @@
 """One figure on matplotlib's axes. Lengths are in printer's points."""
 
 import textwrap
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -27,7 +28,7 @@ LEGEND: dict[str, Any] = {"frameon": False, "columnspacing": 1.2, "handletextpad
 PATTERNS = ("-", "-.", ":")
 ANCHORS = {  # horizontal and vertical alignment, then the offset in points
     "centre": ("center", "center_baseline", (0, 0)),
-    "left": ("right", "center_baseline", (-4, 0)),
+    "left": ("right", "center_baseline", (-6, 0)),
     "right": ("left", "center_baseline", (6, 0)),
     "above": ("center", "bottom", (0, 1)),
     "below": ("center", "top", (0, -1)),
@@ -41,7 +42,7 @@ class Panel:
         self.figure, self.sheet, self.palette = figure, sheet, palette
         axes = self.axes = sheet.add_subplot()
         for depth, mark in enumerate(figure.drawn):
-            draw(mark, axes, 1 + depth / len(figure.marks), palette)
+            draw(mark, figure, axes, 1 + depth / len(figure.marks), palette)
         axes.set(xlim=figure.x.limits, ylim=figure.y.limits, aspect="equal" if figure.square else "auto")
         for axis, side, spec in ((axes.xaxis, "bottom", figure.x), (axes.yaxis, "left", figure.y)):
             axis.set_visible(bool(spec.label))
@@ -91,7 +92,7 @@ class Panel:
             label = self.axes.annotate(text, (x, y), offset, textcoords="offset points", annotation_clip=False)
             label.set(ha=across, va=down, fontsize=size, color=self.palette.colour(mark.tone), in_layout=False)
             if mark.backed:
-                label.set(fontweight="bold", bbox={"facecolor": "white", "edgecolor": "none", "pad": 1})
+                label.set(fontweight="bold", bbox={"facecolor": "white", "alpha": 0.7, "edgecolor": "none", "pad": 1})
             if len(text) > 3 and np.isfinite(x + y):  # shorter ones cannot reach the page's edge
                 left, _, width, _ = self._bounds(label.get_window_extent())
                 label.xyann = offset[0] + max(edge + 1 - left, min(edge + wide - 1 - left - width, 0)), offset[1]
@@ -120,11 +121,13 @@ def add_legend(sheet: Sheet | SubFigure, handles: list[Any]) -> None:
         legend.remove()
 
 
-def draw(mark: Mark, axes: Axes, depth: float, palette: Palette) -> None:
+def draw(mark: Mark, figure: Figure, axes: Axes, depth: float, palette: Palette) -> None:
     colour = palette.colour(mark.tone)
     if isinstance(mark, Points):
         for tone, x, y in mark.by_tone():
-            axes.plot(x, y, zorder=depth, **point_style(mark, palette.colour(tone), palette.symbol(tone)))
+            seen = figure.x.holds(x) & figure.y.holds(y)
+            style = point_style(mark, palette.colour(tone), palette.symbol(tone))
+            axes.plot(x[seen], y[seen], zorder=depth, clip_on=False, in_layout=False, **style)  # whole, on an edge
     elif isinstance(mark, Line):
         axes.plot(mark.x, mark.y, zorder=depth, **line_style(mark, palette))
     elif isinstance(mark, Shapes):
@@ -158,7 +161,8 @@ def line_style(mark: Line, palette: Palette) -> dict[str, Any]:
 def legend_handle(mark: Mark, palette: Palette) -> Line2D | Patch:
     colour = palette.colour(mark.tone)
     if isinstance(mark, Points):
-        return Line2D([], [], label=mark.label, **point_style(mark, colour, palette.symbol(mark.tone)))
+        style = point_style(replace(mark, size=max(mark.size, 5)), colour, palette.symbol(mark.tone))
+        return Line2D([], [], label=mark.label, **style)
     if isinstance(mark, Line):
         return Line2D([], [], label=mark.label, **line_style(mark, palette))
     return Patch(facecolor=to_rgba(colour, mark.opacity if isinstance(mark, Shapes) else 1), label=mark.label)

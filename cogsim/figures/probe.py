@@ -130,7 +130,7 @@ def describe_cell(figure: Figure, matrix: Matrix, place: Pair) -> str:
     row, column = cell
     value = (matrix.values if matrix.readings is None else matrix.readings)[row, column]
     if not figure.x.label:
-        return "" if np.isnan(value) else f"{matrix.label} {value:.4g}"
+        return "" if np.isnan(value) else f"{matrix.label or 'value'} {value:.4g}"
     names = [
         figure.names[items[index]] if items is not None else name_at(axis, at)
         for items, index, axis, at in (

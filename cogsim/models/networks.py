@@ -184,12 +184,22 @@ def skeleton(graph: Graph, places: np.ndarray, directed: bool, suffixes: Sequenc
     beside = np.column_stack([x - 0.02 * sides * np.abs(dodges), y + 0.05 * dodges])
     rows = max(on_left.sum(), (~on_left).sum(), 12)
     if len(graph.edges) <= MOST_MEASURED and len(set(graph.lengths)) > 1 and not directed:
-        lengths, middles = [f"{length:.2g}" for length in graph.lengths], places[graph.edges].mean(1)
-        marks.append(Text(middles[:, 0], middles[:, 1], lengths, "below", (0.1, 0.07), tone="muted"))
+        marks += edge_lengths(graph, places)
     return [
         *marks,
         dots(places[~graph.things], size=4, tone="muted"),
         *either_side(beside, texts, on_left, (0.37, 1.1 / rows)),
+    ]
+
+
+def edge_lengths(graph: Graph, places: np.ndarray) -> list[Text]:
+    """Under an edge that lies flat, and beside one that is steep."""
+    ends, texts = places[graph.edges], np.array([f"{length:.2g}" for length in graph.lengths])
+    (x, y), (run, rise) = ends.mean(1).T, np.ptp(ends, axis=1).T
+    steep, room = rise > ASPECT * run, (0.1, 0.07)
+    return [
+        Text(x[~steep], y[~steep], texts[~steep].tolist(), "below", room, tone="muted"),
+        Text(x[steep] + 0.03, y[steep], texts[steep].tolist(), "left", room, tone="muted"),
     ]
 
 

@@ -33,7 +33,13 @@ def gallery(
         return words_alone("This sample has no features.")
     if data.picture_shape is None:
         names = labels if cells.shape[1] == 1 else [part for label in labels for part in label.rsplit(" | ", 1)]
-        rows: list[Mark] = [Matrix(cells.reshape(len(names), -1), limits=limits_of(cells), label="value")]
+        (low, high), values = limits_of(cells), cells.reshape(len(names), -1)
+        reach = max(-low, high)
+        rows: list[Mark] = [
+            Matrix(values, "signed", (-reach, reach), label="value")
+            if low < 0
+            else Matrix(values, limits=(low, high), label="value")
+        ]
         if items is not None:
             tops = cells.shape[1] * np.arange(len(items)) - 0.5
             rows.append(item_areas(items, -0.5, tops, len(data.columns) - 0.5, tops + cells.shape[1]))
@@ -43,10 +49,10 @@ def gallery(
     gap = math.ceil(max(height, width) / 8)
     entry_width = across * (width + gap) - gap
     pitch_x, pitch_y = entry_width + (1 + across) * gap, height + 3 * gap
-    column, row, columns, rows_needed = grid(len(cells), pitch_x / pitch_y, 1.8 if across > 1 else 1.35)
+    column, row, columns, rows_needed = grid(len(cells), pitch_x / pitch_y, 1.5 if across > 1 else 1.35)
     left, top = column * pitch_x, row * pitch_y
     mosaic = np.full((rows_needed * pitch_y, columns * pitch_x, *(3,) * data.in_colour), np.nan)
-    shades = Matrix(mosaic, "grey", limits_of(cells), label="pixel value")
+    shades = Matrix(mosaic, "grey", limits_of(cells), label="pixel value" * (limits_of(cells) != (0, 1)))
     marks: list[Mark] = [Matrix(mosaic, "colour", (0, limits_of(cells)[1])) if data.in_colour else shades]
     for entry, x, y, tone in zip(cells, left, top, tones, strict=True):
         for index, picture in enumerate(entry):

@@ -1,6 +1,7 @@
 """Pieces of figure that several models use."""
 
 import math
+import textwrap
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -108,10 +109,11 @@ def named_points(scene: Scene, x: np.ndarray, y: np.ndarray) -> list[Mark]:
         close[0] = True
         here, waiting = waiting[close], waiting[~close]
         if not np.isin(here, scene.items).any():  # or the ring's own name is in the way
-            text = shortened(", ".join(dict.fromkeys(shortened(names[item], 12) for item in here)), 26)
-            left, height = leftward[here[0]], y[here].mean(keepdims=True)
-            edge = (np.min if left else np.max)(x[here], keepdims=True)
-            marks.insert(0, Text(edge, height, [text], "left" if left else "right", tone="muted"))
+            own = dict.fromkeys(shortened(names[item], 12).replace(" ", "\N{NO-BREAK SPACE}") for item in here)
+            lines = textwrap.wrap(", ".join(own), 13, max_lines=3, placeholder=" …", break_on_hyphens=False)
+            left, heights = leftward[here[0]], y[here].mean() - near[1] * (np.arange(len(lines)) - (len(lines) - 1) / 2)
+            edge = np.full(len(lines), x[here].min() if left else x[here].max())
+            marks.insert(0, Text(edge, heights, lines, "left" if left else "right", tone="muted"))
     return marks
 
 

@@ -1,7 +1,7 @@
 """Whatever the names, words stay apart and on the page."""
 
 import io
-from itertools import combinations
+from itertools import combinations, product
 
 import matplotlib
 import numpy as np
@@ -78,7 +78,7 @@ def test_long_words_stay_within_their_panel(monkeypatch):
     assert_apart_and_within(boxes)
 
 
-@pytest.mark.parametrize("example, view", [("anderson", "restaurant"), ("dots", "restaurant"), ("dots", "clusters")])
+@pytest.mark.parametrize("example, view", list(product(("dots", "front-order"), ("restaurant", "clusters"))))
 def test_the_names_of_items_keep_apart(example, view, monkeypatch):
     run = Run(find_example(find("mixture"), example).setup())
     run.sweep(1)
@@ -110,7 +110,14 @@ def test_categories_and_clusters_differ_in_colour():
     assert len(categories) == 4
     assert categories == {mark.tone for mark in run.figure("dots").marks if isinstance(mark, Points)}
     assert not categories & set(run.summary()["partition"].tolist())
-    assert len(LIGHT.groups) == len(DARK.groups) == GROUPS
+
+
+@pytest.mark.parametrize("palette", [LIGHT, DARK], ids=["light", "dark"])
+def test_ids_beyond_the_palette_differ_in_shade(palette):
+    ids = range(3 * GROUPS)
+    cells = [f"#{cell[:3].tobytes().hex()}" for cell in palette.pixels(Matrix(np.array([ids], float), "ids"))[0]]
+    assert cells == [palette.colour(k) for k in ids]
+    assert len(set(cells)) == len(ids) == 3 * len(palette.groups)
 
 
 def test_a_name_stays_as_it_was_typed():

@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pytest
 from PIL import ImageQt
@@ -87,12 +89,14 @@ def test_text_that_is_too_small_is_said_to_be_left_out(card, qtbot):
     assert rows.min() > 0.7 * len(blank) and columns.min() > 0.7 * blank.shape[1]
 
 
-def test_a_name_at_the_edge_is_whole(card, qtbot):
+@pytest.mark.parametrize("kind", [partial(Text, texts=["a name"], anchor="right"), partial(Points, size=9)])
+def test_a_name_or_a_point_at_the_edge_is_whole(kind, card, qtbot):
     def redness(x):
-        image = shown(card, qtbot, Figure("", *UNIT, [Text(np.array([x]), MIDDLE, ["a name"], "right", tone="alert")]))
+        image = shown(card, qtbot, Figure("", *UNIT, [kind(np.array([x]), MIDDLE, tone="alert")]))
         return np.maximum(image[..., 0] - image[..., 1], 0).sum()
 
-    assert redness(0.99) == pytest.approx(redness(0.5), rel=0.1)
+    assert redness(0.999) == pytest.approx(redness(0.5), rel=0.1)
+    assert redness(1.02) == 0
 
 
 def test_the_axes_of_a_drawing_stay_put_as_the_first_points_are_drawn(user):

@@ -50,6 +50,7 @@ class Canvas(pg.GraphicsView):
         self._plot.layout.setContentsMargins(*MARGINS)
         self.box = self._plot.getViewBox()
         self.box.disableAutoRange()
+        self.box.setFlag(self.box.GraphicsItemFlag.ItemClipsChildrenToShape, False)  # the marks clip themselves
         self._marks = Marks(theme.palette)
         self.box.addItem(self._marks, ignoreBounds=True)
         self.addItem(self._plot)

@@ -15,6 +15,7 @@ from cogsim.ui.views.axes import small_font
 from cogsim.ui.views.stamping import paint_points
 
 SMALLEST_FONT = 6.5
+POINTS_OVER = 10  # pixels beyond the frame, so that a point on its edge is whole
 TOO_SMALL = "enlarge for labels"
 Align = Qt.AlignmentFlag
 BOXES = {  # a box about the point, and where in it the text sits
@@ -30,7 +31,7 @@ class Marks(pg.GraphicsObject):
     def __init__(self, palette: Palette) -> None:
         super().__init__()
         self._marks: Sequence[Mark] = ()
-        self._palette, self._bounds = palette, QRectF()
+        self._palette, self._frame, self._bounds = palette, QRectF(), QRectF()
 
     def show_marks(self, marks: Sequence[Mark], palette: Palette) -> None:
         self._marks, self._palette = [mark for mark in marks if not mark.empty], palette
@@ -39,14 +40,19 @@ class Marks(pg.GraphicsObject):
     def viewTransformChanged(self) -> None:
         super().viewTransformChanged()
         self.prepareGeometryChange()
-        self._bounds = self.viewRect() or QRectF()
+        frame = self._frame = self.viewRect() or QRectF()
+        box = self.getViewBox()
+        x, y = POINTS_OVER * frame.width() / max(box.width(), 1), POINTS_OVER * frame.height() / max(box.height(), 1)
+        self._bounds = frame.adjusted(-x, -y, x, y)
 
     def boundingRect(self) -> QRectF:
         return self._bounds
 
     def paint(self, painter: QPainter, *details: Any) -> None:
-        sheet = Sheet(painter, self._palette, self._bounds, self.topLevelItem().scale())
+        sheet = Sheet(painter, self._palette, self._frame, self.topLevelItem().scale())
         for mark in self._marks:
+            over = POINTS_OVER if isinstance(mark, Points) else mark.width / 2 if isinstance(mark, Line) else 0
+            painter.setClipRect(sheet.frame.adjusted(-over, -over, over, over))
             PAINTERS[type(mark)](sheet, mark)
         if sheet.left_out:
             sheet.footnote(TOO_SMALL)
@@ -126,15 +132,21 @@ class Sheet:
                     shift = max(frame.left() - patch.left(), min(frame.right() - patch.right(), 0))
                     place, patch = place.translated(shift, 0), patch.translated(shift, 0)
                 if mark.backed:
-                    painter.fillRect(patch, QColor(self.palette.colour("paper")))
+                    self._back(patch)
             painter.drawText(place, alignment, text)
 
     def footnote(self, text: str) -> None:
         corner = Align.AlignRight | Align.AlignBottom
         self.painter.setFont(small_font(9))
         self.painter.setPen(QColor(self.palette.colour("muted")))
-        self.painter.fillRect(self.painter.boundingRect(self.frame, corner, text), QColor(self.palette.colour("paper")))
+        self._back(self.painter.boundingRect(self.frame, corner, text))
         self.painter.drawText(self.frame, corner, text)
+
+    def _back(self, patch: QRectF) -> None:
+        """With paper, through which any marks still show."""
+        paper = QColor(self.palette.colour("paper"))
+        paper.setAlphaF(0.7)
+        self.painter.fillRect(patch, paper)
 
 
 def cells_under(start: float, end: float, count: int, room: float) -> tuple[int, np.ndarray]:

@@ -41,7 +41,7 @@ def paint_points(
 ) -> None:
     """x, y and the frame are in the painter's units, each of which is `ratio` of the screen's pixels."""
     size, ring = ratio * PIXELS_A_POINT * round(2 * mark.size) / 2, ratio * 1.5 * mark.hollow
-    room = frame.adjusted(-size, -size, size, size)
+    room = frame.adjusted(-1, -1, 1, 1)
     inside = (x >= room.left()) & (x <= room.right()) & (y >= room.top()) & (y <= room.bottom())
     if not inside.any():
         return

@@ -43,6 +43,10 @@ def predictions(scene: Scene) -> Figure:
     if scene.summary:
         chances = scene.summary["predictions"]
         marks = grouped_bars({f"P({name})": chances[name][:MOST_TESTS] for name in shown}, label_tones(scene))
+    else:
+        marks.append(
+            Text(np.array([(len(names) - 1) / 2]), np.array([0.8]), ["Sweep or play to see them"], tone="muted")
+        )
     marks.append(rule((-0.5, len(names) - 0.5), (1 / len(task.names),) * 2, label="chance"))
     some = f" (the first {MOST_TESTS} of {len(task.test):,})" if len(task.test) > MOST_TESTS else ""
     x, y = listed_axis(f"test row{some}", names), Axis("probability", (0, 1.02))

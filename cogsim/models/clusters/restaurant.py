@@ -9,7 +9,7 @@ from cogsim.figures.marks import discs
 from cogsim.models.clusters.seating import Seating
 from cogsim.models.views import focus_rings, grid
 
-MOST_NAMED, LONGEST_NAMED = 12, 5  # customers, and letters
+MOST_NAMED, MOST_NAMED_AT_A_TABLE, LONGEST_NAMED = 16, 12, 5  # customers, and letters
 MOST_TABLES, MOST_GUESTS = 35, 200  # more guests than this would not be told apart
 TABLE_RADIUS, SEAT_RADIUS = 0.22, 0.31
 LETTER = 0.09  # the width of one in a customer's name
@@ -45,6 +45,7 @@ def restaurant(scene: Scene) -> Figure:
     ]
     rings = focus_rings(scene, x, y, dot + 5, leftward=np.sin(angles) < -1e-9)
     if named:
+        seated = seated[sizes[seating.assignment[seated]] <= MOST_NAMED_AT_A_TABLE]
         aside = (0.09 + LETTER * letters / 2) * np.clip(1.5 * np.sin(angles[seated]), -1, 1)
         at = x[seated] + aside, y[seated] + 0.17 * np.cos(angles[seated])
         texts, room = [names[guest] for guest in seated], (LETTER * letters, 0.16)

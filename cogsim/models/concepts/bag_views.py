@@ -43,7 +43,7 @@ def new_bag(scene: Scene) -> Figure:
         "a second like it": scene.summary["after_one"],
         "a second like it, had no bag been seen": model.prior.same_again(),
     }
-    marks = grouped_bars(series, ("muted", "accent", 4))
+    marks = grouped_bars(series, ("muted", "accent", "faint"))
     return Figure(
         "A new bag",
         listed_axis("colour", model.data.column_names),
