@@ -1,6 +1,5 @@
 """The models over graphs."""
 
-import math
 from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
@@ -27,7 +26,7 @@ def to_induction(setup: Any, scene: Scene, views: Sequence[str]) -> tuple[Table,
     if not (ranked := model.ranked(state)):
         raise InputError("There is no graph yet. Play the search first.")
     name = next(name for name in (*views, *ranked) if name in ranked)
-    graph, sigma = model.as_graph(name, state.fits[name]).as_table(), math.exp(state.fits[name].values[-1])
+    graph, sigma = model.as_graph(name, state.fits[name]).as_table(), state.fits[name].sigma
     inputs = {"graph": graph} | ({"similarities": model.data} if model.kind == "similarities" else {})
     return arguments.blank(), inputs, {"sigma": float(f"{min(max(sigma, 1e-3), 1e3):.4g}")}
 
@@ -43,7 +42,7 @@ FORMS = Model(
     name="forms",
     title="Structural form",
     family=FAMILY,
-    about="Finds whether things make a tree, a ring, a chain or another form, and which one.",
+    about="Finds whether things are best arranged as a tree, a ring, a chain or another form, and draws that graph.",
     assumes="Forms were equally likely, and each node of a graph had a cost. Features were Gaussian over the graph, "
     "whose exponential edge lengths were integrated out by Laplace's method; a relation held mostly along its links.",
     citation="Kemp & Tenenbaum (2008), PNAS 105, 10687-10692",

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
 
 import numpy as np
 
@@ -21,6 +20,7 @@ from cogsim.models.forms import growing
 from cogsim.models.forms.diffusion import Diffusion, all_edges
 from cogsim.models.forms.evidence import PARTS, Fit
 from cogsim.models.forms.observations import evidence_in
+from cogsim.models.forms.packing import packed, unpacked
 from cogsim.models.forms.params import FormParams, forms_named, kind_of
 from cogsim.models.forms.shapes import FORMS, Form, Shape, one_cluster
 from cogsim.models.one_pass import Seen
@@ -50,27 +50,14 @@ class Discovery(Search[Grown]):
         if len(self.data) != len(data) or data.column_names[:1] != self.data.column_names[:1]:
             self.presented = np.arange(len(self.data))
         self.traces = {"score": "log score", "clusters": "number of clusters"}
-        self.given = graphs.graph_in(inputs["graph"]) if inputs else None
-        if self.given:
+        self.given: Shape | None = None
+        if inputs:
+            graph = graphs.graph_in(inputs["graph"])
+            self.given = given = shape_of(graph, self.data.row_names)
             self.method = "The given graph was scored under each form that it has."
-            self.forms = [form for form in self.forms if next(form.readings(self.skeleton), None)]
+            self.forms = [form for form in self.forms if next(form.readings(given), None)]
             if not self.forms:
-                raise InputError(f"{self.given.source} has none of the forms {listed(forms_named(params.forms))}.")
-
-    @cached_property
-    def skeleton(self) -> Shape:
-        """Of the given graph."""
-        graph = self.given
-        assert graph
-        names = tuple(np.array(graph.names, object)[graph.things])
-        things = np.flatnonzero(graph.things)[choices.places(names, self.data.row_names, f"those in {graph.source}")]
-        edges, node = np.unique(np.sort(graph.edges), axis=0), np.cumsum(~graph.things) - 1
-        homes = [edges[(edges == thing).any(1)].sum(1) - thing for thing in things]
-        for row in (row for row, own in enumerate(homes) if len(own) != 1 or graph.things[own[0]]):
-            raise InputError(
-                f"In {graph.source}, '{self.data.row_names[row]}' must hang from one junction, such as c1."
-            )
-        return Shape(node[np.ravel(homes)], node[edges[~graph.things[edges].any(1)]], np.arange(node[-1] + 1))
+                raise InputError(f"{graph.source} has none of the forms {listed(forms_named(params.forms))}.")
 
     def start(self, rng: np.random.Generator) -> Arrays:
         return self.core(Grown(0))
@@ -78,14 +65,14 @@ class Discovery(Search[Grown]):
     def core(self, state: Grown) -> Arrays:
         core = {"cursor": np.array([state.seen, state.done, state.failures])}
         for name in (GROWING, *(form.name for form in self.forms)):
-            core[f"{name} graph"], core[f"{name} values"] = packed(state.fits.get(name))
+            core |= packed(name, state.fits.get(name))
         return core
 
     def restore(self, core: Arrays) -> Grown:
         state = Grown(*checked(core, "cursor", (3,), 0, UNLIMITED).astype(int).tolist())
         for name in (GROWING, *(form.name for form in self.forms)):
-            if core[f"{name} graph"].size:
-                state.fits[name] = unpacked(core, name, len(self.data))
+            if fit := unpacked(core, name, len(self.data)):
+                state.fits[name] = fit
         return state
 
     def next_up(self, state: Grown) -> str:
@@ -97,7 +84,7 @@ class Discovery(Search[Grown]):
         form, vicinity = self.forms[state.done], self.evidence.around(self.forms[state.done], None)
         progress.report(f"Growing the {form.name}", state.done, len(self.forms))
         if self.given:
-            state.fits[form.name] = vicinity.best_of(list(form.readings(self.skeleton)))
+            state.fits[form.name] = vicinity.best_of(list(form.readings(self.given)))
         elif form.name not in state.fits:
             state.fits[GROWING] = state.fits[form.name] = vicinity.fitted(one_cluster(len(self.data)))
         may_grow = not self.given and state.failures < PATIENCE and state.fits[GROWING].shape.sizes.max() > 1
@@ -176,14 +163,13 @@ class Discovery(Search[Grown]):
         if len(set(names)) < len(names):
             names = tuple(f"{name} ({row + 1})" if names.count(name) > 1 else name for row, name in enumerate(names))
         nodes, source = [*names, *graphs.junctions(shape.nodes)], f"the {form} of {self.data.source}"
-        return graphs.unplaced(nodes, all_edges(shape), np.exp(-fit.values[:-1]), source)
+        return graphs.unplaced(nodes, all_edges(shape), fit.lengths, source)
 
     def warnings(self, state: Grown) -> list[str]:
         scores = self.ranked(state) if state.done == len(self.forms) else {}
         close = [name for name, score in scores.items() if score > max(scores.values()) - CLOSE]
-        return [f"{listed(close)} score within {CLOSE:g} nats of the best, which is too close to call."] * (
-            len(close) > 1
-        )
+        said = f"{listed(close)} score within {CLOSE:g} nats of the best, which is too close to call."
+        return [said] if len(close) > 1 else []
 
     def resolved(self, state: Grown) -> dict[str, str]:
         return {"taken_as": self.kind}
@@ -202,7 +188,7 @@ class Discovery(Search[Grown]):
             "partition": Result(lambda: by_first_appearance(best.shape.owner), items),
         }
         if isinstance(self.evidence, Diffusion):
-            return results | {"sigma": Result(lambda: float(np.exp(best.values[-1])))}
+            return results | {"sigma": Result(lambda: best.sigma)}
         return results | {"links": Result(lambda: links_of(best))}
 
 
@@ -210,18 +196,13 @@ def links_of(fit: Fit) -> str:
     return f"{'one way' if fit.directed else 'both ways'}, {'and' if fit.within else 'but not'} within clusters"
 
 
-def packed(fit: Fit | None) -> tuple[np.ndarray, np.ndarray]:
-    if fit is None:
-        return np.empty(0, np.int64), np.empty(0)
-    shape = fit.shape
-    head = [shape.nodes, shape.rows, fit.directed, fit.within]
-    return np.r_[head, shape.owner, shape.edges.ravel()].astype(np.int64), np.r_[fit.parts, fit.values]
-
-
-def unpacked(core: Arrays, name: str, objects: int) -> Fit:
-    numbers = checked(core, f"{name} graph", (None,), 0, objects**2).astype(int)
-    (nodes, rows, directed, within), owner, edges = numbers[:4].tolist(), numbers[4:][:objects], numbers[4 + objects :]
-    checked({"nodes": numbers[4:]}, "nodes", (None,), 0, nodes - 1)
-    values = checked(core, f"{name} values", (len(PARTS) + objects + len(edges) // 2 + 1,), -1e300, 1e300)
-    shape = Shape(owner, edges.reshape(-1, 2), np.arange(nodes), rows)
-    return Fit(shape, values[: len(PARTS)].copy(), values[len(PARTS) :].copy(), bool(directed), bool(within))
+def shape_of(graph: graphs.Graph, objects: tuple[str, ...]) -> Shape:
+    """Of a graph that was given, whose junctions are the clusters."""
+    names = tuple(np.array(graph.names, object)[graph.things])
+    things = np.flatnonzero(graph.things)[choices.places(names, objects, f"those in {graph.source}")]
+    edges, node = np.unique(np.sort(graph.edges), axis=0), np.cumsum(~graph.things) - 1
+    homes = [edges[(edges == thing).any(1)].sum(1) - thing for thing in things]
+    for name, own in zip(objects, homes, strict=True):
+        if len(own) != 1 or graph.things[own[0]]:
+            raise InputError(f"In {graph.source}, '{name}' must hang from one junction, such as c1.")
+    return Shape(node[np.ravel(homes)], node[edges[~graph.things[edges].any(1)]], np.arange(node[-1] + 1))

@@ -25,6 +25,15 @@ class Fit(NamedTuple):
     def score(self) -> float:
         return float(self.parts.sum())
 
+    @property
+    def lengths(self) -> np.ndarray:
+        """Of the objects' edges, and then the nodes'."""
+        return np.exp(-self.values[:-1])
+
+    @property
+    def sigma(self) -> float:
+        return float(np.exp(self.values[-1]))
+
 
 class Batch(NamedTuple):
     """Shapes of one size."""

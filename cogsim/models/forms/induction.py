@@ -47,11 +47,12 @@ class Induction(Determined):
         self.process = (
             Transmitted(graph, params.background, params.transmission) if self.directed else Smooth(graph, params.sigma)
         )
-        if not (self.directed and len(graph.names) <= MOST_ENUMERATED):
+        if not self.process.exact:
             self.method = f"Probabilities were integrated over {2**POINTS_POWER:,} fixed quasi-random points."
-            self.notes += [
-                f"Above {MOST_ENUMERATED} nodes, transmission is sampled, so rare premises are rough."
-            ] * self.directed
+            if self.directed:
+                self.notes.append(
+                    f"Above {MOST_ENUMERATED} nodes, transmission is sampled, so rare premises are rough."
+                )
         reached = descent(neighbours_of(graph.edges, len(graph.names)), int(graph.things.argmax()))
         if apart := [graph.names[at] for at in np.flatnonzero(graph.things) if at not in reached]:
             self.notes.append(f"No path leads from '{self.names[0]}' to {listed(apart, 3)}.")

@@ -51,6 +51,7 @@ def spread(scene: Scene) -> Figure:
             for at in np.flatnonzero(chances > 0.01)
         ),
     ]
+    marks.append(Points(x[:0], y[:0], tone="accent", label="area: its chance"))
     for has, tone, label in ((True, HAS, "has it"), (False, LACKS, "lacks it")):
         if own := [thing for thing, stated in premises.items() if stated == has]:
             marks.append(Points(x[own], y[own], size=size, tone=tone, label=label))
@@ -67,7 +68,9 @@ def strengths(scene: Scene) -> Figure:
     assert scene.summary is not None
     model, (rows, which) = scene.algorithm, page_of(scene, ROOM)
     values = np.append(scene.summary["strengths"], np.full(len(model.data), np.nan))[rows]
-    marks = labelled_bars(values, [shortened(str(model.arguments[row]), 44) for row in rows], rows)
+    numbers = ["" if np.isnan(value) else f": {value:.2f}" for value in values]
+    texts = [shortened(str(model.arguments[row]), 44) + number for row, number in zip(rows, numbers, strict=True)]
+    marks = labelled_bars(values, texts, rows)
     x, y = Axis("P(conclusion | premises)", (0, 1)), Axis("", (max(len(rows), 5) - 0.5, -0.5))
     return Figure("Strengths", x, y, marks, scene.caption + which, names=model.data.row_names)
 

@@ -48,25 +48,32 @@ class FormParams(Params):
         str,
         AfterValidator(spelt_out),
         Control(
-            "forms", "Those to try: 'all', or some such as 'chain, ring'.", live=False, suggestions=("all", *FORMS)
+            "forms",
+            "The forms to try: 'all', or a list such as 'chain, ring'.",
+            live=False,
+            suggestions=("all", *FORMS),
         ),
     ] = "all"
     taken_as: Annotated[
         Literal["auto", "features", "similarities", "relations"],
-        Control("taken as", "What the table holds. One that is square, or lists pairs, is not taken for features."),
+        Control("taken as", "What the table holds. 'auto' is features, unless it is square or lists pairs."),
     ] = "auto"
     cost: Annotated[
         float,
         Field(ge=0, le=1000),
         Control(
-            "cost of a node", "In nats: −log(1 − θ). A higher one gives smaller graphs.", "", (0, 20), False, False
+            "cost of a node",
+            "What each cluster takes from a graph's log score: −log(1 − θ). More gives smaller graphs.",
+            slider=(0, 20),
+            log=False,
+            live=False,
         ),
     ] = 3.0
     length: Annotated[
         Scale,
         Control(
             "mean length",
-            "Of the exponential prior on each edge's length, and on 1/σ.",
+            "The mean of the exponential prior on each edge's length, and on 1/σ.",
             slider=(0.04, 4),
             live=False,
             when=holding("features", "similarities"),
@@ -95,14 +102,14 @@ class InductionParams(Params):
         Auto | Literal["diffusion", "transmission"],
         Control(
             "process",
-            "How a property spreads: smoothly over the graph, or along arrows. 'auto' is the latter on a food web.",
+            "How a property spreads: smoothly over the graph, or along arrows. 'auto' uses arrows only on a food web.",
         ),
     ] = "auto"
     sigma: Annotated[
         Scale,
         Control(
             "spread",
-            "In diffusion, how far values stray from 0. The larger, the more all agree.",
+            "In diffusion, how far values stray from 0. The larger it is, the more all things agree.",
             "σ",
             (0.3, 30),
             when=unless("transmission"),
@@ -112,7 +119,7 @@ class InductionParams(Params):
         Probability,
         Control(
             "background rate",
-            "In transmission, the chance that it arises by itself.",
+            "In transmission, the chance that the property arises by itself.",
             "b",
             (0.01, 0.99),
             False,
@@ -123,7 +130,7 @@ class InductionParams(Params):
         Probability,
         Control(
             "transmission",
-            "The chance that it passes along an arrow.",
+            "The chance that the property passes along an arrow.",
             "t",
             (0.01, 0.99),
             False,

@@ -34,6 +34,8 @@ def even_points(dimensions: int) -> np.ndarray:
 class Smooth:
     """A thing has the property where a Gaussian over the graph is above 0. Its precision is that of `diffusion.py`."""
 
+    exact = False
+
     def __init__(self, graph: Graph, sigma: float) -> None:
         self.graph, self.sigma = graph, sigma
 
