@@ -15,7 +15,7 @@ from cogsim.engine.export import posterior_draws
 from cogsim.engine.run import Run
 from cogsim.engine.setup import Setup
 from cogsim.models import find
-from cogsim.models.structures.hierarchy import log_bags
+from cogsim.models.structures.recognition import log_bags
 from tests.harness.cases import long_except
 from tests.harness.enumeration import assert_samples_from
 from tests.harness.runs import example_run

@@ -26,6 +26,7 @@ from cogsim.models.hyperparameters import Hyper
 from cogsim.models.sampler import SMALLEST_CAPACITY, Held, Sampler, checked, decisions_until
 from cogsim.models.structures.gaps import Gaps
 from cogsim.models.structures.params import CrossParams
+from cogsim.models.structures.results import k_posterior
 
 MOST_COLUMNS, MOST_TALLIES = 5000, 10**8  # the latter is rows × levels
 MOST_FROM_PRIOR, PILOT_SHRINKING, LARGEST_PILOT = 100, 2.5, 1000  # rows
@@ -214,7 +215,7 @@ class CrossCat(Sampler):
             "dependence": Result(
                 lambda: partitions.coassignment(sample.pooled("column_views")), columns, columns, True
             ),
-            "k_posterior": Result(lambda: partitions.count_posterior(sample.traces["views"]), ("views", 0)),
+            **k_posterior(sample, "views"),
             "column_partition": Result(best, columns),
             "row_partitions": Result(lambda: best_within(sample, best()), items, ("view", 0)),
         }

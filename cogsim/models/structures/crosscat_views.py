@@ -11,6 +11,7 @@ from cogsim.figures.figure import shortened
 from cogsim.figures.marks import boxes
 from cogsim.models.clusters.views import rescaled
 from cogsim.models.structures.crosscat import CrossCat
+from cogsim.models.structures.drawing import labels, segments, strip
 from cogsim.models.views import count_figure, frames, item_areas, listed_axis, summary_caption
 
 MOST_VIEWS, MOST_NAMED, MOST_GAPS = 8, 80, 10
@@ -23,7 +24,9 @@ def split_table(scene: Scene) -> Figure:
     widths, shades, named = np.bincount(record.views), rescaled(data.values), len(data) <= MOST_NAMED
     views = np.sort(partitions.largest(widths, MOST_VIEWS))
     gap = max(1 + named, round((0.6 if named else 0.1) * widths[views].mean()))
-    marks, ticks, bottom, strip = list[Mark](), list[str](), len(data) - 0.5, min(0.2 * gap, 0.03 * len(data.columns))
+    marks, ticks, headings, names = list[Mark](), list[str](), [], []
+    bottom, margin = len(data) - 0.5, min(0.2 * gap, 0.03 * len(data.columns))
+    key = "value" if np.array_equal(shades, data.values, equal_nan=True) else "value, rescaled"
     for view in views.tolist():
         columns, items = np.flatnonzero(record.views == view), np.argsort(record.partitions[view], kind="stable")
         ids, left = record.partitions[view][items], len(ticks) + gap - 0.5
@@ -33,29 +36,28 @@ def split_table(scene: Scene) -> Figure:
         ticks += [""] * gap + [data.columns[column].name for column in columns]
         edges = (left, right, -0.5, bottom)
         marks += [
-            Matrix(shades[cells], extent=edges, row_items=items, readings=data.values[cells], label="rescaled"),
-            Matrix(ids[:, None].astype(float), "ids", extent=(left - strip, left - strip / 4, -0.5, bottom)),
-            Line(np.tile([left - strip, right, np.nan], len(cuts)), np.repeat(cuts, 3), tone="muted"),
+            Matrix(shades[cells], extent=edges, row_items=items, readings=data.values[cells], label=key),
+            strip(ids, left, margin, -0.5, bottom),
+            segments(left - margin, cuts, right, cuts, tone="muted"),
             Line(*frames(np.array(left), rows - 0.5, np.array(right), rows + 0.5), 2, tone="focus"),
             Line(*frames(moved, np.array(-0.5), moved + 1, np.array(bottom)), 2, tone="focus"),
-            Text(
-                np.array([(left + right) / 2]),
-                np.array([-0.5]),
-                [f"view {view + 1}"],
-                "above",
-                (len(columns) + gap, len(data)),
-            ),
         ]
+        headings.append(((left + right) / 2, -0.5, f"view {view + 1}"))
         if named:
             down, across = np.nonzero(np.isnan(shades[cells]))
             marks.append(Points(left + 0.5 + across, down, size=3, hollow=True, tone="muted"))
-            names, x = [shortened(data.row_names[item], 10) for item in items], left - (gap + strip) / 2
-            marks.append(Text(np.full(len(data), x), np.arange(len(data)), names, room=(gap - strip, 0.95)))
-    hidden = np.count_nonzero(widths) - len(views)
-    y = Axis("item, by cluster", (bottom, -0.5 - 0.14 * len(data)), [])
-    caption = scene.caption + f"; {hidden} smaller views not shown" * bool(hidden)
-    x_axis = Axis("column", (-0.5, len(ticks) - 0.5), [(at, name) for at, name in enumerate(ticks) if name])
-    return Figure("The table, by view", x_axis, y, marks, caption, names=data.row_names)
+            names += [(left - margin, row, shortened(data.row_names[item], 12)) for row, item in enumerate(items)]
+    heading = widths[views].min() + gap
+    marks += [
+        labels(headings, anchor="above", room=(0.95 * heading, len(data))),
+        labels(names, anchor="left", room=(gap - margin, 0.98)),
+    ]
+    hidden, end = np.count_nonzero(widths) - len(views), max(len(ticks) - 0.5, headings[-1][0] + heading / 2)
+    x = Axis("column", (-0.5, end), [(at, name) for at, name in enumerate(ticks) if name])
+    y = Axis("item, by cluster", (bottom, -0.5 - 0.1 * len(data)), [])
+    caption = scene.caption + "; ○ is missing" * bool(named and np.isnan(shades).any())
+    caption += f"; {hidden} smaller views not shown" * bool(hidden)
+    return Figure("The table, by view", x, y, marks, caption, names=data.row_names)
 
 
 def dependence(scene: Scene) -> Figure:
@@ -86,25 +88,25 @@ def missing_cells(scene: Scene) -> Figure:
         own, column, cells = np.flatnonzero(np.equal(gaps.sources, index)), data.columns[index], data.values[:, index]
         best, discrete[line] = own[means[row, own].argmax()], column.discrete
         mean, deviation, low = means[row, best], deviations[row, best], np.nanmin(cells)
+        name = shortened(column.name, 14)
         if column.discrete:
-            named = gaps.headings[best] != column.name
-            level = shortened(gaps.headings[best].removeprefix(f"{column.name} = "), 12) if named else "1"
-            spans[line], said = mean, f"P({level}) = {mean:.2f}"
+            level = gaps.headings[best].removeprefix(column.name).removeprefix(" = ")  # none, for 0 and 1
+            spans[line], said = mean, f"P({name}{f' = {shortened(level, 12)}' if level else ''}) = {mean:.2f}"
         else:
             spans[line] = (mean - low + np.array([-deviation, 0, deviation])) / ((np.nanmax(cells) - low) or 1)
-            said = f"{as_text(float(mean))} ± {as_text(float(deviation), 2)}"
-        texts.append(f"{shortened(column.name, 14)}: {said}")
+            said = f"{name}: {as_text(float(mean))} ± {as_text(float(deviation), 2)}"
+        texts.append(said)
     y, (left, centres, right) = np.arange(len(rows)), spans.clip(0, 1).T
     bars, lines = boxes(0, y - 0.42, right, y + 0.42)[discrete], y[~discrete]
-    whiskers = np.column_stack([left, right, np.full(len(y), np.nan)])[~discrete].ravel()
     marks = [
-        Shapes(bars, 0.3, False, tone="accent", label="chance" * bool(len(bars))),
-        Line(whiskers, lines.repeat(3), 1.5, label="mean ± sd" * bool(len(lines))),
+        Shapes(bars, 0.3, False, tone="accent", label="chance" * bool(len(bars) and len(lines))),
+        segments(left[~discrete], lines, right[~discrete], lines, width=1.5, label="mean ± sd" * bool(len(lines))),
         Points(centres[~discrete], lines, size=3.5),
         item_areas(rows, -WORDING, y - 0.5, 1, y + 0.5),
         Text(np.full(len(y), -WORDING), y, texts, "right", (0.95 * WORDING, 0.9)),
     ]
-    some = f"; {first + 1}–{first + len(y)} of {len(every):,}, by the selected item" * (len(every) > len(y))
-    x = Axis("chance, or place in the column's range", (-WORDING, 1.02), [(0, "0"), (0.5, "0.5"), (1, "1")])
+    some = f"; {first + 1}–{first + len(y)} of {len(every):,}" * (len(every) > len(y))
+    scale = "chance" if discrete.all() else "chance, or place in the column's range"
+    x = Axis(scale, (-WORDING, 1.02), [(0, "0"), (0.5, "0.5"), (1, "1")])
     items = listed_axis("item", [data.row_names[row] for row in rows], True)
     return Figure("Missing cells", x, items, marks, summary_caption(scene) + some, names=data.row_names)

@@ -1,4 +1,4 @@
-"""The composite models of the chapter's Box 2."""
+"""The models that are composed of Chinese restaurants."""
 
 from dataclasses import replace
 from typing import Any
@@ -130,13 +130,13 @@ HDP = Model(
     params=params.SharedParams,
     build=hdp.build,
     views=(
-        View("clusters", "Clusters", franchise_views.clusters, ITEMS),
+        View("clusters", "Shared clusters", franchise_views.clusters, ITEMS),
         View("topics", "Topics", franchise_views.topics, DOCUMENTS),
         View("franchise", "Franchise", franchise_views.restaurants),
         View("categories", "Categories", category_map.of_a_mixture, Need("two continuous columns", in_a_plane)),
         category_views.PREDICTIONS,
         View("sharing", "Sharing", franchise_views.sharing),
-        View("count", "Number of dishes", franchise_views.count),
+        View("count", "Number of clusters or topics", franchise_views.count),
         replace(COASSIGNMENT, needs=ITEMS),
     ),
     inputs={"test": "rows to predict the category of"},

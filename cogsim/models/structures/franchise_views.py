@@ -4,26 +4,26 @@ import numpy as np
 
 from cogsim.analysis.partitions import largest
 from cogsim.engine.protocol import Scene
-from cogsim.figures import Axis, Figure, Line, Mark, Matrix, Points, Shapes, Text, Tone
+from cogsim.errors import plural
+from cogsim.figures import Axis, Figure, Line, Mark, Matrix, Points, Shapes, Text
+from cogsim.figures.figure import shortened
 from cogsim.figures.marks import boxes
 from cogsim.models.clusters import category_map
 from cogsim.models.structures.hdp import Franchised, SharedTopics
-from cogsim.models.structures.topics import tallied, word_lists
+from cogsim.models.structures.topics import WordList, tallied, word_lists
 from cogsim.models.views import count_figure, focus_rings, frames, listed_axis
 
 MOST_RESTAURANTS, MOST_COMPARED = 12, 200
-MENU = "the shared menu"
+MENU = "the menu's tables"
+CROWDED = (0.03, 0.055)  # of the axes: a letter's width and height
 
 
 def restaurants(scene: Scene) -> Figure:
     """A bar for each, cut into its tables and coloured by dish. In the menu, tables are the customers."""
     algorithm: Franchised = scene.algorithm
     dishes, tables = scene.state.record.assignment, scene.state.record.franchise.table_of
-    first = (
-        int(algorithm.groups[min(algorithm.turn_of(scene.near).start, len(dishes) - 1)])
-        // MOST_RESTAURANTS
-        * MOST_RESTAURANTS
-    )
+    in_sight = int(algorithm.groups[min(algorithm.turn_of(scene.near).start, len(dishes) - 1)])
+    first = in_sight // MOST_RESTAURANTS * MOST_RESTAURANTS
     groups = range(first, min(first + MOST_RESTAURANTS, len(algorithm.group_names)))
     _, heads, sizes = np.unique(tables, return_index=True, return_counts=True)
     here, servings = tables[list(scene.decision.features if scene.decision else ())], np.bincount(dishes[heads])
@@ -48,7 +48,8 @@ def restaurants(scene: Scene) -> Figure:
     names, total = [MENU, *(algorithm.group_names[group] for group in groups)], len(algorithm.group_names)
     some = f" ({first + 1}–{groups[-1] + 1} of {total:,})" * (total > len(groups))
     x = Axis("share of customers, table by table", (0, 1))
-    return Figure("Franchise", x, listed_axis(algorithm.group_noun + some, names, True), marks, scene.caption)
+    y = listed_axis(algorithm.group_noun + some, names, True)
+    return Figure("Franchise", x, y, marks, f"{scene.caption}; colours are {algorithm.counted}")
 
 
 def sharing(scene: Scene) -> Figure:
@@ -59,7 +60,7 @@ def sharing(scene: Scene) -> Figure:
     shares, rows = (eaten / np.maximum(eaten.sum(1, keepdims=True), 1))[order], len(order)
     items = order if isinstance(algorithm, SharedTopics) else None
     marks = [
-        Matrix(shares, row_items=items, label="share of the group"),
+        Matrix(shares, row_items=items, label=f"share of the {algorithm.group_noun}"),
         Matrix(ids[None].astype(float), "ids", extent=(-0.5, len(ids) - 0.5, -0.5 - 0.06 * rows, -0.5 - 0.015 * rows)),
     ]
     y = listed_axis(algorithm.group_noun, [algorithm.group_names[at] for at in order], True, 0.06 * rows)
@@ -70,25 +71,39 @@ def sharing(scene: Scene) -> Figure:
 def topics(scene: Scene) -> Figure:
     dishes, corpus = scene.state.record.assignment, scene.algorithm.corpus
     tallies, sizes = tallied(corpus, dishes, dishes.max() + 1), np.bincount(dishes)
-    order = largest(sizes).tolist()
-    lists: dict[str, tuple[np.ndarray, Tone]] = {f"topic {k + 1} ({sizes[k]:,})": (tallies[k], k) for k in order}
+    lists = [WordList(f"topic {k + 1}", plural(sizes[k], corpus.noun), tallies[k], k) for k in largest(sizes).tolist()]
     return word_lists(corpus, lists, "Topics", scene.caption)
 
 
 def clusters(scene: Scene) -> Figure:
-    """The items coloured by cluster, each with its category's initial."""
+    """The items coloured by cluster, with their categories' initials where there is room."""
     task = scene.algorithm.task
     flat, items = category_map.page_for(task), np.arange(len(task.trials))
-    initials = [name[:1] for name in task.names]
-    initials = initials if len(set(initials)) == len(initials) else [name[:4] for name in task.names]
+    initials, groups = [name[:1] for name in task.names], scene.algorithm.groups
+    initials = initials if len(set(initials)) == len(initials) else [shortened(name, 12) for name in task.names]
     marks: list[Mark] = [
         Points(flat.x, flat.y, scene.state.record.assignment.copy(), items, 7 if len(items) <= MOST_COMPARED else 3)
     ]
-    if len(items) <= MOST_COMPARED:
-        above = flat.y + 0.015 * np.ptp(flat.axes[1].limits)
-        marks.append(Text(flat.x, above, [initials[group] for group in scene.algorithm.groups], "above", tone="muted"))
-    marks += focus_rings(scene, flat.x, flat.y)
-    return Figure("Shared clusters", *flat.axes, marks, scene.caption, names=task.trials.row_names, canvas=flat.canvas)
+    spans = np.array([np.ptp(axis.limits) for axis in flat.axes])
+    room = spans * CROWDED * (max(map(len, initials)), 1)
+    rarest_first = np.argsort(np.bincount(groups)[groups], kind="stable")[:MOST_COMPARED]
+    named = clear_of_each_other(np.column_stack([flat.x, flat.y]) / room, rarest_first)
+    above = flat.y[named] + 0.015 * spans[1]
+    marks += [
+        Text(flat.x[named], above, [initials[k] for k in groups[named]], "above"),
+        *focus_rings(scene, flat.x, flat.y),
+    ]
+    caption = f"{scene.caption}; labels are categories"
+    return Figure("Shared clusters", *flat.axes, marks, caption, names=task.trials.row_names, canvas=flat.canvas)
+
+
+def clear_of_each_other(places: np.ndarray, order: np.ndarray) -> list[int]:
+    """Each in turn is kept, unless it is within 1 of an earlier one on both axes."""
+    kept: list[int] = []
+    for at in order.tolist():
+        if not (np.abs(places[kept] - places[at]) < 1).all(1).any():
+            kept.append(at)
+    return kept
 
 
 def count(scene: Scene) -> Figure:

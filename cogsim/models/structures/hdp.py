@@ -27,6 +27,7 @@ from cogsim.models.clusters.seating import Seated, Seating
 from cogsim.models.hyperparameters import Hyper
 from cogsim.models.sampler import Held, Sampler, checked, decisions_until
 from cogsim.models.structures.params import SharedParams
+from cogsim.models.structures.results import grouping, k_posterior
 from cogsim.models.structures.topics import tallied, top_words
 
 FITS_A_CALL = 10**6  # between chances to cancel
@@ -141,7 +142,7 @@ class Franchised(Sampler):
     def summarise(self, state: Held, sample: Sample) -> Mapping[str, Result]:
         groups = self.group_noun, self.group_names
         return {
-            "k_posterior": Result(lambda: partitions.count_posterior(sample.traces[self.counted]), (self.counted, 0)),
+            **k_posterior(sample, self.counted),
             "overlap": Result(partial(self.overlap, sample), groups, groups, True),
             **self.learnt_means(sample),
         }
@@ -223,10 +224,8 @@ class SharedClusters(Franchised, Seated):
         return self.predict(scene.summary.sample, queries)
 
     def summarise(self, state: Held, sample: Sample) -> Mapping[str, Result]:
-        items = ("item", self.data.row_names)
         return {
-            "coassignment": Result(lambda: partitions.coassignment(sample.pooled("assignment")), items, items, True),
-            "partition": Result(lambda: partitions.point_estimate(sample.pooled("assignment")), items),
+            **grouping(partial(sample.pooled, "assignment"), ("item", self.data.row_names)),
             **super().summarise(state, sample),
             **self.task.test_results(partial(self.predict, sample)),
         }

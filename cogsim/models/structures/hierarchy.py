@@ -1,14 +1,14 @@
 """Categories in superclasses, which share topics over parts (Salakhutdinov, Tenenbaum & Torralba 2012)."""
 
 from collections.abc import Mapping
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
 
-from cogsim import kernels, progress
+from cogsim import kernels
 from cogsim.analysis import partitions
-from cogsim.analysis.logs import log_sum, normalised
+from cogsim.analysis.logs import normalised
 from cogsim.data.table import Table
 from cogsim.engine.decision import Decision
 from cogsim.engine.protocol import UNLIMITED, Inputs
@@ -20,10 +20,10 @@ from cogsim.models.hyperparameters import Hyper
 from cogsim.models.sampler import Held, Sampler, checked
 from cogsim.models.structures.objects import Objects
 from cogsim.models.structures.params import HierarchyParams
-from cogsim.models.structures.topics import tallied
+from cogsim.models.structures.recognition import accuracies, log_fits
+from cogsim.models.structures.results import grouping, k_posterior
 
 PILOT_SWEEPS, MOST_CATEGORIES = 50, 2000
-PREDICTING_DRAWS, CELLS_AT_ONCE = 40, 2 * 10**6
 BY_NODE = ("weights", "guests", "tables")  # nodes × topics
 
 
@@ -171,54 +171,15 @@ class CategoryHierarchy(Sampler):
             )
         return decisions.redrawn(tape, self.hypers[first]) if move == module.LEARN else decisions.sweep_cut_short()
 
-    def log_fits(self, sample: Sample) -> np.ndarray:
-        """Test rows × categories."""
-        bags, names = self.objects.test_bags, ("token_topics", "weights", "eta", "alpha_object")
-        drawn = list(zip(*(partitions.spread(sample.pooled(name), PREDICTING_DRAWS) for name in names), strict=True))
-        rng, found = np.random.default_rng(0), []
-        words = np.full((len(bags), bags.sum(1).max(initial=0)), -1)
-        for own, bag in zip(words, bags, strict=True):
-            own[: bag.sum()] = rng.permutation(np.arange(len(bag)).repeat(bag))
-        for done, (topics, weights, eta, alpha) in enumerate(drawn):
-            progress.report("Predicting", done, len(drawn))
-            shapes = tallied(self.corpus, topics, weights.shape[1] + 1) + eta  # the last stands for all new topics
-            pulls = alpha * np.column_stack([weights, np.maximum(1 - weights.sum(1, dtype=float), 0)])
-            batches = np.array_split(words, 1 + len(words) * pulls.size // CELLS_AT_ONCE)
-            found.append(np.vstack([log_bags(each, shapes / shapes.sum(1, keepdims=True), pulls) for each in batches]))
-        return np.asarray(log_sum(np.array(found), 0) - np.log(len(drawn)))
-
     def summarise(self, state: Held, sample: Sample) -> Mapping[str, Result]:
         objects, categories, results = self.objects, ("category", self.objects.names), dict[str, Result]()
         if self.tree:
-            results = {
-                "k_posterior": Result(
-                    lambda: partitions.count_posterior(sample.traces["superclasses"]), ("superclasses", 0)
-                ),
-                "coassignment": Result(
-                    lambda: partitions.coassignment(sample.pooled("superclass")), categories, categories, True
-                ),
-                "partition": Result(lambda: partitions.point_estimate(sample.pooled("superclass")), categories),
-            }
+            results = k_posterior(sample, "superclasses") | grouping(partial(sample.pooled, "superclass"), categories)
         if objects.test is not None:
-            chances, rows = cache(lambda: normalised(self.log_fits(sample))), ("row", objects.test.row_names)
+            chances, rows = cache(lambda: normalised(log_fits(objects, sample))), ("row", objects.test.row_names)
             results["predictions"] = Result(
                 lambda: dict(zip(objects.names, chances().T, strict=True)), rows, ("P", objects.names)
             )
-            if (objects.answers >= 0).any():
-                results["accuracy"] = Result(lambda: objects.accuracies(chances()))
+            if len(objects.offered):
+                results["accuracy"] = Result(lambda: accuracies(objects, chances()))
         return results | {"topics": Result(lambda: float(sample.traces["topics"].mean()))} | self.learnt_means(sample)
-
-
-def log_bags(words: np.ndarray, topics: np.ndarray, pulls: np.ndarray) -> np.ndarray:
-    """Bags × categories. Each word in turn is predicted, and then counted toward the topics by their chance.
-
-    That is exact for two words, and close for more. `words` ends each bag with -1s.
-    """
-    counts, total = np.tile(pulls, (len(words), 1, 1)), np.zeros((len(words), len(pulls)))
-    for before, word in enumerate(words.T):
-        progress.report()
-        joint = counts * np.where(word >= 0, topics[:, word], 1).T[:, None]
-        chance = joint.sum(2)
-        total += np.log(chance / (pulls.sum(1) + before))
-        counts += joint / chance[..., None]
-    return total

@@ -4,13 +4,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from cogsim.analysis.partitions import largest
+from cogsim.analysis.partitions import coassignment, largest
 from cogsim.data.table import from_images
 from cogsim.engine.protocol import Scene
-from cogsim.figures import Axis, Figure, Line, Mark, Matrix, Points, Tone
+from cogsim.errors import plural
+from cogsim.figures import Axis, Figure, Mark, Matrix, Points
 from cogsim.models import networks, pictures
+from cogsim.models.structures.drawing import labels, segments
 from cogsim.models.structures.hierarchy import CategoryHierarchy
-from cogsim.models.structures.topics import MOST_TOPICS, tallied, word_lists
+from cogsim.models.structures.recognition import AMONG_ALL
+from cogsim.models.structures.topics import MOST_TOPICS, WordList, tallied, word_lists
 from cogsim.models.views import count_figure, labelled_bars, listed_axis, summary_caption
 
 MOST_COLUMNS = 30
@@ -25,60 +28,81 @@ def tree(scene: Scene) -> Figure:
     weights, firsts = record.weights[order][:, ids], np.unique(objects.categories, return_index=True)[1]
     edge, rows = len(ids) - 0.5, np.arange(model.count)
     marks: list[Mark] = [Matrix(weights, limits=(0, weights.max()), row_items=firsts[order], label="weight")]
-    for parent in np.unique(parents).tolist():
+    root, headings = (edge + (4.6 if model.tree else 2) * unit, rows.mean()), []
+    for parent in np.unique(parents).tolist() if model.tree else ():
         own = rows[parents[order] == parent]
-        tone: Tone = parent if model.tree else "muted"
         fork = edge + 2 * unit, own.mean()
-        x, y = (
-            np.ravel([start + 0 * own, end + 0 * own, np.nan * own], "F")
-            for start, end in zip((edge, own), fork, strict=True)
-        )
-        marks += [Line(x, y, 1.5, tone=tone), networks.dots(np.array([fork]), size=7, tone=tone)]
-        if model.tree:
-            marks[:0] = [Line(np.array([fork[0], edge + 3.5 * unit]), np.array([fork[1], rows.mean()]), tone="muted")]
-    x_axis = replace(listed_axis("topic", [str(k + 1) for k in ids]), limits=(-0.5, edge + 3.7 * unit))
-    y_axis = listed_axis("category", [objects.names[at] for at in order], True)
+        marks += [
+            segments(*fork, *root, tone="muted"),
+            segments(edge, own, *fork, width=1.5, tone=parent),
+            networks.dots(np.array([fork]), size=7, tone=parent, about=[f"superclass {parent + 1}"]),
+        ]
+        headings = [(fork[0], -0.5, "superclass")]
+    marks += [] if model.tree else [segments(edge, rows, *root, tone="muted")]
+    marks += [
+        networks.dots(np.array([root]), size=7, tone="muted"),
+        labels([*headings, (root[0], -0.5, "root")], anchor="above", room=(3.4 * unit, model.count), tone="muted"),
+    ]
+    x_axis = replace(listed_axis("topic", [str(k + 1) for k in ids]), limits=(-0.5, root[0] + 0.9 * unit))
+    y_axis = listed_axis("category", [objects.names[at] for at in order], True, 0.09 * model.count)
     return Figure("Categories in their tree", x_axis, y_axis, marks, scene.caption, names=model.data.row_names)
 
 
 def topics(scene: Scene) -> Figure:
     model, own = scene.algorithm, scene.state.record.assignment
     tallies, sizes = tallied(model.corpus, own, own.max() + 1), np.bincount(own)
-    lists: dict[str, tuple[np.ndarray, Tone]] = {f"topic {k + 1}": (tallies[k], "accent") for k in largest(sizes)}
     if not model.objects.codebook:
+        lists = [WordList(f"topic {k + 1}", plural(sizes[k], "use"), tallies[k], "accent") for k in largest(sizes)]
         return word_lists(model.corpus, lists, "Topics", scene.caption)
     ids = largest(sizes, 2 * MOST_TOPICS)
     images = from_images(model.objects.codebook.pictures(tallies[ids]))
     figure = pictures.gallery(images, images.values[:, None], [str(k + 1) for k in ids], ["muted"] * len(ids), "topic")
+    some = f"; the largest {len(ids)}" * (len(ids) < np.count_nonzero(sizes))
+    return replace(figure, title="Topics", caption=scene.caption + some)
+
+
+def awaited(title: str, scene: Scene) -> Figure:
     return replace(
-        figure, title="Topics", caption=f"{scene.caption}" + f"; the largest {len(ids)}" * (len(ids) < len(lists))
+        pictures.words_alone("Sweep or Play, to score the test rows."), title=title, caption=summary_caption(scene)
     )
 
 
 def together(scene: Scene) -> Figure:
-    names, marks = scene.algorithm.objects.names, list[Mark]()
-    order = np.argsort(scene.summary["partition"], kind="stable") if scene.summary else np.arange(len(names))
+    model: CategoryHierarchy = scene.algorithm
     if scene.summary:
-        marks.append(Matrix(scene.summary["coassignment"][np.ix_(order, order)], label="P(same superclass)"))
-    axes = (listed_axis("category", [names[at] for at in order], downward) for downward in (False, True))
-    return Figure("Sharing a superclass", next(axes), next(axes), marks, summary_caption(scene))
+        shared, partition = scene.summary["coassignment"], scene.summary["partition"]
+    else:
+        shared = coassignment((partition := scene.state.record.parents)[None])
+    order = np.argsort(partition, kind="stable")
+    names, cells = [model.objects.names[at] for at in order], shared[np.ix_(order, order)]
+    axes = listed_axis("category", names), listed_axis("category", names, downward=True)
+    return Figure("Sharing a superclass", *axes, [Matrix(cells, label="P(same superclass)")], summary_caption(scene))
 
 
 def predictions(scene: Scene) -> Figure:
-    objects, marks = scene.algorithm.objects, list[Mark]()
-    if scene.summary:
-        marks.append(Matrix(np.column_stack(list(scene.summary["predictions"].values())), label="P(category)"))
+    if not scene.summary:
+        return awaited("Test rows", scene)
+    objects = scene.algorithm.objects
     known = np.flatnonzero(objects.answers >= 0)
-    marks.append(Points(objects.answers[known], known, size=3, tone="alert", label="its label" * bool(len(known))))
+    marks = [
+        Matrix(np.column_stack(list(scene.summary["predictions"].values())), label="P(category)"),
+        Points(objects.answers[known], known, size=3, tone="alert", label="the right answer" * bool(len(known))),
+    ]
     axes = listed_axis("category", objects.names), listed_axis("test row", objects.test.row_names, True)
     return Figure("Test rows", *axes, marks, summary_caption(scene))
 
 
 def accuracy(scene: Scene) -> Figure:
-    found = scene.summary.get("accuracy", {}) if scene.summary else {}
-    marks = labelled_bars(np.array(list(found.values())), [f"{name}: {share:.2f}" for name, share in found.items()])
-    x, y = Axis("share of test rows right, among their categories", (0, 1)), Axis("", (4.5, -0.5))
-    return Figure("Accuracy", x, y, marks, summary_caption(scene))
+    if not scene.summary:
+        return awaited("Accuracy", scene)
+    if not (found := scene.summary.get("accuracy")):
+        return replace(pictures.words_alone("No test row has a known category."), title="Accuracy")
+    objects = scene.algorithm.objects
+    among = f"among the {len(objects.offered)} tested"
+    names = [name if name == AMONG_ALL else f"{name}, {among}" for name in found]
+    texts = [f"{name}: {share:.2f}" for name, share in zip(names, found.values(), strict=True)]
+    axes = Axis("share of test rows put in the right category", (0, 1)), Axis("", (len(found) - 0.5, -0.5))
+    return Figure("Accuracy", *axes, labelled_bars(np.array(list(found.values())), texts), summary_caption(scene))
 
 
 def count(scene: Scene) -> Figure:

@@ -22,6 +22,7 @@ from cogsim.models.clusters.seating import Seated, Seating
 from cogsim.models.hyperparameters import Hyper
 from cogsim.models.sampler import Held, Sampler, checked, decisions_until
 from cogsim.models.structures.params import NestedParams
+from cogsim.models.structures.results import grouping, k_posterior
 from cogsim.models.structures.topics import tallied, top_words
 
 WAITING = -1
@@ -200,9 +201,8 @@ class NestedTopics(Sampler, Seated):
             return np.column_stack(sums) / np.bincount(self.corpus.words)[:, None]
 
         return {
-            "coassignment": Result(lambda: partitions.coassignment(sample.pooled("assignment")), items, items, True),
-            "k_posterior": Result(lambda: partitions.count_posterior(sample.traces["leaves"]), ("leaves", 0)),
-            "partition": Result(lambda: partitions.point_estimate(sample.pooled("assignment")), items),
+            **grouping(partial(sample.pooled, "assignment"), items),
+            **k_posterior(sample, "leaves"),
             "level_partitions": Result(by_level, items, ("level", 0)),
             "word_levels": Result(word_levels, words, ("level", 0)),
             "vocabulary": Result(lambda: list(self.corpus.vocabulary), words),
@@ -246,8 +246,8 @@ class NestedTopics(Sampler, Seated):
         fork, name = f"node {tape.ids[chosen] + 1}" if chosen else "the root", self.corpus.name(document)
         went = f"began a branch from {fork}, to leaf {new + 1}" if ends[chosen] is None else f"joined leaf {new + 1}"
         went = f"stayed {'alone ' * (ends[chosen] is None)}at leaf {new + 1}" if new == old else went
-        outcome = f"It {went}."
-        return decisions.gibbs(tape, f"A path for {name}", names, outcome, PATH_LEGEND, groups=ends, items=(document,))
+        subject = f"A path for {name}"
+        return decisions.gibbs(tape, subject, names, f"It {went}.", PATH_LEGEND, groups=ends, items=(document,))
 
 
 def trails(tape: "kernels.tape.Tape", reach: int) -> tuple[list[str], tuple[int | None, ...]]:

@@ -32,8 +32,8 @@ class Objects:
         self.names = [data.columns[label].text(level) for level in used]
         self.columns = [at for at in range(len(data.columns)) if at != label]
         self.cells = replace(data.with_columns(self.columns), image_shape=data.image_shape)
-        self.codebook = codebook_of(data, params.shapes, params.regions) if is_pictured(data) else None
-        self.bags = self.bags_in(self.cells, notes)
+        self.codebook, bags = codebook_of(data, params.shapes, params.regions) if is_pictured(data) else (None, None)
+        self.bags = self.bags_in(self.cells, notes) if bags is None else bags
         if not 0 < self.bags.sum() <= MOST_TOKENS:
             raise InputError(f"{data.source} has {self.bags.sum():,.0f} parts. It needs from 1 to {MOST_TOKENS:,}.")
         owners, words = np.divmod(np.arange(self.bags.size).repeat(self.bags.ravel()), self.bags.shape[1])
@@ -63,27 +63,7 @@ class Objects:
         texts = [] if label is None else [test.text(row, label) for row in range(len(test))]
         self.answers = np.array([self.names.index(text) if text in self.names else -1 for text in texts], int)
 
-    def accuracies(self, chances: np.ndarray) -> dict[str, float]:
-        """Each chooses among the categories that the test rows have, unless it says otherwise."""
-        assert self.test is not None
-        scored = self.answers >= 0
-        rivals = np.isin(self.categories, offered := np.unique(self.answers[scored]))
-
-        def nearest(known: np.ndarray, new: np.ndarray) -> np.ndarray:
-            return np.asarray(
-                self.categories[rivals][(2 * new @ known[rivals].T - np.square(known[rivals]).sum(1)).argmax(1)]
-            )
-
-        directions = (
-            bags / np.maximum(np.linalg.norm(bags, axis=1, keepdims=True), 1) for bags in (self.bags, self.test_bags)
-        )
-        guesses = {
-            "model": offered[chances[:, offered].argmax(1)],
-            "nearest neighbour": nearest(*directions),
-        }
-        if self.codebook:
-            guesses["nearest by pixels"] = nearest(np.nan_to_num(self.cells.values), np.nan_to_num(self.test.values))
-        return {name: float((own == self.answers)[scored].mean()) for name, own in guesses.items()} | {
-            "chance": 1 / len(offered),
-            "model, among all categories": float((chances.argmax(1) == self.answers)[scored].mean()),
-        }
+    @property
+    def offered(self) -> np.ndarray:
+        """The categories that the test rows are known to have."""
+        return np.unique(self.answers[self.answers >= 0])

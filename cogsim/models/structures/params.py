@@ -39,11 +39,20 @@ def has_counts(params: Any, data: Table) -> bool:
     return bool((cells > 1).any())
 
 
+def has_slices(params: Any, data: Table) -> bool:
+    return relations.is_list(data) and len(tuples.in_long_form(data).columns) > 2
+
+
 class RelationalParams(Params):
     alpha: Concentration = 1.0
     beta: Annotated[
         Weight | Learn,
-        Control("link weight", "Imagined links, and gaps, in each block. Small values favour clean blocks.", "β", WIDE),
+        Control(
+            "link weight",
+            "How many links, and as many gaps, each block is imagined to have. Small values favour clean blocks.",
+            "β",
+            WIDE,
+        ),
     ] = "learn"
     same_type: Annotated[
         bool | Auto,
@@ -66,24 +75,43 @@ class RelationalParams(Params):
     mean: Annotated[
         Weight | Auto,
         Control(
-            "expected count", "Of a cell that counts. 'auto' is its relation's mean.", "", "around", when=has_counts
+            "expected count",
+            "The prior mean of a cell, in a relation of counts. 'auto' is that relation's own mean.",
+            "",
+            "around",
+            when=has_counts,
         ),
     ] = "auto"
     shape: Annotated[
         Weight | Learn,
         Control(
-            "shape", "Of the gamma prior on a block's rate. Small values let blocks differ.", "", WIDE, when=has_counts
+            "shape of rates",
+            "The shape of the gamma prior on a block's rate. Small values let blocks differ.",
+            "",
+            WIDE,
+            when=has_counts,
         ),
     ] = 1.0
     split_merge: Annotated[
-        Proposals, Control("split-merge moves", "Proposals a sweep, for each type, to split a cluster or to merge two.")
+        Proposals,
+        Control("split-merge moves", "How many times a sweep each type proposes to split a cluster, or to merge two."),
     ] = 1
+    slices: Annotated[
+        str,
+        Control(
+            "slices on show",
+            "With a third axis, the things on it whose matrices are drawn, such as 'aunt, uncle'. Left blank, up to "
+            "eight are drawn, from as many clusters as possible.",
+            sampled_under=False,
+            when=has_slices,
+        ),
+    ] = ""
 
 
 class CrossParams(Params):
     alpha_views: Annotated[
         Weight | Learn,
-        Control("new views", "How readily a column opens a new view. Learnt under Gamma(1, 1).", "αᵥ", WIDE),
+        Control("new views", "How readily a column opens a new view. If learnt, its prior is Gamma(1, 1).", "αᵥ", WIDE),
     ] = 1.0
     alpha: Concentration = 1.0
     beta: LevelWeight = 1.0
@@ -94,16 +122,21 @@ class CrossParams(Params):
     split_merge: Annotated[
         Proposals,
         Control(
-            "split-merge moves", "Proposals a sweep to split or merge clusters in each view, and to do so to views."
+            "split-merge moves",
+            "How many times a sweep it proposes to split or merge each view's clusters, and the views themselves.",
         ),
     ] = 1
 
 
 class NestedParams(Params):
-    depth: Annotated[int, Field(ge=2, le=12), Control("depth", "Nodes on a path, the root included.", live=False)] = 3
+    depth: Annotated[
+        int, Field(ge=2, le=12), Control("depth", "How many nodes a path has, the root included.", live=False)
+    ] = 3
     gamma: Annotated[
         Weight | Learn,
-        Control("branching", "How readily a document begins a new branch. Learnt under Gamma(1, 1).", "γ", WIDE),
+        Control(
+            "branching", "How readily a document begins a new branch. If learnt, its prior is Gamma(1, 1).", "γ", WIDE
+        ),
     ] = 1.0
     eta: Annotated[
         Weight | PositiveNumbers | Learn,
@@ -123,7 +156,7 @@ class NestedParams(Params):
         Weight | Learn,
         Control(
             "level weight",
-            "Imagined words at each level of a document.",
+            "How many words a document is imagined to have at each level. Large values even the levels out.",
             "α",
             WIDE,
             when=lambda params, _: params.levels == "dirichlet",
@@ -144,14 +177,17 @@ class NestedParams(Params):
         Weight | Learn,
         Control(
             "trust in share",
-            "How many words m is worth.",
+            "How many words the expected share is worth. Small values let documents differ.",
             "π",
             (0.1, 1000),
             when=lambda params, _: params.levels != "dirichlet",
         ),
     ] = 100.0
     split_merge: Annotated[
-        Proposals, Control("split-merge moves", "Proposals a sweep to split a leaf, or to merge two of one parent.")
+        Proposals,
+        Control(
+            "split-merge moves", "How many times a sweep it proposes to split a leaf, or to merge two of one parent."
+        ),
     ] = 1
     tidy: Tidy = True
 
@@ -159,19 +195,35 @@ class NestedParams(Params):
 def for_items(declared: Any, applies: Any) -> Any:
     """One of the mixture's parameters, which documents have no use for."""
     kind, control = declared.__origin__, declared.__metadata__[-1]
-    features = lambda data: data.without_columns([-1 if data.label is None else data.label])  # noqa: E731
-    when = lambda params, data: not is_documents(data) and bool(data.columns) and applies(params, features(data))  # noqa: E731
+
+    def when(params: Any, data: Table) -> bool:
+        if is_documents(data) or not data.columns:
+            return False
+        return bool(applies(params, data.without_columns([-1 if data.label is None else data.label])))
+
     return Annotated[kind, replace(control, when=when)]
 
 
 class SharedParams(Params):
     alpha: Annotated[
         Weight | Learn,
-        Control("within a group", "How readily a customer opens a table. Learnt under Gamma(1, 1).", "α", WIDE),
+        Control(
+            "new tables",
+            "How readily an item or a word opens a new table in its own category or document. "
+            "If learnt, its prior is Gamma(1, 1).",
+            "α",
+            WIDE,
+        ),
     ] = 1.0
     gamma: Annotated[
         Weight | Learn,
-        Control("between groups", "How readily a table orders a new dish. Learnt under Gamma(1, 1).", "γ", WIDE),
+        Control(
+            "new dishes",
+            "How readily a table starts a new cluster or topic, rather than share one. "
+            "If learnt, its prior is Gamma(1, 1).",
+            "γ",
+            WIDE,
+        ),
     ] = 1.0
     eta: Annotated[
         Weight | Learn,
@@ -201,13 +253,16 @@ def pictured(params: Any, data: Table) -> bool:
 
 class HierarchyParams(Params):
     tree: Annotated[
-        bool, Control("tree", "Without superclasses, every category hangs from the root: a flat model.", live=False)
+        bool,
+        Control(
+            "tree", "Group the categories into superclasses. If not, all hang from the root: a flat model.", live=False
+        ),
     ] = True
     alpha: Annotated[
         Weight | Learn,
         Control(
             "new superclasses",
-            "How readily a category starts one. Learnt under Gamma(1, 1).",
+            "How readily a category starts a superclass. If learnt, its prior is Gamma(1, 1).",
             "α",
             WIDE,
             when=in_a_tree,
@@ -215,15 +270,17 @@ class HierarchyParams(Params):
     ] = 1.0
     alpha_object: Annotated[
         Weight | Learn,
-        Control("of objects", "How closely an object's topics follow its category's.", "α₁", WIDE),
+        Control("objects follow", "How closely an object's topics follow its category's.", "α₁", WIDE),
     ] = "learn"
     alpha_category: Annotated[
         Weight | Learn,
-        Control("of categories", "How closely a category's topics follow those above it.", "α₂", WIDE),
+        Control("categories follow", "How closely a category's topics follow those above it.", "α₂", WIDE),
     ] = "learn"
     alpha_superclass: Annotated[
         Weight | Learn,
-        Control("of superclasses", "How closely a superclass's topics follow the root's.", "α₃", WIDE, when=in_a_tree),
+        Control(
+            "superclasses follow", "How closely a superclass's topics follow the root's.", "α₃", WIDE, when=in_a_tree
+        ),
     ] = "learn"
     gamma: Annotated[Weight | Learn, Control("new topics", "How readily the root makes a topic.", "γ", WIDE)] = 3.0
     eta: Annotated[
@@ -238,12 +295,17 @@ class HierarchyParams(Params):
     shapes: Annotated[
         int,
         Field(ge=1, le=500),
-        Control("shapes of patch", "How many the images' patches are sorted into.", live=False, when=pictured),
+        Control("shapes of patch", "How many shapes the images' patches are sorted into.", live=False, when=pictured),
     ] = 24
     regions: Annotated[
         int,
         Field(ge=1, le=8),
-        Control("regions a side", "A part is a shape in one region of the image.", live=False, when=pictured),
+        Control(
+            "regions a side",
+            "How many regions an image has along each side. A part is one shape in one region.",
+            live=False,
+            when=pictured,
+        ),
     ] = 3
 
 
@@ -251,7 +313,7 @@ class SegmentationParams(Params):
     order: Annotated[
         int,
         Field(ge=1, le=2),
-        Control("order", "1: words are independent. 2: each depends on the one before.", live=False),
+        Control("order", "With 1, words are independent. With 2, each depends on the one before.", live=False),
     ] = 1
     alpha: Annotated[
         Weight | Auto,
@@ -283,21 +345,24 @@ class SegmentationParams(Params):
         Weight,
         Control(
             "ending weight",
-            "Imagined words, half of which end an utterance.",
+            "How many words are imagined beforehand, half of which end an utterance.",
             "ρ",
             WIDE,
             when=lambda params, _: params.order == 1,
         ),
     ] = 2.0
     anneal: Annotated[
-        bool, Control("anneal", "Begin at a temperature of 10, and cool to 1. Only then are sweeps the posterior's.")
+        bool,
+        Control(
+            "anneal", "Begin at a temperature of 10 and cool to 1, which helps to find words. Only later sweeps count."
+        ),
     ] = True
     cooling: Annotated[
         int,
         Field(ge=1, le=10**7),
         Control(
             "cooling sweeps",
-            "How long the cooling takes, from the first sweep. A large corpus repays more.",
+            "How many sweeps the cooling takes. A large corpus does better with more.",
             when=lambda p, _: p.anneal,
         ),
     ] = 400

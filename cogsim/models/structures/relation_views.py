@@ -1,105 +1,128 @@
 """The relational model's matrices, sorted into blocks."""
 
+import math
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from itertools import islice
-from typing import Any, NamedTuple
+from itertools import count
+from typing import NamedTuple
 
 import numpy as np
 
 from cogsim.engine.protocol import Scene
-from cogsim.figures import Axis, Figure, Line, Mark, Matrix, Points, Text
+from cogsim.figures import Axis, Figure, Line, Mark, Matrix, Points, Shapes
 from cogsim.figures.figure import shortened
+from cogsim.figures.marks import boxes
+from cogsim.models.structures.drawing import labels, segments, strip
 from cogsim.models.structures.relational import InfiniteRelational
 from cogsim.models.views import frames, grid, listed_axis, summary_caption
 
 MOST_PANELS, MOST_RINGED = 8, 400
+ACROSS, DOWN, STRIP = 1.15, 1.3, 0.04  # from one panel to the next, and the width of a strip of colour, in panels
+Edges = tuple[float, float, float, float]  # left, right, top, bottom
 
 
 class Panel(NamedTuple):
     title: str
     relation: int
     rest: tuple[int, ...]  # its place on the axes after the first two
+    clusters: tuple[int, ...]  # on those axes
 
 
-def panels_of(algorithm: InfiniteRelational, current: list[np.ndarray], index: int) -> Iterator[Panel]:
-    """One of each cluster comes before a second of any."""
-    relation = algorithm.schema.relations[index]
-    places = np.indices(relation.cells.shape[2:]).reshape(len(relation.types) - 2, -1 if relation.types[2:] else 1).T
-    blocks = [tuple(current[kind][at] for kind, at in zip(relation.types[2:], rest, strict=True)) for rest in places]
-    turns, seen = [], dict[tuple[int, ...], int]()
-    for block in blocks:
-        turns.append(seen.setdefault(block, 0))
-        seen[block] += 1
-    for at in sorted(np.argsort(turns, kind="stable")[:MOST_PANELS], key=blocks.__getitem__):
-        names = [algorithm.kinds[kind].names[place] for kind, place in zip(relation.types[2:], places[at], strict=True)]
-        yield Panel(" ".join(names) or relation.source, index, tuple(places[at]))
+def concerned(scene: Scene, kind: int) -> np.ndarray:
+    """The things of this type that the last decision was about."""
+    start, end = scene.algorithm.bounds[kind : kind + 2]
+    return np.array(
+        [at - start for at in (scene.decision.features if scene.decision else ()) if start <= at < end], int
+    )
+
+
+def panels_of(algorithm: InfiniteRelational, current: list[np.ndarray], index: int) -> list[Panel]:
+    """Those that were asked for by name, if any. One of each cluster comes before a second of any."""
+    relation, every, asked = algorithm.schema.relations[index], list[Panel](), list[Panel]()
+    for rest in np.ndindex(relation.cells.shape[2:]):
+        places = list(zip(relation.types[2:], rest, strict=True))
+        names = [algorithm.kinds[kind].names[at] for kind, at in places]
+        every.append(Panel(" ".join(names) or relation.source, index, rest, tuple(current[k][at] for k, at in places)))
+        if algorithm.slices.intersection(map(str.casefold, names)):
+            asked.append(every[-1])
+    turns = defaultdict[tuple[int, ...], Iterator[int]](count)
+    first = sorted(asked or every, key=lambda panel: next(turns[panel.clusters]))[:MOST_PANELS]
+    return sorted(first, key=lambda panel: panel.clusters)
 
 
 def sorted_blocks(
     scene: Scene, title: str, indices: Sequence[int], cells_of: Callable[[int], np.ndarray], key: str, caption: str
 ) -> Figure:
+    """One matrix with its names, or several slices or relations side by side."""
     algorithm: InfiniteRelational = scene.algorithm
-    current, relations = algorithm.current(scene.state), algorithm.schema.relations
+    current, relations, kinds = algorithm.current(scene.state), algorithm.schema.relations, algorithm.kinds
     orders = [np.argsort(own, kind="stable") for own in current]
-    panels = list(islice((p for index in indices for p in panels_of(algorithm, current, index)), MOST_PANELS))
+    panels = [panel for index in indices for panel in panels_of(algorithm, current, index)][:MOST_PANELS]
     highest = max(float(np.nanmax(cells_of(index), initial=1)) for index in indices)
-    column, row, columns, rows = grid(len(panels), 1.0, 1.5)
-    marks, alone = list[Mark](), len(panels) == 1
-    for panel, left, top in zip(panels, 1.15 * column, 1.25 * row, strict=False):
+    slices = sum(math.prod(relations[index].cells.shape[2:]) for index in indices)
+    if slices > len(panels):
+        caption += f"; {panels[0].title}" if len(panels) == 1 else f"; {len(panels)} of {slices:,} slices"
+
+    def cut(panel: Panel, cells: np.ndarray) -> np.ndarray:
         down, across = relations[panel.relation].types[:2]
-        part: Any = (*np.ix_(orders[down], orders[across]), *panel.rest)
-        cells, gaps = cells_of(panel.relation)[part], np.isnan(relations[panel.relation].cells[part])
-        edges = (-0.5, cells.shape[1] - 0.5, -0.5, len(cells) - 0.5) if alone else (left, left + 1, top, top + 1)
-        items = orders[down] if down == 0 else None
-        marks.append(Matrix(cells, limits=(0, highest), extent=edges, row_items=items, label=key))
-        sides = [(kind, orders[kind], current[kind][orders[kind]]) for kind in (down, across)]
-        marks += outlined(scene, sides, edges, 1.0 if alone else 0.3)
-        y, x = np.nonzero(gaps)
-        if not alone:
-            marks.append(
-                Text(np.array([left + 0.5]), np.array([top - 0.1]), [shortened(panel.title)], room=(1.1, 0.18))
-            )
-        elif 0 < len(x) <= MOST_RINGED:
+        return np.asarray(cells[(..., *panel.rest)][np.ix_(orders[down], orders[across])])
+
+    def drawn(panel: Panel, edges: Edges, width: float) -> list[Mark]:
+        down, across = relations[panel.relation].types[:2]
+        cells, items = cut(panel, cells_of(panel.relation)), orders[down] if down == 0 else None
+        matrix = Matrix(cells, limits=(0, highest), extent=edges, row_items=items, label=key)
+        return [matrix, *outlined(scene, current, down, across, edges, width)]
+
+    first = relations[indices[0]]
+    down, across = first.types[:2]
+    side, foot = (first.axes[at].title if first.is_list else kinds[first.types[at]].title for at in (0, 1))
+    if len(panels) == 1:
+        rows, columns = ([kinds[kind].names[at] for at in orders[kind]] for kind in (down, across))
+        marks = drawn(panels[0], (-0.5, len(columns) - 0.5, -0.5, len(rows) - 0.5), 1.0)
+        y, x = np.nonzero(np.isnan(cut(panels[0], first.cells)))
+        if 0 < len(x) <= MOST_RINGED:
             marks += [Points(x, y, size=6, tone="paper"), Points(x, y, size=4, hollow=True, label="missing")]
-    down, across = relations[indices[0]].types[:2]
-    if alone:
-        x_axis, y_axis = (
-            listed_axis(
-                algorithm.kinds[kind].title, [algorithm.kinds[kind].names[at] for at in orders[kind]], turned, room
-            )
-            for kind, turned, room in ((across, False, 0.04 * len(orders[across])), (down, True, 0))
-        )
+        x_axis = listed_axis(foot, columns, before=STRIP * len(columns))
+        y_axis = listed_axis(side, rows, downward=True)
         return Figure(title, x_axis, y_axis, marks, caption, names=algorithm.data.row_names)
-    slices = sum(int(np.prod(relations[index].cells.shape[2:])) for index in indices)
-    caption += f"; {len(panels)} of {slices:,} slices" * (slices > len(panels))
-    axes = Axis("", (-0.08, 1.15 * columns - 0.1)), Axis("", (1.25 * rows - 0.2, -0.22))
-    return Figure(title, *axes, marks, caption, square=True, names=algorithm.data.row_names)
+
+    column, row, wide, high = grid(len(panels), 1.0, 1.5)
+    marks, headings = [], []
+    for panel, left, top in zip(panels, ACROSS * column, DOWN * row, strict=False):
+        marks += drawn(panel, (left, left + 1, top, top + 1), 0.4)
+        headings.append((left + 0.5, top - 0.16, shortened(panel.title, 13)))
+        if relations[panel.relation].types[2:] == (algorithm.coloured,):
+            deciding = panel.rest[0] in concerned(scene, algorithm.coloured)
+            marks.append(
+                Shapes(boxes(left, top - 0.06, left + 1, top - 0.015), edge=False, tone=int(panel.clusters[0]))
+            )
+            marks += [Line(*frames(*np.array([left, top, left + 1, top + 1])), 2, tone="focus")] if deciding else []
+    alike = len({relations[index].types[:2] for index in indices}) == 1
+    x_axis = Axis(foot if alike else "", (-0.08, ACROSS * wide - 0.1), [])
+    y_axis = Axis(side if alike else "", (DOWN * high - 0.25, -0.28), [])
+    marks.append(labels(headings, room=(1.1, 0.18)))
+    return Figure(title, x_axis, y_axis, marks, caption, square=True, names=algorithm.data.row_names)
 
 
 def outlined(
-    scene: Scene, axes: list[tuple[int, np.ndarray, np.ndarray]], edges: tuple[float, float, float, float], width: float
+    scene: Scene, current: list[np.ndarray], down: int, across: int, edges: Edges, width: float
 ) -> Iterator[Mark]:
-    """Lines between the blocks, the rows' colours, and frames round what the last decision concerned."""
+    """Lines between the blocks, frames round what the last decision concerned, and the rows' colours."""
     left, right, top, bottom = edges
-    concerned = np.array(scene.decision.features if scene.decision else (), int)
-    for across, (kind, order, ids) in enumerate(axes):
-        borders = np.linspace(*((left, right) if across else (top, bottom)), len(ids) + 1)
-        cuts, here = (
-            borders[1:-1][np.diff(ids) != 0],
-            np.flatnonzero(np.isin(order + scene.algorithm.bounds[kind], concerned)),
-        )
-        along, at = np.tile([*((top, bottom) if across else (left, right)), np.nan], len(cuts)), np.repeat(cuts, 3)
-        x, y = (at, along) if across else (along, at)
-        yield Line(x, y, width, tone="muted")
-        box = (
-            (borders[here], top, borders[here + 1], bottom)
-            if across
-            else (left, borders[here], right, borders[here + 1])
-        )
-        yield Line(*frames(*map(np.asarray, box)), 2, tone="focus")
-        if kind == 0 and not across:
-            strip = 0.04 * (right - left)
-            yield Matrix(ids[:, None].astype(float), "ids", extent=(left - strip, left - strip / 4, top, bottom))
+
+    def along(kind: int, start: float, end: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Where one cluster meets the next, and the two sides of each line that is to be framed."""
+        order, borders = np.argsort(current[kind], kind="stable"), np.linspace(start, end, len(current[kind]) + 1)
+        framed = np.flatnonzero(np.isin(order, concerned(scene, kind)))
+        return borders[1:-1][np.diff(current[kind][order]) != 0], borders[framed], borders[framed + 1]
+
+    (y, above, below), (x, before, after) = along(down, top, bottom), along(across, left, right)
+    yield segments(left, y, right, y, width=width, tone="muted")
+    yield segments(x, top, x, bottom, width=width, tone="muted")
+    yield Line(*frames(np.array(left), above, np.array(right), below), 2 * width, tone="focus")
+    yield Line(*frames(before, np.array(top), after, np.array(bottom)), 2 * width, tone="focus")
+    if down == scene.algorithm.coloured:
+        yield strip(np.sort(current[down]), left, STRIP * (right - left), top, bottom)
 
 
 def observed(scene: Scene, title: str, indices: Sequence[int]) -> Figure:

@@ -20,12 +20,13 @@ from cogsim.engine.params import compact
 from cogsim.engine.protocol import Inputs, Scene
 from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
-from cogsim.errors import InputError, plural
+from cogsim.errors import InputError, listed, plural
 from cogsim.models import decisions, hyperparameters, seats
 from cogsim.models.clusters.seating import Seated, Seating
 from cogsim.models.hyperparameters import Hyper
 from cogsim.models.sampler import SMALLEST_CAPACITY, Held, Sampler, checked, decisions_until
 from cogsim.models.structures.params import RelationalParams
+from cogsim.models.structures.results import grouping
 
 MOST_TOTAL = 10**11  # of a relation's counts, which share an integer with the number of cells
 MOST_BLOCKS = 50_000_000  # that there is room for, in all relations
@@ -48,6 +49,7 @@ class InfiniteRelational(Sampler, Seated):
         self.schema = schema = relations.schema_of((data, *inputs.values()), params.same_type, params.absent)
         self.params, self.kinds, first = params, schema.kinds, schema.relations[0]
         self.bounds = np.cumsum([0, *(len(kind.names) for kind in self.kinds)])
+        self.coloured = first.types[2] if len(first.types) == 3 else 0  # the one type whose clusters have colours
         self.keys = ["predictions", *(f"{key.replace(' ', '_')}_predictions" for key in inputs)]
         self.data = schema.as_matrix(first)
         if first.is_list:
@@ -64,6 +66,10 @@ class InfiniteRelational(Sampler, Seated):
         ]
         if missing := sum(int(np.isnan(relation.cells).sum()) for relation in schema.relations):
             self.notes.append(f"{plural(missing, 'missing cell')}: summed out.")
+        self.slices = {name.strip().casefold() for name in params.slices.split(",")} - {""}
+        sliced = {kind for relation in schema.relations for kind in relation.types[2:]}
+        if unknown := self.slices - {name.casefold() for kind in sliced for name in self.kinds[kind].names}:
+            self.notes += [f"No slice is called {listed(sorted(unknown))}."] if sliced else []
         self.alpha = Hyper("alpha", "α", params.alpha, 1.0, "gamma")
         self.watch(
             "clusters",
@@ -267,17 +273,19 @@ class InfiniteRelational(Sampler, Seated):
             yield made.reshape(len(self.data), -1).astype(float)
 
     def summarise(self, state: Held, sample: Sample) -> Mapping[str, Result]:
-        drawn, results = cache(lambda: self.by_type(self.assignments(sample))), dict[str, Result]()
+        @cache
+        def drawn(kind: int) -> np.ndarray:
+            return self.by_type(self.assignments(sample))[kind]
+
+        results: dict[str, Result] = {}
         column = self.schema.relations[0].types[1]
         keys = {"row": 0, "column": column} | {f"type_{k + 1}": k for k in range(column + 1, len(self.kinds))}
         for key, kind in keys.items():
             axis = self.kinds[kind].title, self.kinds[kind].names
-            together, best = (partial(lambda of, k: of(drawn()[k]), of, kind) for of in SUMMARIES)
-            results[f"{key}_coassignment"] = Result(together, axis, axis, True)
-            results[f"{key}_partition"] = Result(best, axis)
+            results |= grouping(partial(drawn, kind), axis, f"{key}_")
             results[f"{key}_names"] = Result(partial(list, axis[1]), axis)
         results["k_posterior"] = Result(
-            lambda: partitions.count_posterior(partitions.counts(drawn()[0])), ("clusters", 0)
+            lambda: partitions.count_posterior(partitions.counts(drawn(0))), ("clusters", 0)
         )
         for index, (key, relation) in enumerate(zip(self.keys, self.schema.relations, strict=True)):
             rows, columns = self.kinds[relation.types[0]], ("column", self.schema.headings(relation))
@@ -296,15 +304,16 @@ class InfiniteRelational(Sampler, Seated):
         index = int(tape.last[kernels.tape.WITHIN])
         kind, concerned = self.kinds[index], (first,) if move == kernels.mixture_gibbs.RESEAT else (first, second)
         noun = f"{kind.title} cluster" if self.kinds[1:] else "cluster"
-        about = {"items": concerned * (index == 0), "features": tuple(int(self.bounds[index]) + at for at in concerned)}
+        places = tuple(int(self.bounds[index]) + at for at in concerned)  # among the things of all types
+        about: dict[str, Any] = {"items": concerned if index == 0 else (), "features": places}
         if move == kernels.mixture_gibbs.SPLIT_MERGE:
-            return seats.regrouped(tape, noun, **about)  # type: ignore[arg-type]
+            return seats.regrouped(tape, noun, **about)
         name = kind.names[first]
-        name, where = f"{kind.title} {name}" if name.isdigit() else name, f" ({kind.title})" * bool(self.kinds[1:])
-        return seats.reseated(tape, name, "cluster", where * (name == kind.names[first]), LEGEND, index == 0, **about)
-
-
-SUMMARIES = partitions.coassignment, partitions.point_estimate
+        if name.isdigit():
+            name = f"{kind.title} {name}"
+        elif self.kinds[1:]:
+            name = f"{name} ({kind.title})"
+        return seats.reseated(tape, name, legend=LEGEND, coloured=index == self.coloured, **about)
 
 
 def first_mentions(data: Table, names: tuple[str, ...]) -> np.ndarray:

@@ -24,6 +24,12 @@ from cogsim.models.structures.params import SegmentationParams
 
 USUAL = {1: {"alpha": 20.0, "stop": 0.5}, 2: {"alpha": 3000.0, "stop": 0.2}}  # the paper's, by order
 SCORED, MEASURES = ("token", "boundary", "lexicon"), ("precision", "recall", "f")
+OUTCOMES = {  # by whether there was a boundary, and whether there is one now
+    (False, False): "It stays one word",
+    (False, True): "It was cut in two",
+    (True, False): "The two words became one",
+    (True, True): "They stay two words",
+}
 
 
 class Segmentation(Sampler):
@@ -56,6 +62,10 @@ class Segmentation(Sampler):
         found = np.zeros(self.speech.spans.max() + 1, np.uint8)
         found[self.speech.words_in(self.speech.true_ends)[2]] = 1
         return found
+
+    @cached_property
+    def true_lexicon(self) -> Counter[str]:
+        return self.lexicon(self.speech.true_ends)
 
     @cached_property
     def heard(self) -> "kernels.words.Speech":
@@ -200,19 +210,17 @@ class Segmentation(Sampler):
         extreme = log_words.max() < -decisions.LARGEST_LOG
         table = {"endings": np.exp(log_ending)} if unigrams else {}
         table |= {"words": np.exp(log_words - extreme * log_words.max()), "chance": chances}
-        did = ("The two words became one", "It stays one word", "It was cut in two", "They stay two words")[
-            2 * chosen + (was == chosen)
-        ]
+        did = OUTCOMES[bool(was), bool(chosen)]
         legend = (
             "Words: the chance of each, from its other uses or else its spelling. Endings: that the utterance goes on, "
             "or ends, after each. The chance goes with their product."
             if unigrams
             else "Words: the chance of each after the one before, and of the word that follows them."
         )
-        legend += " They are given relative to the better." * bool(extreme)
-        legend += f" At a temperature of {1 / coolness[0]:.3g}, it is raised to the power {coolness[0]:.3g}." * bool(
-            coolness[0] < 1
-        )
+        if extreme:
+            legend += " They are given relative to the better."
+        if coolness[0] < 1:
+            legend += f" At a temperature of {1 / coolness[0]:.3g}, it is raised to the power {coolness[0]:.3g}."
         return Decision(
             f"One word or two: {left}·{right}",
             options,

@@ -1,17 +1,29 @@
 """What the models of documents share: a sample's topics, and their figure."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from cogsim.analysis.partitions import largest
 from cogsim.data.corpora import Corpus
-from cogsim.figures import Axis, Figure, Mark, Shapes, Text, Tone
+from cogsim.figures import Axis, Figure, Mark, Shapes, Tone
 from cogsim.figures.figure import shortened
 from cogsim.figures.marks import boxes
+from cogsim.models.structures.drawing import labels
 from cogsim.models.views import grid
 
-MOST_TOPICS, WORDS_SHOWN = 12, 6
+MOST_TOPICS, LONGEST_WORD = 12, 14
+FEWEST_WORDS, MOST_WORDS, WORDS_DOWN = 3, 6, 12  # in a list; and in all the lists of one column
+HEADING = 2.6  # lines, with the gap above it
+LETTER, PANE_ASPECT = 0.68, 1.6  # widths over heights
+
+
+class WordList(NamedTuple):
+    name: str
+    size: str  # in words, such as '6 documents'
+    tallies: np.ndarray
+    tone: Tone
 
 
 def tallied(corpus: Corpus, topics: np.ndarray, count: int) -> np.ndarray:
@@ -25,21 +37,21 @@ def top_words(corpus: Corpus, tallies: np.ndarray, most: int) -> list[str]:
     return [corpus.vocabulary[word] for word in largest(tallies, most)]
 
 
-def word_lists(
-    corpus: Corpus, lists: Mapping[str, tuple[np.ndarray, Tone]], title: str, caption: str, in_a_row: bool = False
-) -> Figure:
-    """A heading and the commonest words of each, with bars for their counts."""
-    shown, height = dict(list(lists.items())[:MOST_TOPICS]), WORDS_SHOWN + 1.8
-    column, row, columns, rows = grid(len(shown), 0.7, 4.0 if in_a_row else 1.9)
-    marks: list[Mark] = []
-    for (heading, (tallies, tone)), left, top in zip(shown.items(), column, height * row, strict=False):
-        words = largest(tallies, WORDS_SHOWN)
-        y, texts = top + 1 + np.arange(len(words)), [shortened(corpus.vocabulary[word], 14) for word in words]
-        ends = left + 0.05 + 0.9 * tallies[words] / tallies.max(initial=1)
-        marks += [
-            Shapes(boxes(left + 0.05, y - 0.45, ends, y + 0.45), 0.25, False, tone=tone),
-            Text(np.full(len(y), left + 0.5), y, texts, room=(0.9, 0.95)),
-            Text(np.array([left + 0.5]), np.array([top]), [heading], room=(0.95, 0.95), tone="muted"),
-        ]
-    hidden = f"; {len(lists) - len(shown)} smaller ones not shown" * (len(lists) > len(shown))
-    return Figure(title, Axis("", (0, columns)), Axis("", (height * rows - 1, -0.7)), marks, caption + hidden)
+def word_lists(corpus: Corpus, lists: Sequence[WordList], title: str, caption: str) -> Figure:
+    """The commonest words of each, on bars for their counts. The grid is the one that allows the largest type."""
+    shown = lists[:MOST_TOPICS]
+    words = [[shortened(word, LONGEST_WORD) for word in top_words(corpus, each.tallies, MOST_WORDS)] for each in shown]
+    letters = max(len(text) for each, own in zip(shown, words, strict=True) for text in (each.name, each.size, *own))
+    column, row, columns, rows = grid(len(shown), LETTER * letters / (MOST_WORDS + HEADING), PANE_ASPECT)
+    kept = int(np.clip(WORDS_DOWN // rows, FEWEST_WORDS, MOST_WORDS))
+    marks, texts, sizes = list[Mark](), list[tuple[float, float, str]](), list[tuple[float, float, str]]()
+    for each, own, left, top in zip(shown, words, column, (kept + HEADING) * row, strict=False):
+        counts = each.tallies[largest(each.tallies, kept)]
+        y, ends = top + 2 + np.arange(len(counts)), left + 0.94 * counts / counts.max(initial=1)
+        marks.append(Shapes(boxes(left, y - 0.45, ends, y + 0.45), 0.25, False, tone=each.tone))
+        texts += [(left, top, each.name), *((left, line, word) for line, word in zip(y, own, strict=False))]
+        sizes.append((left, top + 1, each.size.ljust(letters)))  # padded, to be no larger than the rest
+    marks += [labels(texts, anchor="right", room=(0.84, 0.95))]
+    marks += [labels(sizes, anchor="right", room=(0.84, 0.95), tone="muted")]
+    hidden = f"; {len(lists) - len(shown)} smaller not shown" * (len(lists) > len(shown))
+    return Figure(title, Axis("", (0, columns)), Axis("", ((kept + HEADING) * rows - 1, -0.7)), marks, caption + hidden)

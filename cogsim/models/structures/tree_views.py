@@ -1,5 +1,6 @@
 """The nested CRP's views: the tree, its nodes' words, and one item's path."""
 
+from dataclasses import replace
 from textwrap import wrap
 
 import numpy as np
@@ -9,11 +10,13 @@ from cogsim.errors import plural
 from cogsim.figures import Axis, Figure, Line, Mark, Shapes, Text, Tone
 from cogsim.figures.figure import shortened
 from cogsim.figures.marks import boxes
+from cogsim.models.pictures import words_alone
 from cogsim.models.structures.nested import WAITING, Taxonomy
-from cogsim.models.structures.topics import tallied, word_lists
+from cogsim.models.structures.topics import WordList, tallied, word_lists
 from cogsim.models.views import count_figure, item_areas
 
 MOST_LEAVES, FEW_LEAVES = 14, 8
+EMPTY = "The tree is empty. Step or Play, and it grows."
 NO_BREAK = "\u00a0"
 LETTERS = 16  # in a line. Among few leaves a node has two
 
@@ -45,7 +48,7 @@ def tree(scene: Scene) -> Figure:
     for trail, y in heights.items():
         node, x, on_path = trail[-1], len(trail) - 1, here[: len(trail)] == trail
         marks.append(Shapes(boxes(x + 0.06, y - 0.42, x + 0.94, y + 0.42), 0.2, on_path, tone=tone_of(taxonomy, node)))
-        marks.append(caption_at(x + 0.5, y, [f"{node + 1}", *taxonomy.words(node, 6)], count <= FEW_LEAVES))
+        marks.append(caption_at(x + 0.5, y, [f"{node + 1}:", *taxonomy.words(node, 6)], count <= FEW_LEAVES))
         if trail[1:]:
             above = heights[trail[:-1]]
             elbow = np.array([x - 0.06, x, x, x + 0.06]), np.array([above, above, y, y])
@@ -57,26 +60,28 @@ def tree(scene: Scene) -> Figure:
         marks.append(caption_at(depth + 0.47, row, names, count <= FEW_LEAVES, "muted"))
         marks.append(item_areas(members[:1], depth - 0.94, row - 0.42, depth + 0.94, row + 0.42))
     if not kept:
-        advice = "The tree is empty. Step or Play, and it grows."
-        marks.append(Text(np.array([(depth + 1) / 2]), np.array([-0.5]), [advice], tone="muted"))
+        marks.append(Text(np.array([(depth + 1) / 2]), np.array([-0.5]), [EMPTY], tone="muted"))
     hidden, spare = len(every) - len(kept), (count - len(kept)) / 2
     axes = Axis("", (0, depth + 1)), Axis("", (len(kept) + spare - 0.45, -0.55 - spare))
-    caption = scene.caption + f"; {hidden} smaller leaves not shown" * bool(hidden)
+    caption = scene.caption + f"; {hidden} leaves not shown" * bool(hidden)
     return Figure("Tree", *axes, marks, caption, names=data.row_names)
+
+
+def name_of(node: int) -> str:
+    return f"node {node + 1}" if node else "root"
 
 
 def nodes(scene: Scene) -> Figure:
     taxonomy: Taxonomy = scene.algorithm.taxonomy(scene.state)
     levels = {node: level for path in taxonomy.branches() for level, node in enumerate(path)}
-    lists = {
-        f"{f'node {node + 1}' if node else 'root'} ({taxonomy.passing[node]:,})": (
-            taxonomy.tallies[node],
-            tone_of(taxonomy, node),
-        )
-        for node in sorted(levels, key=lambda node: (-taxonomy.passing[node], levels[node]))
-    }
-    lists = lists or {"No document has entered yet": (np.zeros(1), "muted")}
-    return word_lists(taxonomy.corpus, lists, f"Top {taxonomy.corpus.noun}s", scene.caption)
+    passing, title = taxonomy.passing, f"Top {taxonomy.corpus.noun}s"
+    if not levels:
+        return replace(words_alone(EMPTY), title=title, caption=scene.caption)
+    lists = [
+        WordList(name_of(node), plural(passing[node], "item"), taxonomy.tallies[node], tone_of(taxonomy, node))
+        for node in sorted(levels, key=lambda node: (-passing[node], levels[node]))
+    ]
+    return word_lists(taxonomy.corpus, lists, title, scene.caption)
 
 
 def path(scene: Scene) -> Figure:
@@ -84,16 +89,11 @@ def path(scene: Scene) -> Figure:
     taxonomy: Taxonomy = scene.algorithm.taxonomy(scene.state)
     corpus, item = taxonomy.corpus, min(scene.near, len(taxonomy.paths) - 1)
     own = np.where(corpus.owners == item, taxonomy.levels.astype(int), -1)
-    tallies, lists = tallied(corpus, own, taxonomy.paths.shape[1]), {}
+    tallies, lists = tallied(corpus, own, taxonomy.paths.shape[1]), []
     for level, node in enumerate(taxonomy.paths[item].tolist()):
-        name = "root" if not level else f"level {level}" if node == WAITING else f"node {node + 1}"
-        lists[f"{name}: {plural(int(tallies[level].sum()), corpus.noun)}"] = (
-            tallies[level],
-            tone_of(taxonomy, node) if node > 0 else "muted",
-        )
-    return word_lists(
-        corpus, lists, "One item's path", f"{shortened(corpus.name(item))}. {scene.caption}", in_a_row=True
-    )
+        name, tone = (name_of(node), tone_of(taxonomy, node)) if node != WAITING else (f"level {level + 1}", "muted")
+        lists.append(WordList(name, plural(int(tallies[level].sum()), corpus.noun), tallies[level], tone))
+    return word_lists(corpus, lists, "One item's path", f"Of {shortened(corpus.name(item))}. {scene.caption}")
 
 
 def count(scene: Scene) -> Figure:

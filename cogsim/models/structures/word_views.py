@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from cogsim.analysis.partitions import largest
 from cogsim.engine.protocol import Scene
 from cogsim.figures import Axis, Figure, Line, Mark, Matrix, Points, Shapes, Text, Tone
 from cogsim.figures.marks import boxes
+from cogsim.models.structures.drawing import segments
 from cogsim.models.structures.segmentation import MEASURES, SCORED, Segmentation
 from cogsim.models.views import frames, grouped_bars, item_areas, listed_axis, summary_caption
 
@@ -21,12 +21,9 @@ def page(scene: Scene) -> tuple[np.ndarray, np.ndarray, np.ndarray, str]:
     symbols = np.flatnonzero(~speech.blank)
     columns = (symbols - speech.blanks[np.searchsorted(speech.blanks, symbols) - 1] - 1) % LETTERS
     lines = np.cumsum(columns == 0) - 1
-    deciding = scene.decision and scene.decision.features and scene.decision.items == (scene.near,)
-    wanted = (
-        scene.decision.features[1]
-        if scene.decision and deciding
-        else speech.blanks[np.searchsorted(speech.rows, scene.near)]
-    )
+    wanted = speech.blanks[np.searchsorted(speech.rows, scene.near)]
+    if scene.decision and scene.decision.features and scene.decision.items == (scene.near,):
+        wanted = scene.decision.features[1]
     first = lines[min(np.searchsorted(symbols, wanted), len(lines) - 1)] // LINES * LINES
     shown = (first <= lines) & (lines < first + LINES)
     some = f"; page {first // LINES + 1:,} of {lines[-1] // LINES + 1:,}" * bool(lines[-1] >= LINES)
@@ -41,8 +38,8 @@ def written(scene: Scene, title: str, caption: str, boundaries: np.ndarray, samp
     marks: list[Mark] = [item_areas(rows, x - 0.5, y - 0.36, x + 0.5, y + 0.36)]
     if sampled:
         cuts = chances[symbols] > 0
-        ticks = np.repeat(x[cuts] + 0.5, 3), np.add.outer(y[cuts], [-0.36, 0.36, np.nan]).ravel()
-        marks.append(Line(*ticks, 2, tone="accent", label="boundary"))
+        gaps, lines = x[cuts] + 0.5, y[cuts]
+        marks.append(segments(gaps, lines - 0.36, gaps, lines + 0.36, width=2, tone="accent", label="sampled boundary"))
     else:
         cells = np.full((2 * y[-1] + 1, 4 * LETTERS + 1), np.nan)
         cells[2 * y[inside], 4 * x[inside] + 4] = chances[symbols[inside]]
@@ -72,22 +69,20 @@ def posterior(scene: Scene) -> Figure:
 
 def lexicon(scene: Scene) -> Figure:
     algorithm: Segmentation = scene.algorithm
-    speech, (firsts, lasts, words) = algorithm.speech, algorithm.speech.words_in(scene.state.record.ends)
-    kinds, places, counts = np.unique(words, return_index=True, return_counts=True)
-    top = largest(counts, MOST_WORDS)
-    names, y = [speech.text[firsts[at] : lasts[at] + 1] for at in places[top]], np.arange(len(top))
-    true = (algorithm.true_words[kinds[top]] > 0) | (not algorithm.spaced)
+    found, known = algorithm.lexicon(scene.state.record.ends), algorithm.true_lexicon
+    names, counts = zip(*found.most_common(MOST_WORDS), strict=True)
+    y, true = np.arange(len(names)), np.array([name in known or not algorithm.spaced for name in names])
     sorts: list[tuple[np.ndarray, Tone, str]] = [(true, "accent", "a true word"), (~true, "faint", "not one")]
     marks = [
         Shapes(
-            boxes(0, y[own] - 0.4, counts[top][own], y[own] + 0.4),
+            boxes(0, y[own] - 0.4, np.array(counts)[own], y[own] + 0.4),
             edge=False,
             tone=tone,
             label=label * algorithm.spaced,
         )
         for own, tone, label in sorts
     ]
-    x, some = Axis("uses", (0, 1.03 * counts.max())), f" ({len(top)} of {len(kinds):,})" * (len(kinds) > len(top))
+    x, some = Axis("uses", (0, 1.03 * counts[0])), f" ({len(names)} of {len(found):,})" * (len(found) > len(names))
     return Figure("Lexicon", x, listed_axis(f"word{some}", names, downward=True), marks, scene.caption)
 
 
@@ -97,4 +92,6 @@ def scores(scene: Scene) -> Figure:
     names = {"precision": "precision", "recall": "recall", "f": "F"}
     bars = {names[m]: [found[f"{scored}_{m}"] for scored in SCORED] for m in MEASURES}
     x = listed_axis("scored against the spaces", SCORED)
-    return Figure("Scores", x, Axis("score", (0, 1.02)), grouped_bars(bars), summary_caption(scene))
+    return Figure(
+        "Scores", x, Axis("score", (0, 1.02)), grouped_bars(bars, ("muted", "faint", "accent")), summary_caption(scene)
+    )
