@@ -26,12 +26,14 @@ class Codebook:
 
     def bags(self, images: Table) -> np.ndarray:
         """Images × parts."""
+        return self.counted(len(images), *patches_in(images, self.spread))
+
+    def counted(self, images: int, owners: np.ndarray, places: np.ndarray, patches: np.ndarray) -> np.ndarray:
         from scipy.cluster.vq import vq
 
-        owners, places, patches = patches_in(images, self.spread)
         region = np.ravel_multi_index(tuple((places * self.regions).astype(int).T), (self.regions,) * 2)
         shape = vq(patches, self.shapes.reshape(len(self.shapes), -1))[0] if len(patches) else region
-        bags = np.zeros((len(images), len(self.names)))
+        bags = np.zeros((images, len(self.names)), int)
         np.add.at(bags, (owners, region * len(self.shapes) + shape), 1)
         return bags
 
@@ -68,17 +70,18 @@ def patches_in(images: Table, spread: float) -> tuple[np.ndarray, np.ndarray, np
 
 
 @lru_cache(maxsize=2)
-def codebook_of(images: Table, shapes: int, regions: int) -> Codebook:
-    """By k-means, from a fixed start, so that the same images always have the same parts."""
+def codebook_of(images: Table, shapes: int, regions: int) -> tuple[Codebook, np.ndarray]:
+    """With their bags. By k-means, from a fixed start, so that the same images always have the same parts."""
     from scipy.cluster.vq import kmeans2
 
     pixels = images.values[:, : images.pixel_count]
     spread = float(np.fmax.reduce(pixels, None) - np.fmin.reduce(pixels, None))
-    patches = patches_in(images, spread)[2]
+    owners, places, patches = patches_in(images, spread)
     if not len(patches):
         raise InputError(f"The images of {images.source} are blank, so they have no parts.")
-    patches = patches[:: 1 + len(patches) // MOST_PATCHES]
+    some = patches[:: 1 + len(patches) // MOST_PATCHES]
     with warnings.catch_warnings(action="ignore"):  # of a shape that ends up unused
-        centres = kmeans2(patches, min(shapes, len(np.unique(patches, axis=0))), 20, minit="++", seed=0)[0]
+        centres = kmeans2(some, min(shapes, len(np.unique(some, axis=0))), 20, minit="++", seed=0)[0]
     side = round(patches.shape[1] ** 0.5)
-    return Codebook(centres.reshape(-1, side, side), regions, spread)
+    codebook = Codebook(centres.reshape(-1, side, side), regions, spread)
+    return codebook, codebook.counted(len(images), owners, places, patches)
