@@ -19,7 +19,8 @@ def interval(values: np.ndarray) -> Interval:
 
     n = np.count_nonzero(~np.isnan(values), axis=0)
     with np.errstate(invalid="ignore", divide="ignore"):
-        mean = np.nansum(values, 0) / n
+        low, high = (each.reduce(values, 0, float, initial=np.nan) for each in (np.fmin, np.fmax))
+        mean = np.where(low == high, low, np.nansum(values, 0) / n)[()]  # so that equal values have no error at all
         se = np.sqrt(np.nansum((values - mean) ** 2, 0) / (n - 1) / n)
         reach = se * stdtrit(n - 1, 0.975)
     return Interval(mean, se, mean - reach, mean + reach, n)

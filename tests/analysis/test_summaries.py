@@ -1,7 +1,9 @@
 import numpy as np
+from scipy import stats
 
 from cogsim.analysis.diagnostics import diagnose
 from cogsim.analysis.partitions import coassignment, point_estimate
+from cogsim.analysis.uncertainty import interval
 from tests.models.mixture_reference import partitions
 
 
@@ -26,3 +28,9 @@ def test_undefined_diagnostics_are_none_and_disagreement_shows():
     assert 300 < diagnose(noise[:1])["ess"] < 700
     assert diagnose(noise)["rhat"] < 1.02 < 1.5 < diagnose(noise + np.array([[0], [5]]))["rhat"]
     assert diagnose(np.repeat([[3.0], [4.0]], 500, axis=1))["rhat"] > 1.5
+
+
+def test_equal_values_have_no_error():
+    found = interval(np.array([[0.1, 1], [0.1, 2], [0.1, 6], [np.nan, np.nan]]))
+    assert (found.mean.tolist(), found.se[0], found.low[0]) == ([0.1, 3], 0, 0.1)
+    np.testing.assert_allclose((found.low[1], found.high[1]), stats.ttest_1samp([1, 2, 6], 0).confidence_interval())
