@@ -34,7 +34,10 @@ def replacing(path: AnyPath) -> Iterator[Path]:
         yield scratch
         with scratch.open("rb+") as written:
             os.fsync(written.fileno())
-        scratch.replace(target)
+        try:
+            scratch.replace(target)
+        except PermissionError as error:  # Windows replaces no file that is open, and says only "Access is denied"
+            raise OSError(error.errno, f"{error.strerror}. If another program has it open, close it there") from error
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror or error}.") from error
     finally:

@@ -54,13 +54,12 @@ class Account:
 
 
 @contextmanager
-def parsing(source: str, kind: str) -> Iterator[None]:
+def parsing(source: str, kind: str, way_out: str = "") -> Iterator[None]:
     """Around another library's parser, which may raise anything at all on a damaged file."""
     try:
         yield
     except (InputError, Cancelled, MemoryError):
         raise
     except Exception as error:
-        raise InputError(
-            f"{source} cannot be read as {kind}: {str(error).rstrip('.') or 'it is cut short'}."
-        ) from error
+        cause = str(error).rstrip(".") or "it is cut short"
+        raise InputError(f"{source} cannot be read as {kind}: {cause}. {way_out}".rstrip()) from error

@@ -49,13 +49,13 @@ def check_shape(shape: Sequence[int], source: str) -> None:
 
 
 def read_file(path: Path, account: Account) -> Table:
-    with path.open("rb"), parsing(path.name, "NumPy arrays"):
+    with path.open("rb"), parsing(account.source, "NumPy arrays"):
         if path.suffix.lower() == ".npy":
-            array = stored(lambda: path.open("rb"), path.name).loaded(path.name)
+            array = stored(lambda: path.open("rb"), account.source).loaded(account.source)
             return table_of_array(array, account)
         with zipfile.ZipFile(path) as archive:
             members = [name for name in archive.namelist() if name.endswith(".npy")]
-            variables = {name[:-4]: stored(partial(archive.open, name), path.name) for name in members}
+            variables = {name[:-4]: stored(partial(archive.open, name), account.source) for name in members}
             return table_of_variables(variables, account)
 
 

@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -46,7 +47,8 @@ def to_text(value: Any) -> str:
         return "" if math.isnan(value) else repr(float(value)).removesuffix(".0")
     if value is None:
         return ""
-    return (value.decode(errors="replace") if isinstance(value, bytes) else str(value)).strip()
+    text = value.decode(errors="replace") if isinstance(value, bytes) else str(value)
+    return unicodedata.normalize("NFC", text).strip()
 
 
 def to_texts(values: np.ndarray) -> np.ndarray:

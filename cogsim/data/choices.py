@@ -53,12 +53,8 @@ def columns_of(table: Table, options: tuple[str, ...]) -> list[int]:
 def wins_in(pairs: Table) -> np.ndarray:
     """0 on the diagonal, and for a pair that was not seen."""
     wins = np.where(np.eye(len(pairs), dtype=bool), 0, pairs.numbers("a choice model"))
-    for row, column in np.argwhere((wins < 0) | (wins % 1 > 0) | (wins > 1e9))[:1]:
-        raise InputError(f"{pairs.cell_name(row, column)} holds {pairs.text(row, column)}, but it must count choices.")
-    for row, column in np.argwhere(np.isnan(wins) & (wins.T > 0))[:1]:
-        raise InputError(
-            f"{pairs.cell_name(row, column)} is empty, but the opposite cell is not. Fill in both, or neither."
-        )
+    pairs.refuse((wins < 0) | (wins % 1 > 0) | (wins > 1e9), "it must count choices")
+    pairs.refuse(np.isnan(wins) & (wins.T > 0), "the opposite cell is not. Fill in both, or neither")
     return np.nan_to_num(wins)
 
 
@@ -85,8 +81,7 @@ def by_option(table: Table, options: tuple[str, ...]) -> Table:
 def ticks_in(table: Table) -> np.ndarray:
     """An empty cell is no tick."""
     cells = np.nan_to_num(table.numbers("a choice model"))
-    for row, column in np.argwhere((cells != 0) & (cells != 1))[:1]:
-        raise InputError(f"{table.cell_name(row, column)} holds {table.text(row, column)}, but it must be 1 or 0.")
+    table.refuse((cells != 0) & (cells != 1), "it must be 1 or 0")
     return cells > 0
 
 

@@ -14,8 +14,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cogsim.data import delimited
 from cogsim.data.account import Account
+from cogsim.data.decoding import text_in
 from cogsim.data.table import Column, Table
 from cogsim.data.trials import CONTEXT, GROUP, OUTCOME, PHASE, RESERVED, Trials, cues_in
 from cogsim.errors import InputError
@@ -39,7 +39,7 @@ class Trial(NamedTuple):
 
 
 def read_file(path: Path, account: Account) -> Table:
-    text = delimited.text_in(path, account)
+    text = text_in(path, account)
     return replace(parse(text), source=account.source, reading=account.reading())
 
 

@@ -117,12 +117,11 @@ def graph_in(table: Table) -> Graph:
         for at, name in enumerate(table.column_names)
         if at not in (*ends, *used) and headings[at] not in ("x", "y", "edge")
     ]
-    notes = [f"The edges of {table.source} were taken to run from '{titles[0]}' to '{titles[1]}'."] * (
-        not headed_ends(table)
-    )
-    notes += [f"Of {table.source}, not used: {listed(unused, 5)}." + " Lengths go under 'length'." * (not used)] * bool(
-        unused
-    )
+    notes = []
+    if not headed_ends(table):
+        notes.append(f"The edges of {table.source} were taken to run from '{titles[0]}' to '{titles[1]}'.")
+    if unused:
+        notes.append(f"Of {table.source}, not used: {listed(unused, 5)}." + " Lengths go under 'length'." * (not used))
     given = table.with_columns([headings.index(axis) for axis in "xy" if axis in headings]).numbers("a place")
     for row, (first, second) in enumerate(pairs):
         if first and second and first != second:

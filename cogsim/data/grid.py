@@ -106,15 +106,11 @@ def table_of(grid: Grid, account: Account) -> Table:
     if not columns:
         raise InputError(f"{source} has no columns of data, only names and ignored columns.")
     names = tuple(name or str(row + 1) for row, name in enumerate(grid.row_names(roles)))
-    if (
-        roles.get(0) == "name"
-        and grid.labels[0] not in options.columns
-        and any(map(FRACTION.fullmatch, names[:ROWS_SHOWN]))
-    ):
+    by_heading = roles.get(0) == "name" and grid.labels[0] not in options.columns
+    if by_heading and any(map(FRACTION.fullmatch, names[:ROWS_SHOWN])):
         account.doubts.append(f"Column '{grid.labels[0]}' has fractions, but was taken as names for its heading.")
-    account.found["row_names"] = [grid.labels[index] for index in sorted(roles) if roles[index] == "name"] or bool(
-        names
-    )
+    naming = [grid.labels[index] for index in sorted(roles) if roles[index] == "name"]
+    account.found["row_names"] = naming or bool(names)
     if ignored := [label for label, role in options.columns.items() if role == "ignore" and label not in strangers]:
         account.found["ignored"] = ignored
     return Table(values[: len(columns)].T, tuple(columns), names, source=source, reading=account.reading())

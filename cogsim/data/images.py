@@ -1,11 +1,11 @@
 """Images, as levels from 0 (black) to 1 (white). They are inverted, resized and thresholded, in that order."""
 
-import os
 import re
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from pathlib import Path
+from itertools import takewhile
+from pathlib import Path, PurePath
 from typing import Any
 
 import numpy as np
@@ -18,6 +18,7 @@ from cogsim.errors import InputError, plural
 from cogsim.files import printable
 
 SUFFIXES = (".png", ".jpg", ".jpeg", ".gif", ".bmp", ".tif", ".tiff", ".pgm", ".pbm", ".ppm", ".webp")
+FORMATS = ("PNG", "JPEG", "GIF", "BMP", "TIFF", "PPM", "WEBP")  # Pillow goes by content, and would run PostScript
 OPTIONS = ("size", "invert", "threshold")
 LARGE = 64 * 64  # pixels; beyond it a sweep is too slow to watch
 MOSTLY = 0.75  # of the pixels
@@ -25,11 +26,8 @@ MOSTLY = 0.75  # of the pixels
 
 def files_in(folder: Path) -> list[Path]:
     """Every image in the folder and below it, but for hidden ones."""
-    files = [
-        file
-        for file in folder.rglob("*")
-        if file.suffix.lower() in SUFFIXES and not any(part[0] == "." for part in file.relative_to(folder).parts)
-    ]
+    named = (file for file in folder.rglob("*") if file.suffix.lower() in SUFFIXES and not file.is_dir())
+    files = [file for file in named if not any(part[0] == "." for part in file.relative_to(folder).parts)]
     if not files:
         raise InputError(f"The folder {folder} holds no images ({', '.join(SUFFIXES)}).")
     return files
@@ -38,18 +36,18 @@ def files_in(folder: Path) -> list[Path]:
 def read_files(files: Sequence[Path], account: Account) -> Table:
     """With 2.png before 10.png. A file with several frames gives an image for each."""
     account.takes(*OPTIONS, "colour", *["folders"] * (len({file.parent for file in files}) > 1))
-    files, size = sorted(files, key=natural_order), account.options.size
+    files, size = sorted((file.absolute() for file in files), key=natural_order), account.options.size
     images: list[np.ndarray] = []
     names: list[str] = []
     folders: list[str] = []
-    parents = list(dict.fromkeys(file.absolute().parent for file in files))
+    parents = list(dict.fromkeys(file.parent for file in files))
     kinds = dict(zip(parents, short_names(parents, lambda path: path), strict=True))
     for done, (file, name) in enumerate(zip(files, short_names(files), strict=True)):
         for frame, image in frames(file, len(images) + len(files) - done, account):
             progress.report("Reading images", done, len(files))
             images.append(adjusted(image, 1.0, account))
             names.append(f"{name}{frame}")
-            folders.append(kinds[file.absolute().parent])
+            folders.append(kinds[file.parent])
             if not size and images[-1].shape != images[0].shape:
                 sizes = [" × ".join(map(str, each.shape[1::-1])) for each in (images[-1], images[0])]
                 raise InputError(
@@ -85,15 +83,19 @@ def check_size(account: Account, count: int, size: Sequence[int], colour: bool) 
         )
 
 
-def natural_order(file: Path) -> list[str | int]:
-    pieces = re.split(r"(\d+)", file.as_posix().lower())
-    return [int(piece) if index % 2 else piece for index, piece in enumerate(pieces)]
+def natural_order(file: PurePath) -> tuple[list[str | int], str]:
+    """The same on every system, however it stores accents and lists a folder."""
+    name = printable(file.as_posix())
+    return [int(piece) if index % 2 else piece for index, piece in enumerate(re.split(r"(\d+)", name.lower()))], name
 
 
-def short_names(files: Sequence[Path], bare: Callable[[Path], Path] = lambda path: path.with_suffix("")) -> list[str]:
-    """As little of each path as tells them apart."""
-    root = os.path.commonpath([file.absolute().parent for file in files])
-    paths = [file.absolute().relative_to(root) for file in files]
+def short_names(
+    files: Sequence[PurePath], bare: Callable[[PurePath], PurePath] = lambda path: path.with_suffix("")
+) -> list[str]:
+    """As little of each path as tells them apart. They need not be on one drive."""
+    levels = zip(*(file.parent.parts for file in files), strict=False)
+    shared = len(list(takewhile(lambda parts: len(set(parts)) == 1, levels)))
+    paths = [type(file)(*file.parts[shared:]) for file in files]
     forms = [[bare(path).name for path in paths], [bare(path).as_posix() for path in paths]]
     names = next((names for names in forms if len(set(names)) == len(names)), [path.as_posix() for path in paths])
     return list(map(printable, names))
@@ -106,7 +108,9 @@ def frames(file: Path, count: int, account: Account) -> Iterator[tuple[str, np.n
     with file.open("rb") as stream, parsing(file.name, "an image"):
         with warnings.catch_warnings(action="ignore"):  # of a size that is refused below
             try:
-                image = Image.open(stream)
+                image = Image.open(stream, formats=FORMATS)
+            except Image.UnidentifiedImageError:
+                raise ValueError(f"it is damaged, or none of {', '.join(FORMATS)}") from None
             except Image.DecompressionBombError as error:
                 raise too_large(file, f"over {2 * (Image.MAX_IMAGE_PIXELS or 0):,}") from error
         several = 1 if image.format == "MPO" else getattr(image, "n_frames", 1)  # a camera's others are previews

@@ -2,7 +2,6 @@
 
 import io
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
@@ -13,6 +12,7 @@ import numpy as np
 from cogsim.data import limits
 from cogsim.data.account import ROWS_SHOWN, Account, Excerpt
 from cogsim.data.cells import is_number
+from cogsim.data.decoding import normalised
 from cogsim.data.table import Table, coded_texts
 from cogsim.errors import InputError
 
@@ -23,7 +23,7 @@ FEWEST_WORDS = 2.5  # on average, in a table's column of texts
 
 
 def lines_in(text: str) -> list[str]:
-    return [" ".join(line.split()) for line in io.StringIO(unicodedata.normalize("NFC", text), newline=None)]
+    return [" ".join(line.split()) for line in io.StringIO(normalised(text))]
 
 
 def from_lines(lines: Sequence[str], source: str, reading: dict[str, Any] | None = None) -> Table:

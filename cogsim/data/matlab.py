@@ -22,24 +22,24 @@ Named = Iterator[tuple[str, Variable]]
 def read_file(path: Path, account: Account) -> Table:
     import h5py
 
-    with path.open("rb"), parsing(path.name, "a MATLAB file"):
+    with path.open("rb"), parsing(account.source, "a MATLAB file", "Save it with the option -v7."):
         if not h5py.is_hdf5(path):
-            return table_of_variables(dict(version_5(path)), account, infinite_is_missing=True)
-        with h5py.File(path) as file:
-            named = [each for name in file if name[0] != "#" for each in version_7_3(name, file[name], path.name)]
+            return table_of_variables(dict(version_5(path, account.source)), account, infinite_is_missing=True)
+        with h5py.File(path, locking=False) as file:  # many network drives refuse a lock
+            named = [each for name in file if name[0] != "#" for each in version_7_3(name, file[name], account.source)]
             return table_of_variables(dict(named), account, infinite_is_missing=True)
 
 
 def numbers(shape: tuple[int, ...], load: Callable[[], Any]) -> Variable:
-    """MATLAB has no vectors, and stacks images along the last axis."""
-    vector, stack = len(shape) == 2 and 1 in shape, len(shape) == 3
+    """MATLAB has no vectors, and stacks images along the last axis, after any three colours."""
+    vector, stack = len(shape) == 2 and 1 in shape, len(shape) == 3 or (len(shape) == 4 and shape[2] == 3)
 
     def arranged() -> np.ndarray:
         array = load()
         array = array.toarray() if hasattr(array, "toarray") else array
-        return np.asarray(array.ravel() if vector else np.moveaxis(array, 2, 0) if stack else array)
+        return np.asarray(array.ravel() if vector else np.moveaxis(array, -1, 0) if stack else array)
 
-    return Variable((math.prod(shape),) if vector else (shape[2], *shape[:2]) if stack else shape, False, arranged)
+    return Variable((math.prod(shape),) if vector else (shape[-1], *shape[:-1]) if stack else shape, False, arranged)
 
 
 def texts(name: str, cells: np.ndarray) -> Named:
@@ -57,7 +57,7 @@ def records(name: str, fields: Mapping[str, np.ndarray]) -> Named:
         yield name, Variable((len(rows), len(columns)), False, lambda: np.asarray(rows))
 
 
-def version_5(path: Path) -> Named:
+def version_5(path: Path, source: str) -> Named:
     from scipy.io import loadmat, whosmat
 
     def load(name: str) -> Any:
@@ -67,7 +67,7 @@ def version_5(path: Path) -> Named:
         if kind in NUMERIC:
             yield name, numbers(shape, partial(load, name))
         elif kind in ("cell", "char", "struct"):
-            check_shape(shape, f"'{name}' in {path.name}")
+            check_shape(shape, f"'{name}' in {source}")
             yield from unpacked(name, load(name))
 
 

@@ -6,20 +6,19 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from cogsim.data import arrays, delimited, design, images, lines, literal, matlab, trees, workbooks
+from cogsim.data import arrays, delimited, design, frames, images, lines, literal, matlab, trees, workbooks
 from cogsim.data.account import Account
-from cogsim.data.cells import to_text, to_texts
+from cogsim.data.decoding import text_in
 from cogsim.data.grid import Grid, table_of
 from cogsim.data.options import Options
 from cogsim.data.table import Table
 from cogsim.errors import InputError
 from cogsim.files import AnyPath, printable
 
-SUFFIXES = tuple(
-    each for kind in (delimited, workbooks, matlab, arrays, images, design, trees) for each in kind.SUFFIXES
-)
+READERS: dict[str, Callable[[Path, Account], Table]] = {
+    suffix: kind.read_file for kind in (workbooks, matlab, arrays, design, trees) for suffix in kind.SUFFIXES
+}
+SUFFIXES = (*delimited.SUFFIXES, *READERS, *images.SUFFIXES)
 
 
 @dataclass(frozen=True)
@@ -87,45 +86,24 @@ def read_source(source: Source, account: Account) -> Table:
     try:
         if len(source.paths) == 1 and path.is_dir():
             return images.read_files(images.files_in(path), account)
-        if all(each.suffix.lower() in images.SUFFIXES for each in source.paths):
+        others = [each for each in source.paths if each.suffix.lower() not in images.SUFFIXES]
+        if not others:
             return images.read_files(source.paths, account)
         if len(source.paths) > 1:
-            raise InputError("Several files can be opened together only if all are images. Open the others one by one.")
-        if suffix in design.SUFFIXES + trees.SUFFIXES:
-            return (design if suffix in design.SUFFIXES else trees).read_file(path, account)
-        if suffix in arrays.SUFFIXES + matlab.SUFFIXES:
-            return (arrays if suffix in arrays.SUFFIXES else matlab).read_file(path, account)
-        if suffix in workbooks.SUFFIXES:
-            return table_of(workbooks.read_file(path, account), account)
-        if suffix in (*delimited.SUFFIXES, ""):
-            return read_characters(
-                delimited.text_in(path, account), account, delimited.read_text, suffix in (".txt", "")
+            raise InputError(
+                f"Several files can be opened together only if all are images, and {printable(others[0].name)} is not. "
+                "Open such files one by one."
             )
+        if suffix in READERS:
+            return READERS[suffix](path, account)
+        if suffix in (*delimited.SUFFIXES, ""):
+            return read_characters(text_in(path, account), account, delimited.read_text, suffix in (".txt", ""))
     except OSError as error:
         raise InputError(f"Cannot read {error.filename or path}: {error.strerror or error}.") from error
     raise InputError(
-        f"cogsim cannot read {path.name} as data. It reads CSV and other text tables, workbooks, .mat, .npy, .npz "
+        f"cogsim cannot read {account.source} as data. It reads CSV and other text tables, workbooks, .mat, .npy, .npz "
         f"and images. Export it as one of those."
     )
-
-
-def from_frame(frame: Any) -> Table:
-    """A pandas DataFrame, typed as its CSV file would be; its index names the rows."""
-    source = "the data frame"
-    arrays.check_shape(frame.shape, source)
-    if not frame.size:
-        raise InputError("The data frame has no cells.")
-    if all(kind.kind in "biuf" and kind.name != "category" for kind in frame.dtypes):
-        cells = frame.to_numpy(float, na_value=np.nan)
-    else:
-        cells = to_texts(frame.astype(object).where(frame.notna(), None).to_numpy())
-    numbered = list(frame.index) == list(range(len(frame)))
-    grid = Grid(cells, [to_text(heading) for heading in frame.columns])
-    categories = [kind.name == "category" for kind in frame.dtypes]
-    roles = {label: "categorical" for label, category in zip(grid.labels, categories, strict=True) if category}
-    if not numbered and (frame.index.dtype.kind not in "iu" or "name" not in grid.roles(roles).values()):
-        grid = Grid(cells, grid.headings, [to_text(name) for name in frame.index])
-    return table_of(grid, Account(source, Options.parse({"columns": roles})))
 
 
 def as_table(data: Any, wants_text: bool = False) -> Table:
@@ -137,14 +115,4 @@ def as_table(data: Any, wants_text: bool = False) -> Table:
         return lines.from_lines([" ".join(lines.lines_in(line)) for line in data], "the texts")
     if isinstance(data, Mapping):
         return literal.from_written(data)
-    if hasattr(data, "to_frame"):
-        data = data.to_frame()
-    if hasattr(data, "dtypes"):
-        return from_frame(data)
-    if np.ma.isMaskedArray(data) and data.dtype.names:
-        return table_of(Grid(to_texts(np.array(data.tolist(), object)), data.dtype.names), Account("the array"))
-    try:
-        array = np.ma.filled(data.astype(float), np.nan) if np.ma.isMaskedArray(data) else np.asarray(data)
-    except ValueError as error:
-        raise InputError(f"The data are not a rectangular array: {error}") from error
-    return arrays.table_of_array(array, Account("the array"))
+    return frames.table_in(data)

@@ -116,17 +116,14 @@ def from_list(data: Table, absent: Absent, notes: list[str]) -> Relation:
     names, codes = zip(*(tuples.named_codes(data, column) for column in range(arity)), strict=True)
     shape = tuple(map(len, names))
     check_size(data.source, [shape])
-    places = np.ravel_multi_index(codes, shape)
-    values = tuples.counts_in(data, [arity], "a value")[:, 0] if valued else np.bincount(places)[places].astype(float)
-    unlisted = 0.0 if absent == "zero" or (absent == "auto" and not (values == 0).any()) else np.nan
-    cells = np.full(shape, unlisted)
-    cells.flat[places] = values
-    for row in np.flatnonzero((cells.flat[places] != values) & ~np.isnan(values + cells.flat[places]))[:1]:
-        said = ", ".join(data.text(row, column) for column in range(arity))
-        raise InputError(f"{data.source} lists ({said}) more than once, with different values. Keep one.")
+    values = tuples.counts_in(data, [arity], "a value")[:, 0] if valued else None
+    lists_zeros = values is not None and (values == 0).any()
+    unlisted = 0.0 if absent == "zero" or (absent == "auto" and not lists_zeros) else np.nan
+    cells = tuples.spread_out(data, codes, shape, values, unlisted)
+    distinct = len(np.unique(np.ravel_multi_index(codes, shape)))
     said = f"{data.source} was read as tuples of {listed(data.column_names[:arity])}"
-    said += f", with their '{last.name}'." if valued else ", counting any repeats." if values.max() > 1 else "."
-    if left := cells.size - len(np.unique(places)):
+    said += f", with their '{last.name}'." if valued else ", counting any repeats." if distinct < len(data) else "."
+    if left := cells.size - distinct:
         said += f" The {left:,} that it does not list count as {'0' if unlisted == 0 else 'missing'}."
         said += " To change that, set absent (unlisted tuples)."
     notes.append(said)

@@ -41,13 +41,9 @@ def squared(data: Table) -> Table:
     names = {name: at for at, name in enumerate(dict.fromkeys((*ends[0][0], *ends[1][0])))}
     if len(names) > MOST_THINGS:
         raise InputError(f"{data.source} names {len(names):,} things, and a list of pairs may name {MOST_THINGS:,}.")
-    places = np.ravel_multi_index([np.array([names[name] for name in own])[at] for own, at in ends], (len(names),) * 2)
-    values = data.values[:, 2] if len(data.columns) == 3 else np.bincount(places)[places]
-    cells = np.full((len(names),) * 2, np.nan)
-    cells.flat[places] = values
-    for row in np.flatnonzero(np.nan_to_num(cells.flat[places] - values))[:1]:
-        said = f"({data.text(row, 0)}, {data.text(row, 1)})"
-        raise InputError(f"{data.source} lists {said} more than once, with different values. Keep one.")
+    codes = [np.array([names[name] for name in own])[at] for own, at in ends]
+    values = data.values[:, 2] if len(data.columns) == 3 else None
+    cells = tuples.spread_out(data, codes, (len(names),) * 2, values, np.nan)
     return Table(cells, tuple(map(Column, names)), tuple(names), source=data.source)
 
 

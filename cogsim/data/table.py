@@ -140,6 +140,12 @@ class Table:
     def text(self, row: int, column: int) -> str:
         return self.columns[column].text(self.values[row, column])
 
+    def refuse(self, wrong: np.ndarray, but: str) -> None:
+        """Name the first of the cells that `wrong` marks, if there is one."""
+        for row, column in np.argwhere(wrong)[:1]:
+            holds = f"holds {text}" if (text := self.text(row, column)) else "is empty"
+            raise InputError(f"{self.cell_name(row, column)} {holds}, but {but}.")
+
     def numbers(self, model: str) -> np.ndarray:
         """The cells, for a model that takes only numbers."""
         for index, column in enumerate(self.columns):

@@ -125,7 +125,4 @@ class Trials:
 
     def refuse(self, wrong: np.ndarray, needs: str) -> None:
         """`wrong` marks cells of the cues and then of the outcome."""
-        for row, place in np.argwhere(wrong)[:1]:
-            column = [*self.sources, self.outcome][place]
-            holds = f"holds {text}" if (text := self.data.text(row, column)) else "is empty"
-            raise InputError(f"{self.data.cell_name(row, column)} {holds}, but {needs}.")
+        self.data.with_columns([*self.sources, self.outcome]).refuse(wrong, needs)

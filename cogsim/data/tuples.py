@@ -1,6 +1,7 @@
 """Tables in long form, where a row names some things and may say how many."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -56,8 +57,18 @@ def counts_in(data: Table, columns: Any, wanted_by: str) -> np.ndarray:
     """Whole numbers from 0, or NaN."""
     table = data.without_columns(np.delete(np.arange(len(data.columns)), columns).tolist())
     counts = table.numbers(wanted_by)
-    for row, column in np.argwhere((counts < 0) | (counts % 1 > 0) | (counts > LARGEST_COUNT))[:1]:
-        raise InputError(
-            f"{table.cell_name(row, column)} holds {table.text(row, column)}, but it must be 0, 1 or a larger count."
-        )
+    table.refuse((counts < 0) | (counts % 1 > 0) | (counts > LARGEST_COUNT), "it must be 0, 1 or a larger count")
     return counts
+
+
+def spread_out(
+    data: Table, codes: Sequence[np.ndarray], shape: tuple[int, ...], values: np.ndarray | None, unlisted: float
+) -> np.ndarray:
+    """An array with each row's value at the place that its codes give. Without values, repeats are counted."""
+    places, cells = np.ravel_multi_index(tuple(codes), shape), np.full(shape, unlisted)
+    values = np.bincount(places)[places] if values is None else values
+    cells.flat[places] = values
+    for row in np.flatnonzero(np.nan_to_num(cells.flat[places] - values))[:1]:
+        said = ", ".join(data.text(row, column) for column in range(len(shape)))
+        raise InputError(f"{data.source} lists ({said}) more than once, with different values. Keep one.")
+    return cells

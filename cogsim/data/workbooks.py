@@ -1,7 +1,6 @@
 """One sheet of an Excel or OpenDocument workbook."""
 
 import re
-import unicodedata
 import zipfile
 from functools import reduce
 from pathlib import Path
@@ -10,22 +9,24 @@ from typing import Any
 from cogsim.data import limits
 from cogsim.data.account import ROWS_SHOWN, Account, parsing
 from cogsim.data.cells import to_text
-from cogsim.data.grid import Grid
+from cogsim.data.grid import table_of
 from cogsim.data.layout import Line, grid_of
+from cogsim.data.table import Table
 from cogsim.errors import InputError, listed, unknown
 
 SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
 WAY_OUT = "Copy the table to a new workbook, or save it as CSV."
+NO_WORKBOOK = "Save it again from a spreadsheet, with no password. If it is really text, name it .csv."
 DIMENSION = re.compile(rb'<dimension ref="\w+:([A-Z]+)(\d+)"')
 CELL_WITH_VALUE = re.compile(rb'<c r="([A-Z]+)(\d+)"[^>/]*>')
 
 
-def read_file(path: Path, account: Account) -> Grid:
+def read_file(path: Path, account: Account) -> Table:
     from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
     account.takes("sheet")
-    with path.open("rb") as file, parsing(path.name, "a workbook"):
-        check_size(path)
+    with path.open("rb") as file, parsing(account.source, "a workbook", NO_WORKBOOK):
+        check_size(path, account.source)
         with CalamineWorkbook.from_filelike(file) as book:
             sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
             account.choices = [sheet.name for sheet in sheets]
@@ -40,13 +41,10 @@ def read_file(path: Path, account: Account) -> Grid:
             else:
                 used = [named_sheet(account.options.sheet, account)]
             sheet, account.found["sheet"] = book.get_sheet_by_name(used[0]), used[0]
-            limits.check_cells(path.name, sheet.height - 1, sheet.width - 1, WAY_OUT)
+            limits.check_cells(account.source, sheet.height - 1, sheet.width - 1, WAY_OUT)
             rows, first = sheet.to_python(), (sheet.start or (0, 0))[0] + 1
-    lines = [
-        Line(number, [unicodedata.normalize("NFC", to_text(cell)) for cell in row])
-        for number, row in enumerate(rows, first)
-    ]
-    return grid_of(lines, account)
+    lines = [Line(number, list(map(to_text, row))) for number, row in enumerate(rows, first)]
+    return table_of(grid_of(lines, account), account)
 
 
 def is_prose(rows: list[list[Any]]) -> bool:
@@ -64,21 +62,21 @@ def named_sheet(wanted: str, account: Account) -> str:
     return account.choices[int(wanted) - 1]
 
 
-def check_size(path: Path) -> None:
+def check_size(path: Path, source: str) -> None:
     """A sheet is loaded out to its furthest cell, so one stray value can ask for gigabytes."""
-    limits.check_bytes(path.name, path.stat().st_size, limits.MOST_BYTES, WAY_OUT)
+    limits.check_bytes(source, path.stat().st_size, limits.MOST_BYTES, WAY_OUT)
     if not zipfile.is_zipfile(path):
         return
     with zipfile.ZipFile(path) as archive:
         unpacked = sum(member.file_size for member in archive.infolist())
-        limits.check_bytes(f"Unpacked, {path.name}", unpacked, limits.MOST_BYTES, WAY_OUT)
+        limits.check_bytes(f"Unpacked, {source}", unpacked, limits.MOST_BYTES, WAY_OUT)
         for name in [name for name in archive.namelist() if name.startswith("xl/worksheets/sheet")]:
             with archive.open(name) as sheet:
                 start = sheet.read(4096)
                 rows, columns = extent(DIMENSION.findall(start))
                 if rows * columns > limits.MOST_CELLS:  # which counts empty cells that are only formatted
                     rows, columns = extent(CELL_WITH_VALUE.findall(start + sheet.read()))
-                    limits.check_cells(f"A sheet of {path.name}", rows, columns, WAY_OUT)
+                    limits.check_cells(f"A sheet of {source}", rows, columns, WAY_OUT)
 
 
 def extent(addresses: list[tuple[bytes, bytes]]) -> tuple[int, int]:

@@ -94,3 +94,12 @@ def test_a_pickle_is_never_loaded(tmp_path):
     np.savez(tmp_path / "a.npz", data=CELLS, names=np.array(NAMES, dtype=object))
     table = cogsim.read(tmp_path / "a.npz")
     assert not table.names and "pickled" in table.doubts()[0]
+
+
+@pytest.mark.parametrize(("file", "save"), MATLAB)
+@pytest.mark.parametrize("count", [2, 3])
+def test_matlab_stacks_colour_images_along_the_last_axis(tmp_path, file, save, count):
+    images = np.random.default_rng(0).random((count, 4, 5, 3))
+    save(tmp_path / file, {"x": np.stack(images, -1)})
+    table = cogsim.read(tmp_path / file)
+    np.testing.assert_array_equal(table.as_pictures(table.values), images)

@@ -1,8 +1,11 @@
+from pathlib import PureWindowsPath
+
 import numpy as np
 import pytest
 from PIL import Image
 
 import cogsim
+from cogsim.data.images import natural_order, short_names
 
 
 def test_a_folder_of_images_of_any_kind_is_grey_and_in_natural_order(tmp_path):
@@ -13,7 +16,7 @@ def test_a_folder_of_images_of_any_kind_is_grey_and_in_natural_order(tmp_path):
     Image.new("LA", (3, 2), (0, 51)).save(tmp_path / "5.png")
     Image.fromarray(np.full((2, 3), 26214, dtype=np.uint16)).save(tmp_path / "10.png")
     Image.new("RGBA", (3, 2), (0, 0, 0, 0)).save(tmp_path / "11.png")
-    (tmp_path / "._1.png").write_text("left by macOS")
+    (tmp_path / "._1.png").write_bytes(b"left by macOS")
     table = cogsim.read(tmp_path)
     assert (table.names, table.image_shape) == (("1", "2", "3", "4", "5", "10", "11"), (2, 3))
     np.testing.assert_allclose(table.values[:, 0], [1, 0.2, 76 / 255, 1, 0.8, 0.4, 1])
@@ -42,3 +45,25 @@ def test_frames_and_files_of_the_same_name_are_told_apart(tmp_path):
         first.save(tmp_path / folder / "1.tif", save_all=True, append_images=[second] * (folder == "b/x"))
     table = cogsim.read(tmp_path)
     assert (table.names, table.values[:, 0].tolist()) == (("a/x/1", "b/x/1 frame 1", "b/x/1 frame 2"), [0, 0, 1])
+
+
+def test_what_systems_leave_in_a_folder_is_passed_over(tmp_path):
+    for name in (".DS_Store", "Thumbs.db", "desktop.ini", "__MACOSX/._f.png"):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_bytes(b"\0")
+    (tmp_path / "set.png").mkdir()
+    for name in ("e\u0301", "f"):
+        Image.new("L", (2, 2)).save(tmp_path / "set.png" / f"{name}.png")
+    assert cogsim.read(tmp_path).names == ("f", "é")  # the order that the composed name has
+
+
+def test_names_do_not_depend_on_drives_or_on_the_order_of_listing():
+    files = [PureWindowsPath(name) for name in ("C:/a/1.png", "C:/a/01.png", "D:/a/2.png")]
+    for listing in (files, files[::-1]):
+        assert short_names(sorted(listing, key=natural_order)) == ["01", "1", "2"]
+
+
+def test_another_format_under_an_images_name_is_refused(tmp_path):
+    Image.new("L", (2, 2)).save(tmp_path / "a.png", "EPS")
+    with pytest.raises(cogsim.InputError, match="none of PNG"):
+        cogsim.read(tmp_path / "a.png")

@@ -85,7 +85,7 @@ def test_too_large_a_file(tmp_path, name, make, named):
 
 def test_separators_within_quotes_are_not_cells(tmp_path, monkeypatch):
     monkeypatch.setattr(limits, "MOST_CELLS", 10_000)
-    (tmp_path / "a.csv").write_text("x,log\n" + f'1.5,"{"a," * 1500}"\n' * 2000)
+    (tmp_path / "a.csv").write_text("x,log\n" + f'1.5,"{"a," * 1500}"\n' * 2000, "utf-8")
     assert cogsim.read(tmp_path / "a.csv").values.shape == (2000, 2)
 
 

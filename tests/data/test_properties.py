@@ -60,7 +60,7 @@ def test_however_a_table_is_saved_it_reads_the_same(folder, table, separator, en
 @settings(max_examples=400)
 @given(st.text('ab1,;.\t\n" NA-', max_size=40), st.sampled_from([{}, {"transpose": True}, {"header": 2}, {"skip": 1}]))
 def test_any_text_is_a_table_or_a_refusal(folder, text, options):
-    (folder / "a.csv").write_text(text)
+    (folder / "a.csv").write_text(text, "utf-8")
     try:
         assert cogsim.read(folder / "a.csv", **options).values.size
     except cogsim.InputError as error:

@@ -1,8 +1,10 @@
 import inspect
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.sparse import csr_array
 
 import cogsim
 from cogsim.data.cells import retyped
@@ -167,6 +169,9 @@ def test_the_usual_spellings_of_missing(tmp_path, spelling):
         ('x,y\n"1,234",2\n', {"decimal": "."}, [[1234, 2]]),
         ("x,y\n-99.0,Inf\n1.5,skip\n2,3\n", {"missing": "-99, Inf, skip"}, [[np.nan] * 2, [1.5, np.nan], [2, 3]]),
         ("7,8\n9\nx:y\n1.5:2\n", {"skip": 2, "separator": ":"}, [[1.5, 2]]),
+        ("name;kind\nLee, A;a,b\nbo;A,\nbo;c\n", {}, [[1], [0], [2]]),
+        ("x,\ty\n1,\t2.5\n3,\t4\n", {}, [[1, 2.5], [3, 4]]),
+        ('x,"a;b"\n1.5,"c;d"\n2,"c;e"\n', {}, [[1.5, 0], [2, 1]]),
         ("x,1,2,3\ny,4,5,6.5\n", {"transpose": True}, [[1, 4], [2, 5], [3, 6.5]]),
     ],
 )
@@ -247,3 +252,36 @@ def test_typing_in_a_cell(tmp_path):
         retyped(table, 0, {1: "big"})
     with pytest.raises(cogsim.InputError, match="'banana'"):
         retyped(read(tmp_path, "x\n0\n1\n1\n"), 0, {1: "banana"})
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("heading", ["°C", "±", "€", "½", "<meta charset=koi8-r>é"])
+def test_a_short_file_of_symbols_keeps_them(tmp_path, heading, encoding):
+    assert read(tmp_path, f"{heading}\n1\n".encode(encoding)).column_names == (heading,)
+
+
+def test_a_heading_may_begin_as_a_binary_format_does(tmp_path):
+    assert read(tmp_path, "BMI,âge\n21.5,30\n").column_names == ("BMI", "âge")
+
+
+def test_one_accent_far_down_settles_the_encoding(tmp_path):
+    table = read(tmp_path, ("x,kind\n" + f"1.5,{'a' * 300}\n" * 1000 + "2,é\n").encode("cp1252"))
+    assert table.text(1000, 1) == "é"
+
+
+def test_a_design_and_a_tree_as_other_systems_save_them(tmp_path):
+    (tmp_path / "a.design").write_bytes("5 lumie\u0300re+\r\n".encode("utf-8-sig"))
+    assert "lumière" in cogsim.read(tmp_path / "a.design").column_names
+    (tmp_path / "a.nwk").write_bytes("[&R] ((e\u0301:.5,\r\n'b c':[&r=1].5):.5,d:1);\r\n[end]\r\n".encode("utf-16"))
+    tree = cogsim.read(tmp_path / "a.nwk")
+    assert (tree.names, tree.values.sum(1).tolist()) == (("é", "b c", "d"), [1, 1, 1])
+
+
+def test_frames_with_several_levels_and_other_things_in_memory():
+    trials = pd.DataFrame({"who": ["a", "a", "b"], "block": [1, 2, 1], "rt": [1.5, 2, 3]})
+    table = as_table(trials.groupby(["who", "block"]).agg({"rt": ["mean", "max"]}))
+    assert (table.names, table.column_names) == (("a 1", "a 2", "b 1"), ("rt mean", "rt max"))
+    assert as_table(pd.Series(["é", "e\u0301", "b"])).columns[0].levels == ("b", "é")
+    assert as_table(csr_array([[0, 2.5]])).values.tolist() == [[0, 2.5]]
+    with pytest.raises(cogsim.InputError, match="to_pandas"):
+        as_table(SimpleNamespace(columns=["x"], dtypes=[float]))

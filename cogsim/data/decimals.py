@@ -1,0 +1,58 @@
+"""Decimal commas, and marks that group thousands."""
+
+import re
+from collections.abc import Sequence
+
+from cogsim.data.account import Account
+from cogsim.data.layout import Line
+from cogsim.errors import InputError
+
+# A number, by its decimal mark. The other mark may group its thousands.
+NUMBERS = {
+    mark: re.compile(rf"[+−-]?([1-9]\d{{0,2}}([{group}]\d{{3}})+|\d*)([{mark}]\d+)?([eE][+-]?\d+)?")
+    for mark, group in (".,", ",.")
+}
+
+
+def rewrite_numbers(lines: Sequence[Line], account: Account) -> None:
+    """With decimal points and no thousands marks, in place."""
+    marked = {cell for line in lines for cell in line.cells if "," in cell or "." in cell}
+    fitting = {mark: set(filter(pattern.fullmatch, marked)) for mark, pattern in NUMBERS.items()}
+    decimal = account.found["decimal"] = account.options.decimal or decimal_mark(fitting, account)
+    group = "," if decimal == "." else "."
+    plain = {cell: cell.replace(group, "").replace(",", ".") for cell in fitting[decimal]}
+    if any(cell != number for cell, number in plain.items()):
+        for line in lines:
+            line.cells[:] = [plain.get(cell, cell) for cell in line.cells]
+
+
+def decimal_mark(fitting: dict[str, set[str]], account: Account) -> str:
+    commas = sorted(cell for cells in fitting.values() for cell in cells if "," in cell)
+    only_points, only_commas = fitting["."] - fitting[","], fitting[","] - fitting["."]
+    if not commas:
+        return "."
+    if account.found["separator"] == "," and only_commas:  # where "1,2" is more likely a list or a pair
+        if only_points:
+            return "."
+        account.doubts.append(f"The comma in '{min(only_commas)}' was taken to mark decimals (option decimal).")
+    if only_points and only_commas:
+        raise InputError(
+            f"{account.source} has both '{min(only_points)}' and '{min(only_commas)}'. "
+            f"Say which mark is the decimal, or correct the cells."
+        )
+    # Three digits after every mark fit either reading. Decimal commas are why a file has semicolons.
+    either = sorted(fitting["."] & fitting[","])
+    if only_commas and not any("." in cell and "," not in cell for cell in either):
+        return ","
+    if only_points and any("," in cell for cell in only_points):
+        return "."
+    if any("." in cell and "," in cell for cell in only_commas):
+        return ","
+    if account.found["separator"] == ";" and not only_points and not any("." in cell for cell in either):
+        account.doubts.append(f"The comma in '{commas[0]}' was taken to mark decimals, not thousands (option decimal).")
+        return ","
+    unclear = next(cell for cell in either if ("." if only_commas else ",") in cell)
+    raise InputError(
+        f"In {account.source}, the mark in '{unclear}' could be for decimals or thousands. "
+        "Say which mark is the decimal (option decimal)."
+    )
