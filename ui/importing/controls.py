@@ -10,8 +10,8 @@ from cogsim.data.options import SEPARATORS
 from cogsim.ui.widgets import Choice, silently, tip
 
 ENCODINGS = {
-    "Unicode (UTF-8)": "utf_8",
-    "Unicode (UTF-16)": "utf_16",
+    "Unicode (UTF-8)": "utf-8",
+    "Unicode (UTF-16)": "utf-16",
     "Western (Windows)": "cp1252",
     "Western (old Mac)": "mac_roman",
     "Central European": "cp1250",
@@ -62,6 +62,7 @@ class Controls(QWidget):
         for name, control in self.by_name.items():
             title, help_text = WORDS[name]
             control.setAccessibleName(title)
+            control.setAccessibleDescription(help_text)
             control.setToolTip(tip(help_text))
             self._form.addRow(control) if isinstance(control, QCheckBox) else self._form.addRow(title, control)
         self.setFixedWidth(self.fontMetrics().horizontalAdvance("Decimal mark  Western (Windows)") + 60)
@@ -73,11 +74,12 @@ class Controls(QWidget):
             with silently(control):
                 if isinstance(control, QComboBox):
                     entries = LISTS.get(name) or {choice: choice for choice in account.choices}
-                    show_entries(control, entries, "utf_8" if values.get(name) == "ascii" else values.get(name))
+                    show_entries(control, entries, "utf-8" if values.get(name) == "ascii" else values.get(name))
                 elif isinstance(control, QCheckBox):
                     control.setChecked(bool(values.get(name)))
                 elif isinstance(control, QLineEdit):
-                    control.setText(given.get(name, "")) if not control.hasFocus() else None
+                    if not control.hasFocus():
+                        control.setText(given.get(name, ""))
                 else:
                     control.setValue(control.minimum() if values.get(name) is None else values[name])
 

@@ -1,5 +1,6 @@
 """Choosing how a file is read. The preview is made by the very code that reads it."""
 
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -33,7 +34,8 @@ class ImportDialog(FormDialog):
         self.in_file, self.turned = Preview(theme, "The file"), Preview(theme, "After transposing")
         self.summary, self.doubts = label(role="subject", wrap=True), label(wrap=True)
         self.problem = label(role="problem", wrap=True)
-        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
+        buttons = QDialogButtonBox()
+        cancel = buttons.addButton(QDialogButtonBox.StandardButton.Cancel)
         self.confirm = buttons.addButton("Open", QDialogButtonBox.ButtonRole.AcceptRole)
         upper = row(
             column(self.controls, STRETCH), column(self.in_file, self.turned, self.strip, self.blank), spacing=14
@@ -43,6 +45,9 @@ class ImportDialog(FormDialog):
         for box, index in ((upper, 1), (lower, 0), (layout, 0)):
             box.setStretch(index, 1)
         self.setLayout(layout)
+        previews = [part for each in (self.in_file, self.turned) for part in (each.grid, each.roles)]
+        for before, after in pairwise([*self.controls.by_name.values(), *previews, self.strip, self.confirm, cancel]):
+            self.setTabOrder(before, after)
         self.resize(1060, 600)
         self.controls.chosen.connect(self._choose)
         for preview in (self.in_file, self.turned):
@@ -112,6 +117,7 @@ class ImportDialog(FormDialog):
         doubts = table.doubts() if table is not None else []
         more = [f"{len(doubts) - MOST_DOUBTS} more of the kind."] * (len(doubts) > MOST_DOUBTS)
         say(self.doubts, "\n".join(f"•  {doubt}" for doubt in [*doubts[:MOST_DOUBTS], *more]))
+        self.setAccessibleDescription(" ".join([f"{self.summary.text()}.", self.problem.text(), *doubts[:MOST_DOUBTS]]))
         pictures = table is not None and table.image_shape is not None
         if table is not None and pictures:
             self.strip.pictures.show_table(table)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QAbstractTableModel, QPoint, Qt, Signal
+from PySide6.QtCore import QAbstractTableModel, QItemSelectionModel, QPoint, Qt, Signal
 from PySide6.QtGui import QColor, QFont
 from PySide6.QtWidgets import QMenu, QTableView, QWidget
 
@@ -93,6 +93,8 @@ class Preview(QWidget):
         self.menu = QMenu(self)
         self.grid.setModel(self.rows)
         self.grid.setAccessibleName(name)
+        self.grid.setAccessibleDescription("The menu key offers roles for the selected columns.")
+        self.roles.setAccessibleName(f"{name}: role of the selected columns")
         self.grid.setWordWrap(False)
         self.grid.setTabKeyNavigation(False)
         self.grid.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
@@ -101,13 +103,15 @@ class Preview(QWidget):
         headings.setDefaultSectionSize(self.fontMetrics().horizontalAdvance("cannot be read") + 26)
         headings.setHighlightSections(False)
         self.setLayout(column(row(self.title, STRETCH, self.roles), self.grid))
-        headings.sectionClicked.connect(self._heading_clicked)
+        headings.sectionClicked.connect(self._offer_below)
+        self.grid.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        self.grid.customContextMenuRequested.connect(lambda _: self._offer_below(self.grid.currentIndex().column()))
         self.roles.clicked.connect(lambda: self._offer_roles(self.roles.mapToGlobal(self.roles.rect().bottomLeft())))
 
     def show_excerpt(
         self, title: str, excerpt: Excerpt, above: Sequence[tuple[str, Sequence[str]]], missing: Sequence[str]
     ) -> None:
-        scrolled = self.grid.horizontalScrollBar().value()
+        scrolled, current = self.grid.horizontalScrollBar().value(), self.grid.currentIndex().column()
         self.rows.beginResetModel()
         self.rows.excerpt, self.rows.above, self.rows.missing = excerpt, above, missing
         self.rows.endResetModel()
@@ -115,19 +119,24 @@ class Preview(QWidget):
         for index, (_, cells) in enumerate(above):
             if len(cells) == 1 and self.rows.columnCount() > 1:
                 self.grid.setSpan(index, 0, 1, self.rows.columnCount())
+        self.grid.selectionModel().setCurrentIndex(  # so that the keyboard keeps its place
+            self.rows.index(len(above), current), QItemSelectionModel.SelectionFlag.NoUpdate
+        )
         self.title.setText(title)
         self.roles.setVisible(bool(excerpt.offered))
         self.grid.horizontalScrollBar().setValue(scrolled)
         for index in list(excerpt.problems)[:1]:
             self.grid.scrollTo(self.rows.index(0, index))
 
-    def _heading_clicked(self, index: int) -> None:
+    def _offer_below(self, index: int) -> None:
         headings = self.grid.horizontalHeader()
         self._offer_roles(headings.mapToGlobal(QPoint(headings.sectionViewportPosition(index), headings.height())))
 
     def _offer_roles(self, where: QPoint) -> None:
         excerpt = self.rows.excerpt
-        selected = sorted({index.column() for index in self.grid.selectedIndexes()})
+        selected = sorted(
+            {index.column() for index in self.grid.selectedIndexes() or [self.grid.currentIndex()]} - {-1}
+        )
         if not excerpt.offered:
             return
         self.menu.clear()
