@@ -1,12 +1,14 @@
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
 from tests.harness import REAL_DATA
 
+SCREEN = os.path.relpath(Path(__file__).parent / "ui" / "screen.json")  # Qt would split a path at a drive's colon
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the workers already have a core each
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -21,6 +23,11 @@ def pytest_sessionstart():
     cold = compiler.uncompiled(REGISTRY.values())
     processes = [subprocess.Popen([sys.executable, "-m", compiler.__name__, name]) for name in cold]
     assert [process.wait() for process in processes] == [0] * len(cold)
+
+
+@pytest.fixture(scope="session")
+def qapp_args():
+    return ["cogsim", *["-platform", f"offscreen:configfile={SCREEN}"] * (os.environ["QT_QPA_PLATFORM"] == "offscreen")]
 
 
 @pytest.fixture(autouse=True)

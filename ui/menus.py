@@ -58,7 +58,7 @@ def build_menus(window: "Window") -> None:
     add_action(edit, "&Paste cells as new stimuli", opener.paste, Standard.Paste)
     edit.addSeparator()
     edit.addActions([*window.tools.actions(), window.tools.noise, window.tools.label])
-    add_action(edit, "Edit &cells", partial(window.panes.reveal, CELLS), "Ctrl+5")
+    add_action(edit, "Edit &cells", partial(window.panes.go_to, CELLS), "Ctrl+5")
     edit.addSeparator()
     add_action(edit, "Select the &next item", partial(window.debugger.select_next, 1), "Alt+Down")
     add_action(edit, "Select the pre&vious item", partial(window.debugger.select_next, -1), "Alt+Up")
@@ -121,7 +121,7 @@ def build_menus(window: "Window") -> None:
         input_menu.setToolTipsVisible(True)
         input_menu.setEnabled(bool(window.model.inputs))
         for each in window.snapshot.views if window.snapshot else ():
-            add_action(view_menu, plain_entry(each.title), partial(window.panes.reveal, each.name))
+            add_action(view_menu, plain_entry(each.title), partial(window.panes.go_to, each.name))
 
     file.aboutToShow.connect(list_for_the_model)
     view.aboutToShow.connect(list_for_the_model)

@@ -8,6 +8,7 @@ from itertools import cycle
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QFrame, QSplitter, QStackedWidget, QToolButton, QWidget
 
+from cogsim.engine.examples import examples
 from cogsim.engine.protocol import Model
 from cogsim.figures import Figure
 from cogsim.ui.debugging import Debugger
@@ -20,7 +21,7 @@ from cogsim.ui.snapshot import DRAWING, Content, Snapshot
 from cogsim.ui.theme import Theme
 from cogsim.ui.views.canvas import Canvas
 from cogsim.ui.views.legend import Legend
-from cogsim.ui.widgets import STRETCH, Choice, OneLine, chip, column, copy_text, label, row
+from cogsim.ui.widgets import STRETCH, Caption, Choice, chip, column, copy_text, label, row
 
 
 class Pane(QFrame):
@@ -30,7 +31,7 @@ class Pane(QFrame):
         super().__init__()
         self.setProperty("role", "card")
         self._stimuli = stimuli
-        self.choice, self.canvas, self.caption = Choice("View", 15), Canvas(theme), OneLine("muted")
+        self.choice, self.canvas, self.caption = Choice("View", 15), Canvas(theme), Caption()
         self.enlarge = chip("Enlarge", "Show only this pane")
         self.enlarge.setCheckable(True)
         self.editors: dict[str, QWidget] = {}
@@ -101,7 +102,7 @@ class Pane(QFrame):
     def _hovered(self, text: str) -> None:
         self._hover = text
         usual = EDITORS[self.key].caption if self.key in EDITORS else self.figure.caption if self.figure else ""
-        self.caption.setText(text or usual)
+        self.caption.show_text(text, usual)
 
 
 class Panes(QSplitter):
@@ -116,7 +117,7 @@ class Panes(QSplitter):
         self._tools, self._debugger = tools, debugger
         self._count = self._most = len(self.panes)
         self._choices = defaultdict[Model, dict[Pane, str]](dict)
-        self._arranged_for: tuple[Model, tuple[str, ...]] | None = None
+        self._arranged_for: tuple[Model, tuple[str, ...], str] | None = None
         self._snapshot: Snapshot | None = None
         for index, pane in enumerate(self.panes):
             self._rows[index // 2].addWidget(pane)
@@ -140,11 +141,11 @@ class Panes(QSplitter):
         ]
 
     def show_snapshot(self, snapshot: Snapshot) -> None:
-        self._snapshot, model = snapshot, snapshot.setup.model
+        self._snapshot, model, source = snapshot, snapshot.setup.model, snapshot.setup.data.source
         entries = {view.name: view.title for view in snapshot.views}
         entries |= {key: editor.title for key, editor in EDITORS.items() if editor.suits(snapshot.setup)}
-        if (model, tuple(entries)) != self._arranged_for:
-            self._arrange(model, snapshot.setup.kind, entries)
+        if (model, tuple(entries), source) != self._arranged_for:
+            self._arrange(model, snapshot.setup.kind, entries, source)
         selected = self._debugger.rows
         for pane in self.on_show:
             pane.canvas.show_selection(selected)
@@ -161,7 +162,9 @@ class Panes(QSplitter):
         """Show these first, from the model's next snapshot on."""
         self._choices[model], self._arranged_for = dict(zip(self.panes, views, strict=False)), None
 
-    def focus_on(self, key: str) -> None:
+    def go_to(self, key: str) -> None:
+        """Reveal it and, if it is an editor, give it the keyboard."""
+        self.reveal(key)
         for pane in self.on_show:
             if pane.key == key and key in pane.editors:
                 pane.editors[key].setFocus()
@@ -178,14 +181,16 @@ class Panes(QSplitter):
     def toggle_enlarged(self) -> None:
         self.on_show[0].enlarge.toggle()
 
-    def _arrange(self, model: Model, kind: str, entries: dict[str, str]) -> None:
+    def _arrange(self, model: Model, kind: str, entries: dict[str, str], source: str) -> None:
         usual, own = list(entries), EDITORS.get(key_for(kind))
         if own:  # stimuli that it does not suit have their cells there instead
             editor = next(key for key in (key_for(kind), CELLS) if key in entries)
             usual.insert(own.place, usual.pop(usual.index(editor)))
         for key in (key for key in map(key_for, model.background) if key in entries):
             usual.insert(EDITORS[key].place, usual.pop(usual.index(key)))
-        self._arranged_for, self._count = (model, tuple(entries)), len(entries)
+        for example in (each for each in examples(model).values() if each.title == source):
+            usual.sort(key=lambda key: [*example.views, key].index(key))
+        self._arranged_for, self._count = (model, tuple(entries), source), len(entries)
         chosen = {pane: key for pane, key in self._choices[model].items() if key in entries}
         others = cycle([key for key in usual if key not in chosen.values()] or usual)
         for pane in self.panes:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QAction, QShortcut
 from PySide6.QtWidgets import QSizePolicy, QToolBar, QWidget
 
@@ -14,7 +14,7 @@ from cogsim.ui.widgets import chip, label, menu_chip, plain_entry
 if TYPE_CHECKING:
     from cogsim.ui.window import Window
 
-ZOOM = 1.6
+PLAIN_SCREEN = QSize(854, 480)  # whatever the screen, it holds as much as this would at the usual size
 WAITING = "Step (→) makes one decision, and Space plays."
 
 
@@ -22,11 +22,11 @@ class Presenter(QToolBar):
     def __init__(self, window: "Window", action: QAction) -> None:
         super().__init__("Presenting")
         self._window, self.action = window, action
-        self._before = Qt.WindowState.WindowNoState
+        self._before, self._zoom = Qt.WindowState.WindowNoState, 1.0
         self.setMovable(False)
         self.toggleViewAction().setVisible(False)
         self.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextOnly)
-        self.model, self.examples = menu_chip("", "Choose the model", window.model_menu), ExampleChoice(16)
+        self.model, self.examples = menu_chip("", "Choose the model", window.model_menu), ExampleChoice(19)
         self.panels = {
             text: chip(text, help_text, self._arrange)
             for text, help_text in (
@@ -40,6 +40,7 @@ class Presenter(QToolBar):
         gaps = [QWidget(), QWidget()]
         for gap in gaps:
             gap.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
+        self.examples.setMinimumWidth(60)  # it gives way to a model's long title
         for widget in (self.model, self.examples, gaps[0]):
             self.addWidget(widget)
         self.addActions(list(window.transport.moves.values()))
@@ -76,12 +77,13 @@ class Presenter(QToolBar):
     def _present(self, on: bool) -> None:
         window = self._window
         self._before = window.windowState() if on else self._before
+        room = window.screen().size()
+        self._zoom = max(1.0, on * min(room.width() / PLAIN_SCREEN.width(), room.height() / PLAIN_SCREEN.height()))
         window.show_workbench()
         self._arrange()
-        window.theme.magnify(ZOOM if on else 1.0)
-        self.words.setFixedHeight(
-            round(2 * ZOOM * window.fontMetrics().lineSpacing()) + 6
-        )  # so that the views keep still
+        window.theme.magnify(self._zoom)
+        two_lines = round(2 * self._zoom * window.fontMetrics().lineSpacing()) + 6
+        self.words.setFixedHeight(two_lines)  # so that the views keep still
         window.setWindowState(self._before | Qt.WindowState.WindowFullScreen if on else self._before)
 
     def _arrange(self) -> None:
@@ -94,5 +96,5 @@ class Presenter(QToolBar):
         shown = {self: on, self.words: on and not arithmetic, window.sidebar: parameters, window.aside: arithmetic}
         for widget, visible in shown.items():
             widget.setVisible(visible)
-        window.share_width(ZOOM if on else 1.0)
+        window.share_width(self._zoom)
         window.panes.take_keys()

@@ -18,7 +18,8 @@ class Sidebar(QWidget):
     def __init__(self, model_menu: QMenu, start_page: QAction) -> None:
         super().__init__()
         self.model, self.examples, self.form = QPushButton(), ExampleChoice(), Form()
-        self.draw, self.open, self.offer = QPushButton("New drawing"), QPushButton("Open…"), QPushButton()
+        self.draw, self.open = QPushButton("New drawing"), QPushButton("Open…")
+        self.offer = QPushButton("Use the last model's stimuli")
         self.onward, self.browse = QPushButton(), chip("Browse all…", start_page.toolTip(), start_page.trigger)
         self.compare = QPushButton("Compare models on these…")
         self._size, self._about = OneLine("muted"), label(role="muted", wrap=True)
@@ -53,7 +54,6 @@ class Sidebar(QWidget):
         self.form.show_setup(setup, snapshot.run.resolved if snapshot.run else {})
         self.offer.setVisible(offer is not None)
         if offer is not None:
-            self.offer.setText("Use the last model's stimuli")
             self.offer.setToolTip(tip(f"Bring {offer.data.source} over from {offer.model.title}."))
         handover = setup.model.handover
         self.onward.setVisible(bool(handover and (not handover.needs or handover.needs.met_by(setup))))

@@ -5,15 +5,17 @@ from contextlib import contextmanager
 from html import escape
 from typing import Any
 
-from PySide6.QtCore import QSize, Qt
+from PySide6.QtCore import QRect, QSize, Qt
 from PySide6.QtGui import (
     QAction,
     QEnterEvent,
+    QFontMetrics,
     QGuiApplication,
     QKeyEvent,
     QKeySequence,
     QPainter,
     QPaintEvent,
+    QResizeEvent,
     QWheelEvent,
 )
 from PySide6.QtWidgets import (
@@ -211,6 +213,41 @@ class OneLine(QLabel):
         with QPainter(self) as painter:
             text = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, self.width())
             painter.drawText(self.rect(), self.alignment(), text)
+
+
+def within(text: str, room: QRect, metrics: QFontMetrics) -> str:
+    """Less as many last words as do not fit, when it is wrapped."""
+    while " " in text and metrics.boundingRect(room, Qt.TextFlag.TextWordWrap, text).height() > room.height():
+        text = f"{text.rpartition(' ')[0].rstrip(',.:;')}…"
+    return text
+
+
+class Caption(OneLine):
+    """It takes a second line if its usual text needs one. What stands in for that, as on hovering, moves nothing."""
+
+    def __init__(self) -> None:
+        super().__init__("muted")
+        self._usual, self._lines = "", 1
+
+    def show_text(self, passing: str, usual: str) -> None:
+        self.setText(passing or usual)
+        if usual != self._usual:
+            self._usual = usual
+            self.resizeEvent()
+
+    def resizeEvent(self, event: QResizeEvent | None = None) -> None:
+        if (lines := 1 + (self.fontMetrics().horizontalAdvance(self._usual) > self.width())) != self._lines:
+            self._lines = lines
+            self.updateGeometry()
+
+    def sizeHint(self) -> QSize:
+        return QSize(0, self._lines * self.fontMetrics().lineSpacing() + 1)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if self._lines == 1:
+            return super().paintEvent(event)
+        with QPainter(self) as painter:
+            painter.drawText(self.rect(), Qt.TextFlag.TextWordWrap, within(self._text, self.rect(), self.fontMetrics()))
 
 
 class Choice(QComboBox):

@@ -257,8 +257,7 @@ class Window(QMainWindow):
         self.banner.hide()
         blank = self.stimuli.start_drawing(self.model, self.snapshot.setup.params if self.snapshot else None)
         if (editor := key_for(blank.kind)) in EDITORS:
-            self.panes.reveal(editor)
-            self.panes.focus_on(editor)
+            self.panes.go_to(editor)
         else:
             self.panes.reveal(blank.views[0].name)
             self.tools.by_name["Add"].setChecked(True)

@@ -1,6 +1,7 @@
 """The examples and the notes page that come with a model."""
 
 import tomllib
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -28,6 +29,7 @@ class Example:
     generator: str = ""  # or generated,
     options: dict[str, Any] = field(default_factory=dict)  # with these in place of the generator's defaults
     params: dict[str, Any] = field(default_factory=dict)
+    views: Sequence[str] = ()  # to open on, where the model's first do not show its point
 
     def setup(self) -> Setup:
         data, inputs = self._tables()

@@ -1,6 +1,6 @@
 """The figures of docs/performance.md: python -m tests.benchmarks [PART ...]"""
 
-import sys
+import argparse
 import tempfile
 from statistics import median
 from time import time
@@ -192,7 +192,11 @@ PARTS = {
 }
 
 if __name__ == "__main__":
-    if unknown := set(sys.argv[1:]) - PARTS.keys():
-        sys.exit(f"There is no part {', '.join(unknown)}. The parts are {', '.join(PARTS)}.")
-    for name in sys.argv[1:] or PARTS:
-        PARTS[name]()
+    parser = argparse.ArgumentParser("python -m tests.benchmarks")
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"of {', '.join(PARTS)}; all, if none is named")
+    parser.add_argument("--list", action="store_true", help="only name the parts that would run")
+    options = parser.parse_args()
+    if unknown := set(options.parts) - PARTS.keys():
+        parser.error(f"there is no part {', '.join(unknown)}")
+    for name in options.parts or PARTS:
+        print(name) if options.list else PARTS[name]()

@@ -1,11 +1,13 @@
 """Make again what the product makes for its own manual and start page: python -m tests.generated [PART ...]"""
 
-import os
+import gc
 import sys
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 from PIL import Image, ImageQt
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from cogsim.engine.animation import animate
@@ -17,11 +19,18 @@ from cogsim.models import REGISTRY
 from cogsim.ui.start.tile import PICTURE, thumbnail
 from cogsim.ui.theme import Theme
 from cogsim.ui.views.canvas import Canvas
+from cogsim.ui.window import Window
 from tests.generated.models_page import page
 
 DOCS = Path(__file__).parents[2] / "docs"
 DENSITY = 2  # pixels of a thumbnail for each of an ordinary screen's
 SHRUNK = 0.7  # marks, from their size in a pane
+
+
+@cache
+def application():
+    gc.disable()  # collecting on another thread crashes when it frees a Qt object
+    return QApplication(["cogsim", "-platform", "offscreen"])
 
 
 def models():
@@ -30,8 +39,7 @@ def models():
 
 def thumbnails():
     """The first view of the first example, without its axes and labels."""
-    os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
-    theme = Theme(QApplication([]))
+    theme = Theme(application())
     theme.zoom = DENSITY * SHRUNK
     canvas = Canvas(theme)
     canvas.setFixedSize(DENSITY * PICTURE)
@@ -56,7 +64,22 @@ def animation():
     animate(run, DOCS / "mixture.gif", ["clusters", "restaurant", "coassignment"], 3, Page(230, 78, 110), 25, False)
 
 
+def window():
+    application()
+    shown = Window()
+    shown.theme.choice = "Light"
+    shown.theme.apply()
+    shown.resize(1366, 740)
+    shown.show()
+    shown.worker.submit(lambda work: (work.bench.running.sweep(200), work.bench.running.forward(17)))
+    while not (shot := shown.snapshot) or not shot.run or shot.lagging or shot.serial != shown.worker.serial:
+        QTest.qWait(1000)
+    QTest.qWait(1000)  # for the equations
+    shown.grab().save(str(DOCS / "window.png"))
+    shown.leave()
+
+
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (models, thumbnails, animation)}
+    parts = {part.__name__: part for part in (models, thumbnails, animation, window)}
     for name in sys.argv[1:] or parts:
         parts[name]()

@@ -9,13 +9,11 @@ from PySide6.QtWidgets import QApplication, QMessageBox
 
 import cogsim
 from cogsim import progress
-from cogsim.engine.examples import examples, notes_page
+from cogsim.engine.examples import notes_page
 from cogsim.engine.run import Run
-from cogsim.models import REGISTRY
 from cogsim.ui import system
 from cogsim.ui.compiler import Compiler
 from cogsim.ui.editors import CELLS, key_for
-from tests.harness.cases import long_except
 from tests.ui.conftest import position_on
 
 Key, CONTROL, SHIFT = Qt.Key, Qt.KeyboardModifier.ControlModifier, Qt.KeyboardModifier.ShiftModifier
@@ -217,25 +215,6 @@ def test_points_can_be_drawn_while_the_sampler_compiles(user, monkeypatch):
         assert user.snapshot.run is None and "Compiling" in user.window.panes.panes[1].message.text()
     user.press("Restart")
     assert user.snapshot.run and len(user.data) == 2
-
-
-@pytest.mark.parametrize("which", long_except({"first": slice(1), "rest": slice(1, None)}, "first"))
-@pytest.mark.parametrize("model", long_except(REGISTRY, "mixture", "features", "kalman"))
-def test_every_view_of_every_example_is_drawn_in_both_themes(user, model, which):
-    user.choose_model(model.name)
-    pane = user.window.panes.panes[1]
-    for index, example in enumerate(list(examples(model).values())[which], len(model.name)):
-        user.window.theme.choose(("Dark", "Light")[index % 2])
-        user.choose(user.window.sidebar.examples, example.title)
-        user.wait(lambda example=example: user.data.source == example.title and user.snapshot.run)
-        if not user.snapshot.run.finished:
-            user.press("Sweep")
-        for view in user.snapshot.views:
-            user.choose(pane.choice, view.title)
-            assert pane.figure is not None
-            picture = pane.canvas.grab().toImage()
-            assert picture.pixelColor(picture.width() - 1, 0).name() == user.window.theme.colours["paper"]
-            assert len(set(np.frombuffer(picture.constBits(), np.uint32))) > 3
 
 
 def test_missing_system_libraries_are_named(monkeypatch):

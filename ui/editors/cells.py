@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,14 +15,20 @@ from cogsim.data.clipboard import copied, pasted_into
 from cogsim.data.table import Column, Table
 from cogsim.errors import InputError
 from cogsim.ui.editors.stimuli import Stimuli
-from cogsim.ui.widgets import STRETCH, chip, column, copy_text, label, row, say, tip
+from cogsim.ui.keys import DRIVING
+from cogsim.ui.widgets import STRETCH, add_action, chip, column, copy_text, label, menu_chip, row, say, tip
 
 Index = QModelIndex | QPersistentModelIndex
 Buttons = tuple[tuple[str, str, Callable[[], None]], ...]  # text, help and action
 ROOT = QModelIndex()
 Data = Qt.ItemDataRole
 COPY, PASTE = QKeySequence.StandardKey.Copy, QKeySequence.StandardKey.Paste
-OWN_KEYS = (Qt.Key.Key_Left, Qt.Key.Key_Right, Qt.Key.Key_Space)  # elsewhere these drive the run
+ROLES = {
+    "continuous": "Continuous",
+    "categorical": "Categorical",
+    "label": "Label (category)",
+    "outcome": "Outcome (y)",
+}
 
 
 class Cells(QAbstractTableModel):
@@ -81,7 +88,7 @@ class Grid(QTableView):
 
     def event(self, event: QEvent) -> bool:
         pressed = event if isinstance(event, QKeyEvent) and event.type() == QEvent.Type.ShortcutOverride else None
-        if pressed and (pressed.key() in OWN_KEYS or (pressed.matches(PASTE) and self.currentIndex().isValid())):
+        if pressed and (pressed.key() in DRIVING or (pressed.matches(PASTE) and self.currentIndex().isValid())):
             event.accept()
             return True
         return super().event(event)
@@ -111,6 +118,7 @@ class CellEditor(QWidget):
         self.grid, self.problem = Grid(), label(role="problem", wrap=True)
         self.grid.setModel(self._cells)
         self.grid.setAccessibleName("Cells")
+        self.grid.setTabKeyNavigation(False)  # or Tab could never leave it
         self.problem.hide()
         headings, names = self.grid.horizontalHeader(), self.grid.verticalHeader()
         headings.setDefaultSectionSize(84)
@@ -122,7 +130,11 @@ class CellEditor(QWidget):
         headings.sectionDoubleClicked.connect(self._rename_column)
         names.sectionDoubleClicked.connect(self._rename_row)
         self.buttons = {text: chip(text, help_text, action) for text, help_text, action in self._buttons()}
-        self.setLayout(column(self.grid, self.problem, row(*self.buttons.values(), STRETCH)))
+        self.menu = QMenu(self)
+        self.menu.aboutToShow.connect(self._fill_menu)
+        more = menu_chip("More", "Rename this row or column, or change the column's role", self.menu)
+        self.setLayout(column(self.grid, self.problem, row(*self.buttons.values(), STRETCH, more, spacing=2)))
+        self.setFocusProxy(self.grid)
         self._cells.typed.connect(lambda at, of, text: self._edit("edit a cell", lambda t: retyped(t, of, {at: text})))
         self.grid.pressed.connect(lambda index: stimuli.select(index.row()))
         stimuli.selection_changed.connect(self._follow_selection)
@@ -217,22 +229,22 @@ class CellEditor(QWidget):
             self._edit("rename a row", lambda table: table.with_name(index, name))
 
     def _offer_roles(self, position: QPoint) -> None:
-        index = self.grid.horizontalHeader().logicalIndexAt(position)
-        if index < 0 or not self.has_roles:
-            return
-        menu = QMenu(self)
-        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        roles = {
-            "continuous": "Continuous",
-            "categorical": "Categorical",
-            "label": "Label (category)",
-            "outcome": "Outcome (y)",
-        }
-        for role, text in roles.items():
-            action = menu.addAction(text)
-            action.setCheckable(True)
-            action.setChecked(self.table.columns[index].role == role)
-            action.triggered.connect(
-                lambda _, role=role: self._edit("change a role", lambda t: retyped(t, index, {}, role))
-            )
-        menu.popup(self.grid.horizontalHeader().mapToGlobal(position))
+        if (index := self.grid.horizontalHeader().logicalIndexAt(position)) >= 0:
+            self.grid.selectColumn(index)
+            self.menu.popup(self.grid.horizontalHeader().mapToGlobal(position))
+
+    def _fill_menu(self) -> None:
+        """For the cell in hand."""
+        at, of = (max(each, 0) for each in (self.grid.currentIndex().row(), self.grid.currentIndex().column()))
+        self.menu.clear()
+        add_action(self.menu, "Rename the row…", partial(self._rename_row, at)).setEnabled(at < len(self.table))
+        if of < len(self.table.columns):
+            add_action(self.menu, "Rename the column…", partial(self._rename_column, of))
+            self.menu.addSeparator()
+            for role, text in ROLES.items() if self.has_roles else ():
+                action = add_action(self.menu, text, partial(self._give_role, of, role))
+                action.setCheckable(True)
+                action.setChecked(self.table.columns[of].role == role)
+
+    def _give_role(self, index: int, role: str) -> None:
+        self._edit("change a role", lambda table: retyped(table, index, {}, role))

@@ -8,6 +8,7 @@ from PySide6.QtGui import QAction, QKeyEvent
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QListWidget, QListWidgetItem, QPushButton, QWidget
 
 from cogsim import models
+from cogsim.ui.keys import DRIVING
 from cogsim.ui.settings import recent_projects, settings
 from cogsim.ui.start.searching import Hit, by_question, question_of, search
 from cogsim.ui.start.shelves import Shelves
@@ -105,8 +106,8 @@ class StartPage(QWidget):
 
     def event(self, event: QEvent) -> bool:
         """The keys that drive the run are this page's own while it is up."""
-        driving = (Key.Key_Space, Key.Key_Left, Key.Key_Right, Key.Key_Escape)
-        if isinstance(event, QKeyEvent) and event.type() == QEvent.Type.ShortcutOverride and event.key() in driving:
+        own = (*DRIVING, Key.Key_Escape)
+        if isinstance(event, QKeyEvent) and event.type() == QEvent.Type.ShortcutOverride and event.key() in own:
             event.accept()
             return True
         return super().event(event)

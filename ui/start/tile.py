@@ -10,7 +10,7 @@ from cogsim.engine.protocol import Model
 from cogsim.resources import FOLDER
 from cogsim.ui.start.searching import Hit
 from cogsim.ui.theme import SMALL, Theme
-from cogsim.ui.widgets import tip
+from cogsim.ui.widgets import tip, within
 
 PICTURE = QSize(180, 76)
 MARGIN, LINES = 8, 4
@@ -64,10 +64,3 @@ class Tile(QAbstractButton):
             painter.setFont(small)
             painter.setPen(QColor(colours["muted"]))
             painter.drawText(inside, Qt.TextFlag.TextWordWrap, within(self.hit.about, inside, painter.fontMetrics()))
-
-
-def within(text: str, room: QRect, metrics: QFontMetrics) -> str:
-    """Less as many last words as do not fit."""
-    while " " in text and metrics.boundingRect(room, Qt.TextFlag.TextWordWrap, text).height() > room.height():
-        text = f"{text.rpartition(' ')[0].rstrip(',.:;')}…"
-    return text

@@ -3,7 +3,7 @@ from pathlib import Path
 from cogsim.engine.examples import find_example
 from cogsim.models import REGISTRY
 
-LINES = (Path(__file__).parents[1] / "docs/reading.md").read_text(encoding="utf-8").splitlines()
+LINES = (Path(__file__).parents[2] / "docs/reading.md").read_text(encoding="utf-8").splitlines()
 ROWS = [[cell.strip(" `") for cell in line.split("|")[1:-1]] for line in LINES if line.startswith("|") and "`" in line]
 
 
