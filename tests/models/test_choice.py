@@ -1,3 +1,4 @@
+from dataclasses import replace
 from itertools import combinations_with_replacement, product
 
 import numpy as np
@@ -99,6 +100,11 @@ def test_a_dollar_decides_within_a_city_and_not_between_which_one_weight_each_ca
     alone = cogsim.start("aspects", setup.data)
     alone.sweep(2)
     assert alone.summary()["deviance"] > 100
+
+
+def test_no_chain_loses_the_celebrities_aspects_on_its_way_in():
+    summary = sampled(replace(example("latent-aspects", "celebrities"), chains=8), 20)
+    assert summary["k_posterior"][:4].sum() == 0 and summary["deviance"] < 78  # which one aspect each gives
 
 
 def test_options_are_matched_by_name_in_any_order(tmp_path):

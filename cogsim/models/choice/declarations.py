@@ -9,8 +9,8 @@ from cogsim.models.choice.samplers import GivenAspects, LatentAspects
 from cogsim.models.features.views import count
 
 VIEWS = (
-    View("fit", "Observed, predicted", views.fit),
     View("aspects", "Aspects and weights", views.aspects),
+    View("fit", "Observed, predicted", views.fit),
     View("episode", "One choice", views.episode),
     View("offer", "Choice from the offer", views.from_the_offer),
     View("probabilities", "Choice probabilities", views.table),
@@ -35,7 +35,7 @@ ASPECTS = of_choice(
 LATENT_ASPECTS = of_choice(
     name="latent-aspects",
     title="Latent aspects",
-    about="Finds the aspects behind paired choices, however many there are. A tree can say which options are alike.",
+    about="Finds the aspects that options share, however many there are, from paired choices alone.",
     assumes="Choices followed elimination by aspects, with an Indian buffet process prior on the aspects and a "
     "Gamma(1, 1) prior on each weight.",
     citation="Görür, Jäkel & Rasmussen (2006), ICML; Miller, Griffiths & Jordan (2008), UAI",

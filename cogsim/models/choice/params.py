@@ -11,13 +11,15 @@ Offer = Annotated[
     str,
     Control(
         "options on offer",
-        "For the views of one choice: 'all', or names joined by commas or else by semicolons.",
+        "What the views of a choice offer: 'all', or names parted by commas or semicolons.",
         sampled_under=False,
         suggestions=("all",),
     ),
 ]
 Episode = Annotated[
-    int, Field(ge=1, le=10**9), Control("choice on show", "Another number plays out another.", sampled_under=False)
+    int,
+    Field(ge=1, le=10**9),
+    Control("choice on show", "Each number plays out a different choice.", sampled_under=False),
 ]
 
 
@@ -30,7 +32,12 @@ class AspectParams(Params):
 class LatentAspectParams(Params):
     alpha: Annotated[
         Weight | Learn,
-        Control("aspects per option", "How many an option has, a priori. Learnt under Gamma(1, 1).", "α", (0.05, 20)),
+        Control(
+            "aspects per option",
+            "How many aspects it expects an option to have. Learnt under Gamma(1, 1).",
+            "α",
+            (0.05, 20),
+        ),
     ] = "learn"
     lapse: Annotated[Annotated[float, Field(ge=1e-9, lt=1)] | Learn, Control("lapse", LAPSE, "ε", (0.001, 0.5))] = 0.01
     split_merge: Annotated[

@@ -198,8 +198,10 @@ class LatentAspects(ChoiceSampler):
         return f"Prior: {prior}. Fit: of all the choices that it is in."
 
     def start(self, rng: np.random.Generator) -> Arrays:
-        ownership = kernels.ibp.draw_ownership(len(self.options), self.alpha.first_value, rng)
-        return self.opening(ownership, weights=rng.exponential(size=int(ownership.shape[1])))
+        """From one aspect each. From a draw of the prior most chains lose every aspect, and are slow to regain any."""
+        own = np.eye(len(self.options))
+        odds = (self.wins.sum(1) + 1) / (self.wins.sum(0) + 1)
+        return self.opening(own, weights=odds / odds.mean() * rng.lognormal(0, 0.3, len(own)))
 
     def summarise(self, state: Held, sample: Sample) -> Mapping[str, Result]:
         draws, results = cache(sample.all_pooled), super().summarise(state, sample)

@@ -11,7 +11,7 @@ from cogsim.figures.marks import boxes
 from cogsim.models.choice import elimination
 from cogsim.models.choice.samplers import ChoiceSampler, shares
 from cogsim.models.features.draws import alone, in_use
-from cogsim.models.views import frames, listed_axis, rule, summary_caption
+from cogsim.models.views import frames, listed_axis, rule, segments, summary_caption
 
 
 def as_draws(scene: Scene) -> Arrays:
@@ -26,6 +26,13 @@ def predicted(scene: Scene) -> np.ndarray:
     return np.asarray(found)
 
 
+def wilson_interval(share: np.ndarray, trials: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """At 95%. Unlike share ± 1.96 standard errors, it has a width at 0 and 1, and stays between them."""
+    extra = 1.959964**2
+    centre, reach = trials * share + extra / 2, np.sqrt(extra * (trials * share * (1 - share) + extra / 4))
+    return (centre - reach) / (trials + extra), (centre + reach) / (trials + extra)
+
+
 def fit(scene: Scene) -> Figure:
     """Each pair once, turned so that the likelier option comes first."""
     model: ChoiceSampler = scene.algorithm
@@ -33,24 +40,25 @@ def fit(scene: Scene) -> Figure:
     first, second = np.nonzero(np.triu(trials))
     first, second = np.where(model.wins[first, second] >= model.wins[second, first], [first, second], [second, first])
     seen, ours = model.wins[first, second] / trials[first, second], chances[first, second]
-    error, low = 1.96 * np.sqrt(seen * (1 - seen) / trials[first, second]), min(0.45, ours.min(initial=1) - 0.05)
+    lower, upper = wilson_interval(seen, trials[first, second])
     pairs = zip(first, second, seen, strict=True)
     about = [f"{model.options[a]} over {model.options[b]}: observed share {share:.4g}" for a, b, share in pairs]
     marks: list[Mark] = [
         rule((0, 1), (0, 1), label="a perfect fit"),
-        Line(np.repeat(ours, 3), np.column_stack([seen - error, seen + error, seen * np.nan]).ravel(), tone="faint"),
+        Line(*segments(ours, lower, ours, upper), tone="faint"),
         Points(ours, seen, None, first, 5.5, about=about, tone="accent", label="a pair, with its 95% interval"),
         Points(ours, seen, None, second, 5.5, tone="accent"),  # so that selecting either option rings the pair
     ]
     with np.errstate(divide="ignore"):
         caption = f"{summary_caption(scene)}; G² {elimination.deviance(model.wins, chances):.1f}"
-    x, y = Axis("predicted share", (low, 1.03)), Axis("observed share", (0.38, 1.03))
+    limits = (np.r_[ours, lower].min(initial=0.48) - 0.03, 1.03)
+    x, y = Axis("predicted share", limits), Axis("observed share", limits)
     return Figure("Observed against predicted", x, y, marks, caption, names=model.options)
 
 
 def table(scene: Scene) -> Figure:
     options = scene.algorithm.options
-    x, y = listed_axis("over", options), listed_axis("chosen", options, downward=True)
+    x, y = listed_axis("option passed over", options), listed_axis("option chosen", options, downward=True)
     marks = [Matrix(predicted(scene), "signed", label="probability")]
     return Figure("Choice probabilities", x, y, marks, summary_caption(scene))
 
@@ -63,7 +71,7 @@ def aspects(scene: Scene) -> Figure:
     weights = shares(draw["weights"])
     tops = -0.6 - 0.6 * room * weights / weights.max(initial=0)
     names = [
-        "own" if name in model.options and alone and not name.isdigit() else shortened(name, 10)
+        "own" if name in model.options and alone and not name.isdigit() else name
         for name, alone in zip(map(model.aspect_name, ids), z.sum(0) == 1, strict=True)
     ]
     here = np.flatnonzero(np.isin(ids, scene.decision.features if scene.decision else ()))
@@ -72,7 +80,7 @@ def aspects(scene: Scene) -> Figure:
         Matrix(np.where(z, ids, np.nan), "ids"),
         *(Shapes(boxes(x - 0.35, -0.6, x + 0.35, tops[x]), edge=False, tone=int(ids[x])) for x in at),
         Text(at, tops, [f"{100 * share:.0f}" for share in weights], "above", (1, room)),
-        Line(*frames(here - 0.5, np.array(-0.5), here + 0.5, np.array(len(z) - 0.5)), width=2, tone="focus"),
+        Line(*frames(here - 0.5, -0.5, here + 0.5, len(z) - 0.5), width=2, tone="focus"),
     ]
     x = listed_axis("aspect, and its % of the weight" if len(ids) else "no aspects", names)
     y = listed_axis("option", model.options, downward=True, before=room + 0.3)
@@ -88,26 +96,17 @@ def episode(scene: Scene) -> Figure:
     for step, left in enumerate(lefts):
         kept, dropped = np.flatnonzero(left[rows]), np.flatnonzero((lefts[max(step - 1, 0)] & ~left)[rows])
         alive, tone = np.r_[kept, dropped], rounds[step - 1].aspect if step else None
-        x = np.tile([max(step - 1, 0), step, np.nan], len(alive))
-        marks.insert(0, Line(x, np.repeat(alive, 3), tone="faint", width=2))
+        marks.insert(0, Line(*segments(max(step - 1, 0), alive, step, alive), tone="faint", width=2))
         marks.append(Points(np.full(len(kept), step), kept, size=8, tone="muted" if tone is None else tone))
         marks.append(Text(np.full(len(dropped), step), dropped, ["×"] * len(dropped), tone="muted"))
     last = np.flatnonzero(lefts[-1][rows])
-    chosen = rng.choice(last, 1)
-    marks.append(
-        Points(
-            np.array([len(rounds)]),
-            chosen,
-            size=15,
-            hollow=True,
-            tone="focus",
-            label="chosen" + " by lot" * (len(last) > 1),
-        )
-    )
-    names = ["offered", *(f"{shortened(model.aspect_name(each.aspect), 11)} ({each.chance:.0%})" for each in rounds)]
-    x_axis = listed_axis("the aspect drawn in each round, and its chance", names)
+    chosen, how = rng.choice(last, 1), "chosen by lot" if len(last) > 1 else "chosen"
+    marks.append(Points(np.array([len(rounds)]), chosen, size=15, hollow=True, tone="focus", label=how))
+    named = ((model.aspect_name(each.aspect), each.chance) for each in rounds)
+    names = [f"{'aspect ' * name.isdigit()}{shortened(name, 11)} ({chance:.0%})" for name, chance in named]
+    x_axis = listed_axis("aspect drawn, and its chance", ["on offer", *names])
     y_axis = listed_axis("option", [model.options[row] for row in rows], downward=True)
-    return Figure("One choice", x_axis, y_axis, marks, scene.caption)
+    return Figure("One choice", x_axis, y_axis, marks, f"{scene.caption}; × is dropped")
 
 
 def from_the_offer(scene: Scene) -> Figure:
@@ -130,12 +129,8 @@ def tree(scene: Scene) -> Figure:
         np.mean([at for at, leaf in enumerate(order) if node in (*paths[leaf], len(parents))])
         for node in range(len(depths))
     ]
-    above, heights, gaps = depths[parents], np.array(places), np.full(len(parents), np.nan)
-    x, y = (
-        np.column_stack([above, above, depths[:-1], gaps]),
-        np.column_stack([heights[parents], heights[:-1], heights[:-1], gaps]),
-    )
+    x, y = 1 - depths, np.array(places)
+    stems, branches = segments(x[parents], y[parents], x[parents], y[:-1]), segments(x[parents], y[:-1], x[:-1], y[:-1])
     names = listed_axis("option", [options[leaf] for leaf in order], downward=True)
-    return Figure(
-        "Tree", Axis("distance from the leaves", (0, 1.04)), names, [Line(1 - x.ravel(), y.ravel(), 1.5)], "As given"
-    )
+    marks = [Line(*stems, 1.5), Line(*branches, 1.5)]
+    return Figure("Tree", Axis("distance from the leaves", (0, 1.04)), names, marks, "As given")
