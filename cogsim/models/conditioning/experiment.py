@@ -10,11 +10,13 @@ import numpy as np
 
 from cogsim.data.table import Column, Table
 from cogsim.data.trials import OUTCOME, Trials
+from cogsim.engine.decision import Decision
 from cogsim.engine.params import Params
-from cogsim.engine.protocol import Inputs, Request
+from cogsim.engine.protocol import Inputs, Progress, Request
 from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
 from cogsim.errors import listed, plural
+from cogsim.models.conditioning.associative import Associative
 from cogsim.models.one_pass import OnePass, Seen, Taken
 
 
@@ -69,7 +71,17 @@ class Experiment(OnePass[Cohort]):
         row = state.seen - 1
         for group, stretch in groupby(self.trials.group[first : state.seen].tolist()):
             made = self.learners[group].advance(state.states[group], rng, Request(len(list(stretch)), 1, state.choose))
-        return {"prediction": self.predictions(state)[first:]}, lambda: replace(made.explain(), items=(row,))
+        return {"prediction": self.predictions(state)[first:]}, partial(self._explain, made, row)
+
+    def _explain(self, made: Progress, row: int) -> Decision:
+        decision = replace(made.explain(), items=(row,))
+        if isinstance(self.learners[0], Associative):
+            return replace(decision, groups=tuple(self.cue_tone(cue) for cue in decision.groups if cue is not None))
+        return decision
+
+    def cue_tone(self, cue: int) -> int:
+        """The groups have the first colours."""
+        return len(self.trials.groups) + cue
 
     def replicas(self, state: Cohort, sample: Sample, rng: np.random.Generator) -> Iterator[np.ndarray]:
         """Outcomes of 0 or 1, each drawn from what was expected before it."""

@@ -17,8 +17,13 @@ class DeltaParams(Params):
 
 
 class KalmanParams(Params):
-    prior_variance: Annotated[Positive, Control("prior variance", "Of each weight, on trial 1.", "", (0.01, 10))] = 1.0
-    noise_variance: Annotated[Positive, Control("noise variance", "Of the outcome about w · x.", "", (0.01, 10))] = 1.0
+    prior_variance: Annotated[
+        Positive, Control("prior variance", "How unsure it is of each weight before the first trial.", "", (0.01, 10))
+    ] = 1.0
+    noise_variance: Annotated[
+        Positive,
+        Control("noise variance", "How far an outcome strays from the sum of its cues' weights.", "", (0.01, 10)),
+    ] = 1.0
     diffusion: Annotated[
         float, Field(ge=0), Control("diffusion", "The variance that each weight gains after a trial.", "", (0.0001, 1))
     ] = 0.01
@@ -39,7 +44,9 @@ class LatentCauseParams(Params):
     stickiness: Annotated[
         float,
         Field(ge=0, le=1e9),
-        Control("stickiness", "Imagined trials for the last trial's cause.", "", (0, 10), log=False),
+        Control(
+            "stickiness", "How much the last trial's cause is favoured, in imagined trials.", "", (0, 10), log=False
+        ),
     ] = 0.0
 
     def as_mixture(self) -> MixtureParams:
@@ -48,7 +55,9 @@ class LatentCauseParams(Params):
 
 class MultipleCauseParams(Params):
     samples: Annotated[int, Field(ge=1, le=10**6), sampling()] = 400
-    alpha: Annotated[Weight, Control("causes a trial", "How many act on a trial, a priori.", "α", (0.05, 10))] = 1.0
+    alpha: Annotated[
+        Weight, Control("causes a trial", "How many causes it expects to act on a trial.", "α", (0.05, 10))
+    ] = 1.0
     efficacy: Annotated[
         Probability, Control("efficacy", "The chance that a cause brings on its events.", "λ", (0.3, 0.995), False)
     ] = 0.7

@@ -10,6 +10,7 @@ from cogsim.analysis import partitions
 from cogsim.engine.decision import Decision
 from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
+from cogsim.figures.palette import GROUPS
 from cogsim.models import decisions
 from cogsim.models.features.draws import best_of
 from cogsim.models.features.labelled import LabelledFeatures
@@ -46,7 +47,7 @@ class CategoryFeatures(LabelledFeatures):
             [*(f"category {g + 1}" for g in ids[:-1]), "new"],
             f"It {did} category {ids[chosen] + 1}.",
             legend="Prior: the CRP. Fit: the chance of its features, and of any label, in that category.",
-            groups=(*ids[:-1], None),
+            groups=(*map(category_tone, ids[:-1]), None),
             items=(item,),
         )
 
@@ -72,6 +73,11 @@ class CategoryFeatures(LabelledFeatures):
             "diagnosticity": Result(lambda: diagnosticity(owned(), partition()), ("feature", 1)),
             **self.predictions(lambda: self.label_chances(assignments())),
         }
+
+
+def category_tone(category: int) -> int:
+    """From the palette's end, as the features have its first colours."""
+    return category // GROUPS * GROUPS + GROUPS - 1 - category % GROUPS
 
 
 def profiles(ownership: np.ndarray, assignment: np.ndarray) -> np.ndarray:

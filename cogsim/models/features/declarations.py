@@ -62,14 +62,16 @@ COUNT = View("count", "Number of features", views.count)
 BEST = View("best", "Best feature images", galleries.best)
 LABELS = View("labels", "Predicted labels", label_views.labels, LABELLED)
 TEST_ROWS = {"test": "new images or rows, whose probability is found"}
-of_features = partial(Model, family="Features", drawing={"likelihood": "noisy-or"}, kernels_of="features")
+# Drawn parts may be of any size, and a chain that takes whole drawings for features leaves them by recombining.
+DRAWING = {"likelihood": "noisy-or", "phi": "learn", "split_merge": 60}
+of_features = partial(Model, family="Features", drawing=DRAWING, kernels_of="features")
 
 FEATURES = of_features(
     name="features",
     title="Latent features (IBP)",
     about="Finds the parts that images or objects are made of, however many there are.",
-    assumes="Ownership had an Indian buffet process prior. Features were zero-mean Gaussian under the linear- "
-    "Gaussian likelihood, and Bernoulli(φ) or Ising under noisy-OR.",
+    assumes="Ownership had an Indian buffet process prior. Features were zero-mean Gaussian under the "
+    "linear-Gaussian likelihood, and Bernoulli(φ) or Ising under noisy-OR.",
     citation="Griffiths & Ghahramani (2011); Austerweil & Griffiths (2011), Cognitive Psychology 63, 173-209",
     stimuli="images",
     params=FeatureParams,
@@ -108,6 +110,7 @@ TRANSFORMED_FEATURES = of_features(
     build=TransformedFeatures,
     views=(IMAGES, View("placements", "Placed features", galleries.placements), TEST, OWNERSHIP, REBUILT, COUNT, BEST),
     inputs=TEST_ROWS,
+    drawing={},
     kernels_of="transformed-features",
 )
 CATEGORY_FEATURES = of_features(
@@ -121,8 +124,8 @@ CATEGORY_FEATURES = of_features(
     params=CategoryParams,
     build=CategoryFeatures,
     views=(
-        IMAGES,
         View("members", "Objects by category", label_views.members),
+        IMAGES,
         View("profiles", "What tells them apart", label_views.profile),
         LABELS,
         OWNERSHIP,
@@ -141,5 +144,5 @@ FEATURE_RULES = of_features(
     stimuli="labelled images",
     params=RuleParams,
     build=FeatureRules,
-    views=(IMAGES, View("rule", "The rule", label_views.wording), LABELS, OWNERSHIP, REBUILT, COUNT, BEST),
+    views=(View("rule", "The rule", label_views.wording), IMAGES, LABELS, OWNERSHIP, REBUILT, COUNT, BEST),
 )

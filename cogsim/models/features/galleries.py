@@ -54,6 +54,8 @@ def feature_gallery(
     owners, shown = ownership.sum(0), commonest(ownership, MOST_PICTURES)
     if len(shown) < len(owners):
         caption += f"; the {len(shown)} commonest of {len(owners)}"
+    elif len(shown):
+        caption += "; × counts owners"
     labels = [f"{'feature ' * (len(shown) <= 8)}{(k if ids is None else ids[k]) + 1} ({owners[k]}×)" for k in shown]
     tones: Sequence[Tone] = ["muted"] * len(shown) if ids is None else ids[shown].tolist()
     return replace(

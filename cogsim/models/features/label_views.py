@@ -5,23 +5,24 @@ from dataclasses import replace
 import numpy as np
 
 from cogsim.engine.protocol import Scene
-from cogsim.figures import Axis, Figure, Mark, Matrix, Points, Text
+from cogsim.figures import Axis, Figure, Mark, Matrix, Points, Text, Tone
 from cogsim.figures.figure import shortened
-from cogsim.models.features.categories import CategoryFeatures, diagnosticity, profiles
+from cogsim.models.features.categories import CategoryFeatures, category_tone, diagnosticity, profiles
 from cogsim.models.features.draws import in_use
 from cogsim.models.features.galleries import MOST_PICTURES, current
 from cogsim.models.features.rules import HAS, LACKS, FeatureRules, terms_of
 from cogsim.models.pictures import Shelf, gallery, shelves, words_alone
-from cogsim.models.views import listed_axis, page_of, rule, summary_caption
+from cogsim.models.views import id_strip, listed_axis, page_of, rule, summary_caption
 
 
 def members(scene: Scene) -> Figure:
     """Framed in their categories' colours."""
     model: CategoryFeatures = scene.algorithm
     (rows, which), assignment = page_of(scene, MOST_PICTURES), model.current(scene.state)["assignment"]
-    rows, texts = rows[np.argsort(assignment[rows], kind="stable")], [*model.levels, "?" * bool(model.levels)]
-    labels = [f"{shortened(model.data.row_names[row], 8)} {shortened(texts[model.labels[row]], 6)}" for row in rows]
-    figure = gallery(model.data, model.data.values[rows, None], labels, assignment[rows].tolist(), model.noun)
+    rows, texts = rows[np.argsort(assignment[rows], kind="stable")], [*model.levels, "?"]
+    labels = [f"{shortened(model.data.row_names[row], 8)}: {shortened(texts[model.labels[row]], 6)}" for row in rows]
+    tones = [category_tone(category) for category in assignment[rows].tolist()]
+    figure = gallery(model.data, model.data.values[rows, None], labels, tones, model.noun, rows)
     return replace(figure, title="Objects by category", caption=scene.caption + which)
 
 
@@ -37,12 +38,12 @@ def profile(scene: Scene) -> Figure:
     bits, columns = diagnosticity(z, assignment), np.arange(len(ids))
     marks: list[Mark] = [
         Matrix(shares, label="share that own it"),
-        Points(np.full(len(names), -0.75), np.arange(len(names)), np.unique(assignment), size=9),
+        id_strip(np.array([category_tone(category) for category in np.unique(assignment)]), 0.5),
         Text(columns, np.full(len(ids), len(names)), [f"{each:.2f}" for each in bits], room=(0.95, 0.8)),
     ]
     x = listed_axis("feature", [str(k + 1) for k in ids], before=0.5)
     return Figure(
-        "What tells them apart", x, listed_axis("category", [*names, "bits told"], True), marks, scene.caption
+        "What tells them apart", x, listed_axis("category", [*names, "information, bits"], True), marks, scene.caption
     )
 
 
@@ -52,7 +53,8 @@ def wording(scene: Scene) -> Figure:
     for term in terms_of(in_use(model.current(scene.state), model.marks)[1]["roles"]):
         named = np.r_[np.flatnonzero(term == HAS), np.flatnonzero(term == LACKS)]
         labels = [
-            f"{'and ' * (n > 0)}{'has' if term[k] == HAS else 'NOT'} {features.ids[k] + 1}" for n, k in enumerate(named)
+            f"{'and ' * (n > 0)}{'has' if term[k] == HAS else 'LACKS'} {features.ids[k] + 1}"
+            for n, k in enumerate(named)
         ]
         heading = "or if it" if rows else f"'{shortened(model.member)}' if it"
         rows.append(Shelf(heading, features.images[named], False, labels, features.ids[named].tolist()))
@@ -66,10 +68,20 @@ def wording(scene: Scene) -> Figure:
 def labels(scene: Scene) -> Figure:
     model, level = scene.algorithm, getattr(scene.algorithm, "member", None) or scene.algorithm.levels[0]
     marks: list[Mark] = [rule((-0.5, len(model.data) - 0.5), (0.5, 0.5))]
-    for code, name in [*enumerate(model.levels), (-1, "")] if scene.summary else ():
-        if len(rows := np.flatnonzero(model.labels == code)):
-            chances, hidden = scene.summary["predictions"][level][rows], code < 0  # type: ignore[index]
-            label = "no label" if hidden else f"labelled {name}"
-            marks.append(Points(rows, chances, None, rows, 6, hidden, tone="ink" if hidden else code, label=label))
+    code, others = model.levels.index(level), [name for name in model.levels if name != level]
+    kinds: list[tuple[np.ndarray, Tone, bool, str]] = [
+        (model.labels == code, "accent", False, f"labelled {level}"),
+        (
+            (model.labels != code) & (model.labels >= 0),
+            "muted",
+            False,
+            f"labelled {others[0] if len(others) == 1 else 'otherwise'}",
+        ),
+        (model.labels < 0, "ink", True, "no label"),
+    ]
+    for members, tone, hollow, label in kinds:
+        if scene.summary and len(rows := np.flatnonzero(members)):
+            chances = scene.summary["predictions"][level][rows]
+            marks.append(Points(rows, chances, None, rows, 6, hollow, tone=tone, label=label))
     x, y = listed_axis(model.noun, model.data.row_names), Axis(f"P({level})", (-0.05, 1.05))
     return Figure("Predicted labels", x, y, marks, summary_caption(scene), names=model.data.row_names)

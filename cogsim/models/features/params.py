@@ -28,7 +28,9 @@ def of_the_data(label: str, help_text: str, symbol: str) -> Control:
 
 Alpha = Annotated[
     Weight | Learn,
-    Control("features per item", "How many an item has, a priori. Learnt under Gamma(1, 1).", "α", (0.05, 20)),
+    Control(
+        "features per item", "How many features it expects an item to have. Learnt under Gamma(1, 1).", "α", (0.05, 20)
+    ),
 ]
 Noise = Annotated[Positive | Auto | Learn, of_the_data("pixel noise", "The noise's standard deviation.", "σx")]
 Strength = Annotated[
@@ -45,7 +47,7 @@ Density = Annotated[
     Probability | Learn,
     Control(
         "feature density",
-        "The share of pixels in a feature.",
+        "The share of the pixels that it expects a feature to cover.",
         "φ",
         (0.01, 0.9),
         log=False,
@@ -122,10 +124,21 @@ class Grouping(Params):
     cohesion: Annotated[
         float,
         Field(ge=1e-3, le=1e4),
-        Control("likeness", "The higher, the nearer the categories' rates of owning a feature.", "c", (0.05, 100)),
+        Control(
+            "likeness",
+            "The higher it is, the more alike the categories are in the features that they own.",
+            "c",
+            (0.05, 100),
+        ),
     ] = 2.0
     beta_label: Annotated[
-        Weight, Control("label count", "Imagined objects with each label. Low, a category has one.", "β", (0.001, 10))
+        Weight,
+        Control(
+            "label count",
+            "Imagined objects with each label. When it is low, a category keeps to one label.",
+            "β",
+            (0.001, 10),
+        ),
     ] = 0.01
 
 
@@ -141,7 +154,9 @@ class Wording(Params):
     literal: Annotated[
         Probability, Control("rule length", "The prior chance that a feature is in a term.", "ρ", (0.005, 0.9))
     ] = 0.1
-    terms: Annotated[int, Field(ge=1, le=10), Control("terms", "The most that 'or' can join.", live=False)] = 3
+    terms: Annotated[
+        int, Field(ge=1, le=10), Control("terms", "The most terms that 'or' can join in a rule.", live=False)
+    ] = 3
     category: Annotated[
         str,
         Control(

@@ -5,7 +5,7 @@ import numpy as np
 from cogsim.engine.protocol import Scene
 from cogsim.figures import Axis, Figure, Line, Mark, Matrix, Points, Shapes, Text, padded
 from cogsim.figures.marks import discs
-from cogsim.models.views import count_figure, frames, item_areas, listed_axis, page_of, summary_caption
+from cogsim.models.views import count_figure, frames, item_areas, listed_axis, page_of, segments, summary_caption
 
 CUSTOMERS_SHOWN = 8
 LEAST_ROOM = 3.0  # log units, or a difference that means nothing would fill the axis
@@ -26,9 +26,9 @@ def count(scene: Scene) -> Figure:
 def ownership(scene: Scene) -> Figure:
     (ids, z), data = in_use(scene), scene.algorithm.data
     columns = np.flatnonzero(np.isin(ids, scene.decision.features if scene.decision else ()))
-    left, right = (columns - 0.5, columns + 0.5) if len(columns) else (np.array(-0.5), np.array(len(ids) - 0.5))
+    left, right = (columns - 0.5, columns + 0.5) if len(columns) else (-0.5, len(ids) - 0.5)
     rows = scene.items if len(scene.items) or not len(columns) else None
-    top, bottom = (np.array(-0.5), np.array(len(z) - 0.5)) if rows is None else (rows - 0.5, rows + 0.5)
+    top, bottom = (-0.5, len(z) - 0.5) if rows is None else (rows - 0.5, rows + 0.5)
     marks: list[Mark] = [
         Matrix(np.zeros(z.shape), row_items=np.arange(len(z)), column_parts=ids, readings=z),
         Matrix(np.where(z, ids, np.nan), "ids"),
@@ -74,7 +74,7 @@ def novelty(scene: Scene) -> Figure:
     logs = scene.summary["log_predictive"] if scene.summary else np.empty(0)
     at, y = np.arange(len(logs)), Axis("log probability", padded(np.r_[logs - LEAST_ROOM, logs + LEAST_ROOM], 0.12))
     above = logs + 0.025 * (y.limits[1] - y.limits[0])
-    stems = Line(np.repeat(at, 3), np.column_stack([0 * at + y.limits[0], logs, logs * np.nan]).ravel(), tone="muted")
+    stems = Line(*segments(at, y.limits[0], at, logs), tone="muted")
     marks = [
         stems,
         Points(at, logs, size=7, tone="accent"),

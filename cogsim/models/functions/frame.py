@@ -18,7 +18,7 @@ CANVAS = {"x_low": 0, "x_high": 10, "y_low": 0, "y_high": 10}
 
 
 def end(label: str) -> Control:
-    return Control(label, "An end of the display. 'auto' is a fifth beyond every x, or beyond the training points' y.")
+    return Control(label, f"The {label} on the display. 'auto' is a fifth of the data's range beyond them.")
 
 
 class DisplayParams(Params):
@@ -44,7 +44,8 @@ class OnDisplay(FromPoints[State]):
             low, high = (self.ends[name] for name in names)
             if not 0 < high - low < np.inf:
                 raise InputError(f"{names[0]} ({low:g}) must be below {names[1]} ({high:g}).", names[0])
-        self.spans = across, up = tuple((self.ends[low], self.ends[high]) for low, high in ENDS)
+        across, up = ((self.ends[low], self.ends[high]) for low, high in ENDS)
+        self.spans = padded(np.array(across), 0.02), padded(np.array(up), 0.04)  # so that a point at an end is whole
         self.width, self.height = across[1] - across[0], up[1] - up[0]
         self.unit_x, self.unit_y = self.across(self.x), (self.y - up[0]) / self.height
         if off := int(((np.abs(self.unit_x[:, 0] - 0.5) > 0.5) | (np.abs(self.unit_y - 0.5) > 0.5)).sum()):

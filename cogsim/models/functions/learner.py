@@ -33,28 +33,44 @@ Size = Annotated[float, Field(ge=1e-6, le=1e6)]
 
 
 def odds(kind: str) -> Control:
-    return Control(f"odds of {kind}", "Its prior weight, beside those of the other three kinds.", "", (0.001, 100))
+    return Control(
+        f"odds of {kind}", f"The prior weight of {kind} functions, beside the other three kinds.", "", (0.001, 100)
+    )
 
 
 def of_lineage(label: str, help_text: str) -> Control:
-    return Control(label, f"Of iterated learning: {help_text}", sampled_under=False)
+    return Control(label, f"In iterated learning, {help_text}", sampled_under=False)
 
 
 class KindParams(Params):
-    noise: Annotated[Size, Control("noise", "Its standard deviation, as a share of y's range.", "σ", (0.005, 1))] = 0.03
+    noise: Annotated[
+        Size, Control("noise", "The noise's standard deviation, as a share of y's range.", "σ", (0.005, 1))
+    ] = 0.03
     rising: Annotated[Odds, odds("rising")] = 8.0
     falling: Annotated[Odds, odds("falling")] = 1.0
     quadratic: Annotated[Odds, odds("quadratic")] = 0.1
     radial: Annotated[Odds, odds("radial")] = 0.01
     weight_variance: Annotated[
-        Size, Control("weight variance", "Of each coefficient of a line or a quadratic.", "v", (0.005, 10))
+        Size,
+        Control(
+            "weight variance", "The prior variance of each coefficient of a line or a quadratic.", "v", (0.005, 10)
+        ),
     ] = 0.11
-    lengthscale: Annotated[Size, Control("lengthscale", "Of radial, as a share of x's range.", "ℓ", (0.02, 3))] = 0.56
-    amplitude: Annotated[Size, Control("amplitude", "Of radial, as a share of y's range.", "θ₁", (0.01, 3))] = 0.1
-    generations: Annotated[int, Field(ge=1, le=200), of_lineage("generations", "learners in the chain.")] = 9
-    bottleneck: Annotated[int, Field(ge=1, le=500), of_lineage("points passed on", "trials for each learner.")] = 4
-    recall_noise: Annotated[Size, of_lineage("noise passed on", "σ for every learner after the first.")] = 0.3
-    lineage: Annotated[int, Field(ge=0, le=10**9), of_lineage("lineage", "another number draws another chain.")] = 1
+    lengthscale: Annotated[
+        Size,
+        Control("lengthscale", "How far a radial function keeps its value, as a share of x's range.", "ℓ", (0.02, 3)),
+    ] = 0.56
+    amplitude: Annotated[
+        Size, Control("amplitude", "How far a radial function strays, as a share of y's range.", "θ₁", (0.01, 3))
+    ] = 0.1
+    generations: Annotated[
+        int, Field(ge=1, le=200), of_lineage("generations", "the number of learners in the chain.")
+    ] = 9
+    bottleneck: Annotated[
+        int, Field(ge=1, le=500), of_lineage("points passed on", "the number of trials that each learner is taught.")
+    ] = 4
+    recall_noise: Annotated[Size, of_lineage("noise passed on", "the noise for every learner after the first.")] = 0.3
+    lineage: Annotated[int, Field(ge=0, le=10**9), of_lineage("lineage", "each number draws a different chain.")] = 1
 
 
 class LearnerParams(DisplayParams, KindParams):

@@ -53,24 +53,30 @@ class ProcessParams(Params):
     ] = "learn"
     period: Annotated[
         Positive | PositiveNumbers | Auto | Learn,
-        Control("period", "'auto' is the peak of the periodogram.", "p", "around", when=inherited("period")),
+        Control(
+            "period",
+            "How often the function repeats. 'auto' is the peak of the periodogram.",
+            "p",
+            "around",
+            when=inherited("period"),
+        ),
     ] = "learn"
     nu: Annotated[
         Literal["0.5", "1.5", "2.5"],
-        Control("smoothness", "Of the Matérn kernel: 0.5 is jagged.", "ν", when=inherited("nu")),
+        Control("smoothness", "The Matérn kernel's smoothness: 0.5 is jagged.", "ν", when=inherited("nu")),
     ] = "2.5"
     alpha: Annotated[
         Positive | Learn,
         Control(
             "scale mixture",
-            "Of the rational quadratic: the larger, the more like rbf.",
+            "The larger it is, the more the rational quadratic is like rbf.",
             "α",
             (0.05, 50),
             when=inherited("alpha"),
         ),
     ] = 1.0
     degree: Annotated[
-        int, Field(ge=1, le=20), Control("degree", "Of the polynomial.", "d", when=inherited("degree"))
+        int, Field(ge=1, le=20), Control("degree", "The polynomial's highest power.", "d", when=inherited("degree"))
     ] = 2
     offset: Annotated[
         Annotated[float, Field(ge=0)] | Auto | Learn,
@@ -121,7 +127,7 @@ class BasisParams(Params):
         Field(ge=1, le=200),
         Control(
             "basis functions",
-            "How many. The more, the nearer to the Gaussian process.",
+            "How many basis functions. With more, it is nearer to the Gaussian process.",
             "M",
             when=lambda params, data: params.basis != "polynomial",
         ),

@@ -16,6 +16,7 @@ from cogsim.models.views import counting_axis, frames, grid, listed_axis
 
 MOST_GENERATIONS = 12
 ANSWERS_DRAWN = 300
+ANSWER_TONE, LINE_TONES = 2, (0, 1, 3, 4)
 
 
 def prediction(scene: Scene) -> Figure:
@@ -35,7 +36,7 @@ def kinds(scene: Scene) -> Figure:
     chances = scene.algorithm.posterior(scene.state).history[-1]
     marks: list[Mark] = [Bars(np.array([k]), chances[[k]], tone=k) for k in range(len(KINDS))]
     marks.append(Text(np.arange(len(KINDS)), chances, [f"{chance:.2f}" for chance in chances], "above"))
-    return Figure("Kinds", listed_axis("kernel", KINDS), Axis("probability", (0, 1.15)), marks, scene.caption)
+    return Figure("Kinds", listed_axis("kind of function", KINDS), Axis("probability", (0, 1.15)), marks, scene.caption)
 
 
 def by_trial(scene: Scene) -> Figure:
@@ -71,13 +72,16 @@ def response(scene: Scene) -> Figure:
     network: Network = scene.algorithm
     x, seen = grid_of(network), network.points_in(scene.state.seen)
     mean = network.predict(scene.state.weights, seen, x[:, None])[0]
-    marks: list[Mark] = [Line(x, mean, 2, tone="accent", label="mean answer")]
+    line = Line(x, mean, 2, tone="accent", label="mean answer")
+    marks: list[Mark] = [line]
     if isinstance(network, Experts):
         x = grid_of(network, ANSWERS_DRAWN)
         values, chances = network.answers(scene.state.weights, network.across(x[:, None]), seen)
         drawn = (chances.cumsum(1)[:, :-1] < np.random.default_rng(0).random((len(x), 1))).sum(1)
-        answers = Points(x, network.as_y(values[np.arange(len(x)), drawn]), size=3, tone=2, label="single answers")
-        marks = [Line(grid_of(network), mean, dashed=True, tone="accent", label="mean answer"), answers]
+        answers = Points(
+            x, network.as_y(values[np.arange(len(x)), drawn]), size=3, tone=ANSWER_TONE, label="single answers"
+        )
+        marks = [replace(line, width=1, dashed=True), answers]
     return along_first_input(scene, "Answers", marks, mean)
 
 
@@ -97,23 +101,32 @@ def chances(scene: Scene) -> Figure:
     points = network.ends["x_low"] + network.width * UNITS[:, None]
     found = network.by_level(scene.state.weights, network.points_in(scene.state.seen), points)[:, 1:-1]
     return over_the_display(
-        scene, "Chance of each answer", found / np.maximum(found.max(1, keepdims=True), 1e-300), "÷ the likeliest"
+        scene,
+        "Chance of each answer",
+        found / np.maximum(found.max(1, keepdims=True), 1e-300),
+        "chance ÷ the likeliest's",
     )
 
 
 def connections(scene: Scene) -> Figure:
-    return over_the_display(scene, "Connections", scene.state.weights, "weight", signed=True)
+    figure = over_the_display(scene, "Connections", scene.state.weights, "weight", signed=True)
+    x, y = (
+        replace(figure.x, label=f"input unit's {figure.x.label}"),
+        replace(figure.y, label=f"output unit's {figure.y.label}"),
+    )
+    return replace(figure, x=x, y=y)
 
 
 def gate(scene: Scene) -> Figure:
-    """At each x, the line that the gate likes best, as bold as its share."""
+    """At each x, the line that the gate likes best."""
     experts: Experts = scene.algorithm
     x = grid_of(experts)
     heights, shares = experts.answers(scene.state.weights, experts.across(x[:, None]), 0)
     best = shares.argmax(1)
     marks: list[Mark] = []
-    for tone, line in enumerate(np.argsort(-np.bincount(best, shares.max(1)), kind="stable")[: min(5, len(set(best)))]):
+    chief = np.argsort(-np.bincount(best, shares.max(1)), kind="stable")[: len(set(best))]
+    for tone, line in zip(LINE_TONES, chief, strict=False):
         y = experts.as_y(heights[:, line])
         marks += [Line(x, y, dashed=True, tone=tone), Line(x, np.where(best == line, y, np.nan), 3, tone=tone)]
-    figure = along_first_input(scene, "Chief lines", marks, experts.as_y(UNITS))
-    return replace(figure, caption=f"{scene.caption}; bold where the gate likes it best")
+    marks.append(Line(np.empty(0), np.empty(0), 3, tone="muted", label="where the gate likes it best"))
+    return along_first_input(scene, "Chief lines", marks, experts.as_y(UNITS))

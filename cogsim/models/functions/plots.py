@@ -8,12 +8,13 @@ import numpy as np
 
 from cogsim.data.scaling import centre_and_spread
 from cogsim.engine.protocol import Scene
-from cogsim.figures import Axis, Band, Figure, Line, Mark, Points, Shapes, padded
-from cogsim.figures.marks import Tone, boxes
+from cogsim.figures import Axis, Band, Figure, Line, Mark, Points, padded
+from cogsim.figures.marks import Tone
 from cogsim.models.functions.points import FromPoints, Predict
-from cogsim.models.views import focus_rings
+from cogsim.models.views import segments
 
 BAND = 1.959964  # standard deviations either side that hold 95%
+HELD_OUT_TONE = 5  # past those of the kinds of function, and of the chief lines
 
 
 def input_axis(learner: FromPoints[Any], index: int = 0) -> Axis:
@@ -45,8 +46,8 @@ def strands(grid: np.ndarray, curves: np.ndarray) -> tuple[np.ndarray, np.ndarra
     return np.tile(np.r_[grid, np.nan], len(curves)), np.pad(curves, ((0, 0), (0, 1)), constant_values=np.nan).ravel()
 
 
-def band(grid: np.ndarray, mean: np.ndarray, sd: np.ndarray, label: str = "95% band") -> Band:
-    return Band(grid, mean - BAND * sd, mean + BAND * sd, tone="accent", label=label)
+def band(grid: np.ndarray, mean: np.ndarray, sd: np.ndarray) -> Band:
+    return Band(grid, mean - BAND * sd, mean + BAND * sd, tone="accent", label="95% band")
 
 
 def with_data(scene: Scene, vertical: int, beneath: list[Mark], fit: list[Mark]) -> list[Mark]:
@@ -59,7 +60,7 @@ def with_data(scene: Scene, vertical: int, beneath: list[Mark], fit: list[Mark])
     tones: tuple[Tone, Tone] = ("ink", "muted") if few else ("muted", "faint")
     size, (tone, paler) = 6.0 if len(learner.stimuli) <= 40 else 4.0 if few else 2.0, tones
     groups: list[tuple[np.ndarray, Tone, bool, str]] = [
-        (learner.held_out, 1, few, "held out"),
+        (learner.held_out, HELD_OUT_TONE, few, "held out"),
         (waiting, paler, few, "not yet taken in"),
         (seen, tone, False, "data"),
     ]
@@ -70,22 +71,15 @@ def with_data(scene: Scene, vertical: int, beneath: list[Mark], fit: list[Mark])
     ]
     lines = [mark for mark in fit if isinstance(mark, Line) and not mark.dashed]
     halos: list[Mark] = [replace(line, width=line.width + 2, tone="paper", label="") for line in lines]
-    return beneath + (fit + points if few else points + halos + fit) + focus_rings(scene, x, y)
+    ring = Points(x[scene.items], y[scene.items], items=scene.items, size=13, hollow=True, tone="focus")
+    return [*beneath, *(fit + points if few else points + halos + fit), ring]  # a name would hide its neighbours
 
 
 def training_range(learner: FromPoints[Any], x: Axis, y: Axis) -> list[Mark]:
     if np.isinf(learner.training_range()).all():
         return []
-    left, right = np.clip(learner.training_range(), *x.limits)
-    return [
-        Shapes(
-            boxes(left, y.limits[0], right, y.limits[1]),
-            0.12,
-            False,
-            tone="muted",
-            label="training range",
-        )
-    ]
+    ends = np.clip(learner.training_range(), *x.limits)
+    return [Line(*segments(ends, y.limits[0], ends, y.limits[1]), tone="muted", label="training range")]
 
 
 def along_first_input(scene: Scene, title: str, marks: list[Mark], heights: np.ndarray) -> Figure:
@@ -102,8 +96,6 @@ def mean_and_band(scene: Scene, predict: Predict, others: Sequence[Mark] = ()) -
     learner: FromPoints[Any] = scene.algorithm
     grid = grid_of(learner, int(np.clip(2 * len(learner.stimuli), 300, 1200)))
     mean, sd = predict(points_at(learner, grid))
-    spread, line = (
-        band(grid, mean, sd),
-        Line(grid, mean, 2 if len(learner.y) <= 100 else 1.5, tone="accent", label="mean"),
-    )
+    spread = band(grid, mean, sd)
+    line = Line(grid, mean, 2 if len(learner.y) <= 100 else 1.5, tone="accent", label="mean")
     return along_first_input(scene, "Mean and band", [spread, line, *others], np.r_[spread.low, spread.high, learner.y])

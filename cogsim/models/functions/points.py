@@ -60,7 +60,8 @@ class FromPoints(OnePass[State]):
         others = [index for index in range(len(columns)) if index != output]
         inputs = [index for index in others if not np.isnan(cells[:, index]).all()] or others
         if not inputs or len(outcomes) > 1 or (self.one_input and len(inputs) > 1):
-            raise InputError(f"{self.name} needs {wanted} and then one of y; {self.data.source} has not.")
+            found = f"{self.data.source} has {listed(self.data.column_names)}"
+            raise InputError(f"{self.name} needs {wanted} and then one of y, but {found}.")
         if empty := [columns[index].name for index in others if index not in inputs]:
             self.notes.append(f"Empty, and so not an input: {listed(empty)}.")
         return output, inputs

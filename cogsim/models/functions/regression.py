@@ -79,7 +79,7 @@ class Regression(ExactProcess):
         if params.basis in ("radial", "eigen") and ((self.test < self.domain[0]) | (self.test > self.domain[1])).any():
             self.notes.append("Some test rows lie beyond the basis. There it is surer than the Gaussian process is.")
         if self.settings.learnt.any() and params.basis != "polynomial":
-            self.notes.append("They were learnt for the Gaussian process that this basis approaches.")
+            self.notes.append("The hyperparameters were learnt for the Gaussian process that this basis approaches.")
 
     def restore(self, core: Arrays) -> Regressed:
         return Regressed(**vars(super().restore(core)))
@@ -98,10 +98,8 @@ class Regression(ExactProcess):
 
     def forecast(self, posterior: Belief, x: np.ndarray, counts: np.ndarray) -> np.ndarray:
         assert isinstance(posterior, Weights)
-        points, first = (
-            zip(posterior.basis.at(self.x), self.y, strict=True),
-            Weights.unseen(posterior.prior, posterior.basis),
-        )
+        points = zip(posterior.basis.at(self.x), self.y, strict=True)
+        first = Weights.unseen(posterior.prior, posterior.basis)
         stages = accumulate(points, lambda weights, point: weights.with_point(*point), initial=first)
         return in_stages((weights.at for weights in stages), x, counts)
 

@@ -5,19 +5,22 @@ import numpy as np
 from cogsim.engine.protocol import Scene
 from cogsim.figures import Axis, Bars, Figure, Line, Mark, Points, Shapes, padded
 from cogsim.figures.marks import boxes, discs
-from cogsim.models.functions.plots import BAND, grid_of, input_axis, mean_and_band
+from cogsim.models.functions.plots import BAND, grid_of, input_axis, mean_and_band, strands
 from cogsim.models.functions.regression import Regression
 from cogsim.models.views import listed_axis
 
 ELLIPSE = 2.447747  # standard deviations that hold 95% in two dimensions
-MOST_CURVES, MOST_NAMED = 40, 8
+MOST_CURVES, MOST_NAMED = 40, 5
+PROCESS_TONE = 6  # past those of the named basis functions, and of points that are held out
 
 
 def function(scene: Scene) -> Figure:
     regression: Regression = scene.algorithm
     grid, kernel = grid_of(regression), regression.params.expression
     process = regression.process(scene.state).at(grid[:, None])[0]
-    beside = Line(grid, process, 1.5, dashed=True, tone=1, label=f"GP, {kernel if len(kernel) < 16 else 'in full'}")
+    beside = Line(
+        grid, process, 1.5, dashed=True, tone=PROCESS_TONE, label=f"GP, {kernel if len(kernel) < 16 else 'in full'}"
+    )
     return mean_and_band(scene, regression.posterior(scene.state).at, [beside])
 
 
@@ -57,8 +60,13 @@ def basis(scene: Scene) -> Figure:
     curves = (found.at(grid[:, None]) * found.sds).T
     every = -(-len(curves) // MOST_CURVES) if regression.params.basis == "radial" else 1
     shown = range(0, len(curves), every)[: MOST_CURVES if regression.params.basis == "radial" else MOST_NAMED]
-    marks = [Line(grid, curves[k], 1.5, tone=k, label=found.names[k] * (len(shown) <= MOST_NAMED)) for k in shown]
-    caption = "Each times its weight's prior sd" + f"; {len(shown)} of {len(curves)}" * (len(shown) < len(curves))
+    if regression.params.basis == "radial":
+        marks = [Line(*strands(grid, curves[shown]), 1.5, tone="accent")]
+    else:
+        marks = [Line(grid, curves[k], 1.5, tone=k, label=found.names[k]) for k in shown]
+    caption = "Each is scaled by its weight's prior sd" + f"; {len(shown)} of {len(curves)}" * (
+        len(shown) < len(curves)
+    )
     title = "Eigenfunctions" if regression.params.basis == "eigen" else "Basis functions"
     return Figure(title, input_axis(regression), Axis("value", padded(curves[shown])), marks, caption)
 
@@ -66,9 +74,9 @@ def basis(scene: Scene) -> Figure:
 def spectrum(scene: Scene) -> Figure:
     found = scene.algorithm.posterior(scene.state).basis
     variances, eigen = found.sds**2, scene.algorithm.params.basis == "eigen"
-    x, y = (
-        listed_axis("basis function", list(found.names)),
-        Axis("eigenvalue" if eigen else "variance", (0, 1.08 * variances.max() or 1)),
-    )
+    x = listed_axis("basis function", list(found.names))
+    y = Axis("eigenvalue" if eigen else "variance", (0, 1.08 * variances.max() or 1))
     bars = Bars(np.arange(len(variances)), variances, tone="accent")
-    return Figure("Prior variances", x, y, [bars], "Of the weights" + ", which are the kernel's eigenvalues" * eigen)
+    return Figure(
+        "Prior variances", x, y, [bars], "The kernel's eigenvalues" if eigen else "Of each weight, before any data"
+    )

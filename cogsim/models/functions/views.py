@@ -36,10 +36,10 @@ def function(scene: Scene) -> Figure:
 def surface(scene: Scene) -> Figure:
     process: ExactProcess = scene.algorithm
     x, y, cells = input_axis(process, 0), input_axis(process, 1), 48
-    centres = (np.linspace(*axis.limits, 2 * cells + 1)[1::2] for axis in (x, y))
+    centres = x.centres(cells), y.centres(cells)
     mean, _ = process.posterior(scene.state).at(points_at(process, *(a.ravel() for a in np.meshgrid(*centres))))
     key = f"mean of {process.data.columns[process.output].name}"
-    shades = Matrix(mean.reshape(cells, cells), "signed", padded(process.y), (*x.limits, *y.limits), label=key)
+    shades = Matrix(mean.reshape(cells, cells), "wash", padded(process.y), (*x.limits, *y.limits), label=key)
     caption = scene.caption + ("; other inputs at their means" if len(process.inputs) > 2 else "")
     marks = with_data(scene, process.inputs[1], [shades], [])
     return Figure("Mean over two inputs", x, y, marks, caption, names=process.data.row_names)
@@ -69,7 +69,7 @@ def kernel(scene: Scene) -> Figure:
     limits, here = (-largest if negative else 0.0, largest), np.flatnonzero(np.isin(items, scene.items))
     marks: list[Mark] = [
         Matrix(covariance, "signed" if negative else "amount", limits, None, items, items, label="covariance"),
-        Line(*frames(np.array(-0.5), here - 0.5, np.array(len(items) - 0.5), here + 0.5), width=2, tone="focus"),
+        Line(*frames(-0.5, here - 0.5, len(items) - 0.5, here + 0.5), width=2, tone="focus"),
     ]
     names = [process.data.row_names[item] for item in items]
     x = listed_axis(f"point, in order of {process.data.columns[process.inputs[0]].name}", names)
@@ -96,7 +96,7 @@ def evidence(scene: Scene) -> Figure:
     now, best = process.posterior(scene.state).log_evidence, np.fmax.reduce(curve)
     unit = float(values[varied][0]) if varied.sum() == 1 else 1.0
     ticks = [(power, f"{unit * 10**power:.2g}") for power in (-1.0, 0.0, 1.0)]
-    x = Axis(f"{name} (log scale)" if varied.sum() == 1 else f"every {name} × (log scale)", (-1.5, 1.5), ticks)
+    x = Axis(f"{name} (log scale)" if varied.sum() == 1 else f"factor on every {name} (log scale)", (-1.5, 1.5), ticks)
     floor = min(now, max(np.fmin.reduce(curve), best - 15 - 2 * count))  # far below the peak it plunges
     marks: list[Mark] = [
         Line(powers, curve, width=2, tone="accent"),
