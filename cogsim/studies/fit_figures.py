@@ -8,10 +8,9 @@ import numpy as np
 from cogsim.errors import plural
 from cogsim.figures import Axis, Figure, Line, Mark, Matrix, Points, Text, padded
 from cogsim.models.views import listed_axis, rule
+from cogsim.studies.fit_tables import CALLED
 from cogsim.studies.plots import dodged, fitting_all, with_band, with_whiskers
 from cogsim.studies.tidy import Rows, Tidy, columns_of, grouped, rows_of
-
-CALLED = {"aic": "AIC", "bic": "BIC", "held_out": "held-out log likelihood"}
 
 
 def figures_of(tables: Mapping[str, Tidy]) -> dict[str, Figure]:
@@ -24,7 +23,7 @@ def figures_of(tables: Mapping[str, Tidy]) -> dict[str, Figure]:
         marks = [Points(np.arange(len(some)), columns_of(some, "value")[0], size=6, tone="accent")]
         x = listed_axis("participant", [row["participant"] for row in some])
         figures[f"parameter-{number}"] = Figure(
-            f"Fitted {name}, {model}", x, fitting_all(name, marks), marks, "Maximum likelihood"
+            f"Fitted {in_words(name)}, {model}", x, fitting_all(in_words(name), marks), marks, "Maximum likelihood"
         )
     return figures
 
@@ -60,12 +59,17 @@ def of(condition: str) -> str:
     return f" ({condition})" * bool(condition)
 
 
-def recovered(rows: Rows, title: str, r: float, log: bool) -> Figure:
+def in_words(parameter: str) -> str:
+    return parameter.replace("_", " ")
+
+
+def recovered(rows: Rows, r: float, log: bool) -> Figure:
     true, fitted = columns_of(rows, "true", "fitted")
     true, fitted = (np.log10(true), np.log10(fitted)) if log else (true, fitted)
-    limits, name = padded(np.r_[true, fitted]), "log₁₀ " * log + rows[0]["parameter"]
+    limits, name = padded(np.r_[true, fitted]), "log₁₀ " * log + in_words(rows[0]["parameter"])
     marks = [rule(limits, limits), Points(true, fitted, size=6, tone="accent")]
     caption = f"{plural(len(rows), 'simulated participant')}; r = {r:.3f}"
+    title = f"Recovery of {in_words(rows[0]['parameter'])}, {rows[0]['model']}"
     return Figure(title, Axis(f"true {name}", limits), Axis(f"fitted {name}", limits), marks, caption)
 
 

@@ -11,6 +11,7 @@ from cogsim.errors import listed, plural
 from cogsim.studies.rules import follows
 from cogsim.studies.tidy import grouped
 
+CALLED = {"aic": "AIC", "bic": "BIC", "held_out": "held-out log likelihood"}
 CRITERIA = {"aic": 1, "bic": 1, "held_out": -1}  # with the sign that makes less better
 
 
@@ -88,4 +89,6 @@ def verdict(comparison: Sequence[Mapping[str, Any]]) -> str:
     fitted = sum(row["best_for"] for row in rows)
     each = f", and is the best for {best['best_for']} of {fitted} participants" * (fitted > 1)
     margin = f"{second['difference']:.1f} (standard error {second['difference_se']:.1f})"
-    return f"By BIC, '{best['model']}' leads '{second['model']}' by {margin}{each}."
+    others = [row for row in comparison if row["difference"] == 0 and row["model"] != best["model"]]
+    dissent = [f" But by {CALLED[row['criterion']]}, '{row['model']}' leads." for row in others if second["difference"]]
+    return f"By BIC, '{best['model']}' leads '{second['model']}' by {margin}{each}.{''.join(dissent)}"

@@ -5,66 +5,84 @@ from collections.abc import Iterator, Mapping, Sequence
 from importlib.metadata import version
 from typing import Any
 
+from cogsim import models
 from cogsim.engine.params import as_text
 from cogsim.engine.setup import Setup
 from cogsim.errors import listed, plural
 from cogsim.studies.checking import REPLICAS
 from cogsim.studies.results import Results
 from cogsim.studies.rules import IN_WORDS, RULES
+from cogsim.studies.search import WIDE
 from cogsim.studies.study import Study, for_model, values_of
-from cogsim.studies.subjects import subjects_in
+from cogsim.studies.subjects import AS_MET, subjects_in
 
 ORDERS = {"given": "in the order given", "shuffled": "in an order of its own", "all": "in one of all possible orders"}
 
 
 def methods(study: Study, results: Results) -> str:
     """It tells of the models that gave results, and of no others."""
-    declared, setups = study.declared, setups_in(results)
+    declared, setups = study.declared, setups_in(study, results)
     if not setups:
         return ""
     first, *procedure = PROCEDURES[declared.kind](study, results)
     said = [f"We used cogsim {version('cogsim')} to {first}."]
-    said += [sentence for name, own in setups.items() for sentence in model_in_words(study, name, own)]
+    said += [sentence for name in setups for sentence in model_in_words(study, name, setups)]
     failed = f"Of {results.cells:,} cells, {len(results.failures):,} failed and were left out."
     said += [*procedure, f"The random seed was {declared.seed}.", failed * bool(results.failures)]
     return " ".join(filter(None, said))
 
 
-def setups_in(results: Results) -> dict[str, list[Setup]]:
-    """Of each model, one from each condition."""
+def setups_in(study: Study, results: Results) -> dict[str, list[Setup]]:
+    """Of each model: one for each condition and for each choice that was varied, such as of an algorithm."""
     found = defaultdict(list)
     for table in [results.tables[name] for name in ("means", "fits", "comparison") if results.tables.get(name)][:1]:
-        keys = zip(table["model"], table.get("condition", [""] * len(table["cell"])), strict=True)
-        for (model, _), cell in dict(zip(keys, table["cell"], strict=True)).items():
+        specs = [
+            spec for each in study.declared.models.values() for spec in models.find(each.model).params.specs().values()
+        ]
+        factors = ["model", *table.keys() & {"condition", *(spec.name for spec in specs if spec.kind != "number")}]
+        keys = zip(*(table[name] for name in factors), strict=True)
+        for (model, *_), cell in dict(zip(keys, table["cell"], strict=True)).items():
             found[model].append(results.setup_of(cell, 1))
     return found
 
 
-def model_in_words(study: Study, name: str, setups: Sequence[Setup]) -> Iterator[str]:
-    declared, model, algorithm = study.declared, setups[0].model, setups[0].algorithm()
+def model_in_words(study: Study, name: str, told: Mapping[str, Sequence[Setup]]) -> Iterator[str]:
+    setups = told[name]
+    declared, model, algorithms = study.declared, setups[0].model, [setup.algorithm() for setup in setups]
     learner, specs = declared.models[name], model.params.specs()
     settings = {}
     for key in dict.fromkeys(key for setup in setups for key in setup.in_force()):
         values = [each.params[key] for each in declared.conditions.values() if key in each.params]
         texts = dict.fromkeys(as_text(each, 6) for each in [*values, *(dict(setup.params)[key] for setup in setups)])
-        if specs[key].control.sampled_under and (key != "shuffle" or declared.orders == "given"):
+        idle = (key == "shuffle" and declared.orders != "given") or (key in AS_MET and not declared.conditions)
+        if specs[key].control.sampled_under and not idle:
             settings[key] = f"= {' or '.join(texts)}{', by condition' * (len(texts) > 1)}"
     for key, given in (for_model(model.name, declared.vary) | learner.vary).items():
         settings[key] = f"varied over {', '.join(as_text(value) for value in values_of(specs[key], given))}"
     settings |= {key: f"free between {low:g} and {high:g}" for key, (low, high) in learner.fit.items()}
     called = {key: f"{specs[key].control.label} {specs[key].control.symbol}".strip() for key in settings}
-    yield f"The model '{name}' was {model.title} ({model.citation}). {model.assumes} {algorithm.method}"
+    first = next(other for other in told if declared.models[other].model == model.name)
+    if first == name:
+        yield f"The model '{name}' was cogsim's '{model.title}' ({model.citation}). {model.assumes}"
+    else:
+        yield f"The model '{name}' was the same as '{first}', but for what follows."
+    if all(specs[key].kind == "number" for key in learner.fit):  # or the method differs from fit to fit
+        yield " In other cells: ".join(dict.fromkeys(algorithm.method for algorithm in algorithms))
     yield f"Its settings were: {'; '.join(f'{called[key]} {text}' for key, text in settings.items())}." * bool(settings)
-    if not algorithm.one_pass:
+    if not all(algorithm.one_pass for algorithm in algorithms):
         chains = f"{plural(declared.chains, 'chain')} of {plural(declared.sweeps, 'sweep')}"
-        yield f"Each run had {chains}, of which the first half was discarded."
-    elif algorithm.random and declared.kind != "simulate":
+        yield f"Each Markov chain run had {chains}, of which the first half was discarded."
+    if declared.kind != "simulate" and any(
+        each.random and (each.one_pass or declared.kind != "compare") for each in algorithms
+    ):
         yield f"Its predictions were the mean of {plural(declared.learners, 'learner')}."
 
 
 def stimuli_in_words(study: Study) -> str:
     names = [
-        name or each.example or (study.tables[each.data].source if each.data else each.text)
+        name
+        or each.example
+        or (study.tables[each.data].source if each.data else " / ".join(each.text.strip().splitlines()))
         for name, each in study.declared.conditions.items()
     ]
     return f" on {'the stimuli' if len(names) == 1 else 'the conditions'} {listed(names, 100)}" * any(names)
@@ -118,7 +136,7 @@ def recovering(study: Study, results: Results) -> Iterator[str]:
         f"simulate {declared.participants} participants from each model{real or stimuli_in_words(study)}, "
         "and to fit every model to each"
     )
-    yield "Their parameters were drawn evenly within the bounds, by the log where those span a factor of 20 or more."
+    yield f"True values were drawn evenly within the bounds, by the log where those span a factor of {WIDE} or more."
     yield from searching(study, results.tables["fits"])
     if noise := {**rule.usual, **declared.responses.rule_params}:
         yield f"The simulated participants had {', '.join(f'{key} = {as_text(each)}' for key, each in noise.items())}."
@@ -129,7 +147,7 @@ def comparing(study: Study, results: Results) -> Iterator[str]:
     yield f"compare models{stimuli_in_words(study)}"
     if "held_out" in table:
         scores = listed(list(dict.fromkeys(table["score"])))
-        yield f"They were scored by {scores}, summed over data that they had not seen, in {study.declared.folds} folds."
+        yield f"The score was {scores}, summed over data not yet seen, in {study.declared.folds} folds."
     if results.tables["checks"]:
         yield f"Statistics of the data were set beside those of {REPLICAS} replicas from each posterior."
 

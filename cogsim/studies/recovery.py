@@ -94,7 +94,7 @@ class Recovery:
             r = correlation(true, fitted)
             errors = {"bias": float(np.mean(fitted - true)), "rmse": float(np.sqrt(np.mean((fitted - true) ** 2)))}
             agreement.append({"model": model, "parameter": name, "scale": "log" if log else "linear", "r": r, **errors})
-            figures[f"recovery-{len(agreement)}"] = fit_figures.recovered(rows, f"Recovery of {name}, {model}", r, log)
+            figures[f"recovery-{len(agreement)}"] = fit_figures.recovered(rows, r, log)
         tables = {"recovery": tidy(agreement), "parameters": tidy(values), "fits": tidy(fits)}
         if fits and len(self.study.declared.models) > 1:
             tables["confusion"] = tidy(picks := self.confusion(fits))

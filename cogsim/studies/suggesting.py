@@ -1,4 +1,4 @@
-"""The models worth fitting to a table of responses, each set up so that it can be fitted as it stands."""
+"""The models worth putting in a study, for a table of responses or for some stimuli."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -13,11 +13,31 @@ from cogsim.engine.protocol import Model
 from cogsim.engine.setup import Setup
 from cogsim.errors import InputError
 from cogsim.studies.declaration import Responses
+from cogsim.studies.holding_out import of_labels, scoring_of
 from cogsim.studies.learners import Schooling
 from cogsim.studies.response_columns import ResponseColumns
 from cogsim.studies.responses import sittings_in
 from cogsim.studies.search import usual_bounds
 from cogsim.studies.subjects import may_classify, shown
+
+
+def rivals_of(setup: Setup) -> list[str]:
+    """The other models of its family that predict the same thing from these stimuli."""
+    found, wanted = [], predicted_by(setup)
+    for model in models.REGISTRY.values():
+        if wanted and model.family == setup.model.family and model is not setup.model:
+            inputs = {role: table for role, table in setup.inputs.items() if model.role_of(role) in model.inputs}
+            found += [model.name] * (predicted_by(Setup(model, setup.data, model.params(), inputs)) == wanted)
+    return found
+
+
+def predicted_by(setup: Setup) -> str:
+    """Nothing, if it cannot take the stimuli, or only searches for their structure."""
+    with suppress(InputError):
+        if setup.algorithm().length is not None:
+            scoring = scoring_of(setup)
+            return scoring.score if scoring.scores is of_labels else f"{scoring.score}, of {setup.kind}"
+    return ""
 
 
 def responders(table: Table, declared: Responses) -> dict[str, dict[str, Any]]:

@@ -47,9 +47,10 @@ def figures_of(cells: Sequence[tuple[Cell, Mapping[str, Reading]]], caption: str
             for cell, _ in own
             for name, spec in cell.base.params.specs().items()
         } | {ROW: own[0][1].along or "entry", COLUMN: "column", GROUP: "test"}
+        y = measure.replace("learning_curve", "error").replace("_", " ")
         key = re.split(r"\W", measure.lower(), flags=re.ASCII)[0] or "measure"  # it names files
         for name, title, some in ((f"{key}-at-test", f"{measure} at test", tests), (key, measure, points)):
-            for part, figure in islice(drawn(some, measure.replace("_", " "), called) if some else (), MOST_FIGURES):
+            for part, figure in islice(drawn(some, y, called) if some else (), MOST_FIGURES):
                 figures[f"{name}-{len(figures) + 1}"] = replace(figure, title=titled(title, part), caption=caption)
     return figures
 

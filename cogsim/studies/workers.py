@@ -104,12 +104,12 @@ def here(plan: Plan, left: Sequence[int]) -> Finished:
 
 @lru_cache(maxsize=1)
 def unpacked(plan: bytes) -> Plan:
-    on_one_thread()
     found: Plan = pickle.loads(plan)
     return found
 
 
 def on_a_worker(plan: bytes, index: int) -> Any:
+    on_one_thread()  # for every piece, as the limit may hold for only this one of a Dask worker's threads
     return attempted(unpacked(plan), index)
 
 

@@ -100,8 +100,8 @@ def test_a_comparison_has_paired_errors_and_checks():
 
 def test_a_random_models_objective_is_steady():
     from cogsim.studies.fits import Fits
-    from cogsim.studies.subjects import predictor_of
     from cogsim.studies.study import Study
+    from cogsim.studies.subjects import predictor_of
 
     learner = {"model": "latent-cause", "params": {"particles": 1}, "fit": {"alpha": [0.1, 10]}}
     study = Study.load({"kind": "fit", **learner, "learners": 3, "responses": {"data": ratings(0.3)}}, None)

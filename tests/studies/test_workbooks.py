@@ -8,9 +8,11 @@ import pytest
 
 import cogsim
 from cogsim.data.reading import as_table
+from cogsim.engine.examples import examples
+from cogsim.models import find
 from cogsim.studies.declaration import Responses
 from cogsim.studies.response_columns import is_responses
-from cogsim.studies.suggesting import responders
+from cogsim.studies.suggesting import responders, rivals_of
 from tests.studies.test_fits import ratings
 
 EXEMPLAR = {"exemplar": {"model": "exemplar", "fit": {"sensitivity": [0.1, 10]}}}
@@ -103,3 +105,24 @@ def test_a_study_is_read_as_notepad_saves_it(tmp_path, encoding):
     text = 'title = "α"\r\nmodel = "rescorla-wagner"\r\ntext = "2 A+"\r\nlearners = 1\r\n'
     (tmp_path / "study.toml").write_bytes(text.encode(encoding))
     assert cogsim.study(tmp_path / "study.toml", workers=1).title == "α"
+
+
+def test_the_methods_tell_of_each_algorithm_that_was_varied():
+    vary = {"algorithm": ["local-map", "gibbs", "exact"]}
+    fields = {
+        "model": "mixture",
+        "data": [[0], [1]],
+        "vary": vary,
+        "learners": 1,
+        "sweeps": 4,
+        "measures": ["clusters"],
+    }
+    methods = cogsim.study(fields, workers=1).methods
+    assert "local MAP" in methods and "Gibbs sampling" in methods and "1 chain of 4 sweeps" in methods
+
+
+@pytest.mark.parametrize(
+    ("model", "rivals"), [("exemplar", ["mixture", "prototype"]), ("mixture", []), ("number-game", []), ("forms", [])]
+)
+def test_rivals_predict_the_same_thing(model, rivals):
+    assert rivals_of(next(iter(examples(find(model)).values())).setup()) == rivals

@@ -51,6 +51,14 @@ def test_a_piece_that_kills_its_worker_spares_the_rest():
     assert carried_out(Squares(fatal=3), workers=2)[2:] == [4, Failure(DIED), 16, 25]
 
 
+@pytest.mark.long
+def test_a_script_with_no_main_guard_runs_once(tmp_path):
+    study = "{'model': 'rescorla-wagner', 'text': '2 A+', 'learners': 2}"
+    script = f"import cogsim\nprint('begun')\nprint(cogsim.study({study}, workers=2).tables['means']['mean'])"
+    (tmp_path / "mine.py").write_text(script)
+    assert subprocess.check_output([sys.executable, tmp_path / "mine.py"], text=True) == "begun\n[0.0, 0.2]\n"
+
+
 @pytest.fixture(scope="module")
 def alone():
     return subprocess.check_output([*STUDY, "--workers", "1"])

@@ -79,15 +79,14 @@ def test_a_workbook_of_responses_is_fitted_compared_and_exported(user, tmp_path)
     assert_journal_pdf(folder / "bic.pdf", 120, 90, "Compared by BIC", "exemplar")
 
 
-def test_a_renewal_design_is_given_to_four_models_and_alpha_is_swept(user):
+def test_a_renewal_design_is_given_to_four_models_and_alpha_is_swept(user, monkeypatch):
+    monkeypatch.setattr("cogsim.ui.studies.window.FEW_LEARNERS", 1)
     user.choose_model("rescorla-wagner")
     type_design(user, RENEWAL)
-    studies = opened(user)
-    tabs = studies.form.models
-    user.click(tabs.add)
-    user.click(tabs.menu, tabs.menu.actionGeometry(tabs.rest).center())
-    user.type(studies.form.numbers["learners"], "1")
-    results = results_of(user, studies)
+    user.click(user.window.sidebar.compare)
+    studies = user.window.studies
+    user.wait(lambda: studies.outcome.results)
+    results, tabs = studies.outcome.results, studies.form.models
     (tests,) = on_show(studies)
     assert [name for _, name in tests.x.ticks] == LEARNERS
     renewal, control = tests.legend
@@ -98,6 +97,7 @@ def test_a_renewal_design_is_given_to_four_models_and_alpha_is_swept(user):
     assert [figure.title for figure in on_show(studies)] == [f"Predictions ({name})" for name in LEARNERS]
     assert len({(figure.y.limits, *((m.label, m.tone) for m in figure.legend)) for figure in on_show(studies)}) == 1
 
+    tabs.setCurrentIndex(3)
     user.click(tabs.remove)
     table = tabs.tables["latent-cause"]
     table.setCurrentCell([table.cell(row, 0).text() for row in range(table.rowCount())].index("alpha (α)"), 0)
@@ -121,6 +121,10 @@ def test_tab_reaches_every_control_and_each_has_a_name(user):
     user.choose_model("rescorla-wagner")
     studies = opened(user)
     results_of(user, studies)
+    tabs = studies.form.models
+    user.click(tabs.add)
+    user.click(tabs.menu, tabs.menu.actionGeometry(tabs.rest).center())
+    assert list(tabs.tables) == LEARNERS
     give_the_keys(user, studies)
     for kind in range(studies.form.kind.count()):
         studies.form.kind.setCurrentIndex(kind)

@@ -91,7 +91,7 @@ class StudyForm(QWidget):
         self.columns.setAccessibleName("Stimulus columns")
         self.columns.setToolTip(tip("The headings that the models are shown, with commas between."))
         self.headings["label"].setToolTip(tip("The category that was given as feedback, if any."))
-        self.measures.setEditable(True)
+        self.measures.setLineEdit(QLineEdit(placeholderText="the model's usual one"))
         self.measures.setToolTip(
             tip("A result or a trace, or one entry: 'predictions: 1010, A'. Join several with semicolons.")
         )
@@ -186,8 +186,6 @@ class StudyForm(QWidget):
         text = self.measures.currentText()
         self.measures.offer({name: name for name in names}, "")
         self.measures.setEditText(text)
-        if edit := self.measures.lineEdit():
-            edit.setPlaceholderText("the model's usual one")
 
     def show_fields(self, fields: Mapping[str, Any], folder: Path) -> None:
         declared = validated(Declaration, fields, "the study")

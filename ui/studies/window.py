@@ -20,6 +20,7 @@ from cogsim.studies.response_columns import is_responses
 from cogsim.studies.results import Results
 from cogsim.studies.running import run_study
 from cogsim.studies.study import Study, example_studies, fields_in
+from cogsim.studies.suggesting import rivals_of
 from cogsim.studies.tidy import grouped, rows_of
 from cogsim.studies.workers import TASK
 from cogsim.ui.background import Background
@@ -38,6 +39,7 @@ from cogsim.ui.widgets import STRETCH, add_action, bring_up, chip, column, copy_
 from cogsim.ui.worker import Worker
 
 READY = "These models can respond to these trials one by one. Check the columns and what is free, then press Run."
+FEW_LEARNERS = 4  # for a first comparison, which should not take long
 MOST_KEPT = 8  # studies' results
 
 
@@ -80,7 +82,7 @@ class Studies(QWidget):
         )
         left = QWidget()
         left.setLayout(column(files, self.form, row(self.go, self.scheduler, self._earlier), spacing=6))
-        left.setFixedWidth(400)
+        left.setFixedWidth(430)
         right = column(self.banner, self._bar, self.outcome)
         right.setStretch(2, 1)
         self.setLayout(row(left, right, margin=8, spacing=10))
@@ -111,14 +113,24 @@ class Studies(QWidget):
         self._from_workbench(self._start_from)
 
     def compare_family(self) -> None:
-        """Run the workbench's model, and the others of its family, on its stimuli."""
+        """Set the workbench's model beside the others of its family, on its stimuli."""
 
-        def compare(setup: Setup) -> None:
-            self._show_fields(study_of(setup), Path())
-            self.form.models.add_family()
+        def begin(setup: Setup) -> None:
+            self._start_from(setup)
+            if not is_responses(setup.data):
+                self.glancing.start(partial(rivals_of, setup), partial(compare, setup), self.banner.tell)
+
+        def compare(setup: Setup, rivals: list[str]) -> None:
+            if not rivals:
+                self.banner.tell("No other model of its family predicts these stimuli. Tick a parameter to vary it.")
+                return
+            # A design is for seeing what each model does, and other stimuli for seeing which predicts them.
+            fields, kind = study_of(setup), "simulate" if setup.kind == "trials" else "compare"
+            fields["models"] |= {name: {"model": name} for name in rivals}
+            self._show_fields(fields | {"kind": kind, "learners": FEW_LEARNERS}, Path())
             self.run()
 
-        self._from_workbench(compare)
+        self._from_workbench(begin)
         bring_up(self)
 
     def fit_responses(self, settled: Attempt) -> None:
@@ -158,22 +170,23 @@ class Studies(QWidget):
         except InputError as problem:
             self.banner.tell(problem)
 
-    def _from_workbench(self, use: Callable[[Setup], None] | None = None) -> None:
-        """It also offers that model's measures."""
+    def _from_workbench(self, use: Callable[[Setup], None]) -> None:
+        def take(setup: Setup) -> None:
+            self._seen = setup.data
+            self._guarded(partial(use, setup))
 
-        def look(work: Workbench) -> tuple[Setup, list[str]]:
+        self._worker.submit(lambda work: work.bench.setup, done=take, failed=self.banner.tell, quiet=True)
+
+    def _offer_measures(self) -> None:
+        """Those of the workbench's model, which has none while its sampler compiles."""
+
+        def look(work: Workbench) -> list[str]:
             copy = work.bench.running.branch() if work.bench.run else None
             if copy and not copy.summary_if_any():
                 copy.sweep(2)
-            return work.bench.setup, [*copy.algorithm.traces, *(copy.summary_if_any() or ())] if copy else []
+            return [*copy.algorithm.traces, *(copy.summary_if_any() or ())] if copy else []
 
-        def take(found: tuple[Setup, list[str]]) -> None:
-            self._seen = found[0].data
-            if use:
-                self._guarded(partial(use, found[0]))
-            self.form.offer_measures(found[1])
-
-        self._worker.submit(look, done=take, failed=self.banner.tell, quiet=True)
+        self._worker.submit(look, done=self.form.offer_measures, failed=self.banner.tell, quiet=True)
 
     def _start_from(self, setup: Setup) -> None:
         if is_responses(setup.data):
@@ -181,6 +194,7 @@ class Studies(QWidget):
         else:
             self._show_fields(study_of(setup), Path())
             self._clear()
+            self._offer_measures()
 
     def _start_fit(self, setup: Setup, responses: dict[str, Any]) -> None:
         self._show_fields({"kind": "fit", "model": setup.model.name}, Path())
@@ -295,8 +309,8 @@ class Studies(QWidget):
             self.earlier.removeAction(action)
             action.deleteLater()
         self._earlier.show()
-        if not self.form.measures.count():
-            self._from_workbench()
+        if not self.form.measures.count() and fields["kind"] == "simulate":
+            self._offer_measures()
         self._show_results(fields, results, figures)
 
     def _show_results(self, fields: dict[str, Any], results: Results, figures: Sequence[str] = ()) -> None:

@@ -137,7 +137,7 @@ def effects(runs: Runs) -> Findings:
     ]
     row, column = np.indices(shown.shape).reshape(2, -1)
     marks: list[Mark] = [Matrix(shown, "wash"), Text(column, row, words, room=(0.9, 0.8))]
-    x = listed_axis("effect", [effect.replace("reinforcement", "reinf.") for effect in DESIGNS])
+    x = listed_axis("effect", list(DESIGNS))
     y, caption = (
         listed_axis("learner", ["animals", *LEARNERS], downward=True),
         f"The groups' difference at test; above {SHOWS} counts",

@@ -54,7 +54,7 @@ def limits(runs: Runs) -> Findings:
     ends = {name: finished(runs[name]).summary()["predictions"]["A"] for name in ("prototype", "exemplar")}
     gaps = {name: np.abs(a / (a + b) - answers).max(1) for name, answers in ends.items()}
     lines: list[Mark] = [
-        Line(PLACES, mixtures[p], 1.8, tone=k, label=f"α = {10.0**p:g}") for k, p in zip((0, 2, 1), SHOWN, strict=True)
+        Line(PLACES, mixtures[p], 1.8, tone=k, label=f"α = 1e{p}") for k, p in zip((0, 2, 1), SHOWN, strict=True)
     ]
     lines += [
         Points(PLACES[::3], ends[name][::3], size=6, hollow=True, tone=k, label=name) for k, name in enumerate(ends)

@@ -39,9 +39,11 @@ def wholes_and_parts(runs: Runs) -> Findings:
             checks.append(below(f"{rival.heading} does not find all its {kind}: the same", match, 0.95))
         unseen[name] = summary["log_predictive"]
     names = runs[SETS[0]].inputs["test"].row_names
-    costs = {f"after the {name} set": -logs for name, logs in unseen.items()}
+    costs = {f"{name} set": -logs for name, logs in unseen.items()}
     figures.append(
-        side_by_side("Unseen objects", "parts", names, "surprise (−log P)", costs, "Lower is likelier", False)
+        side_by_side(
+            "Unseen objects", "parts", names, "surprise (−log P)", costs, "After each set; lower is likelier", False
+        )
     )
     gain = np.min(unseen["independent"] - unseen["correlated"])
     checks.append(above("Each unseen object is likelier after the independent set: the least gain in log P", gain, 0))
