@@ -28,7 +28,7 @@ from cogsim.figures.figure import shortened
 from cogsim.figures.marks import boxes
 
 MOST_DOTTED, MOST_NAMED = 40, 20
-CLOSE = 0.09  # of the range of the points; names any nearer would run together
+CLOSE, LETTER = 0.072, 0.028  # of an axis: the height of a point's name, and the width of a letter in it
 NO_DRAWS = "no posterior yet"
 
 
@@ -96,24 +96,24 @@ def focus_rings(scene: Scene, x: np.ndarray, y: np.ndarray, size: float = 13, le
     return marks
 
 
-def named_points(scene: Scene, x: np.ndarray, y: np.ndarray) -> list[Mark]:
+def named_points(scene: Scene, x: np.ndarray, y: np.ndarray, axes: tuple[Axis, Axis]) -> list[Mark]:
     """The focus rings and, for a few items that have names, those. Neighbours are named together, from the top."""
-    names, leftward = scene.algorithm.data.names, x > np.fmin.reduce(x) + 0.7 * (np.fmax.reduce(x) - np.fmin.reduce(x))
+    names, spans = scene.algorithm.data.names, np.ptp([axis.limits for axis in axes], axis=1)
+    leftward, near = x > axes[0].limits[0] + 0.65 * spans[0], CLOSE * spans
     marks = focus_rings(scene, x, y, leftward=leftward)
-    if not names or len(set(names)) > MOST_NAMED or len(places := np.unique(np.c_[x, y], axis=0)) > MOST_NAMED:
+    if not names or len(set(names)) > MOST_NAMED or len(np.unique(np.c_[x, y], axis=0)) > MOST_NAMED:
         return marks
-    near = CLOSE * (np.fmax.reduce(places) - np.fmin.reduce(places))
-    waiting = np.argsort(-y, kind="stable")[: np.count_nonzero(~np.isnan(y))]
+    waiting = np.argsort(0 * x - y, kind="stable")[: np.count_nonzero(~np.isnan(x + y))]  # NaN sorts last
     while len(waiting):
         close = (np.abs(x[waiting] - x[waiting[0]]) <= near[0]) & (y[waiting[0]] - y[waiting] <= near[1])
-        close[0] = True
         here, waiting = waiting[close], waiting[~close]
         if not np.isin(here, scene.items).any():  # or the ring's own name is in the way
             own = dict.fromkeys(shortened(names[item], 12).replace(" ", "\N{NO-BREAK SPACE}") for item in here)
             lines = textwrap.wrap(", ".join(own), 13, max_lines=3, placeholder=" …", break_on_hyphens=False)
             left, heights = leftward[here[0]], y[here].mean() - near[1] * (np.arange(len(lines)) - (len(lines) - 1) / 2)
             edge = np.full(len(lines), x[here].min() if left else x[here].max())
-            marks.insert(0, Text(edge, heights, lines, "left" if left else "right", tone="muted"))
+            room = LETTER * spans[0] * max(map(len, lines), default=1), near[1]
+            marks.insert(0, Text(edge, heights, lines, "left" if left else "right", room, tone="muted"))
     return marks
 
 

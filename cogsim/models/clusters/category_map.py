@@ -51,7 +51,7 @@ def drawn(scene: Scene, seen: int, chances: Chances | None, means: bool = False)
                 marks.append(Points(*centre, size=15 + 3 * (k % 2), hollow=True, tone=tone))
     if means:
         marks.append(Points(np.empty(0), np.empty(0), size=9, hollow=True, label="prototype"))
-    marks += named_points(scene, flat.x, flat.y)
+    marks += named_points(scene, flat.x, flat.y, flat.axes)
     caption = summary_caption(scene)
     return Figure("Categories", *flat.axes, marks, caption, names=task.trials.row_names, canvas=flat.canvas)
 

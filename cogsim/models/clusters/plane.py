@@ -8,6 +8,8 @@ import numpy as np
 from cogsim.figures import Axis, padded
 from cogsim.models.clusters.likelihood import Likelihood
 
+MOST_PARTED = 1000  # items
+
 
 @dataclass(frozen=True)
 class Flat:
@@ -30,7 +32,7 @@ def flattened(likelihood: Likelihood) -> Flat:
     else:
         plane, places, labels = principal_plane(likelihood)
         origin, spans, canvas = np.zeros(2), [None, None], None
-        if not likelihood.continuous:
+        if not likelihood.continuous and len(places) <= MOST_PARTED:
             places = parted(places, likelihood.cells.codes)
     x, y = np.where(np.isnan(places), origin, places).T.copy()
     axes = Axis(labels[0], padded(x, 0.12, spans[0])), Axis(labels[1], padded(y, 0.12, spans[1]))

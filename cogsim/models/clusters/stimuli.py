@@ -63,7 +63,7 @@ def draw(scene: Scene, seating: Seating) -> Figure:
     if len(likelihood.continuous) == 1:
         return on_a_line(scene, seating, likelihood)
     flat = flattened(likelihood)
-    marks = item_marks(scene, seating, flat.x, flat.y, flat.incomplete)
+    marks = item_marks(seating, flat.x, flat.y, flat.incomplete) + named_points(scene, flat.x, flat.y, flat.axes)
     found = predictives(seating, likelihood) if likelihood.continuous else {}
     rings = {k: flat.origin + contours(predictive, flat.plane) for k, predictive in found.items()}
     if len(flat.x) <= CROWD:
@@ -81,7 +81,7 @@ def point_size(count: int) -> float:
     return 7.0 if count <= 100 else 5.0 if count <= CROWD else 3.0 if count <= 3 * CROWD else 2.0
 
 
-def item_marks(scene: Scene, seating: Seating, x: np.ndarray, y: np.ndarray, incomplete: np.ndarray) -> list[Mark]:
+def item_marks(seating: Seating, x: np.ndarray, y: np.ndarray, incomplete: np.ndarray) -> list[Mark]:
     items, size, seated = np.arange(len(x)), point_size(len(x)), len(seating.assignment)
     part, waiting = np.flatnonzero(incomplete[:seated]), items[seated:]
     whole = np.flatnonzero(~incomplete[:seated]) if len(part) else slice(seated)
@@ -91,7 +91,7 @@ def item_marks(scene: Scene, seating: Seating, x: np.ndarray, y: np.ndarray, inc
         marks.append(Points(x[part], y[part], seating.assignment[part], part, size, hollow=True, label=label))
     if len(waiting):
         marks.append(Points(x[waiting], y[waiting], None, waiting, size, tone="muted", label="not yet taken in"))
-    return marks + named_points(scene, x, y)
+    return marks
 
 
 def on_a_line(scene: Scene, seating: Seating, likelihood: Likelihood) -> Figure:
@@ -113,10 +113,10 @@ def on_a_line(scene: Scene, seating: Seating, likelihood: Likelihood) -> Figure:
             marks.append(Line(grid, density, tone=k))
     top = 1.1 * total.max() or 1.0
     marks.append(Line(grid, total, width=1.6, label="density of the next item"))
-    strip = strip_under(top, len(values))
-    marks += item_marks(scene, seating, np.where(np.isnan(values), centre, values), strip, np.isnan(values))
-    names, y = likelihood.data.row_names, density_axis(top)
-    return Figure(TITLE, Axis(column.name, limits), y, marks, seating.caption, names=names, canvas=(index, None))
+    x, y = np.where(np.isnan(values), centre, values), strip_under(top, len(values))
+    axes = Axis(column.name, limits), density_axis(top)
+    marks += item_marks(seating, x, y, np.isnan(values)) + named_points(scene, x, y, axes)
+    return Figure(TITLE, *axes, marks, seating.caption, names=likelihood.data.row_names, canvas=(index, None))
 
 
 def strip_under(top: float, count: int) -> np.ndarray:

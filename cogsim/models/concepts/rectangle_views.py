@@ -74,32 +74,26 @@ def sampled(scene: Scene) -> Figure:
 
 
 @lru_cache(maxsize=8)
-def extent_table(params: RectangleParams, unit: float = 1.0) -> np.ndarray:
+def extent_table(params: RectangleParams, unit: float) -> np.ndarray:
     """Counts × ranges, for examples with the same range on two dimensions."""
     dimensions = 2 if params.boundary == "corner" else 1
     return np.array([[extent([Side(params, n, unit * r)] * dimensions) for r in RANGES] for n in COUNTS])
 
 
-def extent_figure(params: RectangleParams, unit: float = 1.0, own: Points | None = None) -> Figure:
-    table, ranges, marks = extent_table(params, unit), unit * np.array(RANGES), list[Mark]()
-    for count, tone, extents in zip(COUNTS, TONES, table, strict=True):
-        if not np.isnan(extents).all():
-            marks += curve(ranges, extents, tone, f"n = {count}")
-    top = 1.08 * np.fmax.reduce(np.r_[table.ravel(), own.y if own else []])
-    x, y = Axis("range of the examples", (0, 1.05 * ranges[-1])), height_axis("extent beyond them", top)
-    caption = f"Where P = .5, at the {params.boundary}, under the {params.prior} prior"
-    return Figure("Extent against range", x, y, [*marks, *filter(None, [own])], caption)
-
-
 def extents(scene: Scene) -> Figure:
     model: Rectangles = scene.algorithm
-    ranges = np.array([side.range for side in model.sides(scene.state.seen)])
-    widest = max(side.range for side in model.sides(len(model.x)))
+    params, seen, widest = model.params, scene.state.seen, max(side.range for side in model.sides(len(model.x)))
     unit = 1.0 if widest == 0 or RANGES[1] <= widest <= RANGES[-1] else 2.0 ** np.ceil(np.log2(widest / RANGES[-1]))
-    own = Points(
-        ranges, model.extents(scene.state.seen), size=9, hollow=True, tone=EXAMPLES_TONE, label="these examples"
-    )
-    return extent_figure(model.params, unit, own)
+    table, ranges, marks = extent_table(params, unit), unit * np.array(RANGES), list[Mark]()
+    for count, tone, heights in zip(COUNTS, TONES, table, strict=True):
+        if not np.isnan(heights).all():
+            marks += curve(ranges, heights, tone, f"n = {count}")
+    own = np.array([side.range for side in model.sides(seen)]), model.extents(seen)
+    marks.append(Points(*own, size=9, hollow=True, tone=EXAMPLES_TONE, label="these examples"))
+    top = 1.08 * np.fmax.reduce(np.r_[table.ravel(), own[1]])
+    x, y = Axis("range of the examples", (0, 1.05 * ranges[-1])), height_axis("extent beyond them", top)
+    caption = f"Where P = .5, at the {params.boundary}, under the {params.prior} prior"
+    return Figure("Extent against range", x, y, marks, caption)
 
 
 RECTANGLE = Model(
