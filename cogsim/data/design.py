@@ -39,8 +39,9 @@ class Trial(NamedTuple):
 
 
 def read_file(path: Path, account: Account) -> Table:
-    text = text_in(path, account)
-    return replace(parse(text), source=account.source, reading=account.reading())
+    if not len(trials := parse(text_in(path, account))):
+        raise InputError(f"{account.source} has no trials. {HOW}")
+    return replace(trials, source=account.source, reading=account.reading())
 
 
 def parse(text: str) -> Table:

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
+from cogsim.data.cells import to_text
 from cogsim.errors import InputError, unknown
 
 ROLES = ("name", "label", "continuous", "categorical", "outcome", "ignore")
@@ -18,7 +19,7 @@ def _count(value: Any) -> Any:
 
 def _spellings(value: Any) -> Any:
     parts = value if isinstance(value, list | tuple | set) else str(value).split(",")
-    return tuple(text for part in parts if (text := str(part).strip()))
+    return tuple(text for part in parts if (text := to_text(str(part))))
 
 
 def _sides(value: Any) -> Any:
@@ -35,6 +36,7 @@ def _text_encoding(name: str) -> str:
 
 
 Count = Annotated[int, Field(ge=0)]
+Heading = Annotated[str, AfterValidator(to_text)]  # spelt as the file's own will be
 Side = Annotated[int, Field(ge=1)]
 Separator = Annotated[
     str, BeforeValidator(lambda text: (SEPARATORS | {"\\t": "\t"}).get(text, text)), Field(pattern='^[^\r\n"]$')
@@ -60,7 +62,7 @@ class Options(BaseModel):
     )
     transpose: bool = Field(False, description="true or false")
     missing: Annotated[tuple[str, ...], BeforeValidator(_spellings)] = Field((), description="a list of spellings")
-    columns: dict[str, str] = Field({}, description="a mapping from headings to roles")
+    columns: dict[Heading, str] = Field({}, description="a mapping from headings to roles")
     size: Annotated[tuple[Side, Side], BeforeValidator(_sides)] | None = Field(
         None, description="a number of pixels, or a width and height such as 32x24"
     )

@@ -272,6 +272,9 @@ def test_one_accent_far_down_settles_the_encoding(tmp_path):
 def test_a_design_and_a_tree_as_other_systems_save_them(tmp_path):
     (tmp_path / "a.design").write_bytes("5 lumie\u0300re+\r\n".encode("utf-8-sig"))
     assert "lumière" in cogsim.read(tmp_path / "a.design").column_names
+    (tmp_path / "a.design").write_bytes(b"# to do\r\n")
+    with pytest.raises(cogsim.InputError, match="no trials"):
+        cogsim.read(tmp_path / "a.design")
     (tmp_path / "a.nwk").write_bytes("[&R] ((e\u0301:.5,\r\n'b c':[&r=1].5):.5,d:1);\r\n[end]\r\n".encode("utf-16"))
     tree = cogsim.read(tmp_path / "a.nwk")
     assert (tree.names, tree.values.sum(1).tolist()) == (("é", "b c", "d"), [1, 1, 1])
@@ -285,3 +288,8 @@ def test_frames_with_several_levels_and_other_things_in_memory():
     assert as_table(csr_array([[0, 2.5]])).values.tolist() == [[0, 2.5]]
     with pytest.raises(cogsim.InputError, match="to_pandas"):
         as_table(SimpleNamespace(columns=["x"], dtypes=[float]))
+
+
+def test_options_match_the_file_however_their_accents_are_stored(tmp_path):
+    table = read(tmp_path, "é,x\n1,néant\n2,3.5\n", columns={"e\u0301": "ignore"}, missing="ne\u0301ant")
+    np.testing.assert_array_equal(table.values, [[np.nan], [3.5]])
