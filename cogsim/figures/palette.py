@@ -40,7 +40,7 @@ class Palette:
         return np.column_stack([np.interp(along, known, channel) for channel in stops.T]).round().astype(np.uint8)
 
     def pixels(self, matrix: Matrix) -> np.ndarray:
-        """rows × columns × RGBA."""
+        """rows × columns × RGBA. A blank is clear paper."""
         blank = np.isnan(matrix.values)
         low, high = matrix.limits
         if matrix.scale == "ids":
@@ -53,7 +53,7 @@ class Palette:
                 image, blank = np.pad(levels, ((0, 0), (0, 0), (0, 1)), constant_values=255), blank.any(2)
             else:
                 image = self.ramp(matrix.scale)[levels]
-        image[blank] = 0
+        image[blank] = rgba((self.named["paper"],))[0] * (1, 1, 1, 0)
         return image
 
 

@@ -43,6 +43,7 @@ class Panel:
         axes = self.axes = sheet.add_subplot()
         for depth, mark in enumerate(figure.drawn):
             draw(mark, figure, axes, 1 + depth / len(figure.marks), palette)
+        axes.set_anchor("N" if isinstance(sheet, SubFigure) else "C")  # so that the titles of a row are level
         axes.set(xlim=figure.x.limits, ylim=figure.y.limits, aspect="equal" if figure.square else "auto")
         for axis, side, spec in ((axes.xaxis, "bottom", figure.x), (axes.yaxis, "left", figure.y)):
             axis.set_visible(bool(spec.label))
@@ -59,14 +60,15 @@ class Panel:
             bar = sheet.colorbar(shades, cax=axes.inset_axes((1.03, 0.15, 0.03, 0.7)))
             bar.outline.set_linewidth(0.4)
             self._upward.append((bar.ax.yaxis.label, key.label))
-        if entries := figure.legend:
-            add_legend(sheet, [legend_handle(mark, palette) for mark in entries])
 
     def fit_words(self) -> None:
-        """Titles, labels and ticks, for the axes as they now stand."""
+        """Titles, labels, ticks and the legend, for the axes as they now stand."""
         axes, figure = self.axes, self.figure
         (left, _, width, height), (edge, _, wide, high) = self._bounds(axes.get_window_extent()), self._bounds()
         middle = left + width / 2 - edge
+        if entries := figure.legend:
+            self.sheet.legends.clear()
+            add_legend(self.sheet, [legend_handle(mark, self.palette) for mark in entries])
         for words, text in self._across:
             wrap(words, text, max(2 * min(middle - CORNER, wide - middle - 2), wide / 2))
         for words, text in self._upward:
@@ -116,7 +118,7 @@ def add_legend(sheet: Sheet | SubFigure, handles: list[Any]) -> None:
     """In the fewest rows that fit."""
     for columns in dict.fromkeys(-(-len(handles) // rows) for rows in range(1, len(handles) + 1)):
         legend = sheet.legend(handles=handles, loc="outside lower center", ncols=columns, **LEGEND)
-        if columns == 1 or legend.get_window_extent().width <= sheet.bbox.width:
+        if columns == 1 or legend.get_window_extent().width <= 0.98 * sheet.bbox.width:
             return
         legend.remove()
 
@@ -135,7 +137,10 @@ def draw(mark: Mark, figure: Figure, axes: Axes, depth: float, palette: Palette)
         shapes = PolyCollection(list(mark.outlines), facecolors=face, edgecolors=edge, linewidths=0.6, zorder=depth)
         axes.add_collection(shapes)
     elif isinstance(mark, Matrix) and not mark.empty:
-        axes.imshow(palette.pixels(mark), extent=mark.edges, origin="lower", interpolation="nearest", zorder=depth)
+        pixels = palette.pixels(mark)
+        if mark is figure.marks[0]:  # viewers draw a dark fringe round clear cells, and these have nothing to hide
+            pixels[..., 3] = 255
+        axes.imshow(pixels, extent=mark.edges, origin="lower", interpolation="nearest", zorder=depth)
 
 
 def point_style(mark: Points, colour: str, symbol: str) -> dict[str, Any]:

@@ -184,7 +184,7 @@ def skeleton(graph: Graph, places: np.ndarray, directed: bool, suffixes: Sequenc
     beside = np.column_stack([x - 0.02 * sides * np.abs(dodges), y + 0.05 * dodges])
     rows = max(on_left.sum(), (~on_left).sum(), 12)
     if len(graph.edges) <= MOST_MEASURED and len(set(graph.lengths)) > 1 and not directed:
-        marks += edge_lengths(graph, places)
+        marks.append(edge_lengths(graph, places))
     return [
         *marks,
         dots(places[~graph.things], size=4, tone="muted"),
@@ -192,15 +192,14 @@ def skeleton(graph: Graph, places: np.ndarray, directed: bool, suffixes: Sequenc
     ]
 
 
-def edge_lengths(graph: Graph, places: np.ndarray) -> list[Text]:
-    """Under an edge that lies flat, and beside one that is steep."""
-    ends, texts = places[graph.edges], np.array([f"{length:.2g}" for length in graph.lengths])
-    (x, y), (run, rise) = ends.mean(1).T, np.ptp(ends, axis=1).T
-    steep, room = rise > ASPECT * run, (0.1, 0.07)
-    return [
-        Text(x[~steep], y[~steep], texts[~steep].tolist(), "below", room, tone="muted"),
-        Text(x[steep] + 0.03, y[steep], texts[steep].tolist(), "left", room, tone="muted"),
-    ]
+def edge_lengths(graph: Graph, places: np.ndarray) -> Text:
+    """Each to the left of its edge or, if that is level, under it. So those of a fork stand outside it."""
+    starts, ends = (places @ (1, 1j))[graph.edges.T]
+    normals = 1j * (ends - starts) / np.maximum(np.abs(ends - starts), 1e-9)
+    at = (starts + ends) / 2 - (0.05 * normals.real + 0.033j * normals.imag) * np.sign(
+        normals.real + 0.01 * normals.imag
+    )
+    return Text(at.real, at.imag, [f"{length:.2g}" for length in graph.lengths], room=(0.1, 0.045), tone="muted")
 
 
 def either_side(places: np.ndarray, texts: np.ndarray, on_left: np.ndarray, room: tuple[float, float]) -> list[Text]:

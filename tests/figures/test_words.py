@@ -124,3 +124,9 @@ def test_a_name_stays_as_it_was_typed():
     run = cogsim.start("mixture", pd.DataFrame({"x": [0.1, 2.0, 4.5]}, index=["the dog", "b", "c"]))
     said = str(run.step())
     assert "the dog" in said and "The dog" not in said
+
+
+def test_a_blank_cell_is_white_in_a_pdf():
+    figure = Figure("", Axis("", (-0.5, 1.5)), Axis("", (-0.5, 0.5)), [Matrix(np.array([[np.nan, 1.0]]))])
+    (picture,) = PdfReader(io.BytesIO(render(figure, "pdf", Page(dpi=30)))).pages[0].images
+    assert picture.image.convert("RGB").getpixel((5, 5)) == (255, 255, 255)

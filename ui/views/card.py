@@ -8,14 +8,14 @@ from cogsim.figures import Figure
 from cogsim.ui.theme import Theme
 from cogsim.ui.views.canvas import Canvas
 from cogsim.ui.views.legend import Legend
-from cogsim.ui.widgets import OneLine, column, label, row, say
+from cogsim.ui.widgets import Caption, OneLine, column, label, row, say
 
 
 class Card(QFrame):
     def __init__(self, theme: Theme) -> None:
         super().__init__()
         self.setProperty("role", "card")
-        self.title, self.caption, self.words = OneLine("heading"), OneLine("muted"), label(wrap=True)
+        self.title, self.caption, self.words = OneLine("heading"), Caption(), label(wrap=True)
         self.canvas, self.legend, self.header = Canvas(theme), Legend(theme), row(self.title)
         self.words.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.words.hide()
@@ -38,4 +38,4 @@ class Card(QFrame):
         self._hovered("")
 
     def _hovered(self, text: str) -> None:
-        self.caption.setText(text or (self._figure.caption if self._figure else ""))
+        self.caption.show_text(text, self._figure.caption if self._figure else "")

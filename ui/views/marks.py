@@ -132,20 +132,19 @@ class Sheet:
                     shift = max(frame.left() - patch.left(), min(frame.right() - patch.right(), 0))
                     place, patch = place.translated(shift, 0), patch.translated(shift, 0)
                 if mark.backed:
-                    self._back(patch)
+                    self._back(patch, 0.7)  # any marks there still show
             painter.drawText(place, alignment, text)
 
     def footnote(self, text: str) -> None:
         corner = Align.AlignRight | Align.AlignBottom
         self.painter.setFont(small_font(9))
         self.painter.setPen(QColor(self.palette.colour("muted")))
-        self._back(self.painter.boundingRect(self.frame, corner, text))
+        self._back(self.painter.boundingRect(self.frame, corner, text).adjusted(-3, -1, 0, 0), 1.0)
         self.painter.drawText(self.frame, corner, text)
 
-    def _back(self, patch: QRectF) -> None:
-        """With paper, through which any marks still show."""
+    def _back(self, patch: QRectF, opacity: float) -> None:
         paper = QColor(self.palette.colour("paper"))
-        paper.setAlphaF(0.7)
+        paper.setAlphaF(opacity)
         self.painter.fillRect(patch, paper)
 
 
