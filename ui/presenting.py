@@ -51,7 +51,7 @@ class Presenter(QToolBar):
         moves = window.transport.moves  # a lecturer's clicker sends the page keys
         keys: dict[str, Callable[[], None]] = {"Esc": self._escape, "PgDown": moves["Step"].trigger}
         for key, do in (keys | {"PgUp": moves["Back"].trigger}).items():
-            QShortcut(key, self).activated.connect(do)  # type: ignore[call-overload]
+            QShortcut(key, self).activated.connect(do)
         self.examples.chosen.connect(window.opener.open_example)
         action.setCheckable(True)
         action.toggled.connect(self._present)

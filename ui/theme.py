@@ -45,6 +45,7 @@ QFrame[role="alarm"] {{ background: {alarm}; border-radius: 5px; }}
 QToolBar {{ border: none; spacing: 3px; padding: 3px 6px; }}
 QToolButton {{ border: 1px solid transparent; border-radius: 4px; padding: 3px 4px; }}
 QToolButton[role="chip"] {{ border-color: {faint}; padding: 1px 2px; }}
+QFrame[role="notice"] QToolButton, QFrame[role="alarm"] QToolButton {{ background: {button}; border-color: {muted}; }}
 QToolButton:hover {{ background: {tint}; }}
 QToolButton:focus {{ border: 1px dashed {ink}; }}
 QToolButton:checked, QToolButton:pressed {{ background: {tint}; border-color: {accent}; }}

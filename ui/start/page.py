@@ -59,7 +59,7 @@ class StartPage(QWidget):
         self.setLayout(row(side, self.main, margin=12, spacing=16))
         self.setTabOrder(self.search, self.back)
         self.search.textChanged.connect(self._search)
-        self.search.returnPressed.connect(lambda: [tile.click() for tile in self.shelves.tiles[:1]])
+        self.search.returnPressed.connect(lambda: self.shelves.tiles[0].click() if self.shelves.tiles else None)
         self.shelves.chosen.connect(lambda hit: self.chosen.emit(hit, self.fitting.data if self.fitting else None))
         self.shelves.left_upwards.connect(self.search.setFocus)
         self.back.clicked.connect(self.left)
