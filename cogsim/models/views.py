@@ -82,6 +82,11 @@ def height_axis(label: str, top: float) -> Axis:
     return Axis(label, (-0.025 * top, top))
 
 
+def chance_axis(label: str, top: float) -> Axis:
+    """Room beyond 1 is for text, and has no ticks."""
+    return Axis(label, (0, top), [(k / 5, f"{k / 5:g}") for k in range(6)] if top > 1 else None)
+
+
 def summary_caption(scene: Scene) -> str:
     return scene.summary.caption if scene.summary else f"{scene.caption}; {NO_DRAWS}"
 

@@ -13,7 +13,7 @@ from cogsim.models.clusters.density import Densities, DensityParams, gaussians, 
 from cogsim.models.views import curve, focus_rings, height_axis, log_axis, summary_caption
 
 LABELS = {"gaussian": "one Gaussian", "kernel": "kernel estimate", "mixture": "mixture"}
-TONES: dict[str, Tone] = {"gaussian": 7, "kernel": 8, "mixture": "ink"}  # which clusters seldom reach
+TONES: dict[str, Tone] = {"gaussian": 6, "kernel": 8, "mixture": "ink"}  # which clusters seldom reach
 MOST_KERNELS = 100
 
 

@@ -17,7 +17,7 @@ from cogsim.engine.summary import Result, Sample
 from cogsim.figures import Axis, Bars, Figure, Line, Mark, Matrix, Points
 from cogsim.models import decisions
 from cogsim.models.one_pass import Determined, Seen
-from cogsim.models.views import counting_axis, labelled_bars, listed_axis, segments
+from cogsim.models.views import chance_axis, counting_axis, labelled_bars, listed_axis, segments
 from cogsim.resources import published
 
 NUMBERS = np.arange(1, LARGEST_NUMBER + 1)
@@ -145,7 +145,7 @@ def best_hypotheses(scene: Scene) -> Figure:
     best = game.best(seen)
     chances = game.posterior(seen)[0][best]
     marks = labelled_bars(chances, [f"{chance:.2g}" for chance in chances], beyond=True)
-    x, y = Axis("posterior", (0, 1.3 * chances.max())), listed_axis("hypothesis", [game.names[i] for i in best], True)
+    x, y = chance_axis("posterior", 1.3 * chances.max()), listed_axis("hypothesis", [game.names[i] for i in best], True)
     return Figure("Best hypotheses", x, y, marks, scene.caption)
 
 

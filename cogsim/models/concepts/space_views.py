@@ -5,7 +5,7 @@ import numpy as np
 from cogsim.engine.protocol import Model, Scene, View
 from cogsim.figures import Axis, Figure, Line, Mark, Matrix, Points, padded
 from cogsim.models.concepts.spaces import SPACES, SpaceParams, Spaces
-from cogsim.models.views import focus_rings, labelled_bars, listed_axis
+from cogsim.models.views import chance_axis, focus_rings, labelled_bars, listed_axis
 
 GRID, ANGLES_DRAWN, CONTOURS, MOST_NAMED = 90, 60, (0.5, 0.25, 0.1), 9
 
@@ -59,7 +59,7 @@ def spaces(scene: Scene) -> Figure:
     chances = np.exp(scene.algorithm.log_belief(scene.state.seen))
     marks = labelled_bars(chances, [f"{chance:.3f}" for chance in chances], beyond=True)
     return Figure(
-        "Which space", Axis("posterior", (0, 1.3)), listed_axis("concepts lie", SPACES, True), marks, scene.caption
+        "Which space", chance_axis("posterior", 1.3), listed_axis("concepts lie", SPACES, True), marks, scene.caption
     )
 
 
