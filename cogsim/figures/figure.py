@@ -31,7 +31,7 @@ class Axis:
     def named(self) -> bool:
         """Whether the ticks are names, which include patterns such as 0110, rather than numbers."""
         texts = [text for _, text in self.ticks or ()]
-        return not all(map(NUMBER.fullmatch, texts)) or all(map(PATTERN.fullmatch, texts))
+        return bool(texts) and (not all(map(NUMBER.fullmatch, texts)) or all(map(PATTERN.fullmatch, texts)))
 
     def holds(self, places: np.ndarray) -> np.ndarray:
         """To within rounding."""
