@@ -176,7 +176,7 @@ def test_what_cannot_be_diagnosed_is_undefined_and_disagreement_is_put_in_words(
 
 
 SIGNED = {"mu0", "mean", "centre", "train_from", "train_to", "x_low", "x_high", "y_low", "y_high"}
-NAMES_IN_THE_DATA = {"offer", "category"}
+NAMES_IN_THE_DATA = {"offer", "category", "slices"}
 
 
 @pytest.mark.parametrize("model", REGISTRY.values(), ids=REGISTRY)

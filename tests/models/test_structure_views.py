@@ -1,6 +1,7 @@
 """What the composite models' and the searches' views show."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import cogsim
@@ -72,7 +73,8 @@ def test_a_graph_gives_each_edges_length_beside_it(form):
     numbers = next(mark for mark in figure.marks if isinstance(mark, Text) and mark.tone == "muted")
     between_clusters = [length for *_, length in run.summary()["graph"]][6:]
     assert between_clusters and list(map(float, numbers.texts)) == pytest.approx(between_clusters, rel=0.05)
-    places = laid_out(FORMS[form], fit, [["a"] * size for size in fit.shape.sizes]).places[fit.shape.edges]
+    names = [np.array(figure.names)[fit.shape.owner == node].tolist() for node in range(fit.shape.nodes)]
+    places = laid_out(FORMS[form], fit, names).places[fit.shape.edges]
     spots = np.column_stack([numbers.x, numbers.y])
     assert ((places.min(1) - 0.06 <= spots) & (spots <= places.max(1) + 0.06)).all()
 
@@ -92,3 +94,11 @@ def test_an_outer_rule_is_fitted_once_for_all_its_inner_ones(monkeypatch):
     for inner in ("G", Product("M", "G"), Product("C", "G")):
         fitter.fit(Product(inner, "G"))
     assert shapes.count(cells.shape) == 1
+
+
+def test_the_irm_offers_only_the_parameters_that_its_relation_has_a_use_for():
+    special = {"mean", "shape", "slices"}
+    assert special & set(opened("irm", "kinship").setup.in_force()) == {"slices"}
+    assert special & set(opened("irm", "purchases").setup.in_force()) == set()
+    repeated = pd.DataFrame({"from": list("aabc"), "to": list("bbca")})
+    assert special & set(cogsim.start("irm", repeated).setup.in_force()) == {"mean", "shape"}

@@ -12,7 +12,8 @@ from cogsim.models.forms.evidence import Fit
 from cogsim.models.forms.shapes import Form, Hierarchy, Lattice, Tree
 from cogsim.models.networks import down_the_page
 
-LINES, NO_BREAK = 18, "\u00a0"  # of type that a pane has room for
+LINES, LETTERS = 18, 62  # of type that a pane has room for
+NO_BREAK = "\u00a0"
 ARROWS = (0.7, 0.8)  # their scale
 NUMBER = (0.065, 0.045)  # the width and height of one beside an edge
 Names = list[list[str]]  # of each node's objects
@@ -63,12 +64,13 @@ def captions(
 def on_the_right(places: np.ndarray, names: Names) -> Text:
     """Where each cluster has a row of its own."""
     rows, width = sum(map(bool, names)), 0.95 - places[:, 0].max()
-    return captions(places, names, int(62 * width), max(1, LINES // rows), 0.95 / rows, width)
+    return captions(places, names, int(LETTERS * width), max(1, LINES // rows), 0.95 / rows, width)
 
 
 def in_a_column(fit: Fit, names: Names) -> Layout:
-    shape = fit.shape
-    places = np.column_stack([np.full(shape.nodes, 0.12), down_the_page(shape.nodes)])
+    """With its names, it is in the middle."""
+    shape, longest = fit.shape, max(len(", ".join(own)) for own in names) / LETTERS
+    places = np.column_stack([np.full(shape.nodes, max(0.12, 0.45 - longest / 2)), down_the_page(shape.nodes)])
     marks = [*networks.links(places, shape.edges, fit.directed, ARROWS), on_the_right(places, names)]
     return Layout(places, marks, places[shape.edges].mean(1) - (0.05, 0), (NUMBER[0], 0.9 / shape.nodes))
 
@@ -82,7 +84,7 @@ def indented(fit: Fit, names: Names) -> Layout:
     """As an outline is. Without a direction, its most central node comes first."""
     shape, hops = fit.shape, networks.hops(fit.shape.edges, fit.shape.nodes)
     root = 0 if fit.directed else int(hops.max(1).argmin())
-    places = np.column_stack([0.02 + hops[root] * min(0.1, 0.36 / hops[root].max()), np.zeros(shape.nodes)])
+    places = np.column_stack([0.02 + hops[root] * min(0.1, 0.5 / hops[root].max()), np.zeros(shape.nodes)])
     places[list(networks.descent(shape.neighbours, root)), 1] = down_the_page(shape.nodes)
     return with_elbows(fit, names, places)
 

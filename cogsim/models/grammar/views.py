@@ -101,7 +101,7 @@ def factors(scene: Scene) -> Figure:
             cells = cells[rows][:, columns]
             marks += [
                 Matrix(cells, extent=edges) if title[0] in "MBC" else Matrix(cells, "signed", (-reach, reach), edges),
-                Line(*frames(*np.array(edges)[[0, 2, 1, 3]]), tone="muted"),
+                Line(*frames(x, edges[2], x + width, edges[3]), tone="muted"),
                 Text(np.array([x + width / 2]), np.array([edges[2] - HEADING / 2]), [title], room=(1.2, 0.9 * HEADING)),
                 Text(np.array([x + width + SIGN / 2]), np.array([middle]), [sign]),
             ]

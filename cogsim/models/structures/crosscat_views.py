@@ -11,8 +11,8 @@ from cogsim.figures.figure import shortened
 from cogsim.figures.marks import boxes
 from cogsim.models.clusters.views import rescaled
 from cogsim.models.structures.crosscat import CrossCat
-from cogsim.models.structures.drawing import labels, segments, strip
-from cogsim.models.views import count_figure, frames, item_areas, listed_axis, summary_caption
+from cogsim.models.structures.drawing import labels, strip
+from cogsim.models.views import count_figure, frames, item_areas, listed_axis, segments, summary_caption
 
 MOST_VIEWS, MOST_NAMED, MOST_GAPS = 8, 80, 10
 WORDING = 1.8  # the room for a prediction's words, in lengths of its scale
@@ -38,9 +38,9 @@ def split_table(scene: Scene) -> Figure:
         marks += [
             Matrix(shades[cells], extent=edges, row_items=items, readings=data.values[cells], label=key),
             strip(ids, left, margin, -0.5, bottom),
-            segments(left - margin, cuts, right, cuts, tone="muted"),
-            Line(*frames(np.array(left), rows - 0.5, np.array(right), rows + 0.5), 2, tone="focus"),
-            Line(*frames(moved, np.array(-0.5), moved + 1, np.array(bottom)), 2, tone="focus"),
+            Line(*segments(left - margin, cuts, right, cuts), tone="muted"),
+            Line(*frames(left, rows - 0.5, right, rows + 0.5), 2, tone="focus"),
+            Line(*frames(moved, -0.5, moved + 1, bottom), 2, tone="focus"),
         ]
         headings.append(((left + right) / 2, -0.5, f"view {view + 1}"))
         if named:
@@ -50,7 +50,7 @@ def split_table(scene: Scene) -> Figure:
     heading = widths[views].min() + gap
     marks += [
         labels(headings, anchor="above", room=(0.95 * heading, len(data))),
-        labels(names, anchor="left", room=(gap - margin, 0.98)),
+        labels(names, anchor="left", room=(0.88 * (gap - margin), 0.98)),
     ]
     hidden, end = np.count_nonzero(widths) - len(views), max(len(ticks) - 0.5, headings[-1][0] + heading / 2)
     x = Axis("column", (-0.5, end), [(at, name) for at, name in enumerate(ticks) if name])
@@ -100,8 +100,8 @@ def missing_cells(scene: Scene) -> Figure:
     bars, lines = boxes(0, y - 0.42, right, y + 0.42)[discrete], y[~discrete]
     marks = [
         Shapes(bars, 0.3, False, tone="accent", label="chance" * bool(len(bars) and len(lines))),
-        segments(left[~discrete], lines, right[~discrete], lines, width=1.5, label="mean ± sd" * bool(len(lines))),
-        Points(centres[~discrete], lines, size=3.5),
+        Line(*segments(left[~discrete], lines, right[~discrete], lines), 1.5, label="mean ± sd" * bool(len(lines))),
+        Points(centres[~discrete], lines, size=5),
         item_areas(rows, -WORDING, y - 0.5, 1, y + 0.5),
         Text(np.full(len(y), -WORDING), y, texts, "right", (0.95 * WORDING, 0.9)),
     ]

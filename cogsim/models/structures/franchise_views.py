@@ -41,8 +41,8 @@ def restaurants(scene: Scene) -> Figure:
             for k in np.unique(ids).tolist()
         ]
         marks += [
-            Line(*frames(left, np.array(row - 0.38), right, np.array(row + 0.38)), tone="paper"),
-            Line(*frames(left[current], np.array(row - 0.38), right[current], np.array(row + 0.38)), 2, tone="focus"),
+            Line(*frames(left, row - 0.38, right, row + 0.38), tone="paper"),
+            Line(*frames(left[current], row - 0.38, right[current], row + 0.38), 2, tone="focus"),
             Text((left + right)[wide] / 2, np.full(wide.sum(), row), list(map(str, counts[wide])), room=(0.07, 0.7)),
         ]
     names, total = [MENU, *(algorithm.group_names[group] for group in groups)], len(algorithm.group_names)

@@ -8,13 +8,13 @@ from cogsim.analysis.partitions import coassignment, largest
 from cogsim.data.table import from_images
 from cogsim.engine.protocol import Scene
 from cogsim.errors import plural
-from cogsim.figures import Axis, Figure, Mark, Matrix, Points
+from cogsim.figures import Axis, Figure, Line, Mark, Matrix, Points
 from cogsim.models import networks, pictures
-from cogsim.models.structures.drawing import labels, segments
+from cogsim.models.structures.drawing import labels
 from cogsim.models.structures.hierarchy import CategoryHierarchy
 from cogsim.models.structures.recognition import AMONG_ALL
 from cogsim.models.structures.topics import MOST_TOPICS, WordList, tallied, word_lists
-from cogsim.models.views import count_figure, labelled_bars, listed_axis, summary_caption
+from cogsim.models.views import count_figure, labelled_bars, listed_axis, segments, summary_caption
 
 MOST_COLUMNS = 30
 
@@ -33,12 +33,12 @@ def tree(scene: Scene) -> Figure:
         own = rows[parents[order] == parent]
         fork = edge + 2 * unit, own.mean()
         marks += [
-            segments(*fork, *root, tone="muted"),
-            segments(edge, own, *fork, width=1.5, tone=parent),
+            Line(*segments(*fork, *root), tone="muted"),
+            Line(*segments(edge, own, *fork), 1.5, tone=parent),
             networks.dots(np.array([fork]), size=7, tone=parent, about=[f"superclass {parent + 1}"]),
         ]
         headings = [(fork[0], -0.5, "superclass")]
-    marks += [] if model.tree else [segments(edge, rows, *root, tone="muted")]
+    marks += [] if model.tree else [Line(*segments(edge, rows, *root), tone="muted")]
     marks += [
         networks.dots(np.array([root]), size=7, tone="muted"),
         labels([*headings, (root[0], -0.5, "root")], anchor="above", room=(3.4 * unit, model.count), tone="muted"),
@@ -52,12 +52,14 @@ def topics(scene: Scene) -> Figure:
     model, own = scene.algorithm, scene.state.record.assignment
     tallies, sizes = tallied(model.corpus, own, own.max() + 1), np.bincount(own)
     if not model.objects.codebook:
-        lists = [WordList(f"topic {k + 1}", plural(sizes[k], "use"), tallies[k], "accent") for k in largest(sizes)]
+        lists = [
+            WordList(f"topic {k + 1}", plural(sizes[k], "use"), tallies[k], "accent") for k in largest(sizes).tolist()
+        ]
         return word_lists(model.corpus, lists, "Topics", scene.caption)
     ids = largest(sizes, 2 * MOST_TOPICS)
     images = from_images(model.objects.codebook.pictures(tallies[ids]))
     figure = pictures.gallery(images, images.values[:, None], [str(k + 1) for k in ids], ["muted"] * len(ids), "topic")
-    some = f"; the largest {len(ids)}" * (len(ids) < np.count_nonzero(sizes))
+    some = f"; the largest {len(ids)}" * bool(len(ids) < np.count_nonzero(sizes))
     return replace(figure, title="Topics", caption=scene.caption + some)
 
 

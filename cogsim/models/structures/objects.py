@@ -7,7 +7,7 @@ import numpy as np
 
 from cogsim.data import tuples
 from cogsim.data.corpora import MOST_TOKENS, Corpus
-from cogsim.data.patches import codebook_of, is_pictured
+from cogsim.data.patches import Codebook, codebook_of, is_pictured
 from cogsim.data.table import Table
 from cogsim.errors import InputError, plural
 from cogsim.models.probes import matched
@@ -32,8 +32,11 @@ class Objects:
         self.names = [data.columns[label].text(level) for level in used]
         self.columns = [at for at in range(len(data.columns)) if at != label]
         self.cells = replace(data.with_columns(self.columns), image_shape=data.image_shape)
-        self.codebook, bags = codebook_of(data, params.shapes, params.regions) if is_pictured(data) else (None, None)
-        self.bags = self.bags_in(self.cells, notes) if bags is None else bags
+        self.codebook: Codebook | None = None
+        if is_pictured(data):
+            self.codebook, self.bags = codebook_of(data, params.shapes, params.regions)
+        else:
+            self.bags = self.bags_in(self.cells, notes)
         if not 0 < self.bags.sum() <= MOST_TOKENS:
             raise InputError(f"{data.source} has {self.bags.sum():,.0f} parts. It needs from 1 to {MOST_TOKENS:,}.")
         owners, words = np.divmod(np.arange(self.bags.size).repeat(self.bags.ravel()), self.bags.shape[1])

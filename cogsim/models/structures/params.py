@@ -1,15 +1,17 @@
 """The composite models' parameters."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from cogsim.data import lines, relations, tuples
+from cogsim.data import lines, relations
 from cogsim.data.corpora import is_documents
 from cogsim.data.patches import is_pictured
 from cogsim.data.table import Table
 from cogsim.engine.params import Auto, Control, Learn, Params, PositiveNumbers, Probability, Weight
+from cogsim.errors import InputError
 from cogsim.models.clusters.params import (
     Centre,
     Concentration,
@@ -34,13 +36,18 @@ Tidy = Annotated[
 ]
 
 
-def has_counts(params: Any, data: Table) -> bool:
-    cells = tuples.in_long_form(data).values[:, -1:] if relations.is_list(data) else data.values
-    return bool((cells > 1).any())
+def relation_is(wanted: Callable[[relations.Relation], bool]) -> Callable[[Any, Table], bool]:
+    def when(params: Any, data: Table) -> bool:
+        try:
+            return wanted(relations.schema_of((data,), params.same_type, params.absent).relations[0])
+        except InputError:
+            return False
+
+    return when
 
 
-def has_slices(params: Any, data: Table) -> bool:
-    return relations.is_list(data) and len(tuples.in_long_form(data).columns) > 2
+has_counts = relation_is(lambda relation: not relation.binary)
+has_slices = relation_is(lambda relation: relation.cells.ndim > 2)
 
 
 class RelationalParams(Params):

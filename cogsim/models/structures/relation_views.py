@@ -12,9 +12,9 @@ from cogsim.engine.protocol import Scene
 from cogsim.figures import Axis, Figure, Line, Mark, Matrix, Points, Shapes
 from cogsim.figures.figure import shortened
 from cogsim.figures.marks import boxes
-from cogsim.models.structures.drawing import labels, segments, strip
+from cogsim.models.structures.drawing import labels, strip
 from cogsim.models.structures.relational import InfiniteRelational
-from cogsim.models.views import frames, grid, listed_axis, summary_caption
+from cogsim.models.views import frames, grid, listed_axis, segments, summary_caption
 
 MOST_PANELS, MOST_RINGED = 8, 400
 ACROSS, DOWN, STRIP = 1.15, 1.3, 0.04  # from one panel to the next, and the width of a strip of colour, in panels
@@ -65,7 +65,7 @@ def sorted_blocks(
 
     def cut(panel: Panel, cells: np.ndarray) -> np.ndarray:
         down, across = relations[panel.relation].types[:2]
-        return np.asarray(cells[(..., *panel.rest)][np.ix_(orders[down], orders[across])])
+        return np.asarray(cells[*np.ix_(orders[down], orders[across]), *panel.rest])
 
     def drawn(panel: Panel, edges: Edges, width: float) -> list[Mark]:
         down, across = relations[panel.relation].types[:2]
@@ -96,7 +96,7 @@ def sorted_blocks(
             marks.append(
                 Shapes(boxes(left, top - 0.06, left + 1, top - 0.015), edge=False, tone=int(panel.clusters[0]))
             )
-            marks += [Line(*frames(*np.array([left, top, left + 1, top + 1])), 2, tone="focus")] if deciding else []
+            marks += [Line(*frames(left, top, left + 1, top + 1), 2, tone="focus")] if deciding else []
     alike = len({relations[index].types[:2] for index in indices}) == 1
     x_axis = Axis(foot if alike else "", (-0.08, ACROSS * wide - 0.1), [])
     y_axis = Axis(side if alike else "", (DOWN * high - 0.25, -0.28), [])
@@ -117,10 +117,10 @@ def outlined(
         return borders[1:-1][np.diff(current[kind][order]) != 0], borders[framed], borders[framed + 1]
 
     (y, above, below), (x, before, after) = along(down, top, bottom), along(across, left, right)
-    yield segments(left, y, right, y, width=width, tone="muted")
-    yield segments(x, top, x, bottom, width=width, tone="muted")
-    yield Line(*frames(np.array(left), above, np.array(right), below), 2 * width, tone="focus")
-    yield Line(*frames(before, np.array(top), after, np.array(bottom)), 2 * width, tone="focus")
+    yield Line(*segments(left, y, right, y), width, tone="muted")
+    yield Line(*segments(x, top, x, bottom), width, tone="muted")
+    yield Line(*frames(left, above, right, below), 2 * width, tone="focus")
+    yield Line(*frames(before, top, after, bottom), 2 * width, tone="focus")
     if down == scene.algorithm.coloured:
         yield strip(np.sort(current[down]), left, STRIP * (right - left), top, bottom)
 

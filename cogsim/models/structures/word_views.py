@@ -5,11 +5,10 @@ from typing import Any
 import numpy as np
 
 from cogsim.engine.protocol import Scene
-from cogsim.figures import Axis, Figure, Line, Mark, Matrix, Points, Shapes, Text, Tone
+from cogsim.figures import Axis, Figure, Line, Mark, Matrix, Points, Shapes, Text, Tone, whole_ticks
 from cogsim.figures.marks import boxes
-from cogsim.models.structures.drawing import segments
 from cogsim.models.structures.segmentation import MEASURES, SCORED, Segmentation
-from cogsim.models.views import frames, grouped_bars, item_areas, listed_axis, summary_caption
+from cogsim.models.views import frames, grouped_bars, item_areas, listed_axis, segments, summary_caption
 
 LINES, LETTERS, FEWEST_LETTERS = 10, 32, 16  # on a page
 MOST_WORDS = 10
@@ -39,7 +38,9 @@ def written(scene: Scene, title: str, caption: str, boundaries: np.ndarray, samp
     if sampled:
         cuts = chances[symbols] > 0
         gaps, lines = x[cuts] + 0.5, y[cuts]
-        marks.append(segments(gaps, lines - 0.36, gaps, lines + 0.36, width=2, tone="accent", label="sampled boundary"))
+        marks.append(
+            Line(*segments(gaps, lines - 0.36, gaps, lines + 0.36), 2, tone="accent", label="sampled boundary")
+        )
     else:
         cells = np.full((2 * y[-1] + 1, 4 * LETTERS + 1), np.nan)
         cells[2 * y[inside], 4 * x[inside] + 4] = chances[symbols[inside]]
@@ -82,7 +83,8 @@ def lexicon(scene: Scene) -> Figure:
         )
         for own, tone, label in sorts
     ]
-    x, some = Axis("uses", (0, 1.03 * counts[0])), f" ({len(names)} of {len(found):,})" * (len(found) > len(names))
+    x = Axis("uses", (0, 1.03 * counts[0]), whole_ticks(0, counts[0]))
+    some = f" ({len(names)} of {len(found):,})" * (len(found) > len(names))
     return Figure("Lexicon", x, listed_axis(f"word{some}", names, downward=True), marks, scene.caption)
 
 
