@@ -32,7 +32,7 @@ def responses(scene: Scene) -> Figure:
         path = np.concatenate([np.empty(0, int), *paths])
         width = layered(group, len(trials.groups))
         marks.append(Line(np.r_[x, np.nan][path], np.r_[expected[rows], np.nan][path], width, tone=group, label=name))
-        size = width + 1.5 * (len(whole) <= MOST_DOTTED)
+        size = width + 2 if len(whole) <= MOST_DOTTED else 1.5
         marks.append(Points(x[~tested], expected[rows[~tested]], items=rows[~tested], size=size, tone=group))
         marks.append(Points(x[tested], expected[rows[tested]], items=rows[tested], size=8, hollow=True, tone=group))
         here = np.isin(rows, scene.items)

@@ -69,19 +69,19 @@ def labels(scene: Scene) -> Figure:
     model, level = scene.algorithm, getattr(scene.algorithm, "member", None) or scene.algorithm.levels[0]
     marks: list[Mark] = [rule((-0.5, len(model.data) - 0.5), (0.5, 0.5))]
     code, others = model.levels.index(level), [name for name in model.levels if name != level]
-    kinds: list[tuple[np.ndarray, Tone, bool, str]] = [
-        (model.labels == code, "accent", False, f"labelled {level}"),
+    kinds: list[tuple[np.ndarray, Tone, float, str]] = [
+        (model.labels == code, "accent", 7, f"labelled {level}"),
         (
             (model.labels != code) & (model.labels >= 0),
             "muted",
-            False,
+            3.5,
             f"labelled {others[0] if len(others) == 1 else 'otherwise'}",
         ),
-        (model.labels < 0, "ink", True, "no label"),
+        (model.labels < 0, "ink", 6, "no label"),
     ]
-    for members, tone, hollow, label in kinds:
+    for members, tone, size, label in kinds:
         if scene.summary and len(rows := np.flatnonzero(members)):
             chances = scene.summary["predictions"][level][rows]
-            marks.append(Points(rows, chances, None, rows, 6, hollow, tone=tone, label=label))
+            marks.append(Points(rows, chances, None, rows, size, tone == "ink", tone=tone, label=label))
     x, y = listed_axis(model.noun, model.data.row_names), Axis(f"P({level})", (-0.05, 1.05))
     return Figure("Predicted labels", x, y, marks, summary_caption(scene), names=model.data.row_names)
