@@ -6,16 +6,20 @@ from importlib.metadata import version
 from typing import Any
 
 from cogsim import models
+from cogsim.data import design
+from cogsim.data.trials import is_design
 from cogsim.engine.params import as_text
 from cogsim.engine.setup import Setup
 from cogsim.errors import listed, plural
 from cogsim.studies.checking import REPLICAS
+from cogsim.studies.declaration import Condition
 from cogsim.studies.results import Results
 from cogsim.studies.rules import IN_WORDS, RULES
 from cogsim.studies.search import WIDE
 from cogsim.studies.study import Study, for_model, values_of
 from cogsim.studies.subjects import AS_MET, subjects_in
 
+LONGEST_TEXT = 600  # characters
 ORDERS = {"given": "in the order given", "shuffled": "in an order of its own", "all": "in one of all possible orders"}
 
 
@@ -78,13 +82,17 @@ def model_in_words(study: Study, name: str, told: Mapping[str, Sequence[Setup]])
         yield f"Its predictions were the mean of {plural(declared.learners, 'learner')}."
 
 
+def condition_in_words(study: Study, name: str, condition: Condition) -> str:
+    """A design is written out, as a name tells a reader nothing."""
+    table = study.tables.get(condition.data)
+    text = design.write(table) if table and is_design(table) else condition.text
+    if text and len(text) <= LONGEST_TEXT:
+        return f"{name}: " * (len(study.declared.conditions) > 1) + " / ".join(text.strip().splitlines())
+    return name or condition.example or (table.source if table else "")
+
+
 def stimuli_in_words(study: Study) -> str:
-    names = [
-        name
-        or each.example
-        or (study.tables[each.data].source if each.data else " / ".join(each.text.strip().splitlines()))
-        for name, each in study.declared.conditions.items()
-    ]
+    names = [condition_in_words(study, name, each) for name, each in study.declared.conditions.items()]
     return f" on {'the stimuli' if len(names) == 1 else 'the conditions'} {listed(names, 100)}" * any(names)
 
 

@@ -42,17 +42,29 @@ def figures_of(cells: Sequence[tuple[Cell, Mapping[str, Reading]]], caption: str
             continue
         points = [point for cell, reading in own for point in points_of(cell, reading)]
         tests = [Point({**point.factors, ROW: "", GROUP: point.test}, point.found) for point in points if point.test]
-        called = {
-            name: f"{spec.control.label} {spec.control.symbol}".strip()
-            for cell, _ in own
-            for name, spec in cell.base.params.specs().items()
-        } | {ROW: own[0][1].along or "entry", COLUMN: "column", GROUP: "test"}
+        called = names_of([cell for cell, _ in own]) | {
+            ROW: own[0][1].along or "entry",
+            COLUMN: "column",
+            GROUP: "test",
+        }
         y = measure.replace("learning_curve", "error").replace("_", " ")
         key = re.split(r"\W", measure.lower(), flags=re.ASCII)[0] or "measure"  # it names files
         for name, title, some in ((f"{key}-at-test", f"{measure} at test", tests), (key, measure, points)):
             for part, figure in islice(drawn(some, y, called) if some else (), MOST_FIGURES):
-                figures[f"{name}-{len(figures) + 1}"] = replace(figure, title=titled(title, part), caption=caption)
+                figures[f"{name}-{len(figures) + 1}"] = replace(
+                    figure, title=titled(title, part), caption=figure.caption or caption
+                )
     return figures
+
+
+def names_of(cells: Sequence[Cell]) -> dict[str, str]:
+    """Of the varied parameters. One that means another thing in each model goes by its name alone."""
+    found = defaultdict(set)
+    for cell in cells:
+        for name in cell.changes:
+            control = cell.base.params.specs()[name].control
+            found[name].add(f"{control.label} {control.symbol}".strip())
+    return {name: words.pop() if len(words) == 1 else name for name, words in found.items()}
 
 
 def drawn(points: Sequence[Point], y: str, called: Mapping[str, str]) -> Iterable[tuple[str, Figure]]:
@@ -74,7 +86,8 @@ def drawn(points: Sequence[Point], y: str, called: Mapping[str, str]) -> Iterabl
         for part, some in islice(parts.items(), MOST_FIGURES)
     }
     scale = fitting_all(y, [mark for _, marks in plots.values() for mark in marks])
-    return ((part, Figure("", axis, scale, marks)) for part, (axis, marks) in plots.items())
+    held = {part: f"Here {x} was not varied" for part in plots if not levels(parts[part], x)}
+    return ((part, Figure("", axis, scale, marks, held.get(part, ""))) for part, (axis, marks) in plots.items())
 
 
 def titled(measure: str, part: str) -> str:
@@ -127,8 +140,8 @@ def split(points: Sequence[Point], factors: Sequence[str]) -> dict[str, list[Poi
 def curves(
     series: Mapping[str, Sequence[Point]], tones: Sequence[str], factor: str, values: Sequence[Any], label: str
 ) -> tuple[Axis, list[Mark]]:
-    """A model that lacks the parameter is a level line."""
-    marks = list[Mark]()
+    """A model in which the parameter was not varied is a level line."""
+    marks, some_vary = list[Mark](), any(factor in points[0].factors for points in series.values())
     numeric = all(isinstance(value, Real) for value in values) and len(values) > 1
     values = sorted(values) if numeric else values
     axis, places = number_line(label, np.array(values), factor != ROW) if numeric else named_line(label, values)
@@ -138,12 +151,12 @@ def curves(
         }
         at = [place for place, value in enumerate(values) if value in by_value]
         mean, _, low, high, _ = np.array([by_value[values[place]] for place in at], float).T
+        tone = tones.index(name)
+        name += f" ({factor} not varied)" * (some_vary and factor not in points[0].factors)
         if numeric or len(values) > 16:
-            marks += with_band(places[at], mean, low, high, tones.index(name), name)
+            marks += with_band(places[at], mean, low, high, tone, name)
         else:
-            marks += with_whiskers(
-                dodged(len(values), index, len(series))[at], mean, low, high, tones.index(name), name
-            )
+            marks += with_whiskers(dodged(len(values), index, len(series))[at], mean, low, high, tone, name)
     return axis, marks
 
 

@@ -95,3 +95,13 @@ def test_scores_that_learners_rank_differently_are_averaged_by_name():
     means = dict(zip(found.tables["means"]["row"], found.tables["means"]["mean"], strict=True))
     assert len({tuple(scores) for scores in runs}) > 1
     assert means == pytest.approx({name: np.mean([scores[name] for scores in runs]) for name in runs[0]})
+
+
+@pytest.mark.parametrize("text", ["2 A+; test A", "more: 2 A+; test A\nless: 1 A+; test A"])
+def test_an_axis_is_named_by_the_model_that_varies_it_and_a_level_line_says_why(text):
+    varied = {"model": "latent-cause", "params": {"particles": 1}, "vary": {"alpha": [0.5, 1]}}
+    held = {"model": "multiple-causes", "params": {"samples": 10}}
+    found = study(text=text, learners=1, models={"varied": varied, "held": held})
+    tests = [figure for name, figure in found.figures.items() if "test" in name]
+    assert {figure.x.label for figure in tests} == {"concentration α"}
+    assert ["not varied" in figure.text for figure in tests] == [False, True][-len(tests) :]

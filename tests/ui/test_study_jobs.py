@@ -93,6 +93,7 @@ def test_a_renewal_design_is_given_to_four_models_and_alpha_is_swept(user, monke
     assert (renewal.label, control.label) == ("renewal", "control")
     assert renewal.y.tolist() == [results.run(cell).summary()["predictions"][8] for cell in range(1, 5)]
     assert (renewal.y > control.y)[:3].all()
+    assert RENEWAL.replace("\n", " / ") in results.methods
     user.choose(studies.outcome.figures, "Predictions (all 4)")
     assert [figure.title for figure in on_show(studies)] == [f"Predictions ({name})" for name in LEARNERS]
     assert len({(figure.y.limits, *((m.label, m.tone) for m in figure.legend)) for figure in on_show(studies)}) == 1
@@ -128,14 +129,25 @@ def test_tab_reaches_every_control_and_each_has_a_name(user):
     give_the_keys(user, studies)
     for kind in range(studies.form.kind.count()):
         studies.form.kind.setCurrentIndex(kind)
-        reached = set()
+        studies.form.kind.setFocus()
+        reached = {}
         for _ in range(60):
             user.qtbot.keyClick(studies.focusWidget(), Key.Key_Tab)
-            reached.add(studies.focusWidget())
+            reached[studies.focusWidget()] = None
+        order = list(reached)
+        landmarks = [
+            tabs.add,
+            tabs.tabBar(),
+            tabs.currentWidget(),
+            studies.go,
+            studies.outcome.figures,
+            studies.outcome.grid,
+        ]
+        assert [each for each in order if each in landmarks] == landmarks
         controls = [each for each in studies.findChildren(QWidget) if each.isVisible() and each.isEnabled()]
         assert {
             each for each in controls if each.focusPolicy() & Qt.FocusPolicy.TabFocus and not each.focusProxy()
-        } <= reached
+        } <= set(reached)
         assert [
             each
             for each in reached

@@ -59,7 +59,8 @@ class ModelTabs(QTabWidget):
 
     def add_model(self, name: str, fields: dict[str, Any]) -> None:
         name = unused(name, list(self.tables))
-        index = self.addTab(ParameterTable(fields, self._fitting), plain_entry(name))
+        index = self.addTab(table := ParameterTable(fields, self._fitting), plain_entry(name))
+        self.setTabOrder(self.tabBar(), table)  # or it would come last in the whole window
         self.tabBar().setTabData(index, name)
         self.setTabToolTip(index, name)
         self.setCurrentIndex(index)

@@ -54,7 +54,7 @@ def in_cell(value: Any) -> str:
 
 def sets_of(figures: Mapping[str, Figure]) -> dict[str, list[str]]:
     """What can be shown, by a key: each figure and, before them, a few that differ only in their number."""
-    found = {}
+    found = dict[str, list[str]]()
     for stem, run in groupby(figures, lambda name: name.rstrip(digits)):
         names = list(run)
         found |= ({stem: names} if 1 < len(names) <= MOST_SIDE_BY_SIDE else {}) | {name: [name] for name in names}
@@ -125,10 +125,12 @@ class Outcome(QWidget):
     def _show_figure(self) -> None:
         names = self.sets.get(self.figures.currentData(), ())
         shown = [self.results.figures[name] for name in names] if self.results else []
+        contents: Sequence[Figure | str] = shown if shown else [self._words]
         columns = Plate("", shown).shape[1] if shown else 1
-        for place, (card, content) in enumerate(zip_longest(self.cards, shown or [self._words])):
+        for place, (card, content) in enumerate(zip_longest(self.cards, contents)):
             self._panels.removeWidget(card)
             self._panels.addWidget(card, *divmod(place, columns))
+            self._panels.setColumnStretch(place, place < columns)
             card.setVisible(content is not None)
             card.show_content(content or "")
 
