@@ -12,7 +12,6 @@ from cogsim import progress
 from cogsim.data.notations import NOTATIONS
 from cogsim.data.table import Table
 from cogsim.engine.examples import examples
-from cogsim.engine.history import Place
 from cogsim.engine.lines import covers
 from cogsim.engine.project import Entry, Lineage, Project
 from cogsim.engine.protocol import Inputs, Model, Scene
@@ -189,14 +188,21 @@ class Workbench:
         self.benches[model] = Bench(replace(entry, lineage=lineage), others=others)
 
     def set_beside(self, original: Entry, changed: Entry) -> None:
-        """The changed run is taken in hand, as a branch of the original from its start."""
+        """The changed run is taken in hand, as a branch of the original from its start. No run that differs is lost."""
         self.switch(original.setup.model)
-        family = self.bench.family
-        if kept := next((each for each in family.others if covers(each, original) and covers(original, each)), None):
-            family.lineage = family.lineage._replace(parent=kept.lineage.name)
-        else:
-            family.fork(original, Place())
-        self.benches[self.model] = Bench(replace(changed, lineage=family.lineage), others=family.others)
+        *others, here = self.bench.entries()
+        moved = tuple(leg for leg in here.legs if not leg.untouched)  # a change that nothing followed is not a run
+        kept = [
+            *others,
+            *[replace(here, legs=moved, setup=replace(here.setup, params=leg.params)) for leg in moved[-1:]],
+        ]
+        names = Family(here.lineage, others)
+        if not (parent := next((each for each in kept if covers(each, original) and covers(original, each)), None)):
+            parent = replace(original, lineage=Lineage(names.new_name()))
+            kept.append(parent)
+            names.others += (parent,)
+        lineage = Lineage(names.new_name(), parent.lineage.name)
+        self.benches[self.model] = Bench(replace(changed, lineage=lineage), others=kept)
 
     def tables(self) -> list[Table]:
         return [table for each in self.benches.values() for table in (each.setup.data, *each.setup.inputs.values())]

@@ -53,7 +53,7 @@ class Field(QWidget):
         self.problem.hide()
         self.slider = Slider(control.label, NOTCHES) if control.slider else None
         self.words = {word: chip(word, WORDS[word]) for word in spec.words if spec.kind != "choice"}
-        self.choice = Choice(control.label, 10) if spec.kind in ("choice", "text") else None
+        self.choice = Choice(control.label, 10) if spec.kind == "choice" or control.suggestions else None
         self.edit = QLineEdit() if spec.kind != "choice" else None
         self._number: Any = None  # as held, or as resolved from the data
         self._reach = control.slider if isinstance(control.slider, tuple) else None
@@ -64,7 +64,7 @@ class Field(QWidget):
                 self.choice.setLineEdit(self.edit)
                 self.choice.setInsertPolicy(Choice.InsertPolicy.NoInsert)
                 self.choice.setCompleter(None)  # type: ignore[arg-type]
-        elif self.edit:
+        elif self.edit and spec.kind != "text":
             self.edit.setStyleSheet("min-width: 5.4em; max-width: 5.4em")
             self.edit.setAlignment(Qt.AlignmentFlag.AlignRight)
         if self.edit:

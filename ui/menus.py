@@ -76,7 +76,7 @@ def build_menus(window: "Window") -> None:
     for menu in window.debugger.menus.values():
         run.addMenu(menu)
     add_action(run, "&Branch here", window.debugger.branch, "Ctrl+B")
-    run.addActions([window.show_branches, window.show_studies])
+    run.addActions([window.show_branches, window.show_studies, window.sharing.compare])
     add_action(run, "&Compare models on these stimuli…", lambda: window.studies.compare_family())
     run.addSeparator()
     run.addMenu(window.model_menu)

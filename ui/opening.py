@@ -166,7 +166,13 @@ class Opener(QObject):
         )
 
     def give_to(self, model: Model, table: Table) -> None:
-        self._worker.submit(lambda work: (given_to(model, table, work), ""), done=self._placed)
+        """One that has these stimuli already keeps its parameters and its runs."""
+
+        def give(work: Workbench) -> Setup | None:
+            setup = given_to(model, table, work)
+            return None if work.bench.setup.data is table else setup
+
+        self._worker.submit(give, done=lambda setup: self._placed((setup, "")) if setup else None)
 
     def _use(self, settled: Attempt) -> None:
         table, self._settled = settled.table, settled

@@ -68,7 +68,11 @@ class Presenter(QToolBar):
             self.model.setText(f"{plain_entry(snapshot.setup.model.title)} ▾")
             self.examples.show_setup(snapshot.setup)
             idle = "Playing. Space pauses." if snapshot.playing else WAITING * bool(snapshot.run)
-            self.words.setText(f"{decision.subject.rstrip('.')}. {decision.outcome}" if decision else idle)
+            self.words.setText(
+                f"{decision.subject}{'.' * (decision.subject[-1:] not in '.?')} {decision.outcome}"
+                if decision
+                else idle
+            )
 
     def _escape(self) -> None:
         """Work under way is cancelled first, as it is at any other time."""

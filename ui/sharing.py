@@ -1,11 +1,12 @@
 """A run for other people: as a script, as a paragraph of methods, and back again from a figure."""
 
 from collections.abc import Sequence
-from functools import partial
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject
+from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QPlainTextEdit, QWidget
 
 from cogsim.data import reading
@@ -20,6 +21,8 @@ from cogsim.ui.widgets import column, copy_text, label
 if TYPE_CHECKING:
     from cogsim.studies.rebuilding import Rebuilt
     from cogsim.ui.window import Window
+
+COMPARE = "Run it again and compare"
 
 
 class MethodsDialog(QDialog):
@@ -48,6 +51,9 @@ class Sharing(QObject):
     def __init__(self, window: "Window") -> None:
         super().__init__(window)
         self._window, self.methods = window, MethodsDialog(window)
+        self._figure: tuple[Entry, str] | None = None  # the last that was opened: its run and its first view
+        self.compare = QAction("Run the opened figure &again and compare", self, enabled=False)
+        self.compare.triggered.connect(self._compare)
 
     def copy_as_python(self) -> None:
         def copied(text: str) -> None:
@@ -82,6 +88,8 @@ class Sharing(QObject):
     def _take(self, path: Path, rebuilt: "Rebuilt") -> None:
         window, run, said = self._window, rebuilt.run, f"Made {path.name} again. {rebuilt.verdict}"
         if run:
+            self._figure = run.entry(), next(iter(rebuilt.views), "")
+            self.compare.setEnabled(True)
             window.tools.put_down()
             window.panes.prefer(run.setup.model, rebuilt.views)
             window.stimuli.add_run("open a figure", run.entry())
@@ -92,26 +100,30 @@ class Sharing(QObject):
         elif rebuilt.findings:
             window.gallery.show_found(rebuilt.replication, rebuilt.findings)
         said += " To test it, change a parameter at the left and run it again." * bool(run)
-        again = {"Run it again and compare": partial(self._compare, path, run.entry(), rebuilt.views)} if run else {}
-        window.banner.tell(InputError(said) if rebuilt.differing else said, again)
+        window.banner.tell(
+            InputError(said) if rebuilt.differing else said, {COMPARE: self.compare.trigger} if run else {}
+        )
 
-    def _compare(self, path: Path, original: Entry, views: Sequence[str]) -> None:
+    def _compare(self) -> None:
         """With the parameters as they now are from its start, so that the two runs are of the same length."""
-        from cogsim.studies.rebuilding import rebuild
+        from cogsim.studies.rebuilding import again_with
 
         def make_again(work: Workbench) -> None:
-            bench = work.bench_of(original.setup.model)
-            if not (changes := bench.setup.params.differences(original.setup.params)):
+            ours, theirs = work.bench_of(original.setup.model).setup, original.setup
+            if (ours.data, ours.inputs) != (theirs.data, theirs.inputs):
+                raise InputError("The stimuli are no longer the figure's. Undo that, or open the figure again.")
+            if not (changes := ours.params.differences(theirs.params)) and ours.seed == theirs.seed:
                 raise InputError("The parameters are still those of the figure. Change one first.")
-            changed = rebuild(path, changes, open_tables=[original.setup.data, *original.setup.inputs.values()]).run
-            assert changed is not None
-            work.set_beside(original, changed.entry())
+            work.set_beside(
+                original, again_with(replace(original, setup=replace(theirs, seed=ours.seed)), changes).entry()
+            )
 
-        window = self._window
+        assert self._figure is not None
+        window, (original, view) = self._window, self._figure
         window.transport.play(False)
         window.stimuli.make_undoable("run the figure again", original.setup.model)
         window.worker.submit(
             make_again,
-            done=lambda _: window.branches.bring_up(next(iter(views), "")),
+            done=lambda _: window.branches.bring_up(view),
             failed=lambda problem: window.status.announce(str(problem)),
         )

@@ -189,6 +189,7 @@ class Window(QMainWindow):
         self.status.notes.setVisible(working)
 
     def _take_hit(self, hit: Hit, stimuli: Table | None) -> None:
+        self.show_workbench()
         if stimuli is not None:
             self.opener.give_to(hit.model, stimuli)
         else:
@@ -208,7 +209,7 @@ class Window(QMainWindow):
         self.opener.responses_opened.connect(self._fit_responses)
         self.sidebar.compare.clicked.connect(lambda: self.studies.compare_family())
         self.opener.fitted.connect(self.show_start_page)
-        for begun in (self.stimuli.replaced, self.stimuli.run_added, self.documents.opened, self.transport.moved):
+        for begun in (self.stimuli.replaced, self.stimuli.run_added, self.stimuli.undone, self.transport.moved):
             begun.connect(self.show_workbench)
         self.transport.moving.connect(self.stimuli.wanted)
         self.sidebar.draw.clicked.connect(self.start_drawing)
@@ -247,7 +248,6 @@ class Window(QMainWindow):
     def switch_model(self, model: Model) -> None:
         self.transport.play(False)
         self._start_afresh()
-        self.show_workbench()
         self.worker.submit(lambda work: work.switch(model))
 
     def start_drawing(self) -> None:
@@ -299,6 +299,7 @@ class Window(QMainWindow):
     def _start_afresh(self) -> None:
         self.tools.put_down()
         self.banner.hide()
+        self.show_workbench()
 
     def _set_parameters(self, changes: dict[str, Any]) -> None:
         name = next(iter(changes))

@@ -43,6 +43,10 @@ class Control:
     aside: Callable[[float], str] | None = None  # the same value in other terms
     suggestions: tuple[str, ...] = ()
 
+    def __post_init__(self) -> None:
+        if isinstance(self.slider, tuple) and self.slider[0] <= 0:  # there is no log of such a range
+            object.__setattr__(self, "log", False)
+
 
 @dataclass(frozen=True)
 class Spec:
@@ -104,7 +108,9 @@ def _specs(params: type[Params]) -> dict[str, Spec]:
                 bounds = f"from {number['minimum']:g} to {number['maximum']:,.0f}"
             ways.insert(0, f"a {'whole ' if number['type'] == 'integer' else ''}number {bounds}".strip())
         field = params.model_fields[name]
-        control = next(item for item in field.metadata if isinstance(item, Control))
+        control = next((item for item in field.metadata if isinstance(item, Control)), None)
+        if control is None or field.is_required():
+            raise TypeError(f"the parameter '{name}' needs a Control and a default.")
         kind: Any = number["type"] if number else "choice" if words else "text"
         ends = (number or {}).get("minimum", -np.inf), (number or {}).get("maximum", np.inf)
         specs[name] = Spec(name, field.default, control, kind, words, ", or ".join(ways) or "text", ends)

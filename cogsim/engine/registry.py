@@ -41,9 +41,10 @@ class Registry(Mapping[str, Model]):
 
 def checked(model: object, taken: Mapping[str, Model]) -> Model:
     if not isinstance(model, Model):
-        raise TypeError("it is not a cogsim.plugin.Model.")
+        raise TypeError("it was not made by cogsim.plugin.declare.")
     if model.name in taken:
         raise ValueError(f"there is already a model called '{model.name}'.")
     if not (examples(model) and notes_page(model) and model.views):
         raise ValueError("it needs an example, a notes page and a view.")
+    next(iter(examples(model).values())).setup().algorithm()
     return model

@@ -52,8 +52,10 @@ class Setup:
         return replace(self, params=self.params.changed(changes))
 
     def in_force(self) -> dict[str, Any]:
-        """The parameters that have an effect."""
-        return {name: v for name, v in self.params if self.params.specs()[name].control.when(self.params, self.data)}
+        """The parameters that have an effect, on the stimuli or on further ones of their kind."""
+        further = (table for key, table in self.inputs.items() if self.model.role_of(key) in self.model.repeatable)
+        tables, specs = [self.data, *further], self.params.specs()
+        return {name: v for name, v in self.params if any(specs[name].control.when(self.params, t) for t in tables)}
 
     @cached_property
     def kind(self) -> Stimuli:

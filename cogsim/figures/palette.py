@@ -117,3 +117,8 @@ GREY = Palette(
     },
     grey=True,
 )
+
+
+def category_tone(category: int) -> int:
+    """From the palette's end, as clusters and features have its first colours."""
+    return category // GROUPS * GROUPS + GROUPS - 1 - category % GROUPS

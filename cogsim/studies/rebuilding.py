@@ -14,7 +14,7 @@ from cogsim.data.table import Table
 from cogsim.engine import project, recipe
 from cogsim.engine.archive import Json
 from cogsim.engine.integrity import check_table, require
-from cogsim.engine.lines import Action
+from cogsim.engine.lines import Action, actions_of
 from cogsim.engine.run import Run
 from cogsim.engine.setup import Setup, whole
 from cogsim.errors import InputError, listed, validated
@@ -136,13 +136,7 @@ def from_run(
     given, model = contents["run"], models.find(contents["run"]["model"])
     data, inputs = offered(given["data"]), {r: offered(each) for r, each in given["inputs"].items()}
     original = Setup(model, data, model.params.parse(given["params"]), inputs, given["seed"], given["chains"])
-    run, actions = Run(original.changed(changes)), contents["actions"]
-    if changes:
-        actions = adapted(actions, changes, original.algorithm().one_pass, run, notes)
-    for verb, *arguments in actions:
-        progress.report("Making the run again")
-        VERBS[verb](run, *arguments)
-    run.setup = replace(run.setup, burn=given["burn"])
+    run = retraced(replace(original, burn=given["burn"]), contents["actions"], changes, notes)
     layout = contents.get("layout", {"views": [], "columns": 0, "near": 0})
     views = [name for name in layout["views"] if not changes or name in [view.name for view in run.setup.views]]
     figure = (
@@ -150,6 +144,25 @@ def from_run(
     )
     made = {"run": run, "views": views, "figure": figure}
     return made, recipe.sketches_of(run.entry(), run.algorithm, run.summary_if_any())
+
+
+def again_with(entry: project.Entry, changes: Mapping[str, Any]) -> Run:
+    """A run from its start, as far as it had gone."""
+    first = replace(entry.setup, params=entry.legs[0].params)
+    return retraced(first, actions_of(entry, first.algorithm().one_pass), changes, [], as_it_was=False)
+
+
+def retraced(
+    first: Setup, actions: Sequence[Action], changes: Mapping[str, Any], notes: list[str], as_it_was: bool = True
+) -> Run:
+    run = Run(replace(first.changed(changes), burn=None))
+    if changes or not as_it_was:
+        actions = adapted(actions, changes, first.algorithm().one_pass, run, notes)
+    for verb, *arguments in actions:
+        progress.report("Making the run again")
+        VERBS[verb](run, *arguments)
+    run.setup = replace(run.setup, burn=first.burn)
+    return run
 
 
 def adapted(

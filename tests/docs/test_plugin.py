@@ -13,6 +13,7 @@ import cogsim
 from cogsim.engine.examples import find_example
 from cogsim.engine.run import Run
 from cogsim.models import REGISTRY, find
+from cogsim.plugin import Control
 from tests.docs.blocks import ROOT, blocks_of, carry_out, write_files
 from tests.engine import test_laws as laws
 from tests.harness.enumeration import assert_samples_from
@@ -28,8 +29,7 @@ print(*cogsim.study(study | {"vary": {"d": [0.5, 4]}}, workers=2).tables["means"
 
 @pytest.fixture
 def installed(site):
-    write_files(GUIDE, site.parent)
-    carry_out(["uv", "pip", "install", "./detection"], site)
+    installed_with(site)
     return find_example(find("detection"), "faint").setup()
 
 
@@ -49,7 +49,7 @@ def test_it_samples_its_posterior(installed):
 
 @pytest.mark.parametrize("one_pass", [False, True])
 def test_the_four_laws_hold_and_a_choice_can_be_forced(installed, one_pass, monkeypatch, tmp_path):
-    monkeypatch.setattr(installed.model.build, "one_pass", one_pass)
+    monkeypatch.setattr(sys.modules["detection"].Detection, "one_pass", one_pass)
     setup = replace(installed, chains=2)
     laws.test_chunking_changes_nothing(setup)
     laws.test_explaining_measuring_and_drawing_change_nothing(setup)
@@ -84,7 +84,7 @@ def test_the_window_gives_it_a_form_stepping_and_export(installed, user, tmp_pat
     ("source", "why"),
     [
         ("import absent", "No module named 'absent'"),
-        ("MODEL = 3", "not a cogsim.plugin.Model"),
+        ("MODEL = 3", "not made by cogsim.plugin.declare"),
         ("from cogsim.models import COIN as MODEL", "already a model called 'coin'"),
     ],
 )
@@ -95,3 +95,71 @@ def test_a_faulty_package_is_left_out_with_the_reason(site, source, why):
     (record / "entry_points.txt").write_text("[cogsim.models]\nfaulty = faulty:MODEL\n", encoding="utf-8")
     with pytest.warns(UserWarning, match=f"'faulty' .* was left out.*{why}"):
         assert list(REGISTRY) == list(REGISTRY.own)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "why"),
+    [
+        (
+            "choose(prior * fit)",
+            "choose(np.log(prior * fit))",
+            r"decide failed \(__init__.py, line \d+\).*not their logs",
+        ),
+        ("choose(prior * fit)", "choose([1, 1, 0])", "one weight for each option"),
+        ("return Decision(", "Decision(", "must return a Decision"),
+        (
+            "        table = ",
+            "        state['signal'] = np.append(state['signal'], 0)\n        table = ",
+            "keep its names",
+        ),
+        ("Result(signal.mean)", "Result(signal.mean())", "takes a function"),
+    ],
+)
+def test_a_natural_slip_is_named(site, old, new, why):
+    installed_with(site, old, new)
+    with pytest.raises(cogsim.InputError, match=why):
+        run = cogsim.start("detection", [[0.1], [2.0]], chains=1)
+        run.sweep(2)
+        run.summary()
+
+
+def installed_with(site, *changes):
+    write_files(GUIDE, site.parent)
+    source = (module := site.parent / "detection/src/detection/__init__.py").read_text(encoding="utf-8")
+    for old, new in zip(changes[::2], changes[1::2], strict=True):
+        assert old in source
+        source = source.replace(old, new, 1)
+    module.write_text(source, encoding="utf-8")
+    carry_out(["uv", "pip", "install", "./detection"], site)
+
+
+def test_a_parameter_with_no_default_leaves_out_only_that_model(site):
+    installed_with(site, "] = 2.0", "]")
+    with pytest.warns(UserWarning, match="'d' needs a Control and a default"):
+        assert list(REGISTRY) == list(REGISTRY.own)
+
+
+def test_a_slider_from_zero_is_linear():
+    assert not Control("rate", "", slider=(0, 1)).log and Control("rate", "", slider=(0.1, 1)).log
+
+
+def test_a_one_pass_learner_is_fitted_trial_by_trial(site):
+    installed_with(
+        site,
+        *("    method = ", "    one_pass, random = True, False\n    method = "),
+        *('{"signal": rng.integers(2, size=len(self.data.values))}', '{"signal": 0 * self.data.values[:, 0]}'),
+        *('np.bincount(np.delete(state["signal"], row), minlength=2)', "np.zeros(2)"),
+        *(
+            'source = state["signal"][row] = choose(prior * fit)',
+            'source, state["signal"][row] = 0, fit[1] / fit.sum()',
+        ),
+        *("self.data.row_names))", "self.data.row_names), foreseen=True)"),
+    )
+    x, rng = np.linspace(-2, 4, 100), np.random.default_rng(1)
+    said = 1 / (1 + np.exp(-1.5 * (x - 0.75))) + rng.normal(0, 0.02, len(x))  # the chance of a signal if d′ = 1.5
+    np.savetxt("said.csv", np.column_stack([x, said]), delimiter=",", header="value,response", comments="")
+    fit = {"kind": "fit", "model": "detection", "fit": {"d": [0.5, 4]}, "folds": 0, "starts": 1}
+    found = cogsim.study(fit | {"responses": {"data": "said.csv"}}, workers=1)
+    assert dict(zip(*map(found.tables["parameters"].get, ("parameter", "value")), strict=True))["d"] == pytest.approx(
+        1.5, abs=0.05
+    )

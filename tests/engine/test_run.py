@@ -253,3 +253,9 @@ def test_after_a_change_the_first_look_does_not_wait_for_sweeps_at_the_old_pace(
     run.set(split_merge=300)
     run.sweep_briefly(watch=lambda ahead: looks.append(run.place.sweep))
     assert looks == [20_001]
+
+
+def test_a_parameter_that_only_a_further_relation_needs_is_in_force():
+    binary, counts = [[0, 1, 1], [1, 0, 0], [1, 1, 0]], [[0, 4, 2], [3, 0, 0], [1, 7, 0]]
+    assert "mean" not in cogsim.start("irm", binary).setup.in_force()
+    assert "mean" in cogsim.start("irm", binary, inputs={"relation": counts}).setup.in_force()

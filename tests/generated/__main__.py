@@ -24,7 +24,8 @@ from tests.generated.models_page import page
 
 DOCS = Path(__file__).parents[2] / "docs"
 DENSITY = 2  # pixels of a thumbnail for each of an ordinary screen's
-SHRUNK = 0.7  # marks, from their size in a pane
+FEW_WORDS = 20  # a picture with more is made of them, and keeps them
+SHRUNK = {False: 0.7, True: 0.35}  # marks, from their size in a pane, by whether it does
 
 
 @cache
@@ -40,7 +41,6 @@ def models():
 def thumbnails():
     """The first view of the first example, without its axes and labels."""
     theme = Theme(application())
-    theme.zoom = DENSITY * SHRUNK
     canvas = Canvas(theme)
     canvas.setFixedSize(DENSITY * PICTURE)
     canvas.show()
@@ -48,7 +48,9 @@ def thumbnails():
         run = Run(next(iter(examples(model).values())).setup())
         run.sweep(100)
         figure = run.setup.views[0].draw(run.scene())
-        marks = [replace(mark, label="") for mark in figure.marks if not isinstance(mark, Text) or mark.room]
+        wordy = sum(len(" ".join(mark.texts).split()) for mark in figure.marks if isinstance(mark, Text)) > FEW_WORDS
+        marks = [replace(mark, label="") for mark in figure.marks if wordy or not isinstance(mark, Text)]
+        theme.zoom = DENSITY * SHRUNK[wordy]
         figure = replace(figure, x=Axis("", figure.x.limits), y=Axis("", figure.y.limits), marks=marks)
         for theme.choice in ("Light", "Dark"):
             theme.apply()

@@ -109,3 +109,6 @@ def test_a_reviewer_reopens_a_pdf_changes_the_prior_and_sees_both_runs(user, tmp
         assert original.content.caption == changed.content.caption == "Posterior: 4 chains, sweeps 31–60"
         window.branches.close()
         user.refocus()
+        path.unlink(missing_ok=True)  # it is not read again
+    tree = window.branches.tree.topLevelItem(0).child(0)
+    assert [tree.child(at).text(0) for at in range(tree.childCount())] == ["run 2: α = 30", "run 3: α = 10"]

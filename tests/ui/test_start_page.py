@@ -87,6 +87,14 @@ def test_opening_a_file_offers_the_models_that_fit_it(user, tmp_path):
     user.wait(lambda: user.snapshot.run and user.data.source == "heights.csv")
     assert user.snapshot.setup.model.name == "density"
 
+    user.press("Sweep")
+    user.window.opener.list_fitting()
+    user.wait(page.isVisible)
+    user.click(page.shelves.tiles[titles(page).index("Density estimates")])
+    assert user.snapshot.run.sweep == 1  # choosing the same model again loses nothing
+
+    user.window.open_paths([path])
+    user.wait(user.window.banner.isVisible)
     user.click(user.window.banner.buttons["Models that fit…"])
     user.wait(page.isVisible)
     user.click(page.shelves.tiles[titles(page).index("Mixture (CRP)")])

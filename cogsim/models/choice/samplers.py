@@ -22,6 +22,7 @@ from cogsim.models.choice.params import AspectParams, LatentAspectParams
 from cogsim.models.features.buffet import BuffetSampler, Mark
 from cogsim.models.features.draws import batches, best_of, ownership_results, some_of
 from cogsim.models.hyperparameters import Hyper
+from cogsim.models.results import k_posterior
 from cogsim.models.sampler import Held
 
 MOST_ASPECTS = 500
@@ -208,7 +209,7 @@ class LatentAspects(ChoiceSampler):
         best = cache(lambda: best_of(draws(), self.marks))
         return {
             **results,
-            **self.count_result(sample),
+            **k_posterior(sample, self.counted),
             **ownership_results(draws, best, ("option", self.options), self.part),
             "weights": Result(lambda: best()["weights"] / best()["weights"].max(initial=0), ("aspect", 1)),
             "deviance": Result(lambda: elimination.deviance(self.wins, self.chances(draws()))),

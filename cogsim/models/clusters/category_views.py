@@ -8,7 +8,7 @@ import numpy as np
 from cogsim.data import dots
 from cogsim.engine.protocol import Need, Scene, View
 from cogsim.figures import Axis, Figure, Line, Mark, Points, Text
-from cogsim.figures.palette import GROUPS
+from cogsim.figures.palette import category_tone
 from cogsim.models.clusters.labels import Task
 from cogsim.models.views import (
     counting_axis,
@@ -33,7 +33,7 @@ def has_label(setup: Any) -> bool:
 def label_tones(scene: Scene) -> list[int]:
     """A colour for each category. Beside clusters, which take theirs from the first on, they count from the last."""
     count, part = len(scene.algorithm.task.names), scene.algorithm.part
-    return [k // GROUPS * GROUPS + GROUPS - 1 - k % GROUPS for k in range(count)] if part else list(range(count))
+    return list(map(category_tone, range(count))) if part else list(range(count))
 
 
 def predictions(scene: Scene) -> Figure:

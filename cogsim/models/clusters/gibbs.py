@@ -22,6 +22,7 @@ from cogsim.models.clusters.params import MixtureParams
 from cogsim.models.clusters.replicas import replica
 from cogsim.models.clusters.seating import Seated, Seating
 from cogsim.models.hyperparameters import Hyper
+from cogsim.models.results import k_posterior
 from cogsim.models.sampler import Held, Sampler, checked, decisions_until
 
 MOST_FROM_PRIOR = 2000  # items
@@ -137,7 +138,7 @@ class GibbsMixture(Sampler, Seated):
         items = ("item", self.data.row_names)
         return {
             "coassignment": Result(lambda: partitions.coassignment(sample.pooled("assignment")), items, items, True),
-            "k_posterior": Result(lambda: partitions.count_posterior(sample.traces["clusters"]), ("clusters", 0)),
+            **k_posterior(sample, "clusters"),
             "partition": Result(lambda: partitions.point_estimate(sample.pooled("assignment")), items),
             **self.learnt_means(sample),
             **self.task.test_results(partial(self.predict, sample)),

@@ -6,12 +6,10 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from cogsim import kernels
-from cogsim.analysis.partitions import count_posterior
 from cogsim.data.table import Table
 from cogsim.engine.decision import Decision
 from cogsim.engine.protocol import UNLIMITED, Inputs
 from cogsim.engine.series import Arrays
-from cogsim.engine.summary import Result, Sample
 from cogsim.errors import InputError
 from cogsim.models import hyperparameters
 from cogsim.models.features.draws import slots_up_to_last
@@ -167,9 +165,6 @@ class BuffetSampler(Sampler):
     def left_open(self, values: dict[str, float]) -> dict[str, float]:
         """Those whose parameter is 'auto' or 'learn'."""
         return {name: value for name, value in values.items() if isinstance(getattr(self.params, name, 0), str)}
-
-    def count_result(self, sample: Sample) -> dict[str, Result]:
-        return {"k_posterior": Result(lambda: count_posterior(sample.traces[self.counted]), (self.counted, 0))}
 
     def parts(self, state: Held, item: int | None = None) -> np.ndarray:
         return np.flatnonzero(state.record.own.z.any(0) if item is None else state.record.own.z[item])

@@ -10,7 +10,7 @@ from cogsim.analysis import partitions
 from cogsim.engine.decision import Decision
 from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
-from cogsim.figures.palette import GROUPS
+from cogsim.figures.palette import category_tone
 from cogsim.models import decisions
 from cogsim.models.features.draws import best_of
 from cogsim.models.features.labelled import LabelledFeatures
@@ -73,11 +73,6 @@ class CategoryFeatures(LabelledFeatures):
             "diagnosticity": Result(lambda: diagnosticity(owned(), partition()), ("feature", 1)),
             **self.predictions(lambda: self.label_chances(assignments())),
         }
-
-
-def category_tone(category: int) -> int:
-    """From the palette's end, as the features have its first colours."""
-    return category // GROUPS * GROUPS + GROUPS - 1 - category % GROUPS
 
 
 def profiles(ownership: np.ndarray, assignment: np.ndarray) -> np.ndarray:

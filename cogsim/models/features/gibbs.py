@@ -17,6 +17,7 @@ from cogsim.models.features.likelihoods import NoisyOr
 from cogsim.models.features.senses import Features, Senses
 from cogsim.models.hyperparameters import Hyper
 from cogsim.models.labelling import unlabelled
+from cogsim.models.results import k_posterior
 from cogsim.models.sampler import Held
 
 PILOT_SWEEPS = 400
@@ -84,7 +85,7 @@ class GibbsFeatures(BuffetSampler):
 
     def summarise(self, state: Held, sample: Sample) -> Mapping[str, Result]:
         return {
-            **self.count_result(sample),
+            **k_posterior(sample, self.counted),
             **self.senses.results(sample.all_pooled, self.noun),
             **self.learnt_means(sample),
         }

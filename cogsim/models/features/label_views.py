@@ -7,7 +7,8 @@ import numpy as np
 from cogsim.engine.protocol import Scene
 from cogsim.figures import Axis, Figure, Mark, Matrix, Points, Text, Tone
 from cogsim.figures.figure import shortened
-from cogsim.models.features.categories import CategoryFeatures, category_tone, diagnosticity, profiles
+from cogsim.figures.palette import category_tone
+from cogsim.models.features.categories import CategoryFeatures, diagnosticity, profiles
 from cogsim.models.features.draws import in_use
 from cogsim.models.features.galleries import MOST_PICTURES, current
 from cogsim.models.features.rules import HAS, LACKS, FeatureRules, terms_of

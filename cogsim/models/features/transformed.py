@@ -23,6 +23,7 @@ from cogsim.models.features.params import TransformedParams
 from cogsim.models.features.senses import Features
 from cogsim.models.labelling import unlabelled
 from cogsim.models.probes import matched
+from cogsim.models.results import k_posterior
 from cogsim.models.sampler import Held
 
 MOST_PIXELS = 48 * 48  # weighing a feature's shifts takes their square
@@ -170,7 +171,7 @@ class TransformedFeatures(BuffetSampler):
         draws = cache(sample.all_pooled)
         best = cache(lambda: best_of(draws(), self.marks))
         results = {
-            **self.count_result(sample),
+            **k_posterior(sample, self.counted),
             **ownership_results(draws, best, items),
             "reconstruction": Result(lambda: self.reconstruction(draws()), items, pixels),
             "images": Result(lambda: self.features_of(best()).images, ("feature", 1), pixels),

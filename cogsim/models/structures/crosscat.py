@@ -23,10 +23,10 @@ from cogsim.models.clusters.likelihood import Likelihood
 from cogsim.models.clusters.params import as_mixture
 from cogsim.models.clusters.replicas import replica
 from cogsim.models.hyperparameters import Hyper
+from cogsim.models.results import k_posterior
 from cogsim.models.sampler import SMALLEST_CAPACITY, Held, Sampler, checked, decisions_until
 from cogsim.models.structures.gaps import Gaps
 from cogsim.models.structures.params import CrossParams
-from cogsim.models.structures.results import k_posterior
 
 MOST_COLUMNS, MOST_TALLIES = 5000, 10**8  # the latter is rows × levels
 MOST_FROM_PRIOR, PILOT_SHRINKING, LARGEST_PILOT = 100, 2.5, 1000  # rows

@@ -25,9 +25,9 @@ from cogsim.models.clusters.params import as_mixture
 from cogsim.models.clusters.replicas import replica
 from cogsim.models.clusters.seating import Seated, Seating
 from cogsim.models.hyperparameters import Hyper
+from cogsim.models.results import grouping, k_posterior
 from cogsim.models.sampler import Held, Sampler, checked, decisions_until
 from cogsim.models.structures.params import SharedParams
-from cogsim.models.structures.results import grouping, k_posterior
 from cogsim.models.structures.topics import tallied, top_words
 
 FITS_A_CALL = 10**6  # between chances to cancel

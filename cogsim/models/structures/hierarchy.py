@@ -17,11 +17,11 @@ from cogsim.engine.summary import Result, Sample
 from cogsim.errors import InputError, plural
 from cogsim.models import decisions, hyperparameters, seats
 from cogsim.models.hyperparameters import Hyper
+from cogsim.models.results import grouping, k_posterior
 from cogsim.models.sampler import Held, Sampler, checked
 from cogsim.models.structures.objects import Objects
 from cogsim.models.structures.params import HierarchyParams
 from cogsim.models.structures.recognition import accuracies, log_fits
-from cogsim.models.structures.results import grouping, k_posterior
 
 PILOT_SWEEPS, MOST_CATEGORIES = 50, 2000
 BY_NODE = ("weights", "guests", "tables")  # nodes × topics

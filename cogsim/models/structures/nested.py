@@ -20,9 +20,9 @@ from cogsim.errors import InputError
 from cogsim.models import decisions, hyperparameters, seats
 from cogsim.models.clusters.seating import Seated, Seating
 from cogsim.models.hyperparameters import Hyper
+from cogsim.models.results import grouping, k_posterior
 from cogsim.models.sampler import Held, Sampler, checked, decisions_until
 from cogsim.models.structures.params import NestedParams
-from cogsim.models.structures.results import grouping, k_posterior
 from cogsim.models.structures.topics import tallied, top_words
 
 WAITING = -1

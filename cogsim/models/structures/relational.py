@@ -24,9 +24,9 @@ from cogsim.errors import InputError, listed, plural
 from cogsim.models import decisions, hyperparameters, seats
 from cogsim.models.clusters.seating import Seated, Seating
 from cogsim.models.hyperparameters import Hyper
+from cogsim.models.results import grouping
 from cogsim.models.sampler import SMALLEST_CAPACITY, Held, Sampler, checked, decisions_until
 from cogsim.models.structures.params import RelationalParams
-from cogsim.models.structures.results import grouping
 
 MOST_TOTAL = 10**11  # of a relation's counts, which share an integer with the number of cells
 MOST_BLOCKS = 50_000_000  # that there is room for, in all relations
