@@ -5,14 +5,18 @@ from collections.abc import Iterator, Mapping, Sequence
 from importlib.metadata import version
 from typing import Any
 
+import numpy as np
+
 from cogsim import models
 from cogsim.data import design
 from cogsim.data.trials import is_design
 from cogsim.engine.params import as_text
+from cogsim.engine.protocol import Algorithm
 from cogsim.engine.setup import Setup
 from cogsim.errors import listed, plural
 from cogsim.studies.checking import REPLICAS
-from cogsim.studies.declaration import Condition
+from cogsim.studies.declaration import Condition, Declaration
+from cogsim.studies.learners import count_of_orders
 from cogsim.studies.results import Results
 from cogsim.studies.rules import IN_WORDS, RULES
 from cogsim.studies.search import WIDE
@@ -58,7 +62,9 @@ def model_in_words(study: Study, name: str, told: Mapping[str, Sequence[Setup]])
     for key in dict.fromkeys(key for setup in setups for key in setup.in_force()):
         values = [each.params[key] for each in declared.conditions.values() if key in each.params]
         texts = dict.fromkeys(as_text(each, 6) for each in [*values, *(dict(setup.params)[key] for setup in setups)])
-        idle = (key == "shuffle" and declared.orders != "given") or (key in AS_MET and not declared.conditions)
+        idle = (key == "shuffle" and declared.orders != "given" and declared.kind != "compare") or (
+            key in AS_MET and not declared.conditions
+        )
         if specs[key].control.sampled_under and not idle:
             settings[key] = f"= {' or '.join(texts)}{', by condition' * (len(texts) > 1)}"
     for key, given in (for_model(model.name, declared.vary) | learner.vary).items():
@@ -73,13 +79,32 @@ def model_in_words(study: Study, name: str, told: Mapping[str, Sequence[Setup]])
     if all(specs[key].kind == "number" for key in learner.fit):  # or the method differs from fit to fit
         yield " In other cells: ".join(dict.fromkeys(algorithm.method for algorithm in algorithms))
     yield f"Its settings were: {'; '.join(f'{called[key]} {text}' for key, text in settings.items())}." * bool(settings)
-    if not all(algorithm.one_pass for algorithm in algorithms):
-        chains = f"{plural(declared.chains, 'chain')} of {plural(declared.sweeps, 'sweep')}"
-        yield f"Each Markov chain run had {chains}, of which the first half was discarded."
-    if declared.kind != "simulate" and any(
-        each.random and (each.one_pass or declared.kind != "compare") for each in algorithms
-    ):
-        yield f"Its predictions were the mean of {plural(declared.learners, 'learner')}."
+    if chains := [algorithm for algorithm in algorithms if not algorithm.one_pass]:
+        dropped = " or ".join(dict.fromkeys(burn_in_words(each, declared.sweeps) for each in chains))
+        length = f"{plural(declared.chains, 'chain')} of {plural(declared.sweeps, 'sweep')}"
+        yield f"Each run had {length}, of which the first {dropped} were discarded."
+    yield averaging_in_words(declared, setups, algorithms)
+
+
+def burn_in_words(algorithm: Algorithm[Any], sweeps: int) -> str:
+    warm_up = algorithm.warm_up(algorithm.start(np.random.default_rng(0)))
+    if warm_up >= sweeps:
+        return f"{sweeps // 2:,} (too few: the warm-up lasts {warm_up:,})"
+    return f"{max(sweeps // 2, warm_up):,}"
+
+
+def averaging_in_words(declared: Declaration, setups: Sequence[Setup], algorithms: Sequence[Algorithm[Any]]) -> str:
+    if declared.kind == "simulate":
+        return ""
+    learners = plural(declared.learners, "learner")
+    known = not (declared.conditions and declared.responses.data)  # each participant's order, or there are none
+    if declared.kind == "compare" or known or declared.orders == "given":
+        averaged = any(each.random and (each.one_pass or declared.kind != "compare") for each in algorithms)
+        return f"Its predictions were the mean of {learners}." * averaged
+    if declared.orders == "shuffled":
+        return f"Its predictions were the mean of {learners}, each given the stimuli in a random order."
+    count = f"{count_of_orders(len(setups[0].data)):,} " * (len(declared.conditions) == 1)
+    return f"Its predictions were the mean over all {count}orders of the stimuli."
 
 
 def condition_in_words(study: Study, name: str, condition: Condition) -> str:
@@ -98,7 +123,8 @@ def stimuli_in_words(study: Study) -> str:
 
 def simulating(study: Study, results: Results) -> Iterator[str]:
     declared, means = study.declared, results.tables["means"]
-    yield f"simulate {plural(max(results.tables['learners']['learner']), 'learner')} per cell{stimuli_in_words(study)}"
+    count = "one learner for every order" if declared.orders == "all" else plural(declared.learners, "learner")
+    yield f"simulate {count} per cell{stimuli_in_words(study)}"
     yield f"Each learner met the stimuli {ORDERS[declared.orders]}, and had the same seed and order in every cell."
     blocks = f", averaged over {declared.block} rows at a time" * (declared.block > 1)
     yield f"We measured {listed(list(dict.fromkeys(means['measure'])), 100)}{blocks}."
@@ -145,6 +171,8 @@ def recovering(study: Study, results: Results) -> Iterator[str]:
         "and to fit every model to each"
     )
     yield f"True values were drawn evenly within the bounds, by the log where those span a factor of {WIDE} or more."
+    if not declared.responses.data and declared.orders != "given":
+        yield "Each participant met the stimuli in an order of their own, which the fits were given."
     yield from searching(study, results.tables["fits"])
     if noise := {**rule.usual, **declared.responses.rule_params}:
         yield f"The simulated participants had {', '.join(f'{key} = {as_text(each)}' for key, each in noise.items())}."

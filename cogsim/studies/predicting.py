@@ -60,12 +60,16 @@ class Predictor:
         if self.declared.responses.measure:
             return self.declared.responses.measure
         if sitting.stimuli is not None and not learnt.foreseen:
-            way = "Set its algorithm to particle" if "algorithm" in run.setup.params.specs() else "Fit it by item"
-            way = (
-                "Give it a column of labels"
-                if run.algorithm.one_pass and "algorithm" in dict(run.setup.params)
-                else way
-            )
+            spec = run.setup.params.specs().get("algorithm")
+            if spec and "particle" in spec.words and not run.algorithm.one_pass:
+                way = "Set its algorithm to particle"
+            elif spec and "particle" in spec.words and run.setup.data.label is None:
+                way = "Give it a column of labels"
+            else:
+                way = (
+                    "Give the study its stimuli and fit it by item, or name as the responses' 'measure' a result "
+                    f"with a row for each trial. Its results are {listed(list(run.summary()))}"
+                )
             raise InputError(f"Here {run.setup.model.name} does not respond to each trial before its feedback. {way}.")
         tested = (
             sitting.answers is not None and sitting.stimuli is None and (sitting.items or "test" in run.setup.inputs)

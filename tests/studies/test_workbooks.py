@@ -118,7 +118,11 @@ def test_the_methods_tell_of_each_algorithm_that_was_varied():
         "measures": ["clusters"],
     }
     methods = cogsim.study(fields, workers=1).methods
-    assert "local MAP" in methods and "Gibbs sampling" in methods and "1 chain of 4 sweeps" in methods
+    assert (
+        "local MAP" in methods
+        and "Gibbs sampling" in methods
+        and "1 chain of 4 sweeps, of which the first 2 were" in methods
+    )
 
 
 @pytest.mark.parametrize(
@@ -126,3 +130,28 @@ def test_the_methods_tell_of_each_algorithm_that_was_varied():
 )
 def test_rivals_predict_the_same_thing(model, rivals):
     assert rivals_of(next(iter(examples(find(model)).values())).setup()) == rivals
+
+
+@pytest.mark.parametrize(
+    ("orders", "said"),
+    [("all", "over all 24 orders"), ("shuffled", "3 learners, each given the stimuli in a random"), ("given", "")],
+)
+def test_the_methods_of_a_fit_say_what_its_predictions_were_averaged_over(orders, said):
+    items = pd.DataFrame({"x": [0, 0, 1, 1], "y": [0, 1, 0, 1], "category": list("AABB")}, index=list("pqrs"))
+    answers = pd.DataFrame({"item": list("pqrs") * 2, "response": list("AABBABBB")})
+    fields = {"kind": "fit", "model": "exemplar", "data": items, "responses": {"data": answers}, "learners": 3}
+    methods = cogsim.study(fields | {"orders": orders}, workers=1).methods
+    assert said in methods and ("predictions were the mean" in methods) == bool(said)
+
+
+@pytest.mark.parametrize(("cooling", "dropped"), [(2, 4), (6, 6)])
+def test_the_methods_count_annealing_as_discarded(cooling, dropped):
+    fields = {"model": "segmentation", "text": "abab\nab", "params": {"cooling": cooling}, "sweeps": 8, "learners": 1}
+    found = cogsim.study(fields, workers=1)
+    assert found.run(1).burn_in() == dropped and f"the first {dropped} were discarded" in found.methods
+
+
+def test_a_model_that_foresees_no_trial_names_its_results():
+    table = pd.DataFrame({"x": [0.1, 0.5, 0.9], "y": [0.3, 0.2, 0.8], "response": [0.2, 0.4, 0.7]})
+    with pytest.raises(cogsim.InputError, match=r"name as the responses' 'measure'.*Its results are .*'extent'"):
+        cogsim.study({"kind": "fit", "model": "rectangle", "responses": {"data": table}}, workers=1)
