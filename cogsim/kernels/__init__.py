@@ -4,6 +4,7 @@ import hashlib
 from functools import cache
 from importlib import import_module
 from importlib.metadata import version
+from importlib.util import find_spec
 from pathlib import Path
 from sys import implementation
 from types import ModuleType
@@ -12,7 +13,7 @@ from typing import TYPE_CHECKING
 from platformdirs import user_cache_path
 
 if TYPE_CHECKING:
-    from cogsim.kernels import (
+    from cogsim.kernels import (  # noqa: F401
         aspects,
         categorical,
         conjugate,
@@ -47,44 +48,9 @@ if TYPE_CHECKING:
         words,
     )
 
-__all__ = [
-    "aspects",
-    "categorical",
-    "conjugate",
-    "counts",
-    "covariance",
-    "crosscat",
-    "crp",
-    "franchise",
-    "gaussian",
-    "hdp_gibbs",
-    "hyperparameters",
-    "ibp",
-    "ibp_gibbs",
-    "lapack",
-    "linear_gaussian",
-    "mixture_gibbs",
-    "nested",
-    "noisy_or",
-    "particles",
-    "partition_loss",
-    "placing",
-    "prediction",
-    "recombination",
-    "relational",
-    "resampling",
-    "rules",
-    "senses",
-    "sharing",
-    "subsets",
-    "tape",
-    "taxonomy",
-    "words",
-]
-
 
 def __getattr__(name: str) -> ModuleType:
-    if name not in __all__:
+    if not find_spec(f"{__name__}.{name}"):
         raise AttributeError(name)
     return import_module(f"{__name__}.{name}")
 

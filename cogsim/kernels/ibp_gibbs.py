@@ -9,10 +9,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cogsim.kernels.hyperparameters import Hyperparameters, learn
-from cogsim.kernels.ibp import ALPHA, CELL, LEARN, MARKS, RECOMBINE, RESEAT, REVISE, ROWS, Ownership
-from cogsim.kernels.jit import inner, kernel, part, with_methods
+from cogsim.kernels.ibp import ALPHA, CELL, LEARN, MARKS, RECOMBINE, REVISE, ROWS, Ownership
+from cogsim.kernels.jit import hot, inner, kernel, part, with_methods
 from cogsim.kernels.sharing import Sharing
-from cogsim.kernels.tape import DECISIONS, INDEX, MOVE, SWEEPS, Cursor, Tape, below, shuffle
+from cogsim.kernels.sweeping import NO_ROOM, sweep_on
+from cogsim.kernels.tape import INDEX, Cursor, Tape, below, shuffle
 from cogsim.kernels.triangular import copy
 
 CLOSED = -1
@@ -37,47 +38,50 @@ class Buffet(NamedTuple):
             return self.sharing.log_ownership(self.own, self.slots, self.hyper.values[ALPHA])
         return float(self.likelihood.log_marks(self.own) + self.likelihood.log_data(self.own))
 
+    def fill_caches(self) -> None:
+        if not self.built[0]:
+            rebuild(self)
 
-@kernel
-def advance(state: Buffet, tape: Tape, draws: tuple[Any, ...], rng: np.random.Generator) -> None:
-    """Returns early, between decisions, when it needs more slots. On entry the caches may be blank."""
-    own, cursor, likelihood = state.own, state.cursor, state.likelihood
-    if not state.built[0]:
-        rebuild(state)
-    while tape.running() and own.top[0] < len(own.owners):
-        cursor.skip_done_moves()
-        move, index, done = cursor.at[MOVE], cursor.at[INDEX], 1
+    @hot
+    def has_room(self) -> bool:
+        return bool(self.own.top[0] < len(self.own.owners))
+
+    @hot
+    def decide(self, move: int, index: int, tape: Tape, rng: np.random.Generator) -> int:
+        own, likelihood = self.own, self.likelihood
         if move == ROWS:
-            if state.pending[0] == CLOSED:
-                open_row(state, index, rng)
-            if state.pending[0]:
-                decide_cell(state, index, tape, rng)
-                done = 0
-            else:
-                state.items[0] = index
-                if not likelihood.end_row(state, state.items[:1], tape, rng):
-                    return
-                state.pending[0] = CLOSED
-                cursor.plan[MARKS] = own.in_use(state.slots) if state.has_marks else 0
+            if self.pending[0] == CLOSED:
+                open_row(self, index, rng)
+            if self.pending[0]:
+                decide_cell(self, index, tape, rng)
+                return 0
+            self.items[0] = index
+            if not likelihood.end_row(self, self.items[:1], tape, rng):
+                return NO_ROOM
+            self.pending[0] = CLOSED
+            self.cursor.plan[MARKS] = own.in_use(self.slots) if self.has_marks else 0
         elif move == MARKS:  # of a feature drawn at random, again to avoid order of birth
-            k = state.slots[below(own.in_use(state.slots), rng)]
+            k = self.slots[below(own.in_use(self.slots), rng)]
             tape.note(MARKS, k, own.owners[k], 0, 0)
             likelihood.redraw(own, k, tape, rng)
         elif move == RECOMBINE:
-            likelihood.rearrange(state, tape, rng)
+            likelihood.rearrange(self, tape, rng)
         elif move == LEARN:
-            learn(state, index, move, tape, rng)
+            learn(self, index, move, tape, rng)
         elif move == REVISE:
-            likelihood.revise(state, index, tape, rng)
-        elif move == RESEAT:
-            state.sharing.reseat(own, index, state.hyper.values[ALPHA], tape, rng)
+            likelihood.revise(self, index, tape, rng)
         else:
-            tape.note(move, 0, 0, 0, 0)
-        tape.made[DECISIONS] += 1
-        if cursor.move_on(done):
-            rebuild(state)
-            record(state, tape.traces[tape.made[SWEEPS]], draws, tape.made[SWEEPS])
-            tape.made[SWEEPS] += 1
+            self.sharing.reseat(own, index, self.hyper.values[ALPHA], tape, rng)
+        return 1
+
+    def close_sweep(self, trace: np.ndarray, draws: tuple[Any, ...], sweep: int) -> None:
+        rebuild(self)
+        record(self, trace, draws, sweep)
+
+
+@kernel
+def advance(state: Buffet, tape: Tape, draws: tuple[Any, ...], rng: np.random.Generator) -> None:
+    sweep_on(state, tape, draws, rng)
 
 
 @part

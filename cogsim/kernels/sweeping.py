@@ -7,13 +7,15 @@ import numpy as np
 from cogsim.kernels.jit import inner
 from cogsim.kernels.tape import DECISIONS, INDEX, MOVE, SWEEPS, Tape
 
+NO_ROOM = -1  # from `decide`, which has changed nothing
+
 
 @inner
 def sweep_on(state: Any, tape: Tape, draws: Any, rng: np.random.Generator) -> None:
     """Returns early, between decisions, when the state needs more slots. On entry its caches may be blank.
 
-    `decide` returns how far it took the cursor. Each chain has a kernel of its own that calls this, because
-    processes that compile side by side must not write to one entry of numba's cache.
+    `decide` returns how far it took the cursor, or NO_ROOM. Each chain has a kernel of its own that calls this,
+    because processes that compile side by side must not write to one entry of numba's cache.
     """
     state.fill_caches()
     state.cursor.skip_done_moves()
@@ -21,6 +23,8 @@ def sweep_on(state: Any, tape: Tape, draws: Any, rng: np.random.Generator) -> No
         move, indices = state.cursor.at[MOVE], 1
         if move < len(state.cursor.plan):
             indices = state.decide(move, state.cursor.at[INDEX], tape, rng)
+            if indices == NO_ROOM:
+                return
         else:  # a live change left the sweep with nothing more to do
             tape.note(move, 0, 0, 0, 0)
         tape.made[DECISIONS] += 1
