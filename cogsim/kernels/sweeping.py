@@ -31,3 +31,5 @@ def sweep_on(state: Any, tape: Tape, draws: Any, rng: np.random.Generator) -> No
         if state.cursor.move_on(indices):
             state.close_sweep(tape.traces[tape.made[SWEEPS]], draws, tape.made[SWEEPS])
             tape.made[SWEEPS] += 1
+            if tape.running():  # the first moves may have nothing to do
+                state.cursor.skip_done_moves()

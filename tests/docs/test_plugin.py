@@ -153,7 +153,7 @@ def test_a_one_pass_learner_is_fitted_trial_by_trial(site):
             'source = state["signal"][row] = choose(prior * fit)',
             'source, state["signal"][row] = 0, fit[1] / fit.sum()',
         ),
-        *("self.data.row_names))", "self.data.row_names), foreseen=True)"),
+        *("rows=items", "rows=items, foreseen=True"),
     )
     x, rng = np.linspace(-2, 4, 100), np.random.default_rng(1)
     said = 1 / (1 + np.exp(-1.5 * (x - 0.75))) + rng.normal(0, 0.02, len(x))  # the chance of a signal if d′ = 1.5
