@@ -25,12 +25,13 @@ def sums_of(predictor: Predictor, answers: np.ndarray) -> dict[str, Any]:
             f"{sitting.condition}: " * (len(predictor.declared.conditions) != 1 and bool(sitting.condition)) + str(name)
             for name in own
         ]
-    bins = np.array(names)
+    bins, scores = np.array(names)[~np.isnan(scores[0])], scores[:, ~np.isnan(scores[0])]
     sums = {str(b): [int((bins == b).sum()), *scores[:, bins == b].sum(1).tolist()] for b in dict.fromkeys(bins)}
     return {"score": score, "along": predictor.sample[0].along if by_item else "tenth of the trials", "sums": sums}
 
 
 def scored(predictor: Predictor, answers: np.ndarray) -> tuple[str, np.ndarray]:
+    """A trial with no feedback, among others that have it, is neither right nor wrong: NaN."""
     if not isinstance(predictor.rule, ChoiceRule):
         return "mean response", answers
     if len(predictor.options) == 1:
@@ -39,8 +40,9 @@ def scored(predictor: Predictor, answers: np.ndarray) -> tuple[str, np.ndarray]:
         (each.stimuli, rows) for each, rows in zip(predictor.sittings, predictor.rows, strict=True) if each.stimuli
     ]
     labels = [table.text(row, table.label) for table, rows in trials if table.label is not None for row in rows]
-    if labels and set(labels) <= set(predictor.options):
-        return "share correct", answers == [predictor.options.index(label) for label in labels]
+    if any(labels) and set(labels) <= {"", *predictor.options}:
+        right = np.array([predictor.options.index(label) if label else np.nan for label in labels])
+        return "share correct", np.where(np.isnan(right), np.nan, answers == right)
     return f"share of '{predictor.options[predictor.level]}'", answers == predictor.level
 
 

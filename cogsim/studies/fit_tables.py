@@ -8,10 +8,12 @@ import numpy as np
 
 from cogsim.analysis.uncertainty import total_and_error
 from cogsim.errors import listed, plural
-from cogsim.studies.rules import follows
+from cogsim.studies.rules import RULES, ChoiceRule, follows
 from cogsim.studies.tidy import grouped
 
 CALLED = {"aic": "AIC", "bic": "BIC", "held_out": "held-out log likelihood"}
+NEXT_TO_NONE = 0.001
+CLEAR = 2  # standard errors
 CRITERIA = {"aic": 1, "bic": 1, "held_out": -1}  # with the sign that makes less better
 
 
@@ -47,7 +49,14 @@ def doubts_about(found: Sequence[Mapping[str, Any]]) -> list[str]:
     if deaf := [fit for fit in found if not follows(fit["rule_params"])]:
         said.append(
             f"In {plural(len(deaf), 'fit')} of {listed(list(grouped(deaf, 'model')))}, the responses ignore the "
-            "predictions or go against them, so the parameters mean little. Check 'level', and how responses are coded."
+            "predictions or go against them, so the parameters mean little. Check the columns that the models were "
+            "shown, and how the responses are coded."
+        )
+    choices = [fit for fit in found if isinstance(RULES[fit["rule"]], ChoiceRule)]
+    if shocks := [fit for fit in choices for log in fit["held_out"] if log < np.log(NEXT_TO_NONE)]:
+        said.append(
+            f"The held-out score of {listed(list(grouped(shocks, 'model')))} suffers from "
+            f"{plural(len(shocks), 'response')} with a chance under {NEXT_TO_NONE:g}, as when no lapse was seen before."
         )
     bases = [f"{basis} for {listed(list(grouped(fits, 'model')))}" for basis, fits in grouped(found, "basis").items()]
     return [f"The responses were predicted by {'; '.join(bases)}."] * bool(bases) + said
@@ -91,4 +100,10 @@ def verdict(comparison: Sequence[Mapping[str, Any]]) -> str:
     margin = f"{second['difference']:.1f} (standard error {second['difference_se']:.1f})"
     others = [row for row in comparison if row["difference"] == 0 and row["model"] != best["model"]]
     dissent = [f" But by {CALLED[row['criterion']]}, '{row['model']}' leads." for row in others if second["difference"]]
+    dissent += [
+        f" By {CALLED['held_out']}, '{row['model']}' is not clearly behind: "
+        f"{-row['difference']:.1f} (standard error {row['difference_se']:.1f})."
+        for row in grouped(comparison, "criterion").get("held_out", ())
+        if row["model"] != best["model"] and 0 < -row["difference"] < CLEAR * row["difference_se"]
+    ]
     return f"By BIC, '{best['model']}' leads '{second['model']}' by {margin}{each}.{''.join(dissent)}"

@@ -22,8 +22,10 @@ from cogsim.studies.rules import IN_WORDS, RULES
 from cogsim.studies.search import WIDE
 from cogsim.studies.study import Study, for_model, values_of
 from cogsim.studies.subjects import AS_MET, subjects_in
+from cogsim.studies.tidy import rows_of
 
 LONGEST_TEXT = 600  # characters
+DERIVED = {"= auto": "set automatically", "= learn": "learnt"}
 ORDERS = {"given": "in the order given", "shuffled": "in an order of its own", "all": "in one of all possible orders"}
 
 
@@ -66,7 +68,8 @@ def model_in_words(study: Study, name: str, told: Mapping[str, Sequence[Setup]])
             key in AS_MET and not declared.conditions
         )
         if specs[key].control.sampled_under and not idle:
-            settings[key] = f"= {' or '.join(texts)}{', by condition' * (len(texts) > 1)}"
+            words = f"= {' or '.join(texts)}{', by condition' * (len(texts) > 1)}"
+            settings[key] = DERIVED.get(words, words)
     for key, given in (for_model(model.name, declared.vary) | learner.vary).items():
         settings[key] = f"varied over {', '.join(as_text(value) for value in values_of(specs[key], given))}"
     settings |= {key: f"free between {low:g} and {high:g}" for key, (low, high) in learner.fit.items()}
@@ -142,7 +145,8 @@ def searching(study: Study, fits: Mapping[str, list[Any]]) -> Iterator[str]:
 
 def fitting(study: Study, results: Results) -> Iterator[str]:
     declared, fits = study.declared, results.tables["fits"]
-    people = {each.participant for sittings in subjects_in(study)[0].values() for each in sittings}
+    sittings = [each for own in subjects_in(study)[0].values() for each in own]
+    people, blank = {each.participant for each in sittings}, sum(each.unanswered for each in sittings)
     count = sum(dict(zip(fits["participant"], fits["responses"], strict=True)).values())
     how = {"participant": ", separately for each", "group": ", with one set of parameters for all"}
     yield (
@@ -150,11 +154,14 @@ def fitting(study: Study, results: Results) -> Iterator[str]:
         f"{plural(len(people), 'participant')} ({study.tables[declared.responses.data].source})"
         f"{how[declared.responses.by] * (len(people) > 1)}"
     )
-    if declared.conditions:
-        yield f"The models were run{stimuli_in_words(study)}."
+    if trials := sittings[0].stimuli:
+        yield f"Each model met each participant's trials in the order recorded, as {listed(trials.column_names, 30)}."
     else:
-        yield "Each model met each participant's trials in the order recorded."
+        yield f"The models were run{stimuli_in_words(study)}."
+    yield f"{plural(blank, 'row')} had no response, and did not count in the likelihood." * bool(blank)
     yield from searching(study, fits)
+    bounded = {row["cell"] for row in rows_of(results.tables["parameters"]) if row["at_bound"]}
+    yield f"In {len(bounded):,} of {plural(len(fits['cell']), 'fit')}, a parameter ended at its bound." * bool(bounded)
     if "comparison" in results.tables:
         held_out = f", and by the log likelihood of held-out responses in {declared.folds} folds"
         units = "participants" if len(people) > 1 else "responses"

@@ -1,6 +1,5 @@
 """Which column of a user's table of responses is which. Every guess is noted."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -10,28 +9,19 @@ from cogsim.data.table import Table
 from cogsim.engine.protocol import Model
 from cogsim.errors import InputError, listed, unknown
 from cogsim.studies.declaration import Responses
-
-USUAL_HEADINGS = {
-    "response": ("response",),
-    "participant": ("participant", "subject", "animal", "participant_id", "subject_id", "id"),
-    "condition": ("condition",),
-    "item": ("item", "stimulus"),
-    "label": ("label", "category", "class", "feedback"),
-}
-COUNTERS = ("session", "block", "trial")  # from the slowest
-COUNTER = re.compile(rf"({'|'.join(COUNTERS)})(?:[ _.-]?(?:index|number|num|no|n))?")
-BOOKKEEPING = ("rt", "correct", "accuracy")  # like counters, never taken for stimuli unless named
+from cogsim.studies.headings import COUNTERS, USUAL, first_called, heading_for, is_bookkeeping
 
 
-def has_heading(table: Table, *usual: str) -> bool:
-    headings = {name.strip().casefold() for name in (table.names_heading, *table.column_names)}
-    return any(name.casefold() in headings for name in usual if name)
+def has_heading(table: Table, wanted: str) -> bool:
+    return heading_for((table.names_heading, *table.column_names), wanted, "response") is not None
 
 
 def is_responses(table: Table) -> bool:
     """Whether it looks like a record of people's responses, trial by trial. A lone 'response' may be a function's y."""
-    beside = (*USUAL_HEADINGS["participant"], *USUAL_HEADINGS["label"], *BOOKKEEPING, "trial")
-    return has_heading(table, *USUAL_HEADINGS["response"]) and has_heading(table, *set(beside) - {"id"})
+    headings, beside = (table.names_heading, *table.column_names), {*USUAL["participant"], *USUAL["label"]} - {"id"}
+    return has_heading(table, "response") and (
+        first_called(headings, *beside) is not None or any(map(is_bookkeeping, headings))
+    )
 
 
 class ResponseColumns:
@@ -39,33 +29,32 @@ class ResponseColumns:
 
     def __init__(self, table: Table, declared: Responses, models: Sequence[Model], own_trials: bool) -> None:
         self.table = table.with_names_as_column() if table.names_heading else table
-        self._headings = [name.strip().casefold() for name in self.table.column_names]
-        found = {role: self._find(getattr(declared, role), USUAL_HEADINGS[role]) for role in USUAL_HEADINGS}
+        found = {role: self._find(getattr(declared, role), role) for role in USUAL}
         self.roles = {role: index for role, index in found.items() if index is not None}
         if self.table.label is not None and not declared.label:
             self.roles["label"] = self.table.label
         if not own_trials:
             self.roles.pop("label", None)
-        named = [index for name in declared.stimuli if (index := self._find(name)) is not None]
+        named = [index for name in declared.stimuli if name and (index := self._find(name)) is not None]
+        self._guessed = not named
         self.stimuli = (named or self._the_rest(models)) if own_trials else []
         if (label := self.roles.get("label")) is not None:
             self.stimuli = [*(index for index in self.stimuli if index != label), label]
         if own_trials and not self.stimuli:
             raise InputError(f"{table.source} has no columns of stimuli. Add them, or give the study its data.")
 
-    def _find(self, given: str, usual: Sequence[str] = ()) -> int | None:
-        if given and given.casefold() not in self._headings:
+    def _find(self, given: str, role: str = "") -> int | None:
+        if (found := heading_for(self.table.column_names, given, role)) is None and given:
             raise unknown(f"column of {self.table.source}", given, self.table.column_names)
-        wanted = [given.casefold()] if given else usual
-        return next((self._headings.index(name) for name in wanted if name in self._headings), None)
+        return found
 
     def _the_rest(self, models: Sequence[Model]) -> list[int]:
         """Less the item, where that only names the others. In conditioning it holds the cues."""
         spoken_for = [self.roles.get(role) for role in ("response", "participant", "condition", "label")]
         rest = [
             index
-            for index, heading in enumerate(self._headings)
-            if index not in spoken_for and heading not in BOOKKEEPING and not COUNTER.fullmatch(heading)
+            for index, heading in enumerate(self.table.column_names)
+            if index not in spoken_for and not is_bookkeeping(heading) and not self._is_personal(index)
         ]
         item, ends_with_y = self.roles.get("item"), any(m.training_range for m in models) and "label" not in self.roles
         features = [index for index in rest[: len(rest) - ends_with_y] if index != item]
@@ -74,9 +63,15 @@ class ResponseColumns:
         names_them = self.table.columns[item].levels or self._determine(features, item)
         return [index for index in rest if index != item or not names_them]
 
+    def _is_personal(self, column: int) -> bool:
+        """As age is, which tells no category from another. A cue that only some are given does matter."""
+        if not self.roles.keys() >= {"participant", "label"}:
+            return False
+        return self._determine([self.roles["participant"]], column) and not self._determine([], column)
+
     def _determine(self, columns: Sequence[int], other: int) -> bool:
         cells = np.nan_to_num(self.table.values[:, [*columns, other]], nan=np.inf)
-        return len(np.unique(cells, axis=0)) == len(np.unique(cells[:, :-1], axis=0))
+        return len(np.unique(cells, axis=0)) == (len(np.unique(cells[:, :-1], axis=0)) if columns else 1)
 
     def texts(self, role: str) -> list[str]:
         table, column = self.table, self.roles.get(role)
@@ -98,6 +93,17 @@ class ResponseColumns:
         label = replace(trials.columns[-1], discrete=True, purpose="label")
         return trials.with_column(len(self.stimuli) - 1, label) if "label" in self.roles else trials
 
+    def _strays(self) -> list[str]:
+        """A doubt about any column that was taken for a feature, but is not fixed by the item as the others are."""
+        item, names = self.roles.get("item"), self.table.column_names
+        features = [index for index in self.stimuli if index not in (item, self.roles.get("label"))]
+        if item is None or item in self.stimuli or not self._guessed:
+            return []
+        keys = [self.roles[role] for role in ("participant", "condition", "item") if role in self.roles]
+        loose = [names[index] for index in features if not self._determine(keys, index)]
+        doubt = f"One '{names[item]}' has several values of {listed(loose)}. Leave out what is no part of the stimulus."
+        return [doubt] * (0 < len(loose) < len(features))
+
     def notes(self, sittings: Sequence[Sequence[int]]) -> list[str]:
         """`sittings` has the rows of each."""
         names, label = self.table.column_names, self.roles.get("label")
@@ -108,7 +114,8 @@ class ResponseColumns:
         for index in self.stimuli[:-1] if label is not None else ():
             if label is not None and self._determine([index], label) and self._determine([label], index):
                 said.append(f"'{names[index]}' gives the label away. If it is no part of the stimulus, leave it out.")
-        counters = {found[1]: index for index, name in enumerate(self._headings) if (found := COUNTER.fullmatch(name))}
+        said += self._strays()
+        counters = {name: at for name in COUNTERS if (at := first_called(names, name)) is not None}
         if "trial" in counters and (self.stimuli or "item" not in self.roles):
             counts = self.table.values[:, [counters[name] for name in reversed(COUNTERS) if name in counters]]
             if any((np.diff(np.lexsort(counts[rows].T)) < 0).any() for rows in sittings):

@@ -31,6 +31,10 @@ class Sitting:
         assert self.answers is not None
         return np.flatnonzero(~np.isnan(self.answers.values[:, 0]))
 
+    @property
+    def unanswered(self) -> int:
+        return len(self.answers or ()) - len(self.answered)
+
     def rows_in(self, reading: Reading) -> np.ndarray:
         """The measure's row for each answer."""
         if self.answers is None:
@@ -92,6 +96,6 @@ def sittings_in(columns: ResponseColumns, conditions: Sequence[str]) -> tuple[li
             condition = conditions[place_of(condition, conditions, "condition") if conditions[1:] else 0]
         trials, own = stimuli and stimuli.with_rows(np.array(rows)), answers.with_rows(np.array(rows))
         sittings.append(Sitting(participant, condition, trials, own, items and [items[row] for row in rows], given))
-    blank = int(np.isnan(answers.values).sum())
+    blank = sum(each.unanswered for each in sittings)
     notes = [f"{plural(blank, 'row')} with no response: shown to the model, and not scored."] * bool(blank)
     return sittings, [*columns.notes(list(groups.values())), *notes]

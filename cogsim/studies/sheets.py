@@ -13,7 +13,8 @@ from cogsim.data.reading import Source, read_path, read_source
 from cogsim.data.table import Table
 from cogsim.errors import InputError, listed
 from cogsim.studies.declaration import Responses
-from cogsim.studies.response_columns import USUAL_HEADINGS, has_heading
+from cogsim.studies.headings import heading_for
+from cogsim.studies.response_columns import has_heading
 
 PARTICIPANT = "participant"
 
@@ -37,14 +38,13 @@ def read_responses(path: Path, declared: Responses) -> Table:
 
 def tells_apart(table: Table, declared: Responses) -> bool:
     """A sheet of one participant's may well repeat their name on every row."""
-    wanted = [declared.participant.casefold()] if declared.participant else USUAL_HEADINGS[PARTICIPANT]
-    columns = [index for index, name in enumerate(table.column_names) if name.strip().casefold() in wanted]
-    return any(len(np.unique(table.values[:, index])) > 1 for index in columns)
+    column = heading_for(table.column_names, declared.participant, PARTICIPANT)
+    return column is not None and len(np.unique(table.values[:, column])) > 1
 
 
 def one_under_another(sheets: Mapping[str, Table], read: Account) -> Table:
     (first, table), rows = next(iter(sheets.items())), []
-    headings, unnamed = table.column_names, not has_heading(table, *USUAL_HEADINGS[PARTICIPANT])
+    headings, unnamed = table.column_names, heading_for(table.column_names, "", PARTICIPANT) is None
     for name, sheet in sheets.items():
         if odd := sorted({*headings} ^ {*sheet.column_names}):
             raise InputError(

@@ -13,7 +13,7 @@ import numpy as np
 from cogsim.analysis.uncertainty import Interval, interval
 from cogsim.data.trials import Trials
 from cogsim.engine.params import as_text
-from cogsim.figures import Axis, Figure, Mark, Matrix, Text, padded, whole_ticks
+from cogsim.figures import Axis, Band, Figure, Line, Mark, Matrix, Text, padded, whole_ticks
 from cogsim.models.views import listed_axis
 from cogsim.studies.measures import Reading
 from cogsim.studies.plots import dodged, fitting_all, with_band, with_whiskers
@@ -51,9 +51,7 @@ def figures_of(cells: Sequence[tuple[Cell, Mapping[str, Reading]]], caption: str
         key = re.split(r"\W", measure.lower(), flags=re.ASCII)[0] or "measure"  # it names files
         for name, title, some in ((f"{key}-at-test", f"{measure} at test", tests), (key, measure, points)):
             for part, figure in islice(drawn(some, y, called) if some else (), MOST_FIGURES):
-                figures[f"{name}-{len(figures) + 1}"] = replace(
-                    figure, title=titled(title, part), caption=figure.caption or caption
-                )
+                figures[f"{name}-{len(figures) + 1}"] = replace(figure, title=titled(title, part), caption=caption)
     return figures
 
 
@@ -86,8 +84,7 @@ def drawn(points: Sequence[Point], y: str, called: Mapping[str, str]) -> Iterabl
         for part, some in islice(parts.items(), MOST_FIGURES)
     }
     scale = fitting_all(y, [mark for _, marks in plots.values() for mark in marks])
-    held = {part: f"Here {x} was not varied" for part in plots if not levels(parts[part], x)}
-    return ((part, Figure("", axis, scale, marks, held.get(part, ""))) for part, (axis, marks) in plots.items())
+    return ((part, Figure("", axis, scale, marks)) for part, (axis, marks) in plots.items())
 
 
 def titled(measure: str, part: str) -> str:
@@ -140,7 +137,7 @@ def split(points: Sequence[Point], factors: Sequence[str]) -> dict[str, list[Poi
 def curves(
     series: Mapping[str, Sequence[Point]], tones: Sequence[str], factor: str, values: Sequence[Any], label: str
 ) -> tuple[Axis, list[Mark]]:
-    """A model in which the parameter was not varied is a level line."""
+    """A model in which the parameter was not varied is a level line, with no points, as none was computed."""
     marks, some_vary = list[Mark](), any(factor in points[0].factors for points in series.values())
     numeric = all(isinstance(value, Real) for value in values) and len(values) > 1
     values = sorted(values) if numeric else values
@@ -153,11 +150,19 @@ def curves(
         mean, _, low, high, _ = np.array([by_value[values[place]] for place in at], float).T
         tone = tones.index(name)
         name += f" ({factor} not varied)" * (some_vary and factor not in points[0].factors)
-        if numeric or len(values) > 16:
+        if factor not in points[0].factors and len(values) > 1:
+            marks += level_band(axis.limits, points[0].found, tone, name)
+        elif numeric or len(values) > 16:
             marks += with_band(places[at], mean, low, high, tone, name)
         else:
             marks += with_whiskers(dodged(len(values), index, len(series))[at], mean, low, high, tone, name)
-    return axis, marks
+    return axis if some_vary or len(values) < 2 else replace(axis, label=f"{label}: not varied here"), marks
+
+
+def level_band(limits: tuple[float, float], found: Interval, tone: int, label: str) -> list[Mark]:
+    x, mean, low, high = np.array(limits), *(np.full(2, each, float) for each in (found.mean, found.low, found.high))
+    known = np.isfinite(low + high)
+    return [Band(x[known], low[known], high[known], tone=tone), Line(x, mean, 1.6, True, tone=tone, label=label)]
 
 
 def number_line(label: str, values: np.ndarray, may_be_log: bool) -> tuple[Axis, np.ndarray]:

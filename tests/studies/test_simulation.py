@@ -5,6 +5,7 @@ import pytest
 from scipy import stats
 
 import cogsim
+from cogsim.figures import Points
 from cogsim.studies.study import find_study
 from cogsim.studies.tidy import rows_of
 
@@ -103,5 +104,7 @@ def test_an_axis_is_named_by_the_model_that_varies_it_and_a_level_line_says_why(
     held = {"model": "multiple-causes", "params": {"samples": 10}}
     found = study(text=text, learners=1, models={"varied": varied, "held": held})
     tests = [figure for name, figure in found.figures.items() if "test" in name]
-    assert {figure.x.label for figure in tests} == {"concentration α"}
+    assert [figure.x.label for figure in tests] == ["concentration α", "concentration α: not varied here"][: len(tests)]
     assert ["not varied" in figure.text for figure in tests] == [False, True][-len(tests) :]
+    dots = sum(len(mark.x) for figure in tests for mark in figure.marks if isinstance(mark, Points))
+    assert dots == 2 * text.count("test")  # only what was computed

@@ -11,6 +11,7 @@ from cogsim.data.reading import as_table
 from cogsim.engine.examples import examples
 from cogsim.models import find
 from cogsim.studies.declaration import Responses
+from cogsim.studies.fit_tables import verdict
 from cogsim.studies.response_columns import is_responses
 from cogsim.studies.suggesting import responders, rivals_of
 from tests.studies.test_fits import ratings
@@ -61,6 +62,54 @@ def test_a_participants_sheet_with_other_headings_is_not_dropped_in_silence(tmp_
     rows = categorisers(1, blocks=2).drop(columns="Subject")
     with pytest.raises(cogsim.InputError, match="'S1' and 'S2' differ in the columns 'Color' and 'Colour'"):
         fit_of(workbook(tmp_path / "people.xlsx", {"S1": rows, "S2": rows.rename(columns={"Colour": "Color"})}))
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        {"RT": "RT (ms)", "Subject": "Subject ID", "Trial": "TrialNum"},
+        {"RT": "key_resp.rt", "Subject": "participant_no", "Category": "correct category"},
+        {"RT": "ReactionTime", "Subject": "Subj", "Trial": "Trial #"},
+        {"RT": "response_time_ms", "Category": "CorrectAnswer"},
+        {"RT": "Latency [s]"},
+    ],
+)
+def test_however_the_records_are_headed_only_the_stimuli_are_shown(names):
+    clean = categorisers(2, blocks=2)
+    kept = clean.assign(Age=np.where(clean["Subject"] == "S1", 19, 31), isCorrect=np.arange(len(clean)) % 2)
+    found = fit_of(kept.rename(columns=names))
+    assert found.tables["fits"] == fit_of(clean.drop(columns="RT")).tables["fits"]
+    assert f"as 'Shape', 'Colour', 'Size' and '{names.get('Category', 'Category')}'" in found.methods
+
+
+def test_a_column_that_the_item_does_not_fix_is_doubted():
+    table = categorisers(1, blocks=2).rename(columns={"RT": "Pupil"})
+    table.insert(2, "Stimulus", table["Shape"] + table["Colour"] + table["Size"].astype(str))
+    assert "One 'Stimulus' has several values of 'Pupil'." in " ".join(fit_of(table).notes)
+    assert "several values" not in " ".join(fit_of(table.drop(columns="Pupil")).notes)
+
+
+def test_trials_with_no_feedback_are_left_out_of_the_share_correct():
+    table = categorisers(1, blocks=5)
+    table.loc[37:, "Category"], table.loc[0, "Response"] = None, None
+    found = fit_of(table)
+    checks, right = found.tables["checks"], table["Category"] == table["Response"]
+    assert set(checks["score"]) == {"share correct"}
+    assert checks["observed"] == pytest.approx(right[1:37].groupby(np.arange(1, 37) // 4).mean().tolist())
+    assert "1 row had no response" in found.methods
+
+
+@pytest.mark.parametrize(("error", "doubted"), [(26.5, True), (0.5, False)])
+def test_the_verdict_says_when_held_out_responses_do_not_bear_it_out(error, doubted):
+    rows = [
+        ("bic", "a", 0, 0, 0),
+        ("bic", "b", 191, 191, 30),
+        ("held_out", "a", 0, 0, 0),
+        ("held_out", "b", -2, -2, error),
+    ]
+    keys = ("criterion", "model", "total", "difference", "difference_se")
+    said = verdict([dict(zip(keys, row, strict=True), best_for=1) for row in rows])
+    assert ("'b' is not clearly behind: 2.0 (standard error 26.5)" in said) == doubted
 
 
 def test_responses_are_told_from_stimuli():

@@ -51,7 +51,7 @@ class Studies(QWidget):
         self.setWindowTitle("Studies")
         self._worker = worker
         self._seen: Table | None = None  # the workbench's stimuli, when this window last looked
-        self._begun = False
+        self._begun = self._overtaken = False  # the latter, if the form was replaced while a study ran
         self._ran: dict[str, Any] = {}  # the fields behind the results on show
         self.form, self.outcome, self.banner = StudyForm(), Outcome(theme), Banner()
         self.background, self.export_dialog = Background(TASK, self), ExportDialog(worker, self)
@@ -156,6 +156,7 @@ class Studies(QWidget):
                 return run_study(Study.load(fields, Path()), scheduler=scheduler)
 
             fields, scheduler = self.form.fields(), self.scheduler.text().strip() or None
+            self._overtaken = False
             self.outcome.show_results(None, f"{TASK}…")
             self._show_progress("", 0, 0)
             self.background.start(job, partial(self._take_results, fields), self._stopped)
@@ -226,7 +227,7 @@ class Studies(QWidget):
         self.form.show_fields(fields, folder)
         self.glancing.cancel()
         self.go.setEnabled(True)
-        self._begun = True
+        self._begun, self._overtaken = True, self.background.busy
 
     def _choose_file(self) -> None:
         for path in ask_what_to_open(self, "Open a study", [".toml"])[:1]:
@@ -300,6 +301,7 @@ class Studies(QWidget):
         """The next study must not cost the user these."""
 
         def bring_back() -> None:
+            self.banner.hide()
             self._show_fields(fields, Path())
             self._show_results(fields, results)
 
@@ -311,6 +313,8 @@ class Studies(QWidget):
         self._earlier.show()
         if not self.form.measures.count() and fields["kind"] == "simulate":
             self._offer_measures()
+        if self._overtaken:
+            self.banner.tell("These results are of the study before the one at the left.", {"Its form": bring_back})
         self._show_results(fields, results, figures)
 
     def _show_results(self, fields: dict[str, Any], results: Results, figures: Sequence[str] = ()) -> None:

@@ -24,7 +24,7 @@ MIXTURE = Model(
     family="Categories",
     about="Groups items into as many clusters as they need: the Dirichlet-process mixture.",
     assumes="The partition had a Chinese restaurant process prior. Within a cluster, any categorical column had a "
-    "symmetric Dirichlet(β) prior, and continuous ones were Gaussian under a normal-inverse-χ² prior or, "
+    "symmetric Dirichlet(β) prior, and any continuous one was Gaussian under a normal-inverse-χ² prior or, "
     "with full covariance, a normal-inverse-Wishart.",
     citation="Anderson (1991), Psychological Review 98, 409-429; Neal (2000); Sanborn, Griffiths & Navarro (2010)",
     stimuli="points",

@@ -89,7 +89,7 @@ class MixtureParams(Params):
     beta: LevelWeight = 1.0
     beta_label: Annotated[
         Weight | Auto,
-        Control("for the label", "The label column's own β. 'auto' is the others'.", "β", (0.01, 100), when=labelled),
+        Control("label weight", "The label column's own β. 'auto' is the others'.", "β", (0.01, 100), when=labelled),
     ] = "auto"
     sigma0: Width = "auto"
     nu0: TrustInWidth = 4.0
