@@ -2,6 +2,7 @@
 
 import json
 import sys
+import threading
 from argparse import Namespace
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -174,6 +175,7 @@ def progress_bar() -> Iterator[None]:
     """On standard error, if that is a terminal."""
     from tqdm import tqdm
 
+    tqdm.set_lock(threading.RLock())  # its own is a semaphore, which Ctrl-C would leak where processes are not forked
     with tqdm(disable=None, leave=False, delay=0.5, miniters=0, bar_format="{desc} {bar} {n_fmt}/{total_fmt}") as bar:
 
         def show(task: str, done: int, total: int) -> None:
