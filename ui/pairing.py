@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cogsim import models
+from cogsim.engine import results
 from cogsim.engine.decision import Decision
 from cogsim.engine.lines import changes_in_words, log_of, place_in_words
 from cogsim.engine.project import Entry
@@ -178,6 +179,8 @@ class Pair:
             particular = "; ".join(filter(None, [differences(run.setup, runs[theirs].setup), *own]))
             titles = {name: view.title for name, view in offered[ours].items()}
             where = "Next: " * (not run.algorithm.one_pass) + run.whereabouts()
+            apart = max((each["rhat"] or 0 for each in results.diagnostics(run).values()), default=0)
+            where += f". Its chains disagree: R-hat is {apart:.2f}" * (apart > results.DISAGREEMENT)
             halves.append(Half(titles, views[ours].name, content, run.decision, where, particular, run.finished))
         return halves
 

@@ -99,6 +99,7 @@ class Matrix(Mark):
     row_items: np.ndarray | None = None
     column_items: np.ndarray | None = None
     column_parts: np.ndarray | None = None  # the id of each column's feature
+    tiles: Sequence[tuple[slice, slice]] = ()  # equal areas whose order means nothing, such as features' pictures
     readings: np.ndarray | None = None  # what hovering tells, where the values were rescaled for show
 
     @property

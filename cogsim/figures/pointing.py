@@ -1,6 +1,6 @@
 """Marks that are laid over any figure: round the selected items, and on what differs from another figure."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -96,13 +96,15 @@ def changed(figure: Figure, other: Figure) -> Iterator[Mark]:
     if ours is None or theirs is None or ours.scale == "ids":
         return
     values, others = (each.values if each.readings is None else each.readings for each in (ours, theirs))
-    keys = [(ours.row_items, theirs.row_items), (ours.column_items, theirs.column_items)]
-    keys[1] = keys[1] if ours.column_parts is None else (ours.column_parts, theirs.column_parts)
-    for axis, (own, their) in enumerate(keys):
+    keys = ((ours.row_items, theirs.row_items), (ours.column_items, theirs.column_items))
+    for axis, ((own, their), specs) in enumerate(zip(keys, ((figure.y, other.y), (figure.x, other.x)), strict=True)):
         if own is not None and their is not None:  # what the other lacks is 0 there
             places = {key: place for place, key in enumerate(their.tolist())}
             padded = np.insert(others, others.shape[axis], 0, axis)
             others = padded.take([places.get(key, -1) for key in own.tolist()], axis)
+        elif not ours.tiles and not lined_up(*specs):
+            return
+    others = retiled(values, ours.tiles, [others[tile] for tile in theirs.tiles]) if ours.tiles else others
     if values.shape != others.shape or ours.values.shape[:2] != values.shape[:2]:
         return
     gaps = np.abs(values.astype(float) - others).reshape(*values.shape[:2], -1 if values.size else 1).max(2)
@@ -111,6 +113,25 @@ def changed(figure: Figure, other: Figure) -> Iterator[Mark]:
     x = left + (columns[::every] + 0.5) * (right - left) / max(values.shape[1], 1)
     y = first + (rows[::every] + 0.5) * (last - first) / max(values.shape[0], 1)
     yield Points(x, y, size=5 if max(values.shape) <= 40 else 2, tone="alert", label=DIFFERS)
+
+
+def lined_up(ours: Axis, theirs: Axis) -> bool:
+    """Whether a place on it is known to mean the same in both."""
+    marked = ours.ticks is None or len(ours.ticks) > 0
+    return bool(ours.label) and marked and (ours.limits, ours.ticks) == (theirs.limits, theirs.ticks)
+
+
+def retiled(values: np.ndarray, tiles: Sequence[tuple[slice, slice]], theirs: Sequence[np.ndarray]) -> np.ndarray:
+    """The other's tiles, each in the place of the most like it, as ids need not agree. One with no partner meets 0."""
+    from scipy.optimize import linear_sum_assignment
+
+    if any(each.shape != values[tiles[0]].shape for each in theirs):
+        return values
+    found, partners = np.zeros(values.shape), [*theirs, *[np.zeros(values[tiles[0]].shape)] * len(tiles)]
+    costs = [[np.nansum(np.abs(values[tile].astype(float) - each)) for each in partners] for tile in tiles]
+    for own, partner in zip(*linear_sum_assignment(costs), strict=True):
+        found[tiles[own]] = partners[partner]
+    return found
 
 
 def outlines(figure: Figure, other: Figure) -> Iterator[Mark]:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -34,12 +35,10 @@ def gallery(
     if data.picture_shape is None:
         names = labels if cells.shape[1] == 1 else [part for label in labels for part in label.rsplit(" | ", 1)]
         (low, high), values = limits_of(cells), cells.reshape(len(names), -1)
-        reach = max(-low, high)
-        rows: list[Mark] = [
-            Matrix(values, "signed", (-reach, reach), label="value")
-            if low < 0
-            else Matrix(values, limits=(low, high), label="value")
-        ]
+        reach, each = max(-low, high), cells.shape[1]
+        shades = Matrix(values, "signed", (-reach, reach)) if low < 0 else Matrix(values, limits=(low, high))
+        tiles = [np.s_[top : top + each, :] for top in range(0, len(values), each)]
+        rows: list[Mark] = [replace(shades, tiles=tiles, label="value")]
         if items is not None:
             tops = cells.shape[1] * np.arange(len(items)) - 0.5
             rows.append(item_areas(items, -0.5, tops, len(data.columns) - 0.5, tops + cells.shape[1]))
@@ -53,7 +52,9 @@ def gallery(
     left, top = column * pitch_x, row * pitch_y
     mosaic = np.full((rows_needed * pitch_y, columns * pitch_x, *(3,) * data.in_colour), np.nan)
     shades = Matrix(mosaic, "grey", limits_of(cells), label="pixel value" * (limits_of(cells) != (0, 1)))
-    marks: list[Mark] = [Matrix(mosaic, "colour", (0, limits_of(cells)[1])) if data.in_colour else shades]
+    shades = Matrix(mosaic, "colour", (0, limits_of(cells)[1])) if data.in_colour else shades
+    tiles = [np.s_[y : y + height, x : x + entry_width] for x, y in zip(left, top, strict=True)]
+    marks: list[Mark] = [replace(shades, tiles=tiles)]
     for entry, x, y, tone in zip(cells, left, top, tones, strict=True):
         for index, picture in enumerate(entry):
             start = x + index * (width + gap)

@@ -29,8 +29,9 @@ def ownership(scene: Scene) -> Figure:
     left, right = (columns - 0.5, columns + 0.5) if len(columns) else (-0.5, len(ids) - 0.5)
     rows = scene.items if len(scene.items) or not len(columns) else None
     top, bottom = (-0.5, len(z) - 0.5) if rows is None else (rows - 0.5, rows + 0.5)
+    tiles = [np.s_[:, k : k + 1] for k in range(len(ids))]
     marks: list[Mark] = [
-        Matrix(np.zeros(z.shape), row_items=np.arange(len(z)), column_parts=ids, readings=z),
+        Matrix(np.zeros(z.shape), row_items=np.arange(len(z)), column_parts=ids, tiles=tiles, readings=z),
         Matrix(np.where(z, ids, np.nan), "ids"),
         Line(*frames(left, top, right, bottom), width=2, tone="focus"),
     ]
