@@ -1,10 +1,20 @@
 """The keyboard: who gets the keys that drive the run, and what shortcuts are called on this system."""
 
 import re
+from collections.abc import Sequence
 
 from PySide6.QtCore import QEvent, QObject, Qt
-from PySide6.QtGui import QKeyEvent, QKeySequence
-from PySide6.QtWidgets import QAbstractButton, QAbstractItemView, QAbstractSlider, QApplication, QComboBox, QWidget
+from PySide6.QtGui import QAction, QKeyEvent, QKeySequence, QMouseEvent
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QAbstractItemView,
+    QAbstractSlider,
+    QAbstractSpinBox,
+    QApplication,
+    QComboBox,
+    QLineEdit,
+    QWidget,
+)
 
 Key, Kind = Qt.Key, QEvent.Type
 SHORTCUT = re.compile(r"\b(?:(?:Ctrl|Shift|Alt)\+)+(?:Left|Right|Up|Down|F\d+|[A-Z0-9])\b")
@@ -45,3 +55,28 @@ class TabbedKeys(QObject):
             event.accept()
             return True
         return False
+
+
+class Confirming(QObject):
+    """Most buttons take no focus, and nor do shortcuts. Before either acts, what is being typed is taken in."""
+
+    def __init__(self, window: QWidget, places: Sequence[QWidget]) -> None:
+        super().__init__(window)
+        self._window, self._places = window, places
+        for each in (window, *window.findChildren(QAction)):
+            each.installEventFilter(self)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == Kind.Show and watched is self._window:
+            self._window.windowHandle().installEventFilter(self)  # it sees a click before any widget does
+        elif event.type() in (Kind.Shortcut, Kind.MouseButtonPress) and (box := self._typed_in()):
+            place = box.mapFromGlobal(event.globalPosition().toPoint()) if isinstance(event, QMouseEvent) else None
+            if place is None or not box.rect().contains(place):
+                box.clearFocus()
+        return False
+
+    def _typed_in(self) -> QWidget | None:
+        box = self._window.focusWidget()
+        edit = box.findChild(QLineEdit) if isinstance(box, QComboBox | QAbstractSpinBox) else box
+        typed = isinstance(edit, QLineEdit) and edit.isModified()
+        return box if box and typed and any(place.isAncestorOf(box) for place in self._places) else None

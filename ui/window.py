@@ -31,7 +31,7 @@ from cogsim.ui.faults import Fault
 from cogsim.ui.files import ask_what_to_open
 from cogsim.ui.gallery import Gallery
 from cogsim.ui.importing.attempt import Attempt
-from cogsim.ui.keys import TabbedKeys, natively
+from cogsim.ui.keys import Confirming, TabbedKeys, natively
 from cogsim.ui.menus import build_menus
 from cogsim.ui.notes import Notes
 from cogsim.ui.opening import Opener
@@ -106,6 +106,7 @@ class Window(QMainWindow):
         self._lay_out()
         self._connect()
         build_menus(self)
+        Confirming(self, [self.workbench, self.transport])
         self._restyle()
         self.worker.views = [view.name for view in self.model.views]
         self.worker.start()

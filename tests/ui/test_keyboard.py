@@ -2,8 +2,10 @@
 
 from collections import Counter
 
+import pytest
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QAccessible, QAction
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import (
     QAbstractButton,
     QAbstractItemView,
@@ -127,3 +129,21 @@ def test_messages_keep_their_words_round_a_shortcut(qapp):
         natively("Ctrl+Shift+B compares A+B, and Ctrl+Z undoes it.")
         == "Ctrl+Shift+B compares A+B, and Ctrl+Z undoes it."
     )
+
+
+@pytest.mark.parametrize("by", ["button", "shortcut"])
+def test_a_value_that_is_still_being_typed_is_taken_before_any_action(user, qtbot, by):
+    window, edit = user.window, user.window.sidebar.form.fields["alpha"].edit
+    user.click(edit)
+    edit.selectAll()
+    qtbot.keyClicks(edit, "7.5")
+    if by == "button":
+        sweep = window.transport.widgetForAction(window.transport.moves["Sweep"])
+        QTest.mouseClick(
+            window.windowHandle(), Qt.MouseButton.LeftButton, pos=sweep.mapTo(window, sweep.rect().center())
+        )
+    else:
+        user.key(Qt.Key.Key_E, Qt.KeyboardModifier.ControlModifier)
+    user.wait()
+    assert user.snapshot.setup.params.alpha == 7.5
+    assert user.snapshot.run.sweep == 1 if by == "button" else window.export_dialog.isVisible()
