@@ -7,7 +7,9 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QAction, QShortcut
 from PySide6.QtWidgets import QSizePolicy, QToolBar, QWidget
 
+from cogsim.engine.examples import examples
 from cogsim.ui.choosers import ExampleChoice
+from cogsim.ui.keys import natively
 from cogsim.ui.snapshot import Snapshot
 from cogsim.ui.widgets import chip, label, menu_chip, plain_entry
 
@@ -16,6 +18,21 @@ if TYPE_CHECKING:
 
 PLAIN_SCREEN = QSize(854, 480)  # whatever the screen, it holds as much as this would at the usual size
 WAITING = "Step (→) makes one decision, and Space plays."
+OVER = "That is all: Ctrl+R restarts."
+
+
+def commentary(snapshot: Snapshot) -> str:
+    """What just happened or, before anything has, what the example is for."""
+    run, setup = snapshot.run, snapshot.setup
+    if run is None:
+        return ""
+    if decision := run.decision:
+        told = f"{decision.subject}{'.' * (decision.subject[-1:] not in '.?')} {decision.outcome}"
+        return f"{told} {natively(OVER)}" if run.finished else told
+    if snapshot.playing:
+        return "Playing. Space pauses."
+    about = [each.about for each in examples(setup.model).values() if run.at_start and each.title == setup.data.source]
+    return natively(OVER) if run.finished else next(iter(about), WAITING)
 
 
 class Presenter(QToolBar):
@@ -64,15 +81,9 @@ class Presenter(QToolBar):
 
     def show_snapshot(self, snapshot: Snapshot) -> None:
         if self.presenting:
-            decision = snapshot.run.decision if snapshot.run else None
             self.model.setText(f"{plain_entry(snapshot.setup.model.title)} ▾")
             self.examples.show_setup(snapshot.setup)
-            idle = "Playing. Space pauses." if snapshot.playing else WAITING * bool(snapshot.run)
-            self.words.setText(
-                f"{decision.subject}{'.' * (decision.subject[-1:] not in '.?')} {decision.outcome}"
-                if decision
-                else idle
-            )
+            self.words.setText(commentary(snapshot))
 
     def _escape(self) -> None:
         """Work under way is cancelled first, as it is at any other time."""

@@ -23,6 +23,7 @@ def test_a_lecturer_presents_four_models_with_only_the_views(user):
     assert not any(each.isVisible() for each in (window.menuBar(), window.sidebar, window.notes, window.timeline))
 
     user.choose_model("coin")
+    assert "restarts" in bar.words.text()
     user.key(Key.Key_R, CTRL)
     user.key(Key.Key_PageDown)
     assert "It came up" in bar.words.text()
@@ -42,6 +43,7 @@ def test_a_lecturer_presents_four_models_with_only_the_views(user):
     splits = []
     for example in ("Order effect: front", "Order effect: end"):
         user.choose(bar.examples, example)
+        assert "in an order that stresses" in bar.words.text()
         user.key(Key.Key_Right, Qt.KeyboardModifier.ShiftModifier)
         assert [pane.key for pane in window.panes.on_show] == ["matrix", "restaurant"]
         run = Run(user.snapshot.setup)

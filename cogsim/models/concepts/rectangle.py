@@ -69,7 +69,7 @@ class Rectangles(Determined):
         subject, before = f"Take in {self.data.item(row, 'example')}", self.chances(row, self.x[[row]])[0]
         now = (
             " ".join(self.improper(row + 1))
-            or f"The chance now falls to a half {self.extents(row + 1).mean():.3g} beyond the examples, on average."
+            or f"The chance is now 50% at about {self.extents(row + 1).mean():.3g} beyond the examples."
         )
         if np.isnan(before).any():
             return decisions.idle(subject, f"There were too few examples to predict it. {now}", items=(row,))
@@ -91,7 +91,7 @@ class Rectangles(Determined):
         if any(side.too_few for side in sides.values()):
             needed = plural(FEWEST[prior], "example")
             said.append(
-                f"The posterior is improper, and predicts nothing: prior={prior} needs {needed} in each column."
+                f"The posterior is improper, and predicts nothing: the {prior} prior needs {needed} in each column."
             )
         elif flat := [name for name, side in sides.items() if side.collapsed]:
             said.append(f"The posterior is improper: the examples do not vary in {listed(flat)}. Its limit is given.")
