@@ -21,8 +21,8 @@ class Palette:
 
     @cached_property
     def shades(self) -> tuple[str, ...]:
-        """The groups' colours, then the same nearer to ink, then nearer to paper."""
-        own, towards = rgba(self.groups), rgba((self.named["ink"], self.named["paper"]))
+        """The groups' colours, then the same darker, and last lighter, as a light blue is among the first."""
+        own, towards = rgba(self.groups), rgba(tuple(sorted((self.named["ink"], self.named["paper"]))))
         mixed = np.concatenate([0.55 * own + 0.45 * each for each in towards]).round().astype(np.uint8)
         return self.groups if self.grey else (*self.groups, *(f"#{each[:3].tobytes().hex()}" for each in mixed))
 

@@ -59,14 +59,19 @@ def dendrogram(edges: np.ndarray, nodes: int) -> np.ndarray:
 
 
 def layers(graph: Graph) -> np.ndarray:
-    """Each node above all that lead to it, and near them."""
+    """Each node above all that lead to it, and near its neighbours. Levels zigzag, for edges that skip one."""
+    from scipy.optimize import isotonic_regression
+
     places, (lower, upper) = np.zeros((len(graph.names), 2)), graph.edges.T
     for _ in graph.names:
         np.maximum.at(places[:, 1], upper, places[lower, 1] + 1)
-    for level in np.unique(places[:, 1]):
-        own = np.flatnonzero(places[:, 1] == level)
-        pull = [places[lower[upper == node], 0].sum() / max((upper == node).sum(), 1) for node in own]
-        places[own[np.argsort(pull, kind="stable")], 0] = (np.arange(len(own)) + 0.35 + level % 2 * 0.3) / len(own)
+    for pulling, pulled in ((lower, upper), (np.r_[lower, upper], np.r_[upper, lower])):
+        for level in np.unique(places[:, 1]):
+            own = np.flatnonzero(places[:, 1] == level)
+            pull = np.array([places[pulling[pulled == at], 0].sum() / max((pulled == at).sum(), 1) for at in own])
+            order, apart = np.argsort(pull, kind="stable"), np.arange(len(own))
+            places[own[order], 0] = isotonic_regression(pull[order] - apart).x + apart
+    places[:, 0] += places[:, 1] % 2 * 0.2
     return places
 
 
@@ -176,7 +181,8 @@ def skeleton(graph: Graph, places: np.ndarray, directed: bool, suffixes: Sequenc
     things, marks = np.flatnonzero(graph.things), links(places, graph.edges, directed)
     neighbours, ends, (x, y) = neighbours_of(graph.edges, len(places)), suffixes or [""] * len(things), places[things].T
     ways = [places[neighbours[at]] - places[at] for at in things]
-    on_left = (x > 1.03) | ((x > 0.22) & (x < 0.63) & np.array([len(way) == 1 and way[0, 0] > 0 for way in ways], bool))
+    hangs_left = np.array([not directed and len(way) == 1 and way[0, 0] > 0 for way in ways], bool)
+    on_left = (x > 1.03) | ((x > 0.22) & (x < 0.63) & hangs_left)
     sides = np.where(on_left, -1, 1)
     across = [way[side * way[:, 0] > np.abs(way[:, 1]), 1] for side, way in zip(sides, ways, strict=True)]
     dodges = np.array([-1 if (rises > 1e-6).any() else int(len(rises) > 0) for rises in across])
@@ -193,12 +199,11 @@ def skeleton(graph: Graph, places: np.ndarray, directed: bool, suffixes: Sequenc
 
 
 def edge_lengths(graph: Graph, places: np.ndarray) -> Text:
-    """Each to the left of its edge or, if that is level, under it. So those of a fork stand outside it."""
+    """Each to the left of its edge or, if that is level, under it. So a fork's stand outside its wide end."""
     starts, ends = (places @ (1, 1j))[graph.edges.T]
     normals = 1j * (ends - starts) / np.maximum(np.abs(ends - starts), 1e-9)
-    at = (starts + ends) / 2 - (0.05 * normals.real + 0.033j * normals.imag) * np.sign(
-        normals.real + 0.01 * normals.imag
-    )
+    middles = (starts + ends) / 2 + 0.1 * (ends - starts) * np.sign(normals.imag.round(1)) * (normals.real != 0)
+    at = middles - (0.05 * normals.real + 0.033j * normals.imag) * np.sign(normals.real + 0.01 * normals.imag)
     return Text(at.real, at.imag, [f"{length:.2g}" for length in graph.lengths], room=(0.1, 0.045), tone="muted")
 
 

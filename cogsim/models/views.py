@@ -110,7 +110,8 @@ def named_points(scene: Scene, x: np.ndarray, y: np.ndarray, axes: tuple[Axis, A
         return marks
     waiting = np.argsort(0 * x - y, kind="stable")[: np.count_nonzero(~np.isnan(x + y))]  # NaN sorts last
     while len(waiting):
-        close = (np.abs(x[waiting] - x[waiting[0]]) <= near[0]) & (y[waiting[0]] - y[waiting] <= near[1])
+        close = np.abs(x[waiting] - x[waiting[0]]) <= near[0]
+        close[close] = np.cumsum(-np.diff(y[waiting[close]], prepend=y[waiting[0]]) > near[1]) == 0  # down to a gap
         here, waiting = waiting[close], waiting[~close]
         if not np.isin(here, scene.items).any():  # or the ring's own name is in the way
             own = dict.fromkeys(shortened(names[item], 12).replace(" ", "\N{NO-BREAK SPACE}") for item in here)

@@ -20,7 +20,7 @@ def restaurant(scene: Scene) -> Figure:
     names, sizes = scene.algorithm.data.row_names, np.bincount(seating.assignment)
     tables, letters = np.sort(largest(sizes, MOST_TABLES)), max(map(len, names[:MOST_NAMED]))
     named = len(names) <= MOST_NAMED and letters <= LONGEST_NAMED
-    width, reach = (0.85 + 2 * LETTER * letters, 0.6) if named else (1.0, 0.46)  # of a table with its customers
+    width, reach = (1.05 + 2 * LETTER * letters, 0.63) if named else (1.0, 0.46)  # of a table with its customers
     height = 2 * reach + 0.4
     column, row, columns, rows = grid(len(tables) + 1, width / height, 1.8)
     left, top = width * column, -height * row

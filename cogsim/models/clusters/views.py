@@ -43,10 +43,11 @@ def shared_clusters(scene: Scene) -> Figure:
     return Figure("Co-assignment", x, y, [cells], summary_caption(scene), names=algorithm.data.row_names)
 
 
-def rescaled(values: np.ndarray) -> np.ndarray:
-    """Each column from 0 to 1."""
+def rescaled(values: np.ndarray) -> tuple[np.ndarray, str]:
+    """Each column from 0 to 1, and the words for its key."""
     low, high = np.fmin.reduce(values), np.fmax.reduce(values)
-    return np.asarray((values - low) / np.where(high > low, high - low, 1.0))
+    shades = (values - low) / np.where(high > low, high - low, 1.0)
+    return shades, "value" if np.array_equal(shades, values, equal_nan=True) else "value, rescaled"
 
 
 def matrix(scene: Scene) -> Figure:
@@ -54,16 +55,16 @@ def matrix(scene: Scene) -> Figure:
     algorithm: Partitioner = scene.algorithm
     data, seating = algorithm.data, algorithm.seating(scene)
     items, width = np.argsort(seating.assignment, kind="stable"), len(data.columns)
-    shades, strip, ids = rescaled(data.values)[items], 0.05 * width, seating.assignment[items]
+    (shades, key), strip, ids = rescaled(data.values), 0.05 * width, seating.assignment[items]
     borders = np.flatnonzero(np.diff(ids)) + 0.5
     rows = np.flatnonzero(np.isin(items, scene.items))
     marks: list[Mark] = [
-        Matrix(shades, row_items=items, readings=data.values[items], label="rescaled"),
+        Matrix(shades[items], row_items=items, readings=data.values[items], label=key),
         id_strip(ids, strip),
         Line(*segments(-0.5 - strip, borders, width - 0.5, borders)),
         Line(*frames(-0.5, rows - 0.5, width - 0.5, rows + 0.5), width=2, tone="focus"),
     ]
-    gaps = np.argwhere(np.isnan(shades))
+    gaps = np.argwhere(np.isnan(shades[items]))
     if len(gaps) > 0 and len(items) <= MOST_COMPARED:  # beyond that, the rings would hide the rows
         marks.append(Points(gaps[:, 1], gaps[:, 0], size=3, hollow=True, tone="muted", label="missing"))
     x = listed_axis("column", data.column_names, before=strip)

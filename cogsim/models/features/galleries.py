@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from string import ascii_uppercase
 
 import numpy as np
 
@@ -36,7 +37,7 @@ def images(scene: Scene, key: str = "") -> Figure:
 
 
 def best(scene: Scene) -> Figure:
-    """Its features may come from any chain, so they are numbered afresh and get no colours."""
+    """Its features may come from any chain, so they are lettered, and get no colours."""
     if not scene.summary:
         return replace(images(scene), title="Best feature images", caption=f"{scene.caption}; {NO_DRAWS}")
     caption = scene.summary.caption.replace("Posterior:", "Best sample of")
@@ -56,7 +57,8 @@ def feature_gallery(
         caption += f"; the {len(shown)} commonest of {len(owners)}"
     elif len(shown):
         caption += "; × counts owners"
-    labels = [f"{'feature ' * (len(shown) <= 8)}{(k if ids is None else ids[k]) + 1} ({owners[k]}×)" for k in shown]
+    names = ascii_uppercase if ids is None else (ids[shown] + 1).tolist()
+    labels = [f"{'feature ' * (len(shown) <= 8)}{name} ({owners[k]}×)" for name, k in zip(names, shown, strict=False)]
     tones: Sequence[Tone] = ["muted"] * len(shown) if ids is None else ids[shown].tolist()
     return replace(
         gallery(data, pictures[shown, None], labels, tones, "feature"), title="Feature images", caption=caption

@@ -21,12 +21,11 @@ WORDING = 1.8  # the room for a prediction's words, in lengths of its scale
 def split_table(scene: Scene) -> Figure:
     """Each view has its own order of rows, and so its own column of their names."""
     data, record = scene.algorithm.data, scene.state.record
-    widths, shades, named = np.bincount(record.views), rescaled(data.values), len(data) <= MOST_NAMED
+    widths, (shades, key), named = np.bincount(record.views), rescaled(data.values), len(data) <= MOST_NAMED
     views = np.sort(partitions.largest(widths, MOST_VIEWS))
     gap = max(1 + named, round((0.6 if named else 0.1) * widths[views].mean()))
     marks, ticks, headings, names = list[Mark](), list[str](), [], []
     bottom, margin = len(data) - 0.5, min(0.2 * gap, 0.03 * len(data.columns))
-    key = "value" if np.array_equal(shades, data.values, equal_nan=True) else "value, rescaled"
     for view in views.tolist():
         columns, items = np.flatnonzero(record.views == view), np.argsort(record.partitions[view], kind="stable")
         ids, left = record.partitions[view][items], len(ticks) + gap - 0.5

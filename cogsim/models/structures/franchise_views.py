@@ -87,7 +87,9 @@ def clusters(scene: Scene) -> Figure:
     spans = np.array([np.ptp(axis.limits) for axis in flat.axes])
     room = spans * CROWDED * (max(map(len, initials)), 1)
     rarest_first = np.argsort(np.bincount(groups)[groups], kind="stable")[:MOST_COMPARED]
-    named = clear_of_each_other(np.column_stack([flat.x, flat.y]) / room, rarest_first)
+    places = np.column_stack([flat.x, flat.y]) / room
+    uncovered = [not (np.abs(places - places[at] - (0, 1.1)) < 0.75).all(1).any() for at in rarest_first]
+    named = clear_of_each_other(places, rarest_first[uncovered])
     above = flat.y[named] + 0.015 * spans[1]
     marks += [
         Text(flat.x[named], above, [initials[k] for k in groups[named]], "above"),
