@@ -74,7 +74,7 @@ class Outcome(QWidget):
         self.figures, self.tables, self.grid = Choice("Figure", 30), Choice("Table", 12), QTableView()
         self.cards, self._panels = [Card(theme) for _ in range(MOST_SIDE_BY_SIDE)], QGridLayout()
         self._panels.setSpacing(4)
-        self.notes = label(role="muted", wrap=True)
+        self.verdict, self.notes = label(wrap=True), label(role="muted", wrap=True)
         texts = ("Export figure…", "Open as a run", "Check recovery", "Copy methods", "Save everything…")
         self.export, self.open, self.recover, self.methods, self.save = (QPushButton(text) for text in texts)
         self.methods.setToolTip(tip("A paragraph for a paper, on the models, their settings and what was done."))
@@ -92,7 +92,8 @@ class Outcome(QWidget):
         self.grid.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 6)
         above, self._below = QWidget(), QWidget()
         above.setLayout(column(row(self.figures, STRETCH, self.export, self.methods, self.save), self._panels))
-        self._below.setLayout(column(row(self.tables, self.open, STRETCH, self.recover), self.grid, self.notes))
+        choices = row(self.tables, self.open, STRETCH, self.recover)
+        self._below.setLayout(column(choices, self.grid, self.verdict, self.notes))
         self.setLayout(column(splitter(Qt.Orientation.Vertical, {above: 6200, self._below: 3800})))
         self.figures.currentIndexChanged.connect(self._show_figure)
         self.tables.currentIndexChanged.connect(self._show_table)
@@ -114,7 +115,9 @@ class Outcome(QWidget):
         self.figures.offer(self.titles, chosen)
         self._tables = {name: table for name, table in (results.with_failures if results else {}).items() if table}
         self.tables.offer({name: name.capitalize() for name in self._tables}, "")
-        say(self.notes, " ".join(results.notes if results else ()))
+        notes, judged = results.notes if results else (), "criterion" in self._tables.get("comparison", ())
+        say(self.verdict, " ".join(notes[:judged]))  # a fit's comparison puts it first
+        say(self.notes, " ".join(notes[judged:]))
         for widget in (self._below, self.methods, self.save):
             widget.setVisible(results is not None)
         for widget in (self.figures, self.export):
@@ -138,6 +141,8 @@ class Outcome(QWidget):
         self.grid.setModel(shown := TidyModel(self._tables.get(self.tables.currentData(), {})))
         self._shown = shown
         self.grid.resizeColumnsToContents()
+        for place in range(shown.columnCount()):  # or the headings run together
+            self.grid.setColumnWidth(place, self.grid.columnWidth(place) + 10)
         self.grid.selectRow(0)
         self.open.setEnabled("cell" in shown.table)
 

@@ -7,7 +7,8 @@ import numpy as np
 from cogsim.analysis.partitions import spread
 from cogsim.engine.protocol import Scene
 from cogsim.engine.summary import once_for
-from cogsim.figures import Figure, Line, Mark, Matrix, Points
+from cogsim.figures import Figure, Line, Mark, Matrix, Points, Shapes
+from cogsim.figures.marks import boxes
 from cogsim.models.clusters.seating import Partitioner
 from cogsim.models.views import count_figure, frames, id_strip, listed_axis, segments, summary_caption
 
@@ -51,11 +52,12 @@ def rescaled(values: np.ndarray) -> tuple[np.ndarray, str]:
 
 
 def matrix(scene: Scene) -> Figure:
-    """The data, one row an item, sorted by cluster."""
+    """The data, one row an item, sorted by cluster. Those still to come are pale, and in their order."""
     algorithm: Partitioner = scene.algorithm
     data, seating = algorithm.data, algorithm.seating(scene)
-    items, width = np.argsort(seating.assignment, kind="stable"), len(data.columns)
-    (shades, key), strip, ids = rescaled(data.values), 0.05 * width, seating.assignment[items]
+    ids, width = np.sort(seating.assignment), len(data.columns)
+    items = np.r_[np.argsort(seating.assignment, kind="stable"), len(ids) : len(data)]
+    (shades, key), strip = rescaled(data.values), 0.05 * width
     borders = np.flatnonzero(np.diff(ids)) + 0.5
     rows = np.flatnonzero(np.isin(items, scene.items))
     marks: list[Mark] = [
@@ -64,9 +66,11 @@ def matrix(scene: Scene) -> Figure:
         Line(*segments(-0.5 - strip, borders, width - 0.5, borders)),
         Line(*frames(-0.5, rows - 0.5, width - 0.5, rows + 0.5), width=2, tone="focus"),
     ]
+    if to_come := len(ids) < len(data):
+        marks.insert(1, Shapes(boxes(-0.5, len(ids) - 0.5, width - 0.5, len(data) - 0.5), 0.75, False, tone="paper"))
     gaps = np.argwhere(np.isnan(shades[items]))
     if len(gaps) > 0 and len(items) <= MOST_COMPARED:  # beyond that, the rings would hide the rows
         marks.append(Points(gaps[:, 1], gaps[:, 0], size=3, hollow=True, tone="muted", label="missing"))
     x = listed_axis("column", data.column_names, before=strip)
-    y = listed_axis("item", [data.row_names[item] for item in items], downward=True)
+    y = listed_axis("item" + " (pale: to come)" * to_come, [data.row_names[item] for item in items], downward=True)
     return Figure("Data by cluster", x, y, marks, seating.caption, names=data.row_names)
