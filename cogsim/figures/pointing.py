@@ -102,7 +102,7 @@ def changed(figure: Figure, other: Figure) -> Iterator[Mark]:
             places = {key: place for place, key in enumerate(their.tolist())}
             padded = np.insert(others, others.shape[axis], 0, axis)
             others = padded.take([places.get(key, -1) for key in own.tolist()], axis)
-        elif not ours.tiles and not lined_up(*specs):
+        elif not (ours.tiles or lined_up(*specs) or pictured(figure) == pictured(other) != []):
             return
     others = retiled(values, ours.tiles, [others[tile] for tile in theirs.tiles]) if ours.tiles else others
     if values.shape != others.shape or ours.values.shape[:2] != values.shape[:2]:
@@ -113,6 +113,11 @@ def changed(figure: Figure, other: Figure) -> Iterator[Mark]:
     x = left + (columns[::every] + 0.5) * (right - left) / max(values.shape[1], 1)
     y = first + (rows[::every] + 0.5) * (last - first) / max(values.shape[0], 1)
     yield Points(x, y, size=5 if max(values.shape) <= 40 else 2, tone="alert", label=DIFFERS)
+
+
+def pictured(figure: Figure) -> list[list[int]]:
+    """The items that have areas of their own, in their order."""
+    return [mark.items.tolist() for mark in figure.marks if isinstance(mark, Shapes) and mark.items is not None]
 
 
 def lined_up(ours: Axis, theirs: Axis) -> bool:

@@ -204,7 +204,7 @@ def edge_lengths(graph: Graph, places: np.ndarray) -> Text:
     normals = 1j * (ends - starts) / np.maximum(np.abs(ends - starts), 1e-9)
     middles = (starts + ends) / 2 + 0.1 * (ends - starts) * np.sign(normals.imag.round(1)) * (normals.real != 0)
     at = middles - (0.05 * normals.real + 0.033j * normals.imag) * np.sign(normals.real + 0.01 * normals.imag)
-    return Text(at.real, at.imag, [f"{length:.2g}" for length in graph.lengths], room=(0.1, 0.045), tone="muted")
+    return Text(at.real, at.imag, [f"{length:.2g}" for length in graph.lengths], room=(0.08, 0.045), tone="muted")
 
 
 def either_side(places: np.ndarray, texts: np.ndarray, on_left: np.ndarray, room: tuple[float, float]) -> list[Text]:

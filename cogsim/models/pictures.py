@@ -38,7 +38,7 @@ def gallery(
         reach, each = max(-low, high), cells.shape[1]
         shades = Matrix(values, "signed", (-reach, reach)) if low < 0 else Matrix(values, limits=(low, high))
         tiles = [np.s_[top : top + each, :] for top in range(0, len(values), each)]
-        rows: list[Mark] = [replace(shades, tiles=tiles, label="value")]
+        rows: list[Mark] = [replace(shades, tiles=tiles * (items is None), label="value")]
         if items is not None:
             tops = cells.shape[1] * np.arange(len(items)) - 0.5
             rows.append(item_areas(items, -0.5, tops, len(data.columns) - 0.5, tops + cells.shape[1]))
@@ -54,7 +54,7 @@ def gallery(
     shades = Matrix(mosaic, "grey", limits_of(cells), label="pixel value" * (limits_of(cells) != (0, 1)))
     shades = Matrix(mosaic, "colour", (0, limits_of(cells)[1])) if data.in_colour else shades
     tiles = [np.s_[y : y + height, x : x + entry_width] for x, y in zip(left, top, strict=True)]
-    marks: list[Mark] = [replace(shades, tiles=tiles)]
+    marks: list[Mark] = [replace(shades, tiles=tiles * (items is None))]
     for entry, x, y, tone in zip(cells, left, top, tones, strict=True):
         for index, picture in enumerate(entry):
             start = x + index * (width + gap)

@@ -104,6 +104,6 @@ def verdict(comparison: Sequence[Mapping[str, Any]]) -> str:
         f" By {CALLED['held_out']}, '{row['model']}' is not clearly behind: "
         f"{-row['difference']:.1f} (standard error {row['difference_se']:.1f})."
         for row in grouped(comparison, "criterion").get("held_out", ())
-        if row["model"] != best["model"] and 0 < -row["difference"] < CLEAR * row["difference_se"]
+        if 0 < -row["difference"] < CLEAR * row["difference_se"]
     ]
     return f"By BIC, '{best['model']}' leads '{second['model']}' by {margin}{each}.{''.join(dissent)}"

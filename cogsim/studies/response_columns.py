@@ -9,7 +9,7 @@ from cogsim.data.table import Table
 from cogsim.engine.protocol import Model
 from cogsim.errors import InputError, listed, unknown
 from cogsim.studies.declaration import Responses
-from cogsim.studies.headings import COUNTERS, USUAL, first_called, heading_for, is_bookkeeping
+from cogsim.studies.headings import COUNTERS, TELLING, USUAL, first_called, heading_for, is_bookkeeping
 
 
 def has_heading(table: Table, wanted: str) -> bool:
@@ -18,9 +18,8 @@ def has_heading(table: Table, wanted: str) -> bool:
 
 def is_responses(table: Table) -> bool:
     """Whether it looks like a record of people's responses, trial by trial. A lone 'response' may be a function's y."""
-    headings, beside = (table.names_heading, *table.column_names), {*USUAL["participant"], *USUAL["label"]} - {"id"}
-    return has_heading(table, "response") and (
-        first_called(headings, *beside) is not None or any(map(is_bookkeeping, headings))
+    return (
+        has_heading(table, "response") and first_called((table.names_heading, *table.column_names), TELLING) is not None
     )
 
 
@@ -35,8 +34,8 @@ class ResponseColumns:
             self.roles["label"] = self.table.label
         if not own_trials:
             self.roles.pop("label", None)
-        named = [index for name in declared.stimuli if name and (index := self._find(name)) is not None]
-        self._guessed = not named
+        named = [index for name in declared.stimuli if (index := self._find(name)) is not None]
+        self._guessed, self._of_functions = not named, any(model.training_range for model in models)
         self.stimuli = (named or self._the_rest(models)) if own_trials else []
         if (label := self.roles.get("label")) is not None:
             self.stimuli = [*(index for index in self.stimuli if index != label), label]
@@ -54,17 +53,19 @@ class ResponseColumns:
         rest = [
             index
             for index, heading in enumerate(self.table.column_names)
-            if index not in spoken_for and not is_bookkeeping(heading) and not self._is_personal(index)
+            if index not in spoken_for and not is_bookkeeping(heading)
         ]
-        item, ends_with_y = self.roles.get("item"), any(m.training_range for m in models) and "label" not in self.roles
+        if not (of_cues := any(model.stimuli == "trials" for model in models)):  # a cue may be given to only some
+            rest = [index for index in rest if not self._is_personal(index)] or rest
+        item, ends_with_y = self.roles.get("item"), self._of_functions and "label" not in self.roles
         features = [index for index in rest[: len(rest) - ends_with_y] if index != item]
-        if item is None or not features or any(model.stimuli == "trials" for model in models):
+        if item is None or not features or of_cues:
             return rest
         names_them = self.table.columns[item].levels or self._determine(features, item)
         return [index for index in rest if index != item or not names_them]
 
     def _is_personal(self, column: int) -> bool:
-        """As age is, which tells no category from another. A cue that only some are given does matter."""
+        """As age is, which tells no category from another."""
         if not self.roles.keys() >= {"participant", "label"}:
             return False
         return self._determine([self.roles["participant"]], column) and not self._determine([], column)
@@ -111,11 +112,14 @@ class ResponseColumns:
         said = [f"The columns taken were {', '.join(f'{names[index]!r} as {role}' for role, index in roles.items())}."]
         if self.stimuli:
             said.append(f"The models were shown {listed([names[index] for index in self.stimuli], 30)}, row by row.")
-        for index in self.stimuli[:-1] if label is not None else ():
+        used = {*self.stimuli, *self.roles.values()}
+        if self.stimuli and self._guessed and (unused := [name for at, name in enumerate(names) if at not in used]):
+            said.append(f"They were not shown {listed(unused, 12)}.")
+        for index in self.stimuli[:-1] if label is not None and not self._of_functions else ():
             if label is not None and self._determine([index], label) and self._determine([label], index):
                 said.append(f"'{names[index]}' gives the label away. If it is no part of the stimulus, leave it out.")
         said += self._strays()
-        counters = {name: at for name in COUNTERS if (at := first_called(names, name)) is not None}
+        counters = {name: at for name, usual in COUNTERS.items() if (at := first_called(names, usual)) is not None}
         if "trial" in counters and (self.stimuli or "item" not in self.roles):
             counts = self.table.values[:, [counters[name] for name in reversed(COUNTERS) if name in counters]]
             if any((np.diff(np.lexsort(counts[rows].T)) < 0).any() for rows in sittings):

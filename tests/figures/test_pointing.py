@@ -30,6 +30,8 @@ def test_the_same_features_in_another_order_do_not_differ(shape):
         for each in (parts, parts[[1, 2, 0]], more)
     )
     assert (marked(ours, turned), marked(ours, theirs), marked(theirs, ours)) == (0, 1, 2)
+    items = [gallery(data, each[:, None], list("abc"), [0] * 3, "item", np.arange(3)) for each in (parts, parts[::-1])]
+    assert marked(*items) == 12  # each is set beside itself
 
 
 def test_cells_are_compared_only_where_they_mean_the_same():

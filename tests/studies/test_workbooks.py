@@ -12,7 +12,7 @@ from cogsim.engine.examples import examples
 from cogsim.models import find
 from cogsim.studies.declaration import Responses
 from cogsim.studies.fit_tables import verdict
-from cogsim.studies.response_columns import is_responses
+from cogsim.studies.response_columns import ResponseColumns, is_responses
 from cogsim.studies.suggesting import responders, rivals_of
 from tests.studies.test_fits import ratings
 
@@ -71,7 +71,8 @@ def test_a_participants_sheet_with_other_headings_is_not_dropped_in_silence(tmp_
         {"RT": "key_resp.rt", "Subject": "participant_no", "Category": "correct category"},
         {"RT": "ReactionTime", "Subject": "Subj", "Trial": "Trial #"},
         {"RT": "response_time_ms", "Category": "CorrectAnswer"},
-        {"RT": "Latency [s]"},
+        {"RT": "Latency [s]", "Category": "corrAns", "Trial": "trials.thisN"},
+        {"RT": "resp_time", "Category": "Feedback", "Trial": "correct_response"},
     ],
 )
 def test_however_the_records_are_headed_only_the_stimuli_are_shown(names):
@@ -80,6 +81,20 @@ def test_however_the_records_are_headed_only_the_stimuli_are_shown(names):
     found = fit_of(kept.rename(columns=names))
     assert found.tables["fits"] == fit_of(clean.drop(columns="RT")).tables["fits"]
     assert f"as 'Shape', 'Colour', 'Size' and '{names.get('Category', 'Category')}'" in found.methods
+
+
+@pytest.mark.parametrize(
+    ("model", "headings", "shown"),
+    [
+        ("gp", "x, z, correct_value", "x, z, correct_value"),
+        ("exemplar", "Animal name, ConditionNum, Category", "Animal name, ConditionNum, Category"),
+        ("exemplar", "id, Shape, Category", "Shape, Category"),  # a participant a row
+    ],
+)
+def test_headings_that_only_look_usual_stay_stimuli(model, headings, shown):
+    cells = np.c_[np.arange(6), np.arange(6) % 3, np.arange(6) % 2]
+    table = as_table(pd.DataFrame(cells, columns=headings.split(", ")).assign(response=1))
+    assert ResponseColumns(table, Responses(), [find(model)], True).trials().column_names == tuple(shown.split(", "))
 
 
 def test_a_column_that_the_item_does_not_fix_is_doubted():
@@ -116,6 +131,7 @@ def test_responses_are_told_from_stimuli():
     table = categorisers(1, blocks=1)
     assert is_responses(as_table(table)) and is_responses(as_table(table.drop(columns="Subject")))
     assert not is_responses(as_table(table.drop(columns="Response")))
+    assert not is_responses(as_table(pd.DataFrame({"Elapsed time": [1, 2, 4], "response": [0.1, 0.5, 0.6]})))
     assert not is_responses(as_table(pd.DataFrame({"id": [1, 2, 3], "dose": [1, 2, 4], "response": [0.1, 0.5, 0.6]})))
 
 
