@@ -112,6 +112,17 @@ class User:
             self.key(Qt.Key.Key_Space)
         self.wait(lambda: not self.snapshot.playing)
 
+    def open_studies(self):
+        self.key(Qt.Key.Key_T, Qt.KeyboardModifier.ControlModifier)
+        self.wait(lambda: self.window.studies.form.models.count())
+        return self.window.studies
+
+    def run_study(self):
+        studies = self.window.studies
+        self.click(studies.go)
+        self.wait(lambda: studies.outcome.results or studies.banner.isVisible())
+        return studies.outcome.results
+
     def answering_file_dialog(self, path, action):
         def answer():
             dialog = QApplication.activeModalWidget()
@@ -149,6 +160,7 @@ def opened_window(qtbot):
 
 @pytest.fixture
 def user(qtbot, capfd, tmp_path, monkeypatch):
+    monkeypatch.setattr("cogsim.studies.running.cores", lambda: 1)
     monkeypatch.setattr(autosave, "home", lambda: tmp_path / "autosave")
     QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, str(tmp_path))
     QApplication.setAttribute(Qt.ApplicationAttribute.AA_DontUseNativeDialogs)

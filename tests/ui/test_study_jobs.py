@@ -17,20 +17,8 @@ RENEWAL = "renewal: 4 A+ in X; 4 A- in Y; test A in X\ncontrol: 4 A+ in X; 4 A- 
 LEARNERS = ["rescorla-wagner", "kalman", "latent-cause", "multiple-causes"]
 
 
-@pytest.fixture(autouse=True)
-def one_core(monkeypatch):
-    monkeypatch.setattr("cogsim.studies.running.cores", lambda: 1)
-
-
-def opened(user):
-    user.key(Key.Key_T, CONTROL)
-    user.wait(lambda: user.window.studies.form.models.count())
-    return user.window.studies
-
-
 def results_of(user, studies):
-    user.click(studies.go)
-    user.wait(lambda: studies.outcome.results or studies.banner.isVisible())
+    user.run_study()
     assert not studies.banner.isVisible(), studies.banner.text.text()
     return studies.outcome.results
 
@@ -120,7 +108,7 @@ def test_a_renewal_design_is_given_to_four_models_and_alpha_is_swept(user, monke
 
 def test_tab_reaches_every_control_and_each_has_a_name(user):
     user.choose_model("rescorla-wagner")
-    studies = opened(user)
+    studies = user.open_studies()
     results_of(user, studies)
     tabs = studies.form.models
     user.click(tabs.add)

@@ -18,17 +18,8 @@ CONTROL, SHIFT = Modifier.ControlModifier, Modifier.ShiftModifier
 
 
 @pytest.fixture
-def studies(user, monkeypatch):
-    monkeypatch.setattr("cogsim.studies.running.cores", lambda: 1)
-    user.key(Key.Key_T, CONTROL)
-    user.wait(lambda: user.window.studies.form.models.count())
-    return user.window.studies
-
-
-def run_it(user, studies):
-    user.click(studies.go)
-    user.wait(lambda: studies.outcome.results or studies.banner.isVisible())
-    return studies.outcome.results
+def studies(user):
+    return user.open_studies()
 
 
 def tick(user, table, name, text):
@@ -104,7 +95,7 @@ def test_a_sweep_is_declared_run_saved_and_opened_as_a_run(user, studies, tmp_pa
     for name, value in (("learners", "2"), ("sweeps", "10")):
         user.type(form.numbers[name], value)
     tick(user, form.models.currentWidget(), "alpha", "0.5, 5")
-    results = run_it(user, studies)
+    results = user.run_study()
     assert results.tables["means"]["alpha"] == [0.5, 5]
     user.answering_file_dialog(tmp_path / "mine.toml", lambda: user.click(studies.save))
     assert cogsim.study(tmp_path / "mine.toml", workers=1).report() == results.report()
@@ -123,7 +114,7 @@ def test_a_fit_is_checked_by_recovery_and_is_still_there(user, studies, tmp_path
     user.answering_file_dialog(tmp_path / "responses.csv", lambda: user.click(form.file))
     user.wait(lambda: form.file.text() == "responses.csv")
     tick(user, form.models.currentWidget(), "rate", "0.05 to 0.6")
-    fits = run_it(user, studies)
+    fits = user.run_study()
     assert fits.tables["parameters"]["value"][::4] == pytest.approx([0.1, 0.4], abs=0.03)
     user.click(studies.outcome.recover)
     user.wait(lambda: studies.outcome.results)
