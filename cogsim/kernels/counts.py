@@ -88,9 +88,13 @@ class Topics(NamedTuple):
         pass
 
     @hot
-    def log_predictive(self, item: int, k: int, filled: bool) -> float:
+    def word_chance(self, item: int, k: int) -> float:
         eta = self.prior[0] * self.scales[k]
-        return quick_log((self.tallies[self.words[item], k] + eta) / (self.sizes[k] + len(self.tallies) * eta))
+        return float((self.tallies[self.words[item], k] + eta) / (self.sizes[k] + len(self.tallies) * eta))
+
+    @hot
+    def log_predictive(self, item: int, k: int, filled: bool) -> float:
+        return quick_log(self.word_chance(item, k))
 
     @hot
     def log_bag(self, words: np.ndarray, repeats: np.ndarray, k: int) -> float:

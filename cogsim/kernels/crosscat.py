@@ -19,7 +19,7 @@ from cogsim.kernels.jit import hot, kernel, part, with_methods
 from cogsim.kernels.logs import log_add, quick_log
 from cogsim.kernels.mixture_gibbs import ALPHA, RESEAT, SPLIT_MERGE, Restaurant
 from cogsim.kernels.sweeping import sweep_on
-from cogsim.kernels.tape import DECISIONS, WITHIN, Cursor, Tape, shuffle
+from cogsim.kernels.tape import WITHIN, Cursor, Tape, shuffle
 from cogsim.kernels.triangular import clear, copy
 
 MOVE_COLUMN, REGROUP, LEARN = range(2, 5)  # after the mixture's two moves
@@ -218,8 +218,7 @@ def within_view(state: Crossed, move: int, index: int, tape: Tape, rng: np.rando
         mixture_gibbs.reseat(restaurant, item, tape, rng)
         if item == each - 1 or tape.is_last():
             break
-        tape.made[DECISIONS] += 1
-        state.cursor.move_on(1)
+        tape.count_in(1, state.cursor)
 
 
 @part

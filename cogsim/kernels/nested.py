@@ -13,10 +13,10 @@ from cogsim.kernels.conjugate import UNSEATED
 from cogsim.kernels.counts import Topics
 from cogsim.kernels.dealing import NOWHERE, free_slot, regroup
 from cogsim.kernels.hyperparameters import Hyperparameters, learn
-from cogsim.kernels.jit import hot, inner, kernel, part, with_methods
+from cogsim.kernels.jit import hot, kernel, part, with_methods
 from cogsim.kernels.logs import quick_log
 from cogsim.kernels.sweeping import sweep_on
-from cogsim.kernels.tape import EXTRA, FACTS, OPTIONS, Cursor, Tape, below
+from cogsim.kernels.tape import DECISIONS, EXTRA, FACTS, OPTIONS, Cursor, Tape, below
 from cogsim.kernels.triangular import clear, copy
 
 PATH, LEVEL, GRAFT, SPLIT_MERGE, LEARN = range(5)
@@ -75,7 +75,7 @@ class Tree(NamedTuple):
     @hot
     def decide(self, move: int, index: int, tape: Tape, rng: np.random.Generator) -> int:
         if move == LEVEL:
-            choose_level(self, index, tape, rng)
+            choose_levels(self, index, tape, rng)
         elif move == PATH:
             self.party[0], old = index, self.paths[index, -1]
             choose_path(self, 1, len(self.etas), tape, rng)
@@ -183,25 +183,35 @@ def log_beta(first: float, second: float) -> float:
     return math.lgamma(first) + math.lgamma(second) - math.lgamma(first + second)
 
 
-@inner
-def choose_level(state: Tree, token: int, tape: Tape, rng: np.random.Generator) -> None:
-    """P(level l | the rest) ∝ P(l | the document's other levels) · p(word | the topic at l on its path)."""
-    document, old, weight = state.documents.owners[token], state.levels[token], state.hyper.values[WEIGHT]
-    path, at_level, topics = state.paths[document], state.at_level[document], state.topics
-    topics.seat(token, path[old], -1)
-    at_level[old] -= 1
-    deeper, reaching = state.documents.first_token[document + 1] - state.documents.first_token[document] - 1, 1.0
-    for level in range(len(path)):
-        deeper -= at_level[level]
-        stop = weight * state.sticks[level, STOP] + at_level[level]
-        go_on = weight * state.sticks[level, GO_ON] + deeper
-        reaching /= stop + go_on
-        tape.offer(level, path[level], quick_log(reaching * stop), topics.log_predictive(token, path[level], False))
-        reaching *= go_on
-    new = state.levels[token] = tape.choose(len(path), rng)
-    topics.seat(token, path[new], 1)
-    at_level[new] += 1
-    tape.note(LEVEL, token, old, 0, 0)
+@part
+def choose_levels(state: Tree, first: int, tape: Tape, rng: np.random.Generator) -> None:
+    """P(level l | the rest) ∝ P(l | the document's other levels) · p(word | the topic at l on its path).
+
+    The rest of the document's tokens go with the first, as far as the call reaches.
+    """
+    document, weight, topics = state.documents.owners[first], state.hyper.values[WEIGHT], state.topics
+    path, at_level = state.paths[document], state.at_level[document]
+    start, end = state.documents.first_token[document], state.documents.first_token[document + 1]
+    last = first + min(end - first, tape.decisions - tape.made[DECISIONS]) - 1
+    for token in range(first, last + 1):
+        old, deeper, reaching, total = state.levels[token], end - start - 1, 1.0, 0.0
+        topics.seat(token, path[old], -1)
+        at_level[old] -= 1
+        for level in range(len(path)):
+            deeper -= at_level[level]
+            stop = weight * state.sticks[level, STOP] + at_level[level]
+            go_on = weight * state.sticks[level, GO_ON] + deeper
+            reaching /= stop + go_on
+            prior, fit = reaching * stop, topics.word_chance(token, path[level])
+            tape.weights[level] = total = total + prior * fit
+            reaching *= go_on
+            if token == last:  # a call may end here, and the logs are only for show
+                tape.offer(level, path[level], quick_log(prior), quick_log(fit))
+        new = state.levels[token] = tape.pick(len(path), rng)
+        topics.seat(token, path[new], 1)
+        at_level[new] += 1
+    tape.note(LEVEL, last, old, 0, 0)
+    tape.count_in(last - first, state.cursor)
 
 
 @part

@@ -99,7 +99,13 @@ class Tape(NamedTuple):
             if not behind > NEGLIGIBLE:
                 total += quick_exp(-behind) if behind >= 0 else math.nan
             self.weights[option] = total
-        if not total >= 1.0:
+        return self.pick(options, rng)
+
+    @hot
+    def pick(self, options: int, rng: np.random.Generator) -> int:
+        """Draw an option, from the running totals in `weights`."""
+        total = self.weights[options - 1] if options else 0.0
+        if not 0 < total < math.inf:
             raise FloatingPointError("no option has a finite weight")
         chosen, mark = 0, rng.random() * total
         for option in range(options - 1):
@@ -127,6 +133,13 @@ class Tape(NamedTuple):
     def is_last(self) -> bool:
         """Whether the decision in hand is the last that was asked for."""
         return bool(self.made[DECISIONS] + 1 == self.decisions)
+
+    @hot
+    def count_in(self, decisions: int, cursor: Cursor) -> None:
+        """For a move that makes several in one go: all but the last, which the sweep's loop counts."""
+        self.made[DECISIONS] += decisions
+        cursor.at[STEP] += decisions
+        cursor.at[INDEX] += decisions
 
     def accept(self, log_prior: float, log_fit: float, log_proposal: float, rng: np.random.Generator) -> bool:
         """Metropolis-Hastings, from three log ratios of the proposed state to this one."""
