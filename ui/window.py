@@ -29,7 +29,6 @@ from cogsim.ui.editors.stimuli import BLANK, Stimuli
 from cogsim.ui.export_dialog import ExportDialog
 from cogsim.ui.faults import Fault
 from cogsim.ui.files import ask_what_to_open
-from cogsim.ui.gallery import Gallery
 from cogsim.ui.importing.attempt import Attempt
 from cogsim.ui.keys import Confirming, TabbedKeys, natively
 from cogsim.ui.menus import build_menus
@@ -52,6 +51,7 @@ from cogsim.ui.worker import Worker
 
 if TYPE_CHECKING:
     from cogsim.ui.branches import Branches
+    from cogsim.ui.gallery import Gallery
     from cogsim.ui.studies.window import Studies
 
 SIDEBAR, ASIDE = 228, 315  # pixels
@@ -81,7 +81,7 @@ class Window(QMainWindow):
         self.show_start = new_action(self, "S&tart page", "Ctrl+K", "All the models, with pictures and a search")
         self.present = new_action(self, "&Present", "F5", "The whole screen, large type and only the views")
         self.model_menu = ModelMenu("&Model", self)
-        self.export_dialog, self.gallery = ExportDialog(self.worker, self), Gallery(self.worker, self.theme, self)
+        self.export_dialog = ExportDialog(self.worker, self)
         others = [self.show_branches, self.show_studies, self.present, self.export]
         self.transport = Transport(self.worker, self.theme, others)
         self.sidebar = Sidebar(self.model_menu, self.show_start)
@@ -113,7 +113,7 @@ class Window(QMainWindow):
 
     @cached_property
     def start_page(self) -> StartPage:
-        """This and the next two are made when first wanted, so that they do not slow the start."""
+        """This and the next three are made when first wanted, so that they do not slow the start."""
         page = StartPage(self.theme, [self.open, self.replications, self.show_studies])
         self.pages.addWidget(page)
         page.chosen.connect(self._take_hit)
@@ -131,6 +131,16 @@ class Window(QMainWindow):
         branches.removed.connect(self.debugger.remove)
         self.worker.snapshot_taken.connect(lambda snapshot: None if snapshot.playing else branches.refresh())
         return branches
+
+    @cached_property
+    def gallery(self) -> "Gallery":
+        from cogsim.ui.gallery import Gallery
+
+        gallery = Gallery(self.worker, self.theme, self)
+        gallery.run_chosen.connect(self._open_replication)
+        gallery.export_dialog.announced.connect(self.status.announce)
+        self.leaving.connect(gallery.background.finish)
+        return gallery
 
     @cached_property
     def studies(self) -> "Studies":
@@ -230,7 +240,6 @@ class Window(QMainWindow):
         self.show_branches.triggered.connect(lambda: self.branches.bring_up())
         self.show_branches.triggered.connect(lambda: self.transport.play(False))
         self.show_studies.triggered.connect(lambda: self.studies.bring_up())
-        self.leaving.connect(self.gallery.background.finish)
         self.documents.announced.connect(self.status.announce)
         self.documents.opened.connect(self._start_afresh)
         self.opener.opened.connect(self.documents.note_change)
@@ -241,10 +250,8 @@ class Window(QMainWindow):
         self.transport.moved.connect(lambda: self.documents.note_move(self.transport.playing))
         self.transport.discarding.connect(self.stimuli.make_undoable)
         self.export.triggered.connect(self._export_figure)
-        self.replications.triggered.connect(self.gallery.bring_up)
-        self.gallery.run_chosen.connect(self._open_replication)
-        for dialog in (self.export_dialog, self.gallery.export_dialog):
-            dialog.announced.connect(self.status.announce)
+        self.replications.triggered.connect(lambda: self.gallery.bring_up())
+        self.export_dialog.announced.connect(self.status.announce)
 
     def switch_model(self, model: Model) -> None:
         self.transport.play(False)
