@@ -180,6 +180,20 @@ def test_nested_crp_samples_the_exact_posterior(problem, split_merge):
     assert_log_joints(summary, chains, log_joints)
 
 
+@pytest.mark.parametrize("problem", TREES)
+def test_the_chances_shown_for_a_words_level_are_exact_wherever_a_call_ends(problem):
+    texts, prior, more = TREES[problem]
+    log_joints = exact.nested_crp([text.split() for text in texts], **prior)
+    for token in range(len(" ".join(texts).split())):
+        run = cogsim.start("nested-crp", texts, chains=1, **prior, **more)
+        run.forward(len(texts) + token + 1)
+        record = run.chain.live.state.record
+        tree, levels = nested(record.paths.tolist(), record.levels.tolist())
+        logs = [log_joints[tree, (*levels[:token], level, *levels[token + 1 :])] for level in range(prior["depth"])]
+        np.testing.assert_allclose(softmax(run.decision.log_chances), softmax(logs), rtol=1e-9)
+        assert run.decision.chosen == levels[token]
+
+
 @pytest.mark.long
 @pytest.mark.parametrize(("name", "centre"), [("gamma", None), ("eta", 0.1), ("alpha", 10.0)])
 def test_nested_crp_learns_a_hyperparameter(name, centre):
