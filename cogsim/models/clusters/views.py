@@ -57,18 +57,19 @@ def matrix(scene: Scene) -> Figure:
     data, seating = algorithm.data, algorithm.seating(scene)
     ids, width = np.sort(seating.assignment), len(data.columns)
     items = np.r_[np.argsort(seating.assignment, kind="stable"), len(ids) : len(data)]
-    (shades, key), strip = rescaled(data.values), 0.05 * width
+    readings, strip = data.values[items], 0.05 * width
+    shades, key = rescaled(readings)
     borders = np.flatnonzero(np.diff(ids)) + 0.5
     rows = np.flatnonzero(np.isin(items, scene.items))
     marks: list[Mark] = [
-        Matrix(shades[items], row_items=items, readings=data.values[items], label=key),
+        Matrix(shades, row_items=items, readings=readings, label=key),
         id_strip(ids, strip),
         Line(*segments(-0.5 - strip, borders, width - 0.5, borders)),
         Line(*frames(-0.5, rows - 0.5, width - 0.5, rows + 0.5), width=2, tone="focus"),
     ]
     if to_come := len(ids) < len(data):
         marks.insert(1, Shapes(boxes(-0.5, len(ids) - 0.5, width - 0.5, len(data) - 0.5), 0.75, False, tone="paper"))
-    gaps = np.argwhere(np.isnan(shades[items]))
+    gaps = np.argwhere(np.isnan(shades))
     if len(gaps) > 0 and len(items) <= MOST_COMPARED:  # beyond that, the rings would hide the rows
         marks.append(Points(gaps[:, 1], gaps[:, 0], size=3, hollow=True, tone="muted", label="missing"))
     x = listed_axis("column", data.column_names, before=strip)
