@@ -180,7 +180,7 @@ class Pair:
             titles = {name: view.title for name, view in offered[ours].items()}
             where = "Next: " * (not run.algorithm.one_pass) + run.whereabouts()
             apart = max((each["rhat"] or 0 for each in results.diagnostics(run).values()), default=0)
-            where += f". Its chains disagree: R-hat is {apart:.2f}" * (apart > results.DISAGREEMENT)
+            where += f". Its chains disagree: R-hat is {apart:.2f}" * results.chains_disagree(apart)
             halves.append(Half(titles, views[ours].name, content, run.decision, where, particular, run.finished))
         return halves
 

@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QFrame, QHeaderView, QSpinBox, QTreeWidget, QTreeWidgetItem
 
-from cogsim.engine.results import DISAGREEMENT, Timeline
+from cogsim.engine.results import DISAGREEMENT, Timeline, chains_disagree
 from cogsim.figures import Axis, Figure, Line, Mark, Points, Shapes, Text, padded, whole_ticks
 from cogsim.figures.marks import boxes
 from cogsim.ui.snapshot import RunState, Snapshot
@@ -93,7 +93,7 @@ class TimelinePanel(QFrame):
         for entry, name in zip(rows, names, strict=True):
             assert entry is not None and run is not None
             rhat, ess = (run.diagnostics.get(name, {}).get(measure) for measure in ("rhat", "ess"))
-            apart = (rhat or 0) > DISAGREEMENT
+            apart = chains_disagree(rhat)
             entry.setText(1, "–" if rhat is None else f"{rhat:.2f}{' ⚠' * apart}" if rhat < 10 else ">10 ⚠")
             entry.setText(2, "–" if ess is None else f"{ess:,.0f}")
             entry.setForeground(1, QColor(self._theme.colours["problem" if apart else "ink"]))

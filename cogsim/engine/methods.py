@@ -81,5 +81,5 @@ def mixing_in_words(run: Run) -> str:
     if not found:
         return ""
     traces = ", ".join(run.algorithm.traces[name] for name, of in diagnosed.items() if of["ess"])
-    doubt = " The chains had therefore not converged." * (max(rhat, default=1) > results.DISAGREEMENT)
+    doubt = " The chains had therefore not converged." * any(map(results.chains_disagree, rhat))
     return f"Over the traces ({traces}), {' and '.join(found)} ({DIAGNOSTICS}).{doubt}"

@@ -18,6 +18,10 @@ DISAGREEMENT = 1.05
 Diagnostics = dict[str, dict[str, float | None]]
 
 
+def chains_disagree(rhat: float | None) -> bool:
+    return (rhat or 0) > DISAGREEMENT
+
+
 def diagnostics(run: Run, most: int | None = None) -> Diagnostics:
     """R-hat and the effective sample size of each trace, after burn-in."""
     summary = None if run.algorithm.one_pass else run.summary_if_any(most=most)
@@ -31,7 +35,7 @@ def notes(run: Run, diagnosed: Diagnostics) -> list[str]:
     said = [*run.algorithm.notes, *run.setup.data.doubts(), *run.algorithm.warnings(run.chain.live.state)]
     if any(checkpoint.anchor for checkpoint in run.chain.history.checkpoints):
         said.append("This run began in another version of cogsim. Going back to before it was saved samples afresh.")
-    apart = [run.algorithm.traces[name] for name, of in diagnosed.items() if (of["rhat"] or 0) > DISAGREEMENT]
+    apart = [run.algorithm.traces[name] for name, of in diagnosed.items() if chains_disagree(of["rhat"])]
     if apart and not run.warming:
         way_out = "Run more sweeps or, if one is stuck, try another seed."
         said.append(f"The chains disagree on {', '.join(apart)} (R-hat above {DISAGREEMENT}). {way_out}")
