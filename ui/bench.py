@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from cogsim import progress
-from cogsim.data.notations import NOTATIONS
+from cogsim.data.domains.notations import NOTATIONS
 from cogsim.data.table import Table
 from cogsim.engine.examples import examples
 from cogsim.engine.lines import covers

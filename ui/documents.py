@@ -8,7 +8,7 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QMessageBox, QWidget
 
 from cogsim import models
-from cogsim.data.writing import write_table
+from cogsim.data.io.writing import write_table
 from cogsim.engine import export, project
 from cogsim.errors import InputError
 from cogsim.ui import autosave

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QMessageBox
 
-from cogsim.data.generators import GENERATORS
+from cogsim.data.generators.catalogue import GENERATORS
 from cogsim.engine.examples import examples
 from cogsim.ui.editors import CELLS
 from cogsim.ui.opening import input_name

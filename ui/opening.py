@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QWidget
 
 from cogsim import models
 from cogsim.data import reading
-from cogsim.data.generators import GENERATORS
+from cogsim.data.generators.catalogue import GENERATORS
 from cogsim.data.reading import Source
 from cogsim.data.table import Table
 from cogsim.engine.examples import Example, examples
@@ -198,7 +198,7 @@ class Opener(QObject):
         self._take(setup)
         self._banner.hide()
         if settled and (table := settled.table) is setup.data:
-            slips = [doubt for doubt in table.doubts() if doubt not in settled.account.doubts][:2]
+            slips = [doubt for doubt in table.doubts() if doubt not in settled.report.doubts][:2]
             self._tell(" ".join([f"Opened {table.source}: {in_words(table)}.", *slips, why]).strip())
 
     def _tell(self, news: str | InputError) -> None:

@@ -4,7 +4,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMenu, QPushButton, QSizePolicy, QWidget
 
-from cogsim.data.notations import NOTATIONS
+from cogsim.data.domains.notations import NOTATIONS
 from cogsim.data.table import Table
 from cogsim.engine.protocol import Inputs, Model
 from cogsim.errors import plural

@@ -4,12 +4,12 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from cogsim import models, progress
-from cogsim.data import arguments, trees
-from cogsim.data.choices import is_pairs
-from cogsim.data.corpora import as_list
-from cogsim.data.notations import NOTATIONS
+from cogsim.data.domains import arguments, trees
+from cogsim.data.domains.choices import is_pairs
+from cogsim.data.domains.corpora import as_list
+from cogsim.data.domains.notations import NOTATIONS
+from cogsim.data.domains.trials import is_design
 from cogsim.data.table import Table
-from cogsim.data.trials import is_design
 from cogsim.engine.protocol import TEXTS, Model
 from cogsim.engine.setup import Setup
 from cogsim.errors import InputError

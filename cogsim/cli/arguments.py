@@ -5,7 +5,7 @@ from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 
-from cogsim.data.options import ROLES, Options
+from cogsim.data.io.options import ROLES, Options
 from cogsim.figures.page import FORMATS
 
 READ_OPTIONS = [name for name in Options.model_fields if name != "columns"]

@@ -11,9 +11,9 @@ from typing import Any
 
 from cogsim import models, progress
 from cogsim.cli import text
+from cogsim.data.io.writing import write_csv
 from cogsim.data.reading import read, read_path
 from cogsim.data.table import Table, nothing
-from cogsim.data.writing import write_csv
 from cogsim.engine import export, results
 from cogsim.engine.examples import examples, find_example
 from cogsim.engine.protocol import Model

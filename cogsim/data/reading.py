@@ -6,16 +6,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from cogsim.data import arrays, delimited, design, frames, images, lines, literal, matlab, trees, workbooks
-from cogsim.data.account import Account
-from cogsim.data.decoding import text_in
-from cogsim.data.grid import Grid, table_of
-from cogsim.data.options import Options
+from cogsim.data.domains import design, trees
+from cogsim.data.io import arrays, delimited, frames, images, lines, literal, matlab, workbooks
+from cogsim.data.io.decoding import text_in
+from cogsim.data.io.grid import Grid, table_of
+from cogsim.data.io.options import Options
+from cogsim.data.io.report import ReadReport
 from cogsim.data.table import Table
 from cogsim.errors import InputError
 from cogsim.files import AnyPath, printable
 
-READERS: dict[str, Callable[[Path, Account], Table]] = {
+READERS: dict[str, Callable[[Path, ReadReport], Table]] = {
     suffix: kind.read_file for kind in (workbooks, matlab, arrays, design, trees) for suffix in kind.SUFFIXES
 }
 SUFFIXES = (*delimited.SUFFIXES, *READERS, *images.SUFFIXES)
@@ -69,39 +70,39 @@ def read(
 
 def read_path(path: AnyPath, options: Mapping[str, Any], wants_text: bool = False) -> Table:
     source = Source([Path(path)])
-    return read_source(source, Account(source.name, Options.parse(options), wants_text=wants_text))
+    return read_source(source, ReadReport(source.name, Options.parse(options), wants_text=wants_text))
 
 
-def read_characters(text: str, account: Account, as_grid: Callable[[str, Account], Grid], plain: bool) -> Table:
-    account.takes("lines")
-    if lines.is_running_text(text, account, plain):
-        return lines.read_text(text, account)
-    return table_of(as_grid(text, account), account)
+def read_characters(text: str, report: ReadReport, as_grid: Callable[[str, ReadReport], Grid], plain: bool) -> Table:
+    report.takes("lines")
+    if lines.is_running_text(text, report, plain):
+        return lines.read_text(text, report)
+    return table_of(as_grid(text, report), report)
 
 
-def read_source(source: Source, account: Account) -> Table:
+def read_source(source: Source, report: ReadReport) -> Table:
     if not source.paths:
-        return read_characters(source.text, account, delimited.read_pasted, True)
+        return read_characters(source.text, report, delimited.read_pasted, True)
     path, suffix = source.paths[0], source.paths[0].suffix.lower()
     try:
         if len(source.paths) == 1 and path.is_dir():
-            return images.read_files(images.files_in(path), account)
+            return images.read_files(images.files_in(path), report)
         others = [each for each in source.paths if each.suffix.lower() not in images.SUFFIXES]
         if not others:
-            return images.read_files(source.paths, account)
+            return images.read_files(source.paths, report)
         if len(source.paths) > 1:
             raise InputError(
                 f"Several files can be opened together only if all are images, and {printable(others[0].name)} is not. "
                 "Open such files one by one."
             )
         if suffix in READERS:
-            return READERS[suffix](path, account)
+            return READERS[suffix](path, report)
         if suffix in (*delimited.SUFFIXES, ""):
-            return read_characters(text_in(path, account), account, delimited.read_text, suffix in (".txt", ""))
+            return read_characters(text_in(path, report), report, delimited.read_text, suffix in (".txt", ""))
     except OSError as error:
         raise InputError(f"Cannot read {error.filename or path}: {error.strerror or error}.") from error
     raise InputError(
-        f"cogsim cannot read {account.source} as data. It reads CSV and other text tables, workbooks, .mat, .npy, .npz "
+        f"cogsim cannot read {report.source} as data. It reads CSV and other text tables, workbooks, .mat, .npy, .npz "
         f"and images. Export it as one of those."
     )
 

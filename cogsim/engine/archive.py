@@ -11,7 +11,7 @@ from typing import IO, Any
 
 import numpy as np
 
-from cogsim.data.arrays import npy_header
+from cogsim.data.io.arrays import npy_header
 from cogsim.data.limits import check_bytes
 from cogsim.engine.integrity import require
 from cogsim.errors import InputError

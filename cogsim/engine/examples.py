@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from cogsim.data.generators import GENERATORS
-from cogsim.data.notations import NOTATIONS
+from cogsim.data.domains.notations import NOTATIONS
+from cogsim.data.generators.catalogue import GENERATORS
 from cogsim.data.reading import read
 from cogsim.data.table import Table, nothing
 from cogsim.engine.protocol import Model

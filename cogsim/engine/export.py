@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from cogsim import progress
-from cogsim.data.writing import write_csv
+from cogsim.data.io.writing import write_csv
 from cogsim.engine import project, results
 from cogsim.engine.run import Run
 from cogsim.engine.series import Arrays

@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from cogsim.data.account import parsing
+from cogsim.data.io.report import parsing
 from cogsim.data.table import Column, Table
 from cogsim.engine.archive import Archive, Json
 from cogsim.engine.history import Checkpoint, History, Intervention, Leg, Place

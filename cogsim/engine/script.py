@@ -6,7 +6,7 @@ from pprint import pformat
 from textwrap import indent
 from typing import Any
 
-from cogsim.data.literal import written_out
+from cogsim.data.io.literal import written_out
 from cogsim.data.table import Table
 from cogsim.engine.lines import Action, actions_of
 from cogsim.engine.run import Run

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from cogsim.data.graphs import Graph
+from cogsim.data.domains.graphs import Graph
 from cogsim.figures import Axis, Line, Mark, Points, Shapes, Text
 from cogsim.figures.figure import shortened
 from cogsim.models.views import segments

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from pydantic import Field, FiniteFloat, model_validator
 
-from cogsim.data.literal import Strict
+from cogsim.data.io.literal import Strict
 from cogsim.engine.setup import MOST_CHAINS
 from cogsim.errors import InputError
 

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cogsim.analysis.logs import log_sum
-from cogsim.data import choices, relations
-from cogsim.data.trials import Trials
+from cogsim.data.domains import choices, relations
+from cogsim.data.domains.trials import Trials
 from cogsim.engine.protocol import TEXTS
 from cogsim.engine.setup import Setup
 from cogsim.engine.summary import Summary

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cogsim.data.trials import Trials
+from cogsim.data.domains.trials import Trials
 from cogsim.engine.run import Run
 from cogsim.engine.setup import Setup
 from cogsim.errors import InputError

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from cogsim import models
-from cogsim.data import design
-from cogsim.data.trials import is_design
+from cogsim.data.domains import design
+from cogsim.data.domains.trials import is_design
 from cogsim.engine.params import as_text
 from cogsim.engine.protocol import Algorithm
 from cogsim.engine.setup import Setup

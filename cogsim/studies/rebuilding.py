@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from cogsim import models, progress
-from cogsim.data.account import parsing
+from cogsim.data.io.report import parsing
 from cogsim.data.table import Table
 from cogsim.engine import project, recipe
 from cogsim.engine.archive import Json

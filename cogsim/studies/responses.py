@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from cogsim.data.cells import is_number
+from cogsim.data.domains.trials import PRESENCE
 from cogsim.data.table import Table
-from cogsim.data.trials import PRESENCE
 from cogsim.errors import InputError, listed, plural, unknown
 from cogsim.studies.measures import Reading
 from cogsim.studies.response_columns import ResponseColumns

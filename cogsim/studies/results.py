@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from cogsim import progress
-from cogsim.data.writing import write_csv
+from cogsim.data.io.writing import write_csv
 from cogsim.engine.export import made_folder
 from cogsim.engine.recipe import Packer
 from cogsim.engine.results import plain

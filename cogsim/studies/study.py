@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from cogsim import models
-from cogsim.data.account import parsing
-from cogsim.data.notations import NOTATIONS
+from cogsim.data.domains.notations import NOTATIONS
+from cogsim.data.io.report import parsing
 from cogsim.data.reading import as_table, read_path
 from cogsim.data.table import Table, nothing
 from cogsim.engine.archive import Json

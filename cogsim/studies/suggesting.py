@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from cogsim import models, progress
+from cogsim.data.domains.trials import Trials
 from cogsim.data.table import Table
-from cogsim.data.trials import Trials
 from cogsim.engine.protocol import Model
 from cogsim.engine.setup import Setup
 from cogsim.errors import InputError

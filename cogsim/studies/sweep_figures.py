@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cogsim.analysis.uncertainty import Interval, interval
-from cogsim.data.trials import Trials
+from cogsim.data.domains.trials import Trials
 from cogsim.engine.params import as_text
 from cogsim.figures import Axis, Band, Figure, Line, Mark, Matrix, Text, padded, whole_ticks
 from cogsim.models.views import listed_axis

@@ -5,7 +5,7 @@ import pytest
 from PIL import Image
 
 import cogsim
-from cogsim.data.images import natural_order, short_names
+from cogsim.data.io.images import natural_order, short_names
 
 
 def test_a_folder_of_images_of_any_kind_is_grey_and_in_natural_order(tmp_path):

@@ -4,10 +4,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import cogsim
-from cogsim.data import design
-from cogsim.data.notations import NOTATIONS
-from cogsim.data.trials import Trials
-from cogsim.data.writing import write_table
+from cogsim.data.domains import design
+from cogsim.data.domains.notations import NOTATIONS
+from cogsim.data.domains.trials import Trials
+from cogsim.data.io.writing import write_table
 
 
 def kinds(text):

@@ -11,7 +11,7 @@ from scipy.io import savemat
 
 import cogsim
 from cogsim.data.cells import written
-from cogsim.data.writing import write_table
+from cogsim.data.io.writing import write_table
 from tests.data.strategies import contents, tables
 from tests.data.test_arrays import save_version_7_3
 

@@ -8,8 +8,8 @@ from scipy.sparse import csr_array
 
 import cogsim
 from cogsim.data.cells import retyped
-from cogsim.data.clipboard import copied, pasted_into
-from cogsim.data.options import Options
+from cogsim.data.io.clipboard import copied, pasted_into
+from cogsim.data.io.options import Options
 from cogsim.data.reading import as_table
 
 CLEAN = "name,size,angle,kind\nÉlan,-1.5,0.25,red\nb,2,,blue\nc,3.75,1,red\n"

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 import cogsim
-from cogsim.data import relations
-from cogsim.data.corpora import corpus_in, is_documents
+from cogsim.data.domains import relations
+from cogsim.data.domains.corpora import corpus_in, is_documents
+from cogsim.data.domains.speech import utterances_in
 from cogsim.data.reading import as_table
-from cogsim.data.speech import utterances_in
 from cogsim.errors import InputError
 
 PROSE = "a dog\nthe dog ran\nlook\nsee the big dog\nit is a big dog\nwell, that is not my dog\n"

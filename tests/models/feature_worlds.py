@@ -6,7 +6,7 @@ import numpy as np
 from scipy import stats
 from scipy.special import expit, logit
 
-from cogsim.data.choices import blank_pairs
+from cogsim.data.domains.choices import blank_pairs
 from cogsim.data.reading import as_table
 from cogsim.data.table import Column, Table, from_images
 from cogsim.models import find

@@ -5,7 +5,7 @@ from scipy import stats
 from scipy.special import logsumexp, softmax
 
 import cogsim
-from cogsim.data import dots
+from cogsim.data.generators import dots
 from cogsim.engine.protocol import Request
 from cogsim.models.clusters.bias_variance import GRID, errors_at
 from cogsim.models.clusters.density import DensityParams

@@ -7,7 +7,7 @@ from scipy import stats
 
 import cogsim
 from cogsim import kernels
-from cogsim.data.choices import blank_pairs
+from cogsim.data.domains.choices import blank_pairs
 from cogsim.engine.run import Run
 from cogsim.models.choice.elimination import from_sets, play_out
 from cogsim.studies.gallery.replication import example

@@ -5,7 +5,7 @@ import pytest
 from scipy import integrate, special, stats
 
 import cogsim
-from cogsim.data.notations import parse_flips
+from cogsim.data.domains.notations import parse_flips
 from cogsim.engine.export import posterior_draws
 from cogsim.engine.results import notes
 from tests.harness.runs import finished

@@ -7,7 +7,7 @@ import pytest
 from scipy.special import logsumexp, softmax
 
 import cogsim
-from cogsim.data.design import parse
+from cogsim.data.domains.design import parse
 from tests.harness.runs import finished
 from tests.models.mixture_reference import log_block, partitions, table
 

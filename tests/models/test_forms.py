@@ -7,7 +7,8 @@ import pytest
 
 import cogsim
 from cogsim.analysis.partitions import adjusted_rand
-from cogsim.data import graphs, planted
+from cogsim.data.domains import graphs
+from cogsim.data.generators import planted
 from cogsim.data.table import Column, Table
 from cogsim.models.forms import growing
 from cogsim.models.forms.shapes import FORMS, Shape, lattice_edges

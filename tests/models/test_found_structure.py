@@ -6,7 +6,7 @@ import pytest
 from sklearn.metrics import average_precision_score
 
 import cogsim
-from cogsim.data.speech import SAFFRAN, syllable_stream
+from cogsim.data.domains.speech import SAFFRAN, syllable_stream
 from cogsim.engine.examples import bundled
 from tests.benchmarks import workloads
 from tests.benchmarks.workloads import adjusted_rand

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import special, stats
 
-from cogsim.data import planted
+from cogsim.data.generators import planted
 from cogsim.models.grammar.fitting import Fitter, held_out_variances
 from cogsim.models.grammar.predictive import Part, log_densities
 from cogsim.models.grammar.structures import Product, expansions, transposed, written

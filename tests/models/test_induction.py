@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 import cogsim
-from cogsim.data import arguments, graphs
+from cogsim.data.domains import arguments, graphs
 from cogsim.models.forms import spreading
 from tests.harness.runs import example_run, finished
 from tests.models.form_reference import covariance

@@ -9,7 +9,7 @@ from scipy import integrate, special, stats
 
 import cogsim
 from cogsim.analysis.partitions import adjusted_rand, by_first_appearance
-from cogsim.data import planted
+from cogsim.data.generators import planted
 from cogsim.data.table import Column, Table
 from cogsim.engine.export import posterior_draws
 from cogsim.engine.run import Run

@@ -5,7 +5,7 @@ import pytest
 
 import cogsim
 from cogsim.analysis.partitions import adjusted_rand
-from cogsim.data import objects, scenes
+from cogsim.data.generators import objects, scenes
 from cogsim.data.table import Column, from_images
 
 pytestmark = pytest.mark.long

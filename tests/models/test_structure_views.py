@@ -6,7 +6,7 @@ import pytest
 
 import cogsim
 from cogsim import models
-from cogsim.data import planted
+from cogsim.data.generators import planted
 from cogsim.engine.examples import examples
 from cogsim.engine.run import Run
 from cogsim.figures import Line, Matrix, Shapes, Text

@@ -3,7 +3,7 @@
 import numpy as np
 from PySide6.QtCore import Qt
 
-from cogsim.data import arguments, graphs
+from cogsim.data.domains import arguments, graphs
 from cogsim.models import networks
 
 

@@ -21,7 +21,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from cogsim.data.generators import GENERATORS
+from cogsim.data.generators.catalogue import GENERATORS
 from cogsim.ui.editors import EDITORS
 from cogsim.ui.keys import natively
 

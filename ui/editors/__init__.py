@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from PySide6.QtWidgets import QWidget
 
-from cogsim.data.notations import NOTATIONS
+from cogsim.data.domains.notations import NOTATIONS
 from cogsim.engine.setup import Setup
 from cogsim.ui.editors.cells import CellEditor
 from cogsim.ui.editors.choices import AspectEditor, PairsEditor

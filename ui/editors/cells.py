@@ -11,7 +11,7 @@ from PySide6.QtGui import QGuiApplication, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QInputDialog, QMenu, QTableView, QWidget
 
 from cogsim.data.cells import retyped
-from cogsim.data.clipboard import copied, pasted_into
+from cogsim.data.io.clipboard import copied, pasted_into
 from cogsim.data.table import Column, Table
 from cogsim.errors import InputError
 from cogsim.ui.editors.stimuli import Stimuli

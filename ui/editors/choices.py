@@ -10,7 +10,7 @@ import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QAbstractItemView
 
-from cogsim.data import choices
+from cogsim.data.domains import choices
 from cogsim.data.table import Column, Table
 from cogsim.errors import InputError
 from cogsim.ui.editors.cells import Buttons, CellEditor, Cells, Data, Index

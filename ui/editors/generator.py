@@ -4,7 +4,7 @@ from typing import Any
 
 from PySide6.QtWidgets import QDialogButtonBox, QFormLayout, QSpinBox, QWidget
 
-from cogsim.data.generators import Generator, Option
+from cogsim.data.generators.catalogue import Generator, Option
 from cogsim.ui.widgets import Choice, FormDialog, column, label, number
 
 

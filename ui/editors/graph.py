@@ -8,8 +8,8 @@ from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QButtonGroup, QLineEdit, QWidget
 
-from cogsim.data import arguments, graphs
-from cogsim.data.graphs import Graph
+from cogsim.data.domains import arguments, graphs
+from cogsim.data.domains.graphs import Graph
 from cogsim.data.table import Table
 from cogsim.errors import InputError
 from cogsim.figures import Figure, Mark, probe

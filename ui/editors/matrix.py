@@ -8,7 +8,7 @@ from PySide6.QtCore import QEvent, QObject, QRect, QSize, Qt
 from PySide6.QtGui import QColor, QMouseEvent, QPainter
 from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QWidget
 
-from cogsim.data import choices, relations
+from cogsim.data.domains import choices, relations
 from cogsim.data.table import Column, Table
 from cogsim.engine.setup import Setup
 from cogsim.ui.editors.cells import CellEditor, Cells, Data, Index

@@ -7,12 +7,12 @@ import numpy as np
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QUndoCommand, QUndoGroup, QUndoStack
 
-from cogsim.data import arguments
-from cogsim.data.bags import blank_bags, blank_objects
-from cogsim.data.choices import blank_pairs
-from cogsim.data.graphs import first_graph
-from cogsim.data.notations import NOTATIONS
-from cogsim.data.relations import blank_matrix
+from cogsim.data.domains import arguments
+from cogsim.data.domains.bags import blank_bags, blank_objects
+from cogsim.data.domains.choices import blank_pairs
+from cogsim.data.domains.graphs import first_graph
+from cogsim.data.domains.notations import NOTATIONS
+from cogsim.data.domains.relations import blank_matrix
 from cogsim.data.table import Column, Table, blank_canvas, from_images
 from cogsim.engine.params import Params
 from cogsim.engine.project import Entry

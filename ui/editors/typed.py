@@ -7,8 +7,8 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QFocusEvent, QKeyEvent
 from PySide6.QtWidgets import QPlainTextEdit, QPushButton, QWidget
 
-from cogsim.data import lines
-from cogsim.data.notations import NOTATIONS, Notation
+from cogsim.data.domains.notations import NOTATIONS, Notation
+from cogsim.data.io import lines
 from cogsim.data.table import Table
 from cogsim.engine.protocol import TEXTS
 from cogsim.engine.setup import Setup

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from cogsim.data.account import Account
-from cogsim.data.options import Options
+from cogsim.data.io.options import Options
+from cogsim.data.io.report import ReadReport
 from cogsim.data.reading import Source, read_source
 from cogsim.data.table import Table
 from cogsim.errors import InputError, plural
@@ -17,29 +17,29 @@ from cogsim.errors import InputError, plural
 class Attempt:
     source: Source
     given: Mapping[str, Any]
-    account: Account
+    report: ReadReport
     table: Table | None = None
     problem: InputError | None = None
 
     @property
     def adjustable(self) -> bool:
         """Whether other options could mend it. None can help a file that is empty, absent or damaged."""
-        if self.problem is None or self.problem.parameter in self.account.applicable:
+        if self.problem is None or self.problem.parameter in self.report.applicable:
             return True
-        return bool(self.account.excerpts or self.account.choices or any(map(any, self.account.above)))
+        return bool(self.report.excerpts or self.report.choices or any(map(any, self.report.above)))
 
     @property
     def in_doubt(self) -> bool:
-        return self.table is None or bool(self.account.doubts)
+        return self.table is None or bool(self.report.doubts)
 
 
 def attempt(source: Source, given: Mapping[str, Any], wants_text: bool = False) -> Attempt:
-    account = Account(source.name, lenient=True, wants_text=wants_text)
+    report = ReadReport(source.name, lenient=True, wants_text=wants_text)
     try:
-        account.options = Options.parse(given)
-        return Attempt(source, given, account, read_source(source, account))
+        report.options = Options.parse(given)
+        return Attempt(source, given, report, read_source(source, report))
     except InputError as problem:
-        return Attempt(source, given, account, problem=problem)
+        return Attempt(source, given, report, problem=problem)
 
 
 def in_words(table: Table) -> str:

@@ -5,8 +5,8 @@ from typing import Any
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QCheckBox, QComboBox, QDoubleSpinBox, QFormLayout, QLineEdit, QSpinBox, QWidget
 
-from cogsim.data.account import Account
-from cogsim.data.options import SEPARATORS
+from cogsim.data.io.options import SEPARATORS
+from cogsim.data.io.report import ReadReport
 from cogsim.ui.widgets import Choice, silently, tip
 
 ENCODINGS = {
@@ -67,13 +67,13 @@ class Controls(QWidget):
             self._form.addRow(control) if isinstance(control, QCheckBox) else self._form.addRow(title, control)
         self.setFixedWidth(self.fontMetrics().horizontalAdvance("Decimal mark  Western (Windows)") + 60)
 
-    def show_account(self, account: Account, given: dict[str, Any]) -> None:
-        values = account.found | given
+    def show_report(self, report: ReadReport, given: dict[str, Any]) -> None:
+        values = report.found | given
         for name, control in self.by_name.items():
-            self._form.setRowVisible(control, name in account.applicable or name in given)
+            self._form.setRowVisible(control, name in report.applicable or name in given)
             with silently(control):
                 if isinstance(control, QComboBox):
-                    entries = LISTS.get(name) or {choice: choice for choice in account.choices}
+                    entries = LISTS.get(name) or {choice: choice for choice in report.choices}
                     show_entries(control, entries, "utf-8" if values.get(name) == "ascii" else values.get(name))
                 elif isinstance(control, QCheckBox):
                     control.setChecked(bool(values.get(name)))

@@ -7,8 +7,8 @@ import numpy as np
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QWidget
 
-from cogsim.data.account import Excerpt
-from cogsim.data.grid import ITEM, LEFT_OUT
+from cogsim.data.io.grid import ITEM, LEFT_OUT
+from cogsim.data.io.report import Excerpt
 from cogsim.errors import InputError
 from cogsim.ui.editors.pixels import Strip
 from cogsim.ui.importing.attempt import Attempt, attempt, in_words
@@ -101,7 +101,7 @@ class ImportDialog(FormDialog):
 
     def _show_if_wanted(self, latest: Attempt) -> None:
         if self.shown and latest.source is self.shown.source and latest.given == self._given:
-            self._show(latest) if latest.account.applicable else self._refuse(latest.problem)
+            self._show(latest) if latest.report.applicable else self._refuse(latest.problem)
 
     def _refuse(self, problem: InputError | None) -> None:
         """The options themselves are wrong, as when one is half typed. The last preview stays."""
@@ -109,8 +109,8 @@ class ImportDialog(FormDialog):
         say(self.problem, str(problem))
 
     def _show(self, latest: Attempt) -> None:
-        self.shown, account, table = latest, latest.account, latest.table
-        self.controls.show_account(account, self._given)
+        self.shown, report, table = latest, latest.report, latest.table
+        self.controls.show_report(report, self._given)
         self.confirm.setEnabled(table is not None)
         self.summary.setText(in_words(table) if table is not None else "It cannot be read this way")
         say(self.problem, str(latest.problem or ""))
@@ -123,18 +123,18 @@ class ImportDialog(FormDialog):
             self.strip.pictures.show_table(table)
         self._show_cells(latest)
         self.strip.setVisible(pictures)
-        self.in_file.setVisible(bool(account.excerpts or account.above))
-        self.turned.setVisible(len(account.excerpts) > 1)
+        self.in_file.setVisible(bool(report.excerpts or report.above))
+        self.turned.setVisible(len(report.excerpts) > 1)
         self.blank.setVisible(not pictures and self.in_file.isHidden())
 
     def _show_cells(self, latest: Attempt) -> None:
-        account, missing = latest.account, latest.account.options.missing
-        if not account.excerpts:
-            lines = [(f"line {number}", cells) for number, cells in enumerate(account.above, 1)]
+        report, missing = latest.report, latest.report.options.missing
+        if not report.excerpts:
+            lines = [(f"line {number}", cells) for number, cells in enumerate(report.above, 1)]
             self.in_file.show_excerpt("THE FILE, LINE BY LINE", Excerpt(np.empty((0, 0)), ()), lines, missing)
             return
-        titles = len(account.above) - account.found.get("header", 0)
-        above = [("skipped" if index < titles else "header", cells) for index, cells in enumerate(account.above)]
-        self.in_file.show_excerpt("THE FILE: click a heading to change its role", account.excerpts[0], above, missing)
-        for excerpt in account.excerpts[1:]:
+        titles = len(report.above) - report.found.get("header", 0)
+        above = [("skipped" if index < titles else "header", cells) for index, cells in enumerate(report.above)]
+        self.in_file.show_excerpt("THE FILE: click a heading to change its role", report.excerpts[0], above, missing)
+        for excerpt in report.excerpts[1:]:
             self.turned.show_excerpt("AFTER TRANSPOSING", excerpt, (), missing)

@@ -8,9 +8,9 @@ from PySide6.QtCore import QAbstractTableModel, QItemSelectionModel, QPoint, Qt,
 from PySide6.QtGui import QColor, QFont
 from PySide6.QtWidgets import QMenu, QTableView, QWidget
 
-from cogsim.data.account import Excerpt
 from cogsim.data.cells import is_missing, is_word, numeric_codes, to_number, to_text
-from cogsim.data.grid import LEFT_OUT
+from cogsim.data.io.grid import LEFT_OUT
+from cogsim.data.io.report import Excerpt
 from cogsim.figures.figure import shortened
 from cogsim.ui.editors.cells import ROOT, Data, Index
 from cogsim.ui.theme import Theme

@@ -11,7 +11,7 @@ from typing import Any
 import tomli_w
 from platformdirs import user_state_path
 
-from cogsim.data.literal import written_out
+from cogsim.data.io.literal import written_out
 from cogsim.engine.export import made_folder
 from cogsim.engine.results import plain
 from cogsim.engine.setup import Setup

@@ -11,7 +11,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QLineEdit, QMenu, QProgressBar, QPushButton, QWidget
 
 from cogsim.data import reading
-from cogsim.data.literal import written_out
+from cogsim.data.io.literal import written_out
 from cogsim.data.table import Table
 from cogsim.engine.setup import Setup
 from cogsim.errors import InputError, listed, plural
@@ -237,7 +237,7 @@ class Studies(QWidget):
         def consider(first: Attempt) -> None:
             if first.problem and not first.adjustable:
                 self.banner.tell(first.problem)
-            elif first.table is None or (first.account.choices[1:] and not is_responses(first.table)):
+            elif first.table is None or (first.report.choices[1:] and not is_responses(first.table)):
                 self.import_dialog.open_on(first)
             else:
                 self._take_responses(responses_in(first))

@@ -9,7 +9,7 @@ import numpy as np
 
 from cogsim import kernels
 from cogsim.analysis.partitions import spread
-from cogsim.data import choices, trees
+from cogsim.data.domains import choices, trees
 from cogsim.data.table import Table
 from cogsim.engine.decision import Decision
 from cogsim.engine.protocol import Inputs

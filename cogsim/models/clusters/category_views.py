@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from cogsim.data import dots
+from cogsim.data.generators import dots
 from cogsim.engine.protocol import Need, Scene, View
 from cogsim.figures import Axis, Figure, Line, Mark, Points, Text
 from cogsim.figures.palette import category_tone

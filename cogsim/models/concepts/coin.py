@@ -6,7 +6,7 @@ from typing import Annotated
 
 import numpy as np
 
-from cogsim.data.notations import flips_in
+from cogsim.data.domains.notations import flips_in
 from cogsim.data.table import Table
 from cogsim.engine.decision import Decision
 from cogsim.engine.params import Control, Params, Weight

@@ -7,7 +7,7 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from cogsim.data.notations import LARGEST_NUMBER, numbers_in
+from cogsim.data.domains.notations import LARGEST_NUMBER, numbers_in
 from cogsim.data.table import Table
 from cogsim.engine.decision import Decision
 from cogsim.engine.params import Control, Params, Probability

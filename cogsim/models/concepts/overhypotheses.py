@@ -7,7 +7,7 @@ from typing import Annotated
 
 import numpy as np
 
-from cogsim.data import tuples
+from cogsim.data.domains import tuples
 from cogsim.data.table import Table
 from cogsim.engine.decision import Decision
 from cogsim.engine.params import Control, Params, Scale

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from cogsim.data.trials import Trials
+from cogsim.data.domains.trials import Trials
 from cogsim.engine.protocol import Model, Need, View
 from cogsim.errors import InputError
 from cogsim.models.conditioning import associative, causes, params, views

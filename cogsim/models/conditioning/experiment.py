@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from cogsim.data.domains.trials import OUTCOME, Trials
 from cogsim.data.table import Column, Table
-from cogsim.data.trials import OUTCOME, Trials
 from cogsim.engine.decision import Decision
 from cogsim.engine.params import Params
 from cogsim.engine.protocol import Inputs, Progress, Request

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cogsim.data.trials import OUTCOME, Trials
+from cogsim.data.domains.trials import OUTCOME, Trials
 from cogsim.engine.protocol import Scene
 from cogsim.figures import Axis, Band, Bars, Figure, Line, Mark, Matrix, Points, Text, padded
 from cogsim.figures.marks import Scale

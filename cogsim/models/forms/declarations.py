@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
-from cogsim.data import arguments, graphs, similarities
+from cogsim.data.domains import arguments, graphs, similarities
 from cogsim.data.table import Table
 from cogsim.engine.protocol import Handover, Inputs, Model, Need, Scene, View
 from cogsim.errors import InputError

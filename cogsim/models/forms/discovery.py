@@ -8,7 +8,7 @@ import numpy as np
 from cogsim import progress
 from cogsim.analysis.logs import normalised
 from cogsim.analysis.partitions import by_first_appearance
-from cogsim.data import choices, graphs
+from cogsim.data.domains import choices, graphs
 from cogsim.data.table import Table
 from cogsim.engine.decision import Decision
 from cogsim.engine.protocol import UNLIMITED, Inputs

@@ -7,9 +7,9 @@ import numpy as np
 
 from cogsim import progress
 from cogsim.analysis.dependence import correlation
-from cogsim.data import graphs, similarities
-from cogsim.data.arguments import ALL, NOT, arguments_in
-from cogsim.data.choices import plainly
+from cogsim.data.domains import graphs, similarities
+from cogsim.data.domains.arguments import ALL, NOT, arguments_in
+from cogsim.data.domains.choices import plainly
 from cogsim.data.table import Table
 from cogsim.engine.decision import Decision
 from cogsim.engine.protocol import Inputs

@@ -4,8 +4,8 @@ from functools import partial
 
 import numpy as np
 
-from cogsim.data import arguments
-from cogsim.data.choices import plainly
+from cogsim.data.domains import arguments
+from cogsim.data.domains.choices import plainly
 from cogsim.data.table import Table
 from cogsim.engine.protocol import Scene
 from cogsim.figures import Axis, Figure, Mark, Points, padded

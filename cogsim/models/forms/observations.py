@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cogsim.data import similarities, tuples
+from cogsim.data.domains import similarities, tuples
 from cogsim.data.table import Table
 from cogsim.errors import InputError, listed
 from cogsim.models.forms.diffusion import Diffusion, Scatter, squared_distances

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field
 
-from cogsim.data import similarities
+from cogsim.data.domains import similarities
 from cogsim.data.table import Table
 from cogsim.engine.params import Auto, Control, Params, Probability, Scale
 from cogsim.errors import unknown

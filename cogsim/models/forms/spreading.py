@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cogsim.analysis.logs import normalised
-from cogsim.data.graphs import Graph
+from cogsim.data.domains.graphs import Graph
 from cogsim.errors import InputError
 from cogsim.models.forms.diffusion import incidence
 

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from cogsim.data.corpora import is_documents
-from cogsim.data.lines import text_column
-from cogsim.data.patches import is_pictured
+from cogsim.data.domains.corpora import is_documents
+from cogsim.data.domains.patches import is_pictured
+from cogsim.data.io.lines import text_column
 from cogsim.data.table import Table
 from cogsim.engine.protocol import Model, Need, View
 from cogsim.models.clusters import category_map, category_views

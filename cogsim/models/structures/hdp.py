@@ -11,7 +11,7 @@ import numpy as np
 from cogsim import kernels, progress
 from cogsim.analysis import partitions
 from cogsim.analysis.logs import log_sum
-from cogsim.data.corpora import corpus_in, is_documents
+from cogsim.data.domains.corpora import corpus_in, is_documents
 from cogsim.data.table import Table
 from cogsim.engine.decision import Decision
 from cogsim.engine.protocol import Inputs, Scene

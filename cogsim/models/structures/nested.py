@@ -10,7 +10,7 @@ import numpy as np
 
 from cogsim import kernels
 from cogsim.analysis import partitions
-from cogsim.data.corpora import Corpus, corpus_in
+from cogsim.data.domains.corpora import Corpus, corpus_in
 from cogsim.data.table import Table
 from cogsim.engine.decision import Decision
 from cogsim.engine.protocol import Inputs, Scene

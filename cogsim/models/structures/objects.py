@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from cogsim.data import tuples
-from cogsim.data.corpora import MOST_TOKENS, Corpus
-from cogsim.data.patches import Codebook, codebook_of, is_pictured
+from cogsim.data.domains import tuples
+from cogsim.data.domains.corpora import MOST_TOKENS, Corpus
+from cogsim.data.domains.patches import Codebook, codebook_of, is_pictured
 from cogsim.data.table import Table
 from cogsim.errors import InputError, plural
 from cogsim.models.probes import matched

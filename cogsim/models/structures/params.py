@@ -6,9 +6,10 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from cogsim.data import lines, relations
-from cogsim.data.corpora import is_documents
-from cogsim.data.patches import is_pictured
+from cogsim.data.domains import relations
+from cogsim.data.domains.corpora import is_documents
+from cogsim.data.domains.patches import is_pictured
+from cogsim.data.io import lines
 from cogsim.data.table import Table
 from cogsim.engine.params import Auto, Control, Learn, Params, PositiveNumbers, Probability, Weight
 from cogsim.errors import InputError

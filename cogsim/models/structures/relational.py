@@ -12,8 +12,8 @@ import numpy as np
 
 from cogsim import kernels, progress
 from cogsim.analysis import partitions
-from cogsim.data import relations, tuples
-from cogsim.data.relations import Relation
+from cogsim.data.domains import relations, tuples
+from cogsim.data.domains.relations import Relation
 from cogsim.data.table import Table
 from cogsim.engine.decision import Decision
 from cogsim.engine.params import compact

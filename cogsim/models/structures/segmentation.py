@@ -9,8 +9,8 @@ import numpy as np
 
 from cogsim import kernels
 from cogsim.analysis.logs import normalised
-from cogsim.data import lines
-from cogsim.data.speech import utterances_in
+from cogsim.data.domains.speech import utterances_in
+from cogsim.data.io import lines
 from cogsim.data.table import Table
 from cogsim.engine.decision import Decision
 from cogsim.engine.protocol import Inputs

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cogsim.analysis.partitions import largest
-from cogsim.data.corpora import Corpus
+from cogsim.data.domains.corpora import Corpus
 from cogsim.figures import Axis, Figure, Mark, Shapes, Tone
 from cogsim.figures.figure import shortened
 from cogsim.figures.marks import boxes

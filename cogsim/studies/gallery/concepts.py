@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from cogsim.data.notations import parse_numbers
+from cogsim.data.domains.notations import parse_numbers
 from cogsim.data.table import Column, Table
 from cogsim.engine.setup import Setup
 from cogsim.figures import Points

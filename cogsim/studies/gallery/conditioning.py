@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from cogsim.data import design
-from cogsim.data.trials import Trials
+from cogsim.data.domains import design
+from cogsim.data.domains.trials import Trials
 from cogsim.engine.setup import Setup
 from cogsim.figures import Axis, Figure, Mark, Matrix, Text
 from cogsim.models.views import listed_axis

@@ -8,7 +8,7 @@ import numpy as np
 
 from cogsim import progress
 from cogsim.analysis.partitions import adjusted_rand
-from cogsim.data.dots import dot_patterns
+from cogsim.data.generators.dots import dot_patterns
 from cogsim.engine.export import posterior_draws
 from cogsim.engine.setup import Setup
 from cogsim.figures import Axis, Figure, Mark

@@ -3,7 +3,7 @@
 import numpy as np
 
 from cogsim.analysis.components import components
-from cogsim.data import objects
+from cogsim.data.generators import objects
 from cogsim.engine.summary import Summary
 from cogsim.figures import Figure
 from cogsim.models.pictures import Shelf, shelves

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from cogsim.data.planted import over_a_graph
+from cogsim.data.generators.planted import over_a_graph
 from cogsim.studies.gallery.replication import (
     Check,
     Findings,

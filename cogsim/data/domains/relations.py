@@ -9,9 +9,9 @@ from typing import Literal
 
 import numpy as np
 
-from cogsim.data import choices, tuples
+from cogsim.data.domains import choices, tuples
+from cogsim.data.domains.tuples import VALUES
 from cogsim.data.table import Column, Table
-from cogsim.data.tuples import VALUES
 from cogsim.errors import InputError, listed, plural
 
 MOST_CELLS = 10_000_000  # of all relations, the absent tuples included

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from cogsim.data import limits
-from cogsim.data.account import Account
+from cogsim.data.io.report import ReadReport
 from cogsim.errors import InputError
 
 # A short file fits dozens of code pages, so any other must be named.
@@ -20,13 +20,13 @@ NOT_ASCII = re.compile(r"\w{0,12}[^\0-\x7f]\w{0,12}")
 CHUNK = 2**22  # bytes
 
 
-def text_in(path: Path, account: Account) -> str:
-    account.takes("encoding")
-    check_size(path, account.source)
-    content, given = path.read_bytes(), account.options.encoding
+def text_in(path: Path, report: ReadReport) -> str:
+    report.takes("encoding")
+    check_size(path, report.source)
+    content, given = path.read_bytes(), report.options.encoding
     encoding = given or encoding_of(content)
     refusal = InputError(
-        f"{account.source} is not text in {given or 'UTF-8, UTF-16 or Windows-1252'}. "
+        f"{report.source} is not text in {given or 'UTF-8, UTF-16 or Windows-1252'}. "
         "Save it as CSV in UTF-8, or give its encoding.",
         "encoding",
     )
@@ -36,9 +36,9 @@ def text_in(path: Path, account: Account) -> str:
         raise refusal from None
     if "\0" in text:
         raise refusal
-    account.found["encoding"] = encoding.removesuffix("-sig")
+    report.found["encoding"] = encoding.removesuffix("-sig")
     if not given and encoding == "cp1252" and (word := NOT_ASCII.search(text)):
-        account.doubts.append(f"Read as Windows-1252. If '{word[0]}' is not as typed, give the encoding.")
+        report.doubts.append(f"Read as Windows-1252. If '{word[0]}' is not as typed, give the encoding.")
     return normalised(text)
 
 

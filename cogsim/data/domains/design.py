@@ -14,10 +14,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cogsim.data.account import Account
-from cogsim.data.decoding import text_in
+from cogsim.data.domains.trials import CONTEXT, GROUP, OUTCOME, PHASE, RESERVED, Trials, cues_in
+from cogsim.data.io.decoding import text_in
+from cogsim.data.io.report import ReadReport
 from cogsim.data.table import Column, Table
-from cogsim.data.trials import CONTEXT, GROUP, OUTCOME, PHASE, RESERVED, Trials, cues_in
 from cogsim.errors import InputError
 
 SUFFIXES = (".design",)
@@ -38,10 +38,10 @@ class Trial(NamedTuple):
     outcome: float  # NaN on a test
 
 
-def read_file(path: Path, account: Account) -> Table:
-    if not len(trials := parse(text_in(path, account))):
-        raise InputError(f"{account.source} has no trials. {HOW}")
-    return replace(trials, source=account.source, reading=account.reading())
+def read_file(path: Path, report: ReadReport) -> Table:
+    if not len(trials := parse(text_in(path, report))):
+        raise InputError(f"{report.source} has no trials. {HOW}")
+    return replace(trials, source=report.source, reading=report.reading())
 
 
 def parse(text: str) -> Table:

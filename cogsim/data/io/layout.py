@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from cogsim.data import limits
-from cogsim.data.account import ROWS_SHOWN, Account
 from cogsim.data.cells import MISSING, is_missing, is_number, is_word, to_number
-from cogsim.data.grid import NAME_HEADINGS, Grid
+from cogsim.data.io.grid import NAME_HEADINGS, Grid
+from cogsim.data.io.report import ROWS_SHOWN, ReadReport
 from cogsim.errors import InputError, plural
 
 FLIPS = {"h", "t", "head", "tail", "heads", "tails"}  # the first of a column of these is no heading, even if unique
@@ -27,30 +27,30 @@ class Line(NamedTuple):
         return [cell for cell in self.cells if cell]
 
 
-def grid_of(lines: Sequence[Line], account: Account) -> Grid:
-    account.takes("skip", "header")
-    account.above = [line.cells for line in lines[:ROWS_SHOWN]]
-    skip = account.options.skip
+def grid_of(lines: Sequence[Line], report: ReadReport) -> Grid:
+    report.takes("skip", "header")
+    report.above = [line.cells for line in lines[:ROWS_SHOWN]]
+    skip = report.options.skip
     filled = [line for line in lines if any(line.cells) and line.number > (skip or 0)]
     if not filled:
-        raise InputError(f"{account.source} is empty{f' below line {skip}' if skip else ''}.")
+        raise InputError(f"{report.source} is empty{f' below line {skip}' if skip else ''}.")
     filled = without_comments(filled)
     titles = filled[: count_titles(filled)] if skip is None else []
     for line in [line for line in titles if any(map(is_number, line.filled))][:1]:
-        account.doubts.append(f"Line {line.number} has numbers, but was skipped as part of a title (option skip).")
-    table = without_notes(filled[len(titles) :], account)
+        report.doubts.append(f"Line {line.number} has numbers, but was skipped as part of a title (option skip).")
+    table = without_notes(filled[len(titles) :], report)
     above = [line for line in lines[: table[0].number] if line.number < table[0].number]
-    account.found["skip"] = above[-1].number if above else 0
-    cells = rectangle(table, account.source)
-    count = count_header_rows(cells, account) if account.options.header is None else account.options.header
-    account.found["header"] = count
+    report.found["skip"] = above[-1].number if above else 0
+    cells = rectangle(table, report.source)
+    count = count_header_rows(cells, report) if report.options.header is None else report.options.header
+    report.found["header"] = count
     if titles and not count and table[0].number == titles[-1].number + 1 and len(titles[-1].cells) > 1:
-        account.doubts.append(f"Line {titles[-1].number} was skipped as a title, but could be an item (option skip).")
-    account.above = [*([" ".join(line.filled)] for line in above if any(line.cells)), *cells[:count].tolist()]
+        report.doubts.append(f"Line {titles[-1].number} was skipped as a title, but could be an item (option skip).")
+    report.above = [*([" ".join(line.filled)] for line in above if any(line.cells)), *cells[:count].tolist()]
     below = [line for line in lines if line.number > table[min(count, len(table)) - 1].number] if count else lines
-    body = with_empty_items(cells[count:], below, table, account)
+    body = with_empty_items(cells[count:], below, table, report)
     if not len(body):
-        raise InputError(f"{account.source} has no rows of data below its header.")
+        raise InputError(f"{report.source} has no rows of data below its header.")
     return Grid(body, joined_headings(cells[:count]))
 
 
@@ -103,7 +103,7 @@ def is_lone_phrase(line: Line, following: Sequence[Line]) -> bool:
     return True
 
 
-def without_notes(lines: Sequence[Line], account: Account) -> Sequence[Line]:
+def without_notes(lines: Sequence[Line], report: ReadReport) -> Sequence[Line]:
     """Notes are lone phrases at the foot, set apart by an empty line."""
     start = len(lines)
     while start > 2 and len(lines[start - 1].filled) == 1 and is_word(lines[start - 1].filled[0]):
@@ -111,7 +111,7 @@ def without_notes(lines: Sequence[Line], account: Account) -> Sequence[Line]:
     for index in range(start, len(lines)):
         if len(lines[start - 1].filled) > 1 and lines[index].number > lines[index - 1].number + 1:
             note = lines[index]
-            account.doubts.append(f"From line {note.number} on ('{note.filled[0][:40]}') was left out as a note.")
+            report.doubts.append(f"From line {note.number} on ('{note.filled[0][:40]}') was left out as a note.")
             return lines[:index]
     return lines
 
@@ -143,10 +143,10 @@ def names_from_r(lines: Sequence[Line]) -> bool:
     return distinct and any(line.cells[-1] for line in lines) and (numbered or not any(map(is_number, names)))
 
 
-def count_header_rows(cells: np.ndarray, account: Account) -> int:
+def count_header_rows(cells: np.ndarray, report: ReadReport) -> int:
     rows = np.r_[: min(ROWS_SAMPLED, len(cells)), ROWS_SAMPLED : len(cells) : 1 + len(cells) // ROWS_SAMPLED]
     sample = cells[rows, :COLUMNS_SAMPLED]
-    if not has_header(list(sample[0]), sample[1:], account):
+    if not has_header(list(sample[0]), sample[1:], report):
         return 0
     count = 1
     while count < min(MOST_GUESSED_HEADER_ROWS, len(sample) - 1):
@@ -158,7 +158,7 @@ def count_header_rows(cells: np.ndarray, account: Account) -> int:
         count += 1
     if count > 1:
         count += count < len(sample) - 1 and bool(sample[count, 0]) and not any(sample[count, 1:])  # pandas' index name
-        account.doubts.append(f"The first {count} rows were taken as headings (option header).")
+        report.doubts.append(f"The first {count} rows were taken as headings (option header).")
     return count
 
 
@@ -167,7 +167,7 @@ def numeric_columns(rows: np.ndarray) -> np.ndarray:
     return np.array([sum(map(is_number, column)) > sum(map(is_word, column)) for column in rows.T], dtype=bool)
 
 
-def has_header(first: list[str], below: np.ndarray, account: Account) -> bool:
+def has_header(first: list[str], below: np.ndarray, report: ReadReport) -> bool:
     numeric, numbers = numeric_columns(below), [cell for cell in first if is_number(cell)]
     words_above_numbers = any(is_word(cell) for cell, kind in zip(first, numeric, strict=True) if kind)
     if len(first) == 1 and first[0].lower() in FLIPS and {cell.lower() for cell in below.flat} <= FLIPS | MISSING:
@@ -180,7 +180,7 @@ def has_header(first: list[str], below: np.ndarray, account: Account) -> bool:
         repeats = any(2 * len(set(column)) <= len(column) for column in below.T)  # so a first row of data would recur
         plain = words_above_numbers or (header and (repeats or first[0].lower() in NAME_HEADINGS))
         if not plain and not numeric.any() and any(map(is_word, below.flat)):
-            account.doubts.append(first_row_doubt(header))
+            report.doubts.append(first_row_doubt(header))
         return header
     corner = first[0].lower() in NAME_HEADINGS and len(first) > 1
     values = [to_number(cell) or 0.0 for cell in (numbers[1:] if corner and is_number(first[0]) else numbers)]
@@ -196,7 +196,7 @@ def has_header(first: list[str], below: np.ndarray, account: Account) -> bool:
     )
     header = words_above_numbers or (unlike and len(values) > 2 and (values[0] == 0 or is_word(first[0])))
     if header or (whole_row and (len(values) > 2 or (unlike and values == list(range(len(values)))))):
-        account.doubts.append(first_row_doubt(header))
+        report.doubts.append(first_row_doubt(header))
     return header
 
 
@@ -213,7 +213,7 @@ def first_row_doubt(header: bool) -> str:
     return f"The first row was taken as {taken}, but could be {other} (option header)."
 
 
-def with_empty_items(body: np.ndarray, below: Sequence[Line], table: Sequence[Line], account: Account) -> np.ndarray:
+def with_empty_items(body: np.ndarray, below: Sequence[Line], table: Sequence[Line], report: ReadReport) -> np.ndarray:
     """Empty rows are padding, unless they are all that there is, or the table has one column to be empty in."""
     alone = len(table[0].cells) == 1
     empty = [line.number for line in below if line.cells and line.number > table[0].number and not any(line.cells)]
@@ -222,9 +222,9 @@ def with_empty_items(body: np.ndarray, below: Sequence[Line], table: Sequence[Li
         return np.insert(body, np.searchsorted(numbers, empty), "", axis=0)
     first = table[len(table) - len(body)].number if len(body) else 0
     if inside := sum(first < line.number < table[-1].number and not any(line.cells) for line in below):
-        account.found["empty_rows_dropped"] = inside
+        report.found["empty_rows_dropped"] = inside
         if alone:
-            account.doubts.append(f"{plural(inside, 'empty line')} dropped. Write NA for a missing value.")
+            report.doubts.append(f"{plural(inside, 'empty line')} dropped. Write NA for a missing value.")
     return body
 
 

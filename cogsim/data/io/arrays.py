@@ -11,11 +11,12 @@ from typing import IO, NamedTuple
 
 import numpy as np
 
-from cogsim.data import images, limits
-from cogsim.data.account import Account, parsing
+from cogsim.data import limits
 from cogsim.data.cells import to_texts
-from cogsim.data.grid import Grid, table_of
-from cogsim.data.layout import Line, grid_of
+from cogsim.data.io import images
+from cogsim.data.io.grid import Grid, table_of
+from cogsim.data.io.layout import Line, grid_of
+from cogsim.data.io.report import ReadReport, parsing
 from cogsim.data.table import Table
 from cogsim.errors import InputError, listed, unknown
 
@@ -48,15 +49,15 @@ def check_shape(shape: Sequence[int], source: str) -> None:
     limits.check_cells(source, shape[0] if shape else 1, math.prod(shape[1:]))
 
 
-def read_file(path: Path, account: Account) -> Table:
-    with path.open("rb"), parsing(account.source, "NumPy arrays"):
+def read_file(path: Path, report: ReadReport) -> Table:
+    with path.open("rb"), parsing(report.source, "NumPy arrays"):
         if path.suffix.lower() == ".npy":
-            array = stored(lambda: path.open("rb"), account.source).loaded(account.source)
-            return table_of_array(array, account)
+            array = stored(lambda: path.open("rb"), report.source).loaded(report.source)
+            return table_of_array(array, report)
         with zipfile.ZipFile(path) as archive:
             members = [name for name in archive.namelist() if name.endswith(".npy")]
-            variables = {name[:-4]: stored(partial(archive.open, name), account.source) for name in members}
-            return table_of_variables(variables, account)
+            variables = {name[:-4]: stored(partial(archive.open, name), report.source) for name in members}
+            return table_of_variables(variables, report)
 
 
 def npy_header(file: IO[bytes]) -> tuple[tuple[int, ...], np.dtype]:
@@ -79,52 +80,54 @@ def stored(opened: Callable[[], AbstractContextManager[IO[bytes]]], source: str)
     return Variable(shape, kind.kind in "OSU", load)
 
 
-def table_of_variables(variables: Mapping[str, Variable], account: Account, infinite_is_missing: bool = False) -> Table:
-    account.takes("variable")
+def table_of_variables(
+    variables: Mapping[str, Variable], report: ReadReport, infinite_is_missing: bool = False
+) -> Table:
+    report.takes("variable")
     filled = {name: each for name, each in variables.items() if math.prod(each.shape)}
     data = {
         name: each for name, each in filled.items() if math.prod(each.shape) > 1 and not (each.text and each.is_list)
     }
     lengths = {math.prod(each.shape) for each in data.values()}
     joinable = len(data) > 1 and len(lengths) == 1 and all(each.is_list for each in data.values())
-    account.choices = [",".join(data)] * joinable + list(data or filled)
-    chosen = chosen_names(data or filled, variables, account)
-    account.found["variable"] = ",".join(chosen)
-    arrays = [variables[name].loaded(f"'{name}' in {account.source}") for name in chosen]
+    report.choices = [",".join(data)] * joinable + list(data or filled)
+    chosen = chosen_names(data or filled, variables, report)
+    report.found["variable"] = ",".join(chosen)
+    arrays = [variables[name].loaded(f"'{name}' in {report.source}") for name in chosen]
     array, headings = (arrays[0], ()) if len(arrays) == 1 else side_by_side(dict(zip(chosen, arrays, strict=True)))
     if not array.ndim:
         array = array.reshape(1)
     lists = {name: each for name, each in filled.items() if each.text and each.is_list and name not in chosen}
     square = array.ndim == 2 and array.shape[0] == array.shape[1]
-    names = names_from({k: v for k, v in lists.items() if not (square and FOR_COLUMNS.search(k))}, len(array), account)
+    names = names_from({k: v for k, v in lists.items() if not (square and FOR_COLUMNS.search(k))}, len(array), report)
     if array.ndim == 2 and not headings:
         lists = {name: each for name, each in lists.items() if not square or FOR_COLUMNS.search(name)}
-        headings = names_from(lists, array.shape[1], account, "column")
+        headings = names_from(lists, array.shape[1], report, "column")
     if array.ndim == 1 and not array.dtype.names:
         headings = (chosen[0],)
     if infinite_is_missing and array.dtype.kind == "f" and np.isinf(array).any():
-        account.doubts.append(f"{np.isinf(array).sum():,} infinite cells were taken as missing.")
+        report.doubts.append(f"{np.isinf(array).sum():,} infinite cells were taken as missing.")
         array = np.where(np.isinf(array), np.nan, array)
-    return table_of_array(array, account, headings, names)
+    return table_of_array(array, report, headings, names)
 
 
-def chosen_names(data: Mapping[str, Variable], variables: Mapping[str, Variable], account: Account) -> list[str]:
-    if wanted := account.options.variable:
+def chosen_names(data: Mapping[str, Variable], variables: Mapping[str, Variable], report: ReadReport) -> list[str]:
+    if wanted := report.options.variable:
         names = [wanted] if wanted in variables else [name.strip() for name in wanted.split(",")]
         for name in [name for name in names if name not in variables]:
-            raise unknown(f"variable of numbers or text in {account.source}", name, variables)
+            raise unknown(f"variable of numbers or text in {report.source}", name, variables)
         return names
     if not data:
         raise InputError(
-            f"{account.source} holds no array of numbers or text. A MATLAB table must be saved with writetable."
+            f"{report.source} holds no array of numbers or text. A MATLAB table must be saved with writetable."
         )
     tables = [name for name, each in data.items() if not each.is_list] or list(data)
     if len(tables) > 1:
         raise InputError(
-            f"{account.source} holds {listed(list(data))}. Say which is the variable to read, or join them by commas."
+            f"{report.source} holds {listed(list(data))}. Say which is the variable to read, or join them by commas."
         )
     if others := [name for name in data if name != tables[0]]:
-        account.doubts.append(f"'{tables[0]}' was read. There is also {listed(others)} (option variable).")
+        report.doubts.append(f"'{tables[0]}' was read. There is also {listed(others)} (option variable).")
     return tables
 
 
@@ -143,35 +146,35 @@ def side_by_side(arrays: Mapping[str, np.ndarray]) -> tuple[np.ndarray, Sequence
     return np.column_stack([to_texts(array) if text else array for array in arrays.values()]), headings
 
 
-def names_from(lists: Mapping[str, Variable], count: int, account: Account, axis: str = "row") -> Sequence[str]:
+def names_from(lists: Mapping[str, Variable], count: int, report: ReadReport, axis: str = "row") -> Sequence[str]:
     """A list of texts of the right length. Texts that repeat are a category, unless the list is called names."""
     hint, fitting = FOR_ROWS if axis == "row" else FOR_COLUMNS, {}
     for name in sorted(lists, key=lambda name: not hint.search(name)):
         if math.prod(lists[name].shape) == count > 1:
             try:
-                texts = to_texts(lists[name].loaded(account.source).ravel()).tolist()
+                texts = to_texts(lists[name].loaded(report.source).ravel()).tolist()
             except InputError as problem:
-                account.doubts.append(f"'{name}' could not be used for names. {problem}")
+                report.doubts.append(f"'{name}' could not be used for names. {problem}")
                 continue
             if len(set(texts)) == count or hint.search(name):
                 fitting[name] = texts
     for name, texts in fitting.items():
-        account.found[f"{axis}_names_from"] = name
+        report.found[f"{axis}_names_from"] = name
         if len(fitting) > 1:
-            account.doubts.append(f"The {axis}s were named from '{name}', of {listed(list(fitting))}.")
+            report.doubts.append(f"The {axis}s were named from '{name}', of {listed(list(fitting))}.")
         return list(texts)
     return ()
 
 
 def table_of_array(
-    array: np.ndarray, account: Account, headings: Sequence[str] = (), names: Sequence[str] = ()
+    array: np.ndarray, report: ReadReport, headings: Sequence[str] = (), names: Sequence[str] = ()
 ) -> Table:
     """A vector is one column, a matrix a table, and three dimensions a stack of images."""
-    source, kind = account.source, array.dtype.kind
+    source, kind = report.source, array.dtype.kind
     check_shape(array.shape, source)
     if array.dtype.names and array.ndim == 1 and array.size and not any(array[f].ndim > 1 for f in array.dtype.names):
         cells = np.column_stack([to_texts(array[field]) for field in array.dtype.names])
-        return table_of(Grid(cells, array.dtype.names, names), account)
+        return table_of(Grid(cells, array.dtype.names, names), report)
     axes = array.ndim - (array.ndim == 4 and array.shape[3] == 3)
     if kind not in "biufOSU" or axes not in ((1, 2) if kind in "OSU" else (1, 2, 3)) or not array.size:
         raise InputError(
@@ -179,11 +182,11 @@ def table_of_array(
             f"as items × columns or images × height × width, and × 3 for colour."
         )
     if axes == 3:
-        return images.table_of_stack(array, names, account)
+        return images.table_of_stack(array, names, report)
     cells = array.reshape(len(array), -1)
     if kind in "biuf":
-        return table_of(Grid(cells.astype(float, order="F"), headings, names), account)
+        return table_of(Grid(cells.astype(float, order="F"), headings, names), report)
     if headings or names or array.ndim == 1 or not any(isinstance(cell, str | bytes) for cell in cells.flat):
-        return table_of(Grid(to_texts(cells), headings, names), account)
+        return table_of(Grid(to_texts(cells), headings, names), report)
     lines = [Line(number, row) for number, row in enumerate(to_texts(cells).tolist(), 1)]
-    return table_of(grid_of(lines, account), account)
+    return table_of(grid_of(lines, report), report)

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from cogsim.data.account import Account
-from cogsim.data.layout import Line
+from cogsim.data.io.layout import Line
+from cogsim.data.io.report import ReadReport
 from cogsim.errors import InputError
 
 # A number, by its decimal mark. The other mark may group its thousands.
@@ -14,11 +14,11 @@ NUMBERS = {
 }
 
 
-def rewrite_numbers(lines: Sequence[Line], account: Account) -> None:
+def rewrite_numbers(lines: Sequence[Line], report: ReadReport) -> None:
     """With decimal points and no thousands marks, in place."""
     marked = {cell for line in lines for cell in line.cells if "," in cell or "." in cell}
     fitting = {mark: set(filter(pattern.fullmatch, marked)) for mark, pattern in NUMBERS.items()}
-    decimal = account.found["decimal"] = account.options.decimal or decimal_mark(fitting, account)
+    decimal = report.found["decimal"] = report.options.decimal or decimal_mark(fitting, report)
     group = "," if decimal == "." else "."
     plain = {cell: cell.replace(group, "").replace(",", ".") for cell in fitting[decimal]}
     if any(cell != number for cell, number in plain.items()):
@@ -26,18 +26,18 @@ def rewrite_numbers(lines: Sequence[Line], account: Account) -> None:
             line.cells[:] = [plain.get(cell, cell) for cell in line.cells]
 
 
-def decimal_mark(fitting: dict[str, set[str]], account: Account) -> str:
+def decimal_mark(fitting: dict[str, set[str]], report: ReadReport) -> str:
     commas = sorted(cell for cells in fitting.values() for cell in cells if "," in cell)
     only_points, only_commas = fitting["."] - fitting[","], fitting[","] - fitting["."]
     if not commas:
         return "."
-    if account.found["separator"] == "," and only_commas:  # where "1,2" is more likely a list or a pair
+    if report.found["separator"] == "," and only_commas:  # where "1,2" is more likely a list or a pair
         if only_points:
             return "."
-        account.doubts.append(f"The comma in '{min(only_commas)}' was taken to mark decimals (option decimal).")
+        report.doubts.append(f"The comma in '{min(only_commas)}' was taken to mark decimals (option decimal).")
     if only_points and only_commas:
         raise InputError(
-            f"{account.source} has both '{min(only_points)}' and '{min(only_commas)}'. "
+            f"{report.source} has both '{min(only_points)}' and '{min(only_commas)}'. "
             f"Say which mark is the decimal, or correct the cells."
         )
     # Three digits after every mark fit either reading. Decimal commas are why a file has semicolons.
@@ -48,11 +48,11 @@ def decimal_mark(fitting: dict[str, set[str]], account: Account) -> str:
         return "."
     if any("." in cell and "," in cell for cell in only_commas):
         return ","
-    if account.found["separator"] == ";" and not only_points and not any("." in cell for cell in either):
-        account.doubts.append(f"The comma in '{commas[0]}' was taken to mark decimals, not thousands (option decimal).")
+    if report.found["separator"] == ";" and not only_points and not any("." in cell for cell in either):
+        report.doubts.append(f"The comma in '{commas[0]}' was taken to mark decimals, not thousands (option decimal).")
         return ","
     unclear = next(cell for cell in either if ("." if only_commas else ",") in cell)
     raise InputError(
-        f"In {account.source}, the mark in '{unclear}' could be for decimals or thousands. "
+        f"In {report.source}, the mark in '{unclear}' could be for decimals or thousands. "
         "Say which mark is the decimal (option decimal)."
     )

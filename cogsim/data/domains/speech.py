@@ -6,7 +6,7 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from cogsim import progress
-from cogsim.data import lines
+from cogsim.data.io import lines
 from cogsim.data.table import Table
 from cogsim.errors import InputError
 

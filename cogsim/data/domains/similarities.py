@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cogsim.data import choices, graphs, relations, tuples
+from cogsim.data.domains import choices, graphs, relations, tuples
 from cogsim.data.table import Column, Table
 from cogsim.errors import InputError
 

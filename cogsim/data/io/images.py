@@ -12,7 +12,7 @@ import numpy as np
 
 from cogsim import progress
 from cogsim.data import limits
-from cogsim.data.account import Account, parsing
+from cogsim.data.io.report import ReadReport, parsing
 from cogsim.data.table import Table, from_images
 from cogsim.errors import InputError, plural
 from cogsim.files import printable
@@ -33,19 +33,19 @@ def files_in(folder: Path) -> list[Path]:
     return files
 
 
-def read_files(files: Sequence[Path], account: Account) -> Table:
+def read_files(files: Sequence[Path], report: ReadReport) -> Table:
     """With 2.png before 10.png. A file with several frames gives an image for each."""
-    account.takes(*OPTIONS, "colour", *["folders"] * (len({file.parent for file in files}) > 1))
-    files, size = sorted((file.absolute() for file in files), key=natural_order), account.options.size
+    report.takes(*OPTIONS, "colour", *["folders"] * (len({file.parent for file in files}) > 1))
+    files, size = sorted((file.absolute() for file in files), key=natural_order), report.options.size
     images: list[np.ndarray] = []
     names: list[str] = []
     folders: list[str] = []
     parents = list(dict.fromkeys(file.parent for file in files))
     kinds = dict(zip(parents, short_names(parents, lambda path: path), strict=True))
     for done, (file, name) in enumerate(zip(files, short_names(files), strict=True)):
-        for frame, image in frames(file, len(images) + len(files) - done, account):
+        for frame, image in frames(file, len(images) + len(files) - done, report):
             progress.report("Reading images", done, len(files))
-            images.append(adjusted(image, 1.0, account))
+            images.append(adjusted(image, 1.0, report))
             names.append(f"{name}{frame}")
             folders.append(kinds[file.parent])
             if not size and images[-1].shape != images[0].shape:
@@ -56,27 +56,27 @@ def read_files(files: Sequence[Path], account: Account) -> Table:
                     "size",
                 )
     scaled = max(image.max() for image in images) <= 1 and min(image.min() for image in images) >= 0
-    levels = f"{'red, green and blue' if account.options.colour else 'grey'} from 0 (black) to 1 (white), on white"
-    account.found["pixels"] = levels if scaled else "32 bits deep, beyond 0 to 1"
-    table = finished(np.stack(images), names, account)
-    if not account.options.folders:
+    levels = f"{'red, green and blue' if report.options.colour else 'grey'} from 0 (black) to 1 (white), on white"
+    report.found["pixels"] = levels if scaled else "32 bits deep, beyond 0 to 1"
+    table = finished(np.stack(images), names, report)
+    if not report.options.folders:
         return table
     return replace(table.with_labels("folder", folders), image_shape=table.image_shape)
 
 
-def table_of_stack(stack: np.ndarray, names: Sequence[str], account: Account) -> Table:
+def table_of_stack(stack: np.ndarray, names: Sequence[str], report: ReadReport) -> Table:
     """An array keeps its own scale, so white is 1 or its largest value."""
-    account.takes(*OPTIONS)
-    check_size(account, len(stack), account.options.size or stack.shape[2:0:-1], stack.ndim == 4)
+    report.takes(*OPTIONS)
+    check_size(report, len(stack), report.options.size or stack.shape[2:0:-1], stack.ndim == 4)
     white = float(np.nanmax(stack, initial=1))
-    return finished(np.stack([adjusted(image, white, account) for image in stack.astype(float)]), names, account)
+    return finished(np.stack([adjusted(image, white, report) for image in stack.astype(float)]), names, report)
 
 
-def check_size(account: Account, count: int, size: Sequence[int], colour: bool) -> None:
+def check_size(report: ReadReport, count: int, size: Sequence[int], colour: bool) -> None:
     (width, height), channels = size, 3 if colour else 1
     if channels * width * height > limits.MOST_COLUMNS or channels * count * width * height > limits.MOST_CELLS:
         raise InputError(
-            f"{account.source} has {plural(count, 'image')} of {width:,} × {height:,} pixels. cogsim takes "
+            f"{report.source} has {plural(count, 'image')} of {width:,} × {height:,} pixels. cogsim takes "
             f"{limits.MOST_COLUMNS // channels:,} pixels an image, and {limits.MOST_CELLS // channels:,} in all. "
             "Read with a smaller size.",
             "size",
@@ -101,7 +101,7 @@ def short_names(
     return list(map(printable, names))
 
 
-def frames(file: Path, count: int, account: Account) -> Iterator[tuple[str, np.ndarray]]:
+def frames(file: Path, count: int, report: ReadReport) -> Iterator[tuple[str, np.ndarray]]:
     """Each with what to add to its name. `count` is the number of images in all, if no later file has several."""
     from PIL import Image, ImageOps
 
@@ -118,9 +118,9 @@ def frames(file: Path, count: int, account: Account) -> Iterator[tuple[str, np.n
             image.seek(index)
             if image.width * image.height > limits.MOST_PIXELS:
                 raise too_large(file, f"{image.width:,} × {image.height:,}")
-            check_size(account, count + several - 1, account.options.size or image.size, account.options.colour)
+            check_size(report, count + several - 1, report.options.size or image.size, report.options.colour)
             ImageOps.exif_transpose(image, in_place=True)
-            yield f" frame {index + 1}" if several > 1 else "", levels_of(image, account.options.colour)
+            yield f" frame {index + 1}" if several > 1 else "", levels_of(image, report.options.colour)
 
 
 def too_large(file: Path, size: str) -> InputError:
@@ -145,12 +145,12 @@ def levels_of(image: Any, colour: bool) -> np.ndarray:
     return np.asarray(image.convert("RGB" if colour else "L")) / 255
 
 
-def adjusted(image: np.ndarray, white: float, account: Account) -> np.ndarray:
+def adjusted(image: np.ndarray, white: float, report: ReadReport) -> np.ndarray:
     from PIL import Image
 
-    options = account.options
+    options = report.options
     if image.ndim == 3:
-        return np.dstack([adjusted(image[..., channel], white, account) for channel in range(3)])
+        return np.dstack([adjusted(image[..., channel], white, report) for channel in range(3)])
     if options.invert:
         image = white - image
     if options.size and options.size != image.shape[::-1]:
@@ -161,15 +161,15 @@ def adjusted(image: np.ndarray, white: float, account: Account) -> np.ndarray:
     return image
 
 
-def finished(pixels: np.ndarray, names: Sequence[str], account: Account) -> Table:
-    options, (height, width) = account.options, pixels.shape[1:3]
-    account.found |= {"size": [width, height], "invert": options.invert, "threshold": options.threshold}
+def finished(pixels: np.ndarray, names: Sequence[str], report: ReadReport) -> Table:
+    options, (height, width) = report.options, pixels.shape[1:3]
+    report.found |= {"size": [width, height], "invert": options.invert, "threshold": options.threshold}
     if not options.size and width * height > LARGE:
-        account.doubts.append(
+        report.doubts.append(
             f"At {width} × {height} pixels, sampling is slow. A smaller size is quicker (option size)."
         )
     if not options.invert and MOSTLY < np.mean(pixels == 1) < 1:
-        account.doubts.append("Features explain the white, and most pixels are white. To model the ink, invert them.")
+        report.doubts.append("Features explain the white, and most pixels are white. To model the ink, invert them.")
     if not np.ptp(np.nan_to_num(pixels)):
-        account.doubts.append(f"Every pixel came out as {pixels.flat[0]:g}. Transparent ones count as white.")
-    return replace(from_images(pixels, names, account.source), reading=account.reading())
+        report.doubts.append(f"Every pixel came out as {pixels.flat[0]:g}. Transparent ones count as white.")
+    return replace(from_images(pixels, names, report.source), reading=report.reading())

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cogsim.data import tuples
-from cogsim.data.choices import plainly
+from cogsim.data.domains import tuples
+from cogsim.data.domains.choices import plainly
 from cogsim.data.table import Column, Table
 from cogsim.errors import InputError, listed
 

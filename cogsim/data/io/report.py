@@ -1,4 +1,4 @@
-"""A reader's account of what it found. It is filled in on the way, so a failed reading can still be shown."""
+"""A reader's report of what it found. It is filled in on the way, so a failed reading can still be shown."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from cogsim.data.options import Options
+from cogsim.data.io.options import Options
 from cogsim.errors import InputError
 from cogsim.progress import Cancelled
 
@@ -28,7 +28,7 @@ class Excerpt:
 
 
 @dataclass
-class Account:
+class ReadReport:
     source: str
     options: Options = field(default_factory=lambda: Options.parse({}))
     lenient: bool = False  # about roles for columns that these options no longer give

@@ -5,7 +5,7 @@ from string import ascii_uppercase as LETTERS
 
 import numpy as np
 
-from cogsim.data.objects import Made
+from cogsim.data.generators.objects import Made
 from cogsim.data.table import Column, Table
 
 RING = [(node, (node + 1) % 6) for node in range(6)]

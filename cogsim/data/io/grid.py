@@ -10,11 +10,11 @@ import numpy as np
 
 from cogsim import progress
 from cogsim.data import limits
-from cogsim.data.account import ROWS_SHOWN, Account, Excerpt
 from cogsim.data.cells import DRESSED_NUMBER, is_number, is_word, parse_column, to_texts
-from cogsim.data.options import ROLES
+from cogsim.data.io.options import ROLES
+from cogsim.data.io.report import ROWS_SHOWN, Excerpt, ReadReport
+from cogsim.data.io.writing import revived
 from cogsim.data.table import Column, Table
-from cogsim.data.writing import revived
 from cogsim.errors import InputError, unknown
 
 NAME_HEADINGS = {"", "name", "names", "id", "rownames", "row.names", "index", "unnamed: 0"}
@@ -72,20 +72,20 @@ class Grid:
         return len(set(first)) == len(first) and 2 * sum(map(is_word, first)) > len(first)
 
 
-def table_of(grid: Grid, account: Account) -> Table:
-    account.takes("transpose", "missing", "columns")
-    options, source, known = account.options, account.source, grid.labels
-    account.found |= {"transpose": options.transpose} | ({"missing": list(options.missing)} if options.missing else {})
+def table_of(grid: Grid, report: ReadReport) -> Table:
+    report.takes("transpose", "missing", "columns")
+    options, source, known = report.options, report.source, grid.labels
+    report.found |= {"transpose": options.transpose} | ({"missing": list(options.missing)} if options.missing else {})
     if options.transpose:
         known = [known[0], *(label for label in known if options.columns.get(label, "name") in LEFT_OUT)]
-        grid = transposed(grid, account)
+        grid = transposed(grid, report)
     limits.check_columns(source, grid.cells.shape[1])
     strangers = sorted(options.columns.keys() - {*known, *grid.labels})
-    if strangers and not account.lenient:
+    if strangers and not report.lenient:
         raise unknown("column", strangers[0], [*grid.labels, *known])
     roles = grid.roles(options.columns)
     grid = with_diagonal_missing(grid, roles)
-    account.excerpts.append(excerpt := grid.excerpt(ROLES, roles))
+    report.excerpts.append(excerpt := grid.excerpt(ROLES, roles))
     columns: list[Column] = []
     values = np.empty((grid.cells.shape[1], len(grid.cells)))
     for index, label in enumerate(grid.labels):
@@ -99,7 +99,7 @@ def table_of(grid: Grid, account: Account) -> Table:
             values[len(columns)] = cells
             excerpt.roles[index], excerpt.missing[index] = column.role, int(np.isnan(cells).sum())
             if index not in roles:
-                account.doubts += doubts_about(column, grid.cells[:, index], cells[~np.isnan(cells)])
+                report.doubts += doubts_about(column, grid.cells[:, index], cells[~np.isnan(cells)])
             columns.append(Column(label, column.discrete, column.purpose, tuple(map(revived, column.levels))))
     for message in excerpt.problems.values():
         raise InputError(message)
@@ -108,12 +108,12 @@ def table_of(grid: Grid, account: Account) -> Table:
     names = tuple(name or str(row + 1) for row, name in enumerate(grid.row_names(roles)))
     by_heading = roles.get(0) == "name" and grid.labels[0] not in options.columns
     if by_heading and any(map(FRACTION.fullmatch, names[:ROWS_SHOWN])):
-        account.doubts.append(f"Column '{grid.labels[0]}' has fractions, but was taken as names for its heading.")
+        report.doubts.append(f"Column '{grid.labels[0]}' has fractions, but was taken as names for its heading.")
     naming = [grid.labels[index] for index in sorted(roles) if roles[index] == "name"]
-    account.found["row_names"] = naming or bool(names)
+    report.found["row_names"] = naming or bool(names)
     if ignored := [label for label, role in options.columns.items() if role == "ignore" and label not in strangers]:
-        account.found["ignored"] = ignored
-    return Table(values[: len(columns)].T, tuple(columns), names, source=source, reading=account.reading())
+        report.found["ignored"] = ignored
+    return Table(values[: len(columns)].T, tuple(columns), names, source=source, reading=report.reading())
 
 
 def with_diagonal_missing(grid: Grid, roles: Mapping[int, str]) -> Grid:
@@ -128,17 +128,17 @@ def with_diagonal_missing(grid: Grid, roles: Mapping[int, str]) -> Grid:
     return replace(grid, cells=cells) if struck else grid
 
 
-def transposed(grid: Grid, account: Account) -> Grid:
+def transposed(grid: Grid, report: ReadReport) -> Grid:
     """The file's headings become row names, and its column of names becomes the headings."""
-    roles = {index: role for index, role in grid.roles(account.options.columns).items() if role in LEFT_OUT}
+    roles = {index: role for index, role in grid.roles(report.options.columns).items() if role in LEFT_OUT}
     items = [index for index in range(grid.cells.shape[1]) if index not in roles]
-    account.excerpts.append(grid.excerpt((ITEM, *LEFT_OUT), dict.fromkeys(items, ITEM) | roles))
+    report.excerpts.append(grid.excerpt((ITEM, *LEFT_OUT), dict.fromkeys(items, ITEM) | roles))
     if not items:
-        raise InputError(f"{account.source} has no columns left to be the items.")
+        raise InputError(f"{report.source} has no columns left to be the items.")
     first, last = (to_texts(grid.cells[:ROWS_SHOWN, index]) for index in (items[0], items[-1]))
     if all(map(is_word, first)) and 2 * sum(map(is_number, last)) > len(last):
-        problem = account.excerpts[0].problems[items[0]] = (
-            f"In {account.source}, column '{grid.labels[items[0]]}' holds words where the other items have numbers. "
+        problem = report.excerpts[0].problems[items[0]] = (
+            f"In {report.source}, column '{grid.labels[items[0]]}' holds words where the other items have numbers. "
             f"Give it the role 'name' or 'ignore'."
         )
         raise InputError(problem)

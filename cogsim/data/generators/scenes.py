@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cogsim.data.objects import Made, drawn, speckled
+from cogsim.data.generators.objects import Made, drawn, speckled
 from cogsim.data.table import from_images
 
 SHAPES = drawn("111.2...3.. 1.1.2...333 111.222..3.", "123")

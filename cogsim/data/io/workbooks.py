@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from cogsim.data import limits
-from cogsim.data.account import ROWS_SHOWN, Account, parsing
 from cogsim.data.cells import to_text
-from cogsim.data.grid import table_of
-from cogsim.data.layout import Line, grid_of
+from cogsim.data.io.grid import table_of
+from cogsim.data.io.layout import Line, grid_of
+from cogsim.data.io.report import ROWS_SHOWN, ReadReport, parsing
 from cogsim.data.table import Table
 from cogsim.errors import InputError, listed, unknown
 
@@ -21,30 +21,30 @@ DIMENSION = re.compile(rb'<dimension ref="\w+:([A-Z]+)(\d+)"')
 CELL_WITH_VALUE = re.compile(rb'<c r="([A-Z]+)(\d+)"[^>/]*>')
 
 
-def read_file(path: Path, account: Account) -> Table:
+def read_file(path: Path, report: ReadReport) -> Table:
     from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-    account.takes("sheet")
-    with path.open("rb") as file, parsing(account.source, "a workbook", NO_WORKBOOK):
-        check_size(path, account.source)
+    report.takes("sheet")
+    with path.open("rb") as file, parsing(report.source, "a workbook", NO_WORKBOOK):
+        check_size(path, report.source)
         with CalamineWorkbook.from_filelike(file) as book:
             sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
-            account.choices = [sheet.name for sheet in sheets]
-            if account.options.sheet is None:
+            report.choices = [sheet.name for sheet in sheets]
+            if report.options.sheet is None:
                 shown = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
                 heads = {name: book.get_sheet_by_name(name).to_python(nrows=ROWS_SHOWN) for name in shown}
-                used = sorted(filter(heads.get, shown), key=lambda name: is_prose(heads[name])) or account.choices[:1]
+                used = sorted(filter(heads.get, shown), key=lambda name: is_prose(heads[name])) or report.choices[:1]
                 if used[1:]:
-                    account.doubts.append(
+                    report.doubts.append(
                         f"Sheet '{used[0]}' was read. There is also {listed(used[1:])} (option sheet)."
                     )
             else:
-                used = [named_sheet(account.options.sheet, account)]
-            sheet, account.found["sheet"] = book.get_sheet_by_name(used[0]), used[0]
-            limits.check_cells(account.source, sheet.height - 1, sheet.width - 1, WAY_OUT)
+                used = [named_sheet(report.options.sheet, report)]
+            sheet, report.found["sheet"] = book.get_sheet_by_name(used[0]), used[0]
+            limits.check_cells(report.source, sheet.height - 1, sheet.width - 1, WAY_OUT)
             rows, first = sheet.to_python(), (sheet.start or (0, 0))[0] + 1
     lines = [Line(number, list(map(to_text, row))) for number, row in enumerate(rows, first)]
-    return table_of(grid_of(lines, account), account)
+    return table_of(grid_of(lines, report), report)
 
 
 def is_prose(rows: list[list[Any]]) -> bool:
@@ -52,14 +52,14 @@ def is_prose(rows: list[list[Any]]) -> bool:
     return sum(any(isinstance(cell, int | float) for cell in row) for row in rows) < 2
 
 
-def named_sheet(wanted: str, account: Account) -> str:
-    if wanted in account.choices:
+def named_sheet(wanted: str, report: ReadReport) -> str:
+    if wanted in report.choices:
         return wanted
     if not wanted.isdecimal():
-        raise unknown(f"sheet in {account.source}", wanted, account.choices)
-    if not 1 <= int(wanted) <= len(account.choices):
-        raise InputError(f"{account.source} has no sheet {wanted}. Counting from 1, it has {listed(account.choices)}.")
-    return account.choices[int(wanted) - 1]
+        raise unknown(f"sheet in {report.source}", wanted, report.choices)
+    if not 1 <= int(wanted) <= len(report.choices):
+        raise InputError(f"{report.source} has no sheet {wanted}. Counting from 1, it has {listed(report.choices)}.")
+    return report.choices[int(wanted) - 1]
 
 
 def check_size(path: Path, source: str) -> None:

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from cogsim.data.account import Account, parsing
-from cogsim.data.arrays import Variable, check_shape, table_of_variables
 from cogsim.data.cells import to_text
+from cogsim.data.io.arrays import Variable, check_shape, table_of_variables
+from cogsim.data.io.report import ReadReport, parsing
 from cogsim.data.table import Table
 
 SUFFIXES = (".mat",)
@@ -19,15 +19,15 @@ NUMERIC = {"double", "single", "logical", "sparse", *(f"{u}int{bits}" for u in (
 Named = Iterator[tuple[str, Variable]]
 
 
-def read_file(path: Path, account: Account) -> Table:
+def read_file(path: Path, report: ReadReport) -> Table:
     import h5py
 
-    with path.open("rb"), parsing(account.source, "a MATLAB file", "Save it with the option -v7."):
+    with path.open("rb"), parsing(report.source, "a MATLAB file", "Save it with the option -v7."):
         if not h5py.is_hdf5(path):
-            return table_of_variables(dict(version_5(path, account.source)), account, infinite_is_missing=True)
+            return table_of_variables(dict(version_5(path, report.source)), report, infinite_is_missing=True)
         with h5py.File(path, locking=False) as file:  # many network drives refuse a lock
-            named = [each for name in file if name[0] != "#" for each in version_7_3(name, file[name], account.source)]
-            return table_of_variables(dict(named), account, infinite_is_missing=True)
+            named = [each for name in file if name[0] != "#" for each in version_7_3(name, file[name], report.source)]
+            return table_of_variables(dict(named), report, infinite_is_missing=True)
 
 
 def numbers(shape: tuple[int, ...], load: Callable[[], Any]) -> Variable:

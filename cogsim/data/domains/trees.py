@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from cogsim.data import limits
-from cogsim.data.account import Account, parsing
-from cogsim.data.decoding import text_in
+from cogsim.data.io.decoding import text_in
+from cogsim.data.io.report import ReadReport, parsing
 from cogsim.data.table import Column, Table
 from cogsim.errors import InputError
 
@@ -18,24 +18,24 @@ WAY_OUT = "Put a name with spaces in single quotes, and export a NEXUS file as N
 DEPTH_SLACK = 2e-3  # thirds are written as .333
 
 
-def read_file(path: Path, account: Account) -> Table:
+def read_file(path: Path, report: ReadReport) -> Table:
     import newick
 
-    text = text_in(path, account)
-    with parsing(account.source, "a tree in Newick's notation", WAY_OUT):
+    text = text_in(path, report)
+    with parsing(report.source, "a tree in Newick's notation", WAY_OUT):
         roots = [root for root in newick.loads(text.strip(), strip_comments=True) if root.name or root.descendants]
         edges = [(node.length, node.get_leaves()) for root in roots for node in root.walk() if node.length]
     if len(roots) != 1:
-        raise InputError(f"{account.source} holds {len(roots)} trees. Give one.")
+        raise InputError(f"{report.source} holds {len(roots)} trees. Give one.")
     if not edges:
-        raise InputError(f"The edges in {account.source} have no lengths. Write them as in ((a:0.5,b:0.5):0.5,c:1);")
+        raise InputError(f"The edges in {report.source} have no lengths. Write them as in ((a:0.5,b:0.5):0.5,c:1);")
     leaves = {id(leaf): leaf.unquoted_name or "" for leaf in roots[0].get_leaves()}
-    limits.check_cells(account.source, len(leaves), len(edges))
+    limits.check_cells(report.source, len(leaves), len(edges))
     values, rows = np.zeros((len(leaves), len(edges))), {leaf: row for row, leaf in enumerate(leaves)}
     for edge, (length, under) in enumerate(edges):
         values[[rows[id(leaf)] for leaf in under], edge] = length
     columns = tuple(Column(f"edge {edge + 1}") for edge in range(len(edges)))
-    return Table(values, columns, tuple(leaves.values()), source=account.source, reading=account.reading())
+    return Table(values, columns, tuple(leaves.values()), source=report.source, reading=report.reading())
 
 
 def is_tree(table: Table) -> bool:

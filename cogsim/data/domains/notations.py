@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from cogsim.data import arguments, design, lines
+from cogsim.data.domains import arguments, design
+from cogsim.data.io import lines
 from cogsim.data.table import Column, Table
 from cogsim.errors import InputError
 

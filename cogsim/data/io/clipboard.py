@@ -6,11 +6,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from cogsim.data import delimited, limits
-from cogsim.data.account import Account
+from cogsim.data import limits
 from cogsim.data.cells import retyped, written
+from cogsim.data.io import delimited
+from cogsim.data.io.report import ReadReport
+from cogsim.data.io.writing import inert, revived
 from cogsim.data.table import Column, Table
-from cogsim.data.writing import inert, revived
 
 SOURCE = "the pasted table"
 
@@ -27,7 +28,7 @@ def copied(table: Table, rows: Sequence[int], columns: Sequence[int]) -> str:
 
 def pasted_into(table: Table, text: str, top: int, left: int) -> Table:
     """The table grows to hold the block."""
-    lines = delimited.lines_of(text.removesuffix("\n").removesuffix("\r"), Account(SOURCE), ("\t",))
+    lines = delimited.lines_of(text.removesuffix("\n").removesuffix("\r"), ReadReport(SOURCE), ("\t",))
     block = [line.cells or [""] for line in lines]
     rows, columns = max(len(table), top + len(block)), max(len(table.columns), left + max(map(len, block)))
     limits.check_cells(f"With {SOURCE}, the table", rows, columns)

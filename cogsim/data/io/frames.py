@@ -4,31 +4,31 @@ from typing import Any
 
 import numpy as np
 
-from cogsim.data import arrays
-from cogsim.data.account import Account
 from cogsim.data.cells import to_text, to_texts
-from cogsim.data.grid import Grid, table_of
-from cogsim.data.options import Options
+from cogsim.data.io import arrays
+from cogsim.data.io.grid import Grid, table_of
+from cogsim.data.io.options import Options
+from cogsim.data.io.report import ReadReport
 from cogsim.data.table import Table
 from cogsim.errors import InputError
 
 
 def table_in(data: Any) -> Table:
-    account = Account("the array")
+    report = ReadReport("the array")
     if hasattr(data, "iloc"):
         return from_frame(data.to_frame() if data.ndim == 1 else data)
     if hasattr(data, "columns"):  # as an array it would lose its headings
         raise InputError("Of data frames, cogsim takes those of pandas. Convert this one, as with to_pandas().")
     if hasattr(data, "toarray"):
-        arrays.check_shape(data.shape, account.source)
+        arrays.check_shape(data.shape, report.source)
         data = data.toarray()
     if np.ma.isMaskedArray(data) and data.dtype.names:
-        return table_of(Grid(to_texts(np.array(data.tolist(), object)), data.dtype.names), account)
+        return table_of(Grid(to_texts(np.array(data.tolist(), object)), data.dtype.names), report)
     try:
         array = np.ma.filled(data.astype(float), np.nan) if np.ma.isMaskedArray(data) else np.asarray(data)
     except ValueError as error:
         raise InputError(f"The data are not a rectangular array: {error}") from error
-    return arrays.table_of_array(array, account)
+    return arrays.table_of_array(array, report)
 
 
 def from_frame(frame: Any) -> Table:
@@ -47,7 +47,7 @@ def from_frame(frame: Any) -> Table:
     roles = {label: "categorical" for label, category in zip(grid.labels, categories, strict=True) if category}
     if not numbered and (frame.index.dtype.kind not in "iu" or "name" not in grid.roles(roles).values()):
         grid = Grid(cells, grid.headings, texts_of(frame.index))
-    return table_of(grid, Account(source, Options.parse({"columns": roles})))
+    return table_of(grid, ReadReport(source, Options.parse({"columns": roles})))
 
 
 def texts_of(index: Any) -> list[str]:

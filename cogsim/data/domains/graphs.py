@@ -8,8 +8,8 @@ from typing import Self
 
 import numpy as np
 
-from cogsim.data import relations, trees, tuples
-from cogsim.data.choices import plainly
+from cogsim.data.domains import relations, trees, tuples
+from cogsim.data.domains.choices import plainly
 from cogsim.data.table import Column, Table
 from cogsim.errors import InputError, listed
 

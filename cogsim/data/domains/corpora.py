@@ -6,7 +6,8 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
-from cogsim.data import lines, tuples
+from cogsim.data.domains import tuples
+from cogsim.data.io import lines
 from cogsim.data.table import Column, Table
 from cogsim.errors import InputError, listed, plural
 

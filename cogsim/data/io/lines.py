@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 
 from cogsim.data import limits
-from cogsim.data.account import ROWS_SHOWN, Account, Excerpt
 from cogsim.data.cells import is_number
-from cogsim.data.decoding import normalised
+from cogsim.data.io.decoding import normalised
+from cogsim.data.io.report import ROWS_SHOWN, Excerpt, ReadReport
 from cogsim.data.table import Table, coded_texts
 from cogsim.errors import InputError
 
@@ -44,11 +44,11 @@ def write(data: Table) -> str | None:
     return "\n".join(data.text(row, 0) for row in range(len(data))) if is_plain(data) else None
 
 
-def is_running_text(text: str, account: Account, could_be: bool) -> bool:
+def is_running_text(text: str, report: ReadReport, could_be: bool) -> bool:
     """Unless the user has said, a file that could be is so where a model wants text, or where no table is ragged so."""
-    if account.options.lines is not None:
-        return account.options.lines
-    if not could_be or set(account.options.given) - {"encoding"}:
+    if report.options.lines is not None:
+        return report.options.lines
+    if not could_be or set(report.options.given) - {"encoding"}:
         return False
     lines = [line.strip() for line in text[:SAMPLED_CHARACTERS].splitlines()[:SAMPLED] if line.strip()]
     cells = [cell for line in lines for cell in re.split(r"[\s,;|]+", line)]
@@ -57,25 +57,25 @@ def is_running_text(text: str, account: Account, could_be: bool) -> bool:
         return False
     marks = Counter(sum(map(line.count, ",;|")) for line in lines)
     punctuated = any(count and 2 * alike > len(lines) for count, alike in marks.items())
-    if account.wants_text:
+    if report.wants_text:
         if numeric and not punctuated:
-            account.doubts.append("Its numbers were taken as words. If it is a table, read it with lines=false.")
+            report.doubts.append("Its numbers were taken as words. If it is a table, read it with lines=false.")
         return not (numeric and punctuated)
     lengths = {len(line.split()) for line in lines[1:] if not line.startswith("#")}
     return len(lengths) >= FEWEST_LENGTHS and not (numeric or punctuated or lines[-1].startswith('"'))
 
 
-def read_text(text: str, account: Account) -> Table:
+def read_text(text: str, report: ReadReport) -> Table:
     every = lines_in(text)
     lines = list(filter(None, every))
     if not lines:
-        raise InputError(f"{account.source} is empty.")
-    limits.check_cells(account.source, len(lines), 1)
-    account.found["lines"] = True
+        raise InputError(f"{report.source} is empty.")
+    limits.check_cells(report.source, len(lines), 1)
+    report.found["lines"] = True
     if dropped := "\n".join(every).strip().count("\n") + 1 - len(lines):
-        account.found["empty_rows_dropped"] = dropped
-    account.excerpts.append(Excerpt(np.array(lines[:ROWS_SHOWN], object)[:, None], ["text"]))
-    return from_lines(lines, account.source, account.reading())
+        report.found["empty_rows_dropped"] = dropped
+    report.excerpts.append(Excerpt(np.array(lines[:ROWS_SHOWN], object)[:, None], ["text"]))
+    return from_lines(lines, report.source, report.reading())
 
 
 @lru_cache(maxsize=2)

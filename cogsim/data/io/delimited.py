@@ -8,13 +8,13 @@ from itertools import dropwhile
 
 from cogsim import progress
 from cogsim.data import limits
-from cogsim.data.account import ROWS_SHOWN, Account
 from cogsim.data.cells import is_missing
-from cogsim.data.decimals import NUMBERS, rewrite_numbers
-from cogsim.data.decoding import normalised
-from cogsim.data.grid import Grid
-from cogsim.data.layout import Line, grid_of
-from cogsim.data.options import SEPARATORS
+from cogsim.data.io.decimals import NUMBERS, rewrite_numbers
+from cogsim.data.io.decoding import normalised
+from cogsim.data.io.grid import Grid
+from cogsim.data.io.layout import Line, grid_of
+from cogsim.data.io.options import SEPARATORS
+from cogsim.data.io.report import ROWS_SHOWN, ReadReport
 from cogsim.errors import InputError
 
 SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".dat")
@@ -26,44 +26,44 @@ DECLARED = re.compile("sep=(.)$", re.MULTILINE)  # a first line that is meant fo
 REMARKS = re.compile(r"\A(# .*\n)+(?=.+\n.)")  # above the table, where their commas are no separators
 
 
-def read_text(text: str, account: Account) -> Grid:
-    return grid_of(lines_of(text, account), account)
+def read_text(text: str, report: ReadReport) -> Grid:
+    return grid_of(lines_of(text, report), report)
 
 
-def read_pasted(text: str, account: Account) -> Grid:
+def read_pasted(text: str, report: ReadReport) -> Grid:
     """Spreadsheets copy cells with tabs between them."""
-    limits.check_cells(account.source, text.count("\n"), text.count("\t") // (1 + text.count("\n")))
-    return grid_of(lines_of(text, account, ("\t",) if "\t" in text else ANY_SEPARATOR), account)
+    limits.check_cells(report.source, text.count("\n"), text.count("\t") // (1 + text.count("\n")))
+    return grid_of(lines_of(text, report, ("\t",) if "\t" in text else ANY_SEPARATOR), report)
 
 
-def lines_of(text: str, account: Account, separators: Sequence[str] = ANY_SEPARATOR) -> list[Line]:
-    account.takes("separator", "decimal")
+def lines_of(text: str, report: ReadReport, separators: Sequence[str] = ANY_SEPARATOR) -> list[Line]:
+    report.takes("separator", "decimal")
     text = normalised(text)
     text, declared = PADDING.sub("", text), DECLARED.match(text)
     if declared:
         text, separators = text[declared.end() :], (declared[1],)
-    separator = account.options.separator or detected_separator(text, separators, account)
-    account.found["separator"] = separator
-    lines = split(text, separator, account.source)
-    account.above = [line.cells for line in lines[:ROWS_SHOWN]]
-    if account.options.decimal or ("," in text and (separator != "," or '"' in text)):
-        rewrite_numbers([line for line in lines if line.number > (account.options.skip or 0)], account)
-    account.found.setdefault("decimal", ".")
+    separator = report.options.separator or detected_separator(text, separators, report)
+    report.found["separator"] = separator
+    lines = split(text, separator, report.source)
+    report.above = [line.cells for line in lines[:ROWS_SHOWN]]
+    if report.options.decimal or ("," in text and (separator != "," or '"' in text)):
+        rewrite_numbers([line for line in lines if line.number > (report.options.skip or 0)], report)
+    report.found.setdefault("decimal", ".")
     return lines
 
 
-def detected_separator(text: str, separators: Sequence[str], account: Account) -> str:
+def detected_separator(text: str, separators: Sequence[str], report: ReadReport) -> str:
     if len(separators) == 1:
         return separators[0]
     import clevercsv
 
-    skip = account.options.skip or 0
+    skip = report.options.skip or 0
     sample = "\n".join(text.split("\n", skip + SAMPLE_LINES)[skip : skip + SAMPLE_LINES])[:SAMPLE_CHARACTERS]
     sample = REMARKS.sub("", sample)
     heading, *below = sample.strip().split("\n")
     commas = "," in sample and not any(mark in heading for mark in ",;\t|")
     if commas and all(NUMBERS[","].fullmatch(cell) or is_missing(cell) for cell in below):
-        account.doubts.append("It was read as one column of numbers with decimal commas (option separator).")
+        report.doubts.append("It was read as one column of numbers with decimal commas (option separator).")
         return ";"
     for separator in "\t;":
         if parts_evenly(sample, separator):  # CleverCSV can be swayed by commas in names and numbers

@@ -3,7 +3,8 @@
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
-from cogsim.data import dots, objects, planted, scenes, speech
+from cogsim.data.domains import speech
+from cogsim.data.generators import dots, objects, planted, scenes
 
 
 class Option(NamedTuple):

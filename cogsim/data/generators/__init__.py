@@ -1,0 +1,1 @@
+"""Stimuli that cogsim makes up, with a known structure."""

@@ -1,0 +1,1 @@
+"""Files and other sources, down to tables, and tables out to files."""
