@@ -40,7 +40,7 @@ def start(
     for role, given in (inputs or {}).items():
         for each in given if role in declared.repeatable and is_several(given) else [given]:
             tables = declared.with_input(tables, role, as_table(each))
-    stimuli = nothing() if data is None else as_table(data, declared.takes_text)
+    stimuli = nothing() if data is None else as_table(data, wants_text=declared.takes_text)
     return Run(Setup(declared, stimuli, declared.params.parse(params), tables, seed, chains))
 
 

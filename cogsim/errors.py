@@ -17,6 +17,14 @@ class InputError(ValueError):
         self.parameter = parameter  # lets the window put the sentence beside its cause
 
 
+class Question(InputError):
+    """The data can be taken in more than one way, and only the user knows which is meant."""
+
+    def __init__(self, message: str, parameter: str | None = None, answers: Sequence[str] = ()) -> None:
+        super().__init__(message, parameter)
+        self.answers = answers  # values of the parameter, which the window offers as buttons
+
+
 def unknown(kind: str, name: str, known: Iterable[str]) -> InputError:
     """An error for a misspelt name, offering the nearest one."""
     names = list(known)

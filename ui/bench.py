@@ -17,7 +17,7 @@ from cogsim.engine.project import Entry, Lineage, Project
 from cogsim.engine.protocol import Inputs, Model, Scene
 from cogsim.engine.run import Run
 from cogsim.engine.setup import Setup
-from cogsim.errors import InputError
+from cogsim.errors import InputError, Question
 from cogsim.figures import Figure
 from cogsim.figures.figure import Plate
 from cogsim.ui.family import Family
@@ -235,6 +235,8 @@ def refusal(model: Model, data: Table, inputs: Inputs | None = None) -> InputErr
     """Why the model cannot take these stimuli with its default parameters."""
     try:
         Setup(model, data, model.params(), inputs or {}).algorithm()
+    except Question as question:  # the model can take them, once the user has picked one of the answers
+        return None if question.answers else question
     except InputError as error:
         return error
     return None

@@ -29,7 +29,7 @@ def build_menus(window: "Window") -> None:
     file.addAction(window.open)
     recent_menu = file.addMenu("Open a recen&t project")
     add_action(file, "&Import with options…", opener.choose_files, "Ctrl+I")
-    add_action(file, "Open a folder of i&mages…", opener.choose_images)
+    add_action(file, "Open a folder of i&mages or tables…", opener.choose_folder)
     add_action(file, "&Read the last file another way…", opener.read_again)
     add_action(file, "Models that fit these stimu&li…", opener.list_fitting)
     example_menu, input_menu = file.addMenu("Open an e&xample"), file.addMenu("&Further input")

@@ -1,5 +1,6 @@
 """Opening stimuli: from files, the clipboard, an example or another model."""
 
+from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -17,13 +18,14 @@ from cogsim.engine.examples import Example, examples
 from cogsim.engine.protocol import Model
 from cogsim.engine.setup import Setup
 from cogsim.errors import InputError
-from cogsim.studies.response_columns import is_responses
 from cogsim.ui.bench import Workbench, brought_over, refusal
 from cogsim.ui.editors.generator import GeneratorDialog
 from cogsim.ui.editors.stimuli import BLANK, Stimuli
 from cogsim.ui.files import ask_for_folder, ask_what_to_open
-from cogsim.ui.importing.attempt import Attempt, attempt, in_words
-from cogsim.ui.importing.dialog import ImportDialog
+from cogsim.ui.importing.attempt import Attempt, Holds, attempt, in_words
+from cogsim.ui.importing.dialog import HOLDINGS, ImportDialog
+from cogsim.ui.importing.first_look import first_look
+from cogsim.ui.settings import remembered_columns
 from cogsim.ui.status import Banner
 from cogsim.ui.suiting import fitting, given_to, place, role_for
 from cogsim.ui.theme import Theme
@@ -40,7 +42,7 @@ class Opener(QObject):
         self._window, self._worker, self._stimuli, self._banner = window, worker, stimuli, banner
         self.dialog = ImportDialog(worker, theme, window)
         self._role = ""  # of the further input that is being opened, if it is one
-        self._last: tuple[Source, dict[str, object]] | None = None
+        self._last: Attempt | None = None
         self.undecided = False  # whether the user has no model in mind, and so is asked which is to have a file
         self._settled: Attempt | None = None
         self.generators: dict[str, GeneratorDialog] = {}
@@ -51,8 +53,8 @@ class Opener(QObject):
         if paths := ask_what_to_open(self._window, "Import stimuli", reading.SUFFIXES):
             self.open(Source(paths), ask=True)
 
-    def choose_images(self) -> None:
-        if folder := ask_for_folder(self._window, "Open a folder of images"):
+    def choose_folder(self) -> None:
+        if folder := ask_for_folder(self._window, "Open a folder of images, or of a table for each participant"):
             self.open(Source([folder]))
 
     def choose_input(self, role: str) -> None:
@@ -69,30 +71,36 @@ class Opener(QObject):
 
     def read_again(self) -> None:
         if self._last:
-            self.open(self._last[0], True, given=self._last[1])
+            self.ask_about(self._last.source, self._last.options, self._last.holds)
         else:
             self.choose_files()
 
-    def open(self, source: Source, ask: bool = False, role: str = "", given: dict[str, object] | None = None) -> None:
+    def ask_about(self, source: Source, given: Mapping[str, Any], holds: Holds) -> None:
+        """In the import dialog, beginning from these choices."""
+        self._role = ""
+        self._worker.play(False)
+        self._worker.submit(lambda work: attempt(source, given, holds, work.model.takes_text), done=self.dialog.open_on)
+
+    def open(self, source: Source, ask: bool = False, role: str = "") -> None:
         def consider(first: Attempt) -> None:
             self._role = role
             if first.problem and not first.adjustable:
                 self._banner.tell(first.problem)
-            elif first.table is not None and not (ask or role) and is_responses(first.table):
-                self._last = first.source, dict(first.given)
-                self.responses_opened.emit(first)
             elif ask or first.in_doubt:
-                self.dialog.open_on(first)
+                self.dialog.open_on(first, ("stimuli",) if role else tuple(HOLDINGS))
             else:
                 self._use(first)
 
         def read(work: Workbench) -> Attempt:
+            if role:
+                return attempt(source, {})
             by_folder = work.model.stimuli == "objects" and any(path.is_dir() for path in source.paths)
+            kind = "" if self.undecided else work.model.stimuli
+            wants_text = bool(kind) and work.model.takes_text
             usual = {"folders": True} if by_folder else {}
-            return attempt(
-                source, usual if given is None else given, work.model.takes_text and not (role or self.undecided)
-            )
+            return first_look(source, usual, remembered, wants_text=wants_text, wants_trials=kind == "trials")
 
+        remembered = remembered_columns()
         self._worker.play(False)
         self._worker.submit(read, done=consider)
 
@@ -175,6 +183,10 @@ class Opener(QObject):
         self._worker.submit(give, done=lambda setup: self._placed((setup, "")) if setup else None)
 
     def _use(self, settled: Attempt) -> None:
+        if settled.is_of_responses:
+            self._last = settled
+            self.responses_opened.emit(settled)
+            return
         table, self._settled = settled.table, settled
         assert table is not None
 
@@ -189,7 +201,9 @@ class Opener(QObject):
             elif self.undecided:
                 self.list_fitting(table)
             else:
-                self._worker.submit(partial(place, table), done=self._placed, failed=self._tell)
+                self._worker.submit(
+                    partial(place, table, settled.holds == "trials"), done=self._placed, failed=self._tell
+                )
 
         self._worker.submit(lambda work: self._role or role_for(table, work.model), done=route)
 
@@ -197,14 +211,14 @@ class Opener(QObject):
         (setup, why), settled = placed, self._settled
         self._take(setup)
         self._banner.hide()
-        if settled and (table := settled.table) is setup.data:
+        if settled and settled.table is not None and (table := setup.data) is setup.model.stimuli_in(settled.table):
             slips = [doubt for doubt in table.doubts() if doubt not in settled.report.doubts][:2]
             self._tell(" ".join([f"Opened {table.source}: {in_words(table)}.", *slips, why]).strip())
 
     def _tell(self, news: str | InputError) -> None:
         assert self._settled is not None
         list_fitting = partial(self.list_fitting, self._settled.table)
-        self._last = self._settled.source, dict(self._settled.given)
+        self._last = self._settled
         self._banner.tell(news, {"Models that fit…": list_fitting, "Read it another way…": self.read_again})
 
     def _take(self, setup: Setup) -> None:

@@ -69,10 +69,11 @@ class Sharing(QObject):
 
     def open_figure(self, path: Path, files: Sequence[Path] = ()) -> None:
         """Data that were left out of it are sought among the files, and then among the stimuli that are open."""
-        from cogsim.studies.rebuilding import DataLeftOut, rebuild
+        from cogsim.studies.left_out_data import DataLeftOut, Offered
+        from cogsim.studies.rebuilding import rebuild
 
         def make_again(work: Workbench) -> "Rebuilt":
-            return rebuild(path, {}, [reading.read(file) for file in files], open_tables=work.tables())
+            return rebuild(path, {}, Offered(files, open_tables=work.tables()))
 
         def choose() -> None:
             if chosen := ask_what_to_open(window, "Open the figure's data", reading.SUFFIXES):

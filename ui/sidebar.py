@@ -83,6 +83,6 @@ class Sidebar(QWidget):
         elif model.stimuli == "pairs":
             self._size.setText(f"{plural(len(data), 'option')}{further}")
         else:
-            discrete = sum(each.discrete for each in data.columns)
+            discrete = sum(each.is_categorical for each in data.columns)
             kinds = further or (f" ({discrete} categorical)" if discrete else "")
             self._size.setText(f"{plural(len(data), 'row')}, {plural(len(data.columns), 'column')}{kinds}")

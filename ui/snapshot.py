@@ -226,7 +226,7 @@ def without_run(bench: Bench, views: Sequence[View], compiling: bool) -> dict[st
         "Waiting for stimuli that the model can take." if bench.problem else COMPILING if compiling else "Starting…"
     )
     figures: dict[str, Content] = {view.name: reason if len(data) else "No stimuli yet." for view in views}
-    columns = [index for index, column in enumerate(data.columns) if not column.discrete]
+    columns = [index for index, column in enumerate(data.columns) if not column.is_categorical]
     if len(columns) == (1 if model.stimuli == "values" else 2) and model.stimuli in ("points", "categories", "values"):
         x, *y = (Axis(data.columns[c].name, padded(data.values[:, c], 0.12, data.columns[c].span)) for c in columns)
         heights = data.values[:, columns[1]] if y else np.zeros(len(data))

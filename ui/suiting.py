@@ -38,7 +38,7 @@ def kinds_like(data: Table) -> tuple[str, ...]:
         return {"documents": TEXTS, "labelled images": (kind, "images")}.get(kind, (kind,))
     if data.row_names == data.column_names:
         return "relations", "cells"
-    if all(column.discrete for column in data.columns):
+    if all(column.is_categorical for column in data.columns):
         return "categories", "cells", "flips"
     if data.labelled().label is not None:
         return ("categories",)
@@ -59,6 +59,8 @@ def marked_kind(data: Table) -> str:
 def kind_for(data: Table, present: Model) -> str:
     """Of the model that the stimuli call for, if they call for another than the present one."""
     kind = marked_kind(data)
+    if present.stimuli == "relations" and "stacked_along" in data.reading:  # an array with three axes
+        return ""
     if kind in ("documents", "arguments"):
         return "" if kind == "documents" and present.takes_text else kind
     # A square matrix, or one with numbered columns, is nothing special to these.
@@ -74,10 +76,10 @@ def given_to(model: Model, data: Table, work: Workbench) -> Setup:
     return replace(work.bench.setup, data=data) if model.background else Setup(model, data, model.params())
 
 
-def place(data: Table, work: Workbench) -> tuple[Setup, str]:
+def place(data: Table, of_trials: bool, work: Workbench) -> tuple[Setup, str]:
     """Stay with the present model if it suits the stimuli. Otherwise switch to one that does, and say why."""
     present = work.model
-    kind = kind_for(data, present)
+    kind = "trials" if of_trials else kind_for(data, present)
     for own in (each for each in models.REGISTRY.values() if each.background and each.stimuli == kind):
         return given_to(own, data, work), f"The model is now {own.title}." * (own is not present)
     candidates = sorted([present, *models.REGISTRY.values()], key=lambda model: bool(kind) and model.stimuli != kind)

@@ -1,7 +1,7 @@
 """The main window: it lays the panels out and joins them to the worker."""
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,11 +11,12 @@ from PySide6.QtWidgets import QBoxLayout, QMainWindow, QStackedWidget, QWidget
 
 from cogsim import models
 from cogsim.data import reading
+from cogsim.data.domains.trial_questions import ColumnsInDoubt
 from cogsim.data.table import Table
 from cogsim.engine import project
 from cogsim.engine.protocol import Model
 from cogsim.engine.setup import Setup
-from cogsim.errors import InputError
+from cogsim.errors import InputError, Question
 from cogsim.figures import carrying
 from cogsim.resources import FOLDER
 from cogsim.ui.bench import NotStarted, Workbench
@@ -342,8 +343,8 @@ class Window(QMainWindow):
 
     def _fit_responses(self, responses: Attempt) -> None:
         self.studies.fit_responses(responses)
-        news = f"{responses.source.name} looks like people's responses, so it was opened in Studies, to fit models to."
-        self.banner.tell(news, {"Open it as stimuli…": self.opener.read_again})
+        news = f"{responses.source.name} holds people's responses, so it was opened in Studies, to fit models to."
+        self.banner.tell(news, {"Read it another way…": self.opener.read_again})
 
     def _open_cell(self, setup: Setup, sweeps: int) -> None:
         self._start_afresh()
@@ -377,10 +378,21 @@ class Window(QMainWindow):
         self.export.setEnabled(snapshot.run is not None)
         if snapshot.problem is not (before and before.problem):
             if snapshot.problem and len(snapshot.setup.data):
-                again = {"Try again": lambda: self.worker.submit(lambda work: work.bench.try_again())}
-                self.banner.tell(snapshot.problem, again if isinstance(snapshot.problem, Fault | NotStarted) else {})
+                self._tell_with_remedies(snapshot.problem, snapshot.setup.data)
             elif before and before.problem:
                 self.banner.hide()
+
+    def _tell_with_remedies(self, problem: InputError, data: Table) -> None:
+        if isinstance(problem, ColumnsInDoubt):
+            ask = partial(self.opener.ask_about, reading.Source(data=data), {}, "trials")
+            self.banner.tell(InputError(problem.brief), {"Columns…": ask})
+        elif isinstance(problem, Question) and problem.parameter:
+            answers = {each.capitalize(): {problem.parameter: each} for each in problem.answers}
+            self.banner.tell(problem, {text: partial(self._set_parameters, each) for text, each in answers.items()})
+        elif isinstance(problem, Fault | NotStarted):
+            self.banner.tell(problem, {"Try again": lambda: self.worker.submit(lambda work: work.bench.try_again())})
+        else:
+            self.banner.tell(problem)
 
     def _restyle(self) -> None:
         self.setStyleSheet(self.theme.sheet)

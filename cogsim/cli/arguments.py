@@ -4,8 +4,11 @@ import argparse
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
-from cogsim.data.io.options import ROLES, Options
+from cogsim.data.columns import KINDS, ROLES
+from cogsim.data.io.options import Options
+from cogsim.errors import InputError
 from cogsim.figures.page import FORMATS
 
 READ_OPTIONS = [name for name in Options.model_fields if name != "columns"]
@@ -17,6 +20,32 @@ def pair(text: str, role_last: bool = False) -> tuple[str, str]:
     if not equals:
         raise argparse.ArgumentTypeError(f"write NAME=VALUE, not '{text}'")
     return name.strip(), value.strip()
+
+
+def reading_options(arguments: argparse.Namespace) -> dict[str, Any]:
+    """From --column and --read. What is said of one column adds up, and any other option can be given only once."""
+    options: dict[str, Any] = {"columns": {}}
+    for heading, word in arguments.column:
+        options["columns"].setdefault(heading, []).append(word)
+    for name, value in arguments.read:
+        if name in ("keep", "drop", "codes"):
+            heading, equals, values = (part.strip() for part in value.partition("="))
+            if not equals or (name == "codes" and not all(":" in code for code in values.split(","))):
+                example = "codes=CS=1:A,2:B" if name == "codes" else f"{name}=phase=study,test"
+                raise InputError(f"Write the option like {example}, not '{name}={value}'.")
+            if name == "codes":
+                meanings = dict(code.split(":", 1) for code in values.split(","))
+                options.setdefault(name, {}).setdefault(heading, {}).update(meanings)
+            else:
+                options.setdefault(name, {}).setdefault(heading, []).extend(values.split(","))
+        elif name == "split":
+            options.setdefault(name, []).append(value)
+        elif name in options:
+            way_out = "Use --column NAME=ROLE." if name == "columns" else "Give it once."
+            raise InputError(f"--read cannot take {name}={value}. {way_out}")
+        else:
+            options[name] = value
+    return options
 
 
 def parser() -> argparse.ArgumentParser:
@@ -40,7 +69,7 @@ def parser() -> argparse.ArgumentParser:
     run.add_argument("--example", metavar="NAME", help="one of the model's examples, in place of DATA")
     for flag, form, purpose in (
         ("--with", "ROLE=FILE", "a further input that the model takes, such as test"),
-        ("--column", "NAME=ROLE", f"a column's role: {', '.join(ROLES)}"),
+        ("--column", "NAME=ROLE", f"a column's role ({', '.join(ROLES)}) or kind ({', '.join(KINDS)})"),
         ("--read", "OPTION=VALUE", f"how to read DATA: {', '.join(READ_OPTIONS)}"),
         ("--set", "NAME=VALUE", "a parameter; see cogsim models MODEL"),
     ):

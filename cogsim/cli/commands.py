@@ -7,12 +7,14 @@ from argparse import Namespace
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from cogsim import models, progress
 from cogsim.cli import text
+from cogsim.cli.arguments import reading_options
 from cogsim.data.io.writing import write_csv
-from cogsim.data.reading import read, read_path
+from cogsim.data.reading import as_table, read
 from cogsim.data.table import Table, nothing
 from cogsim.engine import export, results
 from cogsim.engine.examples import examples, find_example
@@ -75,7 +77,7 @@ def set_up(options: Namespace) -> Setup:
     if (options.data is None) == (options.example is None) and (options.data or model.stimuli != "none"):
         raise InputError(f"Give either a data file or --example. The examples are: {', '.join(examples(model))}.")
     if options.data is not None:
-        data = read_path(options.data, {"columns": dict(options.column)} | dict(options.read), model.takes_text)
+        data = as_table(options.data, reading_options(options), model.takes_text)
         setup = Setup(model, data, model.params())
     elif options.column or options.read:
         raise InputError("--column and --read apply to a data file, not to --example.")
@@ -110,10 +112,13 @@ def run_a_study(options: Namespace) -> None:
 
 
 def rebuild_file(options: Namespace) -> None:
-    from cogsim.studies.rebuilding import DataLeftOut, rebuild
+    from cogsim.studies.left_out_data import DataLeftOut, Offered
+    from cogsim.studies.rebuilding import rebuild
 
     with progress_bar():
-        offered = [read_path(file, {"columns": dict(options.column)} | dict(options.read)) for file in options.data]
+        if (options.column or options.read) and not options.data:
+            raise InputError("--column and --read apply to the file that --data gives.")
+        offered = Offered(list(map(Path, options.data)), reading_options(options))
         if options.out and export.made_folder(options.out).samefile(options.file.parent):
             raise InputError(f"The results could be written over {options.file}. Choose another folder.")
         try:

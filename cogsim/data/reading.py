@@ -2,44 +2,65 @@
 
 import os
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from cogsim import progress
+from cogsim.data.cells import digits_were_lost, to_texts, written
 from cogsim.data.domains import design, trees
-from cogsim.data.io import arrays, delimited, frames, images, lines, literal, matlab, workbooks
+from cogsim.data.io import arrays, delimited, frames, images, lines, literal, matlab, packages, records, workbooks
 from cogsim.data.io.decoding import text_in
-from cogsim.data.io.grid import Grid, table_of
+from cogsim.data.io.grid import Grid
 from cogsim.data.io.options import Options
 from cogsim.data.io.report import ReadReport
+from cogsim.data.io.stacking import part_of, stacked
+from cogsim.data.io.tabulating import table_of
 from cogsim.data.table import Table
-from cogsim.errors import InputError
-from cogsim.files import AnyPath, printable
+from cogsim.errors import InputError, Question, listed
+from cogsim.files import printable
 
-READERS: dict[str, Callable[[Path, ReadReport], Table]] = {
-    suffix: kind.read_file for kind in (workbooks, matlab, arrays, design, trees) for suffix in kind.SUFFIXES
+READERS: dict[str, Callable[[Path, ReadReport], Grid | Table]] = packages.READERS | {
+    suffix: kind.read_file for kind in (workbooks, records, matlab, arrays, design, trees) for suffix in kind.SUFFIXES
 }
+TABLE_SUFFIXES = (*delimited.SUFFIXES, *(each for each in READERS if each not in (*design.SUFFIXES, *trees.SUFFIXES)))
 SUFFIXES = (*delimited.SUFFIXES, *READERS, *images.SUFFIXES)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Source:
-    """One file or folder, several image files, or pasted text."""
+    """One file or folder, several files, pasted text, or data that are in memory."""
 
     paths: Sequence[Path] = ()
     text: str = ""
+    data: Any = None  # a table, one that is written out, a data frame or an array
+
+    @classmethod
+    def of(cls, data: Any) -> "Source":
+        if isinstance(data, str | os.PathLike):
+            return cls([Path(data)])
+        return cls(data=literal.from_written(data) if isinstance(data, Mapping) else data)
 
     @property
     def name(self) -> str:
+        if isinstance(self.data, Table):
+            return self.data.source
+        if self.data is not None:
+            return "the data frame" if frames.is_frame(self.data) else "the array"
         if len(self.paths) != 1:
-            return f"{len(self.paths)} images" if self.paths else "the pasted table"
+            return f"{len(self.paths)} files" if self.paths else "the pasted table"
         return printable(self.paths[0].name or self.paths[0].resolve().name)
 
 
 def read(
-    path: AnyPath,
+    path: Any,
     *,
+    files: str | None = None,
     sheet: str | int | None = None,
+    hidden: bool | None = None,
     variable: str | None = None,
     encoding: str | None = None,
     lines: bool | None = None,
@@ -47,73 +68,152 @@ def read(
     decimal: str | None = None,
     skip: int | None = None,
     header: int | None = None,
+    footer: int | None = None,
     transpose: bool = False,
     missing: str | float | Sequence[str | float] = (),
-    columns: Mapping[str, str] | None = None,
+    columns: Mapping[str, str | Sequence[str]] | None = None,
+    keep: Mapping[str, Any] | None = None,
+    drop: Mapping[str, Any] | None = None,
+    codes: Mapping[str, Mapping[Any, Any]] | None = None,
+    split: str | Sequence[str] = (),
     size: int | tuple[int, int] | None = None,
     invert: bool = False,
     threshold: float | None = None,
     colour: bool = False,
     folders: bool = False,
 ) -> Table:
-    """Read a text table, a workbook, a MATLAB or NumPy file, an image or a folder of images.
+    """Read a file or a folder, or say more about a data frame or an array. docs/formats.md describes each option.
 
-    Whatever is None is guessed. With `lines`, the file is running text, one document or utterance a line.
-    `skip` counts lines above the table and `header` rows of headings, both as the
-    file has them. `transpose` says that the items are its columns, `columns` gives roles by heading, and `missing`
-    adds to the usual spellings. Images are inverted, resized to `size` (width, height), then thresholded. They
-    are grey unless `colour` is set, and with `folders` each is labelled by the folder that it is in.
+    `columns` declares kinds and roles by heading. `keep` and `drop` choose rows by their values, `codes` says what a
+    column's values mean, and `split` makes a feature of each character of a column such as 011.
     """
     options = {name: value for name, value in locals().items() if name != "path"}
-    return read_path(path, options)
+    return as_table(path, options)
 
 
-def read_path(path: AnyPath, options: Mapping[str, Any], wants_text: bool = False) -> Table:
-    source = Source([Path(path)])
-    return read_source(source, ReadReport(source.name, Options.parse(options), wants_text=wants_text))
+def as_table(data: Any, options: Mapping[str, Any] | None = None, wants_text: bool = False) -> Table:
+    if wants_text and isinstance(data, list | tuple) and all(isinstance(line, str) for line in data):
+        data = lines.from_lines([" ".join(lines.lines_in(line)) for line in data], "the texts")
+    source = Source.of(data)
+    report = ReadReport(source.name, Options.parse(options or {}), wants_text=wants_text)
+    if isinstance(source.data, Table) and not report.options.given:
+        return source.data
+    return finished(cells_in(source, report), report)
 
 
-def read_characters(text: str, report: ReadReport, as_grid: Callable[[str, ReadReport], Grid], plain: bool) -> Table:
-    report.takes("lines")
-    if lines.is_running_text(text, report, plain):
-        return lines.read_text(text, report)
-    return table_of(as_grid(text, report), report)
+def finished(cells: Grid | Table, report: ReadReport) -> Table:
+    return table_of(cells, report) if isinstance(cells, Grid) else cells
 
 
-def read_source(source: Source, report: ReadReport) -> Table:
+def cells_in(source: Source, report: ReadReport) -> Grid | Table:
+    """The slow part of reading. What is no table of cells, such as images or a tree, comes back finished."""
+    if source.data is not None:
+        return cells_in_memory(source.data, report)
     if not source.paths:
-        return read_characters(source.text, report, delimited.read_pasted, True)
-    path, suffix = source.paths[0], source.paths[0].suffix.lower()
+        return cells_in_text(source.text, report, delimited.read_pasted, True)
     try:
-        if len(source.paths) == 1 and path.is_dir():
-            return images.read_files(images.files_in(path), report)
-        others = [each for each in source.paths if each.suffix.lower() not in images.SUFFIXES]
-        if not others:
-            return images.read_files(source.paths, report)
-        if len(source.paths) > 1:
-            raise InputError(
-                f"Several files can be opened together only if all are images, and {printable(others[0].name)} is not. "
-                "Open such files one by one."
-            )
-        if suffix in READERS:
-            return READERS[suffix](path, report)
-        if suffix in (*delimited.SUFFIXES, ""):
-            return read_characters(text_in(path, report), report, delimited.read_text, suffix in (".txt", ""))
+        if len(source.paths) == 1 and source.paths[0].is_dir():
+            return cells_in_folder(source.paths[0], report)
+        return cells_in_files(source.paths, report) if len(source.paths) > 1 else cells_in_file(source.paths[0], report)
     except OSError as error:
-        raise InputError(f"Cannot read {error.filename or path}: {error.strerror or error}.") from error
+        raise InputError(f"Cannot read {error.filename or source.paths[0]}: {error.strerror or error}.") from error
+
+
+def cells_in_text(
+    text: str, report: ReadReport, as_grid: Callable[[str, ReadReport], Grid], plain: bool
+) -> Grid | Table:
+    report.takes("lines")
+    return lines.read_text(text, report) if lines.is_running_text(text, report, plain) else as_grid(text, report)
+
+
+def cells_in_file(path: Path, report: ReadReport) -> Grid | Table:
+    suffix = path.suffix.lower()
+    if suffix in images.SUFFIXES:
+        return images.read_files([path], report)
+    if suffix in READERS:
+        return READERS[suffix](path, report)
+    if suffix in (*delimited.SUFFIXES, ""):
+        return cells_in_text(text_in(path, report), report, delimited.read_text, suffix in (".txt", ""))
     raise InputError(
-        f"cogsim cannot read {report.source} as data. It reads CSV and other text tables, workbooks, .mat, .npy, .npz "
-        f"and images. Export it as one of those."
+        f"cogsim cannot read {report.source} as data. It reads CSV and other text tables, workbooks, JSON, Parquet, "
+        "the files of SPSS, Stata, R, MATLAB and NumPy, and images. Export it as one of those."
     )
 
 
-def as_table(data: Any, wants_text: bool = False) -> Table:
+def cells_in_folder(folder: Path, report: ReadReport) -> Grid | Table:
+    """Its images or, if it has none or responses are wanted, its tables. Subfolders count, and hidden files do not."""
+    report.takes("files")
+    every = {file: file.relative_to(folder) for file in folder.rglob("*") if not file.is_dir()}
+    shown = [file for file, path in every.items() if not any(part.startswith((".", "~$")) for part in path.parts)]
+    pattern = report.options.files or "*"
+    chosen = [file for file in shown if fnmatch(file.name, pattern) or fnmatch(every[file].as_posix(), pattern)]
+    pictures = [file for file in chosen if file.suffix.lower() in images.SUFFIXES]
+    tables = [file for file in chosen if file.suffix.lower() in TABLE_SUFFIXES]
+    if pictures and not (report.wants_responses and tables):
+        return images.read_files(pictures, report)
+    if not tables:
+        matching = f" that match {pattern}" if report.options.files else ""
+        raise InputError(f"The folder {folder} holds no images or tables{matching}.")
+    if len(suffixes := sorted({file.suffix.lower() for file in tables})) > 1:
+        raise Question(
+            f"The folder {report.source} holds files that end in {listed(suffixes)}. "
+            f'Say which are the data, as with files="*{suffixes[0]}".',
+            "files",
+        )
+    if others := sorted(printable(every[file].as_posix()) for file in {*chosen} - {*tables}):
+        report.leave_out_part("not tables", listed(others, len(others)))
+    return cells_in_files(tables, report)
+
+
+def cells_in_files(paths: Sequence[Path], report: ReadReport) -> Grid | Table:
+    """Several images, or tables with the same headings. A fault in any one of them is a fault of the whole."""
+    if all(path.suffix.lower() in images.SUFFIXES for path in paths):
+        return images.read_files(paths, report)
+    paths, grids = sorted((path.absolute() for path in paths), key=images.natural_order), dict[str, Grid]()
+    for name, path in zip(images.short_names(paths), paths, strict=True):
+        progress.report("Reading files", len(grids), len(paths))
+        with part_of(report, name, printable(path.name)) as part:
+            if not isinstance(cells := cells_in_file(path, part), Grid):
+                raise InputError(
+                    f"Several files can be opened together only if all are images or all are tables, "
+                    f"and {part.source} is no table. Open such files one by one."
+                )
+        grids[name] = cells
+    return stacked(grids, "file", report)
+
+
+def cells_in_memory(data: Any, report: ReadReport) -> Grid | Table:
     if isinstance(data, Table):
-        return data
-    if isinstance(data, str | os.PathLike):
-        return read_path(data, {}, wants_text)
-    if wants_text and isinstance(data, list | tuple) and all(isinstance(line, str) for line in data):
-        return lines.from_lines([" ".join(lines.lines_in(line)) for line in data], "the texts")
-    if isinstance(data, Mapping):
-        return literal.from_written(data)
-    return frames.table_in(data)
+        return grid_of_table(data, report)
+    if frames.is_frame(data):
+        return frames.grid_of_frame(data, report.source)
+    if hasattr(data, "columns"):  # as an array it would lose its headings
+        raise InputError("Of data frames, cogsim takes those of pandas. Convert this one, as with to_pandas().")
+    if hasattr(data, "toarray"):
+        arrays.check_shape(data.shape, report.source)
+        data = data.toarray()
+    if np.ma.isMaskedArray(data) and data.dtype.names:
+        return Grid(to_texts(np.array(data.tolist(), object)), data.dtype.names)
+    try:
+        array = np.ma.filled(data.astype(float), np.nan) if np.ma.isMaskedArray(data) else np.asarray(data)
+    except ValueError as error:
+        raise InputError(f"The data are not a rectangular array: {error}") from error
+    return arrays.read_array(array, report)
+
+
+def grid_of_table(table: Table, report: ReadReport) -> Grid:
+    """So that more can be declared of a table that has been read."""
+    if table.names_heading and table.names_heading not in table.reading.get("columns", {}):
+        table = replace(table.with_names_as_column(), names=())
+    for heading in set(table.reading.get("codes_read_as_numbers", ())):
+        if "participant" in report.options.columns.get(heading, ""):
+            raise InputError(digits_were_lost(heading, table.source))
+    report.doubts += table.reading.get("doubts", ())
+    report.left_out |= table.reading.get("left_out", {})
+    report.found |= {key: table.reading[key] for key in table.reading.keys() & {"ignored", "codes_read_as_numbers"}}
+    declared = {}
+    for column in table.columns:
+        is_inferred = not column.kind_is_declared and column.kind in ("categorical", "continuous")
+        declared[column.name] = f"{'' if is_inferred else column.kind} {column.role}"
+    cells = np.column_stack([written(table, index) for index in range(len(table.columns))])
+    return Grid(cells, table.column_names, table.names, declared=declared)

@@ -2,41 +2,20 @@
 
 import math
 import re
+import textwrap
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Literal, Self
+from typing import Any, Self
 
 import numpy as np
 
+from cogsim.data.columns import Column, Role, at_most_two, categorical_if
+from cogsim.data.headings import LABELS
 from cogsim.errors import InputError
 
-LABELS = ("label", "category", "class", "concept")  # headings
-
-
-@dataclass(frozen=True)
-class Column:
-    name: str
-    discrete: bool = False
-    purpose: Literal["", "label", "outcome"] = ""
-    levels: tuple[str, ...] = ()  # a column of text holds indices into these
-    span: tuple[float, float] | None = None  # the stretch of canvas that it was drawn on
-
-    @classmethod
-    def of(cls, name: str, role: str | None, values: np.ndarray, levels: tuple[str, ...] = ()) -> Self:
-        """Where the role leaves it open, text, two distinct whole numbers, only 0 or only 1 make a category."""
-        ends = at_most_two(values)
-        binary = (len(ends) == 2 and all(value.is_integer() for value in ends)) or ends in ([0], [1])
-        discrete = bool(levels) or role in ("categorical", "label") or (role != "continuous" and bool(binary))
-        return cls(name, discrete, "label" if role == "label" else "outcome" if role == "outcome" else "", levels)
-
-    @property
-    def role(self) -> str:
-        return self.purpose or ("categorical" if self.discrete else "continuous")
-
-    def text(self, value: float) -> str:
-        return "" if np.isnan(value) else self.levels[int(value)] if self.levels else f"{value:.15g}"
+LONGEST_LIST_OF_LINES = 80  # characters
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,8 +59,8 @@ class Table:
     def pixel_count(self) -> int:
         """Images may have a label after their pixels."""
         last = self.columns[-1] if self.columns else Column("")
-        headed = last.discrete and last.name.lower() in LABELS
-        return len(self.columns) - bool(last.purpose == "label" or last.levels or headed)
+        headed = last.is_categorical and last.name.lower() in LABELS
+        return len(self.columns) - bool(last.role == "label" or last.levels or headed)
 
     @cached_property
     def picture_shape(self) -> tuple[int, int] | None:
@@ -107,7 +86,7 @@ class Table:
     @property
     def label(self) -> int | None:
         """The first column with that role."""
-        return next((index for index, column in enumerate(self.columns) if column.purpose == "label"), None)
+        return next((index for index, column in enumerate(self.columns) if column.role == "label"), None)
 
     @property
     def names_heading(self) -> str:
@@ -125,9 +104,11 @@ class Table:
     def labelled(self) -> Self:
         """For a model that needs a label: failing that role, a last column that is categorical, or headed as one."""
         last = self.columns[-1] if self.columns else Column("")
-        if self.label is not None or not (last.discrete or last.name.lower() in LABELS):
+        if self.label is not None or last.role == "stimulus":
             return self
-        return self.with_column(len(self.columns) - 1, replace(last, discrete=True, purpose="label"))
+        if not (last.is_categorical or last.name.lower() in LABELS):
+            return self
+        return self.with_column(len(self.columns) - 1, last.as_label())
 
     def item(self, row: int, noun: str = "item") -> str:
         """What to call a row in a sentence."""
@@ -174,16 +155,16 @@ class Table:
             "source": self.source,
             "rows": len(self),
             "missing": int(np.isnan(self.values).sum()),
-            "reading": {name: value for name, value in self.reading.items() if name != "doubts"},
+            "reading": {name: value for name, value in self.reading.items() if name not in ("doubts", "axis_names")},
         }
         if self.image_shape:
             return description | {"image_shape": list(self.image_shape)}
-        return description | {"columns": [{"name": column.name, "role": column.role} for column in self.columns]}
+        columns = [{"name": column.name, "role": column.role_or_kind, "kind": column.kind} for column in self.columns]
+        return description | {"columns": columns}
 
     def doubts(self) -> list[str]:
-        """What was guessed in reading, and what was taken as it stands but looks like a slip."""
-        totals = [name for name in self.names[-1:] if name.lower() in ("total", "sum", "mean", "average")]
-        said = [*self.reading.get("doubts", ()), *(f"The row '{name}' is treated as an item." for name in totals)]
+        """What was guessed or left out in reading, and what was taken as it stands but looks like a slip."""
+        said = [*self.reading.get("doubts", ()), *self.left_out_in_words()]
         for column in () if self.reading.get("lines") else self.columns:
             alike: dict[str, str] = {}
             for level in column.levels:
@@ -192,6 +173,24 @@ class Table:
                     said.append(f"In column '{column.name}', '{first}' and '{level}' count as different levels.")
                     break
         return said
+
+    def left_out_in_words(self) -> list[str]:
+        """One sentence, if any lines of the file were left out. The reading itself lists them all."""
+        parts = [
+            f"{textwrap.shorten(lines, LONGEST_LIST_OF_LINES, placeholder=' …')} ({why})"
+            for why, lines in self.reading.get("left_out", {}).items()
+        ]
+        return [f"Left out of {self.source}: {'; '.join(parts)}."] if parts else []
+
+    def with_doubt(self, doubt: str) -> Self:
+        return replace(self, reading=self.reading | {"doubts": [*self.reading.get("doubts", ()), doubt]})
+
+    def with_roles(self, roles: Mapping[int, Role]) -> Self:
+        columns = (replace(each, role=roles[at]) if at in roles else each for at, each in enumerate(self.columns))
+        return replace(self, columns=tuple(columns))
+
+    def columns_with(self, *roles: Role) -> list[int]:
+        return [index for index, column in enumerate(self.columns) if column.role in roles]
 
     def with_cells(self, rows: Any, columns: Any, values: Any) -> Self:
         cells = self.values.copy()
@@ -216,7 +215,7 @@ class Table:
 
     def with_labels(self, heading: str, texts: Sequence[str]) -> Self:
         column, codes = coded_texts(heading, texts)
-        return self.with_new_column(replace(column, purpose="label")).with_cells(slice(None), -1, codes)
+        return self.with_new_column(replace(column, role="label")).with_cells(slice(None), -1, codes)
 
     def with_rows(self, kept: np.ndarray) -> Self:
         names = tuple(map(self.names.__getitem__, np.asarray(kept).tolist())) if self.names else ()
@@ -235,13 +234,7 @@ class Table:
 def coded_texts(heading: str, texts: Sequence[str]) -> tuple[Column, list[int]]:
     """A column whose levels go by first appearance, and its cells."""
     codes = {text: code for code, text in enumerate(dict.fromkeys(texts))}
-    return Column(heading, discrete=True, levels=tuple(codes)), [codes[text] for text in texts]
-
-
-def at_most_two(values: np.ndarray) -> list[float]:
-    """The distinct values, found without sorting. Empty if there are more than two."""
-    low, high = float(np.fmin.reduce(values, initial=np.inf)), float(np.fmax.reduce(values, initial=-np.inf))
-    return [] if low > high or ((low < values) & (values < high)).any() else sorted({low, high})
+    return Column(heading, "categorical", levels=tuple(codes)), [codes[text] for text in texts]
 
 
 def pixel_names(shape: tuple[int, ...]) -> tuple[str, ...]:
@@ -252,7 +245,7 @@ def pixel_names(shape: tuple[int, ...]) -> tuple[str, ...]:
 def from_images(pixels: np.ndarray, names: Sequence[str] = (), source: str = "the images") -> Table:
     """`pixels` is images × height × width and, for colour, × 3."""
     binary = bool(np.isin(pixels[~np.isnan(pixels)], (0, 1)).all())
-    columns = tuple(Column(name, binary) for name in pixel_names(pixels.shape[1:]))
+    columns = tuple(Column(name, categorical_if(binary)) for name in pixel_names(pixels.shape[1:]))
     return Table(pixels.reshape(len(pixels), len(columns)), columns, tuple(names), pixels.shape[1:3], source)
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from cogsim.data.columns import KINDS, ROLES
 from cogsim.data.table import Table
 from cogsim.engine.history import History, Leg
 from cogsim.engine.protocol import Algorithm
@@ -44,7 +45,10 @@ def check_table(table: Table) -> None:
     require(shape is None or (all_of(int, shape) and len(shape) == 2 and min(shape) > 0), "image size")
     require(shape is None or table.pixel_count / (shape[0] * shape[1]) in (1, 3), "image size")
     for column, values in zip(table.columns, table.values.T, strict=True):
-        require(column.purpose in ("", "label", "outcome") and isinstance(column.discrete, bool), "columns")
+        require(
+            column.role in ("", *ROLES) and column.kind in KINDS and isinstance(column.kind_is_declared, bool),
+            "columns",
+        )
         require(column.span is None or (len(column.span) == 2 and 0 < column.span[1] - column.span[0] < np.inf), "axes")
         if column.levels:
             known = np.isin(values[~np.isnan(values)], np.arange(len(column.levels))).all()

@@ -6,8 +6,10 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+from cogsim.data.columns import Column
 from cogsim.data.io.report import parsing
-from cogsim.data.table import Column, Table
+from cogsim.data.released import kind_and_role_from, stimuli_as_released
+from cogsim.data.table import Table
 from cogsim.engine.archive import Archive, Json
 from cogsim.engine.history import Checkpoint, History, Intervention, Leg, Place
 from cogsim.engine.integrity import all_of, check_run, require
@@ -18,7 +20,7 @@ from cogsim.errors import InputError
 from cogsim.files import AnyPath, replacing
 
 SUFFIX = ".cogsim"
-PROJECT = Archive("cogsim", "project.json", version=2)
+PROJECT = Archive("cogsim", "project.json", version=3)
 
 
 class Lineage(NamedTuple):
@@ -54,8 +56,10 @@ def write(path: AnyPath, project: Project) -> None:
 def read(path: AnyPath, find_model: Callable[[str], Model]) -> Project:
     with opening(path), Path(path).open("rb") as file, distrusted():
         manifest = PROJECT.unpack(file)
-        for migrate in MIGRATIONS[manifest["format_version"] - 1 :]:
-            migrate(manifest)
+        if manifest["format_version"] < 2:
+            from_format_1(manifest)
+        if manifest["format_version"] < 3:
+            from_format_2(manifest, find_model)
         entries = [entry_from_json(run, find_model) for run in manifest["runs"]]
         for entry in entries:
             check_run(entry.setup, entry.legs, entry.shown)
@@ -71,7 +75,17 @@ def from_format_1(manifest: Json) -> None:
             history["interventions"] = [each._asdict() for each in forced]
 
 
-MIGRATIONS = (from_format_1,)
+def from_format_2(manifest: Json, find_model: Callable[[str], Model]) -> None:
+    for run in manifest["runs"]:
+        data = stimuli_as_released(table_from_format_2(run["data"]), find_model(run["model"]).stimuli)
+        run["data"] = table_to_json(data)
+        run["inputs"] = {role: table_to_json(table_from_format_2(table)) for role, table in run["inputs"].items()}
+
+
+def table_from_format_2(table: Json) -> Table:
+    """Also in recipes of format 1. A column had `discrete` and `purpose` in place of a kind and a role."""
+    columns = [column | kind_and_role_from(column["discrete"], column["purpose"]) for column in table["columns"]]
+    return table_from_json(table | {"columns": columns})
 
 
 @contextmanager
@@ -141,7 +155,9 @@ def table_to_json(table: Table) -> Json:
 
 def table_from_json(table: Json) -> Table:
     columns = [
-        Column(c["name"], c["discrete"], c["purpose"], tuple(c["levels"]), c["span"] and tuple(c["span"]))
+        Column(
+            c["name"], c["kind"], c["role"], tuple(c["levels"]), c["span"] and tuple(c["span"]), c["kind_is_declared"]
+        )
         for c in table["columns"]
     ]
     shape = table["image_shape"] and tuple(table["image_shape"])

@@ -9,6 +9,7 @@ from typing import Any, Generic, Literal, NamedTuple, TypeVar
 
 import numpy as np
 
+from cogsim.data.domains.stimuli import stimuli_in
 from cogsim.data.table import Table
 from cogsim.engine.decision import Decision
 from cogsim.engine.params import Params
@@ -228,6 +229,9 @@ class Model:
 
     def kind_of(self, data: Table) -> Stimuli:
         return next((kind for kind, is_it in self.other_stimuli.items() if is_it(data)), self.stimuli)
+
+    def stimuli_in(self, data: Table) -> Table:
+        return stimuli_in(data, self.kind_of(data), self.training_range is not None)
 
     def role_of(self, key: str) -> str:
         role, _, number = key.rpartition(" ")

@@ -21,7 +21,7 @@ from cogsim.engine.summary import Summary
 from cogsim.errors import InputError
 from cogsim.figures.page import Page
 
-RECIPE = Archive("cogsim recipe", "recipe.json", version=1)
+RECIPE = Archive("cogsim recipe", "recipe.json", version=2)
 MOST_BYTES = 6 * 10**6  # as text it is a third longer, and XML readers stop at ten million
 TOLERANCE = 1e-6  # another machine's arithmetic differs in the last digits
 Packer = Callable[[Page], bytes]
@@ -61,8 +61,12 @@ def contents_of(
 def left_out(table: Table) -> Json:
     if not table.values.size:
         return table_to_json(table)
-    roles = [[column.discrete, column.purpose] for column in table.columns]
-    return {"source": table.source, "digest": digest(table), "roles": roles}
+    columns = [
+        {"kind": each.kind, "role": each.role, "kind_is_declared": each.kind_is_declared} for each in table.columns
+    ]
+    # A table of responses is only some of its file's columns, which are found again by their headings.
+    headings = {"headings": table.column_names} if table.columns_with("response") else {}
+    return {"source": table.source, "digest": digest(table), "columns": columns, **headings}
 
 
 def digest(table: Table) -> str:

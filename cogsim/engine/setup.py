@@ -37,6 +37,7 @@ class Setup:
     burn: int | None = None  # sweeps that summaries leave out; None for the first half
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "data", self.model.stimuli_in(self.data))
         object.__setattr__(self, "seed", whole("seed", self.seed))
         object.__setattr__(self, "chains", whole("chains", self.chains, 1, MOST_CHAINS))
         if self.burn is not None:

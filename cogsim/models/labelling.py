@@ -8,7 +8,8 @@ from cogsim.errors import InputError
 
 def label_in(data: Table) -> int | None:
     """The column with that role or, failing that, a last one that is text or is headed as a label."""
-    return len(data.columns) - 1 if data.label is None and data.pixel_count < len(data.columns) else data.label
+    could_be_last = data.pixel_count < len(data.columns) and data.columns[-1].role != "stimulus"
+    return len(data.columns) - 1 if data.label is None and could_be_last else data.label
 
 
 def unlabelled(data: Table, notes: list[str] | None = None) -> Table:

@@ -48,7 +48,7 @@ def statistics(data: Table, cells: np.ndarray, modelled: np.ndarray) -> dict[str
     with warnings.catch_warnings(), np.errstate(all="ignore"):
         warnings.simplefilter("ignore")  # a statistic that is undefined is left out
         columns = [data.columns[index] for index in modelled]
-        series = [(column.name, column.discrete, values) for column, values in zip(columns, cells.T, strict=True)]
+        series = [(column.name, column.is_categorical, values) for column, values in zip(columns, cells.T, strict=True)]
         for name, discrete, values in series if len(series) <= FEW_COLUMNS else [("rows", False, np.nanmean(cells, 1))]:
             values, of = values[~np.isnan(values)], f" of {name}" * (len(modelled) > 1)
             scores = (values - values.mean()) / values.std()

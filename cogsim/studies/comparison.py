@@ -48,7 +48,7 @@ class Comparison:
             )
         return cls(
             cells,
-            declared.folds if declared.folds > 1 else 0,
+            declared.folds_in_force,
             declared.learners,
             Schooling("given", declared.sweeps, declared.seed),
         )

@@ -1,7 +1,6 @@
 """What a study's file says. docs/studies.md describes each key."""
 
 from collections.abc import Mapping
-from itertools import product
 from typing import Annotated, Any, Literal
 
 import numpy as np
@@ -9,9 +8,9 @@ from pydantic import Field, FiniteFloat, model_validator
 
 from cogsim.data.io.literal import Strict
 from cogsim.engine.setup import MOST_CHAINS
-from cogsim.errors import InputError
 
 MOST_LEARNERS = 10**6  # for each of a study's seeds, which thus share none
+USUAL_FOLDS = 5
 RuleName = Literal["matching", "lapse", "luce", "logistic", "identity", "linear"]
 
 
@@ -54,11 +53,12 @@ class Learner(Strict):
 class Responses(Strict):
     data: Any = None
     read: dict[str, Any] = {}
-    response: str = "response"  # this and the next five are headings
+    response: str = ""  # this and the next six are headings
     participant: str = ""
     condition: str = ""
     item: str = ""
     label: str = ""
+    outcome: str = ""
     stimuli: list[str] = []
     measure: str = ""
     level: str = ""
@@ -79,22 +79,18 @@ class Declaration(Strict):
     block: Annotated[int, Field(ge=1)] = 1
     vary: Varied = {}
     starts: Annotated[int, Field(ge=1, le=100)] = 3
-    folds: Annotated[int, Field(ge=0, le=1000)] = 5
+    folds: Annotated[int, Field(ge=0, le=1000)] | None = None
     participants: Annotated[int, Field(ge=3, le=10_000)] = 30
     models: Annotated[dict[str, Learner], Field(min_length=1)]
     conditions: dict[str, Condition] = {}
     responses: Responses = Responses.model_construct()
 
-    def check_kind(self) -> None:
-        """What a kind of study would ignore is more likely a slip."""
-        learners, fitting = self.models.values(), self.kind in ("fit", "recover")
-        if not fitting and (self.responses.data is not None or any(each.fit for each in learners)):
-            raise InputError("Only a fit has 'fit' and 'responses'. Add kind = \"fit\" at the top of the study.")
-        if fitting and (self.vary or any(each.vary for each in learners)):
-            raise InputError("In a fit nothing is varied. Give a parameter's bounds under 'fit', or hold it.")
-        for condition, learner in product(self.conditions.values(), learners):
-            for name in condition.params.keys() & {*learner.params, *learner.fit, *learner.vary, *self.vary}:
-                raise InputError(f"{name} is given both for a condition and for a model. Keep one.")
+    @property
+    def folds_in_force(self) -> int:
+        """Unless folds are asked for, the fit of a lone model has none, as it has nothing to be compared with."""
+        if self.folds is not None:
+            return self.folds
+        return 0 if self.kind == "fit" and len(self.models) == 1 else USUAL_FOLDS
 
     @model_validator(mode="before")
     @classmethod

@@ -7,14 +7,14 @@ from itertools import product
 from typing import Any
 
 from cogsim.engine.setup import Setup
-from cogsim.errors import InputError
+from cogsim.errors import InputError, listed, plural
 from cogsim.studies import fit_checks, fit_figures
 from cogsim.studies.fit_tables import compared, doubts_about, parameters_of, summarised, verdict
 from cogsim.studies.fitting import fitted
 from cogsim.studies.responses import Sitting
 from cogsim.studies.results import Results
 from cogsim.studies.study import Study
-from cogsim.studies.subjects import fitted_setup, predictor_of, subjects_in
+from cogsim.studies.subjects import check_before_fitting, fitted_setup, predictor_of, subjects_in
 from cogsim.studies.tidy import tidy
 from cogsim.studies.workers import Failure
 
@@ -30,23 +30,16 @@ class Fits:
         if not study.declared.responses.data:
             raise InputError("A fit needs a table of responses: give 'data' under [responses].")
         subjects, notes = subjects_in(study)
-        for model in study.declared.models:
-            predictor_of(study, model, next(iter(subjects.values())))  # a slip in the file is no cell's failure
+        check_before_fitting(study, next(iter(subjects.values())))
         return cls(study, subjects, notes)
 
     @cached_property
     def pieces(self) -> list[tuple[str, str]]:
         return list(product(self.subjects, self.study.declared.models))
 
-    @property
-    def folds(self) -> int:
-        """One model has nothing to be compared with."""
-        folds = self.study.declared.folds
-        return folds if len(self.study.declared.models) > 1 and folds > 1 else 0
-
     def compute(self, piece: tuple[str, str]) -> dict[str, Any]:
         predictor = predictor_of(self.study, piece[1], self.subjects[piece[0]])
-        return fitted(predictor, predictor.observed(), self.folds)
+        return fitted(predictor, predictor.observed(), self.study.declared.folds_in_force)
 
     def results(self, done: Sequence[Any]) -> Results:
         labels = [{"cell": n, "participant": who, "model": model} for n, (who, model) in enumerate(self.pieces, 1)]
@@ -62,6 +55,11 @@ class Fits:
             notes.insert(0, verdict(comparison))
             if failures:
                 notes.append("The comparison leaves out any participant for whom some model's fit failed.")
+        if failures:
+            whose = list(dict.fromkeys(str(each["participant"]) for each in failures))
+            notes.append(
+                f"{plural(len(failures), 'fit')} failed, of {listed(whose)}. The first: {failures[0]['error']}"
+            )
         tables["checks"] = tidy(fit_checks.pooled(found))
 
         def setup_of(cell: int, learner: int) -> Setup:

@@ -63,7 +63,7 @@ def scoring_of(setup: Setup) -> Scoring:
 
 
 def outcome_in(setup: Setup) -> int:
-    return next((index for index, column in enumerate(setup.data.columns) if column.purpose == "outcome"), -1)
+    return next((index for index, column in enumerate(setup.data.columns) if column.role == "outcome"), -1)
 
 
 def label_in(setup: Setup) -> int | None:

@@ -163,7 +163,7 @@ def fitting(study: Study, results: Results) -> Iterator[str]:
     bounded = {row["cell"] for row in rows_of(results.tables["parameters"]) if row["at_bound"]}
     yield f"In {len(bounded):,} of {plural(len(fits['cell']), 'fit')}, a parameter ended at its bound." * bool(bounded)
     if "comparison" in results.tables:
-        held_out = f", and by the log likelihood of held-out responses in {declared.folds} folds"
+        held_out = f", and by the log likelihood of held-out responses in {declared.folds_in_force} folds"
         units = "participants" if len(people) > 1 else "responses"
         yield f"Models were compared by AIC and BIC{held_out * ('held_out' in fits)}."
         yield f"Differences between them are paired, with standard errors over {units}."
@@ -190,7 +190,7 @@ def comparing(study: Study, results: Results) -> Iterator[str]:
     yield f"compare models{stimuli_in_words(study)}"
     if "held_out" in table:
         scores = listed(list(dict.fromkeys(table["score"])))
-        yield f"The score was {scores}, summed over data not yet seen, in {study.declared.folds} folds."
+        yield f"The score was {scores}, summed over data not yet seen, in {study.declared.folds_in_force} folds."
     if results.tables["checks"]:
         yield f"Statistics of the data were set beside those of {REPLICAS} replicas from each posterior."
 

@@ -13,6 +13,7 @@ from cogsim.errors import InputError, listed
 from cogsim.studies.declaration import Declaration
 from cogsim.studies.learners import Learnt, Schooling, count_of_orders
 from cogsim.studies.measures import Reading, measured, stacked
+from cogsim.studies.response_coding import are_choices
 from cogsim.studies.responses import Sitting, place_of
 from cogsim.studies.rules import RULES, ChoiceRule, Rule
 from cogsim.studies.search import Box
@@ -113,12 +114,12 @@ class Predictor:
 
     @cached_property
     def rule_name(self) -> str:
-        given, among = self.sittings[0].answers, len(self.options) > 1
-        choosing = (
-            given.columns[0].discrete or (among and {*self.sittings[0].given} <= {*self.options}) if given else among
-        )
-        usual = "lapse" if among else "logistic"
-        return self.declared.responses.rule or (usual if choosing else "linear" if given else "identity")
+        sitting, among, named = self.sittings[0], len(self.options) > 1, self.declared.responses.rule
+        for_choices = "lapse" if among else "logistic"
+        if sitting.answers is None:  # simulated participants
+            return named or (for_choices if among else "identity")
+        choosing = are_choices(sitting.answers.columns[0], sitting.given, self.options, named)
+        return named or (for_choices if choosing else "linear")
 
     @property
     def rule(self) -> Rule:

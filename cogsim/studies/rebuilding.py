@@ -10,10 +10,11 @@ from typing import Any
 
 from cogsim import models, progress
 from cogsim.data.io.report import parsing
+from cogsim.data.released import stimuli_as_released
 from cogsim.data.table import Table
 from cogsim.engine import project, recipe
 from cogsim.engine.archive import Json
-from cogsim.engine.integrity import check_table, require
+from cogsim.engine.integrity import require
 from cogsim.engine.lines import Action, actions_of
 from cogsim.engine.run import Run
 from cogsim.engine.setup import Setup, whole
@@ -25,6 +26,8 @@ from cogsim.files import AnyPath
 from cogsim.studies import gallery, running
 from cogsim.studies.declaration import Declaration
 from cogsim.studies.gallery.replication import Findings
+from cogsim.studies.left_out_data import Offered
+from cogsim.studies.released import study_as_released
 from cogsim.studies.results import Results
 from cogsim.studies.study import Study
 
@@ -40,10 +43,6 @@ VERBS: dict[str, Callable[..., Any]] = {  # all that a recipe can do
     "flip": Run.flip,
     "set": lambda run, changes: run.set(**changes),
 }
-
-
-class DataLeftOut(InputError):
-    pass
 
 
 @dataclass(frozen=True)
@@ -92,12 +91,12 @@ def recipe_of(path: Path) -> Json:
             return recipe.RECIPE.unpack(io.BytesIO(packed))
 
 
-def rebuild(
-    path: AnyPath, changes: Mapping[str, Any], given: Sequence[Table] = (), open_tables: Sequence[Table] = ()
-) -> Rebuilt:
-    """Any tables that were left out of the recipe are sought among those given, and those that happen to be open."""
-    offered = partial(table_of, given=given, others=open_tables)
+def rebuild(path: AnyPath, changes: Mapping[str, Any], offered: Offered | None = None) -> Rebuilt:
+    """Any tables that were left out of the recipe are sought among those that are offered."""
     contents, notes = recipe_of(Path(path)), list[str]()
+    table_of = partial(
+        (offered or Offered()).table_of, format_version=contents.get("format_version", recipe.RECIPE.version)
+    )
     with project.opening(path), parsing("Its recipe is damaged, and", "one"):
         recorded = {str(key): [float(number) for number in sums] for key, sums in contents["results"].items()}
         require(all(len(sums) == len(recipe.sketch(0)) for sums in recorded.values()), "results")
@@ -107,10 +106,13 @@ def rebuild(
         }
     with parsing(f"The recipe of {path} is damaged, and", "one"):
         if "run" in contents:
-            made, found = from_run(contents, changes, offered, notes)
+            made, found = from_run(contents, changes, table_of, notes)
         elif "study" in contents:
-            tables = {key: offered(each) for key, each in contents["tables"].items()}
-            study = Study(validated(Declaration, contents["study"], "the recipe"), tables).changed(changes)
+            tables = {key: table_of(each) for key, each in contents["tables"].items()}
+            if contents["format_version"] == 1:
+                study = study_as_released(contents["study"], tables).changed(changes)
+            else:
+                study = Study(validated(Declaration, contents["study"], "the recipe"), tables).changed(changes)
             results = running.run_study(study)
             views = [name for name in contents["layout"]["views"] if name in results.figures]
             figure = results.exported(views, whole("columns", contents["layout"]["columns"])) if views else None
@@ -131,10 +133,12 @@ def rebuild(
 
 
 def from_run(
-    contents: Json, changes: Mapping[str, Any], offered: Callable[[Json], Table], notes: list[str]
+    contents: Json, changes: Mapping[str, Any], table_of: Callable[[Json], Table], notes: list[str]
 ) -> tuple[Json, Json]:
     given, model = contents["run"], models.find(contents["run"]["model"])
-    data, inputs = offered(given["data"]), {r: offered(each) for r, each in given["inputs"].items()}
+    data, inputs = table_of(given["data"]), {r: table_of(each) for r, each in given["inputs"].items()}
+    if contents.get("format_version") == 1:
+        data = stimuli_as_released(data, model.stimuli)
     original = Setup(model, data, model.params.parse(given["params"]), inputs, given["seed"], given["chains"])
     run = retraced(replace(original, burn=given["burn"]), contents["actions"], changes, notes)
     layout = contents.get("layout", {"views": [], "columns": 0, "near": 0})
@@ -183,16 +187,3 @@ def adapted(
         elif verb == "step":
             kept.append(("forward", 1))
     return kept
-
-
-def table_of(written: Json, given: Sequence[Table], others: Sequence[Table]) -> Table:
-    if "digest" not in written:
-        check_table(table := project.table_from_json(written))
-        return table
-    for table in (table for table in (*given, *others) if recipe.digest(table) == written["digest"]):
-        for index, (discrete, purpose) in enumerate(written["roles"]):
-            table = table.with_column(index, replace(table.columns[index], discrete=discrete, purpose=purpose))
-        check_table(table)
-        return table
-    tried = f"The cells of {listed([table.source for table in given])} are not the same. " * bool(given)
-    raise DataLeftOut(f"The data were left out of this figure. {tried}It needs '{written['source']}'.")

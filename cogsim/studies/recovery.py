@@ -20,7 +20,7 @@ from cogsim.studies.responses import Sitting
 from cogsim.studies.results import Results
 from cogsim.studies.search import is_wide
 from cogsim.studies.study import Study
-from cogsim.studies.subjects import fitted_setup, predictor_of, subjects_in
+from cogsim.studies.subjects import check_before_fitting, fitted_setup, predictor_of, subjects_in
 from cogsim.studies.tidy import columns_of, grouped, tidy
 from cogsim.studies.workers import Failure
 
@@ -39,8 +39,7 @@ class Recovery:
             subjects = [[Sitting("", name) for name in declared.conditions]]
         else:
             raise InputError("Recovery needs trials to simulate: give data, or a table of responses.")
-        for model in declared.models:
-            predictor_of(study, model, subjects[0])
+        check_before_fitting(study, subjects[0])
         return cls(study, subjects)
 
     @cached_property

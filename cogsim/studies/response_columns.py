@@ -1,130 +1,171 @@
-"""Which column of a user's table of responses is which. Every guess is noted."""
+"""Reading a table of responses, and giving each of its columns a role."""
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
+from cogsim.data import headings
+from cogsim.data.columns import Role, kind_and_role
+from cogsim.data.domains.trial_questions import settled
+from cogsim.data.domains.trial_roles import LEARNER_ROLES, Task, assign_roles
+from cogsim.data.domains.trial_structure import TrialStructure
+from cogsim.data.domains.trials import with_cues_spelt_out
+from cogsim.data.headings import bare
+from cogsim.data.io.grid import Grid
+from cogsim.data.io.options import Options
+from cogsim.data.io.report import ReadReport
+from cogsim.data.reading import Source, cells_in, finished
 from cogsim.data.table import Table
 from cogsim.engine.protocol import Model
-from cogsim.errors import InputError, listed, unknown
+from cogsim.errors import InputError, Question, listed, unknown
 from cogsim.studies.declaration import Responses
-from cogsim.studies.headings import COUNTERS, TELLING, USUAL, first_called, heading_for, is_bookkeeping
+
+NAMED_ROLES: tuple[Role, ...] = ("response", "participant", "condition", "item", "label", "outcome")  # by a key each
+SHOWN_ROLES: tuple[Role, ...] = ("stimulus", "label", "outcome")
 
 
-def has_heading(table: Table, wanted: str) -> bool:
-    return heading_for((table.names_heading, *table.column_names), wanted, "response") is not None
+def task_of(models: Sequence[Model], own_trials: bool) -> Task:
+    if not own_trials:
+        return "items"
+    if any(model.stimuli == "trials" for model in models):
+        return "conditioning"
+    if any(model.training_range for model in models):
+        return "functions"
+    return "flips" if all(model.stimuli in ("flips", "numbers", "values") for model in models) else "categories"
 
 
-def is_responses(table: Table) -> bool:
-    """Whether it looks like a record of people's responses, trial by trial. A lone 'response' may be a function's y."""
-    return (
-        has_heading(table, "response") and first_called((table.names_heading, *table.column_names), TELLING) is not None
+def read_responses(data: Any, declared: Responses, task: Task) -> Table:
+    """Only the columns that are used, each with its role. If one is in doubt, that is raised."""
+    source = Source.of(data)
+    report = ReadReport(source.name, Options.parse(declared.read), wants_responses=True)
+    named = {declared.participant: "participant"} if declared.participant else {}
+    report.options = Options.parse(declared.read | {"columns": named | report.options.columns})
+    cells = cells_in(source, report)  # which asks whether a column names the participants of several files or sheets
+    if not isinstance(cells, Grid):
+        raise InputError(f"{source.name} is not a table of responses.")
+    report.options = Options.parse(declared.read | {"columns": columns_declared(declared, cells.labels, task)})
+    assignment = assign_roles(finished(cells, report), task, True, bool(declared.stimuli))
+    return in_use(settled(assignment, Options.parse(declared.read).as_written()), task)
+
+
+def columns_declared(declared: Responses, in_file: Sequence[str], task: Task) -> dict[str, str]:
+    """The option `columns`, with the roles that the study's own keys give added to it."""
+    options = Options.parse(declared.read)
+    columns = dict(options.columns)
+
+    def give(heading: str, role: Role) -> None:
+        before = kind_and_role(columns.get(heading, ""))[1]
+        if before not in ("", role):
+            raise InputError(f"'{heading}' cannot be both {with_article(before)} and {with_article(role)}. Keep one.")
+        columns[heading] = f"{columns.get(heading, '')} {role}".strip()
+
+    def heading_for(name: str) -> str:
+        is_part = name.rpartition(" ")[0] in options.split
+        return name if is_part else heading_meant(name, in_file)
+
+    stimuli = list(map(heading_for, declared.stimuli))
+    for role in [role for role in NAMED_ROLES if getattr(declared, role)]:
+        if role != "item" or heading_for(declared.item) not in stimuli:
+            give(heading_for(getattr(declared, role)), role)
+    roles = {kind_and_role(words)[1] for words in columns.values()}
+    for heading in stimuli:
+        usual = (headings.IN_CONDITIONING if task == "conditioning" else headings.IN_OTHER_TRIALS).get(bare(heading))
+        if usual in ("response", "label", "outcome") and usual not in roles:
+            give(heading, usual)
+        if kind_and_role(columns.get(heading, ""))[1] not in ("label", "outcome"):
+            is_y = (
+                task == "functions" and heading == stimuli[-1] and len(stimuli) > 1 and not roles & {"outcome", "label"}
+            )
+            give(heading, "outcome" if is_y and "outcome" not in map(bare, in_file) else "stimulus")
+    return columns
+
+
+def with_article(role: str) -> str:
+    return {"ignore": "ignored", "stimulus": "a stimulus"}.get(role, f"the {role}")
+
+
+def heading_meant(name: str, in_file: Sequence[str]) -> str:
+    """That very heading or, failing it, the only one that differs from it in case alone."""
+    alike = [heading for heading in in_file if heading == name.strip()]
+    alike = alike or [heading for heading in in_file if heading.casefold() == name.strip().casefold()]
+    if len(alike) > 1:
+        raise Question(f"'{name}' could be {listed(alike)}. Write it as the file does.")
+    if not alike:
+        raise unknown("column of the responses", name, in_file)
+    return alike[0]
+
+
+def in_use(table: Table, task: Task) -> Table:
+    """A table of responses may hold much that is private, and a figure's recipe needs none of it."""
+    roles = ("response", *LEARNER_ROLES, *(("item",) if task == "items" else SHOWN_ROLES))
+    table = with_cues_spelt_out(table) if task == "conditioning" else table
+    if task != "items" and not table.columns_with(*SHOWN_ROLES):
+        raise InputError(f"{table.source} has no columns of stimuli. Add them, or give the study its data.")
+    used = table.columns_with(*roles)
+    unused = [
+        *table.reading.get("ignored", ()),
+        *(name for at, name in enumerate(table.column_names) if at not in used),
+    ]
+    doubts = [each for each in table.reading.get("doubts", ()) if not any(f"olumn '{name}'" in each for name in unused)]
+    reading = {"ignored": unused, "doubts": [*doubts, *out_of_order(table, task)]}
+    return replace(
+        table.with_columns(used), names=(), reading=reading | {"left_out": table.reading.get("left_out", {})}
     )
 
 
+def out_of_order(table: Table, task: Task) -> list[str]:
+    """A note, if some learner's trials are not in the order of the columns that count them."""
+    bare_headings = list(map(bare, table.column_names))
+    counters = [bare_headings.index(name) for name in ("session", "block", "trial") if name in bare_headings]
+    if "trial" not in bare_headings or (task == "items" and table.columns_with("item")):
+        return []
+    structure = TrialStructure(table, table.columns_with(*LEARNER_ROLES))
+    if not any((structure.steps(index) < 0).any() for index in counters[-1:]):
+        return []
+    steps = np.column_stack([structure.steps(index) for index in counters])
+    if (steps[np.arange(len(steps)), (steps != 0).argmax(1)] >= 0).all():
+        return []
+    return [f"The trials were taken in the file's order, which is not that of '{table.column_names[counters[-1]]}'."]
+
+
 class ResponseColumns:
-    """With `own_trials`, the columns that have no other role are the stimuli."""
+    """A table of responses whose columns all have their roles."""
 
-    def __init__(self, table: Table, declared: Responses, models: Sequence[Model], own_trials: bool) -> None:
-        self.table = table.with_names_as_column() if table.names_heading else table
-        found = {role: self._find(getattr(declared, role), role) for role in USUAL}
-        self.roles = {role: index for role, index in found.items() if index is not None}
-        if self.table.label is not None and not declared.label:
-            self.roles["label"] = self.table.label
-        if not own_trials:
-            self.roles.pop("label", None)
-        named = [index for name in declared.stimuli if (index := self._find(name)) is not None]
-        self._guessed, self._of_functions = not named, any(model.training_range for model in models)
-        self.stimuli = (named or self._the_rest(models)) if own_trials else []
-        if (label := self.roles.get("label")) is not None:
-            self.stimuli = [*(index for index in self.stimuli if index != label), label]
-        if own_trials and not self.stimuli:
-            raise InputError(f"{table.source} has no columns of stimuli. Add them, or give the study its data.")
+    def __init__(self, table: Table) -> None:
+        self.table = table
+        (self.response,) = table.columns_with("response")
+        self.shown = [*table.columns_with("stimulus"), *table.columns_with("label", "outcome")]
 
-    def _find(self, given: str, role: str = "") -> int | None:
-        if (found := heading_for(self.table.column_names, given, role)) is None and given:
-            raise unknown(f"column of {self.table.source}", given, self.table.column_names)
-        return found
-
-    def _the_rest(self, models: Sequence[Model]) -> list[int]:
-        """Less the item, where that only names the others. In conditioning it holds the cues."""
-        spoken_for = [self.roles.get(role) for role in ("response", "participant", "condition", "label")]
-        rest = [
-            index
-            for index, heading in enumerate(self.table.column_names)
-            if index not in spoken_for and not is_bookkeeping(heading)
-        ]
-        if not (of_cues := any(model.stimuli == "trials" for model in models)):  # a cue may be given to only some
-            rest = [index for index in rest if not self._is_personal(index)] or rest
-        item, ends_with_y = self.roles.get("item"), self._of_functions and "label" not in self.roles
-        features = [index for index in rest[: len(rest) - ends_with_y] if index != item]
-        if item is None or not features or of_cues:
-            return rest
-        names_them = self.table.columns[item].levels or self._determine(features, item)
-        return [index for index in rest if index != item or not names_them]
-
-    def _is_personal(self, column: int) -> bool:
-        """As age is, which tells no category from another."""
-        if not self.roles.keys() >= {"participant", "label"}:
-            return False
-        return self._determine([self.roles["participant"]], column) and not self._determine([], column)
-
-    def _determine(self, columns: Sequence[int], other: int) -> bool:
-        cells = np.nan_to_num(self.table.values[:, [*columns, other]], nan=np.inf)
-        return len(np.unique(cells, axis=0)) == (len(np.unique(cells[:, :-1], axis=0)) if columns else 1)
-
-    def texts(self, role: str) -> list[str]:
-        table, column = self.table, self.roles.get(role)
-        texts = ["" if column is None else table.text(row, column) for row in range(len(table))]
-        if column is not None and role != "response" and not all(texts):
-            raise InputError(f"{table.cell_name(texts.index(''), column)} is empty. Give one in every row.")
-        return texts
+    def texts(self, role: Role) -> list[str]:
+        """For each row. Several columns with the role are joined, less any that adds nothing to a later one."""
+        table, columns = self.table, self.table.columns_with(role)
+        for index in columns if role != "response" else ():
+            for row in np.flatnonzero(np.isnan(table.values[:, index]))[:1]:
+                raise InputError(f"{table.cell_name(row, index)} is empty. Give one in every row.")
+        structure = TrialStructure(table)
+        for index in columns[:]:
+            if len(columns) > 1 and structure.determines([other for other in columns if other != index], index):
+                columns.remove(index)
+        return [" ".join(table.text(row, index) for index in columns) for row in range(len(table))]
 
     def only(self, columns: Sequence[int]) -> Table:
-        kept = tuple(self.table.columns[index] for index in columns)
-        return replace(self.table, values=self.table.values[:, list(columns)], columns=kept, names=(), reading={})
+        return replace(self.table.with_columns(columns), reading={})
 
-    def in_use(self) -> Table:
-        """A table of responses may hold much that is private, and a figure's recipe needs none of it."""
-        return self.only(sorted({*self.roles.values(), *self.stimuli}))
-
-    def trials(self) -> Table:
-        trials = self.only(self.stimuli)
-        label = replace(trials.columns[-1], discrete=True, purpose="label")
-        return trials.with_column(len(self.stimuli) - 1, label) if "label" in self.roles else trials
-
-    def _strays(self) -> list[str]:
-        """A doubt about any column that was taken for a feature, but is not fixed by the item as the others are."""
-        item, names = self.roles.get("item"), self.table.column_names
-        features = [index for index in self.stimuli if index not in (item, self.roles.get("label"))]
-        if item is None or item in self.stimuli or not self._guessed:
-            return []
-        keys = [self.roles[role] for role in ("participant", "condition", "item") if role in self.roles]
-        loose = [names[index] for index in features if not self._determine(keys, index)]
-        doubt = f"One '{names[item]}' has several values of {listed(loose)}. Leave out what is no part of the stimulus."
-        return [doubt] * (0 < len(loose) < len(features))
-
-    def notes(self, sittings: Sequence[Sequence[int]]) -> list[str]:
-        """`sittings` has the rows of each."""
-        names, label = self.table.column_names, self.roles.get("label")
-        roles = {role: index for role, index in self.roles.items() if role != "item" or not self.stimuli}
-        said = [f"The columns taken were {', '.join(f'{names[index]!r} as {role}' for role, index in roles.items())}."]
-        if self.stimuli:
-            said.append(f"The models were shown {listed([names[index] for index in self.stimuli], 30)}, row by row.")
-        used = {*self.stimuli, *self.roles.values()}
-        if self.stimuli and self._guessed and (unused := [name for at, name in enumerate(names) if at not in used]):
+    def notes(self) -> list[str]:
+        table, names = self.table, self.table.column_names
+        taken = [f"'{column.name}' as {column.role}" for column in table.columns if column.role != "stimulus"]
+        said = [f"The columns taken were {', '.join(taken)}."]
+        if self.shown:
+            said.append(f"The models were shown {listed([names[index] for index in self.shown], 30)}, row by row.")
+        if self.shown and (unused := table.reading.get("ignored")):
             said.append(f"They were not shown {listed(unused, 12)}.")
-        for index in self.stimuli[:-1] if label is not None and not self._of_functions else ():
-            if label is not None and self._determine([index], label) and self._determine([label], index):
-                said.append(f"'{names[index]}' gives the label away. If it is no part of the stimulus, leave it out.")
-        said += self._strays()
-        counters = {name: at for name, usual in COUNTERS.items() if (at := first_called(names, usual)) is not None}
-        if "trial" in counters and (self.stimuli or "item" not in self.roles):
-            counts = self.table.values[:, [counters[name] for name in reversed(COUNTERS) if name in counters]]
-            if any((np.diff(np.lexsort(counts[rows].T)) < 0).any() for rows in sittings):
-                said.append(
-                    f"The trials were taken in the file's order, which is not that of '{names[counters['trial']]}'."
-                )
-        aside = [name for index, name in enumerate(names) if index not in (*self.stimuli, self.roles["response"])]
-        return said + [doubt for doubt in self.table.doubts() if not any(f"'{name}'" in doubt for name in aside)]
+        structure = TrialStructure(table)
+        for label in table.columns_with("label"):
+            for index in table.columns_with("stimulus"):
+                if structure.determines([index], label) and structure.determines([label], index):
+                    said.append(
+                        f"'{names[index]}' gives the label away. If it is no part of the stimulus, leave it out."
+                    )
+        return said + table.doubts()

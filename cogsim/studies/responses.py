@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from cogsim.data.cells import is_number
-from cogsim.data.domains.trials import PRESENCE
+from cogsim.data.domains.cues import PRESENCE
 from cogsim.data.table import Table
 from cogsim.errors import InputError, listed, plural, unknown
 from cogsim.studies.measures import Reading
@@ -54,11 +54,6 @@ class Sitting:
         texts = [self.answers.text(row, 0) for row in self.answered]
         if len(options) > 1:
             places = {text: place_of(text, options, "response that the model can give") for text in set(texts)}
-        elif len(self.given) > 2:
-            raise InputError(
-                f"The model predicts yes or no, but the responses include {listed(self.given, 4)}. Leave any others "
-                "empty, or read them as missing."
-            )
         elif level:
             places = {text: int(at == place_of(level, self.given, "level")) for at, text in enumerate(self.given)}
         else:
@@ -83,11 +78,11 @@ def place_of(text: str, names: Sequence[object], noun: str) -> int:
 
 def sittings_in(columns: ResponseColumns, conditions: Sequence[str]) -> tuple[list[Sitting], list[str]]:
     """With notes on how the table was taken."""
-    if len(conditions) > 1 and "condition" not in columns.roles:
+    if len(conditions) > 1 and not columns.table.columns_with("condition"):
         source = columns.table.source
         raise InputError(f"{source} needs a column 'condition', to say which of {listed(conditions)} a row is in.")
-    answers, stimuli = columns.only([columns.roles["response"]]), columns.trials() if columns.stimuli else None
-    items = columns.texts("item") if conditions and "item" in columns.roles else None
+    answers, stimuli = columns.only([columns.response]), columns.only(columns.shown) if columns.shown else None
+    items = columns.texts("item") if columns.table.columns_with("item") else None
     given, groups, sittings = sorted(set(columns.texts("response")) - {""}), defaultdict(list), []
     for row, key in enumerate(zip(columns.texts("participant"), columns.texts("condition"), strict=True)):
         groups[key].append(row)
@@ -98,4 +93,8 @@ def sittings_in(columns: ResponseColumns, conditions: Sequence[str]) -> tuple[li
         sittings.append(Sitting(participant, condition, trials, own, items and [items[row] for row in rows], given))
     blank = sum(each.unanswered for each in sittings)
     notes = [f"{plural(blank, 'row')} with no response: shown to the model, and not scored."] * bool(blank)
-    return sittings, [*columns.notes(list(groups.values())), *notes]
+    if unmet := [name for name in conditions if name not in {each.condition for each in sittings}]:
+        raise InputError(
+            f"{columns.table.source} has no responses in {listed(unmet)}. Take that condition out of the study."
+        )
+    return sittings, [*columns.notes(), *notes]

@@ -10,9 +10,7 @@ from typing import Any, Protocol
 from platformdirs import user_state_path
 
 from cogsim import kernels
-from cogsim.data.table import Table
 from cogsim.engine import recipe
-from cogsim.engine.archive import Json
 from cogsim.engine.project import table_to_json
 from cogsim.engine.setup import whole
 from cogsim.errors import InputError
@@ -23,7 +21,6 @@ from cogsim.studies.recovery import Recovery
 from cogsim.studies.results import UNPRINTED, Results
 from cogsim.studies.simulation import Simulation
 from cogsim.studies.study import Study
-from cogsim.studies.subjects import columns_in
 from cogsim.studies.workers import Plan, carried_out, cores
 
 MOST_WORKERS = 256
@@ -43,7 +40,6 @@ KINDS: dict[str, Callable[[Study], Planned]] = {
 
 def run_study(study: Study, workers: int | None = None, scheduler: str | None = None) -> Results:
     """If every cell fails, the fault is the study's, and is raised."""
-    study.declared.check_kind()
     plan = KINDS[study.declared.kind](study)
     count = cores() if workers is None else whole("workers", workers, 1, MOST_WORKERS)
     results = plan.results(carried_out(plan, count, scheduler, journal_of(study)))
@@ -52,7 +48,7 @@ def run_study(study: Study, workers: int | None = None, scheduler: str | None = 
 
     def recipe_of(names: Sequence[str], columns: int) -> recipe.Packer:
         layout = {"views": list(names), "columns": columns}
-        return recipe.packer(lambda how: to_json(study, how) | {"layout": layout, "results": sketches_of(results)})
+        return recipe.packer(lambda how: study.to_json(how) | {"layout": layout, "results": sketches_of(results)})
 
     figures = {name: replace(figure, recipe=recipe_of([name], 0)) for name, figure in results.figures.items()}
     doubts = [
@@ -66,13 +62,6 @@ def run_study(study: Study, workers: int | None = None, scheduler: str | None = 
         methods=methods(study, results),
         notes=[*results.notes, *dict.fromkeys(doubts)],
     )
-
-
-def to_json(study: Study, written: Callable[[Table], Json]) -> Json:
-    """Of the responses, only the columns that were used. One that is left out is known by all its cells."""
-    if (key := study.declared.responses.data) and written is table_to_json:
-        study = replace(study, tables={**study.tables, key: columns_in(study).in_use()})
-    return study.to_json(written)
 
 
 def sketches_of(results: Results) -> recipe.Sketches:

@@ -24,16 +24,18 @@ class Box:
 
     bounds: Mapping[str, tuple[float, float]]
     whole: Sequence[str]  # those that are integers
+    start: Mapping[str, float]  # values that the user gave for some, from which the search also sets out
 
     @classmethod
-    def of(cls, bounds: Mapping[str, tuple[float, float]], params: Params) -> "Box":
+    def of(cls, bounds: Mapping[str, tuple[float, float]], params: Params, given: Mapping[str, Any]) -> "Box":
         specs = params.specs()
         for name, (low, high) in bounds.items():
             if name not in specs:
                 raise unknown("parameter", name, specs)
             if specs[name].kind not in FITTED or not low < high:
                 raise InputError(f"To fit {name}, it must be a number, and its lower bound must be below its upper.")
-        box = cls(bounds, [name for name in bounds if specs[name].kind == "integer"])
+        start = {name: given[name] for name in bounds if name in given}
+        box = cls(bounds, [name for name in bounds if specs[name].kind == "integer"], start)
         for corner in (0, 1):
             params.changed(box.values(np.full(len(bounds), corner)))
         return box
@@ -49,7 +51,14 @@ class Box:
         from scipy.stats.qmc import Halton
 
         count = len(self.bounds)
-        return Halton(count, seed=seed).random(max(SCANNED * count, 2 * starts)) if count else np.empty((1, 0))
+        points = Halton(count, seed=seed).random(max(SCANNED * count, 2 * starts)) if count else np.empty((1, 0))
+        return np.vstack([points, list(map(self._share_of_start, self.bounds))]) if self.start else points
+
+    def _share_of_start(self, name: str) -> float:
+        if name not in self.start:
+            return 0.5
+        (low, high), value = self.bounds[name], self.start[name]
+        return float(np.log(value / low) / np.log(high / low) if is_wide(low, high) else (value - low) / (high - low))
 
 
 def usual_bounds(spec: Spec, value: float) -> tuple[float, float]:

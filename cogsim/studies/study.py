@@ -11,7 +11,7 @@ from typing import Any
 from cogsim import models
 from cogsim.data.domains.notations import NOTATIONS
 from cogsim.data.io.report import parsing
-from cogsim.data.reading import as_table, read_path
+from cogsim.data.reading import as_table
 from cogsim.data.table import Table, nothing
 from cogsim.engine.archive import Json
 from cogsim.engine.examples import examples
@@ -22,8 +22,9 @@ from cogsim.engine.setup import Setup
 from cogsim.errors import InputError, unknown, validated
 from cogsim.files import AnyPath
 from cogsim.resources import FOLDER
-from cogsim.studies.declaration import Condition, Declaration, Grid, Responses
-from cogsim.studies.sheets import read_responses
+from cogsim.studies.declaration import Condition, Declaration, Grid
+from cogsim.studies.response_columns import NAMED_ROLES, read_responses, task_of
+from cogsim.studies.unused_keys import check_keys
 
 MOST_CELLS = 100_000
 
@@ -50,29 +51,32 @@ class Study:
     def load(cls, fields: Mapping[str, Any], folder: Path) -> "Study":
         """Files are sought from the folder."""
         declared, tables = validated(Declaration, fields, "the study"), dict[str, Table]()
-        texts = any(models.find(each.model).takes_text for each in declared.models.values())
+        check_keys(declared)
+        learners = [models.find(each.model) for each in declared.models.values()]
+        wants_text = any(model.takes_text for model in learners)
 
-        def key_of(given: Any, options: Mapping[str, Any]) -> str | None:
-            if given is None:
-                return None
-            is_file, key = isinstance(given, str | Path), f"table {len(tables) + 1}"
-            if options and not is_file:
-                raise InputError("In the study, 'read' applies only to data in a file.")
-            tables[key] = read_path(folder / given, options, texts) if is_file else as_table(given, texts)
+        def located(given: Any) -> Any:
+            return folder / given if isinstance(given, str | Path) else given
+
+        def key_of(table: Table) -> str:
+            tables[key := f"table {len(tables) + 1}"] = table
             return key
 
-        def keyed(part: Any) -> Any:
-            if isinstance(part, Responses) and isinstance(part.data, str | Path):
-                part = part.model_copy(update={"data": read_responses(folder / part.data, part), "read": {}})
-            further = {role: key_of(each, {}) for role, each in getattr(part, "inputs", {}).items()}
-            return part.model_copy(
-                update={"data": key_of(part.data, part.read), "read": {}} | ({"inputs": further} if further else {})
+        def keyed(condition: Condition) -> Condition:
+            inputs = {role: key_of(as_table(located(each), {}, wants_text)) for role, each in condition.inputs.items()}
+            data = (
+                None
+                if condition.data is None
+                else key_of(as_table(located(condition.data), condition.read, wants_text))
             )
+            return condition.model_copy(update={"data": data, "read": {}, "inputs": inputs})
 
-        conditions = {name: keyed(each) for name, each in declared.conditions.items()}
-        return cls(
-            declared.model_copy(update={"conditions": conditions, "responses": keyed(declared.responses)}), tables
-        )
+        conditions, responses = {name: keyed(each) for name, each in declared.conditions.items()}, declared.responses
+        if responses.data is not None:  # what is said of its columns is from now on in the table itself
+            table = read_responses(located(responses.data), responses, task_of(learners, own_trials=not conditions))
+            taken_in = {"data": key_of(table), "read": {}, "stimuli": []} | dict.fromkeys(NAMED_ROLES, "")
+            responses = responses.model_copy(update=taken_in)
+        return cls(declared.model_copy(update={"conditions": conditions, "responses": responses}), tables)
 
     @classmethod
     def from_file(cls, path: AnyPath) -> "Study":

@@ -7,15 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from cogsim import models
+from cogsim.data.domains.trial_roles import texts_of
 from cogsim.data.table import Table
 from cogsim.engine.protocol import Model
 from cogsim.engine.setup import Setup
 from cogsim.errors import InputError
 from cogsim.studies.declaration import Condition
 from cogsim.studies.predicting import Predictor
+from cogsim.studies.response_coding import check_responses
 from cogsim.studies.response_columns import ResponseColumns
 from cogsim.studies.responses import Sitting, sittings_in
+from cogsim.studies.rules import ChoiceRule
 from cogsim.studies.search import Box
 from cogsim.studies.study import Study, for_model
 from cogsim.studies.workers import Failure
@@ -25,9 +27,7 @@ AS_MET = {"blocks": 1, "shuffle": 0}  # a participant's own trials are shown onc
 
 
 def columns_in(study: Study) -> ResponseColumns:
-    declared = study.declared
-    learners = [models.find(each.model) for each in declared.models.values()]
-    return ResponseColumns(study.tables[declared.responses.data], declared.responses, learners, not declared.conditions)
+    return ResponseColumns(study.tables[study.declared.responses.data])
 
 
 def subjects_in(study: Study) -> tuple[dict[str, list[Sitting]], list[str]]:
@@ -36,6 +36,29 @@ def subjects_in(study: Study) -> tuple[dict[str, list[Sitting]], list[str]]:
     for sitting in sittings:
         subjects[(study.declared.responses.by == "participant" and sitting.participant) or GROUP].append(sitting)
     return dict(subjects), notes
+
+
+def check_before_fitting(study: Study, first: Sequence[Sitting]) -> None:
+    """A slip in the study or in the coding of the responses is no one participant's failure, and so is raised."""
+    declared, categories, uses_level = study.declared, list[str](), list[bool]()
+    if declared.responses.data and (table := columns_in(study).table).label is not None:
+        categories = sorted(texts_of(table, table.label))
+    for model in declared.models:
+        predictor = predictor_of(study, model, first)
+        try:
+            options = predictor.options
+        except InputError:  # the first participant's trials are at fault, which that cell's failure will say
+            return
+        if declared.kind == "fit" and (answers := first[0].answers) is not None:
+            options = list(dict.fromkeys([*options, *categories])) if len(options) > 1 else options
+            check_responses(answers.columns[0], first[0].given, options, declared.responses.rule)
+        is_choice = isinstance(predictor.rule, ChoiceRule)
+        uses_level.append(is_choice if len(options) == 1 else not (is_choice and categories))
+    if declared.responses.level and not any(uses_level):
+        raise InputError(
+            "In the study, responses.level would have no effect. It names the category that a rating is of, or the "
+            "choice that a lone prediction is of."
+        )
 
 
 def predictor_of(study: Study, name: str, sittings: Sequence[Sitting]) -> Predictor:
@@ -48,7 +71,7 @@ def predictor_of(study: Study, name: str, sittings: Sequence[Sitting]) -> Predic
             # With no test rows of its own, it is tested on those that it learnt.
             bases[condition] = replace(base, inputs={"test": base.data, **base.inputs})
     designs = [bases[s.condition] if s.stimuli is None else shown(bases[s.condition], s.stimuli) for s in sittings]
-    box = Box.of(learner.fit, designs[0].params)
+    box = Box.of(learner.fit, designs[0].params, learner.params)
     middle = box.values(np.full(len(learner.fit), 0.5))
     for idle in learner.fit.keys() - {each for design in set(designs) for each in design.changed(middle).in_force()}:
         raise InputError(f"In {name}, {idle} has no effect with these stimuli and settings, so it cannot be fitted.")
@@ -56,8 +79,7 @@ def predictor_of(study: Study, name: str, sittings: Sequence[Sitting]) -> Predic
 
 
 def shown(design: Setup, trials: Table) -> Setup:
-    data = trials.labelled() if may_classify(design.model) else trials
-    return replace(design, data=data).changed(for_model(design.model.name, AS_MET))
+    return replace(design, data=trials).changed(for_model(design.model.name, AS_MET))
 
 
 def may_classify(model: Model) -> bool:

@@ -7,15 +7,12 @@ from typing import Any
 import numpy as np
 
 from cogsim import models, progress
-from cogsim.data.domains.trials import Trials
-from cogsim.data.table import Table
-from cogsim.engine.protocol import Model
+from cogsim.data.domains.trial_roles import Task
 from cogsim.engine.setup import Setup
 from cogsim.errors import InputError
-from cogsim.studies.declaration import Responses
 from cogsim.studies.holding_out import of_labels, scoring_of
 from cogsim.studies.learners import Schooling
-from cogsim.studies.response_columns import ResponseColumns
+from cogsim.studies.response_columns import ResponseColumns, task_of
 from cogsim.studies.responses import sittings_in
 from cogsim.studies.search import usual_bounds
 from cogsim.studies.subjects import may_classify, shown
@@ -40,26 +37,17 @@ def predicted_by(setup: Setup) -> str:
     return ""
 
 
-def responders(table: Table, declared: Responses) -> dict[str, dict[str, Any]]:
+def responders(columns: ResponseColumns, task: Task) -> dict[str, dict[str, Any]]:
     """As a study's `models`. Each responds trial by trial, and leaves nothing to chance, so that its fit is quick."""
-    found = {}
+    if not columns.shown:
+        return {}
+    found, longest = {}, max((each.stimuli for each in sittings_in(columns, ())[0] if each.stimuli), key=len)
     for model in models.REGISTRY.values():
         progress.report()
-        with suppress(InputError, StopIteration):
-            columns = ResponseColumns(table, declared, [model], True)
-            if is_for(model, columns.trials()):
-                longest = max((each.stimuli for each in sittings_in(columns, ())[0] if each.stimuli), key=len)
+        if task_of([model], own_trials=True) == task and (task != "categories" or may_classify(model)):
+            with suppress(InputError, StopIteration):
                 found[model.name] = next(ways_to_fit(shown(Setup(model, longest, model.params()), longest)))
     return found
-
-
-def is_for(model: Model, trials: Table) -> bool:
-    with suppress(InputError):
-        Trials(trials)
-        return model.stimuli == "trials"
-    if model.stimuli == "flips":
-        return len(trials.columns) == 1
-    return may_classify(model) if trials.labelled().label is not None else model.training_range is not None
 
 
 def ways_to_fit(usual: Setup) -> Iterator[dict[str, Any]]:

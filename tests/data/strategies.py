@@ -6,7 +6,8 @@ import numpy as np
 from hypothesis import strategies as st
 
 from cogsim.data.cells import DRESSED_NUMBER, is_word
-from cogsim.data.table import Column, Table
+from cogsim.data.columns import Column
+from cogsim.data.table import Table
 
 AWKWARD = ["$x$", "<b>é</b>", "=1+1", "'=A1", "@a", "-x", 'say "no"', "a,b", "a;b", "a\tb", "a\nb", "猫", "قط", "../up"]
 LETTERS = st.characters(categories=["L", "N", "P", "S"], include_characters=" ")
@@ -28,7 +29,7 @@ def tables(draw, numbers=NUMBERS):
             values = np.array([np.nan if text is None else levels.index(text) for text in texts], dtype=float)
         else:
             levels, values = (), np.array(draw(st.lists(numbers, min_size=rows, max_size=rows)))
-        columns.append(Column.of(heading, None, values, levels))
+        columns.append(Column.of(heading, values, levels))
         cells.append(values)
     names = draw(st.just(()) | st.lists(WORDS, min_size=rows, max_size=rows).map(tuple))
     return Table(np.column_stack(cells), tuple(columns), names)
@@ -39,4 +40,4 @@ def contents(table):
     cells = [[table.text(row, column) for column in range(len(table.columns))] for row in range(len(table))]
     numbers = [table.values[:, index] for index, column in enumerate(table.columns) if not column.levels]
     exact = [[value.hex() for value in values.tolist()] for values in numbers]
-    return table.row_names, [(column.name, column.role) for column in table.columns], cells, exact
+    return table.row_names, [(column.name, column.role_or_kind) for column in table.columns], cells, exact

@@ -34,7 +34,7 @@ def test_images_are_inverted_then_resized_then_thresholded(tmp_path, file):
     assert cogsim.read(tmp_path / file, size="2x1").values.tolist() == [[0.75, 0.25]]
     assert cogsim.read(tmp_path / file, size=(2, 1), invert=True).values.tolist() == [[0.25, 0.75]]
     table = cogsim.read(tmp_path / file, size=(2, 1), invert=True, threshold=0.5)
-    assert table.values.tolist() == [[0, 1]] and table.columns[0].discrete
+    assert table.values.tolist() == [[0, 1]] and table.columns[0].is_categorical
     assert table.reading.items() >= {"size": [2, 1], "invert": True, "threshold": 0.5}.items()
 
 

@@ -49,7 +49,7 @@ def test_a_file_as_people_save_it_reads_as_the_clean_one(tmp_path, content):
     table = read(tmp_path, content)
     np.testing.assert_array_equal(table.values, VALUES)
     assert table.names == ("Élan", "b", "c")
-    assert [(c.name, c.role) for c in table.columns] == [
+    assert [(c.name, c.role_or_kind) for c in table.columns] == [
         ("size", "continuous"),
         ("angle", "continuous"),
         ("kind", "categorical"),
@@ -62,19 +62,22 @@ def test_a_file_as_people_save_it_reads_as_the_clean_one(tmp_path, content):
 )
 def test_roles_are_guessed(tmp_path, cells, role, levels):
     table = read(tmp_path, "\n".join(["x", *cells.split()]))
-    assert (table.columns[0].role, table.codes(0)[1]) == (role, levels)
+    assert (table.columns[0].role_or_kind, table.codes(0)[1]) == (role, levels)
 
 
 def test_binary_stays_categorical_as_an_outcome_as_truth_values_and_as_pixels(tmp_path):
     table = read(tmp_path, "a,b\nTRUE,0\nFALSE,1\n", columns={"b": "outcome"})
     assert table.values.tolist() == [[1, 0], [0, 1]]
-    assert [(column.role, column.discrete) for column in table.columns] == [("categorical", True), ("outcome", True)]
-    assert as_table(np.eye(2)[None]).columns[0].discrete
+    assert [(column.role_or_kind, column.is_categorical) for column in table.columns] == [
+        ("categorical", True),
+        ("outcome", True),
+    ]
+    assert as_table(np.eye(2)[None]).columns[0].is_categorical
 
 
 def test_likely_slips_are_kept_and_mentioned(tmp_path):
-    total, levels = read(tmp_path, "name,kind\na,red\nb,RED\nTotal,\n").doubts()
-    assert "'Total'" in total and "'RED' and 'red'" in levels
+    (levels,) = read(tmp_path, "name,kind\na,red\nb,RED\n").doubts()
+    assert "'RED' and 'red'" in levels
     assert read(tmp_path, "x\n12.7\n−8.8\n−4.5\n").values.ravel().tolist() == [12.7, -8.8, -4.5]
 
 
@@ -88,7 +91,7 @@ def test_options_override_guesses(tmp_path):
     turned = read(
         tmp_path, "id,a,b,c\nx,1,2,3\ny,4,5,6\nz,7,8,9\n", transpose=True, columns={"y": "ignore", "z": "label"}
     )
-    assert (turned.names, turned.column_names, turned.columns[1].role) == (("a", "b", "c"), ("x", "z"), "label")
+    assert (turned.names, turned.column_names, turned.columns[1].role_or_kind) == (("a", "b", "c"), ("x", "z"), "label")
 
 
 @pytest.mark.parametrize(
@@ -96,7 +99,7 @@ def test_options_override_guesses(tmp_path):
     [
         ("", "data.csv is empty"),
         ("x,y\n", "no rows"),
-        ("x,y\n1,2\n3,oops\n5,6\n", "row 2 of column 'y' holds 'oops'"),
+        ("x,y\n1,2\n3,oops\n5,6\n", "line 3 of column 'y' holds 'oops'"),
         ("x,y\n1,12%\n3,15%\n", "'12%'"),
         ("x\n12.7 ms\n3 ms\n", "'12.7 ms'"),
         ("x,y\n1,2\n3,4,5\n6,7\n", "Line 3"),
@@ -105,6 +108,9 @@ def test_options_override_guesses(tmp_path):
         ('x,y\n1,2\n3,"4\n5,6\n', "Line 3 .* quotation mark"),
         ("x;y\n1,5;2.25\n3;4\n", "both '2.25' and '1,5'"),
         ("x;y\n1,5;2.250\n3;4\n", "'2.250' could be for decimals or thousands"),
+        ("animal,1,2,3\ncat,5,2,7\n", "header=true or header=false"),
+        ("0,1,2\n3,4,5\n", "header=true or header=false"),
+        ("name,kind\na,red\nb,blue\nTotal,\n", "'Total' may summarise.*footer=1"),
         ("x,y\n1,1_000\n2,3\n", "'1_000'"),
         (b"PK\x03\x04\x00\x00\xff\x81\x00\x9d", "data.csv"),
     ],
@@ -146,14 +152,16 @@ def test_the_usual_spellings_of_missing(tmp_path, spelling):
         ("x,y\n1.5,\n3,\n", {}, [[1.5, np.nan], [3, np.nan]]),
         ("NA,NA\n1.5,2\n", {}, [[np.nan] * 2, [1.5, 2]]),
         ("0,1,2\n0.5,1.5,2.5\n", {}, [[0.5, 1.5, 2.5]]),
-        ("0,1,2\n3,4,5\n", {}, [[0, 1, 2], [3, 4, 5]]),
+        ("1,2,3\n4,5,6\n", {}, [[1, 2, 3], [4, 5, 6]]),
+        ("0,1,2\n3,4,5\n", {"header": False}, [[0, 1, 2], [3, 4, 5]]),
+        ("0,1,2\n1,0,1\n0,0,1\n", {}, [[1, 0, 1], [0, 0, 1]]),
         (",0\n0,1.5\n1,2.5\n", {}, [[1.5], [2.5]]),
         (",1990,2000\nUK,1.5,2\nUS,3,4\n", {}, [[1.5, 2], [3, 4]]),
         ("red,big\nblue,big\nred,wee\n", {}, [[1, 0], [0, 0], [1, 1]]),
         ("# x y\n  1.5e+00   -2\n  3.0e+00    4\n", {}, [[1.5, -2], [3, 4]]),
         ("sep=;\nx\n1.5\n  \n3\n", {}, [[1.5], [3]]),
         ("species,2019,2020,2021\ncat,.2,.3,.4\n", {}, [[0.2, 0.3, 0.4]]),
-        ("0,1,2\n" + "1,7,3\n" * 7, {}, [[1, 7, 3]] * 7),
+        ("0,1,2\n" + "1,7,3\n" * 7, {"header": True}, [[1, 7, 3]] * 7),
         ('"x" "y"\n"3" 1.5 2\n"1" 2.5 3\n', {}, [[1.5, 2], [2.5, 3]]),
         ("subj cond rt\n1 easy 512\n2 hard 600\n", {}, [[1, 0, 512], [2, 1, 600]]),
         ('rt,pick\n512.5,"1,2"\n3,"2,3"\n', {"columns": {"pick": "ignore"}}, [[512.5], [3]]),
@@ -172,7 +180,7 @@ def test_the_usual_spellings_of_missing(tmp_path, spelling):
         ("name;kind\nLee, A;a,b\nbo;A,\nbo;c\n", {}, [[1], [0], [2]]),
         ("x,\ty\n1,\t2.5\n3,\t4\n", {}, [[1, 2.5], [3, 4]]),
         ('x,"a;b"\n1.5,"c;d"\n2,"c;e"\n', {}, [[1.5, 0], [2, 1]]),
-        ("x,1,2,3\ny,4,5,6.5\n", {"transpose": True}, [[1, 4], [2, 5], [3, 6.5]]),
+        ("x,1,2,3\ny,4,5,6.5\n", {"transpose": True, "header": False}, [[1, 4], [2, 5], [3, 6.5]]),
     ],
 )
 def test_unusual_tables(tmp_path, content, options, values):
@@ -183,7 +191,7 @@ def test_unusual_tables(tmp_path, content, options, values):
     ("content", "doubt"),
     [
         ("x;y\n1,234;2,500\n", "mark decimals"),
-        ("animal,1,2,3\ncat,5,2,7\n", "first row was taken as data"),
+        ("1,2,3\n5,2,7\n", "first row was taken as data"),
         ("0\n1.5\n2.5\n", "first row was taken as data"),
         ("ann,,\nbob,1.5,2.5\ncy,3.5,1\n", "could be an item"),
         ('name,pos\na,"3,4"\nb,"10,2"\n', "mark decimals"),
@@ -194,11 +202,11 @@ def test_unusual_tables(tmp_path, content, options, values):
         ("rt\n[0.5]\n[0.7]\n", "numbers among its texts"),
         ("rt\n410\n-99\n385\n", "has -99"),
         ("z\n-1.5\n999\n0.5\n", "has 999"),
-        ("subject,rt\n101,0.5\n102,0.7\n103,0.6\n", "taken as a measurement"),
+        ("item_id,rt\n101,0.5\n102,0.7\n103,0.6\n", "taken as a measurement"),
         ("x,y\nms,deg\n1,2\n3,4\n", "first 2 rows"),
         ("0,1,2\n0.5,1.5,2.5\n", "first row was taken as headings"),
         ("name,x\nкот,1\nb,2\n".encode("cp1251"), "Windows-1252"),
-        ("x,y\n1,2\n3,4\n\nthe end\n", "left out as a note"),
+        ("x,y\n1,2\n3,4\n\nthe end\n", "line 5 (below the table)"),
     ],
 )
 def test_a_guess_that_could_be_wrong_is_told(tmp_path, content, doubt):

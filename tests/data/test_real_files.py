@@ -31,7 +31,7 @@ def test_psychopy(read):
 def test_r(read):
     table = read("r_write_csv_animals.csv")
     assert (table.values.shape, len(table.names), np.isnan(table.values).sum()) == ((20, 6), 20, 5)
-    assert all(column.discrete and table.codes(index)[1] == 2 for index, column in enumerate(table.columns))
+    assert all(column.is_categorical and table.codes(index)[1] == 2 for index, column in enumerate(table.columns))
 
 
 def test_leuven(read):

@@ -60,7 +60,7 @@ def test_prose_is_known_as_such_however_it_was_saved(saved, ending, encoding):
 
 def test_a_model_of_text_keeps_what_stands_round_a_comma_or_says_that_it_did_not(saved):
     text = "".join(f"well {word}, look at the {word}\n" for word in "abcdefgh")
-    assert utterances_in(as_table(saved(text, "a.txt"), True)).text.startswith("\nwella,lookatthea\n")
+    assert utterances_in(as_table(saved(text, "a.txt"), wants_text=True)).text.startswith("\nwella,lookatthea\n")
     assert "only the texts such as" in " ".join(cogsim.start("segmentation", saved(text)).algorithm.notes)
 
 
@@ -78,7 +78,7 @@ def test_a_model_of_text_keeps_what_stands_round_a_comma_or_says_that_it_did_not
     ids=range(7),
 )
 def test_documents_come_in_several_forms(saved, name, text):
-    table = as_table(saved(text, name), True)
+    table = as_table(saved(text, name), wants_text=True)
     assert is_documents(table) and bags(table) == [["cat", "dog", "the", "the"], ["cat", "cat", "fish"]]
 
 

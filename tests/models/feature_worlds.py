@@ -6,9 +6,10 @@ import numpy as np
 from scipy import stats
 from scipy.special import expit, logit
 
+from cogsim.data.columns import Column
 from cogsim.data.domains.choices import blank_pairs
 from cogsim.data.reading import as_table
-from cogsim.data.table import Column, Table, from_images
+from cogsim.data.table import Table, from_images
 from cogsim.models import find
 
 RATES = {"efficacy": 0.8, "leak": 0.15, "phi": 0.35}
@@ -36,7 +37,9 @@ def noisy_or(causes, rng):
 
 
 def labelled(x, labels, levels=("yes", "no")):
-    return as_table(x).with_new_column(Column("kind", True, "label", levels)).with_cells(slice(None), -1, labels)
+    return (
+        as_table(x).with_new_column(Column("kind", "categorical", "label", levels)).with_cells(slice(None), -1, labels)
+    )
 
 
 class World:

@@ -6,14 +6,15 @@ import numpy as np
 from scipy import stats
 from scipy.special import gammaln, logsumexp
 
-from cogsim.data.table import Column, Table
+from cogsim.data.columns import Column, categorical_if
+from cogsim.data.table import Table
 
 
 def table(*columns):
     """Each column is (role, values)."""
     return Table(
         np.array([v for _, v in columns], float).T,
-        tuple(Column(f"c{i}", r == "categorical") for i, (r, _) in enumerate(columns)),
+        tuple(Column(f"c{i}", categorical_if(r == "categorical")) for i, (r, _) in enumerate(columns)),
     )
 
 
@@ -49,7 +50,7 @@ def log_block(data, rows, beta=1.0, covariance="diagonal", **prior):
     for index, column in enumerate(data.columns):
         everything = data.values[:, index]
         seen = everything[list(rows)][~np.isnan(everything[list(rows)])]
-        if column.discrete:
+        if column.is_categorical:
             levels, counts = max(len(np.unique(everything[~np.isnan(everything)])), 2), np.unique_counts(seen).counts
             total += (
                 np.sum(gammaln(counts + beta) - gammaln(beta))

@@ -8,7 +8,8 @@ import numpy as np
 from scipy import stats
 from scipy.special import betaln, logsumexp
 
-from cogsim.data.table import Column, Table
+from cogsim.data.columns import Column
+from cogsim.data.table import Table
 from tests.models.mixture_reference import log_block, log_crp, partitions, relabelled
 
 
@@ -160,5 +161,8 @@ def matrix(cells, rows, columns):
 
 
 def listing(cells, *names):
-    columns = (*(Column(f"axis {at}", True, levels=tuple(own)) for at, own in enumerate(names)), Column("value"))
+    columns = (
+        *(Column(f"axis {at}", "categorical", levels=tuple(own)) for at, own in enumerate(names)),
+        Column("value"),
+    )
     return Table(np.column_stack([*np.indices(cells.shape).reshape(cells.ndim, -1), cells.ravel()]), columns)

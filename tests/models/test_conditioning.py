@@ -147,4 +147,7 @@ def test_trials_that_cannot_be_used_are_named(model, columns, said):
 
 def test_a_column_of_measurements_is_not_silently_a_cue():
     trials = pd.DataFrame({"A": [1, 1, 0], "latency": [0.3, 0.9, 0.4], "outcome": [1, 1, 0]})
-    assert "strength: 'latency'." in " ".join(cogsim.start("kalman", trials).algorithm.notes)
+    with pytest.raises(cogsim.InputError, match="--column latency=ignore"):
+        cogsim.start("kalman", trials)
+    run = cogsim.start("kalman", cogsim.read(trials, columns={"latency": "stimulus"}))
+    assert "strength: 'latency'." in " ".join(run.algorithm.notes)

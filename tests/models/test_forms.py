@@ -7,9 +7,10 @@ import pytest
 
 import cogsim
 from cogsim.analysis.partitions import adjusted_rand
+from cogsim.data.columns import Column
 from cogsim.data.domains import graphs
 from cogsim.data.generators import planted
-from cogsim.data.table import Column, Table
+from cogsim.data.table import Table
 from cogsim.models.forms import growing
 from cogsim.models.forms.shapes import FORMS, Shape, lattice_edges
 from tests.harness.cases import long_except

@@ -83,7 +83,7 @@ def test_crosscat_predicts_the_satellites_held_out_cells_better_than_a_mixture(r
     satellites, rng = cogsim.read(real_data / "tables/satellites.csv"), np.random.default_rng(1)
     held = rng.choice(len(satellites), 150, replace=False)
     data, rows = satellites.without_rows(held), satellites.values[held].repeat(3, 0)
-    for index in (index for index, column in enumerate(data.columns) if column.discrete):
+    for index in (index for index, column in enumerate(data.columns) if column.is_categorical):
         rows[~np.isin(rows[:, index], data.levels(index)), index] = np.nan  # neither model knows an unseen level
     without = rows.copy()
     without[np.arange(len(rows)), [rng.choice(np.flatnonzero(~np.isnan(row))) for row in rows]] = np.nan

@@ -9,8 +9,9 @@ from scipy import integrate, special, stats
 
 import cogsim
 from cogsim.analysis.partitions import adjusted_rand, by_first_appearance
+from cogsim.data.columns import Column
 from cogsim.data.generators import planted
-from cogsim.data.table import Column, Table
+from cogsim.data.table import Table
 from cogsim.engine.export import posterior_draws
 from cogsim.engine.run import Run
 from cogsim.engine.setup import Setup
@@ -197,7 +198,7 @@ def test_planted_superclasses_come_back_and_help_a_category_of_one_example(seed)
 
 
 def test_the_features_that_were_found_become_parts():
-    from cogsim.data import objects as made
+    from cogsim.data.generators import objects as made
 
     data = made.random_objects(design="categories", count=30, noise=1, seed=1)[0]
     run = finished("features", data, 30, likelihood="noisy-or", chains=1)

@@ -5,8 +5,9 @@ import pytest
 
 import cogsim
 from cogsim.analysis.partitions import adjusted_rand
+from cogsim.data.columns import Column
 from cogsim.data.generators import objects, scenes
-from cogsim.data.table import Column, from_images
+from cogsim.data.table import from_images
 
 pytestmark = pytest.mark.long
 PARTS = objects.PARTS.reshape(6, -1)
@@ -33,7 +34,7 @@ def objects_of(z, rng, labels=None):
     data = from_images(seen(np.tensordot(z, objects.PARTS, 1), rng))
     if labels is None:
         return data
-    return data.with_new_column(Column("kind", True, "label")).with_cells(slice(None), -1, labels)
+    return data.with_new_column(Column("kind", "categorical", "label")).with_cells(slice(None), -1, labels)
 
 
 def matches(images, wanted=PARTS):

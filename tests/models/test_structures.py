@@ -9,7 +9,7 @@ import pytest
 from scipy.special import logsumexp, softmax
 
 import cogsim
-from cogsim.data.table import Column
+from cogsim.data.columns import Column
 from cogsim.engine import results
 from tests.harness.cases import long_except
 from tests.harness.enumeration import assert_samples_from
@@ -211,7 +211,7 @@ GROUPS, SHARED = (0, 1, 0, 0, 1), {"alpha": 1.4, "gamma": 0.7}
 
 
 def in_categories(items, groups):
-    return items.with_new_column(Column("kind", True, "label", ("A", "B"))).with_cells(slice(None), -1, groups)
+    return items.with_new_column(Column("kind", "categorical", "label", ("A", "B"))).with_cells(slice(None), -1, groups)
 
 
 def shared_clusters(items, groups, alpha, gamma):

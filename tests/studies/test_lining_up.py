@@ -82,7 +82,7 @@ def test_means_by_item_are_after_training():
     assert values_of(by_condition(table[::-1]), "sensitivity") == pytest.approx([1.5], rel=0.01)
 
 
-@pytest.mark.parametrize("more", [{"context": "X"}, {"trial_index": range(60)}, {"phase": [1] * 30 + [2] * 30}])
+@pytest.mark.parametrize("more", [{"context": "X"}, {"trial": range(60)}, {"phase": [1] * 30 + [2] * 30}])
 def test_other_columns_do_not_displace_the_cues(more):
     table = pd.DataFrame({"stimulus": "A", "outcome": OUTCOMES * 1, "response": expectations(0.2), **more})
     cues = 1 + ("context" in more)
@@ -105,10 +105,15 @@ def test_categories_may_be_numbers_and_items_may_have_names():
 
 def test_doubtful_columns_are_noted():
     table = categories(np.array(list("ABC")))
-    notes = fitted(table.assign(key=table["category"], trial=range(60, 0, -1)), {"exemplar": EXEMPLAR}).notes
+    keys = table["category"].map({"A": "f", "B": "g", "C": "h"})
+    notes = fitted(
+        table.assign(key=keys, trial=range(60, 0, -1)), {"exemplar": EXEMPLAR}, stimuli=["size", "key"]
+    ).notes
     assert "'key' gives the label away" in " ".join(notes) and "not that of 'trial'" in " ".join(notes)
     table["shape"] = ["Round", *["round", "square"] * 29, "square"]
-    assert "count as different levels" in " ".join(fitted(table, {"exemplar": EXEMPLAR}).notes)
+    assert "count as different levels" in " ".join(
+        fitted(table, {"exemplar": EXEMPLAR}, stimuli=["size", "shape"]).notes
+    )
 
 
 def test_a_level_is_one_of_two_responses():

@@ -16,7 +16,8 @@ from cogsim.engine.script import script
 from cogsim.figures import carrying
 from cogsim.figures.page import Page
 from cogsim.models import REGISTRY
-from cogsim.studies.rebuilding import DataLeftOut, rebuild
+from cogsim.studies.left_out_data import DataLeftOut, Offered
+from cogsim.studies.rebuilding import rebuild
 from tests.engine.cases import CASES
 from tests.engine.test_run import example
 from tests.harness.cases import long_except
@@ -122,11 +123,11 @@ def test_data_that_were_left_out_are_absent_and_are_asked_for(tmp_path):
     assert set(recipe.RECIPE.unpack(io.BytesIO(carrying.recipe_in(path)))["run"]["data"]) == {
         "source",
         "digest",
-        "roles",
+        "columns",
     }
     with pytest.raises(DataLeftOut, match="not the same"):
-        rebuild(path, {}, [run.setup.data.with_cells([0], 0, 5.0)])
-    assert not rebuild(path, {}, [run.setup.data]).differing
+        rebuild(path, {}, Offered([run.setup.data.with_cells([0], 0, 5.0)]))
+    assert not rebuild(path, {}, Offered([run.setup.data])).differing
 
 
 def test_another_run_does_not_match(exported):

@@ -7,13 +7,13 @@ import pandas as pd
 import pytest
 
 import cogsim
-from cogsim.data.reading import as_table
 from cogsim.engine.examples import examples
 from cogsim.models import find
 from cogsim.studies.declaration import Responses
 from cogsim.studies.fit_tables import verdict
-from cogsim.studies.response_columns import ResponseColumns, is_responses
+from cogsim.studies.response_columns import ResponseColumns, read_responses
 from cogsim.studies.suggesting import responders, rivals_of
+from cogsim.ui.importing.first_look import is_responses
 from tests.studies.test_fits import ratings
 
 EXEMPLAR = {"exemplar": {"model": "exemplar", "fit": {"sensitivity": [0.1, 10]}}}
@@ -54,7 +54,7 @@ def test_a_sheet_for_each_participant_fits_as_one_long_sheet_does(tmp_path, drop
     sheets = {"Notes": pd.DataFrame({"about": ["a pilot"]}), "S1": first, "S2": second[second.columns[::-1]]}
     found = fit_of(workbook(tmp_path / "people.xlsx", sheets))
     assert found.tables["fits"] == fit_of(workbook(tmp_path / "long.xlsx", {"all": long})).tables["fits"]
-    assert "No responses were found on 'Notes'." in " ".join(found.notes)
+    assert "sheet 'Notes' (other headings)" in " ".join(found.notes)
     assert fit_of(tmp_path / "people.xlsx", read={"sheet": "S2"}).tables["fits"]["responses"] == [16]
 
 
@@ -62,46 +62,6 @@ def test_a_participants_sheet_with_other_headings_is_not_dropped_in_silence(tmp_
     rows = categorisers(1, blocks=2).drop(columns="Subject")
     with pytest.raises(cogsim.InputError, match="'S1' and 'S2' differ in the columns 'Color' and 'Colour'"):
         fit_of(workbook(tmp_path / "people.xlsx", {"S1": rows, "S2": rows.rename(columns={"Colour": "Color"})}))
-
-
-@pytest.mark.parametrize(
-    "names",
-    [
-        {"RT": "RT (ms)", "Subject": "Subject ID", "Trial": "TrialNum"},
-        {"RT": "key_resp.rt", "Subject": "participant_no", "Category": "correct category"},
-        {"RT": "ReactionTime", "Subject": "Subj", "Trial": "Trial #"},
-        {"RT": "response_time_ms", "Category": "CorrectAnswer"},
-        {"RT": "Latency [s]", "Category": "corrAns", "Trial": "trials.thisN"},
-        {"RT": "resp_time", "Category": "Feedback", "Trial": "correct_response"},
-    ],
-)
-def test_however_the_records_are_headed_only_the_stimuli_are_shown(names):
-    clean = categorisers(2, blocks=2)
-    kept = clean.assign(Age=np.where(clean["Subject"] == "S1", 19, 31), isCorrect=np.arange(len(clean)) % 2)
-    found = fit_of(kept.rename(columns=names))
-    assert found.tables["fits"] == fit_of(clean.drop(columns="RT")).tables["fits"]
-    assert f"as 'Shape', 'Colour', 'Size' and '{names.get('Category', 'Category')}'" in found.methods
-
-
-@pytest.mark.parametrize(
-    ("model", "headings", "shown"),
-    [
-        ("gp", "x, z, correct_value", "x, z, correct_value"),
-        ("exemplar", "Animal name, ConditionNum, Category", "Animal name, ConditionNum, Category"),
-        ("exemplar", "id, Shape, Category", "Shape, Category"),  # a participant a row
-    ],
-)
-def test_headings_that_only_look_usual_stay_stimuli(model, headings, shown):
-    cells = np.c_[np.arange(6), np.arange(6) % 3, np.arange(6) % 2]
-    table = as_table(pd.DataFrame(cells, columns=headings.split(", ")).assign(response=1))
-    assert ResponseColumns(table, Responses(), [find(model)], True).trials().column_names == tuple(shown.split(", "))
-
-
-def test_a_column_that_the_item_does_not_fix_is_doubted():
-    table = categorisers(1, blocks=2).rename(columns={"RT": "Pupil"})
-    table.insert(2, "Stimulus", table["Shape"] + table["Colour"] + table["Size"].astype(str))
-    assert "One 'Stimulus' has several values of 'Pupil'." in " ".join(fit_of(table).notes)
-    assert "several values" not in " ".join(fit_of(table.drop(columns="Pupil")).notes)
 
 
 def test_trials_with_no_feedback_are_left_out_of_the_share_correct():
@@ -128,11 +88,10 @@ def test_the_verdict_says_when_held_out_responses_do_not_bear_it_out(error, doub
 
 
 def test_responses_are_told_from_stimuli():
-    table = categorisers(1, blocks=1)
-    assert is_responses(as_table(table)) and is_responses(as_table(table.drop(columns="Subject")))
-    assert not is_responses(as_table(table.drop(columns="Response")))
-    assert not is_responses(as_table(pd.DataFrame({"Elapsed time": [1, 2, 4], "response": [0.1, 0.5, 0.6]})))
-    assert not is_responses(as_table(pd.DataFrame({"id": [1, 2, 3], "dose": [1, 2, 4], "response": [0.1, 0.5, 0.6]})))
+    headings = list(categorisers(1, blocks=1))
+    assert is_responses(headings) and is_responses([each for each in headings if each != "Subject"])
+    assert not is_responses([each for each in headings if each != "Response"])
+    assert not is_responses(["Elapsed time", "response"]) and not is_responses(["id", "dose", "response"])
 
 
 @pytest.mark.parametrize(
@@ -143,7 +102,8 @@ def test_responses_are_told_from_stimuli():
     ],
 )
 def test_the_models_that_are_suggested_can_be_fitted_as_they_stand(table, free):
-    found = responders(as_table(table), Responses())
+    task = "conditioning" if "outcome" in table else "categories"
+    found = responders(ResponseColumns(read_responses(table, Responses(), task)), task)
     assert {name: next(iter(each["fit"])) for name, each in found.items()} == free
     fields = {"kind": "fit", "starts": 1, "folds": 0, "models": found, "responses": {"data": table}}
     assert cogsim.study(fields, workers=1).tables["fits"]["model"] == list(free)
@@ -219,4 +179,6 @@ def test_the_methods_count_annealing_as_discarded(cooling, dropped):
 def test_a_model_that_foresees_no_trial_names_its_results():
     table = pd.DataFrame({"x": [0.1, 0.5, 0.9], "y": [0.3, 0.2, 0.8], "response": [0.2, 0.4, 0.7]})
     with pytest.raises(cogsim.InputError, match=r"name as the responses' 'measure'.*Its results are .*'extent'"):
-        cogsim.study({"kind": "fit", "model": "rectangle", "responses": {"data": table}}, workers=1)
+        cogsim.study(
+            {"kind": "fit", "model": "rectangle", "responses": {"data": table, "stimuli": ["x", "y"]}}, workers=1
+        )

@@ -1,7 +1,5 @@
-from PySide6.QtCore import QPoint, Qt
-from PySide6.QtGui import QContextMenuEvent
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QPushButton
+from PySide6.QtWidgets import QAbstractButton, QApplication
 
 from tests.ui.test_window import Key, drop
 
@@ -11,27 +9,25 @@ def test_the_import_dialog_is_worked_by_keyboard_alone(user, tmp_path):
         for key in keys:
             QTest.keyClick(QApplication.activePopupWidget() or dialog.focusWidget(), key)
 
-    (tmp_path / "a.csv").write_text("x,subject,y\n1.5,101,2\n2.5,102,3\n3.5,103,5\n", "utf-8")
+    (tmp_path / "a.csv").write_text("x,item_id,y\n1.5,101,2\n2.5,102,3\n3.5,103,5\n", "utf-8")
     drop(user, tmp_path / "a.csv")
     user.refocus()
     dialog, visited = user.window.opener.dialog, []
-    controls, preview = [each for each in dialog.controls.by_name.values() if each.isVisible()], dialog.in_file
-    assert "'subject' was taken as a measurement" in dialog.accessibleDescription()
-    for _ in range(len(controls) + 4):
+    controls, panel = [each for each in dialog.controls.by_name.values() if each.isVisible()], dialog.panel
+    assert "'item_id' was taken as a measurement" in dialog.accessibleDescription()
+    of_column = [panel.role, panel.kind, panel.split, panel.values, panel.keep_selected, panel.keep_all]
+    expected = [dialog.holds, *controls, dialog.in_file.grid, *of_column, dialog.remarks, dialog.confirm]
+    for _ in range(len(expected) + 1):
         press(Key.Key_Tab)
         visited.append(dialog.focusWidget())
-    assert visited[1:] == [*controls, preview.grid, preview.roles, dialog.confirm] and visited[0].text() == "Cancel"
-    assert all(each.accessibleName() or isinstance(each, QPushButton) for each in visited)
+    assert visited[1:] == expected and visited[0].text() == "Cancel"
+    assert all(each.accessibleName() or isinstance(each, QAbstractButton) for each in visited)
 
-    press(Key.Key_Backtab, Key.Key_Backtab, Key.Key_Right)
-    QApplication.sendEvent(preview.grid, QContextMenuEvent(QContextMenuEvent.Reason.Keyboard, QPoint(), QPoint()))
-    press(Key.Key_Up, Key.Key_Return)
-    user.refocus()
-    user.wait(lambda: preview.rows.excerpt.roles[1] == "ignore")
-    press(Key.Key_Right, Key.Key_Tab)
-    QTest.keyClick(preview.roles, Key.Key_Space, Qt.KeyboardModifier.NoModifier)
-    press(Key.Key_Up, Key.Key_Return)
-    user.refocus()
-    user.wait(lambda: preview.rows.excerpt.roles[2] == "ignore")
-    press(Key.Key_Return)
-    user.wait(lambda: user.data.column_names == ("x",))
+    dialog.in_file.grid.setFocus()
+    press(Key.Key_Right, Key.Key_Tab, Key.Key_End)
+    user.wait(lambda: dialog.in_file.rows.excerpt.roles[1] == "ignore")
+    press(Key.Key_Backtab, Key.Key_Right, *[Key.Key_Tab] * 4, Key.Key_Space)
+    user.wait(lambda: dialog.summary.text().startswith("2 rows"))
+    press(*[Key.Key_Tab] * 4, Key.Key_Return)
+    user.wait(lambda: user.data.column_names == ("x", "y"))
+    assert user.data.values.tolist() == [[2.5, 3], [3.5, 5]]

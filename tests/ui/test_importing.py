@@ -18,12 +18,24 @@ def dialog(user):
     return user.window.opener.dialog
 
 
-def give_role(user, preview, heading, title):
+def select_column(user, preview, heading):
     header, index = preview.grid.horizontalHeader(), preview.rows.excerpt.headings.index(heading)
+    preview.grid.scrollTo(preview.rows.index(0, index))
     user.click(header.viewport(), QPoint(header.sectionViewportPosition(index) + 30, 10))
-    action = next(action for action in preview.menu.actions() if action.text() == title)
-    user.click(preview.menu, preview.menu.actionGeometry(action).center())
+
+
+def pick(user, choice, key):
+    """With the mouse, since the list may begin with nothing chosen."""
+    user.qtbot.mouseClick(choice, Qt.MouseButton.LeftButton)
+    choice.view().setCurrentIndex(choice.model().index(choice.findData(key), 0))
+    user.qtbot.keyClick(choice.view(), Key.Key_Return)
     user.refocus()
+    user.wait(lambda: choice.window().summary.text() != "Reading…")
+
+
+def give_role(user, preview, heading, role):
+    select_column(user, preview, heading)
+    pick(user, preview.window().panel.role, role)
 
 
 def tick(user, box):
@@ -43,13 +55,14 @@ def test_a_doubtful_file_is_set_right_in_the_dialog(user, dialog, tmp_path):
     controls = dialog.controls.by_name
     assert dialog.isVisible() and controls["header"].value() == 2 and not controls["sheet"].isVisible()
     tick(user, controls["transpose"])
-    assert not dialog.confirm.isEnabled() and "'name' holds words" in dialog.problem.text()
-    give_role(user, dialog.in_file, "name", "Names")
-    give_role(user, dialog.in_file, "count", "Ignore")
+    assert not dialog.confirm.isEnabled() and "'naam' holds words" in dialog.problem.text()
+    give_role(user, dialog.in_file, "naam", "ignore")
+    give_role(user, dialog.in_file, "count", "ignore")
     user.type(controls["missing"], "-99")
-    give_role(user, dialog.turned, "small", "Continuous")
+    select_column(user, dialog.turned, "small")
+    pick(user, dialog.panel.kind, "continuous")
     assert dialog.summary.text() == "3 rows, 2 columns, 1 missing cell"
-    assert dialog.turned.rows.headerData(0, Qt.Orientation.Horizontal) == "small\ncontinuous ▾\n1 missing"
+    assert dialog.turned.rows.headerData(0, Qt.Orientation.Horizontal) == "small\nstimulus\ncontinuous"
     confirm(user, dialog, "a.csv")
     np.testing.assert_array_equal(user.data.values, [[3, 0], [2, 1], [np.nan, 4]])
     assert (user.data.names, user.data.column_names) == (("cat", "dog", "cod"), ("small", "swims"))
@@ -62,7 +75,7 @@ def test_a_plain_file_opens_at_once_and_the_dialog_comes_on_request(user, dialog
     assert not dialog.isVisible() and "3 rows, 2 columns" in user.window.banner.text.text()
     user.click(user.window.banner.buttons["Read it another way…"])
     user.refocus()
-    give_role(user, dialog.in_file, "x", "Ignore")
+    give_role(user, dialog.in_file, "x", "ignore")
     confirm(user, dialog, "a.csv")
     user.wait(lambda: user.data.column_names == ("y",))
 

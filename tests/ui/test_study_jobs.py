@@ -47,7 +47,7 @@ def test_a_workbook_of_responses_is_fitted_compared_and_exported(user, tmp_path)
     user.answering_file_dialog(tmp_path / "people.xlsx", lambda: user.key(Key.Key_O, CONTROL))
     studies = user.window.studies
     user.wait(lambda: studies.isVisible() and studies.form.models.count() == 3)
-    assert studies.form.columns.placeholderText() == "Shape, Colour, Size"
+    assert "3 participants" in studies.form.given.text() and "'Shape', 'Colour' and 'Size'" in studies.form.given.text()
     for name, value in (("folds", "0"), ("starts", "1")):
         user.type(studies.form.numbers[name], value)
     results = results_of(user, studies)

@@ -11,8 +11,9 @@ from PySide6.QtGui import QGuiApplication, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QInputDialog, QMenu, QTableView, QWidget
 
 from cogsim.data.cells import retyped
+from cogsim.data.columns import Column
 from cogsim.data.io.clipboard import copied, pasted_into
-from cogsim.data.table import Column, Table
+from cogsim.data.table import Table
 from cogsim.errors import InputError
 from cogsim.ui.editors.stimuli import Stimuli
 from cogsim.ui.keys import DRIVING
@@ -71,7 +72,7 @@ class Cells(QAbstractTableModel):
             return self.table.columns[section].name if across else self.table.row_names[section]
         if role == Data.ToolTipRole and across and type(self) is Cells:
             return tip(
-                f"{self.table.columns[section].role.capitalize()}. Right-click to change; double-click to rename."
+                f"{self.table.columns[section].role_or_kind.title()}. Right-click to change; double-click to rename."
             )
         return None
 
@@ -244,7 +245,7 @@ class CellEditor(QWidget):
             for role, text in ROLES.items() if self.has_roles else ():
                 action = add_action(self.menu, text, partial(self._give_role, of, role))
                 action.setCheckable(True)
-                action.setChecked(self.table.columns[of].role == role)
+                action.setChecked(self.table.columns[of].role_or_kind == role)
 
     def _give_role(self, index: int, role: str) -> None:
         self._edit("change a role", lambda table: retyped(table, index, {}, role))

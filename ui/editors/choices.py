@@ -10,8 +10,9 @@ import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QAbstractItemView
 
+from cogsim.data.columns import Column
 from cogsim.data.domains import choices
-from cogsim.data.table import Column, Table
+from cogsim.data.table import Table
 from cogsim.errors import InputError
 from cogsim.ui.editors.cells import Buttons, CellEditor, Cells, Data, Index
 from cogsim.ui.editors.stimuli import Stimuli
@@ -142,6 +143,6 @@ class AspectEditor(OptionEditor):
         self._edit("tick an aspect", lambda table: table.with_cells(row, column, table.values[row, column] != 1))
 
     def _add_column(self) -> None:
-        column = Column(unused("aspect", self.table.column_names), True)
+        column = Column(unused("aspect", self.table.column_names), "categorical")
         self._edit("add an aspect", lambda table: table.with_new_column(column).with_cells(slice(None), -1, 0))
         self.grid.setCurrentIndex(self._cells.index(0, self._cells.columnCount() - 1))

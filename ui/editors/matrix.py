@@ -8,8 +8,9 @@ from PySide6.QtCore import QEvent, QObject, QRect, QSize, Qt
 from PySide6.QtGui import QColor, QMouseEvent, QPainter
 from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QWidget
 
+from cogsim.data.columns import Column
 from cogsim.data.domains import choices, relations
-from cogsim.data.table import Column, Table
+from cogsim.data.table import Table
 from cogsim.engine.setup import Setup
 from cogsim.ui.editors.cells import CellEditor, Cells, Data, Index
 from cogsim.ui.editors.choices import unused
@@ -112,7 +113,10 @@ class MatrixEditor(CellEditor):
         table = self.table.named
         row, column = (row, column) if not choices.is_pairs(table) else (True, True)
         name = unused("new", table.names if row else table.column_names)
-        cells, columns = np.pad(table.values, ((0, int(row)), (0, int(column)))), (Column(name, True),) * column
+        cells, columns = (
+            np.pad(table.values, ((0, int(row)), (0, int(column)))),
+            (Column(name, "categorical"),) * column,
+        )
         self._commit(
             "add to the matrix",
             replace(table, values=cells, columns=table.columns + columns, names=table.names + (name,) * row),

@@ -8,6 +8,7 @@ from PySide6.QtCore import QAbstractListModel, QPointF, QRectF, QSize, Qt, Signa
 from PySide6.QtGui import QColor, QIcon, QImage, QMouseEvent, QPainter, QPaintEvent, QPixmap
 from PySide6.QtWidgets import QListView, QSizePolicy, QWidget
 
+from cogsim.data.resizing import resized
 from cogsim.data.table import Table, from_images
 from cogsim.figures import Matrix
 from cogsim.figures.palette import LIGHT
@@ -227,13 +228,12 @@ class PixelEditor(QWidget):
     def _resize_all(self) -> None:
         size, table, pixels = self._size.currentData(), self._stimuli.table, self._pictures.pixels
         if (size.height(), size.width()) != pixels.shape[1:3]:
-            rows, columns = (
-                ((np.arange(new) + 0.5) * old / new).astype(int)
-                for new, old in zip((size.height(), size.width()), pixels.shape[1:3], strict=True)
-            )
-            resized = from_images(pixels[:, rows][:, :, columns], table.names, table.source)
-            cells = np.hstack([resized.values, table.values[:, table.pixel_count :]])
-            named = (*resized.columns, *table.columns[table.pixel_count :])
+            binary = bool(np.isin(pixels[~np.isnan(pixels)], (0, 1)).all())
+            images = [resized(image, (size.width(), size.height()), binary) for image in pixels]
+            shape = (len(pixels), size.height(), size.width(), *pixels.shape[3:])
+            smaller = from_images(np.reshape(images, shape), table.names, table.source)
+            cells = np.hstack([smaller.values, table.values[:, table.pixel_count :]])
+            named = (*smaller.columns, *table.columns[table.pixel_count :])
             self._stimuli.commit(
-                "resize the images", replace(resized, values=cells, columns=named, reading=table.reading)
+                "resize the images", replace(smaller, values=cells, columns=named, reading=table.reading)
             )

@@ -7,13 +7,14 @@ import numpy as np
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QUndoCommand, QUndoGroup, QUndoStack
 
+from cogsim.data.columns import Column
 from cogsim.data.domains import arguments
 from cogsim.data.domains.bags import blank_bags, blank_objects
 from cogsim.data.domains.choices import blank_pairs
 from cogsim.data.domains.graphs import first_graph
 from cogsim.data.domains.notations import NOTATIONS
 from cogsim.data.domains.relations import blank_matrix
-from cogsim.data.table import Column, Table, blank_canvas, from_images
+from cogsim.data.table import Table, blank_canvas, from_images
 from cogsim.engine.params import Params
 from cogsim.engine.project import Entry
 from cogsim.engine.protocol import Inputs, Model
@@ -21,10 +22,10 @@ from cogsim.engine.setup import Setup
 from cogsim.ui.bench import Bench, Workbench
 from cogsim.ui.worker import EDIT, Worker
 
-NEW_LABEL = Column("category", True, "label", ("A", "B"))
+NEW_LABEL = Column("category", "categorical", "label", ("A", "B"))
 BLANK: dict[str, Callable[[], Table]] = {
     "points": blank_canvas,
-    "categories": lambda: blank_canvas().with_new_column(Column("category", True, "label", ("A", "B", "C"))),
+    "categories": lambda: blank_canvas().with_new_column(Column("category", "categorical", "label", ("A", "B", "C"))),
     "values": lambda: blank_canvas().without_columns([1]),
     **{kind: partial(notation.parse, "") for kind, notation in NOTATIONS.items()},
     "images": lambda: from_images(np.zeros((1, 8, 8)), source="your drawing"),

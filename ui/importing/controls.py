@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QCheckBox, QComboBox, QDoubleSpinBox, QFormLayout, QLineEdit, QSpinBox, QWidget
 
@@ -27,11 +28,14 @@ ENCODINGS = {
     "Korean": "cp949",
 }
 LISTS: dict[str, dict[str, str]] = {
+    "hidden": {"leave them out": "false", "include them": "true"},
     "encoding": ENCODINGS,
     "separator": SEPARATORS,
     "decimal": {"point (1.5)": ".", "comma (1,5)": ","},
 }
 WORDS = {
+    "files": ("Files", "Which of the folder's files to read."),
+    "hidden": ("Hidden cells", "What to do with rows and columns that are hidden in the sheet."),
     "sheet": ("Sheet", "The sheet that holds the table."),
     "variable": ("Variable", "Type several, joined by commas, to read them side by side."),
     "encoding": ("Encoding", "Change this if letters are not as they were typed."),
@@ -40,14 +44,16 @@ WORDS = {
     "decimal": ("Decimal mark", "The other mark may then group thousands."),
     "skip": ("Lines to skip", "Titles and empty lines above the table."),
     "header": ("Header rows", "Rows of headings, as the file has them."),
+    "footer": ("Footer rows", "Rows at the foot that are not data, such as means."),
     "transpose": ("Items are columns (transpose)", "The file has one column for each item, and one row a feature."),
     "missing": ("Also missing", "Codes for a missing value, beyond an empty cell, NA, NaN, null and the like."),
     "colour": ("Keep the colours", "Three columns for each pixel, in place of one grey level."),
     "folders": ("Label by folder", "Each image's category is the folder that it is in."),
     "invert": ("Invert black and white", "Features explain the white, so invert dark ink on paper."),
     "size": ("Resize to", "A side, or a width and height, in pixels. Each new pixel is the mean of those it covers."),
-    "threshold": ("Threshold", "After inverting and resizing, pixels above this become 1 and the rest 0."),
+    "threshold": ("Threshold", "Pixels above this become 1 and the rest 0. Thin strokes then survive resizing."),
 }
+EXAMPLES = {"missing": "-99, 999", "size": "24, or 32x24", "files": "*.csv"}
 NO_THRESHOLD = -0.05
 
 
@@ -69,17 +75,22 @@ class Controls(QWidget):
 
     def show_report(self, report: ReadReport, given: dict[str, Any]) -> None:
         values = report.found | given
+        if "hidden" in values:
+            values["hidden"] = str(values["hidden"]).lower()
         for name, control in self.by_name.items():
             self._form.setRowVisible(control, name in report.applicable or name in given)
             with silently(control):
                 if isinstance(control, QComboBox):
                     entries = LISTS.get(name) or {choice: choice for choice in report.choices}
+                    if name == "sheet" and len(entries) > 1:
+                        entries["all with like headings"] = "*"
                     show_entries(control, entries, "utf-8" if values.get(name) == "ascii" else values.get(name))
                 elif isinstance(control, QCheckBox):
                     control.setChecked(bool(values.get(name)))
                 elif isinstance(control, QLineEdit):
                     if not control.hasFocus():
-                        control.setText(given.get(name, ""))
+                        typed = given.get(name, "")
+                        control.setText(typed if isinstance(typed, str) else ", ".join(map(str, np.ravel(typed))))
                 else:
                     control.setValue(control.minimum() if values.get(name) is None else values[name])
 
@@ -88,8 +99,8 @@ class Controls(QWidget):
             box = QCheckBox(WORDS[name][0])
             box.toggled.connect(lambda on: self.chosen.emit(name, on))
             return box
-        if name in ("missing", "size"):
-            edit = QLineEdit(placeholderText="such as -99, 999" if name == "missing" else "such as 24, or 32x24")
+        if name in EXAMPLES:
+            edit = QLineEdit(placeholderText=f"such as {EXAMPLES[name]}")
             edit.textEdited.connect(lambda text: self.chosen.emit(name, text.strip() or None))
             return edit
         if name == "threshold":
@@ -98,9 +109,10 @@ class Controls(QWidget):
             level.setKeyboardTracking(False)
             level.valueChanged.connect(lambda value: self.chosen.emit(name, value if value >= 0 else None))
             return level
-        if name in ("skip", "header"):
-            count = QSpinBox(maximum=9999)
-            count.valueChanged.connect(lambda value: self.chosen.emit(name, value))
+        if name in ("skip", "header", "footer"):
+            count = QSpinBox(minimum=-1, maximum=9999)
+            count.setSpecialValueText("not set")
+            count.valueChanged.connect(lambda value: self.chosen.emit(name, value if value >= 0 else None))
             return count
         choice = Choice(name)
         if name == "variable":

@@ -13,9 +13,11 @@ from PySide6.QtWidgets import (
 )
 
 from cogsim import models
+from cogsim.data.domains.trial_roles import Task
 from cogsim.errors import InputError, validated
 from cogsim.figures.figure import shortened
-from cogsim.studies.declaration import MOST_LEARNERS, Declaration
+from cogsim.studies.declaration import MOST_LEARNERS, USUAL_FOLDS, Declaration
+from cogsim.studies.response_columns import NAMED_ROLES, task_of
 from cogsim.studies.study import for_model
 from cogsim.ui.studies.conditions import Conditions
 from cogsim.ui.studies.files import with_paths
@@ -23,8 +25,8 @@ from cogsim.ui.studies.learners import ModelTabs
 from cogsim.ui.studies.parameters import HINTS
 from cogsim.ui.studies.responses import Glance
 from cogsim.ui.widgets import (
+    STRETCH,
     Choice,
-    OneLine,
     chip,
     column,
     label,
@@ -66,31 +68,29 @@ RULES = {
     "linear": "numbers: a line + noise",
 }
 SOURCES = {"own": "the responses' own rows, trial by trial", "listed": "those listed below"}
-HEADINGS = ("response", "participant", "label", "item", "condition")
 
 
 class StudyForm(QWidget):
     """What a file says that has no control here is kept as it is."""
 
     responses_wanted = Signal()
+    folder_wanted = Signal()
+    columns_wanted = Signal()
 
     def __init__(self) -> None:
         super().__init__()
         self._base: dict[str, Any] = {}
         self.kind, self.title, self.measures = Choice("Question", 20), QLineEdit(), Choice("Measure")
         self.orders, self.rule, self.by, self.source = (Choice(name) for name in ("Orders", "Rule", "Fit", "Stimuli"))
-        self.headings = {role: Choice(f"{role.capitalize()} column") for role in HEADINGS}
+        self.folder = chip("Folder…", "A folder with a file for each participant", self.folder_wanted.emit)
+        self.columns = chip("Columns…", "Say what each column is, and which rows to keep", self.columns_wanted.emit)
         self.file = chip("Choose a file…", "A table with a row for each response", self.responses_wanted.emit)
         self.numbers = {name: number(name.capitalize(), limits) for name, (limits, _) in NUMBERS.items()}
         for name, (_, help_text) in NUMBERS.items():
             self.numbers[name].setToolTip(tip(help_text))
-        self._size = OneLine("muted")
+        self.given = label(role="muted", wrap=True)
         self.conditions, self.models, self._hint = Conditions(), ModelTabs(), label(role="muted", wrap=True)
         self.title.setAccessibleName("Title")
-        self.columns = QLineEdit()
-        self.columns.setAccessibleName("Stimulus columns")
-        self.columns.setToolTip(tip("The headings that the models are shown, with commas between."))
-        self.headings["label"].setToolTip(tip("The category that was given as feedback, if any."))
         self.measures.setLineEdit(QLineEdit(placeholderText="the model's usual one"))
         self.measures.setToolTip(
             tip("A result or a trace, or one entry: 'predictions: 1010, A'. Join several with semicolons.")
@@ -102,7 +102,7 @@ class StudyForm(QWidget):
 
     def _lay_out(self) -> None:
         self._form, self._responses_row = QFormLayout(), QWidget()
-        self._responses_row.setLayout(row(self.file, self._size))
+        self._responses_row.setLayout(row(self.file, self.folder, self.columns, STRETCH))
         for each in (self._responses_row, self.file):
             each.setAccessibleName("Responses")
         self._form.setVerticalSpacing(3)
@@ -110,9 +110,8 @@ class StudyForm(QWidget):
         for each in (
             self.title,
             self._responses_row,
+            self.given,
             self.source,
-            *self.headings.values(),
-            self.columns,
             self.rule,
             self.by,
             self.measures,
@@ -132,12 +131,12 @@ class StudyForm(QWidget):
         return self.kind.currentData() in ("fit", "recover")
 
     @property
-    def _responses(self) -> dict[str, Any]:
+    def responses(self) -> dict[str, Any]:
         return dict(self._base.get("responses", {}))
 
     @property
     def _has_responses(self) -> bool:
-        return self.kind.currentData() == "fit" or (self._fitting and "data" in self._responses)
+        return self.kind.currentData() == "fit" or (self._fitting and "data" in self.responses)
 
     @property
     def _lists_stimuli(self) -> bool:
@@ -145,11 +144,8 @@ class StudyForm(QWidget):
 
     def _show_rows(self) -> None:
         kind, responses = self.kind.currentData(), self._has_responses
-        shown: dict[QWidget, bool] = dict.fromkeys(
-            (self._responses_row, self.source, self.by, *self.headings.values()), responses
-        )
-        shown |= dict.fromkeys((self.headings["label"], self.columns), not self._lists_stimuli)
-        shown |= {self.headings[role]: responses and self._lists_stimuli for role in ("item", "condition")}
+        shown: dict[QWidget, bool] = dict.fromkeys((self._responses_row, self.source, self.by), responses)
+        shown[self.given] = responses and bool(self.given.text())
         shown |= {self.rule: self._fitting, self.measures: kind != "compare" and self._lists_stimuli}
         for widget, visible in (shown | {self.orders: kind != "compare" and self._lists_stimuli}).items():
             self._form.setRowVisible(widget, visible)
@@ -160,27 +156,32 @@ class StudyForm(QWidget):
         self._hint.setText(HINTS[self._fitting])
         self.models.set_fitting(self._fitting)
 
-    def take_responses(self, fields: dict[str, Any], glance: Glance) -> None:
-        """`fields` has the file and how to read it."""
-        dropped = ("data", "read", "stimuli", *HEADINGS)
-        self._base["responses"] = {key: value for key, value in self._responses.items() if key not in dropped} | fields
+    def task(self) -> Task | None:
+        """That of the models, once the user has chosen them."""
+        if self._lists_stimuli and self._has_responses:
+            return "items"
+        learners = [table.declared for table in self.models.tables.values()]
+        return task_of(learners, own_trials=True) if self.models.chosen else None
+
+    def take_responses(self, fields: dict[str, Any], glance: Glance, lists_stimuli: bool) -> None:
+        """`fields` has the file and how to read it, which includes all that is said of its columns."""
+        dropped = ("data", "read", "stimuli", *NAMED_ROLES)
+        self._base["responses"] = {key: value for key, value in self.responses.items() if key not in dropped} | fields
         self.models.usual = glance.learners
-        if self.kind.currentData() == "fit" and not self._lists_stimuli and glance.learners and not self.models.chosen:
+        self.source.setCurrentIndex(self.source.findData("listed" if lists_stimuli else "own"))
+        present = {table.declared.name for table in self.models.tables.values()}
+        is_suited = self.models.chosen and bool(present & glance.learners.keys())
+        if self.kind.currentData() == "fit" and glance.learners and not is_suited:
             self.models.show_models(glance.learners)
         self._show_responses(glance)
 
     def _show_responses(self, glance: Glance) -> None:
-        responses = self._responses
-        data = responses.get("data")
+        data = self.responses.get("data")
         name = data.name if isinstance(data, Path) else "In the study" if data else "Choose a file…"
-        self.file.setText(plain_entry(shortened(name)))
-        self._size.setText(glance.size)
-        self.columns.setText(", ".join(responses.get("stimuli", ())))
-        self.columns.setPlaceholderText(glance.found.get("stimuli") or "the rest, less trial, block and rt")
-        for role, choice in self.headings.items():
-            known = dict.fromkeys([*filter(None, [responses.get(role)]), *glance.headings])
-            usual = f"{glance.found.get(role, 'none')} (by its heading)" if glance.found else "found by its heading"
-            choice.offer({"": usual} | {name: name for name in known}, responses.get(role, ""))
+        self.file.setText(plain_entry(shortened(name, 22)))
+        self.columns.setEnabled(bool(data))
+        self.given.setText(glance.summary)
+        self._show_rows()
 
     def offer_measures(self, names: list[str]) -> None:
         text = self.measures.currentText()
@@ -201,9 +202,8 @@ class StudyForm(QWidget):
         self.source.offer(SOURCES, "listed" if declared.conditions and declared.responses.data else "own")
         self.measures.setEditText(declared.responses.measure if self._fitting else "; ".join(declared.measures))
         for name, box in self.numbers.items():
-            box.setValue(usual[name])
-        self._show_responses(Glance([]))
-        self._show_rows()
+            box.setValue(USUAL_FOLDS if usual[name] is None else usual[name])
+        self._show_responses(Glance())
         self.conditions.show_conditions(self._base.get("conditions", {}))
         self.models.usual = {}
         self.models.show_models(
@@ -217,23 +217,27 @@ class StudyForm(QWidget):
         """With each file as a Path."""
         if not self.models.count():
             raise InputError("Add a model first.")
-        if (kind := self.kind.currentData()) == "fit" and "data" not in self._responses:
+        if (kind := self.kind.currentData()) == "fit" and "data" not in self.responses:
             raise InputError("Choose the file of responses first.")
         measures = [each.strip() for each in self.measures.currentText().split(";") if each.strip()]
         kept = {key: self._base[key] for key in self._base.keys() & {"chains"}}
-        chosen = {role: choice.currentData() for role, choice in self.headings.items()}
-        chosen |= {"rule": self.rule.currentData(), "by": self.by.currentData()}
-        chosen |= {"stimuli": [each.strip() for each in self.columns.text().split(",") if each.strip()]}
+        chosen = {"rule": self.rule.currentData(), "by": self.by.currentData() if self._has_responses else ""}
         chosen |= {"measure": "".join(measures[:1])} if self._lists_stimuli else {}
+        kept_responses = {
+            key: each for key, each in self.responses.items() if key != "rule_params" or kind == "recover"
+        }
+        numbers = {name: box.value() for name, box in self.numbers.items() if not box.isHidden()}
+        if numbers.get("folds") == USUAL_FOLDS:  # which a lone model's fit then goes without
+            del numbers["folds"]
         fields: dict[str, Any] = {
             "title": self.title.text(),
             "kind": kind,
             **kept,
-            **{name: box.value() for name, box in self.numbers.items() if not box.isHidden()},
+            **numbers,
             "orders": self.orders.currentData() if not self.orders.isHidden() else "",
             "measures": measures * (kind == "simulate"),
             "models": {name: table.fields() for name, table in self.models.tables.items()},
             "conditions": self.conditions.fields() if self._lists_stimuli else {},
-            "responses": {key: value for key, value in (self._responses | chosen).items() if value and self._fitting},
+            "responses": {key: value for key, value in (kept_responses | chosen).items() if value and self._fitting},
         }
         return {key: value for key, value in fields.items() if value or value == 0}

@@ -1,36 +1,61 @@
-"""A first look at a table of responses, for the form to show. No Qt."""
+"""A table of responses, between the screen of columns and the study's form. No Qt."""
 
 from collections.abc import Mapping
-from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from cogsim import models
-from cogsim.data.reading import as_table
-from cogsim.errors import InputError, plural, validated
+from cogsim.data.columns import kind_and_role
+from cogsim.data.domains.trial_roles import Task, assign_roles
+from cogsim.data.headings import bare
+from cogsim.data.io.literal import written_out
+from cogsim.data.reading import Source
+from cogsim.data.table import Table
+from cogsim.errors import validated
 from cogsim.studies.declaration import Responses
-from cogsim.studies.response_columns import ResponseColumns
-from cogsim.studies.sheets import read_responses
+from cogsim.studies.response_columns import ResponseColumns, columns_declared, in_use
 from cogsim.studies.suggesting import responders
+from cogsim.ui.importing.attempt import Attempt, attempt
+from cogsim.ui.importing.first_look import is_responses, task_suggested
 
 
 class Glance(NamedTuple):
-    headings: list[str]
-    found: Mapping[str, str] = {}  # the heading that each role has if none is chosen; 'stimuli' has several
-    size: str = ""
+    summary: str = ""  # what the models will be given
     learners: Mapping[str, dict[str, Any]] = {}  # those that suit it
 
 
-def glance_at(fields: Mapping[str, Any]) -> Glance:
-    """Whatever is amiss with the columns is told when the study is run, as the form may yet mend it."""
+def holds_responses(table: Table) -> bool:
+    return "response" in map(bare, table.column_names) and is_responses([table.names_heading, *table.column_names])
+
+
+def glance_at(settled: Attempt) -> Glance:
+    assert settled.assigned is not None and settled.holds not in ("stimuli", "trials")
+    task: Task = settled.holds
+    return Glance(settled.summary, responders(ResponseColumns(in_use(settled.assigned, task)), task))
+
+
+def responses_in(settled: Attempt) -> dict[str, Any]:
+    """As a study gives them: a file and how to read it or, if they have no one file, the cells that are used."""
+    assert settled.assigned is not None
+    if len(settled.source.paths) != 1:
+        used = settled.assigned.without_columns(settled.assigned.columns_with("ignore"))
+        return {"data": written_out(used, float("nan")) | {"names": [], "names_heading": ""}}
+    options = {name: value for name, value in settled.options.items() if value or value in (0, False)}
+    return {"data": settled.source.paths[0], "read": options}
+
+
+def attempt_on(fields: Mapping[str, Any], task: Task | None) -> Attempt:
+    """The study's responses for the screen of columns, with what its own keys say of them among the options."""
     declared = validated(Responses, fields, "the responses")
-    table = read_responses(declared.data, declared) if isinstance(declared.data, Path) else as_table(declared.data)
-    headings, learners = [*filter(None, [table.names_heading]), *table.column_names], responders(table, declared)
-    with suppress(InputError):
-        columns = ResponseColumns(table, declared, [*map(models.find, learners)], bool(learners))
-        names, label = columns.table.column_names, columns.roles.get("label")
-        found = {role: names[index] for role, index in columns.roles.items()}
-        found["stimuli"] = ", ".join(names[index] for index in columns.stimuli if index != label)
-        size = f"{plural(len(set(columns.texts('participant'))), 'participant')}, {plural(len(table), 'row')}"
-        return Glance(headings, found, size, learners)
-    return Glance(headings)
+    source = Source([declared.data]) if isinstance(declared.data, Path) else Source.of(declared.data)
+    first = attempt(source, declared.read, task or "categories")
+    if first.cells is None:
+        return first
+    labels = first.cells.grid.labels
+    task = task or task_suggested(labels)
+    columns = columns_declared(declared, labels, task)
+    given = declared.read | {"columns": columns}
+    if declared.stimuli and (table := attempt(source, given, task, cells=first.cells).table) is not None:
+        assigned = assign_roles(table, task, True, True).table  # a list of stimuli leaves out all the others
+        unused = [assigned.column_names[index] for index in assigned.columns_with("ignore")]
+        given["columns"] |= {name: "ignore" for name in unused if not kind_and_role(columns.get(name, ""))[1]}
+    return attempt(source, given, task, cells=first.cells)

@@ -11,12 +11,12 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QLineEdit, QMenu, QProgressBar, QPushButton, QWidget
 
 from cogsim.data import reading
+from cogsim.data.domains.trial_questions import ColumnsInDoubt
 from cogsim.data.io.literal import written_out
 from cogsim.data.table import Table
 from cogsim.engine.setup import Setup
 from cogsim.errors import InputError, listed, plural
 from cogsim.figures.figure import Figure, Plate
-from cogsim.studies.response_columns import is_responses
 from cogsim.studies.results import Results
 from cogsim.studies.running import run_study
 from cogsim.studies.study import Study, example_studies, fields_in
@@ -29,17 +29,20 @@ from cogsim.ui.export_dialog import ExportDialog
 from cogsim.ui.files import ask_for_folder, ask_what_to_open, ask_where_to_save
 from cogsim.ui.importing.attempt import Attempt, attempt
 from cogsim.ui.importing.dialog import ImportDialog
+from cogsim.ui.importing.first_look import first_look
+from cogsim.ui.settings import remembered_columns
 from cogsim.ui.status import Banner
 from cogsim.ui.studies.files import condition_of, last_study, remember, study_of, with_paths, write_study
 from cogsim.ui.studies.form import QUESTIONS, StudyForm
 from cogsim.ui.studies.outcome import WELCOME, Outcome
-from cogsim.ui.studies.responses import Glance, glance_at
+from cogsim.ui.studies.responses import Glance, attempt_on, glance_at, holds_responses, responses_in
 from cogsim.ui.theme import Theme
 from cogsim.ui.widgets import STRETCH, add_action, bring_up, chip, column, copy_text, menu_chip, plain_entry, row, tip
 from cogsim.ui.worker import Worker
 
-READY = "These models can respond to these trials one by one. Check the columns and what is free, then press Run."
+READY = "These models can respond to these trials one by one. Check what is free, then press Run."
 FEW_LEARNERS = 4  # for a first comparison, which should not take long
+RESPONSE_HOLDINGS = ("conditioning", "categories", "functions", "items")
 MOST_KEPT = 8  # studies' results
 
 
@@ -93,7 +96,9 @@ class Studies(QWidget):
         self.background.progressed.connect(self._show_progress)
         self.form.conditions.stimuli_wanted.connect(partial(self._from_workbench, self._add_stimuli))
         self.form.responses_wanted.connect(self._choose_responses)
-        self.import_dialog.settled.connect(lambda settled: self._take_responses(responses_in(settled)))
+        self.import_dialog.settled.connect(self._take_responses)
+        self.form.folder_wanted.connect(self._choose_folder)
+        self.form.columns_wanted.connect(self._ask_about_columns)
         self.outcome.run_chosen.connect(self._open_run)
         self.outcome.export.clicked.connect(self._export)
         self.outcome.methods.clicked.connect(self._copy_methods)
@@ -117,7 +122,7 @@ class Studies(QWidget):
 
         def begin(setup: Setup) -> None:
             self._start_from(setup)
-            if not is_responses(setup.data):
+            if not holds_responses(setup.data):
                 self.glancing.start(partial(rivals_of, setup), partial(compare, setup), self.banner.tell)
 
         def compare(setup: Setup, rivals: list[str]) -> None:
@@ -135,7 +140,12 @@ class Studies(QWidget):
 
     def fit_responses(self, settled: Attempt) -> None:
         """Begin a fit to a file that has been read, with the models that suit it."""
-        self._from_workbench(lambda setup: self._start_fit(setup, responses_in(settled)))
+
+        def begin(setup: Setup) -> None:
+            self._start_fit(setup)
+            self._take_responses(settled)
+
+        self._from_workbench(begin)
         bring_up(self)
 
     def open(self, path: Path) -> None:
@@ -190,17 +200,17 @@ class Studies(QWidget):
         self._worker.submit(look, done=self.form.offer_measures, failed=self.banner.tell, quiet=True)
 
     def _start_from(self, setup: Setup) -> None:
-        if is_responses(setup.data):
-            self._start_fit(setup, {"data": condition_of(setup)["data"]})
+        if holds_responses(setup.data):
+            self._start_fit(setup)
+            self._open_responses(reading.Source(data=setup.data))
         else:
             self._show_fields(study_of(setup), Path())
             self._clear()
             self._offer_measures()
 
-    def _start_fit(self, setup: Setup, responses: dict[str, Any]) -> None:
+    def _start_fit(self, setup: Setup) -> None:
         self._show_fields({"kind": "fit", "model": setup.model.name}, Path())
         self._clear()
-        self._take_responses(responses)
 
     def _clear(self) -> None:
         """Results beside the form would pass for its own."""
@@ -234,21 +244,43 @@ class Studies(QWidget):
             self.open(path)
 
     def _choose_responses(self) -> None:
+        if paths := ask_what_to_open(self, "Open the responses", reading.SUFFIXES):
+            self._open_responses(reading.Source(paths))
+
+    def _choose_folder(self) -> None:
+        if folder := ask_for_folder(self, "Open a folder with a file for each participant"):
+            self._open_responses(reading.Source([folder]))
+
+    def _open_responses(self, source: reading.Source) -> None:
+        def read() -> Attempt:
+            first = first_look(source, {}, remembered, wants_responses=True)
+            if task is None or first.recalled_from:
+                return first
+            return attempt(source, first.given, task, cells=first.cells)
+
+        remembered, task = remembered_columns(), self.form.task()
+        self._look_at(read, always_ask=False)
+
+    def _ask_about_columns(self) -> None:
+        if "data" in (fields := self.form.responses):
+            self._look_at(partial(attempt_on, fields, self.form.task()), always_ask=True)
+
+    def _look_at(self, read: Callable[[], Attempt], always_ask: bool) -> None:
         def consider(first: Attempt) -> None:
+            self.banner.hide()
             if first.problem and not first.adjustable:
                 self.banner.tell(first.problem)
-            elif first.table is None or (first.report.choices[1:] and not is_responses(first.table)):
-                self.import_dialog.open_on(first)
+            elif always_ask or first.in_doubt:
+                self.import_dialog.open_on(first, RESPONSE_HOLDINGS)
             else:
-                self._take_responses(responses_in(first))
+                self._take_responses(first)
 
-        for path in ask_what_to_open(self, "Open the responses", reading.SUFFIXES)[:1]:
-            source = reading.Source([path])
-            self._worker.submit(lambda work, source=source: attempt(source, {}), done=consider, quiet=True)  # type: ignore[misc]
+        self.banner.tell("Reading the responses…")
+        self.glancing.start(read, consider, self.banner.tell)
 
-    def _take_responses(self, fields: dict[str, Any]) -> None:
+    def _take_responses(self, settled: Attempt) -> None:
         def take(glance: Glance) -> None:
-            self.form.take_responses(fields, glance)
+            self.form.take_responses(responses_in(settled), glance, lists_stimuli=settled.holds == "items")
             self._ready(READY if glance.learners else WELCOME)
 
         def refuse(problem: InputError) -> None:
@@ -258,7 +290,7 @@ class Studies(QWidget):
         self.banner.hide()
         self._ready("Reading the responses, and trying each model on them…")
         self.go.setEnabled(self.background.busy)
-        self.glancing.start(partial(glance_at, fields), take, refuse)
+        self.glancing.start(partial(glance_at, settled), take, refuse)
 
     def _ready(self, words: str) -> None:
         self.go.setEnabled(True)
@@ -295,7 +327,10 @@ class Studies(QWidget):
         self.go.setShortcut("Ctrl+Return")
         if why:
             self.outcome.show_results(None, "No results." + " Those from before are under Earlier." * bool(self._ran))
-            self.banner.tell(why)
+            if isinstance(why, ColumnsInDoubt) and "data" in self.form.responses:
+                self.banner.tell(InputError(why.brief), {"Columns…": self._ask_about_columns})
+            else:
+                self.banner.tell(why)
 
     def _take_results(self, fields: dict[str, Any], results: Results, figures: Sequence[str] = ()) -> None:
         """The next study must not cost the user these."""
@@ -374,12 +409,3 @@ class Studies(QWidget):
                 quiet=True,
             )
             self.banner.tell("Saving…")
-
-
-def responses_in(settled: Attempt) -> dict[str, Any]:
-    """As a study gives them: a file and how to read it or, if they were pasted, the cells."""
-    assert settled.table is not None
-    if not settled.source.paths:
-        return {"data": written_out(settled.table, float("nan"))}
-    options = {name: value for name, value in settled.given.items() if value not in (None, {}, ())}
-    return {"data": settled.source.paths[0], "read": options}

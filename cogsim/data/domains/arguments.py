@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cogsim.data.columns import Column
 from cogsim.data.domains import tuples
 from cogsim.data.domains.choices import plainly
-from cogsim.data.table import Column, Table
+from cogsim.data.table import Table
 from cogsim.errors import InputError, listed
 
 ALL, NOT = "all", "not "
@@ -62,7 +63,9 @@ def as_table(arguments: Sequence[Argument], source: str = "your arguments") -> T
         row[: len(premises)] = [names.index(name) for name in premises]
         row[width:] = names.index(conclusion), np.nan if rating is None else rating
     headings = [*(f"premise{at + 1}" for at in range(width)), "conclusion"]
-    table = Table(cells, (*(Column(name, True, levels=names) for name in headings), Column("strength")), source=source)
+    table = Table(
+        cells, (*(Column(name, "categorical", levels=names) for name in headings), Column("strength")), source=source
+    )
     return table.without_columns([-1]) if np.isnan(cells[:, -1]).all() else table
 
 

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from cogsim.data.table import Column, Table
+from cogsim.data.columns import Column
+from cogsim.data.table import Table
 
 
 def blank_bags() -> Table:
@@ -10,5 +11,8 @@ def blank_bags() -> Table:
 
 
 def blank_objects() -> Table:
-    columns = (*(Column(f"part {at + 1}") for at in range(4)), Column("category", True, "label", ("A", "B", "C", "D")))
+    columns = (
+        *(Column(f"part {at + 1}") for at in range(4)),
+        Column("category", "categorical", "label", ("A", "B", "C", "D")),
+    )
     return Table(np.column_stack([np.eye(4), np.arange(4)]), columns, source="your objects")

@@ -5,7 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from cogsim.data.table import Column, Table
+from cogsim.data.columns import Column
+from cogsim.data.table import Table
 from cogsim.errors import InputError, listed
 
 MOST_OPTIONS = 100
@@ -86,7 +87,9 @@ def ticks_in(table: Table) -> np.ndarray:
 
 
 def own_aspects(options: tuple[str, ...]) -> Table:
-    return Table(np.eye(len(options)), tuple(Column(name, True) for name in options), options, source="your aspects")
+    return Table(
+        np.eye(len(options)), tuple(Column(name, "categorical") for name in options), options, source="your aspects"
+    )
 
 
 def blank_pairs(options: tuple[str, ...] = ("A", "B", "C")) -> Table:

@@ -6,9 +6,10 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
+from cogsim.data.columns import Column
 from cogsim.data.domains import tuples
 from cogsim.data.io import lines
-from cogsim.data.table import Column, Table
+from cogsim.data.table import Table
 from cogsim.errors import InputError, listed, plural
 
 MOST_TOKENS = 10_000_000
@@ -54,7 +55,7 @@ def as_list(data: Table) -> Table | None:
 @lru_cache(maxsize=2)
 def is_documents(data: Table) -> bool:
     """Text, or counts with no label. Whatever else is items in categories."""
-    if data.label is not None and not all(column.levels or column.purpose for column in data.columns):
+    if data.label is not None and not all(column.levels or column.role for column in data.columns):
         return False
     if as_list(data) is not None or lines.text_column(data) is not None:
         return True
@@ -70,7 +71,7 @@ def corpus_in(data: Table, tidy: bool) -> Corpus:
         return from_list(listing)
     if (texts := lines.text_column(data)) is not None:
         return from_texts(data, texts, tidy)
-    labels = [index for index, column in enumerate(data.columns) if column.purpose == "label"]
+    labels = [index for index, column in enumerate(data.columns) if column.role == "label"]
     table = data.without_columns(labels)
     counts = tuples.counts_in(table, slice(None), "a model of documents")
     notes = [f"The label {listed([data.columns[at].name for at in labels])} is not used."] * bool(labels)

@@ -14,13 +14,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cogsim.data.domains.trials import CONTEXT, GROUP, OUTCOME, PHASE, RESERVED, Trials, cues_in
+from cogsim.data.columns import Column
+from cogsim.data.domains.cues import CONTEXT, cues_in
+from cogsim.data.domains.trials import GROUP, OUTCOME, PHASE, Trials
 from cogsim.data.io.decoding import text_in
 from cogsim.data.io.report import ReadReport
-from cogsim.data.table import Column, Table
+from cogsim.data.table import Table
 from cogsim.errors import InputError
 
 SUFFIXES = (".design",)
+RESERVED = (GROUP, "subject", "participant", "animal", PHASE, OUTCOME, "trial", "block", "session")  # are no cues
 MOST_TRIALS = 100_000
 LONGEST_TURN = 24  # trials in a repeated stretch, when a table is written as shorthand
 DASHES = str.maketrans("−–—", "---")
@@ -96,10 +99,10 @@ def table_of(rows: list[tuple[int, int, Trial]], groups: list[str]) -> Table:
     cues = list(dict.fromkeys(cue for *_, trial in rows for cue in trial.cues))
     contexts = list(dict.fromkeys(trial.context for *_, trial in rows if trial.context))
     columns = (
-        Column(GROUP, True, levels=tuple(groups)),
+        Column(GROUP, "categorical", levels=tuple(groups)),
         Column(PHASE),
-        *(Column(name, True) for name in (*cues, *(CONTEXT + context for context in contexts))),
-        Column(OUTCOME, True, "outcome"),
+        *(Column(name, "categorical", "stimulus") for name in (*cues, *(CONTEXT + context for context in contexts))),
+        Column(OUTCOME, "categorical", "outcome"),
     )
     values = [
         [group, phase, *(cue in trial.cues for cue in cues), *(c == trial.context for c in contexts), trial.outcome]

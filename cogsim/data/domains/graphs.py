@@ -8,9 +8,10 @@ from typing import Self
 
 import numpy as np
 
+from cogsim.data.columns import Column
 from cogsim.data.domains import relations, trees, tuples
 from cogsim.data.domains.choices import plainly
-from cogsim.data.table import Column, Table
+from cogsim.data.table import Table
 from cogsim.errors import InputError, listed
 
 MOST_NODES, SHORTEST = 1000, 1e-9
@@ -71,7 +72,7 @@ class Graph:
         cells = np.full((count + len(self.edges), 5), np.nan)
         cells[:count, 0], cells[:count, 3:] = np.arange(count), self.places
         cells[count:, :2], cells[count:, 2] = self.edges, self.lengths
-        columns = (*(Column(end, True, levels=self.names) for end in ends), *map(Column, ("length", "x", "y")))
+        columns = (*(Column(end, "categorical", levels=self.names) for end in ends), *map(Column, ("length", "x", "y")))
         return Table(cells, columns, source=self.source)
 
 

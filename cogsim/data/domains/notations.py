@@ -6,9 +6,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from cogsim.data.columns import Column
 from cogsim.data.domains import arguments, design
 from cogsim.data.io import lines
-from cogsim.data.table import Column, Table
+from cogsim.data.table import Table
 from cogsim.errors import InputError
 
 SIDES = {"h": 1.0, "head": 1.0, "heads": 1.0, "1": 1.0, "t": 0.0, "tail": 0.0, "tails": 0.0, "0": 0.0, "": np.nan}
@@ -56,7 +57,7 @@ def parse_flips(text: str) -> Table:
     for side in (side for side in sides if side.lower() not in SIDES):
         raise InputError(f"'{side}' is not a flip. Type H or T.")
     flips = np.reshape([SIDES[side.lower()] for side in sides], (-1, 1))
-    return Table(flips, (Column("flip", True, levels=("T", "H")),), source="your flips")
+    return Table(flips, (Column("flip", "categorical", levels=("T", "H")),), source="your flips")
 
 
 def parse_numbers(text: str) -> Table:

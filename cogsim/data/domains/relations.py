@@ -9,9 +9,10 @@ from typing import Literal
 
 import numpy as np
 
+from cogsim.data.columns import Column, categorical_if
 from cogsim.data.domains import choices, tuples
 from cogsim.data.domains.tuples import VALUES
-from cogsim.data.table import Column, Table
+from cogsim.data.table import Table
 from cogsim.errors import InputError, listed, plural
 
 MOST_CELLS = 10_000_000  # of all relations, the absent tuples included
@@ -68,7 +69,7 @@ class Schema:
         return [" ".join(names) for names in product(*(self.kinds[kind].names for kind in relation.types[1:]))]
 
     def as_matrix(self, relation: Relation) -> Table:
-        columns = tuple(Column(name, relation.binary) for name in self.headings(relation))
+        columns = tuple(Column(name, categorical_if(relation.binary)) for name in self.headings(relation))
         rows = self.kinds[relation.types[0]]
         cells, reading = relation.cells.reshape(len(rows.names), -1), {"row_names": [rows.title]}
         return Table(cells, columns, rows.names, source=relation.source, reading=reading)
@@ -79,13 +80,18 @@ class Schema:
             return self.as_matrix(relation)
         places = np.indices(relation.cells.shape).reshape(relation.cells.ndim, -1)
         named = zip(relation.axes, relation.types, strict=True)
-        columns = (*(Column(axis.title, True, levels=self.kinds[k].names) for axis, k in named), Column("value"))
+        columns = (
+            *(Column(axis.title, "categorical", levels=self.kinds[k].names) for axis, k in named),
+            Column("value"),
+        )
         return Table(np.column_stack([*places, relation.cells.ravel()]), columns, source=relation.source)
 
 
 def is_list(data: Table) -> bool:
     """A matrix has only numbers. Things that are known by number need a telling heading, or the role 'categorical'."""
-    naming = [at for at, column in enumerate(data.columns) if column.levels or (column.discrete and many(data, at))]
+    naming = [
+        at for at, column in enumerate(data.columns) if column.levels or (column.is_categorical and many(data, at))
+    ]
     if naming:
         answers = all({level.casefold() for level in data.columns[at].levels or "?"} <= ANSWERS for at in naming)
         return len(data.columns) - len(naming) <= 2 and not answers
@@ -131,9 +137,36 @@ def from_list(data: Table, absent: Absent, notes: list[str]) -> Relation:
     return Relation(data.source, axes, cells, unlisted, True)
 
 
+def tuples_of_stack(stack: Table) -> Table:
+    """An array with three axes, which was read as a stack of images, as a list of all its cells.
+
+    The axes go back to the file's order. Two that have no names and are equally long are taken for one type.
+    """
+    assert stack.image_shape is not None
+    cells, along = stack.values.reshape(len(stack), *stack.image_shape), stack.reading["stacked_along"]
+    check_size(stack.source, [cells.shape])
+    names = list(stack.reading.get("axis_names", [(), ()]))
+    names.insert(along, stack.names)
+    cells = np.moveaxis(cells, 0, along)
+    twins = next((pair for pair in ((0, 1), (1, 2), (0, 2)) if len({cells.shape[axis] for axis in pair}) == 1), ())
+    columns = []
+    for axis, size in enumerate(cells.shape):
+        noun = "thing" if axis in twins else "predicate" if twins else ("row", "column", "layer")[axis]
+        levels = tuple(names[axis]) or tuple(f"{noun} {number + 1}" for number in range(size))
+        if len(set(levels)) < size:
+            raise InputError(f"In {stack.source}, names repeat along axis {axis + 1}. Rename them.")
+        heading = f"other {noun}" if axis in twins[1:] else noun
+        columns.append(Column(heading, "categorical", levels=levels))
+    places = np.indices(cells.shape).reshape(3, -1)
+    reading = {key: each for key, each in stack.reading.items() if key in ("variable", "left_out")}
+    return Table(
+        np.column_stack([*places, cells.ravel()]), (*columns, Column("value")), source=stack.source, reading=reading
+    )
+
+
 def many_named(data: Table) -> bool:
     """Whether the last column was given the role of naming things."""
-    return data.columns[-1].discrete and many(data, len(data.columns) - 1)
+    return data.columns[-1].is_categorical and many(data, len(data.columns) - 1)
 
 
 def check_size(source: str, shapes: Sequence[Sequence[int]]) -> None:
@@ -208,5 +241,5 @@ def aligned(relation: Relation, kinds: Sequence[Kind]) -> Relation:
 
 
 def blank_matrix() -> Table:
-    columns = tuple(Column(str(number), True) for number in range(1, 13))
+    columns = tuple(Column(str(number), "categorical") for number in range(1, 13))
     return Table(np.zeros((10, len(columns))), columns, tuple("ABCDEFGHIJ"), source="your matrix")

@@ -8,9 +8,10 @@ from pathlib import Path
 import numpy as np
 
 from cogsim.data import limits
+from cogsim.data.columns import Column
 from cogsim.data.io.decoding import text_in
 from cogsim.data.io.report import ReadReport, parsing
-from cogsim.data.table import Column, Table
+from cogsim.data.table import Table
 from cogsim.errors import InputError
 
 SUFFIXES = (".nwk", ".newick", ".tre", ".tree")

@@ -1,59 +1,71 @@
 """A table of conditioning trials, sorted into its cues, its outcome, and its groups and phases."""
 
-import re
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
+from cogsim.data.cells import coded_as_text, is_number
+from cogsim.data.domains.cues import CONTEXT, PRESENCE, cues_in
+from cogsim.data.domains.trial_doubts import is_presence
+from cogsim.data.domains.trial_questions import settled
+from cogsim.data.domains.trial_roles import LEARNER_ROLES, assign_roles
+from cogsim.data.headings import CUE_NAMES, bare
 from cogsim.data.table import Table
 from cogsim.errors import InputError, listed
 
 GROUP, PHASE, OUTCOME = "group", "phase", "outcome"
-LEARNERS = (GROUP, "subject", "participant", "animal")  # headings that tell one learner from another
-RESERVED = (*LEARNERS, PHASE, OUTCOME, "trial", "block", "session")
-COMPOUNDS = ("cue", "cues", "cs", "stimulus", "stimuli")  # headings of texts such as AB
-PRESENCE = {"yes": 1, "no": 0, "y": 1, "n": 0, "present": 1, "absent": 0, "on": 1, "off": 0, "+": 1, "-": 0}
-CONTEXT = "in "  # begins the name of a context's column
 
 
 def is_design(data: Table) -> bool:
-    return {PHASE, OUTCOME} <= set(headings_of(data))
+    return {PHASE, OUTCOME} <= set(map(bare, data.column_names))
 
 
-def headings_of(data: Table) -> list[str]:
-    return [name.strip().lower() for name in data.column_names]
-
-
-def cues_in(words: str) -> list[str]:
-    """Capitals are a cue each, as are A1 and CS1. Any other word is one cue."""
-    split = (re.findall("(?:CS|[A-Z])[0-9]*", w) if re.fullmatch("[A-Z][A-Z0-9]*", w) else [w] for w in words.split())
-    return [cue for cues in split for cue in cues]
+def with_cues_spelt_out(data: Table) -> Table:
+    """Numbers that name cues become texts, and the rest are strengths. Any part of the rows then reads as the whole."""
+    stimuli = data.columns_with("stimulus")
+    for index in stimuli:
+        column, heading = data.columns[index], bare(data.columns[index].name)
+        if column.levels:
+            continue
+        is_named = column.is_categorical and column.kind_is_declared
+        if is_presence(data, index):  # among other cues, a categorical 1 and 0 is still one that comes and goes
+            is_named = is_named and (heading in (*CUE_NAMES, "context") or len(stimuli) == 1)
+        elif heading == "context":
+            is_named = is_named or not column.kind_is_declared
+        if is_named:
+            data = coded_as_text(data, index)
+        elif not is_presence(data, index):
+            data = data.with_column(index, replace(column, kind="continuous", kind_is_declared=True))
+    return data
 
 
 class Trials:
     """A column of text, such as a context, becomes one cue for each of its texts. A test trial has no outcome."""
 
     def __init__(self, data: Table) -> None:
-        if data.names_heading.strip().lower() in (*LEARNERS, *COMPOUNDS, "context"):
-            data = data.with_names_as_column()
-        self.data, headings = data, headings_of(data)
-        outcomes = [index for index, column in enumerate(data.columns) if column.purpose == "outcome"]
-        for name in (OUTCOME, "us", "reward"):
-            outcomes = outcomes or [index for index, heading in enumerate(headings) if heading == name]
-        if len(outcomes) != 1:
-            raise InputError(f"{data.source} needs one column that is called 'outcome', or is given that role.")
-        self.outcome = outcomes[0]
-        others = [index for index in range(len(headings)) if index != self.outcome]
-        said = self._presence(self.outcome)
-        self.y = data.without_columns(others).numbers("an outcome")[:, 0] if said is None else said
-        self.group, self.groups = self._numbered([index for index in others if headings[index] in LEARNERS])
-        self.phase = self._numbered([index for index in others if headings[index] == PHASE])[0]
-        found = {index: self._cues_of(index, headings[index]) for index in others if headings[index] not in RESERVED}
+        self.data = data = with_cues_spelt_out(settled(assign_roles(data, "conditioning")))
+        (self.outcome,) = data.columns_with("outcome")
+        self.y = self._outcomes()
+        self.group, self.groups = self._numbered(data.columns_with(*LEARNER_ROLES))
+        self.phase = self._numbered([at for at in data.columns_with("ignore") if bare(data.column_names[at]) == PHASE])[
+            0
+        ]
+        found = {index: self._cues_of(index) for index in data.columns_with("stimulus")}
         self.cues = [cue for cues in found.values() for cue in cues]
         self.sources = [index for index, cues in found.items() for _ in cues]  # each cue's column in the table
         if not self.cues:
             raise InputError(f"{data.source} has no cues. Give each a column, with 1 where it is present.")
         self.x = np.array([x for cues in found.values() for x in cues.values()], dtype=float).T
+
+    def _outcomes(self) -> np.ndarray:
+        column, said = self.data.columns[self.outcome], self._presence(self.outcome)
+        if column.levels and said is None:
+            raise InputError(
+                f"In {self.data.source}, the outcome '{column.name}' holds {listed(column.levels, 4)}, but must be "
+                "numbers, or yes and no. Say what each means with the option codes."
+            )
+        return self.data.values[:, self.outcome] if said is None else said
 
     def _presence(self, index: int) -> np.ndarray | None:
         """A column of words such as yes and no, as 1 and 0."""
@@ -62,19 +74,24 @@ class Trials:
             return None
         return np.array([*meanings, np.nan])[np.nan_to_num(self.data.values[:, index], nan=-1).astype(int)]
 
-    def _cues_of(self, index: int, heading: str) -> dict[str, np.ndarray]:
-        column, values = self.data.columns[index], self.data.values[:, index]
-        if heading not in (*COMPOUNDS, "context") and (said := self._presence(index)) is not None:
+    def _cues_of(self, index: int) -> dict[str, np.ndarray]:
+        column, values, heading = (
+            self.data.columns[index],
+            self.data.values[:, index],
+            bare(self.data.column_names[index]),
+        )
+        has_compounds = heading in CUE_NAMES or column.kind == "text"
+        if not has_compounds and heading != "context" and (said := self._presence(index)) is not None:
             return {column.name: said}
-        if not column.levels and (heading != "context" or set(self.data.levels(index)) <= {0, 1}):
+        if not column.levels:
             return {column.name: values}
         cues: dict[str, np.ndarray] = {}
         for level in self.data.levels(index):
             text = column.text(level)
             named = [CONTEXT + text if heading == "context" else f"{column.name}={text}"]
-            for cue in cues_in(text) if heading in COMPOUNDS else named:
+            for cue in cues_in(text) if has_compounds and not is_number(text) else named:
                 cues[cue] = cues.get(cue, False) | (values == level)
-        unknown = np.isnan(values) & (heading not in COMPOUNDS)  # a trial may well have no cue
+        unknown = np.isnan(values) & (not has_compounds)  # a trial may well have no cue
         return {cue: np.where(unknown, np.nan, present) for cue, present in cues.items()}
 
     def _numbered(self, columns: list[int]) -> tuple[np.ndarray, list[str]]:
@@ -91,7 +108,7 @@ class Trials:
         """The cues, and readings that the author of the table may not have meant."""
         x, cues, said = np.nan_to_num(self.x), np.array(self.cues), [f"Cues: {listed(self.cues)}."]
         if graded := cues[((x != 0) & (x != 1)).any(0)].tolist():
-            said.append(f"Taken as a cue's strength: {listed(graded)}. Give any other column the role 'ignore'.")
+            said.append(f"Taken as a cue's strength: {listed(graded)}.")
         novel = cues[x.any(0) & ~x[~np.isnan(self.y)].any(0)].tolist()
         if novel := [cue for cue in novel if not cue.startswith(CONTEXT)]:
             said.append(f"Met only in tests: {listed(novel)}.")

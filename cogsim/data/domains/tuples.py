@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from cogsim.data.table import Column, Table, coded_texts
+from cogsim.data.columns import Column
+from cogsim.data.table import Table, coded_texts
 from cogsim.errors import InputError
 
 LARGEST_COUNT = 10**9

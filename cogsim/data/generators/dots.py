@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from cogsim.data.table import Column, Table
+from cogsim.data.columns import Column
+from cogsim.data.table import Table
 from cogsim.errors import InputError
 
 DOTS, SIDE = 9, 30
@@ -49,5 +50,5 @@ def dot_patterns(bits: float, categories: int = 4, each: int = 3, seed: int = 1)
 
 def labelled(patterns: dict[str, np.ndarray], letters: Sequence[str], source: str) -> Table:
     values = [[*pattern.ravel(), letters.index(name[0])] for name, pattern in patterns.items()]
-    label = Column("category", True, "label", tuple(letters))
+    label = Column("category", "categorical", "label", tuple(letters))
     return Table(np.array(values), (*COLUMNS, label), tuple(patterns), source=source)

@@ -5,7 +5,8 @@ from itertools import combinations
 
 import numpy as np
 
-from cogsim.data.table import Column, Table, from_images
+from cogsim.data.columns import Column
+from cogsim.data.table import Table, from_images
 
 Made = tuple[Table, dict[str, Table]]  # stimuli, and further inputs
 SHEET = """
@@ -81,5 +82,5 @@ def random_objects(design: str, count: int = 40, noise: float = 2, seed: int = 1
     if design == "plain":
         return data, {}
     labels, levels = (kinds, ("A", "B")) if design == "categories" else (owned[:, 0] & ~owned[:, 4], ("no", "yes"))
-    labelled = data.with_new_column(Column("category", True, "label", levels))
+    labelled = data.with_new_column(Column("category", "categorical", "label", levels))
     return labelled.with_cells(slice(None), -1, np.where(hidden, np.nan, labels)), {}

@@ -5,8 +5,9 @@ from string import ascii_uppercase as LETTERS
 
 import numpy as np
 
+from cogsim.data.columns import Column
 from cogsim.data.generators.objects import Made
-from cogsim.data.table import Column, Table
+from cogsim.data.table import Table
 
 RING = [(node, (node + 1) % 6) for node in range(6)]
 SKELETONS = {  # the edges, and how many nodes, from the first, hold objects

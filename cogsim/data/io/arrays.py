@@ -7,18 +7,19 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from functools import partial
 from pathlib import Path
-from typing import IO, NamedTuple
+from typing import IO, Any, NamedTuple
 
 import numpy as np
 
 from cogsim.data import limits
 from cogsim.data.cells import to_texts
 from cogsim.data.io import images
-from cogsim.data.io.grid import Grid, table_of
+from cogsim.data.io.frames import LARGEST_EXACT, grid_of_frame, is_frame
+from cogsim.data.io.grid import Grid
 from cogsim.data.io.layout import Line, grid_of
 from cogsim.data.io.report import ReadReport, parsing
 from cogsim.data.table import Table
-from cogsim.errors import InputError, listed, unknown
+from cogsim.errors import InputError, Question, listed, unknown
 
 SUFFIXES = (".npy", ".npz")
 FOR_COLUMNS = re.compile("col|feat|var|head|attr|dim", re.IGNORECASE)
@@ -30,7 +31,7 @@ class Variable(NamedTuple):
 
     shape: tuple[int, ...]
     text: bool
-    load: Callable[[], np.ndarray]
+    load: Callable[[], Any]  # an array or a data frame
 
     @classmethod
     def of(cls, array: np.ndarray) -> "Variable":
@@ -40,7 +41,7 @@ class Variable(NamedTuple):
     def is_list(self) -> bool:
         return sum(side > 1 for side in self.shape) <= 1
 
-    def loaded(self, source: str) -> np.ndarray:
+    def loaded(self, source: str) -> Any:
         check_shape(self.shape, source)
         return self.load()
 
@@ -49,15 +50,15 @@ def check_shape(shape: Sequence[int], source: str) -> None:
     limits.check_cells(source, shape[0] if shape else 1, math.prod(shape[1:]))
 
 
-def read_file(path: Path, report: ReadReport) -> Table:
+def read_file(path: Path, report: ReadReport) -> Grid | Table:
     with path.open("rb"), parsing(report.source, "NumPy arrays"):
         if path.suffix.lower() == ".npy":
             array = stored(lambda: path.open("rb"), report.source).loaded(report.source)
-            return table_of_array(array, report)
+            return read_array(array, report)
         with zipfile.ZipFile(path) as archive:
             members = [name for name in archive.namelist() if name.endswith(".npy")]
             variables = {name[:-4]: stored(partial(archive.open, name), report.source) for name in members}
-            return table_of_variables(variables, report)
+            return read_variables(variables, report)
 
 
 def npy_header(file: IO[bytes]) -> tuple[tuple[int, ...], np.dtype]:
@@ -80,9 +81,7 @@ def stored(opened: Callable[[], AbstractContextManager[IO[bytes]]], source: str)
     return Variable(shape, kind.kind in "OSU", load)
 
 
-def table_of_variables(
-    variables: Mapping[str, Variable], report: ReadReport, infinite_is_missing: bool = False
-) -> Table:
+def read_variables(variables: Mapping[str, Variable], report: ReadReport, from_matlab: bool = False) -> Grid | Table:
     report.takes("variable")
     filled = {name: each for name, each in variables.items() if math.prod(each.shape)}
     data = {
@@ -94,6 +93,10 @@ def table_of_variables(
     chosen = chosen_names(data or filled, variables, report)
     report.found["variable"] = ",".join(chosen)
     arrays = [variables[name].loaded(f"'{name}' in {report.source}") for name in chosen]
+    if any(map(is_frame, arrays)):
+        if len(arrays) > 1:
+            raise InputError("Only vectors and matrices can be read side by side.")
+        return grid_of_frame(arrays[0], report.source)
     array, headings = (arrays[0], ()) if len(arrays) == 1 else side_by_side(dict(zip(chosen, arrays, strict=True)))
     if not array.ndim:
         array = array.reshape(1)
@@ -103,12 +106,15 @@ def table_of_variables(
     if array.ndim == 2 and not headings:
         lists = {name: each for name, each in lists.items() if not square or FOR_COLUMNS.search(name)}
         headings = names_from(lists, array.shape[1], report, "column")
+    if array.ndim == 3:
+        report.found["stacked_along"] = 2 if from_matlab else 0
+        report.found["axis_names"] = [names_from(lists, size, report, "axis") for size in array.shape[1:]]
     if array.ndim == 1 and not array.dtype.names:
         headings = (chosen[0],)
-    if infinite_is_missing and array.dtype.kind == "f" and np.isinf(array).any():
+    if from_matlab and array.dtype.kind == "f" and np.isinf(array).any():
         report.doubts.append(f"{np.isinf(array).sum():,} infinite cells were taken as missing.")
         array = np.where(np.isinf(array), np.nan, array)
-    return table_of_array(array, report, headings, names)
+    return read_array(array, report, headings, names)
 
 
 def chosen_names(data: Mapping[str, Variable], variables: Mapping[str, Variable], report: ReadReport) -> list[str]:
@@ -123,7 +129,7 @@ def chosen_names(data: Mapping[str, Variable], variables: Mapping[str, Variable]
         )
     tables = [name for name, each in data.items() if not each.is_list] or list(data)
     if len(tables) > 1:
-        raise InputError(
+        raise Question(
             f"{report.source} holds {listed(list(data))}. Say which is the variable to read, or join them by commas."
         )
     if others := [name for name in data if name != tables[0]]:
@@ -148,8 +154,8 @@ def side_by_side(arrays: Mapping[str, np.ndarray]) -> tuple[np.ndarray, Sequence
 
 def names_from(lists: Mapping[str, Variable], count: int, report: ReadReport, axis: str = "row") -> Sequence[str]:
     """A list of texts of the right length. Texts that repeat are a category, unless the list is called names."""
-    hint, fitting = FOR_ROWS if axis == "row" else FOR_COLUMNS, {}
-    for name in sorted(lists, key=lambda name: not hint.search(name)):
+    hint, fitting = FOR_COLUMNS if axis == "column" else FOR_ROWS, {}
+    for name in sorted(lists, key=lambda name: (not hint.search(name), not hint.match(name))):
         if math.prod(lists[name].shape) == count > 1:
             try:
                 texts = to_texts(lists[name].loaded(report.source).ravel()).tolist()
@@ -160,21 +166,22 @@ def names_from(lists: Mapping[str, Variable], count: int, report: ReadReport, ax
                 fitting[name] = texts
     for name, texts in fitting.items():
         report.found[f"{axis}_names_from"] = name
-        if len(fitting) > 1:
-            report.doubts.append(f"The {axis}s were named from '{name}', of {listed(list(fitting))}.")
+        doubt = f"Names were taken from '{name}', of {listed(list(fitting))}."
+        if len(set(map(tuple, fitting.values()))) > 1 and doubt not in report.doubts:
+            report.doubts.append(doubt)
         return list(texts)
     return ()
 
 
-def table_of_array(
+def read_array(
     array: np.ndarray, report: ReadReport, headings: Sequence[str] = (), names: Sequence[str] = ()
-) -> Table:
+) -> Grid | Table:
     """A vector is one column, a matrix a table, and three dimensions a stack of images."""
     source, kind = report.source, array.dtype.kind
     check_shape(array.shape, source)
     if array.dtype.names and array.ndim == 1 and array.size and not any(array[f].ndim > 1 for f in array.dtype.names):
         cells = np.column_stack([to_texts(array[field]) for field in array.dtype.names])
-        return table_of(Grid(cells, array.dtype.names, names), report)
+        return Grid(cells, array.dtype.names, names)
     axes = array.ndim - (array.ndim == 4 and array.shape[3] == 3)
     if kind not in "biufOSU" or axes not in ((1, 2) if kind in "OSU" else (1, 2, 3)) or not array.size:
         raise InputError(
@@ -182,11 +189,15 @@ def table_of_array(
             f"as items × columns or images × height × width, and × 3 for colour."
         )
     if axes == 3:
+        if array.ndim == 3:
+            report.found.setdefault("stacked_along", 0)
         return images.table_of_stack(array, names, report)
     cells = array.reshape(len(array), -1)
+    if kind in "iu" and np.abs(cells.astype(float)).max() >= LARGEST_EXACT:
+        return Grid(to_texts(cells), headings, names)
     if kind in "biuf":
-        return table_of(Grid(cells.astype(float, order="F"), headings, names), report)
+        return Grid(cells.astype(float, order="F"), headings, names)
     if headings or names or array.ndim == 1 or not any(isinstance(cell, str | bytes) for cell in cells.flat):
-        return table_of(Grid(to_texts(cells), headings, names), report)
+        return Grid(to_texts(cells), headings, names)
     lines = [Line(number, row) for number, row in enumerate(to_texts(cells).tolist(), 1)]
-    return table_of(grid_of(lines, report), report)
+    return grid_of(lines, report)

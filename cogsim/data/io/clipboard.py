@@ -8,10 +8,11 @@ import numpy as np
 
 from cogsim.data import limits
 from cogsim.data.cells import retyped, written
+from cogsim.data.columns import Column
 from cogsim.data.io import delimited
 from cogsim.data.io.report import ReadReport
 from cogsim.data.io.writing import inert, revived
-from cogsim.data.table import Column, Table
+from cogsim.data.table import Table
 
 SOURCE = "the pasted table"
 

@@ -4,7 +4,6 @@ import csv
 import io
 import re
 from collections.abc import Sequence
-from itertools import dropwhile
 
 from cogsim import progress
 from cogsim.data import limits
@@ -20,10 +19,9 @@ from cogsim.errors import InputError
 SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".dat")
 ANY_SEPARATOR = tuple(SEPARATORS.values())
 SAMPLE_LINES, SAMPLE_CHARACTERS = 50, 30_000
-QUOTED, PLAIN = re.compile('"[^"]*"'), re.compile("[^,;\t|]*")
+MARKS = [separator for separator in ANY_SEPARATOR if separator != " "]
 PADDING = re.compile("^ +$", re.MULTILINE)
 DECLARED = re.compile("sep=(.)$", re.MULTILINE)  # a first line that is meant for Excel
-REMARKS = re.compile(r"\A(# .*\n)+(?=.+\n.)")  # above the table, where their commas are no separators
 
 
 def read_text(text: str, report: ReadReport) -> Grid:
@@ -53,35 +51,24 @@ def lines_of(text: str, report: ReadReport, separators: Sequence[str] = ANY_SEPA
 
 
 def detected_separator(text: str, separators: Sequence[str], report: ReadReport) -> str:
+    """CleverCSV chooses. It always finds several columns if it can, so a table of one is known beforehand."""
     if len(separators) == 1:
         return separators[0]
     import clevercsv
 
     skip = report.options.skip or 0
-    sample = "\n".join(text.split("\n", skip + SAMPLE_LINES)[skip : skip + SAMPLE_LINES])[:SAMPLE_CHARACTERS]
-    sample = REMARKS.sub("", sample)
-    heading, *below = sample.strip().split("\n")
-    commas = "," in sample and not any(mark in heading for mark in ",;\t|")
-    if commas and all(NUMBERS[","].fullmatch(cell) or is_missing(cell) for cell in below):
-        report.doubts.append("It was read as one column of numbers with decimal commas (option separator).")
+    lines = [line for line in text.split("\n", skip + SAMPLE_LINES)[skip:][:SAMPLE_LINES] if line[:2] != "# "]
+    heading, *below = "\n".join(lines).strip().split("\n")
+    if "," not in heading and below and all(NUMBERS[","].fullmatch(line) or is_missing(line) for line in below):
+        if "," in "".join(below):
+            report.doubts.append("It was read as one column of numbers with decimal commas (option separator).")
         return ";"
-    for separator in "\t;":
-        if parts_evenly(sample, separator):  # CleverCSV can be swayed by commas in names and numbers
-            return separator
-    spaced = '" ' in sample or all(" " in line.strip() for line in (heading, *below[len(below) // 2 :][:1]))
+    sample = re.sub(" +", " ", "\n".join(lines))[:SAMPLE_CHARACTERS]
     # Spaces are tried last, or those in titles and names would outvote the real separator.
-    for candidates in [[each for each in separators if each != " "]] + [[" "]] * spaced:
-        dialect = clevercsv.Detector().detect(re.sub(" +", " ", sample), delimiters=candidates)
-        if dialect and dialect.delimiter:
+    for candidates in (MARKS, [" "] if " " in heading else []):
+        if candidates and (dialect := clevercsv.Detector().detect(sample, delimiters=candidates)) and dialect.delimiter:
             return str(dialect.delimiter)
-    return "\t"  # one column
-
-
-def parts_evenly(sample: str, separator: str) -> bool:
-    """Whether every line below any plain titles has as many, outside quotation marks and not merely as padding."""
-    lines = list(dropwhile(PLAIN.fullmatch, filter(None, QUOTED.sub("cell", sample).split("\n"))))
-    heading = lines[0].replace(",\t", ",").strip(" \t;") if lines else ""
-    return separator in heading and len({line.count(separator) for line in lines}) == 1
+    return "\t"
 
 
 def split(text: str, separator: str, source: str) -> list[Line]:

@@ -1,53 +1,69 @@
-"""Data that are already in memory: pandas' frames and series, and whatever NumPy can make an array of."""
+"""Data frames, whether they are in memory or come from a file of R, SPSS, Stata or Parquet."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from cogsim.data.cells import to_text, to_texts
-from cogsim.data.io import arrays
-from cogsim.data.io.grid import Grid, table_of
-from cogsim.data.io.options import Options
-from cogsim.data.io.report import ReadReport
-from cogsim.data.table import Table
+from cogsim.data import limits
+from cogsim.data.cells import to_text
+from cogsim.data.headings import PARTICIPANT, bare
+from cogsim.data.io.grid import Grid
 from cogsim.errors import InputError
 
-
-def table_in(data: Any) -> Table:
-    report = ReadReport("the array")
-    if hasattr(data, "iloc"):
-        return from_frame(data.to_frame() if data.ndim == 1 else data)
-    if hasattr(data, "columns"):  # as an array it would lose its headings
-        raise InputError("Of data frames, cogsim takes those of pandas. Convert this one, as with to_pandas().")
-    if hasattr(data, "toarray"):
-        arrays.check_shape(data.shape, report.source)
-        data = data.toarray()
-    if np.ma.isMaskedArray(data) and data.dtype.names:
-        return table_of(Grid(to_texts(np.array(data.tolist(), object)), data.dtype.names), report)
-    try:
-        array = np.ma.filled(data.astype(float), np.nan) if np.ma.isMaskedArray(data) else np.asarray(data)
-    except ValueError as error:
-        raise InputError(f"The data are not a rectangular array: {error}") from error
-    return arrays.table_of_array(array, report)
+LARGEST_EXACT = 1e15  # whole numbers beyond this would lose digits as floating point
 
 
-def from_frame(frame: Any) -> Table:
-    """Typed as its CSV file would be. Its index names the rows."""
-    source = "the data frame"
-    arrays.check_shape(frame.shape, source)
+def is_frame(data: Any) -> bool:
+    """A pandas DataFrame or Series. pandas is slow to import, so it is known by its attributes."""
+    return hasattr(data, "iloc")
+
+
+def grid_of_frame(frame: Any, source: str) -> Grid:
+    """Typed as its CSV file would be. Its index names the rows, unless it only counts them."""
+    frame = frame.to_frame() if frame.ndim == 1 else frame
+    limits.check_cells(source, *frame.shape)
     if not frame.size:
-        raise InputError("The data frame has no cells.")
-    categories = [kind.name == "category" for kind in frame.dtypes]
-    if all(kind.kind in "biuf" for kind in frame.dtypes) and not any(categories):
-        cells = frame.to_numpy(float, na_value=np.nan)
+        raise InputError(f"{source[0].upper()}{source[1:]} has no cells.")
+    headings, columns = texts_of(frame.columns), [column for _, column in frame.items()]
+    factors = [heading for heading, each in zip(headings, columns, strict=True) if is_factor(each)]
+    declared = {heading: "categorical" for heading in factors if bare(heading) not in PARTICIPANT}
+    levels = [frame.index.get_level_values(level) for level in range(frame.index.nlevels)]
+    names: list[str] = []
+    if all(level.name is not None for level in levels):  # they are columns that were set aside
+        headings, columns = [*(to_text(level.name) for level in levels), *headings], [*levels, *columns]
+        if not any(bare(to_text(level.name)) in PARTICIPANT and level.has_duplicates for level in levels):
+            declared |= {to_text(level.name): "name" for level in levels}
+    elif list(frame.index) != list(range(len(frame))):
+        names = texts_of(frame.index)
+    if all(map(holds_plain_numbers, columns)):
+        cells = np.column_stack([column.to_numpy(float, na_value=np.nan) for column in columns])
     else:
-        cells = to_texts(frame.astype(object).where(frame.notna(), None).to_numpy())
-    numbered = list(frame.index) == list(range(len(frame)))
-    grid = Grid(cells, texts_of(frame.columns))
-    roles = {label: "categorical" for label, category in zip(grid.labels, categories, strict=True) if category}
-    if not numbered and (frame.index.dtype.kind not in "iu" or "name" not in grid.roles(roles).values()):
-        grid = Grid(cells, grid.headings, texts_of(frame.index))
-    return table_of(grid, ReadReport(source, Options.parse({"columns": roles})))
+        cells = np.column_stack(list(map(texts_in, columns)))
+    grid = Grid(cells, headings, declared=declared)
+    if frame.index.dtype.kind in "iu" and grid.column_of_names() is not None:  # numbers that are left from filtering
+        return grid
+    return replace(grid, names=names)
+
+
+def is_factor(column: Any) -> bool:
+    """One of 0 and 1 is categorical anyway, and says no more than whether something is present."""
+    return column.dtype.name == "category" and not set(map(to_text, column.dtype.categories)) <= {"0", "1"}
+
+
+def holds_plain_numbers(column: Any) -> bool:
+    if column.dtype.kind in "iu":
+        return not (np.abs(column.to_numpy(float, na_value=0)) >= LARGEST_EXACT).any()
+    return column.dtype.kind in "bf" and column.dtype.name != "category"
+
+
+def texts_in(column: Any) -> np.ndarray:
+    """Each distinct value is worded once."""
+    if column.dtype == object:  # it may hold lists, which cannot be compared
+        cells = zip(column, column.isna(), strict=True)
+        return np.array(["" if is_missing else to_text(cell) for cell, is_missing in cells], dtype=object)
+    places, distinct = column.factorize()
+    return np.array([*map(to_text, distinct), ""], dtype=object)[places]
 
 
 def texts_of(index: Any) -> list[str]:

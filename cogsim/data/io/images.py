@@ -1,4 +1,4 @@
-"""Images, as levels from 0 (black) to 1 (white). They are inverted, resized and thresholded, in that order."""
+"""Images, as levels from 0 (black) to 1 (white). They are inverted, thresholded and resized, in that order."""
 
 import re
 import warnings
@@ -13,6 +13,7 @@ import numpy as np
 from cogsim import progress
 from cogsim.data import limits
 from cogsim.data.io.report import ReadReport, parsing
+from cogsim.data.resizing import resized
 from cogsim.data.table import Table, from_images
 from cogsim.errors import InputError, plural
 from cogsim.files import printable
@@ -21,16 +22,8 @@ SUFFIXES = (".png", ".jpg", ".jpeg", ".gif", ".bmp", ".tif", ".tiff", ".pgm", ".
 FORMATS = ("PNG", "JPEG", "GIF", "BMP", "TIFF", "PPM", "WEBP")  # Pillow goes by content, and would run PostScript
 OPTIONS = ("size", "invert", "threshold")
 LARGE = 64 * 64  # pixels; beyond it a sweep is too slow to watch
+PHOTOMETRIC, WHITE_IS_ZERO = 262, 0  # a tag of TIFF, and one of its values
 MOSTLY = 0.75  # of the pixels
-
-
-def files_in(folder: Path) -> list[Path]:
-    """Every image in the folder and below it, but for hidden ones."""
-    named = (file for file in folder.rglob("*") if file.suffix.lower() in SUFFIXES and not file.is_dir())
-    files = [file for file in named if not any(part[0] == "." for part in file.relative_to(folder).parts)]
-    if not files:
-        raise InputError(f"The folder {folder} holds no images ({', '.join(SUFFIXES)}).")
-    return files
 
 
 def read_files(files: Sequence[Path], report: ReadReport) -> Table:
@@ -139,6 +132,8 @@ def levels_of(image: Any, colour: bool) -> np.ndarray:
         return np.asarray(image, dtype=float)
     if image.mode.startswith("I"):  # Pillow would clip 16 bits to 8
         levels = np.asarray(image)
+        if image.format == "TIFF" and image.tag_v2.get(PHOTOMETRIC) == WHITE_IS_ZERO:  # Pillow inverts only 8 bits
+            levels = 65535 - levels
         return np.where(levels == image.info.get("transparency", -1), 1.0, levels / 65535)
     if image.has_transparency_data:
         image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
@@ -146,19 +141,12 @@ def levels_of(image: Any, colour: bool) -> np.ndarray:
 
 
 def adjusted(image: np.ndarray, white: float, report: ReadReport) -> np.ndarray:
-    from PIL import Image
-
     options = report.options
-    if image.ndim == 3:
-        return np.dstack([adjusted(image[..., channel], white, report) for channel in range(3)])
     if options.invert:
         image = white - image
-    if options.size and options.size != image.shape[::-1]:
-        averaged = Image.fromarray(image.astype(np.float32)).resize(options.size, Image.Resampling.BOX)
-        image = np.asarray(averaged, dtype=float)
     if options.threshold is not None:
         image = np.where(np.isnan(image), np.nan, image > options.threshold)
-    return image
+    return resized(image, options.size, binary=options.threshold is not None) if options.size else image
 
 
 def finished(pixels: np.ndarray, names: Sequence[str], report: ReadReport) -> Table:

@@ -72,8 +72,8 @@ def read_text(text: str, report: ReadReport) -> Table:
         raise InputError(f"{report.source} is empty.")
     limits.check_cells(report.source, len(lines), 1)
     report.found["lines"] = True
-    if dropped := "\n".join(every).strip().count("\n") + 1 - len(lines):
-        report.found["empty_rows_dropped"] = dropped
+    last = max(number for number, line in enumerate(every, 1) if line)
+    report.leave_out("empty", [number for number, line in enumerate(every[:last], 1) if not line])
     report.excerpts.append(Excerpt(np.array(lines[:ROWS_SHOWN], object)[:, None], ["text"]))
     return from_lines(lines, report.source, report.reading())
 
@@ -84,7 +84,7 @@ def text_column(data: Table) -> list[str] | None:
 
     Texts that all differ will have passed for names.
     """
-    worded = [at for at, column in enumerate(data.columns) if column.levels and column.purpose != "label"]
+    worded = [at for at, column in enumerate(data.columns) if column.levels and column.role != "label"]
     columns = [[data.text(row, at) for row in range(len(data))] for at in worded]
     if len(columns) == len(data.columns) == 1 and not any(" " in name for name in data.names):
         return columns[0]

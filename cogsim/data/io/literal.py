@@ -1,12 +1,13 @@
 """A table written out in full, as a script or a study's file holds it. Nothing about it is guessed."""
 
 from collections.abc import Mapping
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, PositiveInt
+from pydantic import AliasChoices, BaseModel, ConfigDict, Field, PositiveInt
 
-from cogsim.data.table import Column, Table, from_images, pixel_names
+from cogsim.data.columns import NUMERIC_KINDS, Column, Kind, Role, categorical_if
+from cogsim.data.table import Table, from_images, pixel_names
 from cogsim.errors import InputError, validated
 
 
@@ -16,9 +17,23 @@ class Strict(BaseModel):
 
 class WrittenColumn(Strict):
     name: str
-    discrete: bool = False
-    purpose: Literal["", "label", "outcome"] = ""
+    kind: Kind | None = None
+    discrete: bool = False  # with no kind, it is then categorical
+    role: Role = Field("", validation_alias=AliasChoices("role", "purpose"))
     levels: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, column: Column) -> "WrittenColumn":
+        """A kind that was only inferred must not come back as if it had been declared."""
+        said = column.kind_is_declared or column.kind not in ("categorical", "continuous")
+        kind = {"kind": column.kind} if said else {"discrete": column.is_categorical}
+        return cls.model_validate({"name": column.name, "role": column.role, "levels": column.levels, **kind})
+
+    def column(self) -> Column:
+        if self.levels and self.kind in NUMERIC_KINDS:
+            raise InputError(f"Column '{self.name}' has levels, so it cannot be {self.kind}.")
+        kind = self.kind or categorical_if(self.discrete or bool(self.levels))
+        return Column(self.name, kind, self.role, self.levels, kind_is_declared=self.kind is not None)
 
 
 class Written(Strict):
@@ -32,9 +47,7 @@ class Written(Strict):
 
 def written_out(table: Table, gap: float | None = None) -> dict[str, Any]:
     """`gap` stands for a missing cell."""
-    columns = [
-        WrittenColumn(name=c.name, discrete=c.discrete, purpose=c.purpose, levels=c.levels) for c in table.columns
-    ]
+    columns = list(map(WrittenColumn.of, table.columns))
     usual = table.image_shape and table.columns == as_images(table.values[:, : table.pixel_count], table.image_shape)
     fields = {
         "source": table.source,
@@ -64,7 +77,7 @@ def from_written(fields: Mapping[str, Any]) -> Table:
     if len({len(row) for row in given.rows}) != 1:
         raise InputError(f"The rows of {given.source} must all be equally long.")
     values = np.array(given.rows, dtype=float)
-    columns = tuple(Column(c.name, c.discrete or bool(c.levels), c.purpose, c.levels) for c in given.columns)
+    columns = tuple(each.column() for each in given.columns)
     columns = columns or (as_images(values, given.image_shape) if given.image_shape else ())
     reading = {"row_names": [given.names_heading]} if given.names_heading else {}
     table = Table(values, columns, tuple(given.names), given.image_shape, given.source, reading)

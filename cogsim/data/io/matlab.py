@@ -1,5 +1,6 @@
 """MATLAB files. A struct's fields are variables with dotted names, and a cell array becomes text."""
 
+import io
 import math
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
@@ -8,26 +9,30 @@ from typing import Any
 
 import numpy as np
 
+from cogsim.data import limits
 from cogsim.data.cells import to_text
-from cogsim.data.io.arrays import Variable, check_shape, table_of_variables
+from cogsim.data.io.arrays import Variable, check_shape, read_variables
+from cogsim.data.io.grid import Grid
 from cogsim.data.io.report import ReadReport, parsing
 from cogsim.data.table import Table
+from cogsim.errors import plural
 
 SUFFIXES = (".mat",)
 NUMERIC = {"double", "single", "logical", "sparse", *(f"{u}int{bits}" for u in ("", "u") for bits in (8, 16, 32, 64))}
+OBJECT = "None"  # SciPy's name for a variable whose layout is not published
 
 Named = Iterator[tuple[str, Variable]]
 
 
-def read_file(path: Path, report: ReadReport) -> Table:
+def read_file(path: Path, report: ReadReport) -> Grid | Table:
     import h5py
 
     with path.open("rb"), parsing(report.source, "a MATLAB file", "Save it with the option -v7."):
         if not h5py.is_hdf5(path):
-            return table_of_variables(dict(version_5(path, report.source)), report, infinite_is_missing=True)
+            return read_variables(dict(version_5(path, report)), report, from_matlab=True)
         with h5py.File(path, locking=False) as file:  # many network drives refuse a lock
             named = [each for name in file if name[0] != "#" for each in version_7_3(name, file[name], report.source)]
-            return table_of_variables(dict(named), report, infinite_is_missing=True)
+            return read_variables(dict(named), report, from_matlab=True)
 
 
 def numbers(shape: tuple[int, ...], load: Callable[[], Any]) -> Variable:
@@ -57,18 +62,26 @@ def records(name: str, fields: Mapping[str, np.ndarray]) -> Named:
         yield name, Variable((len(rows), len(columns)), False, lambda: np.asarray(rows))
 
 
-def version_5(path: Path, source: str) -> Named:
+def version_5(path: Path, report: ReadReport) -> Named:
+    """Each variable is looked at apart, since SciPy cannot list a file that has a string, a table or a date in it."""
     from scipy.io import loadmat, whosmat
+    from scipy.io.matlab import matfile_version, varmats_from_mat
 
-    def load(name: str) -> Any:
-        return loadmat(path, variable_names=[name], appendmat=False, spmatrix=False)[name]
+    def load(part: io.BytesIO, name: str) -> Any:
+        return loadmat(part, variable_names=[name], spmatrix=False)[name]
 
-    for name, shape, kind in whosmat(path, appendmat=False):
-        if kind in NUMERIC:
-            yield name, numbers(shape, partial(load, name))
-        elif kind in ("cell", "char", "struct"):
-            check_shape(shape, f"'{name}' in {source}")
-            yield from unpacked(name, load(name))
+    limits.check_bytes(report.source, path.stat().st_size, limits.MOST_BYTES, "Save a part of it.")
+    whole = io.BytesIO(path.read_bytes())
+    parts = varmats_from_mat(whole) if matfile_version(whole)[0] == 1 else [("", whole)]
+    if objects := sum(name == OBJECT for name, _ in parts):
+        report.leave_out_part("MATLAB's strings, tables and dates cannot be read", plural(objects, "variable"))
+    for part in (part for name, part in parts if name != OBJECT):
+        for name, shape, kind in whosmat(part):
+            if kind in NUMERIC and name != "__function_workspace__":  # where the contents of those objects are kept
+                yield name, numbers(shape, partial(load, part, name))
+            elif kind in ("cell", "char", "struct"):
+                check_shape(shape, f"'{name}' in {report.source}")
+                yield from unpacked(name, load(part, name))
 
 
 def unpacked(name: str, value: Any) -> Named:

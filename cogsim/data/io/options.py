@@ -7,9 +7,9 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from cogsim.data.cells import to_text
+from cogsim.data.columns import kind_and_role
 from cogsim.errors import InputError, unknown
 
-ROLES = ("name", "label", "continuous", "categorical", "outcome", "ignore")
 SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "bar": "|", "space": " "}
 
 
@@ -20,6 +20,20 @@ def _count(value: Any) -> Any:
 def _spellings(value: Any) -> Any:
     parts = value if isinstance(value, list | tuple | set) else str(value).split(",")
     return tuple(text for part in parts if (text := to_text(str(part))))
+
+
+def _words(value: Any) -> Any:
+    parts = value if isinstance(value, list | tuple) else [value]
+    return " ".join(" ".join(map(str, parts)).replace(",", " ").split())
+
+
+def _values(value: Any) -> Any:
+    """Unlike a list of spellings, these may hold commas, and may be empty."""
+    return tuple(map(to_text, value if isinstance(value, list | tuple | set | range) else [value]))
+
+
+def _meanings(value: Any) -> Any:
+    return {to_text(code): to_text(meaning) for code, meaning in value.items()} if isinstance(value, Mapping) else value
 
 
 def _sides(value: Any) -> Any:
@@ -37,6 +51,7 @@ def _text_encoding(name: str) -> str:
 
 Count = Annotated[int, Field(ge=0)]
 Heading = Annotated[str, AfterValidator(to_text)]  # spelt as the file's own will be
+Values = Annotated[tuple[str, ...], BeforeValidator(_values), Field(min_length=1)]
 Side = Annotated[int, Field(ge=1)]
 Separator = Annotated[
     str, BeforeValidator(lambda text: (SEPARATORS | {"\\t": "\t"}).get(text, text)), Field(pattern='^[^\r\n"]$')
@@ -48,7 +63,9 @@ class Options(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True)
 
-    sheet: str | None = Field(None, description="a sheet's name, or its number from 1")
+    files: str | None = Field(None, description="a pattern of names, such as *.csv")
+    sheet: str | None = Field(None, description="a sheet's name, its number from 1, or a pattern such as S*")
+    hidden: bool | None = Field(None, description="true or false")
     variable: str | None = Field(None, description="a variable's name, or several joined by commas")
     encoding: Annotated[str, AfterValidator(_text_encoding)] | None = Field(
         None, description="the name of a text encoding, such as cp1251"
@@ -60,9 +77,18 @@ class Options(BaseModel):
     header: Annotated[Count, BeforeValidator(_count)] | None = Field(
         None, description="the number of header rows, or true or false"
     )
+    footer: Count | None = Field(None, description="the number of rows at the foot that are not data")
     transpose: bool = Field(False, description="true or false")
     missing: Annotated[tuple[str, ...], BeforeValidator(_spellings)] = Field((), description="a list of spellings")
-    columns: dict[Heading, str] = Field({}, description="a mapping from headings to roles")
+    columns: dict[Heading, Annotated[str, BeforeValidator(_words)]] = Field(
+        {}, description="a mapping from headings to kinds or roles"
+    )
+    keep: dict[Heading, Values] = Field({}, description="a mapping from headings to the values of the rows to keep")
+    drop: dict[Heading, Values] = Field({}, description="a mapping from headings to the values of the rows to drop")
+    codes: dict[Heading, Annotated[dict[str, str], BeforeValidator(_meanings)]] = Field(
+        {}, description="a mapping from headings to what each of their codes means"
+    )
+    split: Annotated[tuple[str, ...], BeforeValidator(_values)] = Field((), description="a list of headings")
     size: Annotated[tuple[Side, Side], BeforeValidator(_sides)] | None = Field(
         None, description="a number of pixels, or a width and height such as 32x24"
     )
@@ -82,9 +108,13 @@ class Options(BaseModel):
             name = str(error.errors()[0]["loc"][0])
             expected = cls.model_fields[name].description
             raise InputError(f"The option {name} must be {expected}, not '{values[name]}'.") from None
-        for role in set(options.columns.values()) - set(ROLES):
-            raise unknown("role for a column", role, ROLES)
+        for declared in options.columns.values():
+            kind_and_role(declared)
         return options
+
+    def as_written(self) -> dict[str, Any]:
+        """Those that were given, as a study's file would hold them."""
+        return self.model_dump(mode="json", exclude_defaults=True)
 
     @property
     def given(self) -> list[str]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from copy import copy
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -16,32 +17,49 @@ ROWS_SHOWN = 200
 
 @dataclass
 class Excerpt:
-    """The first rows of a table, and what was made of each column."""
+    """A table's cells as the file has them, and what was made of each column."""
 
     cells: np.ndarray
     headings: Sequence[str]
     names: Sequence[str] = ()
     offered: Sequence[str] = ()  # the roles that a column can be given
+    kinds: dict[int, str] = field(default_factory=dict)
     roles: dict[int, str] = field(default_factory=dict)
     missing: dict[int, int] = field(default_factory=dict)
     problems: dict[int, str] = field(default_factory=dict)
+    kept: np.ndarray | None = None  # whether each row is used, if any is not
 
 
 @dataclass
 class ReadReport:
     source: str
     options: Options = field(default_factory=lambda: Options.parse({}))
-    lenient: bool = False  # about roles for columns that these options no longer give
+    lenient: bool = False  # about declarations for columns that these options no longer give
     wants_text: bool = False  # the model at hand takes running text, which sways that guess
+    wants_responses: bool = False  # so the tables of a folder, or the sheets of a workbook, are read together
     applicable: list[str] = field(default_factory=list)  # the options that this kind of file takes
     choices: Sequence[str] = ()  # its sheets or variables
     found: dict[str, Any] = field(default_factory=dict)  # what the options came to, and what else was done
     doubts: list[str] = field(default_factory=list)  # guesses that the user should check
+    left_out: dict[str, str] = field(default_factory=dict)  # for each reason, the lines that are not in the table
     above: Sequence[Sequence[str]] = ()  # the lines before the first row of data
     excerpts: list[Excerpt] = field(default_factory=list)  # the file's, then any transposed one
 
     def takes(self, *names: str) -> None:
-        self.applicable += names
+        self.applicable += [name for name in names if name not in self.applicable]
+
+    def leave_out(self, why: str, numbers: Sequence[int], noun: str = "line", of: str = "") -> None:
+        """`numbers` are in ascending order. `of` names one of several files or sheets."""
+        if len(numbers):
+            self.leave_out_part(why, f"{noun}{'s' if len(numbers) > 1 else ''} {ranges(numbers)}{of and f' of {of}'}")
+
+    def leave_out_part(self, why: str, part: str) -> None:
+        self.left_out[why] = f"{self.left_out[why]}, {part}" if why in self.left_out else part
+
+    def copy(self) -> "ReadReport":
+        """One that can be filled in further while this one stays as it is."""
+        parts = {name: copy(value) for name, value in vars(self).items()}
+        return ReadReport(**parts)
 
     def reading(self) -> dict[str, Any]:
         """What the table keeps. An option that had no effect is refused rather than ignored."""
@@ -50,7 +68,14 @@ class ReadReport:
                 raise InputError(
                     f"The option {name} does not apply to {self.source}, which takes {', '.join(self.applicable)}."
                 )
-        return self.found | ({"doubts": self.doubts} if self.doubts else {})
+        remarks = {"left_out": self.left_out, "doubts": self.doubts}
+        return self.found | {name: remark for name, remark in remarks.items() if remark}
+
+
+def ranges(numbers: Sequence[int]) -> str:
+    """Such as '1–3, 7'."""
+    runs = np.split(np.asarray(numbers), np.flatnonzero(np.diff(numbers) != 1) + 1)
+    return ", ".join(f"{run[0]}–{run[-1]}" if len(run) > 1 else f"{run[0]}" for run in runs)
 
 
 @contextmanager

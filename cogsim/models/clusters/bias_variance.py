@@ -8,7 +8,8 @@ from functools import lru_cache
 import numpy as np
 
 from cogsim import progress
-from cogsim.data.table import Column, Table
+from cogsim.data.columns import Column
+from cogsim.data.table import Table
 from cogsim.engine.protocol import Model
 from cogsim.engine.run import Run
 from cogsim.engine.setup import Setup

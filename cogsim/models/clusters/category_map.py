@@ -27,7 +27,7 @@ Chances = Callable[[np.ndarray], np.ndarray]  # from whole rows, to rows × cate
 def page_for(task: Task) -> Flat:
     """As the mixture lays its items out, but without looking at the label."""
     data, label = task.trials, task.label or 0
-    continuous = [index for index, column in enumerate(data.columns) if not column.discrete]
+    continuous = [index for index, column in enumerate(data.columns) if not column.is_categorical]
     if len(continuous) != 1:
         return flattened(Likelihood(data.with_cells(slice(None), label, np.nan), MixtureParams()))
     column, x = data.columns[continuous[0]], data.values[:, continuous[0]]
@@ -80,7 +80,7 @@ def of_a_mixture(scene: Scene) -> Figure:
 
 
 def in_a_plane(setup: Any) -> bool:
-    return setup.data.label is not None and [column.discrete for column in setup.data.columns].count(False) == 2
+    return setup.data.label is not None and [column.is_categorical for column in setup.data.columns].count(False) == 2
 
 
 CATEGORIES = View("categories", "Categories", of_a_mixture, Need("a label, and two continuous columns", in_a_plane))

@@ -65,7 +65,7 @@ class Densities(GibbsMixture):
         self.points, self.own = cells[~np.isnan(cells)], params
         if len(np.unique(self.points)) < 2:
             raise InputError("density needs at least two different values.")
-        continuous = data.with_column(0, replace(data.columns[0], discrete=False, purpose=""))
+        continuous = data.with_column(0, replace(data.columns[0], kind="continuous", role=""))
         super().__init__(continuous, inputs, MixtureParams(alpha=params.alpha, sigma0=params.sigma0))
         self.mean, self.sd = (float(each[0]) for each in centre_and_spread(cells))
         self.bandwidth = silverman(self.points) if params.bandwidth == "auto" else float(params.bandwidth)

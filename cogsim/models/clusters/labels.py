@@ -28,7 +28,7 @@ class Task:
         self.reordered = self.trials is not data
         if self.reordered:
             notes.append("Each showing of a row counts as an item. The summary 'presented' gives their order.")
-        if len(labels := [column.name for column in data.columns if column.purpose == "label"]) > 1:
+        if len(labels := [column.name for column in data.columns if column.role == "label"]) > 1:
             notes.append(f"Of the labels {listed(labels)}, only the first is predicted. The rest help to predict it.")
         self.features = [index for index in range(len(data.columns)) if index != self.label]
         self.levels = [] if self.label is None else data.levels(self.label)
@@ -45,7 +45,7 @@ class Task:
             raise InputError(f"The label column '{data.columns[self.label].name}' is empty: there is nothing to learn.")
         test = matched(test, data, self.features, notes)
         for place, index in enumerate(self.features):
-            if data.columns[index].discrete:
+            if data.columns[index].is_categorical:
                 for row in np.flatnonzero(~np.isin(test.values[:, place], data.levels(index))).tolist():
                     if text := test.text(row, place):
                         raise InputError(f"{test.cell_name(row, place)} holds {text}, but the data have no such level.")
@@ -111,7 +111,7 @@ class Task:
 
 def patterns(table: Table) -> tuple[str, ...]:
     """Rows of a few one-letter cells are called as the field calls them: 1011."""
-    if len(table.columns) <= LONGEST_PATTERN and all(column.discrete for column in table.columns):
+    if len(table.columns) <= LONGEST_PATTERN and all(column.is_categorical for column in table.columns):
         texts = [[table.text(row, at) or "?" for at in range(len(table.columns))] for row in range(len(table))]
         if all(len(text) == 1 for row in texts for text in row):
             return tuple(map("".join, texts))

@@ -23,7 +23,7 @@ class Likelihood:
 
     def __init__(self, data: Table, params: MixtureParams) -> None:
         self.data, self.params = data, params
-        self.continuous = [index for index, column in enumerate(data.columns) if not column.discrete]
+        self.continuous = [index for index, column in enumerate(data.columns) if not column.is_categorical]
         self.centre, self.unit = centre_and_spread(data.values[:, self.continuous])
         self.x = (data.values[:, self.continuous] - self.centre) / self.unit
         self.constant, self.observed = constant_columns(data), ~np.isnan(self.x).all(0)  # an empty column adds nothing
@@ -74,10 +74,10 @@ class Likelihood:
         if len(queries):
             table = Table(np.vstack([table.values, queries]), table.columns)
             x = np.vstack([x, (queries[:, self.continuous] - self.centre) / self.unit])
-        discrete = [index for index, column in enumerate(table.columns) if column.discrete]
+        discrete = [index for index, column in enumerate(table.columns) if column.is_categorical]
         filled = ~np.isnan(table.values).all(0)
         coded = {index: table.codes(index) for index in discrete if filled[index]}
-        scales = [self.label_scale if table.columns[index].purpose == "label" else 1.0 for index in coded]
+        scales = [self.label_scale if table.columns[index].role == "label" else 1.0 for index in coded]
         codes, mass = kernels.categorical.coded(list(coded.values()), scales, len(table))
         x = np.array(x[:, self.used], order="C")
         # Cells that the state fills in stay in standard units, as no answer is a density of them.
@@ -142,7 +142,7 @@ class Likelihood:
             said.append(f"Set from the data, column by column: {' and '.join(automatic)}.")
         if names := [self.data.columns[index].name for index in np.compress(self.left_out, self.continuous)]:
             said.append(f"Left out, having no spread to set sigma0 from: {listed(names)}. Give sigma0 to keep them.")
-        alike = [index for index in np.flatnonzero(self.constant).tolist() if self.data.columns[index].discrete]
+        alike = [index for index in np.flatnonzero(self.constant).tolist() if self.data.columns[index].is_categorical]
         if names := [self.data.columns[index].name for index in alike if self.data.codes(index)[1] > 1]:
             said.append(f"Only 0 or only 1, which as a binary column favours fewer clusters: {listed(names)}.")
         if missing := int(np.isnan(self.data.values).sum()):

@@ -13,11 +13,11 @@ def sampled(params: Any, data: Any) -> bool:
 
 
 def has_continuous(params: Any, data: Any) -> bool:
-    return not all(column.discrete for column in data.columns)
+    return not all(column.is_categorical for column in data.columns)
 
 
 def has_categorical(params: Any, data: Any) -> bool:
-    return any(column.discrete for column in data.columns)
+    return any(column.is_categorical for column in data.columns)
 
 
 def labelled(params: Any, data: Any) -> bool:

@@ -11,8 +11,8 @@ def replica(likelihood: Likelihood, assignment: np.ndarray, prior: np.ndarray, r
     blocks = [used] if likelihood.correlated else used[:, None]
     for members in (np.flatnonzero(assignment == k) for k in np.unique(assignment)):
         for index, column in enumerate(data.columns):
-            if column.discrete and (levels := data.levels(index)):
-                imagined = beta * (likelihood.label_scale if column.purpose == "label" else 1)
+            if column.is_categorical and (levels := data.levels(index)):
+                imagined = beta * (likelihood.label_scale if column.role == "label" else 1)
                 chances = rng.dirichlet(imagined + (data.values[members, index, None] == levels).sum(0))
                 cells[members, index] = rng.choice(levels, len(members), p=chances)
         for block in blocks:

@@ -56,9 +56,10 @@ class SimilarityParams(Params):
 def with_measurements(data: Table) -> Table:
     """Sizes of 10 and 50 are read as two levels, but a distance needs them as numbers."""
     for index, column in enumerate(data.columns):
-        guessed = column.role == "categorical" and not column.levels and len(data.levels(index)) <= 2
+        is_feature = column.kind == "categorical" and column.role in ("", "stimulus")
+        guessed = is_feature and not (column.levels or column.kind_is_declared) and len(data.levels(index)) <= 2
         if guessed and data.levels(index) != [0, 1]:
-            data = data.with_column(index, replace(column, discrete=False))
+            data = data.with_column(index, replace(column, kind="continuous"))
     return data
 
 
@@ -84,7 +85,7 @@ class Exemplars(Determined):
         if len(self.data) > MOST_TRIALS:
             raise InputError(f"This model takes up to {MOST_TRIALS:,} trials, not {len(self.data):,}.", "blocks")
         self.category = self.data.codes(self.task.label)[0]
-        self.levels = {index: data.levels(index) for index in features if data.columns[index].discrete}
+        self.levels = {index: data.levels(index) for index in features if data.columns[index].is_categorical}
         self.x = self.coded(self.data.values)
         self.starts = np.cumsum([0, *(len(self.levels.get(index, [0])) or 1 for index in features)])[:-1]
         spread = centre_and_spread(data.values[:, features])[1]

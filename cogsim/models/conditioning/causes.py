@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from cogsim.analysis.partitions import by_first_appearance, spread
-from cogsim.data.table import Column, Table
+from cogsim.data.columns import Column
+from cogsim.data.table import Table
 from cogsim.engine.series import Arrays
 from cogsim.errors import InputError, plural
 from cogsim.models.clusters.exact import MOST_ITEMS, ExactMixture
@@ -93,7 +94,7 @@ class MultipleCauses(Rethinking):
 
     def sampler(self, trials: Table) -> GibbsFeatures:
         own = {name: value for name, value in self.params if name != "samples"}
-        events = replace(trials, columns=tuple(Column(f"event {n}", True) for n in range(len(trials.columns))))
+        events = replace(trials, columns=tuple(Column(f"event {n}", "categorical") for n in range(len(trials.columns))))
         return GibbsFeatures(events, {}, FeatureParams(likelihood="noisy-or", **own))
 
     def with_a_trial(self, core: Arrays) -> Arrays:

@@ -8,8 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from cogsim.data.columns import Column, categorical_if
 from cogsim.data.domains.trials import OUTCOME, Trials
-from cogsim.data.table import Column, Table
+from cogsim.data.table import Table
 from cogsim.engine.decision import Decision
 from cogsim.engine.params import Params
 from cogsim.engine.protocol import Inputs, Progress, Request
@@ -41,7 +42,10 @@ class Experiment(OnePass[Cohort]):
             trials.refuse(~np.isnan(cells) & (cells != 0) & (cells != 1), "this model takes only 0 and 1")
         else:
             trials.refuse(np.isnan(trials.x), "this model needs every cue. Write 0 where one is absent")
-        columns = (*(Column(cue, binary) for cue in trials.cues), Column(OUTCOME, binary, "label" if binary else ""))
+        columns = (
+            *(Column(cue, categorical_if(binary)) for cue in trials.cues),
+            Column(OUTCOME, categorical_if(binary), "label" if binary else ""),
+        )
         whole = Table(cells, columns, tuple(trials.names), source=data.source)
         self.data = replace(data, names=whole.names)
         self.learners = [learner(whole.with_rows(rows), params) for rows in trials.rows]

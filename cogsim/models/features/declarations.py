@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from cogsim.data.table import Column, Table
+from cogsim.data.columns import Column
+from cogsim.data.table import Table
 from cogsim.engine.protocol import Algorithm, Handover, Inputs, Model, Need, Scene, View
 from cogsim.errors import InputError
 from cogsim.models.features import galleries, label_views, views
@@ -31,8 +32,8 @@ def as_parts(setup: Any, scene: Scene, views: Sequence[str]) -> tuple[Table, Inp
         raise InputError("There are no features yet. Play the sampler first.")
     label = label_in(data) or 0
     columns = (
-        *(Column(f"feature {k + 1}", True) for k in range(owned.shape[1])),
-        replace(data.columns[label], purpose="label"),
+        *(Column(f"feature {k + 1}", "categorical") for k in range(owned.shape[1])),
+        replace(data.columns[label], role="label"),
     )
     cells = np.column_stack([owned, data.values[: len(owned), label]])
     return Table(cells, columns, data.names[: len(owned)], source=f"the features of {data.source}"), {}, {}

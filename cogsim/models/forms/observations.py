@@ -8,7 +8,7 @@ from cogsim.errors import InputError, listed
 from cogsim.models.forms.diffusion import Diffusion, Scatter, squared_distances
 from cogsim.models.forms.evidence import Evidence
 from cogsim.models.forms.linking import Linking
-from cogsim.models.forms.params import FormParams, kind_of
+from cogsim.models.forms.params import FormParams
 from cogsim.models.labelling import unlabelled
 
 MOST_OBJECTS, MOST_PRODUCTS = 200, 2 * 10**7
@@ -19,7 +19,8 @@ SPREADS = (1e-6, 1e6)
 
 def evidence_in(data: Table, params: FormParams, notes: list[str]) -> tuple[Table, Evidence]:
     """With the table that has a row for each object."""
-    kind, listing = kind_of(params, data), similarities.is_pair_list(data)
+    kind = similarities.reading_of(data) if params.taken_as == "auto" else params.taken_as
+    listing = similarities.is_pair_list(data)
     if params.taken_as == "auto" and kind != "features":
         notes.append(f"{data.source} was taken as {kind}. To change that, set taken_as ('taken as').")
     if kind == "features":

@@ -1,7 +1,6 @@
 """The parameters of the models over graphs."""
 
 import re
-from functools import lru_cache
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field
@@ -24,15 +23,9 @@ def spelt_out(text: str) -> str:
     return "all" if len(names := forms_named(text)) == len(FORMS) else ", ".join(names)
 
 
-@lru_cache(maxsize=4)
-def guessed_kind(data: Table) -> str:
-    if not (similarities.is_pair_list(data) or similarities.is_square(data)):
-        return "features"
-    return "similarities" if similarities.is_similarities(data) else "relations"
-
-
 def kind_of(params: Any, data: Table) -> str:
-    return str(guessed_kind(data) if params.taken_as == "auto" else params.taken_as)
+    """While the table leaves it open, the likeliest, so that the window can lay out its controls."""
+    return str(similarities.possible_readings(data)[0] if params.taken_as == "auto" else params.taken_as)
 
 
 def holding(*kinds: str) -> Any:
@@ -56,7 +49,7 @@ class FormParams(Params):
     ] = "all"
     taken_as: Annotated[
         Literal["auto", "features", "similarities", "relations"],
-        Control("taken as", "What the table holds. 'auto' is features, unless it is square or lists pairs."),
+        Control("taken as", "What the table holds. 'auto' asks, unless the table settles it."),
     ] = "auto"
     cost: Annotated[
         float,

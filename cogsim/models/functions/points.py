@@ -56,7 +56,8 @@ class FromPoints(OnePass[State]):
     def _columns(self, cells: np.ndarray) -> tuple[int, list[int]]:
         columns, wanted = self.data.columns, "one column of x" if self.one_input else "one or more columns of inputs"
         outcomes = [index for index, column in enumerate(columns) if column.role == "outcome"]
-        output = outcomes[0] if outcomes else len(columns) - 1
+        free = [index for index, column in enumerate(columns) if column.role != "stimulus"]
+        output = outcomes[0] if outcomes else free[-1] if free else len(columns) - 1
         others = [index for index in range(len(columns)) if index != output]
         inputs = [index for index in others if not np.isnan(cells[:, index]).all()] or others
         if not inputs or len(outcomes) > 1 or (self.one_input and len(inputs) > 1):

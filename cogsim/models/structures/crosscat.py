@@ -47,7 +47,9 @@ class CrossCat(Sampler):
 
     def __init__(self, data: Table, inputs: Inputs, params: CrossParams) -> None:
         super().__init__(data, inputs, params)
-        levels = sum(len(data.levels(at)) + 1 if c.discrete else 5 for at, c in enumerate(data.columns[:MOST_COLUMNS]))
+        levels = sum(
+            len(data.levels(at)) + 1 if c.is_categorical else 5 for at, c in enumerate(data.columns[:MOST_COLUMNS])
+        )
         if len(data.columns) > MOST_COLUMNS or len(data) * levels > MOST_TALLIES:
             raise InputError(
                 f"crosscat takes {MOST_COLUMNS:,} columns, and {MOST_TALLIES:,} rows × levels. {data.source} has "
@@ -65,7 +67,7 @@ class CrossCat(Sampler):
 
     @cached_property
     def affinity(self) -> np.ndarray:
-        return affinities(self.data.values, [column.discrete for column in self.data.columns])
+        return affinities(self.data.values, [column.is_categorical for column in self.data.columns])
 
     @cached_property
     def gaps(self) -> Gaps:
@@ -78,7 +80,7 @@ class CrossCat(Sampler):
     def _by_column(self, cells: "kernels.conjugate.Cells", values: np.ndarray) -> tuple[np.ndarray, ...]:
         """The bench's fields, after the first."""
         likelihood, places = self.likelihood, np.full((2, len(self.data.columns)), -1)
-        discrete = np.array([column.discrete for column in self.data.columns]) & ~np.isnan(values).all(0)
+        discrete = np.array([column.is_categorical for column in self.data.columns]) & ~np.isnan(values).all(0)
         places[0, discrete] = np.arange(discrete.sum())
         places[1, np.array(likelihood.continuous, int)[likelihood.used]] = np.arange(likelihood.used.sum())
         levels = cells.mass[len(cells.mass) - cells.codes.shape[1] :].astype(int)

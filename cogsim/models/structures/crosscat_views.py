@@ -85,10 +85,10 @@ def missing_cells(scene: Scene) -> Figure:
     spans, texts, discrete = np.zeros((len(rows), 3)), [], np.zeros(len(rows), bool)
     for line, (row, index) in enumerate(zip(rows, np.take(gaps.columns, places), strict=True)):
         own, column, cells = np.flatnonzero(np.equal(gaps.sources, index)), data.columns[index], data.values[:, index]
-        best, discrete[line] = own[means[row, own].argmax()], column.discrete
+        best, discrete[line] = own[means[row, own].argmax()], column.is_categorical
         mean, deviation, low = means[row, best], deviations[row, best], np.nanmin(cells)
         name = shortened(column.name, 14)
-        if column.discrete:
+        if column.is_categorical:
             level = gaps.headings[best].removeprefix(column.name).removeprefix(" = ")  # none, for 0 and 1
             spans[line], said = mean, f"P({name}{f' = {shortened(level, 12)}' if level else ''}) = {mean:.2f}"
         else:

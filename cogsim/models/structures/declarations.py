@@ -47,7 +47,7 @@ def is_spaced(setup: Any) -> bool:
 
 
 def in_a_plane(setup: Any) -> bool:
-    return setup.kind == "categories" and [column.discrete for column in setup.data.columns].count(False) == 2
+    return setup.kind == "categories" and [column.is_categorical for column in setup.data.columns].count(False) == 2
 
 
 DOCUMENTS = Need("documents", lambda setup: setup.kind == "documents")

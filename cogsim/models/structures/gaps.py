@@ -29,7 +29,7 @@ class Gaps:
         self.headings, self.sources, self.levels = list[str](), list[int](), dict[int, list[float]]()
         for index in self.columns:
             column, named = data.columns[index], [data.columns[index].name]
-            if column.discrete:
+            if column.is_categorical:
                 self.levels[index] = data.levels(index)
                 if column.levels or self.levels[index] != [0, 1]:
                     named = [f"{column.name} = {column.text(level)}" for level in self.levels[index]]

@@ -4,8 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from cogsim.data.columns import Column
 from cogsim.data.domains.notations import parse_numbers
-from cogsim.data.table import Column, Table
+from cogsim.data.table import Table
 from cogsim.engine.setup import Setup
 from cogsim.figures import Points
 from cogsim.resources import published

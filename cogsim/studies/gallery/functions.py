@@ -4,7 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from cogsim.data.table import Column, Table
+from cogsim.data.columns import Column
+from cogsim.data.table import Table
 from cogsim.figures import Axis, Figure, Line, Mark, Points, Shapes
 from cogsim.figures.marks import boxes
 from cogsim.resources import published

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from cogsim.data.table import Column, Table
+from cogsim.data.columns import Column
+from cogsim.data.table import Table
 from cogsim.engine.run import Run
 from cogsim.figures import Axis, Figure, Line, Mark, Points
 from cogsim.models.views import curve
@@ -24,7 +25,7 @@ def limits_runs() -> Runs:
     """With a known sd of 1 and a flat prior on its centre, a cluster of n predicts N(their mean, 1 + 1/n)."""
     test, size = on_a_line(PLACES, "a grid"), len(MEMBERS["A"])
     both = on_a_line([*MEMBERS["A"], *MEMBERS["B"]], "Two categories on a line")
-    both = both.with_new_column(Column("category", True, "label", tuple(MEMBERS)))
+    both = both.with_new_column(Column("category", "categorical", "label", tuple(MEMBERS)))
     both = both.with_cells(slice(None), -1, np.repeat([0, 1], size))
     prior = {"algorithm": "exact", "sigma0": 1.0, "nu0": 1e5, "mu0": 0.0, "kappa0": 0.001}
     return {

@@ -9,7 +9,8 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from cogsim import models, progress
-from cogsim.data.table import Column, Table
+from cogsim.data.columns import Column
+from cogsim.data.table import Table
 from cogsim.engine import recipe
 from cogsim.engine.examples import find_example
 from cogsim.engine.params import as_text
@@ -125,14 +126,14 @@ def in_turn(runs: Runs, sweeps: int = 1) -> dict[str, Run]:
 def binary_items(patterns: str, source: str = "the test items") -> Table:
     """From '110 011'."""
     names = patterns.split()
-    columns = tuple(Column(f"dimension {index + 1}", True) for index in range(len(names[0])))
+    columns = tuple(Column(f"dimension {index + 1}", "categorical") for index in range(len(names[0])))
     return Table(np.array([list(map(float, name)) for name in names]), columns, tuple(names), source=source)
 
 
 def labelled_items(categories: Mapping[str, str], source: str) -> Table:
     items = binary_items(" ".join(categories.values()), source)
     labels = np.repeat(np.arange(len(categories)), [len(members.split()) for members in categories.values()])
-    return items.with_new_column(Column("category", True, "label", tuple(categories))).with_cells(
+    return items.with_new_column(Column("category", "categorical", "label", tuple(categories))).with_cells(
         slice(None), -1, labels
     )
 

@@ -1,0 +1,33 @@
+"""The part of a table that a model is given."""
+
+from dataclasses import replace
+from functools import lru_cache
+
+from cogsim.data.domains import relations, similarities
+from cogsim.data.domains.trial_roles import UNUSED_KINDS
+from cogsim.data.table import Table
+from cogsim.errors import listed
+
+USING_EVERY_COLUMN = ("trials", "relations", "pairs", "arguments", "documents", "utterances")  # kinds of stimuli
+SHOWN_ROLES = ("stimulus", "label", "outcome")
+
+
+@lru_cache(maxsize=4)
+def stimuli_in(table: Table, kind: str, learns_functions: bool) -> Table:
+    """The very same table, unless it has columns that describe no stimulus, such as a participant's number."""
+    if kind == "relations" and table.image_shape and "stacked_along" in table.reading:
+        return relations.tuples_of_stack(table)
+    if kind in USING_EVERY_COLUMN:
+        return table
+    if learns_functions and table.columns_with("response") and not table.columns_with("outcome"):
+        table = table.with_roles({table.columns_with("response")[0]: "outcome"})
+    unused = [
+        index
+        for index, column in enumerate(table.columns)
+        if column.role not in SHOWN_ROLES and (column.role or column.kind in UNUSED_KINDS)
+    ]
+    if not unused or (kind == "cells" and similarities.is_pair_list(table)):
+        return table
+    described = [f"{table.columns[index].name} ({table.columns[index].role_or_kind})" for index in unused]
+    kept = replace(table.without_columns(unused), image_shape=table.image_shape)
+    return kept.with_doubt(f"Not given to the model: {listed(described)}.")

@@ -1,0 +1,99 @@
+"""The files of statistics packages: SPSS, Stata, R and Parquet."""
+
+import warnings
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from cogsim.data import limits
+from cogsim.data.cells import to_text
+from cogsim.data.columns import NUMERIC_KINDS, kind_and_role
+from cogsim.data.io import arrays, frames
+from cogsim.data.io.arrays import Variable
+from cogsim.data.io.grid import Grid
+from cogsim.data.io.report import ReadReport, parsing
+from cogsim.data.table import Table
+from cogsim.errors import listed
+
+
+def read_spss_or_stata(path: Path, report: ReadReport) -> Grid:
+    """Values that the file declares to be missing are missing."""
+    import pyreadstat
+
+    is_stata = path.suffix.lower() == ".dta"
+    read: Any = pyreadstat.read_dta if is_stata else pyreadstat.read_sav
+    report.takes("encoding")
+    with path.open("rb") as file, parsing(report.source, "a Stata file" if is_stata else "an SPSS file"):
+        about = read(file, metadataonly=True, encoding=report.options.encoding)[1]
+        limits.check_cells(report.source, about.number_rows or 0, about.number_columns)
+        file.seek(0)
+        frame = read(file, encoding=report.options.encoding)[0]
+    grid = frames.grid_of_frame(frame.astype(dict.fromkeys(about.variable_value_labels, object)), report.source)
+    for heading, labels in about.variable_value_labels.items():
+        column = grid.cells[:, list(frame.columns).index(heading)]
+        apply_labels(column, to_text(heading), {to_text(code): to_text(text) for code, text in labels.items()}, report)
+    return replace(grid, depends_on_columns=bool(about.variable_value_labels))
+
+
+def apply_labels(column: np.ndarray, heading: str, labels: Mapping[str, str], report: ReadReport) -> None:
+    """In place. Codes give way to labels if all have one, so a scale that is labelled at its ends stays numbers."""
+    kind, role = kind_and_role(report.options.columns.get(heading, ""))
+    codes = set(column) - {""}
+    if kind in NUMERIC_KINDS or (role == "outcome" and codes <= {"0", "1"}) or not codes & labels.keys():
+        return
+    if kind == "categorical" or codes <= labels.keys():
+        column[:] = [labels.get(code, code) for code in column]
+        return
+    labelled = [f"{code} = {labels[code]}" for code in labels if code in codes]
+    report.doubts.append(f"Column '{heading}' was read as numbers, as only {listed(labelled, 4)} have labels.")
+
+
+def read_r(path: Path, report: ReadReport) -> Grid | Table:
+    import rdata
+
+    is_single = path.suffix.lower() == ".rds"
+    limits.check_bytes(report.source, path.stat().st_size, limits.MOST_BYTES, "Save a part of it.")
+    # rdata warns of every class that it does not know, such as a tibble's, and then reads the data frame within.
+    with parsing(report.source, "an R file"), warnings.catch_warnings(action="ignore"):
+        saved = {path.stem: rdata.read_rds(path)} if is_single else rdata.read_rda(path)
+        variables = {name: each for key, value in saved.items() for name, each in r_variables(str(key), value).items()}
+        return arrays.read_variables(variables, report)
+
+
+def r_variables(name: str, value: Any) -> dict[str, Variable]:
+    """The parts of a list have dotted names. Whatever is no table or array, such as a function, is left out."""
+    import pandas
+
+    if isinstance(value, Mapping):
+        return {
+            key: each for part, inner in value.items() for key, each in r_variables(f"{name}.{part}", inner).items()
+        }
+    if hasattr(value, "to_pandas") and value.ndim == 2:  # a matrix with names
+        value = value.to_pandas().rename_axis(index=None, columns=None)
+    if isinstance(value, pandas.DataFrame):
+        if frames.texts_of(value.index) == [str(row + 1) for row in range(len(value))]:  # R's usual row names
+            value = value.reset_index(drop=True)
+        return {name: Variable(value.shape, False, lambda: value)}
+    if np.ma.isMaskedArray(value) and value.dtype.kind in "biuf":
+        value = np.ma.filled(value.astype(float), np.nan)
+    return {name: Variable.of(np.asarray(value))} if hasattr(value, "shape") else {}
+
+
+def read_parquet(path: Path, report: ReadReport) -> Grid:
+    from pyarrow import parquet
+
+    with path.open("rb") as file, parsing(report.source, "a Parquet file"):
+        stored = parquet.ParquetFile(file)
+        limits.check_cells(report.source, stored.metadata.num_rows, stored.metadata.num_columns)
+        frame = stored.read().to_pandas(integer_object_nulls=True)
+    return frames.grid_of_frame(frame, report.source)
+
+
+READERS: dict[str, Callable[[Path, ReadReport], Grid | Table]] = {
+    **dict.fromkeys((".sav", ".zsav", ".dta"), read_spss_or_stata),
+    **dict.fromkeys((".rds", ".rda", ".rdata"), read_r),
+    ".parquet": read_parquet,
+}

@@ -1,0 +1,103 @@
+"""What the user asks to have done to the cells before they are typed: keep or drop rows, map codes, split a column."""
+
+import re
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from cogsim.data.cells import as_texts, is_missing, is_number, to_number, to_texts
+from cogsim.data.io.grid import Grid
+from cogsim.data.io.report import ReadReport
+from cogsim.errors import InputError, unknown
+
+BETWEEN_FEATURES = re.compile(r"[\s,;_|/-]+")
+
+
+def spellings_of(value: str, texts: Collection[str]) -> list[str]:
+    """The texts that the user means by a value: that very text or, if there is none, those of the same number."""
+    if is_missing(value):
+        return [text for text in texts if is_missing(text)]
+    if value in texts:
+        return [value]
+    return [text for text in texts if is_number(value) and to_number(text) == to_number(value)]
+
+
+def rows_wanted(grid: Grid, report: ReadReport) -> np.ndarray:
+    """Marks the rows that `keep` and `drop` leave. A value that matches nothing is more likely a slip than not."""
+    wanted = np.ones(len(grid.cells), dtype=bool)
+    for option, choices in (("keep", report.options.keep), ("drop", report.options.drop)):
+        for heading in [heading for heading in choices if heading in grid.labels]:
+            cells = as_texts(grid.cells[:, grid.labels.index(heading)])
+            texts, chosen = set(cells), set[str]()
+            for value in choices[heading]:
+                if not (spellings := spellings_of(value, texts)):
+                    raise unknown(f"value of '{heading}' to {option}", value, sorted(texts))
+                chosen.update(spellings)
+            unwanted = np.array([(cell in chosen) == (option == "drop") for cell in cells])
+            grid.report_left_out(unwanted & wanted, f"by '{heading}', as asked", report)
+            wanted &= ~unwanted
+    if not wanted.any():
+        raise InputError(f"With these rows kept and dropped, none of {report.source} is left.")
+    return wanted
+
+
+def with_codes_mapped(grid: Grid, report: ReadReport) -> Grid:
+    headings = [heading for heading in report.options.codes if heading in grid.labels]
+    if not headings:
+        return grid
+    cells = grid.cells.copy() if grid.cells.dtype == object else to_texts(grid.cells)
+    for heading in headings:
+        column = cells[:, grid.labels.index(heading)]
+        texts, meanings = set(column), dict[str, str]()
+        for code, meaning in report.options.codes[heading].items():
+            if not (spellings := spellings_of(code, texts)):
+                report.doubts.append(f"Column '{heading}' has no '{code}', so that code changed nothing.")
+            meanings |= dict.fromkeys(spellings, meaning)
+        column[:] = [meanings.get(cell, cell) for cell in column]
+    return replace(grid, cells=cells)
+
+
+def with_columns_split(grid: Grid, report: ReadReport) -> tuple[Grid, Mapping[str, list[str]]]:
+    """A column 'stimulus' of cells such as 011 becomes 'stimulus 1' to 'stimulus 3'. Also gives those headings."""
+    parts: dict[str, list[str]] = {}
+    for heading in [heading for heading in dict.fromkeys(report.options.split) if heading in grid.labels]:
+        index, cells = grid.labels.index(heading), as_texts(grid.cells)
+        features = features_in(cells[:, index], grid, heading, report)
+        added = [f"{heading} {number + 1}" for number in range(features.shape[1])]
+        grid = replace(
+            grid,
+            cells=np.hstack([cells[:, :index], features, cells[:, index + 1 :]]),
+            headings=[*grid.labels[:index], *added, *grid.labels[index + 1 :]],
+        )
+        parts[heading] = grid.labels[index : index + len(added)]
+    return grid, parts
+
+
+def features_in(cells: np.ndarray, grid: Grid, heading: str, report: ReadReport) -> np.ndarray:
+    """A feature is a character or, in cells such as red_large, a word."""
+    texts = [text for text in dict.fromkeys(cells) if not (is_missing(text) or text in report.options.missing)]
+    if not texts:
+        raise InputError(f"Column '{heading}' of {report.source} is empty, so it cannot be split.")
+    if any(map(BETWEEN_FEATURES.search, texts)):
+        features = {text: words_in(text) for text in texts}
+    elif set("".join(texts)) == {"0", "1"}:
+        width = max(map(len, texts))
+        features = {text: list(text.zfill(width)) for text in texts}  # a spreadsheet saves 011 as 11
+    else:
+        features = {text: list(text) for text in texts}
+    width = len(features[texts[0]])
+    for text in [text for text in texts if len(features[text]) != width][:1]:
+        place = grid.place_of(cells.tolist().index(text))
+        raise InputError(
+            f"Column '{heading}' of {report.source} cannot be split: '{texts[0]}' has {width} features, "
+            f"but '{text}' in {place} has {len(features[text])}."
+        )
+    return np.array([features.get(cell, [""] * width) for cell in cells], dtype=object)
+
+
+def words_in(text: str) -> list[str]:
+    """A hyphen parts words only if nothing else does, since it may be a minus sign."""
+    inside = text.strip("[]() ")
+    words = re.split(r"[\s,;_|/]+", inside)
+    return words if len(words) > 1 else inside.split("-")

@@ -1,0 +1,66 @@
+"""JSON records, one for each trial, as jsPsych writes them."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from cogsim.data import limits
+from cogsim.data.cells import to_text
+from cogsim.data.io.decoding import text_in
+from cogsim.data.io.grid import Grid
+from cogsim.data.io.report import ReadReport, parsing
+from cogsim.errors import InputError, Question, listed, unknown
+
+SUFFIXES = (".json", ".jsonl", ".ndjson")
+
+
+def read_file(path: Path, report: ReadReport) -> Grid:
+    """A list of records, an object that holds such a list, or a record or a list on each line."""
+    text = text_in(path, report)
+    with parsing(report.source, "JSON"):
+        documents = documents_in(text)
+    if len(documents) == 1 and isinstance(documents[0], dict):
+        records = records_within(documents[0], report)
+    else:
+        records = [each for document in documents for each in (document if isinstance(document, list) else [document])]
+    if not is_records(records):
+        raise InputError(f'{report.source} is not a list of records, such as [{{"trial": 1, "response": "A"}}].')
+    keys = list(dict.fromkeys(key for record in records for key in record))
+    limits.check_cells(report.source, len(records), len(keys))
+    cells = [[cell_of(record.get(key)) for key in keys] for record in records]
+    return Grid(np.array(cells, dtype=object), list(map(to_text, keys)))
+
+
+def documents_in(text: str) -> list[Any]:
+    """Fractions stay as they were typed, since 3.10 may be an identifier."""
+    decoder, documents, end = json.JSONDecoder(parse_float=str), [], 0
+    while (start := json.decoder.WHITESPACE.match(text, end).end()) < len(text):  # type: ignore[attr-defined]
+        document, end = decoder.raw_decode(text, start)
+        documents.append(document)
+    return documents
+
+
+def is_records(value: Any) -> bool:
+    return isinstance(value, list) and all(isinstance(each, dict) for each in value) and any(value)
+
+
+def records_within(document: dict[str, Any], report: ReadReport) -> Any:
+    """What stands beside the list, such as the participant's name, is added to each of its records."""
+    report.takes("variable")
+    lists = report.choices = [name for name, value in document.items() if is_records(value)]
+    if (chosen := report.options.variable) and chosen not in lists:
+        raise unknown(f"list of records in {report.source}", chosen, lists)
+    if not chosen and len(lists) > 1:
+        raise Question(f"{report.source} holds {listed(lists)}. Say which is the variable to read.", "variable")
+    if not lists:
+        return None
+    name = report.found["variable"] = chosen or lists[0]
+    beside = {key: value for key, value in document.items() if not isinstance(value, list | dict)}
+    return [beside | record for record in document[name]]
+
+
+def cell_of(value: Any) -> str:
+    """A list or an object stays JSON, as it does in jsPsych's CSV files."""
+    return to_text(json.dumps(value, ensure_ascii=False) if isinstance(value, list | dict | bool) else value)

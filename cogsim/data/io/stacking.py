@@ -1,0 +1,66 @@
+"""Several files or sheets, such as one for each participant, as one table."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+
+import numpy as np
+
+from cogsim.data import limits
+from cogsim.data.cells import as_texts
+from cogsim.data.columns import kind_and_role
+from cogsim.data.headings import PARTICIPANT, bare
+from cogsim.data.io import summary_rows
+from cogsim.data.io.grid import Grid
+from cogsim.data.io.report import ReadReport
+from cogsim.errors import InputError, listed
+
+
+@contextmanager
+def part_of(whole: ReadReport, name: str, source: str) -> Iterator[ReadReport]:
+    """A report for one file or sheet, which is added to that of the whole."""
+    part = ReadReport(source, whole.options)
+    try:
+        yield part
+    finally:
+        whole.takes(*part.applicable)
+        whole.above = whole.above or part.above
+    whole.found = part.found | whole.found
+    whole.doubts += [f"{name}: {doubt}" for doubt in part.doubts]
+    for why, lines in part.left_out.items():
+        whole.leave_out_part(why, f"{lines} of {name}")
+
+
+def participant_column(grid: Grid, report: ReadReport) -> int | None:
+    """The first that is declared as the participant's, or else headed so."""
+    roles = [kind_and_role(report.options.columns.get(label, ""))[1] for label in grid.labels]
+    headed = (at for at, label in enumerate(grid.labels) if bare(label) in PARTICIPANT and not roles[at])
+    return roles.index("participant") if "participant" in roles else next(headed, None)
+
+
+def stacked(grids: Mapping[str, Grid], noun: str, report: ReadReport) -> Grid:
+    """A first column holds each row's file or sheet. That is its participant, unless another column says who is."""
+    (first_name, first), kept = next(iter(grids.items())), list[Grid]()
+    option = "files" if noun == "file" else noun
+    for name, grid in grids.items():
+        if odd := sorted({*first.labels} ^ {*grid.labels}):
+            raise InputError(
+                f"In {report.source}, the {noun}s '{first_name}' and '{name}' differ in the columns {listed(odd)}. "
+                f"Give them the same headings, or choose some by a pattern (option {option})."
+            )
+        with part_of(report, name, f"'{name}' in {report.source}") as part:
+            grid = grid.with_rows(summary_rows.rows_of_data(grid, part))
+        order = [grid.labels.index(label) for label in first.labels]
+        kept.append(replace(grid, cells=as_texts(grid.cells)[:, order]))
+    parts = np.repeat(np.array(list(grids), dtype=object), [len(grid.cells) for grid in kept])
+    limits.check_cells(report.source, len(parts), len(first.labels))
+    is_participant = participant_column(first, report) is None and "participant" not in first.labels
+    together = Grid(
+        np.column_stack([parts, np.vstack([grid.cells for grid in kept])]),
+        ["participant" if is_participant else noun, *first.labels],
+        lines=np.concatenate([grid.numbers for grid in kept]),
+        parts=parts,
+        depends_on_columns=True,
+    )
+    report.found[f"{noun}s_read"] = list(grids)
+    return replace(together, declared={**first.declared, together.labels[0]: "identifier"})

@@ -1,0 +1,26 @@
+"""Images at another size."""
+
+import numpy as np
+
+
+def resized(image: np.ndarray, size: tuple[int, int], binary: bool = False) -> np.ndarray:
+    """To a width and a height. Each new pixel is the mean of those that it covers.
+
+    A `binary` image stays 0 and 1, and keeps its thin strokes. The rarer level is the ink, and a new pixel is inked
+    if it covers at least half as much as a pixel that the ink crosses typically does.
+    """
+    from PIL import Image
+
+    if image.ndim == 3:
+        return np.dstack([resized(image[..., channel], size, binary) for channel in range(3)])
+    if size == image.shape[::-1]:
+        return image
+    means = np.asarray(Image.fromarray(image.astype(np.float32)).resize(size, Image.Resampling.BOX), dtype=float)
+    if not binary:
+        return means
+    ink_is_one = np.count_nonzero(image == 1) <= np.count_nonzero(image == 0)
+    cover = np.nan_to_num(means if ink_is_one else 1 - means)
+    if not cover.any():
+        return means
+    typical = np.square(cover).sum() / cover.sum()  # the mean cover, over the ink rather than over the pixels
+    return np.where(np.isnan(means), np.nan, (cover >= typical / 2) == ink_is_one)

@@ -1,0 +1,73 @@
+"""Keys of a study's file that would have no effect. Each is more likely a slip than not, and is refused."""
+
+from collections.abc import Iterator
+from itertools import product
+
+from cogsim.errors import InputError
+from cogsim.studies.declaration import Declaration
+
+KINDS_THAT_USE = {
+    "orders": ("simulate", "fit", "recover"),
+    "measures": ("simulate",),
+    "block": ("simulate",),
+    "starts": ("fit", "recover"),
+    "folds": ("fit", "compare"),
+    "participants": ("recover",),
+}
+OF_THE_TABLE = ("read", "response", "participant", "condition", "item", "label", "outcome", "stimuli", "by")
+OF_OWN_TRIALS = ("label", "outcome", "stimuli")
+
+
+def unused_keys(declared: Declaration) -> Iterator[tuple[tuple[str, ...], str]]:
+    """The path to each, and why it has no effect. A key that is at its default is never refused."""
+    given, kind = declared.model_dump(include=set(KINDS_THAT_USE), exclude_defaults=True), declared.kind
+    responses = list(declared.responses.model_dump(exclude={"data"}, exclude_defaults=True))
+    if declared.responses.data is not None:
+        responses.insert(0, "data")
+    for key, kinds in KINDS_THAT_USE.items():
+        if key in given and kind not in kinds:
+            yield (key,), f"it is only for kind = {' or '.join(map(quoted, kinds))}"
+    if declared.folds == 1:
+        yield ("folds",), "one fold leaves nothing to learn from. Give 2 or more, or 0 for none"
+    if kind in ("fit", "recover") and "orders" in given and not declared.conditions:
+        yield ("orders",), "each participant's own trials are met in the order recorded"
+    for key in responses:
+        if kind not in ("fit", "recover"):
+            yield ("responses", key), "only a fit has 'responses'. Add kind = \"fit\" at the top of the study"
+        elif key == "rule_params" and kind == "fit":
+            yield ("responses", key), 'a fit estimates them. They set the noise only for kind = "recover"'
+        elif key in OF_THE_TABLE and declared.responses.data is None:
+            yield ("responses", key), "there is no table of responses. Give its 'data'"
+        elif key in OF_OWN_TRIALS and declared.conditions:
+            yield ("responses", key), "the stimuli come from the study's conditions, not from the responses' table"
+    for name, condition in declared.conditions.items():
+        if condition.read and condition.data is None:
+            yield ("conditions", name, "read"), "the condition has no 'data' to read"
+    for name, learner in declared.models.items():
+        for parameter, value in learner.params.items():
+            if parameter in learner.vary or parameter in declared.vary:
+                yield ("models", name, "params", parameter), "it is also varied. Keep one"
+            elif parameter in learner.fit and not is_within(value, *learner.fit[parameter]):
+                why = "it is also fitted, as one number. Keep one, or give a number within its bounds to search from"
+                yield ("models", name, "params", parameter), why
+
+
+def quoted(word: str) -> str:
+    return f'"{word}"'
+
+
+def is_within(value: object, low: float, high: float) -> bool:
+    return isinstance(value, int | float) and low <= value <= high
+
+
+def check_keys(declared: Declaration) -> None:
+    learners, fitting = declared.models.values(), declared.kind in ("fit", "recover")
+    if not fitting and any(each.fit for each in learners):
+        raise InputError("Only a fit has 'fit' and 'responses'. Add kind = \"fit\" at the top of the study.")
+    if fitting and (declared.vary or any(each.vary for each in learners)):
+        raise InputError("In a fit nothing is varied. Give a parameter's bounds under 'fit', or hold it.")
+    for condition, learner in product(declared.conditions.values(), learners):
+        for name in condition.params.keys() & {*learner.params, *learner.fit, *learner.vary, *declared.vary}:
+            raise InputError(f"{name} is given both for a condition and for a model. Keep one.")
+    for path, why in unused_keys(declared):
+        raise InputError(f"In the study, {'.'.join(filter(None, path))} would have no effect: {why}.")
