@@ -1,4 +1,4 @@
-"""The project file: a zip of `project.json` and `.npy` arrays. docs/formats.md describes it."""
+"""The project file: a zip of `project.json` and `.npy` arrays. See docs/saved-files.md."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager

@@ -1,4 +1,4 @@
-"""What a figure carries so that it can be made again: data alone, never code. docs/formats.md describes it."""
+"""What a figure carries so that it can be made again: data alone, never code. See docs/saved-files.md."""
 
 import hashlib
 import io

@@ -38,6 +38,8 @@ def shown_in_words(table: Table, task: Task) -> list[str]:
     if categories := categories_of(table):
         noun = "1 category" if len(categories) == 1 else f"{len(categories):,} categories"
         said.append(f"{noun}: {listed(categories, MOST_NAMED)}")
+    elif task == "categories":
+        said.append("no label, so no categories to learn")
     return said
 
 

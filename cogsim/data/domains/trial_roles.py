@@ -148,7 +148,8 @@ class RoleFinder:
         ):
             self._doubt(found[0], "may be the category that was given as feedback", "label")
         elif stimuli and stimuli[-1] in self._undecided() and table.columns[stimuli[-1]].is_categorical:
-            self._doubt(stimuli[-1], "may be a feature, or the category that was given as feedback", "label")
+            suggestion = "label" if len(texts_of(table, stimuli[-1])) > 1 else "ignore"
+            self._doubt(stimuli[-1], "may be a feature, or the category that was given as feedback", suggestion)
 
     def _find_learners(self) -> None:
         """Each suggestion is taken up before the next column is looked at, since it may explain that column too."""

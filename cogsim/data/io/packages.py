@@ -1,13 +1,16 @@
 """The files of statistics packages: SPSS, Stata, R and Parquet."""
 
+import io
 import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from cogsim import progress
 from cogsim.data import limits
 from cogsim.data.cells import to_text
 from cogsim.data.columns import NUMERIC_KINDS, kind_and_role
@@ -52,15 +55,27 @@ def apply_labels(column: np.ndarray, heading: str, labels: Mapping[str, str], re
 
 
 def read_r(path: Path, report: ReadReport) -> Grid | Table:
-    import rdata
-
-    is_single = path.suffix.lower() == ".rds"
     limits.check_bytes(report.source, path.stat().st_size, limits.MOST_BYTES, "Save a part of it.")
-    # rdata warns of every class that it does not know, such as a tibble's, and then reads the data frame within.
-    with parsing(report.source, "an R file"), warnings.catch_warnings(action="ignore"):
-        saved = {path.stem: rdata.read_rds(path)} if is_single else rdata.read_rda(path)
+    progress.report("Reading the R file")
+    content = path.read_bytes()
+    with parsing(report.source, "an R file"):
+        saved = r_objects(content, path.stem if path.suffix.lower() == ".rds" else None)
         variables = {name: each for key, value in saved.items() for name, each in r_variables(str(key), value).items()}
         return arrays.read_variables(variables, report)
+
+
+@lru_cache(maxsize=1)
+def r_objects(content: bytes, lone_name: str | None) -> Mapping[Any, Any]:
+    """The last file is kept, since one of 100,000 trials takes seconds, and is read again for each run of a study."""
+    import rdata
+
+    # rdata warns of every class that it does not know, such as a tibble's, and then reads the data frame within.
+    with warnings.catch_warnings(action="ignore"):
+        return (
+            rdata.read_rda(io.BytesIO(content))
+            if lone_name is None
+            else {lone_name: rdata.read_rds(io.BytesIO(content))}
+        )
 
 
 def r_variables(name: str, value: Any) -> dict[str, Variable]:
