@@ -38,7 +38,7 @@ def reading_options(arguments: argparse.Namespace) -> dict[str, Any]:
                 options.setdefault(name, {}).setdefault(heading, {}).update(meanings)
             else:
                 options.setdefault(name, {}).setdefault(heading, []).extend(values.split(","))
-        elif name == "split":
+        elif name in ("split", "sort"):
             options.setdefault(name, []).append(value)
         elif name in options:
             way_out = "Use --column NAME=ROLE." if name == "columns" else "Give it once."

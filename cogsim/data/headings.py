@@ -24,7 +24,7 @@ IN_ANY_TRIALS: dict[str, Role] = {
 IN_CONDITIONING: dict[str, Role] = IN_ANY_TRIALS | {
     **dict.fromkeys(("group", "animal"), "participant"),
     **dict.fromkeys(("us", "reward"), "outcome"),
-    **dict.fromkeys(("cue", "stimulus", "context"), "stimulus"),
+    **dict.fromkeys(("cue", "cs", "stimulus", "context"), "stimulus"),
 }
 IN_OTHER_TRIALS: dict[str, Role] = IN_ANY_TRIALS | {
     **dict.fromkeys(("label", "category", "class", "correctanswer"), "label"),
@@ -33,5 +33,5 @@ IN_OTHER_TRIALS: dict[str, Role] = IN_ANY_TRIALS | {
 
 
 def bare(heading: str) -> str:
-    """In lower case, with no spaces or punctuation, as the lists above are written."""
-    return re.sub(r"[\W_]+", "", heading).casefold()
+    """In lower case and with no spaces or punctuation, as the lists above are. The signs of CS+ and CS- stay."""
+    return re.sub(r"(?![+−–-]\W*$)[\W_]", "", heading).casefold()

@@ -76,6 +76,7 @@ def read(
     drop: Mapping[str, Any] | None = None,
     codes: Mapping[str, Mapping[Any, Any]] | None = None,
     split: str | Sequence[str] = (),
+    sort: str | Sequence[str] = (),
     size: int | tuple[int, int] | None = None,
     invert: bool = False,
     threshold: float | None = None,
@@ -85,7 +86,8 @@ def read(
     """Read a file or a folder, or say more about a data frame or an array. docs/formats.md describes each option.
 
     `columns` declares kinds and roles by heading. `keep` and `drop` choose rows by their values, `codes` says what a
-    column's values mean, and `split` makes a feature of each character of a column such as 011.
+    column's values mean, and `split` makes a feature of each character of a column such as 011. `sort` puts the
+    rows in the order of some columns.
     """
     options = {name: value for name, value in locals().items() if name != "path"}
     return as_table(path, options)

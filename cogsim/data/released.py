@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from cogsim.data.columns import Column, Role, categorical_if
+from cogsim.data.columns import Column, Kind, Role, categorical_if
 from cogsim.data.domains import choices, similarities
 from cogsim.data.domains.trial_structure import TrialStructure
 from cogsim.data.table import Table
@@ -79,7 +79,7 @@ def trials_as_released(table: Table) -> Table:
     for index, (heading, column) in enumerate(zip(headings, table.columns, strict=True)):
         if index in outcomes or heading in (*LEARNERS, *NO_CUES):
             role: Role = "outcome" if index in outcomes else "participant" if heading in LEARNERS else "ignore"
-            columns.append(replace(column, role=role))
+            columns.append(replace(column, role=role, kind_is_declared=True))
         else:
             columns.append(cue_as_released(column, heading, set(table.levels(index)) <= {0, 1}))
     names_are_declared = {"columns": {table.names_heading: "name"}} if table.names_heading else {}
@@ -87,12 +87,12 @@ def trials_as_released(table: Table) -> Table:
 
 
 def cue_as_released(column: Column, heading: str, is_presence: bool) -> Column:
-    """Numbers were always strengths, unless they were contexts."""
+    """Texts under some headings were compounds. Numbers were always strengths, unless they were contexts."""
     if column.levels:
-        return replace(column, role="stimulus", kind_is_declared=True)
-    if heading == "context" or (is_presence and heading not in COMPOUNDS):
-        return replace(column, role="stimulus")
-    return replace(column, role="stimulus", kind="continuous", kind_is_declared=True)
+        kind: Kind = "text" if heading in COMPOUNDS else "categorical"
+    else:
+        kind = categorical_if(heading == "context" and not is_presence)
+    return replace(column, role="stimulus", kind=kind, kind_is_declared=True)
 
 
 def words_of(heading: str) -> str:
@@ -122,7 +122,10 @@ def responses_as_released(table: Table, declared: Mapping[str, Any], own_trials:
         shown = table.with_columns([])
     others = table.with_columns(list(roles.values())).with_roles(dict(enumerate(roles)))
     cells, columns = np.hstack([others.values, shown.values]), (*others.columns, *shown.columns)
-    return Table(cells, columns, source=table.source)
+    used = Table(cells, columns, source=table.source)
+    structure, learners = TrialStructure(used), others.columns_with("participant", "condition")
+    groups = [index for index in used.columns_with("condition") if index >= len(others.columns)]
+    return used.without_columns([index for index in groups if structure.determines(learners, index)])
 
 
 def rest_as_released(table: Table, roles: Mapping[Role, int], label: Sequence[int], task: str) -> list[int]:

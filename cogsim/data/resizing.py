@@ -6,10 +6,11 @@ import numpy as np
 def resized(image: np.ndarray, size: tuple[int, int], binary: bool = False) -> np.ndarray:
     """To a width and a height. Each new pixel is the mean of those that it covers.
 
-    A `binary` image stays 0 and 1, and keeps its thin strokes. The rarer level is the ink, and a new pixel is inked
-    if it covers at least half as much as a pixel that the ink crosses typically does.
+    A `binary` image stays 0 and 1, and keeps its thin strokes. The rarer level is the ink. A new pixel is inked if it
+    has at least half as much ink as the fullest of its neighbours, and at least half of what the thinnest line leaves.
     """
     from PIL import Image
+    from scipy.ndimage import maximum_filter
 
     if image.ndim == 3:
         return np.dstack([resized(image[..., channel], size, binary) for channel in range(3)])
@@ -22,5 +23,6 @@ def resized(image: np.ndarray, size: tuple[int, int], binary: bool = False) -> n
     cover = np.nan_to_num(means if ink_is_one else 1 - means)
     if not cover.any():
         return means
-    typical = np.square(cover).sum() / cover.sum()  # the mean cover, over the ink rather than over the pixels
-    return np.where(np.isnan(means), np.nan, (cover >= typical / 2) == ink_is_one)
+    thinnest_line = min(size[0] / image.shape[1], size[1] / image.shape[0], cover.max())
+    is_inked = cover >= np.maximum(maximum_filter(cover, size=3), thinnest_line) / 2
+    return np.where(np.isnan(means), np.nan, is_inked == ink_is_one)

@@ -54,7 +54,8 @@ class Schooling:
         elif "shuffle" in design.params.specs():
             return replace(setup, params=design.params.model_copy(update={"shuffle": number})), rows
         elif design.model.stimuli == "trials":
-            return replace(setup, data=design.data.with_rows(within_phases(Trials(design.data), number))), None
+            trials = Trials(design.data)  # whose table has its roles, which shuffled rows would no longer show
+            return replace(setup, data=trials.data.with_rows(within_phases(trials, number))), None
         else:
             rows = np.random.PCG64(number).random_raw(len(rows)).argsort()
         return replace(setup, data=design.data.named.with_rows(rows)), rows

@@ -6,14 +6,16 @@ from functools import reduce
 from operator import getitem
 
 from cogsim import models
-from cogsim.data.domains.trial_roles import texts_of
+from cogsim.data.domains.trial_columns import texts_of
 from cogsim.data.released import responses_as_released, stimuli_as_released
 from cogsim.data.table import Table
 from cogsim.engine.archive import Json
 from cogsim.errors import validated
 from cogsim.studies.declaration import Declaration
 from cogsim.studies.response_columns import NAMED_ROLES, task_of
+from cogsim.studies.responses import Sitting
 from cogsim.studies.study import Study
+from cogsim.studies.subjects import level_has_effect, subjects_in
 from cogsim.studies.unused_keys import unused_keys
 
 
@@ -34,12 +36,21 @@ def study_as_released(fields: Json, tables: Mapping[str, Table]) -> Study:
         learner["params"] = {name: value for name, value in learner["params"].items() if name not in learner["fit"]}
     for (*path, name), _ in list(unused_keys(validated(Declaration, fields, "the recipe"))):
         del reduce(getitem, path, fields)[name]
+    study = Study(validated(Declaration, fields, "the recipe"), updated)
+    if study.declared.responses.level:
+        first = (
+            next(iter(subjects_in(study)[0].values())) if key else [Sitting("", name) for name in fields["conditions"]]
+        )
+        if not level_has_effect(study, first):
+            responses["level"] = ""
     return Study(validated(Declaration, fields, "the recipe"), updated)
 
 
 def with_ratings_declared(responses: Table, rule: str | None, tables: list[Table]) -> Table:
     """Numbers were ratings under a rule for numbers or, with no rule, if they were over two and no categories."""
     (index,) = responses.columns_with("response")
+    for label in responses.columns_with("label"):  # whose levels were all categories, chosen or not
+        responses = responses.with_column(label, replace(responses.columns[label], kind_is_declared=True))
     column, labelled = responses.columns[index], [table.labelled() for table in tables]
     categories = {text for table in labelled if table.label is not None for text in texts_of(table, table.label)}
     were_choices = column.is_categorical or texts_of(responses, index) <= categories

@@ -2,12 +2,18 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from cogsim.data.cells import is_number
 from cogsim.data.columns import Column
+from cogsim.data.domains.trial_columns import texts_of
 from cogsim.data.domains.trial_questions import toml
+from cogsim.data.table import Table
 from cogsim.errors import InputError, Question, listed
 from cogsim.studies.responses import place_of
 from cogsim.studies.rules import RULES, ChoiceRule
+
+FEWEST_RESPONSES = 30  # among fewer, a category may go unchosen by chance
 
 
 def are_choices(column: Column, given: Sequence[str], options: Sequence[str], rule: str | None) -> bool:
@@ -50,13 +56,36 @@ def check_responses(column: Column, given: Sequence[str], options: Sequence[str]
     if not (choices or (rule and isinstance(RULES[rule], ChoiceRule))):
         return
     if len(options) > 1 and (strangers := strangers_among(given, options)):
+        meanings = dict.fromkeys(strangers[:6], "" if len(strangers) < len(given) else "ITS CATEGORY")
         raise Question(
             f"The responses in '{column.name}' include {listed(strangers, 4)}, but the categories are "
             f'{listed(options, 6)}. Say what each means, with "" for no response: read them with '
-            f"codes = {toml({column.name: dict.fromkeys(strangers[:4], '')})}.{if_ratings}"
+            f"codes = {toml({column.name: meanings})}.{if_ratings}"
         )
     if len(options) == 1 and len(given) > 2:
         raise Question(
             f"The model predicts yes or no, but the responses in '{column.name}' include {listed(given, 4)}. If one "
             f"means no response, read them with codes = {toml({column.name: {'THAT ONE': ''}})}.{if_ratings}"
+        )
+
+
+def check_categories(table: Table) -> None:
+    """A label that nobody ever chose is more likely a code for "no feedback" than a category."""
+    (response,), label = table.columns_with("response"), table.label
+    if (
+        label is None
+        or table.columns[label].kind_is_declared
+        or np.isfinite(table.values[:, response]).sum() < FEWEST_RESPONSES
+    ):
+        return
+    given, categories, heading = (
+        sorted(texts_of(table, response)),
+        sorted(texts_of(table, label)),
+        table.column_names[label],
+    )
+    if len(given) > 1 and not strangers_among(given, categories) and (unchosen := strangers_among(categories, given)):
+        raise Question(
+            f"No response is ever {listed(unchosen, 4)}, which '{heading}' has as a category. If it means "
+            f"no feedback, read it with codes = {toml({heading: dict.fromkeys(unchosen[:4], '')})}. "
+            f"If it is a category, declare '{heading}' categorical."
         )

@@ -8,8 +8,9 @@ import numpy as np
 
 from cogsim.data import headings
 from cogsim.data.columns import Role, kind_and_role
+from cogsim.data.domains.trial_columns import LEARNER_ROLES, Task
 from cogsim.data.domains.trial_questions import settled
-from cogsim.data.domains.trial_roles import LEARNER_ROLES, Task, assign_roles
+from cogsim.data.domains.trial_roles import assign_roles
 from cogsim.data.domains.trial_structure import TrialStructure
 from cogsim.data.domains.trials import with_cues_spelt_out
 from cogsim.data.headings import bare
@@ -23,6 +24,7 @@ from cogsim.errors import InputError, Question, listed, unknown
 from cogsim.studies.declaration import Responses
 
 NAMED_ROLES: tuple[Role, ...] = ("response", "participant", "condition", "item", "label", "outcome")  # by a key each
+SHARE_OF_CHOICES = 0.9
 SHOWN_ROLES: tuple[Role, ...] = ("stimulus", "label", "outcome")
 
 
@@ -103,31 +105,27 @@ def in_use(table: Table, task: Task) -> Table:
     table = with_cues_spelt_out(table) if task == "conditioning" else table
     if task != "items" and not table.columns_with(*SHOWN_ROLES):
         raise InputError(f"{table.source} has no columns of stimuli. Add them, or give the study its data.")
-    used = table.columns_with(*roles)
+    table, used = with_choices_marked(table), table.columns_with(*roles)
     unused = [
         *table.reading.get("ignored", ()),
         *(name for at, name in enumerate(table.column_names) if at not in used),
     ]
     doubts = [each for each in table.reading.get("doubts", ()) if not any(f"olumn '{name}'" in each for name in unused)]
-    reading = {"ignored": unused, "doubts": [*doubts, *out_of_order(table, task)]}
+    reading = {"ignored": unused, "doubts": doubts}
     return replace(
         table.with_columns(used), names=(), reading=reading | {"left_out": table.reading.get("left_out", {})}
     )
 
 
-def out_of_order(table: Table, task: Task) -> list[str]:
-    """A note, if some learner's trials are not in the order of the columns that count them."""
-    bare_headings = list(map(bare, table.column_names))
-    counters = [bare_headings.index(name) for name in ("session", "block", "trial") if name in bare_headings]
-    if "trial" not in bare_headings or (task == "items" and table.columns_with("item")):
-        return []
-    structure = TrialStructure(table, table.columns_with(*LEARNER_ROLES))
-    if not any((structure.steps(index) < 0).any() for index in counters[-1:]):
-        return []
-    steps = np.column_stack([structure.steps(index) for index in counters])
-    if (steps[np.arange(len(steps)), (steps != 0).argmax(1)] >= 0).all():
-        return []
-    return [f"The trials were taken in the file's order, which is not that of '{table.column_names[counters[-1]]}'."]
+def with_choices_marked(table: Table) -> Table:
+    """Whole numbers of which a few fill nearly every row are choices, and the others slips or codes for no response."""
+    (index,) = table.columns_with("response")
+    column, values = table.columns[index], table.values[:, index]
+    counts = np.sort(np.unique(values[~np.isnan(values)], return_counts=True)[1])[::-1]
+    options = max(2, 0 if table.label is None else len(table.levels(table.label)))
+    if column.kind_is_declared or (values % 1 > 0).any() or counts[:options].sum() < SHARE_OF_CHOICES * counts.sum():
+        return table
+    return table.with_column(index, replace(column, kind="categorical"))
 
 
 class ResponseColumns:

@@ -94,7 +94,5 @@ def sittings_in(columns: ResponseColumns, conditions: Sequence[str]) -> tuple[li
     blank = sum(each.unanswered for each in sittings)
     notes = [f"{plural(blank, 'row')} with no response: shown to the model, and not scored."] * bool(blank)
     if unmet := [name for name in conditions if name not in {each.condition for each in sittings}]:
-        raise InputError(
-            f"{columns.table.source} has no responses in {listed(unmet)}. Take that condition out of the study."
-        )
+        notes.append(f"There are no responses in {listed(unmet)}, so the fit takes no account of that.")
     return sittings, [*columns.notes(), *notes]

@@ -1,20 +1,20 @@
 """Who is fitted as one, and each model set up to predict them. Fits and their recovery share this."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from cogsim.data.domains.trial_roles import texts_of
+from cogsim.data.domains.trial_columns import texts_of
 from cogsim.data.table import Table
 from cogsim.engine.protocol import Model
 from cogsim.engine.setup import Setup
 from cogsim.errors import InputError
 from cogsim.studies.declaration import Condition
 from cogsim.studies.predicting import Predictor
-from cogsim.studies.response_coding import check_responses
+from cogsim.studies.response_coding import check_categories, check_responses
 from cogsim.studies.response_columns import ResponseColumns
 from cogsim.studies.responses import Sitting, sittings_in
 from cogsim.studies.rules import ChoiceRule
@@ -40,25 +40,43 @@ def subjects_in(study: Study) -> tuple[dict[str, list[Sitting]], list[str]]:
 
 def check_before_fitting(study: Study, first: Sequence[Sitting]) -> None:
     """A slip in the study or in the coding of the responses is no one participant's failure, and so is raised."""
-    declared, categories, uses_level = study.declared, list[str](), list[bool]()
-    if declared.responses.data and (table := columns_in(study).table).label is not None:
-        categories = sorted(texts_of(table, table.label))
-    for model in declared.models:
-        predictor = predictor_of(study, model, first)
-        try:
-            options = predictor.options
-        except InputError:  # the first participant's trials are at fault, which that cell's failure will say
-            return
-        if declared.kind == "fit" and (answers := first[0].answers) is not None:
-            options = list(dict.fromkeys([*options, *categories])) if len(options) > 1 else options
-            check_responses(answers.columns[0], first[0].given, options, declared.responses.rule)
-        is_choice = isinstance(predictor.rule, ChoiceRule)
-        uses_level.append(is_choice if len(options) == 1 else not (is_choice and categories))
-    if declared.responses.level and not any(uses_level):
+    responses, answers = study.declared.responses, first[0].answers
+    for model in study.declared.models:
+        predictor_of(study, model, first)
+    if study.declared.kind == "fit" and answers is not None:
+        for _, options in predictors_with_options(study, first):
+            check_responses(answers.columns[0], first[0].given, options, responses.rule)
+        check_categories(columns_in(study).table)
+    if not level_has_effect(study, first):
         raise InputError(
             "In the study, responses.level would have no effect. It names the category that a rating is of, or the "
             "choice that a lone prediction is of."
         )
+
+
+def categories_in(study: Study) -> list[str]:
+    table = study.tables.get(study.declared.responses.data)
+    return [] if table is None or table.label is None else sorted(texts_of(table, table.label))
+
+
+def predictors_with_options(study: Study, first: Sequence[Sitting]) -> Iterator[tuple[Predictor, list[str]]]:
+    """With all that each model may choose among. One that cannot run on these trials will fail in its own cell."""
+    for model in study.declared.models:
+        predictor = predictor_of(study, model, first)
+        try:
+            options = predictor.options
+        except InputError:
+            continue
+        yield predictor, list(dict.fromkeys([*options, *categories_in(study)])) if len(options) > 1 else options
+
+
+def level_has_effect(study: Study, first: Sequence[Sitting]) -> bool:
+    """Among choices with no labels, it also says whose share the predictive check shows."""
+    effects = []
+    for predictor, options in predictors_with_options(study, first) if study.declared.responses.level else ():
+        is_choice = isinstance(predictor.rule, ChoiceRule)
+        effects.append(is_choice if len(options) == 1 else not (is_choice and categories_in(study)))
+    return not effects or any(effects)
 
 
 def predictor_of(study: Study, name: str, sittings: Sequence[Sitting]) -> Predictor:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from cogsim import models, progress
-from cogsim.data.domains.trial_roles import Task
+from cogsim.data.domains.trial_columns import Task
 from cogsim.engine.setup import Setup
 from cogsim.errors import InputError
 from cogsim.studies.holding_out import of_labels, scoring_of

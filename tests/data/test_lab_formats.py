@@ -93,8 +93,20 @@ def test_what_may_be_a_summary_is_asked_about(tmp_path, rows):
     assert [len(read(tmp_path, ITEMS + rows, footer=count)) for count in (0, 2)] == [6, 4]
 
 
+def test_a_row_of_means_above_the_foot_is_asked_about(tmp_path):
+    text = ITEMS.replace("\np,", "\nMean,2.25,4.69\np,")
+    with pytest.raises(cogsim.InputError, match="'Mean' in line 2"):
+        read(tmp_path, text)
+    assert contents(read(tmp_path, text, drop={"name": "Mean"})) == contents(read(tmp_path, ITEMS))
+
+
 def test_items_that_only_look_like_a_footer_stay(tmp_path):
     assert len(read(tmp_path, ITEMS + "SD,3.5,2.5\n")) == len(read(tmp_path, ITEMS + "Max,0.5,0.25\n")) == 5
+    assert (
+        len(read(tmp_path, "name,x\nnone,0\nsome,1\nfew,0\nall,1\n"))
+        == len(read(tmp_path, "s,x\nND,1\nMN,4\nIA,6\nSD,2\n"))
+        == 4
+    )
     assert len(read(tmp_path, "cue,outcome\nA,1\nA,1\nB,\n")) == 3
     assert len(read(tmp_path, "from,to,length\na,b,1\nb,c,2\nd,,\n")) == 3
 
@@ -219,6 +231,9 @@ def test_a_thin_stroke_survives_a_smaller_size_and_a_solid_shape_does_not_grow(t
     square = np.zeros((32, 32))
     square[7:25, 7:25] = 1
     assert resized(square, (8, 8), binary=True).sum() == 16
+    beside_a_block = np.zeros((64, 64))
+    beside_a_block[:24, :24] = beside_a_block[50] = 1
+    assert resized(beside_a_block, (8, 8), binary=True).sum(1).tolist() == [3, 3, 3, 0, 0, 0, 8, 0]
 
 
 def test_real_files_of_these_kinds(real_data):

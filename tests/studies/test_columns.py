@@ -66,6 +66,14 @@ SPOILT = {
         conditioning,
         lambda t: t.sort_values("trial", kind="stable").rename(columns={"participant": "Tier"}).reset_index(drop=True),
     ),
+    "sorted by trial, with no counter": (
+        categories,
+        lambda t: t.sort_values("trial", kind="stable").drop(columns="trial").rename(columns={"participant": "VP"}),
+    ),
+    "the label in another code": (categories, lambda t: t.assign(Loesung=t["category"].map({"A": "f", "B": "j"}))),
+    "a copy of the outcome": (conditioning, lambda t: t.assign(choc=t["outcome"])),
+    "a participant's sex as 0 and 1": (conditioning, lambda t: t.assign(sexe=np.repeat([0, 1, 0], TRIALS))),
+    "cues as words in capitals": (conditioning, lambda t: t.assign(cue=t["cue"].map({"A": "RED", "B": "GREEN"}))),
     "a counter under another heading": (categories, lambda t: t.rename(columns={"trial": "essai"})),
     "a clock": (categories, lambda t: t.assign(début=RNG.uniform(1, 3, ROWS).cumsum().round(3))),
     "a reaction time": (categories, lambda t: t.assign(Reaktionszeit=RNG.lognormal(6.5, 0.3, ROWS).round())),
@@ -137,6 +145,41 @@ def test_several_problems_of_one_person_are_asked_about(named, counter):
     table = table[["participant", "Aufgabe", *counter, "a", "b", "c", "category", "response"]]
     with pytest.raises(ColumnsInDoubt, match='Aufgabe = "condition"'):
         fit(table, **named)
+
+
+def test_rows_that_are_out_of_order_are_asked_about_and_can_be_sorted():
+    shuffled = (clean := categories()).sort_values(["participant", "category"], kind="stable")
+    with pytest.raises(ColumnsInDoubt, match="'trial' is not in the order") as question:
+        fit(shuffled)
+    assert likelihoods(shuffled, read=pasted(question.value)) == likelihoods(clean)
+
+
+@pytest.mark.parametrize("heading", ["item_id", "Reiz", "name"])
+def test_responses_by_item_are_never_matched_by_position_when_a_column_names_the_items(heading):
+    items = pd.DataFrame({"x": [0, 0, 1, 1], "y": [0, 1, 0, 1], "category": list("AABB")}, index=list("pqrs"))
+    answers = pd.DataFrame(
+        {"participant": np.repeat([1, 2], 4), "item": list("srqpprqs"), "response": list("BBAAABAB")}
+    )
+
+    def by_item(table, **responses):
+        fields = {"kind": "fit", **EXEMPLAR, "data": items, "responses": {"data": table, **responses}}
+        return cogsim.study(fields, workers=1).tables["fits"]
+
+    with pytest.raises(ColumnsInDoubt, match=f'{heading} = "item"') as question:
+        by_item(renamed := answers.rename(columns={"item": heading}))
+    assert by_item(renamed, read=pasted(question.value)) == by_item(answers)
+
+
+@pytest.mark.parametrize("present", [(1, 0), ("yes", "no")])
+def test_cues_may_be_headed_with_their_signs(present):
+    clean = conditioning()
+    cues = {heading: np.where(clean["cue"] == cue, *present) for heading, cue in (("CS+", "A"), ("CS-", "B"))}
+    assert likelihoods(clean.drop(columns="cue").assign(**cues)) == pytest.approx(likelihoods(clean))
+
+
+def test_a_name_that_two_people_were_given_is_asked_about():
+    with pytest.raises(ColumnsInDoubt, match="starts again for 'p1'"):
+        fit(categories().replace({"participant": {"p3": "p1"}}))
 
 
 def test_a_counter_that_starts_again_unexplained_is_asked_about():
@@ -223,6 +266,13 @@ def with_responses(table, codes):
             'codes = { response = { 0 = "" } }',
         ),
         (categories().assign(response=np.arange(ROWS) % 3), {"stimuli": ["a"]}, "the categories are 'A' and 'B'"),
+        (categories().assign(response=[0, 32, *[70, 74] * (ROWS // 2 - 1)]), {}, "the categories are 'A' and 'B'"),
+        (conditioning().assign(response=[9, -1, *[0, 1] * (ROWS // 2 - 1)]), {}, "predicts yes or no"),
+        (
+            categories().assign(category=lambda t: t["category"].where(t["trial"] < 40, "-")),
+            {},
+            "No response is ever '-'",
+        ),
         (categories(), {"rule": "linear"}, "'linear' is for numbers"),
         (with_responses(categories(), {"A": 1, "B": 2}), {"rule": "identity"}, "'identity' is for numbers"),
         (conditioning().assign(response=np.arange(ROWS) % 2), {"rule": "linear"}, "'linear' is for numbers"),

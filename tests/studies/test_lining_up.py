@@ -106,10 +106,8 @@ def test_categories_may_be_numbers_and_items_may_have_names():
 def test_doubtful_columns_are_noted():
     table = categories(np.array(list("ABC")))
     keys = table["category"].map({"A": "f", "B": "g", "C": "h"})
-    notes = fitted(
-        table.assign(key=keys, trial=range(60, 0, -1)), {"exemplar": EXEMPLAR}, stimuli=["size", "key"]
-    ).notes
-    assert "'key' gives the label away" in " ".join(notes) and "not that of 'trial'" in " ".join(notes)
+    notes = fitted(table.assign(key=keys), {"exemplar": EXEMPLAR}, stimuli=["size", "key"]).notes
+    assert "'key' gives the label away" in " ".join(notes)
     table["shape"] = ["Round", *["round", "square"] * 29, "square"]
     assert "count as different levels" in " ".join(
         fitted(table, {"exemplar": EXEMPLAR}, stimuli=["size", "shape"]).notes

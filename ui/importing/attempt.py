@@ -7,8 +7,8 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from cogsim.data.columns import Role
-from cogsim.data.domains.trial_doubts import Doubt
-from cogsim.data.domains.trial_roles import Task, assign_roles
+from cogsim.data.domains.trial_columns import Doubt, Task
+from cogsim.data.domains.trial_roles import assign_roles
 from cogsim.data.io.grid import Grid
 from cogsim.data.io.options import Options
 from cogsim.data.io.report import ReadReport
@@ -20,7 +20,7 @@ from cogsim.ui.importing.given import trials_in_words
 
 # What a table holds: stimuli, conditioning trials for a model to meet, or people's responses in some task.
 Holds = Literal["stimuli", "trials"] | Task
-COLUMN_OPTIONS = ("columns", "keep", "drop", "codes", "split", "missing")  # that do not change the file's cells
+COLUMN_OPTIONS = ("columns", "keep", "drop", "codes", "split", "sort", "missing")  # that do not change the file's cells
 MOST_ROUNDS = 4  # of taking up suggestions
 
 

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from cogsim.data.columns import kind_and_role
-from cogsim.data.domains.trial_roles import LONE_ROLES
+from cogsim.data.domains.trial_columns import LONE_ROLES
 from cogsim.data.io.tabulating import LEFT_OUT
 from cogsim.ui.importing.preview import Selection
 
@@ -17,7 +17,7 @@ def with_option(given: Given, name: str, value: Any) -> dict[str, Any]:
     if name == "lines":
         given = {key: each for key, each in given.items() if key == "encoding"}
     if name == "transpose":  # only names and ignored columns mean the same either way round
-        given = {key: each for key, each in given.items() if key not in ("keep", "drop", "codes", "split")}
+        given = {key: each for key, each in given.items() if key not in ("keep", "drop", "codes", "split", "sort")}
         given = {**given, "columns": {key: each for key, each in given.get("columns", {}).items() if each in LEFT_OUT}}
     return {key: each for key, each in {**given, name: value}.items() if each is not None}
 
@@ -66,6 +66,15 @@ def with_split(given: Given, selection: Selection, is_split: bool) -> dict[str, 
     if is_split:
         return with_role({**given, "split": [*others, heading]}, selection, "stimulus")
     return with_kind({**given, "split": others}, selection, "categorical")
+
+
+def with_sort(given: Given, selection: Selection, is_sorted: bool) -> dict[str, Any]:
+    (heading,) = selection.headings
+    others = [each for each in given.get("sort", ()) if each != heading]
+    if is_sorted:
+        return {**given, "sort": [*others, heading]}
+    role = selection.excerpt.roles.get(selection.columns[0])  # once this is declared, sorting is not suggested again
+    return with_role({**given, "sort": others}, selection, role) if role else {**given, "sort": others}
 
 
 def with_entry(given: Given, option: str, heading: str, value: Any) -> dict[str, Any]:

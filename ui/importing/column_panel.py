@@ -46,6 +46,7 @@ class ColumnPanel(QWidget):
     rows_chosen = Signal(list, list)  # the values to keep, and those to drop
     codes_chosen = Signal(object)  # a dict; Qt would sort its keys
     split_chosen = Signal(bool)
+    sort_chosen = Signal(bool)
 
     def __init__(self) -> None:
         super().__init__()
@@ -53,6 +54,7 @@ class ColumnPanel(QWidget):
         self.role, self.kind = Choice("Role of the selected columns"), Choice("Kind of the selected columns")
         self.split = QCheckBox("Split into features, as 011 into 0, 1, 1")
         self.split.setToolTip(tip("Each character becomes a column, or each word of a cell such as red_large."))
+        self.sort = QCheckBox("Put the rows in this column's order")
         self.values, self._values_help = QTableWidget(0, 3), label(role="muted", wrap=True)
         self.keep_selected = chip("Keep only the selected", "Select values in the list first.", self._keep_selected)
         self.keep_all = chip("Keep all", "", lambda: self.rows_chosen.emit(self._texts, []))
@@ -62,6 +64,7 @@ class ColumnPanel(QWidget):
         self.role.activated.connect(lambda: self.role_chosen.emit(self.role.currentData()))
         self.kind.activated.connect(lambda: self.kind_chosen.emit(self.kind.currentData()))
         self.split.clicked.connect(self.split_chosen)
+        self.sort.clicked.connect(self.sort_chosen)
         self.values.itemChanged.connect(self._edited)
 
     def _lay_out(self) -> None:
@@ -82,7 +85,15 @@ class ColumnPanel(QWidget):
         self._listing.setLayout(column(self.values, row(self.keep_selected, self.keep_all, STRETCH)))
         title = label("SELECTED COLUMN", "heading")
         layout = column(
-            title, self.heading, self._form, self.about, self.split, self._values_help, self._listing, STRETCH
+            title,
+            self.heading,
+            self._form,
+            self.about,
+            self.split,
+            self.sort,
+            self._values_help,
+            self._listing,
+            STRETCH,
         )
         layout.setStretchFactor(self._listing, 100)
         self.setLayout(layout)
@@ -102,6 +113,8 @@ class ColumnPanel(QWidget):
         say(self.about, excerpt.problems.get(columns[0], remarks.get(selection.headings[0], "")) if is_one else "")
         self.split.setVisible(is_one and has_cells)
         self.split.setChecked(is_one and selection.headings[0] in options.split)
+        self.sort.setVisible(is_one and has_cells)
+        self.sort.setChecked(is_one and selection.headings[0] in options.sort)
         if is_one and has_cells:
             self._show_values(excerpt, columns[0], options)
         else:

@@ -8,7 +8,7 @@ import numpy as np
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QListWidget, QListWidgetItem, QWidget
 
-from cogsim.data.domains.trial_doubts import Doubt
+from cogsim.data.domains.trial_columns import Doubt
 from cogsim.data.io.report import Excerpt
 from cogsim.data.io.tabulating import LEFT_OUT
 from cogsim.errors import InputError
@@ -104,7 +104,7 @@ class ImportDialog(FormDialog):
         self.setLayout(layout)
         panel = self.panel
         of_file = [self.holds, *self.controls.by_name.values(), self.afresh, self.in_file.grid, self.turned.grid]
-        of_column = [panel.role, panel.kind, panel.split, panel.values, panel.keep_selected, panel.keep_all]
+        of_column = [panel.role, panel.kind, panel.split, panel.sort, panel.values, panel.keep_selected, panel.keep_all]
         for before, after in pairwise([*of_file, *of_column, self.remarks, self.strip, self.confirm, cancel]):
             self.setTabOrder(before, after)
         room = self.screen().availableGeometry()
@@ -120,6 +120,7 @@ class ImportDialog(FormDialog):
         self.panel.rows_chosen.connect(lambda kept, dropped: change(choosing.with_rows, kept, dropped))
         self.panel.codes_chosen.connect(lambda codes: change(choosing.with_codes, codes))
         self.panel.split_chosen.connect(lambda is_split: change(choosing.with_split, is_split))
+        self.panel.sort_chosen.connect(lambda is_sorted: change(choosing.with_sort, is_sorted))
 
     def open_on(self, first: Attempt, holdings: tuple[str, ...] = tuple(HOLDINGS)) -> None:
         """`holdings` are what the table may be said to hold."""
@@ -275,7 +276,7 @@ class ImportDialog(FormDialog):
 
 
 def suggestion_in_words(doubt: Doubt) -> str:
-    return f"Suggested: {'split it' if doubt.split else doubt.suggestion}."
+    return f"Suggested: {doubt.option or doubt.suggestion}."
 
 
 def with_roles_found(latest: Attempt) -> Excerpt:

@@ -8,8 +8,7 @@ from typing import Any
 
 from cogsim.data import headings
 from cogsim.data.cells import as_texts
-from cogsim.data.domains.trial_doubts import hinted_role
-from cogsim.data.domains.trial_roles import Task
+from cogsim.data.domains.trial_columns import Task, hinted_role
 from cogsim.data.domains.trial_structure import TrialStructure
 from cogsim.data.domains.trials import is_design
 from cogsim.data.headings import bare

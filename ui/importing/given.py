@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from cogsim.data.domains.trial_roles import LEARNER_ROLES, Task, texts_of
+from cogsim.data.domains.trial_columns import LEARNER_ROLES, Task, texts_of
 from cogsim.data.domains.trial_structure import TrialStructure
 from cogsim.data.domains.trials import Trials
 from cogsim.data.table import Table
 from cogsim.errors import listed, plural
-from cogsim.studies.response_coding import are_choices, check_responses
+from cogsim.studies.response_coding import are_choices, check_categories, check_responses
 
 MOST_NAMED = 5  # cues, features or categories
 
@@ -53,6 +53,7 @@ def responses_in_words(table: Table) -> list[str]:
         column, given, categories = table.columns[index], sorted(texts_of(table, index)), categories_of(table)
         if len(categories) > 1:
             check_responses(column, given, categories, None)
+            check_categories(table)
         count = int(np.isfinite(table.values[:, index]).sum())
         said.append(plural(count, "choice" if are_choices(column, given, categories or [""], None) else "rating"))
     return said

@@ -13,7 +13,7 @@ from PySide6.QtWidgets import (
 )
 
 from cogsim import models
-from cogsim.data.domains.trial_roles import Task
+from cogsim.data.domains.trial_columns import Task
 from cogsim.errors import InputError, validated
 from cogsim.figures.figure import shortened
 from cogsim.studies.declaration import MOST_LEARNERS, USUAL_FOLDS, Declaration

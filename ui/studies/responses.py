@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from cogsim.data.columns import kind_and_role
-from cogsim.data.domains.trial_roles import Task, assign_roles
+from cogsim.data.domains.trial_columns import Task
+from cogsim.data.domains.trial_roles import assign_roles
 from cogsim.data.headings import bare
 from cogsim.data.io.literal import written_out
 from cogsim.data.reading import Source

@@ -15,8 +15,9 @@ from typing import NamedTuple
 import numpy as np
 
 from cogsim.data.columns import Column
-from cogsim.data.domains.cues import CONTEXT, cues_in
+from cogsim.data.domains.cues import CONTEXT, cues_in, is_lone_cue
 from cogsim.data.domains.trials import GROUP, OUTCOME, PHASE, Trials
+from cogsim.data.headings import CUE_NAMES, bare
 from cogsim.data.io.decoding import text_in
 from cogsim.data.io.report import ReadReport
 from cogsim.data.table import Table
@@ -109,6 +110,10 @@ def table_of(rows: list[tuple[int, int, Trial]], groups: list[str]) -> Table:
         for group, phase, trial in rows
     ]
     table = Table(np.reshape(values, (len(rows), len(columns))), columns, source="your design")
+    for index in table.columns_with("stimulus"):
+        if bare(columns[index].name) in CUE_NAMES or (is_lone_cue(table, index) and 0 in table.values[:, index]):
+            # In a file, its 1 and 0 could name two cues. Here they cannot.
+            table = table.with_column(index, replace(columns[index], kind="continuous", kind_is_declared=True))
     return table if groups else table.without_columns([0])
 
 

@@ -105,7 +105,8 @@ def readings_over_pairs(cells: np.ndarray) -> list[str]:
     if triangle is not None and np.isnan(cells[triangle]).all():
         return ["similarities"]
     # A perfect pecking order, sorted by rank, has zeros in one triangle, as ratings that were entered once do.
-    if triangle is not None or is_symmetric(cells) or diagonal_tops or not (between == 0).any():
+    is_nearly_symmetric = np.mean(np.nan_to_num(cells - cells.T) == 0) >= 0.9 and np.mean(between != 0) > 0.5
+    if triangle is not None or is_symmetric(cells) or is_nearly_symmetric or diagonal_tops or not (between == 0).any():
         return ["similarities", "relations"]
     return ["relations"]
 
@@ -148,7 +149,9 @@ def similarities_in(data: Table, notes: list[str]) -> Table:
         cells[triangle] = np.nan
         if not cells.diagonal().any():
             np.fill_diagonal(cells, np.nan)
-        notes.append("One triangle holds only zeros, which were taken as not filled in.")
+        notes.append(
+            "One triangle holds only zeros, and was taken as not filled in. Larger numbers must mean more alike."
+        )
     cells = np.where(np.isnan(cells), cells.T, cells)
     if np.abs(np.nan_to_num(cells - cells.T)).max() > 1e-9:
         notes.append("The similarities differ with the order of a pair, and the two were averaged.")

@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import lru_cache
 
 from cogsim.data.domains import relations, similarities
-from cogsim.data.domains.trial_roles import UNUSED_KINDS
+from cogsim.data.domains.trial_columns import UNUSED_KINDS
 from cogsim.data.table import Table
 from cogsim.errors import listed
 

@@ -6,7 +6,7 @@ import shlex
 from collections.abc import Mapping
 from typing import Any
 
-from cogsim.data.domains.trial_doubts import Assignment
+from cogsim.data.domains.trial_columns import Assignment
 from cogsim.data.table import Table
 from cogsim.errors import Question, listed
 
@@ -38,11 +38,12 @@ def settled(assignment: Assignment, study_options: Mapping[str, Any] | None = No
         ]
     else:
         flags = [f"--column {shlex.quote(f'{name}={words}')}" for name, words in options["columns"].items()]
+        flags += [f"--read {shlex.quote(f'sort={name}')}" for name in options.get("sort", ())]
         answer = [
-            "Check these suggestions, and add them to the command, to cogsim.read, or to the study's 'read':",
+            "Check these suggestions, and add them to the command, to cogsim.read, or to the study:",
             f"  {' '.join(flags)}",
-            f"  columns={json.dumps(options['columns'], ensure_ascii=False)}",
-            f"  columns = {toml(options['columns'])}",
+            "  " + ", ".join(f"{name}={json.dumps(value, ensure_ascii=False)}" for name, value in options.items()),
+            f"  read = {toml(options)}",
         ]
     others = "A column can be a participant, condition, stimulus, label, outcome or response, or be ignored ('ignore')."
     raise ColumnsInDoubt("\n".join([*lacks, *unclear, *reasons, *answer, others]), " ".join([*lacks, *unclear]))

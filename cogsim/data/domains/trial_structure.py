@@ -9,6 +9,9 @@ from cogsim.data.table import Table
 
 FEWEST_TRIALS = 10  # in a shorter table, any of these patterns may be chance
 MOST_LEVELS = 12  # of a feature in a design. A column with more has "many values"
+TURN_TAKING_SHARE = 0.85  # of the rows follow their usual predecessor, where participants take turns
+UNEVENNESS = 0.15  # chi-squared per degree of freedom that a few lost trials leave; random draws leave about 1
+CHANCE_OF_BALANCE = 0.001  # below which stimuli that are met equally often were not drawn at random
 COUNTING_SHARE = 0.8  # of a counter's steps go up
 
 
@@ -117,10 +120,39 @@ class TrialStructure:
         return 2 * self.count([*self.learner_columns, *columns]) <= len(self.table)
 
     def is_balanced(self, columns: Sequence[int]) -> bool:
-        """Whether each learner meets all their combinations equally often, as in a design of whole blocks."""
+        """Whether each learner meets their combinations far more evenly than by chance, as in a design of blocks."""
+        from scipy.special import chdtr
+
         groups = self.groups([*self.learner_columns, *columns])
-        meetings = np.bincount(groups)[groups]
-        return len(np.unique(np.column_stack([self.learners, meetings]), axis=0)) == self.count(self.learner_columns)
+        first_rows, meetings = np.unique(groups, return_index=True, return_counts=True)[1:]
+        learners = self.learners[first_rows]
+        expected = (np.bincount(self.learners) / np.bincount(learners))[learners]
+        chi_squared, freedom = np.sum((meetings - expected) ** 2 / expected), len(meetings) - learners.max() - 1
+        is_even = chi_squared < UNEVENNESS * freedom and chdtr(freedom, chi_squared) < CHANCE_OF_BALANCE
+        return bool(chi_squared == 0 or is_even)
+
+    def is_met_by_every_learner(self, column: int) -> bool:
+        """Whether nearly all its values are, as items are and reaction times are not."""
+        return self.count([*self.learner_columns, column]) >= 0.9 * self.count(self.learner_columns) * self.count(
+            [column]
+        )
+
+    def goes_round(self, column: int) -> bool:
+        """Whether its values mostly come in the same turn again and again."""
+        codes, period = self.codes(column), self.count([column])
+        if period < 2 or len(codes) < max(2 * period, FEWEST_TRIALS):
+            return False
+        successors = np.unique(codes[:-1] * period + codes[1:], return_counts=True)
+        commonest = np.zeros(period)
+        np.maximum.at(
+            commonest, successors[0] // period, successors[1] * (successors[0] // period != successors[0] % period)
+        )
+        return bool(commonest.sum() >= TURN_TAKING_SHARE * (len(codes) - 1))
+
+    def is_numbering(self, column: int) -> bool:
+        """Whether its values are 1, 2, 3 and so on, or the same from 0."""
+        numbers = self.table.levels(column) if self.is_whole_numbers(column) else []
+        return bool(numbers) and numbers[0] in (0, 1) and numbers[-1] - numbers[0] == len(numbers) - 1
 
     def follows_linearly(self, column: int, other: int) -> bool:
         """Within each learner, as a standardised copy of a rating does."""
@@ -145,4 +177,6 @@ class TrialStructure:
         texts = [f"{value:.0f}" for value in self.table.levels(column)]
         width = max(map(len, texts))
         digits = np.array([list(text.zfill(width)) for text in texts])
-        return width > 1 and len(set(digits.flat)) <= 3 and all(len(set(place)) > 1 for place in digits.T)
+        lost_zeros = min(map(len, texts)) < width
+        are_few = set(digits.flat) == {"0", "1"} if lost_zeros else len(set(digits.flat)) <= 3
+        return 1 < width < len(texts) and are_few and all(len(set(place)) > 1 for place in digits.T)

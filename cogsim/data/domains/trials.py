@@ -5,11 +5,11 @@ from functools import cached_property
 
 import numpy as np
 
-from cogsim.data.cells import coded_as_text, is_number
-from cogsim.data.domains.cues import CONTEXT, PRESENCE, cues_in
-from cogsim.data.domains.trial_doubts import is_presence
+from cogsim.data.cells import coded_as_text
+from cogsim.data.domains.cues import CONTEXT, PRESENCE, cues_in, is_lone_cue, is_presence
+from cogsim.data.domains.trial_columns import LEARNER_ROLES
 from cogsim.data.domains.trial_questions import settled
-from cogsim.data.domains.trial_roles import LEARNER_ROLES, assign_roles
+from cogsim.data.domains.trial_roles import assign_roles
 from cogsim.data.headings import CUE_NAMES, bare
 from cogsim.data.table import Table
 from cogsim.errors import InputError, listed
@@ -23,14 +23,13 @@ def is_design(data: Table) -> bool:
 
 def with_cues_spelt_out(data: Table) -> Table:
     """Numbers that name cues become texts, and the rest are strengths. Any part of the rows then reads as the whole."""
-    stimuli = data.columns_with("stimulus")
-    for index in stimuli:
+    for index in data.columns_with("stimulus"):
         column, heading = data.columns[index], bare(data.columns[index].name)
         if column.levels:
             continue
         is_named = column.is_categorical and column.kind_is_declared
         if is_presence(data, index):  # among other cues, a categorical 1 and 0 is still one that comes and goes
-            is_named = is_named and (heading in (*CUE_NAMES, "context") or len(stimuli) == 1)
+            is_named = is_named and (heading in (*CUE_NAMES, "context") or is_lone_cue(data, index))
         elif heading == "context":
             is_named = is_named or not column.kind_is_declared
         if is_named:
@@ -80,7 +79,7 @@ class Trials:
             self.data.values[:, index],
             bare(self.data.column_names[index]),
         )
-        has_compounds = heading in CUE_NAMES or column.kind == "text"
+        has_compounds = column.kind == "text" or (heading in CUE_NAMES and not column.kind_is_declared)
         if not has_compounds and heading != "context" and (said := self._presence(index)) is not None:
             return {column.name: said}
         if not column.levels:
@@ -89,9 +88,9 @@ class Trials:
         for level in self.data.levels(index):
             text = column.text(level)
             named = [CONTEXT + text if heading == "context" else f"{column.name}={text}"]
-            for cue in cues_in(text) if has_compounds and not is_number(text) else named:
+            for cue in cues_in(text) if has_compounds else named:
                 cues[cue] = cues.get(cue, False) | (values == level)
-        unknown = np.isnan(values) & (not has_compounds)  # a trial may well have no cue
+        unknown = np.isnan(values) & (not has_compounds and heading not in CUE_NAMES)  # a trial may well have no cue
         return {cue: np.where(unknown, np.nan, present) for cue, present in cues.items()}
 
     def _numbered(self, columns: list[int]) -> tuple[np.ndarray, list[str]]:

@@ -64,8 +64,11 @@ def detected_separator(text: str, separators: Sequence[str], report: ReadReport)
             report.doubts.append("It was read as one column of numbers with decimal commas (option separator).")
         return ";"
     sample = re.sub(" +", " ", "\n".join(lines))[:SAMPLE_CHARACTERS]
+    if all(";" in line or "\t" in line for line in below):  # where decimal commas would pass for separators
+        sample = re.sub(r"(?<=\d),(?=\d)", ".", sample)
     # Spaces are tried last, or those in titles and names would outvote the real separator.
-    for candidates in (MARKS, [" "] if " " in heading else []):
+    has_spaces = all(" " in line.strip() for line in (heading, *below[len(below) // 2 :][:1]))
+    for candidates in (MARKS, [" "] if has_spaces else []):
         if candidates and (dialect := clevercsv.Detector().detect(sample, delimiters=candidates)) and dialect.delimiter:
             return str(dialect.delimiter)
     return "\t"

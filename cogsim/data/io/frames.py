@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from cogsim.data import limits
-from cogsim.data.cells import to_text
+from cogsim.data.cells import is_number, to_text
 from cogsim.data.headings import PARTICIPANT, bare
 from cogsim.data.io.grid import Grid
 from cogsim.errors import InputError
@@ -47,8 +47,9 @@ def grid_of_frame(frame: Any, source: str) -> Grid:
 
 
 def is_factor(column: Any) -> bool:
-    """One of 0 and 1 is categorical anyway, and says no more than whether something is present."""
-    return column.dtype.name == "category" and not set(map(to_text, column.dtype.categories)) <= {"0", "1"}
+    """One whose levels are numbers, and so would not be known for categories. With 0 and 1 they would be."""
+    levels = set(map(to_text, column.dtype.categories)) if column.dtype.name == "category" else set()
+    return any(map(is_number, levels)) and not levels <= {"0", "1"}
 
 
 def holds_plain_numbers(column: Any) -> bool:

@@ -61,11 +61,11 @@ class Grid:
         return f"row {row + 1}" if self.lines is None else f"line {self.lines[row]}"
 
     def with_rows(self, kept: np.ndarray) -> "Grid":
-        """`kept` marks them."""
+        """`kept` marks them, or lists them in their new order."""
         return replace(
             self,
             cells=self.cells[kept],
-            names=[name for name, is_kept in zip(self.names, kept, strict=False) if is_kept],
+            names=np.array(self.names, dtype=object)[kept].tolist() if self.names else (),
             lines=self.numbers[kept],
             parts=None if self.parts is None else self.parts[kept],
         )

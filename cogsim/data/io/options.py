@@ -89,6 +89,7 @@ class Options(BaseModel):
         {}, description="a mapping from headings to what each of their codes means"
     )
     split: Annotated[tuple[str, ...], BeforeValidator(_values)] = Field((), description="a list of headings")
+    sort: Annotated[tuple[str, ...], BeforeValidator(_values)] = Field((), description="a list of headings")
     size: Annotated[tuple[Side, Side], BeforeValidator(_sides)] | None = Field(
         None, description="a number of pixels, or a width and height such as 32x24"
     )

@@ -37,15 +37,23 @@ def read_spss_or_stata(path: Path, report: ReadReport) -> Grid:
     grid = frames.grid_of_frame(frame.astype(dict.fromkeys(about.variable_value_labels, object)), report.source)
     for heading, labels in about.variable_value_labels.items():
         column = grid.cells[:, list(frame.columns).index(heading)]
-        apply_labels(column, to_text(heading), {to_text(code): to_text(text) for code, text in labels.items()}, report)
+        texts = {to_text(code): to_text(text) for code, text in labels.items()}
+        apply_labels(column, to_text(heading), texts, about.variable_measure.get(heading) == "ordinal", report)
     return replace(grid, depends_on_columns=bool(about.variable_value_labels))
 
 
-def apply_labels(column: np.ndarray, heading: str, labels: Mapping[str, str], report: ReadReport) -> None:
+def apply_labels(
+    column: np.ndarray, heading: str, labels: Mapping[str, str], is_ordinal: bool, report: ReadReport
+) -> None:
     """In place. Codes give way to labels if all have one, so a scale that is labelled at its ends stays numbers."""
     kind, role = kind_and_role(report.options.columns.get(heading, ""))
     codes = set(column) - {""}
     if kind in NUMERIC_KINDS or (role == "outcome" and codes <= {"0", "1"}) or not codes & labels.keys():
+        return
+    if is_ordinal and len(codes) > 2 and not kind and role != "label":
+        report.doubts.append(
+            f"Column '{heading}' is ordinal, and was read as numbers. Declare it categorical for its labels."
+        )
         return
     if kind == "categorical" or codes <= labels.keys():
         column[:] = [labels.get(code, code) for code in column]
@@ -69,13 +77,19 @@ def r_objects(content: bytes, lone_name: str | None) -> Mapping[Any, Any]:
     """The last file is kept, since one of 100,000 trials takes seconds, and is read again for each run of a study."""
     import rdata
 
+    classes = {**rdata.conversion.DEFAULT_CLASS_MAP, "factor": r_factor, "ordered": r_factor}
+    read = rdata.read_rda if lone_name is None else rdata.read_rds
     # rdata warns of every class that it does not know, such as a tibble's, and then reads the data frame within.
     with warnings.catch_warnings(action="ignore"):
-        return (
-            rdata.read_rda(io.BytesIO(content))
-            if lone_name is None
-            else {lone_name: rdata.read_rds(io.BytesIO(content))}
-        )
+        saved = read(io.BytesIO(content), constructor_dict=classes)
+    return dict(saved) if lone_name is None else {lone_name: saved}
+
+
+def r_factor(codes: np.ndarray, attributes: Mapping[str, Any]) -> Any:
+    """rdata itself writes a missing value as code 0, and would read that back as the last level."""
+    import pandas
+
+    return pandas.Categorical.from_codes(np.ma.filled(codes, 0).clip(0) - 1, attributes["levels"])
 
 
 def r_variables(name: str, value: Any) -> dict[str, Variable]:

@@ -1,4 +1,4 @@
-"""What the user asks to have done to the cells before they are typed: keep or drop rows, map codes, split a column."""
+"""What the user has done to the cells before they are typed: choose and sort rows, map codes, split a column."""
 
 import re
 from collections.abc import Collection, Mapping
@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from cogsim.data.cells import as_texts, is_missing, is_number, to_number, to_texts
+from cogsim.data.cells import as_texts, is_missing, is_number, numbers_in, to_number, to_texts
 from cogsim.data.io.grid import Grid
 from cogsim.data.io.report import ReadReport
 from cogsim.errors import InputError, unknown
@@ -56,6 +56,17 @@ def with_codes_mapped(grid: Grid, report: ReadReport) -> Grid:
             meanings |= dict.fromkeys(spellings, meaning)
         column[:] = [meanings.get(cell, cell) for cell in column]
     return replace(grid, cells=cells)
+
+
+def in_order(grid: Grid, report: ReadReport) -> Grid:
+    """Sorted by the numbers in the columns of `sort`. Rows that tie keep their order."""
+    keys = []
+    for heading in [heading for heading in report.options.sort if heading in grid.labels]:
+        values = numbers_in(grid.cells[:, grid.labels.index(heading)], report.options.missing)
+        if values is None or np.isnan(values).any():
+            raise InputError(f"To sort {report.source} by '{heading}', every row needs a number there.")
+        keys.append(values)
+    return grid.with_rows(np.lexsort(keys[::-1])) if keys else grid
 
 
 def with_columns_split(grid: Grid, report: ReadReport) -> tuple[Grid, Mapping[str, list[str]]]:

@@ -1,6 +1,7 @@
 """JSON records, one for each trial, as jsPsych writes them."""
 
 import json
+import re
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from cogsim.data.io.grid import Grid
 from cogsim.data.io.report import ReadReport, parsing
 from cogsim.errors import InputError, Question, listed, unknown
 
+NOT_SPACE = re.compile(r"\S")
 SUFFIXES = (".json", ".jsonl", ".ndjson")
 
 
@@ -36,8 +38,8 @@ def read_file(path: Path, report: ReadReport) -> Grid:
 def documents_in(text: str) -> list[Any]:
     """Fractions stay as they were typed, since 3.10 may be an identifier."""
     decoder, documents, end = json.JSONDecoder(parse_float=str), [], 0
-    while (start := json.decoder.WHITESPACE.match(text, end).end()) < len(text):  # type: ignore[attr-defined]
-        document, end = decoder.raw_decode(text, start)
+    while start := NOT_SPACE.search(text, end):
+        document, end = decoder.raw_decode(text, start.start())
         documents.append(document)
     return documents
 

@@ -1,6 +1,7 @@
 """Several files or sheets, such as one for each participant, as one table."""
 
-from collections.abc import Iterator, Mapping
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 
@@ -9,7 +10,7 @@ import numpy as np
 from cogsim.data import limits
 from cogsim.data.cells import as_texts
 from cogsim.data.columns import kind_and_role
-from cogsim.data.headings import PARTICIPANT, bare
+from cogsim.data.headings import COUNTERS, PARTICIPANT, bare
 from cogsim.data.io import summary_rows
 from cogsim.data.io.grid import Grid
 from cogsim.data.io.report import ReadReport
@@ -55,6 +56,8 @@ def stacked(grids: Mapping[str, Grid], noun: str, report: ReadReport) -> Grid:
     parts = np.repeat(np.array(list(grids), dtype=object), [len(grid.cells) for grid in kept])
     limits.check_cells(report.source, len(parts), len(first.labels))
     is_participant = participant_column(first, report) is None and "participant" not in first.labels
+    if is_participant and (shared := column_shared_by_parts(dict(zip(grids, kept, strict=True)), first.labels, report)):
+        report.found["may_be_participant"] = shared
     together = Grid(
         np.column_stack([parts, np.vstack([grid.cells for grid in kept])]),
         ["participant" if is_participant else noun, *first.labels],
@@ -64,3 +67,17 @@ def stacked(grids: Mapping[str, Grid], noun: str, report: ReadReport) -> Grid:
     )
     report.found[f"{noun}s_read"] = list(grids)
     return replace(together, declared={**first.declared, together.labels[0]: "identifier"})
+
+
+def column_shared_by_parts(grids: Mapping[str, Grid], headings: Sequence[str], report: ReadReport) -> str:
+    """In p1_day1 and p1_day2, a column that says p1 in both may be the participant, rather than the file's name."""
+    for index, heading in enumerate(headings):
+        values = {name: set(grid.cells[:, index]) for name, grid in grids.items()}
+        if heading in report.options.columns or any(len(own) != 1 for own in values.values()):
+            continue
+        is_in_names = all(
+            min(own) in re.findall(r"[^\W_]+", name) + re.findall(r"\d+", name) for name, own in values.items()
+        )
+        if is_in_names and 1 < len(set(map(min, values.values()))) < len(grids) and bare(heading) not in COUNTERS:
+            return heading
+    return ""

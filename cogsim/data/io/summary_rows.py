@@ -1,23 +1,39 @@
-"""Rows of means, standard deviations and totals, which people add at the foot of a table."""
+"""Rows of means, standard deviations and totals, which people add to a table."""
 
+from collections.abc import Sequence
 from decimal import Decimal
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 
-from cogsim.data.cells import as_texts, is_number, is_word, numbers_in, to_number
+from cogsim.data.cells import as_texts, is_number, is_word, to_number
 from cogsim.data.headings import bare
 from cogsim.data.io.grid import Grid
 from cogsim.data.io.report import ReadReport
 from cogsim.errors import InputError, Question, listed
 
-SUMMARY_NAMES = {"mean", "average", "total", "sum", "all", "sd", "std", "stdev", "se", "sem", "median", "min", "max"}
 UNMISTAKABLE_NAMES = {"mean", "average", "total", "sum"}  # whereas SD may be South Dakota, and Max a person
-MOST_SUMMARY_ROWS, FEWEST_ITEMS = 8, 2
-MOST_COLUMNS, MOST_ROWS = 12, 100_000  # that are compared; nobody adds a row by hand below more
-COINCIDENCE = 1e-4  # a match that is less likely than this is not put down to chance
+SUMMARY_NAMES = {
+    *UNMISTAKABLE_NAMES,
+    "m",
+    "sd",
+    "std",
+    "stdev",
+    "stddev",
+    "se",
+    "sem",
+    "median",
+    "min",
+    "max",
+    "n",
+    "all",
+}
 STATISTICS: tuple[Any, ...] = (np.mean, np.sum, np.std, partial(np.std, ddof=1))
+MOST_SUMMARY_ROWS, FEWEST_ITEMS = 8, 2
+MOST_COLUMNS, MOST_ROWS = 12, 100_000  # that are compared; nobody adds a row by hand to more
+# A match that is less likely than this is not put down to chance. A row that is named as a summary needs less.
+COINCIDENCE, NAMED_COINCIDENCE = 1e-4, 0.02
 
 
 def rows_of_data(grid: Grid, report: ReadReport) -> np.ndarray:
@@ -25,79 +41,107 @@ def rows_of_data(grid: Grid, report: ReadReport) -> np.ndarray:
     count = report.options.footer
     if count is not None and count >= len(grid.cells):
         raise InputError(f"With a footer of {count} rows, none of {report.source} is left.")
-    if count is None:
-        count = count_summary_rows(grid, report)
-    is_data = np.arange(len(grid.cells)) < len(grid.cells) - count
+    if count is None and len(grid.cells) <= MOST_ROWS and (grid.cells.dtype == object or grid.names):
+        summaries = Summaries(grid, report)
+        count = summaries.count_at_foot()
+        summaries.check_above(len(grid.cells) - count)
+    is_data = np.arange(len(grid.cells)) < len(grid.cells) - (count or 0)
     grid.report_left_out(~is_data, "summary rows" if report.options.footer is None else "footer", report)
     if count:
         report.found["footer"] = count
     return is_data
 
 
-def count_summary_rows(grid: Grid, report: ReadReport) -> int:
-    size = len(grid.cells)
-    if size > MOST_ROWS or not (grid.cells.dtype == object or grid.names):
+class Summaries:
+    def __init__(self, grid: Grid, report: ReadReport) -> None:
+        self.grid, self.report, self.size = grid, report, len(grid.cells)
+        self.cells = as_texts(grid.cells[:, :MOST_COLUMNS])
+
+    @cached_property
+    def numbers(self) -> np.ndarray:
+        """NaN for a word, and for what is missing."""
+        values = {
+            text: None if text in self.report.options.missing else to_number(text) for text in set(self.cells.flat)
+        }
+        return np.array([values[text] for text in self.cells.flat], dtype=float).reshape(self.cells.shape)
+
+    def name_of(self, row: int) -> str:
+        words = [self.grid.names[row]] if self.grid.names else list(filter(is_word, self.cells[row]))
+        return next((word for word in words if bare(word) in SUMMARY_NAMES), words[0] if words else "")
+
+    def count_at_foot(self) -> int:
+        for first in range(max(self.size - MOST_SUMMARY_ROWS, FEWEST_ITEMS), self.size):
+            rows = range(first, self.size)
+            names = [bare(self.name_of(row)) for row in rows]
+            chances = [self.chance_of_match(range(first), row) for row in rows]
+            are_all_named = set(names) <= SUMMARY_NAMES
+            if are_all_named and names[0] in UNMISTAKABLE_NAMES and min(chances) < 1:
+                return len(rows)
+            is_named = names[0] in UNMISTAKABLE_NAMES and (len(rows) <= 3 or names[1] in SUMMARY_NAMES)
+            limit = NAMED_COINCIDENCE if len(rows) > 1 and SUMMARY_NAMES & set(names) else COINCIDENCE
+            is_matched = chances[0] < 1 and (np.prod(chances) < limit or (are_all_named and len(rows) > 1))
+            if is_named or is_matched:
+                called = [self.name_of(row) or self.grid.place_of(row) for row in rows]
+                raise Question(
+                    f"In {self.report.source}, {listed(called)} may summarise the rows above, or may be data. "
+                    f"Read it with footer={len(rows)} to leave that many out, or with footer=0 to keep all.",
+                    "footer",
+                )
         return 0
-    foot = range(max(size - MOST_SUMMARY_ROWS, FEWEST_ITEMS), size)
-    names = {row: name_of(grid, row) for row in foot}
-    named = [row for row in foot if all(bare(names[below]) in SUMMARY_NAMES for below in range(row, size))]
-    columns = columns_of_numbers(grid, foot.start, report)
-    for first in foot:
-        if first in named and any(chance_of_match(grid, columns, first, row) < 1 for row in range(first, size)):
-            return size - first
-        by_name = first in named and any(bare(names[row]) in UNMISTAKABLE_NAMES for row in range(first, size))
-        if by_name or chance_of_match(grid, columns, first, first) < COINCIDENCE:
-            rows = [names[row] or grid.place_of(row) for row in range(first, size)]
-            raise Question(
-                f"In {report.source}, {listed(rows)} may summarise the rows above, or may be data. "
-                f"Read it with footer={size - first} to leave that many out, or with footer=0 to keep all.",
-                "footer",
+
+    def check_above(self, end: int) -> None:
+        """A row of means may also stand at the top, or after each participant's trials. A word list may have 'mean'."""
+        options = self.report.options
+        columns = [np.array(self.grid.names, dtype=object)] if self.grid.names else list(self.cells.T)
+        for heading, column in zip([""] if self.grid.names else self.grid.labels, columns, strict=False):
+            texts = {text for text in set(column[:end]) if text.casefold().rstrip(":") in UNMISTAKABLE_NAMES}
+            if heading in options.keep or not (texts := texts - set(options.drop.get(heading, ()))):
+                continue
+            row = next(row for row in range(end) if column[row] in texts)
+            items = (
+                range(row)
+                if row >= FEWEST_ITEMS
+                else [at for at in range(end) if bare(column[at]) not in SUMMARY_NAMES]
             )
-    return 0
+            if self.chance_of_match(items, row) < NAMED_COINCIDENCE * 10:
+                raise Question(
+                    f"In {self.report.source}, '{column[row]}' in {self.grid.place_of(row)} seems to summarise other "
+                    "rows. Leave such rows out with the option drop, or read it with footer=0 to keep them.",
+                    "footer",
+                )
 
+    def chance_of_match(self, items: Sequence[int], row: int) -> float:
+        """1 unless the row's numbers are, to their last digit, one statistic of the items.
 
-def name_of(grid: Grid, row: int) -> str:
-    if grid.names:
-        return grid.names[row]
-    return next((cell for cell in grid.cells[row, :MOST_COLUMNS] if is_word(cell)), "")
-
-
-def columns_of_numbers(grid: Grid, foot: int, report: ReadReport) -> dict[int, np.ndarray]:
-    """Those that hold only numbers above the foot, by their places. A word in the foot is NaN."""
-    found = {}
-    for index in range(min(grid.cells.shape[1], MOST_COLUMNS)):
-        if (above := numbers_in(grid.cells[:foot, index], report.options.missing)) is not None:
-            below = [to_number(text) for text in as_texts(grid.cells[foot:, index])]
-            found[index] = np.r_[above, np.array(below, dtype=float)]
-    return found
-
-
-def chance_of_match(grid: Grid, columns: dict[int, np.ndarray], items: int, row: int) -> float:
-    """1 unless the row's numbers are, to their last digit, one statistic of the first `items` rows.
-
-    If they are, it is roughly the chance that an item's numbers would come so close.
-    """
-    texts = as_texts(grid.cells[row, :MOST_COLUMNS])
-    given = {at: values for at, values in columns.items() if is_number(texts[at]) and np.isfinite(values[row])}
-    chances = [1.0]
-    for statistic in STATISTICS:
-        chance = 1.0
-        for index, values in given.items():
-            above = values[:items][np.isfinite(values[:items])]
-            if len(above) < FEWEST_ITEMS:
-                break
-            with np.errstate(all="ignore"):  # vast numbers overflow, and then match nothing
-                error, spread = abs(statistic(above) - values[row]), np.std(above)
-            rounding = max(last_place(texts[index]) / 2, 1e-12 * abs(values[row]))
-            if not error <= rounding * 1.01:
-                break
-            chance *= min(0.99, rounding / spread) if spread else 1.0
-        else:
-            chances.append(chance)
-    return min(chances)
+        If they are, it is roughly the chance that another item's numbers would come so close.
+        """
+        columns = [
+            index
+            for index, text in enumerate(self.cells[row])
+            if is_number(text) and np.isfinite(self.numbers[row, index])
+        ]
+        above = self.numbers[items.start : items.stop] if isinstance(items, range) else self.numbers[items]
+        chances = [1.0]
+        for statistic in STATISTICS:
+            chance = 1.0
+            for index in columns:
+                values, value = above[np.isfinite(above[:, index]), index], self.numbers[row, index]
+                if len(values) < FEWEST_ITEMS:
+                    break
+                with np.errstate(all="ignore"):  # vast numbers overflow, and then match nothing
+                    error, spread = abs(statistic(values) - value), np.std(values)
+                if not spread and value == values[0]:  # such as the participant's number
+                    continue
+                rounding = max(last_place(self.cells[row, index]) / 2, 1e-12 * abs(value))
+                if not error <= rounding * 1.01:
+                    break
+                chance *= min(0.99, rounding / spread) if spread else 1.0
+            else:
+                chances.append(chance)
+        return min(chances)
 
 
 def last_place(text: str) -> float:
     """What one more in its last digit is worth: 0.01 for 1.25."""
     digits = text.replace("−", "-")
-    return float(Decimal(10) ** int(Decimal(digits).as_tuple().exponent)) if digits[-1].isdigit() else 1.0
+    return float(f"1e{Decimal(digits).as_tuple().exponent}") if digits[-1].isdigit() else 1.0

@@ -27,7 +27,7 @@ from cogsim.data.io.writing import revived
 from cogsim.data.table import Table
 from cogsim.errors import InputError, unknown
 
-OPTIONS = ("footer", "transpose", "missing", "columns", "keep", "drop", "codes", "split")
+OPTIONS = ("footer", "transpose", "missing", "columns", "keep", "drop", "codes", "split", "sort")
 LEFT_OUT = ("name", "ignore")
 FRACTION = re.compile(r"-?\d*\.\d+")
 NUMBERING = re.compile(r"(subj|subject|participant|item|trial)[ _.]?(id|n|nr|no|num|number|index)?|.+[ _.]id")
@@ -53,14 +53,14 @@ def table_of(grid: Grid, report: ReadReport) -> Table:
     limits.check_columns(report.source, grid.cells.shape[1])
     shown = Excerpt(grid.cells, grid.labels, grid.names, ROLES)
     report.excerpts.append(shown)
-    check_headings([*options.keep, *options.drop, *options.codes, *options.split], grid.labels, report)
+    check_headings([*options.keep, *options.drop, *options.codes, *options.split, *options.sort], grid.labels, report)
     shown.kept = recoding.rows_wanted(grid, report)
     if grid.parts is None:  # each of several files or sheets has lost its own footer already
         shown.kept &= summary_rows.rows_of_data(grid, report)
     if not shown.kept.any():
         raise InputError(f"With these rows left out, none of {report.source} is left.")
     grid = recoding.with_codes_mapped(grid if shown.kept.all() else grid.with_rows(shown.kept), report)
-    grid, parts = recoding.with_columns_split(grid, report)
+    grid, parts = recoding.with_columns_split(recoding.in_order(grid, report), report)
     check_headings(list(options.columns), [*grid.labels, *parts, *in_file], report)
     declared = declarations(grid, options.columns, parts)
     columns, values = typed_columns(with_diagonal_missing(grid, declared), declared, parts, report)
