@@ -22,7 +22,7 @@ class Question(InputError):
 
     def __init__(self, message: str, parameter: str | None = None, answers: Sequence[str] = ()) -> None:
         super().__init__(message, parameter)
-        self.answers = answers  # values of the parameter, which the window offers as buttons
+        self.answers = answers  # those that cogsim can offer, such as values of the parameter
 
 
 def unknown(kind: str, name: str, known: Iterable[str]) -> InputError:

@@ -24,7 +24,7 @@ from cogsim.ui.editors.stimuli import BLANK, Stimuli
 from cogsim.ui.files import ask_for_folder, ask_what_to_open
 from cogsim.ui.importing.attempt import Attempt, Holds, attempt, in_words
 from cogsim.ui.importing.dialog import HOLDINGS, ImportDialog
-from cogsim.ui.importing.first_look import first_look
+from cogsim.ui.importing.first_look import as_relation, first_look
 from cogsim.ui.settings import remembered_columns
 from cogsim.ui.status import Banner
 from cogsim.ui.suiting import fitting, given_to, place, role_for
@@ -98,7 +98,8 @@ class Opener(QObject):
             kind = "" if self.undecided else work.model.stimuli
             wants_text = bool(kind) and work.model.takes_text
             usual = {"folders": True} if by_folder else {}
-            return first_look(source, usual, remembered, wants_text=wants_text, wants_trials=kind == "trials")
+            first = first_look(source, usual, remembered, wants_text=wants_text, wants_trials=kind == "trials")
+            return as_relation(first) if kind == "relations" and not ask else first
 
         remembered = remembered_columns()
         self._worker.play(False)

@@ -9,6 +9,7 @@ from cogsim.data.domains.choices import is_pairs
 from cogsim.data.domains.corpora import as_list
 from cogsim.data.domains.notations import NOTATIONS
 from cogsim.data.domains.trials import is_design
+from cogsim.data.headings import IN_CONDITIONING, bare
 from cogsim.data.table import Table
 from cogsim.engine.protocol import TEXTS, Model
 from cogsim.engine.setup import Setup
@@ -36,6 +37,8 @@ def kinds_like(data: Table) -> tuple[str, ...]:
     """Those that the stimuli look like."""
     if kind := marked_kind(data):
         return {"documents": TEXTS, "labelled images": (kind, "images")}.get(kind, (kind,))
+    if any(IN_CONDITIONING.get(bare(name)) == "outcome" for name in data.column_names) and data.label is None:
+        return "trials", "points"
     if data.row_names == data.column_names:
         return "relations", "cells"
     if all(column.is_categorical for column in data.columns):
@@ -88,7 +91,7 @@ def place(data: Table, of_trials: bool, work: Workbench) -> tuple[Setup, str]:
     model = next((model for model in candidates if not refusal(model, data)), None)
     if model is None:
         raise refusal(present, data) or InputError("No model can take these stimuli.")
-    reason = f"It is one for {kind}." if model.stimuli == kind else refusal(present, data)
+    reason = f"It is made for {kind}." if model.stimuli == kind else refusal(present, data)
     news = f"The model is now {model.title}. {reason} Ctrl+Z restores its stimuli."
     return given_to(model, data, work), "" if model is present else news
 

@@ -388,7 +388,11 @@ class Window(QMainWindow):
             self.banner.tell(InputError(problem.brief), {"Columns…": ask})
         elif isinstance(problem, Question) and problem.parameter:
             answers = {each.capitalize(): {problem.parameter: each} for each in problem.answers}
-            self.banner.tell(problem, {text: partial(self._set_parameters, each) for text, each in answers.items()})
+            question = str(problem).partition(" Say which")[0]  # the rest is how to answer on the command line
+            self.banner.tell(
+                f"{question} Which is it?",
+                {text: partial(self._set_parameters, each) for text, each in answers.items()},
+            )
         elif isinstance(problem, Fault | NotStarted):
             self.banner.tell(problem, {"Try again": lambda: self.worker.submit(lambda work: work.bench.try_again())})
         else:

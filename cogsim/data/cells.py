@@ -21,9 +21,9 @@ NUMBER = re.compile(r"[+-]?((\d+\.?\d*|\.\d+)([eE][+-]?\d+)?|inf|Inf|Infinity)")
 DIGITS = r"(\d{1,3}([.,' \u00a0\u202f]\d{2,3})*[.,' \u00a0\u202f]\d{3}|\d+)([.,]\d*)?"
 DRESSED_NUMBER = re.compile(rf"[(+−-]?[$€£]?\s?[+−-]?{DIGITS}\s?[%$€£°]?\)?|[+−-]?(\d+ |\d*\.\d+ ?)[^\W\d]{{1,3}}")
 PADDED = re.compile(r"0\d+")
-CODE = re.compile(r"0\d+|\d{16,}")
+CODE = re.compile(r"^(0\d+|\d{16,})$", re.MULTILINE)
 UNSAVED_FORMULA = "=(no saved value)"  # what a workbook's reader puts in such a cell
-MOST_SAMPLED = 2000  # cells
+MOST_SAMPLED = 200  # cells
 
 
 def is_missing(text: str) -> bool:
@@ -79,16 +79,13 @@ def parse_column(
     def refuse(row: int, fault: str) -> NoReturn:
         raise InputError(f"In {source}, {place_of(row)} of column '{heading}' {fault}")
 
-    if cells.dtype == object and UNSAVED_FORMULA in cells:
-        refuse(
-            cells.tolist().index(UNSAVED_FORMULA),
-            "is a formula with no saved value. Open the workbook in a spreadsheet, recalculate it and save it, "
-            "or give the column the role 'ignore'.",
-        )
     is_identifier = kind == "identifier" or (not kind and role in IDENTIFYING_ROLES)
     values = numbers_in(cells, missing)
     if values is None or kind == "text" or (is_identifier and not keeps_spelling(cells, values)):
         texts = texts_in(cells, missing)
+        if UNSAVED_FORMULA in texts:
+            way_out = "Open the workbook in a spreadsheet, recalculate it and save it, or declare the column 'ignore'."
+            refuse(texts.index(UNSAVED_FORMULA), f"is a formula with no saved value. {way_out}")
         if kind in NUMERIC_KINDS or not (kind or is_identifier or role == "label" or are_mostly_words(texts)):
             row = next(row for row, text in enumerate(texts) if is_word(text))
             refuse(
@@ -143,9 +140,12 @@ def could_be_codes(cells: np.ndarray, values: np.ndarray) -> bool:
     """Whether, as numbers, the cells lose leading zeros or what tells two of them apart."""
     if cells.dtype != object:
         return False
+    first = set(cells[:MOST_SAMPLED])
+    if CODE.search("\n".join(first)):
+        return True
     known = ~np.isnan(values)
-    texts = set(cells[known])
-    return len(texts) > len(np.unique(values[known])) or any(map(CODE.fullmatch, set(cells[:MOST_SAMPLED])))
+    repeats = 2 * len(first) <= len(cells[:MOST_SAMPLED])  # as names do, and measurements do not
+    return repeats and len(set(cells[known])) > len(np.unique(values[known]))
 
 
 def digits_were_lost(heading: str, source: str) -> str:

@@ -62,10 +62,10 @@ class Predictor:
             return self.declared.responses.measure
         if sitting.stimuli is not None and not learnt.foreseen:
             spec = run.setup.params.specs().get("algorithm")
-            if spec and "particle" in spec.words and not run.algorithm.one_pass:
-                way = "Set its algorithm to particle"
-            elif spec and "particle" in spec.words and run.setup.data.label is None:
+            if spec and "particle" in spec.words and run.setup.data.label is None:
                 way = "Give it a column of labels"
+            elif spec and "particle" in spec.words and not run.algorithm.one_pass:
+                way = "Set its algorithm to particle"
             else:
                 way = (
                     "Give the study its stimuli and fit it by item, or name as the responses' 'measure' a result "

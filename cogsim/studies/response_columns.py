@@ -9,7 +9,7 @@ import numpy as np
 from cogsim.data import headings
 from cogsim.data.columns import Role, kind_and_role
 from cogsim.data.domains.trial_columns import LEARNER_ROLES, Task
-from cogsim.data.domains.trial_questions import settled
+from cogsim.data.domains.trial_questions import settled, toml
 from cogsim.data.domains.trial_roles import assign_roles
 from cogsim.data.domains.trial_structure import TrialStructure
 from cogsim.data.domains.trials import with_cues_spelt_out
@@ -17,6 +17,7 @@ from cogsim.data.headings import bare
 from cogsim.data.io.grid import Grid
 from cogsim.data.io.options import Options
 from cogsim.data.io.report import ReadReport
+from cogsim.data.io.tabulating import likely_missing_code
 from cogsim.data.reading import Source, cells_in, finished
 from cogsim.data.table import Table
 from cogsim.engine.protocol import Model
@@ -105,6 +106,7 @@ def in_use(table: Table, task: Task) -> Table:
     table = with_cues_spelt_out(table) if task == "conditioning" else table
     if task != "items" and not table.columns_with(*SHOWN_ROLES):
         raise InputError(f"{table.source} has no columns of stimuli. Add them, or give the study its data.")
+    check_values_of_responses(table)
     table, used = with_choices_marked(table), table.columns_with(*roles)
     unused = [
         *table.reading.get("ignored", ()),
@@ -115,6 +117,18 @@ def in_use(table: Table, task: Task) -> Table:
     return replace(
         table.with_columns(used), names=(), reading=reading | {"left_out": table.reading.get("left_out", {})}
     )
+
+
+def check_values_of_responses(table: Table) -> None:
+    (index,) = table.columns_with("response")
+    column, values = table.columns[index], table.values[:, index]
+    if np.isnan(values).all():
+        raise InputError(f"In {table.source}, the responses' column '{column.name}' is empty.")
+    if not (column.kind_is_declared or column.levels) and (code := likely_missing_code(values[~np.isnan(values)])):
+        raise Question(
+            f"The responses in '{column.name}' include {code}, far from the others. If it is a response, declare the "
+            f"column continuous. If it means none, read them with codes = {toml({column.name: {code: ''}})}."
+        )
 
 
 def with_choices_marked(table: Table) -> Table:
@@ -162,7 +176,9 @@ class ResponseColumns:
         structure = TrialStructure(table)
         for label in table.columns_with("label"):
             for index in table.columns_with("stimulus"):
-                if structure.determines([index], label) and structure.determines([label], index):
+                others = [other for other in table.columns_with("stimulus") if other != index]
+                is_copy = structure.determines([index], label) and structure.determines([label], index)
+                if is_copy and structure.determines(others, index):  # rather than the one feature that matters
                     said.append(
                         f"'{names[index]}' gives the label away. If it is no part of the stimulus, leave it out."
                     )

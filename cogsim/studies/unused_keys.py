@@ -1,7 +1,7 @@
 """Keys of a study's file that would have no effect. Each is more likely a slip than not, and is refused."""
 
 from collections.abc import Iterator
-from itertools import product
+from itertools import chain, product
 
 from cogsim.errors import InputError
 from cogsim.studies.declaration import Declaration
@@ -18,12 +18,16 @@ OF_THE_TABLE = ("read", "response", "participant", "condition", "item", "label",
 OF_OWN_TRIALS = ("label", "outcome", "stimuli")
 
 
-def unused_keys(declared: Declaration) -> Iterator[tuple[tuple[str, ...], str]]:
-    """The path to each, and why it has no effect. A key that is at its default is never refused."""
+Unused = Iterator[tuple[tuple[str, ...], str]]  # the path to each key, and why it has no effect
+
+
+def unused_keys(declared: Declaration) -> Unused:
+    """A key that is at its default is never among them."""
+    return chain(at_the_top(declared), of_responses(declared), of_conditions_and_models(declared))
+
+
+def at_the_top(declared: Declaration) -> Unused:
     given, kind = declared.model_dump(include=set(KINDS_THAT_USE), exclude_defaults=True), declared.kind
-    responses = list(declared.responses.model_dump(exclude={"data"}, exclude_defaults=True))
-    if declared.responses.data is not None:
-        responses.insert(0, "data")
     for key, kinds in KINDS_THAT_USE.items():
         if key in given and kind not in kinds:
             yield (key,), f"it is only for kind = {' or '.join(map(quoted, kinds))}"
@@ -31,7 +35,11 @@ def unused_keys(declared: Declaration) -> Iterator[tuple[tuple[str, ...], str]]:
         yield ("folds",), "one fold leaves nothing to learn from. Give 2 or more, or 0 for none"
     if kind in ("fit", "recover") and "orders" in given and not declared.conditions:
         yield ("orders",), "each participant's own trials are met in the order recorded"
-    for key in responses:
+
+
+def of_responses(declared: Declaration) -> Unused:
+    kind, given = declared.kind, list(declared.responses.model_dump(exclude={"data"}, exclude_defaults=True))
+    for key in given if declared.responses.data is None else ["data", *given]:
         if kind not in ("fit", "recover"):
             yield ("responses", key), "only a fit has 'responses'. Add kind = \"fit\" at the top of the study"
         elif key == "rule_params" and kind == "fit":
@@ -40,6 +48,9 @@ def unused_keys(declared: Declaration) -> Iterator[tuple[tuple[str, ...], str]]:
             yield ("responses", key), "there is no table of responses. Give its 'data'"
         elif key in OF_OWN_TRIALS and declared.conditions:
             yield ("responses", key), "the stimuli come from the study's conditions, not from the responses' table"
+
+
+def of_conditions_and_models(declared: Declaration) -> Unused:
     for name, condition in declared.conditions.items():
         if condition.read and condition.data is None:
             yield ("conditions", name, "read"), "the condition has no 'data' to read"

@@ -74,6 +74,7 @@ SPOILT = {
     "a copy of the outcome": (conditioning, lambda t: t.assign(choc=t["outcome"])),
     "a participant's sex as 0 and 1": (conditioning, lambda t: t.assign(sexe=np.repeat([0, 1, 0], TRIALS))),
     "cues as words in capitals": (conditioning, lambda t: t.assign(cue=t["cue"].map({"A": "RED", "B": "GREEN"}))),
+    "the side of the screen": (conditioning, lambda t: t.assign(Seite=RNG.choice(["links", "rechts"], ROWS))),
     "a counter under another heading": (categories, lambda t: t.rename(columns={"trial": "essai"})),
     "a clock": (categories, lambda t: t.assign(début=RNG.uniform(1, 3, ROWS).cumsum().round(3))),
     "a reaction time": (categories, lambda t: t.assign(Reaktionszeit=RNG.lognormal(6.5, 0.3, ROWS).round())),
@@ -177,6 +178,19 @@ def test_cues_may_be_headed_with_their_signs(present):
     assert likelihoods(clean.drop(columns="cue").assign(**cues)) == pytest.approx(likelihoods(clean))
 
 
+def test_the_suggestions_for_a_psychopy_file_give_the_clean_answer():
+    clean = categories()
+    number = clean["trial"] - 1
+    loops = {"trials.thisRepN": number // 8, "trials.thisTrialN": number % 8, "trials.thisN": number}
+    loops |= {"trials.thisIndex": 4 * clean["a"] + 2 * clean["b"] + clean["c"]}
+    keys = {"key_resp.keys": clean["response"], "key_resp.corr": (clean["response"] == clean["category"]) * 1}
+    lab = clean[["a", "b", "c"]].assign(corrAns=clean["category"], **loops, **keys, participant=clean["participant"])
+    lab.insert(0, "welcome.keys", np.where(number == 0, "space", None))
+    with pytest.raises(ColumnsInDoubt) as question:
+        fit(lab, EXEMPLAR)
+    assert likelihoods(lab, EXEMPLAR, read=pasted(question.value)) == likelihoods(clean)
+
+
 def test_a_name_that_two_people_were_given_is_asked_about():
     with pytest.raises(ColumnsInDoubt, match="starts again for 'p1'"):
         fit(categories().replace({"participant": {"p3": "p1"}}))
@@ -273,6 +287,7 @@ def with_responses(table, codes):
             {},
             "No response is ever '-'",
         ),
+        (conditioning().assign(response=[-99, *range(1, ROWS)]), {}, "include -99, far from the others"),
         (categories(), {"rule": "linear"}, "'linear' is for numbers"),
         (with_responses(categories(), {"A": 1, "B": 2}), {"rule": "identity"}, "'identity' is for numbers"),
         (conditioning().assign(response=np.arange(ROWS) % 2), {"rule": "linear"}, "'linear' is for numbers"),

@@ -90,6 +90,29 @@ def test_trials_for_a_run_are_asked_about(user, tmp_path):
     assert user.snapshot.run.timeline.traces["prediction"][0] == pytest.approx(expected.summary()["predictions"])
 
 
+def test_trials_that_were_opened_for_another_model_are_asked_about_when_they_come_to_be_trials(user, tmp_path):
+    (tmp_path / "rats.csv").write_text("ID,bell,lamp,US\n" + "1,1,0,1\n1,0,1,0\n" * 3 + "2,1,1,1\n2,0,1,0\n" * 3)
+    drop(user, tmp_path / "rats.csv")
+    user.wait(lambda: user.data.source == "rats.csv")
+    user.choose_model("kalman")
+    user.window.opener.take_offer()
+    user.wait(lambda: "Columns…" in user.window.banner.buttons)
+    user.click(user.window.banner.buttons["Columns…"])
+    settle(user, dialog := user.window.opener.dialog)
+    assert dialog.summary.text() == "2 participants, 12 trials (6 for each learner)"
+    user.click(dialog.confirm)
+    user.refocus()
+    user.wait(lambda: user.data.source == "rats.csv" and user.snapshot.run)
+
+
+def test_an_array_with_three_axes_opens_as_a_relation(user, tmp_path):
+    np.save(tmp_path / "links.npy", np.random.default_rng(1).integers(2, size=(2, 70, 70)))
+    user.choose_model("irm")
+    drop(user, tmp_path / "links.npy")
+    user.wait(lambda: user.data.source == "links.npy" and user.snapshot.run)
+    assert user.snapshot.setup.model.name == "irm" and len(user.data.columns) == 4
+
+
 def test_a_square_table_is_asked_about_with_a_button_for_each_answer(user, tmp_path):
     np.save(tmp_path / "square.npy", np.random.default_rng(1).integers(0, 4, (5, 5)) * (1 - np.eye(5)))
     user.choose_model("forms")

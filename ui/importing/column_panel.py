@@ -78,6 +78,8 @@ class ColumnPanel(QWidget):
         header = self.values.horizontalHeader()
         header.setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
         header.setSectionResizeMode(1, QHeaderView.ResizeMode.ResizeToContents)
+        header.setSectionResizeMode(MEANING, QHeaderView.ResizeMode.Fixed)
+        header.resizeSection(MEANING, self.fontMetrics().horizontalAdvance("Read as") + 30)
         header.setHighlightSections(False)
         self._form, self._listing = QFormLayout(), QWidget()
         self._form.addRow("Role", self.role)

@@ -1,5 +1,6 @@
 """A control for each option of reading. Until it is touched, it shows what was guessed."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -134,3 +135,17 @@ def show_entries(choice: QComboBox, entries: dict[str, str], value: str | None) 
         for text, each in entries.items():
             choice.addItem(text, each)
     choice.setCurrentIndex(choice.findData(value, flags=Qt.MatchFlag.MatchExactly | Qt.MatchFlag.MatchCaseSensitive))
+
+
+def in_the_dialogs_terms(message: str) -> str:
+    """A message names options as they are typed. Here they are controls."""
+
+    def control(option: str) -> str:
+        return f"'{WORDS[option][0]}', at the left" if option in WORDS else "the selected column, at the right"
+
+    message = re.sub(r"\(option (\w+)\)", lambda found: f"(see {control(found[1])})", message)
+    message = re.sub(r"Read it with (\w+)=.*", lambda found: f"Say which under {control(found[1])}.", message)
+    codes = r"(: read them|, read them|, read it) with codes = .*"
+    return re.sub(codes, ", click the column and type under 'Read as', with NA for none.", message).replace(
+        ', with "" for no response', ""
+    )

@@ -11,12 +11,12 @@ from PySide6.QtWidgets import QDialog, QDialogButtonBox, QListWidget, QListWidge
 from cogsim.data.domains.trial_columns import Doubt
 from cogsim.data.io.report import Excerpt
 from cogsim.data.io.tabulating import LEFT_OUT
-from cogsim.errors import InputError
+from cogsim.errors import InputError, Question
 from cogsim.ui.editors.pixels import Strip
 from cogsim.ui.importing import choosing
 from cogsim.ui.importing.attempt import Attempt, Holds, attempt
 from cogsim.ui.importing.column_panel import ColumnPanel
-from cogsim.ui.importing.controls import Controls
+from cogsim.ui.importing.controls import Controls, in_the_dialogs_terms
 from cogsim.ui.importing.first_look import to_remember
 from cogsim.ui.importing.preview import Preview
 from cogsim.ui.settings import remember_columns
@@ -32,7 +32,7 @@ HOLDINGS: dict[str, str] = {
     "conditioning": "responses in conditioning",
     "categories": "responses in category learning",
     "functions": "responses in function learning",
-    "items": "responses to stimuli listed apart",
+    "items": "responses by item, with no stimuli",
 }
 LEARNERS = ("participant", "condition")
 ROLES_OFFERED = {
@@ -212,9 +212,14 @@ class ImportDialog(FormDialog):
                 f"Which column is the {' and which the '.join(latest.lacking)}?",
                 "Click it, and choose that role.",
             )
-        self.summary.setText(headline if latest.problem is None else "It cannot be read this way")
-        say(self.details, details if latest.problem is None else "")
-        say(self.problem, str(latest.problem or ""))
+        if latest.problem is not None:
+            headline = (
+                "One thing to settle first" if isinstance(latest.problem, Question) else "It cannot be read this way"
+            )
+            details = ""
+        self.summary.setText(headline)
+        say(self.details, details)
+        say(self.problem, in_the_dialogs_terms(str(latest.problem or "")))
         self.setAccessibleDescription(
             " ".join([f"{self.summary.text()}.", details, self.problem.text(), *latest.doubts[:REMARKS_IN_SIGHT]])
         )
@@ -229,7 +234,7 @@ class ImportDialog(FormDialog):
         remarks += [("", doubt) for doubt in (*latest.doubts, *left_out)]
         self.remarks.clear()
         for heading, text in remarks:
-            item = QListWidgetItem(f"•  {text}", self.remarks)
+            item = QListWidgetItem(f"•  {in_the_dialogs_terms(text)}", self.remarks)
             item.setData(HEADING, heading)
             item.setToolTip(tip(text))
         lines = sum(1 + len(text) // CHARACTERS_A_LINE for _, text in remarks)
@@ -242,10 +247,10 @@ class ImportDialog(FormDialog):
             preview.select(list(preview.rows.excerpt.headings).index(item.data(HEADING)))
 
     def _show_cells(self, latest: Attempt) -> None:
-        report, missing = latest.report, latest.report.options.missing
+        report, options = latest.report, latest.report.options
         if not report.excerpts:
             lines = [(f"line {number}", cells) for number, cells in enumerate(report.above, 1)]
-            self.in_file.show_excerpt("THE FILE, LINE BY LINE", Excerpt(np.empty((0, 0)), ()), lines, missing)
+            self.in_file.show_excerpt("THE FILE, LINE BY LINE", Excerpt(np.empty((0, 0)), ()), lines, options)
             return
         excerpts, asked = (
             [*report.excerpts[:-1], with_roles_found(latest)],
@@ -254,9 +259,9 @@ class ImportDialog(FormDialog):
         titles = len(report.above) - report.found.get("header", 0)
         above = [("skipped" if index < titles else "header", cells) for index, cells in enumerate(report.above)]
         above = above if titles or len(above) > 1 else []  # a plain header is in the headings already
-        self.in_file.show_excerpt("THE FILE: click a column to say what it is", excerpts[0], above, missing, asked)
+        self.in_file.show_excerpt("THE FILE: click a column to say what it is", excerpts[0], above, options, asked)
         for excerpt in excerpts[1:]:
-            self.turned.show_excerpt("AFTER TRANSPOSING", excerpt, (), missing, asked)
+            self.turned.show_excerpt("AFTER TRANSPOSING", excerpt, (), options, asked)
 
     def _select(self) -> None:
         self._preview = self.turned if self.sender() is self.turned else self.in_file

@@ -8,12 +8,14 @@ from typing import Any
 
 from cogsim.data import headings
 from cogsim.data.cells import as_texts
+from cogsim.data.domains.relations import tuples_of_stack
 from cogsim.data.domains.trial_columns import Task, hinted_role
 from cogsim.data.domains.trial_structure import TrialStructure
 from cogsim.data.domains.trials import is_design
 from cogsim.data.headings import bare
 from cogsim.data.io.grid import Grid
 from cogsim.data.io.recoding import spellings_of
+from cogsim.data.io.report import ReadReport
 from cogsim.data.reading import Source
 from cogsim.data.table import Table
 from cogsim.ui.importing.attempt import COLUMN_OPTIONS, Attempt, Holds, attempt
@@ -37,6 +39,8 @@ def first_look(
     grid, holds = first.cells.grid, first.holds
     if wants_responses or (not wants_text and is_responses(grid.labels, first.table, wants_trials)):
         holds = task_suggested(grid.labels)
+        if holds == "conditioning" and not (wants_responses or may_have_responses(grid.labels, first.table)):
+            holds = "trials"
     elif wants_trials or (first.table is not None and is_design(first.table)):
         holds = "trials"
     earlier = remembered.get(key_of(grid.labels))
@@ -54,9 +58,27 @@ def is_responses(labels: Sequence[str], table: Table | None = None, wants_trials
     if "response" in roles:
         return bool(roles & {"participant", "ignore", "label", "outcome"}) or has_counter_that_restarts(table)
     has_response = "response" in map(hinted_role, labels)
-    if has_response and "trial" in map(bare, labels):
+    if has_response and ("participant" in roles or "trial" in map(bare, labels)):
         return True
     return (has_response or not wants_trials) and has_counter_that_restarts(table)
+
+
+def may_have_responses(labels: Sequence[str], table: Table | None) -> bool:
+    """Of conditioning trials: a column that is headed so, or one that could be ratings."""
+    if table is None or "response" in map(hinted_role, labels):
+        return True
+    structure = TrialStructure(table)
+    return any(
+        structure.count([index]) > 4 and not (structure.counts_up(index) or structure.has_long_stretches(index))
+        for index in range(len(table.columns))
+    )
+
+
+def as_relation(first: Attempt) -> Attempt:
+    """An array with three axes, for a model of relations. What was doubted of it as images is beside the point."""
+    if first.table is None or "stacked_along" not in first.table.reading:
+        return first
+    return replace(first, table=tuples_of_stack(first.table), report=ReadReport(first.source.name))
 
 
 def has_counter_that_restarts(table: Table | None) -> bool:
@@ -82,9 +104,11 @@ def key_of(labels: Sequence[str]) -> str:
 
 def to_remember(settled: Attempt) -> dict[str, dict[str, Any]]:
     """Nothing for a file that has no headings, as any other of its width would then pass for its like."""
-    if settled.cells is None or not settled.cells.grid.headings or settled.given.get("transpose"):
+    if settled.cells is None or not settled.cells.grid.headings:
         return {}
-    options = {name: value for name, value in settled.options.items() if name in COLUMN_OPTIONS and value}
+    options = {
+        name: value for name, value in settled.options.items() if name in (*COLUMN_OPTIONS, "transpose") and value
+    }
     holds: Holds = settled.holds
     entry = {"name": settled.source.name, "holds": holds, "options": options}
     return {key_of(settled.cells.grid.labels): entry if options else {}}

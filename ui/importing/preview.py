@@ -1,6 +1,6 @@
 """The first rows of a file, under headings that say what each column was taken for."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,6 +9,7 @@ from PySide6.QtGui import QColor, QFont
 from PySide6.QtWidgets import QTableView, QWidget
 
 from cogsim.data.cells import is_missing, is_word, numeric_codes, to_number, to_text
+from cogsim.data.io.options import Options
 from cogsim.data.io.report import ROWS_SHOWN, Excerpt
 from cogsim.data.io.tabulating import LEFT_OUT
 from cogsim.figures.figure import shortened
@@ -16,7 +17,8 @@ from cogsim.ui.editors.cells import ROOT, Data, Index
 from cogsim.ui.theme import Theme
 from cogsim.ui.widgets import column, label, silently, tip
 
-LONGEST_CELL = 200  # characters
+LONGEST_CELL, LONGEST_HEADING = 200, 24  # characters
+MOST_WIDENED = 1000  # columns, to fit their headings
 
 
 class Selection(NamedTuple):
@@ -35,6 +37,7 @@ class Rows(QAbstractTableModel):
         self.excerpt = Excerpt(np.empty((0, 0)), ())
         self.above: Sequence[tuple[str, Sequence[str]]] = ()  # lines that are not data, and what each is
         self.missing: Sequence[str] = ()
+        self.codes: Mapping[str, Mapping[str, str]] = {}
         self.asked: Collection[str] = ()  # the headings whose roles are only suggested
         self.rows = np.empty(0, dtype=int)  # those of the excerpt that are shown
 
@@ -51,7 +54,8 @@ class Rows(QAbstractTableModel):
         is_dropped = at >= 0 and self.excerpt.kept is not None and not self.excerpt.kept[self.rows[at]]
         unused = at < 0 or is_dropped or self.excerpt.roles.get(of) == "ignore"
         if role == Data.DisplayRole:
-            return " ".join(text[:LONGEST_CELL].split())
+            meaning = self.codes.get(self.excerpt.headings[of], {}).get(text) if at >= 0 else None
+            return " ".join(text[:LONGEST_CELL].split()) + ("" if meaning is None else f" → {meaning or 'NA'}")
         if role == Data.ToolTipRole and text:
             return tip(text[:LONGEST_CELL])
         if role == Data.ForegroundRole and unused and self.excerpt.headings:
@@ -76,7 +80,9 @@ class Rows(QAbstractTableModel):
                 return None
             if at < 0:
                 return self.above[section][0]
-            return shortened(excerpt.names[self.rows[at]]) if excerpt.names else int(self.rows[at]) + 1
+            if excerpt.names:
+                return shortened(excerpt.names[self.rows[at]])
+            return int(self.rows[at] + 1 if excerpt.lines is None else excerpt.lines[self.rows[at]])
         if section >= len(excerpt.headings):
             return super().headerData(section, orientation, role)
         name, problem, missing = excerpt.headings[section], excerpt.problems.get(section), excerpt.missing.get(section)
@@ -85,7 +91,7 @@ class Rows(QAbstractTableModel):
             kind = (
                 "unreadable" if problem else " " if taken_for.startswith(LEFT_OUT) else excerpt.kinds.get(section, " ")
             )
-            return f"{shortened(' '.join(name.split()), 13)}\n{taken_for}\n{kind}"
+            return f"{shortened(' '.join(name.split()), LONGEST_HEADING)}\n{taken_for}\n{kind}"
         if role == Data.ForegroundRole and (problem or name in self.asked):
             return QColor(self._theme.colours["problem" if problem else "accent"])
         if role == Data.ToolTipRole:
@@ -131,7 +137,7 @@ class Preview(QWidget):
         title: str,
         excerpt: Excerpt,
         above: Sequence[tuple[str, Sequence[str]]],
-        missing: Sequence[str],
+        options: Options,
         asked: Collection[str] = (),
     ) -> None:
         """The selection stays, and so does the keyboard's place."""
@@ -139,7 +145,8 @@ class Preview(QWidget):
         selected, selecting = self.selection().headings, self.grid.selectionModel()
         with silently(self):
             self.rows.beginResetModel()
-            self.rows.excerpt, self.rows.above, self.rows.missing, self.rows.asked = excerpt, above, missing, asked
+            self.rows.excerpt, self.rows.above, self.rows.asked = excerpt, above, asked
+            self.rows.missing, self.rows.codes = options.missing, options.codes
             self.rows.rows = rows_to_show(excerpt)
             self.rows.endResetModel()
             self.grid.clearSpans()
@@ -150,6 +157,10 @@ class Preview(QWidget):
                 whole = QItemSelection(self.rows.index(0, index), self.rows.index(self.rows.rowCount() - 1, index))
                 selecting.select(whole, QItemSelectionModel.SelectionFlag.Select)
             selecting.setCurrentIndex(self.rows.index(0, max(current, 0)), QItemSelectionModel.SelectionFlag.NoUpdate)
+        usual = self.grid.horizontalHeader().defaultSectionSize()
+        for index, heading in enumerate(excerpt.headings[:MOST_WIDENED]):
+            width = self.fontMetrics().horizontalAdvance(shortened(heading, LONGEST_HEADING)) + 16
+            self.grid.setColumnWidth(index, max(usual, width))
         self.title.setText(title)
         self.grid.horizontalScrollBar().setValue(scrolled)
 

@@ -281,6 +281,7 @@ class Studies(QWidget):
     def _take_responses(self, settled: Attempt) -> None:
         def take(glance: Glance) -> None:
             self.form.take_responses(responses_in(settled), glance, lists_stimuli=settled.holds == "items")
+            self._clear()
             self._ready(READY if glance.learners else WELCOME)
 
         def refuse(problem: InputError) -> None:

@@ -9,6 +9,7 @@ from cogsim.data.domains.trial_columns import TrialColumns
 from cogsim.data.domains.trial_structure import FEWEST_TRIALS, TrialStructure
 from cogsim.data.headings import COUNTERS
 
+LARGEST_STEP = 10  # of a counter of trials, which may count the screens between them too
 MAY_BE = "It may be a participant, a problem or a phase"
 
 
@@ -37,15 +38,19 @@ def doubt_learners(columns: TrialColumns) -> None:
 
 
 def counters_in(columns: TrialColumns) -> Counters | None:
+    """Of several that count up, the one headed 'trial', or else the one that counts furthest."""
     structure, free = columns.structure, columns.having("", "ignore")
     slower = [index for index in free if columns.bare_headings[index] in COUNTERS[:-1]]
-    for index in sorted(free, key=lambda index: columns.bare_headings[index] != "trial"):
-        if index not in slower and structure.is_whole_numbers(index):
-            # Where the rows are sorted by trial, the counter stands still while the participants take turns.
-            is_sorted = columns.bare_headings[index] == "trial" and (structure.steps(index) >= 0).all()
-            if structure.counts_up(index) or (is_sorted and structure.count([index]) > 1):
-                return Counters(index, slower)
-    return None
+    found = []
+    for index in [index for index in free if index not in slower and structure.is_whole_numbers(index)]:
+        # Where the rows are sorted by trial, the counter stands still while the participants take turns.
+        is_sorted = columns.bare_headings[index] == "trial" and (structure.steps(index) >= 0).all()
+        is_clock = np.nanmedian(np.r_[structure.steps(index), 1]) > LARGEST_STEP
+        if (structure.counts_up(index) and not is_clock) or (is_sorted and structure.count([index]) > 1):
+            found.append(index)
+    if not found:
+        return None
+    return Counters(max(found, key=lambda at: (columns.bare_headings[at] == "trial", structure.count([at]))), slower)
 
 
 def has_participant(columns: TrialColumns) -> bool:
@@ -63,7 +68,9 @@ def doubt_one_column(columns: TrialColumns) -> bool:
     for sign in (taking_turns, against_the_counter, in_stretches, as_repeated_names):
         for index in sorted(open_columns, key=lambda index: index not in hinted):
             if found := sign(columns, index, counters):
-                columns.doubt(index, *found)
+                reason, suggestion = found
+                could_tell_learners = not (columns.structure.counts_up(index) or columns.share_missing(index))
+                columns.doubt(index, reason, suggestion if could_tell_learners else "ignore")
                 return True
     return False
 
@@ -88,6 +95,8 @@ def taking_turns(columns: TrialColumns, index: int, counters: Counters | None) -
 
 def against_the_counter(columns: TrialColumns, index: int, counters: Counters | None) -> tuple[str, str] | None:
     structure, role = columns.structure, "condition" if has_participant(columns) else "participant"
+    if role == "condition" and columns.having("label") and not changes_the_problem(columns, index):
+        role = "ignore"  # likelier a block
     if counters and structure.repeats_within_learners(counters.all):
         counter = columns.headings[counters.trial]
         if structure.changes_only_at_restarts(index, counters.trial):
@@ -95,7 +104,8 @@ def against_the_counter(columns: TrialColumns, index: int, counters: Counters | 
         if structure.separates(index, counters.all) and structure.mostly_repeat([index]):
             return f"tells apart rows with the same '{counter}'. {MAY_BE}", role
     items = columns.having("item") if columns.task == "items" and not (counters or has_participant(columns)) else []
-    if items and structure.separates(index, items):
+    is_crossed = items and structure.count([*items, index]) == structure.count(items) * structure.count([index])
+    if items and structure.count([index]) > 1 and (is_crossed or structure.separates(index, items)):
         return f"tells apart rows with the same '{columns.headings[items[0]]}'. {MAY_BE}", role
     return None
 
@@ -109,6 +119,8 @@ def in_stretches(columns: TrialColumns, index: int, counters: Counters | None) -
     is_one_sequence = counters is not None and not structure.repeats_within_learners(counters.all)
     if could_be_participant and not (is_one_sequence and columns.task == "conditioning" and is_context(columns, index)):
         return reason, "participant"
+    if index in columns.candidates and any(structure.determines([index], label) for label in columns.having("label")):
+        return reason, "stimulus"  # as when one category is taught after another
     if changes_the_problem(columns, index):
         return reason, "condition"
     if index in columns.candidates or not has_participant(columns):
@@ -181,12 +193,16 @@ def doubt_restarts(columns: TrialColumns) -> None:
 
 def doubt_order(columns: TrialColumns) -> None:
     """A learner meets the rows in the file's order, which is wrong if the file has been sorted by something else."""
-    if "trial" not in columns.bare_headings or (columns.task == "items" and columns.having("item")):
+    structure = columns.structure
+    if len(columns.table) < FEWEST_TRIALS or columns.task == "items":
         return
-    index, structure = columns.bare_headings.index("trial"), columns.structure
-    if index not in columns.having("ignore") or index in columns.declared or not structure.is_whole_numbers(index):
-        return
-    is_numbering = len(columns.table) >= FEWEST_TRIALS and not structure.repeats_within_learners([index])
-    if is_numbering and (structure.steps(index) < 0).any():
-        reason = "is not in the order of the rows. Sort by it or, to keep the rows as they are, only ignore it"
-        columns.doubt(index, reason, "ignore", option="sort")
+    headed = [index for index in columns.having("ignore") if columns.bare_headings[index] == "trial"]
+    unheaded = [] if counters_in(columns) else [index for index in columns.undecided if structure.is_numbering(index)]
+    for index in [
+        index for index in headed or unheaded if index not in columns.declared and [index] != columns.stimuli
+    ]:
+        is_once_each = structure.is_whole_numbers(index) and not structure.repeats_within_learners([index])
+        if is_once_each and (structure.steps(index) < 0).any():
+            reason = "is not in the order of the rows. Sort by it or, to keep the rows as they are, only ignore it"
+            columns.doubt(index, reason, "ignore", option="sort")
+            return

@@ -5,6 +5,7 @@ from functools import lru_cache
 
 from cogsim.data.domains import relations, similarities
 from cogsim.data.domains.trial_columns import UNUSED_KINDS
+from cogsim.data.io.tabulating import TAKEN_AS_MEASUREMENT
 from cogsim.data.table import Table
 from cogsim.errors import listed
 
@@ -17,6 +18,11 @@ def stimuli_in(table: Table, kind: str, learns_functions: bool) -> Table:
     """The very same table, unless it has columns that describe no stimulus, such as a participant's number."""
     if kind == "relations" and table.image_shape and "stacked_along" in table.reading:
         return relations.tuples_of_stack(table)
+    if kind == "trials" and any(TAKEN_AS_MEASUREMENT in doubt for doubt in table.reading.get("doubts", ())):
+        doubts = [doubt for doubt in table.reading["doubts"] if TAKEN_AS_MEASUREMENT not in doubt]
+        return replace(
+            table, reading=table.reading | {"doubts": doubts}
+        )  # here such a column is left out or asked about
     if kind in USING_EVERY_COLUMN:
         return table
     if learns_functions and table.columns_with("response") and not table.columns_with("outcome"):

@@ -1,5 +1,7 @@
 """The signs that a column of a table of trials is no stimulus, or that its cells do not mean what they seem to."""
 
+from collections.abc import Callable
+
 from cogsim.data.domains.cues import CONTEXT, cues_in, has_column_of_cue_names, is_lone_cue, is_presence
 from cogsim.data.domains.trial_columns import TrialColumns
 from cogsim.data.headings import CUE_NAMES
@@ -13,7 +15,14 @@ def doubt_records(columns: TrialColumns) -> None:
     outcomes = columns.having("outcome") if columns.task == "functions" else []
     if len([*columns.stimuli, *columns.having("item"), *outcomes]) <= needed:
         return
-    signs = (is_unreadable, counts_up, never_changes, follows_the_response, repeats_the_feedback, is_headed_as_record)
+    signs: tuple[Callable[[TrialColumns, int], str], ...] = (
+        is_unreadable,
+        counts_up,
+        never_changes,
+        follows_the_response,
+        repeats_the_feedback,
+    )
+    signs += (is_mostly_empty, is_headed_as_record)
     for index in reversed(columns.candidates):  # of two that say the same, the later is the likelier copy
         if reason := next(filter(None, (sign(columns, index) for sign in signs)), ""):
             columns.doubt(index, reason, "ignore")
@@ -86,7 +95,12 @@ def repeats_the_feedback(columns: TrialColumns, index: int) -> str:
 
 
 def is_headed_as_record(columns: TrialColumns, index: int) -> str:
-    return "is headed as a record of how the trial went" if index in columns.hinted("ignore") else ""
+    is_hinted = index in (*columns.hinted("ignore"), *columns.hinted("response"))
+    return "is headed as a record of how the trial went" if is_hinted else ""
+
+
+def is_mostly_empty(columns: TrialColumns, index: int) -> str:
+    return "is empty on most rows" if columns.share_missing(index) > 0.5 else ""
 
 
 def doubt_features(columns: TrialColumns) -> None:
@@ -106,7 +120,9 @@ def doubt_features(columns: TrialColumns) -> None:
         columns.doubt(index, reason, "stimulus" if are_all and not structure.has_a_long_right_tail(index) else "ignore")
     for index in columns.candidates:
         others = [other for other in columns.stimuli if other != index]
-        if others and only_names_the_stimuli(columns, index, others):
+        if columns.task == "conditioning" and has_column_of_cue_names(columns.table):
+            columns.doubt(index, "stands beside the column of cues, so it may be a further cue, or none", "ignore")
+        elif others and only_names_the_stimuli(columns, index, others):
             columns.doubt(index, "has one value for each stimulus, so it may only name them", "ignore")
         elif others and spoils_the_balance(columns, index, others):
             columns.doubt(
@@ -174,8 +190,8 @@ def doubt_compounds(columns: TrialColumns, index: int) -> None:
 def doubt_codes_of_cues(columns: TrialColumns, index: int) -> None:
     table = columns.table
     if not is_presence(table, index):
-        if columns.structure.is_whole_numbers(index):
-            reason = "holds whole numbers, which may name cues (categorical) or be strengths (continuous)"
+        if columns.structure.is_whole_numbers(index) or columns.bare_headings[index] in CUE_NAMES:
+            reason = "holds numbers, which may name cues (categorical) or be strengths (continuous)"
             columns.doubt(index, reason, "categorical stimulus")
         return
     may_name_cues = columns.bare_headings[index] in CUE_NAMES or (

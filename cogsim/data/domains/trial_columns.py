@@ -100,6 +100,9 @@ class TrialColumns:
         """Those that have that role, and the candidates for it."""
         return sorted([*self.having("stimulus"), *self.candidates])
 
+    def share_missing(self, index: int) -> float:
+        return float(np.isnan(self.table.values[:, index]).mean())
+
     def hinted(self, role: Role) -> list[int]:
         return [index for index in self.undecided if hinted_role(self.headings[index]) == role]
 

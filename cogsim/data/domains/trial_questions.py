@@ -3,7 +3,7 @@
 import json
 import re
 import shlex
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from cogsim.data.domains.trial_columns import Assignment
@@ -16,8 +16,8 @@ HEADING = "ITS HEADING"  # stands for the column that only the user can name
 class ColumnsInDoubt(Question):
     """The window has a screen for answering, so it shows only `brief`."""
 
-    def __init__(self, message: str, brief: str = "") -> None:
-        super().__init__(message)
+    def __init__(self, message: str, brief: str = "", answers: Sequence[str] = ()) -> None:
+        super().__init__(message, answers=answers)
         self.brief = brief or message
 
 
@@ -46,7 +46,10 @@ def settled(assignment: Assignment, study_options: Mapping[str, Any] | None = No
             f"  read = {toml(options)}",
         ]
     others = "A column can be a participant, condition, stimulus, label, outcome or response, or be ignored ('ignore')."
-    raise ColumnsInDoubt("\n".join([*lacks, *unclear, *reasons, *answer, others]), " ".join([*lacks, *unclear]))
+    suggestions = [] if lacks else [doubt.suggestion for doubt in assignment.doubts]
+    raise ColumnsInDoubt(
+        "\n".join([*lacks, *unclear, *reasons, *answer, others]), " ".join([*lacks, *unclear]), suggestions
+    )
 
 
 def toml(value: Any) -> str:

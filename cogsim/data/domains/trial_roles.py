@@ -41,6 +41,9 @@ def take_headings(columns: TrialColumns) -> None:
             take_lone_role(columns, role, headed)
         elif role in LEARNER_ROLES and columns.having(role):  # another column has been declared to have it
             columns.set_aside.update(headed)
+        elif role == "stimulus":  # of two that name the cues, such as 'cue' and 'stimulus', one may be their pictures
+            naming = [index for index in headed if columns.bare_headings[index] in headings.CUE_NAMES]
+            columns.give(role, *(index for index in headed if index not in naming[1:]))
         else:
             columns.give(role, *headed)
 
@@ -66,7 +69,10 @@ def check_lone_roles(columns: TrialColumns) -> None:
 
 def suggest(columns: TrialColumns, role: Role, reason: str) -> None:
     if hinted := columns.hinted(role):
-        columns.doubt(hinted[0], reason, role)
+        likeliest = max(
+            hinted, key=lambda index: (len(texts_of(columns.table, index)) > 1, -columns.share_missing(index))
+        )
+        columns.doubt(likeliest, reason, role)
     else:
         columns.lacking.append(role)
 
@@ -96,12 +102,15 @@ def find_feedback(columns: TrialColumns) -> None:
 def find_label(columns: TrialColumns) -> None:
     """It is plainly the last of the stimuli, if that alone has the responses' own values and is no copy of them."""
     table, responses, stimuli = columns.table, columns.having("response"), columns.stimuli
-    if len(stimuli) < 2 and not columns.hinted("label"):
+    if not stimuli or len({*stimuli, *columns.undecided}) < 2:
         return
     given = {text for index in responses for text in texts_of(table, index)}
-    like_responses = [index for index in stimuli if given and given <= texts_of(table, index)]
+    like_responses = [
+        index for index in sorted({*stimuli, *columns.undecided}) if given and given <= texts_of(table, index)
+    ]
     if (
-        len(like_responses) == 1
+        len(stimuli) > 1
+        and len(like_responses) == 1
         and like_responses[0] == stimuli[-1]
         and not columns.structure.determines(responses, stimuli[-1])
     ):
@@ -112,8 +121,8 @@ def find_label(columns: TrialColumns) -> None:
     if possible:
         likeliest = max(possible, key=lambda index: (index in hinted) + (index in like_responses))
         columns.doubt(likeliest, "may be the category that was given as feedback", "label")
-    elif stimuli[-1] in columns.undecided and table.columns[stimuli[-1]].is_categorical:
-        suggestion = "label" if len(texts_of(table, stimuli[-1])) > 1 else "ignore"
+    elif stimuli[1:] and stimuli[-1] in columns.undecided and table.columns[stimuli[-1]].is_categorical:
+        suggestion = "label" if len(texts_of(table, stimuli[-1])) == len(given) > 1 else "ignore"
         columns.doubt(stimuli[-1], "may be a feature, or the category that was given as feedback", suggestion)
 
 

@@ -101,20 +101,29 @@ def read_variables(variables: Mapping[str, Variable], report: ReadReport, from_m
     if not array.ndim:
         array = array.reshape(1)
     lists = {name: each for name, each in filled.items() if each.text and each.is_list and name not in chosen}
-    square = array.ndim == 2 and array.shape[0] == array.shape[1]
-    names = names_from({k: v for k, v in lists.items() if not (square and FOR_COLUMNS.search(k))}, len(array), report)
-    if array.ndim == 2 and not headings:
-        lists = {name: each for name, each in lists.items() if not square or FOR_COLUMNS.search(name)}
-        headings = names_from(lists, array.shape[1], report, "column")
+    names, headings = names_and_headings(array, headings, lists, report)
     if array.ndim == 3:
         report.found["stacked_along"] = 2 if from_matlab else 0
-        report.found["axis_names"] = [names_from(lists, size, report, "axis") for size in array.shape[1:]]
     if array.ndim == 1 and not array.dtype.names:
         headings = (chosen[0],)
     if from_matlab and array.dtype.kind == "f" and np.isinf(array).any():
         report.doubts.append(f"{np.isinf(array).sum():,} infinite cells were taken as missing.")
         array = np.where(np.isinf(array), np.nan, array)
     return read_array(array, report, headings, names)
+
+
+def names_and_headings(
+    array: np.ndarray, headings: Sequence[str], lists: Mapping[str, Variable], report: ReadReport
+) -> tuple[Sequence[str], Sequence[str]]:
+    """From the file's lists of texts. The names along a third axis go into the report."""
+    square = array.ndim == 2 and array.shape[0] == array.shape[1]
+    names = names_from({k: v for k, v in lists.items() if not (square and FOR_COLUMNS.search(k))}, len(array), report)
+    if array.ndim == 2 and not headings:
+        lists = {name: each for name, each in lists.items() if not square or FOR_COLUMNS.search(name)}
+        headings = names_from(lists, array.shape[1], report, "column")
+    if array.ndim == 3:
+        report.found["axis_names"] = [names_from(lists, size, report, "axis") for size in array.shape[1:]]
+    return names, headings
 
 
 def chosen_names(data: Mapping[str, Variable], variables: Mapping[str, Variable], report: ReadReport) -> list[str]:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from cogsim import progress
 from cogsim.data import limits
-from cogsim.data.cells import is_missing
+from cogsim.data.cells import is_missing, is_number
 from cogsim.data.io.decimals import NUMBERS, rewrite_numbers
 from cogsim.data.io.decoding import normalised
 from cogsim.data.io.grid import Grid
@@ -20,6 +20,8 @@ SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".dat")
 ANY_SEPARATOR = tuple(SEPARATORS.values())
 SAMPLE_LINES, SAMPLE_CHARACTERS = 50, 30_000
 MARKS = [separator for separator in ANY_SEPARATOR if separator != " "]
+DECIMAL_COMMA, DECIMALS_IN_A_ROW = re.compile(r"(?<=\d),(?=\d)"), re.compile(r"\d,\d+ -?\d")
+QUOTED = re.compile('("[^"]*")+')
 PADDING = re.compile("^ +$", re.MULTILINE)
 DECLARED = re.compile("sep=(.)$", re.MULTILINE)  # a first line that is meant for Excel
 
@@ -51,27 +53,40 @@ def lines_of(text: str, report: ReadReport, separators: Sequence[str] = ANY_SEPA
 
 
 def detected_separator(text: str, separators: Sequence[str], report: ReadReport) -> str:
-    """CleverCSV chooses. It always finds several columns if it can, so a table of one is known beforehand."""
+    """CleverCSV chooses. Spaces are tried last, or those in titles and names would outvote the real separator."""
     if len(separators) == 1:
         return separators[0]
     import clevercsv
 
-    skip = report.options.skip or 0
-    lines = [line for line in text.split("\n", skip + SAMPLE_LINES)[skip:][:SAMPLE_LINES] if line[:2] != "# "]
-    heading, *below = "\n".join(lines).strip().split("\n")
-    if "," not in heading and below and all(NUMBERS[","].fullmatch(line) or is_missing(line) for line in below):
-        if "," in "".join(below):
-            report.doubts.append("It was read as one column of numbers with decimal commas (option separator).")
-        return ";"
-    sample = re.sub(" +", " ", "\n".join(lines))[:SAMPLE_CHARACTERS]
-    if all(";" in line or "\t" in line for line in below):  # where decimal commas would pass for separators
-        sample = re.sub(r"(?<=\d),(?=\d)", ".", sample)
-    # Spaces are tried last, or those in titles and names would outvote the real separator.
-    has_spaces = all(" " in line.strip() for line in (heading, *below[len(below) // 2 :][:1]))
-    for candidates in (MARKS, [" "] if has_spaces else []):
-        if candidates and (dialect := clevercsv.Detector().detect(sample, delimiters=candidates)) and dialect.delimiter:
+    lines = sample_of(text, report.options.skip or 0)
+    marks = marks_on_every_line(lines) or marks_on_every_line(lines[1:])  # the first may be a title
+    has_spaces = " " in lines[-1] and (" " in lines[0] or all(map(is_number, lines[-1].split())))
+    for candidates in [marks or MARKS, [" "]][: 1 + has_spaces]:
+        dialect = clevercsv.Detector().detect("\n".join(lines), delimiters=candidates)
+        if dialect and dialect.delimiter:
             return str(dialect.delimiter)
+    if DECIMAL_COMMA.search(text[:SAMPLE_CHARACTERS]) and is_number(lines[-1]):
+        report.doubts.append("It was read as one column of numbers with decimal commas (option separator).")
+        return ";"  # which is what parts the cells wherever commas mark decimals
     return "\t"
+
+
+def marks_on_every_line(lines: Sequence[str]) -> list[str]:
+    """As a separator is. Lines with no mark at all are titles or notes."""
+    marked = [line for line in lines if any(mark in line for mark in MARKS)]
+    return [mark for mark in MARKS if all(mark in line for line in marked)]
+
+
+def sample_of(text: str, skip: int) -> list[str]:
+    """The first lines, without what would mislead: remarks, quoted texts, and commas that can only mark decimals."""
+    sample = QUOTED.sub("text", "\n".join(text.split("\n", skip + SAMPLE_LINES)[skip:][:SAMPLE_LINES]))
+    lines = [" ".join(filter(None, line.split(" "))) for line in sample[:SAMPLE_CHARACTERS].split("\n")]
+    heading, *below = [line for line in lines if line and line[:2] != "# "] or [""]
+    only_numbers = all(NUMBERS[","].fullmatch(cell) or is_missing(cell) for line in below for cell in line.split(" "))
+    has_other_marks = all(";" in line or "\t" in line for line in below)
+    if below and (has_other_marks or (only_numbers and ("," not in heading or DECIMALS_IN_A_ROW.search(heading)))):
+        return [DECIMAL_COMMA.sub(".", line) for line in (heading, *below)]
+    return [heading, *below]
 
 
 def split(text: str, separator: str, source: str) -> list[Line]:

@@ -27,6 +27,32 @@ class Line(NamedTuple):
 def grid_of(lines: Sequence[Line], report: ReadReport) -> Grid:
     report.takes("skip", "header")
     report.above = [line.cells for line in lines[:ROWS_SHOWN]]
+    table, titles = below_titles(lines, report)
+    above = [line for line in lines[: table[0].number] if line.number < table[0].number]
+    report.found["skip"] = above[-1].number if above else 0
+    above = [line for line in above if any(line.cells)]
+    report.leave_out("above the table", [line.number for line in above])
+    if report.options.footer is None:
+        table = without_closing_lines(table, report)
+    cells = rectangle(table, report.source, report.options.footer or 0)
+    count = count_header_rows(cells, report) if report.options.header is None else report.options.header
+    report.found["header"] = count
+    if titles and not count and table[0].number == titles[-1].number + 1 and len(titles[-1].cells) > 1:
+        report.doubts.append(f"Line {titles[-1].number} was skipped as a title, but could be an item (option skip).")
+    report.above = [*([" ".join(line.filled)] for line in above), *cells[:count].tolist()]
+    last_heading = table[:count][-1].number if count else table[0].number
+    empty = [line for line in lines if line.number > last_heading and not any(line.cells)]
+    items, body = with_empty_items(table[count:], empty, report), cells[count:]
+    if not items:
+        raise InputError(f"{report.source} has no rows of data below its header.")
+    if len(items) > len(body):
+        body = np.full((len(items), cells.shape[1]), "", dtype=object)
+        body[[any(line.cells) for line in items]] = cells[count:]
+    return Grid(body, joined_headings(cells[:count]), lines=np.array([line.number for line in items]))
+
+
+def below_titles(lines: Sequence[Line], report: ReadReport) -> tuple[Sequence[Line], Sequence[Line]]:
+    """The lines of the table that are not empty, and the titles that were found above it."""
     skip = report.options.skip
     filled = [line for line in lines if any(line.cells) and line.number > (skip or 0)]
     if not filled:
@@ -35,26 +61,7 @@ def grid_of(lines: Sequence[Line], report: ReadReport) -> Grid:
     titles = uncommented[: count_titles(uncommented)] if skip is None else []
     for line in [line for line in titles if any(map(is_number, line.filled))][:1]:
         report.doubts.append(f"Line {line.number} has numbers, but was skipped as part of a title (option skip).")
-    table: Sequence[Line] = uncommented[len(titles) :]
-    above = [line for line in lines[: table[0].number] if line.number < table[0].number]
-    report.found["skip"] = above[-1].number if above else 0
-    report.leave_out("above the table", [line.number for line in above if any(line.cells)])
-    if report.options.footer is None:
-        table = without_closing_lines(table, report)
-    cells = rectangle(table, report.source, report.options.footer or 0)
-    count = count_header_rows(cells, report) if report.options.header is None else report.options.header
-    report.found["header"] = count
-    if titles and not count and table[0].number == titles[-1].number + 1 and len(titles[-1].cells) > 1:
-        report.doubts.append(f"Line {titles[-1].number} was skipped as a title, but could be an item (option skip).")
-    report.above = [*([" ".join(line.filled)] for line in above if any(line.cells)), *cells[:count].tolist()]
-    last_heading = table[:count][-1].number if count else table[0].number
-    empty = [line for line in lines if line.number > last_heading and not any(line.cells)]
-    items = with_empty_items(table[count:], empty, report)
-    if not items:
-        raise InputError(f"{report.source} has no rows of data below its header.")
-    body = np.full((len(items), cells.shape[1]), "", dtype=object)
-    body[[any(line.cells) for line in items]] = cells[count:]
-    return Grid(body, joined_headings(cells[:count]), lines=np.array([line.number for line in items]))
+    return uncommented[len(titles) :], titles
 
 
 def without_comments(lines: list[Line]) -> list[Line]:
@@ -128,7 +135,7 @@ def cannot_be_an_item(line: Line, items: Sequence[Line]) -> bool:
     if phrase in column:
         return False
     fewest_filled = min(len(item.filled) for item in items)
-    is_short = len(line.cells) < len(items[-1].cells)
+    is_short = len(line.cells) < len(items[-1].cells) and len(phrase) > 2
     return is_short or not any(map(is_word, column)) or fewest_filled > (2 if " " in phrase else 3)
 
 

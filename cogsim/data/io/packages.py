@@ -34,6 +34,7 @@ def read_spss_or_stata(path: Path, report: ReadReport) -> Grid:
         limits.check_cells(report.source, about.number_rows or 0, about.number_columns)
         file.seek(0)
         frame = read(file, encoding=report.options.encoding)[0]
+    report.found["encoding"] = (report.options.encoding or about.file_encoding or "utf-8").lower()
     grid = frames.grid_of_frame(frame.astype(dict.fromkeys(about.variable_value_labels, object)), report.source)
     for heading, labels in about.variable_value_labels.items():
         column = grid.cells[:, list(frame.columns).index(heading)]
@@ -57,6 +58,8 @@ def apply_labels(
         return
     if kind == "categorical" or codes <= labels.keys():
         column[:] = [labels.get(code, code) for code in column]
+        if len(codes) > 2 and not (kind or role):
+            report.doubts.append(f"Column '{heading}' was read as categories. If it is a scale, declare it continuous.")
         return
     labelled = [f"{code} = {labels[code]}" for code in labels if code in codes]
     report.doubts.append(f"Column '{heading}' was read as numbers, as only {listed(labelled, 4)} have labels.")

@@ -16,10 +16,10 @@ BETWEEN_FEATURES = re.compile(r"[\s,;_|/-]+")
 
 def spellings_of(value: str, texts: Collection[str]) -> list[str]:
     """The texts that the user means by a value: that very text or, if there is none, those of the same number."""
-    if is_missing(value):
-        return [text for text in texts if is_missing(text)]
     if value in texts:
         return [value]
+    if is_missing(value):
+        return [text for text in texts if is_missing(text)]
     return [text for text in texts if is_number(value) and to_number(text) == to_number(value)]
 
 

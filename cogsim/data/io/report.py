@@ -23,6 +23,7 @@ class Excerpt:
     headings: Sequence[str]
     names: Sequence[str] = ()
     offered: Sequence[str] = ()  # the roles that a column can be given
+    lines: np.ndarray | None = None  # of each row, in its file
     kinds: dict[int, str] = field(default_factory=dict)
     roles: dict[int, str] = field(default_factory=dict)
     missing: dict[int, int] = field(default_factory=dict)

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from decimal import Decimal
-from functools import cached_property, partial
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from cogsim.data.cells import as_texts, is_number, is_word, to_number
+from cogsim.data.cells import as_texts, is_number, is_word, numbers_in, to_number
 from cogsim.data.headings import bare
 from cogsim.data.io.grid import Grid
 from cogsim.data.io.report import ReadReport
@@ -56,14 +56,15 @@ class Summaries:
     def __init__(self, grid: Grid, report: ReadReport) -> None:
         self.grid, self.report, self.size = grid, report, len(grid.cells)
         self.cells = as_texts(grid.cells[:, :MOST_COLUMNS])
-
-    @cached_property
-    def numbers(self) -> np.ndarray:
-        """NaN for a word, and for what is missing."""
-        values = {
-            text: None if text in self.report.options.missing else to_number(text) for text in set(self.cells.flat)
-        }
-        return np.array([values[text] for text in self.cells.flat], dtype=float).reshape(self.cells.shape)
+        # NaN for a word, and for what is missing.
+        self.numbers, self.has_words = np.empty(self.cells.shape), np.zeros(self.cells.shape[1], dtype=bool)
+        for index, column in enumerate(self.cells.T):
+            values = numbers_in(column, report.options.missing)
+            self.has_words[index] = values is None
+            if values is None:
+                meanings = {text: to_number(text) for text in set(column) - set(report.options.missing)}
+                values = np.array([meanings.get(text) for text in column], dtype=float)
+            self.numbers[:, index] = values
 
     def name_of(self, row: int) -> str:
         words = [self.grid.names[row]] if self.grid.names else list(filter(is_word, self.cells[row]))
@@ -73,6 +74,8 @@ class Summaries:
         for first in range(max(self.size - MOST_SUMMARY_ROWS, FEWEST_ITEMS), self.size):
             rows = range(first, self.size)
             names = [bare(self.name_of(row)) for row in rows]
+            if names[0] not in SUMMARY_NAMES and self.chance_of_match(range(first), first) == 1:
+                continue
             chances = [self.chance_of_match(range(first), row) for row in rows]
             are_all_named = set(names) <= SUMMARY_NAMES
             if are_all_named and names[0] in UNMISTAKABLE_NAMES and min(chances) < 1:
@@ -80,7 +83,8 @@ class Summaries:
             is_named = names[0] in UNMISTAKABLE_NAMES and (len(rows) <= 3 or names[1] in SUMMARY_NAMES)
             limit = NAMED_COINCIDENCE if len(rows) > 1 and SUMMARY_NAMES & set(names) else COINCIDENCE
             is_matched = chances[0] < 1 and (np.prod(chances) < limit or (are_all_named and len(rows) > 1))
-            if is_named or is_matched:
+            are_several_named = are_all_named and len(rows) > 1 and min(map(len, names)) > 1  # not the letters M and N
+            if is_named or is_matched or are_several_named:
                 called = [self.name_of(row) or self.grid.place_of(row) for row in rows]
                 raise Question(
                     f"In {self.report.source}, {listed(called)} may summarise the rows above, or may be data. "
@@ -92,8 +96,8 @@ class Summaries:
     def check_above(self, end: int) -> None:
         """A row of means may also stand at the top, or after each participant's trials. A word list may have 'mean'."""
         options = self.report.options
-        columns = [np.array(self.grid.names, dtype=object)] if self.grid.names else list(self.cells.T)
-        for heading, column in zip([""] if self.grid.names else self.grid.labels, columns, strict=False):
+        worded = {self.grid.labels[index]: self.cells[:, index] for index in np.flatnonzero(self.has_words)}
+        for heading, column in ({"": np.array(self.grid.names, dtype=object)} if self.grid.names else worded).items():
             texts = {text for text in set(column[:end]) if text.casefold().rstrip(":") in UNMISTAKABLE_NAMES}
             if heading in options.keep or not (texts := texts - set(options.drop.get(heading, ()))):
                 continue

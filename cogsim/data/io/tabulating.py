@@ -33,6 +33,7 @@ FRACTION = re.compile(r"-?\d*\.\d+")
 NUMBERING = re.compile(r"(subj|subject|participant|item|trial)[ _.]?(id|n|nr|no|num|number|index)?|.+[ _.]id")
 MISSING_CODES = (-9999, -999, -99, -9, 99, 999, 9999)
 STRUCK_OUT = {"-", "--", "---", "–", "—", "x", "X", "×", "*", "/"}
+TAKEN_AS_MEASUREMENT = "was taken as a measurement"
 FEWEST_FOR_FREE_TEXT = 10  # rows
 
 
@@ -51,7 +52,7 @@ def table_of(grid: Grid, report: ReadReport) -> Table:
         in_file = [in_file[0], *(label for label in in_file if options.columns.get(label, "name") in LEFT_OUT)]
         grid = transposed(grid, report)
     limits.check_columns(report.source, grid.cells.shape[1])
-    shown = Excerpt(grid.cells, grid.labels, grid.names, ROLES)
+    shown = Excerpt(grid.cells, grid.labels, grid.names, ROLES, grid.lines)
     report.excerpts.append(shown)
     check_headings([*options.keep, *options.drop, *options.codes, *options.split, *options.sort], grid.labels, report)
     shown.kept = recoding.rows_wanted(grid, report)
@@ -180,7 +181,9 @@ def transposed(grid: Grid, report: ReadReport) -> Grid:
     declared = declarations(grid, report.options.columns, {})
     roles = {index: each.role if each.role in LEFT_OUT else "item" for index, each in enumerate(declared)}
     items = [index for index, role in roles.items() if role == "item"]
-    report.excerpts.append(Excerpt(grid.cells, grid.labels, grid.names, ("item", *LEFT_OUT), roles=dict(roles)))
+    report.excerpts.append(
+        Excerpt(grid.cells, grid.labels, grid.names, ("item", *LEFT_OUT), grid.lines, roles=dict(roles))
+    )
     if not items:
         raise InputError(f"{report.source} has no columns left to be the items.")
     first, last = (to_texts(grid.cells[:ROWS_SHOWN, index]) for index in (items[0], items[-1]))
@@ -203,16 +206,21 @@ def doubts_about(column: Column, cells: np.ndarray, values: np.ndarray) -> list[
     elif sum(is_number(level.strip("[]")) for level in column.levels) > 1:
         doubt = "holds numbers among its texts, all taken as categories"
     elif column.levels and "None" in head:
-        doubt = "has None, which was taken as missing. Spell it none if it is a category"
+        doubt = "has None, which was taken as missing. If it is a category, rename it (option codes)"
     elif is_quantity and (code := next(filter(PADDED.fullmatch, head), None)):
         doubt = f"has codes such as {code}, taken as quantities. If each digit is a feature, split the column"
     elif is_quantity and not column.role and NUMBERING.fullmatch(column.name.lower()) and not (values % 1).any():
-        doubt = "was taken as a measurement. If it only numbers the rows, give it the role 'name' or 'ignore'"
-    elif is_quantity and (lone := next((each for each in MISSING_CODES if stands_apart(each, values)), 0)):
+        doubt = f"{TAKEN_AS_MEASUREMENT}. If it only numbers the rows, give it the role 'name' or 'ignore'"
+    elif is_quantity and (lone := likely_missing_code(values)):
         doubt = f"has {lone}, far from its other values. If that is a code, list it as missing"
     else:
         return []
     return [f"Column '{column.name}' {doubt}."]
+
+
+def likely_missing_code(values: np.ndarray) -> int:
+    """0 if there is none. `values` leaves out those that are known to be missing."""
+    return next((code for code in MISSING_CODES if stands_apart(code, values)), 0)
 
 
 def stands_apart(code: int, values: np.ndarray) -> bool:
