@@ -191,6 +191,14 @@ def test_the_suggestions_for_a_psychopy_file_give_the_clean_answer():
     assert likelihoods(lab, EXEMPLAR, read=pasted(question.value)) == likelihoods(clean)
 
 
+def test_the_one_feature_that_matters_is_not_taken_for_a_copy_of_the_label():
+    table = categories().assign(category=lambda t: np.where(t["a"], "A", "B"))
+    with pytest.raises(ColumnsInDoubt) as question:
+        fit(table.assign(Bild=[f"{a}{b}{c}.png" for a, b, c in table[["a", "b", "c"]].values], Zeit=RNG.random(ROWS)))
+    assert pasted(question.value)["columns"] == {"Zeit": "ignore", "Bild": "ignore"}
+    assert "away" not in " ".join(fit(table).notes)
+
+
 def test_a_name_that_two_people_were_given_is_asked_about():
     with pytest.raises(ColumnsInDoubt, match="starts again for 'p1'"):
         fit(categories().replace({"participant": {"p3": "p1"}}))

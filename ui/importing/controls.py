@@ -144,7 +144,7 @@ def in_the_dialogs_terms(message: str) -> str:
         return f"'{WORDS[option][0]}', at the left" if option in WORDS else "the selected column, at the right"
 
     message = re.sub(r"\(option (\w+)\)", lambda found: f"(see {control(found[1])})", message)
-    message = re.sub(r"Read it with (\w+)=.*", lambda found: f"Say which under {control(found[1])}.", message)
+    message = re.sub(r"Read it with (\w+)=.*", lambda found: f"Answer under {control(found[1])}.", message)
     codes = r"(: read them|, read them|, read it) with codes = .*"
     return re.sub(codes, ", click the column and type under 'Read as', with NA for none.", message).replace(
         ', with "" for no response', ""

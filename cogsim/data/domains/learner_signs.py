@@ -6,7 +6,7 @@ import numpy as np
 
 from cogsim.data.domains.cues import has_column_of_cue_names, is_presence
 from cogsim.data.domains.trial_columns import TrialColumns
-from cogsim.data.domains.trial_structure import FEWEST_TRIALS, TrialStructure
+from cogsim.data.domains.trial_structure import FEWEST_TRIALS
 from cogsim.data.headings import COUNTERS
 
 LARGEST_STEP = 10  # of a counter of trials, which may count the screens between them too
@@ -166,9 +166,9 @@ def changes_the_problem(columns: TrialColumns, index: int) -> bool:
     features = [other for other in features if other in columns.declared or not structure.has_long_stretches(other)]
     if not labels or not features:
         return False
-    known = TrialStructure(columns.table.with_rows(np.flatnonzero(~np.isnan(columns.table.values[:, labels[0]]))))
+    known = structure.where_known(labels[0])
     keys = [*structure.learner_columns, *features]
-    if not len(known.table) or known.determines(structure.learner_columns, index):
+    if known.determines(structure.learner_columns, index):
         return False
     relabels = known.determines([*keys, index], labels[0]) and not known.determines(keys, labels[0])
     return relabels or known.is_function_of(index, keys)

@@ -1,6 +1,6 @@
 """The signs that a column of a table of trials is no stimulus, or that its cells do not mean what they seem to."""
 
-from collections.abc import Callable
+from itertools import product
 
 from cogsim.data.domains.cues import CONTEXT, cues_in, has_column_of_cue_names, is_lone_cue, is_presence
 from cogsim.data.domains.trial_columns import TrialColumns
@@ -15,14 +15,7 @@ def doubt_records(columns: TrialColumns) -> None:
     outcomes = columns.having("outcome") if columns.task == "functions" else []
     if len([*columns.stimuli, *columns.having("item"), *outcomes]) <= needed:
         return
-    signs: tuple[Callable[[TrialColumns, int], str], ...] = (
-        is_unreadable,
-        counts_up,
-        never_changes,
-        follows_the_response,
-        repeats_the_feedback,
-    )
-    signs += (is_mostly_empty, is_headed_as_record)
+    signs = (is_unreadable, counts_up, never_changes, follows_the_response, is_mostly_empty, is_headed_as_record)
     for index in reversed(columns.candidates):  # of two that say the same, the later is the likelier copy
         if reason := next(filter(None, (sign(columns, index) for sign in signs)), ""):
             columns.doubt(index, reason, "ignore")
@@ -69,31 +62,6 @@ def follows_the_response(columns: TrialColumns, index: int) -> str:
     return ""
 
 
-def repeats_the_feedback(columns: TrialColumns, index: int) -> str:
-    """One feature may settle the category, as in Shepard's type I. But then the other features do not settle it."""
-    table, structure = columns.table, columns.structure
-    others = [
-        other for other in columns.stimuli if other != index and not structure.is_constant_for_each_learner(other)
-    ]
-    for feedback in columns.having("label", "outcome") if columns.task != "functions" else ():
-        if structure.count([index]) < 2 or not structure.is_function_of(index, [*structure.learner_columns, feedback]):
-            continue
-        if structure.is_constant_for_each_learner(index):
-            continue
-        if columns.task == "conditioning":
-            is_copy = has_column_of_cue_names(table)
-        else:
-            same_texts = (
-                bool(table.columns[index].levels) and table.columns[index].levels == table.columns[feedback].levels
-            )
-            is_copy = same_texts or (
-                bool(others) and structure.determines([*structure.learner_columns, *others], index)
-            )
-        if is_copy:
-            return f"repeats '{columns.headings[feedback]}', and would give it away"
-    return ""
-
-
 def is_headed_as_record(columns: TrialColumns, index: int) -> str:
     is_hinted = index in (*columns.hinted("ignore"), *columns.hinted("response"))
     return "is headed as a record of how the trial went" if is_hinted else ""
@@ -118,16 +86,39 @@ def doubt_features(columns: TrialColumns) -> None:
     for index in varied:
         reason = "has many values, with which the stimuli seldom repeat. It may be a clock or a reaction time"
         columns.doubt(index, reason, "stimulus" if are_all and not structure.has_a_long_right_tail(index) else "ignore")
+    while doubt_one_beside_the_others(columns):
+        pass
+
+
+def doubt_one_beside_the_others(columns: TrialColumns) -> bool:
+    """Whether there was one to doubt. Once it is left out, the others may show a pattern that it hid."""
     for index in columns.candidates:
         others = [other for other in columns.stimuli if other != index]
         if columns.task == "conditioning" and has_column_of_cue_names(columns.table):
-            columns.doubt(index, "stands beside the column of cues, so it may be a further cue, or none", "ignore")
+            reason = "stands beside the column of cues, so it may be a further cue, or none"
         elif others and only_names_the_stimuli(columns, index, others):
-            columns.doubt(index, "has one value for each stimulus, so it may only name them", "ignore")
+            reason = "has one value for each stimulus, so it may only name them"
         elif others and spoils_the_balance(columns, index, others):
-            columns.doubt(
-                index, "varies at random where the others make a balanced design, as a rating would", "ignore"
-            )
+            reason = "varies at random where the others make a balanced design, as a rating would"
+        else:
+            continue
+        columns.doubt(index, reason, "ignore")
+        return True
+    return False
+
+
+def doubt_copies_of_the_label(columns: TrialColumns) -> None:
+    """One feature may settle the category, as in Shepard's type I. But then the other features do not settle it."""
+    table, structure = columns.table, columns.structure
+    for label, index in product(columns.having("label"), reversed(columns.candidates)):
+        others, learners = [other for other in columns.stimuli if other != index], structure.learner_columns
+        if not (others or columns.having("item")) or not structure.is_function_of(index, [*learners, label]):
+            continue
+        has_same_texts = (
+            bool(table.columns[index].levels) and table.columns[index].levels == table.columns[label].levels
+        )
+        if has_same_texts or structure.determines([*learners, *others], index):
+            columns.doubt(index, f"repeats '{columns.headings[label]}', and would give it away", "ignore")
 
 
 def keeps_stimuli_from_repeating(columns: TrialColumns, index: int) -> bool:
@@ -137,7 +128,8 @@ def keeps_stimuli_from_repeating(columns: TrialColumns, index: int) -> bool:
 
 
 def only_names_the_stimuli(columns: TrialColumns, index: int, others: list[int]) -> bool:
-    structure, count = columns.structure, columns.structure.count([index])
+    structure = columns.structure.where_known(index)
+    count = structure.count([index])
     if columns.task == "conditioning" or count < FEWEST_STIMULI:
         return False
     is_naming = bool(columns.table.columns[index].levels) or structure.is_numbering(index)

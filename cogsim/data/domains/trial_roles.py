@@ -147,6 +147,7 @@ def find_stimuli(columns: TrialColumns) -> None:
     if columns.task == "functions":
         find_y(columns)
     stimulus_signs.doubt_features(columns)
+    stimulus_signs.doubt_copies_of_the_label(columns)
     for index in columns.having("item"):
         if not columns.stimuli or not only_names_stimuli(columns, index):
             columns.give("stimulus", index)

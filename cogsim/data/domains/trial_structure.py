@@ -87,7 +87,18 @@ class TrialStructure:
         return bool(np.mean(steps > 0) >= COUNTING_SHARE)
 
     def repeats_within_learners(self, columns: Sequence[int]) -> bool:
-        return self.count([*self.learner_columns, *columns]) < len(self.table)
+        """Among the rows that have a value in the last of the columns."""
+        groups = self.groups([*self.learner_columns, *columns])[~np.isnan(self.table.values[:, columns[-1]])]
+        return len(np.unique(groups)) < len(groups)
+
+    def where_known(self, column: int) -> "TrialStructure":
+        """Of the rows that have a value in the column."""
+        known = np.flatnonzero(~np.isnan(self.table.values[:, column]))
+        return (
+            self
+            if len(known) in (0, len(self.table))
+            else TrialStructure(self.table.with_rows(known), self.learner_columns)
+        )
 
     def separates(self, column: int, keys: Sequence[int]) -> bool:
         """Whether the same trial number or item comes again for a learner, and it is this column that differs.
