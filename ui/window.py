@@ -11,15 +11,14 @@ from PySide6.QtWidgets import QBoxLayout, QMainWindow, QStackedWidget, QWidget
 
 from cogsim import models
 from cogsim.data import reading
-from cogsim.data.domains.trial_questions import ColumnsInDoubt
 from cogsim.data.table import Table
 from cogsim.engine import project
 from cogsim.engine.protocol import Model
 from cogsim.engine.setup import Setup
-from cogsim.errors import InputError, Question
+from cogsim.errors import InputError
 from cogsim.figures import carrying
 from cogsim.resources import FOLDER
-from cogsim.ui.bench import NotStarted, Workbench
+from cogsim.ui.bench import Workbench
 from cogsim.ui.choosers import ModelMenu
 from cogsim.ui.debugging import Debugger
 from cogsim.ui.decision_panel import DecisionPanel
@@ -37,6 +36,7 @@ from cogsim.ui.notes import Notes
 from cogsim.ui.opening import Opener
 from cogsim.ui.panes import Panes
 from cogsim.ui.presenting import Presenter
+from cogsim.ui.remedies import tell_with_remedies
 from cogsim.ui.sharing import Sharing
 from cogsim.ui.sidebar import Sidebar
 from cogsim.ui.snapshot import Snapshot
@@ -378,25 +378,16 @@ class Window(QMainWindow):
         self.export.setEnabled(snapshot.run is not None)
         if snapshot.problem is not (before and before.problem):
             if snapshot.problem and len(snapshot.setup.data):
-                self._tell_with_remedies(snapshot.problem, snapshot.setup.data)
+                stimuli = reading.Source(data=snapshot.setup.data)
+                tell_with_remedies(
+                    self.banner,
+                    snapshot.problem,
+                    ask_about_columns=partial(self.opener.ask_about, stimuli, {}, "trials"),
+                    set_parameters=self._set_parameters,
+                    try_again=lambda: self.worker.submit(lambda work: work.bench.try_again()),
+                )
             elif before and before.problem:
                 self.banner.hide()
-
-    def _tell_with_remedies(self, problem: InputError, data: Table) -> None:
-        if isinstance(problem, ColumnsInDoubt):
-            ask = partial(self.opener.ask_about, reading.Source(data=data), {}, "trials")
-            self.banner.tell(InputError(problem.brief), {"Columns…": ask})
-        elif isinstance(problem, Question) and problem.parameter:
-            answers = {each.capitalize(): {problem.parameter: each} for each in problem.answers}
-            question = str(problem).partition(" Say which")[0]  # the rest is how to answer on the command line
-            self.banner.tell(
-                f"{question} Which is it?",
-                {text: partial(self._set_parameters, each) for text, each in answers.items()},
-            )
-        elif isinstance(problem, Fault | NotStarted):
-            self.banner.tell(problem, {"Try again": lambda: self.worker.submit(lambda work: work.bench.try_again())})
-        else:
-            self.banner.tell(problem)
 
     def _restyle(self) -> None:
         self.setStyleSheet(self.theme.sheet)

@@ -48,7 +48,12 @@ def run_study(study: Study, workers: int | None = None, scheduler: str | None = 
 
     def recipe_of(names: Sequence[str], columns: int) -> recipe.Packer:
         layout = {"views": list(names), "columns": columns}
-        return recipe.packer(lambda how: study.to_json(how) | {"layout": layout, "results": sketches_of(results)})
+        # How the responses were read names columns, files and people that the figure does not use.
+        tables = {
+            key: replace(each, reading={}) for key, each in study.tables.items() if key == study.declared.responses.data
+        }
+        shared = replace(study, tables={**study.tables, **tables})
+        return recipe.packer(lambda how: shared.to_json(how) | {"layout": layout, "results": sketches_of(results)})
 
     figures = {name: replace(figure, recipe=recipe_of([name], 0)) for name, figure in results.figures.items()}
     doubts = [

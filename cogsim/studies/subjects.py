@@ -61,8 +61,10 @@ def categories_in(study: Study) -> list[str]:
 
 def predictors_with_options(study: Study, first: Sequence[Sitting]) -> Iterator[tuple[Predictor, list[str]]]:
     """With all that each model may choose among. One that cannot run on these trials will fail in its own cell."""
+    # One learner in each condition shows that, however many the fit will average over.
+    brief = replace(study, declared=study.declared.model_copy(update={"learners": 1, "orders": "given"}))
     for model in study.declared.models:
-        predictor = predictor_of(study, model, first)
+        predictor = predictor_of(brief, model, list({each.condition: each for each in first}.values()))
         try:
             options = predictor.options
         except InputError:

@@ -145,4 +145,4 @@ def test_a_figure_of_a_fit_carries_only_the_columns_that_were_used(tmp_path):
     fitted(table, {"exemplar": EXEMPLAR}, stimuli=["size"]).figures["check"].save(tmp_path / "check.svg")
     rebuilt = rebuild(tmp_path / "check.svg", {})
     assert [each.column_names for each in rebuilt.study.tables.values()] == [("size", "category", "response")]
-    assert not rebuilt.differing
+    assert not rebuilt.differing and not any(each.reading for each in rebuilt.study.tables.values())

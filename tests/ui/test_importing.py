@@ -4,10 +4,10 @@ import pytest
 from PIL import Image
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QGuiApplication, QTextDocumentFragment
-from PySide6.QtWidgets import QLabel
+from PySide6.QtWidgets import QComboBox, QLabel
 
 import cogsim
-from cogsim.ui.editors import CELLS
+from cogsim.ui.editors import CELLS, key_for
 from tests.ui.test_window import CONTROL, Key, drop
 
 TURNED = ",name,,cat,dog,cod\nnaam,,count,kat,hond,vis\nklein,small,9,3,2,-99\nzwemt,swims,5,0,1,4\n"
@@ -106,6 +106,25 @@ def test_images_of_several_sizes_are_resized_and_inverted(user, dialog, tmp_path
     assert dialog.strip.model().rowCount() == 2
     confirm(user, dialog, "faces")
     np.testing.assert_allclose(user.data.values, np.full((2, 6), 0.8))
+
+
+def test_the_painters_smaller_size_keeps_a_thin_stroke(user, tmp_path):
+    strokes = np.zeros((2, 32, 32))
+    strokes[0, 4], strokes[1, :, 27] = 1, 1  # between the pixels that are nearest to the new ones
+    np.save(tmp_path / "strokes.npy", strokes)
+    user.choose_model("features")
+    drop(user, tmp_path / "strokes.npy")
+    user.wait(lambda: user.data.source == "strokes.npy")
+    user.window.panes.reveal(key_for("images"))
+    user.wait()
+    size = next(
+        each
+        for each in user.window.findChildren(QComboBox)
+        if each.accessibleName() == "Image size" and each.isVisible()
+    )
+    user.choose(size, "8 × 8")
+    user.wait(lambda: user.data.image_shape == (8, 8))
+    assert user.data.values.sum(1).tolist() == [8, 8]
 
 
 def test_cells_are_pasted_as_new_stimuli_or_into_the_table_and_exported(user, tmp_path):

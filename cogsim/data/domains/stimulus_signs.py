@@ -123,8 +123,11 @@ def doubt_copies_of_the_label(columns: TrialColumns) -> None:
 
 def keeps_stimuli_from_repeating(columns: TrialColumns, index: int) -> bool:
     structure, others = columns.structure, [other for other in columns.stimuli if other != index]
-    is_fixed_by_the_others = structure.mostly_repeat(columns.stimuli) and structure.determines(others, index)
-    return structure.has_many_values(index) and not is_fixed_by_the_others
+    is_fixed_by_the_others = structure.determines(others, index)
+    if structure.mostly_repeat(columns.stimuli):
+        return structure.has_many_values(index) and not is_fixed_by_the_others
+    has_several_uneven = structure.count([index]) > FEWEST_STIMULI and not structure.is_balanced([index])
+    return structure.has_many_values(index) or (has_several_uneven and not is_fixed_by_the_others)
 
 
 def only_names_the_stimuli(columns: TrialColumns, index: int, others: list[int]) -> bool:
