@@ -12,6 +12,7 @@ Role = Literal["", "name", "participant", "condition", "item", "stimulus", "labe
 KINDS: tuple[Kind, ...] = get_args(Kind)
 ROLES: tuple[Role, ...] = get_args(Role)[1:]
 NUMERIC_KINDS = ("count", "continuous")
+SHOWN_ROLES: tuple[Role, ...] = ("stimulus", "label", "outcome")  # of the columns that a model is given
 IDENTIFYING_ROLES = ("participant", "condition", "item")
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from cogsim.data import headings
-from cogsim.data.columns import Role, kind_and_role
+from cogsim.data.columns import SHOWN_ROLES, Role, kind_and_role
 from cogsim.data.domains.trial_columns import LEARNER_ROLES, Task
 from cogsim.data.domains.trial_questions import settled, toml
 from cogsim.data.domains.trial_roles import assign_roles
@@ -17,7 +17,7 @@ from cogsim.data.headings import bare
 from cogsim.data.io.grid import Grid
 from cogsim.data.io.options import Options
 from cogsim.data.io.report import ReadReport
-from cogsim.data.io.tabulating import likely_missing_code
+from cogsim.data.io.tabulating import doubts_apart_from, likely_missing_code
 from cogsim.data.reading import Source, cells_in, finished
 from cogsim.data.table import Table
 from cogsim.engine.protocol import Model
@@ -26,7 +26,6 @@ from cogsim.studies.declaration import Responses
 
 NAMED_ROLES: tuple[Role, ...] = ("response", "participant", "condition", "item", "label", "outcome")  # by a key each
 SHARE_OF_CHOICES = 0.9
-SHOWN_ROLES: tuple[Role, ...] = ("stimulus", "label", "outcome")
 
 
 def task_of(models: Sequence[Model], own_trials: bool) -> Task:
@@ -57,6 +56,8 @@ def columns_declared(declared: Responses, in_file: Sequence[str], task: Task) ->
     """The option `columns`, with the roles that the study's own keys give added to it."""
     options = Options.parse(declared.read)
     columns = dict(options.columns)
+    if task == "items":  # where a row's name is the item that it is a response to
+        columns |= {heading: "item" for heading, words in columns.items() if words == "name"}
 
     def give(heading: str, role: Role) -> None:
         before = kind_and_role(columns.get(heading, ""))[1]
@@ -112,7 +113,7 @@ def in_use(table: Table, task: Task) -> Table:
         *table.reading.get("ignored", ()),
         *(name for at, name in enumerate(table.column_names) if at not in used),
     ]
-    doubts = [each for each in table.reading.get("doubts", ()) if not any(f"olumn '{name}'" in each for name in unused)]
+    doubts = doubts_apart_from(table.reading.get("doubts", ()), unused)
     reading = {"ignored": unused, "doubts": doubts}
     return replace(
         table.with_columns(used), names=(), reading=reading | {"left_out": table.reading.get("left_out", {})}

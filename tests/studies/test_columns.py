@@ -169,6 +169,7 @@ def test_responses_by_item_are_never_matched_by_position_when_a_column_names_the
     with pytest.raises(ColumnsInDoubt, match=f'{heading} = "item"') as question:
         by_item(renamed := answers.rename(columns={"item": heading}))
     assert by_item(renamed, read=pasted(question.value)) == by_item(answers)
+    assert by_item(renamed, read={"columns": {heading: "name"}}) == by_item(answers)
 
 
 @pytest.mark.parametrize("present", [(1, 0), ("yes", "no")])

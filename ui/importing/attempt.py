@@ -12,6 +12,7 @@ from cogsim.data.domains.trial_roles import assign_roles
 from cogsim.data.io.grid import Grid
 from cogsim.data.io.options import Options
 from cogsim.data.io.report import ReadReport
+from cogsim.data.io.tabulating import doubts_apart_from
 from cogsim.data.reading import Source, cells_in, finished
 from cogsim.data.table import Table
 from cogsim.errors import InputError, plural
@@ -67,7 +68,7 @@ class Attempt:
     def doubts(self) -> list[str]:
         """About the reading, less those about columns that are not used."""
         unused = [] if self.assigned is None else [c.name for c in self.assigned.columns if c.role == "ignore"]
-        return [each for each in self.report.doubts if not any(f"olumn '{name}'" in each for name in unused)]
+        return doubts_apart_from(self.report.doubts, unused)
 
     @property
     def in_doubt(self) -> bool:

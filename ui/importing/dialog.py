@@ -8,7 +8,7 @@ import numpy as np
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QListWidget, QListWidgetItem, QWidget
 
-from cogsim.data.domains.trial_columns import Doubt
+from cogsim.data.domains.trial_columns import LEARNER_ROLES, Doubt
 from cogsim.data.io.report import Excerpt
 from cogsim.data.io.tabulating import LEFT_OUT
 from cogsim.errors import InputError, Question
@@ -34,15 +34,14 @@ HOLDINGS: dict[str, str] = {
     "functions": "responses in function learning",
     "items": "responses by item, with no stimuli",
 }
-LEARNERS = ("participant", "condition")
 ROLES_OFFERED = {
     "stimuli": ("stimulus", "label", "outcome", "name", "ignore"),
-    "trials": (*LEARNERS, "stimulus", "outcome", "ignore"),
-    "conditioning": (*LEARNERS, "stimulus", "outcome", "response", "ignore"),
-    "categories": (*LEARNERS, "stimulus", "label", "response", "item", "ignore"),
-    "functions": (*LEARNERS, "stimulus", "outcome", "response", "ignore"),
-    "flips": (*LEARNERS, "stimulus", "response", "ignore"),
-    "items": (*LEARNERS, "item", "response", "ignore"),
+    "trials": (*LEARNER_ROLES, "stimulus", "outcome", "ignore"),
+    "conditioning": (*LEARNER_ROLES, "stimulus", "outcome", "response", "ignore"),
+    "categories": (*LEARNER_ROLES, "stimulus", "label", "response", "item", "ignore"),
+    "functions": (*LEARNER_ROLES, "stimulus", "outcome", "response", "ignore"),
+    "flips": (*LEARNER_ROLES, "stimulus", "response", "ignore"),
+    "items": (*LEARNER_ROLES, "item", "response", "ignore"),
 }
 HEADING = Qt.ItemDataRole.UserRole
 

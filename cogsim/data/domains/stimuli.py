@@ -3,6 +3,7 @@
 from dataclasses import replace
 from functools import lru_cache
 
+from cogsim.data.columns import SHOWN_ROLES
 from cogsim.data.domains import relations, similarities
 from cogsim.data.domains.trial_columns import UNUSED_KINDS
 from cogsim.data.io.tabulating import TAKEN_AS_MEASUREMENT
@@ -10,7 +11,6 @@ from cogsim.data.table import Table
 from cogsim.errors import listed
 
 USING_EVERY_COLUMN = ("trials", "relations", "pairs", "arguments", "documents", "utterances")  # kinds of stimuli
-SHOWN_ROLES = ("stimulus", "label", "outcome")
 
 
 @lru_cache(maxsize=4)

@@ -218,6 +218,11 @@ def doubts_about(column: Column, cells: np.ndarray, values: np.ndarray) -> list[
     return [f"Column '{column.name}' {doubt}."]
 
 
+def doubts_apart_from(doubts: Sequence[str], headings: Sequence[str]) -> list[str]:
+    """Without those about these columns."""
+    return [doubt for doubt in doubts if not any(f"Column '{heading}'" in doubt for heading in headings)]
+
+
 def likely_missing_code(values: np.ndarray) -> int:
     """0 if there is none. `values` leaves out those that are known to be missing."""
     return next((code for code in MISSING_CODES if stands_apart(code, values)), 0)
