@@ -1,12 +1,13 @@
 """Saying what a lab's columns are, in the import dialog. Every response is simulated."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from PySide6.QtCore import QPoint, Qt
 
 import cogsim
 from tests.studies.test_columns import TRIALS, categories, conditioning, likelihoods
-from tests.ui.test_importing import give_role, select_column
+from tests.ui.test_importing import give_role, pick, select_column
 from tests.ui.test_window import Key, drop
 
 
@@ -103,6 +104,18 @@ def test_trials_that_were_opened_for_another_model_are_asked_about_when_they_com
     user.click(dialog.confirm)
     user.refocus()
     user.wait(lambda: user.data.source == "rats.csv" and user.snapshot.run)
+
+
+def test_once_hidden_rows_are_settled_the_table_is_known_for_responses(user, tmp_path):
+    with pd.ExcelWriter(tmp_path / "lab.xlsx", engine="openpyxl") as book:
+        conditioning().to_excel(book, sheet_name="data", index=False)
+        book.sheets["data"].row_dimensions[2].hidden = True
+    drop(user, tmp_path / "lab.xlsx")
+    user.refocus()
+    dialog = user.window.opener.dialog
+    assert "hidden rows (2)" in dialog.problem.text() and not dialog.confirm.isEnabled()
+    pick(user, dialog.controls.by_name["hidden"], "false")
+    assert dialog.holds.currentData() == "conditioning" and dialog.summary.text().startswith("3 participants, 143")
 
 
 def test_an_array_with_three_axes_opens_as_a_relation(user, tmp_path):

@@ -12,12 +12,13 @@ from cogsim.data.domains.trial_columns import LEARNER_ROLES, Doubt
 from cogsim.data.io.report import Excerpt
 from cogsim.data.io.tabulating import LEFT_OUT
 from cogsim.errors import InputError, Question
+from cogsim.ui.bench import Workbench
 from cogsim.ui.editors.pixels import Strip
 from cogsim.ui.importing import choosing
 from cogsim.ui.importing.attempt import Attempt, Holds, attempt
 from cogsim.ui.importing.column_panel import ColumnPanel
 from cogsim.ui.importing.controls import Controls, in_the_dialogs_terms
-from cogsim.ui.importing.first_look import to_remember
+from cogsim.ui.importing.first_look import first_look, to_remember
 from cogsim.ui.importing.preview import Preview
 from cogsim.ui.settings import remember_columns
 from cogsim.ui.theme import Theme
@@ -159,24 +160,26 @@ class ImportDialog(FormDialog):
         self._read_again()
 
     def _read_again(self) -> None:
-        if shown := self.shown:
-            given, holds = dict(self._given), self._holds
-            self.confirm.setEnabled(False)
-            self.summary.setText("Reading…")
-            self._worker.submit(
-                lambda work: attempt(shown.source, given, holds, shown.report.wants_text, shown.cells),
-                "import",
-                self._show_if_wanted,
-                self._refuse,
-            )
+        if not (shown := self.shown):
+            return
+        given, holds, wants_text = dict(self._given), self._holds, shown.report.wants_text
+        # Until the cells could be read, as while hidden rows were in question, nothing showed what they hold.
+        is_first_sight = shown.cells is None and len(self._holdings) > 1
 
-    def _show_if_wanted(self, latest: Attempt) -> None:
-        if (
-            self.shown
-            and latest.source is self.shown.source
-            and (latest.given, latest.holds) == (self._given, self._holds)
-        ):
-            self._show(latest) if latest.report.applicable else self._refuse(latest.problem)
+        def read(work: Workbench) -> Attempt:
+            if is_first_sight:
+                wanted = {"wants_trials": work.model.stimuli == "trials", "wants_responses": shown.is_of_responses}
+                return first_look(shown.source, given, {}, wants_text=wants_text, **wanted)
+            return attempt(shown.source, given, holds, wants_text, shown.cells)
+
+        def show_if_wanted(latest: Attempt) -> None:
+            if self.shown and latest.source is self.shown.source and (given, holds) == (self._given, self._holds):
+                self._holds = latest.holds
+                self._show(latest) if latest.report.applicable else self._refuse(latest.problem)
+
+        self.confirm.setEnabled(False)
+        self.summary.setText("Reading…")
+        self._worker.submit(read, "import", show_if_wanted, self._refuse)
 
     def _refuse(self, problem: InputError | None) -> None:
         """The options themselves are wrong, as when one is half typed. The last preview stays."""
