@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from cogsim import models
-from cogsim.data.reading import as_table
+from cogsim.data.reading import Source, as_table
 from cogsim.data.table import Table, nothing
 from cogsim.engine import project
 from cogsim.engine.run import Run
@@ -61,15 +61,31 @@ def study(
     return run_study(loaded, workers, scheduler)
 
 
-def load(path: AnyPath) -> Run:
-    """Resume the run that was on show when a project was saved, or make again the run that a figure shows."""
+def load(path: AnyPath, data: Any = None) -> Run:
+    """Resume the run that was on show when a project was saved, or make again the run that a figure shows.
+
+    `data` is what the figure's recipe left out, in any form that `start` takes, or a list of several such tables.
+    """
     if carrying.is_figure(Path(path)):
+        from cogsim.studies.left_out_data import DataLeftOut, Offered
         from cogsim.studies.rebuilding import rebuild
 
-        if (rebuilt := rebuild(path, {})).run is None:
+        try:
+            rebuilt = rebuild(path, {}, Offered(sources_of(data)))
+        except DataLeftOut as problem:
+            raise InputError(f"{problem} Give that with cogsim.load(path, data=…).") from None
+        if rebuilt.run is None:
             raise InputError(f"{path} shows a study, not one run. Use the command 'cogsim rebuild'.")
         if rebuilt.differing:
             warnings.warn(rebuilt.verdict, stacklevel=2)
         return rebuilt.run
     saved = project.read(path, models.find)
     return Run.from_file(saved.entries[saved.active], path)
+
+
+def sources_of(data: Any) -> list[Source]:
+    if data is None:
+        return []
+    if isinstance(data, list | tuple) and all(isinstance(each, str) and not os.access(each, os.F_OK) for each in data):
+        return [Source.of(as_table(data, wants_text=True))]  # documents or utterances, rather than paths
+    return list(map(Source.of, data if is_several(data) else [data]))

@@ -45,6 +45,14 @@ def replacing(path: AnyPath) -> Iterator[Path]:
             scratch.unlink()
 
 
+def made_folder(path: AnyPath) -> Path:
+    try:
+        Path(path).mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"Cannot make the folder {path}: {error.strerror}.") from error
+    return Path(path)
+
+
 def remove_abandoned(folder: Path, prefix: str) -> None:
     """A process that is killed leaves its scratch file behind."""
     for scratch in folder.glob(f"{glob.escape(prefix)}{'[0-9a-f]' * 8}.part"):

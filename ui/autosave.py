@@ -11,9 +11,9 @@ from platformdirs import user_state_path
 from PySide6.QtCore import QLockFile, QObject, QTimer, Signal
 
 from cogsim import progress
-from cogsim.engine import export, project
+from cogsim.engine import project
 from cogsim.errors import InputError
-from cogsim.files import replacing
+from cogsim.files import made_folder, replacing
 from cogsim.ui.bench import Workbench
 from cogsim.ui.faults import Fault
 from cogsim.ui.worker import Worker
@@ -43,7 +43,7 @@ class Locker:
         return f"{note.read_text('utf-8', 'replace')}, {when}" if note.exists() else when
 
     def keep(self, work: project.Project) -> None:
-        export.made_folder(self.folder)
+        made_folder(self.folder)
         self.claim()
         project.write(self.copy, work)
         setup = work.entries[work.active].setup
@@ -120,7 +120,7 @@ class Autosave(QObject):
         try:
             self._locker.keep(latest)
             self._warned = False
-        except Exception as error:
+        except BaseException as error:
             if not self._warned:
                 self._warned, known = True, isinstance(error, InputError)
                 self.failed.emit(InputError(f"Autosave failed, so save by hand. {error}") if known else Fault(error))

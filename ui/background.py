@@ -41,7 +41,7 @@ class Background(QObject):
                     self._ended.emit((job, done, job()))
             except progress.Cancelled:
                 pass
-            except Exception as error:
+            except BaseException as error:
                 self._ended.emit((job, failed, error if isinstance(error, InputError) else Fault(error)))
 
         self._wanted = job

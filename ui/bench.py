@@ -114,7 +114,7 @@ class Bench:
             self.problem = problem
         except progress.Cancelled:
             self.problem = NotStarted("Starting the model was cancelled.")
-        except Exception as error:
+        except BaseException as error:
             self.problem = Fault(error)
 
     def restart(self, finish: bool = False, **changes: Any) -> None:
@@ -205,7 +205,7 @@ class Workbench:
         self.benches[self.model] = Bench(replace(changed, lineage=lineage), others=kept)
 
     def tables(self) -> list[Table]:
-        return [table for each in self.benches.values() for table in (each.setup.data, *each.setup.inputs.values())]
+        return [table for each in self.benches.values() for table in each.setup.tables]
 
     def switch(self, model: Model) -> None:
         if model is not self.model:

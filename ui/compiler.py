@@ -1,8 +1,10 @@
 """Compiling kernels in another process, where the window cannot feel it. Run as a module, it is that process."""
 
+import os
 import subprocess
 import sys
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from cogsim import kernels, models
@@ -18,7 +20,7 @@ def marker(name: str) -> Path:
 def uncompiled(everything: Iterable[Model]) -> list[str]:
     """The models to run, so that all of these have their kernels."""
     names = dict.fromkeys(model.kernels_of for model in everything)
-    return [name for name in names if name and not marker(name).exists()]
+    return [name for name in names if name and not os.access(marker(name), os.F_OK)]
 
 
 def compile_now(model: Model) -> None:
@@ -29,8 +31,9 @@ def compile_now(model: Model) -> None:
         run.sweep(2)
         for view in run.setup.views:
             run.figure(view.name)
-    marker(model.name).parent.mkdir(parents=True, exist_ok=True)
-    marker(model.name).touch()
+    with suppress(OSError):  # then the kernels were not kept either, and the window compiles them for itself
+        marker(model.name).parent.mkdir(parents=True, exist_ok=True)
+        marker(model.name).touch()
 
 
 class Compiler:

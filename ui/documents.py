@@ -15,6 +15,7 @@ from cogsim.ui import autosave
 from cogsim.ui.bench import Workbench
 from cogsim.ui.editors.stimuli import Stimuli
 from cogsim.ui.files import ask_for_folder, ask_where_to_save
+from cogsim.ui.output_folders import write_into
 from cogsim.ui.settings import remember
 from cogsim.ui.status import Banner
 from cogsim.ui.worker import Worker
@@ -99,7 +100,14 @@ class Documents(QObject):
 
     def export_summaries(self) -> None:
         if folder := ask_for_folder(self._window, "Choose a folder for the CSV files"):
-            self._export(lambda work: export.write_summaries(work.bench.running, folder), folder)
+            write_into(
+                folder,
+                lambda work: export.summary_files(work.bench.running),
+                self._window,
+                self._worker,
+                done=lambda: self.announced.emit(f"Exported to {folder}"),
+                failed=self._worker.failed.emit,
+            )
 
     def export_draws(self) -> None:
         if path := ask_where_to_save(self._window, "Export the draws", "draws.nc", "NetCDF"):

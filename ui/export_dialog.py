@@ -1,6 +1,5 @@
 """Exporting views, with a preview that is drawn by the very code that writes the file."""
 
-import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from itertools import cycle
@@ -15,11 +14,11 @@ from PySide6.QtWidgets import QCheckBox, QDialogButtonBox, QFormLayout, QWidget
 from cogsim.engine.animation import animate
 from cogsim.errors import InputError
 from cogsim.figures import Figure
-from cogsim.figures.figure import Plate
+from cogsim.figures.figure import Packable, Plate
 from cogsim.figures.page import DOTS_PER_INCH, FORMATS, MILLIMETRES, Page
 from cogsim.ui.bench import Workbench
 from cogsim.ui.files import ask_where_to_save
-from cogsim.ui.widgets import STRETCH, Choice, FormDialog, chip, column, label, number, row, say, silently, tip
+from cogsim.ui.widgets import STRETCH, Choice, FormDialog, chip, column, label, number, row, say, silently
 from cogsim.ui.worker import Worker
 
 if TYPE_CHECKING:
@@ -30,6 +29,9 @@ CUSTOM, GIF = "Custom", "Animated GIF"
 PREVIEW = (560, 460)  # pixels
 MOST_PANELS, GIF_DPI = 6, 130
 RECIPE = "The file carries its recipe: parameters, seed, changes and version. Open it to be back here."
+DATA_OUT = "Your data are left out. To reopen the figure, keep their file or save the project."
+DATA_IN = "Anyone who has the figure can then take out the columns that were used, and the names."
+Preview = tuple[bytes, str, Packable | None]  # a PNG, a warning and the recipe
 Draw = Callable[[Workbench, Sequence[str], int], Figure | Plate]
 
 
@@ -53,15 +55,16 @@ class ExportDialog(FormDialog):
         )
         self.span = Choice("Of")
         self.span.addItems(["the whole run", "the last decisions"])
-        self.titled, self.grey, self.data = QCheckBox("Titles"), QCheckBox("Grey"), QCheckBox("Include the data")
-        self.data.setToolTip(
-            tip("Anyone who has the file then has the data. Without them, reopening it asks for them.")
-        )
+        self.titled, self.grey = QCheckBox("Titles"), QCheckBox("Grey")
+        # One of these two is shown: the first for the user's own data, the second for an example or a drawing.
+        self.data, self.stimuli = QCheckBox("Include my data"), QCheckBox("Include the stimuli")
+        self._recipe_holds: Packable | None = None
         self.preview, self.problem, self._recipe = (
             label(),
             label(role="problem", wrap=True),
             label(RECIPE, "muted", True),
         )
+        self._about_data = label(role="muted", wrap=True)
         self.preview.setFixedSize(*PREVIEW)
         self.preview.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.preview.setAccessibleName("Preview")
@@ -75,9 +78,11 @@ class ExportDialog(FormDialog):
         for each in (self.columns, self.kind, self.frames, self.span, self.preset, self.wide, self.high, self.dpi):
             self._form.addRow(each.accessibleName(), each)
         self._form.addRow("", row(self.titled, self.grey, STRETCH))
-        side = column(self._form, self._recipe, self.data, self.problem, STRETCH, buttons)
+        side = column(
+            self._form, self._recipe, self.data, self.stimuli, self._about_data, self.problem, STRETCH, buttons
+        )
         self.setLayout(row(self.preview, side, margin=12, spacing=14))
-        for box in (self.titled, self.data):
+        for box in (self.titled, self.stimuli):
             box.setChecked(True)
         self._take_preset()
         self.preset.currentIndexChanged.connect(self._take_preset)
@@ -87,6 +92,8 @@ class ExportDialog(FormDialog):
             changed.connect(self._redraw)
         for length in (self.wide, self.high):
             length.valueChanged.connect(self._resized)
+        for box in (self.data, self.stimuli):
+            box.toggled.connect(self._show_rows)
         self.copy.clicked.connect(self._copy)
         buttons.accepted.connect(self._save)
         buttons.rejected.connect(self.reject)
@@ -101,6 +108,8 @@ class ExportDialog(FormDialog):
     ) -> None:
         """The first of the views is shown, and the others are next in line to be added. Only a run can be animated."""
         self._draw, order = draw, list(dict.fromkeys([*views, *titles]))
+        self._recipe_holds = None
+        self.data.setChecked(False)  # it is ticked for one figure, and must not carry over to other data
         if page:
             self.wide.setValue(round(page.width))
             self.high.setValue(round(page.height))
@@ -125,7 +134,7 @@ class ExportDialog(FormDialog):
             self.columns.setValue(rebuilt.figure.shape[1] if isinstance(rebuilt.figure, Plate) else 2)
         for box, value in ((self.wide, page.width), (self.high, page.height), (self.dpi, page.dpi)):
             box.setValue(round(value))
-        for tick, on in ((self.titled, page.title), (self.grey, page.grey), (self.data, page.data)):
+        for tick, on in ((self.titled, page.title), (self.grey, page.grey), (self.stimuli, page.data is not False)):
             tick.setChecked(on)
 
     def _add(self, panels: int) -> None:
@@ -146,13 +155,27 @@ class ExportDialog(FormDialog):
         self._form.labelForField(self.view).setText("Panel A" if self._count > 1 else "View")  # type: ignore[attr-defined]
         self.more.setEnabled(self._count < MOST_PANELS)
         self.fewer.setVisible(self._count > 1)
-        for each in (self._recipe, self.data, self.copy):
+        for each in (self._recipe, self.copy):
             each.setVisible(not moving)
+        recipe = None if moving else self._recipe_holds
+        self.data.setVisible(bool(recipe and recipe.has_private_data))
+        self.stimuli.setVisible(bool(recipe and recipe.has_stimuli and not recipe.has_private_data))
+        say(self._about_data, "" if self.data.isHidden() else DATA_IN if self.data.isChecked() else DATA_OUT)
+
+    def _data_wanted(self) -> bool | None:
+        """As `Page.data`. Only a box that is on show counts."""
+        if not self.data.isHidden() and self.data.isChecked():
+            return True
+        return False if not self.stimuli.isHidden() and not self.stimuli.isChecked() else None
 
     def _chosen(self) -> tuple[list[str], int, Page]:
-        size, checks = (self.wide.value(), self.high.value(), self.dpi.value()), (self.titled, self.grey, self.data)
+        size = self.wide.value(), self.high.value(), self.dpi.value()
         views = [panel.currentData() for panel in self.panels[: self._count]]
-        return views, self.columns.value(), Page(*size, *(box.isChecked() for box in checks))
+        return (
+            views,
+            self.columns.value(),
+            Page(*size, self.titled.isChecked(), self.grey.isChecked(), self._data_wanted()),
+        )
 
     def _take_preset(self) -> None:
         if size := SIZES.get(self.preset.currentText()):
@@ -174,17 +197,18 @@ class ExportDialog(FormDialog):
         (views, columns, page), density = self._chosen(), self.devicePixelRatioF()
         page = replace(page, dpi=int(25.4 * density * min(PREVIEW[0] / page.width, PREVIEW[1] / page.height)))
 
-        def draw(work: Workbench) -> tuple[bytes, str]:
+        def draw(work: Workbench) -> Preview:
             from cogsim.figures.export import font_warning, render
 
             figure = self._draw(work, views, columns)
-            return render(figure, "png", page), font_warning(figure)
+            return render(figure, "png", page), font_warning(figure), figure.recipe
 
         self.problem.hide()
         self._worker.submit(draw, "preview", self._show_preview, self._refuse)
 
-    def _show_preview(self, drawn: tuple[bytes, str]) -> None:
-        (png, warning), picture = drawn, QPixmap()
+    def _show_preview(self, drawn: Preview) -> None:
+        (png, warning, self._recipe_holds), picture = drawn, QPixmap()
+        self._show_rows()
         say(self.problem, warning)
         picture.loadFromData(png)
         picture.setDevicePixelRatio(self.devicePixelRatioF())
@@ -223,12 +247,11 @@ class ExportDialog(FormDialog):
         def write(work: Workbench, path: Path = path) -> str:
             from cogsim.figures.export import save
 
-            with warnings.catch_warnings(record=True, category=UserWarning, action="always") as said:
-                if moving:
-                    animate(work.bench.running, path, views, columns, replace(page, dpi=GIF_DPI), frames, by_decision)
-                else:
-                    save(self._draw(work, views, columns), path, page)
-            return " ".join([f"Exported {path}", *(str(each.message) for each in said or ())])
+            if moving:
+                animate(work.bench.running, path, views, columns, replace(page, dpi=GIF_DPI), frames, by_decision)
+                return f"Exported {path}"
+            warning = save(self._draw(work, views, columns), path, page)
+            return f"Exported {path}. {warning}" if warning else f"Exported {path}"
 
         if moving:  # its progress, and the way to cancel it, are in the main window
             self.accept()

@@ -55,7 +55,7 @@ class Gallery(QWidget):
         work = column(both, row(label("Run"), self.runs, self.open, STRETCH, self.export), spacing=6)
         self.setLayout(row(self.entries, work, margin=8, spacing=8))
         self.entries.currentRowChanged.connect(self._choose)
-        self.open.clicked.connect(lambda: self.run_chosen.emit(self.chosen.runs()[self.runs.currentText()]))
+        self.open.clicked.connect(lambda: self.run_chosen.emit(self.chosen.setups()[self.runs.currentText()]))
         self.export.clicked.connect(self._export)
         self.background.progressed.connect(self._show_progress)
         theme.changed.connect(self._show)
@@ -87,7 +87,7 @@ class Gallery(QWidget):
 
     def _choose(self) -> None:
         self.runs.clear()
-        self.runs.addItems(list(self.chosen.runs()))
+        self.runs.addItems(list(self.chosen.setups()))
         self._show_progress("", 0, 0)
         self._show()
         self.background.cancel()

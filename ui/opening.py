@@ -1,6 +1,7 @@
 """Opening stimuli: from files, the clipboard, an example or another model."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -12,12 +13,14 @@ from PySide6.QtWidgets import QWidget
 from cogsim import models
 from cogsim.data import reading
 from cogsim.data.generators.catalogue import GENERATORS
+from cogsim.data.origin import MADE_IN_COGSIM, Origin
 from cogsim.data.reading import Source
 from cogsim.data.table import Table
 from cogsim.engine.examples import Example, examples
 from cogsim.engine.protocol import Model
 from cogsim.engine.setup import Setup
 from cogsim.errors import InputError
+from cogsim.recent_files import remember_data
 from cogsim.ui.bench import Workbench, brought_over, refusal
 from cogsim.ui.editors.generator import GeneratorDialog
 from cogsim.ui.editors.stimuli import BLANK, Stimuli
@@ -159,7 +162,9 @@ class Opener(QObject):
                 models.find(handover.model),
                 handover.make(work.bench.setup, work.scene(), views),
             )
-            return Setup(model, data, model.params.parse(params), inputs)
+            is_private = any(table.origin.is_private for table in work.bench.setup.tables)
+            setup = Setup(model, data, model.params.parse(params), inputs)
+            return setup.with_origin(Origin() if is_private else MADE_IN_COGSIM)
 
         def take(setup: Setup | None) -> None:
             if setup:
@@ -184,6 +189,7 @@ class Opener(QObject):
         self._worker.submit(give, done=lambda setup: self._placed((setup, "")) if setup else None)
 
     def _use(self, settled: Attempt) -> None:
+        remember_data(settled.report.origin.paths)
         if settled.is_of_responses:
             self._last = settled
             self.responses_opened.emit(settled)
@@ -237,7 +243,7 @@ def generated(name: str, options: dict[str, Any], present: Model) -> Setup:
     alike = [each for each in everything if each.generator == name]
     example = max(alike, key=lambda each: each.options.get("design") == options.get("design"))
     data, inputs = GENERATORS[name].make(**options)
-    return Setup(example.model, data, example.model.params.parse(example.params), inputs)
+    return Setup(example.model, data, example.model.params.parse(example.params), inputs).with_origin(MADE_IN_COGSIM)
 
 
 def add_input(role: str, table: Table, work: Workbench) -> str:
@@ -247,7 +253,7 @@ def add_input(role: str, table: Table, work: Workbench) -> str:
     if role not in setup.model.background:  # which may well come before the stimuli that it suits
         Setup(setup.model, data, setup.params, inputs).algorithm()  # a file that does not fit changes nothing
     elif refusal(setup.model, data, inputs) and data.source in [each.title for each in examples(setup.model).values()]:
-        data = BLANK[setup.kind]()
+        data = replace(BLANK[setup.kind](), origin=MADE_IN_COGSIM)
     work.bench.restart(finish=True, data=data, inputs=inputs)
     return (
         f"The model now uses {table.source} as {'a' if role in setup.model.repeatable else 'the'} {input_name(role)}."

@@ -1,6 +1,7 @@
 """A run for other people: as a script, as a paragraph of methods, and back again from a figure."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -10,12 +11,14 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QPlainTextEdit, QWidget
 
 from cogsim.data import reading
+from cogsim.data.reading import Source
 from cogsim.engine.methods import methods
-from cogsim.engine.project import Entry
+from cogsim.engine.project import SUFFIX, Entry
 from cogsim.engine.script import script
 from cogsim.errors import InputError
 from cogsim.ui.bench import Workbench
-from cogsim.ui.files import ask_what_to_open
+from cogsim.ui.files import ask_for_folder, ask_what_to_open
+from cogsim.ui.settings import recent_projects
 from cogsim.ui.widgets import column, copy_text, label
 
 if TYPE_CHECKING:
@@ -68,26 +71,39 @@ class Sharing(QObject):
         self._window.worker.submit(lambda work: methods(work.bench.running), done=self.methods.open_on)
 
     def open_figure(self, path: Path, files: Sequence[Path] = ()) -> None:
-        """Data that were left out of it are sought among the files, and then among the stimuli that are open."""
+        """`files` are those that the user has chosen for data that were left out of it."""
         from cogsim.studies.left_out_data import DataLeftOut, Offered
         from cogsim.studies.rebuilding import rebuild
+        from cogsim.ui.studies.files import last_study
 
         def make_again(work: Workbench) -> "Rebuilt":
-            return rebuild(path, {}, Offered(files, open_tables=work.tables()))
+            if len(files) > 1:  # either one table in several files, or a table in each
+                with suppress(DataLeftOut):
+                    return rebuild(path, {}, Offered([Source(files)], {}, work.tables(), recent))
+            return rebuild(path, {}, Offered([Source([file]) for file in files], {}, work.tables(), recent))
 
         def choose() -> None:
-            if chosen := ask_what_to_open(window, "Open the figure's data", reading.SUFFIXES):
+            if chosen := ask_what_to_open(window, "Open the figure's data", [*reading.SUFFIXES, SUFFIX]):
                 self.open_figure(path, chosen)
 
-        def refused(problem: InputError) -> None:
-            window.banner.tell(problem, {"Choose the data…": choose} if isinstance(problem, DataLeftOut) else {})
+        def choose_folder() -> None:
+            if folder := ask_for_folder(window, "Open the folder of the figure's data"):
+                self.open_figure(path, [folder])
 
-        window = self._window
+        def refused(problem: InputError) -> None:
+            ways_out = {"Choose the data…": choose, "Choose a folder…": choose_folder}
+            window.banner.tell(problem, ways_out if isinstance(problem, DataLeftOut) else {})
+
+        window, recent = self._window, [*recent_projects(), last_study()]
         window.transport.play(False)
         window.worker.submit(make_again, done=lambda rebuilt: self._take(path, rebuilt), failed=refused)
 
     def _take(self, path: Path, rebuilt: "Rebuilt") -> None:
-        window, run, said = self._window, rebuilt.run, f"Made {path.name} again. {rebuilt.verdict}"
+        window, run, said = (
+            self._window,
+            rebuilt.run,
+            " ".join([f"Made {path.name} again.", *rebuilt.notes, rebuilt.verdict]),
+        )
         if run:
             self._figure = run.entry(), next(iter(rebuilt.views), "")
             self.compare.setEnabled(True)

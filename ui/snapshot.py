@@ -210,12 +210,12 @@ def loading() -> Thread:
 
 def drawn(view: View, scene: Callable[[], Scene]) -> Content:
     try:
-        return view.draw(scene())
+        return view.figure(scene())
     except progress.Cancelled:
         return "Cancelled."
     except InputError as error:
         return str(error)
-    except Exception as error:  # one broken view must not take the others with it
+    except BaseException as error:  # one broken view must not take the others with it
         return Fault(error, "in this view")
 
 

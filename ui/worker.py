@@ -162,7 +162,7 @@ class Worker(QObject):
             return action()
         except progress.Cancelled:
             self.playing = False
-        except Exception as error:
+        except BaseException as error:  # even a library's panic, or its sys.exit, must leave the window its worker
             error = error if isinstance(error, InputError) else Fault(error)
             self.playing &= failed is not None
             self._call_back.emit(partial(failed or self.failed.emit, error))

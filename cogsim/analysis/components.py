@@ -1,10 +1,9 @@
 """Principal and independent components, for comparison with learnt features. Rows are items."""
 
-import warnings
-
 import numpy as np
 
 from cogsim.data.scaling import centre_and_spread
+from cogsim.silencing import ignoring_warnings
 
 SMALLEST = 1e-6  # singular value, as a share of the largest
 
@@ -18,7 +17,7 @@ def components(cells: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
     count = min(count, int((sizes > SMALLEST * sizes[0]).sum()))
     if not count:
         return principal[:0], principal[:0]
-    with warnings.catch_warnings(action="ignore"):  # it need not converge where the sources are not independent
+    with ignoring_warnings():  # it need not converge where the sources are not independent
         turn = FastICA(whiten=False, random_state=0).fit(scores[:, :count] * np.sqrt(len(cells))).mixing_
     return upright(principal[:count]), upright(turn.T * sizes[:count] @ principal[:count])
 

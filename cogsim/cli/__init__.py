@@ -6,7 +6,7 @@ import signal
 import sys
 import warnings
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from cogsim.cli import arguments, commands
@@ -26,6 +26,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             options = arguments.parser().parse_args(words)
             with as_a_command():
                 commands.COMMANDS[options.command](options)
+            sys.stdout.flush()
             return 0
         return open_window(words)
     except InputError as error:
@@ -37,8 +38,18 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return INTERRUPTED
     except BrokenPipeError:  # the reader, such as `head`, has seen enough
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        discard_output()
         return 0
+    except OSError as error:  # such as a full disk under standard output
+        print(f"cogsim: {error.strerror or error}{f': {error.filename}' if error.filename else ''}.", file=sys.stderr)
+        discard_output()
+        return BAD_INPUT
+
+
+def discard_output() -> None:
+    """Or Python would try again to write it, on the way out."""
+    with suppress(OSError):
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 @contextmanager

@@ -90,12 +90,33 @@ def parser() -> argparse.ArgumentParser:
     where.add_argument("--scheduler", metavar="ADDRESS", help="a Dask scheduler, whose workers have this cogsim")
     study.add_argument("--json", action="store_true", help="print one JSON object")
     study.add_argument("--out", type=Path, metavar="DIR", help="write the tables and figures here")
-    study.add_argument("--without-data", action="store_true", help="leave the data out of the figures' recipes")
+    in_figures = study.add_mutually_exclusive_group()
+    for command in (run, in_figures):
+        command.add_argument(
+            "--with-data",
+            dest="data_in_figures",
+            action="store_const",
+            const=True,
+            help="put your data in the figures' recipes, for anyone who has a figure",
+        )
+    in_figures.add_argument(
+        "--without-data",
+        dest="data_in_figures",
+        action="store_const",
+        const=False,
+        help="leave even drawings out of the figures' recipes",
+    )
 
     rebuild = commands.add_parser("rebuild", help="make a figure's or a project's results again", allow_abbrev=False)
     rebuild.add_argument("file", type=Path, metavar="FILE", help="an exported PDF, SVG or PNG, or a project")
     rebuild.add_argument("--set", type=pair, action="append", default=[], metavar="NAME=VALUE", help="change it first")
-    rebuild.add_argument("--data", action="append", default=[], metavar="DATA", help="a table that was left out of it")
+    rebuild.add_argument(
+        "--data",
+        action="append",
+        default=[],
+        metavar="DATA",
+        help="a file, folder or project with data that were left out of it",
+    )
     rebuild.add_argument(
         "--read", type=pair, action="append", default=[], metavar="OPTION=VALUE", help="how to read that"
     )
@@ -116,4 +137,5 @@ def parser() -> argparse.ArgumentParser:
     replicate.add_argument("--out", type=Path, metavar="DIR", help="write the figures and the checks here")
     for command in (run, study, rebuild, replicate):
         command.add_argument("--format", choices=FORMATS, default="pdf", help="of the figures (pdf)")
+        command.add_argument("--force", action="store_true", help="replace files in DIR that cogsim did not write")
     return main

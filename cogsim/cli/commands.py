@@ -4,9 +4,10 @@ import json
 import sys
 import threading
 from argparse import Namespace
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,7 @@ from cogsim.engine.protocol import Model
 from cogsim.engine.run import Run
 from cogsim.engine.setup import Setup, whole
 from cogsim.errors import InputError, plural
+from cogsim.output_folder import OutputFolder
 
 
 def list_models(options: Namespace) -> None:
@@ -61,14 +63,19 @@ def run_model(options: Namespace) -> None:
     with progress_bar():
         setup = replace(set_up(options), seed=options.seed, chains=options.chains, burn=burn)
         run = Run(setup)
-        if options.out:
-            export.made_folder(options.out)  # before the work, in case it cannot be made
+        folder = output_folder(options, setup.files)
+        if folder:
+            folder.check(export.names_of_files(run, options.format))
         run.sweep(burn + sweeps)
         report = results.report(run)
-        if options.out:
-            inputs = filter(None, [options.data, *(file for _, file in getattr(options, "with"))])
-            export.write_everything(run, options.out, options.format, list(inputs))
+        if folder:
+            folder.write(export.files_of(run, options.format, options.data_in_figures))
+            folder.remove_stale()
     print(json.dumps(report, allow_nan=False) if options.json else text.run_report(report, options.out))
+
+
+def output_folder(options: Namespace, inputs: Sequence[Path] = ()) -> OutputFolder | None:
+    return OutputFolder(options.out, inputs, options.force) if options.out else None
 
 
 def set_up(options: Namespace) -> Setup:
@@ -101,55 +108,23 @@ def run_a_study(options: Namespace) -> None:
         raise InputError(f"Give either a study's file or --example. The examples are: {', '.join(example_studies())}.")
     with progress_bar():
         study = Study.from_file(options.file or find_study(options.example))
-        if options.out:
-            export.made_folder(options.out)
-        found = run_study(study, options.workers, options.scheduler)
-        if options.out:
-            found.save(options.out, options.format, data=not options.without_data)
+        folder = output_folder(options, study.files)
+        check = (lambda names: folder.check(names.files(options.format))) if folder else None
+        found = run_study(study, options.workers, options.scheduler, check)
+        if folder:
+            folder.write(found.writers(options.format, options.data_in_figures))
+            folder.remove_stale()
     if found.failures and options.json:
         print(f"cogsim: {plural(len(found.failures), 'cell')} failed; see 'failures'.", file=sys.stderr)
     print(json.dumps(found.report(), allow_nan=False) if options.json else text.study(found.report(), options.out))
 
 
 def rebuild_file(options: Namespace) -> None:
-    from cogsim.studies.left_out_data import DataLeftOut, Offered
-    from cogsim.studies.rebuilding import rebuild
+    from cogsim.cli.rebuild import rebuild_command
 
     with progress_bar():
-        if (options.column or options.read) and not options.data:
-            raise InputError("--column and --read apply to the file that --data gives.")
-        offered = Offered(list(map(Path, options.data)), reading_options(options))
-        if options.out and export.made_folder(options.out).samefile(options.file.parent):
-            raise InputError(f"The results could be written over {options.file}. Choose another folder.")
-        try:
-            rebuilt = rebuild(options.file, dict(options.set), offered)
-        except DataLeftOut as problem:
-            raise InputError(f"{problem} Give that with --data.") from None
-        run, figure = rebuilt.run, rebuilt.figure
-        report = (
-            rebuilt.results.report() if rebuilt.results else results.report(run) if run and run.summary_if_any() else {}
-        )
-        if options.out:
-            from cogsim.figures.export import save
-
-            if rebuilt.results:
-                rebuilt.results.save(options.out, options.format)
-            elif run and report:
-                export.write_everything(run, options.out, options.format, options.data)
-            if figure:
-                save(figure, options.out / f"rebuilt{options.file.suffix.lower()}", rebuilt.page)
-    verdict = {"matches": not rebuilt.differing, "differing": rebuilt.differing, "written_by": rebuilt.written_by}
-    if options.json:
-        print(json.dumps(report | verdict | {"notes": [*report.get("notes", ()), *rebuilt.notes]}, allow_nan=False))
-    else:
-        told = (
-            text.study(report, options.out)
-            if rebuilt.results
-            else text.run_report(report, options.out)
-            if report
-            else ""
-        )
-        print("\n".join([*filter(None, [told]), *rebuilt.notes, rebuilt.verdict]))
+        said = rebuild_command(options)
+    print(said)
 
 
 def replicate(options: Namespace) -> None:
@@ -157,7 +132,9 @@ def replicate(options: Namespace) -> None:
     from cogsim.studies.gallery.replication import Check
 
     chosen, reports = [gallery.find(name) for name in options.names or gallery.GALLERY], list[dict[str, Any]]()
-    folder = export.made_folder(options.out) if options.out else None
+    folder = output_folder(options)
+    if folder:
+        folder.check([*(f"{each.name}.{options.format}" for each in chosen), "checks.csv"])
     for each in chosen:
         with progress_bar():
             found = each.findings()
@@ -165,12 +142,12 @@ def replicate(options: Namespace) -> None:
         checks = [check._asdict() for check in found.checks]
         reports.append(facts | {"numbers": each.source, "parameters": each.parameters(), "checks": checks})
         if folder:
-            each.exported(found).save(folder / f"{each.name}.{options.format}")
+            folder.write({f"{each.name}.{options.format}": each.exported(found).save})
         if not options.json:
-            print(text.replication(reports[-1]), flush=True)
+            print(text.replication(reports[-1], in_full=len(chosen) == 1), flush=True)
     rows = [[report["name"], *check.values()] for report in reports for check in report["checks"]]
     if folder:
-        write_csv(folder / "checks.csv", [["name", *Check._fields], *rows])
+        folder.write({"checks.csv": partial(write_csv, rows=[["name", *Check._fields], *rows])})
     tally = f"{sum(row[-1] for row in rows)} of {plural(len(rows), 'check')} hold."
     print(json.dumps(results.plain(reports)) if options.json else tally)
 

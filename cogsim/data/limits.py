@@ -7,6 +7,7 @@ MOST_ROWS = 2_000_000
 MOST_COLUMNS = 512 * 512
 MOST_PIXELS = 64_000_000  # of one image, before it is resized
 MOST_BYTES = 400 * 10**6  # of a text file, or of a workbook unpacked
+MOST_LOADED_WHOLE = 8 * MOST_CELLS + 10**6  # bytes, unpacked, of an R file or of a MATLAB struct or cell array
 
 
 def check_cells(source: str, rows: int, columns: int, way_out: str = "Save a part of it, and open that.") -> None:

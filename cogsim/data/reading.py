@@ -17,8 +17,10 @@ from cogsim.data.io.decoding import text_in
 from cogsim.data.io.grid import Grid
 from cogsim.data.io.options import Options
 from cogsim.data.io.report import ReadReport
+from cogsim.data.io.shareable_options import shareable_options
 from cogsim.data.io.stacking import part_of, stacked
 from cogsim.data.io.tabulating import table_of
+from cogsim.data.origin import CLIPBOARD, Origin
 from cogsim.data.table import Table
 from cogsim.errors import InputError, Question, listed
 from cogsim.files import printable
@@ -104,21 +106,31 @@ def as_table(data: Any, options: Mapping[str, Any] | None = None, wants_text: bo
 
 
 def finished(cells: Grid | Table, report: ReadReport) -> Table:
-    return table_of(cells, report) if isinstance(cells, Grid) else cells
+    if isinstance(cells, Grid):
+        return table_of(cells, report)
+    return replace(cells, origin=replace(report.origin, options=shareable_options(report)))
 
 
 def cells_in(source: Source, report: ReadReport) -> Grid | Table:
     """The slow part of reading. What is no table of cells, such as images or a tree, comes back finished."""
     if source.data is not None:
+        report.origin = source.data.origin if isinstance(source.data, Table) else Origin("array")
         return cells_in_memory(source.data, report)
     if not source.paths:
+        report.origin = CLIPBOARD
         return cells_in_text(source.text, report, delimited.read_pasted, True)
     try:
-        if len(source.paths) == 1 and source.paths[0].is_dir():
-            return cells_in_folder(source.paths[0], report)
-        return cells_in_files(source.paths, report) if len(source.paths) > 1 else cells_in_file(source.paths[0], report)
+        is_folder = len(source.paths) == 1 and source.paths[0].is_dir()
+        files = files_in_folder(source.paths[0], report) if is_folder else source.paths
+        report.origin = origin_of(source.paths if is_folder and not report.options.files else files, files)
+        return cells_in_files(files, report) if is_folder or len(files) > 1 else cells_in_file(files[0], report)
     except OSError as error:
         raise InputError(f"Cannot read {error.filename or source.paths[0]}: {error.strerror or error}.") from error
+
+
+def origin_of(paths: Sequence[Path], files: Sequence[Path]) -> Origin:
+    size = sum(file.stat().st_size for file in files)
+    return Origin("file", {}, size, len(files), tuple(map(Path.absolute, paths)), tuple(map(Path.absolute, files)))
 
 
 def cells_in_text(
@@ -142,7 +154,7 @@ def cells_in_file(path: Path, report: ReadReport) -> Grid | Table:
     )
 
 
-def cells_in_folder(folder: Path, report: ReadReport) -> Grid | Table:
+def files_in_folder(folder: Path, report: ReadReport) -> list[Path]:
     """Its images or, if it has none or responses are wanted, its tables. Subfolders count, and hidden files do not."""
     report.takes("files")
     every = {file: file.relative_to(folder) for file in folder.rglob("*") if not file.is_dir()}
@@ -152,7 +164,7 @@ def cells_in_folder(folder: Path, report: ReadReport) -> Grid | Table:
     pictures = [file for file in chosen if file.suffix.lower() in images.SUFFIXES]
     tables = [file for file in chosen if file.suffix.lower() in TABLE_SUFFIXES]
     if pictures and not (report.wants_responses and tables):
-        return images.read_files(pictures, report)
+        return pictures
     if not tables:
         matching = f" that match {pattern}" if report.options.files else ""
         raise InputError(f"The folder {folder} holds no images or tables{matching}.")
@@ -164,7 +176,7 @@ def cells_in_folder(folder: Path, report: ReadReport) -> Grid | Table:
         )
     if others := sorted(printable(every[file].as_posix()) for file in {*chosen} - {*tables}):
         report.leave_out_part("not tables", listed(others, len(others)))
-    return cells_in_files(tables, report)
+    return tables
 
 
 def cells_in_files(paths: Sequence[Path], report: ReadReport) -> Grid | Table:

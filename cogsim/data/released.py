@@ -4,6 +4,7 @@ Those guesses are made once more here, as the file is opened, and are then kept 
 The rules are frozen: they describe saved files, and must not follow the product as it changes.
 """
 
+import hashlib
 import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -44,6 +45,12 @@ RECORDS = re.compile(
 
 def kind_and_role_from(discrete: bool, purpose: str) -> dict[str, Any]:
     return {"kind": categorical_if(discrete), "role": purpose, "kind_is_declared": False}
+
+
+def digest_as_released(table: Table) -> str:
+    """Of the cells alone."""
+    cells = np.where(np.isnan(table.values), np.inf, table.values + 0.0)
+    return hashlib.sha256(repr(cells.shape).encode() + cells.astype("<f8").tobytes()).hexdigest()
 
 
 def stimuli_as_released(table: Table, kind: str) -> Table:
@@ -122,7 +129,7 @@ def responses_as_released(table: Table, declared: Mapping[str, Any], own_trials:
         shown = table.with_columns([])
     others = table.with_columns(list(roles.values())).with_roles(dict(enumerate(roles)))
     cells, columns = np.hstack([others.values, shown.values]), (*others.columns, *shown.columns)
-    used = Table(cells, columns, source=table.source)
+    used = Table(cells, columns, source=table.source, origin=table.origin)
     structure, learners = TrialStructure(used), others.columns_with("participant", "condition")
     groups = [index for index in used.columns_with("condition") if index >= len(others.columns)]
     return used.without_columns([index for index in groups if structure.determines(learners, index)])

@@ -1,5 +1,7 @@
 """A table of stimuli, one row an item. A set of images is a table with one column a pixel."""
 
+import hashlib
+import json
 import math
 import re
 import textwrap
@@ -13,6 +15,7 @@ import numpy as np
 
 from cogsim.data.columns import Column, Role, at_most_two, categorical_if
 from cogsim.data.headings import LABELS
+from cogsim.data.origin import Origin
 from cogsim.errors import InputError
 
 LONGEST_LIST_OF_LINES = 80  # characters
@@ -28,6 +31,7 @@ class Table:
     image_shape: tuple[int, int] | None = None
     source: str = "the data"
     reading: dict[str, Any] = field(default_factory=dict)  # how the file was understood
+    origin: Origin = field(default_factory=Origin)
 
     def __post_init__(self) -> None:
         values = np.array(self.values, dtype=float, order="C")
@@ -41,6 +45,13 @@ class Table:
 
     def __len__(self) -> int:
         return len(self.values)
+
+    @cached_property
+    def digest(self) -> str:
+        """SHA-256 of the cells, the rows' names and the levels, by which a recipe names a table that it leaves out."""
+        texts = json.dumps([self.values.shape, self.names, [column.levels for column in self.columns]])
+        cells = np.where(np.isnan(self.values), np.inf, self.values + 0.0)  # with one kind of NaN, and no -0
+        return hashlib.sha256(texts.encode() + cells.astype("<f8").tobytes()).hexdigest()
 
     @cached_property
     def row_names(self) -> tuple[str, ...]:

@@ -36,7 +36,7 @@ def animate(
             copy.back(copy.place.decisions - tick) if by_decision else copy.go_to(tick)
             scene = copy.scene(MOST_DRAWS, decision=by_decision)
             scene = scene.turned_to(scene.items.tolist())
-            figure = composed([copy.setup.view(name).draw(scene) for name in views], columns)
+            figure = composed([copy.setup.view(name).figure(scene) for name in views], columns)
         pictures.append(Image.open(io.BytesIO(render(figure, "png", page))).convert("RGB"))
     first, *rest = reversed(pictures)
     with replacing(path) as file:

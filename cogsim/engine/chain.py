@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from cogsim import progress
+from cogsim.analysis.blas import on_one_thread
 from cogsim.engine.decision import Decision
 from cogsim.engine.history import Checkpoint, History, Intervention, Place
 from cogsim.engine.protocol import UNLIMITED, Algorithm, Request
@@ -42,6 +43,7 @@ class Chain:
         return cls(algorithm, replace(History.opening(checkpoint), interventions=interventions))
 
     @classmethod
+    @on_one_thread()
     def seeded(cls, algorithm: Algorithm[Any], seed: np.random.SeedSequence) -> "Chain":
         rng = np.random.Generator(np.random.PCG64(seed))
         core = algorithm.start(rng)
@@ -66,6 +68,7 @@ class Chain:
         return self._live
 
     @property
+    @on_one_thread()
     def decision(self) -> Decision | None:
         made = self.live.explain() if self.live.explain else None
         forced = made and self.place.decisions - 1 in self.history.forced
@@ -82,6 +85,7 @@ class Chain:
         start = self.history.start
         return place.decisions - start.decisions if self.algorithm.one_pass else place.sweep - start.sweep
 
+    @on_one_thread()
     def reach(self, decisions: int = UNLIMITED, sweep: int = UNLIMITED) -> None:
         """Go forward until this many decisions, or sweeps, have been made since the run began."""
         longest = max(1, LONGEST_CALL // (self.algorithm.draw_bytes + 1024))
@@ -131,6 +135,7 @@ class Chain:
             chain.history = replace(chain.history, interventions=made)
         return chain
 
+    @on_one_thread()
     def _restored(self, checkpoint: Checkpoint) -> Live:
         return Live(self.algorithm.restore(checkpoint.core), checkpoint.rng())
 

@@ -1,13 +1,15 @@
 """The examples and the notes page that come with a model."""
 
 import tomllib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 from cogsim.data.domains.notations import NOTATIONS
 from cogsim.data.generators.catalogue import GENERATORS
+from cogsim.data.origin import EXAMPLE
 from cogsim.data.reading import read
 from cogsim.data.table import Table, nothing
 from cogsim.engine.protocol import Model
@@ -33,7 +35,8 @@ class Example:
 
     def setup(self) -> Setup:
         data, inputs = self._tables()
-        return Setup(self.model, replace(data, source=self.title), self.model.params.parse(self.params), inputs)
+        setup = Setup(self.model, replace(data, source=self.title), self.model.params.parse(self.params), inputs)
+        return setup.with_origin(EXAMPLE)
 
     def _tables(self) -> tuple[Table, dict[str, Table]]:
         if self.generator:
@@ -65,6 +68,17 @@ def find_example(model: Model, name: str) -> Example:
     if name not in known:
         raise unknown(f"example of {model.name}", name, known)
     return known[name]
+
+
+@cache
+def example_tables(model: Model) -> set[tuple[str, tuple[str, ...]]]:
+    """The digest and the headings of each."""
+    return {(table.digest, table.column_names) for each in examples(model).values() for table in each.setup().tables}
+
+
+def is_bundled(table: Table, find_model: Callable[[str], Model]) -> bool:
+    names = sorted(file.stem for file in (FOLDER / "examples").glob("*.toml"))
+    return any((table.digest, table.column_names) in example_tables(find_model(name)) for name in names)
 
 
 def notes_page(model: Model) -> str:

@@ -25,7 +25,7 @@ def all_of(kind: Any, values: Iterable[Any]) -> bool:
 
 def check_run(setup: Setup, legs: Sequence[Leg], shown: int) -> None:
     """A model checks its own cores as it restores them."""
-    for table in (setup.data, *setup.inputs.values()):
+    for table in setup.tables:
         check_table(table)
     chains = len(legs[0].chains) if legs else setup.chains
     require(type(shown) is int and 0 <= shown < chains and chains in (1, setup.chains), "chains")

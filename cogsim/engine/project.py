@@ -2,15 +2,17 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
 from cogsim.data.columns import Column
 from cogsim.data.io.report import parsing
+from cogsim.data.origin import EXAMPLE, Origin
 from cogsim.data.released import kind_and_role_from, stimuli_as_released
 from cogsim.data.table import Table
 from cogsim.engine.archive import Archive, Json
+from cogsim.engine.examples import is_bundled
 from cogsim.engine.history import Checkpoint, History, Intervention, Leg, Place
 from cogsim.engine.integrity import all_of, check_run, require
 from cogsim.engine.protocol import Model
@@ -18,8 +20,9 @@ from cogsim.engine.series import Block, Series, joined
 from cogsim.engine.setup import Setup
 from cogsim.errors import InputError
 from cogsim.files import AnyPath, replacing
+from cogsim.output_folder import PROJECT_SUFFIX
 
-SUFFIX = ".cogsim"
+SUFFIX = PROJECT_SUFFIX
 PROJECT = Archive("cogsim", "project.json", version=3)
 
 
@@ -77,15 +80,18 @@ def from_format_1(manifest: Json) -> None:
 
 def from_format_2(manifest: Json, find_model: Callable[[str], Model]) -> None:
     for run in manifest["runs"]:
-        data = stimuli_as_released(table_from_format_2(run["data"]), find_model(run["model"]).stimuli)
+        data = stimuli_as_released(table_from_format_2(run["data"], find_model), find_model(run["model"]).stimuli)
         run["data"] = table_to_json(data)
-        run["inputs"] = {role: table_to_json(table_from_format_2(table)) for role, table in run["inputs"].items()}
+        run["inputs"] = {
+            role: table_to_json(table_from_format_2(table, find_model)) for role, table in run["inputs"].items()
+        }
 
 
-def table_from_format_2(table: Json) -> Table:
-    """Also in recipes of format 1. A column had `discrete` and `purpose` in place of a kind and a role."""
-    columns = [column | kind_and_role_from(column["discrete"], column["purpose"]) for column in table["columns"]]
-    return table_from_json(table | {"columns": columns})
+def table_from_format_2(saved: Json, find_model: Callable[[str], Model]) -> Table:
+    """Also in recipes of format 1. It had no origin, and its columns had `discrete` and `purpose`."""
+    columns = [column | kind_and_role_from(column["discrete"], column["purpose"]) for column in saved["columns"]]
+    table = table_from_json(saved | {"columns": columns, "origin": Origin().to_json()})
+    return replace(table, origin=EXAMPLE) if is_bundled(table, find_model) else table
 
 
 @contextmanager
@@ -150,6 +156,7 @@ def table_to_json(table: Table) -> Json:
         "image_shape": table.image_shape,
         "source": table.source,
         "reading": table.reading,
+        "origin": table.origin.to_json(),
     }
 
 
@@ -161,7 +168,8 @@ def table_from_json(table: Json) -> Table:
         for c in table["columns"]
     ]
     shape = table["image_shape"] and tuple(table["image_shape"])
-    return Table(table["values"], tuple(columns), tuple(table["names"]), shape, table["source"], table["reading"])
+    names, origin = tuple(table["names"]), Origin.from_json(table["origin"])
+    return Table(table["values"], tuple(columns), names, shape, table["source"], table["reading"], origin)
 
 
 def history_to_json(history: History) -> Json:

@@ -9,18 +9,20 @@ from typing import Any, Generic, Literal, NamedTuple, TypeVar
 
 import numpy as np
 
+from cogsim.analysis.blas import on_one_thread
 from cogsim.data.domains.stimuli import stimuli_in
 from cogsim.data.table import Table
 from cogsim.engine.decision import Decision
 from cogsim.engine.params import Params
 from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample, Summary
-from cogsim.errors import plural
+from cogsim.errors import InputError, plural
 from cogsim.figures import Figure
 from cogsim.resources import FOLDER
 
 State = TypeVar("State")
 Inputs = Mapping[str, Table]
+Coordinates = Mapping[str, Sequence[str] | np.ndarray]  # names, or whole numbers
 Stimuli = Literal[
     "points", "categories", "values", "images", "labelled images", "flips", "numbers", "trials", "pairs", "relations",
     "cells", "documents", "utterances", "arguments", "bags", "objects", "none",
@@ -69,6 +71,8 @@ class Algorithm(ABC, Generic[State]):
     events: tuple[str, ...] = ()  # of 'birth', 'death' and 'split', those that can happen
     by_hand: Literal["", "move", "flip"] = ""  # whether an item can be moved to a part, or given or denied one
     presented: np.ndarray | None = None  # the stimulus behind each row of `data`, where they are reordered
+    # Why its results would be meaningless. No run is started then, but one that was saved still opens, with a note.
+    objection: InputError | None = None
 
     def __init__(self, data: Table, inputs: Inputs, params: Params) -> None:
         self.data = data
@@ -96,6 +100,10 @@ class Algorithm(ABC, Generic[State]):
     @abstractmethod
     def next_up(self, state: State) -> str:
         """Where the cursor stands, such as 'item 17 of 18'."""
+
+    def coordinates(self) -> Coordinates:
+        """What the places along the draws' axes stand for. Any other axis, such as of slots, counts from 0."""
+        return {"item": self.data.row_names}
 
     def resolved(self, state: State) -> dict[str, Any]:
         """The numbers behind the parameters that are 'auto' or 'learn', as they are now."""
@@ -184,6 +192,10 @@ class View:
     title: str
     draw: Callable[[Scene], Figure]
     needs: Need | None = None
+
+    @on_one_thread()
+    def figure(self, scene: Scene) -> Figure:
+        return self.draw(scene)
 
 
 class Handover(NamedTuple):

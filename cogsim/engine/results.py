@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
+from cogsim.analysis.blas import on_one_thread
 from cogsim.analysis.diagnostics import diagnose
 from cogsim.engine.lines import log_of
 from cogsim.engine.run import Run
@@ -33,6 +34,8 @@ def diagnostics(run: Run, most: int | None = None) -> Diagnostics:
 
 def notes(run: Run, diagnosed: Diagnostics) -> list[str]:
     said = [*run.algorithm.notes, *run.setup.data.doubts(), *run.algorithm.warnings(run.chain.live.state)]
+    if run.algorithm.objection:
+        said.insert(0, f"These results are not to be trusted. {run.algorithm.objection}")
     if any(checkpoint.anchor for checkpoint in run.chain.history.checkpoints):
         said.append("This run began in another version of cogsim. Going back to before it was saved samples afresh.")
     apart = [run.algorithm.traces[name] for name, of in diagnosed.items() if chains_disagree(of["rhat"])]
@@ -42,6 +45,7 @@ def notes(run: Run, diagnosed: Diagnostics) -> list[str]:
     return said
 
 
+@on_one_thread()
 def report(run: Run) -> dict[str, Any]:
     """What `cogsim run --json` prints. It holds no timings, so that it repeats byte for byte."""
     summary, setup, diagnosed = run.summary(), run.setup, diagnostics(run)
@@ -62,6 +66,17 @@ def report(run: Run) -> dict[str, Any]:
             "notes": notes(run, diagnosed) + recounted + left_out,
         }
     )
+
+
+def with_first_results(run: Run) -> Run:
+    """A copy that has gone just far enough for its results to be known by name: a sweep, or a search's first step."""
+    copy = run.branch()
+    if not copy.algorithm.one_pass:
+        copy.setup = replace(copy.setup, burn=0)
+        copy.sweep(1)
+    elif copy.algorithm.length is None:
+        copy.forward(1)
+    return copy
 
 
 def printable(run: Run) -> tuple[list[str], list[str]]:

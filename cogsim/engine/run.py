@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from cogsim import progress
+from cogsim.analysis.blas import on_one_thread
 from cogsim.engine import events, project, recipe
 from cogsim.engine.chain import Chain
 from cogsim.engine.decision import Decision
@@ -38,7 +39,8 @@ class Run:
 
     _sweep_seconds: float  # it sets the length of a chunk, which cannot change a result
 
-    def __init__(self, setup: Setup, legs: Sequence[Leg] = (), shown: int = 0) -> None:
+    def __init__(self, setup: Setup, legs: Sequence[Leg] = (), shown: int = 0, *, as_saved: bool = False) -> None:
+        """`as_saved` makes again what a release allowed, even where the model now objects to it."""
         self.shown = shown
         self._summaries: dict[Any, Summary] = {}
         if legs:
@@ -46,7 +48,7 @@ class Run:
             algorithm = self.setup.algorithm()
             self._become(self.setup, legs[:-1], [Chain(algorithm, history) for history in legs[-1].chains])
         else:
-            self._become(setup, (), seeded_chains(setup, setup.algorithm()))
+            self._become(setup, (), seeded_chains(setup, setup.algorithm(), as_saved))
 
     @classmethod
     def reopened(cls, entry: project.Entry) -> "Run":
@@ -250,7 +252,8 @@ class Run:
                 return None
             span = f"sweeps {start + first:,}–{start + last:,}" if last > first else f"sweep {start + last:,}"
             caption = f"{'Still cooling' if self.warming else 'Posterior'}: {plural(len(histories), 'chain')}, {span}"
-            results = self.algorithm.summarise(self.chain.live.state, sample)
+            with on_one_thread():
+                results = self.algorithm.summarise(self.chain.live.state, sample)
             self._summaries = {key: Summary(results, sample, self._state_caption() if one_pass else caption)}
         return self._summaries[key]
 
@@ -265,7 +268,7 @@ class Run:
         """With its recipe, from all the draws, and with nothing pointed at. `near` is the row to keep in sight."""
         scene, entry = replace(self.scene(burn=burn), near=near), self.entry()
         entry = entry if burn is None else replace(entry, setup=replace(entry.setup, burn=burn))
-        figure = composed([self.setup.view(name).draw(scene) for name in views], columns)
+        figure = composed([self.setup.view(name).figure(scene) for name in views], columns)
         layout = {"views": list(views), "columns": columns, "near": int(near)}
         return replace(figure, recipe=recipe.of_run(entry, self.algorithm, scene.summary, layout))
 
@@ -393,6 +396,8 @@ class Run:
             self.forward(here - self.place.decisions)
 
 
-def seeded_chains(setup: Setup, algorithm: Algorithm[Any]) -> list[Chain]:
+def seeded_chains(setup: Setup, algorithm: Algorithm[Any], as_saved: bool = False) -> list[Chain]:
+    if algorithm.objection and not as_saved:
+        raise algorithm.objection
     seeds = np.random.SeedSequence(setup.seed).spawn(1 if algorithm.one_pass else setup.chains)
     return [Chain.seeded(algorithm, seed) for seed in seeds]

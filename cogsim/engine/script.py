@@ -19,7 +19,7 @@ WIDTH = 110
 def script(run: Run, views: Sequence[str] = ()) -> str:
     """Every text of the user's goes through `repr`, and so stays text."""
     setup, entry = run.setup, run.entry()
-    if sum(table.values.size for table in (setup.data, *setup.inputs.values())) > MOST_CELLS:
+    if sum(table.values.size for table in setup.tables) > MOST_CELLS:
         raise InputError(f"A script holds up to {MOST_CELLS:,} cells of data. Save the project, and use cogsim.load.")
     lines = [f"# Written by cogsim {version('cogsim')}.", "import cogsim", ""]
     arguments = [repr(setup.model.name)]
@@ -43,6 +43,7 @@ def literal(table: Table) -> str:
     fields = (
         f"{key!r}: {pformat(value, width=WIDTH, compact=True, sort_dicts=False)},"
         for key, value in written_out(table).items()
+        if key != "origin" or not table.origin.is_private
     )
     return "\n".join(["{", *(indent(each, "    ") for each in fields), "}"])
 

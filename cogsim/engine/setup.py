@@ -4,8 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from numbers import Integral
+from pathlib import Path
 from typing import Any
 
+from cogsim.analysis.blas import on_one_thread
+from cogsim.data.origin import Origin
 from cogsim.data.table import Table
 from cogsim.engine.params import Params
 from cogsim.engine.protocol import Algorithm, Inputs, Model, Stimuli, View
@@ -52,6 +55,19 @@ class Setup:
     def changed(self, changes: Mapping[str, Any]) -> "Setup":
         return replace(self, params=self.params.changed(changes))
 
+    @property
+    def tables(self) -> list[Table]:
+        return [self.data, *self.inputs.values()]
+
+    @property
+    def files(self) -> list[Path]:
+        """Those that its tables were read from."""
+        return [file for table in self.tables for file in table.origin.files]
+
+    def with_origin(self, origin: Origin) -> "Setup":
+        inputs = {role: replace(table, origin=origin) for role, table in self.inputs.items()}
+        return replace(self, data=replace(self.data, origin=origin), inputs=inputs)
+
     def in_force(self) -> dict[str, Any]:
         """The parameters that have an effect, on the stimuli or on further ones of their kind."""
         further = (table for key, table in self.inputs.items() if self.model.role_of(key) in self.model.repeatable)
@@ -75,6 +91,7 @@ class Setup:
             raise InputError(f"The view '{name}' needs {needs.what}.")
         return views[name]
 
+    @on_one_thread()
     def algorithm(self) -> Algorithm[Any]:
         """Raises InputError where the model cannot take these data with these parameters."""
         if self.model.stimuli == "none":

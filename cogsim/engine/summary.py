@@ -7,6 +7,7 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 
+from cogsim.analysis.blas import on_one_thread
 from cogsim.engine.series import Arrays, Block, Series, in_common
 
 MOST_PAIRWISE_ITEMS = 2000
@@ -21,6 +22,7 @@ class Result:
     columns: Labels | None = None
     pairwise: bool = False  # item by item, so too large to print for many items
     foreseen: bool = False  # a row for each trial: what was expected before its feedback, as a participant would
+    in_any_order: bool = False  # its rows are a set, as a graph's edges are
 
     @property
     def large(self) -> bool:
@@ -95,7 +97,8 @@ class Summary(Mapping[str, Any]):
 
     def _kept(self, key: Hashable, compute: Callable[[], Any]) -> Any:
         if key not in self._computed:
-            value = self._computed[key] = compute()
+            with on_one_thread():
+                value = self._computed[key] = compute()
             for array in value.values() if isinstance(value, dict) else [value]:
                 if isinstance(array, np.ndarray):
                     array.flags.writeable = False  # figures and later calls share it

@@ -3,7 +3,6 @@
 import io
 import re
 import threading
-import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -23,6 +22,7 @@ from cogsim.figures.page import FORMATS, Page
 from cogsim.figures.palette import GREY, LIGHT
 from cogsim.figures.plotting import FONT_SIZE, Panel, wrap
 from cogsim.files import AnyPath, replacing
+from cogsim.silencing import ignoring_warnings
 
 STYLE: dict[Any, Any] = {
     "pdf.fonttype": 42,  # TrueType: journals refuse the default Type 3
@@ -52,21 +52,23 @@ def house_style() -> Iterator[None]:
         yield
 
 
-def save(figure: Figure | Plate, path: AnyPath, page: Page) -> None:
+def save(figure: Figure | Plate, path: AnyPath, page: Page) -> str:
+    """Returns anything that the user should be told."""
     kind = Path(path).suffix.lower().removeprefix(".")
     if kind not in FORMATS:
         raise InputError(f"Cannot tell the format of {path}. End the name in .pdf, .svg or .png.")
-    content = render(figure, kind, page, figure.recipe(page) if figure.recipe else b"")
+    recipe, warning = figure.recipe.packed(page) if figure.recipe else (b"", "")
+    content = render(figure, kind, page, recipe)
     with replacing(path) as file:
         file.write_bytes(content)
+    return warning
 
 
 def render(figure: Figure | Plate, kind: str, page: Page, recipe: bytes = b"") -> bytes:
     palette = GREY if page.grey else LIGHT
     panels = [panel.with_texts(one_line) for panel in (figure.panels if isinstance(figure, Plate) else [figure])]
-    with house_style(), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "constrained_layout not applied")  # a tiny page is drawn as it is
-        warnings.filterwarnings("ignore", "Glyph .* missing")  # `font_warning` says it once, with the way out
+    # matplotlib warns of a tiny page, which is drawn as it is, and of each missing glyph, which `font_warning` reports.
+    with house_style(), ignoring_warnings():
         matplotlib.rcParams["font.family"] = ["sans-serif", *fonts.families_for(one_line(figure.text))[0]]
         layout: Any = "compressed" if isinstance(figure, Figure) and figure.square else "constrained"
         sheet = Sheet(figsize=(page.width / 25.4, page.height / 25.4), layout=layout)

@@ -5,6 +5,7 @@ import re
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from typing import Protocol
 
 import numpy as np
 
@@ -14,7 +15,6 @@ from cogsim.figures.page import MILLIMETRES, Page
 from cogsim.files import AnyPath
 
 Ticks = Sequence[tuple[float, str]]
-LONGEST_NAME = 18
 MOST_PANELS = 12
 NUMBER, PATTERN = re.compile(r"[-+.e0-9]+"), re.compile("[01]{3,}")
 
@@ -43,9 +43,20 @@ class Axis:
         return np.asarray(np.interp((np.arange(cells) + 0.5) / cells, (0, 1), self.limits))
 
 
+class Packable(Protocol):
+    @property
+    def has_stimuli(self) -> bool: ...
+
+    @property
+    def has_private_data(self) -> bool: ...
+
+    def packed(self, page: Page) -> tuple[bytes, str]:
+        """With anything that the user should be told."""
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Exportable:
-    recipe: Callable[[Page], bytes] | None = None  # for a file to carry, so that it can be made again
+    recipe: Packable | None = None  # for a file to carry, so that it can be made again
 
     @property
     def page(self) -> Page:
@@ -61,18 +72,20 @@ class Exportable:
         dpi: int = 300,
         title: bool = True,
         grey: bool = False,
-        data: bool = True,
+        data: bool | None = None,
     ) -> None:
         """Write a PDF, SVG or PNG file, by the path's suffix. The size is in millimetres.
 
-        The file carries its recipe, with the data unless `data` is False.
+        The file carries its recipe. That holds examples and drawings, but only names the user's own data by a digest.
+        `data=True` puts those in too, and `data=False` leaves out all.
         """
         from cogsim.figures.export import font_warning, save
 
         assert isinstance(self, Figure | Plate)
         usual = self.page
         size = usual.width if width is None else width, usual.height if height is None else height
-        save(self, path, Page(*size, dpi, title, grey, data))
+        if warning := save(self, path, Page(*size, dpi, title, grey, None if data is None else bool(data))):
+            warnings.warn(warning, stacklevel=2)
         if not str(path).lower().endswith(".svg") and (warning := font_warning(self)):
             warnings.warn(warning, stacklevel=2)
 
@@ -157,12 +170,6 @@ def composed(panels: Sequence[Figure], columns: int = 0) -> Figure | Plate:
     if not 0 < len(panels) <= MOST_PANELS:
         raise InputError(f"A figure takes from 1 to {MOST_PANELS} views.")
     return Plate("", panels, columns) if panels[1:] else replace(panels[0], recipe=None)
-
-
-def shortened(name: str, longest: int = LONGEST_NAME) -> str:
-    """The middle goes, since names often differ only at the end."""
-    half = (longest - 1) // 2
-    return name if len(name) <= longest else f"{name[: longest - 1 - half]}…{name[-half:]}"
 
 
 def padded(values: np.ndarray, margin: float = 0.08, span: tuple[float, float] | None = None) -> tuple[float, float]:

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from cogsim.figures.figure import Axis, Ticks, shortened
+from cogsim.figures.figure import Axis, Ticks
+from cogsim.figures.short_names import shortened_apart
 
 LETTER, LINE = 0.63, 1.15  # the width of one, and the height of the other, in type of size 1
 DEPTH = 0.3  # of a figure, which names may take from its axes
@@ -23,7 +24,7 @@ def stacked(axis: Axis, length: float, across: float, sizes: Sequence[float]) ->
     ticks, gap = axis.ticks or (), spacing(axis, length)
     size = next((size for size in sizes if axis.named and LINE * size <= gap), sizes[0])
     longest = max(FEWEST_LETTERS, int(DEPTH * across / (0.55 * size))) if axis.named else 99
-    return Lettering([(at, shortened(text, longest)) for at, text in ticks[:: math.ceil(LINE * size / gap)]], size)
+    return Lettering(with_short_names(ticks, longest)[:: math.ceil(LINE * size / gap)], size)
 
 
 def side_by_side(axis: Axis, length: float, across: float, sizes: Sequence[float]) -> Lettering:
@@ -40,7 +41,12 @@ def side_by_side(axis: Axis, length: float, across: float, sizes: Sequence[float
     if gap < DEPTH * across:
         return stacked(axis, length, across, sizes)._replace(upright=True)
     longest = max(FEWEST_LETTERS, int(gap / (LETTER * sizes[0])) - 1)
-    return Lettering([(at, shortened(text, longest)) for at, text in ticks], sizes[0])
+    return Lettering(with_short_names(ticks, longest), sizes[0])
+
+
+def with_short_names(ticks: Ticks, longest: int) -> Ticks:
+    names = shortened_apart((text for _, text in ticks), longest)
+    return [(at, name) for (at, _), name in zip(ticks, names, strict=True)]
 
 
 def spacing(axis: Axis, length: float) -> float:

@@ -16,7 +16,7 @@ class Page:
     dpi: int = 300
     title: bool = True
     grey: bool = False
-    data: bool = True  # whether its recipe holds the data
+    data: bool | None = None  # whether its recipe holds all the data, none, or only those that are not private
 
     def __post_init__(self) -> None:
         for name, (low, high), unit in (

@@ -15,10 +15,11 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.text import Text as Words
 
-from cogsim.figures.figure import Figure, shortened
+from cogsim.figures.figure import Figure
 from cogsim.figures.lettering import side_by_side, stacked
 from cogsim.figures.marks import Line, Mark, Matrix, Points, Shapes, Text
 from cogsim.figures.palette import Palette
+from cogsim.figures.short_names import shortened
 
 FONT_SIZE, SMALLEST_FONT = 7.5, 3.5
 NAME_SIZES = (FONT_SIZE, 6.5, 5.5, 4.5, SMALLEST_FONT)

@@ -1,6 +1,7 @@
 """All numba code. Modules load on first use, so that declaring a model does not import numba."""
 
 import hashlib
+import os
 from functools import cache
 from importlib import import_module
 from importlib.metadata import version
@@ -58,7 +59,8 @@ def __getattr__(name: str) -> ModuleType:
 @cache
 def cache_folder() -> Path:
     """Keyed on every kernel's source: numba does not notice a changed callee in another file."""
-    digest = hashlib.sha256(f"{__file__} {version('numba')} {implementation.cache_tag}".encode())
-    for source in sorted(Path(__file__).parent.glob("*.py")):
+    compiler = f"{version('numba')} {implementation.cache_tag} {os.environ.get('NUMBA_BOUNDSCHECK', '')}"
+    digest = hashlib.sha256(os.fsencode(f"{__file__} {compiler}"))
+    for source in sorted(Path(__file__).parent.rglob("*.py")):
         digest.update(source.read_bytes())
     return user_cache_path("cogsim", appauthor=False) / "kernels" / digest.hexdigest()[:16]

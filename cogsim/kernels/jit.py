@@ -11,14 +11,12 @@ from inspect import isfunction
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core.caching import FunctionCache
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
-from numba.core.runtime import rtsys
 from numba.core.types.containers import BaseNamedTuple
 from numba.extending import overload_method, register_jitable
 
-from cogsim.kernels import cache_folder
+from cogsim.kernels.disk_cache import DiskCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Record = TypeVar("Record", bound=type)
@@ -48,24 +46,11 @@ _methods: dict[str, dict[type, Callable[..., Any]]] = {}
 _hot: set[str] = set()
 
 
-class Cache(FunctionCache):
-    """numba's own sets up the whole compiler before it loads anything, which is a third of the window's start."""
-
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        rtsys.initialize(context)
-        with self._guard_against_spurious_io_errors():
-            return self._load_overload(signature, context)
-
-
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls. It releases the GIL and is cached on disk."""
-    usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(cache_folder())
-    try:
-        compiled = numba.njit(nogil=True, error_model="numpy")(function)
-        compiled._cache = Cache(function)
-        return cast(Function, compiled)
-    finally:
-        numba.config.CACHE_DIR = usual
+    compiled = numba.njit(nogil=True, error_model="numpy")(function)
+    compiled._cache = DiskCache(function)
+    return cast(Function, compiled)
 
 
 def part(function: Function) -> Function:

@@ -8,7 +8,7 @@ import numpy as np
 
 from cogsim.data.domains.graphs import Graph
 from cogsim.figures import Axis, Line, Mark, Points, Shapes, Text
-from cogsim.figures.figure import shortened
+from cogsim.figures.short_names import shortened_apart
 from cogsim.models.views import segments
 
 ASPECT = 1.5  # of a usual pane, for the shape of arrowheads
@@ -186,7 +186,8 @@ def skeleton(graph: Graph, places: np.ndarray, directed: bool, suffixes: Sequenc
     sides = np.where(on_left, -1, 1)
     across = [way[side * way[:, 0] > np.abs(way[:, 1]), 1] for side, way in zip(sides, ways, strict=True)]
     dodges = np.array([-1 if (rises > 1e-6).any() else int(len(rises) > 0) for rises in across])
-    texts = np.array([shortened(graph.names[at], 14) + end for at, end in zip(things, ends, strict=True)], object)
+    names = shortened_apart(graph.names, 14)
+    texts = np.array([names[at] + end for at, end in zip(things, ends, strict=True)], object)
     beside = np.column_stack([x - 0.02 * sides * np.abs(dodges), y + 0.05 * dodges])
     rows = max(on_left.sum(), (~on_left).sum(), 12)
     if len(graph.edges) <= MOST_MEASURED and len(set(graph.lengths)) > 1 and not directed:

@@ -6,7 +6,6 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from cogsim.analysis.blas import on_one_thread
 from cogsim.engine.decision import Decision
 from cogsim.engine.protocol import Algorithm, Progress, Request
 from cogsim.models.one_pass import Seen
@@ -35,7 +34,6 @@ class Search(Algorithm[State]):
 
     def advance(self, state: State, rng: np.random.Generator, request: Request) -> Progress:
         state.seen, state.choose = state.seen + 1, request.choose
-        with on_one_thread():
-            decision, traces, last = self.try_next(state)
+        decision, traces, last = self.try_next(state)
         values = {name: np.array([value]) for name, value in traces.items()}
         return Progress(1, int(last), 0 if last else state.seen, values, {}, lambda: decision)

@@ -24,8 +24,8 @@ from cogsim.figures import (
     padded,
     whole_ticks,
 )
-from cogsim.figures.figure import shortened
 from cogsim.figures.marks import boxes
+from cogsim.figures.short_names import shortened
 
 MOST_DOTTED, MOST_NAMED = 40, 20
 CLOSE, LETTER = 0.072, 0.028  # of an axis: the height of a point's name, and the width of a letter in it
@@ -96,7 +96,7 @@ def focus_rings(scene: Scene, x: np.ndarray, y: np.ndarray, size: float = 13, le
     items, names = scene.items, scene.algorithm.data.row_names
     marks: list[Mark] = [Points(x[items], y[items], items=items, size=size, hollow=True, tone="focus")]
     for item, left in zip(items, np.broadcast_to(leftward, len(x))[items], strict=True):
-        name = shortened(names[item], 14)
+        name = shortened(names[item], 14, names)
         marks.append(Text(x[[item]], y[[item]], [name], "left" if left else "right", backed=True, tone="focus"))
     return marks
 
@@ -114,7 +114,7 @@ def named_points(scene: Scene, x: np.ndarray, y: np.ndarray, axes: tuple[Axis, A
         close[close] = np.cumsum(-np.diff(y[waiting[close]], prepend=y[waiting[0]]) > near[1]) == 0  # down to a gap
         here, waiting = waiting[close], waiting[~close]
         if not np.isin(here, scene.items).any():  # or the ring's own name is in the way
-            own = dict.fromkeys(shortened(names[item], 12).replace(" ", "\N{NO-BREAK SPACE}") for item in here)
+            own = dict.fromkeys(shortened(names[item], 12, names).replace(" ", "\N{NO-BREAK SPACE}") for item in here)
             lines = textwrap.wrap(", ".join(own), 13, max_lines=3, placeholder=" …", break_on_hyphens=False)
             left, heights = leftward[here[0]], y[here].mean() - near[1] * (np.arange(len(lines)) - (len(lines) - 1) / 2)
             edge = np.full(len(lines), x[here].min() if left else x[here].max())

@@ -1,6 +1,5 @@
 """Posterior predictive checks: statistics of the data beside those of data replicated from the posterior."""
 
-import warnings
 from itertools import chain, islice
 from typing import Any
 
@@ -9,6 +8,7 @@ import numpy as np
 from cogsim import progress
 from cogsim.data.table import Table
 from cogsim.engine.run import Run
+from cogsim.silencing import ignoring_warnings
 
 REPLICAS, LOOKED_AT = 200, 5  # the latter, to see which columns they change
 FEW_COLUMNS = 3  # are checked one by one; of more, each row's mean is
@@ -45,8 +45,7 @@ def modelled_in(data: Table, replicas: list[np.ndarray]) -> np.ndarray:
 
 def statistics(data: Table, cells: np.ndarray, modelled: np.ndarray) -> dict[str, float]:
     found, cells = {}, cells[:, modelled]
-    with warnings.catch_warnings(), np.errstate(all="ignore"):
-        warnings.simplefilter("ignore")  # a statistic that is undefined is left out
+    with ignoring_warnings(), np.errstate(all="ignore"):  # a statistic that is undefined is left out
         columns = [data.columns[index] for index in modelled]
         series = [(column.name, column.is_categorical, values) for column, values in zip(columns, cells.T, strict=True)]
         for name, discrete, values in series if len(series) <= FEW_COLUMNS else [("rows", False, np.nanmean(cells, 1))]:

@@ -19,7 +19,7 @@ from cogsim.studies import fit_figures
 from cogsim.studies.checking import checks_of
 from cogsim.studies.holding_out import Averaged, scoring_of
 from cogsim.studies.learners import Schooling
-from cogsim.studies.results import Results
+from cogsim.studies.results import OutputNames, Results, numbered
 from cogsim.studies.study import Cell, Study
 from cogsim.studies.tidy import grouped, tidy
 from cogsim.studies.workers import Failure
@@ -83,6 +83,10 @@ class Comparison:
             first.summary(),
             *(each.run.summary() for each in self.schooling.all_taught(setup, range(2, count + 1))),
         ]
+
+    def output_names(self) -> OutputNames:
+        count = len({cell.labels["condition"] for cell in self.cells})
+        return OutputNames(["comparison", "checks"], [*numbered("held-out", count), *numbered("checks", count)])
 
     def results(self, done: Sequence[Any]) -> Results:
         failures, rows, checks, units, doubts = [], list[dict[str, Any]](), [], {}, []

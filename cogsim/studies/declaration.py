@@ -81,6 +81,7 @@ class Declaration(Strict):
     starts: Annotated[int, Field(ge=1, le=100)] = 3
     folds: Annotated[int, Field(ge=0, le=1000)] | None = None
     participants: Annotated[int, Field(ge=3, le=10_000)] = 30
+    name_participants: bool = False  # in the figures of a fit
     models: Annotated[dict[str, Learner], Field(min_length=1)]
     conditions: dict[str, Condition] = {}
     responses: Responses = Responses.model_construct()

@@ -13,7 +13,8 @@ from cogsim.studies.plots import dodged, fitting_all, with_band, with_whiskers
 from cogsim.studies.tidy import Rows, Tidy, columns_of, grouped, rows_of
 
 
-def figures_of(tables: Mapping[str, Tidy]) -> dict[str, Figure]:
+def figures_of(tables: Mapping[str, Tidy], called: Mapping[str, str]) -> dict[str, Figure]:
+    """`called` gives what each participant is called in them."""
     figures = {"check": check(rows)} if (rows := rows_of(tables["checks"])) else {}
     for criterion, some in grouped(rows_of(tables.get("comparison", {})), "criterion").items():
         better = "higher" if criterion == "held_out" else "lower"
@@ -21,7 +22,7 @@ def figures_of(tables: Mapping[str, Tidy]) -> dict[str, Figure]:
     own = [row for row in rows_of(tables["parameters"]) if row["of"] == "model"]
     for number, ((model, name), some) in enumerate(grouped(own, "model", "parameter").items(), 1):
         marks = [Points(np.arange(len(some)), columns_of(some, "value")[0], size=6, tone="accent")]
-        x = listed_axis("participant", [row["participant"] for row in some])
+        x = listed_axis("participant", [called[row["participant"]] for row in some])
         figures[f"parameter-{number}"] = Figure(
             f"Fitted {in_words(name)}, {model}", x, fitting_all(in_words(name), marks), marks, "Maximum likelihood"
         )

@@ -9,12 +9,12 @@ from typing import Any
 from cogsim.engine.setup import Setup
 from cogsim.errors import InputError, listed, plural
 from cogsim.studies import fit_checks, fit_figures
-from cogsim.studies.fit_tables import compared, doubts_about, parameters_of, summarised, verdict
+from cogsim.studies.fit_tables import CRITERIA, compared, doubts_about, parameters_of, summarised, verdict
 from cogsim.studies.fitting import fitted
 from cogsim.studies.responses import Sitting
-from cogsim.studies.results import Results
+from cogsim.studies.results import OutputNames, Results, numbered
 from cogsim.studies.study import Study
-from cogsim.studies.subjects import check_before_fitting, fitted_setup, predictor_of, subjects_in
+from cogsim.studies.subjects import GROUP, check_before_fitting, fitted_setup, predictor_of, subjects_in
 from cogsim.studies.tidy import tidy
 from cogsim.studies.workers import Failure
 
@@ -41,6 +41,16 @@ class Fits:
         predictor = predictor_of(self.study, piece[1], self.subjects[piece[0]])
         return fitted(predictor, predictor.observed(), self.study.declared.folds_in_force)
 
+    def output_names(self) -> OutputNames:
+        learners = self.study.declared.models.values()
+        tables, figures = (
+            ["fits", "parameters", "checks"],
+            numbered("parameter", sum(len(each.fit) for each in learners)),
+        )
+        if len(learners) > 1:
+            return OutputNames([*tables, "comparison"], ["check", *CRITERIA, *figures])
+        return OutputNames(tables, ["check", *figures])
+
     def results(self, done: Sequence[Any]) -> Results:
         labels = [{"cell": n, "participant": who, "model": model} for n, (who, model) in enumerate(self.pieces, 1)]
         failures = [
@@ -66,5 +76,7 @@ class Fits:
             who, model = self.pieces[cell - 1]
             return fitted_setup(predictor_of(self.study, model, self.subjects[who]), done[cell - 1], learner)
 
-        figures = fit_figures.figures_of(tables)
+        is_named = self.study.declared.name_participants or list(self.subjects) == [GROUP]
+        called = {who: who if is_named else str(number) for number, who in enumerate(self.subjects, 1)}
+        figures = fit_figures.figures_of(tables, called)
         return Results(tables, figures, failures, setup_of, len(done), self.study.declared.sweeps, notes)

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cogsim.engine.export import labels
+from cogsim.engine.run import Run
 from cogsim.engine.summary import Labels
 from cogsim.errors import InputError, unknown
 from cogsim.studies.learners import UNORDERED, Learnt
@@ -108,15 +109,15 @@ def stacked(readings: Sequence[Reading]) -> Reading:
     return Reading(values, list(rows), list(columns), readings[0].along)
 
 
-def usual_measure(learnt: Learnt) -> str:
+def usual_measure(run: Run) -> str:
     """Failing the usual results, the first trace or else the first result."""
-    summary = learnt.run.summary()
-    return [*(key for key in USUAL if key in summary), *learnt.run.algorithm.traces, *summary][0]
+    summary = run.summary()
+    return [*(key for key in USUAL if key in summary), *run.algorithm.traces, *summary][0]
 
 
 def in_blocks(name: str, size: int, learnt: Learnt) -> Reading:
     """A measure, averaged over so many rows at a time, as they were met."""
-    reading = measured(name or usual_measure(learnt), learnt if size == 1 else learnt.by_trial)
+    reading = measured(name or usual_measure(learnt.run), learnt if size == 1 else learnt.by_trial)
     if size == 1 or len(reading.rows) == 1:
         return reading
     starts = np.arange(0, len(reading.rows), size)

@@ -1,25 +1,24 @@
 """Making a figure's or a project's results again, and saying whether they match."""
 
-import io
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
 from importlib.metadata import version
+from itertools import count
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from cogsim import models, progress
 from cogsim.data.io.report import parsing
 from cogsim.data.released import stimuli_as_released
-from cogsim.data.table import Table
-from cogsim.engine import project, recipe
+from cogsim.engine import project
+from cogsim.engine.agreement import Agreement, agreement
 from cogsim.engine.archive import Json
-from cogsim.engine.integrity import require
 from cogsim.engine.lines import Action, actions_of
 from cogsim.engine.run import Run
 from cogsim.engine.setup import Setup, whole
+from cogsim.engine.sketches import Sketches, sketches_of
 from cogsim.errors import InputError, listed, validated
-from cogsim.figures import Figure, carrying
+from cogsim.figures import Figure
 from cogsim.figures.figure import Plate
 from cogsim.figures.page import Page
 from cogsim.files import AnyPath
@@ -28,10 +27,18 @@ from cogsim.studies.declaration import Declaration
 from cogsim.studies.gallery.replication import Findings
 from cogsim.studies.left_out_data import Offered
 from cogsim.studies.released import study_as_released
-from cogsim.studies.results import Results
+from cogsim.studies.results import OutputNames, Results
+from cogsim.studies.saved_recipe import SavedRecipe
 from cogsim.studies.study import Study
 
+BeforeWork = Callable[[Run | OutputNames], object]
 USUAL_SWEEPS = 1000  # where a change turns a one-pass run into a Markov chain
+OTHER_SEEDS = "Trying other seeds, to gauge the Monte Carlo error"
+MATCHES = {
+    "exact": "",
+    "rounding": ", apart from rounding on another processor",
+    "Monte Carlo error": " within Monte Carlo error, but not draw for draw, as happens on another processor",
+}
 BY_HAND = ("step", "move", "flip")
 VERBS: dict[str, Callable[..., Any]] = {  # all that a recipe can do
     "sweep": Run.sweep,
@@ -47,7 +54,7 @@ VERBS: dict[str, Callable[..., Any]] = {  # all that a recipe can do
 
 @dataclass(frozen=True)
 class Rebuilt:
-    differing: Sequence[str]  # results
+    agreement: Agreement
     written_by: str
     changes: Mapping[str, Any]
     figure: Figure | Plate | None = None
@@ -61,118 +68,128 @@ class Rebuilt:
     notes: Sequence[str] = ()
 
     @property
+    def differing(self) -> list[str]:
+        return self.agreement.differing
+
+    @property
     def verdict(self) -> str:
-        changed = (
-            f"With {', '.join(f'{name}={value}' for name, value in self.changes.items())}, the"
-            if self.changes
-            else "The"
-        )
+        changes = ", ".join(f"{name}={value}" for name, value in self.changes.items())
+        results = f"With {changes}, the results" if changes else "The results"
         if not self.differing:
-            return f"{changed} results match the original's."
-        versions = f" It was made by cogsim {self.written_by}, and this is {version('cogsim')}."
-        blame = versions * (not self.changes and self.written_by != version("cogsim"))
-        return f"{changed} results differ from the original's in {listed(self.differing, 6)}.{blame}"
+            return f"{results} match the original's{MATCHES[self.agreement.kind]}."
+        verdict = f"{results} differ from the original's in {listed(self.differing, 6)}."
+        if not changes and self.written_by != version("cogsim"):
+            verdict += f" It was made by cogsim {self.written_by}, and this is {version('cogsim')}."
+        return verdict
 
 
-def recipe_of(path: Path) -> Json:
-    if path.suffix.lower() == project.SUFFIX:
-        saved = project.read(path, models.find)
-        run = Run.from_file(saved.entries[saved.active], path)
-        return recipe.contents_of(run.entry(), run.algorithm, run.summary_if_any(), project.table_to_json)
-    with project.opening(path):
-        if not carrying.is_figure(path):
-            raise InputError("Only a project, or a PDF, SVG or PNG figure from cogsim, can be rebuilt.")
-        path.open("rb").close()
-        with parsing("It is damaged, and", "a figure"):
-            packed = carrying.recipe_in(path)
-        if not packed:
-            raise InputError("It has no recipe. Use the file as cogsim exported it: other programs may drop that.")
-        with parsing("Its recipe is damaged, and", "one"):
-            return recipe.RECIPE.unpack(io.BytesIO(packed))
+class Remade(NamedTuple):
+    parts: Json  # of a Rebuilt
+    results: Sketches
+    with_other_seeds: Iterable[Sketches] = ()
+    in_any_order: Collection[str] = ()
 
 
 def rebuild(path: AnyPath, changes: Mapping[str, Any], offered: Offered | None = None) -> Rebuilt:
-    """Any tables that were left out of the recipe are sought among those that are offered."""
-    contents, notes = recipe_of(Path(path)), list[str]()
-    table_of = partial(
-        (offered or Offered()).table_of, format_version=contents.get("format_version", recipe.RECIPE.version)
-    )
-    with project.opening(path), parsing("Its recipe is damaged, and", "one"):
-        recorded = {str(key): [float(number) for number in sums] for key, sums in contents["results"].items()}
-        require(all(len(sums) == len(recipe.sketch(0)) for sums in recorded.values()), "results")
-        facts: Json = {
-            "written_by": str(contents.get("written_by", version("cogsim"))),
-            "page": Page(**contents.get("page", {})),
-        }
-    with parsing(f"The recipe of {path} is damaged, and", "one"):
-        if "run" in contents:
-            made, found = from_run(contents, changes, table_of, notes)
-        elif "study" in contents:
-            tables = {key: table_of(each) for key, each in contents["tables"].items()}
-            if contents["format_version"] == 1:
-                study = study_as_released(contents["study"], tables).changed(changes)
-            else:
-                study = Study(validated(Declaration, contents["study"], "the recipe"), tables).changed(changes)
-            results = running.run_study(study)
-            views = [name for name in contents["layout"]["views"] if name in results.figures]
-            figure = results.exported(views, whole("columns", contents["layout"]["columns"])) if views else None
-            made = {"study": study, "results": results, "views": views, "figure": figure}
-            found = running.sketches_of(results)
+    return made_again(SavedRecipe.open(Path(path), offered or Offered()), changes)
+
+
+def made_again(saved: SavedRecipe, changes: Mapping[str, Any], before_work: BeforeWork | None = None) -> Rebuilt:
+    """`before_work` is shown the run at its start, or the names of a study's results, and may refuse."""
+    notes = list(saved.notes)
+    with parsing(f"The recipe of {saved.path} is damaged, and", "one"):
+        if "run" in saved.contents:
+            remade = from_run(saved, changes, notes, before_work)
+        elif "study" in saved.contents:
+            remade = from_study(saved, changes, before_work)
         else:
-            if changes:
-                raise InputError("A replication's parameters are its paper's. Open one of its runs to change them.")
-            replication = gallery.find(contents["replication"])
-            findings = replication.findings()
-            made = {
-                "replication": replication.name,
-                "findings": findings,
-                "figure": replication.exported(findings, contents["panel"]),
-            }
-            found = findings.sketches()
-    return Rebuilt(recipe.differing(recorded, found), changes=changes, notes=notes, **facts, **made)
+            remade = from_replication(saved, changes)
+        other_seeds = () if changes else remade.with_other_seeds
+        agreed = agreement(saved.results, remade.results, saved.is_same_arithmetic, other_seeds, remade.in_any_order)
+    return Rebuilt(agreed, str(saved.contents["written_by"]), changes, page=saved.page, notes=notes, **remade.parts)
 
 
 def from_run(
-    contents: Json, changes: Mapping[str, Any], table_of: Callable[[Json], Table], notes: list[str]
-) -> tuple[Json, Json]:
-    given, model = contents["run"], models.find(contents["run"]["model"])
-    data, inputs = table_of(given["data"]), {r: table_of(each) for r, each in given["inputs"].items()}
-    if contents.get("format_version") == 1:
+    saved: SavedRecipe, changes: Mapping[str, Any], notes: list[str], before_work: BeforeWork | None
+) -> Remade:
+    given, model = saved.contents["run"], models.find(saved.contents["run"]["model"])
+    data, inputs = saved.table(given["data"]), {role: saved.table(each) for role, each in given["inputs"].items()}
+    if saved.is_released:
         data = stimuli_as_released(data, model.stimuli)
     original = Setup(model, data, model.params.parse(given["params"]), inputs, given["seed"], given["chains"])
-    run = retraced(replace(original, burn=given["burn"]), contents["actions"], changes, notes)
-    layout = contents.get("layout", {"views": [], "columns": 0, "near": 0})
+    run = Run(original.changed(changes), as_saved=saved.is_released and not changes)
+    if before_work:
+        before_work(run)
+    actions = saved.contents["actions"]
+    retrace(run, adapted(actions, changes, original, run, notes) if changes else actions, given["burn"])
+    layout = saved.contents.get("layout", {"views": [], "columns": 0, "near": 0})
     views = [name for name in layout["views"] if not changes or name in [view.name for view in run.setup.views]]
     figure = (
         run.exported(views, whole("columns", layout["columns"]), near=whole("near", layout["near"])) if views else None
     )
-    made = {"run": run, "views": views, "figure": figure}
-    return made, recipe.sketches_of(run.entry(), run.algorithm, run.summary_if_any())
+
+    def with_other_seeds() -> Iterator[Sketches]:
+        for seed in count(original.seed + 1) if run.algorithm.random else ():
+            progress.report(OTHER_SEEDS)
+            other = Run(replace(original, seed=seed))
+            retrace(other, adapted(actions, {}, original, other, []), given["burn"])
+            yield sketches_of(other.entry(), other.algorithm, other.summary_if_any())
+
+    summary, parts = run.summary_if_any(), {"run": run, "views": views, "figure": figure}
+    in_any_order = [key for key, result in summary.results.items() if result.in_any_order] if summary else []
+    return Remade(parts, sketches_of(run.entry(), run.algorithm, summary), with_other_seeds(), in_any_order)
+
+
+def from_study(saved: SavedRecipe, changes: Mapping[str, Any], before_work: BeforeWork | None) -> Remade:
+    fields, layout = saved.contents["study"], saved.contents["layout"]
+    tables = {key: saved.table(each) for key, each in saved.contents["tables"].items()}
+    if saved.is_released:
+        study = study_as_released(fields, tables).changed(changes)
+    else:
+        study = Study(validated(Declaration, fields, "the recipe"), tables).changed(changes)
+    results = running.run_study(study, before_work=before_work)
+    views = [name for name in layout["views"] if name in results.figures]
+    figure = results.exported(views, whole("columns", layout["columns"])) if views else None
+
+    def with_other_seeds() -> Iterator[Sketches]:
+        for seed in (seed for seed in count(1) if seed != study.declared.seed):
+            progress.report(OTHER_SEEDS)
+            other = replace(study, declared=study.declared.model_copy(update={"seed": seed}))
+            yield running.sketches_of(running.run_study(other))
+
+    parts = {"study": study, "results": results, "views": views, "figure": figure}
+    return Remade(parts, running.sketches_of(results), with_other_seeds())
+
+
+def from_replication(saved: SavedRecipe, changes: Mapping[str, Any]) -> Remade:
+    if changes:
+        raise InputError("A replication's parameters are its paper's. Open one of its runs to change them.")
+    replication = gallery.find(saved.contents["replication"])
+    findings = replication.findings()
+    figure = replication.exported(findings, saved.contents["panel"])
+    return Remade({"replication": replication.name, "findings": findings, "figure": figure}, findings.sketches())
 
 
 def again_with(entry: project.Entry, changes: Mapping[str, Any]) -> Run:
     """A run from its start, as far as it had gone."""
-    first = replace(entry.setup, params=entry.legs[0].params)
-    return retraced(first, actions_of(entry, first.algorithm().one_pass), changes, [], as_it_was=False)
-
-
-def retraced(
-    first: Setup, actions: Sequence[Action], changes: Mapping[str, Any], notes: list[str], as_it_was: bool = True
-) -> Run:
-    run = Run(replace(first.changed(changes), burn=None))
-    if changes or not as_it_was:
-        actions = adapted(actions, changes, first.algorithm().one_pass, run, notes)
-    for verb, *arguments in actions:
-        progress.report("Making the run again")
-        VERBS[verb](run, *arguments)
-    run.setup = replace(run.setup, burn=first.burn)
+    first = replace(entry.setup, params=entry.legs[0].params, burn=None)
+    run, actions = Run(first.changed(changes)), actions_of(entry, first.algorithm().one_pass)
+    retrace(run, adapted(actions, changes, first, run, []), entry.setup.burn)
     return run
 
 
+def retrace(run: Run, actions: Sequence[Action], burn: int | None) -> None:
+    for verb, *arguments in actions:
+        progress.report("Making the run again")
+        VERBS[verb](run, *arguments)
+    run.setup = replace(run.setup, burn=burn)
+
+
 def adapted(
-    actions: Sequence[Action], changes: Mapping[str, Any], was_one_pass: bool, run: Run, notes: list[str]
+    actions: Sequence[Action], changes: Mapping[str, Any], original: Setup, run: Run, notes: list[str]
 ) -> list[Action]:
     """The changed parameters hold throughout. What was done by hand was done to another state, so it is left out."""
+    was_one_pass = original.algorithm().one_pass
     notes += ["Forced choices, moves and flips were left out."] * any(verb in BY_HAND for verb, *_ in actions)
     if was_one_pass != run.algorithm.one_pass:
         notes += [f"The new algorithm is a Markov chain, and was run for {USUAL_SWEEPS:,} sweeps."] * was_one_pass

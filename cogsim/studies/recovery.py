@@ -17,7 +17,7 @@ from cogsim.studies.fit_tables import summarised
 from cogsim.studies.learners import Schooling
 from cogsim.studies.predicting import Predictor
 from cogsim.studies.responses import Sitting
-from cogsim.studies.results import Results
+from cogsim.studies.results import OutputNames, Results, numbered
 from cogsim.studies.search import is_wide
 from cogsim.studies.study import Study
 from cogsim.studies.subjects import check_before_fitting, fitted_setup, predictor_of, subjects_in
@@ -71,6 +71,12 @@ class Recovery:
         if (fit.options, fit.rule_name, sum(map(len, fit.rows))) != (truth.options, truth.rule_name, len(answers)):
             raise InputError(f"{source} and {model} do not predict the same responses. Name a measure that both have.")
         return fitting.fitted(fit, answers, 0) | {"true": values}
+
+    def output_names(self) -> OutputNames:
+        learners = self.study.declared.models.values()
+        confusion = ["confusion"] if len(learners) > 1 else []
+        figures = numbered("recovery", sum(len(each.fit) for each in learners))
+        return OutputNames(["recovery", "parameters", "fits", *confusion], [*figures, *confusion])
 
     def results(self, done: Sequence[Any]) -> Results:
         failures, fits, values = [], [], []

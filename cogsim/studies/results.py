@@ -2,18 +2,21 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
 
-from cogsim import progress
 from cogsim.data.io.writing import write_csv
-from cogsim.engine.export import made_folder
-from cogsim.engine.recipe import Packer
+from cogsim.engine.recipe import Recipe
 from cogsim.engine.results import plain
 from cogsim.engine.run import Run
 from cogsim.engine.setup import Setup, whole
+from cogsim.errors import unknown
 from cogsim.figures import Figure
 from cogsim.figures.figure import Plate, composed
+from cogsim.figures.page import FORMATS
 from cogsim.files import AnyPath, replacing
+from cogsim.output_folder import OutputFolder, Writers
 from cogsim.studies.tidy import Tidy, rows_of, tidy
 
 UNPRINTED = ("learners",)  # too long
@@ -32,7 +35,10 @@ class Results:
     notes: Sequence[str] = field(default_factory=list)
     title: str = ""
     methods: str = ""  # a paragraph for a paper
-    recipe_of: Callable[[Sequence[str], int], Packer | None] = lambda names, columns: None
+    recipe_of: Callable[[Sequence[str], int], Recipe | None] = lambda names, columns: None
+    files: Sequence[Path] = ()  # that the study was read from
+    # Of a fit: the same results, with the participants in its figures named or numbered.
+    with_participants_named: Callable[[bool], "Results"] | None = None
 
     @property
     def with_failures(self) -> dict[str, Tidy]:
@@ -45,16 +51,23 @@ class Results:
         run.sweep(self.sweeps)
         return run
 
-    def save(self, folder: AnyPath, format: str = "pdf", *, data: bool = True) -> None:
-        """A CSV file for each table, the methods, and each figure. `data` is whether their recipes hold the data."""
-        made = made_folder(folder)
-        for name, table in self.with_failures.items():
-            write_csv(made / f"{name}.csv", [list(table), *zip(*plain(table).values(), strict=True)])
-        with replacing(made / "methods.txt") as file:
+    def save(self, folder: AnyPath, format: str = "pdf", *, data: bool | None = None, force: bool = False) -> None:
+        """A CSV file for each table, the methods, and each figure. `data` is as for a figure.
+
+        Only `force` replaces a file that cogsim did not write, and nothing replaces one of the study's own.
+        """
+        if format not in FORMATS:
+            raise unknown("format for figures", format, FORMATS)
+        OutputFolder(folder, self.files, force).write(self.writers(format, data))
+
+    def writers(self, format: str, data: bool | None) -> Writers:
+        tables = {f"{name}.csv": partial(write_tidy, table) for name, table in self.with_failures.items()}
+        figures = {f"{name}.{format}": partial(figure.save, data=data) for name, figure in self.figures.items()}
+        return {**tables, "methods.txt": self._write_methods, **figures}
+
+    def _write_methods(self, path: Path) -> None:
+        with replacing(path) as file:
             file.write_text(f"{self.methods}\n", "utf-8")
-        for done, (name, figure) in enumerate(self.figures.items()):
-            progress.report("Saving the figures", done, len(self.figures))
-            figure.save(made / f"{name}.{format}", data=data)
 
     def exported(self, names: Sequence[str], columns: int = 0) -> Figure | Plate:
         """Several figures as one."""
@@ -67,3 +80,22 @@ class Results:
 
     def __repr__(self) -> str:
         return f"<{self.title}: tables {', '.join(self.tables)}; figures {', '.join(self.figures)}>"
+
+
+def write_tidy(table: Tidy, path: Path) -> None:
+    write_csv(path, [list(table), *zip(*plain(table).values(), strict=True)])
+
+
+class OutputNames(NamedTuple):
+    """All the tables and figures that a study might give, which are known before it is carried out."""
+
+    tables: Sequence[str]
+    figures: Sequence[str]
+
+    def files(self, format: str) -> list[str]:
+        tables = [f"{name}.csv" for name in (*self.tables, "failures")]
+        return [*tables, "methods.txt", *(f"{name}.{format}" for name in self.figures)]
+
+
+def numbered(name: str, count: int) -> list[str]:
+    return [f"{name}-{number}" for number in range(1, count + 1)]

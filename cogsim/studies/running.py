@@ -10,15 +10,17 @@ from typing import Any, Protocol
 from platformdirs import user_state_path
 
 from cogsim import kernels
+from cogsim.analysis.blas import on_one_thread
 from cogsim.engine import recipe
-from cogsim.engine.project import table_to_json
+from cogsim.engine.archive import Json
 from cogsim.engine.setup import whole
+from cogsim.engine.sketches import Sketches, sketch
 from cogsim.errors import InputError
 from cogsim.studies.comparison import Comparison
 from cogsim.studies.fits import Fits
 from cogsim.studies.methods import methods
 from cogsim.studies.recovery import Recovery
-from cogsim.studies.results import UNPRINTED, Results
+from cogsim.studies.results import UNPRINTED, OutputNames, Results
 from cogsim.studies.simulation import Simulation
 from cogsim.studies.study import Study
 from cogsim.studies.workers import Plan, carried_out, cores
@@ -27,6 +29,8 @@ MOST_WORKERS = 256
 
 
 class Planned(Plan, Protocol):
+    def output_names(self) -> OutputNames: ...
+
     def results(self, done: Sequence[Any]) -> Results: ...
 
 
@@ -38,22 +42,37 @@ KINDS: dict[str, Callable[[Study], Planned]] = {
 }
 
 
-def run_study(study: Study, workers: int | None = None, scheduler: str | None = None) -> Results:
-    """If every cell fails, the fault is the study's, and is raised."""
+def run_study(
+    study: Study,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    before_work: Callable[[OutputNames], object] | None = None,
+) -> Results:
+    """If every cell fails, the fault is the study's, and is raised. `before_work` may refuse it."""
     plan = KINDS[study.declared.kind](study)
     count = cores() if workers is None else whole("workers", workers, 1, MOST_WORKERS)
-    results = plan.results(carried_out(plan, count, scheduler, journal_of(study)))
+    if before_work:
+        before_work(plan.output_names())
+    return results_of(study, plan, carried_out(plan, count, scheduler, journal_of(study)))
+
+
+@on_one_thread()
+def results_of(study: Study, plan: Planned, done: Sequence[Any]) -> Results:
+    results = plan.results(done)
     if results.failures and not any(results.tables.values()):
         raise InputError(f"Every cell of the study failed. The first: {results.failures[0]['error']}")
 
-    def recipe_of(names: Sequence[str], columns: int) -> recipe.Packer:
-        layout = {"views": list(names), "columns": columns}
-        # How the responses were read names columns, files and people that the figure does not use.
-        tables = {
-            key: replace(each, reading={}) for key, each in study.tables.items() if key == study.declared.responses.data
-        }
-        shared = replace(study, tables={**study.tables, **tables})
-        return recipe.packer(lambda how: shared.to_json(how) | {"layout": layout, "results": sketches_of(results)})
+    def recipe_of(names: Sequence[str], columns: int) -> recipe.Recipe:
+        def contents(written: recipe.TableWriter) -> Json:
+            layout = {"views": list(names), "columns": columns}
+            return study.to_json(written) | {"layout": layout, "results": sketches_of(results)}
+
+        return recipe.Recipe(contents, list(study.tables.values()))
+
+    def with_participants_named(named: bool) -> Results:
+        assert isinstance(plan, Fits)
+        changed = replace(study, declared=study.declared.model_copy(update={"name_participants": named}))
+        return results_of(changed, replace(plan, study=changed), done)
 
     figures = {name: replace(figure, recipe=recipe_of([name], 0)) for name, figure in results.figures.items()}
     doubts = [
@@ -63,15 +82,17 @@ def run_study(study: Study, workers: int | None = None, scheduler: str | None = 
         results,
         figures=figures,
         recipe_of=recipe_of,
+        files=study.files,
+        with_participants_named=with_participants_named if isinstance(plan, Fits) and len(plan.subjects) > 1 else None,
         title=study.declared.title,
         methods=methods(study, results),
         notes=[*results.notes, *dict.fromkeys(doubts)],
     )
 
 
-def sketches_of(results: Results) -> recipe.Sketches:
+def sketches_of(results: Results) -> Sketches:
     return {
-        f"{name}: {heading}": recipe.sketch(column)
+        f"{name}: {heading}": sketch(column)
         for name, table in results.tables.items()
         for heading, column in table.items()
         if name not in UNPRINTED and any(isinstance(cell, float) for cell in column)
@@ -81,7 +102,7 @@ def sketches_of(results: Results) -> recipe.Sketches:
 def journal_of(study: Study) -> Path:
     """Named after all that the results depend on, so that only the very same study resumes from it."""
     packed = io.BytesIO()
-    recipe.RECIPE.pack(packed, study.to_json(table_to_json) | {"kernels": kernels.cache_folder().name})
+    recipe.RECIPE.pack(packed, study.to_json(recipe.whole_table) | {"kernels": kernels.cache_folder().name})
     return (
         user_state_path("cogsim", appauthor=False)
         / "studies"

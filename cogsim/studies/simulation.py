@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any
@@ -9,13 +10,15 @@ from typing import Any
 import numpy as np
 
 from cogsim.analysis.uncertainty import interval
+from cogsim.engine.results import with_first_results
+from cogsim.engine.run import Run
 from cogsim.engine.setup import Setup
 from cogsim.errors import InputError, plural
 from cogsim.studies.learners import Schooling, count_of_orders
 from cogsim.studies.measures import Measure, Reading, in_blocks, stacked, usual_measure
-from cogsim.studies.results import Results
+from cogsim.studies.results import OutputNames, Results
 from cogsim.studies.study import Cell, Study
-from cogsim.studies.sweep_figures import figures_of
+from cogsim.studies.sweep_figures import figures_of, possible_figure_names
 from cogsim.studies.tidy import Tidy
 from cogsim.studies.workers import Failure
 
@@ -54,7 +57,7 @@ class Simulation:
         cell, found = self.cells[piece[0]], defaultdict(list)
         for learnt in self.schooling.all_taught(cell.setup, piece[1]):
             for name, measure in self.measures.items():
-                found[name or usual_measure(learnt)].append(reading := measure(learnt))
+                found[name or usual_measure(learnt.run)].append(reading := measure(learnt))
                 if reading.values.size * self.learners_in(cell) * len(self.cells) > MOST_VALUES:
                     raise InputError(
                         f"{name} would give over {MOST_VALUES:,} numbers. Pick a row, or use fewer learners."
@@ -67,6 +70,19 @@ class Simulation:
         for (cell, _), result in zip(self.pieces, done, strict=True):
             by_cell[cell].append(result)
         return [joined(by_cell[cell]) for cell in range(len(self.cells))]
+
+    def output_names(self) -> OutputNames:
+        measures = [name for name in self.measures if name] or self._usual_measures()
+        return OutputNames(["means", "learners"], possible_figure_names(measures))
+
+    def _usual_measures(self) -> list[str]:
+        """Found from the very start of a run, in one cell of each model, condition and algorithm."""
+        kinds = {(cell.base, cell.changes.get("algorithm")): cell for cell in self.cells}
+        found = []
+        for cell in kinds.values():
+            with suppress(InputError):  # that cell will fail
+                found.append(usual_measure(with_first_results(Run(cell.setup))))
+        return list(dict.fromkeys(found))
 
     def results(self, done: Sequence[Any]) -> Results:
         gathered = self.gathered(done)

@@ -2,21 +2,25 @@
 
 import tomllib
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import product
 from pathlib import Path
 from typing import Any
 
 from cogsim import models
 from cogsim.data.domains.notations import NOTATIONS
+from cogsim.data.domains.used_columns import used_input, used_stimuli, with_only
 from cogsim.data.io.report import parsing
+from cogsim.data.origin import MADE_IN_COGSIM
 from cogsim.data.reading import as_table
 from cogsim.data.table import Table, nothing
 from cogsim.engine.archive import Json
 from cogsim.engine.examples import examples
 from cogsim.engine.params import Spec
 from cogsim.engine.project import opening
+from cogsim.engine.recipe import TableWriter
 from cogsim.engine.results import plain
 from cogsim.engine.setup import Setup
 from cogsim.errors import InputError, unknown, validated
@@ -46,6 +50,7 @@ class Cell:
 class Study:
     declared: Declaration  # with each of its tables replaced by a key to the next
     tables: Mapping[str, Table]
+    file: Path | None = None
 
     @classmethod
     def load(cls, fields: Mapping[str, Any], folder: Path) -> "Study":
@@ -80,11 +85,32 @@ class Study:
 
     @classmethod
     def from_file(cls, path: AnyPath) -> "Study":
-        return cls.load(fields_in(path), Path(path).parent)
+        study, file = cls.load(fields_in(path), Path(path).parent), Path(path).absolute()
+        written_out = {
+            key: replace(table, origin=replace(table.origin, paths=(file,)))
+            for key, table in study.tables.items()
+            if not table.origin.paths
+        }
+        return replace(study, tables={**study.tables, **written_out}, file=file)
 
-    def to_json(self, written: Callable[[Table], Json]) -> Json:
-        tables = {key: written(table) for key, table in self.tables.items()}
+    @property
+    def files(self) -> list[Path]:
+        """All that it was read from."""
+        return [*filter(None, [self.file]), *(file for each in self.tables.values() for file in each.origin.files)]
+
+    def to_json(self, written: TableWriter) -> Json:
+        tables = {key: written(table, partial(self._used_part, key)) for key, table in self.tables.items()}
         return {"study": plain(self.declared.model_dump()), "tables": tables}
+
+    def _used_part(self, key: str) -> Table:
+        table, learners = self.tables[key], [models.find(each.model) for each in self.declared.models.values()]
+        for condition in self.declared.conditions.values():
+            if key == condition.data:
+                kinds = {model.kind_of(table) for model in learners}
+                return used_stimuli(table, kinds, any(model.training_range for model in learners))
+            for role in [role for role, own in condition.inputs.items() if own == key]:
+                return used_input(table, role, self.setup(next(iter(self.declared.models)), condition).data)
+        return with_only(table, table.column_names)  # the responses, whose other columns were dropped in reading
 
     def changed(self, changes: Mapping[str, Any]) -> "Study":
         """With these parameters held in every model that has them."""
@@ -116,7 +142,7 @@ class Study:
         elif condition.text:
             if not (typed := [kind for kind in (model.stimuli, *model.other_stimuli) if kind in NOTATIONS]):
                 raise InputError(f"{model.name} does not take typed text. Give the condition data, or an example.")
-            data = NOTATIONS[typed[0]].parse(condition.text)
+            data = replace(NOTATIONS[typed[0]].parse(condition.text), origin=MADE_IN_COGSIM)
         self.check_names(condition.params)
         roles = {role for each in self.declared.models.values() for role in models.find(each.model).inputs}
         for role in {model.role_of(key) for key in condition.inputs} - roles:

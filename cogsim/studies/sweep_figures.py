@@ -17,6 +17,7 @@ from cogsim.figures import Axis, Band, Figure, Line, Mark, Matrix, Text, padded,
 from cogsim.models.views import listed_axis
 from cogsim.studies.measures import Reading
 from cogsim.studies.plots import dodged, fitting_all, with_band, with_whiskers
+from cogsim.studies.results import numbered
 from cogsim.studies.study import Cell
 
 MOST_SERIES, MOST_FIGURES = 9, 24  # in a figure, and of a measure
@@ -48,11 +49,20 @@ def figures_of(cells: Sequence[tuple[Cell, Mapping[str, Reading]]], caption: str
             GROUP: "test",
         }
         y = measure.replace("learning_curve", "error").replace("_", " ")
-        key = re.split(r"\W", measure.lower(), flags=re.ASCII)[0] or "measure"  # it names files
+        key = file_name_of(measure)
         for name, title, some in ((f"{key}-at-test", f"{measure} at test", tests), (key, measure, points)):
             for part, figure in islice(drawn(some, y, called) if some else (), MOST_FIGURES):
                 figures[f"{name}-{len(figures) + 1}"] = replace(figure, title=titled(title, part), caption=caption)
     return figures
+
+
+def file_name_of(measure: str) -> str:
+    return re.split(r"\W", measure.lower(), flags=re.ASCII)[0] or "measure"
+
+
+def possible_figure_names(measures: Sequence[str]) -> list[str]:
+    stems = [stem for key in map(file_name_of, measures) for stem in (key, f"{key}-at-test")]
+    return [name for stem in dict.fromkeys(stems) for name in numbered(stem, MOST_FIGURES * len(stems))]
 
 
 def names_of(cells: Sequence[Cell]) -> dict[str, str]:

@@ -13,6 +13,7 @@ KINDS_THAT_USE = {
     "starts": ("fit", "recover"),
     "folds": ("fit", "compare"),
     "participants": ("recover",),
+    "name_participants": ("fit",),
 }
 OF_THE_TABLE = ("read", "response", "participant", "condition", "item", "label", "outcome", "stimuli", "by")
 OF_OWN_TRIALS = ("label", "outcome", "stimuli")

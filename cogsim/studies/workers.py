@@ -1,23 +1,20 @@
 """Carrying out a study's pieces: here, on local processes, or on a Dask cluster. Where makes no difference."""
 
 import json
-import pickle
 from collections import deque
-from collections.abc import Callable, Generator, Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, wait
-from contextlib import AbstractContextManager, contextmanager, suppress
-from functools import lru_cache, partial
+from collections.abc import Callable, Generator, Sequence
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
+from contextlib import AbstractContextManager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
 from cogsim import progress
 from cogsim.analysis.blas import on_one_thread
 from cogsim.errors import InputError
+from cogsim.studies.pools import POLL, Job, Pool, cluster, processes
 
 TASK = "Running the study"
-POLL = 0.1  # seconds between chances to cancel
-IDLE = 10  # seconds, after which a worker whose study was killed leaves
-CONNECTING = 10  # seconds
 DIED = "Its worker died, perhaps for want of memory."
 Finished = Generator[tuple[int, Any], None, None]  # pieces, by their places
 
@@ -85,49 +82,39 @@ def carried_out(plan: Plan, workers: int = 1, scheduler: str | None = None, jour
     return [done[index] for index in range(len(plan.pieces))]
 
 
+@on_one_thread()
 def attempted(plan: Plan, index: int) -> Any:
     try:
         return plan.compute(plan.pieces[index])
-    except progress.Cancelled:
+    except (progress.Cancelled, KeyboardInterrupt):
         raise
-    except Exception as error:  # one failed cell must spare the rest
+    except BaseException as error:  # one failed cell must spare the rest
         return Failure(str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}")
 
 
 def here(plan: Plan, left: Sequence[int]) -> Finished:
-    with on_one_thread():
-        for index in left:
-            with progress.watching(progress.keeping_to_itself()):
-                result = attempted(plan, index)
-            yield index, result
-
-
-@lru_cache(maxsize=1)
-def unpacked(plan: bytes) -> Plan:
-    found: Plan = pickle.loads(plan)
-    return found
-
-
-def on_a_worker(plan: bytes, index: int) -> Any:
-    on_one_thread()  # for every piece, as the limit may hold for only this one of a Dask worker's threads
-    return attempted(unpacked(plan), index)
+    for index in left:
+        with progress.watching(progress.keeping_to_itself()):
+            result = attempted(plan, index)
+        yield index, result
 
 
 def elsewhere(
-    plan: Plan, left: Sequence[int], pool: Callable[[], AbstractContextManager[Executor]], at_once: int
+    plan: Plan, left: Sequence[int], open_pool: Callable[[Job], AbstractContextManager[Pool]], at_once: int
 ) -> Finished:
     """A local worker's death breaks the pool. The pieces under way are then tried one by one, to find the cause."""
-    packed, waiting, suspects = pickle.dumps(plan), deque(left), deque[int]()
+    waiting, suspects = deque(left), deque[int]()
     while waiting or suspects:
         queue, running = suspects or waiting, dict[Future[Any], int]()
         alone = queue is suspects
-        with pool() as executor:
+        with open_pool(partial(attempted, plan)) as pool:
             try:
                 while queue or running:
                     while queue and len(running) < (1 if alone else at_once):
-                        running[executor.submit(on_a_worker, packed, queue[0])] = queue[0]
+                        running[pool.submit(queue[0])] = queue[0]
                         queue.popleft()
                     progress.report()
+                    pool.check()
                     for future in wait(running, POLL, FIRST_COMPLETED).done:
                         result = outcome_of(future)
                         yield running.pop(future), result
@@ -148,32 +135,6 @@ def outcome_of(future: Future[Any]) -> Any:
     raise InputError(
         f"A worker could not run the study: {error}. Each needs this version of cogsim. Run it again to resume."
     )
-
-
-@contextmanager
-def processes(count: int) -> Iterator[Executor]:
-    """loky's do not import the user's script again, as multiprocessing's would."""
-    from loky import ProcessPoolExecutor
-
-    executor = ProcessPoolExecutor(count, timeout=IDLE)
-    try:
-        yield executor
-    finally:
-        executor.shutdown(kill_workers=True)
-
-
-@contextmanager
-def cluster(address: str) -> Iterator[Executor]:
-    try:
-        from distributed import Client
-    except ImportError:
-        raise InputError("A scheduler needs Dask. Install cogsim with its extra 'dask'.") from None
-    try:
-        client = Client(address, timeout=CONNECTING, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise InputError(f"Cannot reach a Dask scheduler at {address}: {error}.") from error
-    with client:
-        yield client.get_executor(pure=False)
 
 
 def cores() -> int:

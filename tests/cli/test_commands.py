@@ -2,7 +2,6 @@ import csv
 import json
 import os
 import re
-import shlex
 import signal
 import subprocess
 import sys
@@ -14,26 +13,10 @@ import numpy as np
 import pytest
 
 import cogsim
-from cogsim.cli import main
 from cogsim.models import REGISTRY
+from cogsim.output_folder import LIST_OF_FILES
 
 ROOT = Path(__file__).parents[2]
-DATA = 'name,x,y,kind\n=1+1,0.1,0.2,a\n"b, é",0.3,0.1,a\nc,4.0,4.2,b\nd,4.1,3.9,b\n'
-
-
-@pytest.fixture(autouse=True)
-def in_a_folder_with_data(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    Path("stimuli.csv").write_text(DATA, encoding="utf-8")
-
-
-@pytest.fixture
-def command(capsys):
-    def run(line, status=0):
-        assert main(shlex.split(line)) == status
-        return capsys.readouterr()[status > 0]
-
-    return run
 
 
 def test_models_lists_the_registry(command):
@@ -112,7 +95,12 @@ def test_replicate_prints_checks_and_writes_figures(command):
     )
     assert [report["name"] for report in reports] == ["anderson", "five-four"]
     assert list(reports[0]["checks"][0]) == ["what", "target", "ours", "holds"]
-    assert {path.name for path in Path("out").iterdir()} == {"anderson.svg", "five-four.svg", "checks.csv"}
+    assert {path.name for path in Path("out").iterdir()} == {
+        "anderson.svg",
+        "five-four.svg",
+        "checks.csv",
+        LIST_OF_FILES,
+    }
     assert "2 of 2 checks hold" in command("replicate anderson")
     assert "Did you mean 'shepard'" in command("replicate shepherd", 2)
 
@@ -182,7 +170,7 @@ def test_no_name_becomes_a_path_and_no_input_is_written_over(command):
     before = set(Path().rglob("*"))
     command("run mixture in/partition.csv --sweeps 5 --out in/out --format svg")
     assert all(path.is_relative_to("in/out") for path in set(Path().rglob("*")) - before)
-    assert "over the data" in command("run mixture in/partition.csv --sweeps 5 --out in", status=2)
+    assert "written over in/partition.csv" in command("run mixture in/partition.csv --sweeps 5 --out in", status=2)
     assert Path("in/partition.csv").read_text() == text
 
 

@@ -1,6 +1,8 @@
 """Too much is refused before it is loaded, naming the size and the way out."""
 
+import gzip
 import json
+import re
 import tracemalloc
 import zipfile
 
@@ -9,6 +11,7 @@ import numpy as np
 import openpyxl
 import pytest
 from PIL import Image
+from scipy.io import savemat
 
 import cogsim
 from cogsim.data import limits
@@ -26,6 +29,46 @@ def stray_cell(path):
     workbook = openpyxl.Workbook()
     workbook.active["A1"] = workbook.active["BH1000000"] = 1
     workbook.save(path)
+
+
+def stray_cell_with_no_dimension(path):
+    stray_cell(path.with_name("whole.xlsx"))
+    with zipfile.ZipFile(path.with_name("whole.xlsx")) as whole, zipfile.ZipFile(path, "w") as stripped:
+        for name in whole.namelist():
+            stripped.writestr(name, re.sub(rb"<dimension[^>]*>", b"", whole.read(name)))
+
+
+NUMBER = '<table:table-cell office:value-type="float" office:value="1"{}/>'
+
+
+def ods(*rows):
+    """Each row is how often it is repeated, and its cells."""
+    spaces = " ".join(
+        f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"' for name in ("office", "table")
+    )
+    table = "".join(f'<table:table-row table:number-rows-repeated="{n}">{cells}</table:table-row>' for n, cells in rows)
+    sheet = f'<office:spreadsheet><table:table table:name="one">{table}</table:table></office:spreadsheet>'
+
+    def make(path):
+        with zipfile.ZipFile(path, "w") as archive:
+            archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+            archive.writestr("META-INF/manifest.xml", "<manifest/>")
+            content = f"<office:document-content {spaces}><office:body>{sheet}</office:body></office:document-content>"
+            archive.writestr("content.xml", content)
+
+    return make
+
+
+def empty(columns):
+    return f'<table:table-cell table:number-columns-repeated="{columns}"/>'
+
+
+def aligned_text(path):
+    path.write_bytes((b"  1" * 1000 + b"\n") * 26_000)
+
+
+def records(path):
+    path.write_bytes(b"[" + b'{"x":1},' * 2_100_000 + b'{"x":1}]')
 
 
 def array_header(file):
@@ -63,6 +106,15 @@ def folder(path):
         ("a.csv", wide_text, r"26,000 × 1,000 cells.*Save a part"),
         ("a.csv", long_text, r"2,100,000 × 1 cells"),
         ("a.xlsx", stray_cell, r"1,000,000 × 60 cells.*Copy the table"),
+        ("a.xlsx", stray_cell_with_no_dimension, r"1,000,000 × 60 cells"),
+        (
+            "a.ods",
+            ods((1, NUMBER.format("")), (999_998, empty(51)), (1, empty(50) + NUMBER.format(""))),
+            "000 × 51 cells",
+        ),
+        ("a.ods", ods((30_000, NUMBER.format(' table:number-columns-repeated="1000"'))), r"30,000 × 1,000 cells"),
+        ("a.txt", aligned_text, r"× 1,000 cells"),
+        ("a.json", records, r"2,100,001 × 1 cells"),
         ("a.npy", npy, r"1,000,000 × 100,000 cells"),
         ("a.npz", npz, r"1,000,000 × 100,000 cells"),
         ("a.mat", mat, r"1,000,000 × 100,000 cells"),
@@ -81,6 +133,32 @@ def test_too_large_a_file(tmp_path, name, make, named):
         assert tracemalloc.get_traced_memory()[1] < 50e6
     finally:
         tracemalloc.stop()
+
+
+def test_empty_cells_after_the_last_value_do_not_count(tmp_path):
+    ods((3, 2 * NUMBER.format("") + empty(1022)), (1_048_000, empty(1024)))(tmp_path / "a.ods")
+    assert cogsim.read(tmp_path / "a.ods", header=False).values.shape == (3, 2)
+
+
+def test_an_r_file_is_not_unpacked_past_the_limit(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "MOST_LOADED_WHOLE", 10**6)
+    (tmp_path / "a.rds").write_bytes(gzip.compress(bytes(10**7)))
+    with pytest.raises(cogsim.InputError, match=r"Unpacked, a\.rds holds over 1 MB"):
+        cogsim.read(tmp_path / "a.rds")
+
+
+def test_a_large_matlab_struct_is_loaded_only_if_it_is_named(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "MOST_LOADED_WHOLE", 10**6)
+    savemat(tmp_path / "a.mat", {"s": {"eeg": np.zeros((300, 1000)), "trials": np.eye(3)}}, do_compression=True)
+    with pytest.raises(cogsim.InputError, match=r"'s' in a\.mat holds 2 MB.*variable=s"):
+        cogsim.read(tmp_path / "a.mat")
+    assert cogsim.read(tmp_path / "a.mat", variable="s.trials").values.shape == (3, 3)
+
+
+def test_json_on_one_line_is_judged_by_its_records(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "MOST_ROWS", 1000)
+    (tmp_path / "a.json").write_text(json.dumps([{"x": row, "y": 0.5, "z": 2.5} for row in range(900)]))
+    assert cogsim.read(tmp_path / "a.json").values.shape == (900, 3)
 
 
 def test_separators_within_quotes_are_not_cells(tmp_path, monkeypatch):

@@ -2,12 +2,18 @@ from itertools import product
 from math import comb
 
 import numpy as np
+import pandas
 import pandas as pd
 import pytest
 from scipy.special import logsumexp, softmax
 
 import cogsim
 from cogsim.data.domains.design import parse
+from cogsim.data.domains.notations import NOTATIONS
+from cogsim.engine import results
+from cogsim.engine.run import Run
+from cogsim.engine.setup import Setup
+from cogsim.models import find
 from tests.harness.runs import finished
 from tests.models.mixture_reference import log_block, partitions, table
 
@@ -151,3 +157,41 @@ def test_a_column_of_measurements_is_not_silently_a_cue():
         cogsim.start("kalman", trials)
     run = cogsim.start("kalman", cogsim.read(trials, columns={"latency": "stimulus"}))
     assert "strength: 'latency'." in " ".join(run.algorithm.notes)
+
+
+def design(text):
+    return NOTATIONS["trials"].parse(text)
+
+
+@pytest.mark.parametrize(
+    ("text", "largest"), [("30 ABC+ in X", 0.5), ("one: 9 A+\ntwo: 30 ABC+; test ABCDE", 0.666), ("30 AB+", 1)]
+)
+def test_a_rate_that_would_diverge_is_refused_with_the_largest_stable_one(text, largest):
+    with pytest.raises(cogsim.InputError, match=rf"rate = .*stable for this design is {largest}:") as refusal:
+        cogsim.start("rescorla-wagner", design(text), rate=1.01 * largest)
+    assert refusal.value.parameter == "rate"
+    run = finished("rescorla-wagner", design(text), rate=largest)
+    assert np.abs(run.summary()["predictions"]).max() <= 2 + 1e-9
+    with pytest.raises(cogsim.InputError, match="stable"):
+        run.set(rate=1.01 * largest)
+
+
+def test_a_run_that_was_saved_with_such_a_rate_still_opens_and_says_so(tmp_path):
+    model = find("rescorla-wagner")
+    (run := Run(Setup(model, design("30 ABC+ in X"), model.params(rate=0.6)), as_saved=True)).sweep()
+    run.save(tmp_path / "a.cogsim")
+    reopened = results.report(cogsim.load(tmp_path / "a.cogsim"))
+    assert reopened["summary"]["weights"][-1][0] == pytest.approx(-6050, abs=1)
+    assert "not to be trusted" in reopened["notes"][0]
+
+
+def test_in_a_sweep_or_a_fit_such_a_rate_is_only_a_bad_point():
+    study = {"model": "rescorla-wagner", "learners": 1}
+    swept = cogsim.study(study | {"text": "30 ABC+ in X", "vary": {"rate": [0.4, 0.6]}}, workers=1)
+    assert [each["rate"] for each in swept.failures] == [0.6] and set(swept.tables["means"]["rate"]) == {0.4}
+    expected = 1 - (1 - 4 * 0.46) ** np.arange(30)
+    noise = np.random.default_rng(1).normal(0, 0.01, 30)
+    trials = pandas.DataFrame({"A": 1, "B": 1, "C": 1, "D": 1, "outcome": 1, "response": expected + noise})
+    responses = {"data": trials, "rule": "identity"}
+    fit = cogsim.study(study | {"kind": "fit", "fit": {"rate": [0.1, 2]}, "responses": responses}, workers=1)
+    assert not fit.failures and fit.tables["parameters"]["value"][0] == pytest.approx(0.46, abs=0.005)

@@ -277,10 +277,11 @@ def test_the_animals_tree_and_hierarchy_beat_the_reference_and_a_ring_ties_with_
 
 
 def test_a_graph_comes_back_from_its_file(tmp_path):
-    from cogsim.engine.export import write_summaries
+    from cogsim.engine.export import summary_files
+    from cogsim.output_folder import OutputFolder
 
     data = planted.over_a_graph("ring", 300, 1)[0].with_rows(np.arange(8))
-    write_summaries(run := searched(data, forms="ring"), tmp_path)
+    OutputFolder(tmp_path).write(summary_files(run := searched(data, forms="ring")))
     assert graphs.graph_in(cogsim.read(tmp_path / "graph.csv")).listing() == run.summary()["graph"]
     again = searched(data, inputs={"graph": tmp_path / "graph.csv"}).summary()["scores"]
     assert again["ring"] == pytest.approx(run.summary()["scores"]["ring"], abs=0.01) and "tree" not in again

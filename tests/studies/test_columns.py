@@ -11,6 +11,7 @@ import pytest
 import cogsim
 from cogsim.data.domains.trial_questions import ColumnsInDoubt
 from cogsim.data.io.writing import write_csv
+from cogsim.data.reading import Source
 from cogsim.studies.left_out_data import Offered
 from cogsim.studies.rebuilding import rebuild
 from cogsim.studies.study import Study
@@ -420,7 +421,7 @@ def test_a_fit_whose_data_were_left_out_is_rebuilt_from_the_file_alone(tmp_path,
         read={"columns": {"cue": "categorical"}},
     )
     found.figures["check"].save(tmp_path / "check.svg", data=False)
-    assert rebuild(tmp_path / "check.svg", {}, Offered([tmp_path / "lab.csv"])).differing == []
+    assert rebuild(tmp_path / "check.svg", {}, Offered([Source([tmp_path / "lab.csv"])])).differing == []
 
 
 @pytest.mark.long

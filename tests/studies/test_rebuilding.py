@@ -13,10 +13,10 @@ from cogsim.engine.animation import animate
 from cogsim.engine.methods import methods
 from cogsim.engine.run import Run
 from cogsim.engine.script import script
+from cogsim.engine.sketches import flattened
 from cogsim.figures import carrying
 from cogsim.figures.page import Page
 from cogsim.models import REGISTRY
-from cogsim.studies.left_out_data import DataLeftOut, Offered
 from cogsim.studies.rebuilding import rebuild
 from tests.engine.cases import CASES
 from tests.engine.test_run import example
@@ -60,7 +60,7 @@ def meddled_with(setup):
 def assert_same_summary(summary, other):
     assert list(summary) == list(other)
     for key in summary:
-        np.testing.assert_allclose(recipe.flattened(summary[key]), recipe.flattened(other[key]), 1e-9, 1e-12)
+        np.testing.assert_allclose(flattened(summary[key]), flattened(other[key]), 1e-9, 1e-12)
 
 
 def with_recipe(path, change):
@@ -114,20 +114,6 @@ def test_a_changed_parameter_gives_the_run_that_began_with_it(exported):
     direct.sweep(20)
     assert fingerprint(rebuilt.run) == fingerprint(direct)
     assert rebuilt.verdict.startswith("With alpha=8, the results differ")
-
-
-def test_data_that_were_left_out_are_absent_and_are_asked_for(tmp_path):
-    points, path = np.random.default_rng(1).normal(size=(9, 2)), tmp_path / "a.svg"
-    (run := cogsim.start("mixture", points)).sweep(6)
-    run.figure("coassignment").save(path, data=False)
-    assert set(recipe.RECIPE.unpack(io.BytesIO(carrying.recipe_in(path)))["run"]["data"]) == {
-        "source",
-        "digest",
-        "columns",
-    }
-    with pytest.raises(DataLeftOut, match="not the same"):
-        rebuild(path, {}, Offered([run.setup.data.with_cells([0], 0, 5.0)]))
-    assert not rebuild(path, {}, Offered([run.setup.data])).differing
 
 
 def test_another_run_does_not_match(exported):

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from cogsim.data.reading import Source
 from cogsim.engine import project
 from cogsim.engine.run import Run
 from cogsim.figures import carrying
@@ -24,7 +25,7 @@ def test_a_figure_gives_the_results_that_it_was_saved_with(recipe, tmp_path, mon
     monkeypatch.setattr("cogsim.studies.running.cores", lambda: 1)
     description = carrying.metadata("svg", recipe.read_bytes())["Description"]
     (tmp_path / "old.svg").write_text(f"<svg><description>{description}</description></svg>")
-    rebuilt = rebuild(tmp_path / "old.svg", {}, Offered([SAVED / "ratings.csv"]))
+    rebuilt = rebuild(tmp_path / "old.svg", {}, Offered([Source([SAVED / "ratings.csv"])]))
     assert rebuilt.differing == [] and rebuilt.figure is not None
     rebuilt.figure.save(tmp_path / "new.svg")
     assert rebuild(tmp_path / "new.svg", {}).differing == []

@@ -2,17 +2,21 @@
 
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
 import time
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from importlib.metadata import requires
 from pathlib import Path
 
 import pytest
 
 from cogsim import progress
+from cogsim.errors import InputError
+from cogsim.studies import pools
 from cogsim.studies.workers import DIED, Failure, carried_out
 
 STUDY = [sys.executable, "-m", "cogsim", "study", "--example", "order-effects", "--json"]
@@ -114,3 +118,53 @@ def test_a_dask_cluster_prints_the_same_bytes_though_a_worker_is_killed(alone, t
         workers[0].kill()
         assert study.poll() is None
         assert study.communicate()[0] == alone
+
+
+class Heavy(Squares):
+    def __getstate__(self):
+        return vars(self) | {"ballast": os.urandom(10**6)}
+
+
+@pytest.fixture
+def scheduler(monkeypatch):
+    from distributed import LocalCluster
+
+    monkeypatch.setattr(pools, "CONNECTING", 1)
+    options = {"processes": False, "protocol": "tcp", "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with LocalCluster(n_workers=0, threads_per_worker=1, worker_dashboard_address="127.0.0.1:0", **options) as cluster:
+        yield cluster
+
+
+def test_a_scheduler_with_no_workers_is_named(scheduler):
+    with pytest.raises(InputError, match="has no workers"):
+        carried_out(Squares(), scheduler=scheduler.scheduler_address)
+
+
+def test_a_cluster_is_sent_the_plan_once(scheduler, monkeypatch):
+    scheduler.scale(1)
+    sizes, update_graph = [], scheduler.scheduler.stream_handlers["update-graph"]
+
+    async def measured(**message):
+        sizes.append(sum(len(frame) for frame in message["expr_ser"].frames))
+        await update_graph(**message)
+
+    monkeypatch.setitem(scheduler.scheduler.stream_handlers, "update-graph", measured)
+    assert carried_out(Heavy(), scheduler=scheduler.scheduler_address)[2:] == [4, 9, 16, 25]
+    assert len(sizes) > 6 and 10**6 < sum(sizes) < 2 * 10**6
+
+
+@pytest.mark.long
+def test_a_worker_with_another_cogsim_is_refused(scheduler, tmp_path, monkeypatch):
+    monkeypatch.setattr(pools, "CONNECTING", 60)
+    shutil.copytree(Path(pools.__file__).parents[1], tmp_path / "cogsim", symlinks=True)
+    with (tmp_path / "cogsim" / "analysis" / "logs.py").open("a") as source:
+        source.write("# as in another version\n")
+    worker = [sys.executable, "-m", "distributed.cli.dask_worker", scheduler.scheduler_address, "--no-nanny"]
+    options = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+    with started(*worker, *options, cwd=tmp_path), pytest.raises(InputError, match="another version of cogsim"):
+        carried_out(Squares(), scheduler=scheduler.scheduler_address)
+
+
+def test_the_local_pool_needs_no_other_program_to_end_its_workers():
+    """loky uses psutil if it is there, and otherwise pgrep or taskkill."""
+    assert any(each.startswith("psutil") and "extra" not in each for each in requires("cogsim"))

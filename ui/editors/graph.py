@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QButtonGroup, QLineEdit, QWidget
 
 from cogsim.data.domains import arguments, graphs
 from cogsim.data.domains.graphs import Graph
+from cogsim.data.origin import MADE_IN_COGSIM, Origin
 from cogsim.data.table import Table
 from cogsim.errors import InputError
 from cogsim.figures import Figure, Mark, probe
@@ -101,7 +102,9 @@ class GraphEditor(QWidget):
         )
 
     def _change(self, graph: Graph, table: Table | None = None) -> None:
-        self.graph, self._shown = graph, graph.as_table()
+        earlier = self._stimuli.inputs.get("graph")
+        origin = MADE_IN_COGSIM if earlier is None else Origin(earlier.origin.kind)
+        self.graph, self._shown = graph, replace(graph.as_table(), origin=origin)
         table = self._stimuli.table if table is None else table
         self._stimuli.preview(table, {**self._stimuli.inputs, "graph": self._shown})
 

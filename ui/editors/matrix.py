@@ -1,7 +1,7 @@
 """A relation's matrix, painted with the mouse."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from PySide6.QtCore import QEvent, QObject, QRect, QSize, Qt
@@ -12,6 +12,7 @@ from cogsim.data.columns import Column
 from cogsim.data.domains import choices, relations
 from cogsim.data.table import Table
 from cogsim.engine.setup import Setup
+from cogsim.figures.short_names import shortened
 from cogsim.ui.editors.cells import CellEditor, Cells, Data, Index
 from cogsim.ui.editors.choices import unused
 from cogsim.ui.editors.stimuli import Stimuli
@@ -48,7 +49,9 @@ class Upright(QHeaderView):
         painter.translate(rect.left(), rect.bottom() - 2)
         painter.rotate(-90)
         painter.setPen(self.palette().text().color())
-        name = painter.fontMetrics().elidedText(name, Qt.TextElideMode.ElideRight, rect.height() - 2)
+        if painter.fontMetrics().horizontalAdvance(name) > rect.height() - 2:
+            letters = int((rect.height() - 2) / painter.fontMetrics().horizontalAdvance("0"))
+            name = shortened(name, letters, cast(Shaded, self.model()).table.column_names)
         painter.drawText(QRect(0, 0, rect.height(), rect.width()), Qt.AlignmentFlag.AlignVCenter, name)
 
 

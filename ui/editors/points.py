@@ -10,7 +10,7 @@ from PySide6.QtGui import QAction, QActionGroup
 
 from cogsim.data.table import Table
 from cogsim.figures import probe
-from cogsim.figures.figure import shortened
+from cogsim.figures.short_names import shortened
 from cogsim.ui.editors.stimuli import Stimuli
 from cogsim.ui.views.canvas import Canvas
 
@@ -81,8 +81,9 @@ class PointTools(QActionGroup):
         labelling = self.labelling()
         self.label.setVisible(labelling is not None)
         if labelling:
-            text = self._stimuli.table.columns[labelling[0]].text(labelling[1])
-            self.label.setIconText(f"as {shortened(text, 7).replace('&', '&&') or '?'}")
+            column = self._stimuli.table.columns[labelling[0]]
+            text = shortened(column.text(labelling[1]), 7, column.levels)
+            self.label.setIconText(f"as {text.replace('&', '&&') or '?'}")
 
     def put_down(self) -> None:
         for action in self.actions():

@@ -1,6 +1,7 @@
 """The stimuli as the editors see them, and each model's undo history."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -14,6 +15,7 @@ from cogsim.data.domains.choices import blank_pairs
 from cogsim.data.domains.graphs import first_graph
 from cogsim.data.domains.notations import NOTATIONS
 from cogsim.data.domains.relations import blank_matrix
+from cogsim.data.origin import MADE_IN_COGSIM, Origin
 from cogsim.data.table import Table, blank_canvas, from_images
 from cogsim.engine.params import Params
 from cogsim.engine.project import Entry
@@ -40,6 +42,12 @@ BLANK: dict[str, Callable[[], Table]] = {
 BLANK_INPUTS: dict[str, Callable[[], Table]] = {"graph": lambda: first_graph().as_table()}
 UNDO_LIMIT = 200
 LATEST_KEPT = LONGEST_KEPT = 4  # other undo steps bring back the stimuli and parameters, but not the run
+
+
+def edited_from(earlier: Table, edited: Table) -> Table:
+    """A table that an editor has made afresh is as private as the one that it takes the place of."""
+    is_afresh = edited.origin == Origin() and earlier.origin != Origin()
+    return replace(edited, origin=earlier.origin) if is_afresh else edited
 
 
 class Keepsake:
@@ -109,6 +117,9 @@ class Stimuli(QObject):
     def preview(self, table: Table, inputs: Inputs | None = None) -> None:
         """Part of a stroke. The whole of it is undone at once."""
         if model := self._model:
+            table = edited_from(self.table, table)
+            if inputs is not None:
+                inputs = {role: edited_from(self.inputs.get(role, table), each) for role, each in inputs.items()}
             self._stroke = self._stroke or self._keep(model)
             self._worker.submit(lambda work: work.bench_of(model).edit(table, inputs), EDIT if inputs is None else "")
             self._show(table, self.inputs if inputs is None else inputs)
@@ -150,6 +161,7 @@ class Stimuli(QObject):
         kept = params if kind in NOTATIONS else None
         inputs = {role: BLANK_INPUTS[role]() for role in model.background if role in BLANK_INPUTS}
         setup = Setup(model, BLANK[kind](), kept or model.params.parse(model.drawing), inputs)
+        setup = setup.with_origin(MADE_IN_COGSIM)
         self.replace("new drawing", setup, finish=True)
         return setup
 

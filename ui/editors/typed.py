@@ -1,14 +1,16 @@
 """Stimuli as text: flips, numbers, running text, or a conditioning design in the field's shorthand."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import QMimeData, Qt, QTimer
 from PySide6.QtGui import QFocusEvent, QKeyEvent
 from PySide6.QtWidgets import QPlainTextEdit, QPushButton, QWidget
 
 from cogsim.data.domains.notations import NOTATIONS, Notation
 from cogsim.data.io import lines
+from cogsim.data.origin import CLIPBOARD, MADE_IN_COGSIM
 from cogsim.data.table import Table
 from cogsim.engine.protocol import TEXTS
 from cogsim.engine.setup import Setup
@@ -26,8 +28,14 @@ class Page(QPlainTextEdit):
     def __init__(self, pause: QTimer) -> None:
         super().__init__()
         self._pause = pause
+        self.origin = MADE_IN_COGSIM  # of the text
         self.setTabChangesFocus(True)
         self.setAcceptDrops(False)
+
+    def insertFromMimeData(self, source: QMimeData) -> None:
+        if not self.origin.is_private:
+            self.origin = CLIPBOARD
+        super().insertFromMimeData(source)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() == Qt.Key.Key_Escape:
@@ -76,6 +84,7 @@ class TypedEditor(QWidget):
             self._shown, text = table, self._notation.write(table)
             with silently(self.page):
                 self.page.setPlainText(text or "")
+            self.page.origin = table.origin if text else MADE_IN_COGSIM
             self.page.setPlaceholderText(UNSAYABLE if text is None else self._notation.sample)
             self.problem.hide()
 
@@ -88,7 +97,7 @@ class TypedEditor(QWidget):
         if self._stimuli.kind != self._kind:
             return
         try:
-            table = self._notation.parse(self.page.toPlainText())
+            table = replace(self._notation.parse(self.page.toPlainText()), origin=self.page.origin)
         except InputError as error:
             say(self.problem, str(error))
         else:

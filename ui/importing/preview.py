@@ -12,7 +12,7 @@ from cogsim.data.cells import is_missing, is_word, numeric_codes, to_number, to_
 from cogsim.data.io.options import Options
 from cogsim.data.io.report import ROWS_SHOWN, Excerpt
 from cogsim.data.io.tabulating import LEFT_OUT
-from cogsim.figures.figure import shortened
+from cogsim.figures.short_names import shortened
 from cogsim.ui.editors.cells import ROOT, Data, Index
 from cogsim.ui.theme import Theme
 from cogsim.ui.widgets import column, label, silently, tip
@@ -81,7 +81,7 @@ class Rows(QAbstractTableModel):
             if at < 0:
                 return self.above[section][0]
             if excerpt.names:
-                return shortened(excerpt.names[self.rows[at]])
+                return shortened(excerpt.names[self.rows[at]], among=excerpt.names[:ROWS_SHOWN])
             return int(self.rows[at] + 1 if excerpt.lines is None else excerpt.lines[self.rows[at]])
         if section >= len(excerpt.headings):
             return super().headerData(section, orientation, role)
@@ -91,7 +91,8 @@ class Rows(QAbstractTableModel):
             kind = (
                 "unreadable" if problem else " " if taken_for.startswith(LEFT_OUT) else excerpt.kinds.get(section, " ")
             )
-            return f"{shortened(' '.join(name.split()), LONGEST_HEADING)}\n{taken_for}\n{kind}"
+            heading = " ".join(shortened(name, LONGEST_HEADING, excerpt.headings).split())
+            return f"{heading}\n{taken_for}\n{kind}"
         if role == Data.ForegroundRole and (problem or name in self.asked):
             return QColor(self._theme.colours["problem" if problem else "accent"])
         if role == Data.ToolTipRole:

@@ -12,11 +12,10 @@ import tomli_w
 from platformdirs import user_state_path
 
 from cogsim.data.io.literal import written_out
-from cogsim.engine.export import made_folder
 from cogsim.engine.results import plain
 from cogsim.engine.setup import Setup
 from cogsim.errors import InputError
-from cogsim.files import replacing
+from cogsim.files import made_folder, replacing
 
 NUMBERS = re.compile(r"\[\n((?: *[-+.\w]+,\n)+) *\]")  # a list that tomli-w spreads over a line for each
 

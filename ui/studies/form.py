@@ -15,7 +15,7 @@ from PySide6.QtWidgets import (
 from cogsim import models
 from cogsim.data.domains.trial_columns import Task
 from cogsim.errors import InputError, validated
-from cogsim.figures.figure import shortened
+from cogsim.figures.short_names import shortened
 from cogsim.studies.declaration import MOST_LEARNERS, USUAL_FOLDS, Declaration
 from cogsim.studies.response_columns import NAMED_ROLES, task_of
 from cogsim.studies.study import for_model
@@ -221,6 +221,8 @@ class StudyForm(QWidget):
             raise InputError("Choose the file of responses first.")
         measures = [each.strip() for each in self.measures.currentText().split(";") if each.strip()]
         kept = {key: self._base[key] for key in self._base.keys() & {"chains"}}
+        if kind == "fit" and self._base.get("name_participants"):
+            kept["name_participants"] = True
         chosen = {"rule": self.rule.currentData(), "by": self.by.currentData() if self._has_responses else ""}
         chosen |= {"measure": "".join(measures[:1])} if self._lists_stimuli else {}
         kept_responses = {

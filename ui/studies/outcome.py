@@ -6,7 +6,7 @@ from string import digits
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, Signal
-from PySide6.QtWidgets import QGridLayout, QPushButton, QTableView, QWidget
+from PySide6.QtWidgets import QCheckBox, QGridLayout, QPushButton, QTableView, QWidget
 
 from cogsim.engine.params import as_text
 from cogsim.figures.figure import Figure, Plate
@@ -14,7 +14,7 @@ from cogsim.studies.results import Results
 from cogsim.studies.tidy import Tidy
 from cogsim.ui.theme import Theme
 from cogsim.ui.views.card import Card
-from cogsim.ui.widgets import STRETCH, Choice, column, label, row, say, splitter, tip
+from cogsim.ui.widgets import STRETCH, Choice, column, label, row, say, silently, splitter, tip
 
 Index = QModelIndex | QPersistentModelIndex
 MOST_SIDE_BY_SIDE = 6
@@ -83,6 +83,8 @@ class Outcome(QWidget):
         self.recover.setToolTip(
             tip("Simulate participants on these trials from each model, and see whether the fit finds them.")
         )
+        self.names = QCheckBox("Name the participants in figures")
+        self.names.setToolTip(tip("Otherwise they are numbered, in the order of the table Fits."))
         self.grid.setAccessibleName("Results")
         self.grid.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
         self.grid.setSelectionMode(QTableView.SelectionMode.SingleSelection)
@@ -91,19 +93,26 @@ class Outcome(QWidget):
         self.grid.verticalHeader().hide()
         self.grid.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 6)
         above, self._below = QWidget(), QWidget()
-        above.setLayout(column(row(self.figures, STRETCH, self.export, self.methods, self.save), self._panels))
+        above.setLayout(
+            column(row(self.figures, STRETCH, self.export, self.methods, self.save), self._panels, self.names)
+        )
         choices = row(self.tables, self.open, STRETCH, self.recover)
         self._below.setLayout(column(choices, self.grid, self.verdict, self.notes))
         self.setLayout(column(splitter(Qt.Orientation.Vertical, {above: 6200, self._below: 3800})))
         self.figures.currentIndexChanged.connect(self._show_figure)
         self.tables.currentIndexChanged.connect(self._show_table)
+        self.names.toggled.connect(self._name_participants)
         self.open.clicked.connect(self._open)
         self.grid.doubleClicked.connect(self._open)
         theme.changed.connect(self._show_figure)
         self.show_results(None)
 
-    def show_results(self, results: Results | None, words: str = WELCOME, figures: Sequence[str] = ()) -> None:
-        """With none, the words are shown."""
+    def show_results(
+        self, results: Results | None, words: str = WELCOME, figures: Sequence[str] = (), named: bool = False
+    ) -> None:
+        """With none, the words are shown. `named` is whether their figures name the participants."""
+        with silently(self.names):
+            self.names.setChecked(named)
         self.results, self._words = results, TOO_MANY if results else words
         drawn = results.figures if results else {}
         self.sets = sets_of(drawn)
@@ -125,8 +134,15 @@ class Outcome(QWidget):
         self._show_figure()
         self._show_table()
 
+    def _name_participants(self, named: bool) -> None:
+        if self.results and self.results.with_participants_named:
+            self.results = self.results.with_participants_named(named)
+            self._show_figure()
+
     def _show_figure(self) -> None:
         names = self.sets.get(self.figures.currentData(), ())
+        can_name = bool(self.results and self.results.with_participants_named)
+        self.names.setVisible(can_name and any(name.startswith("parameter") for name in names))
         shown = [self.results.figures[name] for name in names] if self.results else []
         contents: Sequence[Figure | str] = shown if shown else [self._words]
         columns = Plate("", shown).shape[1] if shown else 1

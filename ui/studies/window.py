@@ -17,6 +17,7 @@ from cogsim.data.table import Table
 from cogsim.engine.setup import Setup
 from cogsim.errors import InputError, listed, plural
 from cogsim.figures.figure import Figure, Plate
+from cogsim.recent_files import remember_data
 from cogsim.studies.results import Results
 from cogsim.studies.running import run_study
 from cogsim.studies.study import Study, example_studies, fields_in
@@ -30,6 +31,7 @@ from cogsim.ui.files import ask_for_folder, ask_what_to_open, ask_where_to_save
 from cogsim.ui.importing.attempt import Attempt, attempt
 from cogsim.ui.importing.dialog import ImportDialog
 from cogsim.ui.importing.first_look import first_look
+from cogsim.ui.output_folders import write_into
 from cogsim.ui.settings import remembered_columns
 from cogsim.ui.status import Banner
 from cogsim.ui.studies.files import condition_of, last_study, remember, study_of, with_paths, write_study
@@ -288,6 +290,7 @@ class Studies(QWidget):
             self._ready(WELCOME)
             self.banner.tell(problem)
 
+        remember_data(settled.report.origin.paths)
         self.banner.hide()
         self._ready("Reading the responses, and trying each model on them…")
         self.go.setEnabled(self.background.busy)
@@ -357,7 +360,7 @@ class Studies(QWidget):
         self.background.cancel()
         self._stopped()
         self._ran = fields
-        self.outcome.show_results(results, figures=figures)
+        self.outcome.show_results(results, figures=figures, named=fields.get("name_participants", False))
         self.outcome.recover.setVisible(fields["kind"] == "fit")
         if failed := results.failures:
             whose = listed(list(grouped(failed, "model")))
@@ -402,11 +405,14 @@ class Studies(QWidget):
 
     def _save_results(self) -> None:
         if (results := self.outcome.results) and (folder := ask_for_folder(self, "Choose a folder for the results")):
-            news = f"Saved the tables, the figures and methods.txt in {folder}. Each figure holds the study's data."
-            self._worker.submit(
-                lambda work: results.save(folder),
-                done=lambda _: self.banner.tell(news),
+            news = f"Saved the tables, the figures and methods.txt in {folder}. No figure holds your data files."
+            write_into(
+                folder,
+                lambda work: results.writers("pdf", None),
+                self,
+                self._worker,
+                done=lambda: self.banner.tell(news),
                 failed=self.banner.tell,
-                quiet=True,
+                inputs=results.files,
             )
             self.banner.tell("Saving…")

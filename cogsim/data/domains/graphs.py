@@ -30,6 +30,7 @@ class Graph:
     food_web: bool = False  # its edges run from prey to predator
     source: str = "your graph"
     notes: tuple[str, ...] = ()  # on its reading
+    unused: tuple[str, ...] = ()  # the headings in its table that say nothing of it
 
     @cached_property
     def things(self) -> np.ndarray:
@@ -134,7 +135,8 @@ def graph_in(table: Table) -> Graph:
         elif (first or second) and given.shape[1] == 2:
             places[nodes[first or second]] = given[row]
     edges = np.array(list(joined), int).reshape(-1, 2)
-    return Graph(tuple(nodes), edges, np.array(list(joined.values())), places, food_web, table.source, tuple(notes))
+    lengths = np.array(list(joined.values()))
+    return Graph(tuple(nodes), edges, lengths, places, food_web, table.source, tuple(notes), tuple(unused))
 
 
 def lengths_in(table: Table, ends: tuple[int, int]) -> tuple[np.ndarray, list[int]]:

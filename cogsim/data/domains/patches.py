@@ -1,6 +1,5 @@
 """Images as bags of parts. A part is one of a few shapes of patch, in one of a few regions of the image."""
 
-import warnings
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -8,6 +7,7 @@ import numpy as np
 
 from cogsim.data.table import Table
 from cogsim.errors import InputError
+from cogsim.silencing import ignoring_warnings
 
 SIDE, MOST_PATCHES = 28, 20_000  # larger images are shrunk to this; of those that the shapes are learnt from
 CONTRAST = 0.2  # of the images' range; a patch with less in its middle is blank
@@ -80,7 +80,7 @@ def codebook_of(images: Table, shapes: int, regions: int) -> tuple[Codebook, np.
     if not len(patches):
         raise InputError(f"The images of {images.source} are blank, so they have no parts.")
     some = patches[:: 1 + len(patches) // MOST_PATCHES]
-    with warnings.catch_warnings(action="ignore"):  # of a shape that ends up unused
+    with ignoring_warnings():  # of a shape that ends up unused
         centres = kmeans2(some, min(shapes, len(np.unique(some, axis=0))), 20, minit="++", seed=0)[0]
     side = round(patches.shape[1] ** 0.5)
     codebook = Codebook(centres.reshape(-1, side, side), regions, spread)

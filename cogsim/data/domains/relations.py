@@ -159,9 +159,8 @@ def tuples_of_stack(stack: Table) -> Table:
         columns.append(Column(heading, "categorical", levels=levels))
     places = np.indices(cells.shape).reshape(3, -1)
     reading = {key: each for key, each in stack.reading.items() if key in ("variable", "left_out")}
-    return Table(
-        np.column_stack([*places, cells.ravel()]), (*columns, Column("value")), source=stack.source, reading=reading
-    )
+    listed_cells = np.column_stack([*places, cells.ravel()])
+    return Table(listed_cells, (*columns, Column("value")), source=stack.source, reading=reading, origin=stack.origin)
 
 
 def many_named(data: Table) -> bool:

@@ -3,6 +3,7 @@
 import csv
 import io
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from cogsim.data.columns import Column
 from cogsim.data.io import delimited
 from cogsim.data.io.report import ReadReport
 from cogsim.data.io.writing import inert, revived
+from cogsim.data.origin import CLIPBOARD
 from cogsim.data.table import Table
 
 SOURCE = "the pasted table"
@@ -39,4 +41,4 @@ def pasted_into(table: Table, text: str, top: int, left: int) -> Table:
     for place in range(max(map(len, block))):
         edits = {top + row: revived(cells[place]) for row, cells in enumerate(block) if place < len(cells)}
         table = retyped(table, left + place, edits)
-    return table
+    return table if table.origin.is_private else replace(table, origin=CLIPBOARD)

@@ -5,7 +5,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from functools import partial
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 
 import numpy as np
@@ -17,12 +17,12 @@ from cogsim.errors import InputError
 # A short file fits dozens of code pages, so any other must be named.
 ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "cp1252")
 NOT_ASCII = re.compile(r"\w{0,12}[^\0-\x7f]\w{0,12}")
-CHUNK = 2**22  # bytes
+CHUNK, MOST_COUNTED = 2**22, 2**26  # bytes
 
 
-def text_in(path: Path, report: ReadReport) -> str:
+def text_in(path: Path, report: ReadReport, is_json: bool = False) -> str:
     report.takes("encoding")
-    check_size(path, report.source)
+    check_size(path, report.source, is_json)
     content, given = path.read_bytes(), report.options.encoding
     encoding = given or encoding_of(content)
     refusal = InputError(
@@ -54,20 +54,38 @@ def normalised(text: str) -> str:
     return io.StringIO(unicodedata.normalize("NFC", text.removeprefix("\ufeff")), newline=None).read()
 
 
-def check_size(path: Path, source: str) -> None:
-    """By counting line ends and separators, which is a hundred times as fast as reading the cells."""
-    size, lines, gaps = path.stat().st_size, 0, 0
+def check_size(path: Path, source: str, is_json: bool) -> None:
+    """By counting marks, which is a hundred times as fast as reading the cells. A long file is judged by its start."""
+    size = path.stat().st_size
     limits.check_bytes(source, size, limits.MOST_BYTES, "Save a part of it, and open that.")
     if size < limits.MOST_ROWS:
         return
     with path.open("rb") as file:
-        chunks = unquoted(iter(partial(file.read, CHUNK), b""))
-        first = next(chunks)
-        end, gap = max((b"\n", b"\r"), key=first.count), max((b" ", b",", b";", b"\t", b"|"), key=first.count)
-        aligned = gap == b" " and b"  " in first  # so that counting spaces would not count cells
-        for chunk in chain([first], chunks):
-            lines, gaps = lines + chunk.count(end), gaps + (0 if aligned else chunk.count(gap))
-    limits.check_cells(source, max(lines, 1), 1 + gaps // max(lines, 1))
+        chunks = unquoted(islice(iter(partial(file.read, CHUNK), b""), MOST_COUNTED // CHUNK))
+        rows, cells = records_and_values(chunks) if is_json else lines_and_cells(chunks)
+    whole_rows = max(rows, 1) * max(size, MOST_COUNTED) // MOST_COUNTED
+    limits.check_cells(source if size <= MOST_COUNTED else f"By its start, {source}", whole_rows, cells // max(rows, 1))
+
+
+def lines_and_cells(chunks: Iterator[bytes]) -> tuple[int, int]:
+    first, lines, gaps = next(chunks), 0, 0
+    end, gap = max((b"\n", b"\r"), key=first.count), max((b" ", b",", b";", b"\t", b"|"), key=first.count)
+    for chunk in chain([first], chunks):
+        lines += chunk.count(end)
+        gaps += gaps_between_words(chunk) if gap == b" " else chunk.count(gap)
+    return lines, max(lines, 1) + gaps
+
+
+def gaps_between_words(chunk: bytes) -> int:
+    """Several spaces in a row are one gap, and those that begin a line are none."""
+    codes = np.frombuffer(chunk, np.uint8)
+    return int(np.count_nonzero((codes[1:] == ord(" ")) & ((codes[:-1] > ord(" ")) | (codes[:-1] == 0))))
+
+
+def records_and_values(chunks: Iterator[bytes]) -> tuple[int, int]:
+    """Those that are nested count too, since all are loaded."""
+    counts = [(chunk.count(b"{"), chunk.count(b":")) for chunk in chunks]
+    return sum(records for records, _ in counts), sum(values for _, values in counts)
 
 
 def unquoted(chunks: Iterator[bytes]) -> Iterator[bytes]:

@@ -1,7 +1,6 @@
 """Images, as levels from 0 (black) to 1 (white). They are inverted, thresholded and resized, in that order."""
 
 import re
-import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import takewhile
@@ -17,6 +16,7 @@ from cogsim.data.resizing import resized
 from cogsim.data.table import Table, from_images
 from cogsim.errors import InputError, plural
 from cogsim.files import printable
+from cogsim.silencing import ignoring_warnings
 
 SUFFIXES = (".png", ".jpg", ".jpeg", ".gif", ".bmp", ".tif", ".tiff", ".pgm", ".pbm", ".ppm", ".webp")
 FORMATS = ("PNG", "JPEG", "GIF", "BMP", "TIFF", "PPM", "WEBP")  # Pillow goes by content, and would run PostScript
@@ -99,7 +99,7 @@ def frames(file: Path, count: int, report: ReadReport) -> Iterator[tuple[str, np
     from PIL import Image, ImageOps
 
     with file.open("rb") as stream, parsing(file.name, "an image"):
-        with warnings.catch_warnings(action="ignore"):  # of a size that is refused below
+        with ignoring_warnings():  # of a size that is refused below
             try:
                 image = Image.open(stream, formats=FORMATS)
             except Image.UnidentifiedImageError:

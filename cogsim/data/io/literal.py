@@ -1,12 +1,15 @@
 """A table written out in full, as a script or a study's file holds it. Nothing about it is guessed."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field, PositiveInt
 
 from cogsim.data.columns import NUMERIC_KINDS, Column, Kind, Role, categorical_if
+from cogsim.data.io.report import parsing
+from cogsim.data.origin import Origin
 from cogsim.data.table import Table, from_images, pixel_names
 from cogsim.errors import InputError, validated
 
@@ -42,6 +45,7 @@ class Written(Strict):
     columns: list[WrittenColumn] = []  # images need none
     names: list[str] = []
     names_heading: str = ""
+    origin: dict[str, Any] = {}  # with a digest, so that it lapses if other cells are put in
     rows: list[list[float | None]]
 
 
@@ -55,6 +59,7 @@ def written_out(table: Table, gap: float | None = None) -> dict[str, Any]:
         "columns": [] if usual else [column.model_dump(mode="json", exclude_defaults=True) for column in columns],
         "names": list(table.names),
         "names_heading": table.names_heading,
+        "origin": table.origin.to_json() | {"digest": table.digest},
         "rows": [[briefly(cell) if cell == cell else gap for cell in row] for row in table.values.tolist()],
     }
     return {key: value for key, value in fields.items() if value}
@@ -86,4 +91,7 @@ def from_written(fields: Mapping[str, Any]) -> Table:
     for column, cells in zip(columns, values.T, strict=True):
         if column.levels and not np.isin(cells[~np.isnan(cells)], np.arange(len(column.levels))).all():
             raise InputError(f"In {given.source}, column '{column.name}' must hold places in its levels, from 0.")
-    return table
+    if given.origin.get("digest") != table.digest:
+        return replace(table, origin=Origin("array"))
+    with parsing(f"The origin of {given.source}", "one that cogsim wrote"):
+        return replace(table, origin=Origin.from_json(given.origin))

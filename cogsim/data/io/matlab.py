@@ -2,10 +2,14 @@
 
 import io
 import math
-from collections.abc import Callable, Iterator, Mapping
+import struct
+import zlib
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
 from functools import partial
+from itertools import repeat
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 
@@ -19,6 +23,7 @@ from cogsim.errors import plural
 
 SUFFIXES = (".mat",)
 NUMERIC = {"double", "single", "logical", "sparse", *(f"{u}int{bits}" for u in ("", "u") for bits in (8, 16, 32, 64))}
+HEADER_BYTES, COMPRESSED = 128, 15  # in version 5
 OBJECT = "None"  # SciPy's name for a variable whose layout is not published
 
 Named = Iterator[tuple[str, Variable]]
@@ -27,9 +32,9 @@ Named = Iterator[tuple[str, Variable]]
 def read_file(path: Path, report: ReadReport) -> Grid | Table:
     import h5py
 
-    with path.open("rb"), parsing(report.source, "a MATLAB file", "Save it with the option -v7."):
+    with path.open("rb") as stream, parsing(report.source, "a MATLAB file", "Save it with the option -v7."):
         if not h5py.is_hdf5(path):
-            return read_variables(dict(version_5(path, report)), report, from_matlab=True)
+            return read_variables(dict(version_5(stream, report)), report, from_matlab=True)
         with h5py.File(path, locking=False) as file:  # many network drives refuse a lock
             named = [each for name in file if name[0] != "#" for each in version_7_3(name, file[name], report.source)]
             return read_variables(dict(named), report, from_matlab=True)
@@ -62,26 +67,57 @@ def records(name: str, fields: Mapping[str, np.ndarray]) -> Named:
         yield name, Variable((len(rows), len(columns)), False, lambda: np.asarray(rows))
 
 
-def version_5(path: Path, report: ReadReport) -> Named:
-    """Each variable is looked at apart, since SciPy cannot list a file that has a string, a table or a date in it."""
+def version_5(file: IO[bytes], report: ReadReport) -> Named:
+    """A struct or a cell array is loaded whole, so a very large one is loaded only if the user names it."""
     from scipy.io import loadmat, whosmat
-    from scipy.io.matlab import matfile_version, varmats_from_mat
 
-    def load(part: io.BytesIO, name: str) -> Any:
+    def load(part: IO[bytes], name: str) -> Any:
         return loadmat(part, variable_names=[name], spmatrix=False)[name]
 
-    limits.check_bytes(report.source, path.stat().st_size, limits.MOST_BYTES, "Save a part of it.")
-    whole = io.BytesIO(path.read_bytes())
-    parts = varmats_from_mat(whole) if matfile_version(whole)[0] == 1 else [("", whole)]
-    if objects := sum(name == OBJECT for name, _ in parts):
-        report.leave_out_part("MATLAB's strings, tables and dates cannot be read", plural(objects, "variable"))
-    for part in (part for name, part in parts if name != OBJECT):
-        for name, shape, kind in whosmat(part):
-            if kind in NUMERIC and name != "__function_workspace__":  # where the contents of those objects are kept
+    named = {each.strip().partition(".")[0] for each in (report.options.variable or "").split(",")}
+    for part in listable_parts(file, report):
+        listing = whosmat(part)
+        for (name, shape, kind), size in zip(listing, unpacked_sizes(part), strict=False):
+            if kind in NUMERIC and name != "__function_workspace__":  # where the contents of objects are kept
                 yield name, numbers(shape, partial(load, part, name))
             elif kind in ("cell", "char", "struct"):
                 check_shape(shape, f"'{name}' in {report.source}")
-                yield from unpacked(name, load(part, name))
+                if size <= limits.MOST_LOADED_WHOLE or name in named:
+                    yield from unpacked(name, load(part, name))
+                elif named == {""}:
+                    way_out = f"Save what is wanted by itself, or name it, as with variable={name}.data."
+                    limits.check_bytes(f"'{name}' in {report.source}", size, limits.MOST_LOADED_WHOLE, way_out)
+
+
+def listable_parts(file: IO[bytes], report: ReadReport) -> list[IO[bytes]]:
+    """SciPy cannot list a file that has a string, a table or a date in it. Each variable of that is then a part."""
+    from scipy.io import whosmat
+    from scipy.io.matlab import varmats_from_mat
+
+    with suppress(TypeError):
+        if all(name != OBJECT for name, _, _ in whosmat(file)):
+            return [file]
+    limits.check_bytes(report.source, file.seek(0, io.SEEK_END), limits.MOST_BYTES, "Save a part of it.")
+    parts = varmats_from_mat(file)
+    if objects := sum(name == OBJECT for name, _ in parts):
+        report.leave_out_part("MATLAB's strings, tables and dates cannot be read", plural(objects, "variable"))
+    return [part for name, part in parts if name != OBJECT]
+
+
+def unpacked_sizes(file: IO[bytes]) -> Iterable[int]:
+    """In bytes. Each variable begins with its type and its size, and so does what a compressed one unpacks to."""
+    from scipy.io.matlab import matfile_version
+
+    if matfile_version(file)[0] == 0:  # which has no structs, and no compression
+        return repeat(0)
+    file.seek(HEADER_BYTES - 2)
+    tag, sizes = struct.Struct("<II" if file.read(2) == b"IM" else ">II"), []
+    while len(start := file.read(tag.size)) == tag.size:
+        (kind, size), place = tag.unpack(start), file.tell()
+        inner = zlib.decompressobj().decompress(file.read(1024), tag.size) if kind == COMPRESSED else start
+        sizes.append(tag.unpack(inner)[1])
+        file.seek(place + size)
+    return sizes
 
 
 def unpacked(name: str, value: Any) -> Named:

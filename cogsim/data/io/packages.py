@@ -1,12 +1,14 @@
 """The files of statistics packages: SPSS, Stata, R and Parquet."""
 
+import bz2
+import gzip
 import io
-import warnings
+import lzma
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import IO, Any, cast
 
 import numpy as np
 
@@ -19,7 +21,8 @@ from cogsim.data.io.arrays import Variable
 from cogsim.data.io.grid import Grid
 from cogsim.data.io.report import ReadReport, parsing
 from cogsim.data.table import Table
-from cogsim.errors import listed
+from cogsim.errors import InputError, listed
+from cogsim.silencing import ignoring_warnings
 
 
 def read_spss_or_stata(path: Path, report: ReadReport) -> Grid:
@@ -66,13 +69,27 @@ def apply_labels(
 
 
 def read_r(path: Path, report: ReadReport) -> Grid | Table:
-    limits.check_bytes(report.source, path.stat().st_size, limits.MOST_BYTES, "Save a part of it.")
     progress.report("Reading the R file")
-    content = path.read_bytes()
-    with parsing(report.source, "an R file"):
+    with path.open("rb") as file, parsing(report.source, "an R file"):
+        content = unpacked_r(file, report.source)
         saved = r_objects(content, path.stem if path.suffix.lower() == ".rds" else None)
         variables = {name: each for key, value in saved.items() for name, each in r_variables(str(key), value).items()}
         return arrays.read_variables(variables, report)
+
+
+def unpacked_r(file: IO[bytes], source: str) -> bytes:
+    """The library would unpack a file of any size."""
+    unpacker = {b"\x1f\x8b": gzip.open, b"BZ": bz2.open, b"\xfd7": lzma.open}.get(file.read(2))
+    file.seek(0)
+    content, stream = io.BytesIO(), cast(Any, unpacker)(file) if unpacker else file
+    while chunk := stream.read(2**22):
+        content.write(chunk)
+        if content.tell() > limits.MOST_LOADED_WHOLE:
+            raise InputError(
+                f"Unpacked, {source} holds over {limits.MOST_LOADED_WHOLE / 1e6:.0f} MB, which is the most that cogsim "
+                "takes of an R file. Save the one table that is wanted, or a part of it."
+            )
+    return content.getvalue()
 
 
 @lru_cache(maxsize=1)
@@ -83,7 +100,7 @@ def r_objects(content: bytes, lone_name: str | None) -> Mapping[Any, Any]:
     classes = {**rdata.conversion.DEFAULT_CLASS_MAP, "factor": r_factor, "ordered": r_factor}
     read = rdata.read_rda if lone_name is None else rdata.read_rds
     # rdata warns of every class that it does not know, such as a tibble's, and then reads the data frame within.
-    with warnings.catch_warnings(action="ignore"):
+    with ignoring_warnings():
         saved = read(io.BytesIO(content), constructor_dict=classes)
     return dict(saved) if lone_name is None else {lone_name: saved}
 

@@ -20,7 +20,7 @@ SUFFIXES = (".json", ".jsonl", ".ndjson")
 
 def read_file(path: Path, report: ReadReport) -> Grid:
     """A list of records, an object that holds such a list, or a record or a list on each line."""
-    text = text_in(path, report)
+    text = text_in(path, report, is_json=True)
     with parsing(report.source, "JSON"):
         documents = documents_in(text)
     if len(documents) == 1 and isinstance(documents[0], dict):

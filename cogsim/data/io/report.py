@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from cogsim.data.io.options import Options
+from cogsim.data.origin import Origin
 from cogsim.errors import InputError
 from cogsim.progress import Cancelled
 
@@ -45,6 +46,7 @@ class ReadReport:
     left_out: dict[str, str] = field(default_factory=dict)  # for each reason, the lines that are not in the table
     above: Sequence[Sequence[str]] = ()  # the lines before the first row of data
     excerpts: list[Excerpt] = field(default_factory=list)  # the file's, then any transposed one
+    origin: Origin = field(default_factory=Origin)
 
     def takes(self, *names: str) -> None:
         self.applicable += [name for name in names if name not in self.applicable]
@@ -84,8 +86,8 @@ def parsing(source: str, kind: str, way_out: str = "") -> Iterator[None]:
     """Around another library's parser, which may raise anything at all on a damaged file."""
     try:
         yield
-    except (InputError, Cancelled, MemoryError):
+    except (InputError, Cancelled, MemoryError, KeyboardInterrupt):
         raise
-    except Exception as error:
+    except BaseException as error:  # the panic of a library that is written in Rust is no Exception
         cause = str(error).rstrip(".") or "it is cut short"
         raise InputError(f"{source} cannot be read as {kind}: {cause}. {way_out}".rstrip()) from error

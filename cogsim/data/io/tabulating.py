@@ -23,6 +23,7 @@ from cogsim.data.headings import IDENTIFYING, PARTICIPANT, bare
 from cogsim.data.io import recoding, summary_rows
 from cogsim.data.io.grid import Grid
 from cogsim.data.io.report import ROWS_SHOWN, Excerpt, ReadReport
+from cogsim.data.io.shareable_options import shareable_options, with_texts_for_places
 from cogsim.data.io.writing import revived
 from cogsim.data.table import Table
 from cogsim.errors import InputError, unknown
@@ -45,13 +46,15 @@ class Declared(NamedTuple):
 def table_of(grid: Grid, report: ReadReport) -> Table:
     report.takes(*OPTIONS)
     options, in_file = report.options, grid.labels
-    report.found |= {"transpose": False} | {
-        name: each for name, each in options.as_written().items() if name in OPTIONS
-    }
     if options.transpose:
         in_file = [in_file[0], *(label for label in in_file if options.columns.get(label, "name") in LEFT_OUT)]
         grid = transposed(grid, report)
     limits.check_columns(report.source, grid.cells.shape[1])
+    options = report.options = with_texts_for_places(options, grid)
+    report.found |= {"transpose": False} | {
+        name: each for name, each in options.as_written().items() if name in OPTIONS
+    }
+    origin = replace(report.origin, options={**report.origin.options, **shareable_options(report, grid)})
     shown = Excerpt(grid.cells, grid.labels, grid.names, ROLES, grid.lines)
     report.excerpts.append(shown)
     check_headings([*options.keep, *options.drop, *options.codes, *options.split, *options.sort], grid.labels, report)
@@ -75,7 +78,7 @@ def table_of(grid: Grid, report: ReadReport) -> Table:
     if ignored:
         report.found["ignored"] = ignored
     names = tuple(name or str(row + 1) for row, name in enumerate(names))
-    return Table(values, columns, names, source=report.source, reading=report.reading())
+    return Table(values, columns, names, source=report.source, reading=report.reading(), origin=origin)
 
 
 def check_headings(named: Sequence[str], known: Sequence[str], report: ReadReport) -> None:

@@ -1,11 +1,9 @@
 """Excel and OpenDocument workbooks: one sheet, or several that have the same headings."""
 
 import re
-import zipfile
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from fnmatch import fnmatchcase
-from functools import reduce
 from pathlib import Path
 from typing import Any
 
@@ -18,15 +16,13 @@ from cogsim.data.io.grid import Grid
 from cogsim.data.io.layout import MOST_TITLE_LINES, Line, grid_of
 from cogsim.data.io.report import ROWS_SHOWN, ReadReport, parsing, ranges
 from cogsim.data.io.sheet_marks import SheetMarks, marks_of
+from cogsim.data.io.sheet_sizes import WAY_OUT, check_size
 from cogsim.data.io.stacking import part_of, participant_column, stacked
 from cogsim.errors import InputError, Question, listed, unknown
 
 MOST_NAMED = 30  # hidden rows, in a message
 SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
-WAY_OUT = "Copy the table to a new workbook, or save it as CSV."
 NO_WORKBOOK = "Save it again from a spreadsheet, with no password. If it is really text, name it .csv."
-DIMENSION = re.compile(rb'<dimension ref="\w+:([A-Z]+)(\d+)"')
-CELL_WITH_VALUE = re.compile(rb'<c r="([A-Z]+)(\d+)"[^>/]*>')
 
 
 def read_file(path: Path, report: ReadReport) -> Grid:
@@ -58,8 +54,20 @@ def read_file(path: Path, report: ReadReport) -> Grid:
     return stacked(grids, "sheet", report)
 
 
+def rows_of(sheet: Any, report: ReadReport, most: int | None = None) -> list[list[Any]]:
+    try:
+        return list(sheet.to_python(nrows=most))
+    except BaseException as error:
+        if type(error).__name__ != "PanicException" or not re.search("Time|Date|Duration", str(error)):
+            raise
+        raise InputError(
+            f"In sheet '{sheet.name}' of {report.source}, a cell that is formatted as a duration or a date holds too "
+            "large a number. Give its column the format General, and save the workbook again."
+        ) from error
+
+
 def first_with_numbers(book: Any, shown: Sequence[str], report: ReadReport) -> str:
-    heads = {name: book.get_sheet_by_name(name).to_python(nrows=ROWS_SHOWN) for name in shown}
+    heads = {name: rows_of(book.get_sheet_by_name(name), report, ROWS_SHOWN) for name in shown}
     used = sorted(filter(heads.get, shown), key=lambda name: is_prose(heads[name])) or report.choices[:1]
     if used[1:]:
         report.doubts.append(f"Sheet '{used[0]}' was read. There is also {listed(used[1:])} (option sheet).")
@@ -74,7 +82,7 @@ def sheets_alike(book: Any, pattern: str, report: ReadReport) -> list[str]:
     sheets = {name: book.get_sheet_by_name(name) for name in report.choices if fnmatchcase(name, pattern)}
     if not sheets:
         raise unknown(f"sheet in {report.source}", pattern, report.choices)
-    words = {name: words_by_row(sheet.to_python(nrows=MOST_TITLE_LINES)) for name, sheet in sheets.items()}
+    words = {name: words_by_row(rows_of(sheet, report, MOST_TITLE_LINES)) for name, sheet in sheets.items()}
     rows_under = Counter[frozenset[str]]()
     for name, rows in words.items():
         rows_under[max(rows, key=len)] += sheets[name].height
@@ -108,7 +116,7 @@ def grid_of_sheet(path: Path, book: Any, name: str, report: ReadReport) -> Grid:
     first, last = np.min(corners, axis=0), np.max(corners, axis=0)
     limits.check_cells(report.source, int(last[0] - first[0]), int(last[1] - first[1]), WAY_OUT)
     cells = np.full(last - first + 1, "", dtype=object)
-    for row, values in enumerate(sheet.to_python(), top - first[0]):
+    for row, values in enumerate(rows_of(sheet, report), top - first[0]):
         cells[row, left - first[1] :][: len(values)] = list(map(to_text, values))
     for place in marks.unsaved_formulas:
         cells[tuple(place - first)] = UNSAVED_FORMULA
@@ -164,26 +172,3 @@ def named_sheet(wanted: str, report: ReadReport) -> str:
     if not 1 <= int(wanted) <= len(report.choices):
         raise InputError(f"{report.source} has no sheet {wanted}. Counting from 1, it has {listed(report.choices)}.")
     return report.choices[int(wanted) - 1]
-
-
-def check_size(path: Path, source: str) -> None:
-    """A sheet is loaded out to its furthest cell, so one stray value can ask for gigabytes."""
-    limits.check_bytes(source, path.stat().st_size, limits.MOST_BYTES, WAY_OUT)
-    if not zipfile.is_zipfile(path):
-        return
-    with zipfile.ZipFile(path) as archive:
-        unpacked = sum(member.file_size for member in archive.infolist())
-        limits.check_bytes(f"Unpacked, {source}", unpacked, limits.MOST_BYTES, WAY_OUT)
-        for name in [name for name in archive.namelist() if name.startswith("xl/worksheets/sheet")]:
-            with archive.open(name) as sheet:
-                start = sheet.read(4096)
-                rows, columns = extent(DIMENSION.findall(start))
-                if rows * columns > limits.MOST_CELLS:  # which counts empty cells that are only formatted
-                    rows, columns = extent(CELL_WITH_VALUE.findall(start + sheet.read()))
-                    limits.check_cells(f"A sheet of {source}", rows, columns, WAY_OUT)
-
-
-def extent(addresses: list[tuple[bytes, bytes]]) -> tuple[int, int]:
-    letters = {column for column, _ in addresses}
-    columns = [reduce(lambda number, letter: 26 * number + letter - 64, column, 0) for column in letters]
-    return max((int(row) for _, row in addresses), default=0), max(columns, default=0)

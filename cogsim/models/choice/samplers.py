@@ -12,7 +12,7 @@ from cogsim.analysis.partitions import spread
 from cogsim.data.domains import choices, trees
 from cogsim.data.table import Table
 from cogsim.engine.decision import Decision
-from cogsim.engine.protocol import Inputs
+from cogsim.engine.protocol import Coordinates, Inputs
 from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
 from cogsim.errors import InputError, listed, unknown
@@ -152,6 +152,9 @@ class GivenAspects(ChoiceSampler):
                 "Give it an aspect of its own, or raise lapse above 0.",
                 "lapse",
             )
+
+    def coordinates(self) -> Coordinates:
+        return {"item": self.options, "aspect": self.names}
 
     @cached_property
     def likeliest(self) -> np.ndarray:

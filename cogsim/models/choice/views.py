@@ -6,8 +6,8 @@ from cogsim.engine.protocol import Scene
 from cogsim.engine.series import Arrays
 from cogsim.engine.summary import once_for
 from cogsim.figures import Axis, Bars, Figure, Line, Mark, Matrix, Points, Shapes, Text
-from cogsim.figures.figure import shortened
 from cogsim.figures.marks import boxes
+from cogsim.figures.short_names import shortened_apart
 from cogsim.models.choice import elimination
 from cogsim.models.choice.samplers import ChoiceSampler, shares
 from cogsim.models.features.draws import alone, in_use
@@ -102,8 +102,9 @@ def episode(scene: Scene) -> Figure:
     last = np.flatnonzero(lefts[-1][rows])
     chosen, how = rng.choice(last, 1), "chosen by lot" if len(last) > 1 else "chosen"
     marks.append(Points(np.array([len(rounds)]), chosen, size=15, hollow=True, tone="focus", label=how))
-    named = ((model.aspect_name(each.aspect), each.chance) for each in rounds)
-    names = [f"{'aspect ' * name.isdigit()}{shortened(name, 11)} ({chance:.0%})" for name, chance in named]
+    aspects = shortened_apart([model.aspect_name(each.aspect) for each in rounds], 11)
+    named = zip(aspects, [each.chance for each in rounds], strict=True)
+    names = [f"{'aspect ' * name.isdigit()}{name} ({chance:.0%})" for name, chance in named]
     x_axis = listed_axis("aspect drawn, and its chance", ["on offer", *names])
     y_axis = listed_axis("option", [model.options[row] for row in rows], downward=True)
     return Figure("One choice", x_axis, y_axis, marks, f"{scene.caption}; × is dropped")

@@ -11,7 +11,7 @@ from cogsim.data.domains.notations import LARGEST_NUMBER, numbers_in
 from cogsim.data.table import Table
 from cogsim.engine.decision import Decision
 from cogsim.engine.params import Control, Params, Probability
-from cogsim.engine.protocol import Inputs, Model, Scene, View
+from cogsim.engine.protocol import Coordinates, Inputs, Model, Scene, View
 from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
 from cogsim.figures import Axis, Bars, Figure, Line, Mark, Matrix, Points
@@ -118,6 +118,9 @@ class NumberGame(Determined):
             "hypotheses": Result(lambda: {self.names[index]: float(chances[index]) for index in best}),
             "log_evidence": Result(lambda: log_evidence),
         }
+
+    def coordinates(self) -> Coordinates:
+        return {"number": NUMBERS}
 
     def exact_draws(self, state: Seen, rng: np.random.Generator, count: int) -> Arrays:
         drawn = rng.choice(len(self.names), count, p=self.posterior(state.seen)[0])

@@ -11,7 +11,7 @@ from cogsim.data.domains import tuples
 from cogsim.data.table import Table
 from cogsim.engine.decision import Decision
 from cogsim.engine.params import Control, Params, Scale
-from cogsim.engine.protocol import Inputs
+from cogsim.engine.protocol import Coordinates, Inputs
 from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
 from cogsim.errors import InputError, plural
@@ -101,6 +101,9 @@ class Overhypotheses(OnePass[Opened]):
             "a": Result(lambda: mean_of_a(bags)),
             "log_evidence": Result(lambda: bags.joint.log_evidence),
         }
+
+    def coordinates(self) -> Coordinates:
+        return {"colour": self.data.column_names}
 
     def exact_draws(self, state: Opened, rng: np.random.Generator, count: int) -> Arrays:
         a, b = zip(*(state.bags.drawn(rng) for _ in range(count)), strict=True)

@@ -7,7 +7,7 @@ import numpy as np
 from cogsim import progress
 from cogsim.data.table import Table
 from cogsim.engine.decision import Decision
-from cogsim.engine.protocol import Inputs
+from cogsim.engine.protocol import Coordinates, Inputs
 from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
 from cogsim.errors import InputError, listed, plural
@@ -106,6 +106,9 @@ class Rectangles(Determined):
             "predictions": Result(lambda: self.chances(seen, self.test.values).prod(1), ("row", self.test.row_names)),
             "extent": Result(lambda: self.extents(seen), ("column", self.data.column_names)),
         }
+
+    def coordinates(self) -> Coordinates:
+        return {"dimension": self.data.column_names}
 
     def exact_draws(self, state: Seen, rng: np.random.Generator, count: int) -> Arrays:
         below, above = np.transpose([side.overhangs(rng, count) for side in self.sides(state.seen)])

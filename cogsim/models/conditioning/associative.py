@@ -1,7 +1,8 @@
 """Learners of one weight a cue. The expected outcome is w · x, and w moves by gain × error."""
 
 from abc import abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from decimal import ROUND_DOWN, Context
 from functools import cached_property
 
 import numpy as np
@@ -75,8 +76,27 @@ class RescorlaWagner(Associative):
         super().__init__(data, params)
         self.rate = params.rate
 
+    @property
+    def largest_stable_rate(self) -> float:
+        """A trial multiplies its own error by 1 − η Σx². Below −1, each such trial leaves more error than it found."""
+        strongest = np.square(self.x[~np.isnan(self.y)]).sum(1).max(initial=0)
+        return float(2 / strongest) if strongest else np.inf
+
     def gains(self) -> Arrays:
         return {"gains": self.rate * self.x * ~np.isnan(self.y)[:, None]}
+
+
+def objection_to_rate(learners: Sequence[RescorlaWagner]) -> InputError | None:
+    """One rate serves all the groups of a design."""
+    rate, largest = learners[0].rate, min(learner.largest_stable_rate for learner in learners)
+    if rate <= largest:
+        return None
+    rounded_down = Context(prec=3, rounding=ROUND_DOWN).create_decimal(repr(largest)).normalize()
+    return InputError(
+        f"With rate = {rate:g}, learning overshoots and the weights swing ever wider. The largest rate that is stable "
+        f"for this design is {float(rounded_down):g}: 2 ÷ the greatest sum of squared cues on one trial.",
+        "rate",
+    )
 
 
 class Kalman(Associative):

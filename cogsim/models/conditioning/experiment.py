@@ -17,7 +17,7 @@ from cogsim.engine.protocol import Inputs, Progress, Request
 from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
 from cogsim.errors import listed, plural
-from cogsim.models.conditioning.associative import Associative
+from cogsim.models.conditioning.associative import Associative, RescorlaWagner, objection_to_rate
 from cogsim.models.one_pass import OnePass, Seen, Taken
 
 
@@ -57,6 +57,8 @@ class Experiment(OnePass[Cohort]):
         if binary and (foreign := np.array(trials.cues)[~met.all(0)].tolist()):
             self.notes.append(f"In a group that never meets {listed(foreign)}, that absence still counts as evidence.")
         self.notes += trials.doubts()
+        if isinstance(self.learners[0], RescorlaWagner):
+            self.objection = objection_to_rate(self.learners)
 
     def start(self, rng: np.random.Generator) -> Arrays:
         return joined(0, [learner.start(rng) for learner in self.learners])

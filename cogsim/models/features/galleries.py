@@ -10,7 +10,7 @@ from cogsim.analysis.components import components
 from cogsim.data.table import Table
 from cogsim.engine.protocol import Scene
 from cogsim.figures import Figure, Matrix, Tone
-from cogsim.figures.figure import shortened
+from cogsim.figures.short_names import shortened
 from cogsim.models.features.draws import in_use
 from cogsim.models.features.senses import Features
 from cogsim.models.pictures import Shelf, gallery, shelves
@@ -66,7 +66,7 @@ def feature_gallery(
 
 
 def beside_the_data(scene: Scene, data: Table, rows: np.ndarray, ours: np.ndarray, word: str) -> Figure:
-    labels = [f"{shortened(data.item(row, scene.algorithm.noun), 12)} | {word}" for row in rows]
+    labels = [f"{shortened(data.item(row, scene.algorithm.noun), 12, data.row_names)} | {word}" for row in rows]
     tones: list[Tone] = ["focus" if row in scene.items else "paper" for row in rows]
     return gallery(data, np.stack([data.values[rows], ours], axis=1), labels, tones, scene.algorithm.noun, rows)
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from cogsim import kernels
 from cogsim.data.table import Table
-from cogsim.engine.protocol import Inputs
+from cogsim.engine.protocol import Coordinates, Inputs
 from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
 from cogsim.models.features.buffet import BuffetSampler, Mark
@@ -32,6 +32,9 @@ class GibbsFeatures(BuffetSampler):
         self.senses = Senses(self.data, inputs, params, self.notes)
         hypers, marks = self.further()
         self.declare((*self.senses.hypers, *hypers), self.senses.marks | marks)
+
+    def coordinates(self) -> Coordinates:
+        return {**super().coordinates(), "pixel": self.senses.pixel_names}
 
     def further(self) -> tuple[tuple[Hyper, ...], dict[str, Mark]]:
         """What a subclass adds to the state."""

@@ -6,8 +6,8 @@ import numpy as np
 
 from cogsim.engine.protocol import Scene
 from cogsim.figures import Axis, Figure, Mark, Matrix, Points, Text, Tone
-from cogsim.figures.figure import shortened
 from cogsim.figures.palette import category_tone
+from cogsim.figures.short_names import shortened, shortened_apart
 from cogsim.models.features.categories import CategoryFeatures, diagnosticity, profiles
 from cogsim.models.features.draws import in_use
 from cogsim.models.features.galleries import MOST_PICTURES, current
@@ -21,7 +21,8 @@ def members(scene: Scene) -> Figure:
     model: CategoryFeatures = scene.algorithm
     (rows, which), assignment = page_of(scene, MOST_PICTURES), model.current(scene.state)["assignment"]
     rows, texts = rows[np.argsort(assignment[rows], kind="stable")], [*model.levels, "?"]
-    labels = [f"{shortened(model.data.row_names[row], 8)}: {shortened(texts[model.labels[row]], 6)}" for row in rows]
+    names, categories = shortened_apart(model.data.row_names, 8), shortened_apart(texts, 6)
+    labels = [f"{names[row]}: {categories[model.labels[row]]}" for row in rows]
     tones = [category_tone(category) for category in assignment[rows].tolist()]
     figure = gallery(model.data, model.data.values[rows, None], labels, tones, model.noun, rows)
     return replace(figure, title="Objects by category", caption=scene.caption + which)
@@ -34,7 +35,7 @@ def profile(scene: Scene) -> Figure:
     shares, names = profiles(z, assignment), []
     for g in np.unique(assignment):
         given = model.labels[(assignment == g) & (model.labels >= 0)]
-        label = f": mostly {shortened(model.levels[np.bincount(given).argmax()], 8)}" if len(given) else ""
+        label = f": mostly {shortened_apart(model.levels, 8)[np.bincount(given).argmax()]}" if len(given) else ""
         names.append(f"{g + 1}{label} ({(assignment == g).sum()}×)")
     bits, columns = diagnosticity(z, assignment), np.arange(len(ids))
     marks: list[Mark] = [
@@ -57,7 +58,7 @@ def wording(scene: Scene) -> Figure:
             f"{'and ' * (n > 0)}{'has' if term[k] == HAS else 'LACKS'} {features.ids[k] + 1}"
             for n, k in enumerate(named)
         ]
-        heading = "or if it" if rows else f"'{shortened(model.member)}' if it"
+        heading = "or if it" if rows else f"'{shortened(model.member, among=model.levels)}' if it"
         rows.append(Shelf(heading, features.images[named], False, labels, features.ids[named].tolist()))
     if not rows:
         return replace(

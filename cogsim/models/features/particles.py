@@ -17,7 +17,7 @@ from cogsim.analysis.logs import log_sum
 from cogsim.analysis.partitions import count_posterior
 from cogsim.data.table import Table
 from cogsim.engine.decision import Decision
-from cogsim.engine.protocol import Inputs
+from cogsim.engine.protocol import Coordinates, Inputs
 from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
 from cogsim.errors import InputError, listed, plural
@@ -178,6 +178,9 @@ class FeatureFilter(OnePass[Swarm]):
             **self.senses.results(lambda: draws, self.noun),
             "log_evidence": Result(lambda: evidence),
         }
+
+    def coordinates(self) -> Coordinates:
+        return self.chain.coordinates()
 
     def exact_draws(self, state: Swarm, rng: np.random.Generator, count: int) -> Arrays:
         drawn = rng.permutation(max(count, self.particles))[:count] % self.particles

@@ -98,6 +98,16 @@ class Senses:
         if self.proximity and self.test is not None:
             notes.append("For the test rows, any new features are weighed as if proximity were 0.")
 
+    @property
+    def pixel_names(self) -> list[str]:
+        """Of the noisy-OR modalities, whose feature images lie end to end."""
+        return [
+            f"{key}: {heading}" if key else heading
+            for key, modality in self.modalities.items()
+            if isinstance(modality, NoisyOr)
+            for heading in modality.data.column_names
+        ]
+
     def placed(self, kind: type) -> list[tuple[int, Any]]:
         """The modalities of one kind, each with where its hyperparameters begin; α is before them all."""
         each = list(self.modalities.values())

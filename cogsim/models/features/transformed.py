@@ -9,7 +9,7 @@ import numpy as np
 from cogsim import kernels
 from cogsim.data.table import Table
 from cogsim.engine.decision import Decision
-from cogsim.engine.protocol import Inputs
+from cogsim.engine.protocol import Coordinates, Inputs
 from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
 from cogsim.errors import InputError
@@ -60,6 +60,9 @@ class TransformedFeatures(BuffetSampler):
             self.notes.append("The test rows are not used: their probability is worked out only under noisy-or.")
         elif self.test is not None:
             NoisyOr(self.test, params)  # which checks it
+
+    def coordinates(self) -> Coordinates:
+        return {**super().coordinates(), "pixel": self.data.column_names}
 
     @cached_property
     def geometry(self) -> Geometry:

@@ -15,7 +15,7 @@ from cogsim.engine.protocol import UNLIMITED, Inputs
 from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
 from cogsim.errors import InputError, listed, plural
-from cogsim.figures.figure import shortened
+from cogsim.figures.short_names import shortened
 from cogsim.models.forms import growing
 from cogsim.models.forms.diffusion import Diffusion, all_edges
 from cogsim.models.forms.evidence import PARTS, Fit
@@ -151,7 +151,8 @@ class Discovery(Search[Grown]):
         )
 
     def called(self, members: np.ndarray) -> str:
-        return shortened(self.data.item(members[0]), 14) + f" +{len(members) - 1}" * (len(members) > 1)
+        first = shortened(self.data.item(members[0]), 14, self.data.row_names)
+        return f"{first} +{len(members) - 1}" if len(members) > 1 else first
 
     def ranked(self, state: Grown) -> dict[str, float]:
         """The best first. Of forms that tie, the simpler."""
@@ -179,12 +180,13 @@ class Discovery(Search[Grown]):
             return {"scores": Result(dict)}
         name, items = next(iter(ranked)), ("item", self.data.row_names)
         best, chances = state.fits[name], normalised(np.array(list(ranked.values())))
+        of_edges = "", (*graphs.PLAIN, "length")
         results = {
             "best_form": Result(lambda: name),
             "scores": Result(lambda: ranked),
             "posterior": Result(lambda: dict(zip(ranked, chances.tolist(), strict=True))),
             "score_parts": Result(lambda: dict(zip(PARTS, best.parts.tolist(), strict=True))),
-            "graph": Result(lambda: self.as_graph(name, best).listing(), ("edge", 1), ("", (*graphs.PLAIN, "length"))),
+            "graph": Result(lambda: self.as_graph(name, best).listing(), ("edge", 1), of_edges, in_any_order=True),
             "partition": Result(lambda: by_first_appearance(best.shape.owner), items),
         }
         if isinstance(self.evidence, Diffusion):

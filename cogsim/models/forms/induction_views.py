@@ -9,7 +9,7 @@ from cogsim.data.domains.choices import plainly
 from cogsim.data.table import Table
 from cogsim.engine.protocol import Scene
 from cogsim.figures import Axis, Figure, Mark, Points, padded
-from cogsim.figures.figure import shortened
+from cogsim.figures.short_names import shortened_apart
 from cogsim.models import networks
 from cogsim.models.forms.induction import RIVALS, Induction
 from cogsim.models.views import labelled_bars, page_of
@@ -69,7 +69,8 @@ def strengths(scene: Scene) -> Figure:
     model, (rows, which) = scene.algorithm, page_of(scene, ROOM)
     values = np.append(scene.summary["strengths"], np.full(len(model.data), np.nan))[rows]
     numbers = ["" if np.isnan(value) else f": {value:.2f}" for value in values]
-    texts = [shortened(str(model.arguments[row]), 44) + number for row, number in zip(rows, numbers, strict=True)]
+    arguments = shortened_apart(map(str, model.arguments), 44)
+    texts = [arguments[row] + number for row, number in zip(rows, numbers, strict=True)]
     marks = labelled_bars(values, texts, rows)
     x, y = Axis("P(conclusion | premises)", (0, 1)), Axis("", (max(len(rows), 5) - 0.5, -0.5))
     return Figure("Strengths", x, y, marks, scene.caption + which, names=model.data.row_names)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cogsim.figures import Line, Mark, Text
-from cogsim.figures.figure import shortened
+from cogsim.figures.short_names import shortened
 from cogsim.models import networks
 from cogsim.models.forms.evidence import Fit
 from cogsim.models.forms.shapes import Form, Hierarchy, Lattice, Tree
@@ -39,9 +39,9 @@ def laid_out(form: Form, fit: Fit, names: Names) -> Layout:
     return in_a_column(fit, names)
 
 
-def wrapped(names: list[str], letters: int, lines: int) -> list[str]:
+def wrapped(names: list[str], among: tuple[str, ...], letters: int, lines: int) -> list[str]:
     """As many as fit, and how many do not."""
-    words = [shortened(name, max(letters - 4, 9)).replace(" ", NO_BREAK) for name in names]
+    words = [shortened(name, max(letters - 4, 9), among).replace(" ", NO_BREAK) for name in names]
     for kept in range(len(words), 0, -1):
         text = ", ".join(words[:kept]) + f"{NO_BREAK}+{len(words) - kept}" * (kept < len(words))
         if len(found := wrap(text, letters, break_long_words=False, break_on_hyphens=False)) <= lines:
@@ -53,7 +53,8 @@ def captions(
     places: np.ndarray, names: Names, letters: int, lines: int, height: float, width: float, under: bool = False
 ) -> Text:
     """Each node's names, in a block of this height and width that is level with it, or under it."""
-    blocks = [wrapped(own, letters, lines) for own in names]
+    every_name = tuple(name for own in names for name in own)
+    blocks = [wrapped(own, every_name, letters, lines) for own in names]
     pitch = min(height / max([1, *map(len, blocks)]), 1.15 / 14)
     drops = [(np.arange(len(block)) + (0.65 if under else (1 - len(block)) / 2)) * pitch for block in blocks]
     x, y = np.repeat(places, list(map(len, blocks)), axis=0).T

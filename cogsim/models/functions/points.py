@@ -9,7 +9,7 @@ import numpy as np
 from cogsim.data.table import Table
 from cogsim.engine.decision import Decision
 from cogsim.engine.params import Auto, Control
-from cogsim.engine.protocol import Inputs
+from cogsim.engine.protocol import Coordinates, Inputs
 from cogsim.engine.summary import Result
 from cogsim.errors import InputError, listed, plural
 from cogsim.models import decisions
@@ -66,6 +66,9 @@ class FromPoints(OnePass[State]):
         if empty := [columns[index].name for index in others if index not in inputs]:
             self.notes.append(f"Empty, and so not an input: {listed(empty)}.")
         return output, inputs
+
+    def coordinates(self) -> Coordinates:
+        return {"test_row": self.test_names}
 
     def training_range(self) -> tuple[float, float]:
         """Of the first input."""

@@ -1,13 +1,13 @@
 """Finding the clusters, or the binary features, of a matrix's rows: Y = Z V + noise, with V integrated out."""
 
 import math
-import warnings
 from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from cogsim import progress
+from cogsim.silencing import ignoring_warnings
 
 QUIETEST = 1e-5  # the least noise, as a share of the variance
 FEW = 10  # columns
@@ -105,7 +105,7 @@ def independent(points: np.ndarray) -> np.ndarray:
     centred = points - points.mean(0)
     if not (rank := np.linalg.matrix_rank(centred, 1e-6 * np.linalg.norm(points))):
         return centred[:, :0]
-    with warnings.catch_warnings(action="ignore"):  # of Gaussian data, where it has nothing to converge on
+    with ignoring_warnings():  # of Gaussian data, where it has nothing to converge on
         return np.asarray(FastICA(rank, max_iter=60, random_state=0).fit_transform(centred))
 
 

@@ -9,7 +9,6 @@ import numpy as np
 from pydantic import Field
 
 from cogsim import progress
-from cogsim.analysis.blas import on_one_thread
 from cogsim.data.table import Table
 from cogsim.engine.decision import Decision
 from cogsim.engine.params import Control, Params
@@ -129,8 +128,7 @@ class Grammar(Search[Scored]):
 
     def _fitted(self, structure: Structure) -> Decomposition:
         """To all the data."""
-        with on_one_thread():
-            return self.whole.fit(structure)
+        return self.whole.fit(structure)
 
     def start(self, rng: np.random.Generator) -> Arrays:
         return {"seed": np.array(rng.integers(2**31)), "scores": np.empty((0, 2))}

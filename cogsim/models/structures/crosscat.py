@@ -13,7 +13,7 @@ from cogsim.analysis.dependence import affinities
 from cogsim.analysis.logs import log_sum
 from cogsim.data.table import Table
 from cogsim.engine.decision import Decision
-from cogsim.engine.protocol import Inputs
+from cogsim.engine.protocol import Coordinates, Inputs
 from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
 from cogsim.errors import InputError
@@ -64,6 +64,9 @@ class CrossCat(Sampler):
         self.ranges = {**self.ranges, "column_views": (0, np.inf), "partitions": (0, len(data))}
         self.dimensions = {"column_views": ("column",), "partitions": ("view", "item")}
         self.draw_bytes = 4 * (len(data.columns) + SMALLEST_CAPACITY * len(data))
+
+    def coordinates(self) -> Coordinates:
+        return {**super().coordinates(), "column": self.data.column_names}
 
     @cached_property
     def affinity(self) -> np.ndarray:

@@ -7,8 +7,8 @@ from cogsim.analysis.dependence import alike_together
 from cogsim.engine.params import as_text
 from cogsim.engine.protocol import Scene
 from cogsim.figures import Axis, Figure, Line, Mark, Matrix, Points, Shapes, Text
-from cogsim.figures.figure import shortened
 from cogsim.figures.marks import boxes
+from cogsim.figures.short_names import shortened, shortened_apart
 from cogsim.models.clusters.views import rescaled
 from cogsim.models.structures.crosscat import CrossCat
 from cogsim.models.structures.drawing import labels, strip
@@ -45,7 +45,8 @@ def split_table(scene: Scene) -> Figure:
         if named:
             down, across = np.nonzero(np.isnan(shades[cells]))
             marks.append(Points(left + 0.5 + across, down, size=3, hollow=True, tone="muted"))
-            names += [(left - margin, row, shortened(data.row_names[item], 12)) for row, item in enumerate(items)]
+            short_names = shortened_apart(data.row_names, 12)
+            names += [(left - margin, row, short_names[item]) for row, item in enumerate(items)]
     heading = widths[views].min() + gap
     marks += [
         labels(headings, anchor="above", room=(0.95 * heading, len(data))),
@@ -87,10 +88,11 @@ def missing_cells(scene: Scene) -> Figure:
         own, column, cells = np.flatnonzero(np.equal(gaps.sources, index)), data.columns[index], data.values[:, index]
         best, discrete[line] = own[means[row, own].argmax()], column.is_categorical
         mean, deviation, low = means[row, best], deviations[row, best], np.nanmin(cells)
-        name = shortened(column.name, 14)
+        name = shortened(column.name, 14, data.column_names)
         if column.is_categorical:
             level = gaps.headings[best].removeprefix(column.name).removeprefix(" = ")  # none, for 0 and 1
-            spans[line], said = mean, f"P({name}{f' = {shortened(level, 12)}' if level else ''}) = {mean:.2f}"
+            event = f"{name} = {shortened(level, 12, column.levels)}" if level else name
+            spans[line], said = mean, f"P({event}) = {mean:.2f}"
         else:
             spans[line] = (mean - low + np.array([-deviation, 0, deviation])) / ((np.nanmax(cells) - low) or 1)
             said = f"{name}: {as_text(float(mean))} ± {as_text(float(deviation), 2)}"

@@ -6,8 +6,8 @@ from cogsim.analysis.partitions import largest
 from cogsim.engine.protocol import Scene
 from cogsim.errors import plural
 from cogsim.figures import Axis, Figure, Line, Mark, Matrix, Points, Shapes, Text
-from cogsim.figures.figure import shortened
 from cogsim.figures.marks import boxes
+from cogsim.figures.short_names import shortened_apart
 from cogsim.models.clusters import category_map
 from cogsim.models.structures.hdp import Franchised, SharedTopics
 from cogsim.models.structures.topics import WordList, tallied, word_lists
@@ -80,7 +80,7 @@ def clusters(scene: Scene) -> Figure:
     task = scene.algorithm.task
     flat, items = category_map.page_for(task), np.arange(len(task.trials))
     initials, groups = [name[:1] for name in task.names], scene.algorithm.groups
-    initials = initials if len(set(initials)) == len(initials) else [shortened(name, 12) for name in task.names]
+    initials = initials if len(set(initials)) == len(initials) else shortened_apart(task.names, 12)
     marks: list[Mark] = [
         Points(flat.x, flat.y, scene.state.record.assignment.copy(), items, 7 if len(items) <= MOST_COMPARED else 3)
     ]

@@ -11,7 +11,7 @@ from cogsim.analysis import partitions
 from cogsim.analysis.logs import normalised
 from cogsim.data.table import Table
 from cogsim.engine.decision import Decision
-from cogsim.engine.protocol import UNLIMITED, Inputs
+from cogsim.engine.protocol import UNLIMITED, Coordinates, Inputs
 from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
 from cogsim.errors import InputError, plural
@@ -59,6 +59,9 @@ class CategoryHierarchy(Sampler):
             "superclass": (0, self.count),
             "weights": (0, 1.01),
         }
+
+    def coordinates(self) -> Coordinates:
+        return {"category": self.objects.names}
 
     def start(self, rng: np.random.Generator) -> Arrays:
         """After a pilot in which every category is its own superclass. Among random topics, all would look alike."""

@@ -5,8 +5,8 @@ import numpy as np
 from cogsim.analysis.partitions import largest
 from cogsim.engine.protocol import Scene
 from cogsim.figures import Axis, Figure, Line, Mark, Shapes, Text, Tone
-from cogsim.figures.figure import shortened
 from cogsim.figures.marks import discs
+from cogsim.figures.short_names import shortened
 from cogsim.models.structures.drawing import labels
 from cogsim.models.structures.relation_views import block_means
 from cogsim.models.structures.relational import InfiniteRelational
@@ -18,7 +18,8 @@ LETTERS = 18  # of the names beside a cluster
 def some_of(algorithm: InfiniteRelational, kind: int, members: np.ndarray) -> str:
     names = [algorithm.kinds[kind].names[at] for at in np.flatnonzero(members)]
     named = names[: 2 if len("".join(names[:2])) <= LETTERS else 1]  # one in full, rather than two cut short
-    return ", ".join(shortened(name, LETTERS) for name in named) + f" +{len(names) - len(named)}" * (names != named)
+    shown = ", ".join(shortened(name, LETTERS, algorithm.kinds[kind].names) for name in named)
+    return shown if names == named else f"{shown} +{len(names) - len(named)}"
 
 
 def graph(scene: Scene) -> Figure:

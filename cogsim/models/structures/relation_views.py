@@ -10,8 +10,8 @@ import numpy as np
 
 from cogsim.engine.protocol import Scene
 from cogsim.figures import Axis, Figure, Line, Mark, Matrix, Points, Shapes
-from cogsim.figures.figure import shortened
 from cogsim.figures.marks import boxes
+from cogsim.figures.short_names import shortened
 from cogsim.models.structures.drawing import labels, strip
 from cogsim.models.structures.relational import InfiniteRelational
 from cogsim.models.views import frames, grid, listed_axis, segments, summary_caption
@@ -90,7 +90,7 @@ def sorted_blocks(
     marks, headings = [], []
     for panel, left, top in zip(panels, ACROSS * column, DOWN * row, strict=False):
         marks += drawn(panel, (left, left + 1, top, top + 1), 0.4)
-        headings.append((left + 0.5, top - 0.16, shortened(panel.title, 13)))
+        headings.append((left + 0.5, top - 0.16, shortened(panel.title, 13, [each.title for each in panels])))
         if relations[panel.relation].types[2:] == (algorithm.coloured,):
             deciding = panel.rest[0] in concerned(scene, algorithm.coloured)
             marks.append(

@@ -17,7 +17,7 @@ from cogsim.data.domains.relations import Relation
 from cogsim.data.table import Table
 from cogsim.engine.decision import Decision
 from cogsim.engine.params import compact
-from cogsim.engine.protocol import Inputs, Scene
+from cogsim.engine.protocol import Coordinates, Inputs, Scene
 from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
 from cogsim.errors import InputError, listed, plural
@@ -79,6 +79,10 @@ class InfiniteRelational(Sampler, Seated):
         self.ranges = {**self.ranges, "others": (0, np.inf)}
         self.dimensions = {"assignment": ("item",), "others": ("other",)}
         self.draw_bytes = 4 * int(self.bounds[-1])
+
+    def coordinates(self) -> Coordinates:
+        others = [f"{kind.title}: {name}" for kind in self.kinds[1:] for name in kind.names]
+        return {"item": self.kinds[0].names, "other": others}
 
     def _mean_of(self, relation: Relation) -> float:
         if relation.binary:

@@ -17,7 +17,7 @@ from cogsim.engine.protocol import Inputs
 from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
 from cogsim.errors import InputError
-from cogsim.figures.figure import shortened
+from cogsim.figures.short_names import shortened
 from cogsim.models import decisions, hyperparameters
 from cogsim.models.sampler import Held, Sampler, checked, decisions_until
 from cogsim.models.structures.params import SegmentationParams

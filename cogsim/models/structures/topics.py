@@ -8,8 +8,8 @@ import numpy as np
 from cogsim.analysis.partitions import largest
 from cogsim.data.domains.corpora import Corpus
 from cogsim.figures import Axis, Figure, Mark, Shapes, Tone
-from cogsim.figures.figure import shortened
 from cogsim.figures.marks import boxes
+from cogsim.figures.short_names import shortened
 from cogsim.models.structures.drawing import labels
 from cogsim.models.views import grid
 
@@ -40,7 +40,8 @@ def top_words(corpus: Corpus, tallies: np.ndarray, most: int) -> list[str]:
 def word_lists(corpus: Corpus, lists: Sequence[WordList], title: str, caption: str) -> Figure:
     """The commonest words of each, on bars for their counts. The grid is the one that allows the largest type."""
     shown = lists[:MOST_TOPICS]
-    words = [[shortened(word, LONGEST_WORD) for word in top_words(corpus, each.tallies, MOST_WORDS)] for each in shown]
+    tops = [top_words(corpus, each.tallies, MOST_WORDS) for each in shown]
+    words = [[shortened(word, LONGEST_WORD, corpus.vocabulary) for word in own] for own in tops]
     letters = max(len(text) for each, own in zip(shown, words, strict=True) for text in (each.name, each.size, *own))
     column, row, columns, rows = grid(len(shown), LETTER * letters / (MOST_WORDS + HEADING), PANE_ASPECT)
     kept = int(np.clip(WORDS_DOWN // rows, FEWEST_WORDS, MOST_WORDS))

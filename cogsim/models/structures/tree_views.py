@@ -1,5 +1,6 @@
 """The nested CRP's views: the tree, its nodes' words, and one item's path."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from textwrap import wrap
 
@@ -8,8 +9,8 @@ import numpy as np
 from cogsim.engine.protocol import Scene
 from cogsim.errors import plural
 from cogsim.figures import Axis, Figure, Line, Mark, Shapes, Text, Tone
-from cogsim.figures.figure import shortened
 from cogsim.figures.marks import boxes
+from cogsim.figures.short_names import shortened
 from cogsim.models.pictures import words_alone
 from cogsim.models.structures.nested import WAITING, Taxonomy
 from cogsim.models.structures.topics import WordList, tallied, word_lists
@@ -25,10 +26,10 @@ def tone_of(taxonomy: Taxonomy, node: int) -> Tone:
     return node if node in taxonomy.paths[:, -1] else "muted"
 
 
-def caption_at(x: float, y: float, words: list[str], few: bool, tone: Tone = "ink") -> Text:
+def caption_at(x: float, y: float, words: list[str], among: Sequence[str], few: bool, tone: Tone = "ink") -> Text:
     """As many words as fit. Every line is padded alike, so that all nodes have the same size of type."""
     most = 1 + few
-    whole = [shortened(word, LETTERS - 4 * (not few)).replace(" ", NO_BREAK) for word in words]
+    whole = [shortened(word, LETTERS if few else LETTERS - 4, among).replace(" ", NO_BREAK) for word in words]
     lines = [line.center(LETTERS, NO_BREAK) for line in wrap(" ".join(whole), LETTERS, break_on_hyphens=False)[:most]]
     heights = y + 0.4 * (np.arange(len(lines)) - (len(lines) - 1) / 2)
     return Text(np.full(len(lines), x), heights, lines, room=(0.92, 0.85 / most), tone=tone)
@@ -48,7 +49,8 @@ def tree(scene: Scene) -> Figure:
     for trail, y in heights.items():
         node, x, on_path = trail[-1], len(trail) - 1, here[: len(trail)] == trail
         marks.append(Shapes(boxes(x + 0.06, y - 0.42, x + 0.94, y + 0.42), 0.2, on_path, tone=tone_of(taxonomy, node)))
-        marks.append(caption_at(x + 0.5, y, [f"{node + 1}:", *taxonomy.words(node, 6)], count <= FEW_LEAVES))
+        words = [f"{node + 1}:", *taxonomy.words(node, 6)]
+        marks.append(caption_at(x + 0.5, y, words, taxonomy.corpus.vocabulary, count <= FEW_LEAVES))
         if trail[1:]:
             above = heights[trail[:-1]]
             elbow = np.array([x - 0.06, x, x, x + 0.06]), np.array([above, above, y, y])
@@ -57,7 +59,7 @@ def tree(scene: Scene) -> Figure:
         members = np.flatnonzero(taxonomy.paths[:, -1] == path[-1])
         names = [f"({len(members)})", *(data.row_names[item] for item in members[:9])]
         names = [plural(len(members), "document")] if names[1].isdigit() else names
-        marks.append(caption_at(depth + 0.47, row, names, count <= FEW_LEAVES, "muted"))
+        marks.append(caption_at(depth + 0.47, row, names, data.row_names, count <= FEW_LEAVES, "muted"))
         marks.append(item_areas(members[:1], depth - 0.94, row - 0.42, depth + 0.94, row + 0.42))
     if not kept:
         marks.append(Text(np.array([(depth + 1) / 2]), np.array([-0.5]), [EMPTY], tone="muted"))
@@ -93,7 +95,12 @@ def path(scene: Scene) -> Figure:
     for level, node in enumerate(taxonomy.paths[item].tolist()):
         name, tone = (name_of(node), tone_of(taxonomy, node)) if node != WAITING else (f"level {level + 1}", "muted")
         lists.append(WordList(name, plural(int(tallies[level].sum()), corpus.noun), tallies[level], tone))
-    return word_lists(corpus, lists, "One item's path", f"Of {shortened(corpus.name(item))}. {scene.caption}")
+    return word_lists(
+        corpus,
+        lists,
+        "One item's path",
+        f"Of {shortened(corpus.name(item), among=corpus.documents.row_names)}. {scene.caption}",
+    )
 
 
 def count(scene: Scene) -> Figure:

@@ -9,13 +9,16 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from cogsim import models, progress
+from cogsim.analysis.blas import on_one_thread
 from cogsim.data.columns import Column
+from cogsim.data.origin import EXAMPLE
 from cogsim.data.table import Table
 from cogsim.engine import recipe
 from cogsim.engine.examples import find_example
 from cogsim.engine.params import as_text
 from cogsim.engine.run import Run
 from cogsim.engine.setup import Setup
+from cogsim.engine.sketches import Sketches, sketch
 from cogsim.errors import InputError
 from cogsim.figures import Figure
 from cogsim.figures.figure import Plate
@@ -45,8 +48,8 @@ class Findings(NamedTuple):
     figures: Sequence[Figure]
     checks: Sequence[Check]
 
-    def sketches(self) -> recipe.Sketches:
-        return {f"check {number}": recipe.sketch(check.ours) for number, check in enumerate(self.checks, 1)}
+    def sketches(self) -> Sketches:
+        return {f"check {number}": sketch(check.ours) for number, check in enumerate(self.checks, 1)}
 
 
 @dataclass(frozen=True)
@@ -65,6 +68,7 @@ class Replication:
     def source(self) -> str:
         return str(published(self.name)["source"])
 
+    @on_one_thread()
     def findings(self) -> Findings:
         progress.report(TASK)
         return self.find(self.runs())
@@ -73,7 +77,11 @@ class Replication:
         """One panel or all, with a recipe that names the replication."""
         figure = Plate(f"{self.title}: {self.citation}", found.figures) if panel is None else found.figures[panel]
         contents = {"replication": self.name, "panel": panel, "results": found.sketches()}
-        return replace(figure, recipe=recipe.packer(lambda _: contents))
+        return replace(figure, recipe=recipe.Recipe(lambda _: contents))
+
+    def setups(self) -> Runs:
+        """To open in the window."""
+        return {name: setup.with_origin(EXAMPLE) for name, setup in self.runs().items()}
 
     def parameters(self) -> list[str]:
         """Those that have an effect, for each distinct learner."""
