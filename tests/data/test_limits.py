@@ -9,7 +9,9 @@ import zipfile
 import h5py
 import numpy as np
 import openpyxl
+import pandas
 import pytest
+import rdata
 from PIL import Image
 from scipy.io import savemat
 
@@ -153,6 +155,15 @@ def test_a_large_matlab_struct_is_loaded_only_if_it_is_named(tmp_path, monkeypat
     with pytest.raises(cogsim.InputError, match=r"'s' in a\.mat holds 2 MB.*variable=s"):
         cogsim.read(tmp_path / "a.mat")
     assert cogsim.read(tmp_path / "a.mat", variable="s.trials").values.shape == (3, 3)
+
+
+def test_an_r_table_with_too_many_rows_is_refused_but_a_matrix_with_as_many_cells_is_not(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "MOST_ROWS", 100)
+    rdata.write_rda(tmp_path / "long.rda", {"trials": pandas.DataFrame({"x": np.zeros(101)})})
+    rdata.write_rda(tmp_path / "square.rda", {"first": np.eye(2), "second": np.eye(20)})
+    with pytest.raises(cogsim.InputError, match="R file has 101 × 1 cells"):
+        cogsim.read(tmp_path / "long.rda")
+    assert cogsim.read(tmp_path / "square.rda", variable="second").values.shape == (20, 20)
 
 
 def test_json_on_one_line_is_judged_by_its_records(tmp_path, monkeypatch):

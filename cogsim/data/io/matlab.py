@@ -69,14 +69,13 @@ def records(name: str, fields: Mapping[str, np.ndarray]) -> Named:
 
 def version_5(file: IO[bytes], report: ReadReport) -> Named:
     """A struct or a cell array is loaded whole, so a very large one is loaded only if the user names it."""
-    from scipy.io import loadmat, whosmat
+    from scipy.io import loadmat
 
     def load(part: IO[bytes], name: str) -> Any:
         return loadmat(part, variable_names=[name], spmatrix=False)[name]
 
     named = {each.strip().partition(".")[0] for each in (report.options.variable or "").split(",")}
-    for part in listable_parts(file, report):
-        listing = whosmat(part)
+    for part, listing in listed_parts(file, report):
         for (name, shape, kind), size in zip(listing, unpacked_sizes(part), strict=False):
             if kind in NUMERIC and name != "__function_workspace__":  # where the contents of objects are kept
                 yield name, numbers(shape, partial(load, part, name))
@@ -89,19 +88,20 @@ def version_5(file: IO[bytes], report: ReadReport) -> Named:
                     limits.check_bytes(f"'{name}' in {report.source}", size, limits.MOST_LOADED_WHOLE, way_out)
 
 
-def listable_parts(file: IO[bytes], report: ReadReport) -> list[IO[bytes]]:
+def listed_parts(file: IO[bytes], report: ReadReport) -> list[tuple[IO[bytes], list[Any]]]:
     """SciPy cannot list a file that has a string, a table or a date in it. Each variable of that is then a part."""
     from scipy.io import whosmat
     from scipy.io.matlab import varmats_from_mat
 
     with suppress(TypeError):
-        if all(name != OBJECT for name, _, _ in whosmat(file)):
-            return [file]
+        listing = whosmat(file)
+        if all(name != OBJECT for name, _, _ in listing):
+            return [(file, listing)]
     limits.check_bytes(report.source, file.seek(0, io.SEEK_END), limits.MOST_BYTES, "Save a part of it.")
     parts = varmats_from_mat(file)
     if objects := sum(name == OBJECT for name, _ in parts):
         report.leave_out_part("MATLAB's strings, tables and dates cannot be read", plural(objects, "variable"))
-    return [part for name, part in parts if name != OBJECT]
+    return [(part, whosmat(part)) for name, part in parts if name != OBJECT]
 
 
 def unpacked_sizes(file: IO[bytes]) -> Iterable[int]:

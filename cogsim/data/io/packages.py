@@ -98,11 +98,33 @@ def r_objects(content: bytes, lone_name: str | None) -> Mapping[Any, Any]:
     import rdata
 
     classes = {**rdata.conversion.DEFAULT_CLASS_MAP, "factor": r_factor, "ordered": r_factor}
-    read = rdata.read_rda if lone_name is None else rdata.read_rds
     # rdata warns of every class that it does not know, such as a tibble's, and then reads the data frame within.
     with ignoring_warnings():
-        saved = read(io.BytesIO(content), constructor_dict=classes)
+        parsed = rdata.parser.parse_data(content, extension=".rda" if lone_name is None else ".rds")
+        check_r_sizes(parsed.object)
+        saved = rdata.conversion.convert(parsed, constructor_dict=classes)
     return dict(saved) if lone_name is None else {lone_name: saved}
+
+
+def check_r_sizes(root: Any) -> None:
+    """Before the parsed file is turned into data frames, which takes far longer than parsing it."""
+    waiting = [root]
+    while waiting:
+        node = waiting.pop()
+        if node.info.type.name in ("LIST", "VEC"):
+            waiting += node.value
+        elif isinstance(node.value, np.ndarray | list):
+            arrays.check_shape(r_dimensions(node) or (len(node.value),), "A variable in the R file")
+
+
+def r_dimensions(node: Any) -> list[int]:
+    """Empty for a plain vector. Its attributes are a linked list of pairs, each tagged with a symbol."""
+    pair = node.attributes
+    while pair is not None and pair.info.type.name == "LIST":
+        if (pair.tag.referenced_object or pair.tag).value.value == b"dim":
+            return list(pair.value[0].value.tolist())
+        pair = pair.value[1]
+    return []
 
 
 def r_factor(codes: np.ndarray, attributes: Mapping[str, Any]) -> Any:
