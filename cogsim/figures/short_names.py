@@ -8,6 +8,7 @@ from itertools import count
 from string import ascii_letters, digits
 
 LONGEST_NAME = 18
+IN_WORDS = ascii_letters + digits
 WORD = re.compile(r"[^\W\d_]+|\d+")
 
 
@@ -54,14 +55,15 @@ def alike_groups(forms: dict[str, str]) -> list[list[str]]:
 
 
 def differing_stretches(names: list[str], longest: int) -> list[str]:
-    """From the word in which they first differ, such as '…angry_morph…'. Empty if what differs does not fit."""
-    first_difference = shared_length(names)
-    last_difference = max(map(len, names)) - shared_length([name[first_difference:][::-1] for name in names])
-    word_start, room = len(names[0][:first_difference].rstrip(ascii_letters + digits)), longest - 2
-    for start in (word_start, first_difference):
-        if last_difference - start <= room:
-            end = start + room
-            return [f"{'…' if start else ''}{name[start:end]}{'…' if name[end:] else ''}" for name in names]
+    """The stretch in which they differ, as '…angry…', in whole words if there is room. Empty if it does not fit."""
+    start = shared_length(names)
+    shared_end = shared_length([name[start:][::-1] for name in names])
+    word_start = len(names[0][:start].rstrip(IN_WORDS))
+    after_word = len(names[0][len(names[0]) - shared_end :].lstrip(IN_WORDS))
+    for before, after in ((word_start, after_word), (start, shared_end)):
+        forms = [f"{'…' if before else ''}{name[before : len(name) - after]}{'…' if after else ''}" for name in names]
+        if max(map(len, forms)) <= longest:
+            return forms
     return []
 
 

@@ -26,7 +26,7 @@ def test_names_that_differ_stay_different_and_short(names, longest):
 
 
 def test_what_differs_is_what_is_shown():
-    assert shortened_apart(FACES, 13)[:2] == ["…angry_morph…", "…happy_morph…"]
+    assert shortened_apart(FACES, 13)[:2] == ["…angry…", "…happy…"]
     sessions = [f"study/sub-{who}/functional/task-{task}/bold.nii" for who in ("01", "02") for task in ("go", "stop")]
     for name, form in zip(sessions, shortened_apart(sessions, 12), strict=True):
         assert name[10:12] in form and name.split("task-")[1][:2] in form
