@@ -30,6 +30,12 @@ def test_every_package_is_listed_for_the_wheel():
     }
 
 
+def test_psutil_is_installed_for_the_workers():
+    """The tests would not miss it otherwise, because Dask brings it."""
+    needed = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]["dependencies"]
+    assert any(each.startswith("psutil") for each in needed)
+
+
 @pytest.mark.long
 @pytest.mark.parametrize("source", ["wheel", "wheel from a clone without links", "git"])
 def test_it_installs_and_runs_outside_the_checkout(source, tmp_path):
