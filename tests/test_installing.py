@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 import tomllib
@@ -7,6 +8,9 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[1]
+PYTHONS = ["3.11", "3.12", "3.13", "3.14"]
+OLDEST_SYSTEMS = ["aarch64-apple-darwin", "x86_64-manylinux_2_28", "aarch64-manylinux_2_31", "x86_64-pc-windows-msvc"]
+OLDEST_MACOS = "12.0"
 OPEN_THE_WINDOW = """
 from PySide6.QtWidgets import QApplication
 from cogsim.ui.window import Window
@@ -34,6 +38,25 @@ def test_psutil_is_installed_for_the_workers():
     """The tests would not miss it otherwise, because Dask brings it."""
     needed = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]["dependencies"]
     assert any(each.startswith("psutil") for each in needed)
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("python", PYTHONS)
+@pytest.mark.parametrize("system", OLDEST_SYSTEMS)
+def test_the_pinned_versions_have_wheels(system, python):
+    """For `uv run`, which also installs what the tests need. uv takes the pins from the folder that it is run in."""
+    wanted = ["pyproject.toml", "--all-extras", "--group", "dev", "--only-binary", ":all:"]
+    resolved = subprocess.run(
+        ["uv", "pip", "compile", *wanted, "--python-platform", system, "--python-version", python],
+        cwd=ROOT,
+        env=os.environ | {"MACOSX_DEPLOYMENT_TARGET": OLDEST_MACOS},
+        capture_output=True,
+        text=True,
+    )
+    assert resolved.returncode == 0, resolved.stderr
+    pins = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["tool"]["uv"]["constraint-dependencies"]
+    chosen = {line for line in resolved.stdout.splitlines() if line[:1].isalnum()}
+    assert chosen and chosen <= {pin.partition(" ;")[0] for pin in pins}
 
 
 @pytest.mark.long

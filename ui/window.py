@@ -390,9 +390,9 @@ class Window(QMainWindow):
                 self.banner.hide()
 
     def _restyle(self) -> None:
-        self.setStyleSheet(self.theme.sheet)
         for part in (self.workbench, self.presenter, self.model_menu):
             part.setStyleSheet(self.theme.magnified)
+        self.setStyleSheet(self.theme.sheet)  # last, or Qt 6.9 would keep the large type after presenting
         if self.snapshot:
             self._show_snapshot(self.snapshot)
 

@@ -3,7 +3,7 @@ import threading
 import numpy as np
 import pytest
 from PIL import Image
-from PySide6.QtCore import QMimeData, QPointF, Qt, QTimer, QUrl
+from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QTimer, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication, QMessageBox
 
@@ -23,7 +23,11 @@ def drop(user, *paths):
     mime = QMimeData()
     mime.setUrls([QUrl.fromLocalFile(str(path)) for path in paths])
     details = Qt.DropAction.CopyAction, mime, Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
-    QApplication.sendEvent(user.window.windowHandle(), QDragEnterEvent(QPointF(450, 200), *details))
+    try:
+        entering = QDragEnterEvent(QPointF(450, 200), *details)
+    except TypeError:  # Qt 6.9 takes only whole pixels, which Qt 6.12 warns against
+        entering = QDragEnterEvent(QPoint(450, 200), *details)
+    QApplication.sendEvent(user.window.windowHandle(), entering)
     QApplication.sendEvent(user.window.windowHandle(), QDropEvent(QPointF(450, 200), *details))
     user.wait()
 
