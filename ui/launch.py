@@ -31,6 +31,7 @@ def launch(path: Path | None) -> int:
     qInstallMessageHandler(explain_failure)
     application = QApplication(["cogsim"])
     qInstallMessageHandler(None)
+    application.setDesktopFileName("cogsim")  # or a Wayland desktop would know the window as Python's
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     sys.setswitchinterval(0.0002)  # every call into Qt gives up the GIL, and would wait this long to get it back
     collector = GarbageCollector(interval=2.0)  # collecting on another thread crashes when it frees a Qt object

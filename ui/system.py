@@ -30,13 +30,17 @@ UNDER_X11 = {
     "libxcb-xkb.so.1": ("libxcb-xkb1", "libxcb"),
     "libxkbcommon-x11.so.0": ("libxkbcommon-x11-0", "libxkbcommon-x11"),
 }
+UNDER_WAYLAND = {
+    "libwayland-client.so.0": ("libwayland-client0", "libwayland-client"),
+    "libwayland-cursor.so.0": ("libwayland-cursor0", "libwayland-cursor"),
+}
 
 
 def check_system(environment: Mapping[str, str] = os.environ) -> None:
     if not sys.platform.startswith("linux"):
         return
-    platform = environment.get("QT_QPA_PLATFORM") or ("wayland" if environment.get("WAYLAND_DISPLAY") else "xcb")
-    needed = ALWAYS | UNDER_X11 if platform.startswith("xcb") else ALWAYS
+    platform = platform_in(environment)
+    needed = ALWAYS | {"xcb": UNDER_X11, "wayland": UNDER_WAYLAND}.get(platform, {})
     missing = [packages for library, packages in needed.items() if not loads(library)]
     if missing:
         debian, fedora = (" ".join(dict.fromkeys(names)) for names in zip(*missing, strict=True))
@@ -48,6 +52,16 @@ def check_system(environment: Mapping[str, str] = os.environ) -> None:
         )
     if platform == "xcb" and not environment.get("DISPLAY"):
         raise InputError("There is no display to open the window on (DISPLAY is not set). 'cogsim run' needs none.")
+
+
+def platform_in(environment: Mapping[str, str]) -> str:
+    """The one that Qt will use. It tries each that is named in turn, so it falls back on X11 where Wayland fails."""
+    named = environment.get("QT_QPA_PLATFORM") or ("wayland;xcb" if environment.get("WAYLAND_DISPLAY") else "xcb")
+    first, *others = (each.partition(":")[0] for each in named.split(";"))
+    if not first.startswith("wayland"):
+        return first
+    falls_back = "xcb" in others and environment.get("DISPLAY") and not all(map(loads, UNDER_WAYLAND))
+    return "xcb" if falls_back else "wayland"
 
 
 def loads(library: str) -> bool:

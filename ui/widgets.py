@@ -39,6 +39,7 @@ from PySide6.QtWidgets import (
 from cogsim.ui.keys import natively
 
 STRETCH = None
+USUAL_PANELS = QSize(80, 70)  # pixels: a dock at the side, and bars above and below
 
 
 def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
@@ -113,10 +114,20 @@ def new_action(parent: QWidget, text: str, shortcut: QKeySequence.StandardKey | 
     return action
 
 
+def on_wayland() -> bool:
+    return QGuiApplication.platformName().startswith("wayland")
+
+
+def room_for(window: QWidget) -> QSize:
+    """The screen, less the desktop's panels. Wayland does not tell of those, so there they are allowed for."""
+    room = window.screen().availableGeometry().size()
+    return room - USUAL_PANELS if on_wayland() else room
+
+
 def bring_up(window: QWidget) -> None:
     """A further window, nearly as large as the screen the first time."""
     if not window.testAttribute(Qt.WidgetAttribute.WA_Resized):
-        room = window.screen().availableGeometry()
+        room = room_for(window)
         window.resize(min(1240, room.width() - 60), min(760, room.height() - 60))
     window.show()
     window.raise_()

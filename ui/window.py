@@ -47,7 +47,7 @@ from cogsim.ui.suiting import Fitting
 from cogsim.ui.theme import Theme
 from cogsim.ui.timeline import TimelinePanel
 from cogsim.ui.transport import Transport
-from cogsim.ui.widgets import column, new_action, splitter
+from cogsim.ui.widgets import column, new_action, on_wayland, room_for, splitter
 from cogsim.ui.worker import Worker
 
 if TYPE_CHECKING:
@@ -56,6 +56,7 @@ if TYPE_CHECKING:
     from cogsim.ui.studies.window import Studies
 
 SIDEBAR, ASIDE = 228, 315  # pixels
+WIDTH, HEIGHT, LEAST_WIDTH, TITLE_BAR = 1500, 920, 1100, 30  # pixels
 
 
 class Window(QMainWindow):
@@ -99,7 +100,7 @@ class Window(QMainWindow):
         self.large_notes = Notes(self.theme)
         self.large_notes.setParent(self, Qt.WindowType.Window)
         self.large_notes.setWindowTitle("Notes")
-        self.large_notes.resize(640, 660)
+        self.large_notes.resize(640, min(660, room_for(self).height() - 2 * TITLE_BAR))
         self.banner, self.status = Banner(), Status(self.worker)
         self.opener = Opener(self, self.worker, self.stimuli, self.banner, self.theme)
         self.presenter = Presenter(self, self.present)
@@ -172,9 +173,14 @@ class Window(QMainWindow):
         self.setStatusBar(self.status)
         self.setWindowIcon(QIcon(str(FOLDER / "icon.svg")))
         self.setAcceptDrops(True)
-        room = self.screen().availableGeometry()
-        self.resize(min(1500, max(room.width(), 1100)), min(920, room.height() - 30))
+        self._fit_the_screen()
         self.panes.panes[0].canvas.setFocus()
+
+    def _fit_the_screen(self) -> None:
+        room = room_for(self)
+        self.resize(min(WIDTH, max(room.width(), LEAST_WIDTH)), min(HEIGHT, room.height() - TITLE_BAR))
+        if on_wayland() and (self.width() < WIDTH or self.height() < HEIGHT):
+            self.setWindowState(Qt.WindowState.WindowMaximized)  # only the desktop knows how much room there really is
 
     def share_width(self, zoom: float) -> None:
         left, right = round(zoom * SIDEBAR), round(zoom * ASIDE)
