@@ -8,31 +8,66 @@ BATCHES = 40
 LIMIT = 4.5  # standard errors
 
 
-def assert_keeps_prior(world, iterations, seed=1):
-    """A world has four methods, which know nothing of the sampler's arithmetic:
+def assert_keeps_prior(world, iterations, sweeps=1, seed=1):
+    """Each iteration draws data and then makes `sweeps` sweeps.
+
+    A world has four methods, which know nothing of the sampler's arithmetic:
 
     prior(rng) -> latent, a dict of the core's arrays and numbers; data(latent, rng) -> data;
     sampler(latent, data) -> (algorithm, core); and statistics(latent, data) -> dict of numbers.
+
+    If the latent state leaves nothing about the data to chance, the world sets `latent_fixes_data`.
     """
-    rng = np.random.default_rng(seed)
+    compare = from_fresh_draws if getattr(world, "latent_fixes_data", False) else along_one_chain
+    for name, found, wanted, error in compare(world, iterations, sweeps, np.random.default_rng(seed)):
+        score = (found - wanted) / error
+        assert abs(score) < LIMIT, f"{name} is {found:.3f}, not {wanted:.3f}: {score:.1f} standard errors"
+
+
+def along_one_chain(world, iterations, sweeps, rng):
+    """Yields each statistic's name, its mean along the chain, its mean under the prior and their difference's error."""
     forward, chained = [], []
     for _ in range(iterations):
         latent = world.prior(rng)
         forward.append(world.statistics(latent, world.data(latent, rng)))
     for _ in range(iterations):
         data = world.data(latent, rng)
-        algorithm, core = world.sampler(latent, data)
-        state = algorithm.restore({name: np.asarray(value) for name, value in core.items()})
-        while not algorithm.advance(state, rng, Request(UNLIMITED, 1)).sweeps:
-            pass
-        latent = algorithm.core(state)
+        latent = swept(world, latent, data, sweeps, rng)
         chained.append(world.statistics(latent, data))
-    for name in forward[0]:
-        independent, dependent = (np.array([each[name] for each in side], float) for side in (forward, chained))
+    for name, independent, dependent in by_statistic(forward, chained):
         batches = dependent[: iterations // BATCHES * BATCHES].reshape(BATCHES, -1).mean(1)
         error = np.sqrt(independent.var() / iterations + batches.var(ddof=1) / BATCHES)
         assert error < 0.15 * independent.std(), f"{name} mixes too slowly for this comparison to mean anything"
-        score = (dependent.mean() - independent.mean()) / error
-        assert abs(score) < LIMIT, (
-            f"{name} is {dependent.mean():.3f}, not {independent.mean():.3f}: {score:.1f} standard errors"
-        )
+        yield name, dependent.mean(), independent.mean(), error
+
+
+def from_fresh_draws(world, iterations, sweeps, rng):
+    """The same, where one chain would keep its first data for ever. Each iteration starts from a draw of the prior."""
+    drawn, sampled = [], []
+    for _ in range(iterations):
+        latent = world.prior(rng)
+        data = world.data(latent, rng)
+        drawn.append(world.statistics(latent, data))
+        sampled.append(world.statistics(swept(world, latent, data, sweeps, rng), data))
+    for name, before, after in by_statistic(drawn, sampled):
+        changes = after - before
+        assert changes.std() > 0.15 * before.std(), f"{name} mixes too slowly for this comparison to mean anything"
+        yield name, after.mean(), before.mean(), changes.std(ddof=1) / np.sqrt(iterations)
+
+
+def swept(world, latent, data, sweeps, rng):
+    algorithm, state = restored(world, latent, data)
+    while sweeps:
+        sweeps -= algorithm.advance(state, rng, Request(UNLIMITED, sweeps)).sweeps
+    return algorithm.core(state)
+
+
+def restored(world, latent, data):
+    """The world's algorithm, and its state."""
+    algorithm, core = world.sampler(latent, data)
+    return algorithm, algorithm.restore({name: np.asarray(value) for name, value in core.items()})
+
+
+def by_statistic(first, second):
+    for name in first[0]:
+        yield name, np.array([each[name] for each in first], float), np.array([each[name] for each in second], float)
