@@ -42,6 +42,55 @@ def labelled(x, labels, levels=("yes", "no")):
     )
 
 
+class FeatureWorld:
+    """Six items of four pixels, some missing, with every hyperparameter learnt whose prior does not follow the data."""
+
+    model = "features"
+    ITEMS, PIXELS = 6, 4
+
+    def __init__(self, likelihood):
+        self.likelihood, self.binary = likelihood, likelihood == "noisy-or"
+        self.learnt = {"efficacy": 0.95, "leak": 0.02, "phi": 0.25} if self.binary else {}
+
+    def prior(self, rng):
+        z = buffet(self.ITEMS, alpha := rng.gamma(1), rng)
+        latent = {"alpha": alpha, "ownership": z}
+        shifts = 1.5 * stats.truncnorm.ppf(rng.random(len(self.learnt)), -3.5, 3.5)
+        latent |= {name: expit(logit(usual) + s) for (name, usual), s in zip(self.learnt.items(), shifts, strict=True)}
+        return latent | ({"images": rng.random((z.shape[1], self.PIXELS)) < latent["phi"]} if self.binary else {})
+
+    def data(self, latent, rng):
+        z = latent["ownership"].astype(float)
+        if self.binary:
+            off = (1 - latent["leak"]) * (1 - latent["efficacy"]) ** (z @ latent["images"])
+            x = (rng.random(off.shape) > off).astype(float)
+        else:
+            x = z @ rng.standard_normal((z.shape[1], self.PIXELS)) + 0.8 * rng.standard_normal(
+                (self.ITEMS, self.PIXELS)
+            )
+        x[0, 0] = x[1, :2] = np.nan
+        return x
+
+    def sampler(self, latent, x):
+        model, learnt = find(self.model), dict.fromkeys(["alpha", *self.learnt], "learn")
+        params = model.params.parse({"likelihood": self.likelihood, "sigma_x": 0.8, "sigma_y": 1, **learnt})
+        algorithm = model.build(as_table(x), {}, params)
+        row = {"row_open": np.array(False), "pending": np.empty(0, int)}
+        return algorithm, algorithm.at_the_start() | row | latent
+
+    def statistics(self, latent, x):
+        z = latent["ownership"].astype(int)
+        found = {
+            "features": z.any(0).sum(),
+            "ones": z.sum(),
+            "singletons": (z.sum(0) == 1).sum(),
+            "shared and alike": (z[2] @ z[3] > 0) * (abs(x[2, 3] - x[3, 3]) < 0.7),
+            "alpha": np.log(latent["alpha"]),
+            **{name: logit(latent[name]) for name in self.learnt},
+        }
+        return found | ({"image pixels": latent["images"].sum()} if self.binary else {})
+
+
 class World:
     def inputs(self, data):
         return {}
@@ -249,10 +298,40 @@ class ChoiceWorld(World):
         return {"weights": latent["weights"].sum(), "lead": lead, "lapse": logit(latent["lapse"])}
 
 
+class GivenAspectWorld(ChoiceWorld):
+    """The same choices, where the aspects are known and only their weights are sampled."""
+
+    model, LAPSE = "aspects", 0.05
+
+    def __init__(self):
+        super().__init__("plain")
+
+    def prior(self, rng):
+        return {"ownership": self.UNDER, "weights": rng.gamma(1, size=6), "lapse": self.LAPSE}
+
+    def sampler(self, latent, data):
+        model, aspects = find(self.model), Table(self.UNDER.astype(float), tuple(map(Column, "uvwxyz")))
+        algorithm = model.build(data, {"aspects": aspects}, model.params.parse({"lapse": self.LAPSE}))
+        return algorithm, algorithm.opening(self.UNDER, weights=latent["weights"])
+
+    def statistics(self, latent, data):
+        weights, wins = latent["weights"], data.values
+        return {
+            "weights": weights.sum(),
+            "log weights": np.log(weights).sum(),
+            "largest share": weights.max() / weights.sum(),
+            "share of the shared aspects": weights[4:].sum() / weights.sum(),
+            "lead": np.tanh(weights[0] - weights[1]) * (wins[0, 1] - 1),
+            "lead by a shared aspect": np.tanh(weights[5] - weights[3]) * (wins[2, 3] - 1),
+        }
+
+
 WORLDS = {
+    **{f"features-{kind}": FeatureWorld(kind) for kind in ("linear-gaussian", "noisy-or")},
     "ising": IsingWorld(),
     "categories": CategoryWorld(),
     **{f"rules-{kind}": RuleWorld(kind) for kind in ("linear-gaussian", "noisy-or")},
     **{f"placed-{kind}": PlacedWorld(kind) for kind in ("noisy-or", "occlusion")},
-    **{f"aspects-{kind}": ChoiceWorld(kind) for kind in ("plain", "tree")},
+    **{f"latent-aspects-{kind}": ChoiceWorld(kind) for kind in ("plain", "tree")},
+    "aspects": GivenAspectWorld(),
 }

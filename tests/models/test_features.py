@@ -4,13 +4,11 @@ from itertools import combinations_with_replacement, product
 
 import numpy as np
 import pytest
-from scipy import stats
-from scipy.special import expit, logit, softmax
+from scipy.special import softmax
 
 import cogsim
 from tests.harness.cases import long_except
 from tests.harness.enumeration import assert_samples_from
-from tests.harness.geweke import assert_keeps_prior
 from tests.models.mixture_reference import by_quadrature
 
 GREY = np.array([[1.4, 1.1, np.nan, 0.1], [0.2, 2.3, 1.9, np.nan], [-0.3, 1.2, 1.6, 0.2]])
@@ -97,63 +95,6 @@ def test_summaries_match_enumeration():
     np.testing.assert_allclose(summary["reconstruction"], rebuilt, atol=0.02)
     assert tuple(sorted(map(tuple, summary["ownership"].T.tolist()))) == max(joints, key=joints.get)
     np.testing.assert_allclose(summary.sample.traces["log_joint"][0, :50], [joints[z] for z in chain[:50]])
-
-
-class FeatureWorld:
-    """Six items of four pixels, some missing, with every hyperparameter learnt whose prior does not follow the data."""
-
-    ITEMS, PIXELS = 6, 4
-
-    def __init__(self, likelihood):
-        self.likelihood, self.binary = likelihood, likelihood == "noisy-or"
-        self.learnt = {"efficacy": 0.95, "leak": 0.02, "phi": 0.25} if self.binary else {}
-
-    def prior(self, rng):
-        alpha, z = rng.gamma(1), np.zeros((self.ITEMS, 0), dtype=np.uint8)
-        for n in range(self.ITEMS):
-            z[n] = rng.random(z.shape[1]) < z.sum(0) / (n + 1)
-            z = np.hstack([z, np.tile(np.arange(self.ITEMS)[:, None] == n, rng.poisson(alpha / (n + 1)))])
-        latent = {"alpha": alpha, "ownership": z}
-        shifts = 1.5 * stats.truncnorm.ppf(rng.random(len(self.learnt)), -3.5, 3.5)
-        latent |= {name: expit(logit(usual) + s) for (name, usual), s in zip(self.learnt.items(), shifts, strict=True)}
-        return latent | ({"images": rng.random((z.shape[1], self.PIXELS)) < latent["phi"]} if self.binary else {})
-
-    def data(self, latent, rng):
-        z = latent["ownership"].astype(float)
-        if self.binary:
-            off = (1 - latent["leak"]) * (1 - latent["efficacy"]) ** (z @ latent["images"])
-            x = (rng.random(off.shape) > off).astype(float)
-        else:
-            x = z @ rng.standard_normal((z.shape[1], self.PIXELS)) + 0.8 * rng.standard_normal(
-                (self.ITEMS, self.PIXELS)
-            )
-        x[0, 0] = x[1, :2] = np.nan
-        return x
-
-    def sampler(self, latent, x):
-        model, learnt = cogsim.models.find("features"), dict.fromkeys(["alpha", *self.learnt], "learn")
-        params = model.params.parse({"likelihood": self.likelihood, "sigma_x": 0.8, "sigma_y": 1, **learnt})
-        algorithm = model.build(cogsim.data.reading.as_table(x), {}, params)
-        row = {"row_open": np.array(False), "pending": np.empty(0, int)}
-        return algorithm, algorithm.at_the_start() | row | latent
-
-    def statistics(self, latent, x):
-        z = latent["ownership"].astype(int)
-        found = {
-            "features": z.any(0).sum(),
-            "ones": z.sum(),
-            "singletons": (z.sum(0) == 1).sum(),
-            "shared and alike": (z[2] @ z[3] > 0) * (abs(x[2, 3] - x[3, 3]) < 0.7),
-            "alpha": np.log(latent["alpha"]),
-            **{name: logit(latent[name]) for name in self.learnt},
-        }
-        return found | ({"image pixels": latent["images"].sum()} if self.binary else {})
-
-
-@pytest.mark.long
-@pytest.mark.parametrize("likelihood", ["linear-gaussian", "noisy-or"])
-def test_gibbs_passes_gewekes_test(likelihood):
-    assert_keeps_prior(FeatureWorld(likelihood), 80_000)
 
 
 @pytest.mark.parametrize("likelihood", ["linear-gaussian", pytest.param("noisy-or", marks=pytest.mark.long)])

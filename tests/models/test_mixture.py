@@ -4,11 +4,9 @@ from scipy import stats
 from scipy.special import logsumexp, softmax
 
 import cogsim
-from cogsim import kernels
 from cogsim.engine.export import posterior_draws
 from tests.harness.cases import long_except
 from tests.harness.enumeration import assert_samples_from
-from tests.harness.geweke import assert_keeps_prior
 from tests.harness.runs import finished
 from tests.models.mixture_reference import by_quadrature, log_block, log_joints, relabelled, table
 
@@ -119,86 +117,6 @@ def test_an_exact_step_splits_the_next_item_between_old_and_new_clusters():
     np.testing.assert_allclose(decision.table[:, 0], [4 / 4.8, 0.8 / 4.8])
     np.testing.assert_allclose(decision.table[:, 2], [1 - alone, alone])
     assert run.step() is None
-
-
-class MixtureWorld:
-    """Eight items with two correlated columns, a binary one and missing cells; α, β and κ₀ are learnt."""
-
-    ITEMS, NU0 = 8, 6.0
-
-    def __init__(self, covariance):
-        self.covariance = covariance
-
-    def prior(self, rng):
-        alpha, labels = rng.gamma(1), []
-        for n in range(self.ITEMS):
-            sizes = np.bincount(labels) if labels else []
-            labels.append(rng.choice(len(sizes) + 1, p=np.r_[sizes, alpha] / (n + alpha)))
-        beta, kappa0 = np.array([1.0, 0.1]) * np.exp(stats.truncnorm.ppf(rng.random(2), -3.5, 3.5))
-        return {"assignment": np.array(labels), "alpha": alpha, "beta": beta, "kappa0": kappa0}
-
-    def data(self, latent, rng):
-        cells = np.empty((self.ITEMS, 3))
-        for k in np.unique(latent["assignment"]):
-            rows = latent["assignment"] == k
-            if self.covariance == "full":
-                wishart = rng.standard_normal((int(self.NU0) + 1, 2))
-                root = np.linalg.cholesky(self.NU0 * np.linalg.inv(wishart.T @ wishart))
-            else:
-                root = np.diag(np.sqrt(self.NU0 / rng.chisquare(self.NU0, 2)))
-            white = rng.standard_normal(2) / np.sqrt(latent["kappa0"]) + rng.standard_normal((rows.sum(), 2))
-            cells[rows, :2] = white @ root.T
-            cells[rows, 2] = rng.random(rows.sum()) < rng.beta(latent["beta"], latent["beta"])
-        return cells
-
-    def sampler(self, latent, cells):
-        hidden = cells.copy()
-        hidden[0, 0] = hidden[1, 1] = hidden[2, :2] = hidden[3, 2] = np.nan
-        data = table(("continuous", hidden[:, 0]), ("continuous", hidden[:, 1]), ("categorical", hidden[:, 2]))
-        learnt = dict.fromkeys(("alpha", "beta", "kappa0"), "learn")
-        params = {"mu0": 0, "sigma0": 1, "nu0": self.NU0, "covariance": self.covariance, "split_merge": 3, **learnt}
-        model = cogsim.models.find("mixture")
-        algorithm = model.build(data, {}, model.params.parse(params))
-        filled = (cells[:, :2] - algorithm.likelihood.centre) / algorithm.likelihood.unit
-        return algorithm, algorithm.at_the_start() | latent | {"filled": filled}
-
-    def statistics(self, latent, cells):
-        labels = latent["assignment"]
-        return {
-            "clusters": len(set(labels)),
-            "largest": np.bincount(labels).max(),
-            "hidden item joins": labels[2] == labels[5],
-            "near and together": (labels[0] == labels[4]) * (abs(cells[0, 1] - cells[4, 1]) < 1),
-            "alike and together": (labels[4] == labels[5]) * (cells[4, 2] == cells[5, 2]),
-            **{name: np.log(latent[name]) for name in ("alpha", "beta", "kappa0")},
-        }
-
-
-@pytest.mark.long
-@pytest.mark.parametrize("covariance", ["diagonal", "full"])
-def test_gibbs_passes_gewekes_test(covariance):
-    assert_keeps_prior(MixtureWorld(covariance), 60_000)
-
-
-@pytest.fixture
-def uncompiled(monkeypatch):
-    """The real kernel as plain Python, so that a slip can be put into it."""
-    monkeypatch.setattr(kernels.mixture_gibbs, "advance", kernels.mixture_gibbs.advance.py_func)
-
-
-@pytest.mark.long
-def test_enumeration_catches_a_kernel_that_counts_the_item_in_its_cluster(uncompiled, monkeypatch):
-    monkeypatch.setattr(kernels.crp, "log_seat", lambda size, others, alpha: np.log(size + 1 if size else alpha))
-    data, params = PROBLEMS["categorical"]
-    with pytest.raises(AssertionError, match="standard errors"):
-        assert_samples_from(sampled(data, 4000, 1, split_merge=0, **params)[0], log_joints(data, **params))
-
-
-@pytest.mark.long
-def test_geweke_catches_a_kernel_that_forgets_the_sizes_in_a_splits_prior(uncompiled, monkeypatch):
-    monkeypatch.setattr(kernels.crp, "log_split", lambda first, second, alpha: np.log(alpha))
-    with pytest.raises(AssertionError, match="standard errors"):
-        assert_keeps_prior(MixtureWorld("diagonal"), 2000)
 
 
 @pytest.mark.parametrize("change", [lambda x: 1000 * x, lambda x: 1e-150 * x, lambda x: x + 1e9])

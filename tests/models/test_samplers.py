@@ -1,0 +1,114 @@
+"""A short test and a long one of every Markov chain, and the proof that the short ones can fail."""
+
+import math
+from functools import partial
+from inspect import isabstract
+
+import numpy as np
+import pytest
+
+import cogsim
+from cogsim.models.sampler import Sampler
+from tests.engine.cases import CASES
+from tests.harness.enumeration import assert_samples_from
+from tests.harness.geweke import assert_keeps_prior
+from tests.harness.slips import run_with_slip
+from tests.models.mixture_reference import log_joints, relabelled, table
+from tests.models.worlds import WORLDS
+
+SHORT = {"iterations": 6000, "sweeps": 5}  # a sweep costs far less than building a sampler for new data
+LONG = {"mixture": 60_000, "features": 80_000}  # iterations; the other models have 40,000
+POINTS = np.array([-1.3, 0.2, 1.9, 2.4, -0.4])
+
+
+def short_geweke_test(name):
+    assert_keeps_prior(WORLDS[name], **SHORT)
+
+
+def density_run():
+    return cogsim.start("density", POINTS, chains=2, alpha=0.8, sigma0=0.9)
+
+
+def short_enumeration_test():
+    run = density_run()
+    run.sweep(15_100)
+    draws = run.summary(burn=100).sample.draws["assignment"]
+    exact = log_joints(table(("continuous", POINTS)), alpha=0.8, mu0=POINTS.mean(), kappa0=0.1, nu0=4.0, sigma0=0.9)
+    assert_samples_from([list(map(relabelled, chain.tolist())) for chain in draws], exact)
+
+
+@pytest.mark.samplers
+@pytest.mark.parametrize("name", WORLDS)
+def test_a_sampler_passes_a_short_geweke_test(name):
+    short_geweke_test(name)
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("name", WORLDS)
+def test_a_sampler_passes_a_long_geweke_test(name):
+    assert_keeps_prior(WORLDS[name], LONG.get(name.split("-")[0], 40_000))
+
+
+@pytest.mark.samplers
+def test_density_samples_the_enumerated_posterior():
+    """It cannot take Geweke's test. Its prior is always centred on the data's mean, so no data can be drawn from it."""
+    short_enumeration_test()
+
+
+def kinds_of(family):
+    """The classes in cogsim that descend from this one and have no descendants of their own."""
+    children = [child for child in family.__subclasses__() if child.__module__.startswith("cogsim.")]
+    if not children:
+        return set() if isabstract(family) else {family}
+    return set().union(*map(kinds_of, children))
+
+
+def test_every_markov_chain_has_a_short_test():
+    rng, tested = np.random.default_rng(1), {("density", type(density_run().algorithm))}
+    for world in WORLDS.values():
+        latent = world.prior(rng)
+        algorithm, _ = world.sampler(latent, world.data(latent, rng))
+        tested.add((world.model, type(algorithm)))
+    algorithms = [(setup.model.name, setup.algorithm()) for setup in CASES.values()]
+    chains = {(name, type(algorithm)) for name, algorithm in algorithms if not algorithm.one_pass}
+    assert chains == tested, "add a world to tests/models/worlds.py"
+    # A one-pass learner may run a chain within it, as multiple-causes does.
+    assert kinds_of(Sampler) <= {kind for _, kind in tested}, "add a world to tests/models/worlds.py"
+
+
+def seat_that_counts_the_item_in_its_cluster(size, others, alpha):
+    return math.log((size + 1 if size else alpha) / (others + alpha))
+
+
+def split_that_forgets_the_sizes(first, second, alpha):
+    return math.log(alpha)
+
+
+def choice_that_never_quite_cools(log_odds, coolness, tape, rng):
+    return tape.either(0.8 * log_odds, rng)
+
+
+@pytest.mark.samplers
+def test_enumeration_catches_a_kernel_that_counts_the_item_in_its_cluster():
+    with pytest.raises(AssertionError, match="standard errors"):
+        run_with_slip(short_enumeration_test, "mixture_gibbs", "crp.log_seat", seat_that_counts_the_item_in_its_cluster)
+
+
+@pytest.mark.samplers
+def test_geweke_catches_a_kernel_that_forgets_the_sizes_in_a_splits_prior():
+    test = partial(short_geweke_test, "mixture-diagonal")
+    with pytest.raises(AssertionError, match="standard errors"):
+        run_with_slip(test, "mixture_gibbs", "crp.log_split", split_that_forgets_the_sizes)
+
+
+@pytest.mark.samplers
+def test_geweke_from_fresh_draws_catches_a_kernel_that_never_quite_cools():
+    test = partial(short_geweke_test, "segmentation-unigram")
+    with pytest.raises(AssertionError, match="standard errors"):
+        run_with_slip(test, "words", "words.cooled_choice", choice_that_never_quite_cools)
+
+
+@pytest.mark.samplers
+def test_geweke_from_fresh_draws_refuses_a_sampler_that_stands_still():
+    with pytest.raises(AssertionError, match="mixes too slowly"):
+        assert_keeps_prior(WORLDS["segmentation-unigram"], SHORT["iterations"], sweeps=0)
