@@ -40,6 +40,15 @@ def logs_of(latent, names):
     return {name: np.log(latent[name]) for name in names}
 
 
+def dependence_on(latent, concentrations, counted, excess):
+    """How a count goes with each concentration. `excess` is the count, less a round number that is near its mean.
+
+    All have the prior Gamma(1, 1), whose median is log 2. So means alone would not show that one had been used in place
+    of another, or that 1 had.
+    """
+    return {f"{counted} by {name}": np.sign(latent[name] - np.log(2)) * excess for name in concentrations}
+
+
 @cache
 def pairs_among(count):
     return np.triu_indices(count, 1)
@@ -224,13 +233,16 @@ class CrossCatWorld:
     def statistics(self, latent, data):
         views = latent["column_views"]
         by_column = latent["partitions"][views]
+        clusters = np.mean([len(set(labels)) for labels in by_column])
         return {
             "views": len(set(views)),
             "pairs of columns together": together(views).sum(),
-            "clusters of the first column": len(set(by_column[0])),
+            "clusters of a column": clusters,
             "pairs of rows together in the last column": together(by_column[-1]).sum(),
             "fit of a continuous column": fit_of_column(by_column[0], data.values[:, 0]),
             "fit of a binary column": fit_of_column(by_column[1], data.values[:, 1]),
+            **dependence_on(latent, ("alpha", "alpha_views"), "views", len(set(views)) - 2),
+            **dependence_on(latent, ("alpha", "alpha_views"), "clusters", clusters - 2),
             **logs_of(latent, self.LEARNT),
         }
 
@@ -329,6 +341,8 @@ class NestedWorld(TopicWorld):
             "branches from the root": len(set(paths[:, 1])),
             "leaves": len(set(paths[:, -1])),
             "leaves beyond one for each parent": len(set(paths[:, -1])) - len(set(paths[:, -2])),
+            "pairs on one branch with two leaves": (together(paths[:, 1]) & ~together(paths[:, -1])).sum(),
+            "pairs with one parent and two leaves": (together(paths[:, -2]) & ~together(paths[:, -1])).sum(),
             "mean level": latent["levels"].mean(),
         }
 
@@ -339,6 +353,16 @@ def franchise(groups, alpha, gamma, rng):
     for group in np.unique(groups):
         tables[groups == group] = tables.max() + 1 + seated((groups == group).sum(), alpha, rng)
     return tables, seated(tables.max() + 1, gamma, rng)[tables]
+
+
+def franchise_statistics(latent, dishes, usual_tables):
+    tables = len(set(latent["seats"]))
+    return {
+        "tables": tables,
+        "pairs at one table": together(latent["seats"]).sum(),
+        **dependence_on(latent, ("alpha", "gamma"), "tables", tables - usual_tables),
+        **dependence_on(latent, ("alpha", "gamma"), "dishes", len(set(dishes)) - 2),
+    }
 
 
 class SharedTopicWorld(TopicWorld):
@@ -354,7 +378,7 @@ class SharedTopicWorld(TopicWorld):
         return latent["token_topics"]
 
     def more(self, latent):
-        return {"tables": len(set(latent["seats"])), "pairs at one table": together(latent["seats"]).sum()}
+        return franchise_statistics(latent, latent["token_topics"], usual_tables=8)
 
 
 class SharedClusterWorld:
@@ -383,8 +407,7 @@ class SharedClusterWorld:
         labels = latent["assignment"]
         return {
             "clusters": len(set(labels)),
-            "tables": len(set(latent["seats"])),
-            "pairs at one table": together(latent["seats"]).sum(),
+            **franchise_statistics(latent, labels, usual_tables=4),
             "pairs in one cluster and two categories": (together(labels) & ~together(self.CATEGORIES)).sum(),
             "fit of the continuous column": fit_of_column(labels, data.values[:, 0]),
             "fit of the binary column": fit_of_column(labels, data.values[:, 1]),
