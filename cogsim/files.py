@@ -15,6 +15,7 @@ from cogsim.errors import InputError
 
 AnyPath = str | os.PathLike[str]
 ABANDONED = 60  # seconds since a scratch file was written to
+PATIENCE = 1  # seconds to wait for another program to close a file
 
 
 @contextmanager
@@ -34,15 +35,26 @@ def replacing(path: AnyPath) -> Iterator[Path]:
         yield scratch
         with scratch.open("rb+") as written:
             os.fsync(written.fileno())
-        try:
-            scratch.replace(target)
-        except PermissionError as error:  # Windows replaces no file that is open, and says only "Access is denied"
-            raise OSError(error.errno, f"{error.strerror}. If another program has it open, close it there") from error
+        replace_once_closed(scratch, target)
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror or error}.") from error
     finally:
         with suppress(OSError):
             scratch.unlink()
+
+
+def replace_once_closed(scratch: Path, target: Path) -> None:
+    """Windows replaces no file that is open, and virus scanners and backup programs open files for a moment."""
+    give_up_at = time.monotonic() + PATIENCE
+    while True:
+        try:
+            scratch.replace(target)
+            return
+        except PermissionError as error:  # Windows says only "Access is denied"
+            if time.monotonic() > give_up_at:
+                advice = "If another program has it open, close it there"
+                raise OSError(error.errno, f"{error.strerror}. {advice}") from error
+            time.sleep(0.025)
 
 
 def made_folder(path: AnyPath) -> Path:

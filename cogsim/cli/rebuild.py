@@ -30,8 +30,12 @@ def rebuild_command(options: Namespace) -> str:
         rebuilt, notes = made_again(saved, dict(options.set)), []
     report, notes = report_of(rebuilt), [*rebuilt.notes, *notes]
     if options.json:
-        verdict = {"matches": not rebuilt.differing, "agreement": rebuilt.agreement.kind}
-        verdict |= {"differing": rebuilt.differing, "written_by": rebuilt.written_by}
+        verdict = {
+            "matches": not rebuilt.differing,
+            "agreement": rebuilt.agreement.kind,
+            "differing": rebuilt.differing,
+            "written_by": rebuilt.written_by,
+        }
         return json.dumps(report | verdict | {"notes": [*report.get("notes", ()), *notes]}, allow_nan=False)
     told = [(text.study if rebuilt.results else text.run_report)(report, options.out)] if report else []
     return "\n".join([*told, *notes, rebuilt.verdict])

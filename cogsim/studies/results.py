@@ -67,7 +67,7 @@ class Results:
 
     def _write_methods(self, path: Path) -> None:
         with replacing(path) as file:
-            file.write_text(f"{self.methods}\n", "utf-8")
+            file.write_text(f"{self.methods}\n", "utf-8", newline="\n")
 
     def exported(self, names: Sequence[str], columns: int = 0) -> Figure | Plate:
         """Several figures as one."""

@@ -210,7 +210,7 @@ def test_a_study_is_run_saved_and_rebuilt(command):
     Path("study.toml").write_text(fields.replace("learners", "lerners"))
     assert "learners" in command("study study.toml", 2)
     (figure,) = Path("found").glob("*.png")
-    assert json.loads(command(f"rebuild {figure} --json"))["matches"]
+    assert json.loads(command(f"rebuild {figure.as_posix()} --json"))["matches"]
 
 
 def test_a_replications_figure_is_rebuilt(command):

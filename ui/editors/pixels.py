@@ -95,7 +95,8 @@ class Easel(QWidget):
 
     def frame(self) -> QRectF:
         fitted = self.image.size().scaled(self.size() - QSize(2, 2), Qt.AspectRatioMode.KeepAspectRatio)
-        return QRectF(QPointF(self.width() - fitted.width(), self.height() - fitted.height()) / 2, fitted.toSizeF())
+        margins = QPointF(self.width() - fitted.width(), self.height() - fitted.height())
+        return QRectF(margins * 0.5, fitted.toSizeF())
 
     def paintEvent(self, event: QPaintEvent) -> None:
         if self.image.isNull():
@@ -118,9 +119,8 @@ class Easel(QWidget):
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         if not self.image.isNull():
             frame = self.frame()
-            start, end = (
-                (p - frame.topLeft()) * self.image.width() / frame.width() for p in (self._last, event.position())
-            )
+            scale = self.image.width() / frame.width()
+            start, end = ((point - frame.topLeft()) * scale for point in (self._last, event.position()))
             self._last = event.position()
             self.touched.emit(start, end, bool(event.buttons() & Qt.MouseButton.RightButton))
 

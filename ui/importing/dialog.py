@@ -22,7 +22,7 @@ from cogsim.ui.importing.first_look import first_look, to_remember
 from cogsim.ui.importing.preview import Preview
 from cogsim.ui.settings import remember_columns
 from cogsim.ui.theme import Theme
-from cogsim.ui.widgets import STRETCH, Choice, FormDialog, chip, column, label, row, say, tip
+from cogsim.ui.widgets import STRETCH, Choice, FormDialog, chip, column, label, room_for, row, say, tip
 from cogsim.ui.worker import Worker
 
 THUMBNAIL = 72
@@ -107,7 +107,7 @@ class ImportDialog(FormDialog):
         of_column = [panel.role, panel.kind, panel.split, panel.sort, panel.values, panel.keep_selected, panel.keep_all]
         for before, after in pairwise([*of_file, *of_column, self.remarks, self.strip, self.confirm, cancel]):
             self.setTabOrder(before, after)
-        room = self.screen().availableGeometry()
+        room = room_for(self)
         self.resize(min(1300, room.width() - 40), min(680, room.height() - 60))
 
     def _connect_panel(self) -> None:

@@ -97,7 +97,7 @@ class StartPage(QWidget):
     def _turn_to(self, question: QListWidgetItem) -> None:
         if question.text() not in self.shelves.headings:
             self.bring_up()
-            self.shelves.widget().adjustSize()  # type: ignore[union-attr]
+            self.shelves.widget().adjustSize()
         self.shelves.scroll_to(question.text())
         next(tile for tile in self.shelves.tiles if question_of(tile.hit.model) == question.text()).setFocus()
 

@@ -179,7 +179,7 @@ class Canvas(pg.GraphicsView):
         if self._plot is None:
             return
         self._plot.setScale(self.theme.zoom)
-        self._plot.resize(QSizeF(self.size()) / self.theme.zoom)
+        self._plot.resize(QSizeF(self.width() / self.theme.zoom, self.height() / self.theme.zoom))
         if self.figure:
             self._letter_axes(self.figure)
             if self.figure.square:

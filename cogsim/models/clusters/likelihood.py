@@ -154,5 +154,5 @@ class Likelihood:
 def constant_columns(data: Table) -> np.ndarray:
     """Those that repeat one value while others vary. Modelled as noisy, each would pull all items into one cluster."""
     low, high = np.fmin.reduce(data.values), np.fmax.reduce(data.values)
-    varying = high / 2 - low / 2 > 2 * np.spacing(np.abs(high))  # by more than rounding
+    varying = high / 2 - low / 2 > 2 * np.spacing(np.abs(np.nan_to_num(high)))  # by more than rounding
     return np.asarray(~varying & ((~np.isnan(data.values)).sum(0) > 1) & varying.any())
