@@ -37,7 +37,7 @@ class OutputFolder:
         """Refuses if any of these may not be written. Call it before the work, with all that the work might give."""
         if not any(self.path.iterdir()):
             return
-        present, digests = [name for name in names if os.path.lexists(self.path / name)], self._listed()
+        present, digests = [name for name in names if os.path.lexists(self.path / name)], files_written_in(self.path)
         for name in present:
             if self._is_input(name):
                 raise InputError(
@@ -57,11 +57,11 @@ class OutputFolder:
             progress.report("Writing the results", done, len(writers))
             write(self.path / name)
             self._written.add(name)
-            self._save_list(self._listed() | {name: digest_of(self.path / name)})
+            self._save_list(files_written_in(self.path) | {name: digest_of(self.path / name)})
 
     def remove_stale(self) -> list[str]:
         """Removes what earlier runs wrote and this one did not, apart from projects. Returns their names."""
-        digests, removed = self._listed(), []
+        digests, removed = files_written_in(self.path), []
         for name in sorted(digests.keys() - self._written):
             if not self._is_as_written(name, digests):  # it is gone, or is the user's now
                 del digests[name]
@@ -80,17 +80,18 @@ class OutputFolder:
         file = self.path / name
         return bool(digests.get(name)) and not file.is_symlink() and digest_of(file) == digests[name]
 
-    def _listed(self) -> dict[str, str]:
-        """With no list, or a damaged one, every file counts as the user's."""
-        try:
-            digests = dict(json.loads((self.path / LIST_OF_FILES).read_bytes()))
-            return {file.name: digests[file.name] for file in self.path.iterdir() if file.name in digests}
-        except (OSError, ValueError, TypeError):
-            return {}
-
     def _save_list(self, digests: Mapping[str, str]) -> None:
         with replacing(self.path / LIST_OF_FILES) as file:
             file.write_text(json.dumps(digests, indent=1, sort_keys=True), "ascii")
+
+
+def files_written_in(folder: Path) -> dict[str, str]:
+    """The digest of each, by its name. With no list, or a damaged one, every file counts as the user's."""
+    try:
+        digests = dict(json.loads((folder / LIST_OF_FILES).read_bytes()))
+        return {file.name: digests[file.name] for file in folder.iterdir() if file.name in digests}
+    except (OSError, ValueError, TypeError):
+        return {}
 
 
 def digest_of(file: Path) -> str:

@@ -52,7 +52,7 @@ def opened(options: Namespace) -> SavedRecipe:
 
 
 def rebuilt_into(folder: OutputFolder, saved: SavedRecipe, options: Namespace) -> tuple[Rebuilt, list[str]]:
-    """With notes. Nothing that is written holds data that the original left out."""
+    """Also returns notes. No recipe or project that is written holds data that the original left out."""
     from cogsim.figures.export import save
 
     def is_wanted(name: str) -> bool:

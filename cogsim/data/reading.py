@@ -24,6 +24,7 @@ from cogsim.data.origin import CLIPBOARD, Origin
 from cogsim.data.table import Table
 from cogsim.errors import InputError, Question, listed
 from cogsim.files import printable
+from cogsim.output_folder import LIST_OF_FILES, files_written_in
 
 READERS: dict[str, Callable[[Path, ReadReport], Grid | Table]] = packages.READERS | {
     suffix: kind.read_file for kind in (workbooks, records, matlab, arrays, design, trees) for suffix in kind.SUFFIXES
@@ -155,9 +156,13 @@ def cells_in_file(path: Path, report: ReadReport) -> Grid | Table:
 
 
 def files_in_folder(folder: Path, report: ReadReport) -> list[Path]:
-    """Its images or, if it has none or responses are wanted, its tables. Subfolders count, and hidden files do not."""
+    """Its images or, if it has none or responses are wanted, its tables.
+
+    Subfolders count. Hidden files do not, and nor do results that cogsim wrote there.
+    """
     report.takes("files")
-    every = {file: file.relative_to(folder) for file in folder.rglob("*") if not file.is_dir()}
+    results = {each.parent / name for each in folder.rglob(LIST_OF_FILES) for name in files_written_in(each.parent)}
+    every = {file: file.relative_to(folder) for file in folder.rglob("*") if not (file.is_dir() or file in results)}
     shown = [file for file, path in every.items() if not any(part.startswith((".", "~$")) for part in path.parts)]
     pattern = report.options.files or "*"
     chosen = [file for file in shown if fnmatch(file.name, pattern) or fnmatch(every[file].as_posix(), pattern)]

@@ -48,8 +48,8 @@ class Table:
 
     @cached_property
     def digest(self) -> str:
-        """SHA-256 of the cells, the rows' names and the levels, by which a recipe names a table that it leaves out."""
-        texts = json.dumps([self.values.shape, self.names, [column.levels for column in self.columns]])
+        """SHA-256 of the cells, headings, row names and levels, by which a recipe names a table that it leaves out."""
+        texts = json.dumps([len(self), self.names, [(column.name, column.levels) for column in self.columns]])
         cells = np.where(np.isnan(self.values), np.inf, self.values + 0.0)  # with one kind of NaN, and no -0
         return hashlib.sha256(texts.encode() + cells.astype("<f8").tobytes()).hexdigest()
 

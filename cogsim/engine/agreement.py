@@ -80,7 +80,7 @@ def agreement(
 
 
 def is_within(recorded: list[float], found: list[float], share: float, floor: float = 0.0) -> bool:
-    gaps = np.abs(np.subtract(found[2:], recorded[2:]))
+    gaps = np.abs(np.subtract(found[2 : len(recorded)], recorded[2:]))
     return found[:2] == recorded[:2] and bool((gaps <= allowance(recorded, share) + floor).all())
 
 
@@ -92,7 +92,7 @@ def is_like(recorded: list[float], reruns: list[list[float] | None], deviations:
     """A result may be longer or shorter by chance. Each entry by which it is may move its sums by a typical entry."""
     if None in reruns:
         return False
-    lengths, sums = np.array(reruns)[:, 0], np.array(reruns)[:, 2:]
+    lengths, sums = np.array(reruns)[:, 0], np.array(reruns)[:, 2 : len(recorded)]
     for_length = np.abs(lengths - recorded[0]).min() * recorded[2] / (recorded[0] or 1)
     allowed = deviations * sums.std(0, ddof=1) + allowance(recorded, ROUNDING) + for_length
     return bool((np.abs(recorded[2:] - sums.mean(0)) <= allowed).all())

@@ -14,6 +14,7 @@ from cogsim.engine.summary import Summary
 from cogsim.errors import InputError
 
 SAMPLE_ON_SHOW = "current "  # begins the key of each of its arrays
+SUMS_IN_FORMAT_1 = 6  # the first six of today's
 Sketches = dict[str, list[float]]
 
 
@@ -31,11 +32,15 @@ def sketches_of(entry: Entry, algorithm: Algorithm[Any], summary: Summary | None
 
 
 def sketch(value: Any) -> list[float]:
-    """A few sums that almost any change would move: the count, the gaps, the size, and three projections."""
+    """A few sums that almost any change would move: the count, the gaps, the size, and four projections.
+
+    The first three projections are on waves, which a smooth curve cancels. The fourth is on one of rising frequency.
+    """
     numbers = flattened(value)
     finite = np.isfinite(numbers)
     known, places = numbers[finite], np.flatnonzero(finite) + 1
-    projections = (float(known @ np.cos(places * frequency)) for frequency in (1.0, 2**0.5, 5**0.5))
+    phases = (places * 1.0, places * 2**0.5, places * 5**0.5, np.square(places, dtype=float))
+    projections = (float(known @ np.cos(phase)) for phase in phases)
     return [len(numbers), len(numbers) - len(known), float(np.abs(known).sum()), *projections]
 
 

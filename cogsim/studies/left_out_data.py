@@ -105,11 +105,15 @@ class LeftOut:
     def _if_same(self, table: Table) -> Table | None:
         for each in as_models_take(table):
             if (digest_as_released(each) if self.is_released else each.digest) == self.written["digest"]:
-                columns = (replace(column, **saved) for column, saved in zip(each.columns, self.columns, strict=True))
-                taken_as = {"taken_as": self.written["taken_as"]} if "taken_as" in self.written else {}
-                origin = replace(each.origin, kind=self.origin.kind)  # what was private stays so
-                return replace(each, columns=tuple(columns), reading=each.reading | taken_as, origin=origin)
+                return each
         return None
+
+    def as_it_was_taken(self, found: Table) -> Table:
+        """Two conditions of a study may take the same cells in different ways, as with different labels."""
+        columns = (replace(column, **saved) for column, saved in zip(found.columns, self.columns, strict=True))
+        taken_as = {"taken_as": self.written["taken_as"]} if "taken_as" in self.written else {}
+        origin = replace(found.origin, kind=self.origin.kind)  # what was private stays so
+        return replace(found, columns=tuple(columns), reading=found.reading | taken_as, origin=origin)
 
     def likeliest(self, candidates: Sequence[Sequence[Path]]) -> list[Sequence[Path]]:
         """Those that could hold it, with the nearest to its size first."""

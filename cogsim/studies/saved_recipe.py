@@ -13,7 +13,7 @@ from cogsim.engine.agreement import arithmetic
 from cogsim.engine.archive import Json
 from cogsim.engine.integrity import check_table, require
 from cogsim.engine.run import Run
-from cogsim.engine.sketches import Sketches, sketch
+from cogsim.engine.sketches import SUMS_IN_FORMAT_1, Sketches, sketch
 from cogsim.errors import InputError
 from cogsim.figures import carrying
 from cogsim.figures.page import Page
@@ -34,7 +34,7 @@ class SavedRecipe:
         contents: Json = {"format_version": recipe.RECIPE.version, "written_by": version("cogsim")} | contents_in(path)
         with project.opening(path), parsing("Its recipe is damaged, and", "one"):
             results = {str(key): [float(number) for number in sums] for key, sums in contents["results"].items()}
-            require(all(len(sums) == len(sketch(0)) for sums in results.values()), "results")
+            require(all(len(sums) in (SUMS_IN_FORMAT_1, len(sketch(0))) for sums in results.values()), "results")
             page = Page(**contents.get("page", {}))
             wanted = [LeftOut(each, contents["format_version"]) for each in tables_of(contents) if "digest" in each]
         if contents["format_version"] == 1 and page.data:  # which was then the default, and so no one's choice
@@ -61,7 +61,7 @@ class SavedRecipe:
 
     def table(self, written: Json) -> Table:
         if "digest" in written:
-            table = self.found[written["digest"]]
+            table = LeftOut(written, self.contents["format_version"]).as_it_was_taken(self.found[written["digest"]])
         elif self.is_released:
             table = project.table_from_format_2(written, models.find)
         else:

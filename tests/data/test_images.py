@@ -6,6 +6,7 @@ from PIL import Image
 
 import cogsim
 from cogsim.data.io.images import natural_order, short_names
+from cogsim.output_folder import OutputFolder
 
 
 def test_a_folder_of_images_of_any_kind_is_grey_and_in_natural_order(tmp_path):
@@ -67,3 +68,10 @@ def test_another_format_under_an_images_name_is_refused(tmp_path):
     Image.new("L", (2, 2)).save(tmp_path / "a.png", "EPS")
     with pytest.raises(cogsim.InputError, match="none of PNG"):
         cogsim.read(tmp_path / "a.png")
+
+
+def test_results_that_cogsim_wrote_in_a_folder_of_images_are_not_stimuli(tmp_path):
+    Image.new("L", (3, 2)).save(tmp_path / "1.png")
+    for folder in (tmp_path, tmp_path / "results"):
+        OutputFolder(folder).write({"features.png": Image.new("L", (3, 2)).save})
+    assert cogsim.read(tmp_path).names == ("1",)

@@ -5,9 +5,12 @@ import platform
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 
 import cogsim
+from cogsim.engine.agreement import agreement
+from cogsim.engine.sketches import sketch
 from cogsim.studies.rebuilding import rebuild
 from tests.engine.test_run import example
 from tests.harness.runs import example_run
@@ -76,3 +79,9 @@ def test_a_figure_matches_with_the_blas_of_another_processor(model, name, tmp_pa
     command = [sys.executable, "-m", "cogsim", "rebuild", figure_of(example_run(model, name), 60, tmp_path)]
     said = subprocess.check_output(command, env=os.environ | {"OPENBLAS_CORETYPE": "Sandybridge"}, text=True)
     assert said.splitlines()[-1].startswith("The results match")
+
+
+def test_a_smooth_curve_that_has_moved_is_a_difference():
+    places = np.arange(200)
+    first, second = ({"density": sketch(np.exp(-(((places - centre) / 12) ** 2)))} for centre in (60, 140))
+    assert agreement(first, second, is_same_arithmetic=True).differing == ["density"]

@@ -167,13 +167,29 @@ def design(text):
     ("text", "largest"), [("30 ABC+ in X", 0.5), ("one: 9 A+\ntwo: 30 ABC+; test ABCDE", 0.666), ("30 AB+", 1)]
 )
 def test_a_rate_that_would_diverge_is_refused_with_the_largest_stable_one(text, largest):
-    with pytest.raises(cogsim.InputError, match=rf"rate = .*stable for this design is {largest}:") as refusal:
+    with pytest.raises(cogsim.InputError, match=rf"rate = .*stable .* is just below {largest}:") as refusal:
         cogsim.start("rescorla-wagner", design(text), rate=1.01 * largest)
     assert refusal.value.parameter == "rate"
     run = finished("rescorla-wagner", design(text), rate=largest)
     assert np.abs(run.summary()["predictions"]).max() <= 2 + 1e-9
     with pytest.raises(cogsim.InputError, match="stable"):
         run.set(rate=1.01 * largest)
+
+
+def test_at_the_limit_a_rate_is_refused_if_the_predictions_run_away():
+    trials = pandas.DataFrame({"A": 1, "B": 1, "C": 1, "D": 1, "outcome": [1, 0] * 100})
+    with pytest.raises(cogsim.InputError, match=r"just below 0\.5"):
+        cogsim.start("rescorla-wagner", trials, rate=0.5)
+
+
+def test_a_few_extreme_trials_among_continuous_cues_do_not_refuse_a_rate_that_converges():
+    cues = np.random.default_rng(1).standard_normal((200, 3))
+    trials = pandas.DataFrame(cues, columns=list("ABC")).assign(outcome=cues @ [1, -1, 0.5])
+    table = cogsim.read(trials, columns=dict.fromkeys("ABC", "stimulus"))
+    assert 0.2 * np.square(cues).sum(1).max() > 2
+    np.testing.assert_allclose(finished("rescorla-wagner", table, rate=0.2).summary()["weights"][-1], [1, -1, 0.5])
+    with pytest.raises(cogsim.InputError, match="stable"):
+        cogsim.start("rescorla-wagner", table, rate=1.2)
 
 
 def test_a_run_that_was_saved_with_such_a_rate_still_opens_and_says_so(tmp_path):

@@ -16,7 +16,7 @@ from cogsim.cli import main
 from cogsim.data.io.clipboard import pasted_into
 from cogsim.data.io.literal import written_out
 from cogsim.data.reading import Source
-from cogsim.engine import project, recipe
+from cogsim.engine import private_data, project, recipe
 from cogsim.figures import carrying
 from cogsim.models import find
 from cogsim.studies.left_out_data import DataLeftOut, Offered
@@ -265,3 +265,38 @@ def test_data_too_large_for_a_recipe_are_left_out_with_a_warning(monkeypatch):
     monkeypatch.setattr(recipe, "MOST_BYTES", 100)
     with pytest.warns(UserWarning, match="too large"):
         assert_gives_nothing_away(saved(finished("mixture", "ward7/clinic.csv"), data=True))
+
+
+def test_a_file_with_the_same_cells_under_other_headings_is_not_taken_for_the_data():
+    for name, headings in (("a", "A,B"), ("b", "B,A")):
+        Path(f"paper/{name}.csv").write_text(f"{headings},outcome\n1,0,1\n1,0,1\n1,1,1\n")
+    figure = saved(cogsim.start("rescorla-wagner", cogsim.read("paper/b.csv")))
+    assert rebuild(figure, {}).run.setup.data.column_names == ("B", "A", "outcome")
+
+
+def test_two_conditions_may_take_one_file_in_different_ways():
+    Path("paper/shapes.csv").write_text("size,p,q\n0.1,a,c\n0.2,a,d\n0.8,b,c\n0.9,b,d\n")
+    conditions = {
+        label: {"data": "paper/shapes.csv", "read": {"columns": {label: "label", other: "categorical"}}}
+        for label, other in ("pq", "qp")
+    }
+    results = cogsim.study({"model": "exemplar", "learners": 1, "conditions": conditions}, workers=1)
+    next(iter(results.figures.values())).save("paper/figure.svg")
+    rebuilt = rebuild("paper/figure.svg", {})
+    assert [table.label for table in rebuilt.study.tables.values()] == [1, 2] and not rebuilt.differing
+
+
+@pytest.mark.parametrize("typed", ["Annika; Dmitri", "annika, DMITRI", "responses: Smith, Ann, Dmitri", "Annika #2"])
+def test_a_name_is_hidden_however_it_was_typed_and_comes_back_the_same(typed):
+    table = cogsim.read(pandas.DataFrame({"name": [*NAMES, "Smith, Ann"], "x": range(7)}))
+    hidden = private_data.with_references({"offer": typed, "model": "Annikas"}, [table])
+    assert not any(name in hidden["offer"].lower() for name in ("ann", "dmitri", "smith"))
+    assert hidden["model"] == "Annikas"
+    assert private_data.with_texts_restored(hidden, {table.digest: table}) == {"offer": typed, "model": "Annikas"}
+
+
+def test_a_code_for_someone_who_is_not_in_the_file_is_left_out():
+    codes = {"name": {"Annika": "first", "Wilhelmina": "second"}}
+    figure = saved(cogsim.start("mixture", cogsim.read("ward7/clinic.csv", codes=codes)))
+    assert_gives_nothing_away(figure)
+    assert "Wilhelmina" not in json.dumps(contents_of(figure)) and not rebuild(figure, {}).differing

@@ -27,7 +27,7 @@ def test_a_figure_gives_the_results_that_it_was_saved_with(recipe, tmp_path, mon
     (tmp_path / "old.svg").write_text(f"<svg><description>{description}</description></svg>")
     rebuilt = rebuild(tmp_path / "old.svg", {}, Offered([Source([SAVED / "ratings.csv"])]))
     assert rebuilt.differing == [] and rebuilt.figure is not None
-    rebuilt.figure.save(tmp_path / "new.svg")
+    rebuilt.figure.save(tmp_path / "new.svg", data=True)
     assert rebuild(tmp_path / "new.svg", {}).differing == []
 
 

@@ -86,7 +86,7 @@ def parsing(source: str, kind: str, way_out: str = "") -> Iterator[None]:
     """Around another library's parser, which may raise anything at all on a damaged file."""
     try:
         yield
-    except (InputError, Cancelled, MemoryError, KeyboardInterrupt):
+    except (InputError, Cancelled, MemoryError, KeyboardInterrupt, GeneratorExit):
         raise
     except BaseException as error:  # the panic of a library that is written in Rust is no Exception
         cause = str(error).rstrip(".") or "it is cut short"

@@ -12,6 +12,7 @@ import numpy as np
 from cogsim.data.cells import as_texts, to_text
 from cogsim.data.io.grid import Grid
 from cogsim.data.io.options import Options
+from cogsim.data.io.recoding import spellings_of
 from cogsim.data.io.report import ReadReport
 
 PLACE = re.compile(r"\0cell (\d+),(\d+)")  # no text of the user's has that first character
@@ -31,6 +32,7 @@ def shareable_options(report: ReadReport, grid: Grid | None = None) -> dict[str,
 
 
 def with_places_for_texts(options: Options, grid: Grid) -> Options:
+    options = with_only_codes_that_occur(options, grid)
     wanted = {text for values in (*options.keep.values(), *options.drop.values()) for text in values}
     wanted |= {text for meanings in options.codes.values() for pair in meanings.items() for text in pair}
     wanted, places = wanted - {""}, dict[str, str]()
@@ -41,6 +43,15 @@ def with_places_for_texts(options: Options, grid: Grid) -> Options:
         for text in wanted.intersection(cells) - places.keys():
             places[text] = f"\0cell {np.argmax(cells == text)},{column}"
     return with_values_changed(options, lambda text: places.get(text, text))
+
+
+def with_only_codes_that_occur(options: Options, grid: Grid) -> Options:
+    """One list of codes may serve many files, and so name people who are not in this one."""
+    codes = dict(options.codes)
+    for heading in codes.keys() & set(grid.labels):
+        texts = set(as_texts(grid.cells[:, grid.labels.index(heading)]))
+        codes[heading] = {code: meaning for code, meaning in codes[heading].items() if spellings_of(code, texts)}
+    return options.model_copy(update={"codes": codes})
 
 
 def with_texts_for_places(options: Options, grid: Grid) -> Options:

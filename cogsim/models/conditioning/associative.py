@@ -17,6 +17,8 @@ from cogsim.errors import InputError
 from cogsim.models.conditioning.params import DeltaParams, KalmanParams
 from cogsim.models.one_pass import Determined, Seen
 
+RUNAWAY = 10  # a prediction so many times the largest outcome
+
 
 class Associative(Determined):
     reported: tuple[str, ...] = ("weights",)
@@ -77,10 +79,28 @@ class RescorlaWagner(Associative):
         self.rate = params.rate
 
     @property
-    def largest_stable_rate(self) -> float:
-        """A trial multiplies its own error by 1 − η Σx². Below −1, each such trial leaves more error than it found."""
+    def limit_of_stability(self) -> float:
+        """A trial multiplies its own error by 1 − η Σx². Below this rate, that shrinks the error on every trial."""
         strongest = np.square(self.x[~np.isnan(self.y)]).sum(1).max(initial=0)
         return float(2 / strongest) if strongest else np.inf
+
+    @property
+    def diverges(self) -> bool:
+        """Whether a trial that overshoots is repeated, or the predictions do run away.
+
+        With continuous cues a few extreme trials may overshoot, and the weights converge all the same.
+        """
+        if self.rate < self.limit_of_stability:
+            return False
+        cues, outcomes = self.x[~np.isnan(self.y)], self.y[~np.isnan(self.y)]
+        overshooting = cues[self.rate * np.square(cues).sum(1) > 2]
+        if len(np.unique(overshooting, axis=0)) < len(overshooting):
+            return True
+        try:
+            predictions = (self.courses["weights"][:-1] * self.x).sum(1)[~np.isnan(self.y)]
+        except InputError:
+            return True
+        return bool(np.abs(predictions).max() > RUNAWAY * np.abs(outcomes).max())
 
     def gains(self) -> Arrays:
         return {"gains": self.rate * self.x * ~np.isnan(self.y)[:, None]}
@@ -88,13 +108,13 @@ class RescorlaWagner(Associative):
 
 def objection_to_rate(learners: Sequence[RescorlaWagner]) -> InputError | None:
     """One rate serves all the groups of a design."""
-    rate, largest = learners[0].rate, min(learner.largest_stable_rate for learner in learners)
-    if rate <= largest:
+    if not any(learner.diverges for learner in learners):
         return None
+    rate, largest = learners[0].rate, min(learner.limit_of_stability for learner in learners)
     rounded_down = Context(prec=3, rounding=ROUND_DOWN).create_decimal(repr(largest)).normalize()
     return InputError(
         f"With rate = {rate:g}, learning overshoots and the weights swing ever wider. The largest rate that is stable "
-        f"for this design is {float(rounded_down):g}: 2 ÷ the greatest sum of squared cues on one trial.",
+        f"for this design is just below {float(rounded_down):g}: 2 ÷ the greatest sum of squared cues on one trial.",
         "rate",
     )
 
