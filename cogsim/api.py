@@ -11,11 +11,12 @@ import numpy as np
 from cogsim import models
 from cogsim.data.reading import Source, as_table
 from cogsim.data.table import Table, nothing
-from cogsim.engine import project
+from cogsim.engine.reopening import reopened_from_file
 from cogsim.engine.run import Run
 from cogsim.engine.setup import Setup
+from cogsim.engine.storage import project
 from cogsim.errors import InputError
-from cogsim.figures import carrying
+from cogsim.figures.export import embed_recipe
 from cogsim.files import AnyPath
 
 if TYPE_CHECKING:
@@ -66,9 +67,9 @@ def load(path: AnyPath, data: Any = None) -> Run:
 
     `data` is what the figure's recipe left out, in any form that `start` takes, or a list of several such tables.
     """
-    if carrying.is_figure(Path(path)):
-        from cogsim.studies.left_out_data import DataLeftOut, Offered
-        from cogsim.studies.rebuilding import rebuild
+    if embed_recipe.is_figure(Path(path)):
+        from cogsim.studies.rebuilding.left_out_data import DataLeftOut, Offered
+        from cogsim.studies.rebuilding.rebuild import rebuild
 
         try:
             rebuilt = rebuild(path, {}, Offered(sources_of(data)))
@@ -80,7 +81,7 @@ def load(path: AnyPath, data: Any = None) -> Run:
             warnings.warn(rebuilt.verdict, stacklevel=2)
         return rebuilt.run
     saved = project.read(path, models.find)
-    return Run.from_file(saved.entries[saved.active], path)
+    return reopened_from_file(saved.entries[saved.active], path)
 
 
 def sources_of(data: Any) -> list[Source]:

@@ -20,8 +20,8 @@ class WouldReplace(InputError):
     """The window shows `question`, and offers to go on."""
 
     def __init__(self, folder: Path, names: list[str]) -> None:
-        self.question = f"The results would replace {listed(names, 6)} in {folder}, which cogsim did not write there"
-        self.question += " or which changed since."
+        self.question = f"The results would replace {listed(names, 6)} in {folder}."
+        self.question += " Either cogsim did not write what is there, or it has been changed since."
         super().__init__(f"{self.question} Choose another folder, or allow it with --force (in Python, force=True).")
 
 

@@ -12,7 +12,7 @@ from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Summary
 from cogsim.errors import unknown
 from cogsim.figures import Axis, Bars, Figure, Line, Points
-from cogsim.models.stepwise import Stepped, Stepwise
+from cogsim.models.base.stepwise import Stepped, Stepwise
 
 __all__ = [
     "Axis",

@@ -18,10 +18,10 @@ settings.load_profile("seeded")
 def pytest_sessionstart():
     """Fill a cold cache side by side, as the window does, before the tests are shared out."""
     from cogsim.models import REGISTRY
-    from cogsim.ui import compiler
+    from cogsim.session import background_compiler
 
-    cold = compiler.uncompiled(REGISTRY.values())
-    processes = [subprocess.Popen([sys.executable, "-m", compiler.__name__, name]) for name in cold]
+    cold = background_compiler.uncompiled(REGISTRY.values())
+    processes = [subprocess.Popen([sys.executable, "-m", background_compiler.__name__, name]) for name in cold]
     assert [process.wait() for process in processes] == [0] * len(cold)
 
 

@@ -13,7 +13,7 @@ import cogsim
 # It compiles in a second, and says whether it had to.
 ONE_KERNEL = """
 import numpy as np
-from cogsim.kernels.jit import kernel
+from cogsim.compiled.runtime.jit import kernel
 
 @kernel
 def total(numbers):

@@ -2,13 +2,15 @@ from importlib import import_module
 from inspect import isclass
 from pathlib import Path
 
-from cogsim import kernels
-from cogsim.kernels import jit
+from cogsim import compiled
+from cogsim.compiled.runtime import jit
 
 
 def test_no_records_field_has_the_name_of_any_method():
     """Which of the two numba takes depends on what happened to be compiled or loaded first."""
-    modules = [import_module(f"cogsim.kernels.{file.stem}") for file in Path(kernels.__file__).parent.glob("[a-z]*.py")]
+    modules = [
+        import_module(f"cogsim.compiled.{file.stem}") for file in Path(compiled.__file__).parent.glob("[a-z]*.py")
+    ]
     records = {
         each for module in modules for each in vars(module).values() if isclass(each) and hasattr(each, "_fields")
     }

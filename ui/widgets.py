@@ -36,7 +36,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from cogsim.ui.keys import natively
+from cogsim.ui.shell.keys import natively
 
 STRETCH = None
 USUAL_PANELS = QSize(80, 70)  # pixels: a dock at the side, and bars above and below

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cogsim import kernels, progress
+from cogsim import compiled, progress
 
 MOST_JUDGES, FEWEST_JUDGES = 400, 10  # draws that the expected loss is averaged over
 MOST_OVERLAPS = 2**22  # cells in their contingency tables, which leaves fewer judges where there are many clusters
@@ -51,7 +51,7 @@ def coassignment(draws: np.ndarray) -> np.ndarray:
     batch = 1 + 10**8 // max(items, 1) ** 2
     for start in range(0, len(draws), batch):
         progress.report("Counting shared clusters", start, len(draws))
-        kernels.partition_loss.count_together(np.array(draws[start : start + batch], np.int32, order="C"), together)
+        compiled.partition_loss.count_together(np.array(draws[start : start + batch], np.int32, order="C"), together)
     return together / len(draws)
 
 
@@ -72,7 +72,7 @@ def point_estimate(draws: np.ndarray) -> np.ndarray:
         partition = start.copy()
         overlap = np.zeros((len(judges), labels, room), dtype=np.int32)
         scratch = np.zeros(room, dtype=np.int32), np.zeros(room)
-        return kernels.partition_loss.descend(by_item, partition, passes, gains, overlap, *scratch), partition
+        return compiled.partition_loss.descend(by_item, partition, passes, gains, overlap, *scratch), partition
 
     candidates = [*spread(judges, MOST_CANDIDATES), np.zeros(items, dtype=np.int32)]
     best = min(candidates, key=lambda candidate: search(candidate, 0)[0])

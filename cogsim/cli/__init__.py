@@ -71,6 +71,6 @@ def open_window(words: list[str]) -> int:
         raise unknown("command or file", words[0], commands.COMMANDS)
     if len(words) > 1:
         raise InputError("The window opens one file or folder at a time. See cogsim --help.")
-    from cogsim.ui.launch import launch
+    from cogsim.ui.shell.launch import launch
 
     return launch(Path(words[0]) if words else None)

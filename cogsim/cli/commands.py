@@ -17,9 +17,9 @@ from cogsim.cli.arguments import reading_options
 from cogsim.data.io.writing import write_csv
 from cogsim.data.reading import as_table, read
 from cogsim.data.table import Table, nothing
-from cogsim.engine import export, results
 from cogsim.engine.examples import examples, find_example
 from cogsim.engine.protocol import Model
+from cogsim.engine.reporting import export, run_report
 from cogsim.engine.run import Run
 from cogsim.engine.setup import Setup, whole
 from cogsim.errors import InputError, plural
@@ -67,7 +67,7 @@ def run_model(options: Namespace) -> None:
         if folder:
             folder.check(export.names_of_files(run, options.format))
         run.sweep(burn + sweeps)
-        report = results.report(run)
+        report = run_report.report(run)
         if folder:
             folder.write(export.files_of(run, options.format, options.data_in_figures))
             folder.remove_stale()
@@ -128,10 +128,13 @@ def rebuild_file(options: Namespace) -> None:
 
 
 def replicate(options: Namespace) -> None:
-    from cogsim.studies import gallery
-    from cogsim.studies.gallery.replication import Check
+    from cogsim.studies import replications
+    from cogsim.studies.replications.replication import Check
 
-    chosen, reports = [gallery.find(name) for name in options.names or gallery.GALLERY], list[dict[str, Any]]()
+    chosen, reports = (
+        [replications.find(name) for name in options.names or replications.GALLERY],
+        list[dict[str, Any]](),
+    )
     folder = output_folder(options)
     if folder:
         folder.check([*(f"{each.name}.{options.format}" for each in chosen), "checks.csv"])
@@ -149,7 +152,7 @@ def replicate(options: Namespace) -> None:
     if folder:
         folder.write({"checks.csv": partial(write_csv, rows=[["name", *Check._fields], *rows])})
     tally = f"{sum(row[-1] for row in rows)} of {plural(len(rows), 'check')} hold."
-    print(json.dumps(results.plain(reports)) if options.json else tally)
+    print(json.dumps(run_report.plain(reports)) if options.json else tally)
 
 
 @contextmanager

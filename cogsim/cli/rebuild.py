@@ -9,14 +9,16 @@ from typing import Any
 from cogsim.cli import text
 from cogsim.cli.arguments import reading_options
 from cogsim.data.reading import Source
-from cogsim.engine import export, project, results
+from cogsim.engine.posterior import summary_if_any
+from cogsim.engine.reporting import export, run_report
 from cogsim.engine.run import Run
+from cogsim.engine.storage import project
 from cogsim.errors import InputError
 from cogsim.output_folder import OutputFolder
-from cogsim.studies.left_out_data import DataLeftOut, Offered
-from cogsim.studies.rebuilding import Rebuilt, made_again
+from cogsim.studies.rebuilding.left_out_data import DataLeftOut, Offered
+from cogsim.studies.rebuilding.rebuild import Rebuilt, made_again
+from cogsim.studies.rebuilding.saved_recipe import SavedRecipe
 from cogsim.studies.results import OutputNames
-from cogsim.studies.saved_recipe import SavedRecipe
 
 NO_PROJECT = "No project was written, since it would hold the data that the figure leaves out."
 
@@ -53,7 +55,7 @@ def opened(options: Namespace) -> SavedRecipe:
 
 def rebuilt_into(folder: OutputFolder, saved: SavedRecipe, options: Namespace) -> tuple[Rebuilt, list[str]]:
     """Also returns notes. No recipe or project that is written holds data that the original left out."""
-    from cogsim.figures.export import save
+    from cogsim.figures.export.save_figure import save
 
     def is_wanted(name: str) -> bool:
         return not (saved.found and name.endswith(project.SUFFIX))
@@ -68,7 +70,7 @@ def rebuilt_into(folder: OutputFolder, saved: SavedRecipe, options: Namespace) -
     rebuilt, writers = made_again(saved, dict(options.set), check), dict[str, Any]()
     if rebuilt.results:
         writers |= rebuilt.results.writers(kind, saved.page.data)
-    elif rebuilt.run and rebuilt.run.summary_if_any():
+    elif rebuilt.run and summary_if_any(rebuilt.run.chains):
         writers |= export.files_of(rebuilt.run, kind, saved.page.data)
     if rebuilt.figure:
         writers[figure_name] = partial(save, rebuilt.figure, page=saved.page)
@@ -79,4 +81,4 @@ def rebuilt_into(folder: OutputFolder, saved: SavedRecipe, options: Namespace) -
 def report_of(rebuilt: Rebuilt) -> dict[str, Any]:
     if rebuilt.results:
         return rebuilt.results.report()
-    return results.report(rebuilt.run) if rebuilt.run and rebuilt.run.summary_if_any() else {}
+    return run_report.report(rebuilt.run) if rebuilt.run and summary_if_any(rebuilt.run.chains) else {}

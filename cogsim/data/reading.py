@@ -11,9 +11,21 @@ import numpy as np
 
 from cogsim import progress
 from cogsim.data.cells import digits_were_lost, to_texts, written
-from cogsim.data.domains import design, trees
-from cogsim.data.io import arrays, delimited, frames, images, lines, literal, matlab, packages, records, workbooks
+from cogsim.data.domains import trees
+from cogsim.data.domains.trials import design_notation
 from cogsim.data.io.decoding import text_in
+from cogsim.data.io.formats import (
+    arrays,
+    data_frames,
+    delimited,
+    images,
+    inline_tables,
+    json_records,
+    matlab,
+    running_text,
+    statistics_packages,
+    workbooks,
+)
 from cogsim.data.io.grid import Grid
 from cogsim.data.io.options import Options
 from cogsim.data.io.report import ReadReport
@@ -26,10 +38,15 @@ from cogsim.errors import InputError, Question, listed
 from cogsim.files import printable
 from cogsim.output_folder import LIST_OF_FILES, files_written_in
 
-READERS: dict[str, Callable[[Path, ReadReport], Grid | Table]] = packages.READERS | {
-    suffix: kind.read_file for kind in (workbooks, records, matlab, arrays, design, trees) for suffix in kind.SUFFIXES
+READERS: dict[str, Callable[[Path, ReadReport], Grid | Table]] = statistics_packages.READERS | {
+    suffix: kind.read_file
+    for kind in (workbooks, json_records, matlab, arrays, design_notation, trees)
+    for suffix in kind.SUFFIXES
 }
-TABLE_SUFFIXES = (*delimited.SUFFIXES, *(each for each in READERS if each not in (*design.SUFFIXES, *trees.SUFFIXES)))
+TABLE_SUFFIXES = (
+    *delimited.SUFFIXES,
+    *(each for each in READERS if each not in (*design_notation.SUFFIXES, *trees.SUFFIXES)),
+)
 SUFFIXES = (*delimited.SUFFIXES, *READERS, *images.SUFFIXES)
 
 
@@ -45,14 +62,14 @@ class Source:
     def of(cls, data: Any) -> "Source":
         if isinstance(data, str | os.PathLike):
             return cls([Path(data)])
-        return cls(data=literal.from_written(data) if isinstance(data, Mapping) else data)
+        return cls(data=inline_tables.from_written(data) if isinstance(data, Mapping) else data)
 
     @property
     def name(self) -> str:
         if isinstance(self.data, Table):
             return self.data.source
         if self.data is not None:
-            return "the data frame" if frames.is_frame(self.data) else "the array"
+            return "the data frame" if data_frames.is_frame(self.data) else "the array"
         if len(self.paths) != 1:
             return f"{len(self.paths)} files" if self.paths else "the pasted table"
         return printable(self.paths[0].name or self.paths[0].resolve().name)
@@ -98,7 +115,7 @@ def read(
 
 def as_table(data: Any, options: Mapping[str, Any] | None = None, wants_text: bool = False) -> Table:
     if wants_text and isinstance(data, list | tuple) and all(isinstance(line, str) for line in data):
-        data = lines.from_lines([" ".join(lines.lines_in(line)) for line in data], "the texts")
+        data = running_text.from_lines([" ".join(running_text.lines_in(line)) for line in data], "the texts")
     source = Source.of(data)
     report = ReadReport(source.name, Options.parse(options or {}), wants_text=wants_text)
     if isinstance(source.data, Table) and not report.options.given:
@@ -138,7 +155,11 @@ def cells_in_text(
     text: str, report: ReadReport, as_grid: Callable[[str, ReadReport], Grid], plain: bool
 ) -> Grid | Table:
     report.takes("lines")
-    return lines.read_text(text, report) if lines.is_running_text(text, report, plain) else as_grid(text, report)
+    return (
+        running_text.read_text(text, report)
+        if running_text.is_running_text(text, report, plain)
+        else as_grid(text, report)
+    )
 
 
 def cells_in_file(path: Path, report: ReadReport) -> Grid | Table:
@@ -204,8 +225,8 @@ def cells_in_files(paths: Sequence[Path], report: ReadReport) -> Grid | Table:
 def cells_in_memory(data: Any, report: ReadReport) -> Grid | Table:
     if isinstance(data, Table):
         return grid_of_table(data, report)
-    if frames.is_frame(data):
-        return frames.grid_of_frame(data, report.source)
+    if data_frames.is_frame(data):
+        return data_frames.grid_of_frame(data, report.source)
     if hasattr(data, "columns"):  # as an array it would lose its headings
         raise InputError("Of data frames, cogsim takes those of pandas. Convert this one, as with to_pandas().")
     if hasattr(data, "toarray"):

@@ -15,7 +15,7 @@ import numpy as np
 
 from cogsim.data.columns import Column, Kind, Role, categorical_if
 from cogsim.data.domains import choices, similarities
-from cogsim.data.domains.trial_structure import TrialStructure
+from cogsim.data.domains.trials.structure import TrialStructure
 from cogsim.data.table import Table
 from cogsim.errors import InputError
 

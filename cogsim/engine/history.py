@@ -126,7 +126,7 @@ class History:
 
 
 @dataclass(frozen=True, eq=False)
-class Leg:
+class Segment:
     """A stretch of a run. In a Markov chain, each live change or intervention begins a new one."""
 
     params: Params
@@ -147,7 +147,7 @@ class Leg:
         )
 
 
-def within_budget(past: Sequence[Leg]) -> list[Leg]:
+def within_budget(past: Sequence[Segment]) -> list[Segment]:
     """Thin the largest legs until all fit. The last is spared, so that undoing a change loses nothing."""
     legs = list(past)
     for _ in range(MOST_CHECKPOINTS // FEWEST_CHECKPOINTS if legs[1:] else 0):

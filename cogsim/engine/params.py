@@ -24,6 +24,8 @@ Scale = Annotated[float, Field(ge=1e-3, le=1e3)]
 Probability = Annotated[float, Field(gt=0, lt=1)]
 Numbers = Annotated[tuple[float, ...], BeforeValidator(_listed)]
 PositiveNumbers = Annotated[tuple[Positive, ...], BeforeValidator(_listed)]
+# What a parameter does: choose the algorithm, repeat the rows in blocks, or give the seed of their random order.
+Purpose = Literal["chooses algorithm", "counts blocks", "seeds order"]
 
 BOUNDS = {"exclusiveMinimum": "above", "minimum": "at least", "exclusiveMaximum": "below", "maximum": "at most"}
 
@@ -42,6 +44,7 @@ class Control:
     when: Callable[[Any, Any], bool] = lambda params, data: True  # whether it has any effect
     aside: Callable[[float], str] | None = None  # the same value in other terms
     suggestions: tuple[str, ...] = ()
+    purpose: Purpose | None = None  # for studies and the window, which know no parameter by its name
 
     def __post_init__(self) -> None:
         if isinstance(self.slider, tuple) and self.slider[0] <= 0:  # there is no log of such a range
@@ -65,6 +68,11 @@ class Params(BaseModel):
     @classmethod
     def specs(cls) -> dict[str, Spec]:
         return _specs(cls)
+
+    @classmethod
+    def spec_for(cls, purpose: Purpose) -> Spec | None:
+        """The parameter that has this purpose, if the model has one."""
+        return next((spec for spec in cls.specs().values() if spec.control.purpose == purpose), None)
 
     @classmethod
     def parse(cls, values: Mapping[str, Any]) -> Self:

@@ -5,11 +5,12 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Generic, Literal, NamedTuple, TypeVar
+from typing import Any, Generic, Literal, NamedTuple, Self, TypeVar
 
 import numpy as np
 
 from cogsim.analysis.blas import on_one_thread
+from cogsim.data.domains.relations import Schema
 from cogsim.data.domains.stimuli import stimuli_in
 from cogsim.data.table import Table
 from cogsim.engine.decision import Decision
@@ -155,12 +156,16 @@ class Algorithm(ABC, Generic[State]):
         return np.arange(len(self.data)) if self.presented is None else self.presented
 
 
-@dataclass(frozen=True)
-class Scene:
-    """What a view may look at, and must leave unchanged."""
+ShownAlgorithm = TypeVar("ShownAlgorithm", covariant=True)
+ShownState = TypeVar("ShownState", covariant=True)
 
-    algorithm: Any
-    state: Any
+
+@dataclass(frozen=True)
+class Scene(Generic[ShownAlgorithm, ShownState]):
+    """What a view may look at, and must leave unchanged. A view names the types that it draws: `Scene[Coin, Seen]`."""
+
+    algorithm: ShownAlgorithm
+    state: ShownState
     summarise: Callable[[], Summary | None]
     decision: Decision | None
     caption: str  # for a view of the current state
@@ -171,7 +176,7 @@ class Scene:
         """None until a sweep has been kept."""
         return self.summarise()
 
-    def turned_to(self, rows: Sequence[int]) -> "Scene":
+    def turned_to(self, rows: Sequence[int]) -> Self:
         """With the first of them in sight."""
         return replace(self, near=int(next(iter(rows), 0)))
 
@@ -190,11 +195,11 @@ class Need(NamedTuple):
 class View:
     name: str
     title: str
-    draw: Callable[[Scene], Figure]
+    draw: Callable[[Scene[Any, Any]], Figure]
     needs: Need | None = None
 
     @on_one_thread()
-    def figure(self, scene: Scene) -> Figure:
+    def figure(self, scene: Scene[Any, Any]) -> Figure:
         return self.draw(scene)
 
 
@@ -205,7 +210,7 @@ class Handover(NamedTuple):
     help: str
     model: str
     # From a set-up, its scene and the views on show: stimuli, further inputs and parameters.
-    make: Callable[[Any, Scene, Sequence[str]], tuple[Table, Inputs, Mapping[str, Any]]]
+    make: Callable[[Any, Scene[Any, Any], Sequence[str]], tuple[Table, Inputs, Mapping[str, Any]]]
     needs: Need | None = None
 
 
@@ -233,6 +238,8 @@ class Model:
     # Inputs that outlast a change of stimuli, and how to know a file that is one of them.
     background: Mapping[str, Callable[[Table], bool]] = field(default_factory=dict)
     handover: Handover | None = None
+    # For a model of relations: how it reads its stimuli and further inputs, given its parameters.
+    schema_of: Callable[[Table, Inputs, Any], Schema] | None = None
     folder: Path = FOLDER
 
     @property

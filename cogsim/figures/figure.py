@@ -2,7 +2,6 @@
 
 import math
 import re
-import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Protocol
@@ -12,7 +11,6 @@ import numpy as np
 from cogsim.errors import InputError
 from cogsim.figures.marks import Band, Bars, Mark, Matrix, Text
 from cogsim.figures.page import MILLIMETRES, Page
-from cogsim.files import AnyPath
 
 Ticks = Sequence[tuple[float, str]]
 MOST_PANELS = 12
@@ -62,32 +60,6 @@ class Exportable:
     def page(self) -> Page:
         """One that suits it."""
         return Page()
-
-    def save(
-        self,
-        path: AnyPath,
-        *,
-        width: float | None = None,
-        height: float | None = None,
-        dpi: int = 300,
-        title: bool = True,
-        grey: bool = False,
-        data: bool | None = None,
-    ) -> None:
-        """Write a PDF, SVG or PNG file, by the path's suffix. The size is in millimetres.
-
-        The file carries its recipe. That holds examples and drawings, but only names the user's own data by a digest.
-        `data=True` puts those in too, and `data=False` leaves out all.
-        """
-        from cogsim.figures.export import font_warning, save
-
-        assert isinstance(self, Figure | Plate)
-        usual = self.page
-        size = usual.width if width is None else width, usual.height if height is None else height
-        if warning := save(self, path, Page(*size, dpi, title, grey, None if data is None else bool(data))):
-            warnings.warn(warning, stacklevel=2)
-        if not str(path).lower().endswith(".svg") and (warning := font_warning(self)):
-            warnings.warn(warning, stacklevel=2)
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,23 +5,41 @@ import copyreg
 from cogsim.engine.protocol import Model
 from cogsim.engine.registry import Registry
 from cogsim.errors import unknown
-from cogsim.models.choice.declarations import ASPECTS, LATENT_ASPECTS
-from cogsim.models.clusters.classifiers import EXEMPLAR, PROTOTYPE
-from cogsim.models.clusters.density_views import DENSITY
+from cogsim.models.choice.aspects import ASPECTS
+from cogsim.models.choice.latent_aspects import LATENT_ASPECTS
+from cogsim.models.clusters.density import DENSITY
+from cogsim.models.clusters.exemplar import EXEMPLAR
 from cogsim.models.clusters.mixture import MIXTURE
-from cogsim.models.concepts.bag_views import OVERHYPOTHESES
+from cogsim.models.clusters.prototype import PROTOTYPE
 from cogsim.models.concepts.coin import COIN
+from cogsim.models.concepts.hypothesis_spaces import HYPOTHESIS_SPACES
 from cogsim.models.concepts.number_game import NUMBER_GAME
-from cogsim.models.concepts.rectangle_views import RECTANGLE
-from cogsim.models.concepts.space_views import HYPOTHESIS_SPACES
-from cogsim.models.conditioning.declarations import KALMAN, LATENT_CAUSE, MULTIPLE_CAUSES, RESCORLA_WAGNER
-from cogsim.models.features.declarations import CATEGORY_FEATURES, FEATURE_RULES, FEATURES, TRANSFORMED_FEATURES
-from cogsim.models.forms.declarations import FORMS, INDUCTION
-from cogsim.models.functions.declarations import ALM, FUNCTION_LEARNER, GP, POLE, REGRESSION
-from cogsim.models.grammar.declarations import MATRIX_GRAMMAR
-from cogsim.models.priors.ownership import FEATURE_PRIOR
-from cogsim.models.priors.partitions import PARTITION_PRIOR
-from cogsim.models.structures.declarations import CATEGORY_HIERARCHY, CROSSCAT, HDP, IRM, NESTED_CRP, SEGMENTATION
+from cogsim.models.concepts.overhypotheses import OVERHYPOTHESES
+from cogsim.models.concepts.rectangle import RECTANGLE
+from cogsim.models.conditioning.kalman import KALMAN
+from cogsim.models.conditioning.latent_cause import LATENT_CAUSE
+from cogsim.models.conditioning.multiple_causes import MULTIPLE_CAUSES
+from cogsim.models.conditioning.rescorla_wagner import RESCORLA_WAGNER
+from cogsim.models.features.category_features import CATEGORY_FEATURES
+from cogsim.models.features.feature_rules import FEATURE_RULES
+from cogsim.models.features.features import FEATURES
+from cogsim.models.features.transformed_features import TRANSFORMED_FEATURES
+from cogsim.models.forms.forms import FORMS
+from cogsim.models.forms.induction import INDUCTION
+from cogsim.models.functions.alm import ALM
+from cogsim.models.functions.function_learner import FUNCTION_LEARNER
+from cogsim.models.functions.gp import GP
+from cogsim.models.functions.pole import POLE
+from cogsim.models.functions.regression import REGRESSION
+from cogsim.models.grammar.matrix_grammar import MATRIX_GRAMMAR
+from cogsim.models.hierarchy.category_hierarchy import CATEGORY_HIERARCHY
+from cogsim.models.priors.feature_prior import FEATURE_PRIOR
+from cogsim.models.priors.partition_prior import PARTITION_PRIOR
+from cogsim.models.structures.crosscat import CROSSCAT
+from cogsim.models.structures.hdp import HDP
+from cogsim.models.structures.irm import IRM
+from cogsim.models.structures.nested_crp import NESTED_CRP
+from cogsim.models.structures.segmentation import SEGMENTATION
 
 BY_QUESTION = {
     "How are things grouped?": (MIXTURE, PROTOTYPE, EXEMPLAR, DENSITY),

@@ -15,10 +15,10 @@ from cogsim.engine.run import Run
 from cogsim.engine.setup import Setup
 from cogsim.engine.summary import Summary
 from cogsim.errors import InputError, listed
-from cogsim.studies import fit_figures
+from cogsim.fitting.learners import Schooling
 from cogsim.studies.checking import checks_of
+from cogsim.studies.fits import fit_figures
 from cogsim.studies.holding_out import Averaged, scoring_of
-from cogsim.studies.learners import Schooling
 from cogsim.studies.results import OutputNames, Results, numbered
 from cogsim.studies.study import Cell, Study
 from cogsim.studies.tidy import grouped, tidy

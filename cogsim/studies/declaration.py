@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from pydantic import Field, FiniteFloat, model_validator
 
-from cogsim.data.io.literal import Strict
+from cogsim.data.io.formats.inline_tables import Strict
 from cogsim.engine.setup import MOST_CHAINS
 
 MOST_LEARNERS = 10**6  # for each of a study's seeds, which thus share none

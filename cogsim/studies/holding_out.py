@@ -8,7 +8,7 @@ import numpy as np
 
 from cogsim.analysis.logs import log_sum
 from cogsim.data.domains import choices, relations
-from cogsim.data.domains.trials import Trials
+from cogsim.data.domains.trials.conditioning import Trials
 from cogsim.engine.protocol import TEXTS
 from cogsim.engine.setup import Setup
 from cogsim.engine.summary import Summary
@@ -88,8 +88,8 @@ def of_pairs(setup: Setup, pairs: np.ndarray, summarise: Summarise) -> np.ndarra
 
 
 def schema_in(setup: Setup) -> relations.Schema:
-    params = dict(setup.params)
-    return relations.schema_of((setup.data, *setup.inputs.values()), params["same_type"], params["absent"])
+    assert setup.model.schema_of is not None
+    return setup.model.schema_of(setup.data, setup.inputs, setup.params)
 
 
 def of_cells(setup: Setup, cells: np.ndarray, summarise: Summarise) -> np.ndarray:

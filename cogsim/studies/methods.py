@@ -8,20 +8,20 @@ from typing import Any
 import numpy as np
 
 from cogsim import models
-from cogsim.data.domains import design
-from cogsim.data.domains.trials import is_design
+from cogsim.data.domains.trials import design_notation
+from cogsim.data.domains.trials.conditioning import is_design
 from cogsim.engine.params import as_text
 from cogsim.engine.protocol import Algorithm
 from cogsim.engine.setup import Setup
 from cogsim.errors import listed, plural
+from cogsim.fitting.learners import count_of_orders
+from cogsim.fitting.optimiser import WIDE
+from cogsim.fitting.response_rules import IN_WORDS, RULES
 from cogsim.studies.checking import REPLICAS
 from cogsim.studies.declaration import Condition, Declaration
-from cogsim.studies.learners import count_of_orders
+from cogsim.studies.fits.participants import AS_MET, subjects_in
 from cogsim.studies.results import Results
-from cogsim.studies.rules import IN_WORDS, RULES
-from cogsim.studies.search import WIDE
 from cogsim.studies.study import Study, for_model, values_of
-from cogsim.studies.subjects import AS_MET, subjects_in
 from cogsim.studies.tidy import rows_of
 
 LONGEST_TEXT = 600  # characters
@@ -113,7 +113,7 @@ def averaging_in_words(declared: Declaration, setups: Sequence[Setup], algorithm
 def condition_in_words(study: Study, name: str, condition: Condition) -> str:
     """A design is written out, as a name tells a reader nothing."""
     table = study.tables.get(condition.data)
-    text = design.write(table) if table and is_design(table) else condition.text
+    text = design_notation.write(table) if table and is_design(table) else condition.text
     if text and len(text) <= LONGEST_TEXT:
         return f"{name}: " * (len(study.declared.conditions) > 1) + " / ".join(text.strip().splitlines())
     return name or condition.example or (table.source if table else "")

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from cogsim.figures import Axis, Band, Figure, Line, Mark, Points, Tone, padded
-from cogsim.models.views import curve, grouped_bars, listed_axis
+from cogsim.models.drawing.shared_views import curve, grouped_bars, listed_axis
 
 
 def side_by_side(

@@ -1,18 +1,19 @@
 """What a study gives: tidy tables, figures, the cells that failed, and a way into each cell."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from cogsim.data.io.writing import write_csv
-from cogsim.engine.recipe import Recipe
-from cogsim.engine.results import plain
+from cogsim.engine.reporting.run_report import plain
 from cogsim.engine.run import Run
 from cogsim.engine.setup import Setup, whole
+from cogsim.engine.storage.recipe import Recipe
 from cogsim.errors import unknown
 from cogsim.figures import Figure
+from cogsim.figures.export.savable import savable
 from cogsim.figures.figure import Plate, composed
 from cogsim.figures.page import FORMATS
 from cogsim.files import AnyPath, replacing
@@ -62,7 +63,10 @@ class Results:
 
     def writers(self, format: str, data: bool | None) -> Writers:
         tables = {f"{name}.csv": partial(write_tidy, table) for name, table in self.with_failures.items()}
-        figures = {f"{name}.{format}": partial(figure.save, data=data) for name, figure in self.figures.items()}
+        figures = {
+            f"{name}.{format}": partial(savable(figure, figure.recipe).save, data=data)
+            for name, figure in self.figures.items()
+        }
         return {**tables, "methods.txt": self._write_methods, **figures}
 
     def _write_methods(self, path: Path) -> None:
@@ -71,7 +75,7 @@ class Results:
 
     def exported(self, names: Sequence[str], columns: int = 0) -> Figure | Plate:
         """Several figures as one."""
-        return replace(composed([self.figures[name] for name in names], columns), recipe=self.recipe_of(names, columns))
+        return savable(composed([self.figures[name] for name in names], columns), self.recipe_of(names, columns))
 
     def report(self) -> dict[str, Any]:
         """What `--json` prints."""

@@ -9,17 +9,18 @@ from typing import Any, Protocol
 
 from platformdirs import user_state_path
 
-from cogsim import kernels
+from cogsim import compiled
 from cogsim.analysis.blas import on_one_thread
-from cogsim.engine import recipe
-from cogsim.engine.archive import Json
 from cogsim.engine.setup import whole
-from cogsim.engine.sketches import Sketches, sketch
+from cogsim.engine.storage import recipe
+from cogsim.engine.storage.archive import Json
+from cogsim.engine.storage.result_sums import Sketches, sketch
 from cogsim.errors import InputError
+from cogsim.figures.export.savable import savable
 from cogsim.studies.comparison import Comparison
-from cogsim.studies.fits import Fits
+from cogsim.studies.fits.fit_study import Fits
+from cogsim.studies.fits.recovery import Recovery
 from cogsim.studies.methods import methods
-from cogsim.studies.recovery import Recovery
 from cogsim.studies.results import UNPRINTED, OutputNames, Results
 from cogsim.studies.simulation import Simulation
 from cogsim.studies.study import Study
@@ -74,7 +75,7 @@ def results_of(study: Study, plan: Planned, done: Sequence[Any]) -> Results:
         changed = replace(study, declared=study.declared.model_copy(update={"name_participants": named}))
         return results_of(changed, replace(plan, study=changed), done)
 
-    figures = {name: replace(figure, recipe=recipe_of([name], 0)) for name, figure in results.figures.items()}
+    figures = {name: savable(figure, recipe_of([name], 0)) for name, figure in results.figures.items()}
     doubts = [
         doubt for key, table in study.tables.items() if key != study.declared.responses.data for doubt in table.doubts()
     ]
@@ -102,7 +103,9 @@ def sketches_of(results: Results) -> Sketches:
 def journal_of(study: Study) -> Path:
     """Named after all that the results depend on, so that only the very same study resumes from it."""
     packed = io.BytesIO()
-    recipe.RECIPE.pack(packed, study.to_json(recipe.whole_table) | {"kernels": kernels.cache_folder().name})
+    recipe.RECIPE.pack(
+        packed, study.to_json(recipe.whole_table) | {"kernels": compiled.cache_location.cache_folder().name}
+    )
     return (
         user_state_path("cogsim", appauthor=False)
         / "studies"

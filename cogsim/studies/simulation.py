@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 
 from cogsim.analysis.uncertainty import interval
-from cogsim.engine.results import with_first_results
+from cogsim.engine.reporting.run_report import with_first_results
 from cogsim.engine.run import Run
 from cogsim.engine.setup import Setup
 from cogsim.errors import InputError, plural
-from cogsim.studies.learners import Schooling, count_of_orders
-from cogsim.studies.measures import Measure, Reading, in_blocks, stacked, usual_measure
+from cogsim.fitting.learners import Schooling, count_of_orders
+from cogsim.fitting.measures import Measure, Reading, in_blocks, stacked, usual_measure
 from cogsim.studies.results import OutputNames, Results
 from cogsim.studies.study import Cell, Study
 from cogsim.studies.sweep_figures import figures_of, possible_figure_names

@@ -16,18 +16,18 @@ from cogsim.data.io.report import parsing
 from cogsim.data.origin import MADE_IN_COGSIM
 from cogsim.data.reading import as_table
 from cogsim.data.table import Table, nothing
-from cogsim.engine.archive import Json
 from cogsim.engine.examples import examples
 from cogsim.engine.params import Spec
-from cogsim.engine.project import opening
-from cogsim.engine.recipe import TableWriter
-from cogsim.engine.results import plain
+from cogsim.engine.reporting.run_report import plain
 from cogsim.engine.setup import Setup
+from cogsim.engine.storage.archive import Json
+from cogsim.engine.storage.project import opening
+from cogsim.engine.storage.recipe import TableWriter
 from cogsim.errors import InputError, unknown, validated
 from cogsim.files import AnyPath
+from cogsim.fitting.response_columns import NAMED_ROLES, read_responses, task_of
 from cogsim.resources import FOLDER
 from cogsim.studies.declaration import Condition, Declaration, Grid
-from cogsim.studies.response_columns import NAMED_ROLES, read_responses, task_of
 from cogsim.studies.unused_keys import check_keys
 
 MOST_CELLS = 100_000

@@ -11,11 +11,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cogsim.analysis.uncertainty import Interval, interval
-from cogsim.data.domains.trials import Trials
+from cogsim.data.domains.trials.conditioning import Trials
 from cogsim.engine.params import as_text
 from cogsim.figures import Axis, Band, Figure, Line, Mark, Matrix, Text, padded, whole_ticks
-from cogsim.models.views import listed_axis
-from cogsim.studies.measures import Reading
+from cogsim.fitting.measures import Reading
+from cogsim.models.drawing.shared_views import listed_axis
 from cogsim.studies.plots import dodged, fitting_all, with_band, with_whiskers
 from cogsim.studies.results import numbered
 from cogsim.studies.study import Cell

@@ -15,7 +15,7 @@ import numpy as np
 import tomli_w
 
 import cogsim
-from cogsim import kernels
+from cogsim import compiled
 from cogsim.studies.study import fields_in, find_study
 from tests.benchmarks import timing, workloads
 from tests.benchmarks.processes import KEEP_BYTECODE
@@ -151,7 +151,7 @@ def forms(data):
 def overhead(name):
     """The time of `run.sweep` as a multiple of the part that is spent within the kernel."""
     run, sweeps = (settled_features()[0], 1000) if name == "features" else (settled_mixture(name)[0], 50)
-    module, inside = kernels.ibp_gibbs if name == "features" else kernels.mixture_gibbs, []
+    module, inside = compiled.samplers.feature_gibbs if name == "features" else compiled.samplers.mixture_gibbs, []
     kernel = module.advance
     module.advance = lambda *arguments: inside.append(timed(lambda: kernel(*arguments))[0])
     while True:

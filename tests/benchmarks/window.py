@@ -21,8 +21,8 @@ def launched(script, path=None):
     from PySide6.QtCore import QTimer
     from PySide6.QtWidgets import QApplication
 
-    from cogsim.ui import autosave, launch
-    from cogsim.ui.window import Window
+    from cogsim.ui.shell import autosave, launch
+    from cogsim.ui.shell.window import Window
 
     found, show = {}, Window.show
 
@@ -55,7 +55,7 @@ def answered(window):
 
 def opened(window):
     """The many points are in, and start-up, which is measured by itself, is over."""
-    from cogsim.ui.snapshot import loading
+    from cogsim.session.snapshot import loading
 
     return lambda: answered(window)() and len(window.snapshot.setup.data) > 1000 and not loading().is_alive()
 

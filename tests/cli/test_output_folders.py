@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import cogsim
-from cogsim.engine import export
+from cogsim.engine.reporting import export
 from cogsim.engine.run import Run
 from cogsim.output_folder import LIST_OF_FILES, OutputFolder
 from cogsim.studies import running
@@ -45,7 +45,7 @@ def forbid_work(monkeypatch):
     sweep = Run.sweep
     monkeypatch.setattr(Run, "sweep", first_sweep_only)
     monkeypatch.setattr(running, "carried_out", lambda *_: pytest.fail("the study ran"))
-    monkeypatch.setattr("cogsim.studies.gallery.replication.Replication.findings", lambda _: pytest.fail("it ran"))
+    monkeypatch.setattr("cogsim.studies.replications.replication.Replication.findings", lambda _: pytest.fail("it ran"))
 
 
 @pytest.mark.parametrize(

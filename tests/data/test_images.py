@@ -5,7 +5,7 @@ import pytest
 from PIL import Image
 
 import cogsim
-from cogsim.data.io.images import natural_order, short_names
+from cogsim.data.io.formats.images import natural_order, short_names
 from cogsim.output_folder import OutputFolder
 
 

@@ -186,7 +186,7 @@ def test_a_large_photograph_can_be_read_smaller(tmp_path):
 def test_too_large_a_project_is_neither_opened_nor_written(tmp_path, monkeypatch):
     path, run = tmp_path / "a.cogsim", cogsim.start("mixture", np.zeros((200_000, 1)), chains=1)
     run.save(path)
-    monkeypatch.setattr("cogsim.engine.archive.MOST_BYTES", 10**6)
+    monkeypatch.setattr("cogsim.engine.storage.archive.MOST_BYTES", 10**6)
     for attempt in (cogsim.load, run.save):
         with pytest.raises(cogsim.InputError, match=r"a\.cogsim.*holds 3 MB, and cogsim takes 1 MB"):
             attempt(path)

@@ -4,18 +4,18 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import cogsim
-from cogsim.data.domains import design
 from cogsim.data.domains.notations import NOTATIONS
-from cogsim.data.domains.trials import Trials
+from cogsim.data.domains.trials import design_notation
+from cogsim.data.domains.trials.conditioning import Trials
 from cogsim.data.io.writing import write_table
 
 
 def kinds(text):
-    return Trials(design.parse(text)).kinds
+    return Trials(design_notation.parse(text)).kinds
 
 
 def test_the_shorthand_becomes_a_table_of_trials():
-    table = design.parse("20 A+ in X; 50 A- in Y; test A in X")
+    table = design_notation.parse("20 A+ in X; 50 A- in Y; test A in X")
     assert table.column_names == ("phase", "A", "in X", "in Y", "outcome")
     np.testing.assert_array_equal(
         table.values, [[1, 1, 1, 0, 1]] * 20 + [[2, 1, 0, 1, 0]] * 50 + [[3, 1, 1, 0, np.nan]]
@@ -54,7 +54,7 @@ def test_other_ways_to_write_it(text, trials):
 )
 def test_a_slip_is_named(text, said):
     with pytest.raises(cogsim.InputError, match=said):
-        design.parse(text)
+        design_notation.parse(text)
 
 
 TRIAL = st.tuples(st.sampled_from(["A", "AB", "tone"]), st.sampled_from("+-"), st.just(" in X") | st.just(" in Y")).map(
@@ -65,12 +65,14 @@ PHASE = st.builds("{} ({})".format, st.integers(1, 4), st.lists(TRIAL, min_size=
 
 @given(st.lists(st.lists(PHASE | st.just("test A"), min_size=1, max_size=3).map("; ".join), min_size=1, max_size=3))
 def test_a_design_is_written_as_it_was_meant(groups):
-    table = design.parse("\n".join(groups))
-    assert design.contents(Trials(design.parse(design.write(table)))) == design.contents(Trials(table))
+    table = design_notation.parse("\n".join(groups))
+    assert design_notation.contents(
+        Trials(design_notation.parse(design_notation.write(table)))
+    ) == design_notation.contents(Trials(table))
 
 
 def test_what_the_shorthand_cannot_say_is_not_written():
-    assert design.write(design.parse("2 A+").with_cells(0, 1, 0.5)) is None
+    assert design_notation.write(design_notation.parse("2 A+").with_cells(0, 1, 0.5)) is None
     assert NOTATIONS["flips"].write(NOTATIONS["flips"].parse("HT").with_cells(0, 0, np.nan)) is None
 
 
@@ -79,4 +81,4 @@ def test_a_design_file_and_its_exported_table_hold_the_same_trials(tmp_path, enc
     text = "ABA: 3 A+ in X; 2 A− in Y; test A in X\r\ncontrol: 2 B+; test A\r\n"
     (tmp_path / "a.design").write_bytes(text.encode(encoding))
     write_table(tmp_path / "a.csv", cogsim.read(tmp_path / "a.design"))
-    assert Trials(cogsim.read(tmp_path / "a.csv")).names == Trials(design.parse(text)).names
+    assert Trials(cogsim.read(tmp_path / "a.csv")).names == Trials(design_notation.parse(text)).names

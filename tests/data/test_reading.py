@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 
 import cogsim
 from cogsim.data.cells import retyped
-from cogsim.data.io.clipboard import copied, pasted_into
+from cogsim.data.io.formats.clipboard import copied, pasted_into
 from cogsim.data.io.options import Options
 from cogsim.data.reading import as_table
 

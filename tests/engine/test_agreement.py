@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 
 import cogsim
-from cogsim.engine.agreement import agreement
-from cogsim.engine.sketches import sketch
-from cogsim.studies.rebuilding import rebuild
+from cogsim.engine.storage.agreement import agreement
+from cogsim.engine.storage.result_sums import sketch
+from cogsim.studies.rebuilding.rebuild import rebuild
 from tests.engine.test_run import example
 from tests.harness.runs import example_run
 from tests.studies.test_rebuilding import with_recipe

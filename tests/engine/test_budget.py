@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cogsim.engine import history, results, series
+from cogsim.engine import history, series
+from cogsim.engine.reporting import run_report
 from cogsim.engine.series import Series, joined
 from tests.engine.test_run import example
 
@@ -43,11 +44,11 @@ def test_a_long_run_stays_within_its_budget_and_can_still_be_taken_back(model, s
             assert max(kept.draws.size, kept.traces.size) <= SMALL or kept.draws.capacity == series.FEWEST_RECORDS
             assert len(joined(kept.draws.blocks).numbers) <= 2 * kept.draws.capacity
     assert len(set(np.diff(run.summary().sample.sweeps))) == 1
-    run.go_to(37)
-    results.timeline(run, 100)
+    run.chains.go_back_to(37)
+    run_report.timeline(run, 100)
     run.sweep(63)
     short.sweep(100)
-    assert results.report(run) == results.report(short)
+    assert run_report.report(run) == run_report.report(short)
 
 
 def test_earlier_ranges_of_draws_share_one_budget():
@@ -55,8 +56,8 @@ def test_earlier_ranges_of_draws_share_one_budget():
     for change in range(12):
         run.sweep(400)
         run.set(alpha=2.0 + change)
-    assert sum(leg.chains[0].size for leg in run.legs[:-2]) <= history.PAST_BUDGET
-    run.go_to(300)
+    assert sum(leg.chains[0].size for leg in run.chains.segments[:-2]) <= history.PAST_BUDGET
+    run.chains.go_back_to(300)
     short = example()
     short.sweep(300)
     assert run.chain.checkpoint().same_as(short.chain.checkpoint())
@@ -66,7 +67,7 @@ def test_earlier_ranges_of_draws_share_one_budget():
 def test_draws_are_evenly_spaced_across_a_place_that_was_gone_back_to():
     run = example()
     run.sweep(8000)
-    run.go_to(600)
+    run.chains.go_back_to(600)
     run.sweep(200)
     assert len(set(np.diff(run.summary().sample.sweeps))) == 1
 
@@ -76,4 +77,4 @@ def test_earlier_ranges_keep_few_checkpoints():
     for change in range(4):
         [run.sweep() for _ in range(70)]
         run.set(alpha=2.0 + change)
-    assert max(len(leg.chains[0].checkpoints) for leg in run.legs[:-2]) <= history.FEWEST_CHECKPOINTS
+    assert max(len(leg.chains[0].checkpoints) for leg in run.chains.segments[:-2]) <= history.FEWEST_CHECKPOINTS

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import xarray
 
-from cogsim.engine.export import write_draws
+from cogsim.engine.reporting.export import write_draws
 from cogsim.engine.run import Run
 from tests.engine.cases import CASES
 from tests.harness.cases import long_except

@@ -4,10 +4,12 @@ import numpy as np
 import pytest
 
 import cogsim
-from cogsim.engine import results
 from cogsim.engine.chain import Chain
 from cogsim.engine.params import as_text
+from cogsim.engine.playback import sweep_briefly
+from cogsim.engine.reporting import run_report
 from cogsim.engine.run import Run
+from cogsim.engine.scenes import scene_of
 from cogsim.models import REGISTRY
 from tests.engine.cases import CASES, first_of_each_kind
 from tests.harness.cases import long_except
@@ -42,7 +44,7 @@ def test_chunking_changes_nothing(setup):
     while unfinished(stepped):
         stepped.step()
     while unfinished(chunked):
-        chunked.forward(min(int(rng.integers(1, 9)), stepped.place.decisions - chunked.place.decisions))
+        chunked.chains.forward(min(int(rng.integers(1, 9)), stepped.place.decisions - chunked.place.decisions))
     assert_same_run(stepped, straight(setup))
     assert_same_run(chunked, straight(setup))
 
@@ -51,7 +53,11 @@ def test_chunking_changes_nothing(setup):
 def test_watching_changes_nothing_and_stopping_leaves_the_chains_level(setup):
     run, looks = Run(setup), []
     while unfinished(run):
-        run.sweep_briefly(SWEEPS - run.place.sweep, lambda ahead: looks.append(run.scene()) or len(looks) % 2 == 0)
+        sweep_briefly(
+            run.chains,
+            SWEEPS - run.place.sweep,
+            lambda ahead: looks.append(scene_of(run.chains)) or len(looks) % 2 == 0,
+        )
         assert {chain.place.sweep for chain in run.chains} == {run.place.sweep}
     assert looks
     assert_same_run(run, straight(setup))
@@ -61,12 +67,12 @@ def test_watching_changes_nothing_and_stopping_leaves_the_chains_level(setup):
 def test_explaining_measuring_and_drawing_change_nothing(setup):
     run, end = Run(setup), straight(setup)
     while unfinished(run):
-        scene = run.scene(decision=True)
+        scene = scene_of(run.chains, decision=True)
         assert all(view.draw(scene).title for view in setup.views)
         if scene.summary:
-            results.report(run)
-        results.timeline(run, 100)
-        run.forward(min(end.place.decisions // 5 + 1, end.place.decisions - run.place.decisions))
+            run_report.report(run)
+        run_report.timeline(run, 100)
+        run.chains.forward(min(end.place.decisions // 5 + 1, end.place.decisions - run.place.decisions))
         assert str(run.decision)
     assert_same_run(run, end)
 

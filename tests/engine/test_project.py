@@ -7,8 +7,10 @@ import numpy as np
 import pytest
 
 import cogsim
-from cogsim.engine import archive, project
+from cogsim.engine.reopening import reopened
 from cogsim.engine.run import Run
+from cogsim.engine.storage import archive, project
+from cogsim.engine.storage.project import entry_of
 from cogsim.models import find
 from tests.engine.test_run import example
 from tests.harness.runs import fingerprint
@@ -22,8 +24,8 @@ def test_a_project_of_every_format_opens_whole_and_goes_on(version):
     saved = project.read(KEPT / f"format-{version}.cogsim", find)
     expected = json.loads((KEPT / f"format-{version}.json").read_text())
     for entry, wanted in zip(saved.entries, expected, strict=True):
-        run = Run.reopened(entry)
-        assert [run.setup.model.name, list(run.place), len(run.legs)] == wanted["run"]
+        run = reopened(entry)
+        assert [run.setup.model.name, list(run.place), len(run.chains.segments)] == wanted["run"]
         for key, value in wanted["summary"].items():
             np.testing.assert_allclose(run.summary()[key], value, rtol=1e-6, atol=1e-9)
         run.step()
@@ -36,8 +38,8 @@ def test_a_project_of_every_format_opens_whole_and_goes_on(version):
 def test_a_run_from_a_version_that_samples_differently_is_kept_as_saved(model, tmp_path):
     run = example(model)
     run.sweep(30)
-    run.forward(7)
-    entry, elsewhere = run.entry(), np.random.PCG64(99).state
+    run.chains.forward(7)
+    entry, elsewhere = entry_of(run.chains), np.random.PCG64(99).state
     chains = [
         replace(h, checkpoints=tuple(replace(c, generator=elsewhere) for c in h.checkpoints))
         for h in entry.legs[0].chains

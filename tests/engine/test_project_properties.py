@@ -14,11 +14,13 @@ from hypothesis import strategies as st
 
 import cogsim
 from cogsim import files
-from cogsim.engine import project, results
-from cogsim.engine.archive import ARRAY
+from cogsim.engine.reopening import reopened
+from cogsim.engine.reporting import run_report
 from cogsim.engine.run import Run
+from cogsim.engine.storage import project
+from cogsim.engine.storage.archive import ARRAY
 from cogsim.models import find
-from cogsim.ui.bench import Bench
+from cogsim.session.workbench import Bench
 from tests.data.strategies import contents, tables
 from tests.engine.cases import CASES
 from tests.engine.test_project import KEPT
@@ -33,7 +35,7 @@ def path(tmp_path_factory):
 @given(tables(st.floats(-1e30, 1e30) | st.just(np.nan)), st.integers(0, 2**70), st.integers(0, 30))
 def test_a_project_carries_its_own_data(path, table, seed, decisions):
     run = cogsim.start("mixture", table, seed=seed, chains=2)
-    run.forward(decisions)
+    run.chains.forward(decisions)
     run.save(path)
     reopened = cogsim.load(path)
     assert contents(reopened.setup.data) == contents(table)
@@ -56,9 +58,9 @@ def straight(setup, changes, decisions):
     """The same run, made with no going back and no file."""
     run = Run(setup)
     for place, change in changes:
-        run.forward(place - run.place.decisions)
+        run.chains.forward(place - run.place.decisions)
         run.set(**change)
-    run.forward(decisions - run.place.decisions)
+    run.chains.forward(decisions - run.place.decisions)
     return run
 
 
@@ -113,7 +115,7 @@ WHOLE = (KEPT / "format-1.cogsim").read_bytes()
 
 
 def all_runs(path):
-    return [Run.reopened(entry) for entry in project.read(path, find).entries]
+    return [reopened(entry) for entry in project.read(path, find).entries]
 
 
 @given(st.integers(0, len(WHOLE) - 1))
@@ -184,7 +186,7 @@ def test_a_project_that_was_rewritten_is_refused_or_can_be_used(path, random, ch
         assert "work.cogsim" in str(error)
         return
     run.sweep(2)
-    json.dumps(results.report(run), allow_nan=False)
+    json.dumps(run_report.report(run), allow_nan=False)
     run.back(run.place.decisions // 2)
     run.save(path)
 

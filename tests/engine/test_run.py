@@ -10,8 +10,10 @@ import cogsim
 from cogsim import progress
 from cogsim.engine import history, series
 from cogsim.engine.examples import find_example
+from cogsim.engine.playback import sweep_briefly
 from cogsim.engine.run import Run
-from cogsim.models import find, sampler
+from cogsim.models import find
+from cogsim.models.base import markov_chain
 from tests.harness.runs import assert_same_run, fingerprint
 
 LIVE = {"mixture": ("three-clouds", "alpha"), "features": ("shapes", "alpha"), "gp": ("wave", "lengthscale")}
@@ -31,7 +33,7 @@ def test_a_winding_road_with_a_live_change_ends_where_the_straight_one_does(mode
     change, lead = {LIVE[model][1]: 2.5}, 0 if model == "gp" else 3
     direct, winding = example(model), example(model)
     direct.sweep(lead)
-    direct.forward(5)
+    direct.chains.forward(5)
     direct.set(**change)
     direct.sweep(4)
 
@@ -178,8 +180,8 @@ def test_growing_the_arrays_changes_no_bit(model, monkeypatch):
         return run
 
     grown = crowded()
-    assert grown.chain.live.state.capacity > sampler.SMALLEST_CAPACITY
-    monkeypatch.setattr(sampler, "SMALLEST_CAPACITY", 256)
+    assert grown.chain.live.state.capacity > markov_chain.SMALLEST_CAPACITY
+    monkeypatch.setattr(markov_chain, "SMALLEST_CAPACITY", 256)
     assert_same_run(grown, crowded())
 
 
@@ -191,7 +193,7 @@ def test_thinning_depends_on_sweep_numbers_alone(monkeypatch):
     for _ in range(36):
         pieces.sweep(7)
     assert len(pieces.chain.history.checkpoints) == 10
-    pieces.go_to(100)
+    pieces.chains.go_back_to(100)
     pieces.sweep(100)
     assert_same_run(whole, pieces)
     assert whole.summary().sample.sweeps.tolist() == list(range(104, 201, 4))
@@ -232,7 +234,7 @@ def test_a_chain_that_fails_out_of_sight_stops_the_one_that_waits_for_it(monkeyp
     run.sweep(20_000)
     monkeypatch.setattr(run.chains[1], "reach", lambda sweep: 1 / 0)
     with pytest.raises(ZeroDivisionError):
-        run.sweep_briefly(watch=lambda ahead: looks.append(time.sleep(0.01)) or len(looks) < 500)
+        sweep_briefly(run.chains, watch=lambda ahead: looks.append(time.sleep(0.01)) or len(looks) < 500)
     assert len(looks) < 500
     assert [chain.place.sweep for chain in run.chains] == [20_000] * 2
 
@@ -251,7 +253,7 @@ def test_after_a_change_the_first_look_does_not_wait_for_sweeps_at_the_old_pace(
     run, looks = cogsim.start("mixture", [[0.1], [0.3], [4.0]], chains=1), []
     run.sweep(20_000)
     run.set(split_merge=300)
-    run.sweep_briefly(watch=lambda ahead: looks.append(run.place.sweep))
+    sweep_briefly(run.chains, watch=lambda ahead: looks.append(run.place.sweep))
     assert looks == [20_001]
 
 

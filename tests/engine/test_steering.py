@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 
 import cogsim
-from cogsim.engine.lines import covers, log_of
+from cogsim.engine.replay import covers, log_of
 from cogsim.engine.run import Run
 from cogsim.engine.series import joined
+from cogsim.engine.storage.project import entry_of
 from tests.engine.cases import CASES, first_of_each_kind
 from tests.engine.test_run import example
 from tests.harness.cases import long_except
@@ -33,7 +34,7 @@ def test_a_move_or_flip_changes_that_item_is_logged_and_can_be_taken_back(setup)
         run.flip(2, part)
         assert parts(run, 2) == own ^ {part}
     assert all(parts(run, item) == parts(before, item) for item in (0, 1))
-    assert [each.brief for each in log_of(run.legs)] in (["moved"], ["flipped"])
+    assert [each.brief for each in log_of(run.chains.segments)] in (["moved"], ["flipped"])
     assert fingerprint(run, False)[1][1] == fingerprint(before, False)[1][1]  # the other chain
     run.sweep(2)
     run.back(run.place.decisions - before.place.decisions + 1)
@@ -101,21 +102,23 @@ def test_a_branch_shares_the_past_and_nothing_else():
     run.sweep(3)
     before, branch = fingerprint(run), run.branch()
     branch.sweep(2)
-    assert covers(branch.entry(), run.entry()) and not covers(run.entry(), branch.entry())
+    assert covers(entry_of(branch.chains), entry_of(run.chains)) and not covers(
+        entry_of(run.chains), entry_of(branch.chains)
+    )
     assert fingerprint(run) == before
     run.move(0)
-    assert not covers(branch.entry(), run.entry())
+    assert not covers(entry_of(branch.chains), entry_of(run.chains))
 
 
 def test_a_forced_choice_is_forgotten_when_another_chain_goes_back_past_it():
     points = np.random.default_rng(0).normal(size=(6, 2))
     steered, straight = (cogsim.start("mixture", points, chains=2, split_merge=0) for _ in range(2))
-    steered.forward(2)
+    steered.chains.forward(2)
     assert steered.step(choose=0).outcome.startswith("Forced.")
     steered.sweep()
     steered.show_chain(1)
     steered.back(2)
-    assert len(steered.legs) == 1 and steered.place.decisions == 4
+    assert len(steered.chains.segments) == 1 and steered.place.decisions == 4
     for run in (steered, straight):
         run.sweep(4)
     np.testing.assert_array_equal(steered.summary(0)["coassignment"], straight.summary(0)["coassignment"])

@@ -14,7 +14,7 @@ from pypdf import PdfReader
 import cogsim
 from cogsim.engine.examples import examples, notes_page
 from cogsim.engine.run import Run
-from cogsim.figures.export import equation
+from cogsim.figures.export.save_figure import equation
 from cogsim.models import REGISTRY
 from tests.harness.cases import long_except
 

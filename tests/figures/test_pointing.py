@@ -4,7 +4,7 @@ import pytest
 from cogsim.data.reading import as_table
 from cogsim.figures import Axis, Bars, Figure, Matrix
 from cogsim.figures.pointing import DIFFERS, with_differences
-from cogsim.models.pictures import gallery
+from cogsim.models.drawing.pictures import gallery
 
 
 def test_figures_side_by_side_share_their_limits():

@@ -6,8 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cogsim.engine.run import Run
+from cogsim.engine.scenes import scene_of
 from cogsim.figures import Text
-from cogsim.figures.export import render
+from cogsim.figures.export.save_figure import render
 from cogsim.figures.page import Page
 from cogsim.figures.short_names import shortened, shortened_apart
 from tests.harness.runs import example_run, finished
@@ -53,7 +54,7 @@ def test_no_view_shortens_different_items_alike(model, example):
         data = replace(data, columns=tuple(replace(c, name=name) for c, name in zip(data.columns, names, strict=True)))
     (run := Run(replace(setup, data=replace(data, names=names)))).sweep(4)
     run.step()
-    scene = run.scene(decision=True)
+    scene = scene_of(run.chains, decision=True)
     marks = [mark for view in run.setup.views for mark in view.figure(scene).marks if isinstance(mark, Text)]
     short = [word for mark in marks for text in mark.texts for word in re.findall(r"[^\s,]*…[^\s,]*", text)]
     of_items = [word for word in short if re.search(r"stim|png|item|morph|\d", word)]

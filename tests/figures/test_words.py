@@ -15,13 +15,13 @@ import cogsim
 from cogsim.engine.examples import find_example
 from cogsim.engine.run import Run
 from cogsim.figures import Axis, Bars, Figure, Line, Matrix, Points, Text
-from cogsim.figures.export import render
+from cogsim.figures.export.save_figure import render
 from cogsim.figures.figure import Plate
 from cogsim.figures.lettering import side_by_side, stacked
 from cogsim.figures.page import Page
 from cogsim.figures.palette import DARK, GROUPS, LIGHT
 from cogsim.models import find
-from cogsim.models.views import listed_axis
+from cogsim.models.drawing.shared_views import listed_axis
 
 SIZES, ENDS = (11, 10, 9, 8), np.array([0.0, 1.0])
 LONG = "the time from the release of the lips to the onset of voicing, in milliseconds, as measured by hand"

@@ -10,16 +10,17 @@ from PIL import Image, ImageQt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
-from cogsim.engine.animation import animate
 from cogsim.engine.examples import examples, find_example
+from cogsim.engine.reporting.animation import animate
 from cogsim.engine.run import Run
+from cogsim.engine.scenes import scene_of
 from cogsim.figures import Axis, Text
 from cogsim.figures.page import Page
 from cogsim.models import REGISTRY
-from cogsim.ui.start.tile import PICTURE, thumbnail
-from cogsim.ui.theme import Theme
+from cogsim.ui.shell.start.tile import PICTURE, thumbnail
+from cogsim.ui.shell.theme import Theme
+from cogsim.ui.shell.window import Window
 from cogsim.ui.views.canvas import Canvas
-from cogsim.ui.window import Window
 from tests.generated.models_page import page
 
 DOCS = Path(__file__).parents[2] / "docs"
@@ -47,7 +48,7 @@ def thumbnails():
     for model in REGISTRY.own.values():
         run = Run(next(iter(examples(model).values())).setup())
         run.sweep(100)
-        figure = run.setup.views[0].draw(run.scene())
+        figure = run.setup.views[0].draw(scene_of(run.chains))
         wordy = sum(len(" ".join(mark.texts).split()) for mark in figure.marks if isinstance(mark, Text)) > FEW_WORDS
         marks = [replace(mark, label="") for mark in figure.marks if wordy or not isinstance(mark, Text)]
         theme.zoom = DENSITY * SHRUNK[wordy]
@@ -73,7 +74,7 @@ def window():
     shown.theme.apply()
     shown.resize(1366, 740)
     shown.show()
-    shown.worker.submit(lambda work: (work.bench.running.sweep(200), work.bench.running.forward(17)))
+    shown.worker.submit(lambda work: (work.bench.running.sweep(200), work.bench.running.chains.forward(17)))
     while not (shot := shown.snapshot) or not shot.run or shot.lagging or shot.serial != shown.worker.serial:
         QTest.qWait(1000)
     QTest.qWait(1000)  # for the equations

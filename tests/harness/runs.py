@@ -25,7 +25,9 @@ def fingerprint(run, records=True):
     ends = [chain.checkpoint() for chain in run.chains]
     prints = [run.setup.params, [(end.place, frozen(end.core), end.generator) for end in ends]]
     if records:
-        blocks = [joined(s.blocks) for leg in run.legs for chain in leg.chains for s in (chain.traces, chain.draws)]
+        blocks = [
+            joined(s.blocks) for leg in run.chains.segments for chain in leg.chains for s in (chain.traces, chain.draws)
+        ]
         prints.append([(block.numbers.tolist(), frozen(block.arrays)) for block in blocks])
     return prints
 

@@ -5,8 +5,8 @@ from multiprocessing import get_context
 
 import numba
 
-from cogsim import kernels
-from cogsim.kernels.jit import part
+from cogsim import compiled
+from cogsim.compiled.runtime.jit import part
 
 
 def run_with_slip(test, sampler, replaced, slip):
@@ -21,8 +21,8 @@ def run_with_slip(test, sampler, replaced, slip):
 
 def plant_and_run(test, sampler, replaced, slip):
     home, name = replaced.split(".")
-    assert hasattr(getattr(kernels, home), name)
-    setattr(getattr(kernels, home), name, part(slip))
-    module = getattr(kernels, sampler)
+    assert hasattr(getattr(compiled, home), name)
+    setattr(getattr(compiled, home), name, part(slip))
+    module = getattr(compiled, sampler)
     module.advance = numba.njit(module.advance.py_func, error_model="numpy")
     test()

@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 from scipy import stats
 
-from cogsim.data.io.lines import from_lines
+from cogsim.data.io.formats.running_text import from_lines
 from cogsim.models import find
 from tests.models.mixture_reference import table
 from tests.models.structure_reference import cut, matrix

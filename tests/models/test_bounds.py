@@ -14,13 +14,13 @@ import numpy as np
 import pytest
 
 import cogsim
-from cogsim import kernels
+from cogsim import compiled
+from cogsim.compiled.runtime.jit import hot, inner, kernel, part, with_methods
 from cogsim.data.reading import as_table
 from cogsim.data.table import from_images
 from cogsim.engine.examples import examples
 from cogsim.engine.protocol import UNLIMITED
 from cogsim.engine.run import Run
-from cogsim.kernels.jit import hot, inner, kernel, part, with_methods
 from cogsim.models import REGISTRY
 from tests.engine.cases import CASES, first_of_each_kind
 from tests.harness.geweke import restored, swept
@@ -82,7 +82,7 @@ def test_a_samplers_own_kernel_is_checked_and_not_an_unchecked_one_from_the_cach
     world, rng = WORLDS[name], np.random.default_rng(1)
     latent = world.prior(rng)
     algorithm, state = restored(world, latent, world.data(latent, rng))
-    tape = kernels.tape.blank_tape(UNLIMITED, 1, None, algorithm.most_options(state), traces=50)
+    tape = compiled.runtime.decision_record.blank_tape(UNLIMITED, 1, None, algorithm.most_options(state), traces=50)
     with pytest.raises(IndexError):
         algorithm.call_kernel(state, tape._replace(table=tape.table[:0]), rng)  # with no room for any option
 
@@ -134,7 +134,9 @@ def test_every_example_and_algorithm_stays_in_range(name):
 def test_those_call_every_kernel():
     for name in SETUPS:
         run_and_look_at(name)
-    modules = [import_module(f"cogsim.kernels.{file.stem}") for file in Path(kernels.__file__).parent.glob("[a-z]*.py")]
+    modules = [
+        import_module(f"cogsim.compiled.{file.stem}") for file in Path(compiled.__file__).parent.glob("[a-z]*.py")
+    ]
     found = [each for module in modules for each in vars(module).values() if hasattr(each, "py_func")]
     assert len(found) > 20
     assert [each for each in found if not each.signatures] == []

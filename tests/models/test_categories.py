@@ -8,8 +8,8 @@ import cogsim
 from cogsim.data.generators import dots
 from cogsim.engine.protocol import Request
 from cogsim.models.clusters.bias_variance import GRID, errors_at
-from cogsim.models.clusters.density import DensityParams
-from cogsim.models.clusters.density_views import DENSITY
+from cogsim.models.clusters.density import DENSITY
+from cogsim.models.clusters.density_estimates import DensityParams
 from tests.harness.enumeration import assert_samples_from
 from tests.harness.runs import finished
 from tests.models.mixture_reference import log_block, log_joints, relabelled, table

@@ -6,11 +6,11 @@ import pytest
 from scipy import stats
 
 import cogsim
-from cogsim import kernels
+from cogsim import compiled
 from cogsim.data.domains.choices import blank_pairs
 from cogsim.engine.run import Run
 from cogsim.models.choice.elimination import from_sets, play_out
-from cogsim.studies.gallery.replication import example
+from cogsim.studies.replications.replication import example
 from tests.harness.enumeration import assert_samples_from
 from tests.models.test_features import log_ibp
 from tests.models.test_parts import columns_sampled
@@ -86,11 +86,11 @@ def test_latent_aspects_match_enumeration_and_a_star_is_the_plain_prior(tree, tm
 
 @pytest.mark.parametrize("items", [2, 9, 100])
 def test_the_quadrature_gives_a_stars_columns_their_closed_form(items):
-    star = kernels.sharing.on_tree(items, np.full(items, items), np.ones(items))
-    own = kernels.ibp.ownership(np.triu(np.ones((items, items), dtype=np.uint8)))
+    star = compiled.priors.feature_priors.on_tree(items, np.full(items, items), np.ones(items))
+    own = compiled.priors.ibp.ownership(np.triu(np.ones((items, items), dtype=np.uint8)))
     for k in {0, items // 2, items - 1}:
-        assert star.log_f(own, k, -1, 0) == pytest.approx(kernels.ibp.log_column(k + 1, items), abs=1e-8)
-    assert star.length == pytest.approx(kernels.sharing.plain(items).length)
+        assert star.log_f(own, k, -1, 0) == pytest.approx(compiled.priors.ibp.log_column(k + 1, items), abs=1e-8)
+    assert star.length == pytest.approx(compiled.priors.feature_priors.plain(items).length)
 
 
 def test_a_dollar_decides_within_a_city_and_not_between_which_one_weight_each_cannot_fit():

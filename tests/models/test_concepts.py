@@ -6,8 +6,8 @@ from scipy import integrate, special, stats
 
 import cogsim
 from cogsim.data.domains.notations import parse_flips
-from cogsim.engine.export import posterior_draws
-from cogsim.engine.results import notes
+from cogsim.engine.reporting.export import posterior_draws
+from cogsim.engine.reporting.run_report import notes
 from tests.harness.runs import finished
 
 SIZE_PRIORS = {"scale": lambda s: 1 / s, "flat": lambda s: 1.0, "expected-size": lambda s: np.exp(-s / 2.5)}

@@ -8,9 +8,9 @@ import pytest
 from scipy.special import logsumexp, softmax
 
 import cogsim
-from cogsim.data.domains.design import parse
 from cogsim.data.domains.notations import NOTATIONS
-from cogsim.engine import results
+from cogsim.data.domains.trials.design_notation import parse
+from cogsim.engine.reporting import run_report
 from cogsim.engine.run import Run
 from cogsim.engine.setup import Setup
 from cogsim.models import find
@@ -167,7 +167,7 @@ def design(text):
     ("text", "largest"), [("30 ABC+ in X", 0.5), ("one: 9 A+\ntwo: 30 ABC+; test ABCDE", 0.666), ("30 AB+", 1)]
 )
 def test_a_rate_that_would_diverge_is_refused_with_the_largest_stable_one(text, largest):
-    with pytest.raises(cogsim.InputError, match=rf"rate = .*stable .* is just below {largest}:") as refusal:
+    with pytest.raises(cogsim.InputError, match=rf"rate = .* stable .* is just below {largest}:") as refusal:
         cogsim.start("rescorla-wagner", design(text), rate=1.01 * largest)
     assert refusal.value.parameter == "rate"
     run = finished("rescorla-wagner", design(text), rate=largest)
@@ -196,7 +196,7 @@ def test_a_run_that_was_saved_with_such_a_rate_still_opens_and_says_so(tmp_path)
     model = find("rescorla-wagner")
     (run := Run(Setup(model, design("30 ABC+ in X"), model.params(rate=0.6)), as_saved=True)).sweep()
     run.save(tmp_path / "a.cogsim")
-    reopened = results.report(cogsim.load(tmp_path / "a.cogsim"))
+    reopened = run_report.report(cogsim.load(tmp_path / "a.cogsim"))
     assert reopened["summary"]["weights"][-1][0] == pytest.approx(-6050, abs=1)
     assert "not to be trusted" in reopened["notes"][0]
 

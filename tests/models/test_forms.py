@@ -110,7 +110,7 @@ def test_trees_are_counted_by_their_leaves():
 def test_every_split_and_change_stays_in_the_form_and_screening_is_the_likelihood(name):
     cells = planted.over_a_graph("grid", 200, 1)[0].with_rows(np.arange(9))
     run = cogsim.start("forms", cells.with_cells(0, slice(60), np.nan), forms=name)
-    run.forward(4)
+    run.chains.forward(4)
     evidence, form, fit = run.algorithm.evidence, FORMS[name], run.chain.live.state.fits["growing"]
     vicinity, node = evidence.around(form, fit), fit.shape.sizes.argmax()
     shapes = [*growing.changes(form, fit.shape, vicinity)]
@@ -168,7 +168,7 @@ def test_the_examples_have_the_form_that_made_them(name, form):
 
 def test_a_step_lists_each_clusters_split_and_another_can_be_forced():
     run = cogsim.start("forms", planted.over_a_graph("chain", 200, 1)[0], forms="chain")
-    run.forward(2)
+    run.chains.forward(2)
     other, decision = run.branch(), run.step()
     assert len(decision.options) == 3 and decision.chosen == 0 and (np.diff(decision.table[:, 0]) <= 0).all()
     assert other.step(choose=2).chosen == 2
@@ -277,7 +277,7 @@ def test_the_animals_tree_and_hierarchy_beat_the_reference_and_a_ring_ties_with_
 
 
 def test_a_graph_comes_back_from_its_file(tmp_path):
-    from cogsim.engine.export import summary_files
+    from cogsim.engine.reporting.export import summary_files
     from cogsim.output_folder import OutputFolder
 
     data = planted.over_a_graph("ring", 300, 1)[0].with_rows(np.arange(8))

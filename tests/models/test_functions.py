@@ -7,8 +7,8 @@ from scipy import stats
 from scipy.special import logsumexp, softmax
 
 import cogsim
-from cogsim.studies.gallery.functions import TRUTHS
-from cogsim.studies.gallery.replication import example, finished
+from cogsim.studies.replications.functions import TRUTHS
+from cogsim.studies.replications.replication import example, finished
 
 RNG = np.random.default_rng(0)
 X = RNG.uniform(-2, 3, 25)

@@ -3,8 +3,8 @@ import pytest
 from scipy import special, stats
 
 import cogsim
-from cogsim.engine import results
-from cogsim.engine.export import posterior_draws
+from cogsim.engine.reporting import run_report
+from cogsim.engine.reporting.export import posterior_draws
 from cogsim.models.functions.learning import Objective
 
 RNG = np.random.default_rng(0)
@@ -103,7 +103,7 @@ def test_learning_finds_the_peak_of_evidence_times_prior():
     x, held = X[:, :1], {"amplitude": 1.0, "noise": 0.4, "test": TEST[:, :1]}
     grid = x.std() * np.exp(np.linspace(-3, 3, 241))
     scores = [fitted(x, lengthscale=v, **held).summary()["log_evidence"] - np.log(v / x.std()) ** 2 / 8 for v in grid]
-    learnt = results.report(fitted(x, lengthscale="learn", **held))["params"]["lengthscale"]
+    learnt = run_report.report(fitted(x, lengthscale="learn", **held))["params"]["lengthscale"]
     assert learnt == pytest.approx(grid[np.argmax(scores)], rel=0.03)
 
 
@@ -120,7 +120,7 @@ def test_the_gradient_matches_finite_differences():
 @pytest.mark.parametrize("kernel", ["rbf", "periodic + linear", "matern(lengthscale=2) * rbf"])
 def test_the_resolved_parameters_give_the_same_answer(kernel):
     run = fitted(kernel=kernel)
-    again = fitted(**results.report(run)["params"])
+    again = fitted(**run_report.report(run)["params"])
     np.testing.assert_allclose(again.summary()["mean"], run.summary()["mean"], rtol=1e-9)
 
 
@@ -128,7 +128,7 @@ def test_repeated_inputs_without_noise_report_their_jitter():
     run = fitted(np.array([1.0, 1.0, 2.0]), np.array([0.5, 0.5, 1.0]), np.array([1.0, 2.0]), **HELD | {"noise": 0})
     np.testing.assert_allclose(run.summary()["mean"], [0.5, 1.0], atol=1e-6)
     assert (run.summary()["sd"] < 1e-5).all()
-    assert any("jitter" in note for note in results.report(run)["notes"])
+    assert any("jitter" in note for note in run_report.report(run)["notes"])
 
 
 def test_a_row_without_y_is_summed_out_and_a_missing_input_is_named():

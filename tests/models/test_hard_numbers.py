@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 
 import cogsim
 from cogsim.analysis.diagnostics import diagnose
-from cogsim.engine import results
+from cogsim.engine.reporting import run_report
 from cogsim.engine.run import Run
-from cogsim.figures.export import render
+from cogsim.figures.export.save_figure import render
 from cogsim.figures.page import Page
 from cogsim.models import REGISTRY
 from cogsim.models.functions.expression import ARGUMENTS, parse
@@ -47,14 +47,14 @@ def test_an_empty_or_constant_column_adds_nothing_to_a_default_mixture(params, v
     run = cogsim.start("mixture", np.c_[np.full(10, value), CLOUDS], chains=2, **params)
     run.sweep(100)
     np.testing.assert_allclose(run.summary()["coassignment"], summary("mixture", CLOUDS, **params)["coassignment"])
-    assert ("'column 1'" in " ".join(results.notes(run, {}))) == (value == value)
+    assert ("'column 1'" in " ".join(run_report.notes(run, {}))) == (value == value)
 
 
 def test_a_constant_column_survives_live_changes_and_a_rerun_of_the_reported_parameters(tmp_path):
     data = np.c_[np.where(np.arange(10) % 2, 0.1 + 0.2, 0.3), np.ones(10), CLOUDS]
     run = cogsim.start("mixture", data, chains=2, covariance="full")
     run.sweep(100)
-    report = results.report(run)
+    report = run_report.report(run)
     assert "sigma0 from: 'column 1'" in report["notes"][1] and "fewer clusters: 'column 2'" in report["notes"][2]
     np.testing.assert_allclose(
         summary("mixture", data, **report["params"])["k_posterior"], run.summary()["k_posterior"]
@@ -98,7 +98,7 @@ def test_odd_shapes_give_finite_results_and_every_view(model, data):
         return
     run = cogsim.start(model, data, chains=2)
     run.sweep(20)
-    assert "null" not in json.dumps(results.report(run)["summary"], allow_nan=False)
+    assert "null" not in json.dumps(run_report.report(run)["summary"], allow_nan=False)
     figures = [run.figure(view.name) for view in run.setup.views]
     assert all(np.isfinite([*each.x.limits, *each.y.limits]).all() for each in figures)
     assert render(figures[0], "svg", Page()).startswith(b"<?xml")
@@ -112,7 +112,7 @@ def test_any_model_refuses_odd_shapes_or_draws_them(model):
         except cogsim.InputError:
             continue
         run.sweep(2)
-        json.dumps(results.report(run), allow_nan=False)
+        json.dumps(run_report.report(run), allow_nan=False)
         figures = [run.figure(view.name) for view in run.setup.views]
         assert all(np.isfinite([*each.x.limits, *each.y.limits]).all() for each in figures)
 
@@ -164,7 +164,7 @@ def test_repeated_x_without_noise_pins_the_function_and_no_variance_is_negative(
     mean, sd = run.summary()["mean"], run.summary()["sd"]
     np.testing.assert_allclose([*mean[:2], *sd[:2]], [1, 1.3, 0, 0], atol=1e-5)
     assert (sd >= 0).all()
-    assert ("jitter" in " ".join(results.notes(run, {}))) == (run.chain.live.state.prior.variance > noise**2)
+    assert ("jitter" in " ".join(run_report.notes(run, {}))) == (run.chain.live.state.prior.variance > noise**2)
 
 
 def test_what_cannot_be_diagnosed_is_undefined_and_disagreement_is_put_in_words():
@@ -172,7 +172,7 @@ def test_what_cannot_be_diagnosed_is_undefined_and_disagreement_is_put_in_words(
     assert diagnose(moving[:1])["rhat"] is None and diagnose(moving[:1])["ess"] > 50
     assert diagnose(np.full((2, 100), 3.0)) == {"rhat": None, "ess": None}
     for apart in (moving + np.array([[0], [5]]), np.repeat([[2.0], [3.0]], 100, axis=1)):
-        assert "chains disagree on number of clusters" in results.notes(example(), {"clusters": diagnose(apart)})[-1]
+        assert "chains disagree on number of clusters" in run_report.notes(example(), {"clusters": diagnose(apart)})[-1]
 
 
 SIGNED = {"mu0", "mean", "centre", "train_from", "train_to", "x_low", "x_high", "y_low", "y_high"}
@@ -222,7 +222,7 @@ def test_a_kernel_expression_is_parsed_as_written_and_can_be_written_out_again(t
     held = {"amplitude": 1.5, "lengthscale": 2, "period": 3, "noise": 0.5}
     run = cogsim.start("gp", CLOUDS[:, [0, 2]], kernel=text, **held)
     run.sweep()
-    again = summary("gp", CLOUDS[:, [0, 2]], **results.report(run)["params"])
+    again = summary("gp", CLOUDS[:, [0, 2]], **run_report.report(run)["params"])
     assert again["log_evidence"] == pytest.approx(run.summary()["log_evidence"], rel=1e-9)
 
 

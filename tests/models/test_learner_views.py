@@ -7,7 +7,7 @@ from scipy import stats
 from cogsim.engine.run import Run
 from cogsim.figures import Line, Matrix, Points
 from cogsim.models.choice.views import wilson_interval
-from cogsim.studies.gallery.replication import example
+from cogsim.studies.replications.replication import example
 
 
 def after(model, name, sweeps=1):

@@ -12,11 +12,12 @@ from cogsim.analysis.partitions import adjusted_rand, by_first_appearance
 from cogsim.data.columns import Column
 from cogsim.data.generators import planted
 from cogsim.data.table import Table
-from cogsim.engine.export import posterior_draws
+from cogsim.engine.reporting.export import posterior_draws
 from cogsim.engine.run import Run
+from cogsim.engine.scenes import scene_of
 from cogsim.engine.setup import Setup
 from cogsim.models import find
-from cogsim.models.structures.recognition import log_bags
+from cogsim.models.hierarchy.recognition import log_bags
 from tests.harness.cases import long_except
 from tests.harness.enumeration import assert_samples_from
 from tests.harness.runs import example_run
@@ -202,7 +203,7 @@ def test_the_features_that_were_found_become_parts():
 
     data = made.random_objects(design="categories", count=30, noise=1, seed=1)[0]
     run = finished("features", data, 30, likelihood="noisy-or", chains=1)
-    parts, inputs, params = find("features").handover.make(run.setup, run.scene(), ())
+    parts, inputs, params = find("features").handover.make(run.setup, scene_of(run.chains), ())
     (onward := Run(Setup(model := find("category-hierarchy"), parts, model.params(**params), inputs))).sweep(4)
     objects, owned, unlabelled = onward.algorithm.objects, run.summary()["ownership"], np.isnan(data.values[:, -1])
     assert np.array_equal(objects.bags, owned[~unlabelled]) and np.array_equal(objects.test_bags, owned[unlabelled])

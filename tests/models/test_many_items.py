@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import cogsim
-from cogsim.kernels.logs import log_add, quick_exp, quick_log
+from cogsim.compiled.runtime.fast_logs import log_add, quick_exp, quick_log
 from cogsim.models.functions import learning
 from tests.benchmarks.workloads import MIXTURES, adjusted_rand
 from tests.harness.cases import long_except

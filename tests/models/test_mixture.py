@@ -4,7 +4,7 @@ from scipy import stats
 from scipy.special import logsumexp, softmax
 
 import cogsim
-from cogsim.engine.export import posterior_draws
+from cogsim.engine.reporting.export import posterior_draws
 from tests.harness.cases import long_except
 from tests.harness.enumeration import assert_samples_from
 from tests.harness.runs import finished

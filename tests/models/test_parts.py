@@ -10,8 +10,8 @@ from scipy.special import logsumexp, softmax
 
 import cogsim
 from cogsim.data.table import from_images
-from cogsim.models.features import ising
 from cogsim.models.features.geometry import Geometry
+from cogsim.parts import ising_prior
 from tests.harness.enumeration import assert_samples_from
 from tests.models.test_features import BINARY, GAUSSIAN, GREY, NOISY_OR, log_gaussian, log_joints, log_noisy_or, sampled
 
@@ -103,10 +103,12 @@ def ising_weights(height, width, phi, proximity):
 
 def test_the_ising_normaliser_is_the_sum_over_images_and_extends_to_wide_ones(monkeypatch):
     for shape in ((3, 4), (4, 3), (1, 5)):
-        assert ising.log_normaliser(*shape, 0.3, 0.9) == pytest.approx(np.log(ising_weights(*shape, 0.3, 0.9)[1].sum()))
-    wide = ising.log_normaliser(16, 17, 0.3, 0.9)
-    monkeypatch.setattr(ising, "WIDEST", 16)
-    assert ising.log_normaliser.__wrapped__(16, 17, 0.3, 0.9) == pytest.approx(wide, abs=1e-5)
+        assert ising_prior.log_normaliser(*shape, 0.3, 0.9) == pytest.approx(
+            np.log(ising_weights(*shape, 0.3, 0.9)[1].sum())
+        )
+    wide = ising_prior.log_normaliser(16, 17, 0.3, 0.9)
+    monkeypatch.setattr(ising_prior, "WIDEST", 16)
+    assert ising_prior.log_normaliser.__wrapped__(16, 17, 0.3, 0.9) == pytest.approx(wide, abs=1e-5)
 
 
 def log_over_pictures(z, x, pictures, weights):

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import cogsim
-from cogsim.models.sampler import Sampler
+from cogsim.models.base.markov_chain import Sampler
 from tests.engine.cases import CASES
 from tests.harness.enumeration import assert_samples_from
 from tests.harness.geweke import assert_keeps_prior

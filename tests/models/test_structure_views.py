@@ -9,9 +9,10 @@ from cogsim import models
 from cogsim.data.generators import planted
 from cogsim.engine.examples import examples
 from cogsim.engine.run import Run
+from cogsim.engine.scenes import scene_of
 from cogsim.figures import Line, Matrix, Shapes, Text
-from cogsim.models.forms.layouts import laid_out
 from cogsim.models.forms.shapes import FORMS
+from cogsim.models.forms.views.layouts import laid_out
 from cogsim.models.grammar import discrete
 from cogsim.models.grammar.fitting import Fitter
 from cogsim.models.grammar.structures import Product
@@ -69,7 +70,7 @@ def test_topics_and_their_headings_have_one_legible_size_in_a_small_pane(model, 
 def test_a_graph_gives_each_edges_length_beside_it(form):
     run = cogsim.start("forms", planted.over_a_graph("ring", 200, 1)[0].with_rows(np.arange(6)), forms=form, cost=0)
     run.sweep(1)
-    figure, fit = run.figure("graph"), run.scene().state.fits[form]
+    figure, fit = run.figure("graph"), scene_of(run.chains).state.fits[form]
     numbers = next(mark for mark in figure.marks if isinstance(mark, Text) and mark.tone == "muted")
     between_clusters = [length for *_, length in run.summary()["graph"]][6:]
     assert between_clusters and list(map(float, numbers.texts)) == pytest.approx(between_clusters, rel=0.05)
@@ -83,7 +84,7 @@ def test_a_graph_gives_each_edges_length_beside_it(form):
 def test_no_pane_of_a_search_is_blank_before_it_begins(model, example):
     run = opened(model, example)
     for view in run.setup.views:
-        figure = view.draw(run.scene())
+        figure = view.draw(scene_of(run.chains))
         assert any(not mark.empty for mark in figure.marks if not isinstance(mark, Line)), view.name
 
 

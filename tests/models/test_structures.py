@@ -10,7 +10,7 @@ from scipy.special import logsumexp, softmax
 
 import cogsim
 from cogsim.data.columns import Column
-from cogsim.engine import results
+from cogsim.engine.reporting import run_report
 from tests.harness.cases import long_except
 from tests.harness.enumeration import assert_samples_from
 from tests.harness.runs import assert_same_run
@@ -186,7 +186,7 @@ def test_the_chances_shown_for_a_words_level_are_exact_wherever_a_call_ends(prob
     log_joints = exact.nested_crp([text.split() for text in texts], **prior)
     for token in range(len(" ".join(texts).split())):
         run = cogsim.start("nested-crp", texts, chains=1, **prior, **more)
-        run.forward(len(texts) + token + 1)
+        run.chains.forward(len(texts) + token + 1)
         record = run.chain.live.state.record
         tree, levels = nested(record.paths.tolist(), record.levels.tolist())
         logs = [log_joints[tree, (*levels[:token], level, *levels[token + 1 :])] for level in range(prior["depth"])]
@@ -289,11 +289,11 @@ def test_cooling_tempers_each_decision_and_is_left_out_of_the_results():
     hot, cold = (cogsim.start("segmentation", ["ab ab", "ba"], anneal=anneal, cooling=30) for anneal in (True, False))
     assert hot.step().table[:, -1] == pytest.approx(softmax(0.1 * np.log(cold.step().table[:, -1])))
     hot.sweep(30)
-    assert "cool" in " ".join(results.notes(hot, {}))
+    assert "cool" in " ".join(run_report.notes(hot, {}))
     assert "Posterior" not in hot.summary().caption
     hot.sweep(10)
     assert hot.summary(5).sample.sweeps.tolist() == list(range(31, 41))
-    assert "cool" not in " ".join(results.notes(hot, {}))
+    assert "cool" not in " ".join(run_report.notes(hot, {}))
 
 
 @pytest.mark.parametrize("order", LEXICONS)
@@ -342,7 +342,7 @@ def test_with_nothing_to_go_on_the_slots_grow_to_the_prior_however_the_decisions
         run.sweep(3)
         run.set(**params)
         while run.place.sweep < 8:
-            run.forward(chunk) if chunk < 10 and run.place.sweep < 6 else run.sweep()
+            run.chains.forward(chunk) if chunk < 10 and run.place.sweep < 6 else run.sweep()
     assert_same_run(*runs)
     run.sweep(1500)
     posterior = run.summary()[key]

@@ -11,10 +11,11 @@ from PySide6.QtWidgets import QApplication
 
 from cogsim.engine.examples import examples
 from cogsim.engine.run import Run
+from cogsim.engine.scenes import scene_of
 from cogsim.errors import InputError
-from cogsim.figures.export import render
+from cogsim.figures.export.save_figure import render
 from cogsim.models import REGISTRY, find
-from cogsim.ui.theme import Theme
+from cogsim.ui.shell.theme import Theme
 from cogsim.ui.views.card import Card
 
 MEDIA = ("light", "dark", "pdf")
@@ -42,7 +43,10 @@ def figures_of(names, views, sweeps):
         for example in (each for each in examples(find(model)).values() if only in ("", each.name)):
             run = advanced(example, sweeps)
             concerned = run.decision.items if run.decision else ()
-            shown, filed = run.scene(decision=True).turned_to(concerned), run.scene().turned_to(concerned)
+            shown, filed = (
+                scene_of(run.chains, decision=True).turned_to(concerned),
+                scene_of(run.chains).turned_to(concerned),
+            )
             for view in (each for each in run.setup.views if not views or each.name in views):
                 label = f"{model}/{example.name}: {view.name}"
                 try:

@@ -9,11 +9,11 @@ import pandas as pd
 import pytest
 
 import cogsim
-from cogsim.data.domains.trial_questions import ColumnsInDoubt
+from cogsim.data.domains.trials.questions import ColumnsInDoubt
 from cogsim.data.io.writing import write_csv
 from cogsim.data.reading import Source
-from cogsim.studies.left_out_data import Offered
-from cogsim.studies.rebuilding import rebuild
+from cogsim.studies.rebuilding.left_out_data import Offered
+from cogsim.studies.rebuilding.rebuild import rebuild
 from cogsim.studies.study import Study
 
 EXEMPLAR = {"model": "exemplar", "params": {"sensitivity": 2}}
@@ -351,7 +351,7 @@ def test_a_key_that_would_have_no_effect_is_refused(fields, key):
 
 
 def test_folds_that_are_asked_for_and_a_value_to_search_from_are_honoured():
-    from cogsim.studies.search import Box
+    from cogsim.fitting.optimiser import Box
 
     assert "held_out" in cogsim.study(OWN_TRIALS | {"folds": 2}, workers=1).tables["fits"]
     assert "held_out" not in cogsim.study(OWN_TRIALS, workers=1).tables["fits"]

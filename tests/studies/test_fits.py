@@ -6,7 +6,7 @@ import pytest
 from scipy import optimize, special, stats
 
 import cogsim
-from cogsim.studies.rules import RULES
+from cogsim.fitting.response_rules import RULES
 from cogsim.studies.study import find_study
 from cogsim.studies.tidy import rows_of
 
@@ -99,9 +99,9 @@ def test_a_comparison_has_paired_errors_and_checks():
 
 
 def test_a_random_models_objective_is_steady():
-    from cogsim.studies.fits import Fits
+    from cogsim.studies.fits.fit_study import Fits
+    from cogsim.studies.fits.participants import predictor_of
     from cogsim.studies.study import Study
-    from cogsim.studies.subjects import predictor_of
 
     learner = {"model": "latent-cause", "params": {"particles": 1}, "fit": {"alpha": [0.1, 10]}}
     study = Study.load({"kind": "fit", **learner, "learners": 3, "responses": {"data": ratings(0.3)}}, None)

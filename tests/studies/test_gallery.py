@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 from cogsim.analysis.partitions import adjusted_rand
-from cogsim.figures.export import render
+from cogsim.figures.export.save_figure import render
 from cogsim.figures.page import Page
-from cogsim.studies.gallery import GALLERY
-from cogsim.studies.gallery.replication import above, agreeing, below, near, ordered
+from cogsim.studies.replications import GALLERY
+from cogsim.studies.replications.replication import above, agreeing, below, near, ordered
 from tests.harness.cases import long_except
 
 QUICK = (

@@ -139,7 +139,7 @@ def test_what_would_be_ignored_is_refused(fields, complaint):
 
 
 def test_a_figure_of_a_fit_carries_only_the_columns_that_were_used(tmp_path):
-    from cogsim.studies.rebuilding import rebuild
+    from cogsim.studies.rebuilding.rebuild import rebuild
 
     table = categories(np.array(list("ABC"))).assign(postcode="ZZ1")
     fitted(table, {"exemplar": EXEMPLAR}, stimuli=["size"]).figures["check"].save(tmp_path / "check.svg", data=True)

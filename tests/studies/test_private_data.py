@@ -13,14 +13,14 @@ from PIL import Image
 
 import cogsim
 from cogsim.cli import main
-from cogsim.data.io.clipboard import pasted_into
-from cogsim.data.io.literal import written_out
+from cogsim.data.io.formats.clipboard import pasted_into
+from cogsim.data.io.formats.inline_tables import written_out
 from cogsim.data.reading import Source
-from cogsim.engine import private_data, project, recipe
-from cogsim.figures import carrying
+from cogsim.engine.storage import private_data, project, recipe
+from cogsim.figures.export import embed_recipe
 from cogsim.models import find
-from cogsim.studies.left_out_data import DataLeftOut, Offered
-from cogsim.studies.rebuilding import rebuild
+from cogsim.studies.rebuilding.left_out_data import DataLeftOut, Offered
+from cogsim.studies.rebuilding.rebuild import rebuild
 from tests.engine.test_run import example
 from tests.harness.runs import example_run, finished
 
@@ -55,11 +55,11 @@ def on_another_computer():
 
 
 def contents_of(figure):
-    return recipe.RECIPE.unpack(io.BytesIO(carrying.recipe_in(Path(figure))))
+    return recipe.RECIPE.unpack(io.BytesIO(embed_recipe.recipe_in(Path(figure))))
 
 
 def assert_gives_nothing_away(figure):
-    with zipfile.ZipFile(io.BytesIO(carrying.recipe_in(Path(figure)))) as archive:
+    with zipfile.ZipFile(io.BytesIO(embed_recipe.recipe_in(Path(figure)))) as archive:
         assert archive.namelist() == ["recipe.json"]
         text = archive.read("recipe.json").decode()
     assert [secret for secret in [*SECRETS, str(Path.cwd())] if secret in text] == []

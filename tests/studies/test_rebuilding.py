@@ -8,16 +8,16 @@ import pytest
 from PIL import Image
 
 import cogsim
-from cogsim.engine import recipe
-from cogsim.engine.animation import animate
-from cogsim.engine.methods import methods
+from cogsim.engine.reporting.animation import animate
+from cogsim.engine.reporting.methods_paragraph import methods
+from cogsim.engine.reporting.script import script
 from cogsim.engine.run import Run
-from cogsim.engine.script import script
-from cogsim.engine.sketches import flattened
-from cogsim.figures import carrying
+from cogsim.engine.storage import recipe
+from cogsim.engine.storage.result_sums import flattened
+from cogsim.figures.export import embed_recipe
 from cogsim.figures.page import Page
 from cogsim.models import REGISTRY
-from cogsim.studies.rebuilding import rebuild
+from cogsim.studies.rebuilding.rebuild import rebuild
 from tests.engine.cases import CASES
 from tests.engine.test_run import example
 from tests.harness.cases import long_except
@@ -41,7 +41,7 @@ def meddled_with(setup):
         run.sweep()
         return run
     run.sweep(2)
-    run.forward(3)
+    run.chains.forward(3)
     force_another_choice(run)
     run.show_chain(1)
     if run.algorithm.by_hand == "move":
@@ -64,10 +64,10 @@ def assert_same_summary(summary, other):
 
 
 def with_recipe(path, change):
-    contents, packed = recipe.RECIPE.unpack(io.BytesIO(carrying.recipe_in(path))), io.BytesIO()
+    contents, packed = recipe.RECIPE.unpack(io.BytesIO(embed_recipe.recipe_in(path))), io.BytesIO()
     change(contents)
     recipe.RECIPE.pack(packed, contents)
-    text = carrying.metadata("svg", packed.getvalue())["Description"]
+    text = embed_recipe.metadata("svg", packed.getvalue())["Description"]
     path.write_text(f"<svg><description>{text}</description></svg>")
 
 

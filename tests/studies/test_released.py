@@ -10,12 +10,12 @@ import numpy as np
 import pytest
 
 from cogsim.data.reading import Source
-from cogsim.engine import project
-from cogsim.engine.run import Run
-from cogsim.figures import carrying
+from cogsim.engine.reopening import reopened
+from cogsim.engine.storage import project
+from cogsim.figures.export import embed_recipe
 from cogsim.models import find
-from cogsim.studies.left_out_data import Offered
-from cogsim.studies.rebuilding import rebuild
+from cogsim.studies.rebuilding.left_out_data import Offered
+from cogsim.studies.rebuilding.rebuild import rebuild
 
 SAVED = Path(__file__).parent / "released"
 
@@ -23,7 +23,7 @@ SAVED = Path(__file__).parent / "released"
 @pytest.mark.parametrize("recipe", sorted(SAVED.glob("*.zip")), ids=lambda path: path.stem)
 def test_a_figure_gives_the_results_that_it_was_saved_with(recipe, tmp_path, monkeypatch):
     monkeypatch.setattr("cogsim.studies.running.cores", lambda: 1)
-    description = carrying.metadata("svg", recipe.read_bytes())["Description"]
+    description = embed_recipe.metadata("svg", recipe.read_bytes())["Description"]
     (tmp_path / "old.svg").write_text(f"<svg><description>{description}</description></svg>")
     rebuilt = rebuild(tmp_path / "old.svg", {}, Offered([Source([SAVED / "ratings.csv"])]))
     assert rebuilt.differing == [] and rebuilt.figure is not None
@@ -36,5 +36,5 @@ def test_a_project_keeps_its_reading_when_it_is_opened_and_saved_again(tmp_path)
     expected = json.loads((SAVED / "guessed.json").read_text())
     for entry, wanted in zip(project.read(tmp_path / "again.cogsim", find).entries, expected, strict=True):
         for key, values in wanted.items():
-            found = Run.reopened(entry).summary()[key]
+            found = reopened(entry).summary()[key]
             np.testing.assert_allclose(list(found.values()) if isinstance(found, dict) else found, values, atol=1e-9)

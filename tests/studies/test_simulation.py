@@ -53,7 +53,7 @@ def test_one_failed_cell_is_reported_and_spares_the_rest(tmp_path):
 
 @pytest.mark.long
 def test_a_heat_map_reopens_and_takes_a_change(tmp_path):
-    from cogsim.studies.rebuilding import rebuild
+    from cogsim.studies.rebuilding.rebuild import rebuild
 
     found = study(**ONE_PARTICLE, learners=3, measures=["clusters"], vary={"alpha": [0.1, 9], "beta": [0.1, 1, 2]})
     next(iter(found.figures.values())).save(tmp_path / "a.svg")

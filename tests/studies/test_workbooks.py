@@ -8,12 +8,12 @@ import pytest
 
 import cogsim
 from cogsim.engine.examples import examples
+from cogsim.fitting.response_columns import ResponseColumns, read_responses
 from cogsim.models import find
+from cogsim.session.importing.first_reading import is_responses
 from cogsim.studies.declaration import Responses
-from cogsim.studies.fit_tables import verdict
-from cogsim.studies.response_columns import ResponseColumns, read_responses
-from cogsim.studies.suggesting import responders, rivals_of
-from cogsim.ui.importing.first_look import is_responses
+from cogsim.studies.fits.fit_tables import verdict
+from cogsim.studies.fits.suggested_models import responders, rivals_of
 from tests.studies.test_fits import ratings
 
 EXEMPLAR = {"exemplar": {"model": "exemplar", "fit": {"sensitivity": [0.1, 10]}}}

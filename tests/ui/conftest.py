@@ -6,8 +6,8 @@ from PySide6.QtCore import QPoint, QPointF, QSettings, Qt, QTimer
 from PySide6.QtWidgets import QApplication, QLineEdit
 
 from cogsim.models import find
-from cogsim.ui import autosave
-from cogsim.ui.window import Window
+from cogsim.ui.shell import autosave
+from cogsim.ui.shell.window import Window
 
 LEFT = Qt.MouseButton.LeftButton
 

@@ -8,7 +8,7 @@ from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QApplication
 
 from cogsim.figures import Axis, Figure, Line, Matrix, Points, Text
-from cogsim.ui.theme import Theme
+from cogsim.ui.shell.theme import Theme
 from cogsim.ui.views.card import Card
 
 UNIT = Axis("x", (0, 1)), Axis("y", (0, 1))

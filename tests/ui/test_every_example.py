@@ -5,7 +5,7 @@ from PySide6.QtCore import Qt
 from cogsim.engine.examples import examples
 from cogsim.figures import Figure
 from cogsim.models import REGISTRY
-from cogsim.ui.snapshot import HISTORY
+from cogsim.session.snapshot import HISTORY
 from tests.harness.cases import long_except
 
 EXAMPLES = {f"{model.name}-{name}": each for model in REGISTRY.values() for name, each in examples(model).items()}

@@ -4,7 +4,7 @@ import numpy as np
 from PySide6.QtCore import Qt
 
 from cogsim.data.domains import arguments, graphs
-from cogsim.models import networks
+from cogsim.models.drawing import networks
 
 
 def graph_of(user):

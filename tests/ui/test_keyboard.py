@@ -23,7 +23,7 @@ from PySide6.QtWidgets import (
 
 from cogsim.data.generators.catalogue import GENERATORS
 from cogsim.ui.editors import EDITORS
-from cogsim.ui.keys import natively
+from cogsim.ui.shell.keys import natively
 
 Key, Modifier = Qt.Key, Qt.KeyboardModifier
 COMPOUND = QComboBox | QAbstractSpinBox | QLineEdit | QAbstractItemView

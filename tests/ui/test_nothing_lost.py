@@ -11,8 +11,9 @@ from PySide6.QtWidgets import QMessageBox
 import cogsim
 from cogsim.figures import Figure
 from cogsim.models.clusters.gibbs import GibbsMixture
-from cogsim.ui import autosave, snapshot
-from cogsim.ui.compiler import Compiler
+from cogsim.session import snapshot
+from cogsim.session.background_compiler import Compiler
+from cogsim.ui.shell import autosave
 from cogsim.ui.views.canvas import Canvas
 from tests.ui.conftest import opened_window
 from tests.ui.test_window import CONTROL, Key, answer_next_question, drop

@@ -6,8 +6,8 @@ import pytest
 from cogsim import progress
 from cogsim.figures import Figure
 from cogsim.models import find
-from cogsim.ui.bench import Workbench
-from cogsim.ui.snapshot import DRAWING, PATIENCE, Hurry, Photographer
+from cogsim.session.snapshot import DRAWING, PATIENCE, Hurry, Photographer
+from cogsim.session.workbench import Workbench
 
 
 @pytest.fixture

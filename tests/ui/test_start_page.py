@@ -6,10 +6,10 @@ from PySide6.QtWidgets import QApplication
 from cogsim.data.reading import as_table
 from cogsim.engine.examples import examples
 from cogsim.models import REGISTRY
-from cogsim.ui.settings import recent_projects
-from cogsim.ui.start.searching import search
-from cogsim.ui.start.tile import thumbnail
-from cogsim.ui.suiting import fitting
+from cogsim.session.compatible_models import fitting
+from cogsim.session.model_search import search
+from cogsim.ui.shell.settings import recent_projects
+from cogsim.ui.shell.start.tile import thumbnail
 
 Key, CTRL = Qt.Key, Qt.KeyboardModifier.ControlModifier
 

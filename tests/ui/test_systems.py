@@ -10,8 +10,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QGuiApplication
 
 import cogsim
-from cogsim.ui import system
-from cogsim.ui.window import Window
+from cogsim.ui.shell import system
+from cogsim.ui.shell.window import Window
 
 PANEL, TITLE_BAR = 32, 33  # pixels, as weston and Qt draw them
 LAUNCH = """

@@ -4,7 +4,7 @@ import pytest
 from pypdf import PdfReader
 from PySide6.QtCore import Qt
 
-from cogsim.studies.gallery import GALLERY
+from cogsim.studies.replications import GALLERY
 from cogsim.ui.editors import key_for
 from tests.ui.test_window import drop
 

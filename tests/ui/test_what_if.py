@@ -6,10 +6,11 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QGuiApplication
 
 import cogsim
+from cogsim.engine.storage.project import entry_of
 from cogsim.models import find
-from cogsim.ui.bench import Workbench
-from cogsim.ui.pairing import Pair, listing
-from cogsim.ui.studies.files import last_study
+from cogsim.session.run_pair import Pair, listing
+from cogsim.session.study_files import last_study
+from cogsim.session.workbench import Workbench
 from tests.harness.runs import finished
 from tests.studies.test_fits import ratings
 
@@ -129,7 +130,7 @@ def test_another_order_is_no_difference_between_two_runs(view):
     work = Workbench(find("mixture"))
     for shuffle in (0, 3):
         run = finished("mixture", points, algorithm="local-map", sigma0=0.5, kappa0=0.001, shuffle=shuffle)
-        work.add(run.entry())
+        work.add(entry_of(run.chains))
         work.bench.start()
     for half in Pair(work, listing(work)[:2]).pictured([view] * 2):
         assert "shuffle" in half.particular

@@ -11,9 +11,9 @@ import cogsim
 from cogsim import progress
 from cogsim.engine.examples import notes_page
 from cogsim.engine.run import Run
-from cogsim.ui import system
-from cogsim.ui.compiler import Compiler
+from cogsim.session.background_compiler import Compiler
 from cogsim.ui.editors import CELLS, key_for
+from cogsim.ui.shell import system
 from tests.ui.conftest import position_on
 
 Key, CONTROL, SHIFT = Qt.Key, Qt.KeyboardModifier.ControlModifier, Qt.KeyboardModifier.ShiftModifier

@@ -15,7 +15,7 @@ from cogsim.ui.editors.matrix import MatrixEditor
 from cogsim.ui.editors.pixels import PixelEditor
 from cogsim.ui.editors.stimuli import Stimuli
 from cogsim.ui.editors.typed import TypedEditor
-from cogsim.ui.theme import Theme
+from cogsim.ui.shell.theme import Theme
 
 
 class Editor(NamedTuple):

@@ -12,11 +12,11 @@ from PySide6.QtWidgets import QInputDialog, QMenu, QTableView, QWidget
 
 from cogsim.data.cells import retyped
 from cogsim.data.columns import Column
-from cogsim.data.io.clipboard import copied, pasted_into
+from cogsim.data.io.formats.clipboard import copied, pasted_into
 from cogsim.data.table import Table
 from cogsim.errors import InputError
 from cogsim.ui.editors.stimuli import Stimuli
-from cogsim.ui.keys import DRIVING
+from cogsim.ui.shell.keys import DRIVING
 from cogsim.ui.widgets import STRETCH, add_action, chip, column, copy_text, label, menu_chip, row, say, tip
 
 Index = QModelIndex | QPersistentModelIndex

@@ -14,10 +14,10 @@ from cogsim.data.origin import MADE_IN_COGSIM, Origin
 from cogsim.data.table import Table
 from cogsim.errors import InputError
 from cogsim.figures import Figure, Mark, probe
-from cogsim.models import networks
+from cogsim.models.drawing import networks
 from cogsim.ui.editors.choices import unused
 from cogsim.ui.editors.stimuli import Stimuli
-from cogsim.ui.theme import Theme
+from cogsim.ui.shell.theme import Theme
 from cogsim.ui.views.canvas import Canvas
 from cogsim.ui.widgets import chip, column, label, row, say
 

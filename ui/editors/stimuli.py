@@ -18,11 +18,11 @@ from cogsim.data.domains.relations import blank_matrix
 from cogsim.data.origin import MADE_IN_COGSIM, Origin
 from cogsim.data.table import Table, blank_canvas, from_images
 from cogsim.engine.params import Params
-from cogsim.engine.project import Entry
 from cogsim.engine.protocol import Inputs, Model
 from cogsim.engine.setup import Setup
-from cogsim.ui.bench import Bench, Workbench
-from cogsim.ui.worker import EDIT, Worker
+from cogsim.engine.storage.project import Entry
+from cogsim.session.workbench import Bench, Workbench
+from cogsim.ui.shell.worker import EDIT, Worker
 
 NEW_LABEL = Column("category", "categorical", "label", ("A", "B"))
 BLANK: dict[str, Callable[[], Table]] = {

@@ -9,7 +9,7 @@ from PySide6.QtGui import QFocusEvent, QKeyEvent
 from PySide6.QtWidgets import QPlainTextEdit, QPushButton, QWidget
 
 from cogsim.data.domains.notations import NOTATIONS, Notation
-from cogsim.data.io import lines
+from cogsim.data.io.formats import running_text
 from cogsim.data.origin import CLIPBOARD, MADE_IN_COGSIM
 from cogsim.data.table import Table
 from cogsim.engine.protocol import TEXTS
@@ -75,7 +75,7 @@ class TypedEditor(QWidget):
 
     @staticmethod
     def suits(kind: str, setup: Setup) -> bool:
-        return setup.kind == kind and (kind not in TEXTS or lines.is_plain(setup.data))
+        return setup.kind == kind and (kind not in TEXTS or running_text.is_plain(setup.data))
 
     def _follow(self) -> None:
         table = self._stimuli.table

@@ -8,8 +8,8 @@ from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 
 from cogsim.data import reading
 from cogsim.errors import InputError
-from cogsim.ui.files import ask_what_to_open
-from cogsim.ui.studies.files import unused
+from cogsim.session.study_files import unused
+from cogsim.ui.dialogs.files import ask_what_to_open
 from cogsim.ui.widgets import STRETCH, chip, column, label, row, tip
 
 PLACE = Qt.ItemDataRole.UserRole

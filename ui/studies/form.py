@@ -13,17 +13,17 @@ from PySide6.QtWidgets import (
 )
 
 from cogsim import models
-from cogsim.data.domains.trial_columns import Task
+from cogsim.data.domains.trials.columns import Task
 from cogsim.errors import InputError, validated
 from cogsim.figures.short_names import shortened
+from cogsim.fitting.response_columns import NAMED_ROLES, task_of
+from cogsim.session.response_tables import Glance
+from cogsim.session.study_files import with_paths
 from cogsim.studies.declaration import MOST_LEARNERS, USUAL_FOLDS, Declaration
-from cogsim.studies.response_columns import NAMED_ROLES, task_of
 from cogsim.studies.study import for_model
 from cogsim.ui.studies.conditions import Conditions
-from cogsim.ui.studies.files import with_paths
 from cogsim.ui.studies.learners import ModelTabs
 from cogsim.ui.studies.parameters import HINTS
-from cogsim.ui.studies.responses import Glance
 from cogsim.ui.widgets import (
     STRETCH,
     Choice,

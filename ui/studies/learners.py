@@ -8,7 +8,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QMenu, QTabWidget
 
 from cogsim import models
-from cogsim.ui.studies.files import unused
+from cogsim.session.study_files import unused
 from cogsim.ui.studies.parameters import ParameterTable
 from cogsim.ui.widgets import STRETCH, add_action, chip, label, menu_chip, plain_entry, row
 

@@ -12,7 +12,7 @@ from cogsim.engine.params import as_text
 from cogsim.figures.figure import Figure, Plate
 from cogsim.studies.results import Results
 from cogsim.studies.tidy import Tidy
-from cogsim.ui.theme import Theme
+from cogsim.ui.shell.theme import Theme
 from cogsim.ui.views.card import Card
 from cogsim.ui.widgets import STRETCH, Choice, column, label, row, say, silently, splitter, tip
 
@@ -142,7 +142,8 @@ class Outcome(QWidget):
     def _show_figure(self) -> None:
         names = self.sets.get(self.figures.currentData(), ())
         can_name = bool(self.results and self.results.with_participants_named)
-        self.names.setVisible(can_name and any(name.startswith("parameter") for name in names))
+        shows_participants = any(name.startswith("parameter") for name in names)
+        self.names.setVisible(can_name and (shows_participants or self.names.isChecked()))
         shown = [self.results.figures[name] for name in names] if self.results else []
         contents: Sequence[Figure | str] = shown if shown else [self._words]
         columns = Plate("", shown).shape[1] if shown else 1

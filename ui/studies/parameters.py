@@ -16,10 +16,10 @@ from PySide6.QtWidgets import (
 
 from cogsim import models
 from cogsim.engine.params import Spec, as_text
-from cogsim.engine.results import plain
+from cogsim.engine.reporting.run_report import plain
 from cogsim.errors import InputError, validated
+from cogsim.fitting.optimiser import FITTED, is_wide, usual_bounds
 from cogsim.studies.declaration import Grid
-from cogsim.studies.search import FITTED, is_wide, usual_bounds
 from cogsim.ui.widgets import silently, tip
 
 NUMBER = r"([-+]?[0-9]*\.?[0-9]+(?:e[-+]?[0-9]+)?)"

@@ -11,36 +11,37 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QLineEdit, QMenu, QProgressBar, QPushButton, QWidget
 
 from cogsim.data import reading
-from cogsim.data.domains.trial_questions import ColumnsInDoubt
-from cogsim.data.io.literal import written_out
+from cogsim.data.domains.trials.questions import ColumnsInDoubt
+from cogsim.data.io.formats.inline_tables import written_out
 from cogsim.data.table import Table
+from cogsim.engine.posterior import summary_if_any
 from cogsim.engine.setup import Setup
 from cogsim.errors import InputError, listed, plural
 from cogsim.figures.figure import Figure, Plate
 from cogsim.recent_files import remember_data
+from cogsim.session.importing.attempt import Attempt, attempt
+from cogsim.session.importing.first_reading import first_look
+from cogsim.session.response_tables import Glance, attempt_on, glance_at, holds_responses, responses_in
+from cogsim.session.study_files import condition_of, last_study, remember, study_of, with_paths, write_study
+from cogsim.session.workbench import Workbench
+from cogsim.studies.fits.suggested_models import rivals_of
 from cogsim.studies.results import Results
 from cogsim.studies.running import run_study
 from cogsim.studies.study import Study, example_studies, fields_in
-from cogsim.studies.suggesting import rivals_of
 from cogsim.studies.tidy import grouped, rows_of
 from cogsim.studies.workers import TASK
-from cogsim.ui.background import Background
-from cogsim.ui.bench import Workbench
-from cogsim.ui.export_dialog import ExportDialog
-from cogsim.ui.files import ask_for_folder, ask_what_to_open, ask_where_to_save
-from cogsim.ui.importing.attempt import Attempt, attempt
-from cogsim.ui.importing.dialog import ImportDialog
-from cogsim.ui.importing.first_look import first_look
-from cogsim.ui.output_folders import write_into
-from cogsim.ui.settings import remembered_columns
-from cogsim.ui.status import Banner
-from cogsim.ui.studies.files import condition_of, last_study, remember, study_of, with_paths, write_study
+from cogsim.ui.dialogs.export import ExportDialog
+from cogsim.ui.dialogs.files import ask_for_folder, ask_what_to_open, ask_where_to_save
+from cogsim.ui.dialogs.importing.dialog import ImportDialog
+from cogsim.ui.dialogs.output_folders import write_into
+from cogsim.ui.panels.status import Banner
+from cogsim.ui.shell.background import Background
+from cogsim.ui.shell.settings import remembered_columns
+from cogsim.ui.shell.theme import Theme
+from cogsim.ui.shell.worker import Worker
 from cogsim.ui.studies.form import QUESTIONS, StudyForm
 from cogsim.ui.studies.outcome import WELCOME, Outcome
-from cogsim.ui.studies.responses import Glance, attempt_on, glance_at, holds_responses, responses_in
-from cogsim.ui.theme import Theme
 from cogsim.ui.widgets import STRETCH, add_action, bring_up, chip, column, copy_text, menu_chip, plain_entry, row, tip
-from cogsim.ui.worker import Worker
 
 READY = "These models can respond to these trials one by one. Check what is free, then press Run."
 FEW_LEARNERS = 4  # for a first comparison, which should not take long
@@ -195,9 +196,9 @@ class Studies(QWidget):
 
         def look(work: Workbench) -> list[str]:
             copy = work.bench.running.branch() if work.bench.run else None
-            if copy and not copy.summary_if_any():
+            if copy and not summary_if_any(copy.chains):
                 copy.sweep(2)
-            return [*copy.algorithm.traces, *(copy.summary_if_any() or ())] if copy else []
+            return [*copy.algorithm.traces, *(summary_if_any(copy.chains) or ())] if copy else []
 
         self._worker.submit(look, done=self.form.offer_measures, failed=self.banner.tell, quiet=True)
 
@@ -406,6 +407,9 @@ class Studies(QWidget):
     def _save_results(self) -> None:
         if (results := self.outcome.results) and (folder := ask_for_folder(self, "Choose a folder for the results")):
             news = f"Saved the tables, the figures and methods.txt in {folder}. No figure holds your data files."
+            if results.with_participants_named:
+                named = "The tables and figures" if self.outcome.names.isChecked() else "Only the tables"
+                news += f" {named} name the participants."
             write_into(
                 folder,
                 lambda work: results.writers("pdf", None),

@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QFrame
 from cogsim.figures import Figure, Mark, probe
 from cogsim.figures.pointing import with_selection
 from cogsim.figures.probe import Pair
-from cogsim.ui.theme import Theme
+from cogsim.ui.shell.theme import Theme
 from cogsim.ui.views.axes import ColourKey, NamedAxis
 from cogsim.ui.views.marks import Marks
 

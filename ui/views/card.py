@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QFrame
 
 from cogsim.errors import InputError
 from cogsim.figures import Figure
-from cogsim.ui.theme import Theme
+from cogsim.ui.shell.theme import Theme
 from cogsim.ui.views.canvas import Canvas
 from cogsim.ui.views.legend import Legend
 from cogsim.ui.widgets import Caption, OneLine, column, label, row, say

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QLabel
 
 from cogsim.figures import Figure, Line, Mark, Points
 from cogsim.figures.palette import Palette
-from cogsim.ui.theme import Theme
+from cogsim.ui.shell.theme import Theme
 from cogsim.ui.views.axes import FONT_PIXELS
 from cogsim.ui.widgets import say
 

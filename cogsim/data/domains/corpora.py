@@ -8,7 +8,7 @@ import numpy as np
 
 from cogsim.data.columns import Column
 from cogsim.data.domains import tuples
-from cogsim.data.io import lines
+from cogsim.data.io.formats import running_text
 from cogsim.data.table import Table
 from cogsim.errors import InputError, listed, plural
 
@@ -57,7 +57,7 @@ def is_documents(data: Table) -> bool:
     """Text, or counts with no label. Whatever else is items in categories."""
     if data.label is not None and not all(column.levels or column.role for column in data.columns):
         return False
-    if as_list(data) is not None or lines.text_column(data) is not None:
+    if as_list(data) is not None or running_text.text_column(data) is not None:
         return True
     if len(data.columns) == 1 and data.reading.get("lines"):
         return True
@@ -69,7 +69,7 @@ def is_documents(data: Table) -> bool:
 def corpus_in(data: Table, tidy: bool) -> Corpus:
     if (listing := as_list(data)) is not None:
         return from_list(listing)
-    if (texts := lines.text_column(data)) is not None:
+    if (texts := running_text.text_column(data)) is not None:
         return from_texts(data, texts, tidy)
     labels = [index for index, column in enumerate(data.columns) if column.role == "label"]
     table = data.without_columns(labels)
@@ -92,7 +92,7 @@ def from_texts(data: Table, texts: list[str], tidy: bool) -> Corpus:
     owners, words = np.array(tokens, dtype=int).reshape(-1, 2).T
     notes = ["Words were put in lower case, and lost the punctuation at their ends. tidy=false keeps them as typed."]
     notes = notes * any(word != tidied for word, tidied in spelling.items())
-    notes += lines.rest_unused(data, texts)
+    notes += running_text.rest_unused(data, texts)
     return bagged(data, None, vocabulary, words, owners, np.ones(len(words)), notes, "word")
 
 

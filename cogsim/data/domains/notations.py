@@ -7,8 +7,9 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from cogsim.data.columns import Column
-from cogsim.data.domains import arguments, design
-from cogsim.data.io import lines
+from cogsim.data.domains import arguments
+from cogsim.data.domains.trials import design_notation
+from cogsim.data.io.formats import running_text
 from cogsim.data.table import Table
 from cogsim.errors import InputError
 
@@ -98,8 +99,8 @@ NOTATIONS = {
         "Type a design",
         "A line a group: name: 5 A+ in X; 5 (A-, B+) in Y; test A",
         "renewal: 20 A+ in X; 50 A- in Y; test A in X",
-        design.parse,
-        design.write,
+        design_notation.parse,
+        design_notation.write,
     ),
     "arguments": Notation(
         "Type arguments",
@@ -112,14 +113,14 @@ NOTATIONS = {
         "Type documents",
         "Type or paste one document a line.",
         "owl wing night\nfern moss leaf",
-        lines.parse,
-        lines.write,
+        running_text.parse,
+        running_text.write,
     ),
     "utterances": Notation(
         "Type utterances",
         "Type or paste one a line. The model never sees the spaces.",
         "look at the dog\nthe dog is big",
-        lines.parse,
-        lines.write,
+        running_text.parse,
+        running_text.write,
     ),
 }

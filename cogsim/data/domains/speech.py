@@ -6,7 +6,7 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from cogsim import progress
-from cogsim.data.io import lines
+from cogsim.data.io.formats import running_text
 from cogsim.data.table import Table
 from cogsim.errors import InputError
 
@@ -79,7 +79,7 @@ class Utterances:
 
 @lru_cache(maxsize=2)
 def utterances_in(data: Table) -> Utterances:
-    if (texts := lines.text_column(data)) is None:
+    if (texts := running_text.text_column(data)) is None:
         raise InputError(f"{data.source} is a table, but utterances are text, one a line. Read it with lines=true.")
     rows = [row for row, text in enumerate(texts) if text.strip()]
     words = [BLANK, *(word for row in rows for word in (*texts[row].split(), BLANK))]
@@ -106,4 +106,6 @@ def syllable_stream(tokens: int = 45, pause: int = 0, seed: int = 1) -> tuple[Ta
         order.append(rng.choice(len(left), p=weights / weights.sum()))
         left[order[-1]] -= 1
     words, each = ["".join(SAFFRAN[word]) for word in order[1:]], pause or len(order)
-    return lines.from_lines([" ".join(words[at : at + each]) for at in range(0, len(words), each)], "a stream"), {}
+    return running_text.from_lines(
+        [" ".join(words[at : at + each]) for at in range(0, len(words), each)], "a stream"
+    ), {}

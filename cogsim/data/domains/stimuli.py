@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from cogsim.data.columns import SHOWN_ROLES
 from cogsim.data.domains import relations, similarities
-from cogsim.data.domains.trial_columns import UNUSED_KINDS
+from cogsim.data.domains.trials.columns import UNUSED_KINDS
 from cogsim.data.io.tabulating import TAKEN_AS_MEASUREMENT
 from cogsim.data.table import Table
 from cogsim.errors import listed

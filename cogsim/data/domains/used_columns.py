@@ -6,9 +6,9 @@ from dataclasses import replace
 
 from cogsim.data.domains import arguments, corpora, graphs
 from cogsim.data.domains.stimuli import stimuli_in
-from cogsim.data.domains.trials import PHASE, Trials
+from cogsim.data.domains.trials.conditioning import PHASE, Trials
 from cogsim.data.headings import bare
-from cogsim.data.io import lines
+from cogsim.data.io.formats import running_text
 from cogsim.data.table import Table
 from cogsim.errors import InputError
 
@@ -32,7 +32,11 @@ def headings_used(table: Table, kind: str, learns_functions: bool) -> Collection
     if kind == "arguments":
         used = [*arguments.headed(table, "premise", "conclusion"), *arguments.headed(table, *arguments.RATINGS)[:1]]
         return [table.column_names[index] for index in used]
-    if kind in ("documents", "utterances") and corpora.as_list(table) is None and (texts := lines.text_column(table)):
+    if (
+        kind in ("documents", "utterances")
+        and corpora.as_list(table) is None
+        and (texts := running_text.text_column(table))
+    ):
         for index, column in enumerate(table.columns):
             if column.levels and [table.text(row, index) for row in range(len(table))] == texts:
                 return [column.name]
@@ -60,7 +64,7 @@ def used_input(table: Table, role: str, stimuli: Table) -> Table:
 def with_only(table: Table, headings: Collection[str]) -> Table:
     reading = {key: table.reading[key] for key in NEEDED_OF_READING if key in table.reading}
     if not headings and table.names:
-        return replace(lines.from_lines(table.names, table.source), origin=table.origin)
+        return replace(running_text.from_lines(table.names, table.source), origin=table.origin)
     kept = set(headings)
     unused = [index for index, heading in enumerate(table.column_names) if heading not in kept]
     return replace(table.without_columns(unused) if unused else table, reading=reading)

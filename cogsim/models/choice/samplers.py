@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from cogsim import kernels
+from cogsim import compiled
 from cogsim.analysis.partitions import spread
 from cogsim.data.domains import choices, trees
 from cogsim.data.table import Table
@@ -16,14 +16,14 @@ from cogsim.engine.protocol import Coordinates, Inputs
 from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
 from cogsim.errors import InputError, listed, unknown
-from cogsim.models import decisions
+from cogsim.models.base import decisions
+from cogsim.models.base.markov_chain import Held
+from cogsim.models.base.partition_results import k_posterior
 from cogsim.models.choice import elimination
 from cogsim.models.choice.params import AspectParams, LatentAspectParams
 from cogsim.models.features.buffet import BuffetSampler, Mark
 from cogsim.models.features.draws import batches, best_of, ownership_results, some_of
-from cogsim.models.hyperparameters import Hyper
-from cogsim.models.results import k_posterior
-from cogsim.models.sampler import Held
+from cogsim.parts.hyperparameters import Hyper
 
 MOST_ASPECTS = 500
 SET_DRAWS = 400
@@ -68,14 +68,16 @@ class ChoiceSampler(BuffetSampler):
         return str(k + 1)
 
     def blank_likelihood(self, values: np.ndarray, capacity: int) -> Any:
-        return kernels.aspects.Choices(values, np.array(self.wins, order="C"), np.zeros(capacity))
+        return compiled.likelihoods.elimination_by_aspects.Choices(
+            values, np.array(self.wins, order="C"), np.zeros(capacity)
+        )
 
     def marks_in(self, likelihood: Any) -> Arrays:
         return {"weights": likelihood.weight}
 
-    def explain(self, tape: "kernels.tape.Tape") -> Decision:
+    def explain(self, tape: "compiled.runtime.decision_record.Tape") -> Decision:
         move, _, _, (k, *_) = decisions.facts(tape)
-        if move != kernels.ibp.MARKS:
+        if move != compiled.priors.ibp.MARKS:
             return super().explain(tape)
         if k < 0:
             return decisions.idle("Change a weight?", "There are no aspects.")
@@ -194,8 +196,12 @@ class LatentAspects(ChoiceSampler):
         super().__init__(data, inputs, params)
         self.tree = trees.nodes_of(choices.by_option(inputs["tree"], self.options)) if "tree" in inputs else None
 
-    def sharing(self, core: Arrays) -> "kernels.sharing.Sharing":
-        return kernels.sharing.on_tree(len(self.options), *self.tree) if self.tree else super().sharing(core)
+    def sharing(self, core: Arrays) -> "compiled.priors.feature_priors.Sharing":
+        return (
+            compiled.priors.feature_priors.on_tree(len(self.options), *self.tree)
+            if self.tree
+            else super().sharing(core)
+        )
 
     def cell_legend(self, others: str) -> str:
         prior = f"from its {others}, the nearest in the tree most" if self.tree else f"{others} ÷ {len(self.options)}"

@@ -10,10 +10,11 @@ import numpy as np
 from cogsim import progress
 from cogsim.data.columns import Column
 from cogsim.data.table import Table
+from cogsim.engine.posterior import summary_if_any
 from cogsim.engine.protocol import Model
 from cogsim.engine.run import Run
 from cogsim.engine.setup import Setup
-from cogsim.models.clusters.density import DensityParams, gaussians, silverman
+from cogsim.models.clusters.density_estimates import DensityParams, gaussians, silverman
 
 SIZES = (5, 15, 50, 150, 500)
 REPEATS, SWEEPS, DRAWS = 24, 60, 16
@@ -50,6 +51,6 @@ def estimated(model: Model, params: DensityParams, size: int, repeat: int) -> np
     data, test = (Table(x[:, None], (Column("x"),)) for x in (drawn(params.truth, size, repeat), GRID))
     run = Run(Setup(model, data, params, {"test": test}, seed=repeat, chains=1))
     run.chain.reach(sweep=SWEEPS)
-    summary = run.summary_if_any(most=DRAWS)
+    summary = summary_if_any(run.chains, most=DRAWS)
     assert summary is not None
     return np.array([summary[name] for name in ESTIMATORS])

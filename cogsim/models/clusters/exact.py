@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from cogsim import kernels, progress
+from cogsim import compiled, progress
 from cogsim.analysis import partitions
 from cogsim.analysis.logs import normalised
 from cogsim.data.table import Table
@@ -16,13 +16,13 @@ from cogsim.engine.protocol import Inputs, Scene
 from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
 from cogsim.errors import InputError
-from cogsim.models import decisions
+from cogsim.models.base import decisions
+from cogsim.models.base.one_pass import OnePass, Seen, Taken
 from cogsim.models.clusters.labels import Task
-from cogsim.models.clusters.likelihood import Likelihood
 from cogsim.models.clusters.params import MixtureParams
-from cogsim.models.clusters.replicas import replica
-from cogsim.models.clusters.seating import Seating
-from cogsim.models.one_pass import OnePass, Seen, Taken
+from cogsim.models.clusters.partition import Seating
+from cogsim.parts.column_likelihoods import Likelihood
+from cogsim.parts.posterior_predictive import replica
 
 MOST_ITEMS = 18  # each further item triples the time
 SUBSETS_AT_ONCE = 2**13
@@ -97,7 +97,9 @@ class Posterior:
         """Partitions, numbered by first appearance."""
         counts, sums = rng.choice(self.items + 1, count, p=self.counts), self.sums
         drawn = np.zeros((count, self.items), dtype=np.int32)
-        kernels.subsets.draw_partitions(sums.log_w, sums.log_z, sums.shares, counts, rng.random(drawn.shape), drawn)
+        compiled.samplers.mixture_exact.draw_partitions(
+            sums.log_w, sums.log_z, sums.shares, counts, rng.random(drawn.shape), drawn
+        )
         return drawn
 
     def log_chance(self, partition: np.ndarray) -> float:
@@ -126,7 +128,7 @@ class Posterior:
         """Of least expected Binder loss: each pair put together scores its co-assignment less a half."""
         score = (self.members @ (self.coassignment - 0.5) * self.members).sum(1)
         block = np.zeros(len(score), dtype=np.int64)
-        kernels.subsets.best_blocks(score, np.zeros(len(score)), block)
+        compiled.samplers.mixture_exact.best_blocks(score, np.zeros(len(score)), block)
         labels, left = np.zeros(self.items, dtype=np.int64), len(score) - 1
         while left:
             labels[self.members[block[left]] > 0] = left
@@ -164,17 +166,17 @@ class ExactMixture(OnePass[Sums]):
         while state.done < 2**items:
             progress.report("Summing over partitions", state.done, 2**items)
             stop = min(state.done + SUBSETS_AT_ONCE, 2**items)
-            clusters = kernels.conjugate.empty_clusters(self.likelihood.cells, self.prior, 1)
-            kernels.subsets.weigh_blocks(clusters, state.log_w, state.done, stop)
-            kernels.subsets.sum_partitions(state.log_w, state.log_z, state.shares, state.done, stop)
+            clusters = compiled.likelihoods.clusters.empty_clusters(self.likelihood.cells, self.prior, 1)
+            compiled.samplers.mixture_exact.weigh_blocks(clusters, state.log_w, state.done, stop)
+            compiled.samplers.mixture_exact.sum_partitions(state.log_w, state.log_z, state.shares, state.done, stop)
             state.done = stop
         return Posterior(state, items, self.alpha)
 
     def predict(self, posterior: Posterior, queries: np.ndarray) -> np.ndarray:
         """The log chance of each further row: the evidence with it, over the evidence without."""
-        clusters = kernels.conjugate.empty_clusters(self.likelihood.cells_with(queries), self.prior, 1)
+        clusters = compiled.likelihoods.clusters.empty_clusters(self.likelihood.cells_with(queries), self.prior, 1)
         out = np.full(len(queries), -np.inf)
-        kernels.prediction.from_blocks(clusters, posterior.log_joining, len(self.data), out)
+        compiled.samplers.mixture_predictive.from_blocks(clusters, posterior.log_joining, len(self.data), out)
         return out
 
     def response(self, sums: Sums, row: int) -> np.ndarray:

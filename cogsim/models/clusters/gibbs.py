@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from cogsim import kernels
+from cogsim import compiled
 from cogsim.analysis import partitions
 from cogsim.data.table import Table
 from cogsim.engine.decision import Decision
@@ -15,15 +15,16 @@ from cogsim.engine.protocol import Inputs, Scene
 from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
 from cogsim.errors import InputError
-from cogsim.models import decisions, hyperparameters, seats
+from cogsim.models.base import decisions, partition_decisions
+from cogsim.models.base.markov_chain import Held, Sampler, checked, decisions_until
+from cogsim.models.base.partition_results import k_posterior
 from cogsim.models.clusters.labels import Task
-from cogsim.models.clusters.likelihood import Likelihood
 from cogsim.models.clusters.params import MixtureParams
-from cogsim.models.clusters.replicas import replica
-from cogsim.models.clusters.seating import Seated, Seating
-from cogsim.models.hyperparameters import Hyper
-from cogsim.models.results import k_posterior
-from cogsim.models.sampler import Held, Sampler, checked, decisions_until
+from cogsim.models.clusters.partition import Seated, Seating
+from cogsim.parts import hyperparameters
+from cogsim.parts.column_likelihoods import Likelihood
+from cogsim.parts.hyperparameters import Hyper
+from cogsim.parts.posterior_predictive import replica
 
 MOST_FROM_PRIOR = 2000  # items
 PILOT_ITEMS, PILOT_SWEEPS, PILOT_PROPOSALS = 1000, 12, 10
@@ -57,7 +58,7 @@ class GibbsMixture(Sampler, Seated):
         if len(self.data) > MOST_FROM_PRIOR:
             return self._after_pilot(rng)
         assignment = np.zeros(len(self.data), dtype=np.int32)
-        kernels.crp.draw_partition(assignment, self.alpha.first_value, rng)
+        compiled.priors.crp.draw_partition(assignment, self.alpha.first_value, rng)
         return self._first_core(assignment)
 
     def _first_core(self, assignment: np.ndarray) -> Arrays:
@@ -70,9 +71,12 @@ class GibbsMixture(Sampler, Seated):
         params = self.params.model_copy(update={"split_merge": PILOT_PROPOSALS, "blocks": 1, "shuffle": 0})
         pilot = GibbsMixture(self.data.with_rows(few), {}, params)
         # Among few items a wide σ₀ lumps clusters together, and splitting is harder than merging.
-        narrow = {"sigma0_factor": self.hypers[kernels.gaussian.SIGMA0].first_value / PILOT_NARROWING}
+        narrow = {
+            "sigma0_factor": self.hypers[compiled.likelihoods.normal_inv_chi_squared.SIGMA0].first_value
+            / PILOT_NARROWING
+        }
         pilot.hypers = [replace(hyper, setting=narrow.get(hyper.name, hyper.setting)) for hyper in pilot.hypers]
-        assignment = np.full(len(self.data), kernels.conjugate.UNSEATED, dtype=np.int32)
+        assignment = np.full(len(self.data), compiled.likelihoods.clusters.UNSEATED, dtype=np.int32)
         found = pilot.swept(pilot.restore(pilot.start(rng)), PILOT_SWEEPS, rng)["assignment"]
         assignment[few] = partitions.without_gaps(found)
         capacity = self.capacity_for(int(assignment.max()) + 1)
@@ -86,7 +90,7 @@ class GibbsMixture(Sampler, Seated):
 
     def allocate(self, core: Arrays, capacity: int) -> Any:
         hyper, items = hyperparameters.for_kernels(self.hypers, core), len(self.data)
-        clusters = kernels.conjugate.empty_clusters(self.likelihood.cells, hyper.values, capacity)
+        clusters = compiled.likelihoods.clusters.empty_clusters(self.likelihood.cells, hyper.values, capacity)
         if self.likelihood.needs_filling and self.likelihood.correlated:
             observed = self.likelihood.observed
             filled = checked(core, "filled", (items, int(observed.sum())), -np.inf, np.inf)
@@ -94,7 +98,7 @@ class GibbsMixture(Sampler, Seated):
         cursor = self.cursor_in(core, items, self.params.split_merge if items > 1 else 0, len(hyper.learnt))
         top, (members, sides) = np.zeros(1, dtype=np.int64), np.zeros((2, items), dtype=np.int64)
         assignment = core["assignment"].astype(np.int64)
-        return kernels.mixture_gibbs.Restaurant(
+        return compiled.samplers.mixture_gibbs.Restaurant(
             assignment, clusters, hyper, cursor, top, np.zeros(items + 1), members, sides
         )
 
@@ -102,16 +106,18 @@ class GibbsMixture(Sampler, Seated):
         filled = {"filled": self.likelihood.filled(record.clusters.joint.x)} if self.likelihood.needs_filling else {}
         return {"assignment": record.assignment.astype(np.int32), **filled}
 
-    def call_kernel(self, state: Held, tape: "kernels.tape.Tape", rng: np.random.Generator) -> Arrays:
+    def call_kernel(
+        self, state: Held, tape: "compiled.runtime.decision_record.Tape", rng: np.random.Generator
+    ) -> Arrays:
         assignments = np.empty((tape.sweeps, len(self.data)), dtype=np.int32)
-        kernels.mixture_gibbs.advance(state.record, tape, (assignments,), rng)
-        return {"assignment": assignments[: tape.made[kernels.tape.SWEEPS]].copy()}
+        compiled.samplers.mixture_gibbs.advance(state.record, tape, (assignments,), rng)
+        return {"assignment": assignments[: tape.made[compiled.runtime.decision_record.SWEEPS]].copy()}
 
     def next_up(self, state: Held) -> str:
         _, move, index = state.record.cursor.at
-        if move == kernels.mixture_gibbs.RESEAT:
+        if move == compiled.samplers.mixture_gibbs.RESEAT:
             return f"item {index + 1:,} of {len(self.data):,}"
-        return "split or merge" if move == kernels.mixture_gibbs.SPLIT_MERGE else "hyperparameters"
+        return "split or merge" if move == compiled.samplers.mixture_gibbs.SPLIT_MERGE else "hyperparameters"
 
     def parts(self, state: Held, item: int | None = None) -> np.ndarray:
         assignment = state.record.assignment
@@ -123,7 +129,7 @@ class GibbsMixture(Sampler, Seated):
         return core
 
     def decisions_before(self, state: Held, event: str, item: int) -> int:
-        if state.record.cursor.at[1] != kernels.mixture_gibbs.RESEAT or event not in ("item", "split"):
+        if state.record.cursor.at[1] != compiled.samplers.mixture_gibbs.RESEAT or event not in ("item", "split"):
             return 0
         return decisions_until(state, item if event == "item" else -1)
 
@@ -158,12 +164,12 @@ class GibbsMixture(Sampler, Seated):
         alpha = self.values(scene.state)["alpha"]
         return Seating(record.assignment.copy(), alpha, record.hyper.values.copy(), scene.caption, filled)
 
-    def explain(self, tape: "kernels.tape.Tape") -> Decision:
+    def explain(self, tape: "compiled.runtime.decision_record.Tape") -> Decision:
         move, _, _, (first, second, *_) = decisions.facts(tape)
-        if move == kernels.mixture_gibbs.RESEAT:
-            return seats.reseated(tape, self.data.item(first), items=(first,))
-        if move == kernels.mixture_gibbs.SPLIT_MERGE:
-            return seats.regrouped(tape, skips_hopeless=True, items=(first, second))
-        if move == kernels.mixture_gibbs.LEARN:
+        if move == compiled.samplers.mixture_gibbs.RESEAT:
+            return partition_decisions.reseated(tape, self.data.item(first), items=(first,))
+        if move == compiled.samplers.mixture_gibbs.SPLIT_MERGE:
+            return partition_decisions.regrouped(tape, skips_hopeless=True, items=(first, second))
+        if move == compiled.samplers.mixture_gibbs.LEARN:
             return decisions.redrawn(tape, self.hypers[first])
         return decisions.sweep_cut_short()

@@ -11,8 +11,8 @@ from cogsim.data.table import Table
 from cogsim.engine.protocol import Inputs
 from cogsim.engine.summary import Result
 from cogsim.errors import InputError, listed
-from cogsim.models.presentation import presented
-from cogsim.models.probes import matched
+from cogsim.models.base.presentation import presented
+from cogsim.models.base.query_rows import matched
 
 LONGEST_PATTERN = 8  # columns
 

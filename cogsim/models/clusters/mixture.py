@@ -4,12 +4,12 @@ from typing import Any
 
 from cogsim.data.table import Table
 from cogsim.engine.protocol import Algorithm, Inputs, Model, View
-from cogsim.models.clusters import approximations, category_map, category_views, stimuli, views
 from cogsim.models.clusters.exact import ExactMixture
 from cogsim.models.clusters.gibbs import GibbsMixture
 from cogsim.models.clusters.params import MixtureParams
-from cogsim.models.clusters.restaurant import restaurant
 from cogsim.models.clusters.sequential import SequentialMixture
+from cogsim.models.clusters.views import approximations, categories, category_map, partitions, stimuli
+from cogsim.models.clusters.views.restaurant import restaurant
 
 
 def build(data: Table, inputs: Inputs, params: MixtureParams) -> Algorithm[Any]:
@@ -31,17 +31,17 @@ MIXTURE = Model(
     params=MixtureParams,
     build=build,
     views=(
-        category_views.DOTS,
+        categories.DOTS,
         View("clusters", "Clusters", stimuli.clusters),
         category_map.CATEGORIES,
-        category_views.PREDICTIONS,
-        category_views.CURVE,
+        categories.PREDICTIONS,
+        categories.CURVE,
         approximations.PARTICLES,
         approximations.BESIDE_EXACT,
-        View("coassignment", "Co-assignment", views.coassignment),
+        View("coassignment", "Co-assignment", partitions.coassignment),
         View("restaurant", "Restaurant", restaurant),
-        View("count", "Number of clusters", views.count),
-        View("matrix", "Data by cluster", views.matrix),
+        View("count", "Number of clusters", partitions.count),
+        View("matrix", "Data by cluster", partitions.matrix),
         View("estimate", "Best partition", stimuli.estimate),
     ),
     inputs={"test": "rows to predict the label of or, without a label column, the density of"},

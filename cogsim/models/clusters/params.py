@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from cogsim.engine.params import Auto, Control, Learn, Numbers, Params, Positive, PositiveNumbers, Weight
-from cogsim.models.presentation import Blocks, Shuffle
+from cogsim.models.base.presentation import Blocks, Shuffle
 
 
 def sampled(params: Any, data: Any) -> bool:
@@ -73,6 +73,7 @@ Method = Annotated[
         "'gibbs' samples partitions; 'exact' sums over them all, for up to 18 rows. The others take the rows in "
         "order: 'local-map' puts each in its best cluster, and 'particle' carries several partitions along.",
         live=False,
+        purpose="chooses algorithm",
     ),
 ]
 Particles = Annotated[

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from cogsim import kernels, progress
+from cogsim import compiled, progress
 from cogsim.analysis import partitions
 from cogsim.analysis.logs import normalised
 from cogsim.data.table import Table
@@ -16,14 +16,14 @@ from cogsim.engine.protocol import Inputs, Scene
 from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
 from cogsim.errors import InputError, plural
-from cogsim.models import decisions
+from cogsim.models.base import decisions
+from cogsim.models.base.markov_chain import checked, extremes_refused
+from cogsim.models.base.one_pass import OnePass, Seen, Taken
 from cogsim.models.clusters.labels import Task
-from cogsim.models.clusters.likelihood import Likelihood
 from cogsim.models.clusters.params import MixtureParams
-from cogsim.models.clusters.replicas import replica
-from cogsim.models.clusters.seating import Seating, together_in
-from cogsim.models.one_pass import OnePass, Seen, Taken
-from cogsim.models.sampler import checked, extremes_refused
+from cogsim.models.clusters.partition import Seating, together_in
+from cogsim.parts.column_likelihoods import Likelihood
+from cogsim.parts.posterior_predictive import replica
 
 MOST_NUMBERS = 2 * 10**8  # in the particles' partitions and statistics
 SPARE_ROOM = 4  # slots a particle, beyond those in use
@@ -46,7 +46,7 @@ class Stimuli:
         self.likelihood = Likelihood(data, params)
         self.values, self.notes = self.likelihood.held(params.algorithm), self.likelihood.notes()
         self.given = np.full(len(data), -1) if data.label is None else data.codes(data.label)[0].astype(np.int64)
-        self.cells: kernels.conjugate.Cells | None = None  # made when a kernel first needs them
+        self.cells: compiled.likelihoods.clusters.Cells | None = None  # made when a kernel first needs them
 
 
 shared_stimuli = lru_cache(maxsize=1)(Stimuli)  # by a study's thousand learners, who differ only in order
@@ -74,7 +74,7 @@ class SequentialMixture(OnePass[Filter]):
         self._check_room(SPARE_ROOM)
 
     @cached_property
-    def cells(self) -> "kernels.conjugate.Cells":
+    def cells(self) -> "compiled.likelihoods.clusters.Cells":
         """Each trial, and then each trial with each label."""
         stimuli, levels = self._stimuli, len(self.task.levels)
         if stimuli.cells is None:
@@ -114,7 +114,7 @@ class SequentialMixture(OnePass[Filter]):
         assignment[:, :seen], log_predictives = placed, np.zeros(items)
         log_predictives[:seen] = checked(core, "log_predictives", (seen,), -np.inf, np.inf)
         log_queries[:seen] = checked(core, "log_queries", (seen, levels), -np.inf, np.inf)
-        swarm = kernels.particles.Swarm(
+        swarm = compiled.samplers.mixture_particles.Swarm(
             self.values[-1],
             float(self.stickiness),
             self.greedy,
@@ -126,7 +126,7 @@ class SequentialMixture(OnePass[Filter]):
             self._stimuli.given[self.presented],
             np.zeros(count, dtype=np.int64),
             np.zeros((count, room)),
-            kernels.conjugate.empty_clusters(self.cells, self.values, count * room),
+            compiled.likelihoods.clusters.empty_clusters(self.cells, self.values, count * room),
         )
         return Filter(seen, swarm)
 
@@ -148,10 +148,12 @@ class SequentialMixture(OnePass[Filter]):
         while done < state.seen:
             progress.report("Placing items", done, len(self.data))
             wanted = min(state.seen - done, 1 + WORK_A_CALL // self.particles)
-            tape = kernels.tape.blank_tape(wanted, wanted, state.choose, state.swarm.fits.shape[1], 1)
+            tape = compiled.runtime.decision_record.blank_tape(
+                wanted, wanted, state.choose, state.swarm.fits.shape[1], 1
+            )
             with extremes_refused():
-                kernels.particles.take_in(state.swarm, done, state.blank, tape, rng)
-            made = int(tape.made[kernels.tape.DECISIONS])
+                compiled.samplers.mixture_particles.take_in(state.swarm, done, state.blank, tape, rng)
+            made = int(tape.made[compiled.runtime.decision_record.DECISIONS])
             done, state.blank = done + made, made < wanted
             clusters.append(tape.traces[:made, 0])
             if state.blank:  # rebuilt in the same order, so when this happens makes no difference
@@ -167,7 +169,9 @@ class SequentialMixture(OnePass[Filter]):
     def responses(self, state: Filter) -> np.ndarray:
         return normalised(state.swarm.log_queries[: state.seen])
 
-    def _explain_choice(self, item: int, tape: "kernels.tape.Tape", log_queries: np.ndarray) -> Decision:
+    def _explain_choice(
+        self, item: int, tape: "compiled.runtime.decision_record.Tape", log_queries: np.ndarray
+    ) -> Decision:
         said = self.task.said(item, normalised(log_queries))
         (_, options, chosen, _), name = decisions.facts(tape), self.data.item(item)
         columns, table = decisions.bayes_table(*tape.table[:options, :2].T)
@@ -182,7 +186,7 @@ class SequentialMixture(OnePass[Filter]):
             chosen,
             f"It {did}{why}{said}",
             legend=f"{decisions.bayes_rule(table)} The choice is never revised.",
-            log_chances=tape.table[:options, kernels.tape.CHANCE],
+            log_chances=tape.table[:options, compiled.runtime.decision_record.CHANCE],
             groups=(*range(options - 1), None),
             items=(item,),
         )

@@ -20,9 +20,9 @@ from cogsim.engine.protocol import Inputs
 from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
 from cogsim.errors import InputError
+from cogsim.models.base.one_pass import Determined, Seen
+from cogsim.models.base.presentation import Blocks, Shuffle
 from cogsim.models.clusters.labels import Task
-from cogsim.models.one_pass import Determined, Seen
-from cogsim.models.presentation import Blocks, Shuffle
 
 MOST_TRIALS = 20_000  # each is compared with all before it
 CELLS_AT_ONCE = 2**15  # which stay in the processor's cache

@@ -14,9 +14,9 @@ from cogsim.engine.protocol import Inputs, Model, Scene, View
 from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
 from cogsim.figures import Axis, Band, Figure, Line, Mark, Points
-from cogsim.models import decisions
-from cogsim.models.one_pass import Determined, Seen
-from cogsim.models.views import counting_axis, curve
+from cogsim.models.base import decisions
+from cogsim.models.base.one_pass import Determined, Seen
+from cogsim.models.drawing.shared_views import counting_axis, curve
 
 ESTIMATES = {"ml": "ML", "map": "MAP", "mean": "posterior mean"}
 THETA = Axis("θ, the chance of heads", (-0.02, 1.02))

@@ -15,9 +15,9 @@ from cogsim.engine.protocol import Coordinates, Inputs, Model, Scene, View
 from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
 from cogsim.figures import Axis, Bars, Figure, Line, Mark, Matrix, Points
-from cogsim.models import decisions
-from cogsim.models.one_pass import Determined, Seen
-from cogsim.models.views import chance_axis, counting_axis, labelled_bars, listed_axis, segments
+from cogsim.models.base import decisions
+from cogsim.models.base.one_pass import Determined, Seen
+from cogsim.models.drawing.shared_views import chance_axis, counting_axis, labelled_bars, listed_axis, segments
 from cogsim.resources import published
 
 NUMBERS = np.arange(1, LARGEST_NUMBER + 1)

@@ -4,11 +4,11 @@ from functools import lru_cache
 
 import numpy as np
 
-from cogsim.engine.protocol import Model, Scene, View
+from cogsim.engine.protocol import Scene
 from cogsim.figures import Axis, Figure, Line, Mark, Matrix, Points, padded
-from cogsim.models.concepts.rectangle import Rectangles
+from cogsim.models.concepts.rectangle_posterior import Rectangles
 from cogsim.models.concepts.sides import RectangleParams, Side, extent
-from cogsim.models.views import curve, focus_rings, frames, height_axis
+from cogsim.models.drawing.shared_views import curve, focus_rings, frames, height_axis
 
 GRID, SAMPLES = 160, 40
 COUNTS, RANGES = (2, 3, 4, 6, 10, 50), (0.25, 0.5, 1.0, 2.0, 4.0, 8.0)  # as in the paper's experiment
@@ -94,22 +94,3 @@ def extents(scene: Scene) -> Figure:
     x, y = Axis("range of the examples", (0, 1.05 * ranges[-1])), height_axis("extent beyond them", top)
     caption = f"Where P = .5, at the {params.boundary}, under the {params.prior} prior"
     return Figure("Extent against range", x, y, marks, caption)
-
-
-RECTANGLE = Model(
-    name="rectangle",
-    title="Rectangles",
-    family="Concepts",
-    about="Generalises from positive examples by averaging over every rectangle that holds them.",
-    assumes="Examples were drawn uniformly from a rectangle, whose position had a flat prior.",
-    citation="Tenenbaum (1999), Advances in Neural Information Processing Systems 11",
-    stimuli="points",
-    params=RectangleParams,
-    build=Rectangles,
-    views=(
-        View("generalisation", "Generalisation", surface),
-        View("hypotheses", "Sampled hypotheses", sampled),
-        View("extent", "Extent against range", extents),
-    ),
-    inputs={"test": "places to predict at; without it, the examples"},
-)

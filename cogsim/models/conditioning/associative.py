@@ -14,8 +14,8 @@ from cogsim.engine.params import Params
 from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
 from cogsim.errors import InputError
+from cogsim.models.base.one_pass import Determined, Seen
 from cogsim.models.conditioning.params import DeltaParams, KalmanParams
-from cogsim.models.one_pass import Determined, Seen
 
 RUNAWAY = 10  # a prediction so many times the largest outcome
 
@@ -113,8 +113,9 @@ def objection_to_rate(learners: Sequence[RescorlaWagner]) -> InputError | None:
     rate, largest = learners[0].rate, min(learner.limit_of_stability for learner in learners)
     rounded_down = Context(prec=3, rounding=ROUND_DOWN).create_decimal(repr(largest)).normalize()
     return InputError(
-        f"With rate = {rate:g}, learning overshoots and the weights swing ever wider. The largest rate that is stable "
-        f"for this design is just below {float(rounded_down):g}: 2 ÷ the greatest sum of squared cues on one trial.",
+        f"rate = {rate:g} cannot be used: learning would overshoot, and the weights swing ever wider. The largest rate "
+        f"that is stable for this design is just below {float(rounded_down):g}: that is 2 ÷ {2 / largest:.3g}, the "
+        "greatest sum of squared cues on one trial. A context counts as a cue.",
         "rate",
     )
 

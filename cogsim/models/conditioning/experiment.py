@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from cogsim.data.columns import Column, categorical_if
-from cogsim.data.domains.trials import OUTCOME, Trials
+from cogsim.data.domains.trials.conditioning import OUTCOME, Trials
 from cogsim.data.table import Table
 from cogsim.engine.decision import Decision
 from cogsim.engine.params import Params
@@ -17,8 +17,8 @@ from cogsim.engine.protocol import Inputs, Progress, Request
 from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
 from cogsim.errors import listed, plural
+from cogsim.models.base.one_pass import OnePass, Seen, Taken
 from cogsim.models.conditioning.associative import Associative, RescorlaWagner, objection_to_rate
-from cogsim.models.one_pass import OnePass, Seen, Taken
 
 
 @dataclass

@@ -15,8 +15,8 @@ from cogsim.engine.decision import Decision
 from cogsim.engine.protocol import UNLIMITED, Request
 from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
-from cogsim.models.one_pass import OnePass, Seen, Taken
-from cogsim.models.sampler import Sampler, checked
+from cogsim.models.base.markov_chain import Sampler, checked
+from cogsim.models.base.one_pass import OnePass, Seen, Taken
 
 BURN_SHARE = 4  # one more sweep is dropped for this many that are kept
 ROWS_A_CALL = 20_000

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from cogsim.data.domains.trials import OUTCOME, Trials
+from cogsim.data.domains.trials.conditioning import OUTCOME, Trials
 from cogsim.engine.protocol import Scene
 from cogsim.figures import Axis, Band, Bars, Figure, Line, Mark, Matrix, Points, Text, padded
 from cogsim.figures.marks import Scale
 from cogsim.models.conditioning.rethinking import Rethinking
-from cogsim.models.views import MOST_DOTTED, counting_axis, listed_axis, rule, segments
+from cogsim.models.drawing.shared_views import MOST_DOTTED, counting_axis, listed_axis, rule, segments
 
 MOST_CAUSES = MOST_IN_KEY = 12
 RAREST = 0.02  # a cause is shown if it has this chance on some trial

@@ -5,17 +5,17 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from cogsim import kernels
+from cogsim import compiled
 from cogsim.data.table import Table
 from cogsim.engine.decision import Decision
 from cogsim.engine.protocol import UNLIMITED, Inputs
 from cogsim.engine.series import Arrays
 from cogsim.errors import InputError
-from cogsim.models import hyperparameters
+from cogsim.models.base.markov_chain import Held, Sampler, checked
 from cogsim.models.features.draws import slots_up_to_last
 from cogsim.models.features.explain import explain
-from cogsim.models.hyperparameters import Hyper
-from cogsim.models.sampler import Held, Sampler, checked
+from cogsim.parts import hyperparameters
+from cogsim.parts.hyperparameters import Hyper
 
 MOST_FEATURES = 4000  # a sweep would take minutes and gigabytes; more is refused, never trimmed
 
@@ -65,8 +65,8 @@ class BuffetSampler(Sampler):
     def marks_in(self, likelihood: Any) -> Arrays:
         """The kernel's own arrays, by name, in the order that it copies them. Those not declared are not kept."""
 
-    def sharing(self, core: Arrays) -> "kernels.sharing.Sharing":
-        return kernels.sharing.plain(len(self.data))
+    def sharing(self, core: Arrays) -> "compiled.priors.feature_priors.Sharing":
+        return compiled.priors.feature_priors.plain(len(self.data))
 
     def plan(self, learnt: int) -> tuple[int, ...]:
         return len(self.data), 0, self.params.split_merge, learnt, self.revisions, len(self.data) * self.grouped
@@ -97,15 +97,17 @@ class BuffetSampler(Sampler):
         likelihood = self.blank_likelihood(hyper.values, capacity)
         for name in self.marks:
             self.marks_in(likelihood)[name][:slots] = core[name]
-        return kernels.ibp_gibbs.Buffet(
-            kernels.ibp.ownership(z),
+        return compiled.samplers.feature_gibbs.Buffet(
+            compiled.priors.ibp.ownership(z),
             self.sharing(core),
             likelihood,
             hyper,
             self.cursor_in(core, *self.plan(len(hyper.learnt))),
             bool(self.marks.keys() - {"roles"}),
             order,
-            pending=np.array([len(core["pending"]) if core["row_open"] else kernels.ibp_gibbs.CLOSED], dtype=np.int64),
+            pending=np.array(
+                [len(core["pending"]) if core["row_open"] else compiled.samplers.feature_gibbs.CLOSED], dtype=np.int64
+            ),
             built=np.zeros(1, dtype=bool),
             slots=np.zeros(capacity + 1, dtype=np.int64),
             items=np.zeros(items + 1, dtype=np.int64),
@@ -132,14 +134,16 @@ class BuffetSampler(Sampler):
             "pending": record.order[: max(pending, 0)].copy(),
         }
 
-    def call_kernel(self, state: Held, tape: "kernels.tape.Tape", rng: np.random.Generator) -> Arrays:
+    def call_kernel(
+        self, state: Held, tape: "compiled.runtime.decision_record.Tape", rng: np.random.Generator
+    ) -> Arrays:
         def room(like: np.ndarray) -> np.ndarray:
             return np.zeros((tape.sweeps, *like.shape), dtype=like.dtype)
 
         ownership, assignment = room(state.record.own.z), room(state.record.sharing.assignment)
         marks = {name: room(array) for name, array in self.marks_in(state.record.likelihood).items()}
-        kernels.ibp_gibbs.advance(state.record, tape, (ownership, assignment, tuple(marks.values())), rng)
-        sweeps = tape.made[kernels.tape.SWEEPS]
+        compiled.samplers.feature_gibbs.advance(state.record, tape, (ownership, assignment, tuple(marks.values())), rng)
+        sweeps = tape.made[compiled.runtime.decision_record.SWEEPS]
         slots = slots_up_to_last(ownership[:sweeps].max((0, 1), initial=0))
         return {
             "ownership": ownership[:sweeps, :, :slots].copy(),
@@ -147,7 +151,7 @@ class BuffetSampler(Sampler):
             **({"assignment": assignment[:sweeps].astype(np.int32)} if self.grouped else {}),
         }
 
-    def explain(self, tape: "kernels.tape.Tape") -> Decision:
+    def explain(self, tape: "compiled.runtime.decision_record.Tape") -> Decision:
         return explain(tape, self)
 
     def cell_legend(self, others: str) -> str:
@@ -155,7 +159,7 @@ class BuffetSampler(Sampler):
 
     def next_up(self, state: Held) -> str:
         _, move, index = state.record.cursor.at
-        if move == kernels.ibp.ROWS:
+        if move == compiled.priors.ibp.ROWS:
             return f"{self.noun} {index + 1:,} of {len(self.data):,}"
         return self.stages[min(move, len(self.stages) - 1)]
 

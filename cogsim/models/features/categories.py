@@ -5,16 +5,16 @@ from functools import cache
 
 import numpy as np
 
-from cogsim import kernels
+from cogsim import compiled
 from cogsim.analysis import partitions
 from cogsim.engine.decision import Decision
 from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
 from cogsim.figures.palette import category_tone
-from cogsim.models import decisions
+from cogsim.models.base import decisions
+from cogsim.models.base.markov_chain import Held
 from cogsim.models.features.draws import best_of
 from cogsim.models.features.labelled import LabelledFeatures
-from cogsim.models.sampler import Held
 
 
 class CategoryFeatures(LabelledFeatures):
@@ -26,18 +26,18 @@ class CategoryFeatures(LabelledFeatures):
         assignment = partitions.by_first_appearance(np.where(self.labels < 0, guessed, self.labels))
         return super().start(rng) | {"assignment": assignment}
 
-    def sharing(self, core: Arrays) -> "kernels.sharing.Sharing":
+    def sharing(self, core: Arrays) -> "compiled.priors.feature_priors.Sharing":
         params, levels = self.params, max(len(self.levels), 1)
-        return kernels.sharing.in_groups(
+        return compiled.priors.feature_priors.in_groups(
             core["assignment"], params.cohesion, params.concentration, self.labels, levels, params.beta_label
         )
 
     def cell_legend(self, others: str) -> str:
         return f"Prior: from its {others}, those in its own category most. Fit: how well its features predict it."
 
-    def explain(self, tape: "kernels.tape.Tape") -> Decision:
+    def explain(self, tape: "compiled.runtime.decision_record.Tape") -> Decision:
         move, options, chosen, (item, old, *_) = decisions.facts(tape)
-        if move != kernels.ibp.RESEAT:
+        if move != compiled.priors.ibp.RESEAT:
             return super().explain(tape)
         name, ids = self.data.item(item, self.noun), tape.ids[:options].tolist()
         did = "stayed in" if ids[chosen] == old else "opened" if chosen == options - 1 else "joined"

@@ -2,15 +2,15 @@
 
 from typing import Any
 
-from cogsim import kernels
+from cogsim import compiled
 from cogsim.engine.decision import Decision
 from cogsim.errors import plural
-from cogsim.models import decisions
+from cogsim.models.base import decisions
 
 
-def explain(tape: "kernels.tape.Tape", sampler: Any) -> Decision:
+def explain(tape: "compiled.runtime.decision_record.Tape", sampler: Any) -> Decision:
     move, options, chosen, (first, second, third, fourth) = decisions.facts(tape)
-    moves, part = kernels.ibp, sampler.part
+    moves, part = compiled.priors.ibp, sampler.part
     if move == moves.CELL:
         name, verb = (
             sampler.data.item(first, sampler.noun),
@@ -61,18 +61,18 @@ def explain(tape: "kernels.tape.Tape", sampler: Any) -> Decision:
 
 
 def explain_recombination(
-    tape: "kernels.tape.Tape", part: str, kind: int, k: int, hosts: list[int], possible: bool
+    tape: "compiled.runtime.decision_record.Tape", part: str, kind: int, k: int, hosts: list[int], possible: bool
 ) -> Decision:
     if k < 0:
         return decisions.idle(f"Recombine {part}s?", f"There are too few {part}s for the move that was drawn.")
     named = f"{part}{'s' * (len(hosts) > 1)} {' and '.join(str(host + 1) for host in hosts)}"
-    if kind == kernels.recombination.EXTRACT:
+    if kind == compiled.moves.feature_recombination.EXTRACT:
         verb, subject = "extract", f"Extract a new {part} from {named}?" if hosts else f"Add a new {part}?"
-    elif kind == kernels.recombination.DISSOLVE:
+    elif kind == compiled.moves.feature_recombination.DISSOLVE:
         verb, subject = "dissolve", f"Dissolve {part} {k + 1} into {named}?" if hosts else f"Delete {part} {k + 1}?"
-    elif kind == kernels.recombination.DETACH:
+    elif kind == compiled.moves.feature_recombination.DETACH:
         verb, subject = "detach", f"Detach a new {part} from {named}?"
-    elif kind == kernels.recombination.ABSORB:
+    elif kind == compiled.moves.feature_recombination.ABSORB:
         verb, subject = "absorb", f"Absorb {part} {k + 1} into {named}?"
     else:
         verb, subject = "exchange", f"Flip {named} for the owners of {part} {k + 1}?"

@@ -6,19 +6,19 @@ from typing import Any
 
 import numpy as np
 
-from cogsim import kernels
+from cogsim import compiled
 from cogsim.data.table import Table
 from cogsim.engine.protocol import Coordinates, Inputs
 from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
+from cogsim.models.base.labelling import unlabelled
+from cogsim.models.base.markov_chain import Held
+from cogsim.models.base.partition_results import k_posterior
 from cogsim.models.features.buffet import BuffetSampler, Mark
 from cogsim.models.features.draws import in_use
-from cogsim.models.features.likelihoods import NoisyOr
 from cogsim.models.features.senses import Features, Senses
-from cogsim.models.hyperparameters import Hyper
-from cogsim.models.labelling import unlabelled
-from cogsim.models.results import k_posterior
-from cogsim.models.sampler import Held
+from cogsim.parts.feature_likelihoods import NoisyOr
+from cogsim.parts.hyperparameters import Hyper
 
 PILOT_SWEEPS = 400
 MOST_FROM_PRIOR = 30  # items
@@ -59,7 +59,7 @@ class GibbsFeatures(BuffetSampler):
             ownership = np.zeros((items, core["ownership"].shape[1]), dtype=np.uint8)
             ownership[half] = core["ownership"]
             return core | {"ownership": ownership}
-        ownership = kernels.ibp.draw_ownership(items, self.alpha.first_value, rng)
+        ownership = compiled.priors.ibp.draw_ownership(items, self.alpha.first_value, rng)
         densities = [each.hypers[-1].first_value for _, each in self.senses.placed(NoisyOr) for _ in each.data.columns]
         images = {name: rng.random((ownership.shape[1], len(densities))) < densities for name in self.senses.marks}
         return self.opening(ownership, **images)

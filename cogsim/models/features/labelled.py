@@ -9,8 +9,8 @@ from cogsim.engine.protocol import Inputs
 from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result
 from cogsim.errors import InputError
+from cogsim.models.base.labelling import label_in, unlabelled
 from cogsim.models.features.gibbs import GibbsFeatures
-from cogsim.models.labelling import label_in, unlabelled
 
 MOST_ITEMS = 2000  # a sweep's time grows faster than their number
 GIVE_A_LABEL = "To use a column as one, give it that role (--column NAME=label)."

@@ -92,7 +92,12 @@ class FeatureParams(PartParams):
     ] = 0.0
     algorithm: Annotated[
         Literal["gibbs", "particle"],
-        Control("algorithm", "'gibbs' revisits every row. 'particle' takes them once, in order.", live=False),
+        Control(
+            "algorithm",
+            "'gibbs' revisits every row. 'particle' takes them once, in order.",
+            live=False,
+            purpose="chooses algorithm",
+        ),
     ] = "gibbs"
     particles: Annotated[
         int,

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from cogsim import kernels, progress
+from cogsim import compiled, progress
 from cogsim.analysis.logs import log_sum
 from cogsim.analysis.partitions import count_posterior
 from cogsim.data.table import Table
@@ -21,14 +21,14 @@ from cogsim.engine.protocol import Coordinates, Inputs
 from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
 from cogsim.errors import InputError, listed, plural
-from cogsim.models import decisions
+from cogsim.models.base import decisions
+from cogsim.models.base.markov_chain import checked
+from cogsim.models.base.one_pass import OnePass, Seen, Taken
 from cogsim.models.features.draws import BATCH_CELLS, picked, slots_up_to_last
 from cogsim.models.features.gibbs import GibbsFeatures
-from cogsim.models.features.likelihoods import NoisyOr
 from cogsim.models.features.novelty import with_new_features
 from cogsim.models.features.params import FeatureParams
-from cogsim.models.one_pass import OnePass, Seen, Taken
-from cogsim.models.sampler import checked
+from cogsim.parts.feature_likelihoods import NoisyOr
 
 TRIES = 32
 MOST_NUMBERS = 2 * 10**8  # in the particles' Z and Y
@@ -138,7 +138,7 @@ class FeatureFilter(OnePass[Swarm]):
             if not np.isfinite(total := log_sum(log_fits)):
                 raise InputError("The parameters are too extreme for these data: no particle has a finite weight.")
             shares, parents = np.exp(log_fits - total), np.zeros(self.particles, dtype=np.int64)
-            kernels.resampling.resample(shares, parents, rng)
+            compiled.moves.resampling.resample(shares, parents, rng)
             seated = self._seated(picked(draws, parents), owned[parents], new[parents], rng)
             log_predictive = float(total - np.log(self.particles))
             evidence = np.array(state.arrays["log_evidence"] + log_predictive)

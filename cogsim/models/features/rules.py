@@ -6,16 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from cogsim import kernels
+from cogsim import compiled
 from cogsim.engine.decision import Decision
 from cogsim.engine.summary import Result, Sample
 from cogsim.errors import InputError, listed, unknown
-from cogsim.models import decisions
+from cogsim.models.base import decisions
+from cogsim.models.base.markov_chain import Held
 from cogsim.models.features.buffet import Mark
 from cogsim.models.features.draws import best_of
 from cogsim.models.features.labelled import GIVE_A_LABEL, LabelledFeatures
-from cogsim.models.hyperparameters import Hyper
-from cogsim.models.sampler import Held
+from cogsim.parts.hyperparameters import Hyper
 
 ABSENT, HAS, LACKS = range(3)
 REVISIONS_A_TERM = 10
@@ -39,12 +39,14 @@ class FeatureRules(LabelledFeatures):
 
     def blank_likelihood(self, values: np.ndarray, capacity: int) -> Any:
         roles = np.zeros((capacity, self.params.terms), dtype=np.uint8)
-        rule = kernels.rules.Rule(values, len(values) - 1, self.params.literal, self.members.astype(np.int64), roles)
+        rule = compiled.likelihoods.label_rule.Rule(
+            values, len(values) - 1, self.params.literal, self.members.astype(np.int64), roles
+        )
         return self.senses.blank(values, capacity, rule)
 
-    def explain(self, tape: "kernels.tape.Tape") -> Decision:
+    def explain(self, tape: "compiled.runtime.decision_record.Tape") -> Decision:
         move, options, chosen, (term, count, *pair) = decisions.facts(tape)
-        if move != kernels.ibp.REVISE:
+        if move != compiled.priors.ibp.REVISE:
             return super().explain(tape)
         if not (pair := pair[:count]):
             return decisions.idle("Reword the rule?", "There are no features to make it of.")

@@ -8,19 +8,20 @@ from typing import Any
 
 import numpy as np
 
-from cogsim import kernels
+from cogsim import compiled
 from cogsim.data.table import Table
 from cogsim.engine.protocol import Inputs
 from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result
 from cogsim.errors import InputError, listed, plural
-from cogsim.models.features import ising, novelty
+from cogsim.models.base.labelling import unlabelled
+from cogsim.models.base.query_rows import matched
+from cogsim.models.features import novelty
 from cogsim.models.features.buffet import Mark
 from cogsim.models.features.draws import alone, batches, best_of, in_use, ownership_results
-from cogsim.models.features.likelihoods import Likelihood, LinearGaussian, NoisyOr, not_binary, prefixed
 from cogsim.models.features.params import KINDS
-from cogsim.models.labelling import unlabelled
-from cogsim.models.probes import matched
+from cogsim.parts import ising_prior
+from cogsim.parts.feature_likelihoods import Likelihood, LinearGaussian, NoisyOr, not_binary, prefixed
 
 MOST_MODALITIES = 8
 TEST_CELLS, TEST_DRAWS = 100_000, (100, 4000)  # cells weighed in all, within these numbers of draws
@@ -115,24 +116,28 @@ class Senses:
         return [(place, modality) for place, modality in zip(places, each, strict=False) if isinstance(modality, kind)]
 
     @cached_property
-    def gaussian(self) -> "kernels.linear_gaussian.Pixels":
+    def gaussian(self) -> "compiled.likelihoods.linear_gaussian.Pixels":
         groups = [(at, each.cells[:, pixels]) for at, each in self.placed(LinearGaussian) for pixels in each.groups]
-        return kernels.linear_gaussian.grouped(groups, len(self.data))
+        return compiled.likelihoods.linear_gaussian.grouped(groups, len(self.data))
 
     @cached_property
-    def lattice(self) -> "kernels.noisy_or.Lattice":
+    def lattice(self) -> "compiled.likelihoods.noisy_or.Lattice":
         if not (self.proximity and (shape := self.data.picture_shape)):
-            return kernels.noisy_or.Lattice(0.0, 0.0, np.empty((0, 4), dtype=np.int64))
+            return compiled.likelihoods.noisy_or.Lattice(0.0, 0.0, np.empty((0, 4), dtype=np.int64))
         channels = 3 if self.data.in_colour else 1
-        normaliser = channels * ising.log_normaliser(*shape, self.params.phi, self.proximity)
-        return kernels.noisy_or.Lattice(self.proximity, normaliser, ising.neighbours(*shape, channels))
+        normaliser = channels * ising_prior.log_normaliser(*shape, self.params.phi, self.proximity)
+        return compiled.likelihoods.noisy_or.Lattice(
+            self.proximity, normaliser, ising_prior.neighbours(*shape, channels)
+        )
 
-    def blank(self, values: np.ndarray, capacity: int, rule: Any = None) -> "kernels.senses.Senses":
+    def blank(self, values: np.ndarray, capacity: int, rule: Any = None) -> "compiled.likelihoods.multimodal.Senses":
         binary = [(place, each.cells) for place, each in self.placed(NoisyOr)]
-        unruled = kernels.rules.Rule(values, 0, 0.0, np.zeros(0, dtype=np.int64), np.zeros((capacity, 0), np.uint8))
-        return kernels.senses.Senses(
-            kernels.linear_gaussian.blank(self.gaussian, values, capacity),
-            kernels.noisy_or.blank(binary, len(self.data), self.lattice, values, capacity),
+        unruled = compiled.likelihoods.label_rule.Rule(
+            values, 0, 0.0, np.zeros(0, dtype=np.int64), np.zeros((capacity, 0), np.uint8)
+        )
+        return compiled.likelihoods.multimodal.Senses(
+            compiled.likelihoods.linear_gaussian.blank(self.gaussian, values, capacity),
+            compiled.likelihoods.noisy_or.blank(binary, len(self.data), self.lattice, values, capacity),
             unruled if rule is None else rule,
             bool(self.gaussian.x.size),
             bool(binary),

@@ -6,25 +6,25 @@ from typing import Any
 
 import numpy as np
 
-from cogsim import kernels
+from cogsim import compiled
 from cogsim.data.table import Table
 from cogsim.engine.decision import Decision
 from cogsim.engine.protocol import Coordinates, Inputs
 from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
 from cogsim.errors import InputError
-from cogsim.models import decisions
+from cogsim.models.base import decisions
+from cogsim.models.base.labelling import unlabelled
+from cogsim.models.base.markov_chain import Held
+from cogsim.models.base.partition_results import k_posterior
+from cogsim.models.base.query_rows import matched
 from cogsim.models.features import novelty
 from cogsim.models.features.buffet import BuffetSampler, Mark
 from cogsim.models.features.draws import alone, best_of, in_use, ownership_results, some_of
 from cogsim.models.features.geometry import Geometry, centred
-from cogsim.models.features.likelihoods import NoisyOr, density, sigmas
 from cogsim.models.features.params import TransformedParams
 from cogsim.models.features.senses import Features
-from cogsim.models.labelling import unlabelled
-from cogsim.models.probes import matched
-from cogsim.models.results import k_posterior
-from cogsim.models.sampler import Held
+from cogsim.parts.feature_likelihoods import NoisyOr, density, sigmas
 
 MOST_PIXELS = 48 * 48  # weighing a feature's shifts takes their square
 PILOT_SWEEPS, PILOT_CELLS = 100, 10**6
@@ -90,7 +90,9 @@ class TransformedFeatures(BuffetSampler):
         return rows, marks, pairs * (len(self.data) > 1), *rest
 
     def blank_likelihood(self, values: np.ndarray, capacity: int) -> Any:
-        return kernels.placing.blank(self.data.values.copy(), self.occluding, self.geometry, values, capacity)
+        return compiled.likelihoods.transformed.blank(
+            self.data.values.copy(), self.occluding, self.geometry, values, capacity
+        )
 
     def marks_in(self, stage: Any) -> Arrays:
         return {"images": stage.mask, "shades": stage.shade, "depths": stage.depth, "placements": stage.placement}
@@ -105,9 +107,9 @@ class TransformedFeatures(BuffetSampler):
             f"{self.geometry.placements:,} placements, of which one is then drawn."
         )
 
-    def explain(self, tape: "kernels.tape.Tape") -> Decision:
+    def explain(self, tape: "compiled.runtime.decision_record.Tape") -> Decision:
         move, options, chosen, (item, old, *_) = decisions.facts(tape)
-        if move != kernels.ibp.SWAP:
+        if move != compiled.priors.ibp.SWAP:
             return super().explain(tape)
         name, ids = self.data.item(item, self.noun), tape.ids[:options].tolist()
         if old < 0:

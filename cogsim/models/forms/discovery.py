@@ -16,6 +16,9 @@ from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
 from cogsim.errors import InputError, listed, plural
 from cogsim.figures.short_names import shortened
+from cogsim.models.base.greedy_search import Search, Tried
+from cogsim.models.base.markov_chain import checked
+from cogsim.models.base.one_pass import Seen
 from cogsim.models.forms import growing
 from cogsim.models.forms.diffusion import Diffusion, all_edges
 from cogsim.models.forms.evidence import PARTS, Fit
@@ -23,9 +26,6 @@ from cogsim.models.forms.observations import evidence_in
 from cogsim.models.forms.packing import packed, unpacked
 from cogsim.models.forms.params import FormParams, forms_named, kind_of
 from cogsim.models.forms.shapes import FORMS, Form, Shape, one_cluster
-from cogsim.models.one_pass import Seen
-from cogsim.models.sampler import checked
-from cogsim.models.search import Search, Tried
 
 PATIENCE = 2  # splits in a row that may fail to beat the record
 CLOSE = 3.0  # nats: odds of 20 to 1, and about what a greedy search can miss by

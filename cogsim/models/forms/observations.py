@@ -5,11 +5,11 @@ import numpy as np
 from cogsim.data.domains import similarities, tuples
 from cogsim.data.table import Table
 from cogsim.errors import InputError, listed
+from cogsim.models.base.labelling import unlabelled
 from cogsim.models.forms.diffusion import Diffusion, Scatter, squared_distances
 from cogsim.models.forms.evidence import Evidence
 from cogsim.models.forms.linking import Linking
 from cogsim.models.forms.params import FormParams
-from cogsim.models.labelling import unlabelled
 
 MOST_OBJECTS, MOST_PRODUCTS = 200, 2 * 10**7
 JITTER = 1e-3  # of the largest variance

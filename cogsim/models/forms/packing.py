@@ -3,9 +3,9 @@
 import numpy as np
 
 from cogsim.engine.series import Arrays
+from cogsim.models.base.markov_chain import checked
 from cogsim.models.forms.evidence import PARTS, Fit
 from cogsim.models.forms.shapes import Shape
-from cogsim.models.sampler import checked
 
 
 def packed(name: str, fit: Fit | None) -> Arrays:

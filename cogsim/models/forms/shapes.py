@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cogsim.analysis.logs import log_sum
-from cogsim.models.networks import descent, neighbours_of
+from cogsim.models.drawing.networks import descent, neighbours_of
 
 LOG_TWO = math.log(2)
 

@@ -9,9 +9,9 @@ from cogsim.engine.params import Auto, Control, Params
 from cogsim.engine.protocol import Inputs
 from cogsim.errors import InputError
 from cogsim.figures import padded
+from cogsim.models.base.one_pass import State
+from cogsim.models.base.presentation import Blocks, Shuffle
 from cogsim.models.functions.points import FromPoints, TrainFrom, TrainTo
-from cogsim.models.one_pass import State
-from cogsim.models.presentation import Blocks, Shuffle
 
 ENDS = (("x_low", "x_high"), ("y_low", "y_high"))
 CANVAS = {"x_low": 0, "x_high": 10, "y_low": 0, "y_high": 10}

@@ -8,11 +8,11 @@ from itertools import product
 
 import numpy as np
 
-from cogsim import kernels, progress
+from cogsim import compiled, progress
 from cogsim.errors import InputError
 from cogsim.models.functions.posterior import Prior
 from cogsim.models.functions.settings import Settings
-from cogsim.models.hyperparameters import REACH
+from cogsim.parts.hyperparameters import REACH
 
 SPREAD = 2.0
 NUDGE = 1e-5  # for the kernel's derivatives, by central differences
@@ -46,8 +46,11 @@ class Objective:
         loss = position @ gradient / 2 - posterior.log_evidence - self.log_unit
         if not slope:
             return loss, gradient
-        weights, inverse = kernels.lapack.solve(posterior.root, posterior.white.copy(), transposed=True), self._room
-        kernels.lapack.invert(inverse)
+        weights, inverse = (
+            compiled.runtime.lapack.solve(posterior.root, posterior.white.copy(), transposed=True),
+            self._room,
+        )
+        compiled.runtime.lapack.invert(inverse)
         for place, entry in enumerate(self.entries):
             if entry == MEAN:
                 gradient[place] -= weights.sum() * self.settings.y_size
@@ -56,7 +59,7 @@ class Objective:
             above, below = (Prior(self.settings, self.values(position + side * nudge)) for side in (1, -1))
             change = (above.variance - below.variance) * (weights @ weights - np.trace(inverse)) / 2
             if entry != NOISE:
-                change += kernels.covariance.evidence_change(
+                change += compiled.priors.gp_covariance.evidence_change(
                     above.factors, below.factors, x, weights, inverse, np.empty((4, len(x)))
                 )
             gradient[place] -= change / (2 * NUDGE)

@@ -17,9 +17,9 @@ from cogsim.engine.protocol import Inputs
 from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
 from cogsim.errors import InputError
+from cogsim.models.base.one_pass import Seen, Taken
 from cogsim.models.functions.frame import OnDisplay
 from cogsim.models.functions.points import in_stages
-from cogsim.models.one_pass import Seen, Taken
 
 UNITS = np.linspace(0, 1, 101)  # across the display, and up it
 LARGEST_GAMMA = 1e5  # on the unit square; a narrower unit could miss an x altogether

@@ -12,10 +12,10 @@ from cogsim.engine.params import Auto, Control
 from cogsim.engine.protocol import Coordinates, Inputs
 from cogsim.engine.summary import Result
 from cogsim.errors import InputError, listed, plural
-from cogsim.models import decisions
-from cogsim.models.one_pass import OnePass, State
-from cogsim.models.presentation import presented
-from cogsim.models.probes import matched
+from cogsim.models.base import decisions
+from cogsim.models.base.one_pass import OnePass, State
+from cogsim.models.base.presentation import presented
+from cogsim.models.base.query_rows import matched
 
 MOST_POINTS = 10_000  # a kernel matrix alone is then 800 MB
 TEST_ROWS = {"test": "rows of inputs to predict at; without it, the data's own"}

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cogsim import kernels, progress
+from cogsim import compiled, progress
 from cogsim.errors import InputError
 from cogsim.models.functions.settings import Settings
 
@@ -31,30 +31,30 @@ class Prior:
     def between(self, rows: np.ndarray, columns: np.ndarray | None = None) -> np.ndarray:
         others = rows if columns is None else columns
         out = np.empty((len(rows), len(others)))
-        kernels.covariance.fill_matrix(self.factors, rows, others, False, out, np.empty((2, len(others))))
+        compiled.priors.gp_covariance.fill_matrix(self.factors, rows, others, False, out, np.empty((2, len(others))))
         return out
 
     def variances(self, points: np.ndarray) -> np.ndarray:
         out = np.empty(len(points))
-        kernels.covariance.fill_diagonal(self.factors, points, out, np.empty((2, 1)))
+        compiled.priors.gp_covariance.fill_diagonal(self.factors, points, out, np.empty((2, 1)))
         return out
 
     def given(self, x: np.ndarray, y: np.ndarray, room: np.ndarray | None = None) -> "Posterior":
         """The factor is made in the first rows and columns of `room`, which is zero above its diagonal."""
         room = np.zeros((len(x), len(x))) if room is None else room
-        kernels.covariance.fill_matrix(self.factors, x, x, True, room, np.empty((2, len(x))))
+        compiled.priors.gp_covariance.fill_matrix(self.factors, x, x, True, room, np.empty((2, len(x))))
         root = room[: len(x), : len(x)]
         root[np.diag_indices(len(x))] += self.variance
-        if not kernels.lapack.factor(root):
+        if not compiled.runtime.lapack.factor(root):
             raise InputError("The kernel matrix is singular for these data. Raise noise.", "noise")
-        return Posterior(self, x, root, kernels.lapack.solve(root, y - self.mean))
+        return Posterior(self, x, root, compiled.runtime.lapack.solve(root, y - self.mean))
 
     def extend(self, x: np.ndarray, y: float, root: np.ndarray, white: np.ndarray) -> None:
         """Fill in the row of L, and the entry of L⁻¹ (y − m), that belong to the last of these points."""
         n = len(x) - 1
         row = root[n, : n + 1]
         row[:] = self.between(x[n:], x)[0]
-        reach = kernels.lapack.solve(root[:n, :n], row[:n])
+        reach = compiled.runtime.lapack.solve(root[:n, :n], row[:n])
         row[n] = np.sqrt(max(row[n] - reach @ reach, 0.0) + self.variance)
         white[n] = (y - self.mean - reach @ white[:n]) / row[n]
 
@@ -105,7 +105,7 @@ class Posterior(Belief):
         for start in range(0, len(points), size):
             progress.report()
             batch = slice(start, start + size)
-            reach = kernels.lapack.solve(self.root, self.prior.between(points[batch], self.x))
+            reach = compiled.runtime.lapack.solve(self.root, self.prior.between(points[batch], self.x))
             if counts is not None:
                 reach = np.where(np.arange(len(self.x)) < counts[batch, None], reach, 0.0)
             mean[batch] += reach @ self.white
@@ -115,6 +115,6 @@ class Posterior(Belief):
     def functions(self, points: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
         """By the symmetric square root, which changes least."""
         normals = rng.standard_normal((count, len(points)))
-        reach = kernels.lapack.solve(self.root, self.prior.between(points, self.x)).T
+        reach = compiled.runtime.lapack.solve(self.root, self.prior.between(points, self.x)).T
         scales, axes = np.linalg.eigh(self.prior.between(points) - reach.T @ reach)
         return self.prior.mean + self.white @ reach + normals @ (axes * np.sqrt(np.maximum(scales, 0))) @ axes.T

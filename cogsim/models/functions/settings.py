@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from cogsim import kernels
+from cogsim import compiled
 from cogsim.data.scaling import centre_and_spread, root_mean_square
 from cogsim.engine.params import as_text, compact, per_column
 from cogsim.errors import InputError
@@ -71,8 +71,8 @@ class Settings:
         """Which entries are settings of this name."""
         return np.concatenate([[each.name == name] * len(self.first[each.entries]) for each in self.listed])
 
-    def covariance(self, values: np.ndarray) -> "kernels.covariance.Factors":
-        module, count, inputs = kernels.covariance, len(self.factors), self.x.shape[1]
+    def covariance(self, values: np.ndarray) -> "compiled.priors.gp_covariance.Factors":
+        module, count, inputs = compiled.priors.gp_covariance, len(self.factors), self.x.shape[1]
         kinds = {"rbf": module.RBF, "matern": module.MATERN, "periodic": module.PERIODIC}
         kinds["rational-quadratic"] = module.RATIONAL_QUADRATIC
         (amplitude, shape, offset), (lengthscale, location) = np.ones((3, count)), np.ones((2, count, inputs))

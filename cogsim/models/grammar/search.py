@@ -16,14 +16,14 @@ from cogsim.engine.protocol import Inputs
 from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
 from cogsim.errors import InputError, plural
+from cogsim.models.base.greedy_search import Search, Tried
+from cogsim.models.base.labelling import unlabelled
+from cogsim.models.base.markov_chain import checked
+from cogsim.models.base.one_pass import Seen
 from cogsim.models.grammar.decomposition import Decomposition
 from cogsim.models.grammar.fitting import Fitter
 from cogsim.models.grammar.predictive import log_densities
 from cogsim.models.grammar.structures import NAMES, Structure, expansions, in_words, written
-from cogsim.models.labelling import unlabelled
-from cogsim.models.one_pass import Seen
-from cogsim.models.sampler import checked
-from cogsim.models.search import Search, Tried
 
 FOLDS, LONGEST, MOST_CELLS = 5, 2000, 10**6
 

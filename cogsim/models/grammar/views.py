@@ -9,11 +9,11 @@ import numpy as np
 from cogsim.engine.protocol import Scene
 from cogsim.figures import Axis, Figure, Line, Mark, Matrix, Points, Shapes, Text, padded, whole_ticks
 from cogsim.figures.marks import boxes
+from cogsim.models.drawing.pictures import words_alone
+from cogsim.models.drawing.shared_views import frames, listed_axis
 from cogsim.models.grammar.decomposition import Decomposition
 from cogsim.models.grammar.search import Candidate, Grammar, Scored, called
 from cogsim.models.grammar.structures import expansions, in_words, written
-from cogsim.models.pictures import words_alone
-from cogsim.models.views import frames, listed_axis
 
 ROOM = 7  # structures of one level
 GAP, NARROWEST = 3, 46  # in letters: between two levels, and of the whole tree

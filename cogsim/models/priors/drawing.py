@@ -18,8 +18,8 @@ from cogsim.engine.protocol import Inputs, Scene
 from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
 from cogsim.figures import Axis, Bars, Figure, Mark, Points
-from cogsim.models.one_pass import OnePass, Seen, Taken
-from cogsim.models.views import counting_axis, curve, height_axis, log_axis, rule
+from cogsim.models.base.one_pass import OnePass, Seen, Taken
+from cogsim.models.drawing.shared_views import counting_axis, curve, height_axis, log_axis, rule
 
 Customers = Annotated[int, Field(ge=1, le=1000), Control("customers", "How many items are drawn.", "N", live=False)]
 Draws = Annotated[int, Field(ge=1, le=20_000), Control("draws", "Independent draws, behind the histogram.")]

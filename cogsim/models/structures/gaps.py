@@ -9,7 +9,7 @@ import numpy as np
 from cogsim import progress
 from cogsim.analysis.partitions import spread
 from cogsim.data.table import Table
-from cogsim.models.clusters.likelihood import Likelihood
+from cogsim.parts.column_likelihoods import Likelihood
 
 CELLS_PREDICTED, FEWEST_DRAWS = 2 * 10**7, 40  # cells × draws
 

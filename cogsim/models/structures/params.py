@@ -8,8 +8,7 @@ from pydantic import Field
 
 from cogsim.data.domains import relations
 from cogsim.data.domains.corpora import is_documents
-from cogsim.data.domains.patches import is_pictured
-from cogsim.data.io import lines
+from cogsim.data.io.formats import running_text
 from cogsim.data.table import Table
 from cogsim.engine.params import Auto, Control, Learn, Params, PositiveNumbers, Probability, Weight
 from cogsim.errors import InputError
@@ -32,7 +31,7 @@ Tidy = Annotated[
         "tidy words",
         "Put words in lower case, and drop the punctuation at their ends.",
         live=False,
-        when=lambda _, data: lines.text_column(data) is not None,
+        when=lambda _, data: running_text.text_column(data) is not None,
     ),
 ]
 
@@ -249,72 +248,6 @@ class SharedParams(Params):
     nu0: for_items(TrustInWidth, has_continuous) = 4.0  # type: ignore[valid-type]
     mu0: for_items(Centre, has_continuous) = "auto"  # type: ignore[valid-type]
     kappa0: for_items(TrustInCentre, has_continuous) = 0.1  # type: ignore[valid-type]
-
-
-def in_a_tree(params: Any, data: Table) -> bool:
-    return bool(params.tree)
-
-
-def pictured(params: Any, data: Table) -> bool:
-    return is_pictured(data)
-
-
-class HierarchyParams(Params):
-    tree: Annotated[
-        bool,
-        Control(
-            "tree", "Group the categories into superclasses. If not, all hang from the root: a flat model.", live=False
-        ),
-    ] = True
-    alpha: Annotated[
-        Weight | Learn,
-        Control(
-            "new superclasses",
-            "How readily a category starts a superclass. If learnt, its prior is Gamma(1, 1).",
-            "α",
-            WIDE,
-            when=in_a_tree,
-        ),
-    ] = 1.0
-    alpha_object: Annotated[
-        Weight | Learn,
-        Control("objects follow", "How closely an object's topics follow its category's.", "α₁", WIDE),
-    ] = "learn"
-    alpha_category: Annotated[
-        Weight | Learn,
-        Control("categories follow", "How closely a category's topics follow those above it.", "α₂", WIDE),
-    ] = "learn"
-    alpha_superclass: Annotated[
-        Weight | Learn,
-        Control(
-            "superclasses follow", "How closely a superclass's topics follow the root's.", "α₃", WIDE, when=in_a_tree
-        ),
-    ] = "learn"
-    gamma: Annotated[Weight | Learn, Control("new topics", "How readily the root makes a topic.", "γ", WIDE)] = 3.0
-    eta: Annotated[
-        Weight | Learn,
-        Control(
-            "part weight",
-            "Imagined uses of each part in each topic. Small values give sharper topics.",
-            "η",
-            (0.001, 10),
-        ),
-    ] = 0.1
-    shapes: Annotated[
-        int,
-        Field(ge=1, le=500),
-        Control("shapes of patch", "How many shapes the images' patches are sorted into.", live=False, when=pictured),
-    ] = 24
-    regions: Annotated[
-        int,
-        Field(ge=1, le=8),
-        Control(
-            "regions a side",
-            "How many regions an image has along each side. A part is one shape in one region.",
-            live=False,
-            when=pictured,
-        ),
-    ] = 3
 
 
 class SegmentationParams(Params):

@@ -1,0 +1,21 @@
+"""Likelihoods, each with the statistics that it keeps while a sampler runs."""
+
+from typing import TYPE_CHECKING
+
+from cogsim.compiled.lazy_import import importing_on_first_use
+
+if TYPE_CHECKING:
+    from cogsim.compiled.likelihoods import (  # noqa: F401
+        clusters,
+        dirichlet_categorical,
+        elimination_by_aspects,
+        label_rule,
+        linear_gaussian,
+        multimodal,
+        noisy_or,
+        normal_inv_chi_squared,
+        relation_cells,
+        transformed,
+    )
+else:
+    __getattr__ = importing_on_first_use(__name__)

@@ -1,0 +1,10 @@
+"""Priors over partitions, feature matrices and functions."""
+
+from typing import TYPE_CHECKING
+
+from cogsim.compiled.lazy_import import importing_on_first_use
+
+if TYPE_CHECKING:
+    from cogsim.compiled.priors import chinese_restaurant_franchise, crp, feature_priors, gp_covariance, ibp  # noqa: F401
+else:
+    __getattr__ = importing_on_first_use(__name__)

@@ -1,0 +1,55 @@
+"""Compiled kernels, kept on disk. A cache that is damaged, or cannot be written, costs only the time to compile."""
+
+import hashlib
+import pickle
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from numba.core.caching import NullCache
+from numba.core.compiler import CompileResult
+from numba.core.runtime import rtsys
+from numba.core.serialize import dumps
+
+from cogsim.compiled.cache_location import cache_folder
+from cogsim.errors import InputError
+from cogsim.files import made_folder, replacing
+
+CHECKSUM_BYTES = hashlib.sha256().digest_size
+
+
+class DiskCache(NullCache):
+    """One file for each function, signature and processor: a checksum, and then the machine code.
+
+    numba's own cache trusts its files, so a damaged one raises an error or runs as wrong code. It also sets up the
+    whole compiler before it loads anything, which is a third of the window's start.
+    """
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._name = f"{function.__module__.rpartition('.')[2]}.{function.__name__}"
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        """None makes numba compile it."""
+        try:
+            content = self._file(signature, context.codegen()).read_bytes()
+        except OSError:
+            return None
+        checksum, pickled = content[:CHECKSUM_BYTES], content[CHECKSUM_BYTES:]
+        if hashlib.sha256(pickled).digest() != checksum:
+            return None
+        rtsys.initialize(context)
+        return CompileResult._rebuild(context, *pickle.loads(pickled))
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        if compiled.library.has_dynamic_globals:  # addresses, which hold only in this process
+            return
+        pickled = dumps(compiled._reduce())
+        with suppress(InputError):
+            made_folder(cache_folder())
+            with replacing(self._file(signature, compiled.codegen)) as file:
+                file.write_bytes(hashlib.sha256(pickled).digest() + pickled)
+
+    def _file(self, signature: Any, codegen: Any) -> Path:
+        key = hashlib.sha256(f"{signature} {codegen.magic_tuple()}".encode()).hexdigest()[:16]
+        return cache_folder() / f"{self._name}-{key}.kernel"

@@ -1,0 +1,208 @@
+"""The signs that a column of a table of trials tells learners apart, or that their trials are not in order."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from cogsim.data.domains.trials.columns import TrialColumns
+from cogsim.data.domains.trials.cues import has_column_of_cue_names, is_presence
+from cogsim.data.domains.trials.structure import FEWEST_TRIALS
+from cogsim.data.headings import COUNTERS
+
+LARGEST_STEP = 10  # of a counter of trials, which may count the screens between them too
+MAY_BE = "It may be a participant, a problem or a phase"
+
+
+class Counters(NamedTuple):
+    trial: int
+    slower: list[int]  # the columns that count blocks, phases and sessions
+
+    @property
+    def all(self) -> list[int]:
+        return [*self.slower, self.trial]
+
+
+def doubt_learners(columns: TrialColumns) -> None:
+    """Each suggestion is taken up before the next column is looked at, since it may explain that column too."""
+    shared = columns.table.reading.get("may_be_participant")
+    for index in [index for index in columns.undecided if columns.headings[index] == shared]:
+        columns.doubt(
+            index,
+            "is the same in several files or sheets, and is in their names, so it may be the participant",
+            "participant",
+        )
+    while doubt_one_column(columns):
+        pass
+    doubt_restarts(columns)
+    doubt_order(columns)
+
+
+def counters_in(columns: TrialColumns) -> Counters | None:
+    """Of several that count up, the one headed 'trial', or else the one that counts furthest."""
+    structure, free = columns.structure, columns.having("", "ignore")
+    slower = [index for index in free if columns.bare_headings[index] in COUNTERS[:-1]]
+    found = []
+    for index in [index for index in free if index not in slower and structure.is_whole_numbers(index)]:
+        # Where the rows are sorted by trial, the counter stands still while the participants take turns.
+        is_sorted = columns.bare_headings[index] == "trial" and (structure.steps(index) >= 0).all()
+        is_clock = np.nanmedian(np.r_[structure.steps(index), 1]) > LARGEST_STEP
+        if (structure.counts_up(index) and not is_clock) or (is_sorted and structure.count([index]) > 1):
+            found.append(index)
+    if not found:
+        return None
+    return Counters(max(found, key=lambda at: (columns.bare_headings[at] == "trial", structure.count([at]))), slower)
+
+
+def has_participant(columns: TrialColumns) -> bool:
+    """A group may be one learner, or many."""
+    return any(
+        columns.bare_headings[index] != "group" or index in columns.declared for index in columns.having("participant")
+    )
+
+
+def doubt_one_column(columns: TrialColumns) -> bool:
+    """Whether there was one to doubt. Those that take turns come first, as they hide the stretches of the others."""
+    counters, hinted = counters_in(columns), columns.hinted("participant")
+    open_columns = [index for index in columns.undecided if [index] != columns.stimuli]  # something must be shown
+    open_columns = [index for index in open_columns if counters is None or index != counters.trial]
+    for sign in (taking_turns, against_the_counter, in_stretches, as_repeated_names):
+        for index in sorted(open_columns, key=lambda index: index not in hinted):
+            if found := sign(columns, index, counters):
+                reason, suggestion = found
+                could_tell_learners = not (columns.structure.counts_up(index) or columns.share_missing(index))
+                columns.doubt(index, reason, suggestion if could_tell_learners else "ignore")
+                return True
+    return False
+
+
+def taking_turns(columns: TrialColumns, index: int, counters: Counters | None) -> tuple[str, str] | None:
+    """Stimuli may take turns too, but then the other columns, or the feedback, go round with them."""
+    structure = columns.structure
+    if has_participant(columns) or not structure.goes_round(index) or may_be_one_cue(columns, index):
+        return None
+    others = [other for other in (*columns.stimuli, *columns.having("item")) if other != index]
+    others = [
+        other for other in others if not (structure.has_many_values(other) or structure.has_long_stretches(other))
+    ]
+    if others and structure.is_function_of(index, others):
+        return None
+    if any(structure.determines([index], other) for other in columns.having("label", "outcome")):
+        return None
+    if counters and not structure.repeats_within_learners(counters.all):
+        return None
+    return "takes its values in turn, as the participants do in a file that is sorted by trial", "participant"
+
+
+def against_the_counter(columns: TrialColumns, index: int, counters: Counters | None) -> tuple[str, str] | None:
+    structure, role = columns.structure, "condition" if has_participant(columns) else "participant"
+    if role == "condition" and columns.having("label") and not changes_the_problem(columns, index):
+        role = "ignore"  # likelier a block
+    if counters and structure.repeats_within_learners(counters.all):
+        counter = columns.headings[counters.trial]
+        if structure.changes_only_at_restarts(index, counters.trial):
+            return f"changes where '{counter}' starts again. {MAY_BE}", role
+        if structure.separates(index, counters.all) and structure.mostly_repeat([index]):
+            return f"tells apart rows with the same '{counter}'. {MAY_BE}", role
+    items = columns.having("item") if columns.task == "items" and not (counters or has_participant(columns)) else []
+    is_crossed = items and structure.count([*items, index]) == structure.count(items) * structure.count([index])
+    if items and structure.count([index]) > 1 and (is_crossed or structure.separates(index, items)):
+        return f"tells apart rows with the same '{columns.headings[items[0]]}'. {MAY_BE}", role
+    return None
+
+
+def in_stretches(columns: TrialColumns, index: int, counters: Counters | None) -> tuple[str, str] | None:
+    """Once the participant and the stimuli have both been named, only a change of problem is asked about."""
+    structure, reason = columns.structure, f"stays the same over long stretches. {MAY_BE}"
+    if not structure.has_long_stretches(index) or may_be_one_cue(columns, index):
+        return None
+    could_be_participant = not has_participant(columns) and structure.never_returns(index)
+    is_one_sequence = counters is not None and not structure.repeats_within_learners(counters.all)
+    if could_be_participant and not (is_one_sequence and columns.task == "conditioning" and is_context(columns, index)):
+        return reason, "participant"
+    if index in columns.candidates and any(structure.determines([index], label) for label in columns.having("label")):
+        return reason, "stimulus"  # as when one category is taught after another
+    if changes_the_problem(columns, index):
+        return reason, "condition"
+    if index in columns.candidates or not has_participant(columns):
+        return reason, "stimulus" if columns.task == "conditioning" and is_context(columns, index) else "ignore"
+    return None
+
+
+def as_repeated_names(columns: TrialColumns, index: int, counters: Counters | None) -> tuple[str, str] | None:
+    """However short the table, and in whatever order its rows are."""
+    structure = columns.structure
+    is_naming = index == columns.names_column or index in columns.hinted("participant")
+    if has_participant(columns) or not is_naming or structure.is_constant_for_each_learner(index):
+        return None
+    if not structure.repeats_within_learners([index]):
+        return None
+    names_stimuli = all(structure.determines([index], other) for other in (*columns.stimuli, *columns.having("item")))
+    return (
+        "has the same name on several rows, so it may be the participant",
+        "ignore" if names_stimuli else "participant",
+    )
+
+
+def may_be_one_cue(columns: TrialColumns, index: int) -> bool:
+    """Where each cue has a column of its own, one may well be present for a whole phase, or be half as strong."""
+    table = columns.table
+    if columns.task != "conditioning" or index not in columns.candidates or has_column_of_cue_names(table):
+        return False
+    is_strength = not table.columns[index].levels and 0 in table.values[:, index]
+    return index not in columns.hinted("participant") and (
+        is_presence(table, index) or (is_strength and not columns.structure.is_whole_numbers(index))
+    )
+
+
+def is_context(columns: TrialColumns, index: int) -> bool:
+    """Only for a suggestion: a few texts."""
+    return index in columns.candidates and 0 < len(columns.table.columns[index].levels) <= 3
+
+
+def changes_the_problem(columns: TrialColumns, index: int) -> bool:
+    """Whether each of the column's stretches has stimuli of its own, or gives the same ones other labels."""
+    structure, labels = columns.structure, columns.having("label")
+    features = [other for other in columns.stimuli if other != index and not structure.has_many_values(other)]
+    features = [other for other in features if other in columns.declared or not structure.has_long_stretches(other)]
+    if not labels or not features:
+        return False
+    known = structure.where_known(labels[0])
+    keys = [*structure.learner_columns, *features]
+    if known.determines(structure.learner_columns, index):
+        return False
+    relabels = known.determines([*keys, index], labels[0]) and not known.determines(keys, labels[0])
+    return relabels or known.is_function_of(index, keys)
+
+
+def doubt_restarts(columns: TrialColumns) -> None:
+    """Where every participant's counter starts again, those are blocks."""
+    counters, structure = counters_in(columns), columns.structure
+    if counters is None or counters.trial in columns.declared or not structure.repeats_within_learners(counters.all):
+        return
+    groups = structure.groups([*structure.learner_columns, *counters.all])
+    repeating = np.unique(structure.learners[np.bincount(groups)[groups] > 1])
+    if not has_participant(columns):
+        reason = "starts again, but no column says whose trials follow. If one learner met them all, ignore it"
+        columns.doubt(counters.trial, reason, "ignore")
+    elif len(repeating) < structure.count(structure.learner_columns):
+        row = int(np.argmax(structure.learners == repeating[0]))
+        who = " ".join(columns.table.text(row, index) for index in structure.learner_columns)
+        reason = f"starts again for '{who}' but not for everyone, as when a name was used twice. If not, ignore it"
+        columns.doubt(counters.trial, reason, "ignore")
+
+
+def doubt_order(columns: TrialColumns) -> None:
+    """A learner meets the rows in the file's order, which is wrong if the file has been sorted by something else."""
+    structure = columns.structure
+    if len(columns.table) < FEWEST_TRIALS or columns.task == "items":
+        return
+    headed = [index for index in columns.having("ignore") if columns.bare_headings[index] == "trial"]
+    unheaded = [] if counters_in(columns) else [index for index in columns.undecided if structure.is_numbering(index)]
+    for index in [
+        index for index in headed or unheaded if index not in columns.declared and [index] != columns.stimuli
+    ]:
+        is_once_each = structure.is_whole_numbers(index) and not structure.repeats_within_learners([index])
+        if is_once_each and (structure.steps(index) < 0).any():
+            reason = "is not in the order of the rows. Sort by it or, to keep the rows as they are, only ignore it"
+            columns.doubt(index, reason, "ignore", option="sort")
+            return

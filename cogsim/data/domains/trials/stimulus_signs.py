@@ -1,0 +1,197 @@
+"""The signs that a column of a table of trials is no stimulus, or that its cells do not mean what they seem to."""
+
+from itertools import product
+
+from cogsim.data.domains.trials.columns import TrialColumns
+from cogsim.data.domains.trials.cues import CONTEXT, cues_in, has_column_of_cue_names, is_lone_cue, is_presence
+from cogsim.data.headings import CUE_NAMES
+
+FEWEST_STIMULI = 4  # for a set of them to show a pattern
+
+
+def doubt_records(columns: TrialColumns) -> None:
+    """Those that may record how a trial went. Nothing is doubted where every column is needed."""
+    needed = 2 if columns.task == "functions" else 1
+    outcomes = columns.having("outcome") if columns.task == "functions" else []
+    if len([*columns.stimuli, *columns.having("item"), *outcomes]) <= needed:
+        return
+    signs = (is_unreadable, counts_up, never_changes, follows_the_response, is_mostly_empty, is_headed_as_record)
+    for index in reversed(columns.candidates):  # of two that say the same, the later is the likelier copy
+        if reason := next(filter(None, (sign(columns, index) for sign in signs)), ""):
+            columns.doubt(index, reason, "ignore")
+
+
+def is_unreadable(columns: TrialColumns, index: int) -> str:
+    problem = columns.table.reading.get("unreadable", {}).get(columns.headings[index], "")
+    return problem and f"cannot be read. {problem.removesuffix('.')}"
+
+
+def counts_up(columns: TrialColumns, index: int) -> str:
+    return (
+        "counts up from trial to trial, so it may be a counter or a clock" if columns.structure.counts_up(index) else ""
+    )
+
+
+def never_changes(columns: TrialColumns, index: int) -> str:
+    """In conditioning, a cue may be present on every trial. Elsewhere such a column has been left out already."""
+    table, structure, heading = columns.table, columns.structure, columns.headings[index]
+    if columns.task != "conditioning" or not structure.is_constant_for_each_learner(index):
+        return ""
+    is_named_as_cue = len(heading) == 1 or heading.startswith(CONTEXT)
+    if is_presence(table, index) and (is_named_as_cue or structure.count([index]) == 1):
+        return ""
+    return "never changes for a learner, so it may be no cue"
+
+
+def follows_the_response(columns: TrialColumns, index: int) -> str:
+    table, structure = columns.table, columns.structure
+    if structure.is_constant_for_each_learner(index):
+        return ""
+    for response in columns.having("response"):
+        reason = f"is a function of the response '{columns.headings[response]}'"
+        are_numbers = not (table.columns[index].levels or table.columns[response].levels)
+        if are_numbers and structure.follows_linearly(index, response):
+            return reason
+        if structure.has_many_values(response):
+            continue
+        if structure.is_function_of(index, [*structure.learner_columns, response]):
+            return reason
+        for feedback in columns.having("label", "outcome"):
+            if structure.is_function_of(index, [response, feedback]) and not structure.determines([feedback], index):
+                return f"{reason} and the feedback, as accuracy is"
+    return ""
+
+
+def is_headed_as_record(columns: TrialColumns, index: int) -> str:
+    is_hinted = index in (*columns.hinted("ignore"), *columns.hinted("response"))
+    return "is headed as a record of how the trial went" if is_hinted else ""
+
+
+def is_mostly_empty(columns: TrialColumns, index: int) -> str:
+    return "is empty on most rows" if columns.share_missing(index) > 0.5 else ""
+
+
+def doubt_features(columns: TrialColumns) -> None:
+    """Those that do not behave as the features of a set of stimuli would."""
+    structure, items = columns.structure, columns.having("item")
+    if items and structure.mostly_repeat(items) and columns.task != "functions":
+        for index in columns.candidates:
+            if not structure.determines([*structure.learner_columns, *items], index):
+                columns.doubt(index, f"has several values for one '{columns.headings[items[0]]}'", "ignore")
+        return
+    if len(columns.stimuli) + sum(not columns.table.columns[index].levels for index in items) < 2:
+        return
+    varied = [index for index in columns.candidates if keeps_stimuli_from_repeating(columns, index)]
+    are_all = varied == columns.stimuli and not items  # then they are likelier to be stimuli that were drawn at random
+    for index in varied:
+        reason = "has many values, with which the stimuli seldom repeat. It may be a clock or a reaction time"
+        columns.doubt(index, reason, "stimulus" if are_all and not structure.has_a_long_right_tail(index) else "ignore")
+    while doubt_one_beside_the_others(columns):
+        pass
+
+
+def doubt_one_beside_the_others(columns: TrialColumns) -> bool:
+    """Whether there was one to doubt. Once it is left out, the others may show a pattern that it hid."""
+    for index in columns.candidates:
+        others = [other for other in columns.stimuli if other != index]
+        if columns.task == "conditioning" and has_column_of_cue_names(columns.table):
+            reason = "stands beside the column of cues, so it may be a further cue, or none"
+        elif others and only_names_the_stimuli(columns, index, others):
+            reason = "has one value for each stimulus, so it may only name them"
+        elif others and spoils_the_balance(columns, index, others):
+            reason = "varies at random where the others make a balanced design, as a rating would"
+        else:
+            continue
+        columns.doubt(index, reason, "ignore")
+        return True
+    return False
+
+
+def doubt_copies_of_the_label(columns: TrialColumns) -> None:
+    """One feature may settle the category, as in Shepard's type I. But then the other features do not settle it."""
+    table, structure = columns.table, columns.structure
+    for label, index in product(columns.having("label"), reversed(columns.candidates)):
+        others, learners = [other for other in columns.stimuli if other != index], structure.learner_columns
+        if not (others or columns.having("item")) or not structure.is_function_of(index, [*learners, label]):
+            continue
+        has_same_texts = (
+            bool(table.columns[index].levels) and table.columns[index].levels == table.columns[label].levels
+        )
+        if has_same_texts or structure.determines([*learners, *others], index):
+            columns.doubt(index, f"repeats '{columns.headings[label]}', and would give it away", "ignore")
+
+
+def keeps_stimuli_from_repeating(columns: TrialColumns, index: int) -> bool:
+    structure, others = columns.structure, [other for other in columns.stimuli if other != index]
+    is_fixed_by_the_others = structure.determines(others, index)
+    if structure.mostly_repeat(columns.stimuli):
+        return structure.has_many_values(index) and not is_fixed_by_the_others
+    has_several_uneven = structure.count([index]) > FEWEST_STIMULI and not structure.is_balanced([index])
+    return structure.has_many_values(index) or (has_several_uneven and not is_fixed_by_the_others)
+
+
+def only_names_the_stimuli(columns: TrialColumns, index: int, others: list[int]) -> bool:
+    structure = columns.structure.where_known(index)
+    count = structure.count([index])
+    if columns.task == "conditioning" or count < FEWEST_STIMULI:
+        return False
+    is_naming = bool(columns.table.columns[index].levels) or structure.is_numbering(index)
+    return is_naming and structure.count(others) == structure.count([index, *others]) == count
+
+
+def spoils_the_balance(columns: TrialColumns, index: int, others: list[int]) -> bool:
+    structure = columns.structure
+    if structure.count(others) < FEWEST_STIMULI or (
+        columns.task == "conditioning" and is_presence(columns.table, index)
+    ):
+        return False
+    return (
+        structure.mostly_repeat(others)
+        and structure.is_balanced(others)
+        and not structure.is_balanced([*others, index])
+    )
+
+
+def doubt_meanings(columns: TrialColumns) -> None:
+    """What the cells of each stimulus, and of an outcome in conditioning, stand for."""
+    table = columns.table
+    for index in [index for index in columns.having("stimulus") if not table.columns[index].kind_is_declared]:
+        if columns.task == "conditioning" and columns.bare_headings[index] != "context":
+            (doubt_compounds if table.columns[index].levels else doubt_codes_of_cues)(columns, index)
+        elif columns.task == "categories" and columns.structure.is_digits_of_features(index):
+            reason = "has codes whose digits may each be a feature. If it is one measurement, say 'continuous'"
+            columns.doubt(index, reason, "stimulus", option="split")
+    for index in columns.having("outcome") if columns.task == "conditioning" else ():
+        if not (table.columns[index].kind_is_declared or table.columns[index].levels) and table.levels(index) == [1, 2]:
+            reason = "holds 1 and 2. If one of them means no outcome, map it to 0 (option codes), and the other to 1"
+            columns.doubt(index, reason, "continuous outcome")
+
+
+def doubt_compounds(columns: TrialColumns, index: int) -> None:
+    """AB is a compound, and RED is not. A compound is plainly one if it has another level of the column within it."""
+    parts = {level: set(cues_in(level)) for level in columns.table.columns[index].levels}
+    for level in [level for level in parts if len(cues_in(level)) > 1]:
+        has_another_within = any(other < parts[level] for other in parts.values())
+        is_plain_compound = has_another_within or len(level) == 2
+        if columns.bare_headings[index] in CUE_NAMES:
+            is_in_doubt, suggestion = not is_plain_compound, "categorical stimulus"
+        else:
+            is_in_doubt, suggestion = has_another_within, "text stimulus"
+        if is_in_doubt:
+            columns.doubt(index, f"has '{level}', which may be a compound (text) or one cue (categorical)", suggestion)
+            return
+
+
+def doubt_codes_of_cues(columns: TrialColumns, index: int) -> None:
+    table = columns.table
+    if not is_presence(table, index):
+        if columns.structure.is_whole_numbers(index) or columns.bare_headings[index] in CUE_NAMES:
+            reason = "holds numbers, which may name cues (categorical) or be strengths (continuous)"
+            columns.doubt(index, reason, "categorical stimulus")
+        return
+    may_name_cues = columns.bare_headings[index] in CUE_NAMES or (
+        is_lone_cue(table, index) and len(columns.headings[index]) > 1
+    )
+    if may_name_cues and 0 in table.values[:, index] and 1 in table.values[:, index]:
+        reason = "holds 0 and 1, which may be two cues (categorical) or one that comes and goes (continuous)"
+        columns.doubt(index, reason, "categorical stimulus")

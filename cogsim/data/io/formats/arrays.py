@@ -1,0 +1,212 @@
+"""Files of named arrays: choosing one, and finding names for its rows and columns among the others."""
+
+import math
+import re
+import zipfile
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager
+from functools import partial
+from pathlib import Path
+from typing import IO, Any, NamedTuple
+
+import numpy as np
+
+from cogsim.data import limits
+from cogsim.data.cells import to_texts
+from cogsim.data.io.formats import images
+from cogsim.data.io.formats.data_frames import LARGEST_EXACT, grid_of_frame, is_frame
+from cogsim.data.io.grid import Grid
+from cogsim.data.io.layout import Line, grid_of
+from cogsim.data.io.report import ReadReport, parsing
+from cogsim.data.table import Table
+from cogsim.errors import InputError, Question, listed, unknown
+
+SUFFIXES = (".npy", ".npz")
+FOR_COLUMNS = re.compile("col|feat|var|head|attr|dim", re.IGNORECASE)
+FOR_ROWS = re.compile("name|row|item|obj|stim|ids?$", re.IGNORECASE)
+
+
+class Variable(NamedTuple):
+    """Its size is known before it is loaded."""
+
+    shape: tuple[int, ...]
+    text: bool
+    load: Callable[[], Any]  # an array or a data frame
+
+    @classmethod
+    def of(cls, array: np.ndarray) -> "Variable":
+        return cls(array.shape, array.dtype.kind in "OSU", lambda: array)
+
+    @property
+    def is_list(self) -> bool:
+        return sum(side > 1 for side in self.shape) <= 1
+
+    def loaded(self, source: str) -> Any:
+        check_shape(self.shape, source)
+        return self.load()
+
+
+def check_shape(shape: Sequence[int], source: str) -> None:
+    limits.check_cells(source, shape[0] if shape else 1, math.prod(shape[1:]))
+
+
+def read_file(path: Path, report: ReadReport) -> Grid | Table:
+    with path.open("rb"), parsing(report.source, "NumPy arrays"):
+        if path.suffix.lower() == ".npy":
+            array = stored(lambda: path.open("rb"), report.source).loaded(report.source)
+            return read_array(array, report)
+        with zipfile.ZipFile(path) as archive:
+            members = [name for name in archive.namelist() if name.endswith(".npy")]
+            variables = {name[:-4]: stored(partial(archive.open, name), report.source) for name in members}
+            return read_variables(variables, report)
+
+
+def npy_header(file: IO[bytes]) -> tuple[tuple[int, ...], np.dtype]:
+    old = np.lib.format.read_magic(file) == (1, 0)
+    shape, _, kind = (np.lib.format.read_array_header_1_0 if old else np.lib.format.read_array_header_2_0)(file)
+    return shape, kind
+
+
+def stored(opened: Callable[[], AbstractContextManager[IO[bytes]]], source: str) -> Variable:
+    with opened() as file:
+        shape, kind = npy_header(file)
+
+    def load() -> np.ndarray:
+        if kind.hasobject:
+            raise InputError(f"{source} holds pickled objects, which could run code. Save numbers or strings.")
+        limits.check_bytes(source, math.prod(shape) * kind.itemsize, limits.MOST_BYTES, "Save a part of it.")
+        with opened() as file:
+            return np.lib.format.read_array(file, allow_pickle=False)
+
+    return Variable(shape, kind.kind in "OSU", load)
+
+
+def read_variables(variables: Mapping[str, Variable], report: ReadReport, from_matlab: bool = False) -> Grid | Table:
+    report.takes("variable")
+    filled = {name: each for name, each in variables.items() if math.prod(each.shape)}
+    data = {
+        name: each for name, each in filled.items() if math.prod(each.shape) > 1 and not (each.text and each.is_list)
+    }
+    lengths = {math.prod(each.shape) for each in data.values()}
+    joinable = len(data) > 1 and len(lengths) == 1 and all(each.is_list for each in data.values())
+    report.choices = [",".join(data)] * joinable + list(data or filled)
+    chosen = chosen_names(data or filled, variables, report)
+    report.found["variable"] = ",".join(chosen)
+    arrays = [variables[name].loaded(f"'{name}' in {report.source}") for name in chosen]
+    if any(map(is_frame, arrays)):
+        if len(arrays) > 1:
+            raise InputError("Only vectors and matrices can be read side by side.")
+        return grid_of_frame(arrays[0], report.source)
+    array, headings = (arrays[0], ()) if len(arrays) == 1 else side_by_side(dict(zip(chosen, arrays, strict=True)))
+    if not array.ndim:
+        array = array.reshape(1)
+    lists = {name: each for name, each in filled.items() if each.text and each.is_list and name not in chosen}
+    names, headings = names_and_headings(array, headings, lists, report)
+    if array.ndim == 3:
+        report.found["stacked_along"] = 2 if from_matlab else 0
+    if array.ndim == 1 and not array.dtype.names:
+        headings = (chosen[0],)
+    if from_matlab and array.dtype.kind == "f" and np.isinf(array).any():
+        report.doubts.append(f"{np.isinf(array).sum():,} infinite cells were taken as missing.")
+        array = np.where(np.isinf(array), np.nan, array)
+    return read_array(array, report, headings, names)
+
+
+def names_and_headings(
+    array: np.ndarray, headings: Sequence[str], lists: Mapping[str, Variable], report: ReadReport
+) -> tuple[Sequence[str], Sequence[str]]:
+    """From the file's lists of texts. The names along a third axis go into the report."""
+    square = array.ndim == 2 and array.shape[0] == array.shape[1]
+    names = names_from({k: v for k, v in lists.items() if not (square and FOR_COLUMNS.search(k))}, len(array), report)
+    if array.ndim == 2 and not headings:
+        lists = {name: each for name, each in lists.items() if not square or FOR_COLUMNS.search(name)}
+        headings = names_from(lists, array.shape[1], report, "column")
+    if array.ndim == 3:
+        report.found["axis_names"] = [names_from(lists, size, report, "axis") for size in array.shape[1:]]
+    return names, headings
+
+
+def chosen_names(data: Mapping[str, Variable], variables: Mapping[str, Variable], report: ReadReport) -> list[str]:
+    if wanted := report.options.variable:
+        names = [wanted] if wanted in variables else [name.strip() for name in wanted.split(",")]
+        for name in [name for name in names if name not in variables]:
+            raise unknown(f"variable of numbers or text in {report.source}", name, variables)
+        return names
+    if not data:
+        raise InputError(
+            f"{report.source} holds no array of numbers or text. A MATLAB table must be saved with writetable."
+        )
+    tables = [name for name, each in data.items() if not each.is_list] or list(data)
+    if len(tables) > 1:
+        raise Question(
+            f"{report.source} holds {listed(list(data))}. Say which is the variable to read, or join them by commas."
+        )
+    if others := [name for name in data if name != tables[0]]:
+        report.doubts.append(f"'{tables[0]}' was read. There is also {listed(others)} (option variable).")
+    return tables
+
+
+def side_by_side(arrays: Mapping[str, np.ndarray]) -> tuple[np.ndarray, Sequence[str]]:
+    if any(array.ndim not in (1, 2) or array.dtype.names for array in arrays.values()):
+        raise InputError("Only vectors and matrices can be read side by side.")
+    if len({len(array) for array in arrays.values()}) > 1:
+        lengths = ", ".join(f"'{name}' has {len(array):,}" for name, array in arrays.items())
+        raise InputError(f"Variables that are read side by side need the same number of rows, but {lengths}.")
+    headings = [
+        name if array.ndim == 1 else f"{name} {index + 1}"
+        for name, array in arrays.items()
+        for index in range(array[0].size if array.ndim == 2 else 1)
+    ]
+    text = any(array.dtype.kind in "OSU" for array in arrays.values())
+    return np.column_stack([to_texts(array) if text else array for array in arrays.values()]), headings
+
+
+def names_from(lists: Mapping[str, Variable], count: int, report: ReadReport, axis: str = "row") -> Sequence[str]:
+    """A list of texts of the right length. Texts that repeat are a category, unless the list is called names."""
+    hint, fitting = FOR_COLUMNS if axis == "column" else FOR_ROWS, {}
+    for name in sorted(lists, key=lambda name: (not hint.search(name), not hint.match(name))):
+        if math.prod(lists[name].shape) == count > 1:
+            try:
+                texts = to_texts(lists[name].loaded(report.source).ravel()).tolist()
+            except InputError as problem:
+                report.doubts.append(f"'{name}' could not be used for names. {problem}")
+                continue
+            if len(set(texts)) == count or hint.search(name):
+                fitting[name] = texts
+    for name, texts in fitting.items():
+        report.found[f"{axis}_names_from"] = name
+        doubt = f"Names were taken from '{name}', of {listed(list(fitting))}."
+        if len(set(map(tuple, fitting.values()))) > 1 and doubt not in report.doubts:
+            report.doubts.append(doubt)
+        return list(texts)
+    return ()
+
+
+def read_array(
+    array: np.ndarray, report: ReadReport, headings: Sequence[str] = (), names: Sequence[str] = ()
+) -> Grid | Table:
+    """A vector is one column, a matrix a table, and three dimensions a stack of images."""
+    source, kind = report.source, array.dtype.kind
+    check_shape(array.shape, source)
+    if array.dtype.names and array.ndim == 1 and array.size and not any(array[f].ndim > 1 for f in array.dtype.names):
+        cells = np.column_stack([to_texts(array[field]) for field in array.dtype.names])
+        return Grid(cells, array.dtype.names, names)
+    axes = array.ndim - (array.ndim == 4 and array.shape[3] == 3)
+    if kind not in "biufOSU" or axes not in ((1, 2) if kind in "OSU" else (1, 2, 3)) or not array.size:
+        raise InputError(
+            f"{source} has the shape {array.shape} and holds {array.dtype}. cogsim needs real numbers, "
+            f"as items × columns or images × height × width, and × 3 for colour."
+        )
+    if axes == 3:
+        if array.ndim == 3:
+            report.found.setdefault("stacked_along", 0)
+        return images.table_of_stack(array, names, report)
+    cells = array.reshape(len(array), -1)
+    if kind in "iu" and np.abs(cells.astype(float)).max() >= LARGEST_EXACT:
+        return Grid(to_texts(cells), headings, names)
+    if kind in "biuf":
+        return Grid(cells.astype(float, order="F"), headings, names)
+    if headings or names or array.ndim == 1 or not any(isinstance(cell, str | bytes) for cell in cells.flat):
+        return Grid(to_texts(cells), headings, names)
+    lines = [Line(number, row) for number, row in enumerate(to_texts(cells).tolist(), 1)]
+    return grid_of(lines, report)

@@ -1,0 +1,44 @@
+"""Blocks of cells, to and from a spreadsheet."""
+
+import csv
+import io
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from cogsim.data import limits
+from cogsim.data.cells import retyped, written
+from cogsim.data.columns import Column
+from cogsim.data.io.formats import delimited
+from cogsim.data.io.report import ReadReport
+from cogsim.data.io.writing import inert, revived
+from cogsim.data.origin import CLIPBOARD
+from cogsim.data.table import Table
+
+SOURCE = "the pasted table"
+
+
+def copied(table: Table, rows: Sequence[int], columns: Sequence[int]) -> str:
+    texts = [
+        [inert(cell) if table.columns[column].levels else cell for cell in written(table, column)[list(rows)]]
+        for column in columns
+    ]
+    stream = io.StringIO()
+    csv.writer(stream, delimiter="\t", lineterminator="\n").writerows(zip(*texts, strict=True))
+    return stream.getvalue()
+
+
+def pasted_into(table: Table, text: str, top: int, left: int) -> Table:
+    """The table grows to hold the block."""
+    lines = delimited.lines_of(text.removesuffix("\n").removesuffix("\r"), ReadReport(SOURCE), ("\t",))
+    block = [line.cells or [""] for line in lines]
+    rows, columns = max(len(table), top + len(block)), max(len(table.columns), left + max(map(len, block)))
+    limits.check_cells(f"With {SOURCE}, the table", rows, columns)
+    table = table.with_new_rows(np.full((rows - len(table), len(table.columns)), np.nan))
+    while len(table.columns) < columns:
+        table = table.with_new_column(Column(f"column {len(table.columns) + 1}"))
+    for place in range(max(map(len, block))):
+        edits = {top + row: revived(cells[place]) for row, cells in enumerate(block) if place < len(cells)}
+        table = retyped(table, left + place, edits)
+    return table if table.origin.is_private else replace(table, origin=CLIPBOARD)

@@ -1,0 +1,74 @@
+"""How far the values of a workbook's sheets reach, found without loading them.
+
+A sheet is loaded out to its furthest cell, so one stray value can ask for gigabytes.
+"""
+
+import re
+import zipfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import IO
+
+from cogsim.data import limits
+from cogsim.data.io.formats.sheet_metadata import place_of
+
+WAY_OUT = "Copy the table to a new workbook, or save it as CSV."
+STRAY_CELL = "If the table is smaller, a stray cell lies far from it. Copy the table alone to a new workbook."
+CHUNK = 2**22  # bytes
+XLSX_SHEET = re.compile(r"xl/worksheets/[^/]+\.xml")
+XLSX_CELL = rb"""c (?:[^>]*? )??r=["']%s["'][^>]*(?<!/)>"""  # that is not empty
+XLSX_COLUMN, XLSX_ROW = re.compile(XLSX_CELL % rb"([A-Z]+)\d+"), re.compile(XLSX_CELL % rb"[A-Z]+(\d+)")
+ODS_ROW, ODS_VALUE = b"<table:table-row", (b"office:value-type", b"table:formula")
+ROWS_REPEATED = re.compile(rb"""[^>]*number-rows-repeated=["'](\d+)""")
+COLUMNS_REPEATED = re.compile(rb"""number-columns-repeated=["'](\d+)""")
+
+
+def check_size(path: Path, source: str) -> None:
+    """An .xls file has too few rows and columns to pass the limits."""
+    limits.check_bytes(source, path.stat().st_size, limits.MOST_BYTES, WAY_OUT)
+    if not zipfile.is_zipfile(path):
+        return
+    with zipfile.ZipFile(path) as archive:
+        unpacked = sum(member.file_size for member in archive.infolist())
+        limits.check_bytes(f"Unpacked, {source}", unpacked, limits.MOST_BYTES, WAY_OUT)
+        for name in [name for name in archive.namelist() if name == "content.xml" or XLSX_SHEET.fullmatch(name)]:
+            with archive.open(name) as xml:
+                for rows, columns in ods_extents(xml) if name == "content.xml" else xlsx_extents(xml):
+                    limits.check_cells(f"A sheet of {source}", rows, columns, STRAY_CELL)
+
+
+def pieces_of(xml: IO[bytes], boundary: bytes) -> Iterator[bytes]:
+    """Each but the first begins with the boundary."""
+    rest = b""
+    while chunk := xml.read(CHUNK):
+        piece, found, after = (rest + chunk).rpartition(boundary)
+        rest = found + after
+        yield piece
+    yield rest
+
+
+def xlsx_extents(xml: IO[bytes]) -> Iterator[tuple[int, int]]:
+    """So far. The size that a sheet declares counts cells that are only formatted, and may be absent or wrong."""
+    rows = columns = 0
+    for piece in pieces_of(xml, b"<"):
+        if letters := set(XLSX_COLUMN.findall(piece)):
+            columns = max(columns, *(place_of(f"{each.decode()}1")[1] + 1 for each in letters))
+            last_rows = XLSX_ROW.findall(piece, max(len(piece) - 2**12, 0)) or XLSX_ROW.findall(piece)
+            rows = max(rows, *map(int, last_rows))
+            yield rows, columns
+
+
+def ods_extents(xml: IO[bytes]) -> Iterator[tuple[int, int]]:
+    """So far, in each sheet. A row or a cell says how often it is repeated, and empty ones at the end do not count."""
+    rows = columns = 0
+    for piece in pieces_of(xml, ODS_ROW):
+        for row in piece.split(ODS_ROW)[1:]:
+            repeated = ROWS_REPEATED.match(row)
+            rows += int(repeated[1]) if repeated else 1
+            if (last_value := max(map(row.rfind, ODS_VALUE))) >= 0:
+                used = row[: row.index(b">", last_value)]
+                cells = used.count(b"<table:table-cell") + used.count(b"<table:covered-table-cell")
+                columns = max(columns, cells + sum(int(count) - 1 for count in COLUMNS_REPEATED.findall(used)))
+                yield rows, columns
+            if b"</table:table>" in row:
+                rows = columns = 0

@@ -1,0 +1,63 @@
+"""A run as a Python script that makes it again through the public interface."""
+
+from collections.abc import Mapping, Sequence
+from importlib.metadata import version
+from pprint import pformat
+from textwrap import indent
+from typing import Any
+
+from cogsim.data.io.formats.inline_tables import written_out
+from cogsim.data.table import Table
+from cogsim.engine.posterior import summary_if_any
+from cogsim.engine.replay import Action, actions_of
+from cogsim.engine.run import Run
+from cogsim.engine.storage.project import entry_of
+from cogsim.errors import InputError
+
+MOST_CELLS = 200_000
+WIDTH = 110
+
+
+def script(run: Run, views: Sequence[str] = ()) -> str:
+    """Every text of the user's goes through `repr`, and so stays text."""
+    setup, entry = run.setup, entry_of(run.chains)
+    if sum(table.values.size for table in setup.tables) > MOST_CELLS:
+        raise InputError(f"A script holds up to {MOST_CELLS:,} cells of data. Save the project, and use cogsim.load.")
+    lines = [f"# Written by cogsim {version('cogsim')}.", "import cogsim", ""]
+    arguments = [repr(setup.model.name)]
+    if setup.data.values.size:
+        lines.append(f"data = {literal(setup.data)}")
+        arguments.append("data")
+    if setup.inputs:
+        lines += ["inputs = {", *(indent(f"{r!r}: {literal(t)},", "    ") for r, t in setup.inputs.items()), "}"]
+        arguments.append("inputs=inputs")
+    arguments += [keywords({"seed": setup.seed, "chains": setup.chains}), keywords(dict(entry.legs[0].params))]
+    lines += ["run = cogsim.start(", *(f"    {each}," for each in arguments), ")"]
+    lines += map(call, actions_of(entry, run.algorithm.one_pass))
+    burn = [] if setup.burn is None else [f"burn={setup.burn}"]
+    if summary_if_any(run.chains):
+        lines.append(f"summary = run.summary({''.join(burn)})")
+    lines += [f"run.figure({', '.join([repr(view), *burn])}).save({f'{view}.pdf'!r})" for view in views]
+    return "\n".join(lines) + "\n"
+
+
+def literal(table: Table) -> str:
+    fields = (
+        f"{key!r}: {pformat(value, width=WIDTH, compact=True, sort_dicts=False)},"
+        for key, value in written_out(table).items()
+        if key != "origin" or not table.origin.is_private
+    )
+    return "\n".join(["{", *(indent(each, "    ") for each in fields), "}"])
+
+
+def keywords(values: Mapping[str, Any]) -> str:
+    return ", ".join(f"{name}={value!r}" for name, value in values.items())
+
+
+def call(action: Action) -> str:
+    verb, *arguments = action
+    if verb == "forward":
+        return "run.step()" if arguments == [1] else f"for _ in range({arguments[0]}):\n    run.step()"
+    if verb in ("set", "step"):
+        return f"run.{verb}({keywords(arguments[0] if verb == 'set' else {'choose': arguments[0]})})"
+    return f"run.{verb}({', '.join(map(repr, arguments))})"

@@ -1,0 +1,1 @@
+"""Project files, and the recipes that exported figures carry."""

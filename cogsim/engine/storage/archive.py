@@ -1,0 +1,82 @@
+"""A zip of one JSON file and `.npy` arrays, with no pickle: the form of projects and of figures' recipes."""
+
+import json
+import math
+import zipfile
+from dataclasses import dataclass
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+
+from cogsim.data.io.formats.arrays import npy_header
+from cogsim.data.limits import check_bytes
+from cogsim.engine.storage.integrity import require
+from cogsim.errors import InputError
+
+ARRAY = "$array"
+MOST_BYTES, MOST_MANIFEST_BYTES = 4000 * 10**6, 200 * 10**6  # unpacked
+PIECE = 2**20  # bytes written at a time
+
+Json = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Archive:
+    format: str
+    manifest: str
+    version: int
+
+    def pack(self, file: Path | IO[bytes], contents: Json, subject: str = "Unpacked, it") -> None:
+        """The same contents give the same bytes."""
+        with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+            stored: dict[int, tuple[np.ndarray, Json]] = {}  # holding each array keeps its id from being used again
+
+            def store(array: np.ndarray) -> Json:
+                if id(array) not in stored:
+                    name = f"arrays/{len(stored)}.npy"
+                    with archive.open(name, "w", force_zip64=True) as member:
+                        write_npy(member, array)
+                    stored[id(array)] = array, {ARRAY: name}
+                return stored[id(array)][1]
+
+            heading = {"format": self.format, "format_version": self.version, "written_by": version("cogsim")}
+            text = json.dumps(heading | contents, default=store)
+            with archive.open(self.manifest, "w") as member:
+                member.write(text.encode())
+            self._check_size(archive, subject, "Restart a run, or use fewer chains.")
+
+    def unpack(self, file: IO[bytes]) -> Json:
+        with zipfile.ZipFile(file) as archive:
+            self._check_size(archive, "Unpacked, it", "cogsim writes none so large; ask for it to be saved again.")
+
+            @cache
+            def array(name: str) -> np.ndarray:
+                with archive.open(name) as member:
+                    shape, kind = npy_header(member)
+                    require(math.prod(shape) * kind.itemsize == archive.getinfo(name).file_size - member.tell(), name)
+                with archive.open(name) as member:
+                    return np.lib.format.read_array(member, allow_pickle=False)
+
+            text = archive.read(self.manifest)
+            if (found := json.loads(text)["format_version"]) > self.version:
+                raise InputError(
+                    f"It is in format {found}, from a newer cogsim; this one reads {self.version}. Upgrade."
+                )
+            require(type(found) is int and found > 0, "format")
+            return dict(json.loads(text, object_hook=lambda value: array(value[ARRAY]) if ARRAY in value else value))
+
+    def _check_size(self, archive: zipfile.ZipFile, subject: str, way_out: str) -> None:
+        check_bytes(subject, sum(member.file_size for member in archive.infolist()), MOST_BYTES, way_out)
+        check_bytes(f"{subject}s description", archive.getinfo(self.manifest).file_size, MOST_MANIFEST_BYTES, way_out)
+
+
+def write_npy(member: IO[bytes], array: np.ndarray) -> None:
+    """NumPy's own writer copies large pieces while it holds the GIL, which stalls the window during an autosave."""
+    ordered = np.asarray(array, order="C")
+    np.lib.format.write_array_header_1_0(member, np.lib.format.header_data_from_array_1_0(ordered))
+    flat = ordered.reshape(-1).view(np.uint8)
+    for start in range(0, len(flat), PIECE):
+        member.write(flat[start : start + PIECE].data)

@@ -1,0 +1,226 @@
+"""The project file: a zip of `project.json` and `.npy` arrays. See docs/saved-files.md."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import NamedTuple
+
+from cogsim.data.columns import Column
+from cogsim.data.io.report import parsing
+from cogsim.data.origin import EXAMPLE, Origin
+from cogsim.data.released import kind_and_role_from, stimuli_as_released
+from cogsim.data.table import Table
+from cogsim.engine.chain_set import ChainSet
+from cogsim.engine.examples import is_bundled
+from cogsim.engine.history import Checkpoint, History, Intervention, Place, Segment
+from cogsim.engine.protocol import Model
+from cogsim.engine.series import Block, Series, joined
+from cogsim.engine.setup import Setup
+from cogsim.engine.storage.archive import Archive, Json
+from cogsim.engine.storage.integrity import all_of, check_run, require
+from cogsim.errors import InputError
+from cogsim.files import AnyPath, replacing
+from cogsim.output_folder import PROJECT_SUFFIX
+
+SUFFIX = PROJECT_SUFFIX
+PROJECT = Archive("cogsim", "project.json", version=3)
+
+
+class Lineage(NamedTuple):
+    """A run's name among those of its model, and the run and place that it branched from."""
+
+    name: str = "run 1"
+    parent: str = ""
+    place: Place = Place()
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A run or, with no legs, stimuli and settings that no run has been started on."""
+
+    setup: Setup
+    legs: Sequence[Segment] = ()
+    shown: int = 0
+    lineage: Lineage = field(default_factory=Lineage)
+
+
+@dataclass(frozen=True)
+class Project:
+    entries: Sequence[Entry]
+    active: int = 0
+
+
+def entry_of(chains: ChainSet) -> Entry:
+    """A run as a project keeps it, with each chain's present state."""
+    *earlier, last = chains.segments
+    with_states = replace(last, chains=tuple(chain.to_save() for chain in chains))
+    return Entry(chains.setup, (*earlier, with_states), chains.shown)
+
+
+def write(path: AnyPath, project: Project) -> None:
+    contents = {"active": project.active, "runs": [entry_to_json(entry) for entry in project.entries]}
+    with replacing(path) as file:
+        PROJECT.pack(file, contents, f"Cannot save {path}: unpacked, it")
+
+
+def read(path: AnyPath, find_model: Callable[[str], Model]) -> Project:
+    with opening(path), Path(path).open("rb") as file, distrusted():
+        manifest = PROJECT.unpack(file)
+        if manifest["format_version"] < 2:
+            from_format_1(manifest)
+        if manifest["format_version"] < 3:
+            from_format_2(manifest, find_model)
+        entries = [entry_from_json(run, find_model) for run in manifest["runs"]]
+        for entry in entries:
+            check_run(entry.setup, entry.legs, entry.shown)
+        return Project(entries, range(len(entries)).index(manifest["active"]))
+
+
+def from_format_1(manifest: Json) -> None:
+    for run in manifest["runs"]:
+        run["lineage"] = lineage_to_json(Lineage())
+        for history in (history for leg in run["legs"] for history in leg["chains"]):
+            at, option = history["checkpoints"][0]["place"]["decisions"], history["forced"]
+            forced = [] if option is None else [Intervention(at, "choose", (option,), "forced a choice")]
+            history["interventions"] = [each._asdict() for each in forced]
+
+
+def from_format_2(manifest: Json, find_model: Callable[[str], Model]) -> None:
+    for run in manifest["runs"]:
+        data = stimuli_as_released(table_from_format_2(run["data"], find_model), find_model(run["model"]).stimuli)
+        run["data"] = table_to_json(data)
+        run["inputs"] = {
+            role: table_to_json(table_from_format_2(table, find_model)) for role, table in run["inputs"].items()
+        }
+
+
+def table_from_format_2(saved: Json, find_model: Callable[[str], Model]) -> Table:
+    """Also in recipes of format 1. It had no origin, and its columns had `discrete` and `purpose`."""
+    columns = [column | kind_and_role_from(column["discrete"], column["purpose"]) for column in saved["columns"]]
+    table = table_from_json(saved | {"columns": columns, "origin": Origin().to_json()})
+    return replace(table, origin=EXAMPLE) if is_bundled(table, find_model) else table
+
+
+@contextmanager
+def opening(path: AnyPath) -> Iterator[None]:
+    """Puts the file's name on whatever goes wrong."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"Cannot open {path}. {error}") from error
+    except OSError as error:
+        raise InputError(f"Cannot open {path}: {error.strerror or error}.") from error
+
+
+def distrusted() -> AbstractContextManager[None]:
+    return parsing("It is damaged, and", "a cogsim project")
+
+
+def entry_to_json(entry: Entry) -> Json:
+    return {
+        **setup_to_json(entry.setup),
+        "shown": entry.shown,
+        "lineage": lineage_to_json(entry.lineage),
+        "legs": [{"params": dict(leg.params), "chains": list(map(history_to_json, leg.chains))} for leg in entry.legs],
+    }
+
+
+def entry_from_json(run: Json, find_model: Callable[[str], Model]) -> Entry:
+    setup, kin = setup_from_json(run, find_model), run["lineage"]
+    legs = [
+        Segment(setup.params.parse(leg["params"]), tuple(map(history_from_json, leg["chains"]))) for leg in run["legs"]
+    ]
+    lineage = Lineage(kin["name"], kin["parent"], Place(**kin["place"]))
+    require(all_of(str, lineage[:2]) and all_of(int, lineage.place), "branches")
+    return Entry(setup, legs, run["shown"], lineage)
+
+
+def lineage_to_json(lineage: Lineage) -> Json:
+    return lineage._asdict() | {"place": lineage.place._asdict()}
+
+
+def setup_to_json(setup: Setup) -> Json:
+    return {
+        "model": setup.model.name,
+        "data": table_to_json(setup.data),
+        "inputs": {role: table_to_json(table) for role, table in setup.inputs.items()},
+        "params": dict(setup.params),
+        "seed": setup.seed,
+        "chains": setup.chains,
+        "burn": setup.burn,
+    }
+
+
+def setup_from_json(run: Json, find_model: Callable[[str], Model]) -> Setup:
+    model, inputs = find_model(run["model"]), {role: table_from_json(table) for role, table in run["inputs"].items()}
+    data, params = table_from_json(run["data"]), model.params.parse(run["params"])
+    return Setup(model, data, params, inputs, run["seed"], run["chains"], run["burn"])
+
+
+def table_to_json(table: Table) -> Json:
+    return {
+        "values": table.values,
+        "columns": [asdict(column) for column in table.columns],
+        "names": table.names,
+        "image_shape": table.image_shape,
+        "source": table.source,
+        "reading": table.reading,
+        "origin": table.origin.to_json(),
+    }
+
+
+def table_from_json(table: Json) -> Table:
+    columns = [
+        Column(
+            c["name"], c["kind"], c["role"], tuple(c["levels"]), c["span"] and tuple(c["span"]), c["kind_is_declared"]
+        )
+        for c in table["columns"]
+    ]
+    shape = table["image_shape"] and tuple(table["image_shape"])
+    names, origin = tuple(table["names"]), Origin.from_json(table["origin"])
+    return Table(table["values"], tuple(columns), names, shape, table["source"], table["reading"], origin)
+
+
+def history_to_json(history: History) -> Json:
+    return {
+        "checkpoints": [checkpoint_to_json(checkpoint) for checkpoint in history.checkpoints],
+        "end": history.end._asdict(),
+        "traces": series_to_json(history.traces),
+        "draws": series_to_json(history.draws),
+        "interventions": [each._asdict() for each in history.interventions],
+        "saved": history.saved and checkpoint_to_json(history.saved),
+    }
+
+
+def history_from_json(history: Json) -> History:
+    return History(
+        tuple(map(checkpoint_from_json, history["checkpoints"])),
+        Place(**history["end"]),
+        series_from_json(history["traces"]),
+        series_from_json(history["draws"]),
+        tuple(Intervention(**each | {"arguments": tuple(each["arguments"])}) for each in history["interventions"]),
+        history["saved"] and checkpoint_from_json(history["saved"]),
+    )
+
+
+def checkpoint_to_json(checkpoint: Checkpoint) -> Json:
+    return {
+        "place": checkpoint.place._asdict(),
+        "core": checkpoint.core,
+        "generator": checkpoint.generator,
+        "anchor": checkpoint.anchor,
+    }
+
+
+def checkpoint_from_json(checkpoint: Json) -> Checkpoint:
+    return Checkpoint(Place(**checkpoint["place"]), checkpoint["core"], checkpoint["generator"], checkpoint["anchor"])
+
+
+def series_to_json(series: Series) -> Json:
+    return {"capacity": series.capacity, **joined(series.blocks)._asdict()}
+
+
+def series_from_json(series: Json) -> Series:
+    blocks = (Block(series["numbers"], series["arrays"]),) if len(series["numbers"]) else ()
+    return Series(series["capacity"], blocks)

@@ -1,0 +1,1 @@
+"""Writing figures as PDF, SVG and PNG files."""

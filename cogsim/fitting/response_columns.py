@@ -1,0 +1,186 @@
+"""Reading a table of responses, and giving each of its columns a role."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from cogsim.data import headings
+from cogsim.data.columns import SHOWN_ROLES, Role, kind_and_role
+from cogsim.data.domains.trials.columns import LEARNER_ROLES, Task
+from cogsim.data.domains.trials.conditioning import with_cues_spelt_out
+from cogsim.data.domains.trials.questions import settled, toml
+from cogsim.data.domains.trials.roles import assign_roles
+from cogsim.data.domains.trials.structure import TrialStructure
+from cogsim.data.headings import bare
+from cogsim.data.io.grid import Grid
+from cogsim.data.io.options import Options
+from cogsim.data.io.report import ReadReport
+from cogsim.data.io.tabulating import doubts_apart_from, likely_missing_code
+from cogsim.data.reading import Source, cells_in, finished
+from cogsim.data.table import Table
+from cogsim.engine.protocol import Model
+from cogsim.errors import InputError, Question, listed, unknown
+from cogsim.studies.declaration import Responses
+
+NAMED_ROLES: tuple[Role, ...] = ("response", "participant", "condition", "item", "label", "outcome")  # by a key each
+SHARE_OF_CHOICES = 0.9
+
+
+def task_of(models: Sequence[Model], own_trials: bool) -> Task:
+    if not own_trials:
+        return "items"
+    if any(model.stimuli == "trials" for model in models):
+        return "conditioning"
+    if any(model.training_range for model in models):
+        return "functions"
+    return "flips" if all(model.stimuli in ("flips", "numbers", "values") for model in models) else "categories"
+
+
+def read_responses(data: Any, declared: Responses, task: Task) -> Table:
+    """Only the columns that are used, each with its role. If one is in doubt, that is raised."""
+    source = Source.of(data)
+    report = ReadReport(source.name, Options.parse(declared.read), wants_responses=True)
+    named = {declared.participant: "participant"} if declared.participant else {}
+    report.options = Options.parse(declared.read | {"columns": named | report.options.columns})
+    cells = cells_in(source, report)  # which asks whether a column names the participants of several files or sheets
+    if not isinstance(cells, Grid):
+        raise InputError(f"{source.name} is not a table of responses.")
+    report.options = Options.parse(declared.read | {"columns": columns_declared(declared, cells.labels, task)})
+    assignment = assign_roles(finished(cells, report), task, True, bool(declared.stimuli))
+    return in_use(settled(assignment, Options.parse(declared.read).as_written()), task)
+
+
+def columns_declared(declared: Responses, in_file: Sequence[str], task: Task) -> dict[str, str]:
+    """The option `columns`, with the roles that the study's own keys give added to it."""
+    options = Options.parse(declared.read)
+    columns = dict(options.columns)
+    if task == "items":  # where a row's name is the item that it is a response to
+        columns |= {heading: "item" for heading, words in columns.items() if words == "name"}
+
+    def give(heading: str, role: Role) -> None:
+        before = kind_and_role(columns.get(heading, ""))[1]
+        if before not in ("", role):
+            raise InputError(f"'{heading}' cannot be both {with_article(before)} and {with_article(role)}. Keep one.")
+        columns[heading] = f"{columns.get(heading, '')} {role}".strip()
+
+    def heading_for(name: str) -> str:
+        is_part = name.rpartition(" ")[0] in options.split
+        return name if is_part else heading_meant(name, in_file)
+
+    stimuli = list(map(heading_for, declared.stimuli))
+    for role in [role for role in NAMED_ROLES if getattr(declared, role)]:
+        if role != "item" or heading_for(declared.item) not in stimuli:
+            give(heading_for(getattr(declared, role)), role)
+    roles = {kind_and_role(words)[1] for words in columns.values()}
+    for heading in stimuli:
+        usual = (headings.IN_CONDITIONING if task == "conditioning" else headings.IN_OTHER_TRIALS).get(bare(heading))
+        if usual in ("response", "label", "outcome") and usual not in roles:
+            give(heading, usual)
+        if kind_and_role(columns.get(heading, ""))[1] not in ("label", "outcome"):
+            is_y = (
+                task == "functions" and heading == stimuli[-1] and len(stimuli) > 1 and not roles & {"outcome", "label"}
+            )
+            give(heading, "outcome" if is_y and "outcome" not in map(bare, in_file) else "stimulus")
+    return columns
+
+
+def with_article(role: str) -> str:
+    return {"ignore": "ignored", "stimulus": "a stimulus"}.get(role, f"the {role}")
+
+
+def heading_meant(name: str, in_file: Sequence[str]) -> str:
+    """That very heading or, failing it, the only one that differs from it in case alone."""
+    alike = [heading for heading in in_file if heading == name.strip()]
+    alike = alike or [heading for heading in in_file if heading.casefold() == name.strip().casefold()]
+    if len(alike) > 1:
+        raise Question(f"'{name}' could be {listed(alike)}. Write it as the file does.")
+    if not alike:
+        raise unknown("column of the responses", name, in_file)
+    return alike[0]
+
+
+def in_use(table: Table, task: Task) -> Table:
+    """A table of responses may hold much that is private, and a figure's recipe needs none of it."""
+    roles = ("response", *LEARNER_ROLES, *(("item",) if task == "items" else SHOWN_ROLES))
+    table = with_cues_spelt_out(table) if task == "conditioning" else table
+    if task != "items" and not table.columns_with(*SHOWN_ROLES):
+        raise InputError(f"{table.source} has no columns of stimuli. Add them, or give the study its data.")
+    check_values_of_responses(table)
+    table, used = with_choices_marked(table), table.columns_with(*roles)
+    unused = [
+        *table.reading.get("ignored", ()),
+        *(name for at, name in enumerate(table.column_names) if at not in used),
+    ]
+    doubts = doubts_apart_from(table.reading.get("doubts", ()), unused)
+    reading = {"ignored": unused, "doubts": doubts}
+    return replace(
+        table.with_columns(used), names=(), reading=reading | {"left_out": table.reading.get("left_out", {})}
+    )
+
+
+def check_values_of_responses(table: Table) -> None:
+    (index,) = table.columns_with("response")
+    column, values = table.columns[index], table.values[:, index]
+    if np.isnan(values).all():
+        raise InputError(f"In {table.source}, the responses' column '{column.name}' is empty.")
+    if not (column.kind_is_declared or column.levels) and (code := likely_missing_code(values[~np.isnan(values)])):
+        raise Question(
+            f"The responses in '{column.name}' include {code}, far from the others. If it is a response, declare the "
+            f"column continuous. If it means none, read them with codes = {toml({column.name: {code: ''}})}."
+        )
+
+
+def with_choices_marked(table: Table) -> Table:
+    """Whole numbers of which a few fill nearly every row are choices, and the others slips or codes for no response."""
+    (index,) = table.columns_with("response")
+    column, values = table.columns[index], table.values[:, index]
+    counts = np.sort(np.unique(values[~np.isnan(values)], return_counts=True)[1])[::-1]
+    options = max(2, 0 if table.label is None else len(table.levels(table.label)))
+    if column.kind_is_declared or (values % 1 > 0).any() or counts[:options].sum() < SHARE_OF_CHOICES * counts.sum():
+        return table
+    return table.with_column(index, replace(column, kind="categorical"))
+
+
+class ResponseColumns:
+    """A table of responses whose columns all have their roles."""
+
+    def __init__(self, table: Table) -> None:
+        self.table = table
+        (self.response,) = table.columns_with("response")
+        self.shown = [*table.columns_with("stimulus"), *table.columns_with("label", "outcome")]
+
+    def texts(self, role: Role) -> list[str]:
+        """For each row. Several columns with the role are joined, less any that adds nothing to a later one."""
+        table, columns = self.table, self.table.columns_with(role)
+        for index in columns if role != "response" else ():
+            for row in np.flatnonzero(np.isnan(table.values[:, index]))[:1]:
+                raise InputError(f"{table.cell_name(row, index)} is empty. Give one in every row.")
+        structure = TrialStructure(table)
+        for index in columns[:]:
+            if len(columns) > 1 and structure.determines([other for other in columns if other != index], index):
+                columns.remove(index)
+        return [" ".join(table.text(row, index) for index in columns) for row in range(len(table))]
+
+    def only(self, columns: Sequence[int]) -> Table:
+        return replace(self.table.with_columns(columns), reading={})
+
+    def notes(self) -> list[str]:
+        table, names = self.table, self.table.column_names
+        taken = [f"'{column.name}' as {column.role}" for column in table.columns if column.role != "stimulus"]
+        said = [f"The columns taken were {', '.join(taken)}."]
+        if self.shown:
+            said.append(f"The models were shown {listed([names[index] for index in self.shown], 30)}, row by row.")
+        if self.shown and (unused := table.reading.get("ignored")):
+            said.append(f"They were not shown {listed(unused, 12)}.")
+        structure = TrialStructure(table)
+        for label in table.columns_with("label"):
+            for index in table.columns_with("stimulus"):
+                others = [other for other in table.columns_with("stimulus") if other != index]
+                is_copy = structure.determines([index], label) and structure.determines([label], index)
+                if is_copy and structure.determines(others, index):  # rather than the one feature that matters
+                    said.append(
+                        f"'{names[index]}' gives the label away. If it is no part of the stimulus, leave it out."
+                    )
+        return said + table.doubts()

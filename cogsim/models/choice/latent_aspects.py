@@ -1,0 +1,25 @@
+"""Elimination by aspects, with latent aspects."""
+
+from cogsim.engine.protocol import Need, View
+from cogsim.models.choice import views
+from cogsim.models.choice.family import TESTS, VIEWS, of_choice
+from cogsim.models.choice.params import LatentAspectParams
+from cogsim.models.choice.samplers import LatentAspects
+from cogsim.models.features.views.ownership import count
+
+LATENT_ASPECTS = of_choice(
+    name="latent-aspects",
+    title="Latent aspects",
+    about="Finds the aspects that options share, however many there are, from paired choices alone.",
+    assumes="Choices followed elimination by aspects, with an Indian buffet process prior on the aspects and a "
+    "Gamma(1, 1) prior on each weight.",
+    citation="Görür, Jäkel & Rasmussen (2006), ICML; Miller, Griffiths & Jordan (2008), UAI",
+    params=LatentAspectParams,
+    build=LatentAspects,
+    views=(
+        *VIEWS,
+        View("count", "Number of aspects", count),
+        View("tree", "Tree", views.tree, Need("a tree", lambda setup: "tree" in setup.inputs)),
+    ),
+    inputs={"tree": "a Newick tree over the options, with every leaf at depth 1", **TESTS},
+)

@@ -1,0 +1,25 @@
+"""Learning a hypothesis space."""
+
+from cogsim.engine.protocol import Model, View
+from cogsim.models.concepts.hypothesis_spaces_posterior import SpaceParams, Spaces
+from cogsim.models.concepts.hypothesis_spaces_views import concepts, new_concept, spaces
+
+HYPOTHESIS_SPACES = Model(
+    name="hypothesis-spaces",
+    title="Hypothesis spaces",
+    family="Concepts",
+    about="Learns from several concepts whether the axes matter, and generalises a new one accordingly.",
+    assumes="Examples were drawn uniformly from rectangles, with a flat prior on position and an Erlang prior on each "
+    "side. Either all lay along the axes, or each had a uniform angle.",
+    citation="after Austerweil & Griffiths (2010), Proceedings of the Cognitive Science Society 32",
+    stimuli="categories",
+    params=SpaceParams,
+    build=Spaces,
+    views=(
+        View("concepts", "Concepts", concepts),
+        View("new", "A new concept", new_concept),
+        View("spaces", "Which space", spaces),
+    ),
+    inputs={"test": "places at which to predict the last concept"},
+    drawing={"sigma": 1.0},
+)

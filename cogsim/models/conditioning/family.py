@@ -1,0 +1,22 @@
+"""What the declarations of the models of conditioning share."""
+
+from typing import Any
+
+import numpy as np
+
+from cogsim.data.domains.trials.conditioning import Trials
+from cogsim.engine.protocol import Need, View
+from cogsim.errors import InputError
+from cogsim.models.conditioning import views
+
+
+def has_tests(setup: Any) -> bool:
+    try:
+        return bool(np.isnan(Trials(setup.data).y).any())
+    except InputError:
+        return False
+
+
+def views_with(own: View) -> tuple[View, ...]:
+    tests = View("tests", "Tests", views.tests, Need("a trial with no outcome", has_tests))
+    return View("responses", "Response by trial", views.responses), own, tests, View("design", "Design", views.design)

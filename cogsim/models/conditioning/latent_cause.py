@@ -1,0 +1,24 @@
+"""The latent-cause model."""
+
+from dataclasses import replace
+from functools import partial
+
+from cogsim.engine.protocol import View
+from cogsim.models.conditioning import causes, params, views
+from cogsim.models.conditioning.experiment import Experiment
+from cogsim.models.conditioning.family import views_with
+from cogsim.models.conditioning.rescorla_wagner import RESCORLA_WAGNER
+
+LATENT_CAUSE = replace(
+    RESCORLA_WAGNER,
+    name="latent-cause",
+    title="Latent cause",
+    about="Sorts trials by their hidden cause, so that extinction can be new learning and not forgetting.",
+    assumes="Causes had a Chinese restaurant process prior, and each cue and the outcome a chance under a Beta(β, β) "
+    "prior for each cause.",
+    citation="Gershman, Blei & Niv (2010), Psychological Review 117, 197-209",
+    params=params.LatentCauseParams,
+    build=partial(Experiment, learner=causes.latent_cause, binary=True),
+    views=views_with(View("causes", "Causes by trial", views.causes)),
+    kernels_of="mixture",
+)

@@ -1,0 +1,1 @@
+"""Figures, and pieces of figures, that several families of models share."""

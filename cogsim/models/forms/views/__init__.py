@@ -1,0 +1,1 @@
+"""The figures of the models of structural form and induction."""

@@ -1,0 +1,1 @@
+"""Learning a hierarchy of categories."""

@@ -1,0 +1,77 @@
+"""The parameters of the category hierarchy."""
+
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from cogsim.data.domains.patches import is_pictured
+from cogsim.data.table import Table
+from cogsim.engine.params import Control, Learn, Params, Weight
+
+WIDE = (0.01, 100)  # the range of a slider
+
+
+def in_a_tree(params: Any, data: Table) -> bool:
+    return bool(params.tree)
+
+
+def pictured(params: Any, data: Table) -> bool:
+    return is_pictured(data)
+
+
+class HierarchyParams(Params):
+    tree: Annotated[
+        bool,
+        Control(
+            "tree", "Group the categories into superclasses. If not, all hang from the root: a flat model.", live=False
+        ),
+    ] = True
+    alpha: Annotated[
+        Weight | Learn,
+        Control(
+            "new superclasses",
+            "How readily a category starts a superclass. If learnt, its prior is Gamma(1, 1).",
+            "α",
+            WIDE,
+            when=in_a_tree,
+        ),
+    ] = 1.0
+    alpha_object: Annotated[
+        Weight | Learn,
+        Control("objects follow", "How closely an object's topics follow its category's.", "α₁", WIDE),
+    ] = "learn"
+    alpha_category: Annotated[
+        Weight | Learn,
+        Control("categories follow", "How closely a category's topics follow those above it.", "α₂", WIDE),
+    ] = "learn"
+    alpha_superclass: Annotated[
+        Weight | Learn,
+        Control(
+            "superclasses follow", "How closely a superclass's topics follow the root's.", "α₃", WIDE, when=in_a_tree
+        ),
+    ] = "learn"
+    gamma: Annotated[Weight | Learn, Control("new topics", "How readily the root makes a topic.", "γ", WIDE)] = 3.0
+    eta: Annotated[
+        Weight | Learn,
+        Control(
+            "part weight",
+            "Imagined uses of each part in each topic. Small values give sharper topics.",
+            "η",
+            (0.001, 10),
+        ),
+    ] = 0.1
+    shapes: Annotated[
+        int,
+        Field(ge=1, le=500),
+        Control("shapes of patch", "How many shapes the images' patches are sorted into.", live=False, when=pictured),
+    ] = 24
+    regions: Annotated[
+        int,
+        Field(ge=1, le=8),
+        Control(
+            "regions a side",
+            "How many regions an image has along each side. A part is one shape in one region.",
+            live=False,
+            when=pictured,
+        ),
+    ] = 3

@@ -1,0 +1,167 @@
+"""Three ways to draw a partition: the Chinese restaurant, stick-breaking, and a finite Dirichlet."""
+
+from typing import Annotated, Any, Literal
+
+import numpy as np
+from pydantic import Field
+
+from cogsim import progress
+from cogsim.analysis.partitions import by_first_appearance
+from cogsim.engine.decision import Decision
+from cogsim.engine.params import Control, Params
+from cogsim.engine.protocol import Model, Need, Scene, View
+from cogsim.engine.series import Arrays
+from cogsim.engine.summary import Result
+from cogsim.figures import Figure, Mark, Points, Shapes
+from cogsim.figures.marks import boxes
+from cogsim.models.base.decisions import percent
+from cogsim.models.base.markov_chain import checked
+from cogsim.models.clusters.partition import Seating
+from cogsim.models.clusters.views.restaurant import restaurant
+from cogsim.models.drawing.shared_views import counting_axis, height_axis
+from cogsim.models.priors import drawing
+from cogsim.models.priors.drawing import Customers, Drawing, Drawn, Draws, widened
+
+MOST_STICKS = 30  # on show
+
+
+class PartitionParams(Params):
+    process: Annotated[
+        Literal["crp", "stick-breaking", "dirichlet"],
+        Control(
+            "process", "The first two give the same partitions, and the finite 'dirichlet' tends to them.", live=False
+        ),
+    ] = "crp"
+    alpha: Annotated[
+        float, Field(ge=1e-6, le=100), Control("concentration", "How readily a new cluster opens.", "α", (0.05, 50))
+    ] = 2.0
+    components: Annotated[int, Field(ge=1, le=1024), drawing.components("dirichlet")] = 5
+    customers: Customers = 20
+    draws: Draws = 1000
+
+
+def free_tables(counts: np.ndarray, chances: np.ndarray) -> np.ndarray:
+    return np.setdiff1d(np.flatnonzero(chances), np.flatnonzero(counts))
+
+
+class Partitions(Drawing):
+    counted, limit = "clusters", "Chinese restaurant"
+
+    def start(self, rng: np.random.Generator) -> Arrays:
+        none = np.zeros((self.params.draws, 0))
+        return {"seen": np.array(0), "counts": none.astype(np.int32), "sticks": none, "assignment": np.zeros(0, int)}
+
+    def restore(self, core: Arrays) -> Drawn:
+        seen = self.seen_in(core)
+        counts = checked(core, "counts", (self.params.draws, None), 0, seen)
+        sticks = checked(
+            core, "sticks", (len(counts), counts.shape[1] * (self.params.process == "stick-breaking")), 0, 1
+        )
+        assignment = checked(core, "assignment", (seen,), 0, counts.shape[1] - 1)
+        return Drawn(seen, {"counts": counts, "sticks": sticks, "assignment": assignment})
+
+    def serve(self, arrays: Arrays, earlier: int, choose: int | None, rng: np.random.Generator) -> tuple[Arrays, Any]:
+        counts, sticks, marks = arrays["counts"], arrays["sticks"], rng.random(self.params.draws)
+        if self.params.process == "stick-breaking":
+            pieces, broken = [], sticks.sum(1)
+            while (broken <= np.minimum(marks, 1 - 1e-12)).any():
+                progress.report()
+                pieces.append((1 - broken).clip(0) * rng.beta(1, self.params.alpha, len(marks)))
+                broken += pieces[-1]
+            chances = sticks = np.column_stack([sticks, *pieces])
+        else:
+            chances = self.seats(counts) / (earlier + self.params.alpha)
+        chosen = np.minimum((chances.cumsum(1) <= marks[:, None]).sum(1), chances.shape[1] - 1)
+        if choose is not None:
+            chosen[0] = np.r_[np.flatnonzero(counts[0]), free_tables(counts[0], chances[0])][choose]
+        facts = counts[0], chances[0], int(chosen[0])
+        counts = widened(counts, max(chosen.max() + 1, sticks.shape[1]))
+        counts[np.arange(len(chosen)), chosen] += 1
+        return {"counts": counts, "sticks": sticks, "assignment": np.r_[arrays["assignment"], chosen[0]]}, facts
+
+    def seats(self, counts: np.ndarray) -> np.ndarray:
+        """Each table's weight, with the first empty one standing for all that are."""
+        each = self.params.alpha / self.components if self.components else 0.0
+        weights, tables = widened(counts + each * (counts > 0), counts.shape[1] + 1), np.count_nonzero(counts, axis=1)
+        weights[np.arange(len(counts)), tables] = np.maximum(self.params.alpha - tables * each, 0)
+        return weights[:, : self.components]
+
+    def explain(self, earlier: int, facts: Any) -> Decision:
+        counts, chances, chosen = facts
+        tables = np.flatnonzero(counts).tolist()
+        option = tables.index(chosen) if chosen in tables else len(tables)
+        table = np.vstack([np.column_stack([counts[tables], chances[tables]]), [0, max(1 - chances[tables].sum(), 0)]])
+        possible = np.r_[np.ones(len(tables), bool), len(free_tables(counts, chances)) > 0]
+        return Decision(
+            f"Seat customer {earlier + 1}",
+            (*(f"cluster {k + 1}" for k in tables), "new"),
+            ("customers", "chance"),
+            table,
+            option,
+            f"It {'joined' if chosen in tables else 'opened'} cluster {chosen + 1}. "
+            f"That had a chance of {percent(table[option, 1])}.",
+            legend=LEGENDS[self.params.process],
+            log_chances=np.where(possible, np.log(table[:, 1].clip(1e-300)), -np.inf),
+            groups=(*tables, None),
+            items=(earlier,),
+        )
+
+    def known(self, customers: int, components: int | None) -> np.ndarray:
+        chances, alpha = np.ones(1), self.params.alpha
+        for earlier in range(customers):
+            empty = np.maximum(1 - np.arange(len(chances)) / components, 0) if components else 1.0
+            opened = chances * empty * alpha / (earlier + alpha)
+            chances = np.r_[chances - opened, 0] + np.r_[0, opened]
+        return chances
+
+    def first_draw(self, arrays: Arrays) -> dict[str, Result]:
+        return {"partition": Result(lambda: by_first_appearance(arrays["assignment"]), ("customer", 1))}
+
+    def seating(self, scene: Scene) -> Seating:
+        arrays, seen = scene.state.arrays, scene.state.seen
+        if self.params.process == "stick-breaking":
+            chances = arrays["sticks"][0]
+        else:
+            chances = self.seats(arrays["counts"][:1])[0] / (seen + self.params.alpha)
+        return Seating(arrays["assignment"], self.params.alpha, np.empty(0), scene.caption, chances=chances)
+
+
+LEGENDS = {
+    "crp": "A table's chance is its customers ÷ (all customers + α). A new one has α's share.",
+    "dirichlet": "A table's chance is (its customers + α/K) ÷ (all customers + α). The empty ones share the rest.",
+    "stick-breaking": "A table's chance is its piece of the stick, whoever sits there. Each piece is a Beta(1, α) "
+    "share of what was left.",
+}
+
+
+def sticks(scene: Scene) -> Figure:
+    arrays = scene.state.arrays
+    counts = arrays["counts"][0]
+    shown = max(min(len(counts), 8), min(int(np.flatnonzero(counts).max(initial=0)) + 1, MOST_STICKS, len(counts)))
+    pieces, places = arrays["sticks"][0, :shown], np.arange(shown) + 1.0
+    bars = boxes(places - 0.4, 0 * pieces, places + 0.4, pieces)
+    shares = counts[:shown] / max(scene.state.seen, 1)
+    marks: list[Mark] = [Shapes(bars[[k]], edge=False, tone=k) for k in range(shown)]
+    marks.append(Points(places, shares, size=6, label="share of the customers"))
+    y = height_axis("piece of the stick", 1.1 * np.r_[pieces, shares, 0.1].max())
+    return Figure("Stick-breaking", counting_axis("cluster", max(shown, 8)), y, marks, scene.caption)
+
+
+BROKEN = Need("process=stick-breaking", lambda setup: setup.params.process == "stick-breaking")
+PARTITION_PRIOR = Model(
+    name="partition-prior",
+    title="Partitions",
+    family="Priors alone",
+    about="Draws partitions from the Chinese restaurant process, by stick-breaking, or from a finite Dirichlet.",
+    assumes="Partitions were drawn from the prior alone.",
+    citation="Aldous (1985); Sethuraman (1994); Neal (2000)",
+    stimuli="none",
+    params=PartitionParams,
+    build=Partitions,
+    views=(
+        View("restaurant", "Restaurant", restaurant),
+        View("sticks", "Stick-breaking", sticks, BROKEN),
+        View("count", "Number of clusters", drawing.count),
+        View("limit", "As K grows", drawing.limit),
+    ),
+)

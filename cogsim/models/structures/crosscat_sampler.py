@@ -1,0 +1,267 @@
+"""CrossCat (Shafto, Kemp, Mansinghka & Tenenbaum 2011): the columns fall into views, each with its own mixture."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from functools import cache, cached_property, partial
+from typing import Any
+
+import numpy as np
+
+from cogsim import compiled, progress
+from cogsim.analysis import partitions
+from cogsim.analysis.dependence import affinities
+from cogsim.analysis.logs import log_sum
+from cogsim.data.table import Table
+from cogsim.engine.decision import Decision
+from cogsim.engine.protocol import Coordinates, Inputs
+from cogsim.engine.series import Arrays
+from cogsim.engine.summary import Result, Sample
+from cogsim.errors import InputError
+from cogsim.models.base import decisions, partition_decisions
+from cogsim.models.base.markov_chain import SMALLEST_CAPACITY, Held, Sampler, checked, decisions_until
+from cogsim.models.base.partition_results import k_posterior
+from cogsim.models.clusters.labels import Task
+from cogsim.models.clusters.params import as_mixture
+from cogsim.models.structures.gaps import Gaps
+from cogsim.models.structures.params import CrossParams
+from cogsim.parts import hyperparameters
+from cogsim.parts.column_likelihoods import Likelihood
+from cogsim.parts.hyperparameters import Hyper
+from cogsim.parts.posterior_predictive import replica
+
+MOST_COLUMNS, MOST_TALLIES = 5000, 10**8  # the latter is rows × levels
+MOST_FROM_PRIOR, PILOT_SHRINKING, LARGEST_PILOT = 100, 2.5, 1000  # rows
+PILOT_ROWS, PILOT_PROPOSALS = 10_000, 8  # the rows that a pilot reseats in each view, over all its sweeps
+CELLS_A_CALL = 10**7  # between chances to cancel
+COLUMN_LEGEND = (
+    "Prior: the view's share of the other columns, or αᵥ's. Fit: how well its clusters account for this column. "
+    "A new view's clusters are drawn from the prior."
+)
+
+
+class CrossCat(Sampler):
+    part, events, exact_caches = "view", ("birth", "death", "split"), True
+    method = (
+        "Rows were sampled by collapsed Gibbs sampling (Neal, 2000, algorithm 3) and columns by his algorithm 8, with "
+        "any split-merge proposals, for clusters and for views, allocated sequentially."
+    )
+
+    def __init__(self, data: Table, inputs: Inputs, params: CrossParams) -> None:
+        super().__init__(data, inputs, params)
+        levels = sum(
+            len(data.levels(at)) + 1 if c.is_categorical else 5 for at, c in enumerate(data.columns[:MOST_COLUMNS])
+        )
+        if len(data.columns) > MOST_COLUMNS or len(data) * levels > MOST_TALLIES:
+            raise InputError(
+                f"crosscat takes {MOST_COLUMNS:,} columns, and {MOST_TALLIES:,} rows × levels. {data.source} has "
+                f"{len(data.columns):,} and {len(data) * levels:,}. Ignore some columns, such as those of free text."
+            )
+        self.task, self.params = Task(data, inputs, None, self.notes), params
+        self.likelihood = Likelihood(data, as_mixture(params))
+        self.notes += self.likelihood.notes()
+        self.alpha = Hyper("alpha", "α", params.alpha, 1.0, "gamma")
+        self.alpha_views = Hyper("alpha_views", "αᵥ", params.alpha_views, 1.0, "gamma")
+        self.watch("views", (*self.likelihood.hypers, self.alpha, self.alpha_views))
+        self.ranges = {**self.ranges, "column_views": (0, np.inf), "partitions": (0, len(data))}
+        self.dimensions = {"column_views": ("column",), "partitions": ("view", "item")}
+        self.draw_bytes = 4 * (len(data.columns) + SMALLEST_CAPACITY * len(data))
+
+    def coordinates(self) -> Coordinates:
+        return {**super().coordinates(), "column": self.data.column_names}
+
+    @cached_property
+    def affinity(self) -> np.ndarray:
+        return affinities(self.data.values, [column.is_categorical for column in self.data.columns])
+
+    @cached_property
+    def gaps(self) -> Gaps:
+        return Gaps(self.likelihood)
+
+    @cached_property
+    def by_column(self) -> tuple[np.ndarray, ...]:
+        return self._by_column(self.likelihood.cells, self.data.values)
+
+    def _by_column(self, cells: "compiled.likelihoods.clusters.Cells", values: np.ndarray) -> tuple[np.ndarray, ...]:
+        """The bench's fields, after the first."""
+        likelihood, places = self.likelihood, np.full((2, len(self.data.columns)), -1)
+        discrete = np.array([column.is_categorical for column in self.data.columns]) & ~np.isnan(values).all(0)
+        places[0, discrete] = np.arange(discrete.sum())
+        places[1, np.array(likelihood.continuous, int)[likelihood.used]] = np.arange(likelihood.used.sum())
+        levels = cells.mass[len(cells.mass) - cells.codes.shape[1] :].astype(int)
+        first_level = np.cumsum([0, *levels])
+        codes = np.array(np.minimum(cells.codes - first_level[:-1], levels).T, np.uint32, order="C")
+        x, log_units = np.array(cells.x.T, order="C"), -np.log(likelihood.unit[likelihood.used])
+        return *places, first_level, codes, x, cells.mu0, cells.sigma0, log_units
+
+    def start(self, rng: np.random.Generator) -> Arrays:
+        """A draw from the prior. Among many rows views seldom part or fuse, so they are first found among fewer."""
+        if len(self.data) > MOST_FROM_PRIOR:
+            return self._after_pilot(rng)
+        views = np.zeros(len(self.data.columns), dtype=np.int32)
+        compiled.priors.crp.draw_partition(views, self.alpha_views.first_value, rng)
+        seated = np.zeros((views.max() + 1, len(self.data)), dtype=np.int32)
+        for partition in seated:
+            compiled.priors.crp.draw_partition(partition, self.alpha.first_value, rng)
+        return {"column_views": views, "partitions": seated, **self.at_the_start()}
+
+    def _after_pilot(self, rng: np.random.Generator) -> Arrays:
+        few = np.sort(
+            rng.choice(len(self.data), min(int(len(self.data) / PILOT_SHRINKING), LARGEST_PILOT), replace=False)
+        )
+        pilot = CrossCat(self.data.with_rows(few), {}, self.params.model_copy(update={"split_merge": PILOT_PROPOSALS}))
+        pilot.affinity = self.affinity
+        found = pilot.swept(pilot.restore(pilot.start(rng)), PILOT_ROWS // len(few), rng)
+        used, views = np.unique(found["column_views"], return_inverse=True)
+        seated = np.full((len(used), len(self.data)), compiled.likelihoods.clusters.UNSEATED)
+        seated[:, few], capacity = found["partitions"][used], self.capacity_for(len(used))
+        core = {"column_views": views, "partitions": seated, **self.at_the_start()}
+        return self.swept(Held(self.allocate(core, capacity), capacity), 1, rng)
+
+    def slots_used(self, core: Arrays) -> int:
+        used = len(checked(core, "partitions", (None, len(self.data)), 0, len(self.data)))
+        checked(core, "column_views", (len(self.data.columns),), 0, used - 1)
+        return used
+
+    def allocate(self, core: Arrays, capacity: int) -> Any:
+        return self._state(core, capacity, self.likelihood.cells, self.by_column)
+
+    def _state(
+        self,
+        core: Arrays,
+        capacity: int,
+        cells: "compiled.likelihoods.clusters.Cells",
+        by_column: tuple[np.ndarray, ...],
+    ) -> Any:
+        (items, columns), hyper = self.data.values.shape, hyperparameters.for_kernels(self.hypers, core)
+        room = cells._replace(**{name: own.copy() for name, own in cells._asdict().items() if name != "correlated"})
+        slots = items + 2 + compiled.samplers.mixture_gibbs.SPARE
+        bench = compiled.samplers.crosscat.Bench(
+            compiled.likelihoods.clusters.uncorrelated_clusters(room, hyper.values, slots), *by_column
+        )
+        seated, proposals = np.zeros((capacity, items), dtype=np.int64), self.params.split_merge
+        seated[: len(core["partitions"])] = core["partitions"]
+        whole = partial(np.zeros, dtype=np.int64)
+        return compiled.samplers.crosscat.Crossed(
+            core["column_views"].astype(np.int64),
+            seated,
+            whole(capacity),
+            bench,
+            hyper,
+            self.cursor_in(core, 0, 0, columns, proposals * (columns > 1), len(hyper.learnt)),
+            proposals * (items > 1),
+            np.full(1, compiled.samplers.crosscat.NO_VIEW),
+            self.affinity,
+            *(whole(1), np.zeros(items + 1), whole(items), whole(slots)),
+            *(whole((3, columns)), whole((2, items)), np.zeros(slots)),
+        )
+
+    def most_options(self, state: Held) -> int:
+        return max(state.capacity, len(self.data) + 1)
+
+    def structure(self, record: Any) -> Arrays:
+        seated = record.partitions[: record.views.max() + 1]
+        return {"column_views": record.views.astype(np.int32), "partitions": seated.astype(np.int32)}
+
+    def call_kernel(
+        self, state: Held, tape: "compiled.runtime.decision_record.Tape", rng: np.random.Generator
+    ) -> Arrays:
+        views = np.empty((tape.sweeps, len(self.data.columns)), dtype=np.int32)
+        seated = np.zeros((tape.sweeps, state.capacity, len(self.data)), dtype=np.int32)
+        compiled.samplers.crosscat.advance(state.record, tape, (views, seated), rng)
+        views = views[: tape.made[compiled.runtime.decision_record.SWEEPS]].copy()
+        return {"column_views": views, "partitions": seated[: len(views), : views.max(initial=0) + 1].copy()}
+
+    def next_up(self, state: Held) -> str:
+        (_, move, index), module = state.record.cursor.at.tolist(), compiled.samplers.crosscat
+        if move == compiled.samplers.mixture_gibbs.RESEAT and index // len(self.data) < len(views := self.parts(state)):
+            return (
+                f"view {views[index // len(self.data)] + 1}, item {index % len(self.data) + 1:,} of {len(self.data):,}"
+            )
+        if move == module.MOVE_COLUMN:
+            return f"column {index + 1:,} of {len(self.data.columns):,}"
+        return "hyperparameters" if move == module.LEARN else "split or merge"
+
+    def parts(self, state: Held, item: int | None = None) -> np.ndarray:
+        return np.unique(state.record.views)
+
+    def decisions_before(self, state: Held, event: str, item: int) -> int:
+        _, move, index = state.record.cursor.at.tolist()
+        if move != compiled.samplers.mixture_gibbs.RESEAT:
+            return 0
+        turn = index + (item - index) % len(self.data)
+        return decisions_until(state, turn if event == "item" and turn < state.record.cursor.plan[move] else -1)
+
+    def resolved(self, state: Held) -> dict[str, Any]:
+        return self.likelihood.resolved_with(self.learnt_now(state), self.values(state))
+
+    def replicas(self, state: Held, sample: Sample, rng: np.random.Generator) -> Iterator[np.ndarray]:
+        for draw in sample.at_random(rng):
+            cells, values = self.data.values.copy(), self.values_in(draw)
+            for view in np.unique(draw["column_views"]):
+                own = draw["column_views"] == view
+                cells[:, own] = replica(self.likelihood, draw["partitions"][view], values, rng)[:, own]
+            yield cells
+
+    def _drawn(self, sample: Sample) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        draws = sample.all_pooled()
+        return draws["column_views"], draws["partitions"], self.values_in(draws)
+
+    def predict(self, sample: Sample, queries: np.ndarray) -> np.ndarray:
+        """The log chance of each further row."""
+        views, seated, values = self._drawn(sample)
+        cells, core = self.likelihood.cells_with(queries), {"column_views": views[0], "partitions": seated[0]}
+        by_column = self._by_column(cells, np.vstack([self.data.values, queries]))
+        state = self._state(core | self.at_the_start(), seated.shape[1], cells, by_column)
+        out = np.full(len(queries), -np.inf)
+        each = 1 + CELLS_A_CALL // (self.data.values.size + 8 * queries.size)
+        for start in range(0, len(views), each):
+            progress.report("Predicting", start, len(views))
+            some = slice(start, start + each)
+            drawn = views[some].astype(np.int64), seated[some].astype(np.int64), values[some].copy()
+            compiled.samplers.crosscat.predict(state, *drawn, own := np.zeros((len(drawn[0]), len(queries))))
+            out = np.logaddexp(out, log_sum(own, 0))
+        return out - np.log(len(views))
+
+    def summarise(self, state: Held, sample: Sample) -> Mapping[str, Result]:
+        columns, items = ("column", self.data.column_names), ("item", self.data.row_names)
+        best = cache(lambda: partitions.point_estimate(sample.pooled("column_views")))
+        results = {
+            "dependence": Result(
+                lambda: partitions.coassignment(sample.pooled("column_views")), columns, columns, True
+            ),
+            **k_posterior(sample, "views"),
+            "column_partition": Result(best, columns),
+            "row_partitions": Result(lambda: best_within(sample, best()), items, ("view", 0)),
+        }
+        if self.gaps.columns:
+            moments, headings = cache(lambda: self.gaps.expected(*self._drawn(sample))), ("column", self.gaps.headings)
+            results["imputed"] = Result(lambda: moments()[0], items, headings)
+            results["imputed_sd"] = Result(lambda: moments()[1], items, headings)
+        return results | self.learnt_means(sample) | self.task.test_results(partial(self.predict, sample))
+
+    def explain(self, tape: "compiled.runtime.decision_record.Tape") -> Decision:
+        (move, _, _, (first, second, *_)), module = decisions.facts(tape), compiled.samplers.crosscat
+        where = f" in view {tape.last[compiled.runtime.decision_record.WITHIN] + 1}"
+        if move == compiled.samplers.mixture_gibbs.RESEAT:
+            return partition_decisions.reseated(tape, self.data.item(first), where=where, items=(first,))
+        if move == compiled.samplers.mixture_gibbs.SPLIT_MERGE:
+            return partition_decisions.regrouped(tape, where=where, skips_hopeless=True, items=(first, second))
+        if move == module.MOVE_COLUMN:
+            name = f"the column '{self.data.columns[first].name}'"
+            return partition_decisions.reseated(
+                tape, name, "view", legend=COLUMN_LEGEND, coloured=False, features=(first,)
+            )
+        if move == module.REGROUP:
+            made = partition_decisions.regrouped(tape, "view", features=(first, second))
+            return replace(made, legend=f"{made.legend} The fit is an estimate, from seating the rows afresh.")
+        return decisions.redrawn(tape, self.hypers[first]) if move == module.LEARN else decisions.sweep_cut_short()
+
+
+def best_within(sample: Sample, column_partition: np.ndarray) -> np.ndarray:
+    """Items × views: each view's best partition, among those that its columns have had."""
+    views, seated, found = sample.pooled("column_views"), sample.pooled("partitions"), []
+    draws = partitions.spread(np.arange(len(views)), partitions.MOST_JUDGES)
+    for view in range(column_partition.max() + 1):
+        columns = np.resize(np.flatnonzero(column_partition == view), len(draws))
+        found.append(partitions.point_estimate(seated[draws, views[draws, columns]]))
+    return np.column_stack(found)

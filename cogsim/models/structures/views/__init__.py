@@ -1,0 +1,1 @@
+"""The figures of the models of relations, topics and words."""

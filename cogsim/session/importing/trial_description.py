@@ -1,0 +1,59 @@
+"""What a model will be given from a table of trials, in words. No Qt."""
+
+import numpy as np
+
+from cogsim.data.domains.trials.columns import LEARNER_ROLES, Task, texts_of
+from cogsim.data.domains.trials.conditioning import Trials
+from cogsim.data.domains.trials.structure import TrialStructure
+from cogsim.data.table import Table
+from cogsim.errors import listed, plural
+from cogsim.fitting.response_coding import are_choices, check_categories, check_responses
+
+MOST_NAMED = 5  # cues, features or categories
+
+
+def trials_in_words(table: Table, task: Task) -> str:
+    """Raises what would stop a fit, such as a response that is not among the categories."""
+    structure, learners = TrialStructure(table), table.columns_with(*LEARNER_ROLES)
+    for index in learners:
+        table.with_columns([index]).refuse(np.isnan(table.values[:, [index]]), "every row needs one. Drop such rows")
+    parts = [plural(structure.count(table.columns_with("participant")), "participant")]
+    if conditions := table.columns_with("condition"):
+        parts.append(plural(structure.count(conditions), "condition"))
+    lengths = np.bincount(structure.groups(learners))
+    each = f"{lengths.min():,}" if lengths.min() == lengths.max() else f"{lengths.min():,} to {lengths.max():,}"
+    trials = plural(len(table), "row" if task == "items" else "trial")
+    parts.append(f"{trials} ({each} for each learner)" if len(lengths) > 1 else trials)
+    return f"{', '.join(parts)}\n{'; '.join([*shown_in_words(table, task), *responses_in_words(table)])}"
+
+
+def shown_in_words(table: Table, task: Task) -> list[str]:
+    if task == "conditioning":
+        cues = Trials(table).cues
+        return [f"{plural(len(cues), 'cue')}: {listed(cues, MOST_NAMED)}"]
+    features = [table.column_names[index] for index in table.columns_with("stimulus")]
+    said = [f"{plural(len(features), 'feature')}: {listed(features, MOST_NAMED)}"] if features else []
+    said += [plural(len(texts_of(table, index)), "item") for index in table.columns_with("item")]
+    said += [f"y is '{table.column_names[index]}'" for index in table.columns_with("outcome")]
+    if categories := categories_of(table):
+        noun = "1 category" if len(categories) == 1 else f"{len(categories):,} categories"
+        said.append(f"{noun}: {listed(categories, MOST_NAMED)}")
+    elif task == "categories":
+        said.append("no label, so no categories to learn")
+    return said
+
+
+def categories_of(table: Table) -> list[str]:
+    return [] if table.label is None else sorted(texts_of(table, table.label))
+
+
+def responses_in_words(table: Table) -> list[str]:
+    said = []
+    for index in table.columns_with("response"):
+        column, given, categories = table.columns[index], sorted(texts_of(table, index)), categories_of(table)
+        if len(categories) > 1:
+            check_responses(column, given, categories, None)
+            check_categories(table)
+        count = int(np.isfinite(table.values[:, index]).sum())
+        said.append(plural(count, "choice" if are_choices(column, given, categories or [""], None) else "rating"))
+    return said

@@ -1,0 +1,1 @@
+"""Making an exported figure's results again from its recipe."""

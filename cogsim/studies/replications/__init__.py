@@ -1,0 +1,48 @@
+"""The gallery of replications. Each is a declaration, run through the ordinary models."""
+
+from cogsim.errors import unknown
+from cogsim.studies.replications import (
+    categories,
+    choice,
+    concepts,
+    conditioning,
+    functions,
+    learning,
+    limits,
+    parts,
+    structure,
+)
+from cogsim.studies.replications.replication import Replication
+
+GALLERY: dict[str, Replication] = {
+    each.name: each
+    for each in (
+        categories.ANDERSON,
+        categories.SANBORN,
+        categories.MEDIN_SCHAFFER,
+        categories.FIVE_FOUR,
+        learning.ORDER,
+        learning.SHEPARD,
+        learning.SMITH_MINDA,
+        learning.DOTS,
+        limits.LIMITS,
+        concepts.RECTANGLES,
+        concepts.NUMBER_GAME,
+        conditioning.RENEWAL,
+        conditioning.PRECONDITIONING,
+        conditioning.EFFECTS,
+        parts.WHOLES_AND_PARTS,
+        parts.TWO_BARS,
+        choice.CELEBRITIES,
+        functions.EXTRAPOLATION,
+        structure.FORMS,
+        structure.INDUCTION,
+        structure.LEARNING_TO_LEARN,
+    )
+}
+
+
+def find(name: str) -> Replication:
+    if name not in GALLERY:
+        raise unknown("replication", name, GALLERY)
+    return GALLERY[name]

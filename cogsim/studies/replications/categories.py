@@ -1,0 +1,171 @@
+"""Replications on a few binary items."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from cogsim.engine.run import Run
+from cogsim.figures import Axis, Figure, Mark, Points, Text, padded
+from cogsim.models.drawing.shared_views import listed_axis, rule
+from cogsim.resources import published
+from cogsim.studies.plots import side_by_side
+from cogsim.studies.replications.replication import (
+    Check,
+    Findings,
+    Replication,
+    Runs,
+    agreeing,
+    alpha_for,
+    binary_items,
+    finished,
+    labelled_items,
+    near,
+    ordered,
+    set_up,
+    simulated,
+)
+
+
+def anderson_runs() -> Runs:
+    items = binary_items(published("anderson")["items"], "Anderson's six items")
+    return {"local MAP": set_up("mixture", items, algorithm="local-map", alpha=alpha_for(0.5))}
+
+
+def anderson(runs: Runs) -> Findings:
+    run, paper, names, scores = Run(runs["local MAP"]), published("anderson"), list[str](), list[float]()
+    while decision := run.step():
+        names += [f"{run.place.decisions}→{option.removeprefix('cluster ')}" for option in decision.options]
+        scores += (decision.table[:, 0] * decision.table[:, 1]).tolist()
+    theirs, partition = np.concatenate(paper["scores"]), run.summary()["partition"].tolist()
+    series, caption = {"Anderson (published)": theirs, "cogsim": scores}, "Each item takes its highest score"
+    return Findings(
+        [side_by_side("Every option's score", "item → cluster", names, "prior × fit", series, caption)],
+        [
+            agreeing(f"All {len(theirs)} scores", scores, theirs, 0.0001),
+            Check("The final partition", str(paper["partition"]), str(partition), partition == paper["partition"]),
+        ],
+    )
+
+
+def sanborn_runs() -> Runs:
+    items, alpha = binary_items(published("sanborn")["items"], "Sanborn's three items"), alpha_for(0.5)
+    return {
+        "exact": set_up("mixture", items, algorithm="exact", alpha=alpha),
+        "1,000 particles": set_up("mixture", items, algorithm="particle", particles=1000, alpha=alpha),
+        "local MAP": set_up("mixture", items, algorithm="local-map", alpha=alpha),
+    }
+
+
+def five_partitions(run: Run) -> list[float]:
+    """Of three items, the pairs and the number of clusters determine the whole posterior."""
+    summary = run.summary()
+    (_, one, _, three), together = np.pad(summary["k_posterior"], (0, 3))[:4], summary["coassignment"]
+    return [one, together[0, 1] - one, together[0, 2] - one, together[1, 2] - one, three]
+
+
+def sanborn(runs: Runs) -> Findings:
+    target, found = published("sanborn")["posterior"], {name: five_partitions(finished(runs[name])) for name in runs}
+    series, caption = {"target (computed)": list(target.values()), **found}, "After 111, 011 and 100"
+    return Findings(
+        [side_by_side("The posterior over partitions", "partition", list(target), "probability", series, caption)],
+        [agreeing("The exact posterior", found["exact"], list(target.values()), 0.001)],
+    )
+
+
+def medin_schaffer_runs() -> Runs:
+    paper = published("medin-schaffer")
+    items, tests = labelled_items(paper["categories"], "Medin & Schaffer's six items"), binary_items(paper["tests"])
+    return {"one of the orders": set_up("mixture", items, tests, algorithm="local-map", alpha=alpha_for(0.3))}
+
+
+def medin_schaffer(runs: Runs) -> Findings:
+    paper, (answers,) = published("medin-schaffer"), simulated(runs, "predictions: A", orders="all").values()
+    model, people, items = answers.mean(0).ravel(), np.array(paper["ratings"]), paper["tests"].split()
+    r, places = np.corrcoef(model, people)[0, 1], np.arange(len(items))
+
+    def by_item(title: str, y: Axis, values: np.ndarray, chance: float, caption: str, ours: bool) -> Figure:
+        x = listed_axis("test item", items)
+        marks = [
+            rule(x.limits, (chance, chance), label="chance"),
+            Points(places, values, size=8, tone=0 if ours else "muted"),
+        ]
+        return Figure(title, x, y, marks, caption)
+
+    return Findings(
+        [
+            by_item(
+                "People", Axis("rating toward A", (1, 6)), people, 3.5, "Published; the B items are reversed", False
+            ),
+            by_item(
+                "Local MAP",
+                Axis("P(A)", padded(model, 0.3)),
+                model,
+                0.5,
+                f"Mean of {len(answers)} orders; r = {r:.3f}",
+                True,
+            ),
+        ],
+        [near(f"Pearson's r with people, over {len(answers)} orders", r, paper["correlation"], 0.01)],
+    )
+
+
+def five_four_runs() -> Runs:
+    paper = published("five-four")
+    tables = labelled_items(paper["categories"], "The 5-4 structure"), binary_items(paper["tests"])
+    return {
+        **{name: set_up(name, *tables, sensitivity=-np.log(paper["mismatch"])) for name in ("exemplar", "prototype")},
+        "mixture": set_up("mixture", *tables, algorithm="exact", alpha=alpha_for(0.3)),
+    }
+
+
+def five_four(runs: Runs) -> Findings:
+    paper, found = published("five-four"), {name: finished(runs[name]).summary()["predictions"]["A"] for name in runs}
+    items, people = paper["tests"].split(), paper["answers"]
+    series = {f"{name}, r = {np.corrcoef(ours, people)[0, 1]:.2f}": ours for name, ours in found.items()}
+    figure = side_by_side(
+        "Answers of A", "item", items, "P(A)", {"people (published)": people, **series}, "Experiment 2"
+    )
+    borders = np.cumsum([0, *(len(members.split()) for members in paper["categories"].values())])
+    marks: list[Mark] = [rule((at, at), (0, 1.12)) for at in borders[1:] - 0.5]
+    marks.append(Text((borders + np.r_[borders[1:], len(items)] - 1) / 2, np.full(3, 1.07), ["A", "B", "new"]))
+    rated = {name: dict(zip(items, answers, strict=True)) for name, answers in {"people": people, **found}.items()}
+    return Findings(
+        [replace(figure, y=Axis("P(A)", (0, 1.12)), marks=[*figure.marks, *marks])],
+        [
+            ordered("People's P(A), as published", rated["people"], "1110 < 1010"),
+            ordered("The exemplar model agrees", rated["exemplar"], "1110 < 1010"),
+            ordered("The prototype model has it the other way", rated["prototype"], "1010 < 1110"),
+        ],
+    )
+
+
+ANDERSON = Replication(
+    "anderson",
+    "Anderson's worked example",
+    "Six items are placed in turn, each in its best cluster. The fifth dimension is the label.",
+    anderson_runs,
+    anderson,
+)
+SANBORN = Replication(
+    "sanborn",
+    "Sanborn's three items",
+    "Three items have five partitions, so two approximations can be seen beside the whole posterior.",
+    sanborn_runs,
+    sanborn,
+)
+MEDIN_SCHAFFER = Replication(
+    "medin-schaffer",
+    "Medin & Schaffer, Exp 1",
+    "Local MAP with coupling c = .3 sees the six training items once, in every order, and then judges twelve.",
+    medin_schaffer_runs,
+    medin_schaffer,
+)
+FIVE_FOUR = Replication(
+    "five-four",
+    "The 5-4 structure",
+    "1110 is nearer to A's prototype than 1010 is, but it also resembles two members of B. Only the exemplar model "
+    "is fitted, so the correlations are no contest: the prototype borrows its parameters, and the mixture has "
+    "Anderson's.",
+    five_four_runs,
+    five_four,
+)

@@ -1,0 +1,112 @@
+"""The replication of choices between celebrities."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from cogsim.engine.setup import Setup
+from cogsim.figures import Figure, Text
+from cogsim.resources import published
+from cogsim.studies.plots import side_by_side
+from cogsim.studies.replications.replication import (
+    Findings,
+    Replication,
+    Runs,
+    below,
+    example,
+    in_turn,
+    near,
+    simulated,
+)
+
+GIVEN, LATENT = ("own", "given"), ("latent", "tree")
+HELD_OUT_SWEEPS, WHOLE_SWEEPS = 600, 2000
+
+
+def celebrity_runs() -> Runs:
+    given = (example("aspects", name) for name in ("celebrities-alone", "celebrities"))
+    latent = (example("latent-aspects", name) for name in ("celebrities", "celebrities-tree"))
+    return dict(zip((*GIVEN, *LATENT), (*given, *latent), strict=True))
+
+
+def held_out_loss(setup: Setup) -> float:
+    """The mean negative log likelihood of a pair that is left out: at the ML weights, or else over the posterior."""
+    from scipy.stats import binom
+
+    wins, given = setup.data.values, setup.model.name == "aspects"
+    pairs = list(zip(*np.triu_indices(len(wins), 1), strict=True))
+    inputs = {**setup.inputs, "held-out": setup.data}
+    cells = {p: replace(setup, data=setup.data.with_cells(p, p[::-1], np.nan), inputs=inputs, chains=2) for p in pairs}
+    found = simulated(
+        cells, "fitted_probabilities" if given else "log_predictive", sweeps=1 if given else HELD_OUT_SWEEPS
+    )
+    own, (first, second) = np.array([found[pair][0][pair] for pair in pairs]), np.transpose(pairs)
+    return -float(np.mean(binom.logpmf(wins[first, second], (wins + wins.T)[first, second], own) if given else own))
+
+
+def with_numbers(figure: Figure, values: list[float], texts: list[str]) -> Figure:
+    taller = replace(figure.y, limits=(0, 1.2 * max(values)))
+    return replace(
+        figure, y=taller, marks=[*figure.marks, Text(np.arange(len(values)), np.array(values), texts, "above")]
+    )
+
+
+def celebrities(runs: Runs) -> Findings:
+    paper, done = published("celebrities"), in_turn(runs, WHOLE_SWEEPS)
+    deviances = {name: run.summary()["deviance"] for name, run in done.items()}
+    counts = [len(done[name].summary()["weights"]) for name in GIVEN]
+    counts += [(k := done[name].summary()["k_posterior"]) @ np.arange(len(k)) for name in LATENT]
+    losses = {name: held_out_loss(runs[name]) for name in (*GIVEN, LATENT[0])}
+    fits = side_by_side(
+        "Fit to all pairs",
+        "aspects",
+        list(runs),
+        "deviance (G²)",
+        {"": list(deviances.values())},
+        "With the mean number of aspects",
+        False,
+    )
+    held = side_by_side(
+        "One pair left out",
+        "aspects",
+        list(losses),
+        "mean −log likelihood",
+        {"": list(losses.values())},
+        "Lower is better",
+        False,
+    )
+    figures = [
+        replace(done[LATENT[0]].figure("fit"), title="People against latent aspects", caption="Published counts"),
+        with_numbers(
+            fits,
+            list(deviances.values()),
+            [f"{g:.1f} ({k:.0f})" for g, k in zip(deviances.values(), counts, strict=True)],
+        ),
+        with_numbers(held, list(losses.values()), [f"{loss:.2f}" for loss in losses.values()]),
+    ]
+    checks = [
+        near(f"Deviance with {name} aspects", deviances[name], paper["deviances"][i], 0.005)
+        for i, name in enumerate(GIVEN)
+    ]
+    checks += [
+        near(f"A pair left out, with {name} aspects", losses[name], paper["losses"][i], 0.005)
+        for i, name in enumerate(GIVEN)
+    ]
+    checks.append(below("A pair left out, with latent aspects", losses[LATENT[0]], 4.2))
+    checks += [
+        below(f"Deviance with {name} aspects ({k:.1f} of them on average)", deviances[name], paper["deviances"][1])
+        for name, k in zip(LATENT, counts[2:], strict=True)
+    ]
+    return Findings(figures, checks)
+
+
+CELEBRITIES = Replication(
+    "celebrities",
+    "Choosing a celebrity",
+    "Aspects that are inferred predict choices as well as those that a modeller gives. 'Own' is one aspect each "
+    "(Bradley-Terry-Luce), and 'given' adds the three professions; both are fitted by maximum likelihood. Latent "
+    "aspects are scored by the posterior predictive probability. Miller et al. found fewer aspects with their tree. "
+    "This one, whose lengths are cogsim's own, does not give fewer.",
+    celebrity_runs,
+    celebrities,
+)

@@ -1,0 +1,179 @@
+"""Replications of classical conditioning."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from cogsim.data.domains.trials import design_notation
+from cogsim.data.domains.trials.conditioning import Trials
+from cogsim.engine.setup import Setup
+from cogsim.figures import Axis, Figure, Mark, Matrix, Text
+from cogsim.models.drawing.shared_views import listed_axis
+from cogsim.resources import published
+from cogsim.studies.plots import side_by_side
+from cogsim.studies.replications.replication import (
+    Check,
+    Findings,
+    Replication,
+    Runs,
+    above,
+    below,
+    finished,
+    ordered,
+    set_up,
+    simulated,
+)
+from cogsim.studies.workers import cores
+
+SHOWS = 0.05  # a difference in the expected outcome that counts as an effect
+LEARNERS: dict[str, tuple[str, dict[str, Any]]] = {
+    "Rescorla-Wagner": ("rescorla-wagner", {}),
+    "Kalman": ("kalman", {}),
+    "latent cause": ("latent-cause", {"particles": 3000}),
+    "sticky cause": ("latent-cause", {"particles": 3000, "stickiness": 100.0}),
+    "multiple causes": ("multiple-causes", {"samples": 500}),
+}
+# In each design, animals in the first group end by responding more than those in the second.
+PAIRED = "paired: 10 AB-; 10 A+; test B\ncontrol: 10 CB-; 10 A+; test B"
+DESIGNS = {
+    "blocking": "control: 10 C+; 10 AB+; test B\nblocked: 10 A+; 10 AB+; test B",
+    "overshadowing": "alone: 10 A+; test A\ncompound: 10 AB+; test A",
+    "latent inhibition": "control: 40 B-; 10 A+; test A\nexposed: 40 A-; 10 A+; test A",
+    "partial reinforcement": "partial: 5 (A+, A-); 16 A-; test A\ncontinuous: 10 A+; 16 A-; test A",
+}
+KNOWN = {  # whether a model shows an effect, where that follows from its equations
+    "Rescorla-Wagner": dict(zip(DESIGNS, (True, True, False, False), strict=True)),
+    "Kalman": dict(zip(DESIGNS, (True, True, True, False), strict=True)),
+    "latent cause": {"latent inhibition": True, "partial reinforcement": False},
+}
+
+
+def experiment(learner: str, text: str, source: str, **changes: Any) -> Setup:
+    model, params = LEARNERS[learner]
+    return set_up(model, replace(design_notation.parse(text), source=source), **params | changes)
+
+
+def last_responses(setup: Setup, expected: np.ndarray) -> dict[str, float]:
+    trials = Trials(setup.data)
+    return {group: float(expected[rows[-1]]) for group, rows in zip(trials.groups, trials.rows, strict=True)}
+
+
+def tested(runs: Runs, workers: int = 1) -> dict[str, dict[str, float]]:
+    expected = simulated(runs, "predictions", workers=workers)
+    return {name: last_responses(runs[name], found.ravel()) for name, found in expected.items()}
+
+
+def difference(responses: Mapping[str, float]) -> float:
+    first, second = responses.values()
+    return first - second
+
+
+def shows(what: str, size: float, expected: bool) -> Check:
+    return (above if expected else below)(f"{what}: {'shown' if expected else 'not shown'}", size, SHOWS)
+
+
+def renewal_runs() -> Runs:
+    contexts = {name: ["XYZ"["ABC".index(letter)] for letter in name] for name in ("ABA", "ABC", "ABB", "AAB", "AAA")}
+    text = "\n".join(f"{name}: 20 A+ in {a}; 50 A- in {b}; test A in {c}" for name, (a, b, c) in contexts.items())
+    return {"latent cause": experiment("latent cause", text, "Five renewal groups")}
+
+
+def renewal(runs: Runs) -> Findings:
+    run, rats = finished(runs["latent cause"]), published("renewal")["freezing"]
+    ours, animals = last_responses(run.setup, run.summary()["predictions"]), {"rats": list(rats.values())}
+    return Findings(
+        [
+            side_by_side("Rats", "tested in", list(rats), "share of time freezing", animals, "Published"),
+            replace(
+                run.figure("tests"), title="Latent cause", caption="By the contexts of training, extinction and test"
+            ),
+        ],
+        [ordered("Expected outcome at test", ours, order) for order in ("ABB < ABC < ABA", "AAA < AAB")],
+    )
+
+
+def preconditioning_runs() -> Runs:
+    learners: dict[str, Any] = {"multiple causes": {"samples": 1000}, "latent cause": {}, "Rescorla-Wagner": {}}
+    return {name: experiment(name, PAIRED, "Sensory preconditioning", **more) for name, more in learners.items()}
+
+
+def preconditioning(runs: Runs) -> Findings:
+    ours, animals = tested(runs), published("preconditioning")["responses"]
+    series = {group: [responses[group] for responses in ours.values()] for group in ("paired", "control")}
+    models = side_by_side(
+        "Models", "model", list(ours), "expected outcome", series, "B is tested after 10 AB− or CB−, and 10 A+", False
+    )
+    values = [
+        Text(np.arange(len(ours)) + side, np.array(y), [f"{each:.2f}" for each in y], "above")
+        for side, y in zip((-0.2, 0.2), series.values(), strict=True)
+    ]
+    return Findings(
+        [
+            side_by_side(
+                "Animals", "group", list(animals), "responses", {"animals": list(animals.values())}, "Published"
+            ),
+            replace(models, y=Axis(models.y.label, (0, 1.1 * models.y.limits[1])), marks=[*models.marks, *values]),
+        ],
+        [shows(f"Paired − control, {name}", difference(ours[name]), name == "multiple causes") for name in ours],
+    )
+
+
+def effects_runs() -> Runs:
+    return {
+        f"{learner}, {effect}": experiment(learner, text, effect.capitalize())
+        for learner in LEARNERS
+        for effect, text in DESIGNS.items()
+    }
+
+
+def effects(runs: Runs) -> Findings:
+    sizes = {name: difference(responses) for name, responses in tested(runs, min(cores(), len(DESIGNS))).items()}
+    cells = np.reshape(list(sizes.values()), (len(LEARNERS), len(DESIGNS)))
+    shown = np.vstack([np.ones(len(DESIGNS)), cells > SHOWS])
+    words = ["yes"] * len(DESIGNS) + [
+        f"{'yes' if size > SHOWS else 'no'}  {round(size, 2) + 0:+.2f}" for size in sizes.values()
+    ]
+    row, column = np.indices(shown.shape).reshape(2, -1)
+    marks: list[Mark] = [Matrix(shown, "wash"), Text(column, row, words, room=(0.9, 0.8))]
+    x = listed_axis("effect", list(DESIGNS))
+    y, caption = (
+        listed_axis("learner", ["animals", *LEARNERS], downward=True),
+        f"The groups' difference at test; above {SHOWS} counts",
+    )
+    return Findings(
+        [Figure("Which model shows which", x, y, marks, caption)],
+        [
+            shows(f"{learner}, {effect}", sizes[f"{learner}, {effect}"], expected)
+            for learner, known in KNOWN.items()
+            for effect, expected in known.items()
+        ],
+    )
+
+
+RENEWAL = Replication(
+    "renewal",
+    "Renewal",
+    "After 20 trials of conditioning and 50 of extinction, the response returns outside the context of extinction, "
+    "which was put down to a cause of its own. With phases of equal length, AAB renewal is lost.",
+    renewal_runs,
+    renewal,
+)
+PRECONDITIONING = Replication(
+    "preconditioning",
+    "Sensory preconditioning",
+    "B goes with A, and then A alone is reinforced. The control group meets B as often, but with C. One cause a trial "
+    "carries very little of the outcome over to B, and a weight that only error moves carries none.",
+    preconditioning_runs,
+    preconditioning,
+)
+EFFECTS = Replication(
+    "effects",
+    "Which model shows which effect",
+    "Four designs, and each model at its defaults, but for more particles and samples. The sticky learner is "
+    "latent-cause with a stickiness chosen to make it sensitive to order. Only cells that follow from a model's "
+    "equations are checked. The multiple-cause row moves by up to 0.03 when its samples are doubled.",
+    effects_runs,
+    effects,
+)

@@ -1,0 +1,225 @@
+"""Replications that average over many simulated learners."""
+
+from dataclasses import replace
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from cogsim import progress
+from cogsim.analysis.partitions import adjusted_rand
+from cogsim.data.generators.dots import dot_patterns
+from cogsim.engine.reporting.export import posterior_draws
+from cogsim.engine.setup import Setup
+from cogsim.figures import Axis, Figure, Mark
+from cogsim.fitting.learners import Learnt
+from cogsim.fitting.measures import Reading
+from cogsim.models.drawing.shared_views import counting_axis, curve, rule
+from cogsim.resources import published
+from cogsim.studies.plots import side_by_side
+from cogsim.studies.replications.replication import (
+    Findings,
+    Replication,
+    Runs,
+    above,
+    agreeing,
+    alpha_for,
+    below,
+    binary_items,
+    finished,
+    labelled_items,
+    near,
+    ordered,
+    set_up,
+    simulated,
+)
+
+STRESSED = {"front": [0, 1], "end": [2, 3]}  # the features that each order brings out
+SORTERS: dict[str, tuple[dict[str, Any], int]] = {  # their parameters, and how many are simulated on each order
+    "local MAP": ({"algorithm": "local-map"}, 1),
+    "1 particle": ({"algorithm": "particle", "particles": 1}, 2000),
+    "100 particles": ({"algorithm": "particle", "particles": 100}, 100),
+    "exact": ({"algorithm": "exact"}, 1),
+}
+SHEPARD_LEARNERS, SMITH_MINDA_LEARNERS, DOT_LEARNERS = 100, 300, 48
+SEGMENTS = 10
+
+
+def order_runs() -> Runs:
+    orders = {end: binary_items(published("order")[end], f"The {end}-anchored order") for end in STRESSED}
+    return {
+        f"{name}, {end}": set_up("mixture", items, alpha=alpha_for(0.5), **params)
+        for name, (params, _) in SORTERS.items()
+        for end, items in orders.items()
+    }
+
+
+def following(setup: Setup, count: int, stressed: list[int]) -> float:
+    """The share of partitions that are most like a split on a stressed feature. Ties share the credit."""
+    splits = setup.data.values.T.astype(int)
+
+    @cache
+    def credit(partition: tuple[int, ...]) -> float:
+        progress.report()
+        likeness = np.array([adjusted_rand(np.array(partition), split) for split in splits])
+        best = np.isclose(likeness, likeness.max())
+        return float(best[stressed].sum() / best.sum())
+
+    def share(learnt: Learnt) -> Reading:
+        partitions = posterior_draws(learnt.run, -(-2000 // count))[0]["assignment"][0]
+        return Reading(np.full((1, 1), np.mean([credit(tuple(partition)) for partition in partitions.tolist()])))
+
+    return float(simulated({"": setup}, share, count)[""].mean())
+
+
+def order(runs: Runs) -> Findings:
+    shares = {
+        name: np.mean([following(runs[f"{name}, {end}"], count, stressed) for end, stressed in STRESSED.items()])
+        for name, (_, count) in SORTERS.items()
+    }
+    together = []
+    for setup in (runs[f"exact, {end}"] for end in STRESSED):
+        by_name = np.argsort(setup.data.names)
+        together.append(finished(setup).summary()["coassignment"][np.ix_(by_name, by_name)])
+    theirs, names = published("order")["shares"], ["people", *SORTERS]
+    series = {label: [of.get(name, 0) for name in names] for label, of in (("published", theirs), ("cogsim", shares))}
+    caption = "Sixteen items, in an order that stresses two of their four features"
+    figure = side_by_side("Sorting follows the order", "learner", names, "share following the order", series, caption)
+    return Findings(
+        [replace(figure, marks=[*figure.marks, rule(figure.x.limits, (0.5, 0.5), "ink", "no effect of order")])],
+        [
+            near("Local MAP's share", shares["local MAP"], theirs["local MAP"], 0),
+            near("One particle's share", shares["1 particle"], theirs["1 particle"], 0.04),
+            agreeing("The exact co-assignment under the two orders", together[0], together[1], 1e-9),
+        ],
+    )
+
+
+def shepard_runs() -> Runs:
+    runs, params = {}, {"algorithm": "local-map", "alpha": alpha_for(0.3), "beta_label": 0.01}
+    for kind, members in published("shepard")["category"].items():
+        others = " ".join(item for item in map("{:03b}".format, range(8)) if item not in members.split())
+        items = labelled_items({"A": members, "B": others}, f"Shepard's type {kind}")
+        runs[f"type {kind}"] = set_up("mixture", items, blocks=32, shuffle=1, **params)
+    return runs
+
+
+def shepard(runs: Runs) -> Findings:
+    paper, ours = published("shepard"), {}
+    for name, curves in simulated(runs, "learning_curve", SHEPARD_LEARNERS, orders="shuffled").items():
+        ours[name.removeprefix("type ")] = np.mean(curves, axis=0).reshape(-1, 2).mean(1)
+
+    def errors(title: str, blocks: np.ndarray, curves: dict[str, np.ndarray], caption: str) -> Figure:
+        marks = [mark for tone, kind in enumerate(curves) for mark in curve(blocks, curves[kind], tone, kind)]
+        return Figure(title, counting_axis("block of 16 trials", 16), Axis("P(error)", (-0.01, 0.6)), marks, caption)
+
+    means, ease = {kind: errors.mean() for kind, errors in ours.items()}, "I < II < III, IV, V < VI"
+    return Findings(
+        [
+            errors("People", paper["blocks"], paper["errors"], "Published, for six of the blocks"),
+            errors("Local MAP", np.arange(1, 17), ours, f"Mean of {SHEPARD_LEARNERS} orders"),
+        ],
+        [ordered(f"Mean errors (people's are {', '.join(map(str, paper['means'].values()))})", means, ease)],
+    )
+
+
+def smith_minda_runs() -> Runs:
+    items = labelled_items(published("smith-minda")["categories"], "Smith & Minda's 14 items")
+    params = {"algorithm": "particle", "particles": 1, "alpha": alpha_for(0.5), "beta_label": 0.5}
+    return {"1 particle": set_up("mixture", items, blocks=40, shuffle=1, **params)}
+
+
+def smith_minda(runs: Runs) -> Findings:
+    (setup,), (answers,) = (
+        runs.values(),
+        simulated(runs, "responses: A", SMITH_MINDA_LEARNERS, orders="shuffled").values(),
+    )
+    by_segment = answers.mean(0).reshape(SEGMENTS, -1, len(setup.data)).mean(1)  # rows go showing by showing
+    a, b = np.split(by_segment.T, 2)
+    ours = {"ordinary A": a[:-1].mean(0), "ordinary B": b[:-1].mean(0), "A exception": a[-1], "B exception": b[-1]}
+
+    def courses(title: str, curves: dict[str, np.ndarray], caption: str) -> Figure:
+        x = counting_axis("segment of 56 trials", SEGMENTS)
+        marks: list[Mark] = [rule(x.limits, (0.5, 0.5), "faint")]
+        for index, (kind, chances) in enumerate(curves.items()):
+            marks += curve(np.arange(SEGMENTS) + 1, chances, index % 2, kind, dashed=index > 1)
+        return Figure(title, x, Axis("P(A)", (0, 1)), marks, caption)
+
+    return Findings(
+        [
+            courses("People", published("smith-minda")["answers"], "Digitised"),
+            courses("One particle", ours, f"Mean of {SMITH_MINDA_LEARNERS} learners"),
+        ],
+        [
+            below("P(A) for A's exception, in the first segment", a[-1, 0], 0.5),
+            above("P(A) for A's exception, in the last", a[-1, -1], 0.5),
+            above("P(A) for B's exception, in the first segment", b[-1, 0], 0.5),
+            below("P(A) for B's exception, in the last", b[-1, -1], 0.5),
+        ],
+    )
+
+
+def dots_runs() -> Runs:
+    tables = dot_patterns(published("dots")["bits"])
+    return {name: set_up(name, *tables, sensitivity=0.15, distance="euclidean") for name in ("exemplar", "prototype")}
+
+
+def dots(runs: Runs) -> Findings:
+    paper, errors = published("dots"), {name: list[np.ndarray]() for name in runs}
+    sets = [dot_patterns(paper["bits"], seed=learner) for learner in range(1, DOT_LEARNERS + 1)]
+    cells = {
+        (name, test): replace(runs[name], data=training, inputs={"test": test})
+        for training, test in sets
+        for name in runs
+    }
+    for (name, test), (chances,) in simulated(cells, "predictions").items():
+        right = chances[np.arange(len(test)), test.values[:, -1].astype(int)]
+        errors[name].append(1 - right.reshape(-1, len(paper["errors"])).mean(0))
+    kinds, ours = list(paper["errors"]), {name: np.mean(found, axis=0) for name, found in errors.items()}
+    people, x = {"people": list(paper["errors"].values())}, "test pattern (bits of distortion)"
+    ranked = f"prototype < {', '.join(kind for kind in kinds if kind.startswith('new'))}"
+    return Findings(
+        [
+            side_by_side("People", x, kinds, "mean number of errors", people, "Published; trained at 5 bits"),
+            side_by_side(
+                "Models", x, kinds, "P(error)", ours, f"Mean of {DOT_LEARNERS} sets of patterns", theirs=False
+            ),
+        ],
+        [ordered(f"Errors of {name}", dict(zip(kinds, found, strict=True)), ranked) for name, found in ours.items()],
+    )
+
+
+ORDER = Replication(
+    "order",
+    "Order effects",
+    "People sort the same items differently after different orders. A partition counts for the one-feature split "
+    "with the highest adjusted Rand index. Each bar rests on 2,000 partitions an order.",
+    order_runs,
+    order,
+)
+SHEPARD = Replication(
+    "shepard",
+    "Shepard's six types",
+    "The six ways to halve eight items, learnt by local MAP. Each block of 16 trials is two shuffled sets of eight, "
+    "as only people's first block was. The means are in people's order, but late in learning the model finds IV "
+    "harder than VI.",
+    shepard_runs,
+    shepard,
+)
+SMITH_MINDA = Replication(
+    "smith-minda",
+    "Smith & Minda's exceptions",
+    "Each category has an exception that resembles the other category. It is first misjudged, as by a prototype, "
+    "and later learnt, as an exemplar.",
+    smith_minda_runs,
+    smith_minda,
+)
+DOTS = Replication(
+    "dots",
+    "Dot patterns",
+    "Three distortions of each of four prototypes are learnt, and the prototypes are never shown. The models are "
+    "told which dot is which, as people are not. The sensitivity is not fitted, but chosen low enough to leave errors. "
+    "The mixture is left out: it either lumps the categories or all but never errs, on any kind of pattern.",
+    dots_runs,
+    dots,
+)

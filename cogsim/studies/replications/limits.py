@@ -1,0 +1,108 @@
+"""One mixture for each category is a prototype model as α falls, and an exemplar model as it grows."""
+
+import numpy as np
+
+from cogsim.data.columns import Column
+from cogsim.data.table import Table
+from cogsim.engine.run import Run
+from cogsim.figures import Axis, Figure, Line, Mark, Points
+from cogsim.fitting.learners import Learnt
+from cogsim.fitting.measures import Reading
+from cogsim.models.drawing.shared_views import curve
+from cogsim.studies.replications.replication import Findings, Replication, Runs, below, finished, set_up, simulated
+
+MEMBERS = {"A": [-2.6, -2.2, -1.8, 2.0, 2.6], "B": [-0.6, -0.2, 0.2, 0.6, 1.0]}
+PLACES = np.linspace(-3.5, 3.5, 71)
+POWERS = np.arange(-12, 6)  # α is ten to these
+SHOWN = (-12, -3, 5)
+
+
+def on_a_line(values: list[float] | np.ndarray, source: str) -> Table:
+    return Table(np.reshape(values, (-1, 1)), (Column("x"),), source=source)
+
+
+def limits_runs() -> Runs:
+    """With a known sd of 1 and a flat prior on its centre, a cluster of n predicts N(their mean, 1 + 1/n)."""
+    test, size = on_a_line(PLACES, "a grid"), len(MEMBERS["A"])
+    both = on_a_line([*MEMBERS["A"], *MEMBERS["B"]], "Two categories on a line")
+    both = both.with_new_column(Column("category", "categorical", "label", tuple(MEMBERS)))
+    both = both.with_cells(slice(None), -1, np.repeat([0, 1], size))
+    prior = {"algorithm": "exact", "sigma0": 1.0, "nu0": 1e5, "mu0": 0.0, "kappa0": 0.001}
+    return {
+        **{
+            f"mixture for {k}": set_up("mixture", on_a_line(x, f"Category {k}"), test, **prior)
+            for k, x in MEMBERS.items()
+        },
+        **{
+            name: set_up(name, both, test, gradient="gaussian", sensitivity=(2 * (1 + 1 / n)) ** -0.5)
+            for name, n in (("prototype", size), ("exemplar", 1))
+        },
+    }
+
+
+def old_clusters(learnt: Learnt) -> Reading:
+    """Σₖ nₖ p(x | cluster k). What a new cluster predicts is what the run did before its first item."""
+    setup = learnt.run.setup
+    new, now = (np.exp(run.summary()["log_predictive"]) for run in (Run(setup), learnt.run))
+    alpha = dict(setup.params)["alpha"]
+    return Reading(((len(setup.data) + alpha) * now - alpha * new)[:, None], PLACES.tolist())
+
+
+def limits(runs: Runs) -> Findings:
+    cells = {(k, power): runs[f"mixture for {k}"].changed({"alpha": 10.0**power}) for k in MEMBERS for power in POWERS}
+    a, b = np.reshape(list(simulated(cells, old_clusters).values()), (len(MEMBERS), len(POWERS), len(PLACES)))
+    mixtures = dict(zip(POWERS.tolist(), a / (a + b), strict=True))
+    ends = {name: finished(runs[name]).summary()["predictions"]["A"] for name in ("prototype", "exemplar")}
+    gaps = {name: np.abs(a / (a + b) - answers).max(1) for name, answers in ends.items()}
+    lines: list[Mark] = [
+        Line(PLACES, mixtures[p], 1.8, tone=k, label=f"α = 1e{p}") for k, p in zip((0, 2, 1), SHOWN, strict=True)
+    ]
+    lines += [
+        Points(PLACES[::3], ends[name][::3], size=6, hollow=True, tone=k, label=name) for k, name in enumerate(ends)
+    ]
+    lines += [
+        Points(np.array(x), np.full(len(x), 1.05 - 1.1 * k), size=6, tone="ink") for k, x in enumerate(MEMBERS.values())
+    ]
+    approach = [
+        mark for tone, name in enumerate(gaps) for mark in curve(POWERS, gaps[name], tone, f"from the {name} model")
+    ]
+    return Findings(
+        [
+            Figure(
+                "One mixture a category",
+                Axis("x", (-3.5, 3.5)),
+                Axis("P(A)", (-0.1, 1.1)),
+                lines,
+                "Members of A are on top, and of B below",
+            ),
+            Figure(
+                "Between the two",
+                Axis("log₁₀ α", (-12.5, 5.5)),
+                Axis("largest difference in P(A)", (-0.02, 1)),
+                approach,
+                "Exact, without the new cluster",
+            ),
+        ],
+        [
+            below(
+                f"At α = {10.0 ** POWERS[0]:g}, the largest difference from the prototype model",
+                gaps["prototype"][0],
+                0.01,
+            ),
+            below(
+                f"At α = {10.0 ** POWERS[-1]:g}, the largest difference from the exemplar model",
+                gaps["exemplar"][-1],
+                0.01,
+            ),
+        ],
+    )
+
+
+LIMITS = Replication(
+    "limits",
+    "From prototypes to exemplars",
+    "Each category has a mixture of its own, and the new cluster is left out of its predictions. A small α puts all "
+    "members in one cluster, a prototype. A large α gives each its own, an exemplar.",
+    limits_runs,
+    limits,
+)

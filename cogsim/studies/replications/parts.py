@@ -1,0 +1,116 @@
+"""Replications of learning the parts of objects."""
+
+import numpy as np
+
+from cogsim.analysis.components import components
+from cogsim.data.generators import objects
+from cogsim.engine.summary import Summary
+from cogsim.figures import Figure
+from cogsim.models.drawing.pictures import Shelf, shelves
+from cogsim.resources import published
+from cogsim.studies.plots import side_by_side
+from cogsim.studies.replications.replication import Check, Findings, Replication, Runs, above, below, example, in_turn
+
+SETS, GROUPS = ("correlated", "independent"), ("unitized", "separate")
+DISPLAY_POWER = 0.05  # the paper's, for showing probabilities beside ratings
+
+
+def worst_match(found: np.ndarray, wanted: np.ndarray) -> float:
+    """The correlation of each wanted picture with the nearest found one, outside the bar that every object has."""
+    outside = objects.BAR.ravel() == 0
+    table = np.corrcoef(wanted[:, outside], found[:, outside])[: len(wanted), len(wanted) :]
+    return float(np.abs(table).max(1).min())
+
+
+def wholes_and_parts(runs: Runs) -> Findings:
+    parts, figures, checks, unseen = objects.PARTS.reshape(6, -1), list[Figure](), list[Check](), {}
+    planted = {"wholes": objects.as_rows(objects.CORRELATED) @ parts, "parts": parts}
+    for (name, run), (kind, wanted) in zip(in_turn(runs, 400).items(), planted.items(), strict=True):
+        summary, data = run.summary(), run.setup.data
+        found, (principal, independent) = summary["images"], components(data.values, len(wanted))
+        shown = np.unique(data.values, axis=0)[:: 1 if kind == "wholes" else 3]
+        rows = Shelf("Some objects" if kind == "parts" else "The objects", shown), Shelf("IBP features", found)
+        rivals = Shelf("PCA", principal, True), Shelf("ICA", independent, True)
+        figures.append(shelves(f"The {name} set", data, [*rows, *rivals], "The best sample's features"))
+        checks.append(Check(f"Features of the {name} set", str(len(wanted)), len(found), len(found) == len(wanted)))
+        checks.append(above(f"They are its {kind}: the lowest correlation", worst_match(found, wanted), 0.95))
+        for rival in rivals:
+            match = worst_match(rival.cells, wanted)
+            checks.append(below(f"{rival.heading} does not find all its {kind}: the same", match, 0.95))
+        unseen[name] = summary["log_predictive"]
+    names = runs[SETS[0]].inputs["test"].row_names
+    costs = {f"{name} set": -logs for name, logs in unseen.items()}
+    figures.append(
+        side_by_side(
+            "Unseen objects", "parts", names, "surprise (−log P)", costs, "After each set; lower is likelier", False
+        )
+    )
+    gain = np.min(unseen["independent"] - unseen["correlated"])
+    checks.append(above("Each unseen object is likelier after the independent set: the least gain in log P", gain, 0))
+    return Findings(figures, checks)
+
+
+def bars_in(summary: Summary, shape: tuple[int, ...]) -> list[int]:
+    """Of each feature: the columns that run from rail to rail."""
+    return [int((picture.reshape(shape).sum(0) >= shape[0] - 2).sum()) for picture in summary["images"]]
+
+
+def two_bars(runs: Runs) -> Findings:
+    from scipy.stats import spearmanr
+
+    paper, data = published("two-bars"), runs[GROUPS[0]].data
+    done = {name: run.summary() for name, run in in_turn(runs, 600).items()}
+    names, shape = runs[GROUPS[0]].inputs["test"].row_names, data.picture_shape or ()
+    logs = {name: summary["log_predictive"] for name, summary in done.items()}
+    ours = {name: np.exp(DISPLAY_POWER * each) for name, each in logs.items()}
+    rows = [
+        shelf
+        for name, summary in done.items()
+        for shelf in (
+            Shelf(f"Some {name} images", runs[name].data.values[:3]),
+            Shelf("Their features", summary["images"]),
+        )
+    ]
+    figures = [
+        shelves("What is learnt", data, rows, "The best samples"),
+        side_by_side("People", "test image", names, "rating", paper["ratings"], "Digitised", False),
+        side_by_side("The model", "test image", names, f"probability ^ {DISPLAY_POWER}", ours, "", False),
+    ]
+    unit, lone = (bars_in(done[name], shape) for name in GROUPS)
+    separate = dict(zip(names, logs["separate"], strict=True))
+    rho = spearmanr(np.ravel(list(logs.values())), np.ravel([paper["ratings"][name] for name in logs])).statistic
+    checks = [
+        Check("Bars in each feature of the unitized set", "2", ", ".join(map(str, unit)), unit == [2]),
+        Check("Bars in each feature of the separate set", "1 in each", ", ".join(map(str, lone)), set(lone) == {1}),
+        above(
+            "New, separate bars are likelier after the separate set: the gain in log P",
+            separate["new sep"] - logs["unitized"][names.index("new sep")],
+            0,
+        ),
+        above(
+            "The paper's known failure, accepting one bar after the separate set: its log P less that of three",
+            separate["1 bar"] - separate["3 bars"],
+            0,
+        ),
+        above(f"Spearman's ρ with people's 18 ratings (the paper has {paper['spearman']})", rho, 0.6),
+    ]
+    return Findings(figures, checks)
+
+
+WHOLES_AND_PARTS = Replication(
+    "wholes-and-parts",
+    "Wholes or parts (Fig. 9.4)",
+    "Objects whose parts go together are learnt as wholes, and those whose parts vary freely as parts. The pictures, "
+    "and the four combinations that are held out, are cogsim's own. Every object has three parts, so PCA and ICA have "
+    "one dimension too few in either set.",
+    lambda: {name: example("features", name) for name in SETS},
+    wholes_and_parts,
+)
+TWO_BARS = Replication(
+    "two-bars",
+    "Two bars",
+    "Bars at a fixed gap become one feature, and bars that move separately become one each. The pictures are cogsim's "
+    "own, made from the paper's description, and shifts wrap round the edges.",
+    lambda: {name: example("transformed-features", name) for name in GROUPS},
+    two_bars,
+)

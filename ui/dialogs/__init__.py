@@ -1,0 +1,1 @@
+"""Dialogs, and other windows that open over the main one."""

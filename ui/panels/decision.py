@@ -1,0 +1,128 @@
+"""The arithmetic of the last decision."""
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QColor, QPainter, QPixmap
+from PySide6.QtWidgets import QFrame, QHeaderView, QTableWidget, QTableWidgetItem
+
+from cogsim.engine.decision import Decision
+from cogsim.session.snapshot import Snapshot
+from cogsim.ui.shell.theme import Theme
+from cogsim.ui.widgets import STRETCH, OneLine, column, label, row, say
+
+FINISHED = "\nThat was the last. Play or Restart goes through it again."
+
+
+class DecisionPanel(QFrame):
+    option_chosen = Signal(int)
+
+    def __init__(self, theme: Theme, forcing: bool = True) -> None:
+        super().__init__()
+        self._forcing = forcing
+        self.setProperty("role", "card")
+        self._theme = theme
+        self.subject, self.outcome = label(role="subject", wrap=True), label(wrap=True)
+        self.table, self._legend = QTableWidget(), label(role="muted", wrap=True)
+        self.table.setAccessibleName("Options of this decision")
+        self.table.setFrameShape(QFrame.Shape.NoFrame)
+        self.table.setShowGrid(False)
+        self.table.setWordWrap(False)
+        self.table.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
+        self.table.setSelectionMode(QTableWidget.SelectionMode.NoSelection)
+        self.table.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.table.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.table.verticalHeader().hide()
+        self.table.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
+        self.table.setMinimumHeight(1)  # it gives way to the words, and scrolls
+        self.table.verticalHeader().setMinimumSectionSize(10)
+        self.table.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        self.table.cellClicked.connect(lambda option, _: self.option_chosen.emit(option))
+        self._hint = OneLine("muted")
+        self._hint.setAlignment(Qt.AlignmentFlag.AlignRight)
+        heading = row(label("THIS DECISION", "heading"), self._hint)
+        heading.setStretch(1, 1)
+        layout = column(heading, self.subject, self.table, self.outcome, self._legend, STRETCH, margin=8)
+        layout.setStretchFactor(self.table, 1)
+        self.setLayout(layout)
+        self._show_words("", "")
+
+    def show_snapshot(self, snapshot: Snapshot) -> None:
+        run = snapshot.run
+        if run is None:
+            self._show_words("None yet", "Decisions appear here once the model has stimuli to work on.")
+        elif run.decision:
+            self._show_decision(run.decision, FINISHED * run.finished)
+        elif snapshot.playing:
+            self._show_words("Playing", "Pause, or lower the speed, to follow single decisions.")
+        else:
+            subject = "None yet" if run.at_start else "None since the change"
+            self._show_words(
+                subject, "Press Step, or the right arrow key, to make one decision and see its arithmetic."
+            )
+
+    def show_decision(self, decision: Decision | None, otherwise: str, advice: str) -> None:
+        self._show_decision(decision, "") if decision else self._show_words(otherwise, advice)
+
+    def _show_words(self, subject: str, outcome: str, legend: str = "", table: bool = False) -> None:
+        self._hint.setText("")
+        self.subject.setText(subject)
+        self.outcome.setText(outcome)
+        say(self._legend, legend)
+        self.table.setVisible(table)
+
+    def _show_decision(self, decision: Decision, more: str) -> None:
+        self._show_words(decision.subject, decision.outcome, (decision.legend + more).strip(), bool(decision.options))
+        table, header = self.table, self.table.horizontalHeader()
+        forcible = self._forcing and len(decision.open_options) > 1
+        self._hint.setText("Click an option to force it" if forcible else "Nothing here can be forced" * self._forcing)
+        table.viewport().setCursor(Qt.CursorShape.PointingHandCursor if forcible else Qt.CursorShape.ArrowCursor)
+        table.verticalHeader().setDefaultSectionSize(table.fontMetrics().height() + 6)
+        table.setRowCount(len(decision.options))
+        table.setColumnCount(1 + len(decision.columns))
+        headings, counts = decision.columns, (decision.table == decision.table.round()).all(0)
+        table.setHorizontalHeaderLabels(["", *(h.replace(" ", "\n") if len(headings) > 3 else h for h in headings)])
+        for index, (option, numbers) in enumerate(zip(decision.options, decision.table, strict=True)):
+            chosen = index == decision.chosen
+            cells = [
+                QTableWidgetItem(f"{option} ✓" if chosen else option),
+                *(QTableWidgetItem(f" {figures(n, whole)}") for n, whole in zip(numbers, counts, strict=True)),
+            ]
+            if decision.groups:
+                cells[0].setData(Qt.ItemDataRole.DecorationRole, self._dot(decision.groups[index]))
+            for place, cell in enumerate(cells):
+                if place:
+                    cell.setTextAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+                if chosen:
+                    cell.setBackground(QColor(self._theme.colours["tint"]))
+                table.setItem(index, place, cell)
+        header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
+        for place in range(1, table.columnCount()):
+            table.resizeColumnToContents(place)
+        rows = len(decision.options)
+        table.setMaximumHeight(header.sizeHint().height() + rows * table.verticalHeader().defaultSectionSize())
+        self.layout().activate()  # type: ignore[union-attr]
+        table.scrollTo(table.model().index(decision.chosen or 0, 0))
+
+    def _dot(self, group: int | None) -> QPixmap:
+        side = round(10 * self._theme.zoom * self.devicePixelRatioF())
+        dot = QPixmap(side, side)
+        dot.fill(Qt.GlobalColor.transparent)
+        with QPainter(dot) as painter:
+            painter.scale(side / 10, side / 10)
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.setPen(QColor(self._theme.palette.colour("muted" if group is None else group)))
+            if group is not None:
+                painter.setBrush(painter.pen().color())
+            painter.drawEllipse(1, 1, 8, 8)
+        dot.setDevicePixelRatio(self.devicePixelRatioF())
+        return dot
+
+
+def figures(number: float, whole: bool = False) -> str:
+    """Three significant figures, in as few characters as will do."""
+    if whole and abs(number) < 1e6:
+        return f"{number + 0:.0f}"
+    if number == 0 or 0.001 <= abs(number) < 100:
+        return f"{number:#.3g}" if number else "0"
+    if 100 <= abs(number) < 1e6:
+        return f"{number:.1f}" if abs(number) < 1e4 else f"{number:.0f}"
+    return f"{number:.1e}".replace("e-0", "e-").replace("e+0", "e").replace("e+", "e")

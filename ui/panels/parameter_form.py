@@ -1,0 +1,207 @@
+"""The parameter form, generated from a model's declarations."""
+
+import math
+from typing import Any
+
+import numpy as np
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QWheelEvent
+from PySide6.QtWidgets import QFrame, QLineEdit, QProxyStyle, QScrollArea, QSlider, QStyle, QWidget
+
+from cogsim.engine.params import Params, Spec, as_text
+from cogsim.engine.setup import Setup
+from cogsim.ui.widgets import STRETCH, Choice, OneLine, chip, column, label, restyle, row, say, silently, tip
+
+NOTCHES = 240
+AROUND = 30.0  # a slider with the data's units reaches this factor either side
+WORDS = {"auto": "Scale it to the data", "learn": "Learn it from the data"}
+
+
+class JumpToClick(QProxyStyle):
+    def styleHint(self, hint: QStyle.StyleHint, *details: Any) -> int:
+        if hint == QStyle.StyleHint.SH_Slider_AbsoluteSetButtons:
+            return Qt.MouseButton.LeftButton.value
+        return super().styleHint(hint, *details)
+
+
+class Slider(QSlider):
+    """Goes to where it is clicked, and lets the wheel scroll the form."""
+
+    def __init__(self, name: str, notches: int) -> None:
+        super().__init__(Qt.Orientation.Horizontal)
+        self._style = JumpToClick("Fusion")
+        self._style.setParent(self)
+        self.setStyle(self._style)
+        self.setRange(0, notches)
+        self.setAccessibleName(name)
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.ignore()
+
+
+class Field(QWidget):
+    """One parameter. What is typed goes to the model as text, so the form judges nothing itself."""
+
+    changed = Signal(str, object)
+
+    def __init__(self, spec: Spec) -> None:
+        super().__init__()
+        self.spec, control = spec, spec.control
+        self.name, self.problem, self._aside = OneLine(), label(role="problem", wrap=True), label(role="muted")
+        self.name.setText(f"{control.symbol}  {control.label}".strip())
+        self.problem.hide()
+        self.slider = Slider(control.label, NOTCHES) if control.slider else None
+        self.words = {word: chip(word, WORDS[word]) for word in spec.words if spec.kind != "choice"}
+        self.choice = Choice(control.label, 10) if spec.kind == "choice" or control.suggestions else None
+        self.edit = QLineEdit() if spec.kind != "choice" else None
+        self._number: Any = None  # as held, or as resolved from the data
+        self._reach = control.slider if isinstance(control.slider, tuple) else None
+        if self.choice:
+            self.choice.addItems(spec.words or control.suggestions)
+            self.choice.textActivated.connect(self._send)
+            if self.edit:
+                self.choice.setLineEdit(self.edit)
+                self.choice.setInsertPolicy(Choice.InsertPolicy.NoInsert)
+                self.choice.setCompleter(None)  # type: ignore[arg-type]
+        elif self.edit and spec.kind != "text":
+            self.edit.setStyleSheet("min-width: 5.4em; max-width: 5.4em")
+            self.edit.setAlignment(Qt.AlignmentFlag.AlignRight)
+        if self.edit:
+            self.edit.setAccessibleName(control.label)
+            self.edit.setAcceptDrops(False)  # files dropped here are for the window
+            self.edit.editingFinished.connect(self._typed)
+            self.edit.returnPressed.connect(self.edit.clearFocus)  # so that Space and the arrows drive the run again
+        if self.slider:
+            self.slider.valueChanged.connect(self._slid)
+            self.slider.sliderReleased.connect(self._return_slider_if_refused)
+        for word, button in self.words.items():
+            button.setCheckable(True)
+            button.setAccessibleName(f"{control.label}: {word}")
+            button.clicked.connect(lambda on, word=word: self._send(word if on else self._rounded(self._number)))
+        self._lay_out()
+        restart = "" if control.live else " Changing it restarts the run."
+        self.setToolTip(tip(f"{spec.name}: {control.help}{restart}"))
+
+    def _lay_out(self) -> None:
+        entry, words = self.choice or self.edit, self.words.values()
+        if self.spec.kind == "text":
+            lines = [row(self.name), row(entry)]
+        elif self.slider or words:
+            lines = [row(self.name, entry), row(self.slider or STRETCH, *words)]
+        else:
+            lines = [row(self.name, entry)]
+        lines[0].setStretch(0, 1)
+        self.setLayout(column(*lines, self._aside, self.problem, spacing=1))
+        self._aside.hide()
+
+    def show_value(self, value: Any, resolved: Any) -> None:
+        derived = value in self.words
+        self._number = resolved if derived else value
+        for word, button in self.words.items():
+            button.setChecked(value == word)
+        if self.edit is None:
+            assert self.choice is not None
+            self.choice.setCurrentText(as_text(value))
+        elif not (self.edit.hasFocus() and self.edit.isModified()):
+            text = as_text(value, 10) if not derived else value if resolved is None else as_text(resolved, 3)
+            if text != self.edit.text():
+                self.edit.setText(text)
+                self.edit.setCursorPosition(0)
+            restyle(self.edit, "derived", derived)
+        aside = self.spec.control.aside
+        say(self._aside, aside(self._number) if aside and isinstance(self._number, float) else "")
+        if self.slider:
+            self.slider.setEnabled(self._size() > 0 or (self._number is not None and not self.spec.control.log))
+            if not self.slider.isSliderDown() and self.slider.isEnabled():
+                self._place_slider(self.slider, self._size())
+
+    def _size(self) -> float:
+        """Of a list, the slider moves all entries by one factor."""
+        return 0.0 if self._number is None else float(np.ravel(self._number)[0])
+
+    def _place_slider(self, slider: Slider, value: float) -> None:
+        if self.spec.control.slider == "around" and not (self._reach and self._reach[0] < value < self._reach[1]):
+            self._reach = value / AROUND, value * AROUND
+        assert self._reach is not None
+        low, at, high = (math.log(v) if self.spec.control.log else v for v in (self._reach[0], value, self._reach[1]))
+        with silently(slider):
+            slider.setValue(round(NOTCHES * min(max((at - low) / (high - low), 0), 1)))
+
+    def _slid(self, notch: int) -> None:
+        assert self._reach is not None and self.edit is not None
+        value = (np.geomspace if self.spec.control.log else np.linspace)(*self._reach, NOTCHES + 1)[notch]
+        moved = np.multiply(self._number, value / self._size()) if self._size() else value
+        self._number = self._rounded(moved.tolist())
+        self.edit.setText(as_text(self._number))
+        self._send(self._number)
+
+    def _return_slider_if_refused(self) -> None:
+        if self.slider and not self.problem.isHidden():
+            self._place_slider(self.slider, self._size())
+
+    def _rounded(self, number: Any) -> Any:
+        if number is None:
+            return 1.0
+        return tuple(map(self._rounded, number)) if isinstance(number, tuple | list) else float(f"{number:.3g}")
+
+    def _typed(self) -> None:
+        if self.edit and self.edit.isModified():
+            self.edit.setModified(False)
+            self._send(self.edit.text().strip())
+
+    def _send(self, value: Any) -> None:
+        self.changed.emit(self.spec.name, value)
+
+
+class Form(QScrollArea):
+    changed = Signal(str, object)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.fields: dict[str, Field] = {}
+        self._params: type[Params] | None = None
+        self._shown: tuple[Setup, dict[str, Any]] | None = None
+        self._refused: Field | None = None
+        self.setWidgetResizable(True)
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+
+    def show_setup(self, setup: Setup, resolved: dict[str, Any]) -> None:
+        if (setup, resolved) == self._shown:
+            return
+        if setup.model.params is not self._params:
+            self._build(setup.model.params)
+        elif self._shown and setup.data is not self._shown[0].data:
+            self.clear_problem()
+        if not self._shown or setup is not self._shown[0]:  # what is learnt changes at every frame, and this does not
+            in_force = setup.in_force()
+            for name, field in self.fields.items():
+                single = field.spec.kind == "choice" and len(field.spec.words) == 1
+                field.setVisible(name in in_force and not single)
+        self._shown = setup, resolved
+        for name, field in self.fields.items():
+            if field is not self._refused or field.spec.kind != "text":  # a long expression stays, to be corrected
+                field.show_value(getattr(setup.params, name), resolved.get(name))
+
+    def refuse(self, name: str, message: str) -> None:
+        self.clear_problem()
+        if name in self.fields:
+            self._refused = self.fields[name]
+            say(self._refused.problem, message)
+            self.ensureWidgetVisible(self._refused)
+
+    def clear_problem(self) -> None:
+        if self._refused:
+            self._refused.problem.hide()
+        self._refused = self._shown = None
+
+    def _build(self, params: type[Params]) -> None:
+        self._params, self._refused = params, None
+        self.fields = {name: Field(spec) for name, spec in params.specs().items()}
+        for field in self.fields.values():
+            field.changed.connect(self.changed)
+        page = QWidget()
+        page.setLayout(column(*self.fields.values(), STRETCH, spacing=7))
+        page.layout().setContentsMargins(0, 0, 3, 0)  # type: ignore[union-attr]
+        self.setWidget(page)

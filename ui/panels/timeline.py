@@ -1,0 +1,149 @@
+"""The foot of the window: a trace to drag back through, and how well the chains have mixed."""
+
+from dataclasses import replace
+
+import numpy as np
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QColor
+from PySide6.QtWidgets import QFrame, QHeaderView, QSpinBox, QTreeWidget, QTreeWidgetItem
+
+from cogsim.engine.reporting.run_report import DISAGREEMENT, Timeline, chains_disagree
+from cogsim.figures import Axis, Figure, Line, Mark, Points, Shapes, Text, padded, whole_ticks
+from cogsim.figures.marks import boxes
+from cogsim.session.snapshot import RunState, Snapshot
+from cogsim.ui.shell.theme import Theme
+from cogsim.ui.views.canvas import Canvas
+from cogsim.ui.widgets import OneLine, column, label, row, show_number, silently, tip
+
+MOST_LABELS = 6
+MIXING = (
+    f"R-hat compares the chains: above {DISAGREEMENT} they disagree. ESS is how many independent draws theirs are "
+    "worth. A dash means undefined: too few sweeps, one chain, or a trace that never moves. Click a row to plot it."
+)
+
+
+class TimelinePanel(QFrame):
+    grabbed = Signal()
+    scrubbed = Signal(int)
+    burn_chosen = Signal(object)
+
+    def __init__(self, theme: Theme) -> None:
+        super().__init__()
+        self.setProperty("role", "card")
+        self._theme = theme
+        self.canvas, self.traces, self.burn = Canvas(theme), QTreeWidget(), QSpinBox()
+        self.whereabouts, self._hint, self._burn_label = OneLine(), OneLine("muted"), label("burn-in", "muted")
+        self._run: RunState | None = None
+        self._frozen: Timeline | None = None  # while dragging, the later sweeps stay in sight
+        self.canvas.grabbing = True
+        self.canvas.setCursor(Qt.CursorShape.SplitHCursor)
+        self.canvas.setAccessibleName("Timeline")
+        self.traces.setAccessibleName("Traces")
+        self.traces.setHeaderLabels(["trace", "R-hat", "ESS"])
+        self.traces.setRootIsDecorated(False)
+        self.traces.setFrameShape(QFrame.Shape.NoFrame)
+        self.traces.setFixedWidth(290)
+        self.traces.setToolTip(tip(MIXING))
+        self.traces.header().setStretchLastSection(False)
+        self.traces.header().setDefaultSectionSize(56)
+        self.traces.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
+        self.burn.setRange(-1, 10**8)
+        self.burn.setSpecialValueText("first half")
+        self.burn.setKeyboardTracking(False)
+        self.burn.setAccessibleName("Burn-in")
+        self.burn.setToolTip(tip("Sweeps that summaries leave out, from the last change. Below 0 is the first half."))
+        top = row(self.whereabouts, self._hint, self._burn_label, self.burn, spacing=8)
+        top.setStretch(0, 1)
+        top.setStretch(1, 1)
+        self.setLayout(row(column(top, self.canvas, spacing=0), self.traces, margin=5, spacing=8))
+        self.setFixedHeight(10 * self.fontMetrics().height() - 10)
+        self.canvas.pressed.connect(self._press)
+        self.canvas.dragged.connect(self._drag)
+        self.canvas.released.connect(self._release)
+        self.traces.itemSelectionChanged.connect(self._plot)
+        self.burn.valueChanged.connect(lambda sweeps: self.burn_chosen.emit(None if sweeps < 0 else sweeps))
+        self.burn.editingFinished.connect(self.burn.clearFocus)
+
+    def show_snapshot(self, snapshot: Snapshot) -> None:
+        before, run = self._run, snapshot.run
+        self._run = run
+        sampled = bool(run and not run.one_pass)
+        name = f"{run.name.capitalize()}.  " if run and run.name else ""
+        self.whereabouts.setText(f"{name}{'Next: ' * sampled}{run.whereabouts}" if run else "Not started")
+        self.burn.setVisible(sampled)
+        self._burn_label.setVisible(sampled)
+        show_number(self.burn, -1 if snapshot.setup.burn is None else snapshot.setup.burn)
+        unchanged = before and run and run.timeline is before.timeline
+        if not (unchanged and snapshot.playing):
+            self._list_traces(run)
+        if not unchanged:
+            self._plot()
+
+    def _list_traces(self, run: RunState | None) -> None:
+        names = run.traces if run else {}
+        rows = [self.traces.topLevelItem(index) for index in range(self.traces.topLevelItemCount())]
+        if [entry.text(0) for entry in rows if entry] != list(names.values()):
+            with silently(self.traces):
+                self.traces.clear()
+                rows = [QTreeWidgetItem(self.traces, [text]) for text in names.values()]
+                if rows and rows[0]:
+                    self.traces.setCurrentItem(rows[0])
+        for index in (1, 2):
+            self.traces.setColumnHidden(index, bool(run and run.one_pass))
+        for entry, name in zip(rows, names, strict=True):
+            assert entry is not None and run is not None
+            rhat, ess = (run.diagnostics.get(name, {}).get(measure) for measure in ("rhat", "ess"))
+            apart = chains_disagree(rhat)
+            entry.setText(1, "–" if rhat is None else f"{rhat:.2f}{' ⚠' * apart}" if rhat < 10 else ">10 ⚠")
+            entry.setText(2, "–" if ess is None else f"{ess:,.0f}")
+            entry.setForeground(1, QColor(self._theme.colours["problem" if apart else "ink"]))
+
+    def _plot(self) -> None:
+        run = self._run
+        if run is None:
+            self._hint.setText("")
+            self.canvas.show_figure(Figure("", Axis("", (0, 1)), Axis("", (0, 1)), []))
+            return
+        name = list(run.traces)[max(self.traces.currentIndex().row(), 0)]
+        self._hint.setText(f"Trace of {run.traces[name]}{': click or drag to go back' * bool(run.timeline.now)}")
+        timeline = replace(self._frozen, now=run.timeline.now) if self._frozen else run.timeline
+        self.canvas.show_figure(trace_figure(timeline, name, run.traces[name], run.shown))
+
+    def _press(self, x: float, y: float) -> None:
+        if self._run and self._run.timeline.now:
+            self._frozen = self._run.timeline
+            self.grabbed.emit()
+            self._drag(x, y)
+
+    def _drag(self, x: float, y: float) -> None:
+        if self._frozen:
+            self.scrubbed.emit(int(min(max(round(x), 0), self._frozen.now)))
+
+    def _release(self) -> None:
+        self._frozen = None
+        self._plot()
+
+
+def trace_figure(timeline: Timeline, name: str, title: str, shown: int) -> Figure:
+    chains = timeline.traces.get(name, np.empty((0, 0)))
+    end = int(max(timeline.end or 10, timeline.now, timeline.ticks.max(initial=0)))
+    settled = chains[:, timeline.ticks >= min(0.03 * timeline.now, 20)] if chains.size else chains
+    low, high = padded(settled.ravel(), 0.15)
+    marks: list[Mark] = []
+    if timeline.kept_from:
+        marks.append(Shapes(boxes(*np.array([0, low, timeline.kept_from, high])), 0.35, False, tone="faint"))
+    marks += [Line(timeline.ticks, trace, tone="faint") for chain, trace in enumerate(chains) if chain != shown]
+    for trace in chains[shown : shown + 1]:
+        marks.append(Line(timeline.ticks, trace, tone="accent"))
+        if len(trace) <= 60:
+            marks.append(Points(timeline.ticks, trace, size=4, tone="accent"))
+    # Dragging a slider makes many changes: each burst is marked by its last.
+    following = [*(sweep for sweep, _ in timeline.changes[1:]), np.inf]
+    bursts = [change for change, then in zip(timeline.changes, following, strict=False) if then - change[0] > end / 9]
+    for sweep, text in bursts[-MOST_LABELS:]:
+        marks.append(Line(np.array([sweep, sweep]), np.array([low, high]), dashed=True, tone="muted"))
+        side = "left" if sweep > 0.85 * end else "right"
+        marks.append(Text(np.array([sweep]), np.array([high - 0.14 * (high - low)]), [text], side))  # type: ignore[arg-type]
+    marks.append(Line(np.array([timeline.now, timeline.now]), np.array([low, high]), width=2))
+    x = Axis(timeline.unit, (-0.005 * end, 1.02 * end), whole_ticks(0, end))
+    return Figure(title, x, Axis(" " if chains.size else "", (low, high)), marks)

@@ -1,0 +1,143 @@
+"""The start page: the models by the question that they answer, a search, and recent projects."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from PySide6.QtCore import QEvent, Qt, Signal
+from PySide6.QtGui import QAction, QKeyEvent
+from PySide6.QtWidgets import QCheckBox, QLineEdit, QListWidget, QListWidgetItem, QPushButton, QWidget
+
+from cogsim import models
+from cogsim.session.compatible_models import Fitting
+from cogsim.session.model_search import Hit, by_question, question_of, search
+from cogsim.ui.shell.keys import DRIVING
+from cogsim.ui.shell.settings import recent_projects, settings
+from cogsim.ui.shell.start.tile_grid import Shelves
+from cogsim.ui.shell.theme import Theme
+from cogsim.ui.widgets import column, label, row, say, silently, tip
+
+Key = Qt.Key
+PATH = Qt.ItemDataRole.UserRole
+AT_THE_START = "start page"
+
+
+def wanted_at_the_start() -> bool:
+    return bool(settings().value(AT_THE_START, True, bool))
+
+
+class StartPage(QWidget):
+    chosen = Signal(object, object)  # a Hit, and the stimuli that it was chosen for, if any
+    project_chosen = Signal(Path)
+    left = Signal()
+
+    def __init__(self, theme: Theme, actions: Sequence[QAction]) -> None:
+        super().__init__()
+        self.fitting: Fitting | None = None
+        self.search, self.shelves, self.back = QLineEdit(), Shelves(theme), QPushButton("Go to the workbench")
+        self.questions, self.recent = listing("Questions"), listing("Recent projects")
+        self.always, self._no_projects = QCheckBox("Show this page at the start"), label(role="muted", wrap=True)
+        self.search.setPlaceholderText("Search models and examples: restaurant, blocking, Tenenbaum…")
+        self.search.setAccessibleName("Search models and examples")
+        self.search.setClearButtonEnabled(True)
+        self.search.setAcceptDrops(False)
+        self.search.setTextMargins(4, 4, 4, 4)
+        self.questions.addItems(list(dict.fromkeys(map(question_of, models.REGISTRY.values()))))
+        self.always.setChecked(wanted_at_the_start())
+        self.back.setToolTip("Your work is as you left it (Esc)")
+        self.buttons = {action.iconText(): button_for(action) for action in actions}
+        side = QWidget()
+        side.setFixedWidth(self.questions.sizeHintForColumn(0) + 30)
+        name = label("cogsim", "title"), label("Step through Bayesian models of cognition.", "muted", True)
+        questions = column(label("QUESTIONS", "heading"), self.questions)
+        recent = column(label("RECENT PROJECTS", "heading"), self._no_projects, self.recent)
+        side.setLayout(
+            column(column(*name), column(*self.buttons.values()), questions, recent, self.always, spacing=14)
+        )
+        side.layout().setStretch(3, 1)  # type: ignore[union-attr]
+        self.questions.setFixedHeight(self.questions.count() * (self.questions.sizeHintForRow(0) + 4) + 8)
+        self.main = column(row(self.search, self.back, spacing=8), self.shelves, spacing=6)
+        self.setLayout(row(side, self.main, margin=12, spacing=16))
+        self.setTabOrder(self.search, self.back)
+        self.search.textChanged.connect(self._search)
+        self.search.returnPressed.connect(lambda: self.shelves.tiles[0].click() if self.shelves.tiles else None)
+        self.shelves.chosen.connect(lambda hit: self.chosen.emit(hit, self.fitting.data if self.fitting else None))
+        self.shelves.left_upwards.connect(self.search.setFocus)
+        self.back.clicked.connect(self.left)
+        self.always.toggled.connect(lambda on: settings().setValue(AT_THE_START, on))
+        for picked in (self.questions.itemClicked, self.questions.itemActivated):
+            picked.connect(self._turn_to)
+        self.recent.itemClicked.connect(self._open)
+
+    def bring_up(self, fitting: Fitting | None = None) -> None:
+        """With the models that fit some stimuli, or else with all."""
+        self.fitting = fitting
+        with silently(self.search):
+            self.search.clear()
+        self.recent.clear()
+        for path in recent_projects():
+            entry = QListWidgetItem(path.stem, self.recent)
+            entry.setToolTip(tip(str(path)))
+            entry.setData(PATH, str(path))
+        say(self._no_projects, "" if self.recent.count() else "Those that you save or open will be listed here.")
+        self._search()
+        self.search.setFocus()
+
+    def _search(self) -> None:
+        query = self.search.text().strip()
+        hits = search(query) if query else None
+        if self.fitting:
+            data, made_for, able = self.fitting
+            groups = {f"Models made for data like {data.source}": made_for, f"Others that can take {data.source}": able}
+            found = {k: [Hit(m) for m in each if hits is None or Hit(m) in hits] for k, each in groups.items()}
+        else:
+            found = by_question(models.REGISTRY.values()) if hits is None else {f"Found for '{query}'": hits}
+        nothing = f"Nothing was found for '{query}'." if query else "No model can take these stimuli."
+        self.shelves.show_groups({heading: each for heading, each in found.items() if each} or {nothing: []})
+
+    def _turn_to(self, question: QListWidgetItem) -> None:
+        if question.text() not in self.shelves.headings:
+            self.bring_up()
+            self.shelves.widget().adjustSize()
+        self.shelves.scroll_to(question.text())
+        next(tile for tile in self.shelves.tiles if question_of(tile.hit.model) == question.text()).setFocus()
+
+    def _open(self, entry: QListWidgetItem) -> None:
+        self.project_chosen.emit(Path(entry.data(PATH)))
+
+    def event(self, event: QEvent) -> bool:
+        """The keys that drive the run are this page's own while it is up."""
+        own = (*DRIVING, Key.Key_Escape)
+        if isinstance(event, QKeyEvent) and event.type() == QEvent.Type.ShortcutOverride and event.key() in own:
+            event.accept()
+            return True
+        return super().event(event)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Key.Key_Escape:
+            self.search.clear() if self.search.text() else self.left.emit()
+        elif event.key() == Key.Key_Down and self.search.hasFocus() and self.shelves.tiles:
+            self.shelves.go_to(self.shelves.tiles[0])
+        elif event.key() in (Key.Key_Return, Key.Key_Enter) and self.recent.hasFocus() and self.recent.count():
+            self._open(self.recent.currentItem())
+        elif event.text().isalnum() and not self.search.hasFocus():
+            self.search.setFocus()
+            self.search.insert(event.text())
+        else:
+            super().keyPressEvent(event)
+
+
+def listing(name: str) -> QListWidget:
+    made = QListWidget()
+    made.setAccessibleName(name)
+    made.setProperty("role", "links")
+    made.setSpacing(2)
+    made.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+    made.viewport().setCursor(Qt.CursorShape.PointingHandCursor)
+    return made
+
+
+def button_for(action: QAction) -> QPushButton:
+    made = QPushButton(f"{action.iconText()}…")
+    made.setToolTip(action.toolTip())
+    made.clicked.connect(action.trigger)
+    return made

@@ -1,0 +1,66 @@
+"""One model or example on the start page: its picture, its name, and what it is for."""
+
+from pathlib import Path
+
+from PySide6.QtCore import QRect, QRectF, QSize, Qt
+from PySide6.QtGui import QColor, QFont, QFontMetrics, QIcon, QPainter, QPaintEvent, QPen
+from PySide6.QtWidgets import QAbstractButton, QSizePolicy
+
+from cogsim.engine.protocol import Model
+from cogsim.resources import FOLDER
+from cogsim.session.model_search import Hit
+from cogsim.ui.shell.theme import SMALL, Theme
+from cogsim.ui.widgets import tip, within
+
+PICTURE = QSize(180, 76)
+MARGIN, LINES = 8, 4
+
+
+def thumbnail(model: Model, dark: bool) -> Path:
+    return model.folder / "thumbnails" / f"{model.name}{'-dark' * dark}.png"
+
+
+class Tile(QAbstractButton):
+    def __init__(self, hit: Hit, theme: Theme) -> None:
+        super().__init__()
+        self.hit, self._theme = hit, theme
+        self._icons: dict[bool, QIcon] = {}
+        self.setAccessibleName(hit.title)
+        self.setAccessibleDescription(hit.about)
+        self.setToolTip(tip(f"{hit.about} {hit.model.citation}."))
+        self.setAttribute(Qt.WidgetAttribute.WA_Hover)
+        self.setCursor(Qt.CursorShape.PointingHandCursor)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+
+    def _fonts(self) -> tuple[QFont, QFont]:
+        bold, small = self.font(), self.font()
+        bold.setBold(True)
+        small.setPointSizeF(SMALL * small.pointSizeF())
+        return bold, small
+
+    def sizeHint(self) -> QSize:
+        title, line = (QFontMetrics(font).lineSpacing() for font in self._fonts())
+        return PICTURE + QSize(2 * MARGIN, 2 * MARGIN + 5 + title + LINES * line)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        colours, dark, (bold, small) = self._theme.colours, self._theme.dark, self._fonts()
+        if dark not in self._icons:
+            path = thumbnail(self.hit.model, dark)
+            self._icons[dark] = QIcon(str(path if path.exists() else FOLDER / "icon.svg"))
+        inside = self.rect().adjusted(MARGIN, MARGIN, -MARGIN, -MARGIN)
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            edge = "accent" if self.hasFocus() or self.underMouse() else "faint"
+            painter.setPen(QPen(QColor(colours[edge]), 2 if self.hasFocus() else 1))
+            painter.setBrush(QColor(colours["paper"]))
+            painter.drawRoundedRect(QRectF(self.rect()).adjusted(1, 1, -1, -1), 5, 5)
+            self._icons[dark].paint(painter, QRect(inside.topLeft(), QSize(inside.width(), PICTURE.height())))
+            inside.setTop(inside.top() + PICTURE.height() + 4)
+            painter.setFont(bold)
+            painter.setPen(QColor(colours["ink"]))
+            title = painter.fontMetrics().elidedText(self.hit.title, Qt.TextElideMode.ElideRight, inside.width())
+            painter.drawText(inside, Qt.TextFlag.TextSingleLine, title)
+            inside.setTop(inside.top() + painter.fontMetrics().lineSpacing() + 1)
+            painter.setFont(small)
+            painter.setPen(QColor(colours["muted"]))
+            painter.drawText(inside, Qt.TextFlag.TextWordWrap, within(self.hit.about, inside, painter.fontMetrics()))

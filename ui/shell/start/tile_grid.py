@@ -1,0 +1,101 @@
+"""Tiles in rows under headings, with the arrow keys moving among them."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+
+from PySide6.QtCore import QEvent, QObject, Qt, Signal
+from PySide6.QtGui import QKeyEvent, QResizeEvent
+from PySide6.QtWidgets import QFrame, QGridLayout, QScrollArea, QWidget
+
+from cogsim.session.model_search import Hit
+from cogsim.ui.shell.start.tile import MARGIN, PICTURE, Tile
+from cogsim.ui.shell.theme import Theme
+from cogsim.ui.widgets import label
+
+Key = Qt.Key
+GAP = 8
+
+
+class Shelves(QScrollArea):
+    chosen = Signal(object)  # a Hit
+    left_upwards = Signal()
+
+    def __init__(self, theme: Theme) -> None:
+        super().__init__()
+        self._theme, self._columns = theme, 0
+        self._groups: Mapping[str, Sequence[Hit]] = {}
+        self.rows: list[list[Tile]] = []
+        self.headings: dict[str, QWidget] = {}
+        self.setWidgetResizable(True)
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+
+    @property
+    def tiles(self) -> list[Tile]:
+        return [tile for row in self.rows for tile in row]
+
+    def show_groups(self, groups: Mapping[str, Sequence[Hit]]) -> None:
+        self._groups, self._columns, self.rows = groups, self._room(), []
+        self.headings = {heading: label(heading, "subject", wrap=True) for heading in groups}
+        page, grid = QWidget(), QGridLayout()
+        page.setLayout(grid)
+        grid.setContentsMargins(0, 0, GAP, GAP)
+        grid.setSpacing(GAP)
+        for heading, hits in groups.items():
+            self.headings[heading].setContentsMargins(2, GAP, 0, 0)
+            grid.addWidget(self.headings[heading], grid.rowCount(), 0, 1, self._columns)
+            for first in range(0, len(hits), self._columns):
+                self.rows.append([Tile(hit, self._theme) for hit in hits[first : first + self._columns]])
+                line = grid.rowCount()
+                for place, tile in enumerate(self.rows[-1]):
+                    tile.clicked.connect(partial(self._choose, tile.hit))
+                    tile.installEventFilter(self)
+                    grid.addWidget(tile, line, place)
+        for place in range(self._columns):
+            grid.setColumnStretch(place, 1)
+        grid.setRowStretch(grid.rowCount(), 1)
+        if old := self.takeWidget():  # one of its tiles may be in the middle of its click
+            old.deleteLater()
+        self.setWidget(page)
+
+    def go_to(self, tile: Tile) -> None:
+        tile.setFocus()
+        self.ensureWidgetVisible(tile, 0, 4 * GAP + 2 * self.fontMetrics().height())
+
+    def scroll_to(self, heading: str) -> None:
+        self.verticalScrollBar().setValue(self.headings[heading].y())
+
+    def _choose(self, hit: Hit) -> None:
+        self.chosen.emit(hit)
+
+    def _room(self) -> int:
+        return max(1, (self.width() - 20) // (PICTURE.width() + 2 * MARGIN + GAP))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        if self._room() != self._columns:
+            self.show_groups(self._groups)
+
+    def focusNextPrevChild(self, forwards: bool) -> bool:
+        """Tab leaves the tiles in one go."""
+        for tile in self.tiles:
+            tile.setFocusPolicy(Qt.FocusPolicy.StrongFocus if tile.hasFocus() else Qt.FocusPolicy.ClickFocus)
+        return super().focusNextPrevChild(forwards)
+
+    def eventFilter(self, tile: QObject, event: QEvent) -> bool:
+        if not (isinstance(tile, Tile) and isinstance(event, QKeyEvent) and event.type() == QEvent.Type.KeyPress):
+            return super().eventFilter(tile, event)
+        row = next(index for index, each in enumerate(self.rows) if tile in each)
+        if along := {Key.Key_Left: -1, Key.Key_Right: 1}.get(Key(event.key())):
+            self.go_to(self.tiles[min(max(self.tiles.index(tile) + along, 0), len(self.tiles) - 1)])
+        elif event.key() == Key.Key_Up and not row:
+            self.left_upwards.emit()
+        elif down := {Key.Key_Up: -1, Key.Key_Down: 1}.get(Key(event.key())):
+            other = self.rows[min(row + down, len(self.rows) - 1)]
+            self.go_to(other[min(self.rows[row].index(tile), len(other) - 1)])
+        elif event.key() in (Key.Key_Return, Key.Key_Enter):
+            tile.click()
+        else:
+            return False
+        return True

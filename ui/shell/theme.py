@@ -1,0 +1,127 @@
+"""Light and dark, following the system unless the user chooses."""
+
+from importlib.util import find_spec
+from pathlib import Path
+
+from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtGui import QColor, QFont, QFontDatabase, QGuiApplication, QPalette
+from PySide6.QtWidgets import QApplication
+
+from cogsim.figures.palette import DARK, LIGHT, Palette
+from cogsim.ui.shell.settings import settings
+
+CHOICES = ("System", "Light", "Dark")
+SMALL = 0.89  # of the system's type, whose size in points differs from one system to another
+CHROME = {
+    False: {
+        "window": "#f2f3f6",
+        "button": "#fbfbfc",
+        "tint": "#dfe6f7",
+        "problem": "#a61b1b",
+        "alarm": "#fdeaea",
+        "gap": "#fcf1cf",
+    },
+    True: {
+        "window": "#252a34",
+        "button": "#323946",
+        "tint": "#39456a",
+        "problem": "#ff9c94",
+        "alarm": "#4a2a2e",
+        "gap": "#4a4226",
+    },
+}
+STYLE = """
+QLabel[role="heading"] {{ color: {muted}; font-weight: bold; }}
+QLabel[role="muted"] {{ color: {muted}; }}
+QLabel[role="subject"] {{ font-weight: bold; }}
+QLabel[role="title"] {{ color: {accent}; font-weight: bold; }}
+QListWidget[role="links"] {{ background: transparent; border: none; }}
+QListWidget[role="links"]::item:hover {{ background: {tint}; }}
+QLabel[role="problem"] {{ color: {problem}; }}
+QLineEdit[derived="true"] {{ color: {muted}; font-style: italic; }}
+QFrame[role="card"] {{ background: {paper}; border: 1px solid {faint}; border-radius: 5px; }}
+QFrame[role="notice"] {{ background: {tint}; border-radius: 5px; }}
+QFrame[role="alarm"] {{ background: {alarm}; border-radius: 5px; }}
+QToolBar {{ border: none; spacing: 3px; padding: 3px 6px; }}
+QToolButton {{ border: 1px solid transparent; border-radius: 4px; padding: 3px 4px; }}
+QToolButton[role="chip"] {{ border-color: {faint}; padding: 1px 2px; }}
+QFrame[role="notice"] QToolButton, QFrame[role="alarm"] QToolButton {{ background: {button}; border-color: {muted}; }}
+QToolButton:hover {{ background: {tint}; }}
+QToolButton:focus {{ border: 1px dashed {ink}; }}
+QToolButton:checked, QToolButton:pressed {{ background: {tint}; border-color: {accent}; }}
+QCheckBox::indicator:unchecked, QTableView::indicator:unchecked {{
+    width: 12px; height: 12px; background: {paper}; border: 1px solid {muted};
+}}
+QTableView {{ gridline-color: {faint}; }}
+QSplitter::handle {{ background: transparent; }}
+"""
+SIZES = {"heading": SMALL, "muted": SMALL, "subject": 1.22, "title": 2.4}
+
+
+class Theme(QObject):
+    changed = Signal()
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self.choice, self.dark = str(settings().value("colours", CHOICES[0])), False
+        self.palette: Palette = LIGHT
+        self.colours: dict[str, str] = {}
+        self.sheet = ""
+        self.zoom = 1.0  # of type and marks, for a projector
+        QApplication.setStyle("Fusion")
+        use_bundled_font()
+        QGuiApplication.styleHints().colorSchemeChanged.connect(self.apply)
+        self.apply()
+
+    def choose(self, choice: str) -> None:
+        self.choice = choice
+        settings().setValue("colours", choice)
+        self.apply()
+
+    def magnify(self, zoom: float) -> None:
+        self.zoom = zoom
+        self.apply()
+
+    @property
+    def magnified(self) -> str:
+        """A style sheet for what the audience sees. Dialogs keep their size, or they would not fit."""
+        return "" if self.zoom == 1 else f"* {{ font-size: {points(self.zoom)}; }}{type_sizes(self.zoom)}"
+
+    def apply(self) -> None:
+        system_dark = QGuiApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark
+        dark = self.dark = self.choice == "Dark" or (self.choice == "System" and system_dark)
+        self.palette = DARK if dark else LIGHT
+        colours = self.colours = self.palette.named | CHROME[dark]
+        role, widgets = QPalette.ColorRole, QPalette(QColor(colours["button"]), QColor(colours["window"]))
+        for name, roles in {
+            "ink": (role.WindowText, role.Text, role.ButtonText, role.HighlightedText, role.ToolTipText),
+            "paper": (role.Base, role.ToolTipBase),
+            "muted": (role.PlaceholderText,),
+            "accent": (role.Link, role.Accent),
+        }.items():
+            for each in roles:
+                widgets.setColor(each, QColor(colours[name]))
+        widgets.setColor(role.Highlight, QColor("#4c5f99" if dark else "#b4c4ee"))
+        for each in (role.WindowText, role.Text, role.ButtonText):
+            widgets.setColor(QPalette.ColorGroup.Disabled, each, QColor("#6b7382" if dark else "#a4aab5"))
+        QApplication.setPalette(widgets)
+        self.sheet = STYLE.format(**colours) + type_sizes(1)
+        self.changed.emit()
+
+
+def points(scale: float) -> str:
+    return f"{scale * QApplication.font().pointSizeF():.0f}pt"
+
+
+def type_sizes(zoom: float) -> str:
+    return "".join(f'QLabel[role="{role}"] {{ font-size: {points(zoom * size)}; }}' for role, size in SIZES.items())
+
+
+def use_bundled_font() -> None:
+    """Qt ships no fonts. matplotlib's DejaVu Sans has every symbol used here, so it stands behind the system's."""
+    had_fonts, spec = bool(QFontDatabase.families()), find_spec("matplotlib")
+    if "DejaVu Sans" not in QFontDatabase.families() and spec and spec.origin:
+        for face in ("", "-Bold", "-Oblique"):
+            QFontDatabase.addApplicationFont(str(Path(spec.origin).parent / f"mpl-data/fonts/ttf/DejaVuSans{face}.ttf"))
+    if not had_fonts:
+        QApplication.setFont(QFont("DejaVu Sans", 9))
