@@ -11,6 +11,15 @@ from cogsim.data.io.tabulating import LEFT_OUT
 Given = Mapping[str, Any]
 
 
+class Selection(NamedTuple):
+    excerpt: Excerpt
+    columns: Sequence[int]
+
+    @property
+    def headings(self) -> list[str]:
+        return [self.excerpt.headings[index] for index in self.columns]
+
+
 def with_option(given: Given, name: str, value: Any) -> dict[str, Any]:
     if name in ("sheet", "variable", "files"):  # another table altogether
         given = {}
@@ -80,12 +89,3 @@ def with_sort(given: Given, selection: Selection, is_sorted: bool) -> dict[str, 
 def with_entry(given: Given, option: str, heading: str, value: Any) -> dict[str, Any]:
     entries = {key: each for key, each in {**given.get(option, {}), heading: value}.items() if each}
     return {**given, option: entries}
-
-
-class Selection(NamedTuple):
-    excerpt: Excerpt
-    columns: Sequence[int]
-
-    @property
-    def headings(self) -> list[str]:
-        return [self.excerpt.headings[index] for index in self.columns]
