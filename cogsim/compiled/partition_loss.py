@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from cogsim.compiled.runtime.jit import kernel, part
+from cogsim.compiled.runtime.jit import entry_point, subroutine
 
 
-@kernel
+@entry_point
 def count_together(draws: np.ndarray, together: np.ndarray) -> None:
     for i in range(draws.shape[1]):
         row = together[i]
@@ -16,14 +16,14 @@ def count_together(draws: np.ndarray, together: np.ndarray) -> None:
                 row[j] += draw[j] == label
 
 
-@part
+@subroutine
 def shift(labels: np.ndarray, k: int, sign: int, overlap: np.ndarray, sizes: np.ndarray) -> None:
     sizes[k] += sign
     for draw in range(len(labels)):
         overlap[draw, labels[draw], k] += sign
 
 
-@part
+@subroutine
 def cost(labels: np.ndarray, k: int, gains: np.ndarray, overlap: np.ndarray, sizes: np.ndarray) -> float:
     """Of adding an item with these labels to cluster k."""
     shared = 0.0
@@ -32,7 +32,7 @@ def cost(labels: np.ndarray, k: int, gains: np.ndarray, overlap: np.ndarray, siz
     return float(gains[sizes[k]] - 2 * shared / len(labels))
 
 
-@kernel
+@entry_point
 def descend(
     labels: np.ndarray,
     partition: np.ndarray,

@@ -1,158 +1,377 @@
-"""A table of mixed columns, made ready for the conjugate likelihoods."""
+"""The likelihood of each kind of column, as a model that clusters rows declares it.
 
-from functools import cached_property
-from typing import Any
+The arithmetic that a sampler repeats is in compiled/likelihoods/. The classes here prepare its data and its
+hyperparameters, and do what is done once: replicating data, and predicting missing cells.
+
+To add a kind, write its compiled class (compiled/likelihoods/column.py says how), give `Clusters` a field for it, and
+add a `ColumnKind` here.
+"""
+
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, cast
 
 import numpy as np
 
-from cogsim import compiled, progress
+from cogsim import compiled
 from cogsim.data.scaling import centre_and_spread
 from cogsim.data.table import Table
 from cogsim.engine.params import compact, per_column
-from cogsim.errors import InputError, listed, plural
-from cogsim.models.clusters.params import MixtureParams
-from cogsim.parts.hyperparameters import Hyper
+from cogsim.errors import InputError, listed
+from cogsim.parts.hyperparameters import Hyperparameter, HyperparameterValues
 
-MOST_CORRELATED = 500  # columns; each decision costs their cube
-ROWS_A_CALL = 10**6  # between chances to cancel
-WIDEST_RATIO = 1e60  # of a prior's scale to its column's; beyond it squares overflow
+if TYPE_CHECKING:
+    from cogsim.compiled.likelihoods.clusters import Clusters
+    from cogsim.compiled.likelihoods.normal_inv_wishart import NormalInvWishart
+
+MAX_CORRELATED = 500  # columns; each decision costs their cube
+MAX_SCALE_RATIO = 1e60  # of a prior's scale to its column's; beyond it, squares overflow
+
+# Given a number for each row, it gives draws × missing cells: their sum over the observed rows of each cell's cluster.
+SumInCluster = Callable[[np.ndarray], np.ndarray]
+Moments = tuple[np.ndarray, np.ndarray]  # a mean and a standard deviation for each row
 
 
-class Likelihood:
-    """Continuous columns are standardised inside, with the prior to match, so no answer depends on their units."""
+class ColumnPriors(NamedTuple):
+    """The parameters of the priors on the columns. docs/models/ describes each, under `mixture`."""
 
-    def __init__(self, data: Table, params: MixtureParams) -> None:
-        self.data, self.params = data, params
-        self.continuous = [index for index, column in enumerate(data.columns) if not column.is_categorical]
-        self.centre, self.unit = centre_and_spread(data.values[:, self.continuous])
-        self.x = (data.values[:, self.continuous] - self.centre) / self.unit
-        self.constant, self.observed = constant_columns(data), ~np.isnan(self.x).all(0)  # an empty column adds nothing
-        self.left_out = self.constant[self.continuous] & isinstance(params.sigma0, str)
+    beta: float | str = 1.0
+    beta_label: float | str = "auto"
+    sigma0: float | tuple[float, ...] | str = "auto"
+    nu0: float | str = 4.0
+    mu0: float | tuple[float, ...] | str = "auto"
+    kappa0: float | str = 0.1
+    covariance: str = "diagonal"
+
+    @classmethod
+    def among(cls, params: object) -> "ColumnPriors":
+        """Those that a model has among its parameters, with the usual values for the rest."""
+        return cls(**{name: getattr(params, name) for name in cls._fields if hasattr(params, name)})
+
+
+class ColumnKind(Protocol):
+    """The likelihood of all of a table's columns of one kind."""
+
+    columns: list[int]  # their indices in the table
+    hyperparameters: tuple[Hyperparameter, ...]
+
+    def replicate(
+        self, cells: np.ndarray, members: np.ndarray, values: Mapping[str, Any], rng: np.random.Generator
+    ) -> None:
+        """Draw one cluster's parameters given its members, and then overwrite their `cells` with new ones."""
+
+    def imputed_headings(self, column: int) -> list[str]:
+        """What `impute` gives for this column."""
+
+    def impute(self, column: int, summed: SumInCluster, draws: Mapping[str, np.ndarray]) -> list[Moments]:
+        """The posterior of each cell of a column, for each of its headings. An observed cell is as it was observed."""
+
+    def resolved(self, values: Mapping[str, float]) -> dict[str, Any]:
+        """The numbers that stand for its parameters that are 'auto'."""
+
+    def notes(self) -> list[str]:
+        """What a reader of the results should be told."""
+
+
+class CategoricalColumns:
+    """P(level | cluster) = (the level's count + β) / (the cluster's count + levels · β), as in Anderson (1991).
+
+    `priors.beta` is β, the prior count of each level. `priors.beta_label` may give the label column a β of its own.
+    """
+
+    def __init__(self, data: Table, priors: ColumnPriors) -> None:
+        self.data, self.priors = data, priors
+        self.columns = [index for index, column in enumerate(data.columns) if column.is_categorical]
+        self.hyperparameters: tuple[Hyperparameter, ...] = (Hyperparameter("beta", "β", priors.beta, 1.0),)
+        self._label_multiple = 1.0  # of β
+        if isinstance(priors.beta_label, float) and data.label is not None:
+            if priors.beta == "learn":
+                raise InputError(
+                    "beta cannot be learnt while beta_label is held. Make that 'auto', or hold both.", "beta"
+                )
+            self._label_multiple = priors.beta_label / float(priors.beta)
+
+    def _multiple_of_beta(self, column: int) -> float:
+        return self._label_multiple if self.data.columns[column].role == "label" else 1.0
+
+    def with_a_value(self, table: Table) -> list[int]:
+        """Those of its columns that are not wholly missing from the table."""
+        is_empty = np.isnan(table.values).all(0)
+        return [column for column in self.columns if not is_empty[column]]
+
+    def encode(self, table: Table) -> tuple[np.ndarray, np.ndarray]:
+        """The `codes` and `prior_counts` of `DirichletCategorical`, for the data followed by any further rows."""
+        columns = self.with_a_value(table)
+        coded = [table.codes(column) for column in columns]
+        level_counts = [count for _, count in coded]
+        first_codes = np.cumsum([0, *level_counts])
+        codes = np.empty((len(columns), len(table)), dtype=np.uint32)
+        for index, (levels, _) in enumerate(coded):
+            codes[index] = np.where(levels < 0, first_codes[-1] + index, first_codes[index] + levels)
+        multiples = list(map(self._multiple_of_beta, columns))
+        prior_counts = np.concatenate([np.repeat(multiples, level_counts), np.multiply(multiples, level_counts)])
+        return np.array(codes.T, order="C"), prior_counts
+
+    def store(self, table: Table) -> "compiled.likelihoods.dirichlet_categorical.CategoricalStore":
+        columns = self.with_a_value(table)
+        levels, level_counts = np.empty((len(columns), len(table)), dtype=np.uint32), np.empty(len(columns), np.int64)
+        for index, column in enumerate(columns):
+            codes, level_counts[index] = table.codes(column)
+            levels[index] = np.where(codes < 0, level_counts[index], codes)
+        store = compiled.likelihoods.dirichlet_categorical.CategoricalStore
+        return store(indices_among(columns, table), level_counts, levels)
+
+    def replicate(
+        self, cells: np.ndarray, members: np.ndarray, values: Mapping[str, Any], rng: np.random.Generator
+    ) -> None:
+        for column in self.columns:
+            if levels := self.data.levels(column):
+                counts = (self.data.values[members, column, None] == levels).sum(0)
+                probabilities = rng.dirichlet(values["beta"] * self._multiple_of_beta(column) + counts)
+                cells[members, column] = rng.choice(levels, len(members), p=probabilities)
+
+    def _imputed_levels(self, column: int) -> list[float]:
+        """Every level, but only 1 for a column of 0 and 1."""
+        levels = self.data.levels(column)
+        return levels if self.data.columns[column].levels or levels != [0, 1] else levels[1:]
+
+    def imputed_headings(self, column: int) -> list[str]:
+        described, levels = self.data.columns[column], self._imputed_levels(column)
+        if levels != self.data.levels(column):
+            return [described.name]
+        return [f"{described.name} = {described.text(level)}" for level in levels]
+
+    def impute(self, column: int, summed: SumInCluster, draws: Mapping[str, np.ndarray]) -> list[Moments]:
+        cells, beta, moments = self.data.values[:, column], draws["beta"][:, None], []
+        denominators = summed(np.ones(len(cells))) + len(self.data.levels(column)) * beta
+        for level in self._imputed_levels(column):
+            probability = (cells == level).astype(float)
+            probability[np.isnan(cells)] = ((summed(probability) + beta) / denominators).mean(0)
+            moments.append((probability, np.sqrt(probability * (1 - probability))))
+        return moments
+
+    def resolved(self, values: Mapping[str, float]) -> dict[str, Any]:
+        if self.data.label is not None and self.priors.beta_label == "auto" and self.priors.beta != "learn":
+            return {"beta_label": self.priors.beta}
+        return {}
+
+    def notes(self) -> list[str]:
+        is_constant = constant_columns(self.data)
+        constant = [column for column in self.columns if is_constant[column] and self.data.codes(column)[1] > 1]
+        if not constant:
+            return []
+        names = listed([self.data.columns[column].name for column in constant])
+        return [f"Only 0 or only 1, which as a binary column favours fewer clusters: {names}."]
+
+
+class GaussianColumns:
+    """Within a cluster a column is Gaussian, with variance σ² ~ Inv-χ²(ν₀, σ₀²) and mean ~ Normal(μ₀, σ² / κ₀).
+
+    That is Anderson's (1991) prior. With `priors.covariance` 'full', a normal-inverse-Wishart takes its place. The
+    columns are standardised, and μ₀ and σ₀ with them, so that no answer depends on their units.
+    """
+
+    def __init__(self, data: Table, priors: ColumnPriors) -> None:
+        self.data, self.priors = data, priors
+        self.columns = [index for index, column in enumerate(data.columns) if not column.is_categorical]
+        self.centre, self.unit = centre_and_spread(data.values[:, self.columns])
+        self.x = (data.values[:, self.columns] - self.centre) / self.unit
+        # These three mark some of `columns`. A constant column has no spread to set σ₀ from.
+        self.observed = ~np.isnan(self.x).all(0)
+        self.left_out = constant_columns(data)[self.columns] & isinstance(priors.sigma0, str)
         self.used = self.observed & ~self.left_out
-        self.mu0 = self._standardised("mu0", self.centre, 0.0)
-        sigma0 = self._standardised("sigma0", 0.0, 1.0)
+        self.mu0 = self._standardised("mu0", priors.mu0, self.centre, 0.0)
+        sigma0 = self._standardised("sigma0", priors.sigma0, 0.0, 1.0)
         # One factor scales every column's σ₀. It is what is learnt, and learning goes on from where it was held.
         factor = float(np.exp(np.log(sigma0).mean())) if len(sigma0) else 1.0
         self.sigma0 = sigma0 / factor
-        self.correlated = params.covariance == "full" and self.used.sum() > 1
-        if self.correlated and self.used.sum() > MOST_CORRELATED:
+        self.correlated = bool(priors.covariance == "full" and self.used.sum() > 1)
+        if self.correlated and self.used.sum() > MAX_CORRELATED:
             raise InputError(
-                f"covariance=full takes up to {MOST_CORRELATED} columns, not {self.used.sum():,}. Use diagonal.",
+                f"covariance=full takes up to {MAX_CORRELATED} columns, not {self.used.sum():,}. Use diagonal.",
                 "covariance",
             )
-        # Of all observed columns, so that a live change of σ₀ keeps the shape of the state.
-        gaps = self.observed.sum() > 1 and np.isnan(self.x[:, self.observed]).any()
-        self.needs_filling = params.covariance == "full" and bool(gaps)
-        own_beta = isinstance(params.beta_label, float) and data.label is not None
-        if own_beta and params.beta == "learn":
-            raise InputError("beta cannot be learnt while beta_label is held. Make that 'auto', or hold both.", "beta")
-        self.label_scale = float(params.beta_label) / float(params.beta) if own_beta else 1.0
-        self.hypers = (
-            Hyper("beta", "β", params.beta, 1.0),
-            Hyper("kappa0", "κ₀", params.kappa0, 0.1),
-            Hyper("nu0", "ν₀", params.nu0, 4.0),
-            Hyper("sigma0_factor", "σ₀ ÷ auto", "learn" if params.sigma0 == "learn" else factor, 1.0),
+        # This looks at all observed columns, used or not, so that a change of σ₀ keeps the shape of the latent state.
+        has_missing_cells = self.observed.sum() > 1 and np.isnan(self.x[:, self.observed]).any()
+        self.samples_missing_cells = priors.covariance == "full" and bool(has_missing_cells)
+        self.sigma0_factor = Hyperparameter(
+            "sigma0_factor", "σ₀ ÷ auto", "learn" if priors.sigma0 == "learn" else factor, 1.0
+        )
+        self.hyperparameters: tuple[Hyperparameter, ...] = (
+            Hyperparameter("kappa0", "κ₀", priors.kappa0, 0.1),
+            Hyperparameter("nu0", "ν₀", priors.nu0, 4.0),
+            self.sigma0_factor,
         )
 
-    def _standardised(self, name: str, origin: np.ndarray | float, automatic: float) -> np.ndarray:
-        value = getattr(self.params, name)
-        if isinstance(value, str):
-            return np.full(len(self.continuous), automatic)
+    def _standardised(self, name: str, setting: Any, origin: np.ndarray | float, automatic: float) -> np.ndarray:
+        """A parameter that was given in the data's units, for each column in its standardised units."""
+        if isinstance(setting, str):
+            return np.full(len(self.columns), automatic)
         with np.errstate(over="ignore"):
-            scaled = (per_column(name, value, len(self.continuous)) - origin) / self.unit
-        if (np.abs(scaled) > WIDEST_RATIO).any() or (automatic and (scaled < 1 / WIDEST_RATIO).any()):
+            scaled = (per_column(name, setting, len(self.columns)) - origin) / self.unit
+        if (np.abs(scaled) > MAX_SCALE_RATIO).any() or (automatic and (scaled < 1 / MAX_SCALE_RATIO).any()):
             raise InputError(f"{name} is out of all scale with the data. Give it in the data's units, or 'auto'.", name)
         return scaled
 
-    @cached_property
-    def cells(self) -> "compiled.likelihoods.clusters.Cells":
-        return self.cells_with(self.data.values[:0])
+    def encode(self, table: Table) -> tuple[np.ndarray, np.ndarray]:
+        """The standardised cells that are used, and each row's log Jacobian, for the data and any further rows."""
+        further = (table.values[len(self.x) :, self.columns] - self.centre) / self.unit
+        x = np.array(np.vstack([self.x, further])[:, self.used], order="C")
+        # Imputed cells stay in standardised units, since no result is a density of them.
+        return x, -(~np.isnan(x) * np.log(self.unit[self.used])).sum(1)
 
-    def cells_with(self, queries: np.ndarray) -> "compiled.likelihoods.clusters.Cells":
-        """The data, then further rows that have no levels of their own."""
-        table, x = self.data, self.x
-        if len(queries):
-            table = Table(np.vstack([table.values, queries]), table.columns)
-            x = np.vstack([x, (queries[:, self.continuous] - self.centre) / self.unit])
-        discrete = [index for index, column in enumerate(table.columns) if column.is_categorical]
-        filled = ~np.isnan(table.values).all(0)
-        coded = {index: table.codes(index) for index in discrete if filled[index]}
-        scales = [self.label_scale if table.columns[index].role == "label" else 1.0 for index in coded]
-        codes, mass = compiled.likelihoods.dirichlet_categorical.coded(list(coded.values()), scales, len(table))
-        x = np.array(x[:, self.used], order="C")
-        # Cells that the state fills in stay in standard units, as no answer is a density of them.
-        log_unit = -(~np.isnan(x) * np.log(self.unit[self.used])).sum(1)
-        mu0, sigma0 = self.mu0[self.used], self.sigma0[self.used]
-        return compiled.likelihoods.clusters.Cells(codes, mass, x, mu0, sigma0, log_unit, bool(self.correlated))
-
-    def predict(
-        self, queries: np.ndarray, draws: np.ndarray, values: np.ndarray, copies: np.ndarray | None = None
-    ) -> np.ndarray:
-        """The log chance of each further row, averaged over partitions of the first rows and their hyperparameters."""
-        shares, out = np.ones(len(draws)) if copies is None else copies, np.full(len(queries), -np.inf)
-        clusters = compiled.likelihoods.clusters.empty_clusters(
-            self.cells_with(queries), values[0].copy(), draws.max(initial=0) + 2
+    def store(self, table: Table) -> "compiled.likelihoods.normal_inv_chi_squared.ContinuousStore":
+        return compiled.likelihoods.normal_inv_chi_squared.ContinuousStore(
+            indices_among(np.compress(self.used, self.columns).tolist(), table),
+            np.array(self.encode(table)[0].T, order="C"),
+            self.mu0[self.used],
+            self.sigma0[self.used],
+            -np.log(self.unit[self.used]),
         )
-        log_shares, size = np.log(shares / shares.sum()), 1 + ROWS_A_CALL // (len(self.data) + 8 * len(queries))
-        for start in range(0, len(draws), size):
-            progress.report("Predicting", start, len(draws))
-            batch = slice(start, start + size)
-            some = np.array(draws[batch], np.int64, order="C"), np.array(values[batch], order="C"), log_shares[batch]
-            compiled.samplers.mixture_predictive.from_partitions(clusters, *some, len(self.data), out)
-        return out
 
-    def held(self, algorithm: str, may_learn: str = "") -> np.ndarray:
-        """The hyperparameters, with α last, for an algorithm that samples neither them nor missing cells."""
-        if self.needs_filling:
-            raise InputError(
-                f"{algorithm} cannot sum out missing cells under covariance=full. Use diagonal.", "covariance"
-            )
-        for name, value in self.params:
-            if value == "learn" and name != may_learn:
-                raise InputError(f"{algorithm} cannot learn {name}. Give it a number, or use gibbs.", name)
-        alpha = self.params.alpha if isinstance(self.params.alpha, float) else 1.0
-        return np.array([*(hyper.first_value for hyper in self.hypers), alpha])
-
-    def filled(self, joint: np.ndarray | None = None) -> np.ndarray:
-        """The observed columns with their gaps filled: as in a state's `joint` cells, or else by the mean."""
+    def with_imputed(self, sampled: np.ndarray | None = None) -> np.ndarray:
+        """The observed columns, with each missing cell as in a sampler's cells or, with none given, at the mean."""
         cells = np.nan_to_num(self.x)
-        if joint is not None and self.correlated:
-            cells[:, self.used] = joint
+        if sampled is not None and self.correlated:
+            cells[:, self.used] = sampled
         return cells[:, self.observed]
 
-    def resolved(self, width_factor: float = 1.0) -> dict[str, Any]:
-        label = {}
-        if self.data.label is not None and self.params.beta_label == "auto" and self.params.beta != "learn":
-            label["beta_label"] = self.params.beta
-        if not self.continuous:
-            return label
-        found = {"mu0": self.centre}
-        if not self.left_out.any():  # or giving these numbers back would bring a column in
-            found["sigma0"] = width_factor * self.sigma0 * self.unit
-        return label | {name: compact(v) for name, v in found.items() if isinstance(getattr(self.params, name), str)}
+    def replicate(
+        self, cells: np.ndarray, members: np.ndarray, values: Mapping[str, Any], rng: np.random.Generator
+    ) -> None:
+        used = np.flatnonzero(self.used)
+        for together in [used] if self.correlated else used[:, None]:
+            x, sigma0 = self.x[np.ix_(members, together)], values["sigma0_factor"] * self.sigma0[together]
+            drawn = replicate_gaussian(x, self.mu0[together], values["kappa0"], values["nu0"], sigma0, rng)
+            columns = np.take(self.columns, together)
+            cells[np.ix_(members, columns)] = self.centre[together] + self.unit[together] * drawn
 
-    def resolved_with(self, learnt: dict[str, float], values: dict[str, float]) -> dict[str, Any]:
-        """For a sampler, from its hyperparameters."""
-        others = {name: value for name, value in learnt.items() if name != "sigma0_factor"}
-        return others | self.resolved(values["sigma0_factor"])
+    def imputed_headings(self, column: int) -> list[str]:
+        return [self.data.columns[column].name]
+
+    def impute(self, column: int, summed: SumInCluster, draws: Mapping[str, np.ndarray]) -> list[Moments]:
+        """A missing cell is a mixture of Student's t, one for each draw. With ν ≤ 2 its variance is infinite."""
+        kappa0, nu0, factor = (draws[each.name][:, None] for each in self.hyperparameters)
+        index = self.columns.index(column)
+        x = self.x[:, index] - self.mu0[index]
+        sizes, sums, squares = summed(np.ones(len(x))), summed(x), summed(x**2)
+        kappa, nu_less_two = kappa0 + sizes, nu0 + sizes - 2
+        scatter = nu0 * (factor * self.sigma0[index]) ** 2 + np.maximum(squares - sums**2 / kappa, 0)
+        infinite = np.full(nu_less_two.shape, np.inf)
+        within_draws = np.divide(scatter * (1 + 1 / kappa), nu_less_two, out=infinite, where=nu_less_two > 0)
+        variance = np.where(self.used[index], within_draws.mean(0) + (sums / kappa).var(0), 0)
+        means, deviations = self.data.values[:, column].copy(), np.zeros(len(x))
+        means[np.isnan(x)] = self.centre[index] + self.unit[index] * (self.mu0[index] + (sums / kappa).mean(0))
+        deviations[np.isnan(x)] = self.unit[index] * np.sqrt(variance)
+        return [(means, deviations)]
+
+    def resolved(self, values: Mapping[str, float]) -> dict[str, Any]:
+        found = {}
+        if self.columns and isinstance(self.priors.mu0, str):
+            found["mu0"] = compact(self.centre)
+        # If a column is left out, σ₀ is not reported, since giving these numbers back would bring that column in.
+        if self.columns and isinstance(self.priors.sigma0, str) and not self.left_out.any():
+            found["sigma0"] = compact(values["sigma0_factor"] * self.sigma0 * self.unit)
+        return found
 
     def notes(self) -> list[str]:
-        said = []
-        if automatic := [n for n in ("mu0", "sigma0") if self.continuous and isinstance(getattr(self.params, n), str)]:
-            said.append(f"Set from the data, column by column: {' and '.join(automatic)}.")
-        if names := [self.data.columns[index].name for index in np.compress(self.left_out, self.continuous)]:
-            said.append(f"Left out, having no spread to set sigma0 from: {listed(names)}. Give sigma0 to keep them.")
-        alike = [index for index in np.flatnonzero(self.constant).tolist() if self.data.columns[index].is_categorical]
-        if names := [self.data.columns[index].name for index in alike if self.data.codes(index)[1] > 1]:
-            said.append(f"Only 0 or only 1, which as a binary column favours fewer clusters: {listed(names)}.")
-        if missing := int(np.isnan(self.data.values).sum()):
-            how = "sampled with the clusters" if self.needs_filling else "summed out"
-            said.append(f"{plural(missing, 'missing cell')}: {how}.")
-        return said
+        notes = []
+        automatic = [name for name in ("mu0", "sigma0") if isinstance(getattr(self.priors, name), str)]
+        if self.columns and automatic:
+            notes.append(f"Set from the data, column by column: {' and '.join(automatic)}.")
+        if names := [self.data.columns[column].name for column in np.compress(self.left_out, self.columns)]:
+            notes.append(f"Left out, having no spread to set sigma0 from: {listed(names)}. Give sigma0 to keep them.")
+        return notes
+
+
+class EncodedRows(NamedTuple):
+    """Rows of a table in the form that the compiled likelihoods take."""
+
+    codes: np.ndarray  # of the categorical cells
+    prior_counts: np.ndarray  # of each code
+    x: np.ndarray  # the continuous cells, standardised
+    log_jacobians: np.ndarray
+
+    def rows(self, kept: np.ndarray) -> "EncodedRows":
+        return EncodedRows(self.codes.take(kept, 0), self.prior_counts, self.x.take(kept, 0), self.log_jacobians[kept])
+
+
+class AllColumns:
+    """Every kind of column in one table, and the compiled `Clusters` that joins their likelihoods."""
+
+    def __init__(self, data: Table, priors: ColumnPriors) -> None:
+        self.data, self.priors = data, priors
+        self.gaussian, self.categorical = GaussianColumns(data, priors), CategoricalColumns(data, priors)
+        self.kinds: tuple[ColumnKind, ...] = (self.categorical, self.gaussian)
+
+    def followed_by(self, queries: np.ndarray | None) -> Table:
+        """The data, and then further rows whose probability is wanted."""
+        if queries is None or not len(queries):
+            return self.data
+        return Table(np.vstack([self.data.values, queries]), self.data.columns)
+
+    def encode(self, queries: np.ndarray | None = None) -> EncodedRows:
+        table = self.followed_by(queries)
+        return EncodedRows(*self.categorical.encode(table), *self.gaussian.encode(table))
+
+    def empty_clusters(
+        self, rows: EncodedRows, values: HyperparameterValues, capacity: int, may_correlate: bool = True
+    ) -> "Clusters":
+        """Room for `capacity` clusters of these rows. `may_correlate=False` saves compiling full covariance."""
+        likelihoods, gaussian = compiled.likelihoods, self.gaussian
+        of_categorical = values.array_of_one_record(self.categorical.hyperparameters)
+        of_gaussian = values.array_of_one_record(gaussian.hyperparameters)
+        every_column: tuple[np.ndarray, np.ndarray, np.ndarray] = (
+            rows.x,
+            gaussian.mu0[gaussian.used],
+            gaussian.sigma0[gaussian.used],
+        )
+        no_column: tuple[np.ndarray, np.ndarray, np.ndarray] = np.empty((len(rows.x), 0)), np.empty(0), np.empty(0)
+        independent = no_column if gaussian.correlated else every_column
+        correlated = every_column if gaussian.correlated else no_column
+        return likelihoods.clusters.Clusters(
+            rows.log_jacobians,
+            np.zeros(capacity, dtype=np.int64),
+            likelihoods.dirichlet_categorical.with_empty_clusters(
+                of_categorical, rows.codes, rows.prior_counts, capacity
+            ),
+            likelihoods.normal_inv_chi_squared.with_empty_clusters(of_gaussian, *independent, capacity),
+            likelihoods.normal_inv_wishart.with_empty_clusters(of_gaussian, *correlated, capacity)
+            if may_correlate
+            else cast("NormalInvWishart", likelihoods.normal_inv_wishart.NoCorrelatedColumns()),
+        )
+
+    def stores(self, queries: np.ndarray | None = None) -> tuple[Any, ...]:
+        """Each kind's `ColumnStore`, in the order that `ColumnSubsets` takes them."""
+        table = self.followed_by(queries)
+        return self.categorical.store(table), self.gaussian.store(table)
+
+
+def indices_among(columns: list[int], table: Table) -> np.ndarray:
+    """For each column of the table, its index in `columns`, or -1."""
+    indices = np.full(len(table.columns), -1, dtype=np.int64)
+    indices[columns] = np.arange(len(columns))
+    return indices
 
 
 def constant_columns(data: Table) -> np.ndarray:
-    """Those that repeat one value while others vary. Modelled as noisy, each would pull all items into one cluster."""
+    """Marks the columns that repeat one value while others vary. Such a column favours a single cluster."""
     low, high = np.fmin.reduce(data.values), np.fmax.reduce(data.values)
     varying = high / 2 - low / 2 > 2 * np.spacing(np.abs(np.nan_to_num(high)))  # by more than rounding
     return np.asarray(~varying & ((~np.isnan(data.values)).sum(0) > 1) & varying.any())
+
+
+def replicate_gaussian(
+    x: np.ndarray, mu0: np.ndarray, kappa0: float, nu0: float, sigma0: np.ndarray, rng: np.random.Generator
+) -> np.ndarray:
+    """As many new rows as x has, from a Gaussian that is drawn from the posterior given x's complete rows."""
+    from scipy.stats import invwishart
+
+    observed, size = x[~np.isnan(x).any(1)] - mu0, len(mu0)
+    kappa, total = kappa0 + len(observed), observed.sum(0)
+    scatter = np.diag(nu0 * sigma0**2) + observed.T @ observed - np.outer(total, total) / kappa
+    if size == 1:  # the same distribution, drawn far more quickly
+        root = np.sqrt(scatter / rng.chisquare(nu0 + len(observed)))
+    else:
+        root = np.linalg.cholesky(invwishart.rvs(nu0 + size - 1 + len(observed), scatter, random_state=rng))
+    centre = mu0 + total / kappa + root @ rng.standard_normal(size) / np.sqrt(kappa)
+    return np.asarray(centre + rng.standard_normal(x.shape) @ root.T)

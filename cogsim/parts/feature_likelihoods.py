@@ -4,6 +4,7 @@ A draw may be of only the first rows.
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -13,8 +14,7 @@ from cogsim.data.scaling import root_mean_square
 from cogsim.data.table import Table
 from cogsim.engine.series import Arrays
 from cogsim.errors import InputError
-from cogsim.models.features.draws import alone
-from cogsim.parts.hyperparameters import Hyper
+from cogsim.parts.hyperparameters import Hyperparameter
 
 WIDEST_RATIO = 1e6  # between σx, σy and the data; beyond it the noise is lost in rounding
 
@@ -24,27 +24,29 @@ def prefixed(key: str, name: str) -> str:
     return f"{key} {name}".strip().replace(" ", "_")
 
 
-def named(name: str, symbol: str, key: str) -> tuple[str, str]:
-    return prefixed(key, name), f"{symbol} of {key}" if key else symbol
+def of_modality(name: str, symbol: str, key: str, *prior: Any, **more: Any) -> Hyperparameter:
+    """A hyperparameter of one modality's likelihood, named so that it can be told from those of the others."""
+    hyperparameter = Hyperparameter(prefixed(key, name), f"{symbol} of {key}" if key else symbol, *prior, **more)
+    return replace(hyperparameter, argument=name)
 
 
-def sigmas(data: Table, params: Any, key: str = "") -> tuple[Hyper, ...]:
+def sigmas(data: Table, params: Any, key: str = "") -> tuple[Hyperparameter, ...]:
     size = float(root_mean_square(data.values.reshape(-1, 1))[0]) or 1.0
     if not 1e-100 < size < 1e100:
         raise InputError(f"The values in {data.source} are around {size:.0e}. Rescale them to be nearer 1.")
-    hypers = (
-        Hyper(*named("sigma_x", "σx", key), params.sigma_x, size, spread=2.0),
-        Hyper(*named("sigma_y", "σy", key), params.sigma_y, size),
+    hyperparameters = (
+        of_modality("sigma_x", "σx", key, params.sigma_x, size, spread=2.0),
+        of_modality("sigma_y", "σy", key, params.sigma_y, size),
     )
-    noise, strength = (hyper.first_value for hyper in hypers)
+    noise, strength = (hyper.first_value for hyper in hyperparameters)
     for name, ratio in (("sigma_x", noise / size), ("sigma_y", strength / size), ("sigma_x", noise / strength)):
         if not 1 / WIDEST_RATIO <= ratio <= WIDEST_RATIO:
             raise InputError(f"{name} is over a million times out of scale with the data ({size:.3g}) or σy.", name)
-    return hypers
+    return hyperparameters
 
 
-def density(params: Any, key: str = "") -> Hyper:
-    return Hyper(*named("phi", "φ", key), params.phi, 0.25, "logit-normal", 1.5)
+def density(params: Any, key: str = "") -> Hyperparameter:
+    return of_modality("phi", "φ", key, params.phi, 0.25, "logit-normal", 1.5)
 
 
 def not_binary(cells: np.ndarray) -> np.ndarray:
@@ -53,7 +55,7 @@ def not_binary(cells: np.ndarray) -> np.ndarray:
 
 class LinearGaussian:
     def __init__(self, data: Table, params: Any, key: str = "") -> None:
-        self.data, self.cells, self.hypers = data, data.numbers("a feature model"), sigmas(data, params, key)
+        self.data, self.cells, self.hyperparameters = data, data.numbers("a feature model"), sigmas(data, params, key)
 
     @cached_property
     def groups(self) -> list[np.ndarray]:
@@ -71,7 +73,7 @@ class LinearGaussian:
 
     def posteriors(self, draws: Arrays) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
         """For each group, its pixels, M⁻¹ = ZᵀZ + σx²/σy² I, and Ȳ = M ZᵀX, from the rows that have it."""
-        transposed, (noise, strength) = draws["ownership"].transpose(0, 2, 1).astype(float), self.hypers
+        transposed, (noise, strength) = draws["ownership"].transpose(0, 2, 1).astype(float), self.hyperparameters
         ridge = (draws[noise.name] / draws[strength.name])[:, None, None] ** 2 * np.eye(transposed.shape[1])
         for pixels in self.groups:
             x = self.cells[: transposed.shape[2], pixels]
@@ -91,7 +93,7 @@ class LinearGaussian:
 
     def replica(self, draw: Arrays, rng: np.random.Generator) -> np.ndarray:
         """Y is drawn given Z, and then X given both."""
-        noise, images = draw[self.hypers[0].name], np.zeros((draw["ownership"].shape[1], self.cells.shape[1]))
+        noise, images = draw[self.hyperparameters[0].name], np.zeros((draw["ownership"].shape[1], self.cells.shape[1]))
         for pixels, (gram,), (mean,) in self.posteriors(alone(draw)):
             scatter = np.linalg.solve(np.linalg.cholesky(gram).T, rng.standard_normal(mean.shape))
             images[:, pixels] = mean + noise * scatter
@@ -100,7 +102,7 @@ class LinearGaussian:
     def log_fits(self, draws: Arrays, owned: np.ndarray, x: np.ndarray, new: np.ndarray) -> np.ndarray:
         """Of one more row x, as draws × ways × new: with each way of owning a draw's features, and so many new ones."""
         total = np.zeros((*owned.shape[:2], len(new)))
-        noise, strength = (draws[hyper.name][:, None, None] ** 2 for hyper in self.hypers)
+        noise, strength = (draws[hyper.name][:, None, None] ** 2 for hyper in self.hyperparameters)
         for pixels, gram, mean in self.posteriors(draws):
             if (seen := ~np.isnan(x[pixels])).any():
                 squares = ((x[pixels][seen] - owned @ mean[:, :, seen]) ** 2).sum(2, keepdims=True)
@@ -120,9 +122,9 @@ class NoisyOr:
                 "Use the other likelihood, or read the images with a threshold.",
                 "likelihood",
             )
-        self.hypers: tuple[Hyper, ...] = (
-            Hyper(*named("efficacy", "λ", key), params.efficacy, 0.95, "logit-normal", 1.5),
-            Hyper(*named("leak", "ε", key), params.leak, 0.02, "logit-normal", 1.5),
+        self.hyperparameters: tuple[Hyperparameter, ...] = (
+            of_modality("efficacy", "λ", key, params.efficacy, 0.95, "logit-normal", 1.5),
+            of_modality("leak", "ε", key, params.leak, 0.02, "logit-normal", 1.5),
             density(params, key),
         )
 
@@ -134,7 +136,7 @@ class NoisyOr:
 
     def log_off(self, draws: Arrays, causes: Any, unknown: Any = 0) -> np.ndarray:
         """Under this many features, and so many more whose images are summed out. Both have three axes, or none."""
-        efficacy, leak, phi = (draws[hyper.name][:, None, None] for hyper in self.hypers)
+        efficacy, leak, phi = (draws[hyper.name][:, None, None] for hyper in self.hyperparameters)
         return np.log1p(-leak) + causes * np.log1p(-efficacy) + unknown * np.log1p(-efficacy * phi)
 
     def expected(self, draws: Arrays, counts: np.ndarray) -> np.ndarray:
@@ -160,8 +162,13 @@ class NoisyOr:
         """The chance of each pixel of a feature that only this row owns, with those of more to come summed out."""
         logs = [self.log_off(draws, causes[:, None] + more, to_come[:, None, None])[:, 0] for more in (0, 1)]
         ratio = np.where(x == 1, np.expm1(logs[1]) / np.expm1(logs[0]), np.where(x == 0, np.exp(logs[1] - logs[0]), 1))
-        phi = draws[self.hypers[-1].name][:, None]
+        phi = draws[self.hyperparameters[-1].name][:, None]
         return phi * ratio / (1 - phi + phi * ratio)
 
 
 Likelihood = LinearGaussian | NoisyOr
+
+
+def alone(draw: Arrays) -> Arrays:
+    """As draws, of which it is the only one."""
+    return {name: np.asarray(array)[None] for name, array in draw.items()}

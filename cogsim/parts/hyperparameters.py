@@ -1,28 +1,30 @@
-"""Hyperparameters that are held at a value or learnt under a stated prior."""
+"""Hyperparameters, each of which is held at a value or is learnt under a stated prior."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import numpy as np
 
 from cogsim import compiled
+from cogsim.compiled.runtime.named_values import record_type
 from cogsim.engine.series import Arrays
 
-REACH = 3.5  # priors are cut off this many spreads from their centre, so that noiseless data cannot drive σ to 0
+REACH = 3.5  # standard deviations from a prior's centre. Without it, noiseless data would drive σ to 0
 
 
 @dataclass(frozen=True)
-class Hyper:
-    """Learnt, it has a Gamma(1, 1) prior, or a normal one on its log or logit that is centred on `usual`."""
+class Hyperparameter:
+    """One hyperparameter. If it is learnt, its prior is Gamma(1, 1), or a normal distribution on its log or logit."""
 
-    name: str
+    name: str  # in traces, results and saved runs
     symbol: str
     setting: Any  # a number holds it there; 'learn' learns it; anything else holds it at `usual`
-    usual: float
+    usual: float  # where learning starts, and the centre of a normal prior
     family: Literal["gamma", "log-normal", "logit-normal"] = "log-normal"
-    spread: float = 1.0
+    spread: float = 1.0  # the standard deviation of a normal prior
+    argument: str = ""  # what its prior or likelihood calls it, if that is not its `name`
 
     @property
     def learnt(self) -> bool:
@@ -34,50 +36,103 @@ class Hyper:
 
     @property
     def centre(self) -> float:
+        """The mean of its prior, on the log or logit scale."""
         return math.log(self.usual / (1 - self.usual) if self.family == "logit-normal" else self.usual)
 
     @property
     def domain(self) -> tuple[float, float]:
-        """Whether it is learnt or held."""
+        """The lowest and highest values that it can have, whether it is learnt or held."""
         return (0, 1) if self.family == "logit-normal" else (math.ulp(0), math.inf)
 
     @property
     def prior(self) -> str:
+        """Its prior in words, for a paper's methods."""
         if self.family == "gamma":
             return f"{self.symbol} ~ Gamma(1, 1)"
         normal = f"Normal({self.centre:.3g}, {self.spread:g}²), cut off at {REACH} standard deviations"
         return f"{self.family.removesuffix('-normal')}({self.symbol}) ~ {normal}"
 
     def support(self, share: float = 1.0) -> tuple[float, float]:
-        """The values that the prior allows or, with a share below 1, the middle of them."""
+        """The range of values that its prior allows or, with a share below 1, the middle part of that range."""
         if self.family == "gamma":
             return 0.0, math.inf
         low, high = (math.exp(self.centre + side * share * REACH * self.spread) for side in (-1, 1))
         return (low / (1 + low), high / (1 + high)) if self.family == "logit-normal" else (low, high)
 
-    def value_in(self, core: Arrays) -> float:
-        """Learning goes on from wherever the value last stood."""
+    def value_in(self, latent_state: Arrays) -> float:
+        """The value to go on from: the one that it is held at or, if it is learnt, the one in the latent state."""
         if not self.learnt:
             return self.first_value
-        return float(np.clip(core.get(self.name, self.usual), *self.support(1 - 1e-9)))
+        return float(np.clip(latent_state.get(self.name, self.usual), *self.support(1 - 1e-9)))
 
     def warning(self, value: float) -> list[str]:
+        """A sentence for the user if it has been learnt up to the edge of its prior, and otherwise nothing."""
         low, high = self.support(0.97)
         if not self.learnt or low <= value <= high:
             return []
         return [f"The learnt {self.name}, {value:.3g}, is at the edge of what its prior allows. Hold it to go further."]
 
 
-def for_kernels(hypers: Sequence[Hyper], core: Arrays) -> "compiled.moves.slice_sampling.Hyperparameters":
-    module = compiled.moves.slice_sampling
-    families = {"gamma": module.GAMMA, "log-normal": module.LOG_NORMAL, "logit-normal": module.LOGIT_NORMAL}
-    spreads = np.array([hyper.spread for hyper in hypers])
-    return module.Hyperparameters(
-        values=np.array([hyper.value_in(core) for hyper in hypers]),
-        learnt=np.array([index for index, hyper in enumerate(hypers) if hyper.learnt], dtype=np.int64),
-        family=np.array([families[hyper.family] for hyper in hypers], dtype=np.int64),
-        centre=np.array([hyper.centre for hyper in hypers]),
-        spread=spreads,
-        reach=REACH * spreads,
-        bracket=np.zeros(4),
-    )
+class HyperparameterValues(Mapping[str, float]):
+    """The present values of a model's hyperparameters, by name.
+
+    They are kept in one array. The slice sampler writes to it, and each prior and likelihood reads its own values from
+    it through a record with named fields, so a new value reaches them with no copying.
+    """
+
+    def __init__(self, hyperparameters: Sequence[Hyperparameter], numbers: Iterable[float] | None = None) -> None:
+        """With no numbers, each has its first value."""
+        self._hyperparameters = hyperparameters
+        self._indices = {each.name: index for index, each in enumerate(hyperparameters)}
+        self.array = np.array([each.first_value for each in hyperparameters] if numbers is None else [*numbers], float)
+
+    @classmethod
+    def in_latent_state(cls, hyperparameters: Sequence[Hyperparameter], latent_state: Arrays) -> Self:
+        return cls(hyperparameters, (each.value_in(latent_state) for each in hyperparameters))
+
+    def __getitem__(self, name: str) -> float:
+        return float(self.array[self._indices[name]])
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._indices)
+
+    def __len__(self) -> int:
+        return len(self._indices)
+
+    def index_of(self, hyperparameter: Hyperparameter) -> int:
+        """Where its value is in `array`."""
+        return self._indices[hyperparameter.name]
+
+    def indices_of(self, group: Sequence[Hyperparameter]) -> dict[str, int]:
+        """Where each of these is in `array`, by the name that its likelihood knows it by."""
+        return {each.argument or each.name: self.index_of(each) for each in group}
+
+    def record_of(self, group: Sequence[Hyperparameter]) -> np.record:
+        """The values of some consecutive hyperparameters, as fields that compiled code can read: `record.alpha`."""
+        record: np.record = self.array_of_one_record(group)[0]
+        return record
+
+    def array_of_one_record(self, group: Sequence[Hyperparameter]) -> np.ndarray:
+        """The same record in an array, for a NamedTuple that compiled code returns. numba cannot return a bare one."""
+        first = self.index_of(group[0])
+        assert [self.index_of(each) for each in group] == list(range(first, first + len(group)))
+        return self.array[first : first + len(group)].view(record_type(*(each.argument or each.name for each in group)))
+
+    def slice_sampler(
+        self, terms: Mapping[int, Sequence[Hyperparameter]]
+    ) -> "compiled.moves.slice_sampling.SliceSampler":
+        """`terms` has the hyperparameters that enter each term of the log joint. The rest enter the likelihood."""
+        module, hyperparameters = compiled.moves.slice_sampling, self._hyperparameters
+        families = {"gamma": module.GAMMA, "log-normal": module.LOG_NORMAL, "logit-normal": module.LOGIT_NORMAL}
+        term_of = {each.name: term for term, group in terms.items() for each in group}
+        spreads = np.array([each.spread for each in hyperparameters])
+        return module.SliceSampler(
+            values=self.array,
+            learnt=np.array([index for index, each in enumerate(hyperparameters) if each.learnt], dtype=np.int64),
+            terms=np.array([term_of.get(each.name, module.LIKELIHOOD) for each in hyperparameters], dtype=np.int64),
+            family=np.array([families[each.family] for each in hyperparameters], dtype=np.int64),
+            centre=np.array([each.centre for each in hyperparameters]),
+            spread=spreads,
+            cut_off=REACH * spreads,
+            interval=np.zeros(4),
+        )

@@ -6,7 +6,7 @@ from multiprocessing import get_context
 import numba
 
 from cogsim import compiled
-from cogsim.compiled.runtime.jit import part
+from cogsim.compiled.runtime.jit import subroutine
 
 
 def run_with_slip(test, sampler, replaced, slip):
@@ -22,7 +22,7 @@ def run_with_slip(test, sampler, replaced, slip):
 def plant_and_run(test, sampler, replaced, slip):
     home, name = replaced.split(".")
     assert hasattr(getattr(compiled, home), name)
-    setattr(getattr(compiled, home), name, part(slip))
+    setattr(getattr(compiled, home), name, subroutine(slip))
     module = getattr(compiled, sampler)
     module.advance = numba.njit(module.advance.py_func, error_model="numpy")
     test()

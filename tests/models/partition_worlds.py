@@ -115,7 +115,7 @@ class MixtureWorld:
         learnt = dict.fromkeys(("alpha", "beta", "kappa0"), "learn")
         params = {"mu0": 0, "sigma0": 1, "nu0": self.NU0, "covariance": self.covariance, "split_merge": 3, **learnt}
         algorithm = built(self.model, data, params)
-        filled = (cells[:, :2] - algorithm.likelihood.centre) / algorithm.likelihood.unit
+        filled = (cells[:, :2] - algorithm.likelihood.gaussian.centre) / algorithm.likelihood.gaussian.unit
         return algorithm, algorithm.at_the_start() | latent | {"filled": filled}
 
     def statistics(self, latent, cells):

@@ -15,7 +15,7 @@ import pytest
 
 import cogsim
 from cogsim import compiled
-from cogsim.compiled.runtime.jit import hot, inner, kernel, part, with_methods
+from cogsim.compiled.runtime.jit import entry_point, hot, inlined, subroutine, with_methods
 from cogsim.data.reading import as_table
 from cogsim.data.table import from_images
 from cogsim.engine.examples import examples
@@ -31,12 +31,12 @@ from tests.models.worlds import WORLDS
 pytestmark = pytest.mark.bounds
 
 
-@part
+@subroutine
 def read_in_a_part(values, index):
     return values[index]
 
 
-@inner
+@inlined
 def read_in_an_inner_part(values, index):
     return values[index]
 
@@ -56,7 +56,7 @@ class Row(NamedTuple):
 PLACES = ("kernel", "part", "inner", "method", "hot method")
 
 
-@kernel
+@entry_point
 def read(row, index, place):
     if place == 0:
         return row.values[index]
@@ -82,9 +82,9 @@ def test_a_samplers_own_kernel_is_checked_and_not_an_unchecked_one_from_the_cach
     world, rng = WORLDS[name], np.random.default_rng(1)
     latent = world.prior(rng)
     algorithm, state = restored(world, latent, world.data(latent, rng))
-    tape = compiled.runtime.decision_record.blank_tape(UNLIMITED, 1, None, algorithm.most_options(state), traces=50)
+    record = compiled.runtime.decision_record.blank_record(UNLIMITED, 1, None, algorithm.most_options(state), traces=50)
     with pytest.raises(IndexError):
-        algorithm.call_kernel(state, tape._replace(table=tape.table[:0]), rng)  # with no room for any option
+        algorithm.call_kernel(state, record._replace(table=record.table[:0]), rng)  # with no room for any option
 
 
 @pytest.mark.parametrize("name", WORLDS)

@@ -166,7 +166,7 @@ def test_the_hierarchy_samples_its_posterior(tree):
 @pytest.mark.parametrize("name", long_except(list(HELD), "alpha_category"))
 def test_the_hierarchy_learns_each_hyperparameter_under_its_prior(name):
     run = finished("category-hierarchy", TINY, 10_000, **HELD | {name: "learn"})
-    hyper = next(each for each in run.algorithm.hypers if each.name == name)
+    hyper = next(each for each in run.algorithm.hyperparameters if each.name == name)
     logs = np.linspace(-14, 4, 400) if name == "alpha" else hyper.centre + np.linspace(-3.5, 3.5, 400)
     prior = np.exp(logs - np.exp(logs)) if name == "alpha" else stats.norm(hyper.centre).pdf(logs)
     posterior = prior * sum(hierarchy_weights(True, **HELD | {name: np.exp(logs)}).values())

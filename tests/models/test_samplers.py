@@ -84,8 +84,8 @@ def split_that_forgets_the_sizes(first, second, alpha):
     return math.log(alpha)
 
 
-def choice_that_never_quite_cools(log_odds, coolness, tape, rng):
-    return tape.either(0.8 * log_odds, rng)
+def choice_that_never_quite_cools(log_odds, coolness, record, rng):
+    return record.either(0.8 * log_odds, rng)
 
 
 @pytest.mark.samplers

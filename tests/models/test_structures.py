@@ -187,7 +187,7 @@ def test_the_chances_shown_for_a_words_level_are_exact_wherever_a_call_ends(prob
     for token in range(len(" ".join(texts).split())):
         run = cogsim.start("nested-crp", texts, chains=1, **prior, **more)
         run.chains.forward(len(texts) + token + 1)
-        record = run.chain.live.state.record
+        record = run.chain.live.state.compiled
         tree, levels = nested(record.paths.tolist(), record.levels.tolist())
         logs = [log_joints[tree, (*levels[:token], level, *levels[token + 1 :])] for level in range(prior["depth"])]
         np.testing.assert_allclose(softmax(run.decision.log_chances), softmax(logs), rtol=1e-9)
@@ -308,7 +308,7 @@ def test_the_scores_are_those_of_the_segmented_text():
     run = cogsim.start("segmentation", texts, chains=1, anneal=False, alpha=200)
     run.sweep(3)
     summary = run.summary(2)
-    afresh = run.algorithm.scores(run.algorithm.counts_for(run.chain.live.state.record.ends))
+    afresh = run.algorithm.scores(run.algorithm.counts_for(run.chain.live.state.compiled.ends))
     assert afresh == {key: summary[key] for key in afresh}
 
     def things(lines):

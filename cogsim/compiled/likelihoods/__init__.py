@@ -14,7 +14,9 @@ if TYPE_CHECKING:
         multimodal,
         noisy_or,
         normal_inv_chi_squared,
+        normal_inv_wishart,
         relation_cells,
+        topics,
         transformed,
     )
 else:

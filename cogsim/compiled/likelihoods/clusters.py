@@ -1,177 +1,189 @@
-"""Clusters of rows with mixed columns: the one set of conjugate likelihoods.
+"""The likelihood of a partition of rows with mixed columns: the product of a likelihood for each kind of column."""
 
-A cluster lives in a numbered slot, and an empty slot predicts as the prior does.
-"""
-
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 import numpy as np
 
-from cogsim.compiled.likelihoods.dirichlet_categorical import Categorical, categorical
-from cogsim.compiled.likelihoods.normal_inv_chi_squared import BETA, Diagonal, Full, diagonal, full
-from cogsim.compiled.runtime.jit import hot, kernel, with_methods
+from cogsim.compiled.likelihoods.column import ColumnStore
+from cogsim.compiled.likelihoods.dirichlet_categorical import DirichletCategorical
+from cogsim.compiled.likelihoods.normal_inv_chi_squared import NormalInvChiSquared
+from cogsim.compiled.likelihoods.normal_inv_wishart import NormalInvWishart
+from cogsim.compiled.runtime.jit import entry_point, hot, with_methods
 from cogsim.compiled.runtime.linear_algebra import clear
 
-UNSEATED = -1
-
-
-@with_methods
-class Uncorrelated(NamedTuple):
-    """In place of `Full` for a model that never has correlated columns, so that their code is not compiled."""
-
-    mu0: np.ndarray  # empty
-
-    def empty(self, k: int) -> None:
-        pass
-
-    def tally_jointly(self, item: int, k: int, sign: int) -> None:
-        pass
-
-    def predict_jointly(self, k: int, prior: np.ndarray) -> None:
-        pass
-
-    def log_joint_t(self, item: int, k: int, prior: np.ndarray, filled: bool) -> float:
-        return 0.0
-
-    def impute(self, item: int, k: int, prior: np.ndarray, rng: np.random.Generator) -> None:
-        pass
-
-    def log_evidence(self, k: int, prior: np.ndarray) -> float:
-        return 0.0
+UNASSIGNED = -1  # in place of the cluster of an item that has none yet
 
 
 @with_methods
 class Clusters(NamedTuple):
-    prior: np.ndarray  # β, κ₀, ν₀ and the factor on σ₀ come first
-    log_unit: np.ndarray  # for each item, what turns a standardised density into one in the data's units
+    """The size and sufficient statistics of every cluster. A cluster lives in a numbered slot, `k`.
+
+        p(row | cluster) = p(its categorical cells | cluster) · p(its continuous cells | cluster)
+
+    Each of the last three fields is a `ColumnLikelihood`. A kind that the table lacks is there all the same, with no
+    columns, so that one compiled sampler serves every table.
+    """
+
+    log_jacobians: np.ndarray  # for each item: what turns the log density of standardised cells into the data's units
     sizes: np.ndarray
-    discrete: Categorical
-    separate: Diagonal  # a column is in this or the next, never both
-    joint: Full
+    categorical: DirichletCategorical
+    independent: NormalInvChiSquared  # the continuous columns are all in this, or all in the next
+    correlated: NormalInvWishart  # or NoCorrelatedColumns
 
-    def vacate(self, k: int) -> None:
+    def empty_cluster(self, k: int) -> None:
         self.sizes[k] = 0
-        self.discrete.empty(k)
-        self.separate.empty(k)
-        self.joint.empty(k)
+        self.categorical.clear_statistics(k)
+        self.independent.clear_statistics(k)
+        self.correlated.clear_statistics(k)
 
-    def renew(self, first: int, count: int) -> None:
+    def reset_to_prior(self, first: int, count: int) -> None:
+        """Empty this many slots, from the first on, so that they predict as the prior does."""
         for k in range(first, first + count):
-            self.vacate(k)
-            self.refresh(k)
+            self.empty_cluster(k)
+            self.refresh_predictive(k)
 
     @hot
-    def copy_slot(self, k: int, to: int) -> None:
-        """All but the size, and the correlated columns, which change whenever an item's gaps are filled afresh."""
-        self.discrete.duplicate(k, to)
-        self.separate.duplicate(k, to)
+    def copy_statistics(self, k: int, to: int) -> None:
+        """Copy a cluster to another slot, apart from its size and any columns whose missing cells are sampled."""
+        self.categorical.copy_statistics(k, to)
+        self.independent.copy_statistics(k, to)
+
+    def copy_cluster(self, k: int, to: int) -> None:
+        self.sizes[to] = self.sizes[k]
+        self.copy_statistics(k, to)
+        self.correlated.copy_statistics(k, to)
 
     @hot
-    def seat(self, item: int, k: int, sign: int) -> None:
-        """Add the item (+1) or take it away (-1). Call `refresh` before predicting."""
+    def add_or_remove(self, item: int, k: int, sign: int) -> None:
+        """Add the item to cluster k (+1) or take it away (-1). Call `refresh_predictive` before predicting."""
         self.sizes[k] += sign
         if self.sizes[k] == 0:
-            self.vacate(k)  # exactly, leaving no rounding behind
+            self.empty_cluster(k)  # which leaves no rounding error behind
             return
-        self.discrete.tally(item, k, sign)
-        self.separate.tally(item, k, sign)
-        if len(self.joint.mu0):
-            self.joint.tally_jointly(item, k, sign)
+        self.categorical.add_or_remove(item, k, sign)
+        self.independent.add_or_remove(item, k, sign)
+        if self.correlated.column_count:
+            self.correlated.add_or_remove(item, k, sign)
 
     @hot
-    def refresh(self, k: int) -> None:
-        if len(self.discrete.mass):
-            self.discrete.total_up(k, self.prior[BETA])
-        if len(self.separate.mu0):
-            self.separate.predict_next(k, self.prior)
-        if len(self.joint.mu0):
-            self.joint.predict_jointly(k, self.prior)
+    def refresh_predictive(self, k: int) -> None:
+        if self.categorical.column_count:
+            self.categorical.refresh_predictive(k)
+        if self.independent.column_count:
+            self.independent.refresh_predictive(k)
+        if self.correlated.column_count:
+            self.correlated.refresh_predictive(k)
 
     @hot
-    def log_predictive(self, item: int, k: int, filled: bool) -> float:
-        """log p(item | the cluster's items). `filled` counts cells that the state has filled in."""
-        total = self.log_unit[item]
-        if len(self.discrete.mass):
-            total += self.discrete.log_chance(item, k)
-        if len(self.separate.mu0):
-            total += self.separate.log_t(item, k, self.prior)
-        if len(self.joint.mu0):
-            total += self.joint.log_joint_t(item, k, self.prior, filled)
+    def log_predictive(self, item: int, k: int, with_imputed: bool) -> float:
+        """log p(item | cluster k's items). `with_imputed` counts missing cells that have been sampled."""
+        total = self.log_jacobians[item]
+        if self.categorical.column_count:
+            total += self.categorical.log_predictive(item, k, with_imputed)
+        if self.independent.column_count:
+            total += self.independent.log_predictive(item, k, with_imputed)
+        if self.correlated.column_count:
+            total += self.correlated.log_predictive(item, k, with_imputed)
         return float(total)
 
-    def clone(self, k: int, to: int) -> None:
-        self.sizes[to] = self.sizes[k]
-        self.copy_slot(k, to)
-        self.joint.copy_jointly(k, to)
+    def add_item(self, item: int, k: int) -> None:
+        """Add an item and refresh the cluster's predictions. It is not inlined, so its callers compile fast."""
+        self.add_or_remove(item, k, 1)
+        self.refresh_predictive(k)
 
-    def admit(self, item: int, k: int) -> None:
-        """This and the next are for loops that can spare a call, and so need not compile their own copies."""
-        self.seat(item, k, 1)
-        self.refresh(k)
-
-    def log_fit(self, item: int, k: int) -> float:
+    def log_predictive_of_observed(self, item: int, k: int) -> float:
+        """`log_predictive` of the item's observed cells. It is not inlined, so a loop that calls it compiles fast."""
         return self.log_predictive(item, k, False)
 
     def log_marginal(self, k: int) -> float:
-        """log p(the cluster's items), in standardised units."""
-        total = self.discrete.log_counts(k, self.prior[BETA]) + self.separate.log_evidence(k, self.prior)
-        return total + self.joint.log_evidence(k, self.prior) if len(self.joint.mu0) else total
+        """The marginal likelihood, log p(cluster k's items), in standardised units."""
+        total = self.categorical.log_marginal(k) + self.independent.log_marginal(k)
+        if self.correlated.column_count:
+            total += self.correlated.log_marginal(k)
+        return total
 
     def log_likelihood(self) -> float:
+        """log p(all the items | their partition), in standardised units."""
         total = 0.0
         for k in range(len(self.sizes)):
             if self.sizes[k]:
                 total += self.log_marginal(k)
         return total
 
+    def log_likelihood_of(self, partition: np.ndarray) -> float:
+        """The same, for another partition, whose statistics take the place of those that were here."""
+        top, total = 0, 0.0
+        for item in range(len(partition)):
+            top = max(top, partition[item] + 1)
+        for k in range(top):
+            self.empty_cluster(k)
+        if self.categorical.column_count:
+            self.categorical.add_all(partition, top)
+        if self.independent.column_count:
+            for item, k in enumerate(partition):
+                self.independent.add_or_remove(item, k, 1)
+        for k in range(top):
+            total += self.log_marginal(k)
+        return total
+
+    def log_jacobian(self) -> float:
+        """What turns the log likelihood of all the items from standardised units into the data's."""
+        total = 0.0
+        if self.independent.column_count or self.correlated.column_count:
+            for log_jacobian in self.log_jacobians:
+                total += log_jacobian
+        return total
+
+    def forget_cached_terms(self) -> None:
+        """Call this once the hyperparameters may have changed."""
+        clear(self.independent.log_t_constants)
+
     def rebuild(self, assignment: np.ndarray) -> int:
-        """Returns the slot after the last in use. It is empty, and those above it are left as scratch."""
+        """Count all the statistics afresh. Returns the slot after the last in use, which is left empty."""
         top = 0
         for k in assignment:
             top = max(top, k + 1)
-        clear(self.separate.t_constants)
+        self.forget_cached_terms()
         clear(self.sizes)
         for k in range(top + 1):
-            self.vacate(k)
+            self.empty_cluster(k)
         for item in range(len(assignment)):
-            if assignment[item] != UNSEATED:
-                self.seat(item, assignment[item], 1)
+            if assignment[item] != UNASSIGNED:
+                self.add_or_remove(item, assignment[item], 1)
         for k in range(top + 1):
-            self.refresh(k)
+            self.refresh_predictive(k)
         return top
 
 
-@kernel
+@entry_point
 def fill(clusters: Clusters, assignment: np.ndarray) -> None:
+    """`clusters.rebuild`, at compiled speed."""
     clusters.rebuild(assignment)
 
 
-class Cells(NamedTuple):
-    """The data, as the likelihoods take them."""
+@with_methods
+class ColumnSubsets(NamedTuple):
+    """A table from which `Clusters` can be made for any subset of the columns, one subset at a time."""
 
-    codes: np.ndarray
-    mass: np.ndarray
-    x: np.ndarray
-    mu0: np.ndarray
-    sigma0: np.ndarray
-    log_unit: np.ndarray
-    correlated: bool
+    memory: Clusters  # of all the columns. Every subset reuses its arrays
+    categorical: ColumnStore[DirichletCategorical]
+    independent: ColumnStore[NormalInvChiSquared]
 
-    def rows(self, kept: np.ndarray) -> "Cells":
-        return self._replace(codes=self.codes.take(kept, 0), x=self.x.take(kept, 0), log_unit=self.log_unit[kept])
+    def clusters_for(self, columns: np.ndarray) -> Clusters:
+        """The clusters of these columns, if they are the ones that were last loaded."""
+        memory = self.memory
+        return Clusters(
+            memory.log_jacobians,
+            memory.sizes,
+            self.categorical.arrange(memory.categorical, columns),
+            self.independent.arrange(memory.independent, columns),
+            memory.correlated,
+        )
 
-
-def empty_clusters(cells: Cells, prior: np.ndarray, capacity: int) -> Clusters:
-    apart, joint = (slice(0), slice(None)) if cells.correlated else (slice(None), slice(0))
-    return Clusters(
-        prior,
-        cells.log_unit,
-        np.zeros(capacity, dtype=np.int64),
-        categorical(cells.codes, cells.mass, capacity),
-        diagonal(cells.x[:, apart], cells.mu0[apart], cells.sigma0[apart], capacity),
-        full(cells.x[:, joint], cells.mu0[joint], cells.sigma0[joint], capacity),
-    )
-
-
-def uncorrelated_clusters(cells: Cells, prior: np.ndarray, capacity: int) -> Clusters:
-    return empty_clusters(cells, prior, capacity)._replace(joint=cast(Full, Uncorrelated(np.empty(0))))
+    def load(self, columns: np.ndarray) -> Clusters:
+        """Clusters that hold the cells of these columns. Their statistics have yet to be counted."""
+        clusters = self.clusters_for(columns)
+        clear(clusters.log_jacobians)
+        self.categorical.load_cells(clusters.categorical, columns, clusters.log_jacobians)
+        self.independent.load_cells(clusters.independent, columns, clusters.log_jacobians)
+        return clusters

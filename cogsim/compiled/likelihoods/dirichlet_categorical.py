@@ -1,10 +1,4 @@
-"""Categorical columns, each under a symmetric Dirichlet prior.
-
-P(x = level | cluster) = (count + β) / (seen + levels · β)
-
-A cluster's tallies are its count of each level of each column, then how many cells of each column it has seen.
-A missing cell's code points at the latter, so that its factor is 1 with no special case.
-"""
+"""The likelihood of categorical columns."""
 
 import math
 from typing import NamedTuple
@@ -12,109 +6,176 @@ from typing import NamedTuple
 import numpy as np
 
 from cogsim.compiled.runtime.fast_logs import quick_log, times
-from cogsim.compiled.runtime.jit import hot, inner, part, with_methods
-from cogsim.compiled.runtime.linear_algebra import clear
+from cogsim.compiled.runtime.jit import hot, inlined, subroutine, with_methods
+from cogsim.compiled.runtime.linear_algebra import as_matrix, clear
 
-GROUP = 8  # factors that are multiplied before the range is checked
-TABULATED = 25  # rising factorials; beyond these, two calls of lgamma are quicker
+FACTORS_PER_CHECK = 8  # so many are multiplied before the product is checked for overflow
+TABULATED_COUNTS = 25  # for larger counts, two calls of lgamma are quicker than a table of rising factorials
 
 
-@inner
-def log_product(weights: np.ndarray, codes: np.ndarray) -> float:
-    groups, logs, product = len(codes) // GROUP, 0.0, 1.0
-    for group in range(groups):
-        factors = 1.0
-        for place in range(GROUP):
-            factors *= weights[codes[np.uint64(GROUP * group + place)]]  # unsigned, so not checked for wrapping
-        logs, product = times(logs, product, factors)
-    for code in codes[GROUP * groups :]:
-        logs, product = times(logs, product, weights[code])
+@with_methods
+class DirichletCategorical(NamedTuple):
+    """Each column's levels have their own probabilities in each cluster, under a symmetric Dirichlet(β) prior.
+
+        P(x = level | cluster) = (the cluster's count of that level + β) / (its count of any level + levels · β)
+
+    Source: Anderson (1991). With two levels this is the beta-Bernoulli model. It is a `ColumnLikelihood`.
+
+    A cluster's row of `counts` has an entry for each level of each column, and then one for each column's total. A
+    cell's code is the index of its level there. A missing cell's code is that of the total, so its probability is 1.
+    """
+
+    hyperparameters: np.ndarray  # one record: beta
+    column_count: int
+    codes: np.ndarray  # items × columns
+    total_codes: np.ndarray  # for each column, where its total is in a row of counts
+    prior_counts: np.ndarray  # in units of β: usually 1 for a level, and the sum of its levels' for a total
+    counts: np.ndarray  # clusters × codes
+    posterior_counts: np.ndarray  # the counts plus the prior counts
+    log_denominators: np.ndarray  # for each cluster, summed over the columns
+    log_rising_factorials: np.ndarray  # scratch
+
+    def clear_statistics(self, k: int) -> None:
+        clear(self.counts[k])
+
+    @hot
+    def copy_statistics(self, k: int, to: int) -> None:
+        for code in range(len(self.prior_counts)):
+            self.counts[to, code] = self.counts[k, code]
+        for code in range(len(self.prior_counts)):
+            self.posterior_counts[to, code] = self.posterior_counts[k, code]
+        self.log_denominators[to] = self.log_denominators[k]
+
+    @hot
+    def add_or_remove(self, item: int, k: int, sign: int) -> None:
+        codes, counts = self.codes[item], self.counts[k]
+        for column in range(len(codes)):
+            if codes[column] != self.total_codes[column]:
+                counts[codes[column]] += sign
+                counts[self.total_codes[column]] += sign
+
+    def add_all(self, partition: np.ndarray, top: int) -> None:
+        """Count every item into the empty clusters below `top`, more quickly than one item at a time."""
+        for column in range(len(self.total_codes)):
+            for item in range(len(partition)):
+                self.counts[np.uint64(partition[item]), self.codes[item, column]] += 1
+        for counts in self.counts[:top]:  # so far each column's total holds its number of missing cells
+            cells = 0.0
+            for count in counts:
+                cells += count
+            for total in self.total_codes:
+                counts[total] = cells / len(self.total_codes) - counts[total]
+
+    @hot
+    def refresh_predictive(self, k: int) -> None:
+        beta = self.hyperparameters[0].beta
+        for code in range(len(self.prior_counts)):
+            self.posterior_counts[k, code] = self.counts[k, code] + self.prior_counts[code] * beta
+        self.log_denominators[k] = log_product(self.posterior_counts[k], self.total_codes)
+
+    @hot
+    def log_predictive(self, item: int, k: int, with_imputed: bool) -> float:
+        return float(log_product(self.posterior_counts[k], self.codes[item]) - self.log_denominators[k])
+
+    def log_marginal(self, k: int) -> float:
+        """For each column,  ∏ over its levels of Γ(count + β) / Γ(β),  over  Γ(total + levels · β) / Γ(levels · β)."""
+        beta, table = self.hyperparameters[0].beta, self.log_rising_factorials
+        levels = len(self.prior_counts) - len(self.total_codes)
+        log_numerator = sum_log_rising_factorials(self.counts[k][:levels], self.prior_counts[:levels], beta, table)
+        log_denominator = sum_log_rising_factorials(self.counts[k][levels:], self.prior_counts[levels:], beta, table)
+        return log_numerator - log_denominator
+
+
+@inlined
+def log_product(factors: np.ndarray, codes: np.ndarray) -> float:
+    """The log of the product of `factors[codes]`, with one log in place of one for each factor."""
+    batches, logs, product = len(codes) // FACTORS_PER_CHECK, 0.0, 1.0
+    for batch in range(batches):
+        batch_product = 1.0
+        for offset in range(FACTORS_PER_CHECK):
+            # numba checks a signed index for counting from the end, and need not check an unsigned one.
+            batch_product *= factors[codes[np.uint64(FACTORS_PER_CHECK * batch + offset)]]
+        logs, product = times(logs, product, batch_product)
+    for code in codes[FACTORS_PER_CHECK * batches :]:
+        logs, product = times(logs, product, factors[code])
     return logs + quick_log(product)
 
 
-@part
-def log_risings(tallies: np.ndarray, mass: np.ndarray, beta: float, table: np.ndarray) -> float:
-    """Σ log Γ(n + b) / Γ(b), for each tally n and its βs, b. Neighbours with the same b share a table of small n."""
-    total, b, known = 0.0, 0.0, 0
-    for code in range(len(tallies)):
-        if mass[code] * beta != b:
-            b, known = mass[code] * beta, 0
-        n = int(tallies[code])
-        while known < n < len(table):
-            table[known + 1] = table[known] + quick_log(b + known)
-            known += 1
+@subroutine
+def sum_log_rising_factorials(counts: np.ndarray, prior_counts: np.ndarray, beta: float, table: np.ndarray) -> float:
+    """The sum of log Γ(n + b) / Γ(b) over the counts n, where b is the count's prior count times β.
+
+    `table` is scratch space. It holds these terms for small n, for as long as successive counts have the same b.
+    """
+    total, b, tabulated = 0.0, 0.0, 0
+    for code in range(len(counts)):
+        if prior_counts[code] * beta != b:
+            b, tabulated = prior_counts[code] * beta, 0
+        n = int(counts[code])
+        while tabulated < n < len(table):
+            table[tabulated + 1] = table[tabulated] + quick_log(b + tabulated)
+            tabulated += 1
         total += table[n] if n < len(table) else math.lgamma(b + n) - math.lgamma(b)
     return total
 
 
 @with_methods
-class Categorical(NamedTuple):
-    codes: np.ndarray  # items × columns: an index into the tallies
-    blank: np.ndarray  # the codes of an item with every cell missing
-    mass: np.ndarray  # the βs that each tally starts with: usually 1 for a count, and their sum for a column
-    tallies: np.ndarray  # clusters × tallies
-    weights: np.ndarray  # the tallies with their βs
-    log_seen: np.ndarray  # of each cluster: the log of all its denominators
-    risings: np.ndarray  # scratch
+class CategoricalStore(NamedTuple):
+    """The categorical columns of a table, as a `ColumnStore`."""
 
-    def empty(self, k: int) -> None:
-        clear(self.tallies[k])
+    index_of: np.ndarray  # for each column of the table, its index among the categorical ones, or -1
+    level_counts: np.ndarray  # of each categorical column
+    levels: np.ndarray  # columns × items: each cell's level or, if it is missing, the number of levels
 
-    @hot
-    def duplicate(self, k: int, to: int) -> None:
-        for code in range(len(self.mass)):
-            self.tallies[to, code] = self.tallies[k, code]
-        for code in range(len(self.mass)):
-            self.weights[to, code] = self.weights[k, code]
-        self.log_seen[to] = self.log_seen[k]
+    def arrange(self, memory: DirichletCategorical, columns: np.ndarray) -> DirichletCategorical:
+        column_count, code_count = 0, 0
+        for column in columns:
+            if self.index_of[column] >= 0:
+                column_count += 1
+                code_count += self.level_counts[self.index_of[column]] + 1
+        items, slots = len(memory.codes), len(memory.counts)
+        return DirichletCategorical(
+            memory.hyperparameters,
+            column_count,
+            as_matrix(memory.codes, items, column_count)[0],
+            memory.total_codes[:column_count],
+            memory.prior_counts[:code_count],
+            as_matrix(memory.counts, slots, code_count)[0],
+            as_matrix(memory.posterior_counts, slots, code_count)[0],
+            memory.log_denominators,
+            memory.log_rising_factorials,
+        )
 
-    @hot
-    def tally(self, item: int, k: int, sign: int) -> None:
-        codes, tallies = self.codes[item], self.tallies[k]
-        for column in range(len(codes)):
-            if codes[column] != self.blank[column]:
-                tallies[codes[column]] += sign
-                tallies[self.blank[column]] += sign
-
-    def tally_all(self, partition: np.ndarray, top: int) -> None:
-        """Into empty clusters. Missing cells are counted as seen at first, and taken off at the end."""
-        for column in range(len(self.blank)):
-            for item in range(len(partition)):
-                self.tallies[np.uint64(partition[item]), self.codes[item, column]] += 1
-        for tallies in self.tallies[:top]:
-            size = 0.0
-            for tally in tallies:
-                size += tally
-            for blank in self.blank:
-                tallies[blank] = size / len(self.blank) - tallies[blank]
-
-    @hot
-    def total_up(self, k: int, beta: float) -> None:
-        for code in range(len(self.mass)):
-            self.weights[k, code] = self.tallies[k, code] + self.mass[code] * beta
-        self.log_seen[k] = log_product(self.weights[k], self.blank)
-
-    @hot
-    def log_chance(self, item: int, k: int) -> float:
-        return float(log_product(self.weights[k], self.codes[item]) - self.log_seen[k])
-
-    def log_counts(self, k: int, beta: float) -> float:
-        """The marginal likelihood of the cluster's cells."""
-        counts = len(self.mass) - len(self.blank)
-        levels = log_risings(self.tallies[k][:counts], self.mass[:counts], beta, self.risings)
-        return levels - log_risings(self.tallies[k][counts:], self.mass[counts:], beta, self.risings)
+    def load_cells(self, arranged: DirichletCategorical, columns: np.ndarray, log_jacobians: np.ndarray) -> None:
+        first_code, loaded = 0, 0
+        for column in columns:
+            index = self.index_of[column]
+            if index >= 0:
+                level_count = self.level_counts[index]
+                total_code = len(arranged.prior_counts) - arranged.column_count + loaded
+                arranged.total_codes[loaded] = total_code
+                arranged.prior_counts[total_code] = level_count
+                for level in range(level_count):
+                    arranged.prior_counts[first_code + level] = 1.0
+                for item, level in enumerate(self.levels[index]):
+                    arranged.codes[item, loaded] = first_code + level if level < level_count else total_code
+                first_code += level_count
+                loaded += 1
 
 
-def coded(columns: list[tuple[np.ndarray, int]], scales: list[float], items: int) -> tuple[np.ndarray, np.ndarray]:
-    """The codes and the mass, from each column's levels (-1 where missing), their number, and its β ÷ the usual."""
-    levels = [count for _, count in columns]
-    codes, firsts = np.empty((len(columns), items), dtype=np.uint32), np.cumsum([0, *levels])
-    for column, (level, _) in enumerate(columns):
-        codes[column] = np.where(level < 0, firsts[-1] + column, firsts[column] + level)
-    return np.array(codes.T, order="C"), np.concatenate([np.repeat(scales, levels), np.multiply(scales, levels)])
-
-
-def categorical(codes: np.ndarray, mass: np.ndarray, capacity: int) -> Categorical:
-    tallies, weights = np.zeros((2, capacity, len(mass)))
-    blank = np.arange(len(mass) - codes.shape[1], len(mass), dtype=codes.dtype)
-    return Categorical(codes, blank, mass, tallies, weights, np.zeros(capacity), np.zeros(TABULATED))
+def with_empty_clusters(
+    hyperparameters: np.ndarray, codes: np.ndarray, prior_counts: np.ndarray, capacity: int
+) -> DirichletCategorical:
+    """The likelihood of these cells, with room for `capacity` clusters."""
+    column_count, code_count = codes.shape[1], len(prior_counts)
+    return DirichletCategorical(
+        hyperparameters,
+        column_count,
+        codes,
+        total_codes=np.arange(code_count - column_count, code_count, dtype=codes.dtype),
+        prior_counts=prior_counts,
+        counts=np.zeros((capacity, code_count)),
+        posterior_counts=np.zeros((capacity, code_count)),
+        log_denominators=np.zeros(capacity),
+        log_rising_factorials=np.zeros(TABULATED_COUNTS),
+    )

@@ -13,29 +13,28 @@ import numpy as np
 from cogsim.compiled.moves.feature_births import birth_or_death
 from cogsim.compiled.moves.feature_recombination import recombine
 from cogsim.compiled.priors.ibp import MARKS, Ownership
-from cogsim.compiled.runtime.decision_record import GO, STAY, Tape, below
-from cogsim.compiled.runtime.jit import hot, part, with_methods
+from cogsim.compiled.runtime.decision_record import GO, STAY, DecisionRecord, random_index
+from cogsim.compiled.runtime.jit import hot, subroutine, with_methods
 from cogsim.compiled.runtime.linear_algebra import copy
 
-LAPSE = 1  # in `values`, after α
 BOLDEST, SHYEST = 2.0, 0.03  # standard deviations of a proposed change in a log weight
 
 
-@part
+@subroutine
 def exponential(rng: np.random.Generator) -> float:
     return max(-math.log1p(-rng.random()), 1e-300)
 
 
 @with_methods
 class Choices(NamedTuple):
-    values: np.ndarray
+    hyperparameters: np.record  # lapse
     wins: np.ndarray  # row over column; 0 where not seen
     weight: np.ndarray  # of each slot; 0 if it is empty
 
     @hot
     def log_pair(self, own: Ownership, first: int, second: int, flipped: int) -> float:
         """If the first's ownership of one aspect were flipped (-1 for none)."""
-        ahead, behind, lapse = 0.0, 0.0, self.values[LAPSE]
+        ahead, behind, lapse = 0.0, 0.0, self.hyperparameters.lapse
         for k in range(own.top[0]):
             has, rival_has = own.z[first, k] ^ (k == flipped), own.z[second, k]
             ahead += self.weight[k] * (has > rival_has)
@@ -84,11 +83,11 @@ class Choices(NamedTuple):
         if sign:
             own.toggle(item, k)
 
-    def end_row(self, state: Any, row: np.ndarray, tape: Tape, rng: np.random.Generator) -> bool:
-        birth_or_death(state, row, tape, rng)
+    def end_row(self, state: Any, row: np.ndarray, record: DecisionRecord, rng: np.random.Generator) -> bool:
+        birth_or_death(state, row, record, rng)
         return True
 
-    def redraw(self, own: Ownership, k: int, tape: Tape, rng: np.random.Generator) -> None:
+    def redraw(self, own: Ownership, k: int, record: DecisionRecord, rng: np.random.Generator) -> None:
         """Metropolis on one log weight. Choices say nothing of the weights' sum, so first that is drawn afresh."""
         total = 0.0
         for each in range(own.top[0]):
@@ -99,20 +98,21 @@ class Choices(NamedTuple):
         step = SHYEST * (BOLDEST / SHYEST) ** rng.random() * rng.standard_normal()
         old, log_fit = self.weight[k], self.log_told_apart(own, k)
         new = self.weight[k] = old * math.exp(step)
-        if not tape.accept(old - new, self.log_told_apart(own, k) - log_fit, step, rng):
+        if not record.accept(old - new, self.log_told_apart(own, k) - log_fit, step, rng):
             self.weight[k] = old
-        tape.weights[STAY], tape.weights[GO] = old, new
+        record.weights[STAY], record.weights[GO] = old, new
 
-    def rearrange(self, state: Any, tape: Tape, rng: np.random.Generator) -> None:
-        recombine(state, tape, rng)
+    def rearrange(self, state: Any, record: DecisionRecord, rng: np.random.Generator) -> None:
+        recombine(state, record, rng)
 
-    def revise(self, state: Any, index: int, tape: Tape, rng: np.random.Generator) -> None:
+    def revise(self, state: Any, index: int, record: DecisionRecord, rng: np.random.Generator) -> None:
         """Further moves on the weights, which hold one another in place."""
         aspects = state.own.in_use(state.slots)
-        k = state.slots[below(aspects, rng)] if aspects else -1
-        tape.note(MARKS, k, 0, 0, 0)
+        k = state.slots[random_index(aspects, rng)] if aspects else -1
+        record.step.move = MARKS
+        record.step.feature = k
         if aspects:
-            self.redraw(state.own, k, tape, rng)
+            self.redraw(state.own, k, record, rng)
 
     def lift(self, own: Ownership, columns: np.ndarray) -> None:
         pass

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cogsim.compiled.priors.ibp import REVISE, Ownership
-from cogsim.compiled.runtime.decision_record import Tape, below, shuffle
+from cogsim.compiled.runtime.decision_record import DecisionRecord, random_index, shuffle
 from cogsim.compiled.runtime.jit import hot, with_methods
 
 ROLES = 3
@@ -19,8 +19,7 @@ ABSENT, HAS, LACKS = range(ROLES)
 
 @with_methods
 class Rule(NamedTuple):
-    values: np.ndarray
-    lapse_at: int  # in `values`
+    hyperparameters: np.record  # lapse
     literal: float  # ρ
     labels: np.ndarray  # 1, 0, or -1 if not given
     roles: np.ndarray  # slots × terms
@@ -38,7 +37,7 @@ class Rule(NamedTuple):
 
     @hot
     def log_row(self, own: Ownership, item: int, k: int, sign: float, singles: int) -> float:
-        lapse = self.values[self.lapse_at]
+        lapse = self.hyperparameters.lapse
         return (
             0.0
             if self.labels[item] < 0
@@ -46,7 +45,7 @@ class Rule(NamedTuple):
         )
 
     def log_data(self, own: Ownership) -> float:
-        right, wrong, lapse = 0, 0, self.values[self.lapse_at]
+        right, wrong, lapse = 0, 0, self.hyperparameters.lapse
         for item in range(len(self.labels)):
             if self.labels[item] >= 0:
                 agrees = self.agrees(own, item, -1)
@@ -64,16 +63,20 @@ class Rule(NamedTuple):
                     return -math.inf
         return total
 
-    def reword(self, own: Ownership, slots: np.ndarray, tape: Tape, rng: np.random.Generator) -> None:
+    def reword(self, own: Ownership, slots: np.ndarray, record: DecisionRecord, rng: np.random.Generator) -> None:
         """Gibbs on two features' roles in one term: a pair of literals can be right where either alone is wrong."""
-        term, features = below(self.roles.shape[1], rng), own.in_use(slots)
+        term, features = random_index(self.roles.shape[1], rng), own.in_use(slots)
         pair = slots[: min(features, 2)]
         shuffle(slots, features, len(pair), rng)
-        tape.note(REVISE, term, len(pair), slots[0], slots[1])
+        record.step.move = REVISE
+        record.step.term = term
+        record.step.count = len(pair)
+        record.step.feature = slots[0]
+        record.step.second_feature = slots[1]
         for option in range(ROLES ** len(pair)):
             log_prior = self.cast(pair, term, option)
-            tape.offer(option, option, log_prior, self.log_data(own))
-        self.cast(pair, term, tape.choose(ROLES ** len(pair), rng))
+            record.offer(option, option, log_prior, self.log_data(own))
+        self.cast(pair, term, record.choose(ROLES ** len(pair), rng))
 
     def cast(self, pair: np.ndarray, term: int, option: int) -> float:
         """Give the features the roles that are the digits of `option`, and return their log prior."""

@@ -9,7 +9,7 @@ Slots that are empty, or owned only by the open row, hold zeros throughout.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -17,14 +17,15 @@ import numpy as np
 from cogsim.compiled.priors.ibp import Ownership
 from cogsim.compiled.runtime.jit import hot, with_methods
 from cogsim.compiled.runtime.linear_algebra import add_scaled, cholesky, clear, solve_lower, solve_upper
+from cogsim.compiled.runtime.named_values import index_records
 
 FRAGILE = 1e4  # a rank-one update that would lose this factor in accuracy is replaced by a fresh solve
 
 
 @with_methods
 class LinearGaussian(NamedTuple):
-    values: np.ndarray
-    sigmas: np.ndarray  # for each group, where its σx is in `values`; σy follows
+    values: np.ndarray  # all the model's hyperparameters
+    index_of: np.ndarray  # for each group, where its sigma_x and sigma_y are among those
     x: np.ndarray  # items × pixels, 0 where missing
     seen: np.ndarray  # items × groups
     edges: np.ndarray  # group g is the pixels from edges[g] to edges[g + 1]
@@ -42,11 +43,11 @@ class LinearGaussian(NamedTuple):
 
     @hot
     def sigma_x(self, g: int) -> float:
-        return float(self.values[self.sigmas[g]])
+        return float(self.values[self.index_of[g].sigma_x])
 
     @hot
     def sigma_y(self, g: int) -> float:
-        return float(self.values[self.sigmas[g] + 1])
+        return float(self.values[self.index_of[g].sigma_y])
 
     def start_over(self, own: Ownership) -> None:
         clear(self.gram)
@@ -190,25 +191,26 @@ class LinearGaussian(NamedTuple):
 class Pixels(NamedTuple):
     """The data, sorted into groups."""
 
-    sigmas: np.ndarray
+    index_of: np.ndarray
     x: np.ndarray
     seen: np.ndarray
     edges: np.ndarray
 
 
-def grouped(groups: Sequence[tuple[int, np.ndarray]], items: int) -> Pixels:
-    """From each group's place in `values`, and its cells. Pixels that no row has are left out."""
+def grouped(groups: Sequence[tuple[Mapping[str, int], np.ndarray]], items: int) -> Pixels:
+    """From where each group's hyperparameters are in `values`, and its cells. Pixels that no row has are left out."""
     groups = [(place, cells) for place, cells in groups if not np.isnan(cells[:, 0]).all()]
     x = np.hstack([np.empty((items, 0)), *(cells for _, cells in groups)])
     edges = np.cumsum([0, *(cells.shape[1] for _, cells in groups)], dtype=np.int64)
-    sigmas, seen = np.array([place for place, _ in groups], dtype=np.int64), ~np.isnan(x[:, edges[:-1]])
-    return Pixels(sigmas, np.array(np.nan_to_num(x), order="C"), np.array(seen, order="C"), edges)
+    index_of = index_records([indices for indices, _ in groups], "sigma_x", "sigma_y")
+    seen = ~np.isnan(x[:, edges[:-1]])
+    return Pixels(index_of, np.array(np.nan_to_num(x), order="C"), np.array(seen, order="C"), edges)
 
 
 def blank(pixels: Pixels, values: np.ndarray, capacity: int) -> LinearGaussian:
     groups, width = pixels.seen.shape[1], pixels.x.shape[1]
     energy = np.add.reduceat(np.einsum("ij,ij->j", pixels.x, pixels.x), pixels.edges[:-1])
-    data = pixels.sigmas, pixels.x, pixels.seen, pixels.edges, pixels.seen.sum(0, dtype=float), energy
+    data = pixels.index_of, pixels.x, pixels.seen, pixels.edges, pixels.seen.sum(0, dtype=float), energy
     (gram, inverse), (cross, image, white) = np.zeros((2, groups, capacity, capacity)), np.zeros((3, capacity, width))
     row = np.zeros(width), np.zeros((groups, capacity)), np.zeros(groups)
     return LinearGaussian(values, *data, gram, cross, inverse, image, *row, np.zeros((capacity, capacity)), white)

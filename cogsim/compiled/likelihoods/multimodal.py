@@ -10,8 +10,8 @@ from cogsim.compiled.likelihoods.linear_gaussian import LinearGaussian
 from cogsim.compiled.likelihoods.noisy_or import NoisyOr
 from cogsim.compiled.moves.feature_births import birth_or_death
 from cogsim.compiled.moves.feature_recombination import recombine
-from cogsim.compiled.priors.ibp import ALPHA, SINGLES, Ownership
-from cogsim.compiled.runtime.decision_record import CHANCE, NEGLIGIBLE, Tape
+from cogsim.compiled.priors.ibp import SINGLES, Ownership
+from cogsim.compiled.runtime.decision_record import CHANCE, NEGLIGIBLE, DecisionRecord
 from cogsim.compiled.runtime.jit import hot, with_methods
 from cogsim.compiled.runtime.linear_algebra import copy
 
@@ -51,22 +51,22 @@ class Senses(NamedTuple):
             self.binary.shift_row(own, item, k, sign)
             own.toggle(item, k)
 
-    def end_row(self, state: Any, row: np.ndarray, tape: Tape, rng: np.random.Generator) -> bool:
+    def end_row(self, state: Any, row: np.ndarray, record: DecisionRecord, rng: np.random.Generator) -> bool:
         """Returns False, having changed nothing, if it needs more slots."""
         summable = not (self.has_rule or self.binary.proximity)
-        if summable and not self.replace_singles(state, row, tape, rng):
+        if summable and not self.replace_singles(state, row, record, rng):
             return False
         if self.has_gaussian:
             self.gaussian.close_row(state.own, row[0])
-        if not summable and birth_or_death(state, row, tape, rng):
+        if not summable and birth_or_death(state, row, record, rng):
             self.start_over(state.own)
         return True
 
-    def replace_singles(self, state: Any, row: np.ndarray, tape: Tape, rng: np.random.Generator) -> bool:
+    def replace_singles(self, state: Any, row: np.ndarray, record: DecisionRecord, rng: np.random.Generator) -> bool:
         """Draw how many features are this row's alone, under a Poisson(α / N) prior. They replace those it had."""
         own, item, slots = state.own, row[0], state.slots
         features, had = own.in_use(slots), own.owned_by_just(row, slots)
-        rate, best, count = state.hyper.values[ALPHA] * state.sharing.lone_rate(own, item), -math.inf, 0
+        rate, best, count = state.prior.alpha * state.sharing.lone_rate(own, item), -math.inf, 0
         log_prior = -rate
         if self.has_binary:
             self.binary.prepare_singles(item, slots[:had])
@@ -74,16 +74,18 @@ class Senses(NamedTuple):
             if features - had + count >= len(own.owners):
                 return False
             log_fit = self.gaussian.log_row(own, item, 0, 0.0, count)
-            tape.offer(
+            record.offer(
                 count, count, log_prior, log_fit + (self.binary.log_singles(own, count) if self.has_binary else 0.0)
             )
-            best = max(best, tape.table[count, CHANCE])
-            if count > rate and not tape.table[count, CHANCE] > best - NEGLIGIBLE:
+            best = max(best, record.table[count, CHANCE])
+            if count > rate and not record.table[count, CHANCE] > best - NEGLIGIBLE:
                 break
             count += 1
             log_prior += math.log(rate / count)
-        count = tape.choose(count + 1, rng)
-        tape.note(SINGLES, item, had, 0, 0)
+        count = record.choose(count + 1, rng)
+        record.step.move = SINGLES
+        record.step.item = item
+        record.step.previous = had
         for k in slots[:had]:
             self.binary.shift_row(own, item, k, -1.0)
             own.toggle(item, k)
@@ -93,7 +95,7 @@ class Senses(NamedTuple):
             self.binary.introduce(own, item, k, count - place - 1, rng)
         return True
 
-    def redraw(self, own: Ownership, k: int, tape: Tape, rng: np.random.Generator) -> None:
+    def redraw(self, own: Ownership, k: int, record: DecisionRecord, rng: np.random.Generator) -> None:
         """Gibbs on each pixel of a binary image in turn."""
         self.column[0] = k
         for after in range(2):
@@ -101,13 +103,13 @@ class Senses(NamedTuple):
                 self.binary.apply_feature(own, k, -1.0)
                 self.binary.scan(own, self.column, 4, True, rng)
                 self.binary.put_back(own, self.column, True)
-            tape.offer(after, after, self.binary.log_marks(own), self.binary.log_data(own))
+            record.offer(after, after, self.binary.log_marks(own), self.binary.log_data(own))
 
-    def rearrange(self, state: Any, tape: Tape, rng: np.random.Generator) -> None:
-        recombine(state, tape, rng)
+    def rearrange(self, state: Any, record: DecisionRecord, rng: np.random.Generator) -> None:
+        recombine(state, record, rng)
 
-    def revise(self, state: Any, index: int, tape: Tape, rng: np.random.Generator) -> None:
-        self.rule.reword(state.own, state.slots, tape, rng)
+    def revise(self, state: Any, index: int, record: DecisionRecord, rng: np.random.Generator) -> None:
+        self.rule.reword(state.own, state.slots, record, rng)
 
     def lift(self, own: Ownership, columns: np.ndarray) -> None:
         for k in columns[: len(columns) * self.has_binary]:

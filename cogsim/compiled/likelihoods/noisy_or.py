@@ -8,34 +8,34 @@ get new images, drawn pixel by pixel given the neighbours above and to the left.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from cogsim.compiled.priors.ibp import Ownership
-from cogsim.compiled.runtime.jit import hot, part, with_methods
+from cogsim.compiled.runtime.jit import hot, subroutine, with_methods
 from cogsim.compiled.runtime.linear_algebra import clear
+from cogsim.compiled.runtime.named_values import index_records
 
-EFFICACY, LEAK, PHI = range(3)  # among a modality's rates
 OFF, ON, MISSING = range(3)
 STATES = 3
 MOST_COLUMNS = 3  # whose images one move sums out
 BITS = np.array([pattern.bit_count() for pattern in range(1 << MOST_COLUMNS)])
 
 
-@part
-def log_pixel_given(x: int, causes: int, unknown: int, rates: np.ndarray) -> float:
+@subroutine
+def log_pixel_given(x: int, causes: int, unknown: int, efficacy: float, leak: float, phi: float) -> float:
     """log P(x), with `unknown` further features whose images are summed out."""
-    log_off = math.log1p(-rates[LEAK]) + causes * math.log1p(-rates[EFFICACY])
-    log_off += unknown * math.log1p(-rates[EFFICACY] * rates[PHI]) if unknown else 0.0
+    log_off = math.log1p(-leak) + causes * math.log1p(-efficacy)
+    log_off += unknown * math.log1p(-efficacy * phi) if unknown else 0.0
     return log_off if x == OFF else math.log(-math.expm1(log_off)) if x == ON else 0.0
 
 
 @with_methods
 class NoisyOr(NamedTuple):
-    values: np.ndarray
-    places: np.ndarray  # of each modality's rates in `values`
+    values: np.ndarray  # all the model's hyperparameters
+    index_of: np.ndarray  # for each modality, where its efficacy, leak and phi are among those
     modality: np.ndarray  # of each pixel
     x: np.ndarray  # items × pixels: OFF, ON or MISSING, plus STATES times the modality
     proximity: float  # J
@@ -59,12 +59,15 @@ class NoisyOr(NamedTuple):
 
     @hot
     def log_given(self, x: int, causes: int, unknown: int) -> float:
-        return log_pixel_given(x % STATES, causes, unknown, self.values[self.places[x // STATES] :])
+        values, index_of = self.values, self.index_of[x // STATES]
+        efficacy, leak, phi = values[index_of.efficacy], values[index_of.leak], values[index_of.phi]
+        return log_pixel_given(x % STATES, causes, unknown, efficacy, leak, phi)
 
     def tabulate(self, own: Ownership) -> None:
-        for modality, place in enumerate(self.places):
-            self.log_bit[modality, OFF] = math.log1p(-self.values[place + PHI])
-            self.log_bit[modality, ON] = math.log(self.values[place + PHI])
+        for modality in range(len(self.index_of)):
+            phi = self.values[self.index_of[modality].phi]
+            self.log_bit[modality, OFF] = math.log1p(-phi)
+            self.log_bit[modality, ON] = math.log(phi)
             for causes in range(own.top[0] + MOST_COLUMNS + 1):
                 for x in range(STATES * modality, STATES * modality + MISSING):
                     self.log_pixel[x, causes] = self.log_given(x, causes, 0)
@@ -114,7 +117,7 @@ class NoisyOr(NamedTuple):
         """Draw a new feature's image given its one owner, with those of `to_come` more still summed out."""
         for pixel in range(self.x.shape[1]):
             x, causes = self.x[item, pixel], self.causes[item, pixel]
-            phi = self.values[self.places[x // STATES] + PHI]
+            phi = self.values[self.index_of[x // STATES].phi]
             ratio = math.exp(self.log_given(x, causes + 1, to_come) - self.log_given(x, causes, to_come))
             self.image[k, pixel] = rng.random() * (1 - phi + phi * ratio) < phi * ratio
         self.shift_row(own, item, k, 1.0)
@@ -191,9 +194,13 @@ class Lattice(NamedTuple):
 
 
 def blank(
-    modalities: Sequence[tuple[int, np.ndarray]], items: int, lattice: Lattice, values: np.ndarray, capacity: int
+    modalities: Sequence[tuple[Mapping[str, int], np.ndarray]],
+    items: int,
+    lattice: Lattice,
+    values: np.ndarray,
+    capacity: int,
 ) -> NoisyOr:
-    """Each modality is its place in `values`, and its cells."""
+    """Each modality is where its hyperparameters are in `values`, and its cells."""
     cells, count = np.hstack([np.empty((items, 0)), *(cells for _, cells in modalities)]), len(modalities)
     modality = np.repeat(np.arange(count), [cells.shape[1] for _, cells in modalities])
     x, pixels = (
@@ -201,8 +208,9 @@ def blank(
         len(modality),
     )
     neighbours = np.pad(lattice.neighbours, ((0, pixels - len(lattice.neighbours)), (0, 0)), constant_values=-1)
-    places, tables = [place for place, _ in modalities], np.zeros((2, STATES * count, capacity + MOST_COLUMNS + 1))
-    given = values, np.array(places, dtype=np.int64), modality, x, *lattice[:2], neighbours
+    index_of = index_records([indices for indices, _ in modalities], "efficacy", "leak", "phi")
+    tables = np.zeros((2, STATES * count, capacity + MOST_COLUMNS + 1))
+    given = values, index_of, modality, x, *lattice[:2], neighbours
     state = np.zeros((capacity, pixels), dtype=np.uint8), np.zeros(x.shape, dtype=np.int16), tables[0]
     scratch = tables[1], np.zeros((1 << MOST_COLUMNS, pixels)), np.zeros(pixels, dtype=np.int64)
     return NoisyOr(*given, *state, np.zeros((count, 2)), *scratch)

@@ -14,27 +14,28 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cogsim.compiled.likelihoods.noisy_or import MISSING, PHI, log_pixel_given
+from cogsim.compiled.likelihoods.noisy_or import MISSING, log_pixel_given
 from cogsim.compiled.moves.feature_births import birth_or_death
-from cogsim.compiled.priors.ibp import ALPHA, SWAP, Ownership
-from cogsim.compiled.runtime.decision_record import OPTIONS, Tape, below
+from cogsim.compiled.priors.ibp import SWAP, Ownership
+from cogsim.compiled.runtime.decision_record import DecisionRecord, random_index
 from cogsim.compiled.runtime.fast_logs import log_add
-from cogsim.compiled.runtime.jit import hot, part, with_methods
+from cogsim.compiled.runtime.jit import hot, subroutine, with_methods
 from cogsim.compiled.runtime.linear_algebra import clear, copy
 
-SIGMA_X, SIGMA_Y = 0, 1  # in place of the noisy-OR's efficacy and leak
 NONE = -1
 CONSTANT, LINEAR, PRECISION = range(3)  # rows of Stage.sums
 
 
-@part
+@subroutine
 def log_normal(x: float, variance: float) -> float:
     return -0.5 * (x * x / variance + math.log(2 * math.pi * variance))
 
 
 @with_methods
 class Stage(NamedTuple):
-    rates: np.ndarray  # a view of the hyperparameters after α
+    noisy_or: np.record  # efficacy and leak, if the masks combine by noisy-OR
+    occlusion: np.record  # sigma_x and sigma_y, if they occlude one another
+    mask_prior: np.record  # phi
     x: np.ndarray  # items × pixels; NaN where missing
     occluding: bool
     source: np.ndarray  # poses × pixels: the feature's pixel that each pixel of a pose shows
@@ -71,9 +72,12 @@ class Stage(NamedTuple):
                             self.base[pixel], self.front[pixel] = self.shade[k, source[posed]], self.depth[k]
 
     def tabulate_pixels(self, own: Ownership, unknown: int) -> None:
-        for x in range(0 if self.occluding else MISSING):
+        if self.occluding:
+            return
+        efficacy, leak, phi = self.noisy_or.efficacy, self.noisy_or.leak, self.mask_prior.phi
+        for x in range(MISSING):
             for causes in range(own.top[0] + 2):
-                self.table[x, causes] = log_pixel_given(x, causes, unknown, self.rates)
+                self.table[x, causes] = log_pixel_given(x, causes, unknown, efficacy, leak, phi)
 
     def veil_of(self, own: Ownership, item: int, k: int) -> int:
         """The item's one feature of its own, k aside, if that is unscaled and lies behind k."""
@@ -90,7 +94,7 @@ class Stage(NamedTuple):
         self.render(own, item, k, veil)
         self.tabulate_pixels(own, int(veil != NONE))
         clear(self.precision)
-        noise, phi = self.rates[SIGMA_X] ** 2, self.rates[PHI]
+        noise, phi = self.occlusion.sigma_x**2, self.mask_prior.phi
         peak = log_normal(0.0, noise)
         for pixel, x in enumerate(self.x[item]):
             shown = self.base[pixel]
@@ -101,7 +105,7 @@ class Stage(NamedTuple):
             else:
                 log_without = peak - 0.5 * (x - shown) ** 2 / noise
                 if veil != NONE and self.depth[veil] < self.front[pixel]:
-                    log_veiled = math.log(phi) + log_normal(x, noise + self.rates[SIGMA_Y] ** 2)
+                    log_veiled = math.log(phi) + log_normal(x, noise + self.occlusion.sigma_y**2)
                     log_without = log_add(math.log1p(-phi) + log_without, log_veiled)
                 self.base[pixel], self.precision[pixel] = peak - log_without, 1 / noise
 
@@ -148,8 +152,8 @@ class Stage(NamedTuple):
                         self.sums[CONSTANT, own_pixel] -= 0.5 * precision * self.x[item, pixel] ** 2
                         self.sums[LINEAR, own_pixel] += precision * self.x[item, pixel]
                         self.sums[PRECISION, own_pixel] += precision
-        total, spread, log_off = 0.0, self.rates[SIGMA_Y] ** 2, math.log1p(-self.rates[PHI])
-        log_odds = math.log(self.rates[PHI]) - log_off
+        total, spread, log_off = 0.0, self.occlusion.sigma_y**2, math.log1p(-self.mask_prior.phi)
+        log_odds = math.log(self.mask_prior.phi) - log_off
         for pixel in range(self.sums.shape[1]):  # CONSTANT becomes the log odds that the mask is on
             self.sums[CONSTANT, pixel] += log_odds
             precision = self.sums[PRECISION, pixel]
@@ -165,7 +169,7 @@ class Stage(NamedTuple):
             self.mask[k, pixel] = rng.random() * (1 + math.exp(-self.sums[CONSTANT, pixel])) < 1
             self.shade[k, pixel] = 0.0
             if self.occluding and self.mask[k, pixel]:
-                variance = 1 / (self.sums[PRECISION, pixel] + self.rates[SIGMA_Y] ** -2)
+                variance = 1 / (self.sums[PRECISION, pixel] + self.occlusion.sigma_y**-2)
                 self.shade[k, pixel] = variance * self.sums[LINEAR, pixel] + math.sqrt(variance) * rng.standard_normal()
 
     def draw_veils(self, own: Ownership, rng: np.random.Generator) -> None:
@@ -179,7 +183,7 @@ class Stage(NamedTuple):
         self.depth[k] = rng.random()
         for item in range(len(self.x)):
             if own.z[item, k]:
-                self.placement[k, item] = below(len(self.fits), rng)
+                self.placement[k, item] = random_index(len(self.fits), rng)
 
     def start_over(self, own: Ownership) -> None:
         for k in range(len(self.mask)):
@@ -207,16 +211,16 @@ class Stage(NamedTuple):
             self.weigh_picture(own, veil, False)
             self.draw_picture(veil, rng)
 
-    def end_row(self, state: Any, row: np.ndarray, tape: Tape, rng: np.random.Generator) -> bool:
-        birth_or_death(state, row, tape, rng)
+    def end_row(self, state: Any, row: np.ndarray, record: DecisionRecord, rng: np.random.Generator) -> bool:
+        birth_or_death(state, row, record, rng)
         return True
 
-    def rearrange(self, state: Any, tape: Tape, rng: np.random.Generator) -> None:
+    def rearrange(self, state: Any, record: DecisionRecord, rng: np.random.Generator) -> None:
         """A feature for two images at once, which finds what they have in common if its placements happen to agree."""
         items = len(self.x)
-        state.items[0] = below(items, rng)
-        state.items[1] = (state.items[0] + 1 + below(items - 1, rng)) % items
-        birth_or_death(state, state.items[:2], tape, rng)
+        state.items[0] = random_index(items, rng)
+        state.items[1] = (state.items[0] + 1 + random_index(items - 1, rng)) % items
+        birth_or_death(state, state.items[:2], record, rng)
 
     def lift(self, own: Ownership, columns: np.ndarray) -> None:
         pass
@@ -235,7 +239,7 @@ class Stage(NamedTuple):
                 self.draw_picture(columns[0], rng)
             self.draw_veils(own, rng)
 
-    def redraw(self, own: Ownership, k: int, tape: Tape, rng: np.random.Generator) -> None:
+    def redraw(self, own: Ownership, k: int, record: DecisionRecord, rng: np.random.Generator) -> None:
         for after in range(2):
             if after:
                 if self.occluding:
@@ -243,7 +247,7 @@ class Stage(NamedTuple):
                 self.weigh_picture(own, k, True)
                 self.draw_picture(k, rng)
                 self.draw_veils(own, rng)
-            tape.offer(after, after, self.log_marks(own), self.log_data(own))
+            record.offer(after, after, self.log_marks(own), self.log_data(own))
 
     def try_depth(self, own: Ownership, k: int, rng: np.random.Generator) -> None:
         """Metropolis, with the picture summed out."""
@@ -252,15 +256,17 @@ class Stage(NamedTuple):
         if not math.log1p(-rng.random()) < self.weigh_picture(own, k, False) - before:
             self.depth[k] = depth
 
-    def revise(self, state: Any, item: int, tape: Tape, rng: np.random.Generator) -> None:
+    def revise(self, state: Any, item: int, record: DecisionRecord, rng: np.random.Generator) -> None:
         """Swap one of the item's features for any that it lacks, or for one of its own (Neal's algorithm 8)."""
         own, items, held, options = state.own, len(self.x), 0, 0
         for k in range(own.top[0]):
             state.slots[held] = k
             held += own.z[item, k]
-        old = state.slots[below(held, rng)] if held else NONE
-        tape.last[OPTIONS] = 0
-        tape.note(SWAP, item, old, 0, 0)
+        old = state.slots[random_index(held, rng)] if held else NONE
+        record.step.options = 0
+        record.step.move = SWAP
+        record.step.item = item
+        record.step.feature = old
         if old == NONE:
             return
         fresh = old if own.owners[old] == 1 else own.lowest_free()
@@ -268,14 +274,14 @@ class Stage(NamedTuple):
         for k in range(own.top[0]):
             if own.owners[k] and not own.z[item, k]:
                 log_odds = math.log(own.owners[k] / (items - own.owners[k]))
-                tape.offer(options, k, log_odds, self.weigh_places(own, item, k, NONE))
+                record.offer(options, k, log_odds, self.weigh_places(own, item, k, NONE))
                 options += 1
         own.toggle(item, fresh)
         if fresh != old:
             self.place_at_random(own, fresh, rng)
-        log_rate = math.log(state.hyper.values[ALPHA] / items)
-        tape.offer(options, fresh, log_rate, self.weigh_picture(own, fresh, False))
-        new = tape.ids[tape.choose(options + 1, rng)]
+        log_rate = math.log(state.prior.alpha / items)
+        record.offer(options, fresh, log_rate, self.weigh_picture(own, fresh, False))
+        new = record.ids[record.choose(options + 1, rng)]
         if new == fresh:
             self.draw_picture(fresh, rng)
             return
@@ -285,17 +291,17 @@ class Stage(NamedTuple):
         own.toggle(item, new)
 
     def log_marks(self, own: Ownership) -> float:
-        total, log_on, log_off = 0.0, math.log(self.rates[PHI]), math.log1p(-self.rates[PHI])
+        total, log_on, log_off = 0.0, math.log(self.mask_prior.phi), math.log1p(-self.mask_prior.phi)
         for k in range(own.top[0]):
             total -= own.owners[k] * math.log(len(self.fits))
             for pixel in range(self.x.shape[1] if own.owners[k] else 0):
                 total += log_on if self.mask[k, pixel] else log_off
                 if self.occluding and self.mask[k, pixel]:
-                    total += log_normal(self.shade[k, pixel], self.rates[SIGMA_Y] ** 2)
+                    total += log_normal(self.shade[k, pixel], self.occlusion.sigma_y**2)
         return total
 
     def log_data(self, own: Ownership) -> float:
-        total, noise = 0.0, self.rates[SIGMA_X] ** 2
+        total, noise = 0.0, self.occlusion.sigma_x**2
         peak = log_normal(0.0, noise)
         self.tabulate_pixels(own, 0)
         for item in range(len(self.x)):
@@ -317,7 +323,7 @@ def blank(
     x: np.ndarray,
     occluding: bool,
     geometry: tuple[np.ndarray, np.ndarray, int],
-    values: np.ndarray,
+    hyperparameters: tuple[np.record, np.record, np.record],
     capacity: int,
 ) -> Stage:
     (items, pixels), places = x.shape, len(geometry[0]) * len(geometry[1])
@@ -326,4 +332,4 @@ def blank(
     by_pixel = np.zeros(pixels), np.zeros(pixels), np.zeros(pixels)
     scratch = np.zeros((2, capacity + 2)), np.zeros(places), np.zeros(pixels + 1, dtype=np.int64), np.zeros((3, pixels))
     by_item = np.zeros(items, dtype=np.int64), np.zeros(items, dtype=np.int64)
-    return Stage(values[1:], x, occluding, *geometry, *marks, *by_pixel, *scratch, *by_item)
+    return Stage(*hyperparameters, x, occluding, *geometry, *marks, *by_pixel, *scratch, *by_item)

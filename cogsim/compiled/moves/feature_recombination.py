@@ -18,43 +18,51 @@ import numpy as np
 
 from cogsim.compiled.moves.feature_births import try_flipping
 from cogsim.compiled.priors.ibp import RECOMBINE, Ownership
-from cogsim.compiled.runtime.decision_record import OPTIONS, Tape, below, shuffle
-from cogsim.compiled.runtime.jit import part
+from cogsim.compiled.runtime.decision_record import DecisionRecord, random_index, shuffle
+from cogsim.compiled.runtime.jit import subroutine
 
 EXTRACT, DISSOLVE, EXCHANGE, DETACH, ABSORB = range(5)
 MOST_HOSTS = 2
 NOBODY = -1
 
 
-@part
-def recombine(state: Any, tape: Tape, rng: np.random.Generator) -> None:
+@subroutine
+def recombine(state: Any, record: DecisionRecord, rng: np.random.Generator) -> None:
     """On the way, slots[0] becomes the feature that the move is about, and the hosts follow it."""
     own, slots, items = state.own, state.slots, state.items
-    kind, features = below(5, rng), own.in_use(slots)
+    kind, features = random_index(5, rng), own.in_use(slots)
     birth, hosts_stay = kind in (EXTRACT, DETACH), kind >= DETACH
-    hosts = 1 if kind == EXCHANGE else hosts_stay + below(MOST_HOSTS + 1 - hosts_stay, rng)
+    hosts = 1 if kind == EXCHANGE else hosts_stay + random_index(MOST_HOSTS + 1 - hosts_stay, rng)
     if birth:
         slots[features] = slots[0]
         slots[0] = own.lowest_free()
         features += 1
-    tape.last[OPTIONS] = 0
-    tape.note(RECOMBINE, kind, NOBODY, NOBODY, NOBODY)
+    record.step.options = 0
+    record.step.move = RECOMBINE
+    record.step.kind = kind
+    record.step.feature = NOBODY
+    record.step.second_feature = NOBODY
+    record.step.third_feature = NOBODY
     if hosts >= features:
         return
     if birth:
         shuffle(slots[1:], features - 1, hosts, rng)
     else:
         shuffle(slots, features, hosts + 1, rng)
-    tape.note(RECOMBINE, kind, slots[0], slots[1] if hosts else NOBODY, slots[2] if hosts > 1 else NOBODY)
+    record.step.move = RECOMBINE
+    record.step.kind = kind
+    record.step.feature = slots[0]
+    record.step.second_feature = slots[1] if hosts else NOBODY
+    record.step.third_feature = slots[2] if hosts > 1 else NOBODY
 
     involved = slots[: hosts + 1]
     count, log_proposal = choose_rows(own, kind, involved, features, items, rng)
     if count:
         flipped = involved[int(kind == EXCHANGE) : 1 if hosts_stay else len(involved)]
-        try_flipping(state, items[:count], flipped, involved, log_proposal, tape, rng)
+        try_flipping(state, items[:count], flipped, involved, log_proposal, record, rng)
 
 
-@part
+@subroutine
 def choose_rows(
     own: Ownership, kind: int, involved: np.ndarray, features: int, items: np.ndarray, rng: np.random.Generator
 ) -> tuple[int, float]:
@@ -83,7 +91,7 @@ def choose_rows(
         return count if undoable else 0, log_subset(hosting + count, count) + math.log(features)
     if count == 0:
         return 0, 0.0
-    size = 1 + below(count, rng)
+    size = 1 + random_index(count, rng)
     shuffle(items, count, size, rng)
     for k in involved[1:]:
         if own.owners[k] == size and kind == EXTRACT:
@@ -91,7 +99,7 @@ def choose_rows(
     return size, -log_subset(count, size) - math.log(features)
 
 
-@part
+@subroutine
 def log_subset(pool: int, size: int) -> float:
     """A size that is uniform from 1 up, then any subset of that size."""
     return math.lgamma(size + 1) + math.lgamma(pool - size + 1) - math.lgamma(pool + 1) - math.log(pool)

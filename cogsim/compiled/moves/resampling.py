@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from cogsim.compiled.runtime.jit import part
+from cogsim.compiled.runtime.jit import subroutine
 
 
-@part
+@subroutine
 def resample(shares: np.ndarray, parents: np.ndarray, rng: np.random.Generator) -> None:
     """Systematic: each particle gets its expected number of copies, rounded up or down.
 

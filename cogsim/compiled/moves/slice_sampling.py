@@ -1,80 +1,110 @@
-"""Learning hyperparameters by slice sampling (Neal 2003), on the log scale or, for a probability, the logit."""
+"""Learning hyperparameters by slice sampling (Neal 2003).
+
+A hyperparameter is sampled on the log scale or, if it is a probability, on the logit scale. A random level is drawn
+under the posterior density at its present value. Values are then drawn from an interval around that value, which
+shrinks after each miss, until one has a density above the level.
+"""
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from cogsim.compiled.runtime.decision_record import CHOSEN, EXTRA, GO, OPTIONS, STAY, Tape
-from cogsim.compiled.runtime.jit import part, with_methods
+from cogsim.compiled.runtime.decision_record import EXTRA, GO, STAY, DecisionRecord
+from cogsim.compiled.runtime.jit import subroutine, with_methods
 
-GAMMA, LOG_NORMAL, LOGIT_NORMAL = range(3)
-WIDTH = 4.0  # of the first bracket, which only ever shrinks
-LEVEL, LOW, HIGH, ORIGIN = range(4)
+GAMMA, LOG_NORMAL, LOGIT_NORMAL = range(3)  # the families of prior
+LIKELIHOOD = 0  # the term of the log joint that a hyperparameter enters, unless its sampler names another
+FIRST_WIDTH = 4.0  # of the interval, which only ever shrinks
+LEVEL, LOW, HIGH, ORIGIN = range(4)  # the entries of SliceSampler.interval
 
 
 @with_methods
-class Hyperparameters(NamedTuple):
-    values: np.ndarray
-    learnt: np.ndarray  # indices into the values
-    family: np.ndarray
-    centre: np.ndarray  # these three on the log or logit scale
-    spread: np.ndarray
-    reach: np.ndarray  # the prior is zero further than this from its centre
-    bracket: np.ndarray
+class SliceSampler(NamedTuple):
+    """All of a model's hyperparameters, with their priors. Each array but `learnt` has an entry for each.
 
-    def position(self, index: int) -> float:
+    The model's priors and likelihoods read the same memory as `values`, but by name (parts/hyperparameters.py).
+    """
+
+    values: np.ndarray
+    learnt: np.ndarray  # the indices of those that are sampled
+    terms: np.ndarray  # which term of the log joint each one enters
+    family: np.ndarray
+    centre: np.ndarray  # this and the next two are on the log or logit scale
+    spread: np.ndarray
+    cut_off: np.ndarray  # the prior is zero further than this from its centre
+    interval: np.ndarray  # scratch: the level, the interval's ends, and where the value stood
+
+    def unconstrained(self, index: int) -> float:
+        """The hyperparameter's log or logit."""
         value = self.values[index]
         return math.log(value / (1 - value) if self.family[index] == LOGIT_NORMAL else value)
 
-    def log_density(self, index: int) -> float:
-        """The prior density of the position, up to a constant."""
-        position = self.position(index)
+    def log_prior_density(self, index: int) -> float:
+        """The log prior density of the hyperparameter's log or logit, up to a constant."""
+        position = self.unconstrained(index)
         if self.family[index] == GAMMA:
             return float(position - self.values[index])
         distance = position - self.centre[index]
-        return -0.5 * (distance / self.spread[index]) ** 2 if abs(distance) <= self.reach[index] else -math.inf
+        return -0.5 * (distance / self.spread[index]) ** 2 if abs(distance) <= self.cut_off[index] else -math.inf
 
-    def open_slice(self, index: int, log_fit: float, tape: Tape, rng: np.random.Generator) -> None:
+    def begin_slice(self, index: int, log_fit: float, record: DecisionRecord, rng: np.random.Generator) -> None:
+        """Draw the level and the interval, and propose a first value. `log_fit` is its term at the present value."""
         if not math.isfinite(log_fit):
             raise FloatingPointError("the fit is not finite")
-        self.write_row(STAY, index, log_fit, tape)
-        self.bracket[LEVEL] = self.log_density(index) + log_fit + math.log(1 - rng.random())
-        self.bracket[ORIGIN] = self.position(index)
-        self.bracket[LOW] = self.bracket[ORIGIN] - WIDTH * rng.random()
-        self.bracket[HIGH] = self.bracket[LOW] + WIDTH
+        self.record_value(STAY, index, log_fit, record)
+        self.interval[LEVEL] = self.log_prior_density(index) + log_fit + math.log(1 - rng.random())
+        self.interval[ORIGIN] = self.unconstrained(index)
+        self.interval[LOW] = self.interval[ORIGIN] - FIRST_WIDTH * rng.random()
+        self.interval[HIGH] = self.interval[LOW] + FIRST_WIDTH
         self.propose(index, rng)
 
-    def on_slice(self, index: int, log_fit: float, tape: Tape, rng: np.random.Generator) -> bool:
-        """Keep the value on trial, or shrink the bracket and put another on trial."""
-        if self.log_density(index) + log_fit >= self.bracket[LEVEL] or self.bracket[HIGH] - self.bracket[LOW] < 1e-12:
-            self.write_row(GO, index, log_fit, tape)
-            tape.last[OPTIONS] = 2
-            tape.last[CHOSEN] = GO
+    def accept_or_shrink(self, index: int, log_fit: float, record: DecisionRecord, rng: np.random.Generator) -> bool:
+        """Return True if the proposed value is above the level. Otherwise shrink the interval and propose another."""
+        is_above_level = self.log_prior_density(index) + log_fit >= self.interval[LEVEL]
+        if is_above_level or self.interval[HIGH] - self.interval[LOW] < 1e-12:
+            self.record_value(GO, index, log_fit, record)
+            record.step.options = 2
+            record.step.chosen = GO
             return True
-        position = self.position(index)
-        self.bracket[LOW if position < self.bracket[ORIGIN] else HIGH] = position
+        position = self.unconstrained(index)
+        self.interval[LOW if position < self.interval[ORIGIN] else HIGH] = position
         self.propose(index, rng)
         return False
 
     def propose(self, index: int, rng: np.random.Generator) -> None:
-        odds = math.exp(self.bracket[LOW] + (self.bracket[HIGH] - self.bracket[LOW]) * rng.random())
+        """Give the hyperparameter a value that is drawn uniformly from the interval."""
+        odds = math.exp(self.interval[LOW] + (self.interval[HIGH] - self.interval[LOW]) * rng.random())
         self.values[index] = odds / (1 + odds) if self.family[index] == LOGIT_NORMAL else odds
 
-    def write_row(self, option: int, index: int, log_fit: float, tape: Tape) -> None:
-        tape.offer(option, index, self.log_density(index), log_fit)
-        tape.table[option, EXTRA] = self.values[index]
+    def record_value(self, option: int, index: int, log_fit: float, record: DecisionRecord) -> None:
+        """Write the value, its prior and its fit as one row of the decision's table."""
+        record.offer(option, index, self.log_prior_density(index), log_fit)
+        record.table[option, EXTRA] = self.values[index]
 
     def write_values(self, trace: np.ndarray) -> None:
         for index, value in enumerate(self.values):
             trace[index] = value
 
 
-@part
-def learn(state: Any, which: int, move: int, tape: Tape, rng: np.random.Generator) -> None:
-    """Redraw one of the learnt ones. The state has `hyper`, and `log_fit_of(index)` for the terms that it enters."""
-    index = state.hyper.learnt[which]
-    tape.note(move, index, 0, 0, 0)
-    state.hyper.open_slice(index, state.log_fit_of(index), tape, rng)
-    while not state.hyper.on_slice(index, state.log_fit_of(index), tape, rng):
+class HasHyperparameters(Protocol):
+    """The state of a sampler that can learn its hyperparameters."""
+
+    @property
+    def slice_sampler(self) -> SliceSampler: ...
+
+    def log_joint_term(self, term: int) -> float:
+        """One term of the log joint, such as the likelihood or the partition's prior, at the present values."""
+
+
+@subroutine
+def resample_hyperparameter(
+    state: HasHyperparameters, which: int, move: int, record: DecisionRecord, rng: np.random.Generator
+) -> None:
+    """Draw a new value for one hyperparameter, given everything else. `which` counts among those that are learnt."""
+    sampler = state.slice_sampler
+    index = sampler.learnt[which]
+    record.step.move, record.step.hyperparameter = move, index
+    sampler.begin_slice(index, state.log_joint_term(sampler.terms[index]), record, rng)
+    while not sampler.accept_or_shrink(index, state.log_joint_term(sampler.terms[index]), record, rng):
         pass

@@ -1,22 +1,28 @@
-"""What every split-merge proposal shares: two anchors, and a deal of the others between them (Dahl 2003)."""
+"""Split-merge moves with sequential allocation (Dahl 2003), which let a sampler move many items at once.
+
+Two items, the anchors, are drawn. If they share a cluster, it is proposed to split it: each of its other items in turn
+joins one anchor or the other, by its predictive probability. If they do not, it is proposed to merge their clusters.
+Metropolis-Hastings accepts or rejects the proposal.
+"""
 
 import math
-from typing import Any
+from typing import Protocol
 
 import numpy as np
 
-from cogsim.compiled.priors import crp
-from cogsim.compiled.runtime.decision_record import Tape, below, shuffle
-from cogsim.compiled.runtime.jit import inner, part
+from cogsim.compiled.priors.partition import ExchangeablePrior, count_clusters
+from cogsim.compiled.runtime.decision_record import DecisionRecord, random_index, shuffle
+from cogsim.compiled.runtime.jit import inlined, subroutine
 
-AT_RANDOM = NOWHERE = -1
+AT_RANDOM = -1  # in place of the side that an item must go to
+NO_CLUSTER = -1
 
 
-@part
+@subroutine
 def list_members(assignment: np.ndarray, members: np.ndarray, rng: np.random.Generator) -> int:
-    """Two items drawn at random, and then the others that sit with either. Returns how many in all."""
-    members[0] = below(len(assignment), rng)
-    members[1] = (members[0] + 1 + below(len(assignment) - 1, rng)) % len(assignment)
+    """Fill `members` with two anchors drawn at random, then the other items of their clusters. Returns how many."""
+    members[0] = random_index(len(assignment), rng)
+    members[1] = (members[0] + 1 + random_index(len(assignment) - 1, rng)) % len(assignment)
     first, second, count = assignment[members[0]], assignment[members[1]], 2
     for item in range(len(assignment)):
         if item != members[0] and item != members[1] and (assignment[item] == first or assignment[item] == second):
@@ -25,60 +31,107 @@ def list_members(assignment: np.ndarray, members: np.ndarray, rng: np.random.Gen
     return count
 
 
-@inner
-def deal(log_odds: float, side: int, rng: np.random.Generator) -> tuple[int, float]:
-    """A side, 0 or 1, and its log chance. A split deals AT_RANDOM; a merge asks for the side that the item is on."""
+@inlined
+def allocate_item(log_odds: float, side: int, rng: np.random.Generator) -> tuple[int, float]:
+    """Send an item to side 0 or 1, given the log odds of side 1. Returns the side and its log probability.
+
+    A split passes AT_RANDOM as `side`. A merge needs the probability of the reverse split, and passes the item's side.
+    """
     if side == AT_RANDOM:
         side = int(rng.random() * (1 + math.exp(-log_odds)) < 1)
     against = -log_odds if side else log_odds
     return side, -(max(against, 0.0) + math.log1p(math.exp(-abs(against))))
 
 
-@inner
+@inlined
 def free_slot(sizes: np.ndarray) -> int:
+    """The lowest slot that holds no cluster."""
     k = 0
     while sizes[k]:
         k += 1
     return k
 
 
-@part
-def regroup(
-    state: Any, tables: np.ndarray, sizes: np.ndarray, alpha: float, move: int, tape: Tape, rng: np.random.Generator
+@inlined
+def record_proposal(
+    record: DecisionRecord, move: int, anchors: np.ndarray, is_split: bool, kept: int, other: int
 ) -> None:
-    """A split or a merge, where a customer cannot be at two tables at once, as it can among a mixture's spare slots.
+    """Say what was proposed. The cluster `kept` keeps its id, and `other` would be born or would go."""
+    step = record.step
+    step.move, step.item, step.second_item = move, anchors[0], anchors[1]
+    step.is_split, step.cluster, step.second_cluster = is_split, kept, other
 
-    The members leave in turn and come back in turn, and the chain rule gives the fit of both arrangements. The state
-    keeps `sizes` as it takes a member in hand from a table or NOWHERE, scores it, and seats it. `tables` is only read.
+
+class MovesOneItemAtATime(Protocol):
+    """The state of a sampler that `split_or_merge` can work on."""
+
+    @property
+    def members(self) -> np.ndarray:
+        """Scratch space for the items of the two clusters."""
+
+    @property
+    def sides(self) -> np.ndarray:
+        """Scratch space for the cluster that each of them is proposed to go to."""
+
+    def take_member(self, member: int, k: int) -> None:
+        """Take an item out of cluster k, unless k is NO_CLUSTER, and get ready to score it."""
+
+    def log_predictive_of_member(self, k: int) -> float:
+        """log p(the item that was last taken | cluster k)."""
+
+    def assign_member(self, member: int, k: int) -> None:
+        """Put the item that was last taken into cluster k."""
+
+
+@subroutine
+def split_or_merge(
+    state: MovesOneItemAtATime,
+    assignment: np.ndarray,
+    sizes: np.ndarray,
+    prior: ExchangeablePrior,
+    move: int,
+    record: DecisionRecord,
+    rng: np.random.Generator,
+) -> None:
+    """Propose a split or a merge, for a likelihood that cannot hold the present and the proposed clusters at once.
+
+    The items leave their clusters one by one, and then join the proposed ones one by one, so that the chain rule
+    gives the likelihood of both arrangements. The state keeps `sizes` up to date. `assignment` is only read.
     """
-    members, count = state.members, list_members(tables, state.members, rng)
+    members, count = state.members, list_members(assignment, state.members, rng)
     shuffle(members[2:], count - 2, count - 2, rng)
-    first, second = tables[members[0]], tables[members[1]]
-    splitting, kept = first == second, first if sizes[first] >= sizes[second] else second
-    log_prior = 0.0 if splitting else -crp.log_split(sizes[first], sizes[second], alpha)
-    second, log_fit, log_deal = free_slot(sizes) if splitting else second, 0.0, 0.0
+    first, second = assignment[members[0]], assignment[members[1]]
+    is_split, clusters = first == second, count_clusters(sizes)
+    kept = first if sizes[first] >= sizes[second] else second
+    log_prior, log_fit, log_allocation = 0.0, 0.0, 0.0
+    if is_split:
+        second = free_slot(sizes)
+    else:
+        log_prior = -prior.log_split_odds(sizes[first], sizes[second], clusters - 1)
     for turn in range(2 * count):
-        leaving = turn < count
-        place = count - 1 - turn if leaving else turn - count
-        state.take_member(members[place], tables[members[place]] if leaving else NOWHERE)
-        if leaving == splitting:  # all at one table
-            k, log_own = kept, state.log_member(kept)
+        is_leaving = turn < count
+        index = count - 1 - turn if is_leaving else turn - count
+        state.take_member(members[index], assignment[members[index]] if is_leaving else NO_CLUSTER)
+        if is_leaving == is_split:  # the arrangement in which they are all one cluster
+            k, log_predictive = kept, state.log_predictive_of_member(kept)
         else:
-            side, left, right = place, state.log_member(first), state.log_member(second)
-            if place >= 2:
-                wanted = AT_RANDOM if splitting else int(tables[members[place]] == second)
-                side, log_chance = deal(math.log(sizes[second] / sizes[first]) + right - left, wanted, rng)
-                log_deal += log_chance
-            k, log_own = second if side else first, right if side else left
-        log_fit += -log_own if leaving else log_own
-        if not leaving:
-            state.sides[place] = k
-            state.seat_member(members[place], k)
-    if splitting:
-        log_prior = crp.log_split(sizes[first], sizes[second], alpha)
-    tape.note(move, members[0], members[1], kept, second if splitting else -1 - (first + second - kept))
-    if not tape.accept(log_prior, log_fit, -log_deal if splitting else log_deal, rng):
-        for place in range(count):
-            if state.sides[place] != tables[members[place]]:
-                state.take_member(members[place], state.sides[place])
-                state.seat_member(members[place], tables[members[place]])
+            side, left, right = index, state.log_predictive_of_member(first), state.log_predictive_of_member(second)
+            if index >= 2:
+                wanted = AT_RANDOM if is_split else int(assignment[members[index]] == second)
+                prior_odds = prior.weight_of_old_cluster(sizes[second]) / prior.weight_of_old_cluster(sizes[first])
+                side, log_probability = allocate_item(math.log(prior_odds) + right - left, wanted, rng)
+                log_allocation += log_probability
+            k = second if side else first
+            log_predictive = right if side else left
+        log_fit += -log_predictive if is_leaving else log_predictive
+        if not is_leaving:
+            state.sides[index] = k
+            state.assign_member(members[index], k)
+    if is_split:
+        log_prior = prior.log_split_odds(sizes[first], sizes[second], clusters)
+    record_proposal(record, move, members, is_split, kept, second if is_split else first + second - kept)
+    if not record.accept(log_prior, log_fit, -log_allocation if is_split else log_allocation, rng):
+        for index in range(count):
+            if state.sides[index] != assignment[members[index]]:
+                state.take_member(members[index], state.sides[index])
+                state.assign_member(members[index], assignment[members[index]])

@@ -5,6 +5,14 @@ from typing import TYPE_CHECKING
 from cogsim.compiled.lazy_import import importing_on_first_use
 
 if TYPE_CHECKING:
-    from cogsim.compiled.priors import chinese_restaurant_franchise, crp, feature_priors, gp_covariance, ibp  # noqa: F401
+    from cogsim.compiled.priors import (  # noqa: F401
+        chinese_restaurant_franchise,
+        crp,
+        feature_priors,
+        gp_covariance,
+        ibp,
+        partition,
+        sticky_crp,
+    )
 else:
     __getattr__ = importing_on_first_use(__name__)

@@ -10,8 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cogsim.compiled.priors import crp
-from cogsim.compiled.runtime.jit import hot, part, with_methods
+from cogsim.compiled.priors import partition
+from cogsim.compiled.priors.crp import CRP, UNCOUNTED
+from cogsim.compiled.runtime.jit import hot, subroutine, with_methods
 
 NONE = -1
 TABLE = np.dtype((np.record, [(name, np.int32) for name in ("order", "diners", "next")]), align=True)
@@ -120,24 +121,24 @@ class Franchise(NamedTuple):
             if self.tables[place].order != NONE:
                 self.tables[place].next, self.books[FREE_TABLE] = self.books[FREE_TABLE], place
 
-    def resume(self, customer: int, restaurant: int, dish: int, alpha: float) -> float:
+    def resume(self, customer: int, restaurant: int, dish: int, prior: CRP) -> float:
         """Returns the log chance of its seat, after those before it. A new table's dish is not counted."""
         table = self.table_of[customer]
-        log_seat = crp.log_seat(self.tables[table].diners, self.guests[restaurant], alpha)
+        log_seat = partition.log_predictive(prior, self.tables[table].diners, self.guests[restaurant], UNCOUNTED)
         if not self.tables[table].diners:
             self.set_table(table, restaurant, dish)
         self.add_diner(table, 1)
         return log_seat
 
-    def log_seating(self, alpha: float) -> float:
+    def log_seating(self, prior: CRP) -> float:
         """The part of the prior that depends on α."""
-        total = self.books[OPEN] * math.log(alpha)
+        total = self.books[OPEN] * math.log(prior.weight_of_new_cluster(UNCOUNTED))
         for guests in self.guests:
-            total += crp.log_scale(0, guests, alpha)
+            total += prior.log_count_factor(0, guests)
         return float(total)
 
 
-@part
+@subroutine
 def unlinked(records: np.ndarray, first: int, unwanted: int) -> int:
     """Take a record out of the list that begins at `first`, and return where the list then begins."""
     if first == unwanted:

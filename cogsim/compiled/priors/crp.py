@@ -1,66 +1,72 @@
-"""The Chinese restaurant process.
-
-P(partition) = α^K Γ(α) / Γ(α + N) · ∏ₖ Γ(mₖ)
-"""
+"""The Chinese restaurant process (CRP), which is the prior over partitions of a Dirichlet process."""
 
 import math
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from cogsim.compiled.runtime.jit import kernel, part
+from cogsim.compiled.priors.partition import log_predictive
+from cogsim.compiled.runtime.jit import hot, with_methods
+
+# The CRP's weights do not depend on the number of clusters. A model that is defined by the CRP, such as the
+# hierarchical Dirichlet process, passes this in place of counting them.
+UNCOUNTED = 0
 
 
-@part
-def log_seat(size: int, others: int, alpha: float) -> float:
-    """Joining a table of this size, or a new one if it is 0, when `others` customers are seated."""
-    return math.log((size if size else alpha) / (others + alpha))
+@with_methods
+class CRP(NamedTuple):
+    """After n items, the next joins a cluster of size nₖ with probability nₖ / (n + α), or a new one with α / (n + α).
 
+        P(partition of N items into K clusters) = α^K Γ(α) / Γ(α + N) · ∏ₖ Γ(nₖ)
 
-@part
-def log_party(size: int, others: int, party: int, alpha: float) -> float:
-    """The same, for several customers who all take one table."""
-    if party == 1:
-        return log_seat(size, others, alpha)
-    own = math.lgamma(size + party) - math.lgamma(size) if size else math.log(alpha) + math.lgamma(party)
-    return own + math.lgamma(others + alpha) - math.lgamma(others + alpha + party)
+    Source: Aldous (1985). Anderson's (1991) coupling probability is c = 1 / (1 + α).
+    It is an `ExchangeablePrior`, and `hyperparameters.alpha` is the concentration α.
+    """
 
+    hyperparameters: np.record
 
-@part
-def log_scale(tables: int, customers: int, alpha: float) -> float:
-    """The part of the prior that depends on α."""
-    return tables * math.log(alpha) + math.lgamma(alpha) - math.lgamma(alpha + customers)
+    @hot
+    def weight_of_old_cluster(self, size: Any) -> Any:
+        return size
 
+    @hot
+    def weight_in_order(self, size: int, cluster: int, assignment: np.ndarray, item: int) -> float:
+        return float(size)
 
-@part
-def log_partition(sizes: np.ndarray, alpha: float) -> float:
-    total, tables, customers = 0.0, 0, 0
-    for size in sizes:
-        if size:
-            total += math.lgamma(size)
-            tables += 1
-            customers += size
-    return total + log_scale(tables, customers, alpha)
+    @hot
+    def weight_of_new_cluster(self, clusters: Any) -> Any:
+        return self.hyperparameters.alpha
 
+    @hot
+    def total_weight(self, items: Any, clusters: Any) -> Any:
+        return items + self.hyperparameters.alpha
 
-@part
-def log_split(first: int, second: int, alpha: float) -> float:
-    """The prior odds of two tables of these sizes against one that holds them both."""
-    return math.log(alpha) + math.lgamma(first) + math.lgamma(second) - math.lgamma(first + second)
+    def log_size_factor(self, size: int) -> float:
+        return math.lgamma(size)
 
+    def log_count_factor(self, clusters: int, items: int) -> float:
+        alpha = self.hyperparameters.alpha
+        return clusters * math.log(alpha) + math.lgamma(alpha) - math.lgamma(alpha + items)
 
-@kernel
-def draw_partition(assignment: np.ndarray, alpha: float, rng: np.random.Generator) -> None:
-    seat_at_random(assignment, alpha, rng)
+    def log_split_odds(self, first: int, second: int, clusters: int) -> float:
+        alpha = self.hyperparameters.alpha
+        return math.log(alpha) + math.lgamma(first) + math.lgamma(second) - math.lgamma(first + second)
 
+    def log_predictive_block(self, size: int, others: int, block: int) -> float:
+        """log P(the next `block` items all join a cluster of this size), after `others` items. Size 0 is a new one."""
+        if block == 1:
+            return log_predictive(self, size, others, UNCOUNTED)
+        alpha = self.hyperparameters.alpha
+        log_weights = math.lgamma(size + block) - math.lgamma(size) if size else math.log(alpha) + math.lgamma(block)
+        return log_weights + math.lgamma(others + alpha) - math.lgamma(others + alpha + block)
 
-@part
-def seat_at_random(assignment: np.ndarray, alpha: float, rng: np.random.Generator) -> None:
-    """Sitting beside an earlier customer chosen at random is joining a table in proportion to its size."""
-    tables = 0
-    for customer in range(len(assignment)):
-        mark = rng.random() * (customer + alpha)
-        if mark < customer:
-            assignment[customer] = assignment[int(mark)]
-        else:
-            assignment[customer] = tables
-            tables += 1
+    def draw(self, assignment: np.ndarray, rng: np.random.Generator) -> None:
+        """To join an earlier item that is chosen at random is to join a cluster in proportion to its size."""
+        clusters = 0
+        for item in range(len(assignment)):
+            uniform = rng.random() * self.total_weight(item, clusters)
+            if uniform < item:
+                assignment[item] = assignment[int(uniform)]
+            else:
+                assignment[item] = clusters
+                clusters += 1

@@ -12,13 +12,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cogsim.compiled.priors import crp
+from cogsim.compiled.priors import partition
+from cogsim.compiled.priors.crp import CRP, UNCOUNTED
 from cogsim.compiled.priors.ibp import RESEAT, Ownership, log_column
-from cogsim.compiled.runtime.decision_record import CHANCE, FIT, Tape
+from cogsim.compiled.runtime.decision_record import CHANCE, FIT, DecisionRecord
 from cogsim.compiled.runtime.jit import hot, with_methods
 from cogsim.compiled.runtime.linear_algebra import clear
+from cogsim.compiled.runtime.named_values import placeholder_record
 
 PLAIN, TREE, GROUPS = range(3)
+UNUSED_CRP = CRP(placeholder_record("alpha"))  # for the priors that have no groups
 
 
 @with_methods
@@ -31,7 +34,7 @@ class Sharing(NamedTuple):
     kept_off: np.ndarray  # nodes × chances: (1 − π)ᵗ along the edge above
     cohesion: float  # c
     log_rising: np.ndarray  # count × chances: log Γ(c π + count) / Γ(c π)
-    concentration: float  # of the CRP
+    group_prior: CRP
     label_prior: float
     labels: np.ndarray  # of each item, or -1
     levels: int
@@ -140,11 +143,13 @@ class Sharing(NamedTuple):
         total = 0.0
         clear(self.sizes)
         for item, g in enumerate(self.assignment):
-            total += crp.log_seat(self.sizes[g], item, self.concentration) + self.log_label(item, g, item)
+            total += partition.log_predictive(self.group_prior, self.sizes[g], item, UNCOUNTED) + self.log_label(
+                item, g, item
+            )
             self.sizes[g] += 1
         return total
 
-    def reseat(self, own: Ownership, item: int, alpha: float, tape: Tape, rng: np.random.Generator) -> None:
+    def reseat(self, own: Ownership, item: int, alpha: float, record: DecisionRecord, rng: np.random.Generator) -> None:
         """In a group of n with m owners, it owns a feature with probability (c E[π | the others] + m) / (c + n).
 
         Its own features are Poisson, with the rate α c / (c + n) · ∫ P(no other owns it | π) dπ.
@@ -161,26 +166,30 @@ class Sharing(NamedTuple):
             if self.sizes[g] or g == items:
                 rate = unseen / (c + self.sizes[g])
                 log_fit = singles * math.log(rate) - rate - math.lgamma(singles + 1) + self.log_label(item, g, items)
-                tape.offer(options, g, crp.log_seat(self.sizes[g], items - 1, self.concentration), log_fit)
+                record.offer(
+                    options, g, partition.log_predictive(self.group_prior, self.sizes[g], items - 1, UNCOUNTED), log_fit
+                )
                 options += 1
         for k in range(own.top[0]):
             if own.owners[k] > own.z[item, k]:
                 self.given_chances(own, k, -1, 0)
                 mean = math.exp(self.log_integral(1) - self.log_integral(0))
-                for option, g in enumerate(tape.ids[:options]):
+                for option, g in enumerate(record.ids[:options]):
                     on, off = c * mean + self.counts[g], c * (1 - mean) + self.sizes[g] - self.counts[g]
                     log_fit = math.log((on if own.z[item, k] else off) / (on + off))
-                    tape.table[option, FIT] += log_fit
-                    tape.table[option, CHANCE] += log_fit
-        tape.ids[options - 1] = fresh if self.sizes[old] else old
-        tape.note(RESEAT, item, old, 0, 0)
-        self.assignment[item] = tape.ids[tape.choose(options, rng)]
+                    record.table[option, FIT] += log_fit
+                    record.table[option, CHANCE] += log_fit
+        record.ids[options - 1] = fresh if self.sizes[old] else old
+        record.step.move = RESEAT
+        record.step.item = item
+        record.step.previous = old
+        self.assignment[item] = record.ids[record.choose(options, rng)]
 
 
 def plain(items: int) -> Sharing:
     none, numbers, grid = np.zeros(0), np.zeros(0, dtype=np.int64), np.zeros((0, 0))
     length = float(np.sum(1 / np.arange(1, items + 1)))
-    fixed = none, none, numbers, grid, 1.0, grid, 1.0, 1.0, numbers, 1
+    fixed = none, none, numbers, grid, 1.0, grid, UNUSED_CRP, 1.0, numbers, 1
     return Sharing(PLAIN, length, *fixed, numbers, numbers, numbers, none, grid, np.zeros(0, dtype=bool))
 
 
@@ -208,7 +217,7 @@ def on_tree(items: int, parents: np.ndarray, lengths: np.ndarray) -> Sharing:
 
 
 def in_groups(
-    assignment: np.ndarray, cohesion: float, concentration: float, labels: np.ndarray, levels: int, label_prior: float
+    assignment: np.ndarray, cohesion: float, group_prior: CRP, labels: np.ndarray, levels: int, label_prior: float
 ) -> Sharing:
     base, items = by_quadrature(len(assignment)), len(assignment)
     steps = np.log(cohesion * base.chances + np.arange(items)[:, None])
@@ -217,7 +226,7 @@ def in_groups(
         length=0.0,
         cohesion=cohesion,
         log_rising=np.vstack([np.zeros(len(base.chances)), steps.cumsum(0)]),
-        concentration=concentration,
+        group_prior=group_prior,
         label_prior=label_prior,
         labels=labels.astype(np.int64),
         levels=levels,

@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cogsim.compiled.runtime.fast_logs import quick_exp
-from cogsim.compiled.runtime.jit import inner, kernel, part
+from cogsim.compiled.runtime.jit import entry_point, inlined, subroutine
 from cogsim.compiled.runtime.linear_algebra import clear
 
 RBF, MATERN, RATIONAL_QUADRATIC, PERIODIC, POLYNOMIAL = range(5)
@@ -34,13 +34,13 @@ class Factors(NamedTuple):
     location: np.ndarray  # the period, or the centre c
 
 
-@inner
+@inlined
 def decay(x: float) -> float:
     """e⁻ˣ, but 0 once it is far beneath rounding: LAPACK is slow on products that underflow."""
     return 0.0 if x > FARTHEST else quick_exp(-x)
 
 
-@inner
+@inlined
 def multiply_by_factor(
     factors: Factors, f: int, a: np.ndarray, others: np.ndarray, total: np.ndarray, product: np.ndarray
 ) -> None:
@@ -73,7 +73,7 @@ def multiply_by_factor(
             product[j] *= decay(total[j] / 2)
 
 
-@part
+@subroutine
 def fill_row(factors: Factors, a: np.ndarray, others: np.ndarray, out: np.ndarray, scratch: np.ndarray) -> None:
     """out[j] ← k(a, others[j]). `scratch` has two rows."""
     count, scale = len(others), 1.0
@@ -89,7 +89,7 @@ def fill_row(factors: Factors, a: np.ndarray, others: np.ndarray, out: np.ndarra
             scale = 1.0
 
 
-@kernel
+@entry_point
 def fill_matrix(
     factors: Factors, rows: np.ndarray, columns: np.ndarray, lower: bool, out: np.ndarray, scratch: np.ndarray
 ) -> None:
@@ -98,13 +98,13 @@ def fill_matrix(
         fill_row(factors, rows[i], columns[: i + 1 if lower else len(columns)], out[i], scratch)
 
 
-@kernel
+@entry_point
 def fill_diagonal(factors: Factors, points: np.ndarray, out: np.ndarray, scratch: np.ndarray) -> None:
     for i in range(len(points)):
         fill_row(factors, points[i], points[i : i + 1], out[i : i + 1], scratch)
 
 
-@kernel
+@entry_point
 def evidence_change(
     above: Factors, below: Factors, x: np.ndarray, weights: np.ndarray, inverse: np.ndarray, scratch: np.ndarray
 ) -> float:

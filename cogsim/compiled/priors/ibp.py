@@ -8,14 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cogsim.compiled.runtime.jit import hot, part, with_methods
+from cogsim.compiled.runtime.jit import hot, subroutine, with_methods
 
 ROWS, MARKS, RECOMBINE, LEARN, REVISE, RESEAT = range(6)  # a sweep's plan
 CELL, SINGLES, BIRTH, SWAP = range(7, 11)  # with those, the kinds of decision
-ALPHA = 0  # among the hyperparameters
 
 
-@part
+@subroutine
 def log_column(owners: int, items: int) -> float:
     return math.lgamma(items - owners + 1) + math.lgamma(owners) - math.lgamma(items + 1)
 

@@ -1,32 +1,66 @@
-"""What every sampler shares: its place in the sweep, making a choice, and the record of that choice."""
+"""What every compiled sampler shares: its place in the sweep, making a choice, and the record of that choice."""
 
 import math
-from typing import NamedTuple
+from dataclasses import dataclass, fields
+from typing import NamedTuple, cast
 
 import numpy as np
 
 from cogsim.compiled.runtime.fast_logs import quick_exp
-from cogsim.compiled.runtime.jit import hot, part, with_methods
+from cogsim.compiled.runtime.jit import hot, subroutine, with_methods
 
-STEP, MOVE, INDEX = range(3)  # Cursor.at
-DECISIONS, SWEEPS = range(2)  # Tape.made
-LAST_MOVE, OPTIONS, CHOSEN, WITHIN, FACTS = range(5)  # Tape.last. WITHIN is the type or view, if there are several
-PRIOR, FIT, EXTRA, CHANCE = range(4)  # Tape.table, all logs but for a hyperparameter's value in EXTRA
-NEGLIGIBLE = 40.0  # log units below the best option: far beneath a double's resolution
+STEP, MOVE, INDEX = range(3)  # the entries of Cursor.at
+DECISIONS, SWEEPS = range(2)  # the entries of DecisionRecord.made
+# The columns of DecisionRecord.table: an option's log prior, its log likelihood, anything else that the move wants to
+# show (a log proposal ratio, or a hyperparameter's value), and the log of the weight by which it is drawn.
+PRIOR, FIT, EXTRA, CHANCE = range(4)
+NEGLIGIBLE = 40.0  # an option this many log units below the best is far beneath a double's resolution
 STAY, GO = range(2)  # the options of a Metropolis-Hastings proposal
 
 
-@part
-def below(count: int, rng: np.random.Generator) -> int:
+@dataclass
+class StepInfo:
+    """The facts of the last decision, from which Python words its explanation. A move sets only those that it has."""
+
+    move: int  # one of its sampler's constants, such as REASSIGN
+    options: int  # how many there were
+    chosen: int  # the index of the one that was taken
+    item: int  # what the decision was about: a row, a column, a token or a category
+    second_item: int  # the other anchor of a split-merge proposal, or the other owner of a proposed feature
+    previous: int  # what the item had before: its cluster, its level, or whether it had the feature or the boundary
+    cluster: int  # the cluster that keeps its id in a split or a merge, or the node that a path now leads to
+    second_cluster: int  # the cluster that a split would open or a merge would close
+    is_split: int
+    within: int  # the type of thing, or the view, whose partition was sampled
+    level: int  # in a tree
+    hyperparameter: int  # its index
+    feature: int
+    second_feature: int  # this and the next are -1 if the move involves fewer
+    third_feature: int
+    is_birth: int
+    kind: int  # of recombination of features
+    term: int  # of a rule
+    count: int  # of the feature's other owners, or of tables or their customers
+    opened_table: int
+    first_symbol: int  # of the stretch of speech around a boundary, which is after `boundary`
+    boundary: int
+    last_symbol: int
+
+
+STEP_INFO = np.dtype((np.record, [(field.name, np.int64) for field in fields(StepInfo)]), align=True)
+
+
+@subroutine
+def random_index(count: int, rng: np.random.Generator) -> int:
     """Uniform on 0 .. count - 1. `rng.integers` would allocate."""
     return int(rng.random() * count)
 
 
-@part
+@subroutine
 def shuffle(values: np.ndarray, count: int, chosen: int, rng: np.random.Generator) -> None:
     """Bring a random `chosen` of the first `count` values to the front, in random order."""
     for place in range(chosen):
-        other = place + below(count - place, rng)
+        other = place + random_index(count - place, rng)
         values[place], values[other] = values[other], values[place]
 
 
@@ -55,14 +89,14 @@ class Cursor(NamedTuple):
 
 
 @with_methods
-class Tape(NamedTuple):
+class DecisionRecord(NamedTuple):
     """One call's limits and output. Every decision does its arithmetic in `table`, so explaining it is free."""
 
     decisions: int
     sweeps: int
     forced: int  # -1 to leave it to chance
     made: np.ndarray
-    last: np.ndarray
+    step: StepInfo  # in compiled code, a NumPy record with the same fields
     ids: np.ndarray  # what each option stands for
     table: np.ndarray  # options × 4
     weights: np.ndarray
@@ -71,15 +105,6 @@ class Tape(NamedTuple):
     @hot
     def running(self) -> bool:
         return bool(self.made[DECISIONS] < self.decisions and self.made[SWEEPS] < self.sweeps)
-
-    @hot
-    def note(self, move: int, first: int, second: int, third: int, fourth: int) -> None:
-        """Say which move the table belongs to, and what it was about."""
-        self.last[LAST_MOVE] = move
-        self.last[FACTS] = first
-        self.last[FACTS + 1] = second
-        self.last[FACTS + 2] = third
-        self.last[FACTS + 3] = fourth
 
     @hot
     def offer(self, option: int, identity: int, log_prior: float, log_fit: float) -> None:
@@ -112,8 +137,8 @@ class Tape(NamedTuple):
             chosen += self.weights[option] <= mark
         if 0 <= self.forced < options:
             chosen = self.forced
-        self.last[OPTIONS] = options
-        self.last[CHOSEN] = chosen
+        self.step.options = options
+        self.step.chosen = chosen
         return chosen
 
     @hot
@@ -125,8 +150,8 @@ class Tape(NamedTuple):
         chosen = int((rng.random() * (1 + lesser) < lesser) != (log_odds > 0))
         if 0 <= self.forced < 2:
             chosen = self.forced
-        self.last[OPTIONS] = 2
-        self.last[CHOSEN] = chosen
+        self.step.options = 2
+        self.step.chosen = chosen
         return chosen
 
     @hot
@@ -153,15 +178,20 @@ class Tape(NamedTuple):
         return self.choose(2, rng) == GO
 
 
-def blank_tape(decisions: int, sweeps: int, forced: int | None, options: int, traces: int) -> Tape:
-    return Tape(
+def blank_record(decisions: int, sweeps: int, forced: int | None, options: int, traces: int) -> DecisionRecord:
+    return DecisionRecord(
         decisions,
         sweeps,
         -1 if forced is None else forced,
         np.zeros(2, dtype=np.int64),
-        np.zeros(FACTS + 4, dtype=np.int64),
+        np.zeros(1, STEP_INFO)[0],
         np.zeros(options, dtype=np.int64),
         np.zeros((options, 4)),
         np.zeros(options),
         np.zeros((sweeps, traces)),
     )
+
+
+def read_step(record: DecisionRecord) -> StepInfo:
+    """A copy of the facts of the last decision, as Python's own numbers."""
+    return StepInfo(*cast(np.record, record.step).tolist())

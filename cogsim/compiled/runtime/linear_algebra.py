@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from cogsim.compiled.runtime.jit import part
+from cogsim.compiled.runtime.jit import subroutine
 
 
-@part
+@subroutine
 def cholesky(matrix: np.ndarray, size: int, least: float) -> float:
     """Overwrite the lower triangle with its factor L, and return log det L.
 
@@ -24,13 +24,13 @@ def cholesky(matrix: np.ndarray, size: int, least: float) -> float:
     return log_determinant
 
 
-@part
+@subroutine
 def add_scaled(target: np.ndarray, scale: float, source: np.ndarray) -> None:
     for index in range(len(target)):
         target[index] += scale * source[index]
 
 
-@part
+@subroutine
 def solve_lower(root: np.ndarray, size: int, rows: np.ndarray, start: int, stop: int) -> None:
     """rows ← L⁻¹ rows, in the columns from start to stop."""
     for i in range(size):
@@ -42,7 +42,7 @@ def solve_lower(root: np.ndarray, size: int, rows: np.ndarray, start: int, stop:
             row[column] /= root[i, i]
 
 
-@part
+@subroutine
 def solve_upper(root: np.ndarray, size: int, rows: np.ndarray, start: int, stop: int) -> None:
     """rows ← L⁻ᵀ rows, in the columns from start to stop."""
     for i in range(size - 1, -1, -1):
@@ -54,13 +54,22 @@ def solve_upper(root: np.ndarray, size: int, rows: np.ndarray, start: int, stop:
             row[column] /= root[i, i]
 
 
-@part
+@subroutine
 def copy(target: np.ndarray, source: np.ndarray) -> None:
     for index in range(target.size):
         target.flat[index] = source.flat[index]
 
 
-@part
+@subroutine
 def clear(values: np.ndarray) -> None:
     for index in range(values.size):
         values.flat[index] = 0
+
+
+@subroutine
+def as_matrix(memory: np.ndarray, rows: int, columns: int) -> tuple[np.ndarray]:
+    """The start of an array, seen as a matrix of this shape.
+
+    It comes in a tuple, since numba cannot return a bare view while reference counting is off.
+    """
+    return (memory.reshape(memory.size)[: rows * columns].reshape(rows, columns),)

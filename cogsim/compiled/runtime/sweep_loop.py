@@ -1,35 +1,55 @@
-"""The loop of a Markov chain: a sweep is a list of moves, and the state knows how to make them."""
+"""The loop that every Markov chain runs. A sweep is a list of moves, and the chain's state knows how to make each."""
 
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
-from cogsim.compiled.runtime.decision_record import DECISIONS, INDEX, MOVE, SWEEPS, Tape
-from cogsim.compiled.runtime.jit import inner
+from cogsim.compiled.runtime.decision_record import DECISIONS, INDEX, MOVE, SWEEPS, Cursor, DecisionRecord
+from cogsim.compiled.runtime.jit import inlined
 
-NO_ROOM = -1  # from `decide`, which has changed nothing
+NO_ROOM = -1  # what `decide` returns if it needs more slots
+# A sweep's trace has the number of clusters or features, the log joint, and then each hyperparameter.
+COUNT_TRACE, LOG_JOINT_TRACE, FIRST_HYPERPARAMETER_TRACE = range(3)
 
 
-@inner
-def sweep_on(state: Any, tape: Tape, draws: Any, rng: np.random.Generator) -> None:
-    """Returns early, between decisions, when the state needs more slots. On entry its caches may be blank.
+class ChainState(Protocol):
+    """The compiled state of a Markov chain."""
 
-    `decide` returns how far it took the cursor, or NO_ROOM. Each chain has a kernel of its own that calls this,
-    because processes that compile side by side must not write to one entry of numba's cache.
-    """
+    @property
+    def cursor(self) -> Cursor: ...
+
+    def fill_caches(self) -> None:
+        """Work out the caches from the latent state, if Python has left them blank."""
+
+    def has_room(self) -> bool:
+        """Whether there are enough free slots for the next decision."""
+
+    def decide(self, move: int, index: int, record: DecisionRecord, rng: np.random.Generator) -> int:
+        """Make the decision at this index of this move, such as the reassignment of one item.
+
+        Returns how far to move the index, which is usually 1, or NO_ROOM if it could change nothing.
+        """
+
+    def close_sweep(self, trace: np.ndarray, draws: Any, sweep: int) -> None:
+        """Write this sweep's trace, and copy the latent state into row `sweep` of each array of `draws`."""
+
+
+@inlined
+def sweep_on(state: ChainState, record: DecisionRecord, draws: Any, rng: np.random.Generator) -> None:
+    """Make decisions until `record` has as many as it asks for, or until the state needs more slots."""
     state.fill_caches()
     state.cursor.skip_done_moves()
-    while tape.running() and state.has_room():
+    while record.running() and state.has_room():
         move, indices = state.cursor.at[MOVE], 1
         if move < len(state.cursor.plan):
-            indices = state.decide(move, state.cursor.at[INDEX], tape, rng)
+            indices = state.decide(move, state.cursor.at[INDEX], record, rng)
             if indices == NO_ROOM:
                 return
-        else:  # a live change left the sweep with nothing more to do
-            tape.note(move, 0, 0, 0, 0)
-        tape.made[DECISIONS] += 1
+        else:  # a change of parameters has left this sweep with nothing more to do
+            record.step.move = move
+        record.made[DECISIONS] += 1
         if state.cursor.move_on(indices):
-            state.close_sweep(tape.traces[tape.made[SWEEPS]], draws, tape.made[SWEEPS])
-            tape.made[SWEEPS] += 1
-            if tape.running():  # the first moves may have nothing to do
+            state.close_sweep(record.traces[record.made[SWEEPS]], draws, record.made[SWEEPS])
+            record.made[SWEEPS] += 1
+            if record.running():  # the next sweep's first moves may have nothing to do
                 state.cursor.skip_done_moves()

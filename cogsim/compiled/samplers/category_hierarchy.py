@@ -10,18 +10,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cogsim.compiled.likelihoods.relation_cells import Topics
-from cogsim.compiled.moves.slice_sampling import Hyperparameters, learn
+from cogsim.compiled.likelihoods.topics import Topics
+from cogsim.compiled.moves.slice_sampling import LIKELIHOOD, SliceSampler, resample_hyperparameter
 from cogsim.compiled.moves.split_merge import free_slot
-from cogsim.compiled.priors import crp
-from cogsim.compiled.runtime.decision_record import Cursor, Tape
+from cogsim.compiled.priors import partition
+from cogsim.compiled.priors.crp import CRP, UNCOUNTED
+from cogsim.compiled.runtime.decision_record import Cursor, DecisionRecord
 from cogsim.compiled.runtime.fast_logs import quick_log
-from cogsim.compiled.runtime.jit import hot, inner, kernel, part, with_methods
+from cogsim.compiled.runtime.jit import entry_point, hot, inlined, subroutine, with_methods
 from cogsim.compiled.runtime.linear_algebra import clear, copy
-from cogsim.compiled.runtime.sweep_loop import sweep_on
+from cogsim.compiled.runtime.sweep_loop import COUNT_TRACE, FIRST_HYPERPARAMETER_TRACE, LOG_JOINT_TRACE, sweep_on
 
 RESEAT, COUNT, PLACE, COUNT_ABOVE, LEARN, WEIGH = range(6)
-ETA, OBJECT, CATEGORY, SUPERCLASS, GAMMA, ALPHA = range(6)
+# The terms of the log joint, after the likelihood.
+OBJECT_PRIOR, CATEGORY_PRIOR, SUPERCLASS_PRIOR, ROOT_PRIOR, TREE_PRIOR = range(LIKELIHOOD + 1, LIKELIHOOD + 6)
 LEAST = 1e-100  # of a weight, so that its log and its children's shapes stay finite
 
 
@@ -36,7 +38,12 @@ class Lineage(NamedTuple):
     guests: np.ndarray  # nodes × topics
     tables: np.ndarray
     topics: Topics
-    hyper: Hyperparameters
+    object_prior: CRP  # these four are the Dirichlet processes at each level, with concentrations α₁, α₂, α₃ and γ
+    category_prior: CRP
+    superclass_prior: CRP
+    root_prior: CRP
+    tree_prior: CRP  # of the categories among the superclasses
+    slice_sampler: SliceSampler
     cursor: Cursor
     top: np.ndarray  # one value: this slot is empty, and those above it are not in use
     bags: np.ndarray  # objects × topics
@@ -56,51 +63,55 @@ class Lineage(NamedTuple):
         return bool(self.top[0] + 2 <= len(self.topics.sizes))
 
     @hot
-    def decide(self, move: int, index: int, tape: Tape, rng: np.random.Generator) -> int:
+    def decide(self, move: int, index: int, record: DecisionRecord, rng: np.random.Generator) -> int:
         if move == RESEAT:
-            reseat(self, index, tape, rng)
+            reseat(self, index, record, rng)
         elif move == PLACE:
-            place(self, index, tape, rng)
+            place(self, index, record, rng)
         elif move == LEARN:
-            learn(self, index, move, tape, rng)
+            resample_hyperparameter(self, index, move, record, rng)
         elif move == WEIGH:
             weigh(self, rng)
-            tape.note(move, 0, 0, 0, 0)
+            record.step.move = move
         else:
-            tape.note(move, count_tables(self, move, rng), 0, 0, 0)
+            record.step.move = move
+            record.step.count = count_tables(self, move, rng)
         return 1
 
-    def log_fit_of(self, index: int) -> float:
-        value, count, total = self.hyper.values[index], len(self.parents), 0.0
-        if index == ETA:
+    def log_joint_term(self, term: int) -> float:
+        count, total = len(self.parents), 0.0
+        if term == LIKELIHOOD:
             return self.topics.log_likelihood()
-        if index == ALPHA:
-            return crp.log_partition(self.children[count:-1], value)
-        if index == GAMMA:
-            return crp.log_partition(self.guests[-1], value)
-        if index == OBJECT:
+        if term == TREE_PRIOR:
+            return partition.log_probability(self.tree_prior, self.children[count:-1])
+        if term == ROOT_PRIOR:
+            return partition.log_probability(self.root_prior, self.guests[-1])
+        if term == OBJECT_PRIOR:
             for length in self.lengths:
-                total += crp.log_scale(0, length, value)
-        first = count if index == SUPERCLASS else 0
+                total += self.object_prior.log_count_factor(0, length)
+            for category in range(count):  # a category's guests are its objects' tables
+                total += added(self.guests[category]) * math.log(self.object_prior.weight_of_new_cluster(UNCOUNTED))
+            return total
+        first = count if term == SUPERCLASS_PRIOR else 0
+        prior = self.superclass_prior if term == SUPERCLASS_PRIOR else self.category_prior
         for node in range(first, first + count):
-            guests, tables = added(self.guests[node]), added(self.tables[node])
-            total += guests * math.log(value) if index == OBJECT else crp.log_scale(tables, guests, value)
+            total += prior.log_count_factor(added(self.tables[node]), added(self.guests[node]))
         return total
 
     def close_sweep(self, trace: np.ndarray, draws: tuple[np.ndarray, np.ndarray, np.ndarray], sweep: int) -> None:
         """The trace is the superclasses, the log joint given the weights, the hyperparameters, and the topics."""
-        count, alpha = len(self.parents), self.hyper.values[OBJECT]
+        count, alpha = len(self.parents), self.object_prior.hyperparameters.alpha
         copy(draws[0][sweep], self.assignment)
         copy(draws[1][sweep], self.parents)
         for category in range(count):
             copy(draws[2][sweep, category], self.weights[category])
-            trace[0] += self.children[count + category] > 0
-        trace[1] = self.log_fit_of(ETA) + self.log_fit_of(ALPHA)
+            trace[COUNT_TRACE] += self.children[count + category] > 0
+        trace[LOG_JOINT_TRACE] = self.log_joint_term(LIKELIHOOD) + self.log_joint_term(TREE_PRIOR)
         for item, category in enumerate(self.categories):
-            trace[1] += crp.log_scale(0, self.lengths[item], alpha)
+            trace[LOG_JOINT_TRACE] += self.object_prior.log_count_factor(0, self.lengths[item])
             for k in range(self.top[0]):
-                trace[1] += log_risen(alpha * self.weights[category, k], self.bags[item, k])
-        self.hyper.write_values(trace[2:])
+                trace[LOG_JOINT_TRACE] += log_risen(alpha * self.weights[category, k], self.bags[item, k])
+        self.slice_sampler.write_values(trace[FIRST_HYPERPARAMETER_TRACE:])
         for size in self.topics.sizes:
             trace[-1] += size > 0
 
@@ -110,18 +121,18 @@ class Lineage(NamedTuple):
     def loyalty_of(self, node: int) -> float:
         """Its concentration about the weights above it; 0 for a superclass that has no category."""
         if node < len(self.parents):
-            return float(self.hyper.values[CATEGORY])
-        return float(self.hyper.values[SUPERCLASS] if self.children[node] else 0.0)
+            return float(self.category_prior.hyperparameters.alpha)
+        return float(self.superclass_prior.hyperparameters.alpha if self.children[node] else 0.0)
 
 
-@kernel
+@entry_point
 def advance(
-    state: Lineage, tape: Tape, draws: tuple[np.ndarray, np.ndarray, np.ndarray], rng: np.random.Generator
+    state: Lineage, record: DecisionRecord, draws: tuple[np.ndarray, np.ndarray, np.ndarray], rng: np.random.Generator
 ) -> None:
-    sweep_on(state, tape, draws, rng)
+    sweep_on(state, record, draws, rng)
 
 
-@part
+@subroutine
 def added(counts: np.ndarray) -> int:
     total = 0
     for count in counts:
@@ -129,50 +140,52 @@ def added(counts: np.ndarray) -> int:
     return total
 
 
-@part
+@subroutine
 def log_risen(origin: float, count: int) -> float:
     return math.lgamma(origin + count) - math.lgamma(origin) if count else 0.0
 
 
-@part
+@subroutine
 def log_gamma_draw(shape: float, rng: np.random.Generator) -> float:
     """With a small shape, the draw itself would be 0."""
     return math.log(rng.standard_gamma(shape + 1)) + math.log(1 - rng.random()) / max(shape, LEAST)
 
 
-@inner
-def reseat(state: Lineage, token: int, tape: Tape, rng: np.random.Generator) -> None:
+@inlined
+def reseat(state: Lineage, token: int, record: DecisionRecord, rng: np.random.Generator) -> None:
     """P(topic k | the rest) ∝ (the object's other parts in k + α · its category's weight on k) · p(part | k)."""
     topics, item, old, top, options = state.topics, state.owners[token], state.assignment[token], state.top[0], 0
-    category, alpha = state.categories[item], state.hyper.values[OBJECT]
-    topics.seat(token, old, -1)
+    category, alpha = state.categories[item], state.object_prior.hyperparameters.alpha
+    topics.add_or_remove(token, old, -1)
     state.bags[item, old] -= 1
     if not topics.sizes[old]:
         for node in range(len(state.spare)):
             state.spare[node] += state.weights[node, old]
             state.weights[node, old] = 0.0
-    share = 1 / (state.lengths[item] - 1 + alpha)
+    share = 1 / state.object_prior.total_weight(state.lengths[item] - 1, UNCOUNTED)
     for k in range(top + 1):
         if topics.sizes[k] or k == top:
             pull = state.bags[item, k] + alpha * (state.weights[category, k] if k < top else state.spare[category])
-            tape.offer(options, k, quick_log(pull * share), topics.log_predictive(token, k, False))
+            record.offer(options, k, quick_log(pull * share), topics.log_predictive(token, k, False))
             options += 1
-    tape.ids[options - 1] = free_slot(topics.sizes) if topics.sizes[old] else old
-    new = state.assignment[token] = tape.ids[tape.choose(options, rng)]
+    record.ids[options - 1] = free_slot(topics.sizes) if topics.sizes[old] else old
+    new = state.assignment[token] = record.ids[record.choose(options, rng)]
     if not topics.sizes[new]:
         break_off(state, new, category, rng)
-    topics.seat(token, new, 1)
+    topics.add_or_remove(token, new, 1)
     state.bags[item, new] += 1
     state.top[0] = max(top, new + 1)
-    tape.note(RESEAT, token, old, 0, 0)
+    record.step.move = RESEAT
+    record.step.item = token
+    record.step.previous = old
 
 
-@part
+@subroutine
 def break_off(state: Lineage, k: int, category: int, rng: np.random.Generator) -> None:
     """A new topic's share of each node's spare weight. Those above the token have seen it once."""
     root = len(state.spare) - 1
     for node in range(root, -1, -1):
-        taken, left = 1.0, state.hyper.values[GAMMA]
+        taken, left = 1.0, state.root_prior.hyperparameters.alpha
         if node < root:
             above, loyalty = state.node_above(node), state.loyalty_of(node)
             taken = loyalty * state.weights[above, k] + (node == category or node == state.parents[category])
@@ -182,7 +195,7 @@ def break_off(state: Lineage, k: int, category: int, rng: np.random.Generator) -
         state.spare[node] = max(state.spare[node] / (1 + math.exp(odds)), LEAST)
 
 
-@part
+@subroutine
 def tables_for(guests: int, alpha: float, rng: np.random.Generator) -> int:
     tables = min(guests, 1)
     for seated in range(1, guests):
@@ -190,7 +203,7 @@ def tables_for(guests: int, alpha: float, rng: np.random.Generator) -> int:
     return int(tables)
 
 
-@part
+@subroutine
 def count_tables(state: Lineage, move: int, rng: np.random.Generator) -> int:
     """Those of the objects and the categories, or else of the superclasses. Returns how many the last have."""
     count, total = len(state.parents), 0
@@ -200,7 +213,7 @@ def count_tables(state: Lineage, move: int, rng: np.random.Generator) -> int:
         clear(state.tables)
         for item, category in enumerate(state.categories):
             for k in range(state.top[0]):
-                pull = state.hyper.values[OBJECT] * state.weights[category, k]
+                pull = state.object_prior.hyperparameters.alpha * state.weights[category, k]
                 state.guests[category, k] += tables_for(state.bags[item, k], pull, rng)
     first = 0 if move == COUNT else count
     for node in range(first, first + count):
@@ -213,11 +226,11 @@ def count_tables(state: Lineage, move: int, rng: np.random.Generator) -> int:
     return total
 
 
-@part
-def place(state: Lineage, category: int, tape: Tape, rng: np.random.Generator) -> None:
+@subroutine
+def place(state: Lineage, category: int, record: DecisionRecord, rng: np.random.Generator) -> None:
     """P(superclass | the rest) ∝ its categories, or α, times the chance that its guests order as these tables did."""
     count, old, own, options = len(state.parents), state.parents[category], state.tables[category], 0
-    loyalty, orders = state.hyper.values[SUPERCLASS], added(own)
+    loyalty, orders = state.superclass_prior.hyperparameters.alpha, added(own)
     adopt(state, category, -1)
     fresh = count + free_slot(state.children[count:]) if state.children[old] else old
     for turn in range(count, 2 * count + 1):
@@ -226,15 +239,18 @@ def place(state: Lineage, category: int, tape: Tape, rng: np.random.Generator) -
             log_fit = -log_risen(loyalty + added(state.guests[node]), orders)
             for k in range(state.top[0]):
                 log_fit += log_risen(loyalty * state.weights[-1, k] + state.guests[node, k], own[k])
-            log_prior = crp.log_seat(state.children[node], count - 1, state.hyper.values[ALPHA])
-            tape.offer(options, node - count, log_prior, log_fit)
+            log_prior = partition.log_predictive(state.tree_prior, state.children[node], count - 1, UNCOUNTED)
+            record.offer(options, node - count, log_prior, log_fit)
             options += 1
-    state.parents[category] = count + tape.ids[tape.choose(options, rng)]
+    state.parents[category] = count + record.ids[record.choose(options, rng)]
     adopt(state, category, 1)
-    tape.note(PLACE, category, old - count, orders, 0)
+    record.step.move = PLACE
+    record.step.item = category
+    record.step.previous = old - count
+    record.step.count = orders
 
 
-@part
+@subroutine
 def adopt(state: Lineage, category: int, sign: int) -> None:
     parent = state.parents[category]
     state.children[parent] += sign
@@ -242,7 +258,7 @@ def adopt(state: Lineage, category: int, sign: int) -> None:
         state.guests[parent, k] += sign * state.tables[category, k]
 
 
-@part
+@subroutine
 def weigh(state: Lineage, rng: np.random.Generator) -> None:
     """From the root down, each node's weights are Dirichlet: its guests, plus its share of those above."""
     root = len(state.spare) - 1
@@ -250,7 +266,7 @@ def weigh(state: Lineage, rng: np.random.Generator) -> None:
         above, own, total = state.node_above(node), state.weights[node], 0.0
         loyalty = state.loyalty_of(node) if node < root else 0.0
         highest = spare = log_gamma_draw(
-            loyalty * state.spare[above] if node < root else state.hyper.values[GAMMA], rng
+            loyalty * state.spare[above] if node < root else state.root_prior.hyperparameters.alpha, rng
         )
         for k in range(state.top[0]):
             if state.topics.sizes[k]:

@@ -9,99 +9,23 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cogsim.compiled.likelihoods.clusters import Clusters
-from cogsim.compiled.likelihoods.dirichlet_categorical import Categorical
-from cogsim.compiled.likelihoods.normal_inv_chi_squared import Diagonal
-from cogsim.compiled.moves.slice_sampling import Hyperparameters, learn
-from cogsim.compiled.moves.split_merge import AT_RANDOM, deal, free_slot, list_members
-from cogsim.compiled.priors import crp
-from cogsim.compiled.runtime.decision_record import WITHIN, Cursor, Tape, shuffle
+from cogsim.compiled.likelihoods.clusters import Clusters, ColumnSubsets
+from cogsim.compiled.moves.slice_sampling import LIKELIHOOD, SliceSampler, resample_hyperparameter
+from cogsim.compiled.moves.split_merge import AT_RANDOM, allocate_item, free_slot, list_members, record_proposal
+from cogsim.compiled.priors import partition
+from cogsim.compiled.priors.partition import ExchangeablePrior, count_clusters
+from cogsim.compiled.runtime.decision_record import Cursor, DecisionRecord, shuffle
 from cogsim.compiled.runtime.fast_logs import log_add, quick_log
-from cogsim.compiled.runtime.jit import hot, kernel, part, with_methods
+from cogsim.compiled.runtime.jit import entry_point, hot, subroutine, with_methods
 from cogsim.compiled.runtime.linear_algebra import clear, copy
-from cogsim.compiled.runtime.sweep_loop import sweep_on
+from cogsim.compiled.runtime.sweep_loop import COUNT_TRACE, FIRST_HYPERPARAMETER_TRACE, LOG_JOINT_TRACE, sweep_on
 from cogsim.compiled.samplers import mixture_gibbs
-from cogsim.compiled.samplers.mixture_gibbs import ALPHA, RESEAT, SPLIT_MERGE, Restaurant
+from cogsim.compiled.samplers.mixture_gibbs import REASSIGN, SPLIT_MERGE, MixtureState
 
 MOVE_COLUMN, REGROUP, LEARN = range(2, 5)  # after the mixture's two moves
-ALPHA_VIEWS = ALPHA + 1
+ROW_PRIOR, COLUMN_PRIOR = LIKELIHOOD + 1, LIKELIHOOD + 2  # the other terms of the log joint
 NO_VIEW = -1
 AFRESH = 0.25  # the share of proposals for views that seat both sides, which costs five times as much
-
-
-@with_methods
-class Bench(NamedTuple):
-    """The data by column, and room for the statistics of any set of columns."""
-
-    whole: Clusters  # of all columns; its arrays are the room
-    discrete_at: np.ndarray  # each column's place among the categorical ones, or -1
-    continuous_at: np.ndarray
-    first_level: np.ndarray  # of each categorical column, and one more
-    codes: np.ndarray  # columns × items: the level or, if missing, the number of levels
-    x: np.ndarray  # columns × items
-    mu0: np.ndarray
-    sigma0: np.ndarray
-    log_units: np.ndarray  # of each continuous column
-
-    def laid_out(self, columns: np.ndarray) -> Clusters:
-        """Clusters over just these columns. Their statistics are yet to be built."""
-        whole, levels, discrete, continuous = self.whole, 0, 0, 0
-        for column in columns:
-            continuous += self.continuous_at[column] >= 0
-            at = self.discrete_at[column]
-            if at >= 0:
-                discrete, levels = discrete + 1, levels + self.first_level[at + 1] - self.first_level[at]
-        room, spare, items, slots = whole.discrete, whole.separate, len(whole.log_unit), len(whole.sizes)
-        categorical = Categorical(
-            corner(room.codes, items, discrete)[0],
-            room.blank[:discrete],
-            room.mass[: levels + discrete],
-            corner(room.tallies, slots, levels + discrete)[0],
-            corner(room.weights, slots, levels + discrete)[0],
-            room.log_seen,
-            room.risings,
-        )
-        diagonal = Diagonal(
-            corner(spare.x, items, continuous)[0],
-            spare.mu0[:continuous],
-            spare.sigma0[:continuous],
-            corner(spare.columns, slots, continuous)[0],
-            spare.gaps,
-            spare.constant,
-            spare.t_constants,
-        )
-        return Clusters(whole.prior, whole.log_unit, whole.sizes, categorical, diagonal, whole.joint)
-
-    def load(self, columns: np.ndarray) -> Clusters:
-        """The same, with their cells copied in."""
-        clusters, first, place, other = self.laid_out(columns), 0, 0, 0
-        categorical, diagonal = clusters.discrete, clusters.separate
-        clear(clusters.log_unit)
-        for column in columns:
-            at = self.discrete_at[column]
-            if at >= 0:
-                levels = self.first_level[at + 1] - self.first_level[at]
-                blank = len(categorical.mass) - len(categorical.blank) + place
-                categorical.blank[place], categorical.mass[blank] = blank, levels
-                for level in range(levels):
-                    categorical.mass[first + level] = 1.0
-                for item, code in enumerate(self.codes[at]):
-                    categorical.codes[item, place] = first + code if code < levels else blank
-                first, place = first + levels, place + 1
-            at = self.continuous_at[column]
-            if at >= 0:
-                diagonal.mu0[other], diagonal.sigma0[other] = self.mu0[at], self.sigma0[at]
-                for item, x in enumerate(self.x[at]):
-                    diagonal.x[item, other] = x
-                    clusters.log_unit[item] += 0.0 if math.isnan(x) else self.log_units[at]
-                other += 1
-        return clusters
-
-
-@part
-def corner(room: np.ndarray, rows: int, columns: int) -> tuple[np.ndarray]:
-    """The start of the room, as a matrix. With no reference counts, numba returns a view only inside a tuple."""
-    return (room.reshape(room.size)[: rows * columns].reshape(rows, columns),)
 
 
 @with_methods
@@ -109,14 +33,17 @@ class Crossed(NamedTuple):
     views: np.ndarray  # of each column; a view's slot is its id
     partitions: np.ndarray  # views × items; 0 where a view is not in use
     widths: np.ndarray  # the number of columns in each view
-    bench: Bench
-    hyper: Hyperparameters
+    row_prior: ExchangeablePrior  # of the partition of the rows, in each view
+    column_prior: ExchangeablePrior  # of the partition of the columns into views
+    table: ColumnSubsets
+    slice_sampler: SliceSampler
     cursor: Cursor
     proposals: int  # to split or merge clusters, in each view
     loaded: np.ndarray  # one value: the view whose restaurant is on the bench
     affinity: np.ndarray  # columns × columns: guides the deal of a view's columns, and nothing else
-    top: np.ndarray  # these four are the restaurant's
-    log_seats: np.ndarray
+    top: np.ndarray  # these five are those of MixtureState
+    log_priors: np.ndarray
+    cached_for: np.ndarray
     members: np.ndarray
     sides: np.ndarray
     listed: np.ndarray  # scratch from here on: three lists of columns
@@ -130,7 +57,7 @@ class Crossed(NamedTuple):
         views = 0
         for width in self.widths:
             views += width > 0
-        self.cursor.plan[RESEAT] = views * self.partitions.shape[1]
+        self.cursor.plan[REASSIGN] = views * self.partitions.shape[1]
         self.cursor.plan[SPLIT_MERGE] = views * self.proposals
 
     @hot
@@ -139,17 +66,17 @@ class Crossed(NamedTuple):
         return not self.widths[-1]
 
     @hot
-    def decide(self, move: int, index: int, tape: Tape, rng: np.random.Generator) -> int:
+    def decide(self, move: int, index: int, record: DecisionRecord, rng: np.random.Generator) -> int:
         if move <= SPLIT_MERGE:
-            within_view(self, move, index, tape, rng)
+            within_view(self, move, index, record, rng)
             return 1
         self.loaded[0] = NO_VIEW
         if move == MOVE_COLUMN:
-            move_column(self, index, tape, rng)
+            move_column(self, index, record, rng)
         elif move == REGROUP:
-            split_or_merge_views(self, tape, rng)
+            split_or_merge_views(self, record, rng)
         else:
-            learn(self, index, move, tape, rng)
+            resample_hyperparameter(self, index, move, record, rng)
         return 1
 
     def list_columns(self, view: int) -> int:
@@ -161,19 +88,19 @@ class Crossed(NamedTuple):
                 count += 1
         return count
 
-    def log_fit_of(self, index: int) -> float:
-        if index == ALPHA_VIEWS:
-            return crp.log_partition(self.widths, self.hyper.values[ALPHA_VIEWS])
-        total, sizes = 0.0, self.bench.whole.sizes
+    def log_joint_term(self, term: int) -> float:
+        if term == COLUMN_PRIOR:
+            return partition.log_probability(self.column_prior, self.widths)
+        total, sizes = 0.0, self.table.memory.sizes
         for view in range(len(self.widths)):
-            if self.widths[view] and index == ALPHA:
+            if self.widths[view] and term == ROW_PRIOR:
                 clear(sizes)
                 for k in self.partitions[view]:
                     sizes[k] += 1
-                total += crp.log_partition(sizes, self.hyper.values[ALPHA])
+                total += partition.log_probability(self.row_prior, sizes)
             elif self.widths[view]:
-                clusters = self.bench.load(self.listed[0][: self.list_columns(view)])
-                total += log_cells(clusters, self.partitions[view]) + log_jacobian(clusters)
+                clusters = self.table.load(self.listed[0][: self.list_columns(view)])
+                total += clusters.log_likelihood_of(self.partitions[view]) + clusters.log_jacobian()
         return total
 
     def close_sweep(self, trace: np.ndarray, draws: tuple[np.ndarray, np.ndarray], sweep: int) -> None:
@@ -184,97 +111,82 @@ class Crossed(NamedTuple):
         for view in range(len(self.widths)):
             if self.widths[view]:
                 copy(draws[1][sweep, view], self.partitions[view])
-                trace[0] += 1
-        for index in range(ALPHA - 1, ALPHA_VIEWS + 1):  # the cells, the rows' partitions and the columns'
-            trace[1] += self.log_fit_of(index)
-        self.hyper.write_values(trace[2:])
+                trace[COUNT_TRACE] += 1
+        for term in range(LIKELIHOOD, COLUMN_PRIOR + 1):
+            trace[LOG_JOINT_TRACE] += self.log_joint_term(term)
+        self.slice_sampler.write_values(trace[FIRST_HYPERPARAMETER_TRACE:])
 
 
-@kernel
-def advance(state: Crossed, tape: Tape, draws: tuple[np.ndarray, np.ndarray], rng: np.random.Generator) -> None:
-    sweep_on(state, tape, draws, rng)
+@entry_point
+def advance(
+    state: Crossed, record: DecisionRecord, draws: tuple[np.ndarray, np.ndarray], rng: np.random.Generator
+) -> None:
+    sweep_on(state, record, draws, rng)
 
 
-@part
-def within_view(state: Crossed, move: int, index: int, tape: Tape, rng: np.random.Generator) -> None:
+@subroutine
+def within_view(state: Crossed, move: int, index: int, record: DecisionRecord, rng: np.random.Generator) -> None:
     """One of the mixture's moves. Laying out a view costs more than a reseating, so those that follow go with it."""
-    each = state.partitions.shape[1] if move == RESEAT else state.proposals
+    each = state.partitions.shape[1] if move == REASSIGN else state.proposals
     view, passed = -1, -1
     while passed < index // each:
         view += 1
         passed += state.widths[view] > 0
     columns, fresh = state.listed[0][: state.list_columns(view)], state.loaded[0] != view
-    clusters = state.bench.load(columns) if fresh else state.bench.laid_out(columns)
-    restaurant = Restaurant(
-        state.partitions[view], clusters, state.hyper, state.cursor, state.top, state.log_seats, state.members,
+    clusters = state.table.load(columns) if fresh else state.table.clusters_for(columns)
+    restaurant = MixtureState(
+        state.partitions[view],
+        state.row_prior,
+        clusters,
+        state.slice_sampler,
+        state.cursor,
+        state.top,
+        state.log_priors,
+        state.cached_for,
+        state.members,
         state.sides,
-    )  # fmt: skip
+    )
     if fresh:
         mixture_gibbs.rebuild(restaurant)
-    state.loaded[0], tape.last[WITHIN] = view, view
+    state.loaded[0], record.step.within = view, view
     if move == SPLIT_MERGE:
-        mixture_gibbs.split_or_merge(restaurant, tape, rng)
+        mixture_gibbs.split_or_merge(restaurant, record, rng)
         return
     for item in range(index % each, each):
-        mixture_gibbs.reseat(restaurant, item, tape, rng)
-        if item == each - 1 or tape.is_last():
+        mixture_gibbs.reassign(restaurant, item, record, rng)
+        if item == each - 1 or record.is_last():
             break
-        tape.count_in(1, state.cursor)
+        record.count_in(1, state.cursor)
 
 
-@part
-def log_cells(clusters: Clusters, partition: np.ndarray) -> float:
-    """log p(the cells on the bench | the partition), in standardised units."""
-    top, total = 0, 0.0
-    for item in range(len(partition)):
-        top = max(top, partition[item] + 1)
-    for k in range(top):
-        clusters.vacate(k)
-    if len(clusters.discrete.mass):
-        clusters.discrete.tally_all(partition, top)
-    if len(clusters.separate.mu0):
-        for item, k in enumerate(partition):
-            clusters.separate.tally(item, k, 1)
-    for k in range(top):
-        total += clusters.log_marginal(k)
-    return total
-
-
-@part
-def log_jacobian(clusters: Clusters) -> float:
-    total = 0.0
-    if len(clusters.separate.mu0):
-        for log_unit in clusters.log_unit:
-            total += log_unit
-    return total
-
-
-@part
-def move_column(state: Crossed, column: int, tape: Tape, rng: np.random.Generator) -> None:
+@subroutine
+def move_column(state: Crossed, column: int, record: DecisionRecord, rng: np.random.Generator) -> None:
     """Neal's algorithm 8: a new view's partition is drawn from the prior, or is the column's own if it was alone."""
     old, widths, options = state.views[column], state.widths, 0
     widths[old] -= 1
     fresh = free_slot(widths) if widths[old] else old
     if fresh != old:
-        crp.seat_at_random(state.partitions[fresh], state.hyper.values[ALPHA], rng)
+        state.row_prior.draw(state.partitions[fresh], rng)
     state.listed[0, 0] = column
-    clusters = state.bench.load(state.listed[0][:1])
-    log_unit = log_jacobian(clusters)
+    clusters = state.table.load(state.listed[0][:1])
+    log_unit, in_use = clusters.log_jacobian(), count_clusters(widths)
     for slot in range(len(widths) + 1):
         view = slot if slot < len(widths) else fresh
         if widths[view] or slot == len(widths):
-            log_prior = crp.log_seat(widths[view], len(state.views) - 1, state.hyper.values[ALPHA_VIEWS])
-            tape.offer(options, view, log_prior, log_cells(clusters, state.partitions[view]) + log_unit)
+            log_prior = partition.log_predictive(state.column_prior, widths[view], len(state.views) - 1, in_use)
+            record.offer(options, view, log_prior, clusters.log_likelihood_of(state.partitions[view]) + log_unit)
             options += 1
-    new = state.views[column] = tape.ids[tape.choose(options, rng)]
+    new = state.views[column] = record.ids[record.choose(options, rng)]
     widths[new] += 1
     if new != fresh:
         clear(state.partitions[fresh])
-    tape.note(MOVE_COLUMN, column, old, 0, 0)
+    record.step.move = MOVE_COLUMN
+    record.step.item = column
+    record.step.previous = old
 
 
-@part
-def split_or_merge_views(state: Crossed, tape: Tape, rng: np.random.Generator) -> None:
+@subroutine
+def split_or_merge_views(state: Crossed, record: DecisionRecord, rng: np.random.Generator) -> None:
     """Columns are dealt by their affinity, and a proposed view seats the rows in turn, in one random order.
 
     Usually the left side keeps its partition. Sometimes it is seated afresh too, which alone can part a view
@@ -289,7 +201,7 @@ def split_or_merge_views(state: Crossed, tape: Tape, rng: np.random.Generator) -
     for column in members[2:count]:
         log_odds = math.log(pull(state.affinity[column], state.listed[2][:right]))
         log_odds -= math.log(pull(state.affinity[column], state.listed[1][:left]))
-        side, log_chance = deal(log_odds, AT_RANDOM if splitting else int(views[column] == second), rng)
+        side, log_chance = allocate_item(log_odds, AT_RANDOM if splitting else int(views[column] == second), rng)
         state.listed[1 + side, right if side else left] = column
         left, right, log_deal = left + 1 - side, right + side, log_deal + log_chance
     for item in range(items):
@@ -298,18 +210,19 @@ def split_or_merge_views(state: Crossed, tape: Tape, rng: np.random.Generator) -
     afresh, log_fit = rng.random() < AFRESH, 0.0  # of two views against one
     for which in range(0 if afresh else 2, 3):  # both together, the left and the right
         clusters, given = (
-            state.bench.load(state.listed[which][: (count, left, right)[which]]),
+            state.table.load(state.listed[which][: (count, left, right)[which]]),
             (which == 0) == splitting,
         )
-        partition = state.partitions[second if which == 2 else first] if given else state.trial[which // 2]
-        log_evidence = seat_in_turn(state, clusters, partition, given, rng)
+        assignment = state.partitions[second if which == 2 else first] if given else state.trial[which // 2]
+        log_evidence = seat_in_turn(state, clusters, assignment, given, rng)
         log_fit += log_evidence if which else -log_evidence
         if not afresh:
-            log_fit -= log_cells(clusters, state.partitions[first]) + log_jacobian(clusters)
+            log_fit -= clusters.log_likelihood_of(state.partitions[first]) + clusters.log_jacobian()
     sign, other = (1.0, free_slot(state.widths)) if splitting else (-1.0, second)
-    tape.note(REGROUP, members[0], members[1], first, other if splitting else -1 - other)
-    log_prior = crp.log_split(left, right, state.hyper.values[ALPHA_VIEWS])
-    if tape.accept(sign * log_prior, sign * log_fit, -sign * log_deal, rng):
+    record_proposal(record, REGROUP, members, splitting, first, other)
+    views_if_merged = count_clusters(state.widths) - (0 if splitting else 1)
+    log_prior = state.column_prior.log_split_odds(left, right, views_if_merged)
+    if record.accept(sign * log_prior, sign * log_fit, -sign * log_deal, rng):
         for column in state.listed[2][:right]:
             views[column] = other if splitting else first
         if afresh:
@@ -320,7 +233,7 @@ def split_or_merge_views(state: Crossed, tape: Tape, rng: np.random.Generator) -
         state.fill_caches()
 
 
-@part
+@subroutine
 def pull(affinity: np.ndarray, columns: np.ndarray) -> float:
     total = 0.0
     for column in columns:
@@ -328,62 +241,68 @@ def pull(affinity: np.ndarray, columns: np.ndarray) -> float:
     return total
 
 
-@part
+@subroutine
 def seat_in_turn(
-    state: Crossed, clusters: Clusters, partition: np.ndarray, given: bool, rng: np.random.Generator
+    state: Crossed, clusters: Clusters, assignment: np.ndarray, given: bool, rng: np.random.Generator
 ) -> float:
     """The log of prior × fit ÷ the chance of seating the rows just so, which estimates the columns' evidence.
 
     The seats are drawn into `partition`, unless they are `given` there.
     """
-    alpha, chances, slots, opened, total = state.hyper.values[ALPHA], state.chances, state.sides, 0, 0.0
+    prior, chances, slots, opened, total = state.row_prior, state.chances, state.sides, 0, 0.0
     for k in range(len(slots)):
         slots[k] = NO_VIEW  # for each given cluster, its slot here
-    clear(clusters.separate.t_constants)
-    clusters.renew(0, 1)
+    clusters.forget_cached_terms()
+    clusters.reset_to_prior(0, 1)
     for seated, item in enumerate(state.members):
         log_sum = -math.inf
         for k in range(opened + 1):
-            chances[k] = quick_log(clusters.sizes[k] if k < opened else alpha) + clusters.log_predictive(item, k, False)
+            weight = (
+                prior.weight_of_old_cluster(clusters.sizes[k]) if k < opened else prior.weight_of_new_cluster(opened)
+            )
+            chances[k] = quick_log(weight) + clusters.log_predictive(item, k, False)
             log_sum = log_add(log_sum, chances[k])
-        total += log_sum - quick_log(seated + alpha)
+        total += log_sum - quick_log(prior.total_weight(seated, opened))
         if given:
-            if slots[partition[item]] == NO_VIEW:
-                slots[partition[item]] = opened
-            k = slots[partition[item]]
+            if slots[assignment[item]] == NO_VIEW:
+                slots[assignment[item]] = opened
+            k = slots[assignment[item]]
         else:
             k, mark = 0, rng.random() - math.exp(chances[0] - log_sum)
             while k < opened and mark >= 0:
                 k += 1
                 mark -= math.exp(chances[k] - log_sum)
-            partition[item] = k
-        clusters.admit(item, k)
+            assignment[item] = k
+        clusters.add_item(item, k)
         if k == opened:
             opened += 1
-            clusters.renew(opened, 1)
+            clusters.reset_to_prior(opened, 1)
     return total
 
 
-@kernel
+@entry_point
 def predict(state: Crossed, views: np.ndarray, partitions: np.ndarray, values: np.ndarray, out: np.ndarray) -> None:
     """Add to out[draw] the log chance of each further row on the bench, which is a product over views."""
     for draw in range(len(views)):
-        copy(state.hyper.values, values[draw])
+        copy(state.slice_sampler.values, values[draw])
         copy(state.views, views[draw])
         for view in range(partitions.shape[1]):
             predict_within(state, view, partitions[draw, view], out[draw])
 
 
-@part
-def predict_within(state: Crossed, view: int, partition: np.ndarray, out: np.ndarray) -> None:
+@subroutine
+def predict_within(state: Crossed, view: int, assignment: np.ndarray, out: np.ndarray) -> None:
     width = state.list_columns(view)
     if width:
-        clusters = state.bench.load(state.listed[0][:width])
-        top = clusters.rebuild(partition)
+        clusters = state.table.load(state.listed[0][:width])
+        top = clusters.rebuild(assignment)
+        in_use = count_clusters(clusters.sizes[:top])
         for query in range(len(out)):
             log_chance = -math.inf
             for k in range(top + 1):
                 if clusters.sizes[k] or k == top:
-                    log_seat = crp.log_seat(clusters.sizes[k], len(partition), state.hyper.values[ALPHA])
-                    log_chance = log_add(log_chance, log_seat + clusters.log_fit(len(partition) + query, k))
+                    log_seat = partition.log_predictive(state.row_prior, clusters.sizes[k], len(assignment), in_use)
+                    log_chance = log_add(
+                        log_chance, log_seat + clusters.log_predictive_of_observed(len(assignment) + query, k)
+                    )
             out[query] += log_chance

@@ -8,23 +8,31 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cogsim.compiled.moves.slice_sampling import Hyperparameters, learn
+from cogsim.compiled.moves.slice_sampling import LIKELIHOOD, SliceSampler, resample_hyperparameter
 from cogsim.compiled.priors.feature_priors import Sharing
-from cogsim.compiled.priors.ibp import ALPHA, CELL, LEARN, MARKS, RECOMBINE, REVISE, ROWS, Ownership
-from cogsim.compiled.runtime.decision_record import INDEX, Cursor, Tape, below, shuffle
-from cogsim.compiled.runtime.jit import hot, inner, kernel, part, with_methods
+from cogsim.compiled.priors.ibp import CELL, LEARN, MARKS, RECOMBINE, REVISE, ROWS, Ownership
+from cogsim.compiled.runtime.decision_record import INDEX, Cursor, DecisionRecord, random_index, shuffle
+from cogsim.compiled.runtime.jit import entry_point, hot, inlined, subroutine, with_methods
 from cogsim.compiled.runtime.linear_algebra import copy
-from cogsim.compiled.runtime.sweep_loop import NO_ROOM, sweep_on
+from cogsim.compiled.runtime.sweep_loop import (
+    COUNT_TRACE,
+    FIRST_HYPERPARAMETER_TRACE,
+    LOG_JOINT_TRACE,
+    NO_ROOM,
+    sweep_on,
+)
 
 CLOSED = -1
+FEATURE_PRIOR = LIKELIHOOD + 1  # the other term of the log joint
 
 
 @with_methods
 class Buffet(NamedTuple):
     own: Ownership
+    prior: np.record  # alpha: the expected number of features of an item
     sharing: Sharing
     likelihood: Any
-    hyper: Hyperparameters
+    slice_sampler: SliceSampler
     cursor: Cursor
     has_marks: bool  # to redraw
     order: np.ndarray  # the features that the open row has yet to decide on, the next one last
@@ -33,9 +41,9 @@ class Buffet(NamedTuple):
     slots: np.ndarray  # scratch from here on
     items: np.ndarray
 
-    def log_fit_of(self, index: int) -> float:
-        if index == ALPHA:
-            return self.sharing.log_ownership(self.own, self.slots, self.hyper.values[ALPHA])
+    def log_joint_term(self, term: int) -> float:
+        if term == FEATURE_PRIOR:
+            return self.sharing.log_ownership(self.own, self.slots, self.prior.alpha)
         return float(self.likelihood.log_marks(self.own) + self.likelihood.log_data(self.own))
 
     def fill_caches(self) -> None:
@@ -47,44 +55,46 @@ class Buffet(NamedTuple):
         return bool(self.own.top[0] < len(self.own.owners))
 
     @hot
-    def decide(self, move: int, index: int, tape: Tape, rng: np.random.Generator) -> int:
+    def decide(self, move: int, index: int, record: DecisionRecord, rng: np.random.Generator) -> int:
         own, likelihood = self.own, self.likelihood
         if move == ROWS:
             if self.pending[0] == CLOSED:
                 open_row(self, index, rng)
             if self.pending[0]:
-                decide_cell(self, index, tape, rng)
+                decide_cell(self, index, record, rng)
                 return 0
             self.items[0] = index
-            if not likelihood.end_row(self, self.items[:1], tape, rng):
+            if not likelihood.end_row(self, self.items[:1], record, rng):
                 return NO_ROOM
             self.pending[0] = CLOSED
             self.cursor.plan[MARKS] = own.in_use(self.slots) if self.has_marks else 0
         elif move == MARKS:  # of a feature drawn at random, again to avoid order of birth
-            k = self.slots[below(own.in_use(self.slots), rng)]
-            tape.note(MARKS, k, own.owners[k], 0, 0)
-            likelihood.redraw(own, k, tape, rng)
+            k = self.slots[random_index(own.in_use(self.slots), rng)]
+            record.step.move = MARKS
+            record.step.feature = k
+            record.step.count = own.owners[k]
+            likelihood.redraw(own, k, record, rng)
         elif move == RECOMBINE:
-            likelihood.rearrange(self, tape, rng)
+            likelihood.rearrange(self, record, rng)
         elif move == LEARN:
-            learn(self, index, move, tape, rng)
+            resample_hyperparameter(self, index, move, record, rng)
         elif move == REVISE:
-            likelihood.revise(self, index, tape, rng)
+            likelihood.revise(self, index, record, rng)
         else:
-            self.sharing.reseat(own, index, self.hyper.values[ALPHA], tape, rng)
+            self.sharing.reseat(own, index, self.prior.alpha, record, rng)
         return 1
 
     def close_sweep(self, trace: np.ndarray, draws: tuple[Any, ...], sweep: int) -> None:
         rebuild(self)
-        record(self, trace, draws, sweep)
+        record_sweep(self, trace, draws, sweep)
 
 
-@kernel
-def advance(state: Buffet, tape: Tape, draws: tuple[Any, ...], rng: np.random.Generator) -> None:
-    sweep_on(state, tape, draws, rng)
+@entry_point
+def advance(state: Buffet, record: DecisionRecord, draws: tuple[Any, ...], rng: np.random.Generator) -> None:
+    sweep_on(state, record, draws, rng)
 
 
-@part
+@subroutine
 def rebuild(state: Buffet) -> None:
     state.own.recount()
     state.likelihood.start_over(state.own)
@@ -94,15 +104,15 @@ def rebuild(state: Buffet) -> None:
     state.built[0] = True
 
 
-@part
-def record(state: Buffet, trace: np.ndarray, draws: tuple[Any, ...], sweep: int) -> None:
+@subroutine
+def record_sweep(state: Buffet, trace: np.ndarray, draws: tuple[Any, ...], sweep: int) -> None:
     """The trace is the number of features, the log joint, then the hyperparameters."""
     own, (ownership, assignment, marks) = state.own, draws
-    trace[0] = own.in_use(state.slots)
-    trace[1] = state.sharing.log_grouping()
-    for index in range(2):
-        trace[1] += state.log_fit_of(index)
-    state.hyper.write_values(trace[2:])
+    trace[COUNT_TRACE] = own.in_use(state.slots)
+    trace[LOG_JOINT_TRACE] = state.sharing.log_grouping()
+    for term in (FEATURE_PRIOR, LIKELIHOOD):
+        trace[LOG_JOINT_TRACE] += state.log_joint_term(term)
+    state.slice_sampler.write_values(trace[FIRST_HYPERPARAMETER_TRACE:])
     for item in range(len(own.z)):
         for k in range(own.top[0]):
             ownership[sweep, item, k] = own.z[item, k]
@@ -110,7 +120,7 @@ def record(state: Buffet, trace: np.ndarray, draws: tuple[Any, ...], sweep: int)
     state.likelihood.copy_marks(marks, sweep)
 
 
-@inner
+@inlined
 def open_row(state: Buffet, item: int, rng: np.random.Generator) -> None:
     """The features that others own are visited in random order: their order of birth would bias the chain."""
     own, shared = state.own, 0
@@ -123,8 +133,8 @@ def open_row(state: Buffet, item: int, rng: np.random.Generator) -> None:
     state.likelihood.open_row(own, item)
 
 
-@inner
-def decide_cell(state: Buffet, item: int, tape: Tape, rng: np.random.Generator) -> None:
+@inlined
+def decide_cell(state: Buffet, item: int, record: DecisionRecord, rng: np.random.Generator) -> None:
     """P(zᵢₖ = 1 | the rest) ∝ (mₖ / N) · p(xᵢ | …) under the plain prior, where mₖ counts the other owners."""
     own, singles = state.own, 0
     for k in range(own.top[0]):
@@ -134,6 +144,10 @@ def decide_cell(state: Buffet, item: int, tape: Tape, rng: np.random.Generator) 
     owned, share = 1 if own.z[item, k] else 0, state.sharing.share(own, item, k)
     for option in range(2):
         log_fit = state.likelihood.log_row(own, item, k, float(option - owned), singles)
-        tape.offer(option, k, math.log(share if option else 1 - share), log_fit)
-    tape.note(CELL, item, k, owned, own.owners[k] - owned)
-    state.likelihood.set_cell(own, item, k, float(tape.choose(2, rng) - owned), rng)
+        record.offer(option, k, math.log(share if option else 1 - share), log_fit)
+    record.step.move = CELL
+    record.step.item = item
+    record.step.feature = k
+    record.step.previous = owned
+    record.step.count = own.owners[k] - owned
+    state.likelihood.set_cell(own, item, k, float(record.choose(2, rng) - owned), rng)

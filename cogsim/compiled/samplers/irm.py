@@ -9,16 +9,17 @@ from typing import NamedTuple
 import numpy as np
 
 from cogsim.compiled.likelihoods.relation_cells import Pooled
-from cogsim.compiled.moves.slice_sampling import Hyperparameters, learn
-from cogsim.compiled.moves.split_merge import NOWHERE, free_slot, regroup
-from cogsim.compiled.priors import crp
-from cogsim.compiled.runtime.decision_record import WITHIN, Cursor, Tape
-from cogsim.compiled.runtime.jit import hot, kernel, part, with_methods
+from cogsim.compiled.moves import split_merge
+from cogsim.compiled.moves.slice_sampling import SliceSampler, resample_hyperparameter
+from cogsim.compiled.moves.split_merge import NO_CLUSTER, free_slot
+from cogsim.compiled.priors import partition
+from cogsim.compiled.priors.partition import ExchangeablePrior, count_clusters
+from cogsim.compiled.runtime.decision_record import Cursor, DecisionRecord
+from cogsim.compiled.runtime.jit import entry_point, hot, subroutine, with_methods
 from cogsim.compiled.runtime.linear_algebra import copy
-from cogsim.compiled.runtime.sweep_loop import sweep_on
-from cogsim.compiled.samplers.mixture_gibbs import RESEAT, SPLIT_MERGE
+from cogsim.compiled.runtime.sweep_loop import COUNT_TRACE, FIRST_HYPERPARAMETER_TRACE, LOG_JOINT_TRACE, sweep_on
+from cogsim.compiled.samplers.mixture_gibbs import PARTITION_PRIOR, REASSIGN, SPLIT_MERGE
 
-BETA, SHAPE, ALPHA = range(3)
 AWAY, IN_HAND = -2, -1  # in place of a cluster. The cells of an entity that is away count for nothing
 CELL_BITS = 25  # one integer holds a number of cells in these, and their sum above them
 KIND, COUNT = range(2)
@@ -147,7 +148,9 @@ class Blocks(NamedTuple):
 @with_methods
 class Relational(NamedTuple):
     blocks: Blocks
-    hyper: Hyperparameters
+    prior: ExchangeablePrior  # of the partition of each type
+    hyperparameters: np.record  # of the likelihood: beta and shape_parameter
+    slice_sampler: SliceSampler
     cursor: Cursor
     built: np.ndarray  # one value. The pools are whole numbers, so they are never rebuilt
     divisible: np.ndarray  # the types that have two entities or more
@@ -158,7 +161,7 @@ class Relational(NamedTuple):
 
     def fill_caches(self) -> None:
         blocks, bounds = self.blocks, self.blocks.relations.first_entity
-        blocks.likelihood.use_prior(self.hyper.values[BETA], self.hyper.values[SHAPE])
+        blocks.likelihood.use_prior(self.hyperparameters.beta, self.hyperparameters.shape_parameter)
         if not self.built[0]:
             for entity in range(len(self.before)):
                 self.before[entity], blocks.assignment[entity] = blocks.assignment[entity], AWAY
@@ -176,58 +179,62 @@ class Relational(NamedTuple):
         return not taken
 
     @hot
-    def decide(self, move: int, index: int, tape: Tape, rng: np.random.Generator) -> int:
-        if move == RESEAT:
-            reseat(self.blocks, index, self.hyper.values[ALPHA], tape, rng)
+    def decide(self, move: int, index: int, record: DecisionRecord, rng: np.random.Generator) -> int:
+        if move == REASSIGN:
+            reseat(self.blocks, index, self.prior, record, rng)
         elif move == SPLIT_MERGE:
-            self.split_or_merge(self.divisible[index % len(self.divisible)], tape, rng)
+            self.split_or_merge(self.divisible[index % len(self.divisible)], record, rng)
         else:
-            learn(self, index, move, tape, rng)
+            resample_hyperparameter(self, index, move, record, rng)
         return 1
 
-    def split_or_merge(self, kind: int, tape: Tape, rng: np.random.Generator) -> None:
+    def split_or_merge(self, kind: int, record: DecisionRecord, rng: np.random.Generator) -> None:
         start, end = self.blocks.relations.first_entity[kind], self.blocks.relations.first_entity[kind + 1]
-        self.held[KIND] = tape.last[WITHIN] = kind
+        self.held[KIND] = record.step.within = kind
         copy(self.before[start:end], self.blocks.assignment[start:end])
-        regroup(self, self.before[start:end], self.blocks.sizes[kind], self.hyper.values[ALPHA], SPLIT_MERGE, tape, rng)
+        split_merge.split_or_merge(
+            self, self.before[start:end], self.blocks.sizes[kind], self.prior, SPLIT_MERGE, record, rng
+        )
 
     def take_member(self, member: int, k: int) -> None:
         blocks, kind = self.blocks, self.held[KIND]
         entity = blocks.relations.first_entity[kind] + member
-        self.held[COUNT] = blocks.take_up(entity, kind) if k == NOWHERE else blocks.lift_out(entity, kind)
+        self.held[COUNT] = blocks.take_up(entity, kind) if k == NO_CLUSTER else blocks.lift_out(entity, kind)
 
-    def log_member(self, k: int) -> float:
+    def log_predictive_of_member(self, k: int) -> float:
         return self.blocks.log_hand(self.held[COUNT], k)
 
-    def seat_member(self, member: int, k: int) -> None:
+    def assign_member(self, member: int, k: int) -> None:
         kind = self.held[KIND]
         self.blocks.put_down(self.blocks.relations.first_entity[kind] + member, kind, self.held[COUNT], k)
 
-    def log_fit_of(self, index: int) -> float:
-        if index != ALPHA:
-            self.blocks.likelihood.use_prior(self.hyper.values[BETA], self.hyper.values[SHAPE])
+    def log_joint_term(self, term: int) -> float:
+        if term != PARTITION_PRIOR:
+            self.blocks.likelihood.use_prior(self.hyperparameters.beta, self.hyperparameters.shape_parameter)
             return self.blocks.log_likelihood()
         total = 0.0
         for sizes in self.blocks.sizes:
-            total += crp.log_partition(sizes, self.hyper.values[ALPHA])
+            total += partition.log_probability(self.prior, sizes)
         return total
 
     def close_sweep(self, trace: np.ndarray, draws: tuple[np.ndarray], sweep: int) -> None:
         """The trace is the number of clusters of all types, the log joint, then the hyperparameters."""
         copy(draws[0][sweep], self.blocks.assignment)
         for size in self.blocks.sizes.flat:
-            trace[0] += size > 0
-        trace[1] = self.log_fit_of(ALPHA) + self.blocks.log_likelihood()
-        self.hyper.write_values(trace[2:])
+            trace[COUNT_TRACE] += size > 0
+        trace[LOG_JOINT_TRACE] = self.log_joint_term(PARTITION_PRIOR) + self.blocks.log_likelihood()
+        self.slice_sampler.write_values(trace[FIRST_HYPERPARAMETER_TRACE:])
 
 
-@kernel
-def advance(state: Relational, tape: Tape, draws: tuple[np.ndarray], rng: np.random.Generator) -> None:
-    sweep_on(state, tape, draws, rng)
+@entry_point
+def advance(state: Relational, record: DecisionRecord, draws: tuple[np.ndarray], rng: np.random.Generator) -> None:
+    sweep_on(state, record, draws, rng)
 
 
-@part
-def reseat(blocks: Blocks, entity: int, alpha: float, tape: Tape, rng: np.random.Generator) -> None:
+@subroutine
+def reseat(
+    blocks: Blocks, entity: int, prior: ExchangeablePrior, record: DecisionRecord, rng: np.random.Generator
+) -> None:
     """P(zᵢ = k | the rest) ∝ mₖ · p(the cells that i takes part in | the other cells of their blocks)."""
     bounds, kind, options = blocks.relations.first_entity, 0, 0
     while entity >= bounds[kind + 1]:
@@ -235,12 +242,15 @@ def reseat(blocks: Blocks, entity: int, alpha: float, tape: Tape, rng: np.random
     old, sizes, others = blocks.assignment[entity], blocks.sizes[kind], bounds[kind + 1] - bounds[kind] - 1
     count = blocks.lift_out(entity, kind)
     fresh = free_slot(sizes) if sizes[old] else old
+    in_use = count_clusters(sizes)
     for slot in range(len(sizes) + 1):
         k = slot if slot < len(sizes) else fresh
         if sizes[k] or slot == len(sizes):
             log_fit = blocks.log_hand(count, k) + blocks.relations.log_unit[entity]
-            tape.offer(options, k, crp.log_seat(sizes[k], others, alpha), log_fit)
+            record.offer(options, k, partition.log_predictive(prior, sizes[k], others, in_use), log_fit)
             options += 1
-    blocks.put_down(entity, kind, count, tape.ids[tape.choose(options, rng)])
-    tape.note(RESEAT, entity - bounds[kind], old, 0, 0)
-    tape.last[WITHIN] = kind
+    blocks.put_down(entity, kind, count, record.ids[record.choose(options, rng)])
+    record.step.move = REASSIGN
+    record.step.item = entity - bounds[kind]
+    record.step.previous = old
+    record.step.within = kind

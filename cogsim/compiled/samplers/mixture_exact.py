@@ -1,8 +1,9 @@
 """Exact sums over all partitions, by way of subsets. A subset is a bit mask, with item i as bit i.
 
-    Z(S) = Σ w(B) Z(S ∖ B), over the blocks B that hold S's first item,   w(B) = Γ(|B|) p(x_B)
+    Z(S) = Σ w(B) Z(S ∖ B), over the blocks B that hold S's first item,   w(B) = W(|B|) p(x_B)
 
-α is left out of w: with Z kept apart by the number of blocks, any α or prior on it can be applied afterwards.
+W is the prior's factor for a cluster's size, which is Γ(|B|) under the CRP. Z is kept apart by the number of blocks, so
+the prior's other factor, which holds α, can be applied afterwards.
 """
 
 import math
@@ -10,22 +11,23 @@ import math
 import numpy as np
 
 from cogsim.compiled.likelihoods.clusters import Clusters
-from cogsim.compiled.runtime.jit import kernel
+from cogsim.compiled.priors.partition import ExchangeablePrior
+from cogsim.compiled.runtime.jit import entry_point
 
 
-@kernel
-def weigh_blocks(clusters: Clusters, log_w: np.ndarray, start: int, stop: int) -> None:
+@entry_point
+def weigh_blocks(prior: ExchangeablePrior, clusters: Clusters, log_w: np.ndarray, start: int, stop: int) -> None:
     for block in range(start, stop):
-        clusters.vacate(0)
+        clusters.empty_cluster(0)
         log_unit = 0.0
-        for item in range(len(clusters.log_unit)):
+        for item in range(len(clusters.log_jacobians)):
             if block >> item & 1:
-                clusters.seat(item, 0, 1)
-                log_unit += clusters.log_unit[item]
-        log_w[block] = math.lgamma(clusters.sizes[0]) + clusters.log_marginal(0) + log_unit
+                clusters.add_or_remove(item, 0, 1)
+                log_unit += clusters.log_jacobians[item]
+        log_w[block] = prior.log_size_factor(clusters.sizes[0]) + clusters.log_marginal(0) + log_unit
 
 
-@kernel
+@entry_point
 def sum_partitions(log_w: np.ndarray, log_z: np.ndarray, shares: np.ndarray, start: int, stop: int) -> None:
     """shares[S, k] is the part of Z(S) that comes from partitions into k blocks. Smaller masks must be done."""
     for subset in range(start, stop):
@@ -49,7 +51,7 @@ def sum_partitions(log_w: np.ndarray, log_z: np.ndarray, shares: np.ndarray, sta
         log_z[subset] = largest + math.log(total)
 
 
-@kernel
+@entry_point
 def best_blocks(score: np.ndarray, best: np.ndarray, block: np.ndarray) -> None:
     """For each subset, the first block of its partition with the highest total score."""
     for subset in range(1, len(score)):
@@ -61,7 +63,7 @@ def best_blocks(score: np.ndarray, best: np.ndarray, block: np.ndarray) -> None:
             rest = (rest - 1) & others
 
 
-@kernel
+@entry_point
 def draw_partitions(
     log_w: np.ndarray, log_z: np.ndarray, shares: np.ndarray, counts: np.ndarray, marks: np.ndarray, out: np.ndarray
 ) -> None:

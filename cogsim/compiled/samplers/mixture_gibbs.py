@@ -1,33 +1,42 @@
-"""Collapsed Gibbs sampling of a Dirichlet-process mixture (Neal 2000, algorithm 3), with split-merge."""
+"""Collapsed Gibbs sampling of a mixture (Neal 2000, algorithm 3), with split-merge moves (Dahl 2003).
+
+A sweep reassigns each item (`reassign`), proposes some splits or merges (`split_or_merge`), and then resamples any
+hyperparameters that are learnt. models/clusters/gibbs.py builds the state and explains each decision.
+"""
 
 import math
 from typing import NamedTuple
 
 import numpy as np
 
-from cogsim.compiled.likelihoods.clusters import UNSEATED, Clusters
-from cogsim.compiled.moves.slice_sampling import Hyperparameters, learn
-from cogsim.compiled.moves.split_merge import AT_RANDOM, deal, free_slot, list_members
-from cogsim.compiled.priors import crp
-from cogsim.compiled.runtime.decision_record import NEGLIGIBLE, Cursor, Tape, shuffle
-from cogsim.compiled.runtime.jit import hot, inner, kernel, part, with_methods
+from cogsim.compiled.likelihoods.clusters import UNASSIGNED, Clusters
+from cogsim.compiled.moves.slice_sampling import LIKELIHOOD, SliceSampler, resample_hyperparameter
+from cogsim.compiled.moves.split_merge import AT_RANDOM, allocate_item, free_slot, list_members, record_proposal
+from cogsim.compiled.priors import partition
+from cogsim.compiled.priors.partition import ExchangeablePrior, count_clusters
+from cogsim.compiled.runtime.decision_record import NEGLIGIBLE, Cursor, DecisionRecord, shuffle
+from cogsim.compiled.runtime.jit import entry_point, hot, inlined, subroutine, with_methods
 from cogsim.compiled.runtime.linear_algebra import clear
-from cogsim.compiled.runtime.sweep_loop import sweep_on
+from cogsim.compiled.runtime.sweep_loop import COUNT_TRACE, FIRST_HYPERPARAMETER_TRACE, LOG_JOINT_TRACE, sweep_on
 
-RESEAT, SPLIT_MERGE, LEARN = range(3)
-ALPHA = 4  # after the likelihood's hyperparameters
-SPARE = 3  # slots above the top that a split-merge proposal works in
+REASSIGN, SPLIT_MERGE, LEARN = range(3)  # the moves of a sweep
+PARTITION_PRIOR = LIKELIHOOD + 1  # the other term of the log joint
+SPARE_SLOTS = 3  # above the clusters in use, for a split-merge proposal to work in
 
 
 @with_methods
-class Restaurant(NamedTuple):
-    assignment: np.ndarray  # a cluster's slot is its id: the lowest that was free at its birth
+class MixtureState(NamedTuple):
+    """A partition of the items, with its prior and its clusters' statistics."""
+
+    assignment: np.ndarray  # each item's cluster. A cluster's id is its slot: the lowest that was free at its birth
+    prior: ExchangeablePrior
     clusters: Clusters
-    hyper: Hyperparameters
+    slice_sampler: SliceSampler
     cursor: Cursor
     top: np.ndarray  # one value: this slot is empty, and those above it are scratch
-    log_seats: np.ndarray  # the prior of joining a cluster, by its size, once it has been needed under this α
-    members: np.ndarray  # scratch, as is the next
+    log_priors: np.ndarray  # a cache of the log prior of joining a cluster, by the cluster's size
+    cached_for: np.ndarray  # for each of those, 1 + the number of clusters that it holds for, or 0
+    members: np.ndarray  # scratch for a split-merge proposal, as is the next
     sides: np.ndarray
 
     def fill_caches(self) -> None:
@@ -36,145 +45,159 @@ class Restaurant(NamedTuple):
 
     @hot
     def has_room(self) -> bool:
-        return bool(self.top[0] + SPARE <= len(self.clusters.sizes))
+        return bool(self.top[0] + SPARE_SLOTS <= len(self.clusters.sizes))
 
     @hot
-    def decide(self, move: int, index: int, tape: Tape, rng: np.random.Generator) -> int:
-        if move == RESEAT:
-            reseat(self, index, tape, rng)
+    def decide(self, move: int, index: int, record: DecisionRecord, rng: np.random.Generator) -> int:
+        if move == REASSIGN:
+            reassign(self, index, record, rng)
         elif move == SPLIT_MERGE:
-            split_or_merge(self, tape, rng)
-        else:
-            learn(self, index, move, tape, rng)
+            split_or_merge(self, record, rng)
+        else:  # it comes last in a sweep, so the rebuild that follows brings the predictions up to date
+            resample_hyperparameter(self, index, move, record, rng)
         return 1
 
-    def log_fit_of(self, index: int) -> float:
-        """Learning comes last in a sweep, so the rebuild that follows brings the predictions up to date."""
-        if index == ALPHA:
-            return crp.log_partition(self.clusters.sizes, self.hyper.values[ALPHA])
+    def log_joint_term(self, term: int) -> float:
+        if term == PARTITION_PRIOR:
+            return partition.log_probability(self.prior, self.clusters.sizes)
         return self.clusters.log_likelihood()
 
     def close_sweep(self, trace: np.ndarray, draws: tuple[np.ndarray], sweep: int) -> None:
         rebuild(self)
-        record(self, trace, draws[0][sweep])
+        record_sweep(self, trace, draws[0][sweep])
 
 
-@kernel
-def advance(state: Restaurant, tape: Tape, draws: tuple[np.ndarray], rng: np.random.Generator) -> None:
-    sweep_on(state, tape, draws, rng)
+@entry_point
+def advance(state: MixtureState, record: DecisionRecord, draws: tuple[np.ndarray], rng: np.random.Generator) -> None:
+    """Make the decisions that `record` asks for. After each sweep the assignment is copied into `draws`."""
+    sweep_on(state, record, draws, rng)
 
 
-@part
-def rebuild(state: Restaurant) -> None:
-    clear(state.log_seats)
-    state.top[0] = state.clusters.rebuild(state.assignment)
+@inlined
+def reassign(state: MixtureState, item: int, record: DecisionRecord, rng: np.random.Generator) -> None:
+    """The Gibbs step. It draws one item's cluster, given the clusters of all the others.
 
+        P(zᵢ = k | z₋ᵢ, x) ∝ P(zᵢ = k | z₋ᵢ) · p(xᵢ | the other items in cluster k)
 
-@part
-def record(state: Restaurant, trace: np.ndarray, draw: np.ndarray) -> None:
-    """The trace is the number of clusters, the log joint, then the hyperparameters."""
-    clusters = state.clusters
-    log_joint = crp.log_partition(clusters.sizes, state.hyper.values[ALPHA]) + clusters.log_likelihood()
-    for item in range(len(draw)):
-        draw[item] = state.assignment[item]
-        log_joint += clusters.log_unit[item]
-    for size in clusters.sizes:
-        trace[0] += size > 0
-    trace[1] = log_joint
-    state.hyper.write_values(trace[2:])
-
-
-@inner
-def reseat(state: Restaurant, item: int, tape: Tape, rng: np.random.Generator) -> None:
-    """P(zᵢ = k | the rest) ∝ mₖ · p(xᵢ | cluster k), with α in place of mₖ for a new cluster."""
-    clusters, old, top, options = state.clusters, state.assignment[item], state.top[0], 0
-    aside = top + 1  # most items stay, and copying their cluster back is quicker than seating them again
-    if old != UNSEATED:
-        clusters.copy_slot(old, aside)
-        clusters.seat(item, old, -1)
-        clusters.refresh(old)
+    Under the CRP, the first factor is in proportion to the cluster's size, or to α for a new cluster.
+    """
+    clusters, old, top = state.clusters, state.assignment[item], state.top[0]
+    backup = top + 1  # most items stay where they are, and to copy their cluster back is quicker than to add them again
+    if old != UNASSIGNED:
+        clusters.copy_statistics(old, backup)
+        clusters.add_or_remove(item, old, -1)
+        clusters.refresh_predictive(old)
+    in_use, others, options = count_clusters(clusters.sizes[:top]), len(state.assignment) - 1, 0
     for k in range(top + 1):  # the last is empty, and stands for a new cluster
         size = clusters.sizes[k]
         if size or k == top:
-            if not state.log_seats[size]:
-                state.log_seats[size] = crp.log_seat(size, len(state.assignment) - 1, state.hyper.values[ALPHA])
-            tape.offer(options, k, state.log_seats[size], clusters.log_predictive(item, k, False))
+            if state.cached_for[size] != in_use + 1:
+                state.log_priors[size] = partition.log_predictive(state.prior, size, others, in_use)
+                state.cached_for[size] = in_use + 1
+            record.offer(options, k, state.log_priors[size], clusters.log_predictive(item, k, False))
             options += 1
-    tape.ids[options - 1] = free_slot(clusters.sizes) if old == UNSEATED or clusters.sizes[old] else old
-    new = tape.ids[tape.choose(options, rng)]
-    tape.note(RESEAT, item, old, 0, 0)
-    if new == old and not len(clusters.joint.mu0):
-        clusters.copy_slot(aside, old)
+    was_alone = old != UNASSIGNED and not clusters.sizes[old]
+    record.ids[options - 1] = old if was_alone else free_slot(clusters.sizes)
+    new = record.ids[record.choose(options, rng)]
+    record.step.move, record.step.item, record.step.previous = REASSIGN, item, old
+    if clusters.correlated.column_count:
+        clusters.correlated.impute(item, new, rng)
+    elif new == old:
+        clusters.copy_statistics(backup, old)
         clusters.sizes[old] += 1
         return
-    if len(clusters.joint.mu0):
-        clusters.joint.impute(item, new, clusters.prior, rng)
-    clusters.seat(item, new, 1)
-    clusters.refresh(new)
+    clusters.add_or_remove(item, new, 1)
+    clusters.refresh_predictive(new)
     state.assignment[item] = new
     if new == top:
         state.top[0] += 1
-        clusters.renew(top + 1, 1)
+        clusters.reset_to_prior(top + 1, 1)
 
 
-@part
-def split_or_merge(state: Restaurant, tape: Tape, rng: np.random.Generator) -> None:
-    """Dahl's (2003) sequentially allocated move. Two items are drawn: together they propose a split, apart a merge."""
+@subroutine
+def split_or_merge(state: MixtureState, record: DecisionRecord, rng: np.random.Generator) -> None:
+    """Draw two items. Propose to split their cluster if they share one, and otherwise to merge their clusters.
+
+    The proposed clusters are built in spare slots, so the present ones are untouched unless it is accepted.
+    """
     clusters, assignment, members = state.clusters, state.assignment, state.members
     count = list_members(assignment, members, rng)
     first, second = assignment[members[0]], assignment[members[1]]
-    splitting, spare, log_allocation = first == second, state.top[0], 0.0
-    clusters.renew(spare, SPARE)
-    if splitting:
-        log_allocation = allocate(state, count, spare, rng)
+    is_split, spare, log_allocation = first == second, state.top[0], 0.0
+    clusters_if_merged = count_clusters(clusters.sizes[:spare])
+    clusters.reset_to_prior(spare, SPARE_SLOTS)
+    if is_split:
+        log_allocation = allocate_sequentially(state, count, spare, rng)
         left, right, both = spare, spare + 1, first
     else:
+        clusters_if_merged -= 1
         left, right, both = first, second, spare + 2
         for item in members[:count]:
-            clusters.seat(item, both, 1)
-    log_prior = crp.log_split(clusters.sizes[left], clusters.sizes[right], state.hyper.values[ALPHA])
+            clusters.add_or_remove(item, both, 1)
+    # These two are of the split against the merge, whichever is proposed.
+    log_prior = state.prior.log_split_odds(clusters.sizes[left], clusters.sizes[right], clusters_if_merged)
     log_fit = clusters.log_marginal(left) + clusters.log_marginal(right) - clusters.log_marginal(both)
-    larger = int(clusters.sizes[right] > clusters.sizes[left])  # the side that keeps its id
-    if not splitting and not hopeless(-log_prior, -log_fit):
-        log_allocation = allocate(state, count, spare, rng)
-    clusters.renew(spare, 1)
+    larger_side = int(clusters.sizes[right] > clusters.sizes[left])  # it keeps its id
+    if not is_split and not is_certain_to_be_rejected(-log_prior, -log_fit):
+        log_allocation = allocate_sequentially(state, count, spare, rng)
+    clusters.reset_to_prior(spare, 1)
     clear(clusters.sizes[spare:])
 
-    sign = 1.0 if splitting else -1.0
-    kept = second if larger else first
-    other = free_slot(clusters.sizes) if splitting else first + second - kept
-    tape.note(SPLIT_MERGE, members[0], members[1], kept, other if splitting else -1 - other)
-    if tape.accept(sign * log_prior, sign * log_fit, -sign * log_allocation, rng):
-        for place in range(count):
-            assignment[members[place]] = other if splitting and state.sides[place] != larger else kept
+    sign = 1.0 if is_split else -1.0
+    kept = second if larger_side else first
+    other = free_slot(clusters.sizes) if is_split else first + second - kept
+    record_proposal(record, SPLIT_MERGE, members, is_split, kept, other)
+    if record.accept(sign * log_prior, sign * log_fit, -sign * log_allocation, rng):
+        for index in range(count):
+            assignment[members[index]] = other if is_split and state.sides[index] != larger_side else kept
         rebuild(state)
 
 
-@part
-def hopeless(log_prior: float, log_fit: float) -> bool:
-    """Of a merge. The deal could only make it worse, so the deal is not worked out."""
+@subroutine
+def is_certain_to_be_rejected(log_prior: float, log_fit: float) -> bool:
+    """True if a merge will be rejected whatever its proposal probability, so that the allocation can be skipped."""
     return log_prior + log_fit <= -NEGLIGIBLE
 
 
-@part
-def allocate(state: Restaurant, count: int, left: int, rng: np.random.Generator) -> float:
-    """Deal the members out to two spare slots, and return the log probability of the deal.
+@subroutine
+def allocate_sequentially(state: MixtureState, count: int, left: int, rng: np.random.Generator) -> float:
+    """Share the members out between the slot `left` and the next, and return the log probability of doing so.
 
-    For a split the deal is random. For a merge it is the one that gives the two clusters as they are.
+    For a split they are allocated at random. For a merge they are allocated to the two clusters that they are in now.
     """
     clusters, log_allocation = state.clusters, 0.0
     first, second = state.assignment[state.members[0]], state.assignment[state.members[1]]
     shuffle(state.members[2:], count - 2, count - 2, rng)
-    for place in range(count):
-        item, side = state.members[place], place
-        if place >= 2:
-            log_odds = math.log(clusters.sizes[left + 1] / clusters.sizes[left])
+    for index in range(count):
+        item, side = state.members[index], index  # the two anchors go to sides 0 and 1
+        if index >= 2:
+            left_weight = state.prior.weight_of_old_cluster(clusters.sizes[left])
+            log_odds = math.log(state.prior.weight_of_old_cluster(clusters.sizes[left + 1]) / left_weight)
             log_odds += clusters.log_predictive(item, left + 1, True) - clusters.log_predictive(item, left, True)
-            side, log_chance = deal(
-                log_odds, AT_RANDOM if first == second else int(state.assignment[item] == second), rng
-            )
-            log_allocation += log_chance
-        state.sides[place] = side
-        clusters.seat(item, left + side, 1)
-        clusters.refresh(left + side)
+            wanted = AT_RANDOM if first == second else int(state.assignment[item] == second)
+            side, log_probability = allocate_item(log_odds, wanted, rng)
+            log_allocation += log_probability
+        state.sides[index] = side
+        clusters.add_or_remove(item, left + side, 1)
+        clusters.refresh_predictive(left + side)
     return log_allocation
+
+
+@subroutine
+def rebuild(state: MixtureState) -> None:
+    """Work out every cache afresh from the assignment and the hyperparameters."""
+    clear(state.cached_for)
+    state.top[0] = state.clusters.rebuild(state.assignment)
+
+
+@subroutine
+def record_sweep(state: MixtureState, trace: np.ndarray, draw: np.ndarray) -> None:
+    """Copy the assignment into `draw`, and the number of clusters, log joint and hyperparameters into `trace`."""
+    clusters = state.clusters
+    log_joint = partition.log_probability(state.prior, clusters.sizes) + clusters.log_likelihood()
+    for item in range(len(draw)):
+        draw[item] = state.assignment[item]
+        log_joint += clusters.log_jacobians[item]
+    trace[COUNT_TRACE] = count_clusters(clusters.sizes)
+    trace[LOG_JOINT_TRACE] = log_joint
+    state.slice_sampler.write_values(trace[FIRST_HYPERPARAMETER_TRACE:])

@@ -11,16 +11,16 @@ import numpy as np
 
 from cogsim.compiled.likelihoods.clusters import Clusters
 from cogsim.compiled.moves.resampling import resample
-from cogsim.compiled.runtime.decision_record import CHANCE, CHOSEN, DECISIONS, Tape
+from cogsim.compiled.priors.partition import PartitionPrior
+from cogsim.compiled.runtime.decision_record import CHANCE, DECISIONS, DecisionRecord
 from cogsim.compiled.runtime.fast_logs import log_add, quick_log
-from cogsim.compiled.runtime.jit import inner, kernel, part
+from cogsim.compiled.runtime.jit import entry_point, inlined, subroutine
 
 TIE = 1e-9  # in logs; of options that differ by less, local MAP takes the oldest
 
 
 class Swarm(NamedTuple):
-    alpha: float
-    stickiness: float  # imagined items in the last item's cluster
+    prior: PartitionPrior
     greedy: bool
     assignment: np.ndarray  # particles × items; clusters are numbered by first appearance
     shares: np.ndarray  # each particle's weight at the last item, before resampling
@@ -33,16 +33,16 @@ class Swarm(NamedTuple):
     clusters: Clusters  # particle p's cluster k is in slot p · room + k
 
 
-@kernel
-def take_in(swarm: Swarm, first: int, blank: bool, tape: Tape, rng: np.random.Generator) -> None:
-    """Returns early, between items, when it needs more room. The tape is left with the last particle's choice."""
+@entry_point
+def take_in(swarm: Swarm, first: int, blank: bool, record: DecisionRecord, rng: np.random.Generator) -> None:
+    """Returns early, between items, when it needs more room. The record is left with the last particle's choice."""
     particles, room = swarm.fits.shape
     if blank:
         for particle in range(particles):
-            swarm.clusters.renew(particle * room, 1)
+            swarm.clusters.reset_to_prior(particle * room, 1)
             for item in range(first):
                 place(swarm, particle, item, swarm.assignment[particle, item])
-    for item in range(first, first + tape.decisions):
+    for item in range(first, first + record.decisions):
         for count in swarm.counts:
             if count + 2 > room:
                 return
@@ -52,22 +52,26 @@ def take_in(swarm: Swarm, first: int, blank: bool, tape: Tape, rng: np.random.Ge
             if swarm.parents[particle] != particle:
                 inherit(swarm, particle, item)
         for particle in range(particles):
-            place(swarm, particle, item, choose(swarm, particle, item, tape, rng))
+            place(swarm, particle, item, choose(swarm, particle, item, record, rng))
         for count in swarm.counts:
-            tape.traces[tape.made[DECISIONS], 0] += count / particles
-        tape.made[DECISIONS] += 1
+            record.traces[record.made[DECISIONS], 0] += count / particles
+        record.made[DECISIONS] += 1
 
 
-@inner
+@inlined
 def log_prior(swarm: Swarm, particle: int, item: int, k: int) -> float:
     if item == 0:
         return 0.0
     size = swarm.clusters.sizes[particle * swarm.fits.shape[1] + k]
-    mass = size + swarm.stickiness * (swarm.assignment[particle, item - 1] == k) if size else swarm.alpha
-    return quick_log(mass / (item + swarm.alpha + swarm.stickiness))
+    prior, clusters = swarm.prior, swarm.counts[particle]
+    if size:
+        weight = prior.weight_in_order(size, k, swarm.assignment[particle], item)
+    else:
+        weight = prior.weight_of_new_cluster(clusters)
+    return quick_log(weight / prior.total_weight(item, clusters))
 
 
-@inner
+@inlined
 def weigh(swarm: Swarm, item: int) -> None:
     (particles, room), (items, levels), total = swarm.fits.shape, swarm.log_queries.shape, -math.inf
     log_share, queries, given = -math.log(particles), swarm.log_queries[item], swarm.given[item]
@@ -91,37 +95,37 @@ def weigh(swarm: Swarm, item: int) -> None:
         swarm.shares[particle] = math.exp(swarm.shares[particle] - total)
 
 
-@part
+@subroutine
 def inherit(swarm: Swarm, particle: int, item: int) -> None:
     parent, room = swarm.parents[particle], swarm.fits.shape[1]
     swarm.counts[particle] = swarm.counts[parent]
     for k in range(swarm.counts[parent] + 1):
-        swarm.clusters.clone(parent * room + k, particle * room + k)
+        swarm.clusters.copy_cluster(parent * room + k, particle * room + k)
         swarm.fits[particle, k] = swarm.fits[parent, k]
     for earlier in range(item):
         swarm.assignment[particle, earlier] = swarm.assignment[parent, earlier]
 
 
-@inner
-def choose(swarm: Swarm, particle: int, item: int, tape: Tape, rng: np.random.Generator) -> int:
+@inlined
+def choose(swarm: Swarm, particle: int, item: int, record: DecisionRecord, rng: np.random.Generator) -> int:
     options = swarm.counts[particle] + 1
     for k in range(options):
-        tape.offer(k, k, log_prior(swarm, particle, item, k), swarm.fits[particle, k])
-    chosen = tape.choose(options, rng)
-    if swarm.greedy and tape.forced < 0:
+        record.offer(k, k, log_prior(swarm, particle, item, k), swarm.fits[particle, k])
+    chosen = record.choose(options, rng)
+    if swarm.greedy and record.forced < 0:
         chosen = 0
         for k in range(options):
-            if tape.table[k, CHANCE] > tape.table[chosen, CHANCE] + TIE:
+            if record.table[k, CHANCE] > record.table[chosen, CHANCE] + TIE:
                 chosen = k
-        tape.last[CHOSEN] = chosen
+        record.step.chosen = chosen
     return chosen
 
 
-@part
+@subroutine
 def place(swarm: Swarm, particle: int, item: int, k: int) -> None:
     slot = particle * swarm.fits.shape[1] + k
     swarm.assignment[particle, item] = k
-    swarm.clusters.admit(item, slot)
+    swarm.clusters.add_item(item, slot)
     if k == swarm.counts[particle]:
         swarm.counts[particle] += 1
-        swarm.clusters.renew(slot + 1, 1)
+        swarm.clusters.reset_to_prior(slot + 1, 1)

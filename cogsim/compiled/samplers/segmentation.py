@@ -7,12 +7,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cogsim.compiled.moves.slice_sampling import Hyperparameters
+from cogsim.compiled.moves.slice_sampling import SliceSampler
 from cogsim.compiled.priors.chinese_restaurant_franchise import NONE, OPEN, Franchise
-from cogsim.compiled.runtime.decision_record import CHANCE, EXTRA, Cursor, Tape, below
+from cogsim.compiled.priors.crp import CRP, UNCOUNTED
+from cogsim.compiled.runtime.decision_record import CHANCE, EXTRA, Cursor, DecisionRecord, random_index
 from cogsim.compiled.runtime.fast_logs import quick_log
-from cogsim.compiled.runtime.jit import hot, inner, kernel, with_methods
-from cogsim.compiled.runtime.sweep_loop import sweep_on
+from cogsim.compiled.runtime.jit import entry_point, hot, inlined, with_methods
+from cogsim.compiled.runtime.sweep_loop import COUNT_TRACE, LOG_JOINT_TRACE, sweep_on
 
 BOUNDARY = 0
 PAUSE = 0  # the word between utterances, of no letters
@@ -41,7 +42,7 @@ class Speech(NamedTuple):
         return PAUSE if self.blank[first] else int(self.spans[self.first_span[first] + last - first])
 
 
-@inner
+@inlined
 def start_of(ends: np.ndarray, symbol: int) -> int:
     """Of the word that holds it. A blank is a word by itself."""
     while not ends[symbol - 1]:
@@ -49,27 +50,27 @@ def start_of(ends: np.ndarray, symbol: int) -> int:
     return symbol
 
 
-@inner
+@inlined
 def end_of(ends: np.ndarray, symbol: int) -> int:
     while not ends[symbol]:
         symbol += 1
     return symbol
 
 
-@inner
-def cooled_choice(log_odds: float, coolness: float, tape: Tape, rng: np.random.Generator) -> int:
+@inlined
+def cooled_choice(log_odds: float, coolness: float, record: DecisionRecord, rng: np.random.Generator) -> int:
     """Two words, or one. The odds are for two."""
     for option in range(2):
-        tape.table[option, CHANCE] = coolness * log_odds * option
-        tape.table[option, EXTRA] = coolness
-    return tape.either(coolness * log_odds, rng)
+        record.table[option, CHANCE] = coolness * log_odds * option
+        record.table[option, EXTRA] = coolness
+    return record.either(coolness * log_odds, rng)
 
 
 @with_methods
 class Unigrams(NamedTuple):
     """P(w) = (n_w + α P₀(w)) / (n + α), and the utterance then ends with a chance that is Beta(ρ/2, ρ/2)."""
 
-    alpha: float
+    prior: CRP  # of the tokens among the words
     rho: float
     uses: np.ndarray  # of each word
     totals: np.ndarray
@@ -86,7 +87,11 @@ class Unigrams(NamedTuple):
     ) -> tuple[float, float, float]:
         """The chance of the utterance's ending after this word, or not, as it does; the word's; and its log rest."""
         ending = ((finals if final else tokens - finals) + self.rho / 2) / (tokens + self.rho)
-        return ending, (uses + speech.base[length]) / (tokens + self.alpha), speech.log_rest[length] * (uses == 0)
+        return (
+            ending,
+            (uses + speech.base[length]) / self.prior.total_weight(tokens, UNCOUNTED),
+            speech.log_rest[length] * (uses == 0),
+        )
 
     def recount_words(self, speech: Speech, lasts: np.ndarray, words: np.ndarray) -> float:
         """Returns the log joint. Whatever was counted is these words, and they come back in turn."""
@@ -105,7 +110,15 @@ class Unigrams(NamedTuple):
 
     @hot
     def cut_or_join(
-        self, speech: Speech, ends: np.ndarray, first: int, at: int, last: int, coolness: float, tape: Tape, rng: Any
+        self,
+        speech: Speech,
+        ends: np.ndarray,
+        first: int,
+        at: int,
+        last: int,
+        coolness: float,
+        record: DecisionRecord,
+        rng: Any,
     ) -> None:
         """Counts are written only when the cut changes, which is seldom, so that the processor can run ahead."""
         whole, left, right = speech.word(first, last), speech.word(first, at), speech.word(at + 1, last)
@@ -118,11 +131,11 @@ class Unigrams(NamedTuple):
         uses = self.uses[np.uint64(right)] - own + twice
         then_ending, then_chance, then_rest = self.next_word(speech, uses, last - at, final, tokens + 1, finals)
         endings, chances, log_rests = first_ending * then_ending, first_chance * then_chance, first_rest + then_rest
-        if tape.is_last() or at == speech.places[-1]:  # a call may end here, and these four logs are only for show
-            tape.offer(0, 0, quick_log(ending), quick_log(chance) + log_rest)
-            tape.offer(1, 1, quick_log(endings), quick_log(chances) + log_rests)
+        if record.is_last() or at == speech.places[-1]:  # a call may end here, and these four logs are only for show
+            record.offer(0, 0, quick_log(ending), quick_log(chance) + log_rest)
+            record.offer(1, 1, quick_log(endings), quick_log(chances) + log_rests)
         log_odds = quick_log(endings * chances / (ending * chance)) + log_rests - log_rest
-        if cooled_choice(log_odds, coolness, tape, rng) != cut:
+        if cooled_choice(log_odds, coolness, record, rng) != cut:
             ends[at], sign = 1 - cut, 1 - 2 * cut
             self.count_word(whole, final, -sign)
             self.count_word(left, 0, sign)
@@ -133,8 +146,8 @@ class Unigrams(NamedTuple):
 class Bigrams(NamedTuple):
     """Each word is a restaurant, whose customers are the words that follow it. A customer is its last symbol."""
 
-    alpha: float  # of the shared menu
-    alpha_context: float
+    dish_prior: CRP  # of all the tables among the words
+    table_prior: CRP  # of the words that follow one word, among its tables
     franchise: Franchise
     said: np.ndarray  # scratch: for one word and for two, the words in a row, from the one before to the one after
     lengths: np.ndarray
@@ -147,16 +160,24 @@ class Bigrams(NamedTuple):
         for place in range(1, len(words)):
             word = words[place]
             tables, servings = franchise.books[OPEN], franchise.servings[word]
-            total += franchise.resume(lasts[place], words[place - 1], word, self.alpha_context)
+            total += franchise.resume(lasts[place], words[place - 1], word, self.table_prior)
             if franchise.books[OPEN] > tables:
                 length = 0 if word == PAUSE else lasts[place] - lasts[place - 1]
-                total += quick_log((servings + speech.base[length]) / (tables + self.alpha))
+                total += quick_log((servings + speech.base[length]) / self.dish_prior.total_weight(tables, UNCOUNTED))
                 total += speech.log_rest[length] * (servings == 0)
         return total
 
     @hot
     def cut_or_join(
-        self, speech: Speech, ends: np.ndarray, first: int, at: int, last: int, coolness: float, tape: Tape, rng: Any
+        self,
+        speech: Speech,
+        ends: np.ndarray,
+        first: int,
+        at: int,
+        last: int,
+        coolness: float,
+        record: DecisionRecord,
+        rng: Any,
     ) -> None:
         franchise, said, lengths, after = self.franchise, self.said, self.lengths, end_of(ends, last + 1)
         if ends[at]:
@@ -169,14 +190,14 @@ class Bigrams(NamedTuple):
             said[cut, 2], lengths[cut, 2] = speech.word(at + 1, last), last - at
             said[cut, 2 + cut] = speech.word(last + 1, after)
             lengths[cut, 2 + cut] = 0 if speech.blank[after] else after - last
-            tape.offer(cut, cut, 0.0, self.log_phrase(speech, cut))
-        cut = ends[at] = cooled_choice(tape.table[1, CHANCE] - tape.table[0, CHANCE], coolness, tape, rng)
+            record.offer(cut, cut, 0.0, self.log_phrase(speech, cut))
+        cut = ends[at] = cooled_choice(record.table[1, CHANCE] - record.table[0, CHANCE], coolness, record, rng)
         seating, mark = 0, rng.random() * self.seatings[cut, (4 << cut) - 1]
         while self.seatings[cut, seating] <= mark:
             seating += 1
         for place in range(1, 3 + cut):
             before, word = said[cut, place - 1], said[cut, place]
-            beside = NONE if seating >> (place - 1) & 1 else below(franchise.eating(before, word), rng)
+            beside = NONE if seating >> (place - 1) & 1 else random_index(franchise.eating(before, word), rng)
             franchise.join((at, last, after)[place - cut], before, word, beside)
 
     @hot
@@ -190,11 +211,11 @@ class Bigrams(NamedTuple):
                 guests += said[earlier] == before
                 known |= said[earlier + 1] == word
                 self.eaten[place] += said[earlier] == before and said[earlier + 1] == word
-            common *= guests + self.alpha_context
+            common *= self.table_prior.total_weight(guests, UNCOUNTED)
             log_common += 0.0 if known else speech.log_rest[self.lengths[cut, place + 1]]
         total = 0.0
         for seating in range(1 << count):
-            chance, tables = 1.0, franchise.books[OPEN] + self.alpha
+            chance, tables = 1.0, self.dish_prior.total_weight(franchise.books[OPEN], UNCOUNTED)
             for place in range(count):
                 if not seating >> place & 1:
                     chance *= self.eaten[place]
@@ -203,7 +224,10 @@ class Bigrams(NamedTuple):
                     for earlier in range(place):
                         servings += seating >> earlier & 1 and said[earlier + 1] == said[place + 1]
                     weight = servings + speech.base[self.lengths[cut, place + 1]]
-                    chance, tables = chance * self.alpha_context * weight / tables, tables + 1
+                    chance, tables = (
+                        chance * self.table_prior.weight_of_new_cluster(UNCOUNTED) * weight / tables,
+                        tables + 1,
+                    )
             total += chance
             self.seatings[cut, seating] = total
         return log_common + quick_log(total / common)
@@ -214,7 +238,7 @@ class Listener(NamedTuple):
     speech: Speech
     ends: np.ndarray  # 1 at the last symbol of each word, and at each blank
     lexicon: Any
-    hyper: Hyperparameters  # none is learnt
+    slice_sampler: SliceSampler  # none is learnt
     cursor: Cursor
     age: np.ndarray  # one value: sweeps of cooling so far, and one more once it is over
     cooling: int  # how many there are to be
@@ -239,11 +263,15 @@ class Listener(NamedTuple):
         return 1.0 if self.age[0] >= self.cooling else (1 + (HOTTEST - 1) * self.age[0] / self.cooling) / HOTTEST
 
     @hot
-    def decide(self, move: int, index: int, tape: Tape, rng: np.random.Generator) -> int:
+    def decide(self, move: int, index: int, record: DecisionRecord, rng: np.random.Generator) -> int:
         at = self.speech.places[index]
         first, last = start_of(self.ends, at), end_of(self.ends, at + 1)
-        tape.note(BOUNDARY, first, at, last, self.ends[at])
-        self.lexicon.cut_or_join(self.speech, self.ends, first, at, last, self.coolness(), tape, rng)
+        record.step.move = BOUNDARY
+        record.step.first_symbol = first
+        record.step.boundary = at
+        record.step.last_symbol = last
+        record.step.previous = self.ends[at]
+        self.lexicon.cut_or_join(self.speech, self.ends, first, at, last, self.coolness(), record, rng)
         return 1
 
     def list_words(self) -> int:
@@ -259,12 +287,12 @@ class Listener(NamedTuple):
         speech, count = self.speech, self.list_words()
         for index, at in enumerate(speech.places):
             draws[0][sweep, index] = self.ends[at]
-        trace[1] = self.lexicon.recount_words(speech, self.lasts[:count], self.words[:count])
+        trace[LOG_JOINT_TRACE] = self.lexicon.recount_words(speech, self.lasts[:count], self.words[:count])
         self.age[0] += 0 < self.cooling >= self.age[0]
         for place in range(1, count):
             word, last = self.words[place], self.lasts[place]
             if word != PAUSE:
-                trace[0] += not self.met[word]
+                trace[COUNT_TRACE] += not self.met[word]
                 trace[RIGHT_TYPES] += speech.true_words[word] > self.met[word]
                 trace[FOUND_TOKENS] += 1
                 trace[RIGHT_TOKENS] += speech.true_lengths[last] == last - self.lasts[place - 1]
@@ -275,6 +303,6 @@ class Listener(NamedTuple):
         trace[TOKEN_F] = 2 * trace[RIGHT_TOKENS] / (trace[FOUND_TOKENS] + speech.true_tokens)
 
 
-@kernel
-def advance(state: Listener, tape: Tape, draws: tuple[np.ndarray], rng: np.random.Generator) -> None:
-    sweep_on(state, tape, draws, rng)
+@entry_point
+def advance(state: Listener, record: DecisionRecord, draws: tuple[np.ndarray], rng: np.random.Generator) -> None:
+    sweep_on(state, record, draws, rng)

@@ -1,23 +1,25 @@
-"""Decision tables for the kinds of move that samplers share, read from a kernel's tape."""
+"""Decision tables for the kinds of move that samplers share, read from a kernel's record."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from cogsim import compiled
 from cogsim.analysis.logs import normalised
 from cogsim.engine.decision import Decision
-from cogsim.parts.hyperparameters import Hyper
+from cogsim.parts.hyperparameters import Hyperparameter
+
+if TYPE_CHECKING:
+    from cogsim.compiled.runtime.decision_record import DecisionRecord
 
 LARGEST_LOG = 600.0  # a fit beyond e to this power is shown relative to the best
 MOST_LISTED = 100  # particles in a decision's table
 
 
-def facts(tape: "compiled.runtime.decision_record.Tape") -> tuple[int, int, int, list[int]]:
-    """The move, the number of options, the one chosen, and the move's own facts."""
-    move, options, chosen, _, *rest = tape.last.tolist()
-    return move, options, chosen, rest
+def step_info(record: "DecisionRecord") -> "compiled.runtime.decision_record.StepInfo":
+    """The facts of the last decision that a compiled sampler made."""
+    return compiled.runtime.decision_record.read_step(record)
 
 
 def bayes_table(log_prior: np.ndarray, log_fit: np.ndarray) -> tuple[tuple[str, ...], np.ndarray]:
@@ -34,24 +36,24 @@ def bayes_rule(table: np.ndarray) -> str:
 
 
 def gibbs(
-    tape: "compiled.runtime.decision_record.Tape",
+    record: "DecisionRecord",
     subject: str,
     options: Sequence[str],
     outcome: str,
     legend: str,
     **more: Any,
 ) -> Decision:
-    log_prior, log_fit, _, log_weight = tape.table[: len(options)].T
+    log_prior, log_fit, _, log_weight = record.table[: len(options)].T
     columns, table = bayes_table(log_prior, log_fit)
-    chosen = facts(tape)[2]
+    chosen = step_info(record).chosen
     outcome = f"{outcome} That had a chance of {percent(table[chosen, 2])}."
     return Decision(
         subject, tuple(options), columns, table, chosen, outcome, f"{bayes_rule(table)} {legend}", log_weight, **more
     )
 
 
-def metropolis(tape: "compiled.runtime.decision_record.Tape", subject: str, proposal: str, **more: Any) -> Decision:
-    table, chosen = tape.table[:2].copy(), facts(tape)[2]
+def metropolis(record: "DecisionRecord", subject: str, proposal: str, **more: Any) -> Decision:
+    table, chosen = record.table[:2].copy(), step_info(record).chosen
     log_chances = table[:, -1].copy()
     table[:, -1] = np.exp(log_chances)
     return Decision(
@@ -67,8 +69,8 @@ def metropolis(tape: "compiled.runtime.decision_record.Tape", subject: str, prop
     )
 
 
-def redrawn(tape: "compiled.runtime.decision_record.Tape", hyper: Hyper) -> Decision:
-    table = tape.table[:2][
+def redrawn(record: "DecisionRecord", hyper: Hyperparameter) -> Decision:
+    table = record.table[:2][
         :,
         [
             compiled.runtime.decision_record.EXTRA,

@@ -4,7 +4,7 @@ from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -14,23 +14,26 @@ from cogsim.engine.protocol import UNLIMITED, Algorithm, Progress, Request
 from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
 from cogsim.errors import InputError, plural
-from cogsim.parts.hyperparameters import Hyper
+from cogsim.parts.hyperparameters import Hyperparameter, HyperparameterValues
+
+if TYPE_CHECKING:
+    from cogsim.compiled.runtime.decision_record import DecisionRecord
 
 SMALLEST_CAPACITY = 16
 PILOT_DECISIONS = 20_000  # between chances to cancel
 
 
 @dataclass
-class Held:
+class SamplerState:
     """A kernel's state, which has the fields `cursor` and `hyper`. It is replaced when it runs out of slots."""
 
-    record: Any
+    compiled: Any
     capacity: int
 
 
-class Sampler(Algorithm[Held]):
+class Sampler(Algorithm[SamplerState]):
     counted: str  # what the first trace counts; the log joint and the hyperparameters follow it
-    hypers: Sequence[Hyper]
+    hyperparameters: Sequence[Hyperparameter]
     measured: tuple[str, ...] = ()  # any further traces
     exact_caches = False  # whether a rebuild at any decision gives the very same bits
 
@@ -42,50 +45,51 @@ class Sampler(Algorithm[Held]):
         """The kernel's state with the core copied in. The kernel fills the caches."""
 
     @abstractmethod
-    def structure(self, record: Any) -> Arrays:
+    def structure(self, compiled_state: Any) -> Arrays:
         """The core, but for the cursor and the hyperparameters."""
 
     @abstractmethod
-    def call_kernel(
-        self, state: Held, tape: "compiled.runtime.decision_record.Tape", rng: np.random.Generator
-    ) -> Arrays:
+    def call_kernel(self, state: SamplerState, record: "DecisionRecord", rng: np.random.Generator) -> Arrays:
         """Returns the draws of the sweeps that it completed."""
 
     @abstractmethod
-    def explain(self, tape: "compiled.runtime.decision_record.Tape") -> Decision: ...
+    def explain(self, record: "DecisionRecord") -> Decision: ...
 
-    def watch(self, counted: str, hypers: Sequence[Hyper]) -> None:
-        self.counted, self.hypers = counted, hypers
+    def watch(self, counted: str, hyperparameters: Sequence[Hyperparameter]) -> None:
+        self.counted, self.hyperparameters = counted, hyperparameters
         counts = dict.fromkeys((counted, "assignment", "ownership"), (0, np.inf))
-        self.ranges = {**counts, **{hyper.name: hyper.domain for hyper in hypers}}
-        learnt = {hyper.name: hyper.symbol for hyper in hypers if hyper.learnt}
+        self.ranges = {**counts, **{hyper.name: hyper.domain for hyper in hyperparameters}}
+        learnt = {hyper.name: hyper.symbol for hyper in hyperparameters if hyper.learnt}
         self.traces = {counted: f"number of {counted}", "log_joint": "log joint", **learnt}
 
     def at_the_start(self) -> Arrays:
-        return {"cursor": np.zeros(3, dtype=np.int64), **{h.name: np.array(h.first_value) for h in self.hypers}}
+        return {
+            "cursor": np.zeros(3, dtype=np.int64),
+            **{h.name: np.array(h.first_value) for h in self.hyperparameters},
+        }
 
     def cursor_in(self, core: Arrays, *plan: int) -> "compiled.runtime.decision_record.Cursor":
         at = checked(core, "cursor", (3,), 0, UNLIMITED).astype(np.int64)
         return compiled.runtime.decision_record.Cursor(at, np.array(plan, dtype=np.int64))
 
-    def learnt_now(self, state: Held) -> dict[str, float]:
-        return {hyper.name: self.values(state)[hyper.name] for hyper in self.hypers if hyper.learnt}
+    def learnt_now(self, state: SamplerState) -> dict[str, float]:
+        return {hyper.name: self.values(state)[hyper.name] for hyper in self.hyperparameters if hyper.learnt}
 
-    def resolved(self, state: Held) -> dict[str, Any]:
+    def resolved(self, state: SamplerState) -> dict[str, Any]:
         return self.learnt_now(state)
 
-    def restore(self, core: Arrays) -> Held:
-        for hyper in self.hypers:
+    def restore(self, core: Arrays) -> SamplerState:
+        for hyper in self.hyperparameters:
             if hyper.name in core:
                 checked(core, hyper.name, (), *hyper.domain)
         capacity = self.capacity_for(self.slots_used(core))
-        return Held(self.allocate(core, capacity), capacity)
+        return SamplerState(self.allocate(core, capacity), capacity)
 
     @staticmethod
     def capacity_for(slots: int) -> int:
         return int(max(SMALLEST_CAPACITY, 2 ** (slots + 4).bit_length()))
 
-    def swept(self, state: Held, sweeps: int, rng: np.random.Generator) -> Arrays:
+    def swept(self, state: SamplerState, sweeps: int, rng: np.random.Generator) -> Arrays:
         """The core after a pilot run, which is no part of any chain's history."""
         done = 0
         while done < sweeps:
@@ -93,48 +97,53 @@ class Sampler(Algorithm[Held]):
             done += self.advance(state, rng, Request(PILOT_DECISIONS, 1)).sweeps
         return self.core(state)
 
-    def core(self, state: Held) -> Arrays:
+    def core(self, state: SamplerState) -> Arrays:
         values = {name: np.array(value) for name, value in self.values(state).items()}
-        return {**self.structure(state.record), "cursor": state.record.cursor.at.copy(), **values}
+        return {**self.structure(state.compiled), "cursor": state.compiled.cursor.at.copy(), **values}
 
-    def values(self, state: Held) -> dict[str, float]:
-        return {h.name: float(value) for h, value in zip(self.hypers, state.record.hyper.values, strict=True)}
+    def values(self, state: SamplerState) -> HyperparameterValues:
+        """A copy of the hyperparameters' values, as they are now."""
+        return HyperparameterValues(self.hyperparameters, state.compiled.slice_sampler.values)
+
+    def values_for(self, core: Arrays) -> HyperparameterValues:
+        """The hyperparameters' values for a compiled state that is made from this latent state."""
+        return HyperparameterValues.in_latent_state(self.hyperparameters, core)
 
     def values_in(self, draws: Arrays) -> np.ndarray:
         """Of the hyperparameters, along a last axis, in one draw or in many."""
-        return np.stack([draws[hyper.name] for hyper in self.hypers], axis=-1)
+        return np.stack([draws[hyper.name] for hyper in self.hyperparameters], axis=-1)
 
     def priors(self) -> list[str]:
-        return [hyper.prior for hyper in self.hypers if hyper.learnt]
+        return [hyper.prior for hyper in self.hyperparameters if hyper.learnt]
 
-    def warnings(self, state: Held) -> list[str]:
-        return [said for hyper in self.hypers for said in hyper.warning(self.values(state)[hyper.name])]
+    def warnings(self, state: SamplerState) -> list[str]:
+        return [said for hyper in self.hyperparameters for said in hyper.warning(self.values(state)[hyper.name])]
 
-    def advance(self, state: Held, rng: np.random.Generator, request: Request) -> Progress:
-        names = [self.counted, "log_joint", *(hyper.name for hyper in self.hypers), *self.measured]
+    def advance(self, state: SamplerState, rng: np.random.Generator, request: Request) -> Progress:
+        names = [self.counted, "log_joint", *(hyper.name for hyper in self.hyperparameters), *self.measured]
         while True:
-            tape = compiled.runtime.decision_record.blank_tape(
+            record = compiled.runtime.decision_record.blank_record(
                 request.decisions, request.sweeps, request.choose, self.most_options(state), len(names)
             )
             with extremes_refused():
-                draws = self.call_kernel(state, tape, rng)
-            decisions, sweeps = tape.made.tolist()
+                draws = self.call_kernel(state, record, rng)
+            decisions, sweeps = record.made.tolist()
             if decisions:
                 break
             self.grow(state)
-        traces = {name: tape.traces[:sweeps, index].copy() for index, name in enumerate(names)}
-        step = int(state.record.cursor.at[compiled.runtime.decision_record.STEP])
-        return Progress(decisions, sweeps, step, traces, draws, lambda: self.explain(tape))
+        traces = {name: record.traces[:sweeps, index].copy() for index, name in enumerate(names)}
+        step = int(state.compiled.cursor.at[compiled.runtime.decision_record.STEP])
+        return Progress(decisions, sweeps, step, traces, draws, lambda: self.explain(record))
 
-    def most_options(self, state: Held) -> int:
+    def most_options(self, state: SamplerState) -> int:
         return state.capacity
 
-    def grow(self, state: Held) -> None:
+    def grow(self, state: SamplerState) -> None:
         """Caches are copied, not rebuilt, so that when growth happens makes no difference to a single bit."""
         larger = self.allocate(self.core(state), 2 * state.capacity)
         if not self.exact_caches:
-            copy_into(larger, state.record)
-        state.record, state.capacity = larger, 2 * state.capacity
+            copy_into(larger, state.compiled)
+        state.compiled, state.capacity = larger, 2 * state.capacity
 
     def learnt_means(self, sample: Sample) -> dict[str, Result]:
         """Each learnt hyperparameter's posterior mean, under its own name."""
@@ -142,7 +151,7 @@ class Sampler(Algorithm[Held]):
         def mean_of(name: str) -> Result:
             return Result(lambda: float(sample.traces[name].mean()))
 
-        return {hyper.name: mean_of(hyper.name) for hyper in self.hypers if hyper.learnt}
+        return {hyper.name: mean_of(hyper.name) for hyper in self.hyperparameters if hyper.learnt}
 
 
 @contextmanager
@@ -154,10 +163,10 @@ def extremes_refused() -> Iterator[None]:
         raise InputError(f"The parameters are too extreme for these data: {error}.") from error
 
 
-def decisions_until(state: Held, index: int) -> int:
+def decisions_until(state: SamplerState, index: int) -> int:
     """In the move under way: before this index's turn or, if that is past, before the move's last decision."""
-    _, move, now = state.record.cursor.at.tolist()
-    return max(0, int(index if index >= now else state.record.cursor.plan[move:][:1].sum() - 1) - now)
+    _, move, now = state.compiled.cursor.at.tolist()
+    return max(0, int(index if index >= now else state.compiled.cursor.plan[move:][:1].sum() - 1) - now)
 
 
 def copy_into(target: Any, source: Any) -> None:

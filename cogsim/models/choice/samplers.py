@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import cache, cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -17,13 +17,16 @@ from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
 from cogsim.errors import InputError, listed, unknown
 from cogsim.models.base import decisions
-from cogsim.models.base.markov_chain import Held
+from cogsim.models.base.markov_chain import SamplerState
 from cogsim.models.base.partition_results import k_posterior
 from cogsim.models.choice import elimination
 from cogsim.models.choice.params import AspectParams, LatentAspectParams
 from cogsim.models.features.buffet import BuffetSampler, Mark
 from cogsim.models.features.draws import batches, best_of, ownership_results, some_of
-from cogsim.parts.hyperparameters import Hyper
+from cogsim.parts.hyperparameters import Hyperparameter, HyperparameterValues
+
+if TYPE_CHECKING:
+    from cogsim.compiled.runtime.decision_record import DecisionRecord
 
 MOST_ASPECTS = 500
 SET_DRAWS = 400
@@ -37,8 +40,8 @@ class ChoiceSampler(BuffetSampler):
         super().__init__(choices.square(data), inputs, params)
         self.noun, self.options, self.wins = "option", self.data.row_names, choices.wins_in(self.data)
         self.revisions = 4 * len(self.options)
-        lapse = Hyper("lapse", "ε", params.lapse, 0.02, "logit-normal", 1.0)
-        self.declare((lapse,), {"weights": Mark({}, 0, np.inf)})
+        self.lapse = Hyperparameter("lapse", "ε", params.lapse, 0.02, "logit-normal", 1.0)
+        self.declare((self.lapse,), {"weights": Mark({}, 0, np.inf)})
         self.sets, self.set_names = self._sets(inputs.get("test"))
         self.held_out = self._counts(inputs["held-out"]) if "held-out" in inputs else None
         self.offered = self._offered(params.offer)
@@ -67,24 +70,24 @@ class ChoiceSampler(BuffetSampler):
     def aspect_name(self, k: int) -> str:
         return str(k + 1)
 
-    def blank_likelihood(self, values: np.ndarray, capacity: int) -> Any:
+    def blank_likelihood(self, values: HyperparameterValues, capacity: int) -> Any:
         return compiled.likelihoods.elimination_by_aspects.Choices(
-            values, np.array(self.wins, order="C"), np.zeros(capacity)
+            values.record_of([self.lapse]), np.array(self.wins, order="C"), np.zeros(capacity)
         )
 
     def marks_in(self, likelihood: Any) -> Arrays:
         return {"weights": likelihood.weight}
 
-    def explain(self, tape: "compiled.runtime.decision_record.Tape") -> Decision:
-        move, _, _, (k, *_) = decisions.facts(tape)
-        if move != compiled.priors.ibp.MARKS:
-            return super().explain(tape)
+    def explain(self, record: "DecisionRecord") -> Decision:
+        step = decisions.step_info(record)
+        k = step.feature
+        if step.move != compiled.priors.ibp.MARKS:
+            return super().explain(record)
         if k < 0:
             return decisions.idle("Change a weight?", "There are no aspects.")
-        subject = (
-            f"Change the weight of aspect {self.aspect_name(k)} from {tape.weights[0]:.3g} to {tape.weights[1]:.3g}?"
-        )
-        decision = decisions.metropolis(tape, subject, "change", features=(k,))
+        old, new = record.weights[:2]
+        subject = f"Change the weight of aspect {self.aspect_name(k)} from {old:.3g} to {new:.3g}?"
+        decision = decisions.metropolis(record, subject, "change", features=(k,))
         return replace(decision, legend=f"{decision.legend} First all were rescaled, which changes no choice.")
 
     def chances(self, draws: Arrays) -> np.ndarray:
@@ -105,7 +108,7 @@ class ChoiceSampler(BuffetSampler):
         ways = gammaln(wins + wins.T + 1) - gammaln(wins + 1) - gammaln(wins.T + 1)
         return np.where(wins + wins.T > 0, total + ways - np.log(len(draws["weights"])), np.nan)
 
-    def replicas(self, state: Held, sample: Sample, rng: np.random.Generator) -> Iterator[np.ndarray]:
+    def replicas(self, state: SamplerState, sample: Sample, rng: np.random.Generator) -> Iterator[np.ndarray]:
         totals = np.triu(self.wins + self.wins.T).astype(int)
         for draw in sample.at_random(rng):
             won = rng.binomial(totals, elimination.pairwise(draw["ownership"], draw["weights"], draw["lapse"]))
@@ -118,7 +121,7 @@ class ChoiceSampler(BuffetSampler):
         ]
         return np.asarray(np.mean(found, axis=0))
 
-    def summarise(self, state: Held, sample: Sample) -> Mapping[str, Result]:
+    def summarise(self, state: SamplerState, sample: Sample) -> Mapping[str, Result]:
         options, draws, wins = ("option", self.options), cache(sample.all_pooled), self.held_out
         results = {"choice_probabilities": Result(lambda: self.chances(draws()), options, options)}
         if len(self.sets):
@@ -172,14 +175,14 @@ class GivenAspects(ChoiceSampler):
     def plan(self, learnt: int) -> tuple[int, ...]:
         return 0, 0, 0, learnt, self.revisions, 0
 
-    def next_up(self, state: Held) -> str:
-        return f"weight move {state.record.cursor.at[0] + 1} of {len(self.names) + self.revisions}"
+    def next_up(self, state: SamplerState) -> str:
+        return f"weight move {state.compiled.cursor.at[0] + 1} of {len(self.names) + self.revisions}"
 
     def from_sets(self, draws: Arrays, sets: np.ndarray) -> np.ndarray:
         weights, lapse = (spread(draws[name], 10 * SET_DRAWS) for name in ("weights", "lapse"))
         return elimination.from_sets(self.has, weights, lapse, sets)
 
-    def summarise(self, state: Held, sample: Sample) -> Mapping[str, Result]:
+    def summarise(self, state: SamplerState, sample: Sample) -> Mapping[str, Result]:
         aspects, options = ("aspect", self.names), ("option", self.options)
         fitted = cache(lambda: elimination.pairwise(self.has, self.likeliest, self.params.lapse))
         return {
@@ -213,7 +216,7 @@ class LatentAspects(ChoiceSampler):
         odds = (self.wins.sum(1) + 1) / (self.wins.sum(0) + 1)
         return self.opening(own, weights=odds / odds.mean() * rng.lognormal(0, 0.3, len(own)))
 
-    def summarise(self, state: Held, sample: Sample) -> Mapping[str, Result]:
+    def summarise(self, state: SamplerState, sample: Sample) -> Mapping[str, Result]:
         draws, results = cache(sample.all_pooled), super().summarise(state, sample)
         best = cache(lambda: best_of(draws(), self.marks))
         return {

@@ -11,7 +11,8 @@ from cogsim.figures.short_names import shortened_apart
 from cogsim.models.choice import elimination
 from cogsim.models.choice.samplers import ChoiceSampler, shares
 from cogsim.models.drawing.shared_views import frames, listed_axis, rule, segments, summary_caption
-from cogsim.models.features.draws import alone, in_use
+from cogsim.models.features.draws import in_use
+from cogsim.parts.feature_likelihoods import alone
 
 
 def as_draws(scene: Scene) -> Arrays:

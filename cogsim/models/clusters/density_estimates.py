@@ -13,7 +13,7 @@ from cogsim.engine.params import Auto, Control, Params, Positive
 from cogsim.engine.protocol import Inputs
 from cogsim.engine.summary import Result, Sample
 from cogsim.errors import InputError
-from cogsim.models.base.markov_chain import Held
+from cogsim.models.base.markov_chain import SamplerState
 from cogsim.models.clusters.gibbs import GibbsMixture
 from cogsim.models.clusters.params import Concentration, MixtureParams, Width
 
@@ -79,11 +79,11 @@ class Densities(GibbsMixture):
     def mixture(self, sample: Sample, at: np.ndarray) -> np.ndarray:
         return np.where(np.isnan(at), np.nan, np.exp(self.predict(sample, at[:, None])))
 
-    def resolved(self, state: Held) -> dict[str, Any]:
+    def resolved(self, state: SamplerState) -> dict[str, Any]:
         found = {name: value for name, value in super().resolved(state).items() if name in dict(self.own)}
         return found | {"bandwidth": self.bandwidth}
 
-    def summarise(self, state: Held, sample: Sample) -> Mapping[str, Result]:
+    def summarise(self, state: SamplerState, sample: Sample) -> Mapping[str, Result]:
         tested = len(self.task.test) > 0
         at = (self.task.test if tested else self.data.values)[:, 0]
         rows = ("row", self.task.test_names if tested else self.data.row_names)

@@ -20,9 +20,10 @@ from cogsim.models.base import decisions
 from cogsim.models.base.one_pass import OnePass, Seen, Taken
 from cogsim.models.clusters.labels import Task
 from cogsim.models.clusters.params import MixtureParams
-from cogsim.models.clusters.partition import Seating
-from cogsim.parts.column_likelihoods import Likelihood
-from cogsim.parts.posterior_predictive import replica
+from cogsim.models.clusters.partition import Partition
+from cogsim.parts.hyperparameters import HyperparameterValues
+from cogsim.parts.partition_priors import DeclaredPrior, prior_of
+from cogsim.parts.table_likelihood import TableLikelihood
 
 MOST_ITEMS = 18  # each further item triples the time
 SUBSETS_AT_ONCE = 2**13
@@ -38,31 +39,19 @@ class Sums(Seen):
     done: int = 1
 
 
-def log_weights(items: int, alpha: float | str, power: int = 0) -> np.ndarray:
-    """log E[α^(k + power) Γ(α) / Γ(α + items)] for k = 0 .. items, with α held or under Gamma(1, 1)."""
-    if isinstance(alpha, float):
-        grid, log_mass = np.array([alpha]), np.zeros(1)
-    else:  # the trapezium rule in log α, which converges exponentially for so smooth an integrand
-        log_grid, spacing = np.linspace(-45, 6, 1021, retstep=True)
-        grid = np.exp(log_grid)
-        log_mass = log_grid - grid + np.log(spacing)
-    rising = np.log(grid[:, None] + np.arange(items)).sum(1)
-    return np.logaddexp.reduce((np.arange(items + 1)[:, None] + power) * np.log(grid) - rising + log_mass, axis=1)
-
-
 @dataclass(frozen=True)
 class Posterior:
     """Over the partitions of the first `items` items."""
 
     sums: Sums
     items: int
-    alpha: float | str
+    prior: DeclaredPrior
 
     def _log_total(self, power: int) -> np.ndarray:
         everything = 2**self.items - 1
         with np.errstate(divide="ignore"):
             log_shares = np.log(self.sums.shares[everything, : self.items + 1])
-        return self.sums.log_z[everything] + log_shares + log_weights(self.items, self.alpha, power)
+        return self.sums.log_z[everything] + log_shares + self.prior.log_count_factors(self.items, power)
 
     @cached_property
     def log_evidence(self) -> float:
@@ -82,7 +71,7 @@ class Posterior:
 
     def _log_apart(self, blocks: np.ndarray, customers: int) -> np.ndarray:
         """The sum over partitions that have the block, under the prior for so many customers, over the evidence."""
-        rest, weights = (2**self.items - 1) ^ blocks, log_weights(customers, self.alpha)[1:]
+        rest, weights = (2**self.items - 1) ^ blocks, self.prior.log_count_factors(customers)[1:]
         with np.errstate(divide="ignore"):
             log_rest = np.logaddexp.reduce(np.log(self.sums.shares[rest, :customers]) + weights, axis=1)
         return self.sums.log_w[blocks] + self.sums.log_z[rest] + log_rest - self.log_evidence
@@ -91,7 +80,9 @@ class Posterior:
     def log_joining(self) -> np.ndarray:
         """For each subset, log P(one more item would join exactly these). The empty one is a new cluster."""
         blocks = np.arange(2**self.items)
-        return self._log_apart(blocks, self.items + 1) + np.log(np.maximum(np.bitwise_count(blocks), 1), dtype=float)
+        weights = self.prior.compiled().weight_of_old_cluster(np.bitwise_count(blocks).astype(float))
+        weights[0] = 1.0  # a new cluster's weight is in the factor for the number of clusters
+        return np.asarray(self._log_apart(blocks, self.items + 1) + np.log(weights))
 
     def draws(self, rng: np.random.Generator, count: int) -> np.ndarray:
         """Partitions, numbered by first appearance."""
@@ -106,7 +97,7 @@ class Posterior:
         blocks = np.bincount(partition, 2.0 ** np.arange(self.items)).astype(int)
         blocks = blocks[blocks > 0]
         return float(
-            self.sums.log_w[blocks].sum() + log_weights(self.items, self.alpha)[len(blocks)] - self.log_evidence
+            self.sums.log_w[blocks].sum() + self.prior.log_count_factors(self.items)[len(blocks)] - self.log_evidence
         )
 
     @cached_property
@@ -149,8 +140,9 @@ class ExactMixture(OnePass[Sums]):
                 f"algorithm=exact takes up to {MOST_ITEMS} items, and there are {len(data):,}. Use gibbs or particle.",
                 "algorithm",
             )
-        self.likelihood, self.alpha = Likelihood(data, params), params.alpha
-        self.prior = self.likelihood.held("exact", may_learn="alpha")
+        self.likelihood, self.alpha = TableLikelihood(data, params), params.alpha
+        self.likelihood.check_for_algorithm_without_sampling("exact", params, may_learn="alpha")
+        self.prior, self.values = prior_of(params), HyperparameterValues(self.likelihood.hyperparameters)
         self._responses: dict[int, np.ndarray] = {}
         self.notes += self.likelihood.notes()
         self.traces = {"log_evidence": "log evidence", "clusters": "expected number of clusters"}
@@ -166,15 +158,15 @@ class ExactMixture(OnePass[Sums]):
         while state.done < 2**items:
             progress.report("Summing over partitions", state.done, 2**items)
             stop = min(state.done + SUBSETS_AT_ONCE, 2**items)
-            clusters = compiled.likelihoods.clusters.empty_clusters(self.likelihood.cells, self.prior, 1)
-            compiled.samplers.mixture_exact.weigh_blocks(clusters, state.log_w, state.done, stop)
+            clusters = self.likelihood.empty_clusters(self.likelihood.encoded, self.values, 1)
+            compiled.samplers.mixture_exact.weigh_blocks(self.prior.compiled(), clusters, state.log_w, state.done, stop)
             compiled.samplers.mixture_exact.sum_partitions(state.log_w, state.log_z, state.shares, state.done, stop)
             state.done = stop
-        return Posterior(state, items, self.alpha)
+        return Posterior(state, items, self.prior)
 
     def predict(self, posterior: Posterior, queries: np.ndarray) -> np.ndarray:
         """The log chance of each further row: the evidence with it, over the evidence without."""
-        clusters = compiled.likelihoods.clusters.empty_clusters(self.likelihood.cells_with(queries), self.prior, 1)
+        clusters = self.likelihood.empty_clusters(self.likelihood.encode(queries), self.values, 1)
         out = np.full(len(queries), -np.inf)
         compiled.samplers.mixture_predictive.from_blocks(clusters, posterior.log_joining, len(self.data), out)
         return out
@@ -183,7 +175,7 @@ class ExactMixture(OnePass[Sums]):
         if row not in self._responses:
             progress.report()
             queries = self.task.with_each_label(self.data.values[[row]])
-            found = self.predict(Posterior(sums, row, self.alpha), queries) if len(queries) else np.empty(0)
+            found = self.predict(Posterior(sums, row, self.prior), queries) if len(queries) else np.empty(0)
             self._responses[row] = normalised(found)
         return self._responses[row]
 
@@ -194,7 +186,7 @@ class ExactMixture(OnePass[Sums]):
     def take_in(self, state: Sums, first: int, rng: np.random.Generator) -> Taken:
         last = state.seen
         self.posterior(state, last)
-        before, *after = (Posterior(state, items, self.alpha) for items in range(first, last + 1))
+        before, *after = (Posterior(state, items, self.prior) for items in range(first, last + 1))
         traces = {
             "log_evidence": np.array([each.log_evidence for each in after]),
             "clusters": np.array([each.counts @ np.arange(len(each.counts)) for each in after]),
@@ -230,7 +222,7 @@ class ExactMixture(OnePass[Sums]):
         )
 
     def resolved(self, state: Sums) -> dict[str, Any]:
-        return self.likelihood.resolved()
+        return self.likelihood.resolved(self.values)
 
     def summarise(self, state: Sums, sample: Sample) -> Mapping[str, Result]:
         posterior, items = self.posterior(state, state.seen), ("item", self.data.row_names)
@@ -247,10 +239,10 @@ class ExactMixture(OnePass[Sums]):
     def replicas(self, state: Sums, sample: Sample, rng: np.random.Generator) -> Iterator[np.ndarray]:
         posterior = self.posterior(state, state.seen)
         while True:
-            yield replica(self.likelihood, posterior.draws(rng, 1)[0], self.prior, rng)
+            yield self.likelihood.replicate(posterior.draws(rng, 1)[0], self.values, rng)
 
     def priors(self) -> list[str]:
-        return ["α ~ Gamma(1, 1)"] * (self.alpha == "learn")
+        return [each.prior for each in self.prior.hyperparameters if each.learnt]
 
     def exact_draws(self, state: Sums, rng: np.random.Generator, count: int) -> Arrays:
         drawn = self.posterior(state, state.seen).draws(rng, count)
@@ -259,10 +251,12 @@ class ExactMixture(OnePass[Sums]):
     def log_joint(self, scene: Scene, queries: np.ndarray) -> np.ndarray:
         return self.predict(self.posterior(scene.state, scene.state.seen), queries)
 
-    def seating(self, scene: Scene) -> Seating:
+    def partition_on_show(self, scene: Scene) -> Partition:
         assert scene.summary is not None
-        alpha = scene.summary.get("alpha", self.alpha)
-        return Seating(scene.summary["partition"], alpha, self.prior, f"Best partition. {scene.caption}")
+        hyperparameters = self.prior.hyperparameters
+        means = [scene.summary[each.name] if each.learnt else each.first_value for each in hyperparameters]
+        prior = self.prior.compiled(HyperparameterValues(hyperparameters, means))
+        return Partition(scene.summary["partition"], f"Best partition. {scene.caption}", prior, self.values)
 
     def together(self, scene: Scene, items: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         assert scene.summary is not None

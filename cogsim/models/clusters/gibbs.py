@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -16,15 +16,16 @@ from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
 from cogsim.errors import InputError
 from cogsim.models.base import decisions, partition_decisions
-from cogsim.models.base.markov_chain import Held, Sampler, checked, decisions_until
+from cogsim.models.base.markov_chain import Sampler, SamplerState, checked, decisions_until
 from cogsim.models.base.partition_results import k_posterior
 from cogsim.models.clusters.labels import Task
 from cogsim.models.clusters.params import MixtureParams
-from cogsim.models.clusters.partition import Seated, Seating
-from cogsim.parts import hyperparameters
-from cogsim.parts.column_likelihoods import Likelihood
-from cogsim.parts.hyperparameters import Hyper
-from cogsim.parts.posterior_predictive import replica
+from cogsim.models.clusters.partition import Partition, Seated
+from cogsim.parts.partition_priors import prior_of
+from cogsim.parts.table_likelihood import TableLikelihood
+
+if TYPE_CHECKING:
+    from cogsim.compiled.runtime.decision_record import DecisionRecord
 
 MOST_FROM_PRIOR = 2000  # items
 PILOT_ITEMS, PILOT_SWEEPS, PILOT_PROPOSALS = 1000, 12, 10
@@ -42,14 +43,14 @@ class GibbsMixture(Sampler, Seated):
         super().__init__(data, inputs, params)
         self.task = Task(data, inputs, params, self.notes)
         self.data = data = self.task.trials
-        self.likelihood, self.params, self.presented = Likelihood(data, params), params, self.task.presented
-        if self.likelihood.needs_filling and inputs:
+        self.likelihood, self.params, self.presented = TableLikelihood(data, params), params, self.task.presented
+        if self.likelihood.gaussian.samples_missing_cells and inputs:
             raise InputError(
                 "With missing cells, covariance=full cannot predict test rows. Use diagonal.", "covariance"
             )
         self.notes += self.likelihood.notes()
-        self.alpha = Hyper("alpha", "α", params.alpha, 1.0, "gamma")
-        self.watch("clusters", (*self.likelihood.hypers, self.alpha))
+        self.prior = prior_of(params)
+        self.watch("clusters", (*self.likelihood.hyperparameters, *self.prior.hyperparameters))
         self.dimensions = {"assignment": ("item",)}
         self.draw_bytes = 4 * len(data)
 
@@ -57,12 +58,14 @@ class GibbsMixture(Sampler, Seated):
         """A draw from the prior, so that chains begin far apart. Among many items a chain would be slow to leave it."""
         if len(self.data) > MOST_FROM_PRIOR:
             return self._after_pilot(rng)
-        assignment = np.zeros(len(self.data), dtype=np.int32)
-        compiled.priors.crp.draw_partition(assignment, self.alpha.first_value, rng)
-        return self._first_core(assignment)
+        return self._first_core(self.prior.draw(len(self.data), rng))
 
     def _first_core(self, assignment: np.ndarray) -> Arrays:
-        filled = {"filled": self.likelihood.filled()} if self.likelihood.needs_filling else {}
+        filled = (
+            {"filled": self.likelihood.gaussian.with_imputed()}
+            if self.likelihood.gaussian.samples_missing_cells
+            else {}
+        )
         return {"assignment": assignment, **filled, **self.at_the_start()}
 
     def _after_pilot(self, rng: np.random.Generator) -> Arrays:
@@ -71,16 +74,14 @@ class GibbsMixture(Sampler, Seated):
         params = self.params.model_copy(update={"split_merge": PILOT_PROPOSALS, "blocks": 1, "shuffle": 0})
         pilot = GibbsMixture(self.data.with_rows(few), {}, params)
         # Among few items a wide σ₀ lumps clusters together, and splitting is harder than merging.
-        narrow = {
-            "sigma0_factor": self.hypers[compiled.likelihoods.normal_inv_chi_squared.SIGMA0].first_value
-            / PILOT_NARROWING
-        }
-        pilot.hypers = [replace(hyper, setting=narrow.get(hyper.name, hyper.setting)) for hyper in pilot.hypers]
-        assignment = np.full(len(self.data), compiled.likelihoods.clusters.UNSEATED, dtype=np.int32)
+        width = self.likelihood.gaussian.sigma0_factor
+        narrow = replace(width, setting=width.first_value / PILOT_NARROWING)
+        pilot.hyperparameters = [narrow if each.name == width.name else each for each in pilot.hyperparameters]
+        assignment = np.full(len(self.data), compiled.likelihoods.clusters.UNASSIGNED, dtype=np.int32)
         found = pilot.swept(pilot.restore(pilot.start(rng)), PILOT_SWEEPS, rng)["assignment"]
         assignment[few] = partitions.without_gaps(found)
         capacity = self.capacity_for(int(assignment.max()) + 1)
-        state = Held(self.allocate(self._first_core(assignment), capacity), capacity)
+        state = SamplerState(self.allocate(self._first_core(assignment), capacity), capacity)
         core = self.swept(state, 1, rng)
         # The clusters that will last get the lowest ids, or their colours would repeat.
         return core | {"assignment": partitions.by_size(core["assignment"])}
@@ -89,58 +90,67 @@ class GibbsMixture(Sampler, Seated):
         return int(checked(core, "assignment", (len(self.data),), 0, len(self.data)).max()) + 1
 
     def allocate(self, core: Arrays, capacity: int) -> Any:
-        hyper, items = hyperparameters.for_kernels(self.hypers, core), len(self.data)
-        clusters = compiled.likelihoods.clusters.empty_clusters(self.likelihood.cells, hyper.values, capacity)
-        if self.likelihood.needs_filling and self.likelihood.correlated:
-            observed = self.likelihood.observed
+        module, values, items = compiled.samplers.mixture_gibbs, self.values_for(core), len(self.data)
+        slice_sampler = values.slice_sampler({module.PARTITION_PRIOR: self.prior.hyperparameters})
+        clusters = self.likelihood.empty_clusters(self.likelihood.encoded, values, capacity)
+        if self.likelihood.gaussian.samples_missing_cells and self.likelihood.gaussian.correlated:
+            observed = self.likelihood.gaussian.observed
             filled = checked(core, "filled", (items, int(observed.sum())), -np.inf, np.inf)
-            clusters.joint.x[:] = filled[:, self.likelihood.used[observed]]
-        cursor = self.cursor_in(core, items, self.params.split_merge if items > 1 else 0, len(hyper.learnt))
-        top, (members, sides) = np.zeros(1, dtype=np.int64), np.zeros((2, items), dtype=np.int64)
-        assignment = core["assignment"].astype(np.int64)
-        return compiled.samplers.mixture_gibbs.Restaurant(
-            assignment, clusters, hyper, cursor, top, np.zeros(items + 1), members, sides
+            clusters.correlated.x[:] = filled[:, self.likelihood.gaussian.used[observed]]
+        return module.MixtureState(
+            core["assignment"].astype(np.int64),
+            self.prior.compiled(values),
+            clusters,
+            slice_sampler,
+            self.cursor_in(core, items, self.params.split_merge if items > 1 else 0, len(slice_sampler.learnt)),
+            top=np.zeros(1, dtype=np.int64),
+            log_priors=np.zeros(items + 1),
+            cached_for=np.zeros(items + 1, dtype=np.int64),
+            members=np.zeros(items, dtype=np.int64),
+            sides=np.zeros(items, dtype=np.int64),
         )
 
-    def structure(self, record: Any) -> Arrays:
-        filled = {"filled": self.likelihood.filled(record.clusters.joint.x)} if self.likelihood.needs_filling else {}
-        return {"assignment": record.assignment.astype(np.int32), **filled}
+    def structure(self, compiled_state: Any) -> Arrays:
+        filled = (
+            {"filled": self.likelihood.gaussian.with_imputed(compiled_state.clusters.correlated.x)}
+            if self.likelihood.gaussian.samples_missing_cells
+            else {}
+        )
+        return {"assignment": compiled_state.assignment.astype(np.int32), **filled}
 
-    def call_kernel(
-        self, state: Held, tape: "compiled.runtime.decision_record.Tape", rng: np.random.Generator
-    ) -> Arrays:
-        assignments = np.empty((tape.sweeps, len(self.data)), dtype=np.int32)
-        compiled.samplers.mixture_gibbs.advance(state.record, tape, (assignments,), rng)
-        return {"assignment": assignments[: tape.made[compiled.runtime.decision_record.SWEEPS]].copy()}
+    def call_kernel(self, state: SamplerState, record: "DecisionRecord", rng: np.random.Generator) -> Arrays:
+        assignments = np.empty((record.sweeps, len(self.data)), dtype=np.int32)
+        compiled.samplers.mixture_gibbs.advance(state.compiled, record, (assignments,), rng)
+        return {"assignment": assignments[: record.made[compiled.runtime.decision_record.SWEEPS]].copy()}
 
-    def next_up(self, state: Held) -> str:
-        _, move, index = state.record.cursor.at
-        if move == compiled.samplers.mixture_gibbs.RESEAT:
+    def next_up(self, state: SamplerState) -> str:
+        _, move, index = state.compiled.cursor.at
+        if move == compiled.samplers.mixture_gibbs.REASSIGN:
             return f"item {index + 1:,} of {len(self.data):,}"
         return "split or merge" if move == compiled.samplers.mixture_gibbs.SPLIT_MERGE else "hyperparameters"
 
-    def parts(self, state: Held, item: int | None = None) -> np.ndarray:
-        assignment = state.record.assignment
+    def parts(self, state: SamplerState, item: int | None = None) -> np.ndarray:
+        assignment = state.compiled.assignment
         return np.flatnonzero(np.bincount(assignment if item is None else assignment[[item]]))
 
-    def altered(self, state: Held, item: int, part: int) -> Arrays:
+    def altered(self, state: SamplerState, item: int, part: int) -> Arrays:
         core = self.core(state)
         core["assignment"][item] = part
         return core
 
-    def decisions_before(self, state: Held, event: str, item: int) -> int:
-        if state.record.cursor.at[1] != compiled.samplers.mixture_gibbs.RESEAT or event not in ("item", "split"):
+    def decisions_before(self, state: SamplerState, event: str, item: int) -> int:
+        if state.compiled.cursor.at[1] != compiled.samplers.mixture_gibbs.REASSIGN or event not in ("item", "split"):
             return 0
         return decisions_until(state, item if event == "item" else -1)
 
-    def replicas(self, state: Held, sample: Sample, rng: np.random.Generator) -> Iterator[np.ndarray]:
+    def replicas(self, state: SamplerState, sample: Sample, rng: np.random.Generator) -> Iterator[np.ndarray]:
         for draw in sample.at_random(rng):
-            yield replica(self.likelihood, draw["assignment"], self.values_in(draw), rng)
+            yield self.likelihood.replicate(draw["assignment"], draw, rng)
 
-    def resolved(self, state: Held) -> dict[str, Any]:
-        return self.likelihood.resolved_with(self.learnt_now(state), self.values(state))
+    def resolved(self, state: SamplerState) -> dict[str, Any]:
+        return self.likelihood.resolved(self.values(state), self.learnt_now(state))
 
-    def summarise(self, state: Held, sample: Sample) -> Mapping[str, Result]:
+    def summarise(self, state: SamplerState, sample: Sample) -> Mapping[str, Result]:
         items = ("item", self.data.row_names)
         return {
             "coassignment": Result(lambda: partitions.coassignment(sample.pooled("assignment")), items, items, True),
@@ -152,24 +162,24 @@ class GibbsMixture(Sampler, Seated):
         }
 
     def predict(self, sample: Sample, queries: np.ndarray) -> np.ndarray:
-        return self.likelihood.predict(queries, sample.pooled("assignment"), self.values_in(sample.all_pooled()))
+        return self.likelihood.log_predictive(queries, self.prior, sample.pooled("assignment"), sample.all_pooled())
 
     def log_joint(self, scene: Scene, queries: np.ndarray) -> np.ndarray:
         assert scene.summary is not None
         return self.predict(scene.summary.sample, queries)
 
-    def seating(self, scene: Scene) -> Seating:
-        record = scene.state.record
-        filled = record.clusters.joint.x if self.likelihood.needs_filling else None
-        alpha = self.values(scene.state)["alpha"]
-        return Seating(record.assignment.copy(), alpha, record.hyper.values.copy(), scene.caption, filled)
+    def partition_on_show(self, scene: Scene) -> Partition:
+        compiled_state = scene.state.compiled
+        filled = compiled_state.clusters.correlated.x if self.likelihood.gaussian.samples_missing_cells else None
+        values = self.values(scene.state)
+        return Partition(compiled_state.assignment.copy(), scene.caption, self.prior.compiled(values), values, filled)
 
-    def explain(self, tape: "compiled.runtime.decision_record.Tape") -> Decision:
-        move, _, _, (first, second, *_) = decisions.facts(tape)
-        if move == compiled.samplers.mixture_gibbs.RESEAT:
-            return partition_decisions.reseated(tape, self.data.item(first), items=(first,))
-        if move == compiled.samplers.mixture_gibbs.SPLIT_MERGE:
-            return partition_decisions.regrouped(tape, skips_hopeless=True, items=(first, second))
-        if move == compiled.samplers.mixture_gibbs.LEARN:
-            return decisions.redrawn(tape, self.hypers[first])
+    def explain(self, record: "DecisionRecord") -> Decision:
+        step, module = decisions.step_info(record), compiled.samplers.mixture_gibbs
+        if step.move == module.REASSIGN:
+            return partition_decisions.reseated(record, self.data.item(step.item), items=(step.item,))
+        if step.move == module.SPLIT_MERGE:
+            return partition_decisions.regrouped(record, skips_hopeless=True, items=(step.item, step.second_item))
+        if step.move == module.LEARN:
+            return decisions.redrawn(record, self.hyperparameters[step.hyperparameter])
         return decisions.sweep_cut_short()

@@ -107,8 +107,3 @@ class MixtureParams(Params):
         Field(ge=0, le=1000),
         Control("split-merge moves", "Proposals a sweep to split a cluster or to merge two.", when=sampled),
     ] = 1
-
-
-def as_mixture(params: Params) -> MixtureParams:
-    """For a model whose columns are the mixture's: its priors on them, with the rest as usual."""
-    return MixtureParams(**{name: getattr(params, name) for name in ("beta", "sigma0", "nu0", "mu0", "kappa0")})

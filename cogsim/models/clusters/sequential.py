@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property, lru_cache, partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -21,9 +21,14 @@ from cogsim.models.base.markov_chain import checked, extremes_refused
 from cogsim.models.base.one_pass import OnePass, Seen, Taken
 from cogsim.models.clusters.labels import Task
 from cogsim.models.clusters.params import MixtureParams
-from cogsim.models.clusters.partition import Seating, together_in
-from cogsim.parts.column_likelihoods import Likelihood
-from cogsim.parts.posterior_predictive import replica
+from cogsim.models.clusters.partition import Partition, together_in
+from cogsim.parts.column_likelihoods import EncodedRows
+from cogsim.parts.hyperparameters import HyperparameterValues
+from cogsim.parts.partition_priors import DeclaredPrior, prior_of
+from cogsim.parts.table_likelihood import TableLikelihood
+
+if TYPE_CHECKING:
+    from cogsim.compiled.runtime.decision_record import DecisionRecord
 
 MOST_NUMBERS = 2 * 10**8  # in the particles' partitions and statistics
 SPARE_ROOM = 4  # slots a particle, beyond those in use
@@ -43,10 +48,11 @@ class Stimuli:
     """What does not depend on the order of the trials."""
 
     def __init__(self, data: Table, params: MixtureParams) -> None:
-        self.likelihood = Likelihood(data, params)
-        self.values, self.notes = self.likelihood.held(params.algorithm), self.likelihood.notes()
+        self.likelihood = TableLikelihood(data, params)
+        self.likelihood.check_for_algorithm_without_sampling(params.algorithm, params)
+        self.notes = self.likelihood.notes()
         self.given = np.full(len(data), -1) if data.label is None else data.codes(data.label)[0].astype(np.int64)
-        self.cells: compiled.likelihoods.clusters.Cells | None = None  # made when a kernel first needs them
+        self.cells: EncodedRows | None = None  # made when a kernel first needs them
 
 
 shared_stimuli = lru_cache(maxsize=1)(Stimuli)  # by a study's thousand learners, who differ only in order
@@ -56,13 +62,14 @@ class SequentialMixture(OnePass[Filter]):
     part = "cluster"
     presented: np.ndarray
 
-    def __init__(self, data: Table, inputs: Inputs, params: MixtureParams, stickiness: float = 0.0) -> None:
+    def __init__(self, data: Table, inputs: Inputs, params: MixtureParams, prior: DeclaredPrior | None = None) -> None:
         super().__init__(data, inputs, params)
-        self.task, self.params, self.stickiness = Task(data, inputs, params, self.notes), params, stickiness
+        self.task, self.params = Task(data, inputs, params, self.notes), params
+        self.prior = prior or prior_of(params)
         self.data, self.presented = self.task.trials, self.task.presented
         unordered = params.model_copy(update={"shuffle": 0})
         self._stimuli = (shared_stimuli if self.task.reordered else Stimuli)(data, unordered)
-        self.values = self._stimuli.values.copy()
+        self.values = HyperparameterValues((*self._stimuli.likelihood.hyperparameters, *self.prior.hyperparameters))
         self.greedy = params.algorithm == "local-map"
         self.random, self.particles = not self.greedy, 1 if self.greedy else params.particles
         self.standing = "Local MAP" if self.greedy else plural(self.particles, "particle")
@@ -74,21 +81,21 @@ class SequentialMixture(OnePass[Filter]):
         self._check_room(SPARE_ROOM)
 
     @cached_property
-    def cells(self) -> "compiled.likelihoods.clusters.Cells":
+    def cells(self) -> EncodedRows:
         """Each trial, and then each trial with each label."""
         stimuli, levels = self._stimuli, len(self.task.levels)
         if stimuli.cells is None:
-            stimuli.cells = stimuli.likelihood.cells_with(self.task.with_each_label(stimuli.likelihood.data.values))
+            stimuli.cells = stimuli.likelihood.encode(self.task.with_each_label(stimuli.likelihood.data.values))
         queries = self.task.items + self.presented[:, None] * levels + np.arange(levels)
         return stimuli.cells.rows(np.concatenate([self.presented, queries.ravel()]))
 
     @cached_property
-    def likelihood(self) -> Likelihood:
-        return Likelihood(self.data, self.params) if self.task.reordered else self._stimuli.likelihood
+    def likelihood(self) -> TableLikelihood:
+        return TableLikelihood(self.data, self.params) if self.task.reordered else self._stimuli.likelihood
 
     def _check_room(self, room: int) -> None:
         columns = len(self.data.columns)
-        each = columns * (2 * columns if self._stimuli.likelihood.correlated else 6)
+        each = columns * (2 * columns if self._stimuli.likelihood.gaussian.correlated else 6)
         if self.particles * (len(self.data) + room * each) > MOST_NUMBERS:
             raise InputError(f"{self.particles:,} particles would not fit in memory here. Use fewer.", "particles")
 
@@ -115,8 +122,7 @@ class SequentialMixture(OnePass[Filter]):
         log_predictives[:seen] = checked(core, "log_predictives", (seen,), -np.inf, np.inf)
         log_queries[:seen] = checked(core, "log_queries", (seen, levels), -np.inf, np.inf)
         swarm = compiled.samplers.mixture_particles.Swarm(
-            self.values[-1],
-            float(self.stickiness),
+            self.prior.compiled_for_items_in_order(self.values),
             self.greedy,
             assignment,
             checked(core, "shares", (count,), 0, 1).astype(float),
@@ -126,7 +132,7 @@ class SequentialMixture(OnePass[Filter]):
             self._stimuli.given[self.presented],
             np.zeros(count, dtype=np.int64),
             np.zeros((count, room)),
-            compiled.likelihoods.clusters.empty_clusters(self.cells, self.values, count * room),
+            self._stimuli.likelihood.empty_clusters(self.cells, self.values, count * room),
         )
         return Filter(seen, swarm)
 
@@ -148,36 +154,35 @@ class SequentialMixture(OnePass[Filter]):
         while done < state.seen:
             progress.report("Placing items", done, len(self.data))
             wanted = min(state.seen - done, 1 + WORK_A_CALL // self.particles)
-            tape = compiled.runtime.decision_record.blank_tape(
+            record = compiled.runtime.decision_record.blank_record(
                 wanted, wanted, state.choose, state.swarm.fits.shape[1], 1
             )
             with extremes_refused():
-                compiled.samplers.mixture_particles.take_in(state.swarm, done, state.blank, tape, rng)
-            made = int(tape.made[compiled.runtime.decision_record.DECISIONS])
+                compiled.samplers.mixture_particles.take_in(state.swarm, done, state.blank, record, rng)
+            made = int(record.made[compiled.runtime.decision_record.DECISIONS])
             done, state.blank = done + made, made < wanted
-            clusters.append(tape.traces[:made, 0])
+            clusters.append(record.traces[:made, 0])
             if state.blank:  # rebuilt in the same order, so when this happens makes no difference
                 state.swarm = self.restore(self._core_at(state.swarm, done)).swarm
         swarm = state.swarm
         traces = {"clusters": np.concatenate(clusters), "log_evidence": swarm.log_predictives[:done].cumsum()[first:]}
         queries = swarm.log_queries[done - 1].copy()
         if self.particles == 1:
-            return traces, partial(self._explain_choice, done - 1, tape, queries)
+            return traces, partial(self._explain_choice, done - 1, record, queries)
         last = swarm.shares.copy(), swarm.parents.copy(), swarm.log_predictives[done - 1]
         return traces, partial(self._explain_resampling, done - 1, *last, queries)
 
     def responses(self, state: Filter) -> np.ndarray:
         return normalised(state.swarm.log_queries[: state.seen])
 
-    def _explain_choice(
-        self, item: int, tape: "compiled.runtime.decision_record.Tape", log_queries: np.ndarray
-    ) -> Decision:
+    def _explain_choice(self, item: int, record: "DecisionRecord", log_queries: np.ndarray) -> Decision:
         said = self.task.said(item, normalised(log_queries))
-        (_, options, chosen, _), name = decisions.facts(tape), self.data.item(item)
-        columns, table = decisions.bayes_table(*tape.table[:options, :2].T)
+        step, name = decisions.step_info(record), self.data.item(item)
+        options, chosen = step.options, step.chosen
+        columns, table = decisions.bayes_table(*record.table[:options, :2].T)
         did = f"{'opened' if chosen == options - 1 else 'joined'} {self.part} {chosen + 1}"
         chance = f". That had a chance of {decisions.percent(table[chosen, 2])}."
-        why = ", its best option." if self.greedy and tape.forced < 0 else chance
+        why = ", its best option." if self.greedy and record.forced < 0 else chance
         return Decision(
             f"Place {name}",
             (*(f"{self.part} {k + 1}" for k in range(options - 1)), "new"),
@@ -186,7 +191,7 @@ class SequentialMixture(OnePass[Filter]):
             chosen,
             f"It {did}{why}{said}",
             legend=f"{decisions.bayes_rule(table)} The choice is never revised.",
-            log_chances=tape.table[:options, compiled.runtime.decision_record.CHANCE],
+            log_chances=record.table[:options, compiled.runtime.decision_record.CHANCE],
             groups=(*range(options - 1), None),
             items=(item,),
         )
@@ -212,10 +217,10 @@ class SequentialMixture(OnePass[Filter]):
 
     def replicas(self, state: Filter, sample: Sample, rng: np.random.Generator) -> Iterator[np.ndarray]:
         while True:
-            yield replica(self.likelihood, rng.choice(state.swarm.assignment), self.values, rng)
+            yield self.likelihood.replicate(rng.choice(state.swarm.assignment), self.values, rng)
 
     def resolved(self, state: Filter) -> dict[str, Any]:
-        return self.likelihood.resolved()
+        return self.likelihood.resolved(self.values)
 
     def summarise(self, state: Filter, sample: Sample) -> Mapping[str, Result]:
         core, items, responses = self.core(state), ("item", self.data.row_names), self.responses(state)
@@ -231,7 +236,8 @@ class SequentialMixture(OnePass[Filter]):
 
     def predict(self, draws: np.ndarray, queries: np.ndarray) -> np.ndarray:
         found, copies = np.unique(draws, axis=0, return_counts=True)
-        return self.likelihood.predict(queries, found, np.tile(self.values, (len(found), 1)), copies)
+        values = {name: np.full(len(found), value) for name, value in self.values.items()}
+        return self.likelihood.log_predictive(queries, self.prior, found, values, copies)
 
     def log_joint(self, scene: Scene, queries: np.ndarray) -> np.ndarray:
         return self.predict(self.partitions(scene), queries)
@@ -243,9 +249,10 @@ class SequentialMixture(OnePass[Filter]):
     def partitions(self, scene: Scene) -> np.ndarray:
         return np.asarray(scene.state.swarm.assignment[:, : scene.state.seen])
 
-    def seating(self, scene: Scene) -> Seating:
+    def partition_on_show(self, scene: Scene) -> Partition:
         caption = scene.caption if self.particles == 1 else f"The first of {scene.caption}"
-        return Seating(self.partitions(scene)[0].astype(np.int64), self.values[-1], self.values, caption)
+        assignment = self.partitions(scene)[0].astype(np.int64)
+        return Partition(assignment, caption, self.prior.compiled(self.values), self.values)
 
     def together(self, scene: Scene, items: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return together_in(self.partitions(scene)[:, items])

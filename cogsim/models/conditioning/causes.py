@@ -17,6 +17,7 @@ from cogsim.models.conditioning.params import LatentCauseParams
 from cogsim.models.conditioning.rethinking import Case, Chained, Rethinking
 from cogsim.models.features.gibbs import GibbsFeatures
 from cogsim.models.features.params import FeatureParams
+from cogsim.parts.partition_priors import prior_of
 
 MOST_DRAWS = 1000  # behind the view of causes
 OUTCOMES = ["no outcome", "outcome"]
@@ -25,7 +26,7 @@ OUTCOMES = ["no outcome", "outcome"]
 def latent_cause(data: Table, params: LatentCauseParams) -> Any:
     if params.algorithm in ("local-map", "particle"):
         return SequentialCauses(data, params)
-    if params.stickiness:
+    if not prior_of(params).works_with(params.algorithm):
         raise InputError("With stickiness the order of trials matters, so use local-map or particle.", "stickiness")
     if params.algorithm == "exact" and len(data) > MOST_ITEMS:
         raise InputError(
@@ -44,7 +45,7 @@ class SequentialCauses(SequentialMixture):
     part = "cause"
 
     def __init__(self, data: Table, params: LatentCauseParams) -> None:
-        super().__init__(data, {}, params.as_mixture(), params.stickiness)
+        super().__init__(data, {}, params.as_mixture(), prior_of(params))
         self.task.names = OUTCOMES
 
     def expectations(self, state: Any) -> np.ndarray:

@@ -1,7 +1,8 @@
 """The Python side of every chain over feature ownership."""
 
 from abc import abstractmethod
-from typing import Any, Literal, NamedTuple
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -11,11 +12,13 @@ from cogsim.engine.decision import Decision
 from cogsim.engine.protocol import UNLIMITED, Inputs
 from cogsim.engine.series import Arrays
 from cogsim.errors import InputError
-from cogsim.models.base.markov_chain import Held, Sampler, checked
+from cogsim.models.base.markov_chain import Sampler, SamplerState, checked
 from cogsim.models.features.draws import slots_up_to_last
 from cogsim.models.features.explain import explain
-from cogsim.parts import hyperparameters
-from cogsim.parts.hyperparameters import Hyper
+from cogsim.parts.hyperparameters import Hyperparameter, HyperparameterValues
+
+if TYPE_CHECKING:
+    from cogsim.compiled.runtime.decision_record import DecisionRecord
 
 MOST_FEATURES = 4000  # a sweep would take minutes and gigabytes; more is refused, never trimmed
 
@@ -43,10 +46,10 @@ class BuffetSampler(Sampler):
     def __init__(self, data: Table, inputs: Inputs, params: Any) -> None:
         super().__init__(data, inputs, params)
         self.params, self.noun = params, "image" if data.picture_shape else "item"
-        self.alpha = Hyper("alpha", "α", getattr(params, "alpha", 1.0), 1.0, "gamma")
+        self.alpha = Hyperparameter("alpha", "α", getattr(params, "alpha", 1.0), 1.0, "gamma")
 
-    def declare(self, hypers: tuple[Hyper, ...], marks: dict[str, Mark]) -> None:
-        self.watch(f"{self.part}s", (self.alpha, *hypers))
+    def declare(self, hyperparameters: tuple[Hyperparameter, ...], marks: dict[str, Mark]) -> None:
+        self.watch(f"{self.part}s", (self.alpha, *hyperparameters))
         expected, self.marks = self.alpha.first_value * (1 + np.log(len(self.data))), marks
         if expected > MOST_FEATURES / 2:
             raise InputError(
@@ -59,7 +62,7 @@ class BuffetSampler(Sampler):
         self.draw_bytes = (len(self.data) + sizes) * int(8 + expected)
 
     @abstractmethod
-    def blank_likelihood(self, values: np.ndarray, capacity: int) -> Any: ...
+    def blank_likelihood(self, values: HyperparameterValues, capacity: int) -> Any: ...
 
     @abstractmethod
     def marks_in(self, likelihood: Any) -> Arrays:
@@ -91,18 +94,20 @@ class BuffetSampler(Sampler):
         return slots
 
     def allocate(self, core: Arrays, capacity: int) -> Any:
-        hyper, (items, slots) = hyperparameters.for_kernels(self.hypers, core), core["ownership"].shape
+        values, (items, slots) = self.values_for(core), core["ownership"].shape
+        slice_sampler = values.slice_sampler({compiled.samplers.feature_gibbs.FEATURE_PRIOR: [self.alpha]})
         z, order = np.zeros((items, capacity), dtype=np.uint8), np.zeros(capacity, dtype=np.int64)
         z[:, :slots], order[: len(core["pending"])] = core["ownership"], core["pending"]
-        likelihood = self.blank_likelihood(hyper.values, capacity)
+        likelihood = self.blank_likelihood(values, capacity)
         for name in self.marks:
             self.marks_in(likelihood)[name][:slots] = core[name]
         return compiled.samplers.feature_gibbs.Buffet(
             compiled.priors.ibp.ownership(z),
+            values.record_of([self.alpha]),
             self.sharing(core),
             likelihood,
-            hyper,
-            self.cursor_in(core, *self.plan(len(hyper.learnt))),
+            slice_sampler,
+            self.cursor_in(core, *self.plan(len(slice_sampler.learnt))),
             bool(self.marks.keys() - {"roles"}),
             order,
             pending=np.array(
@@ -113,37 +118,41 @@ class BuffetSampler(Sampler):
             items=np.zeros(items + 1, dtype=np.int64),
         )
 
-    def most_options(self, state: Held) -> int:
+    def most_options(self, state: SamplerState) -> int:
         return state.capacity + 1 + len(self.data) * self.grouped
 
-    def grow(self, state: Held) -> None:
+    def grow(self, state: SamplerState) -> None:
         if state.capacity > MOST_FEATURES:
             raise InputError(
                 f"These settings call for over {MOST_FEATURES:,} {self.part}s. Lower alpha, or allow more noise."
             )
         super().grow(state)
 
-    def structure(self, record: Any) -> Arrays:
-        used, pending, marks = record.own.z.any(0), int(record.pending[0]), self.marks_in(record.likelihood)
+    def structure(self, compiled_state: Any) -> Arrays:
+        used, pending, marks = (
+            compiled_state.own.z.any(0),
+            int(compiled_state.pending[0]),
+            self.marks_in(compiled_state.likelihood),
+        )
         slots = slots_up_to_last(used)
         return {
-            "ownership": record.own.z[:, :slots].copy(),
+            "ownership": compiled_state.own.z[:, :slots].copy(),
             **{name: np.array((marks[name].T * used).T[:slots], order="C") for name in self.marks},
-            **({"assignment": record.sharing.assignment.copy()} if self.grouped else {}),
+            **({"assignment": compiled_state.sharing.assignment.copy()} if self.grouped else {}),
             "row_open": np.array(pending >= 0),
-            "pending": record.order[: max(pending, 0)].copy(),
+            "pending": compiled_state.order[: max(pending, 0)].copy(),
         }
 
-    def call_kernel(
-        self, state: Held, tape: "compiled.runtime.decision_record.Tape", rng: np.random.Generator
-    ) -> Arrays:
+    def call_kernel(self, state: SamplerState, record: "DecisionRecord", rng: np.random.Generator) -> Arrays:
         def room(like: np.ndarray) -> np.ndarray:
-            return np.zeros((tape.sweeps, *like.shape), dtype=like.dtype)
+            return np.zeros((record.sweeps, *like.shape), dtype=like.dtype)
 
-        ownership, assignment = room(state.record.own.z), room(state.record.sharing.assignment)
-        marks = {name: room(array) for name, array in self.marks_in(state.record.likelihood).items()}
-        compiled.samplers.feature_gibbs.advance(state.record, tape, (ownership, assignment, tuple(marks.values())), rng)
-        sweeps = tape.made[compiled.runtime.decision_record.SWEEPS]
+        ownership, assignment = room(state.compiled.own.z), room(state.compiled.sharing.assignment)
+        marks = {name: room(array) for name, array in self.marks_in(state.compiled.likelihood).items()}
+        compiled.samplers.feature_gibbs.advance(
+            state.compiled, record, (ownership, assignment, tuple(marks.values())), rng
+        )
+        sweeps = record.made[compiled.runtime.decision_record.SWEEPS]
         slots = slots_up_to_last(ownership[:sweeps].max((0, 1), initial=0))
         return {
             "ownership": ownership[:sweeps, :, :slots].copy(),
@@ -151,34 +160,34 @@ class BuffetSampler(Sampler):
             **({"assignment": assignment[:sweeps].astype(np.int32)} if self.grouped else {}),
         }
 
-    def explain(self, tape: "compiled.runtime.decision_record.Tape") -> Decision:
-        return explain(tape, self)
+    def explain(self, record: "DecisionRecord") -> Decision:
+        return explain(record, self)
 
     def cell_legend(self, others: str) -> str:
         return f"Prior: {others} ÷ {len(self.data):,}. Fit: how well its features predict it."
 
-    def next_up(self, state: Held) -> str:
-        _, move, index = state.record.cursor.at
+    def next_up(self, state: SamplerState) -> str:
+        _, move, index = state.compiled.cursor.at
         if move == compiled.priors.ibp.ROWS:
             return f"{self.noun} {index + 1:,} of {len(self.data):,}"
         return self.stages[min(move, len(self.stages) - 1)]
 
-    def resolved(self, state: Held) -> dict[str, Any]:
+    def resolved(self, state: SamplerState) -> dict[str, Any]:
         return self.left_open(self.values(state))
 
-    def left_open(self, values: dict[str, float]) -> dict[str, float]:
+    def left_open(self, values: Mapping[str, float]) -> dict[str, float]:
         """Those whose parameter is 'auto' or 'learn'."""
         return {name: value for name, value in values.items() if isinstance(getattr(self.params, name, 0), str)}
 
-    def parts(self, state: Held, item: int | None = None) -> np.ndarray:
-        return np.flatnonzero(state.record.own.z.any(0) if item is None else state.record.own.z[item])
+    def parts(self, state: SamplerState, item: int | None = None) -> np.ndarray:
+        return np.flatnonzero(state.compiled.own.z.any(0) if item is None else state.compiled.own.z[item])
 
-    def altered(self, state: Held, item: int, part: int) -> Arrays:
+    def altered(self, state: SamplerState, item: int, part: int) -> Arrays:
         """A row under way begins again, as what it has yet to decide on may have changed."""
         core = self.core(state) | {"row_open": np.array(False), "pending": np.empty(0, dtype=np.int64)}
         core["ownership"][item, part] ^= 1
         return self.core(self.restore(core))  # which clears the marks of a feature that has died
 
-    def current(self, state: Held) -> Arrays:
+    def current(self, state: SamplerState) -> Arrays:
         """The state, in the form of a draw."""
         return self.core(state)

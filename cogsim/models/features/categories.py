@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from functools import cache
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -12,9 +13,13 @@ from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
 from cogsim.figures.palette import category_tone
 from cogsim.models.base import decisions
-from cogsim.models.base.markov_chain import Held
+from cogsim.models.base.markov_chain import SamplerState
 from cogsim.models.features.draws import best_of
 from cogsim.models.features.labelled import LabelledFeatures
+from cogsim.parts.partition_priors import ChineseRestaurantProcess, concentration
+
+if TYPE_CHECKING:
+    from cogsim.compiled.runtime.decision_record import DecisionRecord
 
 
 class CategoryFeatures(LabelledFeatures):
@@ -28,21 +33,25 @@ class CategoryFeatures(LabelledFeatures):
 
     def sharing(self, core: Arrays) -> "compiled.priors.feature_priors.Sharing":
         params, levels = self.params, max(len(self.levels), 1)
+        group_prior = ChineseRestaurantProcess(
+            concentration("concentration", "γ", params.concentration)
+        ).compiled_alone()
         return compiled.priors.feature_priors.in_groups(
-            core["assignment"], params.cohesion, params.concentration, self.labels, levels, params.beta_label
+            core["assignment"], params.cohesion, group_prior, self.labels, levels, params.beta_label
         )
 
     def cell_legend(self, others: str) -> str:
         return f"Prior: from its {others}, those in its own category most. Fit: how well its features predict it."
 
-    def explain(self, tape: "compiled.runtime.decision_record.Tape") -> Decision:
-        move, options, chosen, (item, old, *_) = decisions.facts(tape)
-        if move != compiled.priors.ibp.RESEAT:
-            return super().explain(tape)
-        name, ids = self.data.item(item, self.noun), tape.ids[:options].tolist()
+    def explain(self, record: "DecisionRecord") -> Decision:
+        step = decisions.step_info(record)
+        options, chosen, item, old = step.options, step.chosen, step.item, step.previous
+        if step.move != compiled.priors.ibp.RESEAT:
+            return super().explain(record)
+        name, ids = self.data.item(item, self.noun), record.ids[:options].tolist()
         did = "stayed in" if ids[chosen] == old else "opened" if chosen == options - 1 else "joined"
         return decisions.gibbs(
-            tape,
+            record,
             f"The category of {name}",
             [*(f"category {g + 1}" for g in ids[:-1]), "new"],
             f"It {did} category {ids[chosen] + 1}.",
@@ -61,7 +70,7 @@ class CategoryFeatures(LabelledFeatures):
             total += weights / weights.sum(1, keepdims=True)
         return np.asarray(total) / len(assignments)
 
-    def summarise(self, state: Held, sample: Sample) -> Mapping[str, Result]:
+    def summarise(self, state: SamplerState, sample: Sample) -> Mapping[str, Result]:
         items, assignments = (self.noun, self.data.row_names), cache(lambda: sample.pooled("assignment"))
         partition = cache(lambda: partitions.point_estimate(assignments()))
         owned = cache(lambda: best_of(sample.all_pooled(), self.marks)["ownership"])

@@ -21,11 +21,6 @@ def picked(draws: Arrays, index: Any) -> Arrays:
     return {name: array[index] for name, array in draws.items()}
 
 
-def alone(draw: Arrays) -> Arrays:
-    """As draws, of which it is the only one."""
-    return {name: np.asarray(array)[None] for name, array in draw.items()}
-
-
 def some_of(draws: Arrays, most: int, task: str) -> Iterator[Arrays]:
     """Evenly spaced, and one at a time."""
     chosen = spread(np.arange(len(draws["ownership"])), most)

@@ -1,67 +1,88 @@
 """The decisions of a chain over features, in words."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from cogsim import compiled
 from cogsim.engine.decision import Decision
 from cogsim.errors import plural
 from cogsim.models.base import decisions
 
+if TYPE_CHECKING:
+    from cogsim.compiled.runtime.decision_record import DecisionRecord
 
-def explain(tape: "compiled.runtime.decision_record.Tape", sampler: Any) -> Decision:
-    move, options, chosen, (first, second, third, fourth) = decisions.facts(tape)
+
+def explain(record: "DecisionRecord", sampler: Any) -> Decision:
+    step = decisions.step_info(record)
+    move, options, chosen = step.move, step.options, step.chosen
     moves, part = compiled.priors.ibp, sampler.part
     if move == moves.CELL:
         name, verb = (
-            sampler.data.item(first, sampler.noun),
-            (("still lacks", "took"), ("dropped", "kept"))[third][chosen],
+            sampler.data.item(step.item, sampler.noun),
+            (("still lacks", "took"), ("dropped", "kept"))[step.previous][chosen],
         )
         return decisions.gibbs(
-            tape,
-            f"Does {name} have {part} {second + 1}?",
+            record,
+            f"Does {name} have {part} {step.feature + 1}?",
             ("lacks it", "has it"),
-            f"It {verb} {part} {second + 1}.",
-            legend=sampler.cell_legend(plural(fourth, "other owner")),
-            groups=(None, second),
-            items=(first,),
-            features=(second,),
+            f"It {verb} {part} {step.feature + 1}.",
+            legend=sampler.cell_legend(plural(step.count, "other owner")),
+            groups=(None, step.feature),
+            items=(step.item,),
+            features=(step.feature,),
         )
     if move == moves.SINGLES:
-        name = sampler.data.item(first, sampler.noun)
+        name = sampler.data.item(step.item, sampler.noun)
         rate = "a rate that is less in a large category" if sampler.grouped else "α ÷ N"
         return decisions.gibbs(
-            tape,
+            record,
             f"New features for {name}",
             [f"{count} new" for count in range(options)],
-            f"It has {plural(chosen, 'feature')} of its own; it had {second}.",
+            f"It has {plural(chosen, 'feature')} of its own; it had {step.previous}.",
             legend=f"Features that no other item owns. Prior: Poisson({rate}). Fit: with their images summed out.",
-            items=(first,),
+            items=(step.item,),
         )
     if move == moves.BIRTH:
-        items = tuple(dict.fromkeys((first, second)))
+        items = tuple(dict.fromkeys((step.item, step.second_item)))
         names = " and ".join(sampler.data.item(item, sampler.noun) for item in items)
-        if third < 0:
+        if step.feature < 0:
             return decisions.idle(f"Delete one of the {part}s of just {names}?", "There is none.", items=items)
-        subject = f"A new {part} for just {names}?" if fourth else f"Delete {part} {third + 1}, of just {names}?"
-        return decisions.metropolis(tape, subject, "add" if fourth else "delete", items=items, features=(third,))
+        subject = (
+            f"A new {part} for just {names}?"
+            if step.is_birth
+            else f"Delete {part} {step.feature + 1}, of just {names}?"
+        )
+        return decisions.metropolis(
+            record, subject, "add" if step.is_birth else "delete", items=items, features=(step.feature,)
+        )
     if move == moves.MARKS:
         return Decision(
-            f"Redraw the image of feature {first + 1}",
+            f"Redraw the image of feature {step.feature + 1}",
             ("before", "after"),
             ("log prior", "log fit"),
-            tape.table[:2, :2].copy(),
+            record.table[:2, :2].copy(),
             1,
-            f"Each pixel was drawn given the feature's {plural(second, 'owner')}.",
+            f"Each pixel was drawn given the feature's {plural(step.count, 'owner')}.",
             legend="Prior: of all feature images. Fit: of all the data.",
-            features=(first,),
+            features=(step.feature,),
         )
     if move == moves.RECOMBINE:
-        return explain_recombination(tape, part, first, second, [k for k in (third, fourth) if k >= 0], options > 0)
-    return decisions.redrawn(tape, sampler.hypers[first]) if move == moves.LEARN else decisions.sweep_cut_short()
+        return explain_recombination(
+            record,
+            part,
+            step.kind,
+            step.feature,
+            [k for k in (step.second_feature, step.third_feature) if k >= 0],
+            options > 0,
+        )
+    return (
+        decisions.redrawn(record, sampler.hyperparameters[step.hyperparameter])
+        if move == moves.LEARN
+        else decisions.sweep_cut_short()
+    )
 
 
 def explain_recombination(
-    tape: "compiled.runtime.decision_record.Tape", part: str, kind: int, k: int, hosts: list[int], possible: bool
+    record: "DecisionRecord", part: str, kind: int, k: int, hosts: list[int], possible: bool
 ) -> Decision:
     if k < 0:
         return decisions.idle(f"Recombine {part}s?", f"There are too few {part}s for the move that was drawn.")
@@ -78,5 +99,5 @@ def explain_recombination(
         verb, subject = "exchange", f"Flip {named} for the owners of {part} {k + 1}?"
     if not possible:
         return decisions.idle(subject, "Their owners do not allow this move, so nothing changed.", features=(k, *hosts))
-    split = verb in ("extract", "detach") and bool(hosts) and bool(decisions.facts(tape)[2])
-    return decisions.metropolis(tape, subject, verb, features=(k, *hosts), split=split)
+    split = verb in ("extract", "detach") and bool(hosts) and bool(decisions.step_info(record).chosen)
+    return decisions.metropolis(record, subject, verb, features=(k, *hosts), split=split)

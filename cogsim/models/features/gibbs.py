@@ -12,13 +12,13 @@ from cogsim.engine.protocol import Coordinates, Inputs
 from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
 from cogsim.models.base.labelling import unlabelled
-from cogsim.models.base.markov_chain import Held
+from cogsim.models.base.markov_chain import SamplerState
 from cogsim.models.base.partition_results import k_posterior
 from cogsim.models.features.buffet import BuffetSampler, Mark
 from cogsim.models.features.draws import in_use
 from cogsim.models.features.senses import Features, Senses
 from cogsim.parts.feature_likelihoods import NoisyOr
-from cogsim.parts.hyperparameters import Hyper
+from cogsim.parts.hyperparameters import Hyperparameter, HyperparameterValues
 
 PILOT_SWEEPS = 400
 MOST_FROM_PRIOR = 30  # items
@@ -30,13 +30,13 @@ class GibbsFeatures(BuffetSampler):
         super().__init__(unlabelled(data, notes := list[str]()), inputs, params)
         self.notes += notes
         self.senses = Senses(self.data, inputs, params, self.notes)
-        hypers, marks = self.further()
-        self.declare((*self.senses.hypers, *hypers), self.senses.marks | marks)
+        hyperparameters, marks = self.further()
+        self.declare((*self.senses.hyperparameters, *hyperparameters), self.senses.marks | marks)
 
     def coordinates(self) -> Coordinates:
         return {**super().coordinates(), "pixel": self.senses.pixel_names}
 
-    def further(self) -> tuple[tuple[Hyper, ...], dict[str, Mark]]:
+    def further(self) -> tuple[tuple[Hyperparameter, ...], dict[str, Mark]]:
         """What a subclass adds to the state."""
         return (), {}
 
@@ -60,7 +60,9 @@ class GibbsFeatures(BuffetSampler):
             ownership[half] = core["ownership"]
             return core | {"ownership": ownership}
         ownership = compiled.priors.ibp.draw_ownership(items, self.alpha.first_value, rng)
-        densities = [each.hypers[-1].first_value for _, each in self.senses.placed(NoisyOr) for _ in each.data.columns]
+        densities = [
+            each.hyperparameters[-1].first_value for each in self.senses.of_kind(NoisyOr) for _ in each.data.columns
+        ]
         images = {name: rng.random((ownership.shape[1], len(densities))) < densities for name in self.senses.marks}
         return self.opening(ownership, **images)
 
@@ -74,7 +76,7 @@ class GibbsFeatures(BuffetSampler):
         sweeps = max(2, min(PILOT_SWEEPS, PILOT_ROWS // len(data), PILOT_CELLS // data.values.size))
         return in_use(pilot.swept(pilot.restore(pilot.start(rng)), sweeps, rng), self.senses.marks)[1]
 
-    def blank_likelihood(self, values: np.ndarray, capacity: int) -> Any:
+    def blank_likelihood(self, values: HyperparameterValues, capacity: int) -> Any:
         return self.senses.blank(values, capacity)
 
     def marks_in(self, likelihood: Any) -> Arrays:
@@ -83,10 +85,10 @@ class GibbsFeatures(BuffetSampler):
     def features_of(self, draw: Arrays, key: str = "") -> Features:
         return self.senses.features_of(draw, key)
 
-    def replicas(self, state: Held, sample: Sample, rng: np.random.Generator) -> Iterator[np.ndarray]:
+    def replicas(self, state: SamplerState, sample: Sample, rng: np.random.Generator) -> Iterator[np.ndarray]:
         return (self.senses.modalities[""].replica(draw, rng) for draw in sample.at_random(rng))
 
-    def summarise(self, state: Held, sample: Sample) -> Mapping[str, Result]:
+    def summarise(self, state: SamplerState, sample: Sample) -> Mapping[str, Result]:
         return {
             **k_posterior(sample, self.counted),
             **self.senses.results(sample.all_pooled, self.noun),

@@ -53,7 +53,7 @@ class FeatureFilter(OnePass[Swarm]):
         self.traces = {"features": "number of features", "log_evidence": "log evidence"}
         if self.senses.proximity:
             raise InputError("The particle filter has no Ising prior. Set proximity to 0, or use gibbs.", "proximity")
-        if learnt := [hyper.name for hyper in self.chain.hypers if hyper.learnt]:
+        if learnt := [hyper.name for hyper in self.chain.hyperparameters if hyper.learnt]:
             self.notes.append(f"Learnt by a short Gibbs run on all the rows, then held: {listed(learnt)}.")
         self._check_room(int(self.chain.alpha.first_value * (1 + np.log(len(data)))) + 1)
 
@@ -62,12 +62,12 @@ class FeatureFilter(OnePass[Swarm]):
             raise InputError(f"{self.particles:,} particles would not fit in memory here. Use fewer.", "particles")
 
     def start(self, rng: np.random.Generator) -> Arrays:
-        hypers, count = self.chain.hypers, self.particles
-        learning = any(hyper.learnt for hyper in hypers)
+        hyperparameters, count = self.chain.hyperparameters, self.particles
+        learning = any(hyper.learnt for hyper in hyperparameters)
         found = self.chain.after_pilot(np.arange(len(self.data)), rng) if learning else {}
         return {
             "seen": np.array(0),
-            "values": np.array([hyper.value_in(found) for hyper in hypers]),
+            "values": np.array([hyper.value_in(found) for hyper in hyperparameters]),
             "ownership": np.zeros((count, 0, 0), dtype=np.uint8),
             "images": np.zeros((count, 0, self.senses.pixels), dtype=np.uint8),
             "log_fits": np.zeros(count),  # of the last row, under each particle's parent
@@ -80,8 +80,8 @@ class FeatureFilter(OnePass[Swarm]):
         checked(core, "images", (count, slots, self.senses.pixels), 0, 1)
         checked(core, "log_fits", (count,), -np.inf, np.inf)
         checked(core, "log_evidence", (), -np.inf, np.inf)
-        values = checked(core, "values", (len(self.chain.hypers),), np.finfo(float).tiny, np.inf)
-        for hyper, value in zip(self.chain.hypers, values, strict=True):
+        values = checked(core, "values", (len(self.chain.hyperparameters),), np.finfo(float).tiny, np.inf)
+        for hyper, value in zip(self.chain.hyperparameters, values, strict=True):
             checked({hyper.name: np.array(value)}, hyper.name, (), *hyper.domain)
         return Swarm(seen, dict(core))
 
@@ -90,7 +90,10 @@ class FeatureFilter(OnePass[Swarm]):
 
     def draws(self, arrays: Arrays) -> Arrays:
         """The particles, in the form of pooled draws."""
-        held = {h.name: np.full(self.particles, v) for h, v in zip(self.chain.hypers, arrays["values"], strict=True)}
+        held = {
+            h.name: np.full(self.particles, v)
+            for h, v in zip(self.chain.hyperparameters, arrays["values"], strict=True)
+        }
         return {"ownership": arrays["ownership"], "images": arrays["images"], "log_joint": arrays["log_fits"], **held}
 
     def _weigh(self, draws: Arrays, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -117,9 +120,9 @@ class FeatureFilter(OnePass[Swarm]):
         z[:, row, : owned.shape[1]] = owned
         for place in range(new.max()):
             who = np.flatnonzero(new > place)
-            for _, modality in self.senses.placed(NoisyOr):
+            for modality in self.senses.of_kind(NoisyOr):
                 causes = (z[who, row, None].astype(np.float32) @ images[who][:, :, modality.span])[:, 0]
-                rates = {hyper.name: draws[hyper.name][who] for hyper in modality.hypers}
+                rates = {hyper.name: draws[hyper.name][who] for hyper in modality.hyperparameters}
                 chances = modality.fresh_image(rates, causes, modality.cells[row], new[who] - place - 1)
                 images[who, first[who] + place, modality.span] = rng.random(chances.shape) < chances
             z[who, row, first[who] + place] = 1
@@ -168,7 +171,9 @@ class FeatureFilter(OnePass[Swarm]):
             yield self.senses.modalities[""].replica(picked(draws, rng.integers(self.particles)), rng)
 
     def resolved(self, state: Swarm) -> dict[str, Any]:
-        values = {h.name: float(value) for h, value in zip(self.chain.hypers, state.arrays["values"], strict=True)}
+        values = {
+            h.name: float(value) for h, value in zip(self.chain.hyperparameters, state.arrays["values"], strict=True)
+        }
         return self.chain.left_open(values)
 
     def summarise(self, state: Swarm, sample: Sample) -> Mapping[str, Result]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from functools import cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -11,11 +11,14 @@ from cogsim.engine.decision import Decision
 from cogsim.engine.summary import Result, Sample
 from cogsim.errors import InputError, listed, unknown
 from cogsim.models.base import decisions
-from cogsim.models.base.markov_chain import Held
+from cogsim.models.base.markov_chain import SamplerState
 from cogsim.models.features.buffet import Mark
 from cogsim.models.features.draws import best_of
 from cogsim.models.features.labelled import GIVE_A_LABEL, LabelledFeatures
-from cogsim.parts.hyperparameters import Hyper
+from cogsim.parts.hyperparameters import Hyperparameter, HyperparameterValues
+
+if TYPE_CHECKING:
+    from cogsim.compiled.runtime.decision_record import DecisionRecord
 
 ABSENT, HAS, LACKS = range(3)
 REVISIONS_A_TERM = 10
@@ -23,7 +26,7 @@ AGREEING = ("1", "yes", "true", "y", "member")
 
 
 class FeatureRules(LabelledFeatures):
-    def further(self) -> tuple[tuple[Hyper, ...], dict[str, Mark]]:
+    def further(self) -> tuple[tuple[Hyperparameter, ...], dict[str, Mark]]:
         if not self.levels or len(self.levels) > 2:
             found = f"has the labels {listed(self.levels)}" if self.levels else "has none"
             raise InputError(f"A rule needs a label with two levels, but {self.data.source} {found}. {GIVE_A_LABEL}")
@@ -34,21 +37,22 @@ class FeatureRules(LabelledFeatures):
         self.members = np.where(self.labels < 0, -1, self.labels == self.levels.index(self.member))
         self.revisions = REVISIONS_A_TERM * self.params.terms
         self.notes.append(f"The rule is for the label '{self.member}'.")
-        lapse = Hyper("lapse", "lapse", self.params.lapse, 0.05, "logit-normal", 0.8)
-        return (lapse,), {"roles": Mark({"term": self.params.terms}, ABSENT, LACKS)}
+        self.lapse = Hyperparameter("lapse", "lapse", self.params.lapse, 0.05, "logit-normal", 0.8)
+        return (self.lapse,), {"roles": Mark({"term": self.params.terms}, ABSENT, LACKS)}
 
-    def blank_likelihood(self, values: np.ndarray, capacity: int) -> Any:
+    def blank_likelihood(self, values: HyperparameterValues, capacity: int) -> Any:
         roles = np.zeros((capacity, self.params.terms), dtype=np.uint8)
         rule = compiled.likelihoods.label_rule.Rule(
-            values, len(values) - 1, self.params.literal, self.members.astype(np.int64), roles
+            values.record_of([self.lapse]), self.params.literal, self.members.astype(np.int64), roles
         )
         return self.senses.blank(values, capacity, rule)
 
-    def explain(self, tape: "compiled.runtime.decision_record.Tape") -> Decision:
-        move, options, chosen, (term, count, *pair) = decisions.facts(tape)
-        if move != compiled.priors.ibp.REVISE:
-            return super().explain(tape)
-        if not (pair := pair[:count]):
+    def explain(self, record: "DecisionRecord") -> Decision:
+        step = decisions.step_info(record)
+        options, chosen, term, count = step.options, step.chosen, step.term, step.count
+        if step.move != compiled.priors.ibp.REVISE:
+            return super().explain(record)
+        if not (pair := [step.feature, step.second_feature][:count]):
             return decisions.idle("Reword the rule?", "There are no features to make it of.")
         digits = [[option // 3**place % 3 for place in range(count)] for option in range(options)]
         ways = [
@@ -57,7 +61,7 @@ class FeatureRules(LabelledFeatures):
             for roles in digits
         ]
         return decisions.gibbs(
-            tape,
+            record,
             f"Feature{'s' * (count > 1)} {' and '.join(str(k + 1) for k in pair)} in term {term + 1} of the rule",
             ways,
             f"The choice was: {ways[chosen]}.",
@@ -65,7 +69,7 @@ class FeatureRules(LabelledFeatures):
             features=tuple(pair),
         )
 
-    def summarise(self, state: Held, sample: Sample) -> Mapping[str, Result]:
+    def summarise(self, state: SamplerState, sample: Sample) -> Mapping[str, Result]:
         roles = cache(lambda: best_of(sample.all_pooled(), self.marks)["roles"])
 
         def chances() -> np.ndarray:

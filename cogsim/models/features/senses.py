@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from cogsim import compiled
+from cogsim.compiled.runtime.named_values import placeholder_record
 from cogsim.data.table import Table
 from cogsim.engine.protocol import Inputs
 from cogsim.engine.series import Arrays
@@ -18,10 +19,11 @@ from cogsim.models.base.labelling import unlabelled
 from cogsim.models.base.query_rows import matched
 from cogsim.models.features import novelty
 from cogsim.models.features.buffet import Mark
-from cogsim.models.features.draws import alone, batches, best_of, in_use, ownership_results
+from cogsim.models.features.draws import batches, best_of, in_use, ownership_results
 from cogsim.models.features.params import KINDS
 from cogsim.parts import ising_prior
-from cogsim.parts.feature_likelihoods import Likelihood, LinearGaussian, NoisyOr, not_binary, prefixed
+from cogsim.parts.feature_likelihoods import Likelihood, LinearGaussian, NoisyOr, alone, not_binary, prefixed
+from cogsim.parts.hyperparameters import HyperparameterValues
 
 MOST_MODALITIES = 8
 TEST_CELLS, TEST_DRAWS = 100_000, (100, 4000)  # cells weighed in all, within these numbers of draws
@@ -75,6 +77,7 @@ class Senses:
         if len(further) > MOST_MODALITIES:
             raise InputError(f"There can be up to {MOST_MODALITIES} further modalities.")
         self.data, self.params, self.proximity = data, params, getattr(params, "proximity", 0.0)
+        self._gaussian: compiled.likelihoods.linear_gaussian.Pixels | None = None
         self.modalities: dict[str, Likelihood] = {}  # the stimuli's key is empty
         self.pixels, self.kinds = 0, [params.likelihood, *likelihood_kinds(params, list(further.values()))]
         for (key, table), kind in zip({"": data, **further}.items(), self.kinds, strict=True):
@@ -84,7 +87,7 @@ class Senses:
             )
             self.pixels += binary * len(table.columns)
             notes += [f"The input '{key}', {table.source}, is {kind}."] * bool(key)
-        self.hypers = tuple(hyper for each in self.modalities.values() for hyper in each.hypers)
+        self.hyperparameters = tuple(hyper for each in self.modalities.values() for hyper in each.hyperparameters)
         self.marks = {"images": Mark({"pixel": self.pixels}, 0, 1)} if self.pixels else {}
         self.test = None if "test" not in inputs else matched(inputs["test"], data, range(len(data.columns)), notes)
         if self.test is not None and params.likelihood == "noisy-or":
@@ -109,16 +112,20 @@ class Senses:
             for heading in modality.data.column_names
         ]
 
-    def placed(self, kind: type) -> list[tuple[int, Any]]:
-        """The modalities of one kind, each with where its hyperparameters begin; α is before them all."""
-        each = list(self.modalities.values())
-        places = np.cumsum([1, *(len(modality.hypers) for modality in each)]).tolist()
-        return [(place, modality) for place, modality in zip(places, each, strict=False) if isinstance(modality, kind)]
+    def of_kind(self, kind: type) -> list[Any]:
+        """The modalities that have this kind of likelihood."""
+        return [modality for modality in self.modalities.values() if isinstance(modality, kind)]
 
-    @cached_property
-    def gaussian(self) -> "compiled.likelihoods.linear_gaussian.Pixels":
-        groups = [(at, each.cells[:, pixels]) for at, each in self.placed(LinearGaussian) for pixels in each.groups]
-        return compiled.likelihoods.linear_gaussian.grouped(groups, len(self.data))
+    def gaussian(self, values: HyperparameterValues) -> "compiled.likelihoods.linear_gaussian.Pixels":
+        """The real-valued pixels, grouped by the rows that they are missing from. They are sorted only once."""
+        if self._gaussian is None:
+            groups = [
+                (values.indices_of(modality.hyperparameters), modality.cells[:, pixels])
+                for modality in self.of_kind(LinearGaussian)
+                for pixels in modality.groups
+            ]
+            self._gaussian = compiled.likelihoods.linear_gaussian.grouped(groups, len(self.data))
+        return self._gaussian
 
     @cached_property
     def lattice(self) -> "compiled.likelihoods.noisy_or.Lattice":
@@ -130,16 +137,18 @@ class Senses:
             self.proximity, normaliser, ising_prior.neighbours(*shape, channels)
         )
 
-    def blank(self, values: np.ndarray, capacity: int, rule: Any = None) -> "compiled.likelihoods.multimodal.Senses":
-        binary = [(place, each.cells) for place, each in self.placed(NoisyOr)]
+    def blank(
+        self, values: HyperparameterValues, capacity: int, rule: Any = None
+    ) -> "compiled.likelihoods.multimodal.Senses":
+        binary = [(values.indices_of(each.hyperparameters), each.cells) for each in self.of_kind(NoisyOr)]
         unruled = compiled.likelihoods.label_rule.Rule(
-            values, 0, 0.0, np.zeros(0, dtype=np.int64), np.zeros((capacity, 0), np.uint8)
+            placeholder_record("lapse"), 0.0, np.zeros(0, dtype=np.int64), np.zeros((capacity, 0), np.uint8)
         )
         return compiled.likelihoods.multimodal.Senses(
-            compiled.likelihoods.linear_gaussian.blank(self.gaussian, values, capacity),
-            compiled.likelihoods.noisy_or.blank(binary, len(self.data), self.lattice, values, capacity),
+            compiled.likelihoods.linear_gaussian.blank(self.gaussian(values), values.array, capacity),
+            compiled.likelihoods.noisy_or.blank(binary, len(self.data), self.lattice, values.array, capacity),
             unruled if rule is None else rule,
-            bool(self.gaussian.x.size),
+            bool(self.gaussian(values).x.size),
             bool(binary),
             rule is not None,
             np.zeros(1, dtype=np.int64),

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator, Mapping
 from functools import cache, cached_property, partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from cogsim import compiled
+from cogsim.compiled.runtime.named_values import placeholder_record
 from cogsim.data.table import Table
 from cogsim.engine.decision import Decision
 from cogsim.engine.protocol import Coordinates, Inputs
@@ -15,16 +16,20 @@ from cogsim.engine.summary import Result, Sample
 from cogsim.errors import InputError
 from cogsim.models.base import decisions
 from cogsim.models.base.labelling import unlabelled
-from cogsim.models.base.markov_chain import Held
+from cogsim.models.base.markov_chain import SamplerState
 from cogsim.models.base.partition_results import k_posterior
 from cogsim.models.base.query_rows import matched
 from cogsim.models.features import novelty
 from cogsim.models.features.buffet import BuffetSampler, Mark
-from cogsim.models.features.draws import alone, best_of, in_use, ownership_results, some_of
+from cogsim.models.features.draws import best_of, in_use, ownership_results, some_of
 from cogsim.models.features.geometry import Geometry, centred
 from cogsim.models.features.params import TransformedParams
 from cogsim.models.features.senses import Features
-from cogsim.parts.feature_likelihoods import NoisyOr, density, sigmas
+from cogsim.parts.feature_likelihoods import NoisyOr, alone, density, sigmas
+from cogsim.parts.hyperparameters import HyperparameterValues
+
+if TYPE_CHECKING:
+    from cogsim.compiled.runtime.decision_record import DecisionRecord
 
 MOST_PIXELS = 48 * 48  # weighing a feature's shifts takes their square
 PILOT_SWEEPS, PILOT_CELLS = 100, 10**6
@@ -46,13 +51,14 @@ class TransformedFeatures(BuffetSampler):
         if params.turns == "quarter" and shape[0] != shape[1]:
             raise InputError(f"Quarter turns need square images, and these are {shape[1]} × {shape[0]}.", "turns")
         self.shape, self.revisions, self.noisy_or = shape, len(data), None if self.occluding else NoisyOr(data, params)
-        hypers = self.noisy_or.hypers if self.noisy_or else (*sigmas(data, params), density(params))
+        hyperparameters = self.noisy_or.hyperparameters if self.noisy_or else (*sigmas(data, params), density(params))
+        self.of_likelihood = hyperparameters
         shades = (
             {"shades": Mark({"pixel": pixels}, -np.inf, np.inf), "depths": Mark({}, 0, 1)} if self.occluding else {}
         )
         places = (pixels if params.shifts == "any" else 1) * (4 if params.turns == "quarter" else 1) * params.sizes
         placements = Mark({"item": len(data)}, 0, places - 1)
-        self.declare(hypers, {"images": Mark({"pixel": pixels}, 0, 1), **shades, "placements": placements})
+        self.declare(hyperparameters, {"images": Mark({"pixel": pixels}, 0, 1), **shades, "placements": placements})
         self.draw_bytes *= 20
         self.test = None if "test" not in inputs else matched(inputs["test"], data, range(pixels), self.notes)
         if self.test is not None and self.occluding:
@@ -89,16 +95,23 @@ class TransformedFeatures(BuffetSampler):
         rows, marks, pairs, *rest = super().plan(learnt)
         return rows, marks, pairs * (len(self.data) > 1), *rest
 
-    def blank_likelihood(self, values: np.ndarray, capacity: int) -> Any:
+    def blank_likelihood(self, values: HyperparameterValues, capacity: int) -> Any:
+        *of_pixels, phi = self.of_likelihood
+        noisy_or = placeholder_record("efficacy", "leak") if self.occluding else values.record_of(of_pixels)
+        occlusion = values.record_of(of_pixels) if self.occluding else placeholder_record("sigma_x", "sigma_y")
         return compiled.likelihoods.transformed.blank(
-            self.data.values.copy(), self.occluding, self.geometry, values, capacity
+            self.data.values.copy(),
+            self.occluding,
+            self.geometry,
+            (noisy_or, occlusion, values.record_of([phi])),
+            capacity,
         )
 
     def marks_in(self, stage: Any) -> Arrays:
         return {"images": stage.mask, "shades": stage.shade, "depths": stage.depth, "placements": stage.placement}
 
-    def structure(self, record: Any) -> Arrays:
-        core = super().structure(record)
+    def structure(self, compiled_state: Any) -> Arrays:
+        core = super().structure(compiled_state)
         return core | {"placements": core["placements"] * core["ownership"].T}
 
     def cell_legend(self, others: str) -> str:
@@ -107,16 +120,17 @@ class TransformedFeatures(BuffetSampler):
             f"{self.geometry.placements:,} placements, of which one is then drawn."
         )
 
-    def explain(self, tape: "compiled.runtime.decision_record.Tape") -> Decision:
-        move, options, chosen, (item, old, *_) = decisions.facts(tape)
-        if move != compiled.priors.ibp.SWAP:
-            return super().explain(tape)
-        name, ids = self.data.item(item, self.noun), tape.ids[:options].tolist()
+    def explain(self, record: "DecisionRecord") -> Decision:
+        step = decisions.step_info(record)
+        options, chosen, item, old = step.options, step.chosen, step.item, step.feature
+        if step.move != compiled.priors.ibp.SWAP:
+            return super().explain(record)
+        name, ids = self.data.item(item, self.noun), record.ids[:options].tolist()
         if old < 0:
             return decisions.idle(f"Swap a feature of {name}?", "It has none.", items=(item,))
         did = "kept it" if ids[chosen] == old else f"took feature {ids[chosen] + 1} in its place"
         return decisions.gibbs(
-            tape,
+            record,
             f"Should {name} swap feature {old + 1}?",
             [*(f"feature {k + 1}" for k in ids[:-1]), "its own"],
             f"It {did}.",
@@ -148,7 +162,7 @@ class TransformedFeatures(BuffetSampler):
             picture[:] = np.roll(picture.reshape(self.shape), centred(mask.reshape(self.shape)), (0, 1)).ravel()
         return Features(ids, draw["ownership"], pictures, lambda rows: self.layers(draw, rows)[0])
 
-    def replicas(self, state: Held, sample: Sample, rng: np.random.Generator) -> Iterator[np.ndarray]:
+    def replicas(self, state: SamplerState, sample: Sample, rng: np.random.Generator) -> Iterator[np.ndarray]:
         for draw in sample.at_random(rng):
             means = self.layers(draw, np.arange(len(self.data)))[0]
             yield rng.normal(means, draw["sigma_x"]) if self.occluding else rng.binomial(1, means)
@@ -171,7 +185,7 @@ class TransformedFeatures(BuffetSampler):
 
         return [novelty.log_chance(draw, len(places), partial(log_fits, x)) for x in self.test.values]
 
-    def summarise(self, state: Held, sample: Sample) -> Mapping[str, Result]:
+    def summarise(self, state: SamplerState, sample: Sample) -> Mapping[str, Result]:
         items, pixels = (self.noun, self.data.row_names), ("column", self.data.column_names)
         draws = cache(sample.all_pooled)
         best = cache(lambda: best_of(draws(), self.marks))

@@ -22,10 +22,13 @@ MOST_COLUMNS = 30
 def tree(scene: Scene) -> Figure:
     """Each category is a row of its weights on the topics, which hangs from its superclass on the right."""
     model: CategoryHierarchy = scene.algorithm
-    record, objects = scene.state.record, model.objects
-    parents, ids = record.parents - model.count, np.sort(largest(np.bincount(record.assignment), MOST_COLUMNS))
+    compiled_state, objects = scene.state.compiled, model.objects
+    parents, ids = (
+        compiled_state.parents - model.count,
+        np.sort(largest(np.bincount(compiled_state.assignment), MOST_COLUMNS)),
+    )
     order, unit = np.argsort(parents, kind="stable"), max(len(ids), 6) / 10
-    weights, firsts = record.weights[order][:, ids], np.unique(objects.categories, return_index=True)[1]
+    weights, firsts = compiled_state.weights[order][:, ids], np.unique(objects.categories, return_index=True)[1]
     edge, rows = len(ids) - 0.5, np.arange(model.count)
     marks: list[Mark] = [Matrix(weights, limits=(0, weights.max()), row_items=firsts[order], label="weight")]
     root, headings = (edge + (4.6 if model.tree else 2) * unit, rows.mean()), []
@@ -49,7 +52,7 @@ def tree(scene: Scene) -> Figure:
 
 
 def topics(scene: Scene) -> Figure:
-    model, own = scene.algorithm, scene.state.record.assignment
+    model, own = scene.algorithm, scene.state.compiled.assignment
     tallies, sizes = tallied(model.corpus, own, own.max() + 1), np.bincount(own)
     if not model.objects.codebook:
         lists = [
@@ -74,7 +77,7 @@ def together(scene: Scene) -> Figure:
     if scene.summary:
         shared, partition = scene.summary["coassignment"], scene.summary["partition"]
     else:
-        shared = coassignment((partition := scene.state.record.parents)[None])
+        shared = coassignment((partition := scene.state.compiled.parents)[None])
     order = np.argsort(partition, kind="stable")
     names, cells = [model.objects.names[at] for at in order], shared[np.ix_(order, order)]
     axes = listed_axis("category", names), listed_axis("category", names, downward=True)

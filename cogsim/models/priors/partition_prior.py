@@ -1,6 +1,7 @@
 """Three ways to draw a partition: the Chinese restaurant, stick-breaking, and a finite Dirichlet."""
 
-from typing import Annotated, Any, Literal
+from functools import cached_property
+from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple
 
 import numpy as np
 from pydantic import Field
@@ -16,11 +17,15 @@ from cogsim.figures import Figure, Mark, Points, Shapes
 from cogsim.figures.marks import boxes
 from cogsim.models.base.decisions import percent
 from cogsim.models.base.markov_chain import checked
-from cogsim.models.clusters.partition import Seating
+from cogsim.models.clusters.partition import Partition
 from cogsim.models.clusters.views.restaurant import restaurant
 from cogsim.models.drawing.shared_views import counting_axis, height_axis
 from cogsim.models.priors import drawing
 from cogsim.models.priors.drawing import Customers, Drawing, Drawn, Draws, widened
+from cogsim.parts.partition_priors import prior_of
+
+if TYPE_CHECKING:
+    from cogsim.compiled.priors.partition import ExchangeablePrior
 
 MOST_STICKS = 30  # on show
 
@@ -42,6 +47,25 @@ class PartitionParams(Params):
 
 def free_tables(counts: np.ndarray, chances: np.ndarray) -> np.ndarray:
     return np.setdiff1d(np.flatnonzero(chances), np.flatnonzero(counts))
+
+
+class FiniteDirichlet(NamedTuple):
+    """A mixture of K components whose weights are Dirichlet(α/K, …, α/K). As K grows it tends to the CRP (Neal 2000).
+
+    A cluster of size nₖ has the weight nₖ + α/K, and the components that are not yet in use share the rest of α.
+    """
+
+    alpha: float
+    components: int
+
+    def weight_of_old_cluster(self, size: Any) -> Any:
+        return size + self.alpha / self.components
+
+    def weight_of_new_cluster(self, clusters: Any) -> Any:
+        return np.maximum(self.alpha - clusters * (self.alpha / self.components), 0)
+
+    def total_weight(self, items: Any, clusters: Any) -> Any:
+        return items + self.alpha
 
 
 class Partitions(Drawing):
@@ -70,7 +94,7 @@ class Partitions(Drawing):
                 broken += pieces[-1]
             chances = sticks = np.column_stack([sticks, *pieces])
         else:
-            chances = self.seats(counts) / (earlier + self.params.alpha)
+            chances = self.seats(counts, earlier)
         chosen = np.minimum((chances.cumsum(1) <= marks[:, None]).sum(1), chances.shape[1] - 1)
         if choose is not None:
             chosen[0] = np.r_[np.flatnonzero(counts[0]), free_tables(counts[0], chances[0])][choose]
@@ -79,12 +103,19 @@ class Partitions(Drawing):
         counts[np.arange(len(chosen)), chosen] += 1
         return {"counts": counts, "sticks": sticks, "assignment": np.r_[arrays["assignment"], chosen[0]]}, facts
 
-    def seats(self, counts: np.ndarray) -> np.ndarray:
-        """Each table's weight, with the first empty one standing for all that are."""
-        each = self.params.alpha / self.components if self.components else 0.0
-        weights, tables = widened(counts + each * (counts > 0), counts.shape[1] + 1), np.count_nonzero(counts, axis=1)
-        weights[np.arange(len(counts)), tables] = np.maximum(self.params.alpha - tables * each, 0)
-        return weights[:, : self.components]
+    @cached_property
+    def prior(self) -> "FiniteDirichlet | ExchangeablePrior":
+        if self.components:
+            return FiniteDirichlet(self.params.alpha, self.components)
+        return prior_of(self.params).compiled()
+
+    def seats(self, counts: np.ndarray, customers: int) -> np.ndarray:
+        """Draws × tables: the probability of joining each. The first empty table stands for all that are empty."""
+        tables = np.count_nonzero(counts, axis=1)
+        weights = np.where(counts > 0, self.prior.weight_of_old_cluster(counts), 0.0)
+        weights = widened(weights, counts.shape[1] + 1)
+        weights[np.arange(len(counts)), tables] = self.prior.weight_of_new_cluster(tables)
+        return np.asarray(weights[:, : self.components] / self.prior.total_weight(customers, tables[:, None]))
 
     def explain(self, earlier: int, facts: Any) -> Decision:
         counts, chances, chosen = facts
@@ -107,23 +138,25 @@ class Partitions(Drawing):
         )
 
     def known(self, customers: int, components: int | None) -> np.ndarray:
-        chances, alpha = np.ones(1), self.params.alpha
+        chances, infinite = np.ones(1), prior_of(self.params).compiled()
         for earlier in range(customers):
-            empty = np.maximum(1 - np.arange(len(chances)) / components, 0) if components else 1.0
-            opened = chances * empty * alpha / (earlier + alpha)
+            tables = np.arange(len(chances))
+            # A finite model opens a table less often than its limit does, by the share of its components that is free.
+            free = np.maximum(1 - tables / components, 0) if components else 1.0
+            opened = chances * free * infinite.weight_of_new_cluster(tables) / infinite.total_weight(earlier, tables)
             chances = np.r_[chances - opened, 0] + np.r_[0, opened]
         return chances
 
     def first_draw(self, arrays: Arrays) -> dict[str, Result]:
         return {"partition": Result(lambda: by_first_appearance(arrays["assignment"]), ("customer", 1))}
 
-    def seating(self, scene: Scene) -> Seating:
+    def partition_on_show(self, scene: Scene) -> Partition:
         arrays, seen = scene.state.arrays, scene.state.seen
         if self.params.process == "stick-breaking":
             chances = arrays["sticks"][0]
         else:
-            chances = self.seats(arrays["counts"][:1])[0] / (seen + self.params.alpha)
-        return Seating(arrays["assignment"], self.params.alpha, np.empty(0), scene.caption, chances=chances)
+            chances = self.seats(arrays["counts"][:1], seen)[0]
+        return Partition(arrays["assignment"], scene.caption, chances=chances)
 
 
 LEGENDS = {

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import cache, cached_property, partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -18,16 +18,17 @@ from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
 from cogsim.errors import InputError
 from cogsim.models.base import decisions, partition_decisions
-from cogsim.models.base.markov_chain import SMALLEST_CAPACITY, Held, Sampler, checked, decisions_until
+from cogsim.models.base.markov_chain import SMALLEST_CAPACITY, Sampler, SamplerState, checked, decisions_until
 from cogsim.models.base.partition_results import k_posterior
 from cogsim.models.clusters.labels import Task
-from cogsim.models.clusters.params import as_mixture
 from cogsim.models.structures.gaps import Gaps
 from cogsim.models.structures.params import CrossParams
-from cogsim.parts import hyperparameters
-from cogsim.parts.column_likelihoods import Likelihood
-from cogsim.parts.hyperparameters import Hyper
-from cogsim.parts.posterior_predictive import replica
+from cogsim.parts.column_likelihoods import EncodedRows
+from cogsim.parts.partition_priors import ChineseRestaurantProcess, concentration, prior_of
+from cogsim.parts.table_likelihood import TableLikelihood
+
+if TYPE_CHECKING:
+    from cogsim.compiled.runtime.decision_record import DecisionRecord
 
 MOST_COLUMNS, MOST_TALLIES = 5000, 10**8  # the latter is rows × levels
 MOST_FROM_PRIOR, PILOT_SHRINKING, LARGEST_PILOT = 100, 2.5, 1000  # rows
@@ -57,11 +58,12 @@ class CrossCat(Sampler):
                 f"{len(data.columns):,} and {len(data) * levels:,}. Ignore some columns, such as those of free text."
             )
         self.task, self.params = Task(data, inputs, None, self.notes), params
-        self.likelihood = Likelihood(data, as_mixture(params))
+        self.likelihood = TableLikelihood(data, params)
         self.notes += self.likelihood.notes()
-        self.alpha = Hyper("alpha", "α", params.alpha, 1.0, "gamma")
-        self.alpha_views = Hyper("alpha_views", "αᵥ", params.alpha_views, 1.0, "gamma")
-        self.watch("views", (*self.likelihood.hypers, self.alpha, self.alpha_views))
+        self.row_prior = prior_of(params)
+        self.column_prior = ChineseRestaurantProcess(concentration("alpha_views", "αᵥ", params.alpha_views))
+        of_priors = *self.row_prior.hyperparameters, *self.column_prior.hyperparameters
+        self.watch("views", (*self.likelihood.hyperparameters, *of_priors))
         self.ranges = {**self.ranges, "column_views": (0, np.inf), "partitions": (0, len(data))}
         self.dimensions = {"column_views": ("column",), "partitions": ("view", "item")}
         self.draw_bytes = 4 * (len(data.columns) + SMALLEST_CAPACITY * len(data))
@@ -78,30 +80,15 @@ class CrossCat(Sampler):
         return Gaps(self.likelihood)
 
     @cached_property
-    def by_column(self) -> tuple[np.ndarray, ...]:
-        return self._by_column(self.likelihood.cells, self.data.values)
-
-    def _by_column(self, cells: "compiled.likelihoods.clusters.Cells", values: np.ndarray) -> tuple[np.ndarray, ...]:
-        """The bench's fields, after the first."""
-        likelihood, places = self.likelihood, np.full((2, len(self.data.columns)), -1)
-        discrete = np.array([column.is_categorical for column in self.data.columns]) & ~np.isnan(values).all(0)
-        places[0, discrete] = np.arange(discrete.sum())
-        places[1, np.array(likelihood.continuous, int)[likelihood.used]] = np.arange(likelihood.used.sum())
-        levels = cells.mass[len(cells.mass) - cells.codes.shape[1] :].astype(int)
-        first_level = np.cumsum([0, *levels])
-        codes = np.array(np.minimum(cells.codes - first_level[:-1], levels).T, np.uint32, order="C")
-        x, log_units = np.array(cells.x.T, order="C"), -np.log(likelihood.unit[likelihood.used])
-        return *places, first_level, codes, x, cells.mu0, cells.sigma0, log_units
+    def stores(self) -> tuple[Any, ...]:
+        return self.likelihood.stores()
 
     def start(self, rng: np.random.Generator) -> Arrays:
         """A draw from the prior. Among many rows views seldom part or fuse, so they are first found among fewer."""
         if len(self.data) > MOST_FROM_PRIOR:
             return self._after_pilot(rng)
-        views = np.zeros(len(self.data.columns), dtype=np.int32)
-        compiled.priors.crp.draw_partition(views, self.alpha_views.first_value, rng)
-        seated = np.zeros((views.max() + 1, len(self.data)), dtype=np.int32)
-        for partition in seated:
-            compiled.priors.crp.draw_partition(partition, self.alpha.first_value, rng)
+        views = self.column_prior.draw(len(self.data.columns), rng)
+        seated = np.array([self.row_prior.draw(len(self.data), rng) for _ in range(views.max() + 1)])
         return {"column_views": views, "partitions": seated, **self.at_the_start()}
 
     def _after_pilot(self, rng: np.random.Generator) -> Arrays:
@@ -112,10 +99,10 @@ class CrossCat(Sampler):
         pilot.affinity = self.affinity
         found = pilot.swept(pilot.restore(pilot.start(rng)), PILOT_ROWS // len(few), rng)
         used, views = np.unique(found["column_views"], return_inverse=True)
-        seated = np.full((len(used), len(self.data)), compiled.likelihoods.clusters.UNSEATED)
+        seated = np.full((len(used), len(self.data)), compiled.likelihoods.clusters.UNASSIGNED)
         seated[:, few], capacity = found["partitions"][used], self.capacity_for(len(used))
         core = {"column_views": views, "partitions": seated, **self.at_the_start()}
-        return self.swept(Held(self.allocate(core, capacity), capacity), 1, rng)
+        return self.swept(SamplerState(self.allocate(core, capacity), capacity), 1, rng)
 
     def slots_used(self, core: Arrays) -> int:
         used = len(checked(core, "partitions", (None, len(self.data)), 0, len(self.data)))
@@ -123,57 +110,61 @@ class CrossCat(Sampler):
         return used
 
     def allocate(self, core: Arrays, capacity: int) -> Any:
-        return self._state(core, capacity, self.likelihood.cells, self.by_column)
+        return self._state(core, capacity, self.likelihood.encoded, self.stores)
 
-    def _state(
-        self,
-        core: Arrays,
-        capacity: int,
-        cells: "compiled.likelihoods.clusters.Cells",
-        by_column: tuple[np.ndarray, ...],
-    ) -> Any:
-        (items, columns), hyper = self.data.values.shape, hyperparameters.for_kernels(self.hypers, core)
-        room = cells._replace(**{name: own.copy() for name, own in cells._asdict().items() if name != "correlated"})
-        slots = items + 2 + compiled.samplers.mixture_gibbs.SPARE
-        bench = compiled.samplers.crosscat.Bench(
-            compiled.likelihoods.clusters.uncorrelated_clusters(room, hyper.values, slots), *by_column
+    def _state(self, core: Arrays, capacity: int, rows: EncodedRows, stores: tuple[Any, ...]) -> Any:
+        module, values = compiled.samplers.crosscat, self.values_for(core)
+        items, columns = self.data.values.shape
+        slice_sampler = values.slice_sampler(
+            {module.ROW_PRIOR: self.row_prior.hyperparameters, module.COLUMN_PRIOR: self.column_prior.hyperparameters}
         )
+        slots = items + 2 + compiled.samplers.mixture_gibbs.SPARE_SLOTS
+        overwritable = EncodedRows(*(array.copy() for array in rows))
+        memory = self.likelihood.empty_clusters(overwritable, values, slots, may_correlate=False)
         seated, proposals = np.zeros((capacity, items), dtype=np.int64), self.params.split_merge
         seated[: len(core["partitions"])] = core["partitions"]
         whole = partial(np.zeros, dtype=np.int64)
-        return compiled.samplers.crosscat.Crossed(
-            core["column_views"].astype(np.int64),
-            seated,
-            whole(capacity),
-            bench,
-            hyper,
-            self.cursor_in(core, 0, 0, columns, proposals * (columns > 1), len(hyper.learnt)),
-            proposals * (items > 1),
-            np.full(1, compiled.samplers.crosscat.NO_VIEW),
-            self.affinity,
-            *(whole(1), np.zeros(items + 1), whole(items), whole(slots)),
-            *(whole((3, columns)), whole((2, items)), np.zeros(slots)),
+        return module.Crossed(
+            views=core["column_views"].astype(np.int64),
+            partitions=seated,
+            widths=whole(capacity),
+            row_prior=self.row_prior.compiled(values),
+            column_prior=self.column_prior.compiled(values),
+            table=compiled.likelihoods.clusters.ColumnSubsets(memory, *stores),
+            slice_sampler=slice_sampler,
+            cursor=self.cursor_in(core, 0, 0, columns, proposals if columns > 1 else 0, len(slice_sampler.learnt)),
+            proposals=proposals if items > 1 else 0,
+            loaded=np.full(1, module.NO_VIEW),
+            affinity=self.affinity,
+            top=whole(1),
+            log_priors=np.zeros(items + 1),
+            cached_for=whole(items + 1),
+            members=whole(items),
+            sides=whole(slots),
+            listed=whole((3, columns)),
+            trial=whole((2, items)),
+            chances=np.zeros(slots),
         )
 
-    def most_options(self, state: Held) -> int:
+    def most_options(self, state: SamplerState) -> int:
         return max(state.capacity, len(self.data) + 1)
 
-    def structure(self, record: Any) -> Arrays:
-        seated = record.partitions[: record.views.max() + 1]
-        return {"column_views": record.views.astype(np.int32), "partitions": seated.astype(np.int32)}
+    def structure(self, compiled_state: Any) -> Arrays:
+        seated = compiled_state.partitions[: compiled_state.views.max() + 1]
+        return {"column_views": compiled_state.views.astype(np.int32), "partitions": seated.astype(np.int32)}
 
-    def call_kernel(
-        self, state: Held, tape: "compiled.runtime.decision_record.Tape", rng: np.random.Generator
-    ) -> Arrays:
-        views = np.empty((tape.sweeps, len(self.data.columns)), dtype=np.int32)
-        seated = np.zeros((tape.sweeps, state.capacity, len(self.data)), dtype=np.int32)
-        compiled.samplers.crosscat.advance(state.record, tape, (views, seated), rng)
-        views = views[: tape.made[compiled.runtime.decision_record.SWEEPS]].copy()
+    def call_kernel(self, state: SamplerState, record: "DecisionRecord", rng: np.random.Generator) -> Arrays:
+        views = np.empty((record.sweeps, len(self.data.columns)), dtype=np.int32)
+        seated = np.zeros((record.sweeps, state.capacity, len(self.data)), dtype=np.int32)
+        compiled.samplers.crosscat.advance(state.compiled, record, (views, seated), rng)
+        views = views[: record.made[compiled.runtime.decision_record.SWEEPS]].copy()
         return {"column_views": views, "partitions": seated[: len(views), : views.max(initial=0) + 1].copy()}
 
-    def next_up(self, state: Held) -> str:
-        (_, move, index), module = state.record.cursor.at.tolist(), compiled.samplers.crosscat
-        if move == compiled.samplers.mixture_gibbs.RESEAT and index // len(self.data) < len(views := self.parts(state)):
+    def next_up(self, state: SamplerState) -> str:
+        (_, move, index), module = state.compiled.cursor.at.tolist(), compiled.samplers.crosscat
+        if move == compiled.samplers.mixture_gibbs.REASSIGN and index // len(self.data) < len(
+            views := self.parts(state)
+        ):
             return (
                 f"view {views[index // len(self.data)] + 1}, item {index % len(self.data) + 1:,} of {len(self.data):,}"
             )
@@ -181,37 +172,36 @@ class CrossCat(Sampler):
             return f"column {index + 1:,} of {len(self.data.columns):,}"
         return "hyperparameters" if move == module.LEARN else "split or merge"
 
-    def parts(self, state: Held, item: int | None = None) -> np.ndarray:
-        return np.unique(state.record.views)
+    def parts(self, state: SamplerState, item: int | None = None) -> np.ndarray:
+        return np.unique(state.compiled.views)
 
-    def decisions_before(self, state: Held, event: str, item: int) -> int:
-        _, move, index = state.record.cursor.at.tolist()
-        if move != compiled.samplers.mixture_gibbs.RESEAT:
+    def decisions_before(self, state: SamplerState, event: str, item: int) -> int:
+        _, move, index = state.compiled.cursor.at.tolist()
+        if move != compiled.samplers.mixture_gibbs.REASSIGN:
             return 0
         turn = index + (item - index) % len(self.data)
-        return decisions_until(state, turn if event == "item" and turn < state.record.cursor.plan[move] else -1)
+        return decisions_until(state, turn if event == "item" and turn < state.compiled.cursor.plan[move] else -1)
 
-    def resolved(self, state: Held) -> dict[str, Any]:
-        return self.likelihood.resolved_with(self.learnt_now(state), self.values(state))
+    def resolved(self, state: SamplerState) -> dict[str, Any]:
+        return self.likelihood.resolved(self.values(state), self.learnt_now(state))
 
-    def replicas(self, state: Held, sample: Sample, rng: np.random.Generator) -> Iterator[np.ndarray]:
+    def replicas(self, state: SamplerState, sample: Sample, rng: np.random.Generator) -> Iterator[np.ndarray]:
         for draw in sample.at_random(rng):
-            cells, values = self.data.values.copy(), self.values_in(draw)
+            cells = self.data.values.copy()
             for view in np.unique(draw["column_views"]):
                 own = draw["column_views"] == view
-                cells[:, own] = replica(self.likelihood, draw["partitions"][view], values, rng)[:, own]
+                cells[:, own] = self.likelihood.replicate(draw["partitions"][view], draw, rng)[:, own]
             yield cells
 
-    def _drawn(self, sample: Sample) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def _drawn(self, sample: Sample) -> tuple[np.ndarray, np.ndarray, Arrays]:
         draws = sample.all_pooled()
-        return draws["column_views"], draws["partitions"], self.values_in(draws)
+        return draws["column_views"], draws["partitions"], draws
 
     def predict(self, sample: Sample, queries: np.ndarray) -> np.ndarray:
         """The log chance of each further row."""
-        views, seated, values = self._drawn(sample)
-        cells, core = self.likelihood.cells_with(queries), {"column_views": views[0], "partitions": seated[0]}
-        by_column = self._by_column(cells, np.vstack([self.data.values, queries]))
-        state = self._state(core | self.at_the_start(), seated.shape[1], cells, by_column)
+        views, seated, draws = self._drawn(sample)
+        values, core = self.values_in(draws), {"column_views": views[0], "partitions": seated[0], **self.at_the_start()}
+        state = self._state(core, seated.shape[1], self.likelihood.encode(queries), self.likelihood.stores(queries))
         out = np.full(len(queries), -np.inf)
         each = 1 + CELLS_A_CALL // (self.data.values.size + 8 * queries.size)
         for start in range(0, len(views), each):
@@ -222,7 +212,7 @@ class CrossCat(Sampler):
             out = np.logaddexp(out, log_sum(own, 0))
         return out - np.log(len(views))
 
-    def summarise(self, state: Held, sample: Sample) -> Mapping[str, Result]:
+    def summarise(self, state: SamplerState, sample: Sample) -> Mapping[str, Result]:
         columns, items = ("column", self.data.column_names), ("item", self.data.row_names)
         best = cache(lambda: partitions.point_estimate(sample.pooled("column_views")))
         results = {
@@ -239,22 +229,26 @@ class CrossCat(Sampler):
             results["imputed_sd"] = Result(lambda: moments()[1], items, headings)
         return results | self.learnt_means(sample) | self.task.test_results(partial(self.predict, sample))
 
-    def explain(self, tape: "compiled.runtime.decision_record.Tape") -> Decision:
-        (move, _, _, (first, second, *_)), module = decisions.facts(tape), compiled.samplers.crosscat
-        where = f" in view {tape.last[compiled.runtime.decision_record.WITHIN] + 1}"
-        if move == compiled.samplers.mixture_gibbs.RESEAT:
-            return partition_decisions.reseated(tape, self.data.item(first), where=where, items=(first,))
+    def explain(self, record: "DecisionRecord") -> Decision:
+        step, module = decisions.step_info(record), compiled.samplers.crosscat
+        move, first, second, where = step.move, step.item, step.second_item, f" in view {step.within + 1}"
+        if move == compiled.samplers.mixture_gibbs.REASSIGN:
+            return partition_decisions.reseated(record, self.data.item(first), where=where, items=(first,))
         if move == compiled.samplers.mixture_gibbs.SPLIT_MERGE:
-            return partition_decisions.regrouped(tape, where=where, skips_hopeless=True, items=(first, second))
+            return partition_decisions.regrouped(record, where=where, skips_hopeless=True, items=(first, second))
         if move == module.MOVE_COLUMN:
             name = f"the column '{self.data.columns[first].name}'"
             return partition_decisions.reseated(
-                tape, name, "view", legend=COLUMN_LEGEND, coloured=False, features=(first,)
+                record, name, "view", legend=COLUMN_LEGEND, coloured=False, features=(first,)
             )
         if move == module.REGROUP:
-            made = partition_decisions.regrouped(tape, "view", features=(first, second))
+            made = partition_decisions.regrouped(record, "view", features=(first, second))
             return replace(made, legend=f"{made.legend} The fit is an estimate, from seating the rows afresh.")
-        return decisions.redrawn(tape, self.hypers[first]) if move == module.LEARN else decisions.sweep_cut_short()
+        return (
+            decisions.redrawn(record, self.hyperparameters[step.hyperparameter])
+            if move == module.LEARN
+            else decisions.sweep_cut_short()
+        )
 
 
 def best_within(sample: Sample, column_partition: np.ndarray) -> np.ndarray:

@@ -4,7 +4,7 @@ from abc import abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -19,17 +19,18 @@ from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
 from cogsim.errors import InputError, plural
 from cogsim.models.base import decisions, partition_decisions
-from cogsim.models.base.markov_chain import Held, Sampler, checked, decisions_until
+from cogsim.models.base.markov_chain import Sampler, SamplerState, checked, decisions_until
 from cogsim.models.base.partition_results import grouping, k_posterior
 from cogsim.models.clusters.labels import Task
-from cogsim.models.clusters.params import as_mixture
-from cogsim.models.clusters.partition import Seated, Seating
+from cogsim.models.clusters.partition import Partition, Seated
 from cogsim.models.drawing.topics import tallied, top_words
 from cogsim.models.structures.params import SharedParams
-from cogsim.parts import hyperparameters
-from cogsim.parts.column_likelihoods import Likelihood
-from cogsim.parts.hyperparameters import Hyper
-from cogsim.parts.posterior_predictive import replica
+from cogsim.parts.hyperparameters import Hyperparameter, HyperparameterValues
+from cogsim.parts.partition_priors import ChineseRestaurantProcess, concentration
+from cogsim.parts.table_likelihood import TableLikelihood
+
+if TYPE_CHECKING:
+    from cogsim.compiled.runtime.decision_record import DecisionRecord
 
 FITS_A_CALL = 10**6  # between chances to cancel
 MOST_COMPARED = 100  # draws behind the documents' overlap
@@ -45,15 +46,16 @@ class Franchised(Sampler):
     group_noun: str
     drawn: str  # the name of the customers' dishes among the draws
 
-    def set_up(self, params: SharedParams, hypers: Sequence[Hyper], drawn: str, axis: str) -> None:
-        own = Hyper("alpha", "α", params.alpha, 1.0, "gamma"), Hyper("gamma", "γ", params.gamma, 1.0, "gamma")
-        self.watch(f"{self.part}s", (*hypers, *own))
+    def set_up(self, params: SharedParams, hyperparameters: Sequence[Hyperparameter], drawn: str, axis: str) -> None:
+        self.table_prior = ChineseRestaurantProcess(concentration("alpha", "α", params.alpha))
+        self.dish_prior = ChineseRestaurantProcess(concentration("gamma", "γ", params.gamma))
+        self.watch(f"{self.part}s", (*hyperparameters, self.table_prior.alpha, self.dish_prior.alpha))
         self.drawn, self.draw_bytes = drawn, 4 * len(self.groups) + 256
         self.ranges = {**self.ranges, drawn: (0, len(self.groups)), "tables": (0, len(self.groups))}
         self.dimensions = {drawn: (axis,), "tables": (self.part,)}
 
     @abstractmethod
-    def dishes(self, prior: np.ndarray, capacity: int) -> tuple[Any, float]:
+    def dishes(self, values: HyperparameterValues, capacity: int) -> tuple[Any, float]:
         """Empty, and the constant that their likelihood leaves out."""
 
     @abstractmethod
@@ -77,32 +79,40 @@ class Franchised(Sampler):
         return int(dishes.max()) + 1
 
     def allocate(self, core: Arrays, capacity: int) -> Any:
-        hyper, count = hyperparameters.for_kernels(self.hypers, core), len(self.groups)
-        return compiled.samplers.hdp.Shared(
+        module, values, count = compiled.samplers.hdp, self.values_for(core), len(self.groups)
+        slice_sampler = values.slice_sampler(
+            {module.TABLE_PRIOR: self.table_prior.hyperparameters, module.DISH_PRIOR: self.dish_prior.hyperparameters}
+        )
+        return module.Shared(
             core[self.drawn].astype(np.int64),
             self.groups,
             compiled.priors.chinese_restaurant_franchise.empty_franchise(
                 core["seats"], len(self.group_names), capacity
             ),
-            *self.dishes(hyper.values, capacity),
-            hyper,
-            self.cursor_in(core, count, count, len(hyper.learnt)),
+            self.table_prior.compiled_alone(values),
+            self.dish_prior.compiled_alone(values),
+            *self.dishes(values, capacity),
+            slice_sampler,
+            self.cursor_in(core, count, count, len(slice_sampler.learnt)),
             *(np.zeros(size, dtype=np.int64) for size in (1, count + 1, count)),
         )
 
-    def structure(self, record: Any) -> Arrays:
-        return {self.drawn: record.assignment.astype(np.int32), "seats": record.franchise.table_of.copy()}
+    def structure(self, compiled_state: Any) -> Arrays:
+        return {
+            self.drawn: compiled_state.assignment.astype(np.int32),
+            "seats": compiled_state.franchise.table_of.copy(),
+        }
 
-    def call_kernel(
-        self, state: Held, tape: "compiled.runtime.decision_record.Tape", rng: np.random.Generator
-    ) -> Arrays:
-        dishes, tables = (np.empty((tape.sweeps, size), dtype=np.int32) for size in (len(self.groups), state.capacity))
-        compiled.samplers.hdp.advance(state.record, tape, (dishes, tables), rng)
-        dishes = dishes[: tape.made[compiled.runtime.decision_record.SWEEPS]].copy()
+    def call_kernel(self, state: SamplerState, record: "DecisionRecord", rng: np.random.Generator) -> Arrays:
+        dishes, tables = (
+            np.empty((record.sweeps, size), dtype=np.int32) for size in (len(self.groups), state.capacity)
+        )
+        compiled.samplers.hdp.advance(state.compiled, record, (dishes, tables), rng)
+        dishes = dishes[: record.made[compiled.runtime.decision_record.SWEEPS]].copy()
         return {self.drawn: dishes, "tables": tables[: len(dishes), : dishes.max(initial=0) + 1].copy()}
 
-    def next_up(self, state: Held) -> str:
-        _, move, index = state.record.cursor.at
+    def next_up(self, state: SamplerState) -> str:
+        _, move, index = state.compiled.cursor.at
         if move == compiled.samplers.hdp.RESEAT:
             return f"customer {index + 1:,} of {len(self.groups):,}"
         return "the tables' dishes" if move == compiled.samplers.hdp.REORDER else "hyperparameters"
@@ -110,11 +120,13 @@ class Franchised(Sampler):
     def turn_of(self, item: int) -> slice:
         return slice(item, item + 1)
 
-    def parts(self, state: Held, item: int | None = None) -> np.ndarray:
-        return np.flatnonzero(np.bincount(state.record.assignment[slice(None) if item is None else self.turn_of(item)]))
+    def parts(self, state: SamplerState, item: int | None = None) -> np.ndarray:
+        return np.flatnonzero(
+            np.bincount(state.compiled.assignment[slice(None) if item is None else self.turn_of(item)])
+        )
 
-    def decisions_before(self, state: Held, event: str, item: int) -> int:
-        reseating = state.record.cursor.at[1] == compiled.samplers.hdp.RESEAT
+    def decisions_before(self, state: SamplerState, event: str, item: int) -> int:
+        reseating = state.compiled.cursor.at[1] == compiled.samplers.hdp.RESEAT
         return decisions_until(state, self.turn_of(item).start) if reseating and event == "item" else 0
 
     def eaten(self, dishes: np.ndarray, count: int) -> np.ndarray:
@@ -144,7 +156,7 @@ class Franchised(Sampler):
             total += shares @ shares.T
         return total / len(drawn)
 
-    def summarise(self, state: Held, sample: Sample) -> Mapping[str, Result]:
+    def summarise(self, state: SamplerState, sample: Sample) -> Mapping[str, Result]:
         groups = self.group_noun, self.group_names
         return {
             **k_posterior(sample, self.counted),
@@ -152,23 +164,30 @@ class Franchised(Sampler):
             **self.learnt_means(sample),
         }
 
-    def explain(self, tape: "compiled.runtime.decision_record.Tape") -> Decision:
-        (move, _, _, (first, _, more, _)), module = decisions.facts(tape), compiled.samplers.hdp
+    def explain(self, record: "DecisionRecord") -> Decision:
+        step, module = decisions.step_info(record), compiled.samplers.hdp
+        move, first = step.move, step.item
         if move >= module.LEARN:
-            return decisions.redrawn(tape, self.hypers[first]) if move == module.LEARN else decisions.sweep_cut_short()
+            return (
+                decisions.redrawn(record, self.hyperparameters[step.hyperparameter])
+                if move == module.LEARN
+                else decisions.sweep_cut_short()
+            )
         (name, row), noun = self.customer(first), self.part
         if move == module.RESEAT:
             legend = (
                 f"Prior: the {noun}'s customers in this {self.group_noun}, and α times its share of all tables. "
                 "Fit: how well its customers, in every group, predict this one."
             )
-            made = partition_decisions.reseated(tape, name, noun, legend=legend, items=(row,), features=(first,))
-            return replace(made, outcome=f"{made.outcome} It {'opened a table' if more else 'joined a table'}.")
+            made = partition_decisions.reseated(record, name, noun, legend=legend, items=(row,), features=(first,))
+            return replace(
+                made, outcome=f"{made.outcome} It {'opened a table' if step.opened_table else 'joined a table'}."
+            )
         legend = f"Prior: the {noun}'s share of the other tables, or γ's. Fit: how well it predicts the whole table."
         made = partition_decisions.reseated(
-            tape, f"the table of {name}", noun, legend=legend, items=(row,), features=(first,)
+            record, f"the table of {name}", noun, legend=legend, items=(row,), features=(first,)
         )
-        return replace(made, subject=f"A dish for the table of {name} ({plural(more, 'customer')})")
+        return replace(made, subject=f"A dish for the table of {name} ({plural(step.count, 'customer')})")
 
 
 class SharedClusters(Franchised, Seated):
@@ -185,24 +204,25 @@ class SharedClusters(Franchised, Seated):
             raise InputError(f"{data.cell_name(row, label)} is empty. Give it a category, or make it a test row.")
         self.task = Task(data, inputs, None, self.notes)
         self.groups, self.group_names = data.codes(label)[0].astype(np.int64), self.task.names
-        self.likelihood = Likelihood(data.without_columns([label]), as_mixture(params))
+        self.likelihood = TableLikelihood(data.without_columns([label]), params)
         self.notes += self.likelihood.notes()
-        self.set_up(params, self.likelihood.hypers, "assignment", "item")
+        self.set_up(params, self.likelihood.hyperparameters, "assignment", "item")
 
-    def dishes(self, prior: np.ndarray, capacity: int) -> tuple[Any, float]:
-        cells = self.likelihood.cells
-        return compiled.likelihoods.clusters.uncorrelated_clusters(cells, prior, capacity), float(cells.log_unit.sum())
+    def dishes(self, values: HyperparameterValues, capacity: int) -> tuple[Any, float]:
+        rows = self.likelihood.encoded
+        clusters = self.likelihood.empty_clusters(rows, values, capacity, may_correlate=False)
+        return clusters, float(rows.log_jacobians.sum())
 
     def customer(self, index: int) -> tuple[str, int]:
         return self.data.item(index), index
 
-    def resolved(self, state: Held) -> dict[str, Any]:
-        return self.likelihood.resolved_with(self.learnt_now(state), self.values(state))
+    def resolved(self, state: SamplerState) -> dict[str, Any]:
+        return self.likelihood.resolved(self.values(state), self.learnt_now(state))
 
-    def replicas(self, state: Held, sample: Sample, rng: np.random.Generator) -> Iterator[np.ndarray]:
+    def replicas(self, state: SamplerState, sample: Sample, rng: np.random.Generator) -> Iterator[np.ndarray]:
         for draw in sample.at_random(rng):
-            cells, values = self.data.values.copy(), self.values_in(draw)
-            cells[:, self.task.features] = replica(self.likelihood, draw["assignment"], values, rng)
+            cells = self.data.values.copy()
+            cells[:, self.task.features] = self.likelihood.replicate(draw["assignment"], draw, rng)
             yield cells
 
     def predict(self, sample: Sample, queries: np.ndarray) -> np.ndarray:
@@ -210,15 +230,14 @@ class SharedClusters(Franchised, Seated):
         labels, values = len(self.group_names), self.values_in(sample.all_pooled())
         rows, dishes = queries[::labels, self.task.features], sample.pooled("assignment")
         slots, out = sample.pooled("tables").shape[1] + 1, np.full((len(rows), labels), -np.inf)
-        clusters = compiled.likelihoods.clusters.uncorrelated_clusters(
-            self.likelihood.cells_with(rows), values[0].copy(), slots + 1
-        )
+        current = HyperparameterValues(self.hyperparameters)
+        clusters = self.likelihood.empty_clusters(self.likelihood.encode(rows), current, slots + 1, may_correlate=False)
         each = 1 + FITS_A_CALL // (len(self.data) + slots * len(rows))
         for start in range(0, len(dishes), each):
             progress.report("Predicting", start, len(dishes))
             some = np.arange(start, min(start + each, len(dishes)))
             fits = np.empty((len(some), slots, len(rows)))
-            compiled.samplers.hdp.log_fits(clusters, dishes[some].astype(np.int64), values[some], fits)
+            compiled.samplers.hdp.log_fits(clusters, current.array, dishes[some].astype(np.int64), values[some], fits)
             best = fits.max((0, 1))
             with np.errstate(divide="ignore"):
                 found = np.log(np.einsum("dgk,dkq->qg", self.chances_in(sample, some), np.exp(fits - best)))
@@ -230,18 +249,16 @@ class SharedClusters(Franchised, Seated):
         assert scene.summary is not None
         return self.predict(scene.summary.sample, queries)
 
-    def summarise(self, state: Held, sample: Sample) -> Mapping[str, Result]:
+    def summarise(self, state: SamplerState, sample: Sample) -> Mapping[str, Result]:
         return {
             **grouping(partial(sample.pooled, "assignment"), ("item", self.data.row_names)),
             **super().summarise(state, sample),
             **self.task.test_results(partial(self.predict, sample)),
         }
 
-    def seating(self, scene: Scene) -> Seating:
-        record = scene.state.record
-        return Seating(
-            record.assignment.copy(), self.values(scene.state)["gamma"], record.hyper.values.copy(), scene.caption
-        )
+    def partition_on_show(self, scene: Scene) -> Partition:
+        values, assignment = self.values(scene.state), scene.state.compiled.assignment.copy()
+        return Partition(assignment, scene.caption, self.dish_prior.compiled(values), values)
 
 
 class SharedTopics(Franchised):
@@ -257,11 +274,12 @@ class SharedTopics(Franchised):
         self.notes += corpus.notes
         if len(data.columns) > 3:
             self.notes.append("The rows were taken as documents. For categories, give a column the role 'label'.")
-        self.set_up(params, [Hyper("eta", "η", params.eta, 0.1)], "token_topics", "token")
+        self.eta = Hyperparameter("eta", "η", params.eta, 0.1)
+        self.set_up(params, [self.eta], "token_topics", "token")
 
-    def dishes(self, prior: np.ndarray, capacity: int) -> tuple[Any, float]:
-        return compiled.likelihoods.relation_cells.empty_topics(
-            self.corpus.words, len(self.corpus.vocabulary), prior, capacity
+    def dishes(self, values: HyperparameterValues, capacity: int) -> tuple[Any, float]:
+        return compiled.likelihoods.topics.empty_topics(
+            self.corpus.words, len(self.corpus.vocabulary), values.record_of([self.eta]), capacity
         ), 0.0
 
     def customer(self, index: int) -> tuple[str, int]:
@@ -271,7 +289,7 @@ class SharedTopics(Franchised):
     def turn_of(self, item: int) -> slice:
         return slice(*self.corpus.first_token[item : item + 2])
 
-    def summarise(self, state: Held, sample: Sample) -> Mapping[str, Result]:
+    def summarise(self, state: SamplerState, sample: Sample) -> Mapping[str, Result]:
         corpus, items, words = self.corpus, ("item", self.data.row_names), (self.corpus.noun, self.corpus.vocabulary)
 
         @cache

@@ -6,7 +6,7 @@ from copy import copy
 from dataclasses import replace
 from functools import cache, cached_property, partial
 from itertools import pairwise
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -22,12 +22,15 @@ from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
 from cogsim.errors import InputError, listed, plural
 from cogsim.models.base import decisions, partition_decisions
-from cogsim.models.base.markov_chain import SMALLEST_CAPACITY, Held, Sampler, checked, decisions_until
+from cogsim.models.base.markov_chain import SMALLEST_CAPACITY, Sampler, SamplerState, checked, decisions_until
 from cogsim.models.base.partition_results import grouping
-from cogsim.models.clusters.partition import Seated, Seating
+from cogsim.models.clusters.partition import Partition, Seated
 from cogsim.models.structures.params import RelationalParams
-from cogsim.parts import hyperparameters
-from cogsim.parts.hyperparameters import Hyper
+from cogsim.parts.hyperparameters import Hyperparameter
+from cogsim.parts.partition_priors import prior_of
+
+if TYPE_CHECKING:
+    from cogsim.compiled.runtime.decision_record import DecisionRecord
 
 MOST_TOTAL = 10**11  # of a relation's counts, which share an integer with the number of cells
 MOST_BLOCKS = 50_000_000  # that there is room for, in all relations
@@ -75,11 +78,10 @@ class InfiniteRelational(Sampler, Seated):
         sliced = {kind for relation in schema.relations for kind in relation.types[2:]}
         if unknown := self.slices - {name.casefold() for kind in sliced for name in self.kinds[kind].names}:
             self.notes += [f"No slice is called {listed(sorted(unknown))}."] if sliced else []
-        self.alpha = Hyper("alpha", "α", params.alpha, 1.0, "gamma")
-        self.watch(
-            "clusters",
-            (Hyper("beta", "β", params.beta, 0.3, spread=1.5), Hyper("shape", "shape", params.shape, 1.0), self.alpha),
-        )
+        self.prior = prior_of(params)
+        self.beta = Hyperparameter("beta", "β", params.beta, 0.3, spread=1.5)
+        self.shape = Hyperparameter("shape", "shape", params.shape, 1.0, argument="shape_parameter")
+        self.watch("clusters", (self.beta, self.shape, *self.prior.hyperparameters))
         self.traces = {**self.traces, "clusters": "clusters of all types" if self.kinds[1:] else "number of clusters"}
         self.ranges = {**self.ranges, "others": (0, np.inf)}
         self.dimensions = {"assignment": ("item",), "others": ("other",)}
@@ -130,7 +132,7 @@ class InfiniteRelational(Sampler, Seated):
         if any(relation.cells.ndim > 2 for relation in self.schema.relations):
             return self._after_pilot(assignment, rng)
         for own in self.by_type(assignment):
-            compiled.priors.crp.draw_partition(own, self.alpha.first_value, rng)
+            own[:] = self.prior.draw(len(own), rng)
         return {**self._apart(assignment), **self.at_the_start()}
 
     def _after_pilot(self, assignment: np.ndarray, rng: np.random.Generator) -> Arrays:
@@ -139,7 +141,7 @@ class InfiniteRelational(Sampler, Seated):
             own[:] = rng.permutation(len(own)) % MOST_APART
         pilot = copy(self)
         pilot.params = self.params.model_copy(update={"split_merge": PILOT_PROPOSALS})
-        pilot.hypers = (replace(self.hypers[0], setting=PILOT_BETA), *self.hypers[1:])
+        pilot.hyperparameters = (replace(self.beta, setting=PILOT_BETA), self.shape, *self.prior.hyperparameters)
         state = pilot.restore({**self._apart(assignment), **self.at_the_start()})
         assignment = self._joined(pilot.swept(state, PILOT_SWEEPS, rng))
         for own in self.by_type(assignment):
@@ -193,46 +195,50 @@ class InfiniteRelational(Sampler, Seated):
             gathered,
             np.zeros((in_hand, 4), dtype=np.int64),
         )
-        hyper, divisible = hyperparameters.for_kernels(self.hypers, core), np.flatnonzero(counts > 1)
-        cursor = self.cursor_in(core, counts.sum(), self.params.split_merge * len(divisible), len(hyper.learnt))
+        values, divisible = self.values_for(core), np.flatnonzero(counts > 1)
+        slice_sampler = values.slice_sampler(
+            {compiled.samplers.mixture_gibbs.PARTITION_PRIOR: self.prior.hyperparameters}
+        )
+        prior, of_likelihood = self.prior.compiled(values), values.record_of((self.beta, self.shape))
+        cursor = self.cursor_in(core, counts.sum(), self.params.split_merge * len(divisible), len(slice_sampler.learnt))
         scratch = *np.zeros((3, counts.sum()), dtype=np.int64), np.zeros(2, dtype=np.int64)
-        return module.Relational(blocks, hyper, cursor, np.zeros(1, np.int64), divisible, *scratch)
+        return module.Relational(
+            blocks, prior, of_likelihood, slice_sampler, cursor, np.zeros(1, np.int64), divisible, *scratch
+        )
 
-    def structure(self, record: Any) -> Arrays:
-        return self._apart(record.blocks.assignment)
+    def structure(self, compiled_state: Any) -> Arrays:
+        return self._apart(compiled_state.blocks.assignment)
 
-    def call_kernel(
-        self, state: Held, tape: "compiled.runtime.decision_record.Tape", rng: np.random.Generator
-    ) -> Arrays:
-        assignments = np.empty((tape.sweeps, self.bounds[-1]), dtype=np.int32)
-        compiled.samplers.irm.advance(state.record, tape, (assignments,), rng)
-        return self._apart(assignments[: tape.made[compiled.runtime.decision_record.SWEEPS]])
+    def call_kernel(self, state: SamplerState, record: "DecisionRecord", rng: np.random.Generator) -> Arrays:
+        assignments = np.empty((record.sweeps, self.bounds[-1]), dtype=np.int32)
+        compiled.samplers.irm.advance(state.compiled, record, (assignments,), rng)
+        return self._apart(assignments[: record.made[compiled.runtime.decision_record.SWEEPS]])
 
-    def next_up(self, state: Held) -> str:
-        _, move, index = state.record.cursor.at
-        if move == compiled.samplers.mixture_gibbs.RESEAT:
+    def next_up(self, state: SamplerState) -> str:
+        _, move, index = state.compiled.cursor.at
+        if move == compiled.samplers.mixture_gibbs.REASSIGN:
             kind = np.searchsorted(self.bounds, index, "right") - 1
             return f"{self.kinds[kind].title} {index - self.bounds[kind] + 1:,} of {len(self.kinds[kind].names):,}"
         return "split or merge" if move == compiled.samplers.mixture_gibbs.SPLIT_MERGE else "hyperparameters"
 
-    def current(self, state: Held) -> list[np.ndarray]:
-        return self.by_type(state.record.blocks.assignment.copy())
+    def current(self, state: SamplerState) -> list[np.ndarray]:
+        return self.by_type(state.compiled.blocks.assignment.copy())
 
-    def parts(self, state: Held, item: int | None = None) -> np.ndarray:
+    def parts(self, state: SamplerState, item: int | None = None) -> np.ndarray:
         return np.unique(self.current(state)[0][slice(None) if item is None else [item]])
 
-    def altered(self, state: Held, item: int, part: int) -> Arrays:
+    def altered(self, state: SamplerState, item: int, part: int) -> Arrays:
         core = self.core(state)
         core["assignment"][item] = part
         return core
 
-    def decisions_before(self, state: Held, event: str, item: int) -> int:
-        reseating = state.record.cursor.at[1] == compiled.samplers.mixture_gibbs.RESEAT
+    def decisions_before(self, state: SamplerState, event: str, item: int) -> int:
+        reseating = state.compiled.cursor.at[1] == compiled.samplers.mixture_gibbs.REASSIGN
         return (
             decisions_until(state, item if event == "item" else -1) if reseating and event in ("item", "split") else 0
         )
 
-    def resolved(self, state: Held) -> dict[str, Any]:
+    def resolved(self, state: SamplerState) -> dict[str, Any]:
         first, counted = self.schema.relations[0], self.means[self.means > 0]
         found: dict[str, Any] = {"same_type": first.types[0] == first.types[1]}
         if first.is_list and not self.keys[1:]:
@@ -273,7 +279,7 @@ class InfiniteRelational(Sampler, Seated):
     def assignments(self, sample: Sample) -> np.ndarray:
         return np.hstack([sample.pooled("assignment"), sample.pooled("others")])
 
-    def replicas(self, state: Held, sample: Sample, rng: np.random.Generator) -> Iterator[np.ndarray]:
+    def replicas(self, state: SamplerState, sample: Sample, rng: np.random.Generator) -> Iterator[np.ndarray]:
         for draw in sample.at_random(rng):
             whole = np.r_[draw["assignment"], draw["others"]][None]
             blocks, above, below = self.block_posterior(0, whole, np.array(draw["beta"]), np.array(draw["shape"]))
@@ -283,7 +289,7 @@ class InfiniteRelational(Sampler, Seated):
                 made = rng.binomial(1, rng.beta(above, below - above).ravel()[blocks])
             yield made.reshape(len(self.data), -1).astype(float)
 
-    def summarise(self, state: Held, sample: Sample) -> Mapping[str, Result]:
+    def summarise(self, state: SamplerState, sample: Sample) -> Mapping[str, Result]:
         @cache
         def drawn(kind: int) -> np.ndarray:
             return self.by_type(self.assignments(sample))[kind]
@@ -303,31 +309,32 @@ class InfiniteRelational(Sampler, Seated):
             results[key] = Result(partial(self.predicted, sample, index), (rows.title, rows.names), columns, True)
         return results | self.learnt_means(sample)
 
-    def seating(self, scene: Scene) -> Seating:
-        return Seating(self.current(scene.state)[0], self.values(scene.state)["alpha"], np.empty(0), scene.caption)
+    def partition_on_show(self, scene: Scene) -> Partition:
+        return Partition(self.current(scene.state)[0], scene.caption, self.prior.compiled(self.values(scene.state)))
 
-    def explain(self, tape: "compiled.runtime.decision_record.Tape") -> Decision:
-        move, _, _, (first, second, *_) = decisions.facts(tape)
+    def explain(self, record: "DecisionRecord") -> Decision:
+        step = decisions.step_info(record)
+        move, first, second = step.move, step.item, step.second_item
         if move == compiled.samplers.mixture_gibbs.LEARN:
-            return decisions.redrawn(tape, self.hypers[first])
+            return decisions.redrawn(record, self.hyperparameters[step.hyperparameter])
         if move > compiled.samplers.mixture_gibbs.LEARN:
             return decisions.sweep_cut_short()
-        index = int(tape.last[compiled.runtime.decision_record.WITHIN])
+        index = step.within
         kind, concerned = (
             self.kinds[index],
-            (first,) if move == compiled.samplers.mixture_gibbs.RESEAT else (first, second),
+            (first,) if move == compiled.samplers.mixture_gibbs.REASSIGN else (first, second),
         )
         noun = f"{kind.title} cluster" if self.kinds[1:] else "cluster"
         places = tuple(int(self.bounds[index]) + at for at in concerned)  # among the things of all types
         about: dict[str, Any] = {"items": concerned if index == 0 else (), "features": places}
         if move == compiled.samplers.mixture_gibbs.SPLIT_MERGE:
-            return partition_decisions.regrouped(tape, noun, **about)
+            return partition_decisions.regrouped(record, noun, **about)
         name = kind.names[first]
         if name.isdigit():
             name = f"{kind.title} {name}"
         elif self.kinds[1:]:
             name = f"{name} ({kind.title})"
-        return partition_decisions.reseated(tape, name, legend=LEGEND, coloured=index == self.coloured, **about)
+        return partition_decisions.reseated(record, name, legend=LEGEND, coloured=index == self.coloured, **about)
 
 
 def first_mentions(data: Table, names: tuple[str, ...]) -> np.ndarray:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache, cached_property, partial
 from itertools import pairwise
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -18,13 +18,16 @@ from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
 from cogsim.errors import InputError
 from cogsim.models.base import decisions, partition_decisions
-from cogsim.models.base.markov_chain import Held, Sampler, checked, decisions_until
+from cogsim.models.base.markov_chain import Sampler, SamplerState, checked, decisions_until
 from cogsim.models.base.partition_results import grouping, k_posterior
-from cogsim.models.clusters.partition import Seated, Seating
+from cogsim.models.clusters.partition import Partition, Seated
 from cogsim.models.drawing.topics import tallied, top_words
 from cogsim.models.structures.params import NestedParams
-from cogsim.parts import hyperparameters
-from cogsim.parts.hyperparameters import Hyper
+from cogsim.parts.hyperparameters import Hyperparameter
+from cogsim.parts.partition_priors import ChineseRestaurantProcess, concentration
+
+if TYPE_CHECKING:
+    from cogsim.compiled.runtime.decision_record import DecisionRecord
 
 WAITING = -1
 SURELY_GENERAL = 0.75  # of a level's share, at the start. A word that begins too high would part that level's nodes
@@ -90,12 +93,14 @@ class NestedTopics(Sampler, Seated):
                 raise InputError(f"eta must list {depth} numbers from 1e-12 to 1e9, one for each level.", "eta")
             self.etas, eta = np.array(eta) / eta[0], eta[0]
         if params.levels == "dirichlet":  # which is stick-breaking too, with these sticks
-            weight = Hyper("alpha", "α", params.alpha, 10.0)
+            self.level_weight = Hyperparameter("alpha", "α", params.alpha, 10.0, argument="weight")
             self.sticks = np.column_stack([np.ones(depth), np.arange(depth)[::-1]])
         else:
-            weight = Hyper("stiffness", "π", params.stiffness, 100.0)
+            self.level_weight = Hyperparameter("stiffness", "π", params.stiffness, 100.0, argument="weight")
             self.sticks = np.array([*[(params.share, 1 - params.share)] * (depth - 1), (1, 0)])
-        self.watch("leaves", (Hyper("eta", "η", eta, 0.1), weight, Hyper("gamma", "γ", params.gamma, 1.0, "gamma")))
+        self.eta = Hyperparameter("eta", "η", eta, 0.1)
+        self.prior = ChineseRestaurantProcess(concentration("gamma", "γ", params.gamma))
+        self.watch("leaves", (self.eta, self.level_weight, self.prior.alpha))
         self.ranges = {**self.ranges, "paths": (0, np.inf), "levels": (0, depth - 1)}
         self.dimensions = {"assignment": ("item",), "paths": ("item", "level"), "levels": ("token",)}
         self.draw_bytes = 4 * (depth + 1) * len(self.data) + len(self.corpus.words)
@@ -131,18 +136,24 @@ class NestedTopics(Sampler, Seated):
         return int(paths.max()) + 1 + depth
 
     def allocate(self, core: Arrays, capacity: int) -> Any:
-        corpus, hyper, depth = self.corpus, hyperparameters.for_kernels(self.hypers, core), self.params.depth
+        corpus, values, depth = self.corpus, self.values_for(core), self.params.depth
+        module = compiled.samplers.nested_crp
+        slice_sampler = values.slice_sampler(
+            {module.LEVEL_PRIOR: [self.level_weight], module.TREE_PRIOR: self.prior.hyperparameters}
+        )
         whole = partial(np.zeros, dtype=np.int64)
         documents, tokens, vocabulary = len(self.data), len(corpus.words), len(corpus.vocabulary)
-        plan = documents, tokens, (depth - 2) * documents, self.params.split_merge, len(hyper.learnt)
+        plan = documents, tokens, (depth - 2) * documents, self.params.split_merge, len(slice_sampler.learnt)
         return compiled.samplers.nested_crp.Tree(
             core["paths"].astype(np.int64),
             core["levels"].astype(np.uint8),
             compiled.samplers.nested_crp.Documents(corpus.first_token, corpus.owners),
-            compiled.likelihoods.relation_cells.empty_topics(corpus.words, vocabulary, hyper.values, capacity),
+            compiled.likelihoods.topics.empty_topics(corpus.words, vocabulary, values.record_of([self.eta]), capacity),
             self.sticks,
             self.etas,
-            hyper,
+            values.record_of([self.level_weight]),
+            self.prior.compiled_alone(values),
+            slice_sampler,
             self.cursor_in(core, *plan),
             built=whole(1),
             **{name: whole(capacity) for name in ("passing", "parents", "depths", "met")},
@@ -155,20 +166,20 @@ class NestedTopics(Sampler, Seated):
             afresh=np.zeros(depth + 1),
         )
 
-    def structure(self, record: Any) -> Arrays:
-        return {"paths": record.paths.astype(np.int32), "levels": record.levels.copy()}
+    def structure(self, compiled_state: Any) -> Arrays:
+        return {"paths": compiled_state.paths.astype(np.int32), "levels": compiled_state.levels.copy()}
 
-    def call_kernel(
-        self, state: Held, tape: "compiled.runtime.decision_record.Tape", rng: np.random.Generator
-    ) -> Arrays:
-        paths = np.empty((tape.sweeps, *state.record.paths.shape), dtype=np.int32)
-        levels = np.empty((tape.sweeps, len(self.corpus.words)), dtype=np.uint8)
-        compiled.samplers.nested_crp.advance(state.record, tape, (paths, levels), rng)
-        paths, levels = (each[: tape.made[compiled.runtime.decision_record.SWEEPS]].copy() for each in (paths, levels))
+    def call_kernel(self, state: SamplerState, record: "DecisionRecord", rng: np.random.Generator) -> Arrays:
+        paths = np.empty((record.sweeps, *state.compiled.paths.shape), dtype=np.int32)
+        levels = np.empty((record.sweeps, len(self.corpus.words)), dtype=np.uint8)
+        compiled.samplers.nested_crp.advance(state.compiled, record, (paths, levels), rng)
+        paths, levels = (
+            each[: record.made[compiled.runtime.decision_record.SWEEPS]].copy() for each in (paths, levels)
+        )
         return {"assignment": paths[..., -1].copy(), "paths": paths, "levels": levels}
 
-    def next_up(self, state: Held) -> str:
-        _, move, index = state.record.cursor.at
+    def next_up(self, state: SamplerState) -> str:
+        _, move, index = state.compiled.cursor.at
         if move == compiled.samplers.nested_crp.PATH:
             return f"path {index + 1:,} of {len(self.data):,}"
         tokens = f"{self.corpus.noun} {index + 1:,} of {len(self.corpus.words):,}"
@@ -178,19 +189,19 @@ class NestedTopics(Sampler, Seated):
             compiled.samplers.nested_crp.SPLIT_MERGE: "split or merge",
         }.get(move, "hyperparameters")
 
-    def parts(self, state: Held, item: int | None = None) -> np.ndarray:
-        return np.setdiff1d(state.record.paths[slice(None) if item is None else item], WAITING)
+    def parts(self, state: SamplerState, item: int | None = None) -> np.ndarray:
+        return np.setdiff1d(state.compiled.paths[slice(None) if item is None else item], WAITING)
 
-    def decisions_before(self, state: Held, event: str, item: int) -> int:
-        move = state.record.cursor.at[1]
+    def decisions_before(self, state: SamplerState, event: str, item: int) -> int:
+        move = state.compiled.cursor.at[1]
         if move == compiled.samplers.nested_crp.PATH:
             return decisions_until(state, item if event == "item" else -1) if event in ("item", "split") else 0
         return decisions_until(state, -1) if move == compiled.samplers.nested_crp.LEVEL else 0
 
-    def taxonomy(self, state: Held) -> Taxonomy:
-        return Taxonomy(self.corpus, state.record.paths.copy(), state.record.levels.copy())
+    def taxonomy(self, state: SamplerState) -> Taxonomy:
+        return Taxonomy(self.corpus, state.compiled.paths.copy(), state.compiled.levels.copy())
 
-    def summarise(self, state: Held, sample: Sample) -> Mapping[str, Result]:
+    def summarise(self, state: SamplerState, sample: Sample) -> Mapping[str, Result]:
         items, words = ("item", self.data.row_names), (self.corpus.noun, self.corpus.vocabulary)
         best = cache(lambda: Taxonomy(self.corpus, sample.best("paths"), sample.best("levels")))
 
@@ -214,23 +225,25 @@ class NestedTopics(Sampler, Seated):
             **self.learnt_means(sample),
         }
 
-    def seating(self, scene: Scene) -> Seating:
-        return Seating(self.taxonomy(scene.state).entered[:, -1], 1.0, np.empty(0), scene.caption)
+    def partition_on_show(self, scene: Scene) -> Partition:
+        return Partition(self.taxonomy(scene.state).entered[:, -1], scene.caption)
 
-    def explain(self, tape: "compiled.runtime.decision_record.Tape") -> Decision:
-        move, options, chosen, (first, old, new, level) = decisions.facts(tape)
-        ids = tape.ids[:options].tolist()
+    def explain(self, record: "DecisionRecord") -> Decision:
+        step = decisions.step_info(record)
+        move, options, chosen = step.move, step.options, step.chosen
+        first, old, new = step.item, step.previous, step.cluster
+        ids = record.ids[:options].tolist()
         if move == compiled.samplers.nested_crp.PATH:
-            return self._explain_path(tape, first, old, new)
+            return self._explain_path(record, first, old, new)
         if move == compiled.samplers.nested_crp.GRAFT:
             went = (
                 f"stayed under node {old + 1}" if old == new else f"moved from under node {old + 1} to node {new + 1}"
             )
             subject, outcome = f"A parent for node {first + 1}", f"Node {first + 1}, with all that is below it, {went}."
-            return decisions.gibbs(tape, subject, trails(tape, level)[0], outcome, GRAFT_LEGEND)
+            return decisions.gibbs(record, subject, trails(record, step.level)[0], outcome, GRAFT_LEGEND)
         if move == compiled.samplers.nested_crp.SPLIT_MERGE:
             alone = decisions.idle("Split or merge leaves?", "The document that was drawn is alone under its parent.")
-            return partition_decisions.regrouped(tape, "node", items=(first, old)) if options else alone
+            return partition_decisions.regrouped(record, "node", items=(first, step.second_item)) if options else alone
         if move == compiled.samplers.nested_crp.LEVEL:
             document, word = int(self.corpus.owners[first]), self.corpus.vocabulary[self.corpus.words[first]]
             names = ["the root", *(f"node {node + 1}" for node in ids[1:])]
@@ -239,28 +252,28 @@ class NestedTopics(Sampler, Seated):
                 f"Place '{word}' of {self.corpus.name(document)}",
                 {"items": (document,), "features": (first,)},
             )
-            return decisions.gibbs(tape, subject, names, f"'{word}' {went}.", LEVEL_LEGEND, **about)
+            return decisions.gibbs(record, subject, names, f"'{word}' {went}.", LEVEL_LEGEND, **about)
         return (
-            decisions.redrawn(tape, self.hypers[first])
+            decisions.redrawn(record, self.hyperparameters[step.hyperparameter])
             if move == compiled.samplers.nested_crp.LEARN
             else decisions.sweep_cut_short()
         )
 
-    def _explain_path(
-        self, tape: "compiled.runtime.decision_record.Tape", document: int, old: int, new: int
-    ) -> Decision:
-        (names, ends), chosen = trails(tape, self.params.depth), decisions.facts(tape)[2]
-        fork, name = f"node {tape.ids[chosen] + 1}" if chosen else "the root", self.corpus.name(document)
+    def _explain_path(self, record: "DecisionRecord", document: int, old: int, new: int) -> Decision:
+        (names, ends), chosen = trails(record, self.params.depth), decisions.step_info(record).chosen
+        fork, name = f"node {record.ids[chosen] + 1}" if chosen else "the root", self.corpus.name(document)
         went = f"began a branch from {fork}, to leaf {new + 1}" if ends[chosen] is None else f"joined leaf {new + 1}"
         went = f"stayed {'alone ' * (ends[chosen] is None)}at leaf {new + 1}" if new == old else went
         subject = f"A path for {name}"
-        return decisions.gibbs(tape, subject, names, f"It {went}.", PATH_LEGEND, groups=ends, items=(document,))
+        return decisions.gibbs(record, subject, names, f"It {went}.", PATH_LEGEND, groups=ends, items=(document,))
 
 
-def trails(tape: "compiled.runtime.decision_record.Tape", reach: int) -> tuple[list[str], tuple[int | None, ...]]:
+def trails(record: "DecisionRecord", reach: int) -> tuple[list[str], tuple[int | None, ...]]:
     """Each option's nodes below the root, and the last of them unless it is new."""
     found: dict[int, list[str]] = {}
-    for node, (_, _, parent, _) in zip(tape.ids[: decisions.facts(tape)[1]].tolist(), tape.table, strict=False):
+    for node, (_, _, parent, _) in zip(
+        record.ids[: decisions.step_info(record).options].tolist(), record.table, strict=False
+    ):
         found[node] = [*found[int(parent)], str(node + 1)] if node else []
     ends = tuple(node if len(trail) == reach - 1 else None for node, trail in found.items())
     return [" › ".join(trail + ["new"] * (end is None)) for trail, end in zip(found.values(), ends, strict=True)], ends

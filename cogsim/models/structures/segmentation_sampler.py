@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping
 from functools import cache, cached_property, partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -19,9 +19,12 @@ from cogsim.engine.summary import Result, Sample
 from cogsim.errors import InputError
 from cogsim.figures.short_names import shortened
 from cogsim.models.base import decisions
-from cogsim.models.base.markov_chain import Held, Sampler, checked, decisions_until
+from cogsim.models.base.markov_chain import Sampler, SamplerState, checked, decisions_until
 from cogsim.models.structures.params import SegmentationParams
-from cogsim.parts import hyperparameters
+from cogsim.parts.partition_priors import ChineseRestaurantProcess, concentration
+
+if TYPE_CHECKING:
+    from cogsim.compiled.runtime.decision_record import DecisionRecord
 
 USUAL = {1: {"alpha": 20.0, "stop": 0.5}, 2: {"alpha": 3000.0, "stop": 0.2}}  # the paper's, by order
 SCORED, MEASURES = ("token", "boundary", "lexicon"), ("precision", "recall", "f")
@@ -97,20 +100,24 @@ class Segmentation(Sampler):
 
     def allocate(self, core: Arrays, capacity: int) -> Any:
         module, count, size = compiled.samplers.segmentation, len(self.true_words), len(self.speech.text)
-        boundaries, alpha = checked(core, "boundaries", self.speech.places.shape, 0, 1), self.settings["alpha"]
+        boundaries = checked(core, "boundaries", self.speech.places.shape, 0, 1)
+        word_prior = ChineseRestaurantProcess(concentration("alpha", "α", self.settings["alpha"])).compiled_alone()
         if self.params.order == 1:
-            lexicon: Any = module.Unigrams(alpha, self.params.rho, np.zeros(count, np.int32), np.zeros(2, np.int64))
+            lexicon: Any = module.Unigrams(
+                word_prior, self.params.rho, np.zeros(count, np.int32), np.zeros(2, np.int64)
+            )
         else:
             if ((checked(core, "seats", (size,), -1, size - 1) >= 0) != self._customers(boundaries)).any():
                 raise InputError("The saved run is damaged: its 'seats' do not fit its words.")
             franchise = compiled.priors.chinese_restaurant_franchise.empty_franchise(core["seats"], count, count)
             scratch = *np.zeros((2, 2, 4), np.int64), np.zeros(3), np.zeros((2, 8))
-            lexicon = module.Bigrams(alpha, self.params.alpha_context, franchise, *scratch)
+            in_context = ChineseRestaurantProcess(concentration("alpha_context", "α₁", self.params.alpha_context))
+            lexicon = module.Bigrams(word_prior, in_context.compiled_alone(), franchise, *scratch)
         return module.Listener(
             self.heard,
             self.speech.ends_of(boundaries),
             lexicon,
-            hyperparameters.for_kernels((), core),
+            self.values_for(core).slice_sampler({}),
             self.cursor_in(core, len(boundaries)),
             np.array([min(int(checked(core, "age", (), 0, 2**62)), self.cooling + self.params.anneal)]),
             self.cooling,
@@ -119,33 +126,31 @@ class Segmentation(Sampler):
             *np.zeros((2, size), np.int64),
         )
 
-    def structure(self, record: Any) -> Arrays:
-        core = {"boundaries": record.ends[self.speech.places], "age": np.array(record.age[0])}
-        return core | ({"seats": record.lexicon.franchise.table_of.copy()} if self.params.order == 2 else {})
+    def structure(self, compiled_state: Any) -> Arrays:
+        core = {"boundaries": compiled_state.ends[self.speech.places], "age": np.array(compiled_state.age[0])}
+        return core | ({"seats": compiled_state.lexicon.franchise.table_of.copy()} if self.params.order == 2 else {})
 
-    def call_kernel(
-        self, state: Held, tape: "compiled.runtime.decision_record.Tape", rng: np.random.Generator
-    ) -> Arrays:
-        boundaries = np.empty((tape.sweeps, len(self.speech.places)), dtype=np.uint8)
-        compiled.samplers.segmentation.advance(state.record, tape, (boundaries,), rng)
-        return {"boundaries": boundaries[: tape.made[compiled.runtime.decision_record.SWEEPS]].copy()}
+    def call_kernel(self, state: SamplerState, record: "DecisionRecord", rng: np.random.Generator) -> Arrays:
+        boundaries = np.empty((record.sweeps, len(self.speech.places)), dtype=np.uint8)
+        compiled.samplers.segmentation.advance(state.compiled, record, (boundaries,), rng)
+        return {"boundaries": boundaries[: record.made[compiled.runtime.decision_record.SWEEPS]].copy()}
 
-    def next_up(self, state: Held) -> str:
-        heat = f", T = {1 / state.record.coolness():.3g}" * bool(state.record.age[0] < self.cooling)
-        return f"boundary {state.record.cursor.at[-1] + 1:,} of {len(self.speech.places):,}{heat}"
+    def next_up(self, state: SamplerState) -> str:
+        heat = f", T = {1 / state.compiled.coolness():.3g}" * bool(state.compiled.age[0] < self.cooling)
+        return f"boundary {state.compiled.cursor.at[-1] + 1:,} of {len(self.speech.places):,}{heat}"
 
-    def decisions_before(self, state: Held, event: str, item: int) -> int:
+    def decisions_before(self, state: SamplerState, event: str, item: int) -> int:
         utterance = np.searchsorted(self.speech.rows, item)
         return decisions_until(state, int(np.searchsorted(self.speech.places, self.speech.blanks[utterance])))
 
-    def resolved(self, state: Held) -> dict[str, Any]:
+    def resolved(self, state: SamplerState) -> dict[str, Any]:
         return dict(self.settings)
 
     def warm_up(self, core: Arrays) -> int:
         return max(0, self.cooling - int(core["age"]))
 
-    def warnings(self, state: Held) -> list[str]:
-        if self.cooling and state.record.age[0] <= self.cooling:
+    def warnings(self, state: SamplerState) -> list[str]:
+        if self.cooling and state.compiled.age[0] <= self.cooling:
             return [
                 f"The chains cool for {self.cooling:,} sweeps. Until that is over, results are not the posterior's."
             ]
@@ -183,7 +188,7 @@ class Segmentation(Sampler):
             for measure, among in zip(MEASURES, (proposed, true, (proposed + true) / 2), strict=True)
         }
 
-    def summarise(self, state: Held, sample: Sample) -> Mapping[str, Result]:
+    def summarise(self, state: SamplerState, sample: Sample) -> Mapping[str, Result]:
         scores = cache(lambda: self.scores(sample.traces))
 
         @cache
@@ -203,19 +208,20 @@ class Segmentation(Sampler):
             "segmented": Result(segmented, ("item", self.data.row_names)),
         }
 
-    def explain(self, tape: "compiled.runtime.decision_record.Tape") -> Decision:
-        move, _, chosen, (first, at, last, was) = decisions.facts(tape)
-        if move != compiled.samplers.segmentation.BOUNDARY:
+    def explain(self, record: "DecisionRecord") -> Decision:
+        step = decisions.step_info(record)
+        first, at, last, chosen = step.first_symbol, step.boundary, step.last_symbol, step.chosen
+        if step.move != compiled.samplers.segmentation.BOUNDARY:
             return decisions.sweep_cut_short()
         left, right = (
             shortened(each, 20) for each in (self.speech.text[first : at + 1], self.speech.text[at + 1 : last + 1])
         )
-        (log_ending, log_words, coolness, log_chances), options = tape.table[:2].T, (left + right, f"{left} {right}")
+        (log_ending, log_words, coolness, log_chances), options = record.table[:2].T, (left + right, f"{left} {right}")
         chances, unigrams = normalised(log_chances), self.params.order == 1
         extreme = log_words.max() < -decisions.LARGEST_LOG
         table = {"endings": np.exp(log_ending)} if unigrams else {}
         table |= {"words": np.exp(log_words - extreme * log_words.max()), "chance": chances}
-        did = OUTCOMES[bool(was), bool(chosen)]
+        did = OUTCOMES[bool(step.previous), bool(chosen)]
         legend = (
             "Words: the chance of each, from its other uses or else its spelling. Endings: that the utterance goes on, "
             "or ends, after each. The chance goes with their product."

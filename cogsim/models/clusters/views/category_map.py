@@ -16,7 +16,7 @@ from cogsim.models.clusters.params import MixtureParams
 from cogsim.models.clusters.views.categories import label_tones
 from cogsim.models.clusters.views.plane import Flat, flattened
 from cogsim.models.drawing.shared_views import listed_axis, named_points, summary_caption
-from cogsim.parts.column_likelihoods import Likelihood
+from cogsim.parts.table_likelihood import TableLikelihood
 
 GRID = 40
 MOST_SHADED, MOST_SHADED_EXACTLY = 600, 12  # items
@@ -29,7 +29,7 @@ def page_for(task: Task) -> Flat:
     data, label = task.trials, task.label or 0
     continuous = [index for index, column in enumerate(data.columns) if not column.is_categorical]
     if len(continuous) != 1:
-        return flattened(Likelihood(data.with_cells(slice(None), label, np.nan), MixtureParams()))
+        return flattened(TableLikelihood(data.with_cells(slice(None), label, np.nan), MixtureParams()))
     column, x = data.columns[continuous[0]], data.values[:, continuous[0]]
     axes = Axis(column.name, padded(x, 0.12, column.span)), listed_axis("category", ["none", *task.names])
     return Flat(x, data.codes(label)[0] + 1.0, np.isnan(x), axes, np.eye(1), np.zeros(1), (continuous[0], None))

@@ -17,7 +17,11 @@ MOST_COMPARED = 400  # items in the co-assignment view
 
 def count(scene: Scene) -> Figure:
     algorithm: Partitioner = scene.algorithm
-    current = None if algorithm.one_pass else int(np.count_nonzero(np.bincount(algorithm.seating(scene).assignment)))
+    current = (
+        None
+        if algorithm.one_pass
+        else int(np.count_nonzero(np.bincount(algorithm.partition_on_show(scene).assignment)))
+    )
     return count_figure(scene, "clusters", current)
 
 
@@ -30,7 +34,7 @@ def shared_clusters(scene: Scene) -> Figure:
     if scene.summary is not None and not algorithm.one_pass:
         seated = scene.summary.sample.draws["assignment"][0, -1]
     else:
-        seated = algorithm.seating(scene).assignment
+        seated = algorithm.partition_on_show(scene).assignment
     items = np.sort(spread(np.argsort(seated, kind="stable"), MOST_COMPARED))  # each cluster has its share
     shared, partition = algorithm.together(scene, items)
     order = np.argsort(partition, kind="stable")
@@ -54,9 +58,9 @@ def rescaled(values: np.ndarray) -> tuple[np.ndarray, str]:
 def matrix(scene: Scene) -> Figure:
     """The data, one row an item, sorted by cluster. Those still to come are pale, and in their order."""
     algorithm: Partitioner = scene.algorithm
-    data, seating = algorithm.data, algorithm.seating(scene)
-    ids, width = np.sort(seating.assignment), len(data.columns)
-    items = np.r_[np.argsort(seating.assignment, kind="stable"), len(ids) : len(data)]
+    data, partition = algorithm.data, algorithm.partition_on_show(scene)
+    ids, width = np.sort(partition.assignment), len(data.columns)
+    items = np.r_[np.argsort(partition.assignment, kind="stable"), len(ids) : len(data)]
     readings, strip = data.values[items], 0.05 * width
     shades, key = rescaled(readings)
     borders = np.flatnonzero(np.diff(ids)) + 0.5
@@ -74,4 +78,4 @@ def matrix(scene: Scene) -> Figure:
         marks.append(Points(gaps[:, 1], gaps[:, 0], size=3, hollow=True, tone="muted", label="missing"))
     x = listed_axis("column", data.column_names, before=strip)
     y = listed_axis("item" + " (pale: to come)" * to_come, [data.row_names[item] for item in items], downward=True)
-    return Figure("Data by cluster", x, y, marks, seating.caption, names=data.row_names)
+    return Figure("Data by cluster", x, y, marks, partition.caption, names=data.row_names)

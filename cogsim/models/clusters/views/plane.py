@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 
 from cogsim.figures import Axis, padded
-from cogsim.parts.column_likelihoods import Likelihood
+from cogsim.parts.table_likelihood import TableLikelihood
 
 MOST_PARTED = 1000  # items
 
@@ -23,20 +23,24 @@ class Flat:
 
 
 @lru_cache(maxsize=2)
-def flattened(likelihood: Likelihood) -> Flat:
-    if len(likelihood.continuous) == 2:
-        first, second = likelihood.continuous
+def flattened(likelihood: TableLikelihood) -> Flat:
+    if len(likelihood.gaussian.columns) == 2:
+        first, second = likelihood.gaussian.columns
         labels = [likelihood.data.columns[index].name for index in (first, second)]
-        plane, places, canvas = np.diag(likelihood.unit), likelihood.data.values[:, [first, second]], (first, second)
-        origin, spans = likelihood.centre, [likelihood.data.columns[index].span for index in canvas]
+        plane, places, canvas = (
+            np.diag(likelihood.gaussian.unit),
+            likelihood.data.values[:, [first, second]],
+            (first, second),
+        )
+        origin, spans = likelihood.gaussian.centre, [likelihood.data.columns[index].span for index in canvas]
     else:
         plane, places, labels = principal_plane(likelihood)
         origin, spans, canvas = np.zeros(2), [None, None], None
-        if not likelihood.continuous and len(places) <= MOST_PARTED:
-            places = parted(places, likelihood.cells.codes)
+        if not likelihood.gaussian.columns and len(places) <= MOST_PARTED:
+            places = parted(places, likelihood.encoded.codes)
     x, y = np.where(np.isnan(places), origin, places).T.copy()
     axes = Axis(labels[0], padded(x, 0.12, spans[0])), Axis(labels[1], padded(y, 0.12, spans[1]))
-    return Flat(x, y, np.isnan(likelihood.x).any(1), axes, plane, origin, canvas)
+    return Flat(x, y, np.isnan(likelihood.gaussian.x).any(1), axes, plane, origin, canvas)
 
 
 def parted(places: np.ndarray, patterns: np.ndarray) -> np.ndarray:
@@ -49,13 +53,15 @@ def parted(places: np.ndarray, patterns: np.ndarray) -> np.ndarray:
     return np.asarray(places + np.outer((rank * step)[kind], (0, 1)))
 
 
-def principal_plane(likelihood: Likelihood) -> tuple[np.ndarray, np.ndarray, list[str]]:
+def principal_plane(likelihood: TableLikelihood) -> tuple[np.ndarray, np.ndarray, list[str]]:
     """The first two principal components of the standardised continuous columns or, without any, of the levels."""
-    if likelihood.continuous:
-        cells = np.nan_to_num(likelihood.x)
+    if likelihood.gaussian.columns:
+        cells = np.nan_to_num(likelihood.gaussian.x)
     else:
-        codes = likelihood.cells.codes
-        cells = np.zeros((len(codes), len(likelihood.cells.mass) + 2))  # with two spare, so that there is a plane
+        codes = likelihood.encoded.codes
+        cells = np.zeros(
+            (len(codes), len(likelihood.encoded.prior_counts) + 2)
+        )  # with two spare, so that there is a plane
         cells[np.arange(len(codes))[:, None], codes] = 1.0
         cells[:, -2 - codes.shape[1] :] = 0.0  # which missing cells mark
         cells -= cells.mean(0)

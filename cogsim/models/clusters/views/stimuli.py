@@ -9,10 +9,10 @@ from cogsim import compiled
 from cogsim.engine.protocol import Scene
 from cogsim.figures import Axis, Figure, Line, Mark, Points, padded
 from cogsim.figures.figure import round_step
-from cogsim.models.clusters.partition import Partitioner, Seating
+from cogsim.models.clusters.partition import Partition, Partitioner
 from cogsim.models.clusters.views.plane import flattened
 from cogsim.models.drawing.shared_views import NO_DRAWS, named_points
-from cogsim.parts.column_likelihoods import Likelihood
+from cogsim.parts.table_likelihood import TableLikelihood
 
 TITLE = "Stimuli and clusters"
 MOST_CONTOURED = 24
@@ -34,17 +34,17 @@ class Predictive:
 
 def clusters(scene: Scene) -> Figure:
     algorithm: Partitioner = scene.algorithm
-    return replace(draw(scene, algorithm.seating(scene)), live=True)
+    return replace(draw(scene, algorithm.partition_on_show(scene)), live=True)
 
 
 def estimate(scene: Scene) -> Figure:
-    seating = scene.algorithm.seating(scene)
+    partition = scene.algorithm.partition_on_show(scene)
     if scene.summary:
-        best = recoloured(scene.summary["partition"], seating.assignment)
-        seating = replace(seating, assignment=best, caption=scene.summary.caption)
+        best = recoloured(scene.summary["partition"], partition.assignment)
+        partition = replace(partition, assignment=best, caption=scene.summary.caption)
     else:
-        seating = replace(seating, caption=f"{seating.caption}; {NO_DRAWS}")
-    return replace(draw(scene, seating), title="Best partition")
+        partition = replace(partition, caption=f"{partition.caption}; {NO_DRAWS}")
+    return replace(draw(scene, partition), title="Best partition")
 
 
 def recoloured(partition: np.ndarray, like: np.ndarray) -> np.ndarray:
@@ -58,13 +58,13 @@ def recoloured(partition: np.ndarray, like: np.ndarray) -> np.ndarray:
     return np.array([ids[k] if k in ids else next(spare) for k in range(partition.max(initial=-1) + 1)], int)[partition]
 
 
-def draw(scene: Scene, seating: Seating) -> Figure:
-    likelihood: Likelihood = scene.algorithm.likelihood
-    if len(likelihood.continuous) == 1:
-        return on_a_line(scene, seating, likelihood)
+def draw(scene: Scene, partition: Partition) -> Figure:
+    likelihood: TableLikelihood = scene.algorithm.likelihood
+    if len(likelihood.gaussian.columns) == 1:
+        return on_a_line(scene, partition, likelihood)
     flat = flattened(likelihood)
-    marks = item_marks(seating, flat.x, flat.y, flat.incomplete) + named_points(scene, flat.x, flat.y, flat.axes)
-    found = predictives(seating, likelihood) if likelihood.continuous else {}
+    marks = item_marks(partition, flat.x, flat.y, flat.incomplete) + named_points(scene, flat.x, flat.y, flat.axes)
+    found = predictives(partition, likelihood) if likelihood.gaussian.columns else {}
     rings = {k: flat.origin + contours(predictive, flat.plane) for k, predictive in found.items()}
     if len(flat.x) <= CROWD:
         marks[:0] = [Line(x, y, tone=k, dashed=i > 0) for k in rings for i, (x, y) in enumerate(rings[k].mT)]
@@ -74,40 +74,39 @@ def draw(scene: Scene, seating: Seating) -> Figure:
         nowhere = np.empty(0)
         marks.insert(0, Line(nowhere, nowhere, dashed=True, tone="muted", label="2 sd"))
         marks.insert(0, Line(nowhere, nowhere, tone="muted", label="prediction, 1 sd"))
-    return Figure(TITLE, *flat.axes, marks, seating.caption, names=likelihood.data.row_names, canvas=flat.canvas)
+    return Figure(TITLE, *flat.axes, marks, partition.caption, names=likelihood.data.row_names, canvas=flat.canvas)
 
 
 def point_size(count: int) -> float:
     return 7.0 if count <= 100 else 5.0 if count <= CROWD else 3.0 if count <= 3 * CROWD else 2.0
 
 
-def item_marks(seating: Seating, x: np.ndarray, y: np.ndarray, incomplete: np.ndarray) -> list[Mark]:
-    items, size, seated = np.arange(len(x)), point_size(len(x)), len(seating.assignment)
+def item_marks(partition: Partition, x: np.ndarray, y: np.ndarray, incomplete: np.ndarray) -> list[Mark]:
+    items, size, seated = np.arange(len(x)), point_size(len(x)), len(partition.assignment)
     part, waiting = np.flatnonzero(incomplete[:seated]), items[seated:]
     whole = np.flatnonzero(~incomplete[:seated]) if len(part) else slice(seated)
-    marks: list[Mark] = [Points(x[whole], y[whole], seating.assignment[whole], items[whole], size)]
+    marks: list[Mark] = [Points(x[whole], y[whole], partition.assignment[whole], items[whole], size)]
     if len(part):
         label = "a missing value, drawn at its column's mean"
-        marks.append(Points(x[part], y[part], seating.assignment[part], part, size, hollow=True, label=label))
+        marks.append(Points(x[part], y[part], partition.assignment[part], part, size, hollow=True, label=label))
     if len(waiting):
         marks.append(Points(x[waiting], y[waiting], None, waiting, size, tone="muted", label="not yet taken in"))
     return marks
 
 
-def on_a_line(scene: Scene, seating: Seating, likelihood: Likelihood) -> Figure:
+def on_a_line(scene: Scene, partition: Partition, likelihood: TableLikelihood) -> Figure:
     """One continuous column: the predictive density, over a strip of the items."""
-    index, centre, unit = likelihood.continuous[0], likelihood.centre[0], likelihood.unit[0]
+    index, centre, unit = likelihood.gaussian.columns[0], likelihood.gaussian.centre[0], likelihood.gaussian.unit[0]
     column, values = likelihood.data.columns[index], likelihood.data.values[:, index]
     limits = padded(values, 0.12, column.span)
-    grid, sizes = np.linspace(*limits, 400), np.bincount(seating.assignment)
+    grid, sizes = np.linspace(*limits, 400), np.bincount(partition.assignment)
     marks: list[Mark] = []
-    total = np.zeros(len(grid))
-    for k, predictive in predictives(seating, likelihood, everything=True).items():
+    total, weights = np.zeros(len(grid)), partition.probability_of_joining(np.arange(len(sizes)))
+    for k, predictive in predictives(partition, likelihood, everything=True).items():
         nu, root = predictive.nu[0], predictive.root[0, 0]
         log_peak = math.lgamma((nu + 1) / 2) - math.lgamma(nu / 2) - math.log(math.sqrt(math.pi) * root)
         squares = (((grid - centre) / unit - predictive.centre[0]) / root) ** 2
-        weight = (sizes[k] if k < len(sizes) else seating.alpha) / (sizes.sum() + seating.alpha)
-        density = weight * np.exp(log_peak - (nu + 1) / 2 * np.log1p(squares)) / unit
+        density = weights[k] * np.exp(log_peak - (nu + 1) / 2 * np.log1p(squares)) / unit
         total += density
         if k < len(sizes) and len(marks) < MOST_CONTOURED:
             marks.append(Line(grid, density, tone=k))
@@ -115,8 +114,8 @@ def on_a_line(scene: Scene, seating: Seating, likelihood: Likelihood) -> Figure:
     marks.append(Line(grid, total, width=1.6, label="density of the next item"))
     x, y = np.where(np.isnan(values), centre, values), strip_under(top, len(values))
     axes = Axis(column.name, limits), density_axis(top)
-    marks += item_marks(seating, x, y, np.isnan(values)) + named_points(scene, x, y, axes)
-    return Figure(TITLE, *axes, marks, seating.caption, names=likelihood.data.row_names, canvas=(index, None))
+    marks += item_marks(partition, x, y, np.isnan(values)) + named_points(scene, x, y, axes)
+    return Figure(TITLE, *axes, marks, partition.caption, names=likelihood.data.row_names, canvas=(index, None))
 
 
 def strip_under(top: float, count: int) -> np.ndarray:
@@ -134,29 +133,33 @@ def density_axis(top: float) -> Axis:
     )
 
 
-def predictives(seating: Seating, likelihood: Likelihood, everything: bool = False) -> dict[int, Predictive]:
+def predictives(partition: Partition, likelihood: TableLikelihood, everything: bool = False) -> dict[int, Predictive]:
     """The larger clusters' or, with `everything`, each one's and last a new cluster's."""
-    sizes, columns = np.bincount(seating.assignment), len(likelihood.continuous)
-    stats = compiled.likelihoods.clusters.empty_clusters(likelihood.cells, seating.prior, len(sizes) + 1)
-    if seating.filled is not None:
-        stats.joint.x[:] = seating.filled
-    compiled.likelihoods.clusters.fill(stats, seating.assignment.astype(np.int64))
+    sizes, columns = np.bincount(partition.assignment), len(likelihood.gaussian.columns)
+    assert partition.values is not None
+    stats = likelihood.empty_clusters(likelihood.encoded, partition.values, len(sizes) + 1)
+    if partition.filled is not None:
+        stats.correlated.x[:] = partition.filled
+    compiled.likelihoods.clusters.fill(stats, partition.assignment.astype(np.int64))
     ranked = [k for k in np.argsort(-sizes, kind="stable").tolist() if sizes[k] > (0 if everything else 1)]
-    _, kappa0, nu0, width = seating.prior[:4]
-    found, used = {}, likelihood.used
+    kappa0, nu0, width = (partition.values[name] for name in ("kappa0", "nu0", "sigma0_factor"))
+    found, used = {}, likelihood.gaussian.used
     for k in [*ranked, len(sizes)] if everything else ranked[:MOST_CONTOURED]:
-        centre, nu = likelihood.mu0.copy(), np.full(columns, nu0)  # an empty column keeps its prior
-        root = np.diag(width * likelihood.sigma0 * np.sqrt(nu0 * (1 + 1 / kappa0)))
-        if likelihood.correlated:
+        centre, nu = likelihood.gaussian.mu0.copy(), np.full(columns, nu0)  # an empty column keeps its prior
+        root = np.diag(width * likelihood.gaussian.sigma0 * np.sqrt(nu0 * (1 + 1 / kappa0)))
+        if likelihood.gaussian.correlated:
             centre[used], nu[used], root[np.ix_(used, used)] = (
-                stats.joint.centre[k],
+                stats.correlated.centre[k],
                 nu0 + sizes[k],
-                np.tril(stats.joint.root[k]),
+                np.tril(stats.correlated.root[k]),
             )
         else:
-            centre[used], nu[used] = stats.separate.columns["centre"][k], nu0 + stats.separate.columns["n"][k]
-            root[used, used] = stats.separate.columns["precision"][k] ** -0.5
-        found[k] = Predictive(centre, root, nu, not likelihood.correlated)
+            centre[used], nu[used] = (
+                stats.independent.statistics["centre"][k],
+                nu0 + stats.independent.statistics["n"][k],
+            )
+            root[used, used] = stats.independent.statistics["precision"][k] ** -0.5
+        found[k] = Predictive(centre, root, nu, not likelihood.gaussian.correlated)
     return found
 
 

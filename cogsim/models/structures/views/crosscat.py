@@ -20,15 +20,18 @@ WORDING = 1.8  # the room for a prediction's words, in lengths of its scale
 
 def split_table(scene: Scene) -> Figure:
     """Each view has its own order of rows, and so its own column of their names."""
-    data, record = scene.algorithm.data, scene.state.record
-    widths, (shades, key), named = np.bincount(record.views), rescaled(data.values), len(data) <= MOST_NAMED
+    data, compiled_state = scene.algorithm.data, scene.state.compiled
+    widths, (shades, key), named = np.bincount(compiled_state.views), rescaled(data.values), len(data) <= MOST_NAMED
     views = np.sort(partitions.largest(widths, MOST_VIEWS))
     gap = max(1 + named, round((0.6 if named else 0.1) * widths[views].mean()))
     marks, ticks, headings, names = list[Mark](), list[str](), [], []
     bottom, margin = len(data) - 0.5, min(0.2 * gap, 0.03 * len(data.columns))
     for view in views.tolist():
-        columns, items = np.flatnonzero(record.views == view), np.argsort(record.partitions[view], kind="stable")
-        ids, left = record.partitions[view][items], len(ticks) + gap - 0.5
+        columns, items = (
+            np.flatnonzero(compiled_state.views == view),
+            np.argsort(compiled_state.partitions[view], kind="stable"),
+        )
+        ids, left = compiled_state.partitions[view][items], len(ticks) + gap - 0.5
         right, cells, cuts = left + len(columns), np.ix_(items, columns), np.flatnonzero(np.diff(ids)) + 0.5
         rows = np.flatnonzero(np.isin(items, scene.items))
         moved = left + np.flatnonzero(np.isin(columns, scene.decision.features if scene.decision else ()))
@@ -61,7 +64,7 @@ def split_table(scene: Scene) -> Figure:
 
 
 def dependence(scene: Scene) -> Figure:
-    shared = scene.summary["dependence"] if scene.summary else partitions.coassignment(scene.state.record.views[None])
+    shared = scene.summary["dependence"] if scene.summary else partitions.coassignment(scene.state.compiled.views[None])
     order = alike_together(shared)
     names, cells = [scene.algorithm.data.columns[at].name for at in order], shared[np.ix_(order, order)]
     axes = listed_axis("column", names), listed_axis("column", names, downward=True)
@@ -75,11 +78,12 @@ def count(scene: Scene) -> Figure:
 def missing_cells(scene: Scene) -> Figure:
     """A line for each, from the row in sight on: a level's chance as a bar, or a number's spread within its range."""
     algorithm: CrossCat = scene.algorithm
-    data, gaps, record = algorithm.data, algorithm.gaps, scene.state.record
+    data, gaps, compiled_state = algorithm.data, algorithm.gaps, scene.state.compiled
     if scene.summary:
         means, deviations = scene.summary["imputed"], scene.summary["imputed_sd"]
     else:
-        means, deviations = gaps.expected(record.views[None], record.partitions[None], record.hyper.values[None])
+        values = {name: np.array([value]) for name, value in algorithm.values(scene.state).items()}
+        means, deviations = gaps.expected(compiled_state.views[None], compiled_state.partitions[None], values)
     every = np.argwhere(np.isnan(data.values[:, gaps.columns]))
     first = min(int(np.searchsorted(every[:, 0], scene.near)), len(every) - 1) // MOST_GAPS * MOST_GAPS
     rows, places = every[first : first + MOST_GAPS].T

@@ -21,7 +21,7 @@ CROWDED = (0.03, 0.055)  # of the axes: a letter's width and height
 def restaurants(scene: Scene) -> Figure:
     """A bar for each, cut into its tables and coloured by dish. In the menu, tables are the customers."""
     algorithm: Franchised = scene.algorithm
-    dishes, tables = scene.state.record.assignment, scene.state.record.franchise.table_of
+    dishes, tables = scene.state.compiled.assignment, scene.state.compiled.franchise.table_of
     in_sight = int(algorithm.groups[min(algorithm.turn_of(scene.near).start, len(dishes) - 1)])
     first = in_sight // MOST_RESTAURANTS * MOST_RESTAURANTS
     groups = range(first, min(first + MOST_RESTAURANTS, len(algorithm.group_names)))
@@ -55,7 +55,7 @@ def restaurants(scene: Scene) -> Figure:
 def sharing(scene: Scene) -> Figure:
     algorithm: Franchised = scene.algorithm
     ids = algorithm.parts(scene.state)
-    eaten = algorithm.eaten(scene.state.record.assignment, ids.max() + 1)[:, ids]
+    eaten = algorithm.eaten(scene.state.compiled.assignment, ids.max() + 1)[:, ids]
     order = np.argsort(eaten.argmax(1), kind="stable") if len(eaten) > MOST_RESTAURANTS else np.arange(len(eaten))
     shares, rows = (eaten / np.maximum(eaten.sum(1, keepdims=True), 1))[order], len(order)
     items = order if isinstance(algorithm, SharedTopics) else None
@@ -69,7 +69,7 @@ def sharing(scene: Scene) -> Figure:
 
 
 def topics(scene: Scene) -> Figure:
-    dishes, corpus = scene.state.record.assignment, scene.algorithm.corpus
+    dishes, corpus = scene.state.compiled.assignment, scene.algorithm.corpus
     tallies, sizes = tallied(corpus, dishes, dishes.max() + 1), np.bincount(dishes)
     lists = [WordList(f"topic {k + 1}", plural(sizes[k], corpus.noun), tallies[k], k) for k in largest(sizes).tolist()]
     return word_lists(corpus, lists, "Topics", scene.caption)
@@ -82,7 +82,7 @@ def clusters(scene: Scene) -> Figure:
     initials, groups = [name[:1] for name in task.names], scene.algorithm.groups
     initials = initials if len(set(initials)) == len(initials) else shortened_apart(task.names, 12)
     marks: list[Mark] = [
-        Points(flat.x, flat.y, scene.state.record.assignment.copy(), items, 7 if len(items) <= MOST_COMPARED else 3)
+        Points(flat.x, flat.y, scene.state.compiled.assignment.copy(), items, 7 if len(items) <= MOST_COMPARED else 3)
     ]
     spans = np.array([np.ptp(axis.limits) for axis in flat.axes])
     room = spans * CROWDED * (max(map(len, initials)), 1)

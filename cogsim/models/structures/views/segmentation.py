@@ -56,7 +56,7 @@ def written(scene: Scene, title: str, caption: str, boundaries: np.ndarray, samp
 
 
 def current(scene: Scene) -> np.ndarray:
-    return np.asarray(scene.state.record.ends[scene.algorithm.speech.places])
+    return np.asarray(scene.state.compiled.ends[scene.algorithm.speech.places])
 
 
 def text(scene: Scene) -> Figure:
@@ -70,7 +70,7 @@ def posterior(scene: Scene) -> Figure:
 
 def lexicon(scene: Scene) -> Figure:
     algorithm: Segmentation = scene.algorithm
-    found, known = algorithm.lexicon(scene.state.record.ends), algorithm.true_lexicon
+    found, known = algorithm.lexicon(scene.state.compiled.ends), algorithm.true_lexicon
     names, counts = zip(*found.most_common(MOST_WORDS), strict=True)
     y, true = np.arange(len(names)), np.array([name in known or not algorithm.spaced for name in names])
     sorts: list[tuple[np.ndarray, Tone, str]] = [(true, "accent", "a true word"), (~true, "faint", "not one")]
@@ -90,7 +90,7 @@ def lexicon(scene: Scene) -> Figure:
 
 def scores(scene: Scene) -> Figure:
     algorithm: Segmentation = scene.algorithm
-    found: Any = scene.summary or algorithm.scores(algorithm.counts_for(scene.state.record.ends))
+    found: Any = scene.summary or algorithm.scores(algorithm.counts_for(scene.state.compiled.ends))
     names = {"precision": "precision", "recall": "recall", "f": "F"}
     bars = {names[m]: [found[f"{scored}_{m}"] for scored in SCORED] for m in MEASURES}
     x = listed_axis("scored against the spaces", SCORED)

@@ -1,0 +1,203 @@
+"""The likelihood of continuous columns that may be correlated within a cluster."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from cogsim.compiled.likelihoods.normal_inv_chi_squared import log_t_constant
+from cogsim.compiled.runtime.jit import with_methods
+from cogsim.compiled.runtime.linear_algebra import cholesky, clear
+
+NO_ITEM = -1  # for `sort_columns`: as if for an item that has every cell
+
+
+@with_methods
+class NormalInvWishart(NamedTuple):
+    """A cluster is a Gaussian in D columns, with Σ ~ Inv-Wishart(ν₀ + D − 1, ν₀ σ₀² I) and mean ~ Normal(μ₀, Σ / κ₀).
+
+    After n items with mean x̄ and scatter matrix S about it,
+
+        κ = κ₀ + n,   ν = ν₀ + n,   μ = (κ₀ μ₀ + n x̄) / κ,   Ψ = ν₀ σ₀² I + S + (κ₀ n / κ)(x̄ − μ₀)(x̄ − μ₀)ᵀ,
+
+    and the next item is a multivariate t with ν degrees of freedom, centre μ and scale matrix Ψ (κ + 1) / (κ ν).
+    Each column alone then has the distribution that it has under `NormalInvChiSquared`.
+
+    It is a `ColumnLikelihood`. Missing cells cannot be summed out of these statistics, so they are sampled (`impute`).
+    """
+
+    hyperparameters: np.ndarray  # one record: kappa0, nu0, and sigma0_factor, which multiplies every column's `sigma0`
+    column_count: int
+    x: np.ndarray  # items × columns, with the missing cells imputed
+    missing: np.ndarray  # items × columns
+    mu0: np.ndarray  # of each column, as is the next
+    sigma0: np.ndarray
+    n: np.ndarray  # of each cluster
+    mean: np.ndarray  # clusters × columns: x̄
+    scatter: np.ndarray  # clusters × columns × columns: S
+    centre: np.ndarray  # μ
+    root: np.ndarray  # the Cholesky factor of Ψ (κ + 1) / κ
+    log_normalisers: np.ndarray  # of each cluster's predictive density
+    order: np.ndarray  # scratch, as are the rest: the columns, with those first that an item has
+    reordered_root: np.ndarray  # a Cholesky factor with the columns in that order
+    deviations: np.ndarray
+
+    def clear_statistics(self, k: int) -> None:
+        self.n[k] = 0
+        clear(self.mean[k])
+        clear(self.scatter[k])
+
+    def copy_statistics(self, k: int, to: int) -> None:
+        self.n[to], self.log_normalisers[to] = self.n[k], self.log_normalisers[k]
+        for d in range(self.column_count):
+            self.mean[to, d], self.centre[to, d] = self.mean[k, d], self.centre[k, d]
+            for e in range(self.column_count):
+                self.scatter[to, d, e], self.root[to, d, e] = self.scatter[k, d, e], self.root[k, d, e]
+
+    def add_or_remove(self, item: int, k: int, sign: int) -> None:
+        n = self.n[k] + sign
+        self.n[k] = n
+        for d in range(self.column_count):
+            self.deviations[d] = self.x[item, d] - self.mean[k, d]
+            self.mean[k, d] += sign * self.deviations[d] / max(n, 1)
+        weight = sign * (n - sign) / max(n, 1)
+        for d in range(self.column_count):
+            for e in range(self.column_count):
+                self.scatter[k, d, e] += weight * self.deviations[d] * self.deviations[e]
+
+    def factorise(self, k: int, multiple: float, root: np.ndarray) -> float:
+        """Put the Cholesky factor of `multiple` · Ψ in `root`, with the columns in `order`. Returns its log det."""
+        prior, smallest_pivot = self.hyperparameters[0], math.inf
+        shrinkage = prior.kappa0 * self.n[k] / (prior.kappa0 + self.n[k])
+        for i, d in enumerate(self.order):
+            for j in range(i + 1):
+                e = self.order[j]
+                shift = shrinkage * (self.mean[k, d] - self.mu0[d]) * (self.mean[k, e] - self.mu0[e])
+                root[i, j] = multiple * (self.scatter[k, d, e] + shift)
+            prior_scatter = multiple * prior.nu0 * (prior.sigma0_factor * self.sigma0[d]) ** 2
+            root[i, i] += prior_scatter
+            smallest_pivot = min(smallest_pivot, prior_scatter)
+        return cholesky(root, len(self.order), smallest_pivot)
+
+    def sort_columns(self, item: int) -> int:
+        """Put the columns that the item has first in `order`, and return how many they are."""
+        observed, end = 0, len(self.order)
+        for d in range(len(self.order)):
+            if item != NO_ITEM and self.missing[item, d]:
+                end -= 1
+                self.order[end] = d
+            else:
+                self.order[observed] = d
+                observed += 1
+        return observed
+
+    def refresh_predictive(self, k: int) -> None:
+        prior, n = self.hyperparameters[0], self.n[k]
+        kappa = prior.kappa0 + n
+        for d in range(self.sort_columns(NO_ITEM)):
+            self.centre[k, d] = (prior.kappa0 * self.mu0[d] + n * self.mean[k, d]) / kappa
+        log_determinant = self.factorise(k, (kappa + 1) / kappa, self.root[k])
+        self.log_normalisers[k] = log_t_constant(prior.nu0 + n, float(len(self.order))) - log_determinant
+
+    def squared_distance(self, item: int, k: int, root: np.ndarray, count: int) -> float:
+        """The item's squared Mahalanobis distance from μ, in the first `count` columns of `order`.
+
+        It leaves L⁻¹ (x − μ) in `deviations`, where L is `root`.
+        """
+        total = 0.0
+        for i in range(count):
+            rest = self.x[item, self.order[i]] - self.centre[k, self.order[i]]
+            for j in range(i):
+                rest -= root[i, j] * self.deviations[j]
+            self.deviations[i] = rest / root[i, i]
+            total += self.deviations[i] ** 2
+        return total
+
+    def log_predictive(self, item: int, k: int, with_imputed: bool) -> float:
+        """The log multivariate t density of the item's observed cells or, `with_imputed`, of all its cells."""
+        count, nu = self.sort_columns(NO_ITEM if with_imputed else item), self.hyperparameters[0].nu0 + self.n[k]
+        if count == len(self.order):
+            distance = self.squared_distance(item, k, self.root[k], count)
+            return float(self.log_normalisers[k] - (nu + count) / 2 * math.log(1 + distance))
+        self.factorise(k, 1 + 1 / (self.hyperparameters[0].kappa0 + self.n[k]), self.reordered_root)
+        log_normaliser = log_t_constant(nu, float(count))
+        for i in range(count):
+            log_normaliser -= math.log(self.reordered_root[i, i])
+        distance = self.squared_distance(item, k, self.reordered_root, count)
+        return float(log_normaliser - (nu + count) / 2 * math.log(1 + distance))
+
+    def impute(self, item: int, k: int, rng: np.random.Generator) -> None:
+        """Draw the item's missing cells, given its other cells and cluster k. The item must not be in any cluster."""
+        count = self.sort_columns(item)
+        if count == len(self.order):
+            return
+        self.factorise(k, 1 + 1 / (self.hyperparameters[0].kappa0 + self.n[k]), self.reordered_root)
+        chi_squared = 2 * rng.standard_gamma((self.hyperparameters[0].nu0 + self.n[k] + count) / 2)
+        scale = math.sqrt((1 + self.squared_distance(item, k, self.reordered_root, count)) / chi_squared)
+        for i in range(count, len(self.order)):
+            self.deviations[i] = scale * rng.standard_normal()
+            value = self.centre[k, self.order[i]]
+            for j in range(i + 1):
+                value += self.reordered_root[i, j] * self.deviations[j]
+            self.x[item, self.order[i]] = value
+
+    def log_marginal(self, k: int) -> float:
+        prior, columns, n = self.hyperparameters[0], self.sort_columns(NO_ITEM), self.n[k]
+        kappa0, nu0 = prior.kappa0, prior.nu0
+        total = -(nu0 + columns - 1 + n) * self.factorise(k, 1.0, self.reordered_root)
+        for d in range(columns):
+            total += log_t_constant(nu0 + d, n) + 0.5 * math.log(kappa0 / (kappa0 + n))
+            total += (nu0 + columns - 1) / 2 * math.log(nu0 * (prior.sigma0_factor * self.sigma0[d]) ** 2)
+        return float(total)
+
+
+@with_methods
+class NoCorrelatedColumns(NamedTuple):
+    """Stands in for `NormalInvWishart` in a model that never uses it, which saves compiling it."""
+
+    column_count: int = 0
+
+    def clear_statistics(self, k: int) -> None:
+        pass
+
+    def copy_statistics(self, k: int, to: int) -> None:
+        pass
+
+    def add_or_remove(self, item: int, k: int, sign: int) -> None:
+        pass
+
+    def refresh_predictive(self, k: int) -> None:
+        pass
+
+    def log_predictive(self, item: int, k: int, with_imputed: bool) -> float:
+        return 0.0
+
+    def impute(self, item: int, k: int, rng: np.random.Generator) -> None:
+        pass
+
+    def log_marginal(self, k: int) -> float:
+        return 0.0
+
+
+def with_empty_clusters(
+    hyperparameters: np.ndarray, x: np.ndarray, mu0: np.ndarray, sigma0: np.ndarray, capacity: int
+) -> NormalInvWishart:
+    """The likelihood of these cells, with room for `capacity` clusters. Missing cells start at 0."""
+    columns, missing = len(mu0), np.isnan(x)
+    return NormalInvWishart(
+        hyperparameters,
+        columns,
+        np.where(missing, 0.0, x),
+        missing,
+        mu0,
+        sigma0,
+        n=np.zeros(capacity),
+        mean=np.zeros((capacity, columns)),
+        scatter=np.zeros((capacity, columns, columns)),
+        centre=np.zeros((capacity, columns)),
+        root=np.zeros((capacity, columns, columns)),
+        log_normalisers=np.zeros(capacity),
+        order=np.arange(columns, dtype=np.int64),
+        reordered_root=np.zeros((columns, columns)),
+        deviations=np.zeros(columns),
+    )

@@ -1,0 +1,144 @@
+"""What every prior over partitions provides, and the probabilities that follow from that.
+
+A prior places the items one at a time. When n items are in K clusters, the next one joins
+
+    cluster k       with probability   weight_of_old_cluster / total_weight,
+    a new cluster   with probability   weight_of_new_cluster / total_weight.
+
+Each prior is a NamedTuple with the methods of `PartitionPrior` or `ExchangeablePrior`, in a file of its own in this
+folder. parts/partition_priors.py lists the priors and gives them their parameters.
+"""
+
+import math
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+
+from cogsim.compiled.runtime.jit import entry_point, hot, inlined, subroutine, with_methods
+
+
+class PartitionPrior(Protocol):
+    """Any prior over partitions. This is all that an algorithm needs if it takes the items in order."""
+
+    def weight_in_order(self, size: int, cluster: int, assignment: np.ndarray, item: int) -> float:
+        """The weight of an old cluster of this size, for an item that comes after `assignment[:item]`."""
+
+    def weight_of_new_cluster(self, clusters: Any) -> Any:
+        """The weight of a new cluster, when there are this many already. Python may pass an array."""
+
+    def total_weight(self, items: Any, clusters: Any) -> Any:
+        """The sum of all the weights, when this many items are in this many clusters."""
+
+
+class ExchangeablePrior(PartitionPrior, Protocol):
+    """A prior under which the order of the items makes no difference, so that any item can be treated as the last.
+
+    The probability of a partition of N items into K clusters, of sizes n₁, n₂, …, is then  V(K, N) · ∏ₖ W(nₖ).
+    """
+
+    def weight_of_old_cluster(self, size: Any) -> Any:
+        """The weight of a cluster of this size. Python may pass an array."""
+
+    def log_size_factor(self, size: int) -> float:
+        """log W(size): one cluster's factor in the probability of a partition."""
+
+    def log_count_factor(self, clusters: int, items: int) -> float:
+        """log V(K, N): the factor that depends only on the numbers of clusters and of items."""
+
+    def log_split_odds(self, first: int, second: int, clusters: int) -> float:
+        """The log odds of two clusters of these sizes against one that holds both. `clusters` counts them as one."""
+
+    def draw(self, assignment: np.ndarray, rng: np.random.Generator) -> None:
+        """Fill `assignment` with a partition drawn from the prior, its clusters numbered by first appearance."""
+
+
+@subroutine
+def log_predictive(prior: ExchangeablePrior, size: int, others: int, clusters: int) -> float:
+    """log P(an item joins a cluster of this size), when the `others` are in this many clusters. Size 0 is a new one."""
+    weight = prior.weight_of_old_cluster(size) if size else prior.weight_of_new_cluster(clusters)
+    return math.log(weight / prior.total_weight(others, clusters))
+
+
+@subroutine
+def log_probability(prior: ExchangeablePrior, sizes: np.ndarray) -> float:
+    """log P(a partition whose clusters have these sizes). Empty slots are skipped."""
+    total, clusters, items = 0.0, 0, 0
+    for size in sizes:
+        if size:
+            total += prior.log_size_factor(size)
+            clusters += 1
+            items += size
+    return total + prior.log_count_factor(clusters, items)
+
+
+@inlined
+def count_clusters(sizes: np.ndarray) -> int:
+    """How many of the slots are in use."""
+    clusters = 0
+    for size in sizes:
+        if size:
+            clusters += 1
+    return clusters
+
+
+@entry_point
+def draw_partition(prior: ExchangeablePrior, assignment: np.ndarray, rng: np.random.Generator) -> None:
+    """`prior.draw`, at compiled speed."""
+    prior.draw(assignment, rng)
+
+
+@with_methods
+class EitherPrior(NamedTuple):
+    """One of two priors, of which the second may be an `EitherPrior` in its turn.
+
+    numba compiles a sampler again for each type of its state. With every prior inside one type, it compiles once.
+    """
+
+    uses_first: bool
+    first: ExchangeablePrior  # an algorithm that takes the items in order may be given any PartitionPrior here
+    second: ExchangeablePrior
+
+    @hot
+    def weight_in_order(self, size: int, cluster: int, assignment: np.ndarray, item: int) -> float:
+        if self.uses_first:
+            return self.first.weight_in_order(size, cluster, assignment, item)
+        return self.second.weight_in_order(size, cluster, assignment, item)
+
+    @hot
+    def weight_of_old_cluster(self, size: Any) -> Any:
+        if self.uses_first:
+            return self.first.weight_of_old_cluster(size)
+        return self.second.weight_of_old_cluster(size)
+
+    @hot
+    def weight_of_new_cluster(self, clusters: Any) -> Any:
+        if self.uses_first:
+            return self.first.weight_of_new_cluster(clusters)
+        return self.second.weight_of_new_cluster(clusters)
+
+    @hot
+    def total_weight(self, items: Any, clusters: Any) -> Any:
+        if self.uses_first:
+            return self.first.total_weight(items, clusters)
+        return self.second.total_weight(items, clusters)
+
+    def log_size_factor(self, size: int) -> float:
+        if self.uses_first:
+            return self.first.log_size_factor(size)
+        return self.second.log_size_factor(size)
+
+    def log_count_factor(self, clusters: int, items: int) -> float:
+        if self.uses_first:
+            return self.first.log_count_factor(clusters, items)
+        return self.second.log_count_factor(clusters, items)
+
+    def log_split_odds(self, first: int, second: int, clusters: int) -> float:
+        if self.uses_first:
+            return self.first.log_split_odds(first, second, clusters)
+        return self.second.log_split_odds(first, second, clusters)
+
+    def draw(self, assignment: np.ndarray, rng: np.random.Generator) -> None:
+        if self.uses_first:
+            self.first.draw(assignment, rng)
+        else:
+            self.second.draw(assignment, rng)

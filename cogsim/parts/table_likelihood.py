@@ -1,0 +1,102 @@
+"""The likelihood of a whole table given a partition of its rows, whatever the kinds of its columns."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from cogsim import compiled, progress
+from cogsim.data.table import Table
+from cogsim.errors import InputError, plural
+from cogsim.parts.column_likelihoods import AllColumns, ColumnKind, ColumnPriors, EncodedRows
+from cogsim.parts.hyperparameters import HyperparameterValues
+from cogsim.parts.partition_priors import DeclaredPrior
+
+ROWS_PER_CALL = 10**6  # of compiled code, between chances to cancel
+
+
+class TableLikelihood(AllColumns):
+    """p(table | partition) is a product over clusters and kinds of column, with the clusters' parameters summed out.
+
+    `params` are a model's parameters, among which are those of `ColumnPriors`.
+    """
+
+    def __init__(self, data: Table, params: object) -> None:
+        super().__init__(data, ColumnPriors.among(params))
+        self.hyperparameters = tuple(each for kind in self.kinds for each in kind.hyperparameters)
+
+    @cached_property
+    def encoded(self) -> EncodedRows:
+        return self.encode()
+
+    def kind_of(self, column: int) -> ColumnKind:
+        return next(kind for kind in self.kinds if column in kind.columns)
+
+    def check_for_algorithm_without_sampling(self, algorithm: str, params: Any, may_learn: str = "") -> None:
+        """Refuse settings that only a Markov chain can follow: learnt hyperparameters, and sampled missing cells."""
+        if self.gaussian.samples_missing_cells:
+            raise InputError(
+                f"{algorithm} cannot sum out missing cells under covariance=full. Use diagonal.", "covariance"
+            )
+        for name, value in params:
+            if value == "learn" and name != may_learn:
+                raise InputError(f"{algorithm} cannot learn {name}. Give it a number, or use gibbs.", name)
+
+    def log_predictive(
+        self,
+        queries: np.ndarray,
+        prior: DeclaredPrior,
+        partitions: np.ndarray,
+        draws: Mapping[str, np.ndarray],
+        copies: np.ndarray | None = None,
+    ) -> np.ndarray:
+        """log p(query | the data) for each further row, averaged over partitions of the data's first rows.
+
+        `draws` has each hyperparameter's value for each partition. `copies` says how often each partition was drawn.
+        """
+        hyperparameters = (*self.hyperparameters, *prior.hyperparameters)
+        values = HyperparameterValues(hyperparameters)
+        drawn_values = np.stack([draws[each.name] for each in hyperparameters], axis=-1)
+        clusters = self.empty_clusters(self.encode(queries), values, partitions.max(initial=0) + 2)
+        weights = np.ones(len(partitions)) if copies is None else copies
+        log_weights, total = np.log(weights / weights.sum()), np.full(len(queries), -np.inf)
+        batch_size = 1 + ROWS_PER_CALL // (len(self.data) + 8 * len(queries))
+        for start in range(0, len(partitions), batch_size):
+            progress.report("Predicting", start, len(partitions))
+            batch = slice(start, start + batch_size)
+            compiled.samplers.mixture_predictive.add_partitions(
+                prior.compiled(values),
+                clusters,
+                values.array,
+                np.array(partitions[batch], np.int64, order="C"),
+                np.array(drawn_values[batch], order="C"),
+                log_weights[batch],
+                len(self.data),
+                total,
+            )
+        return total
+
+    def replicate(self, assignment: np.ndarray, values: Mapping[str, Any], rng: np.random.Generator) -> np.ndarray:
+        """New data from the posterior predictive distribution, with the same partition and these hyperparameters."""
+        cells = self.data.values.copy()
+        for cluster in np.unique(assignment):
+            members = np.flatnonzero(assignment == cluster)
+            for kind in self.kinds:
+                kind.replicate(cells, members, values, rng)
+        return cells
+
+    def resolved(self, values: Mapping[str, float], learnt: Mapping[str, float] | None = None) -> dict[str, Any]:
+        """The numbers that stand for the parameters that are 'auto', after any hyperparameters that are `learnt`."""
+        found = {name: value for name, value in (learnt or {}).items() if name != self.gaussian.sigma0_factor.name}
+        for kind in self.kinds:
+            found |= kind.resolved(values)
+        return found
+
+    def notes(self) -> list[str]:
+        """What a reader of the results should be told."""
+        notes = [note for kind in reversed(self.kinds) for note in kind.notes()]
+        if missing := int(np.isnan(self.data.values).sum()):
+            how = "sampled with the clusters" if self.gaussian.samples_missing_cells else "summed out"
+            notes.append(f"{plural(missing, 'missing cell')}: {how}.")
+        return notes
