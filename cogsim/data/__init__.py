@@ -1,1 +1,1 @@
-"""Stimuli, and the readers that make them from files."""
+"""Tables of stimuli and responses, the readers that make them from files, and generators of artificial ones."""

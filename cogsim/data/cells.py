@@ -1,4 +1,7 @@
-"""What a cell holds, and what kind of column its cells make."""
+"""Parsing cells: whether a cell is a number, a word or missing, and what kind of column a set of cells makes.
+
+Here a "word" is any cell that is neither a number nor a spelling of a missing value.
+"""
 
 import math
 import re
@@ -17,13 +20,13 @@ from cogsim.errors import InputError
 MISSING = {"", "na", "n/a", "nan", "-nan", "null", "#n/a", "#null!", "?", ".", "<na>", "undefined"}
 TRUTH = {"true": "1", "false": "0"}
 NUMBER = re.compile(r"[+-]?((\d+\.?\d*|\.\d+)([eE][+-]?\d+)?|inf|Inf|Infinity)")
-# A number that is dressed up (12%, $3, 1'234.5, 40 ms) must not pass for a category's name.
+# A number with a unit or other formatting (12%, $3, 1'234.5, 40 ms) must not be mistaken for a category's name.
 DIGITS = r"(\d{1,3}([.,' \u00a0\u202f]\d{2,3})*[.,' \u00a0\u202f]\d{3}|\d+)([.,]\d*)?"
 DRESSED_NUMBER = re.compile(rf"[(+−-]?[$€£]?\s?[+−-]?{DIGITS}\s?[%$€£°]?\)?|[+−-]?(\d+ |\d*\.\d+ ?)[^\W\d]{{1,3}}")
 PADDED = re.compile(r"0\d+")
-CODE = re.compile(r"^(0\d+|\d{16,})$", re.MULTILINE)
-UNSAVED_FORMULA = "=(no saved value)"  # what a workbook's reader puts in such a cell
-MOST_SAMPLED = 200  # cells
+CODE = re.compile(r"^(0\d+|\d{16,})$", re.MULTILINE)  # digits that a float would not preserve
+UNSAVED_FORMULA = "=(no saved value)"  # stands for a workbook's formula whose value was not saved
+MOST_SAMPLED = 200
 
 
 def is_missing(text: str) -> bool:
@@ -31,7 +34,10 @@ def is_missing(text: str) -> bool:
 
 
 def to_number(text: str) -> float | None:
-    """NaN for a missing cell, None for a word."""
+    """Return the number that a cell's text spells: NaN if the cell is missing, and None if it is a word.
+
+    The texts "true" and "false" count as 1 and 0.
+    """
     if is_missing(text):
         return math.nan
     text = TRUTH.get(text.lower(), text).replace("−", "-")
@@ -39,6 +45,7 @@ def to_number(text: str) -> float | None:
 
 
 def is_word(text: str) -> bool:
+    """Return whether a cell's text is neither a number nor a spelling of a missing value."""
     return to_number(text) is None
 
 
@@ -47,7 +54,9 @@ def is_number(text: str) -> bool:
 
 
 def to_text(value: Any) -> str:
-    """A cell of a workbook, an array or a data frame as it would stand in a CSV file, with every digit."""
+    """Return a cell of a workbook, an array or a data frame as the text that a CSV file would hold,
+    losing no digits.
+    """
     if isinstance(value, float | np.floating):
         return "" if math.isnan(value) else repr(float(value)).removesuffix(".0")
     if value is None:
@@ -61,7 +70,9 @@ def to_texts(values: np.ndarray) -> np.ndarray:
 
 
 def as_texts(cells: np.ndarray) -> np.ndarray:
-    """Cells that are either all numbers or all text, as text."""
+    """Return an array of cells as text. Numbers are converted, and an array that is already text is
+    returned as it is.
+    """
     return cells if cells.dtype == object else to_texts(cells)
 
 
@@ -74,7 +85,12 @@ def parse_column(
     missing: Collection[str] = (),
     place_of: Callable[[int], str] = lambda row: f"row {row + 1}",
 ) -> tuple[Column, np.ndarray]:
-    """`cells` are numbers or stripped text. `missing` adds to the usual spellings."""
+    """Parse one column's cells, and return its description and its values (numbers, or indices into its levels).
+
+    `cells` are numbers or stripped text. `kind` and `role` are what the user declared, if anything, and `missing` adds
+    to the usual spellings of a missing value. A cell that does not fit the column raises an InputError, which names the
+    file by `source` and the row by `place_of`.
+    """
 
     def refuse(row: int, fault: str) -> NoReturn:
         raise InputError(f"In {source}, {place_of(row)} of column '{heading}' {fault}")
@@ -84,8 +100,8 @@ def parse_column(
     if values is None or kind == "text" or (is_identifier and not keeps_spelling(cells, values)):
         texts = texts_in(cells, missing)
         if UNSAVED_FORMULA in texts:
-            way_out = "Open the workbook in a spreadsheet, recalculate it and save it, or declare the column 'ignore'."
-            refuse(texts.index(UNSAVED_FORMULA), f"is a formula with no saved value. {way_out}")
+            advice = "Open the workbook in a spreadsheet, recalculate it and save it, or declare the column 'ignore'."
+            refuse(texts.index(UNSAVED_FORMULA), f"is a formula with no saved value. {advice}")
         if kind in NUMERIC_KINDS or not (kind or is_identifier or role == "label" or are_mostly_words(texts)):
             row = next(row for row, text in enumerate(texts) if is_word(text))
             refuse(
@@ -95,19 +111,25 @@ def parse_column(
                 "or declare the column 'categorical' or 'ignore'.",
             )
         levels = tuple(sorted(set(texts) - {""}))
-        places = {level: place for place, level in enumerate(levels)}
-        values = np.array([places.get(text, math.nan) for text in texts], dtype=float)
+        level_indices = {level: index for index, level in enumerate(levels)}
+        values = np.array([level_indices.get(text, math.nan) for text in texts], dtype=float)
         return Column.of(heading, values, levels, kind, role), values
-    for row in np.flatnonzero(np.isinf(values))[:1]:
+    infinite_rows = np.flatnonzero(np.isinf(values))
+    if len(infinite_rows):
+        row = infinite_rows[0]
         refuse(row, f"is infinite. Give a number or, if it stands for a missing value, read with missing={cells[row]}.")
     if kind == "count":
-        for row in np.flatnonzero((values < 0) | (values % 1 > 0))[:1]:
+        invalid_rows = np.flatnonzero((values < 0) | (values % 1 > 0))
+        if len(invalid_rows):
+            row = invalid_rows[0]
             refuse(row, f"holds {to_text(cells[row])}, but a count is a whole number from 0.")
     return Column.of(heading, values, (), kind, role), values
 
 
 def numbers_in(cells: np.ndarray, missing: Collection[str]) -> np.ndarray | None:
-    """None if any cell is a word."""
+    """Return the cells as floats, or None if any is a word. Missing cells, and those listed in
+    `missing`, become NaN.
+    """
     values = plain_numbers(cells)
     if values is None:
         meanings = {cell: math.nan if cell in missing else to_number(cell) for cell in set(cells)}
@@ -119,36 +141,46 @@ def numbers_in(cells: np.ndarray, missing: Collection[str]) -> np.ndarray | None
 
 
 def texts_in(cells: np.ndarray, missing: Collection[str]) -> list[str]:
-    """With every spelling of a missing value made empty."""
+    """Return the cells as text. Missing cells, and those listed in `missing`, become empty strings."""
     texts, codes = as_texts(cells).tolist(), numeric_codes(missing)
     absent = {text for text in set(texts) if text in missing or is_missing(text) or to_number(text) in codes}
     return ["" if text in absent else text for text in texts]
 
 
 def are_mostly_words(texts: Sequence[str]) -> bool:
+    """Return whether fewer than half of the non-empty texts are numbers, counting formatted ones such as 12%."""
     numeric = {text for text in set(texts) if DRESSED_NUMBER.fullmatch(text) or NUMBER.fullmatch(text)}
     return 2 * sum(text in numeric for text in texts) < sum(map(bool, texts))
 
 
 def keeps_spelling(cells: np.ndarray, values: np.ndarray) -> bool:
-    """Whether each number would be shown as it was typed. That is not so for 007, 3.10, or 17 digits."""
+    """Return whether every cell, parsed as a number, would be displayed exactly as it was typed.
+
+    That is not so for 007, for 3.10, or for a number of 17 digits. `values` are the parsed cells.
+    """
     known = ~np.isnan(values)
     return all(f"{to_number(text):.15g}" == text for text in set(as_texts(cells[known])))
 
 
 def could_be_codes(cells: np.ndarray, values: np.ndarray) -> bool:
-    """Whether, as numbers, the cells lose leading zeros or what tells two of them apart."""
+    """Return whether a column of digits looks like identifiers that parsing them into `values` has damaged.
+
+    That is so if they have leading zeros or 16 digits or more, or if they repeat and two spellings, such as 3.1 and
+    3.10, have become the same number.
+    """
     if cells.dtype != object:
         return False
-    first = set(cells[:MOST_SAMPLED])
-    if CODE.search("\n".join(first)):
+    sample = cells[:MOST_SAMPLED]
+    distinct = set(sample)
+    if CODE.search("\n".join(distinct)):
         return True
     known = ~np.isnan(values)
-    repeats = 2 * len(first) <= len(cells[:MOST_SAMPLED])  # as names do, and measurements do not
+    repeats = 2 * len(distinct) <= len(sample)  # identifiers repeat, whereas measurements rarely do
     return repeats and len(set(cells[known])) > len(np.unique(values[known]))
 
 
 def digits_were_lost(heading: str, source: str) -> str:
+    """Return the error message for a column that is wanted as participants' names, but was already read as numbers."""
     return (
         f"Column '{heading}' of {source} was read as numbers, which do not keep names such as 007 or 3.10. "
         f"Read the file again with that column declared 'participant'."
@@ -156,21 +188,24 @@ def digits_were_lost(heading: str, source: str) -> str:
 
 
 def numeric_codes(missing: Collection[str]) -> list[float]:
-    """Those of the spellings that are numbers, and so stand for missing however the number is written."""
+    """Return the numbers among the user's spellings of a missing value, so that -99 also matches a cell of -99.0."""
     return [number for text in missing if (number := to_number(text.replace(",", "."))) is not None]
 
 
 def plain_numbers(cells: np.ndarray) -> np.ndarray | None:
-    """The quick way, for a column that `float` reads as `to_number` would."""
+    """Convert the cells to floats in one fast step, or return None if they need parsing one by one with `to_number`."""
     with suppress(ValueError):
         values = cells.astype(float)
-        if cells.dtype != object or "_" not in "".join(cells):
+        if cells.dtype != object or "_" not in "".join(cells):  # Python would read 1_000 as a number
             return values
     return None
 
 
 def retyped(table: Table, column: int, edits: Mapping[int, str], declared: str = "") -> Table:
-    """The table after typing into some cells of one column, or declaring another kind or role for it."""
+    """Return the table with one column parsed again, after the user has typed into it or declared its kind or role.
+
+    `edits` maps rows to their new text. `declared` is a kind, a role, or one of each with a space between.
+    """
     old = table.columns[column]
     cells = written(table, column)
     cells[list(edits)] = [text.strip() for text in edits.values()]
@@ -178,7 +213,8 @@ def retyped(table: Table, column: int, edits: Mapping[int, str], declared: str =
     role = old.role
     if declared:
         kind, role = kind_and_role(declared)
-    elif not old.levels and any(is_word(cells[row]) for row in edits):  # among numbers, a word is a slip
+    elif not old.levels and any(is_word(cells[row]) for row in edits):
+        # A word typed among numbers is refused as a mistake, unless the column is still empty.
         kind = categorical_if(bool(np.isnan(table.values[:, column]).all()))
     elif role in ("label", "outcome") and not old.kind_is_declared:
         kind = None
@@ -188,16 +224,16 @@ def retyped(table: Table, column: int, edits: Mapping[int, str], declared: str =
 
 
 def coded_as_text(table: Table, column: int) -> Table:
-    """With a column's numbers made into levels."""
+    """Return the table with a numeric column made categorical, each of its distinct numbers becoming a named level."""
     old, values = table.columns[column], table.values[:, column]
     numbers = np.unique(values[~np.isnan(values)])
-    places = np.where(np.isnan(values), np.nan, np.searchsorted(numbers, values))
+    level_indices = np.where(np.isnan(values), np.nan, np.searchsorted(numbers, values))
     new = replace(old, kind="categorical", levels=tuple(map(old.text, numbers)), kind_is_declared=True)
-    return table.with_column(column, new).with_cells(slice(None), column, places)
+    return table.with_column(column, new).with_cells(slice(None), column, level_indices)
 
 
 def written(table: Table, column: int) -> np.ndarray:
-    """A column as text, from which it can be read again."""
+    """Return a column's cells as text that parses back to the same values. Missing cells are empty strings."""
     values, levels = table.values[:, column], table.columns[column].levels
     if not levels:
         return to_texts(values)

@@ -12,30 +12,36 @@ Role = Literal["", "name", "participant", "condition", "item", "stimulus", "labe
 KINDS: tuple[Kind, ...] = get_args(Kind)
 ROLES: tuple[Role, ...] = get_args(Role)[1:]
 NUMERIC_KINDS = ("count", "continuous")
-SHOWN_ROLES: tuple[Role, ...] = ("stimulus", "label", "outcome")  # of the columns that a model is given
+SHOWN_ROLES: tuple[Role, ...] = ("stimulus", "label", "outcome")  # the roles of the columns that a model sees
 IDENTIFYING_ROLES = ("participant", "condition", "item")
 
 
 @dataclass(frozen=True)
 class Column:
+    """The description of one column of a table: its heading, kind and role. The cells themselves are in the `Table`."""
+
     name: str
     kind: Kind = "continuous"
-    role: Role = ""  # empty until the user, or a heading that counts as declared, gives it one
-    levels: tuple[str, ...] = ()  # a column of text holds indices into these
-    span: tuple[float, float] | None = None  # the stretch of canvas that it was drawn on
-    kind_is_declared: bool = False  # by the user, rather than inferred from the cells
+    role: Role = ""  # empty until the user, or a known heading (see headings.py), gives it one
+    levels: tuple[str, ...] = ()  # the distinct texts of a column of text, whose cells are indices into these
+    span: tuple[float, float] | None = None  # for stimuli drawn by hand, the canvas's range on this axis
+    kind_is_declared: bool = False  # True if the user gave the kind, False if it was inferred from the cells
 
     @classmethod
     def of(
         cls, name: str, values: np.ndarray, levels: tuple[str, ...] = (), kind: Kind | None = None, role: Role = ""
     ) -> Self:
-        """Where no kind is declared, text, two distinct whole numbers, only 0 or only 1 make a category."""
+        """Describe a column, inferring its kind from its values unless `kind` is given.
+
+        A participant, condition or item is an identifier. A column is categorical if it is a label, or if it holds
+        text, exactly two distinct whole numbers, only 0 or only 1. Any other column is continuous.
+        """
         if kind:
             return cls(name, kind, role, levels, kind_is_declared=True)
         if role in IDENTIFYING_ROLES:
             return cls(name, "identifier", role, levels)
-        ends = at_most_two(values)
-        binary = (len(ends) == 2 and all(value.is_integer() for value in ends)) or ends in ([0], [1])
+        distinct = at_most_two(values)
+        binary = (len(distinct) == 2 and all(value.is_integer() for value in distinct)) or distinct in ([0], [1])
         return cls(name, "categorical" if levels or binary or role == "label" else "continuous", role, levels)
 
     @property
@@ -45,23 +51,30 @@ class Column:
 
     @property
     def role_or_kind(self) -> str:
-        """The one word that reports and menus use for it."""
+        """The word that reports and menus show for this column: its role if it has one, and otherwise its kind."""
         return self.role or self.kind
 
     def as_label(self) -> Self:
         return replace(self, kind="categorical", role="label")
 
     def text(self, value: float) -> str:
-        return "" if np.isnan(value) else self.levels[int(value)] if self.levels else f"{value:.15g}"
+        """Return one of this column's values as it is displayed: a level's name, a number, or "" if it is missing."""
+        if np.isnan(value):
+            return ""
+        return self.levels[int(value)] if self.levels else f"{value:.15g}"
 
 
 def kind_and_role(declared: str) -> tuple[Kind | None, Role]:
-    """From a kind, a role, or one of each with a space between."""
+    """Parse a column's declaration, such as "count", "label" or "categorical label", into its kind and its role.
+
+    A kind that is not given is returned as None, and a role that is not given as "".
+    """
     words = declared.split()
     for word in words:
         if word not in (*KINDS, *ROLES):
             raise unknown("kind or role for a column", word, (*KINDS, *ROLES))
-    kinds, roles = [kind for kind in KINDS if kind in words], [role for role in ROLES if role in words]
+    kinds = [kind for kind in KINDS if kind in words]
+    roles = [role for role in ROLES if role in words]
     for several in (kinds, roles):
         if len(several) > 1:
             raise InputError(f"A column has one kind and one role, so it cannot be both {listed(several)}.")
@@ -73,6 +86,10 @@ def categorical_if(condition: bool) -> Kind:
 
 
 def at_most_two(values: np.ndarray) -> list[float]:
-    """The distinct values, found without sorting. Empty if there are more than two."""
-    low, high = float(np.fmin.reduce(values, initial=np.inf)), float(np.fmax.reduce(values, initial=-np.inf))
+    """Return the distinct values in ascending order if there are one or two, and otherwise an empty list.
+
+    NaN is ignored. This is faster than `np.unique`, because it does not sort the array.
+    """
+    low = float(np.fmin.reduce(values, initial=np.inf))
+    high = float(np.fmax.reduce(values, initial=-np.inf))
     return [] if low > high or ((low < values) & (values < high)).any() else sorted({low, high})

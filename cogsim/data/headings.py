@@ -1,19 +1,23 @@
-"""The headings that count as a declaration: a role's own name, and those that the manual lists.
+"""The column headings that give a column its role without the user declaring one, as the manual lists them.
 
-These lists are closed. A column with any other heading is judged by the table's structure, or asked about.
+These lists are closed. The role of a column with any other heading is inferred from the table's structure, or else the
+user is asked.
 """
 
 import re
 
 from cogsim.data.columns import Role
 
-NAMES = ("", "name", "names", "id", "rownames", "row.names", "index", "unnamed: 0")  # of a first column, in lower case
+# A first column with one of these headings, in lower case, holds the names of the rows.
+NAMES = ("", "name", "names", "id", "rownames", "row.names", "index", "unnamed: 0")
 PARTICIPANT = ("participant", "participantid", "subject", "subjectid")
-IDENTIFYING = ("group", "animal", "condition", "item")  # these may head measurements too, but not ones such as 007
-COUNTERS = ("session", "phase", "block", "trial")  # from the slowest to the fastest
-CUE_NAMES = ("cue", "cues", "cs", "stimulus", "stimuli")  # in conditioning, their texts are compounds such as AB
+# These may head measurements too, so their numbers count as identifiers only if some are written like 007.
+IDENTIFYING = ("group", "animal", "condition", "item")
+COUNTERS = ("session", "phase", "block", "trial")  # from the slowest to change to the fastest
+CUE_NAMES = ("cue", "cues", "cs", "stimulus", "stimuli")  # in conditioning, these hold compounds such as AB
 LABELS = ("label", "category", "class", "concept")
 
+# The role that each heading gives its column in a table of trials.
 IN_ANY_TRIALS: dict[str, Role] = {
     **dict.fromkeys(PARTICIPANT, "participant"),
     **dict.fromkeys((*COUNTERS, "rt", "rtms", "correct"), "ignore"),
@@ -33,5 +37,8 @@ IN_OTHER_TRIALS: dict[str, Role] = IN_ANY_TRIALS | {
 
 
 def bare(heading: str) -> str:
-    """In lower case and with no spaces or punctuation, as the lists above are. The signs of CS+ and CS- stay."""
+    """Return a heading in lower case and without spaces or punctuation, for comparing with the known headings.
+
+    A final plus or minus sign is kept, so that CS+ and CS- stay distinct.
+    """
     return re.sub(r"(?![+−–-]\W*$)[\W_]", "", heading).casefold()

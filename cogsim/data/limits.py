@@ -1,21 +1,24 @@
-"""How much data cogsim takes. Readers check a size before they load what it describes."""
+"""The largest data that cogsim accepts. Readers check a file's size against these limits before they load it."""
 
 from cogsim.errors import InputError
 
-MOST_CELLS = 25_000_000  # a pixel is a cell
+MOST_CELLS = 25_000_000  # in one table; each pixel of an image counts as a cell
 MOST_ROWS = 2_000_000
 MOST_COLUMNS = 512 * 512
 MOST_PIXELS = 64_000_000  # of one image, before it is resized
 MOST_BYTES = 400 * 10**6  # of a text file, or of a workbook unpacked
-MOST_LOADED_WHOLE = 8 * MOST_CELLS + 10**6  # bytes, unpacked, of an R file or of a MATLAB struct or cell array
+MOST_LOADED_WHOLE = 8 * MOST_CELLS + 10**6  # of an unpacked R file, or MATLAB struct or cell array
 
 
-def check_cells(source: str, rows: int, columns: int, way_out: str = "Save a part of it, and open that.") -> None:
-    """Either way round, since the items may be the columns."""
+def check_cells(source: str, rows: int, columns: int, advice: str = "Save a part of it, and open that.") -> None:
+    """Raise an InputError, which ends with `advice`, if a table of this many rows and columns is too large.
+
+    The limit on rows applies to the columns too, since the table may yet be transposed.
+    """
     if rows * columns > MOST_CELLS or max(rows, columns) > MOST_ROWS:
         raise InputError(
             f"{source} has {rows:,} × {columns:,} cells. cogsim takes {MOST_CELLS:,} in all, "
-            f"and {MOST_ROWS:,} each way. {way_out}"
+            f"and {MOST_ROWS:,} each way. {advice}"
         )
 
 
@@ -27,6 +30,7 @@ def check_columns(source: str, columns: int) -> None:
         )
 
 
-def check_bytes(source: str, size: int, most: int, way_out: str) -> None:
-    if size > most:
-        raise InputError(f"{source} holds {size / 1e6:,.0f} MB, and cogsim takes {most / 1e6:,.0f} MB. {way_out}")
+def check_bytes(source: str, size: int, limit: int, advice: str) -> None:
+    """Raise an InputError, which ends with `advice`, if `size` exceeds `limit`. Both are in bytes."""
+    if size > limit:
+        raise InputError(f"{source} holds {size / 1e6:,.0f} MB, and cogsim takes {limit / 1e6:,.0f} MB. {advice}")

@@ -1,4 +1,4 @@
-"""Where a table came from, which decides whether a figure's recipe may carry it."""
+"""Where a table came from, which decides whether its cells may be embedded in an exported figure's recipe."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -10,15 +10,18 @@ OriginKind = Literal["example", "made in cogsim", "file", "array", "clipboard", 
 
 @dataclass(frozen=True)
 class Origin:
-    """A table counts as private unless it is known not to be."""
+    """Where a table came from and, for a file, how it was read.
+
+    A table counts as private unless it is known to be a bundled example or to have been made in cogsim.
+    """
 
     kind: OriginKind = "unknown"
-    options: Mapping[str, Any] = field(default_factory=dict)  # it was read with; they hold no text of its cells
+    options: Mapping[str, Any] = field(default_factory=dict)  # the reading options, with no text of any cell
     file_bytes: int = 0
     file_count: int = 0
     # The next two are never saved.
-    paths: tuple[Path, ...] = ()  # as they were given, so perhaps a folder
-    files: tuple[Path, ...] = ()  # all that were read
+    paths: tuple[Path, ...] = ()  # the paths that the user gave, which may be a folder
+    files: tuple[Path, ...] = ()  # every file that was read
 
     @property
     def is_private(self) -> bool:
@@ -36,4 +39,6 @@ class Origin:
         return cls(saved["kind"], dict(saved.get("options", {})), *sizes)
 
 
-EXAMPLE, MADE_IN_COGSIM, CLIPBOARD = Origin("example"), Origin("made in cogsim"), Origin("clipboard")
+EXAMPLE = Origin("example")
+MADE_IN_COGSIM = Origin("made in cogsim")
+CLIPBOARD = Origin("clipboard")

@@ -1,4 +1,8 @@
-"""One way in for every file, folder, pasted text, array and data frame."""
+"""The entry point for reading any file, folder, pasted text, array or data frame into a `Table`.
+
+Reading has two stages. `load_cells` picks the reader for the format, which returns a `CellGrid` of raw cells.
+`finish_table` then applies the user's options, and gives each column its kind and role.
+"""
 
 import os
 from collections.abc import Callable, Mapping, Sequence
@@ -39,9 +43,9 @@ from cogsim.files import printable
 from cogsim.output_folder import LIST_OF_FILES, files_written_in
 
 READERS: dict[str, Callable[[Path, ReadReport], Grid | Table]] = statistics_packages.READERS | {
-    suffix: kind.read_file
-    for kind in (workbooks, json_records, matlab, arrays, design_notation, trees)
-    for suffix in kind.SUFFIXES
+    suffix: module.read_file
+    for module in (workbooks, json_records, matlab, arrays, design_notation, trees)
+    for suffix in module.SUFFIXES
 }
 TABLE_SUFFIXES = (
     *delimited.SUFFIXES,
@@ -52,20 +56,22 @@ SUFFIXES = (*delimited.SUFFIXES, *READERS, *images.SUFFIXES)
 
 @dataclass(frozen=True, eq=False)
 class Source:
-    """One file or folder, several files, pasted text, or data that are in memory."""
+    """Something to read a table from: one file or folder, several files, pasted text, or data in memory."""
 
     paths: Sequence[Path] = ()
     text: str = ""
-    data: Any = None  # a table, one that is written out, a data frame or an array
+    data: Any = None  # a Table, a data frame or an array
 
     @classmethod
     def of(cls, data: Any) -> "Source":
+        """Return the source for a path, an inline table (a mapping), a `Table`, a data frame or an array."""
         if isinstance(data, str | os.PathLike):
             return cls([Path(data)])
         return cls(data=inline_tables.from_written(data) if isinstance(data, Mapping) else data)
 
     @property
     def name(self) -> str:
+        """What messages call this source, such as the file's name or "the pasted table"."""
         if isinstance(self.data, Table):
             return self.data.source
         if self.data is not None:
@@ -103,7 +109,7 @@ def read(
     colour: bool = False,
     folders: bool = False,
 ) -> Table:
-    """Read a file or a folder, or say more about a data frame or an array. docs/formats.md describes each option.
+    """Read a file, a folder, a data frame or an array as a table. docs/formats.md describes each option.
 
     `columns` declares kinds and roles by heading. `keep` and `drop` choose rows by their values, `codes` says what a
     column's values mean, and `split` makes a feature of each character of a column such as 011. `sort` puts the
@@ -114,6 +120,11 @@ def read(
 
 
 def as_table(data: Any, options: Mapping[str, Any] | None = None, wants_text: bool = False) -> Table:
+    """Read anything that `read` accepts as a table, with the options given as a mapping.
+
+    A `Table` with no options is returned as it is. `wants_text` says that the model takes running text, so a list of
+    strings is read as one document each, and a plain text file is more readily taken for prose.
+    """
     if wants_text and isinstance(data, list | tuple) and all(isinstance(line, str) for line in data):
         data = running_text.from_lines([" ".join(running_text.lines_in(line)) for line in data], "the texts")
     source = Source.of(data)
@@ -124,19 +135,23 @@ def as_table(data: Any, options: Mapping[str, Any] | None = None, wants_text: bo
 
 
 def finished(cells: Grid | Table, report: ReadReport) -> Table:
+    """Turn what `load_cells` returned into the final table, and record its origin and the options that were used."""
     if isinstance(cells, Grid):
         return table_of(cells, report)
     return replace(cells, origin=replace(report.origin, options=shareable_options(report)))
 
 
 def cells_in(source: Source, report: ReadReport) -> Grid | Table:
-    """The slow part of reading. What is no table of cells, such as images or a tree, comes back finished."""
+    """Load the raw cells of a source, which is the slow stage of reading, noting what was found in `report`.
+
+    Data that are not cells under headings, such as images or a tree, are returned as a `Table` straight away.
+    """
     if source.data is not None:
         report.origin = source.data.origin if isinstance(source.data, Table) else Origin("array")
         return cells_in_memory(source.data, report)
     if not source.paths:
         report.origin = CLIPBOARD
-        return cells_in_text(source.text, report, delimited.read_pasted, True)
+        return cells_in_text(source.text, report, delimited.read_pasted, may_be_prose=True)
     try:
         is_folder = len(source.paths) == 1 and source.paths[0].is_dir()
         files = files_in_folder(source.paths[0], report) if is_folder else source.paths
@@ -147,22 +162,26 @@ def cells_in(source: Source, report: ReadReport) -> Grid | Table:
 
 
 def origin_of(paths: Sequence[Path], files: Sequence[Path]) -> Origin:
+    """Return the origin of a table that was read from `files`. `paths` is what the user chose, perhaps their folder."""
     size = sum(file.stat().st_size for file in files)
     return Origin("file", {}, size, len(files), tuple(map(Path.absolute, paths)), tuple(map(Path.absolute, files)))
 
 
 def cells_in_text(
-    text: str, report: ReadReport, as_grid: Callable[[str, ReadReport], Grid], plain: bool
+    text: str, report: ReadReport, as_grid: Callable[[str, ReadReport], Grid], may_be_prose: bool
 ) -> Grid | Table:
+    """Read text as one document a line if it is running text, and otherwise as a table, by calling `as_grid`.
+
+    Unless `may_be_prose` is true, the text counts as running text only if the user says so.
+    """
     report.takes("lines")
-    return (
-        running_text.read_text(text, report)
-        if running_text.is_running_text(text, report, plain)
-        else as_grid(text, report)
-    )
+    if running_text.is_running_text(text, report, may_be_prose):
+        return running_text.read_text(text, report)
+    return as_grid(text, report)
 
 
 def cells_in_file(path: Path, report: ReadReport) -> Grid | Table:
+    """Load one file with the reader that its suffix calls for."""
     suffix = path.suffix.lower()
     if suffix in images.SUFFIXES:
         return images.read_files([path], report)
@@ -177,16 +196,16 @@ def cells_in_file(path: Path, report: ReadReport) -> Grid | Table:
 
 
 def files_in_folder(folder: Path, report: ReadReport) -> list[Path]:
-    """Its images or, if it has none or responses are wanted, its tables.
+    """Return the files to read from a folder: its images or, if it has none or responses are wanted, its tables.
 
-    Subfolders count. Hidden files do not, and nor do results that cogsim wrote there.
+    Subfolders are searched too. Hidden files are skipped, and so are results that cogsim wrote there.
     """
     report.takes("files")
     results = {each.parent / name for each in folder.rglob(LIST_OF_FILES) for name in files_written_in(each.parent)}
-    every = {file: file.relative_to(folder) for file in folder.rglob("*") if not (file.is_dir() or file in results)}
-    shown = [file for file, path in every.items() if not any(part.startswith((".", "~$")) for part in path.parts)]
+    relative = {file: file.relative_to(folder) for file in folder.rglob("*") if not (file.is_dir() or file in results)}
+    visible = [file for file, path in relative.items() if not any(part.startswith((".", "~$")) for part in path.parts)]
     pattern = report.options.files or "*"
-    chosen = [file for file in shown if fnmatch(file.name, pattern) or fnmatch(every[file].as_posix(), pattern)]
+    chosen = [file for file in visible if fnmatch(file.name, pattern) or fnmatch(relative[file].as_posix(), pattern)]
     pictures = [file for file in chosen if file.suffix.lower() in images.SUFFIXES]
     tables = [file for file in chosen if file.suffix.lower() in TABLE_SUFFIXES]
     if pictures and not (report.wants_responses and tables):
@@ -200,16 +219,20 @@ def files_in_folder(folder: Path, report: ReadReport) -> list[Path]:
             f'Say which are the data, as with files="*{suffixes[0]}".',
             "files",
         )
-    if others := sorted(printable(every[file].as_posix()) for file in {*chosen} - {*tables}):
+    if others := sorted(printable(relative[file].as_posix()) for file in {*chosen} - {*tables}):
         report.leave_out_part("not tables", listed(others, len(others)))
     return tables
 
 
 def cells_in_files(paths: Sequence[Path], report: ReadReport) -> Grid | Table:
-    """Several images, or tables with the same headings. A fault in any one of them is a fault of the whole."""
+    """Load several images, or several tables with the same headings, as one data set.
+
+    An error in any one file stops the whole reading.
+    """
     if all(path.suffix.lower() in images.SUFFIXES for path in paths):
         return images.read_files(paths, report)
-    paths, grids = sorted((path.absolute() for path in paths), key=images.natural_order), dict[str, Grid]()
+    paths = sorted((path.absolute() for path in paths), key=images.natural_order)
+    grids: dict[str, Grid] = {}
     for name, path in zip(images.short_names(paths), paths, strict=True):
         progress.report("Reading files", len(grids), len(paths))
         with part_of(report, name, printable(path.name)) as part:
@@ -223,6 +246,7 @@ def cells_in_files(paths: Sequence[Path], report: ReadReport) -> Grid | Table:
 
 
 def cells_in_memory(data: Any, report: ReadReport) -> Grid | Table:
+    """Load the cells of a `Table`, a pandas data frame, or a dense, sparse or masked array."""
     if isinstance(data, Table):
         return grid_of_table(data, report)
     if data_frames.is_frame(data):
@@ -242,7 +266,10 @@ def cells_in_memory(data: Any, report: ReadReport) -> Grid | Table:
 
 
 def grid_of_table(table: Table, report: ReadReport) -> Grid:
-    """So that more can be declared of a table that has been read."""
+    """Turn a table back into raw cells, so that it can be read again with further options.
+
+    Its declared kinds and roles are kept, and the warnings of its first reading are copied into `report`.
+    """
     if table.names_heading and table.names_heading not in table.reading.get("columns", {}):
         table = replace(table.with_names_as_column(), names=())
     for heading in set(table.reading.get("codes_read_as_numbers", ())):

@@ -1,7 +1,8 @@
-"""Tables in projects of format 2 and recipes of format 1, whose roles cogsim 0.1.0 guessed and did not save.
+"""Upgrades the tables in files saved by cogsim 0.1.0: projects of format 2 and recipes of format 1.
 
-Those guesses are made once more here, as the file is opened, and are then kept as if the user had declared them.
-The rules are frozen: they describe saved files, and must not follow the product as it changes.
+That version guessed the roles of columns and did not save them. The same guesses are made here as such a file is
+opened, and are then kept as if the user had declared them. These rules are frozen: they describe saved files, and must
+not change when the rest of cogsim does.
 """
 
 import hashlib
@@ -25,6 +26,7 @@ NO_CUES = ("phase", "outcome", "trial", "block", "session")
 
 
 def numbered(*names: str) -> tuple[str, ...]:
+    """Return each name alone and with each suffix that marks a number, as in "subject", "subjectid" and "subjectnr"."""
     return tuple(name + end for end in ("", "id", "index", "number", "num", "nr", "no", "n") for name in names)
 
 
@@ -37,6 +39,7 @@ USUAL: dict[Role, tuple[str, ...]] = {  # each in order of preference
     "item": (*numbered("item", "stimulus", "stim"), "itemname", "stimulusname"),
     "label": ("label", "category", "class", "categoryname", *ANSWERS),
 }
+# Headings of what an experiment records besides the response, such as reaction times, accuracy and loop counters.
 RECORDS = re.compile(
     r"\b(?:rt(?:s|ms|sec|\d+)?|latency|(?:reaction|response|resp) ?times?|timestamp|elapsed|confidence|accuracy)\b"
     r"|\b(?:correct|corr|cresp|acc|this (?:rep |trial )?(?:n|index))$"
@@ -44,49 +47,65 @@ RECORDS = re.compile(
 
 
 def kind_and_role_from(discrete: bool, purpose: str) -> dict[str, Any]:
+    """Translate the `discrete` and `purpose` that version 0.1.0 saved for a column into keyword
+    arguments of `Column`.
+    """
     return {"kind": categorical_if(discrete), "role": purpose, "kind_is_declared": False}
 
 
 def digest_as_released(table: Table) -> str:
-    """Of the cells alone."""
+    """Return a table's SHA-256 as version 0.1.0 computed it, from the cells alone, without headings or row names."""
     cells = np.where(np.isnan(table.values), np.inf, table.values + 0.0)
     return hashlib.sha256(repr(cells.shape).encode() + cells.astype("<f8").tobytes()).hexdigest()
 
 
 def stimuli_as_released(table: Table, kind: str) -> Table:
-    """`kind` is that of the model's stimuli."""
+    """Return a table of stimuli saved by version 0.1.0, with that version's guesses about it made explicit.
+
+    `kind` is the kind of stimuli that the model takes, such as "trials" or "cells".
+    """
     if kind == "trials":
         return trials_as_released(table)
     table = replace(table, reading={key: each for key, each in table.reading.items() if key != "stacked_along"})
     if kind == "cells" and (len(table) == len(table.columns) or similarities.is_pair_list(table)):
-        with suppress(InputError):  # then no run could be started on it
+        with suppress(InputError):  # version 0.1.0 could not have run a model on such a table either
             return replace(table, reading=table.reading | {"taken_as": square_as_released(table)})
     return table
 
 
 def square_as_released(table: Table) -> str:
+    """Return what version 0.1.0 took a square table or a list of pairs for: "features", "similarities"
+    or "relations".
+    """
     if similarities.is_pair_list(table):
         return "similarities" if similarities.lists_similarities(table) else "relations"
     is_symmetric = len(table) > 1 and np.array_equal(table.values, table.values.T, equal_nan=True)
     if any(column.levels for column in table.columns) or not (choices.is_pairs(table) or is_symmetric):
         return "features"
     cells = similarities.squared(table).values
-    topped = cells.diagonal().min() > 0 and not (cells > cells.diagonal()).any()
+    diagonal_is_largest = cells.diagonal().min() > 0 and not (cells > cells.diagonal()).any()
     has_fractions = ((cells % 1 > 0) | (cells < 0)).any()
-    return "similarities" if has_fractions or (topped and not np.nan_to_num(cells - cells.T).any()) else "relations"
+    if has_fractions or (diagonal_is_largest and not np.nan_to_num(cells - cells.T).any()):
+        return "similarities"
+    return "relations"
 
 
 def trials_as_released(table: Table) -> Table:
+    """Return a table of conditioning trials with each column given the role that version 0.1.0 guessed for it."""
     if table.names_heading.strip().lower() in (*LEARNERS, *COMPOUNDS, "context"):
         table = table.with_names_as_column()
-    headings, outcomes = [name.strip().lower() for name in table.column_names], table.columns_with("outcome")
+    headings = [name.strip().lower() for name in table.column_names]
+    outcomes = table.columns_with("outcome")
     for name in ("outcome", "us", "reward"):
         outcomes = outcomes or [index for index, heading in enumerate(headings) if heading == name]
     columns = []
     for index, (heading, column) in enumerate(zip(headings, table.columns, strict=True)):
-        if index in outcomes or heading in (*LEARNERS, *NO_CUES):
-            role: Role = "outcome" if index in outcomes else "participant" if heading in LEARNERS else "ignore"
-            columns.append(replace(column, role=role, kind_is_declared=True))
+        if index in outcomes:
+            columns.append(replace(column, role="outcome", kind_is_declared=True))
+        elif heading in LEARNERS:
+            columns.append(replace(column, role="participant", kind_is_declared=True))
+        elif heading in NO_CUES:
+            columns.append(replace(column, role="ignore", kind_is_declared=True))
         else:
             columns.append(cue_as_released(column, heading, set(table.levels(index)) <= {0, 1}))
     names_are_declared = {"columns": {table.names_heading: "name"}} if table.names_heading else {}
@@ -94,7 +113,11 @@ def trials_as_released(table: Table) -> Table:
 
 
 def cue_as_released(column: Column, heading: str, is_presence: bool) -> Column:
-    """Texts under some headings were compounds. Numbers were always strengths, unless they were contexts."""
+    """Return a column of cues with the kind that version 0.1.0 took it to have.
+
+    Text under a heading such as "cue" was a compound such as AB, and other text was a category. Numbers were cue
+    strengths, except that those under "context" were categories unless `is_presence` says that all are 0 or 1.
+    """
     if column.levels:
         kind: Kind = "text" if heading in COMPOUNDS else "categorical"
     else:
@@ -103,20 +126,25 @@ def cue_as_released(column: Column, heading: str, is_presence: bool) -> Column:
 
 
 def words_of(heading: str) -> str:
+    """Return a heading as lower-case words with spaces between, so that "respTime_ms" becomes "resp time ms"."""
     return re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", " ", heading).casefold().strip()
 
 
 def responses_as_released(table: Table, declared: Mapping[str, Any], own_trials: bool, task: str) -> Table:
-    """`declared` is the study's [responses]. The table comes back with only the columns that were used."""
+    """Return the columns of a table of responses that version 0.1.0 used, each with the role that it guessed.
+
+    `declared` is the [responses] section of the study. `own_trials` says whether this table also holds the trials that
+    each participant saw, and `task` is their kind, such as "conditioning", "categories" or "functions".
+    """
     table = table.with_names_as_column() if table.names_heading else table
-    bare = [words_of(heading).replace(" ", "") for heading in table.column_names]
+    compact = [words_of(heading).replace(" ", "") for heading in table.column_names]
     folded = [heading.strip().casefold() for heading in table.column_names]
     roles: dict[Role, int] = {}
     for role, usual in USUAL.items():
         if declared[role]:
             roles[role] = folded.index(declared[role].casefold())
-        elif found := [name for name in usual if name in bare]:
-            roles[role] = bare.index(found[0])
+        elif found := [name for name in usual if name in compact]:
+            roles[role] = compact.index(found[0])
     if table.label is not None and not declared["label"]:
         roles["label"] = table.label
     label = [roles.pop("label")] if "label" in roles else []
@@ -128,15 +156,23 @@ def responses_as_released(table: Table, declared: Mapping[str, Any], own_trials:
     else:
         shown = table.with_columns([])
     others = table.with_columns(list(roles.values())).with_roles(dict(enumerate(roles)))
-    cells, columns = np.hstack([others.values, shown.values]), (*others.columns, *shown.columns)
+    cells = np.hstack([others.values, shown.values])
+    columns = (*others.columns, *shown.columns)
     used = Table(cells, columns, source=table.source, origin=table.origin)
-    structure, learners = TrialStructure(used), others.columns_with("participant", "condition")
+    structure = TrialStructure(used)
+    learners = others.columns_with("participant", "condition")
     groups = [index for index in used.columns_with("condition") if index >= len(others.columns)]
     return used.without_columns([index for index in groups if structure.determines(learners, index)])
 
 
 def rest_as_released(table: Table, roles: Mapping[Role, int], label: Sequence[int], task: str) -> list[int]:
-    structure, records = TrialStructure(table), (*ANSWERS, *numbered("session", "block", "trial"))
+    """Return the indices of the columns that version 0.1.0 took as the stimuli, if a study did not name them.
+
+    They are the columns with no other role, apart from counters, feedback and measures such as reaction time. Outside
+    conditioning, it also dropped columns that describe the participant, and one that only names the item.
+    """
+    structure = TrialStructure(table)
+    records = (*ANSWERS, *numbered("session", "block", "trial"))
     taken = [*label, *(index for role, index in roles.items() if role != "item")]
     words = {index: words_of(heading) for index, heading in enumerate(table.column_names) if index not in taken}
     rest = [index for index, each in words.items() if each.replace(" ", "") not in records and not RECORDS.search(each)]
@@ -153,6 +189,10 @@ def rest_as_released(table: Table, roles: Mapping[Role, int], label: Sequence[in
 
 
 def shown_as_released(trials: Table, has_label: bool, task: str) -> Table:
+    """Return the columns that were shown to participants, with the roles that version 0.1.0 gave them for this task.
+
+    If `has_label` is true, the last column is the label.
+    """
     if has_label:
         trials = trials.with_column(len(trials.columns) - 1, trials.columns[-1].as_label())
     if task == "conditioning":

@@ -1,13 +1,14 @@
-"""Images at another size."""
+"""Resizing images, without losing the thin strokes of binary ones."""
 
 import numpy as np
 
 
 def resized(image: np.ndarray, size: tuple[int, int], binary: bool = False) -> np.ndarray:
-    """To a width and a height. Each new pixel is the mean of those that it covers.
+    """Return the image resized to `size`, a width and a height. Each new pixel is the mean of those that it covers.
 
-    A `binary` image stays 0 and 1, and keeps its thin strokes. The rarer level is the ink. A new pixel is inked if it
-    has at least half as much ink as the fullest of its neighbours, and at least half of what the thinnest line leaves.
+    A `binary` image stays 0 and 1, and keeps its thin strokes. The rarer of its two values counts as ink. A new pixel
+    is inked if it has at least half as much ink as the fullest of its neighbours, and at least half as much as a line
+    one pixel wide would give it.
     """
     from PIL import Image
     from scipy.ndimage import maximum_filter

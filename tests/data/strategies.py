@@ -1,4 +1,4 @@
-"""Random tables, with names as awkward as people make them."""
+"""Hypothesis strategies that generate random tables, with names as awkward as people make them."""
 
 import unicodedata
 
@@ -36,7 +36,7 @@ def tables(draw, numbers=NUMBERS):
 
 
 def contents(table):
-    """What a reader of the table would see."""
+    """Return a table's row names, headings, kinds or roles, and cells, in a form that can be compared exactly."""
     cells = [[table.text(row, column) for column in range(len(table.columns))] for row in range(len(table))]
     numbers = [table.values[:, index] for index, column in enumerate(table.columns) if not column.levels]
     exact = [[value.hex() for value in values.tolist()] for values in numbers]

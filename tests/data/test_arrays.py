@@ -1,3 +1,5 @@
+"""Reading arrays from NumPy and MATLAB files."""
+
 import h5py
 import numpy as np
 import pytest
@@ -11,7 +13,7 @@ NAMES, HEADINGS = ("ant", "bée", "猫"), ("size", "angle")
 
 
 def save_version_7_3(path, variables):
-    """The layout that MATLAB uses: transposed arrays, UTF-16 text, and cells as references."""
+    """Save variables as MATLAB 7.3 does: HDF5 with transposed arrays, UTF-16 text, and cells as references."""
 
     def store(group, name, value):
         if isinstance(value, dict):

@@ -1,3 +1,5 @@
+"""Saving over a file that another program holds open, as happens on Windows."""
+
 import errno
 from pathlib import Path
 

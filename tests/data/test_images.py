@@ -1,3 +1,5 @@
+"""Reading image files, folders of images and arrays of images."""
+
 from pathlib import PureWindowsPath
 
 import numpy as np
@@ -43,7 +45,7 @@ def test_frames_and_files_of_the_same_name_are_told_apart(tmp_path):
     first, second = Image.new("L", (2, 2), 0), Image.new("L", (2, 2), 255)
     for folder in ("a/x", "b/x"):
         (tmp_path / folder).mkdir(parents=True)
-        first.save(tmp_path / folder / "1.tif", save_all=True, append_images=[second] * (folder == "b/x"))
+        first.save(tmp_path / folder / "1.tif", save_all=True, append_images=[second] if folder == "b/x" else [])
     table = cogsim.read(tmp_path)
     assert (table.names, table.values[:, 0].tolist()) == (("a/x/1", "b/x/1 frame 1", "b/x/1 frame 2"), [0, 0, 1])
 

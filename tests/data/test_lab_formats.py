@@ -1,4 +1,4 @@
-"""The files that labs have give the same table as a clean CSV file, and whatever is left out is named."""
+"""The file formats that labs use give the same table as a clean CSV file, and whatever is left out is reported."""
 
 import json
 import zipfile
@@ -143,7 +143,7 @@ def ods(path):
 
     hidden = ' table:visibility="collapse"'
     rows = [
-        f"<table:table-row{hidden * (at == 2)}>{''.join(map(cell, row))}</table:table-row>"
+        f"<table:table-row{hidden if at == 2 else ''}>{''.join(map(cell, row))}</table:table-row>"
         for at, row in enumerate(SHEET)
     ]
     columns = f'<table:table-column table:number-columns-repeated="2"/><table:table-column{hidden}/>'

@@ -1,4 +1,4 @@
-"""Too much is refused before it is loaded, naming the size and the way out."""
+"""Data that are too large are refused before they are loaded, with a message that gives the size and advice."""
 
 import gzip
 import json
@@ -44,7 +44,9 @@ NUMBER = '<table:table-cell office:value-type="float" office:value="1"{}/>'
 
 
 def ods(*rows):
-    """Each row is how often it is repeated, and its cells."""
+    """Return a function that writes an .ods file. Each of `rows` is a number of repetitions and the XML
+    of its cells.
+    """
     spaces = " ".join(
         f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"' for name in ("office", "table")
     )

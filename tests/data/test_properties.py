@@ -1,3 +1,5 @@
+"""Property-based tests of reading: saved tables read back the same, and bad input is refused cleanly."""
+
 import csv
 import io
 

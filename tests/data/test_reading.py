@@ -1,3 +1,5 @@
+"""Reading text tables and data frames, with each of the reading options."""
+
 import inspect
 from types import SimpleNamespace
 

@@ -1,4 +1,4 @@
-"""Other people's files, as they saved them."""
+"""Reading real data files, exactly as other researchers saved them."""
 
 import numpy as np
 import pytest

@@ -1,3 +1,5 @@
+"""Reading Excel workbooks."""
+
 from datetime import date
 
 import numpy as np

@@ -1,1 +1,1 @@
-"""Stimuli that cogsim makes up, with a known structure."""
+"""Generators of artificial stimuli with a known structure."""

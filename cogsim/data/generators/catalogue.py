@@ -1,4 +1,4 @@
-"""Stimuli that are made to order, by an example or from the window."""
+"""The list of stimulus generators and their options, which the bundled examples and the window's menu both use."""
 
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
@@ -8,12 +8,18 @@ from cogsim.data.generators import dots, objects, planted, scenes
 
 
 class Option(NamedTuple):
+    """One setting of a stimulus generator: its label in the dialog, the values that it can take, and its default."""
+
     label: str
-    values: Mapping[str, Any] | range  # by what to call them
+    values: Mapping[str, Any] | range  # a mapping is from the text that is displayed to the value
     default: Any
 
 
 class Generator(NamedTuple):
+    """A generator of stimuli as the window offers it. `make` is called with a keyword argument for each
+    of `options`.
+    """
+
     title: str
     about: str
     make: Callable[..., objects.Made]
@@ -21,6 +27,7 @@ class Generator(NamedTuple):
 
 
 def designs(label: str, *names: str) -> Option:
+    """Return an option that chooses one of `names`, the first by default."""
     return Option(label, {name: name for name in names}, names[0])
 
 
@@ -29,12 +36,14 @@ def noise(default: int) -> Option:
 
 
 def dot_patterns(**options: Any) -> objects.Made:
+    """Generate dot patterns, and return the training table with the test table as the further input "test"."""
     data, test = dots.dot_patterns(**options)
     return data, {"test": test}
 
 
 SEED = Option("Seed", range(10**6), 1)
 NOISE = "Noise is the percentage of pixels that are flipped or, in grey and colour, 20 times its standard deviation."
+DISTORTIONS = {f"{bits:g} {'bits' if bits > 1 else 'bit'} a dot": bits for bits in dots.RINGS}
 GENERATORS = {
     "dots": Generator(
         "Dot patterns",
@@ -42,7 +51,7 @@ GENERATORS = {
         "old pattern, the prototype, and a new distortion at each level (Peterson, Meagher, Chait & Gillie 1973).",
         dot_patterns,
         {
-            "bits": Option("Distortion", {f"{bits:g} bit{'s' * (bits > 1)} a dot": bits for bits in dots.RINGS}, 5.0),
+            "bits": Option("Distortion", DISTORTIONS, 5.0),
             "categories": Option("Categories", range(2, dots.MOST_CATEGORIES + 1), 4),
             "each": Option("Patterns of each", range(1, 501), 3),
             "seed": SEED,

@@ -8,34 +8,43 @@ from cogsim.data.columns import Column
 from cogsim.data.table import Table
 from cogsim.errors import InputError
 
-DOTS, SIDE = 9, 30
-# By bits a dot: the published chances of staying, and of moving to each square ring round the home cell.
+DOTS = 9
+SIDE = 30
+# For each level of distortion, in bits per dot: the published probabilities that a dot stays in its cell, and that it
+# moves to each of the four square rings of cells around it.
 RINGS = {
     1.0: (0.880, 0.100, 0.015, 0.004, 0.001),
     3.0: (0.590, 0.200, 0.160, 0.030, 0.020),
     5.0: (0.200, 0.300, 0.400, 0.050, 0.050),
     7.7: (0.000, 0.240, 0.160, 0.300, 0.300),
 }
-REACH = 4
-MOVES = np.argwhere(np.ones((2 * REACH + 1,) * 2)) - REACH
+REACH = 4  # cells, along each axis
+MOVES = np.argwhere(np.ones((2 * REACH + 1,) * 2)) - REACH  # every possible (x, y) displacement of a dot
 COLUMNS = tuple(Column(f"{axis}{dot + 1}") for dot in range(DOTS) for axis in "xy")
 MOST_CATEGORIES = 26
 
 
 def distorted(pattern: np.ndarray, bits: float, rng: np.random.Generator) -> np.ndarray:
-    """Each dot picks a ring, and then any cell in it."""
+    """Return a pattern (dots × 2 coordinates) with each dot moved at random, at a distortion of `bits` per dot.
+
+    Each dot picks a square ring around its cell with the published probabilities, and then a cell of it uniformly.
+    """
     ring = np.abs(MOVES).max(1)
-    return pattern + MOVES[rng.choice(len(MOVES), DOTS, p=np.take(RINGS[bits], ring) / np.bincount(ring)[ring])]
+    probabilities = np.take(RINGS[bits], ring) / np.bincount(ring)[ring]
+    return pattern + MOVES[rng.choice(len(MOVES), DOTS, p=probabilities)]
 
 
 def dot_patterns(bits: float, categories: int = 4, each: int = 3, seed: int = 1) -> tuple[Table, Table]:
-    """Training patterns in random order, and test ones: for each category, an old one, the prototype and new ones.
+    """Return a table of training patterns in random order, and a table of test patterns.
 
-    Prototypes keep clear of the edge, so that no distortion leaves the grid.
+    Each category has a random prototype, and `each` training patterns that distort it by `bits` per dot. Its test
+    patterns are one training pattern, the prototype, and a new distortion at every level. Prototypes keep clear of the
+    edge, so that no distortion leaves the grid.
     """
     if bits not in RINGS:
         raise InputError(f"Dots are distorted by 1, 3, 5 or 7.7 bits, not {bits:g}.")
-    rng, inner = np.random.default_rng(seed), SIDE - 2 * REACH
+    rng = np.random.default_rng(seed)
+    inner = SIDE - 2 * REACH  # the side of the square that holds the prototypes' dots
     letters = tuple(chr(ord("A") + category) for category in range(categories))
     training: dict[str, np.ndarray] = {}
     test: dict[str, np.ndarray] = {}
@@ -49,6 +58,7 @@ def dot_patterns(bits: float, categories: int = 4, each: int = 3, seed: int = 1)
 
 
 def labelled(patterns: dict[str, np.ndarray], letters: Sequence[str], source: str) -> Table:
+    """Return a table of named dot patterns, each labelled with the category whose letter begins its name."""
     values = [[*pattern.ravel(), letters.index(name[0])] for name, pattern in patterns.items()]
     label = Column("category", "categorical", "label", tuple(letters))
     return Table(np.array(values), (*COLUMNS, label), tuple(patterns), source=source)

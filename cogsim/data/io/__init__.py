@@ -1,1 +1,1 @@
-"""Files and other sources, down to tables, and tables out to files."""
+"""The steps that turn files and other sources into tables, and that write tables to files."""

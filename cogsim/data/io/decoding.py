@@ -1,4 +1,4 @@
-"""A file as text, if it is not too large."""
+"""Reading a file as text: checking that it is not too large, detecting its encoding, and normalising it."""
 
 import io
 import re
@@ -14,16 +14,19 @@ from cogsim.data import limits
 from cogsim.data.io.report import ReadReport
 from cogsim.errors import InputError
 
-# A short file fits dozens of code pages, so any other must be named.
+# Only these are detected. A short file is valid in dozens of encodings, so the user must name any other.
 ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "cp1252")
 NOT_ASCII = re.compile(r"\w{0,12}[^\0-\x7f]\w{0,12}")
-CHUNK, MOST_COUNTED = 2**22, 2**26  # bytes
+CHUNK = 2**22
+MOST_COUNTED = 2**26  # the size of a longer file's table is estimated from this much of it
 
 
 def text_in(path: Path, report: ReadReport, is_json: bool = False) -> str:
+    """Return a file's normalised text, decoded with the option `encoding` or else with the one that is detected."""
     report.takes("encoding")
     check_size(path, report.source, is_json)
-    content, given = path.read_bytes(), report.options.encoding
+    content = path.read_bytes()
+    given = report.options.encoding
     encoding = given or encoding_of(content)
     refusal = InputError(
         f"{report.source} is not text in {given or 'UTF-8, UTF-16 or Windows-1252'}. "
@@ -46,16 +49,21 @@ def encoding_of(content: bytes) -> str:
     from chardet import detect
 
     found = detect(content, include_encodings=ENCODINGS, max_bytes=len(content) + 1, compat_names=False)
-    return found["encoding"] or "utf-8"  # it gives none for a heading such as BMI, which is how a bitmap begins
+    # chardet finds no encoding if the first heading is one such as BMI, because bitmap files begin with BM.
+    return found["encoding"] or "utf-8"
 
 
 def normalised(text: str) -> str:
-    """With one kind of line end, accents joined to their letters, and no byte-order mark."""
+    """Return the text with Unix line endings, accents joined to their letters (NFC), and no byte-order mark."""
     return io.StringIO(unicodedata.normalize("NFC", text.removeprefix("\ufeff")), newline=None).read()
 
 
 def check_size(path: Path, source: str, is_json: bool) -> None:
-    """By counting marks, which is a hundred times as fast as reading the cells. A long file is judged by its start."""
+    """Raise an InputError if a text file has too many bytes or cells, without parsing it.
+
+    Cells are estimated by counting separators, which is a hundred times as fast as reading them. For a long file, the
+    count is extrapolated from its start.
+    """
     size = path.stat().st_size
     limits.check_bytes(source, size, limits.MOST_BYTES, "Save a part of it, and open that.")
     if size < limits.MOST_ROWS:
@@ -68,32 +76,39 @@ def check_size(path: Path, source: str, is_json: bool) -> None:
 
 
 def lines_and_cells(chunks: Iterator[bytes]) -> tuple[int, int]:
-    first, lines, gaps = next(chunks), 0, 0
-    end, gap = max((b"\n", b"\r"), key=first.count), max((b" ", b",", b";", b"\t", b"|"), key=first.count)
+    """Estimate the numbers of lines and of cells in delimited text, taking its commonest separator as the true one."""
+    first = next(chunks)
+    line_end = max((b"\n", b"\r"), key=first.count)
+    separator = max((b" ", b",", b";", b"\t", b"|"), key=first.count)
+    lines = separators = 0
     for chunk in chain([first], chunks):
-        lines += chunk.count(end)
-        gaps += gaps_between_words(chunk) if gap == b" " else chunk.count(gap)
-    return lines, max(lines, 1) + gaps
+        lines += chunk.count(line_end)
+        separators += gaps_between_words(chunk) if separator == b" " else chunk.count(separator)
+    return lines, max(lines, 1) + separators
 
 
 def gaps_between_words(chunk: bytes) -> int:
-    """Several spaces in a row are one gap, and those that begin a line are none."""
+    """Count the runs of spaces that follow a word, which separate cells. Spaces that begin a line do not count."""
     codes = np.frombuffer(chunk, np.uint8)
     return int(np.count_nonzero((codes[1:] == ord(" ")) & ((codes[:-1] > ord(" ")) | (codes[:-1] == 0))))
 
 
 def records_and_values(chunks: Iterator[bytes]) -> tuple[int, int]:
-    """Those that are nested count too, since all are loaded."""
+    """Estimate the numbers of records and of values in JSON text, by counting its opening braces and colons.
+
+    Nested records count too, since all of them would be loaded.
+    """
     counts = [(chunk.count(b"{"), chunk.count(b":")) for chunk in chunks]
     return sum(records for records, _ in counts), sum(values for _, values in counts)
 
 
 def unquoted(chunks: Iterator[bytes]) -> Iterator[bytes]:
-    """With what is between quotation marks made zero."""
+    """Yield a file's chunks with the bytes between quotation marks set to zero, so separators there are not counted."""
     inside = False
     for chunk in chunks:
         if inside or b'"' in chunk:
             codes = np.frombuffer(chunk, np.uint8)
             quoted = np.logical_xor.accumulate(codes == ord('"')) ^ inside
-            chunk, inside = (codes * ~quoted).tobytes(), bool(quoted[-1])
+            chunk = (codes * ~quoted).tobytes()
+            inside = bool(quoted[-1])
         yield chunk

@@ -1,4 +1,4 @@
-"""Cells under headings. Every reader of a table brings its file to this form."""
+"""The intermediate form that every reader of a table produces: raw cells under headings."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -15,10 +15,12 @@ from cogsim.data.io.writing import revived
 
 @dataclass(frozen=True, eq=False)
 class Grid:
+    """A rectangle of raw cells with their headings, before the columns have been given kinds and roles."""
+
     cells: np.ndarray  # rows × columns, either all numbers or all stripped text
     headings: Sequence[str] = ()
-    names: Sequence[str] = ()  # of the rows, where they came apart from the cells
-    noun: str = "column"  # what to call one that has no heading
+    names: Sequence[str] = ()  # the row names, if the source keeps them separately from the cells
+    noun: str = "column"  # what to call a column that has no heading, as in "column 3"
     declared: Mapping[str, str] = field(default_factory=dict)  # kinds and roles that the file itself gives
     lines: np.ndarray | None = None  # each row's line in its file or sheet, if that has lines
     parts: np.ndarray | None = None  # each row's file or sheet, where several were read together
@@ -26,10 +28,11 @@ class Grid:
 
     @cached_property
     def labels(self) -> list[str]:
-        """Headings by which each column can be told from the others."""
+        """A distinct heading for each column. An empty one becomes "column 3", say, and a repeated one "size (2)"."""
         headings = self.headings or [""] * self.cells.shape[1]
         labels = [revived(heading) or f"{self.noun} {index + 1}" for index, heading in enumerate(headings)]
-        taken, seen = set(labels), Counter[str]()
+        taken = set(labels)
+        seen = Counter[str]()
         for index, label in enumerate(labels):
             seen[label] += 1
             if seen[label] > 1:
@@ -40,14 +43,21 @@ class Grid:
 
     @cached_property
     def numbers(self) -> np.ndarray:
-        """By which the user can find each row."""
+        """The number by which the user can find each row: its line in the file if known, or else its
+        position from 1.
+        """
         return np.arange(1, len(self.cells) + 1) if self.lines is None else self.lines
 
     def column_of_names(self) -> int | None:
-        """The first if its heading says so, or else one headed 'name', or else the first if its texts all differ."""
+        """Guess which column holds the row names, and return its index, or None if none does.
+
+        It is the first column if that has a heading such as "id", or else a column headed "name", or else the first
+        column if its cells are mostly words, include no numbers and all differ.
+        """
         if self.cells.shape[1] == 1:
             return None
-        headings, first = [heading.lower() for heading in self.headings], self.cells[:, 0]
+        headings = [heading.lower() for heading in self.headings]
+        first = self.cells[:, 0]
         if headings and headings[0] in NAMES:
             return 0
         if "name" in headings:
@@ -58,10 +68,11 @@ class Grid:
         return 0 if not has_numbers and 2 * sum(map(is_word, first)) > len(first) else None
 
     def place_of(self, row: int) -> str:
+        """Return how a message refers to a row: "line 12" if its line in the file is known, and otherwise "row 11"."""
         return f"row {row + 1}" if self.lines is None else f"line {self.lines[row]}"
 
     def with_rows(self, kept: np.ndarray) -> "Grid":
-        """`kept` marks them, or lists them in their new order."""
+        """Return a grid of some of the rows. `kept` is a mask, or their indices in the new order."""
         return replace(
             self,
             cells=self.cells[kept],
@@ -71,7 +82,7 @@ class Grid:
         )
 
     def report_left_out(self, rows: np.ndarray, why: str, report: ReadReport) -> None:
-        """`rows` marks them."""
+        """Record in `report` that the rows which the mask `rows` marks were left out for the reason `why`."""
         noun = "row" if self.lines is None else "line"
         if self.parts is None:
             report.leave_out(why, self.numbers[rows].tolist(), noun)

@@ -1,4 +1,4 @@
-"""How many of a table's first rows are headings, and what they call each column."""
+"""Guessing how many of a table's first rows are headings, and combining them into one heading for each column."""
 
 from itertools import accumulate
 
@@ -9,12 +9,14 @@ from cogsim.data.headings import NAMES
 from cogsim.data.io.report import ReadReport
 from cogsim.errors import Question
 
-FLIPS = {"h", "t", "head", "tail", "heads", "tails"}  # the first of a column of these is no heading, even if unique
+FLIPS = {"h", "t", "head", "tail", "heads", "tails"}  # a lone column of these has no heading
 MOST_HEADER_ROWS = 4  # unless the user says that there are more
-ROWS_SAMPLED, COLUMNS_SAMPLED = 30, 500  # the first rows, and as many again from further down
+ROWS_SAMPLED = 30  # the guess looks at this many first rows, and at as many again from further down
+COLUMNS_SAMPLED = 500
 
 
 def count_header_rows(cells: np.ndarray, report: ReadReport) -> int:
+    """Guess how many of the first rows of `cells` are headings. Doubtful guesses are noted in `report`."""
     rows = np.r_[: min(ROWS_SAMPLED, len(cells)), ROWS_SAMPLED : len(cells) : 1 + len(cells) // ROWS_SAMPLED]
     sample = cells[rows, :COLUMNS_SAMPLED]
     if not has_header(sample[0], sample[1:], report):
@@ -23,14 +25,16 @@ def count_header_rows(cells: np.ndarray, report: ReadReport) -> int:
     while count < min(MOST_HEADER_ROWS, len(sample) - 1) and continues_header(sample, count):
         count += 1
     if count > 1:
-        if count < len(sample) - 1 and sample[count, 0] and not any(sample[count, 1:]):  # pandas' name for the index
+        if (
+            count < len(sample) - 1 and sample[count, 0] and not any(sample[count, 1:])
+        ):  # pandas puts the index's name here
             count += 1
         report.doubts.append(f"The first {count} rows were taken as headings (option header).")
     return count
 
 
 def continues_header(sample: np.ndarray, row: int) -> bool:
-    """Whether it too has words above numbers, as a row of units or of subheadings does."""
+    """Return whether this row is a further row of headings, such as units, because it too has words above numbers."""
     numeric = numeric_columns(sample[row + 1 :])
     words = [cell for cell in sample[row, numeric] if is_word(cell)]
     under_groups = len(set(sample[0, numeric])) < numeric.sum()
@@ -40,12 +44,16 @@ def continues_header(sample: np.ndarray, row: int) -> bool:
 
 
 def numeric_columns(rows: np.ndarray) -> np.ndarray:
-    """Those with more numbers than words, so that a stray word does not sway a guess."""
+    """Return a mask of the columns that have more numbers than words, so that one stray word does not hide a column."""
     return np.array([sum(map(is_number, column)) > sum(map(is_word, column)) for column in rows.T], dtype=bool)
 
 
 def has_header(first: np.ndarray, below: np.ndarray, report: ReadReport) -> bool:
-    """The first row is headings if it has words above numbers, or begins with the heading of a column of names."""
+    """Guess whether the `first` row is headings, given a sample of the rows `below` it.
+
+    It is if it has words above columns of numbers, or begins with a heading such as "name". Otherwise the guess depends
+    on whether it holds any numbers.
+    """
     if any(map(is_word, first[numeric_columns(below)])) or (first[0] and first[0].lower() in NAMES):
         return True
     if any(map(is_number, first)):
@@ -54,7 +62,11 @@ def has_header(first: np.ndarray, below: np.ndarray, report: ReadReport) -> bool
 
 
 def has_headings_above_words(first: np.ndarray, below: np.ndarray, report: ReadReport) -> bool:
-    """A heading does not recur in its own column, as a level would."""
+    """Guess whether a first row without numbers is headings, when the cells below it are text too.
+
+    It is taken as data if one of its cells recurs in the same column, as a category would and a heading would not, or
+    spells a missing value.
+    """
     if {cell.lower() for cell in (*first, *below.flat)} <= FLIPS | MISSING and len(first) == 1:
         return False
     recurs = any(is_word(cell) and cell in column for cell, column in zip(first, below.T, strict=True))
@@ -66,10 +78,14 @@ def has_headings_above_words(first: np.ndarray, below: np.ndarray, report: ReadR
 
 
 def has_numbered_headings(first: np.ndarray, below: np.ndarray, report: ReadReport) -> bool:
-    """pandas heads its columns 0, 1, 2, and people head them with years or doses."""
+    """Guess whether a first row that holds numbers is headings, or raise a Question if that cannot be told.
+
+    pandas heads its columns 0, 1, 2, and people head them with years or doses, so the main sign is an evenly rising
+    series that is unlike the rows below.
+    """
     numbers = np.array([to_number(cell) for cell in first if is_number(cell)])
     is_series = len(numbers) >= len(first) - 1 and is_evenly_rising(numbers)
-    if not first[0] and len(below):  # the corner above row names
+    if not first[0] and len(below):  # an empty corner suggests that the first column holds row names
         rows_are_named = all(map(is_word, below[:, 0])) or list(first[1:]) == list(below[:, 0])
         if rows_are_named or (is_series and numbers[0] in (0, 1)):
             return True
@@ -93,6 +109,7 @@ def has_numbered_headings(first: np.ndarray, below: np.ndarray, report: ReadRepo
 
 
 def is_evenly_rising(numbers: np.ndarray) -> bool:
+    """Return whether these are whole numbers that increase in equal steps."""
     steps = np.diff(numbers)
     return (
         bool(np.isfinite(numbers).all()) and not (numbers % 1).any() and bool((steps > 0).all()) and len(set(steps)) < 2
@@ -100,16 +117,23 @@ def is_evenly_rising(numbers: np.ndarray) -> bool:
 
 
 def first_row_doubt(is_header: bool) -> str:
+    """Return the warning that the first row was taken as headings, or as data, and might be the other."""
     taken, other = ("headings", "data") if is_header else ("data", "headings")
     return f"The first row was taken as {taken}, but could be {other} (option header)."
 
 
 def joined_headings(rows: np.ndarray) -> tuple[str, ...]:
-    """Each column's topmost heading or, where those repeat or span columns, all of its headings."""
+    """Combine the rows of a header into one heading for each column.
+
+    That is normally the column's topmost heading. If the top row's headings repeat or span several columns, all of a
+    column's headings are joined with spaces.
+    """
     if not len(rows):
         return ()
     topmost = [next(filter(None, column), "") for column in rows.T]
     if len(rows) > 1 and 2 * len(set(rows[0])) <= rows.shape[1] + 2 and len(set(rows[0])) < rows.shape[1]:
         spread: list[list[str]] = [list(accumulate(row, lambda last, cell: cell or last)) for row in rows[:-1]]
         topmost = [" ".join(dict.fromkeys(filter(None, column))) for column in zip(*spread, rows[-1], strict=True)]
-    return ("", *topmost[1:]) if len(rows) > 2 and not any(rows[-1, 1:]) else tuple(topmost)  # pandas' index
+    if len(rows) > 2 and not any(rows[-1, 1:]):  # pandas wrote this header, and the first column is its index
+        return ("", *topmost[1:])
+    return tuple(topmost)

@@ -1,4 +1,4 @@
-"""Finding the table among the lines of a text file or a sheet: titles, notes, closing lines and empty rows."""
+"""Finding the table among the lines of a text file or a sheet, apart from titles, notes and empty lines."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -16,15 +16,22 @@ MOST_TITLE_LINES = 60
 
 
 class Line(NamedTuple):
-    number: int  # from 1
-    cells: list[str]  # stripped
+    """One line of a text file, or one row of a sheet, split into cells."""
+
+    number: int  # counted from 1
+    cells: list[str]  # without surrounding white space
 
     @property
     def filled(self) -> list[str]:
+        """The cells of this line that are not empty."""
         return [cell for cell in self.cells if cell]
 
 
 def grid_of(lines: Sequence[Line], report: ReadReport) -> Grid:
+    """Find the table among the lines of a file or sheet, and return its cells and headings.
+
+    Titles above it, notes below it and empty lines are left out, and recorded in `report`.
+    """
     report.takes("skip", "header")
     report.above = [line.cells for line in lines[:ROWS_SHOWN]]
     table, titles = below_titles(lines, report)
@@ -35,52 +42,64 @@ def grid_of(lines: Sequence[Line], report: ReadReport) -> Grid:
     if report.options.footer is None:
         table = without_closing_lines(table, report)
     cells = rectangle(table, report.source, report.options.footer or 0)
-    count = count_header_rows(cells, report) if report.options.header is None else report.options.header
-    report.found["header"] = count
-    if titles and not count and table[0].number == titles[-1].number + 1 and len(titles[-1].cells) > 1:
+    header_rows = count_header_rows(cells, report) if report.options.header is None else report.options.header
+    report.found["header"] = header_rows
+    if titles and not header_rows and table[0].number == titles[-1].number + 1 and len(titles[-1].cells) > 1:
         report.doubts.append(f"Line {titles[-1].number} was skipped as a title, but could be an item (option skip).")
-    report.above = [*([" ".join(line.filled)] for line in above), *cells[:count].tolist()]
-    last_heading = table[:count][-1].number if count else table[0].number
+    report.above = [*([" ".join(line.filled)] for line in above), *cells[:header_rows].tolist()]
+    last_heading = table[:header_rows][-1].number if header_rows else table[0].number
     empty = [line for line in lines if line.number > last_heading and not any(line.cells)]
-    items, body = with_empty_items(table[count:], empty, report), cells[count:]
+    items = with_empty_items(table[header_rows:], empty, report)
+    body = cells[header_rows:]
     if not items:
         raise InputError(f"{report.source} has no rows of data below its header.")
     if len(items) > len(body):
         body = np.full((len(items), cells.shape[1]), "", dtype=object)
-        body[[any(line.cells) for line in items]] = cells[count:]
-    return Grid(body, joined_headings(cells[:count]), lines=np.array([line.number for line in items]))
+        body[[any(line.cells) for line in items]] = cells[header_rows:]
+    return Grid(body, joined_headings(cells[:header_rows]), lines=np.array([line.number for line in items]))
 
 
 def below_titles(lines: Sequence[Line], report: ReadReport) -> tuple[Sequence[Line], Sequence[Line]]:
-    """The lines of the table that are not empty, and the titles that were found above it."""
+    """Return the non-empty lines of the table, and the lines above it that were taken as titles.
+
+    If the option `skip` is given, that many lines are dropped and no titles are looked for.
+    """
     skip = report.options.skip
     filled = [line for line in lines if any(line.cells) and line.number > (skip or 0)]
     if not filled:
         raise InputError(f"{report.source} is empty{f' below line {skip}' if skip else ''}.")
     uncommented = without_comments(filled)
     titles = uncommented[: count_titles(uncommented)] if skip is None else []
-    for line in [line for line in titles if any(map(is_number, line.filled))][:1]:
-        report.doubts.append(f"Line {line.number} has numbers, but was skipped as part of a title (option skip).")
+    numeric = [line.number for line in titles if any(map(is_number, line.filled))]
+    if numeric:
+        report.doubts.append(f"Line {numeric[0]} has numbers, but was skipped as part of a title (option skip).")
     return uncommented[len(titles) :], titles
 
 
 def without_comments(lines: list[Line]) -> list[Line]:
-    """Those that open the file with #. NumPy writes its header as one."""
+    """Return the lines without the comments, beginning with #, at the top of the file.
+
+    The last comment is kept if it looks like a row of headings, since NumPy writes its header that way.
+    """
     count = next((index for index, line in enumerate(lines) if not line.cells[0].startswith("#")), 0)
     if not count:
         return lines
-    (number, cells), first = lines[count - 1], lines[count]
-    cells = (
-        cells[1:] if cells[0] == "#" and len(cells) > len(first.cells) else [cells[0].removeprefix("# "), *cells[1:]]
-    )
+    first = lines[count]
     if all(len(line.cells) == len(first.cells) and line.cells[0][1:2] not in ("", " ") for line in lines[:count]):
-        return lines  # names such as #1, or #N/A
-    heads = len(cells) == len(first.cells) and (cells[0] == "#" or any(map(is_number, first.cells)))
-    return [Line(number, cells)] * heads + lines[count:]
+        return lines  # these are not comments, but rows that begin with a cell such as #1 or #N/A
+    number, cells = lines[count - 1]
+    if cells[0] == "#" and len(cells) > len(first.cells):
+        cells = cells[1:]
+    else:
+        cells = [cells[0].removeprefix("# "), *cells[1:]]
+    is_header = len(cells) == len(first.cells) and (cells[0] == "#" or any(map(is_number, first.cells)))
+    if is_header:
+        return [Line(number, cells), *lines[count:]]
+    return lines[count:]
 
 
 def count_titles(lines: Sequence[Line]) -> int:
-    """Lines of description above a row of headings, then any lone phrases."""
+    """Return how many of the first lines are titles: descriptions above the headings, and then any lone phrases."""
     head = lines[:MOST_TITLE_LINES]
     count = next((index for index in range(1, len(head) - 1) if follows_titles(head, index)), 0)
     if any(len(line.filled) > 1 for line in head[count:]):
@@ -90,21 +109,25 @@ def count_titles(lines: Sequence[Line]) -> int:
 
 
 def follows_titles(lines: Sequence[Line], index: int) -> bool:
+    """Return whether the line at `index` looks like a row of headings, and all the lines before it like titles."""
     before, line, after = lines[:index], lines[index], lines[index + 1]
     if any(map(is_number, line.filled)) or not all(is_word(title.filled[0]) for title in before):
         return False
     gap = line.number > before[-1].number + 1
     above_numbers = any(is_word(a) and is_number(b) for a, b in zip(line.cells, after.cells, strict=False))
     narrower = all(len(title.filled) < len(line.filled) for title in before)
-    # A heading that spans several columns leaves blanks, and is no title.
-    unbroken = all(len(t.filled) == 1 or t.cells[: len(t.filled)] == t.filled for t in before)
+    # A line with blanks between its cells holds headings that span several columns, and so is not a title.
+    unbroken = all(len(title.filled) == 1 or title.cells[: len(title.filled)] == title.filled for title in before)
     if gap:
         return narrower or (above_numbers and index == 1)
     return narrower and unbroken and above_numbers
 
 
 def is_lone_phrase(line: Line, following: Sequence[Line]) -> bool:
-    """Unless it is the only heading of a column beside unheaded row names."""
+    """Return whether a line is a title that consists of one cell of text. `following` holds the next line, if any.
+
+    The heading of a table's only column of data, beside row names that have no heading, does not count.
+    """
     if len(line.filled) != 1 or not is_word(line.filled[0]) or not following:
         return False
     below = following[0]
@@ -114,7 +137,10 @@ def is_lone_phrase(line: Line, following: Sequence[Line]) -> bool:
 
 
 def without_closing_lines(lines: Sequence[Line], report: ReadReport) -> Sequence[Line]:
-    """Lone phrases at the foot: notes that an empty line sets apart, or a line such as END OF FILE."""
+    """Return the lines without any one-cell notes below the table, and record those in `report`.
+
+    A note is set apart by an empty line, or else cannot be a row of data, as with END OF FILE.
+    """
     start = len(lines)
     while start > 2 and len(lines[start - 1].filled) == 1 and is_word(lines[start - 1].filled[0]):
         start -= 1
@@ -128,7 +154,10 @@ def without_closing_lines(lines: Sequence[Line], report: ReadReport) -> Sequence
 
 
 def cannot_be_an_item(line: Line, items: Sequence[Line]) -> bool:
-    """Of a line with one phrase. A last trial with only its cue, or a node with no edge, looks much the same."""
+    """Return whether a closing line with one cell of text is too unlike the rows `items` to be data.
+
+    The test is cautious, because a last trial with only its cue, or a node with no edge, looks much like a note.
+    """
     phrase = line.filled[0]
     place = line.cells.index(phrase)
     column = [item.cells[place] for item in items if place < len(item.cells)]
@@ -140,12 +169,16 @@ def cannot_be_an_item(line: Line, items: Sequence[Line]) -> bool:
 
 
 def rectangle(lines: Sequence[Line], source: str, footer: int) -> np.ndarray:
-    """Columns with neither a heading nor a value are dropped. The lines of the footer may be short."""
+    """Return the lines' cells as a 2-D array of text, or raise an InputError if a line has too few or too many.
+
+    The last `footer` lines may be short. Columns with neither a heading nor a value are dropped.
+    """
     first_of_footer = lines[-footer:][0].number if footer else lines[-1].number + 1
     first, rest = lines[0].cells, lines[1:]
     if rest and all(len(line.cells) == len(first) + 1 for line in rest) and names_from_r(rest):
         first = ["", *first]
-    width, used = len(first), max(index for index, cell in enumerate(first) if cell) + 1
+    width = len(first)
+    used = max(index for index, cell in enumerate(first) if cell) + 1  # the width without any empty cells at the end
     limits.check_cells(source, len(lines) - 1, used - 1)
     rows = [first]
     for number, cells in rest:
@@ -160,7 +193,10 @@ def rectangle(lines: Sequence[Line], source: str, footer: int) -> np.ndarray:
 
 
 def names_from_r(lines: Sequence[Line]) -> bool:
-    """R's write.table gives the row names no heading. A trailing separator also adds a cell."""
+    """Return whether lines that have one more cell than the header begin with a row name, as R's write.table does.
+
+    The other cause of an extra cell is a separator at the end of each line.
+    """
     names = [line.cells[0] for line in lines]
     distinct = len(set(names)) == len(names) and all(names)
     numbered = all(name.isdecimal() for name in names)
@@ -168,7 +204,11 @@ def names_from_r(lines: Sequence[Line]) -> bool:
 
 
 def with_empty_items(body: Sequence[Line], empty: Sequence[Line], report: ReadReport) -> list[Line]:
-    """Empty rows are padding, unless they are all that there is, or the table has one column to be empty in."""
+    """Return the rows of data, `body`, together with those `empty` lines that stand for items with missing values.
+
+    Empty lines are normally padding, and are left out. One that has cells counts as an item if the table has only one
+    column, or has no other rows.
+    """
     has_one_column = bool(body) and len(body[0].cells) == 1
     items = [line for line in empty if line.cells and (has_one_column or not body)]
     if items:

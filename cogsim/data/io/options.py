@@ -1,4 +1,4 @@
-"""What a user can say about a file. `cogsim.read`, `--read` and the import dialog all end here."""
+"""The options for reading a file, which `cogsim.read`, `--read` and the import dialog all share."""
 
 import re
 from collections.abc import Mapping
@@ -14,34 +14,40 @@ SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "bar": "|", "space": 
 
 
 def _count(value: Any) -> Any:
+    """Turn true or yes into 1 header row, and false or no into 0. Any other value is returned unchanged."""
     return {"true": 1, "yes": 1, "false": 0, "no": 0}.get(str(value).lower(), value)
 
 
 def _spellings(value: Any) -> Any:
+    """Turn a list, or a text with commas between its parts, into a tuple of non-empty texts."""
     parts = value if isinstance(value, list | tuple | set) else str(value).split(",")
     return tuple(text for part in parts if (text := to_text(str(part))))
 
 
 def _words(value: Any) -> Any:
+    """Turn a column's kind and role, given as a list or as text, into words with single spaces between."""
     parts = value if isinstance(value, list | tuple) else [value]
     return " ".join(" ".join(map(str, parts)).replace(",", " ").split())
 
 
 def _values(value: Any) -> Any:
-    """Unlike a list of spellings, these may hold commas, and may be empty."""
+    """Turn one value, or a list of values, into a tuple of texts. Commas do not split them, and they may be empty."""
     return tuple(map(to_text, value if isinstance(value, list | tuple | set | range) else [value]))
 
 
 def _meanings(value: Any) -> Any:
+    """Convert both the codes and their meanings in a mapping to text, so that they can be compared with cells."""
     return {to_text(code): to_text(meaning) for code, meaning in value.items()} if isinstance(value, Mapping) else value
 
 
 def _sides(value: Any) -> Any:
+    """Turn an image size such as "32x24" into a width and a height. A single number gives a square."""
     sides = value if isinstance(value, list | tuple) else re.split(r"\s*[x×,]\s*", str(value).lower())
     return (*sides, *sides) if len(sides) == 1 else sides
 
 
 def _text_encoding(name: str) -> str:
+    """Return the name of a text encoding unchanged, or raise a ValueError if Python does not know it."""
     try:
         "a".encode(name)
     except LookupError as error:
@@ -50,7 +56,7 @@ def _text_encoding(name: str) -> str:
 
 
 Count = Annotated[int, Field(ge=0)]
-Heading = Annotated[str, AfterValidator(to_text)]  # spelt as the file's own will be
+Heading = Annotated[str, AfterValidator(to_text)]  # normalised in the same way as the file's headings
 Values = Annotated[tuple[str, ...], BeforeValidator(_values), Field(min_length=1)]
 Side = Annotated[int, Field(ge=1)]
 Separator = Annotated[
@@ -59,7 +65,10 @@ Separator = Annotated[
 
 
 class Options(BaseModel):
-    """None leaves it to be guessed. Each description completes "it must be ..."."""
+    """The validated options for reading a source. An option that is None is left for the reader to guess.
+
+    Each field's description completes the error message "The option … must be …".
+    """
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True)
 
@@ -100,9 +109,9 @@ class Options(BaseModel):
 
     @classmethod
     def parse(cls, values: Mapping[str, Any]) -> Self:
-        """Values may be text, as typed."""
-        for name in values.keys() - cls.model_fields.keys():
-            raise unknown("option for reading", name, cls.model_fields)
+        """Validate options given by name, or raise an InputError. Values may be text, as typed on the command line."""
+        if unknown_names := values.keys() - cls.model_fields.keys():
+            raise unknown("option for reading", next(iter(unknown_names)), cls.model_fields)
         try:
             options = cls(**{name: value for name, value in values.items() if value is not None})
         except ValidationError as error:
@@ -110,13 +119,14 @@ class Options(BaseModel):
             expected = cls.model_fields[name].description
             raise InputError(f"The option {name} must be {expected}, not '{values[name]}'.") from None
         for declared in options.columns.values():
-            kind_and_role(declared)
+            kind_and_role(declared)  # raises an InputError if the declaration is invalid
         return options
 
     def as_written(self) -> dict[str, Any]:
-        """Those that were given, as a study's file would hold them."""
+        """Return the options that differ from their defaults, as plain values that a study's file can hold."""
         return self.model_dump(mode="json", exclude_defaults=True)
 
     @property
     def given(self) -> list[str]:
+        """The names of the options that differ from their defaults."""
         return [name for name, field in type(self).model_fields.items() if getattr(self, name) != field.default]

@@ -1,4 +1,4 @@
-"""What the user has done to the cells before they are typed: choose and sort rows, map codes, split a column."""
+"""The options that change a grid's cells before its columns are parsed: keep, drop, codes, sort and split."""
 
 import re
 from collections.abc import Collection, Mapping
@@ -15,7 +15,11 @@ BETWEEN_FEATURES = re.compile(r"[\s,;_|/-]+")
 
 
 def spellings_of(value: str, texts: Collection[str]) -> list[str]:
-    """The texts that the user means by a value: that very text or, if there is none, those of the same number."""
+    """Return those of a column's `texts` that match a value which the user gave in an option.
+
+    An exact match wins. Failing that, a missing value matches every spelling of missing, and a number matches every
+    spelling of that number.
+    """
     if value in texts:
         return [value]
     if is_missing(value):
@@ -24,12 +28,16 @@ def spellings_of(value: str, texts: Collection[str]) -> list[str]:
 
 
 def rows_wanted(grid: Grid, report: ReadReport) -> np.ndarray:
-    """Marks the rows that `keep` and `drop` leave. A value that matches nothing is more likely a slip than not."""
+    """Return a mask of the rows that remain after the options `keep` and `drop`.
+
+    A value that matches no cell is probably a typo, so it raises an InputError.
+    """
     wanted = np.ones(len(grid.cells), dtype=bool)
     for option, choices in (("keep", report.options.keep), ("drop", report.options.drop)):
         for heading in [heading for heading in choices if heading in grid.labels]:
             cells = as_texts(grid.cells[:, grid.labels.index(heading)])
-            texts, chosen = set(cells), set[str]()
+            texts = set(cells)
+            chosen: set[str] = set()
             for value in choices[heading]:
                 if not (spellings := spellings_of(value, texts)):
                     raise unknown(f"value of '{heading}' to {option}", value, sorted(texts))
@@ -43,13 +51,15 @@ def rows_wanted(grid: Grid, report: ReadReport) -> np.ndarray:
 
 
 def with_codes_mapped(grid: Grid, report: ReadReport) -> Grid:
+    """Return the grid with each code that the option `codes` lists replaced by its meaning, such as 1 by "left"."""
     headings = [heading for heading in report.options.codes if heading in grid.labels]
     if not headings:
         return grid
     cells = grid.cells.copy() if grid.cells.dtype == object else to_texts(grid.cells)
     for heading in headings:
         column = cells[:, grid.labels.index(heading)]
-        texts, meanings = set(column), dict[str, str]()
+        texts = set(column)
+        meanings: dict[str, str] = {}
         for code, meaning in report.options.codes[heading].items():
             if not (spellings := spellings_of(code, texts)):
                 report.doubts.append(f"Column '{heading}' has no '{code}', so that code changed nothing.")
@@ -59,7 +69,7 @@ def with_codes_mapped(grid: Grid, report: ReadReport) -> Grid:
 
 
 def in_order(grid: Grid, report: ReadReport) -> Grid:
-    """Sorted by the numbers in the columns of `sort`. Rows that tie keep their order."""
+    """Return the grid sorted by the numbers in the columns that the option `sort` names. Ties keep their order."""
     keys = []
     for heading in [heading for heading in report.options.sort if heading in grid.labels]:
         values = numbers_in(grid.cells[:, grid.labels.index(heading)], report.options.missing)
@@ -70,10 +80,15 @@ def in_order(grid: Grid, report: ReadReport) -> Grid:
 
 
 def with_columns_split(grid: Grid, report: ReadReport) -> tuple[Grid, Mapping[str, list[str]]]:
-    """A column 'stimulus' of cells such as 011 becomes 'stimulus 1' to 'stimulus 3'. Also gives those headings."""
+    """Split each column that the option `split` names into one column for each feature.
+
+    A column "stimulus" with cells such as 011 becomes "stimulus 1" to "stimulus 3". Returns the new grid, and a mapping
+    from each heading that was split to its new headings.
+    """
     parts: dict[str, list[str]] = {}
     for heading in [heading for heading in dict.fromkeys(report.options.split) if heading in grid.labels]:
-        index, cells = grid.labels.index(heading), as_texts(grid.cells)
+        index = grid.labels.index(heading)
+        cells = as_texts(grid.cells)
         features = features_in(cells[:, index], grid, heading, report)
         added = [f"{heading} {number + 1}" for number in range(features.shape[1])]
         grid = replace(
@@ -86,7 +101,11 @@ def with_columns_split(grid: Grid, report: ReadReport) -> tuple[Grid, Mapping[st
 
 
 def features_in(cells: np.ndarray, grid: Grid, heading: str, report: ReadReport) -> np.ndarray:
-    """A feature is a character or, in cells such as red_large, a word."""
+    """Split each cell of one column into features, and return them as an array of rows × features.
+
+    A feature is a character or, in cells such as red_large, a word. Every cell that is not missing must have the same
+    number of them.
+    """
     texts = [text for text in dict.fromkeys(cells) if not (is_missing(text) or text in report.options.missing)]
     if not texts:
         raise InputError(f"Column '{heading}' of {report.source} is empty, so it cannot be split.")
@@ -98,7 +117,9 @@ def features_in(cells: np.ndarray, grid: Grid, heading: str, report: ReadReport)
     else:
         features = {text: list(text) for text in texts}
     width = len(features[texts[0]])
-    for text in [text for text in texts if len(features[text]) != width][:1]:
+    mismatched = [text for text in texts if len(features[text]) != width]
+    if mismatched:
+        text = mismatched[0]
         place = grid.place_of(cells.tolist().index(text))
         raise InputError(
             f"Column '{heading}' of {report.source} cannot be split: '{texts[0]}' has {width} features, "
@@ -108,7 +129,10 @@ def features_in(cells: np.ndarray, grid: Grid, heading: str, report: ReadReport)
 
 
 def words_in(text: str) -> list[str]:
-    """A hyphen parts words only if nothing else does, since it may be a minus sign."""
+    """Split a cell such as "red_large" or "[1, -2]" into its words.
+
+    A hyphen separates words only if nothing else does, since it may be a minus sign.
+    """
     inside = text.strip("[]() ")
     words = re.split(r"[\s,;_|/]+", inside)
     return words if len(words) > 1 else inside.split("-")

@@ -1,4 +1,7 @@
-"""A reader's report of what it found. It is filled in on the way, so a failed reading can still be shown."""
+"""The report of what was found, guessed and left out in reading a source.
+
+Readers fill it in as they go, so the import dialog can still show a preview when reading fails.
+"""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -18,54 +21,67 @@ ROWS_SHOWN = 200
 
 @dataclass
 class Excerpt:
-    """A table's cells as the file has them, and what was made of each column."""
+    """What the import dialog previews: a table's cells as the file has them, and how each column was interpreted."""
 
     cells: np.ndarray
     headings: Sequence[str]
     names: Sequence[str] = ()
     offered: Sequence[str] = ()  # the roles that a column can be given
-    lines: np.ndarray | None = None  # of each row, in its file
+    lines: np.ndarray | None = None  # each row's line number in its file
+    # The next four are keyed by the column's index. `missing` counts cells, and `problems` holds error messages.
     kinds: dict[int, str] = field(default_factory=dict)
     roles: dict[int, str] = field(default_factory=dict)
     missing: dict[int, int] = field(default_factory=dict)
     problems: dict[int, str] = field(default_factory=dict)
-    kept: np.ndarray | None = None  # whether each row is used, if any is not
+    kept: np.ndarray | None = None  # a mask of the rows that are used; None means all
 
 
 @dataclass
 class ReadReport:
-    source: str
+    """The options for reading one source, and a record of what the readers found, guessed and left out."""
+
+    source: str  # what messages call the source, such as the file's name
     options: Options = field(default_factory=lambda: Options.parse({}))
-    lenient: bool = False  # about declarations for columns that these options no longer give
-    wants_text: bool = False  # the model at hand takes running text, which sways that guess
-    wants_responses: bool = False  # so the tables of a folder, or the sheets of a workbook, are read together
+    lenient: bool = False  # if true, an option that names an absent column is ignored rather than refused
+    wants_text: bool = False  # the model takes running text, so a text file is more readily taken for prose
+    wants_responses: bool = False  # if true, the tables of a folder, or the sheets of a workbook, are read together
     applicable: list[str] = field(default_factory=list)  # the options that this kind of file takes
-    choices: Sequence[str] = ()  # its sheets or variables
-    found: dict[str, Any] = field(default_factory=dict)  # what the options came to, and what else was done
+    choices: Sequence[str] = ()  # the file's sheets or variables
+    found: dict[str, Any] = field(default_factory=dict)  # each option's final value, and other findings
     doubts: list[str] = field(default_factory=list)  # guesses that the user should check
-    left_out: dict[str, str] = field(default_factory=dict)  # for each reason, the lines that are not in the table
+    left_out: dict[str, str] = field(default_factory=dict)  # for each reason, the lines that were omitted
     above: Sequence[Sequence[str]] = ()  # the lines before the first row of data
-    excerpts: list[Excerpt] = field(default_factory=list)  # the file's, then any transposed one
+    excerpts: list[Excerpt] = field(default_factory=list)  # the file's cells, then any transposed version
     origin: Origin = field(default_factory=Origin)
 
     def takes(self, *names: str) -> None:
+        """Record that these options apply to the source that is being read."""
         self.applicable += [name for name in names if name not in self.applicable]
 
     def leave_out(self, why: str, numbers: Sequence[int], noun: str = "line", of: str = "") -> None:
-        """`numbers` are in ascending order. `of` names one of several files or sheets."""
+        """Record that the lines or rows with these `numbers`, in ascending order, were left out for the reason `why`.
+
+        `of` names their file or sheet, if several are being read together.
+        """
         if len(numbers):
-            self.leave_out_part(why, f"{noun}{'s' if len(numbers) > 1 else ''} {ranges(numbers)}{of and f' of {of}'}")
+            nouns = f"{noun}s" if len(numbers) > 1 else noun
+            where = f" of {of}" if of else ""
+            self.leave_out_part(why, f"{nouns} {ranges(numbers)}{where}")
 
     def leave_out_part(self, why: str, part: str) -> None:
+        """Record that a part of the source, such as "sheet 'Notes'", was left out for the reason `why`."""
         self.left_out[why] = f"{self.left_out[why]}, {part}" if why in self.left_out else part
 
     def copy(self) -> "ReadReport":
-        """One that can be filled in further while this one stays as it is."""
+        """Return a copy of the report that can be filled in further without changing this one."""
         parts = {name: copy(value) for name, value in vars(self).items()}
         return ReadReport(**parts)
 
     def reading(self) -> dict[str, Any]:
-        """What the table keeps. An option that had no effect is refused rather than ignored."""
+        """Return the findings, omissions and warnings, as the dictionary that is kept in `Table.reading`.
+
+        An option that was given but does not apply to this source raises an InputError, rather than being ignored.
+        """
         for name in self.options.given:
             if name not in self.applicable:
                 raise InputError(
@@ -76,18 +92,21 @@ class ReadReport:
 
 
 def ranges(numbers: Sequence[int]) -> str:
-    """Such as '1–3, 7'."""
+    """Write ascending whole numbers compactly, so that [1, 2, 3, 7] becomes "1–3, 7"."""
     runs = np.split(np.asarray(numbers), np.flatnonzero(np.diff(numbers) != 1) + 1)
     return ", ".join(f"{run[0]}–{run[-1]}" if len(run) > 1 else f"{run[0]}" for run in runs)
 
 
 @contextmanager
-def parsing(source: str, kind: str, way_out: str = "") -> Iterator[None]:
-    """Around another library's parser, which may raise anything at all on a damaged file."""
+def parsing(source: str, kind: str, advice: str = "") -> Iterator[None]:
+    """Turn whatever another library's parser raises on a damaged file into an InputError.
+
+    The message says that `source` cannot be read as `kind`, such as "a workbook", and ends with `advice`.
+    """
     try:
         yield
     except (InputError, Cancelled, MemoryError, KeyboardInterrupt, GeneratorExit):
         raise
-    except BaseException as error:  # the panic of a library that is written in Rust is no Exception
+    except BaseException as error:  # a panic in a Rust library does not derive from Exception
         cause = str(error).rstrip(".") or "it is cut short"
-        raise InputError(f"{source} cannot be read as {kind}: {cause}. {way_out}".rstrip()) from error
+        raise InputError(f"{source} cannot be read as {kind}: {cause}. {advice}".rstrip()) from error

@@ -1,6 +1,7 @@
-"""The options of a reading, in a form that a figure's recipe can carry without giving away any of the file.
+"""Reading options in a form that a figure's recipe can embed without revealing any of the file's contents.
 
-An option such as drop = { participant = ["Ann"] } names a cell. In this form it gives that cell's row and column.
+An option such as drop = { participant = ["Ann"] } quotes a cell. The shareable form replaces that text by a reference
+to the row and column of a cell that holds it.
 """
 
 import re
@@ -15,38 +16,51 @@ from cogsim.data.io.options import Options
 from cogsim.data.io.recoding import spellings_of
 from cogsim.data.io.report import ReadReport
 
-PLACE = re.compile(r"\0cell (\d+),(\d+)")  # no text of the user's has that first character
+PLACE = re.compile(r"\0cell (\d+),(\d+)")  # the user's own text never begins with a null character
 ONLY_A_SUFFIX = re.compile(r"\*(\.\w+)?")
 
 
 def shareable_options(report: ReadReport, grid: Grid | None = None) -> dict[str, Any]:
+    """Return the options that were given for a reading, without anything that could reveal the file's contents.
+
+    Texts of cells in `grid` become references to cells, and a sheet's name becomes its number. A pattern of file names
+    is dropped unless it is only a suffix, such as *.csv.
+    """
     options = report.options if grid is None else with_places_for_texts(report.options, grid)
     shareable = options.as_written()
     if options.sheet and options.sheet in report.choices:
         shareable["sheet"] = list(report.choices).index(options.sheet) + 1
     if options.files and not ONLY_A_SUFFIX.fullmatch(options.files):
         del shareable["files"]
-    if report.found.get("lines"):  # which may have been guessed from the model that was at hand
+    if report.found.get("lines"):  # saved because this guess may have depended on the model that was open
         shareable["lines"] = True
     return shareable
 
 
 def with_places_for_texts(options: Options, grid: Grid) -> Options:
+    """Return the options with each text in `keep`, `drop` and `codes` replaced by a reference to a cell
+    that holds it.
+    """
     options = with_only_codes_that_occur(options, grid)
     wanted = {text for values in (*options.keep.values(), *options.drop.values()) for text in values}
     wanted |= {text for meanings in options.codes.values() for pair in meanings.items() for text in pair}
-    wanted, places = wanted - {""}, dict[str, str]()
+    wanted -= {""}
+    references: dict[str, str] = {}
     named = [at for at, label in enumerate(grid.labels) if label in (*options.keep, *options.drop, *options.codes)]
-    others = range(len(grid.labels)) if options.codes and grid.cells.dtype == object else ()  # for a code's meaning
+    # The meaning that is given to a code may be the text of a cell in any column.
+    others = range(len(grid.labels)) if options.codes and grid.cells.dtype == object else ()
     for column in dict.fromkeys([*named, *others]):
         cells = as_texts(grid.cells[:, column])
-        for text in wanted.intersection(cells) - places.keys():
-            places[text] = f"\0cell {np.argmax(cells == text)},{column}"
-    return with_values_changed(options, lambda text: places.get(text, text))
+        for text in wanted.intersection(cells) - references.keys():
+            references[text] = f"\0cell {np.argmax(cells == text)},{column}"
+    return with_values_changed(options, lambda text: references.get(text, text))
 
 
 def with_only_codes_that_occur(options: Options, grid: Grid) -> Options:
-    """One list of codes may serve many files, and so name people who are not in this one."""
+    """Return the options without those entries of `codes` that match no cell of the grid.
+
+    One list of codes may serve many files, and so may name people who are not in this one.
+    """
     codes = dict(options.codes)
     for heading in codes.keys() & set(grid.labels):
         texts = set(as_texts(grid.cells[:, grid.labels.index(heading)]))
@@ -55,6 +69,8 @@ def with_only_codes_that_occur(options: Options, grid: Grid) -> Options:
 
 
 def with_texts_for_places(options: Options, grid: Grid) -> Options:
+    """Return the options with each reference to a cell replaced by that cell's text, undoing `with_cell_references`."""
+
     def text_at(value: str) -> str:
         place = PLACE.fullmatch(value)
         if place and int(place[1]) < len(grid.cells) and int(place[2]) < grid.cells.shape[1]:
@@ -65,6 +81,7 @@ def with_texts_for_places(options: Options, grid: Grid) -> Options:
 
 
 def with_values_changed(options: Options, change: Callable[[str], str]) -> Options:
+    """Return the options with `change` applied to every value in `keep` and `drop`, and every code and its meaning."""
     keep, drop = (
         {heading: tuple(map(change, values)) for heading, values in rows.items()}
         for rows in (options.keep, options.drop)

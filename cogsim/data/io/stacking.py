@@ -1,4 +1,4 @@
-"""Several files or sheets, such as one for each participant, as one table."""
+"""Stacking several files or sheets, such as one for each participant, into one table."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -19,7 +19,10 @@ from cogsim.errors import InputError, listed
 
 @contextmanager
 def part_of(whole: ReadReport, name: str, source: str) -> Iterator[ReadReport]:
-    """A report for one file or sheet, which is added to that of the whole."""
+    """Yield a separate report for reading one of several files or sheets, and afterwards merge it into `whole`.
+
+    `name` marks the part's warnings in the merged report, and `source` is what error messages call the part.
+    """
     part = ReadReport(source, whole.options)
     try:
         yield part
@@ -33,21 +36,29 @@ def part_of(whole: ReadReport, name: str, source: str) -> Iterator[ReadReport]:
 
 
 def participant_column(grid: Grid, report: ReadReport) -> int | None:
-    """The first that is declared as the participant's, or else headed so."""
+    """Return the index of the column that identifies the participant, or None if there is none.
+
+    It is the first column declared to have that role, or else the first with a heading such as "subject".
+    """
     roles = [kind_and_role(report.options.columns.get(label, ""))[1] for label in grid.labels]
     headed = (at for at, label in enumerate(grid.labels) if bare(label) in PARTICIPANT and not roles[at])
     return roles.index("participant") if "participant" in roles else next(headed, None)
 
 
 def stacked(grids: Mapping[str, Grid], noun: str, report: ReadReport) -> Grid:
-    """A first column holds each row's file or sheet. That is its participant, unless another column says who is."""
-    (first_name, first), kept = next(iter(grids.items())), list[Grid]()
+    """Stack named grids that have the same headings into one grid. `noun` says what each is: "file" or "sheet".
+
+    A new first column holds the name of each row's file or sheet. It is headed "participant", unless another column
+    already identifies the participant.
+    """
+    first_name, first = next(iter(grids.items()))
+    kept: list[Grid] = []
     option = "files" if noun == "file" else noun
     for name, grid in grids.items():
-        if odd := sorted({*first.labels} ^ {*grid.labels}):
+        if unshared := sorted({*first.labels} ^ {*grid.labels}):
             raise InputError(
-                f"In {report.source}, the {noun}s '{first_name}' and '{name}' differ in the columns {listed(odd)}. "
-                f"Give them the same headings, or choose some by a pattern (option {option})."
+                f"In {report.source}, the {noun}s '{first_name}' and '{name}' differ in the columns "
+                f"{listed(unshared)}. Give them the same headings, or choose some by a pattern (option {option})."
             )
         with part_of(report, name, f"'{name}' in {report.source}") as part:
             grid = grid.with_rows(summary_rows.rows_of_data(grid, part))
@@ -70,7 +81,11 @@ def stacked(grids: Mapping[str, Grid], noun: str, report: ReadReport) -> Grid:
 
 
 def column_shared_by_parts(grids: Mapping[str, Grid], headings: Sequence[str], report: ReadReport) -> str:
-    """In p1_day1 and p1_day2, a column that says p1 in both may be the participant, rather than the file's name."""
+    """Return the heading of a column that may identify the participant better than the files' names do, or "".
+
+    Such a column is constant within each file, its value is a part of the file's name, and some files share a value:
+    for example, a column that says p1 throughout both p1_day1 and p1_day2.
+    """
     for index, heading in enumerate(headings):
         values = {name: set(grid.cells[:, index]) for name, grid in grids.items()}
         if heading in report.options.columns or any(len(own) != 1 for own in values.values()):

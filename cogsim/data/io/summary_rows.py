@@ -1,4 +1,4 @@
-"""Rows of means, standard deviations and totals, which people add to a table."""
+"""Detecting the rows of means, standard deviations and totals that people add to a table, which are not data."""
 
 from collections.abc import Sequence
 from decimal import Decimal
@@ -30,14 +30,21 @@ SUMMARY_NAMES = {
     "all",
 }
 STATISTICS: tuple[Any, ...] = (np.mean, np.sum, np.std, partial(np.std, ddof=1))
-MOST_SUMMARY_ROWS, FEWEST_ITEMS = 8, 2
-MOST_COLUMNS, MOST_ROWS = 12, 100_000  # that are compared; nobody adds a row by hand to more
-# A match that is less likely than this is not put down to chance. A row that is named as a summary needs less.
-COINCIDENCE, NAMED_COINCIDENCE = 1e-4, 0.02
+MOST_SUMMARY_ROWS = 8
+FEWEST_ITEMS = 2  # that a row can summarise
+MOST_COLUMNS = 12  # only the first columns are compared
+MOST_ROWS = 100_000  # a longer table is not checked, as nobody adds a row to one by hand
+# Rows are suspected of being summaries if their numbers match a statistic with a coincidence probability below this.
+COINCIDENCE = 1e-4
+NAMED_COINCIDENCE = 0.02  # weaker evidence is enough if a row is also named like a summary
 
 
 def rows_of_data(grid: Grid, report: ReadReport) -> np.ndarray:
-    """Marks all but the footer. Rows are left out unasked only if both their names and their numbers give them away."""
+    """Return a mask that is true for the rows of data, and false for the footer or any summary rows at the end.
+
+    Unless the option `footer` gives their number, rows are left out only if both their names and their numbers show
+    them to be summaries. In doubtful cases a Question is raised for the user.
+    """
     count = report.options.footer
     if count is not None and count >= len(grid.cells):
         raise InputError(f"With a footer of {count} rows, none of {report.source} is left.")
@@ -53,11 +60,15 @@ def rows_of_data(grid: Grid, report: ReadReport) -> np.ndarray:
 
 
 class Summaries:
+    """Finds the rows of a grid that summarise other rows, by their names (such as "Mean") and by their numbers."""
+
     def __init__(self, grid: Grid, report: ReadReport) -> None:
-        self.grid, self.report, self.size = grid, report, len(grid.cells)
+        self.grid = grid
+        self.report = report
+        self.size = len(grid.cells)
         self.cells = as_texts(grid.cells[:, :MOST_COLUMNS])
-        # NaN for a word, and for what is missing.
-        self.numbers, self.has_words = np.empty(self.cells.shape), np.zeros(self.cells.shape[1], dtype=bool)
+        self.numbers = np.empty(self.cells.shape)  # NaN where a cell is a word or is missing
+        self.has_words = np.zeros(self.cells.shape[1], dtype=bool)
         for index, column in enumerate(self.cells.T):
             values = numbers_in(column, report.options.missing)
             self.has_words[index] = values is None
@@ -67,22 +78,26 @@ class Summaries:
             self.numbers[:, index] = values
 
     def name_of(self, row: int) -> str:
+        """Return a row's name. If rows have none, return one of its words, preferring one such as
+        "mean", or else "".
+        """
         words = [self.grid.names[row]] if self.grid.names else list(filter(is_word, self.cells[row]))
         return next((word for word in words if bare(word) in SUMMARY_NAMES), words[0] if words else "")
 
     def count_at_foot(self) -> int:
+        """Return how many of the last rows are certainly summaries, or raise a Question if some only might be."""
         for first in range(max(self.size - MOST_SUMMARY_ROWS, FEWEST_ITEMS), self.size):
             rows = range(first, self.size)
             names = [bare(self.name_of(row)) for row in rows]
             if names[0] not in SUMMARY_NAMES and self.chance_of_match(range(first), first) == 1:
                 continue
-            chances = [self.chance_of_match(range(first), row) for row in rows]
+            probabilities = [self.chance_of_match(range(first), row) for row in rows]
             are_all_named = set(names) <= SUMMARY_NAMES
-            if are_all_named and names[0] in UNMISTAKABLE_NAMES and min(chances) < 1:
+            if are_all_named and names[0] in UNMISTAKABLE_NAMES and min(probabilities) < 1:
                 return len(rows)
             is_named = names[0] in UNMISTAKABLE_NAMES and (len(rows) <= 3 or names[1] in SUMMARY_NAMES)
             limit = NAMED_COINCIDENCE if len(rows) > 1 and SUMMARY_NAMES & set(names) else COINCIDENCE
-            is_matched = chances[0] < 1 and (np.prod(chances) < limit or (are_all_named and len(rows) > 1))
+            is_matched = probabilities[0] < 1 and (np.prod(probabilities) < limit or (are_all_named and len(rows) > 1))
             are_several_named = are_all_named and len(rows) > 1 and min(map(len, names)) > 1  # not the letters M and N
             if is_named or is_matched or are_several_named:
                 called = [self.name_of(row) or self.grid.place_of(row) for row in rows]
@@ -94,10 +109,16 @@ class Summaries:
         return 0
 
     def check_above(self, end: int) -> None:
-        """A row of means may also stand at the top, or after each participant's trials. A word list may have 'mean'."""
+        """Raise a Question if any row before `end` is named like a summary and has the numbers of one.
+
+        A row of means may stand at the top, or after each participant's trials. Its name alone is not enough, since a
+        list of words may include "mean".
+        """
         options = self.report.options
-        worded = {self.grid.labels[index]: self.cells[:, index] for index in np.flatnonzero(self.has_words)}
-        for heading, column in ({"": np.array(self.grid.names, dtype=object)} if self.grid.names else worded).items():
+        text_columns = {self.grid.labels[index]: self.cells[:, index] for index in np.flatnonzero(self.has_words)}
+        if self.grid.names:
+            text_columns = {"": np.array(self.grid.names, dtype=object)}
+        for heading, column in text_columns.items():
             texts = {text for text in set(column[:end]) if text.casefold().rstrip(":") in UNMISTAKABLE_NAMES}
             if heading in options.keep or not (texts := texts - set(options.drop.get(heading, ()))):
                 continue
@@ -115,9 +136,11 @@ class Summaries:
                 )
 
     def chance_of_match(self, items: Sequence[int], row: int) -> float:
-        """1 unless the row's numbers are, to their last digit, one statistic of the items.
+        """Return roughly the probability that `row` matches a statistic of the rows `items` by coincidence.
 
-        If they are, it is roughly the chance that another item's numbers would come so close.
+        The result is 1 unless the row's numbers are, to their last digit, the mean, sum or standard deviation of those
+        rows. If they are, it is the product over columns of (rounding error / standard deviation), which estimates how
+        often an ordinary item would come so close. A small value suggests a summary row.
         """
         columns = [
             index
@@ -125,27 +148,29 @@ class Summaries:
             if is_number(text) and np.isfinite(self.numbers[row, index])
         ]
         above = self.numbers[items.start : items.stop] if isinstance(items, range) else self.numbers[items]
-        chances = [1.0]
+        probabilities = [1.0]
         for statistic in STATISTICS:
-            chance = 1.0
+            probability = 1.0
             for index in columns:
-                values, value = above[np.isfinite(above[:, index]), index], self.numbers[row, index]
+                values = above[np.isfinite(above[:, index]), index]
+                value = self.numbers[row, index]
                 if len(values) < FEWEST_ITEMS:
                     break
                 with np.errstate(all="ignore"):  # vast numbers overflow, and then match nothing
-                    error, spread = abs(statistic(values) - value), np.std(values)
-                if not spread and value == values[0]:  # such as the participant's number
+                    error = abs(statistic(values) - value)
+                    spread = np.std(values)
+                if not spread and value == values[0]:  # a constant column, such as the participant's number
                     continue
                 rounding = max(last_place(self.cells[row, index]) / 2, 1e-12 * abs(value))
                 if not error <= rounding * 1.01:
                     break
-                chance *= min(0.99, rounding / spread) if spread else 1.0
+                probability *= min(0.99, rounding / spread) if spread else 1.0
             else:
-                chances.append(chance)
-        return min(chances)
+                probabilities.append(probability)
+        return min(probabilities)
 
 
 def last_place(text: str) -> float:
-    """What one more in its last digit is worth: 0.01 for 1.25."""
+    """Return the place value of the last digit of a written number, such as 0.01 for "1.25"."""
     digits = text.replace("−", "-")
     return float(f"1e{Decimal(digits).as_tuple().exponent}") if digits[-1].isdigit() else 1.0

@@ -1,4 +1,4 @@
-"""From cells under headings to a table: its rows, its row names, and each column's kind and role."""
+"""Turning a grid of raw cells into a `Table`: choosing its rows, naming them, and parsing each column."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -35,75 +35,107 @@ NUMBERING = re.compile(r"(subj|subject|participant|item|trial)[ _.]?(id|n|nr|no|
 MISSING_CODES = (-9999, -999, -99, -9, 99, 999, 9999)
 STRUCK_OUT = {"-", "--", "---", "–", "—", "x", "X", "×", "*", "/"}
 TAKEN_AS_MEASUREMENT = "was taken as a measurement"
-FEWEST_FOR_FREE_TEXT = 10  # rows
+FEWEST_FOR_FREE_TEXT = 10  # with fewer rows, a column whose texts mostly differ raises no warning
 
 
 class Declared(NamedTuple):
+    """The kind and role that the user or the file has declared for a column. Either may be absent."""
+
     kind: Kind | None = None
     role: Role = ""
 
 
 def table_of(grid: Grid, report: ReadReport) -> Table:
+    """Make the final table from a grid of raw cells, applying the options in `report` and noting any guesses there."""
     report.takes(*OPTIONS)
-    options, in_file = report.options, grid.labels
+    options = report.options
+    file_headings = grid.labels
     if options.transpose:
-        in_file = [in_file[0], *(label for label in in_file if options.columns.get(label, "name") in LEFT_OUT)]
+        non_data = [label for label in file_headings if options.columns.get(label, "name") in LEFT_OUT]
+        file_headings = [file_headings[0], *non_data]
         grid = transposed(grid, report)
     limits.check_columns(report.source, grid.cells.shape[1])
     options = report.options = with_texts_for_places(options, grid)
-    report.found |= {"transpose": False} | {
-        name: each for name, each in options.as_written().items() if name in OPTIONS
-    }
+    report.found["transpose"] = False
+    report.found |= {name: value for name, value in options.as_written().items() if name in OPTIONS}
     origin = replace(report.origin, options={**report.origin.options, **shareable_options(report, grid)})
-    shown = Excerpt(grid.cells, grid.labels, grid.names, ROLES, grid.lines)
-    report.excerpts.append(shown)
+    preview = Excerpt(grid.cells, grid.labels, grid.names, ROLES, grid.lines)
+    report.excerpts.append(preview)
     check_headings([*options.keep, *options.drop, *options.codes, *options.split, *options.sort], grid.labels, report)
-    shown.kept = recoding.rows_wanted(grid, report)
-    if grid.parts is None:  # each of several files or sheets has lost its own footer already
-        shown.kept &= summary_rows.rows_of_data(grid, report)
-    if not shown.kept.any():
-        raise InputError(f"With these rows left out, none of {report.source} is left.")
-    grid = recoding.with_codes_mapped(grid if shown.kept.all() else grid.with_rows(shown.kept), report)
-    grid, parts = recoding.with_columns_split(recoding.in_order(grid, report), report)
-    check_headings(list(options.columns), [*grid.labels, *parts, *in_file], report)
+
+    grid = with_rows_selected(grid, preview, report)
+    grid = recoding.with_codes_mapped(grid, report)
+    grid = recoding.in_order(grid, report)
+    grid, parts = recoding.with_columns_split(grid, report)
+
+    check_headings(list(options.columns), [*grid.labels, *parts, *file_headings], report)
     declared = declarations(grid, options.columns, parts)
     columns, values = typed_columns(with_diagonal_missing(grid, declared), declared, parts, report)
     names = row_names(grid, declared)
-    naming = [grid.labels[index] for index, each in enumerate(declared) if each.role == "name"]
-    if naming and naming[0] not in options.columns and any(map(FRACTION.fullmatch, names[:ROWS_SHOWN])):
-        report.doubts.append(f"Column '{naming[0]}' has fractions, but was taken as names for its heading.")
-    report.found["row_names"] = naming or bool(names)
-    ignored = [label for label in in_file if options.transpose and options.columns.get(label) == "ignore"]
-    ignored += [grid.labels[index] for index, each in enumerate(declared) if each.role == "ignore"]
-    if ignored:
-        report.found["ignored"] = ignored
+    report_non_data_columns(grid, declared, names, file_headings, report)
     names = tuple(name or str(row + 1) for row, name in enumerate(names))
     return Table(values, columns, names, source=report.source, reading=report.reading(), origin=origin)
 
 
+def with_rows_selected(grid: Grid, preview: Excerpt, report: ReadReport) -> Grid:
+    """Return the grid without its summary rows and those that `keep` and `drop` exclude, and mark them in `preview`."""
+    preview.kept = recoding.rows_wanted(grid, report)
+    if grid.parts is None:  # when several files or sheets are stacked, each one's footer has been removed already
+        preview.kept &= summary_rows.rows_of_data(grid, report)
+    if not preview.kept.any():
+        raise InputError(f"With these rows left out, none of {report.source} is left.")
+    return grid if preview.kept.all() else grid.with_rows(preview.kept)
+
+
+def report_non_data_columns(
+    grid: Grid, declared: Sequence[Declared], names: Sequence[str], file_headings: Sequence[str], report: ReadReport
+) -> None:
+    """Record in `report` which columns gave the row `names`, and which were ignored.
+
+    `file_headings` are headings from before any transposition, which the user may also have chosen to ignore.
+    """
+    options = report.options
+    naming = [grid.labels[index] for index, each in enumerate(declared) if each.role == "name"]
+    if naming and naming[0] not in options.columns and any(map(FRACTION.fullmatch, names[:ROWS_SHOWN])):
+        report.doubts.append(f"Column '{naming[0]}' has fractions, but was taken as names for its heading.")
+    report.found["row_names"] = naming or bool(names)
+    ignored = [label for label in file_headings if options.transpose and options.columns.get(label) == "ignore"]
+    ignored += [grid.labels[index] for index, each in enumerate(declared) if each.role == "ignore"]
+    if ignored:
+        report.found["ignored"] = ignored
+
+
 def check_headings(named: Sequence[str], known: Sequence[str], report: ReadReport) -> None:
-    strangers = sorted(set(named) - set(known))
-    if strangers and not report.lenient:
-        raise unknown("column", strangers[0], known)
+    """Raise an InputError if a heading that an option names is not among the `known`, unless `report` is lenient."""
+    absent = sorted(set(named) - set(known))
+    if absent and not report.lenient:
+        raise unknown("column", absent[0], known)
 
 
 def declarations(grid: Grid, given: Mapping[str, str], parts: Mapping[str, Sequence[str]]) -> list[Declared]:
-    """What the user says of each column, or of the one that it was split from, and else what the file says."""
-    whole = {part: heading for heading, own in parts.items() for part in own}
+    """Return the declared kind and role of each column of the grid.
+
+    What the user has `given` for a column comes first, then what was given for the column that it was split from
+    (`parts` maps that heading to the new ones), and then what the file itself declares. If nothing names the rows, a
+    column that looks like names gets the role "name".
+    """
+    split_from = {part: heading for heading, own in parts.items() for part in own}
     declared = []
     for label in grid.labels:
-        sayings = (given.get(label), given.get(whole.get(label, label)), grid.declared.get(label))
-        found = [kind_and_role(words) for words in sayings if words]
-        kinds, roles = [kind for kind, _ in found if kind], [role for _, role in found if role]
+        candidates = (given.get(label), given.get(split_from.get(label, label)), grid.declared.get(label))
+        parsed = [kind_and_role(words) for words in candidates if words]
+        kinds = [kind for kind, _ in parsed if kind]
+        roles = [role for _, role in parsed if role]
         declared.append(Declared(kinds[0] if kinds else None, roles[0] if roles else ""))
     if not grid.names and not any(each.role == "name" for each in declared):
         naming = grid.column_of_names()
-        if naming is not None and declared[naming] == Declared() and grid.labels[naming] not in whole:
+        if naming is not None and declared[naming] == Declared() and grid.labels[naming] not in split_from:
             declared[naming] = Declared(role="name")
     return declared
 
 
 def row_names(grid: Grid, declared: Sequence[Declared]) -> Sequence[str]:
+    """Return each row's name: its cells in the columns whose role is "name", joined, or else the grid's own names."""
     naming = [as_texts(grid.cells[:, index]) for index, each in enumerate(declared) if each.role == "name"]
     return [" ".join(map(revived, filter(None, parts))) for parts in zip(*naming, strict=True)] or grid.names
 
@@ -111,36 +143,44 @@ def row_names(grid: Grid, declared: Sequence[Declared]) -> Sequence[str]:
 def typed_columns(
     grid: Grid, declared: Sequence[Declared], parts: Mapping[str, Sequence[str]], report: ReadReport
 ) -> tuple[tuple[Column, ...], np.ndarray]:
-    """Every column is tried before any fault is raised, so that a preview can show them all."""
-    shown, columns = report.excerpts[-1], list[Column]()
-    places = {heading: index for index, heading in enumerate(shown.headings)}
+    """Parse every column of data, and return their descriptions and their values as rows × columns.
+
+    All columns are tried before the first error is raised, so that the preview can show every problem.
+    """
+    preview = report.excerpts[-1]
+    columns: list[Column] = []
+    # Each column's index in the preview, where the parts of a split column are still one.
+    places = {heading: index for index, heading in enumerate(preview.headings)}
     places |= {part: places[heading] for heading, own in parts.items() for part in own}
     values = np.empty((grid.cells.shape[1], len(grid.cells)))
     for index, place in enumerate(map(places.__getitem__, grid.labels)):
         progress.report("Reading columns", index, len(grid.labels))
-        shown.roles[place] = declared[index].role
+        preview.roles[place] = declared[index].role
         if declared[index].role in LEFT_OUT:
             continue
         try:
             column, cells = typed_column(grid, index, declared[index], report)
         except InputError as problem:
-            shown.problems[place] = str(problem)
+            preview.problems[place] = str(problem)
             continue
         values[len(columns)] = cells
-        shown.kinds[place], shown.missing[place] = column.kind, int(np.isnan(cells).sum())
+        preview.kinds[place] = column.kind
+        preview.missing[place] = int(np.isnan(cells).sum())
         columns.append(replace(column, levels=tuple(map(revived, column.levels))) if column.levels else column)
-    for message in shown.problems.values():
-        raise InputError(message)
+    if preview.problems:
+        raise InputError(next(iter(preview.problems.values())))
     if not columns:
         raise InputError(f"{report.source} has no columns of data, only names and ignored columns.")
     return tuple(columns), values[: len(columns)].T
 
 
 def typed_column(grid: Grid, index: int, declared: Declared, report: ReadReport) -> tuple[Column, np.ndarray]:
-    label, cells, missing = grid.labels[index], grid.cells[:, index], report.options.missing
+    """Parse one column of the grid, and return its description and its values. Any warnings are added to `report`."""
+    label = grid.labels[index]
+    cells = grid.cells[:, index]
 
     def parsed(kind: Kind | None, role: Role) -> tuple[Column, np.ndarray]:
-        return parse_column(label, cells, report.source, kind, role, missing, place_of)
+        return parse_column(label, cells, report.source, kind, role, report.options.missing, place_of)
 
     def place_of(row: int) -> str:
         return grid.place_of(row) + ("" if grid.parts is None else f" of {grid.parts[row]},")
@@ -154,7 +194,7 @@ def typed_column(grid: Grid, index: int, declared: Declared, report: ReadReport)
     except InputError as problem:
         if declared != Declared() or not report.wants_responses:
             raise
-        # Much of a table of responses is never used. If this column is, its fault is raised then.
+        # Many columns of a table of responses are never used, so the error is put off until this one is needed.
         report.found.setdefault("unreadable", {})[label] = str(problem)
         return Column(label), np.full(len(cells), np.nan)
     if column.kind != "identifier" and not column.levels and could_be_codes(cells, values):
@@ -168,19 +208,23 @@ def typed_column(grid: Grid, index: int, declared: Declared, report: ReadReport)
 
 
 def with_diagonal_missing(grid: Grid, declared: Sequence[Declared]) -> Grid:
-    """A square table of numbers often has a dash where an item meets itself."""
+    """Return a square table of numbers with its diagonal made missing, if that holds only a placeholder such as "-".
+
+    People often write one where an item would be compared with itself. Any other grid is returned unchanged.
+    """
     columns = [index for index, each in enumerate(declared) if each.role not in LEFT_OUT]
     if grid.cells.dtype != object or not 1 < len(columns) == len(grid.cells):
         return grid
-    cells, diagonal = grid.cells.copy(), (np.arange(len(columns)), columns)
+    cells = grid.cells.copy()
+    diagonal = (np.arange(len(columns)), columns)
     marks = set(cells[diagonal])
     cells[diagonal] = ""
-    struck = len(marks) == 1 and marks <= STRUCK_OUT and any(map(is_number, cells[[0, -1]][:, columns].flat))
-    return replace(grid, cells=cells) if struck else grid
+    is_blanked = len(marks) == 1 and marks <= STRUCK_OUT and any(map(is_number, cells[[0, -1]][:, columns].flat))
+    return replace(grid, cells=cells) if is_blanked else grid
 
 
 def transposed(grid: Grid, report: ReadReport) -> Grid:
-    """The file's headings become row names, and its column of names becomes the headings."""
+    """Swap the grid's rows and columns. Its headings become row names, and its column of names becomes the headings."""
     declared = declarations(grid, report.options.columns, {})
     roles = {index: each.role if each.role in LEFT_OUT else "item" for index, each in enumerate(declared)}
     items = [index for index, role in roles.items() if role == "item"]
@@ -201,7 +245,10 @@ def transposed(grid: Grid, report: ReadReport) -> Grid:
 
 
 def doubts_about(column: Column, cells: np.ndarray, values: np.ndarray) -> list[str]:
-    """About a column whose kind was inferred. `values` leaves out those that are missing."""
+    """Return a warning if the kind that was inferred for a column may be wrong, as a list of at most one sentence.
+
+    `cells` are the column's raw cells, and `values` are its parsed values without the missing ones.
+    """
     head = cells[:ROWS_SHOWN].tolist() if cells.dtype == object else []
     is_quantity = not column.is_categorical
     if len(values) >= FEWEST_FOR_FREE_TEXT and len(column.levels) > 0.8 * len(values):
@@ -222,16 +269,22 @@ def doubts_about(column: Column, cells: np.ndarray, values: np.ndarray) -> list[
 
 
 def doubts_apart_from(doubts: Sequence[str], headings: Sequence[str]) -> list[str]:
-    """Without those about these columns."""
+    """Return the warnings in `doubts` that are not about any of the columns with these headings."""
     return [doubt for doubt in doubts if not any(f"Column '{heading}'" in doubt for heading in headings)]
 
 
 def likely_missing_code(values: np.ndarray) -> int:
-    """0 if there is none. `values` leaves out those that are known to be missing."""
+    """Return a number such as -99 or 999 that seems to stand for "missing" in a column, or 0 if there is none.
+
+    `values` must not include the cells that are already known to be missing.
+    """
     return next((code for code in MISSING_CODES if stands_apart(code, values)), 0)
 
 
 def stands_apart(code: int, values: np.ndarray) -> bool:
+    """Return whether `code` occurs in `values` as an outlier: the only negative value, or over three
+    times any other.
+    """
     if code not in values:
         return False
     others = values[values != code]

@@ -1,25 +1,30 @@
-"""CSV that spreadsheets open as it is meant, and that cogsim reads back."""
+"""Writing CSV files that spreadsheets open correctly, and that cogsim reads back unchanged."""
 
 import csv
+import math
 import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 
+from cogsim.data.columns import Column
 from cogsim.data.table import Table
 from cogsim.files import AnyPath, replacing
 
-# Apostrophes are included so that a name which begins with one comes back with it.
+# Leading apostrophes match too, so that a text which already has them is escaped again and read back unchanged.
 FORMULA = re.compile(r"'*[\s=+@＝＋＠－-]")
 
 
 def inert(cell: Any) -> Any:
-    """A leading apostrophe keeps a spreadsheet from running a text as a formula."""
+    """Put an apostrophe before a text that a spreadsheet would run as a formula. Any other cell is
+    returned unchanged.
+    """
     return f"'{cell}" if isinstance(cell, str) and FORMULA.match(cell) else cell
 
 
 def revived(text: str) -> str:
+    """Remove the apostrophe that `escape_formula` puts before a text such as =A1."""
     return text[1:] if text.startswith("'") and FORMULA.match(text) else text
 
 
@@ -30,13 +35,18 @@ def write_csv(path: AnyPath, rows: Iterable[Sequence[Any]]) -> None:
 
 
 def write_table(path: AnyPath, table: Table) -> None:
-    """Missing cells are NA, since an empty row would be taken for padding."""
+    """Write a table as CSV, with the row names in the first column.
 
-    def cells(values: np.ndarray) -> list[Any]:
-        return [
-            "NA" if value != value else column.levels[int(value)] if column.levels else value
-            for value, column in zip(values.tolist(), table.columns, strict=True)
-        ]
+    Missing cells are written as NA, because a row of empty cells would be skipped when the file is read back.
+    """
+
+    def cell(value: float, column: Column) -> str | float:
+        if math.isnan(value):
+            return "NA"
+        return column.levels[int(value)] if column.levels else value
+
+    def cells(values: np.ndarray) -> list[str | float]:
+        return [cell(value, column) for value, column in zip(values.tolist(), table.columns, strict=True)]
 
     rows = ([name, *cells(values)] for name, values in zip(table.row_names, table.values, strict=True))
     write_csv(path, [["name", *table.column_names], *rows])

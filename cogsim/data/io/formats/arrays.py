@@ -1,4 +1,7 @@
-"""Files of named arrays: choosing one, and finding names for its rows and columns among the others."""
+"""Reading arrays, from NumPy files and from any file of named variables, such as MATLAB's or R's.
+
+One variable is chosen as the data, and the others are searched for the names of its rows and columns.
+"""
 
 import math
 import re
@@ -22,16 +25,17 @@ from cogsim.data.table import Table
 from cogsim.errors import InputError, Question, listed, unknown
 
 SUFFIXES = (".npy", ".npz")
+# A list of texts whose variable is named like this probably holds the names of the columns, or of the rows.
 FOR_COLUMNS = re.compile("col|feat|var|head|attr|dim", re.IGNORECASE)
 FOR_ROWS = re.compile("name|row|item|obj|stim|ids?$", re.IGNORECASE)
 
 
 class Variable(NamedTuple):
-    """Its size is known before it is loaded."""
+    """An array or data frame in a file. Its shape is known beforehand, so it can be checked before it is loaded."""
 
     shape: tuple[int, ...]
     text: bool
-    load: Callable[[], Any]  # an array or a data frame
+    load: Callable[[], Any]  # returns an array or a data frame
 
     @classmethod
     def of(cls, array: np.ndarray) -> "Variable":
@@ -39,14 +43,17 @@ class Variable(NamedTuple):
 
     @property
     def is_list(self) -> bool:
+        """Whether the variable is a vector, in that at most one of its axes is longer than 1."""
         return sum(side > 1 for side in self.shape) <= 1
 
     def loaded(self, source: str) -> Any:
+        """Load the variable, or raise an InputError that calls it `source` if it is too large."""
         check_shape(self.shape, source)
         return self.load()
 
 
 def check_shape(shape: Sequence[int], source: str) -> None:
+    """Raise an InputError if an array of this shape has too many rows or cells."""
     limits.check_cells(source, shape[0] if shape else 1, math.prod(shape[1:]))
 
 
@@ -62,12 +69,14 @@ def read_file(path: Path, report: ReadReport) -> Grid | Table:
 
 
 def npy_header(file: IO[bytes]) -> tuple[tuple[int, ...], np.dtype]:
+    """Read the header of an open .npy file, and return the array's shape and dtype."""
     old = np.lib.format.read_magic(file) == (1, 0)
     shape, _, kind = (np.lib.format.read_array_header_1_0 if old else np.lib.format.read_array_header_2_0)(file)
     return shape, kind
 
 
 def stored(opened: Callable[[], AbstractContextManager[IO[bytes]]], source: str) -> Variable:
+    """Return a variable for a .npy stream, which calling `opened` opens. Only its header is read until it is loaded."""
     with opened() as file:
         shape, kind = npy_header(file)
 
@@ -82,6 +91,11 @@ def stored(opened: Callable[[], AbstractContextManager[IO[bytes]]], source: str)
 
 
 def read_variables(variables: Mapping[str, Variable], report: ReadReport, from_matlab: bool = False) -> Grid | Table:
+    """Read the data from a file's named variables, taking the names of rows and columns from its lists of texts.
+
+    The option `variable` chooses one variable, or several to put side by side. In MATLAB files, infinite cells are
+    taken as missing.
+    """
     report.takes("variable")
     filled = {name: each for name, each in variables.items() if math.prod(each.shape)}
     data = {
@@ -89,7 +103,7 @@ def read_variables(variables: Mapping[str, Variable], report: ReadReport, from_m
     }
     lengths = {math.prod(each.shape) for each in data.values()}
     joinable = len(data) > 1 and len(lengths) == 1 and all(each.is_list for each in data.values())
-    report.choices = [",".join(data)] * joinable + list(data or filled)
+    report.choices = [",".join(data), *data] if joinable else list(data or filled)
     chosen = chosen_names(data or filled, variables, report)
     report.found["variable"] = ",".join(chosen)
     arrays = [variables[name].loaded(f"'{name}' in {report.source}") for name in chosen]
@@ -115,9 +129,13 @@ def read_variables(variables: Mapping[str, Variable], report: ReadReport, from_m
 def names_and_headings(
     array: np.ndarray, headings: Sequence[str], lists: Mapping[str, Variable], report: ReadReport
 ) -> tuple[Sequence[str], Sequence[str]]:
-    """From the file's lists of texts. The names along a third axis go into the report."""
+    """Return the row names and the column headings for an array, chosen from the file's `lists` of texts.
+
+    Any `headings` that are given are kept. For an array with three axes, the names along the last two go into `report`.
+    """
     square = array.ndim == 2 and array.shape[0] == array.shape[1]
-    names = names_from({k: v for k, v in lists.items() if not (square and FOR_COLUMNS.search(k))}, len(array), report)
+    row_lists = {name: each for name, each in lists.items() if not (square and FOR_COLUMNS.search(name))}
+    names = names_from(row_lists, len(array), report)
     if array.ndim == 2 and not headings:
         lists = {name: each for name, each in lists.items() if not square or FOR_COLUMNS.search(name)}
         headings = names_from(lists, array.shape[1], report, "column")
@@ -127,10 +145,14 @@ def names_and_headings(
 
 
 def chosen_names(data: Mapping[str, Variable], variables: Mapping[str, Variable], report: ReadReport) -> list[str]:
+    """Return the names of the variables to read: those in the option `variable`, or else the only table in `data`.
+
+    `data` holds those of the file's `variables` that could be data. If several could be meant, a Question is raised.
+    """
     if wanted := report.options.variable:
         names = [wanted] if wanted in variables else [name.strip() for name in wanted.split(",")]
-        for name in [name for name in names if name not in variables]:
-            raise unknown(f"variable of numbers or text in {report.source}", name, variables)
+        if absent := [name for name in names if name not in variables]:
+            raise unknown(f"variable of numbers or text in {report.source}", absent[0], variables)
         return names
     if not data:
         raise InputError(
@@ -147,6 +169,7 @@ def chosen_names(data: Mapping[str, Variable], variables: Mapping[str, Variable]
 
 
 def side_by_side(arrays: Mapping[str, np.ndarray]) -> tuple[np.ndarray, Sequence[str]]:
+    """Join named vectors and matrices with the same number of rows into one matrix, and return it with its headings."""
     if any(array.ndim not in (1, 2) or array.dtype.names for array in arrays.values()):
         raise InputError("Only vectors and matrices can be read side by side.")
     if len({len(array) for array in arrays.values()}) > 1:
@@ -162,8 +185,13 @@ def side_by_side(arrays: Mapping[str, np.ndarray]) -> tuple[np.ndarray, Sequence
 
 
 def names_from(lists: Mapping[str, Variable], count: int, report: ReadReport, axis: str = "row") -> Sequence[str]:
-    """A list of texts of the right length. Texts that repeat are a category, unless the list is called names."""
-    hint, fitting = FOR_COLUMNS if axis == "column" else FOR_ROWS, {}
+    """Return the one of the file's `lists` of texts that best names `count` rows or columns, or () if none fits.
+
+    It must have that length. A list whose texts repeat is more likely a category, so it is used only if its variable is
+    called something like "names". Lists that are so called are preferred.
+    """
+    hint = FOR_COLUMNS if axis == "column" else FOR_ROWS
+    fitting = {}
     for name in sorted(lists, key=lambda name: (not hint.search(name), not hint.match(name))):
         if math.prod(lists[name].shape) == count > 1:
             try:
@@ -173,25 +201,30 @@ def names_from(lists: Mapping[str, Variable], count: int, report: ReadReport, ax
                 continue
             if len(set(texts)) == count or hint.search(name):
                 fitting[name] = texts
-    for name, texts in fitting.items():
-        report.found[f"{axis}_names_from"] = name
-        doubt = f"Names were taken from '{name}', of {listed(list(fitting))}."
-        if len(set(map(tuple, fitting.values()))) > 1 and doubt not in report.doubts:
-            report.doubts.append(doubt)
-        return list(texts)
-    return ()
+    if not fitting:
+        return ()
+    best = next(iter(fitting))
+    report.found[f"{axis}_names_from"] = best
+    doubt = f"Names were taken from '{best}', of {listed(list(fitting))}."
+    if len(set(map(tuple, fitting.values()))) > 1 and doubt not in report.doubts:
+        report.doubts.append(doubt)
+    return list(fitting[best])
 
 
 def read_array(
     array: np.ndarray, report: ReadReport, headings: Sequence[str] = (), names: Sequence[str] = ()
 ) -> Grid | Table:
-    """A vector is one column, a matrix a table, and three dimensions a stack of images."""
+    """Read a vector as one column, a matrix as a table, and an array with three axes as a stack of images.
+
+    A stack may have a fourth axis for its three colours.
+    """
     source, kind = report.source, array.dtype.kind
     check_shape(array.shape, source)
     if array.dtype.names and array.ndim == 1 and array.size and not any(array[f].ndim > 1 for f in array.dtype.names):
         cells = np.column_stack([to_texts(array[field]) for field in array.dtype.names])
         return Grid(cells, array.dtype.names, names)
-    axes = array.ndim - (array.ndim == 4 and array.shape[3] == 3)
+    is_colour_stack = array.ndim == 4 and array.shape[3] == 3
+    axes = 3 if is_colour_stack else array.ndim
     if kind not in "biufOSU" or axes not in ((1, 2) if kind in "OSU" else (1, 2, 3)) or not array.size:
         raise InputError(
             f"{source} has the shape {array.shape} and holds {array.dtype}. cogsim needs real numbers, "

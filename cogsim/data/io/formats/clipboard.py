@@ -1,4 +1,4 @@
-"""Blocks of cells, to and from a spreadsheet."""
+"""Copying and pasting blocks of cells as the tab-separated text that spreadsheets use."""
 
 import csv
 import io
@@ -20,6 +20,7 @@ SOURCE = "the pasted table"
 
 
 def copied(table: Table, rows: Sequence[int], columns: Sequence[int]) -> str:
+    """Return the cells in these rows and columns as tab-separated text, for pasting into a spreadsheet."""
     texts = [
         [inert(cell) if table.columns[column].levels else cell for cell in written(table, column)[list(rows)]]
         for column in columns
@@ -30,15 +31,20 @@ def copied(table: Table, rows: Sequence[int], columns: Sequence[int]) -> str:
 
 
 def pasted_into(table: Table, text: str, top: int, left: int) -> Table:
-    """The table grows to hold the block."""
+    """Return the table with tab-separated `text` pasted in, its first cell at row `top` and column `left`.
+
+    The table grows to hold the block. It then counts as private, since the text may have come from anywhere.
+    """
     lines = delimited.lines_of(text.removesuffix("\n").removesuffix("\r"), ReadReport(SOURCE), ("\t",))
     block = [line.cells or [""] for line in lines]
-    rows, columns = max(len(table), top + len(block)), max(len(table.columns), left + max(map(len, block)))
+    width = max(map(len, block))
+    rows = max(len(table), top + len(block))
+    columns = max(len(table.columns), left + width)
     limits.check_cells(f"With {SOURCE}, the table", rows, columns)
     table = table.with_new_rows(np.full((rows - len(table), len(table.columns)), np.nan))
     while len(table.columns) < columns:
         table = table.with_new_column(Column(f"column {len(table.columns) + 1}"))
-    for place in range(max(map(len, block))):
+    for place in range(width):
         edits = {top + row: revived(cells[place]) for row, cells in enumerate(block) if place < len(cells)}
         table = retyped(table, left + place, edits)
     return table if table.origin.is_private else replace(table, origin=CLIPBOARD)

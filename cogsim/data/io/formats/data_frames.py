@@ -1,4 +1,4 @@
-"""Data frames, whether they are in memory or come from a file of R, SPSS, Stata or Parquet."""
+"""Reading pandas data frames, whether they are in memory or come from an R, SPSS, Stata or Parquet file."""
 
 from dataclasses import replace
 from typing import Any
@@ -15,23 +15,28 @@ LARGEST_EXACT = 1e15  # whole numbers beyond this would lose digits as floating 
 
 
 def is_frame(data: Any) -> bool:
-    """A pandas DataFrame or Series. pandas is slow to import, so it is known by its attributes."""
+    """Return whether `data` is a pandas DataFrame or Series, without importing pandas, which is slow."""
     return hasattr(data, "iloc")
 
 
 def grid_of_frame(frame: Any, source: str) -> Grid:
-    """Typed as its CSV file would be. Its index names the rows, unless it only counts them."""
+    """Return a data frame's cells as a grid, whose columns will be parsed as they would be from a CSV file.
+
+    The frame's index gives the row names, unless it only counts the rows.
+    """
     frame = frame.to_frame() if frame.ndim == 1 else frame
     limits.check_cells(source, *frame.shape)
     if not frame.size:
         raise InputError(f"{source[0].upper()}{source[1:]} has no cells.")
-    headings, columns = texts_of(frame.columns), [column for _, column in frame.items()]
+    headings = texts_of(frame.columns)
+    columns = [column for _, column in frame.items()]
     factors = [heading for heading, each in zip(headings, columns, strict=True) if is_factor(each)]
     declared = {heading: "categorical" for heading in factors if bare(heading) not in PARTICIPANT}
     levels = [frame.index.get_level_values(level) for level in range(frame.index.nlevels)]
     names: list[str] = []
-    if all(level.name is not None for level in levels):  # they are columns that were set aside
-        headings, columns = [*(to_text(level.name) for level in levels), *headings], [*levels, *columns]
+    if all(level.name is not None for level in levels):  # a named index was made from columns, so they are put back
+        headings = [*(to_text(level.name) for level in levels), *headings]
+        columns = [*levels, *columns]
         if not any(bare(to_text(level.name)) in PARTICIPANT and level.has_duplicates for level in levels):
             declared |= {to_text(level.name): "name" for level in levels}
     elif list(frame.index) != list(range(len(frame))):
@@ -41,25 +46,34 @@ def grid_of_frame(frame: Any, source: str) -> Grid:
     else:
         cells = np.column_stack(list(map(texts_in, columns)))
     grid = Grid(cells, headings, declared=declared)
-    if frame.index.dtype.kind in "iu" and grid.column_of_names() is not None:  # numbers that are left from filtering
-        return grid
+    if frame.index.dtype.kind in "iu" and grid.column_of_names() is not None:
+        return grid  # a column names the rows, and the index is only row numbers left over from filtering
     return replace(grid, names=names)
 
 
 def is_factor(column: Any) -> bool:
-    """One whose levels are numbers, and so would not be known for categories. With 0 and 1 they would be."""
+    """Return whether a pandas column is categorical with numbers as levels, and so would be mistaken for a quantity.
+
+    Levels of only 0 and 1 do not count, since such a column is inferred to be categorical anyway.
+    """
     levels = set(map(to_text, column.dtype.categories)) if column.dtype.name == "category" else set()
     return any(map(is_number, levels)) and not levels <= {"0", "1"}
 
 
 def holds_plain_numbers(column: Any) -> bool:
+    """Return whether a pandas column holds numbers or booleans that can be converted to floats without
+    losing digits.
+    """
     if column.dtype.kind in "iu":
         return not (np.abs(column.to_numpy(float, na_value=0)) >= LARGEST_EXACT).any()
     return column.dtype.kind in "bf" and column.dtype.name != "category"
 
 
 def texts_in(column: Any) -> np.ndarray:
-    """Each distinct value is worded once."""
+    """Return a pandas column's cells as text, with "" where one is missing.
+
+    For speed, each distinct value is converted only once where that is possible.
+    """
     if column.dtype == object:  # it may hold lists, which cannot be compared
         cells = zip(column, column.isna(), strict=True)
         return np.array(["" if is_missing else to_text(cell) for cell, is_missing in cells], dtype=object)
@@ -68,5 +82,5 @@ def texts_in(column: Any) -> np.ndarray:
 
 
 def texts_of(index: Any) -> list[str]:
-    """Several levels are joined, as a file's header rows and columns of names are."""
+    """Return the entries of a pandas index as text. The levels of a MultiIndex are joined with spaces."""
     return [" ".join(filter(None, map(to_text, key if index.nlevels > 1 else [key]))) for key in index]

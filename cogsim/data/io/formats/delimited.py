@@ -1,4 +1,4 @@
-"""CSV, TSV and pasted text, down to lines of cells."""
+"""Reading CSV, TSV and pasted text: detecting the separator, and splitting the text into lines of cells."""
 
 import csv
 import io
@@ -18,12 +18,14 @@ from cogsim.errors import InputError
 
 SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".dat")
 ANY_SEPARATOR = tuple(SEPARATORS.values())
-SAMPLE_LINES, SAMPLE_CHARACTERS = 50, 30_000
+SAMPLE_LINES = 50
+SAMPLE_CHARACTERS = 30_000
 MARKS = [separator for separator in ANY_SEPARATOR if separator != " "]
-DECIMAL_COMMA, DECIMALS_IN_A_ROW = re.compile(r"(?<=\d),(?=\d)"), re.compile(r"\d,\d+ -?\d")
+DECIMAL_COMMA = re.compile(r"(?<=\d),(?=\d)")
+DECIMALS_IN_A_ROW = re.compile(r"\d,\d+ -?\d")
 QUOTED = re.compile('("[^"]*")+')
 PADDING = re.compile("^ +$", re.MULTILINE)
-DECLARED = re.compile("sep=(.)$", re.MULTILINE)  # a first line that is meant for Excel
+DECLARED = re.compile("sep=(.)$", re.MULTILINE)  # a first line that tells Excel the separator
 
 
 def read_text(text: str, report: ReadReport) -> Grid:
@@ -31,17 +33,24 @@ def read_text(text: str, report: ReadReport) -> Grid:
 
 
 def read_pasted(text: str, report: ReadReport) -> Grid:
-    """Spreadsheets copy cells with tabs between them."""
+    """Read pasted text as a grid. If it has any tabs they are the separator, since spreadsheets copy cells that way."""
     limits.check_cells(report.source, text.count("\n"), text.count("\t") // (1 + text.count("\n")))
     return grid_of(lines_of(text, report, ("\t",) if "\t" in text else ANY_SEPARATOR), report)
 
 
 def lines_of(text: str, report: ReadReport, separators: Sequence[str] = ANY_SEPARATOR) -> list[Line]:
+    """Split delimited text into lines of cells, with any decimal commas rewritten as points.
+
+    Unless the options or a first line such as "sep=;" give the separator, it is detected from the text. If `separators`
+    holds only one, that one is used without detection.
+    """
     report.takes("separator", "decimal")
     text = normalised(text)
-    text, declared = PADDING.sub("", text), DECLARED.match(text)
+    declared = DECLARED.match(text)
+    text = PADDING.sub("", text)
     if declared:
-        text, separators = text[declared.end() :], (declared[1],)
+        text = text[declared.end() :]
+        separators = (declared[1],)
     separator = report.options.separator or detected_separator(text, separators, report)
     report.found["separator"] = separator
     lines = split(text, separator, report.source)
@@ -53,7 +62,10 @@ def lines_of(text: str, report: ReadReport, separators: Sequence[str] = ANY_SEPA
 
 
 def detected_separator(text: str, separators: Sequence[str], report: ReadReport) -> str:
-    """CleverCSV chooses. Spaces are tried last, or those in titles and names would outvote the real separator."""
+    """Return the character that separates the text's cells, as the CleverCSV library detects it from the first lines.
+
+    Spaces are tried last, because those in titles and names would otherwise outnumber the real separator.
+    """
     if len(separators) == 1:
         return separators[0]
     import clevercsv
@@ -61,24 +73,33 @@ def detected_separator(text: str, separators: Sequence[str], report: ReadReport)
     lines = sample_of(text, report.options.skip or 0)
     marks = marks_on_every_line(lines) or marks_on_every_line(lines[1:])  # the first may be a title
     has_spaces = " " in lines[-1] and (" " in lines[0] or all(map(is_number, lines[-1].split())))
-    for candidates in [marks or MARKS, [" "]][: 1 + has_spaces]:
+    attempts = [marks or MARKS]
+    if has_spaces:
+        attempts.append([" "])
+    for candidates in attempts:
         dialect = clevercsv.Detector().detect("\n".join(lines), delimiters=candidates)
         if dialect and dialect.delimiter:
             return str(dialect.delimiter)
     if DECIMAL_COMMA.search(text[:SAMPLE_CHARACTERS]) and is_number(lines[-1]):
         report.doubts.append("It was read as one column of numbers with decimal commas (option separator).")
-        return ";"  # which is what parts the cells wherever commas mark decimals
+        return ";"  # the usual separator where commas mark decimals
     return "\t"
 
 
 def marks_on_every_line(lines: Sequence[str]) -> list[str]:
-    """As a separator is. Lines with no mark at all are titles or notes."""
+    """Return the possible separators, other than space, that occur on every line.
+
+    Lines that have none at all are ignored, as they are titles or notes.
+    """
     marked = [line for line in lines if any(mark in line for mark in MARKS)]
     return [mark for mark in MARKS if all(mark in line for line in marked)]
 
 
 def sample_of(text: str, skip: int) -> list[str]:
-    """The first lines, without what would mislead: remarks, quoted texts, and commas that can only mark decimals."""
+    """Return the first lines after `skip`, cleaned of whatever would mislead the detection of the separator.
+
+    Comments are dropped, quoted texts are replaced, and commas that can only mark decimals become points.
+    """
     sample = QUOTED.sub("text", "\n".join(text.split("\n", skip + SAMPLE_LINES)[skip:][:SAMPLE_LINES]))
     lines = [" ".join(filter(None, line.split(" "))) for line in sample[:SAMPLE_CHARACTERS].split("\n")]
     heading, *below = [line for line in lines if line and line[:2] != "# "] or [""]
@@ -90,6 +111,7 @@ def sample_of(text: str, skip: int) -> list[str]:
 
 
 def split(text: str, separator: str, source: str) -> list[Line]:
+    """Parse delimited text into numbered lines of stripped cells. An unclosed quotation mark raises an InputError."""
     csv.field_size_limit(limits.MOST_BYTES)  # jsPsych puts whole pages and recordings in one cell
     reader = csv.reader(io.StringIO(f"{text}\n\n"), delimiter=separator, skipinitialspace=True)
     lines: list[Line] = []
@@ -97,7 +119,7 @@ def split(text: str, separator: str, source: str) -> list[Line]:
         if len(lines) % 4096 == 0:
             progress.report("Reading lines")
         lines.append(Line(reader.line_num, [cell.strip() for cell in row]))
-    if lines[-1].cells:  # the empty line that was added is inside a cell
+    if lines[-1].cells:  # the empty line that was appended above ended up inside a quoted cell
         start = lines[-2].number + 1 if lines[1:] else 1
         raise InputError(f"Line {start} of {source} opens a quotation mark that is never closed.")
     return lines[:-1]

@@ -1,4 +1,4 @@
-"""Images, as levels from 0 (black) to 1 (white). They are inverted, thresholded and resized, in that order."""
+"""Reading images, as levels from 0 (black) to 1 (white). They are inverted, thresholded and resized, in that order."""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -19,29 +19,36 @@ from cogsim.files import printable
 from cogsim.silencing import ignoring_warnings
 
 SUFFIXES = (".png", ".jpg", ".jpeg", ".gif", ".bmp", ".tif", ".tiff", ".pgm", ".pbm", ".ppm", ".webp")
-FORMATS = ("PNG", "JPEG", "GIF", "BMP", "TIFF", "PPM", "WEBP")  # Pillow goes by content, and would run PostScript
+# Pillow detects a format from the content, not the suffix, and without this list it would run PostScript files.
+FORMATS = ("PNG", "JPEG", "GIF", "BMP", "TIFF", "PPM", "WEBP")
 OPTIONS = ("size", "invert", "threshold")
-LARGE = 64 * 64  # pixels; beyond it a sweep is too slow to watch
-PHOTOMETRIC, WHITE_IS_ZERO = 262, 0  # a tag of TIFF, and one of its values
-MOSTLY = 0.75  # of the pixels
+LARGE = 64 * 64  # with larger images, a sampler's sweep is too slow to watch
+PHOTOMETRIC = 262  # the TIFF tag that says how to interpret the levels
+WHITE_IS_ZERO = 0  # one of that tag's values
+MOSTLY = 0.75  # if more of the pixels are white, the user is advised to invert the images
 
 
 def read_files(files: Sequence[Path], report: ReadReport) -> Table:
-    """With 2.png before 10.png. A file with several frames gives an image for each."""
-    report.takes(*OPTIONS, "colour", *["folders"] * (len({file.parent for file in files}) > 1))
-    files, size = sorted((file.absolute() for file in files), key=natural_order), report.options.size
+    """Read image files as a table with one row for each image, in natural order (2.png before 10.png).
+
+    A file with several frames gives an image for each frame.
+    """
+    report.takes(*OPTIONS, "colour")
+    if len({file.parent for file in files}) > 1:
+        report.takes("folders")
+    files = sorted((file.absolute() for file in files), key=natural_order)
     images: list[np.ndarray] = []
     names: list[str] = []
     folders: list[str] = []
     parents = list(dict.fromkeys(file.parent for file in files))
-    kinds = dict(zip(parents, short_names(parents, lambda path: path), strict=True))
+    folder_names = dict(zip(parents, short_names(parents, lambda path: path), strict=True))
     for done, (file, name) in enumerate(zip(files, short_names(files), strict=True)):
         for frame, image in frames(file, len(images) + len(files) - done, report):
             progress.report("Reading images", done, len(files))
             images.append(adjusted(image, 1.0, report))
             names.append(f"{name}{frame}")
-            folders.append(kinds[file.parent])
-            if not size and images[-1].shape != images[0].shape:
+            folders.append(folder_names[file.parent])
+            if not report.options.size and images[-1].shape != images[0].shape:
                 sizes = [" × ".join(map(str, each.shape[1::-1])) for each in (images[-1], images[0])]
                 raise InputError(
                     f"{file.name} is {sizes[0]} pixels, but {files[0].name} is {sizes[1]}. "
@@ -58,7 +65,10 @@ def read_files(files: Sequence[Path], report: ReadReport) -> Table:
 
 
 def table_of_stack(stack: np.ndarray, names: Sequence[str], report: ReadReport) -> Table:
-    """An array keeps its own scale, so white is 1 or its largest value."""
+    """Return a table from an array of images × height × width (× 3 for colour), applying the image options.
+
+    The array keeps its own scale, so white is taken to be its largest value, or 1 if that is larger.
+    """
     report.takes(*OPTIONS)
     check_size(report, len(stack), report.options.size or stack.shape[2:0:-1], stack.ndim == 4)
     white = float(np.nanmax(stack, initial=1))
@@ -66,7 +76,9 @@ def table_of_stack(stack: np.ndarray, names: Sequence[str], report: ReadReport) 
 
 
 def check_size(report: ReadReport, count: int, size: Sequence[int], colour: bool) -> None:
-    (width, height), channels = size, 3 if colour else 1
+    """Raise an InputError if `count` images of this `size`, a width and a height, would make too large a table."""
+    width, height = size
+    channels = 3 if colour else 1
     if channels * width * height > limits.MOST_COLUMNS or channels * count * width * height > limits.MOST_CELLS:
         raise InputError(
             f"{report.source} has {plural(count, 'image')} of {width:,} × {height:,} pixels. cogsim takes "
@@ -77,43 +89,53 @@ def check_size(report: ReadReport, count: int, size: Sequence[int], colour: bool
 
 
 def natural_order(file: PurePath) -> tuple[list[str | int], str]:
-    """The same on every system, however it stores accents and lists a folder."""
+    """Return a key for sorting paths that compares digits as numbers, so that 2.png comes before 10.png.
+
+    The order is the same on every system, however it stores accents or lists a folder.
+    """
     name = printable(file.as_posix())
     return [int(piece) if index % 2 else piece for index, piece in enumerate(re.split(r"(\d+)", name.lower()))], name
 
 
 def short_names(
-    files: Sequence[PurePath], bare: Callable[[PurePath], PurePath] = lambda path: path.with_suffix("")
+    files: Sequence[PurePath], shorten: Callable[[PurePath], PurePath] = lambda path: path.with_suffix("")
 ) -> list[str]:
-    """As little of each path as tells them apart. They need not be on one drive."""
+    """Return a distinct name for each file, using as little of the paths as will tell them apart.
+
+    `shorten` is applied to each path first, and by default drops its suffix. The files need not be on one drive.
+    """
     levels = zip(*(file.parent.parts for file in files), strict=False)
     shared = len(list(takewhile(lambda parts: len(set(parts)) == 1, levels)))
     paths = [type(file)(*file.parts[shared:]) for file in files]
-    forms = [[bare(path).name for path in paths], [bare(path).as_posix() for path in paths]]
+    forms = [[shorten(path).name for path in paths], [shorten(path).as_posix() for path in paths]]
     names = next((names for names in forms if len(set(names)) == len(names)), [path.as_posix() for path in paths])
     return list(map(printable, names))
 
 
 def frames(file: Path, count: int, report: ReadReport) -> Iterator[tuple[str, np.ndarray]]:
-    """Each with what to add to its name. `count` is the number of images in all, if no later file has several."""
+    """Yield each frame of an image file, as a suffix for its name (such as " frame 2") and its pixels.
+
+    `count`, for the check on size, is the total number of images if this file and every later one has one frame.
+    """
     from PIL import Image, ImageOps
 
     with file.open("rb") as stream, parsing(file.name, "an image"):
-        with ignoring_warnings():  # of a size that is refused below
+        with ignoring_warnings():  # Pillow warns of very large images, which are refused below
             try:
                 image = Image.open(stream, formats=FORMATS)
             except Image.UnidentifiedImageError:
                 raise ValueError(f"it is damaged, or none of {', '.join(FORMATS)}") from None
             except Image.DecompressionBombError as error:
                 raise too_large(file, f"over {2 * (Image.MAX_IMAGE_PIXELS or 0):,}") from error
-        several = 1 if image.format == "MPO" else getattr(image, "n_frames", 1)  # a camera's others are previews
-        for index in range(several):
+        # In a camera's MPO file, the frames after the first are only previews.
+        frame_count = 1 if image.format == "MPO" else getattr(image, "n_frames", 1)
+        for index in range(frame_count):
             image.seek(index)
             if image.width * image.height > limits.MOST_PIXELS:
                 raise too_large(file, f"{image.width:,} × {image.height:,}")
-            check_size(report, count + several - 1, report.options.size or image.size, report.options.colour)
+            check_size(report, count + frame_count - 1, report.options.size or image.size, report.options.colour)
             ImageOps.exif_transpose(image, in_place=True)
-            yield f" frame {index + 1}" if several > 1 else "", levels_of(image, report.options.colour)
+            yield f" frame {index + 1}" if frame_count > 1 else "", levels_of(image, report.options.colour)
 
 
 def too_large(file: Path, size: str) -> InputError:
@@ -124,11 +146,15 @@ def too_large(file: Path, size: str) -> InputError:
 
 
 def levels_of(image: Any, colour: bool) -> np.ndarray:
+    """Return a Pillow image's pixels from 0 (black) to 1 (white), with transparent ones as white.
+
+    The result is height × width and, if `colour` is true, × 3. An image of 32 bits keeps its own scale.
+    """
     from PIL import Image
 
     if colour and image.mode[0] in "FI":
         return np.dstack([levels_of(image, False)] * 3)
-    if image.mode == "F" or (image.mode == "I" and image.format == "TIFF"):  # 32 bits have no agreed white
+    if image.mode == "F" or (image.mode == "I" and image.format == "TIFF"):  # no standard level is white in 32 bits
         return np.asarray(image, dtype=float)
     if image.mode.startswith("I"):  # Pillow would clip 16 bits to 8
         levels = np.asarray(image)
@@ -141,6 +167,7 @@ def levels_of(image: Any, colour: bool) -> np.ndarray:
 
 
 def adjusted(image: np.ndarray, white: float, report: ReadReport) -> np.ndarray:
+    """Return an image inverted, thresholded and resized as the options ask. `white` is the level that inverts to 0."""
     options = report.options
     if options.invert:
         image = white - image
@@ -150,7 +177,9 @@ def adjusted(image: np.ndarray, white: float, report: ReadReport) -> np.ndarray:
 
 
 def finished(pixels: np.ndarray, names: Sequence[str], report: ReadReport) -> Table:
-    options, (height, width) = report.options, pixels.shape[1:3]
+    """Return the table for a stack of adjusted images, with warnings if they are large, mostly white or blank."""
+    options = report.options
+    height, width = pixels.shape[1:3]
     report.found |= {"size": [width, height], "invert": options.invert, "threshold": options.threshold}
     if not options.size and width * height > LARGE:
         report.doubts.append(

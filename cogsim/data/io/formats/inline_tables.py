@@ -1,4 +1,4 @@
-"""A table written out in full, as a script or a study's file holds it. Nothing about it is guessed."""
+"""Inline tables, which a script or a study's file spells out in full. Nothing about them has to be guessed."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -15,21 +15,29 @@ from cogsim.errors import InputError, validated
 
 
 class Strict(BaseModel):
+    """The base of the schemas for inline tables, which are immutable and refuse unknown keys."""
+
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
 
 class WrittenColumn(Strict):
+    """The schema for one column's description in an inline table."""
+
     name: str
     kind: Kind | None = None
-    discrete: bool = False  # with no kind, it is then categorical
+    discrete: bool = False  # if true and no kind is given, the column is categorical
     role: Role = Field("", validation_alias=AliasChoices("role", "purpose"))
     levels: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, column: Column) -> "WrittenColumn":
-        """A kind that was only inferred must not come back as if it had been declared."""
-        said = column.kind_is_declared or column.kind not in ("categorical", "continuous")
-        kind = {"kind": column.kind} if said else {"discrete": column.is_categorical}
+        """Return the inline form of a column.
+
+        A kind that was only inferred is written as `discrete`, so that it is not read back as if the user had declared
+        it.
+        """
+        is_explicit = column.kind_is_declared or column.kind not in ("categorical", "continuous")
+        kind = {"kind": column.kind} if is_explicit else {"discrete": column.is_categorical}
         return cls.model_validate({"name": column.name, "role": column.role, "levels": column.levels, **kind})
 
     def column(self) -> Column:
@@ -40,37 +48,45 @@ class WrittenColumn(Strict):
 
 
 class Written(Strict):
+    """The schema for an inline table. In `rows`, None is a missing cell, and a text is its index among the levels."""
+
     source: str = "the data"
     image_shape: tuple[PositiveInt, PositiveInt] | None = None
     columns: list[WrittenColumn] = []  # images need none
     names: list[str] = []
     names_heading: str = ""
-    origin: dict[str, Any] = {}  # with a digest, so that it lapses if other cells are put in
+    origin: dict[str, Any] = {}  # includes the table's digest, so that the origin is ignored if the table is edited
     rows: list[list[float | None]]
 
 
-def written_out(table: Table, gap: float | None = None) -> dict[str, Any]:
-    """`gap` stands for a missing cell."""
+def written_out(table: Table, missing: float | None = None) -> dict[str, Any]:
+    """Return a table as a dictionary of plain values for a script or a study's file, with `missing` for
+    missing cells.
+    """
     columns = list(map(WrittenColumn.of, table.columns))
-    usual = table.image_shape and table.columns == as_images(table.values[:, : table.pixel_count], table.image_shape)
+    pixels = table.values[:, : table.pixel_count]
+    is_plain_images = table.image_shape and table.columns == as_images(pixels, table.image_shape)
+    if is_plain_images:  # their columns follow from image_shape
+        columns = []
     fields = {
         "source": table.source,
         "image_shape": table.image_shape and list(table.image_shape),
-        "columns": [] if usual else [column.model_dump(mode="json", exclude_defaults=True) for column in columns],
+        "columns": [column.model_dump(mode="json", exclude_defaults=True) for column in columns],
         "names": list(table.names),
         "names_heading": table.names_heading,
         "origin": table.origin.to_json() | {"digest": table.digest},
-        "rows": [[briefly(cell) if cell == cell else gap for cell in row] for row in table.values.tolist()],
+        "rows": [[briefly(cell) if cell == cell else missing for cell in row] for row in table.values.tolist()],
     }
     return {key: value for key, value in fields.items() if value}
 
 
 def briefly(cell: float) -> float:
+    """Return a whole number as an int, so that it is written without ".0", and any other number unchanged."""
     return int(cell) if cell.is_integer() and abs(cell) < 1e15 else cell
 
 
 def as_images(values: np.ndarray, shape: tuple[int, int]) -> tuple[Column, ...]:
-    """The columns that images of this size have, or none if these cells are not such images."""
+    """Return the pixel columns for `values` as grey or colour images of this shape, or () if the sizes do not match."""
     for picture in (shape, (*shape, 3)):
         if values.shape[1] == np.prod(picture, dtype=float) == len(pixel_names(picture)):
             return from_images(values.reshape(-1, *picture)).columns
@@ -78,12 +94,14 @@ def as_images(values: np.ndarray, shape: tuple[int, int]) -> tuple[Column, ...]:
 
 
 def from_written(fields: Mapping[str, Any]) -> Table:
+    """Validate a dictionary such as `to_inline_table` returns, and make a table from it."""
     given = validated(Written, fields, "the table")
     if len({len(row) for row in given.rows}) != 1:
         raise InputError(f"The rows of {given.source} must all be equally long.")
     values = np.array(given.rows, dtype=float)
     columns = tuple(each.column() for each in given.columns)
-    columns = columns or (as_images(values, given.image_shape) if given.image_shape else ())
+    if not columns and given.image_shape:
+        columns = as_images(values, given.image_shape)
     reading = {"row_names": [given.names_heading]} if given.names_heading else {}
     table = Table(values, columns, tuple(given.names), given.image_shape, given.source, reading)
     if given.image_shape and table.pixel_count / np.prod(given.image_shape, dtype=float) not in (1, 3):

@@ -1,4 +1,4 @@
-"""JSON records, one for each trial, as jsPsych writes them."""
+"""Reading JSON records, one for each trial, such as jsPsych writes."""
 
 import json
 import re
@@ -19,7 +19,10 @@ SUFFIXES = (".json", ".jsonl", ".ndjson")
 
 
 def read_file(path: Path, report: ReadReport) -> Grid:
-    """A list of records, an object that holds such a list, or a record or a list on each line."""
+    """Read a JSON file as a grid with one row for each record and one column for each key.
+
+    The file may be a list of records, an object that holds such a list, or a record or a list on each line.
+    """
     text = text_in(path, report, is_json=True)
     with parsing(report.source, "JSON"):
         documents = documents_in(text)
@@ -36,8 +39,13 @@ def read_file(path: Path, report: ReadReport) -> Grid:
 
 
 def documents_in(text: str) -> list[Any]:
-    """Fractions stay as they were typed, since 3.10 may be an identifier."""
-    decoder, documents, end = json.JSONDecoder(parse_float=str), [], 0
+    """Parse all the JSON values that follow one another in a text.
+
+    Numbers with decimals are kept as text, since 3.10 may be an identifier.
+    """
+    decoder = json.JSONDecoder(parse_float=str)
+    documents = []
+    end = 0
     while start := NOT_SPACE.search(text, end):
         document, end = decoder.raw_decode(text, start.start())
         documents.append(document)
@@ -45,11 +53,16 @@ def documents_in(text: str) -> list[Any]:
 
 
 def is_records(value: Any) -> bool:
+    """Return whether a JSON value is a list of objects, at least one of which is not empty."""
     return isinstance(value, list) and all(isinstance(each, dict) for each in value) and any(value)
 
 
 def records_within(document: dict[str, Any], report: ReadReport) -> Any:
-    """What stands beside the list, such as the participant's name, is added to each of its records."""
+    """Return the list of records that a JSON object holds, or None if it holds none.
+
+    The option `variable` chooses among several. The object's single values, such as the participant's name, are added
+    to each record.
+    """
     report.takes("variable")
     lists = report.choices = [name for name, value in document.items() if is_records(value)]
     if (chosen := report.options.variable) and chosen not in lists:
@@ -64,5 +77,5 @@ def records_within(document: dict[str, Any], report: ReadReport) -> Any:
 
 
 def cell_of(value: Any) -> str:
-    """A list or an object stays JSON, as it does in jsPsych's CSV files."""
+    """Return a JSON value as a cell's text. A list or an object stays JSON, as it does in jsPsych's CSV files."""
     return to_text(json.dumps(value, ensure_ascii=False) if isinstance(value, list | dict | bool) else value)

@@ -1,4 +1,4 @@
-"""MATLAB files. A struct's fields are variables with dotted names, and a cell array becomes text."""
+"""Reading MATLAB files. A struct's fields become variables with dotted names, and a cell array becomes text."""
 
 import io
 import math
@@ -23,7 +23,8 @@ from cogsim.errors import plural
 
 SUFFIXES = (".mat",)
 NUMERIC = {"double", "single", "logical", "sparse", *(f"{u}int{bits}" for u in ("", "u") for bits in (8, 16, 32, 64))}
-HEADER_BYTES, COMPRESSED = 128, 15  # in version 5
+HEADER_BYTES = 128  # at the start of a file of version 5
+COMPRESSED = 15  # the type code of a compressed variable in such a file
 OBJECT = "None"  # SciPy's name for a variable whose layout is not published
 
 Named = Iterator[tuple[str, Variable]]
@@ -41,26 +42,45 @@ def read_file(path: Path, report: ReadReport) -> Grid | Table:
 
 
 def numbers(shape: tuple[int, ...], load: Callable[[], Any]) -> Variable:
-    """MATLAB has no vectors, and stacks images along the last axis, after any three colours."""
-    vector, stack = len(shape) == 2 and 1 in shape, len(shape) == 3 or (len(shape) == 4 and shape[2] == 3)
+    """Return a variable for a numeric MATLAB array of this shape, which `load` loads, with its axes in cogsim's order.
 
-    def arranged() -> np.ndarray:
+    MATLAB stores a vector as a matrix of one row or column, which is flattened. It stacks images along the last axis,
+    after any three colours, and that axis is moved to the front.
+    """
+    is_vector = len(shape) == 2 and 1 in shape
+    is_stack = len(shape) == 3 or (len(shape) == 4 and shape[2] == 3)
+
+    def load_rearranged() -> np.ndarray:
         array = load()
-        array = array.toarray() if hasattr(array, "toarray") else array
-        return np.asarray(array.ravel() if vector else np.moveaxis(array, -1, 0) if stack else array)
+        if hasattr(array, "toarray"):
+            array = array.toarray()
+        if is_vector:
+            array = array.ravel()
+        elif is_stack:
+            array = np.moveaxis(array, -1, 0)
+        return np.asarray(array)
 
-    return Variable((math.prod(shape),) if vector else (shape[-1], *shape[:-1]) if stack else shape, False, arranged)
+    if is_vector:
+        shape = (math.prod(shape),)
+    elif is_stack:
+        shape = (shape[-1], *shape[:-1])
+    return Variable(shape, False, load_rearranged)
 
 
 def texts(name: str, cells: np.ndarray) -> Named:
-    """A cell array, if each cell holds at most one number or text."""
+    """Yield a MATLAB cell array as a named variable of text, or nothing if a cell holds more than one
+    number or text.
+    """
     if all(isinstance(cell, np.ndarray) and cell.size <= 1 and cell.dtype.kind in "biufU" for cell in cells.flat):
         flat = np.array([to_text(cell.item()) if cell.size else "" for cell in cells.flat], dtype=object)
         yield name, Variable.of(flat if sum(side > 1 for side in cells.shape) <= 1 else flat.reshape(cells.shape))
 
 
 def records(name: str, fields: Mapping[str, np.ndarray]) -> Named:
-    """An array of structs, as trials are often kept: one row each."""
+    """Yield a MATLAB array of structs, as trials are often kept, as a named table with one row for each struct.
+
+    `fields` holds each field's cells. A field that has more than one number or text in a cell is left out.
+    """
     columns = {field: each.load() for key, cells in fields.items() for field, each in texts(key, cells.ravel())}
     if columns:
         rows = np.rec.fromarrays(list(columns.values()), dtype=[(field, object) for field in columns])
@@ -68,7 +88,10 @@ def records(name: str, fields: Mapping[str, np.ndarray]) -> Named:
 
 
 def version_5(file: IO[bytes], report: ReadReport) -> Named:
-    """A struct or a cell array is loaded whole, so a very large one is loaded only if the user names it."""
+    """Yield the name and variable of each array in a MATLAB file that is older than version 7.3.
+
+    A struct or a cell array can only be loaded whole, so a very large one is loaded only if the user names it.
+    """
     from scipy.io import loadmat
 
     def load(part: IO[bytes], name: str) -> Any:
@@ -84,12 +107,16 @@ def version_5(file: IO[bytes], report: ReadReport) -> Named:
                 if size <= limits.MOST_LOADED_WHOLE or name in named:
                     yield from unpacked(name, load(part, name))
                 elif named == {""}:
-                    way_out = f"Save what is wanted by itself, or name it, as with variable={name}.data."
-                    limits.check_bytes(f"'{name}' in {report.source}", size, limits.MOST_LOADED_WHOLE, way_out)
+                    advice = f"Save what is wanted by itself, or name it, as with variable={name}.data."
+                    limits.check_bytes(f"'{name}' in {report.source}", size, limits.MOST_LOADED_WHOLE, advice)
 
 
 def listed_parts(file: IO[bytes], report: ReadReport) -> list[tuple[IO[bytes], list[Any]]]:
-    """SciPy cannot list a file that has a string, a table or a date in it. Each variable of that is then a part."""
+    """Return a MATLAB file as streams that SciPy can read, each with the name, shape and class of its variables.
+
+    Normally the whole file is one stream. SciPy cannot list a file that holds a string, a table or a date, so such a
+    file is split into one stream for each variable, and those objects are left out.
+    """
     from scipy.io import whosmat
     from scipy.io.matlab import varmats_from_mat
 
@@ -105,22 +132,28 @@ def listed_parts(file: IO[bytes], report: ReadReport) -> list[tuple[IO[bytes], l
 
 
 def unpacked_sizes(file: IO[bytes]) -> Iterable[int]:
-    """In bytes. Each variable begins with its type and its size, and so does what a compressed one unpacks to."""
+    """Return the uncompressed size in bytes of each variable in a MATLAB file, without loading any.
+
+    Each variable begins with a tag that gives its type and size. A compressed one has another such tag inside.
+    """
     from scipy.io.matlab import matfile_version
 
-    if matfile_version(file)[0] == 0:  # which has no structs, and no compression
+    if matfile_version(file)[0] == 0:  # MATLAB's version 4, which has no structs and no compression
         return repeat(0)
     file.seek(HEADER_BYTES - 2)
-    tag, sizes = struct.Struct("<II" if file.read(2) == b"IM" else ">II"), []
+    tag = struct.Struct("<II" if file.read(2) == b"IM" else ">II")  # the header's last two bytes give the byte order
+    sizes = []
     while len(start := file.read(tag.size)) == tag.size:
-        (kind, size), place = tag.unpack(start), file.tell()
+        kind, size = tag.unpack(start)
+        offset = file.tell()
         inner = zlib.decompressobj().decompress(file.read(1024), tag.size) if kind == COMPRESSED else start
         sizes.append(tag.unpack(inner)[1])
-        file.seek(place + size)
+        file.seek(offset + size)
     return sizes
 
 
 def unpacked(name: str, value: Any) -> Named:
+    """Yield the named variables in a struct, cell array or array that SciPy has loaded, descending into its fields."""
     if fields := value.dtype.names:
         if type(value) is not np.ndarray:  # an object, such as a table, whose layout is not published
             return
@@ -136,7 +169,7 @@ def unpacked(name: str, value: Any) -> Named:
 
 
 def version_7_3(name: str, node: Any, source: str) -> Named:
-    """HDF5, with every array stored transposed."""
+    """Yield the named variables under one node of a MATLAB 7.3 file, which is HDF5 with every array transposed."""
     kind = class_of(node)
     if "MATLAB_sparse" in node.attrs:
         shape = int(node.attrs["MATLAB_sparse"]), len(node["jc"]) - 1
@@ -157,14 +190,17 @@ def version_7_3(name: str, node: Any, source: str) -> Named:
 
 
 def class_of(node: Any) -> str:
+    """Return the MATLAB class of an HDF5 node, such as "double" or "struct", or "" if it has none."""
     return to_text(node.attrs.get("MATLAB_class"))
 
 
 def strings(node: Any) -> np.ndarray:
+    """Return the rows of a MATLAB character array, stored in an HDF5 node as UTF-16, as an array of strings."""
     return np.array([row.astype("<u2").tobytes().decode("utf-16-le") for row in node[()].T])
 
 
 def sparse(node: Any, shape: tuple[int, int]) -> np.ndarray:
+    """Return a MATLAB sparse matrix, stored in an HDF5 node by compressed columns, as a dense array."""
     dense = np.zeros(shape)
     if "data" in node:
         dense[node["ir"][()], np.repeat(np.arange(shape[1]), np.diff(node["jc"][()].astype(int)))] = node["data"][()]
@@ -172,7 +208,10 @@ def sparse(node: Any, shape: tuple[int, int]) -> np.ndarray:
 
 
 def followed(references: Any, source: str) -> np.ndarray:
-    """The contents of cells, as version 5 gives them. None stands for what is too large for a table's cell."""
+    """Load the cells of a MATLAB 7.3 cell array, which HDF5 stores as references, in the form that SciPy would give.
+
+    Loading stops at the first cell that is not empty, text or a single number. It and the remaining cells are None.
+    """
     check_shape(references.shape, source)
     cells = np.empty(references.shape[::-1], dtype=object)
     for index, reference in np.ndenumerate(references[()].T):

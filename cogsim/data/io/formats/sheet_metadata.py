@@ -1,6 +1,6 @@
-"""What the values of a sheet do not show: hidden rows and columns, merged cells, and formulas with no saved value.
+"""Finding what a sheet's values do not show: hidden rows and columns, merged cells, and formulas with no saved value.
 
-The library that reads the values reports none of this for every format, so it is looked up here.
+The library that reads the values does not report these for every format, so they are looked up in the file itself.
 """
 
 import io
@@ -22,13 +22,16 @@ ODS_TYPE = "{urn:oasis:names:tc:opendocument:xmlns:office:1.0}value-type"
 
 @dataclass
 class SheetMarks:
+    """A sheet's hidden rows and columns, formulas with no saved value, and merged cells. All indices count from 0."""
+
     hidden_rows: set[int] = field(default_factory=set)
     hidden_columns: set[int] = field(default_factory=set)
     unsaved_formulas: list[Place] = field(default_factory=list)
-    merged: list[tuple[Place, Place]] = field(default_factory=list)  # the first cell and the last
+    merged: list[tuple[Place, Place]] = field(default_factory=list)  # each merged block's first and last cell
 
 
 def marks_of(path: Path, sheet: str) -> SheetMarks:
+    """Return the metadata of the named sheet in an .xls, .xlsx or .ods workbook."""
     if not zipfile.is_zipfile(path):
         return of_xls(path, sheet)
     with zipfile.ZipFile(path) as archive:
@@ -36,6 +39,7 @@ def marks_of(path: Path, sheet: str) -> SheetMarks:
 
 
 def of_xls(path: Path, name: str) -> SheetMarks:
+    """Return the hidden rows and columns of the named sheet in an .xls workbook."""
     import xlrd
 
     with xlrd.open_workbook(path, logfile=io.StringIO(), formatting_info=True, on_demand=True) as book:
@@ -47,7 +51,9 @@ def of_xls(path: Path, name: str) -> SheetMarks:
 
 
 def of_xlsx(archive: zipfile.ZipFile, name: str) -> SheetMarks:
-    book, marks = ElementTree.fromstring(archive.read("xl/workbook.xml")), SheetMarks()
+    """Return the hidden rows and columns, and the formulas with no saved value, of a sheet in an .xlsx workbook."""
+    marks = SheetMarks()
+    book = ElementTree.fromstring(archive.read("xl/workbook.xml"))
     entry = next(each for each in book.findall(".//{*}sheet") if each.get("name") == name)
     key = next(value for attribute, value in entry.items() if attribute.endswith("}id"))
     links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
@@ -55,17 +61,19 @@ def of_xlsx(archive: zipfile.ZipFile, name: str) -> SheetMarks:
     content = archive.read(target[1:] if target.startswith("/") else f"xl/{target}")
     if not WORTH_PARSING.search(content):
         return marks
-    sheet, saved = ElementTree.fromstring(content), dict[Place, str]()
+    sheet = ElementTree.fromstring(content)
+    saved: dict[Place, str] = {}  # the saved value of each formula
     for columns in filter(is_hidden, sheet.findall("{*}cols/{*}col")):
         marks.hidden_columns.update(range(int(columns.attrib["min"]) - 1, min(int(columns.attrib["max"]), 2**14)))
     row = -1
     for element in sheet.findall("{*}sheetData/{*}row"):
-        row, column = int(element.get("r", row + 2)) - 1, -1
+        row = int(element.get("r", row + 2)) - 1
+        column = -1
         if is_hidden(element):
             marks.hidden_rows.add(row)
         for cell in element:
             column = place_of(cell.attrib["r"])[1] if "r" in cell.attrib else column + 1
-            if cell.find("{*}f") is not None and cell.get("t") != "str":  # a text's value may well be empty
+            if cell.find("{*}f") is not None and cell.get("t") != "str":  # a formula for text may rightly give ""
                 saved[row, column] = cell.findtext("{*}v") or ""
     # XlsxWriter, which pandas uses, saves 0 for every formula and asks the spreadsheet to work them out.
     all_zero = book.find("{*}calcPr[@fullCalcOnLoad='1']") is not None and set(saved.values()) == {"0"}
@@ -78,13 +86,15 @@ def is_hidden(element: ElementTree.Element) -> bool:
 
 
 def place_of(address: str) -> Place:
-    """Such as (2, 1) for B3."""
+    """Return the row and column, counted from 0, of a spreadsheet address: (2, 1) for "B3"."""
     letters, digits = ADDRESS.findall(address)[0]
     return int(digits) - 1, reduce(lambda number, letter: 26 * number + ord(letter) - 64, letters, 0) - 1
 
 
 def of_ods(archive: zipfile.ZipFile, name: str) -> SheetMarks:
-    tables, marks = ElementTree.fromstring(archive.read("content.xml")).iter(f"{ODS_TABLE}table"), SheetMarks()
+    """Return the hidden rows and columns, merged cells and formulas with no saved value of a sheet in an .ods file."""
+    marks = SheetMarks()
+    tables = ElementTree.fromstring(archive.read("content.xml")).iter(f"{ODS_TABLE}table")
     table = next(each for each in tables if each.get(f"{ODS_TABLE}name") == name)
 
     def count(element: ElementTree.Element, attribute: str) -> int:

@@ -1,6 +1,6 @@
-"""How far the values of a workbook's sheets reach, found without loading them.
+"""Checking how far the values in a workbook's sheets extend, without loading them.
 
-A sheet is loaded out to its furthest cell, so one stray value can ask for gigabytes.
+A sheet is loaded out to its furthest cell, so one stray value can require gigabytes of memory.
 """
 
 import re
@@ -14,17 +14,22 @@ from cogsim.data.io.formats.sheet_metadata import place_of
 
 WAY_OUT = "Copy the table to a new workbook, or save it as CSV."
 STRAY_CELL = "If the table is smaller, a stray cell lies far from it. Copy the table alone to a new workbook."
-CHUNK = 2**22  # bytes
+CHUNK = 2**22
 XLSX_SHEET = re.compile(r"xl/worksheets/[^/]+\.xml")
-XLSX_CELL = rb"""c (?:[^>]*? )??r=["']%s["'][^>]*(?<!/)>"""  # that is not empty
-XLSX_COLUMN, XLSX_ROW = re.compile(XLSX_CELL % rb"([A-Z]+)\d+"), re.compile(XLSX_CELL % rb"[A-Z]+(\d+)")
-ODS_ROW, ODS_VALUE = b"<table:table-row", (b"office:value-type", b"table:formula")
+XLSX_CELL = rb"""c (?:[^>]*? )??r=["']%s["'][^>]*(?<!/)>"""  # matches a cell that is not empty
+XLSX_COLUMN = re.compile(XLSX_CELL % rb"([A-Z]+)\d+")
+XLSX_ROW = re.compile(XLSX_CELL % rb"[A-Z]+(\d+)")
+ODS_ROW = b"<table:table-row"
+ODS_VALUE = (b"office:value-type", b"table:formula")
 ROWS_REPEATED = re.compile(rb"""[^>]*number-rows-repeated=["'](\d+)""")
 COLUMNS_REPEATED = re.compile(rb"""number-columns-repeated=["'](\d+)""")
 
 
 def check_size(path: Path, source: str) -> None:
-    """An .xls file has too few rows and columns to pass the limits."""
+    """Raise an InputError if a workbook has too many bytes, packed or unpacked, or a sheet has too many cells.
+
+    The sheets of an .xls file are not checked, because that format has too few rows and columns to exceed the limits.
+    """
     limits.check_bytes(source, path.stat().st_size, limits.MOST_BYTES, WAY_OUT)
     if not zipfile.is_zipfile(path):
         return
@@ -38,7 +43,7 @@ def check_size(path: Path, source: str) -> None:
 
 
 def pieces_of(xml: IO[bytes], boundary: bytes) -> Iterator[bytes]:
-    """Each but the first begins with the boundary."""
+    """Yield a stream in large pieces, cut just before an occurrence of `boundary`, so that no XML tag is split."""
     rest = b""
     while chunk := xml.read(CHUNK):
         piece, found, after = (rest + chunk).rpartition(boundary)
@@ -48,7 +53,10 @@ def pieces_of(xml: IO[bytes], boundary: bytes) -> Iterator[bytes]:
 
 
 def xlsx_extents(xml: IO[bytes]) -> Iterator[tuple[int, int]]:
-    """So far. The size that a sheet declares counts cells that are only formatted, and may be absent or wrong."""
+    """Scan an .xlsx sheet's XML, and yield the numbers of rows and columns that its values have reached so far.
+
+    The size that a sheet declares is no use: it counts cells that are only formatted, and may be absent or wrong.
+    """
     rows = columns = 0
     for piece in pieces_of(xml, b"<"):
         if letters := set(XLSX_COLUMN.findall(piece)):
@@ -59,7 +67,10 @@ def xlsx_extents(xml: IO[bytes]) -> Iterator[tuple[int, int]]:
 
 
 def ods_extents(xml: IO[bytes]) -> Iterator[tuple[int, int]]:
-    """So far, in each sheet. A row or a cell says how often it is repeated, and empty ones at the end do not count."""
+    """Scan an .ods file's XML, and yield the numbers of rows and columns that the current sheet has reached so far.
+
+    A row or a cell may say that it is repeated many times. Empty ones after the last value do not count.
+    """
     rows = columns = 0
     for piece in pieces_of(xml, ODS_ROW):
         for row in piece.split(ODS_ROW)[1:]:

@@ -1,4 +1,4 @@
-"""The files of statistics packages: SPSS, Stata, R and Parquet."""
+"""Reading the files of statistics packages: SPSS, Stata, R and Parquet."""
 
 import bz2
 import gzip
@@ -26,7 +26,7 @@ from cogsim.silencing import ignoring_warnings
 
 
 def read_spss_or_stata(path: Path, report: ReadReport) -> Grid:
-    """Values that the file declares to be missing are missing."""
+    """Read an SPSS or Stata file as a grid, using its value labels and its own declarations of missing values."""
     import pyreadstat
 
     is_stata = path.suffix.lower() == ".dta"
@@ -49,7 +49,11 @@ def read_spss_or_stata(path: Path, report: ReadReport) -> Grid:
 def apply_labels(
     column: np.ndarray, heading: str, labels: Mapping[str, str], is_ordinal: bool, report: ReadReport
 ) -> None:
-    """In place. Codes give way to labels if all have one, so a scale that is labelled at its ends stays numbers."""
+    """Replace a column's numeric codes, in place, by the labels that an SPSS or Stata file gives them.
+
+    Unless the user has declared otherwise, that is done only if every code has a label and the column is not an ordinal
+    scale. So a rating scale that is labelled only at its ends stays numeric.
+    """
     kind, role = kind_and_role(report.options.columns.get(heading, ""))
     codes = set(column) - {""}
     if kind in NUMERIC_KINDS or (role == "outcome" and codes <= {"0", "1"}) or not codes & labels.keys():
@@ -78,10 +82,14 @@ def read_r(path: Path, report: ReadReport) -> Grid | Table:
 
 
 def unpacked_r(file: IO[bytes], source: str) -> bytes:
-    """The library would unpack a file of any size."""
+    """Return an R file's decompressed bytes, or raise an InputError as soon as they exceed the limit.
+
+    The rdata library would decompress a file of any size.
+    """
     unpacker = {b"\x1f\x8b": gzip.open, b"BZ": bz2.open, b"\xfd7": lzma.open}.get(file.read(2))
     file.seek(0)
-    content, stream = io.BytesIO(), cast(Any, unpacker)(file) if unpacker else file
+    stream = cast(Any, unpacker)(file) if unpacker else file
+    content = io.BytesIO()
     while chunk := stream.read(2**22):
         content.write(chunk)
         if content.tell() > limits.MOST_LOADED_WHOLE:
@@ -94,7 +102,11 @@ def unpacked_r(file: IO[bytes], source: str) -> bytes:
 
 @lru_cache(maxsize=1)
 def r_objects(content: bytes, lone_name: str | None) -> Mapping[Any, Any]:
-    """The last file is kept, since one of 100,000 trials takes seconds, and is read again for each run of a study."""
+    """Parse the bytes of an R file, and return its objects by name.
+
+    An .rds file holds one unnamed object, which is called `lone_name`. For an .rda file, `lone_name` is None. The last
+    result is cached, since a file of 100,000 trials takes seconds, and is read again for each run of a study.
+    """
     import rdata
 
     classes = {**rdata.conversion.DEFAULT_CLASS_MAP, "factor": r_factor, "ordered": r_factor}
@@ -107,7 +119,10 @@ def r_objects(content: bytes, lone_name: str | None) -> Mapping[Any, Any]:
 
 
 def check_r_sizes(root: Any) -> None:
-    """Before the parsed file is turned into data frames, which takes far longer than parsing it."""
+    """Raise an InputError if any array in a parsed R file is too large.
+
+    This is checked before the file is converted to data frames, which takes far longer than parsing it.
+    """
     waiting = [root]
     while waiting:
         node = waiting.pop()
@@ -118,7 +133,10 @@ def check_r_sizes(root: Any) -> None:
 
 
 def r_dimensions(node: Any) -> list[int]:
-    """Empty for a plain vector. Its attributes are a linked list of pairs, each tagged with a symbol."""
+    """Return the dimensions (the "dim" attribute) of a parsed R object, or [] for a plain vector.
+
+    R stores an object's attributes as a linked list of pairs, each tagged with a symbol.
+    """
     pair = node.attributes
     while pair is not None and pair.info.type.name == "LIST":
         if (pair.tag.referenced_object or pair.tag).value.value == b"dim":
@@ -128,14 +146,20 @@ def r_dimensions(node: Any) -> list[int]:
 
 
 def r_factor(codes: np.ndarray, attributes: Mapping[str, Any]) -> Any:
-    """rdata itself writes a missing value as code 0, and would read that back as the last level."""
+    """Convert an R factor, whose codes count from 1, to a pandas Categorical, taking code 0 as missing.
+
+    The rdata library writes a missing value as code 0, and would itself read that back as the last level.
+    """
     import pandas
 
     return pandas.Categorical.from_codes(np.ma.filled(codes, 0).clip(0) - 1, attributes["levels"])
 
 
 def r_variables(name: str, value: Any) -> dict[str, Variable]:
-    """The parts of a list have dotted names. Whatever is no table or array, such as a function, is left out."""
+    """Return the tables and arrays within an R object, by name. The parts of a list get dotted names.
+
+    Anything else, such as a function, is left out.
+    """
     import pandas
 
     if isinstance(value, Mapping):

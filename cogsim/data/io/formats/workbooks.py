@@ -1,4 +1,4 @@
-"""Excel and OpenDocument workbooks: one sheet, or several that have the same headings."""
+"""Reading Excel and OpenDocument workbooks: one sheet, or several that have the same headings."""
 
 import re
 from collections import Counter
@@ -20,12 +20,16 @@ from cogsim.data.io.report import ROWS_SHOWN, ReadReport, parsing, ranges
 from cogsim.data.io.stacking import part_of, participant_column, stacked
 from cogsim.errors import InputError, Question, listed, unknown
 
-MOST_NAMED = 30  # hidden rows, in a message
+MOST_NAMED = 30  # in one message
 SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
 NO_WORKBOOK = "Save it again from a spreadsheet, with no password. If it is really text, name it .csv."
 
 
 def read_file(path: Path, report: ReadReport) -> Grid:
+    """Read the sheet that the option `sheet` names, or by default the first visible one that holds data.
+
+    If that option is a pattern, or is absent and responses are wanted, the sheets with the same headings are stacked.
+    """
     from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
     report.takes("sheet")
@@ -38,14 +42,15 @@ def read_file(path: Path, report: ReadReport) -> Grid:
             if wanted is None and not report.wants_responses:
                 shown = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
                 names = [first_with_numbers(book, shown, report)]
-            elif wanted is None or "*" in wanted:  # which no sheet's name can hold
+            elif wanted is None or "*" in wanted:  # a sheet's name cannot hold *, so this is a pattern
                 names = sheets_alike(book, wanted or "*", report)
             else:
                 names = [named_sheet(wanted, report)]
             if len(names) == 1:
                 report.found["sheet"] = names[0]
                 return grid_of_sheet(path, book, names[0], report)
-            report.found["sheet"], grids = wanted or "*", {}
+            report.found["sheet"] = wanted or "*"
+            grids = {}
             for name in names:
                 with part_of(report, name, f"sheet '{name}' of {report.source}") as part:
                     grids[name] = grid_of_sheet(path, book, name, part)
@@ -54,9 +59,10 @@ def read_file(path: Path, report: ReadReport) -> Grid:
     return stacked(grids, "sheet", report)
 
 
-def rows_of(sheet: Any, report: ReadReport, most: int | None = None) -> list[list[Any]]:
+def rows_of(sheet: Any, report: ReadReport, max_rows: int | None = None) -> list[list[Any]]:
+    """Return a sheet's rows as lists of values. A date or duration that is out of range raises an InputError."""
     try:
-        return list(sheet.to_python(nrows=most))
+        return list(sheet.to_python(nrows=max_rows))
     except BaseException as error:
         if type(error).__name__ != "PanicException" or not re.search("Time|Date|Duration", str(error)):
             raise
@@ -67,6 +73,7 @@ def rows_of(sheet: Any, report: ReadReport, most: int | None = None) -> list[lis
 
 
 def first_with_numbers(book: Any, shown: Sequence[str], report: ReadReport) -> str:
+    """Return the name of the first of the visible sheets `shown` that holds numbers, or else the first not empty."""
     heads = {name: rows_of(book.get_sheet_by_name(name), report, ROWS_SHOWN) for name in shown}
     used = sorted(filter(heads.get, shown), key=lambda name: is_prose(heads[name])) or report.choices[:1]
     if used[1:]:
@@ -75,9 +82,10 @@ def first_with_numbers(book: Any, shown: Sequence[str], report: ReadReport) -> s
 
 
 def sheets_alike(book: Any, pattern: str, report: ReadReport) -> list[str]:
-    """Those that have most of the headings under which most rows stand. A cover sheet or a list of ages has not.
+    """Return the names of the sheets that match `pattern` and have at least half of the workbook's main headings.
 
-    A sheet is judged before it is read, so that one with a fault is refused rather than passed over.
+    The main headings are those with the most cells under them, so a cover sheet or a list of ages is left out. Sheets
+    are chosen before they are parsed, so that one with an error is refused rather than silently skipped.
     """
     sheets = {name: book.get_sheet_by_name(name) for name in report.choices if fnmatchcase(name, pattern)}
     if not sheets:
@@ -94,11 +102,15 @@ def sheets_alike(book: Any, pattern: str, report: ReadReport) -> list[str]:
 
 
 def words_by_row(rows: list[list[Any]]) -> list[frozenset[str]]:
+    """Return the set of texts in each row, normalised as headings. A sheet with no rows gives one empty set."""
     return [frozenset(bare(cell) for cell in row if isinstance(cell, str) and cell.strip()) for row in rows or [[]]]
 
 
 def check_one_participant_each(grids: Mapping[str, Grid], report: ReadReport) -> None:
-    """Sheets that each hold several may be the groups of an experiment, or a raw and a cleaned copy."""
+    """Raise a Question if any of the sheets holds several participants, since stacking them might then be wrong.
+
+    Such sheets may be the groups of an experiment, or a raw and a cleaned copy of the same data.
+    """
     for name, grid in grids.items():
         column = participant_column(grid, report)
         if column is not None and len(set(filter(None, grid.cells[:, column]))) > 1:
@@ -110,7 +122,9 @@ def check_one_participant_each(grids: Mapping[str, Grid], report: ReadReport) ->
 
 
 def grid_of_sheet(path: Path, book: Any, name: str, report: ReadReport) -> Grid:
-    sheet, marks = book.get_sheet_by_name(name), marks_of(path, name)
+    """Read the named sheet of an open workbook as a grid, allowing for merged cells and hidden rows and columns."""
+    sheet = book.get_sheet_by_name(name)
+    marks = marks_of(path, name)
     top, left = sheet.start or (0, 0)
     corners = [(top, left), sheet.end or (0, 0), *marks.unsaved_formulas]
     first, last = np.min(corners, axis=0), np.max(corners, axis=0)
@@ -129,13 +143,24 @@ def grid_of_sheet(path: Path, book: Any, name: str, report: ReadReport) -> Grid:
 
 
 def fill_merged(block: np.ndarray) -> None:
-    """In place. Words that span columns are a title or a heading, and stay in the first."""
-    if block.size:
-        block[:, : None if is_number(block[0, 0]) else 1] = block[0, 0]
+    """Copy the first cell of a merged block into the rest of the block, in place.
+
+    Text is copied only down the first column, since text that spans columns is a title or a heading.
+    """
+    if not block.size:
+        return
+    if is_number(block[0, 0]):
+        block[:, :] = block[0, 0]
+    else:
+        block[:, 0] = block[0, 0]
 
 
 def without_hidden(lines: list[Line], left: int, marks: SheetMarks, report: ReadReport) -> list[Line]:
-    """People hide what they mean to exclude, and also what is merely in the way. `left` is the first cell's column."""
+    """Return a sheet's lines without its hidden rows and columns, or with them if the option `hidden` is true.
+
+    If any hold data and that option is not given, a Question is raised: people hide what they mean to exclude, but also
+    what is merely in the way. `left` is the column of the sheet at which the lines begin.
+    """
     rows = [line.number for line in lines if line.number - 1 in marks.hidden_rows and any(line.cells)]
     places = [at for at in range(len(lines[0].cells)) if at + left in marks.hidden_columns]
     columns = {at: top for at in places if (top := next((line.cells[at] for line in lines if line.cells[at]), ""))}
@@ -160,11 +185,12 @@ def without_hidden(lines: list[Line], left: int, marks: SheetMarks, report: Read
 
 
 def is_prose(rows: list[list[Any]]) -> bool:
-    """A cover sheet has at most one row with a number in it."""
+    """Return whether a sheet looks like a cover sheet rather than data, having at most one row with a number in it."""
     return sum(any(isinstance(cell, int | float) for cell in row) for row in rows) < 2
 
 
 def named_sheet(wanted: str, report: ReadReport) -> str:
+    """Return the name of the sheet that the user means by `wanted`, which is its name or its number from 1."""
     if wanted in report.choices:
         return wanted
     if not wanted.isdecimal():
