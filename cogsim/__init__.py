@@ -1,4 +1,7 @@
-"""A workbench for Bayesian models of cognition. Whatever neither this nor `cogsim.plugin` exports is private."""
+"""A workbench for Bayesian models of cognition.
+
+The public interface is what this module and `cogsim.plugin` export. Everything else is private.
+"""
 
 from cogsim.api import load, start, study
 from cogsim.data.reading import read

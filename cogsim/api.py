@@ -1,4 +1,4 @@
-"""The functions that `cogsim` exports."""
+"""The Python interface: `start` a run, carry out a `study`, or `load` a saved project or figure."""
 
 import os
 import warnings
@@ -32,29 +32,38 @@ def start(
     inputs: Mapping[str, Any] | None = None,
     **params: Any,
 ) -> Run:
-    """Start a run. `data`, and each further input, is what `read` returns, an array, a DataFrame or a path.
+    """Start a run of the model with this name, and return it. Any further keywords set the model's parameters.
 
-    A model of text also takes a list of texts, and a prior no data. A repeatable input may be a list of tables.
+    `data`, and each further table in `inputs`, may be what `read` returns, an array, a DataFrame or a path. A model of
+    text also takes a list of texts, and a model that only draws from a prior takes no data. An input that the model
+    accepts several times may be a list of tables.
     """
     declared = models.find(model)
     tables: dict[str, Table] = {}
     for role, given in (inputs or {}).items():
-        for each in given if role in declared.repeatable and is_several(given) else [given]:
-            tables = declared.with_input(tables, role, as_table(each))
+        sources = given if role in declared.repeatable and is_several(given) else [given]
+        for source in sources:
+            tables = declared.with_input(tables, role, as_table(source))
     stimuli = nothing() if data is None else as_table(data, wants_text=declared.takes_text)
     return Run(Setup(declared, stimuli, declared.params.parse(params), tables, seed, chains))
 
 
 def is_several(given: Any) -> bool:
-    """A list of tables or paths, rather than one table's rows."""
-    whole = Table | Mapping | str | os.PathLike
-    return isinstance(given, list | tuple) and all(isinstance(each, whole) or np.ndim(each) > 1 for each in given)
+    """True if `given` is a list of several tables or paths, rather than the rows of one table."""
+    table_or_path = Table | Mapping | str | os.PathLike
+    return isinstance(given, list | tuple) and all(
+        isinstance(each, table_or_path) or np.ndim(each) > 1 for each in given
+    )
 
 
 def study(
     declaration: AnyPath | Mapping[str, Any], *, workers: int | None = None, scheduler: str | None = None
 ) -> "Results":
-    """Carry out a study, from its TOML file or the same as a dict, on every core or on a Dask scheduler's workers."""
+    """Carry out a study and return its results.
+
+    `declaration` is the path of the study's TOML file, or a dict with the same contents. The work is shared among
+    `workers` local processes (by default, one for each core), or sent to the Dask `scheduler` at that address.
+    """
     from cogsim.studies.running import run_study
     from cogsim.studies.study import Study
 
@@ -63,9 +72,10 @@ def study(
 
 
 def load(path: AnyPath, data: Any = None) -> Run:
-    """Resume the run that was on show when a project was saved, or make again the run that a figure shows.
+    """Return the run that was on show when a project was saved, or recompute the run that an exported figure shows.
 
-    `data` is what the figure's recipe left out, in any form that `start` takes, or a list of several such tables.
+    A figure carries a recipe for its run, which may leave out the user's data. `data` supplies those, in any form that
+    `start` takes, or as a list of several such tables.
     """
     if embed_recipe.is_figure(Path(path)):
         from cogsim.studies.rebuilding.left_out_data import DataLeftOut, Offered
@@ -85,6 +95,7 @@ def load(path: AnyPath, data: Any = None) -> Run:
 
 
 def sources_of(data: Any) -> list[Source]:
+    """Turn the `data` argument of `load` into a list with one `Source` for each table that it holds."""
     if data is None:
         return []
     if isinstance(data, list | tuple) and all(isinstance(each, str) and not os.access(each, os.F_OK) for each in data):

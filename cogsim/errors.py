@@ -1,4 +1,4 @@
-"""The one error that users are meant to see, and help with wording it."""
+"""`InputError`, the error that users are meant to see, and functions that help to word its messages."""
 
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
@@ -10,36 +10,40 @@ Declared = TypeVar("Declared", bound=BaseModel)
 
 
 class InputError(ValueError):
-    """Something the user gave cannot be used. The message names the cause and the way out."""
+    """Something that the user gave cannot be used. The message names the cause and says how to put it right."""
 
     def __init__(self, message: str, parameter: str | None = None) -> None:
         super().__init__(message)
-        self.parameter = parameter  # lets the window put the sentence beside its cause
+        self.parameter = parameter  # the parameter at fault, so that the window can show the message beside it
 
 
 class Question(InputError):
-    """The data can be taken in more than one way, and only the user knows which is meant."""
+    """An error raised when the data can be interpreted in several ways, and only the user knows which is meant."""
 
     def __init__(self, message: str, parameter: str | None = None, answers: Sequence[str] = ()) -> None:
         super().__init__(message, parameter)
-        self.answers = answers  # those that cogsim can offer, such as values of the parameter
+        self.answers = answers  # the answers that cogsim can offer, such as values of the parameter
 
 
 def unknown(kind: str, name: str, known: Iterable[str]) -> InputError:
-    """An error for a misspelt name, offering the nearest one."""
+    """Return an error saying that no `kind` of thing is called `name`, and suggesting the closest known name."""
     names = list(known)
     nearest = get_close_matches(str(name), names, n=1)
     if nearest:
-        way_out = f"Did you mean '{nearest[0]}'?"
+        advice = f"Did you mean '{nearest[0]}'?"
     elif names:
-        way_out = f"Choose from: {', '.join(names[:20])}{', …' if len(names) > 20 else '.'}"
+        advice = f"Choose from: {', '.join(names[:20])}{', …' if len(names) > 20 else '.'}"
     else:
-        way_out = "There are none to choose from."
-    return InputError(f"There is no {kind} called '{name}'. {way_out}")
+        advice = "There are none to choose from."
+    return InputError(f"There is no {kind} called '{name}'. {advice}")
 
 
 def validated(kind: type[Declared], fields: Any, subject: str) -> Declared:
-    """A nested declaration, with its first fault put in the file's own terms."""
+    """Build the pydantic model `kind` from nested `fields`, such as the contents of a study's TOML file.
+
+    If they are invalid, an InputError describes one fault, by the keys that lead to it. An unknown key is reported
+    before any other fault. `subject` is what the message calls the file.
+    """
     try:
         return kind.model_validate(fields)
     except ValidationError as error:
@@ -49,18 +53,23 @@ def validated(kind: type[Declared], fields: Any, subject: str) -> Declared:
             schema = kind.model_json_schema()
             parts = [schema, *schema.get("$defs", {}).values()]
             known = dict.fromkeys(name for part in parts for name in part.get("properties", ()))
-            slip = unknown("key", str(fault["loc"][-1]), (name for name in known if name != fault["loc"][-1]))
-            raise InputError(f"In {subject}, at {where}: {slip}") from None
-        said = fault["msg"].removeprefix("Value error, ").replace("Field required", "it is missing")
-        raise InputError(
-            f"In {subject}{f', at {where}' * bool(where)}: {said[0].lower()}{said[1:].rstrip('.')}."
-        ) from None
+            unknown_key = unknown("key", str(fault["loc"][-1]), (name for name in known if name != fault["loc"][-1]))
+            raise InputError(f"In {subject}, at {where}: {unknown_key}") from None
+        message = fault["msg"].removeprefix("Value error, ").replace("Field required", "it is missing")
+        location = f"{subject}, at {where}" if where else subject
+        raise InputError(f"In {location}: {message[0].lower()}{message[1:].rstrip('.')}.") from None
 
 
-def listed(names: Sequence[str], most: int = 12) -> str:
-    quoted = [f"'{name}'" for name in names[:most]] + [f"{len(names) - most} more"] * (len(names) > most)
-    return " and ".join(filter(None, [", ".join(quoted[:-1]), *quoted[-1:]]))
+def listed(names: Sequence[str], limit: int = 12) -> str:
+    """Quote and join names for a message, as in "'a', 'b' and 'c'". Those beyond `limit` are only counted."""
+    quoted = [f"'{name}'" for name in names[:limit]]
+    if len(names) > limit:
+        quoted.append(f"{len(names) - limit} more")
+    if len(quoted) < 2:
+        return "".join(quoted)
+    return f"{', '.join(quoted[:-1])} and {quoted[-1]}"
 
 
 def plural(count: int, noun: str) -> str:
+    """Return the count with its noun, as in "1 row" or "1,200 rows"."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -1,4 +1,4 @@
-"""Writing files so that a failure leaves the previous one whole."""
+"""Writing files safely, so that a failure part-way through leaves the previous version intact."""
 
 import errno
 import glob
@@ -14,18 +14,18 @@ from secrets import token_hex
 from cogsim.errors import InputError
 
 AnyPath = str | os.PathLike[str]
-ABANDONED = 60  # seconds since a scratch file was written to
+ABANDONED = 60  # a scratch file that has not been written to for this many seconds may be removed
 PATIENCE = 1  # seconds to wait for another program to close a file
 
 
 @contextmanager
 def replacing(path: AnyPath) -> Iterator[Path]:
-    """Yield a scratch file that takes the place of `path` once it is complete."""
+    """Yield the path of a scratch file to write to. If the block succeeds, that file atomically replaces `path`."""
     target = Path(path).resolve()
     prefix = f".{target.name[:50]}."
     scratch = target.parent / f"{prefix}{token_hex(4)}.part"
     try:
-        if target.exists() and not os.access(target, os.W_OK):  # renaming would get round its permissions
+        if target.exists() and not os.access(target, os.W_OK):  # a rename would bypass the file's permissions
             raise OSError(errno.EACCES, "it is read-only")
         remove_abandoned(target.parent, prefix)
         scratch.touch()
@@ -44,7 +44,10 @@ def replacing(path: AnyPath) -> Iterator[Path]:
 
 
 def replace_once_closed(scratch: Path, target: Path) -> None:
-    """Windows replaces no file that is open, and virus scanners and backup programs open files for a moment."""
+    """Rename `scratch` to `target`, retrying for a moment if another program has the target open.
+
+    Windows cannot replace a file that is open, and virus scanners and backup programs open files briefly.
+    """
     give_up_at = time.monotonic() + PATIENCE
     while True:
         try:
@@ -58,6 +61,7 @@ def replace_once_closed(scratch: Path, target: Path) -> None:
 
 
 def made_folder(path: AnyPath) -> Path:
+    """Create the folder and its parents if they do not exist, and return its path."""
     try:
         Path(path).mkdir(parents=True, exist_ok=True)
     except OSError as error:
@@ -66,7 +70,7 @@ def made_folder(path: AnyPath) -> Path:
 
 
 def remove_abandoned(folder: Path, prefix: str) -> None:
-    """A process that is killed leaves its scratch file behind."""
+    """Delete old scratch files whose names start with `prefix`. A process that is killed leaves one behind."""
     for scratch in folder.glob(f"{glob.escape(prefix)}{'[0-9a-f]' * 8}.part"):
         with suppress(OSError):
             if time.time() - scratch.stat().st_mtime > ABANDONED:
@@ -74,5 +78,9 @@ def remove_abandoned(folder: Path, prefix: str) -> None:
 
 
 def printable(name: str) -> str:
-    """A file's name may be in any encoding, and macOS stores accents apart from their letters."""
+    """Return a file's name as valid Unicode, for showing to the user.
+
+    A name may be in any encoding, so undecodable bytes are replaced. Accents, which macOS stores apart from their
+    letters, are joined to them.
+    """
     return unicodedata.normalize("NFC", os.fsencode(name).decode(errors="replace"))

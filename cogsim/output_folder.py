@@ -11,13 +11,16 @@ from cogsim import progress
 from cogsim.errors import InputError, listed
 from cogsim.files import AnyPath, made_folder, replacing
 
-LIST_OF_FILES = ".cogsim-files.json"  # each name, with the SHA-256 of what was written
+LIST_OF_FILES = ".cogsim-files.json"  # maps the name of each file that cogsim wrote to its SHA-256
 PROJECT_SUFFIX = ".cogsim"
-Writers = Mapping[str, Callable[[Path], object]]  # by the name of the file that each one writes
+Writers = Mapping[str, Callable[[Path], object]]  # maps a file's name to a function that writes it at a given path
 
 
 class WouldReplace(InputError):
-    """The window shows `question`, and offers to go on."""
+    """Raised when results would overwrite files that cogsim did not write, or that the user has since changed.
+
+    The window shows `question`, and offers to replace them anyway.
+    """
 
     def __init__(self, folder: Path, names: list[str]) -> None:
         self.question = f"The results would replace {listed(names, 6)} in {folder}."
@@ -26,18 +29,27 @@ class WouldReplace(InputError):
 
 
 class OutputFolder:
-    """`inputs` are the files that the results come from. Not even `force` replaces or removes those."""
+    """A folder that results are written to. It keeps a manifest of what cogsim wrote, to protect all other files.
+
+    `force` allows the user's own files to be replaced. `inputs` are the files that the results are computed from, and
+    are never replaced or removed, even with `force`.
+    """
 
     def __init__(self, path: AnyPath, inputs: Iterable[AnyPath] = (), force: bool = False) -> None:
-        self.path, self._force = made_folder(path), force
+        self.path = made_folder(path)
+        self._force = force
         self._inputs = set(map(identity_of, inputs)) - {None}
         self._written: set[str] = set()
 
     def check(self, names: Iterable[str]) -> None:
-        """Refuses if any of these may not be written. Call it before the work, with all that the work might give."""
+        """Raise an InputError if any file with one of these names may not be written.
+
+        Call it before a long computation, with the name of every file that the computation might produce.
+        """
         if not any(self.path.iterdir()):
             return
-        present, digests = [name for name in names if os.path.lexists(self.path / name)], files_written_in(self.path)
+        present = [name for name in names if os.path.lexists(self.path / name)]
+        digests = files_written_in(self.path)
         for name in present:
             if self._is_input(name):
                 raise InputError(
@@ -46,12 +58,15 @@ class OutputFolder:
                 )
             if (self.path / name).is_dir():
                 raise InputError(f"Cannot write {self.path / name}: it is a folder. Choose another for the results.")
-        others = [name for name in present if not self._is_as_written(name, digests)]
-        if others and not self._force:
-            raise WouldReplace(self.path, others)
+        users_files = [name for name in present if not self._is_as_written(name, digests)]
+        if users_files and not self._force:
+            raise WouldReplace(self.path, users_files)
 
     def write(self, writers: Writers) -> None:
-        """Each file is listed as soon as it is whole, so that a run which is cut short can be made again."""
+        """Check that the files may be written, and then write each by calling its writer with its path.
+
+        Each file joins the manifest as soon as it is complete, so that an interrupted command can be run again.
+        """
         self.check(writers)
         for done, (name, write) in enumerate(writers.items()):
             progress.report("Writing the results", done, len(writers))
@@ -60,13 +75,17 @@ class OutputFolder:
             self._save_list(files_written_in(self.path) | {name: digest_of(self.path / name)})
 
     def remove_stale(self) -> list[str]:
-        """Removes what earlier runs wrote and this one did not, apart from projects. Returns their names."""
-        digests, removed = files_written_in(self.path), []
+        """Delete the files that earlier runs wrote here and this one did not, and return their names.
+
+        Saved projects, input files and files that the user has changed are kept.
+        """
+        digests = files_written_in(self.path)
+        removed = []
         for name in sorted(digests.keys() - self._written):
-            if not self._is_as_written(name, digests):  # it is gone, or is the user's now
+            if not self._is_as_written(name, digests):  # the user has deleted or changed it
                 del digests[name]
             elif not name.endswith(PROJECT_SUFFIX) and not self._is_input(name):
-                with suppress(OSError):  # one that another program holds open stays on the list
+                with suppress(OSError):  # a file that another program holds open stays in the manifest
                     (self.path / name).unlink()
                     removed.append(name)
                     del digests[name]
@@ -77,6 +96,7 @@ class OutputFolder:
         return identity_of(self.path / name) in self._inputs
 
     def _is_as_written(self, name: str, digests: Mapping[str, str]) -> bool:
+        """True if the file is in the manifest `digests`, and still holds exactly what cogsim wrote."""
         file = self.path / name
         return bool(digests.get(name)) and not file.is_symlink() and digest_of(file) == digests[name]
 
@@ -86,7 +106,10 @@ class OutputFolder:
 
 
 def files_written_in(folder: Path) -> dict[str, str]:
-    """The digest of each, by its name. With no list, or a damaged one, every file counts as the user's."""
+    """Read the folder's manifest, and return the SHA-256 of each file that cogsim wrote there, by name.
+
+    If the manifest is missing or damaged the result is empty, so that every file counts as the user's.
+    """
     try:
         digests = dict(json.loads((folder / LIST_OF_FILES).read_bytes()))
         return {file.name: digests[file.name] for file in folder.iterdir() if file.name in digests}
@@ -95,7 +118,7 @@ def files_written_in(folder: Path) -> dict[str, str]:
 
 
 def digest_of(file: Path) -> str:
-    """Empty if it cannot be read."""
+    """Return the SHA-256 of the file in hexadecimal, or an empty string if the file cannot be read."""
     try:
         with file.open("rb") as stream:
             return hashlib.file_digest(stream, "sha256").hexdigest()
@@ -104,7 +127,7 @@ def digest_of(file: Path) -> str:
 
 
 def identity_of(file: AnyPath) -> tuple[int, int] | None:
-    """The same by whatever link or spelling the file is reached."""
+    """Return the file's device and inode, which are the same by any link or path to it. None if it cannot be found."""
     try:
         status = Path(file).stat()
     except OSError:

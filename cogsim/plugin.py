@@ -1,4 +1,4 @@
-"""What a model in another package is made from. docs/adding-a-model.md says which parts of these are public."""
+"""The building blocks for a model that lives in another package. docs/adding-a-model.md says which are public."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -33,6 +33,8 @@ _STIMULI = ("values", "points", "categories", "images", "trials", "cells")
 
 
 class _Scene(NamedTuple):
+    """What a plug-in's view is given to draw: its own algorithm, the current state, a caption and any summary."""
+
     algorithm: Stepwise
     state: Arrays
     caption: str
@@ -40,6 +42,11 @@ class _Scene(NamedTuple):
 
 
 class View(NamedTuple):
+    """One way of showing a plug-in's model. `draw` takes a scene and returns a `Figure`.
+
+    The scene has the attributes `algorithm`, `state`, `caption` and `summary`.
+    """
+
     name: str
     title: str
     draw: Callable[[Any], Figure]
@@ -59,7 +66,10 @@ def declare(
     views: Sequence[View],
     folder: str | Path,
 ) -> protocol.Model:
-    """The model, for an entry point in the group 'cogsim.models' to name."""
+    """Declare a model and return it. An entry point in the group 'cogsim.models' must refer to the result.
+
+    docs/adding-a-model.md explains each argument.
+    """
     if stimuli not in _STIMULI:
         raise unknown("kind of stimuli", stimuli, _STIMULI)
     return protocol.Model(
@@ -77,5 +87,6 @@ def declare(
     )
 
 
-def _drawn(view: View, scene: protocol.Scene) -> Figure:
+def _drawn(view: View, scene: protocol.Scene[Stepped, Arrays]) -> Figure:
+    """Draw a plug-in's view, giving it only the public part of the engine's scene."""
     return view.draw(_Scene(scene.algorithm.own, scene.algorithm.core(scene.state), scene.caption, scene.summary))

@@ -1,4 +1,8 @@
-"""Long work reports that it is alive; whoever is watching may show that, or cancel it."""
+"""Progress reports and cancellation for long computations.
+
+A computation calls `report` from time to time. That calls the current watcher, a function which may show the progress,
+or raise `Cancelled` to stop the computation.
+"""
 
 import os
 import sys
@@ -8,7 +12,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from threading import Event
 
-Watcher = Callable[[str, int, int], None]
+Watcher = Callable[[str, int, int], None]  # called with the task's name, the steps done and the total steps
 
 _watcher: ContextVar[Watcher | None] = ContextVar("watcher", default=None)
 
@@ -18,13 +22,18 @@ class Cancelled(Exception):
 
 
 def report(task: str = "", done: int = 0, total: int = 0) -> None:
-    """Call wherever it is safe to be cancelled. A total of 0 is unknown; no task means still the same one."""
+    """Tell the current watcher, if any, that `done` of the `total` steps of `task` are finished.
+
+    The watcher may raise `Cancelled`, so call this only where it is safe to stop. A total of 0 means that the total is
+    unknown, and an empty task means that the previous one is still going on.
+    """
     if watcher := _watcher.get():
         watcher(task, done, total)
 
 
 @contextmanager
 def watching(watcher: Watcher) -> Iterator[None]:
+    """Send every progress report that this thread makes within the block to `watcher`."""
     token = _watcher.set(watcher)
     try:
         yield
@@ -33,7 +42,7 @@ def watching(watcher: Watcher) -> Iterator[None]:
 
 
 def cancelling_once(condition: Callable[[], bool]) -> Watcher:
-    """The present watcher, with one more reason to cancel."""
+    """Return a watcher that passes reports to the current one, but cancels the work once `condition()` is true."""
     watcher = _watcher.get()
 
     def watch(task: str, done: int, total: int) -> None:
@@ -46,19 +55,22 @@ def cancelling_once(condition: Callable[[], bool]) -> Watcher:
 
 
 def keeping_to_itself() -> Watcher:
-    """The present watcher, which can still cancel, but is not told of lesser tasks."""
+    """Return a watcher that hides the progress of subtasks from the current watcher, which can still cancel them."""
     watcher = _watcher.get()
     return lambda *_: watcher("", 0, 0) if watcher else None
 
 
 def give_way() -> None:
-    """Let other threads have the cores before this one, for the rest of its life."""
+    """Lower the calling thread's priority for the rest of its life, so that other threads run first (Linux only)."""
     if sys.platform == "linux":  # elsewhere it would slow the whole process
         os.nice(10)
 
 
 def side_by_side(jobs: Sequence[Callable[[], object]]) -> None:
-    """Run jobs on threads, under this one's watcher. If one fails, or Ctrl-C is pressed, the others are cancelled."""
+    """Run each job on its own thread, reporting to the caller's watcher, and wait for all of them.
+
+    If one job fails, or Ctrl-C is pressed, the others are cancelled.
+    """
     if len(jobs) < 2:
         for job in jobs:
             job()

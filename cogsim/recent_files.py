@@ -1,4 +1,7 @@
-"""The data files that were lately in use on this computer, among which a figure's data are sought."""
+"""The list of data files recently used on this computer.
+
+When a figure is rebuilt and its recipe leaves the data out, cogsim looks for them among these files.
+"""
 
 import json
 from collections.abc import Sequence
@@ -14,11 +17,15 @@ MOST_RECENT = 50
 
 
 def list_file() -> Path:
+    """Return the path of the JSON file that stores the list of recent data files."""
     return user_state_path("cogsim", appauthor=False) / "recent-data.json"
 
 
 def recent_data() -> list[list[Path]]:
-    """The latest first. Each is one file or folder, or several files that were read as one table."""
+    """Return the recently used data, latest first.
+
+    Each entry lists the paths that were read as one table: a single file or folder, or several files.
+    """
     try:
         return [list(map(Path, names)) for names in json.loads(list_file().read_bytes())]
     except (OSError, ValueError, TypeError):
@@ -26,11 +33,12 @@ def recent_data() -> list[list[Path]]:
 
 
 def remember_data(paths: Sequence[Path]) -> None:
+    """Move these paths, which were read as one table, to the top of the list of recent data."""
     earlier = recent_data()
     if not paths or earlier[:1] == [list(paths)]:
         return
     latest = [list(paths), *(each for each in earlier if each != list(paths))][:MOST_RECENT]
-    with suppress(InputError):  # without the list, the user is only asked for the file
+    with suppress(InputError):  # failing to save is harmless: the user will be asked for the file instead
         made_folder(list_file().parent)
         with replacing(list_file()) as file:
             file.write_text(json.dumps(latest, default=str), "ascii")

@@ -1,7 +1,7 @@
-"""Ignoring a library's warnings on one thread.
+"""Ignoring a library's warnings on one thread only.
 
 `warnings.catch_warnings` swaps the filters of the whole process. While it lasts it hides other threads' warnings, and
-two that overlap can leave every warning hidden for good.
+two uses that overlap can leave every warning hidden permanently.
 """
 
 import warnings
@@ -14,12 +14,14 @@ _is_silenced = ContextVar("is_silenced", default=False)
 
 
 class MatchingWhereSilenced(type):
+    """A metaclass that makes `issubclass(anything, cls)` true on a silenced thread, and false on any other."""
+
     def __subclasscheck__(cls, category: type) -> bool:
         return _is_silenced.get()
 
 
 class Silenced(Warning, metaclass=MatchingWhereSilenced):
-    """A filter for this category matches every warning on a thread that is silenced, and none on any other."""
+    """A warning category whose filter matches every warning on a silenced thread, and none on any other thread."""
 
 
 FILTER = ("ignore", None, Silenced, None, 0)
@@ -27,7 +29,9 @@ FILTER = ("ignore", None, Silenced, None, 0)
 
 @contextmanager
 def ignoring_warnings() -> Iterator[None]:
-    token, filters = _is_silenced.set(True), cast(list[Any], warnings.filters)
+    """Ignore every warning that this thread raises within the block. Other threads are not affected."""
+    token = _is_silenced.set(True)
+    filters = cast(list[Any], warnings.filters)
     filters.insert(0, FILTER)
     try:
         yield

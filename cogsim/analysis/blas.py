@@ -1,7 +1,8 @@
-"""BLAS sums in another order on several threads, and a result must not depend on the machine's cores.
+"""Limits BLAS, the linear algebra library under NumPy and SciPy, to one thread while cogsim computes.
 
-The limit on its threads belongs to the whole process, so one piece of work cannot have many while another has one.
-All of cogsim's arithmetic therefore has one. The user's own limit comes back when the last piece of work ends.
+On several threads BLAS adds numbers in a different order, and a result must not depend on the machine's cores. The
+limit belongs to the whole process, so one computation cannot use many threads while another uses one. All of cogsim's
+arithmetic therefore uses one. The user's own limit is restored when the last computation ends.
 """
 
 import threading
@@ -13,39 +14,49 @@ from typing import Any
 
 
 class SharedLimit:
+    """Counts the threads that need BLAS limited to one thread, and restores the old limits when none is left."""
+
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._holders = 0
-        self._first: Any = None  # which remembers the limits from before
+        self._first: Any = None  # the first threadpoolctl limiter, which remembers the original limits
 
     def acquire(self) -> None:
+        """Limit BLAS to one thread, until a matching call of `release`."""
         with self._lock:
-            limit = libraries().limit(limits=1)  # by every thread, as some libraries keep a limit for each
+            # Every thread sets the limit, because some libraries keep a separate one for each thread.
+            limit = libraries().limit(limits=1)
             if not self._holders:
                 self._first = limit
             self._holders += 1
 
     def release(self) -> None:
+        """End this thread's hold on the limit, and restore the original limits if no other thread holds it."""
         with self._lock:
             self._holders -= 1
             if not self._holders:
                 self._first.restore_original_limits()
 
 
-_limit, _this_thread = SharedLimit(), threading.local()
+_limit = SharedLimit()
+_this_thread = threading.local()
 
 
 @cache
 def libraries() -> Any:
+    """Return a threadpoolctl controller for the BLAS libraries that NumPy and SciPy have loaded."""
     from threadpoolctl import ThreadpoolController
 
-    import_module("scipy.linalg")  # which has a BLAS of its own
+    import_module("scipy.linalg")  # SciPy has its own copy of BLAS, which must be loaded to be found
     return ThreadpoolController().select(user_api="blas")
 
 
 @contextmanager
 def on_one_thread() -> Iterator[None]:
-    """As a context or as a decorator. It may be nested, and entered by several threads at once."""
+    """Limit BLAS to one thread within a `with` block or a decorated function, so that results are reproducible.
+
+    It may be nested, and entered by several threads at once.
+    """
     if getattr(_this_thread, "is_limited", False):
         yield
         return

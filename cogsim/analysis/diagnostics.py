@@ -1,4 +1,4 @@
-"""Whether chains have mixed."""
+"""Convergence diagnostics, which say whether Markov chains have mixed."""
 
 import numpy as np
 
@@ -6,7 +6,11 @@ FEWEST_DRAWS = 4
 
 
 def diagnose(trace: np.ndarray) -> dict[str, float | None]:
-    """Rank-normalised R-hat and bulk ESS of chains × draws. None is undefined, which is not the same as good."""
+    """Return the rank-normalised R-hat ("rhat") and bulk effective sample size ("ess") of a trace, chains × draws.
+
+    Both follow Vehtari, Gelman, Simpson, Carpenter & Bürkner (2021). A value is None where it is undefined, as for a
+    constant or very short trace, or for the R-hat of a single chain. None does not mean that the chains have mixed.
+    """
     usable = trace.shape[1] >= FEWEST_DRAWS and np.isfinite(trace).all()
     if not usable or np.ptp(trace) <= 1e-12 * np.abs(trace).max():  # constant, but for rounding
         return {"rhat": None, "ess": None}

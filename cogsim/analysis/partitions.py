@@ -1,51 +1,63 @@
-"""Summaries of sampled partitions. `draws` is draws × items, with any non-negative labels."""
+"""Summaries of sampled partitions.
+
+A partition is an array with a cluster label, any whole number from 0, for each item. `draws` is an array of partitions,
+draws × items.
+"""
 
 import numpy as np
 
 from cogsim import compiled, progress
 
-MOST_JUDGES, FEWEST_JUDGES = 400, 10  # draws that the expected loss is averaged over
-MOST_OVERLAPS = 2**22  # cells in their contingency tables, which leaves fewer judges where there are many clusters
-MOST_CANDIDATES = 40
+# `point_estimate` averages its loss over a subset of the draws, the reference draws, with a contingency table for each.
+MOST_JUDGES = 400
+FEWEST_JUDGES = 10
+MOST_OVERLAPS = 2**22  # in all those tables, so there are fewer reference draws when there are many clusters
+MOST_CANDIDATES = 40  # draws that are tried as the starting point of its search
 
 
 def count_posterior(counts: np.ndarray) -> np.ndarray:
-    """P(K = k), from k = 0."""
+    """Return P(K = k) for k = 0, 1, 2…, estimated from sampled values of a count K, such as the number of clusters."""
     return np.bincount(counts.astype(int).ravel()) / counts.size
 
 
 def by_first_appearance(labels: np.ndarray) -> np.ndarray:
+    """Renumber the clusters 0, 1, 2… in order of first appearance, so that equal partitions have equal labels."""
     _, first, inverse = np.unique(labels, return_index=True, return_inverse=True)
     return np.argsort(np.argsort(first))[inverse]
 
 
 def by_size(labels: np.ndarray) -> np.ndarray:
-    """Renumbered from the largest cluster."""
+    """Renumber the clusters 0, 1, 2… from the largest to the smallest, and return each item's new label."""
     return np.argsort(np.argsort(-np.bincount(labels), kind="stable")).astype(np.int32)[labels]
 
 
-def largest(sizes: np.ndarray, most: int | None = None) -> np.ndarray:
-    """The places of those that are not 0, from the largest. Ties keep their order."""
-    return np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)][:most]
+def largest(sizes: np.ndarray, limit: int | None = None) -> np.ndarray:
+    """Return the indices of the non-zero sizes, largest first, and at most `limit` of them. Ties keep their order."""
+    return np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)][:limit]
 
 
 def without_gaps(labels: np.ndarray) -> np.ndarray:
+    """Renumber the clusters 0, 1, 2… in their present order, so that no label is left unused."""
     return (np.cumsum(np.bincount(labels) > 0, dtype=np.int32) - 1)[labels]
 
 
 def adjusted_rand(first: np.ndarray, second: np.ndarray) -> float:
-    """Agreement on which pairs are together: 1 for the same partition, and 0 on average for unrelated ones."""
-    overlaps = np.zeros((first.max() + 1, second.max() + 1))
-    np.add.at(overlaps, (first, second), 1)
-    both, rows, columns, everything = (
-        float((n * (n - 1)).sum()) for n in (overlaps, overlaps.sum(1), overlaps.sum(0), overlaps.sum())
+    """Return the adjusted Rand index, which measures how far two partitions agree on which pairs share a cluster.
+
+    It is 1 for identical partitions, and 0 on average for unrelated ones.
+    """
+    contingency = np.zeros((first.max() + 1, second.max() + 1))
+    np.add.at(contingency, (first, second), 1)
+    pairs_in_both, pairs_in_first, pairs_in_second, all_pairs = (
+        float((n * (n - 1)).sum()) for n in (contingency, contingency.sum(1), contingency.sum(0), contingency.sum())
     )
-    chance = rows * columns / everything if everything else 0.0
-    return (both - chance) / room if (room := (rows + columns) / 2 - chance) else 1.0
+    expected = pairs_in_first * pairs_in_second / all_pairs if all_pairs else 0.0
+    max_excess = (pairs_in_first + pairs_in_second) / 2 - expected
+    return (pairs_in_both - expected) / max_excess if max_excess else 1.0
 
 
 def coassignment(draws: np.ndarray) -> np.ndarray:
-    """P(items i and j share a cluster)."""
+    """Return the items × items matrix of P(items i and j share a cluster), estimated from sampled partitions."""
     items = draws.shape[1]
     together = np.zeros((items, items), dtype=np.int32)
     batch = 1 + 10**8 // max(items, 1) ** 2
@@ -56,33 +68,40 @@ def coassignment(draws: np.ndarray) -> np.ndarray:
 
 
 def point_estimate(draws: np.ndarray) -> np.ndarray:
-    """A partition of least expected variation of information: the best of some draws, then improved item by item."""
+    """Return one partition that summarises the sampled ones, by minimising the expected variation of information.
+
+    The search starts from the best of some of the draws and the partition with a single cluster. It then moves one item
+    at a time while that lowers the loss, so it may end at a local minimum.
+    """
     if len(draws) == 1 or not draws.size:
         return by_first_appearance(draws[0])
-    judges = np.array([without_gaps(draw) for draw in spread(draws, MOST_JUDGES)], dtype=np.int32)
-    items, labels = judges.shape[1], int(judges.max()) + 1
-    room = min(items, labels + 8)
-    judges = spread(judges, max(FEWEST_JUDGES, MOST_OVERLAPS // (labels * room)))
-    by_item = np.ascontiguousarray(judges.T)
+    reference_draws = np.array([without_gaps(draw) for draw in spread(draws, MOST_JUDGES)], dtype=np.int32)
+    items = reference_draws.shape[1]
+    label_count = int(reference_draws.max()) + 1
+    max_clusters = min(items, label_count + 8)
+    reference_draws = spread(reference_draws, max(FEWEST_JUDGES, MOST_OVERLAPS // (label_count * max_clusters)))
+    by_item = np.ascontiguousarray(reference_draws.T)
     sizes = np.arange(items + 2)
-    gains = np.diff(sizes * np.log(np.maximum(sizes, 1)))  # of n log n, from n to n + 1
+    gains = np.diff(sizes * np.log(np.maximum(sizes, 1)))  # the increase in n log n from n to n + 1
 
     def search(start: np.ndarray, passes: int) -> tuple[float, np.ndarray]:
+        """Improve `start` by up to `passes` passes over the items, and return the expected loss and the partition."""
         progress.report("Finding the best partition")
         partition = start.copy()
-        overlap = np.zeros((len(judges), labels, room), dtype=np.int32)
-        scratch = np.zeros(room, dtype=np.int32), np.zeros(room)
-        return compiled.partition_loss.descend(by_item, partition, passes, gains, overlap, *scratch), partition
+        contingency = np.zeros((len(reference_draws), label_count, max_clusters), dtype=np.int32)
+        scratch = np.zeros(max_clusters, dtype=np.int32), np.zeros(max_clusters)
+        return compiled.partition_loss.descend(by_item, partition, passes, gains, contingency, *scratch), partition
 
-    candidates = [*spread(judges, MOST_CANDIDATES), np.zeros(items, dtype=np.int32)]
+    candidates = [*spread(reference_draws, MOST_CANDIDATES), np.zeros(items, dtype=np.int32)]
     best = min(candidates, key=lambda candidate: search(candidate, 0)[0])
     return by_first_appearance(search(best, 50)[1])
 
 
-def spread(draws: np.ndarray, most: int) -> np.ndarray:
-    return draws[np.linspace(0, len(draws) - 1, min(most, len(draws))).round().astype(int)]
+def spread(draws: np.ndarray, limit: int) -> np.ndarray:
+    """Return at most `limit` of the draws, evenly spaced from the first to the last."""
+    return draws[np.linspace(0, len(draws) - 1, min(limit, len(draws))).round().astype(int)]
 
 
 def counts(draws: np.ndarray) -> np.ndarray:
-    """The number of clusters in each."""
+    """Return the number of clusters in each sampled partition. `draws` is draws × items."""
     return np.asarray(1 + np.count_nonzero(np.diff(np.sort(draws)), axis=1))

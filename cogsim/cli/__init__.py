@@ -12,11 +12,13 @@ from pathlib import Path
 from cogsim.cli import arguments, commands
 from cogsim.errors import InputError, unknown
 
+# Exit statuses
 BAD_INPUT = 2
 INTERRUPTED = 130
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    """Run the command that the arguments name, or open the window if they name none. Return the exit status."""
     words = list(sys.argv[1:] if argv is None else argv)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
@@ -37,34 +39,39 @@ def main(argv: Sequence[str] | None = None) -> int:
         return BAD_INPUT
     except KeyboardInterrupt:
         return INTERRUPTED
-    except BrokenPipeError:  # the reader, such as `head`, has seen enough
+    except BrokenPipeError:  # the program reading the output, such as `head`, has closed the pipe
         discard_output()
         return 0
     except OSError as error:  # such as a full disk under standard output
-        print(f"cogsim: {error.strerror or error}{f': {error.filename}' if error.filename else ''}.", file=sys.stderr)
+        where = f": {error.filename}" if error.filename else ""
+        print(f"cogsim: {error.strerror or error}{where}.", file=sys.stderr)
         discard_output()
         return BAD_INPUT
 
 
 def discard_output() -> None:
-    """Or Python would try again to write it, on the way out."""
+    """Redirect standard output to the null device after a failed write, so that Python does not retry it at exit."""
     with suppress(OSError):
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 @contextmanager
 def as_a_command() -> Iterator[None]:
-    """Ctrl-C ends the process at once, even inside the compiler or LAPACK. No file is ever half-written."""
-    before = signal.signal(signal.SIGINT, signal.SIG_DFL)
+    """Within the block, print warnings as plain messages, and let Ctrl-C end the process at once.
+
+    Ctrl-C then works even inside the compiler or LAPACK. That is safe, because files are replaced atomically.
+    """
+    previous_handler = signal.signal(signal.SIGINT, signal.SIG_DFL)
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: print(f"cogsim: {message}", file=sys.stderr)
             yield
     finally:
-        signal.signal(signal.SIGINT, before)
+        signal.signal(signal.SIGINT, previous_handler)
 
 
 def open_window(words: list[str]) -> int:
+    """Open the window, on the file or folder in `words` if there is one, and return its exit status."""
     if words and not Path(words[0]).exists():
         if Path(words[0]).suffix:
             raise InputError(f"Cannot open {words[0]}: there is no such file.")

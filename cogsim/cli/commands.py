@@ -1,4 +1,4 @@
-"""What each command does."""
+"""The function behind each command. Each takes the parsed command line, does the work and prints a report."""
 
 import json
 import sys
@@ -27,15 +27,17 @@ from cogsim.output_folder import OutputFolder
 
 
 def list_models(options: Namespace) -> None:
+    """Carry out `cogsim models`: print a list of all the models, or the details of one."""
     chosen = [models.find(options.model)] if options.model else list(models.REGISTRY.values())
-    described = [describe(model) for model in chosen]
+    descriptions = [describe(model) for model in chosen]
     if options.json:
-        print(json.dumps(described))
+        print(json.dumps(descriptions))
     else:
-        print(text.model_reference(described[0]) if options.model else text.model_list(described))
+        print(text.model_reference(descriptions[0]) if options.model else text.model_list(descriptions))
 
 
 def describe(model: Model) -> dict[str, Any]:
+    """Return a model's description, parameters, inputs, views and examples, as `cogsim models --json` prints them."""
     return {
         "name": model.name,
         "title": model.title,
@@ -43,13 +45,13 @@ def describe(model: Model) -> dict[str, Any]:
         "citation": model.citation,
         "params": [
             {
-                "name": s.name,
-                "default": s.default,
-                "accepts": s.expected,
-                "live": s.control.live,
-                "help": s.control.help,
+                "name": spec.name,
+                "default": spec.default,
+                "accepts": spec.expected,
+                "live": spec.control.live,
+                "help": spec.control.help,
             }
-            for s in model.params.specs().values()
+            for spec in model.params.specs().values()
         ],
         "inputs": dict(model.inputs),
         "views": [view.name for view in model.views],
@@ -58,6 +60,7 @@ def describe(model: Model) -> dict[str, Any]:
 
 
 def run_model(options: Namespace) -> None:
+    """Carry out `cogsim run`: run a model on a data file or an example, print its report, and write any files."""
     sweeps = whole("--sweeps", options.sweeps, 1)
     burn = sweeps if options.burn is None else whole("--burn", options.burn)
     with progress_bar():
@@ -75,13 +78,17 @@ def run_model(options: Namespace) -> None:
 
 
 def output_folder(options: Namespace, inputs: Sequence[Path] = ()) -> OutputFolder | None:
+    """Return the folder that --out names, or None without that flag. The files in `inputs` are never overwritten."""
     return OutputFolder(options.out, inputs, options.force) if options.out else None
 
 
 def set_up(options: Namespace) -> Setup:
-    model, changes = models.find(options.model), dict(options.set)
-    model.params.parse(changes)  # a slip here should not wait for a large file
-    if (options.data is None) == (options.example is None) and (options.data or model.stimuli != "none"):
+    """Build the `Setup` for `cogsim run` from the model, data, parameters and further inputs on the command line."""
+    model = models.find(options.model)
+    changes = dict(options.set)
+    model.params.parse(changes)  # report a bad parameter before spending time on reading a large file
+    has_both_or_neither = (options.data is None) == (options.example is None)
+    if has_both_or_neither and (options.data or model.stimuli != "none"):
         raise InputError(f"Give either a data file or --example. The examples are: {', '.join(examples(model))}.")
     if options.data is not None:
         data = as_table(options.data, reading_options(options), model.takes_text)
@@ -101,6 +108,7 @@ def set_up(options: Namespace) -> Setup:
 
 
 def run_a_study(options: Namespace) -> None:
+    """Carry out `cogsim study`: run a study from its file or an example, print its report, and write any files."""
     from cogsim.studies.running import run_study
     from cogsim.studies.study import Study, example_studies, find_study
 
@@ -110,42 +118,42 @@ def run_a_study(options: Namespace) -> None:
         study = Study.from_file(options.file or find_study(options.example))
         folder = output_folder(options, study.files)
         check = (lambda names: folder.check(names.files(options.format))) if folder else None
-        found = run_study(study, options.workers, options.scheduler, check)
+        results = run_study(study, options.workers, options.scheduler, check)
         if folder:
-            folder.write(found.writers(options.format, options.data_in_figures))
+            folder.write(results.writers(options.format, options.data_in_figures))
             folder.remove_stale()
-    if found.failures and options.json:
-        print(f"cogsim: {plural(len(found.failures), 'cell')} failed; see 'failures'.", file=sys.stderr)
-    print(json.dumps(found.report(), allow_nan=False) if options.json else text.study(found.report(), options.out))
+    if results.failures and options.json:
+        print(f"cogsim: {plural(len(results.failures), 'cell')} failed; see 'failures'.", file=sys.stderr)
+    print(json.dumps(results.report(), allow_nan=False) if options.json else text.study(results.report(), options.out))
 
 
 def rebuild_file(options: Namespace) -> None:
+    """Carry out `cogsim rebuild`: recompute the results of a figure or project, and print whether they match."""
     from cogsim.cli.rebuild import rebuild_command
 
     with progress_bar():
-        said = rebuild_command(options)
-    print(said)
+        report = rebuild_command(options)
+    print(report)
 
 
 def replicate(options: Namespace) -> None:
+    """Carry out `cogsim replicate`: run replications of published results, and print which of their checks hold."""
     from cogsim.studies import replications
     from cogsim.studies.replications.replication import Check
 
-    chosen, reports = (
-        [replications.find(name) for name in options.names or replications.GALLERY],
-        list[dict[str, Any]](),
-    )
+    chosen = [replications.find(name) for name in options.names or replications.GALLERY]
+    reports: list[dict[str, Any]] = []
     folder = output_folder(options)
     if folder:
         folder.check([*(f"{each.name}.{options.format}" for each in chosen), "checks.csv"])
     for each in chosen:
         with progress_bar():
-            found = each.findings()
+            findings = each.findings()
         facts = {"name": each.name, "title": each.title, "about": each.about, "citation": each.citation}
-        checks = [check._asdict() for check in found.checks]
+        checks = [check._asdict() for check in findings.checks]
         reports.append(facts | {"numbers": each.source, "parameters": each.parameters(), "checks": checks})
         if folder:
-            folder.write({f"{each.name}.{options.format}": each.exported(found).save})
+            folder.write({f"{each.name}.{options.format}": each.exported(findings).save})
         if not options.json:
             print(text.replication(reports[-1], in_full=len(chosen) == 1), flush=True)
     rows = [[report["name"], *check.values()] for report in reports for check in report["checks"]]
@@ -157,15 +165,18 @@ def replicate(options: Namespace) -> None:
 
 @contextmanager
 def progress_bar() -> Iterator[None]:
-    """On standard error, if that is a terminal."""
+    """Show the progress of the work within the block as a bar on standard error, if that is a terminal."""
     from tqdm import tqdm
 
-    tqdm.set_lock(threading.RLock())  # its own is a semaphore, which Ctrl-C would leak where processes are not forked
+    # tqdm's own lock is a semaphore, which Ctrl-C would leak on systems where processes are not forked.
+    tqdm.set_lock(threading.RLock())
     with tqdm(disable=None, leave=False, delay=0.5, miniters=0, bar_format="{desc} {bar} {n_fmt}/{total_fmt}") as bar:
 
         def show(task: str, done: int, total: int) -> None:
             if task:
-                bar.desc, bar.total, bar.n = task, total or None, done
+                bar.desc = task
+                bar.total = total or None
+                bar.n = done
             bar.update(0)
 
         with progress.watching(show):

@@ -1,7 +1,8 @@
-"""The command `rebuild`."""
+"""The command `cogsim rebuild`, which recomputes the results behind an exported figure or a saved project."""
 
 import json
 from argparse import Namespace
+from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -24,13 +25,15 @@ NO_PROJECT = "No project was written, since it would hold the data that the figu
 
 
 def rebuild_command(options: Namespace) -> str:
-    """Returns what is to be printed."""
+    """Rebuild the file that the options name, write any results, and return the report to print, as text or JSON."""
     saved = opened(options)
     if options.out:
         rebuilt, notes = rebuilt_into(OutputFolder(options.out, saved.files, options.force), saved, options)
     else:
-        rebuilt, notes = made_again(saved, dict(options.set)), []
-    report, notes = report_of(rebuilt), [*rebuilt.notes, *notes]
+        rebuilt = made_again(saved, dict(options.set))
+        notes = []
+    report = report_of(rebuilt)
+    notes = [*rebuilt.notes, *notes]
     if options.json:
         verdict = {
             "matches": not rebuilt.differing,
@@ -39,11 +42,15 @@ def rebuild_command(options: Namespace) -> str:
             "written_by": rebuilt.written_by,
         }
         return json.dumps(report | verdict | {"notes": [*report.get("notes", ()), *notes]}, allow_nan=False)
-    told = [(text.study if rebuilt.results else text.run_report)(report, options.out)] if report else []
-    return "\n".join([*told, *notes, rebuilt.verdict])
+    lines = [*notes, rebuilt.verdict]
+    if report:
+        format_report = text.study if rebuilt.results else text.run_report
+        lines.insert(0, format_report(report, options.out))
+    return "\n".join(lines)
 
 
 def opened(options: Namespace) -> SavedRecipe:
+    """Read the recipe in the file that the options name, taking any data that it leaves out from --data."""
     if (options.column or options.read) and not options.data:
         raise InputError("--column and --read apply to the file that --data gives.")
     offered = Offered([Source([Path(each)]) for each in options.data], reading_options(options))
@@ -54,24 +61,35 @@ def opened(options: Namespace) -> SavedRecipe:
 
 
 def rebuilt_into(folder: OutputFolder, saved: SavedRecipe, options: Namespace) -> tuple[Rebuilt, list[str]]:
-    """Also returns notes. No recipe or project that is written holds data that the original left out."""
+    """Rebuild a saved recipe and write its results to `folder`. Return what was rebuilt, and notes for the user.
+
+    If the original left data out, no recipe or project that is written holds those data.
+    """
     from cogsim.figures.export.save_figure import save
 
     def is_wanted(name: str) -> bool:
+        """False for a project file that would hold data which the original left out."""
         return not (saved.found and name.endswith(project.SUFFIX))
 
     def check(planned: Run | OutputNames) -> None:
-        names = export.names_of_files(planned, kind) if isinstance(planned, Run) else planned.files(kind)
+        """Refuse, before the work starts, if the planned run or study would write a file that it may not."""
+        names: Iterable[str]
+        if isinstance(planned, Run):
+            names = export.names_of_files(planned, figure_format)
+        else:
+            names = planned.files(figure_format)
         folder.check(filter(is_wanted, names))
 
-    kind, figure_name = options.format, f"rebuilt{saved.path.suffix.lower()}"
+    figure_format = options.format
+    figure_name = f"rebuilt{saved.path.suffix.lower()}"
     if not figure_name.endswith(project.SUFFIX):
         folder.check([figure_name])
-    rebuilt, writers = made_again(saved, dict(options.set), check), dict[str, Any]()
+    rebuilt = made_again(saved, dict(options.set), check)
+    writers: dict[str, Callable[[Path], object]] = {}
     if rebuilt.results:
-        writers |= rebuilt.results.writers(kind, saved.page.data)
+        writers |= rebuilt.results.writers(figure_format, saved.page.data)
     elif rebuilt.run and summary_if_any(rebuilt.run.chains):
-        writers |= export.files_of(rebuilt.run, kind, saved.page.data)
+        writers |= export.files_of(rebuilt.run, figure_format, saved.page.data)
     if rebuilt.figure:
         writers[figure_name] = partial(save, rebuilt.figure, page=saved.page)
     folder.write({name: write for name, write in writers.items() if is_wanted(name)})
@@ -79,6 +97,7 @@ def rebuilt_into(folder: OutputFolder, saved: SavedRecipe, options: Namespace) -
 
 
 def report_of(rebuilt: Rebuilt) -> dict[str, Any]:
+    """Return the report of the rebuilt study or run, as --json prints it. It is empty if there are no results yet."""
     if rebuilt.results:
         return rebuilt.results.report()
     return run_report.report(rebuilt.run) if rebuilt.run and summary_if_any(rebuilt.run.chains) else {}

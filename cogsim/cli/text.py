@@ -1,4 +1,4 @@
-"""The commands' output for people."""
+"""Formats the commands' reports as plain text, shortened to fit on one screen. --json prints them in full."""
 
 import textwrap
 from collections import Counter
@@ -12,47 +12,62 @@ from cogsim.engine.params import as_text
 from cogsim.errors import listed, plural
 from cogsim.figures.short_names import shortened_apart
 
-WIDTH = 100
-SCREEN = 44  # lines, which a report of a run or a study keeps within
-LONGEST_LIST, MOST_ROWS, MOST_LINES = 16, 24, 6
+WIDTH = 100  # characters in a line
+SCREEN = 44  # the report of a run or a study is shortened to this many lines
+LONGEST_LIST = 16  # for a result with more values than this, only its shape is printed
+MOST_ROWS = 24  # rows printed of one table
+MOST_LINES = 6  # lines printed of one result
 
 
-def entry(name: str, text: str, most_lines: int | None = None) -> str:
-    return wrapped(text, f"  {name:<17} ", " " * 20, most_lines)
+def entry(name: str, text: str, max_lines: int | None = None) -> str:
+    """Format one entry of a two-column list, with the name on the left and the wrapped text on the right."""
+    return wrapped(text, f"  {name:<17} ", " " * 20, max_lines)
 
 
-def wrapped(text: str, first_indent: str, indent: str, most_lines: int | None) -> str:
-    text = text[: most_lines and (most_lines + 1) * WIDTH]  # wrapping a whole lexicon would take seconds
+def wrapped(text: str, first_indent: str, indent: str, max_lines: int | None) -> str:
+    """Wrap text to the report's width. If it needs more than `max_lines` lines, it is cut short with an ellipsis."""
+    if max_lines is not None:
+        text = text[: (max_lines + 1) * WIDTH]  # cut it first, since wrapping a whole lexicon would take seconds
     return textwrap.fill(
-        text, WIDTH, initial_indent=first_indent, subsequent_indent=indent, max_lines=most_lines, placeholder=" …"
+        text, WIDTH, initial_indent=first_indent, subsequent_indent=indent, max_lines=max_lines, placeholder=" …"
     )
 
 
-def within_a_screen(report_with: Callable[[int], list[str]], most: int) -> str:
-    """With as much of each part as fits: `report_with` is told how many lines or rows a part may have."""
-    reports = ["\n".join(report_with(length)) for length in range(most, 0, -1)]
+def within_a_screen(report_with: Callable[[int], list[str]], max_length: int) -> str:
+    """Return the fullest version of a report that fits on a screen, or the shortest version if none does.
+
+    `report_with(length)` gives the report's lines when each part may have `length` lines or rows. Every length from
+    `max_length` down to 1 is tried.
+    """
+    reports = ["\n".join(report_with(length)) for length in range(max_length, 0, -1)]
     return next((report for report in reports if report.count("\n") < SCREEN), reports[-1])
 
 
-def at_most(lines: list[str], most: int, noun: str) -> list[str]:
-    if len(lines) <= most + 1:
+def at_most(lines: list[str], limit: int, noun: str) -> list[str]:
+    """Keep the first `limit` lines, and replace the rest, if there are several, by a line like "… and 3 more notes"."""
+    if len(lines) <= limit + 1:
         return lines
-    return [*lines[:most], f"  … and {plural(len(lines) - most, f'more {noun}')}"]
+    return [*lines[:limit], f"  … and {plural(len(lines) - limit, f'more {noun}')}"]
 
 
 def notes_and_ending(notes: list[str], folder: Path | None, length: int) -> list[str]:
-    """Notes may say that the results are wrong, so they are cut last and least."""
+    """Return the last lines of a report: its notes, and where to find the full results.
+
+    A smaller `length` shortens the notes. They may warn that the results are wrong, so they are cut last and least.
+    """
     lines = at_most([wrapped(note, "  ", "  ", 2 + length) for note in notes], 3 + length, "note")
     ending = f"Written to {folder}" if folder else "--json or --out DIR gives every number."
     return [*(["", "Notes", *lines] if notes else []), "", ending]
 
 
 def model_list(models: list[dict[str, Any]]) -> str:
+    """Format the output of `cogsim models`, with a short description of each model."""
     lines = [entry(model["name"], model["about"]) for model in models]
     return "\n".join(["Models", *lines, "", "cogsim models MODEL lists a model's parameters and examples."])
 
 
 def model_reference(model: dict[str, Any]) -> str:
+    """Format the output of `cogsim models MODEL`: the model's parameters, further inputs, examples and views."""
     lines = [f"{model['name']}: {model['about']}", model["citation"], "", "Parameters (--set NAME=VALUE)"]
     for spec in model["params"]:
         lines.append(
@@ -65,6 +80,7 @@ def model_reference(model: dict[str, Any]) -> str:
 
 
 def run_report(report: dict[str, Any], folder: Path | None) -> str:
+    """Format a run's report: its data, parameters, results, diagnostics and notes. `folder` is where it was saved."""
     summary = {key: brief(key, value) for key, value in report["summary"].items()}
 
     def report_with(length: int) -> list[str]:
@@ -79,41 +95,50 @@ def run_report(report: dict[str, Any], folder: Path | None) -> str:
     return within_a_screen(report_with, MOST_LINES)
 
 
-def set_up_lines(report: dict[str, Any], most_lines: int) -> list[str]:
-    data, values = report["data"], ", ".join(f"{name}={as_text(value)}" for name, value in report["params"].items())
-    parameters = entry("parameters", values, 1 + most_lines)
+def set_up_lines(report: dict[str, Any], max_lines: int) -> list[str]:
+    """Return the first lines of a run's report: the model, the data, how they were read, and the parameters."""
+    data = report["data"]
+    values = ", ".join(f"{name}={as_text(value)}" for name, value in report["params"].items())
+    parameters = entry("parameters", values, 1 + max_lines)
     if not data["rows"]:
         return [f"{report['model']}, seed {report['seed']}", parameters]
     roles = Counter(column["role"] for column in data.get("columns", ()))
-    kinds = ", ".join(plural(count, f"{role} column") for role, count in roles.items())
-    kinds = kinds or f"{' × '.join(map(str, data.get('image_shape', ())))} pixels"
+    if roles:
+        kinds = ", ".join(plural(count, f"{role} column") for role, count in roles.items())
+    else:
+        kinds = f"{' × '.join(map(str, data.get('image_shape', ())))} pixels"
     reading = ", ".join(f"{name}={value!r}" for name, value in data["reading"].items())
-    return [
+    lines = [
         f"{report['model']} on {data['source']}: {plural(data['rows'], 'row')}, {kinds}, {data['missing']:,} missing",
-        entry("read with", reading or "no options", most_lines),
-        *([entry("columns", named_roles(data["columns"]), most_lines)] if len(roles) > 1 else []),
-        parameters,
+        entry("read with", reading or "no options", max_lines),
     ]
+    if len(roles) > 1:
+        lines.append(entry("columns", named_roles(data["columns"]), max_lines))
+    return [*lines, parameters]
 
 
-def diagnostic_lines(report: dict[str, Any], most: int) -> list[str]:
+def diagnostic_lines(report: dict[str, Any], max_traces: int) -> list[str]:
+    """Return the lines of a run's report that give each trace's R-hat and effective sample size, if it has any."""
     if not (diagnostics := report["diagnostics"]):
         return []
-    chains, kept, lines = plural(diagnostics["chains"], "chain"), plural(diagnostics["sweeps"], "sweep"), []
-    for name, of in diagnostics["traces"].items():
-        rhat = "undefined" if of["rhat"] is None else f"{of['rhat']:.3f}"
-        lines.append(entry(name, f"R-hat {rhat}, ESS {'undefined' if of['ess'] is None else round(of['ess'])}"))
+    lines = []
+    for name, trace in diagnostics["traces"].items():
+        rhat = "undefined" if trace["rhat"] is None else f"{trace['rhat']:.3f}"
+        ess = "undefined" if trace["ess"] is None else round(trace["ess"])
+        lines.append(entry(name, f"R-hat {rhat}, ESS {ess}"))
+    chains = plural(diagnostics["chains"], "chain")
+    kept = plural(diagnostics["sweeps"], "sweep")
     heading = f"Diagnostics: {chains}, {kept} kept after {diagnostics['burn']:,}, seed {report['seed']}"
-    return ["", heading, *at_most(lines, most, "trace")]
+    return ["", heading, *at_most(lines, max_traces, "trace")]
 
 
 def replication(report: dict[str, Any], in_full: bool) -> str:
-    """Among several, it has a line, and one more for each check that fails."""
+    """Format a replication's report. Unless `in_full`, it is one line and an entry for each check that fails."""
     failing = [check for check in report["checks"] if not check["holds"]]
 
     def check_lines(checks: list[dict[str, Any]]) -> list[str]:
-        said = [f"{each['what']}. Target: {each['target']}. Ours: {as_text(each['ours'], 3)}." for each in checks]
-        return [entry("holds" if each["holds"] else "FAILS", text) for each, text in zip(checks, said, strict=True)]
+        texts = [f"{each['what']}. Target: {each['target']}. Ours: {as_text(each['ours'], 3)}." for each in checks]
+        return [entry("holds" if each["holds"] else "FAILS", text) for each, text in zip(checks, texts, strict=True)]
 
     def report_with(length: int) -> list[str]:
         return [
@@ -133,10 +158,13 @@ def replication(report: dict[str, Any], in_full: bool) -> str:
 
 
 def study(report: dict[str, Any], folder: Path | None) -> str:
+    """Format a study's report: its tables, any conditions that failed, and notes. `folder` is where it was saved."""
+
     def report_with(length: int) -> list[str]:
         lines = [wrapped(report["title"], "", "", 2)]
         for name, rows in report["tables"].items():
-            lines += ["", name, *table_lines(rows, length)] if rows else []
+            if rows:
+                lines += ["", name, *table_lines(rows, length)]
         if failures := report["failures"]:
             failed = [entry(f"cell {each['cell']}", each["error"], 3) for each in failures]
             lines += ["", f"{plural(len(failed), 'cell')} failed", *at_most(failed, length // 2 or 1, "cell")]
@@ -145,9 +173,12 @@ def study(report: dict[str, Any], folder: Path | None) -> str:
     return within_a_screen(report_with, MOST_ROWS)
 
 
-def table_lines(rows: list[dict[str, Any]], most: int) -> list[str]:
-    """A short table, such as a comparison of models, is shown whole."""
-    shown = rows if len(rows) <= max(most + 1, 3 * min(most, 3)) else rows[:most]
+def table_lines(rows: list[dict[str, Any]], max_rows: int) -> list[str]:
+    """Lay out a table in aligned columns, omitting the empty ones, and cut it after `max_rows` rows.
+
+    A table that is only a little longer, such as a comparison of a few models, is shown whole.
+    """
+    shown = rows if len(rows) <= max(max_rows + 1, 3 * min(max_rows, 3)) else rows[:max_rows]
     headings = [heading for heading in rows[0] if any(row[heading] not in ("", None) for row in rows)]
     columns = [
         [heading, *shortened_apart([as_text("" if row[heading] is None else row[heading]) for row in shown], 40)]
@@ -155,17 +186,22 @@ def table_lines(rows: list[dict[str, Any]], most: int) -> list[str]:
     ]
     widths = [max(map(len, column)) for column in columns]
     lines = ["  " + "  ".join(map(str.ljust, cells, widths)).rstrip() for cells in zip(*columns, strict=True)]
-    return lines if len(shown) == len(rows) else [*lines, f"  … and {plural(len(rows) - most, 'more row')}"]
+    return lines if len(shown) == len(rows) else [*lines, f"  … and {plural(len(rows) - max_rows, 'more row')}"]
 
 
 def named_roles(columns: list[dict[str, str]]) -> str:
+    """List the columns' names under their roles, as in "continuous: 'x' and 'y'; label: 'kind'"."""
     roles = dict.fromkeys(column["role"] for column in columns)
     return "; ".join(f"{role}: {listed([c['name'] for c in columns if c['role'] == role])}" for role in roles)
 
 
 def brief(key: str, value: Any) -> str:
+    """Describe one result of a run in a few words, in a way that depends on its `key` and its size.
+
+    A posterior over a count gives its likely values, a partition its clusters' sizes, and a large array its shape.
+    """
     if key.startswith("k_"):
-        return ", ".join(f"P({k}) = {chance:.3f}" for k, chance in enumerate(value) if chance >= 0.005)
+        return ", ".join(f"P({k}) = {probability:.3f}" for k, probability in enumerate(value) if probability >= 0.005)
     if key.endswith("partition"):
         sizes = np.bincount(value).tolist()
         return f"{plural(len(sizes), 'cluster')}, of sizes {', '.join(map(str, sizes))}"

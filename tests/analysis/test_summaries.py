@@ -1,3 +1,5 @@
+"""Summaries of sampled partitions, convergence diagnostics and intervals for means."""
+
 import numpy as np
 from scipy import stats
 

@@ -1,3 +1,5 @@
+"""Fixtures that run the `cogsim` command in a temporary folder which holds a small data file."""
+
 import shlex
 from pathlib import Path
 
@@ -16,8 +18,11 @@ def in_a_folder_with_data(tmp_path, monkeypatch):
 
 @pytest.fixture
 def command(capsys):
+    """A function that runs a command line, checks its exit status, and returns its output or its error message."""
+
     def run(line, status=0):
         assert main(shlex.split(line)) == status
-        return capsys.readouterr()[status > 0]
+        captured = capsys.readouterr()
+        return captured.err if status > 0 else captured.out
 
     return run

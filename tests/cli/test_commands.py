@@ -1,3 +1,5 @@
+"""Each command of `cogsim`: what it prints, which files it writes, and how it refuses bad input."""
+
 import csv
 import json
 import os

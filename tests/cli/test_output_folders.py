@@ -36,7 +36,10 @@ def contents(folder):
 
 
 def forbid_work(monkeypatch):
-    """A chain's results are known by name only after a sweep, and a fit is checked on one learner."""
+    """Make the test fail if a command starts its real work.
+
+    Two small runs are allowed: one sweep, which a chain needs to name its results, and a fit's check on one learner.
+    """
 
     def first_sweep_only(run, sweeps=1):
         assert sweeps == 1 or run.setup.model.name == "rescorla-wagner"

@@ -1,3 +1,5 @@
+"""The commands' plain-text reports fit on one screen, however large the results are."""
+
 from pathlib import Path
 
 import numpy as np

@@ -1,3 +1,5 @@
+"""The shorthand for conditioning designs: parsing it, writing it, and the messages for mistakes in it."""
+
 import numpy as np
 import pytest
 from hypothesis import given

@@ -1,4 +1,8 @@
-"""A square table is asked about unless it settles what it holds, and an array with three axes can be a relation."""
+"""Square tables and arrays with three axes.
+
+cogsim asks whether a square table holds features, similarities or a relation, unless only one is possible. An array
+with three axes can be read as a relation.
+"""
 
 import numpy as np
 import pandas as pd

@@ -1,4 +1,4 @@
-"""Running text, documents and relations, as people save them."""
+"""Reading running text, documents and relations from the forms in which people save them."""
 
 import numpy as np
 import pytest

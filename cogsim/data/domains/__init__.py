@@ -1,1 +1,1 @@
-"""What a table means to a kind of model: trials, relations, graphs, corpora and the rest."""
+"""Interprets a plain table as the data that a kind of model needs: trials, relations, graphs, corpora and so on."""

@@ -1,4 +1,7 @@
-"""Inductive arguments: some things have a property, so this one has it too. A table has one in each row."""
+"""Arguments for property induction, such as "cows and chimps have this property, so horses have it too".
+
+A table has one argument in each row, under the headings premise1, premise2…, conclusion and, optionally, strength.
+"""
 
 import re
 from collections.abc import Sequence
@@ -12,42 +15,53 @@ from cogsim.data.domains.choices import plainly
 from cogsim.data.table import Table
 from cogsim.errors import InputError, listed
 
-ALL, NOT = "all", "not "
-RATINGS = ("strength", "rating", "mean", "people", "human")  # how the heading of people's may begin
+ALL = "all"  # the conclusion that every thing has the property
+NOT = "not "  # begins a premise about a thing that lacks the property
+RATINGS = ("strength", "rating", "mean", "people", "human")  # a heading that begins so marks people's ratings
+# One typed argument: premises -> conclusion = rating
 LINE = re.compile(r"(.*?)(?:->|=>|→)(.*?)(?:=\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d{1,2})?)\s*)?")
 
 
 class Argument(NamedTuple):
-    premises: tuple[str, ...]  # one that lacks the property begins with 'not'
+    """One inductive argument: the things named in `premises` have a property, so the thing in `conclusion` has it."""
+
+    premises: tuple[str, ...]  # a thing that lacks the property has 'not ' before its name
     conclusion: str = ALL
-    rating: float | None = None  # by people
+    rating: float | None = None  # how strong people judged the argument to be
 
     def __str__(self) -> str:
         return f"{', '.join(self.premises) or 'no premise'} → {self.conclusion}"
 
 
-def headed(data: Table, *words: str) -> list[int]:
-    return [at for at, name in enumerate(data.column_names) if name.casefold().startswith(words)]
+def headed(data: Table, *prefixes: str) -> list[int]:
+    """Return the indices of the columns whose headings, in lower case, begin with any of the prefixes."""
+    return [index for index, name in enumerate(data.column_names) if name.casefold().startswith(prefixes)]
 
 
 def is_arguments(data: Table) -> bool:
+    """True if the table holds inductive arguments, which it shows by having a column headed 'conclusion'."""
     return bool(headed(data, "conclusion"))
 
 
 def arguments_in(data: Table, notes: list[str] | None = None) -> list[Argument]:
-    data = tuples.with_names_listed(data) if data.names_heading.casefold().startswith(("premise", "concl")) else data
-    premises, conclusions, rated = headed(data, "premise"), headed(data, "conclusion"), headed(data, *RATINGS)[:1]
+    """Return the inductive argument in each row. If `notes` is given, a note on any unused columns is added to it."""
+    if data.names_heading.casefold().startswith(("premise", "concl")):
+        data = tuples.with_names_listed(data)
+    premises = headed(data, "premise")
+    conclusions = headed(data, "conclusion")
+    rated = headed(data, *RATINGS)[:1]
     if len(conclusions) != 1 or not premises:
         raise InputError(
             "Arguments need the columns premise1, premise2… and conclusion, and may have people's strength, but "
             f"{data.source} has {listed(data.column_names)}."
         )
     if notes is not None and (unused := data.without_columns(premises + conclusions + rated).column_names):
-        notes.append(f"Not used: {listed(unused, 5)}." + " People's ratings go under 'strength'." * (not rated))
+        advice = "" if rated else " People's ratings go under 'strength'."
+        notes.append(f"Not used: {listed(unused, 5)}.{advice}")
     ratings = data.with_columns(rated).numbers("a strength")[:, 0] if rated else np.full(len(data), np.nan)
     return [
         Argument(
-            tuple(filter(None, (data.text(row, at) for at in premises))),
+            tuple(filter(None, (data.text(row, column) for column in premises))),
             data.text(row, conclusions[0]) or ALL,
             None if np.isnan(rating) else rating,
         )
@@ -56,13 +70,14 @@ def arguments_in(data: Table, notes: list[str] | None = None) -> list[Argument]:
 
 
 def as_table(arguments: Sequence[Argument], source: str = "your arguments") -> Table:
-    width = max([1, *(len(each.premises) for each in arguments)])
+    """Return a table with a row for each argument. It has a column 'strength' only if some argument has a rating."""
+    premise_count = max([1, *(len(each.premises) for each in arguments)])
     names = tuple(dict.fromkeys(name for each in arguments for name in (*each.premises, each.conclusion)))
-    cells = np.full((len(arguments), width + 2), np.nan)
+    cells = np.full((len(arguments), premise_count + 2), np.nan)
     for row, (premises, conclusion, rating) in zip(cells, arguments, strict=True):
         row[: len(premises)] = [names.index(name) for name in premises]
-        row[width:] = names.index(conclusion), np.nan if rating is None else rating
-    headings = [*(f"premise{at + 1}" for at in range(width)), "conclusion"]
+        row[premise_count:] = names.index(conclusion), np.nan if rating is None else rating
+    headings = [*(f"premise{index + 1}" for index in range(premise_count)), "conclusion"]
     table = Table(
         cells, (*(Column(name, "categorical", levels=names) for name in headings), Column("strength")), source=source
     )
@@ -70,48 +85,65 @@ def as_table(arguments: Sequence[Argument], source: str = "your arguments") -> T
 
 
 def blank() -> Table:
+    """Return the table that a new set of arguments starts from: one argument, with no premises."""
     return as_table([Argument(())])
 
 
 def parse(text: str) -> Table:
-    found = []
+    """Parse typed arguments, one on each line in the form "cow, not seal -> horse = 0.8", into a table.
+
+    The rating after the equals sign is optional, and an empty conclusion means 'all'.
+    """
+    arguments = []
     for line in filter(None, map(str.strip, text.splitlines())):
         if not (parts := LINE.fullmatch(line)):
             raise InputError(f"'{line}' has no conclusion. Write it like: cow, chimp -> horse")
         premises = tuple(filter(None, map(str.strip, parts[1].split(","))))
-        found.append(Argument(premises, parts[2].strip() or ALL, float(parts[3]) if parts[3] else None))
-    return as_table(found)
+        arguments.append(Argument(premises, parts[2].strip() or ALL, float(parts[3]) if parts[3] else None))
+    return as_table(arguments)
 
 
 def write(data: Table) -> str | None:
+    """Write a table of arguments as text that `parse` reads back unchanged, or return None if that is impossible."""
     try:
         arguments = arguments_in(data)
-        lines = [
-            f"{', '.join(given)} -> {then}".strip() + f" = {rating}" * (rating is not None)
-            for given, then, rating in arguments
-        ]
-        return text if arguments_in(parse(text := "\n".join(lines))) == arguments else None
+        lines = []
+        for premises, conclusion, rating in arguments:
+            line = f"{', '.join(premises)} -> {conclusion}".strip()
+            lines.append(line if rating is None else f"{line} = {rating}")
+        text = "\n".join(lines)
+        return text if arguments_in(parse(text)) == arguments else None
     except InputError:
         return None
 
 
 def with_premises(data: Table, row: int, premises: tuple[str, ...]) -> Table:
-    """An argument that people rated is kept, and the changed one comes last."""
+    """Return the table of arguments with new premises for the argument in `row`.
+
+    If people rated that argument, it is kept as it is, and the changed one is added at the end.
+    """
     arguments = arguments_in(data)
-    for _, conclusion, rating in arguments[row : row + 1]:
-        place = slice(row, row + 1) if rating is None else slice(len(arguments), None)
-        arguments[place] = [Argument(premises, conclusion)]
+    if 0 <= row < len(arguments):
+        changed = Argument(premises, arguments[row].conclusion)
+        if arguments[row].rating is None:
+            arguments[row] = changed
+        else:
+            arguments.append(changed)
     return as_table(arguments)
 
 
 def renamed(data: Table, old: str, new: str) -> Table:
-    """With no new name, the arguments that name the thing go."""
+    """Return the table of arguments with the thing `old` renamed `new`. An empty `new` drops the arguments about it."""
     try:
-        arguments, names = arguments_in(data), {plainly(old): new, plainly(NOT + old): new and NOT + new}
+        arguments = arguments_in(data)
     except InputError:
         return data
-    said = [[names.get(plainly(name), name) for name in (*each.premises, each.conclusion)] for each in arguments]
-    changed = [
-        Argument(tuple(own[:-1]), own[-1], each.rating) for own, each in zip(said, arguments, strict=True) if all(own)
-    ]
-    return data if changed == arguments else as_table(changed, data.source) if changed else blank()
+    replacements = {plainly(old): new, plainly(NOT + old): NOT + new if new else ""}
+    changed = []
+    for argument in arguments:
+        names = [replacements.get(plainly(name), name) for name in (*argument.premises, argument.conclusion)]
+        if all(names):
+            changed.append(Argument(tuple(names[:-1]), names[-1], argument.rating))
+    if changed == arguments:
+        return data
+    return as_table(changed, data.source) if changed else blank()

@@ -1,4 +1,4 @@
-"""Blank tables of counts."""
+"""The tables of counts that the editor starts from, for the models of bags of marbles and of objects' parts."""
 
 import numpy as np
 
@@ -7,12 +7,14 @@ from cogsim.data.table import Table
 
 
 def blank_bags() -> Table:
+    """Return four empty bags, with a column to count the marbles of each of two colours."""
     return Table(np.zeros((4, 2)), (Column("blue"), Column("orange")), source="your bags")
 
 
 def blank_objects() -> Table:
+    """Return four objects, each with one part of its own and a category of its own."""
     columns = (
-        *(Column(f"part {at + 1}") for at in range(4)),
+        *(Column(f"part {index + 1}") for index in range(4)),
         Column("category", "categorical", "label", ("A", "B", "C", "D")),
     )
     return Table(np.column_stack([np.eye(4), np.arange(4)]), columns, source="your objects")

@@ -1,4 +1,4 @@
-"""Paired choices: a square table of how often the row's option was chosen over the column's."""
+"""Paired choices: a square table that counts how often the row's option was chosen over the column's option."""
 
 from collections import Counter
 from dataclasses import replace
@@ -13,46 +13,60 @@ MOST_OPTIONS = 100
 
 
 def plainly(name: str) -> str:
-    """Newick writes a space as an underscore, and R's headings as a full stop."""
+    """Return a name in a standard form for matching: in lower case, with underscores and full stops as spaces.
+
+    Newick files write a space as an underscore, and R writes one in a heading as a full stop.
+    """
     return " ".join(name.casefold().replace("_", " ").replace(".", " ").split())
 
 
 def is_pairs(data: Table) -> bool:
+    """True if the table's rows and columns have the same names, in any order, so that each cell is about a pair."""
     return len(data) > 1 and sorted(map(plainly, data.names)) == sorted(map(plainly, data.column_names))
 
 
 def square(data: Table) -> Table:
-    """With the columns in the rows' order, and the rows named."""
-    texts = [index for index, column in enumerate(data.columns) if column.levels]
-    if len(texts) == 1 and not data.names:
-        data = replace(data.without_columns(texts), names=tuple(data.text(row, texts[0]) for row in range(len(data))))
+    """Return a table of paired choices with its rows named and its columns in the same order as its rows.
+
+    If the rows have no names, a single column of text supplies them. A table that is not square is refused.
+    """
+    text_columns = [index for index, column in enumerate(data.columns) if column.levels]
+    if len(text_columns) == 1 and not data.names:
+        data = replace(
+            data.without_columns(text_columns), names=tuple(data.text(row, text_columns[0]) for row in range(len(data)))
+        )
     if len(data) != len(data.columns) or not 2 <= len(data) <= MOST_OPTIONS:
         raise InputError(
             f"Paired counts are a square table of 2 to {MOST_OPTIONS} options, row chosen over column, but "
             f"{data.source} has {len(data):,} rows and {len(data.columns):,} columns."
         )
-    names = data.row_names if not numbered(data, data.column_names) or unheaded(data) else data.column_names
+    only_columns_are_named = numbered(data, data.column_names) and not unheaded(data)
+    names = data.column_names if only_columns_are_named else data.row_names
     return replace(data.with_columns(columns_of(data, names)), names=names)
 
 
 def numbered(table: Table, options: tuple[str, ...]) -> bool:
-    """Whether the rows are only counted, as R writes them, rather than named."""
+    """True if the rows are merely numbered 1, 2, 3…, as R writes them, and those are not the options' names."""
     return table.row_names == tuple(str(row + 1) for row in range(len(table))) and set(table.names) != set(options)
 
 
 def unheaded(table: Table) -> bool:
+    """True if the table had no headings, so that its columns have the default names 'column 1', 'column 2'…"""
     return table.column_names == tuple(f"column {index + 1}" for index in range(len(table.columns)))
 
 
 def columns_of(table: Table, options: tuple[str, ...]) -> list[int]:
-    """Each option's. Columns with no headings are taken to be in their order."""
+    """Return the index of each option's column. Columns without headings are assumed to be in the options' order."""
     if unheaded(table) and len(table.columns) == len(options):
         return list(range(len(options)))
     return places(table.column_names, options, f"the columns of {table.source}")
 
 
 def wins_in(pairs: Table) -> np.ndarray:
-    """0 on the diagonal, and for a pair that was not seen."""
+    """Return the matrix of how often the row's option was chosen over the column's, checking that it holds counts.
+
+    The diagonal is 0, and so are both cells of a pair that was never offered.
+    """
     wins = np.where(np.eye(len(pairs), dtype=bool), 0, pairs.numbers("a choice model"))
     pairs.refuse((wins < 0) | (wins % 1 > 0) | (wins > 1e9), "it must count choices")
     pairs.refuse(np.isnan(wins) & (wins.T > 0), "the opposite cell is not. Fill in both, or neither")
@@ -60,37 +74,48 @@ def wins_in(pairs: Table) -> np.ndarray:
 
 
 def places(names: tuple[str, ...], options: tuple[str, ...], where: str) -> list[int]:
-    """Of each option among the names, which must be the same ones."""
-    theirs, ours = list(map(plainly, names)), list(map(plainly, options))
-    for name in [name for each in (theirs, ours) for name, count in Counter(each).items() if count > 1][:1]:
-        raise InputError(f"Two options are called '{name}', in the counts or in {where}. Rename one.")
-    absent = [option for option, name in zip(options, ours, strict=True) if name not in theirs]
-    extra = [name for name, plain in zip(names, theirs, strict=True) if plain not in ours]
-    if absent or extra:
-        faults = [f"{listed(absent)} cannot be found"] * bool(absent) + [f"{listed(extra)} is no option"] * bool(extra)
+    """Return the index of each option in `names`, which must list exactly the same options, once each.
+
+    `where` says where the names come from, for error messages.
+    """
+    plain_names = list(map(plainly, names))
+    plain_options = list(map(plainly, options))
+    repeated = [name for each in (plain_names, plain_options) for name, count in Counter(each).items() if count > 1]
+    if repeated:
+        raise InputError(f"Two options are called '{repeated[0]}', in the counts or in {where}. Rename one.")
+    absent = [option for option, plain in zip(options, plain_options, strict=True) if plain not in plain_names]
+    extra = [name for name, plain in zip(names, plain_names, strict=True) if plain not in plain_options]
+    faults = []
+    if absent:
+        faults.append(f"{listed(absent)} cannot be found")
+    if extra:
+        faults.append(f"{listed(extra)} is no option")
+    if faults:
         raise InputError(f"The options must match {where}, but {', and '.join(faults)}.")
-    return [theirs.index(name) for name in ours]
+    return [plain_names.index(name) for name in plain_options]
 
 
 def by_option(table: Table, options: tuple[str, ...]) -> Table:
-    """A table with a row for each option, put in their order. Rows with no names are taken to be in it."""
+    """Reorder a table that has a row for each option to match `options`. Unnamed rows are assumed to be in order."""
     if not numbered(table, options) or len(table) != len(options):
         table = table.with_rows(np.array(places(table.row_names, options, f"the rows of {table.source}")))
     return replace(table, names=options)
 
 
 def ticks_in(table: Table) -> np.ndarray:
-    """An empty cell is no tick."""
+    """Return a table of 1s and 0s, such as which option has which aspect, as booleans. An empty cell is False."""
     cells = np.nan_to_num(table.numbers("a choice model"))
     table.refuse((cells != 0) & (cells != 1), "it must be 1 or 0")
     return cells > 0
 
 
 def own_aspects(options: tuple[str, ...]) -> Table:
+    """Return a table of options × aspects in which each option has one aspect of its own and shares none."""
     return Table(
         np.eye(len(options)), tuple(Column(name, "categorical") for name in options), options, source="your aspects"
     )
 
 
 def blank_pairs(options: tuple[str, ...] = ("A", "B", "C")) -> Table:
+    """Return a table of paired choices in which every count is 0, for the user to fill in."""
     return Table(np.zeros((len(options),) * 2), tuple(map(Column, options)), options, source="your counts")

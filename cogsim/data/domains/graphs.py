@@ -1,4 +1,7 @@
-"""Graphs over named things, as tables: a row for each edge, and one for each node that has a place or no edge."""
+"""Graphs whose nodes have names, and their conversion to and from tables.
+
+A graph's table has a row for each edge, and a row for each node that has a position on screen or has no edge.
+"""
 
 import re
 from collections.abc import Sequence
@@ -14,150 +17,228 @@ from cogsim.data.domains.choices import plainly
 from cogsim.data.table import Table
 from cogsim.errors import InputError, listed
 
-MOST_NODES, SHORTEST = 1000, 1e-9
-FOOD_WEB, PLAIN = ("prey", "predator"), ("from", "to")
-ENDS = (FOOD_WEB, ("node a", "node b"), ("parent", "child"), *sorted(relations.ENDS))  # headings
-LENGTH = re.compile(r"\b(len|dist|weight)")  # in a heading
-JUNCTION, CLUSTER = re.compile(r"[Jj]unction\s\d+"), re.compile(r"c\d+")
+MOST_NODES = 1000
+SHORTEST = 1e-9  # the longest edge allowed is one over this
+# Pairs of headings for the two ends of an edge
+FOOD_WEB = ("prey", "predator")
+PLAIN = ("from", "to")
+ENDS = (FOOD_WEB, ("node a", "node b"), ("parent", "child"), *sorted(relations.ENDS))
+LENGTH = re.compile(r"\b(len|dist|weight)")  # matches the heading of the edges' lengths
+# The names of latent nodes, which join other nodes but stand for no object
+JUNCTION = re.compile(r"[Jj]unction\s\d+")
+CLUSTER = re.compile(r"c\d+")
 
 
 @dataclass(frozen=True, eq=False)
 class Graph:
+    """A graph with named nodes and edges of given lengths. Each edit returns a new graph."""
+
     names: tuple[str, ...]
-    edges: np.ndarray  # edges × 2
+    edges: np.ndarray  # edges × 2: the indices of the nodes that each edge joins
     lengths: np.ndarray
-    places: np.ndarray  # nodes × 2; NaN where it is left to the layout
-    food_web: bool = False  # its edges run from prey to predator
+    places: np.ndarray  # nodes × 2: where each node is drawn, or NaN to have it placed automatically
+    food_web: bool = False  # True if the edges run from prey to predator
     source: str = "your graph"
-    notes: tuple[str, ...] = ()  # on its reading
-    unused: tuple[str, ...] = ()  # the headings in its table that say nothing of it
+    notes: tuple[str, ...] = ()  # for the user, on how the table was read
+    unused: tuple[str, ...] = ()  # the headings of the table's columns that were not used
 
     @cached_property
     def things(self) -> np.ndarray:
-        """Whether each node is a thing, rather than a junction: 'junction 1' or, failing any such, 'c1'."""
+        """For each node, True if it stands for an object, and False if it is a latent junction.
+
+        Junctions are the nodes named like 'junction 1'. If there are none, they are those named like 'c1', unless every
+        node is named so.
+        """
         for pattern in (JUNCTION, CLUSTER):
-            named = np.array([not pattern.fullmatch(name) for name in self.names], bool)
-            if not named.all() and (named.any() or pattern is JUNCTION):
-                return named
+            is_object = np.array([not pattern.fullmatch(name) for name in self.names], bool)
+            if not is_object.all() and (is_object.any() or pattern is JUNCTION):
+                return is_object
         return np.ones(len(self.names), bool)
 
     def node(self, name: str) -> int | None:
+        """Return the index of the node with this name, or None. An exact match is tried before a normalised one."""
         return self._nodes.get(name, self._nodes.get(plainly(name)))
 
     @cached_property
     def _nodes(self) -> dict[str, int]:
-        return {spelt(name): at for spelt in (plainly, str) for at, name in enumerate(self.names)}
+        """Each node's index, by its exact name and by its normalised name."""
+        return {spelling(name): index for spelling in (plainly, str) for index, name in enumerate(self.names)}
 
-    def with_node(self, name: str, place: Sequence[float]) -> Self:
-        return replace(self, names=(*self.names, name), places=np.vstack([self.places, place]))
+    def with_node(self, name: str, position: Sequence[float]) -> Self:
+        return replace(self, names=(*self.names, name), places=np.vstack([self.places, position]))
 
     def without_node(self, node: int) -> Self:
         rest = self.with_edges(np.flatnonzero((self.edges != node).all(1)))
-        names, places = self.names[:node] + self.names[node + 1 :], np.delete(self.places, node, 0)
-        return replace(rest, names=names, places=places, edges=rest.edges - (rest.edges > node))
+        names = self.names[:node] + self.names[node + 1 :]
+        positions = np.delete(self.places, node, 0)
+        return replace(rest, names=names, places=positions, edges=rest.edges - (rest.edges > node))
 
     def with_edges(self, kept: np.ndarray) -> Self:
+        """Return the graph with only the edges whose indices are in `kept`."""
         return replace(self, edges=self.edges[kept], lengths=self.lengths[kept])
 
     def with_edge(self, first: int, second: int, length: float) -> Self:
-        """In place of any that joined them."""
+        """Return the graph with an edge between these two nodes, in place of any edge that already joined them."""
         rest = self.with_edges(np.flatnonzero(~np.isin(self.edges, (first, second)).all(1)))
         return replace(rest, edges=np.vstack([rest.edges, (first, second)]), lengths=np.r_[rest.lengths, length])
 
     def listing(self) -> list[list[str | float]]:
+        """Return each edge as a list of its first node's name, its second node's name and its length."""
         pairs = zip(self.edges.tolist(), self.lengths.tolist(), strict=True)
         return [[self.names[first], self.names[second], length] for (first, second), length in pairs]
 
     def as_table(self) -> Table:
-        count, ends = len(self.names), FOOD_WEB if self.food_web else PLAIN
+        """Return the graph as a table that `graph_in` can read: a row for each node, and then one for each edge."""
+        count = len(self.names)
+        ends = FOOD_WEB if self.food_web else PLAIN
         cells = np.full((count + len(self.edges), 5), np.nan)
-        cells[:count, 0], cells[:count, 3:] = np.arange(count), self.places
-        cells[count:, :2], cells[count:, 2] = self.edges, self.lengths
+        cells[:count, 0] = np.arange(count)
+        cells[:count, 3:] = self.places
+        cells[count:, :2] = self.edges
+        cells[count:, 2] = self.lengths
         columns = (*(Column(end, "categorical", levels=self.names) for end in ends), *map(Column, ("length", "x", "y")))
         return Table(cells, columns, source=self.source)
 
 
 def unplaced(names: Sequence[str], edges: np.ndarray, lengths: np.ndarray, source: str = "your graph") -> Graph:
+    """Return a graph whose nodes have no positions yet, so that they are laid out automatically."""
     return Graph(tuple(names), edges.reshape(-1, 2), lengths, np.full((len(names), 2), np.nan), source=source)
 
 
 def junctions(count: int) -> list[str]:
+    """Return names for this many latent nodes: 'junction 1', 'junction 2' and so on."""
     return [f"junction {number + 1}" for number in range(count)]
 
 
 def headed_ends(table: Table) -> tuple[int, int] | None:
+    """Return the indices of the two columns that are headed as an edge's ends, such as 'from' and 'to', or None."""
     headings = [plainly(name) for name in table.column_names]
     return next(((headings.index(a), headings.index(b)) for a, b in ENDS if a in headings and b in headings), None)
 
 
 def is_graph(table: Table) -> bool:
+    """True if the table is a tree, or has headings for the two ends of an edge, such as 'from' and 'to'."""
     return trees.is_tree(table) or headed_ends(tuples.with_names_listed(table)) is not None
 
 
 @lru_cache(maxsize=4)
 def graph_in(table: Table) -> Graph:
+    """Read a graph from a table that lists its edges, or from a tree's table.
+
+    A row that names only one node adds that node without an edge, at the position in the columns x and y, if any.
+    """
     if trees.is_tree(table):
         return of_a_tree(table)
     table = tuples.with_names_listed(table)
-    headings, texts = list(map(plainly, table.column_names)), [at for at, c in enumerate(table.columns) if c.levels]
-    if not (ends := headed_ends(table) or (len(texts) == 2 and (texts[0], texts[1]))):
-        raise InputError(
-            f"A graph lists its edges under 'from', 'to' and perhaps 'length', but {table.source} has "
-            f"{listed(table.column_names)}."
-        )
+    headings = list(map(plainly, table.column_names))
+    ends = end_columns(table)
     pairs = [[table.text(row, end) for end in ends] for row in range(len(table))]
-    nodes = {name: at for at, name in enumerate(filter(None, dict.fromkeys(name for pair in pairs for name in pair)))}
+    names = tuple(dict.fromkeys(name for pair in pairs for name in pair if name))
+    nodes = {name: index for index, name in enumerate(names)}
     if len(nodes) > MOST_NODES:
         raise InputError(f"{table.source} has {len(nodes):,} nodes, and a graph may have {MOST_NODES:,}.")
-    places, joined = np.full((len(nodes), 2), np.nan), dict[tuple[int, int], float]()
     titles = [table.column_names[end] for end in ends]
     if nodes.keys() & titles:
         raise InputError(f"The first line of {table.source} looks like an edge. Put the headings from and to above it.")
-    (lengths, used), food_web = lengths_in(table, ends), (headings[ends[0]], headings[ends[1]]) == FOOD_WEB
-    unused = [
+    row_lengths, length_columns = lengths_in(table, ends)
+    unused = tuple(
         name
-        for at, name in enumerate(table.column_names)
-        if at not in (*ends, *used) and headings[at] not in ("x", "y", "edge")
-    ]
+        for index, name in enumerate(table.column_names)
+        if index not in (*ends, *length_columns) and headings[index] not in ("x", "y", "edge")
+    )
     notes = []
     if not headed_ends(table):
         notes.append(f"The edges of {table.source} were taken to run from '{titles[0]}' to '{titles[1]}'.")
     if unused:
-        notes.append(f"Of {table.source}, not used: {listed(unused, 5)}." + " Lengths go under 'length'." * (not used))
+        advice = "" if length_columns else " Lengths go under 'length'."
+        notes.append(f"Of {table.source}, not used: {listed(unused, 5)}.{advice}")
+    positions = node_positions(table, pairs, nodes)
+    edges, lengths = distinct_edges(table.source, pairs, row_lengths, nodes)
+    is_food_web = (headings[ends[0]], headings[ends[1]]) == FOOD_WEB
+    return Graph(names, edges, lengths, positions, is_food_web, table.source, tuple(notes), unused)
+
+
+def end_columns(table: Table) -> tuple[int, int]:
+    """Return the two columns that name each edge's ends: those headed so, or else the only two columns of text."""
+    if ends := headed_ends(table):
+        return ends
+    text_columns = [index for index, column in enumerate(table.columns) if column.levels]
+    if len(text_columns) != 2:
+        raise InputError(
+            f"A graph lists its edges under 'from', 'to' and perhaps 'length', but {table.source} has "
+            f"{listed(table.column_names)}."
+        )
+    return text_columns[0], text_columns[1]
+
+
+def node_positions(table: Table, pairs: list[list[str]], nodes: dict[str, int]) -> np.ndarray:
+    """Return each node's x and y, from the rows that name only that node, or NaN where none is given.
+
+    `pairs` holds the two names in each row of the table, and `nodes` gives each name's index.
+    """
+    headings = list(map(plainly, table.column_names))
     given = table.with_columns([headings.index(axis) for axis in "xy" if axis in headings]).numbers("a place")
-    for row, (first, second) in enumerate(pairs):
-        if first and second and first != second:
-            if np.isnan(lengths[row]):
-                raise InputError(f"In {table.source}, the edge from '{first}' to '{second}' has no length. Give one.")
-            edge = nodes[first], nodes[second]
-            if {joined.setdefault(edge, lengths[row]), joined.get(edge[::-1], lengths[row])} != {lengths[row]}:
-                raise InputError(f"{table.source} joins '{first}' and '{second}' twice, with different lengths.")
-        elif (first or second) and given.shape[1] == 2:
-            places[nodes[first or second]] = given[row]
-    edges = np.array(list(joined), int).reshape(-1, 2)
-    lengths = np.array(list(joined.values()))
-    return Graph(tuple(nodes), edges, lengths, places, food_web, table.source, tuple(notes), tuple(unused))
+    positions = np.full((len(nodes), 2), np.nan)
+    if given.shape[1] == 2:
+        for row, (first, second) in enumerate(pairs):
+            if (first or second) and not is_edge(first, second):
+                positions[nodes[first or second]] = given[row]
+    return positions
+
+
+def distinct_edges(
+    source: str, pairs: list[list[str]], row_lengths: np.ndarray, nodes: dict[str, int]
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the edges that a table lists, as pairs of node indices without repeats, and their lengths.
+
+    `pairs` holds the two names in each row of the table, and `nodes` gives each name's index.
+    """
+    lengths: dict[tuple[int, int], float] = {}
+    for (first, second), length in zip(pairs, row_lengths, strict=True):
+        if not is_edge(first, second):
+            continue
+        if np.isnan(length):
+            raise InputError(f"In {source}, the edge from '{first}' to '{second}' has no length. Give one.")
+        edge = nodes[first], nodes[second]
+        if lengths.setdefault(edge, length) != length or lengths.get(edge[::-1], length) != length:
+            raise InputError(f"{source} joins '{first}' and '{second}' twice, with different lengths.")
+    return np.array(list(lengths), int).reshape(-1, 2), np.array(list(lengths.values()))
+
+
+def is_edge(first: str, second: str) -> bool:
+    """True if a row with these two names describes an edge: both are given, and they differ."""
+    return bool(first and second) and first != second
 
 
 def lengths_in(table: Table, ends: tuple[int, int]) -> tuple[np.ndarray, list[int]]:
-    """With their column. A weight is one over a length. With neither, every edge is 1 long."""
+    """Return the length of the edge in each row, and a list of the column that it came from, if there is one.
+
+    `ends` are the columns that name the nodes. A column of weights gives lengths of 1 / weight. With no column of
+    lengths or weights, every edge has length 1.
+    """
     headings = list(map(plainly, table.column_names))
-    named = [at for at, heading in enumerate(headings) if at not in ends and LENGTH.search(heading)]
-    others = [at for at, heading in enumerate(headings) if at not in ends and heading.startswith("column ")]
-    for column in (named or others)[:1]:
-        values = table.with_columns([column]).numbers("a length")[:, 0]
-        for row in np.flatnonzero((values < SHORTEST) | (values > 1 / SHORTEST))[:1]:
-            raise InputError(f"{table.cell_name(row, column)} holds {values[row]:g}. Give from 1e-9 to 1e9.")
-        return 1 / values if "weight" in headings[column] else values, [column]
-    return np.ones(len(table)), []
+    named = [index for index, heading in enumerate(headings) if index not in ends and LENGTH.search(heading)]
+    unnamed = [index for index, heading in enumerate(headings) if index not in ends and heading.startswith("column ")]
+    if not named and not unnamed:
+        return np.ones(len(table)), []
+    column = (named or unnamed)[0]
+    values = table.with_columns([column]).numbers("a length")[:, 0]
+    out_of_range = np.flatnonzero((values < SHORTEST) | (values > 1 / SHORTEST))
+    if len(out_of_range):
+        row = out_of_range[0]
+        raise InputError(f"{table.cell_name(row, column)} holds {values[row]:g}. Give from 1e-9 to 1e9.")
+    lengths = 1 / values if "weight" in headings[column] else values
+    return lengths, [column]
 
 
 def of_a_tree(table: Table) -> Graph:
-    """A leaf takes the place of the node at the foot of its own edge."""
-    parents, lengths = trees.nodes_of(table, level=False)
-    leaves, node_of = len(table), np.arange(len(parents) + 1)
+    """Convert a tree's table to a graph, whose nodes are the tree's leaves and then a junction for each inner node."""
+    parents, lengths = trees.nodes_of(table, require_unit_depth=False)
+    leaves = len(table)
     if (np.bincount(parents)[parents[:leaves]] > 1).any():
         raise InputError(f"In {table.source}, every leaf needs an edge of positive length.")
+    # Each leaf hangs by an edge of length 0 from the node at the lower end of its own edge, so the two are merged.
+    node_of = np.arange(len(parents) + 1)
     node_of[parents[:leaves]] = np.arange(leaves)
     _, edges = np.unique(np.column_stack([node_of[parents], node_of[:-1]])[leaves:], return_inverse=True)
     return unplaced([*table.row_names, *junctions(edges.max() + 1 - leaves)], edges, lengths[leaves:], table.source)
@@ -168,5 +249,5 @@ def blank_graph() -> Graph:
 
 
 def first_graph() -> Graph:
-    """To begin a drawing with."""
+    """Return the graph that a new drawing starts from, which has a single node."""
     return blank_graph().with_node("thing 1", (0.2, 0.1))

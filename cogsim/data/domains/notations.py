@@ -1,4 +1,4 @@
-"""Stimuli that are quickest to type: coin flips, lists of numbers, conditioning designs, and text."""
+"""Notations for the stimuli that are quickest to type: coin flips, numbers, conditioning designs, arguments, text."""
 
 import re
 from collections.abc import Callable, Mapping
@@ -19,56 +19,76 @@ LARGEST_NUMBER = 100
 
 @dataclass(frozen=True)
 class Notation:
+    """A way of typing one kind of stimuli as text, with the functions that convert it to and from a table.
+
+    The editor shows `title` and `hint`. `sample` is an example of the notation.
+    """
+
     title: str
     hint: str
     sample: str
     parse: Callable[[str], Table]
-    write: Callable[[Table], str | None]  # None where it cannot say all that is in the table
-    buttons: Mapping[str, str] = field(default_factory=dict)  # and what each one types
+    write: Callable[[Table], str | None]  # returns None if the notation cannot express the whole table
+    buttons: Mapping[str, str] = field(default_factory=dict)  # maps each button's label to the text that it types
 
 
-def only_column(data: Table, of: str) -> list[str]:
+def only_column(data: Table, contents: str) -> list[str]:
+    """Return the cells of a one-column table as texts. `contents` says what they should be, for the error message."""
     if len(data.columns) != 1:
-        raise InputError(f"{data.source} has {len(data.columns)} columns. Give one, of {of}, and ignore the others.")
+        raise InputError(
+            f"{data.source} has {len(data.columns)} columns. Give one, of {contents}, and ignore the others."
+        )
     return [data.text(row, 0) for row in range(len(data))]
 
 
 def flips_in(data: Table) -> np.ndarray:
-    """1 for heads, 0 for tails and NaN for a flip that was not seen."""
+    """Return the coin flips in a one-column table: 1 for heads, 0 for tails and NaN for a flip that was not seen."""
     texts = only_column(data, "flips")
-    for row in (row for row, text in enumerate(texts) if text.lower() not in SIDES):
-        raise InputError(f"{data.cell_name(row, 0)} holds '{texts[row]}', but a flip is H or T, or else 1 or 0.")
+    for row, text in enumerate(texts):
+        if text.lower() not in SIDES:
+            raise InputError(f"{data.cell_name(row, 0)} holds '{text}', but a flip is H or T, or else 1 or 0.")
     return np.array([SIDES[text.lower()] for text in texts])
 
 
 def numbers_in(data: Table) -> np.ndarray:
-    """Whole numbers from 1 to 100, or NaN."""
+    """Return the number game's examples from a one-column table: whole numbers from 1 to 100, or NaN if missing."""
     texts = only_column(data, "examples")
-    for row in (row for row, text in enumerate(texts) if text and not in_range(text)):
-        raise InputError(f"{data.cell_name(row, 0)} holds '{texts[row]}', but an example is a whole number, 1 to 100.")
+    for row, text in enumerate(texts):
+        if text and not in_range(text):
+            raise InputError(f"{data.cell_name(row, 0)} holds '{text}', but an example is a whole number, 1 to 100.")
     return np.array([float(text or "nan") for text in texts])
 
 
 def in_range(text: str) -> bool:
+    """True if the text is a whole number from 1 to 100."""
     return bool(re.fullmatch("[0-9]{1,9}", text)) and 1 <= int(text) <= LARGEST_NUMBER
 
 
 def parse_flips(text: str) -> Table:
+    """Parse typed coin flips, such as "HHT" or "heads, tails", into a table with a row for each flip."""
     sides = re.findall(r"heads?|tails?|[^\s,;]", text, re.IGNORECASE)
-    for side in (side for side in sides if side.lower() not in SIDES):
-        raise InputError(f"'{side}' is not a flip. Type H or T.")
+    for side in sides:
+        if side.lower() not in SIDES:
+            raise InputError(f"'{side}' is not a flip. Type H or T.")
     flips = np.reshape([SIDES[side.lower()] for side in sides], (-1, 1))
     return Table(flips, (Column("flip", "categorical", levels=("T", "H")),), source="your flips")
 
 
 def parse_numbers(text: str) -> Table:
+    """Parse typed examples for the number game, such as "16 8 2 64", into a table with a row for each."""
     words = re.findall(r"[^\s,;]+", text)
-    for word in (word for word in words if not in_range(word)):
-        raise InputError(f"'{word}' is not a whole number from 1 to {LARGEST_NUMBER}.")
+    for word in words:
+        if not in_range(word):
+            raise InputError(f"'{word}' is not a whole number from 1 to {LARGEST_NUMBER}.")
     return Table(np.reshape(list(map(float, words)), (-1, 1)), (Column("example"),), source="your examples")
 
 
 def writer(values_in: Callable[[Table], np.ndarray], word: Callable[[int], str]) -> Callable[[Table], str | None]:
+    """Return a function that writes a one-column table as words with spaces between, for a `Notation`.
+
+    `values_in` reads the table's values, and `word` spells one. The function returns None if any is missing or invalid.
+    """
+
     def write(data: Table) -> str | None:
         try:
             values = values_in(data)
@@ -97,14 +117,14 @@ NOTATIONS = {
     ),
     "trials": Notation(
         "Type a design",
-        "A line a group: name: 5 A+ in X; 5 (A-, B+) in Y; test A",
+        "Write one line for each group, such as  ABA: 5 A+ in X; 5 (A-, B+) in Y; test A",
         "renewal: 20 A+ in X; 50 A- in Y; test A in X",
         design_notation.parse,
         design_notation.write,
     ),
     "arguments": Notation(
         "Type arguments",
-        "One a line, such as: cow, not seal -> all",
+        "Write one argument on each line, such as  cow, not seal -> all",
         "cow, chimp -> horse\ncow, not seal -> all",
         arguments.parse,
         arguments.write,

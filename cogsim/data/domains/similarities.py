@@ -1,4 +1,8 @@
-"""Square tables over one set of things, from a matrix or from a list of pairs."""
+"""Square tables over one set of things, read from a matrix or from a list of pairs.
+
+Such a table may hold similarities, a relation, or features that happen to be as many as the objects. This module works
+out which of those readings are possible, and tidies similarities into a symmetric matrix.
+"""
 
 import re
 from functools import lru_cache
@@ -17,49 +21,56 @@ MEANINGS = {
     "similarities": "similarities (how alike each pair is)",
     "relations": "a relation (how often the row acts on the column)",
 }
-UNLIKENESS = ("dist", "dissim", "len")  # how a heading may begin
+UNLIKENESS = ("dist", "dissim", "len")  # a heading that begins so marks distances, not similarities
 
 
 def is_pair_list(data: Table) -> bool:
-    """Two columns of names, or headed as an edge's ends, and perhaps a number for each pair."""
+    """True if the table lists pairs: two columns that name things, and perhaps a third with a number for each pair.
+
+    The first two columns must hold text, or be headed as the ends of an edge, such as 'from' and 'to'.
+    """
     if len(data.columns) > 3:
         return False
     data = tuples.in_long_form(data)
-    texts = [bool(column.levels) for column in data.columns]
-    return len(texts) in (2, 3) and not any(texts[2:]) and (all(texts[:2]) or graphs.headed_ends(data) == (0, 1))
+    is_text = [bool(column.levels) for column in data.columns]
+    return len(is_text) in (2, 3) and not any(is_text[2:]) and (all(is_text[:2]) or graphs.headed_ends(data) == (0, 1))
 
 
 def squared(data: Table) -> Table:
-    """A pair that a list leaves out is missing."""
+    """Return a matrix or a list of pairs as a square table, with the same things in the same order on both axes.
+
+    A pair that a list leaves out becomes a missing cell.
+    """
     if not is_pair_list(data):
         if len(data) != len(data.columns):
             raise InputError(
                 f"Similarities or a relation are a square table or a list of pairs, but {data.source} has "
                 f"{len(data):,} rows and {len(data.columns):,} columns."
             )
-        data.numbers("a square table")
+        data.numbers("a square table")  # refuses any column of text
         return relations.as_one_type(data)
     data = tuples.in_long_form(data)
     ends = [tuples.named_codes(data, column) for column in (0, 1)]
-    names = {name: at for at, name in enumerate(dict.fromkeys((*ends[0][0], *ends[1][0])))}
+    distinct_names = dict.fromkeys(name for end_names, _ in ends for name in end_names)
+    names = {name: index for index, name in enumerate(distinct_names)}
     if len(names) > MOST_THINGS:
         raise InputError(f"{data.source} names {len(names):,} things, and a list of pairs may name {MOST_THINGS:,}.")
-    codes = [np.array([names[name] for name in own])[at] for own, at in ends]
+    codes = [np.array([names[name] for name in end_names])[end_codes] for end_names, end_codes in ends]
     values = data.values[:, 2] if len(data.columns) == 3 else None
     cells = tuples.spread_out(data, codes, (len(names),) * 2, values, np.nan)
     return Table(cells, tuple(map(Column, names)), tuple(names), source=data.source)
 
 
 def lists_similarities(pairs: Table) -> bool:
-    """Rather than a relation's counts: by its heading, or by its fractions."""
+    """True if a list of pairs holds similarities rather than counts, to judge by its last heading or any fractions."""
     is_headed_so = pairs.column_names[-1].casefold().startswith(("sim", "rating", *UNLIKENESS))
     return is_headed_so or bool((pairs.values % 1 > 0).any())
 
 
 @lru_cache(maxsize=4)
 def possible_readings(data: Table) -> list[str]:
-    """Of "features", "similarities" and "relations", those that the table leaves open, the likeliest first."""
-    if "taken_as" in data.reading:  # as it was taken when a project was saved
+    """Return which of "features", "similarities" and "relations" the table could hold, with the likeliest first."""
+    if "taken_as" in data.reading:  # a saved project records how the table was read
         return [data.reading["taken_as"]]
     if is_pair_list(data):
         return readings_of_list(data)
@@ -68,8 +79,8 @@ def possible_readings(data: Table) -> list[str]:
     same_names = choices.is_pairs(data)
     cells = relations.as_one_type(data).values if same_names else data.values
     over_pairs = readings_over_pairs(cells)
-    is_special = is_symmetric(cells) or empty_triangle(cells) is not None
-    if same_names or (is_special and len(data) >= FEWEST_FOR_SYMMETRY):
+    is_symmetric_or_triangular = is_symmetric(cells) or empty_triangle(cells) is not None
+    if same_names or (is_symmetric_or_triangular and len(data) >= FEWEST_FOR_SYMMETRY):
         return over_pairs or ["similarities"]
     columns_are_named = not all(re.fullmatch(r"\D*\d+", name) for name in data.column_names)
     rows_are_named = not all(name.isdecimal() for name in data.row_names)
@@ -80,6 +91,7 @@ def possible_readings(data: Table) -> list[str]:
 
 
 def readings_of_list(pairs: Table) -> list[str]:
+    """Return which of "similarities" and "relations" a list of pairs could hold, with the likeliest first."""
     if lists_similarities(pairs):
         return ["similarities"]
     if len(tuples.in_long_form(pairs).columns) == 2 or pairs.column_names[-1].casefold() in tuples.VALUES:
@@ -90,23 +102,35 @@ def readings_of_list(pairs: Table) -> list[str]:
 
 
 def readings_over_pairs(cells: np.ndarray) -> list[str]:
-    """What a square table could be, if its rows and columns were the same things."""
-    between = cells[~np.eye(len(cells), dtype=bool)]
+    """Return which of "similarities" and "relations" a square matrix could hold, with the likeliest first.
+
+    It assumes that the rows and columns are the same things. The list is empty if neither reading fits.
+    """
+    off_diagonal = cells[~np.eye(len(cells), dtype=bool)]
     are_counts = not ((cells % 1 > 0) | (cells < 0)).any()
-    diagonal_tops = bool(cells.diagonal().min() > 0 and not (cells > cells.diagonal()[:, None]).any())
+    diagonal_is_largest = bool(cells.diagonal().min() > 0 and not (cells > cells.diagonal()[:, None]).any())
     triangle = empty_triangle(cells)
     if not are_counts:
-        near_symmetry = np.nansum(np.abs(cells - cells.T)) < np.nansum(np.abs(between - np.nanmean(between))) / 2
-        return ["similarities"] if diagonal_tops or near_symmetry or triangle is not None else []
-    if diagonal_tops and (is_symmetric(cells) or triangle is not None):
+        is_roughly_symmetric = (
+            np.nansum(np.abs(cells - cells.T)) < np.nansum(np.abs(off_diagonal - np.nanmean(off_diagonal))) / 2
+        )
+        return ["similarities"] if diagonal_is_largest or is_roughly_symmetric or triangle is not None else []
+    if diagonal_is_largest and (is_symmetric(cells) or triangle is not None):
         return ["similarities"]
-    if np.nanmax(between, initial=0) <= 1:
+    if np.nanmax(off_diagonal, initial=0) <= 1:
         return ["relations"]
     if triangle is not None and np.isnan(cells[triangle]).all():
         return ["similarities"]
-    # A perfect pecking order, sorted by rank, has zeros in one triangle, as ratings that were entered once do.
-    is_nearly_symmetric = np.mean(np.nan_to_num(cells - cells.T) == 0) >= 0.9 and np.mean(between != 0) > 0.5
-    if triangle is not None or is_symmetric(cells) or is_nearly_symmetric or diagonal_tops or not (between == 0).any():
+    # Zeros in one triangle are ambiguous: they fit a perfect dominance order sorted by rank, and also ratings that
+    # were entered only once for each pair.
+    is_nearly_symmetric = np.mean(np.nan_to_num(cells - cells.T) == 0) >= 0.9 and np.mean(off_diagonal != 0) > 0.5
+    if (
+        triangle is not None
+        or is_symmetric(cells)
+        or is_nearly_symmetric
+        or diagonal_is_largest
+        or not (off_diagonal == 0).any()
+    ):
         return ["similarities", "relations"]
     return ["relations"]
 
@@ -116,13 +140,17 @@ def is_symmetric(cells: np.ndarray) -> bool:
 
 
 def empty_triangle(cells: np.ndarray) -> np.ndarray | None:
-    """Marks the cells on one side of the diagonal, if they are all 0 or missing and those on the other side are not."""
-    below, filled = np.tri(len(cells), k=-1, dtype=bool), np.nan_to_num(cells) != 0
+    """Return a mask of the triangle, above or below the diagonal, in which every cell is 0 or missing.
+
+    Return None unless exactly one of the two triangles is empty in that way.
+    """
+    below = np.tri(len(cells), k=-1, dtype=bool)
+    filled = np.nan_to_num(cells) != 0
     return next((side for side in (below, below.T) if filled[side.T].any() and not filled[side].any()), None)
 
 
 def reading_of(data: Table) -> str:
-    """The one that the table settles, or else a question."""
+    """Return what the table holds: "features", "similarities" or "relations". Raise a Question if that is unclear."""
     if len(readings := possible_readings(data)) > 1:
         raise Question(
             f"{data.source} could hold {' or '.join(MEANINGS[each] for each in readings)}. "
@@ -134,11 +162,16 @@ def reading_of(data: Table) -> str:
 
 
 def is_similarities(data: Table) -> bool:
+    """True if the table is more likely to hold similarities than features or a relation."""
     return possible_readings(data)[0] == "similarities"
 
 
 def similarities_in(data: Table, notes: list[str]) -> Table:
-    """Symmetric, with a whole diagonal."""
+    """Return the similarities as a symmetric table with a full diagonal, adding to `notes` what had to be assumed.
+
+    A pair given in one order only is copied to the other, and a pair given in both is averaged. A missing similarity of
+    a thing to itself is set to 1, or to the largest similarity rounded up if that is more.
+    """
     if is_pair_list(data) and data.column_names[-1].casefold().startswith(UNLIKENESS):
         raise InputError(
             f"{data.source} lists '{data.column_names[-1]}'. Turn those into similarities, such as exp(−d)."
@@ -155,15 +188,16 @@ def similarities_in(data: Table, notes: list[str]) -> Table:
     cells = np.where(np.isnan(cells), cells.T, cells)
     if np.abs(np.nan_to_num(cells - cells.T)).max() > 1e-9:
         notes.append("The similarities differ with the order of a pair, and the two were averaged.")
-    cells, own = (cells + cells.T) / 2, cells.diagonal()
+    diagonal = cells.diagonal()
+    cells = (cells + cells.T) / 2
     largest = np.nanmax(cells, initial=0)
-    if largest <= 0 or (own <= 0).any():
+    if largest <= 0 or (diagonal <= 0).any():
         raise InputError(
             f"In {data.source} a thing is not similar to itself. If these are distances, turn them into similarities; "
             "if the diagonal was not measured, leave it empty."
         )
-    if np.isnan(own).any():
-        top = 1.0 if largest <= 1 else float(np.ceil(largest))
-        notes.append(f"A thing's similarity to itself is not given, and was taken to be {top:g}.")
-        np.fill_diagonal(cells, np.where(np.isnan(own), top, own))
+    if np.isnan(diagonal).any():
+        self_similarity = 1.0 if largest <= 1 else float(np.ceil(largest))
+        notes.append(f"A thing's similarity to itself is not given, and was taken to be {self_similarity:g}.")
+        np.fill_diagonal(cells, np.where(np.isnan(diagonal), self_similarity, diagonal))
     return table.with_cells(slice(None), slice(None), cells)

@@ -1,4 +1,4 @@
-"""The part of a table that a model is given."""
+"""Selects the columns of a table that describe the stimuli, which are the only ones that a model is given."""
 
 from dataclasses import replace
 from functools import lru_cache
@@ -10,19 +10,23 @@ from cogsim.data.io.tabulating import TAKEN_AS_MEASUREMENT
 from cogsim.data.table import Table
 from cogsim.errors import listed
 
-USING_EVERY_COLUMN = ("trials", "relations", "pairs", "arguments", "documents", "utterances")  # kinds of stimuli
+# Models of these kinds of stimuli are given the whole table, and choose their own columns.
+USING_EVERY_COLUMN = ("trials", "relations", "pairs", "arguments", "documents", "utterances")
 
 
 @lru_cache(maxsize=4)
 def stimuli_in(table: Table, kind: str, learns_functions: bool) -> Table:
-    """The very same table, unless it has columns that describe no stimulus, such as a participant's number."""
+    """Return the table without the columns that describe no stimulus, such as a participant's number.
+
+    `kind` is the kind of stimuli that the model takes. For a model that learns functions, the response serves as the
+    outcome if there is none. If nothing needs to change, the same object is returned.
+    """
     if kind == "relations" and table.image_shape and "stacked_along" in table.reading:
         return relations.tuples_of_stack(table)
     if kind == "trials" and any(TAKEN_AS_MEASUREMENT in doubt for doubt in table.reading.get("doubts", ())):
+        # The warning does not apply: in a table of trials, such a column is left out or asked about.
         doubts = [doubt for doubt in table.reading["doubts"] if TAKEN_AS_MEASUREMENT not in doubt]
-        return replace(
-            table, reading=table.reading | {"doubts": doubts}
-        )  # here such a column is left out or asked about
+        return replace(table, reading=table.reading | {"doubts": doubts})
     if kind in USING_EVERY_COLUMN:
         return table
     if learns_functions and table.columns_with("response") and not table.columns_with("outcome"):

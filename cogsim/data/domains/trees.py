@@ -1,6 +1,6 @@
-"""Trees in Newick's notation, as tables: a row for each leaf, and a column for each edge.
+"""Reads trees in Newick notation, and stores them as tables with a row for each leaf and a column for each edge.
 
-A cell is the edge's length if the leaf lies under it, and otherwise 0.
+A cell holds the edge's length if the leaf lies under that edge, and otherwise 0.
 """
 
 from pathlib import Path
@@ -16,10 +16,11 @@ from cogsim.errors import InputError
 
 SUFFIXES = (".nwk", ".newick", ".tre", ".tree")
 WAY_OUT = "Put a name with spaces in single quotes, and export a NEXUS file as Newick."
-DEPTH_SLACK = 2e-3  # thirds are written as .333
+DEPTH_SLACK = 2e-3  # how far a leaf's depth may be from 1, since a third may be written as .333
 
 
 def read_file(path: Path, report: ReadReport) -> Table:
+    """Read a Newick file that holds one tree, and return it as a table of leaves × edges."""
     import newick
 
     text = text_in(path, report)
@@ -32,7 +33,8 @@ def read_file(path: Path, report: ReadReport) -> Table:
         raise InputError(f"The edges in {report.source} have no lengths. Write them as in ((a:0.5,b:0.5):0.5,c:1);")
     leaves = {id(leaf): leaf.unquoted_name or "" for leaf in roots[0].get_leaves()}
     limits.check_cells(report.source, len(leaves), len(edges))
-    values, rows = np.zeros((len(leaves), len(edges))), {leaf: row for row, leaf in enumerate(leaves)}
+    values = np.zeros((len(leaves), len(edges)))
+    rows = {leaf: row for row, leaf in enumerate(leaves)}
     for edge, (length, under) in enumerate(edges):
         values[[rows[id(leaf)] for leaf in under], edge] = length
     columns = tuple(Column(f"edge {edge + 1}") for edge in range(len(edges)))
@@ -40,27 +42,35 @@ def read_file(path: Path, report: ReadReport) -> Table:
 
 
 def is_tree(table: Table) -> bool:
-    return bool(table.names) and table.column_names == tuple(f"edge {at + 1}" for at in range(len(table.columns)))
+    """True if the table is laid out as a tree, with named rows and the columns 'edge 1', 'edge 2' and so on."""
+    return bool(table.names) and table.column_names == tuple(f"edge {index + 1}" for index in range(len(table.columns)))
 
 
-def nodes_of(tree: Table, level: bool = True) -> tuple[np.ndarray, np.ndarray]:
-    """Each node's parent and the length of the edge up to it: the leaves first, and children before parents.
+def nodes_of(tree: Table, require_unit_depth: bool = True) -> tuple[np.ndarray, np.ndarray]:
+    """Return the parent of each node of a tree, and the length of the edge from each node up to its parent.
 
-    The root is the node after the last. `level` demands that every leaf be at depth 1.
+    The leaves come first, and children come before their parents. Each leaf hangs by an edge of length 0 from the node
+    at the lower end of its own edge. The root is not listed, and its index is the length of the arrays. With
+    `require_unit_depth`, every leaf must be at depth 1.
     """
     cells = np.nan_to_num(tree.numbers("a tree"))
-    under, lengths = cells.T != 0, cells.max(0, initial=0)
+    under = cells.T != 0  # edges × leaves: whether the leaf lies under the edge
+    lengths = cells.max(0, initial=0)
     if not np.array_equal(cells, under.T * lengths):
         raise InputError(f"{tree.source} is not a tree with edges of positive length. Give a Newick file (.nwk).")
-    for leaf in np.flatnonzero(level & (np.abs(cells.sum(1) - 1) > DEPTH_SLACK))[:1]:
+    at_wrong_depth = np.flatnonzero(np.abs(cells.sum(1) - 1) > DEPTH_SLACK)
+    if require_unit_depth and len(at_wrong_depth):
+        leaf = at_wrong_depth[0]
         raise InputError(
             f"In {tree.source}, '{tree.row_names[leaf]}' is at depth {cells[leaf].sum():.4g}. Every leaf must be at 1."
         )
     order = [edge for edge in np.argsort(under.sum(1), kind="stable") if under[edge].any()]
-    top, nodes = np.arange(len(tree)), len(tree) + len(order)  # the highest node so far over each leaf
-    parents = np.full(nodes, nodes)
+    top = np.arange(len(tree))  # the highest node so far over each leaf
+    node_count = len(tree) + len(order)
+    parents = np.full(node_count, node_count)
     for node, edge in enumerate(order, len(tree)):
         if np.isin(top[~under[edge]], top[under[edge]]).any():
             raise InputError(f"The columns of {tree.source} are not nested, as a tree's edges are.")
-        parents[top[under[edge]]], top[under[edge]] = node, node
+        parents[top[under[edge]]] = node
+        top[under[edge]] = node
     return parents, np.r_[np.zeros(len(tree)), lengths[order]]

@@ -1,9 +1,8 @@
-"""Tables in long form, where a row names some things and may say how many."""
+"""Tables in long form, in which each row names a tuple of things and may give a count or a value for it."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -12,50 +11,67 @@ from cogsim.data.table import Table, coded_texts
 from cogsim.errors import InputError
 
 LARGEST_COUNT = 10**9
-MOST_AXES = 8  # that a table is guessed to have; any wider one is more likely a matrix
-VALUES = {"value", "count", "weight", "link", "n", "frequency", "freq"}  # headings
+MOST_AXES = 8  # a table with more columns than this is more likely a matrix than a list of tuples
+VALUES = {"value", "count", "weight", "link", "n", "frequency", "freq"}  # headings for the tuples' values
 
 
 def stem(column: Column) -> str:
-    """Its heading, without the ending of 'doc_id' or 'node2'."""
+    """Return the column's heading in lower case, without an ending like those of 'doc_id' and 'node2'."""
     return re.sub(r"([\s_.]?id|[\s_.]?\d)$", "", column.name.casefold())
 
 
-def could_be_listed(data: Table, way_out: str) -> list[str]:
-    """A note on a matrix that is so narrow, and has such large numbers, that they may be the names of things."""
-    narrow = 2 <= len(data.columns) <= 4 and (data.values[:, :2] > 1).any(0).all()
-    return [f"{data.source} was read as a matrix of counts. If it lists things by number, {way_out}."] * bool(narrow)
+def could_be_listed(data: Table, advice: str) -> list[str]:
+    """Return a note if a table that was read as a matrix might be a list of numbered things, or else an empty list.
+
+    It might be if it has 2 to 4 columns, and each of the first two has a number above 1. The note ends with `advice`.
+    """
+    if 2 <= len(data.columns) <= 4 and (data.values[:, :2] > 1).any(0).all():
+        return [f"{data.source} was read as a matrix of counts. If it lists things by number, {advice}."]
+    return []
 
 
 def in_long_form(data: Table) -> Table:
-    """The columns that name things, and last any that is headed as their values."""
+    """Return a list of tuples with the columns that name things first, and any column headed as their values last."""
     data = with_names_listed(data)
-    valued = [not column.levels and column.name.casefold() in VALUES for column in data.columns]
-    return data.with_columns(np.argsort(valued, kind="stable")) if sum(valued[:-1]) == 1 else data
+    holds_values = [not column.levels and column.name.casefold() in VALUES for column in data.columns]
+    return data.with_columns(np.argsort(holds_values, kind="stable")) if sum(holds_values[:-1]) == 1 else data
 
 
 def with_names_listed(data: Table) -> Table:
-    """A first column that passed for the rows' names is put back, and any that only identifies them goes."""
-    keys = [at for at, c in enumerate(data.columns) if c.name.casefold() == "id" and len(c.levels) == len(data)]
-    data = data.without_columns(keys) if keys and len(data.columns) > 2 and not data.names else data
+    """Return the table with its row names turned back into a first column, as a list of tuples needs them.
+
+    A list's first column may have been mistaken for row names when the file was read. Row names that merely number or
+    identify the rows are not turned back, and a column 'id' that differs on every row is dropped.
+    """
+    id_columns = [
+        index
+        for index, each in enumerate(data.columns)
+        if each.name.casefold() == "id" and len(each.levels) == len(data)
+    ]
+    if id_columns and len(data.columns) > 2 and not data.names:
+        data = data.without_columns(id_columns)
     numbering = [tuple(str(row + first) for row in range(len(data))) for first in (0, 1)]
-    identifies = data.names_heading.casefold() == "id" and sum(bool(column.levels) for column in data.columns) > 1
-    if not data.names or data.names in numbering or identifies or len(data.columns) > MOST_AXES:
+    names_are_ids = data.names_heading.casefold() == "id" and sum(bool(column.levels) for column in data.columns) > 1
+    if not data.names or data.names in numbering or names_are_ids or len(data.columns) > MOST_AXES:
         return data
     column, codes = coded_texts(data.names_heading or "name", data.names)
     return replace(data, values=np.column_stack([codes, data.values]), columns=(column, *data.columns), names=())
 
 
 def named_codes(data: Table, column: int) -> tuple[tuple[str, ...], np.ndarray]:
-    """The things that a column names, by first appearance, and each row's place among them."""
-    for row in np.flatnonzero(np.isnan(data.values[:, column]))[:1]:
-        raise InputError(f"{data.cell_name(row, column)} is empty, but it must name something.")
+    """Return the distinct names in a column, in order of first appearance, and each row's index among them."""
+    empty_rows = np.flatnonzero(np.isnan(data.values[:, column]))
+    if len(empty_rows):
+        raise InputError(f"{data.cell_name(empty_rows[0], column)} is empty, but it must name something.")
     _, first, codes = np.unique(data.values[:, column], return_index=True, return_inverse=True)
     return tuple(data.text(row, column) for row in np.sort(first)), np.argsort(np.argsort(first))[codes]
 
 
-def counts_in(data: Table, columns: Any, wanted_by: str) -> np.ndarray:
-    """Whole numbers from 0, or NaN."""
+def counts_in(data: Table, columns: list[int] | slice, wanted_by: str) -> np.ndarray:
+    """Return the cells of these columns, after checking that each is a whole number of 0 or more, or is missing.
+
+    `wanted_by` says what needs the counts, such as "a relation", for the error message.
+    """
     table = data.without_columns(np.delete(np.arange(len(data.columns)), columns).tolist())
     counts = table.numbers(wanted_by)
     table.refuse((counts < 0) | (counts % 1 > 0) | (counts > LARGEST_COUNT), "it must be 0, 1 or a larger count")
@@ -65,11 +81,18 @@ def counts_in(data: Table, columns: Any, wanted_by: str) -> np.ndarray:
 def spread_out(
     data: Table, codes: Sequence[np.ndarray], shape: tuple[int, ...], values: np.ndarray | None, unlisted: float
 ) -> np.ndarray:
-    """An array with each row's value at the place that its codes give. Without values, repeats are counted."""
-    places, cells = np.ravel_multi_index(tuple(codes), shape), np.full(shape, unlisted)
-    values = np.bincount(places)[places] if values is None else values
-    cells.flat[places] = values
-    for row in np.flatnonzero(np.nan_to_num(cells.flat[places] - values))[:1]:
-        said = ", ".join(data.text(row, column) for column in range(len(shape)))
-        raise InputError(f"{data.source} lists ({said}) more than once, with different values. Keep one.")
+    """Turn a list of tuples into an array of this shape, in which `codes[axis][row]` is a row's index along an axis.
+
+    A listed cell holds its row's value or, if `values` is None, the number of rows that list it. Every other cell holds
+    `unlisted`. A tuple that is listed twice with different values is refused.
+    """
+    flat_indices = np.ravel_multi_index(tuple(codes), shape)
+    if values is None:
+        values = np.bincount(flat_indices)[flat_indices]
+    cells = np.full(shape, unlisted)
+    cells.flat[flat_indices] = values
+    conflicting_rows = np.flatnonzero(np.nan_to_num(cells.flat[flat_indices] - values))
+    if len(conflicting_rows):
+        names = ", ".join(data.text(conflicting_rows[0], column) for column in range(len(shape)))
+        raise InputError(f"{data.source} lists ({names}) more than once, with different values. Keep one.")
     return cells

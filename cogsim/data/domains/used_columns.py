@@ -1,4 +1,4 @@
-"""A table cut down to the columns that its models use, for a recipe that carries the user's data."""
+"""Cuts a table down to the columns that its models use, so that a figure's recipe reveals no more data than it must."""
 
 from collections.abc import Collection
 from contextlib import suppress
@@ -12,15 +12,20 @@ from cogsim.data.io.formats import running_text
 from cogsim.data.table import Table
 from cogsim.errors import InputError
 
-# The rest of a reading's report quotes cells that were not used, and names files.
+# Only these entries of `Table.reading` are kept, because the others name files and quote cells that were not used.
 NEEDED_OF_READING = ("lines", "row_names", "taken_as", "stacked_along", "axis_names")
 
 
 def used_stimuli(table: Table, kinds: Collection[str], learns_functions: bool) -> Table:
-    """`kinds` are those of the stimuli of the models that are given the table."""
-    with suppress(InputError):  # then the model has not run on it
+    """Return the table of stimuli with only the columns that its models use.
+
+    `kinds` holds the kind of stimuli that each of those models takes, such as "trials". If they cannot read the table,
+    every column is kept.
+    """
+    with suppress(InputError):  # a model that refuses the table has not run on it
         if set(kinds) == {"trials"}:
-            trials = Trials(table).data  # whose columns all have their roles, which fewer columns might not suggest
+            # Fix the roles now, because they might be inferred differently from fewer columns.
+            trials = Trials(table).data
             used = [each.name for each in trials.columns if each.role not in ("ignore", "response", "name", "item")]
             phases = [heading for heading in trials.column_names if bare(heading) == PHASE]
             return with_only(replace(trials, names=(), reading={}), [*used, *phases])
@@ -29,6 +34,7 @@ def used_stimuli(table: Table, kinds: Collection[str], learns_functions: bool) -
 
 
 def headings_used(table: Table, kind: str, learns_functions: bool) -> Collection[str]:
+    """Return the headings of the columns that a model uses, given the `kind` of stimuli that it takes."""
     if kind == "arguments":
         used = [*arguments.headed(table, "premise", "conclusion"), *arguments.headed(table, *arguments.RATINGS)[:1]]
         return [table.column_names[index] for index in used]
@@ -47,11 +53,15 @@ def headings_used(table: Table, kind: str, learns_functions: bool) -> Collection
 
 
 def used_input(table: Table, role: str, stimuli: Table) -> Table:
-    """Test rows need only the columns that the stimuli have, unless they are matched to those by their order."""
+    """Return a model's further input, which has the given `role`, with only the columns that the model uses.
+
+    Test rows keep their label and the columns that the stimuli also have. If they share no heading with the stimuli,
+    they are matched by position and keep every column. A graph keeps the columns that describe it.
+    """
     used = list(table.column_names)
     if role == "test" and not (table.image_shape or stimuli.image_shape):
-        ours = set(map(bare, stimuli.column_names))
-        shared = [column.name for column in table.columns if bare(column.name) in ours]
+        stimulus_headings = set(map(bare, stimuli.column_names))
+        shared = [column.name for column in table.columns if bare(column.name) in stimulus_headings]
         if shared:
             used = [*shared, *(table.column_names[index] for index in table.columns_with("label"))]
     elif role == "graph":
@@ -62,6 +72,10 @@ def used_input(table: Table, role: str, stimuli: Table) -> Table:
 
 
 def with_only(table: Table, headings: Collection[str]) -> Table:
+    """Return the table with only the columns that have these headings, and only the essentials of how it was read.
+
+    If no heading is given and the rows have names, those names are the texts, and become the only column.
+    """
     reading = {key: table.reading[key] for key in NEEDED_OF_READING if key in table.reading}
     if not headings and table.names:
         return replace(running_text.from_lines(table.names, table.source), origin=table.origin)

@@ -1,4 +1,8 @@
-"""The columns of a table of trials while their roles are being worked out, and the doubts that arise."""
+"""The working state while the columns of a table of trials are given their roles, and the doubts that arise.
+
+A doubt is a question for the user about a column whose role is unclear, with a suggested answer. A learner is one
+sequence of trials: one participant in one condition.
+"""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -12,13 +16,13 @@ from cogsim.data.domains.trials.structure import TrialStructure
 from cogsim.data.headings import CUE_NAMES, bare
 from cogsim.data.table import Table
 
-# What the learner does. With "items", the stimuli are elsewhere, and a row holds only a response to one.
+# The learner's task. With "items", the stimuli are in another table, and each row holds only a response to one of them.
 Task = Literal["conditioning", "categories", "functions", "flips", "items"]
-LONE_ROLES: tuple[Role, ...] = ("response", "label", "outcome", "item")  # that only one column can have
-LEARNER_ROLES: tuple[Role, ...] = ("participant", "condition")
-UNUSED_KINDS = ("identifier", "time", "text")  # unless they are given a role
+LONE_ROLES: tuple[Role, ...] = ("response", "label", "outcome", "item")  # only one column can have each of these
+LEARNER_ROLES: tuple[Role, ...] = ("participant", "condition")  # these tell one learner from another
+UNUSED_KINDS = ("identifier", "time", "text")  # columns of these kinds are not used unless they are given a role
 
-# A hint fills in a suggestion, or prompts a question. It never settles a role.
+# A heading that matches one of these hints at a role. That fills in a suggestion or prompts a question, and no more.
 HINTS: dict[Role, re.Pattern[str]] = {
     "ignore": re.compile(r"\b(rt|time|latency|confidence|acc|accuracy|corr|correct)$|^rt\b"),
     "label": re.compile(r"cat$|^cat|\b(feedback|label|category)\b|^corr"),
@@ -29,90 +33,113 @@ HINTS: dict[Role, re.Pattern[str]] = {
 
 
 class Doubt(NamedTuple):
+    """A question for the user about a column whose role is unclear, with the reason and a suggested answer."""
+
     heading: str
     reason: str  # completes a sentence that begins with the heading
     suggestion: str  # a role, and perhaps a kind
-    option: str = ""  # "split" or "sort", where the suggestion is also to list it under that option
+    option: str = ""  # "split" or "sort", if the suggestion is also to list the column under that reading option
 
 
 @dataclass(frozen=True)
 class Assignment:
-    table: Table  # in which every column has a role
+    """The result of giving roles to the columns of a table of trials, with whatever the user must still confirm."""
+
+    table: Table  # every column has a role, which for a column in doubt is the suggested one
     doubts: Sequence[Doubt]
-    lacking: Sequence[Role]  # that are needed, and for which no column can be suggested
+    lacking: Sequence[Role]  # the roles that are needed, but for which no column can be suggested
 
     @property
     def is_settled(self) -> bool:
+        """True if there is nothing to ask the user: no column is in doubt, and no role is missing."""
         return not self.doubts and not self.lacking
 
     def suggested(self, options: Mapping[str, Any]) -> dict[str, Any]:
-        """The options of reading, with every suggestion taken up."""
+        """Return a copy of the options for reading the file, changed so as to accept every suggestion."""
         columns = dict(options.get("columns", {}))
         for doubt in self.doubts:
-            said = columns.get(doubt.heading, "")
-            words = [*(said.split() if isinstance(said, str) else said), *doubt.suggestion.split()]
+            declared = columns.get(doubt.heading, "")
+            words = [*(declared.split() if isinstance(declared, str) else declared), *doubt.suggestion.split()]
             columns[doubt.heading] = " ".join(dict.fromkeys(words))
         suggested = {**options, "columns": columns}
-        for doubt in [doubt for doubt in self.doubts if doubt.option]:
-            suggested[doubt.option] = [*suggested.get(doubt.option, ()), doubt.heading]
+        for doubt in self.doubts:
+            if doubt.option:
+                suggested[doubt.option] = [*suggested.get(doubt.option, ()), doubt.heading]
         return suggested
 
 
 class TrialColumns:
-    """A column is known by its place in the table. One that is in doubt takes the role that is suggested for it."""
+    """The columns of a table of trials while their roles are being worked out. Methods take columns by index.
+
+    A column that is put in doubt takes its suggested role at once, so that later checks build on the suggestion.
+    `all_stimuli_named` says that the user has declared every stimulus, so that no other column can be one.
+    """
 
     def __init__(self, table: Table, task: Task, all_stimuli_named: bool) -> None:
         self.task = task
-        # A first column that only passed for the rows' names, as one headed 'ID' does, may have a role.
-        names_are_open = table.names_heading and table.names_heading not in table.reading.get("columns", {})
-        self.table = table.with_names_as_column() if names_are_open else table
+        # A first column that was merely guessed to hold the rows' names, such as one headed 'ID', may have a role.
+        names_were_guessed = table.names_heading and table.names_heading not in table.reading.get("columns", {})
+        self.table = table.with_names_as_column() if names_were_guessed else table
         self.names_column = len(table.columns) if len(self.table.columns) > len(table.columns) else None
-        self.headings, self.bare_headings = self.table.column_names, list(map(bare, self.table.column_names))
+        self.headings = self.table.column_names
+        self.bare_headings = list(map(bare, self.headings))
         self.declared = [index for index, column in enumerate(self.table.columns) if column.role]
         self.structure = TrialStructure(self.table, self.having(*LEARNER_ROLES))
         self.doubts: list[Doubt] = []
         self.lacking: list[Role] = []
-        # These are no stimuli, but nobody has said what they are, and one of them may tell learners apart.
+        # These columns have no role yet and cannot be stimuli, but one of them may still tell learners apart.
         self.set_aside = {
             index for index in self.having("") if all_stimuli_named or task == "items" or self._is_no_stimulus(index)
         }
 
     def _is_no_stimulus(self, index: int) -> bool:
+        """True if the column holds identifiers, times, free text or the rows' names, and so is not taken as a stimulus.
+
+        In conditioning, text and columns headed as cues or contexts are exceptions, since they may name the cues.
+        """
         kind = self.table.columns[index].kind
         if self.task == "conditioning" and (kind == "text" or self.bare_headings[index] in (*CUE_NAMES, "context")):
             return False
         return kind in UNUSED_KINDS or index == self.names_column
 
     def having(self, *roles: Role) -> list[int]:
+        """Return the indices of the columns that have any of these roles."""
         return self.table.columns_with(*roles)
 
     @property
     def undecided(self) -> list[int]:
+        """The indices of the columns that have no role yet."""
         return self.having("")
 
     @property
     def candidates(self) -> list[int]:
-        """Those that will be taken for stimuli, unless there is a sign against it."""
+        """The indices of the columns with no role yet that will be stimuli, unless a check finds against them."""
         return [index for index in self.undecided if index not in self.set_aside]
 
     @property
     def stimuli(self) -> list[int]:
-        """Those that have that role, and the candidates for it."""
+        """The indices of the columns that have the role 'stimulus' or are still candidates for it."""
         return sorted([*self.having("stimulus"), *self.candidates])
 
     def share_missing(self, index: int) -> float:
         return float(np.isnan(self.table.values[:, index]).mean())
 
     def hinted(self, role: Role) -> list[int]:
+        """Return the indices of the columns that have no role yet, and whose headings hint at this one."""
         return [index for index in self.undecided if hinted_role(self.headings[index]) == role]
 
     def give(self, role: Role, *columns: int) -> None:
+        """Give the role to the columns with these indices, and regroup the trials if it tells learners apart."""
         if columns:
             self.table = self.table.with_roles(dict.fromkeys(columns, role))
         if columns and role in LEARNER_ROLES:
             self.structure = TrialStructure(self.table, self.having(*LEARNER_ROLES))
 
     def doubt(self, index: int, reason: str, suggestion: str, option: str = "") -> None:
+        """Record a question for the user about a column, and give the column the suggested role and kind meanwhile.
+
+        The last three arguments become the fields of the `Doubt`.
+        """
         kind, role = kind_and_role(suggestion)
         self.doubts.append(Doubt(self.headings[index], reason, suggestion, option))
         if kind:
@@ -123,10 +150,12 @@ class TrialColumns:
 
 
 def hinted_role(heading: str) -> Role:
+    """Return the role that a heading hints at, such as 'response' for 'key_resp', or "" if it hints at none."""
     words = re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", " ", heading).casefold().strip()
     return next((role for role, pattern in HINTS.items() if pattern.search(words)), "")
 
 
 def texts_of(table: Table, column: int) -> set[str]:
+    """Return the distinct values in a column as texts, leaving out missing cells."""
     values = table.values[:, column]
     return {table.columns[column].text(value) for value in np.unique(values[~np.isnan(values)])}

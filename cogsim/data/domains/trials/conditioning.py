@@ -1,4 +1,4 @@
-"""A table of conditioning trials, sorted into its cues, its outcome, and its groups and phases."""
+"""Reads a table of conditioning trials into arrays of cues and outcomes, with each trial's group and phase."""
 
 from dataclasses import replace
 from functools import cached_property
@@ -14,25 +14,31 @@ from cogsim.data.headings import CUE_NAMES, bare
 from cogsim.data.table import Table
 from cogsim.errors import InputError, listed
 
-GROUP, PHASE, OUTCOME = "group", "phase", "outcome"
+GROUP, PHASE, OUTCOME = "group", "phase", "outcome"  # the headings of these columns in a design
 
 
 def is_design(data: Table) -> bool:
+    """True if the table has the columns 'phase' and 'outcome', as a conditioning design does."""
     return {PHASE, OUTCOME} <= set(map(bare, data.column_names))
 
 
 def with_cues_spelt_out(data: Table) -> Table:
-    """Numbers that name cues become texts, and the rest are strengths. Any part of the rows then reads as the whole."""
+    """Return the table with each numeric stimulus column fixed as names of cues (text) or as strengths (continuous).
+
+    Any subset of the rows is then read in the same way as the whole table, whichever values it happens to hold.
+    """
     for index in data.columns_with("stimulus"):
-        column, heading = data.columns[index], bare(data.columns[index].name)
+        column = data.columns[index]
+        heading = bare(column.name)
         if column.levels:
             continue
-        is_named = column.is_categorical and column.kind_is_declared
-        if is_presence(data, index):  # among other cues, a categorical 1 and 0 is still one that comes and goes
-            is_named = is_named and (heading in (*CUE_NAMES, "context") or is_lone_cue(data, index))
+        names_cues = column.is_categorical and column.kind_is_declared
+        if is_presence(data, index):
+            # Beside other cues, a column of 1 and 0 is one cue that is present or absent, even if declared categorical.
+            names_cues = names_cues and (heading in (*CUE_NAMES, "context") or is_lone_cue(data, index))
         elif heading == "context":
-            is_named = is_named or not column.kind_is_declared
-        if is_named:
+            names_cues = names_cues or not column.kind_is_declared
+        if names_cues:
             data = coded_as_text(data, index)
         elif not is_presence(data, index):
             data = data.with_column(index, replace(column, kind="continuous", kind_is_declared=True))
@@ -40,61 +46,75 @@ def with_cues_spelt_out(data: Table) -> Table:
 
 
 class Trials:
-    """A column of text, such as a context, becomes one cue for each of its texts. A test trial has no outcome."""
+    """The trials of a conditioning experiment, as arrays that a learning model can use.
+
+    `x` is trials × cues, with each cue's strength, and `cues` names its columns. A column of text, such as a context,
+    becomes one cue for each of its texts. `y` is each trial's outcome, which is NaN on a test trial. `group` and
+    `phase` number each trial's group and phase, and `groups` names the groups.
+    """
 
     def __init__(self, data: Table) -> None:
         self.data = data = with_cues_spelt_out(settled(assign_roles(data, "conditioning")))
         (self.outcome,) = data.columns_with("outcome")
         self.y = self._outcomes()
         self.group, self.groups = self._numbered(data.columns_with(*LEARNER_ROLES))
-        self.phase = self._numbered([at for at in data.columns_with("ignore") if bare(data.column_names[at]) == PHASE])[
-            0
-        ]
-        found = {index: self._cues_of(index) for index in data.columns_with("stimulus")}
-        self.cues = [cue for cues in found.values() for cue in cues]
-        self.sources = [index for index, cues in found.items() for _ in cues]  # each cue's column in the table
+        phase_columns = [index for index in data.columns_with("ignore") if bare(data.column_names[index]) == PHASE]
+        self.phase, _ = self._numbered(phase_columns)
+        by_column = {index: self._cues_of(index) for index in data.columns_with("stimulus")}
+        self.cues = [cue for cues in by_column.values() for cue in cues]
+        self.sources = [index for index, cues in by_column.items() for _ in cues]  # each cue's column in the table
         if not self.cues:
             raise InputError(f"{data.source} has no cues. Give each a column, with 1 where it is present.")
-        self.x = np.array([x for cues in found.values() for x in cues.values()], dtype=float).T
+        self.x = np.array([x for cues in by_column.values() for x in cues.values()], dtype=float).T
 
     def _outcomes(self) -> np.ndarray:
-        column, said = self.data.columns[self.outcome], self._presence(self.outcome)
-        if column.levels and said is None:
+        """Return each trial's outcome as a number. Words like yes and no become 1 and 0, and other text is refused."""
+        column = self.data.columns[self.outcome]
+        presence = self._presence(self.outcome)
+        if column.levels and presence is None:
             raise InputError(
                 f"In {self.data.source}, the outcome '{column.name}' holds {listed(column.levels, 4)}, but must be "
                 "numbers, or yes and no. Say what each means with the option codes."
             )
-        return self.data.values[:, self.outcome] if said is None else said
+        return self.data.values[:, self.outcome] if presence is None else presence
 
     def _presence(self, index: int) -> np.ndarray | None:
-        """A column of words such as yes and no, as 1 and 0."""
+        """Return a column of words such as yes and no as 1 and 0, or None if the column holds anything else."""
         meanings = [PRESENCE.get(level.lower()) for level in self.data.columns[index].levels]
         if not meanings or None in meanings:
             return None
         return np.array([*meanings, np.nan])[np.nan_to_num(self.data.values[:, index], nan=-1).astype(int)]
 
     def _cues_of(self, index: int) -> dict[str, np.ndarray]:
-        column, values, heading = (
-            self.data.columns[index],
-            self.data.values[:, index],
-            bare(self.data.column_names[index]),
-        )
+        """Return the cues in one stimulus column, as a dict from each cue's name to its value on every trial."""
+        column = self.data.columns[index]
+        values = self.data.values[:, index]
+        heading = bare(column.name)
         has_compounds = column.kind == "text" or (heading in CUE_NAMES and not column.kind_is_declared)
-        if not has_compounds and heading != "context" and (said := self._presence(index)) is not None:
-            return {column.name: said}
+        if not has_compounds and heading != "context" and (presence := self._presence(index)) is not None:
+            return {column.name: presence}
         if not column.levels:
             return {column.name: values}
         cues: dict[str, np.ndarray] = {}
         for level in self.data.levels(index):
             text = column.text(level)
-            named = [CONTEXT + text if heading == "context" else f"{column.name}={text}"]
-            for cue in cues_in(text) if has_compounds else named:
+            if has_compounds:
+                names = cues_in(text)
+            elif heading == "context":
+                names = [CONTEXT + text]
+            else:
+                names = [f"{column.name}={text}"]
+            for cue in names:
                 cues[cue] = cues.get(cue, False) | (values == level)
-        unknown = np.isnan(values) & (not has_compounds and heading not in CUE_NAMES)  # a trial may well have no cue
-        return {cue: np.where(unknown, np.nan, present) for cue, present in cues.items()}
+        if has_compounds or heading in CUE_NAMES:  # here an empty cell is a trial with no cue, not a missing value
+            return {cue: present.astype(float) for cue, present in cues.items()}
+        return {cue: np.where(np.isnan(values), np.nan, present) for cue, present in cues.items()}
 
     def _numbered(self, columns: list[int]) -> tuple[np.ndarray, list[str]]:
-        """Each row's group or phase, by first appearance, and their names."""
+        """Number the combinations of values in these columns by first appearance, such as the groups or the phases.
+
+        Return each row's number, and the name of each combination.
+        """
         parts = [[self.data.text(row, index) for row in range(len(self.data))] for index in columns]
         for index, texts in zip(columns, parts, strict=True):
             if any(texts) and not all(texts):
@@ -104,41 +124,51 @@ class Trials:
         return np.array([numbers[name] for name in names], dtype=int), list(numbers)
 
     def doubts(self) -> list[str]:
-        """The cues, and readings that the author of the table may not have meant."""
-        x, cues, said = np.nan_to_num(self.x), np.array(self.cues), [f"Cues: {listed(self.cues)}."]
+        """Return notes for the user that list the cues, and point out readings of the table that may be unintended."""
+        x = np.nan_to_num(self.x)
+        cues = np.array(self.cues)
+        notes = [f"Cues: {listed(self.cues)}."]
         if graded := cues[((x != 0) & (x != 1)).any(0)].tolist():
-            said.append(f"Taken as a cue's strength: {listed(graded)}.")
+            notes.append(f"Taken as a cue's strength: {listed(graded)}.")
         novel = cues[x.any(0) & ~x[~np.isnan(self.y)].any(0)].tolist()
         if novel := [cue for cue in novel if not cue.startswith(CONTEXT)]:
-            said.append(f"Met only in tests: {listed(novel)}.")
-        return said
+            notes.append(f"Met only in tests: {listed(novel)}.")
+        return notes
 
     @cached_property
     def rows(self) -> list[np.ndarray]:
-        """Of each group."""
+        """For each group, the indices of its trials' rows in the table."""
         return [np.flatnonzero(self.group == number) for number in range(len(self.groups))]
 
     @cached_property
     def kinds(self) -> list[str]:
-        """Each trial in the field's shorthand, such as 'AB+ in X'."""
+        """Each trial's type in the usual shorthand, such as 'AB+ in X' for cues A and B, reinforced, in context X."""
         return [self._kind(x, y) for x, y in zip(self.x, self.y, strict=True)]
 
     def _kind(self, x: np.ndarray, y: float) -> str:
+        """Write one trial, with cues `x` and outcome `y`, in shorthand such as 'AB+ in X'."""
         present = [cue for cue, value in zip(self.cues, x, strict=True) if value and not np.isnan(value)]
         cues = [cue for cue in present if not cue.startswith(CONTEXT)]
-        sign = "" if np.isnan(y) else "+" if y else "-"
-        joined = "".join(cues) if all(map(str.isalpha, cues)) and cues_in("".join(cues)) == cues else " ".join(cues)
-        return " ".join([joined + sign, *(cue for cue in present if cue not in cues)]).strip()
+        contexts = [cue for cue in present if cue.startswith(CONTEXT)]
+        can_omit_spaces = all(map(str.isalpha, cues)) and cues_in("".join(cues)) == cues
+        compound = "".join(cues) if can_omit_spaces else " ".join(cues)
+        if not np.isnan(y):
+            compound += "+" if y else "-"
+        return " ".join([compound, *contexts]).strip()
 
     @cached_property
     def names(self) -> list[str]:
+        """What to call each trial in a sentence, such as 'control, trial 3 (AB+)'."""
         names = [""] * len(self.data)
         for group, rows in zip(self.groups, self.rows, strict=True):
             for number, row in enumerate(rows.tolist(), 1):
-                kind = "test " * bool(np.isnan(self.y[row])) + self.kinds[row]
+                kind = f"test {self.kinds[row]}" if np.isnan(self.y[row]) else self.kinds[row]
                 names[row] = f"{group + ', ' if group else ''}trial {number} ({kind})"
         return names
 
     def refuse(self, wrong: np.ndarray, needs: str) -> None:
-        """`wrong` marks cells of the cues and then of the outcome."""
+        """Raise an InputError that names the first cell marked in `wrong`, if any is, and says what the model `needs`.
+
+        `wrong` has a row for each trial, a column for each cue, and a last column for the outcome.
+        """
         self.data.with_columns([*self.sources, self.outcome]).refuse(wrong, needs)

@@ -1,4 +1,4 @@
-"""How the cues of conditioning are written."""
+"""The ways in which a table of conditioning trials can name its cues, or mark them as present."""
 
 import re
 
@@ -10,25 +10,32 @@ CONTEXT = "in "  # begins the name of a context's column
 
 
 def cues_in(words: str) -> list[str]:
-    """Capitals are a cue each, as are A1 and CS1. Any other word is one cue."""
-    split = (re.findall("(?:CS|[A-Z])[0-9]*", w) if re.fullmatch("[A-Z][A-Z0-9]*", w) else [w] for w in words.split())
-    return [cue for cues in split for cue in cues]
+    """Split a text into the names of its cues, so that "AB tone" gives A, B and tone.
+
+    In a word of capitals, each letter with any digits after it is a cue, as is CS1. Any other word is one cue.
+    """
+    cues = []
+    for word in words.split():
+        if re.fullmatch("[A-Z][A-Z0-9]*", word):
+            cues += re.findall("(?:CS|[A-Z])[0-9]*", word)
+        else:
+            cues.append(word)
+    return cues
 
 
 def is_presence(table: Table, column: int) -> bool:
-    """Whether it holds only 1 and 0, or yes and no."""
+    """True if the column only says whether something is present: it holds 1 and 0, or words such as yes and no."""
     if levels := table.columns[column].levels:
         return all(level.lower() in PRESENCE for level in levels)
     return set(table.levels(column)) <= {0, 1}
 
 
 def is_lone_cue(table: Table, column: int) -> bool:
-    """Whether it is the only stimulus, apart from any column of contexts."""
-    return [index for index in table.columns_with("stimulus") if bare(table.column_names[index]) != "context"] == [
-        column
-    ]
+    """True if this is the table's only stimulus column, apart from any column of contexts."""
+    cue_columns = [index for index in table.columns_with("stimulus") if bare(table.column_names[index]) != "context"]
+    return cue_columns == [column]
 
 
 def has_column_of_cue_names(table: Table) -> bool:
-    """Rather than a column for each cue."""
+    """True if a column such as 'cue' or 'CS' names each trial's cues, rather than each cue having its own column."""
     return any(bare(table.columns[index].name) in CUE_NAMES for index in table.columns_with("stimulus"))

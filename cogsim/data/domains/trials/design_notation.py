@@ -1,9 +1,10 @@
-"""Conditioning designs in the field's shorthand, to and from a table of trials.
+"""Converts conditioning designs between the field's shorthand and a table of trials.
 
     ABA: 20 A+ in X; 50 A- in Y; test A in X
     partial: 5 (A+, A-); 16 A-
 
-A line is a group, semicolons part its phases, and commas part trials that take turns.
+Each line is one group. Semicolons separate its phases, and commas separate trials that alternate within a phase. A+ is
+cue A with the outcome, A- is cue A without it, and 'in X' gives the context.
 """
 
 import re
@@ -24,9 +25,9 @@ from cogsim.data.table import Table
 from cogsim.errors import InputError
 
 SUFFIXES = (".design",)
-RESERVED = (GROUP, "subject", "participant", "animal", PHASE, OUTCOME, "trial", "block", "session")  # are no cues
+RESERVED = (GROUP, "subject", "participant", "animal", PHASE, OUTCOME, "trial", "block", "session")  # cannot name a cue
 MOST_TRIALS = 100_000
-LONGEST_TURN = 24  # trials in a repeated stretch, when a table is written as shorthand
+LONGEST_TURN = 24  # the longest cycle of trials that is looked for when a table is written as shorthand
 DASHES = str.maketrans("−–—", "---")
 WHOLE_PHASE = re.compile(
     r"(?P<test>(?i:test)\b)?\s*(?:(?P<count>[0-9]{1,9})\s*(?:[x×*](?=[\s(A-Z]))?)?\s*"
@@ -37,18 +38,25 @@ HOW = "Write a phase like 20 AB+ in X, 5 (A+, A-) or test A."
 
 
 class Trial(NamedTuple):
+    """One conditioning trial: the cues that are present, the context ("" for none) and the outcome, 1 or 0."""
+
     cues: tuple[str, ...]
     context: str
     outcome: float  # NaN on a test
 
 
 def read_file(path: Path, report: ReadReport) -> Table:
+    """Read a file that holds a conditioning design in shorthand, and return its table of trials."""
     if not len(trials := parse(text_in(path, report))):
         raise InputError(f"{report.source} has no trials. {HOW}")
     return replace(trials, source=report.source, reading=report.reading())
 
 
 def parse(text: str) -> Table:
+    """Parse a conditioning design such as "ABA: 20 A+ in X; test A" into a table with a row for each trial.
+
+    Each line is one group, and anything after # is a comment.
+    """
     rows: list[tuple[int, int, Trial]] = []
     groups: list[str] = []
     for number, line in enumerate(text.translate(DASHES).splitlines(), 1):
@@ -61,42 +69,54 @@ def parse(text: str) -> Table:
             if name and name in groups:
                 raise InputError(f"There is already a group called '{name}'.")
             groups.append(name)
-            for phase, words in enumerate(list(filter(None, map(str.strip, phases.split(";")))) or [""], 1):
+            phase_texts = [words.strip() for words in phases.split(";") if words.strip()]
+            for phase, words in enumerate(phase_texts or [""], 1):  # an empty phase is refused with a message
                 rows += [(len(groups) - 1, phase, trial) for trial in phase_of(words, MOST_TRIALS - len(rows))]
         except InputError as error:
             raise InputError(f"Line {number}: {error}") from None
-    return table_of(rows, [name or f"group {index + 1}" for index, name in enumerate(groups)] if groups != [""] else [])
+    if groups == [""]:  # a single group without a name needs no column
+        return table_of(rows, [])
+    return table_of(rows, [name or f"group {index + 1}" for index, name in enumerate(groups)])
 
 
-def phase_of(words: str, most: int) -> list[Trial]:
-    found = WHOLE_PHASE.fullmatch(" ".join(words.split()))
-    if not found:
+def phase_of(words: str, max_trials: int) -> list[Trial]:
+    """Parse one phase, such as "5 (A+, B-) in X", into all its trials in order. More than `max_trials` are refused."""
+    match = WHOLE_PHASE.fullmatch(" ".join(words.split()))
+    if not match:
         raise InputError(f"Cannot read '{words}'. {HOW}")
-    context, trials = found["context"] or "", list[Trial]()
-    for each in reversed(re.split("[,/]", found["plain"] if found["several"] is None else found["several"])):
-        trials.insert(0, trial_of(each.strip(), bool(found["test"]), context))
-        context = found["context"] or trials[0].context  # one that is named holds for the trials before it too
-    count = int(found["count"] or 1)
-    if not 0 < count * len(trials) <= most:
+    context = match["context"] or ""
+    cycle = match["plain"] if match["several"] is None else match["several"]
+    trials: list[Trial] = []
+    # The trials are parsed from the last, because a context also applies to the trials before it that name none.
+    for each in reversed(re.split("[,/]", cycle)):
+        trials.insert(0, trial_of(each.strip(), bool(match["test"]), context))
+        context = match["context"] or trials[0].context
+    count = int(match["count"] or 1)
+    if not 0 < count * len(trials) <= max_trials:
         raise InputError(f"A phase has at least one trial, and a design at most {MOST_TRIALS:,}.")
     return trials * count
 
 
-def trial_of(words: str, test: bool, context: str) -> Trial:
-    found = ONE_TRIAL.fullmatch(words)
-    if not words or not found:
+def trial_of(words: str, is_test: bool, context: str) -> Trial:
+    """Parse one trial, such as "AB+ in X". A test trial has no + or -. `context` applies if the trial names none."""
+    match = ONE_TRIAL.fullmatch(words)
+    if not words or not match:
         raise InputError(f"Cannot read '{words}'. {HOW}" if words else f"A trial is missing. {HOW}")
-    if test == bool(found["sign"]):
-        slip = "is a test, which has no + or -" if test else "needs + or -, or 'test' before it"
-        raise InputError(f"'{words}' {slip}.")
-    for word in found["cues"].split():
+    if is_test == bool(match["sign"]):
+        fault = "is a test, which has no + or -" if is_test else "needs + or -, or 'test' before it"
+        raise InputError(f"'{words}' {fault}.")
+    for word in match["cues"].split():
         if word[0].isdigit() or word.lower() in ("in", "and", "test", *RESERVED):
-            raise InputError(f"'{word}' cannot be a cue, in '{words}'. Part phases with a semicolon. {HOW}")
-    outcome = np.nan if test else float(found["sign"] == "+")
-    return Trial(tuple(cues_in(found["cues"])), found["context"] or context, outcome)
+            raise InputError(f"'{word}' cannot be a cue, in '{words}'. Separate phases with a semicolon. {HOW}")
+    outcome = np.nan if is_test else float(match["sign"] == "+")
+    return Trial(tuple(cues_in(match["cues"])), match["context"] or context, outcome)
 
 
 def table_of(rows: list[tuple[int, int, Trial]], groups: list[str]) -> Table:
+    """Build a table from (group index, phase number, trial) rows, with a column of 1 and 0 for each cue and context.
+
+    `groups` names the groups. If it is empty, the table has no column for the group.
+    """
     cues = list(dict.fromkeys(cue for *_, trial in rows for cue in trial.cues))
     contexts = list(dict.fromkeys(trial.context for *_, trial in rows if trial.context))
     columns = (
@@ -106,31 +126,41 @@ def table_of(rows: list[tuple[int, int, Trial]], groups: list[str]) -> Table:
         Column(OUTCOME, "categorical", "outcome"),
     )
     values = [
-        [group, phase, *(cue in trial.cues for cue in cues), *(c == trial.context for c in contexts), trial.outcome]
+        [
+            group,
+            phase,
+            *(cue in trial.cues for cue in cues),
+            *(each == trial.context for each in contexts),
+            trial.outcome,
+        ]
         for group, phase, trial in rows
     ]
     table = Table(np.reshape(values, (len(rows), len(columns))), columns, source="your design")
     for index in table.columns_with("stimulus"):
         if bare(columns[index].name) in CUE_NAMES or (is_lone_cue(table, index) and 0 in table.values[:, index]):
-            # In a file, its 1 and 0 could name two cues. Here they cannot.
+            # In a file, this column's 1 and 0 might name two cues. Declaring its kind saves asking the user.
             table = table.with_column(index, replace(columns[index], kind="continuous", kind_is_declared=True))
     return table if groups else table.without_columns([0])
 
 
 def write(table: Table) -> str | None:
-    """None if the shorthand cannot say it all, as with a cue of strength 0.5."""
+    """Write a table of conditioning trials in shorthand that `parse` reads back as the same trials.
+
+    Return None if the shorthand cannot express the table, as with a cue of strength 0.5.
+    """
     if not len(table):
         return ""
     try:
         trials = Trials(table)
         text = "\n".join(line_of(trials, name, rows) for name, rows in zip(trials.groups, trials.rows, strict=True))
-        again = Trials(parse(text))
+        reparsed = Trials(parse(text))
     except InputError:
         return None
-    return text if contents(again) == contents(trials) else None
+    return text if contents(reparsed) == contents(trials) else None
 
 
 def contents(trials: Trials) -> list[object]:
+    """Return each trial's group, outcome and cues, one group after another, so that two designs can be compared."""
     return [
         (
             trials.group[row],
@@ -142,24 +172,32 @@ def contents(trials: Trials) -> list[object]:
 
 
 def line_of(trials: Trials, name: str, rows: np.ndarray) -> str:
+    """Write the trials in `rows`, which are those of the group called `name`, as one line of shorthand."""
     phases = []
-    for (_, test), stretch in groupby(rows.tolist(), lambda row: (trials.phase[row], bool(np.isnan(trials.y[row])))):
-        kinds, start = [trials.kinds[row] for row in stretch], 0
-        while start < len(kinds):
-            length, count = longest_repeat(kinds, start)
-            turn = ", ".join(kinds[start : start + length])
-            counted = turn if count == 1 else f"{count} {turn}" if length == 1 else f"{count} ({turn})"
-            phases.append("test " * test + counted)
+    for (_, is_test), stretch in groupby(rows.tolist(), lambda row: (trials.phase[row], bool(np.isnan(trials.y[row])))):
+        trial_types = [trials.kinds[row] for row in stretch]
+        start = 0
+        while start < len(trial_types):
+            length, count = longest_repeat(trial_types, start)
+            phase = ", ".join(trial_types[start : start + length])
+            if count > 1:
+                phase = f"{count} {phase}" if length == 1 else f"{count} ({phase})"
+            phases.append(f"test {phase}" if is_test else phase)
             start += length * count
-    return f"{name}: " * bool(name) + "; ".join(phases)
+    line = "; ".join(phases)
+    return f"{name}: {line}" if name else line
 
 
-def longest_repeat(kinds: list[str], start: int) -> tuple[int, int]:
-    """The length and the count of the repeated stretch that covers the most."""
-    best = (len(kinds), 1) if len(set(kinds)) == len(kinds) <= LONGEST_TURN else (1, 1)
-    for length in range(1, min(LONGEST_TURN, (len(kinds) - start) // 2) + 1):
-        turn, count = kinds[start : start + length], 1
-        while kinds[start + count * length : start + (count + 1) * length] == turn:
+def longest_repeat(trial_types: list[str], start: int) -> tuple[int, int]:
+    """Find the repeating cycle that covers the most trials from `start`, and return its length and its repetitions.
+
+    For example, A+ B- A+ B- A+ B- gives (2, 3). A short list of trials that all differ counts as a single cycle.
+    """
+    best = (len(trial_types), 1) if len(set(trial_types)) == len(trial_types) <= LONGEST_TURN else (1, 1)
+    for length in range(1, min(LONGEST_TURN, (len(trial_types) - start) // 2) + 1):
+        cycle = trial_types[start : start + length]
+        count = 1
+        while trial_types[start + count * length : start + (count + 1) * length] == cycle:
             count += 1
         if count > 1 and length * count > best[0] * best[1]:
             best = length, count

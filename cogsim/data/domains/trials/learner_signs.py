@@ -1,4 +1,8 @@
-"""The signs that a column of a table of trials tells learners apart, or that their trials are not in order."""
+"""Checks for signs that a column of a table of trials tells learners apart, or that the trials are out of order.
+
+A learner is one sequence of trials: one participant in one condition. To doubt a column is to record a question for the
+user about it, with a suggested role.
+"""
 
 from typing import NamedTuple
 
@@ -9,23 +13,29 @@ from cogsim.data.domains.trials.cues import has_column_of_cue_names, is_presence
 from cogsim.data.domains.trials.structure import FEWEST_TRIALS
 from cogsim.data.headings import COUNTERS
 
-LARGEST_STEP = 10  # of a counter of trials, which may count the screens between them too
+LARGEST_STEP = 10  # a trial counter may also count the screens between trials, but one with larger steps is a clock
 MAY_BE = "It may be a participant, a problem or a phase"
 
 
 class Counters(NamedTuple):
-    trial: int
+    """The indices of the columns that say where a trial comes in the experiment."""
+
+    trial: int  # the column that counts trials
     slower: list[int]  # the columns that count blocks, phases and sessions
 
     @property
     def all(self) -> list[int]:
+        """The indices of all the counting columns, with the trial counter last."""
         return [*self.slower, self.trial]
 
 
 def doubt_learners(columns: TrialColumns) -> None:
-    """Each suggestion is taken up before the next column is looked at, since it may explain that column too."""
-    shared = columns.table.reading.get("may_be_participant")
-    for index in [index for index in columns.undecided if columns.headings[index] == shared]:
+    """Ask about each column that may tell learners apart, and about a trial counter that restarts or is out of order.
+
+    Each suggestion is adopted before the next column is examined, since it may explain that column's pattern too.
+    """
+    heading_from_file_names = columns.table.reading.get("may_be_participant")
+    for index in [index for index in columns.undecided if columns.headings[index] == heading_from_file_names]:
         columns.doubt(
             index,
             "is the same in several files or sheets, and is in their names, so it may be the participant",
@@ -38,11 +48,15 @@ def doubt_learners(columns: TrialColumns) -> None:
 
 
 def counters_in(columns: TrialColumns) -> Counters | None:
-    """Of several that count up, the one headed 'trial', or else the one that counts furthest."""
-    structure, free = columns.structure, columns.having("", "ignore")
-    slower = [index for index in free if columns.bare_headings[index] in COUNTERS[:-1]]
+    """Find the column that counts trials, and those that count blocks, phases or sessions. None if none counts trials.
+
+    If several columns count up, the trial counter is the one headed 'trial', or else the one with the most values.
+    """
+    structure = columns.structure
+    unused = columns.having("", "ignore")
+    slower = [index for index in unused if columns.bare_headings[index] in COUNTERS[:-1]]
     found = []
-    for index in [index for index in free if index not in slower and structure.is_whole_numbers(index)]:
+    for index in [index for index in unused if index not in slower and structure.is_whole_numbers(index)]:
         # Where the rows are sorted by trial, the counter stands still while the participants take turns.
         is_sorted = columns.bare_headings[index] == "trial" and (structure.steps(index) >= 0).all()
         is_clock = np.nanmedian(np.r_[structure.steps(index), 1]) > LARGEST_STEP
@@ -50,20 +64,29 @@ def counters_in(columns: TrialColumns) -> Counters | None:
             found.append(index)
     if not found:
         return None
-    return Counters(max(found, key=lambda at: (columns.bare_headings[at] == "trial", structure.count([at]))), slower)
+    trial = max(found, key=lambda index: (columns.bare_headings[index] == "trial", structure.count([index])))
+    return Counters(trial, slower)
 
 
 def has_participant(columns: TrialColumns) -> bool:
-    """A group may be one learner, or many."""
+    """True if some column is known to identify the participant.
+
+    A column headed 'group' counts only if the user declared it so, because a group may be one learner or many.
+    """
     return any(
         columns.bare_headings[index] != "group" or index in columns.declared for index in columns.having("participant")
     )
 
 
 def doubt_one_column(columns: TrialColumns) -> bool:
-    """Whether there was one to doubt. Those that take turns come first, as they hide the stretches of the others."""
-    counters, hinted = counters_in(columns), columns.hinted("participant")
-    open_columns = [index for index in columns.undecided if [index] != columns.stimuli]  # something must be shown
+    """Ask about the first column that shows a sign of telling learners apart, and return whether there was one.
+
+    Columns whose values take turns are looked for first, because interleaved rows hide the other columns' patterns.
+    """
+    counters = counters_in(columns)
+    hinted = columns.hinted("participant")
+    # The only possible stimulus is never doubted, since the learner must have been shown something.
+    open_columns = [index for index in columns.undecided if [index] != columns.stimuli]
     open_columns = [index for index in open_columns if counters is None or index != counters.trial]
     for sign in (taking_turns, against_the_counter, in_stretches, as_repeated_names):
         for index in sorted(open_columns, key=lambda index: index not in hinted):
@@ -76,7 +99,11 @@ def doubt_one_column(columns: TrialColumns) -> bool:
 
 
 def taking_turns(columns: TrialColumns, index: int, counters: Counters | None) -> tuple[str, str] | None:
-    """Stimuli may take turns too, but then the other columns, or the feedback, go round with them."""
+    """Check whether a column cycles through its values, as participants do in a file that is sorted by trial.
+
+    Return the reason for doubt and a suggested role, or None. Stimuli may cycle too, but then the other stimulus
+    columns, or the feedback, cycle with them.
+    """
     structure = columns.structure
     if has_participant(columns) or not structure.goes_round(index) or may_be_one_cue(columns, index):
         return None
@@ -94,25 +121,37 @@ def taking_turns(columns: TrialColumns, index: int, counters: Counters | None) -
 
 
 def against_the_counter(columns: TrialColumns, index: int, counters: Counters | None) -> tuple[str, str] | None:
-    structure, role = columns.structure, "condition" if has_participant(columns) else "participant"
+    """Check whether a column explains why the same trial number, or the same item, occurs more than once.
+
+    Return the reason for doubt and a suggested role, or None.
+    """
+    structure = columns.structure
+    role = "condition" if has_participant(columns) else "participant"
     if role == "condition" and columns.having("label") and not changes_the_problem(columns, index):
-        role = "ignore"  # likelier a block
+        role = "ignore"  # the problem stays the same, so the column more likely counts blocks
     if counters and structure.repeats_within_learners(counters.all):
         counter = columns.headings[counters.trial]
         if structure.changes_only_at_restarts(index, counters.trial):
             return f"changes where '{counter}' starts again. {MAY_BE}", role
         if structure.separates(index, counters.all) and structure.mostly_repeat([index]):
             return f"tells apart rows with the same '{counter}'. {MAY_BE}", role
-    items = columns.having("item") if columns.task == "items" and not (counters or has_participant(columns)) else []
-    is_crossed = items and structure.count([*items, index]) == structure.count(items) * structure.count([index])
-    if items and structure.count([index]) > 1 and (is_crossed or structure.separates(index, items)):
+    items = columns.having("item")
+    if columns.task != "items" or not items or counters or has_participant(columns):
+        return None
+    is_crossed = structure.count([*items, index]) == structure.count(items) * structure.count([index])
+    if structure.count([index]) > 1 and (is_crossed or structure.separates(index, items)):
         return f"tells apart rows with the same '{columns.headings[items[0]]}'. {MAY_BE}", role
     return None
 
 
 def in_stretches(columns: TrialColumns, index: int, counters: Counters | None) -> tuple[str, str] | None:
-    """Once the participant and the stimuli have both been named, only a change of problem is asked about."""
-    structure, reason = columns.structure, f"stays the same over long stretches. {MAY_BE}"
+    """Check whether a column stays the same over long stretches of trials, as a participant, problem or phase does.
+
+    Return the reason for doubt and a suggested role, or None. Once the participant and the stimuli have both been
+    named, a column is doubted only if it marks a change of problem.
+    """
+    structure = columns.structure
+    reason = f"stays the same over long stretches. {MAY_BE}"
     if not structure.has_long_stretches(index) or may_be_one_cue(columns, index):
         return None
     could_be_participant = not has_participant(columns) and structure.never_returns(index)
@@ -129,7 +168,10 @@ def in_stretches(columns: TrialColumns, index: int, counters: Counters | None) -
 
 
 def as_repeated_names(columns: TrialColumns, index: int, counters: Counters | None) -> tuple[str, str] | None:
-    """However short the table, and in whatever order its rows are."""
+    """Check whether a column of names, or one headed like a participant, has the same value on several rows.
+
+    Return the reason for doubt and a suggested role, or None. This works on a table of any length, in any order.
+    """
     structure = columns.structure
     is_naming = index == columns.names_column or index in columns.hinted("participant")
     if has_participant(columns) or not is_naming or structure.is_constant_for_each_learner(index):
@@ -144,7 +186,10 @@ def as_repeated_names(columns: TrialColumns, index: int, counters: Counters | No
 
 
 def may_be_one_cue(columns: TrialColumns, index: int) -> bool:
-    """Where each cue has a column of its own, one may well be present for a whole phase, or be half as strong."""
+    """True if the column may give the presence or strength of one cue in a conditioning experiment.
+
+    Such a column is not taken for a participant, since a cue may well be present, or half as strong, for a whole phase.
+    """
     table = columns.table
     if columns.task != "conditioning" or index not in columns.candidates or has_column_of_cue_names(table):
         return False
@@ -155,13 +200,17 @@ def may_be_one_cue(columns: TrialColumns, index: int) -> bool:
 
 
 def is_context(columns: TrialColumns, index: int) -> bool:
-    """Only for a suggestion: a few texts."""
+    """True if the column looks like a context: a possible stimulus with up to three different texts.
+
+    This only guides what is suggested to the user.
+    """
     return index in columns.candidates and 0 < len(columns.table.columns[index].levels) <= 3
 
 
 def changes_the_problem(columns: TrialColumns, index: int) -> bool:
-    """Whether each of the column's stretches has stimuli of its own, or gives the same ones other labels."""
-    structure, labels = columns.structure, columns.having("label")
+    """True if each value of the column comes with stimuli of its own, or gives the same stimuli different labels."""
+    structure = columns.structure
+    labels = columns.having("label")
     features = [other for other in columns.stimuli if other != index and not structure.has_many_values(other)]
     features = [other for other in features if other in columns.declared or not structure.has_long_stretches(other)]
     if not labels or not features:
@@ -175,8 +224,12 @@ def changes_the_problem(columns: TrialColumns, index: int) -> bool:
 
 
 def doubt_restarts(columns: TrialColumns) -> None:
-    """Where every participant's counter starts again, those are blocks."""
-    counters, structure = counters_in(columns), columns.structure
+    """Ask about a trial counter that starts again when no column explains why.
+
+    If it starts again for every participant, the restarts are taken to be blocks, and nothing is asked.
+    """
+    counters = counters_in(columns)
+    structure = columns.structure
     if counters is None or counters.trial in columns.declared or not structure.repeats_within_learners(counters.all):
         return
     groups = structure.groups([*structure.learner_columns, *counters.all])
@@ -192,15 +245,18 @@ def doubt_restarts(columns: TrialColumns) -> None:
 
 
 def doubt_order(columns: TrialColumns) -> None:
-    """A learner meets the rows in the file's order, which is wrong if the file has been sorted by something else."""
+    """Ask whether to sort by a column of trial numbers that is not in the order of the rows.
+
+    A model meets the trials in the file's order, which is wrong if the file has been sorted by something else.
+    """
     structure = columns.structure
     if len(columns.table) < FEWEST_TRIALS or columns.task == "items":
         return
     headed = [index for index in columns.having("ignore") if columns.bare_headings[index] == "trial"]
     unheaded = [] if counters_in(columns) else [index for index in columns.undecided if structure.is_numbering(index)]
-    for index in [
-        index for index in headed or unheaded if index not in columns.declared and [index] != columns.stimuli
-    ]:
+    for index in headed or unheaded:
+        if index in columns.declared or [index] == columns.stimuli:
+            continue
         is_once_each = structure.is_whole_numbers(index) and not structure.repeats_within_learners([index])
         if is_once_each and (structure.steps(index) < 0).any():
             reason = "is not in the order of the rows. Sort by it or, to keep the rows as they are, only ignore it"

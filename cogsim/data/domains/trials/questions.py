@@ -1,4 +1,4 @@
-"""Asking about the columns of a table of trials, with the lines that a user can paste to answer."""
+"""Words the question about columns whose roles are unclear, with lines that the user can paste in to answer it."""
 
 import json
 import re
@@ -10,11 +10,14 @@ from cogsim.data.domains.trials.columns import Assignment
 from cogsim.data.table import Table
 from cogsim.errors import Question, listed
 
-HEADING = "ITS HEADING"  # stands for the column that only the user can name
+HEADING = "ITS HEADING"  # a placeholder in a suggested answer, for a column that only the user can name
 
 
 class ColumnsInDoubt(Question):
-    """The window has a screen for answering, so it shows only `brief`."""
+    """Raised when the user must say what some columns of a table of trials are for.
+
+    The full message has lines to paste as an answer. The window has its own screen for that, and shows only `brief`.
+    """
 
     def __init__(self, message: str, brief: str = "", answers: Sequence[str] = ()) -> None:
         super().__init__(message, answers=answers)
@@ -22,38 +25,45 @@ class ColumnsInDoubt(Question):
 
 
 def settled(assignment: Assignment, study_options: Mapping[str, Any] | None = None) -> Table:
-    """The table with its roles, or a refusal. `study_options` is the 'read' of a study, if the table is in one."""
+    """Return the table with its columns' roles, or raise `ColumnsInDoubt` if any role is unclear or missing.
+
+    If the table belongs to a study, `study_options` is its 'read' entry there, which the suggested answer extends.
+    """
     if assignment.is_settled:
         return assignment.table
-    table, asked = assignment.table, [doubt.heading for doubt in assignment.doubts]
-    lacks = [f"{table.source} needs a column that is called '{role}', or has that role." for role in assignment.lacking]
-    unclear = [f"In {table.source}, it is not clear what to make of {listed(asked)}."] if asked else []
+    source = assignment.table.source
+    problems = [f"{source} needs a column that is called '{role}', or has that role." for role in assignment.lacking]
+    if assignment.doubts:
+        headings = [doubt.heading for doubt in assignment.doubts]
+        problems.append(f"In {source}, it is not clear what to make of {listed(headings)}.")
     reasons = [f"  '{doubt.heading}' {doubt.reason}." for doubt in assignment.doubts]
+    answer = answer_lines(assignment, study_options)
+    roles = "A column can be a participant, condition, stimulus, label, outcome or response, or be ignored ('ignore')."
+    suggestions = [] if assignment.lacking else [doubt.suggestion for doubt in assignment.doubts]
+    raise ColumnsInDoubt("\n".join([*problems, *reasons, *answer, roles]), " ".join(problems), suggestions)
+
+
+def answer_lines(assignment: Assignment, study_options: Mapping[str, Any] | None) -> list[str]:
+    """Return lines that the user can paste to accept the suggested roles.
+
+    For a table in a study they are in TOML. Otherwise they are given for the command line and for Python as well.
+    """
     options = assignment.suggested(study_options or {})
     options["columns"] |= {f"{HEADING} ({role})": role for role in assignment.lacking}
     if study_options is not None:
-        answer = [
-            "Check these suggestions, and make this the table's 'read' in the study:",
-            f"  read = {toml(options)}",
-        ]
-    else:
-        flags = [f"--column {shlex.quote(f'{name}={words}')}" for name, words in options["columns"].items()]
-        flags += [f"--read {shlex.quote(f'sort={name}')}" for name in options.get("sort", ())]
-        answer = [
-            "Check these suggestions, and add them to the command, to cogsim.read, or to the study:",
-            f"  {' '.join(flags)}",
-            "  " + ", ".join(f"{name}={json.dumps(value, ensure_ascii=False)}" for name, value in options.items()),
-            f"  read = {toml(options)}",
-        ]
-    others = "A column can be a participant, condition, stimulus, label, outcome or response, or be ignored ('ignore')."
-    suggestions = [] if lacks else [doubt.suggestion for doubt in assignment.doubts]
-    raise ColumnsInDoubt(
-        "\n".join([*lacks, *unclear, *reasons, *answer, others]), " ".join([*lacks, *unclear]), suggestions
-    )
+        return ["Check these suggestions, and make this the table's 'read' in the study:", f"  read = {toml(options)}"]
+    flags = [f"--column {shlex.quote(f'{name}={words}')}" for name, words in options["columns"].items()]
+    flags += [f"--read {shlex.quote(f'sort={name}')}" for name in options.get("sort", ())]
+    return [
+        "Check these suggestions, and add them to the command, to cogsim.read, or to the study:",
+        f"  {' '.join(flags)}",
+        "  " + ", ".join(f"{name}={json.dumps(value, ensure_ascii=False)}" for name, value in options.items()),
+        f"  read = {toml(options)}",
+    ]
 
 
 def toml(value: Any) -> str:
-    """On one line, which tomli-w does not offer. TOML writes a text or a number as JSON does."""
+    """Write a value as TOML on one line, which tomli-w cannot do. Texts, numbers and lists are written as in JSON."""
     if isinstance(value, Mapping):
         keys = (key if re.fullmatch(r"[A-Za-z0-9_-]+", key) else toml(key) for key in map(str, value))
         return "{ " + ", ".join(f"{key} = {toml(each)}" for key, each in zip(keys, value.values(), strict=True)) + " }"

@@ -1,4 +1,8 @@
-"""The roles in a table of trials. What is declared holds, what has one reading is taken, and the rest is asked."""
+"""Gives a role, such as participant, stimulus or response, to each column of a table of trials.
+
+A role that the user declared always holds. A column that can be read in only one way is given that role. Any other is
+put in doubt, which means that the user is asked about it, with a suggestion.
+"""
 
 from functools import lru_cache
 
@@ -13,7 +17,11 @@ from cogsim.errors import InputError, listed
 
 @lru_cache(maxsize=4)
 def assign_roles(table: Table, task: Task, needs_response: bool = False, all_stimuli_named: bool = False) -> Assignment:
-    """The columns keep their places. One that is in doubt is given the role that is suggested for it."""
+    """Work out the role of each column in a table of trials, and return the table with any questions for the user.
+
+    The columns keep their order, and one that is in doubt is given its suggested role. `needs_response` requires a
+    column of responses. `all_stimuli_named` says that only the columns declared as stimuli can be stimuli.
+    """
     columns = TrialColumns(table, task, all_stimuli_named)
     if columns.undecided:
         take_headings(columns)
@@ -23,7 +31,10 @@ def assign_roles(table: Table, task: Task, needs_response: bool = False, all_sti
     find_feedback(columns)
     if len(columns.declared) < len(columns.headings):
         learner_signs.doubt_learners(columns)
-        find_items(columns) if task == "items" else find_stimuli(columns)
+        if task == "items":
+            find_items(columns)
+        else:
+            find_stimuli(columns)
         columns.give("ignore", *columns.undecided)
     elif task == "functions":
         find_y(columns)
@@ -33,6 +44,7 @@ def assign_roles(table: Table, task: Task, needs_response: bool = False, all_sti
 
 
 def take_headings(columns: TrialColumns) -> None:
+    """Give roles to the columns whose headings count as a declaration, such as 'subject', 'trial' or 'response'."""
     listed_roles = headings.IN_CONDITIONING if columns.task == "conditioning" else headings.IN_OTHER_TRIALS
     for role in dict.fromkeys(listed_roles.values()):
         open_columns = columns.candidates if role == "stimulus" else columns.undecided
@@ -41,7 +53,8 @@ def take_headings(columns: TrialColumns) -> None:
             take_lone_role(columns, role, headed)
         elif role in LEARNER_ROLES and columns.having(role):  # another column has been declared to have it
             columns.set_aside.update(headed)
-        elif role == "stimulus":  # of two that name the cues, such as 'cue' and 'stimulus', one may be their pictures
+        elif role == "stimulus":
+            # If two columns seem to name the cues, such as 'cue' and 'stimulus', the second may name their pictures.
             naming = [index for index in headed if columns.bare_headings[index] in headings.CUE_NAMES]
             columns.give(role, *(index for index in headed if index not in naming[1:]))
         else:
@@ -49,7 +62,11 @@ def take_headings(columns: TrialColumns) -> None:
 
 
 def take_lone_role(columns: TrialColumns, role: Role, headed: list[int]) -> None:
-    """The declared column has it, or else the one that bears the role's own name. Any rival is in doubt."""
+    """Give a role that only one column can have to one of the columns in `headed`, whose headings all claim it.
+
+    A column that was declared to have the role keeps it. Failing that, the one headed with the role's own name gets it.
+    If that does not decide it, the choice is put in doubt, as is any rival that would otherwise be a stimulus.
+    """
     if headed and not columns.having(role):
         by_own_name = [index for index in headed if columns.bare_headings[index] == role]
         if len(headed) == 1 or len(by_own_name) == 1:
@@ -62,12 +79,18 @@ def take_lone_role(columns: TrialColumns, role: Role, headed: list[int]) -> None
 
 
 def check_lone_roles(columns: TrialColumns) -> None:
-    for role in [role for role in LONE_ROLES if len(columns.having(role)) > 1]:
-        names = listed([columns.headings[index] for index in columns.having(role)])
-        raise InputError(f"In {columns.table.source}, {names} all have the role '{role}', which only one can have.")
+    """Raise an InputError if several columns have a role that only one can have, such as the response."""
+    for role in LONE_ROLES:
+        if len(columns.having(role)) > 1:
+            names = listed([columns.headings[index] for index in columns.having(role)])
+            raise InputError(f"In {columns.table.source}, {names} all have the role '{role}', which only one can have.")
 
 
 def suggest(columns: TrialColumns, role: Role, reason: str) -> None:
+    """Suggest a column for a role that is needed, from those whose headings hint at it, or record the role as missing.
+
+    A column that varies is preferred, and then the one with the fewest empty cells. `reason` is shown to the user.
+    """
     if hinted := columns.hinted(role):
         likeliest = max(
             hinted, key=lambda index: (len(texts_of(columns.table, index)) > 1, -columns.share_missing(index))
@@ -78,7 +101,10 @@ def suggest(columns: TrialColumns, role: Role, reason: str) -> None:
 
 
 def find_feedback(columns: TrialColumns) -> None:
-    """That is the label in category learning, and elsewhere the outcome. Either role can stand in for the other."""
+    """Find the column of feedback, which is the label in category learning and the outcome in other tasks.
+
+    A column with either role is accepted, and is given the one that the task needs.
+    """
     if columns.task in ("items", "flips"):
         return
     wanted: Role = "label" if columns.task == "categories" else "outcome"
@@ -100,13 +126,21 @@ def find_feedback(columns: TrialColumns) -> None:
 
 
 def find_label(columns: TrialColumns) -> None:
-    """It is plainly the last of the stimuli, if that alone has the responses' own values and is no copy of them."""
-    table, responses, stimuli = columns.table, columns.having("response"), columns.stimuli
+    """Find the column of category labels when no heading or declaration identifies it.
+
+    The last stimulus column is taken without asking if it alone holds every value that the responses take, and is not a
+    copy of them. Otherwise the likeliest column, if there is one, is put in doubt.
+    """
+    table = columns.table
+    responses = columns.having("response")
+    stimuli = columns.stimuli
     if not stimuli or len({*stimuli, *columns.undecided}) < 2:
         return
-    given = {text for index in responses for text in texts_of(table, index)}
+    response_values = {text for index in responses for text in texts_of(table, index)}
     like_responses = [
-        index for index in sorted({*stimuli, *columns.undecided}) if given and given <= texts_of(table, index)
+        index
+        for index in sorted({*stimuli, *columns.undecided})
+        if response_values and response_values <= texts_of(table, index)
     ]
     if (
         len(stimuli) > 1
@@ -122,12 +156,15 @@ def find_label(columns: TrialColumns) -> None:
         likeliest = max(possible, key=lambda index: (index in hinted) + (index in like_responses))
         columns.doubt(likeliest, "may be the category that was given as feedback", "label")
     elif stimuli[1:] and stimuli[-1] in columns.undecided and table.columns[stimuli[-1]].is_categorical:
-        suggestion = "label" if len(texts_of(table, stimuli[-1])) == len(given) > 1 else "ignore"
+        suggestion = "label" if len(texts_of(table, stimuli[-1])) == len(response_values) > 1 else "ignore"
         columns.doubt(stimuli[-1], "may be a feature, or the category that was given as feedback", suggestion)
 
 
 def find_items(columns: TrialColumns) -> None:
-    """With no column of items, responses are matched to the stimuli by their order, which one may show to be wrong."""
+    """Ask about a column that may say which item each response is to, if no column has that role yet.
+
+    Without such a column, responses are matched to the stimuli by their order, which may be wrong.
+    """
     structure = columns.structure
     for index in columns.undecided:
         if columns.having("item") or structure.is_constant_for_each_learner(index) or structure.counts_up(index):
@@ -141,6 +178,7 @@ def find_items(columns: TrialColumns) -> None:
 
 
 def find_stimuli(columns: TrialColumns) -> None:
+    """Ask about the undecided columns that do not look like stimuli, and give the role 'stimulus' to the rest."""
     if columns.task != "conditioning":
         leave_out_constants(columns)
     stimulus_signs.doubt_records(columns)
@@ -155,7 +193,10 @@ def find_stimuli(columns: TrialColumns) -> None:
 
 
 def leave_out_constants(columns: TrialColumns) -> None:
-    """What never changes for a learner, as age does not, tells no stimulus from another."""
+    """Ignore the columns that never change for a learner, such as age, since they cannot tell stimuli apart.
+
+    They are kept if nothing else would be left to describe the stimuli.
+    """
     unreadable = columns.table.reading.get("unreadable", {})
     readable = [index for index in columns.candidates if columns.headings[index] not in unreadable]
     constant = [index for index in readable if columns.structure.is_constant_for_each_learner(index)]
@@ -164,7 +205,10 @@ def leave_out_constants(columns: TrialColumns) -> None:
 
 
 def find_y(columns: TrialColumns) -> None:
-    """Failing an outcome, it is the last column that is shown."""
+    """In function learning, choose the column that holds y, if no column has the role 'outcome'.
+
+    It is the last column that the learner is shown. If several could be y, the choice is put in doubt.
+    """
     shown = sorted([*columns.stimuli, *columns.having("item")])
     if columns.having("outcome") or len(shown) < 2:
         return
@@ -176,13 +220,21 @@ def find_y(columns: TrialColumns) -> None:
 
 
 def only_names_stimuli(columns: TrialColumns, item: int) -> bool:
-    """Numbers under a heading such as 'stimulus' are a feature, unless the other features settle them."""
+    """True if the column `item` merely names the stimuli, and is not itself one of their features.
+
+    Numbers under a heading such as 'stimulus' count as a feature, unless the other features determine them.
+    """
     is_no_feature = item in columns.declared or item in columns.set_aside or columns.table.columns[item].levels
     return bool(is_no_feature) or columns.structure.determines(columns.stimuli, item)
 
 
 def check_readable(columns: TrialColumns) -> None:
-    reading, asked = columns.table.reading, [doubt.heading for doubt in columns.doubts]
+    """Raise an InputError if a column that is used could not be read, or if participants' codes lost their digits.
+
+    Digits are lost when a code such as 007 is read as a number.
+    """
+    reading = columns.table.reading
+    asked = [doubt.heading for doubt in columns.doubts]
     for column in columns.table.columns:
         if column.role != "ignore" and column.name in reading.get("unreadable", {}):
             raise InputError(reading["unreadable"][column.name])

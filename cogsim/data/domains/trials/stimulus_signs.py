@@ -1,4 +1,7 @@
-"""The signs that a column of a table of trials is no stimulus, or that its cells do not mean what they seem to."""
+"""Checks for signs that a column of a table of trials is not a stimulus, or that its cells are ambiguous.
+
+To doubt a column is to record a question for the user about it, with a suggested role.
+"""
 
 from itertools import product
 
@@ -6,35 +9,46 @@ from cogsim.data.domains.trials.columns import TrialColumns
 from cogsim.data.domains.trials.cues import CONTEXT, cues_in, has_column_of_cue_names, is_lone_cue, is_presence
 from cogsim.data.headings import CUE_NAMES
 
-FEWEST_STIMULI = 4  # for a set of them to show a pattern
+FEWEST_STIMULI = 4  # fewer distinct stimuli than this cannot show a pattern
 
 
 def doubt_records(columns: TrialColumns) -> None:
-    """Those that may record how a trial went. Nothing is doubted where every column is needed."""
+    """Ask about the columns that may record how a trial went, such as its time or accuracy, and not what was shown.
+
+    Nothing is asked if the task needs every column that is left.
+    """
     needed = 2 if columns.task == "functions" else 1
     outcomes = columns.having("outcome") if columns.task == "functions" else []
     if len([*columns.stimuli, *columns.having("item"), *outcomes]) <= needed:
         return
     signs = (is_unreadable, counts_up, never_changes, follows_the_response, is_mostly_empty, is_headed_as_record)
-    for index in reversed(columns.candidates):  # of two that say the same, the later is the likelier copy
+    for index in reversed(columns.candidates):  # if two columns say the same, the later is more likely the copy
         if reason := next(filter(None, (sign(columns, index) for sign in signs)), ""):
             columns.doubt(index, reason, "ignore")
 
 
 def is_unreadable(columns: TrialColumns, index: int) -> str:
+    """Return a reason to doubt the column if its cells could not be read, or else ""."""
     problem = columns.table.reading.get("unreadable", {}).get(columns.headings[index], "")
-    return problem and f"cannot be read. {problem.removesuffix('.')}"
+    return f"cannot be read. {problem.removesuffix('.')}" if problem else ""
 
 
 def counts_up(columns: TrialColumns, index: int) -> str:
-    return (
-        "counts up from trial to trial, so it may be a counter or a clock" if columns.structure.counts_up(index) else ""
-    )
+    """Return a reason to doubt the column if it rises from trial to trial like a counter or a clock, or else ""."""
+    if columns.structure.counts_up(index):
+        return "counts up from trial to trial, so it may be a counter or a clock"
+    return ""
 
 
 def never_changes(columns: TrialColumns, index: int) -> str:
-    """In conditioning, a cue may be present on every trial. Elsewhere such a column has been left out already."""
-    table, structure, heading = columns.table, columns.structure, columns.headings[index]
+    """Return a reason to doubt a column of a conditioning table if it never changes for a learner, or else "".
+
+    A column that looks like a cue present on every trial is allowed. In other tasks, constant columns have already been
+    left out.
+    """
+    table = columns.table
+    structure = columns.structure
+    heading = columns.headings[index]
     if columns.task != "conditioning" or not structure.is_constant_for_each_learner(index):
         return ""
     is_named_as_cue = len(heading) == 1 or heading.startswith(CONTEXT)
@@ -44,7 +58,9 @@ def never_changes(columns: TrialColumns, index: int) -> str:
 
 
 def follows_the_response(columns: TrialColumns, index: int) -> str:
-    table, structure = columns.table, columns.structure
+    """Return a reason to doubt the column if the response determines it, alone or with the feedback, or else ""."""
+    table = columns.table
+    structure = columns.structure
     if structure.is_constant_for_each_learner(index):
         return ""
     for response in columns.having("response"):
@@ -63,17 +79,20 @@ def follows_the_response(columns: TrialColumns, index: int) -> str:
 
 
 def is_headed_as_record(columns: TrialColumns, index: int) -> str:
+    """Return a reason to doubt the column if its heading hints at a response, a time or an accuracy, or else ""."""
     is_hinted = index in (*columns.hinted("ignore"), *columns.hinted("response"))
     return "is headed as a record of how the trial went" if is_hinted else ""
 
 
 def is_mostly_empty(columns: TrialColumns, index: int) -> str:
+    """Return a reason to doubt the column if over half of its cells are empty, or else ""."""
     return "is empty on most rows" if columns.share_missing(index) > 0.5 else ""
 
 
 def doubt_features(columns: TrialColumns) -> None:
-    """Those that do not behave as the features of a set of stimuli would."""
-    structure, items = columns.structure, columns.having("item")
+    """Ask about the columns that do not behave like features of a fixed set of stimuli that are shown repeatedly."""
+    structure = columns.structure
+    items = columns.having("item")
     if items and structure.mostly_repeat(items) and columns.task != "functions":
         for index in columns.candidates:
             if not structure.determines([*structure.learner_columns, *items], index):
@@ -82,16 +101,22 @@ def doubt_features(columns: TrialColumns) -> None:
     if len(columns.stimuli) + sum(not columns.table.columns[index].levels for index in items) < 2:
         return
     varied = [index for index in columns.candidates if keeps_stimuli_from_repeating(columns, index)]
-    are_all = varied == columns.stimuli and not items  # then they are likelier to be stimuli that were drawn at random
+    # If every stimulus column has many values, the stimuli were more likely drawn at random.
+    all_are_varied = varied == columns.stimuli and not items
     for index in varied:
         reason = "has many values, with which the stimuli seldom repeat. It may be a clock or a reaction time"
-        columns.doubt(index, reason, "stimulus" if are_all and not structure.has_a_long_right_tail(index) else "ignore")
+        columns.doubt(
+            index, reason, "stimulus" if all_are_varied and not structure.has_a_long_right_tail(index) else "ignore"
+        )
     while doubt_one_beside_the_others(columns):
         pass
 
 
 def doubt_one_beside_the_others(columns: TrialColumns) -> bool:
-    """Whether there was one to doubt. Once it is left out, the others may show a pattern that it hid."""
+    """Ask about the first column that does not fit with the other stimulus columns, and return whether there was one.
+
+    Once that column is left out, the others may show a pattern that it hid, so the caller repeats this.
+    """
     for index in columns.candidates:
         others = [other for other in columns.stimuli if other != index]
         if columns.task == "conditioning" and has_column_of_cue_names(columns.table):
@@ -108,10 +133,15 @@ def doubt_one_beside_the_others(columns: TrialColumns) -> bool:
 
 
 def doubt_copies_of_the_label(columns: TrialColumns) -> None:
-    """One feature may settle the category, as in Shepard's type I. But then the other features do not settle it."""
-    table, structure = columns.table, columns.structure
+    """Ask about the columns that merely repeat the category label, and so would give the answer away.
+
+    A real feature may determine the category, as in Shepard's type I. But then the other features do not determine it.
+    """
+    table = columns.table
+    structure = columns.structure
     for label, index in product(columns.having("label"), reversed(columns.candidates)):
-        others, learners = [other for other in columns.stimuli if other != index], structure.learner_columns
+        others = [other for other in columns.stimuli if other != index]
+        learners = structure.learner_columns
         if not (others or columns.having("item")) or not structure.is_function_of(index, [*learners, label]):
             continue
         has_same_texts = (
@@ -122,7 +152,9 @@ def doubt_copies_of_the_label(columns: TrialColumns) -> None:
 
 
 def keeps_stimuli_from_repeating(columns: TrialColumns, index: int) -> bool:
-    structure, others = columns.structure, [other for other in columns.stimuli if other != index]
+    """True if the column has so many values that, if it counted as a feature, the same stimulus would seldom recur."""
+    structure = columns.structure
+    others = [other for other in columns.stimuli if other != index]
     is_fixed_by_the_others = structure.determines(others, index)
     if structure.mostly_repeat(columns.stimuli):
         return structure.has_many_values(index) and not is_fixed_by_the_others
@@ -131,6 +163,7 @@ def keeps_stimuli_from_repeating(columns: TrialColumns, index: int) -> bool:
 
 
 def only_names_the_stimuli(columns: TrialColumns, index: int, others: list[int]) -> bool:
+    """True if the column has one name or number for each combination of the `others`, and so adds nothing to them."""
     structure = columns.structure.where_known(index)
     count = structure.count([index])
     if columns.task == "conditioning" or count < FEWEST_STIMULI:
@@ -140,6 +173,7 @@ def only_names_the_stimuli(columns: TrialColumns, index: int, others: list[int])
 
 
 def spoils_the_balance(columns: TrialColumns, index: int, others: list[int]) -> bool:
+    """True if the combinations of the `others` occur equally often, but no longer do once this column is included."""
     structure = columns.structure
     if structure.count(others) < FEWEST_STIMULI or (
         columns.task == "conditioning" and is_presence(columns.table, index)
@@ -153,36 +187,49 @@ def spoils_the_balance(columns: TrialColumns, index: int, others: list[int]) -> 
 
 
 def doubt_meanings(columns: TrialColumns) -> None:
-    """What the cells of each stimulus, and of an outcome in conditioning, stand for."""
+    """Ask about stimulus columns, and outcomes in conditioning, whose cells could be read in more than one way."""
     table = columns.table
     for index in [index for index in columns.having("stimulus") if not table.columns[index].kind_is_declared]:
         if columns.task == "conditioning" and columns.bare_headings[index] != "context":
-            (doubt_compounds if table.columns[index].levels else doubt_codes_of_cues)(columns, index)
+            if table.columns[index].levels:
+                doubt_compounds(columns, index)
+            else:
+                doubt_codes_of_cues(columns, index)
         elif columns.task == "categories" and columns.structure.is_digits_of_features(index):
             reason = "has codes whose digits may each be a feature. If it is one measurement, say 'continuous'"
             columns.doubt(index, reason, "stimulus", option="split")
-    for index in columns.having("outcome") if columns.task == "conditioning" else ():
+    if columns.task != "conditioning":
+        return
+    for index in columns.having("outcome"):
         if not (table.columns[index].kind_is_declared or table.columns[index].levels) and table.levels(index) == [1, 2]:
             reason = "holds 1 and 2. If one of them means no outcome, map it to 0 (option codes), and the other to 1"
             columns.doubt(index, reason, "continuous outcome")
 
 
 def doubt_compounds(columns: TrialColumns, index: int) -> None:
-    """AB is a compound, and RED is not. A compound is plainly one if it has another level of the column within it."""
+    """Ask about a column of text in which a word in capitals may be a compound of cues, like AB, or one cue, like RED.
+
+    Under a heading such as 'cue', the word is taken as a compound if it has two letters or contains another of the
+    column's values, and is otherwise asked about. Under any other heading, only one that contains another is asked
+    about.
+    """
     parts = {level: set(cues_in(level)) for level in columns.table.columns[index].levels}
     for level in [level for level in parts if len(cues_in(level)) > 1]:
         has_another_within = any(other < parts[level] for other in parts.values())
         is_plain_compound = has_another_within or len(level) == 2
         if columns.bare_headings[index] in CUE_NAMES:
-            is_in_doubt, suggestion = not is_plain_compound, "categorical stimulus"
+            is_in_doubt = not is_plain_compound
+            suggestion = "categorical stimulus"
         else:
-            is_in_doubt, suggestion = has_another_within, "text stimulus"
+            is_in_doubt = has_another_within
+            suggestion = "text stimulus"
         if is_in_doubt:
             columns.doubt(index, f"has '{level}', which may be a compound (text) or one cue (categorical)", suggestion)
             return
 
 
 def doubt_codes_of_cues(columns: TrialColumns, index: int) -> None:
+    """Ask about a numeric column whose numbers may either name different cues or give the strength of one cue."""
     table = columns.table
     if not is_presence(table, index):
         if columns.structure.is_whole_numbers(index) or columns.bare_headings[index] in CUE_NAMES:
