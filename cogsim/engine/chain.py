@@ -1,4 +1,4 @@
-"""One chain: a state and a generator that move through a history."""
+"""One chain of a run, which calls the algorithm to go forward and replays its history to go back."""
 
 import math
 from collections.abc import Callable
@@ -16,38 +16,47 @@ from cogsim.engine.history import Checkpoint, History, Intervention, Place
 from cogsim.engine.protocol import UNLIMITED, Algorithm, Request
 
 LONGEST_CALL = 8 * 2**20  # bytes of draws that one call of an algorithm may return
-CALL_SECONDS = 0.05  # at most, between checkpoints, and between chances to cancel
-NEARLY_WHOLE = 0.9  # of a sweep; a whole one takes one call, and a part may take two
-REPLAY_STRIDE = 2**16  # about this many decisions between a replay's checkpoints
+CALL_SECONDS = 0.05  # the longest that a call should take, and so the time between checkpoints and chances to cancel
+NEARLY_WHOLE = 0.9  # is rounded up to a whole sweep, which takes one call where part of a sweep may take two
+REPLAY_STRIDE = 2**16  # a replay leaves a checkpoint after about this many decisions
 
 
 @dataclass
 class Live:
-    state: Any
+    """The part of a chain that changes in place: the algorithm's working state and the random generator."""
+
+    state: Any  # the `State` of the chain's algorithm
     rng: np.random.Generator
-    explain: Callable[[], Decision | None] | None = None
+    explain: Callable[[], Decision | None] | None = None  # describes the decision that led to this state
 
 
 class Chain:
-    """The history is the truth. The live state is rebuilt from it by replay whenever it is missing."""
+    """One sequence of states of an algorithm, with a random generator of its own.
+
+    The history is the authoritative record. Whenever the current state is missing, as after opening a file or after a
+    failed step, it is rebuilt by replaying from the nearest checkpoint.
+    """
 
     def __init__(self, algorithm: Algorithm[Any], history: History) -> None:
         self.algorithm = algorithm
         self.history = history
         self._live: Live | None = None
-        # The most decisions and sweeps of a call. They follow the clock, so that even one slow sweep can be cancelled.
-        self._pace, self._sweeps = 256, 1
+        # The limits of one call of the algorithm follow its speed, so that even a single slow sweep can be cancelled.
+        self._pace = 256
+        self._sweeps = 1
 
     @classmethod
     def opening(cls, algorithm: Algorithm[Any], checkpoint: Checkpoint, *interventions: Intervention) -> "Chain":
+        """Return a chain whose history begins at the checkpoint, with any interventions that were made there."""
         return cls(algorithm, replace(History.opening(checkpoint), interventions=interventions))
 
     @classmethod
     @on_one_thread()
     def seeded(cls, algorithm: Algorithm[Any], seed: np.random.SeedSequence) -> "Chain":
+        """Return a new chain at the algorithm's starting state, which is drawn with this seed."""
         rng = np.random.Generator(np.random.PCG64(seed))
-        core = algorithm.start(rng)
-        return cls.opening(algorithm, Checkpoint(Place(), core, rng.bit_generator.state))
+        latent_state = algorithm.start(rng)
+        return cls.opening(algorithm, Checkpoint(Place(), latent_state, rng.bit_generator.state))
 
     @property
     def place(self) -> Place:
@@ -55,14 +64,22 @@ class Chain:
 
     @property
     def finished(self) -> bool:
+        """Whether a one-pass algorithm has reached its end. A Markov chain is never finished."""
         return self.algorithm.one_pass and self.place.sweep > 0
 
     @property
     def live(self) -> Live:
+        """The working state and generator at the chain's position, rebuilt by replay if they are missing.
+
+        If the replay does not arrive at the state that a file saved, the saved state is used and becomes an anchor.
+        """
         if self._live is None:
-            replayed, saved = self.rewound(self.place.decisions), self.history.saved
+            replayed = self.rewound(self.place.decisions)
+            saved = self.history.saved
             if saved and not saved.same_as(replayed.checkpoint()):
-                self.history, self._live = self.history.anchored_at(saved), self._restored(saved)
+                restored = self._restored(saved)
+                self.history = self.history.anchored_at(saved)
+                self._live = restored
             else:
                 self._live = replayed.live
         return self._live
@@ -70,69 +87,85 @@ class Chain:
     @property
     @on_one_thread()
     def decision(self) -> Decision | None:
-        made = self.live.explain() if self.live.explain else None
-        forced = made and self.place.decisions - 1 in self.history.forced
-        return replace(made, outcome=f"Forced. {made.outcome}") if made and forced else made
+        """The explanation of the decision that led to the current state, or None if there is none."""
+        decision = self.live.explain() if self.live.explain else None
+        if decision and self.place.decisions - 1 in self.history.forced:
+            return replace(decision, outcome=f"Forced. {decision.outcome}")
+        return decision
 
     def checkpoint(self) -> Checkpoint:
+        """Return a checkpoint of the current state."""
         return Checkpoint(self.place, self.algorithm.core(self.live.state), self.live.rng.bit_generator.state)
 
     def to_save(self) -> History:
+        """Return the history with the current state attached, as a project file keeps it."""
         return self.history if self.history.saved else replace(self.history, saved=self.checkpoint())
 
-    def ticks(self, place: Place) -> int:
-        """How far a place is along this chain's series."""
+    def ticks(self, position: Place) -> int:
+        """Return the number that the traces and draws at this position have in the chain's history.
+
+        That is the number of sweeps since the history began or, for a one-pass algorithm, the number of decisions.
+        """
         start = self.history.start
-        return place.decisions - start.decisions if self.algorithm.one_pass else place.sweep - start.sweep
+        return position.decisions - start.decisions if self.algorithm.one_pass else position.sweep - start.sweep
 
     @on_one_thread()
     def reach(self, decisions: int = UNLIMITED, sweep: int = UNLIMITED) -> None:
-        """Go forward until this many decisions, or sweeps, have been made since the run began."""
-        longest = max(1, LONGEST_CALL // (self.algorithm.draw_bytes + 1024))
+        """Go forward until this many decisions or this many sweeps have been made since the run began."""
+        sweeps_that_fit = max(1, LONGEST_CALL // (self.algorithm.draw_bytes + 1024))
         forced = self.history.forced
         while self.place.decisions < decisions and self.place.sweep < sweep and not self.finished:
             progress.report()
-            began, worked, before = perf_counter(), thread_time(), self.place
-            left = min(decisions - before.decisions, self._pace)
+            before = self.place
             if before.decisions in forced:
                 self._advance(Request(1, 1, forced[before.decisions]))
             elif self.algorithm.one_pass:
                 stop = min([decisions, *(at for at in forced if at > before.decisions)])
                 self._advance(Request(1 if self.algorithm.slow_steps else stop - before.decisions, 1))
             else:
-                # A sweep under way is finished by itself, as only the end of one can be a checkpoint.
-                self._advance(Request(left, 1 if before.step else min(self._sweeps, sweep - before.sweep, longest)))
-                # Sharing a core is little reason for shorter calls.
-                self._keep_pace(before, max(thread_time() - worked, (perf_counter() - began) / 4))
+                max_decisions = min(decisions - before.decisions, self._pace)
+                # A sweep that is under way gets a call to itself, as only the end of a sweep can be a checkpoint.
+                max_sweeps = 1 if before.step else min(self._sweeps, sweep - before.sweep, sweeps_that_fit)
+                wall_start, cpu_start = perf_counter(), thread_time()
+                self._advance(Request(max_decisions, max_sweeps))
+                # Time spent waiting for a shared processor is little reason for shorter calls, so it is discounted.
+                self._keep_pace(before, max(thread_time() - cpu_start, (perf_counter() - wall_start) / 4))
 
-    def go_on(self, sweeps: float, last: int) -> None:
-        """By about this many sweeps, or this much of one, but not past the last."""
+    def go_on(self, sweeps: float, last_sweep: int) -> None:
+        """Go forward by about this many sweeps, or this fraction of one, but not past the end of `last_sweep`."""
         if sweeps >= NEARLY_WHOLE or not self.place.sweep:
-            self.reach(sweep=min(last, self.place.sweep + max(1, round(sweeps))))
+            self.reach(sweep=min(last_sweep, self.place.sweep + max(1, round(sweeps))))
         else:
-            self.reach(self.place.decisions + math.ceil(sweeps * self.place.decisions / self.place.sweep), last)
+            self.reach(self.place.decisions + math.ceil(sweeps * self.place.decisions / self.place.sweep), last_sweep)
 
     def _keep_pace(self, before: Place, seconds: float) -> None:
-        """Ask for half the sweeps that would fit, so that a call ends with a sweep, and so at a checkpoint."""
-        made, sweeps = self.place.decisions - before.decisions, self.place.sweep - before.sweep
-        self._pace = max(1, min(8 * self._pace, int(made * CALL_SECONDS / seconds)))
+        """Set the limits of the next call from the speed of the last, which began at `before` and took `seconds`.
+
+        The limit on sweeps is half of what would fit, so that a call ends with a sweep, and so at a checkpoint.
+        """
+        decisions = self.place.decisions - before.decisions
+        sweeps = self.place.sweep - before.sweep
+        self._pace = max(1, min(8 * self._pace, int(decisions * CALL_SECONDS / seconds)))
         if sweeps and not before.step:
-            self._sweeps = max(1, sweeps * self._pace // made // 2)
+            self._sweeps = max(1, sweeps * self._pace // decisions // 2)
 
     def rewound(self, decisions: int = UNLIMITED, sweep: int = UNLIMITED) -> "Chain":
-        """A copy that stopped at the earlier of two places: the nearest checkpoint, then replay."""
+        """Return a copy of the chain as it was after this many decisions or sweeps, whichever came first.
+
+        The copy is made by restoring the nearest earlier checkpoint and replaying from there.
+        """
         checkpoint = self.history.checkpoint_before(decisions, sweep)
-        cut = self.history.cut_at(checkpoint, self.ticks(checkpoint.place))
-        chain = Chain(self.algorithm, cut)
+        truncated = self.history.cut_at(checkpoint, self.ticks(checkpoint.place))
+        chain = Chain(self.algorithm, truncated)
         chain._live = self._restored(checkpoint)
         if checkpoint.place.sweep == sweep:  # there is nothing to replay, unless the last decision is asked for
-            chain._live.explain = cache(lambda: Chain(self.algorithm, cut).decision)
+            chain._live.explain = cache(lambda: Chain(self.algorithm, truncated).decision)
         stride = 1 + REPLAY_STRIDE * self.place.sweep // max(self.place.decisions, 1)
         while chain.place.decisions < decisions and chain.place.sweep < sweep and not chain.finished:
             chain.reach(decisions, min(sweep, chain.place.sweep + stride))
-        if self.algorithm.one_pass:  # a forced choice goes with its decision
-            made = tuple(each for each in cut.interventions if each.at < chain.place.decisions)
-            chain.history = replace(chain.history, interventions=made)
+        if self.algorithm.one_pass:  # a forced choice is undone together with its decision
+            interventions = tuple(each for each in truncated.interventions if each.at < chain.place.decisions)
+            chain.history = replace(chain.history, interventions=interventions)
         return chain
 
     @on_one_thread()
@@ -140,19 +173,23 @@ class Chain:
         return Live(self.algorithm.restore(checkpoint.core), checkpoint.rng())
 
     def _advance(self, request: Request) -> None:
-        live, before = self.live, self.history
-        self._live = None  # stays so if the algorithm fails or is cancelled half-way
-        made = self.algorithm.advance(live.state, live.rng, request)
-        end = Place(before.end.decisions + made.decisions, before.end.sweep + made.sweeps, made.step)
-        first = self.ticks(before.end) + 1
+        """Call the algorithm once, and add what it did to the history."""
+        current = self.live
+        before = self.history
+        self._live = None  # it stays None, and so will be rebuilt, if the algorithm fails or is cancelled half-way
+        done = self.algorithm.advance(current.state, current.rng, request)
+        end = Place(before.end.decisions + done.decisions, before.end.sweep + done.sweeps, done.step)
+        first_record = self.ticks(before.end) + 1
+        draws_with_traces = done.draws | done.traces if done.draws else {}
         history = replace(
             before,
             end=end,
-            traces=before.traces.extended(first, made.traces),
-            draws=before.draws.extended(first, made.draws and made.draws | made.traces),
+            traces=before.traces.extended(first_record, done.traces),
+            draws=before.draws.extended(first_record, draws_with_traces),
             saved=None,
         )
         if end.step == 0 or self.algorithm.slow_steps:
-            core = self.algorithm.core(live.state)
-            history = history.with_checkpoint(Checkpoint(end, core, live.rng.bit_generator.state))
-        self.history, self._live = history, Live(live.state, live.rng, made.explain)
+            latent_state = self.algorithm.core(current.state)
+            history = history.with_checkpoint(Checkpoint(end, latent_state, current.rng.bit_generator.state))
+        # These are set together, so that Ctrl-C is unlikely to fall between them.
+        self.history, self._live = history, Live(current.state, current.rng, done.explain)

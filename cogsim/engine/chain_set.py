@@ -17,18 +17,24 @@ from cogsim.engine.summary import Summary
 
 
 class ChainSet:
-    """All chains are within the same sweep, except while `playback.py` lets the window watch them.
+    """All the chains of a run, with its set-up and the earlier segments of its history.
 
-    Single decisions, forwards and backwards, are made by the chain on show. The others follow a sweep at a time.
+    One chain is shown. It is the one that makes single decisions, forwards and backwards, and the others follow it a
+    whole sweep at a time. All are thus within the same sweep, except while the window is watching them play (see
+    playback.py).
     """
 
-    seconds_per_sweep: float | None  # as last measured. It decides how work is divided, which cannot change a result
+    seconds_per_sweep: float | None  # as last measured; it decides how work is divided, and cannot change a result
     summaries: dict[Hashable, Summary]  # the latest summary, kept until the draws change
 
     def __init__(
         self, setup: Setup, segments: Sequence[Segment] = (), shown: int = 0, *, as_saved: bool = False
     ) -> None:
-        """With no segments, the chains start afresh. `as_saved` allows parameters that the model now objects to."""
+        """Resume the chains at the end of `segments` or, if there are none, start them from the set-up's seed.
+
+        `shown` is the index of the shown chain. `as_saved` starts the run even if the algorithm has a
+        `reason_to_refuse`, so that a run that was once saved can be made again.
+        """
         self.shown = shown
         if segments:
             setup = replace(setup, params=segments[-1].params)
@@ -59,11 +65,11 @@ class ChainSet:
 
     @property
     def segments(self) -> tuple[Segment, ...]:
-        """A new segment begins at each change of parameters and at each intervention."""
+        """The run's segments, the present one last. Each change of parameters or intervention begins a new one."""
         return (*self._earlier, Segment(self.setup.params, tuple(chain.history for chain in self)))
 
     def forward(self, decisions: int) -> None:
-        """Make this many decisions in the chain on show."""
+        """Make this many decisions in the shown chain, and bring the others up to its last completed sweep."""
         with self.staying_together():
             self.on_show.reach(self.place.decisions + decisions)
         self.bring_all_to(self.place.sweep)
@@ -76,7 +82,7 @@ class ChainSet:
 
     @contextmanager
     def staying_together(self) -> Iterator[None]:
-        """If a chain fails, or Ctrl-C is pressed, the chains that got ahead go back to the hindmost."""
+        """Keep the chains level if the block fails or is interrupted, by taking those ahead back to the slowest."""
         try:
             yield
         except BaseException:
@@ -86,12 +92,18 @@ class ChainSet:
             raise
 
     def change_parameters(self, changes: Mapping[str, Any]) -> None:
-        """Keep the state and begin a new segment, unless a parameter calls for a restart."""
+        """Apply a change of parameters, keeping the chains' states where that is possible.
+
+        Usually a new segment begins. The run restarts if a parameter cannot be changed live, and a one-pass run is
+        repeated up to the same position under the new values. No segment is begun if the draws do not depend on the
+        parameters, or if nothing has yet happened in the present one.
+        """
         setup = self.setup.changed(changes)
         controls = [setup.params.specs()[name].control for name in setup.params.differences(self.setup.params)]
         if not controls:
             return
-        algorithm, segment = setup.algorithm(), self.segments[-1]
+        algorithm = setup.algorithm()
+        segment = self.segments[-1]
         keeps_state = all(control.live for control in controls)
         if not keeps_state or algorithm.one_pass or (segment.untouched and not self._earlier):
             chains = seeded_chains(setup, algorithm)
@@ -108,18 +120,24 @@ class ChainSet:
             self._become(setup, self._earlier, resumed_chains(algorithm, segment))
 
     def begin_segment(self, setup: Setup, chains: Sequence[Chain]) -> None:
-        """Any burn-in that the user chose is dropped, since it was chosen for the draws of the last segment."""
+        """End the present segment, and go on with this set-up and these chains.
+
+        Any burn-in that the user chose is dropped, since it was chosen for the draws of the segment that has ended.
+        """
         self._become(replace(setup, burn=None), within_budget(self.segments), chains)
 
     def go_back_to(self, position: int) -> None:
-        """Go back to the end of this sweep or, in a one-pass run, to this number of observations."""
+        """Go back to the end of sweep number `position` or, in a one-pass run, to that number of decisions."""
         if self.algorithm.one_pass:
             self.rewind(decisions=min(position, self.place.decisions))
         else:
             self.rewind(sweep=min(position, self.place.sweep))
 
     def rewind(self, decisions: int = UNLIMITED, sweep: int = UNLIMITED) -> None:
-        """Take the chain on show back to a place, and the others to the start of that place's sweep."""
+        """Take the shown chain back to this many decisions or sweeps, undoing any changes that were made later.
+
+        The other chains go back to the start of the sweep that the shown chain is then in.
+        """
         earlier = list(self.segments)
         while len(earlier) > 1 and earlier[-1].undone_by(self.shown, decisions, sweep):
             earlier.pop()
@@ -128,7 +146,8 @@ class ChainSet:
         setup = replace(self.setup, params=segment.params)
         algorithm = self.algorithm if segment.params == self.setup.params else setup.algorithm()
         chains = list(self) if is_same_segment else resumed_chains(algorithm, segment)
-        shown = chains[self.shown] = chains[self.shown].rewound(decisions, sweep)
+        shown = chains[self.shown].rewound(decisions, sweep)
+        chains[self.shown] = shown
 
         def follow(index: int) -> None:
             chains[index] = chains[index].rewound(sweep=shown.place.sweep)
@@ -140,7 +159,7 @@ class ChainSet:
         summaries = self.summaries if has_same_draws else {}
         self._become(setup, earlier, chains)
         self.summaries = summaries
-        self.bring_all_to(self.place.sweep)  # a stretch that is sampled afresh may end in a later sweep
+        self.bring_all_to(self.place.sweep)  # before an anchor the replay differs, and may end in a later sweep
         if self._earlier and any(chain.history.forced and chain.place == chain.history.start for chain in self):
             # Another chain is now back before the choice that was forced on it, so that segment is undone too.
             here = self.place.decisions
@@ -148,13 +167,20 @@ class ChainSet:
             self.forward(here - self.place.decisions)
 
     def _become(self, setup: Setup, earlier: Sequence[Segment], chains: Sequence[Chain]) -> None:
-        self.setup, self._earlier, self._chains = setup, tuple(earlier), list(chains)
+        """Take on this set-up, these earlier segments and these chains, and forget what was cached for the old."""
+        self.setup = setup
+        self._earlier = tuple(earlier)
+        self._chains = list(chains)
         self.shown = min(self.shown, len(chains) - 1)
         self.summaries = {}
         self.seconds_per_sweep = None
 
 
 def seeded_chains(setup: Setup, algorithm: Algorithm[Any], as_saved: bool = False) -> list[Chain]:
+    """Start new chains, each with its own random stream from the set-up's seed. A one-pass algorithm gets just one.
+
+    Raises the algorithm's `reason_to_refuse`, if it has one, unless `as_saved` is set.
+    """
     if algorithm.objection and not as_saved:
         raise algorithm.objection
     seeds = np.random.SeedSequence(setup.seed).spawn(1 if algorithm.one_pass else setup.chains)
@@ -162,4 +188,5 @@ def seeded_chains(setup: Setup, algorithm: Algorithm[Any], as_saved: bool = Fals
 
 
 def resumed_chains(algorithm: Algorithm[Any], segment: Segment) -> list[Chain]:
+    """Return chains that go on from the end of the segment."""
     return [Chain(algorithm, history) for history in segment.chains]

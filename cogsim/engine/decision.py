@@ -1,4 +1,4 @@
-"""The arithmetic of one decision."""
+"""The explanation of one step of inference, as the user sees it."""
 
 from dataclasses import dataclass
 
@@ -7,25 +7,28 @@ import numpy as np
 
 @dataclass(frozen=True, eq=False)
 class Decision:
-    """A subject, a table and an outcome. The rows are the options; the model names the columns."""
+    """One step of inference, explained: what was being decided, the numbers behind each option, and the outcome.
+
+    `table` has a row for each option. The model names its columns, such as prior, likelihood and posterior.
+    """
 
     subject: str
     options: tuple[str, ...]
     columns: tuple[str, ...]
     table: np.ndarray  # options × columns
-    chosen: int | None  # the row that was taken; None where nothing was left to chance
+    chosen: int | None  # the index of the option that was taken; None if the step made no random choice
     outcome: str
     # The rest is for cogsim's own use.
     legend: str = ""  # what the columns mean
-    log_chances: np.ndarray | None = None  # of each option, where one may be forced
-    groups: tuple[int | None, ...] = ()  # the id that colours each option
+    log_chances: np.ndarray | None = None  # of each option; None if no option can be forced
+    groups: tuple[int | None, ...] = ()  # for each option, the id of the cluster or feature whose colour it takes
     items: tuple[int, ...] = ()  # the rows of the data that it concerns
     features: tuple[int, ...] = ()  # the ids of the features that it concerns
-    split: bool = False  # whether it is a split that was accepted
+    split: bool = False  # whether it was a proposal to split a cluster, and was accepted
 
     @property
     def open_options(self) -> list[int]:
-        """Those that can be forced."""
+        """The indices of the options that the user can force, which are those with a probability above zero."""
         return [] if self.log_chances is None else np.flatnonzero(self.log_chances > -np.inf).tolist()
 
     def __str__(self) -> str:

@@ -1,4 +1,7 @@
-"""Running until something happens."""
+"""Running until an event happens, such as the birth of a cluster or a trace's crossing of a value.
+
+Each watcher here returns a function that runs the chain a little further, and says whether the event then happened.
+"""
 
 import math
 from collections.abc import Callable
@@ -16,37 +19,42 @@ from cogsim.errors import InputError, unknown
 MOST_SWEEPS = 1000
 
 
-def await_event(chains: ChainSet, event: str, value: Any, sweeps: int) -> bool:
-    algorithm, first = chains.algorithm, chains.place.sweep
+def await_event(chains: ChainSet, event: str, value: Any, max_sweeps: int) -> bool:
+    """Run until the event happens in the shown chain, for at most `max_sweeps` sweeps, and return whether it did.
+
+    `Run.until` lists the events, and what `value` means for each.
+    """
+    algorithm = chains.algorithm
+    first_sweep = chains.place.sweep
     if event == "sweep":
-        run_sweeps(chains, max(0, whole("the sweep", value) - first))
+        run_sweeps(chains, max(0, whole("the sweep", value) - first_sweep))
         return bool(chains.place.sweep == value)
     if event == "item":
-        rows = np.flatnonzero(algorithm.stimulus_rows == whole("the item", value, 0, algorithm.stimulus_rows.max()))
-        happens, sweeps = turn_of(chains, rows.tolist()), min(sweeps, 2)
+        stimulus = whole("the item", value, 0, algorithm.stimulus_rows.max())
+        rows = np.flatnonzero(algorithm.stimulus_rows == stimulus)
+        advance_and_check = turn_of(chains, rows.tolist())
+        max_sweeps = min(max_sweeps, 2)  # an item that has no turn in a whole sweep will never have one
     elif event in algorithm.events:
-        happens = split_in(chains) if event == "split" else birth_or_death(chains, event)
+        advance_and_check = split_in(chains) if event == "split" else birth_or_death(chains, event)
     elif event in algorithm.traces:
         if not isinstance(value, Real) or not math.isfinite(value):
             raise InputError(f"Give a number for {event} to cross, not '{value}'.")
-        happens = crossing(chains, event, float(value))
+        advance_and_check = crossing(chains, event, float(value))
     else:
         raise unknown("event or trace of this run", event, ["item", "sweep", *algorithm.events, *algorithm.traces])
-    while not chains.on_show.finished and chains.place.sweep < first + sweeps:
-        progress.report("Waiting for the event", chains.place.sweep - first, sweeps)
-        if happens():
+    while not chains.on_show.finished and chains.place.sweep < first_sweep + max_sweeps:
+        progress.report("Waiting for the event", chains.place.sweep - first_sweep, max_sweeps)
+        if advance_and_check():
             return True
     return False
 
 
-# Each of these gives a function that goes a little further, and says whether the event happened there.
-
-
 def turn_of(chains: ChainSet, rows: list[int]) -> Callable[[], bool]:
+    """Return a function that runs a little further, and says whether the last decision was about one of these rows."""
+
     def happens() -> bool:
-        chains.forward(
-            1 + min(chains.algorithm.decisions_before(chains.on_show.live.state, "item", row) for row in rows)
-        )
+        state = chains.on_show.live.state
+        chains.forward(1 + min(chains.algorithm.decisions_before(state, "item", row) for row in rows))
         items = chains.on_show.decision.items if chains.on_show.decision else ()
         return len(items) == 1 and items[0] in rows
 
@@ -54,6 +62,8 @@ def turn_of(chains: ChainSet, rows: list[int]) -> Callable[[], bool]:
 
 
 def split_in(chains: ChainSet) -> Callable[[], bool]:
+    """Return a function that runs a little further, and says whether the last decision split a cluster."""
+
     def happens() -> bool:
         chains.forward(1 + chains.algorithm.decisions_before(chains.on_show.live.state, "split", 0))
         return bool(chains.on_show.decision and chains.on_show.decision.split)
@@ -62,6 +72,8 @@ def split_in(chains: ChainSet) -> Callable[[], bool]:
 
 
 def birth_or_death(chains: ChainSet, event: str) -> Callable[[], bool]:
+    """Return a function that makes one decision, and says whether a cluster or feature was born, or died, in it."""
+
     def happens() -> bool:
         before = set(chains.algorithm.parts(chains.on_show.live.state).tolist())
         chains.forward(1)
@@ -72,11 +84,16 @@ def birth_or_death(chains: ChainSet, event: str) -> Callable[[], bool]:
 
 
 def crossing(chains: ChainSet, trace: str, value: float) -> Callable[[], bool]:
-    """To reach the value is to cross it, from either side. To stay on it is not."""
+    """Return a function that runs to the trace's next value, and says whether the trace crossed `value`.
+
+    Reaching the value from either side counts as crossing it. Staying on it does not.
+    """
 
     def latest() -> float:
-        blocks = [block for segment in chains.segments for block in segment.chains[chains.shown].traces.blocks[-1:]]
-        return float(blocks[-1].arrays[trace][-1]) if blocks else math.nan
+        for segment in reversed(chains.segments):
+            if blocks := segment.chains[chains.shown].traces.blocks:
+                return float(blocks[-1].arrays[trace][-1])
+        return math.nan
 
     def happens() -> bool:
         before = latest()

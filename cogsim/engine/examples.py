@@ -20,18 +20,23 @@ from cogsim.resources import FOLDER
 
 @dataclass(frozen=True, eq=False)
 class Example:
+    """A ready-made set of stimuli and parameters for a model, as declared in the model's TOML file of examples.
+
+    The stimuli come from one of `file`, `text` and `generator`.
+    """
+
     model: Model
     name: str
     title: str
     about: str  # says where its numbers come from
     file: str = ""
-    inputs: dict[str, str] = field(default_factory=dict)  # a file for each role
-    label: str = ""  # the column that has that role
-    text: str = ""  # in place of a file, the stimuli as typed in the model's editor
-    generator: str = ""  # or generated,
-    options: dict[str, Any] = field(default_factory=dict)  # with these in place of the generator's defaults
+    inputs: dict[str, str] = field(default_factory=dict)  # the file of each further input, by role
+    label: str = ""  # the column of `file` that holds category labels
+    text: str = ""  # the stimuli as they would be typed in the model's editor
+    generator: str = ""  # the name of a generator of stimuli
+    options: dict[str, Any] = field(default_factory=dict)  # values that replace the generator's defaults
     params: dict[str, Any] = field(default_factory=dict)
-    views: Sequence[str] = ()  # to open on, where the model's first do not show its point
+    views: Sequence[str] = ()  # the views to open on, if the model's first few do not show the example's point
 
     def setup(self) -> Setup:
         data, inputs = self._tables()
@@ -39,16 +44,23 @@ class Example:
         return setup.with_origin(EXAMPLE)
 
     def _tables(self) -> tuple[Table, dict[str, Table]]:
+        """Read or generate the example's stimuli and its further inputs."""
         if self.generator:
             generator = GENERATORS[self.generator]
-            return generator.make(**{name: each.default for name, each in generator.options.items()} | self.options)
+            defaults = {name: option.default for name, option in generator.options.items()}
+            return generator.make(**defaults | self.options)
         inputs = {role: bundled(file, self.model.folder) for role, file in self.inputs.items()}
-        if not self.file:
-            return NOTATIONS[self.model.stimuli].parse(self.text) if self.text else nothing(), inputs
-        return bundled(self.file, self.model.folder, columns={self.label: "label"} if self.label else {}), inputs
+        if self.file:
+            data = bundled(self.file, self.model.folder, columns={self.label: "label"} if self.label else {})
+        elif self.text:
+            data = NOTATIONS[self.model.stimuli].parse(self.text)
+        else:
+            data = nothing()
+        return data, inputs
 
 
 def bundled(file: str, folder: Path = FOLDER, **options: Any) -> Table:
+    """Read a data file from the `examples` folder within `folder`, passing any options on to `read`."""
     return read(
         folder / "examples" / file,
         separator="," if file.endswith(".csv") else None,
@@ -58,7 +70,7 @@ def bundled(file: str, folder: Path = FOLDER, **options: Any) -> Table:
 
 
 def examples(model: Model) -> dict[str, Example]:
-    """The first is the one that the window opens on."""
+    """Return the model's examples by name. The first is the one that the window opens on."""
     declared = tomllib.loads((model.folder / "examples" / f"{model.name}.toml").read_text(encoding="utf-8-sig"))
     return {name: Example(model, name, **fields) for name, fields in declared.items()}
 
@@ -72,15 +84,16 @@ def find_example(model: Model, name: str) -> Example:
 
 @cache
 def example_tables(model: Model) -> set[tuple[str, tuple[str, ...]]]:
-    """The digest and the headings of each."""
+    """Return the digest and the column names of every table in the model's examples."""
     return {(table.digest, table.column_names) for each in examples(model).values() for table in each.setup().tables}
 
 
 def is_bundled(table: Table, find_model: Callable[[str], Model]) -> bool:
+    """Return whether the table equals one in the examples that come with cogsim."""
     names = sorted(file.stem for file in (FOLDER / "examples").glob("*.toml"))
     return any((table.digest, table.column_names) in example_tables(find_model(name)) for name in names)
 
 
 def notes_page(model: Model) -> str:
-    """Markdown, with each equation alone on a line between $$ marks."""
+    """Return the page that explains the model, as Markdown with each equation alone on a line between $$ marks."""
     return (model.folder / "notes" / f"{model.name}.md").read_text(encoding="utf-8-sig")

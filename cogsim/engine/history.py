@@ -1,4 +1,7 @@
-"""Where a chain has been. All of it is immutable, so a copy costs nothing and a failure spoils nothing."""
+"""The record of where a chain has been: its checkpoints, traces, draws and interventions.
+
+All of it is immutable, so branches of a run can share it, and a step that fails cannot spoil it.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -9,65 +12,81 @@ import numpy as np
 from cogsim.engine.params import Params
 from cogsim.engine.series import Arrays, Series
 
-CHECKPOINT_BUDGET = 16 * 2**20  # bytes a chain
+CHECKPOINT_BUDGET = 16 * 2**20  # bytes for each chain
 MOST_CHECKPOINTS = 64
 FEWEST_CHECKPOINTS = 8
 OVERHEAD = 256  # bytes that Python spends on an array
-PAST_BUDGET = 64 * 2**20  # bytes a chain, for all the legs before the present one
+PAST_BUDGET = 64 * 2**20  # bytes for each chain, over all the segments before the present one
 
 
 class Place(NamedTuple):
-    decisions: int = 0  # since the start
-    sweep: int = 0  # completed
-    step: int = 0  # decisions into the next
+    """How far a chain has got since the start of the run."""
+
+    decisions: int = 0  # decisions made in all
+    sweep: int = 0  # sweeps completed
+    step: int = 0  # decisions made in the sweep that is under way
 
 
 class Intervention(NamedTuple):
-    """Something done by hand. 'choose' forces the next decision; 'move' and 'flip' alter the state before it."""
+    """Something that the user did to a chain by hand.
 
-    at: int  # decisions made before it
+    The verb 'choose' forces the next decision to take an option. 'move' and 'flip' alter the state before that
+    decision, by moving an item to a cluster or by flipping whether it has a feature.
+    """
+
+    at: int  # the number of decisions that were made before it
     verb: str
-    arguments: tuple[int, ...]
-    said: str
+    arguments: tuple[int, ...]  # the option, or the item and the cluster or feature
+    said: str  # its description in the run's log
 
 
 @dataclass(frozen=True, eq=False)
 class Checkpoint:
+    """All that is needed to resume a chain exactly: its position, its latent state and its random generator's state."""
+
     place: Place
     core: Arrays
     generator: Mapping[str, Any]
-    anchor: bool = False  # replay does not lead here: it was saved by another version, or on another machine
+    # True if replaying from earlier checkpoints does not lead to this one, because it was saved by another version of
+    # cogsim or on another machine.
+    anchor: bool = False
 
     @property
     def size(self) -> int:
+        """The memory that the latent state takes, in bytes."""
         return sum(array.nbytes + OVERHEAD for array in self.core.values())
 
     def rng(self) -> np.random.Generator:
+        """Return a new random generator in the state that was saved."""
         bits = np.random.PCG64(0)
         bits.state = self.generator  # type: ignore[assignment]
         return np.random.Generator(bits)
 
     def same_as(self, other: "Checkpoint") -> bool:
-        return (self.place, self.generator, self.core.keys()) == (
-            other.place,
-            other.generator,
-            other.core.keys(),
-        ) and all(np.array_equal(array, other.core[name], equal_nan=True) for name, array in self.core.items())
+        """Return whether both have exactly the same position, generator state and latent state."""
+        if self.place != other.place or self.generator != other.generator or self.core.keys() != other.core.keys():
+            return False
+        return all(np.array_equal(array, other.core[name], equal_nan=True) for name, array in self.core.items())
 
 
 @dataclass(frozen=True, eq=False)
 class History:
-    """One chain under one set of parameters. Its series count from its own start."""
+    """The record of one chain during one segment of a run, and so under one set of parameters.
 
-    checkpoints: tuple[Checkpoint, ...]  # the start, then ends of sweeps
+    Its traces and draws are numbered from the start of the segment.
+    """
+
+    # the first is the start, and the others are at the ends of sweeps or slow steps
+    checkpoints: tuple[Checkpoint, ...]
     end: Place
     traces: Series
     draws: Series
-    interventions: tuple[Intervention, ...] = ()  # in a Markov chain at most one, at the start
-    saved: Checkpoint | None = None  # the state at the end, if it came from a file
+    interventions: tuple[Intervention, ...] = ()  # a Markov chain has at most one, at the start
+    saved: Checkpoint | None = None  # the state at the end, in a history that was saved or is about to be
 
     @classmethod
     def opening(cls, checkpoint: Checkpoint) -> Self:
+        """Return an empty history that begins at the checkpoint."""
         return cls((checkpoint,), checkpoint.place, Series(), Series())
 
     @property
@@ -76,87 +95,120 @@ class History:
 
     @property
     def forced(self) -> dict[int, int]:
-        """Options, by the number of decisions before them."""
+        """The option that each forced decision must take, keyed by the number of decisions made before it."""
         return {each.at: each.arguments[0] for each in self.interventions if each.verb == "choose"}
 
     @property
     def size(self) -> int:
+        """The memory that the traces, draws and checkpoints take, in bytes."""
         return self.traces.size + self.draws.size + sum(checkpoint.size for checkpoint in self.checkpoints)
 
     def halved(self) -> Self:
+        """Return a copy with about half as many checkpoints, traces and draws."""
         return replace(self.with_fewer_checkpoints(), traces=self.traces.halved(), draws=self.draws.halved())
 
     def with_fewer_checkpoints(self) -> Self:
+        """Return a copy without every second checkpoint. The first, the last and any anchors are kept."""
         last = len(self.checkpoints) - 1
         kept = tuple(
-            each for index, each in enumerate(self.checkpoints) if not index % 2 or index == last or each.anchor
+            each for index, each in enumerate(self.checkpoints) if index % 2 == 0 or index == last or each.anchor
         )
         return replace(self, checkpoints=kept)
 
     def checkpoint_before(self, decisions: int, sweep: int) -> Checkpoint:
-        """Strictly before a decision, unless it is an anchor, so that replay makes the last one and can explain it."""
+        """Return the checkpoint to replay from, to reach this many decisions or the end of this sweep if sooner.
+
+        It lies strictly before the last decision, so that the replay makes that decision and can explain it.
+        An anchor may lie right after that decision, since no replay leads to an anchor.
+        """
         for checkpoint in reversed(self.checkpoints):
-            place = checkpoint.place
-            if place.decisions < decisions + checkpoint.anchor and (place.sweep, place.step) <= (sweep, 0):
+            position = checkpoint.place
+            latest_allowed = decisions if checkpoint.anchor else decisions - 1
+            if position.decisions <= latest_allowed and (position.sweep, position.step) <= (sweep, 0):
                 return checkpoint
         return self.checkpoints[0]
 
     def anchored_at(self, checkpoint: Checkpoint) -> Self:
+        """Return a copy with the checkpoint added as an anchor: a saved state that replay does not lead to."""
         return replace(self, checkpoints=(*self.checkpoints, replace(checkpoint, anchor=True)))
 
-    def cut_at(self, checkpoint: Checkpoint, ticks: int) -> Self:
+    def cut_at(self, checkpoint: Checkpoint, last_record: int) -> Self:
+        """Return a copy that ends at one of its checkpoints, with the traces and draws up to number `last_record`."""
         return replace(
             self,
             checkpoints=self.checkpoints[: self.checkpoints.index(checkpoint) + 1],
             end=checkpoint.place,
-            traces=self.traces.until(ticks),
-            draws=self.draws.until(ticks),
+            traces=self.traces.until(last_record),
+            draws=self.draws.until(last_record),
             saved=None,
         )
 
     def with_checkpoint(self, checkpoint: Checkpoint) -> Self:
+        """Return a copy with the checkpoint added, and with an earlier one dropped if there are then too many."""
         kept = (*self.checkpoints, checkpoint)
-        if len(kept) > min(max(CHECKPOINT_BUDGET // checkpoint.size, FEWEST_CHECKPOINTS), MOST_CHECKPOINTS):
-            # Drop the one that leaves the smallest gap for its age: the recent past stays quick to reach.
-            at = np.array([each.place.decisions for each in kept])
-            gaps = (at[2:] - at[:-2]) / (at[-1] - at[:-2]) + [each.anchor for each in kept[1:-1]]
-            spare = 1 + int(np.argmin(gaps))
-            kept = kept[:spare] + kept[spare + 1 :]
+        capacity = min(max(CHECKPOINT_BUDGET // checkpoint.size, FEWEST_CHECKPOINTS), MOST_CHECKPOINTS)
+        if len(kept) > capacity:
+            # Drop the one that leaves the smallest gap for its age, so that the recent past stays quick to reach.
+            decisions = np.array([each.place.decisions for each in kept])
+            relative_gaps = (decisions[2:] - decisions[:-2]) / (decisions[-1] - decisions[:-2])
+            anchor_penalties = [1 if each.anchor else 0 for each in kept[1:-1]]  # no relative gap is above 1
+            dropped = 1 + int(np.argmin(relative_gaps + anchor_penalties))
+            kept = kept[:dropped] + kept[dropped + 1 :]
         return replace(self, checkpoints=kept)
 
 
 @dataclass(frozen=True, eq=False)
 class Segment:
-    """A stretch of a run. In a Markov chain, each live change or intervention begins a new one."""
+    """A stretch of a run under one set of parameters, with the history of each chain during it.
+
+    In a Markov chain, each live change or intervention begins a new segment.
+    """
 
     params: Params
     chains: tuple[History, ...]
 
     @property
     def untouched(self) -> bool:
+        """Whether no chain has yet made a decision or had an intervention in this segment."""
         return all(chain.end == chain.start and not chain.interventions for chain in self.chains)
 
     def undone_by(self, shown: int, decisions: int, sweep: int) -> bool:
-        """Whether going back to a decision of one chain, or to the end of a sweep, passes this leg's start.
+        """Return whether going back discards this whole segment.
 
-        A change stands at its own place. A forced choice goes with the decision that it forced.
+        The run goes back until chain number `shown` has made `decisions` decisions, or to the end of `sweep`.
+        Going back exactly to the segment's start keeps the change that began it, unless that was a forced choice,
+        which is undone together with the decision that it forced.
         """
-        own = self.chains[shown]
-        return decisions < own.start.decisions + bool(own.forced) or any(
-            (sweep, 0) < (chain.start.sweep, chain.start.step + bool(chain.forced)) for chain in self.chains
-        )
+
+        def earliest_kept(history: History) -> Place:
+            start = history.start
+            return Place(start.decisions + 1, start.sweep, start.step + 1) if history.forced else start
+
+        limits = [earliest_kept(history) for history in self.chains]
+        return decisions < limits[shown].decisions or any((sweep, 0) < (each.sweep, each.step) for each in limits)
 
 
 def within_budget(past: Sequence[Segment]) -> list[Segment]:
-    """Thin the largest legs until all fit. The last is spared, so that undoing a change loses nothing."""
-    legs = list(past)
-    for _ in range(MOST_CHECKPOINTS // FEWEST_CHECKPOINTS if legs[1:] else 0):
-        chains = [c.with_fewer_checkpoints() if len(c.checkpoints) > FEWEST_CHECKPOINTS else c for c in legs[-2].chains]
-        legs[-2] = replace(legs[-2], chains=tuple(chains))
-    sizes = [max(chain.size for chain in leg.chains) for leg in legs[:-1]]
+    """Return a run's earlier segments, with the largest thinned until all fit in their memory budget.
+
+    The last segment is left whole, so that undoing the latest change loses nothing.
+    """
+    segments = list(past)
+    if len(segments) > 1:
+        segments[-2] = replace(segments[-2], chains=tuple(map(_with_minimum_checkpoints, segments[-2].chains)))
+    sizes = [max(history.size for history in segment.chains) for segment in segments[:-1]]
     while sum(sizes) > PAST_BUDGET:
-        index = int(np.argmax(sizes))
-        legs[index] = replace(legs[index], chains=tuple(chain.halved() for chain in legs[index].chains))
-        size = max(chain.size for chain in legs[index].chains)
-        sizes[index] = size if size < sizes[index] else 0  # it can give no more
-    return legs
+        largest = int(np.argmax(sizes))
+        halved = tuple(history.halved() for history in segments[largest].chains)
+        segments[largest] = replace(segments[largest], chains=halved)
+        size = max(history.size for history in halved)
+        sizes[largest] = size if size < sizes[largest] else 0  # a segment that cannot shrink is no longer counted
+    return segments
+
+
+def _with_minimum_checkpoints(history: History) -> History:
+    """Thin a history's checkpoints down to `MIN_CHECKPOINTS`, or as near to that as its anchors allow."""
+    for _ in range(MOST_CHECKPOINTS // FEWEST_CHECKPOINTS):
+        if len(history.checkpoints) > FEWEST_CHECKPOINTS:
+            history = history.with_fewer_checkpoints()
+    return history

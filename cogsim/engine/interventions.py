@@ -1,4 +1,4 @@
-"""Stepping in by hand: forcing a choice, moving an item to a cluster, or flipping whether it owns a feature."""
+"""The user's interventions in a run: forcing a choice, moving an item to a cluster, or flipping one of its features."""
 
 from dataclasses import replace
 
@@ -12,11 +12,11 @@ NEEDS_A_CHAIN_OVER = {"move": "clusters", "flip": "features"}
 
 
 def force_next_choice(chains: ChainSet, option: int) -> None:
-    """Make the chain on show take this option at its next decision."""
+    """Make the shown chain take this option at its next decision. Raises InputError if the option is impossible."""
     shown = chains.on_show
-    trial = Chain.opening(chains.algorithm, shown.checkpoint())
-    trial.reach(shown.place.decisions + 1)
-    decision = trial.decision
+    preview = Chain.opening(chains.algorithm, shown.checkpoint())
+    preview.reach(shown.place.decisions + 1)
+    decision = preview.decision
     if decision is None or not decision.open_options:
         raise InputError(f"The next decision ({decision and decision.subject}) has no options to choose from.")
     if option not in decision.open_options:
@@ -30,33 +30,40 @@ def force_next_choice(chains: ChainSet, option: int) -> None:
         intervene(chains, forced, shown.checkpoint())
 
 
-def move_or_flip(chains: ChainSet, verb: str, item: int, part: int | None) -> None:
-    """`verb` is 'move' or 'flip', and `part` is a cluster or a feature. To move to None is to start a new cluster."""
-    algorithm, state = chains.algorithm, chains.on_show.live.state
+def move_or_flip(chains: ChainSet, verb: str, item: int, component: int | None) -> None:
+    """Move an item to a cluster, or flip whether it has a feature, in the shown chain.
+
+    `verb` is 'move' or 'flip', and `component` is the id of the cluster or feature. A move to None starts a new
+    cluster.
+    """
+    algorithm = chains.algorithm
+    state = chains.on_show.live.state
     if algorithm.by_hand != verb:
         needed = NEEDS_A_CHAIN_OVER[verb]
         raise InputError(f"To {verb} by hand needs a Markov chain over {needed}, which this run is not.")
     item = whole("item", item, 0, len(algorithm.data) - 1)
-    in_use, of_item = algorithm.parts(state).tolist(), algorithm.parts(state, item).tolist()
-    new_cluster = min({*range(len(in_use) + 1)} - {*in_use}) if verb == "move" else None
-    part = whole(algorithm.part, new_cluster if part is None else part)
-    if part not in (*in_use, new_cluster):
-        raise InputError(f"There is no {algorithm.part} {part}, counting from 0. Those in use are {in_use}.")
-    item_name, part_name = algorithm.data.item(item), f"{algorithm.part} {part + 1}"
-    if verb == "move" and part in of_item:
+    in_use = algorithm.parts(state).tolist()
+    of_item = algorithm.parts(state, item).tolist()
+    new_cluster = min(set(range(len(in_use) + 1)) - set(in_use)) if verb == "move" else None  # the lowest free id
+    component = whole(algorithm.part, new_cluster if component is None else component)
+    if component not in (*in_use, new_cluster):
+        raise InputError(f"There is no {algorithm.part} {component}, counting from 0. Those in use are {in_use}.")
+    if verb == "move" and component in of_item:
         return
+    item_name = algorithm.data.item(item)
+    component_name = f"{algorithm.part} {component + 1}"
     if verb == "move":
-        description = f"moved {item_name} to {part_name}"
-    elif part in of_item:
-        description = f"took {part_name} from {item_name}"
+        description = f"moved {item_name} to {component_name}"
+    elif component in of_item:
+        description = f"took {component_name} from {item_name}"
     else:
-        description = f"gave {part_name} to {item_name}"
-    altered = replace(chains.on_show.checkpoint(), core=algorithm.altered(state, item, part))
-    intervene(chains, Intervention(chains.place.decisions, verb, (item, part), description), altered)
+        description = f"gave {component_name} to {item_name}"
+    edited = replace(chains.on_show.checkpoint(), core=algorithm.altered(state, item, component))
+    intervene(chains, Intervention(chains.place.decisions, verb, (item, component), description), edited)
 
 
 def intervene(chains: ChainSet, intervention: Intervention, start: Checkpoint) -> None:
-    """Begin a new segment, in which the chain on show goes on from `start`."""
+    """Begin a new segment, in which the shown chain goes on from `start` with the intervention recorded."""
     restarted = [Chain.opening(chains.algorithm, chain.checkpoint()) for chain in chains]
     restarted[chains.shown] = Chain.opening(chains.algorithm, start, intervention)
     chains.begin_segment(chains.setup, restarted)

@@ -1,4 +1,8 @@
-"""A model's parameters. One declaration gives validation, `--set`, the form and the reference."""
+"""How a model declares its parameters.
+
+A model subclasses `Params`, and gives each field a type, a default and a `Control`. Validation, the command line's
+`--set`, the window's form and the reference pages are all derived from that one declaration.
+"""
 
 import json
 from collections.abc import Callable, Mapping
@@ -9,17 +13,19 @@ from typing import Annotated, Any, Literal, Self
 import numpy as np
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
+from cogsim.data.table import Table
 from cogsim.errors import InputError, unknown
 
 
 def _listed(value: Any) -> Any:
+    """Turn text such as '[1, 2.5]' into a list, and return any other value unchanged."""
     return json.loads(value) if isinstance(value, str) and value.lstrip().startswith("[") else value
 
 
-Learn = Literal["learn"]
-Auto = Literal["auto"]
+Learn = Literal["learn"]  # the value of a parameter that is to be inferred from the data
+Auto = Literal["auto"]  # the value of a parameter that the model is to set by a rule of its own
 Positive = Annotated[float, Field(gt=0)]
-Weight = Annotated[float, Field(ge=1e-12, le=1e9)]  # a count of imagined observations; lgamma fails beyond these
+Weight = Annotated[float, Field(ge=1e-12, le=1e9)]  # a prior's pseudo-count; lgamma fails beyond these bounds
 Scale = Annotated[float, Field(ge=1e-3, le=1e3)]
 Probability = Annotated[float, Field(gt=0, lt=1)]
 Numbers = Annotated[tuple[float, ...], BeforeValidator(_listed)]
@@ -32,57 +38,65 @@ BOUNDS = {"exclusiveMinimum": "above", "minimum": "at least", "exclusiveMaximum"
 
 @dataclass(frozen=True)
 class Control:
-    """What a parameter's type does not say."""
+    """How a parameter is shown to the user, and what happens to a run when it is changed."""
 
     label: str
     help: str
     symbol: str = ""
-    slider: tuple[float, float] | Literal["around"] | None = None  # "around" its value: it has the data's units
-    log: bool = True
-    live: bool = True  # changing it keeps the state; otherwise the run restarts
-    sampled_under: bool = True  # if not, the draws so far still count after a change
-    when: Callable[[Any, Any], bool] = lambda params, data: True  # whether it has any effect
-    aside: Callable[[float], str] | None = None  # the same value in other terms
+    # The slider's range. "around" centres it on the present value, for a parameter that is in the data's units.
+    slider: tuple[float, float] | Literal["around"] | None = None
+    log: bool = True  # whether the slider is logarithmic
+    live: bool = True  # whether a change keeps the run's state; otherwise the run restarts
+    sampled_under: bool = True  # whether the draws depend on it; if not, those so far still count after a change
+    # Says whether the parameter has any effect, given the model's parameters and the data.
+    when: Callable[[Any, Table], bool] = lambda params, data: True
+    aside: Callable[[float], str] | None = None  # restates a value in other terms, such as α as a coupling probability
     suggestions: tuple[str, ...] = ()
-    purpose: Purpose | None = None  # for studies and the window, which know no parameter by its name
+    purpose: Purpose | None = None  # lets studies and the window find the parameter without knowing its name
 
     def __post_init__(self) -> None:
-        if isinstance(self.slider, tuple) and self.slider[0] <= 0:  # there is no log of such a range
+        if isinstance(self.slider, tuple) and self.slider[0] <= 0:  # a logarithmic slider cannot reach 0
             object.__setattr__(self, "log", False)
 
 
 @dataclass(frozen=True)
 class Spec:
+    """What is known about one parameter, gathered from its type, its default and its `Control`."""
+
     name: str
     default: Any
     control: Control
     kind: Literal["number", "integer", "choice", "text"]
-    words: tuple[str, ...]  # the choices, or what a number may be replaced by
-    expected: str  # completes "it must be ..."
-    bounds: tuple[float, float]  # those that a number may reach
+    words: tuple[str, ...]  # the choices, or the words such as 'auto' that may be given in place of a number
+    expected: str  # describes the valid values, completing the sentence "It must be ..."
+    bounds: tuple[float, float]  # a number's inclusive bounds; infinite where a bound is exclusive or absent
 
 
 class Params(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)  # a quicker start
+    """The base class of every model's parameters. An instance holds validated values, and cannot be changed."""
+
+    # Validators are built on first use, so that cogsim starts sooner.
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
     @classmethod
     def specs(cls) -> dict[str, Spec]:
+        """Return the specification of each parameter, by name."""
         return _specs(cls)
 
     @classmethod
     def spec_for(cls, purpose: Purpose) -> Spec | None:
-        """The parameter that has this purpose, if the model has one."""
+        """Return the specification of the parameter that has this purpose, or None if the model has none."""
         return next((spec for spec in cls.specs().values() if spec.control.purpose == purpose), None)
 
     @classmethod
     def parse(cls, values: Mapping[str, Any]) -> Self:
-        """Values may be text, as typed."""
+        """Validate the values, which may be text as the user typed it. Raises InputError, naming any bad parameter."""
         specs = cls.specs()
-        for name in values.keys() - specs.keys():
-            raise unknown("parameter", name, specs)
+        if unknown_names := values.keys() - specs.keys():
+            raise unknown("parameter", unknown_names.pop(), specs)
         plain = {name: v.tolist() if isinstance(v, np.ndarray | np.generic) else v for name, v in values.items()}
         for name in [name for name, value in plain.items() if isinstance(value, bool)]:
-            if "true" not in specs[name].words:  # or it would pass for 0 or 1
+            if "true" not in specs[name].words:  # as text it is refused; as a bool it would pass for 0 or 1
                 plain[name] = str(plain[name])
         try:
             return cls(**plain)
@@ -94,58 +108,85 @@ class Params(BaseModel):
             raise InputError(f"{name} must be {specs[name].expected}, not '{values[name]}'.", name) from None
 
     def changed(self, changes: Mapping[str, Any]) -> Self:
+        """Return a validated copy with these values changed."""
         return self.parse(dict(self) | dict(changes))
 
     def differences(self, earlier: "Params") -> dict[str, Any]:
+        """Return the names and present values of the parameters whose values differ from those in `earlier`."""
         return {name: value for name, value in self if value != getattr(earlier, name)}
 
 
 @cache
 def _specs(params: type[Params]) -> dict[str, Spec]:
+    """Read the specification of each parameter from the class's JSON schema and its `Control`s."""
     specs = {}
     for name, schema in params.model_json_schema()["properties"].items():
-        forms = schema.get("anyOf", [schema])
-        words = tuple(word for form in forms for word in words_of(form) if word)
-        number = next((form for form in forms if form["type"] in ("number", "integer")), None)
-        ways = [f"'{word}'" for word in words]
-        if any(form["type"] == "array" for form in forms):
-            ways.insert(0, "a list such as [1, 2.5] with one for each column")
-        if number:
-            bounds = " and ".join(f"{phrase} {number[key]:g}" for key, phrase in BOUNDS.items() if key in number)
-            if "minimum" in number and "maximum" in number:
-                bounds = f"from {number['minimum']:g} to {number['maximum']:,.0f}"
-            ways.insert(0, f"a {'whole ' if number['type'] == 'integer' else ''}number {bounds}".strip())
+        alternatives = schema.get("anyOf", [schema])
+        words = tuple(word for each in alternatives for word in words_of(each) if word)
+        number = next((each for each in alternatives if each["type"] in ("number", "integer")), {})
         field = params.model_fields[name]
         control = next((item for item in field.metadata if isinstance(item, Control)), None)
         if control is None or field.is_required():
             raise TypeError(f"the parameter '{name}' needs a Control and a default.")
-        kind: Any = number["type"] if number else "choice" if words else "text"
-        ends = (number or {}).get("minimum", -np.inf), (number or {}).get("maximum", np.inf)
-        specs[name] = Spec(name, field.default, control, kind, words, ", or ".join(ways) or "text", ends)
+        if number:
+            kind = number["type"]
+        elif words:
+            kind = "choice"
+        else:
+            kind = "text"
+        takes_list = any(each["type"] == "array" for each in alternatives)
+        expected = _describe_valid_values(number, takes_list, words)
+        bounds = number.get("minimum", -np.inf), number.get("maximum", np.inf)
+        specs[name] = Spec(name, field.default, control, kind, words, expected, bounds)
     return specs
 
 
-def words_of(form: dict[str, Any]) -> list[Any]:
-    return ["true", "false"] if form["type"] == "boolean" else form.get("enum", [form.get("const")])
+def _describe_valid_values(number: dict[str, Any], takes_list: bool, words: tuple[str, ...]) -> str:
+    """Say what a parameter may be, such as "a number above 0, or 'learn'".
+
+    `number` is the JSON schema of the numbers that it takes, and is empty if it takes none.
+    """
+    phrases = []
+    if number:
+        if "minimum" in number and "maximum" in number:
+            bounds = f"from {number['minimum']:g} to {number['maximum']:,.0f}"
+        else:
+            bounds = " and ".join(f"{phrase} {number[key]:g}" for key, phrase in BOUNDS.items() if key in number)
+        noun = "a whole number" if number["type"] == "integer" else "a number"
+        phrases.append(f"{noun} {bounds}".strip())
+    if takes_list:
+        phrases.append("a list such as [1, 2.5] with one for each column")
+    phrases += [f"'{word}'" for word in words]
+    return ", or ".join(phrases) or "text"
+
+
+def words_of(schema: dict[str, Any]) -> list[Any]:
+    """Return the literal values that a JSON schema allows, or [None] if it lists none."""
+    return ["true", "false"] if schema["type"] == "boolean" else schema.get("enum", [schema.get("const")])
 
 
 def per_column(name: str, value: Any, count: int) -> np.ndarray:
-    """A parameter that is one number for all columns, or a list with one for each."""
+    """Expand a parameter to an array with a value for each of `count` columns.
+
+    `value` is one number for all the columns, or a tuple with one for each. `name` is used in the error message.
+    """
     if isinstance(value, tuple) and len(value) != count:
         raise InputError(f"{name} lists {len(value)} numbers, but it applies to {count} columns.", name)
     return np.broadcast_to(np.asarray(value, dtype=float), count).copy()
 
 
 def compact(values: np.ndarray) -> float | tuple[float, ...]:
-    """The inverse of `per_column`."""
+    """Return one number if all the values are equal, and otherwise a tuple of them. This undoes `per_column`."""
     return float(values[0]) if (values == values[0]).all() else tuple(values.tolist())
 
 
 def as_text(value: Any, digits: int = 4) -> str:
+    """Format a parameter's value as a user would type it, with real numbers rounded to `digits` significant digits."""
     if isinstance(value, tuple | list):
         return f"[{', '.join(as_text(part, digits) for part in value)}]"
     if isinstance(value, bool):
         return str(value).lower()
     if not isinstance(value, float):
         return str(value)
-    return f"{float(f'{value:.{digits}g}'):.{max(digits, 6)}g}"  # 3000, not 3e+03
+    rounded = float(f"{value:.{digits}g}")
+    return f"{rounded:.{max(digits, 6)}g}"  # 3000, not 3e+03

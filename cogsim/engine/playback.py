@@ -14,33 +14,35 @@ from cogsim.engine.protocol import UNLIMITED
 STRETCH_SECONDS = 0.5  # between reports of progress, at each of which the chains wait for the slowest
 FRAME_SECONDS = 0.024  # between looks at a run that is being watched
 
-# It is told whether the chain on show is ahead of the others, and so has time to spare. It returns whether to go on.
+# A function that looks at a run while it plays, and returns whether to go on. Its argument says whether the shown chain
+# is ahead of the others, and so has time to spare.
 Watcher = Callable[[bool], bool]
 
 
 def run_sweeps(chains: ChainSet, sweeps: int) -> None:
-    """Run every chain on. A sweep under way counts as the first."""
+    """Run every chain for this many more sweeps. A sweep that is under way counts as the first."""
     start = chains.place.sweep
     while chains.place.sweep < start + sweeps and not chains.on_show.finished:
         progress.report("Sweeping", chains.place.sweep - start, sweeps)
-        # The last sweep is made by itself, so that Back has little to replay.
+        # The last sweep is made by itself, so that going back a step has little to replay.
         sweep_briefly(chains, start + sweeps - chains.place.sweep - 1)
 
 
 def finish_sweep(chains: ChainSet) -> None:
-    """Finish any sweep under way, so that a change finds all chains at the same place."""
+    """Finish any sweep that is under way, so that a change finds all the chains at the same position."""
     if not chains.algorithm.one_pass and any(chain.place.step for chain in chains):
         run_sweeps(chains, 1)
 
 
-def sweep_briefly(chains: ChainSet, most: int = UNLIMITED, watch: Watcher | None = None) -> None:
-    """Make as many sweeps as fit in one stretch of time, and at least one.
+def sweep_briefly(chains: ChainSet, max_sweeps: int = UNLIMITED, watch: Watcher | None = None) -> None:
+    """Make as many sweeps as fit in about `STRETCH_SECONDS`: at least one, and otherwise at most `max_sweeps`.
 
-    `watch` may look at the chain on show every so often, while the other chains carry on.
+    `watch` is called every so often to look at the shown chain, while the other chains carry on.
     """
-    began, start = perf_counter(), chains.place.sweep
+    began = perf_counter()
+    start = chains.place.sweep
     seconds_per_sweep = chains.seconds_per_sweep or FRAME_SECONDS
-    target = start + max(1, min(most, int(STRETCH_SECONDS / seconds_per_sweep)))
+    target = start + max(1, min(max_sweeps, int(STRETCH_SECONDS / seconds_per_sweep)))
     if watch:
         target = sweep_while_watched(chains, target, watch, FRAME_SECONDS / seconds_per_sweep)
     chains.bring_all_to(target)
@@ -49,12 +51,16 @@ def sweep_briefly(chains: ChainSet, most: int = UNLIMITED, watch: Watcher | None
 
 
 def sweep_while_watched(chains: ChainSet, target: int, watch: Watcher, sweeps_per_frame: float) -> int:
-    """Run towards the target until `watch` says to stop. Returns the sweep that the foremost chain reached."""
-    shown, stop = chains.on_show, Event()
+    """Run all the chains towards sweep `target`, calling `watch` after each frame until it says to stop.
+
+    Returns the sweep that the leading chain has reached or is in, to which the caller must bring the others.
+    """
+    shown = chains.on_show
+    stop = Event()
     others = [chain for chain in chains if chain is not shown]
 
     def run_shown_chain() -> None:
-        """It slows down when it is ahead. Otherwise it would have nothing to show while the others caught up."""
+        """Run the shown chain, more slowly when it is ahead, so that it does not stand still while others catch up."""
         while shown.place.sweep < target and not (shown.finished or stop.is_set()):
             lead = shown.place.sweep - min(chain.place.sweep for chain in chains)
             shown.go_on(sweeps_per_frame if lead < 2 * sweeps_per_frame + 1 else sweeps_per_frame / 3, target)

@@ -8,21 +8,26 @@ from cogsim.errors import plural
 
 
 def sweeps_since_change(chains: ChainSet) -> int:
-    """How many sweeps every chain has finished in the present segment."""
+    """Return how many sweeps every chain has finished since the start, or since the last change or intervention."""
     return min(chain.place.sweep for chain in chains) - chains.on_show.history.start.sweep
 
 
 def warm_up_sweeps(chains: ChainSet) -> int:
-    """How many sweeps of the present segment are spent in annealing, and so are not of the posterior."""
+    """Return how many sweeps at the start of the present segment are spent annealing, not sampling the posterior."""
     return chains.algorithm.warm_up(chains.on_show.history.checkpoints[0].core)
 
 
 def is_warming_up(chains: ChainSet) -> bool:
+    """Return whether the run is annealing, and has yet to finish a sweep that samples the posterior itself."""
     return warm_up_sweeps(chains) >= max(sweeps_since_change(chains), 1)
 
 
 def burn_in(chains: ChainSet, burn: int | None = None) -> int:
-    """The sweeps to leave out: `burn`, or the run's own setting, or the first half. It covers a finished warm-up."""
+    """Return how many sweeps of the present segment to leave out of summaries.
+
+    That is `burn` if it is given, or else the run's own setting, or else the first half. Once any annealing is over,
+    the burn-in is lengthened to cover it.
+    """
     burn = chains.setup.burn if burn is None else whole("burn", burn)
     if burn is None:
         burn = sweeps_since_change(chains) // 2
@@ -30,14 +35,20 @@ def burn_in(chains: ChainSet, burn: int | None = None) -> int:
 
 
 def summary_if_any(chains: ChainSet, burn: int | None = None, most: int | None = None) -> Summary | None:
-    """None if no sweep is left after the burn-in. `most` limits the number of draws that are used."""
-    first, last = burn_in(chains, burn) + 1, sweeps_since_change(chains)
-    start, one_pass = chains.on_show.history.start.sweep, chains.algorithm.one_pass
+    """Return the summary of the run's results, or None if no sweep is left after the burn-in.
+
+    `max_draws` limits the draws that are used from each chain. The latest summary is cached on `chains`.
+    """
+    first = burn_in(chains, burn) + 1
+    last = sweeps_since_change(chains)
+    start = chains.on_show.history.start.sweep
+    one_pass = chains.algorithm.one_pass
     if first > last and not one_pass:
         return None
     key = (chains.place.decisions if one_pass else (first, last), most)
     if key not in chains.summaries:
-        traces, draws = [chain.history.traces for chain in chains], [chain.history.draws for chain in chains]
+        traces = [chain.history.traces for chain in chains]
+        draws = [chain.history.draws for chain in chains]
         sample = Sample(traces, draws, first, last, start, most)
         if not one_pass and sample.empty:
             return None
@@ -49,14 +60,21 @@ def summary_if_any(chains: ChainSet, burn: int | None = None, most: int | None =
 
 
 def caption_of_draws(chains: ChainSet, first: int, last: int) -> str:
+    """Return the caption for a summary of sweeps `first` to `last`, such as 'Posterior: 4 chains, sweeps 51–100'."""
     sweeps = f"sweeps {first:,}–{last:,}" if last > first else f"sweep {last:,}"
     return f"{'Still cooling' if is_warming_up(chains) else 'Posterior'}: {plural(len(chains), 'chain')}, {sweeps}"
 
 
 def caption_of_state(chains: ChainSet) -> str:
-    """For a figure of the chain on show, as it is now."""
-    algorithm, place = chains.algorithm, chains.place
+    """Return the caption for the shown chain's current state, such as 'One sample: chain 1, after sweep 3'."""
+    algorithm = chains.algorithm
+    position = chains.place
     if algorithm.one_pass:
-        return f"{algorithm.standing} after {algorithm.extent_of(place.decisions)}"
-    when = f"during sweep {place.sweep + 1:,}" if place.step else f"after sweep {place.sweep:,}"
-    return f"One sample: chain {chains.shown + 1}, {when if place.decisions else 'at the start'}"
+        return f"{algorithm.standing} after {algorithm.extent_of(position.decisions)}"
+    if not position.decisions:
+        when = "at the start"
+    elif position.step:
+        when = f"during sweep {position.sweep + 1:,}"
+    else:
+        when = f"after sweep {position.sweep:,}"
+    return f"One sample: chain {chains.shown + 1}, {when}"

@@ -1,11 +1,34 @@
-"""The one protocol that every model follows. docs/architecture.md states its four laws."""
+"""The interface between a model and the rest of cogsim.
+
+A `Model` declares a model's name, parameters and views. Given data and values for the parameters, it builds an
+`Algorithm`, which does the inference. The engine moves the algorithm on by sending it a `Request`, and gets back a
+`Progress`. Each `ModelView` draws a figure from a `Scene`, which shows it the run as it stands.
+
+These terms are used throughout:
+
+* A *decision* is the smallest step of inference, such as reassigning one item or learning from one trial.
+* A *sweep* is one round of decisions over all the latent variables or observations.
+* A *one-pass* algorithm, such as a trial-by-trial learner, is finished after one sweep. Any other algorithm is a Markov
+  chain, which can sweep without end.
+* A *trace* is a number that is recorded as the run goes on, such as the log joint probability.
+* A *draw* is the record of the latent variables at the end of a sweep.
+* A *component* is a cluster, a feature or the like. Its id is the lowest that was free when it was created.
+* A *live change* is a change of parameters during a run, after which the run goes on from its present state.
+
+Every algorithm must obey four laws, on which going back and reopening depend (see docs/architecture.md):
+
+1. The same decisions give the same state and random generator, however they are divided among calls.
+2. Explaining a decision, measuring and drawing figures change neither the state nor the generator.
+3. Restoring a checkpoint and going on gives the same result as never having stopped.
+4. Statistics that are updated incrementally equal those computed from scratch, to within rounding.
+"""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Generic, Literal, NamedTuple, Self, TypeVar
+from typing import Any, Generic, Literal, NamedTuple, Protocol, Self, TypeVar
 
 import numpy as np
 
@@ -21,138 +44,181 @@ from cogsim.errors import InputError, plural
 from cogsim.figures import Figure
 from cogsim.resources import FOLDER
 
-State = TypeVar("State")
-Inputs = Mapping[str, Table]
-Coordinates = Mapping[str, Sequence[str] | np.ndarray]  # names, or whole numbers
+State = TypeVar("State")  # an algorithm's working state: its latent state and its caches
+Inputs = Mapping[str, Table]  # the tables that a model takes besides its stimuli, by role, such as "test"
+Coordinates = Mapping[str, Sequence[str] | np.ndarray]  # for each axis of the draws, its names or whole numbers
+# The kinds of stimuli that a model can take.
 Stimuli = Literal[
     "points", "categories", "values", "images", "labelled images", "flips", "numbers", "trials", "pairs", "relations",
     "cells", "documents", "utterances", "arguments", "bags", "objects", "none",
 ]  # fmt: skip
 TEXTS = ("documents", "utterances")
-UNLIMITED = 2**62
+UNLIMITED = 2**62  # a number of decisions or sweeps that is never reached
 
 
 @dataclass(frozen=True)
 class Request:
-    """Stop at whichever limit comes first. Both are at least 1, and an algorithm may stop sooner."""
+    """How far one call of `Algorithm.advance` may go.
+
+    The algorithm stops at whichever limit it reaches first, and may stop sooner. Both limits are at least 1.
+    """
 
     decisions: int
     sweeps: int
-    choose: int | None = None  # take this option; only with decisions=1
+    choose: int | None = None  # the option that the decision is forced to take; only with decisions=1
 
 
 @dataclass(frozen=True)
 class Progress:
-    decisions: int
-    sweeps: int  # completed
-    step: int  # decisions made so far in the sweep now under way
-    traces: Arrays  # one value a completed sweep; for a one-pass algorithm, one a decision
-    draws: Arrays  # one record a completed sweep
-    explain: Callable[[], Decision]  # the last decision; must not look at the state, which moves on
+    """What one call of `Algorithm.advance` did, and what it recorded on the way."""
+
+    decisions: int  # how many decisions the call made
+    sweeps: int  # how many sweeps the call completed
+    step: int  # how many decisions have been made so far in the sweep that is now under way
+    traces: Arrays  # one value for each completed sweep or, in a one-pass algorithm, for each decision
+    draws: Arrays  # one record for each completed sweep
+    explain: Callable[[], Decision]  # describes the last decision; it must not read the state, which may move on
 
 
 class Algorithm(ABC, Generic[State]):
-    """A model bound to its data and parameters. It holds no state, so chains on threads share it.
+    """A model's method of inference, bound to its data and parameters.
 
-    A state has a *core*, plain arrays that include the cursor, and caches that follow from the core.
-    Only cores are kept in checkpoints and project files. Between sweeps, caches must be exactly
-    what `restore` would build. The constructor checks its input and runs no kernel.
+    An algorithm holds no state of its own, so chains on several threads can share it. Each chain has a `State`, which
+    is passed to these methods. A state consists of:
+
+    * the *latent state*: plain arrays that hold the latent variables and the cursor, which says what is decided next;
+    * caches, such as sufficient statistics, which can be computed from the latent state.
+
+    Checkpoints and project files keep only the latent state. Between sweeps, the caches must therefore be exactly what
+    `restore` would build. The constructor checks its input, and must run no compiled code.
+
+    A subclass must implement the six abstract methods and set `traces`. The rest is optional.
     """
 
-    one_pass = False  # takes in the observations once, then is finished; needs one chain only
-    slow_steps = False  # a one-pass algorithm that is worth a checkpoint after every decision
-    random = True  # whether the seed matters
-    unit, standing = "observation", "Posterior"  # what a one-pass algorithm takes in, and what it then has
-    traces: Mapping[str, str]  # those worth watching, with their labels
-    dimensions: Mapping[str, tuple[str, ...]] = {}  # the axes of each array in a draw; "item" is the data's rows
-    ranges: Mapping[str, tuple[float, float]] = {}  # of the traces and draws that have one, to check a saved run
-    draw_bytes = 0  # roughly, to bound what one call returns
-    method = "Inference was exact."  # for a paper's methods
-    part = ""  # what `parts` are called
-    events: tuple[str, ...] = ()  # of 'birth', 'death' and 'split', those that can happen
-    by_hand: Literal["", "move", "flip"] = ""  # whether an item can be moved to a part, or given or denied one
-    presented: np.ndarray | None = None  # the stimulus behind each row of `data`, where they are reordered
-    # Why its results would be meaningless. No run is started then, but one that was saved still opens, with a note.
+    one_pass = False  # whether it takes in the observations once and is then finished, so that one chain is enough
+    slow_steps = False  # whether a one-pass algorithm is slow enough to need a checkpoint after every decision
+    random = True  # whether the results depend on the seed
+    unit = "observation"  # the noun for what a one-pass algorithm takes in at each decision
+    standing = "Posterior"  # begins a one-pass algorithm's captions, as in "Posterior after 3 of 20 observations"
+    traces: Mapping[str, str]  # the name and label of each trace that is shown to the user
+    # The names of the axes of each array in a draw. The axis "item" runs over the rows of the data.
+    dimensions: Mapping[str, tuple[str, ...]] = {}
+    # The lowest and highest possible values of any traces and draws that are bounded, for checking a saved run.
+    ranges: Mapping[str, tuple[float, float]] = {}
+    draw_bytes = 0  # the rough size of one draw, which limits how many sweeps one call is asked for
+    method = "Inference was exact."  # a sentence about the inference, for a paper's methods section
+    part = ""  # the noun for one of its components, such as "cluster" or "feature"
+    # The events that a run can wait for: a component's "birth" or "death", or an accepted "split".
+    events: tuple[str, ...] = ()
+    # What the user may do by hand: "move" an item to another cluster, or "flip" whether it has a feature.
+    by_hand: Literal["", "move", "flip"] = ""
+    # If `data` reorders, repeats or groups the stimuli, the row of the stimuli that each of its rows came from.
+    presented: np.ndarray | None = None
+    # Set if the results would be meaningless. Starting a run then raises this error, but a run that was saved still
+    # opens, with a warning among its notes.
     objection: InputError | None = None
 
     def __init__(self, data: Table, inputs: Inputs, params: Params) -> None:
         self.data = data
-        self.notes: list[str] = []  # whatever a reader of the results should be told
+        self.notes: list[str] = []  # remarks and caveats that are shown with the results
 
     @abstractmethod
     def start(self, rng: np.random.Generator) -> Arrays:
-        """The first core."""
+        """Return the latent state that a chain starts from."""
 
     @abstractmethod
-    def restore(self, core: Arrays) -> State:
-        """Build the caches, with no randomness. The core may date from before a live change."""
+    def restore(self, latent_state: Arrays) -> State:
+        """Build a working state from a latent state by computing its caches, with no randomness.
+
+        The latent state may have been saved under other parameters, before a live change.
+        """
 
     @abstractmethod
     def core(self, state: State) -> Arrays:
-        """A copy."""
+        """Return a copy of the state's latent arrays, without the caches. `restore` is the inverse."""
 
     @abstractmethod
-    def advance(self, state: State, rng: np.random.Generator, request: Request) -> Progress: ...
+    def advance(self, state: State, rng: np.random.Generator, request: Request) -> Progress:
+        """Make decisions up to the request's limits, changing `state` in place, and report what was done."""
 
     @abstractmethod
     def summarise(self, state: State, sample: Sample) -> Mapping[str, Result]:
-        """From the sample alone or, for a one-pass algorithm, from the state as it is now."""
+        """Return the model's results by name, each to be computed when it is first asked for.
+
+        A Markov chain computes them from the sample of draws alone. A one-pass algorithm computes them from the state
+        as it is now.
+        """
 
     @abstractmethod
     def next_up(self, state: State) -> str:
-        """Where the cursor stands, such as 'item 17 of 18'."""
+        """Say what the next decision is about, such as 'item 17 of 18'."""
 
     def coordinates(self) -> Coordinates:
-        """What the places along the draws' axes stand for. Any other axis, such as of slots, counts from 0."""
+        """Return labels for the entries along the draws' axes. An axis that is not listed is numbered from 0."""
         return {"item": self.data.row_names}
 
     def resolved(self, state: State) -> dict[str, Any]:
-        """The numbers behind the parameters that are 'auto' or 'learn', as they are now."""
+        """Return the present values of the parameters that the user set to 'auto' or 'learn'."""
         return {}
 
     def warnings(self, state: State) -> list[str]:
-        """Like `notes`, but depending on the state."""
+        """Return any warnings about this state that a reader of the results should see, besides the fixed `notes`."""
         return []
 
-    def warm_up(self, core: Arrays) -> int:
-        """How many sweeps from this core on are not yet of the posterior, as while a chain cools."""
+    def warm_up(self, latent_state: Arrays) -> int:
+        """Return how many sweeps from this latent state do not yet sample the posterior, as during annealing."""
         return 0
 
     def exact_draws(self, state: State, rng: np.random.Generator, count: int) -> Arrays:
-        """Independent draws from the posterior, from an algorithm that has no chain to take them from."""
+        """Return `count` independent draws from the posterior, for an algorithm that is not a Markov chain."""
         return {}
 
     def replicas(self, state: State, sample: Sample, rng: np.random.Generator) -> Iterator[np.ndarray]:
-        """Data that might have been seen in place of `data.values`, each from a draw of the posterior, without end."""
+        """Yield replicated data sets without end, for posterior predictive checks.
+
+        Each is simulated from one draw of the posterior, and could have been observed in place of `data.values`. A
+        model that cannot simulate data yields none.
+        """
         return iter(())
 
     def priors(self) -> list[str]:
-        """Of the hyperparameters that are sampled, in words."""
+        """Describe in words the prior of each hyperparameter that is sampled, for a paper's methods section."""
         return []
 
     def parts(self, state: State, item: int | None = None) -> np.ndarray:
-        """The ids of the clusters or features that are in use, or of one item's."""
+        """Return the ids of the clusters or features that are in use or, given an item, of those that it has."""
         return np.empty(0, dtype=int)
 
-    def altered(self, state: State, item: int, part: int) -> Arrays:
-        """The core once `by_hand` is done. The part is in use or, for a move, the lowest id that is not."""
+    def altered(self, state: State, item: int, component: int) -> Arrays:
+        """Return the latent state after the user has moved the item to a cluster, or flipped one of its features.
+
+        `manual_edit` says which of the two is meant. `component` is the id of a cluster or feature that is in use. For
+        a move it may also be the lowest id that is not, which starts a new cluster.
+        """
         raise NotImplementedError
 
     def decisions_before(self, state: State, event: str, item: int) -> int:
-        """How many can safely be made unwatched, on the way to an event or to this item's turn."""
+        """Return how many decisions can be made without checking for an event, because it cannot come sooner.
+
+        `event` is one of `events`, or "item" to wait for the decision about `item`. Returning 0 is always safe.
+        """
         return 0
 
     @property
     def length(self) -> int | None:
-        """How many decisions a one-pass algorithm makes. A search does not know, and they are not its rows."""
+        """The number of decisions that a one-pass algorithm makes in all, by default one for each row of the data.
+
+        It is None for a search, whose decisions are not about rows and cannot be counted in advance.
+        """
         return len(self.data)
 
     def extent_of(self, decisions: int) -> str:
-        """Such as '3 of 20 trials'."""
+        """Say how far a one-pass algorithm has got after this many decisions, such as '3 of 20 trials'."""
         return f"{decisions:,} of {plural(self.length, self.unit)}" if self.length else plural(decisions, self.unit)
 
     @property
     def stimulus_rows(self) -> np.ndarray:
+        """For each row of `data`, the row of the user's stimuli that it came from."""
         return np.arange(len(self.data)) if self.presented is None else self.presented
 
 
@@ -162,37 +228,65 @@ ShownState = TypeVar("ShownState", covariant=True)
 
 @dataclass(frozen=True)
 class Scene(Generic[ShownAlgorithm, ShownState]):
-    """What a view may look at, and must leave unchanged. A view names the types that it draws: `Scene[Coin, Seen]`."""
+    """A run at one moment, as a view sees it. The view may read all of it, and must change none of it.
+
+    A view names the types of algorithm and state that it can draw, as `Scene[TheAlgorithm, TheState]`.
+    """
 
     algorithm: ShownAlgorithm
-    state: ShownState
-    summarise: Callable[[], Summary | None]
-    decision: Decision | None
-    caption: str  # for a view of the current state
-    near: int = 0  # the row to keep in sight, in a view with room for only some
+    state: ShownState  # of the chain that is shown
+    summarise: Callable[[], Summary | None]  # computes `summary`, which is what a view should read
+    decision: Decision | None  # the last decision, if views are to point it out
+    caption: str  # the caption for a figure of the current state; the summary has its own
+    near: int = 0  # the row of the data to keep in sight, in a view that has room for only some rows
 
     @cached_property
     def summary(self) -> Summary | None:
-        """None until a sweep has been kept."""
+        """The results of the run so far, or None until a sweep has been kept after the burn-in."""
         return self.summarise()
 
     def turned_to(self, rows: Sequence[int]) -> Self:
-        """With the first of them in sight."""
+        """Return a copy whose views keep the first of these rows in sight, or row 0 if there are none."""
         return replace(self, near=int(next(iter(rows), 0)))
 
     @property
     def items(self) -> np.ndarray:
-        """The rows that the last decision concerned."""
+        """The rows of the data that the last decision was about."""
         return np.array(self.decision.items if self.decision else (), dtype=int)
 
 
+class SetupLike(Protocol):
+    """What a model may read of the set-up of a run. `Setup` provides it, and cannot be imported from here."""
+
+    @property
+    def model(self) -> "Model": ...
+
+    @property
+    def data(self) -> Table: ...
+
+    @property
+    def params(self) -> Any:
+        """An instance of the model's own subclass of `Params`."""
+
+    @property
+    def inputs(self) -> Inputs: ...
+
+    @property
+    def kind(self) -> Stimuli:
+        """The kind of stimuli that `data` holds."""
+
+
 class Need(NamedTuple):
-    what: str  # completes "it needs ..."
-    met_by: Callable[[Any], bool]  # a set-up
+    """A condition that a set-up must meet for a view or a handover to be offered, such as having test rows."""
+
+    what: str  # completes the sentence "The view needs ..."
+    met_by: Callable[[SetupLike], bool]
 
 
 @dataclass(frozen=True)
 class View:
+    """One of the figures that a model offers: a function that draws it from a scene, with a name and a title."""
+
     name: str
     title: str
     draw: Callable[[Scene[Any, Any]], Figure]
@@ -200,45 +294,55 @@ class View:
 
     @on_one_thread()
     def figure(self, scene: Scene[Any, Any]) -> Figure:
+        """Draw the figure, with linear algebra held to one thread so that its numbers repeat exactly."""
         return self.draw(scene)
 
 
 class Handover(NamedTuple):
-    """What one model has found, as the start of another."""
+    """An offer to start another model from what this one has found, such as reasoning over a discovered graph."""
 
     title: str
     help: str
-    model: str
-    # From a set-up, its scene and the views on show: stimuli, further inputs and parameters.
-    make: Callable[[Any, Scene[Any, Any], Sequence[str]], tuple[Table, Inputs, Mapping[str, Any]]]
+    model: str  # the name of the model that is started
+    # Given this model's set-up, its scene and the names of the views that are shown, returns the other model's stimuli,
+    # further inputs and parameters.
+    make: Callable[[SetupLike, Scene[Any, Any], Sequence[str]], tuple[Table, Inputs, Mapping[str, Any]]]
     needs: Need | None = None
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Model:
-    """A declaration. Its examples, notes page and thumbnails are the files in `folder` that bear its name."""
+    """The declaration of a model: its description, its parameters, how to build its algorithm, and its views.
 
-    name: str
+    Its examples, notes page and thumbnails are the files under `folder` that bear its name.
+    """
+
+    name: str  # as it is typed in commands and programs
     title: str
-    family: str
-    about: str
-    assumes: str  # its priors and likelihood, for a paper's methods
+    family: str  # the heading that it is listed under
+    about: str  # a short description of what it does
+    assumes: str  # its priors and likelihood in words, for a paper's methods section
     citation: str
-    stimuli: Stimuli  # decides the editor
+    stimuli: Stimuli  # the kind of stimuli that it takes, which decides the window's editor
     params: type[Params]
-    build: Callable[[Table, Inputs, Any], Algorithm[Any]]
+    build: Callable[[Table, Inputs, Any], Algorithm[Any]]  # takes the stimuli, further inputs and parameters
     views: Sequence[View]  # the window opens on the first few
-    inputs: Mapping[str, str] = field(default_factory=dict)  # further tables it can take, with their purpose
-    repeatable: tuple[str, ...] = ()  # those of which it takes several, as 'modality', 'modality 2' and so on
-    drawing: Mapping[str, Any] = field(default_factory=dict)  # parameters that suit its editor's blank canvas
-    training_range: tuple[str, str] | None = None  # the parameters that bound it, in a learner of functions
-    opens_finished: bool = True  # a one-pass example does, unless there is much to see before its first step
-    kernels_of: str | None = None  # the model whose examples compile its kernels, if it has any
-    other_stimuli: Mapping[Stimuli, Callable[[Table], bool]] = field(default_factory=dict)  # and how to know them
-    # Inputs that outlast a change of stimuli, and how to know a file that is one of them.
+    inputs: Mapping[str, str] = field(default_factory=dict)  # the role and description of each further table it takes
+    repeatable: tuple[str, ...] = ()  # the roles that can be given several times, as 'modality', 'modality 2' and so on
+    drawing: Mapping[str, Any] = field(default_factory=dict)  # parameter values that suit a blank canvas
+    # In a model of function learning, the two parameters that bound the range of x that it is trained on.
+    training_range: tuple[str, str] | None = None
+    # Whether a one-pass example is run to its end on opening. Set it to False if there is much to see before the first
+    # step.
+    opens_finished: bool = True
+    # If it uses compiled code, the name of the model whose examples are run in order to compile that code.
+    kernels_of: str | None = None
+    # Other kinds of stimuli that it takes, each with a test of whether a table is of that kind.
+    other_stimuli: Mapping[Stimuli, Callable[[Table], bool]] = field(default_factory=dict)
+    # The roles of the inputs that are kept when the stimuli change, each with a test of whether a table is one.
     background: Mapping[str, Callable[[Table], bool]] = field(default_factory=dict)
     handover: Handover | None = None
-    # For a model of relations: how it reads its stimuli and further inputs, given its parameters.
+    # For a model of relations: how it reads its stimuli and further inputs as relations, given its parameters.
     schema_of: Callable[[Table, Inputs, Any], Schema] | None = None
     folder: Path = FOLDER
 
@@ -247,16 +351,26 @@ class Model:
         return any(kind in TEXTS for kind in (self.stimuli, *self.other_stimuli))
 
     def kind_of(self, data: Table) -> Stimuli:
-        return next((kind for kind, is_it in self.other_stimuli.items() if is_it(data)), self.stimuli)
+        """Return the kind of stimuli in the table: the first of `other_stimuli` that fits, or else `stimuli`."""
+        return next((kind for kind, is_of_kind in self.other_stimuli.items() if is_of_kind(data)), self.stimuli)
 
     def stimuli_in(self, data: Table) -> Table:
+        """Return the table as the model takes it, without columns that describe no stimulus (a participant's id)."""
         return stimuli_in(data, self.kind_of(data), self.training_range is not None)
 
     def role_of(self, key: str) -> str:
+        """Return the role of the input with this key. For a repeatable role, 'modality 2' gives 'modality'."""
         role, _, number = key.rpartition(" ")
         return role if role in self.repeatable and number.isdecimal() else key
 
     def with_input(self, inputs: Inputs, role: str, table: Table) -> dict[str, Table]:
-        """It is one more if the role is repeatable, and otherwise takes the place of any that there was."""
+        """Return the inputs with the table added in this role.
+
+        If the role is repeatable, the table gets the first free key, such as 'modality 2'. Otherwise it replaces
+        any table that had the role.
+        """
+        if role not in self.repeatable:
+            return {**inputs, role: table}
         keys = (role, *(f"{role} {number}" for number in range(2, len(inputs) + 2)))
-        return {**inputs, next(key for key in keys if key not in inputs or role not in self.repeatable): table}
+        free_key = next(key for key in keys if key not in inputs)
+        return {**inputs, free_key: table}

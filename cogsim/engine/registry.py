@@ -1,4 +1,4 @@
-"""The models by name: those that come with cogsim, then any that other packages offer."""
+"""The registry of models: those that come with cogsim, and any that other installed packages offer."""
 
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
@@ -12,18 +12,23 @@ GROUP = "cogsim.models"
 
 
 class Registry(Mapping[str, Model]):
-    """Other packages import cogsim, so they are loaded only once one of their models might be wanted."""
+    """A mapping from names to models.
 
-    def __init__(self, own: Iterable[Model]) -> None:
-        self.own = {model.name: model for model in own}
+    Other packages import cogsim themselves, so their models are loaded only when all the models are listed, or when a
+    name is not among the built-in ones.
+    """
+
+    def __init__(self, models: Iterable[Model]) -> None:
+        self.own = {model.name: model for model in models}
 
     @cached_property
     def _everything(self) -> dict[str, Model]:
+        """The built-in models and those of other packages. A model that fails to load is left out with a warning."""
         found = dict(self.own)
         for point in sorted(entry_points(group=GROUP), key=lambda point: point.name):
             try:
                 model = checked(point.load(), found)
-            except Exception as error:  # another package's fault must not take cogsim with it
+            except Exception as error:  # a fault in another package must not stop cogsim
                 warnings.warn(f"The model '{point.name}' ({point.value}) was left out: {error}", stacklevel=1)
             else:
                 found[model.name] = model
@@ -39,12 +44,14 @@ class Registry(Mapping[str, Model]):
         return len(self._everything)
 
 
-def checked(model: object, taken: Mapping[str, Model]) -> Model:
+def checked(model: object, registered: Mapping[str, Model]) -> Model:
+    """Return what another package offered if it is a usable model with a new name, and raise an error otherwise."""
     if not isinstance(model, Model):
         raise TypeError("it was not made by cogsim.plugin.declare.")
-    if model.name in taken:
+    if model.name in registered:
         raise ValueError(f"there is already a model called '{model.name}'.")
     if not (examples(model) and notes_page(model) and model.views):
         raise ValueError("it needs an example, a notes page and a view.")
-    next(iter(examples(model).values())).setup().algorithm()
+    first_example = next(iter(examples(model).values()))
+    first_example.setup().algorithm()  # raises if the model refuses its own example
     return model

@@ -1,4 +1,4 @@
-"""From a project's entry back to a run."""
+"""Turning an entry of a project back into a run."""
 
 from cogsim import progress
 from cogsim.engine.run import Run
@@ -13,7 +13,10 @@ def reopened(entry: project.Entry) -> Run:
 
 
 def reopened_from_file(entry: project.Entry, path: AnyPath) -> Run:
-    """Every saved state is tried now, so that a damaged one is reported on opening and not on going back."""
+    """Resume the run in an entry that was read from `path`, raising InputError if the file was damaged.
+
+    Every checkpoint is restored now, so that damage is reported on opening and not later, on going back.
+    """
     if not entry.legs:
         return Run(entry.setup)
     with project.opening(path), project.distrusted():
@@ -24,5 +27,5 @@ def reopened_from_file(entry: project.Entry, path: AnyPath) -> Run:
             for checkpoint in filter(None, (*history.checkpoints, history.saved)):
                 run.algorithm.restore(checkpoint.core)
             check_records(history, run.algorithm)
-        whereabouts(run.chains)
+        whereabouts(run.chains)  # replays the shown chain and reads its cursor, which fails if either is damaged
     return run

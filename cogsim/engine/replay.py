@@ -1,4 +1,4 @@
-"""The line that a run has taken: what was changed on the way, the calls that retrace it, and where two part."""
+"""Reading a run's history: the log of its changes, the calls that repeat it, and whether it continues another run."""
 
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
@@ -8,17 +8,20 @@ from cogsim.engine.history import Intervention, Place, Segment
 from cogsim.engine.params import Params, as_text
 from cogsim.engine.storage.project import Entry
 
-Action = tuple[Any, ...]  # a method of Run, then its arguments
+Action = tuple[Any, ...]  # the name of a method of `Run`, or "forward" for several steps, then its arguments
 BRIEFLY = {"choose": "forced", "move": "moved", "flip": "flipped"}
 
 
 class Logged(NamedTuple):
+    """One line of a run's log: a change of parameters or an intervention, and the position at which it was made."""
+
     place: Place
-    brief: str
+    brief: str  # a short label for the timeline
     said: str
 
 
 def changes_in_words(params: Params, earlier: Params) -> str:
+    """List the parameters that differ from `earlier` with their present values, such as 'α = 3, β = 0.5'."""
     specs = params.specs()
     return ", ".join(
         f"{specs[name].control.symbol or name} = {as_text(value, 3)}"
@@ -26,83 +29,114 @@ def changes_in_words(params: Params, earlier: Params) -> str:
     )
 
 
-def log_of(legs: Sequence[Segment]) -> list[Logged]:
+def log_of(segments: Sequence[Segment]) -> list[Logged]:
+    """Return every change of parameters and every intervention in a run, in order."""
     log = []
-    for before, leg in pairwise([*legs[:1], *legs]):
-        if changed := changes_in_words(leg.params, before.params):
-            log.append(Logged(leg.chains[0].start, changed, f"set {changed}"))
-        for index, history in enumerate(leg.chains):
-            for each in history.interventions:
-                place, chain = (
-                    history.start._replace(decisions=each.at),
-                    f" in chain {index + 1}" * bool(leg.chains[1:]),
-                )
-                log.append(Logged(place, BRIEFLY[each.verb], each.said + chain))
+    for previous, segment in pairwise([*segments[:1], *segments]):
+        if changed := changes_in_words(segment.params, previous.params):
+            log.append(Logged(segment.chains[0].start, changed, f"set {changed}"))
+        for index, history in enumerate(segment.chains):
+            which_chain = f" in chain {index + 1}" if len(segment.chains) > 1 else ""
+            for intervention in history.interventions:
+                position = history.start._replace(decisions=intervention.at)
+                log.append(Logged(position, BRIEFLY[intervention.verb], intervention.said + which_chain))
     return log
 
 
-def place_in_words(place: Place, one_pass: bool) -> str:
-    if not place.decisions:
+def place_in_words(position: Place, one_pass: bool) -> str:
+    """Say when something happened in a run, such as 'after sweep 12' or 'at the start'."""
+    if not position.decisions:
         return "at the start"
     if one_pass:
-        return f"after decision {place.decisions:,}"
-    return f"in sweep {place.sweep + 1:,}" if place.step else f"after sweep {place.sweep:,}"
+        return f"after decision {position.decisions:,}"
+    return f"in sweep {position.sweep + 1:,}" if position.step else f"after sweep {position.sweep:,}"
 
 
 def actions_of(entry: Entry, one_pass: bool) -> list[Action]:
-    """From a fresh run with the first leg's parameters."""
-    actions, shown = list[Action](), 0
+    """Return the calls that repeat a saved run, starting from a new run with the parameters of its first segment."""
+    actions: list[Action] = []
+    shown = 0
     for chain, action in retraced_pass(entry.legs[0]) if one_pass else retraced_chains(entry.legs):
-        if chain not in (None, shown):
-            actions.append(("show_chain", shown := chain))
+        if chain is not None and chain != shown:
+            actions.append(("show_chain", chain))
+            shown = chain
         if action not in (("forward", 0), ("sweep", 0)):
             actions.append(action)
-    return actions + [("show_chain", entry.shown)] * (shown != entry.shown)
+    if shown != entry.shown:
+        actions.append(("show_chain", entry.shown))
+    return actions
 
 
-def retraced_pass(leg: Segment) -> Iterator[tuple[Any, Action]]:
-    (history,), made = leg.chains, 0
+def retraced_pass(segment: Segment) -> Iterator[tuple[None, Action]]:
+    """Yield the actions that repeat a one-pass run. Each is paired with None, since there is no chain to choose."""
+    (history,) = segment.chains
+    decisions_made = 0
     for at, option in history.forced.items():
-        yield None, ("forward", at - made)
+        yield None, ("forward", at - decisions_made)
         yield None, ("step", option)
-        made = at + 1
-    yield None, ("sweep", 1) if history.end.sweep else ("forward", history.end.decisions - made)
+        decisions_made = at + 1
+    if history.end.sweep:
+        yield None, ("sweep", 1)
+    else:
+        yield None, ("forward", history.end.decisions - decisions_made)
 
 
-def retraced_chains(legs: Sequence[Segment]) -> Iterator[tuple[Any, Action]]:
-    """Each action, after the chain that it must be done on."""
-    for before, leg in pairwise([*legs[:1], *legs]):
-        if changed := leg.params.differences(before.params):
+def retraced_chains(segments: Sequence[Segment]) -> Iterator[tuple[int | None, Action]]:
+    """Yield the actions that repeat a run of Markov chains, as pairs of a chain's index and an action.
+
+    The index is that of the chain that must be shown for the action, or None if the action applies to all.
+    """
+    for previous, segment in pairwise([*segments[:1], *segments]):
+        if changed := segment.params.differences(previous.params):
             yield None, ("set", changed)
-        forced = [bool(history.forced) and history.end != history.start for history in leg.chains]
-        for index, history in enumerate(leg.chains):
-            for each in history.interventions:
-                if each.verb != "choose" or forced[index]:
-                    yield index, ("step" if forced[index] else each.verb, *each.arguments)
-        start, end = leg.chains[0].start.sweep, leg.chains[0].end.sweep
-        if end > start:  # a forced choice may itself have ended a sweep
-            yield None, ("until", "sweep", end) if any(forced) else ("sweep", end - start)
-        for index, history in enumerate(leg.chains):
-            if steps := history.end.step - (0 if end > start else history.start.step + forced[index]):
+        made_forced_choice = [bool(history.forced) and history.end != history.start for history in segment.chains]
+        for index, history in enumerate(segment.chains):
+            for intervention in history.interventions:
+                if made_forced_choice[index]:
+                    yield index, ("step", *intervention.arguments)
+                elif intervention.verb != "choose":
+                    yield index, (intervention.verb, *intervention.arguments)
+        start, end = segment.chains[0].start.sweep, segment.chains[0].end.sweep
+        if end > start:
+            if any(made_forced_choice):  # that choice may itself have ended a sweep, so sweeps cannot be counted
+                yield None, ("until", "sweep", end)
+            else:
+                yield None, ("sweep", end - start)
+        for index, history in enumerate(segment.chains):
+            steps = history.end.step
+            if end <= start:
+                steps -= history.start.step
+                if made_forced_choice[index]:
+                    steps -= 1
+            if steps:
                 yield index, ("forward", steps)
 
 
 def covers(longer: Entry, shorter: Entry) -> bool:
-    """Whether going back along one run leads to the other."""
+    """Return whether the run `longer` passed through all of `shorter`, so that going back along it leads there."""
     ours, theirs = longer.setup, shorter.setup
-    alike = ours.data is theirs.data and (ours.inputs, ours.seed) == (theirs.inputs, theirs.seed)
-    if not alike or len(longer.legs) < len(shorter.legs):
+    has_same_start = ours.data is theirs.data and (ours.inputs, ours.seed) == (theirs.inputs, theirs.seed)
+    if not has_same_start or len(longer.legs) < len(shorter.legs):
         return False
-    for leg, part in zip(longer.legs, shorter.legs, strict=False):
-        sampled = (leg.params.specs()[name].control.sampled_under for name in leg.params.differences(part.params))
-        if any(sampled) or len(leg.chains) != len(part.chains):
+    for long_segment, short_segment in zip(longer.legs, shorter.legs, strict=False):
+        specs = long_segment.params.specs()
+        differing = long_segment.params.differences(short_segment.params)
+        if any(specs[name].control.sampled_under for name in differing):
             return False
-        for whole, some in zip(leg.chains, part.chains, strict=True):
-            made = [done_by(history.interventions, some.end) for history in (whole, some)]
-            if whole.start != some.start or whole.end < some.end or made[0] != made[1]:
+        if len(long_segment.chains) != len(short_segment.chains):
+            return False
+        for long, short in zip(long_segment.chains, short_segment.chains, strict=True):
+            if long.start != short.start or long.end < short.end:
+                return False
+            if done_by(long.interventions, short.end) != done_by(short.interventions, short.end):
                 return False
     return True
 
 
-def done_by(interventions: Sequence[Intervention], place: Place) -> list[Intervention]:
-    return [each for each in interventions if each.at < place.decisions + (each.verb != "choose")]
+def done_by(interventions: Sequence[Intervention], position: Place) -> list[Intervention]:
+    """Return the interventions that have taken effect at this position.
+
+    A move or a flip takes effect at once. A forced choice does so only when its decision has been made.
+    """
+    now = position.decisions
+    return [each for each in interventions if each.at < now or (each.at == now and each.verb != "choose")]

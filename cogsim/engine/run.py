@@ -17,7 +17,10 @@ from cogsim.files import AnyPath
 
 
 class Run:
-    """Its methods are the public interface, which docs/reference.md describes. Its properties may change."""
+    """A model running on data, as `cogsim.start` and `cogsim.load` return it.
+
+    Its methods are the public interface, which docs/reference.md describes. Its properties may change between releases.
+    """
 
     def __init__(
         self, setup: Setup, segments: Sequence[Segment] = (), shown: int = 0, *, as_saved: bool = False
@@ -39,11 +42,11 @@ class Run:
             self.chains.rewind(decisions=max(0, self.place.decisions - decisions))
 
     def sweep(self, sweeps: int = 1) -> None:
-        """Run every chain on. A sweep under way counts as the first."""
+        """Run every chain for this many more sweeps. A sweep that is under way counts as the first."""
         playback.run_sweeps(self.chains, whole("sweeps", sweeps))
 
     def until(self, event: str, value: float | None = None, *, sweeps: int = events.MOST_SWEEPS) -> bool:
-        """Run until an event in the chain on show, but for at most this many sweeps. Returns whether it happened.
+        """Run until an event in the shown chain, but for at most this many sweeps. Returns whether it happened.
 
         The event is 'birth', 'death', 'split', 'item' with a row from 0, 'sweep' with its number, or a trace's
         name with a value for it to cross.
@@ -63,19 +66,27 @@ class Run:
         self.chains.shown = whole("chain", index, 0, len(self.chains) - 1)
 
     def branch(self) -> "Run":
-        """A run with the same past, which goes on by itself."""
+        """Return a new run that has the same past as this one, and goes on independently of it."""
         entry = project.entry_of(self.chains)
         return Run(entry.setup, entry.legs, entry.shown)
 
     def set(self, **changes: Any) -> None:
-        """Change parameters. The state is kept and a new range of draws begins, unless one calls for a restart."""
+        """Change parameters during the run.
+
+        The chains keep their states, and summaries then use only the draws made after the change. The run restarts
+        instead if one of the parameters cannot be changed live.
+        """
         self.chains.change_parameters(changes)
 
     def summary(self, burn: int | None = None) -> Summary:
-        """Results by name, pooled over chains, from the sweeps since the last change less the first `burn`."""
+        """Return the model's results by name, pooled over all the chains.
+
+        They come from the sweeps since the last change, without the first `burn`, which by default is half of them.
+        """
         summary = posterior.summary_if_any(self.chains, burn)
         if summary is None:
-            sweeps, burnt = posterior.sweeps_since_change(self.chains), posterior.burn_in(self.chains, burn)
+            sweeps = posterior.sweeps_since_change(self.chains)
+            burnt = posterior.burn_in(self.chains, burn)
             raise InputError(
                 f"There is nothing to summarise: {plural(sweeps, 'sweep')} since the start or the last change, "
                 f"and {burnt:,} to burn. Run more sweeps first."
@@ -83,7 +94,7 @@ class Run:
         return summary
 
     def figure(self, name: str | Sequence[str], burn: int | None = None, *, columns: int = 0) -> Any:
-        """One of the model's views as the run now stands, or several as one lettered figure in so many columns."""
+        """Draw one of the model's views as the run now stands, or several as lettered panels in `columns` columns."""
         views = [name] if isinstance(name, str) else name
         return scenes.exported_figure(self.chains, views, whole("columns", columns), burn)
 
@@ -104,7 +115,7 @@ class Run:
 
     @property
     def chain(self) -> Chain:
-        """The chain on show."""
+        """The chain that is shown: the one that figures draw and that single decisions act on."""
         return self.chains.on_show
 
     @property

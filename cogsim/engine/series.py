@@ -1,4 +1,7 @@
-"""Records of sweeps, thinned by sweep number alone, so that chunking cannot change which are kept."""
+"""Storage for a chain's traces and draws, which are thinned to stay within a memory budget.
+
+Whether a record is kept depends on its number, and not on how the sweeps were divided among calls of the algorithm.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -9,110 +12,135 @@ import numpy as np
 
 Arrays = dict[str, np.ndarray]
 
-BUDGET = 64 * 2**20  # bytes of one chain's draws
-MOST_RECORDS, FEWEST_RECORDS = 2**16, 64  # of a capacity
-SLACK = 4  # the past is kept this many times as finely as summaries need, which doubles the records
+BUDGET = 64 * 2**20  # bytes for one chain's draws
+MOST_RECORDS = 2**16
+FEWEST_RECORDS = 64
+# Early records are kept this many times as densely as a summary needs, for going back. That doubles their number.
+SLACK = 4
 LARGEST_BLOCK = 2**20  # bytes; smaller blocks are joined, so that there are never many
 
 
 class Block(NamedTuple):
+    """A batch of records: their numbers in increasing order, and arrays whose first axis runs over the records."""
+
     numbers: np.ndarray
     arrays: Arrays
 
     def take(self, wanted: np.ndarray) -> "Block":
+        """Return the records at which the boolean mask `wanted` is true."""
         if wanted.all():
             return self
         return Block(self.numbers[wanted], {name: array[wanted] for name, array in self.arrays.items()})
 
     def until(self, last: int) -> "Block":
-        """A view, since a block may be most of a run."""
+        """Return the records numbered up to `last`. The arrays are not copied, since a block may hold most of a run."""
         count = np.searchsorted(self.numbers, last, "right")
         return Block(self.numbers[:count], {name: array[:count] for name, array in self.arrays.items()})
 
     @property
     def size(self) -> int:
+        """The memory that the arrays take, in bytes."""
         return self.numbers.nbytes + sum(array.nbytes for array in self.arrays.values())
 
 
 @dataclass(frozen=True)
 class Series:
-    """Records numbered from 1. All of the first `capacity` are kept, then every second, every fourth…
+    """An immutable sequence of traces or draws, numbered from 1, which is thinned as it grows.
 
-    As the series grows its start is thinned too, so that it never holds more than twice its capacity.
+    All of the first `capacity` records are kept, then every second one, then every fourth, and so on. Later the start
+    is thinned too, so that the series never holds more than twice its capacity.
     """
 
-    capacity: int = MOST_RECORDS  # falls to suit the largest record so far
+    capacity: int = MOST_RECORDS  # is lowered so that records as large as the largest so far fit in the budget
     blocks: tuple[Block, ...] = ()
 
     @property
     def size(self) -> int:
+        """The memory that the records take, in bytes."""
         return sum(block.size for block in self.blocks)
 
     def extended(self, first: int, arrays: Arrays) -> Self:
+        """Return a copy with new records added and numbered from `first`, thinned if it has outgrown its capacity."""
         count = len(next(iter(arrays.values()), ()))
         if not count:
             return self
         new = Block(np.arange(first, first + count), arrays)
         capacity = min(self.capacity, max(BUDGET // (2 * new.size // count), FEWEST_RECORDS))
-        blocks, last = [*self.blocks, new], first + count - 1
+        blocks = [*self.blocks, new]
+        last = first + count - 1
         if last > capacity:
-            every = coarsest(last, capacity)
-            unchanged = (capacity, every) == (self.capacity, coarsest(first - 1, capacity))
-            start = len(blocks) - 1 if unchanged else 0
-            blocks[start:] = thinned(blocks[start:], capacity, every)
+            interval = coarsest(last, capacity)
+            unchanged = (capacity, interval) == (self.capacity, coarsest(first - 1, capacity))
+            start = len(blocks) - 1 if unchanged else 0  # the old blocks need thinning only if the rule has changed
+            blocks[start:] = thinned(blocks[start:], capacity, interval)
         while len(blocks) > 1 and blocks[-2].size <= min(blocks[-1].size, LARGEST_BLOCK):
             blocks[-2:] = [joined(blocks[-2:])]
         return replace(self, capacity=capacity, blocks=tuple(blocks))
 
     def halved(self) -> Self:
-        """With half as many records, or as it is if it has few."""
+        """Return a copy with at most about half as many records, or the series itself if it has few."""
         count = sum(len(block.numbers) for block in self.blocks)
         if count <= FEWEST_RECORDS:
             return self
-        every = int(spacing(self.blocks[-1].numbers[-1], count // 2))
-        return replace(self, blocks=tuple(thinned(self.blocks, self.capacity, every)))
+        interval = int(spacing(self.blocks[-1].numbers[-1], count // 2))
+        return replace(self, blocks=tuple(thinned(self.blocks, self.capacity, interval)))
 
     def until(self, last: int) -> Self:
-        whole = [block for block in self.blocks if block.numbers[0] <= last]
-        return replace(self, blocks=(*whole[:-1], *(block.until(last) for block in whole[-1:])))
+        """Return a copy with only the records numbered up to `last`."""
+        blocks = [block for block in self.blocks if block.numbers[0] <= last]
+        if blocks:
+            blocks[-1] = blocks[-1].until(last)
+        return replace(self, blocks=tuple(blocks))
 
-    def evenly(self, first: int, last: int, most: int | None = None) -> Block:
-        """Evenly spaced records from first to last: all that there are, or at most `most`."""
-        every = int(spacing(np.array(last), self.capacity))
-        if most:
-            every = max(every, int(spacing(np.array(last - first + 1), most)))
-        within = [block for block in self.blocks if block.numbers[-1] >= first]
-        block = joined([b.take((first <= b.numbers) & (b.numbers <= last) & (b.numbers % every == 0)) for b in within])
-        widest = int(np.diff(block.numbers).max(initial=1))  # after going back, the past is coarser than what follows
-        return block.take(block.numbers % 2 ** (widest.bit_length() - 1) == 0)
+    def evenly(self, first: int, last: int, max_records: int | None = None) -> Block:
+        """Return evenly spaced records from number `first` to `last`: as many as it can, up to any `max_records`."""
+        interval = int(spacing(np.array(last), self.capacity))
+        if max_records:
+            interval = max(interval, int(spacing(np.array(last - first + 1), max_records)))
+
+        def is_wanted(numbers: np.ndarray) -> np.ndarray:
+            return np.asarray((first <= numbers) & (numbers <= last) & (numbers % interval == 0))
+
+        records = joined([block.take(is_wanted(block.numbers)) for block in self.blocks if block.numbers[-1] >= first])
+        # After going back, the older records are sparser than the newer, so all are thinned to match the sparsest.
+        widest_gap = int(np.diff(records.numbers).max(initial=1))
+        power_of_two = 2 ** (widest_gap.bit_length() - 1)
+        return records.take(records.numbers % power_of_two == 0)
 
     def numbers_only(self) -> Self:
+        """Return a copy that has the records' numbers but not their arrays, for finding out cheaply which are kept."""
         return replace(self, blocks=tuple(Block(block.numbers, {}) for block in self.blocks))
 
 
 def spacing(numbers: np.ndarray, capacity: int) -> np.ndarray:
-    """The smallest power of two that fits each number's worth of records into the capacity."""
+    """For each number n, return the smallest power of two k such that every k-th of n records fits in `capacity`."""
     return 2 ** np.frexp(np.maximum(numbers - 1, 0) // capacity)[1].astype(np.int64)
 
 
 def coarsest(last: int, capacity: int) -> int:
+    """Return the interval to which even the earliest records are thinned, once a series has reached number `last`."""
     return max(1, int(spacing(np.array(last), capacity)) // SLACK)
 
 
-def thinned(blocks: Sequence[Block], capacity: int, every: int) -> list[Block]:
-    kept = [block.take(block.numbers % np.maximum(spacing(block.numbers, capacity), every) == 0) for block in blocks]
+def thinned(blocks: Sequence[Block], capacity: int, min_interval: int) -> list[Block]:
+    """Keep the records whose numbers are multiples both of their own `thinning_interval` and of `min_interval`."""
+    kept = [
+        block.take(block.numbers % np.maximum(spacing(block.numbers, capacity), min_interval) == 0) for block in blocks
+    ]
     return [block for block in kept if len(block.numbers)]
 
 
 def in_common(chains: Sequence[Block]) -> Block:
-    """Arrays of chain × record, of the records that every chain still has."""
+    """Stack the records that every chain still has, into arrays with the axes chain × record × ..."""
     numbers = reduce(partial(np.intersect1d, assume_unique=True), [chain.numbers for chain in chains])
     kept = [chain.take(np.isin(chain.numbers, numbers)).arrays for chain in chains]
-    names = kept[0] if len(numbers) else ()
-    return Block(numbers, {name: concatenated([arrays[name][None] for arrays in kept]) for name in names})
+    if not len(numbers):
+        return Block(numbers, {})
+    return Block(numbers, {name: concatenated([arrays[name][None] for arrays in kept]) for name in kept[0]})
 
 
 def joined(blocks: Sequence[Block]) -> Block:
+    """Return one block with the records of all these, in order."""
     if not blocks:
         return Block(np.empty(0, dtype=np.int64), {})
     arrays = {name: concatenated([block.arrays[name] for block in blocks]) for name in blocks[0].arrays}
@@ -120,11 +148,11 @@ def joined(blocks: Sequence[Block]) -> Block:
 
 
 def concatenated(arrays: Sequence[np.ndarray]) -> np.ndarray:
-    """Along the first axis, padding the others with zeros: the number of features varies."""
+    """Concatenate arrays along the first axis, padding the other axes with zeros, as the number of features varies."""
     shape = tuple(map(max, zip(*(array.shape[1:] for array in arrays), strict=True)))
-    whole = np.zeros((sum(map(len, arrays)), *shape), dtype=arrays[0].dtype)
+    result = np.zeros((sum(map(len, arrays)), *shape), dtype=arrays[0].dtype)
     start = 0
     for array in arrays:
-        whole[start:][tuple(map(slice, array.shape))] = array
+        result[start:][tuple(map(slice, array.shape))] = array
         start += len(array)
-    return whole
+    return result

@@ -1,4 +1,4 @@
-"""Everything that a run starts from."""
+"""The set-up of a run: its model, data, parameters, seed and number of chains."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -17,27 +17,26 @@ from cogsim.errors import InputError, unknown
 MOST_CHAINS = 64
 
 
-def whole(name: str, value: Any, least: int = 0, most: int | None = None) -> int:
-    if (
-        isinstance(value, bool)
-        or not isinstance(value, Integral)
-        or int(value) < least
-        or (most is not None and int(value) > most)
-    ):
-        bounds = f"from {least} to {most}" if most is not None else f"of {least} or more"
+def whole(name: str, value: Any, minimum: int = 0, maximum: int | None = None) -> int:
+    """Return the value as an int. Raises InputError, calling it `name`, unless it is a whole number within bounds."""
+    is_integer = isinstance(value, Integral) and not isinstance(value, bool)
+    if not is_integer or int(value) < minimum or (maximum is not None and int(value) > maximum):
+        bounds = f"from {minimum} to {maximum}" if maximum is not None else f"of {minimum} or more"
         raise InputError(f"{name} must be a whole number {bounds}, not '{value}'.", name)
     return int(value)
 
 
 @dataclass(frozen=True, eq=False)
 class Setup:
+    """Everything that a run starts from: a model, its stimuli, parameters and further inputs, and the seed."""
+
     model: Model
     data: Table
     params: Params
     inputs: Inputs = field(default_factory=dict)
     seed: int = 1
     chains: int = 4
-    burn: int | None = None  # sweeps that summaries leave out; None for the first half
+    burn: int | None = None  # how many sweeps summaries leave out; None for the first half
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "data", self.model.stimuli_in(self.data))
@@ -45,45 +44,54 @@ class Setup:
         object.__setattr__(self, "chains", whole("chains", self.chains, 1, MOST_CHAINS))
         if self.burn is not None:
             object.__setattr__(self, "burn", whole("burn", self.burn))
-        for role in set(map(self.model.role_of, self.inputs)) - self.model.inputs.keys():
-            raise unknown(f"further input to {self.model.name}", role, self.model.inputs)
+        if unknown_roles := set(map(self.model.role_of, self.inputs)) - self.model.inputs.keys():
+            raise unknown(f"further input to {self.model.name}", unknown_roles.pop(), self.model.inputs)
 
     def __getstate__(self) -> dict[str, Any]:
-        """For a study's workers. Views do not pickle."""
+        """Leave out the cached views, which cannot be pickled, when the set-up is sent to a study's workers."""
         return {name: value for name, value in vars(self).items() if name != "views"}
 
     def changed(self, changes: Mapping[str, Any]) -> "Setup":
+        """Return a copy with these parameters changed."""
         return replace(self, params=self.params.changed(changes))
 
     @property
     def tables(self) -> list[Table]:
+        """The stimuli, followed by the further inputs."""
         return [self.data, *self.inputs.values()]
 
     @property
     def files(self) -> list[Path]:
-        """Those that its tables were read from."""
+        """The files that the stimuli and the further inputs were read from."""
         return [file for table in self.tables for file in table.origin.files]
 
     def with_origin(self, origin: Origin) -> "Setup":
+        """Return a copy whose tables are all marked as coming from this origin, which decides if they are private."""
         inputs = {role: replace(table, origin=origin) for role, table in self.inputs.items()}
         return replace(self, data=replace(self.data, origin=origin), inputs=inputs)
 
     def in_force(self) -> dict[str, Any]:
-        """The parameters that have an effect, on the stimuli or on further ones of their kind."""
-        further = (table for key, table in self.inputs.items() if self.model.role_of(key) in self.model.repeatable)
-        tables, specs = [self.data, *further], self.params.specs()
-        return {name: v for name, v in self.params if any(specs[name].control.when(self.params, t) for t in tables)}
+        """Return the parameters that have an effect, given the stimuli and any repeatable inputs (more modalities)."""
+        further = [table for key, table in self.inputs.items() if self.model.role_of(key) in self.model.repeatable]
+        specs = self.params.specs()
+        return {
+            name: value
+            for name, value in self.params
+            if any(specs[name].control.when(self.params, table) for table in (self.data, *further))
+        }
 
     @cached_property
     def kind(self) -> Stimuli:
+        """The kind of stimuli that `data` holds."""
         return self.model.kind_of(self.data)
 
     @cached_property
     def views(self) -> list[View]:
-        """Those of the model that apply."""
+        """The model's views whose needs this set-up meets."""
         return [view for view in self.model.views if view.needs is None or view.needs.met_by(self)]
 
     def view(self, name: str) -> View:
+        """Return the view with this name. Raises InputError if there is none, or if this set-up does not suit it."""
         views = {view.name: view for view in self.model.views}
         if name not in views:
             raise unknown(f"view of {self.model.name}", name, views)
@@ -93,7 +101,7 @@ class Setup:
 
     @on_one_thread()
     def algorithm(self) -> Algorithm[Any]:
-        """Raises InputError where the model cannot take these data with these parameters."""
+        """Build the model's algorithm. Raises InputError if the model cannot take these data with these parameters."""
         if self.model.stimuli == "none":
             if self.data.values.size:
                 raise InputError(f"{self.model.name} takes no stimuli: it draws from a prior.")

@@ -1,4 +1,4 @@
-"""A range of draws, and the results that are computed from it on demand."""
+"""The draws that a run has kept, and the results that are computed from them on demand."""
 
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -12,34 +12,43 @@ from cogsim.engine.series import Arrays, Block, Series, in_common
 
 MOST_PAIRWISE_ITEMS = 2000
 Value = TypeVar("Value")
-Labels = tuple[str, Sequence[str] | int]  # what an axis counts; its names, or the number that it counts from
+# A noun for what an axis counts, with either the names of its entries or the number that they count from.
+Labels = tuple[str, Sequence[str] | int]
 
 
 @dataclass(frozen=True)
 class Result:
+    """One result of a model: a function that computes it, and labels for its axes. With no axes it is one number."""
+
     compute: Callable[[], Any]
     rows: Labels | None = None
     columns: Labels | None = None
-    pairwise: bool = False  # item by item, so too large to print for many items
-    foreseen: bool = False  # a row for each trial: what was expected before its feedback, as a participant would
-    in_any_order: bool = False  # its rows are a set, as a graph's edges are
+    pairwise: bool = False  # whether it is an item × item matrix, and so too large to print for many items
+    # Whether it has a row for each trial, with what the model expected before that trial's feedback. Such a result can
+    # be fitted to a participant's responses.
+    foreseen: bool = False
+    in_any_order: bool = False  # whether the order of its rows means nothing, as with a graph's edges
 
     @property
     def large(self) -> bool:
+        """Whether it is an item × item matrix with too many items to print or export."""
         names = self.rows[1] if self.rows else ()
         return self.pairwise and not isinstance(names, int) and len(names) > MOST_PAIRWISE_ITEMS
 
 
 @dataclass(frozen=True, eq=False)
 class Sample:
-    """The sweeps after burn-in. Arrays have the axes chain, draw, ...; draws are more thinned than traces."""
+    """The traces and draws of all chains from sweep `first` to `last`, which are those after the burn-in.
+
+    Its arrays have the axes chain × draw × ... Draws take more memory than traces, and so may be thinned more.
+    """
 
     trace_series: Sequence[Series]
     draw_series: Sequence[Series]
     first: int
     last: int
-    offset: int = 0  # the sweep that the series count from
-    most: int | None = None  # draws a chain, where speed matters more than the last digit
+    offset: int = 0  # the sweep of the run at which the segment began, and from which `first` and `last` count
+    most: int | None = None  # a limit on the draws from each chain, where speed matters more than precision
 
     @cached_property
     def traces(self) -> Arrays:
@@ -55,36 +64,39 @@ class Sample:
 
     @property
     def sweeps(self) -> np.ndarray:
-        """The sweep that each draw ended."""
+        """For each draw, the number of the sweep that produced it, counted from the start of the run."""
         return self._draws.numbers + self.offset
 
     def pooled(self, name: str) -> np.ndarray:
-        """All chains' draws, end to end."""
+        """Return the draws of one variable from all the chains, joined along a single first axis."""
         array = self.draws[name]
         return array.reshape(array.shape[0] * array.shape[1], *array.shape[2:])
 
     def best(self, name: str) -> np.ndarray:
-        """In the draw with the highest log joint."""
+        """Return a variable's value in the draw that has the highest log joint probability."""
         return np.asarray(self.pooled(name)[self.pooled("log_joint").argmax()])
 
     def all_pooled(self) -> Arrays:
         return {name: self.pooled(name) for name in self.draws}
 
     def at_random(self, rng: np.random.Generator) -> Iterator[Arrays]:
-        """One draw after another, without end."""
+        """Yield draws without end, each picked at random from all the chains, with replacement."""
         while True:
             chain, draw = rng.integers((len(self.draw_series), len(self.sweeps)))
             yield {name: array[chain, draw] for name, array in self.draws.items()}
 
     @property
     def empty(self) -> bool:
-        """Thinning may have left nothing in a short range."""
+        """Whether there are no draws, as when thinning has left none in a short range of sweeps."""
         chains = [series.numbers_only().evenly(self.first, self.last, self.most) for series in self.draw_series]
         return not len(in_common(chains).numbers)
 
 
 class Summary(Mapping[str, Any]):
-    """Each result is computed when it is first asked for, and later steps of the run do not change it."""
+    """A mapping from the names of a model's results to their values.
+
+    Each result is computed when it is first asked for, and later steps of the run do not change it.
+    """
 
     def __init__(self, results: Mapping[str, Result], sample: Sample, caption: str) -> None:
         self.results = results
@@ -96,6 +108,7 @@ class Summary(Mapping[str, Any]):
         return self._kept(key, self.results[key].compute)
 
     def _kept(self, key: Hashable, compute: Callable[[], Any]) -> Any:
+        """Return the value cached under `key`, computing it and making its arrays read-only the first time."""
         if key not in self._computed:
             with on_one_thread():
                 value = self._computed[key] = compute()
@@ -118,5 +131,8 @@ class Summary(Mapping[str, Any]):
 
 
 def once_for(summary: Summary | None, key: Hashable, compute: Callable[[], Value]) -> Value:
-    """What follows from a summary alone lasts as long as it does: through every step of a sweep."""
+    """Return `compute()`, cached under `key` for as long as the summary lasts. With no summary, nothing is cached.
+
+    A summary lasts through every step of a sweep, so a view can use this for costly work that depends on it alone.
+    """
     return compute() if summary is None else cast(Value, summary._kept((key,), compute))

@@ -1,4 +1,7 @@
-"""Figures as plain data: axes and marks that carry meanings, never colours."""
+"""Figures as plain data: two axes and a list of marks, which the window and the exporter both draw.
+
+A mark names no colour. It has a tone, such as "muted" or a cluster's id, which a palette turns into one.
+"""
 
 from cogsim.figures.figure import Axis, Figure, named_ticks, padded, whole_ticks
 from cogsim.figures.marks import Band, Bars, Line, Mark, Matrix, Points, Shapes, Text, Tone

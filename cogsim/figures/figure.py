@@ -1,4 +1,4 @@
-"""A figure: two axes and a list of marks."""
+"""A figure, its axes, and figures of several panels, with helpers for choosing limits and ticks."""
 
 import math
 import re
@@ -12,36 +12,39 @@ from cogsim.errors import InputError
 from cogsim.figures.marks import Band, Bars, Mark, Matrix, Text
 from cogsim.figures.page import MILLIMETRES, Page
 
-Ticks = Sequence[tuple[float, str]]
+Ticks = Sequence[tuple[float, str]]  # the position and text of each tick
 MOST_PANELS = 12
-NUMBER, PATTERN = re.compile(r"[-+.e0-9]+"), re.compile("[01]{3,}")
+NUMBER = re.compile(r"[-+.e0-9]+")
+PATTERN = re.compile("[01]{3,}")
 
 
 @dataclass(frozen=True)
 class Axis:
-    """Limits that run from high to low turn the axis round. No label hides it."""
+    """One axis of a figure. Limits that run from high to low reverse it, and an empty label hides it."""
 
     label: str
     limits: tuple[float, float]
-    ticks: Ticks | None = None
+    ticks: Ticks | None = None  # None leaves the choice of ticks to the renderer
 
     @property
     def named(self) -> bool:
-        """Whether the ticks are names, which include patterns such as 0110, rather than numbers."""
+        """Whether the ticks are names rather than numbers. Binary patterns such as 0110 count as names."""
         texts = [text for _, text in self.ticks or ()]
         return bool(texts) and (not all(map(NUMBER.fullmatch, texts)) or all(map(PATTERN.fullmatch, texts)))
 
-    def holds(self, places: np.ndarray) -> np.ndarray:
-        """To within rounding."""
+    def holds(self, values: np.ndarray) -> np.ndarray:
+        """Return a mask of the values that lie within the axis's limits, allowing for rounding."""
         low, high = sorted(self.limits)
-        return np.asarray(np.abs(places - (low + high) / 2) <= 0.5001 * (high - low))
+        return np.asarray(np.abs(values - (low + high) / 2) <= 0.5001 * (high - low))
 
     def centres(self, cells: int) -> np.ndarray:
-        """Of so many equal cells between the limits."""
+        """Divide the axis into this many equal cells, and return the centre of each."""
         return np.asarray(np.interp((np.arange(cells) + 0.5) / cells, (0, 1), self.limits))
 
 
 class Packable(Protocol):
+    """What a figure needs of its recipe, which is the data that let a saved figure be made again."""
+
     @property
     def has_stimuli(self) -> bool: ...
 
@@ -49,46 +52,55 @@ class Packable(Protocol):
     def has_private_data(self) -> bool: ...
 
     def packed(self, page: Page) -> tuple[bytes, str]:
-        """With anything that the user should be told."""
+        """Return the bytes to embed in a saved figure, and a warning for the user, which is empty if all is well."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Exportable:
-    recipe: Packable | None = None  # for a file to carry, so that it can be made again
+    """The base of figures with one panel or several, which can be saved to a file together with a recipe."""
+
+    recipe: Packable | None = None  # is embedded in the saved file, so that the figure can be made again
 
     @property
     def page(self) -> Page:
-        """One that suits it."""
+        """The page settings that the figure is saved with, unless the user chooses others."""
         return Page()
 
 
 @dataclass(frozen=True, eq=False)
 class Figure(Exportable):
-    """One view of a run, as data."""
+    """One plot as plain data: a title, two axes, and marks that are drawn in order."""
 
     title: str
     x: Axis
     y: Axis
     marks: Sequence[Mark]
     caption: str = ""  # says whether this is one sample or the posterior
-    square: bool = False  # one unit is as long on both axes
-    names: Sequence[str] = ()  # of the items that marks refer to
-    canvas: tuple[int, int | None] | None = None  # the data's columns on the axes, where points can be drawn
-    live: bool = False  # its groups are the current sample's clusters, so that items can be dragged between them
+    square: bool = False  # whether one unit has the same length on both axes
+    names: Sequence[str] = ()  # the names of the items (rows of the data) that marks refer to
+    # If the user can add stimuli by drawing on the figure, the columns of the data that are on its x and y axes.
+    canvas: tuple[int, int | None] | None = None
+    # whether its groups are the current sample's clusters, so that items can be dragged between them
+    live: bool = False
 
     def with_texts(self, change: Callable[[str], str]) -> "Figure":
-        """With every text that is drawn passed through `change`."""
-        x, y = (
-            Axis(change(axis.label), axis.limits, axis.ticks and [(place, change(text)) for place, text in axis.ticks])
-            for axis in (self.x, self.y)
-        )
+        """Return a copy in which every text that is drawn has been passed through `change`."""
+
+        def changed_axis(axis: Axis) -> Axis:
+            label = change(axis.label)
+            ticks = axis.ticks and [(position, change(text)) for position, text in axis.ticks]
+            return Axis(label, axis.limits, ticks)
+
+        x, y = changed_axis(self.x), changed_axis(self.y)
         marks = [replace(mark, label=change(mark.label)) for mark in self.marks]
-        marks = [replace(m, texts=list(map(change, m.texts))) if isinstance(m, Text) else m for m in marks]
+        marks = [
+            replace(mark, texts=list(map(change, mark.texts))) if isinstance(mark, Text) else mark for mark in marks
+        ]
         return replace(self, title=change(self.title), caption=change(self.caption), x=x, y=y, marks=marks)
 
     @property
     def text(self) -> str:
-        """All that is drawn as text, run together."""
+        """All the figure's texts joined into one string, for finding out which fonts it needs."""
         texts: list[str] = []
 
         def collect(text: str) -> str:
@@ -100,28 +112,31 @@ class Figure(Exportable):
 
     @property
     def drawn(self) -> list[Mark]:
-        """The marks, with bands and bars as the shapes that a renderer draws."""
+        """The marks as a renderer draws them, with bands and bars converted to `Shapes`."""
         return [mark.as_shapes() if isinstance(mark, Band | Bars) else mark for mark in self.marks]
 
     @property
     def legend(self) -> list[Mark]:
+        """The marks that have an entry in the legend, which are those with labels, other than matrices."""
         return [mark for mark in self.drawn if mark.label and not isinstance(mark, Matrix)]
 
     @property
     def colour_key(self) -> Matrix | None:
+        """The matrix whose scale is shown in a colour bar, which is the first that has a label, or None."""
         return next((mark for mark in self.marks if mark.label and isinstance(mark, Matrix)), None)
 
 
 @dataclass(frozen=True, eq=False)
 class Plate(Exportable):
-    """Lettered figures on one page, in rows."""
+    """Several figures on one page, laid out in rows as panels A, B, C and so on."""
 
     title: str
     panels: Sequence[Figure]
-    columns: int = 0  # 0 leaves it to the number of panels
+    columns: int = 0  # 0 chooses a number that suits the number of panels
 
     @property
     def shape(self) -> tuple[int, int]:
+        """The number of rows and of columns of panels."""
         count = len(self.panels)
         columns = min(self.columns or (2 if count == 4 else 3), count)
         return math.ceil(count / columns), columns
@@ -132,41 +147,51 @@ class Plate(Exportable):
 
     @property
     def page(self) -> Page:
-        """One that gives each panel room."""
+        """Page settings that are large enough to give each panel room."""
         rows, columns = self.shape
         return Page((120, 183, 240)[min(columns, 3) - 1], min(20 + 70 * rows, MILLIMETRES[1]))
 
 
 def composed(panels: Sequence[Figure], columns: int = 0) -> Figure | Plate:
-    """With no recipe, as its panels' are not the whole's."""
+    """Combine figures as the panels of one, or return a single figure as it is.
+
+    The result has no recipe, since the recipe of one panel would not make the whole.
+    """
     if not 0 < len(panels) <= MOST_PANELS:
         raise InputError(f"A figure takes from 1 to {MOST_PANELS} views.")
-    return Plate("", panels, columns) if panels[1:] else replace(panels[0], recipe=None)
+    return Plate("", panels, columns) if len(panels) > 1 else replace(panels[0], recipe=None)
 
 
 def padded(values: np.ndarray, margin: float = 0.08, span: tuple[float, float] | None = None) -> tuple[float, float]:
-    """Limits that show all the values: the span if they lie within it, else their range and a margin."""
+    """Return limits for an axis that shows all the finite values, with a margin that is a fraction of their range.
+
+    If a `span` is given, each of its ends is used as the limit unless values lie beyond it.
+    """
     values = values[np.isfinite(values)]
     if not values.size:
         return span or (0.0, 1.0)
     low, high = float(values.min()), float(values.max())
-    room = margin * (high - low) or max(abs(low) * 1e-6, 1.0)
+    padding = margin * (high - low) or max(abs(low) * 1e-6, 1.0)
     if span:
-        return span[0] if low >= span[0] else low - room, span[1] if high <= span[1] else high + room
-    return low - room, high + room
+        lower = span[0] if low >= span[0] else low - padding
+        upper = span[1] if high <= span[1] else high + padding
+        return lower, upper
+    return low - padding, high + padding
 
 
-def round_step(least: float) -> float:
-    """The next that is 1, 2 or 5 times a power of ten."""
-    power = 10.0 ** math.floor(math.log10(least))
-    return next(step * power for step in (1, 2, 5, 10, 20) if step * power >= least)
+def round_step(minimum: float) -> float:
+    """Return the smallest number that is at least `minimum`, and is 1, 2 or 5 times a power of ten."""
+    power = 10.0 ** math.floor(math.log10(minimum))
+    return next(step * power for step in (1, 2, 5, 10, 20) if step * power >= minimum)
 
 
 def named_ticks(names: Sequence[str]) -> Ticks:
+    """Return ticks that put the names at 0, 1, 2 and so on."""
     return list(enumerate(names))
 
 
 def whole_ticks(low: int, high: int) -> Ticks:
-    """Whole numbers at a round spacing."""
+    """Return up to about a dozen ticks at round whole numbers from `low` to `high`."""
     spacing = round(round_step(max((high - low) / 12, 1)))
-    return [(value, str(value)) for value in range(-(-low // spacing) * spacing, high + 1, spacing)]
+    first = -(-low // spacing) * spacing  # `low`, rounded up to a multiple of the spacing
+    return [(value, str(value)) for value in range(first, high + 1, spacing)]

@@ -1,4 +1,4 @@
-"""How an axis's ticks are written in the room that it has. Lengths are measured as the type is."""
+"""Fitting an axis's tick labels into the room that it has. All lengths are in the same units as font sizes."""
 
 import math
 from collections.abc import Sequence
@@ -8,62 +8,88 @@ from typing import NamedTuple
 from cogsim.figures.figure import Axis, Ticks
 from cogsim.figures.short_names import shortened_apart
 
-LETTER, LINE = 0.63, 1.15  # the width of one, and the height of the other, in type of size 1
-DEPTH = 0.3  # of a figure, which names may take from its axes
+LETTER = 0.63  # as a multiple of the font size
+LINE = 1.15  # as a multiple of the font size
+DEPTH = 0.3  # the fraction of a figure's width or height that tick labels may take up
 FEWEST_LETTERS = 6
 
 
 class Lettering(NamedTuple):
+    """The ticks to draw on an axis, with their font size and whether their labels are rotated by 90°."""
+
     ticks: Ticks
     size: float
     upright: bool = False
 
 
-def stacked(axis: Axis, length: float, across: float, sizes: Sequence[float]) -> Lettering:
-    """One above another, in a figure that is `across` wide. All names in smaller type are better than every other."""
-    ticks, gap = axis.ticks or (), spacing(axis, length)
-    size = next((size for size in sizes if axis.named and LINE * size <= gap), sizes[0])
-    longest = max(FEWEST_LETTERS, int(DEPTH * across / (0.55 * size))) if axis.named else 99
-    return Lettering(with_short_names(ticks, longest)[:: math.ceil(LINE * size / gap)], size)
+def stacked(axis: Axis, length: float, figure_width: float, sizes: Sequence[float]) -> Lettering:
+    """Fit tick labels one above another, along an axis of this length.
+
+    `sizes` are the font sizes to try, largest first. Names are made smaller if all of them then fit. Otherwise, and
+    for numbers, only every n-th label is kept. Long names are shortened to suit the figure's width.
+    """
+    ticks = axis.ticks or ()
+    gap = spacing(axis, length)
+    if axis.named:
+        size = next((size for size in sizes if LINE * size <= gap), sizes[0])
+        max_length = max(FEWEST_LETTERS, int(DEPTH * figure_width / (0.55 * size)))
+    else:
+        size = sizes[0]
+        max_length = 99
+    stride = math.ceil(LINE * size / gap)
+    return Lettering(with_short_names(ticks, max_length)[::stride], size)
 
 
-def side_by_side(axis: Axis, length: float, across: float, sizes: Sequence[float]) -> Lettering:
-    """Along the bottom. Names take two lines, smaller type or stand upright, as they must. Numbers are thinned."""
-    ticks, gap = axis.ticks or (), spacing(axis, length)
-    may_stand = axis.named and any(len(text) > 2 for _, text in ticks)
-    folded = [(at, in_two_lines(text)) for at, text in ticks]
-    for size in sizes[: 2 if may_stand else None if axis.named else 1]:
-        for each in (ticks, folded):
-            if size * widest(each) <= gap:
-                return Lettering(each, size)
-    if not may_stand:
-        return Lettering(ticks[:: math.ceil(sizes[0] * widest(ticks) / gap)], sizes[0])
-    if gap < DEPTH * across:
-        return stacked(axis, length, across, sizes)._replace(upright=True)
-    longest = max(FEWEST_LETTERS, int(gap / (LETTER * sizes[0])) - 1)
-    return Lettering(with_short_names(ticks, longest), sizes[0])
+def side_by_side(axis: Axis, length: float, figure_height: float, sizes: Sequence[float]) -> Lettering:
+    """Fit tick labels side by side, along a horizontal axis of this length.
+
+    `sizes` are the font sizes to try, largest first. Names that do not fit are broken into two lines, made smaller,
+    and finally rotated or shortened. If numbers do not fit, only every n-th is kept.
+    """
+    ticks = axis.ticks or ()
+    gap = spacing(axis, length)
+    may_rotate = axis.named and any(len(text) > 2 for _, text in ticks)
+    if may_rotate:
+        sizes_to_try = sizes[:2]
+    elif axis.named:
+        sizes_to_try = sizes
+    else:
+        sizes_to_try = sizes[:1]
+    two_line_ticks = [(position, in_two_lines(text)) for position, text in ticks]
+    for size in sizes_to_try:
+        for candidate in (ticks, two_line_ticks):
+            if size * widest(candidate) <= gap:
+                return Lettering(candidate, size)
+    if not may_rotate:
+        stride = math.ceil(sizes[0] * widest(ticks) / gap)
+        return Lettering(ticks[::stride], sizes[0])
+    if gap < DEPTH * figure_height:
+        labels = stacked(axis, length, figure_height, sizes)
+        return Lettering(labels.ticks, labels.size, upright=True)
+    max_length = max(FEWEST_LETTERS, int(gap / (LETTER * sizes[0])) - 1)
+    return Lettering(with_short_names(ticks, max_length), sizes[0])
 
 
-def with_short_names(ticks: Ticks, longest: int) -> Ticks:
-    names = shortened_apart((text for _, text in ticks), longest)
-    return [(at, name) for (at, _), name in zip(ticks, names, strict=True)]
+def with_short_names(ticks: Ticks, max_length: int) -> Ticks:
+    names = shortened_apart((text for _, text in ticks), max_length)
+    return [(position, name) for (position, _), name in zip(ticks, names, strict=True)]
 
 
 def spacing(axis: Axis, length: float) -> float:
-    """Between the closest ticks."""
-    whole = abs(axis.limits[1] - axis.limits[0])
-    closest = min((abs(second - first) for (first, _), (second, _) in pairwise(axis.ticks or ())), default=whole)
-    return max(length * closest / whole, 1e-9)
+    """Return the distance between the two closest ticks, when the axis is drawn at this length."""
+    span = abs(axis.limits[1] - axis.limits[0])
+    closest = min((abs(second - first) for (first, _), (second, _) in pairwise(axis.ticks or ())), default=span)
+    return max(length * closest / span, 1e-9)
 
 
 def widest(ticks: Ticks) -> float:
-    """The spacing that keeps neighbours apart."""
+    """Return the distance between ticks that keeps neighbouring labels apart, as a multiple of the font size."""
     letters = [max(map(len, text.split("\n"))) for _, text in ticks]
     return LETTER * max((sum(pair) / 2 for pair in pairwise(letters)), default=sum(letters)) + 0.6
 
 
 def in_two_lines(text: str) -> str:
-    """Broken at the space nearest its middle."""
+    """Break a text into two lines at the space nearest its middle. A text with no space is returned as it is."""
     spaces = [at for at, letter in enumerate(text) if letter == " "]
     at = min(spaces, key=lambda at: abs(2 * at + 1 - len(text)), default=None)
     return text if at is None else f"{text[:at]}\n{text[at + 1 :]}"

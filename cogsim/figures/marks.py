@@ -7,36 +7,44 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-# A whole number is the id that a cluster or feature was given at birth; "focus" is the current item, and
-# "alert" what is selected or differs.
+# What a mark's colour means. A whole number is the id of a cluster or feature. "ink" is the foreground and "paper" the
+# background, "focus" is the current item, and "alert" is what is selected or differs.
 Tone = int | Literal["ink", "muted", "faint", "accent", "focus", "alert", "paper"]
+# How a matrix's values become colours. "amount" and the paler "wash" run from the background to a colour, "grey" from
+# black to white, and "signed" diverges from the middle. "ids" are tones, and "colour" is RGB.
 Scale = Literal["amount", "wash", "grey", "signed", "ids", "colour"]
 
 
 @dataclass(frozen=True, eq=False)
 class Mark:
+    """Something that is drawn in a figure, with a tone that decides its colour and a label for the legend."""
+
     _: KW_ONLY
     tone: Tone = "ink"
     label: str = ""  # shown in the legend
 
     @property
     def empty(self) -> bool:
-        """Whether its first array, whatever that is called, holds nothing."""
+        """Whether the mark has nothing to draw, as judged by the first of its fields that is an array."""
         return not next(value for value in vars(self).values() if isinstance(value, np.ndarray)).size
 
 
 @dataclass(frozen=True, eq=False)
 class Points(Mark):
+    """A set of points, as in a scatter plot."""
+
     x: np.ndarray
     y: np.ndarray
-    groups: np.ndarray | None = None  # an id for each point, in place of the tone
+    groups: np.ndarray | None = None  # a cluster's id for each point, which colours it in place of the tone
     items: np.ndarray | None = None  # the row of the data that each point stands for
     size: float = 5.0  # in printer's points
     hollow: bool = False
-    about: Sequence[str] = ()  # what hovering tells of each point, where that is not simply its item
-    edits: Sequence[Callable[[Any], Any]] = ()  # what a click on each does to the stimuli
+    about: Sequence[str] = ()  # the text to show on hovering over each point, in place of its item's description
+    # For each point, what a click on it does: a function from the table of stimuli to the changed table.
+    edits: Sequence[Callable[[Any], Any]] = ()
 
     def by_tone(self) -> Iterator[tuple[Tone, np.ndarray, np.ndarray]]:
+        """Yield each tone that is used, with the x and y of the points that have it."""
         if self.groups is None:
             yield self.tone, self.x, self.y
             return
@@ -47,7 +55,7 @@ class Points(Mark):
 
 @dataclass(frozen=True, eq=False)
 class Line(Mark):
-    """NaN lifts the pen."""
+    """A line through the points in order. A NaN makes a break in it, so one mark can hold many separate strokes."""
 
     x: np.ndarray
     y: np.ndarray
@@ -57,6 +65,8 @@ class Line(Mark):
 
 @dataclass(frozen=True, eq=False)
 class Shapes(Mark):
+    """A set of filled polygons that all have the same number of corners."""
+
     outlines: np.ndarray  # shapes × corners × 2
     opacity: float = 1.0  # of the fill
     edge: bool = True
@@ -65,6 +75,8 @@ class Shapes(Mark):
 
 @dataclass(frozen=True, eq=False)
 class Band(Mark):
+    """The shaded region between two curves, such as a credible interval."""
+
     x: np.ndarray
     low: np.ndarray
     high: np.ndarray
@@ -76,6 +88,8 @@ class Band(Mark):
 
 @dataclass(frozen=True, eq=False)
 class Bars(Mark):
+    """Vertical bars that rise from zero, centred on `x`."""
+
     x: np.ndarray
     heights: np.ndarray
     width: float = 0.8
@@ -87,52 +101,61 @@ class Bars(Mark):
 
 @dataclass(frozen=True, eq=False)
 class Matrix(Mark):
-    """Cell (row, column) is centred on x = column, y = row, unless `extent` says otherwise. NaN is blank.
+    """A grid of coloured cells, such as a heat map or an image.
 
-    On the scale "colour", a cell is its red, green and blue.
+    Cell (row, column) is centred on x = column, y = row, unless `extent` says otherwise. A NaN is left blank. On the
+    scale "colour", `values` has a third axis for red, green and blue.
     """
 
     values: np.ndarray
     scale: Scale = "amount"
-    limits: tuple[float, float] = (0.0, 1.0)
-    extent: tuple[float, float, float, float] | None = None  # x of the first and last column's edge, then y
-    row_items: np.ndarray | None = None
-    column_items: np.ndarray | None = None
+    limits: tuple[float, float] = (0.0, 1.0)  # the values at the two ends of the colour scale
+    # the outer edges: x of the first and last column, then y likewise
+    extent: tuple[float, float, float, float] | None = None
+    row_items: np.ndarray | None = None  # the row of the data that each row stands for
+    column_items: np.ndarray | None = None  # the row of the data that each column stands for
     column_parts: np.ndarray | None = None  # the id of each column's feature
-    tiles: Sequence[tuple[slice, slice]] = ()  # equal areas whose order means nothing, such as features' pictures
-    readings: np.ndarray | None = None  # what hovering tells, where the values were rescaled for show
+    tiles: Sequence[tuple[slice, slice]] = ()  # areas of equal size whose order means nothing, such as features' images
+    readings: np.ndarray | None = None  # the values to show on hovering, if `values` were rescaled for display
 
     @property
     def edges(self) -> tuple[float, float, float, float]:
+        """The outer edges of the grid: x at the first and the last column, then y at the first and the last row."""
         rows, columns = self.values.shape[:2]
         return self.extent or (-0.5, columns - 0.5, -0.5, rows - 0.5)
 
 
 @dataclass(frozen=True, eq=False)
 class Text(Mark):
-    """Plain text, never markup."""
+    """Texts that are placed at points. They are drawn as they are, and never read as markup."""
 
     x: np.ndarray
     y: np.ndarray
     texts: Sequence[str]
     anchor: Literal["centre", "left", "right", "above", "below"] = "centre"  # the side of the point it lies on
-    room: tuple[float, float] | None = None  # width and height to shrink into; too small, and it is left out
-    backed: bool = False  # on a patch of paper, to stand clear of other marks
+    # The width and height that each text must shrink to fit. If that makes them too small to read, they are left out.
+    room: tuple[float, float] | None = None
+    backed: bool = False  # whether it is drawn on a patch of the background colour, to stand clear of other marks
 
-    def font_size(self, x_unit: float, y_unit: float, usual: float) -> float:
-        """The units are the lengths of one step along each axis, measured as the font is."""
+    def font_size(self, x_unit: float, y_unit: float, usual_size: float) -> float:
+        """Return the font size at which the longest text fits within `max_size`, but no more than `usual_size`.
+
+        `x_unit` and `y_unit` are the lengths of one unit along each axis, measured in the same units as the font size.
+        """
         if self.room is None or not self.texts:
-            return usual
+            return usual_size
         longest = max(1, *map(len, self.texts))
-        return min(usual, self.room[0] * x_unit / (0.62 * longest), self.room[1] * y_unit)
+        return min(usual_size, self.room[0] * x_unit / (0.62 * longest), self.room[1] * y_unit)
 
 
 def boxes(left: ArrayLike, bottom: ArrayLike, right: ArrayLike, top: ArrayLike) -> np.ndarray:
+    """Return the outlines of rectangles with these edges, for `Shapes`. The arguments are broadcast together."""
     left, bottom, right, top = np.broadcast_arrays(*np.atleast_1d(left, bottom, right, top))
     return np.stack([np.stack([left, right, right, left], 1), np.stack([bottom, bottom, top, top], 1)], 2)
 
 
 def discs(x: np.ndarray, y: np.ndarray, radius: float | np.ndarray) -> np.ndarray:
+    """Return the outlines of circles with these centres and radii, for `Shapes`."""
     angles = np.linspace(0, 2 * np.pi, 32, endpoint=False)
     circle = np.column_stack([np.cos(angles), np.sin(angles)])
     return np.column_stack([x, y])[:, None, :] + np.reshape(radius, (-1, 1, 1)) * circle

@@ -1,4 +1,4 @@
-"""The paper that a figure is exported on."""
+"""The settings that a figure is exported with."""
 
 from dataclasses import dataclass
 
@@ -11,12 +11,14 @@ DOTS_PER_INCH = (20, 1200)
 
 @dataclass(frozen=True)
 class Page:
+    """How a figure is exported: its size and resolution, whether it is titled or grey, and which data it carries."""
+
     width: float = 120.0  # millimetres
     height: float = 90.0
     dpi: int = 300
     title: bool = True
     grey: bool = False
-    data: bool | None = None  # whether its recipe holds all the data, none, or only those that are not private
+    data: bool | None = None  # True puts all the data in the recipe, False none, and None those that are not private
 
     def __post_init__(self) -> None:
         for name, (low, high), unit in (

@@ -1,4 +1,4 @@
-"""From meanings to colours, shared by the screen and by exported files."""
+"""The colours that marks' tones and matrices' scales stand for, on the screen and in exported files."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,39 +8,53 @@ import numpy as np
 from cogsim.figures.marks import Matrix, Scale, Tone
 
 SYMBOLS = ("circle", "square", "triangle", "diamond", "pentagon")
-GROUPS = 9  # colours, after which ids differ in shade and shape
-LUMINANCE = (0.299, 0.587, 0.114)
+GROUPS = 9  # ids beyond this many reuse the colours, in other shades and with other symbols
+LUMINANCE = (0.299, 0.587, 0.114)  # the weights of red, green and blue in a grey
 
 
 @dataclass(frozen=True)
 class Palette:
+    """A colour scheme: a colour for each named tone, colours for clusters' and features' ids, and colour scales."""
+
     named: dict[str, str]
     groups: tuple[str, ...]
-    ramps: dict[str, tuple[str, ...]]
+    ramps: dict[str, tuple[str, ...]]  # the colours that each scale passes through, from its lower limit to its upper
     grey: bool = False
 
     @cached_property
     def shades(self) -> tuple[str, ...]:
-        """The groups' colours, then the same darker, and last lighter, as a light blue is among the first."""
-        own, towards = rgba(self.groups), rgba(tuple(sorted((self.named["ink"], self.named["paper"]))))
-        mixed = np.concatenate([0.55 * own + 0.45 * each for each in towards]).round().astype(np.uint8)
+        """The colours for ids in order: the basic colours, then darker versions of them, and then lighter ones.
+
+        The lighter ones come last because a light blue is already among the basic colours.
+        """
+        basic = rgba(self.groups)
+        dark_then_light = rgba(tuple(sorted((self.named["ink"], self.named["paper"]))))
+        mixed = np.concatenate([0.55 * basic + 0.45 * each for each in dark_then_light]).round().astype(np.uint8)
         return self.groups if self.grey else (*self.groups, *(f"#{each[:3].tobytes().hex()}" for each in mixed))
 
     def colour(self, tone: Tone) -> str:
         return self.named[tone] if isinstance(tone, str) else self.shades[tone % len(self.shades)]
 
     def symbol(self, tone: Tone) -> str:
-        """Ids that have run out of colours differ in shape. In grey, all do."""
-        return SYMBOLS[0 if isinstance(tone, str) else tone // (1 if self.grey else len(self.groups)) % len(SYMBOLS)]
+        """Return the shape of a tone's points. It changes whenever the colours are reused or, in grey, with each id."""
+        if isinstance(tone, str):
+            return SYMBOLS[0]
+        ids_per_symbol = 1 if self.grey else len(self.groups)
+        return SYMBOLS[tone // ids_per_symbol % len(SYMBOLS)]
 
     def ramp(self, scale: Scale) -> np.ndarray:
-        """256 × RGBA, from the lower limit to the upper."""
+        """Return a colour scale as an array of 256 × RGBA, from its lower limit to its upper."""
         stops = rgba(self.ramps[scale])
-        along, known = np.linspace(0, 1, 256), np.linspace(0, 1, len(stops))
-        return np.column_stack([np.interp(along, known, channel) for channel in stops.T]).round().astype(np.uint8)
+        positions = np.linspace(0, 1, 256)
+        stop_positions = np.linspace(0, 1, len(stops))
+        return (
+            np.column_stack([np.interp(positions, stop_positions, channel) for channel in stops.T])
+            .round()
+            .astype(np.uint8)
+        )
 
     def pixels(self, matrix: Matrix) -> np.ndarray:
-        """rows × columns × RGBA. A blank is clear paper."""
+        """Return a matrix as an image of rows × columns × RGBA. A NaN is transparent, in the background's colour."""
         blank = np.isnan(matrix.values)
         low, high = matrix.limits
         if matrix.scale == "ids":
@@ -49,8 +63,10 @@ class Palette:
             share = (np.where(blank, low, matrix.values) - low) / ((high - low) or 1.0)
             levels = np.clip(share * 255, 0, 255).round().astype(np.uint8)
             if matrix.scale == "colour":
-                levels = (levels @ LUMINANCE).astype(np.uint8)[..., None].repeat(3, 2) if self.grey else levels
-                image, blank = np.pad(levels, ((0, 0), (0, 0), (0, 1)), constant_values=255), blank.any(2)
+                if self.grey:
+                    levels = (levels @ LUMINANCE).astype(np.uint8)[..., None].repeat(3, 2)
+                image = np.pad(levels, ((0, 0), (0, 0), (0, 1)), constant_values=255)
+                blank = blank.any(2)
             else:
                 image = self.ramp(matrix.scale)[levels]
         image[blank] = rgba((self.named["paper"],))[0] * (1, 1, 1, 0)
@@ -58,6 +74,7 @@ class Palette:
 
 
 def rgba(colours: tuple[str, ...]) -> np.ndarray:
+    """Convert colours such as '#0072b2' to an array with a row of red, green, blue and full opacity for each."""
     return np.array([[*bytes.fromhex(colour[1:]), 255] for colour in colours], dtype=np.uint8)
 
 
@@ -120,5 +137,5 @@ GREY = Palette(
 
 
 def category_tone(category: int) -> int:
-    """From the palette's end, as clusters and features have its first colours."""
+    """Return the tone for a category. These count from the palette's end, since clusters take its first colours."""
     return category // GROUPS * GROUPS + GROUPS - 1 - category % GROUPS

@@ -1,4 +1,4 @@
-"""Marks that are laid over any figure: round the selected items, and on what differs from another figure."""
+"""Highlights that can be added to any figure, to show the selected items or what differs from another run's figure."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -8,17 +8,22 @@ import numpy as np
 from cogsim.figures.figure import Axis, Figure
 from cogsim.figures.marks import Bars, Line, Mark, Matrix, Points, Shapes, boxes
 
-MOST_MARKED = 3000  # cells
-NOTICEABLE = 0.1  # of a matrix's scale
-DIFFERS, OTHER = "differs", "the other run"
+MOST_MARKED = 3000  # beyond this many, only an evenly spaced subset is marked
+NOTICEABLE = 0.1  # the fraction of a matrix's colour scale by which a cell must differ to be marked
+DIFFERS = "differs"
+OTHER = "the other run"
 
 
 def with_selection(figure: Figure, items: np.ndarray) -> Figure:
-    added = [each for mark in figure.marks if len(items) for each in around(mark, items) if not each.empty]
+    """Return the figure with highlights on whatever stands for these rows of the data."""
+    if not len(items):
+        return figure
+    added = [each for mark in figure.marks for each in around(mark, items) if not each.empty]
     return replace(figure, marks=[*figure.marks, *added]) if added else figure
 
 
 def around(mark: Mark, items: np.ndarray) -> Iterator[Mark]:
+    """Yield highlights for the items within one mark: rings round points, and tints over shapes, rows and columns."""
     if isinstance(mark, Points) and mark.items is not None and mark.tone != "focus":
         chosen = np.isin(mark.items, items)
         for size in (9, 11):
@@ -28,26 +33,32 @@ def around(mark: Mark, items: np.ndarray) -> Iterator[Mark]:
     elif isinstance(mark, Matrix):
         left, right, first, last = mark.edges
         if mark.row_items is not None:
-            edges, at = np.linspace(first, last, len(mark.row_items) + 1), np.isin(mark.row_items, items)
-            yield Shapes(boxes(left, edges[:-1][at], right, edges[1:][at]), 0.15, tone="alert")
+            edges = np.linspace(first, last, len(mark.row_items) + 1)
+            chosen_cells = np.isin(mark.row_items, items)
+            yield Shapes(boxes(left, edges[:-1][chosen_cells], right, edges[1:][chosen_cells]), 0.15, tone="alert")
         if mark.column_items is not None:
-            edges, at = np.linspace(left, right, len(mark.column_items) + 1), np.isin(mark.column_items, items)
-            yield Shapes(boxes(edges[:-1][at], first, edges[1:][at], last), 0.15, tone="alert")
+            edges = np.linspace(left, right, len(mark.column_items) + 1)
+            chosen_cells = np.isin(mark.column_items, items)
+            yield Shapes(boxes(edges[:-1][chosen_cells], first, edges[1:][chosen_cells], last), 0.15, tone="alert")
 
 
 def with_differences(figure: Figure, other: Figure) -> Figure:
-    """Items in other company and cells of another value are marked, and the other's curves and bars are outlined."""
+    """Return the figure with marks that show how it differs from `other`, the same view of another run.
+
+    Items that are clustered differently are ringed, cells with different values are dotted, and the other figure's
+    curves and bars are drawn in outline. Figures whose axes have different labels are not compared.
+    """
     if (figure.x.label, figure.y.label) != (other.x.label, other.y.label):
         return figure
     added = [each for each in (*regrouped(figure, other), *changed(figure, other)) if not each.empty]
-    ghosts = list(outlines(figure, other))
-    added += [replace(each, label=OTHER * (index == 0)) for index, each in enumerate(ghosts)]
-    x, y = (joint(figure.x, other.x), joint(figure.y, other.y)) if ghosts else (figure.x, figure.y)
+    overlays = list(outlines(figure, other))
+    added += [replace(each, label=OTHER if index == 0 else "") for index, each in enumerate(overlays)]
+    x, y = (joint(figure.x, other.x), joint(figure.y, other.y)) if overlays else (figure.x, figure.y)
     return replace(figure, x=x, y=y, marks=[*figure.marks, *added])
 
 
 def renumbered(figure: Figure, rows: np.ndarray) -> Figure:
-    """With item i called rows[i]."""
+    """Return a copy of the figure whose marks refer to item `rows[i]` wherever they referred to item i."""
 
     def renamed(mark: Mark) -> Mark:
         fields = {name: getattr(mark, name, None) for name in ("items", "row_items", "column_items")}
@@ -57,7 +68,10 @@ def renumbered(figure: Figure, rows: np.ndarray) -> Figure:
 
 
 def joint(ours: Axis, theirs: Axis) -> Axis:
-    """The same for both, so that heights can be compared."""
+    """Return an axis that covers the ranges of both, so that two figures can be compared by eye.
+
+    An axis of names, or one that is reversed, is returned unchanged.
+    """
     if ours.named or theirs.named or ours.limits[0] > ours.limits[1]:
         return ours
     ticks = None if ours.ticks is None or theirs.ticks is None else sorted({*ours.ticks, *theirs.ticks})
@@ -65,96 +79,132 @@ def joint(ours: Axis, theirs: Axis) -> Axis:
 
 
 def grouped(figure: Figure) -> list[Points]:
-    return [m for m in figure.marks if isinstance(m, Points) and m.items is not None and m.groups is not None]
+    """Return the figure's sets of points that stand for items and are coloured by cluster."""
+    return [
+        mark for mark in figure.marks if isinstance(mark, Points) and mark.items is not None and mark.groups is not None
+    ]
 
 
 def regrouped(figure: Figure, other: Figure) -> Iterator[Mark]:
-    """Clusters are paired so that the most items agree, as their ids need not."""
+    """Yield a mark that rings the items that the two figures put in different clusters.
+
+    The two runs need not give a cluster the same id, so clusters are first paired so that the most items agree.
+    """
     from scipy.optimize import linear_sum_assignment
 
     if not (grouped(figure) and grouped(other)):
         return
-    (items, groups, x, y), (their_items, their_groups, _, _) = (
-        [np.concatenate([getattr(mark, field) for mark in grouped(each)]) for field in ("items", "groups", "x", "y")]
-        for each in (figure, other)
-    )
-    _, ours, theirs = np.intersect1d(items, their_items, return_indices=True)
-    pairs, overlap = (
-        (groups[ours], their_groups[theirs]),
-        np.zeros((groups.max(initial=0) + 1, their_groups.max(initial=0) + 1)),
-    )
-    np.add.at(overlap, pairs, 1)
-    paired = np.zeros(overlap.shape, dtype=bool)
-    paired[linear_sum_assignment(overlap, maximize=True)] = True
-    apart = ours[~paired[pairs]]
-    size, label = grouped(figure)[0].size + 8, f"{len(apart):,} grouped otherwise"
-    yield Points(x[apart], y[apart], size=size, hollow=True, tone="alert", label=label)
+
+    def gathered(source: Figure, field: str) -> np.ndarray:
+        return np.concatenate([getattr(mark, field) for mark in grouped(source)])
+
+    groups, their_groups = gathered(figure, "groups"), gathered(other, "groups")
+    _, ours, theirs = np.intersect1d(gathered(figure, "items"), gathered(other, "items"), return_indices=True)
+    cluster_pairs = (groups[ours], their_groups[theirs])
+    overlap = np.zeros((groups.max(initial=0) + 1, their_groups.max(initial=0) + 1))
+    np.add.at(overlap, cluster_pairs, 1)
+    is_paired = np.zeros(overlap.shape, dtype=bool)
+    is_paired[linear_sum_assignment(overlap, maximize=True)] = True
+    moved = ours[~is_paired[cluster_pairs]]
+    x, y = gathered(figure, "x")[moved], gathered(figure, "y")[moved]
+    size = grouped(figure)[0].size + 8
+    yield Points(x, y, size=size, hollow=True, tone="alert", label=f"{len(moved):,} grouped otherwise")
 
 
 def changed(figure: Figure, other: Figure) -> Iterator[Mark]:
-    ours, theirs = (next((m for m in each.marks if isinstance(m, Matrix)), None) for each in (figure, other))
+    """Yield a mark that dots the cells in which the first matrices of the two figures differ noticeably.
+
+    Nothing is yielded if the cells of one cannot be matched with those of the other.
+    """
+    ours, theirs = first_matrix(figure), first_matrix(other)
     if ours is None or theirs is None or ours.scale == "ids":
         return
-    values, others = (each.values if each.readings is None else each.readings for each in (ours, theirs))
-    keys = ((ours.row_items, theirs.row_items), (ours.column_items, theirs.column_items))
-    for axis, ((own, their), specs) in enumerate(zip(keys, ((figure.y, other.y), (figure.x, other.x)), strict=True)):
-        if own is not None and their is not None:  # what the other lacks is 0 there
-            places = {key: place for place, key in enumerate(their.tolist())}
-            padded = np.insert(others, others.shape[axis], 0, axis)
-            others = padded.take([places.get(key, -1) for key in own.tolist()], axis)
-        elif not (ours.tiles or lined_up(*specs) or pictured(figure) == pictured(other) != []):
+    values, their_values = (each.values if each.readings is None else each.readings for each in (ours, theirs))
+    has_same_shapes = bool(pictured(figure)) and pictured(figure) == pictured(other)
+    for dimension, our_items, their_items, our_axis, their_axis in (
+        (0, ours.row_items, theirs.row_items, figure.y, other.y),
+        (1, ours.column_items, theirs.column_items, figure.x, other.x),
+    ):
+        if our_items is not None and their_items is not None:
+            their_values = in_item_order(their_values, dimension, their_items, our_items)
+        elif not (ours.tiles or lined_up(our_axis, their_axis) or has_same_shapes):
             return
-    others = retiled(values, ours.tiles, [others[tile] for tile in theirs.tiles]) if ours.tiles else others
-    if values.shape != others.shape or ours.values.shape[:2] != values.shape[:2]:
+    if ours.tiles:
+        their_values = retiled(values, ours.tiles, [their_values[tile] for tile in theirs.tiles])
+    if values.shape != their_values.shape or ours.values.shape[:2] != values.shape[:2]:
         return
-    gaps = np.abs(values.astype(float) - others).reshape(*values.shape[:2], -1 if values.size else 1).max(2)
-    rows, columns = np.nonzero(gaps > NOTICEABLE * abs(ours.limits[1] - ours.limits[0]))
-    (left, right, first, last), every = ours.edges, 1 + len(rows) // MOST_MARKED
-    x = left + (columns[::every] + 0.5) * (right - left) / max(values.shape[1], 1)
-    y = first + (rows[::every] + 0.5) * (last - first) / max(values.shape[0], 1)
+    by_channel = np.abs(values.astype(float) - their_values).reshape(*values.shape[:2], -1 if values.size else 1)
+    rows, columns = np.nonzero(by_channel.max(2) > NOTICEABLE * abs(ours.limits[1] - ours.limits[0]))
+    left, right, first, last = ours.edges
+    stride = 1 + len(rows) // MOST_MARKED
+    x = left + (columns[::stride] + 0.5) * (right - left) / max(values.shape[1], 1)
+    y = first + (rows[::stride] + 0.5) * (last - first) / max(values.shape[0], 1)
     yield Points(x, y, size=5 if max(values.shape) <= 40 else 2, tone="alert", label=DIFFERS)
 
 
+def first_matrix(figure: Figure) -> Matrix | None:
+    return next((mark for mark in figure.marks if isinstance(mark, Matrix)), None)
+
+
+def in_item_order(values: np.ndarray, axis: int, items: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    """Reorder one axis of `values`, which runs over `items`, to run over `wanted`. An item that it lacks gets zeros."""
+    index_of = {item: index for index, item in enumerate(items.tolist())}
+    with_zeros_last = np.insert(values, values.shape[axis], 0, axis)
+    return with_zeros_last.take([index_of.get(item, -1) for item in wanted.tolist()], axis)
+
+
 def pictured(figure: Figure) -> list[list[int]]:
-    """The items that have areas of their own, in their order."""
+    """Return the items, in order, of each set of shapes that stands for items, such as the frames of images."""
     return [mark.items.tolist() for mark in figure.marks if isinstance(mark, Shapes) and mark.items is not None]
 
 
 def lined_up(ours: Axis, theirs: Axis) -> bool:
-    """Whether a place on it is known to mean the same in both."""
-    marked = ours.ticks is None or len(ours.ticks) > 0
-    return bool(ours.label) and marked and (ours.limits, ours.ticks) == (theirs.limits, theirs.ticks)
+    """Return whether a position is known to mean the same on both axes: they have equal limits and visible ticks."""
+    has_ticks = ours.ticks is None or len(ours.ticks) > 0
+    return bool(ours.label) and has_ticks and (ours.limits, ours.ticks) == (theirs.limits, theirs.ticks)
 
 
 def retiled(values: np.ndarray, tiles: Sequence[tuple[slice, slice]], theirs: Sequence[np.ndarray]) -> np.ndarray:
-    """The other's tiles, each in the place of the most like it, as ids need not agree. One with no partner meets 0."""
+    """Return an array like `values` in which each tile is replaced by the one of `theirs` that is paired with it.
+
+    Two runs may find the same features in a different order, so tiles are paired to make the total difference least. A
+    tile with no partner is replaced by zeros. If the tiles differ in shape, `values` itself is returned.
+    """
     from scipy.optimize import linear_sum_assignment
 
     if any(each.shape != values[tiles[0]].shape for each in theirs):
         return values
-    found, partners = np.zeros(values.shape), [*theirs, *[np.zeros(values[tiles[0]].shape)] * len(tiles)]
+    matched = np.zeros(values.shape)
+    blank = np.zeros(values[tiles[0]].shape)
+    partners = [*theirs, *(blank for _ in tiles)]
     costs = [[np.nansum(np.abs(values[tile].astype(float) - each)) for each in partners] for tile in tiles]
     for own, partner in zip(*linear_sum_assignment(costs), strict=True):
-        found[tiles[own]] = partners[partner]
-    return found
+        matched[tiles[own]] = partners[partner]
+    return matched
 
 
 def outlines(figure: Figure, other: Figure) -> Iterator[Mark]:
-    """Of a plot of numbers: the other's labelled curves and bars, where this one has none the same."""
-    if not figure.y.label or any(isinstance(mark, Matrix) for mark in figure.marks) or grouped(figure):
+    """Yield the other figure's main curves as dashed lines, and the tops of its bars, to be drawn over this figure.
+
+    Any that this figure also has are skipped. Nothing is yielded for a figure of a matrix or of clustered points.
+    """
+    if not figure.y.label or first_matrix(figure) or grouped(figure):
         return
     own = [heights(mark) for mark in figure.marks if isinstance(mark, Line | Bars)]
+
+    def is_new(mark: Line | Bars) -> bool:
+        return not any(same(heights(mark), each) for each in own)
+
     for mark in other.marks:
-        plotted = isinstance(mark, Bars) or (isinstance(mark, Line) and mark.width > 1 and mark.tone != "focus")
-        if plotted and isinstance(mark, Line | Bars) and not any(same(heights(mark), each) for each in own):
-            if isinstance(mark, Line):
-                yield Line(mark.x, mark.y, dashed=True, tone="alert")
-            else:
-                ends = np.add.outer(mark.x, [-mark.width / 2, mark.width / 2, np.nan]).ravel()
-                yield Line(ends, np.repeat(mark.heights, 3), 2, tone="alert")
+        if isinstance(mark, Line) and mark.width > 1 and mark.tone != "focus" and is_new(mark):
+            yield Line(mark.x, mark.y, dashed=True, tone="alert")
+        elif isinstance(mark, Bars) and is_new(mark):
+            ends = np.add.outer(mark.x, [-mark.width / 2, mark.width / 2, np.nan]).ravel()
+            yield Line(ends, np.repeat(mark.heights, 3), 2, tone="alert")
 
 
 def heights(mark: Line | Bars) -> np.ndarray:
+    """Return the x and y of a line's points, or of the tops of bars, as the two rows of an array."""
     return np.array([mark.x, mark.y if isinstance(mark, Line) else mark.heights], dtype=float)
 
 

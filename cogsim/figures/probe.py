@@ -1,4 +1,7 @@
-"""What lies at a place in a figure. `pixel` is the size of one pixel along each axis."""
+"""Finding what lies under the mouse pointer in a figure, for hovering, clicking and dragging.
+
+`pointer` is the pointer's position in the axes' units, and `pixel` is the size of one pixel along each axis.
+"""
 
 from collections.abc import Callable
 from typing import Any
@@ -9,96 +12,111 @@ from cogsim.figures.figure import Axis, Figure
 from cogsim.figures.marks import Band, Bars, Line, Matrix, Points, Shapes
 
 Pair = tuple[float, float]
-NEAR, WITHIN_REACH = 9.0, 30.0  # pixels
+NEAR = 9.0  # pixels
+WITHIN_REACH = 30.0  # pixels
 
 
-def distances(mark: Points, place: Pair, pixel: Pair) -> np.ndarray:
-    return np.asarray(np.hypot((mark.x - place[0]) / pixel[0], (mark.y - place[1]) / pixel[1]))
+def distances(mark: Points, pointer: Pair, pixel: Pair) -> np.ndarray:
+    """Return the distance in pixels from the pointer to each of the points."""
+    return np.asarray(np.hypot((mark.x - pointer[0]) / pixel[0], (mark.y - pointer[1]) / pixel[1]))
 
 
-def point_at(figure: Figure, place: Pair, pixel: Pair, field: str) -> Any:
-    """What the nearest point has in this field of its mark. None if no point near enough has it."""
+def point_at(figure: Figure, pointer: Pair, pixel: Pair, field: str) -> Any:
+    """Return the entry that the point under the pointer has in a field of `Points`, such as "edits".
+
+    Returns None if no point that has the field is near enough.
+    """
     for mark in figure.marks:
-        if isinstance(mark, Points) and getattr(mark, field) and (away := distances(mark, place, pixel)).min() <= NEAR:
-            return getattr(mark, field)[int(away.argmin())]
+        if isinstance(mark, Points) and (entries := getattr(mark, field)):
+            distance = distances(mark, pointer, pixel)
+            if distance.min() <= NEAR:
+                return entries[int(distance.argmin())]
     return None
 
 
-def items_near(figure: Figure, place: Pair, pixel: Pair, radius: float = NEAR) -> list[int]:
-    """Nearest first."""
+def items_near(figure: Figure, pointer: Pair, pixel: Pair, radius: float = NEAR) -> list[int]:
+    """Return the items whose points lie within `radius` pixels of the pointer, nearest first."""
     found: dict[int, float] = {}
     for mark in figure.marks:
         if isinstance(mark, Points) and mark.items is not None:
-            distance = distances(mark, place, pixel)
+            distance = distances(mark, pointer, pixel)
             found.update(zip(mark.items[distance <= radius].tolist(), distance[distance <= radius], strict=True))
     return sorted(found, key=found.__getitem__)
 
 
-def item_at(figure: Figure, place: Pair, pixel: Pair) -> int | None:
-    """A point's, a picture's or a matrix row's."""
-    for item in items_near(figure, place, pixel):
-        return item
+def item_at(figure: Figure, pointer: Pair, pixel: Pair) -> int | None:
+    """Return the item whose point, shape or row of a matrix is under the pointer, or None."""
+    if nearby := items_near(figure, pointer, pixel):
+        return nearby[0]
     for mark in figure.marks:
-        if isinstance(mark, Shapes) and mark.items is not None and (inside := shapes_at(mark, place)).any():
+        if isinstance(mark, Shapes) and mark.items is not None and (inside := shapes_at(mark, pointer)).any():
             return int(mark.items[inside][0])
-        if isinstance(mark, Matrix) and mark.row_items is not None and (cell := cell_at(mark, place)):
+        if isinstance(mark, Matrix) and mark.row_items is not None and (cell := cell_at(mark, pointer)):
             return int(mark.row_items[cell[0]])
     return None
 
 
-def edit_at(figure: Figure, place: Pair, pixel: Pair) -> Callable[[Any], Any] | None:
-    edit: Callable[[Any], Any] | None = point_at(figure, place, pixel, "edits")
+def edit_at(figure: Figure, pointer: Pair, pixel: Pair) -> Callable[[Any], Any] | None:
+    """Return the function that a click here applies to the table of stimuli, or None if a click changes nothing."""
+    edit: Callable[[Any], Any] | None = point_at(figure, pointer, pixel, "edits")
     return edit
 
 
-def part_at(figure: Figure, place: Pair) -> int | None:
-    """The feature of a matrix's column."""
+def part_at(figure: Figure, pointer: Pair) -> int | None:
+    """Return the id of the feature whose column of a matrix is under the pointer, or None."""
     for mark in figure.marks:
-        if isinstance(mark, Matrix) and mark.column_parts is not None and (cell := cell_at(mark, place)):
+        if isinstance(mark, Matrix) and mark.column_parts is not None and (cell := cell_at(mark, pointer)):
             return int(mark.column_parts[cell[1]])
     return None
 
 
-def group_near(figure: Figure, place: Pair, pixel: Pair, but: int) -> int | None:
-    """The cluster whose shape is here, or whose item is nearest. None in open space."""
-    nearest = items_near(figure, place, pixel, WITHIN_REACH)
+def group_near(figure: Figure, pointer: Pair, pixel: Pair, dragged_item: int) -> int | None:
+    """Return the cluster that a dragged item would be dropped into, or None if the pointer is in open space.
+
+    That is the cluster whose shape is under the pointer, or else the cluster of the nearest other item.
+    """
+    nearest = items_near(figure, pointer, pixel, WITHIN_REACH)
     for mark in figure.marks:
-        if isinstance(mark, Shapes) and isinstance(mark.tone, int) and shapes_at(mark, place).any():
+        if isinstance(mark, Shapes) and isinstance(mark.tone, int) and shapes_at(mark, pointer).any():
             return mark.tone
-    for item in (item for item in nearest if item != but):
+    for item in (item for item in nearest if item != dragged_item):
         for mark in figure.marks:
             if isinstance(mark, Points) and mark.groups is not None and mark.items is not None and item in mark.items:
                 return int(mark.groups[mark.items == item][0])
     return None
 
 
-def shapes_at(shapes: Shapes, place: Pair) -> np.ndarray:
-    """By their bounding boxes."""
-    return np.asarray(((shapes.outlines.min(1) <= place) & (place <= shapes.outlines.max(1))).all(1))
+def shapes_at(shapes: Shapes, pointer: Pair) -> np.ndarray:
+    """Return a mask of the shapes whose bounding boxes contain the pointer."""
+    return np.asarray(((shapes.outlines.min(1) <= pointer) & (pointer <= shapes.outlines.max(1))).all(1))
 
 
-def cell_at(matrix: Matrix, place: Pair) -> tuple[int, int] | None:
-    (left, right, first, last), (rows, columns) = matrix.edges, matrix.values.shape[:2]
-    if not (left <= place[0] < right and first <= place[1] < last):
+def cell_at(matrix: Matrix, pointer: Pair) -> tuple[int, int] | None:
+    """Return the row and column of the matrix's cell under the pointer, or None if it is outside the matrix."""
+    left, right, first, last = matrix.edges
+    rows, columns = matrix.values.shape[:2]
+    if not (left <= pointer[0] < right and first <= pointer[1] < last):
         return None
-    return int((place[1] - first) / (last - first) * rows), int((place[0] - left) / (right - left) * columns)
+    return int((pointer[1] - first) / (last - first) * rows), int((pointer[0] - left) / (right - left) * columns)
 
 
-def describe(figure: Figure, place: Pair, pixel: Pair) -> str:
-    if about := point_at(figure, place, pixel, "about"):
-        return str(about)
-    for item in items_near(figure, place, pixel)[:1]:
-        return describe_item(figure, item)
-    x, y = place
+def describe(figure: Figure, pointer: Pair, pixel: Pair) -> str:
+    """Return the text to show on hovering here, about a point, cell, bar, band or line, or else ''."""
+    if own_text := point_at(figure, pointer, pixel, "about"):
+        return str(own_text)
+    if nearby := items_near(figure, pointer, pixel):
+        return describe_item(figure, nearby[0])
+    x, y = pointer
     for mark in figure.marks:
         if (
             isinstance(mark, Matrix)
             and mark.scale not in ("ids", "colour")
-            and (said := describe_cell(figure, mark, place))
+            and (text := describe_cell(figure, mark, pointer))
         ):
-            return said
+            return text
         if isinstance(mark, Bars) and (bars := np.flatnonzero(np.abs(mark.x - x) <= mark.width / 1.6)).size:
-            at, whose = mark.x[bars[0]], f" ({mark.label})" * (len(figure.legend) > 1)
+            at = mark.x[bars[0]]
+            whose = f" ({mark.label})" if len(figure.legend) > 1 else ""
             name = dict(figure.x.ticks or ()).get(round(at), f"{at:g}")
             return f"{figure.x.label} {name}: {figure.y.label} {mark.heights[bars[0]]:.3g}{whose}"
         if isinstance(mark, Band) and mark.label and mark.x[0] <= x <= mark.x[-1]:
@@ -113,19 +131,24 @@ def describe(figure: Figure, place: Pair, pixel: Pair) -> str:
 
 
 def describe_item(figure: Figure, item: int) -> str:
+    """Describe an item that is drawn as a point, by its name, its cluster and its coordinates."""
     mark = next(m for m in figure.marks if isinstance(m, Points) and m.items is not None and item in m.items)
     index = int(np.flatnonzero(mark.items == item)[0])
     facts = [f"cluster {mark.groups[index] + 1}"] if mark.groups is not None else []
     for axis, values, column in zip((figure.x, figure.y), (mark.x, mark.y), figure.canvas or (None, None), strict=True):
-        facts += [f"{axis.label} {values[index]:.4g}"] * (column is not None)
+        if column is not None:
+            facts.append(f"{axis.label} {values[index]:.4g}")
     if not facts and figure.y.label and figure.y.ticks is None:
         facts = [f"{figure.y.label} {mark.y[index]:.4g}"]
     name = figure.names[item]
-    return f"{'item ' * name.isdigit()}{name}: {', '.join(facts)}".removesuffix(": ")
+    if name.isdigit():
+        name = f"item {name}"
+    return f"{name}: {', '.join(facts)}".removesuffix(": ")
 
 
-def describe_cell(figure: Figure, matrix: Matrix, place: Pair) -> str:
-    if not (cell := cell_at(matrix, place)):
+def describe_cell(figure: Figure, matrix: Matrix, pointer: Pair) -> str:
+    """Describe the matrix's cell under the pointer by its row, column and value. Returns '' outside the matrix."""
+    if not (cell := cell_at(matrix, pointer)):
         return ""
     row, column = cell
     value = (matrix.values if matrix.readings is None else matrix.readings)[row, column]
@@ -134,14 +157,15 @@ def describe_cell(figure: Figure, matrix: Matrix, place: Pair) -> str:
     names = [
         figure.names[items[index]] if items is not None else name_at(axis, at)
         for items, index, axis, at in (
-            (matrix.row_items, row, figure.y, place[1]),
-            (matrix.column_items, column, figure.x, place[0]),
+            (matrix.row_items, row, figure.y, pointer[1]),
+            (matrix.column_items, column, figure.x, pointer[0]),
         )
     ]
     return f"{', '.join(names)}: {'missing' if np.isnan(value) else format(float(value), '.4g')}"
 
 
 def name_at(axis: Axis, at: float) -> str:
+    """Return the label of the tick at this coordinate or, if there is none, the axis's label and the number."""
     if not axis.ticks:
         return f"{axis.label} {at:.4g}"
     return dict(axis.ticks).get(round(at), f"{axis.label} {round(at)}")

@@ -15,24 +15,30 @@ SMALLER = {"forms": {"forms": "chain, tree"}, "matrix-grammar": {"levels": 2, "s
 
 
 def variants(setup):
-    """Each choice of algorithm and likelihood; as it stands, learning all that it can, and with gaps."""
+    """Yield small, named set-ups for each choice of algorithm and likelihood.
+
+    Each comes once as it is, and once with missing cells and with every parameter learnt that can be.
+    """
     specs = setup.params.specs().values()
     choices = {s.name: s.words for s in specs if s.kind == "choice" and not s.control.live}
     learning = {s.name: "learn" for s in specs if "learn" in s.words}
     data = setup.data.with_rows(
         np.unique(np.linspace(0, len(setup.data) - 1, MOST_ROWS).astype(int))[: len(setup.data)]
     )
-    gappy = data.with_cells([row for row in (1, 4, 5) if row < len(data)], -1, np.nan) if len(data) else data
+    incomplete = data.with_cells([row for row in (1, 4, 5) if row < len(data)], -1, np.nan) if len(data) else data
     if setup.model.stimuli == "pairs":
-        gappy = data.with_cells([0, 1], [1, 0], np.nan)
+        incomplete = data.with_cells([0, 1], [1, 0], np.nan)
     fewer = {name: min(value, MOST[name]) for name, value in setup.params if name in MOST}
     fewer |= SMALLER.get(setup.model.name, {})
     if fewer.get("blocks") == 2:
-        data, gappy = data.without_rows([6, 7]), gappy.without_rows([6, 7])
+        data, incomplete = data.without_rows([6, 7]), incomplete.without_rows([6, 7])
     for words in product(*choices.values()):
         params = setup.params.changed(fewer | dict(zip(choices, words, strict=True)))
         yield "-".join([*words, "plain"]), replace(setup, params=params, data=data, chains=2)
-        yield "-".join([*words, "learn-gaps"]), replace(setup, params=params.changed(learning), data=gappy, chains=2)
+        yield (
+            "-".join([*words, "learn-gaps"]),
+            replace(setup, params=params.changed(learning), data=incomplete, chains=2),
+        )
 
 
 def accepted(setup):
@@ -53,7 +59,10 @@ CASES = {
 
 
 def first_of_each_kind():
-    """Enough that every model has each of its choices once, with gaps if it can. The rest are long tests."""
+    """Return the names of enough cases to cover each choice of each model once, with missing cells if possible.
+
+    The other cases are run only among the long tests.
+    """
     kinds = {}
     for name, setup in sorted(CASES.items(), key=lambda case: case[0].endswith("plain")):
         choices = [(s.name, getattr(setup.params, s.name)) for s in setup.params.specs().values() if s.kind == "choice"]

@@ -1,4 +1,4 @@
-"""The four laws, for every algorithm of every model."""
+"""Every algorithm of every model obeys the four laws that engine/protocol.py states."""
 
 import numpy as np
 import pytest
@@ -94,7 +94,7 @@ def test_going_back_or_reopening_equals_never_having_stopped(setup, tmp_path):
 
 @every_case
 def test_kept_statistics_equal_a_rebuild(setup):
-    """Seen through the next decision, whose arithmetic reads them."""
+    """The statistics are compared through the next decision, whose probabilities are computed from them."""
     run = Run(setup)
     while unfinished(run):
         rebuilt = Chain.opening(run.algorithm, run.chain.checkpoint())

@@ -1,3 +1,5 @@
+"""Saving and reopening project files, including those that earlier releases wrote."""
+
 import json
 import zipfile
 from dataclasses import replace

@@ -55,7 +55,7 @@ def first_number(setup):
 
 
 def straight(setup, changes, decisions):
-    """The same run, made with no going back and no file."""
+    """Return the same run, made directly, without going back or passing through a file."""
     run = Run(setup)
     for place, change in changes:
         run.chains.forward(place - run.place.decisions)
@@ -164,7 +164,7 @@ ARRAY_CHANGES = [
 @settings(max_examples=300)
 @given(st.randoms(use_true_random=True), st.sampled_from([None, -1, 0, 7, 0.5, "x", [], {}, [1], *ARRAY_CHANGES]))
 def test_a_project_that_was_rewritten_is_refused_or_can_be_used(path, random, change):
-    """Checksums cannot catch this, and kernels do not check their indices."""
+    """Checksums cannot catch this, and compiled code does not check its indices."""
     with zipfile.ZipFile(io.BytesIO(WHOLE)) as archive:
         members = {name: archive.read(name) for name in archive.namelist()}
     manifest = json.loads(members[project.PROJECT.manifest])

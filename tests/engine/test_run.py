@@ -1,3 +1,5 @@
+"""Stepping, going back, changing parameters and summarising, through `Run`."""
+
 import time
 from dataclasses import replace
 

@@ -1,3 +1,5 @@
+"""Saving figures as PDF, SVG and PNG files."""
+
 import re
 from itertools import product
 from pathlib import Path

@@ -1,3 +1,5 @@
+"""Marking the differences between two runs' figures."""
+
 import numpy as np
 import pytest
 

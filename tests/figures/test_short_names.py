@@ -1,3 +1,5 @@
+"""Long names are shortened so that they can still be told apart."""
+
 import re
 from dataclasses import replace
 

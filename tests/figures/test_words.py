@@ -1,4 +1,4 @@
-"""Whatever the names, words stay apart and on the page."""
+"""However long the names are, labels stay apart and on the page, and marks can be told apart."""
 
 import io
 from itertools import combinations, product
@@ -45,7 +45,7 @@ def test_names_are_whole_where_there_is_room_and_shrink_before_any_is_dropped():
 
 
 def written(figure, page, monkeypatch):
-    """The box of each text that is drawn, as shares of the page."""
+    """Return the bounding box of each text that is drawn, as fractions of the page."""
     boxes, draw, save = {}, Words.draw, Sheet.savefig
 
     def noted(words, renderer):

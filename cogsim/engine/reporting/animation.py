@@ -1,4 +1,4 @@
-"""A run as an animated GIF."""
+"""Saving a run as an animated GIF."""
 
 import io
 from collections.abc import Sequence
@@ -13,31 +13,42 @@ from cogsim.figures.figure import composed
 from cogsim.figures.page import Page
 from cogsim.files import AnyPath, replacing
 
-MOST_DRAWS = 256  # a chain, behind each frame
+MOST_DRAWS = 256  # from each chain, for the summary in each frame
 FRAME_MILLISECONDS, LAST_MILLISECONDS = 350, 1800
 
 
 def animate(
     run: Run, path: AnyPath, views: Sequence[str], columns: int, page: Page, frames: int, by_decision: bool
 ) -> None:
-    """Of the last decisions one by one, or else of the whole run at even intervals. The run is left as it is."""
+    """Save the named views as a GIF of at most `frames` frames, leaving the run as it is.
+
+    With `by_decision`, the frames show the last decisions one by one. Otherwise they cover the whole run at even
+    intervals.
+    """
     from PIL import Image
 
     from cogsim.figures.export.save_figure import render
 
     if not run.place.decisions:
         raise InputError("There is nothing to animate yet. Step or play first.")
-    by_decision |= not (run.algorithm.one_pass or run.place.sweep)
+    if not run.algorithm.one_pass and run.place.sweep == 0:  # there is no whole sweep to show yet
+        by_decision = True
     end = run.place.decisions if by_decision or run.algorithm.one_pass else run.place.sweep
-    ticks = np.arange(max(end + 1 - frames, 0), end + 1) if by_decision else np.linspace(0, end, frames).round()
-    copy, pictures, wanted = run.branch(), [], np.unique(ticks).astype(int).tolist()[::-1]
-    for done, tick in enumerate(wanted):  # backwards, since going back follows any changes that were made
-        progress.report("Drawing frames", done, len(wanted))
+    positions = np.arange(max(end + 1 - frames, 0), end + 1) if by_decision else np.linspace(0, end, frames).round()
+    # The frames are drawn from last to first, since going back retraces any changes that were made during the run.
+    latest_first = np.unique(positions).astype(int).tolist()[::-1]
+    branch = run.branch()
+    pictures = []
+    for done, position in enumerate(latest_first):
+        progress.report("Drawing frames", done, len(latest_first))
         with progress.watching(progress.keeping_to_itself()):
-            copy.back(copy.place.decisions - tick) if by_decision else copy.chains.go_back_to(tick)
-            scene = scene_of(copy.chains, MOST_DRAWS, decision=by_decision)
+            if by_decision:
+                branch.back(branch.place.decisions - position)
+            else:
+                branch.chains.go_back_to(position)
+            scene = scene_of(branch.chains, MOST_DRAWS, decision=by_decision)
             scene = scene.turned_to(scene.items.tolist())
-            figure = composed([copy.setup.view(name).figure(scene) for name in views], columns)
+            figure = composed([branch.setup.view(name).figure(scene) for name in views], columns)
         pictures.append(Image.open(io.BytesIO(render(figure, "png", page))).convert("RGB"))
     first, *rest = reversed(pictures)
     with replacing(path) as file:

@@ -1,4 +1,4 @@
-"""Results for other programs: summaries as CSV, draws as NetCDF in ArviZ's layout."""
+"""Exporting results for other programs: summaries as CSV, and draws as NetCDF in ArviZ's layout."""
 
 import io
 import json
@@ -26,7 +26,10 @@ EXACT_DRAWS = 1000
 
 
 def files_of(run: Run, figure_format: str, data: bool | None = None) -> Writers:
-    """All that `cogsim run --out` writes. `data` is as for a figure."""
+    """Return a function to write each file that `cogsim run --out` writes, keyed by the file's name.
+
+    `data` says whether the figures' recipes include the data, as in a figure's `save`.
+    """
     writers = {f"{run.setup.model.name}{project.SUFFIX}": run.save, **summary_files(run)}
     for view in run.setup.views:
         writers[f"{view.name}.{figure_format}"] = partial(write_figure, run, view.name, data)
@@ -36,7 +39,10 @@ def files_of(run: Run, figure_format: str, data: bool | None = None) -> Writers:
 
 
 def names_of_files(run: Run, figure_format: str) -> Iterator[str]:
-    """Of a run that is still at its start. They are worked out only when they are asked for."""
+    """Yield the names of the files that a run will write, while it is still at its start.
+
+    Finding them takes a first sweep of a copy of the run, which is made only if the names are asked for.
+    """
     yield from files_of(run_report.with_first_results(run), figure_format)
 
 
@@ -45,26 +51,33 @@ def write_figure(run: Run, view: str, data: bool | None, path: Path) -> None:
 
 
 def summary_files(run: Run) -> Writers:
-    """A file for each array, and `summary.csv` for single numbers and diagnostics."""
+    """Return writers for a CSV file of each array in the summary, and for `summary.csv`, keyed by file name."""
     summary = run.summary()
-    arrays = [key for key in run_report.printable(run)[0] if summary.results[key].rows is not None]
+    printable_keys, _ = run_report.printable(run)
+    arrays = [key for key in printable_keys if summary.results[key].rows is not None]
     writers = {f"{key}.csv": partial(write_array, summary, key) for key in arrays}
     return {**writers, "summary.csv": partial(write_single_numbers, run)}
 
 
 def write_array(summary: Summary, key: str, path: Path) -> None:
+    """Write one result that has rows as a CSV file, with its row and column labels."""
     progress.report(f"Computing {key}")
-    result, value = summary.results[key], summary[key]
+    result = summary.results[key]
+    value = summary[key]
     assert result.rows is not None
-    value = np.array(value, dtype=object) if isinstance(value, list) else value  # texts beside numbers
+    if isinstance(value, list):  # it may have texts beside numbers
+        value = np.array(value, dtype=object)
     cells = np.column_stack(list(value.values()) if isinstance(value, Mapping) else [value])
-    heading = [result.rows[0], *(labels(result.columns, cells.shape[1], True) if result.columns else [key])]
+    column_names = labels(result.columns, cells.shape[1], with_noun=True) if result.columns else [key]
+    heading = [result.rows[0], *column_names]
     rows = ([name, *row.tolist()] for name, row in zip(labels(result.rows, len(cells)), cells, strict=True))
     write_csv(path, [heading, *rows])
 
 
 def write_single_numbers(run: Run, path: Path) -> None:
-    summary, rows = run.summary(), list[Sequence[Any]]()
+    """Write the results that have no rows, and the convergence diagnostics, as a CSV file of names and values."""
+    summary = run.summary()
+    rows: list[Sequence[Any]] = []
     for key in [key for key, result in summary.results.items() if result.rows is None]:
         progress.report(f"Computing {key}")
         if isinstance(summary[key], Mapping):
@@ -77,6 +90,7 @@ def write_single_numbers(run: Run, path: Path) -> None:
 
 
 def labels(axis: Labels, count: int, with_noun: bool = False) -> Sequence[Any]:
+    """Return labels for the first `count` entries of an axis: their names, or else numbers, as in 3 or 'cluster 3'."""
     noun, names = axis
     if not isinstance(names, int):
         return names[:count]
@@ -84,6 +98,7 @@ def labels(axis: Labels, count: int, with_noun: bool = False) -> Sequence[Any]:
 
 
 def write_draws(run: Run, path: AnyPath) -> None:
+    """Write the posterior draws as a NetCDF file that ArviZ can open."""
     import h5netcdf
     import h5py
 
@@ -91,7 +106,7 @@ def write_draws(run: Run, path: AnyPath) -> None:
         raise InputError(f"{run.setup.model.name} has no draws to export. Its results are in the summaries.")
     draws, numbers = posterior_draws(run)
     coordinates = {"chain": np.arange(len(run.chains)), "draw": numbers, **run.algorithm.coordinates()}
-    content = io.BytesIO()  # as HDF5 crashes the process when a disk that it writes to is full
+    content = io.BytesIO()  # built in memory, as HDF5 crashes the process when a disk that it writes to is full
     with h5netcdf.File(content, "w") as netcdf:
         group = netcdf.create_group("posterior")
         group.attrs.update(
@@ -118,12 +133,15 @@ def write_draws(run: Run, path: AnyPath) -> None:
 
 
 @on_one_thread()
-def posterior_draws(run: Run, exact: int = EXACT_DRAWS) -> tuple[Arrays, np.ndarray]:
-    """Arrays of chain × draw × ..., and the draws' numbers."""
+def posterior_draws(run: Run, exact_count: int = EXACT_DRAWS) -> tuple[Arrays, np.ndarray]:
+    """Return the posterior draws as arrays of chain × draw × ..., and the sweep number of each draw.
+
+    A one-pass algorithm has no chain, so it gives `exact_count` independent draws, numbered from 0.
+    """
     algorithm = run.algorithm
     if algorithm.one_pass:
-        draws = algorithm.exact_draws(run.chain.live.state, np.random.default_rng(run.setup.seed), exact)
-        return {name: array[None] for name, array in draws.items()}, np.arange(exact)
+        draws = algorithm.exact_draws(run.chain.live.state, np.random.default_rng(run.setup.seed), exact_count)
+        return {name: array[None] for name, array in draws.items()}, np.arange(exact_count)
     sample = run.summary().sample
     wanted = {*algorithm.traces, *algorithm.dimensions}
     return {name: array for name, array in sample.draws.items() if name in wanted}, sample.sweeps

@@ -1,4 +1,4 @@
-"""One item's history in a run: where each chain has put it, or what happened when it was shown."""
+"""A figure of one item's history in a run: which clusters or features it has had, or what happened on its trials."""
 
 from collections.abc import Mapping
 
@@ -13,6 +13,7 @@ MOST_SWEEPS = 400
 
 
 def history_of(run: Run, stimulus: int) -> Figure | str:
+    """Return a figure of the history of one row of the stimuli, or a sentence that says why there is none."""
     rows = np.flatnonzero(run.algorithm.stimulus_rows == stimulus)
     if not len(rows):
         return "The model does not use this row."
@@ -26,52 +27,78 @@ def history_of(run: Run, stimulus: int) -> Figure | str:
 
 
 def kept(run: Run, chain: int, name: str, item: int) -> Block:
-    """Over all legs, numbered by sweep."""
+    """Return one item's entries of the variable `name` in one chain's draws, over all segments, numbered by sweep."""
     blocks = []
-    for history in (leg.chains[chain] for leg in run.chains.segments):
+    for segment in run.chains.segments:
+        history = segment.chains[chain]
         length = history.end.sweep - history.start.sweep
-        if length and len(
-            (block := history.draws.evenly(1, length, 2 + MOST_SWEEPS * length // run.place.sweep)).numbers
-        ):
+        if not length:
+            continue
+        block = history.draws.evenly(1, length, 2 + MOST_SWEEPS * length // run.place.sweep)
+        if len(block.numbers):
             blocks.append(Block(block.numbers + history.start.sweep, {name: block.arrays[name][:, item]}))
     return joined(blocks)
 
 
 def memberships(run: Run, item: int) -> Figure | str:
-    part, owning = run.algorithm.part, "ownership" in run.algorithm.dimensions
-    name, chains = "ownership" if owning else "assignment", [run.chains.shown] if owning else range(len(run.chains))
+    """Draw an item's cluster after each sweep in every chain, or its features after each sweep in the shown chain."""
+    noun = run.algorithm.part
+    has_features = "ownership" in run.algorithm.dimensions
+    name = "ownership" if has_features else "assignment"
+    chains = [run.chains.shown] if has_features else range(len(run.chains))
     blocks = [kept(run, chain, name, item) for chain in chains]
     if not all(len(block.numbers) for block in blocks):
         return "None of its history has been kept."
     sweeps = np.linspace(1, run.place.sweep, min(run.place.sweep, MOST_SWEEPS)).round()
-    values = [b.arrays[name][np.searchsorted(b.numbers, sweeps).clip(max=len(b.numbers) - 1)] for b in blocks]
-    if owning:
+    # A sweep whose draw was thinned out is shown with the next draw that was kept.
+    values = [
+        block.arrays[name][np.searchsorted(block.numbers, sweeps).clip(max=len(block.numbers) - 1)] for block in blocks
+    ]
+    if has_features:
         ids = np.flatnonzero(values[0].any(0))
-        cells, y, names = np.where(values[0][:, ids], ids, np.nan).T, part, ids + 1
-        caption = f"The {part}s that it has had in chain {run.chains.shown + 1}"
+        cells = np.where(values[0][:, ids], ids, np.nan).T
+        y_label = noun
+        row_numbers = ids + 1
+        caption = f"The {noun}s that it has had in chain {run.chains.shown + 1}"
     else:
-        cells, y, names = np.array(values, float), "chain", np.arange(len(values)) + 1
-        caption = f"Its {part} after each sweep, in each chain"
-    edges = (0.5, run.place.sweep + 0.5, -0.5, max(len(cells), 1) - 0.5)
-    gaps = np.arange(1, len(cells)) - 0.5
-    lines = Line(np.tile([*edges[:2], np.nan], len(gaps)), np.repeat(gaps, 3), 2, tone="paper")
-    down = Axis(y, (edges[3], edges[2]), [(row, str(number)) for row, number in enumerate(names)])
-    x = Axis("sweep", edges[:2], whole_ticks(1, run.place.sweep))
-    return Figure("History", x, down, [Matrix(cells, "ids", extent=edges), lines], caption)
+        cells = np.array(values, float)
+        y_label = "chain"
+        row_numbers = np.arange(len(values)) + 1
+        caption = f"Its {noun} after each sweep, in each chain"
+    left, right = 0.5, run.place.sweep + 0.5
+    top, bottom = -0.5, max(len(cells), 1) - 0.5
+    borders = np.arange(1, len(cells)) - 0.5
+    dividers = Line(np.tile([left, right, np.nan], len(borders)), np.repeat(borders, 3), 2, tone="paper")
+    x = Axis("sweep", (left, right), whole_ticks(1, run.place.sweep))
+    y = Axis(y_label, (bottom, top), [(row, str(number)) for row, number in enumerate(row_numbers)])
+    return Figure("History", x, y, [Matrix(cells, "ids", extent=(left, right, top, bottom)), dividers], caption)
 
 
 def showings(run: Run, rows: np.ndarray) -> Figure | str:
-    algorithm, seen, summary = run.algorithm, rows[rows < run.place.decisions], run.summary()
+    """Draw a one-pass learner's response probabilities on the trials `rows`, on which one stimulus is presented.
+
+    If the model has none, its first trace is drawn instead, with those trials marked.
+    """
+    algorithm = run.algorithm
+    seen = rows[rows < run.place.decisions]
+    summary = run.summary()
     if not len(seen):
         return f"It has not been taken in yet. Its turn is {algorithm.unit} {rows[0] + 1:,}."
     x = Axis(algorithm.unit, (0.5, len(algorithm.data) + 0.5), whole_ticks(1, len(algorithm.data)))
-    caption, marks = f"Shown {plural(len(seen), 'time')} so far", list[Mark]()
-    if isinstance(summary.get("responses"), Mapping):  # a chance for each level
-        for tone, (level, chances) in enumerate(summary["responses"].items()):
-            marks += [Line(seen + 1, chances[seen], tone=tone), Points(seen + 1, chances[seen], tone=tone, label=level)]
+    caption = f"Shown {plural(len(seen), 'time')} so far"
+    marks: list[Mark] = []
+    if isinstance(summary.get("responses"), Mapping):  # a probability for each level of the label
+        for tone, (level, probabilities) in enumerate(summary["responses"].items()):
+            marks += [
+                Line(seen + 1, probabilities[seen], tone=tone),
+                Points(seen + 1, probabilities[seen], tone=tone, label=level),
+            ]
         return Figure("History", x, Axis("response", (-0.08, 1.08)), marks, caption)
     (name, label), *_ = algorithm.traces.items()
     numbers, traces = joined(run.chain.history.traces.blocks)
-    own = np.isin(numbers, seen + 1)
-    marks = [Line(numbers, traces[name], tone="muted"), Points(numbers[own], traces[name][own], size=8, tone="alert")]
+    is_presentation = np.isin(numbers, seen + 1)
+    marks = [
+        Line(numbers, traces[name], tone="muted"),
+        Points(numbers[is_presentation], traces[name][is_presentation], size=8, tone="alert"),
+    ]
     return Figure("History", x, Axis(label, padded(traces[name], 0.12)), marks, caption)

@@ -1,4 +1,4 @@
-"""A run as a paragraph for a paper's methods."""
+"""Describing a run in a paragraph for a paper's methods section."""
 
 from importlib.metadata import version
 
@@ -16,16 +16,20 @@ DIAGNOSTICS = "Vehtari, Gelman, Simpson, Carpenter & Bürkner, 2021"
 
 
 def methods(run: Run) -> str:
-    setup, algorithm = run.setup, run.algorithm
-    said = [model_in_words(setup), data_in_words(setup), settings_in_words(run)]
+    """Return a paragraph that describes the run's model, data, settings, inference, changes and convergence."""
+    setup = run.setup
+    algorithm = run.algorithm
+    sentences = [model_in_words(setup), data_in_words(setup), settings_in_words(run)]
     if priors := algorithm.priors():
-        said.append(f"The priors on those that were learnt were {'; '.join(priors)}.")
-    said += [algorithm.method, progress_in_words(run)]
+        sentences.append(f"The priors on those that were learnt were {'; '.join(priors)}.")
+    sentences += [algorithm.method, progress_in_words(run)]
     if log := log_of(run.chains.segments):
         changes = "; ".join(f"{place_in_words(each.place, algorithm.one_pass)} we {each.said}" for each in log)
-        first = changes_in_words(run.chains.segments[0].params, setup.params)
-        said.append(f"The run{f' began with {first}, and' * bool(first)} was changed on the way: {changes}.")
-    return " ".join(filter(None, [*said, mixing_in_words(run)]))
+        if first_values := changes_in_words(run.chains.segments[0].params, setup.params):
+            sentences.append(f"The run began with {first_values}, and was changed on the way: {changes}.")
+        else:
+            sentences.append(f"The run was changed on the way: {changes}.")
+    return " ".join(filter(None, [*sentences, mixing_in_words(run)]))
 
 
 def model_in_words(setup: Setup) -> str:
@@ -34,36 +38,45 @@ def model_in_words(setup: Setup) -> str:
 
 
 def data_in_words(setup: Setup) -> str:
-    data, missing = setup.data, int(np.isnan(setup.data.values).sum())
+    """Describe the data's source, size and missing cells, and any further inputs. Returns '' if there are no data."""
+    data = setup.data
     if not data.values.size:
         return ""
-    shape = data.picture_shape
-    size = f"{plural(len(data), 'row')} of {plural(len(data.columns), 'column')}"
-    size = f"{plural(len(data), 'image')} of {shape[1]} × {shape[0]} pixels" if shape else size
+    if shape := data.picture_shape:
+        size = f"{plural(len(data), 'image')} of {shape[1]} × {shape[0]} pixels"
+    else:
+        size = f"{plural(len(data), 'row')} of {plural(len(data.columns), 'column')}"
+    if missing := int(np.isnan(data.values).sum()):
+        size += (
+            f", with {plural(missing, 'cell')} {'hidden in tests' if setup.model.stimuli == 'trials' else 'missing'}"
+        )
     further = "".join(f" The input '{role}' was {table.source}." for role, table in setup.inputs.items())
-    gaps = f", with {plural(missing, 'cell')} {'hidden in tests' if setup.model.stimuli == 'trials' else 'missing'}"
-    return f"The data ({data.source}) were {size}{gaps * bool(missing)}.{further}"
+    return f"The data ({data.source}) were {size}.{further}"
 
 
 def settings_in_words(run: Run) -> str:
-    specs, resolved, said = run.setup.params.specs(), run.algorithm.resolved(run.chain.live.state), []
+    """Return a sentence that lists the parameters that had an effect, saying which were learnt or set automatically."""
+    specs = run.setup.params.specs()
+    resolved = run.algorithm.resolved(run.chain.live.state)
+    phrases = []
     for name, value in run.setup.in_force().items():
         control = specs[name].control
-        called = f"{control.label} {control.symbol}".strip()
-        if value == "learn":
-            said.append(
-                f"{called} learnt"
-                + (f" ({as_text(resolved[name])})" if run.algorithm.one_pass and name in resolved else "")
-            )
+        label = f"{control.label} {control.symbol}".strip()
+        if value == "learn" and run.algorithm.one_pass and name in resolved:
+            phrases.append(f"{label} learnt ({as_text(resolved[name])})")
+        elif value == "learn":
+            phrases.append(f"{label} learnt")
         elif value == "auto" and name in resolved:
-            said.append(f"{called} = {as_text(resolved[name])} (set automatically)")
+            phrases.append(f"{label} = {as_text(resolved[name])} (set automatically)")
         elif value != "auto" and control.sampled_under:
-            said.append(f"{called} = {as_text(value)}")
-    return f"The settings were: {'; '.join(said)}."
+            phrases.append(f"{label} = {as_text(value)}")
+    return f"The settings were: {'; '.join(phrases)}."
 
 
 def progress_in_words(run: Run) -> str:
-    algorithm, seed = run.algorithm, f"random seed {run.setup.seed}"
+    """Return a sentence on how far the run went, with its seed and, for Markov chains, the draws that were kept."""
+    algorithm = run.algorithm
+    seed = f"random seed {run.setup.seed}"
     if algorithm.one_pass:
         taken = f"The results are after {algorithm.extent_of(run.place.decisions)}"
         return f"{taken}, with {seed}." if algorithm.random else f"{taken}."
@@ -75,12 +88,19 @@ def progress_in_words(run: Run) -> str:
 
 
 def mixing_in_words(run: Run) -> str:
-    diagnosed = run_report.diagnostics(run)
-    rhat, ess = ([of for each in diagnosed.values() if (of := each[measure])] for measure in ("rhat", "ess"))
-    found = [f"the largest rank-normalised R-hat was {max(rhat):.2f}"] if rhat else []
-    found += [f"the smallest bulk effective sample size was {min(ess):,.0f}"] if ess else []
-    if not found:
+    """Report the largest R-hat and the smallest effective sample size of the traces, or '' if neither is known."""
+    by_trace = run_report.diagnostics(run)
+    rhats = [rhat for measures in by_trace.values() if (rhat := measures["rhat"])]
+    sample_sizes = [ess for measures in by_trace.values() if (ess := measures["ess"])]
+    findings = []
+    if rhats:
+        findings.append(f"the largest rank-normalised R-hat was {max(rhats):.2f}")
+    if sample_sizes:
+        findings.append(f"the smallest bulk effective sample size was {min(sample_sizes):,.0f}")
+    if not findings:
         return ""
-    traces = ", ".join(run.algorithm.traces[name] for name, of in diagnosed.items() if of["ess"])
-    doubt = " The chains had therefore not converged." * any(map(run_report.chains_disagree, rhat))
-    return f"Over the traces ({traces}), {' and '.join(found)} ({DIAGNOSTICS}).{doubt}"
+    traces = ", ".join(run.algorithm.traces[name] for name, measures in by_trace.items() if measures["ess"])
+    text = f"Over the traces ({traces}), {' and '.join(findings)} ({DIAGNOSTICS})."
+    if any(map(run_report.chains_disagree, rhats)):
+        text += " The chains had therefore not converged."
+    return text

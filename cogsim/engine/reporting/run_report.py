@@ -17,44 +17,52 @@ from cogsim.engine.summary import MOST_PAIRWISE_ITEMS, once_for
 
 DISAGREEMENT = 1.05
 
-Diagnostics = dict[str, dict[str, float | None]]
+Diagnostics = dict[str, dict[str, float | None]]  # for each trace, its "rhat" and its "ess"
 
 
 def chains_disagree(rhat: float | None) -> bool:
     return (rhat or 0) > DISAGREEMENT
 
 
-def diagnostics(run: Run, most: int | None = None) -> Diagnostics:
-    """R-hat and the effective sample size of each trace, after burn-in."""
-    summary = None if run.algorithm.one_pass else summary_if_any(run.chains, most=most)
+def diagnostics(run: Run, max_draws: int | None = None) -> Diagnostics:
+    """Return R-hat and the effective sample size of each trace after the burn-in. A one-pass run has none."""
+    summary = None if run.algorithm.one_pass else summary_if_any(run.chains, most=max_draws)
     if summary is None:
         return {}
     sample = summary.sample
     return once_for(summary, diagnose, lambda: {name: diagnose(sample.traces[name]) for name in run.algorithm.traces})
 
 
-def notes(run: Run, diagnosed: Diagnostics) -> list[str]:
-    said = [*run.algorithm.notes, *run.setup.data.doubts(), *run.algorithm.warnings(run.chain.live.state)]
+def notes(run: Run, by_trace: Diagnostics) -> list[str]:
+    """Return what a reader of the results should be told about the model, the data and the chains' convergence."""
+    messages = [*run.algorithm.notes, *run.setup.data.doubts(), *run.algorithm.warnings(run.chain.live.state)]
     if run.algorithm.objection:
-        said.insert(0, f"These results are not to be trusted. {run.algorithm.objection}")
+        messages.insert(0, f"These results are not to be trusted. {run.algorithm.objection}")
     if any(checkpoint.anchor for checkpoint in run.chain.history.checkpoints):
-        said.append("This run began in another version of cogsim. Going back to before it was saved samples afresh.")
-    apart = [run.algorithm.traces[name] for name, of in diagnosed.items() if chains_disagree(of["rhat"])]
-    if apart and not is_warming_up(run.chains):
-        way_out = "Run more sweeps or, if one is stuck, try another seed."
-        said.append(f"The chains disagree on {', '.join(apart)} (R-hat above {DISAGREEMENT}). {way_out}")
-    return said
+        messages.append(
+            "This run began in another version of cogsim. Going back to before it was saved samples afresh."
+        )
+    unconverged = [
+        run.algorithm.traces[name] for name, measures in by_trace.items() if chains_disagree(measures["rhat"])
+    ]
+    if unconverged and not is_warming_up(run.chains):
+        advice = "Run more sweeps or, if one is stuck, try another seed."
+        messages.append(f"The chains disagree on {', '.join(unconverged)} (R-hat above {DISAGREEMENT}). {advice}")
+    return messages
 
 
 @on_one_thread()
 def report(run: Run) -> dict[str, Any]:
-    """What `cogsim run --json` prints. It holds no timings, so that it repeats byte for byte."""
-    summary, setup, diagnosed = run.summary(), run.setup, diagnostics(run)
-    printed, left_out = printable(run)
+    """Return the report that `cogsim run --json` prints. It holds no timings, so that it repeats byte for byte."""
+    setup = run.setup
+    summary = run.summary()
+    by_trace = diagnostics(run)
+    printable_keys, omission_notes = printable(run)
     resolved = run.algorithm.resolved(run.chain.live.state)
     sampled = () if run.algorithm.one_pass else [name for name, value in setup.params if value == "learn"]
-    since = run.chain.history.start.sweep
-    recounted = [f"The run was last changed after sweep {since:,}. Burn-in and sweeps count from there."] * bool(since)
+    change_notes = []
+    if since := run.chain.history.start.sweep:
+        change_notes.append(f"The run was last changed after sweep {since:,}. Burn-in and sweeps count from there.")
     sampling = {
         "chains": len(run.chains),
         "burn": burn_in(run.chains),
@@ -66,15 +74,18 @@ def report(run: Run) -> dict[str, Any]:
             "params": dict(setup.params) | {name: value for name, value in resolved.items() if name not in sampled},
             "seed": setup.seed,
             "data": setup.data.describe(),
-            "summary": {key: summary[key] for key in printed},
-            "diagnostics": {**sampling, "draws": len(summary.sample.sweeps), "traces": diagnosed} if diagnosed else {},
-            "notes": notes(run, diagnosed) + recounted + left_out,
+            "summary": {key: summary[key] for key in printable_keys},
+            "diagnostics": {**sampling, "draws": len(summary.sample.sweeps), "traces": by_trace} if by_trace else {},
+            "notes": notes(run, by_trace) + change_notes + omission_notes,
         }
     )
 
 
 def with_first_results(run: Run) -> Run:
-    """A copy that has gone just far enough for its results to be known by name: a sweep, or a search's first step."""
+    """Return a copy of the run that has gone just far enough for the names of its results to be known.
+
+    That takes one sweep of a Markov chain, or the first step of a search.
+    """
     copy = run.branch()
     if not copy.algorithm.one_pass:
         copy.chains.setup = replace(copy.setup, burn=0)
@@ -85,15 +96,17 @@ def with_first_results(run: Run) -> Run:
 
 
 def printable(run: Run) -> tuple[list[str], list[str]]:
-    """The results that are small enough to write out, and a note on each of the others."""
+    """Return the names of the results that are small enough to write out, and a note about each of the others."""
     results = run.summary().results
     large = [key for key, result in results.items() if result.large]
-    said = [f"{key} is left out above {MOST_PAIRWISE_ITEMS:,} items; run.summary() still gives it." for key in large]
-    return [key for key in results if key not in large], said
+    messages = [
+        f"{key} is left out above {MOST_PAIRWISE_ITEMS:,} items; run.summary() still gives it." for key in large
+    ]
+    return [key for key in results if key not in large], messages
 
 
 def plain(value: Any) -> Any:
-    """Strict JSON: whatever is undefined becomes null."""
+    """Convert a value to the plain types of strict JSON. Arrays become lists, and NaN and infinities become None."""
     if isinstance(value, np.ndarray | np.generic):
         return value.tolist() if np.isfinite(value).all() else plain(value.tolist())
     if isinstance(value, Mapping):
@@ -105,36 +118,41 @@ def plain(value: Any) -> Any:
 
 @dataclass(frozen=True)
 class Timeline:
-    """The traces of a whole run, by sweep or, for a one-pass run, by observation."""
+    """The traces of a whole run, for plotting against the sweep or, in a one-pass run, against the observation."""
 
-    unit: str
+    unit: str  # the noun for what the positions count
     ticks: np.ndarray
-    traces: Arrays  # chains × ticks
+    traces: Arrays  # each has the axes chain × position
     now: float
-    end: int  # where it will stop; 0 if that is not known
-    kept_from: int  # summaries use what comes after
-    changes: list[tuple[int, str]]
+    end: int  # the position at which the run will finish; 0 if that is not known
+    kept_from: int  # the end of the burn-in; summaries use what comes after it
+    changes: list[tuple[int, str]]  # the position and a short label of each change or intervention
 
 
-def timeline(run: Run, most: int) -> Timeline:
-    one_pass, legs = run.algorithm.one_pass, run.chains.segments
+def timeline(run: Run, max_points: int) -> Timeline:
+    """Return the run's traces over all its segments, thinned to about `max_points` positions."""
+    one_pass = run.algorithm.one_pass
+    segments = run.chains.segments
     now = run.place.decisions if one_pass else run.place.sweep
-    ticks: list[np.ndarray] = [np.empty(0)]
-    parts: dict[str, list[np.ndarray]] = {name: [np.empty((0, len(run.chains)))] for name in run.algorithm.traces}
-    for leg in legs:
-        start = leg.chains[0].start.sweep
-        length = now if one_pass else leg.chains[0].end.sweep - start
-        blocks = [chain.traces.evenly(1, length, 2 + most * length // now) for chain in leg.chains if length]
-        if blocks and len((common := in_common(blocks)).numbers):
-            ticks.append(common.numbers + start)
-            for name, pieces in parts.items():
+    positions: list[np.ndarray] = [np.empty(0)]
+    traces: dict[str, list[np.ndarray]] = {name: [np.empty((0, len(run.chains)))] for name in run.algorithm.traces}
+    for segment in segments:
+        start = segment.chains[0].start.sweep
+        length = now if one_pass else segment.chains[0].end.sweep - start
+        if not length:
+            continue
+        points = 2 + max_points * length // now
+        common = in_common([history.traces.evenly(1, length, points) for history in segment.chains])
+        if len(common.numbers):
+            positions.append(common.numbers + start)
+            for name, pieces in traces.items():
                 pieces.append(common.arrays[name].T)
     return Timeline(
         unit=run.algorithm.unit if one_pass else "sweep",
-        ticks=np.concatenate(ticks),
-        traces={name: concatenated(pieces).T for name, pieces in parts.items()},
+        ticks=np.concatenate(positions),
+        traces={name: concatenated(pieces).T for name, pieces in traces.items()},
         now=now,
         end=(run.algorithm.length or 0) if one_pass else 0,
         kept_from=0 if one_pass else min(now, run.chain.history.start.sweep + burn_in(run.chains)),
-        changes=[(each.place.decisions + 1 if one_pass else each.place.sweep, each.brief) for each in log_of(legs)],
+        changes=[(each.place.decisions + 1 if one_pass else each.place.sweep, each.brief) for each in log_of(segments)],
     )

@@ -1,4 +1,4 @@
-"""A run as a Python script that makes it again through the public interface."""
+"""Writing a Python script that repeats a run through cogsim's public interface."""
 
 from collections.abc import Mapping, Sequence
 from importlib.metadata import version
@@ -19,8 +19,12 @@ WIDTH = 110
 
 
 def script(run: Run, views: Sequence[str] = ()) -> str:
-    """Every text of the user's goes through `repr`, and so stays text."""
-    setup, entry = run.setup, entry_of(run.chains)
+    """Return a script that holds the run's data, repeats the run, and saves each of the named views as a PDF.
+
+    Every text that came from the user is written with `repr`, so that none can be taken for code.
+    """
+    setup = run.setup
+    entry = entry_of(run.chains)
     if sum(table.values.size for table in setup.tables) > MOST_CELLS:
         raise InputError(f"A script holds up to {MOST_CELLS:,} cells of data. Save the project, and use cogsim.load.")
     lines = [f"# Written by cogsim {version('cogsim')}.", "import cogsim", ""]
@@ -29,7 +33,8 @@ def script(run: Run, views: Sequence[str] = ()) -> str:
         lines.append(f"data = {literal(setup.data)}")
         arguments.append("data")
     if setup.inputs:
-        lines += ["inputs = {", *(indent(f"{r!r}: {literal(t)},", "    ") for r, t in setup.inputs.items()), "}"]
+        items = [indent(f"{role!r}: {literal(table)},", "    ") for role, table in setup.inputs.items()]
+        lines += ["inputs = {", *items, "}"]
         arguments.append("inputs=inputs")
     arguments += [keywords({"seed": setup.seed, "chains": setup.chains}), keywords(dict(entry.legs[0].params))]
     lines += ["run = cogsim.start(", *(f"    {each}," for each in arguments), ")"]
@@ -42,6 +47,7 @@ def script(run: Run, views: Sequence[str] = ()) -> str:
 
 
 def literal(table: Table) -> str:
+    """Return the source of a dict that `cogsim.start` accepts as this table. A private table's origin is left out."""
     fields = (
         f"{key!r}: {pformat(value, width=WIDTH, compact=True, sort_dicts=False)},"
         for key, value in written_out(table).items()
@@ -55,9 +61,12 @@ def keywords(values: Mapping[str, Any]) -> str:
 
 
 def call(action: Action) -> str:
+    """Return the Python statement that carries out one action on a variable called `run`."""
     verb, *arguments = action
     if verb == "forward":
         return "run.step()" if arguments == [1] else f"for _ in range({arguments[0]}):\n    run.step()"
-    if verb in ("set", "step"):
-        return f"run.{verb}({keywords(arguments[0] if verb == 'set' else {'choose': arguments[0]})})"
+    if verb == "set":
+        return f"run.set({keywords(arguments[0])})"
+    if verb == "step":
+        return f"run.step(choose={arguments[0]!r})"
     return f"run.{verb}({', '.join(map(repr, arguments))})"

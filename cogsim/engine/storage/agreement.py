@@ -1,4 +1,7 @@
-"""Whether results that were made again agree with those that a recipe records. See docs/saved-files.md."""
+"""Checking whether the results of a rebuilt run agree with those that its recipe recorded.
+
+Results are compared by their sums (see result_sums.py). docs/saved-files.md describes the levels of agreement.
+"""
 
 import hashlib
 import platform
@@ -13,24 +16,30 @@ import numpy as np
 from cogsim.analysis.blas import libraries, on_one_thread
 from cogsim.engine.storage.result_sums import SAMPLE_ON_SHOW, Sketches
 
-# Gaps, as shares of a result's typical size.
+# Tolerances, as fractions of a result's typical size.
 SAME = 1e-6
 ROUNDING = 1e-3  # an optimiser stops a little sooner or later when the last digits change
-NEXT_TO_NOTHING = 1e-9  # of the largest result, for one that is 0 but for rounding
-# Standard deviations between seeds. The first settles it early; the second allows for how few the seeds are.
-PLAINLY_WITHIN, WITHIN = 3, 6
+NEXT_TO_NOTHING = 1e-9  # a fraction of the largest result, allowed for a result that is 0 but for rounding
+# Limits on Monte Carlo error, in standard deviations between runs with different seeds.
+PLAINLY_WITHIN = 3  # once all results are this close, no more seeds are tried
+WITHIN = 6  # the final limit, which is wide because the deviation is estimated from so few seeds
 FEWEST_SEEDS, MOST_SEEDS = 3, 8
 
 
 class Agreement(NamedTuple):
+    """How closely rebuilt results agree with the recorded ones, and which of them really differ."""
+
     kind: Literal["exact", "rounding", "Monte Carlo error", "none"]
-    differing: list[str]  # results
+    differing: list[str]  # the names of the results
 
 
 @cache
 @on_one_thread()
 def arithmetic() -> str:
-    """A digest that differs between processors and libraries whose rounding may differ."""
+    """Return a digest that differs between machines whose floating-point rounding may differ.
+
+    It covers the platform, the versions of the numerical libraries, and the exact results of some trial calculations.
+    """
     from scipy import linalg, special
 
     numbers = np.random.default_rng(0).random((67, 67))
@@ -48,10 +57,15 @@ def agreement(
     with_other_seeds: Iterable[Sketches] = (),
     in_any_order: Collection[str] = (),
 ) -> Agreement:
-    """With the same arithmetic a run repeats exactly, so any difference is real.
+    """Judge whether the results `found` by a rebuilt run agree with those `recorded`, and how closely.
 
-    With another, rounding may tip one of a sampler's choices, after which it goes on as with another seed.
-    A result that was not recorded, as a later release may add, is no difference.
+    With the same arithmetic a run repeats exactly, so any difference is real. With other arithmetic, a small difference
+    is put down to rounding. Rounding may also tip one of a sampler's choices, after which the run goes on as if with
+    another seed. A larger difference is therefore compared with the variation among `with_other_seeds`, which is read
+    only as far as needed.
+
+    `in_any_order` names the results whose rows may come in any order. A result that was not recorded, such as one that
+    a later release added, is not a difference.
     """
     differing = [key for key in recorded if key not in found or not is_within(recorded[key], found[key], SAME)]
     if not differing or is_same_arithmetic:
@@ -59,40 +73,51 @@ def agreement(
     floor = NEXT_TO_NOTHING * max(sums[2] for sums in recorded.values())
 
     def is_rounding(key: str) -> bool:
-        compared = slice(3) if key in in_any_order else slice(None)
+        compared = slice(3) if key in in_any_order else slice(None)  # the first three sums do not depend on order
         return key in found and is_within(recorded[key][compared], found[key][compared], ROUNDING, floor)
 
     if not (differing := [key for key in differing if not is_rounding(key)]):
         return Agreement("rounding", [])
     reruns = [found]
 
-    def beyond(deviations: float) -> list[str]:
+    def outliers(deviations: float) -> list[str]:
+        """Return the results that lie too far from the reruns. The current sample may be anything, so is exempt."""
         averages = [key for key in differing if not key.startswith(SAMPLE_ON_SHOW)]
         return [key for key in averages if not is_like(recorded[key], [each.get(key) for each in reruns], deviations)]
 
     for rerun in with_other_seeds:
         reruns.append(rerun)
-        if len(reruns) > MOST_SEEDS or (len(reruns) > FEWEST_SEEDS and not beyond(PLAINLY_WITHIN)):
+        if len(reruns) > MOST_SEEDS or (len(reruns) > FEWEST_SEEDS and not outliers(PLAINLY_WITHIN)):
             break
     if len(reruns) > FEWEST_SEEDS:
-        differing = beyond(WITHIN)
+        differing = outliers(WITHIN)
     return Agreement("none" if differing else "Monte Carlo error", differing)
 
 
-def is_within(recorded: list[float], found: list[float], share: float, floor: float = 0.0) -> bool:
-    gaps = np.abs(np.subtract(found[2 : len(recorded)], recorded[2:]))
-    return found[:2] == recorded[:2] and bool((gaps <= allowance(recorded, share) + floor).all())
+def is_within(recorded: list[float], found: list[float], tolerance: float, floor: float = 0.0) -> bool:
+    """Return whether two lists of result sums have the same counts, and otherwise agree to a relative tolerance.
+
+    `floor` is an absolute difference that is allowed on top of that.
+    """
+    differences = np.abs(np.subtract(found[2 : len(recorded)], recorded[2:]))
+    return found[:2] == recorded[:2] and bool((differences <= allowance(recorded, tolerance) + floor).all())
 
 
-def allowance(sums: list[float], share: float) -> float:
-    return float(share * sums[2] / np.sqrt(sums[0] or 1))
+def allowance(sums: list[float], tolerance: float) -> float:
+    """Return how far a result's sums may be off: tolerance × Σ|x| / √n, where x are the result's n numbers."""
+    return float(tolerance * sums[2] / np.sqrt(sums[0] or 1))
 
 
 def is_like(recorded: list[float], reruns: list[list[float] | None], deviations: float) -> bool:
-    """A result may be longer or shorter by chance. Each entry by which it is may move its sums by a typical entry."""
+    """Return whether each recorded sum lies within `deviations` standard deviations of its mean over the reruns.
+
+    A result's length may itself vary between seeds. For each entry by which the recorded length differs from the
+    nearest rerun's, the sums are allowed to differ by one more typical entry.
+    """
     if None in reruns:
         return False
-    lengths, sums = np.array(reruns)[:, 0], np.array(reruns)[:, 2 : len(recorded)]
-    for_length = np.abs(lengths - recorded[0]).min() * recorded[2] / (recorded[0] or 1)
-    allowed = deviations * sums.std(0, ddof=1) + allowance(recorded, ROUNDING) + for_length
+    lengths = np.array(reruns)[:, 0]
+    sums = np.array(reruns)[:, 2 : len(recorded)]
+    length_allowance = np.abs(lengths - recorded[0]).min() * recorded[2] / (recorded[0] or 1)
+    allowed = deviations * sums.std(0, ddof=1) + allowance(recorded, ROUNDING) + length_allowance
     return bool((np.abs(recorded[2:] - sums.mean(0)) <= allowed).all())

@@ -1,4 +1,7 @@
-"""A zip of one JSON file and `.npy` arrays, with no pickle: the form of projects and of figures' recipes."""
+"""The container that projects and figures' recipes are saved in: a zip of one JSON file and `.npy` arrays.
+
+Nothing in it is pickled, so opening one cannot run code.
+"""
 
 import json
 import math
@@ -16,8 +19,9 @@ from cogsim.data.limits import check_bytes
 from cogsim.engine.storage.integrity import require
 from cogsim.errors import InputError
 
-ARRAY = "$array"
-MOST_BYTES, MOST_MANIFEST_BYTES = 4000 * 10**6, 200 * 10**6  # unpacked
+ARRAY = "$array"  # in the JSON, {"$array": NAME} stands for the array in the zip's member NAME
+MOST_BYTES = 4000 * 10**6  # of the whole archive, unpacked
+MOST_MANIFEST_BYTES = 200 * 10**6  # of its JSON file, unpacked
 PIECE = 2**20  # bytes written at a time
 
 Json = dict[str, Any]
@@ -25,12 +29,17 @@ Json = dict[str, Any]
 
 @dataclass(frozen=True)
 class Archive:
+    """A kind of zip file that holds JSON and arrays, with methods to write and read one."""
+
     format: str
-    manifest: str
-    version: int
+    manifest: str  # the name of the JSON file in the zip
+    version: int  # the version of the format that is written, and the newest that can be read
 
     def pack(self, file: Path | IO[bytes], contents: Json, subject: str = "Unpacked, it") -> None:
-        """The same contents give the same bytes."""
+        """Write `contents`, which may hold NumPy arrays, as a zip file. The same contents always give the same bytes.
+
+        Raises InputError if the result is too large to read back. `subject` begins that error's message.
+        """
         with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
             stored: dict[int, tuple[np.ndarray, Json]] = {}  # holding each array keeps its id from being used again
 
@@ -49,6 +58,7 @@ class Archive:
             self._check_size(archive, subject, "Restart a run, or use fewer chains.")
 
     def unpack(self, file: IO[bytes]) -> Json:
+        """Read back what `pack` wrote, with its arrays. Raises InputError if it is too large or of a newer format."""
         with zipfile.ZipFile(file) as archive:
             self._check_size(archive, "Unpacked, it", "cogsim writes none so large; ask for it to be saved again.")
 
@@ -68,13 +78,16 @@ class Archive:
             require(type(found) is int and found > 0, "format")
             return dict(json.loads(text, object_hook=lambda value: array(value[ARRAY]) if ARRAY in value else value))
 
-    def _check_size(self, archive: zipfile.ZipFile, subject: str, way_out: str) -> None:
-        check_bytes(subject, sum(member.file_size for member in archive.infolist()), MOST_BYTES, way_out)
-        check_bytes(f"{subject}s description", archive.getinfo(self.manifest).file_size, MOST_MANIFEST_BYTES, way_out)
+    def _check_size(self, archive: zipfile.ZipFile, subject: str, advice: str) -> None:
+        check_bytes(subject, sum(member.file_size for member in archive.infolist()), MOST_BYTES, advice)
+        check_bytes(f"{subject}s description", archive.getinfo(self.manifest).file_size, MOST_MANIFEST_BYTES, advice)
 
 
 def write_npy(member: IO[bytes], array: np.ndarray) -> None:
-    """NumPy's own writer copies large pieces while it holds the GIL, which stalls the window during an autosave."""
+    """Write an array in the `.npy` format, a small chunk at a time.
+
+    NumPy's own writer copies large pieces while it holds the GIL, which stalls the window during an autosave.
+    """
     ordered = np.asarray(array, order="C")
     np.lib.format.write_array_header_1_0(member, np.lib.format.header_data_from_array_1_0(ordered))
     flat = ordered.reshape(-1).view(np.uint8)

@@ -1,4 +1,7 @@
-"""Whether a saved run hangs together. Checksums catch a damaged disk; this catches a file that was rewritten."""
+"""Checks that a saved run is consistent, each of which raises ValueError if it is not.
+
+The zip file's checksums catch damage on disk. These checks catch a file whose contents were edited.
+"""
 
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
@@ -14,8 +17,9 @@ from cogsim.engine.series import Series
 from cogsim.engine.setup import Setup
 
 
-def require(holds: Any, part: str) -> None:
-    if not holds:
+def require(condition: Any, part: str) -> None:
+    """Raise ValueError unless the condition holds. `part` names the part of the saved file that is at fault."""
+    if not condition:
         raise ValueError(f"there is a fault in its {part}")
 
 
@@ -23,22 +27,27 @@ def all_of(kind: Any, values: Iterable[Any]) -> bool:
     return all(isinstance(value, kind) for value in values)
 
 
-def check_run(setup: Setup, legs: Sequence[Segment], shown: int) -> None:
-    """A model checks its own cores as it restores them."""
+def check_run(setup: Setup, segments: Sequence[Segment], shown: int) -> None:
+    """Check a saved run's tables and histories, and that each segment starts where the last one ended.
+
+    The values in the latent states are not checked here: each model checks its own as it restores them.
+    """
     for table in setup.tables:
         check_table(table)
-    chains = len(legs[0].chains) if legs else setup.chains
+    chains = len(segments[0].chains) if segments else setup.chains
     require(type(shown) is int and 0 <= shown < chains and chains in (1, setup.chains), "chains")
-    for leg in legs:
-        require(len(leg.chains) == chains and len({chain.end.sweep for chain in leg.chains}) == 1, "chains")
-        for history in leg.chains:
+    for segment in segments:
+        require(len(segment.chains) == chains and len({chain.end.sweep for chain in segment.chains}) == 1, "chains")
+        for history in segment.chains:
             check_history(history)
-    for before, leg in pairwise(legs):
-        require([chain.end for chain in before.chains] == [chain.start for chain in leg.chains], "changes")
+    for before, segment in pairwise(segments):
+        require([chain.end for chain in before.chains] == [chain.start for chain in segment.chains], "changes")
 
 
 def check_table(table: Table) -> None:
-    doubts, shape = table.reading.get("doubts", []), table.image_shape
+    """Check that a saved table's names, image size, columns and levels are of valid types and fit its values."""
+    doubts = table.reading.get("doubts", [])
+    shape = table.image_shape
     require(
         isinstance(doubts, list) and all_of(str, (*table.names, *table.column_names, table.source, *doubts)), "names"
     )
@@ -56,17 +65,22 @@ def check_table(table: Table) -> None:
 
 
 def check_history(history: History) -> None:
+    """Check that a saved chain's positions are in order, and that its interventions and arrays are well formed."""
     checkpoints = (*history.checkpoints, *filter(None, [history.saved]))
-    places = [*(checkpoint.place for checkpoint in history.checkpoints), history.end]
-    require(history.checkpoints and all(all_of(int, place) and min(place) >= 0 for place in places), "places")
-    require(all(a.decisions <= b.decisions and a.sweep <= b.sweep for a, b in pairwise(places)), "places")
-    require(all(place.sweep + place.step <= place.decisions for place in places), "places")
+    positions = [*(checkpoint.place for checkpoint in history.checkpoints), history.end]
+    require(
+        history.checkpoints and all(all_of(int, position) and min(position) >= 0 for position in positions), "places"
+    )
+    require(all(a.decisions <= b.decisions and a.sweep <= b.sweep for a, b in pairwise(positions)), "places")
+    require(all(position.sweep + position.step <= position.decisions for position in positions), "places")
     require(history.saved is None or history.saved.place == history.end, "places")
     for at, verb, arguments, said in history.interventions:
-        fits = len(arguments) == {"choose": 1, "move": 2, "flip": 2}.get(verb) and isinstance(said, str)
-        require(fits and all(type(number) is int and number >= 0 for number in (at, *arguments)), "interventions")
+        is_well_formed = len(arguments) == {"choose": 1, "move": 2, "flip": 2}.get(verb) and isinstance(said, str)
+        require(
+            is_well_formed and all(type(number) is int and number >= 0 for number in (at, *arguments)), "interventions"
+        )
     for checkpoint in checkpoints:
-        checkpoint.rng()
+        checkpoint.rng()  # raises if the generator's state is invalid
         require(checkpoint.core.keys() == checkpoints[0].core.keys() and checkpoint.anchor in (True, False), "states")
         require(all(array.dtype.kind in "biuf" for array in checkpoint.core.values()), "states")
     for series in (history.traces, history.draws):
@@ -74,6 +88,7 @@ def check_history(history: History) -> None:
 
 
 def check_series(series: Series) -> None:
+    """Check that saved traces or draws have increasing numbers, and numeric arrays with an entry for each."""
     require(type(series.capacity) is int and 0 < series.capacity < 2**62, "draws")
     for numbers, arrays in series.blocks:
         require(numbers.dtype.kind == "i" and numbers.ndim == 1 and (np.diff(numbers, prepend=0) > 0).all(), "draws")
@@ -81,7 +96,7 @@ def check_series(series: Series) -> None:
 
 
 def check_records(history: History, algorithm: Algorithm[Any]) -> None:
-    """Traces and draws have the axes and the ranges that the algorithm declares."""
+    """Check that a saved chain's traces and draws have the axes and the ranges that the algorithm declares."""
     for _, arrays in (*history.traces.blocks, *history.draws.blocks):
         for name in arrays.keys() & algorithm.ranges.keys():
             low, high = algorithm.ranges[name]

@@ -1,4 +1,8 @@
-"""Leaving tables out of a figure's recipe, so that none of their cells, names or levels is in it."""
+"""Leaving private tables out of a figure's recipe, so that none of their cells, row names or levels is in it.
+
+Each such table is replaced by a placeholder. Wherever else the recipe repeats one of its texts, the text is replaced by
+a reference, which can be turned back into the text only by someone who has the table.
+"""
 
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -8,19 +12,20 @@ from typing import Any
 from cogsim.data.table import Table
 from cogsim.engine.storage.archive import Json
 
-# A table's digest, which of its texts is meant and, if it was typed in another case, which letters were capitals.
+# A reference holds a table's digest, and which of its texts is meant: an index into `texts_in`, or its file's name or
+# stem. If the text was typed in another case, a string of bits says which letters were capitals.
 REFERENCE = re.compile(r"\0([0-9a-f]{64}) (\d+|file|stem)(?: ([01]+))?\0")
 
 
 def described(table: Table) -> Json:
-    """What is needed to find it again, and to take its columns as they were taken."""
+    """Return what a recipe holds in place of a table: enough to find the table again and read its columns as before."""
     columns = [
         {"kind": each.kind, "role": each.role, "kind_is_declared": each.kind_is_declared} for each in table.columns
     ]
     description = {"digest": table.digest, "rows": len(table), "columns": columns, "origin": table.origin.to_json()}
     if table.image_shape:
         description["image_shape"] = table.image_shape
-    if table.columns_with("response"):  # which are only some of their file's columns
+    if table.columns_with("response"):  # a table of responses has only some of its file's columns
         description["headings"] = table.column_names
     if "taken_as" in table.reading:
         description["taken_as"] = table.reading["taken_as"]
@@ -28,35 +33,47 @@ def described(table: Table) -> Json:
 
 
 def is_left_out(written: Any) -> bool:
+    """Return whether a value in a recipe's JSON is the placeholder for a table that was left out."""
     return isinstance(written, Mapping) and isinstance(written.get("digest"), str)
 
 
 def texts_in(table: Table) -> list[str]:
+    """Return the table's row names, followed by the levels of each of its columns."""
     return [*table.names, *(level for column in table.columns for level in column.levels)]
 
 
 class PrivateTexts:
-    """The row names and levels of some tables. They are found in any case, wherever they stand as whole words."""
+    """Finds the row names and levels of some tables within other text, and replaces them by references.
+
+    They are found in upper or lower case, wherever they stand as whole words.
+    """
 
     def __init__(self, tables: Iterable[Table]) -> None:
         self._known = {
-            in_lower_case(text): (text, f"{table.digest} {place}")
+            in_lower_case(text): (text, f"{table.digest} {index}")
             for table in tables
-            for place, text in enumerate(texts_in(table))
+            for index, text in enumerate(texts_in(table))
             if text
         }
         self._longest_first = sorted(set(map(len, self._known)), reverse=True)
 
     def hidden_in(self, text: str) -> str:
-        """With a reference in the place of each."""
-        lower_case, parts, start = in_lower_case(text), list[str](), 0
+        """Return the text with every private row name or level in it replaced by a reference."""
+        lower_case = in_lower_case(text)
+        pieces = []
+        start = 0
         while start < len(text):
             end = self._end_of_longest(lower_case, start)
-            parts.append(text[start] if end is None else self._reference_to(text[start:end]))
-            start = start + 1 if end is None else end
-        return "".join(parts)
+            if end is None:
+                pieces.append(text[start])
+                start += 1
+            else:
+                pieces.append(self._reference_to(text[start:end]))
+                start = end
+        return "".join(pieces)
 
     def _end_of_longest(self, text: str, start: int) -> int | None:
+        """Return where the longest private text that begins at `start` ends, or None if none begins there."""
         if is_within_a_word(text, start):
             return None
         ends = (start + length for length in self._longest_first if start + length <= len(text))
@@ -70,34 +87,42 @@ class PrivateTexts:
 
 
 def in_lower_case(text: str) -> str:
-    """Of the same length as the text, which `str.lower` does not promise."""
+    """Return the text in lower case and with its length unchanged, which `str.lower` does not promise."""
     return "".join(letter.lower()[0] for letter in text)
 
 
-def is_within_a_word(text: str, place: int) -> bool:
-    return 0 < place < len(text) and text[place - 1 : place + 1].isalnum()
+def is_within_a_word(text: str, index: int) -> bool:
+    """Return whether cutting the text just before `index` would separate two letters or digits."""
+    return 0 < index < len(text) and text[index - 1 : index + 1].isalnum()
 
 
 def with_references(contents: Json, left_out: Sequence[Table]) -> Json:
-    """A parameter, a measure, a condition or another table may repeat a text of these. A reference takes its place."""
-    hidden, file_names = PrivateTexts(left_out).hidden_in, dict[str, str]()
+    """Return a recipe's contents with references in place of the left-out tables' row names, levels and file names.
+
+    A parameter, a measure, a study's condition or another table may repeat such a text.
+    """
+    redact = PrivateTexts(left_out).hidden_in
+    file_names: dict[str, str] = {}
     for table in left_out:
         if table.origin.kind in ("file", "unknown"):
             file_names[table.source] = f"\0{table.digest} file\0"
             file_names.setdefault(PurePath(table.source).stem, f"\0{table.digest} stem\0")
 
-    def hidden_condition(name: str) -> str:
-        """The window names a condition after its file, and numbers any more of that name."""
+    def redact_condition(name: str) -> str:
+        """Redact a condition's name, which the window takes from its file's name and may follow with a number."""
         for file_name, reference in file_names.items():
             if re.fullmatch(rf"{re.escape(file_name)}( \d+)?", name):
                 return reference + name.removeprefix(file_name)
-        return hidden(name)
+        return redact(name)
 
-    return with_texts_changed(contents, hidden, hidden_condition)
+    return with_texts_changed(contents, redact, redact_condition)
 
 
 def with_texts_restored(contents: Json, found: Mapping[str, Table]) -> Json:
-    """`found` has the tables that were left out, by their digests."""
+    """Return a recipe's contents with each reference turned back into its text. This undoes `with_references`.
+
+    `found` holds the tables that were left out, keyed by their digests.
+    """
     texts = {digest: texts_in(table) for digest, table in found.items()}
 
     def text_for(reference: re.Match[str]) -> str:
@@ -117,7 +142,11 @@ def with_texts_restored(contents: Json, found: Mapping[str, Table]) -> Json:
 
 
 def with_texts_changed(value: Any, change: Callable[[str], str], change_condition: Callable[[str], str]) -> Any:
-    """Of the keys, only a study's conditions are the user's words."""
+    """Return a copy of a JSON value with `change` applied to every string, except within tables' placeholders.
+
+    Keys are left alone, except for the names of a study's conditions. Those are the only keys that the user chooses,
+    and `change_condition` is applied to them.
+    """
     if isinstance(value, str):
         return change(value)
     if isinstance(value, list | tuple):

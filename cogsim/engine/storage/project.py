@@ -1,4 +1,8 @@
-"""The project file: a zip of `project.json` and `.npy` arrays. See docs/saved-files.md."""
+"""Reading and writing project files, which are zips of `project.json` and `.npy` arrays.
+
+docs/saved-files.md describes the format. In the file, segments are under the key "legs", a position is under "place",
+and a latent state is under "core".
+"""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
@@ -28,7 +32,7 @@ PROJECT = Archive("cogsim", "project.json", version=3)
 
 
 class Lineage(NamedTuple):
-    """A run's name among those of its model, and the run and place that it branched from."""
+    """A run's name among the runs of its model, with the run that it branched from and the position of the branch."""
 
     name: str = "run 1"
     parent: str = ""
@@ -37,22 +41,24 @@ class Lineage(NamedTuple):
 
 @dataclass(frozen=True)
 class Entry:
-    """A run or, with no legs, stimuli and settings that no run has been started on."""
+    """One run as a project keeps it. With no segments, it is a set-up on which no run has been started."""
 
     setup: Setup
     legs: Sequence[Segment] = ()
-    shown: int = 0
+    shown: int = 0  # the index of the chain that is shown
     lineage: Lineage = field(default_factory=Lineage)
 
 
 @dataclass(frozen=True)
 class Project:
+    """The contents of a project file: its runs, and the index of the one that the user was looking at."""
+
     entries: Sequence[Entry]
     active: int = 0
 
 
 def entry_of(chains: ChainSet) -> Entry:
-    """A run as a project keeps it, with each chain's present state."""
+    """Return a run as a project keeps it, with each chain's current state."""
     *earlier, last = chains.segments
     with_states = replace(last, chains=tuple(chain.to_save() for chain in chains))
     return Entry(chains.setup, (*earlier, with_states), chains.shown)
@@ -65,6 +71,7 @@ def write(path: AnyPath, project: Project) -> None:
 
 
 def read(path: AnyPath, find_model: Callable[[str], Model]) -> Project:
+    """Read and check a project file of any format so far. `find_model` looks up a model by its name."""
     with opening(path), Path(path).open("rb") as file, distrusted():
         manifest = PROJECT.unpack(file)
         if manifest["format_version"] < 2:
@@ -74,19 +81,24 @@ def read(path: AnyPath, find_model: Callable[[str], Model]) -> Project:
         entries = [entry_from_json(run, find_model) for run in manifest["runs"]]
         for entry in entries:
             check_run(entry.setup, entry.legs, entry.shown)
-        return Project(entries, range(len(entries)).index(manifest["active"]))
+        active = range(len(entries)).index(manifest["active"])  # raises unless it is a valid index
+        return Project(entries, active)
 
 
 def from_format_1(manifest: Json) -> None:
+    """Upgrade a manifest in place from format 1, which had no branches, and no interventions but forced choices."""
     for run in manifest["runs"]:
         run["lineage"] = lineage_to_json(Lineage())
-        for history in (history for leg in run["legs"] for history in leg["chains"]):
-            at, option = history["checkpoints"][0]["place"]["decisions"], history["forced"]
-            forced = [] if option is None else [Intervention(at, "choose", (option,), "forced a choice")]
-            history["interventions"] = [each._asdict() for each in forced]
+        for segment in run["legs"]:
+            for history in segment["chains"]:
+                at = history["checkpoints"][0]["place"]["decisions"]
+                option = history["forced"]
+                forced = [] if option is None else [Intervention(at, "choose", (option,), "forced a choice")]
+                history["interventions"] = [each._asdict() for each in forced]
 
 
 def from_format_2(manifest: Json, find_model: Callable[[str], Model]) -> None:
+    """Upgrade a manifest in place from format 2, reading its stimuli as the release that wrote it did."""
     for run in manifest["runs"]:
         data = stimuli_as_released(table_from_format_2(run["data"], find_model), find_model(run["model"]).stimuli)
         run["data"] = table_to_json(data)
@@ -96,7 +108,10 @@ def from_format_2(manifest: Json, find_model: Callable[[str], Model]) -> None:
 
 
 def table_from_format_2(saved: Json, find_model: Callable[[str], Model]) -> Table:
-    """Also in recipes of format 1. It had no origin, and its columns had `discrete` and `purpose`."""
+    """Read a table as projects of format 2 and recipes of format 1 saved it.
+
+    Such a table has no origin, and its columns have `discrete` and `purpose` in place of a kind and a role.
+    """
     columns = [column | kind_and_role_from(column["discrete"], column["purpose"]) for column in saved["columns"]]
     table = table_from_json(saved | {"columns": columns, "origin": Origin().to_json()})
     return replace(table, origin=EXAMPLE) if is_bundled(table, find_model) else table
@@ -104,7 +119,7 @@ def table_from_format_2(saved: Json, find_model: Callable[[str], Model]) -> Tabl
 
 @contextmanager
 def opening(path: AnyPath) -> Iterator[None]:
-    """Puts the file's name on whatever goes wrong."""
+    """Turn an InputError or OSError in the block into an InputError that begins 'Cannot open' and the path."""
     try:
         yield
     except InputError as error:
@@ -114,6 +129,7 @@ def opening(path: AnyPath) -> Iterator[None]:
 
 
 def distrusted() -> AbstractContextManager[None]:
+    """Return a context in which an unexpected error is reported to the user as a damaged project file."""
     return parsing("It is damaged, and", "a cogsim project")
 
 
@@ -122,22 +138,26 @@ def entry_to_json(entry: Entry) -> Json:
         **setup_to_json(entry.setup),
         "shown": entry.shown,
         "lineage": lineage_to_json(entry.lineage),
-        "legs": [{"params": dict(leg.params), "chains": list(map(history_to_json, leg.chains))} for leg in entry.legs],
+        "legs": [
+            {"params": dict(segment.params), "chains": list(map(history_to_json, segment.chains))}
+            for segment in entry.legs
+        ],
     }
 
 
 def entry_from_json(run: Json, find_model: Callable[[str], Model]) -> Entry:
-    setup, kin = setup_from_json(run, find_model), run["lineage"]
-    legs = [
-        Segment(setup.params.parse(leg["params"]), tuple(map(history_from_json, leg["chains"]))) for leg in run["legs"]
+    setup = setup_from_json(run, find_model)
+    segments = [
+        Segment(setup.params.parse(segment["params"]), tuple(map(history_from_json, segment["chains"])))
+        for segment in run["legs"]
     ]
-    lineage = Lineage(kin["name"], kin["parent"], Place(**kin["place"]))
-    require(all_of(str, lineage[:2]) and all_of(int, lineage.place), "branches")
-    return Entry(setup, legs, run["shown"], lineage)
+    lineage = Lineage(run["lineage"]["name"], run["lineage"]["parent"], Place(**run["lineage"]["place"]))
+    require(all_of(str, (lineage.name, lineage.parent)) and all_of(int, lineage.place), "branches")
+    return Entry(setup, segments, run["shown"], lineage)
 
 
 def lineage_to_json(lineage: Lineage) -> Json:
-    return lineage._asdict() | {"place": lineage.place._asdict()}
+    return {"name": lineage.name, "parent": lineage.parent, "place": lineage.place._asdict()}
 
 
 def setup_to_json(setup: Setup) -> Json:
@@ -153,8 +173,10 @@ def setup_to_json(setup: Setup) -> Json:
 
 
 def setup_from_json(run: Json, find_model: Callable[[str], Model]) -> Setup:
-    model, inputs = find_model(run["model"]), {role: table_from_json(table) for role, table in run["inputs"].items()}
-    data, params = table_from_json(run["data"]), model.params.parse(run["params"])
+    model = find_model(run["model"])
+    inputs = {role: table_from_json(table) for role, table in run["inputs"].items()}
+    data = table_from_json(run["data"])
+    params = model.params.parse(run["params"])
     return Setup(model, data, params, inputs, run["seed"], run["chains"], run["burn"])
 
 
@@ -171,15 +193,17 @@ def table_to_json(table: Table) -> Json:
 
 
 def table_from_json(table: Json) -> Table:
-    columns = [
-        Column(
-            c["name"], c["kind"], c["role"], tuple(c["levels"]), c["span"] and tuple(c["span"]), c["kind_is_declared"]
-        )
-        for c in table["columns"]
-    ]
+    columns = tuple(map(column_from_json, table["columns"]))
     shape = table["image_shape"] and tuple(table["image_shape"])
-    names, origin = tuple(table["names"]), Origin.from_json(table["origin"])
-    return Table(table["values"], tuple(columns), names, shape, table["source"], table["reading"], origin)
+    names = tuple(table["names"])
+    origin = Origin.from_json(table["origin"])
+    return Table(table["values"], columns, names, shape, table["source"], table["reading"], origin)
+
+
+def column_from_json(column: Json) -> Column:
+    levels = tuple(column["levels"])
+    span = column["span"] and tuple(column["span"])
+    return Column(column["name"], column["kind"], column["role"], levels, span, column["kind_is_declared"])
 
 
 def history_to_json(history: History) -> Json:

@@ -1,4 +1,7 @@
-"""What a figure carries so that it can be made again: data alone, never code. See docs/saved-files.md."""
+"""The recipe that an exported figure carries, from which its run and the figure can be made again.
+
+A recipe holds only data, never code. docs/saved-files.md describes its format.
+"""
 
 import io
 from collections.abc import Callable, Sequence
@@ -19,15 +22,17 @@ from cogsim.figures.page import Page
 from cogsim.recent_files import remember_data
 
 RECIPE = Archive("cogsim recipe", "recipe.json", version=2)
-MOST_BYTES = 6 * 10**6  # as text it is a third longer, and XML readers stop at ten million
+MOST_BYTES = 6 * 10**6  # in base64 a recipe is a third longer, and XML readers stop at ten million characters
 TOO_LARGE = "The data are too large for the figure's recipe, and were left out of it."
-# It is given a table, and a way to cut that down to the columns that were used.
+# Turns a table into JSON. Its second argument returns the table cut down to the columns that were used.
 TableWriter = Callable[[Table, Callable[[], Table]], Json]
 
 
 @dataclass(frozen=True)
 class Recipe:
-    contents: Callable[[TableWriter], Json]
+    """What is needed to make a figure again, before it is decided which of its tables may go into the file."""
+
+    contents: Callable[[TableWriter], Json]  # builds the recipe's JSON, writing each table with the given function
     tables: Sequence[Table] = ()
 
     @property
@@ -39,15 +44,19 @@ class Recipe:
         return any(table.columns and table.origin.is_private for table in self.tables)
 
     def packed(self, page: Page) -> tuple[bytes, str]:
-        """With anything that the user should be told."""
+        """Return the recipe as the bytes of a zip file, and a warning for the user, which is empty if all is well.
+
+        `page.data` decides which tables are included. All are left out if they would make the recipe too large.
+        """
         left_out = [table for table in self.tables if is_to_be_left_out(table, page.data)]
 
-        def written(table: Table, used_part: Callable[[], Table]) -> Json:
+        def write_table(table: Table, used_part: Callable[[], Table]) -> Json:
             if is_to_be_left_out(table, page.data):
                 return private_data.described(table)
             return table_to_json(used_part() if table.origin.is_private else table)
 
-        contents, file = private_data.with_references(self.contents(written), left_out), io.BytesIO()
+        contents = private_data.with_references(self.contents(write_table), left_out)
+        file = io.BytesIO()
         RECIPE.pack(file, {"page": asdict(page), "arithmetic": arithmetic(), **contents})
         if page.data is not False and file.tell() > MOST_BYTES:
             return self.packed(replace(page, data=False))[0], TOO_LARGE
@@ -57,25 +66,31 @@ class Recipe:
 
 
 def is_to_be_left_out(table: Table, with_data: bool | None) -> bool:
+    """Return whether a recipe omits this table. `with_data=None` omits it only if it is private."""
     if not table.columns:
         return False
     return table.origin.is_private if with_data is None else not with_data
 
 
 def whole_table(table: Table, used_part: Callable[[], Table]) -> Json:
+    """Write a table with all its columns. This is the `TableWriter` that leaves nothing out."""
     return table_to_json(table)
 
 
 def of_run(entry: Entry, algorithm: Algorithm[object], summary: Summary | None, layout: Json) -> Recipe:
+    """Return the recipe for a figure of a run. `layout` says which views it shows, and how they are arranged."""
     return Recipe(
-        lambda written: contents_of(entry, algorithm, summary, written) | {"layout": layout}, entry.setup.tables
+        lambda write_table: contents_of(entry, algorithm, summary, write_table) | {"layout": layout}, entry.setup.tables
     )
 
 
-def contents_of(entry: Entry, algorithm: Algorithm[object], summary: Summary | None, written: TableWriter) -> Json:
+def contents_of(entry: Entry, algorithm: Algorithm[object], summary: Summary | None, write_table: TableWriter) -> Json:
+    """Return the JSON of a run's recipe: its first set-up, the actions that repeat it, and the sums of its results."""
     setup = replace(entry.setup, params=entry.legs[0].params)
-    data = written(setup.data, partial(used_stimuli, setup.data, [setup.kind], bool(setup.model.training_range)))
-    inputs = {role: written(each, partial(used_input, each, role, setup.data)) for role, each in setup.inputs.items()}
+    data = write_table(setup.data, partial(used_stimuli, setup.data, [setup.kind], bool(setup.model.training_range)))
+    inputs = {
+        role: write_table(each, partial(used_input, each, role, setup.data)) for role, each in setup.inputs.items()
+    }
     return {
         "run": setup_to_json(setup) | {"data": data, "inputs": inputs},
         "actions": actions_of(entry, algorithm.one_pass),

@@ -13,38 +13,45 @@ from cogsim.engine.storage.project import Entry
 from cogsim.engine.summary import Summary
 from cogsim.errors import InputError
 
-SAMPLE_ON_SHOW = "current "  # begins the key of each of its arrays
-SUMS_IN_FORMAT_1 = 6  # the first six of today's
-Sketches = dict[str, list[float]]
+SAMPLE_ON_SHOW = "current "  # begins the key of each array of the shown chain's current state
+SUMS_IN_FORMAT_1 = 6  # recipes of format 1 have only the first six of the seven sums
+Sketches = dict[str, list[float]]  # the sums of each result, by the result's name
 
 
 def sketches_of(entry: Entry, algorithm: Algorithm[Any], summary: Summary | None) -> Sketches:
-    """Of every result, and of the sample on show."""
-    state = entry.legs[-1].chains[entry.shown].saved
-    drawn = [name for name in algorithm.dimensions if state and name in state.core]
-    found = {SAMPLE_ON_SHOW + name: sketch(state.core[name]) for name in drawn if state}
-    for key, result in summary.results.items() if summary else ():
-        progress.report("Noting the results")
-        with suppress(InputError):  # not every result exists at every point of a run
-            if summary and not result.large:
-                found[key] = sketch(summary[key])
-    return found
+    """Return the sums of each result of a run, and of each latent variable in the shown chain's current state."""
+    sums: Sketches = {}
+    if checkpoint := entry.legs[-1].chains[entry.shown].saved:
+        for name in algorithm.dimensions:
+            if name in checkpoint.core:
+                sums[SAMPLE_ON_SHOW + name] = sketch(checkpoint.core[name])
+    if summary:
+        for key, result in summary.results.items():
+            progress.report("Noting the results")
+            with suppress(InputError):  # not every result exists at every point of a run
+                if not result.large:
+                    sums[key] = sketch(summary[key])
+    return sums
 
 
 def sketch(value: Any) -> list[float]:
-    """A few sums that almost any change would move: the count, the gaps, the size, and four projections.
+    """Reduce a result of any shape to seven sums, which almost any change to the result would alter.
 
-    The first three projections are on waves, which a smooth curve cancels. The fourth is on one of rising frequency.
+    They are the count of its numbers, the count of those that are not finite, Σ|xᵢ|, and four projections Σ xᵢ cos φᵢ,
+    with φᵢ = i, √2 i, √5 i and i². A smooth curve nearly cancels in the first three projections, which is why the
+    fourth has a rising frequency.
     """
     numbers = flattened(value)
     finite = np.isfinite(numbers)
-    known, places = numbers[finite], np.flatnonzero(finite) + 1
-    phases = (places * 1.0, places * 2**0.5, places * 5**0.5, np.square(places, dtype=float))
+    known = numbers[finite]
+    indices = np.flatnonzero(finite) + 1
+    phases = (indices * 1.0, indices * 2**0.5, indices * 5**0.5, np.square(indices, dtype=float))
     projections = (float(known @ np.cos(phase)) for phase in phases)
     return [len(numbers), len(numbers) - len(known), float(np.abs(known).sum()), *projections]
 
 
 def flattened(value: Any) -> np.ndarray:
+    """Return all the numbers in a nested value as one flat array. Each string is replaced by a checksum."""
     if isinstance(value, str):
         return np.array([zlib.crc32(value.encode(errors="replace")) % 1009], float)
     if isinstance(value, Mapping | list | tuple):

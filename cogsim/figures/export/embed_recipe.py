@@ -1,4 +1,7 @@
-"""Where a file keeps its recipe: attached to a PDF, or as text in an SVG's description or a PNG's own chunk."""
+"""Putting a recipe into a saved figure, and getting it out again.
+
+A PDF holds it as an attachment. An SVG holds it as base64 text in its description, and a PNG in a text chunk.
+"""
 
 import base64
 import io
@@ -11,14 +14,16 @@ PREFIX = "cogsim recipe, base64: "
 KEYS = {"svg": "Description", "png": "cogsim"}
 
 
-def metadata(kind: str, recipe: bytes) -> dict[str, str]:
-    return {KEYS[kind]: PREFIX + base64.b64encode(recipe).decode()} if recipe and kind in KEYS else {}
+def metadata(file_format: str, recipe: bytes) -> dict[str, str]:
+    """Return the metadata that embeds a recipe in an SVG or PNG file. It is empty for a PDF, or with no recipe."""
+    return {KEYS[file_format]: PREFIX + base64.b64encode(recipe).decode()} if recipe and file_format in KEYS else {}
 
 
 def attached(pdf: bytes, recipe: bytes) -> bytes:
     from pypdf import PdfWriter
 
-    writer, content = PdfWriter(clone_from=io.BytesIO(pdf)), io.BytesIO()
+    writer = PdfWriter(clone_from=io.BytesIO(pdf))
+    content = io.BytesIO()
     writer.pdf_header = pdf[: pdf.index(b"\n")]
     writer.add_attachment(ATTACHMENT, recipe)
     writer.write(content)
@@ -30,7 +35,7 @@ def is_figure(path: Path) -> bool:
 
 
 def is_exported(path: Path) -> bool:
-    """A PNG with no recipe is an image of stimuli."""
+    """Return whether to open a file as an exported figure. A PNG with no recipe is taken for an image of stimuli."""
     try:
         return is_figure(path) and (path.suffix.lower() != ".png" or bool(recipe_in(path)))
     except Exception:  # the reader of images will say what is wrong with it
@@ -38,7 +43,7 @@ def is_exported(path: Path) -> bool:
 
 
 def recipe_in(path: Path) -> bytes:
-    """Empty if it has none. The libraries may raise anything on a damaged file."""
+    """Return the recipe in a PDF, PNG or SVG file, or b'' if it has none. A damaged file may raise any exception."""
     if path.suffix.lower() == ".pdf":
         from pypdf import PdfReader
 

@@ -1,4 +1,4 @@
-"""Fonts for names in scripts that DejaVu Sans lacks. Those installed on the machine stand behind it."""
+"""Finding installed fonts to fall back on, for characters that the default font, DejaVu Sans, lacks."""
 
 import logging
 import unicodedata
@@ -17,30 +17,38 @@ def lacking(font: FT2Font, characters: frozenset[str]) -> frozenset[str]:
 
 
 def families_for(text: str) -> tuple[list[str], str]:
-    """The further families that the text needs, and the characters that none has."""
+    """Return the fallback font families that the text needs, and any of its characters that no installed font has."""
     visible = frozenset(character for character in set(text) if unicodedata.category(character) not in ("Cc", "Cf"))
     return stand_ins(lacking(font_manager.get_font(font_manager.findfont(USUAL)), visible))
 
 
 @cache
 def stand_ins(needed: frozenset[str]) -> tuple[list[str], str]:
+    """Register installed fonts that have these characters. Returns their families, and the characters not found."""
+    if not needed:
+        return [], ""
     families = []
-    for path, font in installed() if needed else ():
-        if (left := lacking(font, needed)) != needed:
+    for path, font in installed():
+        still_needed = lacking(font, needed)
+        if still_needed != needed:
             font_manager.fontManager.addfont(path)  # matplotlib's own list may date from before it was installed
             families.append(font.family_name)
-            if not (needed := left):
+            needed = still_needed
+            if not needed:
                 break
     return families, "".join(sorted(needed))
 
 
 def installed() -> Iterator[tuple[str, FT2Font]]:
-    """TrueType first, which is what journals ask for, and then plain sans-serif faces."""
+    """Yield the path and font of each usable installed font, in order of preference.
+
+    TrueType comes first, since journals ask for it, and then regular sans-serif faces.
+    """
     # Such a font may have no bold, which matplotlib would mention for every figure.
     logging.getLogger(font_manager.__name__).setLevel(logging.ERROR)
-    wishes = (".ttf", "sans", "regular")  # Windows writes many names in capitals
+    preferred = (".ttf", "sans", "regular")  # compared in lower case, as Windows writes many names in capitals
     paths = sorted(font_manager.findSystemFonts())
-    for path in sorted(paths, key=lambda path: [wish not in path.lower() for wish in wishes]):
+    for path in sorted(paths, key=lambda path: [word not in path.lower() for word in preferred]):
         with suppress(OSError, RuntimeError):
             font = FT2Font(path)
             if font.scalable and "LastResort" not in path:  # colour emoji have no outlines to embed

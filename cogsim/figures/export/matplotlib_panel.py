@@ -1,5 +1,6 @@
-"""One figure on matplotlib's axes. Lengths are in printer's points."""
+"""Drawing one figure on matplotlib's axes. Lengths are in printer's points."""
 
+import math
 import textwrap
 from dataclasses import replace
 from typing import Any
@@ -9,11 +10,11 @@ from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.collections import PolyCollection
 from matplotlib.colors import ListedColormap, Normalize, to_rgba
-from matplotlib.figure import Figure as Sheet
+from matplotlib.figure import Figure as MatplotlibFigure
 from matplotlib.figure import SubFigure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
-from matplotlib.text import Text as Words
+from matplotlib.text import Text as MatplotlibText
 
 from cogsim.figures.figure import Figure
 from cogsim.figures.lettering import side_by_side, stacked
@@ -37,20 +38,26 @@ ANCHORS = {  # horizontal and vertical alignment, then the offset in points
 
 
 class Panel:
-    """Its marks are drawn at once. Its words depend on the room that the layout leaves, so they come later."""
+    """One figure, drawn in a matplotlib figure or subfigure.
 
-    def __init__(self, figure: Figure, sheet: Sheet | SubFigure, titled: bool, palette: Palette) -> None:
-        self.figure, self.sheet, self.palette = figure, sheet, palette
-        axes = self.axes = sheet.add_subplot()
+    The constructor draws the marks other than texts. How texts fit depends on the room that the layout leaves, so
+    `fit_labels` and `draw_text_marks` add them afterwards.
+    """
+
+    def __init__(self, figure: Figure, container: MatplotlibFigure | SubFigure, titled: bool, palette: Palette) -> None:
+        self.figure = figure
+        self.sheet = container
+        self.palette = palette
+        axes = self.axes = container.add_subplot()
         for depth, mark in enumerate(figure.drawn):
             draw(mark, figure, axes, 1 + depth / len(figure.marks), palette)
-        axes.set_anchor("N" if isinstance(sheet, SubFigure) else "C")  # so that the titles of a row are level
+        axes.set_anchor("N" if isinstance(container, SubFigure) else "C")  # so that the titles of a row are level
         axes.set(xlim=figure.x.limits, ylim=figure.y.limits, aspect="equal" if figure.square else "auto")
         for axis, side, spec in ((axes.xaxis, "bottom", figure.x), (axes.yaxis, "left", figure.y)):
             axis.set_visible(bool(spec.label))
             axes.spines[side].set_visible(bool(spec.label))
-        self._across: list[tuple[Words, str]] = [(axes.xaxis.label, figure.x.label)]
-        self._upward: list[tuple[Words, str]] = [(axes.yaxis.label, figure.y.label)]
+        self._across: list[tuple[MatplotlibText, str]] = [(axes.xaxis.label, figure.x.label)]
+        self._upward: list[tuple[MatplotlibText, str]] = [(axes.yaxis.label, figure.y.label)]
         if titled:
             caption = axes.set_title("", fontsize=FONT_SIZE - 0.5, color=palette.colour("muted"))
             title = axes.annotate("", (0.5, 1), (0, 3), caption, "offset points", annotation_clip=False)
@@ -58,31 +65,34 @@ class Panel:
             self._across += [(caption, figure.caption), (title, figure.title)]
         if key := figure.colour_key:
             shades = ScalarMappable(Normalize(*key.limits), ListedColormap(palette.ramp(key.scale) / 255))
-            bar = sheet.colorbar(shades, cax=axes.inset_axes((1.03, 0.15, 0.03, 0.7)))
+            bar = container.colorbar(shades, cax=axes.inset_axes((1.03, 0.15, 0.03, 0.7)))
             bar.outline.set_linewidth(0.4)
             self._upward.append((bar.ax.yaxis.label, key.label))
 
     def fit_words(self) -> None:
-        """Titles, labels, ticks and the legend, for the axes as they now stand."""
-        axes, figure = self.axes, self.figure
-        (left, _, width, height), (edge, _, wide, high) = self._bounds(axes.get_window_extent()), self._bounds()
-        middle = left + width / 2 - edge
+        """Fit the title, caption, axis labels, ticks and legend to the size that the axes now have."""
+        axes = self.axes
+        figure = self.figure
+        left, _, width, height = self._bounds(axes.get_window_extent())
+        panel_left, _, panel_width, panel_height = self._bounds()
+        middle = left + width / 2 - panel_left
         if entries := figure.legend:
             self.sheet.legends.clear()
             add_legend(self.sheet, [legend_handle(mark, self.palette) for mark in entries])
-        for words, text in self._across:
-            wrap(words, text, max(2 * min(middle - CORNER, wide - middle - 2), wide / 2))
-        for words, text in self._upward:
-            wrap(words, text, max(height, high / 3))
-        for axis, spec, (ticks, size, upright) in (
-            (axes.xaxis, figure.x, side_by_side(figure.x, width, high, NAME_SIZES)),
-            (axes.yaxis, figure.y, stacked(figure.y, height, wide, NAME_SIZES)),
+        for artist, text in self._across:
+            wrap(artist, text, max(2 * min(middle - CORNER, panel_width - middle - 2), panel_width / 2))
+        for artist, text in self._upward:
+            wrap(artist, text, max(height, panel_height / 3))
+        for axis, spec, (ticks, size, rotated) in (
+            (axes.xaxis, figure.x, side_by_side(figure.x, width, panel_height, NAME_SIZES)),
+            (axes.yaxis, figure.y, stacked(figure.y, height, panel_width, NAME_SIZES)),
         ):
             if spec.ticks is not None:
                 axis.set_ticks([at for at, _ in ticks], [text for _, text in ticks])
-                axis.set_tick_params(labelsize=size, labelrotation=90 * upright)
+                axis.set_tick_params(labelsize=size, labelrotation=90 if rotated else 0)
 
     def write_texts(self) -> None:
+        """Draw the figure's `Text` marks, leaving out any that would have to be too small to read."""
         spans = np.abs([np.ptp(self.figure.x.limits), np.ptp(self.figure.y.limits)])
         x_unit, y_unit = self._bounds(self.axes.get_window_extent())[2:] / spans
         for mark in self.figure.marks:
@@ -90,56 +100,68 @@ class Panel:
                 self._write(mark, size)
 
     def _write(self, mark: Text, size: float) -> None:
-        (across, down, offset), (edge, _, wide, _) = ANCHORS[mark.anchor], self._bounds()
+        """Draw one `Text` mark at this font size, shifting sideways any text that would run off the panel."""
+        horizontal, vertical, offset = ANCHORS[mark.anchor]
+        panel_left, _, panel_width, _ = self._bounds()
         for x, y, text in zip(mark.x, mark.y, mark.texts, strict=True):
             label = self.axes.annotate(text, (x, y), offset, textcoords="offset points", annotation_clip=False)
-            label.set(ha=across, va=down, fontsize=size, color=self.palette.colour(mark.tone), in_layout=False)
+            label.set(ha=horizontal, va=vertical, fontsize=size, color=self.palette.colour(mark.tone), in_layout=False)
             if mark.backed:
                 label.set(fontweight="bold", bbox={"facecolor": "white", "alpha": 0.7, "edgecolor": "none", "pad": 1})
             if len(text) > 3 and np.isfinite(x + y):  # shorter ones cannot reach the page's edge
                 left, _, width, _ = self._bounds(label.get_window_extent())
-                label.xyann = offset[0] + max(edge + 1 - left, min(edge + wide - 1 - left - width, 0)), offset[1]
+                shift = max(panel_left + 1 - left, min(panel_left + panel_width - 1 - left - width, 0))
+                label.xyann = offset[0] + shift, offset[1]
 
     def _bounds(self, box: Any = None) -> np.ndarray:
-        """The left, bottom, width and height of a box in pixels, or of the whole panel."""
+        """Return the left, bottom, width and height, in points, of a box given in pixels or else of the whole panel."""
         return np.asarray((self.sheet.bbox if box is None else box).bounds) * 72 / self.sheet.dpi
 
 
-def wrap(words: Words, text: str, room: float) -> None:
-    """Into a few lines at most. matplotlib's own wrapping reads dollars as mathematics, and knows no panel's edge."""
-    words.set_text(text)
-    assert words.figure is not None
-    length = words.get_window_extent().size[int(words.get_rotation() == 90)] * 72 / words.figure.dpi
-    if length > room:
-        letters = max(int(0.93 * len(text) * room / length), 4)
-        words.set_text(textwrap.fill(shortened(text, 3 * letters), letters))
+def wrap(artist: MatplotlibText, text: str, max_length: float) -> None:
+    """Set a matplotlib text, wrapped into lines of about `max_length` points and shortened to about three lines.
+
+    matplotlib's own wrapping reads dollar signs as mathematics, and does not know where a panel ends.
+    """
+    artist.set_text(text)
+    assert artist.figure is not None
+    width, height = artist.get_window_extent().size
+    length = (height if artist.get_rotation() == 90 else width) * 72 / artist.figure.dpi
+    if length > max_length:
+        letters = max(int(0.93 * len(text) * max_length / length), 4)
+        artist.set_text(textwrap.fill(shortened(text, 3 * letters), letters))
 
 
-def add_legend(sheet: Sheet | SubFigure, handles: list[Any]) -> None:
-    """In the fewest rows that fit."""
-    for columns in dict.fromkeys(-(-len(handles) // rows) for rows in range(1, len(handles) + 1)):
-        legend = sheet.legend(handles=handles, loc="outside lower center", ncols=columns, **LEGEND)
-        if columns == 1 or legend.get_window_extent().width <= 0.98 * sheet.bbox.width:
+def add_legend(container: MatplotlibFigure | SubFigure, handles: list[Any]) -> None:
+    """Add a legend below the plot, in the fewest rows that let it fit the width."""
+    column_counts = dict.fromkeys(math.ceil(len(handles) / rows) for rows in range(1, len(handles) + 1))
+    for columns in column_counts:
+        legend = container.legend(handles=handles, loc="outside lower center", ncols=columns, **LEGEND)
+        if columns == 1 or legend.get_window_extent().width <= 0.98 * container.bbox.width:
             return
         legend.remove()
 
 
 def draw(mark: Mark, figure: Figure, axes: Axes, depth: float, palette: Palette) -> None:
+    """Draw one mark, other than a `Text`, on the axes. Marks of greater `depth` are drawn on top."""
     colour = palette.colour(mark.tone)
     if isinstance(mark, Points):
         for tone, x, y in mark.by_tone():
             seen = figure.x.holds(x) & figure.y.holds(y)
             style = point_style(mark, palette.colour(tone), palette.symbol(tone))
-            axes.plot(x[seen], y[seen], zorder=depth, clip_on=False, in_layout=False, **style)  # whole, on an edge
+            # Clipping is off so that a point on the edge of the axes is drawn whole.
+            axes.plot(x[seen], y[seen], zorder=depth, clip_on=False, in_layout=False, **style)
     elif isinstance(mark, Line):
         axes.plot(mark.x, mark.y, zorder=depth, **line_style(mark, palette))
     elif isinstance(mark, Shapes):
-        face, edge = to_rgba(colour, mark.opacity), colour if mark.edge else "none"
+        face = to_rgba(colour, mark.opacity)
+        edge = colour if mark.edge else "none"
         shapes = PolyCollection(list(mark.outlines), facecolors=face, edgecolors=edge, linewidths=0.6, zorder=depth)
         axes.add_collection(shapes)
     elif isinstance(mark, Matrix) and not mark.empty:
         pixels = palette.pixels(mark)
-        if mark is figure.marks[0]:  # viewers draw a dark fringe round clear cells, and these have nothing to hide
+        # Viewers draw a dark fringe round transparent cells. Nothing lies under the first mark, so it can be opaque.
+        if mark is figure.marks[0]:
             pixels[..., 3] = 255
         axes.imshow(pixels, extent=mark.edges, origin="lower", interpolation="nearest", zorder=depth)
 
@@ -156,11 +178,13 @@ def point_style(mark: Points, colour: str, symbol: str) -> dict[str, Any]:
 
 
 def line_style(mark: Line, palette: Palette) -> dict[str, Any]:
-    """Greys are hard to tell apart, so the lines in the legend differ in pattern too."""
-    solid = (
-        PATTERNS[mark.tone // 2 % len(PATTERNS)] if palette.grey and mark.label and isinstance(mark.tone, int) else "-"
-    )
-    style = "--" if mark.dashed else solid
+    """Return matplotlib's settings for a line. Greys are hard to tell apart, so grey lines also differ in pattern."""
+    if mark.dashed:
+        style = "--"
+    elif palette.grey and mark.label and isinstance(mark.tone, int):
+        style = PATTERNS[mark.tone // 2 % len(PATTERNS)]
+    else:
+        style = "-"
     return {"color": palette.colour(mark.tone), "linewidth": 0.7 * mark.width, "linestyle": style}
 
 

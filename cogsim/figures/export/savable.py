@@ -1,4 +1,4 @@
-"""Figures as a run or a study hands them to a program: with their recipes, and a method that saves them."""
+"""Figures with a `save` method, which is how runs and studies return them to a Python program."""
 
 import warnings
 from typing import Any, overload
@@ -9,6 +9,8 @@ from cogsim.files import AnyPath
 
 
 class Savable:
+    """A mixin that gives a figure the public `save` method."""
+
     def save(
         self,
         path: AnyPath,
@@ -20,10 +22,11 @@ class Savable:
         grey: bool = False,
         data: bool | None = None,
     ) -> None:
-        """Write a PDF, SVG or PNG file, by the path's suffix. The size is in millimetres.
+        """Write a PDF, SVG or PNG file, as the path's suffix says. The size is in millimetres.
 
-        The file carries its recipe. That holds examples and drawings, but only names the user's own data by a digest.
-        `data=True` puts those in too, and `data=False` leaves out all.
+        The file carries a recipe from which it can be made again. By default the recipe includes examples and drawn
+        stimuli, but identifies the user's own data only by a digest. `data=True` includes those too, and `data=False`
+        leaves out all data.
         """
         from cogsim.figures.export.save_figure import font_warning, save  # matplotlib is slow to import
 
@@ -37,11 +40,11 @@ class Savable:
 
 
 class SavableFigure(Savable, Figure):
-    pass
+    """A figure of one panel that has a `save` method."""
 
 
 class SavablePlate(Savable, Plate):
-    pass
+    """A figure of several panels that has a `save` method."""
 
 
 @overload
@@ -49,5 +52,6 @@ def savable(figure: Figure, recipe: Packable | None = None) -> SavableFigure: ..
 @overload
 def savable(figure: Plate, recipe: Packable | None = None) -> SavablePlate: ...
 def savable(figure: Figure | Plate, recipe: Packable | None = None) -> SavableFigure | SavablePlate:
+    """Return a copy of the figure that has a `save` method and carries this recipe."""
     fields: dict[str, Any] = vars(figure) | {"recipe": recipe}
     return SavableFigure(**fields) if isinstance(figure, Figure) else SavablePlate(**fields)

@@ -1,4 +1,4 @@
-"""Figures as PDF, SVG and PNG files, through matplotlib."""
+"""Saving figures as PDF, SVG and PNG files, through matplotlib."""
 
 import io
 import re
@@ -11,7 +11,7 @@ from typing import Any
 
 import matplotlib
 from matplotlib.backends.backend_agg import FigureCanvasAgg
-from matplotlib.figure import Figure as Sheet
+from matplotlib.figure import Figure as MatplotlibFigure
 from matplotlib.figure import SubFigure
 from matplotlib.mathtext import math_to_image
 
@@ -46,6 +46,7 @@ _one_at_a_time = threading.Lock()  # matplotlib's settings and fonts are global
 
 @contextmanager
 def house_style() -> Iterator[None]:
+    """Give one thread at a time the use of matplotlib, with cogsim's settings in place of the user's own."""
     with _one_at_a_time, matplotlib.rc_context():
         matplotlib.rcdefaults()
         matplotlib.rcParams.update(STYLE)
@@ -53,64 +54,84 @@ def house_style() -> Iterator[None]:
 
 
 def save(figure: Figure | Plate, path: AnyPath, page: Page) -> str:
-    """Returns anything that the user should be told."""
-    kind = Path(path).suffix.lower().removeprefix(".")
-    if kind not in FORMATS:
+    """Save a figure with its recipe, in the format of the path's suffix. Returns a warning for the user, or ''."""
+    file_format = Path(path).suffix.lower().removeprefix(".")
+    if file_format not in FORMATS:
         raise InputError(f"Cannot tell the format of {path}. End the name in .pdf, .svg or .png.")
     recipe, warning = figure.recipe.packed(page) if figure.recipe else (b"", "")
-    content = render(figure, kind, page, recipe)
+    content = render(figure, file_format, page, recipe)
     with replacing(path) as file:
         file.write_bytes(content)
     return warning
 
 
-def render(figure: Figure | Plate, kind: str, page: Page, recipe: bytes = b"") -> bytes:
+def render(figure: Figure | Plate, file_format: str, page: Page, recipe: bytes = b"") -> bytes:
+    """Return the contents of a 'pdf', 'svg' or 'png' file that shows the figure and embeds any recipe."""
     palette = GREY if page.grey else LIGHT
     panels = [panel.with_texts(one_line) for panel in (figure.panels if isinstance(figure, Plate) else [figure])]
     # matplotlib warns of a tiny page, which is drawn as it is, and of each missing glyph, which `font_warning` reports.
     with house_style(), ignoring_warnings():
         matplotlib.rcParams["font.family"] = ["sans-serif", *fonts.families_for(one_line(figure.text))[0]]
         layout: Any = "compressed" if isinstance(figure, Figure) and figure.square else "constrained"
-        sheet = Sheet(figsize=(page.width / 25.4, page.height / 25.4), layout=layout)
-        FigureCanvasAgg(sheet)
-        parts: Sequence[Sheet | SubFigure] = [sheet] if isinstance(figure, Figure) else divided(sheet, figure, page)
-        placed = [Panel(panel, part, page.title, palette) for panel, part in zip(panels, parts, strict=True)]
-        for _ in range(2):  # words change the room left for the axes, and the room decides how the words fit
+        whole_page = MatplotlibFigure(figsize=(page.width / 25.4, page.height / 25.4), layout=layout)
+        FigureCanvasAgg(whole_page)
+        containers: Sequence[MatplotlibFigure | SubFigure] = (
+            [whole_page] if isinstance(figure, Figure) else divided(whole_page, figure, page)
+        )
+        placed = [
+            Panel(panel, container, page.title, palette) for panel, container in zip(panels, containers, strict=True)
+        ]
+        for _ in range(2):  # labels change the room left for the axes, and that room decides how the labels fit
             for panel in placed:
                 panel.fit_words()
-            sheet.draw_without_rendering()
+            whole_page.draw_without_rendering()
         for panel in placed:
             panel.fit_words()
             panel.write_texts()
         content = io.BytesIO()
-        sheet.savefig(content, format=kind, dpi=page.dpi, metadata=UNDATED[kind] | embed_recipe.metadata(kind, recipe))
-        return embed_recipe.attached(content.getvalue(), recipe) if kind == "pdf" and recipe else content.getvalue()
+        whole_page.savefig(
+            content,
+            format=file_format,
+            dpi=page.dpi,
+            metadata=UNDATED[file_format] | embed_recipe.metadata(file_format, recipe),
+        )
+        return (
+            embed_recipe.attached(content.getvalue(), recipe) if file_format == "pdf" and recipe else content.getvalue()
+        )
 
 
-def divided(sheet: Sheet, plate: Plate, page: Page) -> list[SubFigure]:
-    """A lettered part for each panel, under the plate's title."""
-    if page.title and plate.title:
-        wrap(sheet.suptitle("", fontsize=FONT_SIZE), one_line(plate.title), 0.96 * 72 * sheet.get_figwidth())
-    parts = list(sheet.subfigures(*plate.shape, squeeze=False).flat)[: len(plate.panels)]
-    for letter, part in zip(ascii_uppercase if parts[1:] else "", parts, strict=False):
-        corner = part.suptitle(letter, x=0.01, ha="left", fontsize=FONT_SIZE + 3, fontweight="bold")
-        corner.set_in_layout(not page.title)
-    return parts
+def divided(whole_page: MatplotlibFigure, multi_panel: Plate, page: Page) -> list[SubFigure]:
+    """Divide the page into a subfigure for each panel, lettered from A if there are several, under any title."""
+    if page.title and multi_panel.title:
+        wrap(
+            whole_page.suptitle("", fontsize=FONT_SIZE),
+            one_line(multi_panel.title),
+            0.96 * 72 * whole_page.get_figwidth(),
+        )
+    containers = list(whole_page.subfigures(*multi_panel.shape, squeeze=False).flat)[: len(multi_panel.panels)]
+    if len(containers) > 1:
+        for letter, container in zip(ascii_uppercase, containers, strict=False):
+            corner = container.suptitle(letter, x=0.01, ha="left", fontsize=FONT_SIZE + 3, fontweight="bold")
+            corner.set_in_layout(not page.title)
+    return containers
 
 
 def one_line(text: str) -> str:
-    """Control characters have no glyph, and SVG forbids them."""
+    """Replace line breaks and other control characters by spaces, since they have no glyph and SVG forbids most."""
     return re.sub("[\\x00-\\x1f\\x7f-\\x9f\\ud800-\\udfff\\ufffe\\uffff]", " ", text)
 
 
 def font_warning(figure: Figure | Plate) -> str:
+    """Return a warning if the figure has characters that no installed font can draw, and '' otherwise."""
     with house_style():
         absent = fonts.families_for(one_line(figure.text))[1]
-    return absent and f"No installed font has {absent[:12]}, so PDF and PNG show boxes. Install one, such as Noto Sans."
+    if not absent:
+        return ""
+    return f"No installed font has {absent[:12]}, so PDF and PNG show boxes. Install one, such as Noto Sans."
 
 
 def equation(tex: str, colour: str, dpi: float) -> bytes:
-    """A line of mathematics as a transparent PNG."""
+    """Render one line of TeX mathematics as a PNG image with a transparent background."""
     with house_style():
         matplotlib.rcParams.update({"text.parse_math": True, "savefig.transparent": True, "font.size": 10})
         content = io.BytesIO()
