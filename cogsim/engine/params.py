@@ -123,7 +123,7 @@ def _specs(params: type[Params]) -> dict[str, Spec]:
     for name, schema in params.model_json_schema()["properties"].items():
         alternatives = schema.get("anyOf", [schema])
         words = tuple(word for each in alternatives for word in words_of(each) if word)
-        number = next((each for each in alternatives if each["type"] in ("number", "integer")), {})
+        number: dict[str, Any] = next((each for each in alternatives if each["type"] in ("number", "integer")), {})
         field = params.model_fields[name]
         control = next((item for item in field.metadata if isinstance(item, Control)), None)
         if control is None or field.is_required():

@@ -67,7 +67,7 @@ MOVES = st.one_of(
 @settings(max_examples=60)
 @given(model=st.sampled_from(["mixture", "features"]), moves=st.lists(MOVES, max_size=12))
 def test_any_sequence_of_moves_can_be_replayed(model, moves, tmp_path_factory):
-    """Whatever was done, the live state is the one that the recorded history leads to."""
+    """Whatever was done, the current state is the one that the recorded history leads to."""
     run, path = example(model), tmp_path_factory.mktemp("moves") / "run.cogsim"
     for move, argument in moves:
         if move == "set":
@@ -78,6 +78,10 @@ def test_any_sequence_of_moves_can_be_replayed(model, moves, tmp_path_factory):
         elif move == "force":
             run.sweep()
             run.step(choose=0)
+        elif move == "forward":
+            run.chains.forward(argument)
+        elif move == "go_to":
+            run.chains.go_back_to(argument)
         else:
             getattr(run, move)(argument)
         assert len({chain.place.sweep for chain in run.chains}) == 1
