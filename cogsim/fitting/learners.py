@@ -1,4 +1,4 @@
-"""One simulated learner: its seed, and the order in which it meets the stimuli."""
+"""Simulating a learner: one run of a model, with its own seed and its own order of the stimuli."""
 
 import math
 from collections.abc import Iterator
@@ -12,83 +12,108 @@ from cogsim.data.domains.trials.conditioning import Trials
 from cogsim.engine.run import Run
 from cogsim.engine.setup import Setup
 from cogsim.errors import InputError
-from cogsim.studies.declaration import MOST_LEARNERS
 
-MOST_PERMUTED = 8  # rows
-UNORDERED = ("pairs", "relations", "documents", "utterances", "none")  # their rows are not trials
-CLASS, QUICK = 20, 0.01  # learners who are taught together, if each takes under this many seconds
+MOST_LEARNERS = 10**6  # each of a study's seeds owns this many learners' seeds, so that no two share a learner
+MOST_PERMUTED = 8  # the most rows for which every order can be simulated
+UNORDERED = ("pairs", "relations", "documents", "utterances", "none")  # kinds of stimuli whose rows are not trials
+CLASS = 20  # how many quick learners are simulated together
+QUICK = 0.01  # a learner counts as quick if it takes less than this many seconds
 
 
 class Learnt(NamedTuple):
+    """One simulated learner: its finished run, and which stimulus it met on each trial."""
+
     run: Run
-    stimuli: np.ndarray | None  # the row of the design's data behind each of the run's, where results go by item
+    # For each row of the run's data, the row of the design that it shows. None if results are to stay in trial order.
+    stimuli: np.ndarray | None
 
     @property
     def by_trial(self) -> "Learnt":
+        """The same learner, with its results left in the order of its trials rather than sorted by item."""
         return Learnt(self.run, None)
 
     @property
     def foreseen(self) -> str:
-        """The result that says what was expected before each trial's feedback, if there is one."""
+        """The name of the result that holds what was expected before each trial's feedback, or "" if there is none."""
         return next((key for key, result in self.run.summary().results.items() if result.foreseen), "")
 
 
 @dataclass(frozen=True)
 class Schooling:
-    """Learner n has the same seed and order in every cell, so that cells differ by their parameters alone."""
+    """Runs a model as a series of numbered learners, each with its own seed and its own order of the stimuli.
+
+    A *design* is the set-up (model, stimuli and parameters) that the learners share. Learner n has the same seed and
+    order in every design, so that the results of two designs differ only because the designs do.
+
+    `orders` is "given" (keep the rows' order), "shuffled" (a random order for each learner) or "all" (learner n gets
+    the nth permutation). `sweeps` is the length of each Markov chain.
+    """
 
     orders: str = "given"
     sweeps: int = 400
     seed: int = 1
 
     def setup(self, design: Setup, learner: int) -> tuple[Setup, np.ndarray | None]:
-        """With the order that the rows were put in, unless results go by trial. Learners count from 1."""
-        number = (self.seed - 1) * MOST_LEARNERS + learner
-        setup, rows = replace(design, seed=number), np.arange(len(design.data))
+        """Return the set-up of one learner, counting from 1, and the design's row behind each row of its data.
+
+        The rows are None for shuffled conditioning trials, whose results stay in the order of the trials.
+        """
+        seed = (self.seed - 1) * MOST_LEARNERS + learner
+        setup = replace(design, seed=seed)
+        rows = np.arange(len(design.data))
         if self.orders == "given":
             return setup, rows
         if design.kind in UNORDERED or (self.orders == "all" and design.kind == "trials"):
             raise InputError(f"{design.model.name} cannot be given orders = '{self.orders}'.")
         if self.orders == "all":
             rows = nth_order(len(rows), learner - 1)
-        elif "shuffle" in design.params.specs():
-            return replace(setup, params=design.params.model_copy(update={"shuffle": number})), rows
+        elif order_seed := design.params.spec_for("seeds order"):  # the model shuffles the rows itself
+            return replace(setup, params=design.params.model_copy(update={order_seed.name: seed})), rows
         elif design.model.stimuli == "trials":
-            trials = Trials(design.data)  # whose table has its roles, which shuffled rows would no longer show
-            return replace(setup, data=trials.data.with_rows(within_phases(trials, number))), None
+            trials = Trials(design.data)  # this assigns the columns' roles, which shuffled rows would no longer reveal
+            return replace(setup, data=trials.data.with_rows(within_phases(trials, seed))), None
         else:
-            rows = np.random.PCG64(number).random_raw(len(rows)).argsort()
+            rows = np.random.PCG64(seed).random_raw(len(rows)).argsort()
         return replace(setup, data=design.data.named.with_rows(rows)), rows
 
     def taught(self, design: Setup, learner: int) -> Learnt:
+        """Run the learner with this number, counting from 1, to the end of the design, and return it."""
         return next(self.all_taught(design, range(learner, learner + 1)))
 
     def all_taught(self, design: Setup, learners: range) -> Iterator[Learnt]:
-        """Quick ones go through each stage as a class, which keeps its code in the processor's cache."""
-        size = 1
+        """Run each of these numbered learners to the end of the design, and yield them in order.
+
+        Quick learners are run in batches, one stage at a time, which keeps that stage's code in the processor's cache.
+        """
+        batch_size = 1
         while learners:
-            began, ordered = perf_counter(), [self.setup(design, learner) for learner in learners[:size]]
-            runs = [Run(setup) for setup, _ in ordered]
-            for stage in (lambda run: run.chain.live, lambda run: run.sweep(self.sweeps)):
+            began = perf_counter()
+            batch = [self.setup(design, learner) for learner in learners[:batch_size]]
+            runs = [Run(setup) for setup, _ in batch]
+            for stage in (lambda run: run.chain.live, lambda run: run.sweep(self.sweeps)):  # build the state, then run
                 for run in runs:
                     stage(run)
-            learners, size = learners[size:], CLASS if perf_counter() - began < QUICK * size else 1
-            for run, (_, rows) in zip(runs, ordered, strict=True):
+            learners = learners[batch_size:]
+            batch_size = CLASS if perf_counter() - began < QUICK * batch_size else 1
+            for run, (_, rows) in zip(runs, batch, strict=True):
                 yield Learnt(run, rows[run.algorithm.stimulus_rows] if rows is not None and len(rows) else None)
 
 
 def count_of_orders(rows: int) -> int:
+    """Return how many orders this many rows can be put in. Raise InputError if there are too many to simulate."""
     if rows > MOST_PERMUTED:
         raise InputError(f"orders = 'all' takes up to {MOST_PERMUTED} rows, not {rows:,}. Use 'shuffled'.")
     return math.factorial(rows)
 
 
 def nth_order(rows: int, number: int) -> np.ndarray:
-    left, number = list(range(rows)), number % count_of_orders(rows)
-    return np.array([left.pop(number // math.factorial(n - 1) % n) for n in range(rows, 0, -1)])
+    """Return the permutation of `range(rows)` that has this number in lexicographic order, counting from 0."""
+    unused = list(range(rows))
+    number %= count_of_orders(rows)
+    return np.array([unused.pop(number // math.factorial(n - 1) % n) for n in range(rows, 0, -1)])
 
 
 def within_phases(trials: Trials, seed: int) -> np.ndarray:
-    """Tests stay where they are."""
+    """Return a random order of conditioning trials that keeps each in its group and phase. Test trials do not move."""
     changes = (np.diff(trials.group) != 0) | (np.diff(trials.phase) != 0) | np.isnan(trials.y[1:] + trials.y[:-1])
     return np.lexsort((np.random.PCG64(seed).random_raw(len(trials.y)), np.r_[0, changes.cumsum()]))

@@ -1,4 +1,4 @@
-"""What is read off a learner: a result or a trace, as rows × columns that line up across learners."""
+"""Measures: a result or trace of a simulated learner, as a labelled matrix that lines up with other learners'."""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -11,40 +11,60 @@ from cogsim.engine.summary import Labels
 from cogsim.errors import InputError, unknown
 from cogsim.fitting.learners import UNORDERED, Learnt
 
+# The results that are measured when a study names none, in order of preference.
 USUAL = ("learning_curve", "scores", "strengths", "roundness", "accuracy", "predictions")
 
 
 class Reading(NamedTuple):
-    values: np.ndarray  # rows × columns
+    """The values of one measure, with the names of their rows and columns."""
+
+    values: np.ndarray  # rows × columns or, once several are stacked, learners × rows × columns
     rows: Sequence[Any] = ("",)
     columns: Sequence[Any] = ("",)
-    along: str = ""  # what the rows are
+    along: str = ""  # what the rows are, such as "trial"
 
 
 Measure = Callable[[Learnt], Reading]
 
 
-def measured(name: str, learnt: Learnt) -> Reading:
-    """`name` is a result or a trace. After a colon it may pick a row, a column, or a row and a column."""
+def measured(name: str, learner: Learnt) -> Reading:
+    """Return the result or trace of a learner that `name` asks for.
+
+    After a colon, the name may pick a row, a column or both, as in "predictions: 1010, A".
+    """
     key, _, picked = (part.strip() for part in name.partition(":"))
-    reading = read_off(key, learnt)
-    if not picked:
-        return reading
-    rows, columns = ([str(each) for each in axis] for axis in (reading.rows, reading.columns))
-    row, _, column = (part.strip() for part in picked.rpartition(","))
-    row, column = (picked, "") if picked in rows else (row, column)
-    for part, known, noun in ((row, rows, "row"), (column, columns, "column")):
-        if part and part not in known:
-            raise unknown(f"{noun} of {key}", part, known if row else [*rows, *filter(None, columns)])
-    down, across = (
-        [known.index(part)] if part else list(range(len(known))) for part, known in ((row, rows), (column, columns))
+    measurement = read_off(key, learner)
+    return select_entries(measurement, picked, key) if picked else measurement
+
+
+def select_entries(measurement: Reading, picked: str, key: str) -> Reading:
+    """Return the part of the measure `key` that `picked` names, which is written "row", "column" or "row, column"."""
+    rows = [str(name) for name in measurement.rows]
+    columns = [str(name) for name in measurement.columns]
+    if picked in rows:
+        row, column = picked, ""
+    else:
+        row, _, column = (part.strip() for part in picked.rpartition(","))
+    for name, known, noun in ((row, rows, "row"), (column, columns, "column")):
+        if name and name not in known:
+            raise unknown(f"{noun} of {key}", name, known if row else [*rows, *filter(None, columns)])
+    kept_rows = [rows.index(row)] if row else list(range(len(rows)))
+    kept_columns = [columns.index(column)] if column else list(range(len(columns)))
+    return Reading(
+        measurement.values[np.ix_(kept_rows, kept_columns)],
+        [measurement.rows[index] for index in kept_rows],
+        [measurement.columns[index] for index in kept_columns],
+        measurement.along,
     )
-    kept = [reading.rows[at] for at in down], [reading.columns[at] for at in across]
-    return Reading(reading.values[np.ix_(down, across)], *kept, reading.along)
 
 
-def read_off(key: str, learnt: Learnt) -> Reading:
-    run, summary = learnt.run, learnt.run.summary()
+def read_off(key: str, learner: Learnt) -> Reading:
+    """Return the whole of a learner's result or trace.
+
+    A trace gives one number: its last value in a one-pass run, and otherwise its mean after burn-in.
+    """
+    run = learner.run
+    summary = run.summary()
     if key not in summary:
         if key not in run.algorithm.traces:
             raise unknown(f"result or trace of {run.setup.model.name}", key, [*summary, *run.algorithm.traces])
@@ -53,73 +73,88 @@ def read_off(key: str, learnt: Learnt) -> Reading:
     result, value = summary.results[key], summary[key]
     if isinstance(value, str) or (isinstance(value, list) and np.array(value).dtype.kind == "U"):
         raise InputError(f"{key} is a text, and a measure must be numbers.")
+    parts = list(value.values()) if isinstance(value, Mapping) else [value]
     if result.rows is None:
         names = list(value) if isinstance(value, Mapping) else [""]
-        return Reading(np.array(list(value.values()) if isinstance(value, Mapping) else [value], float)[:, None], names)
-    values = np.column_stack(list(value.values()) if isinstance(value, Mapping) else [value]).astype(float)
-    (down, rows), (across, columns) = (
-        by_item(result.rows, len(values), learnt),
-        by_item(result.columns, values.shape[1], learnt),
-    )
-    return Reading(values[down][:, across], rows, columns, result.rows[0])
+        return Reading(np.array(parts, float)[:, None], names)
+    values = np.column_stack(parts).astype(float)
+    row_order, rows = by_item(result.rows, len(values), learner)
+    column_order, columns = by_item(result.columns, values.shape[1], learner)
+    return Reading(values[row_order][:, column_order], rows, columns, result.rows[0])
 
 
-def by_item(axis: Labels | None, count: int, learnt: Learnt) -> tuple[Any, Sequence[Any]]:
-    """Whatever the order of showing, items are put in the design's, and an item's showings are numbered.
+def by_item(axis: Labels | None, count: int, learner: Learnt) -> tuple[slice | np.ndarray, Sequence[Any]]:
+    """Return the index that undoes a learner's shuffling along one axis of a result, and the names in that order.
 
-    All the first showings come first, so that with no shuffling this is the order of the trials.
+    Items are put in the order of the design, and repeated showings of an item are numbered: "A #1", "A #2". All the
+    first showings come first, so that with no shuffling this is the order of the trials. An axis that does not run
+    over the stimuli keeps its order.
     """
     if axis is None:
         return slice(None), [""]
     names = list(labels(axis, count))
-    if learnt.stimuli is None or learnt.run.setup.kind in UNORDERED:
+    if learner.stimuli is None or learner.run.setup.kind in UNORDERED:
         return slice(None), names
-    if axis[1] is not learnt.run.algorithm.data.row_names or count != len(learnt.stimuli):
+    if axis[1] is not learner.run.algorithm.data.row_names or count != len(learner.stimuli):
         return slice(None), names
-    items = int(learnt.stimuli.max()) + 1
-    order = np.argsort(learnt.stimuli, kind="stable").reshape(items, -1).T.ravel()
-    return order, [names[row] + f" #{at // items + 1}" * (count > items) for at, row in enumerate(order.tolist())]
+    items = int(learner.stimuli.max()) + 1
+    order = np.argsort(learner.stimuli, kind="stable").reshape(items, -1).T.ravel()
+    names = [names[row] for row in order.tolist()]
+    if count > items:
+        names = [f"{name} #{index // items + 1}" for index, name in enumerate(names)]
+    return order, names
 
 
-def by_name(readings: Sequence[Reading]) -> list[Reading]:
-    """Results such as scores, which each learner lists in its own order. One that it lacks is undefined."""
-    names, found = list(dict.fromkeys(name for each in readings for name in each.rows)), []
-    for each in readings:
+def by_name(measurements: Sequence[Reading]) -> list[Reading]:
+    """Give all the measurements the same rows, matching them by name. A row that one of them lacks is NaN there.
+
+    This is for results such as scores, which each learner lists in its own order.
+    """
+    names = list(dict.fromkeys(name for each in measurements for name in each.rows))
+    aligned = []
+    for each in measurements:
         values = np.full((*each.values.shape[:-2], len(names), len(each.columns)), np.nan)
         values[..., list(map(names.index, each.rows)), :] = each.values
-        found.append(each._replace(values=values, rows=names))
-    return found
+        aligned.append(each._replace(values=values, rows=names))
+    return aligned
 
 
-def stacked(readings: Sequence[Reading]) -> Reading:
-    """With an axis of learners first. A count that one never reached has the value 0 there."""
-    if not readings[0].along and any(list(each.rows) != list(readings[0].rows) for each in readings):
-        readings = by_name(readings)
-    rows, columns = (max((each[axis] for each in readings), key=len) for axis in (1, 2))
-    values = np.zeros(
-        (sum(len(each.values) if each.values.ndim == 3 else 1 for each in readings), len(rows), len(columns))
-    )
-    first = 0
-    for each in readings:
-        some = each.values if each.values.ndim == 3 else each.values[None]
-        values[first : first + len(some), : some.shape[1], : some.shape[2]] = some
-        first += len(some)
-    if any(list(each.rows) != list(rows[: len(each.rows)]) for each in readings):  # they met other trials
-        rows = range(1, len(rows) + 1)
-    return Reading(values, list(rows), list(columns), readings[0].along)
+def stacked(measurements: Sequence[Reading]) -> Reading:
+    """Join several learners' measurements into one of learners × rows × columns. Each may already be such a stack.
+
+    Smaller matrices are padded with 0: a number of clusters that one learner never reached has probability 0.
+    """
+    first = measurements[0]
+    if not first.along and any(list(each.rows) != list(first.rows) for each in measurements):
+        measurements = by_name(measurements)
+    rows = max((each.rows for each in measurements), key=len)
+    columns = max((each.columns for each in measurements), key=len)
+    stacks = [each.values if each.values.ndim == 3 else each.values[None] for each in measurements]
+    values = np.zeros((sum(map(len, stacks)), len(rows), len(columns)))
+    start = 0
+    for stack in stacks:
+        values[start : start + len(stack), : stack.shape[1], : stack.shape[2]] = stack
+        start += len(stack)
+    if any(list(each.rows) != list(rows[: len(each.rows)]) for each in measurements):
+        rows = range(1, len(rows) + 1)  # the learners met different trials, so the rows can only be numbered
+    return Reading(values, list(rows), list(columns), first.along)
 
 
 def usual_measure(run: Run) -> str:
-    """Failing the usual results, the first trace or else the first result."""
+    """Return the name of the default measure: a preferred result, else the first trace, else the first result."""
     summary = run.summary()
     return [*(key for key in USUAL if key in summary), *run.algorithm.traces, *summary][0]
 
 
-def in_blocks(name: str, size: int, learnt: Learnt) -> Reading:
-    """A measure, averaged over so many rows at a time, as they were met."""
-    reading = measured(name or usual_measure(learnt.run), learnt if size == 1 else learnt.by_trial)
-    if size == 1 or len(reading.rows) == 1:
-        return reading
-    starts = np.arange(0, len(reading.rows), size)
-    means = np.add.reduceat(reading.values, starts) / np.minimum(size, len(reading.rows) - starts)[:, None]
-    return Reading(means, range(1, len(starts) + 1), reading.columns, f"{reading.along}s, {size} at a time")
+def in_blocks(name: str, size: int, learner: Learnt) -> Reading:
+    """Return a learner's measure averaged over blocks of `size` rows, in the order in which it met them.
+
+    An empty `name` means the default measure. With a size of 1, nothing is averaged and the rows are sorted by item.
+    """
+    measurement = measured(name or usual_measure(learner.run), learner if size == 1 else learner.by_trial)
+    row_count = len(measurement.rows)
+    if size == 1 or row_count == 1:
+        return measurement
+    starts = np.arange(0, row_count, size)
+    means = np.add.reduceat(measurement.values, starts) / np.minimum(size, row_count - starts)[:, None]
+    return Reading(means, range(1, len(starts) + 1), measurement.columns, f"{measurement.along}s, {size} at a time")

@@ -1,4 +1,4 @@
-"""Maximum likelihood within bounds: a scan of the whole box, then a simplex search from its best few points."""
+"""Minimising a cost within bounds: a quasi-random scan of the whole range, then Nelder-Mead from its best points."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -9,25 +9,33 @@ import numpy as np
 from cogsim.engine.params import Params, Spec
 from cogsim.errors import InputError, unknown
 
-FITTED = ("number", "integer")  # the kinds of parameter that can be
-SCANNED = 8  # points, for each parameter
-REACH = 0.1  # of the first simplex, as a share of the box
-CLOSE = 1e-3  # a share of the box, and log likelihood
-AGREED = 0.1  # log likelihood, within which two searches have found the same
-MOST_STEPS = 150  # for each parameter
-WIDE = 20  # the ratio of bounds from which a parameter is searched by its log
+FITTED = ("number", "integer")  # the kinds of parameter that can be fitted
+SCANNED = 8
+REACH = 0.1  # the size of the first simplex, as a fraction of each parameter's range
+CLOSE = 1e-3  # a search stops within this tolerance, both as a fraction of the range and in log likelihood
+AGREED = 0.1  # two searches agree if their log likelihoods differ by less than this
+MOST_STEPS = 150
+WIDE = 20  # a parameter whose upper bound is at least this many times its lower is searched on a log scale
 
 
 @dataclass(frozen=True)
 class Box:
-    """Points run from 0 to 1 along each parameter."""
+    """The bounds of a model's free parameters, mapped onto the unit cube.
+
+    A *point* has a coordinate for each parameter, from 0 at its lower bound to 1 at its upper. The mapping is linear,
+    or logarithmic where the bounds are far apart.
+    """
 
     bounds: Mapping[str, tuple[float, float]]
-    whole: Sequence[str]  # those that are integers
-    start: Mapping[str, float]  # values that the user gave for some, from which the search also sets out
+    whole: Sequence[str]  # the names of the parameters that are integers
+    start: Mapping[str, float]  # the values that the user gave for some parameters, which add a point to the scan
 
     @classmethod
     def of(cls, bounds: Mapping[str, tuple[float, float]], params: Params, given: Mapping[str, Any]) -> "Box":
+        """Check the bounds against a model's `params`, and return their search space.
+
+        `given` holds the values that the user set. Those of free parameters become a further starting point.
+        """
         specs = params.specs()
         for name, (low, high) in bounds.items():
             if name not in specs:
@@ -35,19 +43,24 @@ class Box:
             if specs[name].kind not in FITTED or not low < high:
                 raise InputError(f"To fit {name}, it must be a number, and its lower bound must be below its upper.")
         start = {name: given[name] for name in bounds if name in given}
-        box = cls(bounds, [name for name in bounds if specs[name].kind == "integer"], start)
+        space = cls(bounds, [name for name in bounds if specs[name].kind == "integer"], start)
         for corner in (0, 1):
-            params.changed(box.values(np.full(len(bounds), corner)))
-        return box
+            params.changed(space.values(np.full(len(bounds), corner)))  # raises if the model does not allow a bound
+        return space
 
     def values(self, point: np.ndarray) -> dict[str, Any]:
-        found = {}
-        for (name, (low, high)), share in zip(self.bounds.items(), point.tolist(), strict=True):
-            value = low * (high / low) ** share if is_wide(low, high) else low + share * (high - low)
-            found[name] = round(value) if name in self.whole else min(max(value, low), high)
-        return found
+        """Return the parameters' values, by name, at a point of the unit cube."""
+        values = {}
+        for (name, (low, high)), fraction in zip(self.bounds.items(), point.tolist(), strict=True):
+            value = low * (high / low) ** fraction if is_wide(low, high) else low + fraction * (high - low)
+            values[name] = round(value) if name in self.whole else min(max(value, low), high)
+        return values
 
     def scan(self, starts: int, seed: int) -> np.ndarray:
+        """Return the points to try before searching: a Halton sequence, and last the user's starting point, if any.
+
+        There are at least twice as many as `starts`. With no free parameters, there is one point with no coordinates.
+        """
         from scipy.stats.qmc import Halton
 
         count = len(self.bounds)
@@ -55,6 +68,7 @@ class Box:
         return np.vstack([points, list(map(self._share_of_start, self.bounds))]) if self.start else points
 
     def _share_of_start(self, name: str) -> float:
+        """Return a parameter's coordinate in the user's starting point, or 0.5 if they gave no value for it."""
         if name not in self.start:
             return 0.5
         (low, high), value = self.bounds[name], self.start[name]
@@ -62,37 +76,50 @@ class Box:
 
 
 def usual_bounds(spec: Spec, value: float) -> tuple[float, float]:
-    """Its slider's or, if it has the data's units, a factor of ten each way."""
+    """Return the bounds to suggest for fitting a parameter: the range of its slider.
+
+    A parameter that is in the data's units has no fixed range, and gets a factor of ten on each side of `value`.
+    """
     middle = float(f"{abs(value):.1g}") or 1.0
     return spec.control.slider if isinstance(spec.control.slider, tuple) else (middle / 10, middle * 10)
 
 
 def is_wide(low: float, high: float) -> bool:
+    """Return whether these bounds are positive and far enough apart for a parameter to be searched on a log scale."""
     return low > 0 and high / low >= WIDE
 
 
 class Best(NamedTuple):
+    """The best point that a search found, and its cost."""
+
     point: np.ndarray
     cost: float
-    agreeing: int  # starts
+    agreeing: int  # how many of the starts ended with nearly this cost
 
 
 def searched(cost: Callable[[np.ndarray], float], scan: np.ndarray, starts: int) -> Best:
-    """The simplex moves in angles, of which the box is the sine, since it would flatten against a wall."""
+    """Minimise `cost` over the unit cube, by Nelder-Mead searches from the `starts` best points of `scan`.
+
+    Nelder-Mead has no bounds, so it searches over angles, which a sine maps into the cube. Clipping the points instead
+    would flatten the simplex against a bound.
+    """
     from scipy.optimize import minimize
 
-    def inside(angles: np.ndarray) -> np.ndarray:
+    def point_at(angles: np.ndarray) -> np.ndarray:
         return (1 + np.sin(np.pi * angles)) / 2
 
-    costs, found = np.array([cost(point) for point in scan]), []
-    if not scan.size:
+    costs = np.array([cost(point) for point in scan])
+    if not scan.size:  # no parameter is free
         return Best(scan[0], float(costs[0]), starts)
-    for start in [place for place in np.argsort(costs, kind="stable")[:starts] if np.isfinite(costs[place])]:
+    searches = []
+    for start in np.argsort(costs, kind="stable")[:starts]:
+        if not np.isfinite(costs[start]):
+            continue
         first = np.arcsin(2 * scan[start] - 1) / np.pi
-        simplex = np.vstack([first, first - REACH * np.diag(np.where(first < 0, -1, 1))])
+        simplex = np.vstack([first, first - REACH * np.diag(np.where(first < 0, -1, 1))])  # it points to the middle
         options = {"initial_simplex": simplex, "xatol": CLOSE, "fatol": CLOSE, "maxfev": MOST_STEPS * len(first)}
-        found.append(minimize(lambda angles: cost(inside(angles)), first, method="Nelder-Mead", options=options))
-    if not found:
+        searches.append(minimize(lambda angles: cost(point_at(angles)), first, method="Nelder-Mead", options=options))
+    if not searches:
         return Best(scan[0], np.inf, 0)
-    best = min(found, key=lambda each: each.fun)
-    return Best(inside(best.x), float(best.fun), sum(bool(each.fun < best.fun + AGREED) for each in found))
+    best = min(searches, key=lambda search: search.fun)
+    return Best(point_at(best.x), float(best.fun), sum(bool(search.fun < best.fun + AGREED) for search in searches))

@@ -1,13 +1,14 @@
-"""One model's predictions, lined up with one participant's responses or a group's."""
+"""A model's prediction of each response that one participant, or a group, gave."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
 
+from cogsim.engine.run import Run
 from cogsim.engine.setup import Setup
 from cogsim.errors import InputError, listed
 from cogsim.fitting.learners import Learnt, Schooling, count_of_orders
@@ -16,74 +17,90 @@ from cogsim.fitting.optimiser import Box
 from cogsim.fitting.response_coding import are_choices
 from cogsim.fitting.response_rules import RULES, ChoiceRule, Rule
 from cogsim.fitting.responses import Sitting, place_of
-from cogsim.studies.declaration import Declaration
+from cogsim.fitting.settings import FitSettings
 
+# The results that can predict responses given after training, in order of preference.
 AFTER_TRAINING = ("predictions", "mean", "log_predictive")
 
 
 @dataclass(frozen=True, eq=False)
 class Predictor:
-    declared: Declaration
-    designs: Sequence[Setup]  # of each sitting
+    """Runs one model through the sessions that are fitted together, and predicts each of their responses.
+
+    `predict` gives the predictions at some values of the free parameters, `observed` gives the responses in the same
+    order, and `rule` is the response rule that links the two.
+    """
+
+    settings: FitSettings
+    designs: Sequence[Setup]  # the model, stimuli and fixed parameters for each session
     sittings: Sequence[Sitting]
     box: Box
-    first_learner: int = 1
+    first_learner: int = 1  # the number of the first learner that a prediction is averaged over
 
     @property
     def schooling(self) -> Schooling:
-        """A participant's own trials are met in their own order."""
-        own = any(each.stimuli is not None or each.order for each in self.sittings)
-        return Schooling("given" if own else self.declared.orders, self.declared.sweeps, self.declared.seed)
+        """The simulator of this fit's learners. It does not shuffle trials whose order for a participant is known."""
+        order_is_known = any(session.stimuli is not None or session.order for session in self.sittings)
+        return Schooling("given" if order_is_known else self.settings.orders, self.settings.sweeps, self.settings.seed)
 
     def readings(self, values: Mapping[str, Any]) -> list[Reading]:
-        """Every try runs the same learners, with the same seeds, so that only the parameters move the result."""
+        """Return the model's measure for each session, averaged over learners, at these values of the parameters.
 
-        @cache
-        def reading(design: Setup) -> Reading:
+        Every call runs the same learners with the same seeds, so that only the parameters change the result.
+        """
+
+        @cache  # sessions may share a design
+        def mean_measurement(design: Setup) -> Reading:
             setup = design.changed(values)
             first = self.schooling.taught(setup, self.first_learner)
-            count = self.declared.learners if first.run.algorithm.random or self.schooling.orders != "given" else 1
-            count = count_of_orders(len(setup.data)) if self.schooling.orders == "all" else count
-            others = self.schooling.all_taught(setup, range(self.first_learner + 1, self.first_learner + count))
-            found = stacked([self.read(first), *map(self.read, others)])
-            return found._replace(values=found.values.mean(0))
-
-        return list(map(reading, self.designs))
-
-    def read(self, learnt: Learnt) -> Reading:
-        """Responses that name no item, to a measure that goes by trial, are in the order of the trials."""
-        name = self.measure_of(learnt)
-        by_trial = self.sittings[0].items is None and name.partition(":")[0].strip() == learnt.foreseen
-        return measured(name, learnt.by_trial if by_trial else learnt)
-
-    def measure_of(self, learnt: Learnt) -> str:
-        sitting, run = self.sittings[0], learnt.run
-        if self.declared.responses.measure:
-            return self.declared.responses.measure
-        if sitting.stimuli is not None and not learnt.foreseen:
-            spec = run.setup.params.specs().get("algorithm")
-            if spec and "particle" in spec.words and run.setup.data.label is None:
-                way = "Give it a column of labels"
-            elif spec and "particle" in spec.words and not run.algorithm.one_pass:
-                way = "Set its algorithm to particle"
+            if self.schooling.orders == "all":
+                count = count_of_orders(len(setup.data))
+            elif first.run.algorithm.random or self.schooling.orders != "given":
+                count = self.settings.learners
             else:
-                way = (
-                    "Give the study its stimuli and fit it by item, or name as the responses' 'measure' a result "
-                    f"with a row for each trial. Its results are {listed(list(run.summary()))}"
-                )
-            raise InputError(f"Here {run.setup.model.name} does not respond to each trial before its feedback. {way}.")
-        tested = (
-            sitting.answers is not None and sitting.stimuli is None and (sitting.items or "test" in run.setup.inputs)
+                count = 1
+            others = self.schooling.all_taught(setup, range(self.first_learner + 1, self.first_learner + count))
+            stack = stacked([self.read(first), *map(self.read, others)])
+            return stack._replace(values=stack.values.mean(0))
+
+        return list(map(mean_measurement, self.designs))
+
+    def read(self, learner: Learnt) -> Reading:
+        """Return one learner's values of the measure that predicts the responses.
+
+        Its rows are sorted by item, unless it is a trial-by-trial prediction and the responses name no items. Then
+        they stay in the order of the trials.
+        """
+        name = self.measure_of(learner)
+        in_trial_order = self.sittings[0].items is None and name.partition(":")[0].strip() == learner.foreseen
+        return measured(name, learner.by_trial if in_trial_order else learner)
+
+    def measure_of(self, learner: Learnt) -> str:
+        """Return the name of the result that predicts the responses, choosing one if the study does not name it.
+
+        Responses to named items or to test rows are predicted after training, and others before each trial's feedback.
+        """
+        session, run = self.sittings[0], learner.run
+        if self.settings.responses.measure:
+            return self.settings.responses.measure
+        if session.stimuli is not None and not learner.foreseen:
+            advice = how_to_get_trial_predictions(run)
+            raise InputError(
+                f"Here {run.setup.model.name} does not respond to each trial before its feedback. {advice}."
+            )
+        is_after_training = (
+            session.answers is not None and session.stimuli is None and (session.items or "test" in run.setup.inputs)
         )
-        usual = (*AFTER_TRAINING, learnt.foreseen) if tested else (learnt.foreseen, *AFTER_TRAINING)
-        if not (name := next((key for key in usual if key in run.summary()), "")):
+        candidates = (*AFTER_TRAINING, learner.foreseen) if is_after_training else (learner.foreseen, *AFTER_TRAINING)
+        name = next((key for key in candidates if key in run.summary()), "")
+        if not name:
             raise InputError(f"Name the measure that predicts the responses: one of {', '.join(run.summary())}.")
         return name
 
     @cached_property
     def runnable(self) -> dict[str, Any]:
-        """The first values that the model can run at."""
-        *others, last = map(self.box.values, self.box.scan(1, self.declared.seed))
+        """The first values of the free parameters, in the scan, at which the model runs; failing that, the last."""
+        *others, last = map(self.box.values, self.box.scan(1, self.settings.seed))
         for values in others:
             with suppress(InputError):
                 for design in dict.fromkeys(self.designs):
@@ -93,33 +110,36 @@ class Predictor:
 
     @cached_property
     def sample(self) -> list[Reading]:
-        """For their rows and columns."""
+        """Each session's measure at arbitrary values of the parameters, which shows what rows and columns it has."""
         return self.readings(self.runnable)
 
     def basis(self) -> str:
-        """What the responses were set beside, in words."""
-        learnt = self.schooling.taught(self.designs[0].changed(self.runnable), self.first_learner)
-        name, run = self.measure_of(learnt), learnt.run
-        if name != learnt.foreseen:
+        """Return a phrase that tells the user which result predicts the responses, and whether it is trial by trial."""
+        learner = self.schooling.taught(self.designs[0].changed(self.runnable), self.first_learner)
+        name, run = self.measure_of(learner), learner.run
+        if name != learner.foreseen:
             return f"'{name}', after training"
-        peeking = list(run.algorithm.resolved(run.chain.live.state)) if run.setup.model.training_range else []
-        return f"'{name}', before each trial's feedback" + f" (but {listed(peeking)} came from all trials)" * bool(
-            peeking
-        )
+        phrase = f"'{name}', before each trial's feedback"
+        # A function learner sets its 'auto' and 'learn' parameters from all the trials, later ones included.
+        if run.setup.model.training_range and (from_all_trials := run.algorithm.resolved(run.chain.live.state)):
+            phrase += f" (but {listed(list(from_all_trials))} came from all trials)"
+        return phrase
 
     @cached_property
     def options(self) -> list[str]:
-        """A participant may not have met every category."""
-        return list(dict.fromkeys(str(column) for reading in self.sample for column in reading.columns))
+        """The responses that the model chooses among, over all sessions, as one may not have met every category."""
+        return list(dict.fromkeys(str(column) for measurement in self.sample for column in measurement.columns))
 
     @cached_property
     def rule_name(self) -> str:
-        sitting, among, named = self.sittings[0], len(self.options) > 1, self.declared.responses.rule
-        for_choices = "lapse" if among else "logistic"
-        if sitting.answers is None:  # simulated participants
-            return named or (for_choices if among else "identity")
-        choosing = are_choices(sitting.answers.columns[0], sitting.given, self.options, named)
-        return named or (for_choices if choosing else "linear")
+        """The name of the response rule: the one that the study gives, or else the default for these responses."""
+        session, named_rule = self.sittings[0], self.settings.responses.rule
+        has_several_options = len(self.options) > 1
+        if session.answers is None:  # a simulated participant
+            return named_rule or ("lapse" if has_several_options else "identity")
+        if are_choices(session.answers.columns[0], session.given, self.options, named_rule):
+            return named_rule or ("lapse" if has_several_options else "logistic")
+        return named_rule or "linear"
 
     @property
     def rule(self) -> Rule:
@@ -127,26 +147,66 @@ class Predictor:
 
     @cached_property
     def level(self) -> int:
-        """The option whose chance a number stands for, or that is counted."""
-        wanted = self.declared.responses.level
+        """The index of the option that the study's `level` names, or 0 by default.
+
+        Ratings are predicted by this option's probability, and the predictive check counts the choices of it.
+        """
+        wanted = self.settings.responses.level
         return place_of(wanted, self.options, "level") if wanted and len(self.options) > 1 else 0
 
     @cached_property
     def rows(self) -> list[np.ndarray]:
-        return [sitting.rows_in(reading) for sitting, reading in zip(self.sittings, self.sample, strict=True)]
+        """For each session, the row of its measure that predicts each of its responses."""
+        return [session.rows_in(measurement) for session, measurement in zip(self.sittings, self.sample, strict=True)]
 
     def predicted(self, values: Mapping[str, Any]) -> np.ndarray:
-        """responses × options or, for a rule of numbers, × 1."""
-        parts = []
-        for reading, rows in zip(self.readings(values), self.rows, strict=True):
-            parts.append(np.zeros((len(rows), len(self.options))))
-            parts[-1][:, [self.options.index(str(column)) for column in reading.columns]] = reading.values[rows]
-        found = np.vstack(parts)
-        if not np.isfinite(found).all():
+        """Return the model's prediction of every response, at these values of the free parameters.
+
+        The result is responses × options for choices, and responses × 1 for ratings.
+        """
+        by_session = []
+        for measurement, rows in zip(self.readings(values), self.rows, strict=True):
+            part = np.zeros((len(rows), len(self.options)))
+            part[:, [self.options.index(str(column)) for column in measurement.columns]] = measurement.values[rows]
+            by_session.append(part)
+        predictions = np.vstack(by_session)
+        if not np.isfinite(predictions).all():
             raise InputError("The model's prediction for one of the responses is undefined.")
-        return found if isinstance(self.rule, ChoiceRule) else found[:, [self.level]]
+        return predictions if isinstance(self.rule, ChoiceRule) else predictions[:, [self.level]]
 
     def observed(self) -> np.ndarray:
+        """Return every response that was given, in the order of the predictions. A choice is its option's index."""
         if isinstance(self.rule, ChoiceRule):
-            return np.concatenate([each.choices(self.options, self.declared.responses.level) for each in self.sittings])
-        return np.concatenate([each.numbers() for each in self.sittings])
+            level = self.settings.responses.level
+            return np.concatenate([session.choices(self.options, level) for session in self.sittings])
+        return np.concatenate([session.numbers() for session in self.sittings])
+
+
+def how_to_get_trial_predictions(run: Run) -> str:
+    """Return advice for a user whose run makes no trial-by-trial predictions, on what to change so as to fit it."""
+    choice = run.setup.params.spec_for("chooses algorithm")
+    if choice and (one_pass := one_pass_algorithms(run.setup)):
+        if run.setup.data.label is None:
+            return "Give it a column of labels"
+        if not run.algorithm.one_pass:
+            return f"Set its {choice.name} to {one_pass[-1]}"
+    return (
+        "Give the study its stimuli and fit it by item, or name as the responses' 'measure' a result "
+        f"with a row for each trial. Its results are {listed(list(run.summary()))}"
+    )
+
+
+def one_pass_algorithms(setup: Setup) -> list[str]:
+    """Return the names of the algorithms that a model offers which can take these stimuli once, in order.
+
+    Each is tried with the model's default parameters, since the user's may suit only the present algorithm.
+    """
+    choice = setup.params.spec_for("chooses algorithm")
+    if choice is None:
+        return []
+    names = []
+    for name in choice.words:
+        with suppress(InputError):
+            if replace(setup, params=setup.params.parse({choice.name: name})).algorithm().one_pass:
+                names.append(name)
+    return names

@@ -1,4 +1,4 @@
-"""People's mean responses beside those of participants who are simulated at the fitted parameters."""
+"""The predictive check of a fit, which compares people's mean responses with those simulated at the fitted values."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -9,54 +9,67 @@ import numpy as np
 from cogsim.fitting.predictions import Predictor
 from cogsim.fitting.response_rules import ChoiceRule
 
-BLOCKS, MOST_ITEMS = 10, 40
+SIMULATED_RESPONSE_SETS = 200
+MOST_ITEMS = 40  # up to this many items are checked one by one
+BLOCKS = 10  # otherwise, the trials are cut into this many bins
 
 
 def sums_of(predictor: Predictor, answers: np.ndarray) -> dict[str, Any]:
-    """For each block or item: how many responses it has, then the sum of people's, then of each replica's."""
-    score, scores = scored(predictor, answers)
-    by_item = (
-        max(len(reading.rows) for reading in predictor.sample) <= MOST_ITEMS and predictor.sittings[0].stimuli is None
-    )
-    names = []
-    for sitting, reading, rows in zip(predictor.sittings, predictor.sample, predictor.rows, strict=True):
-        own = [reading.rows[row] for row in rows] if by_item else 1 + rows * BLOCKS // len(reading.rows)
-        names += [
-            f"{sitting.condition}: " * (len(predictor.declared.conditions) != 1 and bool(sitting.condition)) + str(name)
-            for name in own
-        ]
-    bins, scores = np.array(names)[~np.isnan(scores[0])], scores[:, ~np.isnan(scores[0])]
-    sums = {str(b): [int((bins == b).sum()), *scores[:, bins == b].sum(1).tolist()] for b in dict.fromkeys(bins)}
-    return {"score": score, "along": predictor.sample[0].along if by_item else "tenth of the trials", "sums": sums}
+    """Score one fit's real and simulated responses, and sum the scores within bins: items, or tenths of the trials.
+
+    The first row of `answers` holds the real responses, and each other row a simulated set. In the result, "score"
+    names the score, "along" says what the bins are, and "sums" gives for each bin its number of responses followed
+    by the sum for each row of `answers`.
+    """
+    score_name, scores = scored(predictor, answers)
+    item_count = max(len(measurement.rows) for measurement in predictor.sample)
+    by_item = item_count <= MOST_ITEMS and predictor.sittings[0].stimuli is None
+    bin_names = []
+    for session, measurement, rows in zip(predictor.sittings, predictor.sample, predictor.rows, strict=True):
+        names = [measurement.rows[row] for row in rows] if by_item else 1 + rows * BLOCKS // len(measurement.rows)
+        prefix = f"{session.condition}: " if predictor.settings.condition_count != 1 and session.condition else ""
+        bin_names += [prefix + str(name) for name in names]
+    has_score = ~np.isnan(scores[0])
+    bins, scores = np.array(bin_names)[has_score], scores[:, has_score]
+    sums = {
+        str(name): [int((bins == name).sum()), *scores[:, bins == name].sum(1).tolist()] for name in dict.fromkeys(bins)
+    }
+    return {"score": score_name, "along": predictor.sample[0].along if by_item else "tenth of the trials", "sums": sums}
 
 
 def scored(predictor: Predictor, answers: np.ndarray) -> tuple[str, np.ndarray]:
-    """A trial with no feedback, among others that have it, is neither right nor wrong: NaN."""
+    """Return the name of the score that the predictive check averages, and that score for each of `answers`.
+
+    A rating is its own score. A choice scores 1 if it is correct, where trials have labels, and otherwise 1 if it is
+    the option that `level` names. A trial with no feedback, among others that have it, scores NaN.
+    """
     if not isinstance(predictor.rule, ChoiceRule):
         return "mean response", answers
     if len(predictor.options) == 1:
-        return f"share of '{predictor.declared.responses.level or 1}'", answers
-    trials = [
-        (each.stimuli, rows) for each, rows in zip(predictor.sittings, predictor.rows, strict=True) if each.stimuli
-    ]
-    labels = [table.text(row, table.label) for table, rows in trials if table.label is not None for row in rows]
+        return f"share of '{predictor.settings.responses.level or 1}'", answers
+    labels = []
+    for session, rows in zip(predictor.sittings, predictor.rows, strict=True):
+        if session.stimuli and session.stimuli.label is not None:
+            labels += [session.stimuli.text(row, session.stimuli.label) for row in rows]
     if any(labels) and set(labels) <= {"", *predictor.options}:
-        right = np.array([predictor.options.index(label) if label else np.nan for label in labels])
-        return "share correct", np.where(np.isnan(right), np.nan, answers == right)
+        correct = np.array([predictor.options.index(label) if label else np.nan for label in labels])
+        return "share correct", np.where(np.isnan(correct), np.nan, answers == correct)
     return f"share of '{predictor.options[predictor.level]}'", answers == predictor.level
 
 
-def pooled(found: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
-    """Over all the fits of each model."""
+def pooled(fits: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
+    """Pool the predictive checks of each model's fits, and return a row of a table for each model and bin.
+
+    A row has the observed mean score, and the mean and the central 95% interval of the simulated means.
+    """
     sums: dict[tuple[str, ...], Any] = defaultdict(int)
-    for fit in found:
+    for fit in fits:
         for name, values in fit["check"]["sums"].items():
             sums[fit["model"], fit["check"]["score"], fit["check"]["along"], name] += np.array(values)
     rows = []
-    for keys, (count, observed, *replicas) in sums.items():
-        low, high = np.quantile(replicas, (0.025, 0.975)) / count
-        numbers = {"observed": observed / count, "expected": np.mean(replicas) / count, "low": low, "high": high}
-        rows.append(
-            dict(zip(("model", "score", "along", "bin"), keys, strict=True)) | {k: float(v) for k, v in numbers.items()}
-        )
+    for keys, (count, observed, *simulated) in sums.items():
+        low, high = np.quantile(simulated, (0.025, 0.975)) / count
+        labels = dict(zip(("model", "score", "along", "bin"), keys, strict=True))
+        means = {"observed": observed / count, "expected": np.mean(simulated) / count, "low": low, "high": high}
+        rows.append(labels | {name: float(mean) for name, mean in means.items()})
     return rows

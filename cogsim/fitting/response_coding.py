@@ -1,4 +1,4 @@
-"""Whether responses are choices or numbers, and whether they suit the response rule."""
+"""Deciding whether people's responses are choices or ratings, and checking that they suit the model and its rule."""
 
 from collections.abc import Sequence
 
@@ -13,13 +13,15 @@ from cogsim.errors import InputError, Question, listed
 from cogsim.fitting.response_rules import RULES, ChoiceRule
 from cogsim.fitting.responses import place_of
 
-FEWEST_RESPONSES = 30  # among fewer, a category may go unchosen by chance
+FEWEST_RESPONSES = 30  # with fewer responses than this, a category may go unchosen by chance
 
 
 def are_choices(column: Column, given: Sequence[str], options: Sequence[str], rule: str | None) -> bool:
-    """`given` is every response that anyone gave, and `options` what the model chooses among, or its lone prediction.
+    """Return True if a column of responses holds choices, and False if it holds ratings or other numbers.
 
-    A few whole numbers are choices even if one is no option, since that is how labs write "no response".
+    `given` lists the distinct responses that anyone gave. `options` names what the model chooses among, or its single
+    prediction, and `rule` is the response rule that the study names, if any. A few whole numbers count as choices even
+    if one of them is not an option, since that is how labs write "no response".
     """
     if column.kind_is_declared or column.is_categorical:
         return column.is_categorical
@@ -33,6 +35,8 @@ def are_choices(column: Column, given: Sequence[str], options: Sequence[str], ru
 
 
 def strangers_among(given: Sequence[str], options: Sequence[str]) -> list[str]:
+    """Return those of the `given` texts that match none of the `options`."""
+
     def is_option(text: str) -> bool:
         try:
             place_of(text, options, "option")
@@ -44,21 +48,26 @@ def strangers_among(given: Sequence[str], options: Sequence[str]) -> list[str]:
 
 
 def check_responses(column: Column, given: Sequence[str], options: Sequence[str], rule: str | None) -> None:
-    choices = are_choices(column, given, options, rule)
+    """Raise an InputError that says how to recode the responses, if they do not suit the model's options or the rule.
+
+    The arguments are those of `are_choices`.
+    """
+    holds_choices = are_choices(column, given, options, rule)
+    rule_is_for_choices = bool(rule and isinstance(RULES[rule], ChoiceRule))
     if_ratings = ""
     if all(map(is_number, given)):
         if_ratings = f" If they are ratings, read them with columns = {toml({column.name: 'continuous'})}."
-    if choices and rule and not isinstance(RULES[rule], ChoiceRule):
+    if holds_choices and rule and not rule_is_for_choices:
         raise InputError(
             f"The rule '{rule}' is for numbers, but the responses in '{column.name}' are choices: {listed(given, 4)}. "
             f"Use a rule for choices, such as 'lapse' or 'logistic'.{if_ratings}"
         )
-    if not (choices or (rule and isinstance(RULES[rule], ChoiceRule))):
+    if not (holds_choices or rule_is_for_choices):
         return
-    if len(options) > 1 and (strangers := strangers_among(given, options)):
-        meanings = dict.fromkeys(strangers[:6], "" if len(strangers) < len(given) else "ITS CATEGORY")
+    if len(options) > 1 and (unmatched := strangers_among(given, options)):
+        meanings = dict.fromkeys(unmatched[:6], "" if len(unmatched) < len(given) else "ITS CATEGORY")
         raise Question(
-            f"The responses in '{column.name}' include {listed(strangers, 4)}, but the categories are "
+            f"The responses in '{column.name}' include {listed(unmatched, 4)}, but the categories are "
             f'{listed(options, 6)}. Say what each means, with "" for no response: read them with '
             f"codes = {toml({column.name: meanings})}.{if_ratings}"
         )
@@ -70,19 +79,21 @@ def check_responses(column: Column, given: Sequence[str], options: Sequence[str]
 
 
 def check_categories(table: Table) -> None:
-    """A label that nobody ever chose is more likely a code for "no feedback" than a category."""
-    (response,), label = table.columns_with("response"), table.label
+    """Raise a Question if a table of responses has a category label that no participant ever chose.
+
+    Such a label is more likely to be a code for "no feedback" than a category.
+    """
+    (response,) = table.columns_with("response")
+    label = table.label
     if (
         label is None
         or table.columns[label].kind_is_declared
         or np.isfinite(table.values[:, response]).sum() < FEWEST_RESPONSES
     ):
         return
-    given, categories, heading = (
-        sorted(texts_of(table, response)),
-        sorted(texts_of(table, label)),
-        table.column_names[label],
-    )
+    given = sorted(texts_of(table, response))
+    categories = sorted(texts_of(table, label))
+    heading = table.column_names[label]
     if len(given) > 1 and not strangers_among(given, categories) and (unchosen := strangers_among(categories, given)):
         raise Question(
             f"No response is ever {listed(unchosen, 4)}, which '{heading}' has as a category. If it means "

@@ -22,13 +22,18 @@ from cogsim.data.reading import Source, cells_in, finished
 from cogsim.data.table import Table
 from cogsim.engine.protocol import Model
 from cogsim.errors import InputError, Question, listed, unknown
-from cogsim.studies.declaration import Responses
+from cogsim.fitting.settings import Responses
 
-NAMED_ROLES: tuple[Role, ...] = ("response", "participant", "condition", "item", "label", "outcome")  # by a key each
-SHARE_OF_CHOICES = 0.9
+# The roles that have a key of their own under [responses], which gives the heading of their column.
+NAMED_ROLES: tuple[Role, ...] = ("response", "participant", "condition", "item", "label", "outcome")
+SHARE_OF_CHOICES = 0.9  # whole numbers are choices if the commonest few fill this fraction of the rows
 
 
 def task_of(models: Sequence[Model], own_trials: bool) -> Task:
+    """Return the kind of task that a table of responses must describe, for these models to be fitted to it.
+
+    `own_trials` is whether the table holds each participant's stimuli. If not, its rows are responses to "items".
+    """
     if not own_trials:
         return "items"
     if any(model.stimuli == "trials" for model in models):
@@ -39,12 +44,16 @@ def task_of(models: Sequence[Model], own_trials: bool) -> Task:
 
 
 def read_responses(data: Any, declared: Responses, task: Task) -> Table:
-    """Only the columns that are used, each with its role. If one is in doubt, that is raised."""
+    """Read a table of responses from a file or an object, and return only the columns that a fit uses, with roles.
+
+    If a column's role is in doubt, an error is raised that asks the user about it.
+    """
     source = Source.of(data)
     report = ReadReport(source.name, Options.parse(declared.read), wants_responses=True)
     named = {declared.participant: "participant"} if declared.participant else {}
     report.options = Options.parse(declared.read | {"columns": named | report.options.columns})
-    cells = cells_in(source, report)  # which asks whether a column names the participants of several files or sheets
+    # The participants' column is declared first, since reading several files or sheets depends on whether there is one.
+    cells = cells_in(source, report)
     if not isinstance(cells, Grid):
         raise InputError(f"{source.name} is not a table of responses.")
     report.options = Options.parse(declared.read | {"columns": columns_declared(declared, cells.labels, task)})
@@ -53,10 +62,14 @@ def read_responses(data: Any, declared: Responses, task: Task) -> Table:
 
 
 def columns_declared(declared: Responses, in_file: Sequence[str], task: Task) -> dict[str, str]:
-    """The option `columns`, with the roles that the study's own keys give added to it."""
+    """Return the reading option `columns` (each heading's kind and role), adding the roles that [responses] gives.
+
+    `in_file` lists the file's headings. A heading under `stimuli` becomes the response, label or outcome if it is a
+    usual name for one that is still lacking. In function learning, the last of several stimuli may be the outcome y.
+    """
     options = Options.parse(declared.read)
     columns = dict(options.columns)
-    if task == "items":  # where a row's name is the item that it is a response to
+    if task == "items":  # a row's name is then the item that it is a response to
         columns |= {heading: "item" for heading, words in columns.items() if words == "name"}
 
     def give(heading: str, role: Role) -> None:
@@ -66,18 +79,19 @@ def columns_declared(declared: Responses, in_file: Sequence[str], task: Task) ->
         columns[heading] = f"{columns.get(heading, '')} {role}".strip()
 
     def heading_for(name: str) -> str:
-        is_part = name.rpartition(" ")[0] in options.split
-        return name if is_part else heading_meant(name, in_file)
+        is_part_of_split_column = name.rpartition(" ")[0] in options.split
+        return name if is_part_of_split_column else heading_meant(name, in_file)
 
     stimuli = list(map(heading_for, declared.stimuli))
     for role in [role for role in NAMED_ROLES if getattr(declared, role)]:
         if role != "item" or heading_for(declared.item) not in stimuli:
             give(heading_for(getattr(declared, role)), role)
     roles = {kind_and_role(words)[1] for words in columns.values()}
+    usual_roles = headings.IN_CONDITIONING if task == "conditioning" else headings.IN_OTHER_TRIALS
     for heading in stimuli:
-        usual = (headings.IN_CONDITIONING if task == "conditioning" else headings.IN_OTHER_TRIALS).get(bare(heading))
-        if usual in ("response", "label", "outcome") and usual not in roles:
-            give(heading, usual)
+        usual_role = usual_roles.get(bare(heading))
+        if usual_role in ("response", "label", "outcome") and usual_role not in roles:
+            give(heading, usual_role)
         if kind_and_role(columns.get(heading, ""))[1] not in ("label", "outcome"):
             is_y = (
                 task == "functions" and heading == stimuli[-1] and len(stimuli) > 1 and not roles & {"outcome", "label"}
@@ -87,11 +101,12 @@ def columns_declared(declared: Responses, in_file: Sequence[str], task: Task) ->
 
 
 def with_article(role: str) -> str:
+    """Return a column's role as it reads in a sentence, such as "the label" or "a stimulus"."""
     return {"ignore": "ignored", "stimulus": "a stimulus"}.get(role, f"the {role}")
 
 
 def heading_meant(name: str, in_file: Sequence[str]) -> str:
-    """That very heading or, failing it, the only one that differs from it in case alone."""
+    """Return the file's heading that equals `name` or, failing that, the only one that differs from it just in case."""
     alike = [heading for heading in in_file if heading == name.strip()]
     alike = alike or [heading for heading in in_file if heading.casefold() == name.strip().casefold()]
     if len(alike) > 1:
@@ -102,25 +117,29 @@ def heading_meant(name: str, in_file: Sequence[str]) -> str:
 
 
 def in_use(table: Table, task: Task) -> Table:
-    """A table of responses may hold much that is private, and a figure's recipe needs none of it."""
+    """Check a table of responses whose columns have their roles, and return it with only the columns that a fit uses.
+
+    The other columns and the rows' names are dropped because they may be private, and must not reach a figure's recipe.
+    """
     roles = ("response", *LEARNER_ROLES, *(("item",) if task == "items" else SHOWN_ROLES))
-    table = with_cues_spelt_out(table) if task == "conditioning" else table
+    if task == "conditioning":
+        table = with_cues_spelt_out(table)
     if task != "items" and not table.columns_with(*SHOWN_ROLES):
         raise InputError(f"{table.source} has no columns of stimuli. Add them, or give the study its data.")
     check_values_of_responses(table)
-    table, used = with_choices_marked(table), table.columns_with(*roles)
+    used = table.columns_with(*roles)
+    table = with_choices_marked(table)
     unused = [
         *table.reading.get("ignored", ()),
-        *(name for at, name in enumerate(table.column_names) if at not in used),
+        *(name for index, name in enumerate(table.column_names) if index not in used),
     ]
     doubts = doubts_apart_from(table.reading.get("doubts", ()), unused)
-    reading = {"ignored": unused, "doubts": doubts}
-    return replace(
-        table.with_columns(used), names=(), reading=reading | {"left_out": table.reading.get("left_out", {})}
-    )
+    reading = {"ignored": unused, "doubts": doubts, "left_out": table.reading.get("left_out", {})}
+    return replace(table.with_columns(used), names=(), reading=reading)
 
 
 def check_values_of_responses(table: Table) -> None:
+    """Raise InputError if the column of responses is empty, or has an outlier that looks like a missing code."""
     (index,) = table.columns_with("response")
     column, values = table.columns[index], table.values[:, index]
     if np.isnan(values).all():
@@ -133,7 +152,11 @@ def check_values_of_responses(table: Table) -> None:
 
 
 def with_choices_marked(table: Table) -> Table:
-    """Whole numbers of which a few fill nearly every row are choices, and the others slips or codes for no response."""
+    """Return the table with its responses marked categorical, if they are whole numbers and a few fill nearly every
+    row.
+
+    "A few" is the number of categories, or two. The rare other numbers are then slips, or codes for no response.
+    """
     (index,) = table.columns_with("response")
     column, values = table.columns[index], table.values[:, index]
     counts = np.sort(np.unique(values[~np.isnan(values)], return_counts=True)[1])[::-1]
@@ -144,7 +167,10 @@ def with_choices_marked(table: Table) -> Table:
 
 
 class ResponseColumns:
-    """A table of responses whose columns all have their roles."""
+    """A table of responses whose columns all have their roles, with access to the columns by role.
+
+    `response` is the index of the column of responses, and `shown` lists those of the stimuli and then the feedback.
+    """
 
     def __init__(self, table: Table) -> None:
         self.table = table
@@ -152,11 +178,17 @@ class ResponseColumns:
         self.shown = [*table.columns_with("stimulus"), *table.columns_with("label", "outcome")]
 
     def texts(self, role: Role) -> list[str]:
-        """For each row. Several columns with the role are joined, less any that adds nothing to a later one."""
-        table, columns = self.table, self.table.columns_with(role)
-        for index in columns if role != "response" else ():
-            for row in np.flatnonzero(np.isnan(table.values[:, index]))[:1]:
-                raise InputError(f"{table.cell_name(row, index)} is empty. Give one in every row.")
+        """Return the text that each row has in the column with this role. Only a response may be empty.
+
+        If several columns have the role, their texts are joined, leaving out any column that the others determine.
+        """
+        table = self.table
+        columns = table.columns_with(role)
+        if role != "response":
+            for index in columns:
+                empty_rows = np.flatnonzero(np.isnan(table.values[:, index]))
+                if len(empty_rows):
+                    raise InputError(f"{table.cell_name(empty_rows[0], index)} is empty. Give one in every row.")
         structure = TrialStructure(table)
         for index in columns[:]:
             if len(columns) > 1 and structure.determines([other for other in columns if other != index], index):
@@ -164,23 +196,26 @@ class ResponseColumns:
         return [" ".join(table.text(row, index) for index in columns) for row in range(len(table))]
 
     def only(self, columns: Sequence[int]) -> Table:
+        """Return a table of just these columns, without the record of how the file was read."""
         return replace(self.table.with_columns(columns), reading={})
 
     def notes(self) -> list[str]:
+        """Return sentences that tell the user which columns were used for what, and warn of any that look mistaken."""
         table, names = self.table, self.table.column_names
         taken = [f"'{column.name}' as {column.role}" for column in table.columns if column.role != "stimulus"]
-        said = [f"The columns taken were {', '.join(taken)}."]
+        notes = [f"The columns taken were {', '.join(taken)}."]
         if self.shown:
-            said.append(f"The models were shown {listed([names[index] for index in self.shown], 30)}, row by row.")
+            notes.append(f"The models were shown {listed([names[index] for index in self.shown], 30)}, row by row.")
         if self.shown and (unused := table.reading.get("ignored")):
-            said.append(f"They were not shown {listed(unused, 12)}.")
+            notes.append(f"They were not shown {listed(unused, 12)}.")
         structure = TrialStructure(table)
         for label in table.columns_with("label"):
             for index in table.columns_with("stimulus"):
                 others = [other for other in table.columns_with("stimulus") if other != index]
                 is_copy = structure.determines([index], label) and structure.determines([label], index)
-                if is_copy and structure.determines(others, index):  # rather than the one feature that matters
-                    said.append(
+                # The one feature that defines the categories also copies the label, but the others do not determine it.
+                if is_copy and structure.determines(others, index):
+                    notes.append(
                         f"'{names[index]}' gives the label away. If it is no part of the stimulus, leave it out."
                     )
-        return said + table.doubts()
+        return notes + table.doubts()

@@ -1,4 +1,4 @@
-"""Response rules: from what a model predicts to the likelihood of what a participant did."""
+"""Response rules, which turn what a model predicts into the likelihood of what a participant did."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -7,23 +7,30 @@ import numpy as np
 
 from cogsim.analysis.logs import normalised
 
-FLOOR = 1e-9  # the least chance of any choice, so that one slip cannot rule a model out
-Values = Mapping[str, float]
+FLOOR = 1e-9  # the lowest probability of any choice, so that one slip cannot rule a model out
+Values = Mapping[str, float]  # a response rule's parameters, by name
 
 
 @dataclass(frozen=True)
 class ChoiceRule:
-    """Predictions are responses × options, and an answer is an option's place. A lone column is option 1 of two."""
+    """A response rule for choices: P(option j is chosen on trial t) = probabilities(predicted, **values)[t, j].
+
+    `predicted` is responses × options, and each answer is the index of the option that was chosen. If `predicted` has a
+    single column, the choice is between two options and the column predicts option 1. `bounds` gives the range within
+    which each of the rule's parameters is fitted, and `defaults` its value for simulated participants.
+    """
 
     chances: Callable[..., np.ndarray]
     bounds: Mapping[str, tuple[float, float]] = field(default_factory=dict)
     usual: Values = field(default_factory=dict)
 
     def log_likelihoods(self, predicted: np.ndarray, answers: np.ndarray, values: Values) -> np.ndarray:
+        """Return the log probability of each answer, which is never below log(MIN_PROBABILITY)."""
         chosen = self.chances(predicted, **values)[np.arange(len(answers)), answers.astype(int)]
         return np.log(np.maximum(chosen, FLOOR))
 
     def fitted(self, predicted: np.ndarray, answers: np.ndarray) -> dict[str, float]:
+        """Return the maximum-likelihood values of the rule's own parameters, given the model's predictions."""
         from scipy.optimize import minimize, minimize_scalar
 
         def cost(point: np.ndarray) -> float:
@@ -33,31 +40,49 @@ class ChoiceRule:
         limits = list(self.bounds.values())
         if len(limits) == 1:
             best = minimize_scalar(cost, bounds=limits[0], method="bounded").x
+        elif limits:
+            best = minimize(cost, np.zeros(len(limits)), method="L-BFGS-B", bounds=limits).x
         else:
-            best = minimize(cost, np.zeros(len(limits)), method="L-BFGS-B", bounds=limits).x if limits else []
+            best = []
         return dict(zip(self.bounds, np.atleast_1d(best).tolist(), strict=True))
 
     def simulated(self, predicted: np.ndarray, values: Values, rng: np.random.Generator) -> np.ndarray:
-        totals = self.chances(predicted, **values).cumsum(1)[:, :-1]
-        return np.asarray((totals <= rng.random((len(totals), 1))).sum(1), dtype=float)
+        """Draw a choice for each row of predictions, and return the indices of the chosen options."""
+        cumulative = self.chances(predicted, **values).cumsum(1)[:, :-1]
+        return np.asarray((cumulative <= rng.random((len(cumulative), 1))).sum(1), dtype=float)
 
 
 def matching(predicted: np.ndarray) -> np.ndarray:
-    chances = predicted.clip(0, 1)
-    return chances if chances.shape[1] > 1 else np.hstack([1 - chances, chances])
+    """Probability matching: P(j) = pⱼ, the prediction for option j clipped to lie between 0 and 1.
+
+    `predicted` is responses × options. A single column p stands for two options, with probabilities 1 − p and p.
+    """
+    clipped = predicted.clip(0, 1)
+    return clipped if clipped.shape[1] > 1 else np.hstack([1 - clipped, clipped])
 
 
 def lapsing(predicted: np.ndarray, lapse: float) -> np.ndarray:
-    chances = matching(predicted)
-    return (1 - lapse) * chances + lapse / chances.shape[1]
+    """Probability matching with lapses: P(j) = (1 − lapse) pⱼ + lapse / n, for n options with predictions pⱼ.
+
+    `lapse` is the probability that the participant guesses.
+    """
+    matched = matching(predicted)
+    return (1 - lapse) * matched + lapse / matched.shape[1]
 
 
 def luce(predicted: np.ndarray, exponent: float) -> np.ndarray:
+    """Luce's choice rule: P(j) ∝ pⱼ ^ exponent, where pⱼ is the prediction for option j.
+
+    An exponent of 0 is guessing, 1 is probability matching, and a large one nearly always picks the likeliest option.
+    """
     return normalised(exponent * np.log(np.maximum(matching(predicted), FLOOR)))
 
 
 def logistic(predicted: np.ndarray, slope: float, bias: float) -> np.ndarray:
-    """The bias is toward the last option."""
+    """The logistic (softmax) rule: P(j) ∝ exp(slope · pⱼ), with `bias` added to the last option's exponent.
+
+    A single column of predictions p gives P(option 1) = 1 / (1 + exp(−slope · p − bias)).
+    """
     strengths = slope * (predicted if predicted.shape[1] > 1 else np.hstack([0 * predicted, predicted]))
     strengths[:, -1] += bias
     return normalised(strengths)
@@ -65,27 +90,36 @@ def logistic(predicted: np.ndarray, slope: float, bias: float) -> np.ndarray:
 
 @dataclass(frozen=True)
 class ScaleRule:
-    """answer = intercept + slope · prediction + Gaussian noise, with the line free or else the identity."""
+    """A response rule for ratings and other numbers: answer ~ Normal(intercept + slope · prediction, noise²).
+
+    `defaults` names the rule's parameters, with their values for simulated participants. If it has no slope and
+    intercept, they are fixed at 1 and 0.
+    """
 
     usual: Values
 
     def means(self, predicted: np.ndarray, values: Values) -> np.ndarray:
+        """Return the expected answer for each prediction."""
         return values.get("intercept", 0.0) + values.get("slope", 1.0) * predicted[:, 0]
 
     def log_likelihoods(self, predicted: np.ndarray, answers: np.ndarray, values: Values) -> np.ndarray:
+        """Return the Gaussian log density of each answer."""
         errors = (answers - self.means(predicted, values)) / values["noise"]
         return np.asarray(-0.5 * errors**2 - np.log(values["noise"] * np.sqrt(2 * np.pi)))
 
     def fitted(self, predicted: np.ndarray, answers: np.ndarray) -> dict[str, float]:
+        """Return the rule's maximum-likelihood parameters: the least-squares line, if free, and the noise's sd."""
         line = {}
         if "slope" in self.usual:
             centred = predicted[:, 0] - predicted.mean()
             slope = float(centred @ answers / (centred @ centred)) if centred.any() else 0.0
             line = {"intercept": float(answers.mean() - slope * predicted.mean()), "slope": slope}
         noise = float(np.sqrt(np.mean((answers - self.means(predicted, line)) ** 2)))
-        return line | {"noise": max(noise, FLOOR * (float(np.abs(answers).max()) or 1.0))}
+        scale = float(np.abs(answers).max()) or 1.0
+        return line | {"noise": max(noise, FLOOR * scale)}  # a perfect fit must still have a finite likelihood
 
     def simulated(self, predicted: np.ndarray, values: Values, rng: np.random.Generator) -> np.ndarray:
+        """Draw a noisy answer for each prediction."""
         return rng.normal(self.means(predicted, values), values["noise"])
 
 
@@ -98,6 +132,7 @@ RULES: dict[str, Rule] = {
     "identity": ScaleRule({"noise": 0.1}),
     "linear": ScaleRule({"intercept": 0.0, "slope": 1.0, "noise": 0.1}),
 }
+# How the methods paragraph describes each rule.
 IN_WORDS = {
     "matching": "each response was chosen with probability p",
     "lapse": "each of n responses was chosen with probability (1 − lapse) p + lapse / n",
@@ -109,5 +144,5 @@ IN_WORDS = {
 
 
 def follows(values: Values) -> bool:
-    """Whether, under a rule's fitted values, the responses rise with the predictions at all."""
+    """Return whether a response rule with these fitted values makes the responses rise with the predictions at all."""
     return values.get("slope", 1) > 0 and min(values.get("exponent", 1), 1 - values.get("lapse", 0)) > 0.01

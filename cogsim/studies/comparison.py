@@ -1,7 +1,7 @@
-"""Models compared on the same stimuli: by held-out prediction, by evidence, and by predictive checks."""
+"""A study of kind "compare", which scores models on stimuli by cross-validation, evidence and predictive checks."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
@@ -15,22 +15,26 @@ from cogsim.engine.run import Run
 from cogsim.engine.setup import Setup
 from cogsim.engine.summary import Summary
 from cogsim.errors import InputError, listed
+from cogsim.figures import Figure
 from cogsim.fitting.learners import Schooling
 from cogsim.studies.checking import checks_of
 from cogsim.studies.fits import fit_figures
 from cogsim.studies.holding_out import Averaged, scoring_of
 from cogsim.studies.results import OutputNames, Results, numbered
 from cogsim.studies.study import Cell, Study
-from cogsim.studies.tidy import grouped, tidy
+from cogsim.studies.tidy import Rows, grouped, tidy
 from cogsim.studies.workers import Failure
 
-REPEATED = "There is no evidence for {}, which is shown the rows several times. Set blocks to 1."
+# Notes on a model's evidence, in which {} stands for the model's name.
+REPEATED = "There is no evidence for {}, which is shown the rows several times."
 AT_MODE = "The evidence for {} is at its learnt hyperparameters, not averaged over them, which flatters it."
-WHOLE = -1  # in place of a fold: the run on all the data
+WHOLE = -1  # stands in place of a fold's number, for the run on all the data
 
 
 @dataclass(frozen=True)
 class Comparison:
+    """The plan of a comparison: each cell is run once on all its stimuli, and once for each cross-validation fold."""
+
     cells: Sequence[Cell]
     folds: int
     learners: int
@@ -38,45 +42,57 @@ class Comparison:
 
     @classmethod
     def of(cls, study: Study) -> "Comparison":
-        declared, cells, scores = study.declared, study.cells(), defaultdict(set)
+        """Plan a comparison. Raise InputError if the models in a condition would be scored on different things."""
+        declared, cells = study.declared, study.cells()
+        scores_by_condition = defaultdict(set)
         for cell in cells:
-            scores[cell.labels["condition"]].add(scoring_of(cell.base).score)
-        for each in (each for each in scores.values() if len(each) > 1):
-            raise InputError(
-                f"These models predict different things: {listed(sorted(each))}. Compare models of one kind or, for "
-                "categories, give the column of labels the role 'label'."
-            )
+            scores_by_condition[cell.labels["condition"]].add(scoring_of(cell.base).score)
+        for scores in scores_by_condition.values():
+            if len(scores) > 1:
+                raise InputError(
+                    f"These models predict different things: {listed(sorted(scores))}. Compare models of one kind or, "
+                    "for categories, give the column of labels the role 'label'."
+                )
         return cls(
-            cells,
-            declared.folds_in_force,
-            declared.learners,
-            Schooling("given", declared.sweeps, declared.seed),
+            cells, declared.folds_in_force, declared.learners, Schooling("given", declared.sweeps, declared.seed)
         )
 
     @cached_property
     def pieces(self) -> list[tuple[int, int]]:
+        """The independent pieces of work. Each is a cell's index, and either ALL_DATA or the number of a fold."""
         return list(product(range(len(self.cells)), range(WHOLE, self.folds)))
 
     def compute(self, piece: tuple[int, int]) -> Any:
-        setup, fold = self.cells[piece[0]].setup, piece[1]
-        if fold == WHOLE:
-            run, known = self.schooling.taught(setup, 1).run, dict[str, float]()
-            if "log_evidence" in run.summary() and len(run.algorithm.data) == len(setup.data):
-                known = evidence_in([each["log_evidence"] for each in self.summaries(setup)], run.algorithm.random)
-            doubt = (
-                REPEATED if "log_evidence" in run.summary() and not known else AT_MODE * bool(known and at_mode(run))
-            )
-            return {"evidence": known, "checks": checks_of(run), "doubt": doubt}
+        """Return a cell's evidence and predictive checks on all the data, or the scores of what one fold holds out."""
+        cell_index, fold = piece
+        setup = self.cells[cell_index].setup
+        return self._evaluate_on_all_data(setup) if fold == WHOLE else self._score_fold(setup, fold)
+
+    def _evaluate_on_all_data(self, setup: Setup) -> dict[str, Any]:
+        """Return the model's evidence if it has one, any caveat about that, and its posterior predictive checks."""
+        run = self.schooling.taught(setup, 1).run
+        evidence: dict[str, float] = {}
+        caveat = ""
+        if "log_evidence" in run.summary():
+            if len(run.algorithm.data) == len(setup.data):
+                evidence = evidence_in([each["log_evidence"] for each in self.summaries(setup)], run.algorithm.random)
+                caveat = AT_MODE if at_mode(run) else ""
+            else:
+                repeats = setup.params.spec_for("counts blocks")
+                caveat = f"{REPEATED} Set {repeats.name} to 1." if repeats else REPEATED
+        return {"evidence": evidence, "checks": checks_of(run), "doubt": caveat}
+
+    def _score_fold(self, setup: Setup, fold: int) -> list[float]:
+        """Return the score of each unit (a row, cell or pair) in this fold, after training on the other folds."""
         scoring = scoring_of(setup)
-        held = scoring.units[
-            np.random.default_rng(self.schooling.seed).permutation(len(scoring.units)) % self.folds == fold
-        ]
-        if not len(held):  # with more folds than units, each is left out alone
+        fold_of = np.random.default_rng(self.schooling.seed).permutation(len(scoring.units)) % self.folds
+        held_out = scoring.units[fold_of == fold]
+        if not len(held_out):  # with more folds than units, each unit is left out alone and some folds are empty
             return []
-        return scoring.scores(setup, held, lambda each: Averaged(self.summaries(each))).tolist()
+        return scoring.scores(setup, held_out, lambda each: Averaged(self.summaries(each))).tolist()
 
     def summaries(self, setup: Setup) -> list[Summary]:
-        """Of each learner, where one pass leaves the result to chance."""
+        """Run a set-up and return each learner's results. Only a random one-pass algorithm needs several learners."""
         first = self.schooling.taught(setup, 1).run
         count = self.learners if first.algorithm.random and first.algorithm.one_pass else 1
         return [
@@ -89,60 +105,96 @@ class Comparison:
         return OutputNames(["comparison", "checks"], [*numbered("held-out", count), *numbered("checks", count)])
 
     def results(self, done: Sequence[Any]) -> Results:
-        failures, rows, checks, units, doubts = [], list[dict[str, Any]](), [], {}, []
-        for index, cell in enumerate(self.cells):
-            own, keys = done[index * (1 + self.folds) :][: 1 + self.folds], {"cell": index + 1, **cell.labels}
-            (whole, *folds), row = own, dict[str, Any]()
-            failures += [keys | {"error": each.message} for each in own if isinstance(each, Failure)][:1]
+        """Make the comparison's tables, figures and notes from what each piece returned."""
+        failures, checks, caveats = [], [], []
+        rows: list[dict[str, Any]] = []
+        unit_scores: dict[int, np.ndarray] = {}  # by cell number, the score of everything that was held out
+        pieces_per_cell = 1 + self.folds
+        for number, cell in enumerate(self.cells, 1):
+            outcomes = done[(number - 1) * pieces_per_cell : number * pieces_per_cell]
+            on_all_data, *folds = outcomes
+            keys = {"cell": number, **cell.labels}
+            scores: dict[str, Any] = {}
+            if errors := [each.message for each in outcomes if isinstance(each, Failure)]:
+                failures.append(keys | {"error": errors[0]})
             if folds and not any(isinstance(each, Failure) for each in folds):
-                units[index + 1] = np.concatenate(folds)
+                unit_scores[number] = np.concatenate(folds)
                 with np.errstate(invalid="ignore"):  # a label that was ruled out has a score of minus infinity
-                    row = dict(zip(("held_out", "se"), total_and_error(units[index + 1]), strict=True))
-            if not isinstance(whole, Failure):
-                checks += [keys | check for check in whole["checks"]]
-                row |= whole["evidence"]
-                doubts.append(whole["doubt"].format(cell.labels["model"]))
-            rows += [keys | {"score": scoring_of(cell.base).score} | row] * bool(row)
-        figures, several = {}, len(grouped(rows, "condition")) > 1
-        for number, (condition, some) in enumerate(grouped(rows, "condition").items(), 1):
-            if scored := [row for row in rows if row["cell"] in units and row in some]:
-                best = units[max(scored, key=lambda row: row["held_out"])["cell"]]
-                for row in scored:
-                    with np.errstate(invalid="ignore"):
-                        row["difference"], row["difference_se"] = total_and_error(units[row["cell"]] - best)
-                figures[f"held-out-{number}"] = fit_figures.differences(
-                    scored, list(map(self.called, scored)), "held-out score", "higher", condition * several
-                )
-        for number, (condition, some) in enumerate(grouped(checks, "condition").items(), 1):
-            named = [{**row, "called": self.called(row)} for row in some]
-            figures[f"checks-{number}"] = fit_figures.tail_chances(named, condition * several)
+                    scores["held_out"], scores["se"] = total_and_error(unit_scores[number])
+            if not isinstance(on_all_data, Failure):
+                checks += [keys | check for check in on_all_data["checks"]]
+                scores |= on_all_data["evidence"]
+                caveats.append(on_all_data["doubt"].format(cell.labels["model"]))
+            if scores:
+                rows.append(keys | {"score": scoring_of(cell.base).score} | scores)
+        add_differences_from_best(rows, unit_scores)
         tables = {"comparison": tidy(rows), "checks": tidy(checks)}
-        unchecked = list(
-            dict.fromkeys(row["model"] for row in rows if row["cell"] not in tables["checks"].get("cell", ()))
-        )
-        notes = [f"There are no predictive checks of {listed(unchecked)}, which cannot make such data."] * bool(
-            unchecked
-        )
-        notes += filter(None, dict.fromkeys(doubts))
+        notes = []
+        checked_cells = {check["cell"] for check in checks}
+        if unchecked := list(dict.fromkeys(row["model"] for row in rows if row["cell"] not in checked_cells)):
+            notes.append(f"There are no predictive checks of {listed(unchecked)}, which cannot make such data.")
+        notes += filter(None, dict.fromkeys(caveats))
+        figures = self._figures(rows, checks)
         return Results(tables, figures, failures, self.setup_of, len(self.cells), self.schooling.sweeps, notes)
 
-    def called(self, row: Any) -> str:
+    def _figures(self, rows: Rows, checks: Rows) -> dict[str, Figure]:
+        """Return a figure of the held-out scores and one of the predictive checks, for each condition that has them."""
+        figures = {}
+        by_condition = grouped(rows, "condition")
+        has_several = len(by_condition) > 1
+        for number, (condition, condition_rows) in enumerate(by_condition.items(), 1):
+            if scored_rows := [row for row in condition_rows if "held_out" in row]:
+                names = list(map(self.called, scored_rows))
+                figures[f"held-out-{number}"] = fit_figures.differences(
+                    scored_rows, names, "held-out score", "higher", condition if has_several else ""
+                )
+        for number, (condition, condition_checks) in enumerate(grouped(checks, "condition").items(), 1):
+            named = [{**row, "called": self.called(row)} for row in condition_checks]
+            figures[f"checks-{number}"] = fit_figures.tail_chances(named, condition if has_several else "")
+        return figures
+
+    def called(self, row: Mapping[str, Any]) -> str:
+        """Return the label in a figure for a table row's cell: its varied values, after its model's name if need be."""
         cell = self.cells[row["cell"] - 1]
-        symbols = {name: cell.base.params.specs()[name].control.symbol or name for name in cell.changes}
-        said = [v if isinstance(v, str) else f"{symbols[name]}={as_text(v, 2)}" for name, v in cell.changes.items()]
-        several = len({cell.labels["model"] for cell in self.cells}) > 1
-        return ", ".join([row["model"]] * (several or not said) + said)
+        parts = []
+        for name, value in cell.changes.items():
+            symbol = cell.base.params.specs()[name].control.symbol or name
+            parts.append(value if isinstance(value, str) else f"{symbol}={as_text(value, 2)}")
+        if not parts or len({each.labels["model"] for each in self.cells}) > 1:
+            parts.insert(0, row["model"])
+        return ", ".join(parts)
 
     def setup_of(self, cell: int, learner: int) -> Setup:
+        """Return the set-up of one learner in one cell. Both count from 1."""
         return self.schooling.setup(self.cells[cell - 1].setup, learner)[0]
 
 
+def add_differences_from_best(rows: Sequence[dict[str, Any]], unit_scores: Mapping[int, np.ndarray]) -> None:
+    """Add to each cross-validated row its paired difference from its condition's best, with the standard error.
+
+    `unit_scores` gives, by cell number, the score of each unit that was held out.
+    """
+    by_condition = defaultdict(list)
+    for row in rows:
+        if row["cell"] in unit_scores:
+            by_condition[row["condition"]].append(row)
+    for rivals in by_condition.values():
+        best = unit_scores[max(rivals, key=lambda row: row["held_out"])["cell"]]
+        for row in rivals:
+            with np.errstate(invalid="ignore"):
+                row["difference"], row["difference_se"] = total_and_error(unit_scores[row["cell"]] - best)
+
+
 def at_mode(run: Run) -> bool:
+    """Return whether a run's evidence is at its learnt hyperparameters, rather than averaged over their prior."""
     return bool(run.setup.model.training_range and run.algorithm.priors())
 
 
-def evidence_in(logs: Sequence[float], estimated: bool) -> dict[str, float]:
-    """A particle filter's estimates are unbiased before their logs are taken."""
-    found = interval(np.exp(np.array(logs) - max(logs)))
-    error = float(found.se / found.mean) if estimated else 0.0
-    return {"log_evidence": max(logs) + float(np.log(found.mean)), "evidence_se": error}
+def evidence_in(logs: Sequence[float], is_estimated: bool) -> dict[str, float]:
+    """Return the log of the mean of several learners' evidence, given its `logs`, and its standard error (0 if exact).
+
+    The mean comes before the log because a particle filter's estimate of the evidence is unbiased, but its log is not.
+    """
+    scaled = interval(np.exp(np.array(logs) - max(logs)))
+    error = float(scaled.se / scaled.mean) if is_estimated else 0.0
+    return {"log_evidence": max(logs) + float(np.log(scaled.mean)), "evidence_se": error}

@@ -1,4 +1,4 @@
-"""What a study's file says. docs/studies.md describes each key."""
+"""The keys of a study's file, with their types and defaults. docs/studies.md describes each one."""
 
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal
@@ -8,13 +8,15 @@ from pydantic import Field, FiniteFloat, model_validator
 
 from cogsim.data.io.formats.inline_tables import Strict
 from cogsim.engine.setup import MOST_CHAINS
+from cogsim.fitting.learners import MOST_LEARNERS
+from cogsim.fitting.settings import FitSettings, Responses
 
-MOST_LEARNERS = 10**6  # for each of a study's seeds, which thus share none
 USUAL_FOLDS = 5
-RuleName = Literal["matching", "lapse", "luce", "logistic", "identity", "linear"]
 
 
 class Grid(Strict):
+    """Evenly spaced values for a varied parameter, written `{ from, to, steps, log }` in a study's file."""
+
     first: FiniteFloat = Field(alias="from")
     to: FiniteFloat
     steps: Annotated[int, Field(ge=2, le=1000)]
@@ -27,16 +29,20 @@ class Grid(Strict):
         return self
 
     def values(self, whole: bool = False) -> list[float]:
+        """Return the grid's distinct values, rounded to integers if `whole` and otherwise to 12 significant digits."""
         spaced = (np.geomspace if self.log else np.linspace)(self.first, self.to, self.steps)
         return list(dict.fromkeys(round(value) if whole else float(f"{value:.12g}") for value in spaced.tolist()))
 
 
-Varied = dict[str, Annotated[list[Any], Field(min_length=1)] | dict[str, Any]]  # values, or a Grid
+# For each varied parameter, either a list of its values or the fields of a ParameterGrid.
+Varied = dict[str, Annotated[list[Any], Field(min_length=1)] | dict[str, Any]]
 
 
 class Condition(Strict):
-    data: Any = None  # a file, or a table written out; from Python, whatever `start` takes
-    read: dict[str, Any] = {}
+    """One of a study's sets of stimuli, given as data, an example or typed text, with any parameters of its own."""
+
+    data: Any = None  # a file, or a table written out; from Python, whatever `cogsim.start` takes
+    read: dict[str, Any] = {}  # the options for reading `data`
     example: str = ""
     text: str = ""  # as typed in the model's editor
     inputs: dict[str, Any] = {}
@@ -44,30 +50,17 @@ class Condition(Strict):
 
 
 class Learner(Strict):
+    """One of a study's models: its name, its fixed parameters, its varied ones, and the bounds of those to fit."""
+
     model: str
     params: dict[str, Any] = {}
     vary: Varied = {}
     fit: dict[str, tuple[FiniteFloat, FiniteFloat]] = {}
 
 
-class Responses(Strict):
-    data: Any = None
-    read: dict[str, Any] = {}
-    response: str = ""  # this and the next six are headings
-    participant: str = ""
-    condition: str = ""
-    item: str = ""
-    label: str = ""
-    outcome: str = ""
-    stimuli: list[str] = []
-    measure: str = ""
-    level: str = ""
-    rule: RuleName | None = None
-    rule_params: dict[str, FiniteFloat] = {}  # of simulated participants
-    by: Literal["participant", "group"] = "participant"
-
-
 class Declaration(Strict):
+    """Everything that a study's file says. The tables that it names have not yet been read."""
+
     title: str = "A study"
     kind: Literal["simulate", "fit", "recover", "compare"] = "simulate"
     seed: Annotated[int, Field(ge=1, le=999)] = 1
@@ -81,22 +74,35 @@ class Declaration(Strict):
     starts: Annotated[int, Field(ge=1, le=100)] = 3
     folds: Annotated[int, Field(ge=0, le=1000)] | None = None
     participants: Annotated[int, Field(ge=3, le=10_000)] = 30
-    name_participants: bool = False  # in the figures of a fit
+    name_participants: bool = False  # whether a fit's figures show participants' names, rather than numbers
     models: Annotated[dict[str, Learner], Field(min_length=1)]
     conditions: dict[str, Condition] = {}
     responses: Responses = Responses.model_construct()
 
     @property
     def folds_in_force(self) -> int:
-        """Unless folds are asked for, the fit of a lone model has none, as it has nothing to be compared with."""
+        """The number of cross-validation folds. By default, the fit of one model has none, as it has no rival."""
         if self.folds is not None:
             return self.folds
         return 0 if self.kind == "fit" and len(self.models) == 1 else USUAL_FOLDS
 
+    @property
+    def fit_settings(self) -> FitSettings:
+        """The parts of the declaration that govern a fit."""
+        return FitSettings(
+            responses=self.responses,
+            learners=self.learners,
+            orders=self.orders,
+            sweeps=self.sweeps,
+            seed=self.seed,
+            starts=self.starts,
+            condition_count=len(self.conditions),
+        )
+
     @model_validator(mode="before")
     @classmethod
     def _spelt_out(cls, fields: Any) -> Any:
-        """A lone model or condition may stand at the top."""
+        """Move the keys of a single model or condition, which may stand at the top of the file, into their sections."""
         if not isinstance(fields, Mapping):
             return fields
         fields = dict(fields)

@@ -1,4 +1,4 @@
-"""How well a model predicts data that it has not seen. What is held out depends on the kind of stimuli."""
+"""Scoring how well a model predicts stimuli that it has not seen. What is held out depends on the kind of stimuli."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -17,7 +17,10 @@ from cogsim.errors import InputError
 
 @dataclass(frozen=True)
 class Averaged:
-    """Several learners' results as one: the mean of each prediction, or the log of the mean of each chance."""
+    """The results of several learners, read like those of one.
+
+    A result is the mean over the learners. One whose name begins "log_" is the log of the mean of their probabilities.
+    """
 
     summaries: Sequence[Summary]
 
@@ -25,22 +28,27 @@ class Averaged:
         return key in self.summaries[0]
 
     def __getitem__(self, key: str) -> Any:
-        found = [summary[key] for summary in self.summaries]
-        if isinstance(found[0], dict):
-            return {name: np.mean([each[name] for each in found], 0) for name in found[0]}
-        return log_sum(np.array(found), 0) - np.log(len(found)) if key.startswith("log_") else np.mean(found, 0)
+        values = [summary[key] for summary in self.summaries]
+        if isinstance(values[0], dict):
+            return {name: np.mean([each[name] for each in values], 0) for name in values[0]}
+        if key.startswith("log_"):
+            return log_sum(np.array(values), 0) - np.log(len(values))
+        return np.mean(values, 0)
 
 
-Summarise = Callable[[Setup], Averaged]
+Summarise = Callable[[Setup], Averaged]  # runs a set-up's learners, and returns their results
 
 
 class Scoring(NamedTuple):
-    score: str  # higher is better
-    units: np.ndarray  # what can be held out
-    scores: Callable[[Setup, np.ndarray, Summarise], np.ndarray]  # of some units, given the others
+    """How one kind of stimuli is cross-validated: what can be held out, and how the predictions of it are scored."""
+
+    score: str  # the score's name; a higher score is better
+    units: np.ndarray  # the indices of all that can be held out: rows, cells or pairs
+    scores: Callable[[Setup, np.ndarray, Summarise], np.ndarray]  # scores some units, after training on the others
 
 
 def scoring_of(setup: Setup) -> Scoring:
+    """Return how a model is cross-validated on its stimuli. Raise InputError if it cannot predict held-out ones."""
     model, data = setup.model, setup.data
     if model.stimuli == "none":
         raise InputError(f"{model.name} is a prior alone, so it has no stimuli to predict.")
@@ -63,75 +71,105 @@ def scoring_of(setup: Setup) -> Scoring:
 
 
 def outcome_in(setup: Setup) -> int:
+    """Return the index of the column that holds a function's y: the one with the role "outcome", or else the last."""
     return next((index for index, column in enumerate(setup.data.columns) if column.role == "outcome"), -1)
 
 
 def label_in(setup: Setup) -> int | None:
-    if setup.model.stimuli == "images":  # it has no use for one
+    """Return the index of the column that the model takes as category labels, or None if it takes none."""
+    if setup.model.stimuli == "images":  # such a model has no use for a label
         return None
-    return (
-        setup.data.labelled() if setup.model.stimuli in ("categories", "labelled images", "objects") else setup.data
-    ).label
+    if setup.model.stimuli in ("categories", "labelled images", "objects"):
+        return setup.data.labelled().label
+    return setup.data.label
 
 
 def tested_on(setup: Setup, rows: np.ndarray) -> Setup:
-    """Rows keep their names, by which any other modality finds them."""
+    """Return the set-up with these rows moved from its training data to its test input.
+
+    The rows keep their names, by which the data of any other modality are matched with them.
+    """
     data = setup.data.named
     return replace(setup, data=data.without_rows(rows), inputs={**setup.inputs, "test": data.with_rows(rows)})
 
 
 def of_pairs(setup: Setup, pairs: np.ndarray, summarise: Summarise) -> np.ndarray:
-    counts, (first, second) = choices.square(setup.data), pairs.T
-    rest = counts.with_cells(np.r_[first, second], np.r_[second, first], np.nan)
-    found = summarise(replace(setup, data=rest, inputs={**setup.inputs, "held-out": counts}))
-    return np.asarray(found["log_predictive"][first, second])
+    """Hide the choices between these pairs of options, and return the log predictive probability of each pair's."""
+    counts = choices.square(setup.data)
+    first, second = pairs.T
+    training = counts.with_cells(np.r_[first, second], np.r_[second, first], np.nan)
+    summary = summarise(replace(setup, data=training, inputs={**setup.inputs, "held-out": counts}))
+    return np.asarray(summary["log_predictive"][first, second])
 
 
 def schema_in(setup: Setup) -> relations.Schema:
+    """Return the relations that a relational model reads from its stimuli and further inputs."""
     assert setup.model.schema_of is not None
     return setup.model.schema_of(setup.data, setup.inputs, setup.params)
 
 
 def of_cells(setup: Setup, cells: np.ndarray, summarise: Summarise) -> np.ndarray:
+    """Hide these cells of the first relation, given as flat indices, and score the prediction of each.
+
+    The score is the log probability of a binary cell, or minus the squared error of a count.
+    """
     schema = schema_in(setup)
-    relation, rest = schema.relations[0], schema.relations[0].cells.copy()
-    rest.flat[cells] = np.nan
-    found = summarise(replace(setup, data=schema.written(replace(relation, cells=rest))))["predictions"].flat[cells]
-    seen = relation.cells.flat[cells]
-    return np.asarray(np.log(np.where(seen, found, 1 - found)) if relation.binary else -((found - seen) ** 2))
+    relation = schema.relations[0]
+    training = relation.cells.copy()
+    training.flat[cells] = np.nan
+    summary = summarise(replace(setup, data=schema.written(replace(relation, cells=training))))
+    predicted, observed = summary["predictions"].flat[cells], relation.cells.flat[cells]
+    if relation.binary:
+        return np.asarray(np.log(np.where(observed, predicted, 1 - predicted)))
+    return np.asarray(-((predicted - observed) ** 2))
 
 
 def of_trials(setup: Setup, rows: np.ndarray, summarise: Summarise) -> np.ndarray:
-    """Each is predicted before its outcome is seen, so none need be taken away."""
+    """Return minus the squared error in the predicted outcome of each of these conditioning trials.
+
+    Every trial is predicted before its outcome is seen, so none needs to be hidden.
+    """
     return np.asarray(-((summarise(setup)["predictions"] - Trials(setup.data).y)[rows] ** 2))
 
 
 def of_points(setup: Setup, rows: np.ndarray, summarise: Summarise) -> np.ndarray:
-    return np.asarray(-((summarise(tested_on(setup, rows))["mean"] - setup.data.values[rows, outcome_in(setup)]) ** 2))
+    """Hold out these points of a function, and return minus the squared error in the predicted y of each."""
+    predicted = summarise(tested_on(setup, rows))["mean"]
+    return np.asarray(-((predicted - setup.data.values[rows, outcome_in(setup)]) ** 2))
 
 
 def of_labels(setup: Setup, rows: np.ndarray, summarise: Summarise) -> np.ndarray:
-    label, tested = label_in(setup), "test" in setup.model.inputs
+    """Hide the category labels of these rows, and return the log probability that the model gives to each."""
+    label = label_in(setup)
     assert label is not None
-    hidden = tested_on(setup, rows) if tested else replace(setup, data=setup.data.with_cells(rows, label, np.nan))
-    if "predictions" not in (found := summarise(hidden)) or not isinstance(chances := found["predictions"], dict):
+    if "test" in setup.model.inputs:
+        summary = summarise(tested_on(setup, rows))
+        prediction_rows = np.arange(len(rows))
+    else:
+        summary = summarise(replace(setup, data=setup.data.with_cells(rows, label, np.nan)))
+        prediction_rows = rows
+    if "predictions" not in summary or not isinstance(probabilities := summary["predictions"], dict):
         raise InputError(f"{setup.model.name} does not predict labels.")
-    texts = [setup.data.text(row, label) for row in rows]
-    if unseen := set(texts) - chances.keys():
+    labels = [setup.data.text(row, label) for row in rows]
+    if unseen := set(labels) - probabilities.keys():
         raise InputError(f"Every '{min(unseen)}' fell in one fold, so that it could not be learnt. Use more folds.")
     with np.errstate(divide="ignore"):
-        return np.log([chances[text][at] for text, at in zip(texts, range(len(rows)) if tested else rows, strict=True)])
+        return np.log([probabilities[text][row] for text, row in zip(labels, prediction_rows, strict=True)])
 
 
 def of_rows(setup: Setup, rows: np.ndarray, summarise: Summarise) -> np.ndarray:
-    """A model that takes no test rows gives the evidence with each, over the evidence without."""
+    """Hold out these rows, and return the log predictive probability of each, given the rows that remain.
+
+    For a model that takes no test rows, this is log p(remaining rows and that row) − log p(remaining rows).
+    """
     if "test" in setup.model.inputs:
-        if "log_predictive" in (found := summarise(tested_on(setup, rows))):
-            return np.asarray(found["log_predictive"])
-    elif "log_evidence" in (found := summarise(replace(setup, data=setup.data.without_rows(rows)))):
-        with_each = (setup.data.without_rows(rows[rows != row]) for row in rows)
-        return (
-            np.array([summarise(replace(setup, data=data))["log_evidence"] for data in with_each])
-            - found["log_evidence"]
-        )
+        summary = summarise(tested_on(setup, rows))
+        if "log_predictive" in summary:
+            return np.asarray(summary["log_predictive"])
+    else:
+        summary = summarise(replace(setup, data=setup.data.without_rows(rows)))
+        if "log_evidence" in summary:
+            with_each_row = (setup.data.without_rows(rows[rows != row]) for row in rows)
+            log_joints = np.array([summarise(replace(setup, data=data))["log_evidence"] for data in with_each_row])
+            return log_joints - summary["log_evidence"]
     raise InputError(f"{setup.model.name} gives no probability of an unseen row here, so it cannot be scored on one.")

@@ -1,4 +1,4 @@
-"""Pieces of figure that studies and replications share."""
+"""Bar charts, error bars and bands, which the figures of studies and of replications share."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -11,32 +11,44 @@ from cogsim.models.drawing.shared_views import curve, grouped_bars, listed_axis
 
 
 def side_by_side(
-    title: str, x: str, names: Sequence[str], y: str, series: Mapping[str, Any], caption: str, theirs: bool = True
+    title: str,
+    x_label: str,
+    names: Sequence[str],
+    y_label: str,
+    series: Mapping[str, Any],
+    caption: str,
+    first_is_reference: bool = True,
 ) -> Figure:
-    """With `theirs`, the first series is people's or a paper's, and is grey."""
-    tones: list[Tone] = ["muted"] * theirs
-    marks: list[Mark] = grouped_bars(series, [*tones, *range(len(series))])
-    if len(marks) == 1:  # the title says whose it is
+    """Return a bar chart with a group of bars for each of `names`, and in each group a bar for each series.
+
+    With `first_is_reference`, the first series is people's data or a paper's numbers, and is drawn in grey.
+    """
+    reference_tones: list[Tone] = ["muted"] if first_is_reference else []
+    marks: list[Mark] = grouped_bars(series, [*reference_tones, *range(len(series))])
+    if len(marks) == 1:  # a single series needs no legend, as the title says what it is
         marks = [replace(marks[0], label="")]
     top = 1.08 * np.nanmax(np.array(list(series.values()), float))
-    return Figure(title, listed_axis(x, list(names)), Axis(y, (0, top)), marks, caption)
+    return Figure(title, listed_axis(x_label, list(names)), Axis(y_label, (0, top)), marks, caption)
 
 
 def with_whiskers(x: np.ndarray, y: Any, low: Any, high: Any, tone: Tone, label: str = "") -> list[Mark]:
+    """Return the marks for points at (x, y), each with a vertical error bar from `low` to `high`."""
     whiskers = Line(np.repeat(x, 3), np.column_stack([low, high, np.full(len(x), np.nan)]).ravel(), tone=tone)
     return [whiskers, Points(x, np.asarray(y, float), size=6, tone=tone, label=label)]
 
 
 def with_band(x: np.ndarray, y: np.ndarray, low: np.ndarray, high: np.ndarray, tone: Tone, label: str) -> list[Mark]:
+    """Return the marks for a curve through (x, y), in a shaded band from `low` to `high` where those are finite."""
     known = np.isfinite(low + high)
     return [Band(x[known], low[known], high[known], tone=tone), *curve(x, y, tone, label)]
 
 
 def dodged(count: int, index: int, among: int) -> np.ndarray:
-    """Places about 0, 1, 2… for one of several series."""
+    """Return `count` positions near 0, 1, 2… for series `index`, shifted so that `among` series do not overlap."""
     return np.arange(count) + (index - (among - 1) / 2) * min(0.18, 0.7 / among)
 
 
 def fitting_all(label: str, marks: Sequence[Mark]) -> Axis:
+    """Return a y axis whose limits take in all these marks, with their bands."""
     heights = [getattr(mark, name) for mark in marks for name in ("y", "low", "high") if hasattr(mark, name)]
     return Axis(label, padded(np.concatenate([np.empty(0), *heights])))

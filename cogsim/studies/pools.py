@@ -1,4 +1,4 @@
-"""The processes that a study's pieces are sent to: local ones, or a Dask cluster's. Each gets the plan only once."""
+"""The pools of workers that compute a study's pieces: local processes, or a Dask cluster. Each gets the plan once."""
 
 import hashlib
 import pickle
@@ -15,23 +15,28 @@ from cogsim import progress
 from cogsim.errors import InputError, listed
 from cogsim.silencing import ignoring_warnings
 
-IDLE = 10  # seconds, after which a worker whose study was killed leaves
-CONNECTING = 10  # seconds that a scheduler is given to answer, and to have a worker
-POLL = 0.1  # seconds between chances to cancel
+IDLE = 10  # a local worker exits after this long without work, as when its study was killed
+CONNECTING = 10  # how long a scheduler is given to answer, and to have a worker
+POLL = 0.1  # the time between checks on whether the user has cancelled
 SAME_VERSION = "Install the same cogsim on each, and start them again."
-Job = Callable[[int], Any]  # computes a piece, given its place
+Job = Callable[[int], Any]  # computes the piece that has this index
 
-_local_job: Job  # in a local worker
+_local_job: Job  # set only in a local worker's process
 
 
 class Pool(NamedTuple):
+    """A set of workers that already hold the plan, so that a piece is submitted by its index alone."""
+
     submit: Callable[[int], Future[Any]]
-    check: Callable[[], None] = lambda: None  # called while pieces are awaited; it raises if they never will come
+    check: Callable[[], None] = lambda: None  # called while waiting for pieces; raises if they can never finish
 
 
 @contextmanager
 def processes(count: int, job: Job) -> Iterator[Pool]:
-    """loky's do not import the user's script again, as multiprocessing's would. It ends them through psutil."""
+    """Open a pool of `count` local processes that run `job`, and kill them on leaving the context.
+
+    The pool is loky's, because multiprocessing's would import the user's script again. loky needs psutil to kill them.
+    """
     from loky import ProcessPoolExecutor
 
     executor = ProcessPoolExecutor(count, timeout=IDLE, initializer=keep_job, initargs=(pickle.dumps(job),))
@@ -42,6 +47,7 @@ def processes(count: int, job: Job) -> Iterator[Pool]:
 
 
 def keep_job(pickled: bytes) -> None:
+    """Unpickle the job in a local worker as it starts, and keep it for all the pieces that the worker is sent."""
     global _local_job
     _local_job = pickle.loads(pickled)
 
@@ -52,6 +58,10 @@ def on_a_local_worker(index: int) -> Any:
 
 @contextmanager
 def cluster(address: str, job: Job) -> Iterator[Pool]:
+    """Open a pool of the workers of the Dask scheduler at `address`, which run `job`.
+
+    Raise InputError if the scheduler cannot be reached, has no workers, or has one with another version of cogsim.
+    """
     try:
         from distributed import Client
     except ImportError:
@@ -66,22 +76,22 @@ def cluster(address: str, job: Job) -> Iterator[Pool]:
             progress.report("Waiting for a worker")
             sleep(POLL)
         check_versions(client)
-        with ignoring_warnings():  # that it is large
-            # As the result of a task, which the scheduler can make again if the workers that hold it die.
+        with ignoring_warnings():  # Dask warns that the job is large
+            # It is sent as the result of a task, which the scheduler can make again if the workers that hold it die.
             pickled = client.submit(bytes, pickle.dumps(job), pure=False)
         executor = client.get_executor(pure=False)
         yield Pool(lambda index: executor.submit(on_a_dask_worker, this_cogsim(), pickled, index), watch.now_and_then)
 
 
 class WorkerWatch:
-    """Dask would wait for ever for a worker to come."""
+    """Notices when a Dask scheduler has been without workers for too long, since Dask itself would wait for ever."""
 
     def __init__(self, client: Any, address: str) -> None:
         self._client, self._address = client, address
         self._last_seen = self._last_asked = monotonic()
 
     def has_workers(self) -> bool:
-        """Raises once there has been none for some time."""
+        """Return whether the scheduler has a worker now. Raise InputError once it has had none for the timeout."""
         self._last_asked = monotonic()
         if self._client.nthreads():
             self._last_seen = self._last_asked
@@ -93,11 +103,13 @@ class WorkerWatch:
         return self._last_seen == self._last_asked
 
     def now_and_then(self) -> None:
+        """Check that the scheduler still has workers, but ask it no more than once a second."""
         if monotonic() - self._last_asked > 1:
             self.has_workers()
 
 
 def check_versions(client: Any) -> None:
+    """Raise InputError unless every worker of a Dask client has exactly this cogsim."""
     try:
         versions = client.run(this_cogsim)
     except Exception as error:  # an older cogsim has no such function
@@ -110,8 +122,9 @@ def check_versions(client: Any) -> None:
 
 @cache
 def this_cogsim() -> str:
-    """Its version, and a digest of its code, since two copies from between releases may differ too."""
-    package, digest = Path(__file__).parents[1], hashlib.sha256()
+    """Return cogsim's version with a digest of its source, since two copies made between releases may also differ."""
+    package = Path(__file__).parents[1]
+    digest = hashlib.sha256()
     for name in sorted(file.relative_to(package).as_posix() for file in package.rglob("*.py")):
         if not name.startswith(("ui/", "resources/")):
             digest.update(b"\n".join((package / name).read_bytes().splitlines()))
@@ -119,12 +132,14 @@ def this_cogsim() -> str:
 
 
 def on_a_dask_worker(wanted_version: str, pickled: bytes, index: int) -> Any:
-    if this_cogsim() != wanted_version:  # in a worker that joined after the study began
+    """Compute the piece with this index on a Dask worker, given the pickled job, if the worker has the right cogsim."""
+    if this_cogsim() != wanted_version:  # the worker may have joined after the study began
         raise InputError(f"it has version {this_cogsim()}")
     return unpickled(pickled)(index)
 
 
 @lru_cache(maxsize=1)
 def unpickled(pickled: bytes) -> Job:
+    """Return the job in these bytes. It is cached, so that a Dask worker unpickles it once and not for every piece."""
     job: Job = pickle.loads(pickled)
     return job

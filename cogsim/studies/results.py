@@ -1,4 +1,4 @@
-"""What a study gives: tidy tables, figures, the cells that failed, and a way into each cell."""
+"""The results of a study: its tables, its figures, the cells that failed, and the run behind each cell."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -20,48 +20,57 @@ from cogsim.files import AnyPath, replacing
 from cogsim.output_folder import OutputFolder, Writers
 from cogsim.studies.tidy import Tidy, rows_of, tidy
 
-UNPRINTED = ("learners",)  # too long
+UNPRINTED = ("learners",)  # the tables that are too long to print
 
 
 @dataclass(frozen=True, eq=False)
 class Results:
-    """Public: `tables`, `figures`, `failures`, `notes`, `methods`, `run` and `save`."""
+    """What `cogsim.study` returns.
+
+    Its public parts are `tables`, `figures`, `failures`, `notes`, `methods`, `run` and `save`.
+    """
 
     tables: Mapping[str, Tidy]
     figures: Mapping[str, Figure]
     failures: Sequence[Mapping[str, Any]]
-    setup_of: Callable[[int, int], Setup]  # of a cell and a learner, both from 1
+    setup_of: Callable[[int, int], Setup]  # gives the set-up of a cell and a learner, both counted from 1
     cells: int
     sweeps: int
     notes: Sequence[str] = field(default_factory=list)
     title: str = ""
     methods: str = ""  # a paragraph for a paper
+    # Gives the recipe that rebuilds the figures with these names, laid out in this many columns.
     recipe_of: Callable[[Sequence[str], int], Recipe | None] = lambda names, columns: None
-    files: Sequence[Path] = ()  # that the study was read from
-    # Of a fit: the same results, with the participants in its figures named or numbered.
+    files: Sequence[Path] = ()  # the files that the study was read from
+    # For a fit only. Gives the same results, with the participants in its figures named (True) or numbered (False).
     with_participants_named: Callable[[bool], "Results"] | None = None
 
     @property
     def with_failures(self) -> dict[str, Tidy]:
-        """The tables, and one more if any cell failed."""
-        return {**self.tables, **({"failures": tidy(self.failures)} if self.failures else {})}
+        """The study's tables, together with a table "failures" if any cell failed."""
+        tables = dict(self.tables)
+        if self.failures:
+            tables["failures"] = tidy(self.failures)
+        return tables
 
     def run(self, cell: int, learner: int = 1) -> Run:
-        """The run behind a row of a table, by the number in its column 'cell'."""
+        """Run one learner again and return the finished run. `cell` is the number in a table's column "cell"."""
         run = Run(self.setup_of(whole("cell", cell, 1, self.cells), whole("learner", learner, 1)))
         run.sweep(self.sweeps)
         return run
 
     def save(self, folder: AnyPath, format: str = "pdf", *, data: bool | None = None, force: bool = False) -> None:
-        """A CSV file for each table, the methods, and each figure. `data` is as for a figure.
+        """Write a CSV file for each table, the methods paragraph, and each figure in `format`, into a folder.
 
-        Only `force` replaces a file that cogsim did not write, and nothing replaces one of the study's own.
+        `data` says whether the figures' recipes include the data, as when one figure is saved. A file that cogsim did
+        not write is replaced only with `force`, and a file that the study was read from is never replaced.
         """
         if format not in FORMATS:
             raise unknown("format for figures", format, FORMATS)
         OutputFolder(folder, self.files, force).write(self.writers(format, data))
 
     def writers(self, format: str, data: bool | None) -> Writers:
+        """Return the name of each file that `save` writes, with the function that writes it to a path."""
         tables = {f"{name}.csv": partial(write_tidy, table) for name, table in self.with_failures.items()}
         figures = {
             f"{name}.{format}": partial(savable(figure, figure.recipe).save, data=data)
@@ -74,11 +83,11 @@ class Results:
             file.write_text(f"{self.methods}\n", "utf-8", newline="\n")
 
     def exported(self, names: Sequence[str], columns: int = 0) -> Figure | Plate:
-        """Several figures as one."""
+        """Return the named figures as one, ready to save with its recipe. With 0 `columns`, the layout is automatic."""
         return savable(composed([self.figures[name] for name in names], columns), self.recipe_of(names, columns))
 
     def report(self) -> dict[str, Any]:
-        """What `--json` prints."""
+        """Return the title, tables, failures and notes as plain JSON, which is what `cogsim study --json` prints."""
         tables = {name: rows_of(table) for name, table in self.tables.items() if name not in UNPRINTED}
         return plain({"title": self.title, "tables": tables, "failures": self.failures, "notes": self.notes})
 
@@ -91,15 +100,17 @@ def write_tidy(table: Tidy, path: Path) -> None:
 
 
 class OutputNames(NamedTuple):
-    """All the tables and figures that a study might give, which are known before it is carried out."""
+    """The names of all the tables and figures that a study might give, which are known before it is run."""
 
     tables: Sequence[str]
     figures: Sequence[str]
 
     def files(self, format: str) -> list[str]:
+        """Return the names of all the files that saving the results might write, with figures in this format."""
         tables = [f"{name}.csv" for name in (*self.tables, "failures")]
         return [*tables, "methods.txt", *(f"{name}.{format}" for name in self.figures)]
 
 
 def numbered(name: str, count: int) -> list[str]:
+    """Return "name-1", "name-2" and so on, up to `count`."""
     return [f"{name}-{number}" for number in range(1, count + 1)]

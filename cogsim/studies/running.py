@@ -1,4 +1,4 @@
-"""From a study to its results."""
+"""Running a study: making its plan, having the pieces computed, and gathering them into results."""
 
 import hashlib
 import io
@@ -30,9 +30,13 @@ MOST_WORKERS = 256
 
 
 class Planned(Plan, Protocol):
-    def output_names(self) -> OutputNames: ...
+    """The plan of one kind of study: pieces of work, and the way to turn what they return into results."""
 
-    def results(self, done: Sequence[Any]) -> Results: ...
+    def output_names(self) -> OutputNames:
+        """Return the names of all the tables and figures that the results might have, without doing the work."""
+
+    def results(self, done: Sequence[Any]) -> Results:
+        """Make the tables and figures from `done`, which holds each piece's result or Failure, in order."""
 
 
 KINDS: dict[str, Callable[[Study], Planned]] = {
@@ -49,7 +53,11 @@ def run_study(
     scheduler: str | None = None,
     before_work: Callable[[OutputNames], object] | None = None,
 ) -> Results:
-    """If every cell fails, the fault is the study's, and is raised. `before_work` may refuse it."""
+    """Run a study on `workers` local processes (by default, one for each core), or on a Dask scheduler's workers.
+
+    `before_work` is called first with the names of the possible outputs, and may raise an error to stop the study. If
+    every cell fails, the fault is taken to be the study's, and an InputError is raised.
+    """
     plan = KINDS[study.declared.kind](study)
     count = cores() if workers is None else whole("workers", workers, 1, MOST_WORKERS)
     if before_work:
@@ -59,14 +67,15 @@ def run_study(
 
 @on_one_thread()
 def results_of(study: Study, plan: Planned, done: Sequence[Any]) -> Results:
+    """Return a study's results from its computed pieces (`done`), adding the methods, notes and figures' recipes."""
     results = plan.results(done)
     if results.failures and not any(results.tables.values()):
         raise InputError(f"Every cell of the study failed. The first: {results.failures[0]['error']}")
 
     def recipe_of(names: Sequence[str], columns: int) -> recipe.Recipe:
-        def contents(written: recipe.TableWriter) -> Json:
+        def contents(write_table: recipe.TableWriter) -> Json:
             layout = {"views": list(names), "columns": columns}
-            return study.to_json(written) | {"layout": layout, "results": sketches_of(results)}
+            return study.to_json(write_table) | {"layout": layout, "results": sketches_of(results)}
 
         return recipe.Recipe(contents, list(study.tables.values()))
 
@@ -92,6 +101,7 @@ def results_of(study: Study, plan: Planned, done: Sequence[Any]) -> Results:
 
 
 def sketches_of(results: Results) -> Sketches:
+    """Return a few sums of each numeric column of the tables, against which a rebuilt study can be checked."""
     return {
         f"{name}: {heading}": sketch(column)
         for name, table in results.tables.items()
@@ -101,13 +111,12 @@ def sketches_of(results: Results) -> Sketches:
 
 
 def journal_of(study: Study) -> Path:
-    """Named after all that the results depend on, so that only the very same study resumes from it."""
+    """Return the path of the file in which a study's finished pieces are recorded.
+
+    Its name is a hash of all that the results depend on, so that only the very same study resumes from it.
+    """
     packed = io.BytesIO()
-    recipe.RECIPE.pack(
-        packed, study.to_json(recipe.whole_table) | {"kernels": compiled.cache_location.cache_folder().name}
-    )
-    return (
-        user_state_path("cogsim", appauthor=False)
-        / "studies"
-        / f"{hashlib.sha256(packed.getvalue()).hexdigest()[:24]}.jsonl"
-    )
+    compiled_version = compiled.cache_location.cache_folder().name
+    recipe.RECIPE.pack(packed, study.to_json(recipe.whole_table) | {"kernels": compiled_version})
+    digest = hashlib.sha256(packed.getvalue()).hexdigest()[:24]
+    return user_state_path("cogsim", appauthor=False) / "studies" / f"{digest}.jsonl"

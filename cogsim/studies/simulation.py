@@ -1,4 +1,4 @@
-"""Sweeps over parameters, and simulated learners: many runs in each cell, with some measures of each."""
+"""A study of kind "simulate", which runs many learners in each cell and takes some measures of each learner."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -22,15 +22,18 @@ from cogsim.studies.sweep_figures import figures_of, possible_figure_names
 from cogsim.studies.tidy import Tidy
 from cogsim.studies.workers import Failure
 
-PIECES, MOST_IN_A_PIECE = 100, 100  # a study is cut into about this many, of at most this many learners
-MOST_VALUES = 10**7
-Found = dict[str, Reading]  # a cell's measures, each of learners × rows × columns
+PIECES = 100  # the work is cut into about this many pieces
+MOST_IN_A_PIECE = 100
+MOST_VALUES = 10**7  # the most numbers that one measure may give, over all cells and learners
+Found = dict[str, Reading]  # a cell's measures by name, each of learners × rows × columns
 
 
 @dataclass(frozen=True)
 class Simulation:
+    """The plan of a simulation: its cells, what to measure in them, and how many learners to run in each."""
+
     cells: Sequence[Cell]
-    measures: Mapping[str, Measure]
+    measures: Mapping[str, Measure]  # the name "" stands for each model's default measure
     learners: int
     schooling: Schooling
 
@@ -41,10 +44,12 @@ class Simulation:
         return cls(cells, measures, declared.learners, Schooling(declared.orders, declared.sweeps, declared.seed))
 
     def learners_in(self, cell: Cell) -> int:
+        """Return how many learners are run in a cell. With orders = "all", there is one for each order of its rows."""
         return count_of_orders(len(cell.base.data)) if self.schooling.orders == "all" else self.learners
 
     @cached_property
     def pieces(self) -> list[tuple[int, range]]:
+        """The independent pieces of work. Each is a cell's index and a range of its learners' numbers."""
         counts = [self.learners_in(cell) for cell in self.cells]
         size = int(np.clip(sum(counts) // PIECES, 1, MOST_IN_A_PIECE))
         return [
@@ -54,18 +59,24 @@ class Simulation:
         ]
 
     def compute(self, piece: tuple[int, range]) -> dict[str, Any]:
-        cell, found = self.cells[piece[0]], defaultdict(list)
-        for learnt in self.schooling.all_taught(cell.setup, piece[1]):
+        """Run one piece's learners. For each measure, return the fields of their stacked `Measurement` as JSON."""
+        cell_index, learner_numbers = piece
+        cell = self.cells[cell_index]
+        measurements = defaultdict(list)
+        for learner in self.schooling.all_taught(cell.setup, learner_numbers):
             for name, measure in self.measures.items():
-                found[name or usual_measure(learnt.run)].append(reading := measure(learnt))
-                if reading.values.size * self.learners_in(cell) * len(self.cells) > MOST_VALUES:
+                key = name or usual_measure(learner.run)
+                measurement = measure(learner)
+                measurements[key].append(measurement)
+                if measurement.values.size * self.learners_in(cell) * len(self.cells) > MOST_VALUES:
                     raise InputError(
                         f"{name} would give over {MOST_VALUES:,} numbers. Pick a row, or use fewer learners."
                     )
-        stacks = {name: stacked(each) for name, each in found.items()}
-        return {name: [each.values.tolist(), *each[1:]] for name, each in stacks.items()}
+        stacks = {name: stacked(each) for name, each in measurements.items()}
+        return {name: [stack.values.tolist(), stack.rows, stack.columns, stack.along] for name, stack in stacks.items()}
 
     def gathered(self, done: Sequence[Any]) -> list[Found | Failure]:
+        """Join what the pieces returned (`done`) into each cell's measures, or into its Failure if any piece failed."""
         by_cell = defaultdict(list)
         for (cell, _), result in zip(self.pieces, done, strict=True):
             by_cell[cell].append(result)
@@ -76,37 +87,47 @@ class Simulation:
         return OutputNames(["means", "learners"], possible_figure_names(measures))
 
     def _usual_measures(self) -> list[str]:
-        """Found from the very start of a run, in one cell of each model, condition and algorithm."""
-        kinds = {(cell.base, cell.changes.get("algorithm")): cell for cell in self.cells}
-        found = []
-        for cell in kinds.values():
-            with suppress(InputError):  # that cell will fail
-                found.append(usual_measure(with_first_results(Run(cell.setup))))
-        return list(dict.fromkeys(found))
+        """Return the names of the default measures, found by starting a run for each model, condition and algorithm."""
+        representatives = {}
+        for cell in self.cells:
+            choice = cell.base.params.spec_for("chooses algorithm")
+            representatives[cell.base, cell.changes.get(choice.name) if choice else None] = cell
+        names = []
+        for cell in representatives.values():
+            with suppress(InputError):  # that cell will fail when the study runs
+                names.append(usual_measure(with_first_results(Run(cell.setup))))
+        return list(dict.fromkeys(names))
 
     def results(self, done: Sequence[Any]) -> Results:
-        gathered = self.gathered(done)
-        found = {number: each for number, each in enumerate(gathered, 1) if not isinstance(each, Failure)}
-        failures = [
-            {"cell": number, **cell.labels, "error": each.message}
-            for number, (cell, each) in enumerate(zip(self.cells, gathered, strict=True), 1)
-            if isinstance(each, Failure)
-        ]
+        """Make the simulation's tables and figures from what each piece returned."""
+        by_cell: dict[int, Found] = {}
+        failures = []
+        for number, (cell, outcome) in enumerate(zip(self.cells, self.gathered(done), strict=True), 1):
+            if isinstance(outcome, Failure):
+                failures.append({"cell": number, **cell.labels, "error": outcome.message})
+            else:
+                by_cell[number] = outcome
         count = max(map(self.learners_in, self.cells))
-        caption = f"Mean of {plural(count, 'learner')}{', with 95% intervals' * (count > 1)}"
-        figures = figures_of([(self.cells[number - 1], each) for number, each in found.items()], caption)
-        return Results(self.tables(found), figures, failures, self.setup_of, len(self.cells), self.schooling.sweeps)
+        caption = f"Mean of {plural(count, 'learner')}"
+        if count > 1:
+            caption += ", with 95% intervals"
+        figures = figures_of([(self.cells[number - 1], measures) for number, measures in by_cell.items()], caption)
+        return Results(self.tables(by_cell), figures, failures, self.setup_of, len(self.cells), self.schooling.sweeps)
 
     def setup_of(self, cell: int, learner: int) -> Setup:
+        """Return the set-up of one learner in one cell. Both count from 1."""
         return self.schooling.setup(self.cells[cell - 1].setup, learner)[0]
 
-    def tables(self, found: Mapping[int, Found]) -> dict[str, Tidy]:
+    def tables(self, by_cell: Mapping[int, Found]) -> dict[str, Tidy]:
+        """Return the table "learners", with a row for every value measured, and "means", which averages over them."""
         factors = dict.fromkeys(name for cell in self.cells for name in cell.labels)
-        means, learners = defaultdict[str, list[Any]](list), defaultdict[str, list[Any]](list)
-        for number, measures in found.items():
+        means: defaultdict[str, list[Any]] = defaultdict(list)
+        learners: defaultdict[str, list[Any]] = defaultdict(list)
+        for number, measures in by_cell.items():
             labels = {"cell": number} | {name: self.cells[number - 1].labels.get(name) for name in factors}
             for measure, (values, rows, columns, _) in measures.items():
-                count, size = len(values), len(rows) * len(columns)
+                count = len(values)
+                size = len(rows) * len(columns)
                 entries = {"row": [row for row in rows for _ in columns], "column": list(columns) * len(rows)}
                 keys = {name: [label] * size for name, label in (labels | {"measure": measure}).items()} | entries
                 for name, column in keys.items():
@@ -120,11 +141,12 @@ class Simulation:
 
 
 def joined(pieces: Sequence[Any]) -> Found | Failure:
+    """Stack the learners from all the pieces of one cell, for each measure. If a piece failed, return its Failure."""
     for piece in pieces:
         if isinstance(piece, Failure):
             return piece
 
-    def reading(values: list[Any], rows: list[Any], columns: list[Any], along: str) -> Reading:
+    def from_json(values: list[Any], rows: list[Any], columns: list[Any], along: str) -> Reading:
         return Reading(np.reshape(values, (len(values), len(rows), len(columns))), rows, columns, along)
 
-    return {name: stacked([reading(*piece[name]) for piece in pieces]) for name in pieces[0]}
+    return {name: stacked([from_json(*piece[name]) for piece in pieces]) for name in pieces[0]}

@@ -1,4 +1,4 @@
-"""A declaration with its tables read in: all that is needed to carry it out, anywhere."""
+"""A study whose tables have been read, and the cells (combinations of condition, model and parameters) in it."""
 
 import tomllib
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE
@@ -35,57 +35,64 @@ MOST_CELLS = 100_000
 
 @dataclass(frozen=True)
 class Cell:
-    """One combination of condition, model and parameters."""
+    """One combination of a condition, a model and values of the varied parameters."""
 
-    labels: Mapping[str, Any]
-    base: Setup
-    changes: Mapping[str, Any]  # not yet checked, so that a value that is out of bounds spoils only its own cell
+    labels: Mapping[str, Any]  # what identifies it in a table: its condition, its model and the varied values
+    base: Setup  # the set-up before anything is varied
+    changes: Mapping[str, Any]  # the varied values, not yet checked, so that a bad one spoils only its own cell
 
     @property
     def setup(self) -> Setup:
+        """The set-up with the varied values applied. Raises InputError if the model does not allow one of them."""
         return self.base.changed(self.changes) if self.changes else self.base
 
 
 @dataclass(frozen=True)
 class Study:
-    declared: Declaration  # with each of its tables replaced by a key to the next
+    """A study's declaration together with its tables. That is all that is needed to run it, on any computer."""
+
+    declared: Declaration  # in which each table has been replaced by its key in `tables`
     tables: Mapping[str, Table]
     file: Path | None = None
 
     @classmethod
     def load(cls, fields: Mapping[str, Any], folder: Path) -> "Study":
-        """Files are sought from the folder."""
-        declared, tables = validated(Declaration, fields, "the study"), dict[str, Table]()
+        """Check the fields of a study's file, and read the tables that they name. Paths are relative to `folder`."""
+        declared = validated(Declaration, fields, "the study")
         check_keys(declared)
-        learners = [models.find(each.model) for each in declared.models.values()]
-        wants_text = any(model.takes_text for model in learners)
+        study_models = [models.find(each.model) for each in declared.models.values()]
+        wants_text = any(model.takes_text for model in study_models)
+        tables: dict[str, Table] = {}
 
-        def located(given: Any) -> Any:
-            return folder / given if isinstance(given, str | Path) else given
+        def locate(source: Any) -> Any:
+            return folder / source if isinstance(source, str | Path) else source
 
-        def key_of(table: Table) -> str:
-            tables[key := f"table {len(tables) + 1}"] = table
+        def store(table: Table) -> str:
+            key = f"table {len(tables) + 1}"
+            tables[key] = table
             return key
 
-        def keyed(condition: Condition) -> Condition:
-            inputs = {role: key_of(as_table(located(each), {}, wants_text)) for role, each in condition.inputs.items()}
-            data = (
-                None
-                if condition.data is None
-                else key_of(as_table(located(condition.data), condition.read, wants_text))
-            )
+        def read_tables(condition: Condition) -> Condition:
+            inputs = {role: store(as_table(locate(each), {}, wants_text)) for role, each in condition.inputs.items()}
+            data = None
+            if condition.data is not None:
+                data = store(as_table(locate(condition.data), condition.read, wants_text))
             return condition.model_copy(update={"data": data, "read": {}, "inputs": inputs})
 
-        conditions, responses = {name: keyed(each) for name, each in declared.conditions.items()}, declared.responses
-        if responses.data is not None:  # what is said of its columns is from now on in the table itself
-            table = read_responses(located(responses.data), responses, task_of(learners, own_trials=not conditions))
-            taken_in = {"data": key_of(table), "read": {}, "stimuli": []} | dict.fromkeys(NAMED_ROLES, "")
-            responses = responses.model_copy(update=taken_in)
+        conditions = {name: read_tables(condition) for name, condition in declared.conditions.items()}
+        responses = declared.responses
+        if responses.data is not None:
+            table = read_responses(locate(responses.data), responses, task_of(study_models, own_trials=not conditions))
+            # The table now records its columns' roles, so the keys that gave them are cleared.
+            cleared: dict[str, Any] = {"read": {}, "stimuli": []} | dict.fromkeys(NAMED_ROLES, "")
+            responses = responses.model_copy(update={"data": store(table), **cleared})
         return cls(declared.model_copy(update={"conditions": conditions, "responses": responses}), tables)
 
     @classmethod
     def from_file(cls, path: AnyPath) -> "Study":
-        study, file = cls.load(fields_in(path), Path(path).parent), Path(path).absolute()
+        """Load a study from its TOML file. A table that is written out in the file records the file as its origin."""
+        study = cls.load(fields_in(path), Path(path).parent)
+        file = Path(path).absolute()
         written_out = {
             key: replace(table, origin=replace(table.origin, paths=(file,)))
             for key, table in study.tables.items()
@@ -95,25 +102,30 @@ class Study:
 
     @property
     def files(self) -> list[Path]:
-        """All that it was read from."""
+        """All the files that the study was read from: its own, and those of its tables."""
         return [*filter(None, [self.file]), *(file for each in self.tables.values() for file in each.origin.files)]
 
-    def to_json(self, written: TableWriter) -> Json:
-        tables = {key: written(table, partial(self._used_part, key)) for key, table in self.tables.items()}
+    def to_json(self, write_table: TableWriter) -> Json:
+        """Return the study as it is stored in a figure's recipe. `write_table` decides how much of a table is kept."""
+        tables = {key: write_table(table, partial(self._used_part, key)) for key, table in self.tables.items()}
         return {"study": plain(self.declared.model_dump()), "tables": tables}
 
     def _used_part(self, key: str) -> Table:
-        table, learners = self.tables[key], [models.find(each.model) for each in self.declared.models.values()]
+        """Return the table that has this key, with only the columns that the study's models use."""
+        table = self.tables[key]
+        study_models = [models.find(each.model) for each in self.declared.models.values()]
         for condition in self.declared.conditions.values():
             if key == condition.data:
-                kinds = {model.kind_of(table) for model in learners}
-                return used_stimuli(table, kinds, any(model.training_range for model in learners))
-            for role in [role for role, own in condition.inputs.items() if own == key]:
-                return used_input(table, role, self.setup(next(iter(self.declared.models)), condition).data)
+                kinds = {model.kind_of(table) for model in study_models}
+                return used_stimuli(table, kinds, any(model.training_range for model in study_models))
+            for role, input_key in condition.inputs.items():
+                if input_key == key:
+                    first_model = next(iter(self.declared.models))
+                    return used_input(table, role, self.setup(first_model, condition).data)
         return with_only(table, table.column_names)  # the responses, whose other columns were dropped in reading
 
     def changed(self, changes: Mapping[str, Any]) -> "Study":
-        """With these parameters held in every model that has them."""
+        """Return the study with these parameters fixed in every model that has them, and no longer varied or fitted."""
         fields = self.declared.model_dump()
         self.check_names(changes)
         for part in (fields, *fields["models"].values(), *fields["conditions"].values()):
@@ -124,43 +136,52 @@ class Study:
         return replace(self, declared=validated(Declaration, fields, "the study"))
 
     def check_names(self, params: Mapping[str, Any]) -> None:
+        """Raise InputError if one of these parameters belongs to none of the study's models."""
         known = {name: 0 for each in self.declared.models.values() for name in models.find(each.model).params.specs()}
-        for name in params.keys() - known.keys():
-            raise unknown("parameter of this study's models", name, known)
+        if unknown_names := params.keys() - known.keys():
+            raise unknown("parameter of this study's models", next(iter(unknown_names)), known)
 
     def setup(self, name: str, condition: Condition) -> Setup:
-        """A condition's parameters and inputs go to the models that have them."""
-        learner = self.declared.models[name]
-        model, usual = models.find(learner.model), dict[str, Any]()
+        """Return the set-up of the model that the study calls `name`, in one condition, before anything is varied.
+
+        The model gets only those of the condition's parameters and further inputs that it has a use for.
+        """
+        declared_model = self.declared.models[name]
+        model = models.find(declared_model.model)
         if sum(map(bool, (condition.data, condition.example, condition.text))) > 1:
             raise InputError("A condition takes only one of data, example and text.")
-        data, inputs = self.tables[condition.data] if condition.data else nothing(), dict[str, Table]()
+        data = self.tables[condition.data] if condition.data else nothing()
+        inputs: dict[str, Table] = {}
+        example_params: dict[str, Any] = {}
         if condition.example:
-            example = self._example(condition.example, learner.model)
+            example = self._example(condition.example, declared_model.model)
             data, inputs = example.data, dict(example.inputs)
-            usual = dict(example.params) if example.model.params is model.params else {}
+            if example.model.params is model.params:
+                example_params = dict(example.params)
         elif condition.text:
-            if not (typed := [kind for kind in (model.stimuli, *model.other_stimuli) if kind in NOTATIONS]):
+            typed_kinds = [kind for kind in (model.stimuli, *model.other_stimuli) if kind in NOTATIONS]
+            if not typed_kinds:
                 raise InputError(f"{model.name} does not take typed text. Give the condition data, or an example.")
-            data = replace(NOTATIONS[typed[0]].parse(condition.text), origin=MADE_IN_COGSIM)
+            data = replace(NOTATIONS[typed_kinds[0]].parse(condition.text), origin=MADE_IN_COGSIM)
         self.check_names(condition.params)
         roles = {role for each in self.declared.models.values() for role in models.find(each.model).inputs}
-        for role in {model.role_of(key) for key in condition.inputs} - roles:
-            raise unknown("further input to this study's models", role, roles)
+        if unknown_roles := {model.role_of(key) for key in condition.inputs} - roles:
+            raise unknown("further input to this study's models", next(iter(unknown_roles)), roles)
         inputs |= {role: self.tables[key] for role, key in condition.inputs.items()}
-        params = model.params.parse(usual | learner.params | for_model(model.name, condition.params))
-        own = {role: table for role, table in inputs.items() if model.role_of(role) in model.inputs}
-        return Setup(model, data, params, own, chains=self.declared.chains)
+        params = model.params.parse(example_params | declared_model.params | for_model(model.name, condition.params))
+        accepted_inputs = {role: table for role, table in inputs.items() if model.role_of(role) in model.inputs}
+        return Setup(model, data, params, accepted_inputs, chains=self.declared.chains)
 
-    def _example(self, name: str, own: str) -> Setup:
-        """The first model's that has one by that name, so that all meet the same stimuli."""
-        names = [*(each.model for each in self.declared.models.values()), own]
+    def _example(self, name: str, own_model: str) -> Setup:
+        """Return the example of this name from the first model that has one, so that all meet the same stimuli."""
+        names = [*(each.model for each in self.declared.models.values()), own_model]
         known = {key: each for model in reversed(names) for key, each in examples(models.find(model)).items()}
         if name not in known:
             raise unknown("example of this study's models", name, known)
         return known[name].setup()
 
     def cells(self) -> list[Cell]:
+        """Return every combination of a condition, a model and the values of that model's varied parameters."""
         self.check_names(self.declared.vary)
         cells = []
         for cell in self._cells():
@@ -171,29 +192,34 @@ class Study:
 
     def _cells(self) -> Iterator[Cell]:
         conditions = self.declared.conditions or {"": Condition()}
-        for (called, condition), (name, learner) in product(conditions.items(), self.declared.models.items()):
-            setup = self.setup(name, condition)
+        for (condition_name, condition), model_name in product(conditions.items(), self.declared.models):
+            declared_model = self.declared.models[model_name]
+            setup = self.setup(model_name, condition)
             if setup.model.stimuli != "none" and not len(setup.data):
                 raise InputError("The study has no stimuli. Give data, an example or text.")
-            varied = for_model(learner.model, self.declared.vary) | learner.vary
-            for each in varied.keys() - setup.params.specs().keys():
-                raise unknown(f"parameter of {learner.model}", each, setup.params.specs())
-            for values in product(*(values_of(setup.params.specs()[n], given) for n, given in varied.items())):
+            specs = setup.params.specs()
+            varied = for_model(declared_model.model, self.declared.vary) | declared_model.vary
+            if unknown_names := varied.keys() - specs.keys():
+                raise unknown(f"parameter of {declared_model.model}", next(iter(unknown_names)), specs)
+            for values in product(*(values_of(specs[name], given) for name, given in varied.items())):
                 changes = dict(zip(varied, values, strict=True))
-                yield Cell({"condition": called, "model": name, **changes}, setup, changes)
+                yield Cell({"condition": condition_name, "model": model_name, **changes}, setup, changes)
 
 
 def values_of(spec: Spec, given: Any) -> list[Any]:
-    return (
-        given if isinstance(given, list) else validated(Grid, given, f"vary.{spec.name}").values(spec.kind == "integer")
-    )
+    """Return the values that a parameter is varied over. `given` is a list of them, or the fields of a grid."""
+    if isinstance(given, list):
+        return given
+    return validated(Grid, given, f"vary.{spec.name}").values(spec.kind == "integer")
 
 
 def for_model(model: str, params: Mapping[str, Any]) -> dict[str, Any]:
+    """Return those of `params` that are parameters of the model with this name."""
     return {name: value for name, value in params.items() if name in models.find(model).params.specs()}
 
 
 def fields_in(path: AnyPath) -> dict[str, Any]:
+    """Read a study's TOML file into a dict, without checking its keys."""
     with opening(path):
         content = Path(path).read_bytes()
         encoding = "utf-16" if content.startswith((BOM_UTF16_LE, BOM_UTF16_BE)) else "utf-8-sig"  # as Windows saves
@@ -202,10 +228,12 @@ def fields_in(path: AnyPath) -> dict[str, Any]:
 
 
 def example_studies() -> dict[str, Path]:
+    """Return the files of the studies that come with cogsim, by name."""
     return {path.stem: path for path in sorted((FOLDER / "studies").glob("*.toml"))}
 
 
 def find_study(name: str) -> Path:
+    """Return the file of the example study with this name."""
     if name not in example_studies():
         raise unknown("example of a study", name, example_studies())
     return example_studies()[name]

@@ -1,4 +1,9 @@
-"""A simulation's measures as curves and heat maps. What goes along x follows from what was varied."""
+"""Drawing a simulation's measures as curves and heat maps.
+
+Each mean is a *point*, and its *factors* are what tell it from the others: its condition, its model, the varied
+parameters, and its row and column in the measure. The factors that vary decide what goes along x, what gets a curve of
+its own, and what gets a figure of its own.
+"""
 
 import re
 from collections import defaultdict
@@ -20,123 +25,168 @@ from cogsim.studies.plots import dodged, fitting_all, with_band, with_whiskers
 from cogsim.studies.results import numbered
 from cogsim.studies.study import Cell
 
-MOST_SERIES, MOST_FIGURES = 9, 24  # in a figure, and of a measure
-MOST_ENTRIES = 2000  # of a measure that is drawn
-FEW = 4  # entries of a measure, which are then drawn against a parameter rather than against each other
-ROW, COLUMN, GROUP = " row", " column", " group"  # as factors, with names that no parameter has
+MOST_SERIES = 9  # in one figure
+MOST_FIGURES = 24  # for one measure
+MOST_ENTRIES = 2000  # a measure with more entries than this is not drawn
+FEW = 4  # a measure with more rows than this has its rows along x, rather than a varied parameter
+ROW, COLUMN, GROUP = " row", " column", " group"  # names of factors; the space keeps them apart from parameters
 NO_PARAMETERS = ("condition", "model", ROW, COLUMN, GROUP)
 Factors = Mapping[str, Any]
 
 
 class Point(NamedTuple):
+    """One entry of a measure in one cell: its mean and 95% interval over learners, and the factors that identify it."""
+
     factors: Factors
     found: Interval
-    test: str = ""  # its name, if it is a test trial's
+    test: str = ""  # the name of the test, if the entry is a test trial of a conditioning design
 
 
 def figures_of(cells: Sequence[tuple[Cell, Mapping[str, Reading]]], caption: str) -> dict[str, Figure]:
-    """Those of one measure have one name, and a number. A design's tests come first, in figures of their own."""
+    """Return the figures of every measure in these cells, each named after its measure and numbered.
+
+    The test trials of a conditioning design come first, in figures of their own.
+    """
     figures: dict[str, Figure] = {}
-    for measure in dict.fromkeys(name for _, found in cells for name in found):
-        own = [(cell, found[measure]) for cell, found in cells if measure in found]
-        if not 0 < max(reading.values[0].size for _, reading in own) <= MOST_ENTRIES:
+    for measure in dict.fromkeys(name for _, measures in cells for name in measures):
+        measured_cells = [(cell, measures[measure]) for cell, measures in cells if measure in measures]
+        if not 0 < max(measurement.values[0].size for _, measurement in measured_cells) <= MOST_ENTRIES:
             continue
-        points = [point for cell, reading in own for point in points_of(cell, reading)]
+        points = [point for cell, measurement in measured_cells for point in points_of(cell, measurement)]
         tests = [Point({**point.factors, ROW: "", GROUP: point.test}, point.found) for point in points if point.test]
-        called = names_of([cell for cell, _ in own]) | {
-            ROW: own[0][1].along or "entry",
+        factor_labels = names_of([cell for cell, _ in measured_cells]) | {
+            ROW: measured_cells[0][1].along or "entry",
             COLUMN: "column",
             GROUP: "test",
         }
-        y = measure.replace("learning_curve", "error").replace("_", " ")
-        key = file_name_of(measure)
-        for name, title, some in ((f"{key}-at-test", f"{measure} at test", tests), (key, measure, points)):
-            for part, figure in islice(drawn(some, y, called) if some else (), MOST_FIGURES):
-                figures[f"{name}-{len(figures) + 1}"] = replace(figure, title=titled(title, part), caption=caption)
+        y_label = measure.replace("learning_curve", "error").replace("_", " ")
+        stem = file_name_of(measure)
+        for name, title, shown in ((f"{stem}-at-test", f"{measure} at test", tests), (stem, measure, points)):
+            if not shown:
+                continue
+            for fixed, figure in islice(drawn(shown, y_label, factor_labels), MOST_FIGURES):
+                figures[f"{name}-{len(figures) + 1}"] = replace(figure, title=titled(title, fixed), caption=caption)
     return figures
 
 
 def file_name_of(measure: str) -> str:
+    """Return the first word of a measure's name, in lower case, which begins the names of its figures' files."""
     return re.split(r"\W", measure.lower(), flags=re.ASCII)[0] or "measure"
 
 
 def possible_figure_names(measures: Sequence[str]) -> list[str]:
+    """Return every name that a figure of these measures might be given."""
     stems = [stem for key in map(file_name_of, measures) for stem in (key, f"{key}-at-test")]
     return [name for stem in dict.fromkeys(stems) for name in numbered(stem, MOST_FIGURES * len(stems))]
 
 
 def names_of(cells: Sequence[Cell]) -> dict[str, str]:
-    """Of the varied parameters. One that means another thing in each model goes by its name alone."""
-    found = defaultdict(set)
+    """Return an axis label for each varied parameter. One that the models label differently gets its bare name."""
+    labels = defaultdict(set)
     for cell in cells:
         for name in cell.changes:
             control = cell.base.params.specs()[name].control
-            found[name].add(f"{control.label} {control.symbol}".strip())
-    return {name: words.pop() if len(words) == 1 else name for name, words in found.items()}
+            labels[name].add(f"{control.label} {control.symbol}".strip())
+    return {name: texts.pop() if len(texts) == 1 else name for name, texts in labels.items()}
 
 
-def drawn(points: Sequence[Point], y: str, called: Mapping[str, str]) -> Iterable[tuple[str, Figure]]:
-    """Each figure, with the values that it holds fixed. Curves share their colours and their scale."""
-    changing = varying(points)
-    varied = [name for name in changing if name not in NO_PARAMETERS]
-    many_rows = len(levels(points, ROW)) > FEW or (not varied and ROW in changing)
-    if len(varied) > 1 and not many_rows:
-        maps = split(points, [name for name in changing if name not in varied[:2]])
-        return ((part, heat_map(some, varied[:2], called, y)) for part, some in maps.items())
-    x = ROW if many_rows else next(iter([*varied, *changing, "model"]))
-    others = sorted((name for name in changing if name != x), key=lambda name: name == GROUP)
-    least = len(others) - 1 if GROUP in others else 0  # an experiment's groups are what its figure contrasts
-    count = next(n for n in range(least, len(others) + 1) if len(split(points, others[n:])) <= MOST_SERIES)
-    parts, tones = split(points, others[:count]), list(split(points, others[count:]))
-    usual = next(filter(None, (levels(some, x) for some in parts.values())))
+def drawn(points: Sequence[Point], y_label: str, factor_labels: Mapping[str, str]) -> Iterable[tuple[str, Figure]]:
+    """Return the figures of one measure's points, each after a description of the factors that it holds fixed.
+
+    Two or more varied parameters give heat maps, unless the measure has many rows. Anything else gives curves.
+    """
+    factors = varying(points)
+    parameters = [name for name in factors if name not in NO_PARAMETERS]
+    has_rows_along_x = len(levels(points, ROW)) > FEW or (not parameters and ROW in factors)
+    if len(parameters) > 1 and not has_rows_along_x:
+        by_figure = split(points, [name for name in factors if name not in parameters[:2]])
+        return ((fixed, heat_map(part, parameters[:2], factor_labels, y_label)) for fixed, part in by_figure.items())
+    x_factor = ROW if has_rows_along_x else [*parameters, *factors, "model"][0]
+    return draw_curve_figures(points, x_factor, factor_labels.get(x_factor, x_factor), y_label)
+
+
+def draw_curve_figures(
+    points: Sequence[Point], x_factor: str, x_label: str, y_label: str
+) -> Iterable[tuple[str, Figure]]:
+    """Return figures of the points against `x_factor`, each after a description of the factors that it holds fixed.
+
+    As many of the other factors as will fit get curves, and the rest get figures, which share colours and a y axis.
+    """
+    others = sorted((name for name in varying(points) if name != x_factor), key=lambda name: name == GROUP)
+    # The first `count` of them get figures. If an experiment has groups, they alone get curves.
+    min_count = len(others) - 1 if GROUP in others else 0
+    count = next(n for n in range(min_count, len(others) + 1) if len(split(points, others[n:])) <= MOST_SERIES)
+    figure_factors, curve_factors = others[:count], others[count:]
+    by_figure = split(points, figure_factors)
+    all_series = list(split(points, curve_factors))
+    default_values = next(filter(None, (levels(part, x_factor) for part in by_figure.values())))
     plots = {
-        part: curves(split(some, others[count:]), tones, x, levels(some, x) or usual, called.get(x, x))
-        for part, some in islice(parts.items(), MOST_FIGURES)
+        fixed: curves(
+            split(part, curve_factors), all_series, x_factor, levels(part, x_factor) or default_values, x_label
+        )
+        for fixed, part in islice(by_figure.items(), MOST_FIGURES)
     }
-    scale = fitting_all(y, [mark for _, marks in plots.values() for mark in marks])
-    return ((part, Figure("", axis, scale, marks)) for part, (axis, marks) in plots.items())
+    y_axis = fitting_all(y_label, [mark for _, marks in plots.values() for mark in marks])
+    return ((fixed, Figure("", x_axis, y_axis, marks)) for fixed, (x_axis, marks) in plots.items())
 
 
-def titled(measure: str, part: str) -> str:
-    return f"{measure[0].upper()}{measure[1:]}".replace("_", " ") + f" ({part})" * bool(part)
+def titled(measure: str, fixed: str) -> str:
+    """Return a figure's title: the measure's name, and in brackets any factors that the figure holds `fixed`."""
+    title = f"{measure[0].upper()}{measure[1:]}".replace("_", " ")
+    return f"{title} ({fixed})" if fixed else title
 
 
-def points_of(cell: Cell, reading: Reading) -> Iterator[Point]:
-    """Of two columns that sum to 1, the first says it all."""
-    found = interval(reading.values)
+def points_of(cell: Cell, measurement: Reading) -> Iterator[Point]:
+    """Yield a point for each entry of a cell's measure. Of two columns that sum to 1, the second is left out."""
+    estimates = interval(measurement.values)
     labels = {name: tuple(value) if isinstance(value, list) else value for name, value in cell.labels.items()}
-    complementary = len(reading.columns) == 2 and np.allclose(found.mean.sum(1), 1)
-    for down, (place, test) in enumerate(places_of(cell, reading)):
-        for across, column in enumerate(reading.columns[:1] if complementary else reading.columns):
-            yield Point(labels | place | {COLUMN: column}, Interval(*(each[down, across] for each in found)), test)
+    complementary = len(measurement.columns) == 2 and np.allclose(estimates.mean.sum(1), 1)
+    column_names = measurement.columns[:1] if complementary else measurement.columns
+    for row, (factors, test) in enumerate(places_of(cell, measurement)):
+        for column, column_name in enumerate(column_names):
+            estimate = Interval(*(field[row, column] for field in estimates))
+            yield Point(labels | factors | {COLUMN: column_name}, estimate, test)
 
 
-def places_of(cell: Cell, reading: Reading) -> list[tuple[dict[str, Any], str]]:
-    """Each row's factors, and its name if it is a test. A design's trials are numbered within their groups."""
-    if cell.base.kind != "trials" or reading.along != "trial" or len(reading.rows) != len(cell.base.data):
-        return [({ROW: row}, "") for row in reading.rows]
-    trials, places = Trials(cell.base.data), {}
+def places_of(cell: Cell, measurement: Reading) -> list[tuple[dict[str, Any], str]]:
+    """Return, for each row of a measure, the factors that identify it and the name of its test ("" if it is none).
+
+    The trials of a conditioning design are identified by their group, and their number within it.
+    """
+    if cell.base.kind != "trials" or measurement.along != "trial" or len(measurement.rows) != len(cell.base.data):
+        return [({ROW: row}, "") for row in measurement.rows]
+    trials = Trials(cell.base.data)
+    by_row = {}
     for group, rows in zip(trials.groups, trials.rows, strict=True):
         tests = {row: trials.kinds[row] for row in rows.tolist() if np.isnan(trials.y[row])}
         for number, row in enumerate(rows.tolist(), 1):
-            kind = tests.get(row, "") + f" (trial {number})" * (list(tests.values()).count(tests.get(row, "")) > 1)
-            name = group if group and len(tests) == 1 else f"{group}: " * bool(group) + kind
-            places[row] = {ROW: number, GROUP: group}, name * (row in tests)
-    return [places[row] for row in sorted(places)]
+            name = name_of_test(tests[row], number, group, list(tests.values())) if row in tests else ""
+            by_row[row] = {ROW: number, GROUP: group}, name
+    return [by_row[row] for row in sorted(by_row)]
+
+
+def name_of_test(kind: str, trial: int, group: str, group_tests: Sequence[str]) -> str:
+    """Return a short name for a test trial that tells it from the others. `group_tests` has the kind of each test."""
+    if group and len(group_tests) == 1:
+        return group
+    name = f"{group}: {kind}" if group else kind
+    return f"{name} (trial {trial})" if group_tests.count(kind) > 1 else name
 
 
 def levels(points: Sequence[Point], factor: str) -> list[Any]:
+    """Return the distinct values that a factor takes among these points, in order of appearance."""
     return list(dict.fromkeys(point.factors[factor] for point in points if factor in point.factors))
 
 
 def varying(points: Sequence[Point]) -> list[str]:
+    """Return the names of the factors that take more than one value among these points."""
     return [
         name for name in dict.fromkeys(n for point in points for n in point.factors) if len(levels(points, name)) > 1
     ]
 
 
 def split(points: Sequence[Point], factors: Sequence[str]) -> dict[str, list[Point]]:
-    """By these factors' values, in words."""
+    """Group points by their values of these factors. Each group's key describes it, as in "Kalman, alpha = 0.1"."""
     groups = defaultdict(list)
     for point in points:
         values = [(name, as_text(point.factors[name], 6)) for name in factors if name in point.factors]
@@ -145,60 +195,85 @@ def split(points: Sequence[Point], factors: Sequence[str]) -> dict[str, list[Poi
 
 
 def curves(
-    series: Mapping[str, Sequence[Point]], tones: Sequence[str], factor: str, values: Sequence[Any], label: str
+    series: Mapping[str, Sequence[Point]], all_series: Sequence[str], factor: str, values: Sequence[Any], label: str
 ) -> tuple[Axis, list[Mark]]:
-    """A model in which the parameter was not varied is a level line, with no points, as none was computed."""
-    marks, some_vary = list[Mark](), any(factor in points[0].factors for points in series.values())
-    numeric = all(isinstance(value, Real) for value in values) and len(values) > 1
-    values = sorted(values) if numeric else values
-    axis, places = number_line(label, np.array(values), factor != ROW) if numeric else named_line(label, values)
+    """Return the x axis and the marks of one figure, with a curve for each series against the `values` of `factor`.
+
+    A series' place in `all_series` decides its colour. A series in which the factor was not varied is drawn as a
+    horizontal line with no points, since none was computed.
+    """
+    marks: list[Mark] = []
+    any_is_varied = any(factor in points[0].factors for points in series.values())
+    is_numeric = all(isinstance(value, Real) for value in values) and len(values) > 1
+    if is_numeric:
+        values = sorted(values)
+        axis, positions = number_line(label, np.array(values), factor != ROW)
+    else:
+        axis, positions = named_line(label, values)
     for index, (name, points) in enumerate(series.items()):
-        by_value = {
-            value: p.found for p in points for value in ([p.factors[factor]] if factor in p.factors else values)
-        }
-        at = [place for place, value in enumerate(values) if value in by_value]
-        mean, _, low, high, _ = np.array([by_value[values[place]] for place in at], float).T
-        tone = tones.index(name)
-        name += f" ({factor} not varied)" * (some_vary and factor not in points[0].factors)
-        if factor not in points[0].factors and len(values) > 1:
+        by_value = {}
+        for point in points:
+            point_values = [point.factors[factor]] if factor in point.factors else values
+            by_value.update(dict.fromkeys(point_values, point.found))
+        present = [place for place, value in enumerate(values) if value in by_value]
+        mean, _, low, high, _ = np.array([by_value[values[place]] for place in present], float).T
+        tone = all_series.index(name)
+        is_varied = factor in points[0].factors
+        if any_is_varied and not is_varied:
+            name += f" ({factor} not varied)"
+        if not is_varied and len(values) > 1:
             marks += level_band(axis.limits, points[0].found, tone, name)
-        elif numeric or len(values) > 16:
-            marks += with_band(places[at], mean, low, high, tone, name)
+        elif is_numeric or len(values) > 16:
+            marks += with_band(positions[present], mean, low, high, tone, name)
         else:
-            marks += with_whiskers(dodged(len(values), index, len(series))[at], mean, low, high, tone, name)
-    return axis if some_vary or len(values) < 2 else replace(axis, label=f"{label}: not varied here"), marks
+            marks += with_whiskers(dodged(len(values), index, len(series))[present], mean, low, high, tone, name)
+    if not any_is_varied and len(values) > 1:
+        axis = replace(axis, label=f"{label}: not varied here")
+    return axis, marks
 
 
-def level_band(limits: tuple[float, float], found: Interval, tone: int, label: str) -> list[Mark]:
-    x, mean, low, high = np.array(limits), *(np.full(2, each, float) for each in (found.mean, found.low, found.high))
+def level_band(limits: tuple[float, float], estimate: Interval, tone: int, label: str) -> list[Mark]:
+    """Return a dashed horizontal line at a mean, from one of the x `limits` to the other, in its interval's band."""
+    x = np.array(limits)
+    mean, low, high = (np.full(2, value, float) for value in (estimate.mean, estimate.low, estimate.high))
     known = np.isfinite(low + high)
     return [Band(x[known], low[known], high[known], tone=tone), Line(x, mean, 1.6, True, tone=tone, label=label)]
 
 
 def number_line(label: str, values: np.ndarray, may_be_log: bool) -> tuple[Axis, np.ndarray]:
+    """Return an axis for these sorted numbers, and the position of each on it.
+
+    With `may_be_log`, the scale is logarithmic if the numbers are unevenly spaced and span a factor of 20 or more.
+    """
     if may_be_log and values[0] > 0 and values[-1] / values[0] >= 20 and np.ptp(np.diff(values)) > 1e-6 * values[-1]:
         ticks = [(float(np.log(value)), f"{value:.3g}") for value in values]
         return Axis(f"{label} (log scale)", padded(np.log(values), 0.04), ticks), np.log(values)
-    counted = whole_ticks(int(values[0]), int(values[-1])) if values.dtype.kind == "i" else None
-    return Axis(label, padded(values.astype(float), 0.04), counted), values.astype(float)
+    integer_ticks = whole_ticks(int(values[0]), int(values[-1])) if values.dtype.kind == "i" else None
+    return Axis(label, padded(values.astype(float), 0.04), integer_ticks), values.astype(float)
 
 
 def named_line(label: str, values: Sequence[Any]) -> tuple[Axis, np.ndarray]:
+    """Return an axis that lists these values at 0, 1, 2 and so on, and those positions."""
     return listed_axis(label, [as_text(value, 3) for value in values]), np.arange(len(values), dtype=float)
 
 
-def heat_map(points: Sequence[Point], factors: Sequence[str], called: Mapping[str, str], label: str) -> Figure:
-    across, down = (levels(points, name) or [""] for name in factors)
-    mean, reach = np.full((2, len(down), len(across)), np.nan)
+def heat_map(points: Sequence[Point], factors: Sequence[str], factor_labels: Mapping[str, str], label: str) -> Figure:
+    """Return a heat map of the means over two factors, x then y. Each square gives its mean ± its 95% margin."""
+    x_factor, y_factor = factors
+    x_values, y_values = (levels(points, name) or [""] for name in factors)
+    mean, margin = np.full((2, len(y_values), len(x_values)), np.nan)
     for point in points:
-        at = down.index(point.factors.get(factors[1], "")), across.index(point.factors.get(factors[0], ""))
-        mean[at], reach[at] = point.found.mean, point.found.high - point.found.mean
+        square = y_values.index(point.factors.get(y_factor, "")), x_values.index(point.factors.get(x_factor, ""))
+        mean[square] = point.found.mean
+        margin[square] = point.found.high - point.found.mean
     row, column = np.nonzero(np.isfinite(mean))
-    means = [f"{value:.3g}" for value in mean[row, column]]
-    reaches = [f"± {value:.2g}" * bool(np.isfinite(value)) for value in reach[row, column]]
+    mean_texts = [f"{value:.3g}" for value in mean[row, column]]
+    margin_texts = [f"± {value:.2g}" if np.isfinite(value) else "" for value in margin[row, column]]
     marks: list[Mark] = [
         Matrix(mean, "wash", padded(mean.ravel(), 1e-9), label=label),
-        Text(column, row + 0.15, means, room=(0.95, 0.35)),
-        Text(column, row - 0.2, reaches, room=(0.95, 0.28), tone="muted"),
+        Text(column, row + 0.15, mean_texts, room=(0.95, 0.35)),
+        Text(column, row - 0.2, margin_texts, room=(0.95, 0.28), tone="muted"),
     ]
-    return Figure("", named_line(called[factors[0]], across)[0], named_line(called[factors[1]], down)[0], marks)
+    x_axis, _ = named_line(factor_labels[x_factor], x_values)
+    y_axis, _ = named_line(factor_labels[y_factor], y_values)
+    return Figure("", x_axis, y_axis, marks)

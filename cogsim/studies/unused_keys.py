@@ -1,4 +1,4 @@
-"""Keys of a study's file that would have no effect. Each is more likely a slip than not, and is refused."""
+"""Finding the keys of a study's file that would have no effect. Such a key is probably a mistake, so it is refused."""
 
 from collections.abc import Iterator
 from itertools import chain, product
@@ -6,6 +6,7 @@ from itertools import chain, product
 from cogsim.errors import InputError
 from cogsim.studies.declaration import Declaration
 
+# The top-level keys that only some kinds of study use.
 KINDS_THAT_USE = {
     "orders": ("simulate", "fit", "recover"),
     "measures": ("simulate",),
@@ -15,6 +16,7 @@ KINDS_THAT_USE = {
     "participants": ("recover",),
     "name_participants": ("fit",),
 }
+# The keys of [responses] that need a table of responses, and those that need it to hold each participant's trials.
 OF_THE_TABLE = ("read", "response", "participant", "condition", "item", "label", "outcome", "stimuli", "by")
 OF_OWN_TRIALS = ("label", "outcome", "stimuli")
 
@@ -23,12 +25,14 @@ Unused = Iterator[tuple[tuple[str, ...], str]]  # the path to each key, and why 
 
 
 def unused_keys(declared: Declaration) -> Unused:
-    """A key that is at its default is never among them."""
+    """Yield the path of each key that would have no effect, and the reason. Keys at their defaults are not counted."""
     return chain(at_the_top(declared), of_responses(declared), of_conditions_and_models(declared))
 
 
 def at_the_top(declared: Declaration) -> Unused:
-    given, kind = declared.model_dump(include=set(KINDS_THAT_USE), exclude_defaults=True), declared.kind
+    """Yield the path of each key at the top of a study's file that would have no effect, and the reason."""
+    kind = declared.kind
+    given = declared.model_dump(include=set(KINDS_THAT_USE), exclude_defaults=True)
     for key, kinds in KINDS_THAT_USE.items():
         if key in given and kind not in kinds:
             yield (key,), f"it is only for kind = {' or '.join(map(quoted, kinds))}"
@@ -39,8 +43,12 @@ def at_the_top(declared: Declaration) -> Unused:
 
 
 def of_responses(declared: Declaration) -> Unused:
-    kind, given = declared.kind, list(declared.responses.model_dump(exclude={"data"}, exclude_defaults=True))
-    for key in given if declared.responses.data is None else ["data", *given]:
+    """Yield the path of each key under [responses] that would have no effect, and the reason."""
+    kind = declared.kind
+    given = list(declared.responses.model_dump(exclude={"data"}, exclude_defaults=True))
+    if declared.responses.data is not None:
+        given.insert(0, "data")
+    for key in given:
         if kind not in ("fit", "recover"):
             yield ("responses", key), "only a fit has 'responses'. Add kind = \"fit\" at the top of the study"
         elif key == "rule_params" and kind == "fit":
@@ -52,6 +60,7 @@ def of_responses(declared: Declaration) -> Unused:
 
 
 def of_conditions_and_models(declared: Declaration) -> Unused:
+    """Yield the path of each key of a condition or a model that would have no effect, and the reason."""
     for name, condition in declared.conditions.items():
         if condition.read and condition.data is None:
             yield ("conditions", name, "read"), "the condition has no 'data' to read"
@@ -73,13 +82,16 @@ def is_within(value: object, low: float, high: float) -> bool:
 
 
 def check_keys(declared: Declaration) -> None:
-    learners, fitting = declared.models.values(), declared.kind in ("fit", "recover")
-    if not fitting and any(each.fit for each in learners):
+    """Raise InputError if keys of a study contradict each other, or if one would have no effect."""
+    declared_models = declared.models.values()
+    is_fit = declared.kind in ("fit", "recover")
+    if not is_fit and any(model.fit for model in declared_models):
         raise InputError("Only a fit has 'fit' and 'responses'. Add kind = \"fit\" at the top of the study.")
-    if fitting and (declared.vary or any(each.vary for each in learners)):
+    if is_fit and (declared.vary or any(model.vary for model in declared_models)):
         raise InputError("In a fit nothing is varied. Give a parameter's bounds under 'fit', or hold it.")
-    for condition, learner in product(declared.conditions.values(), learners):
-        for name in condition.params.keys() & {*learner.params, *learner.fit, *learner.vary, *declared.vary}:
-            raise InputError(f"{name} is given both for a condition and for a model. Keep one.")
-    for path, why in unused_keys(declared):
+    for condition, model in product(declared.conditions.values(), declared_models):
+        if given_twice := condition.params.keys() & {*model.params, *model.fit, *model.vary, *declared.vary}:
+            raise InputError(f"{next(iter(given_twice))} is given both for a condition and for a model. Keep one.")
+    if first_unused := next(unused_keys(declared), None):
+        path, why = first_unused
         raise InputError(f"In the study, {'.'.join(filter(None, path))} would have no effect: {why}.")

@@ -1,4 +1,4 @@
-"""Carrying out a study's pieces: here, on local processes, or on a Dask cluster. Where makes no difference."""
+"""Computing the pieces of a study in this process, on local processes or on a Dask cluster, with the same results."""
 
 import json
 from collections import deque
@@ -16,36 +16,48 @@ from cogsim.studies.pools import POLL, Job, Pool, cluster, processes
 
 TASK = "Running the study"
 DIED = "Its worker died, perhaps for want of memory."
-Finished = Generator[tuple[int, Any], None, None]  # pieces, by their places
+Finished = Generator[tuple[int, Any], None, None]  # yields each piece's index and result, as it finishes
 
 
 class Plan(Protocol):
+    """Work that is cut into independent pieces, which can be computed in any order and on any worker."""
+
     @property
     def pieces(self) -> Sequence[Any]: ...
 
     def compute(self, piece: Any) -> Any:
-        """Plain JSON, which depends on nothing but the plan and the piece."""
+        """Return the result of one piece as plain JSON. It must depend on nothing but the plan and the piece."""
 
 
 class Failure(NamedTuple):
+    """What stands in for the result of a piece that raised an error, or whose worker died."""
+
     message: str
 
 
 class Journal:
-    """The pieces that are done, a line each, so that a study that is killed or cancelled can go on from there."""
+    """A file with a line for each finished piece, from which a study that is killed or cancelled can resume.
+
+    With no path, nothing is recorded.
+    """
 
     def __init__(self, path: Path | None) -> None:
         self._path = path
 
     def done(self) -> dict[int, Any]:
-        found = {}
+        """Return the results that have been recorded, by the index of their piece."""
+        if self._path is None:
+            return {}
+        results = {}
         with suppress(OSError):
-            for line in self._path.read_bytes().splitlines() if self._path else ():
-                with suppress(ValueError):  # cut short by the kill
-                    index, found[index] = json.loads(line)
-        return found
+            for line in self._path.read_bytes().splitlines():
+                with suppress(ValueError):  # the line was cut short when the study was killed
+                    index, result = json.loads(line)
+                    results[index] = result
+        return results
 
     def add(self, index: int, result: Any) -> None:
+        """Record a piece's result. A Failure is not recorded, so that the piece is tried again on resuming."""
         if self._path and not isinstance(result, Failure):
             with suppress(OSError):  # the study matters more than being able to resume it
                 self._path.parent.mkdir(parents=True, exist_ok=True)
@@ -53,59 +65,72 @@ class Journal:
                     file.write(f"\n{json.dumps([index, result])}")
 
     def close(self) -> None:
+        """Delete the file, once the study has finished."""
         if self._path:
             with suppress(OSError):
                 self._path.unlink()
 
 
 def carried_out(plan: Plan, workers: int = 1, scheduler: str | None = None, journal: Path | None = None) -> list[Any]:
-    """The result of each piece, or its Failure."""
-    book = Journal(journal)
-    done = book.done()
-    left = [index for index in range(len(plan.pieces)) if index not in done]
+    """Compute every piece of a plan, and return the result or the Failure of each, in the plan's order.
+
+    The work goes to the Dask `scheduler` at that address if there is one, and otherwise to `workers` local processes.
+    `journal` is a file in which to record finished pieces. Those that it already holds are not computed again.
+    """
+    record = Journal(journal)
+    done = record.done()
+    remaining = [index for index in range(len(plan.pieces)) if index not in done]
     task = f"{TASK}, from where it stopped" if done else TASK
     if scheduler:
-        results = elsewhere(plan, left, partial(cluster, scheduler), len(left))
-    elif workers > 1 and len(left) > 1:
-        results = elsewhere(plan, left, partial(processes, min(workers, len(left))), 2 * workers)
+        results = elsewhere(plan, remaining, partial(cluster, scheduler), len(remaining))
+    elif workers > 1 and len(remaining) > 1:
+        results = elsewhere(plan, remaining, partial(processes, min(workers, len(remaining))), 2 * workers)
     else:
-        results = here(plan, left)
+        results = here(plan, remaining)
     progress.report(task, len(done), len(plan.pieces))
     try:
         for index, result in results:
             done[index] = result
-            book.add(index, result)
+            record.add(index, result)
             progress.report(task, len(done), len(plan.pieces))
     finally:
         results.close()
-    book.close()
+    record.close()
     return [done[index] for index in range(len(plan.pieces))]
 
 
 @on_one_thread()
 def attempted(plan: Plan, index: int) -> Any:
+    """Compute the piece with this index, and return its result, or a Failure if it raises an error."""
     try:
         return plan.compute(plan.pieces[index])
     except (progress.Cancelled, KeyboardInterrupt):
         raise
-    except BaseException as error:  # one failed cell must spare the rest
+    except BaseException as error:  # one cell's failure must not stop the others
         return Failure(str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}")
 
 
-def here(plan: Plan, left: Sequence[int]) -> Finished:
-    for index in left:
+def here(plan: Plan, indices: Sequence[int]) -> Finished:
+    """Compute the pieces with these indices one after another in this process, yielding each index and result."""
+    for index in indices:
         with progress.watching(progress.keeping_to_itself()):
             result = attempted(plan, index)
         yield index, result
 
 
 def elsewhere(
-    plan: Plan, left: Sequence[int], open_pool: Callable[[Job], AbstractContextManager[Pool]], at_once: int
+    plan: Plan, indices: Sequence[int], open_pool: Callable[[Job], AbstractContextManager[Pool]], at_once: int
 ) -> Finished:
-    """A local worker's death breaks the pool. The pieces under way are then tried one by one, to find the cause."""
-    waiting, suspects = deque(left), deque[int]()
+    """Compute these pieces on a pool of workers, up to `at_once` at a time, yielding each index and result.
+
+    A local worker's death breaks the whole pool. The pieces that were under way are then tried one at a time on a new
+    pool, to find which of them was the cause, and only that one fails.
+    """
+    waiting = deque(indices)
+    suspects: deque[int] = deque()
     while waiting or suspects:
-        queue, running = suspects or waiting, dict[Future[Any], int]()
+        queue = suspects or waiting
+        running: dict[Future[Any], int] = {}
         alone = queue is suspects
         with open_pool(partial(attempted, plan)) as pool:
             try:
@@ -126,7 +151,11 @@ def elsewhere(
 
 
 def outcome_of(future: Future[Any]) -> Any:
-    """`attempted` catches the piece's own errors, so any here is the cluster's."""
+    """Return the result of a finished piece, or a Failure if it killed its Dask worker.
+
+    `attempt_piece` catches the piece's own errors, so any other error here is the pool's or the cluster's, and is
+    raised.
+    """
     error = future.exception() if not future.cancelled() else OSError("the cluster cancelled it")
     if error is None or isinstance(error, BrokenExecutor):
         return future.result()
@@ -138,7 +167,7 @@ def outcome_of(future: Future[Any]) -> Any:
 
 
 def cores() -> int:
-    """Those that this process may use, within any container's quota and Windows' limit on workers."""
+    """Return how many cores this process may use, within any container's quota and Windows' limit on workers."""
     from loky import cpu_count
 
     return int(cpu_count())

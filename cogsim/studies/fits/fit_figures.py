@@ -1,4 +1,4 @@
-"""Figures of fits, of their recovery, and of comparisons."""
+"""The figures of fits, of parameter and model recovery, and of model comparisons."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -13,16 +13,18 @@ from cogsim.studies.plots import dodged, fitting_all, with_band, with_whiskers
 from cogsim.studies.tidy import Rows, Tidy, columns_of, grouped, rows_of
 
 
-def figures_of(tables: Mapping[str, Tidy], called: Mapping[str, str]) -> dict[str, Figure]:
-    """`called` gives what each participant is called in them."""
-    figures = {"check": check(rows)} if (rows := rows_of(tables["checks"])) else {}
-    for criterion, some in grouped(rows_of(tables.get("comparison", {})), "criterion").items():
+def figures_of(tables: Mapping[str, Tidy], participant_labels: Mapping[str, str]) -> dict[str, Figure]:
+    """Return a fit's figures by name: the predictive check, the comparison by each criterion, and the fitted values."""
+    figures = {}
+    if checks := rows_of(tables["checks"]):
+        figures["check"] = check(checks)
+    for criterion, rows in grouped(rows_of(tables.get("comparison", {})), "criterion").items():
         better = "higher" if criterion == "held_out" else "lower"
-        figures[criterion] = differences(some, [row["model"] for row in some], CALLED[criterion], better)
-    own = [row for row in rows_of(tables["parameters"]) if row["of"] == "model"]
-    for number, ((model, name), some) in enumerate(grouped(own, "model", "parameter").items(), 1):
-        marks = [Points(np.arange(len(some)), columns_of(some, "value")[0], size=6, tone="accent")]
-        x = listed_axis("participant", [called[row["participant"]] for row in some])
+        figures[criterion] = differences(rows, [row["model"] for row in rows], CALLED[criterion], better)
+    model_parameters = [row for row in rows_of(tables["parameters"]) if row["of"] == "model"]
+    for number, ((model, name), rows) in enumerate(grouped(model_parameters, "model", "parameter").items(), 1):
+        marks = [Points(np.arange(len(rows)), columns_of(rows, "value")[0], size=6, tone="accent")]
+        x = listed_axis("participant", [participant_labels[row["participant"]] for row in rows])
         figures[f"parameter-{number}"] = Figure(
             f"Fitted {in_words(name)}, {model}", x, fitting_all(in_words(name), marks), marks, "Maximum likelihood"
         )
@@ -30,18 +32,28 @@ def figures_of(tables: Mapping[str, Tidy], called: Mapping[str, str]) -> dict[st
 
 
 def check(rows: Rows) -> Figure:
-    bins, marks, models = list(grouped(rows, "bin")), list[Mark](), grouped(rows, "model")
-    in_order = all(name.isdecimal() and str(int(name)) == name for name in bins) and rows[0]["along"] != "row"
-    bins = sorted(bins, key=int) if in_order else bins
-    for index, (model, some) in enumerate(models.items()):
-        some = sorted(some, key=lambda row: bins.index(row["bin"]))
-        at, spans = [bins.index(row["bin"]) for row in some], columns_of(some, "expected", "low", "high")
-        x = np.array(at, float) if in_order else dodged(len(bins), index + 1, len(models) + 1)[at]
-        marks += (with_band if in_order else with_whiskers)(x, spans[0], spans[1], spans[2], index, model)
-    people = max(models.values(), key=len)
-    at = [bins.index(row["bin"]) for row in people]
-    x = np.array(at, float) if in_order else dodged(len(bins), 0, len(models) + 1)[at]
-    marks.append(Points(x, columns_of(people, "observed")[0], size=7, label="responses"))
+    """Draw people's mean response in each bin, with the mean and 95% interval that each fitted model gives there.
+
+    `rows` are those of a fit's table "checks". Bins that form a sequence get curves, and others get error bars.
+    """
+    bins = list(grouped(rows, "bin"))
+    by_model = grouped(rows, "model")
+    is_sequence = all(name.isdecimal() and str(int(name)) == name for name in bins) and rows[0]["along"] != "row"
+    if is_sequence:
+        bins.sort(key=int)
+
+    def x_positions(series_rows: Rows, series: int) -> np.ndarray:
+        indices = [bins.index(row["bin"]) for row in series_rows]
+        return np.array(indices, float) if is_sequence else dodged(len(bins), series, len(by_model) + 1)[indices]
+
+    marks: list[Mark] = []
+    draw = with_band if is_sequence else with_whiskers
+    for index, (model, model_rows) in enumerate(by_model.items()):
+        model_rows = sorted(model_rows, key=lambda row: bins.index(row["bin"]))
+        expected, low, high = columns_of(model_rows, "expected", "low", "high")
+        marks += draw(x_positions(model_rows, index + 1), expected, low, high, index, model)
+    people = max(by_model.values(), key=len)
+    marks.append(Points(x_positions(people, 0), columns_of(people, "observed")[0], size=7, label="responses"))
     caption = "With 95% of the means that the fitted models give"
     return Figure(
         "Predictive check", listed_axis(rows[0]["along"], bins), fitting_all(rows[0]["score"], marks), marks, caption
@@ -49,15 +61,22 @@ def check(rows: Rows) -> Figure:
 
 
 def differences(rows: Rows, names: list[str], score: str, better: str, condition: str = "") -> Figure:
-    (gap, error), y = columns_of(rows, "difference", "difference_se"), listed_axis("model", names, downward=True)
-    upright = with_whiskers(np.arange(len(rows)), gap, gap - error, gap + error, "accent")
-    marks = [rule((0, 0), y.limits), *(replace(m, x=m.y, y=m.x) for m in upright if isinstance(m, Line | Points))]
+    """Draw each model's difference from the best in some `score`, with a horizontal bar of one standard error.
+
+    `names` labels the rows, and `better` is the word for the caption: "higher" or "lower".
+    """
+    gap, error = columns_of(rows, "difference", "difference_se")
+    y = listed_axis("model", names, downward=True)
+    vertical = with_whiskers(np.arange(len(rows)), gap, gap - error, gap + error, "accent")
+    horizontal = [replace(mark, x=mark.y, y=mark.x) for mark in vertical if isinstance(mark, Line | Points)]
+    marks = [rule((0, 0), y.limits), *horizontal]
     x = Axis(f"{score}, less the best", padded(np.r_[0, gap, gap - error, gap + error]))
     return Figure(f"Compared by {score}{of(condition)}", x, y, marks, f"With one standard error; {better} is better")
 
 
 def of(condition: str) -> str:
-    return f" ({condition})" * bool(condition)
+    """Return " (condition)" to end a title with, or "" if the condition has no name."""
+    return f" ({condition})" if condition else ""
 
 
 def in_words(parameter: str) -> str:
@@ -65,30 +84,40 @@ def in_words(parameter: str) -> str:
 
 
 def recovered(rows: Rows, r: float, log: bool) -> Figure:
+    """Draw a parameter's fitted values against its true ones, on log axes if `log`. `r` is their correlation."""
     true, fitted = columns_of(rows, "true", "fitted")
-    true, fitted = (np.log10(true), np.log10(fitted)) if log else (true, fitted)
-    limits, name = padded(np.r_[true, fitted]), "log₁₀ " * log + in_words(rows[0]["parameter"])
+    name = in_words(rows[0]["parameter"])
+    title = f"Recovery of {name}, {rows[0]['model']}"
+    if log:
+        true, fitted = np.log10(true), np.log10(fitted)
+        name = f"log₁₀ {name}"
+    limits = padded(np.r_[true, fitted])
     marks = [rule(limits, limits), Points(true, fitted, size=6, tone="accent")]
     caption = f"{plural(len(rows), 'simulated participant')}; r = {r:.3f}"
-    title = f"Recovery of {in_words(rows[0]['parameter'])}, {rows[0]['model']}"
     return Figure(title, Axis(f"true {name}", limits), Axis(f"fitted {name}", limits), marks, caption)
 
 
 def confusion(rows: Rows) -> Figure:
+    """Draw the confusion matrix: how many of each model's simulated participants each model fits best by BIC."""
     models = list(grouped(rows, "generated_by"))
     counts = np.reshape(columns_of(rows, "bic"), (len(models), -1))
     row, column = np.indices(counts.shape).reshape(2, -1)
     shares = counts / np.maximum(counts.sum(1, keepdims=True), 1)
     marks: list[Mark] = [Matrix(shares, "wash"), Text(column, row, [f"{n:.0f}" for n in counts.ravel()])]
-    x, y = listed_axis("best by BIC", list(grouped(rows, "model"))), listed_axis("generated by", models, downward=True)
+    x = listed_axis("best by BIC", list(grouped(rows, "model")))
+    y = listed_axis("generated by", models, downward=True)
     return Figure("Model recovery", x, y, marks, "Simulated participants")
 
 
 def tail_chances(rows: Rows, condition: str) -> Figure:
-    statistics, cells = list(grouped(rows, "statistic")), grouped(rows, "called")
-    x, y = Axis("P(replica above the data)", (-0.04, 1.04)), listed_axis("statistic", statistics, downward=True)
+    """Draw the posterior predictive p-value of each statistic. Rows with the same label in "called" share a colour."""
+    statistics = list(grouped(rows, "statistic"))
+    by_cell = grouped(rows, "called")
+    x = Axis("P(replica above the data)", (-0.04, 1.04))
+    y = listed_axis("statistic", statistics, downward=True)
     marks: list[Mark] = [rule((level, level), y.limits) for level in (0.025, 0.975)]
-    for index, (name, some) in enumerate(cells.items()):
-        at = dodged(len(statistics), index, len(cells))[[statistics.index(row["statistic"]) for row in some]]
-        marks.append(Points(columns_of(some, "p")[0], at, size=6, tone=index, label=name))
+    for index, (name, cell_rows) in enumerate(by_cell.items()):
+        present = [statistics.index(row["statistic"]) for row in cell_rows]
+        heights = dodged(len(statistics), index, len(by_cell))[present]
+        marks.append(Points(columns_of(cell_rows, "p")[0], heights, size=6, tone=index, label=name))
     return Figure(f"Posterior predictive checks{of(condition)}", x, y, marks, "Beyond the dashed lines is a miss")

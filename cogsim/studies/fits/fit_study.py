@@ -1,4 +1,4 @@
-"""A study of fits: every model to every participant or to the group, and the models compared."""
+"""A study of kind "fit", which fits every model to each participant or to the whole group, and compares the models."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -22,9 +22,11 @@ from cogsim.studies.workers import Failure
 
 @dataclass(frozen=True)
 class Fits:
+    """The plan of a study of fits. A *subject* is what gets one set of parameters: a participant, or the group."""
+
     study: Study
-    subjects: Mapping[str, Sequence[Sitting]]
-    notes: Sequence[str]
+    subjects: Mapping[str, Sequence[Sitting]]  # each subject's sessions
+    notes: Sequence[str]  # on how the table of responses was read
 
     @classmethod
     def of(cls, study: Study) -> "Fits":
@@ -36,32 +38,38 @@ class Fits:
 
     @cached_property
     def pieces(self) -> list[tuple[str, str]]:
+        """The fits to be made, each as the name of a subject and the name of a model."""
         return list(product(self.subjects, self.study.declared.models))
 
     def compute(self, piece: tuple[str, str]) -> dict[str, Any]:
-        predictor = predictor_of(self.study, piece[1], self.subjects[piece[0]])
+        """Fit one model to one subject's responses, and return the fit as `fit_responses` gives it."""
+        subject, model = piece
+        predictor = predictor_of(self.study, model, self.subjects[subject])
         return fitted(predictor, predictor.observed(), self.study.declared.folds_in_force)
 
     def output_names(self) -> OutputNames:
-        learners = self.study.declared.models.values()
-        tables, figures = (
-            ["fits", "parameters", "checks"],
-            numbered("parameter", sum(len(each.fit) for each in learners)),
-        )
-        if len(learners) > 1:
+        declared_models = self.study.declared.models.values()
+        tables = ["fits", "parameters", "checks"]
+        figures = numbered("parameter", sum(len(model.fit) for model in declared_models))
+        if len(declared_models) > 1:
             return OutputNames([*tables, "comparison"], ["check", *CRITERIA, *figures])
         return OutputNames(tables, ["check", *figures])
 
     def results(self, done: Sequence[Any]) -> Results:
-        labels = [{"cell": n, "participant": who, "model": model} for n, (who, model) in enumerate(self.pieces, 1)]
-        failures = [
-            key | {"error": each.message} for key, each in zip(labels, done, strict=True) if isinstance(each, Failure)
-        ]
-        found = [key | each for key, each in zip(labels, done, strict=True) if not isinstance(each, Failure)]
-        fits = tidy(map(summarised, found))
-        parameters = tidy(row for each in found for row in parameters_of(each))
-        tables, notes = {"fits": fits, "parameters": parameters}, [*self.notes, *doubts_about(found)]
-        if comparison := compared(found):
+        """Make the study's tables, figures and notes from what each fit returned."""
+        fits, failures = [], []
+        for cell, ((subject, model), outcome) in enumerate(zip(self.pieces, done, strict=True), 1):
+            keys = {"cell": cell, "participant": subject, "model": model}
+            if isinstance(outcome, Failure):
+                failures.append(keys | {"error": outcome.message})
+            else:
+                fits.append(keys | outcome)
+        tables = {
+            "fits": tidy(map(summarised, fits)),
+            "parameters": tidy(row for fit in fits for row in parameters_of(fit)),
+        }
+        notes = [*self.notes, *doubts_about(fits)]
+        if comparison := compared(fits):
             tables = {"comparison": tidy(comparison), **tables}
             notes.insert(0, verdict(comparison))
             if failures:
@@ -71,13 +79,13 @@ class Fits:
             notes.append(
                 f"{plural(len(failures), 'fit')} failed, of {listed(whose)}. The first: {failures[0]['error']}"
             )
-        tables["checks"] = tidy(predictive_checks.pooled(found))
+        tables["checks"] = tidy(predictive_checks.pooled(fits))
 
         def setup_of(cell: int, learner: int) -> Setup:
-            who, model = self.pieces[cell - 1]
-            return fitted_setup(predictor_of(self.study, model, self.subjects[who]), done[cell - 1], learner)
+            subject, model = self.pieces[cell - 1]
+            return fitted_setup(predictor_of(self.study, model, self.subjects[subject]), done[cell - 1], learner)
 
         is_named = self.study.declared.name_participants or list(self.subjects) == [GROUP]
-        called = {who: who if is_named else str(number) for number, who in enumerate(self.subjects, 1)}
-        figures = fit_figures.figures_of(tables, called)
+        labels = {subject: subject if is_named else str(number) for number, subject in enumerate(self.subjects, 1)}
+        figures = fit_figures.figures_of(tables, labels)
         return Results(tables, figures, failures, setup_of, len(done), self.study.declared.sweeps, notes)

@@ -1,6 +1,8 @@
-"""From fits to the rows of their tables, the comparison of the models, and what a reader should be told."""
+"""Turning fits into the rows of tables, a comparison of the models, and notes for the user.
 
-from collections import defaultdict
+A *fit* here is what `fit_responses` returns, with the keys "cell", "participant" and "model" added.
+"""
+
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -12,27 +14,34 @@ from cogsim.fitting.response_rules import RULES, ChoiceRule, follows
 from cogsim.studies.tidy import grouped
 
 CALLED = {"aic": "AIC", "bic": "BIC", "held_out": "held-out log likelihood"}
-NEXT_TO_NONE = 0.001
-CLEAR = 2  # standard errors
-CRITERIA = {"aic": 1, "bic": 1, "held_out": -1}  # with the sign that makes less better
+NEXT_TO_NONE = 0.001  # held-out choices that are less probable than this are counted in a note
+CLEAR = 2  # a difference between models is clear if it is at least this many standard errors
+CRITERIA = {"aic": 1, "bic": 1, "held_out": -1}  # each criterion, with the sign that makes lower better
 
 
 def summarised(fit: Mapping[str, Any]) -> dict[str, Any]:
-    log_likelihood, n, k = (
-        float(np.sum(fit["pointwise"])),
-        len(fit["pointwise"]),
-        len(fit["params"]) + len(fit["rule_params"]),
-    )
+    """Return a fit's row in the table "fits", with its log likelihood, AIC, BIC and any held-out log likelihood.
+
+    AIC = 2k − 2 log L and BIC = k log n − 2 log L, for n responses and k free parameters, the response rule's included.
+    """
+    log_likelihood = float(np.sum(fit["pointwise"]))
+    n = len(fit["pointwise"])
+    k = len(fit["params"]) + len(fit["rule_params"])
     held_out = {} if np.isnan(fit["held_out"]).any() else {"held_out": float(np.sum(fit["held_out"]))}
     return {
         **{key: fit[key] for key in ("cell", "participant", "model", "rule")},
-        **{"responses": n, "free": k, "log_likelihood": log_likelihood},
-        **{"aic": 2 * k - 2 * log_likelihood, "bic": float(k * np.log(n)) - 2 * log_likelihood, **held_out},
+        "responses": n,
+        "free": k,
+        "log_likelihood": log_likelihood,
+        "aic": 2 * k - 2 * log_likelihood,
+        "bic": float(k * np.log(n)) - 2 * log_likelihood,
+        **held_out,
         "starts_agreeing": fit["agreeing"],
     }
 
 
 def parameters_of(fit: Mapping[str, Any]) -> list[dict[str, Any]]:
+    """Return a fit's rows in the table "parameters": one for each free parameter of the model and of its rule."""
     keys = {key: fit[key] for key in ("cell", "participant", "model")}
     return [
         keys
@@ -42,68 +51,100 @@ def parameters_of(fit: Mapping[str, Any]) -> list[dict[str, Any]]:
     ]
 
 
-def doubts_about(found: Sequence[Mapping[str, Any]]) -> list[str]:
-    bounded = [fit for fit in found if fit["at_bound"]]
-    names = list(dict.fromkeys(name for fit in bounded for name in fit["at_bound"]))
-    said = [f"{plural(len(bounded), 'fit')} ended at a bound of {listed(names)}."] * bool(bounded)
-    if deaf := [fit for fit in found if not follows(fit["rule_params"])]:
-        said.append(
-            f"In {plural(len(deaf), 'fit')} of {listed(list(grouped(deaf, 'model')))}, the responses ignore the "
+def doubts_about(fits: Sequence[Mapping[str, Any]]) -> list[str]:
+    """Return notes that say which result predicted the responses, and warn of anything that makes the fits doubtful.
+
+    The warnings are of parameters at a bound, responses that do not follow the predictions, and held-out choices that
+    a model all but ruled out.
+    """
+
+    def models_in(some_fits: Sequence[Mapping[str, Any]]) -> str:
+        return listed(list(grouped(some_fits, "model")))
+
+    notes = []
+    if bases := [f"{basis} for {models_in(group)}" for basis, group in grouped(fits, "basis").items()]:
+        notes.append(f"The responses were predicted by {'; '.join(bases)}.")
+    if at_bound := [fit for fit in fits if fit["at_bound"]]:
+        names = list(dict.fromkeys(name for fit in at_bound for name in fit["at_bound"]))
+        notes.append(f"{plural(len(at_bound), 'fit')} ended at a bound of {listed(names)}.")
+    if unrelated := [fit for fit in fits if not follows(fit["rule_params"])]:
+        notes.append(
+            f"In {plural(len(unrelated), 'fit')} of {models_in(unrelated)}, the responses ignore the "
             "predictions or go against them, so the parameters mean little. Check the columns that the models were "
             "shown, and how the responses are coded."
         )
-    choices = [fit for fit in found if isinstance(RULES[fit["rule"]], ChoiceRule)]
-    if shocks := [fit for fit in choices for log in fit["held_out"] if log < np.log(NEXT_TO_NONE)]:
-        said.append(
-            f"The held-out score of {listed(list(grouped(shocks, 'model')))} suffers from "
-            f"{plural(len(shocks), 'response')} with a chance under {NEXT_TO_NONE:g}, as when no lapse was seen before."
+    choice_fits = [fit for fit in fits if isinstance(RULES[fit["rule"]], ChoiceRule)]
+    # A fit is listed once for each of its improbable responses.
+    if surprises := [fit for fit in choice_fits for log in fit["held_out"] if log < np.log(NEXT_TO_NONE)]:
+        notes.append(
+            f"The held-out score of {models_in(surprises)} suffers from {plural(len(surprises), 'response')} "
+            f"with a chance under {NEXT_TO_NONE:g}, as when no lapse was seen before."
         )
-    bases = [f"{basis} for {listed(list(grouped(fits, 'model')))}" for basis, fits in grouped(found, "basis").items()]
-    return [f"The responses were predicted by {'; '.join(bases)}."] * bool(bases) + said
+    return notes
 
 
 def by_unit(fits: Sequence[Mapping[str, Any]], criterion: str) -> np.ndarray:
-    """One model's criterion, shared out among its participants or, of a lone one, among the responses."""
+    """Split one model's total on a criterion into the terms over which its standard error is taken.
+
+    There is a term for each participant or, if there is only one, for each response. Within one fit, the penalty for
+    free parameters is shared equally among the responses.
+    """
     if len(fits) > 1:
         return np.array([summarised(fit)[criterion] for fit in fits])
     (fit,) = fits
-    logs = np.array(fit["held_out"]) if criterion == "held_out" else -2 * np.array(fit["pointwise"])
-    logs += (summarised(fit)[criterion] - logs.sum()) / len(logs)
+    terms = np.array(fit["held_out"]) if criterion == "held_out" else -2 * np.array(fit["pointwise"])
+    terms += (summarised(fit)[criterion] - terms.sum()) / len(terms)
     names, counts = zip(*fit["counts"], strict=True)
     participants = np.repeat(np.unique(names, return_inverse=True)[1], counts)
-    return np.bincount(participants, logs) if participants.any() else logs
+    return np.bincount(participants, terms) if participants.any() else terms
 
 
-def compared(found: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
-    """Differences from the best model are paired, so their errors are far less than the totals'."""
-    names, by_participant = list(dict.fromkeys(fit["model"] for fit in found)), defaultdict(list)
-    for fit in found:
-        by_participant[fit["participant"]].append(fit)
-    complete = [fits for fits in by_participant.values() if len(fits) == len(names)]
+def compared(fits: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
+    """Return a row for each criterion and model: its total, its difference from the best, and how many it fits best.
+
+    The differences are paired, so their standard errors are far smaller than the totals'. Only participants to whom
+    every model was fitted count, and there are no rows unless there are several models.
+    """
+    names = list(grouped(fits, "model"))
+    complete = [own_fits for own_fits in grouped(fits, "participant").values() if len(own_fits) == len(names)]
+    if len(names) < 2 or not complete:
+        return []
     rows = []
-    for criterion, sign in CRITERIA.items() if names[1:] and complete else ():
-        if criterion in summarised(complete[0][0]):
-            units = np.array([by_unit(fits, criterion) for fits in zip(*complete, strict=True)])
-            wins = [int(np.argmin([sign * summarised(fit)[criterion] for fit in fits])) for fits in complete]
-            best = np.argmin(sign * units.sum(1))
-            for index, model in enumerate(names):
-                (total, se), (gap, error) = total_and_error(units[index]), total_and_error(units[index] - units[best])
-                row = {"criterion": criterion, "model": model, "total": total, "se": se}
-                rows.append(row | {"difference": gap, "difference_se": error, "best_for": wins.count(index)})
+    for criterion, sign in CRITERIA.items():
+        if criterion not in summarised(complete[0][0]):
+            continue
+        terms = np.array([by_unit(model_fits, criterion) for model_fits in zip(*complete, strict=True)])
+        winners = [int(np.argmin([sign * summarised(fit)[criterion] for fit in own_fits])) for own_fits in complete]
+        best = np.argmin(sign * terms.sum(1))
+        for index, model in enumerate(names):
+            total, se = total_and_error(terms[index])
+            difference, difference_se = total_and_error(terms[index] - terms[best])
+            row = {"criterion": criterion, "model": model, "total": total, "se": se}
+            rows.append(
+                row | {"difference": difference, "difference_se": difference_se, "best_for": winners.count(index)}
+            )
     return rows
 
 
 def verdict(comparison: Sequence[Mapping[str, Any]]) -> str:
-    best, second, *_ = rows = sorted(grouped(comparison, "criterion")["bic"], key=lambda row: row["total"])
-    fitted = sum(row["best_for"] for row in rows)
-    each = f", and is the best for {best['best_for']} of {fitted} participants" * (fitted > 1)
+    """Return a few sentences on which model leads by BIC, and on whether the other criteria bear that out."""
+    by_criterion = grouped(comparison, "criterion")
+    ranked = sorted(by_criterion["bic"], key=lambda row: row["total"])
+    best, second = ranked[:2]
     margin = f"{second['difference']:.1f} (standard error {second['difference_se']:.1f})"
-    others = [row for row in comparison if row["difference"] == 0 and row["model"] != best["model"]]
-    dissent = [f" But by {CALLED[row['criterion']]}, '{row['model']}' leads." for row in others if second["difference"]]
-    dissent += [
-        f" By {CALLED['held_out']}, '{row['model']}' is not clearly behind: "
-        f"{-row['difference']:.1f} (standard error {row['difference_se']:.1f})."
-        for row in grouped(comparison, "criterion").get("held_out", ())
-        if 0 < -row["difference"] < CLEAR * row["difference_se"]
-    ]
-    return f"By BIC, '{best['model']}' leads '{second['model']}' by {margin}{each}.{''.join(dissent)}"
+    lead = f"By BIC, '{best['model']}' leads '{second['model']}' by {margin}"
+    participant_count = sum(row["best_for"] for row in ranked)
+    if participant_count > 1:
+        lead += f", and is the best for {best['best_for']} of {participant_count} participants"
+    sentences = [f"{lead}."]
+    if second["difference"]:
+        for row in comparison:
+            if row["difference"] == 0 and row["model"] != best["model"]:
+                sentences.append(f"But by {CALLED[row['criterion']]}, '{row['model']}' leads.")
+    for row in by_criterion.get("held_out", ()):
+        if 0 < -row["difference"] < CLEAR * row["difference_se"]:
+            sentences.append(
+                f"By {CALLED['held_out']}, '{row['model']}' is not clearly behind: "
+                f"{-row['difference']:.1f} (standard error {row['difference_se']:.1f})."
+            )
+    return " ".join(sentences)

@@ -1,4 +1,4 @@
-"""Who is fitted as one, and each model set up to predict them. Fits and their recovery share this."""
+"""Grouping a study's sessions by who is fitted, and setting up each model to predict them, for fits and recovery."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -9,6 +9,7 @@ import numpy as np
 
 from cogsim.data.domains.trials.columns import texts_of
 from cogsim.data.table import Table
+from cogsim.engine.params import Purpose
 from cogsim.engine.protocol import Model
 from cogsim.engine.setup import Setup
 from cogsim.errors import InputError
@@ -19,11 +20,12 @@ from cogsim.fitting.response_columns import ResponseColumns
 from cogsim.fitting.response_rules import ChoiceRule
 from cogsim.fitting.responses import Sitting, sittings_in
 from cogsim.studies.declaration import Condition
-from cogsim.studies.study import Study, for_model
+from cogsim.studies.study import Study
 from cogsim.studies.workers import Failure
 
-GROUP = "all"
-AS_MET = {"blocks": 1, "shuffle": 0}  # a participant's own trials are shown once, in their order
+GROUP = "all"  # stands in place of a participant's name when everyone is fitted together
+# The values, by the purpose of their parameter, that show a model the trials once and in the order recorded.
+AS_MET: dict[Purpose, int] = {"counts blocks": 1, "seeds order": 0}
 
 
 def columns_in(study: Study) -> ResponseColumns:
@@ -31,16 +33,26 @@ def columns_in(study: Study) -> ResponseColumns:
 
 
 def subjects_in(study: Study) -> tuple[dict[str, list[Sitting]], list[str]]:
-    """Those who are fitted as one: each participant, or the group."""
-    (sittings, notes), subjects = sittings_in(columns_in(study), list(study.declared.conditions)), defaultdict(list)
-    for sitting in sittings:
-        subjects[(study.declared.responses.by == "participant" and sitting.participant) or GROUP].append(sitting)
+    """Return the sessions of each subject, and notes on how the table of responses was read.
+
+    A subject is what gets one set of fitted parameters: each participant, or else the whole group.
+    """
+    sessions, notes = sittings_in(columns_in(study), list(study.declared.conditions))
+    is_separate = study.declared.responses.by == "participant"
+    subjects = defaultdict(list)
+    for session in sessions:
+        subjects[session.participant if is_separate and session.participant else GROUP].append(session)
     return dict(subjects), notes
 
 
 def check_before_fitting(study: Study, first: Sequence[Sitting]) -> None:
-    """A slip in the study or in the coding of the responses is no one participant's failure, and so is raised."""
-    responses, answers = study.declared.responses, first[0].answers
+    """Raise InputError for a mistake in the study or in the coding of its responses, trying the `first` subject's
+    sessions.
+
+    Such a mistake would spoil every fit, so it is raised at once rather than listed as each participant's failure.
+    """
+    responses = study.declared.responses
+    answers = first[0].answers
     for model in study.declared.models:
         predictor_of(study, model, first)
     if study.declared.kind == "fit" and answers is not None:
@@ -55,58 +67,89 @@ def check_before_fitting(study: Study, first: Sequence[Sitting]) -> None:
 
 
 def categories_in(study: Study) -> list[str]:
+    """Return the category labels in a study's table of responses, sorted, or nothing if it has no column of labels."""
     table = study.tables.get(study.declared.responses.data)
     return [] if table is None or table.label is None else sorted(texts_of(table, table.label))
 
 
 def predictors_with_options(study: Study, first: Sequence[Sitting]) -> Iterator[tuple[Predictor, list[str]]]:
-    """With all that each model may choose among. One that cannot run on these trials will fail in its own cell."""
-    # One learner in each condition shows that, however many the fit will average over.
-    brief = replace(study, declared=study.declared.model_copy(update={"learners": 1, "orders": "given"}))
+    """Yield a quick predictor of the `first` subject's sessions for each model, with all that it may choose among.
+
+    A model that cannot run on these trials is skipped, as it will fail in its own cell.
+    """
+    # One learner in each condition is enough to show the options, however many the fit will average over.
+    quick = replace(study, declared=study.declared.model_copy(update={"learners": 1, "orders": "given"}))
+    one_per_condition = list({session.condition: session for session in first}.values())
     for model in study.declared.models:
-        predictor = predictor_of(brief, model, list({each.condition: each for each in first}.values()))
+        predictor = predictor_of(quick, model, one_per_condition)
         try:
             options = predictor.options
         except InputError:
             continue
-        yield predictor, list(dict.fromkeys([*options, *categories_in(study)])) if len(options) > 1 else options
+        if len(options) > 1:
+            options = list(dict.fromkeys([*options, *categories_in(study)]))
+        yield predictor, options
 
 
 def level_has_effect(study: Study, first: Sequence[Sitting]) -> bool:
-    """Among choices with no labels, it also says whose share the predictive check shows."""
+    """Return False if the study gives `responses.level` although none of its models would use it.
+
+    The level names the choice that a single prediction is of, or the category that a rating is of. For choices among
+    several options with no labels, it names the option whose share the predictive check shows.
+    """
+    if not study.declared.responses.level:
+        return True
     effects = []
-    for predictor, options in predictors_with_options(study, first) if study.declared.responses.level else ():
+    for predictor, options in predictors_with_options(study, first):
         is_choice = isinstance(predictor.rule, ChoiceRule)
         effects.append(is_choice if len(options) == 1 else not (is_choice and categories_in(study)))
     return not effects or any(effects)
 
 
-def predictor_of(study: Study, name: str, sittings: Sequence[Sitting]) -> Predictor:
-    declared, learner = study.declared, study.declared.models[name]
-    bases = {
-        each: study.setup(name, declared.conditions.get(each, Condition())) for each in {s.condition for s in sittings}
-    }
-    for condition, base in bases.items():
-        if sittings[0].items and "test" in base.model.inputs and base.model.stimuli != "pairs":
-            # With no test rows of its own, it is tested on those that it learnt.
-            bases[condition] = replace(base, inputs={"test": base.data, **base.inputs})
-    designs = [bases[s.condition] if s.stimuli is None else shown(bases[s.condition], s.stimuli) for s in sittings]
-    box = Box.of(learner.fit, designs[0].params, learner.params)
-    middle = box.values(np.full(len(learner.fit), 0.5))
-    for idle in learner.fit.keys() - {each for design in set(designs) for each in design.changed(middle).in_force()}:
-        raise InputError(f"In {name}, {idle} has no effect with these stimuli and settings, so it cannot be fitted.")
-    return Predictor(declared, designs, sittings, box)
+def predictor_of(study: Study, name: str, sessions: Sequence[Sitting]) -> Predictor:
+    """Set up the model that the study calls `name` to predict the responses in these sessions.
+
+    Raise InputError if a parameter that is to be fitted has no effect on them.
+    """
+    declared = study.declared
+    declared_model = declared.models[name]
+    by_condition = {}
+    for condition in {session.condition for session in sessions}:
+        setup = study.setup(name, declared.conditions.get(condition, Condition()))
+        if sessions[0].items and "test" in setup.model.inputs and setup.model.stimuli != "pairs":
+            # If the condition has no test rows of its own, the model is tested on the rows that it learnt.
+            setup = replace(setup, inputs={"test": setup.data, **setup.inputs})
+        by_condition[condition] = setup
+    designs = []
+    for session in sessions:
+        setup = by_condition[session.condition]
+        designs.append(setup if session.stimuli is None else shown(setup, session.stimuli))
+    space = Box.of(declared_model.fit, designs[0].params, declared_model.params)
+    middle = space.values(np.full(len(declared_model.fit), 0.5))
+    effective = {parameter for design in set(designs) for parameter in design.changed(middle).in_force()}
+    if ineffective := declared_model.fit.keys() - effective:
+        parameter = next(iter(ineffective))
+        raise InputError(
+            f"In {name}, {parameter} has no effect with these stimuli and settings, so it cannot be fitted."
+        )
+    return Predictor(declared.fit_settings, designs, sessions, space)
 
 
 def shown(design: Setup, trials: Table) -> Setup:
-    return replace(design, data=trials).changed(for_model(design.model.name, AS_MET))
+    """Return the set-up with a participant's own trials as its stimuli, to be shown once and in the order recorded."""
+    changes = {spec.name: value for purpose, value in AS_MET.items() if (spec := design.params.spec_for(purpose))}
+    return replace(design, data=trials).changed(changes)
 
 
 def may_classify(model: Model) -> bool:
+    """Return whether a model takes the kind of stimuli that a categorisation experiment has."""
     return model.stimuli in ("categories", "points") and not model.training_range
 
 
-def fitted_setup(predictor: Predictor, found: Any, learner: int) -> Setup:
-    """Of the first sitting. A cell that failed has the parameters that its fit began with."""
-    design = predictor.designs[0].changed({} if isinstance(found, Failure) else found["params"])
+def fitted_setup(predictor: Predictor, fit: dict[str, Any] | Failure, learner: int) -> Setup:
+    """Return the set-up of one learner in a fit's first session, at the fitted values of the parameters.
+
+    If the fit failed, the parameters keep the values that they had before it.
+    """
+    design = predictor.designs[0].changed({} if isinstance(fit, Failure) else fit["params"])
     return predictor.schooling.setup(design, learner)[0]

@@ -1,4 +1,7 @@
-"""Recovery: participants are simulated from each model, with parameters drawn within its bounds, and then fitted."""
+"""A study of kind "recover", which checks whether fitting can recover known parameters and the model behind them.
+
+Participants are simulated from each model, with parameters drawn within its bounds, and every model is fitted to each.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -11,25 +14,27 @@ import numpy as np
 from cogsim.analysis.dependence import correlation
 from cogsim.engine.setup import Setup
 from cogsim.errors import InputError, unknown
+from cogsim.figures import Figure
 from cogsim.fitting import maximum_likelihood
-from cogsim.fitting.learners import Schooling
+from cogsim.fitting.learners import MOST_LEARNERS, Schooling
 from cogsim.fitting.optimiser import is_wide
 from cogsim.fitting.predictions import Predictor
 from cogsim.fitting.responses import Sitting
-from cogsim.studies.declaration import MOST_LEARNERS
 from cogsim.studies.fits import fit_figures
 from cogsim.studies.fits.fit_tables import summarised
 from cogsim.studies.fits.participants import check_before_fitting, fitted_setup, predictor_of, subjects_in
 from cogsim.studies.results import OutputNames, Results, numbered
 from cogsim.studies.study import Study
-from cogsim.studies.tidy import columns_of, grouped, tidy
+from cogsim.studies.tidy import Rows, columns_of, grouped, tidy
 from cogsim.studies.workers import Failure
 
 
 @dataclass(frozen=True)
 class Recovery:
+    """The plan of a recovery study, in which every model is fitted to each participant simulated from each model."""
+
     study: Study
-    subjects: Sequence[Sequence[Sitting]]  # whose trials the simulated participants meet, in turn
+    subjects: Sequence[Sequence[Sitting]]  # the simulated participants take these lists of sessions in rotation
 
     @classmethod
     def of(cls, study: Study) -> "Recovery":
@@ -45,66 +50,69 @@ class Recovery:
 
     @cached_property
     def pieces(self) -> list[tuple[str, int, str]]:
+        """The fits to be made. Each is the generating model, the number of its participant, and the model to fit."""
         models = self.study.declared.models
         return list(product(models, range(1, self.study.declared.participants + 1), models))
 
     def fit(self, model: str, participant: int) -> Predictor:
-        """With shuffled orders, each participant has one of their own, which the fit knows."""
-        declared, sittings = self.study.declared, self.subjects[(participant - 1) % len(self.subjects)]
-        fit = predictor_of(self.study, model, sittings)
+        """Return the predictor of a model on the trials that one simulated participant meets.
+
+        With shuffled orders, each participant has an order of their own, which the fit is told.
+        """
+        declared = self.study.declared
+        sessions = self.subjects[(participant - 1) % len(self.subjects)]
+        predictor = predictor_of(self.study, model, sessions)
         if declared.responses.data or declared.orders == "given":
-            return fit
-        designs = [Schooling(declared.orders, seed=declared.seed).setup(each, participant)[0] for each in fit.designs]
-        return replace(fit, designs=designs, sittings=[replace(each, order=participant) for each in sittings])
+            return predictor
+        simulator = Schooling(declared.orders, seed=declared.seed)
+        designs = [simulator.setup(design, participant)[0] for design in predictor.designs]
+        return Predictor(
+            predictor.settings, designs, [replace(each, order=participant) for each in sessions], predictor.box
+        )
 
     def compute(self, piece: tuple[str, int, str]) -> dict[str, Any]:
-        (source, participant, model), declared = piece, self.study.declared
+        """Simulate one participant's responses and fit one model to them. Return the fit, with the "true" values."""
+        source, participant, model = piece
+        declared = self.study.declared
         rng = np.random.default_rng([declared.seed, list(declared.models).index(source), participant])
         # A stochastic model's participant must not share the random numbers of the learners that it is fitted with.
-        truth = replace(
-            self.fit(source, participant), first_learner=MOST_LEARNERS // 2 + participant * declared.learners
-        )
-        values, given = truth.box.values(rng.random(len(truth.box.bounds))), declared.responses.rule_params
-        for name in given.keys() - truth.rule.usual.keys():
-            raise unknown(f"parameter of the rule '{truth.rule_name}'", name, truth.rule.usual)
-        answers = truth.rule.simulated(truth.predicted(values), {**truth.rule.usual, **given}, rng)
+        first_learner = MOST_LEARNERS // 2 + participant * declared.learners
+        truth = replace(self.fit(source, participant), first_learner=first_learner)
+        true_values = truth.box.values(rng.random(len(truth.box.bounds)))
+        rule_values = declared.responses.rule_params
+        if unknown_names := rule_values.keys() - truth.rule.usual.keys():
+            raise unknown(f"parameter of the rule '{truth.rule_name}'", next(iter(unknown_names)), truth.rule.usual)
+        answers = truth.rule.simulated(truth.predicted(true_values), {**truth.rule.usual, **rule_values}, rng)
         fit = self.fit(model, participant)
         if (fit.options, fit.rule_name, sum(map(len, fit.rows))) != (truth.options, truth.rule_name, len(answers)):
             raise InputError(f"{source} and {model} do not predict the same responses. Name a measure that both have.")
-        return maximum_likelihood.fitted(fit, answers, 0) | {"true": values}
+        return maximum_likelihood.fitted(fit, answers, 0) | {"true": true_values}
 
     def output_names(self) -> OutputNames:
-        learners = self.study.declared.models.values()
-        confusion = ["confusion"] if len(learners) > 1 else []
-        figures = numbered("recovery", sum(len(each.fit) for each in learners))
+        declared_models = self.study.declared.models.values()
+        confusion = ["confusion"] if len(declared_models) > 1 else []
+        figures = numbered("recovery", sum(len(model.fit) for model in declared_models))
         return OutputNames(["recovery", "parameters", "fits", *confusion], [*figures, *confusion])
 
     def results(self, done: Sequence[Any]) -> Results:
+        """Make the tables and figures of parameter recovery and model recovery from what each fit returned."""
         failures, fits, values = [], [], []
-        for cell, ((source, participant, model), each) in enumerate(zip(self.pieces, done, strict=True), 1):
+        for cell, ((source, participant, model), outcome) in enumerate(zip(self.pieces, done, strict=True), 1):
             keys = {"cell": cell, "generated_by": source, "participant": participant, "model": model}
-            if isinstance(each, Failure):
-                failures.append(keys | {"error": each.message})
+            if isinstance(outcome, Failure):
+                failures.append(keys | {"error": outcome.message})
                 continue
-            fits.append(keys | summarised(keys | each))
-            for name, true in each["true"].items() if source == model else ():
-                own = {key: keys[key] for key in ("cell", "participant", "model")}
-                values.append(own | {"parameter": name, "true": true, "fitted": each["params"][name]})
-        agreement, figures = list[dict[str, Any]](), {}
-        for (model, name), rows in grouped(values, "model", "parameter").items():
-            (true, fitted), log = (
-                columns_of(rows, "true", "fitted"),
-                is_wide(*self.study.declared.models[model].fit[name]),
-            )
-            true, fitted = np.log([true, fitted]) if log else (true, fitted)
-            r = correlation(true, fitted)
-            errors = {"bias": float(np.mean(fitted - true)), "rmse": float(np.sqrt(np.mean((fitted - true) ** 2)))}
-            agreement.append({"model": model, "parameter": name, "scale": "log" if log else "linear", "r": r, **errors})
-            figures[f"recovery-{len(agreement)}"] = fit_figures.recovered(rows, r, log)
+            fits.append(keys | summarised(keys | outcome))
+            if source == model:
+                labels = {"cell": cell, "participant": participant, "model": model}
+                for name, true in outcome["true"].items():
+                    values.append(labels | {"parameter": name, "true": true, "fitted": outcome["params"][name]})
+        agreement, figures = self._parameter_recovery(values)
         tables = {"recovery": tidy(agreement), "parameters": tidy(values), "fits": tidy(fits)}
         if fits and len(self.study.declared.models) > 1:
-            tables["confusion"] = tidy(picks := self.confusion(fits))
-            figures["confusion"] = fit_figures.confusion(picks)
+            counts = self.confusion(fits)
+            tables["confusion"] = tidy(counts)
+            figures["confusion"] = fit_figures.confusion(counts)
 
         def setup_of(cell: int, learner: int) -> Setup:
             _, participant, model = self.pieces[cell - 1]
@@ -112,8 +120,26 @@ class Recovery:
 
         return Results(tables, figures, failures, setup_of, len(done), self.study.declared.sweeps)
 
+    def _parameter_recovery(self, values: Rows) -> tuple[Rows, dict[str, Figure]]:
+        """Compare true and fitted `values`. Return a row (correlation, bias, RMSE) and a figure for each parameter."""
+        agreement = []
+        figures = {}
+        for (model, name), rows in grouped(values, "model", "parameter").items():
+            true, fitted = columns_of(rows, "true", "fitted")
+            log = is_wide(*self.study.declared.models[model].fit[name])
+            if log:
+                true, fitted = np.log([true, fitted])
+            r = correlation(true, fitted)
+            errors = {"bias": float(np.mean(fitted - true)), "rmse": float(np.sqrt(np.mean((fitted - true) ** 2)))}
+            agreement.append({"model": model, "parameter": name, "scale": "log" if log else "linear", "r": r, **errors})
+            figures[f"recovery-{len(agreement)}"] = fit_figures.recovered(rows, r, log)
+        return agreement, figures
+
     def confusion(self, fits: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
-        """How many of each model's participants each model fits best, of those that all could fit."""
+        """Count, for each pair of models, the first's simulated participants that the second fits best by AIC and BIC.
+
+        A participant for whom any fit failed is left out.
+        """
         models = list(self.study.declared.models)
         complete = [rows for rows in grouped(fits, "generated_by", "participant").values() if len(rows) == len(models)]
         picks = {

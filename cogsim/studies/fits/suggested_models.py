@@ -1,4 +1,4 @@
-"""The models worth putting in a study, for a table of responses or for some stimuli."""
+"""Choosing which models to suggest for a study, given some stimuli or a table of responses."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -19,17 +19,24 @@ from cogsim.studies.holding_out import of_labels, scoring_of
 
 
 def rivals_of(setup: Setup) -> list[str]:
-    """The other models of its family that predict the same thing from these stimuli."""
-    found, wanted = [], predicted_by(setup)
+    """Return the names of the other models in a set-up's family that predict the same thing from its stimuli."""
+    target = predicted_by(setup)
+    if not target:
+        return []
+    rivals = []
     for model in models.REGISTRY.values():
-        if wanted and model.family == setup.model.family and model is not setup.model:
+        if model.family == setup.model.family and model is not setup.model:
             inputs = {role: table for role, table in setup.inputs.items() if model.role_of(role) in model.inputs}
-            found += [model.name] * (predicted_by(Setup(model, setup.data, model.params(), inputs)) == wanted)
-    return found
+            if predicted_by(Setup(model, setup.data, model.params(), inputs)) == target:
+                rivals.append(model.name)
+    return rivals
 
 
 def predicted_by(setup: Setup) -> str:
-    """Nothing, if it cannot take the stimuli, or only searches for their structure."""
+    """Return a description of what a model is scored on in a comparison, which is equal for comparable models.
+
+    It is "" if the model cannot take the stimuli, or only searches for their structure.
+    """
     with suppress(InputError):
         if setup.algorithm().length is not None:
             scoring = scoring_of(setup)
@@ -38,30 +45,48 @@ def predicted_by(setup: Setup) -> str:
 
 
 def responders(columns: ResponseColumns, task: Task) -> dict[str, dict[str, Any]]:
-    """As a study's `models`. Each responds trial by trial, and leaves nothing to chance, so that its fit is quick."""
+    """Return the models to suggest for fitting participants' own trials, as the `models` section of a study.
+
+    Each of them responds trial by trial and is deterministic, so that its fit is quick.
+    """
     if not columns.shown:
         return {}
-    found, longest = {}, max((each.stimuli for each in sittings_in(columns, ())[0] if each.stimuli), key=len)
+    sessions, _ = sittings_in(columns, ())
+    longest = max((session.stimuli for session in sessions if session.stimuli), key=len)
+    suggestions = {}
     for model in models.REGISTRY.values():
         progress.report()
         if task_of([model], own_trials=True) == task and (task != "categories" or may_classify(model)):
             with suppress(InputError, StopIteration):
-                found[model.name] = next(ways_to_fit(shown(Setup(model, longest, model.params()), longest)))
-    return found
+                suggestions[model.name] = next(ways_to_fit(shown(Setup(model, longest, model.params()), longest)))
+    return suggestions
 
 
-def ways_to_fit(usual: Setup) -> Iterator[dict[str, Any]]:
-    """With each algorithm that will do. The first parameter that has a slider and an effect is free."""
-    specs = usual.params.specs()
-    for params in [{}, *({"algorithm": word} for word in (specs["algorithm"].words if "algorithm" in specs else ()))]:
+def ways_to_fit(default: Setup) -> Iterator[dict[str, Any]]:
+    """Yield a study's entry for a model, for each of its algorithms that is deterministic and responds trial by trial.
+
+    In each entry, the first parameter that has a slider and an effect is left free to be fitted.
+    """
+    specs = default.params.specs()
+    candidates: list[dict[str, Any]] = [{}]  # the model's default algorithm comes first
+    if choice := default.params.spec_for("chooses algorithm"):
+        candidates += [{choice.name: word} for word in choice.words]
+    for params in candidates:
         with suppress(InputError):
-            algorithm = (setup := usual.changed(params)).algorithm()
-            if algorithm.one_pass and not algorithm.random and (learnt := Schooling().taught(setup, 1)).foreseen:
-                values = setup.in_force() | learnt.run.algorithm.resolved(learnt.run.chain.live.state)
-                free = [name for name in setup.in_force() if specs[name].control.slider][:1]
-                fit = {name: list(usual_bounds(specs[name], typical(values[name]))) for name in free}
-                yield {"model": usual.model.name, "params": params, "fit": fit}
+            setup = default.changed(params)
+            algorithm = setup.algorithm()
+            if not algorithm.one_pass or algorithm.random:
+                continue
+            learner = Schooling().taught(setup, 1)
+            if not learner.foreseen:
+                continue
+            values = setup.in_force() | learner.run.algorithm.resolved(learner.run.chain.live.state)
+            fit = {}
+            if free := next((name for name in setup.in_force() if specs[name].control.slider), None):
+                fit[free] = list(usual_bounds(specs[free], typical(values[free])))
+            yield {"model": default.model.name, "params": params, "fit": fit}
 
 
 def typical(value: Any) -> float:
+    """Return one number for a parameter's value: the median of a list, or 1 for a word such as 'auto'."""
     return 1.0 if isinstance(value, str) else float(np.median(value))

@@ -1,1 +1,1 @@
-"""Making an exported figure's results again from its recipe."""
+"""Rebuilding an exported figure's results from its recipe, which is the record in its file of how it was made."""

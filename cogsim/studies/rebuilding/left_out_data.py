@@ -1,4 +1,4 @@
-"""Finding the tables that were left out of a recipe, by their digests."""
+"""Finding the tables that were left out of a figure's recipe to keep them private, by their digests (hashes)."""
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
@@ -27,30 +27,36 @@ from cogsim.recent_files import recent_data
 from cogsim.studies.study import Study
 
 STUDY_SUFFIX = ".toml"
-MOST_TRIED = 40  # files that the user has not named, for each table
-# A file is tried only if it is not far larger than the one that was read: so many times its size, and a margin.
-SIZE_FACTOR, SIZE_MARGIN, BYTES_A_CELL = 4, 100_000, 10
+MOST_TRIED = 40  # for each table, at most this many files that the user has not named are tried
+# A file is tried only if its size is at most SIZE_FACTOR times the original's, plus SIZE_MARGIN bytes.
+SIZE_FACTOR = 4
+SIZE_MARGIN = 100_000
+BYTES_A_CELL = 10  # for estimating the original's size, if the recipe does not record it
 
 
 class DataLeftOut(InputError):
-    pass
+    """Raised when a figure's recipe does not hold its data, and they cannot be found."""
 
 
 @dataclass(frozen=True)
 class Offered:
-    """What the user has given, with how to read it, and what else the window knows of."""
+    """Where a figure's left-out data may be: sources that the user named, and what the window has open or has used."""
 
     given: Sequence[Source] = ()
-    options: Mapping[str, Any] = field(default_factory=dict)
+    options: Mapping[str, Any] = field(default_factory=dict)  # how to read the given sources
     open_tables: Sequence[Table] = ()
-    recent: Sequence[Path] = ()  # projects and studies
+    recent: Sequence[Path] = ()  # the files of recent projects and studies
 
 
 class LeftOut:
-    """One table, as a recipe describes it. Format 1 has its file's name, and a digest of its cells alone."""
+    """A recipe's description of a table that was left out of it, by which the table can be recognised.
+
+    `written` is the recipe's entry. In format 1 it has the name of the table's file, and a digest of the cells alone.
+    """
 
     def __init__(self, written: Json, format_version: int) -> None:
-        self.written, self.is_released = written, format_version == 1
+        self.written = written
+        self.is_released = format_version == 1
         self.columns = (
             [kind_and_role_from(*each) for each in written["roles"]] if self.is_released else written["columns"]
         )
@@ -61,24 +67,27 @@ class LeftOut:
             return f"'{self.written['source']}'"
         rows, shape = self.written["rows"], self.written.get("image_shape")
         size = plural(rows, "image") if shape else f"{plural(rows, 'row')} and {plural(len(self.columns), 'column')}"
-        whence = {"file": "a file", "array": "an array or a table in a script", "clipboard": "the clipboard"}
+        origins = {"file": "a file", "array": "an array or a table in a script", "clipboard": "the clipboard"}
         if self.origin.file_count > 1:
             return f"{size}, from {self.origin.file_count:,} files"
-        return f"{size}, from {whence[self.origin.kind]}" if self.origin.kind in whence else size
+        return f"{size}, from {origins[self.origin.kind]}" if self.origin.kind in origins else size
 
     def found_in(self, source: Source, given_options: Mapping[str, Any]) -> Table | None:
-        """If it cannot be read in any way, the first refusal is raised."""
-        problems, was_read = list[InputError](), False
+        """Return this table if `source` holds it, or else None. If it cannot be read at all, raise the first error."""
         for table in tables_in(source):
-            was_read = True
             if (found := self._if_same(table)) is not None:
                 return found
-        for options in self._ways_to_read(given_options) if holds_data(source) else ():
+        if not holds_data(source):
+            return None
+        was_read = isinstance(source.data, Table)
+        problems: list[InputError] = []
+        for options in self._ways_to_read(given_options):
             try:
-                table, was_read = self._read(source, options), True
+                table = self._read(source, options)
             except InputError as problem:
                 problems.append(problem)
                 continue
+            was_read = True
             if (found := self._if_same(table)) is not None:
                 return found
         if problems and not was_read:
@@ -86,15 +95,21 @@ class LeftOut:
         return None
 
     def _ways_to_read(self, given: Mapping[str, Any]) -> list[dict[str, Any]]:
-        """As it was read; as that, for a file that has since been saved in another format; and as the user says."""
-        recorded, given = dict(self.origin.options), {name: value for name, value in given.items() if value != {}}
+        """Return the distinct sets of reading options to try, each with the options `given` by the user added.
+
+        They are the recorded options; those of them that suit any format, in case the file has been converted; and
+        none.
+        """
+        recorded = dict(self.origin.options)
+        given = {name: value for name, value in given.items() if value != {}}
         of_any_table = {name: value for name, value in recorded.items() if name in tabulating.OPTIONS}
         ways = [recorded | given, of_any_table | given, given]
         return [options for place, options in enumerate(ways) if options not in ways[:place]]
 
     def _read(self, source: Source, options: Mapping[str, Any]) -> Table:
+        """Read a source with these options. A table of responses keeps only the columns that the recipe lists."""
         headings = self.written.get("headings", ())
-        if headings:  # of responses, of which the recipe knows the columns that were used and how
+        if headings:  # a table of responses, for which the recipe records the columns that were used, and their roles
             declared = [f"{each['kind'] if each['kind_is_declared'] else ''} {each['role']}" for each in self.columns]
             options = {**options, "columns": options.get("columns", {}) | dict(zip(headings, declared, strict=True))}
         report = ReadReport(source.name, Options.parse(options), lenient=True, wants_responses=bool(headings))
@@ -104,41 +119,50 @@ class LeftOut:
         return table
 
     def _if_same(self, table: Table) -> Table | None:
+        """Return the form of `table` that has the recorded digest, or None if none of its forms does."""
         for each in as_models_take(table):
             if (digest_as_released(each) if self.is_released else each.digest) == self.written["digest"]:
                 return each
         return None
 
     def as_it_was_taken(self, found: Table) -> Table:
-        """Two conditions of a study may take the same cells in different ways, as with different labels."""
+        """Return the table that was `found`, with the kinds and roles of columns that the recipe records.
+
+        They may differ, since two conditions of a study can use the same cells in different ways, as with other labels.
+        """
         columns = (replace(column, **saved) for column, saved in zip(found.columns, self.columns, strict=True))
         taken_as = {"taken_as": self.written["taken_as"]} if "taken_as" in self.written else {}
         origin = replace(found.origin, kind=self.origin.kind)  # what was private stays so
         return replace(found, columns=tuple(columns), reading=found.reading | taken_as, origin=origin)
 
     def likeliest(self, candidates: Sequence[Sequence[Path]]) -> list[Sequence[Path]]:
-        """Those that could hold it, with the nearest to its size first."""
+        """Return the candidates (each a list of paths) that could hold this table, the nearest to its size first."""
         if self.is_released:
             return [paths for paths in candidates if paths[0].name == self.written["source"]]
-        wanted = self.origin.file_bytes or BYTES_A_CELL * self.written["rows"] * len(self.columns)
-        most_files, sized = SIZE_FACTOR * max(self.origin.file_count, 1), list[tuple[int, int, Sequence[Path]]]()
+        expected_size = self.origin.file_bytes or BYTES_A_CELL * self.written["rows"] * len(self.columns)
+        max_files = SIZE_FACTOR * max(self.origin.file_count, 1)
+        ranked: list[tuple[int, int, Sequence[Path]]] = []
         for paths in candidates:
             with suppress(OSError):
-                files = list(islice(files_under(paths), most_files + 1))
+                files = list(islice(files_under(paths), max_files + 1))
                 size = sum(file.stat().st_size for file in files)
                 is_image = paths[0].suffix.lower() in images.SUFFIXES
-                is_like = "image_shape" in self.written or not is_image
-                if is_like and 0 < len(files) <= most_files and size <= SIZE_FACTOR * wanted + SIZE_MARGIN:
-                    sized.append((abs(size - wanted), len(sized), paths))
-        return [paths for *_, paths in sorted(sized)[:MOST_TRIED]]
+                is_right_kind = "image_shape" in self.written or not is_image
+                if is_right_kind and 0 < len(files) <= max_files and size <= SIZE_FACTOR * expected_size + SIZE_MARGIN:
+                    ranked.append((abs(size - expected_size), len(ranked), paths))
+        return [paths for *_, paths in sorted(ranked)[:MOST_TRIED]]
 
 
 def holds_data(source: Source) -> bool:
+    """Return whether a source is itself data, rather than the file of a project or a study."""
     return not source.paths or source.paths[0].suffix.lower() not in (project.SUFFIX, STUDY_SUFFIX)
 
 
 def tables_in(source: Source) -> list[Table]:
-    """Those that need no reading: a table itself, or the tables of a project or a study."""
+    """Return the ready-made tables in a source: itself if it is a Table, or those of a project or a study.
+
+    A data file gives none, since it has still to be read with some options.
+    """
     if isinstance(source.data, Table):
         return [source.data]
     if holds_data(source):
@@ -152,6 +176,7 @@ def tables_in(source: Source) -> list[Table]:
 
 
 def as_models_take(table: Table) -> Iterator[Table]:
+    """Yield a table, and then each form that a model or a fit may have converted it to before its digest was taken."""
     yield table
     for kind, learns_functions in (("points", False), ("points", True), ("relations", False)):
         with suppress(InputError):
@@ -162,23 +187,34 @@ def as_models_take(table: Table) -> Iterator[Table]:
 
 
 def files_under(paths: Sequence[Path]) -> Iterator[Path]:
-    """Of the kinds that cogsim reads."""
+    """Yield each path that is not a folder and, from anywhere within each folder, the files that cogsim can read."""
     for path in paths:
-        inside = (Path(folder, name) for folder, _, names in os.walk(path) for name in names)
-        yield from (file for file in inside if file.suffix.lower() in reading.SUFFIXES) if path.is_dir() else [path]
+        if path.is_dir():
+            inside = (Path(folder, name) for folder, _, names in os.walk(path) for name in names)
+            yield from (file for file in inside if file.suffix.lower() in reading.SUFFIXES)
+        else:
+            yield path
 
 
 class DataSearch:
-    """In turn: what the user gave, open tables, projects beside the figure, files beside it, and recent files."""
+    """A search for the tables that were left out of a figure. Its `notes` tell the user where they were found.
+
+    It looks in turn at what the user gave, open tables, projects beside the figure, files beside it, and recent files.
+    """
 
     def __init__(self, figure: Path, offered: Offered) -> None:
         self._figure, self._offered = figure, offered
         self.notes: list[str] = []
 
     def tables(self, wanted: Sequence[LeftOut]) -> dict[str, Table]:
-        """By their digests. Whatever the user gave must be one of them, or it would pass for the figure's data."""
-        found = dict[str, Table]()
-        for source in self._offered.given if wanted else ():
+        """Return the `wanted` tables by their digests, or raise DataLeftOut if any cannot be found.
+
+        Every source that the user gave must match one of them, or the user would take it to be the figure's data.
+        """
+        if not wanted:
+            return {}
+        found: dict[str, Table] = {}
+        for source in self._offered.given:
             matches, problem = self._matches(source, wanted)
             if not matches:
                 why = problem or f"'{source.name}' is not the same in every cell, heading and row name."
@@ -195,7 +231,9 @@ class DataSearch:
         return found
 
     def _matches(self, source: Source, wanted: Sequence[LeftOut]) -> tuple[dict[str, Table], InputError | None]:
-        matches, refusal = dict[str, Table](), None
+        """Return the wanted tables that a source holds, by their digests, and the first error in reading it, if any."""
+        matches: dict[str, Table] = {}
+        refusal = None
         for each in wanted:
             try:
                 if (table := each.found_in(source, self._offered.options)) is not None:
@@ -205,6 +243,9 @@ class DataSearch:
         return matches, refusal
 
     def _sought(self, wanted: LeftOut) -> Table | None:
+        """Look for a table in the places that the user did not name, and note where it is found. Return None if
+        nowhere.
+        """
         for source in self._places(wanted):
             progress.report("Looking for the data")
             with suppress(InputError), progress.watching(progress.keeping_to_itself()):
@@ -216,8 +257,10 @@ class DataSearch:
         return None
 
     def _places(self, wanted: LeftOut) -> Iterator[Source]:
+        """Yield the sources that might hold a table, in the order in which to try them."""
         yield from (Source(data=table) for table in self._offered.open_tables)
-        folder, beside = self._figure.parent, list[Path]()
+        folder = self._figure.parent
+        beside: list[Path] = []
         with suppress(OSError):
             beside = sorted(path for path in folder.iterdir() if not path.name.startswith("."))
         yield from (Source([path]) for path in beside if path.suffix.lower() == project.SUFFIX)
@@ -235,4 +278,5 @@ class DataSearch:
 
 
 def needs(wanted: Sequence[LeftOut]) -> str:
+    """Return a description of these tables, for the message that tells the user which data are needed."""
     return "; and ".join(dict.fromkeys(map(str, wanted)))

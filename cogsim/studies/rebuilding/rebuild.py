@@ -1,4 +1,4 @@
-"""Making a figure's or a project's results again, and saying whether they match."""
+"""Computing a figure's or a project's results again from its recipe, and saying whether they match the original's."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -35,15 +35,16 @@ from cogsim.studies.results import OutputNames, Results
 from cogsim.studies.study import Study
 
 BeforeWork = Callable[[Run | OutputNames], object]
-USUAL_SWEEPS = 1000  # where a change turns a one-pass run into a Markov chain
+USUAL_SWEEPS = 1000  # how long to run when a change of parameters turns a one-pass run into a Markov chain
 OTHER_SEEDS = "Trying other seeds, to gauge the Monte Carlo error"
+# What the verdict adds to "The results match the original's", for each kind of agreement.
 MATCHES = {
     "exact": "",
     "rounding": ", apart from rounding on another processor",
     "Monte Carlo error": " within Monte Carlo error, but not draw for draw, as happens on another processor",
 }
-BY_HAND = ("step", "move", "flip")
-VERBS: dict[str, Callable[..., Any]] = {  # all that a recipe can do
+BY_HAND = ("step", "move", "flip")  # the actions in which the user forced a choice or edited the state
+VERBS: dict[str, Callable[..., Any]] = {  # the only actions that a recipe can perform on a run
     "sweep": Run.sweep,
     "until": lambda run, event, sweep: run.until("sweep", sweep),
     "forward": lambda run, decisions: run.chains.forward(whole("decisions", decisions)),
@@ -57,9 +58,14 @@ VERBS: dict[str, Callable[..., Any]] = {  # all that a recipe can do
 
 @dataclass(frozen=True)
 class Rebuilt:
+    """What rebuilding a recipe gave, and how well that agrees with the original.
+
+    Depending on the recipe, it has a `run`, or a `study` with its `results`, or a `replication` with its `findings`.
+    """
+
     agreement: Agreement
-    written_by: str
-    changes: Mapping[str, Any]
+    written_by: str  # the version of cogsim that wrote the recipe
+    changes: Mapping[str, Any]  # the parameters that were changed from the original's
     figure: Figure | Plate | None = None
     page: Page = field(default_factory=Page)
     run: Run | None = None
@@ -72,10 +78,12 @@ class Rebuilt:
 
     @property
     def differing(self) -> list[str]:
+        """The names of the results that differ from the original's."""
         return self.agreement.differing
 
     @property
     def verdict(self) -> str:
+        """A sentence or two for the user, on whether the results match the original's."""
         changes = ", ".join(f"{name}={value}" for name, value in self.changes.items())
         results = f"With {changes}, the results" if changes else "The results"
         if not self.differing:
@@ -87,18 +95,27 @@ class Rebuilt:
 
 
 class Remade(NamedTuple):
-    parts: Json  # of a Rebuilt
-    results: Sketches
-    with_other_seeds: Iterable[Sketches] = ()
-    in_any_order: Collection[str] = ()
+    """What a recipe gives when it is followed, before that is compared with the original."""
+
+    parts: Json  # keyword arguments for `Rebuilt`
+    results: Sketches  # a few sums of each result, which are what is compared
+    with_other_seeds: Iterable[Sketches] = ()  # the same under other seeds, computed on demand for Monte Carlo error
+    in_any_order: Collection[str] = ()  # the names of the results whose entries have no fixed order
 
 
 def rebuild(path: AnyPath, changes: Mapping[str, Any], offered: Offered | None = None) -> Rebuilt:
+    """Compute again the results of the figure or project at `path`, with any `changes` to its parameters.
+
+    `offered` says where to look for data that were left out of the recipe.
+    """
     return made_again(SavedRecipe.open(Path(path), offered or Offered()), changes)
 
 
 def made_again(saved: SavedRecipe, changes: Mapping[str, Any], before_work: BeforeWork | None = None) -> Rebuilt:
-    """`before_work` is shown the run at its start, or the names of a study's results, and may refuse."""
+    """Follow a recipe, with any `changes` to its parameters, and compare the results with those that it recorded.
+
+    `before_work` is called with the run at its start, or with the names of a study's outputs, and may raise to stop it.
+    """
     notes = list(saved.notes)
     with parsing(f"The recipe of {saved.path} is damaged, and", "one"):
         if "run" in saved.contents:
@@ -115,37 +132,43 @@ def made_again(saved: SavedRecipe, changes: Mapping[str, Any], before_work: Befo
 def from_run(
     saved: SavedRecipe, changes: Mapping[str, Any], notes: list[str], before_work: BeforeWork | None
 ) -> Remade:
-    given, model = saved.contents["run"], models.find(saved.contents["run"]["model"])
-    data, inputs = saved.table(given["data"]), {role: saved.table(each) for role, each in given["inputs"].items()}
+    """Follow the recipe of a single run: replay its actions, and draw its views. Any remarks are added to `notes`."""
+    recorded = saved.contents["run"]
+    model = models.find(recorded["model"])
+    data = saved.table(recorded["data"])
+    inputs = {role: saved.table(each) for role, each in recorded["inputs"].items()}
     if saved.is_released:
         data = stimuli_as_released(data, model.stimuli)
-    original = Setup(model, data, model.params.parse(given["params"]), inputs, given["seed"], given["chains"])
+    original = Setup(model, data, model.params.parse(recorded["params"]), inputs, recorded["seed"], recorded["chains"])
     run = Run(original.changed(changes), as_saved=saved.is_released and not changes)
     if before_work:
         before_work(run)
     actions = saved.contents["actions"]
-    retrace(run, adapted(actions, changes, original, run, notes) if changes else actions, given["burn"])
+    retrace(run, adapted(actions, changes, original, run, notes) if changes else actions, recorded["burn"])
     layout = saved.contents.get("layout", {"views": [], "columns": 0, "near": 0})
     views = [name for name in layout["views"] if not changes or name in [view.name for view in run.setup.views]]
-    figure = (
-        exported_figure(run.chains, views, whole("columns", layout["columns"]), near=whole("near", layout["near"]))
-        if views
-        else None
-    )
+    figure = None
+    if views:
+        columns, near = whole("columns", layout["columns"]), whole("near", layout["near"])
+        figure = exported_figure(run.chains, views, columns, near=near)
 
     def with_other_seeds() -> Iterator[Sketches]:
-        for seed in count(original.seed + 1) if run.algorithm.random else ():
+        if not run.algorithm.random:
+            return
+        for seed in count(original.seed + 1):
             progress.report(OTHER_SEEDS)
             other = Run(replace(original, seed=seed))
-            retrace(other, adapted(actions, {}, original, other, []), given["burn"])
+            retrace(other, adapted(actions, {}, original, other, []), recorded["burn"])
             yield sketches_of(entry_of(other.chains), other.algorithm, summary_if_any(other.chains))
 
-    summary, parts = summary_if_any(run.chains), {"run": run, "views": views, "figure": figure}
+    summary = summary_if_any(run.chains)
+    parts = {"run": run, "views": views, "figure": figure}
     in_any_order = [key for key, result in summary.results.items() if result.in_any_order] if summary else []
     return Remade(parts, sketches_of(entry_of(run.chains), run.algorithm, summary), with_other_seeds(), in_any_order)
 
 
 def from_study(saved: SavedRecipe, changes: Mapping[str, Any], before_work: BeforeWork | None) -> Remade:
+    """Follow the recipe of a study's figure: run the whole study again, and lay out the same figures."""
     fields, layout = saved.contents["study"], saved.contents["layout"]
     tables = {key: saved.table(each) for key, each in saved.contents["tables"].items()}
     if saved.is_released:
@@ -167,6 +190,7 @@ def from_study(saved: SavedRecipe, changes: Mapping[str, Any], before_work: Befo
 
 
 def from_replication(saved: SavedRecipe, changes: Mapping[str, Any]) -> Remade:
+    """Follow the recipe of a replication's figure, by running the replication that it names. It allows no changes."""
     if changes:
         raise InputError("A replication's parameters are its paper's. Open one of its runs to change them.")
     replication = replications.find(saved.contents["replication"])
@@ -176,14 +200,16 @@ def from_replication(saved: SavedRecipe, changes: Mapping[str, Any]) -> Remade:
 
 
 def again_with(entry: project.Entry, changes: Mapping[str, Any]) -> Run:
-    """A run from its start, as far as it had gone."""
+    """Repeat a saved run from its start with some parameters changed, take it as far as it had gone, and return it."""
     first = replace(entry.setup, params=entry.legs[0].params, burn=None)
-    run, actions = Run(first.changed(changes)), actions_of(entry, first.algorithm().one_pass)
+    run = Run(first.changed(changes))
+    actions = actions_of(entry, first.algorithm().one_pass)
     retrace(run, adapted(actions, changes, first, run, []), entry.setup.burn)
     return run
 
 
 def retrace(run: Run, actions: Sequence[Action], burn: int | None) -> None:
+    """Perform a recipe's actions on a run in order, and then set the number of sweeps that it discards as burn-in."""
     for verb, *arguments in actions:
         progress.report("Making the run again")
         VERBS[verb](run, *arguments)
@@ -193,11 +219,17 @@ def retrace(run: Run, actions: Sequence[Action], burn: int | None) -> None:
 def adapted(
     actions: Sequence[Action], changes: Mapping[str, Any], original: Setup, run: Run, notes: list[str]
 ) -> list[Action]:
-    """The changed parameters hold throughout. What was done by hand was done to another state, so it is left out."""
+    """Return a recipe's actions, adapted for a `run` that differs from the `original` in its parameters or its seed.
+
+    The `changes` hold throughout, so later settings of those parameters are dropped. So are forced choices and edits by
+    hand, which were made to a different state. Remarks for the user are added to `notes`.
+    """
     was_one_pass = original.algorithm().one_pass
-    notes += ["Forced choices, moves and flips were left out."] * any(verb in BY_HAND for verb, *_ in actions)
+    if any(verb in BY_HAND for verb, *_ in actions):
+        notes.append("Forced choices, moves and flips were left out.")
     if was_one_pass != run.algorithm.one_pass:
-        notes += [f"The new algorithm is a Markov chain, and was run for {USUAL_SWEEPS:,} sweeps."] * was_one_pass
+        if was_one_pass:
+            notes.append(f"The new algorithm is a Markov chain, and was run for {USUAL_SWEEPS:,} sweeps.")
         later = {name: value for verb, *rest in actions if verb == "set" for name, value in rest[0].items()}
         actions = [("set", later), ("sweep", USUAL_SWEEPS)]
     kept = list[Action]()

@@ -1,4 +1,4 @@
-"""A study in a recipe of format 1, brought up to date so that it gives the results that it was saved with."""
+"""Updating a study that cogsim 0.1.0 saved (recipe format 1), so that it still gives the results it was saved with."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -20,38 +20,51 @@ from cogsim.studies.unused_keys import unused_keys
 
 
 def study_as_released(fields: Json, tables: Mapping[str, Table]) -> Study:
-    learners, responses = [models.find(each["model"]) for each in fields["models"].values()], fields["responses"]
+    """Return the study in a recipe from cogsim 0.1.0, with its tables interpreted as that version interpreted them.
+
+    Keys that had no effect then, and would now be refused or have one, are removed from `fields` in place.
+    """
+    study_models = [models.find(each["model"]) for each in fields["models"].values()]
+    responses = fields["responses"]
     updated = dict(tables)
     for key in {condition["data"] for condition in fields["conditions"].values()} - {None}:
-        for kind in sorted({model.stimuli for model in learners}):
+        for kind in sorted({model.stimuli for model in study_models}):
             updated[key] = stimuli_as_released(updated[key], kind)
-    if key := responses["data"]:
+    if responses_key := responses["data"]:
         own_trials = not fields["conditions"]
-        table = responses_as_released(tables[key], responses, own_trials, task_of(learners, own_trials))
-        updated[key] = with_ratings_declared(table, responses["rule"], [table, *updated.values()])
+        table = responses_as_released(tables[responses_key], responses, own_trials, task_of(study_models, own_trials))
+        updated[responses_key] = with_ratings_declared(table, responses["rule"], [table, *updated.values()])
     responses |= dict.fromkeys(NAMED_ROLES, "") | {"stimuli": []}
-    if fields["folds"] == 1 or (fields["kind"] == "fit" and len(learners) == 1):
+    if fields["folds"] == 1 or (fields["kind"] == "fit" and len(study_models) == 1):
         fields["folds"] = 0
-    for learner in fields["models"].values():
-        learner["params"] = {name: value for name, value in learner["params"].items() if name not in learner["fit"]}
+    for entry in fields["models"].values():
+        entry["params"] = {name: value for name, value in entry["params"].items() if name not in entry["fit"]}
     for (*path, name), _ in list(unused_keys(validated(Declaration, fields, "the recipe"))):
-        del reduce(getitem, path, fields)[name]
+        section = reduce(getitem, path, fields)
+        del section[name]
     study = Study(validated(Declaration, fields, "the recipe"), updated)
     if study.declared.responses.level:
-        first = (
-            next(iter(subjects_in(study)[0].values())) if key else [Sitting("", name) for name in fields["conditions"]]
-        )
-        if not level_has_effect(study, first):
+        if responses_key:
+            subjects, _ = subjects_in(study)
+            first_sessions = next(iter(subjects.values()))
+        else:
+            first_sessions = [Sitting("", name) for name in fields["conditions"]]
+        if not level_has_effect(study, first_sessions):
             responses["level"] = ""
     return Study(validated(Declaration, fields, "the recipe"), updated)
 
 
 def with_ratings_declared(responses: Table, rule: str | None, tables: list[Table]) -> Table:
-    """Numbers were ratings under a rule for numbers or, with no rule, if they were over two and no categories."""
+    """Return a table of responses whose numbers are declared continuous, if cogsim 0.1.0 took them for ratings.
+
+    It did so under a rule for numbers or, with no rule, if they took over two values and were not all categories in
+    `tables`.
+    """
     (index,) = responses.columns_with("response")
-    for label in responses.columns_with("label"):  # whose levels were all categories, chosen or not
+    for label in responses.columns_with("label"):  # every level counted as a category, even if never chosen
         responses = responses.with_column(label, replace(responses.columns[label], kind_is_declared=True))
-    column, labelled = responses.columns[index], [table.labelled() for table in tables]
+    column = responses.columns[index]
+    labelled = [table.labelled() for table in tables]
     categories = {text for table in labelled if table.label is not None for text in texts_of(table, table.label)}
     were_choices = column.is_categorical or texts_of(responses, index) <= categories
     if not column.levels and (rule in ("identity", "linear") or not (rule or were_choices)):

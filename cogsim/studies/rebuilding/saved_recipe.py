@@ -1,4 +1,4 @@
-"""The recipe of a figure or a project, read from its file, with all its tables at hand."""
+"""Reading the recipe of a figure or a project from its file, and finding any tables that were left out of it."""
 
 import io
 from dataclasses import dataclass, replace
@@ -24,22 +24,25 @@ from cogsim.studies.rebuilding.left_out_data import DataSearch, LeftOut, Offered
 
 @dataclass(frozen=True)
 class SavedRecipe:
+    """A recipe that has been read from a file, together with every table that is needed to follow it."""
+
     path: Path
     contents: Json
     found: dict[str, Table]  # the tables that were left out of it, by their digests
-    results: Sketches
+    results: Sketches  # a few sums of each of the original's results
     page: Page
-    notes: list[str]
+    notes: list[str]  # tell the user where the left-out tables were found
 
     @classmethod
     def open(cls, path: Path, offered: Offered) -> "SavedRecipe":
+        """Read the recipe in a figure or project. Raise InputError if it is damaged, or its data cannot be found."""
         contents: Json = {"format_version": recipe.RECIPE.version, "written_by": version("cogsim")} | contents_in(path)
         with project.opening(path), parsing("Its recipe is damaged, and", "one"):
             results = {str(key): [float(number) for number in sums] for key, sums in contents["results"].items()}
             require(all(len(sums) in (SUMS_IN_FORMAT_1, len(sketch(0))) for sums in results.values()), "results")
             page = Page(**contents.get("page", {}))
             wanted = [LeftOut(each, contents["format_version"]) for each in tables_of(contents) if "digest" in each]
-        if contents["format_version"] == 1 and page.data:  # which was then the default, and so no one's choice
+        if contents["format_version"] == 1 and page.data:  # that was the default then, not the user's choice
             page = replace(page, data=None)
         search = DataSearch(path, offered)
         with parsing(f"The recipe of {path} is damaged, and", "one"):
@@ -48,20 +51,24 @@ class SavedRecipe:
 
     @property
     def is_released(self) -> bool:
-        """Whether cogsim 0.1.0 wrote it."""
+        """Whether the recipe is in format 1, which cogsim 0.1.0 wrote."""
         return bool(self.contents["format_version"] == 1)
 
     @property
     def is_same_arithmetic(self) -> bool:
-        """As on this computer. Projects, and the figures of 0.1.0, do not say."""
+        """Whether the original was computed with the same floating-point arithmetic as this computer's.
+
+        This is False for projects and for the figures of cogsim 0.1.0, which do not record it.
+        """
         return bool(self.contents.get("arithmetic") == arithmetic())
 
     @property
     def files(self) -> list[Path]:
-        """All that it is made again from."""
+        """All the files that rebuilding reads: the recipe's own, and those in which its tables were found."""
         return [self.path, *(file for table in self.found.values() for file in table.origin.files)]
 
     def table(self, written: Json) -> Table:
+        """Return the table for one of the recipe's entries, whether it holds the cells or they were found elsewhere."""
         if "digest" in written:
             table = LeftOut(written, self.contents["format_version"]).as_it_was_taken(self.found[written["digest"]])
         elif self.is_released:
@@ -73,12 +80,14 @@ class SavedRecipe:
 
 
 def tables_of(contents: Json) -> list[Json]:
+    """Return the entry for each table in a recipe: a run's stimuli and further inputs, or a study's tables."""
     if "run" in contents:
         return [contents["run"]["data"], *contents["run"]["inputs"].values()]
     return list(contents.get("tables", {}).values())
 
 
 def contents_in(path: Path) -> Json:
+    """Return the recipe that is embedded in a figure's file or, for a project, a recipe of the run that it shows."""
     if path.suffix.lower() == project.SUFFIX:
         saved = project.read(path, models.find)
         run = reopened_from_file(saved.entries[saved.active], path)
@@ -86,7 +95,7 @@ def contents_in(path: Path) -> Json:
     with project.opening(path):
         if not embed_recipe.is_figure(path):
             raise InputError("Only a project, or a PDF, SVG or PNG figure from cogsim, can be rebuilt.")
-        path.open("rb").close()
+        path.open("rb").close()  # so that an unreadable file is not reported as a damaged one
         with parsing("It is damaged, and", "a figure"):
             packed = embed_recipe.recipe_in(path)
         if not packed:

@@ -1,4 +1,4 @@
-"""The gallery of replications. Each is a declaration, run through the ordinary models."""
+"""The gallery of replications of published results. Each declares some runs of the ordinary models, and checks them."""
 
 from cogsim.errors import unknown
 from cogsim.studies.replications import (

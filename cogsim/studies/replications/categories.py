@@ -1,4 +1,4 @@
-"""Replications on a few binary items."""
+"""Replications of categorisation with a few binary items, by Anderson's rational model and by its rivals."""
 
 from dataclasses import replace
 
@@ -32,12 +32,18 @@ def anderson_runs() -> Runs:
 
 
 def anderson(runs: Runs) -> Findings:
-    run, paper, names, scores = Run(runs["local MAP"]), published("anderson"), list[str](), list[float]()
+    """Step local MAP through Anderson's (1991) six items, and check each option's score and the final partition."""
+    run = Run(runs["local MAP"])
+    paper = published("anderson")
+    names: list[str] = []
+    scores: list[float] = []
     while decision := run.step():
         names += [f"{run.place.decisions}→{option.removeprefix('cluster ')}" for option in decision.options]
-        scores += (decision.table[:, 0] * decision.table[:, 1]).tolist()
-    theirs, partition = np.concatenate(paper["scores"]), run.summary()["partition"].tolist()
-    series, caption = {"Anderson (published)": theirs, "cogsim": scores}, "Each item takes its highest score"
+        scores += (decision.table[:, 0] * decision.table[:, 1]).tolist()  # prior × likelihood
+    theirs = np.concatenate(paper["scores"])
+    partition = run.summary()["partition"].tolist()
+    series = {"Anderson (published)": theirs, "cogsim": scores}
+    caption = "Each item takes its highest score"
     return Findings(
         [side_by_side("Every option's score", "item → cluster", names, "prior × fit", series, caption)],
         [
@@ -48,7 +54,8 @@ def anderson(runs: Runs) -> Findings:
 
 
 def sanborn_runs() -> Runs:
-    items, alpha = binary_items(published("sanborn")["items"], "Sanborn's three items"), alpha_for(0.5)
+    items = binary_items(published("sanborn")["items"], "Sanborn's three items")
+    alpha = alpha_for(0.5)
     return {
         "exact": set_up("mixture", items, algorithm="exact", alpha=alpha),
         "1,000 particles": set_up("mixture", items, algorithm="particle", particles=1000, alpha=alpha),
@@ -57,15 +64,22 @@ def sanborn_runs() -> Runs:
 
 
 def five_partitions(run: Run) -> list[float]:
-    """Of three items, the pairs and the number of clusters determine the whole posterior."""
+    """Return the posterior probabilities of the partitions of three items: {123}, {12|3}, {13|2}, {23|1} and {1|2|3}.
+
+    They follow from the probability that each pair shares a cluster, and the posterior of the number of clusters.
+    """
     summary = run.summary()
-    (_, one, _, three), together = np.pad(summary["k_posterior"], (0, 3))[:4], summary["coassignment"]
+    _, one, _, three = np.pad(summary["k_posterior"], (0, 3))[:4]
+    together = summary["coassignment"]
     return [one, together[0, 1] - one, together[0, 2] - one, together[1, 2] - one, three]
 
 
 def sanborn(runs: Runs) -> Findings:
-    target, found = published("sanborn")["posterior"], {name: five_partitions(finished(runs[name])) for name in runs}
-    series, caption = {"target (computed)": list(target.values()), **found}, "After 111, 011 and 100"
+    """Check the exact posterior over partitions of three items, and draw a particle filter's and local MAP's too."""
+    target = published("sanborn")["posterior"]
+    found = {name: five_partitions(finished(runs[name])) for name in runs}
+    series = {"target (computed)": list(target.values()), **found}
+    caption = "After 111, 011 and 100"
     return Findings(
         [side_by_side("The posterior over partitions", "partition", list(target), "probability", series, caption)],
         [agreeing("The exact posterior", found["exact"], list(target.values()), 0.001)],
@@ -74,14 +88,20 @@ def sanborn(runs: Runs) -> Findings:
 
 def medin_schaffer_runs() -> Runs:
     paper = published("medin-schaffer")
-    items, tests = labelled_items(paper["categories"], "Medin & Schaffer's six items"), binary_items(paper["tests"])
+    items = labelled_items(paper["categories"], "Medin & Schaffer's six items")
+    tests = binary_items(paper["tests"])
     return {"one of the orders": set_up("mixture", items, tests, algorithm="local-map", alpha=alpha_for(0.3))}
 
 
 def medin_schaffer(runs: Runs) -> Findings:
-    paper, (answers,) = published("medin-schaffer"), simulated(runs, "predictions: A", orders="all").values()
-    model, people, items = answers.mean(0).ravel(), np.array(paper["ratings"]), paper["tests"].split()
-    r, places = np.corrcoef(model, people)[0, 1], np.arange(len(items))
+    """Correlate local MAP's P(A), averaged over all orders, with the ratings in Medin & Schaffer's Experiment 1."""
+    paper = published("medin-schaffer")
+    (answers,) = simulated(runs, "predictions: A", orders="all").values()
+    model = answers.mean(0).ravel()
+    people = np.array(paper["ratings"])
+    items = paper["tests"].split()
+    r = np.corrcoef(model, people)[0, 1]
+    places = np.arange(len(items))
 
     def by_item(title: str, y: Axis, values: np.ndarray, chance: float, caption: str, ours: bool) -> Figure:
         x = listed_axis("test item", items)
@@ -119,7 +139,11 @@ def five_four_runs() -> Runs:
 
 
 def five_four(runs: Runs) -> Findings:
-    paper, found = published("five-four"), {name: finished(runs[name]).summary()["predictions"]["A"] for name in runs}
+    """Check that on the 5-4 structure the exemplar model ranks 1010 above 1110, as people do, and the prototype does
+    not.
+    """
+    paper = published("five-four")
+    found = {name: finished(runs[name]).summary()["predictions"]["A"] for name in runs}
     items, people = paper["tests"].split(), paper["answers"]
     series = {f"{name}, r = {np.corrcoef(ours, people)[0, 1]:.2f}": ours for name, ours in found.items()}
     figure = side_by_side(

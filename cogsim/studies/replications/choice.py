@@ -1,4 +1,4 @@
-"""The replication of choices between celebrities."""
+"""The replication of choices between pairs of celebrities (Rumelhart & Greeno, 1971), with given or latent aspects."""
 
 from dataclasses import replace
 
@@ -19,8 +19,10 @@ from cogsim.studies.replications.replication import (
     simulated,
 )
 
-GIVEN, LATENT = ("own", "given"), ("latent", "tree")
-HELD_OUT_SWEEPS, WHOLE_SWEEPS = 600, 2000
+GIVEN = ("own", "given")  # the runs whose aspects are given by the modeller
+LATENT = ("latent", "tree")  # the runs that infer their aspects
+HELD_OUT_SWEEPS = 600  # for each run that leaves out a pair
+WHOLE_SWEEPS = 2000  # for each run on all the pairs
 
 
 def celebrity_runs() -> Runs:
@@ -30,21 +32,36 @@ def celebrity_runs() -> Runs:
 
 
 def held_out_loss(setup: Setup) -> float:
-    """The mean negative log likelihood of a pair that is left out: at the ML weights, or else over the posterior."""
+    """Leave out each pair of options in turn, and return the mean negative log likelihood of its choices.
+
+    With given aspects the likelihood is at the maximum-likelihood weights. With latent ones it is averaged over the
+    posterior.
+    """
     from scipy.stats import binom
 
-    wins, given = setup.data.values, setup.model.name == "aspects"
+    wins = setup.data.values
     pairs = list(zip(*np.triu_indices(len(wins), 1), strict=True))
     inputs = {**setup.inputs, "held-out": setup.data}
-    cells = {p: replace(setup, data=setup.data.with_cells(p, p[::-1], np.nan), inputs=inputs, chains=2) for p in pairs}
-    found = simulated(
-        cells, "fitted_probabilities" if given else "log_predictive", sweeps=1 if given else HELD_OUT_SWEEPS
-    )
-    own, (first, second) = np.array([found[pair][0][pair] for pair in pairs]), np.transpose(pairs)
-    return -float(np.mean(binom.logpmf(wins[first, second], (wins + wins.T)[first, second], own) if given else own))
+    cells = {
+        pair: replace(setup, data=setup.data.with_cells(pair, pair[::-1], np.nan), inputs=inputs, chains=2)
+        for pair in pairs
+    }
+
+    def at_held_out_pairs(measure: str, sweeps: int) -> np.ndarray:
+        by_pair = simulated(cells, measure, sweeps=sweeps)
+        return np.array([by_pair[pair][0][pair] for pair in pairs])
+
+    if setup.model.name == "aspects":
+        first, second = np.transpose(pairs)
+        probabilities = at_held_out_pairs("fitted_probabilities", 1)
+        log_likelihoods = binom.logpmf(wins[first, second], (wins + wins.T)[first, second], probabilities)
+    else:
+        log_likelihoods = at_held_out_pairs("log_predictive", HELD_OUT_SWEEPS)
+    return -float(np.mean(log_likelihoods))
 
 
 def with_numbers(figure: Figure, values: list[float], texts: list[str]) -> Figure:
+    """Return a bar chart with a text written above each bar. `values` are the heights of the bars."""
     taller = replace(figure.y, limits=(0, 1.2 * max(values)))
     return replace(
         figure, y=taller, marks=[*figure.marks, Text(np.arange(len(values)), np.array(values), texts, "above")]
@@ -52,10 +69,16 @@ def with_numbers(figure: Figure, values: list[float], texts: list[str]) -> Figur
 
 
 def celebrities(runs: Runs) -> Findings:
-    paper, done = published("celebrities"), in_turn(runs, WHOLE_SWEEPS)
+    """Compare given and latent aspects by their deviance on all the pairs, and by how well they predict a left-out
+    pair.
+    """
+    paper = published("celebrities")
+    done = in_turn(runs, WHOLE_SWEEPS)
     deviances = {name: run.summary()["deviance"] for name, run in done.items()}
     counts = [len(done[name].summary()["weights"]) for name in GIVEN]
-    counts += [(k := done[name].summary()["k_posterior"]) @ np.arange(len(k)) for name in LATENT]
+    for name in LATENT:  # the posterior mean of the number of aspects
+        posterior = done[name].summary()["k_posterior"]
+        counts.append(posterior @ np.arange(len(posterior)))
     losses = {name: held_out_loss(runs[name]) for name in (*GIVEN, LATENT[0])}
     fits = side_by_side(
         "Fit to all pairs",
@@ -64,7 +87,7 @@ def celebrities(runs: Runs) -> Findings:
         "deviance (G²)",
         {"": list(deviances.values())},
         "With the mean number of aspects",
-        False,
+        first_is_reference=False,
     )
     held = side_by_side(
         "One pair left out",
@@ -73,7 +96,7 @@ def celebrities(runs: Runs) -> Findings:
         "mean −log likelihood",
         {"": list(losses.values())},
         "Lower is better",
-        False,
+        first_is_reference=False,
     )
     figures = [
         replace(done[LATENT[0]].figure("fit"), title="People against latent aspects", caption="Published counts"),

@@ -1,4 +1,4 @@
-"""Replications of generalising from a few positive examples."""
+"""Replications of generalising a concept from a few positive examples (Tenenbaum, 1999, 2000)."""
 
 from dataclasses import replace
 
@@ -25,7 +25,7 @@ BOUNDARIES = ("side", "corner")
 
 
 def spread_examples(count: int, extent: float) -> Table:
-    """Only their number and their range matter."""
+    """Return `count` points that span the range `extent` in x and y. The rectangle model depends on nothing else."""
     along = np.linspace(0, extent, count)
     return Table(
         np.column_stack([along, np.roll(along, count // 2)]), (Column("x"), Column("y")), source=f"{count} examples"
@@ -38,12 +38,15 @@ def rectangle_runs() -> Runs:
 
 
 def extents(setup: Setup, counts: list[int], spans: list[float]) -> np.ndarray:
+    """Return how far the concept extends beyond its examples in x, for each number (row) and range (column) of them."""
     cells = {(count, span): replace(setup, data=spread_examples(count, span)) for count in counts for span in spans}
     return np.reshape(list(simulated(cells, "extent: x").values()), (len(counts), len(spans)))
 
 
 def rectangles(runs: Runs) -> Findings:
-    paper, figures, checks, tables = published("rectangles"), [], [], []
+    """Check the extent of generalisation against its table, and that it grows with range and shrinks with examples."""
+    paper = published("rectangles")
+    figures, checks, tables = [], [], []
     for at, setup in zip(BOUNDARIES, runs.values(), strict=True):
         tables.append(extents(setup, paper["counts"], paper["ranges"]))
         checks.append(agreeing(f"The table's 18 extents at the {at}", tables[-1], paper[at], 0.005))
@@ -73,7 +76,9 @@ def number_runs() -> Runs:
 
 
 def number_game(runs: Runs) -> Findings:
-    paper, done = published("number-game"), {examples: finished(setup) for examples, setup in runs.items()}
+    """Correlate the number game's predictions with people's ratings, over several sets of examples."""
+    paper = published("number-game")
+    done = {examples: finished(setup) for examples, setup in runs.items()}
     ours = [run.summary()["predictions"][np.array(paper["probes"]) - 1] for run in done.values()]
     people = np.ravel([paper["ratings"][examples] for examples in done])
     return Findings(

@@ -27,7 +27,7 @@ from cogsim.studies.replications.replication import (
 )
 from cogsim.studies.workers import cores
 
-SHOWS = 0.05  # a difference in the expected outcome that counts as an effect
+SHOWS = 0.05  # the smallest difference in the expected outcome that counts as an effect
 LEARNERS: dict[str, tuple[str, dict[str, Any]]] = {
     "Rescorla-Wagner": ("rescorla-wagner", {}),
     "Kalman": ("kalman", {}),
@@ -51,38 +51,52 @@ KNOWN = {  # whether a model shows an effect, where that follows from its equati
 
 
 def experiment(learner: str, text: str, source: str, **changes: Any) -> Setup:
+    """Return the set-up of one of LEARNERS on the design written in `text`, with any changes to its parameters.
+
+    `source` is the name that the design is shown under.
+    """
     model, params = LEARNERS[learner]
     return set_up(model, replace(design_notation.parse(text), source=source), **params | changes)
 
 
 def last_responses(setup: Setup, expected: np.ndarray) -> dict[str, float]:
+    """Return the outcome that was expected on each group's last trial, given what was `expected` on every trial."""
     trials = Trials(setup.data)
     return {group: float(expected[rows[-1]]) for group, rows in zip(trials.groups, trials.rows, strict=True)}
 
 
 def tested(runs: Runs, workers: int = 1) -> dict[str, dict[str, float]]:
+    """Run each conditioning experiment, and return the outcome that each of its groups expects on its final test."""
     expected = simulated(runs, "predictions", workers=workers)
     return {name: last_responses(runs[name], found.ravel()) for name, found in expected.items()}
 
 
 def difference(responses: Mapping[str, float]) -> float:
+    """Return the first group's response minus the second's."""
     first, second = responses.values()
     return first - second
 
 
 def shows(what: str, size: float, expected: bool) -> Check:
-    return (above if expected else below)(f"{what}: {'shown' if expected else 'not shown'}", size, SHOWS)
+    """Return a check that an effect of this `size` is present if it is `expected`, and absent if it is not."""
+    if expected:
+        return above(f"{what}: shown", size, SHOWS)
+    return below(f"{what}: not shown", size, SHOWS)
 
 
 def renewal_runs() -> Runs:
+    """Return the latent-cause model on five groups, named by their contexts in training, extinction and test."""
     contexts = {name: ["XYZ"["ABC".index(letter)] for letter in name] for name in ("ABA", "ABC", "ABB", "AAB", "AAA")}
     text = "\n".join(f"{name}: 20 A+ in {a}; 50 A- in {b}; test A in {c}" for name, (a, b, c) in contexts.items())
     return {"latent cause": experiment("latent cause", text, "Five renewal groups")}
 
 
 def renewal(runs: Runs) -> Findings:
-    run, rats = finished(runs["latent cause"]), published("renewal")["freezing"]
-    ours, animals = last_responses(run.setup, run.summary()["predictions"]), {"rats": list(rats.values())}
+    """Check that in the latent-cause model, an extinguished response returns outside the context of extinction."""
+    run = finished(runs["latent cause"])
+    rats = published("renewal")["freezing"]
+    ours = last_responses(run.setup, run.summary()["predictions"])
+    animals = {"rats": list(rats.values())}
     return Findings(
         [
             side_by_side("Rats", "tested in", list(rats), "share of time freezing", animals, "Published"),
@@ -100,10 +114,18 @@ def preconditioning_runs() -> Runs:
 
 
 def preconditioning(runs: Runs) -> Findings:
-    ours, animals = tested(runs), published("preconditioning")["responses"]
+    """Check that of three models, only the one with multiple causes shows sensory preconditioning."""
+    ours = tested(runs)
+    animals = published("preconditioning")["responses"]
     series = {group: [responses[group] for responses in ours.values()] for group in ("paired", "control")}
     models = side_by_side(
-        "Models", "model", list(ours), "expected outcome", series, "B is tested after 10 AB− or CB−, and 10 A+", False
+        "Models",
+        "model",
+        list(ours),
+        "expected outcome",
+        series,
+        "B is tested after 10 AB− or CB−, and 10 A+",
+        first_is_reference=False,
     )
     values = [
         Text(np.arange(len(ours)) + side, np.array(y), [f"{each:.2f}" for each in y], "above")
@@ -129,6 +151,7 @@ def effects_runs() -> Runs:
 
 
 def effects(runs: Runs) -> Findings:
+    """Tabulate which models show which of four conditioning effects, and check those that their equations imply."""
     sizes = {name: difference(responses) for name, responses in tested(runs, min(cores(), len(DESIGNS))).items()}
     cells = np.reshape(list(sizes.values()), (len(LEARNERS), len(DESIGNS)))
     shown = np.vstack([np.ones(len(DESIGNS)), cells > SHOWS])
@@ -138,10 +161,8 @@ def effects(runs: Runs) -> Findings:
     row, column = np.indices(shown.shape).reshape(2, -1)
     marks: list[Mark] = [Matrix(shown, "wash"), Text(column, row, words, room=(0.9, 0.8))]
     x = listed_axis("effect", list(DESIGNS))
-    y, caption = (
-        listed_axis("learner", ["animals", *LEARNERS], downward=True),
-        f"The groups' difference at test; above {SHOWS} counts",
-    )
+    y = listed_axis("learner", ["animals", *LEARNERS], downward=True)
+    caption = f"The groups' difference at test; above {SHOWS} counts"
     return Findings(
         [Figure("Which model shows which", x, y, marks, caption)],
         [

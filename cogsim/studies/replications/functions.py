@@ -1,4 +1,4 @@
-"""The replication of extrapolation in function learning."""
+"""The replication of how people extrapolate a function that they have learnt (DeLosh, Busemeyer & McDaniel, 1997)."""
 
 from dataclasses import replace
 
@@ -21,11 +21,16 @@ TRAINING = Shapes(boxes(30, 0, 70, 260), 0.12, False, tone="muted", label="train
 
 
 def extrapolation(runs: Runs) -> Findings:
-    paper, figures, checks, excess = published("extrapolation"), [], list[Check](), {}
+    """Compare the model's predictions with people's on three functions, inside and outside the training range."""
+    paper = published("extrapolation")
+    figures = []
+    checks: list[Check] = []
+    excess = {}  # how far the model's prediction lies above each true function
     printed = np.array(paper["x"])
     for name, setup in runs.items():
         ours = finished(replace(setup, inputs={"test": Table(X[:, None], (Column("x"),))})).summary()["mean"]
-        people, excess[name] = np.array(paper["people"][name], float), ours - TRUTHS[name](X)
+        people = np.array(paper["people"][name], float)
+        excess[name] = ours - TRUTHS[name](X)
         error = np.sqrt(np.mean((ours[printed - 1] - people) ** 2))
         marks: list[Mark] = [
             TRAINING,

@@ -1,5 +1,6 @@
-"""Replications that average over many simulated learners."""
+"""Replications of category learning that average over many simulated learners."""
 
+import math
 from dataclasses import replace
 from functools import cache
 from typing import Any
@@ -34,15 +35,16 @@ from cogsim.studies.replications.replication import (
     simulated,
 )
 
-STRESSED = {"front": [0, 1], "end": [2, 3]}  # the features that each order brings out
-SORTERS: dict[str, tuple[dict[str, Any], int]] = {  # their parameters, and how many are simulated on each order
+STRESSED = {"front": [0, 1], "end": [2, 3]}  # the features that each order of the items emphasises
+# For each algorithm in the replication of order effects: its parameters, and how many learners meet each order.
+SORTERS: dict[str, tuple[dict[str, Any], int]] = {
     "local MAP": ({"algorithm": "local-map"}, 1),
     "1 particle": ({"algorithm": "particle", "particles": 1}, 2000),
     "100 particles": ({"algorithm": "particle", "particles": 100}, 100),
     "exact": ({"algorithm": "exact"}, 1),
 }
 SHEPARD_LEARNERS, SMITH_MINDA_LEARNERS, DOT_LEARNERS = 100, 300, 48
-SEGMENTS = 10
+SEGMENTS = 10  # Smith & Minda report their trials in this many parts
 
 
 def order_runs() -> Runs:
@@ -55,7 +57,11 @@ def order_runs() -> Runs:
 
 
 def following(setup: Setup, count: int, stressed: list[int]) -> float:
-    """The share of partitions that are most like a split on a stressed feature. Ties share the credit."""
+    """Return the share of `count` learners' partitions that are most like a split on one of the `stressed` features.
+
+    Likeness is the adjusted Rand index, and features that tie share the credit. About 2,000 partitions are drawn in
+    all.
+    """
     splits = setup.data.values.T.astype(int)
 
     @cache
@@ -65,14 +71,15 @@ def following(setup: Setup, count: int, stressed: list[int]) -> float:
         best = np.isclose(likeness, likeness.max())
         return float(best[stressed].sum() / best.sum())
 
-    def share(learnt: Learnt) -> Reading:
-        partitions = posterior_draws(learnt.run, -(-2000 // count))[0]["assignment"][0]
+    def share(learner: Learnt) -> Reading:
+        partitions = posterior_draws(learner.run, math.ceil(2000 / count))[0]["assignment"][0]
         return Reading(np.full((1, 1), np.mean([credit(tuple(partition)) for partition in partitions.tolist()])))
 
     return float(simulated({"": setup}, share, count)[""].mean())
 
 
 def order(runs: Runs) -> Findings:
+    """Check that local MAP and one particle are swayed by the order of the items, and the exact posterior is not."""
     shares = {
         name: np.mean([following(runs[f"{name}, {end}"], count, stressed) for end, stressed in STRESSED.items()])
         for name, (_, count) in SORTERS.items()
@@ -81,7 +88,8 @@ def order(runs: Runs) -> Findings:
     for setup in (runs[f"exact, {end}"] for end in STRESSED):
         by_name = np.argsort(setup.data.names)
         together.append(finished(setup).summary()["coassignment"][np.ix_(by_name, by_name)])
-    theirs, names = published("order")["shares"], ["people", *SORTERS]
+    theirs = published("order")["shares"]
+    names = ["people", *SORTERS]
     series = {label: [of.get(name, 0) for name in names] for label, of in (("published", theirs), ("cogsim", shares))}
     caption = "Sixteen items, in an order that stresses two of their four features"
     figure = side_by_side("Sorting follows the order", "learner", names, "share following the order", series, caption)
@@ -96,7 +104,8 @@ def order(runs: Runs) -> Findings:
 
 
 def shepard_runs() -> Runs:
-    runs, params = {}, {"algorithm": "local-map", "alpha": alpha_for(0.3), "beta_label": 0.01}
+    runs = {}
+    params = {"algorithm": "local-map", "alpha": alpha_for(0.3), "beta_label": 0.01}
     for kind, members in published("shepard")["category"].items():
         others = " ".join(item for item in map("{:03b}".format, range(8)) if item not in members.split())
         items = labelled_items({"A": members, "B": others}, f"Shepard's type {kind}")
@@ -105,7 +114,9 @@ def shepard_runs() -> Runs:
 
 
 def shepard(runs: Runs) -> Findings:
-    paper, ours = published("shepard"), {}
+    """Check that local MAP finds Shepard, Hovland & Jenkins's six types hard in the same order as people do."""
+    paper = published("shepard")
+    ours = {}
     for name, curves in simulated(runs, "learning_curve", SHEPARD_LEARNERS, orders="shuffled").items():
         ours[name.removeprefix("type ")] = np.mean(curves, axis=0).reshape(-1, 2).mean(1)
 
@@ -113,7 +124,8 @@ def shepard(runs: Runs) -> Findings:
         marks = [mark for tone, kind in enumerate(curves) for mark in curve(blocks, curves[kind], tone, kind)]
         return Figure(title, counting_axis("block of 16 trials", 16), Axis("P(error)", (-0.01, 0.6)), marks, caption)
 
-    means, ease = {kind: errors.mean() for kind, errors in ours.items()}, "I < II < III, IV, V < VI"
+    means = {kind: errors.mean() for kind, errors in ours.items()}
+    ease = "I < II < III, IV, V < VI"
     return Findings(
         [
             errors("People", paper["blocks"], paper["errors"], "Published, for six of the blocks"),
@@ -130,19 +142,19 @@ def smith_minda_runs() -> Runs:
 
 
 def smith_minda(runs: Runs) -> Findings:
-    (setup,), (answers,) = (
-        runs.values(),
-        simulated(runs, "responses: A", SMITH_MINDA_LEARNERS, orders="shuffled").values(),
-    )
-    by_segment = answers.mean(0).reshape(SEGMENTS, -1, len(setup.data)).mean(1)  # rows go showing by showing
+    """Check that one particle, like Smith & Minda's participants, misjudges each exception before learning it."""
+    (setup,) = runs.values()
+    (answers,) = simulated(runs, "responses: A", SMITH_MINDA_LEARNERS, orders="shuffled").values()
+    # The rows hold every item's first showing, then every item's second, and so on.
+    by_segment = answers.mean(0).reshape(SEGMENTS, -1, len(setup.data)).mean(1)
     a, b = np.split(by_segment.T, 2)
     ours = {"ordinary A": a[:-1].mean(0), "ordinary B": b[:-1].mean(0), "A exception": a[-1], "B exception": b[-1]}
 
     def courses(title: str, curves: dict[str, np.ndarray], caption: str) -> Figure:
         x = counting_axis("segment of 56 trials", SEGMENTS)
         marks: list[Mark] = [rule(x.limits, (0.5, 0.5), "faint")]
-        for index, (kind, chances) in enumerate(curves.items()):
-            marks += curve(np.arange(SEGMENTS) + 1, chances, index % 2, kind, dashed=index > 1)
+        for index, (kind, probabilities) in enumerate(curves.items()):
+            marks += curve(np.arange(SEGMENTS) + 1, probabilities, index % 2, kind, dashed=index > 1)
         return Figure(title, x, Axis("P(A)", (0, 1)), marks, caption)
 
     return Findings(
@@ -165,24 +177,34 @@ def dots_runs() -> Runs:
 
 
 def dots(runs: Runs) -> Findings:
-    paper, errors = published("dots"), {name: list[np.ndarray]() for name in runs}
+    """Check that both models classify the unseen prototypes of dot patterns better than new distortions of them."""
+    paper = published("dots")
+    errors: dict[str, list[np.ndarray]] = {name: [] for name in runs}
     sets = [dot_patterns(paper["bits"], seed=learner) for learner in range(1, DOT_LEARNERS + 1)]
     cells = {
         (name, test): replace(runs[name], data=training, inputs={"test": test})
         for training, test in sets
         for name in runs
     }
-    for (name, test), (chances,) in simulated(cells, "predictions").items():
-        right = chances[np.arange(len(test)), test.values[:, -1].astype(int)]
+    for (name, test), (probabilities,) in simulated(cells, "predictions").items():
+        right = probabilities[np.arange(len(test)), test.values[:, -1].astype(int)]
         errors[name].append(1 - right.reshape(-1, len(paper["errors"])).mean(0))
-    kinds, ours = list(paper["errors"]), {name: np.mean(found, axis=0) for name, found in errors.items()}
-    people, x = {"people": list(paper["errors"].values())}, "test pattern (bits of distortion)"
+    kinds = list(paper["errors"])
+    ours = {name: np.mean(found, axis=0) for name, found in errors.items()}
+    people = {"people": list(paper["errors"].values())}
+    x = "test pattern (bits of distortion)"
     ranked = f"prototype < {', '.join(kind for kind in kinds if kind.startswith('new'))}"
     return Findings(
         [
             side_by_side("People", x, kinds, "mean number of errors", people, "Published; trained at 5 bits"),
             side_by_side(
-                "Models", x, kinds, "P(error)", ours, f"Mean of {DOT_LEARNERS} sets of patterns", theirs=False
+                "Models",
+                x,
+                kinds,
+                "P(error)",
+                ours,
+                f"Mean of {DOT_LEARNERS} sets of patterns",
+                first_is_reference=False,
             ),
         ],
         [ordered(f"Errors of {name}", dict(zip(kinds, found, strict=True)), ranked) for name, found in ours.items()],

@@ -1,4 +1,7 @@
-"""One mixture for each category is a prototype model as α falls, and an exemplar model as it grows."""
+"""The replication showing that a mixture for each category spans prototype models (small α) and exemplar models.
+
+The source is Griffiths, Canini, Sanborn & Navarro (2007).
+"""
 
 import numpy as np
 
@@ -13,17 +16,23 @@ from cogsim.studies.replications.replication import Findings, Replication, Runs,
 
 MEMBERS = {"A": [-2.6, -2.2, -1.8, 2.0, 2.6], "B": [-0.6, -0.2, 0.2, 0.6, 1.0]}
 PLACES = np.linspace(-3.5, 3.5, 71)
-POWERS = np.arange(-12, 6)  # α is ten to these
-SHOWN = (-12, -3, 5)
+POWERS = np.arange(-12, 6)  # α is 10 to each of these powers
+SHOWN = (-12, -3, 5)  # the powers whose predictions are drawn
 
 
 def on_a_line(values: list[float] | np.ndarray, source: str) -> Table:
+    """Return a table of one-dimensional stimuli, with these values in a column x."""
     return Table(np.reshape(values, (-1, 1)), (Column("x"),), source=source)
 
 
 def limits_runs() -> Runs:
-    """With a known sd of 1 and a flat prior on its centre, a cluster of n predicts N(their mean, 1 + 1/n)."""
-    test, size = on_a_line(PLACES, "a grid"), len(MEMBERS["A"])
+    """Return a mixture for each category, and the prototype and exemplar models that are its two limits.
+
+    With a known sd of 1 and a flat prior on its centre, a cluster of n items predicts Normal(their mean, 1 + 1/n). Each
+    similarity model is given the sensitivity that matches that variance.
+    """
+    test = on_a_line(PLACES, "a grid")
+    size = len(MEMBERS["A"])
     both = on_a_line([*MEMBERS["A"], *MEMBERS["B"]], "Two categories on a line")
     both = both.with_new_column(Column("category", "categorical", "label", tuple(MEMBERS)))
     both = both.with_cells(slice(None), -1, np.repeat([0, 1], size))
@@ -40,15 +49,19 @@ def limits_runs() -> Runs:
     }
 
 
-def old_clusters(learnt: Learnt) -> Reading:
-    """Σₖ nₖ p(x | cluster k). What a new cluster predicts is what the run did before its first item."""
-    setup = learnt.run.setup
-    new, now = (np.exp(run.summary()["log_predictive"]) for run in (Run(setup), learnt.run))
+def old_clusters(learner: Learnt) -> Reading:
+    """Return Σₖ nₖ p(x | cluster k) at each test point: a mixture's unnormalised prediction without its new cluster.
+
+    The new cluster's term is subtracted. It is α times what the run predicted before it had seen any item.
+    """
+    setup = learner.run.setup
+    prior, posterior = (np.exp(run.summary()["log_predictive"]) for run in (Run(setup), learner.run))
     alpha = dict(setup.params)["alpha"]
-    return Reading(((len(setup.data) + alpha) * now - alpha * new)[:, None], PLACES.tolist())
+    return Reading(((len(setup.data) + alpha) * posterior - alpha * prior)[:, None], PLACES.tolist())
 
 
 def limits(runs: Runs) -> Findings:
+    """Check that the mixtures' P(A) approaches the prototype model's as α falls, and the exemplar's as it grows."""
     cells = {(k, power): runs[f"mixture for {k}"].changed({"alpha": 10.0**power}) for k in MEMBERS for power in POWERS}
     a, b = np.reshape(list(simulated(cells, old_clusters).values()), (len(MEMBERS), len(POWERS), len(PLACES)))
     mixtures = dict(zip(POWERS.tolist(), a / (a + b), strict=True))

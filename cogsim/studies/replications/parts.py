@@ -1,4 +1,4 @@
-"""Replications of learning the parts of objects."""
+"""Replications of learning the parts of objects with the Indian buffet process (Austerweil & Griffiths, 2010, 2011)."""
 
 import numpy as np
 
@@ -11,23 +11,32 @@ from cogsim.resources import published
 from cogsim.studies.plots import side_by_side
 from cogsim.studies.replications.replication import Check, Findings, Replication, Runs, above, below, example, in_turn
 
-SETS, GROUPS = ("correlated", "independent"), ("unitized", "separate")
-DISPLAY_POWER = 0.05  # the paper's, for showing probabilities beside ratings
+SETS = ("correlated", "independent")  # the sets of objects in "wholes and parts"
+GROUPS = ("unitized", "separate")  # the sets of images in "two bars"
+DISPLAY_POWER = 0.05  # probabilities are raised to this power to be shown beside ratings, as in the paper
 
 
 def worst_match(found: np.ndarray, wanted: np.ndarray) -> float:
-    """The correlation of each wanted picture with the nearest found one, outside the bar that every object has."""
+    """Match each `wanted` picture with the `found` one that it correlates with most, and return the lowest such |r|.
+
+    Each picture is a row of pixels. The pixels of the bar that every object has are ignored.
+    """
     outside = objects.BAR.ravel() == 0
     table = np.corrcoef(wanted[:, outside], found[:, outside])[: len(wanted), len(wanted) :]
     return float(np.abs(table).max(1).min())
 
 
 def wholes_and_parts(runs: Runs) -> Findings:
-    parts, figures, checks, unseen = objects.PARTS.reshape(6, -1), list[Figure](), list[Check](), {}
+    """Check that the features learnt are wholes if parts covary and parts if they do not, and that PCA and ICA fail."""
+    parts = objects.PARTS.reshape(6, -1)
+    figures: list[Figure] = []
+    checks: list[Check] = []
+    unseen = {}  # the log probability of each test object, after each set
     planted = {"wholes": objects.as_rows(objects.CORRELATED) @ parts, "parts": parts}
     for (name, run), (kind, wanted) in zip(in_turn(runs, 400).items(), planted.items(), strict=True):
         summary, data = run.summary(), run.setup.data
-        found, (principal, independent) = summary["images"], components(data.values, len(wanted))
+        found = summary["images"]
+        principal, independent = components(data.values, len(wanted))
         shown = np.unique(data.values, axis=0)[:: 1 if kind == "wholes" else 3]
         rows = Shelf("Some objects" if kind == "parts" else "The objects", shown), Shelf("IBP features", found)
         rivals = Shelf("PCA", principal, True), Shelf("ICA", independent, True)
@@ -42,7 +51,13 @@ def wholes_and_parts(runs: Runs) -> Findings:
     costs = {f"{name} set": -logs for name, logs in unseen.items()}
     figures.append(
         side_by_side(
-            "Unseen objects", "parts", names, "surprise (−log P)", costs, "After each set; lower is likelier", False
+            "Unseen objects",
+            "parts",
+            names,
+            "surprise (−log P)",
+            costs,
+            "After each set; lower is likelier",
+            first_is_reference=False,
         )
     )
     gain = np.min(unseen["independent"] - unseen["correlated"])
@@ -51,16 +66,19 @@ def wholes_and_parts(runs: Runs) -> Findings:
 
 
 def bars_in(summary: Summary, shape: tuple[int, ...]) -> list[int]:
-    """Of each feature: the columns that run from rail to rail."""
+    """Return how many vertical bars each learnt feature has: the columns of pixels that run from rail to rail."""
     return [int((picture.reshape(shape).sum(0) >= shape[0] - 2).sum()) for picture in summary["images"]]
 
 
 def two_bars(runs: Runs) -> Findings:
+    """Check that bars which move together are learnt as one feature, and compare the model with people's ratings."""
     from scipy.stats import spearmanr
 
-    paper, data = published("two-bars"), runs[GROUPS[0]].data
+    paper = published("two-bars")
+    data = runs[GROUPS[0]].data
     done = {name: run.summary() for name, run in in_turn(runs, 600).items()}
-    names, shape = runs[GROUPS[0]].inputs["test"].row_names, data.picture_shape or ()
+    names = runs[GROUPS[0]].inputs["test"].row_names
+    shape = data.picture_shape or ()
     logs = {name: summary["log_predictive"] for name, summary in done.items()}
     ours = {name: np.exp(DISPLAY_POWER * each) for name, each in logs.items()}
     rows = [
@@ -73,8 +91,10 @@ def two_bars(runs: Runs) -> Findings:
     ]
     figures = [
         shelves("What is learnt", data, rows, "The best samples"),
-        side_by_side("People", "test image", names, "rating", paper["ratings"], "Digitised", False),
-        side_by_side("The model", "test image", names, f"probability ^ {DISPLAY_POWER}", ours, "", False),
+        side_by_side("People", "test image", names, "rating", paper["ratings"], "Digitised", first_is_reference=False),
+        side_by_side(
+            "The model", "test image", names, f"probability ^ {DISPLAY_POWER}", ours, "", first_is_reference=False
+        ),
     ]
     unit, lone = (bars_in(done[name], shape) for name in GROUPS)
     separate = dict(zip(names, logs["separate"], strict=True))

@@ -1,4 +1,4 @@
-"""What a replication is: some runs, and what is found from them."""
+"""What a replication consists of, and the helpers with which replications set up runs and check their results."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -35,6 +35,10 @@ Runs = Mapping[str, Setup]
 
 
 class Check(NamedTuple):
+    """One comparison of a replication's result (`ours`) with its `target`. `what` describes it, and `holds` is the
+    outcome.
+    """
+
     what: str
     target: str
     ours: float | str
@@ -42,24 +46,30 @@ class Check(NamedTuple):
 
     @property
     def shown(self) -> str:
+        """The replication's result as text, with a number rounded to three significant digits."""
         return as_text(self.ours, 3)
 
 
 class Findings(NamedTuple):
+    """The figures and checks that running a replication gives."""
+
     figures: Sequence[Figure]
     checks: Sequence[Check]
 
     def sketches(self) -> Sketches:
+        """Return a few sums of each check's value, which a recipe records to check a rebuilt figure against."""
         return {f"check {number}": sketch(check.ours) for number, check in enumerate(self.checks, 1)}
 
 
 @dataclass(frozen=True)
 class Replication:
-    name: str  # also of its entry in `published.toml`
+    """A published result, the runs of cogsim's models that reproduce it, and the analysis of those runs."""
+
+    name: str  # also the name of its entry in `published.toml`
     title: str
     about: str  # what is run, and where that departs from the paper
-    runs: Callable[[], Runs]  # by what to call them; each can be opened and stepped
-    find: Callable[[Runs], Findings]
+    runs: Callable[[], Runs]  # gives the set-ups by their labels; the user can open each one and step through it
+    find: Callable[[Runs], Findings]  # runs those set-ups, and makes the figures and checks
 
     @property
     def citation(self) -> str:
@@ -67,63 +77,75 @@ class Replication:
 
     @property
     def source(self) -> str:
+        """A statement of where the published numbers that are used come from."""
         return str(published(self.name)["source"])
 
     @on_one_thread()
     def findings(self) -> Findings:
+        """Run the replication, and return its figures and checks."""
         progress.report(TASK)
         return self.find(self.runs())
 
     def exported(self, found: Findings, panel: int | None = None) -> SavableFigure | SavablePlate:
-        """One panel or all, with a recipe that names the replication."""
+        """Return one panel of the findings, or by default all, ready to save with a recipe that names the replication."""
         figure = Plate(f"{self.title}: {self.citation}", found.figures) if panel is None else found.figures[panel]
         contents = {"replication": self.name, "panel": panel, "results": found.sketches()}
         return savable(figure, recipe.Recipe(lambda _: contents))
 
     def setups(self) -> Runs:
-        """To open in the window."""
+        """Return the replication's set-ups for opening in the window, with their data marked as bundled examples."""
         return {name: setup.with_origin(EXAMPLE) for name, setup in self.runs().items()}
 
     def parameters(self) -> list[str]:
-        """Those that have an effect, for each distinct learner."""
+        """Return a line for each distinct model and settings among the runs, listing the parameters that have an
+        effect.
+        """
         return list(dict.fromkeys(map(in_force, self.runs().values())))
 
 
 def in_force(setup: Setup) -> str:
+    """Return a model's name and the parameters that have an effect in this set-up, as in "mixture: alpha=1, beta=1"."""
     return f"{setup.model.name}: {', '.join(f'{name}={as_text(value)}' for name, value in setup.in_force().items())}"
 
 
 def set_up(model: str, data: Table, test: Table | None = None, /, **params: Any) -> Setup:
+    """Return a set-up of the named model on these data, with any test rows and parameters."""
     declared = models.find(model)
     return Setup(declared, data, declared.params.parse(params), {} if test is None else {"test": test})
 
 
 def example(model: str, name: str) -> Setup:
+    """Return the set-up of one of a model's bundled examples."""
     return find_example(models.find(model), name).setup()
 
 
 def finished(setup: Setup) -> Run:
+    """Return a run of the set-up after one sweep, which takes a one-pass algorithm to its end."""
     run = Run(setup)
     run.sweep()
     return run
 
 
 def simulated(
-    runs: Mapping[Key, Setup], measure: str | Measure, learners: int = 1, workers: int = 1, **schooling: Any
+    runs: Mapping[Key, Setup], measure: str | Measure, learners: int = 1, workers: int = 1, **simulator_options: Any
 ) -> dict[Key, np.ndarray]:
-    """As a study, with a cell for each run. Each gives learners × rows × columns."""
+    """Simulate learners on each set-up, as a study would, and return its measure as learners × rows × columns.
+
+    `measure` is a result's name or a function of a learner. `simulator_options` are the fields of `LearnerSimulator`.
+    """
     cells = [Cell({}, setup, {}) for setup in runs.values()]
     measures = {"found": partial(measured, measure) if isinstance(measure, str) else measure}
-    plan, found = Simulation(cells, measures, learners, Schooling(**schooling)), {}
-    for name, each in zip(runs, plan.gathered(carried_out(plan, workers)), strict=True):
-        if isinstance(each, Failure):
-            raise InputError(each.message)
-        found[name] = each["found"].values
-    return found
+    plan = Simulation(cells, measures, learners, Schooling(**simulator_options))
+    values = {}
+    for name, outcome in zip(runs, plan.gathered(carried_out(plan, workers)), strict=True):
+        if isinstance(outcome, Failure):
+            raise InputError(outcome.message)
+        values[name] = outcome["found"].values
+    return values
 
 
 def in_turn(runs: Runs, sweeps: int = 1) -> dict[str, Run]:
-    """For the few runs whose own views are drawn."""
+    """Run each set-up for this many sweeps in this process, and return the runs, so that their views can be drawn."""
     done: dict[str, Run] = {}
     for name, setup in runs.items():
         progress.report(TASK, len(done), len(runs))
@@ -133,13 +155,14 @@ def in_turn(runs: Runs, sweeps: int = 1) -> dict[str, Run]:
 
 
 def binary_items(patterns: str, source: str = "the test items") -> Table:
-    """From '110 011'."""
+    """Return a table of items with binary features, from patterns such as "110 011", which also name them."""
     names = patterns.split()
     columns = tuple(Column(f"dimension {index + 1}", "categorical") for index in range(len(names[0])))
     return Table(np.array([list(map(float, name)) for name in names]), columns, tuple(names), source=source)
 
 
 def labelled_items(categories: Mapping[str, str], source: str) -> Table:
+    """Return a table of binary items with a column of category labels, from a mapping such as {"A": "110 011"}."""
     items = binary_items(" ".join(categories.values()), source)
     labels = np.repeat(np.arange(len(categories)), [len(members.split()) for members in categories.values()])
     return items.with_new_column(Column("category", "categorical", "label", tuple(categories))).with_cells(
@@ -148,27 +171,35 @@ def labelled_items(categories: Mapping[str, str], source: str) -> Table:
 
 
 def alpha_for(coupling: float) -> float:
+    """Return the CRP's concentration α = (1 − c) / c that is equivalent to Anderson's coupling probability c."""
     return (1 - coupling) / coupling
 
 
 def near(what: str, ours: Any, target: float, tolerance: float) -> Check:
+    """Return a check that our value is within `tolerance` of `target`. `what` describes the value."""
     return Check(what, f"{target:g} ± {tolerance:g}", float(ours), bool(abs(ours - target) <= tolerance))
 
 
 def above(what: str, ours: Any, bound: float) -> Check:
+    """Return a check that our value is greater than `bound`. `what` describes the value."""
     return Check(what, f"above {bound:g}", float(ours), bool(ours > bound))
 
 
 def below(what: str, ours: Any, bound: float) -> Check:
+    """Return a check that our value is less than `bound`. `what` describes the value."""
     return Check(what, f"below {bound:g}", float(ours), bool(ours < bound))
 
 
 def agreeing(what: str, ours: Any, targets: Any, tolerance: float) -> Check:
+    """Return a check that every one of our values is less than `tolerance` from its target."""
     return below(f"{what}: the largest difference", np.abs(np.subtract(ours, targets)).max(), tolerance)
 
 
 def ordered(what: str, values: Mapping[str, Any], order: str) -> Check:
-    """`order` is written like 'I < II, III < IV'."""
+    """Return a check that the named values are in an `order` written like "I < II, III < IV".
+
+    Names that are separated by commas may be in any order among themselves.
+    """
     tiers = [[values[name] for name in tier.split(", ")] for tier in order.split(" < ")]
     ours = "; ".join(", ".join(f"{value:.3g}" for value in tier) for tier in tiers)
     return Check(what, order, ours, all(max(low) < min(high) for low, high in pairwise(tiers)))

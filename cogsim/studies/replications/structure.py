@@ -27,6 +27,7 @@ def form_runs() -> Runs:
 
 
 def forms(runs: Runs) -> Findings:
+    """Check that features which are generated over a graph of each structural form are best explained by that form."""
     done = in_turn(runs)
     found = {name: run.summary()["best_form"] for name, run in done.items()}
     return Findings(
@@ -40,11 +41,12 @@ def induction_runs() -> Runs:
 
 
 def induction(runs: Runs) -> Findings:
+    """Check that the strengths of arguments show the effects of similarity, diversity and direction in a food web."""
     done = in_turn(runs)
     specific, general, web = (run.summary()["strengths"] for run in done.values())
 
     def in_pairs(what: str, strengths: np.ndarray) -> Check:
-        """Each example lists the two arguments that people rate highly first."""
+        """Check that the first two arguments, which people rate highly, are both stronger than the others."""
         return above(
             f"{what}: the weaker of people's strong two, less the stronger of their weak two",
             strengths[:2].min() - strengths[2:].max(),
@@ -75,6 +77,7 @@ def learner_runs() -> Runs:
 
 
 def learning_to_learn(runs: Runs) -> Findings:
+    """Check that earlier bags of marbles, or concepts, change what is inferred from one example of a new one."""
     done = in_turn(runs)
     uniform, mixed, axes, angles = (run.summary() for run in done.values())
     return Findings(
