@@ -53,6 +53,7 @@ def keep_job(pickled: bytes) -> None:
 
 
 def on_a_local_worker(index: int) -> Any:
+    """Compute the piece with this index, using the job that this worker was given when it started."""
     return _local_job(index)
 
 

@@ -39,6 +39,7 @@ class Simulation:
 
     @classmethod
     def of(cls, study: Study) -> "Simulation":
+        """Plan the simulation that a study declares."""
         declared, cells = study.declared, study.cells()
         measures = {name: partial(in_blocks, name, declared.block) for name in declared.measures or [""]}
         return cls(cells, measures, declared.learners, Schooling(declared.orders, declared.sweeps, declared.seed))

@@ -8,6 +8,7 @@ import pytest
 
 import cogsim
 from cogsim.engine.examples import examples
+from cogsim.engine.posterior import burn_in
 from cogsim.fitting.response_columns import ResponseColumns, read_responses
 from cogsim.models import find
 from cogsim.session.importing.first_reading import is_responses
@@ -173,7 +174,7 @@ def test_the_methods_of_a_fit_say_what_its_predictions_were_averaged_over(orders
 def test_the_methods_count_annealing_as_discarded(cooling, dropped):
     fields = {"model": "segmentation", "text": "abab\nab", "params": {"cooling": cooling}, "sweeps": 8, "learners": 1}
     found = cogsim.study(fields, workers=1)
-    assert found.run(1).burn_in() == dropped and f"the first {dropped} were discarded" in found.methods
+    assert burn_in(found.run(1).chains) == dropped and f"the first {dropped} were discarded" in found.methods
 
 
 def test_a_model_that_foresees_no_trial_names_its_results():

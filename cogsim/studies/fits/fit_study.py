@@ -30,6 +30,7 @@ class Fits:
 
     @classmethod
     def of(cls, study: Study) -> "Fits":
+        """Plan a study's fits, after checking that its responses suit its models."""
         if not study.declared.responses.data:
             raise InputError("A fit needs a table of responses: give 'data' under [responses].")
         subjects, notes = subjects_in(study)

@@ -29,6 +29,7 @@ AS_MET: dict[Purpose, int] = {"counts blocks": 1, "seeds order": 0}
 
 
 def columns_in(study: Study) -> ResponseColumns:
+    """Return a study's table of responses, with access to its columns by role."""
     return ResponseColumns(study.tables[study.declared.responses.data])
 
 

@@ -38,6 +38,7 @@ class Recovery:
 
     @classmethod
     def of(cls, study: Study) -> "Recovery":
+        """Plan a recovery on the trials of a study's table of responses or, if it has none, on its conditions."""
         declared = study.declared
         if declared.responses.data:
             subjects = list(subjects_in(study)[0].values())

@@ -87,7 +87,7 @@ class Replication:
         return self.find(self.runs())
 
     def exported(self, found: Findings, panel: int | None = None) -> SavableFigure | SavablePlate:
-        """Return one panel of the findings, or by default all, ready to save with a recipe that names the replication."""
+        """Return one panel of the findings, or all, ready to save with a recipe that names the replication."""
         figure = Plate(f"{self.title}: {self.citation}", found.figures) if panel is None else found.figures[panel]
         contents = {"replication": self.name, "panel": panel, "results": found.sketches()}
         return savable(figure, recipe.Recipe(lambda _: contents))
