@@ -1,4 +1,8 @@
-"""Make again what the product makes for its own manual and start page: python -m tests.generated [PART ...]"""
+"""Regenerate the files that cogsim makes for its own manual and start page.
+
+Run it as `python -m tests.generated [PART ...]`. The parts are models, keys, thumbnails, animation and window. With
+none named, all are made.
+"""
 
 import gc
 import sys
@@ -21,26 +25,34 @@ from cogsim.ui.shell.start.tile import PICTURE, thumbnail
 from cogsim.ui.shell.theme import Theme
 from cogsim.ui.shell.window import Window
 from cogsim.ui.views.canvas import Canvas
+from tests.generated import keys_table
 from tests.generated.models_page import page
 
 DOCS = Path(__file__).parents[2] / "docs"
-DENSITY = 2  # pixels of a thumbnail for each of an ordinary screen's
-FEW_WORDS = 20  # a picture with more is made of them, and keeps them
-SHRUNK = {False: 0.7, True: 0.35}  # marks, from their size in a pane, by whether it does
+DENSITY = 2  # thumbnails have this many pixels for each pixel of an ordinary screen
+FEW_WORDS = 20  # a view with more words than this consists mainly of text, so its thumbnail keeps the text
+SHRUNK = {False: 0.7, True: 0.35}  # the size of marks relative to a pane's, by whether the text is kept
 
 
 @cache
 def application():
+    """Return the one Qt application, which draws off screen."""
     gc.disable()  # collecting on another thread crashes when it frees a Qt object
     return QApplication(["cogsim", "-platform", "offscreen"])
 
 
 def models():
+    """Write the manual's description of the models, from their declarations."""
     (DOCS / "models.md").write_text(page(), encoding="utf-8", newline="\n")
 
 
+def keys():
+    """Write the table of keys in docs/window.md."""
+    keys_table.PAGE.write_text(keys_table.updated_page(), encoding="utf-8", newline="\n")
+
+
 def thumbnails():
-    """The first view of the first example, without its axes and labels."""
+    """Draw each model's pictures for the start page: the first view of its first example, without axes or labels."""
     theme = Theme(application())
     canvas = Canvas(theme)
     canvas.setFixedSize(DENSITY * PICTURE)
@@ -53,7 +65,8 @@ def thumbnails():
         marks = [replace(mark, label="") for mark in figure.marks if wordy or not isinstance(mark, Text)]
         theme.zoom = DENSITY * SHRUNK[wordy]
         figure = replace(figure, x=Axis("", figure.x.limits), y=Axis("", figure.y.limits), marks=marks)
-        for theme.choice in ("Light", "Dark"):
+        for choice in ("Light", "Dark"):
+            theme.choice = choice
             theme.apply()
             canvas.show_figure(figure)
             QApplication.processEvents()
@@ -62,12 +75,14 @@ def thumbnails():
 
 
 def animation():
+    """Write docs/mixture.gif, an animation of the mixture model's first sweeps."""
     run = Run(find_example(REGISTRY["mixture"], "three-clouds").setup())
     run.sweep(24)
     animate(run, DOCS / "mixture.gif", ["clusters", "restaurant", "coassignment"], 3, Page(230, 78, 110), 25, False)
 
 
 def window():
+    """Write docs/window.png, a screenshot of the main window part of the way through a run."""
     application()
     shown = Window()
     shown.theme.choice = "Light"
@@ -75,14 +90,19 @@ def window():
     shown.resize(1366, 740)
     shown.show()
     shown.worker.submit(lambda work: (work.bench.running.sweep(200), work.bench.running.chains.forward(17)))
-    while not (shot := shown.snapshot) or not shot.run or shot.lagging or shot.serial != shown.worker.serial:
+
+    def is_up_to_date():
+        snapshot = shown.snapshot
+        return snapshot and snapshot.run and not snapshot.lagging and snapshot.serial == shown.worker.serial
+
+    while not is_up_to_date():
         QTest.qWait(1000)
-    QTest.qWait(1000)  # for the equations
+    QTest.qWait(1000)  # wait for the equations in the notes to be rendered
     shown.grab().save(str(DOCS / "window.png"))
     shown.leave()
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (models, thumbnails, animation, window)}
+    parts = {part.__name__: part for part in (models, keys, thumbnails, animation, window)}
     for name in sys.argv[1:] or parts:
         parts[name]()

@@ -1,3 +1,5 @@
+"""The `user` fixture, which opens the main window and works it as a person would."""
+
 import gc
 from contextlib import contextmanager
 
@@ -13,11 +15,12 @@ LEFT = Qt.MouseButton.LeftButton
 
 
 def position_on(canvas, x, y):
+    """Return the pixel of the canvas at which the figure's point (x, y) is drawn."""
     return canvas.mapFromScene(canvas.box.mapViewToScene(QPointF(x, y)))
 
 
 class User:
-    """Drives the window with mouse and key events only, and waits for it to answer."""
+    """A simulated user, who works the window with mouse and key events only, and waits for it to answer each."""
 
     def __init__(self, qtbot, window):
         self.qtbot, self.window = qtbot, window
@@ -31,6 +34,8 @@ class User:
         return self.snapshot.setup.data
 
     def wait(self, condition=lambda: True):
+        """Wait until the window shows the result of every command that was sent, and `condition` holds."""
+
         def answered():
             shot = self.snapshot
             whole = shot is not None and (shot.playing or not shot.lagging)
@@ -50,6 +55,7 @@ class User:
         self.wait()
 
     def press(self, name):
+        """Click the toolbar's button with this name, such as "Step"."""
         self.click(self.window.transport.widgetForAction(self.window.transport.moves[name]))
 
     def drag(self, widget, *path, button=LEFT, pause=0):
@@ -61,7 +67,7 @@ class User:
         self.wait()
 
     def stroke(self, *places, canvas=None, pause=0):
-        """Places are in the figure's own units."""
+        """Drag through these places, given in the figure's own units, on `canvas` or else in the first pane."""
         canvas = canvas or self.window.panes.panes[0].canvas
         self.drag(canvas.viewport(), *(position_on(canvas, *place) for place in places), pause=pause)
 
@@ -78,6 +84,7 @@ class User:
         self.wait(lambda: self.snapshot.run and not any(isinstance(f, str) for f in self.snapshot.figures.values()))
 
     def choose(self, combo, text):
+        """Pick the entry with this text from a drop-down list."""
         self.qtbot.mouseClick(combo, LEFT)
         steps = combo.findText(text) - combo.currentIndex()
         assert combo.findText(text) >= 0
@@ -87,7 +94,7 @@ class User:
         self.refocus()
 
     def refocus(self):
-        """With no window manager, nothing hands the keyboard back after a popup or dialog."""
+        """Give the keyboard back to the window after a popup or dialog, as a window manager would."""
         top = QApplication.activeModalWidget() or self.window
         top.activateWindow()
         self.qtbot.waitUntil(top.isActiveWindow)
@@ -101,6 +108,7 @@ class User:
         self.wait()
 
     def slide(self, name, pixels):
+        """Drag the slider of the parameter `name` to the right by this many pixels."""
         slider = self.window.sidebar.form.fields[name].slider
         start = QPoint(round(slider.width() * slider.value() / slider.maximum()), slider.height() // 2)
         self.drag(slider, start, start + QPoint(pixels // 2, 0), start + QPoint(pixels, 0))
@@ -124,6 +132,8 @@ class User:
         return studies.outcome.results
 
     def answering_file_dialog(self, path, action):
+        """Call `action`, and answer the file dialog that it opens with `path`."""
+
         def answer():
             dialog = QApplication.activeModalWidget()
             dialog.findChild(QLineEdit, "fileNameEdit").setText(str(path))
@@ -144,6 +154,7 @@ class User:
 
 @contextmanager
 def opened_window(qtbot):
+    """Open a main window, yield its `User` once the first run has started, and close it afterwards."""
     window = Window()
     window.resize(1366, 740)
     window.show()

@@ -1,3 +1,5 @@
+"""The canvas draws marks in the right place and at the right size, whatever the magnification."""
+
 from functools import partial
 
 import numpy as np

@@ -1,4 +1,4 @@
-"""Saying what a lab's columns are, in the import dialog. Every response is simulated."""
+"""Declaring the roles of a data file's columns in the import dialog. Every response is simulated."""
 
 import numpy as np
 import pandas as pd

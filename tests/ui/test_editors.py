@@ -1,4 +1,4 @@
-"""Putting in curves, training ranges, paired counts, aspects, trees, colours and labels."""
+"""The editors for curves, training ranges, paired counts, aspects, trees, colour images and labels."""
 
 import numpy as np
 import pytest
@@ -10,6 +10,7 @@ from tests.ui.test_window import drop
 
 
 def revealed(user, kind):
+    """Show the editor for this kind of stimuli in a pane, and return it."""
     user.window.panes.reveal(key := key_for(kind))
     user.wait()
     return next(pane.editors[key] for pane in user.window.panes.on_show if pane.key == key)

@@ -1,3 +1,5 @@
+"""Every example can be opened, stepped, played, drawn, exported and reopened in the window."""
+
 import numpy as np
 import pytest
 from PySide6.QtCore import Qt

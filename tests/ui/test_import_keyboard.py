@@ -1,3 +1,5 @@
+"""The import dialog can be worked with the keyboard alone."""
+
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication
 

@@ -1,3 +1,5 @@
+"""Opening tables, workbooks, images and pasted cells in the window, with and without the import dialog."""
+
 import numpy as np
 import openpyxl
 import pytest
@@ -25,7 +27,7 @@ def select_column(user, preview, heading):
 
 
 def pick(user, choice, key):
-    """With the mouse, since the list may begin with nothing chosen."""
+    """Pick the entry with this key from a drop-down list. The mouse opens it, as it may begin with nothing chosen."""
     user.qtbot.mouseClick(choice, Qt.MouseButton.LeftButton)
     choice.view().setCurrentIndex(choice.model().index(choice.findData(key), 0))
     user.qtbot.keyClick(choice.view(), Key.Key_Return)

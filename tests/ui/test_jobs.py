@@ -1,4 +1,4 @@
-"""A lecturer's, a student's and a reviewer's whole jobs. Those that need a study are in test_study_jobs.py."""
+"""Whole tasks of a lecturer, a student and a reviewer. Those that need a study are in test_study_scenarios.py."""
 
 from itertools import product
 

@@ -31,7 +31,7 @@ CONTROLS = COMPOUND | QAbstractButton | QSlider | QPlainTextEdit | QTextEdit
 
 
 def controls_of(window):
-    """Less the parts that Qt makes of its own controls."""
+    """Return the window's controls, without the inner widgets from which Qt builds its own controls."""
 
     def within_another(widget):
         return (parent := widget.parentWidget()) and (isinstance(parent, COMPOUND) or within_another(parent))
@@ -46,6 +46,7 @@ def controls_of(window):
 
 
 def with_every_part_made(user):
+    """Make every part of the window that is otherwise made on first use, and return the window."""
     window = user.window
     window.start_page.bring_up()
     assert window.branches and window.studies

@@ -1,3 +1,5 @@
+"""No work is lost to a crash, a failed save, a damaged project, or an error in a model or a view."""
+
 import shutil
 import subprocess
 import sys
@@ -22,8 +24,8 @@ DRAW_THEN_WAIT = """
 import sys
 from pathlib import Path
 from PySide6.QtWidgets import QApplication
-from cogsim.ui import autosave
-from cogsim.ui.window import Window
+from cogsim.ui.shell import autosave
+from cogsim.ui.shell.window import Window
 
 def draw(snapshot):
     if snapshot.run and len(window.stimuli.table) == 40:

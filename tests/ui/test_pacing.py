@@ -1,3 +1,5 @@
+"""A view that is slow to draw holds up neither the other views nor the user's next command."""
+
 import time
 from dataclasses import replace
 
@@ -12,7 +14,7 @@ from cogsim.session.workbench import Workbench
 
 @pytest.fixture
 def work():
-    """Its second view is slow."""
+    """A workbench whose model has two views, of which the second is slow to draw."""
     model = find("gp")
     quick, other = model.views[:2]
 

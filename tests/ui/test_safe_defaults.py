@@ -1,4 +1,4 @@
-"""The window replaces no file unasked, puts no private data in a figure unasked, and never loses its worker."""
+"""The window asks before it replaces a file or puts private data in a figure, and its worker survives any error."""
 
 import shutil
 
@@ -26,7 +26,7 @@ def with_people(user, tmp_path, monkeypatch):
 
 
 def answering_question(user, button):
-    """Returns the list that the question's words will be put in."""
+    """Arrange to click this button of the next message box. Return a list, to which the box's text will be added."""
     asked = []
 
     def answer():
@@ -129,7 +129,7 @@ def test_participants_are_named_only_when_the_box_is_ticked(user, tmp_path):
 
 
 class Panic(BaseException):
-    """As a library that is written in Rust raises."""
+    """An error that is not an `Exception`, like those that libraries written in Rust raise."""
 
 
 @pytest.mark.parametrize("error", [Panic, SystemExit, KeyboardInterrupt])

@@ -1,3 +1,5 @@
+"""The start page: its tiles, its search, its recent projects, and its list of the models that fit a file."""
+
 import numpy as np
 import pytest
 from PySide6.QtCore import Qt

@@ -1,4 +1,4 @@
-"""A researcher's and a theorist's whole jobs in the window of studies. Every response is simulated."""
+"""Whole tasks of a researcher and a theorist in the window of studies. Every response is simulated."""
 
 import numpy as np
 import pandas as pd

@@ -1,4 +1,4 @@
-"""The window on Wayland, which does not tell a program how much of the screen the desktop's panels take."""
+"""The window on different desktops, above all Wayland, which does not tell a program how large its panels are."""
 
 import os
 import shutil
@@ -17,7 +17,7 @@ PANEL, TITLE_BAR = 32, 33  # pixels, as weston and Qt draw them
 LAUNCH = """
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication
-from cogsim.ui import launch, window
+from cogsim.ui.shell import launch, window
 
 def measure_and_leave(shown):
     print(QApplication.desktopFileName(), shown.frameGeometry().width(), shown.frameGeometry().height())

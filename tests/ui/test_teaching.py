@@ -1,4 +1,4 @@
-"""A lecturer's jobs: typing and clicking stimuli in, and going from a replication to its run."""
+"""A lecturer's tasks: typing and clicking stimuli in, and going from a replication to its run."""
 
 import pytest
 from pypdf import PdfReader

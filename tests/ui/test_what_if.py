@@ -1,4 +1,4 @@
-"""Stepping in, branching, studies and figures that reopen, by mouse and keys."""
+"""Intervening in a run, branching, running studies and reopening figures, with the mouse and keys."""
 
 import numpy as np
 import pytest

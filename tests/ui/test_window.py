@@ -1,3 +1,5 @@
+"""The main window's basics: drawing, editing, parameters, going back, opening, saving and cancelling."""
+
 import threading
 
 import numpy as np
@@ -20,6 +22,7 @@ Key, CONTROL, SHIFT = Qt.Key, Qt.KeyboardModifier.ControlModifier, Qt.KeyboardMo
 
 
 def drop(user, *paths):
+    """Drag these files onto the window and drop them."""
     mime = QMimeData()
     mime.setUrls([QUrl.fromLocalFile(str(path)) for path in paths])
     details = Qt.DropAction.CopyAction, mime, Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier

@@ -1,4 +1,4 @@
-"""The arithmetic of the last decision."""
+"""The panel that shows the arithmetic of the run's last decision."""
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QColor, QPainter, QPixmap
@@ -13,6 +13,11 @@ FINISHED = "\nThat was the last. Play or Restart goes through it again."
 
 
 class DecisionPanel(QFrame):
+    """Shows what the last decision was about, a table of the numbers for each option, and which option was chosen.
+
+    A click on an option emits `option_chosen`. With `forcing`, the panel invites such a click, to force that option.
+    """
+
     option_chosen = Signal(int)
 
     def __init__(self, theme: Theme, forcing: bool = True) -> None:
@@ -20,8 +25,10 @@ class DecisionPanel(QFrame):
         self._forcing = forcing
         self.setProperty("role", "card")
         self._theme = theme
-        self.subject, self.outcome = label(role="subject", wrap=True), label(wrap=True)
-        self.table, self._legend = QTableWidget(), label(role="muted", wrap=True)
+        self.subject = label(role="subject", wrap=True)
+        self.outcome = label(wrap=True)
+        self.table = QTableWidget()
+        self._legend = label(role="muted", wrap=True)
         self.table.setAccessibleName("Options of this decision")
         self.table.setFrameShape(QFrame.Shape.NoFrame)
         self.table.setShowGrid(False)
@@ -32,7 +39,7 @@ class DecisionPanel(QFrame):
         self.table.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.table.verticalHeader().hide()
         self.table.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
-        self.table.setMinimumHeight(1)  # it gives way to the words, and scrolls
+        self.table.setMinimumHeight(1)  # when space is short, the table shrinks and scrolls so that the text fits
         self.table.verticalHeader().setMinimumSectionSize(10)
         self.table.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         self.table.cellClicked.connect(lambda option, _: self.option_chosen.emit(option))
@@ -50,7 +57,7 @@ class DecisionPanel(QFrame):
         if run is None:
             self._show_words("None yet", "Decisions appear here once the model has stimuli to work on.")
         elif run.decision:
-            self._show_decision(run.decision, FINISHED * run.finished)
+            self._show_decision(run.decision, FINISHED if run.finished else "")
         elif snapshot.playing:
             self._show_words("Playing", "Pause, or lower the speed, to follow single decisions.")
         else:
@@ -60,49 +67,68 @@ class DecisionPanel(QFrame):
             )
 
     def show_decision(self, decision: Decision | None, otherwise: str, advice: str) -> None:
-        self._show_decision(decision, "") if decision else self._show_words(otherwise, advice)
+        """Show a decision or, if there is none, the heading `otherwise` with the text `advice` below it."""
+        if decision:
+            self._show_decision(decision, "")
+        else:
+            self._show_words(otherwise, advice)
 
     def _show_words(self, subject: str, outcome: str, legend: str = "", table: bool = False) -> None:
+        """Set the panel's texts, clear its hint, and show or hide its table."""
         self._hint.setText("")
         self.subject.setText(subject)
         self.outcome.setText(outcome)
         say(self._legend, legend)
         self.table.setVisible(table)
 
-    def _show_decision(self, decision: Decision, more: str) -> None:
-        self._show_words(decision.subject, decision.outcome, (decision.legend + more).strip(), bool(decision.options))
-        table, header = self.table, self.table.horizontalHeader()
+    def _show_decision(self, decision: Decision, footnote: str) -> None:
+        self._show_words(
+            decision.subject, decision.outcome, (decision.legend + footnote).strip(), bool(decision.options)
+        )
+        table = self.table
+        header = table.horizontalHeader()
         forcible = self._forcing and len(decision.open_options) > 1
-        self._hint.setText("Click an option to force it" if forcible else "Nothing here can be forced" * self._forcing)
+        if forcible:
+            self._hint.setText("Click an option to force it")
+        elif self._forcing:
+            self._hint.setText("Nothing here can be forced")
         table.viewport().setCursor(Qt.CursorShape.PointingHandCursor if forcible else Qt.CursorShape.ArrowCursor)
         table.verticalHeader().setDefaultSectionSize(table.fontMetrics().height() + 6)
-        table.setRowCount(len(decision.options))
-        table.setColumnCount(1 + len(decision.columns))
-        headings, counts = decision.columns, (decision.table == decision.table.round()).all(0)
-        table.setHorizontalHeaderLabels(["", *(h.replace(" ", "\n") if len(headings) > 3 else h for h in headings)])
-        for index, (option, numbers) in enumerate(zip(decision.options, decision.table, strict=True)):
-            chosen = index == decision.chosen
-            cells = [
-                QTableWidgetItem(f"{option} ✓" if chosen else option),
-                *(QTableWidgetItem(f" {figures(n, whole)}") for n, whole in zip(numbers, counts, strict=True)),
-            ]
-            if decision.groups:
-                cells[0].setData(Qt.ItemDataRole.DecorationRole, self._dot(decision.groups[index]))
-            for place, cell in enumerate(cells):
-                if place:
-                    cell.setTextAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
-                if chosen:
-                    cell.setBackground(QColor(self._theme.colours["tint"]))
-                table.setItem(index, place, cell)
+        self._fill_table(decision)
         header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
-        for place in range(1, table.columnCount()):
-            table.resizeColumnToContents(place)
+        for column_index in range(1, table.columnCount()):
+            table.resizeColumnToContents(column_index)
         rows = len(decision.options)
         table.setMaximumHeight(header.sizeHint().height() + rows * table.verticalHeader().defaultSectionSize())
         self.layout().activate()  # type: ignore[union-attr]
         table.scrollTo(table.model().index(decision.chosen or 0, 0))
 
+    def _fill_table(self, decision: Decision) -> None:
+        """Put a row in the table for each option of the decision, and highlight the one that was chosen."""
+        table = self.table
+        table.setRowCount(len(decision.options))
+        table.setColumnCount(1 + len(decision.columns))
+        headings = list(decision.columns)
+        if len(headings) > 3:
+            headings = [heading.replace(" ", "\n") for heading in headings]
+        table.setHorizontalHeaderLabels(["", *headings])
+        column_is_whole = (decision.table == decision.table.round()).all(0)
+        for index, (option, numbers) in enumerate(zip(decision.options, decision.table, strict=True)):
+            chosen = index == decision.chosen
+            cells = [QTableWidgetItem(f"{option} ✓" if chosen else option)]
+            if decision.groups:
+                cells[0].setData(Qt.ItemDataRole.DecorationRole, self._dot(decision.groups[index]))
+            for number, whole in zip(numbers, column_is_whole, strict=True):
+                cell = QTableWidgetItem(f" {figures(number, whole)}")
+                cell.setTextAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+                cells.append(cell)
+            for column_index, cell in enumerate(cells):
+                if chosen:
+                    cell.setBackground(QColor(self._theme.colours["tint"]))
+                table.setItem(index, column_index, cell)
+
     def _dot(self, group: int | None) -> QPixmap:
+        """Return a small dot in the colour of this cluster or feature, or a hollow grey one if `group` is None."""
         side = round(10 * self._theme.zoom * self.devicePixelRatioF())
         dot = QPixmap(side, side)
         dot.fill(Qt.GlobalColor.transparent)
@@ -118,9 +144,9 @@ class DecisionPanel(QFrame):
 
 
 def figures(number: float, whole: bool = False) -> str:
-    """Three significant figures, in as few characters as will do."""
+    """Format a number compactly, to about three significant figures. With `whole`, it is written as an integer."""
     if whole and abs(number) < 1e6:
-        return f"{number + 0:.0f}"
+        return f"{number + 0:.0f}"  # adding 0 turns -0.0 into 0.0
     if number == 0 or 0.001 <= abs(number) < 100:
         return f"{number:#.3g}" if number else "0"
     if 100 <= abs(number) < 1e6:

@@ -1,6 +1,4 @@
-"""Items under the mouse, in any view: a click selects, a drag moves to another cluster, a double click flips."""
-
-from typing import TYPE_CHECKING
+"""Using the mouse on the items in a view: selecting one, dragging it to another cluster, or flipping its features."""
 
 import numpy as np
 from PySide6.QtCore import QEvent, QObject, QPointF, Qt, Signal
@@ -9,41 +7,47 @@ from PySide6.QtGui import QMouseEvent
 from cogsim.figures import Line, probe
 from cogsim.figures.probe import Pair
 from cogsim.ui.editors.stimuli import Stimuli
+from cogsim.ui.shell.interventions import Debugger
 from cogsim.ui.views.canvas import Canvas
 
-if TYPE_CHECKING:
-    from cogsim.ui.shell.interventions import Debugger
-
-SLOP = 5  # pixels, within which a press and a release are a click
-Kind = QEvent.Type
+SLOP = 5  # pixels; a press and a release that are no further apart than this count as a click
+EventType = QEvent.Type
 
 
 class ItemHandler(QObject):
-    """It stands aside while a drawing tool is in hand."""
+    """Turns mouse events on a view into interventions, except while a drawing tool is in use.
 
-    told = Signal(str)
+    A click selects an item, a right click opens its menu, a drag moves it to another cluster, and a double click flips
+    one of its features.
+    """
 
-    def __init__(self, canvas: Canvas, debugger: "Debugger", stimuli: Stimuli) -> None:
+    told = Signal(str)  # a hint for the pane's caption during a drag, or "" when the drag ends
+
+    def __init__(self, canvas: Canvas, debugger: Debugger, stimuli: Stimuli) -> None:
         super().__init__(canvas)
-        self._canvas, self._debugger, self._stimuli = canvas, debugger, stimuli
-        self._item: int | None = None
-        self._pressed: tuple[QPointF, Pair] | None = None
+        self._canvas = canvas
+        self._debugger = debugger
+        self._stimuli = stimuli
+        self._item: int | None = None  # the item on which the button was pressed
+        self._pressed: tuple[QPointF, Pair] | None = None  # where, in pixels and in the figure's units
         canvas.viewport().installEventFilter(self)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if not isinstance(event, QMouseEvent) or self._canvas.grabbing or not self._canvas.figure:
             return False
-        if event.type() in (Kind.MouseButtonPress, Kind.MouseButtonDblClick):
+        if event.type() in (EventType.MouseButtonPress, EventType.MouseButtonDblClick):
             return self._canvas.inside(event) and self._press(event)
         if self._pressed is None:
             return False
-        (point, start), place = self._pressed, self._canvas.place(event)
-        moved = (event.position() - point).manhattanLength() > SLOP
-        carried = self._item if moved and self._canvas.figure.live and self._debugger.by_hand == "move" else None
-        cluster = (
-            None if carried is None else probe.group_near(self._canvas.figure, place, self._canvas.pixel(), carried)
-        )
-        if event.type() == Kind.MouseButtonRelease:
+        pressed_pixel, start = self._pressed
+        position = self._canvas.place(event)
+        moved = (event.position() - pressed_pixel).manhattanLength() > SLOP
+        carried = None  # the item that is being dragged
+        cluster = None  # the cluster that it is over, or None for a new one
+        if self._item is not None and moved and self._canvas.figure.live and self._debugger.by_hand == "move":
+            carried = self._item
+            cluster = probe.group_near(self._canvas.figure, position, self._canvas.pixel(), carried)
+        if event.type() == EventType.MouseButtonRelease:
             self._pressed = None
             self._canvas.show_overlay([])
             self.told.emit("")
@@ -52,27 +56,35 @@ class ItemHandler(QObject):
             elif self._item is None and not moved:
                 self._debugger.select(None)
         elif carried is not None:
-            x, y = np.transpose([start, place])
+            x, y = np.transpose([start, position])
             self._canvas.show_overlay([Line(x, y, 3, tone="muted" if cluster is None else cluster)])
-            self.told.emit(f"Let go to move it to {'a new cluster' if cluster is None else f'cluster {cluster + 1}'}")
+            destination = "a new cluster" if cluster is None else f"cluster {cluster + 1}"
+            self.told.emit(f"Let go to move it to {destination}")
         return self._item is not None
 
     def _press(self, event: QMouseEvent) -> bool:
-        figure, place = self._canvas.figure, self._canvas.place(event)
+        """Handle the press of a mouse button, and return whether it was on an item or edited the stimuli."""
+        figure = self._canvas.figure
+        position = self._canvas.place(event)
         assert figure is not None
-        if event.button() == Qt.MouseButton.LeftButton and (edit := probe.edit_at(figure, place, self._canvas.pixel())):
-            if len(edited := edit(self._stimuli.table)) > len(self._stimuli.table):
-                self._stimuli.select(None)  # so that the new row, the last, comes into sight
+        if event.button() == Qt.MouseButton.LeftButton and (
+            edit := probe.edit_at(figure, position, self._canvas.pixel())
+        ):
+            edited = edit(self._stimuli.table)
+            if len(edited) > len(self._stimuli.table):
+                self._stimuli.select(None)  # so that the views show the new row, which is the last
             self._stimuli.commit("a click in the view", edited)
             return True
-        item, part = probe.item_at(figure, place, self._canvas.pixel()), probe.part_at(figure, place)
+        item = probe.item_at(figure, position, self._canvas.pixel())
+        part = probe.part_at(figure, position)
         if item is not None:
             self._canvas.setFocus()
             self._debugger.select(item)
         if event.button() == Qt.MouseButton.RightButton and item is not None:
             self._debugger.offer_menu(event.globalPosition().toPoint())
-        elif event.type() == Kind.MouseButtonDblClick and item is not None and part is not None:
+        elif event.type() == EventType.MouseButtonDblClick and item is not None and part is not None:
             self._debugger.alter(item, part)
         elif event.button() == Qt.MouseButton.LeftButton:
-            self._item, self._pressed = item, (event.position(), place)
+            self._item = item
+            self._pressed = (event.position(), position)
         return item is not None

@@ -1,4 +1,4 @@
-"""Choosing the model and its example, wherever that is offered."""
+"""The menu of models and the list of examples, which the sidebar and the presenter's toolbar both offer."""
 
 from functools import partial
 
@@ -13,10 +13,12 @@ from cogsim.ui.widgets import Choice, add_action, plain_entry, tip
 
 
 class ModelMenu(QMenu):
+    """A menu of all the models, with a submenu for each family. It emits `chosen` with the model that is picked."""
+
     chosen = Signal(Model)
 
-    def __init__(self, title: str, parent: QWidget) -> None:
-        super().__init__(title, parent)
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__(parent)
         self.families: dict[str, QMenu] = {}
         self.entries = {}
         for model in models.REGISTRY.values():
@@ -29,7 +31,7 @@ class ModelMenu(QMenu):
 
 
 class ExampleChoice(Choice):
-    """It also names stimuli that are the user's own."""
+    """A drop-down list of the current model's examples. If the user's own stimuli are open, it shows their name."""
 
     chosen = Signal(Example)
 
@@ -40,9 +42,12 @@ class ExampleChoice(Choice):
         self.activated.connect(self._activated)
 
     def show_setup(self, setup: Setup) -> None:
-        model, source = setup.model, setup.data.source
+        """List the examples of the setup's model, and show the name of its stimuli as the current entry."""
+        model = setup.model
+        source = setup.data.source
         if (model, source) != self._shown:
-            self._shown, self._examples = (model, source), list(examples(model).values())
+            self._shown = (model, source)
+            self._examples = list(examples(model).values())
             titles = [example.title for example in self._examples]
             self.clear()
             self.addItems(titles if source in titles else [*titles, source])
@@ -52,6 +57,6 @@ class ExampleChoice(Choice):
             self.setToolTip(self.currentData(Qt.ItemDataRole.ToolTipRole) or tip(source))
 
     def _activated(self, index: int) -> None:
-        self._shown = None  # it no longer names what is open
+        self._shown = None  # the box no longer names the open stimuli, so the next snapshot must refill it
         if index < len(self._examples):
             self.chosen.emit(self._examples[index])

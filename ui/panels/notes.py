@@ -1,4 +1,4 @@
-"""A model's notes page, with its equations set by matplotlib away from the window's thread."""
+"""The panel that shows a model's notes, whose equations matplotlib renders on a background thread."""
 
 import re
 import threading
@@ -16,12 +16,15 @@ EQUATION = re.compile(r"^\$\$(.+)\$\$$", re.MULTILINE)
 
 
 class Notes(QFrame):
-    _typeset = Signal(object)
+    """Shows the Markdown notes of a model. Each equation appears as "…" until its image is ready."""
+
+    _typeset = Signal(object)  # carries rendered equations from their thread to the window's
 
     def __init__(self, theme: Theme) -> None:
         super().__init__()
         self.setProperty("role", "card")
-        self.page, self._theme = QTextBrowser(), theme
+        self.page = QTextBrowser()
+        self._theme = theme
         self.page.setFrameShape(QFrame.Shape.NoFrame)
         self.page.setAcceptDrops(False)
         self.page.setAccessibleName("Notes")
@@ -30,33 +33,43 @@ class Notes(QFrame):
         self.setLayout(column(label("NOTES", "heading"), self.page, margin=8))
         self._model: Model | None = None
         self._typesetting = False
-        self._equations: dict[tuple[str, str], QImage] = {}
+        self._equations: dict[tuple[str, str], QImage] = {}  # by TeX source and colour; empty until rendered
         self._threads: list[threading.Thread] = []
         self._typeset.connect(self._take)
         theme.changed.connect(self._write)
 
     def show_model(self, model: Model, typeset: bool = True) -> None:
-        """Loading matplotlib would hold up a model that is starting, so the equations can be left for later."""
-        other = model is not self._model
-        if other or typeset > self._typesetting:
-            self._model, self._typesetting = model, typeset
+        """Show this model's notes.
+
+        Rendering the equations loads matplotlib, which would slow a model that is starting. Pass `typeset=False` to
+        leave them until a later call.
+        """
+        is_new_model = model is not self._model
+        if is_new_model or (typeset and not self._typesetting):
+            self._model = model
+            self._typesetting = typeset
             self._write()
-        if other:
+        if is_new_model:
             self.page.verticalScrollBar().setValue(0)
 
     def finish(self) -> None:
+        """Wait for the threads that are rendering equations to end."""
         for thread in self._threads:
             thread.join()
 
     def _write(self) -> None:
+        """Fill the page with the notes and the equations that are ready, and start rendering the others."""
         if self._model is None:
             return
-        text, ink, document = notes_page(self._model), self._theme.colours["ink"], self.page.document()
-        keys, scrolled = [(tex, ink) for tex in EQUATION.findall(text)], self.page.verticalScrollBar().value()
+        text = notes_page(self._model)
+        ink = self._theme.colours["ink"]
+        document = self.page.document()
+        keys = [(tex, ink) for tex in EQUATION.findall(text)]
+        scrolled = self.page.verticalScrollBar().value()
         wanted = [key for key in keys if self._typesetting and key not in self._equations]
         self._equations |= dict.fromkeys(wanted, QImage())
         links = iter(
-            f"![equation](equation:{index})" if not self._equations.get(key, QImage()).isNull() else "…"
+            "…" if self._equations.get(key, QImage()).isNull() else f"![equation](equation:{index})"
             for index, key in enumerate(keys)
         )
         document.setMarkdown(EQUATION.sub(lambda _: next(links), text))
@@ -72,11 +85,13 @@ class Notes(QFrame):
             self._threads[-1].start()
 
     def _set(self, wanted: list[tuple[str, str]], density: float) -> None:
+        """Render equations, each given as its TeX source and colour, to PNG images on a background thread."""
         from cogsim.figures.export.save_figure import equation
 
         self._typeset.emit({key: (equation(*key, dpi=96 * density), density) for key in wanted})
 
     def _take(self, typeset: dict[tuple[str, str], tuple[bytes, float]]) -> None:
+        """Store the equations that have been rendered, and redraw the page with them."""
         for key, (png, density) in typeset.items():
             self._equations[key] = QImage.fromData(png)
             self._equations[key].setDevicePixelRatio(density)

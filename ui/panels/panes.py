@@ -1,4 +1,4 @@
-"""The middle of the window: four panes, each showing any view or editor."""
+"""The four panes in the middle of the window, each of which can show any view or editor."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -25,13 +25,17 @@ from cogsim.ui.widgets import STRETCH, Caption, Choice, chip, column, copy_text,
 
 
 class Pane(QFrame):
-    chosen = Signal()
+    """One pane, which has a list to choose a view or editor from, a caption, and the view or editor itself."""
+
+    chosen = Signal()  # the user picked another view or editor for this pane
 
     def __init__(self, theme: Theme, tools: PointTools, stimuli: Stimuli, debugger: Debugger) -> None:
         super().__init__()
         self.setProperty("role", "card")
         self._stimuli = stimuli
-        self.choice, self.canvas, self.caption = Choice("View", 15), Canvas(theme), Caption()
+        self.choice = Choice("View", 15)
+        self.canvas = Canvas(theme)
+        self.caption = Caption()
         self.enlarge = chip("Enlarge", "Show only this pane")
         self.enlarge.setCheckable(True)
         self.editors: dict[str, QWidget] = {}
@@ -41,18 +45,23 @@ class Pane(QFrame):
             button.setDefaultAction(actions[name])
             button.setProperty("role", "chip")
             button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        self.message, self._legend, self._stack = label(wrap=True), Legend(theme), QStackedWidget()
+        self.message = label(wrap=True)
+        self._legend = Legend(theme)
+        self._stack = QStackedWidget()
         self.message.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.message.setEnabled(False)
         self.details = chip("Copy details", "Copy what went wrong, for a report", lambda: copy_text(self._details))
-        self._words, self._details = QWidget(), ""
+        self._words = QWidget()
+        self._details = ""
         self._words.setLayout(column(STRETCH, self.message, row(STRETCH, self.details, STRETCH), STRETCH))
         self._stack.addWidget(self._words)
         self._stack.addWidget(self.canvas)
-        self._points, self._hover = PointEditor(self.canvas, tools, stimuli), ""
+        self._points = PointEditor(self.canvas, tools, stimuli)
+        self._hover = ""
         lower = [self.tool_buttons[name] for name in ("Noise", "Curve", "Range")]  # the header has no room for more
         upper = [button for button in self.tool_buttons.values() if button not in lower]
-        header, under = row(self.choice, STRETCH, *upper, self.enlarge, spacing=2), row(self.caption, *lower, spacing=2)
+        header = row(self.choice, STRETCH, *upper, self.enlarge, spacing=2)
+        under = row(self.caption, *lower, spacing=2)
         under.setStretch(0, 1)
         layout = column(header, under, self._stack, self._legend, margin=5, spacing=2)
         layout.setStretch(2, 1)
@@ -64,19 +73,23 @@ class Pane(QFrame):
 
     @property
     def key(self) -> str:
+        """The name of the view, or the key of the editor, that is chosen in this pane."""
         return self.choice.currentData() or ""
 
     @property
     def figure(self) -> Figure | None:
+        """The figure that the pane is showing, or None if it is showing an editor or a message."""
         return self.canvas.figure if self._stack.currentWidget() is self.canvas else None
 
     def show_content(self, content: Content) -> None:
+        """Show a figure, or the reason why there is none. A pane that is set to an editor shows that instead."""
         try:
             self._show(content)
-        except Exception as error:  # one broken view must not take the others with it
+        except Exception as error:  # an error in one view must not stop the other panes from being drawn
             self._show_words(Fault(error, "in this view"))
 
     def _show_words(self, words: str | Fault) -> None:
+        """Show a message in place of the view. For an unexpected error, add a button that copies its details."""
         self.message.setText(str(words))
         self._details = words.details if isinstance(words, Fault) else ""
         self.details.setVisible(bool(self._details))
@@ -100,22 +113,58 @@ class Pane(QFrame):
         self._hovered(self._hover)
 
     def _hovered(self, text: str) -> None:
+        """Show `text`, which describes what is under the mouse, as the caption. If it is empty, show the usual one."""
         self._hover = text
-        usual = EDITORS[self.key].caption if self.key in EDITORS else self.figure.caption if self.figure else ""
+        if self.key in EDITORS:
+            usual = EDITORS[self.key].caption
+        elif self.figure:
+            usual = self.figure.caption
+        else:
+            usual = ""
         self.caption.show_text(text, usual)
 
 
-class Panes(QSplitter):
-    """Each model keeps the views that were chosen for it, as long as they apply. The other panes follow its order."""
+def default_order(model: Model, kind: str, entries: dict[str, str], source: str) -> list[str]:
+    """Return the keys of the available views and editors (`entries`) in the order in which they fill the panes.
 
-    views_changed = Signal(list)
+    The editors for this kind of stimuli and for the model's background inputs are moved to the panes that they ask for.
+    If the stimuli are the example whose title is `source`, the views that the example names come first.
+    """
+    order = list(entries)
+
+    def move(key: str, index: int) -> None:
+        order.remove(key)
+        order.insert(index, key)
+
+    if editor := EDITORS.get(key_for(kind)):
+        # If that editor cannot show these stimuli, the table of cells takes its place.
+        move(key_for(kind) if key_for(kind) in entries else CELLS, editor.place)
+    for key in map(key_for, model.background):
+        if key in entries:
+            move(key, EDITORS[key].place)
+    for example in examples(model).values():
+        if example.title == source:
+            order.sort(key=lambda key: [*example.views, key].index(key))
+    return order
+
+
+class Panes(QSplitter):
+    """The two-by-two grid of panes.
+
+    For each model it remembers the views that the user chose, and shows them as long as they apply. The other panes are
+    filled in the model's default order.
+    """
+
+    views_changed = Signal(list)  # the keys of the views and editors that are now visible
 
     def __init__(self, theme: Theme, tools: PointTools, stimuli: Stimuli, debugger: Debugger) -> None:
         super().__init__(Qt.Orientation.Vertical)
         self.panes = [Pane(theme, tools, stimuli, debugger) for _ in range(4)]
         self._rows = [QSplitter(), QSplitter()]
-        self._tools, self._debugger = tools, debugger
-        self._count = self._most = len(self.panes)
+        self._tools = tools
+        self._debugger = debugger
+        self._count = len(self.panes)  # how many views and editors there are to show
+        self._most = len(self.panes)  # a limit on the visible panes, which is lowered while presenting
         self._choices = defaultdict[Model, dict[Pane, str]](dict)
         self._arranged_for: tuple[Model, tuple[str, ...], str] | None = None
         self._snapshot: Snapshot | None = None
@@ -136,12 +185,16 @@ class Panes(QSplitter):
 
     @property
     def on_show(self) -> list[Pane]:
-        return [pane for pane in self.panes if pane.enlarge.isChecked()][:1] or self.panes[
-            : min(self._count, self._most)
-        ]
+        """The panes that are visible. If one is enlarged, it is the only one."""
+        for pane in self.panes:
+            if pane.enlarge.isChecked():
+                return [pane]
+        return self.panes[: min(self._count, self._most)]
 
     def show_snapshot(self, snapshot: Snapshot) -> None:
-        self._snapshot, model, source = snapshot, snapshot.setup.model, snapshot.setup.data.source
+        self._snapshot = snapshot
+        model = snapshot.setup.model
+        source = snapshot.setup.data.source
         entries = {view.name: view.title for view in snapshot.views}
         entries |= {key: editor.title for key, editor in EDITORS.items() if editor.suits(snapshot.setup)}
         if (model, tuple(entries), source) != self._arranged_for:
@@ -153,24 +206,25 @@ class Panes(QSplitter):
         self._share_tools()
 
     def reveal(self, key: str) -> None:
-        """Bring a view or editor into sight, in the last pane if none has it."""
+        """Make sure that a view or editor is visible, by putting it in the last pane if no pane is showing it."""
         if key not in [pane.key for pane in self.on_show] and (index := self.on_show[-1].choice.findData(key)) >= 0:
             self.on_show[-1].choice.setCurrentIndex(index)
             self._keep_choice(self.on_show[-1])
 
     def prefer(self, model: Model, views: Sequence[str]) -> None:
-        """Show these first, from the model's next snapshot on."""
-        self._choices[model], self._arranged_for = dict(zip(self.panes, views, strict=False)), None
+        """Put these views in the first panes, starting with the model's next snapshot."""
+        self._choices[model] = dict(zip(self.panes, views, strict=False))
+        self._arranged_for = None
 
     def go_to(self, key: str) -> None:
-        """Reveal it and, if it is an editor, give it the keyboard."""
+        """Make a view or editor visible and, if it is an editor, give it the keyboard focus."""
         self.reveal(key)
         for pane in self.on_show:
             if pane.key == key and key in pane.editors:
                 pane.editors[key].setFocus()
 
     def take_keys(self) -> None:
-        """So that Space and the arrows drive the run."""
+        """Take the keyboard focus away from any control, so that Space and the arrows play and step the run."""
         self.setFocus()
 
     def show_at_most(self, count: int) -> None:
@@ -179,18 +233,14 @@ class Panes(QSplitter):
             self._rearranged()
 
     def toggle_enlarged(self) -> None:
+        """Enlarge the first pane to fill the grid or, if a pane is enlarged, show all the panes again."""
         self.on_show[0].enlarge.toggle()
 
     def _arrange(self, model: Model, kind: str, entries: dict[str, str], source: str) -> None:
-        usual, own = list(entries), EDITORS.get(key_for(kind))
-        if own:  # stimuli that it does not suit have their cells there instead
-            editor = next(key for key in (key_for(kind), CELLS) if key in entries)
-            usual.insert(own.place, usual.pop(usual.index(editor)))
-        for key in (key for key in map(key_for, model.background) if key in entries):
-            usual.insert(EDITORS[key].place, usual.pop(usual.index(key)))
-        for example in (each for each in examples(model).values() if each.title == source):
-            usual.sort(key=lambda key: [*example.views, key].index(key))
-        self._arranged_for, self._count = (model, tuple(entries), source), len(entries)
+        """Offer the views and editors in `entries` in every pane, and choose the one that each pane shows."""
+        usual = default_order(model, kind, entries, source)
+        self._arranged_for = (model, tuple(entries), source)
+        self._count = len(entries)
         chosen = {pane: key for pane, key in self._choices[model].items() if key in entries}
         others = cycle([key for key in usual if key not in chosen.values()] or usual)
         for pane in self.panes:
@@ -198,20 +248,24 @@ class Panes(QSplitter):
         self._rearranged()
 
     def _keep_choice(self, pane: Pane) -> None:
+        """Remember, for the current model, what the user has chosen to show in this pane."""
         if self._arranged_for:
             self._choices[self._arranged_for[0]][pane] = pane.key
         self._rearranged()
 
     def _rearranged(self) -> None:
+        """Show and hide the panes after a change, redraw them, and report which views are now visible."""
         for index, pane in enumerate(self.panes):
             pane.setVisible(pane in self.on_show)
-            self._rows[index // 2].setVisible(any(each in self.on_show for each in self.panes[index // 2 * 2 :][:2]))
+            row_index = index // 2
+            panes_in_row = self.panes[2 * row_index : 2 * row_index + 2]
+            self._rows[row_index].setVisible(any(each in self.on_show for each in panes_in_row))
         if self._snapshot:
             self.show_snapshot(self._snapshot)
         self.views_changed.emit([pane.key for pane in self.on_show])
 
     def _share_tools(self) -> None:
-        """The tools work on every pane that can be drawn on, and their buttons sit on the first."""
+        """Show the drawing tools' buttons on the first pane that can be drawn on. The tools work on all such panes."""
         first = next((pane for pane in self.on_show if pane.figure and pane.figure.canvas), None)
         self._tools.setEnabled(first is not None)
         self._tools.suit_the_model()

@@ -1,4 +1,4 @@
-"""The parameter form, generated from a model's declarations."""
+"""The form in which the user sets a model's parameters. It is generated from the parameters' declarations."""
 
 import math
 from typing import Any
@@ -12,12 +12,15 @@ from cogsim.engine.params import Params, Spec, as_text
 from cogsim.engine.setup import Setup
 from cogsim.ui.widgets import STRETCH, Choice, OneLine, chip, column, label, restyle, row, say, silently, tip
 
-NOTCHES = 240
-AROUND = 30.0  # a slider with the data's units reaches this factor either side
+NOTCHES = 240  # the number of steps along a slider
+AROUND = 30.0  # a slider in the data's units runs from its value divided by this to its value times this
+# The tool tips of the buttons that leave a parameter's value to the model.
 WORDS = {"auto": "Scale it to the data", "learn": "Learn it from the data"}
 
 
 class JumpToClick(QProxyStyle):
+    """A Qt style that makes a slider's handle jump straight to where the user clicks."""
+
     def styleHint(self, hint: QStyle.StyleHint, *details: Any) -> int:
         if hint == QStyle.StyleHint.SH_Slider_AbsoluteSetButtons:
             return Qt.MouseButton.LeftButton.value
@@ -25,7 +28,7 @@ class JumpToClick(QProxyStyle):
 
 
 class Slider(QSlider):
-    """Goes to where it is clicked, and lets the wheel scroll the form."""
+    """A horizontal slider that jumps to where it is clicked. It ignores the wheel, which scrolls the form instead."""
 
     def __init__(self, name: str, notches: int) -> None:
         super().__init__(Qt.Orientation.Horizontal)
@@ -41,22 +44,29 @@ class Slider(QSlider):
 
 
 class Field(QWidget):
-    """One parameter. What is typed goes to the model as text, so the form judges nothing itself."""
+    """The controls for one parameter: a text box or a list, and perhaps a slider and buttons for "auto" and "learn".
+
+    `changed` carries the parameter's name and its new value. What the user types is sent as text, because the model
+    validates it and the form does not.
+    """
 
     changed = Signal(str, object)
 
     def __init__(self, spec: Spec) -> None:
         super().__init__()
-        self.spec, control = spec, spec.control
-        self.name, self.problem, self._aside = OneLine(), label(role="problem", wrap=True), label(role="muted")
+        self.spec = spec
+        control = spec.control
+        self.name = OneLine()
+        self.problem = label(role="problem", wrap=True)
+        self._aside = label(role="muted")
         self.name.setText(f"{control.symbol}  {control.label}".strip())
         self.problem.hide()
         self.slider = Slider(control.label, NOTCHES) if control.slider else None
         self.words = {word: chip(word, WORDS[word]) for word in spec.words if spec.kind != "choice"}
         self.choice = Choice(control.label, 10) if spec.kind == "choice" or control.suggestions else None
         self.edit = QLineEdit() if spec.kind != "choice" else None
-        self._number: Any = None  # as held, or as resolved from the data
-        self._reach = control.slider if isinstance(control.slider, tuple) else None
+        self._number: Any = None  # the value that was given or, for "auto" and "learn", the value in force
+        self._reach = control.slider if isinstance(control.slider, tuple) else None  # the slider's two ends
         if self.choice:
             self.choice.addItems(spec.words or control.suggestions)
             self.choice.textActivated.connect(self._send)
@@ -84,7 +94,8 @@ class Field(QWidget):
         self.setToolTip(tip(f"{spec.name}: {control.help}{restart}"))
 
     def _lay_out(self) -> None:
-        entry, words = self.choice or self.edit, self.words.values()
+        entry = self.choice or self.edit
+        words = self.words.values()
         if self.spec.kind == "text":
             lines = [row(self.name), row(entry)]
         elif self.slider or words:
@@ -96,6 +107,7 @@ class Field(QWidget):
         self._aside.hide()
 
     def show_value(self, value: Any, resolved: Any) -> None:
+        """Show the parameter's value. For "auto" or "learn", show the number in force, `resolved`, in italics."""
         derived = value in self.words
         self._number = resolved if derived else value
         for word, button in self.words.items():
@@ -104,7 +116,12 @@ class Field(QWidget):
             assert self.choice is not None
             self.choice.setCurrentText(as_text(value))
         elif not (self.edit.hasFocus() and self.edit.isModified()):
-            text = as_text(value, 10) if not derived else value if resolved is None else as_text(resolved, 3)
+            if not derived:
+                text = as_text(value, 10)
+            elif resolved is None:
+                text = value
+            else:
+                text = as_text(resolved, 3)
             if text != self.edit.text():
                 self.edit.setText(text)
                 self.edit.setCursorPosition(0)
@@ -117,35 +134,47 @@ class Field(QWidget):
                 self._place_slider(self.slider, self._size())
 
     def _size(self) -> float:
-        """Of a list, the slider moves all entries by one factor."""
+        """Return the number that the slider stands for, or 0 if there is none.
+
+        For a list of numbers this is the first, and the slider scales them all by the same factor.
+        """
         return 0.0 if self._number is None else float(np.ravel(self._number)[0])
 
     def _place_slider(self, slider: Slider, value: float) -> None:
+        """Move the slider to `value` without emitting a change, re-centring its range if that is not fixed."""
         if self.spec.control.slider == "around" and not (self._reach and self._reach[0] < value < self._reach[1]):
             self._reach = value / AROUND, value * AROUND
         assert self._reach is not None
-        low, at, high = (math.log(v) if self.spec.control.log else v for v in (self._reach[0], value, self._reach[1]))
+        low, high = self._reach
+        if self.spec.control.log:
+            low, value, high = map(math.log, (low, value, high))
+        fraction = (value - low) / (high - low)
         with silently(slider):
-            slider.setValue(round(NOTCHES * min(max((at - low) / (high - low), 0), 1)))
+            slider.setValue(round(NOTCHES * min(max(fraction, 0), 1)))
 
     def _slid(self, notch: int) -> None:
+        """Work out the value at this notch of the slider, show it, and send it."""
         assert self._reach is not None and self.edit is not None
-        value = (np.geomspace if self.spec.control.log else np.linspace)(*self._reach, NOTCHES + 1)[notch]
+        spacing = np.geomspace if self.spec.control.log else np.linspace
+        value = spacing(*self._reach, NOTCHES + 1)[notch]
         moved = np.multiply(self._number, value / self._size()) if self._size() else value
         self._number = self._rounded(moved.tolist())
         self.edit.setText(as_text(self._number))
         self._send(self._number)
 
     def _return_slider_if_refused(self) -> None:
+        """Put the slider back at the value in force, if the model refused the one that it was dragged to."""
         if self.slider and not self.problem.isHidden():
             self._place_slider(self.slider, self._size())
 
     def _rounded(self, number: Any) -> Any:
+        """Round a number, or each number of a list, to three significant figures. None becomes 1."""
         if number is None:
             return 1.0
         return tuple(map(self._rounded, number)) if isinstance(number, tuple | list) else float(f"{number:.3g}")
 
     def _typed(self) -> None:
+        """Send the text in the box, if the user has changed it."""
         if self.edit and self.edit.isModified():
             self.edit.setModified(False)
             self._send(self.edit.text().strip())
@@ -155,6 +184,8 @@ class Field(QWidget):
 
 
 class Form(QScrollArea):
+    """A scrolling list with a `ParameterField` for each parameter. Those that currently have no effect are hidden."""
+
     changed = Signal(str, object)
 
     def __init__(self) -> None:
@@ -168,23 +199,27 @@ class Form(QScrollArea):
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
 
     def show_setup(self, setup: Setup, resolved: dict[str, Any]) -> None:
+        """Show the setup's parameters. `resolved` has the numbers in force for those that are "auto" or "learn"."""
         if (setup, resolved) == self._shown:
             return
         if setup.model.params is not self._params:
             self._build(setup.model.params)
         elif self._shown and setup.data is not self._shown[0].data:
             self.clear_problem()
-        if not self._shown or setup is not self._shown[0]:  # what is learnt changes at every frame, and this does not
+        # Learned values change in every frame, but which parameters apply changes only with the setup.
+        if not self._shown or setup is not self._shown[0]:
             in_force = setup.in_force()
             for name, field in self.fields.items():
-                single = field.spec.kind == "choice" and len(field.spec.words) == 1
-                field.setVisible(name in in_force and not single)
+                has_one_choice = field.spec.kind == "choice" and len(field.spec.words) == 1
+                field.setVisible(name in in_force and not has_one_choice)
         self._shown = setup, resolved
         for name, field in self.fields.items():
-            if field is not self._refused or field.spec.kind != "text":  # a long expression stays, to be corrected
+            # Text that was refused is left in its field, so that a long expression can be corrected.
+            if field is not self._refused or field.spec.kind != "text":
                 field.show_value(getattr(setup.params, name), resolved.get(name))
 
     def refuse(self, name: str, message: str) -> None:
+        """Show, under the parameter `name`, the message that says why its new value was refused."""
         self.clear_problem()
         if name in self.fields:
             self._refused = self.fields[name]
@@ -192,12 +227,14 @@ class Form(QScrollArea):
             self.ensureWidgetVisible(self._refused)
 
     def clear_problem(self) -> None:
+        """Hide the message about a refused value, and let the next snapshot refresh every field."""
         if self._refused:
             self._refused.problem.hide()
         self._refused = self._shown = None
 
     def _build(self, params: type[Params]) -> None:
-        self._params, self._refused = params, None
+        self._params = params
+        self._refused = None
         self.fields = {name: Field(spec) for name, spec in params.specs().items()}
         for field in self.fields.values():
             field.changed.connect(self.changed)

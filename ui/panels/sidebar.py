@@ -1,4 +1,6 @@
-"""The left of the window: which model, which stimuli, which parameters."""
+"""The sidebar at the left of the window."""
+
+from collections.abc import Mapping
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
@@ -13,16 +15,30 @@ from cogsim.ui.panels.model_chooser import ExampleChoice
 from cogsim.ui.panels.parameter_form import Form
 from cogsim.ui.widgets import STRETCH, OneLine, chip, column, label, plain_entry, row, tip
 
+# The kinds of stimuli that are typed or entered in a table, rather than drawn.
+KINDS_NOT_DRAWN = (*NOTATIONS, "pairs", "relations", "cells", "bags", "objects")
+
 
 class Sidebar(QWidget):
-    def __init__(self, model_menu: QMenu, start_page: QAction) -> None:
+    """The panel in which the user chooses the model, its stimuli and its parameters.
+
+    `actions` are the window's actions, by their names in the table of actions. Several buttons here trigger them.
+    """
+
+    def __init__(self, model_menu: QMenu, actions: Mapping[str, QAction]) -> None:
         super().__init__()
-        self.model, self.examples, self.form = QPushButton(), ExampleChoice(), Form()
-        self.draw, self.open = QPushButton("New drawing"), QPushButton("Open…")
+        start_page = actions["start page"]
+        self.model = QPushButton()
+        self.examples = ExampleChoice()
+        self.form = Form()
+        self.draw = QPushButton("New drawing")
+        self.open = QPushButton("Open…")
         self.offer = QPushButton("Use the last model's stimuli")
-        self.onward, self.browse = QPushButton(), chip("Browse all…", start_page.toolTip(), start_page.trigger)
+        self.onward = QPushButton()  # passes this model's result to another model, as its input
+        self.browse = chip("Browse all…", start_page.toolTip(), start_page.trigger)
         self.compare = QPushButton("Compare models on these…")
-        self._size, self._about = OneLine("muted"), label(role="muted", wrap=True)
+        self._size = OneLine("muted")
+        self._about = label(role="muted", wrap=True)
         self._shown: tuple[Model, Table, Inputs] | None = None
         self.model.setMenu(model_menu)
         self.model.setAccessibleName("Model")
@@ -30,17 +46,16 @@ class Sidebar(QWidget):
         self.model.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         for button in (self.model, self.draw, self.open, self.offer, self.onward, self.compare):
             button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        self.draw.setToolTip(tip("Start from a blank canvas. Undo brings these stimuli back."))
-        self.open.setToolTip(tip("Open a table, a workbook, arrays, images or a project. You can also drop them here."))
-        self.compare.setToolTip(tip("Run this model and the others of its family on these stimuli, in Studies."))
+        for button, name in ((self.draw, "new drawing"), (self.open, "open"), (self.compare, "compare models")):
+            button.setToolTip(tip(actions[name].toolTip()))
+            button.clicked.connect(actions[name].trigger)
         self.offer.hide()
         self.onward.hide()
         model = column(row(label("MODEL", "heading"), STRETCH, self.browse), self.model, self._about)
         buttons = row(self.draw, self.open), self.offer, self.onward, self.compare
         self._upper = QWidget()
-        self._upper.setLayout(
-            column(model, column(label("STIMULI", "heading"), self.examples, self._size, *buttons), spacing=12)
-        )
+        stimuli = column(label("STIMULI", "heading"), self.examples, self._size, *buttons)
+        self._upper.setLayout(column(model, stimuli, spacing=12))
         layout = column(self._upper, column(label("PARAMETERS", "heading"), self.form), spacing=12)
         layout.setStretch(1, 1)
         self.setLayout(layout)
@@ -50,7 +65,8 @@ class Sidebar(QWidget):
         self._upper.setVisible(not only)
 
     def show_snapshot(self, snapshot: Snapshot) -> None:
-        setup, offer = snapshot.setup, snapshot.offer
+        setup = snapshot.setup
+        offer = snapshot.offer
         self.form.show_setup(setup, snapshot.run.resolved if snapshot.run else {})
         self.offer.setVisible(offer is not None)
         if offer is not None:
@@ -65,24 +81,27 @@ class Sidebar(QWidget):
             self._show_stimuli(setup.model, setup.kind, setup.data, setup.inputs)
 
     def _show_stimuli(self, model: Model, kind: str, data: Table, inputs: Inputs) -> None:
+        """Show the model's title and description, the size of its stimuli, and the buttons that apply to them."""
         self.model.setText(plain_entry(model.title))
         self._about.setText(model.about)
         self._shown = model, data, inputs
-        self.draw.setText(
-            "Start blank" if kind in (*NOTATIONS, "pairs", "relations", "cells", "bags", "objects") else "New drawing"
-        )
+        self.draw.setText("Start blank" if kind in KINDS_NOT_DRAWN else "New drawing")
         for widget in (self._size, self.draw, self.open, self.compare):
             widget.setVisible(model.stimuli != "none")
-        further = "".join(
-            f"; {len(table):,} test rows" if key == "test" else f"; {key}" for key, table in inputs.items()
-        )
-        if data.reading.get("lines"):
-            self._size.setText(f"{plural(len(data), 'line')} of text")
-        elif (shape := data.picture_shape) and kind != "relations":
-            self._size.setText(f"{plural(len(data), 'image')} of {shape[1]} × {shape[0]}{further}")
-        elif model.stimuli == "pairs":
-            self._size.setText(f"{plural(len(data), 'option')}{further}")
-        else:
-            discrete = sum(each.is_categorical for each in data.columns)
-            kinds = further or (f" ({discrete} categorical)" if discrete else "")
-            self._size.setText(f"{plural(len(data), 'row')}, {plural(len(data.columns), 'column')}{kinds}")
+        self._size.setText(describe_size(model, kind, data, inputs))
+
+
+def describe_size(model: Model, kind: str, data: Table, inputs: Inputs) -> str:
+    """Return a short description of the stimuli and further inputs, such as "40 rows, 2 columns; 12 test rows"."""
+    further = "".join(f"; {len(table):,} test rows" if key == "test" else f"; {key}" for key, table in inputs.items())
+    if data.reading.get("lines"):
+        return f"{plural(len(data), 'line')} of text"
+    if (shape := data.picture_shape) and kind != "relations":
+        return f"{plural(len(data), 'image')} of {shape[1]} × {shape[0]}{further}"
+    if model.stimuli == "pairs":
+        return f"{plural(len(data), 'option')}{further}"
+    size = f"{plural(len(data), 'row')}, {plural(len(data.columns), 'column')}"
+    categorical = sum(each.is_categorical for each in data.columns)
+    if categorical and not further:
+        return f"{size} ({categorical} categorical)"
+    return f"{size}{further}"

@@ -1,4 +1,4 @@
-"""Telling why a run cannot start, with a button for each thing that the user can do about it."""
+"""Explaining why a run cannot start, with a button for each thing that the user can do about it."""
 
 from collections.abc import Callable
 from functools import partial
@@ -19,11 +19,14 @@ def tell_with_remedies(
     set_parameters: Callable[[dict[str, Any]], None],
     try_again: Callable[[], None],
 ) -> None:
+    """Show `problem` in the banner, with buttons that call whichever of the three functions can solve it."""
     if isinstance(problem, ColumnsInDoubt):
         banner.tell(InputError(problem.brief), {"Columns…": ask_about_columns})
     elif isinstance(problem, Question) and problem.parameter:
-        question = str(problem).partition(" Say which")[0]  # the rest is how to answer on the command line
+        question = str(problem).partition(" Say which")[0]  # the rest says how to answer on the command line
         answers = {each.capitalize(): partial(set_parameters, {problem.parameter: each}) for each in problem.answers}
         banner.tell(f"{question} Which is it?", answers)
+    elif isinstance(problem, Fault | NotStarted):
+        banner.tell(problem, {"Try again": try_again})
     else:
-        banner.tell(problem, {"Try again": try_again} if isinstance(problem, Fault | NotStarted) else {})
+        banner.tell(problem)

@@ -1,10 +1,11 @@
-"""Telling the user things: a banner for messages, and a status bar for notes and for work under way."""
+"""The banner that shows messages, and the status bar that shows the run's notes and the progress of slow work."""
 
 from collections.abc import Callable, Mapping
 from functools import partial
 from time import perf_counter
 
 from PySide6.QtCore import Qt, QTimer
+from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QFrame, QProgressBar, QStatusBar, QToolButton
 
 from cogsim.errors import InputError
@@ -14,12 +15,12 @@ from cogsim.ui.shell.keys import natively
 from cogsim.ui.shell.worker import Worker
 from cogsim.ui.widgets import OneLine, chip, copy_text, label, restyle, row, tip
 
-PATIENCE = 0.5  # seconds before work shows its progress
-NEWS_MILLISECONDS = 8000
+PATIENCE = 0.5  # seconds that work must have taken before a progress bar appears
+NEWS_MILLISECONDS = 8000  # how long a message stays in the status bar
 
 
 class Banner(QFrame):
-    """A problem, or news, with buttons for what can be done about it."""
+    """A strip that shows a problem or a piece of news, with buttons for what can be done about it."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -34,6 +35,11 @@ class Banner(QFrame):
     def tell(
         self, message: str | InputError, actions: Mapping[str, Callable[[], None]] | None = None, close: str = "Dismiss"
     ) -> None:
+        """Show a message, styled as an alarm if it is an error.
+
+        `actions` maps the text of each button to the function that it calls. `close` is the text of a last button,
+        which hides the banner.
+        """
         restyle(self, "role", "alarm" if isinstance(message, InputError) else "notice")
         self.text.setText(natively(str(message)))
         offered: dict[str, Callable[[], object]] = {**(actions or {})}
@@ -50,12 +56,17 @@ class Banner(QFrame):
 
 
 class Status(QStatusBar):
-    def __init__(self, worker: Worker) -> None:
+    """The status bar. It shows the run's notes, brief announcements, and a progress bar with a button for `cancel`."""
+
+    def __init__(self, worker: Worker, cancel: QAction) -> None:
         super().__init__()
-        self._worker, self._compiling = worker, False
-        self.notes, self.task, self.bar = OneLine("muted"), label(), QProgressBar()
-        self.cancel = chip("Cancel", "Stop this work (Esc)", worker.cancel)
-        self.cancel.setShortcut("Esc")
+        self._worker = worker
+        self._compiling = False
+        self.notes = OneLine("muted")
+        self.task = label()
+        self.bar = QProgressBar()
+        self.cancel = chip(cancel.iconText(), cancel.toolTip(), cancel.trigger)
+        self.cancel.setShortcut(cancel.shortcut())  # the key works only while the button is visible
         self.bar.setAccessibleName("Progress")
         self.bar.setFixedSize(140, 12)
         self.bar.setTextVisible(False)
@@ -73,26 +84,34 @@ class Status(QStatusBar):
 
     @property
     def busy(self) -> bool:
-        """With work that is slow enough to show."""
+        """Whether the worker has been on its current task long enough for its progress to be shown."""
         since = self._worker.busy_since
         return since is not None and perf_counter() - since > PATIENCE
 
     def announce(self, news: str) -> None:
+        """Show a message for a few seconds, in place of the run's notes."""
         self.showMessage(natively(news), NEWS_MILLISECONDS)
 
     def _make_room_for_news(self, news: str) -> None:
-        """Qt hides the notes itself only while the window is showing this bar, and the two would then overlap."""
+        """Hide the run's notes while an announcement is showing.
+
+        Qt does that by itself only if the status bar is visible at that moment, so the two texts could otherwise
+        overlap.
+        """
         self.notes.setVisible(not news)
 
     def show_snapshot(self, snapshot: Snapshot) -> None:
         self._compiling = snapshot.compiling
-        notes = "  ".join(reversed(snapshot.run.notes)) if snapshot.run else ""  # warnings come last, and matter most
+        # The run lists its warnings last. They matter most, so the order is reversed in case the line is cut short.
+        notes = "  ".join(reversed(snapshot.run.notes)) if snapshot.run else ""
         if notes != self.notes.text():
             self.notes.setText(notes)
             self.notes.setToolTip(tip(notes) if notes else "")
 
     def _show_work(self) -> None:
-        busy, (task, done, total) = self.busy, self._worker.task
+        """Show the progress bar while the worker is busy or a model is compiling, and hide it otherwise."""
+        busy = self.busy
+        task, done, total = self._worker.task
         self.task.setText(f"{task or 'Working'}…" if busy else COMPILING)
         self.bar.setRange(0, total if busy else 0)
         self.bar.setValue(done)

@@ -1,6 +1,7 @@
-"""The foot of the window: a trace to drag back through, and how well the chains have mixed."""
+"""The panel at the foot of the window, which plots a trace of the run and shows how well the chains have mixed."""
 
 from dataclasses import replace
+from typing import Literal
 
 import numpy as np
 from PySide6.QtCore import Qt, Signal
@@ -15,7 +16,7 @@ from cogsim.ui.shell.theme import Theme
 from cogsim.ui.views.canvas import Canvas
 from cogsim.ui.widgets import OneLine, column, label, row, show_number, silently, tip
 
-MOST_LABELS = 6
+MOST_LABELS = 6  # the most changes to the run that are labelled on a trace
 MIXING = (
     f"R-hat compares the chains: above {DISAGREEMENT} they disagree. ESS is how many independent draws theirs are "
     "worth. A dash means undefined: too few sweeps, one chain, or a trace that never moves. Click a row to plot it."
@@ -23,18 +24,27 @@ MIXING = (
 
 
 class TimelinePanel(QFrame):
-    grabbed = Signal()
-    scrubbed = Signal(int)
-    burn_chosen = Signal(object)
+    """Plots one trace over the whole run, beside a list of all the traces with their R-hat and effective sample size.
+
+    Clicking or dragging on the plot takes the run back to that point. The burn-in is also set here.
+    """
+
+    grabbed = Signal()  # a drag on the trace has begun
+    scrubbed = Signal(int)  # the sweep or observation that the drag has reached
+    burn_chosen = Signal(object)  # the burn-in in sweeps, or None for the first half
 
     def __init__(self, theme: Theme) -> None:
         super().__init__()
         self.setProperty("role", "card")
         self._theme = theme
-        self.canvas, self.traces, self.burn = Canvas(theme), QTreeWidget(), QSpinBox()
-        self.whereabouts, self._hint, self._burn_label = OneLine(), OneLine("muted"), label("burn-in", "muted")
+        self.canvas = Canvas(theme)
+        self.traces = QTreeWidget()
+        self.burn = QSpinBox()
+        self.whereabouts = OneLine()
+        self._hint = OneLine("muted")
+        self._burn_label = label("burn-in", "muted")
         self._run: RunState | None = None
-        self._frozen: Timeline | None = None  # while dragging, the later sweeps stay in sight
+        self._frozen: Timeline | None = None  # the timeline as a drag began, so that later sweeps stay in sight
         self.canvas.grabbing = True
         self.canvas.setCursor(Qt.CursorShape.SplitHCursor)
         self.canvas.setAccessibleName("Timeline")
@@ -65,11 +75,11 @@ class TimelinePanel(QFrame):
         self.burn.editingFinished.connect(self.burn.clearFocus)
 
     def show_snapshot(self, snapshot: Snapshot) -> None:
-        before, run = self._run, snapshot.run
+        before = self._run
+        run = snapshot.run
         self._run = run
         sampled = bool(run and not run.one_pass)
-        name = f"{run.name.capitalize()}.  " if run and run.name else ""
-        self.whereabouts.setText(f"{name}{'Next: ' * sampled}{run.whereabouts}" if run else "Not started")
+        self.whereabouts.setText(describe_position(run))
         self.burn.setVisible(sampled)
         self._burn_label.setVisible(sampled)
         show_number(self.burn, -1 if snapshot.setup.burn is None else snapshot.setup.burn)
@@ -80,6 +90,7 @@ class TimelinePanel(QFrame):
             self._plot()
 
     def _list_traces(self, run: RunState | None) -> None:
+        """Update the list of traces, with the convergence diagnostics of each."""
         names = run.traces if run else {}
         rows = [self.traces.topLevelItem(index) for index in range(self.traces.topLevelItemCount())]
         if [entry.text(0) for entry in rows if entry] != list(names.values()):
@@ -93,19 +104,22 @@ class TimelinePanel(QFrame):
         for entry, name in zip(rows, names, strict=True):
             assert entry is not None and run is not None
             rhat, ess = (run.diagnostics.get(name, {}).get(measure) for measure in ("rhat", "ess"))
-            apart = chains_disagree(rhat)
-            entry.setText(1, "–" if rhat is None else f"{rhat:.2f}{' ⚠' * apart}" if rhat < 10 else ">10 ⚠")
+            entry.setText(1, format_rhat(rhat))
             entry.setText(2, "–" if ess is None else f"{ess:,.0f}")
-            entry.setForeground(1, QColor(self._theme.colours["problem" if apart else "ink"]))
+            entry.setForeground(1, QColor(self._theme.colours["problem" if chains_disagree(rhat) else "ink"]))
 
     def _plot(self) -> None:
+        """Plot the trace that is selected in the list."""
         run = self._run
         if run is None:
             self._hint.setText("")
             self.canvas.show_figure(Figure("", Axis("", (0, 1)), Axis("", (0, 1)), []))
             return
         name = list(run.traces)[max(self.traces.currentIndex().row(), 0)]
-        self._hint.setText(f"Trace of {run.traces[name]}{': click or drag to go back' * bool(run.timeline.now)}")
+        hint = f"Trace of {run.traces[name]}"
+        if run.timeline.now:
+            hint += ": click or drag to go back"
+        self._hint.setText(hint)
         timeline = replace(self._frozen, now=run.timeline.now) if self._frozen else run.timeline
         self.canvas.show_figure(trace_figure(timeline, name, run.traces[name], run.shown))
 
@@ -124,26 +138,50 @@ class TimelinePanel(QFrame):
         self._plot()
 
 
+def describe_position(run: RunState | None) -> str:
+    """Return the text that says how far the run has got, such as "Run 2.  Next: sweep 1, item 18 of 40"."""
+    if run is None:
+        return "Not started"
+    text = run.whereabouts if run.one_pass else f"Next: {run.whereabouts}"
+    return f"{run.name.capitalize()}.  {text}" if run.name else text
+
+
+def format_rhat(rhat: float | None) -> str:
+    """Return R-hat as text, with a warning sign if the chains disagree. A dash means that it is undefined."""
+    if rhat is None:
+        return "–"
+    if rhat < 10:
+        return f"{rhat:.2f} ⚠" if chains_disagree(rhat) else f"{rhat:.2f}"
+    return ">10 ⚠"
+
+
 def trace_figure(timeline: Timeline, name: str, title: str, shown: int) -> Figure:
+    """Return a figure of the trace `name` for every chain, with the chain `shown` highlighted.
+
+    The part of the run that summaries leave out is shaded. Dashed lines mark changes, and a solid line marks the
+    present position.
+    """
     chains = timeline.traces.get(name, np.empty((0, 0)))
     end = int(max(timeline.end or 10, timeline.now, timeline.ticks.max(initial=0)))
+    # The first few values are often far from the rest, so they do not count toward the range of the y axis.
     settled = chains[:, timeline.ticks >= min(0.03 * timeline.now, 20)] if chains.size else chains
     low, high = padded(settled.ravel(), 0.15)
     marks: list[Mark] = []
     if timeline.kept_from:
         marks.append(Shapes(boxes(*np.array([0, low, timeline.kept_from, high])), 0.35, False, tone="faint"))
     marks += [Line(timeline.ticks, trace, tone="faint") for chain, trace in enumerate(chains) if chain != shown]
-    for trace in chains[shown : shown + 1]:
+    if shown < len(chains):
+        trace = chains[shown]
         marks.append(Line(timeline.ticks, trace, tone="accent"))
         if len(trace) <= 60:
             marks.append(Points(timeline.ticks, trace, size=4, tone="accent"))
-    # Dragging a slider makes many changes: each burst is marked by its last.
+    # Dragging a slider makes many changes close together. Only the last change of each such burst is labelled.
     following = [*(sweep for sweep, _ in timeline.changes[1:]), np.inf]
     bursts = [change for change, then in zip(timeline.changes, following, strict=False) if then - change[0] > end / 9]
     for sweep, text in bursts[-MOST_LABELS:]:
         marks.append(Line(np.array([sweep, sweep]), np.array([low, high]), dashed=True, tone="muted"))
-        side = "left" if sweep > 0.85 * end else "right"
-        marks.append(Text(np.array([sweep]), np.array([high - 0.14 * (high - low)]), [text], side))  # type: ignore[arg-type]
+        side: Literal["left", "right"] = "left" if sweep > 0.85 * end else "right"
+        marks.append(Text(np.array([sweep]), np.array([high - 0.14 * (high - low)]), [text], side))
     marks.append(Line(np.array([timeline.now, timeline.now]), np.array([low, high]), width=2))
     x = Axis(timeline.unit, (-0.005 * end, 1.02 * end), whole_ticks(0, end))
     return Figure(title, x, Axis(" " if chains.size else "", (low, high)), marks)

@@ -1,6 +1,6 @@
-"""The transport bar: restart, back, step, sweep, play, and which chain is on show."""
+"""The toolbar that moves the run, like a media player's controls."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from PySide6.QtCore import QPointF, QSize, Qt, Signal
@@ -15,20 +15,23 @@ from cogsim.session.workbench import Bench, Workbench
 from cogsim.ui.panels.parameter_form import Slider
 from cogsim.ui.shell.theme import Theme
 from cogsim.ui.shell.worker import Worker
-from cogsim.ui.widgets import label, menu_chip, new_action, show_number, tip
+from cogsim.ui.widgets import label, menu_chip, show_number, tip
 
-SPEEDS = (1, 2, 4, 8, 15, 30, 60, 125, 250, 500, 1000, 4000, 16000, None)  # decisions a second
+SPEEDS = (1, 2, 4, 8, 15, 30, 60, 125, 250, 500, 1000, 4000, 16000, None)  # decisions a second; None is full
 Polygon = list[tuple[float, float]]
 
 
 def bar(left: float) -> Polygon:
+    """Return the corners of an upright bar for an icon, given the x coordinate of its left edge."""
     return [(left, 3), (left + 2.5, 3), (left + 2.5, 13), (left, 13)]
 
 
 def arrow(base: float, point: float) -> Polygon:
+    """Return the corners of a sideways triangle for an icon, given the x coordinates of its base and its point."""
     return [(base, 3), (point, 8), (base, 13)]
 
 
+# The shapes of each button's icon, on a grid of 16 × 16 units.
 ICONS: dict[str, list[Polygon]] = {
     "Restart": [bar(1), arrow(9.5, 3.5), arrow(15, 9)],
     "Back": [arrow(10, 2), bar(11)],
@@ -40,37 +43,34 @@ ICONS: dict[str, list[Polygon]] = {
 
 
 class Transport(QToolBar):
-    moving = Signal()  # just before, so that what is being typed is taken in first
-    moved = Signal()
-    discarding = Signal(str)  # what is about to throw part of the run away
+    """The toolbar with Restart, Back, Step, Sweep and Play, and the controls for the speed, the seed and the chains.
 
-    def __init__(self, worker: Worker, theme: Theme, others: list[QAction]) -> None:
+    `actions` are the window's actions, by their names in the table of actions. `moves` holds the five that move the
+    run.
+    """
+
+    moving = Signal()  # the run is about to move, so editors must first commit what is being typed
+    moved = Signal()  # a command that moves the run has been sent to the worker
+    discarding = Signal(str)  # describes a command that is about to discard part of the run, for undo
+
+    def __init__(self, worker: Worker, theme: Theme, actions: Mapping[str, QAction]) -> None:
         super().__init__("Transport")
-        self._worker, self._theme = worker, theme
-        self._one_pass, self.playing = False, False
-        self._speeds = {False: len(SPEEDS) - 1, True: 2}  # at full speed, a one-pass run would be over unseen
+        self._worker = worker
+        self._theme = theme
+        self._one_pass = False
+        self.playing = False
+        # The slider's notch is kept separately for one-pass runs, which at full speed would end too soon to watch.
+        self._speeds = {False: len(SPEEDS) - 1, True: 2}
         self._before_drag: Entry | None = None
         self.setMovable(False)
         self.setIconSize(QSize(18, 18))
         self.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         self.toggleViewAction().setVisible(False)
-        self.moves = {
-            name: self._action(name, shortcut, help_text, do)
-            for name, shortcut, help_text, do in (
-                ("Restart", "Ctrl+R", "Start again with the present parameters", self.restart),
-                ("Back", "Left", "Take back one decision", lambda: self._move(Bench.back)),
-                ("Step", "Right", "Make one decision", lambda: self._move(lambda bench: bench.running.step())),
-                (
-                    "Sweep",
-                    "Shift+Right",
-                    "Finish this pass through the data",
-                    lambda: self._move(lambda bench: bench.running.sweep()),
-                ),
-                ("Play", "Space", "Play or pause", lambda: self.play(not self.playing)),
-            )
-        }
+        self.moves = {name: actions[name.lower()] for name in ("Restart", "Back", "Step", "Sweep", "Play")}
+        self.addActions(list(self.moves.values()))
         self._after_moves = self.addSeparator()
-        self.speed, self._speed_text = Slider("Speed", len(SPEEDS) - 1), label()
+        self.speed = Slider("Speed", len(SPEEDS) - 1)
+        self._speed_text = label()
         self.speed.setFixedWidth(90)
         self._speed_text.setFixedWidth(self.fontMetrics().horizontalAdvance("16,000 steps/s") + 12)
         self.seed = self._counter("Seed", 0, 2**31 - 1, "The same seed gives the same run. Changing it restarts.")
@@ -78,32 +78,31 @@ class Transport(QToolBar):
         self.chains = self._counter("Number of chains", 1, MOST_CHAINS, "Independent chains. Changing it restarts.")
         for widget in (label("   speed "), self.speed, self._speed_text):
             self.addWidget(widget)
-        sampling = (label("seed "), self.seed, label("   chain "), self.shown, label(" of "), self.chains)
-        self._sampling = [self.addWidget(widget) for widget in sampling]
-        gap = QWidget()
-        gap.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
-        self.addWidget(gap)
-        self.addActions(others)
+        self._seed_controls = [self.addWidget(widget) for widget in (label("seed "), self.seed)]
+        chain_widgets = (label("   chain "), self.shown, label(" of "), self.chains)
+        self._chain_controls = [self.addWidget(widget) for widget in chain_widgets]
+        spacer = QWidget()
+        spacer.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
+        self.addWidget(spacer)
+        self.addActions([actions[name] for name in ("branches", "studies", "present", "export figure")])
         self.speed.valueChanged.connect(self._set_speed)
         self.seed.valueChanged.connect(lambda seed: self.restart(seed=seed, follow=True))
         self.chains.valueChanged.connect(lambda chains: self.restart(chains=chains))
-        self.shown.valueChanged.connect(
-            lambda n: worker.submit(
-                lambda work: work.bench.running.show_chain(min(n, len(work.bench.running.chains)) - 1)
-            )
-        )
+        self.shown.valueChanged.connect(self._show_chain)
         self.speed.setValue(self._speeds[False])
         theme.changed.connect(self._draw_icons)
         self._draw_icons()
         play = self.widgetForAction(self.moves["Play"])
         play.setMinimumWidth(self.fontMetrics().horizontalAdvance("Pause") + 44)
 
-    def add_menu(self, text: str, help_text: str, menu: QMenu) -> None:
-        button = menu_chip(text, help_text, menu)
+    def add_menu(self, text: str, menu: QMenu) -> None:
+        """Add a button that opens `menu`, just after the buttons that move the run."""
+        button = menu_chip(text, menu.menuAction().toolTip(), menu)
         button.setProperty("role", "")
         self.insertWidget(self._after_moves, button)
 
     def play(self, playing: bool) -> None:
+        """Start playing the run if `playing` is true, and otherwise pause it."""
         if playing:
             self.moving.emit()
         self._show_playing(playing)
@@ -111,14 +110,35 @@ class Transport(QToolBar):
         if playing:
             self.moved.emit()
 
+    def step(self) -> None:
+        """Pause, and make one decision."""
+        self._move(lambda workspace: workspace.running.step())
+
+    def back(self) -> None:
+        """Pause, and take back one decision."""
+        self._move(Bench.back)
+
+    def sweep(self) -> None:
+        """Pause, and finish the current pass through the data."""
+        self._move(lambda workspace: workspace.running.sweep())
+
+    def change_speed(self, notches: int) -> None:
+        """Move the speed slider by this many notches. A negative number slows the run down."""
+        self.speed.setValue(self.speed.value() + notches)
+
     def restart(self, follow: bool = False, **changes: Any) -> None:
-        """With `follow`, a run that was finished is finished again."""
+        """Restart the run, with `changes` made to the fields of its setup, such as the seed.
+
+        With `follow`, a one-pass run that had finished is taken to its end again.
+        """
         self.moving.emit()
         self.discarding.emit("restart")
         self._worker.submit(lambda work: work.bench.restart(follow and work.bench.finished, **changes))
         self.moved.emit()
 
     def begin_drag(self) -> None:
+        """Pause, and remember the run as it is now. `drag_to` then goes back from that state."""
+
         def remember(work: Workbench) -> None:
             self._before_drag = entry_of(work.bench.running.chains)
             work.bench.family.before_going_back(work.bench.running)
@@ -128,19 +148,26 @@ class Transport(QToolBar):
         self._worker.submit(remember)
 
     def ask_how_far_back(self, now: int, unit: str) -> None:
-        """What the trace does for the mouse."""
-        tick, given = QInputDialog.getInt(self, "Go back", f"Go back to the end of {unit}", now, 0, now)
-        if given:
-            self.begin_drag()
-            self.drag_to(tick)
+        """Ask for a position between 0 and `now`, in sweeps or another `unit`, and take the run back to it.
 
-    def drag_to(self, tick: int) -> None:
-        """Always from the run as it was when the drag began, so that dragging too far loses nothing."""
+        This is the keyboard's way of doing what a drag on the trace does.
+        """
+        position, accepted = QInputDialog.getInt(self, "Go back", f"Go back to the end of {unit}", now, 0, now)
+        if accepted:
+            self.begin_drag()
+            self.drag_to(position)
+
+    def drag_to(self, position: int) -> None:
+        """Take the run back to `position`.
+
+        It always starts from the run as it was when the drag began, so the user can drag too far and then forward
+        again.
+        """
 
         def go(work: Workbench) -> None:
             if self._before_drag:
                 run = reopened(self._before_drag)
-                run.chains.go_back_to(tick)
+                run.chains.go_back_to(position)
                 work.bench.run = run
 
         self._worker.submit(go, "drag")
@@ -150,47 +177,66 @@ class Transport(QToolBar):
         run = snapshot.run
         self._show_playing(snapshot.playing)
         self.moves["Back"].setEnabled(bool(run and not run.at_start))
+        can_advance = not run.finished if run else not (snapshot.problem or snapshot.compiling)
         for name in ("Step", "Sweep"):
-            self.moves[name].setEnabled(not (run.finished if run else snapshot.problem or snapshot.compiling))
+            self.moves[name].setEnabled(can_advance)
         self.moves["Play"].setEnabled(snapshot.problem is None)
         if run and run.one_pass != self._one_pass:
             self._one_pass = run.one_pass
             self.speed.setValue(self._speeds[run.one_pass])
-        for index, action in enumerate(self._sampling if run else ()):  # the first two are the seed's
-            action.setVisible(bool(run and (run.random if index < 2 else not run.one_pass)))
+        if run:
+            for control in self._seed_controls:
+                control.setVisible(run.random)
+            for control in self._chain_controls:
+                control.setVisible(not run.one_pass)
         show_number(self.seed, snapshot.setup.seed)
         show_number(self.chains, snapshot.setup.chains)
         show_number(self.shown, run.shown + 1 if run else 1, most=run.chains if run else 1)
 
-    def _move(self, move: Callable[[Bench], Any]) -> None:
+    def _move(self, move: Callable[[Bench], object]) -> None:
+        """Pause if playing, and have the worker apply `move` to the current workspace."""
         self.moving.emit()
         if self.playing:
             self.play(False)
         self._worker.submit(lambda work: move(work.bench))
-        for name in ("Back", "Step", "Sweep"):  # until the next snapshot says, a quick second key must not be lost
+        # All three stay enabled until the next snapshot says which apply, so that a quick second key is not lost.
+        for name in ("Back", "Step", "Sweep"):
             self.moves[name].setEnabled(True)
         self.moved.emit()
 
-    def _action(self, name: str, shortcut: str, help_text: str, do: Callable[[], None]) -> QAction:
-        self.addAction(action := new_action(self, name, shortcut, help_text))
-        action.triggered.connect(lambda: do())
-        return action
-
-    def _counter(self, name: str, least: int, most: int, help_text: str) -> QSpinBox:
+    def _counter(self, name: str, minimum: int, maximum: int, help_text: str) -> QSpinBox:
+        """Return a spin box for a whole number. `name` is its name for screen readers."""
         counter = QSpinBox()
-        counter.setRange(least, most)
-        counter.setFixedWidth(72 if most > MOST_CHAINS else 48)
+        counter.setRange(minimum, maximum)
+        counter.setFixedWidth(72 if maximum > MOST_CHAINS else 48)
         counter.setKeyboardTracking(False)
         counter.setAccessibleName(name)
         counter.setToolTip(tip(help_text))
         counter.valueChanged.connect(counter.clearFocus)  # so that Space and the arrows drive the run again
         return counter
 
+    def _show_chain(self, number: int) -> None:
+        """Choose the chain that is drawn and stepped. The user counts chains from 1."""
+
+        def show(work: Workbench) -> None:
+            run = work.bench.running
+            run.show_chain(min(number, len(run.chains)) - 1)
+
+        self._worker.submit(show)
+
     def _set_speed(self, notch: int) -> None:
-        self._speeds[self._one_pass], self._worker.speed = notch, SPEEDS[notch]
-        self._speed_text.setText(f" {SPEEDS[notch]:,} step{'s' * bool(notch)}/s" if SPEEDS[notch] else " full")
+        speed = SPEEDS[notch]
+        self._speeds[self._one_pass] = notch
+        self._worker.speed = speed
+        if speed is None:
+            self._speed_text.setText(" full")
+        elif speed == 1:
+            self._speed_text.setText(" 1 step/s")
+        else:
+            self._speed_text.setText(f" {speed:,} steps/s")
 
     def _show_playing(self, playing: bool) -> None:
+        """Make the Play button show Pause while the run is playing, and Play otherwise."""
         if playing != self.playing:
             self.playing = playing
             self.moves["Play"].setText("Pause" if playing else "Play")

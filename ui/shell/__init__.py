@@ -1,1 +1,1 @@
-"""The main window, its menus, and its link to the thread that owns the runs."""
+"""The main window, its actions and menus, and its link to the worker thread that owns the runs."""

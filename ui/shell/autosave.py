@@ -1,4 +1,4 @@
-"""Keeping a copy of unsaved work, and finding the copies that a crash left behind."""
+"""Saving a copy of unsaved work automatically, and finding the copies that were left behind by a crash."""
 
 import shutil
 from concurrent.futures import ThreadPoolExecutor
@@ -18,31 +18,40 @@ from cogsim.session.faults import Fault
 from cogsim.session.workbench import Workbench
 from cogsim.ui.shell.worker import Worker
 
-DELAY, DELAY_WHILE_PLAYING = 1.0, 20.0  # seconds from a change to its copy
-SHARE = 0.05  # of the time, at most, goes on writing
-COPY, NOTE = f"work{project.SUFFIX}", "about.txt"
+DELAY = 1.0  # seconds between a change and its autosave
+DELAY_WHILE_PLAYING = 20.0  # seconds
+SHARE = 0.05  # the largest fraction of the time that may be spent on autosaving
+COPY = f"work{project.SUFFIX}"
+NOTE = "about.txt"
 
 
 def home() -> Path:
+    """Return the folder that holds the autosave folders of all of this user's windows."""
     return user_state_path("cogsim", appauthor=False) / "autosave"
 
 
 class Locker:
-    """One window's folder. Its lock lapses when the process dies."""
+    """The folder that holds one window's autosaved project.
+
+    A lock file marks it as in use. The lock ends when its process does, so a folder that can be locked by another
+    window was left behind by a crash.
+    """
 
     def __init__(self, folder: Path) -> None:
-        self.folder, self.copy = folder, folder / COPY
+        self.folder = folder
+        self.copy = folder / COPY
         self._lock = QLockFile(str(folder / "lock"))
-        self._lock.setStaleLockTime(0)  # never by age
+        self._lock.setStaleLockTime(0)  # the lock never expires just because it is old
 
     @property
     def about(self) -> str:
-        """What the copy holds, and when it was made."""
+        """A description of the saved copy for the user: its model, its stimuli, and when it was written."""
         when = datetime.fromtimestamp(self.copy.stat().st_mtime).strftime("%d %B at %H:%M").lstrip("0")
         note = self.folder / NOTE
         return f"{note.read_text('utf-8', 'replace')}, {when}" if note.exists() else when
 
     def keep(self, work: project.Project) -> None:
+        """Write the project into this folder, with a short note that names its model and stimuli."""
         made_folder(self.folder)
         self.claim()
         project.write(self.copy, work)
@@ -51,6 +60,7 @@ class Locker:
             note.write_text(f"{setup.model.title} on {setup.data.source}", "utf-8", "replace")
 
     def claim(self) -> bool:
+        """Try to lock the folder for this window, and return whether this window now holds the lock."""
         return self._lock.isLocked() or self._lock.tryLock(0)
 
     def release(self) -> None:
@@ -62,58 +72,75 @@ class Locker:
 
 
 def left_behind() -> list[Locker]:
-    """The newest first. Those of windows that are open are not among them."""
-    lockers = [Locker(copy.parent) for copy in home().glob(f"*/{COPY}")]
-    return sorted(filter(Locker.claim, lockers), key=lambda locker: -locker.copy.stat().st_mtime)
+    """Lock and return the autosave folders that belong to no open window, with the newest first."""
+    folders = [Locker(copy.parent) for copy in home().glob(f"*/{COPY}")]
+    abandoned: list[Locker] = [folder for folder in folders if folder.claim()]
+    return sorted(abandoned, key=lambda folder: -folder.copy.stat().st_mtime)
 
 
 class Autosave(QObject):
-    """Histories never change, so they are written on a thread of their own while the run goes on."""
+    """Writes a copy of the project shortly after each change, so that a crash loses little work.
+
+    A run's recorded history is never modified, so it can be written on a separate thread while the run goes on.
+    """
 
     failed = Signal(InputError)
 
     def __init__(self, worker: Worker, parent: QObject) -> None:
         super().__init__(parent)
-        self._worker, self._locker = worker, Locker(home() / token_hex(6))
+        self._worker = worker
+        self._locker = Locker(home() / token_hex(6))
         self._writer = ThreadPoolExecutor(1, "cogsim autosave", progress.give_way)
-        self._rested_at, self._writing, self._warned = 0.0, False, False
+        self._rested_at = 0.0  # the earliest time for the next write, by the monotonic clock
+        self._writing = False
+        self._warned = False  # whether the user has been told of a failure since the last successful write
         self._latest: project.Project | None = None
         self._timer = QTimer(self, singleShot=True)
         self._timer.timeout.connect(self._when_due)
 
     def note_change(self, playing: bool = False) -> None:
+        """Schedule an autosave, unless an earlier one is already due. The delay is longer while a run is playing."""
         wait = round(1000 * (DELAY_WHILE_PLAYING if playing else DELAY))
         if not self._timer.isActive() or self._timer.remainingTime() > wait:
             self._timer.start(wait)
 
     def adopt(self, restored: Locker) -> None:
-        """Its copy is this window's from now on, so there is no moment without one."""
+        """Take over the folder from which work was just restored, so that the work is never without a saved copy."""
         self.forget()
-        self._writer.submit(setattr, self, "_locker", restored)
+        self._writer.submit(self._use_folder, restored)
 
     def forget(self) -> None:
-        """The work is saved, or the user has let it go."""
+        """Delete the autosaved copy and cancel any pending one, as the work has been saved or discarded."""
         self._timer.stop()
         self._latest = None
         self._writer.submit(lambda: self._locker.remove())
 
     def finish(self) -> None:
+        """Delete the autosaved copy, and wait for the writing thread to end."""
         self.forget()
         self._writer.shutdown()
 
+    def _use_folder(self, folder: Locker) -> None:
+        self._locker = folder
+
     def _when_due(self) -> None:
-        rest = DELAY if self._writing else self._rested_at - monotonic()
-        if rest > 0:
-            self._timer.start(round(1000 * rest))
+        """Ask the worker for the project to save, or put that off if the last write was too recent."""
+        wait = DELAY if self._writing else self._rested_at - monotonic()
+        if wait > 0:
+            self._timer.start(round(1000 * wait))
         else:
             self._worker.submit(self._take, quiet=True)
 
     def _take(self, work: Workbench) -> None:
+        """Collect the project on the worker's thread, and pass it to the writing thread."""
         self._latest = work.project()
         self._writer.submit(self._write)
 
     def _write(self) -> None:
-        latest, self._latest, began = self._latest, None, thread_time()
+        """Write the latest project, on the writing thread. Of a series of failures, only the first is reported."""
+        latest = self._latest
+        self._latest = None
+        began = thread_time()
         if latest is None:
             return
         self._writing = True
@@ -122,6 +149,10 @@ class Autosave(QObject):
             self._warned = False
         except BaseException as error:
             if not self._warned:
-                self._warned, known = True, isinstance(error, InputError)
-                self.failed.emit(InputError(f"Autosave failed, so save by hand. {error}") if known else Fault(error))
-        self._rested_at, self._writing = monotonic() + (thread_time() - began) / SHARE, False
+                self._warned = True
+                if isinstance(error, InputError):
+                    self.failed.emit(InputError(f"Autosave failed, so save by hand. {error}"))
+                else:
+                    self.failed.emit(Fault(error))
+        self._rested_at = monotonic() + (thread_time() - began) / SHARE
+        self._writing = False

@@ -1,4 +1,4 @@
-"""Long work on a thread of its own, so that the workbench stays free."""
+"""Running a long job, such as a study, on its own thread, so that the main window's run can still be used."""
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -12,15 +12,19 @@ from cogsim.session.faults import Fault
 
 
 class Background(QObject):
-    """One job at a time: starting another cancels it."""
+    """Runs one job at a time on a background thread. Starting another job cancels the one under way.
 
-    progressed = Signal(str, int, int)
+    Only the job's progress reports whose task name begins with `task` are passed on by the `progressed` signal.
+    """
+
+    progressed = Signal(str, int, int)  # the task's name, the amount done, and the total
     _ended = Signal(object)
 
     def __init__(self, task: str, parent: QObject) -> None:
         super().__init__(parent)
-        self._task, self._thread = task, ThreadPoolExecutor(1, "cogsim background")
-        self._wanted: object = None
+        self._task = task
+        self._thread = ThreadPoolExecutor(1, "cogsim background")
+        self._wanted: object = None  # the job whose result is awaited; any other job stops at its next report
         self._ended.connect(self._call)
 
     @property
@@ -28,6 +32,10 @@ class Background(QObject):
         return self._wanted is not None
 
     def start(self, job: Callable[[], Any], done: Callable[[Any], None], failed: Callable[[InputError], None]) -> None:
+        """Run `job` in the background. Then, on the window's thread, call `done` with its result or `failed` with its
+        error. Neither is called if the job is cancelled.
+        """
+
         def watch(task: str, count: int, total: int) -> None:
             if self._wanted is not job:
                 raise progress.Cancelled
@@ -51,10 +59,12 @@ class Background(QObject):
         self._wanted = None
 
     def finish(self) -> None:
+        """Cancel the current job, and wait for the thread to end."""
         self.cancel()
         self._thread.shutdown()
 
     def _call(self, ended: tuple[object, Callable[[Any], None], Any]) -> None:
+        """Pass a finished job's result or error to its callback, unless the job has been cancelled meanwhile."""
         job, callback, result = ended
         if job is self._wanted:
             self._wanted = None

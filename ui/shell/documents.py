@@ -1,4 +1,4 @@
-"""The project: whether it is saved, and saving, reopening, recovering and exporting it."""
+"""Saving, opening, recovering and exporting the project, and keeping track of whether it has unsaved work."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -22,23 +22,31 @@ from cogsim.ui.shell.settings import remember
 from cogsim.ui.shell.worker import Worker
 
 Button = QMessageBox.StandardButton
-LONG_RUN = 60.0  # seconds of playing
+LONG_RUN = 60.0  # seconds of playing, after which a run counts as the user's own work
 
 
 class Documents(QObject):
-    """The dialogs are asked here; the worker does the reading and writing."""
+    """Manages the project's file, the window's title and its mark for unsaved work, and recovery after a crash.
 
-    announced = Signal(str)
-    opened = Signal()
+    This class shows the dialogs, and the worker does the reading and writing.
+    """
+
+    announced = Signal(str)  # a message for the status bar
+    opened = Signal()  # a project has been opened or restored
 
     def __init__(self, window: QWidget, worker: Worker, stimuli: Stimuli) -> None:
         super().__init__(window)
-        self._window, self._worker, self._stimuli = window, worker, stimuli
-        self.autosave, self.recovery = autosave.Autosave(worker, self), Banner()
+        self._window = window
+        self._worker = worker
+        self._stimuli = stimuli
+        self.autosave = autosave.Autosave(worker, self)
+        self.recovery = Banner()
         self.path: Path | None = None
         self._last_name = f"untitled{project.SUFFIX}"
-        self._own, self._changes, self._opened = False, 0, 0
-        self._last_at_rest = perf_counter()
+        self._own = False  # whether the project holds the user's own work, and not just an example
+        self._changes = 0  # a count, which shows whether anything changed while a save was under way
+        self._opened = 0  # a count of the projects opened, so that one is never saved to another's file
+        self._last_at_rest = perf_counter()  # when the current spell of playing began
         self._left_behind = autosave.left_behind()
         stimuli.edited.connect(lambda: self.note_change(own=True))
         stimuli.replaced.connect(self._let_go_of_file)
@@ -46,19 +54,29 @@ class Documents(QObject):
         self._offer_recovery()
 
     def note_change(self, own: bool = False, playing: bool = False) -> None:
-        """A short look at an example is autosaved, but not asked about. Once anything is the user's own, all is."""
-        self._last_at_rest = self._last_at_rest if playing else perf_counter()
-        self._own |= own or perf_counter() - self._last_at_rest > LONG_RUN
+        """Record that the project has changed, and schedule an autosave.
+
+        `own` says that the change is the user's own work, such as an edit. Closing asks about saving only if the
+        project holds such work, has a file, or has been played for a long time. A brief look at an example does not
+        count.
+        """
+        if not playing:
+            self._last_at_rest = perf_counter()
+        if own or perf_counter() - self._last_at_rest > LONG_RUN:
+            self._own = True
         self._changes += 1
-        if self._own != self._window.isWindowModified():  # or the title would be redrawn with every frame
+        if self._own != self._window.isWindowModified():  # setting it redraws the title, so avoid that in every frame
             self._window.setWindowModified(self._own)
         self.autosave.note_change(playing)
 
     def note_move(self, playing: bool) -> None:
+        """Record that the user has stepped, played or gone back. The timing of a long run starts again from now."""
         self._last_at_rest = perf_counter()
         self.note_change(playing=playing)
 
     def open(self, path: Path) -> None:
+        """Open a project file, after asking about unsaved work. A missing file is taken off the recent list."""
+
         def opened() -> None:
             self._name_window(path)
             self.autosave.forget()
@@ -68,12 +86,17 @@ class Documents(QObject):
         self._open(path, opened)
 
     def save(self, ask: bool = False, then: Callable[[], object] | None = None) -> None:
+        """Save the project, asking for a file name if it has none or if `ask` is true.
+
+        If `then` is given, it is called once the save has succeeded.
+        """
         path = self.path
         if ask or path is None:
             path = ask_where_to_save(self._window, "Save the project", self._last_name, "cogsim project")
         if path is None:
             return
-        changes, opened = self._changes, self._opened
+        changes = self._changes
+        opened = self._opened
 
         def write(work: Workbench) -> None:
             if work.opened != opened:
@@ -83,7 +106,10 @@ class Documents(QObject):
         def saved(_: None) -> None:
             self._window.setEnabled(True)
             self._name_window(path)
-            self.autosave.forget() if changes == self._changes else self.note_change()
+            if changes == self._changes:
+                self.autosave.forget()
+            else:
+                self.note_change()
             self.announced.emit(f"Saved {path}")
             if then:
                 then()
@@ -92,14 +118,17 @@ class Documents(QObject):
             self._window.setEnabled(True)
             self._worker.failed.emit(problem)
 
-        self._window.setEnabled(then is None)  # what follows would throw away anything done meanwhile
+        # `then` closes or replaces the project, which would lose any edit that was made during the save.
+        self._window.setEnabled(then is None)
         self._worker.submit(write, done=saved, failed=refused)
 
     def export_stimuli(self, role: str = "stimuli") -> None:
+        """Ask for a file name, and write the stimuli, or the further input that has this `role`, as CSV."""
         if path := ask_where_to_save(self._window, "Export the stimuli", f"{role}.csv", "CSV"):
             self._export(lambda work: write_table(path, work.bench.setup.inputs.get(role, work.bench.setup.data)), path)
 
     def export_summaries(self) -> None:
+        """Ask for a folder, and write the current run's results into it as CSV files."""
         if folder := ask_for_folder(self._window, "Choose a folder for the CSV files"):
             write_into(
                 folder,
@@ -111,10 +140,12 @@ class Documents(QObject):
             )
 
     def export_draws(self) -> None:
+        """Ask for a file name, and write the current run's draws as NetCDF."""
         if path := ask_where_to_save(self._window, "Export the draws", "draws.nc", "NetCDF"):
             self._export(lambda work: export.write_draws(work.bench.running, path), path)
 
-    def once_safe(self, go_on: Callable[[], object]) -> None:
+    def once_safe(self, proceed: Callable[[], object]) -> None:
+        """Call `proceed` once any unsaved work has been saved or discarded. If the user cancels, it is not called."""
         answer = Button.Discard
         if self._window.isWindowModified():
             question = "There is work that is not saved. Save the project first?"
@@ -123,20 +154,24 @@ class Documents(QObject):
             answer = Button(box.exec())
             box.deleteLater()
         if answer == Button.Save:
-            self.save(then=go_on)
+            self.save(then=proceed)
         elif answer == Button.Discard:
-            go_on()
+            proceed()
 
     def finish(self) -> None:
-        """Work that was neither restored nor discarded is offered again next time."""
+        """Stop autosaving as the window closes. Work from a crash that the user neither restored nor deleted is offered
+        again at the next start.
+        """
         self.autosave.finish()
-        for locker in self._left_behind:
-            locker.release()
+        for folder in self._left_behind:
+            folder.release()
 
     def _export(self, write: Callable[[Workbench], None], path: Path) -> None:
         self._worker.submit(write, done=lambda _: self.announced.emit(f"Exported to {path}"))
 
     def _open(self, path: Path, then: Callable[[], None]) -> None:
+        """Replace the current work with the project at `path`, after asking about unsaved work. Then call `then`."""
+
         def opened(_: None) -> None:
             self._opened += 1
             self._stimuli.forget()
@@ -150,40 +185,46 @@ class Documents(QObject):
         self.once_safe(read)
 
     def _offer_recovery(self) -> None:
+        """Show a banner that offers to restore the newest work left by a crash, or hide it if there is none."""
         if not self._left_behind:
             self.recovery.hide()
             return
-        locker = self._left_behind[0]
+        folder = self._left_behind[0]
 
         def restored() -> None:
             self._name_window(None)
-            self.autosave.adopt(locker)
+            self.autosave.adopt(folder)
             self.note_change(own=True)
             offer_next()
 
         def discard() -> None:
-            locker.remove()
+            folder.remove()
             offer_next()
 
         def offer_next() -> None:
-            self._left_behind = [each for each in self._left_behind if each is not locker]
+            self._left_behind = [each for each in self._left_behind if each is not folder]
             self._offer_recovery()
 
-        actions = {"Restore it": lambda: self._open(locker.copy, restored), "Delete it": discard}
+        actions = {"Restore it": lambda: self._open(folder.copy, restored), "Delete it": discard}
         self.recovery.tell(
-            f"cogsim did not close properly. Your unsaved work was kept: {locker.about}.", actions, "Later"
+            f"cogsim did not close properly. Your unsaved work was kept: {folder.about}.", actions, "Later"
         )
 
     def _let_go_of_file(self) -> None:
-        """Other stimuli are other work, so Save must not write them over the open project without asking."""
+        """Forget the project's file when the stimuli are replaced, so that Save asks before writing over it."""
         unsaved = self._window.isWindowModified()
         self._name_window(None)
         self.note_change(own=unsaved)
 
     def _name_window(self, path: Path | None) -> None:
-        self.path, self._own = path, path is not None
+        """Record `path` as the project's file, show its name in the title, and clear the mark for unsaved work."""
+        self.path = path
+        self._own = path is not None
         if path:
             remember(path)
-        self._last_name = path.name if path else self._last_name
-        self._window.setWindowTitle(f"{path.name.replace('[*]', '[*][*]')}[*] – cogsim" if path else "cogsim[*]")
+            self._last_name = path.name
+            name = path.name.replace("[*]", "[*][*]")  # Qt shows its mark for unsaved work in place of a single [*]
+            self._window.setWindowTitle(f"{name}[*] – cogsim")
+        else:
+            self._window.setWindowTitle("cogsim[*]")
         self._window.setWindowModified(False)

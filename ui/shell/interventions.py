@@ -1,8 +1,9 @@
-"""Stepping in by hand: forcing, moving and flipping, running to an event, branching, and the selected item."""
+"""The user's interventions in a run: forcing a choice, moving an item, flipping a feature, running until an event, and
+branching.
+"""
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QObject, QPoint, Signal
@@ -21,15 +22,19 @@ from cogsim.ui.views.card import Card
 from cogsim.ui.widgets import Choice, add_action, chip, column, menu_chip, plain_entry
 
 EVENTS = {"birth": "a {}'s birth", "death": "a {}'s death", "split": "an accepted split"}
-MOST_LISTED = 40  # options or parts in a menu
+MOST_LISTED = 40  # the most options, clusters or features that a menu lists
 
 
 class CrossingDialog(QDialog):
+    """A dialog that asks for a trace and a value, so that the run can go on until the trace crosses that value."""
+
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)
         self.setModal(True)
         self.setWindowTitle("Run until a trace crosses a value")
-        self.trace, self.value, form = Choice("Trace", 22), QDoubleSpinBox(), QFormLayout()
+        self.trace = Choice("Trace", 22)
+        self.value = QDoubleSpinBox()
+        form = QFormLayout()
         self.value.setRange(-1e12, 1e12)
         self.value.setDecimals(3)
         self.value.setAccessibleName("Value")
@@ -45,34 +50,41 @@ class CrossingDialog(QDialog):
         buttons.rejected.connect(self.reject)
 
     def open_on(self, run: RunState) -> None:
+        """Show the dialog with the traces of this run to choose from."""
         self._latest = {name: float(each[run.shown, -1]) for name, each in run.timeline.traces.items() if each.size}
         self.trace.offer(run.traces, self.trace.currentData())
         self._suggest()
         self.show()
 
     def _suggest(self) -> None:
+        """Fill in the chosen trace's latest value, as a starting point."""
         self.value.setValue(np.nan_to_num(self._latest.get(self.trace.currentData(), 0)))
 
 
 class Debugger(QObject):
-    announced = Signal(str)
-    changed = Signal()  # by the user's own hand
+    """Sends the user's interventions to the worker, and shows the selected item's history in `card`.
 
-    def __init__(self, window: QWidget, worker: Worker, stimuli: Stimuli, transport: Transport, theme: Theme) -> None:
+    An intervention that changes the run pauses it first, and can be undone. `item_menu` is the menu of what can be done
+    to the selected item.
+    """
+
+    announced = Signal(str)  # a message for the status bar
+    changed = Signal()  # the user has altered the run or its branches, so there is work to save
+
+    def __init__(
+        self, window: QWidget, worker: Worker, stimuli: Stimuli, transport: Transport, theme: Theme, item_menu: QMenu
+    ) -> None:
         super().__init__(window)
-        self._worker, self._stimuli, self._transport = worker, stimuli, transport
+        self._worker = worker
+        self._stimuli = stimuli
+        self._transport = transport
         self._snapshot: Snapshot | None = None
-        self.crossing, self.card = CrossingDialog(window), Card(theme)
-        self.menus = {
-            self._list_events: QMenu("Run &until", window),
-            self._list_options: QMenu("&Force the last decision", window),
-            self._list_for_the_item: QMenu("The selected &item", window),
-        }
-        self.until, self.options, self.item = self.menus.values()
-        for fill, menu in self.menus.items():
-            menu.aboutToShow.connect(partial(self._fill, menu, fill))
-        self.card.header.addWidget(menu_chip("Do", "Move it, flip a feature, or run to its turn", self.item))
-        self.card.header.addWidget(close := chip("×", "Select nothing", lambda: stimuli.select(None)))
+        self.crossing = CrossingDialog(window)
+        self.card = Card(theme)
+        self._item_menu = item_menu
+        self.card.header.addWidget(menu_chip("Do", item_menu.menuAction().toolTip(), item_menu))
+        close = chip("×", "Select nothing", lambda: stimuli.select(None))
+        self.card.header.addWidget(close)
         close.setAccessibleName("Select nothing")
         self.card.hide()
         self.crossing.accepted.connect(self._run_to_crossing)
@@ -83,46 +95,58 @@ class Debugger(QObject):
 
     @property
     def by_hand(self) -> str:
+        """How the algorithm lets the user alter an item: "move" it to a cluster, "flip" a feature, or "" (neither)."""
         return self._run.by_hand if self._run else ""
 
     @property
     def rows(self) -> np.ndarray:
-        """The selected item's, in the figures: one for each time that it is shown."""
+        """The rows that the selected stimulus has in the figures, with one for each time that it is presented."""
         chosen = self._stimuli.selected
-        return (
-            np.flatnonzero(self._run.stimulus_rows == chosen) if self._run and chosen is not None else np.empty(0, int)
-        )
+        if self._run is None or chosen is None:
+            return np.empty(0, int)
+        return np.flatnonzero(self._run.stimulus_rows == chosen)
 
     def show_snapshot(self, snapshot: Snapshot) -> None:
-        self._snapshot, run = snapshot, snapshot.run
-        self.card.setVisible(shown := HISTORY in snapshot.figures and self._stimuli.selected is not None)
+        self._snapshot = snapshot
+        run = snapshot.run
+        shown = HISTORY in snapshot.figures and self._stimuli.selected is not None
+        self.card.setVisible(shown)
         if shown and run:
             self.card.show_content(snapshot.figures[HISTORY], f"SELECTED: {run.selected}")
 
     def select(self, row: int | None) -> None:
-        """By its row in the figures."""
-        known = self._run and row is not None and row < len(self._run.stimulus_rows)
-        self._stimuli.select(int(self._run.stimulus_rows[row]) if known and self._run else None)
+        """Select the stimulus that is at this row of the figures, or select nothing if `row` is None."""
+        if self._run and row is not None and row < len(self._run.stimulus_rows):
+            self._stimuli.select(int(self._run.stimulus_rows[row]))
+        else:
+            self._stimuli.select(None)
 
     def select_next(self, by: int) -> None:
-        """What a click does for the mouse."""
-        count, chosen = len(self._stimuli.table), self._stimuli.selected
+        """Select the next stimulus (`by` = 1) or the previous one (`by` = -1), wrapping round at the ends."""
+        count = len(self._stimuli.table)
+        chosen = self._stimuli.selected
         if count:
-            self._stimuli.select((min(by, 0) if chosen is None else chosen + by) % count)
+            row = min(by, 0) if chosen is None else chosen + by
+            self._stimuli.select(row % count)
 
     def offer_menu(self, where: QPoint) -> None:
-        self._worker.submit(lambda work: None, done=lambda _: self.item.popup(where))
+        """Pop up the selected item's menu at this point on the screen, once the worker has registered the selection."""
+        self._worker.submit(lambda work: None, done=lambda _: self._item_menu.popup(where))
 
     def force(self, option: int) -> None:
+        """Make the last decision again with this option, if it was open to that decision and the run is paused."""
         decision = self._run.decision if self._run else None
         if decision and option in decision.open_options and option != decision.chosen and not self._transport.playing:
-            self._intervene("force a choice", lambda bench: bench.force(option))
+            self._intervene("force a choice", lambda workspace: workspace.force(option))
 
     def alter(self, item: int, part: int | None) -> None:
+        """Move the item to cluster `part` (a new one if None), or flip its feature `part`, as the algorithm allows."""
         if verb := self.by_hand:
-            self._intervene(f"{verb} by hand", lambda bench: getattr(bench.running, verb)(item, part))
+            self._intervene(f"{verb} by hand", lambda workspace: getattr(workspace.running, verb)(item, part))
 
     def branch(self) -> None:
+        """Keep the current run as it is in the run tree, and go on in a new branch of it."""
+
         def branch(work: Workbench) -> str:
             work.bench.family.branch(work.bench.running)
             name, parent, _ = work.bench.family.lineage
@@ -131,6 +155,8 @@ class Debugger(QObject):
         self._undoably("branch", branch)
 
     def take_up(self, listed: Listed) -> None:
+        """Make a run from the list of branches the current one, switching to its model if necessary."""
+
         def take_up(work: Workbench) -> str:
             work.switch(listed.model)
             work.benches[listed.model] = work.bench.with_in_hand(listed.name)
@@ -140,6 +166,8 @@ class Debugger(QObject):
         self._worker.submit(take_up, done=self.announced.emit)
 
     def remove(self, listed: Listed) -> None:
+        """Delete a branch from its model's run tree. This can be undone."""
+
         def remove(work: Workbench) -> str:
             work.bench_of(listed.model).family.remove(listed.name)
             return f"Deleted {listed.title}. Ctrl+Z in that model brings it back."
@@ -147,73 +175,107 @@ class Debugger(QObject):
         self._undoably("delete a branch", remove, listed)
 
     def run_until(self, event: str, value: float | None, what: str) -> None:
-        def tell(found: bool) -> None:
-            limit = (
-                "before the end"
-                if self._run and self._run.one_pass
-                else f"in {2 if event == 'item' else MOST_SWEEPS:,} sweeps"
-            )
-            self.announced.emit(f"Stopped at {what}." if found else f"There was no sign of {what} {limit}.")
+        """Advance the run until `event` happens, and say in the status bar whether it did.
+
+        `event` is "item", a key of `EVENT_DESCRIPTIONS`, or the name of a trace. `value` is the item's row or the value
+        that the trace must cross. `what` describes the event in the message.
+        """
+
+        def announce_outcome(found: bool) -> None:
+            if found:
+                self.announced.emit(f"Stopped at {what}.")
+            elif self._run and self._run.one_pass:
+                self.announced.emit(f"There was no sign of {what} before the end.")
+            else:
+                sweeps = 2 if event == "item" else MOST_SWEEPS
+                self.announced.emit(f"There was no sign of {what} in {sweeps:,} sweeps.")
 
         self._transport.play(False)
         self._transport.moved.emit()
-        self._worker.submit(lambda work: work.bench.running.until(event, value), done=tell)
+        self._worker.submit(lambda work: work.bench.running.until(event, value), done=announce_outcome)
 
-    def _intervene(self, description: str, do: Callable[[Bench], Any]) -> None:
+    def _intervene(self, description: str, do: Callable[[Bench], object]) -> None:
+        """Apply `do` to the current workspace as a step that can be undone, and tell the user what it changed."""
+
         def intervene(work: Workbench) -> str:
-            bench, before = work.bench, (log_of(work.bench.running.chains.segments), work.bench.family.lineage)
-            do(bench)
-            bench.family.settle(bench.run)
-            log, lineage = log_of(bench.running.chains.segments), bench.family.lineage
-            kept = f" The old line is kept as {lineage.parent}: Ctrl+Shift+B compares them." * (lineage != before[1])
-            return f"You {log[-1].said}.{kept} Ctrl+Z undoes it." if log != before[0] else ""
+            workspace = work.bench
+            log_before = log_of(workspace.running.chains.segments)
+            lineage_before = workspace.family.lineage
+            do(workspace)
+            workspace.family.settle(workspace.run)
+            log = log_of(workspace.running.chains.segments)
+            lineage = workspace.family.lineage
+            if log == log_before:
+                return ""
+            message = f"You {log[-1].said}."
+            if lineage != lineage_before:
+                message += f" The old line is kept as {lineage.parent}: Ctrl+Shift+B compares them."
+            return f"{message} Ctrl+Z undoes it."
 
         self._undoably(description, intervene)
 
-    def _undoably(self, description: str, do: Callable[[Workbench], str], whose: Listed | None = None) -> None:
+    def _undoably(self, description: str, do: Callable[[Workbench], str], listed: Listed | None = None) -> None:
+        """Pause, record an undo step, and have the worker call `do`, whose result is shown in the status bar.
+
+        The undo step belongs to the model of the run `listed`, or else to the current model.
+        """
         self._transport.play(False)
-        self._stimuli.make_undoable(description, whose.model if whose else None)
+        self._stimuli.make_undoable(description, listed.model if listed else None)
         self._worker.submit(do, done=self.announced.emit)
         self.changed.emit()
 
-    def _fill(self, menu: QMenu, fill: Callable[[QMenu, RunState], str]) -> None:
-        """`fill` says why, if there is nothing to list."""
-        menu.clear()
-        reason = fill(menu, self._run) if self._run else "There is no run yet"
-        if menu.isEmpty():
-            menu.addAction(reason).setEnabled(False)
-
-    def _list_events(self, menu: QMenu, run: RunState) -> str:
-        if not run.finished:
+    def add_events(self, menu: QMenu) -> None:
+        """Fill the "Run until" menu with the events at which the current run can be stopped."""
+        run = self._run
+        if run and not run.finished:
             self._add_turn(menu, run, "The selected item's turn")
             for event in run.events:
                 what = EVENTS[event].format(run.part).replace("a a", "an a")
                 add_action(menu, what.capitalize(), partial(self.run_until, event, None, what))
             add_action(menu, "A trace crossing a value…", partial(self.crossing.open_on, run))
-        return "The run is finished. Restart it first"
+        self._explain_if_empty(menu, "The run is finished. Restart it first")
+
+    def add_options(self, menu: QMenu) -> None:
+        """Fill the "Force the last decision" menu with the options that the last decision could have taken instead."""
+        if self._run and (decision := self._run.decision):
+            for option in decision.open_options[:MOST_LISTED]:
+                if option != decision.chosen:
+                    add_action(menu, plain_entry(decision.options[option]), partial(self.force, option))
+        self._explain_if_empty(menu, "It had no other option")
+
+    def add_item_actions(self, menu: QMenu) -> None:
+        """Fill the menu of the selected item: run until its turn, move it or flip its features, or deselect it."""
+        rows = self.rows
+        if self._run and len(rows):
+            self._add_turn(menu, self._run, "Run until its turn")
+            self._add_alterations(menu, self._run, int(rows[0]))
+            add_action(menu, "Select nothing", partial(self._stimuli.select, None))
+        self._explain_if_empty(menu, "Select an item first, in any view or from the Edit menu")
 
     def _add_turn(self, menu: QMenu, run: RunState, text: str) -> None:
+        """Add an entry, labelled `text`, that runs until the next decision about the selected item."""
         action = add_action(menu, text, lambda: self.run_until("item", self._stimuli.selected, "its turn"))
         action.setEnabled(self._stimuli.selected is not None and not run.finished)
 
-    def _list_options(self, menu: QMenu, run: RunState) -> str:
-        for option in run.decision.open_options[:MOST_LISTED] if run.decision else ():
-            if run.decision and option != run.decision.chosen:
-                add_action(menu, plain_entry(run.decision.options[option]), partial(self.force, option))
-        return "It had no other option"
+    def _add_alterations(self, menu: QMenu, run: RunState, item: int) -> None:
+        """Add an entry for each cluster that the item can be moved to, or each feature that it can gain or lose."""
+        parts = list(run.parts.items())[:MOST_LISTED]
+        if run.by_hand == "move":
+            for part, is_in_it in parts:
+                action = add_action(menu, f"Move it to {run.part} {part + 1}", partial(self.alter, item, part))
+                action.setEnabled(not is_in_it)
+            add_action(menu, f"Move it to a new {run.part}", partial(self.alter, item, None))
+        elif run.by_hand == "flip":
+            for part, has_it in parts:
+                verb = "Take away" if has_it else "Give it"
+                add_action(menu, f"{verb} {run.part} {part + 1}", partial(self.alter, item, part))
 
-    def _list_for_the_item(self, menu: QMenu, run: RunState) -> str:
-        for item in self.rows[:1].tolist():
-            self._add_turn(menu, run, "Run until its turn")
-            for part, own in list(run.parts.items())[:MOST_LISTED] if run.by_hand else ():
-                verb = "Move it to" if run.by_hand == "move" else "Take away" if own else "Give it"
-                action = add_action(menu, f"{verb} {run.part} {part + 1}", partial(self.alter, item, part))
-                action.setEnabled(run.by_hand == "flip" or not own)
-            if run.by_hand == "move":
-                add_action(menu, f"Move it to a new {run.part}", partial(self.alter, item, None))
-            add_action(menu, "Select nothing", partial(self._stimuli.select, None))
-        return "Select an item first, in any view or from the Edit menu"
+    def _explain_if_empty(self, menu: QMenu, reason: str) -> None:
+        """If the menu has no entries, add a disabled one that gives the reason, or says that there is no run."""
+        if menu.isEmpty():
+            menu.addAction(reason if self._run else "There is no run yet").setEnabled(False)
 
     def _run_to_crossing(self) -> None:
-        trace, value = self.crossing.trace, self.crossing.value.value()
+        trace = self.crossing.trace
+        value = self.crossing.value.value()
         self.run_until(trace.currentData(), value, f"{trace.currentText()} crossing {value:g}")

@@ -1,4 +1,4 @@
-"""The keyboard: who gets the keys that drive the run, and what shortcuts are called on this system."""
+"""Keyboard handling: which widget gets Space and the arrow keys, and how shortcuts are written on this system."""
 
 import re
 from collections.abc import Sequence
@@ -16,34 +16,41 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-Key, Kind = Qt.Key, QEvent.Type
+Key = Qt.Key
+EventType = QEvent.Type
 SHORTCUT = re.compile(r"\b(?:(?:Ctrl|Shift|Alt)\+)+(?:Left|Right|Up|Down|F\d+|[A-Z0-9])\b")
 CONTROLS = QAbstractButton | QComboBox | QAbstractSlider | QAbstractItemView
-DRIVING = (Key.Key_Space, Key.Key_Left, Key.Key_Right)
+DRIVING = (Key.Key_Space, Key.Key_Left, Key.Key_Right)  # the keys that play, go back and step
 
 
 def natively(text: str) -> str:
-    """With each shortcut as this system writes it: Ctrl+Z is ⌘Z on a Mac."""
+    """Return the text with each shortcut in it written as this system writes it. On a Mac, Ctrl+Z becomes ⌘Z."""
     return SHORTCUT.sub(lambda keys: QKeySequence(keys[0]).toString(QKeySequence.SequenceFormat.NativeText), text)
 
 
 class TabbedKeys(QObject):
-    """Space and the arrows drive the run, but a control that was reached with Tab keeps them until Esc or a click."""
+    """Lets a control that was reached with Tab have Space and the left and right arrows.
+
+    Those keys are otherwise shortcuts that play and step the run. They return to the run when the user presses Esc or
+    clicks another control.
+    """
 
     def __init__(self, window: QWidget) -> None:
         super().__init__(window)
-        self._window, self._tabbing = window, False
-        self._keeper: QWidget | None = None
-        window.installEventFilter(self)  # a key's offer to override a shortcut rises from the control to the window
+        self._window = window
+        self._tabbing = False
+        self._keeper: QWidget | None = None  # the control that was reached with Tab
+        window.installEventFilter(self)  # a control that ignores a ShortcutOverride event passes it up to the window
         QApplication.instance().focusChanged.connect(self._follow)  # type: ignore[union-attr]
 
     def _follow(self, old: QWidget | None, new: QWidget | None) -> None:
+        """When the focus moves, remember the newly focused control if it was reached with Tab."""
         if new and new.window() is self._window and (self._tabbing or new is not self._keeper):
             self._keeper = new if self._tabbing and isinstance(new, CONTROLS) else None
         self._tabbing = False
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if event.type() != Kind.ShortcutOverride or not isinstance(event, QKeyEvent):
+        if event.type() != EventType.ShortcutOverride or not isinstance(event, QKeyEvent):
             return False
         self._tabbing = event.key() in (Key.Key_Tab, Key.Key_Backtab)
         if self._keeper is None or self._keeper is not QApplication.focusWidget():
@@ -58,25 +65,33 @@ class TabbedKeys(QObject):
 
 
 class Confirming(QObject):
-    """Most buttons take no focus, and nor do shortcuts. Before either acts, what is being typed is taken in."""
+    """Commits a value that is still being typed, before a click or a shortcut takes effect.
 
-    def __init__(self, window: QWidget, places: Sequence[QWidget]) -> None:
+    A field commits its value when it loses the focus, but shortcuts and most buttons do not take the focus. This filter
+    therefore clears it for them. It acts only on fields inside `containers`.
+    """
+
+    def __init__(self, window: QWidget, containers: Sequence[QWidget]) -> None:
         super().__init__(window)
-        self._window, self._places = window, places
+        self._window = window
+        self._containers = containers
         for each in (window, *window.findChildren(QAction)):
             each.installEventFilter(self)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if event.type() == Kind.Show and watched is self._window:
-            self._window.windowHandle().installEventFilter(self)  # it sees a click before any widget does
-        elif event.type() in (Kind.Shortcut, Kind.MouseButtonPress) and (box := self._typed_in()):
-            place = box.mapFromGlobal(event.globalPosition().toPoint()) if isinstance(event, QMouseEvent) else None
-            if place is None or not box.rect().contains(place):
+        if event.type() == EventType.Show and watched is self._window:
+            self._window.windowHandle().installEventFilter(self)  # the handle sees a click before any widget does
+        elif event.type() in (EventType.Shortcut, EventType.MouseButtonPress) and (box := self._typed_in()):
+            click = box.mapFromGlobal(event.globalPosition().toPoint()) if isinstance(event, QMouseEvent) else None
+            if click is None or not box.rect().contains(click):
                 box.clearFocus()
         return False
 
     def _typed_in(self) -> QWidget | None:
+        """Return the focused field if it holds uncommitted typing and is in one of the containers, or else None."""
         box = self._window.focusWidget()
         edit = box.findChild(QLineEdit) if isinstance(box, QComboBox | QAbstractSpinBox) else box
         typed = isinstance(edit, QLineEdit) and edit.isModified()
-        return box if box and typed and any(place.isAncestorOf(box) for place in self._places) else None
+        if box and typed and any(container.isAncestorOf(box) for container in self._containers):
+            return box
+        return None

@@ -1,4 +1,4 @@
-"""Opening the window."""
+"""Starting the Qt application and opening the main window."""
 
 import gc
 import os
@@ -11,8 +11,9 @@ from cogsim.ui.shell.system import check_system
 
 
 def launch(path: Path | None) -> int:
+    """Open the main window, on the file or folder `path` if there is one, and return the exit code once it closes."""
     check_system()
-    gc.disable()  # imports make many objects and no garbage
+    gc.disable()  # importing creates many objects but no garbage, so collecting would only slow the start
     from pyqtgraph.util.garbage_collector import GarbageCollector
     from PySide6.QtCore import QtMsgType, qInstallMessageHandler
     from PySide6.QtWidgets import QApplication
@@ -22,7 +23,7 @@ def launch(path: Path | None) -> int:
 
     def explain_failure(kind: QtMsgType, context: Any, message: str) -> None:
         print(message, file=sys.stderr, flush=True)
-        if kind == QtMsgType.QtFatalMsg:  # Qt would abort on return
+        if kind == QtMsgType.QtFatalMsg:  # Qt would abort the process as soon as this handler returned
             print(
                 "cogsim: The window cannot open on this display. 'cogsim run' needs none.", file=sys.stderr, flush=True
             )
@@ -31,10 +32,12 @@ def launch(path: Path | None) -> int:
     qInstallMessageHandler(explain_failure)
     application = QApplication(["cogsim"])
     qInstallMessageHandler(None)
-    application.setDesktopFileName("cogsim")  # or a Wayland desktop would know the window as Python's
+    application.setDesktopFileName("cogsim")  # or a Wayland desktop would label the window as Python
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    sys.setswitchinterval(0.0002)  # every call into Qt gives up the GIL, and would wait this long to get it back
-    collector = GarbageCollector(interval=2.0)  # collecting on another thread crashes when it frees a Qt object
+    # Every call into Qt releases Python's global interpreter lock, and may wait this many seconds to get it back.
+    sys.setswitchinterval(0.0002)
+    # Garbage is collected only on this thread, because freeing a Qt object on another thread crashes.
+    collector = GarbageCollector(interval=2.0)
     window = Window()
     sys.excepthook = window.report_fault
     window.show()

@@ -1,4 +1,4 @@
-"""Opening stimuli: from files, the clipboard, an example or another model."""
+"""Opening stimuli from files, the clipboard, an example, a generator or another model."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -36,35 +36,47 @@ from cogsim.ui.shell.worker import Worker
 
 
 class Opener(QObject):
-    opened = Signal(bool)  # whether the stimuli are the user's own
-    responses_opened = Signal(object)  # an Attempt, whose table is of what people did rather than of stimuli
-    fitted = Signal(object)  # a Fitting, for the user to choose from
+    """Brings stimuli and further inputs, such as test rows, into the workbench.
+
+    The worker reads the data. If the reading is in doubt, the import dialog asks the user. The table then goes to the
+    current model, or to another that suits it.
+    """
+
+    opened = Signal(bool)  # stimuli or inputs have changed; True if they are the user's own, and so need saving
+    responses_opened = Signal(object)  # carries a file that was read and holds people's responses, not stimuli
+    fitted = Signal(object)  # carries the models that can take some stimuli, for the user to choose from
 
     def __init__(self, window: QWidget, worker: Worker, stimuli: Stimuli, banner: Banner, theme: Theme) -> None:
         super().__init__(window)
-        self._window, self._worker, self._stimuli, self._banner = window, worker, stimuli, banner
+        self._window = window
+        self._worker = worker
+        self._stimuli = stimuli
+        self._banner = banner
         self.dialog = ImportDialog(worker, theme, window)
-        self._role = ""  # of the further input that is being opened, if it is one
-        self._last: Attempt | None = None
-        self.undecided = False  # whether the user has no model in mind, and so is asked which is to have a file
-        self._settled: Attempt | None = None
+        self._role = ""  # the role of the further input that is being opened, or "" for stimuli
+        self._last: Attempt | None = None  # the reading that "Read the last file another way" starts from
+        self.undecided = False  # True on the start page, where the user is asked which model should get a file
+        self._settled: Attempt | None = None  # the last reading of stimuli that was accepted
         self.generators: dict[str, GeneratorDialog] = {}
         self.dialog.settled.connect(self._use)
 
     def choose_files(self) -> None:
-        """With the import dialog, whether or not the reading is in doubt."""
+        """Ask for files, and open them in the import dialog even if there is no doubt about how to read them."""
         if paths := ask_what_to_open(self._window, "Import stimuli", reading.SUFFIXES):
             self.open(Source(paths), ask=True)
 
     def choose_folder(self) -> None:
+        """Ask for a folder of images or tables, and open it as stimuli."""
         if folder := ask_for_folder(self._window, "Open a folder of images, or of a table for each participant"):
             self.open(Source([folder]))
 
     def choose_input(self, role: str) -> None:
-        for path in ask_what_to_open(self._window, f"Open the {input_name(role)}", reading.SUFFIXES)[:1]:
-            self.open(Source([path]), role=role)
+        """Ask for a file, and open it as the model's further input with this role, such as "test"."""
+        if paths := ask_what_to_open(self._window, f"Open the {input_name(role)}", reading.SUFFIXES):
+            self.open(Source([paths[0]]), role=role)
 
     def paste(self) -> None:
+        """Open the cells or files that are on the clipboard as new stimuli."""
         clipboard = QGuiApplication.clipboard().mimeData()
         files = [Path(url.toLocalFile()) for url in clipboard.urls() if url.isLocalFile()] if clipboard else []
         if files or (clipboard and clipboard.text().strip()):
@@ -73,19 +85,27 @@ class Opener(QObject):
             self._banner.tell(InputError("There are no cells on the clipboard. Copy some from a spreadsheet."))
 
     def read_again(self) -> None:
+        """Show the last file in the import dialog, to be read differently. If there is none, ask for one."""
         if self._last:
             self.ask_about(self._last.source, self._last.options, self._last.holds)
         else:
             self.choose_files()
 
     def ask_about(self, source: Source, given: Mapping[str, Any], holds: Holds) -> None:
-        """In the import dialog, beginning from these choices."""
+        """Show `source` in the import dialog, starting from the reading options `given` and the kind of contents
+        `holds`.
+        """
         self._role = ""
         self._worker.play(False)
         self._worker.submit(lambda work: attempt(source, given, holds, work.model.takes_text), done=self.dialog.open_on)
 
     def open(self, source: Source, ask: bool = False, role: str = "") -> None:
-        def consider(first: Attempt) -> None:
+        """Read `source` as stimuli, or as the further input `role` if one is named.
+
+        The import dialog appears if `ask` is true or the reading is in doubt. Otherwise the data are used at once.
+        """
+
+        def use_or_ask(first: Attempt) -> None:
             self._role = role
             if first.problem and not first.adjustable:
                 self._banner.tell(first.problem)
@@ -97,16 +117,17 @@ class Opener(QObject):
         def read(work: Workbench) -> Attempt:
             if role:
                 return attempt(source, {})
-            by_folder = work.model.stimuli == "objects" and any(path.is_dir() for path in source.paths)
             kind = "" if self.undecided else work.model.stimuli
             wants_text = bool(kind) and work.model.takes_text
-            usual = {"folders": True} if by_folder else {}
-            first = first_look(source, usual, remembered, wants_text=wants_text, wants_trials=kind == "trials")
+            defaults = {}
+            if work.model.stimuli == "objects" and any(path.is_dir() for path in source.paths):
+                defaults["folders"] = True
+            first = first_look(source, defaults, remembered, wants_text=wants_text, wants_trials=kind == "trials")
             return as_relation(first) if kind == "relations" and not ask else first
 
         remembered = remembered_columns()
         self._worker.play(False)
-        self._worker.submit(read, done=consider)
+        self._worker.submit(read, done=use_or_ask)
 
     def open_example(self, example: Example) -> None:
         def take(setup: Setup) -> None:
@@ -115,7 +136,11 @@ class Opener(QObject):
         self._worker.submit(lambda work: example.setup(), done=take)
 
     def open_setup(self, description: str, setup: Setup, finish: bool = False) -> None:
-        """Stimuli that can be had again, and so need no saving."""
+        """Switch to the setup's model, and replace its stimuli and parameters with the setup's.
+
+        This is for stimuli that can be made again, such as an example's, so they do not count as unsaved work.
+        `description` names the undo step, and `finish` runs a one-pass model to its end.
+        """
         self._worker.play(False)
         self._worker.submit(lambda work: work.switch(setup.model))
         self._stimuli.replace(description, setup, finish)
@@ -123,12 +148,15 @@ class Opener(QObject):
         self.opened.emit(False)
 
     def ask_to_generate(self, name: str) -> None:
+        """Show the dialog of options for the generator of stimuli that has this name."""
         if name not in self.generators:
             self.generators[name] = GeneratorDialog(GENERATORS[name], self._window)
             self.generators[name].accepted.connect(partial(self._generate, name))
         self.generators[name].show()
 
     def _generate(self, name: str) -> None:
+        """Make stimuli with the options in this generator's dialog, and open them."""
+
         def take(setup: Setup) -> None:
             self.open_setup("generate stimuli", setup, finish=True)
 
@@ -136,6 +164,8 @@ class Opener(QObject):
         self._worker.submit(lambda work: generated(name, options, work.model), done=take)
 
     def drop_input(self, role: str) -> None:
+        """Remove the further input that has this role, and restart the run without it."""
+
         def drop(work: Workbench) -> None:
             others = {name: table for name, table in work.bench.setup.inputs.items() if name != role}
             work.bench.restart(work.bench.finished, inputs=others)
@@ -145,6 +175,8 @@ class Opener(QObject):
         self.opened.emit(True)
 
     def take_offer(self) -> None:
+        """Give the current model the stimuli of the model that was open before it, if it can take them."""
+
         def take(setup: Setup | None) -> None:
             if setup:
                 self._take(setup)
@@ -153,15 +185,18 @@ class Opener(QObject):
         self._worker.submit(lambda work: work.offer and brought_over(work.offer, work.model), done=take)
 
     def hand_over(self) -> None:
+        """Open the current model's result as the input of the model that it declares in `handover`.
+
+        For example, a graph that one model has discovered goes to the model that reasons over graphs. The result is
+        private if any of the data behind it were.
+        """
         views = self._worker.views
 
-        def onward(work: Workbench) -> Setup | None:
+        def make_setup(work: Workbench) -> Setup | None:
             if not (handover := work.model.handover):
                 return None
-            model, (data, inputs, params) = (
-                models.find(handover.model),
-                handover.make(work.bench.setup, work.scene(), views),
-            )
+            model = models.find(handover.model)
+            data, inputs, params = handover.make(work.bench.setup, work.scene(), views)
             is_private = any(table.origin.is_private for table in work.bench.setup.tables)
             setup = Setup(model, data, model.params.parse(params), inputs)
             return setup.with_origin(Origin() if is_private else MADE_IN_COGSIM)
@@ -171,30 +206,40 @@ class Opener(QObject):
                 self.open_setup("take another model's result", setup, finish=True)
                 self.opened.emit(True)
 
-        self._worker.submit(onward, done=take)
+        self._worker.submit(make_setup, done=take)
 
     def list_fitting(self, table: Table | None = None) -> None:
-        """For these stimuli, or else those that are open."""
+        """Find the models that can take `table`, or else the current stimuli, and have the start page list them."""
         self._worker.submit(
             lambda work: fitting(work.bench.setup.data if table is None else table), done=self.fitted.emit
         )
 
     def give_to(self, model: Model, table: Table) -> None:
-        """One that has these stimuli already keeps its parameters and its runs."""
+        """Switch to `model` and give it these stimuli. If it has them already, it keeps its parameters and runs."""
 
         def give(work: Workbench) -> Setup | None:
             setup = given_to(model, table, work)
             return None if work.bench.setup.data is table else setup
 
-        self._worker.submit(give, done=lambda setup: self._placed((setup, "")) if setup else None)
+        def take(setup: Setup | None) -> None:
+            if setup:
+                self._placed((setup, ""))
+
+        self._worker.submit(give, done=take)
 
     def _use(self, settled: Attempt) -> None:
+        """Send a table that has been read to where it belongs.
+
+        People's responses go to the window of studies, and a further input goes to the current model. Stimuli go to a
+        model that suits them or, on the start page, bring up the list of such models.
+        """
         remember_data(settled.report.origin.paths)
         if settled.is_of_responses:
             self._last = settled
             self.responses_opened.emit(settled)
             return
-        table, self._settled = settled.table, settled
+        table = settled.table
+        self._settled = settled
         assert table is not None
 
         def added(news: str) -> None:
@@ -215,46 +260,62 @@ class Opener(QObject):
         self._worker.submit(lambda work: self._role or role_for(table, work.model), done=route)
 
     def _placed(self, placed: tuple[Setup, str]) -> None:
-        (setup, why), settled = placed, self._settled
+        """Open the stimuli with the model that was chosen for them, and say in the banner what was read.
+
+        `placed` holds the new setup, and a sentence that says why the model was changed, if it was.
+        """
+        setup, why = placed
+        settled = self._settled
         self._take(setup)
         self._banner.hide()
         if settled and settled.table is not None and (table := setup.data) is setup.model.stimuli_in(settled.table):
-            slips = [doubt for doubt in table.doubts() if doubt not in settled.report.doubts][:2]
-            self._tell(" ".join([f"Opened {table.source}: {in_words(table)}.", *slips, why]).strip())
+            doubts = [doubt for doubt in table.doubts() if doubt not in settled.report.doubts][:2]
+            self._tell(" ".join([f"Opened {table.source}: {in_words(table)}.", *doubts, why]).strip())
 
     def _tell(self, news: str | InputError) -> None:
+        """Show a message about the last file, with buttons to list the models that fit it and to read it again."""
         assert self._settled is not None
         list_fitting = partial(self.list_fitting, self._settled.table)
         self._last = self._settled
         self._banner.tell(news, {"Models that fit…": list_fitting, "Read it another way…": self.read_again})
 
     def _take(self, setup: Setup) -> None:
+        """Replace the stimuli and parameters with this setup's, as work of the user's own."""
         self._stimuli.replace("open stimuli", setup, finish=True)
         self.opened.emit(True)
 
 
 def input_name(key: str) -> str:
+    """Return the words that menus and messages use for a further input, such as "test rows" for "test"."""
     return {"test": "test rows", "held-out": "held-out counts"}.get(key, key)
 
 
 def generated(name: str, options: dict[str, Any], present: Model) -> Setup:
-    """For the model, and with the parameters, of the example that is most like it."""
-    everything = (each for model in (present, *models.REGISTRY.values()) for each in examples(model).values())
-    alike = [each for each in everything if each.generator == name]
+    """Run the generator `name` with these options, and return a setup for the stimuli that it makes.
+
+    The model and parameters come from an example that uses the same generator. An example with the same design is
+    preferred, and then one of the `present` model.
+    """
+    all_examples = (each for model in (present, *models.REGISTRY.values()) for each in examples(model).values())
+    alike = [each for each in all_examples if each.generator == name]
     example = max(alike, key=lambda each: each.options.get("design") == options.get("design"))
     data, inputs = GENERATORS[name].make(**options)
     return Setup(example.model, data, example.model.params.parse(example.params), inputs).with_origin(MADE_IN_COGSIM)
 
 
 def add_input(role: str, table: Table, work: Workbench) -> str:
+    """Give the current model `table` as its further input `role`, restart the run, and return a message for the user.
+
+    A background input, such as a graph, may be opened before the stimuli that go with it, so it is accepted even if it
+    does not fit the current ones. If those are only an example's, they are replaced with blank ones.
+    """
     setup = work.bench.setup
     inputs = setup.model.with_input(setup.inputs, role, table)
     data = setup.data
-    if role not in setup.model.background:  # which may well come before the stimuli that it suits
-        Setup(setup.model, data, setup.params, inputs).algorithm()  # a file that does not fit changes nothing
+    if role not in setup.model.background:
+        Setup(setup.model, data, setup.params, inputs).algorithm()  # raises, before any change, if it does not fit
     elif refusal(setup.model, data, inputs) and data.source in [each.title for each in examples(setup.model).values()]:
         data = replace(BLANK[setup.kind](), origin=MADE_IN_COGSIM)
     work.bench.restart(finish=True, data=data, inputs=inputs)
-    return (
-        f"The model now uses {table.source} as {'a' if role in setup.model.repeatable else 'the'} {input_name(role)}."
-    )
+    article = "a" if role in setup.model.repeatable else "the"
+    return f"The model now uses {table.source} as {article} {input_name(role)}."

@@ -1,77 +1,123 @@
-"""Presenting: the whole screen, large type, and only the views, with a bar that is enough to give a lecture from."""
+"""Presentation mode, for lectures: the window fills the screen, with large type, the views and one small toolbar."""
 
-from collections.abc import Callable
-from typing import TYPE_CHECKING
+from collections.abc import Mapping
+from typing import Protocol
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QAction, QShortcut
-from PySide6.QtWidgets import QSizePolicy, QToolBar, QWidget
+from PySide6.QtGui import QAction, QFontMetrics, QScreen, QShortcut
+from PySide6.QtWidgets import QMenuBar, QSizePolicy, QSplitter, QToolBar, QWidget
 
 from cogsim.engine.examples import examples
 from cogsim.session.snapshot import Snapshot
-from cogsim.ui.panels.model_chooser import ExampleChoice
+from cogsim.ui.panels.model_chooser import ExampleChoice, ModelMenu
+from cogsim.ui.panels.panes import Panes
+from cogsim.ui.panels.sidebar import Sidebar
+from cogsim.ui.panels.status import Status
+from cogsim.ui.panels.timeline import TimelinePanel
+from cogsim.ui.panels.transport import Transport
 from cogsim.ui.shell.keys import natively
+from cogsim.ui.shell.theme import Theme
+from cogsim.ui.shell.worker import Worker
 from cogsim.ui.widgets import chip, label, menu_chip, plain_entry
 
-if TYPE_CHECKING:
-    from cogsim.ui.shell.window import Window
-
-PLAIN_SCREEN = QSize(854, 480)  # whatever the screen, it holds as much as this would at the usual size
+PLAIN_SCREEN = QSize(854, 480)  # type is magnified until the screen holds what one of this size holds unmagnified
 WAITING = "Step (→) makes one decision, and Space plays."
 OVER = "That is all: Ctrl+R restarts."
 
 
+class PresentableWindow(Protocol):
+    """The parts and methods of the main window that presentation mode hides, resizes or uses."""
+
+    worker: Worker
+    theme: Theme
+    model_menu: ModelMenu
+    transport: Transport
+    sidebar: Sidebar
+    panes: Panes
+    timeline: TimelinePanel
+    status: Status
+    right_column: QSplitter
+    notes_area: QWidget
+
+    def show_workbench(self) -> None: ...
+
+    def set_column_widths(self, zoom: float) -> None: ...
+
+    def menuBar(self) -> QMenuBar: ...
+
+    def screen(self) -> QScreen: ...
+
+    def fontMetrics(self) -> QFontMetrics: ...
+
+    def windowState(self) -> Qt.WindowState: ...
+
+    def setWindowState(self, state: Qt.WindowState, /) -> None: ...
+
+
 def commentary(snapshot: Snapshot) -> str:
-    """What just happened or, before anything has, what the example is for."""
-    run, setup = snapshot.run, snapshot.setup
+    """Return the line of text that is shown under the views while presenting.
+
+    It tells the last decision. Before any has been made, it says what the example is for or which keys to press.
+    """
+    run = snapshot.run
     if run is None:
         return ""
     if decision := run.decision:
-        told = f"{decision.subject}{'.' * (decision.subject[-1:] not in '.?')} {decision.outcome}"
-        return f"{told} {natively(OVER)}" if run.finished else told
+        subject = decision.subject
+        if subject and not subject.endswith((".", "?")):
+            subject += "."
+        text = f"{subject} {decision.outcome}"
+        return f"{text} {natively(OVER)}" if run.finished else text
     if snapshot.playing:
         return "Playing. Space pauses."
-    about = [each.about for each in examples(setup.model).values() if run.at_start and each.title == setup.data.source]
-    return natively(OVER) if run.finished else next(iter(about), WAITING)
+    if run.finished:
+        return natively(OVER)
+    if run.at_start:
+        for example in examples(snapshot.setup.model).values():
+            if example.title == snapshot.setup.data.source:
+                return example.about
+    return WAITING
 
 
 class Presenter(QToolBar):
-    def __init__(self, window: "Window", action: QAction) -> None:
+    """The toolbar that is shown while presenting. It also switches the window into and out of presentation mode.
+
+    It holds the choice of model and example, the buttons that move the run, and two buttons that bring back the
+    parameters and the decision's table. `actions` are the window's actions, by their names in the table of actions.
+    """
+
+    def __init__(self, window: PresentableWindow, actions: Mapping[str, QAction]) -> None:
         super().__init__("Presenting")
-        self._window, self.action = window, action
-        self._before, self._zoom = Qt.WindowState.WindowNoState, 1.0
+        self._window = window
+        self.action = actions["present"]
+        self._state_before = Qt.WindowState.WindowNoState  # restored when presenting ends
+        self._zoom = 1.0
         self.setMovable(False)
         self.toggleViewAction().setVisible(False)
         self.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextOnly)
-        self.model, self.examples = menu_chip("", "Choose the model", window.model_menu), ExampleChoice(19)
+        self.model = menu_chip("", "Choose the model", window.model_menu)
+        self.examples = ExampleChoice(19)
+        self.examples.setMinimumWidth(60)  # it shrinks to make room for a model's long title
         self.panels = {
-            text: chip(text, help_text, self._arrange)
-            for text, help_text in (
-                ("Parameters", "Show them at the left"),
-                ("Arithmetic", "Show the decision's table"),
-            )
+            "Parameters": chip("Parameters", "Show them at the left", self._arrange),
+            "Arithmetic": chip("Arithmetic", "Show the decision's table", self._arrange),
         }
-        self.words = label(wrap=True)  # the window places it under the views
-        self.words.setAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignTop)
-        self.leave = chip("Leave", "Stop presenting (Esc)", action.trigger)
-        gaps = [QWidget(), QWidget()]
-        for gap in gaps:
-            gap.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
-        self.examples.setMinimumWidth(60)  # it gives way to a model's long title
-        for widget in (self.model, self.examples, gaps[0]):
-            self.addWidget(widget)
-        self.addActions(list(window.transport.moves.values()))
-        for widget in (gaps[1], *self.panels.values(), self.leave):
-            self.addWidget(widget)
         for button in self.panels.values():
             button.setCheckable(True)
-        moves = window.transport.moves  # a lecturer's clicker sends the page keys
-        keys: dict[str, Callable[[], None]] = {"Esc": self._escape, "PgDown": moves["Step"].trigger}
-        for key, do in (keys | {"PgUp": moves["Back"].trigger}).items():
-            QShortcut(key, self).activated.connect(do)
-        self.examples.chosen.connect(window.opener.open_example)
-        action.setCheckable(True)
-        action.toggled.connect(self._present)
+        self.words = label(wrap=True)  # the commentary, which the window places under the views
+        self.words.setAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignTop)
+        leave = actions["leave presenting"]
+        self.leave = chip(leave.iconText(), leave.toolTip(), self.action.trigger)
+        spacers = [QWidget(), QWidget()]
+        for spacer in spacers:
+            spacer.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
+        for widget in (self.model, self.examples, spacers[0]):
+            self.addWidget(widget)
+        self.addActions(list(window.transport.moves.values()))
+        for widget in (spacers[1], *self.panels.values(), self.leave):
+            self.addWidget(widget)
+        for action in (leave, actions["clicker step"], actions["clicker back"]):
+            QShortcut(action.shortcut(), self).activated.connect(action.trigger)  # active only while this bar is shown
         self.hide()
         self.words.hide()
 
@@ -85,31 +131,50 @@ class Presenter(QToolBar):
             self.examples.show_setup(snapshot.setup)
             self.words.setText(commentary(snapshot))
 
-    def _escape(self) -> None:
-        """Work under way is cancelled first, as it is at any other time."""
-        self._window.worker.cancel() if self._window.status.busy else self.action.trigger()
+    def cancel_or_leave(self) -> None:
+        """Answer the Esc key: cancel slow work if any is under way, as at other times, and else stop presenting."""
+        if self._window.status.busy:
+            self._window.worker.cancel()
+        else:
+            self.action.trigger()
 
-    def _present(self, on: bool) -> None:
+    def apply_mode(self) -> None:
+        """Put the window into presentation mode if the Present action is checked, and take it out if not."""
         window = self._window
-        self._before = window.windowState() if on else self._before
-        room = window.screen().size()
-        self._zoom = max(1.0, on * min(room.width() / PLAIN_SCREEN.width(), room.height() / PLAIN_SCREEN.height()))
+        if self.presenting:
+            self._state_before = window.windowState()
+            screen = window.screen().size()
+            zoom = min(screen.width() / PLAIN_SCREEN.width(), screen.height() / PLAIN_SCREEN.height())
+            self._zoom = max(1.0, zoom)
+            state = self._state_before | Qt.WindowState.WindowFullScreen
+        else:
+            self._zoom = 1.0
+            state = self._state_before
         window.show_workbench()
         self._arrange()
         window.theme.magnify(self._zoom)
         two_lines = round(2 * self._zoom * window.fontMetrics().lineSpacing()) + 6
-        self.words.setFixedHeight(two_lines)  # so that the views keep still
-        window.setWindowState(self._before | Qt.WindowState.WindowFullScreen if on else self._before)
+        self.words.setFixedHeight(two_lines)  # so that the views do not move when the commentary changes length
+        window.setWindowState(state)
 
     def _arrange(self) -> None:
-        window, on = self._window, self.presenting
-        parameters, arithmetic = (not on or button.isChecked() for button in self.panels.values())
-        for widget in (window.menuBar(), window.transport, window.timeline, window.status, window.reading):
-            widget.setVisible(not on)
-        window.sidebar.show_only_parameters(on)
-        window.panes.show_at_most(4 if not on else 1 if parameters or arithmetic else 2)
-        shown = {self: on, self.words: on and not arithmetic, window.sidebar: parameters, window.aside: arithmetic}
-        for widget, visible in shown.items():
-            widget.setVisible(visible)
-        window.share_width(self._zoom)
+        """Show or hide each part of the window, to suit the mode and the Parameters and Arithmetic buttons."""
+        window = self._window
+        presenting = self.presenting
+        show_parameters = not presenting or self.panels["Parameters"].isChecked()
+        show_arithmetic = not presenting or self.panels["Arithmetic"].isChecked()
+        for widget in (window.menuBar(), window.transport, window.timeline, window.status, window.notes_area):
+            widget.setVisible(not presenting)
+        window.sidebar.show_only_parameters(presenting)
+        if not presenting:
+            window.panes.show_at_most(4)
+        elif show_parameters or show_arithmetic:
+            window.panes.show_at_most(1)
+        else:
+            window.panes.show_at_most(2)
+        self.setVisible(presenting)
+        self.words.setVisible(presenting and not show_arithmetic)
+        window.sidebar.setVisible(show_parameters)
+        window.right_column.setVisible(show_arithmetic)
+        window.set_column_widths(self._zoom)
         window.panes.take_keys()

@@ -1,4 +1,4 @@
-"""What the window remembers from one start to the next."""
+"""The settings that the window remembers from one start to the next."""
 
 import json
 from collections.abc import Mapping
@@ -12,17 +12,20 @@ MOST_SETS_OF_HEADINGS = 50
 
 
 def settings() -> QSettings:
-    """A file on every system, rather than the registry on one."""
+    """Return the user's stored settings. They are kept in an INI file on every system, never in Windows's registry."""
     return QSettings(QSettings.Format.IniFormat, QSettings.Scope.UserScope, "cogsim", "cogsim")
 
 
 def recent_projects() -> list[Path]:
-    """The latest first. They may since have been moved: looking would stall on a drive that is not connected."""
+    """Return the paths of recently used projects, with the latest first.
+
+    The files may no longer exist. That is not checked, because checking can hang on a drive that is disconnected.
+    """
     return [Path(name) for name in settings().value("recent", [], list)]  # type: ignore[attr-defined]
 
 
 def remembered_columns() -> dict[str, dict[str, Any]]:
-    """What was chosen in the import dialog, for each set of headings."""
+    """Return the choices that the user made in the import dialog, for each set of column headings that was seen."""
     try:
         return dict(json.loads(str(settings().value("columns", "{}"))))
     except ValueError:
@@ -30,12 +33,16 @@ def remembered_columns() -> dict[str, dict[str, Any]]:
 
 
 def remember_columns(choices: Mapping[str, dict[str, Any]]) -> None:
-    """An empty entry forgets the earlier one."""
-    others = [each for each in remembered_columns().items() if each[0] not in choices]
-    latest = [*others, *(each for each in choices.items() if each[1])][-MOST_SETS_OF_HEADINGS:]
+    """Store the import dialog's choices for these sets of headings. Empty choices delete what was stored for a set."""
+    older = [(headings, options) for headings, options in remembered_columns().items() if headings not in choices]
+    newer = [(headings, options) for headings, options in choices.items() if options]
+    latest = [*older, *newer][-MOST_SETS_OF_HEADINGS:]
     settings().setValue("columns", json.dumps(dict(latest)))
 
 
 def remember(project: Path, keep: bool = True) -> None:
-    others = [each for each in recent_projects() if each != project.absolute()]
-    settings().setValue("recent", [str(each) for each in [project.absolute()] * keep + others][:MOST_RECENT])
+    """Put a project at the top of the list of recent ones or, if `keep` is false, take it off the list."""
+    paths = [path for path in recent_projects() if path != project.absolute()]
+    if keep:
+        paths.insert(0, project.absolute())
+    settings().setValue("recent", [str(path) for path in paths[:MOST_RECENT]])

@@ -1,4 +1,4 @@
-"""What Qt needs from Linux. Qt aborts when any of it is missing, so it is checked first."""
+"""Checking for the system libraries that Qt needs on Linux. Qt aborts if one is missing, so this is done first."""
 
 import ctypes
 import os
@@ -7,7 +7,7 @@ from collections.abc import Mapping
 
 from cogsim.errors import InputError
 
-# Library: its package on Debian and Ubuntu, then on Fedora.
+# Each library is listed with the package that provides it on Debian and Ubuntu, and then with that on Fedora.
 ALWAYS = {
     "libEGL.so.1": ("libegl1", "libglvnd-egl"),
     "libGL.so.1": ("libgl1", "libglvnd-glx"),
@@ -37,6 +37,7 @@ UNDER_WAYLAND = {
 
 
 def check_system(environment: Mapping[str, str] = os.environ) -> None:
+    """On Linux, raise an `InputError` that says what to do if Qt's libraries are missing or there is no display."""
     if not sys.platform.startswith("linux"):
         return
     platform = platform_in(environment)
@@ -55,8 +56,12 @@ def check_system(environment: Mapping[str, str] = os.environ) -> None:
 
 
 def platform_in(environment: Mapping[str, str]) -> str:
-    """The one that Qt will use. It tries each that is named in turn, so it falls back on X11 where Wayland fails."""
-    named = environment.get("QT_QPA_PLATFORM") or ("wayland;xcb" if environment.get("WAYLAND_DISPLAY") else "xcb")
+    """Return the name of the platform that Qt will use with these environment variables, such as "xcb" for X11.
+
+    Qt tries each named platform in turn, so it can fall back on X11 when Wayland's libraries are missing.
+    """
+    default = "wayland;xcb" if environment.get("WAYLAND_DISPLAY") else "xcb"
+    named = environment.get("QT_QPA_PLATFORM") or default
     first, *others = (each.partition(":")[0] for each in named.split(";"))
     if not first.startswith("wayland"):
         return first
@@ -65,6 +70,7 @@ def platform_in(environment: Mapping[str, str]) -> str:
 
 
 def loads(library: str) -> bool:
+    """Return whether this shared library can be loaded."""
     try:
         ctypes.CDLL(library)
     except OSError:

@@ -1,4 +1,4 @@
-"""Light and dark, following the system unless the user chooses."""
+"""The window's colours and font sizes. The colours are light or dark, as the system's are, unless the user chooses."""
 
 from importlib.util import find_spec
 from pathlib import Path
@@ -11,7 +11,8 @@ from cogsim.figures.palette import DARK, LIGHT, Palette
 from cogsim.ui.shell.settings import settings
 
 CHOICES = ("System", "Light", "Dark")
-SMALL = 0.89  # of the system's type, whose size in points differs from one system to another
+SMALL = 0.89  # small type, as a fraction of the system's font size, which differs from one system to another
+# The colours of the window's own widgets, by whether the theme is dark. Figures have their own palette.
 CHROME = {
     False: {
         "window": "#f2f3f6",
@@ -55,44 +56,57 @@ QCheckBox::indicator:unchecked, QTableView::indicator:unchecked {{
 QTableView {{ gridline-color: {faint}; }}
 QSplitter::handle {{ background: transparent; }}
 """
+# The font size of each role of label, as a multiple of the system's.
 SIZES = {"heading": SMALL, "muted": SMALL, "subject": 1.22, "title": 2.4}
 
 
 class Theme(QObject):
+    """The current colours and magnification. `changed` is emitted whenever widgets must be restyled.
+
+    `palette` has the colours of figures, `colours` has every colour by name, and `sheet` is the Qt style sheet.
+    """
+
     changed = Signal()
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
-        self.choice, self.dark = str(settings().value("colours", CHOICES[0])), False
+        self.choice = str(settings().value("colours", CHOICES[0]))
+        self.dark = False
         self.palette: Palette = LIGHT
         self.colours: dict[str, str] = {}
         self.sheet = ""
-        self.zoom = 1.0  # of type and marks, for a projector
+        self.zoom = 1.0  # the magnification of type and of figures' marks, which is above 1 while presenting
         QApplication.setStyle("Fusion")
         use_bundled_font()
         QGuiApplication.styleHints().colorSchemeChanged.connect(self.apply)
         self.apply()
 
     def choose(self, choice: str) -> None:
+        """Switch to "System", "Light" or "Dark" colours, and remember the choice for the next start."""
         self.choice = choice
         settings().setValue("colours", choice)
         self.apply()
 
     def magnify(self, zoom: float) -> None:
+        """Enlarge type and the marks of figures by this factor, as for a projector."""
         self.zoom = zoom
         self.apply()
 
     @property
     def magnified(self) -> str:
-        """A style sheet for what the audience sees. Dialogs keep their size, or they would not fit."""
+        """The style sheet that enlarges type while presenting. It is not for dialogs, which would no longer fit."""
         return "" if self.zoom == 1 else f"* {{ font-size: {points(self.zoom)}; }}{type_sizes(self.zoom)}"
 
     def apply(self) -> None:
+        """Work out the colours and the style sheet from the current choice, apply them, and emit `changed`."""
         system_dark = QGuiApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark
-        dark = self.dark = self.choice == "Dark" or (self.choice == "System" and system_dark)
+        dark = self.choice == "Dark" or (self.choice == "System" and system_dark)
+        self.dark = dark
         self.palette = DARK if dark else LIGHT
-        colours = self.colours = self.palette.named | CHROME[dark]
-        role, widgets = QPalette.ColorRole, QPalette(QColor(colours["button"]), QColor(colours["window"]))
+        colours = self.palette.named | CHROME[dark]
+        self.colours = colours
+        role = QPalette.ColorRole
+        widgets = QPalette(QColor(colours["button"]), QColor(colours["window"]))
         for name, roles in {
             "ink": (role.WindowText, role.Text, role.ButtonText, role.HighlightedText, role.ToolTipText),
             "paper": (role.Base, role.ToolTipBase),
@@ -110,16 +124,22 @@ class Theme(QObject):
 
 
 def points(scale: float) -> str:
+    """Return `scale` times the application's font size, as a style sheet writes it, such as "11pt"."""
     return f"{scale * QApplication.font().pointSizeF():.0f}pt"
 
 
 def type_sizes(zoom: float) -> str:
+    """Return style sheet rules that set the font size of each role of label, magnified by `zoom`."""
     return "".join(f'QLabel[role="{role}"] {{ font-size: {points(zoom * size)}; }}' for role, size in SIZES.items())
 
 
 def use_bundled_font() -> None:
-    """Qt ships no fonts. matplotlib's DejaVu Sans has every symbol used here, so it stands behind the system's."""
-    had_fonts, spec = bool(QFontDatabase.families()), find_spec("matplotlib")
+    """Load matplotlib's DejaVu Sans as a fallback for the system's fonts.
+
+    Qt comes with no fonts of its own, and this one has every symbol that the window uses.
+    """
+    had_fonts = bool(QFontDatabase.families())
+    spec = find_spec("matplotlib")
     if "DejaVu Sans" not in QFontDatabase.families() and spec and spec.origin:
         for face in ("", "-Bold", "-Oblique"):
             QFontDatabase.addApplicationFont(str(Path(spec.origin).parent / f"mpl-data/fonts/ttf/DejaVuSans{face}.ttf"))

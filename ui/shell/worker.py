@@ -1,4 +1,8 @@
-"""The one thread that owns the runs. The window sends it commands and draws only its latest snapshot."""
+"""The worker thread, which owns the runs so that the window never waits for a computation.
+
+The window sends it commands. It carries them out in order, advances the run while that is playing, and sends back
+snapshots, of which the window draws only the latest.
+"""
 
 import math
 import threading
@@ -20,50 +24,62 @@ from cogsim.session.faults import Fault
 from cogsim.session.snapshot import Hurry, Photographer, Snapshot
 from cogsim.session.workbench import Workbench
 
-FRAME = 1 / 38  # seconds
-LEEWAY = FRAME / 2  # either side of the beat
-LONGEST_RESPITE = 0.2  # seconds; after a snapshot, commands get as long as it took
-EDIT = "edit"
-REST_MILLISECONDS = 8
-SLOW_START = 0.3  # seconds; then the new stimuli are shown without waiting for the model
-SETTLE = 0.1  # seconds from a quick answer to the costly parts that it left out
-POLL = 0.2  # seconds between looks at the compiler
+FRAME = 1 / 38  # seconds between snapshots while a run plays
+LEEWAY = FRAME / 2  # seconds by which a snapshot may be early or late without shifting the schedule of later ones
+LONGEST_RESPITE = 0.2  # seconds; after a snapshot, commands get as much time as it took, up to this limit
+EDIT = "edit"  # the key of commands that edit the stimuli
+REST_MILLISECONDS = 8  # the pause after drawing a snapshot, in which the window handles clicks and timers
+SLOW_START = 0.3  # seconds; if a run takes longer than this to start, its stimuli are shown without it
+SETTLE = 0.1  # seconds between a quick snapshot that left out its costly parts and the complete one
+POLL = 0.2  # seconds between checks on whether background compilation has finished
 
 
 @dataclass(frozen=True)
 class Command:
+    """A function for the worker's thread to call on the `Workbench`, with callbacks for its result or error."""
+
     do: Callable[[Workbench], Any]
-    key: str  # it replaces a waiting command with the same key, as when a slider is dragged
-    done: Callable[[Any], None] | None
-    failed: Callable[[InputError], None] | None
-    serial: int
-    quiet: bool  # it only looks, so nothing is redrawn
+    key: str  # if the last waiting command has the same key, this one replaces it, as when a slider is dragged
+    done: Callable[[Any], None] | None  # called on the window's thread with the result of `do`
+    failed: Callable[[InputError], None] | None  # called on the window's thread if `do` raises an error
+    serial: int  # the value of `Worker.serial` just after this command was submitted
+    quiet: bool  # True if it changes nothing that is shown, so that no new snapshot is needed
 
 
 class Worker(QObject):
-    """Public methods are for the window's thread, and so are the signals and a command's callbacks."""
+    """Owns the `Workbench`, and carries out the window's commands on a thread of its own.
+
+    Call the public methods from the window's thread. The signals and the commands' callbacks arrive on that thread too.
+    """
 
     snapshot_taken = Signal(Snapshot)
-    failed = Signal(InputError)
-    _call_back = Signal(object)
+    failed = Signal(InputError)  # an error that no command's own `failed` callback handles
+    _call_back = Signal(object)  # carries a function to be called on the window's thread
 
     def __init__(self, models: Sequence[Model]) -> None:
         super().__init__()
-        self.serial = 0
-        self.views: Sequence[str] = ()
+        self.serial = 0  # counts the commands that are not quiet; a snapshot with this serial reflects them all
+        self.views: Sequence[str] = ()  # the names of the views that snapshots include
         self.speed: float | None = None  # decisions a second, or None for full speed
         self.playing = False  # written only by the worker's thread
-        self.busy_since: float | None = None
-        self.task = ("", 0, 0)
-        self._work, self._compiler = Workbench(models[0]), Compiler(models)
+        self.busy_since: float | None = None  # when the current piece of work began, or None while idle
+        self.task = ("", 0, 0)  # the latest report of progress: the task's name, the amount done, and the total
+        self._work = Workbench(models[0])
+        self._compiler = Compiler(models)
         self._queue: deque[Command] = deque()
         self._photographer = Photographer(waited_for=lambda: bool(self._queue))
-        self._wake = threading.Condition()
-        self._latest: Snapshot | None = None
-        self._cancelled = self._stopping = self._delivering = False
-        self._done_serial, self._answered, self._stride = 0, 0, 1
-        self._played_until = self._next_frame = 0.0
-        self._show_stimuli_at = self._complete_at = math.inf
+        self._wake = threading.Condition()  # guards the queue and the waiting snapshot, and wakes the worker's thread
+        self._latest: Snapshot | None = None  # a snapshot that the window has not yet collected
+        self._cancelled = False
+        self._stopping = False
+        self._delivering = False  # whether the window is already due to look for a waiting snapshot
+        self._done_serial = 0  # the serial of the last command that was carried out
+        self._answered = 0  # the serial of the last snapshot
+        self._stride = 1  # the most decisions to make at once at a limited speed, adapted to take about one frame
+        self._played_until = 0.0  # the time up to which the decisions that were due have been made
+        self._next_frame = 0.0  # when the next snapshot is due
+        self._show_stimuli_at = math.inf  # when to show the stimuli of a run that is slow to start
+        self._complete_at = math.inf  # when to follow a quick snapshot with a complete one
         self._call_back.connect(self._call, Qt.ConnectionType.QueuedConnection)
         self._resting = QTimer(self, singleShot=True, interval=REST_MILLISECONDS)
         self._resting.timeout.connect(self._deliver)
@@ -80,78 +96,107 @@ class Worker(QObject):
         failed: Callable[[InputError], None] | None = None,
         quiet: bool = False,
     ) -> None:
+        """Queue `do` to be called with the `Workbench` on the worker's thread, and return at once.
+
+        `done` is later called with its result, or `failed` with its error. `Command` explains `key` and `quiet`.
+        """
         with self._wake:
             if key and self._queue and self._queue[-1].key == key:
                 self._queue.pop()
-            self.serial += not quiet
+            if not quiet:
+                self.serial += 1
             self._queue.append(Command(do, key, done, failed, self.serial, quiet))
             self._wake.notify()
 
     def play(self, playing: bool) -> None:
+        """Start or stop playing the current run. Playing a finished run starts it again from the beginning."""
+
         def begin(work: Workbench) -> None:
             if playing and work.bench.run and work.bench.run.finished:
                 work.bench.run.chains.go_back_to(0)
-            self.playing, self._played_until = playing and not work.bench.problem, perf_counter()
+            self.playing = playing and not work.bench.problem
+            self._played_until = perf_counter()
 
         self.submit(begin)
 
     def show_views(self, views: Sequence[str]) -> None:
+        """Set the views that snapshots include, by name, and ask for a new snapshot."""
         self.views = views
         self.submit(lambda work: None, "views")
 
     def cancel(self) -> None:
+        """Stop the work that is under way, at its next report of progress."""
         self._cancelled = True
 
     def stop(self) -> None:
-        """Waits for the commands already sent, since one may be a save."""
-        self.submit(lambda work: setattr(self, "_stopping", True))
+        """End the worker's thread. This waits for the commands that were already sent, since one may be a save."""
+
+        def end_loop(work: Workbench) -> None:
+            self._stopping = True
+
+        self.submit(end_loop)
         self.cancel()
         self._thread.join()
         self._compiler.stop()
 
     def _call(self, callback: Callable[[], None]) -> None:
+        """Call a function that the worker's thread has sent to the window's, unless the worker is stopping."""
         if not self._stopping:
             callback()
 
     def _deliver(self) -> None:
+        """Collect the waiting snapshot, if there is one, and queue it to be shown. This runs on the window's thread."""
         with self._wake:
-            snapshot, self._latest = self._latest, None
+            snapshot = self._latest
+            self._latest = None
             self._delivering = snapshot is not None
-        if snapshot:  # behind the callbacks of the commands that it reflects
+        if snapshot:  # it is queued, so that it is shown after the callbacks of the commands that it reflects
             self._call_back.emit(partial(self._show, snapshot))
 
     def _show(self, snapshot: Snapshot) -> None:
-        """The window rests after each frame, or a stream of them would starve its clicks and timers."""
-        self._resting.start()  # first, in case drawing fails
+        """Have the window draw a snapshot, and pause before the next so that clicks and timers are still handled."""
+        self._resting.start()  # started before drawing too, so that deliveries go on if drawing raises an error
         self.snapshot_taken.emit(snapshot)
         self._resting.start()
 
     def _loop(self) -> None:
-        stale = True
+        """Carry out commands, advance a playing run and take snapshots, until the worker is stopped."""
+        stale = True  # whether anything has changed since the last snapshot
         with progress.watching(self._watch):
-            self._attempt(self._publish)  # the stimuli need not wait for numba
+            self._attempt(self._publish)  # show the stimuli at once, without waiting for the compiled code to load
             while not self._stopping:
-                with self._wake:
-                    if not self._queue and (self.playing or not stale):
-                        self.busy_since = None
-                        self._wake.wait(self._rest())
-                        self._cancelled = False  # a click that came too late is not for the next command
-                    command = self._queue.popleft() if self._queue else None
-                self.busy_since, self.task = perf_counter(), ("", 0, 0)
+                command = self._next_command(may_wait=self.playing or not stale)
+                self.busy_since = perf_counter()
+                self.task = ("", 0, 0)
                 if command:
                     self._attempt(partial(self._obey, command), command.failed)
-                    self._done_serial, stale = command.serial, stale or not command.quiet
+                    self._done_serial = command.serial
+                    if not command.quiet:
+                        stale = True
                 if self._queue and perf_counter() < self._next_frame:
                     continue
-                stale |= bool(self._attempt(self._keep_going)) or perf_counter() >= self._complete_at
+                changed = self._attempt(self._keep_going)
+                if changed or perf_counter() >= self._complete_at:
+                    stale = True
                 if stale and not self._stopping and (not self.playing or self._frame_due()):
                     self._attempt(self._publish)
                     stale = False
 
+    def _next_command(self, may_wait: bool) -> Command | None:
+        """Take the next command from the queue, or return None. With `may_wait`, first wait a while for one to come."""
+        with self._wake:
+            if not self._queue and may_wait:
+                self.busy_since = None
+                self._wake.wait(self._rest())
+                self._cancelled = False  # a click on Cancel that came too late must not cancel the next command
+            return self._queue.popleft() if self._queue else None
+
     def _frame_due(self, early: float = 0.0) -> bool:
+        """Return whether the window has collected the last snapshot and the next is due within `early` seconds."""
         return self._latest is None and perf_counter() + early >= self._next_frame
 
     def _rest(self) -> float | None:
+        """Return how many seconds the thread may wait for a command, or None if it has nothing else to do."""
         if self.playing and self._work.bench.run:
             return 0.0 if self.speed is None else min(FRAME, 1 / self.speed) / 2
         if self._complete_at < math.inf:
@@ -159,20 +204,27 @@ class Worker(QObject):
         return POLL if self._compiler.busy else None
 
     def _attempt(self, action: Callable[[], Any], failed: Callable[[InputError], None] | None = None) -> Any:
+        """Call `action` and return its result, or return True if it was cancelled or raised an error.
+
+        An error is passed to `failed` if that is given. Otherwise it stops playing, and is emitted by the `failed`
+        signal.
+        """
         try:
             return action()
         except progress.Cancelled:
             self.playing = False
-        except BaseException as error:  # even a library's panic, or its sys.exit, must leave the window its worker
+        except BaseException as error:  # not even a library's panic or its sys.exit may end this thread
             error = error if isinstance(error, InputError) else Fault(error)
-            self.playing &= failed is not None
+            if failed is None:
+                self.playing = False
             self._call_back.emit(partial(failed or self.failed.emit, error))
         finally:
             self._cancelled = False
         return True
 
     def _obey(self, command: Command) -> None:
-        if command.key != EDIT and not command.quiet:  # an edit would only throw the new run away
+        """Carry out one command, and send its result to the window's thread."""
+        if command.key != EDIT and not command.quiet:  # starting a run is wasted if an edit is about to discard it
             self._start_if_ready()
         result = command.do(self._work)
         self._work.bench.family.settle(self._work.bench.run)
@@ -180,23 +232,27 @@ class Worker(QObject):
             self._call_back.emit(partial(command.done, result))
 
     def _start_if_ready(self) -> bool:
-        bench = self._work.bench
-        if self._compiler.ready(self._work.model) and not (bench.run or bench.problem):
+        """Start the current model's run if it has none and its code is compiled. Return whether a start was tried."""
+        workspace = self._work.bench
+        if self._compiler.ready(self._work.model) and not (workspace.run or workspace.problem):
             self._show_stimuli_at = perf_counter() + SLOW_START
             try:
-                bench.start()
+                workspace.start()
             finally:
                 self._show_stimuli_at = math.inf
-            self.playing &= not bench.problem
+            if workspace.problem:
+                self.playing = False
             return True
         return False
 
     def _keep_going(self) -> bool:
-        """Returns whether anything changed."""
-        started, run = self._start_if_ready(), self._work.bench.run
+        """Start the run if it is waiting, and advance it a little if it is playing. Return whether anything changed."""
+        started = self._start_if_ready()
+        run = self._work.bench.run
         if not self.playing or run is None:
             return started
-        now, speed = perf_counter(), self.speed
+        now = perf_counter()
+        speed = self.speed
         if speed is None:
             sweep_briefly(run.chains, watch=self._glance)
             self._played_until = perf_counter()
@@ -210,7 +266,10 @@ class Worker(QObject):
         return True
 
     def _glance(self, ahead: bool) -> bool:
-        """Returns whether to play on."""
+        """Take a snapshot if one is due while playing at full speed, and return whether to go on playing.
+
+        `ahead` says that the displayed chain is ahead of the others, so this may sleep until the next frame.
+        """
         if ahead:
             sleep(min(max(self._next_frame - perf_counter(), 0), FRAME))
         if self._frame_due(early=LEEWAY):
@@ -218,28 +277,48 @@ class Worker(QObject):
         return self.playing and self.speed is None and not self._queue
 
     def _publish(self) -> None:
+        """Take a snapshot of the current work, and leave it for the window to collect."""
         self._work.bench.steady()
-        self.playing &= not self._work.bench.problem
-        began, complete_at, self._complete_at = perf_counter(), self._complete_at, math.inf
+        if self._work.bench.problem:
+            self.playing = False
+        began = perf_counter()
+        complete_at = self._complete_at
+        self._complete_at = math.inf
         if self.playing:
             hurry = Hurry.FLAT_OUT if self.speed is None else Hurry.BUSY
+        elif began < complete_at or self._answered != self._done_serial:
+            hurry = Hurry.ANSWER
         else:
-            hurry = Hurry.ANSWER if began < complete_at or self._answered != self._done_serial else Hurry.NONE
+            hurry = Hurry.NONE
         self._answered = self._done_serial
         compiling = not self._compiler.ready(self._work.model)
         snapshot = self._photographer.take(self._work, self.views, self._done_serial, self.playing, hurry, compiling)
         if snapshot.lagging and not self.playing:
             self._complete_at = min(complete_at, perf_counter() + SETTLE)
         with self._wake:
-            under_way, self._delivering, self._latest = self._delivering, True, snapshot
+            under_way = self._delivering
+            self._delivering = True
+            self._latest = snapshot
         if not under_way:
             self._call_back.emit(self._deliver)
-        # Frames keep to a beat, so one that was late is followed by one that is early.
-        on_the_beat = min(max(self._next_frame, began - LEEWAY), began + LEEWAY) + FRAME
+        self._schedule_next_frame(began, hurry)
+
+    def _schedule_next_frame(self, began: float, hurry: Hurry) -> None:
+        """Set the time of the next snapshot, given when the one that has just been taken began.
+
+        Snapshots keep to a regular schedule, so one that was late is followed by one that is early. Unless the run is
+        playing at full speed, a costly snapshot also delays the next one, to leave time for commands.
+        """
+        on_schedule = min(max(self._next_frame, began - LEEWAY), began + LEEWAY) + FRAME
         cost = perf_counter() - began
-        self._next_frame = max(on_the_beat, began + cost + min(cost, LONGEST_RESPITE) * (hurry is not Hurry.FLAT_OUT))
+        time_for_commands = 0.0 if hurry is Hurry.FLAT_OUT else min(cost, LONGEST_RESPITE)
+        self._next_frame = max(on_schedule, began + cost + time_for_commands)
 
     def _watch(self, task: str, done: int, total: int) -> None:
+        """Receive a report of progress from the work under way, and interrupt that work if it has been cancelled.
+
+        This also shows the stimuli if a run is taking long to start.
+        """
         if task:
             self.task = task, done, total
         if perf_counter() > self._show_stimuli_at:

@@ -1,1 +1,1 @@
-"""The start page."""
+"""The start page, on which the user chooses a model, an example or a recent project."""

@@ -1,4 +1,4 @@
-"""The start page: the models by the question that they answer, a search, and recent projects."""
+"""The start page, which lists the models by the question that each answers, with a search and recent projects."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -18,24 +18,31 @@ from cogsim.ui.widgets import column, label, row, say, silently, tip
 
 Key = Qt.Key
 PATH = Qt.ItemDataRole.UserRole
-AT_THE_START = "start page"
+AT_THE_START = "start page"  # the key of the setting that says whether the program opens on this page
 
 
 def wanted_at_the_start() -> bool:
+    """Return whether the program should open on the start page, which the user can turn off."""
     return bool(settings().value(AT_THE_START, True, bool))
 
 
 class StartPage(QWidget):
-    chosen = Signal(object, object)  # a Hit, and the stimuli that it was chosen for, if any
+    """The page on which the user picks a model, an example or a recent project. Each of `actions` gets a button."""
+
+    chosen = Signal(object, object)  # the chosen model or example, and the stimuli to give it, if any
     project_chosen = Signal(Path)
-    left = Signal()
+    left = Signal()  # the user asked to go back to the workbench
 
     def __init__(self, theme: Theme, actions: Sequence[QAction]) -> None:
         super().__init__()
         self.fitting: Fitting | None = None
-        self.search, self.shelves, self.back = QLineEdit(), Shelves(theme), QPushButton("Go to the workbench")
-        self.questions, self.recent = listing("Questions"), listing("Recent projects")
-        self.always, self._no_projects = QCheckBox("Show this page at the start"), label(role="muted", wrap=True)
+        self.search = QLineEdit()
+        self.shelves = Shelves(theme)
+        self.back = QPushButton("Go to the workbench")
+        self.questions = listing("Questions")
+        self.recent = listing("Recent projects")
+        self.always = QCheckBox("Show this page at the start")
+        self._no_projects = label(role="muted", wrap=True)
         self.search.setPlaceholderText("Search models and examples: restaurant, blocking, Tenenbaum…")
         self.search.setAccessibleName("Search models and examples")
         self.search.setClearButtonEnabled(True)
@@ -59,7 +66,7 @@ class StartPage(QWidget):
         self.setLayout(row(side, self.main, margin=12, spacing=16))
         self.setTabOrder(self.search, self.back)
         self.search.textChanged.connect(self._search)
-        self.search.returnPressed.connect(lambda: self.shelves.tiles[0].click() if self.shelves.tiles else None)
+        self.search.returnPressed.connect(self._choose_first_tile)
         self.shelves.chosen.connect(lambda hit: self.chosen.emit(hit, self.fitting.data if self.fitting else None))
         self.shelves.left_upwards.connect(self.search.setFocus)
         self.back.clicked.connect(self.left)
@@ -69,7 +76,7 @@ class StartPage(QWidget):
         self.recent.itemClicked.connect(self._open)
 
     def bring_up(self, fitting: Fitting | None = None) -> None:
-        """With the models that fit some stimuli, or else with all."""
+        """Reset the page and focus its search box. It lists all the models, or only those that fit some stimuli."""
         self.fitting = fitting
         with silently(self.search):
             self.search.clear()
@@ -83,18 +90,29 @@ class StartPage(QWidget):
         self.search.setFocus()
 
     def _search(self) -> None:
+        """Show the tiles that match the text in the search box, in groups under headings."""
         query = self.search.text().strip()
         hits = search(query) if query else None
         if self.fitting:
             data, made_for, able = self.fitting
             groups = {f"Models made for data like {data.source}": made_for, f"Others that can take {data.source}": able}
-            found = {k: [Hit(m) for m in each if hits is None or Hit(m) in hits] for k, each in groups.items()}
+            found = {
+                heading: [Hit(model) for model in group if hits is None or Hit(model) in hits]
+                for heading, group in groups.items()
+            }
+        elif hits is None:
+            found = by_question(models.REGISTRY.values())
         else:
-            found = by_question(models.REGISTRY.values()) if hits is None else {f"Found for '{query}'": hits}
+            found = {f"Found for '{query}'": hits}
         nothing = f"Nothing was found for '{query}'." if query else "No model can take these stimuli."
         self.shelves.show_groups({heading: each for heading, each in found.items() if each} or {nothing: []})
 
+    def _choose_first_tile(self) -> None:
+        if self.shelves.tiles:
+            self.shelves.tiles[0].click()
+
     def _turn_to(self, question: QListWidgetItem) -> None:
+        """Scroll to the models that answer this question, and focus the first of them."""
         if question.text() not in self.shelves.headings:
             self.bring_up()
             self.shelves.widget().adjustSize()
@@ -105,16 +123,19 @@ class StartPage(QWidget):
         self.project_chosen.emit(Path(entry.data(PATH)))
 
     def event(self, event: QEvent) -> bool:
-        """The keys that drive the run are this page's own while it is up."""
-        own = (*DRIVING, Key.Key_Escape)
-        if isinstance(event, QKeyEvent) and event.type() == QEvent.Type.ShortcutOverride and event.key() in own:
+        """Claim Space, the left and right arrows and Esc for this page, so that they do not act on the hidden run."""
+        own_keys = (*DRIVING, Key.Key_Escape)
+        if isinstance(event, QKeyEvent) and event.type() == QEvent.Type.ShortcutOverride and event.key() in own_keys:
             event.accept()
             return True
         return super().event(event)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() == Key.Key_Escape:
-            self.search.clear() if self.search.text() else self.left.emit()
+            if self.search.text():
+                self.search.clear()
+            else:
+                self.left.emit()
         elif event.key() == Key.Key_Down and self.search.hasFocus() and self.shelves.tiles:
             self.shelves.go_to(self.shelves.tiles[0])
         elif event.key() in (Key.Key_Return, Key.Key_Enter) and self.recent.hasFocus() and self.recent.count():
@@ -127,17 +148,19 @@ class StartPage(QWidget):
 
 
 def listing(name: str) -> QListWidget:
-    made = QListWidget()
-    made.setAccessibleName(name)
-    made.setProperty("role", "links")
-    made.setSpacing(2)
-    made.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-    made.viewport().setCursor(Qt.CursorShape.PointingHandCursor)
-    return made
+    """Return an empty list widget that is styled as a list of links. `name` is its name for screen readers."""
+    widget = QListWidget()
+    widget.setAccessibleName(name)
+    widget.setProperty("role", "links")
+    widget.setSpacing(2)
+    widget.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+    widget.viewport().setCursor(Qt.CursorShape.PointingHandCursor)
+    return widget
 
 
 def button_for(action: QAction) -> QPushButton:
-    made = QPushButton(f"{action.iconText()}…")
-    made.setToolTip(action.toolTip())
-    made.clicked.connect(action.trigger)
-    return made
+    """Return a button that triggers the action and shares its text and tool tip."""
+    button = QPushButton(f"{action.iconText()}…")
+    button.setToolTip(action.toolTip())
+    button.clicked.connect(action.trigger)
+    return button

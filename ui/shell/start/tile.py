@@ -1,4 +1,4 @@
-"""One model or example on the start page: its picture, its name, and what it is for."""
+"""The tile that stands for one model or example on the start page."""
 
 from pathlib import Path
 
@@ -13,17 +13,23 @@ from cogsim.ui.shell.theme import SMALL, Theme
 from cogsim.ui.widgets import tip, within
 
 PICTURE = QSize(180, 76)
-MARGIN, LINES = 8, 4
+MARGIN = 8  # pixels
+LINES = 4  # lines of description under the title
 
 
 def thumbnail(model: Model, dark: bool) -> Path:
-    return model.folder / "thumbnails" / f"{model.name}{'-dark' * dark}.png"
+    """Return the path of the model's picture for the start page, in the light or the dark theme."""
+    suffix = "-dark" if dark else ""
+    return model.folder / "thumbnails" / f"{model.name}{suffix}.png"
 
 
 class Tile(QAbstractButton):
+    """A button that shows a model's picture, with the title and description of the model or of one of its examples."""
+
     def __init__(self, hit: Hit, theme: Theme) -> None:
         super().__init__()
-        self.hit, self._theme = hit, theme
+        self.hit = hit
+        self._theme = theme
         self._icons: dict[bool, QIcon] = {}
         self.setAccessibleName(hit.title)
         self.setAccessibleDescription(hit.about)
@@ -33,7 +39,9 @@ class Tile(QAbstractButton):
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
 
     def _fonts(self) -> tuple[QFont, QFont]:
-        bold, small = self.font(), self.font()
+        """Return the fonts of the title and of the description."""
+        bold = self.font()
+        small = self.font()
         bold.setBold(True)
         small.setPointSizeF(SMALL * small.pointSizeF())
         return bold, small
@@ -43,7 +51,9 @@ class Tile(QAbstractButton):
         return PICTURE + QSize(2 * MARGIN, 2 * MARGIN + 5 + title + LINES * line)
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        colours, dark, (bold, small) = self._theme.colours, self._theme.dark, self._fonts()
+        colours = self._theme.colours
+        dark = self._theme.dark
+        bold, small = self._fonts()
         if dark not in self._icons:
             path = thumbnail(self.hit.model, dark)
             self._icons[dark] = QIcon(str(path if path.exists() else FOLDER / "icon.svg"))

@@ -1,0 +1,268 @@
+"""The table of the main window's actions: for each, its menu, its text, its keys, its help and what it does.
+
+The menus (`menus.py`), the keys, the tool tips of the buttons that share an action, and the table of keys in
+docs/window.md all come from `ACTIONS`. After changing it, run `python -m tests.generated keys`.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QMenu
+
+from cogsim.ui.editors import CELLS
+from cogsim.ui.shell import menu_builders
+from cogsim.ui.shell.window_interface import WindowInterface
+
+MenuBuilder = Callable[[WindowInterface, QMenu], None]  # adds entries to a menu
+
+
+@dataclass(frozen=True)
+class ActionRow:
+    """A row for one thing that the user can do from a menu, with a key, or with a button."""
+
+    name: str  # the key under which the window keeps its QAction
+    text: str  # the text of the menu entry; & marks the letter that chooses it while the menu is open
+    key: str  # the shortcut as Qt spells it, or "" for none; Ctrl means ⌘ on a Mac
+    help: str  # shown in tool tips and in the manual
+    do: Callable[[WindowInterface], object]
+    button_text: str = ""  # the text on its button, if that differs from the menu's
+    checkable: bool = False
+    enabled: bool = True  # whether it is enabled when the window opens
+    mac_role: QAction.MenuRole = QAction.MenuRole.NoRole  # any other role moves it to macOS's application menu
+    when: str = ""  # for a key that is in no menu, the only situation in which it works
+
+
+@dataclass(frozen=True)
+class SuppliedActionRow:
+    """A row for one entry whose QAction is supplied by another object, as Undo is by the undo history."""
+
+    text: str
+    keys: tuple[str, ...]  # given to the action, unless it comes with keys of its own
+    help: str
+    make: Callable[[WindowInterface, str], QAction]  # returns the action, given the text
+
+
+@dataclass(frozen=True)
+class SubmenuRow:
+    """A row for a submenu whose entries are made at run time by `builder`.
+
+    `built` says when the builder is called. A submenu that disables itself must be built when its parent menu opens.
+    One that a button can also open must be built when it opens itself.
+    """
+
+    name: str  # the key under which the window keeps its QMenu
+    text: str
+    help: str
+    builder: MenuBuilder
+    built: Literal["once", "when its parent opens", "when it opens"] = "when its parent opens"
+
+
+@dataclass(frozen=True)
+class GroupRow:
+    """A row for several neighbouring entries, which `builder` adds directly to the menu when the window is made."""
+
+    text: str  # the group's name in the manual
+    keys: tuple[str, ...]  # the keys that its entries come with, listed here for the manual
+    help: str
+    builder: MenuBuilder
+
+
+SEPARATOR = None
+NO_MENU = ""
+MenuRow = ActionRow | SuppliedActionRow | SubmenuRow | GroupRow | None
+
+# The title of each menu, with its rows from top to bottom. An action's first line has its name, its text and its key.
+# fmt: off
+ACTIONS: dict[str, list[MenuRow]] = {
+    "&File": [
+        ActionRow("start page", "S&tart page", "Ctrl+K",
+                  "All the models, with pictures and a search",
+                  lambda window: window.show_start_page()),
+        ActionRow("new drawing", "&New drawing", "Ctrl+N",
+                  "Put these stimuli in the undo history, and start from a blank canvas",
+                  lambda window: window.start_drawing()),
+        ActionRow("open", "&Open…", "Ctrl+O",
+                  "Open stimuli, a project, a figure or a study, as dropping a file on the window does",
+                  lambda window: window.choose_files(), button_text="Open a file"),
+        SubmenuRow("recent projects", "Open a recen&t project",
+                   "The projects that were last saved or opened",
+                   menu_builders.add_recent_projects),
+        ActionRow("import", "&Import with options…", "Ctrl+I",
+                  "Open a file in the import dialog, to say how it is read",
+                  lambda window: window.opener.choose_files()),
+        ActionRow("open folder", "Open a folder of i&mages or tables…", "",
+                  "Open a folder of images, or one with a table for each participant",
+                  lambda window: window.opener.choose_folder()),
+        ActionRow("read again", "&Read the last file another way…", "",
+                  "Show the last file in the import dialog",
+                  lambda window: window.opener.read_again()),
+        ActionRow("compatible models", "Models that fit these stimu&li…", "",
+                  "List the models that can take the current stimuli",
+                  lambda window: window.opener.list_fitting()),
+        SubmenuRow("examples", "Open an e&xample",
+                   "The examples of the current model",
+                   menu_builders.add_examples),
+        SubmenuRow("further inputs", "&Further input",
+                   "Open, export or drop a table that the model takes besides its stimuli",
+                   menu_builders.add_further_inputs),
+        SubmenuRow("generators", "&Generate stimuli",
+                   "Make artificial stimuli",
+                   menu_builders.add_generators, built="once"),
+        SEPARATOR,
+        ActionRow("save", "&Save project", "Ctrl+S",
+                  "Save every model's stimuli, parameters and runs",
+                  lambda window: window.documents.save()),
+        ActionRow("save as", "Save project &as…", "Ctrl+Shift+S",
+                  "Save the project under another name",
+                  lambda window: window.documents.save(ask=True)),
+        SEPARATOR,
+        ActionRow("export figure", "&Export figure…", "Ctrl+E",
+                  "Save or copy views, or animate the run",
+                  lambda window: window.export_figure(), button_text="Export"),
+        ActionRow("export stimuli", "Export s&timuli as CSV…", "",
+                  "Write the stimuli to a CSV file",
+                  lambda window: window.documents.export_stimuli()),
+        ActionRow("export summaries", "Export summaries as &CSV…", "",
+                  "Write the run's results to CSV files in a folder",
+                  lambda window: window.documents.export_summaries()),
+        ActionRow("export draws", "Export &draws as NetCDF…", "",
+                  "Write the run's draws to a NetCDF file",
+                  lambda window: window.documents.export_draws()),
+        ActionRow("copy as python", "Copy as &Python", "Ctrl+Shift+C",
+                  "Copy a script that makes this run again",
+                  lambda window: window.sharing.copy_as_python()),
+        ActionRow("methods", "Met&hods…", "",
+                  "Draft a paragraph that describes this run for a paper",
+                  lambda window: window.sharing.show_methods()),
+        SEPARATOR,
+        ActionRow("quit", "&Quit", "Ctrl+Q",
+                  "Close the window, after asking about unsaved work",
+                  lambda window: window.close(), mac_role=QAction.MenuRole.QuitRole),
+    ],
+    "&Edit": [
+        SuppliedActionRow("&Undo", ("Ctrl+Z",),
+                          "Undo the last change to this model's stimuli or run",
+                          menu_builders.make_undo_action),
+        SuppliedActionRow("&Redo", ("Ctrl+Shift+Z", "Ctrl+Y"),
+                          "Make the change that was undone again",
+                          menu_builders.make_redo_action),
+        SEPARATOR,
+        ActionRow("paste", "&Paste cells as new stimuli", "Ctrl+V",
+                  "Open cells that were copied from a spreadsheet",
+                  lambda window: window.opener.paste()),
+        SEPARATOR,
+        GroupRow("The drawing tools", ("Ctrl+1", "Ctrl+2", "Ctrl+3", "Ctrl+4", "Ctrl+7", "Ctrl+8", "Ctrl+6"),
+                 "Add, Spray, Move, Erase, Curve, Range, and the next label for new points",
+                 menu_builders.add_drawing_tools),
+        ActionRow("edit cells", "Edit &cells", "Ctrl+5",
+                  "Show the stimuli as a table to type in",
+                  lambda window: window.panes.go_to(CELLS)),
+        SEPARATOR,
+        ActionRow("next item", "Select the &next item", "Alt+Down",
+                  "Mark the next item in every view, and show its history",
+                  lambda window: window.debugger.select_next(1)),
+        ActionRow("previous item", "Select the pre&vious item", "Alt+Up",
+                  "Mark the previous item in every view, and show its history",
+                  lambda window: window.debugger.select_next(-1)),
+    ],
+    "&Run": [
+        ActionRow("restart", "Restart", "Ctrl+R",
+                  "Start again with the present parameters",
+                  lambda window: window.transport.restart()),
+        ActionRow("back", "Back", "Left",
+                  "Take back one decision",
+                  lambda window: window.transport.back()),
+        ActionRow("step", "Step", "Right",
+                  "Make one decision",
+                  lambda window: window.transport.step()),
+        ActionRow("sweep", "Sweep", "Shift+Right",
+                  "Finish this pass through the data",
+                  lambda window: window.transport.sweep()),
+        ActionRow("play", "Play", "Space",
+                  "Play or pause",
+                  lambda window: window.transport.play(not window.transport.playing)),
+        ActionRow("go back", "&Go back to…", "Ctrl+J",
+                  "Go back to an earlier sweep or observation, by its number",
+                  lambda window: window.ask_how_far_back()),
+        ActionRow("faster", "Faster", "]",
+                  "Raise the speed of playing",
+                  lambda window: window.transport.change_speed(1)),
+        ActionRow("slower", "Slower", "[",
+                  "Lower the speed of playing",
+                  lambda window: window.transport.change_speed(-1)),
+        SEPARATOR,
+        SubmenuRow("run until", "Run &until",
+                   "Run until something happens",
+                   lambda window, menu: window.debugger.add_events(menu), built="when it opens"),
+        SubmenuRow("force", "&Force the last decision",
+                   "Make the last decision again, with another option",
+                   lambda window, menu: window.debugger.add_options(menu), built="when it opens"),
+        SubmenuRow("selected item", "The selected &item",
+                   "Move it, flip a feature, or run to its turn",
+                   lambda window, menu: window.debugger.add_item_actions(menu), built="when it opens"),
+        ActionRow("branch", "&Branch here", "Ctrl+B",
+                  "Keep the run as it is, and go on in a new branch",
+                  lambda window: window.debugger.branch()),
+        ActionRow("branches", "B&ranches…", "Ctrl+Shift+B",
+                  "The tree of runs, and two side by side",
+                  lambda window: window.open_branches()),
+        ActionRow("studies", "&Studies…", "Ctrl+T",
+                  "Sweep parameters, simulate, fit and compare",
+                  lambda window: window.open_studies()),
+        ActionRow("rerun figure", "Run the opened figure &again and compare", "",
+                  "Repeat the figure's run with the present parameters, and show the two side by side",
+                  lambda window: window.figure_reopener.rerun_and_compare(), enabled=False),
+        ActionRow("compare models", "&Compare models on these stimuli…", "",
+                  "Run this model and the others of its family on these stimuli, in Studies",
+                  lambda window: window.compare_models()),
+        SEPARATOR,
+        SuppliedActionRow("&Model", (),
+                          "Choose the model",
+                          menu_builders.make_model_menu_action),
+    ],
+    "&View": [
+        ActionRow("present", "&Present", "F5",
+                  "The whole screen, large type and only the views",
+                  lambda window: window.presenter.apply_mode(), checkable=True),
+        ActionRow("replications", "&Replications…", "Ctrl+G",
+                  "Each model beside its published result",
+                  lambda window: window.open_replications()),
+        SubmenuRow("views", "&Show",
+                   "Show a view in one of the panes",
+                   menu_builders.add_views),
+        ActionRow("enlarge", "&Enlarge the first pane, or show all", "Ctrl+L",
+                  "Switch between one large pane and all the panes",
+                  lambda window: window.panes.toggle_enlarged()),
+        SEPARATOR,
+        GroupRow("Colours", (),
+                 "Light colours, dark colours, or those of the system",
+                 menu_builders.add_colour_choices),
+    ],
+    "&Help": [
+        ActionRow("notes", "&Notes on this model", "F1",
+                  "Open the model's notes in a window of their own",
+                  lambda window: window.open_notes()),
+        ActionRow("about", "&About cogsim", "",
+                  "Show the version",
+                  lambda window: window.show_about(), mac_role=QAction.MenuRole.AboutRole),
+    ],
+    # The status bar and the presenter's bar attach these keys to their own widgets, so that each works only while its
+    # widget is visible. Those two bars are never visible together. A lecturer's clicker sends the page keys.
+    NO_MENU: [
+        ActionRow("cancel", "Cancel", "Esc",
+                  "Stop this work",
+                  lambda window: window.worker.cancel(), when="While work shows its progress"),
+        ActionRow("leave presenting", "Leave", "Esc",
+                  "Stop presenting",
+                  lambda window: window.presenter.cancel_or_leave(), when="While presenting"),
+        ActionRow("clicker step", "Step", "PgDown",
+                  "Make one decision",
+                  lambda window: window.transport.moves["Step"].trigger(), when="While presenting"),
+        ActionRow("clicker back", "Back", "PgUp",
+                  "Take back one decision",
+                  lambda window: window.transport.moves["Back"].trigger(), when="While presenting"),
+    ],
+}
+# fmt: on

@@ -1,0 +1,66 @@
+"""What the table of actions and the menu builders need from the main window.
+
+They depend on this protocol rather than on `Window`, which imports them.
+"""
+
+from typing import Protocol
+
+from cogsim.engine.protocol import Model
+from cogsim.session.snapshot import Snapshot
+from cogsim.ui.editors.points import PointTools
+from cogsim.ui.editors.stimuli import Stimuli
+from cogsim.ui.panels.model_chooser import ModelMenu
+from cogsim.ui.panels.panes import Panes
+from cogsim.ui.panels.transport import Transport
+from cogsim.ui.shell.documents import Documents
+from cogsim.ui.shell.figure_reopening import FigureReopener
+from cogsim.ui.shell.interventions import Debugger
+from cogsim.ui.shell.opening import Opener
+from cogsim.ui.shell.presenting import Presenter
+from cogsim.ui.shell.sharing import Sharing
+from cogsim.ui.shell.theme import Theme
+from cogsim.ui.shell.worker import Worker
+
+
+class WindowInterface(Protocol):
+    """The parts and methods of the main window that a menu entry or a key may use. `Window` describes each."""
+
+    model: Model
+    snapshot: Snapshot | None
+    worker: Worker
+    theme: Theme
+    stimuli: Stimuli
+    tools: PointTools
+    documents: Documents
+    opener: Opener
+    sharing: Sharing
+    figure_reopener: FigureReopener
+    debugger: Debugger
+    presenter: Presenter
+    transport: Transport
+    panes: Panes
+    model_menu: ModelMenu
+
+    def show_start_page(self) -> None: ...
+
+    def start_drawing(self) -> None: ...
+
+    def choose_files(self) -> None: ...
+
+    def export_figure(self) -> None: ...
+
+    def ask_how_far_back(self) -> None: ...
+
+    def open_branches(self) -> None: ...
+
+    def open_studies(self) -> None: ...
+
+    def compare_models(self) -> None: ...
+
+    def open_replications(self) -> None: ...
+
+    def open_notes(self) -> None: ...
+
+    def show_about(self) -> None: ...
+
+    def close(self) -> bool: ...
