@@ -1,9 +1,12 @@
 """The table of actions agrees with the window's menus and with the manual, and gives no key to two actions."""
 
 from collections import Counter
+from threading import Event
 
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeySequence
 
+from cogsim import progress
 from cogsim.ui.shell.actions import ACTIONS, NO_MENU, ActionRow, SubmenuRow
 from tests.generated import keys_table
 from tests.generated.keys_table import keys_of
@@ -42,3 +45,14 @@ def test_the_menus_have_the_keys_of_the_table_and_no_others(user):
     in_window = {key.toString() for action in user.window.actions() for key in action.shortcuts()}
     systems_undo_keys = {key.toString() for key in QKeySequence.keyBindings(QKeySequence.StandardKey.Undo)}
     assert in_window == {*spelled_by_qt(IN_MENUS), *systems_undo_keys}
+
+
+def test_escape_cancels_work_that_is_showing_its_progress(user):
+    def endless(work):
+        while not Event().wait(0.01):
+            progress.report("Counting")
+
+    user.window.worker.submit(endless)
+    user.qtbot.waitUntil(user.window.status.cancel.isVisible)
+    user.key(Qt.Key.Key_Escape)
+    user.wait(user.window.status.cancel.isHidden)

@@ -12,7 +12,6 @@ from PySide6.QtWidgets import QApplication, QMessageBox
 import cogsim
 from cogsim import progress
 from cogsim.engine.examples import notes_page
-from cogsim.engine.run import Run
 from cogsim.session.background_compiler import Compiler
 from cogsim.ui.editors import CELLS, key_for
 from cogsim.ui.shell import system
@@ -41,7 +40,7 @@ def answer_next_question(button):
 
 def test_a_model_that_fails_to_start_leaves_the_window_working(user, monkeypatch, capfd):
     with monkeypatch.context() as broken:
-        broken.setattr(Run, "whereabouts", lambda self: 1 / 0)
+        broken.setattr("cogsim.session.workbench.whereabouts", lambda chains: 1 / 0)
         user.press("Restart")
         assert "ZeroDivisionError" in user.window.banner.text.text() and "Traceback" in capfd.readouterr().err
     user.press("Restart")

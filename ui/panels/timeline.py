@@ -79,7 +79,7 @@ class TimelinePanel(QFrame):
         run = snapshot.run
         self._run = run
         sampled = bool(run and not run.one_pass)
-        self.whereabouts.setText(describe_position(run))
+        self.whereabouts.setText(position_text(run))
         self.burn.setVisible(sampled)
         self._burn_label.setVisible(sampled)
         show_number(self.burn, -1 if snapshot.setup.burn is None else snapshot.setup.burn)
@@ -138,7 +138,7 @@ class TimelinePanel(QFrame):
         self._plot()
 
 
-def describe_position(run: RunState | None) -> str:
+def position_text(run: RunState | None) -> str:
     """Return the text that says how far the run has got, such as "Run 2.  Next: sweep 1, item 18 of 40"."""
     if run is None:
         return "Not started"
