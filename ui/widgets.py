@@ -1,4 +1,7 @@
-"""Small parts that panels share. Every label is plain text, so a user's names are never read as markup."""
+"""Small widgets and layout helpers that the panels and dialogs share.
+
+Every label is plain text, so a name in the user's data is never read as markup.
+"""
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -38,39 +41,45 @@ from PySide6.QtWidgets import (
 
 from cogsim.ui.shell.keys import natively
 
-STRETCH = None
+STRETCH = None  # among the parts of a `row` or `column`, an empty space that takes up the spare room
 USUAL_PANELS = QSize(80, 70)  # pixels: a dock at the side, and bars above and below
 
 
 def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
-    made = QLabel(text)
-    made.setTextFormat(Qt.TextFormat.PlainText)
-    made.setProperty("role", role)
-    made.setWordWrap(wrap)
-    return made
+    """Return a plain-text label.
+
+    Its `role`, such as 'heading', 'muted' or 'problem', chooses its style in the theme.
+    """
+    widget = QLabel(text)
+    widget.setTextFormat(Qt.TextFormat.PlainText)
+    widget.setProperty("role", role)
+    widget.setWordWrap(wrap)
+    return widget
 
 
 def say(widget: QLabel, text: str) -> None:
-    """A label with nothing to say takes no room."""
+    """Set a label's text, and hide the label if the text is empty, so that it takes no room."""
     widget.setText(text)
     widget.setVisible(bool(text))
 
 
 def tip(text: str) -> str:
-    """As rich text, which Qt wraps."""
+    """Return a tooltip's text as rich text, which Qt wraps, with its shortcuts written as this system writes them."""
     return f"<p>{escape(natively(text))}</p>"
 
 
 def plain_entry(text: str) -> str:
-    """For a menu or a button, which would take & for the mark of a key."""
+    """Return text for a menu or button with each & doubled, as Qt takes a single & to mark a shortcut key."""
     return text.replace("&", "&&")
 
 
 def copy_text(text: str) -> None:
+    """Put text on the clipboard."""
     QGuiApplication.clipboard().setText(text)
 
 
 def restyle(widget: QWidget, name: str, value: Any) -> None:
+    """Set a property of a widget and, if its value changed, apply the style sheet to the widget again."""
     if widget.property(name) != value:
         widget.setProperty(name, value)
         widget.style().unpolish(widget)
@@ -78,35 +87,38 @@ def restyle(widget: QWidget, name: str, value: Any) -> None:
 
 
 def chip(text: str, help_text: str, clicked: Callable[[], object] | None = None) -> QToolButton:
-    made = QToolButton()
-    made.setText(text)
-    made.setToolTip(help_text and tip(help_text))
-    made.setProperty("role", "chip")
-    made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    """Return a small button with a tooltip. Clicking it calls `clicked`, and does not take the keyboard focus."""
+    button = QToolButton()
+    button.setText(text)
+    button.setToolTip(tip(help_text) if help_text else "")
+    button.setProperty("role", "chip")
+    button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
     if clicked:
-        made.clicked.connect(lambda: clicked())
-    return made
+        button.clicked.connect(lambda: clicked())
+    return button
 
 
 def menu_chip(text: str, help_text: str, menu: QMenu) -> QToolButton:
-    made = chip(f"{text} ▾", help_text)
-    made.setAccessibleName(text or help_text)
-    made.clicked.connect(lambda: menu.popup(made.mapToGlobal(made.rect().bottomLeft())))
-    return made
+    """Return a small button that opens a menu below itself."""
+    button = chip(f"{text} ▾", help_text)
+    button.setAccessibleName(text or help_text)
+    button.clicked.connect(lambda: menu.popup(button.mapToGlobal(button.rect().bottomLeft())))
+    return button
 
 
 def add_action(
     menu: QMenu, text: str, do: Callable[[], object], shortcut: QKeySequence.StandardKey | str = ""
 ) -> QAction:
+    """Add an entry to a menu that calls `do` with no arguments, and return its action."""
     action = menu.addAction(text)
-    action.setMenuRole(QAction.MenuRole.NoRole)  # or macOS would move one that begins with "About" or "Setup"
+    action.setMenuRole(QAction.MenuRole.NoRole)  # otherwise macOS moves entries that begin "About" or "Setup"
     action.setShortcut(QKeySequence(shortcut))
     action.triggered.connect(lambda: do())
     return action
 
 
 def new_action(parent: QWidget, text: str, shortcut: QKeySequence.StandardKey | str, help_text: str) -> QAction:
-    """One that has a button as well as its place in a menu."""
+    """Return an action for both a menu and a button, with a tooltip that names its shortcut."""
     action = QAction(text, parent)
     action.setShortcut(QKeySequence(shortcut))
     action.setIconText(text.replace("&", "").removesuffix("…"))
@@ -119,13 +131,16 @@ def on_wayland() -> bool:
 
 
 def room_for(window: QWidget) -> QSize:
-    """The screen, less the desktop's panels. Wayland does not tell of those, so there they are allowed for."""
-    room = window.screen().availableGeometry().size()
-    return room - USUAL_PANELS if on_wayland() else room
+    """Return the size of a window's screen, less the desktop's docks and bars.
+
+    Wayland does not report those, so there a typical size is subtracted for them.
+    """
+    size = window.screen().availableGeometry().size()
+    return size - USUAL_PANELS if on_wayland() else size
 
 
 def bring_up(window: QWidget) -> None:
-    """A further window, nearly as large as the screen the first time."""
+    """Show a secondary window and raise it to the front. The first time, it is made nearly as large as the screen."""
     if not window.testAttribute(Qt.WidgetAttribute.WA_Resized):
         room = room_for(window)
         window.resize(min(1240, room.width() - 60), min(760, room.height() - 60))
@@ -135,6 +150,7 @@ def bring_up(window: QWidget) -> None:
 
 
 def number(name: str, limits: tuple[int, int], unit: str = "", value: int = 0) -> QSpinBox:
+    """Return a spin box for an integer within `limits`. `name` is what a screen reader calls it."""
     box = QSpinBox()
     box.setRange(*limits)
     box.setValue(value)
@@ -144,10 +160,12 @@ def number(name: str, limits: tuple[int, int], unit: str = "", value: int = 0) -
 
 
 def row(*parts: QWidget | QLayout | None, margin: int = 0, spacing: int = 4) -> QBoxLayout:
+    """Return a layout that places widgets and layouts side by side. `STRETCH` stands for an expanding space."""
     return _filled(QHBoxLayout(), parts, margin, spacing)
 
 
 def column(*parts: QWidget | QLayout | None, margin: int = 0, spacing: int = 4) -> QBoxLayout:
+    """Return a layout that places widgets and layouts one above another. `STRETCH` stands for an expanding space."""
     return _filled(QVBoxLayout(), parts, margin, spacing)
 
 
@@ -166,7 +184,7 @@ def _filled(box: QBoxLayout, parts: tuple[QWidget | QLayout | None, ...], margin
 
 @contextmanager
 def silently(widget: QWidget) -> Iterator[None]:
-    """Show a value without it looking like the user's doing."""
+    """Block a widget's signals in a `with` block, so that the program's changes are not taken for the user's."""
     was_blocked = widget.blockSignals(True)
     try:
         yield
@@ -175,7 +193,11 @@ def silently(widget: QWidget) -> Iterator[None]:
 
 
 def show_number(box: QSpinBox, value: int, most: int | None = None) -> None:
-    """Unless it is being typed in. Given what it already holds, Qt would still lay out and repaint."""
+    """Set a spin box's value, and its maximum if one is given, without emitting signals.
+
+    The value is left alone while the user is typing in the box. Nothing is set that is already right, because Qt would
+    still lay out and repaint.
+    """
     with silently(box):
         if most is not None and most != box.maximum():
             box.setMaximum(most)
@@ -184,7 +206,7 @@ def show_number(box: QSpinBox, value: int, most: int | None = None) -> None:
 
 
 class FormDialog(QDialog):
-    """Modal, and Enter in a field only confirms the field."""
+    """A modal dialog in which pressing Enter in a field confirms only that field, and does not close the dialog."""
 
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)
@@ -197,7 +219,10 @@ class FormDialog(QDialog):
 
 
 class OneLine(QLabel):
-    """Cuts its text short rather than widen its parent, so new text need not lay the window out again."""
+    """A one-line label that cuts its text short rather than widen its parent.
+
+    New text therefore never makes the window lay itself out again. If the text is cut, a tooltip shows all of it.
+    """
 
     def __init__(self, role: str = "") -> None:
         super().__init__()
@@ -218,7 +243,8 @@ class OneLine(QLabel):
         return QSize(0, self.fontMetrics().height())
 
     def enterEvent(self, event: QEnterEvent) -> None:
-        self.setToolTip(tip(self._text) * (self.fontMetrics().horizontalAdvance(self._text) > self.width()))
+        is_cut_short = self.fontMetrics().horizontalAdvance(self._text) > self.width()
+        self.setToolTip(tip(self._text) if is_cut_short else "")
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
@@ -226,28 +252,34 @@ class OneLine(QLabel):
             painter.drawText(self.rect(), self.alignment(), text)
 
 
-def within(text: str, room: QRect, metrics: QFontMetrics) -> str:
-    """Less as many last words as do not fit, when it is wrapped."""
-    while " " in text and metrics.boundingRect(room, Qt.TextFlag.TextWordWrap, text).height() > room.height():
+def within(text: str, rect: QRect, metrics: QFontMetrics) -> str:
+    """Return the text, with an ellipsis in place of any last words that do not fit in `rect` when it is wrapped."""
+    while " " in text and metrics.boundingRect(rect, Qt.TextFlag.TextWordWrap, text).height() > rect.height():
         text = f"{text.rpartition(' ')[0].rstrip(',.:;')}…"
     return text
 
 
 class Caption(OneLine):
-    """It takes a second line if its usual text needs one. What stands in for that, as on hovering, moves nothing."""
+    """A figure's caption, which takes a second line if its usual text needs one.
+
+    Temporary text, such as a description of what is under the mouse, never changes its height.
+    """
 
     def __init__(self) -> None:
         super().__init__("muted")
-        self._usual, self._lines = "", 1
+        self._usual = ""
+        self._lines = 1
 
-    def show_text(self, passing: str, usual: str) -> None:
-        self.setText(passing or usual)
+    def show_text(self, temporary: str, usual: str) -> None:
+        """Show the `temporary` text, or the `usual` text if that is empty. Only the usual text sets the height."""
+        self.setText(temporary or usual)
         if usual != self._usual:
             self._usual = usual
             self.resizeEvent()
 
     def resizeEvent(self, event: QResizeEvent | None = None) -> None:
-        if (lines := 1 + (self.fontMetrics().horizontalAdvance(self._usual) > self.width())) != self._lines:
+        lines = 2 if self.fontMetrics().horizontalAdvance(self._usual) > self.width() else 1
+        if lines != self._lines:
             self._lines = lines
             self.updateGeometry()
 
@@ -262,7 +294,7 @@ class Caption(OneLine):
 
 
 class Choice(QComboBox):
-    """Can be narrower than its longest entry, and does not change when the wheel scrolls past it."""
+    """A drop-down list that can be narrower than its longest entry, and that ignores the mouse wheel."""
 
     def __init__(self, name: str, characters: int = 8) -> None:
         super().__init__()
@@ -272,12 +304,15 @@ class Choice(QComboBox):
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
 
     def offer(self, entries: Mapping[str, str], key: str) -> None:
-        """Titles by their keys, without it looking like the user's doing. Failing the key, the first is chosen."""
+        """Fill the list from `entries`, which maps keys to titles, and select `key`, without emitting signals.
+
+        If there is no such key, the first entry is selected.
+        """
         with silently(self):
-            if list(entries.items()) != [(self.itemData(at), self.itemText(at)) for at in range(self.count())]:
+            if list(entries.items()) != [(self.itemData(index), self.itemText(index)) for index in range(self.count())]:
                 self.clear()
-                for each, title in entries.items():
-                    self.addItem(title, each)
+                for entry_key, title in entries.items():
+                    self.addItem(title, entry_key)
             self.setCurrentIndex(max(self.findData(key), 0))
 
     def wheelEvent(self, event: QWheelEvent) -> None:
@@ -289,11 +324,15 @@ class Choice(QComboBox):
 
 
 def splitter(orientation: Qt.Orientation, sizes: dict[QWidget, int], grows: int | None = None) -> QSplitter:
-    made = QSplitter(orientation)
+    """Return a splitter that holds these widgets at these sizes.
+
+    `grows` is the index of the one that gets extra room.
+    """
+    result = QSplitter(orientation)
     for widget in sizes:
-        made.addWidget(widget)
+        result.addWidget(widget)
     if grows is not None:
-        made.setStretchFactor(grows, 1)
-    made.setChildrenCollapsible(False)
-    made.setSizes(list(sizes.values()))
-    return made
+        result.setStretchFactor(grows, 1)
+    result.setChildrenCollapsible(False)
+    result.setSizes(list(sizes.values()))
+    return result

@@ -1,4 +1,4 @@
-"""The window of branches: the tree of runs, and any two of them side by side."""
+"""The Branches window, which shows the tree of runs and compares any two runs side by side."""
 
 from collections.abc import Callable
 
@@ -17,15 +17,32 @@ from cogsim.ui.views.card import Card
 from cogsim.ui.widgets import Choice, OneLine, bring_up, column, label, new_action, row, say, silently, tip
 
 PLAY_MILLISECONDS = 250
-LISTED = Qt.ItemDataRole.UserRole
+LISTED = Qt.ItemDataRole.UserRole  # where an item of the tree stores its run's index in the list of runs
+
+
+def default_comparison(listed: list[Listed], current: Listed) -> tuple[Listed, Listed]:
+    """Return the runs to show on the left and the right until the user chooses others.
+
+    The current run is compared with its parent, or else with the last other run of its model. If it is the model's
+    only run, it is compared with the first new run that could be started, or else with itself.
+    """
+    relatives = [run for run in listed if run.model is current.model and run.name and run is not current]
+    if relatives:
+        return next((run for run in relatives if run.name == current.parent), relatives[-1]), current
+    return current, next((run for run in listed if not run.name), current)
 
 
 class Column(QWidget):
+    """One side of the comparison: a choice of run and view, the figure, and the run's decision."""
+
     def __init__(self, theme: Theme, name: str) -> None:
         super().__init__()
-        self.run, self.view = Choice(f"{name} run", 16), Choice(f"{name} view", 14)
-        self.card, self.decision = Card(theme), DecisionPanel(theme, forcing=False)
-        self.particular, self._whereabouts = label(role="problem", wrap=True), OneLine("muted")
+        self.run = Choice(f"{name} run", 16)
+        self.view = Choice(f"{name} view", 14)
+        self.card = Card(theme)
+        self.decision = DecisionPanel(theme, forcing=False)
+        self.particular = label(role="problem", wrap=True)
+        self._whereabouts = OneLine("muted")
         self.particular.setFixedHeight(2 * self.fontMetrics().height() + 2)  # so that the two figures stay level
         self.particular.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.decision.setFixedHeight(250)
@@ -36,27 +53,34 @@ class Column(QWidget):
         self.setLayout(layout)
 
     def show_half(self, half: Half) -> None:
+        """Show one run's figure, decision and position, and what sets it apart from the other run."""
         self.view.offer(half.views, half.view)
         self.card.show_content(half.content)
         self.decision.show_decision(half.decision, "None here", "Step makes one decision on each side.")
         self._whereabouts.setText(half.whereabouts)
-        self.particular.setText(half.particular and f"Only here: {half.particular}")
+        self.particular.setText(f"Only here: {half.particular}" if half.particular else "")
         self.particular.setToolTip(tip(half.particular))
 
 
 class Branches(QWidget):
+    """The window that lists every run in a tree, and steps copies of two of them together."""
+
     branching = Signal()
-    taken_up = Signal(object)  # these two carry a Listed
-    removed = Signal(object)
+    taken_up = Signal(object)  # the listed run that is to be opened in the workbench
+    removed = Signal(object)  # the listed run that is to be deleted
 
     def __init__(self, worker: Worker, theme: Theme, parent: QWidget) -> None:
         super().__init__(parent, Qt.WindowType.Window)
         self.setWindowTitle("Branches")
-        self._worker, self._listed, self._waiting = worker, list[Listed](), 0
-        self._pair: Pair | None = None  # the worker's
-        self._views = ["", ""]
+        self._worker = worker
+        self._listed: list[Listed] = []
+        self._waiting = False  # whether the worker has yet to answer the last command
+        self._pair: Pair | None = None  # the two runs that are compared; only the worker thread uses it
+        self._views = ["", ""]  # the names of the views on the left and the right
         self.halves: list[Half] = []
-        self.tree, self.log, self.problem = QTreeWidget(), QListWidget(), label(role="problem", wrap=True)
+        self.tree = QTreeWidget()
+        self.log = QListWidget()
+        self.problem = label(role="problem", wrap=True)
         self.tree.setAccessibleName("Runs")
         self.tree.setHeaderHidden(True)
         self.tree.setIndentation(12)
@@ -67,7 +91,8 @@ class Branches(QWidget):
         self.branch.setToolTip(tip("Keep the workbench's run as it is, and go on with a copy."))
         self.open.setToolTip(tip("Take this run up in the workbench. The one there now stays in the tree."))
         self.columns = [Column(theme, "Left"), Column(theme, "Right")]
-        self._playing, bar = QTimer(self, interval=PLAY_MILLISECONDS), QToolBar()
+        self._playing = QTimer(self, interval=PLAY_MILLISECONDS)
+        bar = QToolBar()
         self.moves = {
             name: self._action(bar, name, shortcut, do)
             for name, shortcut, do in (
@@ -78,6 +103,13 @@ class Branches(QWidget):
                 ("Play", "Space", lambda: self._play(not self._playing.isActive())),
             )
         }
+        self._lay_out(bar)
+        TabbedKeys(self)
+        self.problem.hide()
+        self.tree.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # otherwise a click would give it the arrow keys
+        self._connect()
+
+    def _lay_out(self, bar: QToolBar) -> None:
         bar.addWidget(label("   Both sides move. They are copies, so the runs stay as they are.", "muted"))
         runs = QWidget()
         buttons = row(self.branch, self.open, self.remove)
@@ -88,143 +120,165 @@ class Branches(QWidget):
         for layout, index in ((both, 0), (both, 1), (right, 2)):
             layout.setStretch(index, 1)
         self.setLayout(row(runs, right, margin=8, spacing=8))
-        TabbedKeys(self)
-        self.problem.hide()
-        self.tree.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # or it would keep the arrow keys
+
+    def _connect(self) -> None:
         self.tree.itemSelectionChanged.connect(self._show_log)
         self.tree.itemDoubleClicked.connect(self.open.click)
         self.branch.clicked.connect(self.branching)
         self.open.clicked.connect(lambda: self.taken_up.emit(self.selected))
         self.remove.clicked.connect(lambda: self.removed.emit(self.selected))
-        self._playing.timeout.connect(lambda: None if self._waiting else self._step())
-        for index, each in enumerate(self.columns):
-            each.run.activated.connect(self._pair_up)
-            each.view.activated.connect(lambda _, index=index: self._choose_view(index))
+        self._playing.timeout.connect(self._step_unless_waiting)
+        for index, run_column in enumerate(self.columns):
+            run_column.run.activated.connect(self._pair_up)
+            run_column.view.activated.connect(lambda _, index=index: self._choose_view(index))
 
     @property
     def selected(self) -> Listed | None:
+        """The run that is selected in the tree, if there is one."""
         rows = [item.data(0, LISTED) for item in self.tree.selectedItems()]
         return self._listed[rows[0]] if rows else None
 
     def bring_up(self, view: str = "") -> None:
-        self._listed, self._views = [], [view, view] if view else self._views
+        """Show the window with a fresh list of runs. If a `view` is named, both sides show it."""
+        self._listed = []
+        self._views = [view, view] if view else self._views
         bring_up(self)
         self.refresh()
 
     def refresh(self) -> None:
+        """Ask the worker for the current list of runs, if the window is visible."""
         if self.isVisible():
             self._worker.submit(listing, "branches", self._show_listing, quiet=True)
 
     def _show_listing(self, listed: list[Listed]) -> None:
+        """Show a new list of runs. The two that are compared stay chosen, unless the workbench's run has changed."""
         if listed == self._listed:
             return
-        before = [each.run.currentData() for each in self.columns]
-        was_in_hand = [each.key for each in self._listed if each.in_hand]
+        chosen_before = [run_column.run.currentData() for run_column in self.columns]
+        current_before = [run.key for run in self._listed if run.in_hand]
         self._listed = listed
         self._fill_tree()
-        titles, ours = (
-            {" ".join(each.key): each.title for each in listed},
-            next(each for each in listed if each.in_hand),
-        )
-        kin = [each for each in listed if each.model is ours.model and each.name and each is not ours]
-        other = next((each for each in kin if each.name == ours.parent), kin[-1] if kin else None)
-        usual = (other, ours) if other else (ours, next((each for each in listed if not each.name), ours))
-        for each, earlier, default in zip(self.columns, before, usual, strict=True):
-            each.run.offer(
-                titles, earlier if earlier in titles and was_in_hand == [ours.key] else " ".join(default.key)
-            )
+        titles = {" ".join(run.key): run.title for run in listed}
+        current = next(run for run in listed if run.in_hand)
+        defaults = default_comparison(listed, current)
+        for run_column, earlier, default in zip(self.columns, chosen_before, defaults, strict=True):
+            keep_choice = earlier in titles and current_before == [current.key]
+            run_column.run.offer(titles, earlier if keep_choice else " ".join(default.key))
         self._pair_up()
 
     def _fill_tree(self) -> None:
+        """Rebuild the tree, with each run under the run that it branched from, or else under its model."""
         items = {
-            each.key: QTreeWidgetItem([f"{each.name}: {each.about}".removesuffix(": ")])
-            for each in self._listed
-            if each.name
+            run.key: QTreeWidgetItem([f"{run.name}: {run.about}".removesuffix(": ")])
+            for run in self._listed
+            if run.name
         }
         with silently(self.tree):
             self.tree.clear()
             roots = {
                 model: QTreeWidgetItem(self.tree, [model.title])
-                for model in dict.fromkeys(e.model for e in self._listed if e.name)
+                for model in dict.fromkeys(other.model for other in self._listed if other.name)
             }
-            for place, each in sorted(enumerate(self._listed), key=lambda pair: (len(pair[1].name), pair[1].name)):
-                if item := items.get(each.key):
-                    parent = items.get((each.model.name, each.parent, ""))
-                    (parent if parent and parent.treeWidget() else roots[each.model]).addChild(item)
+            for index, run in sorted(enumerate(self._listed), key=lambda pair: (len(pair[1].name), pair[1].name)):
+                if item := items.get(run.key):
+                    parent = items.get((run.model.name, run.parent, ""))
+                    if not (parent and parent.treeWidget()):
+                        parent = roots[run.model]
+                    parent.addChild(item)
                     font = item.font(0)
-                    font.setBold(each.in_hand)
+                    font.setBold(run.in_hand)
                     item.setFont(0, font)
-                    item.setData(0, LISTED, place)
-                    item.setToolTip(0, tip(f"{item.text(0)}{'. It is in the workbench.' * each.in_hand}"))
-                    item.setSelected(each.in_hand)
+                    item.setData(0, LISTED, index)
+                    note = ". It is in the workbench." if run.in_hand else ""
+                    item.setToolTip(0, tip(item.text(0) + note))
+                    item.setSelected(run.in_hand)
             for root in roots.values():
                 root.setFlags(Qt.ItemFlag.ItemIsEnabled)
         self.tree.expandAll()
         self._show_log()
 
     def _show_log(self) -> None:
+        """Show the selected run's log, and enable the buttons that apply to that run."""
         selected = self.selected
         self.log.clear()
         self.log.addItems(selected.log if selected else ())
         self.open.setEnabled(bool(selected and not selected.in_hand))
-        last = selected and [each for each in self._listed if each.model is selected.model and each.name][-1]
-        self.remove.setEnabled(selected is not last)  # each model's last is the one on its bench
+        last = selected and [run for run in self._listed if run.model is selected.model and run.name][-1]
+        self.remove.setEnabled(selected is not last)  # a model's last run is the one that is open in its workspace
 
     def _pair_up(self) -> None:
+        """Have the worker copy the two chosen runs, and show the copies side by side."""
         chosen = [self._listed[each.run.currentIndex()] for each in self.columns]
         self._submit(lambda work: setattr(self, "_pair", Pair(work, chosen)))
         self.setFocus()
 
     def _choose_view(self, index: int) -> None:
-        """The other side follows, if it has that view."""
-        name, other = self.columns[index].view.currentData(), self.columns[1 - index].view
-        self._views[index], self._views[1 - index] = name, name if other.findData(name) >= 0 else other.currentData()
+        """Show the view that was chosen on one side (0 is the left), and on the other side too if it has that view."""
+        name = self.columns[index].view.currentData()
+        other = self.columns[1 - index].view
+        self._views[index] = name
+        self._views[1 - index] = name if other.findData(name) >= 0 else other.currentData()
         self._submit(lambda work: None)
         self.setFocus()
 
     def _step(self) -> None:
         self._move(lambda side: side.step(1))
 
+    def _step_unless_waiting(self) -> None:
+        if not self._waiting:
+            self._step()
+
     def _move(self, move: Callable[[Side], None]) -> None:
+        """Apply the same move, such as one step forward, to both runs."""
+
         def move_both(work: Workbench) -> None:
-            for side in self._pair.sides if self._pair else ():
-                move(side)
+            if self._pair:
+                for side in self._pair.sides:
+                    move(side)
 
         self._submit(move_both)
 
     def _submit(self, do: Callable[[Workbench], object]) -> None:
-        def work_out(work: Workbench) -> list[Half]:
+        """Run `do` on the worker thread, and then redraw both sides."""
+
+        def do_and_draw(work: Workbench) -> list[Half]:
             do(work)
             return self._pair.pictured(views) if self._pair else []
 
-        views, self._waiting = self._views[:], 1
-        self._worker.submit(work_out, done=self._show_halves, failed=self._refuse, quiet=True)
+        views = self._views[:]
+        self._waiting = True
+        self._worker.submit(do_and_draw, done=self._show_halves, failed=self._refuse, quiet=True)
 
     def _show_halves(self, halves: list[Half]) -> None:
-        self.halves, self._waiting = halves, 0
+        self.halves = halves
+        self._waiting = False
         self.problem.hide()
-        for each, half in zip(self.columns, halves, strict=False):
-            each.show_half(half)
+        for run_column, half in zip(self.columns, halves, strict=False):
+            run_column.show_half(half)
         if all(half.finished for half in halves):
             self._play(False)
 
     def _refuse(self, problem: InputError) -> None:
-        self._waiting = 0
+        self._waiting = False
         self._play(False)
         say(self.problem, str(problem))
 
     def _play(self, playing: bool) -> None:
-        self._waiting = 0
-        self._playing.start() if playing else self._playing.stop()
+        self._waiting = False
+        if playing:
+            self._playing.start()
+        else:
+            self._playing.stop()
         self.moves["Play"].setIconText("Pause" if playing else "Play")
 
     def _action(self, bar: QToolBar, name: str, shortcut: str, do: Callable[[], None]) -> QAction:
-        bar.addAction(action := new_action(self, name, shortcut, name))
+        action = new_action(self, name, shortcut, name)
+        bar.addAction(action)
         action.triggered.connect(lambda: do())
         bar.widgetForAction(action).setProperty("role", "chip")
         return action
 
     def hideEvent(self, event: QHideEvent) -> None:
         self._play(False)
-        if not event.spontaneous():  # closed, rather than minimised
+        if not event.spontaneous():  # the window was closed, rather than minimised
             self._worker.submit(lambda work: setattr(self, "_pair", None), quiet=True)

@@ -1,4 +1,4 @@
-"""Asking for a file."""
+"""Dialogs that ask the user to choose files or a folder."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -7,7 +7,11 @@ from PySide6.QtWidgets import QFileDialog, QWidget
 
 
 def ask_where_to_save(parent: QWidget, title: str, name: str, kind: str, suffixes: Sequence[str] = ()) -> Path | None:
-    """The path ends as `name` does, unless the user types another of the `suffixes`."""
+    """Ask where to save a file, and return the path, or None if the user cancels.
+
+    `name` is the suggested file name, and `kind` names the file's type in the dialog. The path gets the suffix of
+    `name`, unless the user types one of the other `suffixes`.
+    """
     suffix = Path(name).suffix
     dialog = QFileDialog(parent, title, filter=f"{kind} (*{suffix})")
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
@@ -17,11 +21,14 @@ def ask_where_to_save(parent: QWidget, title: str, name: str, kind: str, suffixe
     dialog.deleteLater()
     if path is None or path.suffix.lower() in (suffix, *suffixes):
         return path
-    path = path.with_name(path.name + suffix)  # a name such as 'draft.2', which is not the one that the dialog checked
+    # A name such as 'draft.2' still needs its suffix. The dialog has not checked whether that longer name exists, so if
+    # it does, the user is asked again.
+    path = path.with_name(path.name + suffix)
     return ask_where_to_save(parent, title, str(path), kind, suffixes) if path.exists() else path
 
 
 def ask_what_to_open(parent: QWidget, title: str, suffixes: Sequence[str]) -> list[Path]:
+    """Ask for one or more files to open, and return their paths. The list is empty if the user cancels."""
     patterns = " ".join(f"*{suffix}" for suffix in suffixes)
     names, _ = QFileDialog.getOpenFileNames(
         parent, title, filter=f"Files that cogsim reads ({patterns});;All files (*)"

@@ -1,4 +1,4 @@
-"""Writing results into a folder, with a question before any of the user's files is replaced."""
+"""Writing results into a folder. The user is asked before any of their own files is replaced."""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -21,16 +21,20 @@ def write_into(
     failed: Callable[[InputError], None],
     inputs: Sequence[Path] = (),
 ) -> None:
-    """Neither `inputs` nor the files of the stimuli that are open are ever replaced."""
+    """Write files into a folder on the worker thread, asking the user before any of their own files is replaced.
+
+    `files_of` returns a writer for each file. Afterwards either `done` or `failed` is called. Neither `inputs` nor the
+    files of the stimuli that are open are ever replaced.
+    """
 
     def attempt(force: bool) -> None:
         def write(work: Workbench) -> None:
             open_files = [file for table in work.tables() for file in table.origin.files]
             OutputFolder(folder, [*inputs, *open_files], force).write(files_of(work))
 
-        worker.submit(write, done=lambda _: done(), failed=refused, quiet=True)
+        worker.submit(write, done=lambda _: done(), failed=on_failure, quiet=True)
 
-    def refused(problem: InputError) -> None:
+    def on_failure(problem: InputError) -> None:
         if not isinstance(problem, WouldReplace):
             failed(problem)
         elif may_replace(problem, window):
@@ -42,6 +46,7 @@ def write_into(
 
 
 def may_replace(problem: WouldReplace, window: QWidget) -> bool:
+    """Ask the user whether their files may be replaced, and return True if they agree."""
     box = QMessageBox(QMessageBox.Icon.Warning, "Replace your files?", problem.question, parent=window)
     box.setTextFormat(Qt.TextFormat.PlainText)
     replace = box.addButton("Replace", QMessageBox.ButtonRole.DestructiveRole)

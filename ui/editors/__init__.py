@@ -1,4 +1,7 @@
-"""One editor for each kind of stimuli. Points have tools instead, which work on any view."""
+"""The editors of stimuli, one for each kind, listed in `EDITORS`.
+
+Points have no editor in that list. They are drawn with the tools in `points.py`, which work on any view of the data.
+"""
 
 from collections.abc import Callable
 from functools import partial
@@ -19,19 +22,22 @@ from cogsim.ui.shell.theme import Theme
 
 
 class Editor(NamedTuple):
+    """An entry in the list of editors: its title and caption, how to make its widget, and which setups it suits."""
+
     title: str
     caption: str
     make: Callable[[Stimuli, Theme], QWidget]
     suits: Callable[[Setup], bool]
-    place: int = 0  # the pane that it opens in, for a model of its kind of stimuli
+    place: int = 0  # the index of the pane that it opens in, for a model of its kind of stimuli
 
 
 def plain(make: Callable[[Stimuli], QWidget]) -> Callable[[Stimuli, Theme], QWidget]:
-    """For an editor that Qt colours by itself."""
+    """Return a factory that accepts the theme and ignores it, for an editor that Qt colours by itself."""
     return lambda stimuli, theme: make(stimuli)
 
 
 def key_for(kind: str) -> str:
+    """Return the key in `EDITORS` for a kind of stimuli. Labelled and unlabelled stimuli share an editor."""
     return f"edit:{kind.removeprefix('labelled ')}"
 
 
@@ -42,9 +48,9 @@ EDITORS = {
     ),
     **{
         key_for(kind): Editor(
-            each.title, each.hint, plain(partial(TypedEditor, kind)), partial(TypedEditor.suits, kind), 1
+            notation.title, notation.hint, plain(partial(TypedEditor, kind)), partial(TypedEditor.suits, kind), 1
         )
-        for kind, each in NOTATIONS.items()
+        for kind, notation in NOTATIONS.items()
     },
     key_for("pairs"): Editor(
         PairsEditor.title, PairsEditor.caption, plain(PairsEditor), lambda setup: setup.model.stimuli == "pairs", 3

@@ -1,4 +1,4 @@
-"""The stimuli as a table of cells."""
+"""The editor that shows stimuli as a table of cells. The other table editors are built on it."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -20,7 +20,7 @@ from cogsim.ui.shell.keys import DRIVING
 from cogsim.ui.widgets import STRETCH, add_action, chip, column, copy_text, label, menu_chip, row, say, tip
 
 Index = QModelIndex | QPersistentModelIndex
-Buttons = tuple[tuple[str, str, Callable[[], None]], ...]  # text, help and action
+Buttons = tuple[tuple[str, str, Callable[[], None]], ...]  # each button's text, tooltip and action
 ROOT = QModelIndex()
 Data = Qt.ItemDataRole
 COPY, PASTE = QKeySequence.StandardKey.Copy, QKeySequence.StandardKey.Paste
@@ -33,7 +33,9 @@ ROLES = {
 
 
 class Cells(QAbstractTableModel):
-    typed = Signal(int, int, str)
+    """A Qt table model that shows a `Table`. It reports what is typed through a signal, and changes nothing itself."""
+
+    typed = Signal(int, int, str)  # the row, the column and the new text
 
     def __init__(self, table: Table, parent: QWidget) -> None:
         super().__init__(parent)
@@ -44,7 +46,7 @@ class Cells(QAbstractTableModel):
             self.beginResetModel()
             self.table = table
             self.endResetModel()
-        else:  # the selection stays where it is
+        else:  # a change of layout keeps the selection, which a reset would clear
             self.layoutAboutToBeChanged.emit()
             self.table = table
             self.layoutChanged.emit()
@@ -66,11 +68,11 @@ class Cells(QAbstractTableModel):
         return None
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = Data.DisplayRole) -> Any:
-        across = orientation == Qt.Orientation.Horizontal
-        names = self.table.columns if across else self.table.row_names
+        is_column = orientation == Qt.Orientation.Horizontal
+        names = self.table.columns if is_column else self.table.row_names
         if role == Data.DisplayRole and section < len(names):
-            return self.table.columns[section].name if across else self.table.row_names[section]
-        if role == Data.ToolTipRole and across and type(self) is Cells:
+            return self.table.columns[section].name if is_column else self.table.row_names[section]
+        if role == Data.ToolTipRole and is_column and type(self) is Cells:
             return tip(
                 f"{self.table.columns[section].role_or_kind.title()}. Right-click to change; double-click to rename."
             )
@@ -83,11 +85,14 @@ class Cells(QAbstractTableModel):
 
 
 class Grid(QTableView):
+    """A table view that reports Delete, Copy and Paste through signals."""
+
     cleared = Signal()
     copied = Signal()
     pasted = Signal()
 
     def event(self, event: QEvent) -> bool:
+        """Keep Space, Left, Right and (if a cell is current) Paste from triggering the window's shortcuts."""
         pressed = event if isinstance(event, QKeyEvent) and event.type() == QEvent.Type.ShortcutOverride else None
         if pressed and (pressed.key() in DRIVING or (pressed.matches(PASTE) and self.currentIndex().isValid())):
             event.accept()
@@ -106,22 +111,29 @@ class Grid(QTableView):
 
 
 class CellEditor(QWidget):
+    """A spreadsheet-like editor of the stimuli, in which every change is one undoable edit.
+
+    A subclass can edit another table by overriding `table` and `_commit`.
+    """
+
     title = "Edit cells"
     caption = "Type or paste to change cells. An empty cell is missing."
     cells: type[Cells] = Cells
-    has_roles = True
-    kind = ""  # of the stimuli that it follows, if not all
+    has_roles = True  # whether the menu offers to change a column's role
+    kind = ""  # the kind of stimuli that the editor shows, or "" for every kind
 
     def __init__(self, stimuli: Stimuli) -> None:
         super().__init__()
         self._stimuli = stimuli
         self._cells = self.cells(self.table, self)
-        self.grid, self.problem = Grid(), label(role="problem", wrap=True)
+        self.grid = Grid()
+        self.problem = label(role="problem", wrap=True)
         self.grid.setModel(self._cells)
         self.grid.setAccessibleName("Cells")
-        self.grid.setTabKeyNavigation(False)  # or Tab could never leave it
+        self.grid.setTabKeyNavigation(False)  # otherwise Tab could never leave the table
         self.problem.hide()
-        headings, names = self.grid.horizontalHeader(), self.grid.verticalHeader()
+        headings = self.grid.horizontalHeader()
+        names = self.grid.verticalHeader()
         headings.setDefaultSectionSize(84)
         headings.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         names.setDefaultSectionSize(self.fontMetrics().height() + 6)
@@ -136,7 +148,7 @@ class CellEditor(QWidget):
         more = menu_chip("More", "Rename this row or column, or change the column's role", self.menu)
         self.setLayout(column(self.grid, self.problem, row(*self.buttons.values(), STRETCH, more, spacing=2)))
         self.setFocusProxy(self.grid)
-        self._cells.typed.connect(lambda at, of, text: self._edit("edit a cell", lambda t: retyped(t, of, {at: text})))
+        self._cells.typed.connect(self._edit_cell)
         self.grid.pressed.connect(lambda index: stimuli.select(index.row()))
         stimuli.selection_changed.connect(self._follow_selection)
         self.grid.cleared.connect(self._clear)
@@ -149,9 +161,11 @@ class CellEditor(QWidget):
         return self._stimuli.table
 
     def _commit(self, description: str, table: Table) -> None:
+        """Store the edited table as one undo step, which has this description."""
         self._stimuli.commit(description, table)
 
     def _buttons(self) -> Buttons:
+        """Return the text, tooltip and action of each button under the table."""
         return (
             ("+ Row", "Add an empty row", self._add_row),
             ("+ Column", "Add an empty column", self._add_column),
@@ -165,21 +179,27 @@ class CellEditor(QWidget):
             self._cells.show_table(self.table)
 
     def _edit(self, description: str, change: Callable[[Table], Table]) -> None:
+        """Apply `change` to the table as one undo step, or show why the change is refused."""
         self._try(lambda: self._commit(description, change(self.table)))
 
+    def _edit_cell(self, row_index: int, column_index: int, text: str) -> None:
+        self._edit("edit a cell", lambda table: retyped(table, column_index, {row_index: text}))
+
     def _try(self, change: Callable[[], None]) -> None:
+        """Call `change`, and show under the table any `InputError` that it raises."""
         try:
             change()
         except InputError as error:
             say(self.problem, str(error))
 
     def _selected(self) -> np.ndarray:
-        """Rows, then columns."""
+        """Return a 2 × N array that holds the row indices and then the column indices of the N selected cells."""
         return np.array([(index.row(), index.column()) for index in self.grid.selectedIndexes()], int).reshape(-1, 2).T
 
-    def _follow_selection(self, chosen: int | None) -> None:
-        if chosen is not None and chosen != self.grid.currentIndex().row():
-            self.grid.selectRow(chosen)
+    def _follow_selection(self, selected_row: int | None) -> None:
+        """Select the row of the stimulus that was selected in another view."""
+        if selected_row is not None and selected_row != self.grid.currentIndex().row():
+            self.grid.selectRow(selected_row)
 
     def _clear(self) -> None:
         rows, columns = self._selected()
@@ -192,7 +212,8 @@ class CellEditor(QWidget):
             copy_text(copied(self.table, np.unique(rows).tolist(), np.unique(columns).tolist()))
 
     def _paste(self) -> None:
-        text, (rows, columns) = QGuiApplication.clipboard().text(), self._selected()
+        text = QGuiApplication.clipboard().text()
+        rows, columns = self._selected()
         if text and rows.size:
             self._edit("paste cells", lambda table: pasted_into(table, text, int(rows.min()), int(columns.min())))
 
@@ -211,12 +232,14 @@ class CellEditor(QWidget):
         self._remove("columns", self._selected()[1], Table.without_columns)
 
     def _remove(self, noun: str, selected: np.ndarray, without: Callable[[Table, Any], Table]) -> None:
+        """Remove the selected rows or columns by calling `without`, or ask the user to select some."""
         if selected.size:
             self._edit(f"remove {noun}", lambda table: without(table, np.unique(selected)))
         else:
             say(self.problem, f"Select the {noun} to remove.")
 
     def _ask_name(self, noun: str, old: str) -> str:
+        """Ask the user for a new name, and return it, or "" if they cancel."""
         name, accepted = QInputDialog.getText(self, f"Rename the {noun}", "Name", text=old)
         return name.strip() if accepted else ""
 
@@ -235,17 +258,21 @@ class CellEditor(QWidget):
             self.menu.popup(self.grid.horizontalHeader().mapToGlobal(position))
 
     def _fill_menu(self) -> None:
-        """For the cell in hand."""
-        at, of = (max(each, 0) for each in (self.grid.currentIndex().row(), self.grid.currentIndex().column()))
+        """Fill the menu with the actions for the current cell's row and column."""
+        row_index = max(self.grid.currentIndex().row(), 0)
+        column_index = max(self.grid.currentIndex().column(), 0)
         self.menu.clear()
-        add_action(self.menu, "Rename the row…", partial(self._rename_row, at)).setEnabled(at < len(self.table))
-        if of < len(self.table.columns):
-            add_action(self.menu, "Rename the column…", partial(self._rename_column, of))
-            self.menu.addSeparator()
-            for role, text in ROLES.items() if self.has_roles else ():
-                action = add_action(self.menu, text, partial(self._give_role, of, role))
+        rename_row = add_action(self.menu, "Rename the row…", partial(self._rename_row, row_index))
+        rename_row.setEnabled(row_index < len(self.table))
+        if column_index >= len(self.table.columns):
+            return
+        add_action(self.menu, "Rename the column…", partial(self._rename_column, column_index))
+        self.menu.addSeparator()
+        if self.has_roles:
+            for role, text in ROLES.items():
+                action = add_action(self.menu, text, partial(self._give_role, column_index, role))
                 action.setCheckable(True)
-                action.setChecked(self.table.columns[of].role_or_kind == role)
+                action.setChecked(self.table.columns[column_index].role_or_kind == role)
 
     def _give_role(self, index: int, role: str) -> None:
         self._edit("change a role", lambda table: retyped(table, index, {}, role))

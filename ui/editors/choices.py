@@ -1,4 +1,7 @@
-"""Paired counts, and the aspects of their options. What is done to an option is done in both."""
+"""The editors for paired choices: how often each option was chosen over each other, and the options' aspects.
+
+Adding, removing or renaming an option changes both tables.
+"""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -17,21 +20,27 @@ from cogsim.errors import InputError
 from cogsim.ui.editors.cells import Buttons, CellEditor, Cells, Data, Index
 from cogsim.ui.editors.stimuli import Stimuli
 
-BY_OPTION = ("aspects", "tree")  # further inputs with a row for each
+BY_OPTION = ("aspects", "tree")  # the model's further inputs that have one row for each option
 Change = Callable[[Table], Table]
 
 
 def unused(stem: str, names: tuple[str, ...]) -> str:
+    """Return a name such as 'option 4' that is not among `names`, counting up from one more than their number."""
     return next(name for number in count(len(names) + 1) if (name := f"{stem} {number}") not in names)
 
 
 def with_own_aspect_named(table: Table, row: int, name: str) -> Table:
-    if (old := table.row_names[row]) not in table.column_names:
+    """Return the table with the aspect that is named after the option in `row` renamed, if there is such an aspect."""
+    option = table.row_names[row]
+    if option not in table.column_names:
         return table
-    return table.with_column(at := table.column_names.index(old), replace(table.columns[at], name=name))
+    index = table.column_names.index(option)
+    return table.with_column(index, replace(table.columns[index], name=name))
 
 
 class Counts(Cells):
+    """A Qt table model of choice counts. Its diagonal is disabled, as no option is paired with itself."""
+
     def flags(self, index: Index) -> Qt.ItemFlag:
         return Qt.ItemFlag.NoItemFlags if index.row() == index.column() else super().flags(index)
 
@@ -40,27 +49,37 @@ class Counts(Cells):
 
 
 class Ticks(Cells):
+    """A Qt table model that shows a tick where an option has an aspect."""
+
     def data(self, index: Index, role: int = Data.DisplayRole) -> Any:
         if role == Data.DisplayRole:
-            return {"1": "✓", "0": ""}.get(text := super().data(index, role), text)
+            text = super().data(index, role)
+            return {"1": "✓", "0": ""}.get(text, text)
         return Qt.AlignmentFlag.AlignCenter if role == Data.TextAlignmentRole else super().data(index, role)
 
 
 class OptionEditor(CellEditor):
-    has_roles, kind = False, "pairs"
+    """The base of the editors whose rows are options. It keeps the counts and the further inputs in step."""
+
+    has_roles = False
+    kind = "pairs"
 
     @property
     def pairs(self) -> Table:
+        """The choice counts as a square matrix, or the stimuli as they are if they cannot be made into one."""
         with suppress(InputError):
             return choices.square(self._stimuli.table)
         return self._stimuli.table
 
-    def _change_options(self, description: str, of_pairs: Change, of_others: Change) -> None:
+    def _change_options(self, description: str, change_counts: Change, change_input: Change) -> None:
+        """Change the counts, and each further input that has a row for each option, as one undoable edit."""
+
         def change() -> None:
-            pairs, inputs = choices.square(self._stimuli.table), dict(self._stimuli.inputs)
+            pairs = choices.square(self._stimuli.table)
+            inputs = dict(self._stimuli.inputs)
             for role in inputs.keys() & BY_OPTION:
-                inputs[role] = of_others(choices.by_option(inputs[role], pairs.row_names))
-            self._stimuli.commit(description, choices.square(of_pairs(pairs)), inputs)
+                inputs[role] = change_input(choices.by_option(inputs[role], pairs.row_names))
+            self._stimuli.commit(description, choices.square(change_counts(pairs)), inputs)
 
         self._try(change)
 
@@ -74,6 +93,8 @@ class OptionEditor(CellEditor):
 
 
 class PairsEditor(OptionEditor):
+    """An editor of how often each row's option was chosen over each column's."""
+
     title = "Edit counts"
     caption = "Row chosen over column. Double-click a name to change it."
     cells = Counts
@@ -89,14 +110,17 @@ class PairsEditor(OptionEditor):
         )
 
     def _add_row(self) -> None:
+        """Add an option that has no counts yet, and one aspect of its own."""
         name = unused("option", self.pairs.row_names)
 
-        def widened(table: Table, corner: float) -> Table:
+        def with_new_option(table: Table, diagonal_value: float) -> Table:
             cells = np.pad(table.values, ((0, 1), (0, 1)))
-            cells[-1, -1] = corner
+            cells[-1, -1] = diagonal_value
             return replace(table, values=cells, columns=(*table.columns, Column(name)), names=(*table.names, name))
 
-        self._change_options("add an option", lambda pairs: widened(pairs, 0), lambda table: widened(table, 1))
+        self._change_options(
+            "add an option", lambda pairs: with_new_option(pairs, 0), lambda table: with_new_option(table, 1)
+        )
 
     def _remove_rows(self) -> None:
         if len(rows := np.unique(self._selected()[0]).tolist()):
@@ -113,6 +137,8 @@ class PairsEditor(OptionEditor):
 
 
 class AspectEditor(OptionEditor):
+    """An editor of which aspects each option has. It edits the model's 'aspects' input, not the counts."""
+
     title = "Edit aspects"
     caption = "Click a cell to tick it. Double-click a name to change it."
     cells = Ticks
@@ -124,6 +150,7 @@ class AspectEditor(OptionEditor):
 
     @property
     def table(self) -> Table:
+        """The aspects, with a row for each option. If none were given, each option has one aspect of its own."""
         options = self.pairs.row_names
         aspects = self._stimuli.inputs.get("aspects", choices.own_aspects(options))
         with suppress(InputError):

@@ -1,4 +1,4 @@
-"""Asking for a set of generated stimuli."""
+"""The dialog that asks for the options of a generator of stimuli."""
 
 from typing import Any
 
@@ -9,11 +9,14 @@ from cogsim.ui.widgets import Choice, FormDialog, column, label, number
 
 
 class GeneratorDialog(FormDialog):
+    """A form with one control for each option of a generator of stimuli."""
+
     def __init__(self, generator: Generator, parent: QWidget) -> None:
         super().__init__(parent)
         self.setWindowTitle(f"Generate: {generator.title}")
         self.controls = {name: control_for(option) for name, option in generator.options.items()}
-        form, buttons = QFormLayout(), QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
+        form = QFormLayout()
+        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
         for widget in self.controls.values():
             form.addRow(widget.accessibleName(), widget)
         self.generate = buttons.addButton("Generate", QDialogButtonBox.ButtonRole.AcceptRole)
@@ -23,10 +26,15 @@ class GeneratorDialog(FormDialog):
         buttons.rejected.connect(self.reject)
 
     def options(self) -> dict[str, Any]:
-        return {name: w.value() if isinstance(w, QSpinBox) else w.currentData() for name, w in self.controls.items()}
+        """Return the value that is chosen for each option, by the option's name."""
+        return {
+            name: control.value() if isinstance(control, QSpinBox) else control.currentData()
+            for name, control in self.controls.items()
+        }
 
 
 def control_for(option: Option) -> QSpinBox | Choice:
+    """Return a spin box for an option that takes a range of integers, and otherwise a drop-down list."""
     if isinstance(option.values, range):
         return number(option.label, (option.values[0], option.values[-1]), value=option.default)
     choice = Choice(option.label)

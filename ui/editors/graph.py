@@ -1,4 +1,4 @@
-"""Drawing the graph that a model reasons over."""
+"""The editor in which the user draws the graph that a model reasons over."""
 
 from dataclasses import replace
 from itertools import count
@@ -30,12 +30,16 @@ HINT = "Name or length"
 
 
 class Field(QLineEdit):
-    """It takes the keyboard after every stroke, so until it is typed in it leaves Undo and the like to the window."""
+    """The text field for the selected node's name or the selected edge's length.
+
+    It gets the keyboard focus after every stroke. So until the user types in it, it leaves Ctrl shortcuts such as Undo
+    to the window.
+    """
 
     def event(self, event: QEvent) -> bool:
         if isinstance(event, QKeyEvent):
-            commanding = event.modifiers() & Qt.KeyboardModifier.ControlModifier
-            if event.type() == QEvent.Type.ShortcutOverride and commanding and not self.isModified():
+            control_held = event.modifiers() & Qt.KeyboardModifier.ControlModifier
+            if event.type() == QEvent.Type.ShortcutOverride and control_held and not self.isModified():
                 return False
             if event.type() == QEvent.Type.KeyPress and event.key() == Qt.Key.Key_Escape:
                 self.clearFocus()
@@ -43,19 +47,29 @@ class Field(QLineEdit):
 
 
 class GraphEditor(QWidget):
+    """An editor for the model's 'graph' input, with tools to draw, move and erase nodes and edges.
+
+    A node is either a named thing, which arguments can mention, or an unnamed junction.
+    """
+
     title = "Draw the graph"
     caption = "Click to add a thing. Drag to join two."
 
     def __init__(self, stimuli: Stimuli, theme: Theme) -> None:
         super().__init__()
-        self._stimuli, self.graph = stimuli, graphs.blank_graph()
-        self._node: int | None = None  # the one that is chosen, or else
+        self._stimuli = stimuli
+        self.graph = graphs.blank_graph()
+        # At most one node or one edge is selected.
+        self._node: int | None = None
         self._edge: int | None = None
         self._shown: Table | None = None
-        self._pen = np.zeros(2)
-        self.canvas, self.field, self.problem = Canvas(theme), Field(), label(role="problem", wrap=True)
+        self._pen = np.zeros(2)  # where the mouse is, in the figure's units
+        self.canvas = Canvas(theme)
+        self.field = Field()
+        self.problem = label(role="problem", wrap=True)
         self.canvas.grabbing = True
-        self.tools, group = {name: chip(name, help_text) for name, help_text in TOOLS.items()}, QButtonGroup(self)
+        self.tools = {name: chip(name, help_text) for name, help_text in TOOLS.items()}
+        group = QButtonGroup(self)
         self.arrows = chip(
             "Arrows", "Make it a food web, whose edges run from prey to predator and have no length.", self._turn_arrows
         )
@@ -74,18 +88,24 @@ class GraphEditor(QWidget):
         self._follow()
 
     def _follow(self) -> None:
+        """Read the graph from the model's inputs if it has changed there, and redraw it."""
         table = self._stimuli.inputs.get("graph")
         if table is not self._shown:
-            self._shown, self._node, self._edge = table, None, None
+            self._shown = table
+            self._node = None
+            self._edge = None
             try:
                 graph = graphs.blank_graph() if table is None else graphs.graph_in(table)
-            except InputError:  # the window tells of it
+            except InputError:  # the main window reports the problem
                 graph = graphs.blank_graph()
             self.graph = replace(graph, places=networks.laid_out(graph), source="your graph")
         self._show()
 
     def _show(self) -> None:
-        graph, node, edge = self.graph, self._node, self._edge
+        """Draw the graph with its selection highlighted, and put the selection's name or length in the text field."""
+        graph = self.graph
+        node = self._node
+        edge = self._edge
         marks: list[Mark] = networks.skeleton(graph, graph.places, graph.food_web)
         marks.append(networks.dots(graph.places[graph.things], size=0.75 * networks.dot_size(graph), tone="accent"))
         if node is not None:
@@ -97,31 +117,42 @@ class GraphEditor(QWidget):
         self.problem.hide()
         self.field.setEnabled(node is not None or (edge is not None and not graph.food_web))
         self.field.setPlaceholderText(HINT)
-        self.field.setText(
-            graph.names[node] if node is not None else "" if edge is None else f"{graph.lengths[edge]:.4g}"
-        )
+        if node is not None:
+            self.field.setText(graph.names[node])
+        elif edge is not None:
+            self.field.setText(f"{graph.lengths[edge]:.4g}")
+        else:
+            self.field.setText("")
 
     def _change(self, graph: Graph, table: Table | None = None) -> None:
+        """Make this the model's graph, without ending the undo step. `table` replaces the stimuli, if it is given."""
         earlier = self._stimuli.inputs.get("graph")
         origin = MADE_IN_COGSIM if earlier is None else Origin(earlier.origin.kind)
-        self.graph, self._shown = graph, replace(graph.as_table(), origin=origin)
+        self.graph = graph
+        self._shown = replace(graph.as_table(), origin=origin)
         table = self._stimuli.table if table is None else table
         self._stimuli.preview(table, {**self._stimuli.inputs, "graph": self._shown})
 
-    def _node_at(self, place: np.ndarray) -> int | None:
-        return nearest((self.graph.places - place) / self.canvas.pixel())
+    def _node_at(self, point: np.ndarray) -> int | None:
+        """Return the index of the node at a point of the figure, or None if no node is near it."""
+        return nearest((self.graph.places - point) / self.canvas.pixel())
 
-    def _edge_at(self, place: np.ndarray) -> int | None:
-        starts, ends = (self.graph.places[self.graph.edges.T] - place) / self.canvas.pixel()
-        along = -(starts * (ends - starts)).sum(1) / np.maximum(np.square(ends - starts).sum(1), 1e-9)
-        return nearest(starts + along.clip(0, 1)[:, None] * (ends - starts))
+    def _edge_at(self, point: np.ndarray) -> int | None:
+        """Return the index of the edge at a point of the figure, or None if no edge is near it."""
+        starts, ends = (self.graph.places[self.graph.edges.T] - point) / self.canvas.pixel()
+        # The fraction of the way along each edge at which it comes closest to the point.
+        fraction = -(starts * (ends - starts)).sum(1) / np.maximum(np.square(ends - starts).sum(1), 1e-9)
+        return nearest(starts + fraction.clip(0, 1)[:, None] * (ends - starts))
 
-    def _added(self, place: np.ndarray) -> tuple[Graph, int]:
-        return self.graph.with_node(unused("thing", self.graph.names), place.round(3).tolist()), len(self.graph.names)
+    def _added(self, point: np.ndarray) -> tuple[Graph, int]:
+        """Return a copy of the graph that has a new node at this point, and that node's index."""
+        return self.graph.with_node(unused("thing", self.graph.names), point.round(3).tolist()), len(self.graph.names)
 
     def _press(self, x: float, y: float) -> None:
+        """Begin a stroke: select or erase what is under the mouse, or add a node where there is nothing."""
         self._take_field()
-        self._pen, graph = np.array([x, y]), self.graph
+        self._pen = np.array([x, y])
+        graph = self.graph
         node = self._node_at(self._pen)
         edge = self._edge_at(self._pen) if node is None else None
         self._node, self._edge = (None, None) if self.tools["Erase"].isChecked() else (node, edge)
@@ -135,6 +166,7 @@ class GraphEditor(QWidget):
         self._show()
 
     def _drag(self, x: float, y: float) -> None:
+        """Move the selected node, or show a dashed line from it to the mouse."""
         self._pen = np.array([x, y])
         if self._node is not None and self.tools["Move"].isChecked():
             places = self.graph.places.copy()
@@ -144,13 +176,13 @@ class GraphEditor(QWidget):
             self.canvas.show_overlay([networks.path(np.array([self.graph.places[self._node], self._pen]), dashed=True)])
 
     def _release(self) -> None:
+        """End a stroke. With the Draw tool, join the node where it began to the node, old or new, where it ends."""
         self.canvas.show_overlay([])
         first, second = self._node, self._node_at(self._pen)
         if first is not None and second != first and self.tools["Draw"].isChecked():
             graph, self._node = self._added(self._pen) if second is None else (self.graph, second)
-            self._change(
-                graph.with_edge(first, self._node, float(np.median(graph.lengths)) if len(graph.edges) else 1.0)
-            )
+            length = float(np.median(graph.lengths)) if len(graph.edges) else 1.0
+            self._change(graph.with_edge(first, self._node, length))
         self._stimuli.commit("edit the graph")
         self._show()
         self.field.setFocus()
@@ -161,16 +193,22 @@ class GraphEditor(QWidget):
         self._stimuli.commit("edit the graph")
 
     def _take_field(self) -> None:
+        """Apply any newly typed text as the selected node's name or the selected edge's length."""
         if self.field.isModified():
             self.field.setModified(False)
             try:
-                self._rename(self._node) if self._node is not None else self._stretch()
+                if self._node is not None:
+                    self._rename(self._node)
+                else:
+                    self._stretch()
             except InputError as error:
                 say(self.problem, str(error))
             self._stimuli.commit("edit the graph")
 
     def _rename(self, node: int) -> None:
-        names, typed = self.graph.names, " ".join(self.field.text().split())
+        """Give a node the typed name, in the graph and in the arguments. An empty name makes it a junction."""
+        names = self.graph.names
+        typed = " ".join(self.field.text().split())
         if typed != names[node] and typed in names:
             raise InputError(f"There is already a '{typed}'.")
         name = typed or next(name for number in count(1) if (name := f"junction {number}") not in names)
@@ -178,6 +216,7 @@ class GraphEditor(QWidget):
         self._change(graph, arguments.renamed(self._stimuli.table, names[node], typed))
 
     def _stretch(self) -> None:
+        """Give the selected edge the typed length, or raise `InputError` if that is not a usable number."""
         length, valid = self.locale().toDouble(self.field.text())
         if not (valid and graphs.SHORTEST <= length <= 1 / graphs.SHORTEST):
             raise InputError("A length is a number above 0.")
@@ -186,6 +225,6 @@ class GraphEditor(QWidget):
 
 
 def nearest(offsets: np.ndarray) -> int | None:
-    """Of those within reach, in pixels."""
+    """Return the index of the shortest offset (x and y, in pixels), or None if none is within the mouse's reach."""
     distances = np.linalg.norm(offsets, axis=1)
     return int(distances.argmin()) if distances.min(initial=np.inf) <= probe.NEAR else None

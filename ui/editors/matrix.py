@@ -1,4 +1,4 @@
-"""A relation's matrix, painted with the mouse."""
+"""The editor in which a relation's matrix is painted with the mouse."""
 
 from dataclasses import replace
 from typing import Any, cast
@@ -18,17 +18,24 @@ from cogsim.ui.editors.choices import unused
 from cogsim.ui.editors.stimuli import Stimuli
 from cogsim.ui.widgets import tip
 
-INK = (90, 111, 168)  # with some transparency, it suits both themes
-LARGEST_SIDE, HEADING_HEIGHT, SCROLL_BAR = 30, 46, 18
+INK = (90, 111, 168)  # RGB; drawn partly transparent, it suits both the light and the dark theme
+LARGEST_SIDE = 30  # pixels
+HEADING_HEIGHT = 46  # pixels
+SCROLL_BAR = 18  # pixels
 
 
 class Shaded(Cells):
+    """A Qt table model that shades positive cells, prints counts above 1, and marks missing cells with '?'."""
+
     def data(self, index: Index, role: int = Data.DisplayRole) -> Any:
         value = self.table.values[index.row(), index.column()]
         if role == Data.DisplayRole:
-            return "?" if np.isnan(value) else super().data(index, role) if value > 1 else ""
+            if np.isnan(value):
+                return "?"
+            return super().data(index, role) if value > 1 else ""
         if role == Data.BackgroundRole:
-            return QColor(*INK, 130 if value > 1 else 230) if value > 0 else None
+            opacity = 130 if value > 1 else 230  # paler behind a printed count
+            return QColor(*INK, opacity) if value > 0 else None
         return Qt.AlignmentFlag.AlignCenter if role == Data.TextAlignmentRole else super().data(index, role)
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = Data.DisplayRole) -> Any:
@@ -37,6 +44,8 @@ class Shaded(Cells):
 
 
 class Upright(QHeaderView):
+    """A table header that writes the columns' names vertically, shortened to fit, so that columns can be narrow."""
+
     def __init__(self, parent: QWidget) -> None:
         super().__init__(Qt.Orientation.Horizontal, parent)
         self.setSectionsClickable(True)
@@ -56,17 +65,24 @@ class Upright(QHeaderView):
 
 
 class MatrixEditor(CellEditor):
-    """Where rows and columns are the same things, what is done to one is done to the other."""
+    """An editor in which dragging paints, clears or hides a block of a relation's cells.
+
+    If the rows and the columns are the same entities, adding, removing or renaming one does the same to the other.
+    """
 
     title = "Paint the matrix"
     caption = "Drag to paint or clear a block; right-drag to hide. Type counts."
-    cells, has_roles, kind = Shaded, False, "relations"
+    cells = Shaded
+    has_roles = False
+    kind = "relations"
 
     def __init__(self, stimuli: Stimuli) -> None:
         super().__init__(stimuli)
-        self._ink: float | None = None
-        self._corner, self._unpainted = np.zeros(2), self.table
-        self.grid.setHorizontalHeader(headings := Upright(self.grid))
+        self._ink: float | None = None  # the value that the current drag writes, or None between drags
+        self._corner = np.zeros(2)  # the row and column at which the drag began
+        self._unpainted = self.table  # the table as it was before the drag
+        headings = Upright(self.grid)
+        self.grid.setHorizontalHeader(headings)
         headings.sectionDoubleClicked.connect(self._rename_column)
         self.grid.setEditTriggers(QAbstractItemView.EditTrigger.AnyKeyPressed)
         self.grid.setAccessibleName("Matrix")
@@ -78,24 +94,32 @@ class MatrixEditor(CellEditor):
 
     @staticmethod
     def suits(setup: Setup) -> bool:
+        """Return whether the stimuli are a relation that is given as a matrix, rather than as a list of links."""
         return setup.kind == "relations" and not relations.is_list(setup.data)
 
     def _fit(self) -> None:
-        room, least = self.grid.maximumViewportSize(), self.grid.fontMetrics().height() + 2
-        across, down = self.grid.horizontalHeader(), self.grid.verticalHeader()
-        for header, length in ((across, room.width() - SCROLL_BAR), (down, room.height())):
-            header.setMinimumSectionSize(least)
-            header.setDefaultSectionSize(int(np.clip(length // max(header.count(), 1), least, LARGEST_SIDE)))
+        """Size the cells so that the matrix fills the view, keeping them legible and at most `MAX_CELL_SIZE`."""
+        viewport = self.grid.maximumViewportSize()
+        min_size = self.grid.fontMetrics().height() + 2
+        column_header = self.grid.horizontalHeader()
+        row_header = self.grid.verticalHeader()
+        for header, length in ((column_header, viewport.width() - SCROLL_BAR), (row_header, viewport.height())):
+            header.setMinimumSectionSize(min_size)
+            header.setDefaultSectionSize(int(np.clip(length // max(header.count(), 1), min_size, LARGEST_SIDE)))
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """Paint the block of cells that the mouse drags over, and refit the cells when the view is resized."""
         if event.type() == QEvent.Type.Resize:
             self._fit()
         if not isinstance(event, QMouseEvent):
             return False
-        index, hiding = self.grid.indexAt(event.position().toPoint()), event.button() == Qt.MouseButton.RightButton
+        index = self.grid.indexAt(event.position().toPoint())
+        hiding = event.button() == Qt.MouseButton.RightButton
         cell = np.array([index.row(), index.column()])
         if event.type() in (QEvent.Type.MouseButtonPress, QEvent.Type.MouseButtonDblClick) and index.isValid():
-            value, self._corner, self._unpainted = self.table.values[tuple(cell)], cell, self.table
+            self._corner = cell
+            self._unpainted = self.table
+            value = self.table.values[tuple(cell)]
             self.grid.setCurrentIndex(index)
             if hiding or not (self.table.values > 1).any():  # a click among counts only chooses where to type
                 self._ink = np.nan if hiding else float(value != 1)
@@ -113,23 +137,21 @@ class MatrixEditor(CellEditor):
         return True
 
     def _add(self, row: bool, column: bool) -> None:
+        """Add a row or a column of zeros. A matrix whose rows and columns are the same entities gets both."""
         table = self.table.named
-        row, column = (row, column) if not choices.is_pairs(table) else (True, True)
+        if choices.is_pairs(table):
+            row = column = True
         name = unused("new", table.names if row else table.column_names)
-        cells, columns = (
-            np.pad(table.values, ((0, int(row)), (0, int(column)))),
-            (Column(name, "categorical"),) * column,
-        )
-        self._commit(
-            "add to the matrix",
-            replace(table, values=cells, columns=table.columns + columns, names=table.names + (name,) * row),
-        )
+        cells = np.pad(table.values, ((0, int(row)), (0, int(column))))
+        columns = (*table.columns, Column(name, "categorical")) if column else table.columns
+        names = (*table.names, name) if row else table.names
+        self._commit("add to the matrix", replace(table, values=cells, columns=columns, names=names))
 
     def _add_row(self) -> None:
-        self._add(True, False)
+        self._add(row=True, column=False)
 
     def _add_column(self) -> None:
-        self._add(False, True)
+        self._add(row=False, column=True)
 
     def _commit(self, description: str, table: Table) -> None:
         old = self.table
@@ -139,10 +161,14 @@ class MatrixEditor(CellEditor):
 
 
 def mirrored(old: Table, new: Table) -> Table:
-    """After rows, or columns, of a square matrix were removed or renamed."""
+    """Return a square matrix in which an edit to the rows is repeated on the columns, or the other way round.
+
+    `old` is the matrix before the edit, and `new` is the matrix after some rows, or some columns, were removed or
+    renamed.
+    """
     names = new.column_names if new.names == old.names else new.names
     if len(new) != len(new.columns):
-        gone = [at for at, name in enumerate(old.names) if name not in names]
-        return old.without_rows(gone).without_columns(gone)
+        removed = [index for index, name in enumerate(old.names) if name not in names]
+        return old.without_rows(removed).without_columns(removed)
     columns = tuple(replace(column, name=name) for column, name in zip(new.columns, names, strict=True))
     return replace(new, columns=columns, names=names)

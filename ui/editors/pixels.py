@@ -1,4 +1,4 @@
-"""A pixel painter, with a strip of all the images."""
+"""The editor in which images are painted pixel by pixel, beside a list of thumbnails of all the images."""
 
 from dataclasses import replace
 from typing import Any
@@ -16,13 +16,13 @@ from cogsim.ui.editors.cells import ROOT, Data, Index
 from cogsim.ui.editors.stimuli import NEW_LABEL, Stimuli
 from cogsim.ui.widgets import STRETCH, Choice, chip, column, row, silently, tip
 
-THUMBNAIL = 36
-SIDES = (6, 8, 12, 16, 24, 32)
+THUMBNAIL = 36  # pixels
+SIDES = (6, 8, 12, 16, 24, 32)  # the sides of the square sizes that images can be resized to
 MISSING_COLOUR = (120, 140, 200, 255)
 
 
 class Pictures(QAbstractListModel):
-    """Thumbnails are made as they scroll into view."""
+    """A Qt list model of the images in a table. Each thumbnail is made only when it scrolls into view."""
 
     def __init__(self, side: int, parent: QWidget) -> None:
         super().__init__(parent)
@@ -32,16 +32,27 @@ class Pictures(QAbstractListModel):
         self.limits = (0.0, 1.0)
 
     def show_table(self, table: Table) -> None:
-        shape, values = table.picture_shape, table.values[:, : table.pixel_count]
-        resized = (len(table) if shape else 0) != len(self.pixels)
-        (self.beginResetModel if resized else self.layoutAboutToBeChanged.emit)()
-        self.pixels, self.names = table.as_pictures(values) if shape else np.empty((0, 1, 1)), table.row_names
+        """Show the table's rows as images, named with their labels. A table that holds no images shows nothing."""
+        shape = table.picture_shape
+        values = table.values[:, : table.pixel_count]
+        count = len(table) if shape else 0
+        count_changed = count != len(self.pixels)
+        if count_changed:
+            self.beginResetModel()
+        else:
+            self.layoutAboutToBeChanged.emit()
+        self.pixels = table.as_pictures(values) if shape else np.empty((0, 1, 1))
+        self.names = table.row_names
         if shape and table.pixel_count < len(table.columns):
             self.names = tuple(f"{name} {table.text(row, -1) or '?'}" for row, name in enumerate(self.names))
         self.limits = float(np.nanmin(values, initial=0)), float(np.nanmax(values, initial=1))
-        (self.endResetModel if resized else self.layoutChanged.emit)()
+        if count_changed:
+            self.endResetModel()
+        else:
+            self.layoutChanged.emit()
 
     def image(self, index: int) -> QImage:
+        """Return one image at its own size, with its missing pixels in `MISSING_COLOUR`."""
         colours = LIGHT.pixels(Matrix(self.pixels[index], "grey" if self.pixels.ndim == 3 else "colour", self.limits))
         colours[colours[..., 3] == 0] = MISSING_COLOUR
         height, width = colours.shape[:2]
@@ -52,20 +63,28 @@ class Pictures(QAbstractListModel):
 
     def data(self, index: Index, role: int = Data.DisplayRole) -> Any:
         if role == Data.DecorationRole:
-            shrinks = max(self.pixels.shape[1:3]) > self._side  # thin strokes would fall between the pixels
-            how = Qt.TransformationMode.SmoothTransformation if shrinks else Qt.TransformationMode.FastTransformation
-            small = self.image(index.row()).scaled(self._side, self._side, Qt.AspectRatioMode.KeepAspectRatio, how)
-            with QPainter(small) as painter:  # or white paint at an edge would run into the page
-                painter.setPen(QColor(128, 128, 128))
-                painter.drawRect(small.rect().adjusted(0, 0, -1, -1))
-            icon = QIcon(QPixmap.fromImage(small))
-            icon.addPixmap(QPixmap.fromImage(small), QIcon.Mode.Selected)  # or Qt would tint it
-            return icon
+            return self._thumbnail(index.row())
         name = self.names[index.row()]
-        return name if role == Data.DisplayRole else tip(name) if role == Data.ToolTipRole else None
+        if role == Data.DisplayRole:
+            return name
+        return tip(name) if role == Data.ToolTipRole else None
+
+    def _thumbnail(self, index: int) -> QIcon:
+        # An image that shrinks is smoothed, or its thin strokes would fall between the thumbnail's pixels.
+        shrinks = max(self.pixels.shape[1:3]) > self._side
+        mode = Qt.TransformationMode.SmoothTransformation if shrinks else Qt.TransformationMode.FastTransformation
+        small = self.image(index).scaled(self._side, self._side, Qt.AspectRatioMode.KeepAspectRatio, mode)
+        with QPainter(small) as painter:  # a border keeps white pixels at the edge apart from the background
+            painter.setPen(QColor(128, 128, 128))
+            painter.drawRect(small.rect().adjusted(0, 0, -1, -1))
+        icon = QIcon(QPixmap.fromImage(small))
+        icon.addPixmap(QPixmap.fromImage(small), QIcon.Mode.Selected)  # otherwise Qt would tint it when selected
+        return icon
 
 
 class Strip(QListView):
+    """A scrolling grid of thumbnails, each `side` pixels across."""
+
     def __init__(self, side: int) -> None:
         super().__init__()
         self.pictures = Pictures(side, self)
@@ -81,7 +100,9 @@ class Strip(QListView):
 
 
 class Easel(QWidget):
-    touched = Signal(QPointF, QPointF, bool)  # from, to (in pixels of the image), and whether to erase
+    """A widget that shows one image enlarged, and reports mouse strokes in the image's own pixels."""
+
+    touched = Signal(QPointF, QPointF, bool)  # a movement's start and end in image pixels, and whether it erases
     lifted = Signal()
 
     def __init__(self) -> None:
@@ -94,6 +115,7 @@ class Easel(QWidget):
         self.setAccessibleName("Image to paint")
 
     def frame(self) -> QRectF:
+        """Return the rectangle in which the image is drawn: centred, and as large as fits."""
         fitted = self.image.size().scaled(self.size() - QSize(2, 2), Qt.AspectRatioMode.KeepAspectRatio)
         margins = QPointF(self.width() - fitted.width(), self.height() - fitted.height())
         return QRectF(margins * 0.5, fitted.toSizeF())
@@ -107,9 +129,11 @@ class Easel(QWidget):
             painter.drawImage(frame, self.image)
             painter.setPen(QColor(128, 128, 128, 110))
             painter.drawRect(frame)
-            for x in range(self.image.width() + 1 if cell >= 6 else 0):
+            if cell < 6:  # the pixels are too small for grid lines
+                return
+            for x in range(self.image.width() + 1):
                 painter.drawLine(frame.topLeft() + QPointF(x * cell, 0), frame.bottomLeft() + QPointF(x * cell, 0))
-            for y in range(self.image.height() + 1 if cell >= 6 else 0):
+            for y in range(self.image.height() + 1):
                 painter.drawLine(frame.topLeft() + QPointF(0, y * cell), frame.topRight() + QPointF(0, y * cell))
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
@@ -129,13 +153,19 @@ class Easel(QWidget):
 
 
 class PixelEditor(QWidget):
+    """An editor for painting, adding, labelling, inverting and resizing the images that are the stimuli."""
+
     title = "Paint images"
     caption = "The left button paints, and the right erases."
 
     def __init__(self, stimuli: Stimuli) -> None:
         super().__init__()
-        self.easel, self.strip, self._size = Easel(), Strip(THUMBNAIL), Choice("Image size", 5)
-        self._stimuli, self._pictures, self._current = stimuli, self.strip.pictures, 0
+        self.easel = Easel()
+        self.strip = Strip(THUMBNAIL)
+        self._size = Choice("Image size", 5)
+        self._stimuli = stimuli
+        self._pictures = self.strip.pictures
+        self._current = 0
         self.buttons = {
             text: chip(text, help_text, action)
             for text, help_text, action in (
@@ -156,7 +186,7 @@ class PixelEditor(QWidget):
         self.easel.lifted.connect(lambda: stimuli.commit("paint"))
         self.strip.selectionModel().currentChanged.connect(lambda index, _: self._select(index.row()))
         self.strip.pressed.connect(lambda index: stimuli.select(index.row()))
-        stimuli.selection_changed.connect(lambda chosen: None if chosen is None else self._select(chosen))
+        stimuli.selection_changed.connect(self._follow_selection)
         self._size.activated.connect(self._resize_all)
         stimuli.changed.connect(self._follow)
         self._follow()
@@ -166,8 +196,10 @@ class PixelEditor(QWidget):
         return table.picture_shape is not None
 
     def _follow(self) -> None:
+        """Update the thumbnails, the Label button and the list of sizes from the stimuli."""
         self._pictures.show_table(self._stimuli.table)
-        shape, table = self._pictures.pixels.shape[1:3], self._stimuli.table
+        shape = self._pictures.pixels.shape[1:3]
+        table = self._stimuli.table
         self.buttons["Label"].setVisible(
             self._stimuli.kind == "labelled images" or table.pixel_count < len(table.columns)
         )
@@ -178,7 +210,12 @@ class PixelEditor(QWidget):
             self._size.setCurrentText(f"{shape[1]} × {shape[0]}")
         self._select(self._current)
 
+    def _follow_selection(self, selected_row: int | None) -> None:
+        if selected_row is not None:
+            self._select(selected_row)
+
     def _select(self, index: int) -> None:
+        """Make this image the one that is painted. An index that is out of range selects the nearest image."""
         count = self._pictures.rowCount()
         self._current = max(0, min(index, count - 1))
         self.easel.image = self._pictures.image(self._current) if count else QImage()
@@ -189,9 +226,13 @@ class PixelEditor(QWidget):
             self.strip.setCurrentIndex(self._pictures.index(self._current))
 
     def _paint(self, start: QPointF, end: QPointF, erase: bool) -> None:
+        """Paint or erase a line in the current image. The brush is wider in larger images."""
         before = self._pictures.pixels[self._current]
-        image, radius, brightest = before.copy(), max(before.shape) // 40, self._pictures.limits[1]
-        ink = 0.0 if erase or self.buttons["Eraser"].isChecked() else brightest if brightest > 2 else 1.0
+        image = before.copy()
+        radius = max(before.shape) // 40
+        brightest = self._pictures.limits[1]
+        white = brightest if brightest > 2 else 1.0  # pixels may run up to 255, say, rather than to 1
+        ink = 0.0 if erase or self.buttons["Eraser"].isChecked() else white
         steps = 2 + int(2 * (end - start).manhattanLength())
         for x, y in np.floor(np.linspace([start.x(), start.y()], [end.x(), end.y()], steps)).astype(int):
             if 0 <= y < image.shape[0] and 0 <= x < image.shape[1]:
@@ -200,6 +241,7 @@ class PixelEditor(QWidget):
             self._stimuli.preview(self._stimuli.table.with_cells(self._current, slice(image.size), image.ravel()))
 
     def _add(self, description: str, copy: bool) -> None:
+        """Add a copy of the current image, or a blank image with no label, and select it."""
         table = self._stimuli.table
         pixels = table.values[[self._current]] if copy else np.zeros((1, len(table.columns)))
         if not copy:
@@ -217,23 +259,29 @@ class PixelEditor(QWidget):
         self._stimuli.commit("invert the images", inverted)
 
     def _relabel(self) -> None:
+        """Give the current image the next label, or none after the last. A label column is added if there is none."""
         table = self._stimuli.table
         if table.pixel_count == len(table.columns):
             table = replace(table.with_new_column(NEW_LABEL), image_shape=table.picture_shape)
         if len(table):
-            levels, now = [*(range(len(table.columns[-1].levels)) or table.levels(-1))], table.values[self._current, -1]
-            following = [*levels, np.nan][levels.index(now) + 1 if now in levels else 0]
-            self._stimuli.commit("label an image", table.with_cells(self._current, -1, following))
+            levels = list(range(len(table.columns[-1].levels)) or table.levels(-1))
+            current_label = table.values[self._current, -1]
+            next_index = levels.index(current_label) + 1 if current_label in levels else 0
+            next_label = [*levels, np.nan][next_index]
+            self._stimuli.commit("label an image", table.with_cells(self._current, -1, next_label))
 
     def _resize_all(self) -> None:
-        size, table, pixels = self._size.currentData(), self._stimuli.table, self._pictures.pixels
+        """Resize every image to the chosen size. Binary images stay binary, and labels are kept."""
+        size = self._size.currentData()
+        table = self._stimuli.table
+        pixels = self._pictures.pixels
         if (size.height(), size.width()) != pixels.shape[1:3]:
             binary = bool(np.isin(pixels[~np.isnan(pixels)], (0, 1)).all())
             images = [resized(image, (size.width(), size.height()), binary) for image in pixels]
             shape = (len(pixels), size.height(), size.width(), *pixels.shape[3:])
-            smaller = from_images(np.reshape(images, shape), table.names, table.source)
-            cells = np.hstack([smaller.values, table.values[:, table.pixel_count :]])
-            named = (*smaller.columns, *table.columns[table.pixel_count :])
+            new_table = from_images(np.reshape(images, shape), table.names, table.source)
+            cells = np.hstack([new_table.values, table.values[:, table.pixel_count :]])
+            columns = (*new_table.columns, *table.columns[table.pixel_count :])
             self._stimuli.commit(
-                "resize the images", replace(smaller, values=cells, columns=named, reading=table.reading)
+                "resize the images", replace(new_table, values=cells, columns=columns, reading=table.reading)
             )

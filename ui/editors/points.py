@@ -1,4 +1,4 @@
-"""Drawing points on any figure whose axes are columns of the data."""
+"""Tools for drawing, moving and erasing points on any figure whose axes are columns of the data."""
 
 import math
 from dataclasses import replace
@@ -14,7 +14,7 @@ from cogsim.figures.short_names import shortened
 from cogsim.ui.editors.stimuli import Stimuli
 from cogsim.ui.views.canvas import Canvas
 
-TOOLS = {
+TOOLS = {  # each tool's shortcut, its tooltip, and the description of its undo step
     "Add": ("Ctrl+1", "Click to add a point", "add a point"),
     "Spray": ("Ctrl+2", "Hold and move to spray a cloud of points", "spray points"),
     "Move": ("Ctrl+3", "Drag a point", "move a point"),
@@ -22,16 +22,20 @@ TOOLS = {
     "Curve": ("Ctrl+7", "Draw a function freehand. Points are sampled along it, with noise", "draw a curve"),
     "Range": ("Ctrl+8", "Drag to mark the training range, or click to clear it", "mark the training range"),
 }
+# The menu text of the tools that only models of function learning have.
 OF_FUNCTIONS = {"Curve": "Draw a curve", "Range": "Mark the training range"}
-CURVE_SPACING, CURVE_NOISES = 0.03, (0.03, 0.08, 0.0)  # as shares of the axes
-SPRAY_SPREAD, ERASER_RADIUS = 0.05, 14.0  # as a share of each axis, and in pixels
-SPRAY_INTERVAL, FIRST_PUFF = 45, 4  # milliseconds a point, and points at a click
+CURVE_SPACING = 0.03  # the distance between a curve's points, as a fraction of the x axis
+CURVE_NOISES = (0.03, 0.08, 0.0)  # the standard deviations on offer, as fractions of the y axis
+SPRAY_SPREAD = 0.05  # the spray's standard deviation, as a fraction of each axis
+SPRAY_INTERVAL = 45  # milliseconds between sprayed points
+FIRST_PUFF = 4  # how many points are sprayed as soon as the button is pressed
+ERASER_RADIUS = 14.0  # pixels
 
 
 class PointTools(QActionGroup):
-    """At most one is in hand. With none, the mouse pans and zooms."""
+    """The actions that choose a tool for drawing points. At most one is active; with none, the mouse pans and zooms."""
 
-    range_marked = Signal(dict)  # parameters
+    range_marked = Signal(dict)  # new values for the two parameters that bound the training range
 
     def __init__(self, stimuli: Stimuli, parent: QObject) -> None:
         super().__init__(parent)
@@ -43,14 +47,16 @@ class PointTools(QActionGroup):
             action.setCheckable(True)
             action.setShortcut(shortcut)
             action.setToolTip(f"{help_text} ({shortcut})")
-        self._stimuli, self._turn = stimuli, 0
+        self._stimuli = stimuli
+        self._turn = 0
         self.label = QAction("Next label for new points", parent)
         self.label.setShortcut("Ctrl+6")
         self.label.setToolTip("The category that new points get. Click for the next (Ctrl+6)")
         self.label.triggered.connect(lambda: self._show_label(1))
         stimuli.changed.connect(self._show_label)
         self._show_label()
-        self._noises, self.noise = cycle(CURVE_NOISES), QAction("Next noise level for curves", parent)
+        self._noises = cycle(CURVE_NOISES)
+        self.noise = QAction("Next noise level for curves", parent)
         self.noise.setToolTip("The noise's standard deviation, as a share of the axis. Click for the next")
         self.noise.triggered.connect(self._next_noise)
         self.noise.setVisible(False)
@@ -62,22 +68,24 @@ class PointTools(QActionGroup):
         self.noise.setIconText(f"±{self.curve_noise:.0%}")
 
     def suit_the_model(self) -> None:
-        """A function is drawn as a curve, where other points are sprayed."""
+        """Offer the Curve and Range tools for a model of function learning, and the Spray tool for any other."""
         for name in ("Spray", *OF_FUNCTIONS):
-            wanted, action = (name in OF_FUNCTIONS) == bool(self._stimuli.training_range), self.by_name[name]
+            action = self.by_name[name]
+            wanted = (name in OF_FUNCTIONS) == bool(self._stimuli.training_range)
             action.setChecked(action.isChecked() and wanted)
             action.setVisible(wanted)
 
     def labelling(self) -> tuple[int, float] | None:
-        """The label column, and what new points get in it."""
+        """Return the label column's index and the value that new points get in it, or None if there are no labels."""
         table = self._stimuli.table.labelled() if self._stimuli.kind == "categories" else self._stimuli.table
         if (index := table.label) is None:
             return None
         choices = [*(range(len(table.columns[index].levels)) or table.levels(index)), np.nan]
         return index, choices[self._turn % len(choices)]
 
-    def _show_label(self, turns: int = 0) -> None:
-        self._turn += turns
+    def _show_label(self, steps: int = 0) -> None:
+        """Move on by `steps` labels, and show on the button which label new points will get."""
+        self._turn += steps
         labelling = self.labelling()
         self.label.setVisible(labelling is not None)
         if labelling:
@@ -86,22 +94,28 @@ class PointTools(QActionGroup):
             self.label.setIconText(f"as {text.replace('&', '&&') or '?'}")
 
     def put_down(self) -> None:
+        """Turn every tool off, so that the mouse pans and zooms again."""
         for action in self.actions():
             action.setChecked(False)
 
     @property
     def in_hand(self) -> str:
+        """The name of the active tool, or "" if there is none."""
         return next((name for name, action in self.by_name.items() if action.isChecked()), "")
 
 
 class PointEditor(QObject):
+    """Turns mouse strokes on one canvas into edits of the stimuli, according to the active point tool."""
+
     def __init__(self, canvas: Canvas, tools: PointTools, stimuli: Stimuli) -> None:
         super().__init__(canvas)
-        self._canvas, self._tools, self._stimuli = canvas, tools, stimuli
+        self._canvas = canvas
+        self._tools = tools
+        self._stimuli = stimuli
         self._rng = np.random.default_rng(0)
-        self._columns: list[int] = []
-        self._pen = np.zeros(2)
-        self._held: int | None = None
+        self._columns: list[int] = []  # the data's columns that are on the figure's axes
+        self._pen = np.zeros(2)  # where the mouse is, in the figure's units
+        self._held: int | None = None  # the row of the point that is being dragged
         self._sampled = 0.0  # the x at which a curve was last sampled, or a range began
         self._spraying = QTimer(self, interval=SPRAY_INTERVAL)
         self._spraying.timeout.connect(lambda: self._spray(1))
@@ -112,16 +126,23 @@ class PointEditor(QObject):
             action.toggled.connect(self.refresh)
 
     def refresh(self) -> None:
+        """Keep the canvas in drawing mode just while a tool is active and its figure can be drawn on."""
         figure = self._canvas.figure
-        if (grabbing := bool(self._tools.in_hand and figure and figure.canvas)) != self._canvas.grabbing:
-            self._canvas.grabbing = grabbing
-            self._canvas.setCursor(Qt.CursorShape.CrossCursor if grabbing else Qt.CursorShape.ArrowCursor)
+        can_draw = bool(self._tools.in_hand and figure and figure.canvas)
+        if can_draw != self._canvas.grabbing:
+            self._canvas.grabbing = can_draw
+            self._canvas.setCursor(Qt.CursorShape.CrossCursor if can_draw else Qt.CursorShape.ArrowCursor)
 
     def _press(self, x: float, y: float) -> None:
-        figure, tool = self._canvas.figure, self._tools.in_hand
-        columns = [column for column in (figure and figure.canvas) or () if column is not None]
+        """Begin a stroke with the active tool at this point of the figure."""
+        figure = self._canvas.figure
+        tool = self._tools.in_hand
+        columns = []
+        if figure and figure.canvas:
+            columns = [column for column in figure.canvas if column is not None]
         self._columns = columns if max(columns, default=0) < len(self._stimuli.table.columns) else []
-        self._pen, self._held = np.array([x, y]), None
+        self._pen = np.array([x, y])
+        self._held = None
         if not self._columns:
             return
         if tool == "Add":
@@ -143,7 +164,9 @@ class PointEditor(QObject):
             self._drag(x, y)
 
     def _drag(self, x: float, y: float) -> None:
-        last, self._pen = self._pen, np.array([x, y])
+        """Continue the stroke to this point of the figure."""
+        last = self._pen
+        self._pen = np.array([x, y])
         if self._tools.in_hand == "Curve" and self._columns:
             self._follow_curve(last)
         elif self._tools.in_hand == "Range":
@@ -157,51 +180,61 @@ class PointEditor(QObject):
 
     def _release(self) -> None:
         self._spraying.stop()
-        self._stimuli.commit(TOOLS.get(self._tools.in_hand, TOOLS["Add"])[2])
+        _, _, description = TOOLS.get(self._tools.in_hand, TOOLS["Add"])
+        self._stimuli.commit(description)
 
     def _follow_curve(self, last: np.ndarray) -> None:
-        """At even steps of x, however fast the pen moves."""
-        gap = self._pen[0] - self._sampled
-        step = math.copysign(CURVE_SPACING * np.ptp(self._canvas.box.viewRange()[0]), gap)
-        if len(along := self._sampled + step * np.arange(1, int(gap / step) + 1)):
-            self._sampled, ends = along[-1], np.array(sorted([tuple(last), tuple(self._pen)]))
-            self._sample(np.column_stack([along, np.interp(along, *ends.T)]))
+        """Add points on the line from `last` to the mouse, at even steps of x however fast the mouse moves."""
+        distance = self._pen[0] - self._sampled
+        step = math.copysign(CURVE_SPACING * np.ptp(self._canvas.box.viewRange()[0]), distance)
+        xs = self._sampled + step * np.arange(1, int(distance / step) + 1)
+        if len(xs):
+            self._sampled = xs[-1]
+            ends = np.array(sorted([tuple(last), tuple(self._pen)]))
+            self._sample(np.column_stack([xs, np.interp(xs, *ends.T)]))
 
-    def _sample(self, places: np.ndarray) -> None:
+    def _sample(self, points: np.ndarray) -> None:
+        """Add these points to the stimuli, with Gaussian noise added to y."""
         spread = self._tools.curve_noise * np.ptp(self._canvas.box.viewRange()[1])
-        self._add(places + (0, spread) * self._rng.standard_normal(places.shape))
+        self._add(points + (0, spread) * self._rng.standard_normal(points.shape))
 
     def _mark_range(self, x: float) -> None:
+        """Set the training range to run from the stroke's start to `x`. A mere click resets it to 'auto'."""
         if (names := self._stimuli.training_range) and self._columns:
             ends = self._rounded(np.array([[self._sampled, 0], [x, 0]]))[:, 0].tolist()
             marked = abs(x - self._sampled) > probe.NEAR * self._canvas.pixel()[0]
             self._tools.range_marked.emit(dict(zip(names, sorted(ends) if marked else ["auto"] * 2, strict=True)))
 
     def _spray(self, count: int) -> None:
+        """Add `count` points, drawn from a Gaussian that is centred on the mouse."""
         spread = SPRAY_SPREAD * np.ptp(self._canvas.box.viewRange(), axis=1)
         self._add(self._pen + spread * self._rng.standard_normal((count, 2)))
 
-    def _add(self, places: np.ndarray) -> None:
-        rows = np.full((len(places), len(self._stimuli.table.columns)), np.nan)
-        rows[:, self._columns] = self._rounded(places)
+    def _add(self, points: np.ndarray) -> None:
+        """Add a row to the stimuli for each point, with the current label. Its other cells are missing."""
+        rows = np.full((len(points), len(self._stimuli.table.columns)), np.nan)
+        rows[:, self._columns] = self._rounded(points)
         if labelling := self._tools.labelling():
             rows[:, labelling[0]] = labelling[1]
         self._stimuli.preview(self._pinned().with_new_rows(rows))
 
-    def _rounded(self, places: np.ndarray) -> np.ndarray:
-        """To the digits that a pixel can tell, so that the table of cells stays readable."""
+    def _rounded(self, points: np.ndarray) -> np.ndarray:
+        """Return the points rounded to the precision of one pixel, so that the table of cells stays readable."""
         digits = [-math.floor(math.log10(size)) for size in self._canvas.pixel()]
-        return np.column_stack([places[:, axis].round(digits[axis]) for axis in range(len(self._columns))])
+        return np.column_stack([points[:, axis].round(digits[axis]) for axis in range(len(self._columns))])
 
     def _rows_near(self, radius: float) -> list[int]:
-        """Nearest first. From the table, not the figure, which may not have caught up with the last erasure."""
+        """Return the rows of the points within `radius` pixels of the mouse, nearest first.
+
+        They are looked up in the table, because the figure may not yet show the last erasure.
+        """
         axes = len(self._columns)
-        gaps = (self._stimuli.table.values[:, self._columns] - self._pen[:axes]) / self._canvas.pixel()[:axes]
-        distances = np.linalg.norm(gaps, axis=1)
+        offsets = (self._stimuli.table.values[:, self._columns] - self._pen[:axes]) / self._canvas.pixel()[:axes]
+        distances = np.linalg.norm(offsets, axis=1)
         return [row for row in np.argsort(distances).tolist() if distances[row] <= radius]
 
     def _pinned(self) -> Table:
-        """The table, remembering the axes as they are, so that they stay put after the stroke."""
+        """Return the stimuli with the current axis limits stored in their columns, so that drawing moves no axis."""
         table = self._stimuli.table
         for column, (low, high) in zip(self._columns, self._canvas.box.viewRange(), strict=False):
             table = table.with_column(column, replace(table.columns[column], span=(float(low), float(high))))

@@ -1,4 +1,4 @@
-"""Stimuli as text: flips, numbers, running text, or a conditioning design in the field's shorthand."""
+"""The editor for stimuli that are typed: coin flips, numbers, running text, or a conditioning design in shorthand."""
 
 from dataclasses import replace
 from functools import partial
@@ -18,28 +18,29 @@ from cogsim.errors import InputError
 from cogsim.ui.editors.stimuli import Stimuli
 from cogsim.ui.widgets import STRETCH, column, label, row, say, silently
 
-PAUSE_MILLISECONDS = 500  # in typing, before the text is taken
+PAUSE_MILLISECONDS = 500  # how long typing must pause before the text is applied
 UNSAYABLE = "These stimuli cannot be written this way; see Edit cells. Typing here replaces them."
 
 
 class Page(QPlainTextEdit):
-    """Leaving it takes the text at once."""
+    """The box in which stimuli are typed. When it loses the focus, its text is applied without waiting for a pause."""
 
     def __init__(self, pause: QTimer) -> None:
         super().__init__()
         self._pause = pause
-        self.origin = MADE_IN_COGSIM  # of the text
+        self.origin = MADE_IN_COGSIM  # where the text came from, which decides whether it is private
         self.setTabChangesFocus(True)
         self.setAcceptDrops(False)
 
     def insertFromMimeData(self, source: QMimeData) -> None:
+        """Paste text, and record that it came from the clipboard unless the box already holds private data."""
         if not self.origin.is_private:
             self.origin = CLIPBOARD
         super().insertFromMimeData(source)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() == Qt.Key.Key_Escape:
-            self.clearFocus()  # so that Space and the arrows drive the run again
+            self.clearFocus()  # so that Space and the arrow keys control the run again
         else:
             super().keyPressEvent(event)
 
@@ -48,18 +49,23 @@ class Page(QPlainTextEdit):
         self.hand_in()
 
     def hand_in(self) -> None:
+        """Apply at once any text that is still waiting for a pause in typing."""
         if self._pause.isActive():
             self._pause.timeout.emit()
 
 
 class TypedEditor(QWidget):
+    """An editor that shows the stimuli as text in the notation of their kind, and parses what the user types."""
+
     def __init__(self, kind: str, stimuli: Stimuli) -> None:
         super().__init__()
-        self._kind, self._stimuli = kind, stimuli
+        self._kind = kind
+        self._stimuli = stimuli
         self._notation: Notation = NOTATIONS[kind]
         self._shown: Table | None = None
         self._pause = QTimer(self, singleShot=True, interval=PAUSE_MILLISECONDS)
-        self.page, self.problem = Page(self._pause), label(role="problem", wrap=True)
+        self.page = Page(self._pause)
+        self.problem = label(role="problem", wrap=True)
         self.page.setAccessibleName(self._notation.title)
         self.buttons = {text: QPushButton(text) for text in self._notation.buttons}
         for text, button in self.buttons.items():
@@ -75,13 +81,16 @@ class TypedEditor(QWidget):
 
     @staticmethod
     def suits(kind: str, setup: Setup) -> bool:
+        """Return whether the setup's stimuli are of this kind and, if they are texts, are plain running text."""
         return setup.kind == kind and (kind not in TEXTS or running_text.is_plain(setup.data))
 
     def _follow(self) -> None:
+        """Write the stimuli into the text box, unless they are the ones that it already shows."""
         table = self._stimuli.table
         if table is not self._shown and self._stimuli.kind == self._kind:
             self._pause.stop()
-            self._shown, text = table, self._notation.write(table)
+            self._shown = table
+            text = self._notation.write(table)
             with silently(self.page):
                 self.page.setPlainText(text or "")
             self.page.origin = table.origin if text else MADE_IN_COGSIM
@@ -93,6 +102,7 @@ class TypedEditor(QWidget):
         self._take()
 
     def _take(self) -> None:
+        """Parse the text and commit it as the new stimuli if they differ, or show why it cannot be parsed."""
         self._pause.stop()
         if self._stimuli.kind != self._kind:
             return

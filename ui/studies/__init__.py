@@ -1,1 +1,1 @@
-"""The window for studies."""
+"""The windows for studies and for replications of published results."""

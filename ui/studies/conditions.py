@@ -1,4 +1,4 @@
-"""A study's sets of stimuli, as a list of names."""
+"""The list of a study's conditions, each of which is a named set of stimuli."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -12,15 +12,17 @@ from cogsim.session.study_files import unused
 from cogsim.ui.dialogs.files import ask_what_to_open
 from cogsim.ui.widgets import STRETCH, chip, column, label, row, tip
 
-PLACE = Qt.ItemDataRole.UserRole
+PLACE = Qt.ItemDataRole.UserRole  # where an entry of the list stores the index of its condition's fields
 
 
 class Conditions(QWidget):
+    """A list in which a study's conditions are added, renamed and removed."""
+
     stimuli_wanted = Signal()
 
     def __init__(self) -> None:
         super().__init__()
-        self._fields: list[dict[str, Any]] = []  # by the places that the list's entries hold
+        self._fields: list[dict[str, Any]] = []  # each condition's fields, in the order of adding
         self.names = QListWidget()
         self.names.setAccessibleName("Conditions")
         self.names.setFixedHeight(3 * self.fontMetrics().height() + 10)
@@ -38,16 +40,18 @@ class Conditions(QWidget):
             self.add(name, fields)
 
     def add(self, name: str, fields: dict[str, Any]) -> None:
+        """Add a condition with these fields. If its name is taken, it gets one that is not."""
         item = QListWidgetItem(unused(name or "the stimuli", [each.text() for each in self._items()]), self.names)
         item.setData(PLACE, len(self._fields))
         item.setFlags(item.flags() | Qt.ItemFlag.ItemIsEditable)
         self._fields.append(fields)
 
     def fields(self) -> dict[str, dict[str, Any]]:
-        found = {item.text(): self._fields[item.data(PLACE)] for item in self._items()}
-        if len(found) < self.names.count():
+        """Return each condition's fields by its name, or raise `InputError` if two have the same name."""
+        by_name = {item.text(): self._fields[item.data(PLACE)] for item in self._items()}
+        if len(by_name) < self.names.count():
             raise InputError("Two conditions have the same name. Double-click one to rename it.")
-        return found
+        return by_name
 
     def _items(self) -> list[QListWidgetItem]:
         return [self.names.item(index) for index in range(self.names.count())]

@@ -1,4 +1,4 @@
-"""The form that declares a study. It gives, and can be filled from, the fields of a study's file."""
+"""The form in which the user declares a study."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -23,7 +23,7 @@ from cogsim.studies.declaration import MOST_LEARNERS, USUAL_FOLDS, Declaration
 from cogsim.studies.study import for_model
 from cogsim.ui.studies.conditions import Conditions
 from cogsim.ui.studies.learners import ModelTabs
-from cogsim.ui.studies.parameters import HINTS
+from cogsim.ui.studies.parameters import FIT_HINT, VARY_HINT
 from cogsim.ui.widgets import (
     STRETCH,
     Choice,
@@ -42,12 +42,14 @@ QUESTIONS = {
     "recover": "Could a fit recover the truth?",
     "compare": "Which model predicts the stimuli?",
 }
+# The numbers that each kind of study asks for, besides the sweeps and the seed.
 COUNTS = {
     "simulate": ("learners", "block"),
     "fit": ("learners", "starts", "folds"),
     "recover": ("learners", "participants", "starts"),
     "compare": ("learners", "folds"),
 }
+# Each number's limits and tooltip.
 NUMBERS = {
     "learners": ((1, MOST_LEARNERS), "Seeds and orders in each cell. In a fit, a random model is their mean."),
     "block": ((1, 10**6), "Average the measure over this many of its rows, such as trials, at a time."),
@@ -71,7 +73,10 @@ SOURCES = {"own": "the responses' own rows, trial by trial", "listed": "those li
 
 
 class StudyForm(QWidget):
-    """What a file says that has no control here is kept as it is."""
+    """A form that can be filled from the fields of a study's file, and that returns such fields.
+
+    Settings from a file that have no control in the form, such as the number of chains, are kept as they are.
+    """
 
     responses_wanted = Signal()
     folder_wanted = Signal()
@@ -79,8 +84,10 @@ class StudyForm(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self._base: dict[str, Any] = {}
-        self.kind, self.title, self.measures = Choice("Question", 20), QLineEdit(), Choice("Measure")
+        self._base: dict[str, Any] = {}  # the fields that the form was filled from, and any responses chosen since
+        self.kind = Choice("Question", 20)
+        self.title = QLineEdit()
+        self.measures = Choice("Measure")
         self.orders, self.rule, self.by, self.source = (Choice(name) for name in ("Orders", "Rule", "Fit", "Stimuli"))
         self.folder = chip("Folder…", "A folder with a file for each participant", self.folder_wanted.emit)
         self.columns = chip("Columns…", "Say what each column is, and which rows to keep", self.columns_wanted.emit)
@@ -89,7 +96,9 @@ class StudyForm(QWidget):
         for name, (_, help_text) in NUMBERS.items():
             self.numbers[name].setToolTip(tip(help_text))
         self.given = label(role="muted", wrap=True)
-        self.conditions, self.models, self._hint = Conditions(), ModelTabs(), label(role="muted", wrap=True)
+        self.conditions = Conditions()
+        self.models = ModelTabs()
+        self._hint = label(role="muted", wrap=True)
         self.title.setAccessibleName("Title")
         self.measures.setLineEdit(QLineEdit(placeholderText="the model's usual one"))
         self.measures.setToolTip(
@@ -101,7 +110,8 @@ class StudyForm(QWidget):
         self.source.currentIndexChanged.connect(self._show_rows)
 
     def _lay_out(self) -> None:
-        self._form, self._responses_row = QFormLayout(), QWidget()
+        self._form = QFormLayout()
+        self._responses_row = QWidget()
         self._responses_row.setLayout(row(self.file, self.folder, self.columns, STRETCH))
         for each in (self._responses_row, self.file):
             each.setAccessibleName("Responses")
@@ -128,43 +138,59 @@ class StudyForm(QWidget):
 
     @property
     def _fitting(self) -> bool:
+        """Whether the chosen kind of study fits parameters, rather than varying them."""
         return self.kind.currentData() in ("fit", "recover")
 
     @property
     def responses(self) -> dict[str, Any]:
+        """A copy of the study's 'responses' fields, which name the file of responses and say how to read it."""
         return dict(self._base.get("responses", {}))
 
     @property
     def _has_responses(self) -> bool:
+        """Whether the study uses a file of responses: a fit always does, and a recovery does if it was given one."""
         return self.kind.currentData() == "fit" or (self._fitting and "data" in self.responses)
 
     @property
     def _lists_stimuli(self) -> bool:
+        """Whether the stimuli come from the list of conditions, rather than from the rows of the responses."""
         return not self._has_responses or self.source.currentData() == "listed"
 
     def _show_rows(self) -> None:
-        kind, responses = self.kind.currentData(), self._has_responses
-        shown: dict[QWidget, bool] = dict.fromkeys((self._responses_row, self.source, self.by), responses)
-        shown[self.given] = responses and bool(self.given.text())
-        shown |= {self.rule: self._fitting, self.measures: kind != "compare" and self._lists_stimuli}
-        for widget, visible in (shown | {self.orders: kind != "compare" and self._lists_stimuli}).items():
+        """Show only the controls that apply to the chosen kind of study."""
+        kind = self.kind.currentData()
+        has_responses = self._has_responses
+        shown: dict[QWidget, bool] = dict.fromkeys((self._responses_row, self.source, self.by), has_responses)
+        shown[self.given] = has_responses and bool(self.given.text())
+        shown[self.rule] = self._fitting
+        shown[self.measures] = shown[self.orders] = kind != "compare" and self._lists_stimuli
+        for widget, visible in shown.items():
             self._form.setRowVisible(widget, visible)
         self.conditions.setVisible(self._lists_stimuli)
         for name, box in self.numbers.items():
             for each in (box, self._labels[name]):
                 each.setVisible(name in (*COUNTS[kind], "sweeps", "seed"))
-        self._hint.setText(HINTS[self._fitting])
+        self._hint.setText(FIT_HINT if self._fitting else VARY_HINT)
         self.models.set_fitting(self._fitting)
 
     def task(self) -> Task | None:
-        """That of the models, once the user has chosen them."""
+        """Return the task that the responses should be read for, such as 'categories', or None if it is not yet known.
+
+        It is 'items' if the stimuli are listed apart from the responses. Otherwise it follows from the models, once the
+        user has chosen them.
+        """
         if self._lists_stimuli and self._has_responses:
             return "items"
         learners = [table.declared for table in self.models.tables.values()]
         return task_of(learners, own_trials=True) if self.models.chosen else None
 
     def take_responses(self, fields: dict[str, Any], glance: Glance, lists_stimuli: bool) -> None:
-        """`fields` has the file and how to read it, which includes all that is said of its columns."""
+        """Use a newly read table of responses. In a fit, list the models that suit it, unless the user has chosen one.
+
+        `fields` holds the file and how to read it, including all that was said about its columns. `glance` holds a
+        summary of the responses and the models that suit them. `lists_stimuli` is whether the stimuli come from the
+        list of conditions.
+        """
         dropped = ("data", "read", "stimuli", *NAMED_ROLES)
         self._base["responses"] = {key: value for key, value in self.responses.items() if key not in dropped} | fields
         self.models.usual = glance.learners
@@ -176,23 +202,32 @@ class StudyForm(QWidget):
         self._show_responses(glance)
 
     def _show_responses(self, glance: Glance) -> None:
+        """Show the name of the file of responses, and a summary of what it holds."""
         data = self.responses.get("data")
-        name = data.name if isinstance(data, Path) else "In the study" if data else "Choose a file…"
+        if isinstance(data, Path):
+            name = data.name
+        elif data:
+            name = "In the study"
+        else:
+            name = "Choose a file…"
         self.file.setText(plain_entry(shortened(name, 22)))
         self.columns.setEnabled(bool(data))
         self.given.setText(glance.summary)
         self._show_rows()
 
     def offer_measures(self, names: list[str]) -> None:
+        """Offer these measures in the drop-down list, keeping whatever has been typed there."""
         text = self.measures.currentText()
         self.measures.offer({name: name for name in names}, "")
         self.measures.setEditText(text)
 
     def show_fields(self, fields: Mapping[str, Any], folder: Path) -> None:
+        """Fill the form from the fields of a study's file, whose paths are relative to `folder`."""
         declared = validated(Declaration, fields, "the study")
-        given, usual = declared.model_dump(exclude_defaults=True), declared.model_dump()
-        for each in declared.models.values():
-            models.find(each.model)
+        given = declared.model_dump(exclude_defaults=True)
+        with_defaults = declared.model_dump()
+        for declared_model in declared.models.values():
+            models.find(declared_model.model)
         self._base = with_paths(given, lambda file: (folder / file).absolute() if isinstance(file, str) else file)
         self.kind.offer(QUESTIONS, declared.kind)
         self.title.setText(declared.title)
@@ -202,34 +237,35 @@ class StudyForm(QWidget):
         self.source.offer(SOURCES, "listed" if declared.conditions and declared.responses.data else "own")
         self.measures.setEditText(declared.responses.measure if self._fitting else "; ".join(declared.measures))
         for name, box in self.numbers.items():
-            box.setValue(USUAL_FOLDS if usual[name] is None else usual[name])
+            box.setValue(USUAL_FOLDS if with_defaults[name] is None else with_defaults[name])
         self._show_responses(Glance())
         self.conditions.show_conditions(self._base.get("conditions", {}))
         self.models.usual = {}
         self.models.show_models(
             {
                 name: learner | {"vary": for_model(learner["model"], declared.vary) | learner["vary"]}
-                for name, learner in usual["models"].items()
+                for name, learner in with_defaults["models"].items()
             }
         )
 
     def fields(self) -> dict[str, Any]:
-        """With each file as a Path."""
+        """Return the study as the fields of a study's file, with each file as a `Path` and empty fields left out.
+
+        Raises `InputError` if the form is incomplete.
+        """
         if not self.models.count():
             raise InputError("Add a model first.")
-        if (kind := self.kind.currentData()) == "fit" and "data" not in self.responses:
+        kind = self.kind.currentData()
+        if kind == "fit" and "data" not in self.responses:
             raise InputError("Choose the file of responses first.")
-        measures = [each.strip() for each in self.measures.currentText().split(";") if each.strip()]
-        kept = {key: self._base[key] for key in self._base.keys() & {"chains"}}
+        measures = [measure.strip() for measure in self.measures.currentText().split(";") if measure.strip()]
+        kept = {}
+        if "chains" in self._base:
+            kept["chains"] = self._base["chains"]
         if kind == "fit" and self._base.get("name_participants"):
             kept["name_participants"] = True
-        chosen = {"rule": self.rule.currentData(), "by": self.by.currentData() if self._has_responses else ""}
-        chosen |= {"measure": "".join(measures[:1])} if self._lists_stimuli else {}
-        kept_responses = {
-            key: each for key, each in self.responses.items() if key != "rule_params" or kind == "recover"
-        }
         numbers = {name: box.value() for name, box in self.numbers.items() if not box.isHidden()}
-        if numbers.get("folds") == USUAL_FOLDS:  # which a lone model's fit then goes without
+        if numbers.get("folds") == USUAL_FOLDS:  # left unstated, so that a fit of a single model holds nothing out
             del numbers["folds"]
         fields: dict[str, Any] = {
             "title": self.title.text(),
@@ -237,9 +273,20 @@ class StudyForm(QWidget):
             **kept,
             **numbers,
             "orders": self.orders.currentData() if not self.orders.isHidden() else "",
-            "measures": measures * (kind == "simulate"),
+            "measures": measures if kind == "simulate" else [],
             "models": {name: table.fields() for name, table in self.models.tables.items()},
             "conditions": self.conditions.fields() if self._lists_stimuli else {},
-            "responses": {key: value for key, value in (kept_responses | chosen).items() if value and self._fitting},
+            "responses": self._response_fields(measures) if self._fitting else {},
         }
         return {key: value for key, value in fields.items() if value or value == 0}
+
+    def _response_fields(self, measures: list[str]) -> dict[str, Any]:
+        """Return the 'responses' fields of a fit or a recovery: those that were loaded, updated from the controls."""
+        responses = self.responses
+        if self.kind.currentData() != "recover":
+            responses.pop("rule_params", None)
+        responses["rule"] = self.rule.currentData()
+        responses["by"] = self.by.currentData() if self._has_responses else ""
+        if self._lists_stimuli:
+            responses["measure"] = measures[0] if measures else ""
+        return {key: value for key, value in responses.items() if value}

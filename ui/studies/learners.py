@@ -1,4 +1,4 @@
-"""A study's models, on a tab each."""
+"""The tabs of a study's models."""
 
 from collections.abc import Mapping
 from functools import partial
@@ -14,15 +14,19 @@ from cogsim.ui.widgets import STRETCH, add_action, chip, label, menu_chip, plain
 
 
 class ModelTabs(QTabWidget):
+    """A tab for each model in a study, holding its table of parameters, with buttons to add and remove models."""
+
     def __init__(self) -> None:
         super().__init__()
         self._fitting = False
-        self.usual: Mapping[str, dict[str, Any]] = {}  # how some models are best set up for the present responses
+        # By model name, the suggested fields for fitting the current responses.
+        self.usual: Mapping[str, dict[str, Any]] = {}
         self.setAccessibleName("Models")
         self.tabBar().setAccessibleName("Models")
         self.setMinimumHeight(120)
         self.setElideMode(Qt.TextElideMode.ElideRight)
-        self.menu, families = QMenu(self), dict[str, QMenu]()
+        self.menu = QMenu(self)
+        families = dict[str, QMenu]()
         self.rest = add_action(self.menu, "The rest of this family", self.add_family)
         self.menu.addSeparator()
         for model in models.REGISTRY.values():
@@ -37,12 +41,13 @@ class ModelTabs(QTabWidget):
 
     @property
     def tables(self) -> dict[str, ParameterTable]:
+        """Each model's table of parameters, by the name that the model has in the study."""
         tabs = {self.tabBar().tabData(index): self.widget(index) for index in range(self.count())}
         return {name: table for name, table in tabs.items() if isinstance(table, ParameterTable)}
 
     @property
     def chosen(self) -> bool:
-        """Whether the user has begun on a fit, with several models or a free parameter."""
+        """Whether the user has begun to set up the models, by adding a second one or ticking a parameter."""
         return self.count() > 1 or any(table.ticked for table in self.tables.values())
 
     def set_fitting(self, fitting: bool) -> None:
@@ -51,6 +56,7 @@ class ModelTabs(QTabWidget):
             table.set_fitting(fitting)
 
     def show_models(self, learners: Mapping[str, dict[str, Any]]) -> None:
+        """Replace all the tabs with one for each of these models, given as a study's fields by name."""
         while self.count():
             self._remove()
         for name, fields in learners.items():
@@ -59,17 +65,20 @@ class ModelTabs(QTabWidget):
 
     def add_model(self, name: str, fields: dict[str, Any]) -> None:
         name = unused(name, list(self.tables))
-        index = self.addTab(table := ParameterTable(fields, self._fitting), plain_entry(name))
-        self.setTabOrder(self.tabBar(), table)  # or it would come last in the whole window
+        table = ParameterTable(fields, self._fitting)
+        index = self.addTab(table, plain_entry(name))
+        self.setTabOrder(self.tabBar(), table)  # otherwise Tab would reach the table last in the whole window
         self.tabBar().setTabData(index, name)
         self.setTabToolTip(index, name)
         self.setCurrentIndex(index)
 
     def add_family(self) -> None:
+        """Add every model of the first model's family that the study lacks."""
         for name in self._relatives():
             self._add_usual(name)
 
     def _add_usual(self, name: str) -> None:
+        """Add a model with its default settings or, in a fit, with any that are suggested for the responses."""
         self.add_model(name, (self._fitting and self.usual.get(name)) or {"model": name})
 
     def _remove(self) -> None:
@@ -78,12 +87,13 @@ class ModelTabs(QTabWidget):
             table.deleteLater()
 
     def _relatives(self) -> list[str]:
-        """Those of the first model's family that the study lacks."""
+        """Return the names of the models in the first model's family that the study lacks."""
         present = [table.declared for table in self.tables.values()]
         others = [model for model in models.REGISTRY.values() if model not in present]
         return [model.name for model in others if present and model.family == present[0].family]
 
     def _offer_family(self) -> None:
+        """Update the menu entry that adds the rest of the family, and hide it if there are none to add."""
         self.rest.setVisible(bool(names := self._relatives()))
         if names:
             self.rest.setText(plain_entry(f"The rest of {models.find(names[0]).family}"))

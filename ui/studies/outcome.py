@@ -1,4 +1,4 @@
-"""A study's results on screen: a figure, a table, and the way from a row to its run."""
+"""The panel that shows a study's results."""
 
 from collections.abc import Mapping, Sequence
 from itertools import groupby, zip_longest
@@ -24,6 +24,8 @@ WELCOME = "Choose a question on the left and press Run, or open one of the examp
 
 
 class TidyModel(QAbstractTableModel):
+    """A read-only Qt table model of one table of results, without the columns that are wholly empty."""
+
     def __init__(self, table: Tidy) -> None:
         super().__init__()
         self.table = {name: cells for name, cells in table.items() if any(cell not in ("", None) for cell in cells)}
@@ -47,34 +49,47 @@ class TidyModel(QAbstractTableModel):
 
 
 def in_cell(value: Any) -> str:
+    """Return a value as the table of results shows it. None and NaN are shown as an empty cell."""
     if value is None or value != value:
         return ""
     return f"{value:,.1f}" if isinstance(value, float) and 1e3 < abs(value) < 1e9 else as_text(value)
 
 
 def sets_of(figures: Mapping[str, Figure]) -> dict[str, list[str]]:
-    """What can be shown, by a key: each figure and, before them, a few that differ only in their number."""
-    found = dict[str, list[str]]()
-    for stem, run in groupby(figures, lambda name: name.rstrip(digits)):
-        names = list(run)
-        found |= ({stem: names} if 1 < len(names) <= MOST_SIDE_BY_SIDE else {}) | {name: [name] for name in names}
-    return found
+    """Return the entries of the list of figures: for each entry's key, the names of the figures that it shows.
+
+    Every figure has its own entry. A few consecutive figures whose names differ only in a final number also get an
+    entry, ahead of their own, that shows them side by side.
+    """
+    entries: dict[str, list[str]] = {}
+    for stem, group in groupby(figures, lambda name: name.rstrip(digits)):
+        names = list(group)
+        if 1 < len(names) <= MOST_SIDE_BY_SIDE:
+            entries[stem] = names
+        entries |= {name: [name] for name in names}
+    return entries
 
 
 class Outcome(QWidget):
-    run_chosen = Signal(int, int)  # a cell and a learner
+    """A panel with a study's figures above and its tables below. A table's row can be opened as a run."""
+
+    run_chosen = Signal(int, int)  # the numbers of a cell of the study's design and of a learner in it
 
     def __init__(self, theme: Theme) -> None:
         super().__init__()
         self.results: Results | None = None
         self._tables: dict[str, Tidy] = {}
         self._shown = TidyModel({})
-        self.sets: dict[str, list[str]] = {}
-        self.titles: dict[str, str] = {}  # of those
-        self.figures, self.tables, self.grid = Choice("Figure", 30), Choice("Table", 12), QTableView()
-        self.cards, self._panels = [Card(theme) for _ in range(MOST_SIDE_BY_SIDE)], QGridLayout()
+        self.sets: dict[str, list[str]] = {}  # for each entry in the list of figures, the figures that it shows
+        self.titles: dict[str, str] = {}  # each entry's title
+        self.figures = Choice("Figure", 30)
+        self.tables = Choice("Table", 12)
+        self.grid = QTableView()
+        self.cards = [Card(theme) for _ in range(MOST_SIDE_BY_SIDE)]
+        self._panels = QGridLayout()
         self._panels.setSpacing(4)
-        self.verdict, self.notes = label(wrap=True), label(role="muted", wrap=True)
+        self.verdict = label(wrap=True)
+        self.notes = label(role="muted", wrap=True)
         texts = ("Export figure…", "Open as a run", "Check recovery", "Copy methods", "Save everything…")
         self.export, self.open, self.recover, self.methods, self.save = (QPushButton(text) for text in texts)
         self.methods.setToolTip(tip("A paragraph for a paper, on the models, their settings and what was done."))
@@ -89,10 +104,11 @@ class Outcome(QWidget):
         self.grid.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
         self.grid.setSelectionMode(QTableView.SelectionMode.SingleSelection)
         self.grid.setWordWrap(False)
-        self.grid.setTabKeyNavigation(False)  # or Tab would never leave it
+        self.grid.setTabKeyNavigation(False)  # otherwise Tab would never leave the table
         self.grid.verticalHeader().hide()
         self.grid.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 6)
-        above, self._below = QWidget(), QWidget()
+        above = QWidget()
+        self._below = QWidget()
         above.setLayout(
             column(row(self.figures, STRETCH, self.export, self.methods, self.save), self._panels, self.names)
         )
@@ -108,12 +124,17 @@ class Outcome(QWidget):
         self.show_results(None)
 
     def show_results(
-        self, results: Results | None, words: str = WELCOME, figures: Sequence[str] = (), named: bool = False
+        self, results: Results | None, message: str = WELCOME, figures: Sequence[str] = (), named: bool = False
     ) -> None:
-        """With none, the words are shown. `named` is whether their figures name the participants."""
+        """Show a study's results, or `message` if `results` is None.
+
+        `figures` names the figures to show first. `named` is whether the figures name the participants, rather than
+        number them.
+        """
         with silently(self.names):
             self.names.setChecked(named)
-        self.results, self._words = results, TOO_MANY if results else words
+        self.results = results
+        self._words = TOO_MANY if results else message
         drawn = results.figures if results else {}
         self.sets = sets_of(drawn)
         self.titles = {
@@ -124,9 +145,11 @@ class Outcome(QWidget):
         self.figures.offer(self.titles, chosen)
         self._tables = {name: table for name, table in (results.with_failures if results else {}).items() if table}
         self.tables.offer({name: name.capitalize() for name in self._tables}, "")
-        notes, judged = results.notes if results else (), "criterion" in self._tables.get("comparison", ())
-        say(self.verdict, " ".join(notes[:judged]))  # a fit's comparison puts it first
-        say(self.notes, " ".join(notes[judged:]))
+        notes = results.notes if results else ()
+        # When a fit compares models, its first note is the verdict.
+        verdict_count = 1 if "criterion" in self._tables.get("comparison", ()) else 0
+        say(self.verdict, " ".join(notes[:verdict_count]))
+        say(self.notes, " ".join(notes[verdict_count:]))
         for widget in (self._below, self.methods, self.save):
             widget.setVisible(results is not None)
         for widget in (self.figures, self.export):
@@ -135,11 +158,13 @@ class Outcome(QWidget):
         self._show_table()
 
     def _name_participants(self, named: bool) -> None:
+        """Redraw the figures with the participants named or numbered."""
         if self.results and self.results.with_participants_named:
             self.results = self.results.with_participants_named(named)
             self._show_figure()
 
     def _show_figure(self) -> None:
+        """Show the chosen figure or set of figures, or the message if there is none."""
         names = self.sets.get(self.figures.currentData(), ())
         can_name = bool(self.results and self.results.with_participants_named)
         shows_participants = any(name.startswith("parameter") for name in names)
@@ -147,23 +172,26 @@ class Outcome(QWidget):
         shown = [self.results.figures[name] for name in names] if self.results else []
         contents: Sequence[Figure | str] = shown if shown else [self._words]
         columns = Plate("", shown).shape[1] if shown else 1
-        for place, (card, content) in enumerate(zip_longest(self.cards, contents)):
+        for index, (card, content) in enumerate(zip_longest(self.cards, contents)):
             self._panels.removeWidget(card)
-            self._panels.addWidget(card, *divmod(place, columns))
-            self._panels.setColumnStretch(place, place < columns)
+            self._panels.addWidget(card, *divmod(index, columns))
+            self._panels.setColumnStretch(index, 1 if index < columns else 0)
             card.setVisible(content is not None)
             card.show_content(content or "")
 
     def _show_table(self) -> None:
-        self.grid.setModel(shown := TidyModel(self._tables.get(self.tables.currentData(), {})))
-        self._shown = shown
+        table_model = TidyModel(self._tables.get(self.tables.currentData(), {}))
+        self.grid.setModel(table_model)
+        self._shown = table_model
         self.grid.resizeColumnsToContents()
-        for place in range(shown.columnCount()):  # or the headings run together
-            self.grid.setColumnWidth(place, self.grid.columnWidth(place) + 10)
+        for index in range(table_model.columnCount()):  # widen each column, or the headings run together
+            self.grid.setColumnWidth(index, self.grid.columnWidth(index) + 10)
         self.grid.selectRow(0)
-        self.open.setEnabled("cell" in shown.table)
+        self.open.setEnabled("cell" in table_model.table)
 
     def _open(self) -> None:
-        table, at = self._shown.table, max(self.grid.currentIndex().row(), 0)
+        """Ask for the selected row's run to be opened. If the table names no learners, the cell's first is used."""
+        table = self._shown.table
+        row_index = max(self.grid.currentIndex().row(), 0)
         if "cell" in table:
-            self.run_chosen.emit(table["cell"][at], table["learner"][at] if "learner" in table else 1)
+            self.run_chosen.emit(table["cell"][row_index], table["learner"][row_index] if "learner" in table else 1)

@@ -1,4 +1,4 @@
-"""The gallery of replications: people beside model, with the checks, and a way into each run."""
+"""The Replications window, which sets published results beside the model's and checks that they agree."""
 
 from collections.abc import Sequence
 from html import escape
@@ -25,29 +25,40 @@ MOST_FIGURES = 3
 
 
 class Gallery(QWidget):
-    """It computes on a thread of its own, so the workbench stays free. Choosing another entry cancels."""
+    """A window that lists the replications, shows the chosen one's figures and checks, and can open its runs.
+
+    A replication is computed on a thread of its own, so the workbench stays free. Choosing another cancels it.
+    """
 
     run_chosen = Signal(Setup)
 
     def __init__(self, worker: Worker, theme: Theme, parent: QWidget) -> None:
         super().__init__(parent, Qt.WindowType.Window)
         self.setWindowTitle("Replications")
-        self._theme, self.background, self.export_dialog = theme, Background(TASK, self), ExportDialog(worker, self)
+        self._theme = theme
+        self.background = Background(TASK, self)
+        self.export_dialog = ExportDialog(worker, self)
         self.findings: dict[str, Findings] = {}
-        self.entries, self.page, self.runs = QListWidget(), QTextBrowser(), Choice("Run", 24)
+        self.entries = QListWidget()
+        self.page = QTextBrowser()
+        self.runs = Choice("Run", 24)
         self.entries.addItems([each.title for each in GALLERY.values()])
         self.entries.setAccessibleName("Replications")
         self.entries.setFixedWidth(self.entries.sizeHintForColumn(0) + 16)
         self.entries.setSpacing(2)
         self.page.setAccessibleName("Checks and sources")
         self.cards = [Card(theme) for _ in range(MOST_FIGURES)]
-        self.open, self.export = QPushButton("Open in the workbench"), QPushButton("Export figure…")
-        self._waiting, self._task, self._bar = QWidget(), label(wrap=True), QProgressBar()
+        self.open = QPushButton("Open in the workbench")
+        self.export = QPushButton("Export figure…")
+        self._waiting = QWidget()
+        self._task = label(wrap=True)
+        self._bar = QProgressBar()
         self._task.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._bar.setTextVisible(False)
         self._bar.setFixedSize(240, 12)
         self._waiting.setLayout(column(STRETCH, self._task, row(STRETCH, self._bar, STRETCH), STRETCH))
-        figures, above = row(self._waiting, *self.cards), QWidget()
+        figures = row(self._waiting, *self.cards)
+        above = QWidget()
         for index in range(figures.count()):
             figures.setStretch(index, 1)
         above.setLayout(figures)
@@ -62,6 +73,7 @@ class Gallery(QWidget):
 
     @property
     def chosen(self) -> Replication:
+        """The replication that is selected in the list, or the first if none is."""
         return list(GALLERY.values())[max(self.entries.currentRow(), 0)]
 
     def bring_up(self) -> None:
@@ -70,13 +82,15 @@ class Gallery(QWidget):
         bring_up(self)
 
     def show_found(self, name: str, found: Findings) -> None:
+        """Show the window on the named replication, with findings that have already been computed."""
         self.findings[name] = found
         self.entries.setCurrentRow(list(GALLERY).index(name))
         self._show()
         bring_up(self)
 
     def _export(self) -> None:
-        chosen, found = self.chosen, self.findings[self.chosen.name]
+        chosen = self.chosen
+        found = self.findings[self.chosen.name]
         panels = {f"{chosen.name}-{panel + 1}": panel for panel in range(len(found.figures))}
         titles = {chosen.name: "The whole figure"} | {key: found.figures[panel].title for key, panel in panels.items()}
 
@@ -86,6 +100,7 @@ class Gallery(QWidget):
         self.export_dialog.open_on(titles, [chosen.name], draw, chosen.exported(found).page, composing=False)
 
     def _choose(self) -> None:
+        """Show the newly selected replication, and start computing it unless its findings are already known."""
         self.runs.clear()
         self.runs.addItems(list(self.chosen.setups()))
         self._show_progress("", 0, 0)
@@ -120,18 +135,23 @@ class Gallery(QWidget):
         self.page.setHtml(described(self.chosen, found, self._theme.colours["muted"]))
 
 
-def described(replication: Replication, found: Findings | None, muted: str) -> str:
-    def line(*cells: str) -> str:
+def described(replication: Replication, findings: Findings | None, muted_colour: str) -> str:
+    """Return the HTML that describes a replication: what it shows, its checks if it has been run, and its sources."""
+
+    def table_row(*cells: str) -> str:
         return f"<tr>{''.join(f'<td>{escape(cell)} &nbsp; </td>' for cell in cells)}</tr>"
 
     facts = {"Source": replication.citation, "Numbers": replication.source}
     facts["Parameters"] = "; ".join(replication.parameters())
-    told = "".join(
-        f"<tr><td style='color: {muted}'>{key} &nbsp;</td><td>{escape(text)}</td></tr>" for key, text in facts.items()
+    fact_rows = "".join(
+        f"<tr><td style='color: {muted_colour}'>{key} &nbsp;</td><td>{escape(text)}</td></tr>"
+        for key, text in facts.items()
     )
-    checks = [
-        line("✓ holds" if c.holds else "✗ fails", c.what, c.target, c.shown) for c in (found.checks if found else ())
-    ]
-    heading = line("Check", "", "Target", "Ours").replace("<tr>", f"<tr style='color: {muted}'>") * bool(checks)
+    heading = ""
+    check_rows = []
+    if findings and findings.checks:
+        heading = table_row("Check", "", "Target", "Ours").replace("<tr>", f"<tr style='color: {muted_colour}'>")
+        for check in findings.checks:
+            check_rows.append(table_row("✓ holds" if check.holds else "✗ fails", check.what, check.target, check.shown))
     about = f"<p><b>{escape(replication.title)}.</b> {escape(replication.about)}</p>"
-    return f"{about}<table>{heading}{''.join(checks)}</table><p></p><table>{told}</table>"
+    return f"{about}<table>{heading}{''.join(check_rows)}</table><p></p><table>{fact_rows}</table>"

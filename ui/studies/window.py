@@ -1,4 +1,4 @@
-"""The window of studies: a form on the left, and what it found on the right."""
+"""The Studies window, in which a study is declared and run and its results are shown."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -46,30 +46,39 @@ from cogsim.ui.widgets import STRETCH, add_action, bring_up, chip, column, copy_
 READY = "These models can respond to these trials one by one. Check what is free, then press Run."
 FEW_LEARNERS = 4  # for a first comparison, which should not take long
 RESPONSE_HOLDINGS = ("conditioning", "categories", "functions", "items")
-MOST_KEPT = 8  # studies' results
+MOST_KEPT = 8  # how many earlier studies keep their results in the Earlier menu
 
 
 class Studies(QWidget):
-    run_chosen = Signal(Setup, int)  # and its sweeps
+    """A window with a study's form on the left and its results on the right. Studies run in the background."""
+
+    run_chosen = Signal(Setup, int)  # a run to open in the workbench, and its number of sweeps
 
     def __init__(self, worker: Worker, theme: Theme, parent: QWidget) -> None:
         super().__init__(parent, Qt.WindowType.Window)
         self.setWindowTitle("Studies")
         self._worker = worker
         self._seen: Table | None = None  # the workbench's stimuli, when this window last looked
-        self._begun = self._overtaken = False  # the latter, if the form was replaced while a study ran
-        self._ran: dict[str, Any] = {}  # the fields behind the results on show
-        self.form, self.outcome, self.banner = StudyForm(), Outcome(theme), Banner()
-        self.background, self.export_dialog = Background(TASK, self), ExportDialog(worker, self)
-        self.glancing = Background(TASK, self)
-        self.import_dialog, self.examples = ImportDialog(worker, theme, self), QMenu(self)
+        self._begun = False  # whether the form has ever been filled
+        self._overtaken = False  # whether the form was replaced while a study was running
+        self._ran: dict[str, Any] = {}  # the fields of the study whose results were last shown
+        self.form = StudyForm()
+        self.outcome = Outcome(theme)
+        self.banner = Banner()
+        self.background = Background(TASK, self)
+        self.export_dialog = ExportDialog(worker, self)
+        self.glancing = Background(TASK, self)  # reads responses, and finds the models that suit a study
+        self.import_dialog = ImportDialog(worker, theme, self)
+        self.examples = QMenu(self)
         self.earlier = QMenu(self)
         self._earlier = menu_chip("Earlier", "The last few studies, with their results", self.earlier)
         if last_study().exists():
             add_action(self.earlier, "The last study, to run again or resume", partial(self.open, last_study()))
         if self.earlier.isEmpty():
             self._earlier.hide()
-        self.go, self.scheduler, self._bar = QPushButton("Run"), QLineEdit(), QProgressBar()
+        self.go = QPushButton("Run")
+        self.scheduler = QLineEdit()
+        self._bar = QProgressBar()
         self.go.setShortcut("Ctrl+Return")
         self.scheduler.setPlaceholderText("Dask scheduler (optional)")
         self.scheduler.setAccessibleName("Dask scheduler")
@@ -95,7 +104,7 @@ class Studies(QWidget):
         self._connect()
 
     def _connect(self) -> None:
-        self.go.clicked.connect(lambda: self._cancel() if self.background.busy else self.run())
+        self.go.clicked.connect(self._run_or_cancel)
         self.background.progressed.connect(self._show_progress)
         self.form.conditions.stimuli_wanted.connect(partial(self._from_workbench, self._add_stimuli))
         self.form.responses_wanted.connect(self._choose_responses)
@@ -110,18 +119,24 @@ class Studies(QWidget):
         self.export_dialog.announced.connect(self.banner.tell)
 
     def finish(self) -> None:
+        """End the window's background tasks, before the application closes."""
         for each in (self.background, self.glancing):
             each.finish()
 
     def bring_up(self) -> None:
+        """Show the window.
+
+        The first time, the form is filled from the workbench; later, any new stimuli are offered.
+        """
         self._from_workbench(partial(self._offer_stimuli, self._seen) if self._begun else self._start_from)
         bring_up(self)
 
     def start_afresh(self) -> None:
+        """Fill the form again from the workbench's model, parameters and stimuli."""
         self._from_workbench(self._start_from)
 
     def compare_family(self) -> None:
-        """Set the workbench's model beside the others of its family, on its stimuli."""
+        """Run a study that compares the workbench's model with the others of its family, on the workbench's stimuli."""
 
         def begin(setup: Setup) -> None:
             self._start_from(setup)
@@ -132,8 +147,10 @@ class Studies(QWidget):
             if not rivals:
                 self.banner.tell("No other model of its family predicts these stimuli. Tick a parameter to vary it.")
                 return
-            # A design is for seeing what each model does, and other stimuli for seeing which predicts them.
-            fields, kind = study_of(setup), "simulate" if setup.kind == "trials" else "compare"
+            # A conditioning design is simulated, to see what each model does. For other stimuli, the study asks which
+            # model predicts them best.
+            fields = study_of(setup)
+            kind = "simulate" if setup.kind == "trials" else "compare"
             fields["models"] |= {name: {"model": name} for name in rivals}
             self._show_fields(fields | {"kind": kind, "learners": FEW_LEARNERS}, Path())
             self.run()
@@ -141,43 +158,49 @@ class Studies(QWidget):
         self._from_workbench(begin)
         bring_up(self)
 
-    def fit_responses(self, settled: Attempt) -> None:
-        """Begin a fit to a file that has been read, with the models that suit it."""
+    def fit_responses(self, accepted: Attempt) -> None:
+        """Set up a fit to a file of responses that has been read, with the models that suit it, and show the window."""
 
         def begin(setup: Setup) -> None:
             self._start_fit(setup)
-            self._take_responses(settled)
+            self._take_responses(accepted)
 
         self._from_workbench(begin)
         bring_up(self)
 
     def open(self, path: Path) -> None:
+        """Fill the form from a study's file, and show the window."""
         self._guarded(lambda: self._show_fields(fields_in(path), path.parent))
         bring_up(self)
 
-    def show_rebuilt(self, study: Study, results: Results, figures: Sequence[str], news: str) -> None:
+    def show_rebuilt(self, study: Study, results: Results, figures: Sequence[str], message: str) -> None:
+        """Show the form and results of a study that was rebuilt from an exported figure, opening on `figures`."""
         tables = {key: written_out(table, float("nan")) for key, table in study.tables.items()}
         self._show_fields(with_paths(study.declared.model_dump(exclude_defaults=True), tables.__getitem__), Path())
         self._take_results(self.form.fields(), results, figures)
-        self.banner.tell(news)
+        self.banner.tell(message)
         bring_up(self)
 
     def run(self) -> None:
+        """Start the study that the form declares, in the background, or show what is wrong with the form."""
+
         def begin() -> None:
             def job() -> Results:
                 remember(fields)
                 return run_study(Study.load(fields, Path()), scheduler=scheduler)
 
-            fields, scheduler = self.form.fields(), self.scheduler.text().strip() or None
+            fields = self.form.fields()
+            scheduler = self.scheduler.text().strip() or None
             self._overtaken = False
             self.outcome.show_results(None, f"{TASK}…")
             self._show_progress("", 0, 0)
             self.background.start(job, partial(self._take_results, fields), self._stopped)
 
-        self.go.setFocus()  # which takes in a cell that is being typed in
+        self.go.setFocus()  # moving the focus commits any cell that is being edited
         self._guarded(begin)
 
     def _guarded(self, do: Callable[[], None]) -> None:
+        """Call `do`, and show in the banner any `InputError` that it raises."""
         self.banner.hide()
         try:
             do()
@@ -185,6 +208,8 @@ class Studies(QWidget):
             self.banner.tell(problem)
 
     def _from_workbench(self, use: Callable[[Setup], None]) -> None:
+        """Fetch the workbench's setup from the worker thread, and pass it to `use` when it arrives."""
+
         def take(setup: Setup) -> None:
             self._seen = setup.data
             self._guarded(partial(use, setup))
@@ -192,17 +217,20 @@ class Studies(QWidget):
         self._worker.submit(lambda work: work.bench.setup, done=take, failed=self.banner.tell, quiet=True)
 
     def _offer_measures(self) -> None:
-        """Those of the workbench's model, which has none while its sampler compiles."""
+        """Offer the traces and results of the workbench's model as measures. It has none while its sampler compiles."""
 
-        def look(work: Workbench) -> list[str]:
-            copy = work.bench.running.branch() if work.bench.run else None
-            if copy and not summary_if_any(copy.chains):
+        def measure_names(work: Workbench) -> list[str]:
+            if not work.bench.run:
+                return []
+            copy = work.bench.running.branch()
+            if not summary_if_any(copy.chains):
                 copy.sweep(2)
-            return [*copy.algorithm.traces, *(summary_if_any(copy.chains) or ())] if copy else []
+            return [*copy.algorithm.traces, *(summary_if_any(copy.chains) or ())]
 
-        self._worker.submit(look, done=self.form.offer_measures, failed=self.banner.tell, quiet=True)
+        self._worker.submit(measure_names, done=self.form.offer_measures, failed=self.banner.tell, quiet=True)
 
     def _start_from(self, setup: Setup) -> None:
+        """Fill the form from a setup: as a fit if its table holds responses, and otherwise as a study of its model."""
         if holds_responses(setup.data):
             self._start_fit(setup)
             self._open_responses(reading.Source(data=setup.data))
@@ -216,20 +244,25 @@ class Studies(QWidget):
         self._clear()
 
     def _clear(self) -> None:
-        """Results beside the form would pass for its own."""
+        """Clear the results, unless a study is running, so that they are not mistaken for those of the new form."""
         if not self.background.busy:
             self.outcome.show_results(None)
 
     def _offer_stimuli(self, seen: Table | None, setup: Setup) -> None:
-        """A study keeps the stimuli that it was given, which is easily forgotten after editing a design."""
+        """Offer to use the workbench's stimuli, if they are no longer the ones that were last `seen`.
+
+        A study keeps the stimuli that it was given, which is easily forgotten after editing a design.
+        """
 
         def replace_stimuli() -> None:
             self.form.conditions.show_conditions({setup.data.source: condition_of(setup)})
             self.banner.hide()
 
         if seen is not None and setup.data is not seen and len(setup.data):
-            swap = {} if self.form.conditions.isHidden() else {"Use them here": replace_stimuli}
-            self.banner.tell("The workbench has other stimuli now.", swap | {"Start again from it": self.start_afresh})
+            actions = {} if self.form.conditions.isHidden() else {"Use them here": replace_stimuli}
+            self.banner.tell(
+                "The workbench has other stimuli now.", actions | {"Start again from it": self.start_afresh}
+            )
 
     def _add_stimuli(self, setup: Setup) -> None:
         if not len(setup.data):
@@ -237,14 +270,16 @@ class Studies(QWidget):
         self.form.conditions.add(setup.data.source, condition_of(setup))
 
     def _show_fields(self, fields: dict[str, Any], folder: Path) -> None:
+        """Fill the form with another study, and cancel any preparation that was under way for the last one."""
         self.form.show_fields(fields, folder)
         self.glancing.cancel()
         self.go.setEnabled(True)
-        self._begun, self._overtaken = True, self.background.busy
+        self._begun = True
+        self._overtaken = self.background.busy
 
     def _choose_file(self) -> None:
-        for path in ask_what_to_open(self, "Open a study", [".toml"])[:1]:
-            self.open(path)
+        if paths := ask_what_to_open(self, "Open a study", [".toml"]):
+            self.open(paths[0])
 
     def _choose_responses(self) -> None:
         if paths := ask_what_to_open(self, "Open the responses", reading.SUFFIXES):
@@ -255,20 +290,29 @@ class Studies(QWidget):
             self._open_responses(reading.Source([folder]))
 
     def _open_responses(self, source: reading.Source) -> None:
+        """Read a source of responses, using the choices remembered for its headings or else the models' task."""
+
         def read() -> Attempt:
             first = first_look(source, {}, remembered, wants_responses=True)
             if task is None or first.recalled_from:
                 return first
             return attempt(source, first.given, task, cells=first.cells)
 
-        remembered, task = remembered_columns(), self.form.task()
+        remembered = remembered_columns()
+        task = self.form.task()
         self._look_at(read, always_ask=False)
 
     def _ask_about_columns(self) -> None:
+        """Open the import dialog on the study's responses, so that the user can say what their columns are."""
         if "data" in (fields := self.form.responses):
             self._look_at(partial(attempt_on, fields, self.form.task()), always_ask=True)
 
     def _look_at(self, read: Callable[[], Attempt], always_ask: bool) -> None:
+        """Call `read` in the background, and use the responses that it returns.
+
+        The import dialog is opened first if anything about them is in doubt, or if `always_ask` is true.
+        """
+
         def consider(first: Attempt) -> None:
             self.banner.hide()
             if first.problem and not first.adjustable:
@@ -281,27 +325,30 @@ class Studies(QWidget):
         self.banner.tell("Reading the responses…")
         self.glancing.start(read, consider, self.banner.tell)
 
-    def _take_responses(self, settled: Attempt) -> None:
+    def _take_responses(self, accepted: Attempt) -> None:
+        """Find in the background which models suit these responses, and then put both into the form."""
+
         def take(glance: Glance) -> None:
-            self.form.take_responses(responses_in(settled), glance, lists_stimuli=settled.holds == "items")
+            self.form.take_responses(responses_in(accepted), glance, lists_stimuli=accepted.holds == "items")
             self._clear()
             self._ready(READY if glance.learners else WELCOME)
 
-        def refuse(problem: InputError) -> None:
+        def show_problem(problem: InputError) -> None:
             self._ready(WELCOME)
             self.banner.tell(problem)
 
-        remember_data(settled.report.origin.paths)
+        remember_data(accepted.report.origin.paths)
         self.banner.hide()
         self._ready("Reading the responses, and trying each model on them…")
         self.go.setEnabled(self.background.busy)
-        self.glancing.start(partial(glance_at, settled), take, refuse)
+        self.glancing.start(partial(glance_at, accepted), take, show_problem)
 
-    def _ready(self, words: str) -> None:
+    def _ready(self, message: str) -> None:
+        """Enable and focus the Run button, and show `message` if there are no results and no study is running."""
         self.go.setEnabled(True)
         self.go.setFocus()
         if not self.outcome.results and not self.background.busy:
-            self.outcome.show_results(None, words)
+            self.outcome.show_results(None, message)
 
     def _save(self) -> None:
         def save() -> None:
@@ -322,23 +369,31 @@ class Studies(QWidget):
             self.go.setText("Cancel")
             self.go.setShortcut("Esc")
 
+    def _run_or_cancel(self) -> None:
+        if self.background.busy:
+            self._cancel()
+        else:
+            self.run()
+
     def _cancel(self) -> None:
         self.background.cancel()
         self._stopped("Cancelled. If you run the same study again, it goes on from here.")
 
     def _stopped(self, why: InputError | str = "") -> None:
+        """Return the controls to their idle state. If the study did not finish, `why` is the reason to show."""
         self._bar.hide()
         self.go.setText("Run")
         self.go.setShortcut("Ctrl+Return")
         if why:
-            self.outcome.show_results(None, "No results." + " Those from before are under Earlier." * bool(self._ran))
+            message = "No results. Those from before are under Earlier." if self._ran else "No results."
+            self.outcome.show_results(None, message)
             if isinstance(why, ColumnsInDoubt) and "data" in self.form.responses:
                 self.banner.tell(InputError(why.brief), {"Columns…": self._ask_about_columns})
             else:
                 self.banner.tell(why)
 
     def _take_results(self, fields: dict[str, Any], results: Results, figures: Sequence[str] = ()) -> None:
-        """The next study must not cost the user these."""
+        """Show a study's results, and add them to the Earlier menu so that running another study does not lose them."""
 
         def bring_back() -> None:
             self.banner.hide()
@@ -364,38 +419,47 @@ class Studies(QWidget):
         self.outcome.show_results(results, figures=figures, named=fields.get("name_participants", False))
         self.outcome.recover.setVisible(fields["kind"] == "fit")
         if failed := results.failures:
-            whose = listed(list(grouped(failed, "model")))
-            said = f"{plural(len(failed), 'cell')} of {whose} failed, as the table Failures shows. {failed[0]['error']}"
-            self.banner.tell(InputError(said))
+            model_names = listed(list(grouped(failed, "model")))
+            message = f"{plural(len(failed), 'cell')} of {model_names} failed, as the table Failures shows."
+            self.banner.tell(InputError(f"{message} {failed[0]['error']}"))
 
     def _recover(self) -> None:
-        """The simulated participants respond as noisily as the median one did."""
+        """Run a recovery study of the fit that is shown.
+
+        The simulated participants' response rule gets the median of each of its fitted parameters, so they respond as
+        noisily as the median participant did.
+        """
         assert self.outcome.results is not None
-        rows = [row for row in rows_of(self.outcome.results.tables["parameters"]) if row["of"] == "rule"]
-        usual = {
-            name: median(r["value"] for r in rows if r["parameter"] == name) for name in {r["parameter"] for r in rows}
+        tables = self.outcome.results.tables
+        rule_rows = [fitted for fitted in rows_of(tables["parameters"]) if fitted["of"] == "rule"]
+        names = {fitted["parameter"] for fitted in rule_rows}
+        medians = {
+            name: median(fitted["value"] for fitted in rule_rows if fitted["parameter"] == name) for name in names
         }
-        responses = self._ran["responses"] | {
-            "rule": self.outcome.results.tables["fits"]["rule"][0],
-            "rule_params": usual,
-        }
+        responses = self._ran["responses"] | {"rule": tables["fits"]["rule"][0], "rule_params": medians}
         self._show_fields(self._ran | {"kind": "recover", "responses": responses}, Path())
         self.run()
 
     def _open_run(self, cell: int, learner: int) -> None:
+        """Open in the workbench the run of one simulated learner in one cell of the study's design."""
+
         def open_run(results: Results) -> None:
-            self._seen = (setup := results.setup_of(cell, learner)).data
+            setup = results.setup_of(cell, learner)
+            self._seen = setup.data
             self.run_chosen.emit(setup, results.sweeps)
 
         if results := self.outcome.results:
             self._guarded(partial(open_run, results))
 
     def _export(self) -> None:
+        """Open the export dialog on the results' figures."""
+
         def draw(work: Workbench, keys: Sequence[str], columns: int) -> Figure | Plate:
             assert results is not None
             return results.exported([name for key in keys for name in sets[key]], columns if keys[1:] else 0)
 
-        sets, shown = self.outcome.sets, self.outcome.figures.currentData()
+        sets = self.outcome.sets
+        shown = self.outcome.figures.currentData()
         if results := self.outcome.results:
             self.export_dialog.open_on(self.outcome.titles, [shown], draw, results.exported(sets[shown]).page)
 
@@ -405,17 +469,18 @@ class Studies(QWidget):
             self.banner.tell("The paragraph of methods is on the clipboard.")
 
     def _save_results(self) -> None:
+        """Ask for a folder, and write the results' tables, figures and paragraph of methods into it."""
         if (results := self.outcome.results) and (folder := ask_for_folder(self, "Choose a folder for the results")):
-            news = f"Saved the tables, the figures and methods.txt in {folder}. No figure holds your data files."
+            message = f"Saved the tables, the figures and methods.txt in {folder}. No figure holds your data files."
             if results.with_participants_named:
                 named = "The tables and figures" if self.outcome.names.isChecked() else "Only the tables"
-                news += f" {named} name the participants."
+                message += f" {named} name the participants."
             write_into(
                 folder,
                 lambda work: results.writers("pdf", None),
                 self,
                 self._worker,
-                done=lambda: self.banner.tell(news),
+                done=lambda: self.banner.tell(message),
                 failed=self.banner.tell,
                 inputs=results.files,
             )

@@ -1,1 +1,1 @@
-"""Figures on screen, through pyqtgraph."""
+"""The widgets that draw figures on screen, using pyqtgraph."""

@@ -1,4 +1,4 @@
-"""What surrounds a figure on screen: axes that can show names, and the key to a matrix's colours."""
+"""The parts around a figure on screen: axes whose ticks can be names, and the colour bar of a matrix."""
 
 from html import escape
 from typing import Any
@@ -13,7 +13,7 @@ from cogsim.figures.lettering import Lettering, side_by_side, stacked
 from cogsim.figures.palette import Palette
 
 FONT_PIXELS = 11
-NAME_PIXELS = (FONT_PIXELS, 10, 9, 8)
+NAME_PIXELS = (FONT_PIXELS, 10, 9, 8)  # the font sizes to try for tick labels, largest first
 Align = Qt.AlignmentFlag
 
 
@@ -24,8 +24,11 @@ def small_font(pixels: float = FONT_PIXELS) -> QFont:
 
 
 class NamedAxis(pg.AxisItem):
+    """The bottom or left axis of a plot. Its ticks are round numbers, or names that are laid out to fit."""
+
     def __init__(self, side: str) -> None:
-        self._bottom, self._length = side == "bottom", 0.0
+        self._bottom = side == "bottom"
+        self._length = 0.0
         self._lettering = Lettering((), FONT_PIXELS)
         self._labelled: tuple[str, Palette] | None = None
         super().__init__(side)
@@ -33,24 +36,31 @@ class NamedAxis(pg.AxisItem):
         self.setStyle(tickLength=4, maxTickLevel=0, tickTextOffset=2, hideOverlappingLabels=False)
 
     def plan(self, spec: Axis, length: float, across: float) -> float:
-        """Choose the ticks for this length, in a plot so far across, and return the thickness that they need."""
+        """Lay out the tick labels, and return how thick the axis must be to hold them and its title.
+
+        `length` is the axis's length, and `across` is the plot's size at right angles to it. All are in pixels.
+        """
         self._length = length
-        self._lettering = (side_by_side if self._bottom else stacked)(spec, length, across, NAME_PIXELS)
+        lay_out = side_by_side if self._bottom else stacked
+        self._lettering = lay_out(spec, length, across, NAME_PIXELS)
         ticks, size, upright = self._lettering
-        metrics, texts = QFontMetricsF(small_font(size)), [text for _, text in ticks]
-        label = QFontMetricsF(small_font()).height() + 8
+        metrics = QFontMetricsF(small_font(size))
+        texts = [text for _, text in ticks]
+        title_height = QFontMetricsF(small_font()).height() + 8
         if not spec.label:
             return 0
         if self._bottom and not upright:
-            return label + metrics.height() * (1 + any("\n" in text for text in texts))
+            lines = 2 if any("\n" in text for text in texts) else 1
+            return title_height + metrics.height() * lines
         if spec.ticks is None:
             spacing, values = self.tickValues(*sorted(spec.limits), length)[0]
             texts = self.tickStrings(values, 1.0, spacing)
-        # In steps, so that the plot does not jiggle as labels change.
-        return label + 2 + 8 * -(-max(map(metrics.horizontalAdvance, texts), default=0) // 8)
+        widest = max(map(metrics.horizontalAdvance, texts), default=0)
+        # The width is rounded up to a multiple of 8, so that the plot does not jiggle as the labels change.
+        return title_height + 2 + 8 * -(-widest // 8)
 
     def show_axis(self, spec: Axis, thickness: float, palette: Palette) -> None:
-        """As last planned."""
+        """Show the axis at this thickness, with the tick labels that the last call of `plan` laid out."""
         self.setVisible(bool(spec.label))
         label = QFontMetricsF(small_font()).elidedText(spec.label, Qt.TextElideMode.ElideMiddle, self._length + 14)
         if (label, palette) != self._labelled:
@@ -61,16 +71,19 @@ class NamedAxis(pg.AxisItem):
             self.resizeEvent()  # centres the label
         self.setTickFont(small_font(self._lettering.size))
         self.setTicks(None if spec.ticks is None else [list(self._lettering.ticks)])
-        (self.setHeight if self._bottom else self.setWidth)(thickness)
+        if self._bottom:
+            self.setHeight(thickness)
+        else:
+            self.setWidth(thickness)
 
     def resizeEvent(self, event: Any = None) -> None:
         super().resizeEvent(event)
         if event is not None:
-            self.setCacheMode(self.CacheMode.NoCache)  # or Qt keeps an edge of the old picture
+            self.setCacheMode(self.CacheMode.NoCache)  # otherwise Qt's cache keeps an edge of the old picture
             self.setCacheMode(self.CacheMode.DeviceCoordinateCache)
 
     def tickSpacing(self, low: float, high: float, size: float) -> list[tuple[float, float]]:
-        """One level of round numbers, as many as there is room for."""
+        """Return a single, round spacing for the ticks, which gives as many ticks as there is room for."""
         count = max(4.0, self._length / (60 if self._bottom else 28))
         return [] if high == low else [(round_step(0.8 * abs(high - low) / count), 0)]
 
@@ -78,23 +91,36 @@ class NamedAxis(pg.AxisItem):
         return [f"{round(value / spacing) * spacing + 0:.12g}" for value in values]
 
     def drawPicture(self, painter: QPainter, line: Any, ticks: Any, texts: Any) -> None:
+        """Draw the axis. Vertical tick labels are drawn here, and all others by pyqtgraph."""
         super().drawPicture(painter, line, ticks, [] if self._lettering.upright else texts)
         if self._lettering.upright:
             painter.setClipping(False)
             painter.rotate(-90)
             low, high = self.range
-            for place, text in self._lettering.ticks:
-                x = (place - low) / (high - low) * self.geometry().width()
+            for position, text in self._lettering.ticks:
+                x = (position - low) / (high - low) * self.geometry().width()
                 painter.drawText(QRectF(-606, x - 10, 600, 20), Align.AlignRight | Align.AlignVCenter, text)
 
 
+def format_limit(value: float) -> str:
+    """Return a number in few enough characters to label one end of a colour bar."""
+    if abs(value) < 10:
+        return f"{value:z.2g}"
+    if abs(value) < 1e5:
+        return f"{value:.0f}"
+    return f"{value:.0e}"
+
+
 class ColourKey(pg.GraphicsWidget):
+    """The bar beside a matrix that shows which colour stands for which value."""
+
     def __init__(self) -> None:
         super().__init__()
         self._shown: tuple[Matrix, Palette] | None = None
         self.setFixedWidth(8)
 
     def show_key(self, matrix: Matrix | None, palette: Palette, keep_room: bool) -> None:
+        """Show the colour scale of `matrix`, or nothing if it is None. `keep_room` reserves the bar's width anyway."""
         self.setFixedWidth(44 if matrix or keep_room else 8)
         if matrix or self._shown:
             self._shown = (matrix, palette) if matrix else None
@@ -103,18 +129,19 @@ class ColourKey(pg.GraphicsWidget):
     def paint(self, painter: QPainter, *details: Any) -> None:
         if self._shown is None:
             return
-        (matrix, palette), height = self._shown, self.size().height()
+        matrix, palette = self._shown
+        height = self.size().height()
         bar = QRectF(12, 18, 9, height - 36)
-        shades = QLinearGradient(bar.bottomLeft(), bar.topLeft())
+        gradient = QLinearGradient(bar.bottomLeft(), bar.topLeft())
         for index, colour in enumerate(palette.ramp(matrix.scale)[::15]):
-            shades.setColorAt(index / 17, QColor(*colour.tolist()))
+            gradient.setColorAt(index / 17, QColor(*colour.tolist()))
         painter.setPen(QColor(palette.colour("faint")))
-        painter.setBrush(shades)
+        painter.setBrush(gradient)
         painter.drawRect(bar)
         painter.setPen(QColor(palette.colour("ink")))
         painter.setFont(small_font())
         for value, top in zip(matrix.limits, (bar.bottom() + 1, 1), strict=True):
-            text = f"{value:z.2g}" if abs(value) < 10 else f"{value:.0f}" if abs(value) < 1e5 else f"{value:.0e}"
+            text = format_limit(value)
             left = max(bar.center().x() - painter.fontMetrics().horizontalAdvance(text) / 2, 6)
             painter.drawText(QRectF(left, top, 60, 16), Align.AlignLeft, text)
         painter.translate(QPointF(24, height))

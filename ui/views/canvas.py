@@ -1,4 +1,4 @@
-"""A figure on screen."""
+"""The widget that draws one figure on screen and reports what the mouse does over it."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -16,21 +16,22 @@ from cogsim.ui.shell.theme import Theme
 from cogsim.ui.views.axes import ColourKey, NamedAxis
 from cogsim.ui.views.marks import Marks
 
-MARGINS = (2, 5, 6, 0)
-USUAL_BOTTOM = 34
+MARGINS = (2, 5, 6, 0)  # left, top, right and bottom, in pixels
+USUAL_BOTTOM = 34  # pixels: a first guess, which is used until the bottom axis has been laid out
 
 
 class Canvas(pg.GraphicsView):
-    """While `grabbing`, the left button draws strokes, reported in the figure's units. Otherwise it pans.
+    """A widget that draws a figure, with its axes and colour bar.
 
-    The whole plot is magnified by the theme's zoom, so everything within it is measured in pixels at a zoom of 1.
+    While `drawing_mode` is on, the left button makes strokes, which are reported in the figure's units. Otherwise it
+    pans. The whole plot is magnified by the theme's zoom, so everything within it is measured in pixels at a zoom of 1.
     """
 
     pressed = Signal(float, float)
     dragged = Signal(float, float)
     released = Signal()
-    hovered = Signal(str)
-    _plot: pg.PlotItem | None = None  # pyqtgraph resizes the view before there is one
+    hovered = Signal(str)  # a description of what is under the mouse, or ""
+    _plot: pg.PlotItem | None = None  # pyqtgraph resizes the view before the plot has been made
 
     def __init__(self, theme: Theme) -> None:
         super().__init__()
@@ -41,9 +42,10 @@ class Canvas(pg.GraphicsView):
         self._overlay: Sequence[Mark] = ()
         self._pointer: Pair | None = None
         self._limits: tuple[Pair, Pair] | None = None
-        self._blank_page: Pair | None = None
-        self._lettered: object = None
-        self._axes, self._key = {side: NamedAxis(side) for side in ("bottom", "left")}, ColourKey()
+        self._blank_page: Pair | None = None  # the x limits of the last drawing that was empty
+        self._lettered: object = None  # what the axes were last laid out for
+        self._axes = {side: NamedAxis(side) for side in ("bottom", "left")}
+        self._key = ColourKey()
         self._plot = pg.PlotItem(axisItems=self._axes, enableMenu=False)
         self._plot.hideButtons()
         self._plot.layout.addItem(self._key, 2, 3)
@@ -57,7 +59,8 @@ class Canvas(pg.GraphicsView):
         self.setAntialiasing(True)
         self.setFrameShape(QFrame.Shape.NoFrame)
         whole_pixels = all(screen.devicePixelRatio().is_integer() for screen in QGuiApplication.screens())
-        self.viewport().setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent, whole_pixels)  # or its edges keep dirt
+        # At a fractional screen scale, an opaque viewport would keep stale pixels at its edges.
+        self.viewport().setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent, whole_pixels)
         self.setAcceptDrops(False)  # files dropped here are for the window
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self.setMinimumSize(60, 40)
@@ -69,17 +72,19 @@ class Canvas(pg.GraphicsView):
         self.setAccessibleName(figure.title or self.accessibleName())
         self.setAccessibleDescription(figure.caption)
         self._paint()
-        if not self.stroking:  # the ground must not move under the pen
+        if not self.stroking:  # the axes must not move during a stroke
             self._frame(figure)
         if self._pointer:
             self._describe()
 
     def show_selection(self, items: np.ndarray) -> None:
+        """Highlight the marks that stand for these items of the stimuli."""
         if not np.array_equal(items, self.selected):
             self.selected = items
             self._paint()
 
     def show_overlay(self, marks: Sequence[Mark]) -> None:
+        """Draw these temporary marks on top of the figure, in place of any earlier ones."""
         self._overlay = marks
         self._paint()
 
@@ -90,12 +95,15 @@ class Canvas(pg.GraphicsView):
             )
 
     def pixel(self) -> Pair:
+        """Return the width and height of one pixel, in the figure's units."""
         width, height = self.box.viewPixelSize()
         return abs(width) * self.theme.zoom, abs(height) * self.theme.zoom
 
     def _frame(self, figure: Figure) -> None:
+        """Set up the axes and the colour bar for a figure. The user's zoom is kept unless its limits have changed."""
         if figure.canvas and all(mark.empty for mark in figure.marks):
-            self._blank_page = figure.x.limits  # its first point may bring a key, which must not move the point
+            # Room is kept for a colour bar, which may appear with the first point and must not shift that point.
+            self._blank_page = figure.x.limits
         self._key.show_key(figure.colour_key, self.theme.palette, figure.x.limits == self._blank_page)
         self._letter_axes(figure)
         zoomable = figure.canvas is not None
@@ -107,21 +115,33 @@ class Canvas(pg.GraphicsView):
             self._fit()
 
     def _letter_axes(self, figure: Figure) -> None:
-        """Each axis takes room from the other, so the left is planned again once the bottom is known."""
+        """Lay out the tick labels of both axes, unless nothing that they depend on has changed.
+
+        Each axis takes room from the other, so the left axis is planned again once the bottom's height is known.
+        """
         width, height = self.width() / self.theme.zoom, self.height() / self.theme.zoom
-        inner = width - MARGINS[0] - MARGINS[2] - self._key.maximumWidth(), height - MARGINS[1] - MARGINS[3]
-        if (wanted := (figure.x, figure.y, inner, self.theme.palette)) != self._lettered:
-            self._lettered, bottom, left = wanted, self._axes["bottom"], self._axes["left"]
-            below = bottom.plan(figure.x, inner[0] - left.plan(figure.y, inner[1] - USUAL_BOTTOM, width), height)
-            left.show_axis(figure.y, left.plan(figure.y, inner[1] - below, width), self.theme.palette)
-            bottom.show_axis(figure.x, below, self.theme.palette)
+        inner_width = width - MARGINS[0] - MARGINS[2] - self._key.maximumWidth()
+        inner_height = height - MARGINS[1] - MARGINS[3]
+        wanted = (figure.x, figure.y, (inner_width, inner_height), self.theme.palette)
+        if wanted == self._lettered:
+            return
+        self._lettered = wanted
+        bottom = self._axes["bottom"]
+        left = self._axes["left"]
+        left_width = left.plan(figure.y, inner_height - USUAL_BOTTOM, width)
+        bottom_height = bottom.plan(figure.x, inner_width - left_width, height)
+        left_width = left.plan(figure.y, inner_height - bottom_height, width)
+        left.show_axis(figure.y, left_width, self.theme.palette)
+        bottom.show_axis(figure.x, bottom_height, self.theme.palette)
 
     def _describe(self) -> None:
+        """Emit `hovered` with a description of what is under the mouse, or with "" if the mouse is elsewhere."""
         self.hovered.emit(
             probe.describe(self.figure, self._pointer, self.pixel()) if self.figure and self._pointer else ""
         )
 
     def _fit(self) -> None:
+        """Undo any panning and zooming, so that the view shows the figure's own limits."""
         if self._limits:
             self.box.setRange(xRange=sorted(self._limits[0]), yRange=sorted(self._limits[1]), padding=0)
 
@@ -132,17 +152,20 @@ class Canvas(pg.GraphicsView):
             self.show_figure(self.figure)
 
     def place(self, event: QMouseEvent) -> Pair:
-        """Held within the axes."""
-        point, ((left, right), (low, high)) = self.mapToScene(event.position().toPoint()), self.box.viewRange()
+        """Return the mouse's position in the figure's units, clamped to the limits of the axes."""
+        point = self.mapToScene(event.position().toPoint())
+        (left, right), (low, high) = self.box.viewRange()
         point = self.box.mapSceneToView(point)
         return min(max(point.x(), left), right), min(max(point.y(), low), high)
 
     def inside(self, event: QMouseEvent) -> bool:
+        """Return whether the mouse is within the axes."""
         return self.box.sceneBoundingRect().contains(self.mapToScene(event.position().toPoint()))
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if self.grabbing and event.button() == Qt.MouseButton.LeftButton and self.inside(event):
-            self.stroking, self._pointer = True, None
+            self.stroking = True
+            self._pointer = None
             self._describe()
             self.pressed.emit(*self.place(event))
         else:

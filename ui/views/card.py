@@ -1,4 +1,4 @@
-"""A figure with its title, caption and key, or the reason that there is none."""
+"""The panel that frames one figure on screen."""
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame
@@ -12,11 +12,17 @@ from cogsim.ui.widgets import Caption, OneLine, column, label, row, say
 
 
 class Card(QFrame):
+    """A panel that shows a figure with its title, caption and legend, or a message that says why there is none."""
+
     def __init__(self, theme: Theme) -> None:
         super().__init__()
         self.setProperty("role", "card")
-        self.title, self.caption, self.words = OneLine("heading"), Caption(), label(wrap=True)
-        self.canvas, self.legend, self.header = Canvas(theme), Legend(theme), row(self.title)
+        self.title = OneLine("heading")
+        self.caption = Caption()
+        self.words = label(wrap=True)
+        self.canvas = Canvas(theme)
+        self.legend = Legend(theme)
+        self.header = row(self.title)
         self.words.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.words.hide()
         self.header.setStretch(0, 1)
@@ -28,6 +34,7 @@ class Card(QFrame):
         self.canvas.hovered.connect(self._hovered)
 
     def show_content(self, content: Figure | str | InputError, title: str = "") -> None:
+        """Show a figure, or a message or error in its place. A `title`, if given, replaces the figure's own."""
         figure = self._figure = content if isinstance(content, Figure) else None
         self.canvas.setVisible(figure is not None)
         say(self.words, "" if figure else str(content))
@@ -38,4 +45,5 @@ class Card(QFrame):
         self._hovered("")
 
     def _hovered(self, text: str) -> None:
+        """Show what is under the mouse in place of the caption, or the caption again if `text` is empty."""
         self.caption.show_text(text, self._figure.caption if self._figure else "")

@@ -1,4 +1,4 @@
-"""The key under a figure on screen."""
+"""The legend under a figure on screen."""
 
 from html import escape
 
@@ -13,6 +13,8 @@ from cogsim.ui.widgets import say
 
 
 class Legend(QLabel):
+    """A label that lists a figure's labelled marks, each beside a symbol in its colour."""
+
     def __init__(self, theme: Theme) -> None:
         super().__init__()
         self._theme = theme
@@ -24,21 +26,30 @@ class Legend(QLabel):
         theme.changed.connect(self._restyle)
 
     def show_key(self, figure: Figure | None) -> None:
+        """Show the figure's legend, or hide the label if there is nothing to list."""
         self._figure = figure
-        entries = " &nbsp; ".join(entry(mark, self._theme.palette) for mark in (figure.legend if figure else ()))
-        entries = entries or "&nbsp;" * bool(figure and figure.canvas)  # or the first entry would move a drawing
-        say(self, entries and f"<span style='font-size: {round(FONT_PIXELS * self._theme.zoom)}px'>{entries}</span>")
+        entries = ""
+        if figure:
+            entries = " &nbsp; ".join(entry(mark, self._theme.palette) for mark in figure.legend)
+            if not entries and figure.canvas:
+                entries = "&nbsp;"  # keep an empty line, so that the first entry does not shift a drawing
+        font_size = round(FONT_PIXELS * self._theme.zoom)
+        say(self, f"<span style='font-size: {font_size}px'>{entries}</span>" if entries else "")
 
     def _restyle(self) -> None:
         self.show_key(self._figure)
 
 
 def entry(mark: Mark, palette: Palette) -> str:
+    """Return the HTML for one mark in a legend: a coloured symbol, followed by the mark's label."""
     if isinstance(mark, Points):
-        glyph, opacity = "○" if mark.hollow else "●", 1.0
+        glyph = "○" if mark.hollow else "●"
+        opacity = 1.0
     elif isinstance(mark, Line):
-        glyph, opacity = "╌╌" if mark.dashed else "━━", 1.0
+        glyph = "╌╌" if mark.dashed else "━━"
+        opacity = 1.0
     else:
-        glyph, opacity = "■", max(getattr(mark, "opacity", 1.0), 0.35)
+        glyph = "■"
+        opacity = max(getattr(mark, "opacity", 1.0), 0.35)
     colour = f"#{round(255 * opacity):02x}{palette.colour(mark.tone)[1:]}"
     return f"<span style='color: {colour}'>{glyph}</span>&nbsp;{escape(mark.label).replace(' ', '&nbsp;')}"

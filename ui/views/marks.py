@@ -1,4 +1,4 @@
-"""A figure's marks on screen. One item paints them all, as an item for each would cost more than the painting."""
+"""Painting a figure's marks (points, lines, shapes, matrices and text) on screen."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -14,11 +14,11 @@ from cogsim.figures.palette import Palette
 from cogsim.ui.views.axes import small_font
 from cogsim.ui.views.stamping import paint_points
 
-SMALLEST_FONT = 6.5
-POINTS_OVER = 10  # pixels beyond the frame, so that a point on its edge is whole
+SMALLEST_FONT = 6.5  # pixels; smaller text is left out
+POINTS_OVER = 10  # pixels that points may reach beyond the axes, so that a point on the edge is drawn whole
 TOO_SMALL = "enlarge for labels"
 Align = Qt.AlignmentFlag
-BOXES = {  # a box about the point, and where in it the text sits
+BOXES = {  # for each anchor: a box relative to the text's position, and the text's alignment in that box
     "centre": (QRectF(-300, -20, 600, 40), Align.AlignCenter),
     "left": (QRectF(-612, -20, 600, 40), Align.AlignRight | Align.AlignVCenter),
     "right": (QRectF(12, -20, 600, 40), Align.AlignLeft | Align.AlignVCenter),
@@ -27,14 +27,28 @@ BOXES = {  # a box about the point, and where in it the text sits
 }
 
 
+def overhang(mark: Mark) -> float:
+    """Return how many pixels a mark may be painted beyond the axes."""
+    if isinstance(mark, Points):
+        return POINTS_OVER
+    if isinstance(mark, Line):
+        return mark.width / 2
+    return 0
+
+
 class Marks(pg.GraphicsObject):
+    """One graphics item that paints all of a figure's marks. An item for each would cost more than the painting."""
+
     def __init__(self, palette: Palette) -> None:
         super().__init__()
         self._marks: Sequence[Mark] = ()
-        self._palette, self._frame, self._bounds = palette, QRectF(), QRectF()
+        self._palette = palette
+        self._frame = QRectF()
+        self._bounds = QRectF()
 
     def show_marks(self, marks: Sequence[Mark], palette: Palette) -> None:
-        self._marks, self._palette = [mark for mark in marks if not mark.empty], palette
+        self._marks = [mark for mark in marks if not mark.empty]
+        self._palette = palette
         self.update()
 
     def viewTransformChanged(self) -> None:
@@ -49,27 +63,34 @@ class Marks(pg.GraphicsObject):
         return self._bounds
 
     def paint(self, painter: QPainter, *details: Any) -> None:
-        sheet = Sheet(painter, self._palette, self._frame, self.topLevelItem().scale())
+        mark_painter = Sheet(painter, self._palette, self._frame, self.topLevelItem().scale())
         for mark in self._marks:
-            over = POINTS_OVER if isinstance(mark, Points) else mark.width / 2 if isinstance(mark, Line) else 0
-            painter.setClipRect(sheet.frame.adjusted(-over, -over, over, over))
-            PAINTERS[type(mark)](sheet, mark)
-        if sheet.left_out:
-            sheet.footnote(TOO_SMALL)
+            margin = overhang(mark)
+            painter.setClipRect(mark_painter.frame.adjusted(-margin, -margin, margin, margin))
+            PAINTERS[type(mark)](mark_painter, mark)
+        if mark_painter.left_out:
+            mark_painter.footnote(TOO_SMALL)
 
 
 class Sheet:
-    """Paints in the plot's pixels, each of which is `density` of the screen's own."""
+    """Paints marks during one repaint, with a method for each kind of mark.
+
+    It works in the plot's pixels, each of which is `density` physical pixels of the screen across.
+    """
 
     def __init__(self, painter: QPainter, palette: Palette, bounds: QRectF, zoom: float) -> None:
-        change = painter.transform() * QTransform.fromScale(1 / zoom, 1 / zoom)
-        self.painter, self.palette, self.frame = painter, palette, change.mapRect(bounds)
-        self.scale, self.origin = (change.m11(), change.m22()), (change.dx(), change.dy())
+        transform = painter.transform() * QTransform.fromScale(1 / zoom, 1 / zoom)
+        self.painter = painter
+        self.palette = palette
+        self.frame = transform.mapRect(bounds)
+        self.scale = (transform.m11(), transform.m22())
+        self.origin = (transform.dx(), transform.dy())
         self.density = zoom * painter.device().devicePixelRatioF()
-        self.left_out = False  # some text, for being too small
+        self.left_out = False  # whether any text was too small to draw
         painter.setTransform(QTransform.fromScale(zoom, zoom))
 
     def placed(self, x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Convert coordinates from the figure's units to the plot's pixels."""
         return self.origin[0] + self.scale[0] * x, self.origin[1] + self.scale[1] * y
 
     def colour(self, mark: Mark) -> QColor:
@@ -79,8 +100,9 @@ class Sheet:
         paint_points(self.painter, mark, *self.placed(mark.x, mark.y), self.palette, self.frame, self.density)
 
     def line(self, mark: Line) -> None:
-        """A path that is wider than a pixel is very slow to stroke, so it goes piece by piece unless it has dashes."""
-        (x, y), style = self.placed(mark.x, mark.y), Qt.PenStyle.DashLine if mark.dashed else Qt.PenStyle.SolidLine
+        """Paint a line. Qt strokes a path wider than a pixel very slowly, so a wide solid line is drawn in pieces."""
+        x, y = self.placed(mark.x, mark.y)
+        style = Qt.PenStyle.DashLine if mark.dashed else Qt.PenStyle.SolidLine
         cap = Qt.PenCapStyle.FlatCap if mark.dashed or mark.width <= 1 else Qt.PenCapStyle.RoundCap
         self.painter.setPen(QPen(self.colour(mark), mark.width, style, cap))
         if mark.dashed or mark.width * self.density <= 1:
@@ -88,10 +110,12 @@ class Sheet:
             self.painter.drawPath(pg.arrayToQPath(x, y, "finite"))
         else:
             ends = np.column_stack([x[:-1], y[:-1], x[1:], y[1:]])
-            self.painter.drawLines([QLineF(*each) for each in ends[np.isfinite(ends).all(1)].tolist()])
+            self.painter.drawLines([QLineF(*segment) for segment in ends[np.isfinite(ends).all(1)].tolist()])
 
     def shapes(self, mark: Shapes) -> None:
-        closed, fill = np.concatenate([mark.outlines, mark.outlines[:, :1]], axis=1), self.colour(mark)
+        """Paint all of a mark's polygons as a single filled path."""
+        closed = np.concatenate([mark.outlines, mark.outlines[:, :1]], axis=1)
+        fill = self.colour(mark)
         joined = np.ones(closed.shape[:2], dtype=np.int32)
         joined[:, -1] = 0
         self.painter.setPen(QPen(fill) if mark.edge else Qt.PenStyle.NoPen)
@@ -100,20 +124,34 @@ class Sheet:
         self.painter.drawPath(pg.arrayToQPath(*self.placed(*closed.reshape(-1, 2).T), joined.ravel()))
 
     def matrix(self, mark: Matrix) -> None:
-        """Each pixel takes the nearest cell, so only those cells are coloured."""
+        """Paint a matrix as an image.
+
+        Each pixel shows the nearest cell, so colours are computed only for those cells.
+        """
         (left, right), (first, last) = self.placed(*np.reshape(mark.edges, (2, 2)))
-        room, ratio = self.frame, self.density
-        top, rows = cells_under(first * ratio, last * ratio, len(mark.values), room.bottom() * ratio)
-        side, columns = cells_under(left * ratio, right * ratio, mark.values.shape[1], room.right() * ratio)
+        frame = self.frame
+        ratio = self.density
+        top_pixel, rows = cells_under(first * ratio, last * ratio, len(mark.values), frame.bottom() * ratio)
+        left_pixel, columns = cells_under(left * ratio, right * ratio, mark.values.shape[1], frame.right() * ratio)
         if len(rows) and len(columns):
-            (rows, down), (columns, across) = (np.unique(each, return_inverse=True) for each in (rows, columns))
+            (rows, row_of_pixel), (columns, column_of_pixel) = (
+                np.unique(each, return_inverse=True) for each in (rows, columns)
+            )
             cells = self.palette.pixels(replace(mark, values=mark.values[np.ix_(rows, columns)]))
-            pixels = np.ascontiguousarray(cells).view(np.uint32)[..., 0].take(across, 1).take(down, 0)
-            image = QImage(pixels.data, len(across), len(down), QImage.Format.Format_RGBA8888)
-            self.painter.drawImage(QRectF(side / ratio, top / ratio, len(across) / ratio, len(down) / ratio), image)
+            pixels = np.ascontiguousarray(cells).view(np.uint32)[..., 0].take(column_of_pixel, 1).take(row_of_pixel, 0)
+            image = QImage(pixels.data, len(column_of_pixel), len(row_of_pixel), QImage.Format.Format_RGBA8888)
+            self.painter.drawImage(
+                QRectF(left_pixel / ratio, top_pixel / ratio, len(column_of_pixel) / ratio, len(row_of_pixel) / ratio),
+                image,
+            )
 
     def text(self, mark: Text) -> None:
-        size, painter = mark.font_size(abs(self.scale[0]), abs(self.scale[1]), 12), self.painter
+        """Paint a mark's labels, shifting inwards any that the axes would cut off.
+
+        Text that is too small is skipped.
+        """
+        size = mark.font_size(abs(self.scale[0]), abs(self.scale[1]), 12)
+        painter = self.painter
         if size < SMALLEST_FONT:
             self.left_out = True
             return
@@ -121,21 +159,24 @@ class Sheet:
         font.setBold(mark.backed)
         painter.setFont(font)
         painter.setPen(self.colour(mark))
-        (box, alignment), frame = BOXES[mark.anchor], self.frame
+        box, alignment = BOXES[mark.anchor]
+        frame = self.frame
         for x, y, text in zip(*self.placed(mark.x, mark.y), mark.texts, strict=True):
             if not np.isfinite(x + y):
                 continue
-            place = box.translated(QPointF(x, y))
+            text_box = box.translated(QPointF(x, y))
             if mark.backed or min(x - frame.left(), frame.right() - x) < size * (len(text) + 1):
-                patch = painter.boundingRect(place, alignment, text).adjusted(-2, 0, 2, 0)
-                if frame.contains(x, y):  # cut off by the frame, a name or number would read as another
+                patch = painter.boundingRect(text_box, alignment, text).adjusted(-2, 0, 2, 0)
+                if frame.contains(x, y):  # a name or number that was cut off could be misread as another
                     shift = max(frame.left() - patch.left(), min(frame.right() - patch.right(), 0))
-                    place, patch = place.translated(shift, 0), patch.translated(shift, 0)
+                    text_box = text_box.translated(shift, 0)
+                    patch = patch.translated(shift, 0)
                 if mark.backed:
-                    self._back(patch, 0.7)  # any marks there still show
-            painter.drawText(place, alignment, text)
+                    self._back(patch, 0.7)  # translucent, so that marks behind the text still show
+            painter.drawText(text_box, alignment, text)
 
     def footnote(self, text: str) -> None:
+        """Write a small note in the bottom right corner of the plot."""
         corner = Align.AlignRight | Align.AlignBottom
         self.painter.setFont(small_font(9))
         self.painter.setPen(QColor(self.palette.colour("muted")))
@@ -148,11 +189,14 @@ class Sheet:
         self.painter.fillRect(patch, paper)
 
 
-def cells_under(start: float, end: float, count: int, room: float) -> tuple[int, np.ndarray]:
-    """Along one axis: the first pixel of a matrix that is in sight, and the cell at each pixel from there."""
-    low, high = np.clip(sorted((start, end)), 0, room).round().astype(int).tolist()
-    along = (np.arange(low, high) + 0.5 - start) / (end - start)
-    return low, np.clip(along * count, 0, count - 1).astype(int)
+def cells_under(start: float, end: float, count: int, visible_end: float) -> tuple[int, np.ndarray]:
+    """Return the first visible pixel along one axis of a matrix, and the cell's index at each pixel from there on.
+
+    The matrix's `count` cells run from pixel `start` to pixel `end`. Pixels from 0 to `visible_end` are visible.
+    """
+    low, high = np.clip(sorted((start, end)), 0, visible_end).round().astype(int).tolist()
+    fraction = (np.arange(low, high) + 0.5 - start) / (end - start)
+    return low, np.clip(fraction * count, 0, count - 1).astype(int)
 
 
 PAINTERS: dict[type[Mark], Callable[[Sheet, Any], None]] = {

@@ -1,1 +1,1 @@
-"""The import dialog."""
+"""The dialog for importing a data file, and its parts: the reading options, the preview and the column panel."""

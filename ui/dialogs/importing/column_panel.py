@@ -1,4 +1,4 @@
-"""The selected column: its role and kind, which of its values to keep, what they mean, and whether to split it."""
+"""The import dialog's panel for the selected columns."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -34,32 +34,43 @@ KIND_TITLES = {
     "time": "Time",
     "text": "Text",
 }
-MOST_VALUES = 500  # that are listed
+MOST_VALUES = 500  # a column with more distinct values than this does not have them listed
 MISSING = "NA"  # what the user types for a code that means "no value"
-VALUE, MEANING = 0, 2  # columns of the list of values
+# The list of values has three columns: the value, how many rows have it, and what it means.
+VALUE = 0
+MEANING = 2
 CHECKED, UNCHECKED = Qt.CheckState.Checked, Qt.CheckState.Unchecked
 
 
 class ColumnPanel(QWidget):
+    """A panel in which the user sets the role and kind of the selected columns.
+
+    For a single column, the user can also choose which values to keep, say what its codes mean, split it into features,
+    or sort the rows by it. Each choice is reported through a signal.
+    """
+
     role_chosen = Signal(str)
     kind_chosen = Signal(str)
     rows_chosen = Signal(list, list)  # the values to keep, and those to drop
-    codes_chosen = Signal(object)  # a dict; Qt would sort its keys
+    codes_chosen = Signal(object)  # a dict of meanings by code; if it were declared as one, Qt would sort its keys
     split_chosen = Signal(bool)
     sort_chosen = Signal(bool)
 
     def __init__(self) -> None:
         super().__init__()
-        self.heading, self.about = OneLine("subject"), label(role="muted", wrap=True)
-        self.role, self.kind = Choice("Role of the selected columns"), Choice("Kind of the selected columns")
+        self.heading = OneLine("subject")
+        self.about = label(role="muted", wrap=True)
+        self.role = Choice("Role of the selected columns")
+        self.kind = Choice("Kind of the selected columns")
         self.split = QCheckBox("Split into features, as 011 into 0, 1, 1")
         self.split.setToolTip(tip("Each character becomes a column, or each word of a cell such as red_large."))
         self.sort = QCheckBox("Put the rows in this column's order")
-        self.values, self._values_help = QTableWidget(0, 3), label(role="muted", wrap=True)
+        self.values = QTableWidget(0, 3)
+        self._values_help = label(role="muted", wrap=True)
         self.keep_selected = chip("Keep only the selected", "Select values in the list first.", self._keep_selected)
         self.keep_all = chip("Keep all", "", lambda: self.rows_chosen.emit(self._texts, []))
-        self._texts: list[str] = []
-        self._listed: tuple[int, str] | None = None  # which cells and column the list is of
+        self._texts: list[str] = []  # the distinct values that are listed
+        self._listed: tuple[int, str] | None = None  # the id of the cells and the heading that the list was made from
         self._lay_out()
         self.role.activated.connect(lambda: self.role_chosen.emit(self.role.currentData()))
         self.kind.activated.connect(lambda: self.kind_chosen.emit(self.kind.currentData()))
@@ -81,7 +92,8 @@ class ColumnPanel(QWidget):
         header.setSectionResizeMode(MEANING, QHeaderView.ResizeMode.Fixed)
         header.resizeSection(MEANING, self.fontMetrics().horizontalAdvance("Read as") + 30)
         header.setHighlightSections(False)
-        self._form, self._listing = QFormLayout(), QWidget()
+        self._form = QFormLayout()
+        self._listing = QWidget()
         self._form.addRow("Role", self.role)
         self._form.addRow("Kind", self.kind)
         self._listing.setLayout(column(self.values, row(self.keep_selected, self.keep_all, STRETCH)))
@@ -102,28 +114,38 @@ class ColumnPanel(QWidget):
         self.setFixedWidth(self.split.sizeHint().width() + 40)
 
     def show_selection(
-        self, selection: Selection, roles: Sequence[str], options: Options, remarks: Mapping[str, str], has_cells: bool
+        self,
+        selection: Selection,
+        roles: Sequence[str],
+        options: Options,
+        remarks: Mapping[str, str],
+        stays_a_column: bool,
     ) -> None:
-        """`remarks` are by heading. A column that is to become a row has only a role, and not `has_cells`."""
+        """Show the settings of the selected columns, and offer these `roles` for them.
+
+        `remarks` maps headings to notes about their columns. `stays_a_column` is false for a column that transposing
+        will turn into a row, which can be given only a role.
+        """
         excerpt, columns = selection
-        is_one = len(columns) == 1
-        self.heading.setText(selection.headings[0] if is_one else plural(len(columns), "column"))
-        offer(self.role, {role: ROLE_TITLES[role] for role in roles}, [excerpt.roles.get(at) for at in columns])
-        offer(self.kind, KIND_TITLES, [excerpt.kinds.get(at) for at in columns])
-        self._form.setRowVisible(self.kind, has_cells)
-        self.kind.setEnabled(any(excerpt.roles.get(at) not in ("name", "ignore") for at in columns))
-        say(self.about, excerpt.problems.get(columns[0], remarks.get(selection.headings[0], "")) if is_one else "")
-        self.split.setVisible(is_one and has_cells)
-        self.split.setChecked(is_one and selection.headings[0] in options.split)
-        self.sort.setVisible(is_one and has_cells)
-        self.sort.setChecked(is_one and selection.headings[0] in options.sort)
-        if is_one and has_cells:
+        is_single = len(columns) == 1
+        self.heading.setText(selection.headings[0] if is_single else plural(len(columns), "column"))
+        offer(self.role, {role: ROLE_TITLES[role] for role in roles}, [excerpt.roles.get(index) for index in columns])
+        offer(self.kind, KIND_TITLES, [excerpt.kinds.get(index) for index in columns])
+        self._form.setRowVisible(self.kind, stays_a_column)
+        self.kind.setEnabled(any(excerpt.roles.get(index) not in ("name", "ignore") for index in columns))
+        say(self.about, excerpt.problems.get(columns[0], remarks.get(selection.headings[0], "")) if is_single else "")
+        self.split.setVisible(is_single and stays_a_column)
+        self.split.setChecked(is_single and selection.headings[0] in options.split)
+        self.sort.setVisible(is_single and stays_a_column)
+        self.sort.setChecked(is_single and selection.headings[0] in options.sort)
+        if is_single and stays_a_column:
             self._show_values(excerpt, columns[0], options)
         else:
             self._values_help.hide()
             self._listing.hide()
 
     def _show_values(self, excerpt: Excerpt, index: int, options: Options) -> None:
+        """List one column's distinct values, with a tick on those that are kept and the meaning of each code."""
         heading = excerpt.headings[index]
         if self._listed != (id(excerpt.cells), heading):
             self._listed = id(excerpt.cells), heading
@@ -131,70 +153,87 @@ class ColumnPanel(QWidget):
         self._listing.setVisible(bool(self._texts))
         self._values_help.show()
 
-        def spelt(values: Sequence[str]) -> set[str]:
+        def spellings(values: Sequence[str]) -> set[str]:
             return {text for value in values for text in spellings_of(value, self._texts)}
 
-        kept = spelt(options.keep.get(heading, self._texts)) - spelt(options.drop.get(heading, ()))
+        kept = spellings(options.keep.get(heading, self._texts)) - spellings(options.drop.get(heading, ()))
         meanings = {
-            text: each or MISSING for code, each in options.codes.get(heading, {}).items() for text in spelt([code])
+            text: meaning or MISSING
+            for code, meaning in options.codes.get(heading, {}).items()
+            for text in spellings([code])
         }
         with silently(self.values):
-            for place, text in enumerate(self._texts):
-                self._cell(place, VALUE).setCheckState(CHECKED if text in kept else UNCHECKED)
-                if self.values.state() != QTableWidget.State.EditingState or place != self.values.currentRow():
-                    self._cell(place, MEANING).setText(meanings.get(text, ""))
+            for position, text in enumerate(self._texts):
+                self._cell(position, VALUE).setCheckState(CHECKED if text in kept else UNCHECKED)
+                if self.values.state() != QTableWidget.State.EditingState or position != self.values.currentRow():
+                    self._cell(position, MEANING).setText(meanings.get(text, ""))
 
     def _list_values(self, counts: Counter[str]) -> None:
-        are_few = len(counts) <= MOST_VALUES
-        self._texts = sorted(counts, key=in_natural_order) if are_few else []
-        how = f"Untick a value to drop its rows. Type beside a code what it means, or {MISSING} for no value."
-        self._values_help.setText(how if are_few else f"It has {len(counts):,} different values, too many to list.")
+        """Rebuild the list from each value's count, or say that there are too many values to list."""
+        few_enough = len(counts) <= MOST_VALUES
+        self._texts = sorted(counts, key=in_natural_order) if few_enough else []
+        instructions = f"Untick a value to drop its rows. Type beside a code what it means, or {MISSING} for no value."
+        self._values_help.setText(
+            instructions if few_enough else f"It has {len(counts):,} different values, too many to list."
+        )
         with silently(self.values):
             self.values.setRowCount(0)
             self.values.setRowCount(len(self._texts))
-            for place, text in enumerate(self._texts):
-                value, count = (
-                    QTableWidgetItem(" ".join(text[:80].split()) or "(empty)"),
-                    QTableWidgetItem(f"{counts[text]:,}"),
-                )
+            for position, text in enumerate(self._texts):
+                value = QTableWidgetItem(" ".join(text[:80].split()) or "(empty)")
+                count = QTableWidgetItem(f"{counts[text]:,}")
                 value.setFlags(
                     Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable | Qt.ItemFlag.ItemIsUserCheckable
                 )
                 value.setToolTip(tip(text[:200]))
                 count.setFlags(Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable)
                 count.setTextAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
-                for at, item in enumerate((value, count, QTableWidgetItem())):
-                    self.values.setItem(place, at, item)
+                for column_index, item in enumerate((value, count, QTableWidgetItem())):
+                    self.values.setItem(position, column_index, item)
 
-    def _cell(self, place: int, at: int) -> QTableWidgetItem:
-        item = self.values.item(place, at)
+    def _cell(self, row_index: int, column_index: int) -> QTableWidgetItem:
+        item = self.values.item(row_index, column_index)
         assert item is not None
         return item
 
     def _edited(self, item: QTableWidgetItem) -> None:
+        """Report the user's change to the list: either which values are ticked, or what the codes mean."""
         if item.column() == VALUE:
-            self._keep({place for place in range(len(self._texts)) if self._cell(place, VALUE).checkState() == CHECKED})
+            self._keep(
+                {
+                    position
+                    for position in range(len(self._texts))
+                    if self._cell(position, VALUE).checkState() == CHECKED
+                }
+            )
             return
-        typed = {text: self._cell(place, MEANING).text().strip() for place, text in enumerate(self._texts)}
+        typed = {text: self._cell(position, MEANING).text().strip() for position, text in enumerate(self._texts)}
         self.codes_chosen.emit(
             {text: "" if is_missing(meaning) else meaning for text, meaning in typed.items() if meaning}
         )
 
     def _keep_selected(self) -> None:
-        if places := {index.row() for index in self.values.selectedIndexes()}:
-            self._keep(places)
+        if positions := {index.row() for index in self.values.selectedIndexes()}:
+            self._keep(positions)
 
-    def _keep(self, places: set[int]) -> None:
-        kept = [text for place, text in enumerate(self._texts) if place in places]
-        self.rows_chosen.emit(kept, [text for place, text in enumerate(self._texts) if place not in places])
+    def _keep(self, positions: set[int]) -> None:
+        """Report that the values at these positions in the list are to be kept, and all the others dropped."""
+        kept = [text for position, text in enumerate(self._texts) if position in positions]
+        self.rows_chosen.emit(kept, [text for position, text in enumerate(self._texts) if position not in positions])
 
 
-def offer(choice: Choice, titles: Mapping[str, str], present: Sequence[Any]) -> None:
-    """It shows the selected columns' own entry, if they share one."""
-    choice.offer(titles, present[0])
-    if len(set(present)) > 1 or present[0] not in titles:
+def offer(choice: Choice, titles: Mapping[str, str], current_keys: Sequence[Any]) -> None:
+    """Fill a drop-down list, and select the entry that the selected columns have in common, or none if they differ.
+
+    `current_keys` holds the present role or kind of each selected column.
+    """
+    choice.offer(titles, current_keys[0])
+    if len(set(current_keys)) > 1 or current_keys[0] not in titles:
         choice.setCurrentIndex(-1)
 
 
 def in_natural_order(text: str) -> tuple[bool, float, str]:
-    return not is_number(text), (to_number(text) or 0) if is_number(text) else 0, text
+    """Return a sort key that puts numbers first, in numerical order, and then other text, alphabetically."""
+    if is_number(text):
+        return False, to_number(text) or 0, text
+    return True, 0, text

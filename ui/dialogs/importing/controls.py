@@ -1,4 +1,4 @@
-"""A control for each option of reading. Until it is touched, it shows what was guessed."""
+"""The import dialog's controls for how a file is read, such as its encoding, separator and header rows."""
 
 import re
 from typing import Any
@@ -28,12 +28,14 @@ ENCODINGS = {
     "Chinese, traditional": "cp950",
     "Korean": "cp949",
 }
+# For each option that has a fixed drop-down list: the text and the value of each entry.
 LISTS: dict[str, dict[str, str]] = {
     "hidden": {"leave them out": "false", "include them": "true"},
     "encoding": ENCODINGS,
     "separator": SEPARATORS,
     "decimal": {"point (1.5)": ".", "comma (1,5)": ","},
 }
+# Each option's title and tooltip.
 WORDS = {
     "files": ("Files", "Which of the folder's files to read."),
     "hidden": ("Hidden cells", "What to do with rows and columns that are hidden in the sheet."),
@@ -54,12 +56,15 @@ WORDS = {
     "size": ("Resize to", "A side, or a width and height, in pixels. Each new pixel is the mean of those it covers."),
     "threshold": ("Threshold", "Pixels above this become 1 and the rest 0. Thin strokes then survive resizing."),
 }
+# The options that are typed as text, with an example of each.
 EXAMPLES = {"missing": "-99, 999", "size": "24, or 32x24", "files": "*.csv"}
-NO_THRESHOLD = -0.05
+NO_THRESHOLD = -0.05  # the spin box's lowest value, which it shows as "none"
 
 
 class Controls(QWidget):
-    chosen = Signal(str, object)
+    """A form with a control for each reading option. Until the user changes a control, it shows what was guessed."""
+
+    chosen = Signal(str, object)  # an option's name and its new value, or None to unset it
 
     def __init__(self) -> None:
         super().__init__()
@@ -71,10 +76,14 @@ class Controls(QWidget):
             control.setAccessibleName(title)
             control.setAccessibleDescription(help_text)
             control.setToolTip(tip(help_text))
-            self._form.addRow(control) if isinstance(control, QCheckBox) else self._form.addRow(title, control)
+            if isinstance(control, QCheckBox):
+                self._form.addRow(control)
+            else:
+                self._form.addRow(title, control)
         self.setFixedWidth(self.fontMetrics().horizontalAdvance("Decimal mark  Western (Windows)") + 60)
 
     def show_report(self, report: ReadReport, given: dict[str, Any]) -> None:
+        """Show the options that apply to the file, each with the value that the user has `given` or else the guess."""
         values = report.found | given
         if "hidden" in values:
             values["hidden"] = str(values["hidden"]).lower()
@@ -96,6 +105,7 @@ class Controls(QWidget):
                     control.setValue(control.minimum() if values.get(name) is None else values[name])
 
     def _control(self, name: str) -> QWidget:
+        """Return a new control for the named option, which emits `chosen` when the user changes it."""
         if name in ("lines", "transpose", "colour", "folders", "invert"):
             box = QCheckBox(WORDS[name][0])
             box.toggled.connect(lambda on: self.chosen.emit(name, on))
@@ -117,28 +127,33 @@ class Controls(QWidget):
             return count
         choice = Choice(name)
         if name == "variable":
-            choice.setLineEdit(typed := QLineEdit())
+            typed = QLineEdit()
+
+            def emit_if_modified() -> None:
+                if typed.isModified():
+                    self.chosen.emit(name, typed.text() or None)
+
+            choice.setLineEdit(typed)
             choice.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
-            typed.editingFinished.connect(
-                lambda: self.chosen.emit(name, typed.text() or None) if typed.isModified() else None
-            )
+            typed.editingFinished.connect(emit_if_modified)
         choice.setPlaceholderText("choose")
         choice.activated.connect(lambda index: self.chosen.emit(name, choice.itemData(index) or choice.itemText(index)))
         return choice
 
 
 def show_entries(choice: QComboBox, entries: dict[str, str], value: str | None) -> None:
+    """Fill a drop-down list from `entries`, which maps texts to values, and select `value`, adding it if it is new."""
     if value is not None and value not in entries.values():
         entries = entries | {value: value}
     if list(entries) != [choice.itemText(index) for index in range(choice.count())]:
         choice.clear()
-        for text, each in entries.items():
-            choice.addItem(text, each)
+        for text, entry_value in entries.items():
+            choice.addItem(text, entry_value)
     choice.setCurrentIndex(choice.findData(value, flags=Qt.MatchFlag.MatchExactly | Qt.MatchFlag.MatchCaseSensitive))
 
 
 def in_the_dialogs_terms(message: str) -> str:
-    """A message names options as they are typed. Here they are controls."""
+    """Return a reader's message with its advice about typed options reworded to point at the dialog's controls."""
 
     def control(option: str) -> str:
         return f"'{WORDS[option][0]}', at the left" if option in WORDS else "the selected column, at the right"
@@ -146,6 +161,5 @@ def in_the_dialogs_terms(message: str) -> str:
     message = re.sub(r"\(option (\w+)\)", lambda found: f"(see {control(found[1])})", message)
     message = re.sub(r"Read it with (\w+)=.*", lambda found: f"Answer under {control(found[1])}.", message)
     codes = r"(: read them|, read them|, read it) with codes = .*"
-    return re.sub(codes, ", click the column and type under 'Read as', with NA for none.", message).replace(
-        ', with "" for no response', ""
-    )
+    message = re.sub(codes, ", click the column and type under 'Read as', with NA for none.", message)
+    return message.replace(', with "" for no response', "")

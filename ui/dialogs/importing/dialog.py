@@ -1,4 +1,7 @@
-"""One screen for how a file is read and what its columns are. The preview is made by the very code that reads it."""
+"""The dialog in which the user says how a file is read and what its columns are.
+
+Its preview is made by the same code that imports the file.
+"""
 
 from dataclasses import replace
 from itertools import pairwise
@@ -25,8 +28,10 @@ from cogsim.ui.shell.theme import Theme
 from cogsim.ui.shell.worker import Worker
 from cogsim.ui.widgets import STRETCH, Choice, FormDialog, chip, column, label, room_for, row, say, tip
 
-THUMBNAIL = 72
-REMARKS_IN_SIGHT, CHARACTERS_A_LINE = 10, 95  # lines, and roughly how long each is
+THUMBNAIL = 72  # pixels
+REMARKS_IN_SIGHT = 10  # the list of remarks scrolls if it has more lines than this
+CHARACTERS_A_LINE = 95  # roughly how many characters fit on a line of that list
+# What a table can be said to hold, and how the dialog words each choice.
 HOLDINGS: dict[str, str] = {
     "stimuli": "stimuli for a model",
     "trials": "conditioning trials for a model",
@@ -44,25 +49,37 @@ ROLES_OFFERED = {
     "flips": (*LEARNER_ROLES, "stimulus", "response", "ignore"),
     "items": (*LEARNER_ROLES, "item", "response", "ignore"),
 }
-HEADING = Qt.ItemDataRole.UserRole
+HEADING = Qt.ItemDataRole.UserRole  # where a remark stores the heading of the column that it is about
 
 
 class ImportDialog(FormDialog):
-    settled = Signal(Attempt)
+    """A dialog with the reading options on the left, a preview in the middle and the selected column on the right.
+
+    Every change makes the worker thread read the file again.
+    """
+
+    settled = Signal(Attempt)  # the reading that the user accepted
 
     def __init__(self, worker: Worker, theme: Theme, parent: QWidget) -> None:
         super().__init__(parent)
         self._worker = worker
-        self._given: dict[str, Any] = {}
+        self._given: dict[str, Any] = {}  # the reading options that the user has chosen
         self._holds: Holds = "stimuli"
         self._holdings = HOLDINGS
-        self.shown: Attempt | None = None
-        self.holds, self._holds_title = Choice("The table holds"), label("THE TABLE HOLDS", "heading")
-        self.controls, self.strip, self.blank, self.panel = Controls(), Strip(THUMBNAIL), QWidget(), ColumnPanel()
-        self.in_file, self.turned = Preview(theme, "The file"), Preview(theme, "After transposing")
-        self._preview = self.in_file  # the one whose columns the panel shows
-        self.summary, self.details = label(role="subject", wrap=True), label(wrap=True)
-        self.problem, self.remarks = label(role="problem", wrap=True), QListWidget()
+        self.shown: Attempt | None = None  # the reading that is previewed
+        self.holds = Choice("The table holds")
+        self._holds_title = label("THE TABLE HOLDS", "heading")
+        self.controls = Controls()
+        self.strip = Strip(THUMBNAIL)
+        self.blank = QWidget()
+        self.panel = ColumnPanel()
+        self.in_file = Preview(theme, "The file")
+        self.turned = Preview(theme, "After transposing")
+        self._preview = self.in_file  # the preview whose selected columns the panel shows
+        self.summary = label(role="subject", wrap=True)
+        self.details = label(wrap=True)
+        self.problem = label(role="problem", wrap=True)
+        self.remarks = QListWidget()
         self.recalled = label(role="muted", wrap=True)
         self.afresh = chip("Start afresh", "Forget what was chosen for the earlier file", self._start_afresh)
         self._lay_out()
@@ -103,16 +120,28 @@ class ImportDialog(FormDialog):
             box.setStretch(index, 1)
         self.setLayout(layout)
         panel = self.panel
-        of_file = [self.holds, *self.controls.by_name.values(), self.afresh, self.in_file.grid, self.turned.grid]
-        of_column = [panel.role, panel.kind, panel.split, panel.sort, panel.values, panel.keep_selected, panel.keep_all]
-        for before, after in pairwise([*of_file, *of_column, self.remarks, self.strip, self.confirm, cancel]):
+        file_controls = [self.holds, *self.controls.by_name.values(), self.afresh, self.in_file.grid, self.turned.grid]
+        column_controls = [
+            panel.role,
+            panel.kind,
+            panel.split,
+            panel.sort,
+            panel.values,
+            panel.keep_selected,
+            panel.keep_all,
+        ]
+        for before, after in pairwise(
+            [*file_controls, *column_controls, self.remarks, self.strip, self.confirm, cancel]
+        ):
             self.setTabOrder(before, after)
-        room = room_for(self)
-        self.resize(min(1300, room.width() - 40), min(680, room.height() - 60))
+        screen = room_for(self)
+        self.resize(min(1300, screen.width() - 40), min(680, screen.height() - 60))
 
     def _connect_panel(self) -> None:
-        def change(how: Any, *arguments: Any) -> None:
-            self._given = how(self._given, self._preview.selection(), *arguments)
+        """Make each choice in the column panel change the reading options and read the file again."""
+
+        def change(change_options: Any, *arguments: Any) -> None:
+            self._given = change_options(self._given, self._preview.selection(), *arguments)
             self._read_again()
 
         self.panel.role_chosen.connect(lambda role: change(option_changes.with_role, role))
@@ -122,35 +151,43 @@ class ImportDialog(FormDialog):
         self.panel.split_chosen.connect(lambda is_split: change(option_changes.with_split, is_split))
         self.panel.sort_chosen.connect(lambda is_sorted: change(option_changes.with_sort, is_sorted))
 
-    def open_on(self, first: Attempt, holdings: tuple[str, ...] = tuple(HOLDINGS)) -> None:
-        """`holdings` are what the table may be said to hold."""
+    def open_on(self, first: Attempt, contents: tuple[str, ...] = tuple(HOLDINGS)) -> None:
+        """Open the dialog on a first attempt at reading a file.
+
+        `contents` lists what the user may say that the table holds, as keys of `TABLE_CONTENTS`.
+        """
         self.setWindowTitle(f"Import {first.source.name}")
-        self._given, self._holds, self._preview = dict(first.given), first.holds, self.in_file
-        self._holdings = {key: HOLDINGS.get(key, "responses") for key in dict.fromkeys([*holdings, first.holds])}
-        say(
-            self.recalled,
-            first.recalled_from and f"It has the headings of {first.recalled_from}, so the same choices are offered.",
-        )
+        self._given = dict(first.given)
+        self._holds = first.holds
+        self._preview = self.in_file
+        self._holdings = {key: HOLDINGS.get(key, "responses") for key in dict.fromkeys([*contents, first.holds])}
+        note = f"It has the headings of {first.recalled_from}, so the same choices are offered."
+        say(self.recalled, note if first.recalled_from else "")
         self.afresh.setVisible(bool(first.recalled_from))
         self.confirm.setFocus()
         self._show(first)
-        self.in_file.select([*first.report.excerpts[0].problems, 0][0] if first.report.excerpts else 0)
+        problems = first.report.excerpts[0].problems if first.report.excerpts else {}
+        self.in_file.select(next(iter(problems), 0))  # the first column that has a problem, or else the first of all
         self.show()
 
     def done(self, result: int) -> None:
+        """Close the dialog. If it was accepted, remember the choices for similar files, and emit the reading."""
         super().done(result)
-        shown, self.shown = self.shown, None
+        shown = self.shown
+        self.shown = None
         if result == QDialog.DialogCode.Accepted and shown:
             remember_columns(to_remember(shown))
             self.settled.emit(shown)
 
     def _start_afresh(self) -> None:
+        """Discard the chosen options, including those recalled from an earlier file, and read the file again."""
         self._given = {}
         self.recalled.hide()
         self.afresh.hide()
         self._read_again()
 
     def _choose_holdings(self) -> None:
+        """Read the file as the newly chosen kind of table, dropping any roles that such a table does not have."""
         self._holds = self.holds.currentData()
         self._given = option_changes.with_only_roles(self._given, ROLES_OFFERED[self._holds])
         self._read_again()
@@ -160,35 +197,45 @@ class ImportDialog(FormDialog):
         self._read_again()
 
     def _read_again(self) -> None:
+        """Have the worker read the file with the chosen options, and show the result if they are still current."""
         if not (shown := self.shown):
             return
-        given, holds, wants_text = dict(self._given), self._holds, shown.report.wants_text
-        # Until the cells could be read, as while hidden rows were in question, nothing showed what they hold.
-        is_first_sight = shown.cells is None and len(self._holdings) > 1
+        given = dict(self._given)
+        holds = self._holds
+        wants_text = shown.report.wants_text
+        # If no cells could be read so far (say, until the user decided about hidden rows), what the table holds has
+        # not been guessed yet.
+        must_guess_contents = shown.cells is None and len(self._holdings) > 1
 
         def read(work: Workbench) -> Attempt:
-            if is_first_sight:
+            if must_guess_contents:
                 wanted = {"wants_trials": work.model.stimuli == "trials", "wants_responses": shown.is_of_responses}
                 return first_look(shown.source, given, {}, wants_text=wants_text, **wanted)
             return attempt(shown.source, given, holds, wants_text, shown.cells)
 
-        def show_if_wanted(latest: Attempt) -> None:
+        def show_if_current(latest: Attempt) -> None:
             if self.shown and latest.source is self.shown.source and (given, holds) == (self._given, self._holds):
                 self._holds = latest.holds
-                self._show(latest) if latest.report.applicable else self._refuse(latest.problem)
+                if latest.report.applicable:
+                    self._show(latest)
+                else:
+                    self._refuse(latest.problem)
 
         self.confirm.setEnabled(False)
         self.summary.setText("Reading…")
-        self._worker.submit(read, "import", show_if_wanted, self._refuse)
+        self._worker.submit(read, "import", show_if_current, self._refuse)
 
     def _refuse(self, problem: InputError | None) -> None:
-        """The options themselves are wrong, as when one is half typed. The last preview stays."""
+        """Report that the options themselves are invalid, as when one is half typed. The last preview stays on show."""
         self.summary.setText("It cannot be read this way")
         self.details.hide()
         say(self.problem, str(problem))
 
     def _show(self, latest: Attempt) -> None:
-        self.shown, report, table = latest, latest.report, latest.table
+        """Update every part of the dialog from an attempt at reading the file."""
+        self.shown = latest
+        report = latest.report
+        table = latest.table
         self.controls.show_report(report, self._given)
         self.holds.offer(self._holdings, self._holds)
         for each in (self._holds_title, self.holds):
@@ -197,23 +244,22 @@ class ImportDialog(FormDialog):
         self.confirm.setText("Accept the suggestions" if latest.suggestions else "Open")
         self._show_summary(latest)
         self._show_remarks(latest)
-        pictures = table is not None and table.image_shape is not None
-        if table is not None and pictures:
+        has_images = table is not None and table.image_shape is not None
+        if table is not None and has_images:
             self.strip.pictures.show_table(table)
         self._show_cells(latest)
-        self.strip.setVisible(pictures)
+        self.strip.setVisible(has_images)
         self.in_file.setVisible(bool(report.excerpts or report.above))
         self.turned.setVisible(len(report.excerpts) > 1)
-        self.blank.setVisible(not pictures and self.in_file.isHidden())
+        self.blank.setVisible(not has_images and self.in_file.isHidden())
         self._show_panel()
 
     def _show_summary(self, latest: Attempt) -> None:
+        """Show what the model would be given, or else which column is lacking or why the file cannot be read."""
         headline, _, details = latest.summary.partition("\n")
         if latest.lacking:
-            headline, details = (
-                f"Which column is the {' and which the '.join(latest.lacking)}?",
-                "Click it, and choose that role.",
-            )
+            headline = f"Which column is the {' and which the '.join(latest.lacking)}?"
+            details = "Click it, and choose that role."
         if latest.problem is not None:
             headline = (
                 "One thing to settle first" if isinstance(latest.problem, Question) else "It cannot be read this way"
@@ -227,10 +273,13 @@ class ImportDialog(FormDialog):
         )
 
     def _show_remarks(self, latest: Attempt) -> None:
-        """A click on one about a column selects that column."""
+        """List the suggestions and doubts that the user should check.
+
+        Clicking one about a column selects that column.
+        """
         remarks = [
-            (each.heading, f"'{each.heading}' {each.reason}. {suggestion_in_words(each)}")
-            for each in latest.suggestions
+            (suggestion.heading, f"'{suggestion.heading}' {suggestion.reason}. {suggestion_in_words(suggestion)}")
+            for suggestion in latest.suggestions
         ]
         left_out = latest.table.left_out_in_words() if latest.table is not None else []
         remarks += [("", doubt) for doubt in (*latest.doubts, *left_out)]
@@ -244,42 +293,50 @@ class ImportDialog(FormDialog):
         self.remarks.setVisible(bool(remarks))
 
     def _go_to_remark(self, item: QListWidgetItem | None) -> None:
+        """Select the column that a remark is about, if it is about one."""
         preview = self.turned if self.turned.isVisible() else self.in_file
         if item is not None and item.data(HEADING) in preview.rows.excerpt.headings:
             preview.select(list(preview.rows.excerpt.headings).index(item.data(HEADING)))
 
     def _show_cells(self, latest: Attempt) -> None:
-        report, options = latest.report, latest.report.options
+        """Fill the previews with the file's first rows, or with its raw lines if no table could be found in it."""
+        report = latest.report
+        options = latest.report.options
         if not report.excerpts:
             lines = [(f"line {number}", cells) for number, cells in enumerate(report.above, 1)]
             self.in_file.show_excerpt("THE FILE, LINE BY LINE", Excerpt(np.empty((0, 0)), ()), lines, options)
             return
-        excerpts, asked = (
-            [*report.excerpts[:-1], with_roles_found(latest)],
-            {each.heading for each in latest.suggestions},
+        excerpts = [*report.excerpts[:-1], with_roles_found(latest)]
+        suggested_headings = {suggestion.heading for suggestion in latest.suggestions}
+        skipped_lines = len(report.above) - report.found.get("header", 0)
+        above = [("skipped" if index < skipped_lines else "header", cells) for index, cells in enumerate(report.above)]
+        if not skipped_lines and len(above) <= 1:
+            above = []  # a single header row is already shown as the headings
+        self.in_file.show_excerpt(
+            "THE FILE: click a column to say what it is", excerpts[0], above, options, suggested_headings
         )
-        titles = len(report.above) - report.found.get("header", 0)
-        above = [("skipped" if index < titles else "header", cells) for index, cells in enumerate(report.above)]
-        above = above if titles or len(above) > 1 else []  # a plain header is in the headings already
-        self.in_file.show_excerpt("THE FILE: click a column to say what it is", excerpts[0], above, options, asked)
         for excerpt in excerpts[1:]:
-            self.turned.show_excerpt("AFTER TRANSPOSING", excerpt, (), options, asked)
+            self.turned.show_excerpt("AFTER TRANSPOSING", excerpt, (), options, suggested_headings)
 
     def _select(self) -> None:
+        """Show in the panel the columns that were just selected, in whichever preview sent the signal."""
         self._preview = self.turned if self.sender() is self.turned else self.in_file
         self._show_panel()
 
     def _show_panel(self) -> None:
+        """Show the column panel for the selected columns, or hide it if they cannot be given roles."""
         if self._preview.isHidden():
             self._preview = self.in_file
         selection = self._preview.selection()
         self.panel.setVisible(bool(selection.excerpt.offered and selection.columns))
         if self.shown and selection.excerpt.offered and selection.columns:
-            has_cells = len(self.shown.report.excerpts) > 1 and self._preview is self.turned
-            has_cells = has_cells or not self.shown.report.options.transpose
-            roles = ROLES_OFFERED[self.shown.holds] if has_cells else ("item", *LEFT_OUT)
-            remarks = {each.heading: f"A suggestion: it {each.reason}." for each in self.shown.suggestions}
-            self.panel.show_selection(selection, roles, self.shown.report.options, remarks, has_cells)
+            is_after_transposing = len(self.shown.report.excerpts) > 1 and self._preview is self.turned
+            stays_a_column = is_after_transposing or not self.shown.report.options.transpose
+            roles = ROLES_OFFERED[self.shown.holds] if stays_a_column else ("item", *LEFT_OUT)
+            remarks = {
+                suggestion.heading: f"A suggestion: it {suggestion.reason}." for suggestion in self.shown.suggestions
+            }
+            self.panel.show_selection(selection, roles, self.shown.report.options, remarks, stays_a_column)
 
 
 def suggestion_in_words(doubt: Doubt) -> str:
@@ -287,15 +344,17 @@ def suggestion_in_words(doubt: Doubt) -> str:
 
 
 def with_roles_found(latest: Attempt) -> Excerpt:
-    """The table's excerpt, with the roles that came from headings or from the table's structure."""
+    """Return the excerpt of the final table, with the roles that were inferred from its headings or its structure."""
     excerpt = latest.report.excerpts[-1]
     if latest.report.options.transpose and len(latest.report.excerpts) == 1:
         return excerpt
     found = {column.name: column for column in latest.assigned.columns} if latest.assigned else {}
-    roles, kinds = dict(excerpt.roles), dict(excerpt.kinds)
+    roles = dict(excerpt.roles)
+    kinds = dict(excerpt.kinds)
     for index, heading in enumerate(excerpt.headings):
         if column := found.get(f"{heading} 1" if heading in latest.report.options.split else heading):
-            roles[index], kinds[index] = column.role, column.kind
+            roles[index] = column.role
+            kinds[index] = column.kind
         elif (
             latest.holds == "stimuli"
             and not roles.get(index)

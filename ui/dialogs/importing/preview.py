@@ -1,4 +1,4 @@
-"""The first rows of a file, under headings that say what each column was taken for."""
+"""The import dialog's preview: the first rows of a file, under headings that give each column's role and kind."""
 
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
@@ -18,20 +18,26 @@ from cogsim.ui.editors.cells import ROOT, Data, Index
 from cogsim.ui.shell.theme import Theme
 from cogsim.ui.widgets import column, label, silently, tip
 
-LONGEST_CELL, LONGEST_HEADING = 200, 24  # characters
-MOST_WIDENED = 1000  # columns, to fit their headings
+LONGEST_CELL = 200  # characters
+LONGEST_HEADING = 24  # characters
+MOST_WIDENED = 1000  # only this many columns are widened to fit their headings
 
 
 class Rows(QAbstractTableModel):
+    """A Qt table model of a file's first rows, below any lines that come before the data.
+
+    Cells that are not used are grey, dropped rows are struck out, and missing or unreadable cells are shaded.
+    """
+
     def __init__(self, theme: Theme, parent: QWidget) -> None:
         super().__init__(parent)
         self._theme = theme
         self.excerpt = Excerpt(np.empty((0, 0)), ())
-        self.above: Sequence[tuple[str, Sequence[str]]] = ()  # lines that are not data, and what each is
+        self.above: Sequence[tuple[str, Sequence[str]]] = ()  # the lines before the data: a label and the cells of each
         self.missing: Sequence[str] = ()
         self.codes: Mapping[str, Mapping[str, str]] = {}
         self.asked: Collection[str] = ()  # the headings whose roles are only suggested
-        self.rows = np.empty(0, dtype=int)  # those of the excerpt that are shown
+        self.rows = np.empty(0, dtype=int)  # the indices of the excerpt's rows that are shown
 
     def rowCount(self, parent: Index = ROOT) -> int:
         return len(self.above) + len(self.rows)
@@ -40,64 +46,90 @@ class Rows(QAbstractTableModel):
         return len(self.excerpt.headings) or max((len(cells) for _, cells in self.above), default=0)
 
     def data(self, index: Index, role: int = Data.DisplayRole) -> Any:
-        at, of, colours = index.row() - len(self.above), index.column(), self._theme.colours
-        cells = self.above[index.row()][1] if at < 0 else self.excerpt.cells[self.rows[at]]
-        text = to_text(cells[of]) if of < len(cells) else ""
-        is_dropped = at >= 0 and self.excerpt.kept is not None and not self.excerpt.kept[self.rows[at]]
-        unused = at < 0 or is_dropped or self.excerpt.roles.get(of) == "ignore"
+        data_row = index.row() - len(self.above)
+        column_index = index.column()
+        colours = self._theme.colours
+        # A negative `data_row` is one of the lines before the data.
+        cells = self.above[index.row()][1] if data_row < 0 else self.excerpt.cells[self.rows[data_row]]
+        text = to_text(cells[column_index]) if column_index < len(cells) else ""
+        is_dropped = data_row >= 0 and self.excerpt.kept is not None and not self.excerpt.kept[self.rows[data_row]]
+        unused = data_row < 0 or is_dropped or self.excerpt.roles.get(column_index) == "ignore"
         if role == Data.DisplayRole:
-            meaning = self.codes.get(self.excerpt.headings[of], {}).get(text) if at >= 0 else None
-            return " ".join(text[:LONGEST_CELL].split()) + ("" if meaning is None else f" → {meaning or 'NA'}")
+            meaning = self.codes.get(self.excerpt.headings[column_index], {}).get(text) if data_row >= 0 else None
+            shown = " ".join(text[:LONGEST_CELL].split())
+            return shown if meaning is None else f"{shown} → {meaning or 'NA'}"
         if role == Data.ToolTipRole and text:
             return tip(text[:LONGEST_CELL])
         if role == Data.ForegroundRole and unused and self.excerpt.headings:
             return QColor(colours["muted"])
         if role == Data.FontRole and unused and self.excerpt.headings:
             font = QFont()
-            font.setItalic(at < 0)
+            font.setItalic(data_row < 0)
             font.setStrikeOut(is_dropped)
             return font
-        if role == Data.BackgroundRole and not unused and self.excerpt.roles.get(of) not in LEFT_OUT:
+        if role == Data.BackgroundRole and not unused and self.excerpt.roles.get(column_index) not in LEFT_OUT:
             if is_missing(text) or text in self.missing or to_number(text) in numeric_codes(self.missing):
                 return QColor(colours["gap"])
-            if of in self.excerpt.problems and is_word(text):
+            if column_index in self.excerpt.problems and is_word(text):
                 return QColor(colours["alarm"])
         return None
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = Data.DisplayRole) -> Any:
-        excerpt = self.excerpt
         if orientation == Qt.Orientation.Vertical:
-            at = section - len(self.above)
-            if role != Data.DisplayRole or at >= len(self.rows):
-                return None
-            if at < 0:
-                return self.above[section][0]
-            if excerpt.names:
-                return shortened(excerpt.names[self.rows[at]], among=excerpt.names[:ROWS_SHOWN])
-            return int(self.rows[at] + 1 if excerpt.lines is None else excerpt.lines[self.rows[at]])
+            return self._row_heading(section) if role == Data.DisplayRole else None
+        excerpt = self.excerpt
         if section >= len(excerpt.headings):
             return super().headerData(section, orientation, role)
-        name, problem, missing = excerpt.headings[section], excerpt.problems.get(section), excerpt.missing.get(section)
+        name = excerpt.headings[section]
+        problem = excerpt.problems.get(section)
+        missing = excerpt.missing.get(section)
         if role == Data.DisplayRole:
-            taken_for = f"{excerpt.roles.get(section) or 'unused'}{'?' if name in self.asked else ''}"
-            kind = (
-                "unreadable" if problem else " " if taken_for.startswith(LEFT_OUT) else excerpt.kinds.get(section, " ")
-            )
-            heading = " ".join(shortened(name, LONGEST_HEADING, excerpt.headings).split())
-            return f"{heading}\n{taken_for}\n{kind}"
+            return self._column_heading(section)
         if role == Data.ForegroundRole and (problem or name in self.asked):
             return QColor(self._theme.colours["problem" if problem else "accent"])
         if role == Data.ToolTipRole:
             return tip(problem or (f"{name}: {missing:,} missing" if missing else name))
         return None
 
+    def _row_heading(self, section: int) -> str | int | None:
+        """Return a row's name or line number or, for a line before the data, its label."""
+        excerpt = self.excerpt
+        data_row = section - len(self.above)
+        if data_row >= len(self.rows):
+            return None
+        if data_row < 0:
+            return self.above[section][0]
+        if excerpt.names:
+            return shortened(excerpt.names[self.rows[data_row]], among=excerpt.names[:ROWS_SHOWN])
+        return int(self.rows[data_row] + 1 if excerpt.lines is None else excerpt.lines[self.rows[data_row]])
+
+    def _column_heading(self, section: int) -> str:
+        """Return a column's name, role and kind, on three lines. A role that is only suggested ends in '?'."""
+        excerpt = self.excerpt
+        name = excerpt.headings[section]
+        column_role = excerpt.roles.get(section) or "unused"
+        if name in self.asked:
+            column_role += "?"
+        if excerpt.problems.get(section):
+            kind = "unreadable"
+        elif column_role.startswith(LEFT_OUT):
+            kind = " "
+        else:
+            kind = excerpt.kinds.get(section, " ")
+        heading = " ".join(shortened(name, LONGEST_HEADING, excerpt.headings).split())
+        return f"{heading}\n{column_role}\n{kind}"
+
 
 class Preview(QWidget):
+    """A titled table of a file's first rows, in which the user selects whole columns."""
+
     selected = Signal()
 
     def __init__(self, theme: Theme, name: str) -> None:
         super().__init__()
-        self.rows, self.grid, self.title = Rows(theme, self), QTableView(), label(role="heading")
+        self.rows = Rows(theme, self)
+        self.grid = QTableView()
+        self.title = label(role="heading")
         self.grid.setModel(self.rows)
         self.grid.setAccessibleName(name)
         self.grid.setAccessibleDescription("The arrow keys select a column, and Tab goes on to its role and kind.")
@@ -115,6 +147,7 @@ class Preview(QWidget):
         headings.sectionPressed.connect(lambda: self.selected.emit())
 
     def selection(self) -> Selection:
+        """Return the excerpt that is shown, with the indices of its selected columns."""
         spans = self.grid.selectionModel().selection()
         columns = {index for span in spans for index in range(span.left(), span.right() + 1)}  # type: ignore[attr-defined]
         return Selection(
@@ -122,6 +155,7 @@ class Preview(QWidget):
         )
 
     def select(self, index: int) -> None:
+        """Select the column at this index, and scroll to it."""
         self.grid.setCurrentIndex(self.rows.index(0, index))
         self.grid.scrollTo(self.rows.index(0, index))
 
@@ -131,35 +165,51 @@ class Preview(QWidget):
         excerpt: Excerpt,
         above: Sequence[tuple[str, Sequence[str]]],
         options: Options,
-        asked: Collection[str] = (),
+        suggested_headings: Collection[str] = (),
     ) -> None:
-        """The selection stays, and so does the keyboard's place."""
-        scrolled, current = self.grid.horizontalScrollBar().value(), self.grid.currentIndex().column()
-        selected, selecting = self.selection().headings, self.grid.selectionModel()
+        """Show an excerpt of a file, keeping the selection, the current column and the scroll position.
+
+        `above` holds the lines before the data, each as a label and its cells. `suggested_headings` names the columns
+        whose roles are only suggested.
+        """
+        scroll_position = self.grid.horizontalScrollBar().value()
+        current = self.grid.currentIndex().column()
+        selected = self.selection().headings
+        selection_model = self.grid.selectionModel()
         with silently(self):
             self.rows.beginResetModel()
-            self.rows.excerpt, self.rows.above, self.rows.asked = excerpt, above, asked
-            self.rows.missing, self.rows.codes = options.missing, options.codes
+            self.rows.excerpt = excerpt
+            self.rows.above = above
+            self.rows.asked = suggested_headings
+            self.rows.missing = options.missing
+            self.rows.codes = options.codes
             self.rows.rows = rows_to_show(excerpt)
             self.rows.endResetModel()
             self.grid.clearSpans()
             for index, (_, cells) in enumerate(above):
                 if len(cells) == 1 and self.rows.columnCount() > 1:
                     self.grid.setSpan(index, 0, 1, self.rows.columnCount())
-            for index in [at for at, heading in enumerate(excerpt.headings) if heading in selected] or [0]:
-                whole = QItemSelection(self.rows.index(0, index), self.rows.index(self.rows.rowCount() - 1, index))
-                selecting.select(whole, QItemSelectionModel.SelectionFlag.Select)
-            selecting.setCurrentIndex(self.rows.index(0, max(current, 0)), QItemSelectionModel.SelectionFlag.NoUpdate)
-        usual = self.grid.horizontalHeader().defaultSectionSize()
+            for index in [position for position, heading in enumerate(excerpt.headings) if heading in selected] or [0]:
+                whole_column = QItemSelection(
+                    self.rows.index(0, index), self.rows.index(self.rows.rowCount() - 1, index)
+                )
+                selection_model.select(whole_column, QItemSelectionModel.SelectionFlag.Select)
+            selection_model.setCurrentIndex(
+                self.rows.index(0, max(current, 0)), QItemSelectionModel.SelectionFlag.NoUpdate
+            )
+        default_width = self.grid.horizontalHeader().defaultSectionSize()
         for index, heading in enumerate(excerpt.headings[:MOST_WIDENED]):
             width = self.fontMetrics().horizontalAdvance(shortened(heading, LONGEST_HEADING)) + 16
-            self.grid.setColumnWidth(index, max(usual, width))
+            self.grid.setColumnWidth(index, max(default_width, width))
         self.title.setText(title)
-        self.grid.horizontalScrollBar().setValue(scrolled)
+        self.grid.horizontalScrollBar().setValue(scroll_position)
 
 
 def rows_to_show(excerpt: Excerpt) -> np.ndarray:
-    """The first, and the first that are kept if those come later."""
+    """Return the indices of the excerpt's rows to preview, which are normally the first ones.
+
+    If all of those are dropped, three of them are shown, followed by the first rows that are kept.
+    """
     first = np.arange(min(len(excerpt.cells), ROWS_SHOWN))
     if excerpt.kept is None or excerpt.kept[first].any():
         return first
