@@ -1,1 +1,1 @@
-"""Concepts that are learnt from positive examples, with exact posteriors."""
+"""Models that learn a concept, or a coin's bias, from examples. Each computes its posterior without sampling."""

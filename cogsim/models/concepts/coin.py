@@ -1,4 +1,11 @@
-"""A coin's bias θ under a Beta(a, b) prior. After h heads and t tails it is Beta(a + h, b + t)."""
+"""Estimating a coin's bias θ, which is its probability of heads.
+
+The model assumes that flips are independent, and that θ has a Beta(a, b) prior. After h heads and t tails,
+
+    p(θ | flips) ∝ θ^(h + a − 1) (1 − θ)^(t + b − 1),   which is Beta(h + a, t + b).
+
+Source: Griffiths & Yuille (2006). The inference and the views are both in this file.
+"""
 
 from collections.abc import Iterator, Mapping
 from math import lgamma
@@ -23,6 +30,8 @@ THETA = Axis("θ, the chance of heads", (-0.02, 1.02))
 
 
 class CoinParams(Params):
+    """The parameters of the coin's Beta(a, b) prior, which is worth a imagined heads and b imagined tails."""
+
     a: Annotated[
         Weight, Control("prior heads", "Imagined heads. With a = b = 1 the prior is flat.", "a", (0.1, 100))
     ] = 1.0
@@ -30,31 +39,38 @@ class CoinParams(Params):
 
 
 class Coin(Determined):
+    """The beta posterior over a coin's bias, and three point estimates of the bias, after each flip."""
+
     noun = unit = "flip"
 
     def __init__(self, data: Table, inputs: Inputs, params: CoinParams) -> None:
         super().__init__(data, inputs, params)
-        self.flips, self.prior = flips_in(data), np.array([params.a, params.b])
-        self.counts = np.cumsum(np.r_[np.nan, self.flips][:, None] == [1, 0], axis=0)  # after 0, 1, 2… flips
+        self.flips = flips_in(data)  # 1 for heads, 0 for tails and NaN for a missing flip
+        self.prior = np.array([params.a, params.b])
+        # Row n of each array below holds its value after n flips. Counts have two columns: heads, then tails.
+        self.counts = np.cumsum(np.r_[np.nan, self.flips][:, None] == [1, 0], axis=0)
         self.weights = self.counts + self.prior
-        chances = self.weights[:-1] / self.weights[:-1].sum(1, keepdims=True)
-        self.log_evidence = np.r_[0.0, (np.diff(self.counts, axis=0) * np.log(chances)).sum(1).cumsum()]
+        self.log_evidence = log_marginal_likelihood(self.counts, self.weights)
         self.estimates = {
-            "ml": peak(self.counts),
-            "map": peak(self.counts + (self.prior - 1)),
-            "mean": self.weights[:, 0] / self.weights.sum(1),
+            "ml": maximum_likelihood_estimate(self.counts),
+            "map": map_estimate(self.counts, self.prior),
+            "mean": posterior_mean(self.weights),
         }
-        self.traces, self.dimensions = {"mean": "posterior mean", "log_evidence": "log evidence"}, {"theta": ()}
+        self.traces = {"mean": "posterior mean", "log_evidence": "log evidence"}
+        self.dimensions = {"theta": ()}
 
     def measures(self, first: int, last: int) -> Arrays:
         rows = slice(first + 1, last + 1)
         return {"mean": self.estimates["mean"][rows], "log_evidence": self.log_evidence[rows]}
 
     def explain(self, row: int) -> Decision:
-        subject, before, after = f"Take in {self.data.item(row, 'flip')}", self.weights[row], self.weights[row + 1]
+        subject = f"Take in {self.data.item(row, 'flip')}"
+        before = self.weights[row]
+        after = self.weights[row + 1]
         if np.isnan(self.flips[row]):
             return decisions.idle(subject, "It is missing, so nothing changes.", items=(row,))
-        side, table = int(1 - self.flips[row]), np.column_stack([self.prior, self.counts[row], before / before.sum()])
+        side = int(1 - self.flips[row])
+        table = np.column_stack([self.prior, self.counts[row], before / before.sum()])
         return Decision(
             subject,
             ("heads", "tails"),
@@ -68,54 +84,97 @@ class Coin(Determined):
         )
 
     def warnings(self, state: Seen) -> list[str]:
-        return ["The posterior has no single peak, so MAP is undefined."] * int(
-            np.isnan(self.estimates["map"][state.seen])
-        )
+        if np.isnan(self.estimates["map"][state.seen]):
+            return ["The posterior has no single peak, so MAP is undefined."]
+        return []
 
     def summarise(self, state: Seen, sample: Sample) -> Mapping[str, Result]:
-        courses = self.estimates | {"log_evidence": self.log_evidence}
-        results = {name: Result(course[state.seen].item) for name, course in courses.items()}
-        before = Result(self.estimates["mean"][: state.seen].copy, ("flip", self.data.row_names), foreseen=True)
-        return results | {"responses": before}
+        by_flip = self.estimates | {"log_evidence": self.log_evidence}
+        results = {name: Result(values[state.seen].item) for name, values in by_flip.items()}
+        predictions = Result(self.estimates["mean"][: state.seen].copy, ("flip", self.data.row_names), foreseen=True)
+        return results | {"responses": predictions}
 
     def exact_draws(self, state: Seen, rng: np.random.Generator, count: int) -> Arrays:
         heads, tails = self.weights[state.seen]
         return {"theta": rng.beta(heads, tails, count)}
 
     def replicas(self, state: Seen, sample: Sample, rng: np.random.Generator) -> Iterator[np.ndarray]:
+        """Yield replicated data sets, each of which draws θ from the posterior and then flips the coin anew."""
         cells = self.data.values
-        reversed_codes = (cells[:, 0] == 1 - self.flips).any()  # as when the levels are H and then T
+        # The table may code heads as 0, as it does when its levels are H and then T.
+        reversed_codes = (cells[:, 0] == 1 - self.flips).any()
         while len(self.data.levels(0)) <= 2:
             yield (rng.random(cells.shape) < rng.beta(*self.weights[state.seen])) ^ reversed_codes
 
 
-def peak(powers: np.ndarray) -> np.ndarray:
-    """Where θᵖ (1 − θ)^q is greatest, for each row (p, q). NaN if it is flat, or rises to both ends."""
-    p, q = powers.T
+def maximum_likelihood_estimate(counts: np.ndarray) -> np.ndarray:
+    """Return the maximum-likelihood estimate θ = h / (h + t), for each row of h heads and t tails."""
+    return peak(counts)
+
+
+def map_estimate(counts: np.ndarray, prior_counts: np.ndarray) -> np.ndarray:
+    """Return the maximum a posteriori (MAP) estimate θ = (h + a − 1) / (h + t + a + b − 2).
+
+    Each row of `counts` holds h heads and t tails, and `prior_counts` holds the a and b of the beta prior.
+    """
+    return peak(counts + (prior_counts - 1))
+
+
+def posterior_mean(posterior_counts: np.ndarray) -> np.ndarray:
+    """Return E[θ | flips] = (h + a) / (h + t + a + b), which is also the probability that the next flip is heads.
+
+    Each row of `posterior_counts` is (h + a, t + b): the heads and tails seen, plus those of the Beta(a, b) prior.
+    """
+    return posterior_counts[:, 0] / posterior_counts.sum(1)
+
+
+def log_marginal_likelihood(counts: np.ndarray, posterior_counts: np.ndarray) -> np.ndarray:
+    """Return the log evidence, Σᵢ log P(flip i | the earlier flips), after 0, 1, 2… flips.
+
+    Row n of `counts` holds the heads and tails among the first n flips. `posterior_counts` adds the prior's a and b.
+    """
+    predictive = posterior_counts[:-1] / posterior_counts[:-1].sum(1, keepdims=True)
+    return np.r_[0.0, (np.diff(counts, axis=0) * np.log(predictive)).sum(1).cumsum()]
+
+
+def peak(exponents: np.ndarray) -> np.ndarray:
+    """Return the θ that maximises θ^p (1 − θ)^q, for each row (p, q) of `exponents`.
+
+    The result is NaN where there is no single maximum, because the function is flat or rises toward both 0 and 1.
+    """
+    p, q = exponents.T
     with np.errstate(invalid="ignore", divide="ignore"):
         return np.select([(p < 0) & (q < 0), p < 0, q < 0], [np.nan, 0.0, 1.0], p / (p + q))
 
 
 def beta_density(theta: np.ndarray, a: float, b: float) -> np.ndarray:
+    """Return the density of Beta(a, b) at each θ: θ^(a − 1) (1 − θ)^(b − 1) Γ(a + b) / (Γ(a) Γ(b))."""
     return np.exp((a - 1) * np.log(theta) + (b - 1) * np.log1p(-theta) + lgamma(a + b) - lgamma(a) - lgamma(b))
 
 
-def posterior(scene: Scene) -> Figure:
-    coin, seen = scene.algorithm, scene.state.seen
+def posterior(scene: Scene[Coin, Seen]) -> Figure:
+    """Plot the prior, the likelihood (scaled to an area of 1) and the posterior over θ, with the three estimates."""
+    coin = scene.algorithm
+    seen = scene.state.seen
     mean = coin.estimates["mean"][seen]
-    near = mean + np.sqrt(mean * (1 - mean) / coin.weights[seen].sum()) * np.linspace(-5, 5, 101)
-    theta = np.unique(np.clip(np.r_[np.linspace(0, 1, 201), near], 1e-3, 1 - 1e-3))
-    prior, fit, after = (beta_density(theta, *each) for each in (coin.prior, coin.counts[seen] + 1, coin.weights[seen]))
-    top = 1.15 * max(np.r_[prior[5:-5], fit, after[5:-5], 1.0])  # a pole at either end is cut off
+    near_mean = mean + np.sqrt(mean * (1 - mean) / coin.weights[seen].sum()) * np.linspace(-5, 5, 101)
+    theta = np.unique(np.clip(np.r_[np.linspace(0, 1, 201), near_mean], 1e-3, 1 - 1e-3))
+    prior, likelihood, density = (
+        beta_density(theta, *counts) for counts in (coin.prior, coin.counts[seen] + 1, coin.weights[seen])
+    )
+    top = 1.15 * max(
+        np.r_[prior[5:-5], likelihood, density[5:-5], 1.0]
+    )  # cuts off a density that is infinite at 0 or 1
     marks: list[Mark] = [
-        Band(theta, 0 * theta, after, tone="accent"),
+        Band(theta, 0 * theta, density, tone="accent"),
         Line(theta, prior, dashed=True, tone="muted", label="prior"),
-        Line(theta, fit, 1.4, tone=1, label="likelihood, scaled"),
-        Line(theta, after, 2, tone="accent", label="posterior"),
+        Line(theta, likelihood, 1.4, tone=1, label="likelihood, scaled"),
+        Line(theta, density, 2, tone="accent", label="posterior"),
     ]
     for index, (name, label) in enumerate(ESTIMATES.items()):
         if not np.isnan(value := coin.estimates[name][seen]):
-            x, height = np.array([value, value]), top * (0.97 - 0.05 * index)
+            x = np.array([value, value])
+            height = top * (0.97 - 0.05 * index)
             marks.append(Line(x, np.array([0, height]), tone=index + 1))
             marks.append(Points(x[:1], np.array([height]), size=7, tone=index + 1, label=f"{label} {value:.3f}"))
     heads, tails = coin.counts[seen]
@@ -123,11 +182,15 @@ def posterior(scene: Scene) -> Figure:
     return Figure("Prior, likelihood and posterior", THETA, Axis("density", (0, top)), marks, caption)
 
 
-def estimates(scene: Scene) -> Figure:
-    coin, flips, marks = scene.algorithm, np.arange(scene.state.seen + 1), list[Mark]()
+def estimates(scene: Scene[Coin, Seen]) -> Figure:
+    """Plot the maximum-likelihood estimate, the MAP estimate and the posterior mean against the number of flips."""
+    coin = scene.algorithm
+    flips = np.arange(scene.state.seen + 1)
+    marks: list[Mark] = []
     for index, (name, label) in enumerate(ESTIMATES.items()):
         marks += curve(flips, coin.estimates[name][flips], index + 1, label, dashed=name == "map")
-    x, y = counting_axis("flips seen", len(coin.flips), 0), Axis("estimate of θ", (-0.04, 1.04))
+    x = counting_axis("flips seen", len(coin.flips), 0)
+    y = Axis("estimate of θ", (-0.04, 1.04))
     return Figure("The estimates, flip by flip", x, y, marks, scene.caption)
 
 

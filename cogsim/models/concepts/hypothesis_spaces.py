@@ -1,4 +1,15 @@
-"""Learning a hypothesis space."""
+"""Learning a hypothesis space: whether concepts lie along the axes, or at any angle.
+
+The model assumes that each concept is a rectangle, from which its examples are drawn uniformly. Either all the
+rectangles lie along the axes, or each has its own uniform angle. The learner weighs these two spaces H by
+
+    P(H | examples) ∝ P(H) ∏ p(a concept's examples | H),   with one factor for each concept,
+
+and generalises a new concept by averaging over them.
+
+Source: a construction after Austerweil & Griffiths (2010). The inference is in hypothesis_spaces_posterior.py, and the
+views are in hypothesis_spaces_views.py.
+"""
 
 from cogsim.engine.protocol import Model, View
 from cogsim.models.concepts.hypothesis_spaces_posterior import SpaceParams, Spaces

@@ -1,7 +1,12 @@
-"""Learning a hypothesis space (after Austerweil & Griffiths 2010): do concepts lie along the axes, or at any angle?
+"""Inference for the model of hypothesis spaces (after Austerweil & Griffiths 2010).
 
-A concept is a rectangle, flat in position, whose sides have the Erlang prior s·exp(−s/σ)/σ². Examples of range r along
-a side have the evidence I(r) = ∫ᵣ (s − r) s⁻ⁿ p(s) ds, which for one example is 1.
+A concept is a rectangle with a flat prior on its position. Each side's length s has the Erlang prior
+p(s) = s · exp(−s / σ) / σ². If n examples span a range r along a side, that side's evidence is
+
+    I(r) = ∫ (s − r) s⁻ⁿ p(s) ds, over s > r,
+
+which for a single example is 1. Points in the plane are held as complex numbers x + iy, so that they can be rotated by
+multiplication.
 """
 
 import math
@@ -26,14 +31,18 @@ from cogsim.models.base.query_rows import matched
 from cogsim.models.concepts.sides import RectangleParams, Side
 
 SPACES = ("along the axes", "at any angle")
-ANGLES = np.linspace(0, np.pi / 2, 1440, endpoint=False)  # a quarter turn gives the same rectangles; the first is 0
+# A quarter turn gives the same rectangles again. The first angle is 0, which is along the axes.
+ANGLES = np.linspace(0, np.pi / 2, 1440, endpoint=False)
 TURNS = np.exp(-1j * ANGLES)
-FINEST = 0.01  # of σ. Examples on one line would otherwise be infinite evidence for its angle
+FINEST = 0.01  # in units of σ. Without this floor, examples on one line would be infinite evidence for its angle.
 LOG_RANGES = np.linspace(math.log(FINEST), math.log(1e6), 300)
-MOST_EXAMPLES, AT_ONCE = 2000, 500
+MOST_EXAMPLES = 2000
+AT_ONCE = 500
 
 
 class SpaceParams(Params):
+    """The prior probability that concepts lie along the axes, and the scale σ of the prior on their size."""
+
     axes: Annotated[
         Probability,
         Control(
@@ -49,47 +58,73 @@ class SpaceParams(Params):
 
 
 @cache
-def table_for(examples: int) -> tuple[np.ndarray, np.ndarray]:
-    """log I(r) + r, in units of σ. The Erlang prior is the exponential one with an example fewer."""
+def table_for(example_count: int) -> tuple[np.ndarray, np.ndarray]:
+    """Return a grid of log r, and log I(r) + r at each point, to interpolate in. Lengths are in units of σ.
+
+    I(r) is the evidence of `example_count` examples that span a range r along one side. The Erlang prior is s times
+    the exponential prior, so this is the rectangle model's expected-size integral with one example fewer.
+    """
     from scipy.interpolate import CubicSpline
 
-    side, fine = (
-        Side(RectangleParams(prior="expected-size", sigma=1.0), examples - 1, 0.0),
-        np.linspace(LOG_RANGES[0], LOG_RANGES[-1], 10_000),
-    )
-    return fine, CubicSpline(LOG_RANGES, (3 - examples) * LOG_RANGES + side.log_rest(np.exp(LOG_RANGES)))(fine)
+    side = Side(RectangleParams(prior="expected-size", sigma=1.0), example_count - 1, 0.0)
+    coarse_values = (3 - example_count) * LOG_RANGES + side.log_rest(np.exp(LOG_RANGES))
+    fine_grid = np.linspace(LOG_RANGES[0], LOG_RANGES[-1], 10_000)
+    return fine_grid, CubicSpline(LOG_RANGES, coarse_values)(fine_grid)
 
 
-def log_side(examples: int, ranges: np.ndarray) -> np.ndarray:
-    if examples <= 1:
+def log_side(example_count: int, ranges: np.ndarray) -> np.ndarray:
+    """Return log I(r) = log ∫ (s − r) s⁻ⁿ p(s) ds, over s > r, for each of the `ranges` r, in units of σ.
+
+    This is the log evidence of n = `example_count` examples that span r along one side of a rectangle, where the side's
+    length s has the Erlang prior p.
+    """
+    if example_count <= 1:
         return -ranges
     ranges = np.maximum(ranges, FINEST)
-    return np.asarray(np.interp(np.log(ranges), *table_for(examples)) - ranges)
+    return np.asarray(np.interp(np.log(ranges), *table_for(example_count)) - ranges)
 
 
 def turned(points: np.ndarray, angles: np.ndarray | slice = slice(None)) -> np.ndarray:
-    """Points are complex. The result is points × angles × 2."""
-    along = points[:, None] * TURNS[angles]
-    return np.stack([along.real, along.imag], 2)
+    """Return the coordinates of `points` (complex numbers x + iy) on axes rotated by each of `ANGLES[angles]`.
+
+    The result is points × angles × 2.
+    """
+    coordinates = points[:, None] * TURNS[angles]
+    return np.stack([coordinates.real, coordinates.imag], 2)
 
 
 def log_fits(points: np.ndarray) -> np.ndarray:
-    """Of one concept's examples, at each angle."""
-    return np.asarray(log_side(len(points), np.ptp(turned(points), axis=0)).sum(1)) if len(points) else 0 * ANGLES
+    """Return the log evidence of one concept's examples for a rectangle at each of `ANGLES`.
+
+    `points` holds the examples as complex numbers x + iy, in units of σ.
+    """
+    if not len(points):
+        return np.zeros(len(ANGLES))
+    ranges = np.ptp(turned(points), axis=0)
+    return np.asarray(log_side(len(points), ranges).sum(1))
 
 
-def by_space(logs: np.ndarray) -> np.ndarray:
-    return np.array([logs[0], log_sum(logs) - math.log(len(logs))])
+def by_space(by_angle: np.ndarray) -> np.ndarray:
+    """Return a concept's log evidence under the two hypothesis spaces, given its log evidence at each angle.
+
+    The evidence for "along the axes" is that at angle 0, and the evidence for "at any angle" is the mean over angles.
+    """
+    return np.array([by_angle[0], log_sum(by_angle) - math.log(len(by_angle))])
 
 
 class Spaces(Determined):
+    """The posterior over the two hypothesis spaces after each example, and the generalisation that follows from it.
+
+    In its methods, `seen` is the number of rows taken in so far.
+    """
+
     noun = unit = "example"
     method = f"Sizes were integrated numerically, and angles over {len(ANGLES):,} steps."
 
     def __init__(self, data: Table, inputs: Inputs, params: SpaceParams) -> None:
         super().__init__(data, inputs, params)
         self.data = data = data.labelled()
-        self.axes = [at for at in range(len(data.columns)) if at != data.label]
+        self.axes = [column for column in range(len(data.columns)) if column != data.label]
         if len(self.axes) != 2 or len(data) > MOST_EXAMPLES:
             raise InputError(
                 f"hypothesis-spaces takes up to {MOST_EXAMPLES:,} rows of x, y and the concept as a label. "
@@ -99,11 +134,18 @@ class Spaces(Determined):
         self.places = data.with_columns(self.axes).numbers("hypothesis-spaces") @ (1, 1j)
         self.concepts = np.zeros(len(data), int) if data.label is None else data.codes(data.label)[0]
         self.whole = ~np.isnan(self.places) & (self.concepts >= 0)
-        self.notes += ["Examples that lack x, y or their concept are left out."] * (not self.whole.all())
-        self.notes += ["With no label, all the examples are of one concept."] * (data.label is None)
-        members = [self.places[self.whole & (self.concepts == each)] for each in np.unique(self.concepts[self.whole])]
-        offsets = np.abs(np.concatenate([[], *(own - own.mean() for own in members if len(own) > 1)]))
-        self.sigma = (float(offsets.mean()) if offsets.any() else 1.0) if params.sigma == "auto" else params.sigma
+        if not self.whole.all():
+            self.notes.append("Examples that lack x, y or their concept are left out.")
+        if data.label is None:
+            self.notes.append("With no label, all the examples are of one concept.")
+        members = [
+            self.places[self.whole & (self.concepts == concept)] for concept in np.unique(self.concepts[self.whole])
+        ]
+        offsets = np.abs(np.concatenate([[], *(points - points.mean() for points in members if len(points) > 1)]))
+        if params.sigma == "auto":  # the mean distance of an example from the centre of its concept
+            self.sigma = float(offsets.mean()) if offsets.any() else 1.0
+        else:
+            self.sigma = params.sigma
         if offsets.max(initial=0) > 1e5 * self.sigma:
             raise InputError("sigma is far too small for these examples. Use 'auto'.", "sigma")
         self.log_prior = np.log([params.axes, 1 - params.axes])
@@ -111,60 +153,94 @@ class Spaces(Determined):
         self.traces = {"axes": "P(along the axes)"}
 
     def examples(self, concept: int, seen: int) -> np.ndarray:
-        """In units of σ."""
+        """Return one concept's examples among the first `seen` rows, as complex numbers x + iy in units of σ."""
         return np.asarray(self.places[:seen][(self.whole & (self.concepts == concept))[:seen]] / self.sigma)
 
     @cached_property
     def gains(self) -> np.ndarray:
-        """Examples × spaces: the log chance of each, given those before it. A concept's first counts as 1."""
-        found, so_far = np.zeros((len(self.data), 2)), dict[int, np.ndarray]()
+        """The log density of each example given the earlier ones, under each hypothesis space (examples × spaces).
+
+        The first example of a concept is counted as having a density of 1, since position has a flat prior.
+        """
+        log_densities = np.zeros((len(self.data), 2))
+        log_evidence_so_far: dict[int, np.ndarray] = {}  # by concept
         for row in np.flatnonzero(self.whole).tolist():
             progress.report()
-            now = by_space(log_fits(self.examples(concept := self.concepts[row], row + 1)))
-            found[row], so_far[concept] = (
-                now - so_far.get(concept, 0) - 2 * math.log(self.sigma) * (concept in so_far),
-                now,
-            )
-        return found
+            concept = self.concepts[row]
+            log_evidence = by_space(log_fits(self.examples(concept, row + 1)))
+            if concept in log_evidence_so_far:  # the last term converts from units of σ to the data's units
+                log_densities[row] = log_evidence - log_evidence_so_far[concept] - 2 * math.log(self.sigma)
+            else:
+                log_densities[row] = log_evidence
+            log_evidence_so_far[concept] = log_evidence
+        return log_densities
 
     def log_belief(self, seen: int) -> np.ndarray:
-        logs = self.log_prior + self.gains[:seen].sum(0)
-        return np.asarray(logs - log_sum(logs))
+        """Return log P(H | the first `seen` examples) for the two spaces H: along the axes, and at any angle.
+
+        By Bayes' rule, P(H | examples) ∝ P(H) ∏ᵢ p(example i | the earlier examples, H).
+        """
+        log_joint = self.log_prior + self.gains[:seen].sum(0)
+        return np.asarray(log_joint - log_sum(log_joint))
 
     def angle_chances(self, seen: int, examples: np.ndarray) -> np.ndarray:
-        """Of a concept that has these examples among those seen, or at most one that is new."""
-        axes, free = np.exp(self.log_belief(seen))
-        return np.asarray(free * normalised(log_fits(examples)) + axes * (ANGLES == 0))
+        """Return the posterior over a concept's angle, averaged over the two hypothesis spaces.
 
-    def generalised(self, seen: int, examples: np.ndarray, places: np.ndarray, most: int | None = None) -> np.ndarray:
-        """P(in the concept) at some places, in units of σ. For a picture, `most` angles are enough."""
-        chances = self.angle_chances(seen, examples)
-        if most:
-            even = np.searchsorted(chances.cumsum(), (np.arange(most) + 0.5) / most)
-            chances = np.bincount(even, minlength=len(chances)) / most
-        angles, found = np.flatnonzero(chances > 1e-12), []
-        low, high = (end(turned(examples, angles), axis=0) for end in (np.min, np.max))
-        for some in np.array_split(places, 1 + len(places) // AT_ONCE):
+        `examples` must be either the concept's examples among the first `seen` rows, or at most one example of a new
+        concept. Anything else would change the posterior over spaces.
+        """
+        along_axes, any_angle = np.exp(self.log_belief(seen))
+        return np.asarray(any_angle * normalised(log_fits(examples)) + np.where(ANGLES == 0, along_axes, 0.0))
+
+    def generalised(
+        self, seen: int, examples: np.ndarray, points: np.ndarray, max_angles: int | None = None
+    ) -> np.ndarray:
+        """Return the probability that each of `points` is in the concept that has these `examples`.
+
+            P(y is in the concept) = Σ P(angle) ∏ I(the range with y) / I(the range without y)
+
+        The sum is over angles, the product is over the two sides, and I is a side's evidence. Points and examples are
+        complex numbers in units of σ. `max_angles` averages over only that many quantiles of the angle's posterior,
+        which is enough for a picture.
+        """
+        weights = self.angle_chances(seen, examples)
+        if max_angles:
+            quantiles = np.searchsorted(weights.cumsum(), (np.arange(max_angles) + 0.5) / max_angles)
+            weights = np.bincount(quantiles, minlength=len(weights)) / max_angles
+        angles = np.flatnonzero(weights > 1e-12)
+        rotated_examples = turned(examples, angles)
+        low = rotated_examples.min(axis=0)
+        high = rotated_examples.max(axis=0)
+        probabilities = []
+        for batch in np.array_split(points, 1 + len(points) // AT_ONCE):
             progress.report()
-            ranges = np.maximum(high, at := turned(some, angles)) - np.minimum(low, at)
-            found.append(
-                np.exp((log_side(len(examples), ranges) - log_side(len(examples), high - low)).sum(2)) @ chances[angles]
-            )
-        return np.concatenate(found).clip(0, 1)
+            coordinates = turned(batch, angles)
+            ranges = np.maximum(high, coordinates) - np.minimum(low, coordinates)
+            log_ratios = log_side(len(examples), ranges) - log_side(len(examples), high - low)
+            probabilities.append(np.exp(log_ratios.sum(2)) @ weights[angles])
+        return np.concatenate(probabilities).clip(0, 1)
 
-    def reach(self, seen: int, directions: np.ndarray, chance: float = 0.5) -> np.ndarray:
-        """How far from a new concept's one example P falls to this, in units of σ."""
-        chances, along = self.angle_chances(seen, np.zeros(1)), np.abs(turned(directions)).sum(2)
+    def reach(self, seen: int, directions: np.ndarray, probability: float = 0.5) -> np.ndarray:
+        """Return the distance from a new concept's only example at which generalisation falls to `probability`.
+
+        There is one distance, in units of σ, for each of `directions`, which are complex numbers of length 1. At each
+        angle of the rectangle, generalisation is exp(−city-block distance / σ).
+        """
+        weights = self.angle_chances(seen, np.zeros(1))
+        city_block = np.abs(turned(directions)).sum(2)
         distance = np.zeros(len(directions))
-        for _ in range(5):  # Newton's method, on a log that is nearly straight
-            terms = chances * np.exp(-distance[:, None] * along)
-            distance += np.log(terms.sum(1) / chance) * terms.sum(1) / (terms * along).sum(1)
+        for _ in range(5):  # Newton's method on the log probability, which is nearly linear in distance
+            terms = weights * np.exp(-distance[:, None] * city_block)
+            distance += np.log(terms.sum(1) / probability) * terms.sum(1) / (terms * city_block).sum(1)
         return distance
 
     def last_concept(self, seen: int) -> int | None:
-        return next((int(concept) for concept in self.concepts[:seen][self.whole[:seen]][-1:]), None)
+        """Return the concept of the last complete example among the first `seen` rows, or None if there is none."""
+        concepts = self.concepts[:seen][self.whole[:seen]]
+        return int(concepts[-1]) if len(concepts) else None
 
     def concept_name(self, concept: int) -> str:
+        """Return the concept's label in the data, or an empty string if the data have no labels."""
         label = self.data.label
         return "" if label is None else self.data.columns[label].text(self.data.levels(label)[concept])
 
@@ -176,15 +252,16 @@ class Spaces(Determined):
         if not self.whole[row]:
             return decisions.idle(subject, "It lacks x, y or its concept.", items=(row,))
         columns, table = decisions.bayes_table(self.log_belief(row), self.gains[row])
-        first = len(self.examples(self.concepts[row], row + 1)) == 1
-        said = f"The chance that concepts lie along the axes is {decisions.percent(table[0, 2])}."
+        outcome = f"The chance that concepts lie along the axes is {decisions.percent(table[0, 2])}."
+        if len(self.examples(self.concepts[row], row + 1)) == 1:
+            outcome = f"A concept's first example says nothing of its angle. {outcome}"
         return Decision(
             f"{subject}, of concept {self.concept_name(self.concepts[row])}".removesuffix(", of concept "),
             SPACES,
             columns,
             table,
             None,
-            "A concept's first example says nothing of its angle. " * first + said,
+            outcome,
             legend=f"{decisions.bayes_rule(table)} Fit: its density, given the concept's earlier examples.",
             items=(row,),
         )
@@ -193,14 +270,17 @@ class Spaces(Determined):
         return {"sigma": self.sigma}
 
     def summarise(self, state: Seen, sample: Sample) -> Mapping[str, Result]:
-        seen, concept = state.seen, self.last_concept(state.seen)
+        seen = state.seen
+        concept = self.last_concept(state.seen)
         results = {
             "spaces": Result(lambda: dict(zip(SPACES, np.exp(self.log_belief(seen)).tolist(), strict=True))),
+            # How far generalisation extends on a diagonal, over how far on an axis: .707 is a diamond, 1 a circle.
             "roundness": Result(lambda: float(np.divide(*self.reach(seen, np.exp([0.25j * np.pi, 0]))))),
         }
         if self.test is not None and concept is not None:
-            places, examples = self.test.values @ (1, 1j) / self.sigma, self.examples(concept, seen)
+            points = self.test.values @ (1, 1j) / self.sigma
+            examples = self.examples(concept, seen)
             results["predictions"] = Result(
-                lambda: self.generalised(seen, examples, places), ("row", self.test.row_names)
+                lambda: self.generalised(seen, examples, points), ("row", self.test.row_names)
             )
         return results

@@ -1,4 +1,13 @@
-"""Tenenbaum's number game: a concept is a rule or an interval, and n examples from it have likelihood 1 / |h|ⁿ."""
+"""The number game: guessing a set of numbers from 1 to 100, given a few of its members.
+
+The model assumes that the set h is either a rule, such as "powers of 2", or an interval, and that the n examples X are
+drawn uniformly from it. Smaller sets therefore explain the examples better, which is the size principle:
+
+    p(X | h) = 1 / |h|ⁿ if h contains every example, and otherwise 0
+    p(h | X) ∝ p(X | h) p(h)
+
+Source: Tenenbaum (2000). The inference and the views are both in this file.
+"""
 
 from collections.abc import Mapping
 from functools import cache
@@ -21,10 +30,12 @@ from cogsim.models.drawing.shared_views import chance_axis, counting_axis, label
 from cogsim.resources import published
 
 NUMBERS = np.arange(1, LARGEST_NUMBER + 1)
-BEST = 8  # hypotheses that are shown
+BEST = 8
 
 
 class NumberParams(Params):
+    """The parameters of the number game's prior over rules and intervals."""
+
     rules: Annotated[
         Probability,
         Control(
@@ -40,7 +51,10 @@ class NumberParams(Params):
 
 @cache
 def hypotheses() -> tuple[list[str], np.ndarray, int]:
-    """Their names, their members (hypotheses × numbers), and how many of them, at the front, are rules."""
+    """Return the hypotheses' names, which numbers each contains (hypotheses × numbers), and the number of rules.
+
+    The rules come first, and are followed by every interval.
+    """
     rules = {
         "even": NUMBERS % 2 == 0,
         "odd": NUMBERS % 2 == 1,
@@ -56,49 +70,83 @@ def hypotheses() -> tuple[list[str], np.ndarray, int]:
     return [*rules, *names], np.vstack([*rules.values(), (low <= NUMBERS) & (high >= NUMBERS)]), len(rules)
 
 
+def log_prior_of_hypotheses(sizes: np.ndarray, rule_count: int, params: NumberParams) -> np.ndarray:
+    """Return log p(h) for every hypothesis of the number game.
+
+    The first `rule_count` hypotheses are rules, which share the probability λ equally. The intervals share 1 − λ by an
+    Erlang prior on their size s: p(h) ∝ s · exp(−s / σ). `sizes` holds how many numbers each hypothesis contains.
+    """
+    erlang = np.log(sizes[rule_count:]) - sizes[rule_count:] / params.sigma
+    intervals = np.log1p(-params.rules) + erlang - np.logaddexp.reduce(erlang)
+    return np.r_[np.full(rule_count, np.log(params.rules / rule_count)), intervals]
+
+
 class NumberGame(Determined):
+    """The exact posterior over the number game's hypotheses, after each example."""
+
     noun = unit = "example"
 
     def __init__(self, data: Table, inputs: Inputs, params: NumberParams) -> None:
         super().__init__(data, inputs, params)
-        self.examples, (self.names, self.members, self.rules) = numbers_in(data), hypotheses()
+        self.examples = numbers_in(data)
+        self.names, self.members, self.rules = hypotheses()
         self.sizes = self.members.sum(1)
-        erlang = np.log(self.sizes[self.rules :]) - self.sizes[self.rules :] / params.sigma
-        intervals = np.log1p(-params.rules) + erlang - np.logaddexp.reduce(erlang)
-        self.log_prior = np.r_[np.full(self.rules, np.log(params.rules / self.rules)), intervals]
+        self.log_prior = log_prior_of_hypotheses(self.sizes, self.rules, params)
         self.traces = {"rules": "P(a rule)", "log_evidence": "log evidence"}
         self.dimensions = {"members": ("number",)}
 
     def known(self, seen: int) -> np.ndarray:
+        """Return the first `seen` examples, leaving out any that are missing."""
         return self.examples[:seen][~np.isnan(self.examples[:seen])].astype(int)
 
     def log_fit(self, seen: int) -> np.ndarray:
-        known = self.known(seen)
-        return np.where(self.members[:, np.unique(known) - 1].all(1), -len(known) * np.log(self.sizes), -np.inf)
+        """Return log p(X | h) for every hypothesis h, where X is the first `seen` examples.
+
+        By the size principle, p(X | h) = 1 / |h|ⁿ if h contains all n examples, and otherwise 0 (Tenenbaum 2000).
+        """
+        observed = self.known(seen)
+        return np.where(self.members[:, np.unique(observed) - 1].all(1), -len(observed) * np.log(self.sizes), -np.inf)
 
     def posterior(self, seen: int) -> tuple[np.ndarray, float]:
-        """With the log evidence."""
+        """Apply Bayes' rule, p(h | X) = p(X | h) p(h) / p(X), where X is the first `seen` examples.
+
+        Returns the posterior probability of every hypothesis h, and the log evidence, log p(X).
+        """
         log_joint = self.log_prior + self.log_fit(seen)
         log_evidence = float(np.logaddexp.reduce(log_joint))
         return np.exp(log_joint - log_evidence), log_evidence
 
+    def posterior_predictive_membership(self, probabilities: np.ndarray) -> np.ndarray:
+        """Return P(y is in the concept | X) = Σ p(h | X), summed over the hypotheses h that contain y, for y = 1…100.
+
+        This is prediction by hypothesis averaging. `probabilities` is the posterior p(h | X), given the examples X.
+        """
+        return np.minimum(probabilities @ self.members, 1.0)
+
     def best(self, seen: int) -> np.ndarray:
-        chances = self.posterior(seen)[0]
-        return np.argsort(-chances, kind="stable")[: min(BEST, np.count_nonzero(chances))]
+        """Return the indices of the few most probable hypotheses after `seen` examples, the best first."""
+        probabilities = self.posterior(seen)[0]
+        return np.argsort(-probabilities, kind="stable")[: min(BEST, np.count_nonzero(probabilities))]
 
     def measures(self, first: int, last: int) -> Arrays:
-        found = map(self.posterior, range(first + 1, last + 1))
-        rules, log_evidence = np.transpose([(chances[: self.rules].sum(), total) for chances, total in found])
+        posteriors = map(self.posterior, range(first + 1, last + 1))
+        rules, log_evidence = np.transpose(
+            [(probabilities[: self.rules].sum(), total) for probabilities, total in posteriors]
+        )
         return {"rules": rules, "log_evidence": log_evidence}
 
     def explain(self, row: int) -> Decision:
         if np.isnan(self.examples[row]):
             return decisions.idle(f"Take in {self.data.item(row, 'example')}", "It is missing.", items=(row,))
-        number, (before, _), best = int(self.examples[row]), self.posterior(row), self.best(row + 1)
-        fit, after = self.members[:, number - 1] / self.sizes, self.posterior(row + 1)[0]
-        rest = np.delete(np.arange(len(fit)), best)
-        others = [before[rest].sum(), before[rest] @ fit[rest] / (before[rest].sum() or 1.0), after[rest].sum()]
-        table = np.vstack([np.column_stack([before, fit, after])[best], others])
+        number = int(self.examples[row])
+        before = self.posterior(row)[0]
+        best = self.best(row + 1)
+        likelihood = self.members[:, number - 1] / self.sizes
+        after = self.posterior(row + 1)[0]
+        rest = np.delete(np.arange(len(likelihood)), best)
+        # The table's last row pools the hypotheses that are not listed. Its likelihood is their weighted mean.
+        others = [before[rest].sum(), before[rest] @ likelihood[rest] / (before[rest].sum() or 1.0), after[rest].sum()]
+        table = np.vstack([np.column_stack([before, likelihood, after])[best], others])
         return Decision(
             f"Take in {number}",
             (*(self.names[index] for index in best), "all others"),
@@ -112,10 +160,11 @@ class NumberGame(Determined):
         )
 
     def summarise(self, state: Seen, sample: Sample) -> Mapping[str, Result]:
-        (chances, log_evidence), best = self.posterior(state.seen), self.best(state.seen)
+        probabilities, log_evidence = self.posterior(state.seen)
+        best = self.best(state.seen)
         return {
-            "predictions": Result(lambda: np.minimum(chances @ self.members, 1.0), ("number", 1)),
-            "hypotheses": Result(lambda: {self.names[index]: float(chances[index]) for index in best}),
+            "predictions": Result(lambda: self.posterior_predictive_membership(probabilities), ("number", 1)),
+            "hypotheses": Result(lambda: {self.names[index]: float(probabilities[index]) for index in best}),
             "log_evidence": Result(lambda: log_evidence),
         }
 
@@ -127,39 +176,50 @@ class NumberGame(Determined):
         return {"members": self.members[drawn].astype(np.uint8)}
 
 
-def predictions(scene: Scene) -> Figure:
+def predictions(scene: Scene[NumberGame, Seen]) -> Figure:
+    """Plot each number's probability of being in the concept, with people's ratings if these examples have any."""
     assert scene.summary is not None
-    known, people = scene.algorithm.known(scene.state.seen), published("number-game")
+    observed = scene.algorithm.known(scene.state.seen)
+    people = published("number-game")
     marks: list[Mark] = [
         Bars(NUMBERS, scene.summary["predictions"], tone="accent", label="model"),
-        Bars(np.unique(known), np.ones(len(set(known))), tone=2, label="examples"),
+        Bars(np.unique(observed), np.ones(len(set(observed))), tone=2, label="examples"),
     ]
     for examples, ratings in people["ratings"].items():
-        if sorted(map(int, examples.split())) == sorted(known):
+        if sorted(map(int, examples.split())) == sorted(observed):
             marks.append(
                 Points(np.array(people["probes"]), np.array(ratings), size=7, tone=1, label="people (published)")
             )
-    x, y = counting_axis("number", LARGEST_NUMBER), Axis("P(in the concept)", (0, 1.04))
+    x = counting_axis("number", LARGEST_NUMBER)
+    y = Axis("P(in the concept)", (0, 1.04))
     return Figure("Predictions", x, y, marks, scene.caption)
 
 
-def best_hypotheses(scene: Scene) -> Figure:
-    game, seen = scene.algorithm, scene.state.seen
+def best_hypotheses(scene: Scene[NumberGame, Seen]) -> Figure:
+    """Plot the posterior probabilities of the most probable hypotheses as bars."""
+    game = scene.algorithm
+    seen = scene.state.seen
     best = game.best(seen)
-    chances = game.posterior(seen)[0][best]
-    marks = labelled_bars(chances, [f"{chance:.2g}" for chance in chances], beyond=True)
-    x, y = chance_axis("posterior", 1.3 * chances.max()), listed_axis("hypothesis", [game.names[i] for i in best], True)
+    probabilities = game.posterior(seen)[0][best]
+    marks = labelled_bars(probabilities, [f"{probability:.2g}" for probability in probabilities], beyond=True)
+    x = chance_axis("posterior", 1.3 * probabilities.max())
+    y = listed_axis("hypothesis", [game.names[i] for i in best], True)
     return Figure("Best hypotheses", x, y, marks, scene.caption)
 
 
-def members(scene: Scene) -> Figure:
-    game, best = scene.algorithm, scene.algorithm.best(scene.state.seen)
-    left, right, gaps = 0.5, LARGEST_NUMBER + 0.5, np.arange(1, len(best)) - 0.5
+def members(scene: Scene[NumberGame, Seen]) -> Figure:
+    """Show which numbers each of the most probable hypotheses contains."""
+    game = scene.algorithm
+    best = scene.algorithm.best(scene.state.seen)
+    left = 0.5
+    right = LARGEST_NUMBER + 0.5
+    dividers = np.arange(1, len(best)) - 0.5
     marks = [
         Matrix(game.members[best].astype(float), extent=(left, right, -0.5, len(best) - 0.5)),
-        Line(*segments(left, gaps, right, gaps), 3, tone="paper"),
+        Line(*segments(left, dividers, right, dividers), 3, tone="paper"),
     ]
-    x, y = counting_axis("number", LARGEST_NUMBER), listed_axis("hypothesis", [game.names[i] for i in best], True)
+    x = counting_axis("number", LARGEST_NUMBER)
+    y = listed_axis("hypothesis", [game.names[i] for i in best], True)
     return Figure("What they contain", x, y, marks, scene.caption)
 
 

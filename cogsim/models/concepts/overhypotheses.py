@@ -1,4 +1,14 @@
-"""Overhypotheses."""
+"""Overhypotheses: learning from some bags of marbles what bags in general are like.
+
+The model assumes that the proportions of colours θᵢ in each bag come from one Dirichlet distribution, which is itself
+learnt. Its concentration a says how mixed a bag is, and its mean b says which colours are common:
+
+    θᵢ ~ Dirichlet(a · b),   a ~ Exponential,   b ~ Dirichlet(c)
+    P(the next marble has colour k) = E[(nₖ + a bₖ) / (n + a)],   after n marbles from the bag, nₖ of that colour
+
+Source: Kemp, Perfors & Tenenbaum (2007). The posterior is computed in overhypotheses_integration.py, and
+overhypotheses_posterior.py updates it one bag at a time. The views are in overhypotheses_views.py.
+"""
 
 from cogsim.engine.protocol import Model, View
 from cogsim.models.concepts.overhypotheses_posterior import BagParams, Overhypotheses

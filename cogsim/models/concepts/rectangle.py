@@ -1,4 +1,14 @@
-"""The rectangle model."""
+"""The rectangle model of learning a concept from positive examples.
+
+The model assumes that the concept is a rectangle h along the axes, with a flat prior on its position, and that the n
+examples X are drawn uniformly from it. That gives the size principle, and generalisation by hypothesis averaging:
+
+    p(X | h) = 1 / |h|ⁿ if h contains every example, and otherwise 0
+    P(y is in the concept | X) = ∫ p(h | X) dh, over the rectangles h that contain y
+
+Source: Tenenbaum (1999). The integral for one dimension is in rectangle_sides.py, and rectangle_posterior.py combines
+the dimensions. The views are in rectangle_views.py.
+"""
 
 from cogsim.engine.protocol import Model, View
 from cogsim.models.concepts.rectangle_posterior import Rectangles

@@ -1,4 +1,8 @@
-"""Tenenbaum's (1999) rectangles: generalising from positive examples by averaging over all that hold them."""
+"""Inference for the rectangle model (Tenenbaum 1999), which averages over all rectangles that contain the examples.
+
+The posterior factorises over dimensions, so a point's probability of being in the concept is a product with one factor
+for each dimension. rectangle_sides.py computes the factors.
+"""
 
 from collections.abc import Mapping
 
@@ -18,6 +22,8 @@ from cogsim.models.concepts.sides import FEWEST, RectangleParams, Side, extent
 
 
 class Rectangles(Determined):
+    """The posterior over rectangles after each example. In its methods, `seen` is the number of examples so far."""
+
     noun = unit = "example"
 
     def __init__(self, data: Table, inputs: Inputs, params: RectangleParams) -> None:
@@ -27,32 +33,45 @@ class Rectangles(Determined):
                 f"rectangle learns from positive examples only, so it cannot use '{data.columns[data.label].name}'. "
                 "Keep one category's rows, and give that column the role 'ignore'."
             )
-        self.x, self.params = data.numbers("rectangle"), params
-        padded = np.vstack([np.full(len(data.columns), np.nan), self.x])  # rows are then after 0, 1, 2… examples
-        self.low, self.high = np.fmin.accumulate(padded), np.fmax.accumulate(padded)
+        self.x = data.numbers("rectangle")
+        self.params = params
+        # With a blank row in front, row n of `low`, `high` and `counts` describes the first n examples.
+        padded = np.vstack([np.full(len(data.columns), np.nan), self.x])
+        self.low = np.fmin.accumulate(padded)
+        self.high = np.fmax.accumulate(padded)
         self.counts = np.cumsum(~np.isnan(padded), axis=0)
         self.test = matched(inputs["test"], data, range(len(data.columns)), self.notes) if inputs else data
         self.traces = {"expected": "P(example) beforehand"}
         self.dimensions = {"low": ("dimension",), "high": ("dimension",)}
 
     def sides(self, seen: int) -> list[Side]:
+        """Return the posterior over the rectangle's side on each dimension, after `seen` examples."""
         ranges = np.nan_to_num(self.high[seen] - self.low[seen])
         return [Side(self.params, int(n), float(r)) for n, r in zip(self.counts[seen], ranges, strict=True)]
 
-    def outside(self, seen: int, dimension: int, places: np.ndarray) -> np.ndarray:
-        return np.maximum(np.maximum(self.low[seen, dimension] - places, places - self.high[seen, dimension]), 0)
+    def outside(self, seen: int, dimension: int, values: np.ndarray) -> np.ndarray:
+        """Return how far each value lies outside the range of the first `seen` examples, or 0 if it is inside."""
+        return np.maximum(np.maximum(self.low[seen, dimension] - values, values - self.high[seen, dimension]), 0)
 
-    def covers(self, seen: int, dimension: int, places: np.ndarray) -> np.ndarray:
-        """A place that is missing is no obstacle."""
+    def covers(self, seen: int, dimension: int, values: np.ndarray) -> np.ndarray:
+        """Return the probability that the rectangle's side on one dimension covers each value, after `seen` examples.
+
+        A missing value gets 1, so that it drops out of the product over dimensions. The others get NaN if there are too
+        few examples for a proper posterior.
+        """
         side = self.sides(seen)[dimension]
-        chances = side.covers(np.nan_to_num(self.outside(seen, dimension, places)))
-        return np.where(np.isnan(places), 1.0, np.nan if side.too_few else chances)
+        probabilities = side.covers(np.nan_to_num(self.outside(seen, dimension, values)))
+        return np.where(np.isnan(values), 1.0, np.nan if side.too_few else probabilities)
 
-    def chances(self, seen: int, rows: np.ndarray) -> np.ndarray:
-        """rows × dimensions."""
-        return np.column_stack([self.covers(seen, dimension, places) for dimension, places in enumerate(rows.T)])
+    def chances(self, seen: int, points: np.ndarray) -> np.ndarray:
+        """Return, as points × dimensions, the probability that the rectangle covers each point on each dimension.
+
+        The product of a row is P(the point is in the concept | the first `seen` examples).
+        """
+        return np.column_stack([self.covers(seen, dimension, values) for dimension, values in enumerate(points.T)])
 
     def extents(self, seen: int) -> np.ndarray:
+        """Return, for each dimension, the distance beyond the examples at which generalisation falls to .5."""
         sides = self.sides(seen)
         if self.params.boundary == "corner":
             return np.full(len(sides), extent(sides))
@@ -66,14 +85,15 @@ class Rectangles(Determined):
         return {"expected": np.array(expected)}
 
     def explain(self, row: int) -> Decision:
-        subject, before = f"Take in {self.data.item(row, 'example')}", self.chances(row, self.x[[row]])[0]
-        now = (
+        subject = f"Take in {self.data.item(row, 'example')}"
+        before = self.chances(row, self.x[[row]])[0]
+        outlook = (
             " ".join(self.improper(row + 1))
             or f"The chance is now 50% at about {self.extents(row + 1).mean():.3g} beyond the examples."
         )
         if np.isnan(before).any():
-            return decisions.idle(subject, f"There were too few examples to predict it. {now}", items=(row,))
-        distances = [self.outside(row, dimension, place) for dimension, place in enumerate(self.x[row])]
+            return decisions.idle(subject, f"There were too few examples to predict it. {outlook}", items=(row,))
+        distances = [self.outside(row, dimension, value) for dimension, value in enumerate(self.x[row])]
         ranges = [side.range for side in self.sides(row)]
         return Decision(
             subject,
@@ -81,21 +101,23 @@ class Rectangles(Determined):
             ("range", "outside by", "chance"),
             np.column_stack([ranges, np.nan_to_num(distances), before]),
             None,
-            f"Its chance of being in the concept was {decisions.percent(before.prod())}. {now}",
+            f"Its chance of being in the concept was {decisions.percent(before.prod())}. {outlook}",
             legend="Each row is one side, given the earlier examples. Their chances multiply.",
             items=(row,),
         )
 
     def improper(self, seen: int) -> list[str]:
-        sides, said, prior = dict(zip(self.data.column_names, self.sides(seen), strict=True)), [], self.params.prior
+        """Return a warning if the posterior after `seen` examples cannot be normalised, or else an empty list."""
+        sides = dict(zip(self.data.column_names, self.sides(seen), strict=True))
+        prior = self.params.prior
         if any(side.too_few for side in sides.values()):
             needed = plural(FEWEST[prior], "example")
-            said.append(
+            return [
                 f"The posterior is improper, and predicts nothing: the {prior} prior needs {needed} in each column."
-            )
-        elif flat := [name for name, side in sides.items() if side.collapsed]:
-            said.append(f"The posterior is improper: the examples do not vary in {listed(flat)}. Its limit is given.")
-        return said
+            ]
+        if constant := [name for name, side in sides.items() if side.collapsed]:
+            return [f"The posterior is improper: the examples do not vary in {listed(constant)}. Its limit is given."]
+        return []
 
     def warnings(self, state: Seen) -> list[str]:
         return self.improper(state.seen)

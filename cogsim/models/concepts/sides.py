@@ -1,28 +1,34 @@
-"""One side of a rectangle that holds n examples with range r.
+"""The rectangle model on one dimension: the posterior over one side, and how far it generalises (Tenenbaum 1999).
 
-A side of length s can lie in s − r ways, so its posterior is ∝ (s − r) s⁻ⁿ p(s). A place at distance d outside the
-range is covered with probability I(r + d) / I(r), where I(a) = ∫ₐ (s − a) s⁻ⁿ p(s) ds.
+Suppose that n examples span a range r. By the size principle, a side of length s has the likelihood s⁻ⁿ. Its positions
+that contain the examples span s − r, so the posterior over its length is ∝ (s − r) s⁻ⁿ p(s). A value at distance d
+outside the examples is covered with probability
+
+    I(r + d) / I(r),   where I(a) = ∫ (s − a) s⁻ⁿ p(s) ds, over s > a.
 """
 
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import numpy as np
 
 from cogsim.engine.params import Control, Params, Positive
 
-FEWEST = {"scale": 2, "flat": 3, "expected-size": 1}  # examples, for a proper posterior
-# With s = a (1 + eᵘ) the integrand is smooth and dies at both ends, so the trapezium rule is exact to rounding.
+FEWEST = {"scale": 2, "flat": 3, "expected-size": 1}  # the examples that each prior needs for a proper posterior
+# I(a) is integrated over a grid of u, where s = a (1 + eᵘ). In u the integrand is smooth and vanishes at both ends, so
+# the trapezium rule is exact to rounding.
 U, SPACING = np.linspace(-70, 70, 701, retstep=True)
-LOG_LENGTHS = np.logaddexp(0, U)
-AT_ONCE = 2000
+LOG_LENGTHS = np.logaddexp(0, U)  # log(s / a) at each point of the grid
+AT_ONCE = 2000  # how many integrals are computed together, to bound the memory used
 
 
-def sized(params: Any, data: Any) -> bool:
-    return bool(params.prior == "expected-size")
+def sized(params: "RectangleParams", data: object) -> bool:
+    return params.prior == "expected-size"
 
 
 class RectangleParams(Params):
+    """The rectangle model's parameters: the prior on a side's length, and how generalisation is computed."""
+
     prior: Annotated[
         Literal["scale", "flat", "expected-size"],
         Control("prior on size", "On each side's length s: 1/s ('scale'), 'flat', or exp(−s/σ) ('expected-size')."),
@@ -40,77 +46,106 @@ class RectangleParams(Params):
 
 @dataclass(frozen=True)
 class Side:
+    """The posterior over a rectangle's side on one dimension, given `n` examples whose values span `range`."""
+
     params: RectangleParams
     n: int
     range: float
 
     @property
     def approximate(self) -> bool:
+        """True if the paper's closed-form approximation is used in place of the expected-size prior's integral."""
         return self.params.prior == "expected-size" and self.params.integral == "approximate"
 
     @property
     def too_few(self) -> bool:
-        """Then the posterior runs off to infinite sides."""
+        """True if there are too few examples for this prior, so that the posterior runs off to infinite sides."""
         return self.n < FEWEST[self.params.prior]
 
     @property
     def collapsed(self) -> bool:
-        """Examples that do not vary leave it improper too, all on a side of no length."""
+        """True if several examples all have one value. The posterior is then improper, with its mass at length 0."""
         return self.range == 0 and self.n > 1
 
     def covers(self, distance: np.ndarray) -> np.ndarray:
+        """Return the probability that the side covers a value at each `distance` d outside the examples.
+
+        This is the generalisation function of Tenenbaum (1999). For n examples with range r, each prior gives:
+
+            scale, p(s) = 1 / s                (1 + d / r)^−(n − 1)
+            flat                               (1 + d / r)^−(n − 2)
+            expected-size, p(s) = exp(−s / σ)  a numerical integral, or approximately exp(−d / σ) (1 + d / r)^−(n − 1)
+        """
         if self.too_few or self.collapsed:
             return np.where(distance == 0, 1.0, np.nan if self.too_few else 0.0)
         with np.errstate(over="ignore"):
             decay = np.exp(-distance / self.params.sigma) if self.params.prior == "expected-size" else 1.0
             stretch = 1 + distance / self.range if self.n > 1 else np.ones_like(distance)
         if self.params.prior != "expected-size" or self.approximate:
-            return decay * stretch ** -(self.n - 1.0 - (self.params.prior == "flat"))
+            exponent = self.n - 2.0 if self.params.prior == "flat" else self.n - 1.0
+            return decay * stretch**-exponent
         if self.n == 1:
             return decay * self._beyond_one(distance)
         return decay * np.exp((2 - self.n) * np.log(stretch) + self.log_rest(distance) - self.log_rest(np.zeros(1)))
 
     def _beyond_one(self, distance: np.ndarray) -> np.ndarray:
-        """For one example I(0) = σ."""
+        """Return the generalisation from one example under the expected-size prior, divided by exp(−distance / σ).
+
+        One example has a range of 0, so the normalising integral I(0) is not computed on the grid. It equals σ.
+        """
         with np.errstate(divide="ignore"):
             return np.where(distance > 0, np.exp(np.log(distance / self.params.sigma) + self.log_rest(distance)), 1.0)
 
-    def _log_terms(self, reach: np.ndarray) -> np.ndarray:
-        """Of ∫ t (1 + t)⁻ⁿ p(a (1 + t)) / p(a) dt, on the grid of u = log t."""
-        terms = 2 * U - (self.n + (self.params.prior == "scale")) * LOG_LENGTHS
+    def _log_terms(self, spans: np.ndarray) -> np.ndarray:
+        """Return the log integrand of ∫ t (1 + t)⁻ⁿ p(a (1 + t)) / p(a) dt, as spans × points of the grid of u = log t.
+
+        Each span a is a length that the side must cover, a (1 + t) is the side's length, and p is the prior on lengths.
+        """
+        exponent = self.n + 1 if self.params.prior == "scale" else self.n
+        terms = 2 * U - exponent * LOG_LENGTHS
+        if self.params.prior != "expected-size":
+            return np.tile(terms, (len(spans), 1))
         with np.errstate(over="ignore"):
-            return terms - reach[:, None] / self.params.sigma * np.exp(U) * (self.params.prior == "expected-size")
+            return terms - spans[:, None] / self.params.sigma * np.exp(U)
 
     def log_rest(self, distance: np.ndarray) -> np.ndarray:
-        reach, places = np.unique(self.range + distance, return_inverse=True)
-        parts = np.array_split(reach, 1 + len(reach) // AT_ONCE)
-        return (
-            np.log(SPACING) + np.concatenate([np.logaddexp.reduce(self._log_terms(a), axis=1) for a in parts])[places]
-        )
+        """Return log[I(a) / (a^(2 − n) p(a))] by the trapezium rule, for a = the examples' range + each `distance`.
+
+        I(a) = ∫ (s − a) s⁻ⁿ p(s) ds, over s > a, is the unnormalised posterior mass of the sides that cover a span a.
+        The divisor is the part of it that has a closed form.
+        """
+        spans, span_index = np.unique(self.range + distance, return_inverse=True)
+        batches = np.array_split(spans, 1 + len(spans) // AT_ONCE)
+        log_sums = np.concatenate([np.logaddexp.reduce(self._log_terms(batch), axis=1) for batch in batches])
+        return np.log(SPACING) + log_sums[span_index]
 
     def overhangs(self, rng: np.random.Generator, count: int) -> np.ndarray:
-        """Draws of how far the side reaches below and above the examples. Its length is drawn on the grid."""
+        """Draw `count` sides from the posterior, and return how far each extends below and above the examples.
+
+        The result is count × 2. A side's length is drawn on the integration grid, and its position is then uniform.
+        """
         if self.too_few or self.collapsed:
             return np.full((count, 2), np.nan if self.too_few else 0.0)
         if self.n == 1:
-            spare = rng.exponential(self.params.sigma, count)
+            excess = rng.exponential(self.params.sigma, count)
         else:
             terms = self._log_terms(np.array([self.range]))[0]
-            masses = np.exp(terms - terms.max()).cumsum()
-            spare = self.range * np.exp(np.interp(masses[-1] * rng.random(count), masses, U + SPACING / 2))
-        below = spare * rng.random(count)
-        return np.column_stack([below, spare - below])
+            cumulative = np.exp(terms - terms.max()).cumsum()
+            excess = self.range * np.exp(np.interp(cumulative[-1] * rng.random(count), cumulative, U + SPACING / 2))
+        below = excess * rng.random(count)
+        return np.column_stack([below, excess - below])
 
 
 def extent(sides: list[Side]) -> float:
-    """The distance out, along all of these sides at once, at which P = .5."""
+    """Return the distance beyond the examples, along all these sides at once, at which generalisation falls to .5."""
     if any(side.too_few or side.collapsed for side in sides):
         return np.nan if any(side.too_few for side in sides) else 0.0
-    low, high = -60.0, 60.0  # logs, about the examples' own scale
+    # Each round narrows a bracket to a sixteenth. The bracket is on the log distance, relative to the examples' scale.
+    low, high = -60.0, 60.0
     origin = np.log(max(side.range for side in sides) or sides[0].params.sigma)
     for _ in range(9):
-        logs = np.linspace(low, high, 17)
-        chances = np.prod([side.covers(np.exp(origin + logs)) for side in sides], axis=0)
-        last = int(np.clip(np.count_nonzero(chances > 0.5), 1, 16))
-        low, high = logs[last - 1 : last + 1]
+        log_distances = np.linspace(low, high, 17)
+        probabilities = np.prod([side.covers(np.exp(origin + log_distances)) for side in sides], axis=0)
+        crossing = int(np.clip(np.count_nonzero(probabilities > 0.5), 1, 16))
+        low, high = log_distances[crossing - 1 : crossing + 1]
     return float(np.exp(origin + (low + high) / 2))

@@ -1,1 +1,1 @@
-"""Models of how one quantity depends on others."""
+"""Models of function learning, which learn how a quantity y depends on one or more inputs x."""

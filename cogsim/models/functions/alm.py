@@ -1,4 +1,16 @@
-"""ALM and EXAM."""
+"""The associative learning model (ALM), and its extrapolation rule (EXAM).
+
+The model assumes that Gaussian input units along x are linked to output units along y, by weights that start at 0 and
+are learnt by the delta rule. The feedback f is a Gaussian bump at the correct y.
+
+    aᵢ ∝ exp(−γ (x − xᵢ)²),   oⱼ = Σᵢ wᵢⱼ aᵢ,   Δwᵢⱼ = α (fⱼ − oⱼ) aᵢ
+
+ALM answers with the mean of the output units' positions, weighted by o. EXAM recalls a trained x, and extrapolates from
+it along a line.
+
+Source: DeLosh, Busemeyer & McDaniel (1997). The response rules are in alm_network.py, and the learning rule is in
+error_driven_network.py. The views are in views/human_learning.py.
+"""
 
 from cogsim.engine.protocol import View
 from cogsim.models.functions.alm_network import Associative, AssociativeParams

@@ -1,4 +1,11 @@
-"""Basis functions of one input, with a prior on their weights to match a kernel: k(x, x′) = Σ sⱼ² φⱼ(x) φⱼ(x′)."""
+"""Basis functions φⱼ of one input, each with the prior on its weight that makes regression match a kernel.
+
+If weight j has the prior standard deviation sⱼ, the regression is a Gaussian process with the kernel
+
+    k(x, x′) = Σ sⱼ² φⱼ(x) φⱼ(x′).
+
+Each basis is built from the Gaussian process `prior` to match, the number of functions `size`, and the `domain` of x.
+"""
 
 import math
 from collections.abc import Callable, Sequence
@@ -9,59 +16,95 @@ import numpy as np
 from cogsim.models.functions.posterior import Prior
 
 Domain = tuple[float, float]
-BUMPS_A_LENGTH = 2.5  # any closer, and their sum would differ from the integral only by rounding
+# At this density a sum over Gaussian bumps equals the integral over them to rounding, so closer bumps add nothing.
+BUMPS_A_LENGTH = 2.5
 NODES = 300
-SMALLEST_EIGENVALUE = 1e-14  # as a share of the largest
+SMALLEST_EIGENVALUE = 1e-14  # as a fraction of the largest eigenvalue; smaller ones are lost in rounding
 
 
 class Basis(NamedTuple):
+    """A set of basis functions, with their names and the prior standard deviations of their weights."""
+
     names: Sequence[str]
     sds: np.ndarray
-    at: Callable[[np.ndarray], np.ndarray]  # from points × 1 to points × functions
+    at: Callable[[np.ndarray], np.ndarray]  # maps inputs (points × 1) to the functions' values (points × functions)
 
 
 def polynomial(prior: Prior, size: int, domain: Domain) -> Basis:
-    """The binomial expansion of (offset + (x − c)(x′ − c))ᵈ, which is exact."""
-    factors, degree = prior.factors, int(prior.factors.shape[0])
-    powers, centre = np.arange(degree + 1), factors.location[0, 0]
+    """Return the basis 1, (x − c), …, (x − c)ᵈ, which matches the kernel θ₁² (offset + (x − c)(x′ − c))ᵈ exactly.
+
+    The weights' variances are the terms of the kernel's binomial expansion. The degree d comes from the kernel of
+    `prior`, and `size` and `domain` are not used.
+    """
+    factors = prior.factors
+    degree = int(prior.factors.shape[0])
+    powers = np.arange(degree + 1)
+    centre = factors.location[0, 0]
     variances = np.array([math.comb(degree, power) * factors.offset[0] ** (degree - power) for power in powers])
     names = ["constant", "x", *(f"x^{power}" for power in powers[2:])]
     return Basis(names, factors.amplitude[0] * np.sqrt(variances), lambda x: (x - centre) ** powers)
 
 
 def radial(prior: Prior, size: int, domain: Domain) -> Basis:
-    """Bumps exp(−(x − cⱼ)² / ℓ²). They crowd in as there are more, and then spread outward, to give rbf."""
-    length, width = prior.factors.lengthscale[0, 0], domain[1] - domain[0]
-    spacing = max(width / size, length / BUMPS_A_LENGTH)
+    """Return `size` evenly spaced Gaussian bumps, φⱼ(x) = exp(−(x − cⱼ)² / ℓ²), which approach the rbf kernel.
+
+    As `size` grows, the bumps first get closer together within `domain`, and then extend beyond it.
+    """
+    lengthscale = prior.factors.lengthscale[0, 0]
+    width = domain[1] - domain[0]
+    spacing = max(width / size, lengthscale / BUMPS_A_LENGTH)
     centres = sum(domain) / 2 + spacing * (np.arange(size) - (size - 1) / 2)
-    sd = prior.factors.amplitude[0] * math.sqrt(spacing / (length * math.sqrt(math.pi / 2)))
+    sd = prior.factors.amplitude[0] * math.sqrt(spacing / (lengthscale * math.sqrt(math.pi / 2)))
     return Basis(
-        [f"at {at:.3g}" for at in centres], np.full(size, sd), lambda x: np.exp(-(((x - centres) / length) ** 2))
+        [f"at {centre:.3g}" for centre in centres],
+        np.full(size, sd),
+        lambda x: np.exp(-(((x - centres) / lengthscale) ** 2)),
     )
 
 
 def fourier(prior: Prior, size: int, domain: Domain) -> Basis:
-    """The periodic kernel's series: with z = 1/ℓ², harmonic k has the variance 2 e⁻ᶻ Iₖ(z), and the constant half."""
+    """Return the first `size` terms of the periodic kernel's Fourier series: a constant, then cosines and sines.
+
+    With z = 1 / ℓ², the weights of harmonic k have the variance 2 θ₁² e⁻ᶻ Iₖ(z), where Iₖ is the modified Bessel
+    function. The constant's variance is half of that formula at k = 0.
+    """
     from scipy.special import ive
 
-    factors, index = prior.factors, np.arange(size)
-    harmonics, sine = (index + 1) // 2, (index > 0) & (index % 2 == 0)
-    variances = (1 + (index > 0)) * ive(harmonics, factors.lengthscale[0, 0] ** -2)
-    names = ["constant", *(f"{'sin' if odd else 'cos'} {k}" for k, odd in zip(harmonics[1:], sine[1:], strict=True))]
-    rates = 2 * np.pi * harmonics / factors.location[0, 0]
-    return Basis(names, factors.amplitude[0] * np.sqrt(variances), lambda x: np.cos(rates * x - sine * np.pi / 2))
+    factors = prior.factors
+    index = np.arange(size)
+    harmonics = (index + 1) // 2
+    is_sine = (index > 0) & (index % 2 == 0)
+    variances = np.where(index > 0, 2, 1) * ive(harmonics, factors.lengthscale[0, 0] ** -2)
+    names = [
+        "constant",
+        *(f"{'sin' if sine else 'cos'} {k}" for k, sine in zip(harmonics[1:], is_sine[1:], strict=True)),
+    ]
+    frequencies = 2 * np.pi * harmonics / factors.location[0, 0]
+    return Basis(
+        names, factors.amplitude[0] * np.sqrt(variances), lambda x: np.cos(frequencies * x - is_sine * np.pi / 2)
+    )
 
 
 def eigen(prior: Prior, size: int, domain: Domain) -> Basis:
-    """λ φ(x) = the mean over the domain of k(x, x′) φ(x′), by Gauss-Legendre quadrature (Nyström's method)."""
-    units, masses = np.polynomial.legendre.leggauss(NODES)
-    nodes, roots = np.interp(units, (-1, 1), domain)[:, None], np.sqrt(masses / 2)[:, None]
-    values, vectors = np.linalg.eigh(roots * prior.between(nodes) * roots.T)
-    count = int(np.clip((values > SMALLEST_EIGENVALUE * values[-1]).sum(), 1, size))
-    values, vectors = values[::-1][:count], vectors[:, ::-1][:, :count]
-    first = np.argmax(np.abs(vectors) > 0.1 * np.abs(vectors).max(0), axis=0)  # a sign is arbitrary, so fix it
-    blend = roots * vectors * np.sign(vectors[first, np.arange(count)]) / values
-    return Basis([f"φ{k + 1}" for k in range(count)], np.sqrt(values), lambda x: prior.between(x, nodes) @ blend)
+    """Return the first `size` eigenfunctions φⱼ of the prior's kernel, with the eigenvalues λⱼ as prior variances.
+
+        k(x, x′) = Σ λⱼ φⱼ(x) φⱼ(x′)   (Mercer's theorem)
+
+    An eigenfunction satisfies λ φ(x) = the mean of k(x, x′) φ(x′) over the x′ in `domain`. This is solved by
+    Gauss-Legendre quadrature (Nyström's method). Eigenfunctions whose eigenvalues are lost in rounding are left out.
+    """
+    unit_nodes, weights = np.polynomial.legendre.leggauss(NODES)
+    nodes = np.interp(unit_nodes, (-1, 1), domain)[:, None]
+    root_weights = np.sqrt(weights / 2)[:, None]
+    eigenvalues, vectors = np.linalg.eigh(root_weights * prior.between(nodes) * root_weights.T)
+    count = int(np.clip((eigenvalues > SMALLEST_EIGENVALUE * eigenvalues[-1]).sum(), 1, size))
+    eigenvalues = eigenvalues[::-1][:count]
+    vectors = vectors[:, ::-1][:, :count]
+    # An eigenvector's sign is arbitrary, so its first sizeable entry is made positive.
+    first_sizeable = np.argmax(np.abs(vectors) > 0.1 * np.abs(vectors).max(0), axis=0)
+    coefficients = root_weights * vectors * np.sign(vectors[first_sizeable, np.arange(count)]) / eigenvalues
+    names = [f"φ{k + 1}" for k in range(count)]
+    return Basis(names, np.sqrt(eigenvalues), lambda x: prior.between(x, nodes) @ coefficients)
 
 
 BASES = {"polynomial": polynomial, "radial": radial, "fourier": fourier, "eigen": eigen}

@@ -1,4 +1,8 @@
-"""Kernel expressions such as `rbf(amplitude=2) * periodic(period=1) + linear`. They are parsed, never evaluated."""
+"""Parsing of kernel expressions, such as `rbf(amplitude=2) * periodic(period=1) + linear`.
+
+An expression is a sum of terms, and each term is a product of factors. Python's parser reads the text, but it is never
+evaluated.
+"""
 
 import ast
 from dataclasses import dataclass
@@ -16,24 +20,31 @@ ARGUMENTS = {
     "polynomial": ("amplitude", "offset", "centre", "degree"),
 }
 ALIASES = {"rq": "rational-quadratic", "rational_quadratic": "rational-quadratic", "matérn": "matern"}
-LONGEST = 2000  # characters
+LONGEST = 2000
 FORM = "Write a sum of products, such as rbf(lengthscale=2) * periodic(period=1) + linear."
 
 
 @dataclass(frozen=True)
 class Factor:
+    """One named kernel within a sum of products, such as `periodic(period=1)`."""
+
     name: str
-    given: dict[str, Any]  # what it does not give, it takes from the parameter of the same name
-    ends_term: bool
+    given: dict[str, Any]  # those that the expression sets; any other comes from the model's parameter of that name
+    ends_term: bool  # True for the last factor of a product
 
     @property
     def inherited(self) -> tuple[str, ...]:
+        """The names of the arguments that this factor leaves out, and so takes from the model's parameters."""
         return tuple(name for name in ARGUMENTS[self.name] if name not in self.given)
 
 
 @lru_cache(maxsize=64)
 def parse(expression: str) -> tuple[Factor, ...]:
-    """A product has one amplitude: any that it gives, or else the parameter's, on its first factor."""
+    """Return the factors of a kernel expression in the order written, or raise `InputError` if it is not valid.
+
+    A product has only one amplitude. If the expression gives none, the product's first factor takes the model's
+    `amplitude` parameter. Every other factor that gives none gets an amplitude of 1.
+    """
     text = " ".join(expression.lower().split()).replace("rational-quadratic", "rq").replace("×", "*")
     try:
         tree = ast.parse(text if len(text) <= LONGEST else "", mode="eval").body
@@ -42,33 +53,37 @@ def parse(expression: str) -> tuple[Factor, ...]:
     factors = []
     for term in operands(tree, ast.Add):
         calls = [call(node) for node in operands(term, ast.Mult)]
-        scaled = any("amplitude" in given for _, given in calls)
-        for place, (name, given) in enumerate(calls):
-            unit = {"amplitude": 1.0} if scaled or place else {}
-            factors.append(Factor(name, unit | given, place == len(calls) - 1))
+        gives_amplitude = any("amplitude" in arguments for _, arguments in calls)
+        for index, (name, arguments) in enumerate(calls):
+            defaults = {"amplitude": 1.0} if gives_amplitude or index > 0 else {}
+            factors.append(Factor(name, defaults | arguments, index == len(calls) - 1))
     return tuple(factors)
 
 
 def operands(node: ast.expr, operator: type[ast.operator]) -> list[ast.expr]:
+    """Flatten a chain of one operator into its operands, so that `a + b + c` gives [a, b, c]."""
     if isinstance(node, ast.BinOp) and isinstance(node.op, operator):
         return [*operands(node.left, operator), *operands(node.right, operator)]
     return [node]
 
 
 def call(node: ast.expr) -> tuple[str, dict[str, Any]]:
+    """Return the kernel's name and its arguments, from the syntax tree of one factor such as `rbf(lengthscale=2)`."""
     function = node.func if isinstance(node, ast.Call) else node
     if not isinstance(function, ast.Name):
         raise InputError(f"'{ast.unparse(node)[:80]}' is not a kernel. {FORM}")
     name = ALIASES.get(function.id, function.id)
     if name not in ARGUMENTS:
         raise unknown("kernel", name, ARGUMENTS)
-    if isinstance(node, ast.Call) and node.args:
+    if not isinstance(node, ast.Call):
+        return name, {}
+    if node.args:
         raise InputError(f"In the kernel, name each argument of {name}: {', '.join(ARGUMENTS[name])}.")
-    given = {}
-    for keyword in node.keywords if isinstance(node, ast.Call) else ():
+    arguments = {}
+    for keyword in node.keywords:
         if keyword.arg not in ARGUMENTS[name]:
             raise unknown(f"argument of the {name} kernel", str(keyword.arg), ARGUMENTS[name])
-        if keyword.arg in given:
+        if keyword.arg in arguments:
             raise InputError(f"In the kernel, {name} gives {keyword.arg} twice.")
-        given[keyword.arg] = ast.unparse(keyword.value)  # as text, like any parameter that is typed
-    return name, given
+        arguments[keyword.arg] = ast.unparse(keyword.value)  # kept as text, like any value that a user types
+    return name, arguments

@@ -1,4 +1,4 @@
-"""What the declarations of the learners of functions share."""
+"""The views and default arguments that the declarations of the function-learning models share."""
 
 from functools import partial
 

@@ -1,4 +1,7 @@
-"""Models of people's function learning work on a display, with the ends of each axis at 0 and 1."""
+"""The display on which people see x and y in a function-learning experiment.
+
+The models of people's learning rescale the display to the unit square, so that each axis runs from 0 to 1.
+"""
 
 from typing import Annotated, Any
 
@@ -14,14 +17,17 @@ from cogsim.models.base.presentation import Blocks, Shuffle
 from cogsim.models.functions.points import FromPoints, TrainFrom, TrainTo
 
 ENDS = (("x_low", "x_high"), ("y_low", "y_high"))
-CANVAS = {"x_low": 0, "x_high": 10, "y_low": 0, "y_high": 10}
+CANVAS = {"x_low": 0, "x_high": 10, "y_low": 0, "y_high": 10}  # the display when stimuli are drawn by hand
 
 
 def end(label: str) -> Control:
+    """Return the control for one limit of the display, where `label` is such as "lowest x"."""
     return Control(label, f"The {label} on the display. 'auto' is a fifth of the data's range beyond them.")
 
 
 class DisplayParams(Params):
+    """The design of a function-learning experiment: the order of trials, training range and display limits."""
+
     blocks: Blocks = 1
     shuffle: Shuffle = 0
     train_from: TrainFrom = "auto"
@@ -33,6 +39,12 @@ class DisplayParams(Params):
 
 
 class OnDisplay(FromPoints[State]):
+    """The base of the learners that work on the unit square, to which the display's limits are rescaled.
+
+    `unit_x` and `unit_y` hold the rescaled training points. `width` and `height` are the display's size in the data's
+    units.
+    """
+
     unit = "trial"
 
     def __init__(self, data: Table, inputs: Inputs, params: DisplayParams) -> None:
@@ -44,18 +56,24 @@ class OnDisplay(FromPoints[State]):
             low, high = (self.ends[name] for name in names)
             if not 0 < high - low < np.inf:
                 raise InputError(f"{names[0]} ({low:g}) must be below {names[1]} ({high:g}).", names[0])
-        across, up = ((self.ends[low], self.ends[high]) for low, high in ENDS)
-        self.spans = padded(np.array(across), 0.02), padded(np.array(up), 0.04)  # so that a point at an end is whole
-        self.width, self.height = across[1] - across[0], up[1] - up[0]
-        self.unit_x, self.unit_y = self.across(self.x), (self.y - up[0]) / self.height
-        if off := int(((np.abs(self.unit_x[:, 0] - 0.5) > 0.5) | (np.abs(self.unit_y - 0.5) > 0.5)).sum()):
-            self.notes.append(f"{off:,} of the trials fall outside the display. Set x_low, x_high, y_low and y_high.")
+        x_limits, y_limits = ((self.ends[low], self.ends[high]) for low, high in ENDS)
+        # The plotted axes are a little wider than the display, so that a point at its edge is not cut off.
+        self.spans = padded(np.array(x_limits), 0.02), padded(np.array(y_limits), 0.04)
+        self.width = x_limits[1] - x_limits[0]
+        self.height = y_limits[1] - y_limits[0]
+        self.unit_x = self.across(self.x)
+        self.unit_y = (self.y - y_limits[0]) / self.height
+        is_outside = (np.abs(self.unit_x[:, 0] - 0.5) > 0.5) | (np.abs(self.unit_y - 0.5) > 0.5)
+        if count := int(is_outside.sum()):
+            self.notes.append(f"{count:,} of the trials fall outside the display. Set x_low, x_high, y_low and y_high.")
 
     def across(self, points: np.ndarray) -> np.ndarray:
+        """Convert x from the data's units to the unit square, on which the display runs from 0 to 1."""
         return (points - self.ends["x_low"]) / self.width
 
-    def as_y(self, shares: Any) -> Any:
-        return self.ends["y_low"] + self.height * shares
+    def as_y(self, unit_y: Any) -> Any:
+        """Convert a height on the unit square, or an array of heights, to y in the data's units."""
+        return self.ends["y_low"] + self.height * unit_y
 
     def resolved(self, state: State) -> dict[str, Any]:
         return {name: value for name, value in self.ends.items() if getattr(self.params, name) == "auto"}

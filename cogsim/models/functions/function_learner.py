@@ -1,4 +1,15 @@
-"""A learner that weighs several kinds of function."""
+"""The function learner: a Gaussian process model of how people learn and extrapolate functions.
+
+The model assumes that the function is of one of four kinds, each a Gaussian process with its own kernel: a rising line,
+a falling line, a quadratic, or a smooth (radial basis) function. Each observed y has Gaussian noise.
+
+    P(kind | trials) ∝ the kind's prior odds × p(trials | kind)
+
+Its prediction averages this mixture of kernels by the posterior, as in the chapter's Fig. 9.6.
+
+Sources: Griffiths, Lucas, Williams & Kalish (2009), and for iterated learning Kalish, Griffiths & Lewandowsky (2007).
+The inference is in function_learner_posterior.py, and the views are in views/human_learning.py.
+"""
 
 from cogsim.engine.protocol import View
 from cogsim.models.functions.family import of_functions

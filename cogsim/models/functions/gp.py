@@ -1,4 +1,19 @@
-"""Gaussian process regression."""
+"""Gaussian process regression.
+
+The model assumes that the function's values at any set of inputs are jointly Gaussian, with a constant mean m and a
+covariance given by a kernel k(x, x′), and that each observed y has Gaussian noise of variance σ². At a new input,
+
+    predictive mean = m + k*ᵀ (K + σ² I)⁻¹ (y − m)
+    predictive variance = k** − k*ᵀ (K + σ² I)⁻¹ k*
+
+K is the kernel matrix of the training inputs, k* holds their covariances with the new input, and k** is its variance.
+The default kernel is the radial basis function, k(x, x′) = θ₁² exp(−(x − x′)² / (2 ℓ²)). The chapter writes it with θ₂
+= √2 ℓ.
+
+Sources: Rasmussen & Williams (2006); Griffiths, Lucas, Williams & Kalish (2009). The equations above are computed in
+gp_posterior.py, and the kernels in cogsim/compiled/priors/gp_covariance.py. gp_inference.py takes in the points one at
+a time, and hyperparameter_learning.py fits the kernel. The views are in views/gp.py.
+"""
 
 from cogsim.engine.protocol import View
 from cogsim.models.functions.family import DRAWS, of_functions

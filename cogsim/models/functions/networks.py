@@ -1,4 +1,8 @@
-"""Networks that learn a function from their errors. Input unit i answers x with exp(−γ (x − xᵢ)²)."""
+"""What ALM and POLE share: a layer of Gaussian input units, and weights that are learnt from the error on each trial.
+
+aᵢ ∝ exp(−γ (x − xᵢ)²)   is the activation of the input unit at xᵢ
+Δwᵢⱼ = rate · aᵢ · errorⱼ   is the change in its weight to output unit j
+"""
 
 from abc import abstractmethod
 from collections.abc import Mapping
@@ -21,24 +25,32 @@ from cogsim.models.base.one_pass import Seen, Taken
 from cogsim.models.functions.frame import OnDisplay
 from cogsim.models.functions.points import in_stages
 
-UNITS = np.linspace(0, 1, 101)  # across the display, and up it
+UNITS = np.linspace(0, 1, 101)  # where the units lie on the unit square: along x for inputs, and along y for outputs
 LARGEST_GAMMA = 1e5  # on the unit square; a narrower unit could miss an x altogether
 Gamma = Annotated[
     Positive | Auto,
     Control("specificity", "How fast a unit's activity falls with x. 'auto' suits the range of x.", "γ", "around"),
 ]
-LISTED = 5  # rows in a decision
+LISTED = 5
 
 
 @dataclass
 class Trained(Seen):
-    weights: np.ndarray  # inputs × outputs; a cache that is replaced, never written to
+    """The state of a function-learning network: the number of rows seen, and the weights learnt from them."""
+
+    weights: np.ndarray  # input units × output units; each trial replaces this array, and never changes it in place
 
 
 class Network(OnDisplay[Trained]):
-    standing, method = "The network", "The weights were updated from the error on each trial."
+    """The base of ALM and POLE: a network that maps x to output units, and learns from its error on each trial.
+
+    A subclass defines the error at its output units, and how their activations become a response.
+    """
+
+    standing = "The network"
+    method = "The weights were updated from the error on each trial."
     outputs: int
-    usual_gamma: float  # on the unit square
+    usual_gamma: float  # the γ that 'auto' stands for, on the unit square
 
     def __init__(self, data: Table, inputs: Inputs, params: Any) -> None:
         super().__init__(data, inputs, params)
@@ -49,22 +61,36 @@ class Network(OnDisplay[Trained]):
 
     @abstractmethod
     def signal(self, weights: np.ndarray, point: int) -> np.ndarray:
-        """The error at each output unit."""
+        """Return the error at each output unit, when a network with these weights is shown training point `point`."""
 
     @abstractmethod
-    def answers(self, weights: np.ndarray, x: np.ndarray, seen: int) -> tuple[np.ndarray, np.ndarray]:
-        """For each x, the possible answers and their chances, on the unit square."""
+    def answers(self, weights: np.ndarray, x: np.ndarray, trained_count: int) -> tuple[np.ndarray, np.ndarray]:
+        """Return the possible responses to each x and their probabilities, both as points × responses.
+
+        Both x and the responses are on the unit square. `trained_count` is the number of training points seen.
+        """
 
     @abstractmethod
-    def arithmetic(self, weights: np.ndarray, point: int, outcome: str, **more: Any) -> Decision: ...
+    def arithmetic(self, weights: np.ndarray, point: int, outcome: str, **fields: Any) -> Decision:
+        """Return the decision that tabulates the update to `weights` on training point `point`.
+
+        `outcome` is the sentence that sums the trial up, and `fields` holds the decision's other fields.
+        """
 
     def activity(self, x: np.ndarray) -> np.ndarray:
-        """Scaled to length 1, so that the learning rate means the same for any γ."""
-        logs = -self.gamma * (x - UNITS) ** 2
-        activity = np.exp(logs - logs.max(1, keepdims=True))
-        return activity / np.linalg.norm(activity, axis=1, keepdims=True)
+        """Return the activation aᵢ ∝ exp(−γ (x − xᵢ)²) of each input unit i, as points × units.
+
+        Each row is scaled to length 1, so that the learning rate means the same for any γ.
+        """
+        log_activations = -self.gamma * (x - UNITS) ** 2
+        activations = np.exp(log_activations - log_activations.max(1, keepdims=True))
+        return activations / np.linalg.norm(activations, axis=1, keepdims=True)
 
     def learnt(self, weights: np.ndarray, point: int) -> np.ndarray:
+        """Return the weights after training on point `point`, by the delta rule: Δwᵢⱼ = rate · aᵢ · errorⱼ.
+
+        aᵢ is the activation of input unit i, and errorⱼ is the error signal at output unit j.
+        """
         progress.report("Training", point, len(self.y))
         return weights + self.params.rate * np.outer(self.activity(self.unit_x[[point]]), self.signal(weights, point))
 
@@ -74,29 +100,47 @@ class Network(OnDisplay[Trained]):
             state.weights = self.learnt(state.weights, point)
         return state
 
-    def predict(self, weights: np.ndarray, seen: int, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        values, chances = self.answers(weights, self.across(points), seen)
-        mean = (values * chances).sum(1)
-        return self.as_y(mean), self.height * np.sqrt(((values - mean[:, None]) ** 2 * chances).sum(1))
+    def predict(self, weights: np.ndarray, trained_count: int, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return the mean and standard deviation of the network's response at each point, in the data's units.
 
-    def by_level(self, weights: np.ndarray, seen: int, points: np.ndarray) -> np.ndarray:
-        """points × 103: the chance of an answer below the display, at each of its levels, and above it."""
-        values, chances = self.answers(weights, self.across(points), seen)
-        levels = 1 + np.clip(np.nan_to_num(values) * (len(UNITS) - 1), -1, len(UNITS)).round().astype(int)
-        return np.array([np.bincount(at, share, len(UNITS) + 2) for at, share in zip(levels, chances, strict=True)])
+        `weights` are those after `trained_count` training points.
+        """
+        responses, probabilities = self.answers(weights, self.across(points), trained_count)
+        mean = (responses * probabilities).sum(1)
+        return self.as_y(mean), self.height * np.sqrt(((responses - mean[:, None]) ** 2 * probabilities).sum(1))
+
+    def by_level(self, weights: np.ndarray, trained_count: int, points: np.ndarray) -> np.ndarray:
+        """Return the distribution of the network's response at each point, as points × 103 bins.
+
+        The bins are: below the display, each of 101 evenly spaced heights on it, and above it.
+        """
+        responses, probabilities = self.answers(weights, self.across(points), trained_count)
+        levels = 1 + np.clip(np.nan_to_num(responses) * (len(UNITS) - 1), -1, len(UNITS)).round().astype(int)
+        return np.array(
+            [np.bincount(bins, masses, len(UNITS) + 2) for bins, masses in zip(levels, probabilities, strict=True)]
+        )
 
     def take_in(self, state: Trained, first: int, rng: np.random.Generator) -> Taken:
-        errors, before, points = np.full(state.seen - first, np.nan), state.weights, range(len(self.y))
-        for point in points[self.points_in(first) : self.points_in(state.seen)]:
-            before, state.weights = state.weights, self.learnt(state.weights, point)
-            errors[self.rows[point] - first] = abs(self.predict(before, point, self.x[[point]])[0][0] - self.y[point])
+        errors = np.full(state.seen - first, np.nan)  # it stays NaN for a row that is not trained on
+        before = state.weights
+        for point in range(self.points_in(first), self.points_in(state.seen)):
+            before = state.weights
+            state.weights = self.learnt(before, point)
+            errors[self.rows[point] - first] = abs(self._mean_response(before, point, point) - self.y[point])
         return {"error": errors}, partial(self._explain, before, state.weights, state.seen - 1)
 
+    def _mean_response(self, weights: np.ndarray, trained_count: int, point: int) -> float:
+        """Return the mean response to the x of training point `point`, after `trained_count` points of training."""
+        means, _ = self.predict(weights, trained_count, self.x[[point]])
+        return means[0]
+
     def _explain(self, before: np.ndarray, after: np.ndarray, row: int) -> Decision:
+        """Describe the trial in `row`, given the weights before and after it."""
         if row not in self.rows:
             return self.passed_over(row)
         point = self.points_in(row)
-        was, now = (self.predict(each, point + n, self.x[[point]])[0][0] for n, each in enumerate((before, after)))
+        was = self._mean_response(before, point, point)
+        now = self._mean_response(after, point + 1, point)
         outcome = f"Its mean answer was {was:.4g} and y was {self.y[point]:.4g}. It would now answer {now:.4g}."
         return self.arithmetic(before, point, outcome, subject=self.subject(row), chosen=None, items=(row,))
 
@@ -108,5 +152,6 @@ class Network(OnDisplay[Trained]):
         return tested | self.before_feedback(state.seen, self.forecast)
 
     def forecast(self, x: np.ndarray, counts: np.ndarray) -> np.ndarray:
+        """Return the mean response at each `x[i]`, after training on only the first `counts[i]` points."""
         stages = accumulate(range(len(self.y)), self.learnt, initial=np.zeros((len(UNITS), self.outputs)))
         return in_stages((partial(self.predict, weights, seen) for seen, weights in enumerate(stages)), x, counts)

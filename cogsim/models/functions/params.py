@@ -1,4 +1,4 @@
-"""The parameters of the Gaussian process, which regression shares."""
+"""The parameters of the Gaussian process model, and of the regression model, which adds a choice of basis to them."""
 
 from collections.abc import Callable
 from typing import Annotated, Any, Literal
@@ -12,11 +12,14 @@ from cogsim.models.functions.points import TrainFrom, TrainTo
 MATCHING = {"polynomial": "polynomial", "radial": "rbf", "fourier": "periodic"}
 
 
-def inherited(name: str) -> Callable[[Any, Any], bool]:
+def inherited(name: str) -> Callable[["ProcessParams", object], bool]:
+    """Return a function that tells whether the chosen kernel takes a value from the model's parameter `name`."""
     return lambda params, data: any(name in factor.inherited for factor in parse(params.expression))
 
 
 class ProcessParams(Params):
+    """The Gaussian process's parameters: its kernel and hyperparameters, noise, prior mean and training range."""
+
     kernel: Annotated[
         str,
         Control(
@@ -101,23 +104,27 @@ class ProcessParams(Params):
 
     @property
     def expression(self) -> str:
-        """The kernel in force."""
+        """The kernel expression that the model uses, such as "rbf + linear"."""
         return self.kernel
 
     @field_validator("nu", mode="before")
     @classmethod
     def _number_as_choice(cls, value: Any) -> str:
+        """Accept the Matérn smoothness as a number, although its choices are held as text."""
         return str(value)
 
     @field_validator("kernel")
     @classmethod
     def _readable(cls, kernel: str) -> str:
+        """Raise an error if the kernel expression cannot be parsed, or gives an argument an invalid value."""
         for factor in parse(kernel):
             cls.parse(factor.given)
         return kernel
 
 
 class BasisParams(Params):
+    """The kind and the number of the regression model's basis functions."""
+
     basis: Annotated[
         Literal["polynomial", "radial", "fourier", "eigen"],
         Control("basis", "Powers of x, bumps, waves, or the first eigenfunctions of any kernel.", live=False),
@@ -135,6 +142,9 @@ class BasisParams(Params):
 
 
 class RegressionParams(ProcessParams, BasisParams):
+    """The regression model's parameters: a basis, and the hyperparameters of the kernel that it matches."""
+
     @property
     def expression(self) -> str:
+        """The kernel that the basis matches. Only the basis of eigenfunctions uses the `kernel` parameter."""
         return MATCHING.get(self.basis, self.kernel)

@@ -1,4 +1,15 @@
-"""POLE."""
+"""The population of linear experts (POLE), which pieces a function together from straight lines.
+
+The model assumes a fixed set of lines, called experts, and a gate that learns which expert to trust at each x. One
+expert answers on each trial. With input activations aᵢ ∝ exp(−γ (x − xᵢ)²),
+
+    P(k | x) ∝ exp(−ω dₖ + Σᵢ wᵢₖ aᵢ),   where dₖ is expert k's distance from the line y = x
+    creditₖ ∝ P(k | x) exp(−errorₖ² / (2 σ²))
+    Δwᵢₖ ∝ η (creditₖ − P(k | x)) aᵢ
+
+Source: a construction after Kalish, Lewandowsky & Kruschke (2004). The gate and the credit are in pole_network.py, and
+the learning rule is in error_driven_network.py. The views are in views/human_learning.py.
+"""
 
 from cogsim.engine.protocol import View
 from cogsim.models.functions.family import CHANCES, RESPONSE, of_functions

@@ -1,4 +1,7 @@
-"""POLE, a gate over a fixed bank of lines (Kalish, Lewandowsky & Kruschke 2004)."""
+"""The gate and the error signal of POLE, which learns which of a fixed set of lines to trust at each x.
+
+Source: a construction after Kalish, Lewandowsky & Kruschke (2004).
+"""
 
 from collections.abc import Mapping
 from functools import cached_property
@@ -16,6 +19,8 @@ from cogsim.models.functions.networks import LISTED, UNITS, Gamma, Network, Trai
 
 
 class ExpertRules(Params):
+    """The parameters of POLE's gate: its initial bias, and how it learns."""
+
     gamma: Gamma = "auto"
     rate: Annotated[
         float, Field(gt=0, le=100), Control("learning rate", "How far a trial moves the gate.", "η", (0.1, 20))
@@ -33,51 +38,73 @@ class ExpertRules(Params):
 
 
 class ExpertParams(DisplayParams, ExpertRules):
-    pass
+    """All the parameters of POLE: those of the gate, and those of the experiment."""
 
 
 class Experts(Network):
-    """Each line is known by its heights at the display's ends."""
+    """The population of linear experts (POLE): a network whose output units gate 961 fixed lines.
 
-    name, usual_gamma = "pole", 20.0
+    Each row of `lines` is one expert, given by its heights at the left and right ends of the display.
+    """
+
+    name = "pole"
+    usual_gamma = 20.0
     lines = np.stack(np.meshgrid(*[np.linspace(-1, 2, 31)] * 2), axis=-1).reshape(-1, 2)
     outputs = len(lines)
 
     @cached_property
     def biases(self) -> np.ndarray:
+        """Each expert's initial log weight in the gate, −ω dₖ, where dₖ is its distance from the line y = x."""
         return -self.params.bias * np.linalg.norm(self.lines - (0, 1), axis=1)
 
     def heights(self, x: np.ndarray) -> np.ndarray:
+        """Return the y that each expert's line gives at each x, as points × experts, on the unit square."""
         return self.lines[:, 0] * (1 - x) + self.lines[:, 1] * x
 
-    def answers(self, weights: np.ndarray, x: np.ndarray, seen: int) -> tuple[np.ndarray, np.ndarray]:
+    def answers(self, weights: np.ndarray, x: np.ndarray, trained_count: int) -> tuple[np.ndarray, np.ndarray]:
+        """Return each expert's answer at each x, and the gate's probability of choosing it (both points × experts).
+
+        P(k | x) ∝ exp(biasₖ + Σᵢ wᵢₖ aᵢ),   where aᵢ is the activation of input unit i
+        """
         return self.heights(x), normalised(self.biases + self.activity(x) @ weights)
 
     def credit(self, weights: np.ndarray, point: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Each line's share of the gate, its answer, and its share once its error is counted."""
+        """Return each expert's gate probability P(k | x), its answer, and its credit, on training point `point`.
+
+        The credit is the gate's probability once the expert's error is counted:
+
+            creditₖ ∝ P(k | x) exp(−errorₖ² / (2 σ²)),   where σ is the tolerance
+        """
         x = self.unit_x[[point]]
-        logs, heights = self.biases + self.activity(x)[0] @ weights, self.heights(x)[0]
-        fits = -0.5 * ((heights - self.unit_y[point]) / self.params.tolerance) ** 2
-        return normalised(logs), heights, normalised(logs + fits)
+        log_gate = self.biases + self.activity(x)[0] @ weights
+        predictions = self.heights(x)[0]
+        log_likelihoods = -0.5 * ((predictions - self.unit_y[point]) / self.params.tolerance) ** 2
+        return normalised(log_gate), predictions, normalised(log_gate + log_likelihoods)
 
     def signal(self, weights: np.ndarray, point: int) -> np.ndarray:
+        """Return each expert's credit minus its gate probability, divided by the largest credit or gate probability.
+
+        The division lets learning start even while the gate is spread thinly over hundreds of experts.
+        """
         gate, _, credit = self.credit(weights, point)
         return (credit - gate) / np.maximum(credit, gate).max()
 
-    def arithmetic(self, weights: np.ndarray, point: int, outcome: str, **more: Any) -> Decision:
-        gate, heights, credit = self.credit(weights, point)
+    def arithmetic(self, weights: np.ndarray, point: int, outcome: str, **fields: Any) -> Decision:
+        gate, predictions, credit = self.credit(weights, point)
         best = np.argsort(-np.maximum(gate, credit), kind="stable")[:LISTED]
         return Decision(
+            # Adding 0 turns −0.0 into 0.0, so that it is printed without a sign.
             options=tuple("{:.3g} → {:.3g}".format(*self.as_y(self.lines[line]).round(12) + 0) for line in best),
             columns=("gate", "answer", "credit"),
-            table=np.column_stack([gate, self.as_y(heights), credit])[best],
+            table=np.column_stack([gate, self.as_y(predictions), credit])[best],
             outcome=outcome,
-            legend=f"The chief of {self.outputs} lines, by their heights at the display's ends. Credit ∝ gate × "
-            "exp(−error² ÷ 2σ²). Near this x, the gate moves toward the credit.",
-            **more,
+            legend=f"The leading lines out of {self.outputs}, named by their heights at the display's ends. "
+            "Credit ∝ gate × exp(−error² ÷ 2σ²). Near this x, the gate moves toward the credit.",
+            **fields,
         )
 
     def summarise(self, state: Trained, sample: Sample) -> Mapping[str, Result]:
-        weights, levels = state.weights, ["below", *(f"{self.as_y(level):.6g}" for level in UNITS), "above"]
+        weights = state.weights
+        levels = ["below", *(f"{self.as_y(level):.6g}" for level in UNITS), "above"]
         answers = Result(lambda: self.by_level(weights, 0, self.test), ("row", self.test_names), ("P", levels))
         return {**super().summarise(state, sample), "answers": answers}

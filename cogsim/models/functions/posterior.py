@@ -1,7 +1,12 @@
-"""A Gaussian process conditioned on points.
+"""The Gaussian process prior, and its posterior given training points (Rasmussen & Williams 2006).
 
-mean = m + k*ᵀ (K + σ² I)⁻¹ (y − m),   covariance = k** − k*ᵀ (K + σ² I)⁻¹ k*
-log evidence = −½ (y − m)ᵀ (K + σ² I)⁻¹ (y − m) − ½ log det(K + σ² I) − (n / 2) log 2π
+    predictive mean = m + k*ᵀ (K + σ² I)⁻¹ (y − m)
+    predictive covariance = k** − k*ᵀ (K + σ² I)⁻¹ k*
+    log evidence = −½ (y − m)ᵀ (K + σ² I)⁻¹ (y − m) − ½ log det(K + σ² I) − (n / 2) log 2π
+
+Here m is the prior mean, σ² is the noise variance, and K is the kernel matrix of the n training inputs. k* holds the
+kernel between the training inputs and the new ones, and k** holds it among the new ones. All three formulas are
+computed from the Cholesky factor L, where L Lᵀ = K + σ² I.
 """
 
 from abc import ABC, abstractmethod
@@ -13,79 +18,116 @@ from cogsim import compiled, progress
 from cogsim.errors import InputError
 from cogsim.models.functions.settings import Settings
 
-BATCH_CELLS = 2**23
-SMALLEST_NOISE = 1e-13  # variance, for each point, as a share of the largest prior variance
+BATCH_CELLS = 2**23  # the most kernel values that are held at once while predicting
+# For stability, the noise variance is at least this × the number of points × the largest prior variance.
+SMALLEST_NOISE = 1e-13
 
 
 class Prior:
-    def __init__(self, settings: Settings, values: np.ndarray) -> None:
-        self.factors, self.mean, self.noise = settings.covariance(values), float(values[0]), float(values[1])
+    """A Gaussian process prior with Gaussian noise: f ~ GP(m, k), and y ~ N(f(x), σ²) (Rasmussen & Williams 2006).
+
+    `hyperparameters` describes the kernel k and the layout of the vector `values`, which holds m, then σ, and then the
+    kernel's own hyperparameters.
+    """
+
+    def __init__(self, hyperparameters: Settings, values: np.ndarray) -> None:
+        self.factors = hyperparameters.covariance(values)
+        self.mean = float(values[0])
+        self.noise = float(values[1])
         with np.errstate(over="ignore"):
-            largest, noise = self.variances(settings.x).max(initial=0), np.float64(self.noise) ** 2
-        if not np.isfinite(largest + noise):
+            largest = self.variances(hyperparameters.x).max(initial=0)
+            requested_variance = np.float64(self.noise) ** 2
+        if not np.isfinite(largest + requested_variance):
             raise InputError("The kernel overflows on these data. Use smaller values, or 'auto'.", "kernel")
-        # Fixed beforehand rather than raised on failure, so that stepping and sweeping use the same.
-        self.variance = float(max(noise, SMALLEST_NOISE * len(settings.x) * largest, 1e-300))
-        self.jitter = self.variance - float(noise)
+        # The jitter is fixed here, not raised when a factorisation fails, so that stepping and sweeping agree.
+        self.variance = float(max(requested_variance, SMALLEST_NOISE * len(hyperparameters.x) * largest, 1e-300))
+        self.jitter = self.variance - float(requested_variance)
 
     def between(self, rows: np.ndarray, columns: np.ndarray | None = None) -> np.ndarray:
+        """Return the kernel (covariance) matrix Kᵢⱼ = k(rows[i], columns[j]), without noise.
+
+        Both arguments are points × inputs, and `columns` defaults to `rows`. The default is the radial basis function:
+
+            k(x, x′) = θ₁² exp(−(x − x′)² / (2 ℓ²)),   with amplitude θ₁ and lengthscale ℓ (the chapter's θ₂ is √2 ℓ)
+
+        Every kernel is evaluated in cogsim/compiled/priors/gp_covariance.py, which lists their formulas.
+        """
         others = rows if columns is None else columns
         out = np.empty((len(rows), len(others)))
         compiled.priors.gp_covariance.fill_matrix(self.factors, rows, others, False, out, np.empty((2, len(others))))
         return out
 
     def variances(self, points: np.ndarray) -> np.ndarray:
+        """Return k(x, x), the prior variance of the function, at each point."""
         out = np.empty(len(points))
         compiled.priors.gp_covariance.fill_diagonal(self.factors, points, out, np.empty((2, 1)))
         return out
 
-    def given(self, x: np.ndarray, y: np.ndarray, room: np.ndarray | None = None) -> "Posterior":
-        """The factor is made in the first rows and columns of `room`, which is zero above its diagonal."""
-        room = np.zeros((len(x), len(x))) if room is None else room
-        compiled.priors.gp_covariance.fill_matrix(self.factors, x, x, True, room, np.empty((2, len(x))))
-        root = room[: len(x), : len(x)]
-        root[np.diag_indices(len(x))] += self.variance
-        if not compiled.runtime.lapack.factor(root):
-            raise InputError("The kernel matrix is singular for these data. Raise noise.", "noise")
-        return Posterior(self, x, root, compiled.runtime.lapack.solve(root, y - self.mean))
+    def given(self, x: np.ndarray, y: np.ndarray, buffer: np.ndarray | None = None) -> "Posterior":
+        """Return the posterior given outputs `y` at inputs `x`, by finding the Cholesky factor L of K + σ² I.
 
-    def extend(self, x: np.ndarray, y: float, root: np.ndarray, white: np.ndarray) -> None:
-        """Fill in the row of L, and the entry of L⁻¹ (y − m), that belong to the last of these points."""
+        If a `buffer` is supplied, L is built in its first rows and columns. It must be zero above its diagonal.
+        """
+        buffer = np.zeros((len(x), len(x))) if buffer is None else buffer
+        compiled.priors.gp_covariance.fill_matrix(self.factors, x, x, True, buffer, np.empty((2, len(x))))
+        cholesky = buffer[: len(x), : len(x)]
+        cholesky[np.diag_indices(len(x))] += self.variance
+        if not compiled.runtime.lapack.factor(cholesky):
+            raise InputError("The kernel matrix is singular for these data. Raise noise.", "noise")
+        return Posterior(self, x, cholesky, compiled.runtime.lapack.solve(cholesky, y - self.mean))
+
+    def extend(self, x: np.ndarray, y: float, cholesky: np.ndarray, standardised_errors: np.ndarray) -> None:
+        """Add one training point, in place, to the Cholesky factor L of K + σ² I and to the errors L⁻¹ (y − m).
+
+        The new point is the last row of `x`, and `y` is its output. The entries for the earlier points must be filled.
+        """
         n = len(x) - 1
-        row = root[n, : n + 1]
+        row = cholesky[n, : n + 1]
         row[:] = self.between(x[n:], x)[0]
-        reach = compiled.runtime.lapack.solve(root[:n, :n], row[:n])
-        row[n] = np.sqrt(max(row[n] - reach @ reach, 0.0) + self.variance)
-        white[n] = (y - self.mean - reach @ white[:n]) / row[n]
+        whitened = compiled.runtime.lapack.solve(cholesky[:n, :n], row[:n])
+        row[n] = np.sqrt(max(row[n] - whitened @ whitened, 0.0) + self.variance)
+        standardised_errors[n] = (y - self.mean - whitened @ standardised_errors[:n]) / row[n]
 
 
 class Belief(ABC):
-    """A Gaussian over functions, after some points."""
+    """A Gaussian distribution over functions, given some training points.
+
+    A Gaussian process posterior and a posterior over regression weights both provide this interface.
+    """
 
     prior: Prior
-    scales: np.ndarray  # the sd of each point's y, given those before it
-    white: np.ndarray  # and its error, in those units
+    scales: np.ndarray  # the standard deviation of each training point's y, given the points before it
+    white: np.ndarray  # each point's prediction error, divided by that standard deviation
 
     @abstractmethod
     def at(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The function's mean and standard deviation, without noise."""
+        """Return the predictive mean and standard deviation of the function at each point, without the noise."""
 
     @abstractmethod
     def functions(self, points: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
-        """Draws × points. The same seed gives similar draws as points arrive."""
+        """Draw `count` functions, and return their values as draws × points.
+
+        With the same seed, the draws change only a little as training points are added.
+        """
 
     @property
     def log_predictives(self) -> np.ndarray:
-        """Of each point, given those before it."""
+        """The log density of each training point's y, given the points before it."""
         return -0.5 * (self.white**2 + np.log(2 * np.pi)) - np.log(self.scales)
 
     @property
     def log_evidence(self) -> float:
+        """The log marginal likelihood of the training points: log p(y | x) = Σᵢ log p(yᵢ | the earlier points)."""
         return float(self.log_predictives.sum())
 
 
 @dataclass
 class Posterior(Belief):
+    """A Gaussian process conditioned on noisy outputs y at the training inputs `x`.
+
+    K is the kernel matrix of those inputs, σ² is the noise variance, and m is the prior mean.
+    """
+
     prior: Prior
     x: np.ndarray
     root: np.ndarray  # L, where L Lᵀ = K + σ² I
@@ -95,26 +137,40 @@ class Posterior(Belief):
         self.scales = np.diagonal(self.root)
 
     def after(self, count: int) -> "Posterior":
-        """As it was after only the first points."""
+        """Return the posterior given only the first `count` training points."""
         return Posterior(self.prior, self.x[:count], self.root[:count, :count], self.white[:count])
 
     def at(self, points: np.ndarray, counts: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
-        """With `counts`, each point is predicted from only so many of the first."""
-        mean, variance = np.full(len(points), self.prior.mean), self.prior.variances(points)
-        size = 1 + BATCH_CELLS // max(len(self.x), 1)
-        for start in range(0, len(points), size):
+        """Return the Gaussian process's predictive mean and standard deviation at each point, without the noise.
+
+            mean = m + k*ᵀ (K + σ² I)⁻¹ (y − m)
+            variance = k** − k*ᵀ (K + σ² I)⁻¹ k*
+
+        K is the kernel matrix of the training inputs, k* holds their covariances with the point, and k** is its prior
+        variance (Rasmussen & Williams 2006). With `counts`, point i is predicted from only the first `counts[i]`
+        training points.
+        """
+        mean = np.full(len(points), self.prior.mean)
+        variance = self.prior.variances(points)
+        batch_size = 1 + BATCH_CELLS // max(len(self.x), 1)
+        for start in range(0, len(points), batch_size):
             progress.report()
-            batch = slice(start, start + size)
-            reach = compiled.runtime.lapack.solve(self.root, self.prior.between(points[batch], self.x))
+            batch = slice(start, start + batch_size)
+            # Each row is L⁻¹ k* for one point.
+            whitened = compiled.runtime.lapack.solve(self.root, self.prior.between(points[batch], self.x))
             if counts is not None:
-                reach = np.where(np.arange(len(self.x)) < counts[batch, None], reach, 0.0)
-            mean[batch] += reach @ self.white
-            variance[batch] -= np.einsum("ij,ij->i", reach, reach)
+                whitened = np.where(np.arange(len(self.x)) < counts[batch, None], whitened, 0.0)
+            mean[batch] += whitened @ self.white
+            variance[batch] -= np.einsum("ij,ij->i", whitened, whitened)
         return mean, np.sqrt(np.maximum(variance, 0))
 
     def functions(self, points: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
-        """By the symmetric square root, which changes least."""
+        """Draw `count` functions from the posterior, and return their values as draws × points.
+
+        It uses the symmetric square root of the covariance, because that root changes least as points are added.
+        """
         normals = rng.standard_normal((count, len(points)))
-        reach = compiled.runtime.lapack.solve(self.root, self.prior.between(points, self.x)).T
-        scales, axes = np.linalg.eigh(self.prior.between(points) - reach.T @ reach)
-        return self.prior.mean + self.white @ reach + normals @ (axes * np.sqrt(np.maximum(scales, 0))) @ axes.T
+        whitened = compiled.runtime.lapack.solve(self.root, self.prior.between(points, self.x)).T
+        eigenvalues, eigenvectors = np.linalg.eigh(self.prior.between(points) - whitened.T @ whitened)
+        mean = self.prior.mean + self.white @ whitened
+        return mean + normals @ (eigenvectors * np.sqrt(np.maximum(eigenvalues, 0))) @ eigenvectors.T

@@ -1,4 +1,17 @@
-"""Bayesian linear regression."""
+"""Bayesian linear regression on a set of basis functions.
+
+The model assumes that the function is a weighted sum of basis functions, f(x) = m + Σ bⱼ φⱼ(x), that the weights b have
+the prior N(0, Σ), and that each observed y has Gaussian noise of variance σ². With Φᵢⱼ = φⱼ(xᵢ), the posterior is
+
+    cov[b | y] = (Σ⁻¹ + ΦᵀΦ / σ²)⁻¹
+    E[b | y] = cov[b | y] Φᵀ (y − m) / σ²
+
+This is the Gaussian process whose kernel is k(x, x′) = φ(x)ᵀ Σ φ(x′).
+
+Sources: Williams (1998); Rasmussen & Williams (2006), chapters 2 and 4. The posterior is in regression_posterior.py.
+The bases, including a kernel's eigenfunctions (Mercer's theorem), are in basis_functions.py. The views are in
+views/regression.py.
+"""
 
 from cogsim.engine.protocol import View
 from cogsim.models.functions.family import DRAWS, of_functions

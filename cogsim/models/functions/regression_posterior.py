@@ -1,12 +1,14 @@
-"""Bayesian linear regression on a basis, in the space of its weights.
+"""The posterior over the weights in Bayesian linear regression (Williams 1998; Rasmussen & Williams 2006).
 
     f(x) = m + Σ bⱼ φⱼ(x),   b ~ N(0, Σ),   cov[b | y] = (Σ⁻¹ + ΦᵀΦ / σ²)⁻¹,   E[b | y] = cov[b | y] Φᵀ (y − m) / σ²
 
-The precision is kept as its triangular root, which stays accurate where a basis is nearly redundant.
+Here φⱼ are the basis functions, Φᵢⱼ = φⱼ(xᵢ) is the design matrix, m is the prior mean and σ² is the noise variance.
+The posterior precision is kept as its triangular square root, which stays accurate when the basis functions are nearly
+redundant.
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import accumulate
 
 import numpy as np
@@ -26,39 +28,67 @@ from cogsim.models.functions.posterior import Belief, Prior
 
 @dataclass
 class Weights(Belief):
-    """Inside, each weight is in units of its prior standard deviation."""
+    """The Gaussian posterior over the weights b of a regression f(x) = m + Σ bⱼ φⱼ(x) on basis functions φⱼ.
+
+    Internally each weight is divided by its prior standard deviation, so that the prior precision is the identity.
+    """
 
     prior: Prior
     basis: Basis
-    root: np.ndarray  # [R | R · mean], where Rᵀ R is the precision
+    root: np.ndarray  # a triangular R, where Rᵀ R is the precision, with R · mean as an extra last column
     white: np.ndarray
     scales: np.ndarray
 
     @classmethod
     def unseen(cls, prior: Prior, basis: Basis) -> "Weights":
+        """Return the distribution over the weights before any point has been seen."""
         return cls(prior, basis, np.eye(len(basis.sds), len(basis.sds) + 1), np.empty(0), np.empty(0))
 
-    def reach(self, rows: np.ndarray) -> np.ndarray:
-        """Linear functions of the weights, as rows · R⁻¹: their covariance is this times its transpose."""
+    def reach(self, features: np.ndarray) -> np.ndarray:
+        """Return a matrix A such that A Aᵀ is the posterior covariance of `features` @ b, where b is the weights.
+
+        Each row of `features` is one linear function of the weights, such as the basis functions' values at some x. A
+        is the features, scaled by the weights' prior standard deviations, times R⁻¹, where Rᵀ R is the precision.
+        """
         from scipy.linalg import solve_triangular
 
-        return solve_triangular(self.root[:, :-1], (rows * self.basis.sds).T, trans="T", check_finite=False).T
+        return solve_triangular(self.root[:, :-1], (features * self.basis.sds).T, trans="T", check_finite=False).T
 
     def with_point(self, features: np.ndarray, y: float) -> "Weights":
-        reach, residual = self.reach(features[None])[0], y - self.prior.mean
-        scale, row = np.sqrt(reach @ reach + self.prior.variance), np.r_[features * self.basis.sds, residual]
-        root = np.asarray(np.linalg.qr(np.vstack([self.root, row / np.sqrt(self.prior.variance)]), mode="r"))[:-1]
-        white = (residual - reach @ self.root[:, -1]) / scale
-        return replace(self, root=root, white=np.r_[self.white, white], scales=np.r_[self.scales, scale])
+        """Return the posterior after one more point, whose output is `y` and whose basis functions equal `features`.
+
+        The point adds φ φᵀ / σ² to the precision. That is done by appending a row to the precision's triangular root,
+        and making the result triangular again by a QR decomposition.
+        """
+        covariance_root = self.reach(features[None])[0]
+        centred_y = y - self.prior.mean
+        predictive_sd = np.sqrt(covariance_root @ covariance_root + self.prior.variance)
+        error = (centred_y - covariance_root @ self.root[:, -1]) / predictive_sd
+        new_row = np.r_[features * self.basis.sds, centred_y] / np.sqrt(self.prior.variance)
+        factor = np.asarray(np.linalg.qr(np.vstack([self.root, new_row]), mode="r"))[:-1]
+        return Weights(self.prior, self.basis, factor, np.r_[self.white, error], np.r_[self.scales, predictive_sd])
 
     def moments(self) -> tuple[np.ndarray, np.ndarray]:
-        """The weights' mean, and a root of their covariance."""
-        reach = self.reach(np.eye(len(self.root)))
-        return reach @ self.root[:, -1], reach
+        """Return the posterior mean of the regression weights b, and a matrix A such that A Aᵀ is their covariance.
+
+            cov[b | y] = (Σ⁻¹ + ΦᵀΦ / σ²)⁻¹
+            E[b | y] = cov[b | y] Φᵀ (y − m) / σ² = (σ² Σ⁻¹ + ΦᵀΦ)⁻¹ Φᵀ (y − m)
+
+        Σ is the weights' prior covariance, Φ is the design matrix, σ² is the noise variance, and m is the prior mean of
+        the function (Williams 1998).
+        """
+        covariance_root = self.reach(np.eye(len(self.root)))
+        return covariance_root @ self.root[:, -1], covariance_root
 
     def at(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        reach = self.reach(self.basis.at(points))
-        return self.prior.mean + reach @ self.root[:, -1], np.linalg.norm(reach, axis=1)
+        """Return the regression's predictive mean and standard deviation at each point, without the noise.
+
+            mean = m + φ(x)ᵀ E[b | y],   variance = φ(x)ᵀ cov[b | y] φ(x)
+
+        φ(x) holds the basis functions' values at the point, b is the weights, and m is the prior mean.
+        """
+        covariance_root = self.reach(self.basis.at(points))
+        return self.prior.mean + covariance_root @ self.root[:, -1], np.linalg.norm(covariance_root, axis=1)
 
     def functions(self, points: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
         drawn = self.root[:, -1] + rng.standard_normal((count, len(self.root)))
@@ -67,11 +97,19 @@ class Weights(Belief):
 
 @dataclass
 class Regressed(Fit):
-    weights: Weights | None = None  # a cache
+    """The state of a regression run: that of the matching Gaussian process, and the posterior over the weights."""
+
+    weights: Weights | None = None  # a cache, which is brought up to date when the posterior is needed
 
 
 class Regression(ExactProcess):
-    name, one_input = "regression", True
+    """Bayesian linear regression on a basis, one point at a time.
+
+    It extends the Gaussian process algorithm, from which it takes its hyperparameters, but predicts from the weights.
+    """
+
+    name = "regression"
+    one_input = True
 
     def __init__(self, data: Table, inputs: Inputs, params: RegressionParams) -> None:
         super().__init__(data, inputs, params)
@@ -88,6 +126,7 @@ class Regression(ExactProcess):
         return Weights.unseen(state.prior, BASES[self.params.basis](state.prior, self.params.size, self.domain))
 
     def posterior(self, state: Fit) -> Weights:
+        """Return the posterior over the weights given the points seen, and cache it in the state."""
         assert isinstance(state, Regressed)
         weights = state.weights or self.before(state)
         for point in range(len(weights.white), self.points_in(state.seen)):
@@ -99,20 +138,21 @@ class Regression(ExactProcess):
     def forecast(self, posterior: Belief, x: np.ndarray, counts: np.ndarray) -> np.ndarray:
         assert isinstance(posterior, Weights)
         points = zip(posterior.basis.at(self.x), self.y, strict=True)
-        first = Weights.unseen(posterior.prior, posterior.basis)
-        stages = accumulate(points, lambda weights, point: weights.with_point(*point), initial=first)
+        initial = Weights.unseen(posterior.prior, posterior.basis)
+        stages = accumulate(points, lambda weights, point: weights.with_point(*point), initial=initial)
         return in_stages((weights.at for weights in stages), x, counts)
 
     def process(self, state: Fit) -> Belief:
-        """The Gaussian process with the matching kernel, on the same points."""
+        """Return the posterior of the Gaussian process whose kernel this basis matches, given the same points."""
         return super().posterior(state)
 
     def summarise(self, state: Fit, sample: Sample) -> Mapping[str, Result]:
         weights = self.posterior(state)
-        (mean, reach), names = weights.moments(), ("basis function", weights.basis.names)
+        mean, covariance_root = weights.moments()
+        names = ("basis function", weights.basis.names)
         return {
             **super().summarise(state, sample),
             "weights": Result(lambda: mean, names),
-            "weights_covariance": Result(lambda: reach @ reach.T, names, names),
+            "weights_covariance": Result(lambda: covariance_root @ covariance_root.T, names, names),
             "prior_variances": Result(lambda: weights.basis.sds**2, names),
         }

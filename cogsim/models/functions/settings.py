@@ -1,4 +1,7 @@
-"""A kernel's hyperparameters as one vector, each entry held, scaled to the data or learnt."""
+"""The hyperparameters of a Gaussian process, laid out as one vector.
+
+Each entry is either a number that the user gave, a value scaled to the data ('auto'), or a value to learn ('learn').
+"""
 
 from dataclasses import dataclass
 from typing import Any
@@ -12,110 +15,152 @@ from cogsim.errors import InputError
 from cogsim.models.functions.expression import ARGUMENTS, parse
 from cogsim.models.functions.params import ProcessParams
 
-PER_INPUT = ("lengthscale", "period", "centre")
-WHOLE_MODEL = -1
-AUTO_NOISE = 0.2
+PER_INPUT = ("lengthscale", "period", "centre")  # these have a value for each input column
+WHOLE_MODEL = -1  # the factor index of the prior mean and the noise, which belong to no factor of the kernel
+AUTO_NOISE = 0.2  # the automatic noise, as a fraction of the spread of y
 
 
 @dataclass(frozen=True)
 class Setting:
-    factor: int
+    """Where one hyperparameter, such as one kernel's lengthscale, lies in the vector of all the hyperparameters."""
+
+    factor: int  # the index of the kernel factor that it belongs to, or NO_FACTOR
     name: str
     entries: slice
-    inherited: bool
+    inherited: bool  # True if it comes from the model's parameter, and not from an argument in the kernel expression
 
 
 class Settings:
+    """The layout and the initial values of a Gaussian process's hyperparameters, for training points `x` and `y`.
+
+    The vector holds the prior mean, the noise's standard deviation, each kernel factor's hyperparameters other than its
+    amplitude, and finally the amplitudes. A method that takes `values` expects a vector with that layout.
+    """
+
     def __init__(self, params: ProcessParams, x: np.ndarray, y: np.ndarray) -> None:
-        self.params, self.factors, self.x, self.y = params, parse(params.expression), x, y
+        self.params = params
+        self.factors = parse(params.expression)
+        self.x = x
+        self.y = y
         self.listed: list[Setting] = []
-        self.first = np.empty(0)  # held or automatic values; learning starts from them, and its prior centres on them
+        # These are the given or automatic values. Learning starts from them, and its prior is centred on them.
+        self.first = np.empty(0)
         self.learnt = np.empty(0, dtype=bool)
         self._add(WHOLE_MODEL, "mean", params.mean, centre_and_spread(y[:, None])[0][0])
         self.y_size = float(root_mean_square(y[:, None] - self.first[0])[0]) or abs(self.first[0]) or 1.0
         if not 1e-100 < self.y_size < 1e100:
             raise InputError(f"y strays from the mean by around {self.y_size:.0e}. Rescale it to be nearer 1.")
         self._add(WHOLE_MODEL, "noise", params.noise, AUTO_NOISE * self.y_size)
-        sizes = [self._add_factor(index) for index in range(len(self.factors))]
-        term = np.cumsum([0, *(factor.ends_term for factor in self.factors)])
+        # An automatic amplitude makes the standard deviation of its whole product match the spread of y.
+        factor_sds = [self._add_factor(index) for index in range(len(self.factors))]
+        term_of = np.cumsum([0, *(factor.ends_term for factor in self.factors)])
         for index, factor in enumerate(self.factors):
-            size = np.prod([size for other, size in enumerate(sizes) if term[other] == term[index]])
-            self._add(index, "amplitude", params.changed(factor.given).amplitude, self.y_size / (size or 1.0))
+            term_sd = np.prod([sd for other, sd in enumerate(factor_sds) if term_of[other] == term_of[index]])
+            self._add(index, "amplitude", params.changed(factor.given).amplitude, self.y_size / (term_sd or 1.0))
 
     def _add_factor(self, index: int) -> float:
-        """All but its amplitude. Returns its typical standard deviation at an amplitude of 1."""
-        factor, (middle, spread) = self.factors[index], centre_and_spread(self.x)
-        own, names = self.params.changed(factor.given), ARGUMENTS[factor.name]
+        """Append the hyperparameters of one kernel factor, all but its amplitude.
+
+        Returns the typical prior standard deviation that the factor would have with an amplitude of 1.
+        """
+        factor = self.factors[index]
+        x_mean, x_spread = centre_and_spread(self.x)
+        params = self.params.changed(factor.given)
+        names = ARGUMENTS[factor.name]
         if "lengthscale" in names:
-            self._add(index, "lengthscale", own.lengthscale, 1.0 if factor.name == "periodic" else spread)
+            self._add(index, "lengthscale", params.lengthscale, 1.0 if factor.name == "periodic" else x_spread)
             if "period" in names:
-                guess = [strongest_period(x, self.y) for x in self.x.T] if isinstance(own.period, str) else 1.0
-                self._add(index, "period", own.period, guess)
+                guess = [strongest_period(x, self.y) for x in self.x.T] if isinstance(params.period, str) else 1.0
+                self._add(index, "period", params.period, guess)
             if "alpha" in names:
-                self._add(index, "alpha", own.alpha, 1.0)
+                self._add(index, "alpha", params.alpha, 1.0)
             return 1.0
-        squares = float(np.sum(root_mean_square(self.x - self._add(index, "centre", own.centre, middle)) ** 2))
-        offset = self._add(index, "offset", own.offset, squares or 1.0)[0]
+        # The kernels without a lengthscale are the linear and the polynomial.
+        centre = self._add(index, "centre", params.centre, x_mean)
+        mean_square = float(np.sum(root_mean_square(self.x - centre) ** 2))
+        offset = self._add(index, "offset", params.offset, mean_square or 1.0)[0]
+        degree = params.degree if "degree" in names else 1
         with np.errstate(over="ignore"):
-            return float((offset + squares) ** ((own.degree if "degree" in names else 1) / 2))
+            return float((offset + mean_square) ** (degree / 2))
 
     def _add(self, factor: int, name: str, given: Any, automatic: Any) -> np.ndarray:
+        """Append one hyperparameter to the vector, and return its initial values.
+
+        `given` is the user's setting. If it is 'auto' or 'learn', the initial value is `automatic`.
+        """
         count = self.x.shape[1] if name in PER_INPUT else 1
         values = per_column(name, automatic if isinstance(given, str) else given, count)
         inherited = factor == WHOLE_MODEL or name in self.factors[factor].inherited
         self.listed.append(Setting(factor, name, slice(len(self.first), len(self.first) + count), inherited))
-        self.first, self.learnt = np.r_[self.first, values], np.r_[self.learnt, [given == "learn"] * count]
+        self.first = np.r_[self.first, values]
+        self.learnt = np.r_[self.learnt, np.full(count, given == "learn")]
         return values
 
     def named(self, name: str) -> np.ndarray:
-        """Which entries are settings of this name."""
-        return np.concatenate([[each.name == name] * len(self.first[each.entries]) for each in self.listed])
+        """Return a boolean mask of the vector's entries that hold the hyperparameter `name`, in any kernel factor."""
+        return np.concatenate([[slot.name == name] * len(self.first[slot.entries]) for slot in self.listed])
 
     def covariance(self, values: np.ndarray) -> "compiled.priors.gp_covariance.Factors":
-        module, count, inputs = compiled.priors.gp_covariance, len(self.factors), self.x.shape[1]
-        kinds = {"rbf": module.RBF, "matern": module.MATERN, "periodic": module.PERIODIC}
-        kinds["rational-quadratic"] = module.RATIONAL_QUADRATIC
-        (amplitude, shape, offset), (lengthscale, location) = np.ones((3, count)), np.ones((2, count, inputs))
-        homes = {"amplitude": amplitude[:, None], "alpha": shape[:, None], "offset": offset[:, None]}
-        homes |= {"lengthscale": lengthscale, "period": location, "centre": location}
+        """Unpack a vector of hyperparameters into the arrays from which the compiled code evaluates the kernel."""
+        module = compiled.priors.gp_covariance
+        kind_codes = {
+            "rbf": module.RBF,
+            "matern": module.MATERN,
+            "periodic": module.PERIODIC,
+            "rational-quadratic": module.RATIONAL_QUADRATIC,
+        }
+        amplitude, shape, offset = np.ones((3, len(self.factors)))
+        lengthscale, location = np.ones((2, len(self.factors), self.x.shape[1]))
+        destinations = {
+            "amplitude": amplitude[:, None],
+            "alpha": shape[:, None],
+            "offset": offset[:, None],
+            "lengthscale": lengthscale,
+            "period": location,
+            "centre": location,
+        }
         for index, factor in enumerate(self.factors):
-            for name in {"nu", "degree"}.intersection(ARGUMENTS[factor.name]):
-                shape[index] = float(factor.given.get(name, getattr(self.params, name)))
-        for each in self.listed:
-            if each.factor != WHOLE_MODEL:
-                homes[each.name][each.factor] = values[each.entries]
-        kind = np.array([kinds.get(factor.name, module.POLYNOMIAL) for factor in self.factors], dtype=np.int64)
-        ends = np.array([factor.ends_term for factor in self.factors])
-        return module.Factors(kind, ends, amplitude, shape, offset, lengthscale, location)
+            for name in ARGUMENTS[factor.name]:
+                if name in ("nu", "degree"):  # these are never learnt, so they are not in the vector
+                    shape[index] = float(factor.given.get(name, getattr(self.params, name)))
+        for slot in self.listed:
+            if slot.factor != WHOLE_MODEL:
+                destinations[slot.name][slot.factor] = values[slot.entries]
+        kind = np.array([kind_codes.get(factor.name, module.POLYNOMIAL) for factor in self.factors], dtype=np.int64)
+        ends_term = np.array([factor.ends_term for factor in self.factors])
+        return module.Factors(kind, ends_term, amplitude, shape, offset, lengthscale, location)
 
     def by_parameter(self, values: np.ndarray) -> dict[str, Any]:
-        """The value behind each parameter that is 'auto' or 'learn', where the factors that take it agree."""
-        found: dict[str, set[Any]] = {}
-        for each in self.listed:
-            if each.inherited and isinstance(getattr(self.params, each.name), str):
-                found.setdefault(each.name, set()).add(compact(values[each.entries]))
-        return {name: options.pop() for name, options in found.items() if len(options) == 1}
+        """Return, by name, the number in `values` that stands for each parameter set to 'auto' or 'learn'.
+
+        A parameter is left out if the kernel factors that use it have different values for it.
+        """
+        candidates: dict[str, set[Any]] = {}
+        for slot in self.listed:
+            if slot.inherited and isinstance(getattr(self.params, slot.name), str):
+                candidates.setdefault(slot.name, set()).add(compact(values[slot.entries]))
+        return {name: options.pop() for name, options in candidates.items() if len(options) == 1}
 
     def written_out(self, values: np.ndarray, digits: int = 17) -> str:
-        """The kernel with every argument in place, which gives the same answers when typed back in."""
+        """Return the kernel expression with every argument filled in. Typed back in, it gives the same answers."""
         text = ""
         for index, factor in enumerate(self.factors):
-            given = {each.name: compact(values[each.entries]) for each in self.listed if each.factor == index}
+            from_vector = {slot.name: compact(values[slot.entries]) for slot in self.listed if slot.factor == index}
             arguments = []
             for name in ARGUMENTS[factor.name]:
-                value = given.get(name, factor.given.get(name, getattr(self.params, name)))
+                value = from_vector.get(name, factor.given.get(name, getattr(self.params, name)))
                 arguments.append(f"{name}={as_text(value, digits)}")
             text += f"{factor.name}({', '.join(arguments)}) {'+' if factor.ends_term else '*'} "
         return text.removesuffix(" + ")
 
 
 def strongest_period(x: np.ndarray, y: np.ndarray) -> float:
-    """The peak of the periodogram of y, less its linear trend."""
+    """Return the period at which the periodogram of y peaks, after the linear trend in x is subtracted."""
     distinct = np.unique(x)
     if len(distinct) < 4:
         return float(np.ptp(distinct)) if len(distinct) > 1 else 1.0
-    along = (x - distinct[0]) / np.ptp(distinct)
-    wiggle = y - np.polyval(np.polyfit(along, y, 1), along)
+    unit_x = (x - distinct[0]) / np.ptp(distinct)
+    detrended = y - np.polyval(np.polyfit(unit_x, y, 1), unit_x)
     cycles = np.arange(1, min(len(distinct) / 2, 500), 0.1)
-    power = [abs(wiggle @ np.exp(2j * np.pi * count * along)) for count in cycles]
+    power = [abs(detrended @ np.exp(2j * np.pi * count * unit_x)) for count in cycles]
     return float(np.ptp(distinct) / cycles[np.argmax(power)])

@@ -1,4 +1,4 @@
-"""A matrix as a product of factors plus noise. A factor may be decomposed in its turn."""
+"""The result of fitting a structure: a matrix as a product of factors plus noise. A factor may itself be decomposed."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -7,12 +7,14 @@ import numpy as np
 
 from cogsim.models.grammar.predictive import Part
 
-Places = np.ndarray | None  # of rows in the data, where they are the data's
-Predictive = Callable[[Places], list[Part]]  # of rows at these places, but for the noise
+# Where a matrix's rows (or columns) lie in the full data. It is None if they are latent, as clusters are.
+Places = np.ndarray | None
+# A function that returns the predictive distribution of new rows at the given indices, leaving out the noise.
+Predictive = Callable[[Places], list[Part]]
 
 
 class Plain(NamedTuple):
-    """A factor that no rule has rewritten."""
+    """A fitted factor that is not decomposed further. `letter` is its kind in the grammar: G, M, B or C."""
 
     letter: str
     cells: np.ndarray
@@ -23,6 +25,12 @@ class Plain(NamedTuple):
 
 
 class Decomposition(NamedTuple):
+    """A fitted structure: the matrix `cells` is `mean` plus Gaussian noise, where `mean` is the fit of the `factors`.
+
+    `predict_rows` and `predict_columns` give the predictive distributions of new rows and new columns. The structure G,
+    which is all noise, has no factors.
+    """
+
     cells: np.ndarray
     noise: float
     mean: np.ndarray
@@ -32,20 +40,21 @@ class Decomposition(NamedTuple):
 
     @property
     def turned(self) -> "Decomposition":
+        """The same decomposition for the transposed matrix."""
         factors = tuple(factor.turned for factor in self.factors[::-1])
         return Decomposition(self.cells.T, self.noise, self.mean.T, self.columns, self.rows, factors)
 
     @property
     def components(self) -> list[int]:
-        """Of each rule but a walk, the outer first."""
-        if not self.factors or any(isinstance(each, Plain) and each.letter == "C" for each in self.factors):
+        """The number of dimensions, clusters or features of each rule, the outermost first. A random walk has none."""
+        if not self.factors or any(isinstance(factor, Plain) and factor.letter == "C" for factor in self.factors):
             return []
-        inner = [count for each in self.factors if isinstance(each, Decomposition) for count in each.components]
+        inner = [count for factor in self.factors if isinstance(factor, Decomposition) for count in factor.components]
         return [self.factors[0].cells.shape[1], *inner]
 
     @property
     def row_order(self) -> np.ndarray:
-        """By their cluster or features, if they have any."""
+        """The row indices, sorted by cluster or by binary features if the rows have any, and otherwise in order."""
         left = self.factors[0] if self.factors else Plain("G", self.cells)
         if isinstance(left, Decomposition):
             return left.row_order

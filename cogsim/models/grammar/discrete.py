@@ -1,4 +1,9 @@
-"""Finding the clusters, or the binary features, of a matrix's rows: Y = Z V + noise, with V integrated out."""
+"""Finding the clusters, or the binary features, of a matrix's rows.
+
+The matrix is modelled as Y = Z V + Gaussian noise. Z, called the memberships, is a matrix of 0s and 1s with a column
+for each cluster or feature. V is Gaussian, and is integrated out when a Z is scored. This module also holds the
+truncated singular value decomposition that both these searches and the low-rank rule start from.
+"""
 
 import math
 from collections.abc import Iterator
@@ -9,133 +14,197 @@ import numpy as np
 from cogsim import progress
 from cogsim.silencing import ignoring_warnings
 
-QUIETEST = 1e-5  # the least noise, as a share of the variance
-FEW = 10  # columns
-EDGE = 1.02  # a singular value counts if its square is this far beyond the noise's largest
+QUIETEST = 1e-5  # the smallest noise variance allowed, as a fraction of the cells' mean square
+FEW = 10  # a matrix with at most this many of the data's columns is not reduced to its leading components
+EDGE = 1.02  # a singular value is kept if its square is more than this many times the largest that noise would give
 
 
 class Spectrum(NamedTuple):
-    left: np.ndarray
+    """The leading singular vectors and values of a matrix, and the variance per cell of the noise that is left."""
+
+    left: np.ndarray  # rows × components
     values: np.ndarray
     right: np.ndarray  # components × columns
     noise: float
 
 
 def floor_for(cells: np.ndarray) -> float:
+    """Return the smallest noise variance that a fit to these cells may have, which keeps its density finite."""
     return QUIETEST * (float(np.square(cells).mean()) or 1.0)
 
 
-def spectrum(cells: np.ndarray, most: int) -> Spectrum:
-    """The components that stand out of the noise, whose largest singular value is σ (√N + √D), and at least one."""
-    (left, values, right), (rows, columns), rank = np.linalg.svd(cells, full_matrices=False), cells.shape, 0
+def spectrum(cells: np.ndarray, max_components: int) -> Spectrum:
+    """Return the matrix's singular value decomposition, cut to the components that stand out of the noise.
+
+    The largest singular value of N × D noise with standard deviation σ is about σ (√N + √D). The rank and σ are
+    estimated in turn until the rank stops growing. At least one component is kept, and at most `max_components`.
+    """
+    left, values, right = np.linalg.svd(cells, full_matrices=False)
+    rows, columns = cells.shape
+    rank = 0
     while True:
         noise = max(np.square(values[rank:]).sum() / max((rows - rank) * (columns - rank), 1), floor_for(cells))
-        found = int((values**2 > EDGE * noise * (rows**0.5 + columns**0.5) ** 2).sum())
-        if (found := max(1, min(found, most, len(values) - 1))) <= rank:
+        above_noise = int((values**2 > EDGE * noise * (rows**0.5 + columns**0.5) ** 2).sum())
+        new_rank = max(1, min(above_noise, max_components, len(values) - 1))
+        if new_rank <= rank:
             return Spectrum(left[:, :rank], values[:rank], right[:rank], noise)
-        rank = found
+        rank = new_rank
 
 
-def regressed(owned: np.ndarray, cells: np.ndarray) -> tuple[np.ndarray, float, np.ndarray]:
-    """V by least squares, the noise, and the covariance of a column of V's errors."""
-    spread = np.linalg.pinv(owned.T @ owned, hermitian=True)
-    factor, free = spread @ (owned.T @ cells), max(len(cells) - owned.shape[1], 1) * cells.shape[1]
-    noise = max(np.square(cells - owned @ factor).sum() / free, floor_for(cells))
-    return factor, noise, noise * spread
+def regressed(memberships: np.ndarray, cells: np.ndarray) -> tuple[np.ndarray, float, np.ndarray]:
+    """Fit cells = memberships @ V + noise by least squares.
+
+    Returns V, the noise variance, and the covariance of the estimation error in any one column of V.
+    """
+    inverse_gram = np.linalg.pinv(memberships.T @ memberships, hermitian=True)
+    factor = inverse_gram @ (memberships.T @ cells)
+    degrees_of_freedom = max(len(cells) - memberships.shape[1], 1) * cells.shape[1]
+    noise = max(np.square(cells - memberships @ factor).sum() / degrees_of_freedom, floor_for(cells))
+    return factor, noise, noise * inverse_gram
 
 
-def log_evidence(owned: np.ndarray, cells: np.ndarray) -> float:
-    """With the variances of V and of the noise at their estimates."""
-    factor, noise, errors = regressed(owned, cells)
-    size = max(np.square(factor).mean() - errors.diagonal().mean(), 0.01 * noise)
-    inner, pulls = owned.T @ owned + noise / size * np.eye(len(factor)), owned.T @ cells
-    misfit = np.square(cells).sum() - (pulls * np.linalg.solve(inner, pulls)).sum()
-    volume = len(cells) * math.log(noise) + np.linalg.slogdet(inner * size / noise)[1]
-    return float(-(cells.shape[1] * volume + misfit / noise) / 2)
+def log_evidence(memberships: np.ndarray, cells: np.ndarray) -> float:
+    """Return log p(cells | memberships) up to a constant, where cells = memberships @ V + noise.
+
+    The Gaussian matrix V is integrated out. The variances of V and of the noise are fixed at their estimates.
+    """
+    factor, noise, errors = regressed(memberships, cells)
+    factor_variance = max(np.square(factor).mean() - errors.diagonal().mean(), 0.01 * noise)
+    regularised_gram = memberships.T @ memberships + noise / factor_variance * np.eye(len(factor))
+    projections = memberships.T @ cells
+    misfit = np.square(cells).sum() - (projections * np.linalg.solve(regularised_gram, projections)).sum()
+    log_determinant = len(cells) * math.log(noise) + np.linalg.slogdet(regularised_gram * factor_variance / noise)[1]
+    return float(-(cells.shape[1] * log_determinant + misfit / noise) / 2)
 
 
-def signal_in(cells: np.ndarray, most: int, latent: bool) -> np.ndarray:
-    """Few coordinates for each row. Latent columns, or very few, have none to spare for noise alone."""
-    return cells if cells.shape[1] <= (most if latent else FEW) else cells @ spectrum(cells, most).right.T
+def signal_in(cells: np.ndarray, max_components: int, latent_columns: bool) -> np.ndarray:
+    """Return each row's coordinates on the singular vectors that stand out of the noise.
+
+    The cells are returned unchanged if the columns are latent or very few, since no direction is then only noise.
+    """
+    max_columns = max_components if latent_columns else FEW
+    if cells.shape[1] <= max_columns:
+        return cells
+    return cells @ spectrum(cells, max_components).right.T
 
 
-def clusters(cells: np.ndarray, points: np.ndarray, most: int) -> np.ndarray:
-    """Each cut of Ward's tree is refined by k-means, and the likeliest under a CRP(1) prior is kept."""
+def clusters(cells: np.ndarray, points: np.ndarray, max_components: int) -> np.ndarray:
+    """Cluster the rows of `cells`, and return the memberships as a matrix of 0s and 1s (rows × clusters).
+
+    `points` holds the same rows in fewer dimensions. Ward's hierarchical clustering of them is cut into 1, 2, 3…
+    clusters, and each cut is refined by k-means. The most probable is kept, under a Chinese restaurant process prior
+    with α = 1.
+    """
     from scipy.cluster.hierarchy import fcluster, linkage
     from scipy.special import gammaln
 
-    best = -np.inf, np.ones((len(cells), 1))
+    best_score = -np.inf
+    best = np.ones((len(cells), 1))
     tree = linkage(points, "ward") if len(cells) > 1 else None
-    for count in range(1, min(most, len(cells) - 1) + 1):
+    for count in range(1, min(max_components, len(cells) - 1) + 1):
         progress.report()
         labels = fcluster(tree, count, "maxclust")
         for _ in range(4):
-            owned = (labels[:, None] == np.unique(labels)).astype(float)
-            centres = owned.T @ points / owned.sum(0)[:, None]
+            memberships = (labels[:, None] == np.unique(labels)).astype(float)
+            centres = memberships.T @ points / memberships.sum(0)[:, None]
             labels = (points @ centres.T - np.square(centres).sum(1) / 2).argmax(1)
-        if (score := log_evidence(owned, cells) + gammaln(owned.sum(0)).sum()) > best[0]:
-            best = score, owned
-        elif count > best[1].shape[1] + 5:
+        score = log_evidence(memberships, cells) + gammaln(memberships.sum(0)).sum()
+        if score > best_score:
+            best_score = score
+            best = memberships
+        elif count > best.shape[1] + 5:
             break
-    return best[1]
+    return best
 
 
-def binary_features(cells: np.ndarray, points: np.ndarray, most: int) -> np.ndarray:
-    """From independent components, each cut in two. A feature is then dropped, turned over or added while that pays."""
+def binary_features(cells: np.ndarray, points: np.ndarray, max_components: int) -> np.ndarray:
+    """Find binary features of the rows of `cells`, and return them as a matrix of 0s and 1s (rows × features).
 
-    def scored(owned: np.ndarray) -> tuple[float, np.ndarray]:
+    `points` holds the same rows in fewer dimensions. The search starts from their independent components, each split
+    into on and off. It then drops, inverts or adds one feature at a time, while that raises the log posterior by more
+    than 1.
+    """
+
+    def refine_and_score(memberships: np.ndarray) -> tuple[float, np.ndarray]:
         from scipy.special import betaln
 
-        owned = settled(owned, points)
-        counts = owned.sum(0)
-        return log_evidence(owned, cells) + betaln(counts + 1, len(cells) - counts + 1).sum(), owned
+        memberships = settled(memberships, points)
+        counts = memberships.sum(0)
+        return log_evidence(memberships, cells) + betaln(counts + 1, len(cells) - counts + 1).sum(), memberships
 
-    score, owned = scored(np.column_stack([halved(independent(points)), np.ones(len(cells))]))
+    score, memberships = refine_and_score(np.column_stack([halved(independent(points)), np.ones(len(cells))]))
     while True:
         progress.report()
-        found = max(map(scored, variations(owned, points, most)), key=lambda each: each[0], default=(-np.inf, owned))
-        if found[0] <= score + 1:
-            return owned
-        score, owned = found
+        neighbours = map(refine_and_score, variations(memberships, points, max_components))
+        best_score, best = max(neighbours, key=lambda neighbour: neighbour[0], default=(-np.inf, memberships))
+        if best_score <= score + 1:
+            return memberships
+        score = best_score
+        memberships = best
 
 
 def independent(points: np.ndarray) -> np.ndarray:
+    """Return the independent components of the points, found by FastICA, as points × components."""
     from sklearn.decomposition import FastICA
 
     centred = points - points.mean(0)
-    if not (rank := np.linalg.matrix_rank(centred, 1e-6 * np.linalg.norm(points))):
+    rank = np.linalg.matrix_rank(centred, 1e-6 * np.linalg.norm(points))
+    if rank == 0:
         return centred[:, :0]
-    with ignoring_warnings():  # of Gaussian data, where it has nothing to converge on
+    with ignoring_warnings():  # FastICA warns on Gaussian data, where it has nothing to converge on
         return np.asarray(FastICA(rank, max_iter=60, random_state=0).fit_transform(centred))
 
 
 def halved(sources: np.ndarray) -> np.ndarray:
-    """Each column is cut where its two sides are tightest, and the smaller side is on."""
-    ranked, below = np.sort(sources - sources.mean(0), axis=0), np.arange(1, len(sources))[:, None]
-    cut = (ranked.cumsum(0)[:-1] ** 2 / (below * (len(sources) - below))).argmax(0) if len(below) else []
-    on = sources - sources.mean(0) > ranked[cut, np.arange(len(cut))]
-    return np.asarray(on != (on.mean(0) > 0.5), float)
+    """Turn each column of `sources` into 0s and 1s, at the threshold that leaves the least variance within the two
+    groups.
+
+    The smaller group gets the 1s.
+    """
+    sorted_values = np.sort(sources - sources.mean(0), axis=0)
+    count_below = np.arange(1, len(sources))[:, None]
+    cut = (
+        (sorted_values.cumsum(0)[:-1] ** 2 / (count_below * (len(sources) - count_below))).argmax(0)
+        if len(count_below)
+        else []
+    )
+    is_above = sources - sources.mean(0) > sorted_values[cut, np.arange(len(cut))]
+    return np.asarray(is_above != (is_above.mean(0) > 0.5), float)
 
 
-def settled(owned: np.ndarray, points: np.ndarray) -> np.ndarray:
-    """Refit the features' values and flip each cell that gains by it, in turn."""
+def settled(memberships: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """Return an improved matrix of binary features (rows × features) for these points.
+
+    It alternates between fitting the features' values by least squares, and setting each entry to whichever of 0 and 1
+    is more probable. Features that no row has are dropped.
+    """
     for _ in range(6):
-        before = owned = owned[:, owned.any(0)] if owned.any() else np.ones((len(owned), 1))
-        (factor, noise, _), owned = regressed(owned, points), owned.copy()
-        overlap, pulls, counts = factor @ factor.T, points @ factor.T, owned.sum(0)
-        odds = noise * np.log((counts + 1) / (len(owned) - counts + 1))
+        previous = memberships[:, memberships.any(0)] if memberships.any() else np.ones((len(memberships), 1))
+        factor, noise, _ = regressed(previous, points)
+        memberships = previous.copy()
+        overlap = factor @ factor.T
+        projections = points @ factor.T
+        counts = memberships.sum(0)
+        # Both these prior log odds and the log likelihood ratios below are multiplied by the noise variance.
+        prior_odds = noise * np.log((counts + 1) / (len(memberships) - counts + 1))
         for k in range(len(factor)):
-            owned[:, k] = pulls[:, k] - owned @ overlap[k] + (owned[:, k] - 0.5) * overlap[k, k] + odds[k] > 0
-        if np.array_equal(owned, before):
+            fit = projections[:, k] - memberships @ overlap[k] + (memberships[:, k] - 0.5) * overlap[k, k]
+            memberships[:, k] = fit + prior_odds[k] > 0
+        if np.array_equal(memberships, previous):
             break
-    return owned[:, owned.any(0)] if owned.any() else before
+    return memberships[:, memberships.any(0)] if memberships.any() else previous
 
 
-def variations(owned: np.ndarray, points: np.ndarray, most: int) -> Iterator[np.ndarray]:
-    factor = regressed(owned, points)[0]
+def variations(memberships: np.ndarray, points: np.ndarray, max_components: int) -> Iterator[np.ndarray]:
+    """Yield the matrices of binary features that are one move away from `memberships`.
+
+    A move drops a feature, swaps a feature's 0s and 1s, or adds a feature made from the largest component of the
+    residuals.
+    """
+    factor = regressed(memberships, points)[0]
     for k in range(len(factor)):
-        yield np.delete(owned, k, 1)
-        yield np.where(np.arange(len(factor)) == k, 1 - owned, owned)
-    if len(factor) < min(most, len(owned) - 1):
-        left = np.linalg.svd(points - owned @ factor, full_matrices=False)[0]
-        yield np.column_stack([owned, halved(left[:, :1])])
+        yield np.delete(memberships, k, 1)
+        yield np.where(np.arange(len(factor)) == k, 1 - memberships, memberships)
+    if len(factor) < min(max_components, len(memberships) - 1):
+        residual_vectors = np.linalg.svd(points - memberships @ factor, full_matrices=False)[0]
+        yield np.column_stack([memberships, halved(residual_vectors[:, :1])])

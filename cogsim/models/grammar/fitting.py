@@ -1,6 +1,8 @@
-"""Fitting a structure from the outside in: its outer rule to the matrix, and each inner one to that rule's factor.
+"""Fitting a structure of the matrix grammar, from the outside in.
 
-An outer rule's fit does not depend on the inner ones, so it is made once and serves every structure that begins so.
+The structure's outermost rule is fitted to the matrix, and then each inner rule is fitted to a factor of the rule
+around it. An outer rule's fit does not depend on the inner rules, so it is computed once and shared by all the
+structures that begin with that rule.
 """
 
 from functools import cached_property
@@ -13,24 +15,34 @@ from cogsim.models.grammar.decomposition import Decomposition, Places, Plain, Pr
 from cogsim.models.grammar.predictive import Part, gaussian
 from cogsim.models.grammar.structures import Product, Structure, transposed
 
-RATIOS = np.geomspace(1e-6, 1e4, 81)  # of a step's variance to the noise's
+RATIOS = np.geomspace(1e-6, 1e4, 81)  # the values tried for a walk's step variance ÷ the noise variance
 REFILLS = 4
 
 
 class Fitter:
-    """Of one matrix. `most` is the most components in a factor."""
+    """Fits structures of the grammar to one matrix, and caches the fit of each outermost rule.
 
-    def __init__(self, cells: np.ndarray, rows: Places, columns: Places, most: int) -> None:
-        self.cells, self.rows, self.columns, self.most = cells, rows, columns, most
+    `rows` and `columns` say where the matrix's rows and columns lie in the full data, or are None for a latent axis.
+    `max_components` limits the dimensions, clusters or features in any one factor.
+    """
+
+    def __init__(self, cells: np.ndarray, rows: Places, columns: Places, max_components: int) -> None:
+        self.cells = cells
+        self.rows = rows
+        self.columns = columns
+        self.most = max_components
         self._outer: dict[str, LowRank | Discrete | Walk] = {}
 
     @cached_property
     def turned(self) -> "Fitter":
+        """The fitter of the transposed matrix, by which a rule on the columns is fitted as a rule on the rows."""
         return Fitter(self.cells.T, self.columns, self.rows, self.most)
 
     def fit(self, structure: Structure) -> Decomposition:
+        """Return the decomposition of this matrix that has the given structure."""
         if isinstance(structure, str):
-            cells, (rows, columns) = np.nan_to_num(self.cells), self.cells.shape
+            cells = np.nan_to_num(self.cells)
+            rows, columns = self.cells.shape
             noise = max(np.square(cells).sum() / max(np.isfinite(self.cells).sum(), 1), discrete.floor_for(cells))
             return Decomposition(cells, noise, 0 * cells, nothing_in(columns), nothing_in(rows))
         if structure.right in ("M", "B", "C"):
@@ -41,149 +53,236 @@ class Fitter:
         return self._outer[letter].fit(structure)
 
     def _outer_rule(self, letter: str) -> "LowRank | Discrete | Walk":
-        """Gaps are refilled from the fit, and the other cells get their noise."""
-        seen, mean = ~np.isnan(self.cells), np.zeros(self.cells.shape)
+        """Fit the single rule whose left factor is `letter`: low rank (G), clusters (M), features (B) or a walk (C).
 
-        def fitted_about(mean: np.ndarray) -> LowRank | Discrete | Walk:
-            cells = mean + np.nan_to_num(self.cells - mean) / max(seen.mean(), 1e-3) ** 0.5
+        Missing cells are filled in from the previous fit, for a few rounds. Filled cells have no noise, so the observed
+        cells' residuals are scaled up to keep the total noise the same.
+        """
+        observed = ~np.isnan(self.cells)
+
+        def fit_with_imputed(mean: np.ndarray) -> LowRank | Discrete | Walk:
+            cells = mean + np.nan_to_num(self.cells - mean) / max(observed.mean(), 1e-3) ** 0.5
             if letter in "MB":
                 return Discrete(self, cells, letter)
             return Walk(self, cells) if letter == "C" else LowRank(self, cells)
 
-        if not seen.all():
-            if letter in "MB":  # from zeros, a poor first guess would confirm itself
+        mean = np.zeros(self.cells.shape)
+        if not observed.all():
+            if (
+                letter in "MB"
+            ):  # start from a low-rank fit, since poor clusters found from zeros would confirm themselves
                 mean = self.fit(Product("G", "G")).mean
             for _ in range(REFILLS - 1):
-                mean = fitted_about(mean).fit(Product(letter, "G")).mean
-        return fitted_about(mean)
+                mean = fit_with_imputed(mean).fit(Product(letter, "G")).mean
+        return fit_with_imputed(mean)
 
 
 class Factor(NamedTuple):
-    """A Gaussian one, with a row for each of the matrix's rows or columns."""
+    """A Gaussian factor after its own inner structure has been fitted.
 
-    values: np.ndarray
+    It has a row for each row of the matrix that it is a factor of, or for each column if it is the right-hand factor.
+    """
+
+    values: np.ndarray  # the factor's posterior mean
     rows: Predictive
-    shown: Plain | Decomposition
+    shown: Plain | Decomposition  # the factor as it appears in the decomposition of the whole matrix
 
 
 class Estimate:
-    """Of a Gaussian factor, whose rows have errors of this covariance. Those are no part of the factor's own noise."""
+    """A noisy estimate `cells` of a Gaussian factor, to which an inner structure can be fitted.
 
-    def __init__(self, cells: np.ndarray, errors: np.ndarray, places: Places, most: int) -> None:
-        self.cells, self.errors, self.fitter = cells, errors, Fitter(cells, places, None, most)
+    Each row has estimation error with the covariance `error_covariance`. That error is kept apart from the factor's own
+    noise. `row_indices` says where the rows lie in the full data, or is None if they are latent.
+    """
+
+    def __init__(
+        self, cells: np.ndarray, error_covariance: np.ndarray, row_indices: Places, max_components: int
+    ) -> None:
+        self.cells = cells
+        self.errors = error_covariance
+        self.fitter = Fitter(cells, row_indices, None, max_components)
 
     def fit(self, structure: Structure) -> Factor:
-        cells, errors = self.cells, self.errors
+        """Fit `structure` to the factor, and shrink the estimate toward that fit according to the estimate's error.
+
+            values = mean + (estimate − mean) (S + E)⁻¹ S
+
+        S is the covariance of the factor's own noise about the fitted mean, and E is that of the estimation error.
+        """
+        cells = self.cells
+        errors = self.errors
         if structure == "G":
-            mean, rows, inner = 0 * cells, nothing_in(len(errors)), None
-            own = np.diag(np.maximum(np.square(cells).mean(0) - errors.diagonal(), 0.01 * errors.diagonal()))
+            inner = None
+            mean = 0 * cells
+            predict_rows = nothing_in(len(errors))
+            own_noise = np.diag(np.maximum(np.square(cells).mean(0) - errors.diagonal(), 0.01 * errors.diagonal()))
         else:
             inner = self.fitter.fit(structure)
-            mean, rows, error = inner.mean, inner.rows, errors.diagonal().mean()
-            own = max(inner.noise - error, 0.01 * error) * np.eye(len(errors))
-        values = mean + (cells - mean) @ np.linalg.pinv(own + errors, hermitian=True) @ own
-        return Factor(values, lambda at: [part.widened(own) for part in rows(at)], inner or Plain("G", values))
+            mean = inner.mean
+            predict_rows = inner.rows
+            error_variance = errors.diagonal().mean()
+            own_noise = max(inner.noise - error_variance, 0.01 * error_variance) * np.eye(len(errors))
+        values = mean + (cells - mean) @ np.linalg.pinv(own_noise + errors, hermitian=True) @ own_noise
+
+        def predict_noisy_rows(indices: Places) -> list[Part]:
+            return [component.widened(own_noise) for component in predict_rows(indices)]
+
+        return Factor(values, predict_noisy_rows, inner or Plain("G", values))
 
 
 class LowRank:
-    """GG + G, from the singular values that stand out of the noise."""
+    """The low-rank rule G → GG + G, fitted by keeping the singular values that stand out of the noise."""
 
     def __init__(self, fitter: Fitter, cells: np.ndarray) -> None:
-        left, values, right, self.noise = discrete.spectrum(cells, fitter.most)
-        self.cells, self.sides = cells, list[tuple[Estimate, np.ndarray, float]]()
-        for own, other, places in ((left, right, fitter.rows), (right.T, left.T, fitter.columns)):
-            along, rest = held_out_variances(values, self.noise, len(own), other.shape[1])
-            estimate = Estimate(own * np.sqrt(len(own) * along), rest * np.eye(len(values)), places, fitter.most)
-            self.sides.append((estimate, other, rest - self.noise))
+        left, singular_values, right, self.noise = discrete.spectrum(cells, fitter.most)
+        self.cells = cells
+        # For the left factor and then the right: its estimate, the other side's singular vectors, and the variance
+        # per cell of the signal that those vectors miss.
+        self.sides: list[tuple[Estimate, np.ndarray, float]] = []
+        for vectors, other_vectors, indices in ((left, right, fitter.rows), (right.T, left.T, fitter.columns)):
+            along, rest = held_out_variances(singular_values, self.noise, len(vectors), other_vectors.shape[1])
+            estimate = Estimate(
+                vectors * np.sqrt(len(vectors) * along), rest * np.eye(len(singular_values)), indices, fitter.most
+            )
+            self.sides.append((estimate, other_vectors, rest - self.noise))
 
     def fit(self, structure: Product) -> Decomposition:
+        """Fit the inner structures of the two factors, and return the whole decomposition."""
         left, mean, rows = self._side(0, structure.left)
         right, _, columns = self._side(1, transposed(structure.right))
         return Decomposition(self.cells, self.noise, mean, rows, columns, (left, right.turned))
 
     def _side(self, side: int, structure: Structure) -> tuple[Plain | Decomposition, np.ndarray, Predictive]:
-        """Its factor, and what that gives along the other side's singular vectors: the matrix, and new rows."""
-        estimate, vectors, missed = self.sides[side]
-        factor, extra = estimate.fit(structure), missed * np.eye(vectors.shape[1])
+        """Fit `structure` to the left factor (`side` 0), or to the transposed right factor (`side` 1).
+
+        Returns the fitted factor, its product with the other side's singular vectors, and the predictive distribution
+        of new rows of that product.
+        """
+        estimate, vectors, missed_variance = self.sides[side]
+        factor = estimate.fit(structure)
+        extra = missed_variance * np.eye(vectors.shape[1])
         return (
             factor.shown,
             factor.values @ vectors,
-            lambda at: [part.through(vectors).widened(extra) for part in factor.rows(at)],
+            lambda indices: [component.through(vectors).widened(extra) for component in factor.rows(indices)],
         )
 
 
 class Discrete:
-    """MG + G or BG + G."""
+    """The rule G → MG + G, which clusters the rows, or G → BG + G, which gives them binary features.
+
+    `letter` is "M" or "B". The discrete factor is found first, and the Gaussian factor is then fitted by least squares.
+    """
 
     def __init__(self, fitter: Fitter, cells: np.ndarray, letter: str) -> None:
         find = discrete.clusters if letter == "M" else discrete.binary_features
-        owned = find(cells, discrete.signal_in(cells, fitter.most, fitter.columns is None), fitter.most)
-        values, self.noise, errors = discrete.regressed(owned, cells)
-        self.cells, self.left = cells, Plain(letter, owned)
+        points = discrete.signal_in(cells, fitter.most, fitter.columns is None)
+        memberships = find(cells, points, fitter.most)
+        values, self.noise, errors = discrete.regressed(memberships, cells)
+        self.cells = cells
+        self.left = Plain(letter, memberships)
         self.right = Estimate(values.T, errors, fitter.columns, fitter.most)
 
     def fit(self, structure: Product) -> Decomposition:
-        factor, owned = self.right.fit(transposed(structure.right)), self.left.cells
-        values, counts, (rows, columns) = factor.values.T, owned.sum(0), self.cells.shape
-        doubt = self.noise * len(counts) / rows * np.eye(columns)  # of the values that a row takes
+        """Fit the inner structure of the Gaussian factor, and return the whole decomposition.
+
+        Of n rows, suppose that nₖ have cluster or feature k. For a new row,
+
+            P(cluster k) = nₖ / (n + 1),   P(a new cluster) = 1 / (n + 1),   P(feature k) = (nₖ + 1) / (n + 2)
+        """
+        factor = self.right.fit(transposed(structure.right))
+        memberships = self.left.cells
+        values = factor.values.T
+        counts = memberships.sum(0)
+        row_count, column_count = self.cells.shape
+        # This is the estimation error of the cluster means, or feature values, that a new row is made from.
+        uncertainty = self.noise * len(counts) / row_count * np.eye(column_count)
         if self.left.letter == "B":
-            parts = [Part("some", (counts + 1) / (rows + 2), values, doubt)]
+            components = [Part("some", (counts + 1) / (row_count + 2), values, uncertainty)]
         else:
-            new = gaussian(np.square(values).mean() * np.eye(columns), 1 / (rows + 1))
-            parts = [Part("one", counts / (rows + 1), values, doubt), new]
+            new_cluster = gaussian(np.square(values).mean() * np.eye(column_count), 1 / (row_count + 1))
+            components = [Part("one", counts / (row_count + 1), values, uncertainty), new_cluster]
         return Decomposition(
             self.cells,
             self.noise,
-            owned @ values,
-            lambda _: parts,
-            lambda at: [part.through(owned.T) for part in factor.rows(at)],
+            memberships @ values,
+            lambda _: components,
+            lambda indices: [component.through(memberships.T) for component in factor.rows(indices)],
             (self.left, factor.shown.turned),
         )
 
 
 class Walk:
-    """CG + G. It starts one step from 0, or anywhere. That and the steps' size are chosen by their evidence."""
+    """The rule G → CG + G: each column is a random walk down the rows, observed with noise.
+
+    The walk starts either one step from 0, or almost anywhere. That choice and the size of the steps are made by
+    maximising the evidence.
+    """
 
     def __init__(self, fitter: Fitter, cells: np.ndarray) -> None:
         assert fitter.rows is not None
-        self.cells, self.places, tried = cells, fitter.rows, []
-        for start in (1, self.places.max() + 1):
-            sizes, axes = np.linalg.eigh(np.minimum.outer(self.places, self.places) + start)
-            spreads = 1 + np.outer(RATIOS, sizes)
-            noises = np.maximum((np.square(axes.T @ cells).mean(1) / spreads).mean(1), discrete.floor_for(cells))
-            best = (costs := np.log(noises) + np.log(spreads).mean(1)).argmin()
-            tried.append((costs[best], start, RATIOS[best], noises[best], axes / spreads[best] @ axes.T))
-        _, self.start, self.ratio, self.noise, self.precision = min(tried, key=lambda each: each[0])
+        self.cells = cells
+        self.places = fitter.rows
+        fits = []
+        for start in (1, self.places.max() + 1):  # the variance of the walk at row 0, in steps
+            eigenvalues, eigenvectors = np.linalg.eigh(np.minimum.outer(self.places, self.places) + start)
+            # For each ratio, these are the data's variances along the eigenvectors, divided by the noise variance.
+            variances = 1 + np.outer(RATIOS, eigenvalues)
+            mean_squares = np.square(eigenvectors.T @ cells).mean(1)
+            noises = np.maximum((mean_squares / variances).mean(1), discrete.floor_for(cells))
+            costs = np.log(noises) + np.log(variances).mean(1)  # −2 × the log evidence per cell, up to a constant
+            best = costs.argmin()
+            precision = eigenvectors / variances[best] @ eigenvectors.T
+            fits.append((costs[best], start, RATIOS[best], noises[best], precision))
+        _, self.start, self.ratio, self.noise, self.precision = min(fits, key=lambda fit: fit[0])
 
     def fit(self, structure: Product) -> Decomposition:
-        own = self._kernel(self.places)
-        mean = own @ self.precision @ self.cells
+        """Return the decomposition whose mean is the walk's posterior mean. A walk has no inner structure to fit."""
+        covariance = self._kernel(self.places)
+        mean = covariance @ self.precision @ self.cells
         factors = Plain("C", np.tri(len(mean))), Plain("G", np.diff(mean, axis=0, prepend=0))
-        return Decomposition(self.cells, self.noise, mean, self._rows, lambda _: [gaussian(self.noise * own)], factors)
+        return Decomposition(
+            self.cells, self.noise, mean, self._rows, lambda _: [gaussian(self.noise * covariance)], factors
+        )
 
-    def _kernel(self, at: np.ndarray) -> np.ndarray:
-        """The walk's covariance between these rows and the fitted ones, over the noise's variance."""
-        return np.asarray(self.ratio * (np.minimum.outer(at, self.places) + self.start))
+    def _kernel(self, indices: np.ndarray) -> np.ndarray:
+        """Return the walk's covariance between the rows at `indices` and the fitted rows, divided by the noise
+        variance.
+        """
+        return np.asarray(self.ratio * (np.minimum.outer(indices, self.places) + self.start))
 
-    def _rows(self, at: Places) -> list[Part]:
-        assert at is not None
-        weights = (between := self._kernel(at)) @ self.precision
-        doubt = max(self.noise * np.mean(self.ratio * (at + self.start) - (weights * between).sum(1)), 0)
-        return [Part("its own", np.ones(len(at)), weights @ self.cells, doubt * np.eye(self.cells.shape[1]))]
+    def _rows(self, indices: Places) -> list[Part]:
+        """Return the predictive distribution of new rows at `indices`, by Gaussian process regression on the fitted
+        rows.
+
+        Each new row has its own mean, but they all share the average of their predictive variances.
+        """
+        assert indices is not None
+        covariance = self._kernel(indices)
+        weights = covariance @ self.precision
+        variance = max(self.noise * np.mean(self.ratio * (indices + self.start) - (weights * covariance).sum(1)), 0)
+        return [Part("its own", np.ones(len(indices)), weights @ self.cells, variance * np.eye(self.cells.shape[1]))]
 
 
-def nothing_in(columns: int) -> Predictive:
-    return lambda _: [gaussian(np.zeros((columns, columns)))]
+def nothing_in(column_count: int) -> Predictive:
+    """Return the predictive distribution for a matrix that is pure noise: apart from the noise, a new row is all 0."""
+    return lambda _: [gaussian(np.zeros((column_count, column_count)))]
 
 
-def held_out_variances(values: np.ndarray, noise: float, rows: int, columns: int) -> tuple[np.ndarray, float]:
-    """Of a new row, along each fitted component and across them all. Those of the fitted rows are too flattering.
+def held_out_variances(
+    singular_values: np.ndarray, noise_variance: float, row_count: int, column_count: int
+) -> tuple[np.ndarray, float]:
+    """Return a new row's variance along each fitted singular vector, and its variance in any other direction.
 
-    A component of strength ℓ shows as (1 + ℓ)(1 + γ/ℓ), at a squared cosine of (1 − γ/ℓ²)/(1 + γ/ℓ) (Paul 2007).
+    The fitted rows overstate the first and understate the second, because the vectors were fitted to them. The
+    correction is from Paul (2007). With γ = columns / rows, for a component whose true strength is ℓ times the noise,
+
+        its apparent variance, in units of the noise = (1 + ℓ)(1 + γ / ℓ)
+        the squared cosine between its fitted and true vectors = (1 − γ / ℓ²) / (1 + γ / ℓ)
     """
-    shape = columns / rows
-    excess = np.maximum(values**2 / (rows * noise) - 1 - shape, 2 * shape**0.5)
-    strength = (excess + np.sqrt(np.maximum(excess**2 - 4 * shape, 0))) / 2
-    caught = np.maximum(strength - shape / strength, 0) / (1 + shape / strength)
-    missed = (strength - caught)[caught > 1e-9].sum() / max(columns - len(values), 1)
-    return noise * (1 + np.maximum(caught, missed)), noise * (1 + missed)
+    aspect_ratio = column_count / row_count
+    excess = np.maximum(singular_values**2 / (row_count * noise_variance) - 1 - aspect_ratio, 2 * aspect_ratio**0.5)
+    strength = (excess + np.sqrt(np.maximum(excess**2 - 4 * aspect_ratio, 0))) / 2
+    captured = np.maximum(strength - aspect_ratio / strength, 0) / (1 + aspect_ratio / strength)
+    missed = (strength - captured)[captured > 1e-9].sum() / max(column_count - len(singular_values), 1)
+    return noise_variance * (1 + np.maximum(captured, missed)), noise_variance * (1 + missed)

@@ -1,4 +1,16 @@
-"""The matrix grammar."""
+"""The matrix grammar, which finds what mix of low rank, clusters, binary features and random walks a matrix has.
+
+The model assumes that the matrix is generated from a Gaussian matrix G by repeatedly applying the rules
+
+    G → GG + G,   MG + G,   BG + G,   CG + G,   or the last three transposed.
+
+M assigns each row to one cluster, B gives each row binary features, and C is a cumulative sum. A greedy search scores
+each structure by the predictive log density of held-out rows and columns. Unlike in the paper, the factors are point
+estimates.
+
+Source: Grosse, Salakhutdinov, Freeman & Tenenbaum (2012). The grammar is in structures.py, and the search is in
+search.py. fitting.py fits one structure, and predictive.py scores it. The views are in views.py.
+"""
 
 from cogsim.engine.protocol import Model, View
 from cogsim.models.grammar import views

@@ -1,4 +1,8 @@
-"""The density of a new row: a mixture of parts, each some loadings' rows, chosen or summed, plus a Gaussian."""
+"""The predictive density of a new row of a matrix, by which the grammar's structures are scored.
+
+The density is a mixture of components. In each component, a row is a mean plus a Gaussian. The mean is made from the
+rows of a matrix of loadings: one of them for clusters, or a sum of several for binary features.
+"""
 
 import math
 from collections.abc import Sequence
@@ -8,57 +12,85 @@ import numpy as np
 
 from cogsim.analysis.logs import log_sum
 
-ROUNDS = 8  # of mean field
+ROUNDS = 8
 
 
 class Part(NamedTuple):
-    takes: Literal["one", "some", "its own"]  # of the loadings' rows
-    chances: np.ndarray  # of each row's being taken
+    """One component of the predictive distribution of a new row: a mean taken from `loadings`, plus a Gaussian.
+
+    `selection` says how the mean is made from the rows of `loadings`:
+
+        "one"      Row k is chosen with `probabilities[k]`, as with clusters.
+        "some"     Each row k is added with `probabilities[k]`, independently, as with binary features.
+        "its own"  The i-th new row has row i as its mean, as with a random walk.
+    """
+
+    takes: Literal["one", "some", "its own"]
+    chances: np.ndarray
     loadings: np.ndarray
     covariance: np.ndarray
 
     def widened(self, covariance: np.ndarray) -> "Part":
+        """Return this component with independent Gaussian variation of the given covariance added to it."""
         return self._replace(covariance=self.covariance + covariance)
 
     def through(self, factor: np.ndarray) -> "Part":
-        """Of u V, where it was of u."""
+        """Return the distribution of u @ `factor`, where this component is the distribution of the row vector u."""
         return self._replace(loadings=self.loadings @ factor, covariance=factor.T @ self.covariance @ factor)
 
 
-def gaussian(covariance: np.ndarray, chance: float = 1.0) -> Part:
-    return Part("one", np.array([chance]), np.zeros((1, len(covariance))), covariance)
+def gaussian(covariance: np.ndarray, probability: float = 1.0) -> Part:
+    """Return a component that is a zero-mean Gaussian, and has the weight `probability` in its mixture."""
+    return Part("one", np.array([probability]), np.zeros((1, len(covariance))), covariance)
 
 
-def log_densities(parts: Sequence[Part], noise: float, rows: np.ndarray) -> np.ndarray:
-    """Missing cells are summed out."""
+def log_densities(components: Sequence[Part], noise_variance: float, rows: np.ndarray) -> np.ndarray:
+    """Return the log density of each of `rows` under a mixture of `components`, plus independent noise in each cell.
+
+    Missing cells (NaN) are marginalised out. For binary features, the result is a lower bound.
+    """
     from scipy.linalg import solve_triangular
 
-    found = np.zeros((len(parts), len(rows)))
-    patterns, group = np.unique(~np.isnan(rows), axis=0, return_inverse=True)
-    for seen, own in ((seen, group == at) for at, seen in enumerate(patterns)):
-        for at, part in enumerate(parts):
-            root = np.linalg.cholesky(part.covariance[np.ix_(seen, seen)] + noise * np.eye(seen.sum()))
-            loadings = part.loadings[own] if part.takes == "its own" else part.loadings
-            x, means = (solve_triangular(root, each[:, seen].T, lower=True).T for each in (rows[own], loadings))
-            scale = np.log(root.diagonal()).sum() + seen.sum() * math.log(2 * math.pi) / 2
-            found[at, own] = log_gain(part, x, means) - np.square(x).sum(1) / 2 - scale
-    return log_sum(found, 0)
+    by_component = np.zeros((len(components), len(rows)))
+    # Rows that have the same cells observed share a Cholesky factor.
+    patterns, pattern_of_row = np.unique(~np.isnan(rows), axis=0, return_inverse=True)
+    for pattern, observed in enumerate(patterns):
+        members = pattern_of_row == pattern
+        for index, component in enumerate(components):
+            covariance = component.covariance[np.ix_(observed, observed)] + noise_variance * np.eye(observed.sum())
+            cholesky = np.linalg.cholesky(covariance)
+            loadings = component.loadings[members] if component.takes == "its own" else component.loadings
+            x = solve_triangular(cholesky, rows[members][:, observed].T, lower=True).T
+            means = solve_triangular(cholesky, loadings[:, observed].T, lower=True).T
+            log_normaliser = np.log(cholesky.diagonal()).sum() + observed.sum() * math.log(2 * math.pi) / 2
+            by_component[index, members] = log_gain(component, x, means) - np.square(x).sum(1) / 2 - log_normaliser
+    return log_sum(by_component, 0)
 
 
-def log_gain(part: Part, x: np.ndarray, means: np.ndarray) -> np.ndarray:
-    """Over a standard normal about 0. For binary features, a mean-field lower bound."""
+def log_gain(component: Part, x: np.ndarray, means: np.ndarray) -> np.ndarray:
+    """Return log[p(x | component) / N(x; 0, I)] for each row of `x`.
+
+    `x` and the component's loadings `means` must be whitened, so that its covariance is the identity. For binary
+    features the sum over all their combinations is too large, so the result is a mean-field lower bound.
+    """
     from scipy.special import expit, logit, rel_entr
 
-    sizes = np.square(means).sum(1) / 2
-    if part.takes == "its own":
-        return np.asarray((x * means).sum(1) - sizes)
-    pulls = x @ means.T - sizes
-    if part.takes == "one":
-        return log_sum(pulls + np.log(part.chances), 1)
+    half_squared_norms = np.square(means).sum(1) / 2
+    if component.takes == "its own":
+        return np.asarray((x * means).sum(1) - half_squared_norms)
+    log_ratios = x @ means.T - half_squared_norms
+    if component.takes == "one":
+        return log_sum(log_ratios + np.log(component.chances), 1)
     overlap = means @ means.T
-    on = np.linalg.solve(overlap + np.eye(len(means)), means @ x.T).T.clip(0, 1)
+    feature_probabilities = np.linalg.solve(overlap + np.eye(len(means)), means @ x.T).T.clip(0, 1)
     np.fill_diagonal(overlap, 0)
     for _, k in np.ndindex(ROUNDS, len(means)):
-        on[:, k] = expit(logit(part.chances[k]) + pulls[:, k] - on @ overlap[k])
-    surprise = rel_entr(on, part.chances) + rel_entr(1 - on, 1 - part.chances)
-    return np.asarray((on * (pulls - on @ overlap / 2) - surprise).sum(1))
+        feature_probabilities[:, k] = expit(
+            logit(component.chances[k]) + log_ratios[:, k] - feature_probabilities @ overlap[k]
+        )
+    kl_divergence = rel_entr(feature_probabilities, component.chances) + rel_entr(
+        1 - feature_probabilities, 1 - component.chances
+    )
+    return np.asarray(
+        (feature_probabilities * (log_ratios - feature_probabilities @ overlap / 2) - kl_divergence).sum(1)
+    )

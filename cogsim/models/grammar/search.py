@@ -1,4 +1,9 @@
-"""A greedy search through the grammar, by how well each structure predicts rows and columns that it has not seen."""
+"""A greedy search through the matrix grammar, which scores structures on held-out rows and columns.
+
+The search starts from G, which is pure noise. Level n holds the structures that use n production rules, and is made by
+expanding the best few of level n − 1. The search stops when a level does not improve enough on the one before (Grosse
+et al. 2012).
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -25,10 +30,14 @@ from cogsim.models.grammar.fitting import Fitter
 from cogsim.models.grammar.predictive import log_densities
 from cogsim.models.grammar.structures import NAMES, Structure, expansions, in_words, written
 
-FOLDS, LONGEST, MOST_CELLS = 5, 2000, 10**6
+FOLDS = 5
+LONGEST = 2000
+MOST_CELLS = 10**6
 
 
 class GrammarParams(Params):
+    """The settings of the search through the matrix grammar, and of the fits that it scores."""
+
     levels: Annotated[
         int, Field(ge=1, le=4), Control("levels", "The most rules that one structure may combine.", live=False)
     ] = 3
@@ -66,25 +75,31 @@ class GrammarParams(Params):
 
 
 class Candidate(NamedTuple):
+    """A structure that the search has scored or will score."""
+
     structure: Structure
-    parent: int
-    level: int
+    parent: int  # the index of the candidate that it expands, or −1 for the starting structure G
+    level: int  # the number of production rules that it uses
 
 
 class Plan(NamedTuple):
-    candidates: list[Candidate]  # those that are scored, and the rest of their level
-    best: int  # of the last level that counts
+    """The candidate structures in the order in which they are scored, and which of them is the best so far."""
+
+    candidates: list[Candidate]  # those already scored, followed by the rest of the level under way
+    best: int  # the index of the best candidate in the last level that improved enough
 
 
 @dataclass
 class Scored(Seen):
-    seed: int  # of the splits
-    scores: np.ndarray  # candidates × (a held-out row, a held-out column)
-    plan: Plan  # which follows from the scores
+    """The state of the search through the grammar: the scores so far, and the plan that follows from them."""
+
+    seed: int  # decides which rows and columns each split holds out
+    scores: np.ndarray  # candidates × 2: the mean log density of a held-out row, and of a held-out column
+    plan: Plan
 
     @property
     def gains(self) -> np.ndarray:
-        """Over G."""
+        """Each scored structure's held-out log likelihood per row or column, minus that of pure noise (G)."""
         return np.asarray((self.scores - self.scores[:1]).mean(1))
 
     @property
@@ -93,7 +108,10 @@ class Scored(Seen):
 
 
 class Grammar(Search[Scored]):
-    unit, random = "structure", True
+    """The greedy search through the matrix grammar. Each decision fits and scores one structure."""
+
+    unit = "structure"
+    random = True
     method = "Each structure was fitted to four fifths of the rows and columns, and scored on the others."
 
     def __init__(self, data: Table, inputs: Inputs, params: GrammarParams) -> None:
@@ -105,29 +123,37 @@ class Grammar(Search[Scored]):
                 f"matrix-grammar takes {FOLDS} to {LONGEST:,} rows and columns, and {MOST_CELLS:,} cells, but "
                 f"{data.source} is {len(cells):,} × {cells.shape[1]:,}."
             )
-        known = cells[~np.isnan(cells)]
-        if not known.size or known.min() == known.max() or not (params.rescale or 1e-50 < np.abs(known).max() < 1e50):
+        observed = cells[~np.isnan(cells)]
+        varies = observed.size > 0 and observed.min() != observed.max()
+        if not varies or not (params.rescale or 1e-50 < np.abs(observed).max() < 1e50):
             raise InputError(f"The cells of {data.source} do not vary, or are too extreme not to rescale.")
         if params.rescale:
-            cells, known = cells / np.abs(known).max(), known / np.abs(known).max()
-            cells = (cells - known.mean()) / known.std()
+            largest = np.abs(observed).max()  # dividing by this first keeps the variance from overflowing
+            cells = cells / largest
+            observed = observed / largest
+            cells = (cells - observed.mean()) / observed.std()
             self.notes.append("The cells were centred on their grand mean, and divided by their standard deviation.")
-        self.cells, self.params, self.traces = cells, params, {"gain": "gain over G"}
+        self.cells = cells
+        self.params = params
+        self.traces = {"gain": "gain over G"}
         self.whole = Fitter(cells, np.arange(len(cells)), np.arange(cells.shape[1]), params.components)
-        self.splits, self.fitted = lru_cache(1)(self._splits), lru_cache(2)(self._fitted)
+        self.splits = lru_cache(1)(self._splits)
+        self.fitted = lru_cache(2)(self._fitted)
 
     def _splits(self, seed: int) -> list[tuple[Fitter, np.ndarray, np.ndarray]]:
-        rng, found = np.random.default_rng(seed), []
-        folds = [rng.permutation(size) % FOLDS for size in self.cells.shape]
+        """Return each cross-validation split as (a fitter of the training cells, held-out rows, held-out columns)."""
+        rng = np.random.default_rng(seed)
+        row_folds, column_folds = (rng.permutation(size) % FOLDS for size in self.cells.shape)
+        splits = []
         for fold in range(self.params.splits):
-            (rows, columns), held = ([np.flatnonzero((own == fold) == out) for own in folds] for out in (False, True))
-            found.append(
-                (Fitter(self.cells[np.ix_(rows, columns)], rows, columns, self.params.components), held[0], held[1])
-            )
-        return found
+            rows = np.flatnonzero(row_folds != fold)
+            columns = np.flatnonzero(column_folds != fold)
+            fitter = Fitter(self.cells[np.ix_(rows, columns)], rows, columns, self.params.components)
+            splits.append((fitter, np.flatnonzero(row_folds == fold), np.flatnonzero(column_folds == fold)))
+        return splits
 
     def _fitted(self, structure: Structure) -> Decomposition:
-        """To all the data."""
+        """Fit a structure to the whole matrix, with nothing held out."""
         return self.whole.fit(structure)
 
     def start(self, rng: np.random.Generator) -> Arrays:
@@ -141,65 +167,75 @@ class Grammar(Search[Scored]):
         return Scored(len(scores), int(checked(core, "seed", (), 0, 2**31)), scores, self.plan(scores))
 
     def plan(self, scores: np.ndarray) -> Plan:
-        """A level that is all scored, and gains enough, gives the leader and the next level's candidates."""
-        candidates, best, first, means = [Candidate("G", -1, 0)], 0, 0, scores.mean(1)
-        while first < len(candidates) <= len(means):
-            level = candidates[first].level
-            ranked = first + np.argsort(-means[first : len(candidates)].round(9), kind="stable")
-            if level and means[ranked[0]] <= means[best] + self.params.gain:
+        """Work out the search's candidates, and the best so far, from the `scores` of the candidates tried.
+
+        Once a level is fully scored, its best structure is compared with the best before it. If it gains more than
+        `params.gain`, it takes the lead, and the level's best few are expanded into the next level's candidates.
+        """
+        candidates = [Candidate("G", -1, 0)]
+        mean_scores = scores.mean(1)
+        best = 0
+        level_start = 0
+        while level_start < len(candidates) <= len(mean_scores):
+            level = candidates[level_start].level
+            ranked = level_start + np.argsort(-mean_scores[level_start : len(candidates)].round(9), kind="stable")
+            top_score = mean_scores[ranked[0]]
+            if level > 0 and top_score <= mean_scores[best] + self.params.gain:
                 break
-            best = usual_of(candidates, ranked[means[ranked] >= means[ranked[0]] - self.params.gain].tolist())
-            first, parents = len(candidates), dict[Structure, int]()
-            for parent in ranked[: self.params.beam].tolist() if level < self.params.levels else ():
-                parents |= {each: parent for each in expansions(candidates[parent].structure) if each not in parents}
-            candidates += [Candidate(each, parent, level + 1) for each, parent in parents.items()]
+            best = usual_of(candidates, ranked[mean_scores[ranked] >= top_score - self.params.gain].tolist())
+            if level >= self.params.levels:
+                break
+            parent_of: dict[Structure, int] = {}
+            for parent in ranked[: self.params.beam].tolist():
+                for structure in expansions(candidates[parent].structure):
+                    parent_of.setdefault(structure, parent)
+            level_start = len(candidates)
+            candidates += [Candidate(structure, parent, level + 1) for structure, parent in parent_of.items()]
         return Plan(candidates, best)
 
     def held_out(self, structure: Structure, seed: int) -> np.ndarray:
-        """The mean log density of a new row, and of a new column."""
-        found: list[list[float]] = [[], []]
+        """Return a structure's two scores: the mean predictive log density of a held-out row, and of a held-out column.
+
+        The means are over the cross-validation splits, which `seed` decides.
+        """
+        row_scores: list[float] = []
+        column_scores: list[float] = []
         for fitter, rows, columns in self.splits(seed):
             progress.report(f"Fitting {written(structure)}")
             fit = fitter.fit(structure)
-            found[0] += log_densities(fit.rows(rows), fit.noise, self.cells[rows][:, fitter.columns]).tolist()
-            found[1] += log_densities(fit.columns(columns), fit.noise, self.cells.T[columns][:, fitter.rows]).tolist()
-        return np.array([np.mean(each) for each in found])
+            row_scores += log_densities(fit.rows(rows), fit.noise, self.cells[rows][:, fitter.columns]).tolist()
+            column_scores += log_densities(
+                fit.columns(columns), fit.noise, self.cells.T[columns][:, fitter.rows]
+            ).tolist()
+        return np.array([np.mean(row_scores), np.mean(column_scores)])
 
     def try_next(self, state: Scored) -> Tried:
-        at = len(state.scores)
-        structure, parent, level = state.plan.candidates[at]
+        """Score the next candidate structure, update the plan, and describe the result."""
+        index = len(state.scores)
+        structure, parent, _ = state.plan.candidates[index]
         state.scores = np.vstack([state.scores, self.held_out(structure, state.seed)])
         state.plan = self.plan(state.scores)
-        (candidates, best), gains = state.plan, state.scores - state.scores[0]
-        shown, last = list(dict.fromkeys([at, max(parent, 0), best])), len(candidates) == at + 1
-        said = "Every cell is independent noise. The others are measured against this."
-        if level:
-            change = gains[at].mean() - gains[parent].mean()
-            how = (
-                f"{abs(change):.2f} nats {'better' if change > 0 else 'worse'}" if abs(change) >= 0.005 else "no better"
-            )
-            said = f"It predicts {how} than {written(candidates[parent].structure)}."
-        if level and (last or candidates[at + 1].level > level):
-            said += f" Level {level} {'counts' if candidates[best].level == level else 'gains too little'}, and"
-            said += f" {called(state.leader)} {'wins' if last else 'leads'}."
+        candidates, best = state.plan
+        gains = state.scores - state.scores[0]
+        shown = list(dict.fromkeys([index, max(parent, 0), best]))
+        is_last = len(candidates) == index + 1
         decision = Decision(
             f"Score {called(structure)}",
             tuple(written(candidates[each].structure) for each in shown),
             ("rows", "columns", "mean"),
             np.column_stack([gains[shown], gains[shown].mean(1)]),
             None,
-            said,
-            "This structure, the one it builds on, and the best. Gains over G are in nats a held-out row or column.",
+            describe_score(state.plan, gains, index),
+            "This structure, the one it builds on, and the best. Each number is the held-out log likelihood per row or "
+            "column, in nats, compared with pure noise (G).",
         )
-        return Tried(decision, {"gain": gains[at].mean()}, last)
+        return Tried(decision, {"gain": gains[index].mean()}, is_last)
 
     def next_up(self, state: Scored) -> str:
         waiting = state.plan.candidates[state.seen :]
-        return (
-            f"level {waiting[0].level}: {written(waiting[0].structure)}"
-            if waiting
-            else f"{plural(state.seen, 'structure')} scored"
-        )
+        if waiting:
+            return f"level {waiting[0].level}: {written(waiting[0].structure)}"
+        return f"{plural(state.seen, 'structure')} scored"
 
     def warnings(self, state: Scored) -> list[str]:
         if len(state.plan.candidates) == state.seen and self.params.components in self.fitted(state.leader).components:
@@ -207,22 +243,54 @@ class Grammar(Search[Scored]):
         return []
 
     def summarise(self, state: Scored, sample: Sample) -> Mapping[str, Result]:
-        candidates, gains = state.plan.candidates, state.gains
-        structure, order = state.leader, np.argsort(-gains, kind="stable")
+        candidates = state.plan.candidates
+        gains = state.gains
+        structure = state.leader
+        order = np.argsort(-gains, kind="stable")
         return {
             "best_structure": Result(lambda: written(structure)),
             "description": Result(lambda: in_words(structure)),
             "components": Result(lambda: np.array(self.fitted(structure).components, int), ("rule", 1)),
-            "scores": Result(lambda: {written(candidates[at].structure): float(gains[at]) for at in order}),
+            "scores": Result(lambda: {written(candidates[index].structure): float(gains[index]) for index in order}),
         }
 
 
-def usual_of(candidates: list[Candidate], close: list[int]) -> int:
-    """The first of them or, if it is only another way to write one that is as good, that one."""
-    texts = {written(candidates[at].structure): at for at in close}
-    name = in_words(candidates[close[0]].structure)
-    return next((texts[text] for text, words in NAMES.items() if words == name and text in texts), close[0])
+def describe_score(plan: Plan, gains: np.ndarray, index: int) -> str:
+    """Return sentences that compare candidate `index` with its parent and, if it ends a level, say which one leads.
+
+    `gains` holds each scored candidate's row and column scores, minus those of pure noise.
+    """
+    candidates, best = plan
+    _, parent, level = candidates[index]
+    if level == 0:
+        return "Every cell is independent noise. The others are measured against this."
+    change = gains[index].mean() - gains[parent].mean()
+    if abs(change) >= 0.005:
+        comparison = f"{abs(change):.2f} nats {'better' if change > 0 else 'worse'}"
+    else:
+        comparison = "no better"
+    text = f"It predicts {comparison} than {written(candidates[parent].structure)}."
+    is_last = len(candidates) == index + 1
+    if is_last or candidates[index + 1].level > level:
+        text += f" Level {level} {'counts' if candidates[best].level == level else 'gains too little'}, and"
+        text += f" {called(candidates[best].structure)} {'wins' if is_last else 'leads'}."
+    return text
+
+
+def usual_of(candidates: list[Candidate], near_best: list[int]) -> int:
+    """Return the index of the candidate to report, from the indices `near_best` of near ties, which are best first.
+
+    That is the first of them, unless another of them is the more usual way to write the same named structure.
+    """
+    index_of = {written(candidates[index].structure): index for index in near_best}
+    best_name = in_words(candidates[near_best[0]].structure)
+    for formula, name in NAMES.items():
+        if name == best_name and formula in index_of:
+            return index_of[formula]
+    return near_best[0]
 
 
 def called(structure: Structure) -> str:
-    return written(structure) + (f" ({words})" if (words := in_words(structure)) else "")
+    """Return a structure's formula, followed by its name if it has one, such as "GG + G (low rank)"."""
+    name = in_words(structure)
+    return f"{written(structure)} ({name})" if name else written(structure)

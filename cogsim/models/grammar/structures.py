@@ -1,9 +1,14 @@
-"""The grammar. G is Gaussian, M has one cluster a row, B has binary features, C sums up the rows, and ' transposes."""
+"""The grammar of matrix structures: its production rules, and how a structure is written (Grosse et al. 2012).
+
+G is a Gaussian matrix, M assigns each row to one cluster, and B gives each row binary features. C takes a cumulative
+sum down the rows, which makes a random walk. A prime (') transposes. A structure is either one of these letters, or the
+product of two structures plus Gaussian noise.
+"""
 
 from collections.abc import Iterator
 from typing import NamedTuple
 
-RULES = {
+RULES = {  # each key (left, right) is the rule G → left × right + G
     ("G", "G"): "low rank",
     ("M", "G"): "clusters of rows",
     ("G", "M"): "clusters of columns",
@@ -12,7 +17,7 @@ RULES = {
     ("C", "G"): "a walk down the rows",
     ("G", "C"): "a walk along the columns",
 }
-NAMES = {  # of two with one name, the first is the usual
+NAMES = {  # where two formulas have the same name, the first is the usual way to write it
     "G": "no structure",
     "M(GM' + G) + G": "co-clustering",
     "(MG + G)M' + G": "co-clustering",
@@ -24,7 +29,7 @@ NAMES = {  # of two with one name, the first is the usual
 
 
 class Product(NamedTuple):
-    """left × right + noise."""
+    """The structure left × right + Gaussian noise. M, B or C on the right stands for its transpose."""
 
     left: "Structure"
     right: "Structure"
@@ -34,31 +39,41 @@ Structure = str | Product
 
 
 def written(structure: Structure) -> str:
+    """Return a structure in the grammar's notation, such as "M(GM' + G) + G"."""
     if isinstance(structure, str):
         return structure
-    left, right = (each if isinstance(each, str) else f"({written(each)})" for each in structure)
-    return left + right + "'" * (right in ("M", "B", "C")) + " + G"
+    left, right = (factor if isinstance(factor, str) else f"({written(factor)})" for factor in structure)
+    if right in ("M", "B", "C"):
+        right += "'"
+    return f"{left}{right} + G"
 
 
 def in_words(structure: Structure) -> str:
-    """Empty, for one that has no name."""
+    """Return a structure's usual name, such as "co-clustering", or an empty string if it has none."""
     return NAMES.get(written(structure)) or RULES.get(structure, "")  # type: ignore[arg-type]
 
 
 def transposed(structure: Structure) -> Structure:
+    """Return the structure of the transposed matrix, in which rows and columns swap roles."""
     return structure if isinstance(structure, str) else Product(transposed(structure.right), transposed(structure.left))
 
 
-def expansions(structure: Structure, rows: bool = True, columns: bool = True) -> Iterator[Structure]:
-    """By one rule at one G, but not at noise, nor at a walk's steps.
+def expansions(structure: Structure, ordered_rows: bool = True, ordered_columns: bool = True) -> Iterator[Structure]:
+    """Yield every structure that results from applying one production rule to one G of `structure`.
 
-    `rows` and `columns` say whether those are the data's. Latent ones have no order to walk in.
+    A G that is additive noise, or the steps of a random walk, is never expanded. `ordered_rows` and `ordered_columns`
+    say whether those axes are the data's own. A latent axis has no order, so no walk can run along it.
     """
     if structure == "G":
-        yield from (Product(a, b) for a, b in RULES if (rows or a != "C") and (columns or b != "C"))
+        for left_letter, right_letter in RULES:
+            if (ordered_rows or left_letter != "C") and (ordered_columns or right_letter != "C"):
+                yield Product(left_letter, right_letter)
     elif isinstance(structure, Product) and "C" not in structure:
-        plain = not {*structure} & {"M", "B"}  # a factor of low rank would only be a lower rank
-        for left in expansions(structure.left, rows, False):
-            yield from [Product(left, structure.right)] * (not plain or left != ("G", "G"))
-        for right in expansions(structure.right, False, columns):
-            yield from [Product(structure.left, right)] * (not plain or right != ("G", "G"))
+        # Within a low-rank product, making a factor low-rank would only give a product of lower rank, so it is skipped.
+        has_discrete_factor = "M" in structure or "B" in structure
+        for left in expansions(structure.left, ordered_rows, False):
+            if has_discrete_factor or left != ("G", "G"):
+                yield Product(left, structure.right)
+        for right in expansions(structure.right, False, ordered_columns):
+            if has_discrete_factor or right != ("G", "G"):
+                yield Product(structure.left, right)

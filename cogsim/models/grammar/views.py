@@ -1,4 +1,4 @@
-"""The matrix grammar's views: the matrix as its factors, and the structures that were tried."""
+"""The matrix grammar's views, which show the best decomposition of the matrix and the structures that were tried."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -15,130 +15,195 @@ from cogsim.models.grammar.decomposition import Decomposition
 from cogsim.models.grammar.search import Candidate, Grammar, Scored, called
 from cogsim.models.grammar.structures import expansions, in_words, written
 
-ROOM = 7  # structures of one level
-GAP, NARROWEST = 3, 46  # in letters: between two levels, and of the whole tree
-NARROW, SIGN, HEADING = 0.3, 0.26, 0.3  # of a latent axis, an operator and a title, where the data's axes are 1
-REACH = 2.5  # standard deviations, to either end of a scale of colour
-Orders = tuple[np.ndarray | slice, np.ndarray | slice]
-LATENT = slice(None)
+ROOM = 7
+# Widths in the figure of the search tree are measured in characters.
+GAP = 3
+NARROWEST = 46
+# Sizes in the figure of the factors are relative to an axis of the data, which has a length of 1.
+NARROW = 0.3
+SIGN = 0.26
+HEADING = 0.3
+REACH = 2.5  # a colour scale runs this many standard deviations either side of 0
+Orders = tuple[np.ndarray | slice, np.ndarray | slice]  # the orders in which to draw a matrix's rows and columns
+LATENT = slice(None)  # the order of a latent axis, which is left as it is
 NOISE = "G, noise"
 
 
 class Term(NamedTuple):
+    """One matrix in a pictured equation such as data = M × G + noise."""
+
     title: str
     cells: np.ndarray
-    orders: Orders  # of its rows and columns
+    orders: Orders
 
 
 def in_sight(state: Scored, candidates: list[Candidate], level: int) -> list[int]:
-    """A level's best structures with the one just scored, and then those that wait."""
+    """Return the indices of the candidates to draw for one level: the best scored first, then those not yet scored.
+
+    If they do not all fit, the candidate that was just scored is always included.
+    """
     ranked = [*np.argsort(-state.gains.round(9), kind="stable").tolist(), *range(state.seen, len(candidates))]
-    own = [at for at in ranked if candidates[at].level == level]
-    return [*own[: ROOM - 1], state.seen - 1] if state.seen - 1 in own[ROOM:] else own[:ROOM]
+    in_level = [index for index in ranked if candidates[index].level == level]
+    just_scored = state.seen - 1
+    if just_scored in in_level[ROOM:]:
+        return [*in_level[: ROOM - 1], just_scored]
+    return in_level[:ROOM]
 
 
-def tree(scene: Scene) -> Figure:
-    """A column for each level. The line that leads to the best structure is marked."""
-    state: Scored = scene.state
-    (candidates, best), gains = state.plan, state.gains
+def structure_box(
+    name: str, gain: str, x: float, y: float, width: float, is_best: bool, is_current: bool
+) -> list[Mark]:
+    """Return the marks for one node of the search tree: a box that starts at `x`, with a formula and a gain in it.
+
+    The box is darker if it `is_best` or leads to the best structure, and is outlined if it has just been scored.
+    """
+    middle = np.array([x + width / 2])
+    character_width = 1.02
+    return [
+        Shapes(boxes(x, y - 0.45, x + width, y + 0.45), 0.3 if is_best else 0.08, is_current, tone="accent"),
+        Text(middle, np.array([y - 0.2]), [name], room=(character_width * len(name), 0.42)),
+        Text(middle, np.array([y + 0.22]), [gain], room=(character_width * len(gain), 0.42), tone="muted"),
+    ]
+
+
+def tree(scene: Scene[Grammar, Scored]) -> Figure:
+    """Plot the structures tried as a tree, with a column for each level. The path to the best structure is marked."""
+    state = scene.state
+    candidates, best = state.plan
+    gains = state.gains
     if not state.seen:  # the first level is always tried
-        candidates = [*candidates, *(Candidate(each, 0, 1) for each in expansions("G"))]
-    line, marks = [best], list[Mark]()
-    while line[-1]:
-        line.append(candidates[line[-1]].parent)
+        candidates = [*candidates, *(Candidate(structure, 0, 1) for structure in expansions("G"))]
+    best_path = [best]
+    while best_path[-1] != 0:
+        best_path.append(candidates[best_path[-1]].parent)
     columns = [in_sight(state, candidates, level) for level in range(candidates[-1].level + 1)]
-    widths = np.array([max(6, *(len(written(candidates[at].structure)) for at in own)) + 1.0 for own in columns])
+    names = {index: written(candidates[index].structure) for shown in columns for index in shown}
+    widths = np.array([max(6, *(len(names[index]) for index in shown)) + 1.0 for shown in columns])
     lefts = np.r_[0, (widths + GAP).cumsum()]
-    heights = {at: row + (ROOM - len(own)) / 2 for own in columns for row, at in enumerate(own)}
-    for at, y in heights.items():
-        structure, parent, level = candidates[at]
-        x, width, scored = lefts[level], widths[level], at < state.seen
-        gain = "noise" if not at else f"{gains[at]:+z.1f}" if scored else "to try"
-        middle, room, current = np.array([x + width / 2]), 1.02, bool(scene.decision) and at == state.seen - 1
-        marks += [
-            Shapes(boxes(x, y - 0.45, x + width, y + 0.45), 0.3 if at in line else 0.08, current, tone="accent"),
-            Text(middle, np.array([y - 0.2]), [name := written(structure)], room=(room * len(name), 0.42)),
-            Text(middle, np.array([y + 0.22]), [gain], room=(room * len(gain), 0.42), tone="muted"),
-        ]
+    heights = {index: row + (ROOM - len(shown)) / 2 for shown in columns for row, index in enumerate(shown)}
+    marks: list[Mark] = []
+    for index, y in heights.items():
+        _, parent, level = candidates[index]
+        x = lefts[level]
+        is_scored = index < state.seen
+        if index == 0:
+            gain = "noise"
+        elif is_scored:
+            gain = f"{gains[index]:+z.1f}"
+        else:
+            gain = "to try"
+        is_best = index in best_path
+        is_current = bool(scene.decision) and index == state.seen - 1
+        marks += structure_box(names[index], gain, x, y, widths[level], is_best, is_current)
         if parent in heights:
             ends = np.array([x - GAP, x]), np.array([heights[parent], y])
-            marks.append(Line(*ends, 2 if at in line else 1, not scored, tone="accent" if at in line else "muted"))
-    hidden, spare = state.seen - sum(at < state.seen for at in heights), max(NARROWEST - lefts[-1], 0) / 2
-    caption = f"Gain over G, in nats. {scene.caption}" + f"; {hidden} not shown" * bool(hidden)
-    axes = Axis("", (-0.5 - spare, lefts[-1] - GAP + 0.5 + spare)), Axis("", (ROOM - 0.5, -0.5))
+            marks.append(Line(*ends, 2 if is_best else 1, dashed=not is_scored, tone="accent" if is_best else "muted"))
+    hidden = state.seen - sum(index < state.seen for index in heights)
+    margin = max(NARROWEST - lefts[-1], 0) / 2
+    caption = f"Gain over G, in nats. {scene.caption}"
+    if hidden:
+        caption += f"; {hidden} not shown"
+    axes = Axis("", (-0.5 - margin, lefts[-1] - GAP + 0.5 + margin)), Axis("", (ROOM - 0.5, -0.5))
     return Figure("Structures tried", *axes, marks, caption)
 
 
 def equations(name: str, fit: Decomposition, orders: Orders) -> Iterator[list[Term]]:
-    """Its own, and then its factors'."""
-    terms, inner = [Term(name, fit.cells, orders)], list[list[Term]]()
-    for side, (factor, own) in enumerate(zip(fit.factors, ((orders[0], LATENT), (LATENT, orders[1])), strict=False)):
+    """Yield the equation of the matrix called `name`, and then the equations of any factors that are decomposed.
+
+    An equation is a list of terms: the matrix, its factors and its noise. `orders` sorts the matrix's rows and columns.
+    """
+    terms = [Term(name, fit.cells, orders)]
+    inner_equations: list[list[Term]] = []
+    factor_orders = (orders[0], LATENT), (LATENT, orders[1])
+    for side, factor in enumerate(fit.factors):
         if isinstance(factor, Decomposition):
             title = "UV"[side] if name == "data" else f"{name}{side + 1}"
-            inner += equations(title, factor, own)
+            inner_equations += equations(title, factor, factor_orders[side])
+        elif side == 1 and factor.letter != "G":
+            title = f"{factor.letter}'"
         else:
-            title = factor.letter + "'" * (side and factor.letter != "G")
-        terms.append(Term(title, factor.cells, own))
+            title = factor.letter
+        terms.append(Term(title, factor.cells, factor_orders[side]))
     yield [*terms, Term(NOISE, fit.cells - fit.mean, orders)]
-    yield from inner
+    yield from inner_equations
 
 
-def factors(scene: Scene) -> Figure:
-    """Of the leader, fitted to all the data: a line for each rule."""
-    leader = scene.state.leader
-    fit, marks, top, right = scene.algorithm.fitted(leader), list[Mark](), 0.0, 0.0
+def factors(scene: Scene[Grammar, Scored]) -> Figure:
+    """Show the best structure, fitted to all the data, as pictured equations with one line for each rule."""
+    best_structure = scene.state.leader
+    fit = scene.algorithm.fitted(best_structure)
+    marks: list[Mark] = []
+    top = 0.0
+    right = 0.0
 
-    def length(order: np.ndarray | slice, size: int) -> float:
+    def drawn_length(order: np.ndarray | slice, size: int) -> float:
+        """Return how long to draw a matrix's axis. A latent axis is drawn shorter than an axis of the data."""
         return NARROW if order is LATENT and size not in fit.cells.shape else 1
 
     for terms in equations("data", fit, (fit.row_order, fit.turned.row_order)):
-        sizes = [tuple(map(length, term.orders, term.cells.shape)) for term in terms]
-        x, middle = 0.1, top + HEADING + (tallest := max(height for height, _ in sizes)) / 2
-        signs = ["=", *"×+"[: len(terms) - 2], ""]
+        sizes = [tuple(map(drawn_length, term.orders, term.cells.shape)) for term in terms]
+        tallest = max(height for height, _ in sizes)
+        x = 0.1
+        middle = top + HEADING + tallest / 2
+        has_factors = len(terms) > 2
+        signs = ["=", "×", "+", ""] if has_factors else ["=", ""]
         for (title, cells, (rows, columns)), (height, width), sign in zip(terms, sizes, signs, strict=True):
             edges = x, x + width, middle - height / 2, middle + height / 2
-            reach = REACH * float((terms[0].cells if title == NOISE else cells).std()) or 1.0
+            limit = REACH * float((terms[0].cells if title == NOISE else cells).std()) or 1.0
             cells = cells[rows][:, columns]
             marks += [
-                Matrix(cells, extent=edges) if title[0] in "MBC" else Matrix(cells, "signed", (-reach, reach), edges),
+                Matrix(cells, extent=edges) if title[0] in "MBC" else Matrix(cells, "signed", (-limit, limit), edges),
                 Line(*frames(x, edges[2], x + width, edges[3]), tone="muted"),
                 Text(np.array([x + width / 2]), np.array([edges[2] - HEADING / 2]), [title], room=(1.2, 0.9 * HEADING)),
                 Text(np.array([x + width + SIGN / 2]), np.array([middle]), [sign]),
             ]
             x += width + SIGN
-        top, right = top + HEADING + tallest + 0.05, max(right, x - SIGN + 0.1)
+        top = top + HEADING + tallest + 0.05
+        right = max(right, x - SIGN + 0.1)
     caption = (
-        f"{called(leader)}. {scene.caption}" if scene.state.seen else "All noise so far. Step or Play to explain it."
+        f"{called(best_structure)}. {scene.caption}"
+        if scene.state.seen
+        else "All noise so far. Step or Play to explain it."
     )
     return Figure("The matrix as its factors", Axis("", (0, right)), Axis("", (top, 0)), marks, caption, square=True)
 
 
-def sorted_data(scene: Scene) -> Figure:
-    model: Grammar = scene.algorithm
-    fit, reach = model.fitted(scene.state.leader), REACH * float(np.nanstd(model.cells))
-    rows, columns = fit.row_order, fit.turned.row_order
+def sorted_data(scene: Scene[Grammar, Scored]) -> Figure:
+    """Show the data with their rows and columns sorted by the best structure's clusters or features, if it has any."""
+    model = scene.algorithm
+    fit = model.fitted(scene.state.leader)
+    limit = REACH * float(np.nanstd(model.cells))
+    rows = fit.row_order
+    columns = fit.turned.row_order
     key = "value, rescaled" if model.params.rescale else "value"
-    marks = [Matrix(model.cells[np.ix_(rows, columns)], "signed", (-reach, reach), row_items=rows, label=key)]
-    x = listed_axis("column", [model.data.column_names[at] for at in columns])
-    y = listed_axis("row", [model.data.row_names[at] for at in rows], True)
-    caption = f"By any clusters or features. {scene.caption}"
+    marks = [Matrix(model.cells[np.ix_(rows, columns)], "signed", (-limit, limit), row_items=rows, label=key)]
+    x = listed_axis("column", [model.data.column_names[index] for index in columns])
+    y = listed_axis("row", [model.data.row_names[index] for index in rows], True)
+    caption = f"Sorted by clusters or features, if any. {scene.caption}"
     return Figure("The data, sorted", x, y, marks, caption, names=model.data.row_names)
 
 
-def levels(scene: Scene) -> Figure:
-    (candidates, best), gains, leader = scene.state.plan, scene.state.gains, scene.state.leader
+def levels(scene: Scene[Grammar, Scored]) -> Figure:
+    """Plot each structure's gain over pure noise against its level, and mark the gain that the next level needs."""
+    candidates, best = scene.state.plan
+    gains = scene.state.gains
+    best_structure = scene.state.leader
     if not len(gains):
         waiting = words_alone("Step or Play, and each structure's gain is plotted.")
         return replace(waiting, title="Gain by level", caption=scene.caption)
-    depth, needed = np.array([each.level for each in candidates]), gains[best] + scene.algorithm.params.gain
-    x = (depth + 0.25 * np.cos(2.4 * np.arange(len(depth))) * (depth > 0))[: len(gains)]  # spread out within a level
+    depth = np.array([candidate.level for candidate in candidates])
+    needed = gains[best] + scene.algorithm.params.gain
+    jitter = 0.25 * np.cos(2.4 * np.arange(len(depth)))  # spreads out the points of one level
+    x = (depth + np.where(depth > 0, jitter, 0.0))[: len(gains)]
     marks = [
-        Points(x, gains, tone="muted", about=[called(each.structure) for each in candidates]),
-        Points(x[[best]], gains[[best]], size=9, tone="accent", label=in_words(leader) or written(leader)),
+        Points(x, gains, tone="muted", about=[called(candidate.structure) for candidate in candidates]),
+        Points(
+            x[[best]], gains[[best]], size=9, tone="accent", label=in_words(best_structure) or written(best_structure)
+        ),
         Line(depth[best] + np.array([0.6, 1.4]), np.full(2, needed), dashed=True, label="needed of the next level"),
     ]
     last = max(depth.max(), depth[best] + 1)
-    across = Axis("level: the number of rules", (-0.5, last + 0.5), whole_ticks(0, last))
+    x_axis = Axis("level: the number of rules", (-0.5, last + 0.5), whole_ticks(0, last))
     return Figure(
-        "Gain by level", across, Axis("gain over G, in nats", padded(np.r_[gains, needed])), marks, scene.caption
+        "Gain by level", x_axis, Axis("gain over G, in nats", padded(np.r_[gains, needed])), marks, scene.caption
     )

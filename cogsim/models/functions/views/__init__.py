@@ -1,1 +1,1 @@
-"""The figures of the models of function learning."""
+"""The views of the function-learning models."""
