@@ -1,1 +1,4 @@
-"""The state of the workbench: the open models, their runs, and what is to be shown. Nothing here needs Qt."""
+"""The state behind the window: the open models, their runs, and what is to be shown. Nothing here imports Qt.
+
+The window changes this state only by sending commands to its worker thread, and draws the snapshots that come back.
+"""

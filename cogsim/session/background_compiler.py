@@ -1,4 +1,7 @@
-"""Compiling kernels in another process, where the window cannot feel it. Run as a module, it is that process."""
+"""Compiling the models' numba code in other processes, so that the window stays responsive meanwhile.
+
+Running this module with a model's name as its argument compiles that model's code into the cache on disk.
+"""
 
 import os
 import subprocess
@@ -14,31 +17,34 @@ from cogsim.engine.run import Run
 
 
 def marker(name: str) -> Path:
+    """Return the path of the empty file whose presence shows that the named model's code has been compiled."""
     return compiled.cache_location.cache_folder() / f"{name}.compiled"
 
 
-def uncompiled(everything: Iterable[Model]) -> list[str]:
-    """The models to run, so that all of these have their kernels."""
-    names = dict.fromkeys(model.kernels_of for model in everything)
+def uncompiled(all_models: Iterable[Model]) -> list[str]:
+    """Return the names of the models whose examples must still be run to compile all the code that these models use."""
+    names = dict.fromkeys(model.kernels_of for model in all_models)
     return [name for name in names if name and not os.access(marker(name), os.F_OK)]
 
 
 def compile_now(model: Model) -> None:
-    """Between them, a model's examples call every kernel that it has."""
+    """Compile a model's code in this process, by running its examples, which between them call all of that code."""
     for example in examples(model).values():
         run = Run(example.setup())
         run.step()
         run.sweep(2)
         for view in run.setup.views:
             run.figure(view.name)
-    with suppress(OSError):  # then the kernels were not kept either, and the window compiles them for itself
+    with suppress(OSError):  # the compiled code could not be cached either, so the window will compile it itself
         marker(model.name).parent.mkdir(parents=True, exist_ok=True)
         marker(model.name).touch()
 
 
 class Compiler:
-    def __init__(self, everything: Iterable[Model]) -> None:
-        self._left = uncompiled(everything)
+    """Starts and watches the processes that compile whatever code of these models is not yet in the cache."""
+
+    def __init__(self, all_models: Iterable[Model]) -> None:
+        self._left = uncompiled(all_models)
         self._running: dict[str, subprocess.Popen[bytes]] = {}
 
     @property
@@ -46,15 +52,23 @@ class Compiler:
         return bool(self._left)
 
     def ready(self, model: Model) -> bool:
-        """Starts on this model if need be, and otherwise on the others, one at a time."""
-        for each, process in list(self._running.items()):
-            if process.poll() is not None:  # if it failed, the worker compiles for itself
-                self._left.remove(each)
-                del self._running[each]
-        wanted = [model.kernels_of] if model.kernels_of in self._left else [] if self._running else self._left[:1]
-        for each in set(wanted) - self._running.keys():
-            self._running[each] = subprocess.Popen([sys.executable, "-P", "-m", __name__, each])
+        """Return whether this model's code is compiled, and keep the compiling going. It is meant to be polled.
+
+        This model's code is started at once if it is needed. The other models' is compiled one model at a time.
+        """
+        for name, process in list(self._running.items()):
+            if process.poll() is not None:  # if it failed, the worker thread will compile the code itself
+                self._left.remove(name)
+                del self._running[name]
+        if model.kernels_of and model.kernels_of in self._left:
+            self._start(model.kernels_of)
+        elif self._left and not self._running:
+            self._start(self._left[0])
         return model.kernels_of not in self._left
+
+    def _start(self, name: str) -> None:
+        if name not in self._running:
+            self._running[name] = subprocess.Popen([sys.executable, "-P", "-m", __name__, name])
 
     def stop(self) -> None:
         for process in self._running.values():

@@ -1,4 +1,7 @@
-"""Which models suit some stimuli. The worker's, with no Qt."""
+"""Finding the models that suit a table of stimuli, and choosing the one that a newly opened file should go to.
+
+A kind of stimuli, such as 'points' or 'trials', is one of the words that a model declares as its `stimuli`.
+"""
 
 from dataclasses import replace
 from typing import NamedTuple
@@ -18,23 +21,30 @@ from cogsim.session.workbench import Workbench, refusal
 
 
 class Fitting(NamedTuple):
+    """The models that can take some stimuli, divided into those that were designed for their kind and the rest."""
+
     data: Table
     made_for: list[Model]
-    able: list[Model]  # the others that can take the stimuli
+    able: list[Model]  # the other models that can take the stimuli
 
 
 def fitting(data: Table) -> Fitting:
-    kinds, able = kinds_like(data), list[Model]()
+    """Try every model on these stimuli, and return those that can take them.
+
+    A model that also needs a background input, such as a graph, counts if the stimuli look like its kind.
+    """
+    kinds = kinds_like(data)
+    accepting = []
     for done, model in enumerate(models.REGISTRY.values()):
         progress.report("Trying each model", done, len(models.REGISTRY))
         if (model.background and model.stimuli in kinds) or not refusal(model, data):
-            able.append(model)
-    made_for = [model for model in able if {model.stimuli, *model.other_stimuli} & {*kinds}]
-    return Fitting(data, made_for, [model for model in able if model not in made_for])
+            accepting.append(model)
+    made_for = [model for model in accepting if {model.stimuli, *model.other_stimuli} & {*kinds}]
+    return Fitting(data, made_for, [model for model in accepting if model not in made_for])
 
 
 def kinds_like(data: Table) -> tuple[str, ...]:
-    """Those that the stimuli look like."""
+    """Return the kinds of stimuli that a table could plausibly hold, judging by its layout, headings and columns."""
     if kind := marked_kind(data):
         return {"documents": TEXTS, "labelled images": (kind, "images")}.get(kind, (kind,))
     if any(IN_CONDITIONING.get(bare(name)) == "outcome" for name in data.column_names) and data.label is None:
@@ -45,57 +55,84 @@ def kinds_like(data: Table) -> tuple[str, ...]:
         return "categories", "cells", "flips"
     if data.labelled().label is not None:
         return ("categories",)
-    return ("values", "numbers") if len(data.columns) == 1 else ("points",) if len(data.columns) < 4 else ("cells",)
+    if len(data.columns) == 1:
+        return "values", "numbers"
+    return ("points",) if len(data.columns) < 4 else ("cells",)
 
 
 def marked_kind(data: Table) -> str:
-    """Where the stimuli have a layout that only one kind has."""
+    """Return the kind of the stimuli if their layout belongs to only one kind, as images' does, and otherwise ''."""
     if data.reading.get("lines") or (data.column_names[1:2] == ("word",) and as_list(data) is not None):
         return "documents"
     if arguments.is_arguments(data):
         return "arguments"
     if data.picture_shape:
         return "images" if data.pixel_count == len(data.columns) else "labelled images"
-    return "trials" if is_design(data) else "pairs" if is_pairs(data) else ""
+    if is_design(data):
+        return "trials"
+    return "pairs" if is_pairs(data) else ""
 
 
 def kind_for(data: Table, present: Model) -> str:
-    """Of the model that the stimuli call for, if they call for another than the present one."""
+    """Return the kind of stimuli by which to choose a model for this table, or '' to try the present model first."""
     kind = marked_kind(data)
     if present.stimuli == "relations" and "stacked_along" in data.reading:  # an array with three axes
         return ""
-    if kind in ("documents", "arguments"):
-        return "" if kind == "documents" and present.takes_text else kind
-    # A square matrix, or one with numbered columns, is nothing special to these.
-    easygoing = (present.takes_text or present.stimuli in ("relations", "cells", "bags")) and not data.image_shape
-    if (easygoing or present.stimuli == "objects") and not refusal(present, data):
+    if kind == "documents" and present.takes_text:
         return ""
-    return "" if (kind, present.stimuli) == ("images", "labelled images") else kind
+    if kind in ("documents", "arguments"):
+        return kind
+    # To these models, a square matrix or one with numbered columns is an ordinary table, and not pairs or images.
+    takes_matrices = (present.takes_text or present.stimuli in ("relations", "cells", "bags")) and not data.image_shape
+    if (takes_matrices or present.stimuli == "objects") and not refusal(present, data):
+        return ""
+    if kind == "images" and present.stimuli == "labelled images":
+        return ""
+    return kind
 
 
 def given_to(model: Model, data: Table, work: Workbench) -> Setup:
-    """A background stays. If it does not fit the stimuli that is told of, and it may yet be replaced."""
+    """Switch the workbench to this model, and return a setup of it with these stimuli and its default parameters.
+
+    A model that has background inputs, such as a graph, keeps those and its other settings instead. If they do not fit
+    the new stimuli, that is reported when the run starts, and the user can then replace them.
+    """
     work.switch(model)
-    return replace(work.bench.setup, data=data) if model.background else Setup(model, data, model.params())
+    if model.background:
+        return replace(work.bench.setup, data=data)
+    return Setup(model, data, model.params())
 
 
 def place(data: Table, of_trials: bool, work: Workbench) -> tuple[Setup, str]:
-    """Stay with the present model if it suits the stimuli. Otherwise switch to one that does, and say why."""
+    """Choose a model for newly opened stimuli, and switch the workbench to it. The present model is kept if it suits.
+
+    Return the new setup, and a message that explains the switch, which is empty if there was none. `of_trials` says
+    that the table is known to hold conditioning trials. InputError is raised if no suitable model can take the stimuli.
+    """
     present = work.model
     kind = "trials" if of_trials else kind_for(data, present)
-    for own in (each for each in models.REGISTRY.values() if each.background and each.stimuli == kind):
-        return given_to(own, data, work), f"The model is now {own.title}." * (own is not present)
-    candidates = sorted([present, *models.REGISTRY.values()], key=lambda model: bool(kind) and model.stimuli != kind)
-    if present.stimuli in (*NOTATIONS, "pairs", "relations") and not kind:
-        candidates = [present]  # it was surely meant for this one, and some model takes anything
-    model = next((model for model in candidates if not refusal(model, data)), None)
+    # A model that needs a background input refuses any stimuli alone, so it is chosen by their kind without a trial.
+    model = next((each for each in models.REGISTRY.values() if each.background and each.stimuli == kind), None)
+    if model is not None:
+        return given_to(model, data, work), "" if model is present else f"The model is now {model.title}."
+
+    candidates = [present, *models.REGISTRY.values()]
+    if kind:
+        candidates.sort(key=lambda each: each.stimuli != kind)  # those made for this kind come first
+    elif present.stimuli in (*NOTATIONS, "pairs", "relations"):
+        # The file was surely meant for this model, so its refusal is more use than some model that takes any table.
+        candidates = [present]
+    model = next((each for each in candidates if not refusal(each, data)), None)
     if model is None:
         raise refusal(present, data) or InputError("No model can take these stimuli.")
     reason = f"It is made for {kind}." if model.stimuli == kind else refusal(present, data)
-    news = f"The model is now {model.title}. {reason} Ctrl+Z restores its stimuli."
-    return given_to(model, data, work), "" if model is present else news
+    message = f"The model is now {model.title}. {reason} Ctrl+Z restores its stimuli."
+    return given_to(model, data, work), "" if model is present else message
 
 
 def role_for(table: Table, model: Model) -> str:
-    """Of a file that is plainly a further input."""
-    return next((role for role, is_it in model.background.items() if is_it(table)), "tree" * trees.is_tree(table))
+    """Return the role of a table that is plainly a further input, such as 'graph' or 'tree', or '' for stimuli."""
+    for role, has_role in model.background.items():
+        if has_role(table):
+            return role
+    return "tree" if trees.is_tree(table) else ""

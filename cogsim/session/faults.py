@@ -1,4 +1,4 @@
-"""Errors that are cogsim's own fault. No Qt."""
+"""Reporting errors that come from a bug in cogsim, and not from the user's input."""
 
 import platform
 import traceback
@@ -8,7 +8,10 @@ from cogsim.errors import InputError
 
 
 class Fault(InputError):
-    """It is shown as bad input is, with details to copy into a report."""
+    """An unexpected exception, wrapped so that the window can show it as it shows bad input, and then carry on.
+
+    `details` has the versions and the traceback, to be copied into a bug report. The traceback is also printed.
+    """
 
     def __init__(self, error: BaseException, where: str = "inside cogsim") -> None:
         super().__init__(f"Something went wrong {where}, but your work is still here. {repr(error)[:200]}")

@@ -1,4 +1,4 @@
-"""What the start page lists: the models by question, or those that some words find. No Qt."""
+"""The lists on the start page: the models grouped by the question that they answer, and the results of a search."""
 
 import re
 from collections.abc import Iterable
@@ -11,8 +11,10 @@ from cogsim.engine.protocol import Model
 
 
 class Hit(NamedTuple):
+    """One entry on the start page, which is a model or one of its examples."""
+
     model: Model
-    example: Example | None = None  # if the words were found there
+    example: Example | None = None  # None if the entry is the model itself
 
     @property
     def title(self) -> str:
@@ -24,10 +26,12 @@ class Hit(NamedTuple):
 
 
 def question_of(model: Model) -> str:
+    """Return the heading that a model is listed under: the question that its family answers, or the family's name."""
     return models.QUESTIONS.get(model.family, model.family)
 
 
 def by_question(chosen: Iterable[Model]) -> dict[str, list[Hit]]:
+    """Group models under the questions that they answer, keeping their order."""
     groups: dict[str, list[Hit]] = {}
     for model in chosen:
         groups.setdefault(question_of(model), []).append(Hit(model))
@@ -35,25 +39,30 @@ def by_question(chosen: Iterable[Model]) -> dict[str, list[Hit]]:
 
 
 def words_in(*texts: str) -> list[str]:
-    return re.findall(r"\w+", " ".join(texts).casefold().replace("iz", "is"))  # in either spelling
+    """Return the words of some texts in lower case, with 'iz' as 'is' so that British and US spellings match."""
+    return re.findall(r"\w+", " ".join(texts).casefold().replace("iz", "is"))
 
 
 @cache
 def index() -> dict[Hit, tuple[list[str], list[str]]]:
-    """The words of each title, and all the words that it answers to."""
+    """Return, for every model and example, the words of its name and title, and all the words that can find it."""
     found = {}
     for model in models.REGISTRY.values():
-        named, views = words_in(model.name, model.title), (view.title for view in model.views)
-        told = words_in(model.about, model.family, question_of(model), model.citation, model.assumes, *views)
-        found[Hit(model)] = named, named + told
+        title_words = words_in(model.name, model.title)
+        views = [view.title for view in model.views]
+        other_words = words_in(model.about, model.family, question_of(model), model.citation, model.assumes, *views)
+        found[Hit(model)] = title_words, title_words + other_words
         for example in examples(model).values():
-            own = words_in(example.name, example.title)
-            found[Hit(model, example)] = own, own + words_in(example.about)
+            title_words = words_in(example.name, example.title)
+            found[Hit(model, example)] = title_words, title_words + words_in(example.about)
     return found
 
 
 def search(query: str) -> list[Hit]:
-    """Each word must begin one of theirs. Titles come first, and models before examples."""
+    """Return the models and examples in whose description every word of the query is the start of some word.
+
+    Those that match by name or title alone come first. Within each of those two groups, models come before examples.
+    """
 
     def found_in(words: list[str]) -> bool:
         return all(any(word.startswith(wanted) for word in words) for wanted in words_in(query))

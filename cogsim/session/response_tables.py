@@ -1,4 +1,4 @@
-"""A table of responses, between the screen of columns and the study's form. No Qt."""
+"""Passing a table of people's responses between the import dialog, where its columns get roles, and a study's form."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -20,32 +20,44 @@ from cogsim.studies.fits.suggested_models import responders
 
 
 class Glance(NamedTuple):
-    summary: str = ""  # what the models will be given
-    learners: Mapping[str, dict[str, Any]] = {}  # those that suit it
+    """What a study's form shows about a table of responses: a summary of it, and the models that could be fitted."""
+
+    summary: str = ""  # what the models will be given, in words
+    learners: Mapping[str, dict[str, Any]] = {}  # the models that suit the table, as a study would declare them
 
 
 def holds_responses(table: Table) -> bool:
+    """Return whether a table has a column headed 'response', and its other headings suggest a record of trials."""
     return "response" in map(bare, table.column_names) and is_responses([table.names_heading, *table.column_names])
 
 
-def glance_at(settled: Attempt) -> Glance:
-    assert settled.assigned is not None and settled.holds not in ("stimuli", "trials")
-    task: Task = settled.holds
-    return Glance(settled.summary, responders(ResponseColumns(in_use(settled.assigned, task)), task))
+def glance_at(accepted: Attempt) -> Glance:
+    """Return the summary of a table of responses that has been read, with the models that could be fitted to it."""
+    assert accepted.assigned is not None and accepted.holds not in ("stimuli", "trials")
+    task: Task = accepted.holds
+    return Glance(accepted.summary, responders(ResponseColumns(in_use(accepted.assigned, task)), task))
 
 
-def responses_in(settled: Attempt) -> dict[str, Any]:
-    """As a study gives them: a file and how to read it or, if they have no one file, the cells that are used."""
-    assert settled.assigned is not None
-    if len(settled.source.paths) != 1:
-        used = settled.assigned.without_columns(settled.assigned.columns_with("ignore"))
+def responses_in(accepted: Attempt) -> dict[str, Any]:
+    """Return the `responses` section of a study, for a table of responses that has been read.
+
+    It gives the file and the options for reading it. If the table did not come from exactly one file, it gives the
+    cells of the columns that are used instead.
+    """
+    assert accepted.assigned is not None
+    if len(accepted.source.paths) != 1:
+        used = accepted.assigned.without_columns(accepted.assigned.columns_with("ignore"))
         return {"data": written_out(used, float("nan")) | {"names": [], "names_heading": ""}}
-    options = {name: value for name, value in settled.options.items() if value or value in (0, False)}
-    return {"data": settled.source.paths[0], "read": options}
+    options = {name: value for name, value in accepted.options.items() if value or value in (0, False)}
+    return {"data": accepted.source.paths[0], "read": options}
 
 
 def attempt_on(fields: Mapping[str, Any], task: Task | None) -> Attempt:
-    """The study's responses for the screen of columns, with what its own keys say of them among the options."""
+    """Read the table that a study's `responses` section names, so that the import dialog can show its columns.
+
+    The roles that the section gives to columns by its own keys, such as `participant`, become options of the reading.
+    If `task` is None, it is guessed from the headings.
+    """
     declared = validated(Responses, fields, "the responses")
     source = Source([declared.data]) if isinstance(declared.data, Path) else Source.of(declared.data)
     first = attempt(source, declared.read, task or "categories")
@@ -56,7 +68,8 @@ def attempt_on(fields: Mapping[str, Any], task: Task | None) -> Attempt:
     columns = columns_declared(declared, labels, task)
     given = declared.read | {"columns": columns}
     if declared.stimuli and (table := attempt(source, given, task, cells=first.cells).table) is not None:
-        assigned = assign_roles(table, task, True, True).table  # a list of stimuli leaves out all the others
-        unused = [assigned.column_names[index] for index in assigned.columns_with("ignore")]
-        given["columns"] |= {name: "ignore" for name in unused if not kind_and_role(columns.get(name, ""))[1]}
+        # When the stimulus columns are listed, any other column that has no role is to be ignored.
+        assigned = assign_roles(table, task, True, True).table
+        ignored = [assigned.column_names[index] for index in assigned.columns_with("ignore")]
+        given["columns"] |= {name: "ignore" for name in ignored if not kind_and_role(columns.get(name, ""))[1]}
     return attempt(source, given, task, cells=first.cells)

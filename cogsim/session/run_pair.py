@@ -1,15 +1,18 @@
-"""Two runs side by side, stepped together. They are copies, so nothing is lost by it. The worker's, with no Qt."""
+"""Listing the runs that can be compared, and stepping two of them side by side.
+
+The two are copies, so comparing them changes nothing in the workbench. Only the window's worker thread touches them.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from cogsim import models
 from cogsim.engine.decision import Decision
-from cogsim.engine.protocol import UNLIMITED, Model, Scene
+from cogsim.engine.protocol import UNLIMITED, Algorithm, Model, Scene
 from cogsim.engine.replay import changes_in_words, log_of, place_in_words
 from cogsim.engine.reporting import run_report
 from cogsim.engine.run import Run
@@ -24,18 +27,19 @@ from cogsim.session.workbench import Workbench, brought_over
 
 
 class Listed(NamedTuple):
-    """A run in the tree or, with no name, one that could be started on the present stimuli."""
+    """One choice in the list of runs to compare. With no name, it is a new run that could be started on the stimuli."""
 
     model: Model
     name: str
-    parent: str = ""
-    about: str = ""
-    log: tuple[str, ...] = ()
-    in_hand: bool = False
-    algorithm: str = ""
+    parent: str = ""  # the name of the run that it branched from
+    about: str = ""  # a few words on what sets it apart
+    log: tuple[str, ...] = ()  # sentences that say where it branched, what was changed in it, and where it stands
+    in_hand: bool = False  # whether it is the run that the window is showing
+    algorithm: str = ""  # for a new run of the present model: the other algorithm that it would use
 
     @property
     def key(self) -> tuple[str, str, str]:
+        """What identifies this choice from one listing to the next."""
         return self.model.name, self.name, self.algorithm
 
     @property
@@ -44,29 +48,52 @@ class Listed(NamedTuple):
 
 
 def listing(work: Workbench) -> list[Listed]:
-    """The present model's first."""
+    """Return every open run, the present model's first, and then the new runs that could be started for comparison."""
     found = []
-    for model, bench in sorted(work.benches.items(), key=lambda each: each[0] is not work.model):
-        for entry in (entries := bench.entries()):
-            log, one_pass, kin = log_of(entry.legs), is_one_pass(entry), entry.lineage
-            said = [f"{place_in_words(each.place, one_pass).capitalize()}: {each.said}." for each in log]
-            origin = [f"Branched from {kin.parent} {place_in_words(kin.place, one_pass)}."] * bool(kin.parent)
-            end = (
-                f"Now {place_in_words(entry.legs[-1].chains[entry.shown].end, one_pass)}."
-                if entry.legs
-                else "Not started."
-            )
-            parent = next((each for each in entries if each.lineage.name == kin.parent), None)
-            own = [each.brief for each in log if not parent or each not in log_of(parent.legs)][-1:]
-            eldest = parent or min(entries, key=lambda each: (len(each.lineage.name), each.lineage.name))
-            usual = f"a copy {place_in_words(kin.place, one_pass)}" if parent else entry.setup.data.source
-            about = ", ".join(own) or differences(entry.setup, eldest.setup) or usual
-            in_hand = model is work.model and entry is entries[-1]
-            found.append(Listed(model, kin.name, kin.parent, about, (*origin, *said, end), in_hand))
+    for model, workspace in sorted(work.benches.items(), key=lambda each: each[0] is not work.model):
+        entries = workspace.entries()
+        for entry in entries:
+            is_current = model is work.model and entry is entries[-1]
+            name, parent = entry.lineage.name, entry.lineage.parent
+            one_pass = is_one_pass(entry)
+            about = brief_description(entry, entries, one_pass)
+            found.append(Listed(model, name, parent, about, history_in_words(entry, one_pass), is_current))
     return [*found, *alternatives(work.bench.setup)]
 
 
+def history_in_words(entry: Entry, one_pass: bool) -> tuple[str, ...]:
+    """Return sentences that say where a run branched from its parent, what was changed in it, and where it stands."""
+    sentences = []
+    if entry.lineage.parent:
+        sentences.append(f"Branched from {entry.lineage.parent} {place_in_words(entry.lineage.place, one_pass)}.")
+    for change in log_of(entry.legs):
+        sentences.append(f"{place_in_words(change.place, one_pass).capitalize()}: {change.said}.")
+    if entry.legs:
+        sentences.append(f"Now {place_in_words(entry.legs[-1].chains[entry.shown].end, one_pass)}.")
+    else:
+        sentences.append("Not started.")
+    return tuple(sentences)
+
+
+def brief_description(entry: Entry, entries: Sequence[Entry], one_pass: bool) -> str:
+    """Return a few words that tell one run from the rest of `entries`, which are all the runs of its model.
+
+    They give its last change that its parent lacks, or else how its setup differs from its parent's or the first run's.
+    Failing both, they say where it was copied from its parent, or name its stimuli.
+    """
+    parent = next((each for each in entries if each.lineage.name == entry.lineage.parent), None)
+    inherited = log_of(parent.legs) if parent else []
+    own_changes = [change for change in log_of(entry.legs) if change not in inherited]
+    if own_changes:
+        return own_changes[-1].brief
+    reference = parent or min(entries, key=lambda each: (len(each.lineage.name), each.lineage.name))
+    if different := differences(entry.setup, reference.setup):
+        return different
+    return f"a copy {place_in_words(entry.lineage.place, one_pass)}" if parent else entry.setup.data.source
+
+
 def is_one_pass(entry: Entry) -> bool:
+    """Return whether a saved run's algorithm observes each row once. It is False if the model refuses the setup."""
     try:
         return entry.setup.algorithm().one_pass
     except InputError:
@@ -74,27 +101,30 @@ def is_one_pass(entry: Entry) -> bool:
 
 
 def alternatives(setup: Setup) -> Iterator[Listed]:
-    spec = setup.params.specs().get("algorithm")
-    others = (
-        [Listed(setup.model, "", algorithm=word) for word in spec.words if word != dict(setup.params)[spec.name]]
-        if spec
-        else []
-    )
-    others += [
-        Listed(m, "") for m in models.REGISTRY.values() if m.family == setup.model.family and m is not setup.model
-    ]
-    for other in others:
+    """Yield the new runs that can take this setup's stimuli: its model's other algorithms, and its family's models."""
+    candidates = []
+    if spec := setup.params.spec_for("chooses algorithm"):
+        present = dict(setup.params)[spec.name]
+        candidates += [Listed(setup.model, "", algorithm=word) for word in spec.words if word != present]
+    for model in models.REGISTRY.values():
+        if model.family == setup.model.family and model is not setup.model:
+            candidates.append(Listed(model, ""))
+    for candidate in candidates:
         try:
-            started_from(setup, other).algorithm()
-            yield other
+            started_from(setup, candidate).algorithm()
         except InputError:
-            pass
+            continue
+        yield candidate
 
 
-def started_from(setup: Setup, listed: Listed) -> Setup:
-    if listed.algorithm:
-        return replace(setup, params=setup.params.changed({"algorithm": listed.algorithm}), burn=None)
-    return replace(brought_over(setup, listed.model), seed=setup.seed, chains=setup.chains)
+def started_from(setup: Setup, choice: Listed) -> Setup:
+    """Return the setup of a new run, which has the stimuli and seed of `setup` but the chosen algorithm or model."""
+    if choice.algorithm:
+        spec = setup.params.spec_for("chooses algorithm")
+        if spec is None:  # the list was made while another model was open
+            raise InputError(f"{setup.model.title} has no choice of algorithm.")
+        return replace(setup, params=setup.params.changed({spec.name: choice.algorithm}), burn=None)
+    return replace(brought_over(setup, choice.model), seed=setup.seed, chains=setup.chains)
 
 
 def same_stimuli(ours: Setup, theirs: Setup) -> bool:
@@ -102,22 +132,36 @@ def same_stimuli(ours: Setup, theirs: Setup) -> bool:
 
 
 def differences(ours: Setup, theirs: Setup) -> str:
-    """What is particular to ours."""
-    said = [ours.model.title] if ours.model is not theirs.model else [changes_in_words(ours.params, theirs.params)]
-    said += [f"seed {ours.seed}"] * (ours.seed != theirs.seed) + ["other stimuli"] * (not same_stimuli(ours, theirs))
-    return ", ".join(filter(None, said))
+    """Say how the first setup differs from the second, as in 'α = 2, seed 3'. The text is empty if they are alike."""
+    phrases = []
+    if ours.model is not theirs.model:
+        phrases.append(ours.model.title)
+    elif changed := changes_in_words(ours.params, theirs.params):
+        phrases.append(changed)
+    if ours.seed != theirs.seed:
+        phrases.append(f"seed {ours.seed}")
+    if not same_stimuli(ours, theirs):
+        phrases.append("other stimuli")
+    return ", ".join(phrases)
 
 
 class Side:
-    """Up to where the run had got it follows that run's changes. Beyond, it goes on as the run would."""
+    """A copy of one of the two runs that are being compared, which can be moved back and forth freely.
 
-    def __init__(self, work: Workbench, listed: Listed) -> None:
-        entry = work.bench_of(listed.model).reopened(listed.name) if listed.name else None
-        self._furthest = self.run = entry or Run(started_from(work.bench.setup, listed))
-        self.fresh = entry is None
+    Up to the position that the original had reached, it repeats the original's changes and forced choices. Beyond that,
+    it goes on as the original would.
+    """
+
+    def __init__(self, work: Workbench, choice: Listed) -> None:
+        self.fresh = not choice.name
+        if self.fresh:
+            self.run = Run(started_from(work.bench.setup, choice))
+        else:
+            self.run = work.bench_of(choice.model).reopened(choice.name)
+        self._furthest = self.run  # this one never goes back, since that would discard the later changes
 
     def go_to(self, sweep: int | None, steps: int) -> None:
-        """To so many decisions past the end of a sweep or, with None, past the start."""
+        """Move the run to `steps` decisions after the end of this sweep or, if `sweep` is None, after the start."""
         if sweep is not None:
             self._furthest.until("sweep", max(sweep, 0))
             self.run = self._furthest.branch()
@@ -128,70 +172,115 @@ class Side:
         self.run.back(max(self.run.place.decisions - steps, 0))
 
     def step(self, decisions: int) -> None:
+        """Move the run on by this many decisions, or back if the number is negative."""
         self.go_to(None, max(self.run.place.decisions + decisions, 0))
 
     def sweep(self) -> None:
-        self.go_to(None, UNLIMITED) if self.run.algorithm.one_pass else self.go_to(self.run.place.sweep + 1, 0)
+        """Move the run to the end of the next sweep, which for a one-pass algorithm is the end of the run."""
+        if self.run.algorithm.one_pass:
+            self.go_to(None, UNLIMITED)
+        else:
+            self.go_to(self.run.place.sweep + 1, 0)
 
 
 @dataclass(frozen=True)
 class Half:
-    views: dict[str, str]
-    view: str
+    """Everything that the window shows for one of the two runs that are being compared."""
+
+    views: dict[str, str]  # the title of each view that the run offers, by name
+    view: str  # the name of the one that is shown
     content: Content
     decision: Decision | None
-    whereabouts: str
-    particular: str
+    whereabouts: str  # where the run stands, in words
+    particular: str  # the settings and interventions that this run has and the other does not
     finished: bool
 
 
 class Pair:
+    """Two runs that are compared side by side.
+
+    If both are Markov chains or both are one-pass, they start at the position that the shorter has reached. Otherwise
+    each starts at its own end. A new one-pass run that has no position to match is taken to its end.
+    """
+
     def __init__(self, work: Workbench, chosen: Sequence[Listed]) -> None:
-        """Two of a kind begin where the shorter ends. Otherwise each is at its own end."""
-        self.sides = [Side(work, listed) for listed in chosen]
-        kinds, places = (
-            {side.run.algorithm.one_pass for side in self.sides},
-            [s.run.place for s in self.sides if not s.fresh],
-        )
-        place = min(places, key=lambda each: each.decisions if True in kinds else each[1:], default=None)
-        for side in self.sides:
-            if place and len(kinds) == 1:
-                side.go_to(None, place.decisions) if True in kinds else side.go_to(place.sweep, place.step)
-            elif side.fresh and side.run.algorithm.one_pass:
-                side.sweep()
+        self.sides = [Side(work, choice) for choice in chosen]
+        one_pass = [side.run.algorithm.one_pass for side in self.sides]
+        reached = [side.run.place for side in self.sides if not side.fresh]
+        if reached and all(one_pass):
+            decisions = min(position.decisions for position in reached)
+            for side in self.sides:
+                side.go_to(None, decisions)
+        elif reached and not any(one_pass):
+            sweep, step = min((position.sweep, position.step) for position in reached)
+            for side in self.sides:
+                side.go_to(sweep, step)
+        else:
+            for side in self.sides:
+                if side.fresh and side.run.algorithm.one_pass:
+                    side.sweep()
 
     def pictured(self, wanted: Sequence[str]) -> list[Half]:
-        """A side that lacks the view that is wanted shows its first."""
+        """Draw the view that `wanted` names for each run, or the run's first view if it lacks that one.
+
+        If both runs show the same view of the same stimuli, the places where their figures differ are marked.
+        """
         runs = [side.run for side in self.sides]
         offered = [{view.name: view for view in run.setup.views} for run in runs]
         views = [own.get(name) or next(iter(own.values())) for own, name in zip(offered, wanted, strict=True)]
         contents = [drawn(view, partial(in_sight, run)) for view, run in zip(views, runs, strict=True)]
         halves = []
         for ours, theirs in ((0, 1), (1, 0)):
-            run, content, other = runs[ours], contents[ours], contents[theirs]
-            rows = counterparts(runs[theirs], run) if views[0].name == views[1].name else None
-            if isinstance(content, Figure) and isinstance(other, Figure) and rows is not None:
-                content = with_differences(content, renumbered(other, rows))
-            own = [
-                each.said
-                for each in log_of(run.chains.segments)
-                if each not in log_of(runs[theirs].chains.segments) and each.said[:4] != "set "
-            ]
-            particular = "; ".join(filter(None, [differences(run.setup, runs[theirs].setup), *own]))
-            titles = {name: view.title for name, view in offered[ours].items()}
-            where = "Next: " * (not run.algorithm.one_pass) + whereabouts(run.chains)
-            apart = max((each["rhat"] or 0 for each in run_report.diagnostics(run).values()), default=0)
-            where += f". Its chains disagree: R-hat is {apart:.2f}" * run_report.chains_disagree(apart)
-            halves.append(Half(titles, views[ours].name, content, run.decision, where, particular, run.finished))
+            run, other_run = runs[ours], runs[theirs]
+            content, other_content = contents[ours], contents[theirs]
+            rows = counterparts(other_run, run) if views[0].name == views[1].name else None
+            if isinstance(content, Figure) and isinstance(other_content, Figure) and rows is not None:
+                content = with_differences(content, renumbered(other_content, rows))
+            halves.append(
+                Half(
+                    views={name: view.title for name, view in offered[ours].items()},
+                    view=views[ours].name,
+                    content=content,
+                    decision=run.decision,
+                    whereabouts=status_in_words(run),
+                    particular=run_differences(run, other_run),
+                    finished=run.finished,
+                )
+            )
         return halves
 
 
-def in_sight(run: Run) -> Scene:
+def run_differences(run: Run, other: Run) -> str:
+    """Say what `run` has that `other` does not: its different settings, and then what was done to it by hand."""
+    others_log = log_of(other.chains.segments)
+    phrases = [differences(run.setup, other.setup)]
+    for change in log_of(run.chains.segments):
+        if change not in others_log and not change.said.startswith("set "):  # the settings cover changed parameters
+            phrases.append(change.said)
+    return "; ".join(filter(None, phrases))
+
+
+def status_in_words(run: Run) -> str:
+    """Say where a run stands, and add a warning if its chains disagree."""
+    status = whereabouts(run.chains)
+    if not run.algorithm.one_pass:
+        status = f"Next: {status}"
+    worst_rhat = max((each["rhat"] or 0 for each in run_report.diagnostics(run).values()), default=0)
+    if run_report.chains_disagree(worst_rhat):
+        status += f". Its chains disagree: R-hat is {worst_rhat:.2f}"
+    return status
+
+
+def in_sight(run: Run) -> Scene[Algorithm[Any], Any]:
+    """Return the scene from which a run's views are drawn, with the item of its last decision kept in sight."""
     return scene_of(run.chains, MOST_DRAWS, decision=True).turned_to(run.decision.items if run.decision else ())
 
 
 def counterparts(run: Run, other: Run) -> np.ndarray | None:
-    """The other's row for each of this run's, if they meet the same stimuli in any order."""
+    """Return, for each of `run`'s rows, the row at which `other` meets the same stimulus, perhaps in another order.
+
+    Return None if the two runs have different stimuli or different numbers of rows.
+    """
     ours, theirs = run.algorithm.stimulus_rows, other.algorithm.stimulus_rows
     if len(ours) != len(theirs) or not same_stimuli(run.setup, other.setup):
         return None

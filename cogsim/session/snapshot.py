@@ -1,4 +1,8 @@
-"""Everything that the window shows, made by the worker so that the window need only draw it. No Qt."""
+"""Snapshots of everything that the window shows, made by the worker thread so that the window need only draw them.
+
+Some parts of a snapshot are slow to make: the views, the timeline and the diagnostics. When time is short, an earlier
+version of such a part is reused, so that the window stays responsive and the sampler keeps most of the time.
+"""
 
 import gc
 from collections.abc import Callable, Hashable, Sequence
@@ -14,7 +18,7 @@ import numpy as np
 
 from cogsim import progress
 from cogsim.engine.decision import Decision
-from cogsim.engine.protocol import Scene, View
+from cogsim.engine.protocol import Algorithm, Scene, View
 from cogsim.engine.reporting import run_report
 from cogsim.engine.reporting.item_history import history_of
 from cogsim.engine.run import Run
@@ -27,191 +31,261 @@ from cogsim.session.workbench import Bench, Workbench
 
 Value = TypeVar("Value")
 Content = Figure | str | Fault  # a figure, or the reason that there is none
-MOST_DRAWS, FEWEST_DRAWS = 256, 8  # a chain, behind a view on screen; exported figures use them all
-DRAWN_BYTES = 2**21  # of one chain's draws, within those bounds
-MOST_TICKS = 600
-CHEAP = 0.012  # seconds; a part that costs more is redone less often while the run is busy
-ANSWER_SECONDS = 0.015  # the parts that do not fit in this follow a moment later
-SHORTEST_LAG = 0.2  # seconds, of the other views at full speed
-PATIENCE = 0.3  # seconds that a view with nothing older to show may hold up the others
-BUSY_SHARES, FLAT_OUT_SHARES = (1 / 15, 1 / 10), (1 / 100, 1 / 20)
+# A view on screen uses between these numbers of draws from each chain. An exported figure uses them all.
+MOST_DRAWS = 256
+FEWEST_DRAWS = 8
+DRAWN_BYTES = 2**21  # within those bounds, it uses as many of a chain's draws as fit in this
+MOST_TICKS = 600  # how many positions of the run the timeline plots
+CHEAP = 0.012  # seconds; a part that takes longer is remade less often while the run is playing
+ANSWER_SECONDS = 0.015  # when answering a command, the parts that do not fit in this time follow a moment later
+SHORTEST_LAG = 0.2  # seconds for which any part but the first view is reused, at least, at full speed
+PATIENCE = 0.3  # seconds for which a view may hold up the rest, if it is the first or has no older figure to show
+# The usual and the largest share of the time that one part may take, while playing at a set speed and at full speed.
+BUSY_SHARES = (1 / 15, 1 / 10)
+FLAT_OUT_SHARES = (1 / 100, 1 / 20)
 DRAWING = "Drawing…"
-HISTORY = "the selected item"  # among the figures
+HISTORY = "the selected item"  # the key of that item's history among a snapshot's figures
 COMPILING = "Compiling the sampler, which happens once. You can draw meanwhile."
 
 
 @dataclass(frozen=True)
 class RunState:
-    whereabouts: str
-    sweep: int  # completed
+    """What the window shows about the current run, apart from its figures, copied at one moment."""
+
+    whereabouts: str  # which decision comes next, in words
+    sweep: int  # how many sweeps are complete
     one_pass: bool
-    random: bool
+    random: bool  # whether the seed matters
     at_start: bool
     finished: bool
-    chains: int
-    shown: int
+    chains: int  # how many there are
+    shown: int  # the index of the chain on show
     decision: Decision | None
-    resolved: dict[str, Any]
-    traces: dict[str, str]
+    resolved: dict[str, Any]  # the present values of the parameters that are 'auto' or 'learn'
+    traces: dict[str, str]  # the label of each trace, by name
     timeline: run_report.Timeline
     diagnostics: run_report.Diagnostics
     notes: list[str]
-    name: str  # empty, for a run with no branches
-    stimulus_rows: np.ndarray
-    part: str
-    events: tuple[str, ...]
-    by_hand: str
-    selected: str  # that item's name
-    parts: dict[int, bool]  # whether it has each
+    name: str  # the run's name, which is empty if its model has no other run
+    stimulus_rows: np.ndarray  # the stimulus behind each row of the algorithm's data
+    part: str  # what the model's parts are called, such as 'cluster' or 'feature'
+    events: tuple[str, ...]  # the events that the run can be played until
+    by_hand: str  # 'move' or 'flip' if the user can change an item's parts in that way, and otherwise empty
+    selected: str  # the name of the selected item, if there is one
+    parts: dict[int, bool]  # for each part that is in use, whether the selected item has it
 
 
 @dataclass(frozen=True)
 class Snapshot:
-    serial: int  # of the last command that it reflects
+    """Everything that the window shows at one moment. It never changes, so it can safely pass between threads."""
+
+    serial: int  # the number of the last command that it reflects
     setup: Setup
     playing: bool
-    offer: Setup | None
-    problem: InputError | None
+    offer: Setup | None  # the previous model's setup, if its stimuli could be used for this model
+    problem: InputError | None  # why there is no run
     compiling: bool
-    views: Sequence[View]  # those that apply
+    views: Sequence[View]  # those of the model's views that apply to this setup
     run: RunState | None = None
     figures: dict[str, Content] = field(default_factory=dict)
-    lagging: bool = False  # some costly part is from an earlier one
+    lagging: bool = False  # whether some slow part is out of date, so that another snapshot should follow
 
 
 class Hurry(Enum):
-    NONE = auto()
-    ANSWER = auto()  # someone is waiting, so the costly parts come later
-    BUSY = auto()  # costly parts may lag
-    FLAT_OUT = auto()  # the sampler wants the time, so all but the first view may lag
+    """How urgently a snapshot is needed, which decides how far out of date its slow parts may be."""
+
+    NONE = auto()  # there is time to bring every part up to date
+    ANSWER = auto()  # the user is waiting to see a command's effect, so the slow parts come later
+    BUSY = auto()  # the run is playing at a set speed, so the slow parts may lag
+    FLAT_OUT = auto()  # the run is playing at full speed, so everything but the first view may lag
 
 
 class Part(NamedTuple):
-    """The last that was made of a view, the timeline or the diagnostics."""
+    """The latest version of one part of a snapshot (a view, the timeline or the diagnostics), and what it cost."""
 
     value: Any = DRAWING
-    moment: Hashable = None  # of the run that it shows
-    began: float = 0.0
-    cost: float = 0.0
+    moment: Hashable = None  # identifies the state of the run that it shows
+    began: float = 0.0  # when its making began, by `perf_counter`
+    cost: float = 0.0  # how many seconds it took
 
 
 class Photographer:
+    """Makes snapshots of a workbench, and keeps their slow parts so that it can reuse them when time is short.
+
+    `waited_for` returns whether a command is waiting for the worker thread, in which case slow parts give way to it.
+    """
+
     def __init__(self, waited_for: Callable[[], bool]) -> None:
         self._waited_for = waited_for
-        self._subject: Run | None = None
+        self._subject: Run | None = None  # the run that the kept parts belong to
         self._parts: dict[str, Part] = {}
+        # These three describe the snapshot that is being made.
         self._moment: Hashable = None
-        self._lagging, self._began = False, 0.0
+        self._lagging = False
+        self._began = 0.0
 
     def take(
         self, work: Workbench, views: Sequence[str], serial: int, playing: bool, hurry: Hurry, compiling: bool
     ) -> Snapshot:
-        bench = work.bench
-        offer = work.offer if work.offer and work.offer.data is not bench.setup.data else None
-        common = (serial, bench.setup, playing, offer, bench.problem, compiling, bench.setup.views)
-        wanted = [view for view in bench.setup.views if view.name in views]
-        if bench.run is None:
-            return Snapshot(*common, figures=without_run(bench, wanted, compiling))
-        run = bench.run
+        """Return a snapshot of the current workspace, with a figure for each of the named views.
+
+        The first of the views is kept the most up to date. `serial` is the number of the last command carried out.
+        """
+        workspace = work.bench
+        setup = workspace.setup
+        offer = work.offer if work.offer and work.offer.data is not setup.data else None
+        common = (serial, setup, playing, offer, workspace.problem, compiling, setup.views)
+        wanted = [view for view in setup.views if view.name in views]
+        run = workspace.run
+        if run is None:
+            return Snapshot(*common, figures=without_run(workspace, wanted, compiling))
         if run is not self._subject:
-            self._subject, self._parts = run, {}
-        self._moment, self._lagging, self._began = (serial, playing, run.place), False, perf_counter()
-        most = int(np.clip(DRAWN_BYTES // (run.algorithm.draw_bytes or 1), FEWEST_DRAWS, MOST_DRAWS))
-        scene = cache(lambda: work.scene(most, decision=hurry is not Hurry.FLAT_OUT))
+            self._subject = run
+            self._parts = {}
+        self._moment = serial, playing, run.place
+        self._lagging = False
+        self._began = perf_counter()
+
+        max_draws = int(np.clip(DRAWN_BYTES // (run.algorithm.draw_bytes or 1), FEWEST_DRAWS, MOST_DRAWS))
+        scene = cache(lambda: work.scene(max_draws, decision=hurry is not Hurry.FLAT_OUT))
         first = min((view.name for view in wanted), key=views.index, default="")
-
         figures = {view.name: self._view(view, scene, hurry, view.name == first) for view in wanted}
-        selected, algorithm, live = (
-            work.selected_rows()[:1] if work.selected is not None else [],
-            run.algorithm,
-            run.chain.live.state,
-        )
-        if selected:
-            figures[HISTORY] = self._paced(HISTORY, partial(history_of, run, work.selected or 0), hurry)
-        later = loading().is_alive() and run.place.sweep > 0
-        diagnostics = {} if later else self._paced("diagnostics", lambda: run_report.diagnostics(run, most), hurry)
-        state = RunState(
-            whereabouts=whereabouts(run.chains),
-            sweep=run.place.sweep,
-            one_pass=run.algorithm.one_pass,
-            random=run.algorithm.random,
-            at_start=run.place.decisions == 0,
-            finished=run.finished,
-            chains=len(run.chains),
-            shown=run.chains.shown,
-            decision=scene().decision,
-            resolved=run.algorithm.resolved(run.chain.live.state),
-            traces=dict(run.algorithm.traces),
-            timeline=self._paced("timeline", lambda: run_report.timeline(run, MOST_TICKS), hurry),
-            diagnostics=diagnostics,
-            notes=run_report.notes(
-                run, {name: diagnostics[name] for name in run.algorithm.traces if name in diagnostics}
-            ),
-            name=bench.family.lineage.name * bool(bench.family.others),
-            stimulus_rows=algorithm.stimulus_rows,
-            part=algorithm.part,
-            events=algorithm.events,
-            by_hand=algorithm.by_hand,
-            selected="".join(map(algorithm.data.item, selected)),
-            parts={k: k in algorithm.parts(live, item) for item in selected for k in algorithm.parts(live).tolist()},
-        )
-        return Snapshot(*common, state, figures, self._lagging or later)
+        selected_row = None
+        if work.selected is not None and (rows := work.selected_rows()):
+            selected_row = rows[0]
+            figures[HISTORY] = self._paced(HISTORY, partial(history_of, run, work.selected), hurry)
 
-    def _view(self, view: View, scene: Callable[[], Scene], hurry: Hurry, foremost: bool) -> Content:
-        """A slow view gives way to a waiting command, and to the quick views of an answer."""
-        began, older, given_up = perf_counter(), self._parts.get(view.name), False
+        if loading().is_alive() and run.place.sweep > 0:  # the diagnostics need ArviZ, so they follow once it is loaded
+            diagnostics = {}
+            self._lagging = True
+        else:
+            diagnostics = self._paced("diagnostics", lambda: run_report.diagnostics(run, max_draws), hurry)
+        decision = scene().decision
+        timeline = self._paced("timeline", lambda: run_report.timeline(run, MOST_TICKS), hurry)
+        state = run_state(workspace, decision, timeline, diagnostics, selected_row)
+        return Snapshot(*common, state, figures, self._lagging)
 
-        def in_the_way() -> bool:
+    def _view(
+        self, view: View, scene: Callable[[], Scene[Algorithm[Any], Any]], hurry: Hurry, is_first: bool
+    ) -> Content:
+        """Return a view's figure, or its previous figure if drawing it would hold up something more urgent.
+
+        A slow view is abandoned when a command is waiting. Any view but the first is also abandoned when it would delay
+        the answer to a command. The first view is never abandoned unless it has an older figure to show.
+        """
+        began = perf_counter()
+        older = self._parts.get(view.name)
+        may_give_up = older is not None or not is_first
+        allowance = CHEAP if older and not is_first else PATIENCE
+        given_up = False
+
+        def should_give_up() -> bool:
             nonlocal given_up
-            if perf_counter() > began + (CHEAP if older and not foremost else PATIENCE) and (older or not foremost):
-                given_up |= self._waited_for() or (hurry is Hurry.ANSWER and not foremost)
+            if may_give_up and perf_counter() > began + allowance:
+                given_up |= self._waited_for() or (hurry is Hurry.ANSWER and not is_first)
             return given_up
 
-        with progress.watching(progress.cancelling_once(in_the_way)):
-            content = self._paced(view.name, partial(drawn, view, scene), hurry, foremost)
+        with progress.watching(progress.cancelling_once(should_give_up)):
+            content = self._paced(view.name, partial(drawn, view, scene), hurry, is_first)
         if given_up:
             part = older or Part()
-            content, self._lagging = part.value, True
+            content = part.value
+            self._lagging = True
             self._parts[view.name] = part._replace(cost=max(part.cost, perf_counter() - began))
         return content
 
-    def _paced(self, name: str, make: Callable[[], Value], hurry: Hurry, foremost: bool = False) -> Value:
-        """The longer a part takes to make, the longer the last one is kept."""
-        began, (last, moment, made, cost) = perf_counter(), self._parts.get(name, Part())
-        if moment == self._moment:
-            keep = True
+    def _paced(self, name: str, make: Callable[[], Value], hurry: Hurry, is_first: bool = False) -> Value:
+        """Return the named part of the snapshot, either by calling `make` or by reusing its last version.
+
+        The last version is reused if it is up to date, or if time is short. The longer a part takes to make, the longer
+        it is reused. `is_first` marks the first view, which is reused the least.
+        """
+        now = perf_counter()
+        last = self._parts.get(name, Part())
+        is_up_to_date = last.moment == self._moment
+        if is_up_to_date:
+            reuse = True
         elif hurry is Hurry.ANSWER or (hurry is Hurry.NONE and self._waited_for()):
-            keep = began + cost > self._began + ANSWER_SECONDS and name in self._parts and not foremost
-        elif hurry is Hurry.FLAT_OUT and not foremost:
-            keep = began < made + max(lag(cost, *FLAT_OUT_SHARES), SHORTEST_LAG)
+            reuse = now + last.cost > self._began + ANSWER_SECONDS and name in self._parts and not is_first
+        elif hurry is Hurry.FLAT_OUT and not is_first:
+            reuse = now < last.began + max(lag(last.cost, *FLAT_OUT_SHARES), SHORTEST_LAG)
         else:
-            keep = hurry is not Hurry.NONE and cost > CHEAP and began < made + lag(cost, *BUSY_SHARES)
-        if not keep:
-            value = make()  # if it comes from a cache, that says nothing of what the next will cost
-            self._parts[name] = Part(value, self._moment, began, cost if value is last else perf_counter() - began)
-        self._lagging |= keep and moment != self._moment
+            reuse = hurry is not Hurry.NONE and last.cost > CHEAP and now < last.began + lag(last.cost, *BUSY_SHARES)
+        if not reuse:
+            value = make()
+            # A value that came from a cache says nothing of what the next one will cost.
+            cost = last.cost if value is last.value else perf_counter() - now
+            self._parts[name] = Part(value, self._moment, now, cost)
+        elif not is_up_to_date:
+            self._lagging = True
         return self._parts[name].value
 
 
+def run_state(
+    workspace: Bench,
+    decision: Decision | None,
+    timeline: run_report.Timeline,
+    diagnostics: run_report.Diagnostics,
+    selected_row: int | None,
+) -> RunState:
+    """Gather what the window shows about a workspace's current run, given the parts that are slow to make."""
+    run = workspace.running
+    algorithm = run.algorithm
+    state = run.chain.live.state
+    selected_name = ""
+    has_part = {}
+    if selected_row is not None:
+        selected_name = algorithm.data.item(selected_row)
+        has_part = {part: part in algorithm.parts(state, selected_row) for part in algorithm.parts(state).tolist()}
+    return RunState(
+        whereabouts=whereabouts(run.chains),
+        sweep=run.place.sweep,
+        one_pass=algorithm.one_pass,
+        random=algorithm.random,
+        at_start=run.place.decisions == 0,
+        finished=run.finished,
+        chains=len(run.chains),
+        shown=run.chains.shown,
+        decision=decision,
+        resolved=algorithm.resolved(state),
+        traces=dict(algorithm.traces),
+        timeline=timeline,
+        diagnostics=diagnostics,
+        notes=run_report.notes(run, {name: diagnostics[name] for name in algorithm.traces if name in diagnostics}),
+        name=workspace.family.lineage.name if workspace.family.others else "",
+        stimulus_rows=algorithm.stimulus_rows,
+        part=algorithm.part,
+        events=algorithm.events,
+        by_hand=algorithm.by_hand,
+        selected=selected_name,
+        parts=has_part,
+    )
+
+
 def lag(cost: float, usual_share: float, largest_share: float) -> float:
-    """A part gets its usual share of the time, or more if that would leave it over a second behind."""
+    """Return for how many seconds to reuse a part of a snapshot that takes `cost` seconds to make.
+
+    Remaking the part normally takes `usual_share` of the time. If that would leave it over a second out of date, it may
+    take more, up to `largest_share`.
+    """
     return min(cost / usual_share, 1 + cost / largest_share)
 
 
 @cache
 def loading() -> Thread:
-    """ArviZ takes seconds to import, and the run should not wait for it."""
+    """Return the thread that imports ArviZ, which is too slow for a run to wait for. The first call starts it."""
 
     def load() -> None:
         import_module("arviz_stats.base")
-        gc.freeze()  # or a full collection would stall the window while it went through every library
+        gc.freeze()  # otherwise a full garbage collection would stall the window while it went through every library
 
     thread = Thread(target=load, name="cogsim loader")
     thread.start()
     return thread
 
 
-def drawn(view: View, scene: Callable[[], Scene]) -> Content:
+def drawn(view: View, scene: Callable[[], Scene[Algorithm[Any], Any]]) -> Content:
+    """Return a view's figure or, if drawing it is cancelled or fails, a message or an error to show in its place."""
     try:
         return view.figure(scene())
     except progress.Cancelled:
@@ -222,24 +296,41 @@ def drawn(view: View, scene: Callable[[], Scene]) -> Content:
         return Fault(error, "in this view")
 
 
-def without_run(bench: Bench, views: Sequence[View], compiling: bool) -> dict[str, Content]:
-    """Points can be drawn before any model has seen them."""
-    data, model = bench.setup.data, bench.setup.model
-    reason = (
-        "Waiting for stimuli and parameters that the model can take."
-        if bench.problem
-        else COMPILING
-        if compiling
-        else "Starting…"
-    )
-    figures: dict[str, Content] = {view.name: reason if len(data) else "No stimuli yet." for view in views}
-    columns = [index for index, column in enumerate(data.columns) if not column.is_categorical]
-    if len(columns) == (1 if model.stimuli == "values" else 2) and model.stimuli in ("points", "categories", "values"):
-        x, *y = (Axis(data.columns[c].name, padded(data.values[:, c], 0.12, data.columns[c].span)) for c in columns)
-        heights = data.values[:, columns[1]] if y else np.zeros(len(data))
-        points = Points(data.values[:, columns[0]], heights, items=np.arange(len(data)), size=7, tone="muted")
-        caption = "Not yet seen by the model" if len(data) else "Choose a tool, and draw points"
-        axes, canvas = (x, y[0] if y else Axis("", (-1, 1))), (columns[0], columns[1] if y else None)
-        first = bench.setup.views[0].name
-        figures[first] = Figure("Stimuli", *axes, [points], caption, names=data.row_names, canvas=canvas)
+def without_run(workspace: Bench, views: Sequence[View], compiling: bool) -> dict[str, Content]:
+    """Return what each view shows while there is no run, which is a sentence that says why.
+
+    If the stimuli are points, the model's first view plots them instead, so that the user can go on drawing them.
+    """
+    setup = workspace.setup
+    if not len(setup.data):
+        reason = "No stimuli yet."
+    elif workspace.problem:
+        reason = "Waiting for stimuli and parameters that the model can take."
+    elif compiling:
+        reason = COMPILING
+    else:
+        reason = "Starting…"
+    figures: dict[str, Content] = {view.name: reason for view in views}
+    if plot := plot_of_stimuli(setup):
+        figures[setup.views[0].name] = plot
     return figures
+
+
+def plot_of_stimuli(setup: Setup) -> Figure | None:
+    """Return a plot of the stimuli that the user can draw on, or None if they are not points on a line or a plane."""
+    data = setup.data
+    columns = [index for index, column in enumerate(data.columns) if not column.is_categorical]
+    dimensions = {"values": 1, "points": 2, "categories": 2}.get(setup.model.stimuli)
+    if len(columns) != dimensions:
+        return None
+    axes = [Axis(data.columns[c].name, padded(data.values[:, c], 0.12, data.columns[c].span)) for c in columns]
+    if dimensions == 2:
+        y_column = columns[1]
+        heights = data.values[:, y_column]
+    else:
+        y_column = None
+        heights = np.zeros(len(data))
+        axes.append(Axis("", (-1, 1)))
+    points = Points(data.values[:, columns[0]], heights, items=np.arange(len(data)), size=7, tone="muted")
+    caption = "Not yet seen by the model" if len(data) else "Choose a tool, and draw points"
+    return Figure("Stimuli", axes[0], axes[1], [points], caption, names=data.row_names, canvas=(columns[0], y_column))

@@ -1,8 +1,11 @@
-"""A study's fields, to its file and from the workbench. No Qt."""
+"""Writing a study's declaration to a TOML file, and starting a declaration from what is open in the window.
+
+Here a declaration is a plain nested dict, `fields`, with the same keys as the file.
+"""
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -17,57 +20,78 @@ from cogsim.engine.setup import Setup
 from cogsim.errors import InputError
 from cogsim.files import made_folder, replacing
 
-NUMBERS = re.compile(r"\[\n((?: *[-+.\w]+,\n)+) *\]")  # a list that tomli-w spreads over a line for each
+NUMBERS = re.compile(r"\[\n((?: *[-+.\w]+,\n)+) *\]")  # a list of numbers, which tomli-w writes one to a line
 
 
 def write_study(fields: Mapping[str, Any], path: Path) -> None:
+    """Write a study as TOML, with the paths of its tables relative to that file, and each list of numbers on a line."""
     text = tomli_w.dumps(with_paths(fields, partial(relative_to, path.parent)))
+    text = NUMBERS.sub(lambda found: f"[{' '.join(found[1].split()).removesuffix(',')}]", text)
     with replacing(path) as file:
-        file.write_text(NUMBERS.sub(lambda found: f"[{' '.join(found[1].split())[:-1]}]", text), "utf-8")
+        file.write_text(text, "utf-8")
 
 
 def last_study() -> Path:
+    """Return the path of the file that keeps the last study that was run from the window."""
     return user_state_path("cogsim", appauthor=False) / "last-study.toml"
 
 
 def remember(fields: Mapping[str, Any]) -> None:
-    """So that it can be resumed, or run again, after the window is closed or killed."""
-    with suppress(InputError):  # the study matters more
+    """Save a study as the last one, so that it can be resumed or run again after the window is closed or killed."""
+    with suppress(InputError):  # failing to save this copy must not stop the study from running
         made_folder(last_study().parent)
         write_study(fields, last_study())
 
 
-def with_paths(fields: Mapping[str, Any], change: Any) -> dict[str, Any]:
-    """With `change` applied to whatever gives a table."""
+def with_paths(fields: Mapping[str, Any], change: Callable[[Any], Any]) -> dict[str, Any]:
+    """Return a copy of a study in which `change` has been applied to each value that gives a table, such as a path.
 
-    def changed(part: Mapping[str, Any]) -> dict[str, Any]:
-        inputs = {"inputs": {role: change(each) for role, each in part["inputs"].items()}} if "inputs" in part else {}
-        return {**part, **({"data": change(part["data"])} if "data" in part else {}), **inputs}
+    Those values are the `data` and the `inputs` of every condition, and of the responses.
+    """
 
-    parts = {"conditions": {name: changed(each) for name, each in fields.get("conditions", {}).items()}}
-    return {
-        **fields,
-        **{key: part for key, part in (parts | {"responses": changed(fields.get("responses", {}))}).items() if part},
-    }
+    def changed(section: Mapping[str, Any]) -> dict[str, Any]:
+        copy = dict(section)
+        if "inputs" in section:
+            copy["inputs"] = {role: change(table) for role, table in section["inputs"].items()}
+        if "data" in section:
+            copy["data"] = change(section["data"])
+        return copy
+
+    study = dict(fields)
+    if fields.get("conditions"):
+        study["conditions"] = {name: changed(condition) for name, condition in fields["conditions"].items()}
+    if fields.get("responses"):
+        study["responses"] = changed(fields["responses"])
+    return study
 
 
 def relative_to(folder: Path, file: Any) -> Any:
+    """Return a path as text, relative to `folder` unless it is on another drive. Other values pass unchanged."""
     if not isinstance(file, Path):
         return file
     return Path(os.path.relpath(file, folder)).as_posix() if file.drive == folder.drive else file.as_posix()
 
 
 def condition_of(setup: Setup) -> dict[str, Any]:
-    inputs = {role: written_out(table, float("nan")) for role, table in setup.inputs.items()}
-    return {"data": written_out(setup.data, float("nan"))} | ({"inputs": inputs} if inputs else {})
+    """Return a condition for a study that holds the cells of this setup's stimuli and further inputs."""
+    condition: dict[str, Any] = {"data": written_out(setup.data, float("nan"))}
+    if setup.inputs:
+        condition["inputs"] = {role: written_out(table, float("nan")) for role, table in setup.inputs.items()}
+    return condition
 
 
 def study_of(setup: Setup) -> dict[str, Any]:
-    """The workbench's model, parameters and stimuli."""
+    """Return the start of a study, with this setup's model, its non-default parameters, and any stimuli."""
     learner = {"model": setup.model.name, "params": plain(setup.params.differences(setup.model.params()))}
     conditions = {setup.data.source: condition_of(setup)} if len(setup.data) else {}
     return {"models": {setup.model.name: learner}, "conditions": conditions}
 
 
 def unused(name: str, names: list[str]) -> str:
-    return next(each for each in (name, *(f"{name} {n}" for n in range(2, len(names) + 2))) if each not in names)
+    """Return `name` if it is not among `names`, and otherwise the first of 'name 2', 'name 3' and so on that is not."""
+    candidate = name
+    number = 1
+    while candidate in names:
+        number += 1
+        candidate = f"{name} {number}"
+    return candidate

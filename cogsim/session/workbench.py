@@ -1,4 +1,7 @@
-"""The work that is open: for each model, its stimuli, settings and run. Only the worker touches it. No Qt."""
+"""The work that is open in the window: a workspace of stimuli, settings and runs for each model that has been used.
+
+Only the window's worker thread touches it.
+"""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -12,7 +15,7 @@ from cogsim import progress
 from cogsim.data.domains.notations import NOTATIONS
 from cogsim.data.table import Table
 from cogsim.engine.examples import examples
-from cogsim.engine.protocol import Inputs, Model, Scene
+from cogsim.engine.protocol import Algorithm, Inputs, Model, Scene
 from cogsim.engine.reopening import reopened, reopened_from_file
 from cogsim.engine.replay import covers
 from cogsim.engine.run import Run
@@ -27,16 +30,24 @@ from cogsim.session.run_tree import Family
 
 
 class NotStarted(InputError):
-    pass
+    """The problem that a workspace has when the user cancelled the starting of its run."""
 
 
 class Bench:
-    """There is no run while kernels compile, or while the model cannot take the stimuli. The stimuli stay."""
+    """One model's stimuli and settings, its current run, and the tree of its other runs.
+
+    `run` is None until `start` succeeds, as it is while the model's code compiles, or while the model cannot take the
+    stimuli, in which case `problem` says why. The stimuli and settings are kept in the meantime.
+
+    `entry` is the run to resume or the setup to start from, and `file` is any project file that it was read from. With
+    `finish`, a one-pass run is taken to its end as soon as it starts. `others` are the model's other runs.
+    """
 
     def __init__(
         self, entry: Entry, file: Path | None = None, finish: bool = False, others: Sequence[Entry] = ()
     ) -> None:
-        self._waiting, self._file = entry, file
+        self._waiting = entry  # what `start` will make the run from
+        self._file = file
         self.family = Family(entry.lineage, others)
         self.run: Run | None = None
         self.problem: InputError | None = None
@@ -48,39 +59,45 @@ class Bench:
 
     @property
     def running(self) -> Run:
+        """The current run. If there is none, this raises an InputError that says why."""
         if self.run is None:
             raise self.problem or InputError("The sampler is still compiling. This happens once.")
         return self.run
 
     @property
     def finished(self) -> bool:
-        """Or will be, once it starts."""
+        """Whether the run has reached its end or, if it has not started yet, is to be taken there when it starts."""
         return self.run.finished if self.run else self._finish
 
     def entries(self) -> list[Entry]:
-        """Its branches, and last the run in hand."""
+        """Return all of this model's runs in the form in which a project saves them, with the current run last."""
         return [*self.family.others, replace(self._entry(), lineage=self.family.lineage)]
 
     def with_in_hand(self, name: str) -> "Bench":
-        entries, chosen = self.entries(), self.family.named(name)
-        return Bench(chosen, self._file, others=[each for each in entries if each is not chosen]) if chosen else self
+        """Return a workspace in which the named run is current, or this workspace if no other run is so named."""
+        chosen = self.family.named(name)
+        if chosen is None:
+            return self
+        return Bench(chosen, self._file, others=[entry for entry in self.entries() if entry is not chosen])
 
     def reopened(self, name: str) -> Run:
-        """A copy of one of its runs."""
+        """Return an independent copy of the run that has this name, or of the current run if no other has it."""
         entry = self.family.named(name) or self._entry()
         return reopened_from_file(entry, self._file) if self._file else reopened(entry)
 
     def back(self) -> None:
+        """Take back one decision, remembering the history so that it becomes a branch if the run then differs."""
         self.family.before_going_back(self.running)
         self.running.back()
 
     def force(self, option: int) -> None:
-        """Make the last decision again, another way."""
+        """Take back the last decision, and make it again with this option forced."""
         self.back()
         self.family.settle(self.run)
         self.running.step(option)
 
     def _entry(self) -> Entry:
+        """Return the current run as a project saves it, or what is waiting to be started if there is no run."""
         if self.run is None:
             return self._waiting
         try:
@@ -89,31 +106,35 @@ class Bench:
             return Entry(self.run.setup, self.run.chains.segments, self.run.chains.shown)
 
     def start(self) -> None:
+        """Start or resume the run, unless there is a run or a problem already. A failure is recorded in `problem`."""
         if not (self.run or self.problem):
             with self._or_a_problem():
                 run = reopened_from_file(self._waiting, self._file) if self._file else reopened(self._waiting)
-                whereabouts(run.chains)  # a state that cannot be built shows itself here
-                run.sweep(int(self._finish and follows_at_once(run)))
+                whereabouts(run.chains)  # this builds the state, so that any failure to do so happens here
+                if self._finish and follows_at_once(run):
+                    run.sweep()
                 self.run = run
 
     def steady(self) -> None:
-        """After a failure the state is rebuilt. If that fails too, the run waits, whole, to be tried again."""
+        """Make sure that the run has a usable state, which is rebuilt from its history if a command has failed.
+
+        If the rebuilding fails too, `problem` is set, and the run's whole history is put aside to be started again.
+        """
         if run := self.run:
             with self._or_a_problem():
                 whereabouts(run.chains)
             if self.problem:
-                self._waiting, self._finish, self.run = (
-                    Entry(run.setup, run.chains.segments, run.chains.shown),
-                    False,
-                    None,
-                )
+                self._waiting = Entry(run.setup, run.chains.segments, run.chains.shown)
+                self._finish = False
+                self.run = None
 
     def try_again(self) -> None:
+        """Forget the problem, so that the next call of `start` makes another attempt."""
         self.problem = None
 
     @contextmanager
     def _or_a_problem(self) -> Iterator[None]:
-        """Left unrecorded, every later command would try again and fail."""
+        """Catch any exception and keep it in `problem`, so that later commands do not each try again and fail."""
         try:
             yield
         except InputError as problem:
@@ -124,25 +145,35 @@ class Bench:
             self.problem = Fault(error)
 
     def restart(self, finish: bool = False, **changes: Any) -> None:
-        """From the beginning, with these fields of the setup changed. `finish` takes a one-pass run to its end."""
-        self._waiting, self._finish = Entry(replace(self.setup, **changes)), finish
+        """Discard the current run, so that `start` begins a new one with these fields of the setup changed.
+
+        With `finish`, a one-pass run will be taken straight to its end. The other runs in the tree are kept.
+        """
+        self._waiting = Entry(replace(self.setup, **changes))
+        self._finish = finish
         self.run = self.problem = None
         self.family.forget_line()
 
     def edit(self, data: Table, inputs: Inputs | None = None) -> None:
-        """A finished fit follows the edit at once, and what is typed in is always taken in."""
+        """Restart the run on edited stimuli and, if they are given, edited further inputs.
+
+        A one-pass run is taken straight to its end if it had finished before, or if its stimuli are typed as text.
+        """
         finish = self.finished or self.setup.model.stimuli in NOTATIONS
         self.restart(finish, data=data, inputs=self.setup.inputs if inputs is None else inputs)
 
     def set(self, changes: Mapping[str, Any]) -> None:
-        if self.run or self._waiting.legs:  # a run that waits is not to be thrown away by a slider
+        """Change some of the model's parameters. A one-pass run that had finished is taken to its end again."""
+        if self.run or self._waiting.legs:  # if a saved run has yet to resume, this raises instead of discarding it
             finished = self.running.finished
             self.running.set(**changes)
-            self.running.sweep(int(finished and follows_at_once(self.running)))
+            if finished and follows_at_once(self.running):
+                self.running.sweep()
         else:
             self.restart(self._finish, params=self.setup.params.changed(changes))
 
     def set_burn(self, burn: int | None) -> None:
+        """Set how many sweeps summaries leave out, or None for the first half, without restarting the run."""
         if self.run:
             self.run.chains.setup = replace(self.run.setup, burn=burn)
         else:
@@ -150,95 +181,130 @@ class Bench:
 
 
 class Workbench:
+    """All the work in one window: a workspace for each model that has been used, and which model is being shown."""
+
     def __init__(self, model: Model) -> None:
         self.model = model
-        self.opened = 0  # how many projects, so that one is never saved to another's file
+        self.opened = 0  # counts the projects opened, so that one is never saved to the file of another
         self.benches: dict[Model, Bench] = {}
-        self.selected: int | None = None  # a row of the stimuli
-        self.turned = False  # whether views with room for only some rows have turned to it, until the run moves
-        self.offer: Setup | None = None  # the last model's, if this one can take its stimuli
+        self.selected: int | None = None  # the row of the stimuli that the user has selected
+        self.turned = False  # whether views that show one page of rows show the selected one, until the run moves
+        self.offer: Setup | None = None  # the previous model's setup, if the present model can take its stimuli
 
     @property
     def bench(self) -> Bench:
+        """The workspace of the model that is being shown."""
         return self.bench_of(self.model)
 
     def bench_of(self, model: Model) -> Bench:
+        """Return a model's workspace, which is created with the model's first example if it has none yet."""
         if model not in self.benches:
             first = next(iter(examples(model).values()))
             self.benches[model] = Bench(Entry(first.setup()), finish=model.opens_finished)
         return self.benches[model]
 
-    def scene(self, most: int | None = None, decision: bool = False) -> Scene:
+    def scene(self, max_draws: int | None = None, decision: bool = False) -> Scene[Algorithm[Any], Any]:
+        """Return the scene from which the current run's views are drawn.
+
+        `max_draws` limits the draws behind its summary, and `decision` lets views point at the last decision. The row
+        that is kept in sight is the one that the user has just selected, or else that of the last decision.
+        """
         run = self.bench.running
         concerned = run.decision.items if run.decision and (run.place.step or run.finished) else ()
-        return scene_of(run.chains, most, decision).turned_to(self.selected_rows() if self.turned else concerned)
+        return scene_of(run.chains, max_draws, decision).turned_to(self.selected_rows() if self.turned else concerned)
 
     def selected_rows(self) -> list[int]:
+        """Return the rows of the algorithm's data that show the selected stimulus, one for each time it is shown."""
         return np.flatnonzero(self.bench.running.algorithm.stimulus_rows == self.selected).tolist()
 
     def figure(self, views: Sequence[str], columns: int) -> Figure | Plate:
-        """For export, with the rows that are on screen."""
+        """Return these views of the current run as one figure for export, showing the same rows as the screen does."""
         return exported_figure(self.bench.running.chains, views, columns, near=self.scene().near)
 
     def replace(self, model: Model, finish: bool, changes: Mapping[str, Any]) -> None:
-        """Other stimuli are other work, with no branches yet."""
+        """Give a model a new workspace, with these fields of its setup changed, and discard all of its runs.
+
+        This is for wholly new stimuli. With `finish`, a one-pass run will be taken straight to its end.
+        """
         self.benches[model] = Bench(Entry(replace(self.bench_of(model).setup, **changes)), finish=finish)
 
     def add(self, entry: Entry) -> None:
-        """A run from a study or a figure is taken in hand. Those that were there stay in the tree."""
+        """Switch to a run's model and make that run the current one, as when it is opened from a study or a figure.
+
+        The model's earlier runs stay in its tree, unless there was only one and it had made no decision.
+        """
         model = entry.setup.model
         old = self.benches.get(model)
-        others = old.entries() if old and (old.family.others or (old.run and old.run.place.decisions)) else []
-        lineage = Lineage(old.family.new_name()) if old and others else Lineage()
+        others = []
+        lineage = Lineage()
+        if old and (old.family.others or (old.run and old.run.place.decisions)):
+            others = old.entries()
+            lineage = Lineage(old.family.new_name())
         self.switch(model)
         self.benches[model] = Bench(replace(entry, lineage=lineage), others=others)
 
     def set_beside(self, original: Entry, changed: Entry) -> None:
-        """The changed run is taken in hand, as a branch of the original from its start. No run that differs is lost."""
+        """Make `changed` the current run, as a branch from the start of `original`, which is also put in the tree.
+
+        The model's other runs are kept, except for a current run that has done nothing. If one of them is the same as
+        `original`, it serves as the parent.
+        """
         self.switch(original.setup.model)
-        *others, here = self.bench.entries()
-        moved = tuple(leg for leg in here.legs if not leg.untouched)  # a change that nothing followed is not a run
-        kept = [
-            *others,
-            *[replace(here, legs=moved, setup=replace(here.setup, params=leg.params)) for leg in moved[-1:]],
-        ]
-        names = Family(here.lineage, others)
-        if not (parent := next((each for each in kept if covers(each, original) and covers(original, each)), None)):
-            parent = replace(original, lineage=Lineage(names.new_name()))
+        *others, current = self.bench.entries()
+        kept = list(others)
+        # A change of parameters that no decision followed is not worth keeping.
+        segments = tuple(segment for segment in current.legs if not segment.untouched)
+        if segments:
+            kept.append(replace(current, legs=segments, setup=replace(current.setup, params=segments[-1].params)))
+        tree = Family(current.lineage, others)  # used only to find names that are free
+        parent = next((each for each in kept if covers(each, original) and covers(original, each)), None)
+        if parent is None:
+            parent = replace(original, lineage=Lineage(tree.new_name()))
             kept.append(parent)
-            names.others += (parent,)
-        lineage = Lineage(names.new_name(), parent.lineage.name)
+            tree.others += (parent,)
+        lineage = Lineage(tree.new_name(), parent.lineage.name)
         self.benches[self.model] = Bench(replace(changed, lineage=lineage), others=kept)
 
     def tables(self) -> list[Table]:
+        """Return the stimuli and further inputs of every workspace."""
         return [table for each in self.benches.values() for table in each.setup.tables]
 
     def switch(self, model: Model) -> None:
+        """Show another model. If it can take the previous model's stimuli, they are offered to the user for it."""
         if model is not self.model:
-            last, self.model = self.bench.setup, model
-            self.offer = None if refusal(model, last.data) or not len(last.data) else last
+            previous = self.bench.setup
+            self.model = model
+            self.offer = None if refusal(model, previous.data) or not len(previous.data) else previous
 
     def project(self) -> Project:
-        entries = [entry for bench in self.benches.values() for entry in bench.entries()]
-        return Project(entries, max(at for at, entry in enumerate(entries) if entry.setup.model is self.model))
+        """Return every run of every workspace as a project to be saved, with the run on screen as its active one."""
+        entries = [entry for workspace in self.benches.values() for entry in workspace.entries()]
+        active = max(index for index, entry in enumerate(entries) if entry.setup.model is self.model)
+        return Project(entries, active)
 
     def open(self, project: Project, file: Path) -> None:
+        """Replace all the work with the runs of a project, which was read from `file`."""
         active = project.entries[project.active]
-        shown = {entry.setup.model: entry for entry in (*project.entries, active)}
-        self.model, self.offer, self.opened = active.setup.model, None, self.opened + 1
-        self.benches = {
-            model: Bench(entry, file, others=[e for e in project.entries if e.setup.model is model and e is not entry])
-            for model, entry in shown.items()
-        }
+        current_runs = {entry.setup.model: entry for entry in (*project.entries, active)}  # each model's last
+        self.model = active.setup.model
+        self.offer = None
+        self.opened += 1
+        self.benches = {}
+        for model, current in current_runs.items():
+            others = [entry for entry in project.entries if entry.setup.model is model and entry is not current]
+            self.benches[model] = Bench(current, file, others=others)
 
 
 def follows_at_once(run: Run) -> bool:
-    """A search can take minutes, so it waits to be played."""
+    """Return whether a run is quick enough to be taken to its end without being asked.
+
+    That holds for a one-pass algorithm over the rows, but not for a search, which can take minutes.
+    """
     return run.algorithm.one_pass and run.algorithm.length is not None
 
 
 def refusal(model: Model, data: Table, inputs: Inputs | None = None) -> InputError | None:
-    """Why the model cannot take these stimuli with its default parameters."""
+    """Return the error that says why a model with its default parameters cannot take these stimuli, or None."""
     try:
         Setup(model, data, model.params(), inputs or {}).algorithm()
     except Question as question:  # the model can take them, once the user has picked one of the answers
@@ -248,10 +314,16 @@ def refusal(model: Model, data: Table, inputs: Inputs | None = None) -> InputErr
     return None
 
 
-def brought_over(offer: Setup, model: Model) -> Setup:
-    """A model of the same family gets the further inputs and the training range; one with like parameters, those."""
-    alike = model.family == offer.model.family
-    inputs = {role: table for role, table in offer.inputs.items() if alike and model.role_of(role) in model.inputs}
-    marked = {name: getattr(offer.params, name) for name in model.training_range or () if alike}
-    params = offer.params if model.params is offer.model.params else model.params.parse(marked)
-    return Setup(model, offer.data, params, inputs)
+def brought_over(original: Setup, model: Model) -> Setup:
+    """Return a setup of `model` on the stimuli of another model's setup.
+
+    A model of the same family also gets the further inputs that it can use, and the training range. A model with the
+    same class of parameters gets all their values. Any other parameter has its default.
+    """
+    inputs = {}
+    training_range = {}
+    if model.family == original.model.family:
+        inputs = {role: table for role, table in original.inputs.items() if model.role_of(role) in model.inputs}
+        training_range = {name: getattr(original.params, name) for name in model.training_range or ()}
+    params = original.params if model.params is original.model.params else model.params.parse(training_range)
+    return Setup(model, original.data, params, inputs)

@@ -9,6 +9,7 @@ MEANS, STRENGTHS = np.arange(0.05, 1, 0.1), 2.0 ** np.arange(-4, 6)
 
 
 def covariance(edges, lengths, sigma, objects):
+    """Return the covariance of a feature over the objects, which are the graph's first nodes."""
     precision = np.zeros((np.max(edges) + 1,) * 2)
     for (a, b), length in zip(edges, lengths, strict=True):
         precision[[a, b, a, b], [a, b, b, a]] += np.array([1, 1, -1, -1]) / length
@@ -17,7 +18,7 @@ def covariance(edges, lengths, sigma, objects):
 
 
 def log_marginal(cells, edges, mean=0.4):
-    """Of features (objects × features), with the lengths integrated out by Laplace's method."""
+    """Return log P(features | graph) for objects × features, with the lengths integrated out by Laplace's method."""
     seen = ~np.isnan(cells)
     groups = [(own, cells[own][:, (own == seen.T).all(1)].T) for own in np.unique(seen.T, axis=0) if own.any()]
 
@@ -33,11 +34,12 @@ def log_marginal(cells, edges, mean=0.4):
     return -cost(mode) + (len(mode) * np.log(2 * np.pi) - np.linalg.slogdet(np.array(curvature) / 4e-6)[1]) / 2
 
 
-def log_relation(cells, owner, linked):
+def log_relation(cells, assignments, linked):
+    """Return log P(relation | graph), given each object's cluster and a mask of the linked pairs of clusters."""
     blocks = {}
     for (i, j), value in np.ndenumerate(cells):
         if i != j and not np.isnan(value):
-            blocks.setdefault((owner[i], owner[j]), []).append(value)
+            blocks.setdefault((assignments[i], assignments[j]), []).append(value)
     totals, sizes = (np.array([measure(own) for own in blocks.values()]) for measure in (sum, len))
     on = np.array([linked[block] for block in blocks])
     if np.nanmax(cells) > 1:

@@ -12,6 +12,8 @@ from cogsim.data.domains import graphs
 from cogsim.data.generators import planted
 from cogsim.data.table import Table
 from cogsim.models.forms import growing
+from cogsim.models.forms.diffusion import Diffusion, Nearby
+from cogsim.models.forms.discovery import Discovery, Grown
 from cogsim.models.forms.shapes import FORMS, Shape, lattice_edges
 from tests.harness.cases import long_except
 from tests.harness.runs import example_run, finished
@@ -20,26 +22,36 @@ from tests.models import form_reference as reference
 searched = partial(finished, "forms")
 
 
+def algorithm_of(run) -> Discovery:
+    return run.algorithm
+
+
+def state_of(run) -> Grown:
+    return run.chain.live.state
+
+
 def named(cells, square=False):
     names = tuple("abcdefghijklmnop"[: len(cells)])
     headings = names if square else [f"f{at}" for at in range(cells.shape[1])]
     return Table(cells, tuple(map(Column, headings)), names)
 
 
-def listing(owner, edges):
-    hung = [[name, f"c{node}"] for name, node in zip("abcdefghijklmnop", owner, strict=False)]
+def listing(assignments, edges):
+    """Return a graph as the rows of a file of edges, given each object's node and the edges between nodes."""
+    hung = [[name, f"c{node}"] for name, node in zip("abcdefghijklmnop", assignments, strict=False)]
     return [["from", "to"], *hung, *([f"c{a}", f"c{b}"] for a, b in edges)]
 
 
-@pytest.mark.parametrize("gaps", [False, True])
-def test_a_given_graph_has_the_score_of_the_equations(gaps):
-    rng, owner, edges = np.random.default_rng(1), [0, 0, 1, 2, 2], [(0, 1), (1, 2), (2, 0)]
-    cells = rng.normal(size=(5, 30)) + rng.normal(size=(3, 30))[owner]
-    cells[0, : 9 * gaps] = cells[3, 6 : 12 * gaps] = np.nan
-    parts = searched(named(cells), inputs={"graph": listing(owner, edges)}, forms="ring", rescale=False).summary()[
-        "score_parts"
-    ]
-    wanted = reference.log_marginal(cells, [*enumerate(np.add(owner, 5)), *np.add(edges, 5)])
+@pytest.mark.parametrize("missing", [False, True])
+def test_a_given_graph_has_the_score_of_the_equations(missing):
+    rng, assignments, edges = np.random.default_rng(1), [0, 0, 1, 2, 2], [(0, 1), (1, 2), (2, 0)]
+    cells = rng.normal(size=(5, 30)) + rng.normal(size=(3, 30))[assignments]
+    if missing:
+        cells[0, :9] = cells[3, 6:12] = np.nan
+    parts = searched(
+        named(cells), inputs={"graph": listing(assignments, edges)}, forms="ring", rescale=False
+    ).summary()["score_parts"]
+    wanted = reference.log_marginal(cells, [*enumerate(np.add(assignments, 5)), *np.add(edges, 5)])
     assert sum(parts.values()) - parts["structure prior"] == pytest.approx(wanted, abs=0.01)
 
 
@@ -54,18 +66,22 @@ def test_similarities_count_as_the_covariance_of_so_many_features():
 
 @pytest.mark.parametrize("most", [1, 6])
 def test_a_relation_has_the_score_of_the_equations(most):
-    rng, owner = np.random.default_rng(3), np.arange(9) // 3
-    cells = rng.binomial(most, np.where(owner[:, None] < owner, 0.8, 0.1)).astype(float)
+    rng, assignments = np.random.default_rng(3), np.arange(9) // 3
+    cells = rng.binomial(most, np.where(assignments[:, None] < assignments, 0.8, 0.1)).astype(float)
     cells[2, 5] = np.nan
-    found = searched(named(cells, True), inputs={"graph": listing(owner, [(2, 1), (1, 0)])}, forms="order").summary()
+    graph = listing(assignments, [(2, 1), (1, 0)])
+    found = searched(named(cells, True), inputs={"graph": graph}, forms="order").summary()
     links = [np.triu(np.ones((3, 3), bool), start) for start in (0, 1)]
     assert found["score_parts"]["likelihood"] == pytest.approx(
-        max(reference.log_relation(cells, owner, each) for each in links)
+        max(reference.log_relation(cells, assignments, each) for each in links)
     )
 
 
 def every_graph(name, objects, directed):
-    """As sets of edges between clusters, which are sets of objects, by brute force. Lattices are tuples of cells."""
+    """Return the size of every distinct graph of the named form over so many objects, found by brute force.
+
+    A graph is identified by its clusters and the edges between them, and a grid or cylinder by its objects' cells.
+    """
     found = {}
     if name in ("grid", "cylinder"):
         for rows, columns in product(product(range(objects), repeat=objects), repeat=2):
@@ -78,13 +94,15 @@ def every_graph(name, objects, directed):
                     for y in (b, b.max() - b)
                     for t in turns
                 ]
-                found[min(views + [view[::-1] for view in views] * (name == "grid"))] = (max(rows) + 1) * width
+                if name == "grid":
+                    views += [view[::-1] for view in views]
+                found[min(views)] = (max(rows) + 1) * width
         return list(found.values())
-    for owner in product(range(objects), repeat=objects):
-        k = len(set(owner))
-        if k != max(owner) + 1:
+    for assignments in product(range(objects), repeat=objects):
+        k = len(set(assignments))
+        if k != max(assignments) + 1:
             continue
-        clusters = [frozenset(np.flatnonzero(np.equal(owner, node))) for node in range(k)]
+        clusters = [frozenset(np.flatnonzero(np.equal(assignments, node))) for node in range(k)]
         options = [lattice_edges(1, k, name == "ring").tolist()] if name != "partition" else [[]]
         if name == "hierarchy":
             options = [list(zip(parents, range(1, k), strict=True)) for parents in product(*map(range, range(1, k)))]
@@ -111,41 +129,42 @@ def test_every_split_and_change_stays_in_the_form_and_screening_is_the_likelihoo
     cells = planted.over_a_graph("grid", 200, 1)[0].with_rows(np.arange(9))
     run = cogsim.start("forms", cells.with_cells(0, slice(60), np.nan), forms=name)
     run.chains.forward(4)
-    evidence, form, fit = run.algorithm.evidence, FORMS[name], run.chain.live.state.fits["growing"]
-    vicinity, node = evidence.around(form, fit), fit.shape.sizes.argmax()
-    shapes = [*growing.changes(form, fit.shape, vicinity)]
+    scorer, form, fit = algorithm_of(run).evidence, FORMS[name], state_of(run).fits["growing"]
+    local, node = scorer.around(form, fit), fit.shape.sizes.argmax()
+    assert isinstance(scorer, Diffusion) and isinstance(local, Nearby)
+    shapes = [*growing.changes(form, fit.shape, local)]
     shapes += [
         each
-        for moved in growing.cuts(evidence.unlike, np.flatnonzero(fit.shape.owner == node))
+        for moved in growing.cuts(scorer.unlike, np.flatnonzero(fit.shape.owner == node))
         for _, each in form.splits(fit.shape, node, moved)
     ]
     assert all(next(form.readings(shape), None) for shape in shapes)
-    gaps = []
+    differences = []
     usual = np.bincount([each.nodes for each in shapes]).argmax()
     for shape in [each for each in shapes if each.nodes == usual][::5]:
-        lengths = np.exp(-vicinity.values_for(shape.owner[None], shape.edges[None], shape.origin[None])[0])
+        lengths = np.exp(-local.values_for(shape.owner[None], shape.edges[None], shape.origin[None])[0])
         edges = [*enumerate(9 + shape.owner), *(9 + shape.edges)]
         full, exact = (
             reference.covariance(edges, lengths[:-1], 1 / lengths[-1], 9),
             np.log(lengths).sum() - lengths.sum() / 0.4,
         )
-        for seen, count, products in zip(*evidence.scatter, strict=True):
+        for seen, count, products in zip(*scorer.scatter, strict=True):
             own = full[seen][:, seen]
             exact -= count / 2 * (np.linalg.slogdet(own)[1] + np.trace(np.linalg.solve(own, products[seen][:, seen])))
-        gaps.append(vicinity.screened([shape])[0] - exact)
-    assert len(gaps) > 1 and np.ptp(gaps) < 1e-6
+        differences.append(local.screened([shape])[0] - exact)
+    assert len(differences) > 1 and np.ptp(differences) < 1e-6
 
 
 def test_the_search_finds_the_best_of_all_chains():
     data = planted.over_a_graph("chain", 60, 4)[0].with_rows(np.arange(5))
     run = searched(data, forms="chain")
-    vicinity = run.algorithm.evidence.around(FORMS["chain"], None)
-    owners = [
+    local = algorithm_of(run).evidence.around(FORMS["chain"], None)
+    all_assignments = [
         each for each in product(range(5), repeat=5) if len(set(each)) == max(each) + 1 and 2 * each[0] <= max(each)
     ]
     best = max(
-        vicinity.fitted(Shape(np.array(each), lattice_edges(1, max(each) + 1, False), np.arange(max(each) + 1))).score
-        for each in owners
+        local.fitted(Shape(np.array(each), lattice_edges(1, max(each) + 1, False), np.arange(max(each) + 1))).score
+        for each in all_assignments
     )
     assert run.summary()["scores"]["chain"] == pytest.approx(best, abs=0.02)
 
@@ -256,7 +275,7 @@ def test_real_data_have_their_published_form(real_data, name, form):
 @pytest.mark.long
 def test_the_judges_run_from_liberal_to_conservative(real_data):
     run = searched(real_data / "forms/judges.csv")
-    shape, names = run.chain.live.state.fits["chain"].shape, np.array(run.algorithm.data.names)
+    shape, names = state_of(run).fits["chain"].shape, np.array(run.algorithm.data.names)
     ends = {frozenset(names[shape.owner == node]) for node in (0, shape.nodes - 1)}
     assert run.summary()["best_form"] == "chain"
     assert ends == {frozenset({"Marshall", "Brennan"}), frozenset({"Scalia", "Thomas"})}
@@ -266,7 +285,7 @@ def test_the_judges_run_from_liberal_to_conservative(real_data):
 def test_the_animals_tree_and_hierarchy_beat_the_reference_and_a_ring_ties_with_them(real_data):
     """The reference's ring, at -3229.67, is a local optimum. The plain equations confirm the better one."""
     run = searched(real_data / "forms/animals.csv")
-    scores, ring = run.summary()["scores"], run.chain.live.state.fits["ring"]
+    scores, ring = run.summary()["scores"], state_of(run).fits["ring"]
     assert set(list(scores)[:3]) == {"tree", "hierarchy", "ring"}
     assert all(-3223.33 < scores[form] < -3213.3 for form in ("tree", "hierarchy", "ring"))
     cells = run.setup.data.values - run.setup.data.values.mean()

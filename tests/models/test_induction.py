@@ -44,7 +44,7 @@ def test_strengths_are_ratios_of_orthant_probabilities():
 
 @pytest.mark.parametrize("enumerated", [True, False])
 def test_transmission_is_the_sum_over_every_way_to_arise_and_pass(enumerated, monkeypatch):
-    monkeypatch.setattr(spreading, "MOST_ENUMERATED", 4 * enumerated)
+    monkeypatch.setattr(spreading, "MOST_ENUMERATED", 4 if enumerated else 0)
     joint = np.zeros((2,) * 4)
     for arose, passes in product(product((0, 1), repeat=4), product((0, 1), repeat=5)):
         has = list(arose)

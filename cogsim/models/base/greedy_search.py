@@ -1,4 +1,4 @@
-"""What greedy searches share: they make one slow decision at a time, and cannot tell how many there will be."""
+"""The base class for greedy searches, which make one slow decision at a time and cannot tell how many remain."""
 
 from abc import abstractmethod
 from collections.abc import Mapping
@@ -14,26 +14,31 @@ State = TypeVar("State", bound=Seen)
 
 
 class Tried(NamedTuple):
+    """The outcome of one step of a greedy search."""
+
     decision: Decision
-    traces: Mapping[str, float]
-    last: bool
+    traces: Mapping[str, float]  # each trace's value after the step
+    last: bool  # whether the search is now finished
 
 
 class Search(Algorithm[State]):
-    """`state.seen` counts its decisions."""
+    """A one-pass algorithm whose decisions are the steps of a search. `state.seen` counts steps, not rows of data."""
 
     one_pass = slow_steps = True
-    random, standing = False, "Search"
+    random = False
+    standing = "Search"
 
     @abstractmethod
-    def try_next(self, state: State) -> Tried: ...
+    def try_next(self, state: State) -> Tried:
+        """Take one step of the search, changing the state in place. `state.choose` is any option the user forced."""
 
     @property
     def length(self) -> None:
         return None
 
     def advance(self, state: State, rng: np.random.Generator, request: Request) -> Progress:
-        state.seen, state.choose = state.seen + 1, request.choose
+        state.seen += 1
+        state.choose = request.choose
         decision, traces, last = self.try_next(state)
         values = {name: np.array([value]) for name, value in traces.items()}
         return Progress(1, int(last), 0 if last else state.seen, values, {}, lambda: decision)

@@ -1,4 +1,4 @@
-"""The label, for a model that has no use for one or needs to find it."""
+"""Finding the column of a table that holds category labels, and removing it for a model that does not use labels."""
 
 from dataclasses import replace
 
@@ -7,12 +7,17 @@ from cogsim.errors import InputError
 
 
 def label_in(data: Table) -> int | None:
-    """The column with that role or, failing that, a last one that is text or is headed as a label."""
-    could_be_last = data.pixel_count < len(data.columns) and data.columns[-1].role != "stimulus"
-    return len(data.columns) - 1 if data.label is None and could_be_last else data.label
+    """Return the index of the column that holds the category label, or None if there is none.
+
+    It is the column that has the role of label or, failing that, a last column that is text or is headed as a label.
+    """
+    if data.label is None and data.pixel_count < len(data.columns) and data.columns[-1].role != "stimulus":
+        return len(data.columns) - 1
+    return data.label
 
 
 def unlabelled(data: Table, notes: list[str] | None = None) -> Table:
+    """Return the table without its label column, if it has one, and say in `notes` that the label is not used."""
     if (label := label_in(data)) is None:
         return data
     if len(data.columns) == 1:

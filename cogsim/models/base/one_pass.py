@@ -1,4 +1,4 @@
-"""What all algorithms share that take in the rows once, one a decision, and are then finished."""
+"""Base classes for one-pass algorithms, which observe the rows in order, one to a decision, and are then finished."""
 
 from abc import abstractmethod
 from collections.abc import Callable
@@ -13,25 +13,34 @@ from cogsim.engine.protocol import Algorithm, Progress, Request
 from cogsim.engine.series import Arrays
 from cogsim.models.base.markov_chain import checked
 
-Taken = tuple[Arrays, Callable[[], Decision]]  # a value of each trace for each row, and the last row's decision
+# What observing some rows returns: each trace's value after each row, and a function that explains the last row.
+Taken = tuple[Arrays, Callable[[], Decision]]
 
 
 @dataclass
 class Seen:
-    seen: int  # rows
-    choose: int | None = field(default=None, kw_only=True)  # the option that the row under way is forced to take
+    """The state that every one-pass algorithm has, which is how far it has got. Subclasses add what has been learnt."""
+
+    seen: int  # how many rows have been observed
+    choose: int | None = field(default=None, kw_only=True)  # the option that the user has forced on this decision
 
 
 State = TypeVar("State", bound=Seen)
 
 
 class OnePass(Algorithm[State]):
-    one_pass, random = True, False
-    noun = "item"
+    """An algorithm that observes each row once, in order, as a learner does in a sequence of trials."""
+
+    one_pass = True
+    random = False
+    noun = "item"  # what a row is called
 
     @abstractmethod
     def take_in(self, state: State, first: int, rng: np.random.Generator) -> Taken:
-        """The rows from `first` up to `state.seen`."""
+        """Update the state with the rows from `first` up to but not including `state.seen`, which is already advanced.
+
+        Return each trace's value after each of those rows, and a function that gives the last row's `Decision`.
+        """
 
     def start(self, rng: np.random.Generator) -> Arrays:
         return {"seen": np.array(0)}
@@ -40,11 +49,15 @@ class OnePass(Algorithm[State]):
         return {"seen": np.array(state.seen)}
 
     def seen_in(self, core: Arrays) -> int:
+        """Return how many rows a saved latent state has observed, after checking that the data have that many."""
         return int(checked(core, "seen", (), 0, len(self.data)))
 
     def advance(self, state: State, rng: np.random.Generator, request: Request) -> Progress:
-        first, last = state.seen, min(state.seen + request.decisions, len(self.data))
-        state.seen, state.choose, finished = last, request.choose, last == len(self.data)
+        first = state.seen
+        last = min(first + request.decisions, len(self.data))
+        finished = last == len(self.data)
+        state.seen = last
+        state.choose = request.choose
         traces, explain = self.take_in(state, first, rng)
         return Progress(last - first, int(finished), 0 if finished else last, traces, {}, explain)
 
@@ -53,14 +66,15 @@ class OnePass(Algorithm[State]):
 
 
 class Determined(OnePass[Seen]):
-    """All that it knows follows from how many rows it has seen."""
+    """A one-pass algorithm whose only state is the number of rows seen, since all else can be computed from that."""
 
     @abstractmethod
     def measures(self, first: int, last: int) -> Arrays:
-        """The traces after each of these rows."""
+        """Return each trace's value after each of the rows from `first` up to but not including `last`."""
 
     @abstractmethod
-    def explain(self, row: int) -> Decision: ...
+    def explain(self, row: int) -> Decision:
+        """Return the table and sentences that show the user what observing this row did."""
 
     def restore(self, core: Arrays) -> Seen:
         return Seen(self.seen_in(core))

@@ -1,18 +1,22 @@
-"""The order in which a learner meets the rows: block after block, shuffled or not."""
+"""The order in which a learner is shown the rows: in one or more blocks, each of which may be shuffled."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 import numpy as np
 from pydantic import Field
 
 from cogsim.data.table import Table
-from cogsim.engine.params import Control
+from cogsim.engine.params import Control, Params
 from cogsim.errors import InputError
 
 MOST_TRIALS = 10**6
 
 
-def in_order(params: Any, data: Any) -> bool:
+def in_order(params: Params, data: Table) -> bool:
+    """Return whether the rows are presented as a sequence of trials, so that blocks and shuffling have an effect.
+
+    They are, unless the data have no label and the algorithm is Gibbs sampling or exact enumeration.
+    """
     return data.label is not None or getattr(params, "algorithm", "") not in ("gibbs", "exact")
 
 
@@ -34,11 +38,17 @@ Shuffle = Annotated[
 
 
 def presented(data: Table, blocks: int, shuffle: int) -> tuple[np.ndarray, Table]:
-    """Each trial's row, and the table of trials. That is `data` itself where it is shown once, as it stands."""
+    """Repeat the rows for so many blocks, and return the row shown on each trial and a table with a row per trial.
+
+    `shuffle` seeds a random order within each block, and 0 keeps the rows' order. For a single block that is not
+    shuffled, the table is `data` itself.
+    """
     if len(data) * blocks > MOST_TRIALS and blocks > 1:
         raise InputError(f"That is over {MOST_TRIALS:,} trials. Use fewer blocks.", "blocks")
     if shuffle:  # raw bits never change between NumPy's versions, so a saved run keeps its order
         rows = np.random.PCG64(shuffle).random_raw((blocks, len(data))).argsort(axis=1).ravel()
     else:
         rows = np.tile(np.arange(len(data)), blocks)
-    return rows, data.named.with_rows(rows) if blocks > 1 or shuffle else data
+    if blocks > 1 or shuffle:
+        return rows, data.named.with_rows(rows)
+    return rows, data

@@ -1,4 +1,8 @@
-"""A model from another package, in plain Python. Its state is its core, so the four laws come free."""
+"""`Stepwise`, the base class for a model that another package writes in plain Python, and its adapter to the engine.
+
+Such a model's whole state is a dict of arrays, which is exactly what a checkpoint saves. So stepping back, saving and
+replaying work without any effort by its author. docs/adding-a-model.md has an example.
+"""
 
 import traceback
 from abc import ABC, abstractmethod
@@ -13,53 +17,71 @@ from numpy.typing import ArrayLike
 
 from cogsim.data.table import Table
 from cogsim.engine.decision import Decision
+from cogsim.engine.params import Params
 from cogsim.engine.protocol import Algorithm, Inputs, Progress, Request
 from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
 from cogsim.errors import InputError
 
-CURSOR = "rows decided"  # in a core
+CURSOR = "rows decided"  # the key under which the state records how far the present sweep has got
 Choose = Callable[[ArrayLike], int]
 
 
 class Stepwise(ABC):
-    """One decision for each row in turn. That is a sweep of a Markov chain or, with `one_pass`, the whole run.
+    """The base class for a plug-in model, which makes one decision for each row of the data in turn.
 
-    A state is a dict of numeric arrays, whose names, shapes and types never change.
+    A pass over the rows is one sweep of a Markov chain or, with `one_pass`, the whole run. A state is a dict of
+    numeric arrays, whose names, shapes and types never change.
     """
 
-    one_pass, random = False, True
-    noun, method = "item", ""
+    one_pass = False  # whether it is a learner that meets each row once, instead of a Markov chain
+    random = True  # whether its results depend on the seed
+    noun = "item"  # what a row is called
+    method = ""  # a sentence that describes the inference, for a paper's methods
 
     def __init__(self, data: Table, params: Any) -> None:
-        self.data, self.params = data, params
+        self.data = data
+        self.params = params
 
     @abstractmethod
     def begin(self, rng: np.random.Generator) -> Mapping[str, ArrayLike]:
-        """The first state."""
+        """Return the initial state, as a dict of numeric arrays. Any randomness must come from `rng`."""
 
     @abstractmethod
     def decide(self, state: Arrays, row: int, choose: Choose, rng: np.random.Generator) -> Decision:
-        """Change the state in place. `choose(weights)` draws one of the options, unless the user has forced one."""
+        """Make the decision for this row, change the state in place, and return a `Decision` that explains it.
+
+        `choose(weights)` returns the index of an option, drawn in proportion to the weights unless the user has forced
+        one. It may be called at most once, and any other randomness must come from `rng`.
+        """
 
     @abstractmethod
     def measure(self, state: Arrays) -> Mapping[str, float]:
-        """One value of each trace."""
+        """Return the value in this state of each trace, which is a named number that is plotted as the run goes on."""
 
     @abstractmethod
     def results(self, draws: Arrays) -> Mapping[str, Result]:
-        """From the states after burn-in, stacked along a first axis. A one-pass run has only its present state."""
+        """Return the model's results by name, from `draws`, which are the states after burn-in stacked along axis 0.
+
+        In a one-pass run, the only draw is the present state.
+        """
 
 
 class Stepped(Algorithm[Arrays]):
-    """The protocol, on behalf of a `Stepwise`, which so inherits no name that a later release might add."""
+    """Runs a plug-in's `Stepwise` model as an `Algorithm`, and checks what each of its methods returns.
 
-    def __init__(self, kind: type[Stepwise], data: Table, inputs: Inputs, params: Any) -> None:
+    The model is wrapped, not derived from `Algorithm`, so that names added in later releases cannot clash with its own.
+    """
+
+    def __init__(self, model_class: type[Stepwise], data: Table, inputs: Inputs, params: Params) -> None:
         super().__init__(data, inputs, params)
-        self._name = kind.__name__
+        self._name = model_class.__name__
         with self._blaming("__init__"):
-            own = self.own = kind(data, params)
-        self.one_pass, self.random, self.unit, self.method = own.one_pass, own.random, own.noun, own.method
+            self.own = model_class(data, params)
+        self.one_pass = self.own.one_pass
+        self.random = self.own.random
+        self.unit = self.own.noun
+        self.method = self.own.method
         first = self.start(np.random.default_rng(0))
         self._forms = {name: (array.shape, array.dtype) for name, array in first.items()}
         self.traces = {name: name.replace("_", " ") for name in self._measured(first)}
@@ -69,7 +91,10 @@ class Stepped(Algorithm[Arrays]):
 
     @contextmanager
     def _blaming(self, method: str) -> Iterator[None]:
-        """Its faults are refusals, so that they stop no other model, and say where they arose."""
+        """Turn any exception from the plug-in's `method` into an InputError that names its file and line.
+
+        A faulty plug-in is then reported as bad input is, and does not stop any other model.
+        """
         try:
             yield
         except InputError:
@@ -92,29 +117,36 @@ class Stepped(Algorithm[Arrays]):
         return self.restore(state)
 
     def advance(self, state: Arrays, rng: np.random.Generator, request: Request) -> Progress:
-        measured, draws, made, sweeps = [], [], 0, 0
-        while made < request.decisions and sweeps < request.sweeps:
+        measured, draws = [], []
+        decisions = sweeps = 0
+        while decisions < request.decisions and sweeps < request.sweeps:
             row = int(state[CURSOR])
-            last, made = self._decided(state, row, request.choose, rng), made + 1
-            ended = row + 1 == len(self.data)
-            state[CURSOR][...], sweeps = 0 if ended and not self.one_pass else row + 1, sweeps + ended
-            if ended or self.one_pass:
+            last_decision = self._decided(state, row, request.choose, rng)
+            decisions += 1
+            sweep_ended = row + 1 == len(self.data)
+            if sweep_ended:
+                sweeps += 1
+            state[CURSOR][...] = row + 1
+            if self.one_pass:
                 measured.append(self._measured(state))
-            if ended and not self.one_pass:
+            elif sweep_ended:
+                state[CURSOR][...] = 0
+                measured.append(self._measured(state))
                 draws.append(self.core(state))
         traces = {name: np.array([each[name] for each in measured]) for name in self.traces}
-        stacked = {name: np.stack([each[name] for each in draws]) for name in self.dimensions if draws}
-        return Progress(made, sweeps, 0 if ended else row + 1, traces, stacked, lambda: last)
+        stacked = {name: np.stack([each[name] for each in draws]) for name in self.dimensions} if draws else {}
+        return Progress(decisions, sweeps, 0 if sweep_ended else row + 1, traces, stacked, lambda: last_decision)
 
     def _decided(self, state: Arrays, row: int, forced: int | None, rng: np.random.Generator) -> Decision:
-        offered: list[np.ndarray] = []
+        """Have the plug-in make its decision for one row, and check it. `forced` is any option that the user chose."""
+        offered: list[np.ndarray] = []  # the options' probabilities, once `choose` has been called
 
         def choose(weights: ArrayLike) -> int:
             given = np.asarray(weights, dtype=float)
             expect(given.min() >= 0 and 0 < given.sum() < np.inf, "choose takes weights of 0 or more, not their logs")
             expect(not offered, "choose is for the decision's own options, once; draw the rest from rng")
             offered.append(given / given.sum())
-            drawn = int(rng.choice(len(given), p=offered[0]))
+            drawn = int(rng.choice(len(given), p=offered[0]))  # even if forced, so that `rng` moves on as usual
             return drawn if forced is None else forced
 
         with self._blaming("decide"):
@@ -123,8 +155,8 @@ class Stepped(Algorithm[Arrays]):
             table = np.asarray(decision.table, dtype=float).reshape(len(decision.options), len(decision.columns))
             expect(all(len(each) == len(table) for each in offered), "choose needs one weight for each option")
             state.update({name: np.asarray(value) for name, value in state.items()})
-            forms = {name: (array.shape, array.dtype) for name, array in state.items()}
-            expect(forms == self._forms, "the state must keep its names, shapes and types")
+            layout = {name: (array.shape, array.dtype) for name, array in state.items()}
+            expect(layout == self._forms, "the state must keep its names, shapes and types")
         with np.errstate(divide="ignore"):
             return replace(decision, table=table, log_chances=np.log(offered[0]) if offered else None, items=(row,))
 
@@ -143,17 +175,19 @@ class Stepped(Algorithm[Arrays]):
         return {key: so_far(each, seen) if each.foreseen else each for key, each in results.items()}
 
     def next_up(self, state: Arrays) -> str:
-        done, rows = int(state[CURSOR]), len(self.data)
+        done = int(state[CURSOR])
+        rows = len(self.data)
         if self.one_pass:
             return f"{done:,} of {rows:,} {self.unit}s taken in"
         return f"{self.unit} {done + 1:,} of {rows:,}"
 
 
-def expect(holds: Any, otherwise: str) -> None:
-    if not holds:
-        raise ValueError(otherwise)
+def expect(condition: object, message: str) -> None:
+    """Raise ValueError with this message unless the condition is true."""
+    if not condition:
+        raise ValueError(message)
 
 
 def so_far(result: Result, seen: int) -> Result:
-    """Less the rows of the trials that are yet to come."""
+    """Return a result that has a row for each trial, cut down to the `seen` trials that have happened so far."""
     return replace(result, compute=lambda: np.asarray(result.compute())[:seen])

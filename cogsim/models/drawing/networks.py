@@ -1,4 +1,8 @@
-"""Laying out and drawing any graph, in a unit square."""
+"""Laying out and drawing graphs.
+
+A layout is an array of positions, nodes × 2, and `edges` is always an array of pairs of node numbers. In a `Graph`,
+the things are the named nodes, such as species, and the junctions are the other nodes, such as the forks of a tree.
+"""
 
 from collections.abc import Sequence
 from functools import lru_cache
@@ -11,13 +15,15 @@ from cogsim.figures import Axis, Line, Mark, Points, Shapes, Text
 from cogsim.figures.short_names import shortened_apart
 from cogsim.models.drawing.shared_views import segments
 
-ASPECT = 1.5  # of a usual pane, for the shape of arrowheads
-AXES = Axis("", (-0.16, 1.42)), Axis("", (-0.07, 1.12))
-MOST_MEASURED = 20  # edges that show their lengths
-STRESS_ROUNDS, ONE_COLUMN = 60, 16  # the latter, the most leaves
+ASPECT = 1.5  # a usual pane's width over its height, which is allowed for in the shape of arrowheads
+AXES = Axis("", (-0.16, 1.42)), Axis("", (-0.07, 1.12))  # the unit square, with margins for names
+MOST_MEASURED = 20  # a graph with more edges than this does not show their lengths
+STRESS_ROUNDS = 60
+ONE_COLUMN = 16  # a tree with more leaves than this has them on both sides of the page
 
 
 def neighbours_of(edges: np.ndarray, nodes: int) -> list[list[int]]:
+    """Return the list of each node's neighbours, ignoring the direction of the edges."""
     found: list[list[int]] = [[] for _ in range(nodes)]
     for first, second in edges.tolist():
         found[first].append(second)
@@ -26,146 +32,177 @@ def neighbours_of(edges: np.ndarray, nodes: int) -> list[list[int]]:
 
 
 def descent(neighbours: list[list[int]], root: int, barred: int = -1) -> dict[int, int]:
-    """Each node that can be reached, depth first, with the one that it was reached from."""
-    parents, waiting = dict[int, int](), [(root, barred)]
-    while waiting:
-        node, parent = waiting.pop()
+    """Search a graph depth first from `root`, and return each node's parent, in the order that the nodes are reached.
+
+    `barred` is treated as the root's parent, so in a tree the search covers only the root's side of that edge.
+    """
+    parents: dict[int, int] = {}
+    stack = [(root, barred)]
+    while stack:
+        node, parent = stack.pop()
         if node not in parents:
             parents[node] = parent
-            waiting += [(each, node) for each in reversed(neighbours[node]) if each != parent]
+            stack += [(each, node) for each in reversed(neighbours[node]) if each != parent]
     return parents
 
 
 def hops(edges: np.ndarray, nodes: int) -> np.ndarray:
-    """Between every two nodes."""
+    """Return the number of edges on the shortest path between every two nodes, which is infinite if there is none."""
     from scipy.sparse.csgraph import shortest_path
 
-    joined = np.zeros((nodes, nodes))
-    joined[tuple(edges.T)] = 1
-    return np.asarray(shortest_path(joined, directed=False, unweighted=True))
+    adjacency = np.zeros((nodes, nodes))
+    adjacency[tuple(edges.T)] = 1
+    return np.asarray(shortest_path(adjacency, directed=False, unweighted=True))
 
 
 def dendrogram(edges: np.ndarray, nodes: int) -> np.ndarray:
-    """A tree from its centre, on the left, to its leaves, which have a row each."""
+    """Return positions for a tree's nodes, with its centre on the left and its leaves on the right, one to a row."""
     root = int(hops(edges, nodes).max(1).argmin())
-    neighbours, places = neighbours_of(edges, nodes), np.zeros((nodes, 2))
+    neighbours = neighbours_of(edges, nodes)
     parents = descent(neighbours, root)
     leaves = [node for node in parents if len(neighbours[node]) <= 1]
-    places[leaves, 1] = -np.arange(len(leaves))
-    for node in (node for node in reversed(parents) if node not in leaves):
-        children = places[[each for each in neighbours[node] if each != parents[node]]]
-        places[node] = children[:, 0].min() - 1, (children[:, 1].min() + children[:, 1].max()) / 2
-    return places
+    positions = np.zeros((nodes, 2))
+    positions[leaves, 1] = -np.arange(len(leaves))
+    for node in reversed(parents):
+        if node not in leaves:
+            children = positions[[each for each in neighbours[node] if each != parents[node]]]
+            positions[node] = children[:, 0].min() - 1, (children[:, 1].min() + children[:, 1].max()) / 2
+    return positions
 
 
 def layers(graph: Graph) -> np.ndarray:
-    """Each node above all that lead to it, and near its neighbours. Levels zigzag, for edges that skip one."""
+    """Return positions for a directed graph, with each node above all that lead to it and near its neighbours.
+
+    Alternate levels are shifted sideways, so that an edge that skips a level does not pass through a node.
+    """
     from scipy.optimize import isotonic_regression
 
-    places, (lower, upper) = np.zeros((len(graph.names), 2)), graph.edges.T
+    positions = np.zeros((len(graph.names), 2))
+    lower, upper = graph.edges.T
     for _ in graph.names:
-        np.maximum.at(places[:, 1], upper, places[lower, 1] + 1)
-    for pulling, pulled in ((lower, upper), (np.r_[lower, upper], np.r_[upper, lower])):
-        for level in np.unique(places[:, 1]):
-            own = np.flatnonzero(places[:, 1] == level)
-            pull = np.array([places[pulling[pulled == at], 0].sum() / max((pulled == at).sum(), 1) for at in own])
-            order, apart = np.argsort(pull, kind="stable"), np.arange(len(own))
-            places[own[order], 0] = isotonic_regression(pull[order] - apart).x + apart
-    places[:, 0] += places[:, 1] % 2 * 0.2
-    return places
+        np.maximum.at(positions[:, 1], upper, positions[lower, 1] + 1)
+    # Each node moves towards the mean x of the nodes below it, and then of all its neighbours, keeping 1 from the next.
+    for sources, targets in ((lower, upper), (np.r_[lower, upper], np.r_[upper, lower])):
+        for level in np.unique(positions[:, 1]):
+            row = np.flatnonzero(positions[:, 1] == level)
+            wanted = np.array([positions[sources[targets == i], 0].sum() / max((targets == i).sum(), 1) for i in row])
+            order = np.argsort(wanted, kind="stable")
+            spacing = np.arange(len(row))
+            positions[row[order], 0] = isotonic_regression(wanted[order] - spacing).x + spacing
+    positions[:, 0] += positions[:, 1] % 2 * 0.2
+    return positions
 
 
 def stress_layout(edges: np.ndarray, nodes: int) -> np.ndarray:
-    """Distances on the page follow those in the graph, the short ones most closely."""
+    """Return positions whose distances on the page match the lengths of paths in the graph, the short ones best.
+
+    They start from classical multidimensional scaling, and are improved by stress majorisation.
+    """
     wanted = hops(edges, nodes)
     wanted[np.isinf(wanted)] = wanted[np.isfinite(wanted)].max() + 1
     centring = np.eye(nodes) - 1 / nodes
-    sizes, axes = np.linalg.eigh(-centring @ wanted**2 @ centring / 2)
-    turns = np.arange(nodes) * 2.4  # parts nodes that would start at one place
-    places = (axes * np.sqrt(np.abs(sizes)))[:, [-1, -min(2, nodes)]] + 0.1 * np.column_stack(
-        [np.cos(turns), np.sin(turns)]
-    )
+    eigenvalues, eigenvectors = np.linalg.eigh(-centring @ wanted**2 @ centring / 2)
+    angles = np.arange(nodes) * 2.4
+    jitter = 0.1 * np.column_stack([np.cos(angles), np.sin(angles)])  # separates nodes that would start together
+    positions = (eigenvectors * np.sqrt(np.abs(eigenvalues)))[:, [-1, -min(2, nodes)]] + jitter
     weights = (wanted > 0) / np.maximum(wanted, 1) ** 2
-    spreading = np.linalg.pinv(np.diag(weights.sum(1)) - weights, hermitian=True)
+    inverse_laplacian = np.linalg.pinv(np.diag(weights.sum(1)) - weights, hermitian=True)
     for _ in range(STRESS_ROUNDS):
-        push = weights * wanted / np.maximum(np.linalg.norm(places[:, None] - places, axis=2), 1e-9)
-        places = spreading @ (push.sum(1)[:, None] * places - push @ places)
-    return np.asarray(places)
+        push = weights * wanted / np.maximum(np.linalg.norm(positions[:, None] - positions, axis=2), 1e-9)
+        positions = inverse_laplacian @ (push.sum(1)[:, None] * positions - push @ positions)
+    return np.asarray(positions)
 
 
 def down_the_page(rows: int) -> np.ndarray:
+    """Return the y of the middle of each of so many equal rows that fill the unit square, from the top."""
     return 1 - (np.arange(rows) + 0.5) / rows
 
 
 def round_the_page(count: int) -> np.ndarray:
-    """Clockwise about x = 0, at even heights on each side, so that names can stand beside them."""
-    right, left = (count + 1) // 2, count // 2
-    y = np.r_[down_the_page(right), down_the_page(left)[::-1]]
-    return np.column_stack([np.sqrt(y * (1 - y)) * np.repeat([1, -1], [right, left]), y])
+    """Return positions clockwise round a circle of diameter 1 that is centred on (0, 0.5).
+
+    Those on each side are evenly spaced in height, so that a name can stand beside each.
+    """
+    on_right = (count + 1) // 2
+    on_left = count // 2
+    y = np.r_[down_the_page(on_right), down_the_page(on_left)[::-1]]
+    return np.column_stack([np.sqrt(y * (1 - y)) * np.repeat([1, -1], [on_right, on_left]), y])
 
 
 def two_sided(edges: np.ndarray, nodes: int, leaves: np.ndarray) -> np.ndarray:
-    """The leaves round the outside, in their order, and each other node among its neighbours."""
-    places, inner, pull = np.zeros((nodes, 2)), np.delete(np.arange(nodes), leaves), np.zeros((nodes, nodes))
-    around = round_the_page(len(leaves))
-    places[leaves] = np.column_stack(
-        [0.63 + 0.3 * around[:, 0] + 0.17 * np.sign(around[:, 0]), 1.12 * around[:, 1] - 0.04]
-    )
-    pull[tuple(edges.T)] = np.where(np.isin(edges, leaves).any(1), 1.0, 2.0)
-    pull += pull.T
-    places[inner] = np.linalg.solve((np.diag(pull.sum(1)) - pull)[np.ix_(inner, inner)], pull[inner] @ places)
-    places[inner, 0] = 0.63 + 0.7 * (places[inner, 0] - 0.63)
-    return places
+    """Return positions with the `leaves` in order round the outside, and every other node among its neighbours."""
+    positions = np.zeros((nodes, 2))
+    x, y = round_the_page(len(leaves)).T
+    positions[leaves] = np.column_stack([0.63 + 0.3 * x + 0.17 * np.sign(x), 1.12 * y - 0.04])
+    weights = np.zeros((nodes, nodes))
+    weights[tuple(edges.T)] = np.where(np.isin(edges, leaves).any(1), 1.0, 2.0)
+    weights += weights.T
+    laplacian = np.diag(weights.sum(1)) - weights
+    inner = np.delete(np.arange(nodes), leaves)
+    positions[inner] = np.linalg.solve(laplacian[np.ix_(inner, inner)], weights[inner] @ positions)
+    positions[inner, 0] = 0.63 + 0.7 * (positions[inner, 0] - 0.63)
+    return positions
 
 
-def in_unit_square(places: np.ndarray) -> np.ndarray:
-    extent = np.ptp(places, axis=0)
-    return np.where(extent > 1e-9, (places - places.min(0)) / np.maximum(extent, 1e-9), 0.5)
+def in_unit_square(positions: np.ndarray) -> np.ndarray:
+    """Rescale positions so that each coordinate runs from 0 to 1. One that does not vary becomes 0.5."""
+    extent = np.ptp(positions, axis=0)
+    return np.where(extent > 1e-9, (positions - positions.min(0)) / np.maximum(extent, 1e-9), 0.5)
 
 
 @lru_cache(maxsize=4)
 def laid_out(graph: Graph) -> np.ndarray:
-    """Where it says; or a food web in layers, things that hang from junctions in columns, and others by distance."""
-    nodes, edges = len(graph.names), np.unique(np.sort(graph.edges), axis=0)
+    """Return a position for each of a graph's nodes, using the graph's own positions if it has them.
+
+    Otherwise a food web is drawn in layers, a graph whose things are all leaves has them in one or two columns, and any
+    other graph is placed by the lengths of its paths.
+    """
     if not np.isnan(graph.places).any():
-        within = all(
-            ((low <= own) & (own <= high)).all()
-            for own, (low, high) in zip(graph.places.T, (a.limits for a in AXES), strict=True)
-        )
-        return graph.places if within else in_unit_square(graph.places)
+        lows, highs = np.transpose([axis.limits for axis in AXES])
+        is_within_axes = ((lows <= graph.places) & (graph.places <= highs)).all()
+        return graph.places if is_within_axes else in_unit_square(graph.places)
     if graph.food_web:
         return in_unit_square(layers(graph))
-    neighbours, things = neighbours_of(edges, nodes), np.flatnonzero(graph.things)
+
+    nodes = len(graph.names)
+    edges = np.unique(np.sort(graph.edges), axis=0)
+    neighbours = neighbours_of(edges, nodes)
+    things = np.flatnonzero(graph.things)
     reached = descent(neighbours, int(hops(edges, nodes)[0].argmax()))  # from an end, so that a chain is in order
-    hanging = len(reached) == nodes > len(things) > 1 and all(len(neighbours[at]) == 1 for at in things)
-    if not hanging:
+    is_connected = len(reached) == nodes
+    things_are_leaves = 1 < len(things) < nodes and all(len(neighbours[thing]) == 1 for thing in things)
+    if not (is_connected and things_are_leaves):
         return in_unit_square(stress_layout(edges, nodes))
-    if len(edges) == nodes - 1:
+    if len(edges) == nodes - 1:  # it is a tree
         leaves = np.array([node for node in reached if graph.things[node]])
-        return (
-            in_unit_square(dendrogram(edges, nodes)) if len(leaves) <= ONE_COLUMN else two_sided(edges, nodes, leaves)
-        )
-    places = stress_layout(edges, nodes) @ (1, 1j)
-    return two_sided(
-        edges, nodes, things[np.argsort(np.angle(places[[neighbours[at][0] for at in things]]), kind="stable")]
-    )
+        if len(leaves) <= ONE_COLUMN:
+            return in_unit_square(dendrogram(edges, nodes))
+        return two_sided(edges, nodes, leaves)
+    as_complex = stress_layout(edges, nodes) @ (1, 1j)
+    angles = np.angle(as_complex[[neighbours[thing][0] for thing in things]])  # of each thing's junction
+    return two_sided(edges, nodes, things[np.argsort(angles, kind="stable")])
 
 
-def dots(places: np.ndarray, **style: Any) -> Points:
-    return Points(places[:, 0], places[:, 1], **style)
+def dots(positions: np.ndarray, **style: Any) -> Points:
+    """Return a `Points` mark from an array whose rows are x and y."""
+    return Points(positions[:, 0], positions[:, 1], **style)
 
 
-def path(places: np.ndarray, **style: Any) -> Line:
-    return Line(places[:, 0], places[:, 1], **style)
+def path(positions: np.ndarray, **style: Any) -> Line:
+    """Return a `Line` mark from an array whose rows are x and y."""
+    return Line(positions[:, 0], positions[:, 1], **style)
 
 
-def links(places: np.ndarray, edges: np.ndarray, directed: bool, scale: Sequence[float] = (1.0, 1.0)) -> list[Mark]:
-    """`scale` is the size of the drawing in its axes' units."""
-    starts, ends = places[edges[:, 0]], places[edges[:, 1]]
+def links(positions: np.ndarray, edges: np.ndarray, directed: bool, scale: Sequence[float] = (1.0, 1.0)) -> list[Mark]:
+    """Return the marks that draw a graph's edges, with an arrowhead near the middle of each if it is `directed`.
+
+    `scale` is the drawing's width and height in the units of its axes, and sets the size of the arrowheads.
+    """
+    starts, ends = positions[edges[:, 0]], positions[edges[:, 1]]
     marks: list[Mark] = [Line(*segments(*starts.T, *ends.T), width=1.3, tone="muted")]
     if directed:
         unit = np.divide(scale, (ASPECT, 1))
-        along = (ends - starts) / unit @ (1, 1j)
+        along = (ends - starts) / unit @ (1, 1j)  # as complex numbers, so that multiplying by one rotates a triangle
         corners = np.outer(along / np.maximum(np.abs(along), 1e-9), (0.022, -0.018 + 0.016j, -0.018 - 0.016j))
         heads = (0.45 * starts + 0.55 * ends)[:, None] + np.stack([corners.real, corners.imag], 2) * unit
         marks.append(Shapes(heads, tone="muted"))
@@ -173,47 +210,68 @@ def links(places: np.ndarray, edges: np.ndarray, directed: bool, scale: Sequence
 
 
 def dot_size(graph: Graph) -> float:
+    """Return the size in points of the dot for each of a graph's things, which is smaller when there are many."""
     return float(np.clip(280 / max(graph.things.sum(), 1), 5, 12))
 
 
-def skeleton(graph: Graph, places: np.ndarray, directed: bool, suffixes: Sequence[str] = ()) -> list[Mark]:
-    """The edges, lengths, junctions and names. A name stands on the side that has room, clear of any edge there."""
-    things, marks = np.flatnonzero(graph.things), links(places, graph.edges, directed)
-    neighbours, ends, (x, y) = neighbours_of(graph.edges, len(places)), suffixes or [""] * len(things), places[things].T
-    ways = [places[neighbours[at]] - places[at] for at in things]
-    hangs_left = np.array([not directed and len(way) == 1 and way[0, 0] > 0 for way in ways], bool)
-    on_left = (x > 1.03) | ((x > 0.22) & (x < 0.63) & hangs_left)
-    sides = np.where(on_left, -1, 1)
-    across = [way[side * way[:, 0] > np.abs(way[:, 1]), 1] for side, way in zip(sides, ways, strict=True)]
-    dodges = np.array([-1 if (rises > 1e-6).any() else int(len(rises) > 0) for rises in across])
-    names = shortened_apart(graph.names, 14)
-    texts = np.array([names[at] + end for at, end in zip(things, ends, strict=True)], object)
-    beside = np.column_stack([x - 0.02 * sides * np.abs(dodges), y + 0.05 * dodges])
-    rows = max(on_left.sum(), (~on_left).sum(), 12)
+def skeleton(graph: Graph, positions: np.ndarray, directed: bool, suffixes: Sequence[str] = ()) -> list[Mark]:
+    """Return the marks for a graph's edges, their lengths, its junctions and its things' names, but not the things.
+
+    `suffixes`, if given, has some text to add to each thing's name.
+    """
+    marks = links(positions, graph.edges, directed)
     if len(graph.edges) <= MOST_MEASURED and len(set(graph.lengths)) > 1 and not directed:
-        marks.append(edge_lengths(graph, places))
-    return [
-        *marks,
-        dots(places[~graph.things], size=4, tone="muted"),
-        *either_side(beside, texts, on_left, (0.37, 1.1 / rows)),
-    ]
+        marks.append(edge_lengths(graph, positions))
+    marks.append(dots(positions[~graph.things], size=4, tone="muted"))
+    return [*marks, *name_labels(graph, positions, directed, suffixes)]
 
 
-def edge_lengths(graph: Graph, places: np.ndarray) -> Text:
-    """Each to the left of its edge or, if that is level, under it. So a fork's stand outside its wide end."""
-    starts, ends = (places @ (1, 1j))[graph.edges.T]
+def name_labels(graph: Graph, positions: np.ndarray, directed: bool, suffixes: Sequence[str]) -> list[Text]:
+    """Return marks that write each thing's name and suffix on the side that has room, clear of any edge there."""
+    things = np.flatnonzero(graph.things)
+    x, y = positions[things].T
+    neighbours = neighbours_of(graph.edges, len(positions))
+    to_neighbours = [positions[neighbours[thing]] - positions[thing] for thing in things]
+    is_left_leaf = np.array([not directed and len(each) == 1 and each[0, 0] > 0 for each in to_neighbours], bool)
+    on_left = (x > 1.03) | ((x > 0.22) & (x < 0.63) & is_left_leaf)
+    sides = np.where(on_left, -1, 1)
+
+    shifts = np.zeros(len(things), int)  # 1 moves a name up, and −1 down
+    for index, (side, vectors) in enumerate(zip(sides, to_neighbours, strict=True)):
+        rises = vectors[side * vectors[:, 0] > np.abs(vectors[:, 1]), 1]  # of the edges that would cross the name
+        if len(rises):
+            shifts[index] = -1 if (rises > 1e-6).any() else 1
+
+    names = shortened_apart(graph.names, 14)
+    suffixes = suffixes or [""] * len(things)
+    texts = np.array([names[thing] + suffix for thing, suffix in zip(things, suffixes, strict=True)], object)
+    text_positions = np.column_stack([x - 0.02 * sides * np.abs(shifts), y + 0.05 * shifts])
+    rows = max(on_left.sum(), (~on_left).sum(), 12)
+    return either_side(text_positions, texts, on_left, (0.37, 1.1 / rows))
+
+
+def edge_lengths(graph: Graph, positions: np.ndarray) -> Text:
+    """Return a mark that writes each edge's length to the left of the edge or, if the edge is level, under it.
+
+    A sloping edge's label is moved towards its right-hand end, where the branches of a fork are further apart.
+    """
+    starts, ends = (positions @ (1, 1j))[graph.edges.T]  # as complex numbers
     normals = 1j * (ends - starts) / np.maximum(np.abs(ends - starts), 1e-9)
-    middles = (starts + ends) / 2 + 0.1 * (ends - starts) * np.sign(normals.imag.round(1)) * (normals.real != 0)
+    is_sloping = normals.real != 0
+    middles = (starts + ends) / 2 + 0.1 * (ends - starts) * np.sign(normals.imag.round(1)) * is_sloping
     at = middles - (0.05 * normals.real + 0.033j * normals.imag) * np.sign(normals.real + 0.01 * normals.imag)
     return Text(at.real, at.imag, [f"{length:.2g}" for length in graph.lengths], room=(0.08, 0.045), tone="muted")
 
 
-def either_side(places: np.ndarray, texts: np.ndarray, on_left: np.ndarray, room: tuple[float, float]) -> list[Text]:
-    """In one size of type."""
-    longest, marks = max(map(len, texts), default=1), []
-    for own, left in ((on_left, True), (~on_left, False)):
-        width = room[0] * max(map(len, texts[own]), default=1) / longest
-        marks.append(
-            Text(places[own, 0], places[own, 1], texts[own].tolist(), "left" if left else "right", (width, room[1]))
-        )
+def either_side(positions: np.ndarray, texts: np.ndarray, on_left: np.ndarray, room: tuple[float, float]) -> list[Text]:
+    """Return one mark for the texts that go to the left of their positions, and one for those that go to the right.
+
+    `room` is the width and height for the longest text of all, so that both marks have the same size of type.
+    """
+    longest = max(map(len, texts), default=1)
+    marks = []
+    for chosen, is_left in ((on_left, True), (~on_left, False)):
+        width = room[0] * max(map(len, texts[chosen]), default=1) / longest
+        x, y = positions[chosen].T
+        marks.append(Text(x, y, texts[chosen].tolist(), "left" if is_left else "right", (width, room[1])))
     return marks

@@ -1,14 +1,14 @@
-"""Pieces of figure that several models use."""
+"""Axes, marks and small figures that the views of several models use."""
 
 import math
 import textwrap
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cogsim.engine.protocol import Scene
+from cogsim.engine.protocol import Algorithm, Scene
 from cogsim.figures import (
     Axis,
     Bars,
@@ -27,20 +27,27 @@ from cogsim.figures import (
 from cogsim.figures.marks import boxes
 from cogsim.figures.short_names import shortened
 
-MOST_DOTTED, MOST_NAMED = 40, 20
-CLOSE, LETTER = 0.072, 0.028  # of an axis: the height of a point's name, and the width of a letter in it
+MOST_DOTTED = 40  # a curve with more points than this is drawn without dots
+MOST_NAMED = 20  # a scatter plot with more names or distinct points than this does not name its points
+CLOSE = 0.072  # the height of a point's name, as a fraction of the axis
+LETTER = 0.028  # the width of one letter of a point's name, as a fraction of the axis
 NO_DRAWS = "no posterior yet"
 
 
-def count_figure(scene: Scene, noun: str, current: int | None) -> Figure:
-    """The posterior on the number of clusters or features, with the current sample's marked apart."""
+def count_figure(scene: Scene[Algorithm[Any], object], noun: str, current: int | None) -> Figure:
+    """Draw the posterior on the number of clusters or features, with a dashed line at the current sample's number.
+
+    `noun` is the plural of what is counted. `current` is None for an algorithm that has no current sample.
+    """
     marks: list[Mark] = []
-    shown, top = [] if current is None else [current], 1.0
+    shown = [] if current is None else [current]  # the numbers that the axis must include
+    top = 1.0
     if scene.summary:
         posterior = scene.summary["k_posterior"]
         counts = np.flatnonzero(posterior > 1e-4)
-        marks.append(Bars(counts, posterior[counts], tone="accent", label="posterior" * (current is not None)))
-        shown, top = [*shown, counts[0], counts[-1]], 1.08 * posterior.max()
+        marks.append(Bars(counts, posterior[counts], tone="accent", label="" if current is None else "posterior"))
+        shown += [counts[0], counts[-1]]
+        top = 1.08 * posterior.max()
     if current is not None:
         marks.append(Line(np.array([current, current]), np.array([0, top]), dashed=True, label="current sample"))
     x = counting_axis(f"number of {noun}", max(shown) + 2, max(0, min(shown) - 2))
@@ -48,52 +55,65 @@ def count_figure(scene: Scene, noun: str, current: int | None) -> Figure:
 
 
 def grouped_bars(series: Mapping[str, Any], tones: Sequence[Tone] = ()) -> list[Mark]:
-    """Side by side about 0, 1, 2…"""
-    width, marks = 0.8 / max(len(series), 1), list[Mark]()
+    """Return bars for several labelled series of heights, standing side by side in groups at x = 0, 1, 2 and so on."""
+    width = 0.8 / max(len(series), 1)
+    marks: list[Mark] = []
     for index, (label, heights) in enumerate(series.items()):
         x = np.arange(len(heights)) - 0.4 + width * (index + 0.5)
         marks.append(Bars(x, np.asarray(heights, float), width, tone=tones[index] if tones else index, label=label))
     return marks
 
 
-def curve(x: Any, y: Any, tone: Tone, label: str = "", dashed: bool = False) -> list[Mark]:
-    """A line through points, which are marked while there are few."""
+def curve(x: ArrayLike, y: ArrayLike, tone: Tone, label: str = "", dashed: bool = False) -> list[Mark]:
+    """Return a line through these points, with a dot on each if there are few of them."""
     x, y = np.asarray(x, float), np.asarray(y, float)
-    dots = [Points(x, y, size=4, tone=tone, hollow=dashed)] if len(x) <= MOST_DOTTED else []
-    return [Line(x, y, 1.0 if dashed else 1.6, dashed, tone=tone, label=label), *dots]
+    marks: list[Mark] = [Line(x, y, 1.0 if dashed else 1.6, dashed, tone=tone, label=label)]
+    if len(x) <= MOST_DOTTED:
+        marks.append(Points(x, y, size=4, tone=tone, hollow=dashed))
+    return marks
 
 
 def rule(x: tuple[float, float], y: tuple[float, float], tone: Tone = "muted", label: str = "") -> Line:
+    """Return a dashed straight line from (x[0], y[0]) to (x[1], y[1]), such as to mark the level of chance."""
     return Line(np.array(x, float), np.array(y, float), dashed=True, tone=tone, label=label)
 
 
 def counting_axis(label: str, last: int, first: int = 1) -> Axis:
-    room = max(0.5, 0.02 * (last - first))
-    return Axis(label, (first - room, max(last, first) + room), whole_ticks(first, last))
+    """Return an axis from `first` to `last` with ticks at whole numbers, such as for trials or counts."""
+    margin = max(0.5, 0.02 * (last - first))
+    return Axis(label, (first - margin, max(last, first) + margin), whole_ticks(first, last))
 
 
 def log_axis(label: str, values: ArrayLike) -> Axis:
-    """Marks lie at the natural logs."""
+    """Return a logarithmic axis with a tick at each of these values. Marks on it must be placed at natural logs."""
     return Axis(label, padded(np.log(values)), [(np.log(value), f"{value:g}") for value in np.ravel(values)])
 
 
 def height_axis(label: str, top: float) -> Axis:
-    """From just under 0, so that a point there is whole."""
+    """Return an axis up to `top` that starts just below 0, so that a point at 0 is not cut in half."""
     return Axis(label, (-0.025 * top, top))
 
 
 def chance_axis(label: str, top: float) -> Axis:
-    """Room beyond 1 is for text, and has no ticks."""
+    """Return an axis of probability from 0 to `top`. Any part of it beyond 1 is room for text, and has no ticks."""
     return Axis(label, (0, top), [(k / 5, f"{k / 5:g}") for k in range(6)] if top > 1 else None)
 
 
-def summary_caption(scene: Scene) -> str:
+def summary_caption(scene: Scene[object, object]) -> str:
+    """Return the caption for a view of the posterior, which says so if no draws have been kept yet."""
     return scene.summary.caption if scene.summary else f"{scene.caption}; {NO_DRAWS}"
 
 
-def focus_rings(scene: Scene, x: np.ndarray, y: np.ndarray, size: float = 13, leftward: Any = False) -> list[Mark]:
-    """Ring and name the items of the last decision. x, y and `leftward` (the name's side) are for every item."""
-    items, names = scene.items, scene.algorithm.data.row_names
+def focus_rings(
+    scene: Scene[Algorithm[Any], object], x: np.ndarray, y: np.ndarray, size: float = 13, leftward: ArrayLike = False
+) -> list[Mark]:
+    """Return marks that ring and name the items that the last decision concerned.
+
+    `x` and `y` are the positions of all the items. `leftward` says, for all items or for each, whether the name goes on
+    the left of the ring.
+    """
+    items = scene.items
+    names = scene.algorithm.data.row_names
     marks: list[Mark] = [Points(x[items], y[items], items=items, size=size, hollow=True, tone="focus")]
     for item, left in zip(items, np.broadcast_to(leftward, len(x))[items], strict=True):
         name = shortened(names[item], 14, names)
@@ -101,67 +121,94 @@ def focus_rings(scene: Scene, x: np.ndarray, y: np.ndarray, size: float = 13, le
     return marks
 
 
-def named_points(scene: Scene, x: np.ndarray, y: np.ndarray, axes: tuple[Axis, Axis]) -> list[Mark]:
-    """The focus rings and, for a few items that have names, those. Neighbours are named together, from the top."""
-    names, spans = scene.algorithm.data.names, np.ptp([axis.limits for axis in axes], axis=1)
-    leftward, near = x > axes[0].limits[0] + 0.65 * spans[0], CLOSE * spans
+def named_points(
+    scene: Scene[Algorithm[Any], object], x: np.ndarray, y: np.ndarray, axes: tuple[Axis, Axis]
+) -> list[Mark]:
+    """Return marks that ring the last decision's items in a scatter plot and, if the items are few, name the others.
+
+    `x` and `y` are the positions of all the items. Items that lie close together share one block of text.
+    """
+    names = scene.algorithm.data.names
+    spans = np.ptp([axis.limits for axis in axes], axis=1)
+    leftward = x > axes[0].limits[0] + 0.65 * spans[0]
     marks = focus_rings(scene, x, y, leftward=leftward)
     if not names or len(set(names)) > MOST_NAMED or len(np.unique(np.c_[x, y], axis=0)) > MOST_NAMED:
         return marks
-    waiting = np.argsort(0 * x - y, kind="stable")[: np.count_nonzero(~np.isnan(x + y))]  # NaN sorts last
-    while len(waiting):
-        close = np.abs(x[waiting] - x[waiting[0]]) <= near[0]
-        close[close] = np.cumsum(-np.diff(y[waiting[close]], prepend=y[waiting[0]]) > near[1]) == 0  # down to a gap
-        here, waiting = waiting[close], waiting[~close]
-        if not np.isin(here, scene.items).any():  # or the ring's own name is in the way
-            own = dict.fromkeys(shortened(names[item], 12, names).replace(" ", "\N{NO-BREAK SPACE}") for item in here)
-            lines = textwrap.wrap(", ".join(own), 13, max_lines=3, placeholder=" …", break_on_hyphens=False)
-            left, heights = leftward[here[0]], y[here].mean() - near[1] * (np.arange(len(lines)) - (len(lines) - 1) / 2)
-            edge = np.full(len(lines), x[here].min() if left else x[here].max())
-            room = LETTER * spans[0] * max(map(len, lines), default=1), near[1]
-            marks.insert(0, Text(edge, heights, lines, "left" if left else "right", room, tone="muted"))
+    near_x, line_height = CLOSE * spans
+    for group in groups_of_neighbours(x, y, near_x, line_height):
+        if np.isin(group, scene.items).any():  # the ring's own name would be in the way
+            continue
+        words = dict.fromkeys(shortened(names[item], 12, names).replace(" ", "\N{NO-BREAK SPACE}") for item in group)
+        lines = textwrap.wrap(", ".join(words), 13, max_lines=3, placeholder=" …", break_on_hyphens=False)
+        left = leftward[group[0]]
+        heights = y[group].mean() - line_height * (np.arange(len(lines)) - (len(lines) - 1) / 2)
+        edge = np.full(len(lines), x[group].min() if left else x[group].max())
+        room = LETTER * spans[0] * max(map(len, lines), default=1), line_height
+        marks.insert(0, Text(edge, heights, lines, "left" if left else "right", room, tone="muted"))
     return marks
 
 
+def groups_of_neighbours(x: np.ndarray, y: np.ndarray, near_x: float, near_y: float) -> Iterator[np.ndarray]:
+    """Yield the indices of groups of points that lie close together, from the top down. Points at NaN are left out.
+
+    A group is the highest point that remains, and those within `near_x` of it across, down to a gap of over `near_y`.
+    """
+    remaining = np.argsort(-y, kind="stable")
+    remaining = remaining[~np.isnan(x + y)[remaining]]
+    while len(remaining):
+        highest = remaining[0]
+        close = np.abs(x[remaining] - x[highest]) <= near_x
+        drops = -np.diff(y[remaining[close]], prepend=y[highest])
+        close[close] = np.cumsum(drops > near_y) == 0
+        yield remaining[close]
+        remaining = remaining[~close]
+
+
 def id_strip(ids: np.ndarray, width: float) -> Matrix:
-    """Each row's colour, before the first column of a matrix."""
+    """Return a strip to the left of a matrix that colours each row by its id, such as the id of its cluster."""
     return Matrix(ids[:, None].astype(float), "ids", extent=(-0.5 - width, -0.5 - width / 4, -0.5, len(ids) - 0.5))
 
 
 def segments(x0: ArrayLike, y0: ArrayLike, x1: ArrayLike, y1: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
-    """The x and y of a line that goes from each start to its end."""
+    """Return the x and y of one `Line` that draws a segment from each (x0, y0) to its (x1, y1), with NaN between."""
     ends = np.stack(np.broadcast_arrays(*np.atleast_1d(x0, x1, np.nan, y0, y1, np.nan)), axis=1)
     return ends[:, :3].ravel(), ends[:, 3:].ravel()
 
 
 def frames(left: ArrayLike, bottom: ArrayLike, right: ArrayLike, top: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
-    """The x and y of a line that goes round each box."""
+    """Return the x and y of one `Line` that draws the outline of each of these boxes, with NaN between them."""
     corners = boxes(left, bottom, right, top)
     path = np.concatenate([corners, corners[:, :1], np.full_like(corners[:, :1], np.nan, dtype=float)], axis=1)
     return path[..., 0].ravel(), path[..., 1].ravel()
 
 
-def item_areas(items: np.ndarray, left: Any, bottom: Any, right: Any, top: Any) -> Shapes:
-    """Unseen boxes, by which whatever is drawn in them is known as an item."""
+def item_areas(items: np.ndarray, left: ArrayLike, bottom: ArrayLike, right: ArrayLike, top: ArrayLike) -> Shapes:
+    """Return an invisible box for each item, so that hovering or clicking on what is drawn there picks that item."""
     return Shapes(boxes(left, bottom, right, top), 0.0, False, items)
 
 
 def listed_axis(label: str, names: list[str] | tuple[str, ...], downward: bool = False, before: float = 0) -> Axis:
-    """One unit for each name, with room for a strip before the first."""
+    """Return an axis with a named tick at each of 0, 1, 2 and so on, and `before` units of room ahead of the first."""
     limits = (-0.5 - before, max(len(names), 1) - 0.5)
     return Axis(label, limits[::-1] if downward else limits, named_ticks(names))
 
 
 def grid(count: int, cell_aspect: float, pane_aspect: float) -> tuple[np.ndarray, np.ndarray, int, int]:
-    """The column and row of each cell, and the numbers of columns and rows, to fill a pane best."""
+    """Arrange so many cells in the grid that lets them be largest in a pane. An aspect is a width over a height.
+
+    Return each cell's column, each cell's row, the number of columns and the number of rows.
+    """
     count = max(count, 1)
     columns = min(range(1, count + 1), key=lambda n: max(n * cell_aspect / pane_aspect, math.ceil(count / n)))
     row, column = np.divmod(np.arange(count), columns)
     return column, row, columns, int(row[-1]) + 1
 
 
-def page_of(scene: Scene, size: int) -> tuple[np.ndarray, str]:
-    """As many rows as there is room for, the current one among them, and words to say which."""
+def page_of(scene: Scene[Algorithm[Any], object], size: int) -> tuple[np.ndarray, str]:
+    """Divide the data's rows into pages of `size`, and return the page that has the row to be kept in sight.
+
+    A note for the caption is returned too, such as ' (11–20 of 36)'. It is empty if all the rows fit on one page.
+    """
     count = len(scene.algorithm.data)
     first = min(scene.near, count - 1) // size * size
     rows = np.arange(first, min(first + size, count))
@@ -171,10 +218,17 @@ def page_of(scene: Scene, size: int) -> tuple[np.ndarray, str]:
 def labelled_bars(
     values: np.ndarray, texts: Sequence[str], items: np.ndarray | None = None, beyond: bool = False
 ) -> list[Mark]:
-    """Lying down, one a row. Each has its text on it or, with `beyond`, after its end. NaN has no bar."""
-    rows, ends = np.arange(len(values)), np.nan_to_num(values)
+    """Return a horizontal bar for each value, with its text written on it or, with `beyond`, after its end.
+
+    A value of NaN has its text but no bar. If `items` gives a row of the data for each bar, the bars can be selected.
+    """
+    rows = np.arange(len(values))
+    ends = np.nan_to_num(values)
+    starts = 0 * ends
     marks: list[Mark] = [
-        Shapes(boxes(0 * ends, rows - 0.4, ends, rows + 0.4), 1.0 if beyond else 0.3, False, tone="accent"),
-        Text(ends * beyond, rows, texts, "right", room=(0.95 * max(ends.max(initial=0), 1), 0.9)),
+        Shapes(boxes(starts, rows - 0.4, ends, rows + 0.4), 1.0 if beyond else 0.3, False, tone="accent"),
+        Text(ends if beyond else starts, rows, texts, "right", room=(0.95 * max(ends.max(initial=0), 1), 0.9)),
     ]
-    return marks if items is None else [*marks, item_areas(items, 0 * ends, rows - 0.45, 1, rows + 0.45)]
+    if items is not None:
+        marks.append(item_areas(items, starts, rows - 0.45, 1, rows + 0.45))
+    return marks

@@ -1,4 +1,4 @@
-"""What the models of documents share: a sample's topics, and their figure."""
+"""Counting the words in each topic of a sample, and drawing the topics as lists of words, for models of documents."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -13,46 +13,67 @@ from cogsim.figures.short_names import shortened
 from cogsim.models.drawing.shared_views import grid
 from cogsim.models.drawing.sorted_tables import labels
 
-MOST_TOPICS, LONGEST_WORD = 12, 14
-FEWEST_WORDS, MOST_WORDS, WORDS_DOWN = 3, 6, 12  # in a list; and in all the lists of one column
-HEADING = 2.6  # lines, with the gap above it
-LETTER, PANE_ASPECT = 0.68, 1.6  # widths over heights
+MOST_TOPICS = 12
+LONGEST_WORD = 14  # in letters; a longer word is shortened
+FEWEST_WORDS = 3  # in one topic's list
+MOST_WORDS = 6  # in one topic's list
+WORDS_DOWN = 12  # how many words the lists in one column of the figure aim to have between them
+HEADING = 2.6  # the height of a list's heading in lines, including the space above it
+LETTER = 0.68  # a letter's width over its height
+PANE_ASPECT = 1.6  # a pane's width over its height
 
 
 class WordList(NamedTuple):
+    """One topic as it is to be drawn, with its heading, its colour and the counts of its words."""
+
     name: str
-    size: str  # in words, such as '6 documents'
-    tallies: np.ndarray
+    size: str  # the topic's size in words, such as '6 documents'
+    tallies: np.ndarray  # how many tokens of each word in the vocabulary the topic has
     tone: Tone
 
 
 def tallied(corpus: Corpus, topics: np.ndarray, count: int) -> np.ndarray:
-    """Topics × vocabulary, from each token's topic. One below 0 is in none."""
-    size, placed = len(corpus.vocabulary), topics >= 0
-    places = topics[placed].astype(np.int64) * size + corpus.words[placed]
-    return np.bincount(places, minlength=count * size).reshape(count, size)
+    """Count the tokens of each word in each of `count` topics, and return them as topics × vocabulary.
+
+    `topics` gives the topic of each token in the corpus. A token whose topic is negative is not counted.
+    """
+    size = len(corpus.vocabulary)
+    assigned = topics >= 0
+    cells = topics[assigned].astype(np.int64) * size + corpus.words[assigned]
+    return np.bincount(cells, minlength=count * size).reshape(count, size)
 
 
-def top_words(corpus: Corpus, tallies: np.ndarray, most: int) -> list[str]:
-    return [corpus.vocabulary[word] for word in largest(tallies, most)]
+def top_words(corpus: Corpus, counts: np.ndarray, max_words: int) -> list[str]:
+    """Return a topic's commonest words, given its count of each word in the vocabulary."""
+    return [corpus.vocabulary[word] for word in largest(counts, max_words)]
 
 
 def word_lists(corpus: Corpus, lists: Sequence[WordList], title: str, caption: str) -> Figure:
-    """The commonest words of each, on bars for their counts. The grid is the one that allows the largest type."""
+    """Draw a grid of topics, each as a list of its commonest words written on bars that show their counts.
+
+    Only the first `MAX_TOPICS` are drawn, in the grid that allows the largest type.
+    """
     shown = lists[:MOST_TOPICS]
-    tops = [top_words(corpus, each.tallies, MOST_WORDS) for each in shown]
-    words = [[shortened(word, LONGEST_WORD, corpus.vocabulary) for word in own] for own in tops]
-    letters = max(len(text) for each, own in zip(shown, words, strict=True) for text in (each.name, each.size, *own))
+    commonest = [top_words(corpus, topic.tallies, MOST_WORDS) for topic in shown]
+    words = [[shortened(word, LONGEST_WORD, corpus.vocabulary) for word in each] for each in commonest]
+    letters = max(len(text) for topic, own in zip(shown, words, strict=True) for text in (topic.name, topic.size, *own))
     column, row, columns, rows = grid(len(shown), LETTER * letters / (MOST_WORDS + HEADING), PANE_ASPECT)
-    kept = int(np.clip(WORDS_DOWN // rows, FEWEST_WORDS, MOST_WORDS))
-    marks, texts, sizes = list[Mark](), list[tuple[float, float, str]](), list[tuple[float, float, str]]()
-    for each, own, left, top in zip(shown, words, column, (kept + HEADING) * row, strict=False):
-        counts = each.tallies[largest(each.tallies, kept)]
-        y, ends = top + 2 + np.arange(len(counts)), left + 0.94 * counts / counts.max(initial=1)
-        marks.append(Shapes(boxes(left, y - 0.45, ends, y + 0.45), 0.25, False, tone=each.tone))
-        texts += [(left, top, each.name), *((left, line, word) for line, word in zip(y, own, strict=False))]
-        sizes.append((left, top + 1, each.size.ljust(letters)))  # padded, to be no larger than the rest
-    marks += [labels(texts, anchor="right", room=(0.84, 0.95))]
-    marks += [labels(sizes, anchor="right", room=(0.84, 0.95), tone="muted")]
-    hidden = f"; {len(lists) - len(shown)} smaller not shown" * (len(lists) > len(shown))
-    return Figure(title, Axis("", (0, columns)), Axis("", ((kept + HEADING) * rows - 1, -0.7)), marks, caption + hidden)
+    words_per_list = int(np.clip(WORDS_DOWN // rows, FEWEST_WORDS, MOST_WORDS))
+    list_height = words_per_list + HEADING
+
+    marks: list[Mark] = []
+    texts: list[tuple[float, float, str]] = []
+    sizes: list[tuple[float, float, str]] = []
+    for topic, its_words, left, top in zip(shown, words, column, list_height * row, strict=False):
+        counts = topic.tallies[largest(topic.tallies, words_per_list)]
+        y = top + 2 + np.arange(len(counts))
+        ends = left + 0.94 * counts / counts.max(initial=1)
+        marks.append(Shapes(boxes(left, y - 0.45, ends, y + 0.45), 0.25, False, tone=topic.tone))
+        texts.append((left, top, topic.name))
+        texts += [(left, line, word) for line, word in zip(y, its_words, strict=False)]
+        sizes.append((left, top + 1, topic.size.ljust(letters)))  # padded, so that its type is no larger than the rest
+    marks.append(labels(texts, anchor="right", room=(0.84, 0.95)))
+    marks.append(labels(sizes, anchor="right", room=(0.84, 0.95), tone="muted"))
+    if len(lists) > len(shown):
+        caption += f"; {len(lists) - len(shown)} smaller not shown"
+    return Figure(title, Axis("", (0, columns)), Axis("", (list_height * rows - 1, -0.7)), marks, caption)

@@ -1,1 +1,1 @@
-"""Graphs over things: finding their form, and reasoning over them."""
+"""Models with a graph over objects: discovering the graph's structural form, and property induction over a graph."""

@@ -1,8 +1,13 @@
-"""Features that vary smoothly over a graph (Kemp & Tenenbaum 2008).
+"""The score of a graph, given features that vary smoothly over it (Kemp & Tenenbaum 2008).
 
-The precision is the graph's Laplacian, with weights 1 / length, plus 1 / σ² for each object. With Σ the objects' block
-of its inverse, m features of scatter C have log likelihood −(m / 2) [n log 2π + log det Σ + tr(Σ⁻¹ C)].
-Lengths and 1 / σ are exponential, and are integrated out by Laplace's method in log space.
+Each feature is a zero-mean Gaussian over the graph's objects and nodes. Its precision is the graph's Laplacian, with
+weights 1 / length, plus 1 / σ² for each object. Let Σ be the objects' block of the inverse of that precision. Then m
+features of n objects, whose mean outer product is C, have the log likelihood
+
+    −(m / 2) [n log 2π + log det Σ + tr(Σ⁻¹ C)].
+
+The lengths and 1 / σ have exponential priors, and are integrated out by Laplace's method in log space. Throughout,
+`log_parameters` holds log(1 / length) for each edge, followed by log σ.
 """
 
 import math
@@ -16,212 +21,304 @@ from cogsim.models.forms.evidence import Batch, Evidence, Fit, Vicinity, as_new,
 from cogsim.models.forms.shapes import Form, Shape
 
 LOG_TWO_PI = math.log(2 * math.pi)
-MOST_STEPS, LONGEST_STEP, SETTLED = 100, 1.5, 1e-5  # of Newton's method; the last in nats
-MOST_POOLS = 8  # patterns of missing cells that screening keeps apart
-HOPE, SLACK = 3.0, 1.0  # a fit is given up if this many times its expected gain, and these nats, would not do
+MOST_STEPS = 100
+LONGEST_STEP = 1.5  # the most that one Newton step may change any log parameter
+SETTLED = 1e-5  # in nats: Newton's method stops when it expects to gain less than this
+MOST_POOLS = 8  # how many patterns of missing cells the quick scores keep apart
+# A fit is abandoned if it would fall short of the score that is needed even with this multiple of the gain that
+# Newton's method expects, plus this many nats.
+HOPE = 3.0
+SLACK = 1.0
 
 
 class Scatter(NamedTuple):
-    """Features in groups, by which objects they were observed for."""
+    """The features' sufficient statistics. Features that were observed for the same objects form one group."""
 
-    observed: np.ndarray  # groups × objects
-    counts: np.ndarray
-    products: np.ndarray  # groups × objects × objects: the mean over the group; 0 where unobserved
+    observed: np.ndarray  # groups × objects: whether the group's features were observed for the object
+    counts: np.ndarray  # the number of features in each group
+    products: np.ndarray  # groups × objects × objects: the mean of x xᵀ over the group's features; 0 where unobserved
 
 
 def incidence(edges: np.ndarray, nodes: int) -> np.ndarray:
-    """Nodes × edges."""
+    """Return the nodes × edges incidence matrix, in which each edge has 1 at its first node and −1 at its second."""
     return np.asarray((np.eye(nodes)[edges[:, 0]] - np.eye(nodes)[edges[:, 1]]).T)
 
 
-def all_edges(shape: Shape) -> np.ndarray:
-    """The objects come first, among both edges and nodes."""
-    objects = len(shape.owner)
-    return np.concatenate([np.column_stack([np.arange(objects), objects + shape.owner]), objects + shape.edges])
+def all_edges(graph: Shape) -> np.ndarray:
+    """Return the edges that join each object to its cluster's node, followed by the edges between nodes.
+
+    In the result the objects are numbered first, so node k of the graph has the number `objects + k`.
+    """
+    objects = len(graph.owner)
+    return np.concatenate([np.column_stack([np.arange(objects), objects + graph.owner]), objects + graph.edges])
 
 
 def inverse(matrix: np.ndarray) -> tuple[np.ndarray, float]:
-    """With the log determinant, of one that is positive definite."""
+    """Return a matrix's inverse and its log determinant. Raise LinAlgError if it is not positive definite."""
     from scipy.linalg import lapack
 
     factor, failed = lapack.dpotrf(matrix, lower=True)
     if failed:
         raise np.linalg.LinAlgError
-    root = lapack.dtrtri(factor, lower=True)[0]
-    return root.T @ root, 2 * float(np.log(factor.diagonal()).sum())
+    inverse_factor = lapack.dtrtri(factor, lower=True)[0]
+    return inverse_factor.T @ inverse_factor, 2 * float(np.log(factor.diagonal()).sum())
 
 
 class Field:
-    """One graph with given lengths. Its ties are its edges and, last, one from each object to 0."""
+    """The Gaussian over one graph at given edge lengths and σ, and the log probability of the features under it.
 
-    def __init__(self, evidence: "Diffusion", ties: np.ndarray, values: np.ndarray) -> None:
-        (observed, self.counts, self.products), n = evidence.scatter, len(evidence.unlike)
-        self.ties, self.values, self.mean, self.objects = ties, values, evidence.mean, n
-        self.weights = np.concatenate([np.exp(values[:-1]), np.full(n, math.exp(-2 * values[-1]))])
-        self.covariance = inverse((ties * self.weights) @ ties.T)[0]
-        blocks = [inverse(self.covariance[:n, :n] * mask + rest) for mask, rest in evidence.masks]
-        self.precisions = np.array([block for block, _ in blocks]) * evidence.masks[:, 0]
-        terms = (
-            observed.sum(1) * LOG_TWO_PI + [log for _, log in blocks] + (self.precisions * self.products).sum((1, 2))
-        )
-        self.likelihood = -0.5 * float(self.counts @ terms)
-        self.log_prior = float(log_length_prior(values, self.mean).sum())
+    Its precision is B diag(w) Bᵀ. The matrix B, `incidence`, has a column for each edge, whose weight w is 1 / length,
+    and then a column for each object, which pulls that object's value towards 0 with the weight 1 / σ².
+    """
+
+    def __init__(self, scorer: "Diffusion", incidence: np.ndarray, log_parameters: np.ndarray) -> None:
+        observed, self.counts, self.products = scorer.scatter
+        n = len(scorer.unlike)
+        self.objects = n
+        self.ties = incidence
+        self.values = log_parameters
+        self.mean = scorer.mean
+        self.weights = np.concatenate([np.exp(log_parameters[:-1]), np.full(n, math.exp(-2 * log_parameters[-1]))])
+        self.covariance = inverse((incidence * self.weights) @ incidence.T)[0]
+
+        # Each group of features has its own Σ⁻¹, over only the objects for which it was observed.
+        inverses = [inverse(self.covariance[:n, :n] * mask + padding) for mask, padding in scorer.masks]
+        self.precisions = np.array([precision for precision, _ in inverses]) * scorer.masks[:, 0]
+        log_determinants = [log_determinant for _, log_determinant in inverses]
+        traces = (self.precisions * self.products).sum((1, 2))
+        self.likelihood = -0.5 * float(self.counts @ (observed.sum(1) * LOG_TWO_PI + log_determinants + traces))
+        self.log_prior = float(log_length_prior(log_parameters, self.mean).sum())
         self.joint = self.likelihood + self.log_prior
 
     def slopes(self) -> tuple[np.ndarray, np.ndarray]:
-        """The gradient of the log joint in the values, and minus its Hessian."""
-        spread = self.covariance @ self.ties
-        effects = spread[: self.objects]  # ∂Σ/∂w = −u uᵀ for each tie's column u
-        excess, curvature = np.zeros((2, *(len(self.weights),) * 2))
+        """Return the gradient of the log joint probability in the log parameters, and the negative of its Hessian."""
+        responses = self.covariance @ self.ties
+        effects = responses[: self.objects]  # ∂Σ/∂w = −u uᵀ, where u is this matrix's column for the weight w
+        excess, curvature = np.zeros((2, len(self.weights), len(self.weights)))
         for count, precision, products in zip(self.counts, self.precisions, self.products, strict=True):
-            pulled = precision @ effects
-            expected, seen = effects.T @ pulled, pulled.T @ (products @ pulled)
-            excess += count * (expected - seen)
-            curvature += count * expected * (seen - expected / 2)
-        first, curvature = self.weights * excess.diagonal() / 2, curvature + (self.ties.T @ spread) * excess
+            solved = precision @ effects
+            expected = effects.T @ solved
+            observed = solved.T @ (products @ solved)
+            excess += count * (expected - observed)
+            curvature += count * expected * (observed - expected / 2)
+
+        # The likelihood's derivatives in the log of each weight.
+        gradient = self.weights * excess.diagonal() / 2
+        curvature = curvature + (self.ties.T @ responses) * excess
         curvature *= np.outer(self.weights, self.weights)
-        curvature.flat[:: len(first) + 1] -= first
-        starts, scale = np.arange(len(self.values)), np.append(np.ones(len(self.values) - 1), -2.0)  # 1/σ² = e⁻²ᵛ
+        curvature.flat[:: len(gradient) + 1] -= gradient
+
+        # All the objects share the weight 1/σ² = exp(−2 log σ), so their entries are summed and multiplied by −2.
+        starts = np.arange(len(self.values))
+        scale = np.append(np.ones(len(self.values) - 1), -2.0)
         curvature = np.add.reduceat(np.add.reduceat(curvature, starts), starts, 1) * np.outer(scale, scale)
-        pull = np.exp(-self.values) / self.mean
-        return np.add.reduceat(first, starts) * scale + pull - 1, curvature + np.diag(pull)
+
+        prior_term = np.exp(-self.values) / self.mean
+        return np.add.reduceat(gradient, starts) * scale + prior_term - 1, curvature + np.diag(prior_term)
 
     def moments(self, counts: np.ndarray) -> np.ndarray:
-        """Of all objects and nodes: the mean product of a feature's values, given what was observed of so many."""
+        """Return E[x xᵀ | what was observed], where x is a feature's value at every object and node.
+
+        The expectation is averaged over the groups of features, with `counts` as the groups' weights.
+        """
         change = np.tensordot(counts, self.precisions @ self.products @ self.precisions - self.precisions, 1)
-        through = self.covariance[: self.objects]
-        return np.asarray(self.covariance + through.T @ change @ through / counts.sum())
+        cross_covariance = self.covariance[: self.objects]
+        return np.asarray(self.covariance + cross_covariance.T @ change @ cross_covariance / counts.sum())
 
 
-def log_length_prior(values: np.ndarray, mean: float) -> np.ndarray:
-    return np.asarray(-math.log(mean) - values - np.exp(-values) / mean)
+def log_length_prior(log_weights: np.ndarray, mean: float) -> np.ndarray:
+    """Return log p(v) = −log mean − v − e⁻ᵛ / mean for each v = log(1 / length), where lengths are exponential."""
+    return np.asarray(-math.log(mean) - log_weights - np.exp(-log_weights) / mean)
 
 
 def squared_distances(products: np.ndarray) -> np.ndarray:
+    """Return the squared distances Cᵢᵢ + Cⱼⱼ − 2 Cᵢⱼ between points whose matrix of inner products is C."""
     return np.asarray(np.maximum(products.diagonal()[:, None] + products.diagonal() - 2 * products, 0))
 
 
 class Diffusion(Evidence):
-    def __init__(self, scatter: Scatter, cost: float, mean: float) -> None:
+    """Scores graphs by how smoothly features vary over them. Similarities are treated as the features' covariance.
+
+    `cost` is what each cluster subtracts from a graph's log prior, and `mean_length` is the mean of the exponential
+    prior on each edge's length and on 1 / σ.
+    """
+
+    def __init__(self, scatter: Scatter, cost: float, mean_length: float) -> None:
         super().__init__(cost)
-        self.scatter, self.mean, observed = scatter, mean, scatter.observed
+        self.scatter = scatter
+        self.mean = mean_length
+        observed = scatter.observed
         both = observed[:, :, None] & observed[:, None]
-        self.masks = np.stack([both, np.eye(observed.shape[1]) * ~both], 1)  # a block, and what pads it
-        gaps = np.tensordot(scatter.counts, both * [squared_distances(each) for each in scatter.products], 1)
-        shared = np.tensordot(scatter.counts, both, 1)
-        self.unlike = np.where(shared > 0, gaps / np.maximum(shared, 1e-9), gaps.sum() / max(shared.sum(), 1))
+        # For each group: the pairs of objects that were observed, and a diagonal of 1s for the other objects, which
+        # keeps the masked covariance invertible without changing its determinant.
+        self.masks = np.stack([both, np.eye(observed.shape[1]) * ~both], 1)
+        distances = np.tensordot(scatter.counts, both * [squared_distances(each) for each in scatter.products], 1)
+        shared = np.tensordot(scatter.counts, both, 1)  # how many features were observed for both objects of a pair
+        self.unlike = np.where(shared > 0, distances / np.maximum(shared, 1e-9), distances.sum() / max(shared.sum(), 1))
 
     @cached_property
     def pools(self) -> list[tuple[np.ndarray, np.ndarray]]:
-        """Some objects, and each group's count. A rare group joins the smallest common one that covers it."""
+        """The groups of features, merged into a few pools so that quick scores stay cheap when many cells are missing.
+
+        Each pool is a mask of objects, and the number of features that it takes from each group. A rare group joins
+        the smallest common set of objects that includes its own.
+        """
         observed, counts, _ = self.scatter
-        common = np.argsort(-counts, kind="stable")[:MOST_POOLS]
-        sets = np.vstack([observed[common[counts[common] > counts.sum() / 50]], np.ones(observed.shape[1], bool)])
-        joined = np.where((observed[:, None] <= sets).all(2), sets.sum(1), np.inf).argmin(1)
-        return [(sets[at], counts * (joined == at)) for at in np.unique(joined)]
+        commonest = np.argsort(-counts, kind="stable")[:MOST_POOLS]
+        common = commonest[counts[commonest] > counts.sum() / 50]
+        sets = np.vstack([observed[common], np.ones(observed.shape[1], bool)])
+        pool_of_group = np.where((observed[:, None] <= sets).all(2), sets.sum(1), np.inf).argmin(1)
+        return [(sets[pool], np.where(pool_of_group == pool, counts, 0)) for pool in np.unique(pool_of_group)]
 
     def around(self, form: Form, fit: Fit | None) -> Vicinity:
         return Nearby(self, form, fit)
 
-    def ties_of(self, shape: Shape) -> np.ndarray:
-        nodes = len(shape.owner) + shape.nodes
-        return np.hstack([incidence(all_edges(shape), nodes), np.eye(nodes, len(shape.owner))])
+    def ties_of(self, graph: Shape) -> np.ndarray:
+        """Return the incidence matrix of all the graph's edges, with a further column per object for its 1 / σ²."""
+        nodes = len(graph.owner) + graph.nodes
+        return np.hstack([incidence(all_edges(graph), nodes), np.eye(nodes, len(graph.owner))])
 
-    def fitted(self, form: Form, shape: Shape, values: np.ndarray, needed: float = -np.inf) -> Fit:
-        """By Newton's method, from these values."""
-        ties, prior = self.ties_of(shape), form.log_prior(shape, self.cost)
-        field = Field(self, ties, values)
+    def fitted(self, form: Form, graph: Shape, start: np.ndarray, needed: float = -np.inf) -> Fit:
+        """Find a graph's most probable edge lengths and σ by Newton's method, and score it by Laplace's method.
+
+        The score is log P(data | v) + log p(v) + (d log 2π − log det H) / 2 + log P(graph | form), where v is the mode
+        of the d log parameters, and H is the negative Hessian there. The search for v begins at `start`, and stops
+        early if the score clearly cannot reach `needed`.
+        """
+        ties = self.ties_of(graph)
+        structure_prior = form.log_prior(graph, self.cost)
+        field = Field(self, ties, start)
         for _ in range(MOST_STEPS):
             gradient, curvature = field.slopes()
-            try:
-                (spread, log_determinant), peaked = inverse(curvature), True
-            except np.linalg.LinAlgError:
-                sizes, axes = np.linalg.eigh(curvature)
-                sizes, peaked = np.maximum(np.abs(sizes), 0.1), False
-                spread, log_determinant = (axes / sizes) @ axes.T, np.log(sizes).sum()
-            parts = np.array(
-                [field.likelihood, field.log_prior, (len(values) * LOG_TWO_PI - log_determinant) / 2, prior]
-            )
-            fit, step = Fit(as_new(shape), parts, field.values), spread @ gradient
+            inverse_curvature, log_determinant, is_concave = invert_curvature(curvature)
+            laplace_term = (len(start) * LOG_TWO_PI - log_determinant) / 2
+            terms = np.array([field.likelihood, field.log_prior, laplace_term, structure_prior])
+            fit = Fit(as_new(graph), terms, field.values)
+            step = inverse_curvature @ gradient
             gain = gradient @ step / 2
-            if gain < SETTLED or (peaked and fit.score + HOPE * gain + SLACK < needed):
+            if gain < SETTLED or (is_concave and fit.score + HOPE * gain + SLACK < needed):
                 break
-            if (higher := self.uphill(field, step * min(1, LONGEST_STEP / np.abs(step).max()))) is None:
+            higher = self.uphill(field, step * min(1, LONGEST_STEP / np.abs(step).max()))
+            if higher is None:
                 break
             field = higher
         return fit
 
     def uphill(self, field: Field, step: np.ndarray) -> Field | None:
-        for share in 0.4 ** np.arange(12):
+        """Shorten a step in the log parameters until it raises the log joint. Return the new field, or else None."""
+        for fraction in 0.4 ** np.arange(12):
             try:
-                if (tried := Field(self, field.ties, field.values + share * step)).joint > field.joint:
-                    return tried
+                candidate = Field(self, field.ties, field.values + fraction * step)
             except np.linalg.LinAlgError:
                 continue
+            if candidate.joint > field.joint:
+                return candidate
         return None
 
 
-class Nearby(Vicinity):
-    """Edges keep their lengths. A new one is as long as its ends are expected to differ, in mean square."""
+def invert_curvature(curvature: np.ndarray) -> tuple[np.ndarray, float, bool]:
+    """Return a negative Hessian's inverse, its log determinant, and whether it was positive definite.
 
-    def __init__(self, evidence: Diffusion, form: Form, fit: Fit | None) -> None:
-        self.evidence, self.form, self.fit, self.objects = evidence, form, fit, len(evidence.unlike)
+    If it was not, its eigenvalues are first made positive and at least 0.1, so that a Newton step still goes uphill.
+    """
+    try:
+        return *inverse(curvature), True
+    except np.linalg.LinAlgError:
+        eigenvalues, eigenvectors = np.linalg.eigh(curvature)
+        eigenvalues = np.maximum(np.abs(eigenvalues), 0.1)
+        return (eigenvectors / eigenvalues) @ eigenvectors.T, np.log(eigenvalues).sum(), False
+
+
+class Nearby(Vicinity):
+    """Scores small changes to a graph that has been fitted to features, by guessing their edge lengths from its own.
+
+    An edge that the fitted graph also has keeps its length. The length of a new edge is the expected squared
+    difference between a feature's values at its two ends.
+    """
+
+    def __init__(self, scorer: Diffusion, form: Form, fit: Fit | None) -> None:
+        self.evidence = scorer
+        self.form = form
+        self.fit = fit
+        self.objects = len(scorer.unlike)
         if fit:
-            field, n = Field(evidence, evidence.ties_of(fit.shape), fit.values), self.objects
-            self.apart = squared_distances(field.moments(evidence.scatter.counts))
-            self.pools = [(seen, counts.sum(), field.moments(counts)[:n, :n]) for seen, counts in evidence.pools]
+            n = self.objects
+            field = Field(scorer, scorer.ties_of(fit.shape), fit.values)
+            self.apart = squared_distances(field.moments(scorer.scatter.counts))
+            self.pools = [(observed, counts.sum(), field.moments(counts)[:n, :n]) for observed, counts in scorer.pools]
 
     @cached_property
     def guesses(self) -> np.ndarray:
-        """Log weights, between any two of the objects and nodes."""
+        """A guess at log(1 / length) for an edge between any two of the fitted graph's objects and nodes."""
         assert self.fit and self.apart is not None
-        guesses, (first, second) = -np.log(np.maximum(self.apart, 1e-9)), all_edges(self.fit.shape).T
-        np.fill_diagonal(guesses, np.median(self.fit.values[:-1]) + 1)  # from a node to its copy
+        guesses = -np.log(np.maximum(self.apart, 1e-9))
+        np.fill_diagonal(guesses, np.median(self.fit.values[:-1]) + 1)  # for the edge between the halves of a split
+        first, second = all_edges(self.fit.shape).T
         guesses[first, second] = guesses[second, first] = self.fit.values[:-1]
         return guesses
 
-    def values_for(self, owner: np.ndarray, edges: np.ndarray, origin: np.ndarray) -> np.ndarray:
-        """For a batch."""
+    def values_for(self, assignments: np.ndarray, edges: np.ndarray, origin: np.ndarray) -> np.ndarray:
+        """Return a row of guessed log parameters for each of several graphs, whose arrays are stacked along axis 0.
+
+        With no fitted graph to guess from, every length and 1 / σ is set to its prior mean.
+        """
         if not self.fit:
-            return np.full((len(owner), self.objects + edges.shape[1] + 1), -math.log(self.evidence.mean))
-        each, origin = np.arange(len(owner))[:, None], origin + self.objects
-        hanging = self.guesses[np.arange(self.objects), origin[each, owner]]
-        joining = self.guesses[origin[each, edges[..., 0]], origin[each, edges[..., 1]]]
-        return np.hstack([hanging, joining, np.full((len(owner), 1), self.fit.values[-1])])
+            return np.full((len(assignments), self.objects + edges.shape[1] + 1), -math.log(self.evidence.mean))
+        rows = np.arange(len(assignments))[:, None]
+        origin = origin + self.objects
+        object_edges = self.guesses[np.arange(self.objects), origin[rows, assignments]]
+        node_edges = self.guesses[origin[rows, edges[..., 0]], origin[rows, edges[..., 1]]]
+        return np.hstack([object_edges, node_edges, np.full((len(assignments), 1), self.fit.values[-1])])
 
-    def fitted(self, shape: Shape, needed: float = -np.inf) -> Fit:
-        values = self.values_for(shape.owner[None], shape.edges[None], shape.origin[None])[0]
-        return self.evidence.fitted(self.form, shape, values, needed)
+    def fitted(self, graph: Shape, needed: float = -np.inf) -> Fit:
+        start = self.values_for(graph.owner[None], graph.edges[None], graph.origin[None])[0]
+        return self.evidence.fitted(self.form, graph, start, needed)
 
-    def screened(self, shapes: Sequence[Shape]) -> np.ndarray:
-        """Without refitting, and with a rare group's gaps at their expectation."""
-        scores = np.array([self.form.log_prior(shape, self.evidence.cost) for shape in shapes])
+    def screened(self, graphs: Sequence[Shape]) -> np.ndarray:
+        """Return each graph's log score, up to a constant, at its guessed edge lengths and without refitting them.
+
+        Cells that are missing in a rare pattern are replaced by their expectation under the fitted graph.
+        """
+        scores = np.array([self.form.log_prior(graph, self.evidence.cost) for graph in graphs])
         if self.fit:
-            each_value = self.fit.parts[2] / len(self.fit.values)  # of the Laplace term
-            for batch in batches(shapes):
-                values = self.values_for(batch.owner, batch.edges, batch.origin)
-                lengths = (log_length_prior(values, self.evidence.mean) + each_value).sum(1)
-                scores[batch.places] += self.log_likelihoods(batch, values) + lengths
+            laplace_term_per_parameter = self.fit.parts[2] / len(self.fit.values)
+            for batch in batches(graphs):
+                guessed = self.values_for(batch.owner, batch.edges, batch.origin)
+                length_terms = (log_length_prior(guessed, self.evidence.mean) + laplace_term_per_parameter).sum(1)
+                scores[batch.places] += self.log_likelihoods(batch, guessed) + length_terms
         return scores
 
-    def log_likelihoods(self, batch: Batch, values: np.ndarray) -> np.ndarray:
-        """Less a constant. Only the nodes' block of the precision need be inverted."""
-        (count, k), n, each = batch.origin.shape, self.objects, np.arange(len(values))[:, None]
-        own, anchor = np.exp(values[:, :n]), math.exp(-2 * values[0, -1])
-        between, hung = np.zeros((count, k, k)), np.zeros((count, k, n))
-        between[each, batch.edges[..., 0], batch.edges[..., 1]] = np.exp(values[:, n:-1])
-        between += between.transpose(0, 2, 1)
-        hung[each, batch.owner, np.arange(n)] = own
+    def log_likelihoods(self, batch: Batch, log_parameters: np.ndarray) -> np.ndarray:
+        """Return the features' log likelihood under each graph in the batch, up to a constant that all graphs share.
 
-        def precision(seen: np.ndarray) -> np.ndarray:
-            """Of the nodes, given these objects. Any other ties its node to 0, through its edge and 1/σ² in series."""
-            ties = (hung * np.where(seen, 1, anchor / (own + anchor))[:, None]).sum(2)
-            return np.asarray((ties + between.sum(2))[..., None] * np.eye(k) - between)
+        Each object is joined to just one node, so only the nodes' block of the precision has to be inverted.
+        """
+        count, k = batch.origin.shape
+        n = self.objects
+        rows = np.arange(len(log_parameters))[:, None]
+        object_weights = np.exp(log_parameters[:, :n])
+        sigma_weight = math.exp(-2 * log_parameters[0, -1])  # 1 / σ²
+        object_precisions = object_weights + sigma_weight
+        node_to_node = np.zeros((count, k, k))
+        node_to_node[rows, batch.edges[..., 0], batch.edges[..., 1]] = np.exp(log_parameters[:, n:-1])
+        node_to_node += node_to_node.transpose(0, 2, 1)
+        node_to_object = np.zeros((count, k, n))
+        node_to_object[rows, batch.owner, np.arange(n)] = object_weights
 
-        total, unseen = np.zeros(count), np.linalg.slogdet(precision(np.zeros(n, bool)))[1]
-        for seen, features, products in self.pools:
-            nodes, pull = precision(seen), hung * seen
-            log_determinant = np.log(own + anchor) @ seen + unseen - np.linalg.slogdet(nodes)[1]
-            explained = (np.linalg.solve(nodes, pull) * (pull @ products)).sum((1, 2))
-            total += features / 2 * (log_determinant - (own + anchor) @ (products.diagonal() * seen) + explained)
+        def node_precision(observed: np.ndarray) -> np.ndarray:
+            """Return the precision of the nodes' values, given the values of the objects that are `observed`.
+
+            Any other object is integrated out, and so pulls its node towards 0 through its edge and 1/σ² in series.
+            """
+            to_objects = (node_to_object * np.where(observed, 1, sigma_weight / object_precisions)[:, None]).sum(2)
+            return np.asarray((to_objects + node_to_node.sum(2))[..., None] * np.eye(k) - node_to_node)
+
+        total = np.zeros(count)
+        prior_log_determinant = np.linalg.slogdet(node_precision(np.zeros(n, bool)))[1]
+        for observed, features, products in self.pools:
+            given = node_precision(observed)
+            coupling = node_to_object * observed
+            log_determinant = np.log(object_precisions) @ observed + prior_log_determinant - np.linalg.slogdet(given)[1]
+            explained = (np.linalg.solve(given, coupling) * (coupling @ products)).sum((1, 2))
+            total += features / 2 * (log_determinant - object_precisions @ (products.diagonal() * observed) + explained)
         return total

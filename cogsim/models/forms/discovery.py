@@ -1,4 +1,4 @@
-"""The discovery of structural form (Kemp & Tenenbaum 2008): grow the best graph of each form, and compare them."""
+"""The search for structural form (Kemp & Tenenbaum 2008), which grows the best graph of each form and compares them."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -27,28 +27,38 @@ from cogsim.models.forms.packing import packed, unpacked
 from cogsim.models.forms.params import FormParams, forms_named, kind_of
 from cogsim.models.forms.shapes import FORMS, Form, Shape, one_cluster
 
-PATIENCE = 2  # splits in a row that may fail to beat the record
-CLOSE = 3.0  # nats: odds of 20 to 1, and about what a greedy search can miss by
-GROWING = "growing"  # the graph in hand, among the best of each form
+PATIENCE = 2  # a form stops growing after this many splits in a row fail to beat its best score
+CLOSE = 3.0  # in nats: this is odds of 20 to 1, and about what a greedy search can miss the best graph by
+GROWING = "growing"  # the key in `DiscoveryState.fits` of the graph that is now being grown
 
 
 @dataclass
 class Grown(Seen):
-    done: int = 0  # forms
-    failures: int = 0
-    fits: dict[str, Fit] = field(default_factory=dict)
+    """How far the search for structural form has got, and the best graphs that it has found."""
+
+    done: int = 0  # how many forms are finished
+    failures: int = 0  # how many splits in a row have failed to beat the present form's best score
+    fits: dict[str, Fit] = field(default_factory=dict)  # each form's best graph by name, and the one being grown
 
 
 class Discovery(Search[Grown]):
+    """A greedy search for the graph S and form F that maximise P(S, data | F) (Kemp & Tenenbaum 2008).
+
+    The forms are searched in turn, each from a single cluster. One decision either splits a cluster and then makes
+    local changes, or refines the form's best graph once splitting has stopped helping. If `inputs` has a graph, there
+    is no search, and that graph is scored under each form that it has.
+    """
+
     unit = "step"
     method = "For each form, a graph was grown by greedy splits, each followed by local changes."
 
     def __init__(self, data: Table, inputs: Inputs, params: FormParams) -> None:
         super().__init__(data, inputs, params)
-        self.kind, self.forms = kind_of(params, data), [FORMS[name] for name in forms_named(params.forms)]
+        self.kind = kind_of(params, data)
+        self.forms = [FORMS[name] for name in forms_named(params.forms)]
         self.data, self.evidence = evidence_in(data, params, self.notes)
         if len(self.data) != len(data) or data.column_names[:1] != self.data.column_names[:1]:
-            self.presented = np.arange(len(self.data))
+            self.presented = np.arange(len(self.data))  # the table was reshaped, as from a list of pairs
         self.traces = {"score": "log score", "clusters": "number of clusters"}
         self.given: Shape | None = None
         if inputs:
@@ -63,10 +73,10 @@ class Discovery(Search[Grown]):
         return self.core(Grown(0))
 
     def core(self, state: Grown) -> Arrays:
-        core = {"cursor": np.array([state.seen, state.done, state.failures])}
+        arrays = {"cursor": np.array([state.seen, state.done, state.failures])}
         for name in (GROWING, *(form.name for form in self.forms)):
-            core |= packed(name, state.fits.get(name))
-        return core
+            arrays |= packed(name, state.fits.get(name))
+        return arrays
 
     def restore(self, core: Arrays) -> Grown:
         state = Grown(*checked(core, "cursor", (3,), 0, UNLIMITED).astype(int).tolist())
@@ -81,12 +91,13 @@ class Discovery(Search[Grown]):
         return f"the {self.forms[state.done].name}, form {state.done + 1} of {len(self.forms)}"
 
     def try_next(self, state: Grown) -> Tried:
-        form, vicinity = self.forms[state.done], self.evidence.around(self.forms[state.done], None)
+        form = self.forms[state.done]
+        local = self.evidence.around(form, None)
         progress.report(f"Growing the {form.name}", state.done, len(self.forms))
         if self.given:
-            state.fits[form.name] = vicinity.best_of(list(form.readings(self.given)))
+            state.fits[form.name] = local.best_of(list(form.readings(self.given)))
         elif form.name not in state.fits:
-            state.fits[GROWING] = state.fits[form.name] = vicinity.fitted(one_cluster(len(self.data)))
+            state.fits[GROWING] = state.fits[form.name] = local.fitted(one_cluster(len(self.data)))
         may_grow = not self.given and state.failures < PATIENCE and state.fits[GROWING].shape.sizes.max() > 1
         decision = self.split(state, form) if may_grow else self.settle(state, form)
         fit = state.fits[GROWING]
@@ -94,100 +105,140 @@ class Discovery(Search[Grown]):
         return Tried(decision, traces, state.done == len(self.forms))
 
     def split(self, state: Grown, form: Form) -> Decision:
-        before, record = state.fits[GROWING], state.fits[form.name].score
+        """Split one cluster of the growing graph, improve the result by local changes, and update `state` with it.
+
+        The cluster is the one whose split scores highest, unless the user has forced another.
+        """
+        before = state.fits[GROWING]
+        best_score = state.fits[form.name].score
         splits = growing.best_splits(self.evidence, form, before)
         scores = np.array([max(fit.score for fit in kinds.values()) for kinds in splits.values()])
-        nodes, scores = np.array(list(splits))[np.argsort(-scores, kind="stable")].tolist(), np.sort(scores)[::-1]
+        nodes = np.array(list(splits))[np.argsort(-scores, kind="stable")].tolist()
+        scores = np.sort(scores)[::-1]
         chosen = state.choose or 0
-        tidied = [growing.tidied(self.evidence, form, fit, record) for fit in splits[nodes[chosen]].values()]
-        after, changes = max(tidied, key=lambda each: each[0].score)
-        state.fits[GROWING], rose = after, after.score > record + growing.NOTICEABLE
-        state.failures = 0 if rose else state.failures + 1
-        state.fits[form.name] = after if rose else state.fits[form.name]
+        climbed = [growing.tidied(self.evidence, form, fit, best_score) for fit in splits[nodes[chosen]].values()]
+        after, changes = max(climbed, key=lambda each: each[0].score)
+
+        state.fits[GROWING] = after
+        if after.score > best_score + growing.NOTICEABLE:
+            state.failures = 0
+            state.fits[form.name] = after
+            verdict = f"the best {form.name} so far"
+        else:
+            state.failures += 1
+            verdict = f"{best_score - after.score:.1f} short of the best {form.name}"
+
         members = [np.flatnonzero(before.shape.owner == node) for node in nodes]
-        tidying = f"{plural(changes, 'further change')} brought the score to" if changes else "The score is now"
-        verdict = (
-            f"the best {form.name} so far" if rose else f"{record - after.score:.1f} short of the best {form.name}"
-        )
+        effect = f"{plural(changes, 'further change')} brought the score to" if changes else "The score is now"
         return Decision(
             f"Split a cluster of the {form.name}",
             tuple(map(self.called, members)),
             ("log score", "gain"),
             np.column_stack([scores, scores - before.score]),
             chosen,
-            f"The cluster of {self.called(members[chosen])} was split. {tidying} {after.score:.1f}, {verdict}.",
+            f"The cluster of {self.called(members[chosen])} was split. {effect} {after.score:.1f}, {verdict}.",
             "Each row is a cluster's best split, before objects and branches are moved. Score = log P(graph, data).",
             log_chances=np.zeros(len(nodes)),
             items=tuple(members[chosen].tolist()),
         )
 
     def settle(self, state: Grown, form: Form) -> Decision:
-        """A closer look at the best graph, and at the earlier forms'. If that finds nothing, the form is done."""
-        after, changes = state.fits[form.name], 0
-        for other in () if self.given else self.forms[: state.done]:
-            fit = growing.borrowed(self.evidence, form, state.fits[other.name])
-            if fit and fit.score > after.score + growing.NOTICEABLE:
-                after, changes = fit, 1
-        if not self.given:
-            after, more = growing.tidied(self.evidence, form, after, -np.inf, growing.MANY)
-            changes += more
+        """Try harder to improve the form's best graph, and return a decision that ranks the forms so far.
+
+        If nothing improves the graph, the form is finished. Otherwise the graph may be split again.
+        """
+        if self.given:
+            after, changes = state.fits[form.name], 0
+        else:
+            after, changes = self._search_thoroughly(state, form)
         state.fits[GROWING] = state.fits[form.name] = after
-        state.done, state.failures = state.done + (not changes), 0
+        state.failures = 0
+        if not changes:
+            state.done += 1
+
         ranked = self.ranked(state)
-        scores, leader = np.array(list(ranked.values())), next(iter(ranked))
-        size = plural(after.shape.clusters, "cluster")
-        last = state.done == len(self.forms)
-        lead = next(iter(self.warnings(state)), f"The {leader} {'wins' if last else 'leads'}.")
+        scores = np.array(list(ranked.values()))
+        is_last = state.done == len(self.forms)
+        subject = f"{'Score' if self.given else 'Settle'} the {form.name}"
+        if is_last:
+            subject += ", and rank the forms"
+        if changes:
+            outcome = f"A closer look made {plural(changes, 'change')}, so it may grow again."
+        else:
+            warnings = self.warnings(state)
+            standing = warnings[0] if warnings else f"The {next(iter(ranked))} {'wins' if is_last else 'leads'}."
+            size = plural(after.shape.clusters, "cluster")
+            outcome = f"The {form.name} has {size}, and scores {after.score:.1f}. {standing}"
         return Decision(
-            f"{'Score' if self.given else 'Settle'} the {form.name}" + ", and rank the forms" * last,
+            subject,
             tuple(ranked),
             ("log score", "behind"),
             np.column_stack([scores, scores[0] - scores]),
             None,
-            f"A closer look made {plural(changes, 'change')}, so it may grow again."
-            if changes
-            else f"The {form.name} has {size}, and scores {after.score:.1f}. {lead}",
+            outcome,
             "Each form's best graph. Forms are equally likely beforehand.",
         )
 
+    def _search_thoroughly(self, state: Grown, form: Form) -> tuple[Fit, int]:
+        """Return the best graph of this form that a wider search finds, and the number of changes that led to it.
+
+        The earlier forms' best graphs are tried first, where they also have this form, and then many local changes.
+        """
+        best = state.fits[form.name]
+        changes = 0
+        for earlier in self.forms[: state.done]:
+            fit = growing.borrowed(self.evidence, form, state.fits[earlier.name])
+            if fit and fit.score > best.score + growing.NOTICEABLE:
+                best = fit
+                changes = 1
+        best, local_changes = growing.tidied(self.evidence, form, best, -np.inf, growing.MANY)
+        return best, changes + local_changes
+
     def called(self, members: np.ndarray) -> str:
+        """Return a short name for a cluster, such as 'cow +3': its first member, and how many others it has."""
         first = shortened(self.data.item(members[0]), 14, self.data.row_names)
         return f"{first} +{len(members) - 1}" if len(members) > 1 else first
 
     def ranked(self, state: Grown) -> dict[str, float]:
-        """The best first. Of forms that tie, the simpler."""
+        """Return the best log score of each form tried so far, highest first. In a tie the simpler form leads."""
         scores = {form.name: state.fits[form.name].score for form in self.forms if form.name in state.fits}
         return dict(sorted(scores.items(), key=lambda each: -round(each[1], 6)))
 
     def as_graph(self, form: str, fit: Fit) -> graphs.Graph:
-        shape, names = fit.shape, self.data.row_names
+        """Convert a fitted graph to a `Graph` of named objects, in which each cluster's node is a junction."""
+        names = self.data.row_names
         if len(set(names)) < len(names):
             names = tuple(f"{name} ({row + 1})" if names.count(name) > 1 else name for row, name in enumerate(names))
-        nodes, source = [*names, *graphs.junctions(shape.nodes)], f"the {form} of {self.data.source}"
-        return graphs.unplaced(nodes, all_edges(shape), fit.lengths, source)
+        nodes = [*names, *graphs.junctions(fit.shape.nodes)]
+        return graphs.unplaced(nodes, all_edges(fit.shape), fit.lengths, f"the {form} of {self.data.source}")
 
     def warnings(self, state: Grown) -> list[str]:
-        scores = self.ranked(state) if state.done == len(self.forms) else {}
+        if state.done != len(self.forms):
+            return []
+        scores = self.ranked(state)
         close = [name for name, score in scores.items() if score > max(scores.values()) - CLOSE]
-        said = f"{listed(close)} score within {CLOSE:g} nats of the best, which is too close to call."
-        return [said] if len(close) > 1 else []
+        if len(close) < 2:
+            return []
+        return [f"{listed(close)} score within {CLOSE:g} nats of the best, which is too close to call."]
 
     def resolved(self, state: Grown) -> dict[str, str]:
         return {"taken_as": self.kind}
 
     def summarise(self, state: Grown, sample: Sample) -> Mapping[str, Result]:
-        if not (ranked := self.ranked(state)):
+        ranked = self.ranked(state)
+        if not ranked:
             return {"scores": Result(dict)}
-        name, items = next(iter(ranked)), ("item", self.data.row_names)
-        best, chances = state.fits[name], normalised(np.array(list(ranked.values())))
-        of_edges = "", (*graphs.PLAIN, "length")
+        name = next(iter(ranked))
+        best = state.fits[name]
+        posterior = normalised(np.array(list(ranked.values())))
+        edge_columns = "", (*graphs.PLAIN, "length")
         results = {
             "best_form": Result(lambda: name),
             "scores": Result(lambda: ranked),
-            "posterior": Result(lambda: dict(zip(ranked, chances.tolist(), strict=True))),
+            "posterior": Result(lambda: dict(zip(ranked, posterior.tolist(), strict=True))),
             "score_parts": Result(lambda: dict(zip(PARTS, best.parts.tolist(), strict=True))),
-            "graph": Result(lambda: self.as_graph(name, best).listing(), ("edge", 1), of_edges, in_any_order=True),
-            "partition": Result(lambda: by_first_appearance(best.shape.owner), items),
+            "graph": Result(lambda: self.as_graph(name, best).listing(), ("edge", 1), edge_columns, in_any_order=True),
+            "partition": Result(lambda: by_first_appearance(best.shape.owner), ("item", self.data.row_names)),
         }
         if isinstance(self.evidence, Diffusion):
             return results | {"sigma": Result(lambda: best.sigma)}
@@ -195,16 +246,24 @@ class Discovery(Search[Grown]):
 
 
 def links_of(fit: Fit) -> str:
+    """Say in words whether a relation's links run one way or both, and whether it also holds within clusters."""
     return f"{'one way' if fit.directed else 'both ways'}, {'and' if fit.within else 'but not'} within clusters"
 
 
 def shape_of(graph: graphs.Graph, objects: tuple[str, ...]) -> Shape:
-    """Of a graph that was given, whose junctions are the clusters."""
+    """Convert a graph that the user gave to a graph of clusters, with one cluster node for each of its junctions.
+
+    `objects` are the data's row names. InputError is raised unless each is joined to one junction and nothing else.
+    """
     names = tuple(np.array(graph.names, object)[graph.things])
     things = np.flatnonzero(graph.things)[choices.places(names, objects, f"those in {graph.source}")]
-    edges, node = np.unique(np.sort(graph.edges), axis=0), np.cumsum(~graph.things) - 1
-    homes = [edges[(edges == thing).any(1)].sum(1) - thing for thing in things]
-    for name, own in zip(objects, homes, strict=True):
-        if len(own) != 1 or graph.things[own[0]]:
+    edges = np.unique(np.sort(graph.edges), axis=0)
+    junction_numbers = np.cumsum(~graph.things) - 1
+    neighbours = [edges[(edges == thing).any(1)].sum(1) - thing for thing in things]  # the other end of each edge
+    for name, adjacent in zip(objects, neighbours, strict=True):
+        if len(adjacent) != 1 or graph.things[adjacent[0]]:
             raise InputError(f"In {graph.source}, '{name}' must hang from one junction, such as c1.")
-    return Shape(node[np.ravel(homes)], node[edges[~graph.things[edges].any(1)]], np.arange(node[-1] + 1))
+    between_junctions = edges[~graph.things[edges].any(1)]
+    return Shape(
+        junction_numbers[np.ravel(neighbours)], junction_numbers[between_junctions], np.arange(junction_numbers[-1] + 1)
+    )

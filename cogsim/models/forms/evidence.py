@@ -1,4 +1,8 @@
-"""What the search asks of any kind of data."""
+"""The interface through which the search for a structural form scores graphs, whatever kind of data it has.
+
+A graph's score is log P(graph, data | form). `feature_likelihood.py` implements the interface for features and
+similarities, and `relation_likelihood.py` implements it for relations.
+"""
 
 from abc import ABC, abstractmethod
 from collections import defaultdict
@@ -10,24 +14,27 @@ import numpy as np
 from cogsim import progress
 from cogsim.models.forms.shapes import Form, Shape
 
-PARTS = ("likelihood", "length prior", "Laplace term", "structure prior")
-CELLS_AT_ONCE = 10**6
+PARTS = ("likelihood", "length prior", "Laplace term", "structure prior")  # the terms that sum to a graph's log score
+CELLS_AT_ONCE = 10**6  # roughly how many matrix cells one batch of graphs may need
 
 
 class Fit(NamedTuple):
+    """A graph, with its most probable edge lengths and the terms of its log score."""
+
     shape: Shape
-    parts: np.ndarray  # of its log score
-    values: np.ndarray  # the log weights of the objects' edges and of the nodes', and last log σ
-    directed: bool = False  # of a relation: whether its links run one way,
-    within: bool = False  # and whether it holds within a cluster
+    parts: np.ndarray  # the terms of the log score, in the order of `SCORE_TERMS`
+    values: np.ndarray  # log(1 / length) for each object's edge, then for each edge between nodes, and last log σ
+    directed: bool = False  # for a relation: whether its links run one way only
+    within: bool = False  # for a relation: whether it also holds between members of the same cluster
 
     @property
     def score(self) -> float:
+        """The graph's log score, log P(graph, data | form)."""
         return float(self.parts.sum())
 
     @property
     def lengths(self) -> np.ndarray:
-        """Of the objects' edges, and then the nodes'."""
+        """The lengths of the edges that join each object to its node, followed by those of the edges between nodes."""
         return np.exp(-self.values[:-1])
 
     @property
@@ -36,55 +43,65 @@ class Fit(NamedTuple):
 
 
 class Batch(NamedTuple):
-    """Shapes of one size."""
+    """Graphs with equal numbers of nodes and of edges, whose arrays are stacked so that they can be scored together."""
 
-    places: list[int]  # among all the shapes
-    owner: np.ndarray
+    places: list[int]  # each graph's index in the list that the batch was taken from
+    owner: np.ndarray  # this and the next two are the fields of `ClusterGraph`, with a first axis for the graphs
     edges: np.ndarray
     origin: np.ndarray
 
 
 class Evidence(ABC):
-    unlike: np.ndarray  # objects × objects
+    """One data set, prepared for scoring graphs. `cost` is what each cluster subtracts from a graph's log prior."""
+
+    unlike: np.ndarray  # objects × objects: how much each pair differs in the data, which is used to propose splits
 
     def __init__(self, cost: float) -> None:
         self.cost = cost
 
     @abstractmethod
     def around(self, form: Form, fit: Fit | None) -> "Vicinity":
-        """With no fit, nothing is known of the graphs that will be tried."""
+        """Return a scorer for graphs of this form that are small changes to `fit`, or for any graph if that is None."""
 
 
 class Vicinity(ABC):
-    """Scores the graphs that are made of one."""
+    """Scores candidate graphs that are small changes to one fitted graph, either quickly or by fitting them in full."""
 
-    apart: np.ndarray | None = None  # of all objects and then all nodes, where it can tell
-    exact = False  # whether screening gives the very score
-
-    @abstractmethod
-    def screened(self, shapes: Sequence[Shape]) -> np.ndarray:
-        """Cheap scores."""
+    # The distances between all the fitted graph's objects and nodes (objects first), or None if the data give none.
+    apart: np.ndarray | None = None
+    exact = False  # whether the quick scores are the same as the full ones
 
     @abstractmethod
-    def fitted(self, shape: Shape, needed: float = -np.inf) -> Fit:
-        """It may give up on one that cannot reach the score that is needed."""
+    def screened(self, graphs: Sequence[Shape]) -> np.ndarray:
+        """Return an approximate log score for each graph, which is used to choose the few that are worth fitting."""
 
-    def best_of(self, shapes: Sequence[Shape]) -> Fit:
-        """By its cheap score."""
-        return self.fitted(shapes[int(self.screened(shapes).argmax())])
+    @abstractmethod
+    def fitted(self, graph: Shape, needed: float = -np.inf) -> Fit:
+        """Fit and score a graph in full. Fitting may stop early once the log score clearly cannot reach `needed`."""
+
+    def best_of(self, graphs: Sequence[Shape]) -> Fit:
+        """Fit in full whichever of these graphs has the highest quick score, and return it."""
+        return self.fitted(graphs[int(self.screened(graphs).argmax())])
 
 
-def batches(shapes: Sequence[Shape]) -> Iterator[Batch]:
-    groups = defaultdict(list)
-    for place, shape in enumerate(shapes):
-        groups[shape.nodes, len(shape.edges)].append(place)
-    for (nodes, _), places in groups.items():
-        size = 1 + CELLS_AT_ONCE // (nodes * (nodes + len(shapes[0].owner)))
-        for some in (places[start : start + size] for start in range(0, len(places), size)):
+def batches(graphs: Sequence[Shape]) -> Iterator[Batch]:
+    """Group graphs by their numbers of nodes and edges, and yield each group in batches that fit in memory."""
+    indices_by_size = defaultdict(list)
+    for index, graph in enumerate(graphs):
+        indices_by_size[graph.nodes, len(graph.edges)].append(index)
+    for (nodes, _), indices in indices_by_size.items():
+        batch_size = 1 + CELLS_AT_ONCE // (nodes * (nodes + len(graphs[0].owner)))
+        for start in range(0, len(indices), batch_size):
             progress.report()
-            yield Batch(some, *(np.array([shapes[place][field] for place in some]) for field in range(3)))
+            chosen = indices[start : start + batch_size]
+            yield Batch(
+                chosen,
+                np.array([graphs[index].owner for index in chosen]),
+                np.array([graphs[index].edges for index in chosen]),
+                np.array([graphs[index].origin for index in chosen]),
+            )
 
 
-def as_new(shape: Shape) -> Shape:
-    """Its own origin."""
-    return shape._replace(origin=np.arange(shape.nodes))
+def as_new(graph: Shape) -> Shape:
+    """Return the graph with each node marked as its own origin, so that later changes are traced back to this graph."""
+    return graph._replace(origin=np.arange(graph.nodes))

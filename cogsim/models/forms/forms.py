@@ -1,4 +1,17 @@
-"""The discovery of structural form."""
+"""The discovery of structural form: whether objects are best arranged as a tree, a ring, a chain or another form.
+
+The model assumes that a form F was chosen, all forms being equally likely, then a graph S of that form over clusters
+of the objects, and then the data D given that graph:
+
+    P(S, F | D) ∝ P(D | S) P(S | F),  where P(S | F) ∝ θ (1 − θ)ᵏ for a graph of k clusters.
+
+Features and similarities vary smoothly over the graph, and a relation holds mostly between linked clusters. The source
+is Kemp & Tenenbaum (2008), PNAS 105, 10687-10692.
+
+The forms and their priors are in `structural_forms.py`, and the likelihoods in `feature_likelihood.py` and
+`relation_likelihood.py`. The greedy search is in `discovery.py`, with its moves in `search_moves.py`. The views are
+in `views/forms.py`.
+"""
 
 from collections.abc import Mapping, Sequence
 from functools import partial
@@ -7,8 +20,9 @@ from typing import Any
 from cogsim.data.domains import arguments
 from cogsim.data.table import Table
 from cogsim.engine.protocol import Handover, Inputs, Model, Need, Scene, View
+from cogsim.engine.setup import Setup
 from cogsim.errors import InputError
-from cogsim.models.forms.discovery import Discovery
+from cogsim.models.forms.discovery import Discovery, Grown
 from cogsim.models.forms.params import FormParams, forms_named, kind_of
 from cogsim.models.forms.shapes import FORMS as EACH_FORM
 from cogsim.models.forms.views import forms
@@ -17,17 +31,28 @@ FAMILY = "Discovering structure"
 
 
 def tried(name: str) -> Need:
+    """Return the condition for offering a view of one form's best graph: the search must include that form."""
     return Need(f"'{name}' among the forms", lambda setup: name in forms_named(setup.params.forms))
 
 
-def to_induction(setup: Any, scene: Scene, views: Sequence[str]) -> tuple[Table, Inputs, Mapping[str, Any]]:
-    model, state = scene.algorithm, scene.state
-    if not (ranked := model.ranked(state)):
+def to_induction(
+    setup: Setup, scene: Scene[Discovery, Grown], views: Sequence[str]
+) -> tuple[Table, Inputs, Mapping[str, Any]]:
+    """Return the stimuli, inputs and parameters that start property induction over a graph that the search has found.
+
+    The graph is that of the first form named in `views`, the views on screen, or else that of the best form.
+    """
+    algorithm = scene.algorithm
+    ranked = algorithm.ranked(scene.state)
+    if not ranked:
         raise InputError("There is no graph yet. Play the search first.")
     name = next(name for name in (*views, *ranked) if name in ranked)
-    graph, sigma = model.as_graph(name, state.fits[name]).as_table(), state.fits[name].sigma
-    inputs = {"graph": graph} | ({"similarities": model.data} if model.kind == "similarities" else {})
-    return arguments.blank(), inputs, {"sigma": float(f"{min(max(sigma, 1e-3), 1e3):.4g}")}
+    fit = scene.state.fits[name]
+    inputs = {"graph": algorithm.as_graph(name, fit).as_table()}
+    if algorithm.kind == "similarities":
+        inputs["similarities"] = algorithm.data
+    sigma = min(max(fit.sigma, 1e-3), 1e3)  # the range that induction's parameter allows
+    return arguments.blank(), inputs, {"sigma": float(f"{sigma:.4g}")}
 
 
 FORMS = Model(

@@ -1,4 +1,4 @@
-"""Growing a graph of one form: split a cluster, and then tidy up."""
+"""The moves of the greedy search for a graph of one form: splitting a cluster, and then making local changes."""
 
 from collections.abc import Iterator
 
@@ -8,73 +8,104 @@ from cogsim import progress
 from cogsim.models.forms.evidence import Evidence, Fit, Vicinity
 from cogsim.models.forms.shapes import Form, Shape
 
-NOTICEABLE = 0.01  # nats
-REACH = 5  # of the nearest nodes, that an object or a branch may move to
-MOST_SEEDS = 12  # in one cluster
-FEW, MANY = 6, 60  # of the best cheap scores, that are refitted
+NOTICEABLE = 0.01  # in nats: a smaller rise in the log score does not count as an improvement
+REACH = 5  # an object or a branch is tried at only this many of the nodes nearest to it
+MOST_SEEDS = 12  # how many of a cluster's members are tried as the seed of a split
+FEW = 6  # how many of the candidates with the best quick scores are fitted in full after a split
+MANY = 60  # the same, in the final refinement of a form's best graph
 
 
-def cuts(unlike: np.ndarray, members: np.ndarray) -> np.ndarray:
-    """Ways × objects. One goes alone; or it and the one least like it seed two halves, and the rest join the nearer."""
-    among = unlike[np.ix_(members, members)]
+def cuts(dissimilarity: np.ndarray, members: np.ndarray) -> np.ndarray:
+    """Return candidate ways to divide a cluster's members in two. Each row is a mask of the objects that leave.
+
+    Either one member is parted from the rest, or a member and the one least like it seed two halves, and every other
+    member joins the nearer seed. Each division is listed both ways round.
+    """
+    among = dissimilarity[np.ix_(members, members)]
     seeds = np.unique(np.linspace(0, len(members) - 1, MOST_SEEDS).astype(int))
-    halves = np.vstack([among[seeds] < among[among[seeds].argmax(1)], np.eye(len(members), dtype=bool)])
+    opposite_seeds = among[seeds].argmax(1)
+    halves = np.vstack([among[seeds] < among[opposite_seeds], np.eye(len(members), dtype=bool)])
     halves = halves[halves.any(1)]
-    moved = np.zeros((2 * len(halves), len(unlike)), bool)
+    moved = np.zeros((2 * len(halves), len(dissimilarity)), bool)
     moved[:, members] = np.vstack([halves, ~halves])
     return np.unique(moved, axis=0)
 
 
-def best_splits(evidence: Evidence, form: Form, fit: Fit) -> dict[int, dict[str, Fit]]:
-    """For each cluster that can be split, the best split of each kind."""
-    shape, vicinity, found = fit.shape, evidence.around(form, fit), dict[int, dict[str, Fit]]()
-    for node in np.flatnonzero(shape.sizes > 1).tolist():
-        ways = cuts(evidence.unlike, np.flatnonzero(shape.owner == node))
-        kinds, shapes = zip(*(split for moved in ways for split in form.splits(shape, node, moved)), strict=True)
-        best = {kinds[at]: shapes[at] for at in np.argsort(vicinity.screened(shapes), kind="stable")}
-        found[node] = {kind: vicinity.fitted(each) for kind, each in best.items()}
+def best_splits(scorer: Evidence, form: Form, fit: Fit) -> dict[int, dict[str, Fit]]:
+    """Return the best ways to split each cluster that has two or more objects, by its node and then the kind of split.
+
+    A grid's cluster, for example, can be split along either axis, and the best split of each kind is fitted in full.
+    """
+    graph = fit.shape
+    local = scorer.around(form, fit)
+    found = {}
+    for node in np.flatnonzero(graph.sizes > 1).tolist():
+        divisions = cuts(scorer.unlike, np.flatnonzero(graph.owner == node))
+        kinds, graphs = zip(*(split for moved in divisions for split in form.splits(graph, node, moved)), strict=True)
+        worst_first = np.argsort(local.screened(graphs), kind="stable")
+        best = {kinds[index]: graphs[index] for index in worst_first}  # a better graph overwrites a worse one
+        found[node] = {kind: local.fitted(each) for kind, each in best.items()}
     return found
 
 
-def changes(form: Form, shape: Shape, vicinity: Vicinity) -> Iterator[Shape]:
-    """Move an object or a whole cluster to another node, or rearrange the nodes."""
-    objects, homes, sizes = len(shape.owner), form.homes(shape), shape.sizes
-    reach, apart = (
-        (shape.nodes, 1 - np.eye(objects + shape.nodes)) if vicinity.apart is None else (REACH, vicinity.apart)
-    )
-    targets = homes[np.argsort(apart[:, objects + homes], kind="stable")[:, : reach + 1]]
-    groups = [(np.arange(objects) == at, at, node) for at, node in enumerate(shape.owner)]
-    groups += [(shape.owner == node, objects + node, node) for node in np.flatnonzero(sizes > 1).tolist()]
-    for moved, at, node in groups:
-        emptied = at >= objects or sizes[node] == 1
-        for target in targets[at][targets[at] != node]:
-            changed = shape._replace(owner=np.where(moved, target, shape.owner))
-            yield form.pruned(changed) if emptied else changed
-    yield from form.rearrangements(shape, np.argsort(apart[objects:, objects:], kind="stable"), reach)
+def changes(form: Form, graph: Shape, local: Vicinity) -> Iterator[Shape]:
+    """Yield the graphs that result from moving an object or a whole cluster to a nearby node, or rearranging nodes."""
+    objects = len(graph.owner)
+    allowed = form.homes(graph)
+    sizes = graph.sizes
+    if local.apart is None:  # with no distances to go by, every node is tried
+        reach = graph.nodes
+        distances = 1 - np.eye(objects + graph.nodes)
+    else:
+        reach = REACH
+        distances = local.apart
+    targets = allowed[np.argsort(distances[:, objects + allowed], kind="stable")[:, : reach + 1]]
+
+    # Each thing that can move is given as a mask of its objects, its row in `distances`, and its present node.
+    movable = [(np.arange(objects) == row, row, node) for row, node in enumerate(graph.owner)]
+    movable += [(graph.owner == node, objects + node, node) for node in np.flatnonzero(sizes > 1).tolist()]
+    for moved, row, node in movable:
+        empties_node = row >= objects or sizes[node] == 1
+        for target in targets[row][targets[row] != node]:
+            changed = graph._replace(owner=np.where(moved, target, graph.owner))
+            yield form.pruned(changed) if empties_node else changed
+    yield from form.rearrangements(graph, np.argsort(distances[objects:, objects:], kind="stable"), reach)
 
 
-def tidied(evidence: Evidence, form: Form, fit: Fit, record: float, tries: int = FEW) -> tuple[Fit, int]:
-    """With the number of changes made. It may shrink only to beat the record, or it would just undo a split."""
+def tidied(scorer: Evidence, form: Form, fit: Fit, best_score: float, refits: int = FEW) -> tuple[Fit, int]:
+    """Make local changes to a graph until none raises its score. Return the final graph and the number of changes.
+
+    A change that removes a cluster must also beat `best_score`, the form's best so far, since it would otherwise just
+    undo the last split. `refits` limits how many candidates are fitted in full in each round.
+    """
     made = 0
-    while better := improved(evidence.around(form, fit), form, fit, record, tries):
-        fit, made = better, made + 1
+    while better := improved(scorer.around(form, fit), form, fit, best_score, refits):
+        fit = better
+        made += 1
     return fit, made
 
 
-def borrowed(evidence: Evidence, form: Form, other: Fit) -> Fit | None:
-    """Another form's graph, if it is also one of this form: a chain is a grid, and a hierarchy too."""
-    readings = list(form.readings(other.shape))
-    return evidence.around(form, other).best_of(readings) if readings else None
+def borrowed(scorer: Evidence, form: Form, other: Fit) -> Fit | None:
+    """Refit another form's graph as one of this form, or return None if it is not one. A chain is also a grid, say."""
+    candidates = list(form.readings(other.shape))
+    return scorer.around(form, other).best_of(candidates) if candidates else None
 
 
-def improved(vicinity: Vicinity, form: Form, fit: Fit, record: float, tries: int) -> Fit | None:
-    shapes = [fit.shape, *changes(form, fit.shape, vicinity)]
-    shrunk = np.array([shape.clusters for shape in shapes]) < fit.shape.clusters
-    needed = NOTICEABLE + np.where(shrunk, max(record, fit.score), fit.score)
-    cheap = vicinity.screened(shapes)
-    order = np.unique((needed - cheap).round(6), return_index=True)[1]  # the same graph has the same score
-    for at in order[order > 0][: 1 if vicinity.exact else tries]:
+def improved(local: Vicinity, form: Form, fit: Fit, best_score: float, refits: int) -> Fit | None:
+    """Return a graph that is one local change from `fit` and scores higher, or None if none is found.
+
+    At most `refits` candidates are fitted, in the order of their quick scores. One with fewer clusters than `fit` must
+    also beat `best_score`.
+    """
+    graphs = [fit.shape, *changes(form, fit.shape, local)]
+    has_fewer_clusters = np.array([graph.clusters for graph in graphs]) < fit.shape.clusters
+    needed = NOTICEABLE + np.where(has_fewer_clusters, max(best_score, fit.score), fit.score)
+    shortfalls = needed - local.screened(graphs)
+    order = np.unique(shortfalls.round(6), return_index=True)[1]  # duplicates of a graph tie, so only one is kept
+    order = order[order > 0]  # the first graph is the present one
+    for index in order[: 1 if local.exact else refits]:
         progress.report()
-        if (tried := vicinity.fitted(shapes[at], needed[at])).score > needed[at]:
-            return tried
+        candidate = local.fitted(graphs[index], needed[index])
+        if candidate.score > needed[index]:
+            return candidate
     return None

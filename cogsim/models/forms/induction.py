@@ -1,9 +1,18 @@
-"""Property induction."""
+"""Property induction: how likely one thing is to have a property, given that certain others have it or lack it.
 
-from typing import Any
+The model assumes that a property spread over a known graph, either by smooth diffusion, as over a taxonomy or a map,
+or by transmission along arrows, as in a food web. That process gives a prior over which things have the property, and
+the strength of an argument is
+
+    P(conclusion | premises) = P(conclusion and premises) / P(premises).
+
+The source is Kemp & Tenenbaum (2009), Psychological Review 116, 20-58. The two priors are in `property_priors.py`, the
+judging of arguments is in `induction_posterior.py`, and the views are in `views/induction.py`.
+"""
 
 from cogsim.data.domains import arguments, graphs, similarities
 from cogsim.engine.protocol import Model, Need, View
+from cogsim.engine.setup import Setup
 from cogsim.errors import InputError
 from cogsim.models.forms.forms import FAMILY
 from cogsim.models.forms.induction_posterior import Induction
@@ -11,7 +20,8 @@ from cogsim.models.forms.params import InductionParams
 from cogsim.models.forms.views import induction
 
 
-def is_rated(setup: Any) -> bool:
+def is_rated(setup: Setup) -> bool:
+    """Return whether any of the arguments in the stimuli has a strength that people gave it."""
     try:
         return any(each.rating is not None for each in arguments.arguments_in(setup.data))
     except InputError:

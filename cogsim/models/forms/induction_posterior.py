@@ -1,4 +1,4 @@
-"""Property induction (Kemp & Tenenbaum 2009): an argument's strength is P(conclusion | premises)."""
+"""Judging inductive arguments (Kemp & Tenenbaum 2009), whose strength is P(conclusion | premises)."""
 
 from collections.abc import Mapping
 from functools import cache
@@ -22,11 +22,18 @@ from cogsim.models.drawing.networks import descent, neighbours_of
 from cogsim.models.forms.params import InductionParams
 from cogsim.models.forms.spreading import MOST_ENUMERATED, POINTS_POWER, Implied, Smooth, Transmitted
 
-MOST_LISTED = 40
-RIVALS = {"maximum_similarity": "maximum similarity", "coverage": "coverage"}
+MOST_LISTED = 40  # how many things a decision's table shows
+RIVALS = {"maximum_similarity": "maximum similarity", "coverage": "coverage"}  # each result's key, and its label
 
 
 class Induction(Determined):
+    """Computes each argument's strength, P(conclusion | premises), one argument to a decision (Kemp & Tenenbaum 2009).
+
+    Each row of `data` is an argument about the things in `inputs["graph"]`. The prior over which things have the
+    property is diffusion or transmission over that graph. With `inputs["similarities"]`, the predictions of two
+    similarity-based models are reported as well.
+    """
+
     noun = unit = "argument"
     standing = "Judged"
 
@@ -34,7 +41,7 @@ class Induction(Determined):
         super().__init__(data, inputs, params)
         self.arguments = arguments_in(data, self.notes)
         self.graph = graph = graphs.graph_in(inputs["graph"]) if "graph" in inputs else graphs.blank_graph()
-        self.names = tuple(name for name, thing in zip(graph.names, graph.things, strict=True) if thing)
+        self.names = tuple(name for name, is_thing in zip(graph.names, graph.things, strict=True) if is_thing)
         if not self.names:
             raise InputError(
                 "induction needs a graph. Draw one, take one from forms, or give a file as the input 'graph'."
@@ -54,33 +61,43 @@ class Induction(Determined):
                     f"Above {MOST_ENUMERATED} nodes, transmission is sampled, so rare premises are rough."
                 )
         reached = descent(neighbours_of(graph.edges, len(graph.names)), int(graph.things.argmax()))
-        if apart := [graph.names[at] for at in np.flatnonzero(graph.things) if at not in reached]:
-            self.notes.append(f"No path leads from '{self.names[0]}' to {listed(apart, 3)}.")
+        if unreached := [graph.names[node] for node in np.flatnonzero(graph.things) if node not in reached]:
+            self.notes.append(f"No path leads from '{self.names[0]}' to {listed(unreached, 3)}.")
         self.similar = self.aligned(inputs["similarities"]) if "similarities" in inputs else None
-        self.traces, self.implied = {"strength": "strength"}, cache(self._implied)
+        self.traces = {"strength": "strength"}
+        self.implied = cache(self._implied)
 
     def thing(self, name: str) -> int | None:
+        """Return the index of the named thing among the graph's things, or None if no thing has that name."""
         node = self.graph.node(name)
-        return None if node is None or not self.graph.things[node] else int(self.graph.things[:node].sum())
+        if node is None or not self.graph.things[node]:
+            return None
+        return int(self.graph.things[:node].sum())
 
     def named(self, name: str) -> int:
+        """Return the index of the named thing among the graph's things, or raise InputError if there is none."""
         if (thing := self.thing(name)) is None:
             raise unknown(f"thing in {self.graph.source}", name, self.names)
         return thing
 
     def stated(self, row: int) -> dict[int, bool]:
+        """Return the premises of the argument in this row: for each thing's index, whether it has the property."""
         premises: dict[int, bool] = {}
         for name in self.arguments[row].premises:
             has = self.thing(name) is not None or not name.casefold().startswith(NOT)
-            if premises.setdefault(thing := self.named(name if has else name[len(NOT) :].strip()), has) != has:
+            thing = self.named(name if has else name[len(NOT) :].strip())
+            if premises.setdefault(thing, has) != has:
                 raise InputError(f"In {self.data.item(row, 'argument')}, '{self.names[thing]}' both has and lacks it.")
         return premises
 
     def concluded(self, name: str) -> int | None:
-        """None for all things."""
-        return None if self.thing(name) is None and name.casefold().split()[:1] == [ALL] else self.named(name)
+        """Return the index of the thing that a conclusion names, or None if the conclusion is about all things."""
+        if self.thing(name) is None and name.casefold().split()[:1] == [ALL]:
+            return None
+        return self.named(name)
 
     def aligned(self, given: Table) -> np.ndarray | None:
+        """Return the similarities in the order of the graph's things. If any thing is absent, note it and give None."""
         table = similarities.similarities_in(given, self.notes)
         rows = {plainly(name): row for row, name in enumerate(table.row_names)}
         if absent := [name for name in self.names if plainly(name) not in rows]:
@@ -93,14 +110,17 @@ class Induction(Determined):
         progress.report()
         return self.process.implied(self.premises[row])
 
-    def judged(self, implied: Implied, row: int) -> float:
-        return implied.everything if (thing := self.conclusions[row]) is None else float(implied.chances[thing])
+    def judged(self, posterior: Implied, row: int) -> float:
+        """Return the probability that `posterior` gives to the conclusion of the argument in this row."""
+        thing = self.conclusions[row]
+        return posterior.everything if thing is None else float(posterior.chances[thing])
 
     def measures(self, first: int, last: int) -> Arrays:
         return {"strength": np.array([self.judged(self.implied(row), row) for row in range(first, last)])}
 
     def explain(self, row: int) -> Decision:
-        before, after = self.process.implied({}), self.implied(row)
+        before = self.process.implied({})
+        after = self.implied(row)
         order = np.argsort(-after.chances.round(9), kind="stable")[:MOST_LISTED]
         table = np.column_stack([[*each.chances[order], each.everything] for each in (before, after)])
         was, now = (decisions.percent(self.judged(each, row)) for each in (before, after))
@@ -115,36 +135,42 @@ class Induction(Determined):
             items=(row,),
         )
 
-    def rivals(self, seen: int) -> dict[str, np.ndarray]:
-        """Osherson et al. (1990): the conclusion's similarity to the nearest premise, and its mean over all things."""
+    def rivals(self, count: int) -> dict[str, np.ndarray]:
+        """Return two similarity-based predictions (Osherson et al. 1990) for each of the first `count` arguments.
+
+        Maximum similarity is the conclusion's similarity to the nearest premise, and coverage is the mean of that over
+        all things. Both are NaN for an argument with no premise or a negative one, and the first is NaN for a
+        conclusion about all things. The result is empty if no similarities were given.
+        """
         if self.similar is None:
             return {}
-        found = np.full((2, seen), np.nan)
-        for row, (premises, thing) in enumerate(zip(self.premises[:seen], self.conclusions, strict=False)):
+        maximum, coverage = np.full((2, count), np.nan)
+        for row, (premises, thing) in enumerate(zip(self.premises[:count], self.conclusions, strict=False)):
             if premises and all(premises.values()):
-                nearest = np.fmax.reduce(self.similar[list(premises)])
-                found[:, row] = np.nan if thing is None else nearest[thing], nearest.mean()
-        return dict(zip(RIVALS, found, strict=True))
+                to_nearest_premise = np.fmax.reduce(self.similar[list(premises)])
+                coverage[row] = to_nearest_premise.mean()
+                if thing is not None:
+                    maximum[row] = to_nearest_premise[thing]
+        return dict(zip(RIVALS, (maximum, coverage), strict=True))
 
     def resolved(self, state: Seen) -> dict[str, str]:
         return {"process": "transmission" if self.directed else "diffusion"}
 
     def summarise(self, state: Seen, sample: Sample) -> Mapping[str, Result]:
-        seen, rows = state.seen, ("argument", [str(each) for each in self.arguments])
-        strengths, rivals = cache(lambda: self.measures(0, seen)["strength"]), self.rivals(seen)
+        seen = state.seen
+        rows = "argument", [str(each) for each in self.arguments]
+        strengths = cache(lambda: self.measures(0, seen)["strength"])
+        baselines = self.rivals(seen)
 
-        def chances() -> np.ndarray:
+        def probabilities() -> np.ndarray:
             return np.reshape([self.implied(row).chances for row in range(seen)], (seen, len(self.names)))
 
         def correlations() -> dict[str, float]:
-            return {
-                key: correlation(values, self.ratings[:seen])
-                for key, values in {"model": strengths(), **rivals}.items()
-            }
+            predictions = {"model": strengths(), **baselines}
+            return {key: correlation(values, self.ratings[:seen]) for key, values in predictions.items()}
 
-        return {
-            "strengths": Result(strengths, rows),
-            "chances": Result(chances, rows, ("P", self.names)),
-            **{key: Result(values.copy, rows) for key, values in rivals.items()},
-            **({} if np.isnan(self.ratings).all() else {"correlations": Result(correlations)}),
-        }
+        results = {"strengths": Result(strengths, rows), "chances": Result(probabilities, rows, ("P", self.names))}
+        results |= {key: Result(values.copy, rows) for key, values in baselines.items()}
+        if not np.isnan(self.ratings).all():
+            results["correlations"] = Result(correlations)
+        return results

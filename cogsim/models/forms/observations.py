@@ -1,4 +1,4 @@
-"""Features, similarities or a relation, as evidence for a graph."""
+"""Checking a table of features, similarities or a relation, and preparing it for the scoring of graphs."""
 
 import numpy as np
 
@@ -11,32 +11,34 @@ from cogsim.models.forms.evidence import Evidence
 from cogsim.models.forms.linking import Linking
 from cogsim.models.forms.params import FormParams
 
-MOST_OBJECTS, MOST_PRODUCTS = 200, 2 * 10**7
-JITTER = 1e-3  # of the largest variance
-DOMINANT = 1 / 3  # of the features; a pattern of gaps so common sets the scale, as in the authors' program
-SPREADS = (1e-6, 1e6)
+MOST_OBJECTS = 200
+MOST_PRODUCTS = 2 * 10**7  # cells in all the scatter matrices, of which each pattern of missing cells has one
+JITTER = 1e-3  # the noise that is added to identical objects, as a fraction of the largest variance
+# If this fraction of the features share one pattern of missing cells, they alone set the scale, as they do in Kemp and
+# Tenenbaum's program.
+DOMINANT = 1 / 3
+SPREADS = (1e-6, 1e6)  # the largest variance must lie between these
 
 
 def evidence_in(data: Table, params: FormParams, notes: list[str]) -> tuple[Table, Evidence]:
-    """With the table that has a row for each object."""
+    """Return the data as a table with one row for each object, and the scorer of graphs that suits their kind.
+
+    Anything that was assumed about the data, or changed in them, is described in a sentence appended to `notes`.
+    """
     kind = similarities.reading_of(data) if params.taken_as == "auto" else params.taken_as
-    listing = similarities.is_pair_list(data)
+    is_pair_list = similarities.is_pair_list(data)
     if params.taken_as == "auto" and kind != "features":
         notes.append(f"{data.source} was taken as {kind}. To change that, set taken_as ('taken as').")
     if kind == "features":
         table = unlabelled(data, notes)
+    elif kind == "relations":
+        table = similarities.squared(data)
     else:
-        table = similarities.squared(data) if kind == "relations" else similarities.similarities_in(data, notes)
+        table = similarities.similarities_in(data, notes)
     if not 2 <= len(table) <= MOST_OBJECTS:
         raise InputError(f"forms takes from 2 to {MOST_OBJECTS} objects, and {data.source} has {len(table):,}.")
     if kind == "relations":
-        cells = tuples.counts_in(table, slice(None), "a relation")
-        if listing and not (cells == 0).any():
-            cells = np.nan_to_num(cells)
-            notes.append("The pairs that are not listed count as 0.")
-            one_way = "No pair is listed both ways. If the links have no direction, list each one both ways."
-            notes += [one_way] * (not (cells * cells.T).any())
-        return table, Linking(cells, params.cost)
+        return table, Linking(relation_cells(table, is_pair_list, notes), params.cost)
     if kind == "features":
         scatter = of_features(table, params.rescale, notes)
     else:
@@ -46,35 +48,69 @@ def evidence_in(data: Table, params: FormParams, notes: list[str]) -> tuple[Tabl
     return table, Diffusion(with_twins_apart(scatter, table, notes), params.cost, params.length)
 
 
+def relation_cells(table: Table, is_pair_list: bool, notes: list[str]) -> np.ndarray:
+    """Return a relation as an objects × objects array. If it came as a list with no 0s, unlisted pairs become 0."""
+    cells = tuples.counts_in(table, slice(None), "a relation")
+    if is_pair_list and not (cells == 0).any():
+        cells = np.nan_to_num(cells)
+        notes.append("The pairs that are not listed count as 0.")
+        if not (cells * cells.T).any():
+            notes.append("No pair is listed both ways. If the links have no direction, list each one both ways.")
+    return cells
+
+
 def of_features(table: Table, rescale: bool, notes: list[str]) -> Scatter:
+    """Return the scatter matrices of a table of objects × features, one for each pattern of missing cells.
+
+    With `rescale`, the cells are first centred on their grand mean and scaled so that the largest variance is 1.
+    """
     cells = table.numbers("forms")
-    seen = ~np.isnan(cells)
-    if not seen.any():
+    known = ~np.isnan(cells)
+    if not known.any():
         raise InputError(f"{table.source} has no feature that was observed.")
-    observed, group, counts = np.unique(seen.T, axis=0, return_inverse=True, return_counts=True)
+    observed, group, counts = np.unique(known.T, axis=0, return_inverse=True, return_counts=True)
     if rescale:
-        cells = cells / (np.abs(cells[seen]).max() or 1)
-        cells, commonest = np.nan_to_num(cells - cells[seen].mean()), group == counts.argmax()
-        gauge = seen & commonest if commonest.mean() >= DOMINANT and seen[:, commonest].any() else seen
-        cells = cells / (np.sqrt((np.square(cells * gauge).sum(1) / np.maximum(gauge.sum(1), 1)).max()) or 1)
+        cells = rescale_features(cells, known, group == counts.argmax())
         notes.append("The features were centred on their grand mean, and scaled so that the largest variance is 1.")
     cells = np.nan_to_num(cells)
     if len(observed) * len(table) ** 2 > MOST_PRODUCTS:
         raise InputError(f"{table.source} has {len(observed):,} patterns of missing cells, too many for its objects.")
     with np.errstate(over="ignore", invalid="ignore"):
-        products = np.array([cells[:, group == at] @ cells[:, group == at].T / n for at, n in enumerate(counts)])
+        products = np.array([cells[:, group == g] @ cells[:, group == g].T / count for g, count in enumerate(counts)])
     used = observed.any(1)
     return Scatter(observed[used], counts[used].astype(float), products[used])
 
 
+def rescale_features(cells: np.ndarray, known: np.ndarray, commonest: np.ndarray) -> np.ndarray:
+    """Centre the cells on their grand mean, and scale them so that the largest variance of any object is 1.
+
+    `known` marks the observed cells, and the others become 0. `commonest` marks the features that have the commonest
+    pattern of missing cells. If there are enough of those, the variances are measured on them alone.
+    """
+    cells = cells / (np.abs(cells[known]).max() or 1)  # so that the squares below cannot overflow
+    cells = np.nan_to_num(cells - cells[known].mean())
+    measured = known
+    if commonest.mean() >= DOMINANT and known[:, commonest].any():
+        measured = known & commonest
+    variances = np.square(cells * measured).sum(1) / np.maximum(measured.sum(1), 1)
+    return np.asarray(cells / (np.sqrt(variances.max()) or 1))
+
+
 def of_similarities(cells: np.ndarray, features: float, notes: list[str]) -> Scatter:
+    """Return scatter matrices that treat a matrix of similarities as the covariance of this many features.
+
+    Negative eigenvalues are set to 0. If some pairs are missing, the features are shared equally among sets of objects
+    whose pairs are all known.
+    """
     known = ~np.isnan(cells)
-    observed, products, clipped = complete_sets(known), [], 0.0
+    observed = complete_sets(known)
+    products = []
+    most_negative = 0.0  # eigenvalue, relative to the largest
     for members in observed:
-        sizes, axes = np.linalg.eigh(np.where(np.outer(members, members), cells, 0))
-        products.append((axes * np.maximum(sizes, 0)) @ axes.T * np.outer(members, members))
-        clipped = min(clipped, sizes.min() / sizes.max())
-    if clipped < -1e-9:
+        eigenvalues, eigenvectors = np.linalg.eigh(np.where(np.outer(members, members), cells, 0))
+        products.append((eigenvectors * np.maximum(eigenvalues, 0)) @ eigenvectors.T * np.outer(members, members))
+        most_negative = min(most_negative, eigenvalues.min() / eigenvalues.max())
+    if most_negative < -1e-9:
         notes.append("The similarities are not a covariance, so their negative eigenvalues were set to 0.")
     if not 0.5 <= (top := cells.diagonal().max()) <= 2:
         notes.append(
@@ -86,24 +122,32 @@ def of_similarities(cells: np.ndarray, features: float, notes: list[str]) -> Sca
 
 
 def complete_sets(known: np.ndarray) -> np.ndarray:
-    """Sets of objects whose pairs are all known, and which between them hold every such pair."""
-    left, found = known.copy(), []
-    while left.any():
-        members = np.isin(np.arange(len(known)), np.argwhere(left)[0])
-        for other in np.argsort(-left.sum(1), kind="stable"):
+    """Greedily find sets of objects in which every pair is known, until each known pair is in some set.
+
+    `known` is objects × objects, and each row of the result is a mask of one set's members.
+    """
+    uncovered = known.copy()
+    found = []
+    while uncovered.any():
+        members = np.isin(np.arange(len(known)), np.argwhere(uncovered)[0])
+        for other in np.argsort(-uncovered.sum(1), kind="stable"):
             members[other] = known[other, members].all()
-        left &= ~np.outer(members, members)
+        uncovered &= ~np.outer(members, members)
         found.append(members)
     return np.array(found)
 
 
 def with_twins_apart(scatter: Scatter, table: Table, notes: list[str]) -> Scatter:
-    """Objects that never differ would be joined by edges of no length, with a likelihood that has no bound."""
+    """Return the scatter matrices with a little variance added to any object that is identical to another.
+
+    Without it, such objects would be joined by edges of length 0, and the likelihood would have no upper bound.
+    """
     observed, _, products = scatter
-    both, size = observed[:, :, None] & observed[:, None], products.max() or 1.0
-    differ = (both & (np.array([squared_distances(each) for each in products]) > 1e-7 * size)).any(0)
+    both = observed[:, :, None] & observed[:, None]
+    largest_variance = products.max() or 1.0
+    differ = (both & (np.array([squared_distances(each) for each in products]) > 1e-7 * largest_variance)).any(0)
     twins = (both.any(0) & ~differ & ~np.eye(len(table), dtype=bool)).any(1)
     if twins.any():
-        names = listed([table.row_names[at] for at in np.flatnonzero(twins)], 6)
+        names = listed([table.row_names[row] for row in np.flatnonzero(twins)], 6)
         notes.append(f"{names} each have an exact twin, and were given noise of {JITTER:g} of the largest variance.")
-    return scatter._replace(products=products + JITTER * size * np.diag(twins) * both)
+    return scatter._replace(products=products + JITTER * largest_variance * np.diag(twins) * both)

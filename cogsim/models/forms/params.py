@@ -1,7 +1,8 @@
-"""The parameters of the models over graphs."""
+"""The parameters of the models of structural form and of property induction."""
 
 import re
-from typing import Annotated, Any, Literal
+from collections.abc import Callable
+from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
@@ -13,30 +14,42 @@ from cogsim.models.forms.shapes import FORMS
 
 
 def forms_named(text: str) -> list[str]:
+    """Return the forms that a text such as 'ring, chain' or 'all' names, in the order in which they are searched."""
     names = re.findall(r"[^\s,;]+", text.lower())
-    for name in (name for name in names or [text] if name not in (*FORMS, "all")):
-        raise unknown("entry for forms", name, [*FORMS, "all"])
+    for name in names or [text]:
+        if name not in (*FORMS, "all"):
+            raise unknown("entry for forms", name, [*FORMS, "all"])
     return [name for name in FORMS if name in names or "all" in names]
 
 
 def spelt_out(text: str) -> str:
-    return "all" if len(names := forms_named(text)) == len(FORMS) else ", ".join(names)
+    """Check a typed list of forms, and return it in the standard order and punctuation, or 'all' if it is complete."""
+    names = forms_named(text)
+    return "all" if len(names) == len(FORMS) else ", ".join(names)
 
 
-def kind_of(params: Any, data: Table) -> str:
-    """While the table leaves it open, the likeliest, so that the window can lay out its controls."""
+def kind_of(params: "FormParams", data: Table) -> str:
+    """Return whether the table is taken as 'features', 'similarities' or 'relations'.
+
+    If neither the parameters nor the table settle that, the likeliest is returned, so that the window can still choose
+    which controls to show.
+    """
     return str(similarities.possible_readings(data)[0] if params.taken_as == "auto" else params.taken_as)
 
 
-def holding(*kinds: str) -> Any:
+def holding(*kinds: str) -> Callable[["FormParams", Table], bool]:
+    """Return a control's `when` condition, which holds if the data are of one of these kinds."""
     return lambda params, data: kind_of(params, data) in kinds
 
 
-def unless(process: str) -> Any:
+def unless(process: str) -> Callable[["InductionParams", Table], bool]:
+    """Return a control's `when` condition, which holds unless the user has chosen this process."""
     return lambda params, data: params.process != process
 
 
 class FormParams(Params):
+    """The parameters of the model that discovers structural form."""
+
     forms: Annotated[
         str,
         AfterValidator(spelt_out),
@@ -91,6 +104,8 @@ class FormParams(Params):
 
 
 class InductionParams(Params):
+    """The parameters of the model of property induction."""
+
     process: Annotated[
         Auto | Literal["diffusion", "transmission"],
         Control(

@@ -1,6 +1,7 @@
-"""The eight forms: how each one's graphs are counted, split and rearranged.
+"""The eight structural forms (Kemp & Tenenbaum 2008), and how each one's graphs are counted, split and rearranged.
 
-P(S | F) ∝ θ (1 − θ)ᵏ for a graph of k clusters, over all the graphs that the form allows for these objects.
+The forms are partition, chain, order, ring, hierarchy, tree, grid and cylinder. A graph S of k clusters has the prior
+P(S | F) ∝ θ (1 − θ)ᵏ, which is normalised over all the graphs that its form F allows for the given objects.
 """
 
 import math
@@ -20,21 +21,26 @@ LOG_TWO = math.log(2)
 
 
 class Shape(NamedTuple):
-    owner: np.ndarray  # each object's node
-    edges: np.ndarray  # between nodes; edges × 2
-    origin: np.ndarray  # for each node, the one that it comes from in the graph that this was made of
-    rows: int = 1  # of a lattice, whose nodes are numbered row by row
+    """A graph whose nodes are clusters of objects. A node may be empty, as the forks of a tree are."""
+
+    owner: np.ndarray  # the node that each object belongs to
+    edges: np.ndarray  # edges × 2: the pairs of nodes that are joined
+    origin: np.ndarray  # for each node, the node of the last fitted graph that it came from; used to guess edge lengths
+    rows: int = 1  # the number of rows of a lattice, whose nodes are numbered row by row
 
     @property
     def nodes(self) -> int:
+        """The number of nodes, including the empty ones."""
         return len(self.origin)
 
     @property
     def sizes(self) -> np.ndarray:
+        """The number of objects at each node."""
         return np.bincount(self.owner, minlength=self.nodes)
 
     @property
     def clusters(self) -> int:
+        """The number of nodes that hold at least one object."""
         return len(set(self.owner.tolist()))
 
     @property
@@ -42,31 +48,33 @@ class Shape(NamedTuple):
         return neighbours_of(self.edges, self.nodes)
 
     def renumbered(self, order: np.ndarray) -> "Shape":
-        """Node i is the one that was order[i]. Any that is left out has no object and no edge."""
-        places = np.zeros(self.nodes, int)
-        places[order] = np.arange(len(order))
-        return Shape(places[self.owner], places[self.edges], self.origin[order], self.rows)
+        """Return the graph with old node `order[i]` as node i. A node that is left out must have no object or edge."""
+        new_numbers = np.zeros(self.nodes, int)
+        new_numbers[order] = np.arange(len(order))
+        return Shape(new_numbers[self.owner], new_numbers[self.edges], self.origin[order], self.rows)
 
     def budded(self, node: int, moved: np.ndarray) -> "Shape":
-        """With a copy of the node, as yet unjoined, which takes these objects."""
+        """Return the graph with a new last node, which takes the `moved` objects from `node` and has no edges yet."""
         return self._replace(owner=np.where(moved, self.nodes, self.owner), origin=np.append(self.origin, node))
 
     def joined(self, *edges: tuple[int, int]) -> "Shape":
         return self._replace(edges=np.concatenate([self.edges, edges]))
 
     def contracted(self, node: int, into: int) -> "Shape":
+        """Return the graph without the empty `node`, whose other edges pass to its neighbour `into`."""
         edges = np.where(self.edges == node, into, self.edges)
         kept = self._replace(edges=edges[edges[:, 0] != edges[:, 1]])
         return kept.renumbered(np.delete(np.arange(self.nodes), node))
 
 
 def one_cluster(objects: int) -> Shape:
+    """Return the graph that every search starts from, in which a single node holds all the objects."""
     return Shape(np.zeros(objects, int), np.empty((0, 2), int), np.zeros(1, int))
 
 
 @cache
 def log_stirling(objects: int) -> np.ndarray:
-    """The number of partitions into 0, 1, 2… clusters."""
+    """Return the log number of ways to partition the objects into 0, 1, 2… clusters (Stirling's second kind)."""
     logs = np.zeros(1)
     for count in range(1, objects + 1):
         logs = np.r_[-np.inf, np.logaddexp(logs, np.r_[logs[1:] + np.log(np.arange(1, count)), -np.inf])]
@@ -75,183 +83,228 @@ def log_stirling(objects: int) -> np.ndarray:
 
 @dataclass(frozen=True)
 class Form(ABC):
+    """A family of graphs, such as rings or trees, with a prior over them and the moves by which they are searched."""
+
     name: str
-    directions: tuple[bool, ...] = (False,)  # whether the links of a relation may run one way
+    directions: tuple[bool, ...] = (False,)  # the values that `directed` may take when the data are a relation
 
-    def log_prior(self, shape: Shape, cost: float, directed: bool = False) -> float:
-        return -cost * self.size(shape) - log_total(self, len(shape.owner), cost, directed)
+    def log_prior(self, graph: Shape, cost: float, directed: bool = False) -> float:
+        """Return log P(graph | form) = −cost × k − log Z, for a graph of size k (Kemp & Tenenbaum 2008).
 
-    def size(self, shape: Shape) -> int:
-        return shape.nodes
+        `cost` is −log(1 − θ), and Z sums exp(−cost × k) over all the form's graphs. With `directed`, graphs that differ
+        only in the direction of their edges are counted separately.
+        """
+        return -cost * self.size(graph) - log_total(self, len(graph.owner), cost, directed)
+
+    def size(self, graph: Shape) -> int:
+        """Return how many of the graph's nodes the prior charges for."""
+        return graph.nodes
 
     def log_counts(self, objects: int, directed: bool) -> tuple[np.ndarray, np.ndarray]:
-        """The sizes that its graphs come in, and how many there are of each."""
+        """Return the sizes that this form's graphs can have for so many objects, and the log number of each size."""
         sizes = np.arange(1, objects + 1)
         return sizes, log_stirling(objects)[1:] + [self.log_ways(k, directed) for k in sizes.tolist()]
 
     def log_ways(self, k: int, directed: bool) -> float:
-        """To arrange k clusters."""
+        """Return the log number of ways to arrange k given clusters into a graph of this form."""
         return 0.0
 
-    def links(self, shape: Shape, directed: bool) -> np.ndarray:
-        """Nodes × nodes: where a relation is expected to hold."""
-        linked = np.zeros((shape.nodes,) * 2, bool)
-        linked[tuple(shape.edges.T)] = True
+    def links(self, graph: Shape, directed: bool) -> np.ndarray:
+        """Return a nodes × nodes mask of the pairs of clusters between which the graph expects a relation to hold."""
+        linked = np.zeros((graph.nodes, graph.nodes), bool)
+        linked[tuple(graph.edges.T)] = True
         return linked if directed else linked | linked.T
 
-    def homes(self, shape: Shape) -> np.ndarray:
-        """The nodes that may hold objects."""
-        return np.arange(shape.nodes)
+    def homes(self, graph: Shape) -> np.ndarray:
+        """Return the nodes that this form allows to hold objects."""
+        return np.arange(graph.nodes)
 
     @abstractmethod
-    def splits(self, shape: Shape, node: int, moved: np.ndarray) -> Iterator[tuple[str, Shape]]:
-        """Each way to part these objects from the rest of their node, with the name of its kind."""
+    def splits(self, graph: Shape, node: int, moved: np.ndarray) -> Iterator[tuple[str, Shape]]:
+        """Yield each graph of this form in which the `moved` objects have left `node` for a node of their own.
+
+        Each graph follows a name for its kind of split, since the search keeps the best split of every kind.
+        """
 
     @abstractmethod
-    def pruned(self, shape: Shape) -> Shape:
-        """Without what has been left empty."""
+    def pruned(self, graph: Shape) -> Shape:
+        """Return the graph without those empty nodes that this form does not need."""
 
     @abstractmethod
-    def readings(self, shape: Shape) -> Iterator[Shape]:
-        """The ways, if any, to take some graph as one of this form."""
+    def readings(self, graph: Shape) -> Iterator[Shape]:
+        """Yield each way to number a graph's nodes so that it is a graph of this form. There may be none."""
 
-    def rearrangements(self, shape: Shape, nearest: np.ndarray, reach: int) -> Iterator[Shape]:
-        """Graphs of the same clusters. `nearest` ranks the nodes for each, of which only `reach` need be tried."""
+    def rearrangements(self, graph: Shape, nearest: np.ndarray, reach: int) -> Iterator[Shape]:
+        """Yield graphs of this form that connect the same clusters in a slightly different way.
+
+        Row i of `nearest` lists the nodes by their distance from node i, and only the nearest `reach` need be tried.
+        """
         return iter(())
 
 
 @cache
 def log_total(form: Form, objects: int, cost: float, directed: bool) -> float:
+    """Return the log of the prior's normalising constant, which sums exp(−cost × size) over all the form's graphs."""
     sizes, log_counts = form.log_counts(objects, directed)
     return float(log_sum(log_counts - cost * sizes))
 
 
 class Partition(Form):
-    def splits(self, shape: Shape, node: int, moved: np.ndarray) -> Iterator[tuple[str, Shape]]:
-        yield "", shape.budded(node, moved)
+    """The form whose graphs are just clusters, with no edges between them."""
 
-    def pruned(self, shape: Shape) -> Shape:
-        return shape.renumbered(np.flatnonzero(shape.sizes))
+    def splits(self, graph: Shape, node: int, moved: np.ndarray) -> Iterator[tuple[str, Shape]]:
+        yield "", graph.budded(node, moved)
 
-    def readings(self, shape: Shape) -> Iterator[Shape]:
-        return iter([shape] * (not len(shape.edges)))
+    def pruned(self, graph: Shape) -> Shape:
+        return graph.renumbered(np.flatnonzero(graph.sizes))
+
+    def readings(self, graph: Shape) -> Iterator[Shape]:
+        if not len(graph.edges):
+            yield graph
 
 
 class Hierarchy(Form):
-    """A tree with objects at every node. Node 0 is its root."""
+    """The form whose graphs are trees with objects at every node. Node 0 is the root."""
 
     def log_ways(self, k: int, directed: bool) -> float:
-        return (k - 2 + directed) * math.log(k)
+        """Return the log number of trees on k clusters, which is kᵏ⁻², or kᵏ⁻¹ if the choice of root matters."""
+        exponent = k - 1 if directed else k - 2
+        return exponent * math.log(k)
 
-    def links(self, shape: Shape, directed: bool) -> np.ndarray:
-        downward = [(parent, node) for node, parent in descent(shape.neighbours, 0).items() if node]
-        return super().links(shape._replace(edges=np.array(downward, int).reshape(-1, 2)), directed)
+    def links(self, graph: Shape, directed: bool) -> np.ndarray:
+        downward = [(parent, node) for node, parent in descent(graph.neighbours, 0).items() if node != 0]
+        return super().links(graph._replace(edges=np.array(downward, int).reshape(-1, 2)), directed)
 
-    def splits(self, shape: Shape, node: int, moved: np.ndarray) -> Iterator[tuple[str, Shape]]:
-        """The new node is a leaf, or comes between the old one and a neighbour."""
-        budded, new = shape.budded(node, moved), shape.nodes
-        yield "", budded.joined((node, new))
-        for edge, end in np.argwhere(shape.edges == node):
-            edges = shape.edges.copy()
+    def splits(self, graph: Shape, node: int, moved: np.ndarray) -> Iterator[tuple[str, Shape]]:
+        """Yield the graphs in which the `moved` objects form a new leaf of `node`, or a node on one of its edges."""
+        enlarged = graph.budded(node, moved)
+        new = graph.nodes
+        yield "", enlarged.joined((node, new))
+        for edge, end in np.argwhere(graph.edges == node):
+            edges = graph.edges.copy()
             edges[edge, end] = new
-            yield "", budded._replace(edges=edges).joined((node, new))
+            yield "", enlarged._replace(edges=edges).joined((node, new))
 
-    def pruned(self, shape: Shape) -> Shape:
-        for node in np.flatnonzero(shape.sizes == 0)[::-1].tolist():
-            shape = shape.contracted(node, shape.neighbours[node][0])
-        return shape
+    def pruned(self, graph: Shape) -> Shape:
+        for node in np.flatnonzero(graph.sizes == 0)[::-1].tolist():
+            graph = graph.contracted(node, graph.neighbours[node][0])
+        return graph
 
-    def readings(self, shape: Shape) -> Iterator[Shape]:
-        for root in range(shape.nodes if is_tree(shape) and shape.sizes.all() else 0):
-            yield shape.renumbered(np.roll(np.arange(shape.nodes), -root))
+    def readings(self, graph: Shape) -> Iterator[Shape]:
+        if is_tree(graph) and graph.sizes.all():
+            for root in range(graph.nodes):
+                yield graph.renumbered(np.roll(np.arange(graph.nodes), -root))
 
-    def rearrangements(self, shape: Shape, nearest: np.ndarray, reach: int) -> Iterator[Shape]:
-        """Choose another root, cut an edge and join the halves elsewhere, or let two nodes change places."""
-        yield from self.readings(shape)
-        neighbours = shape.neighbours
-        for edge, end in np.ndindex(shape.edges.shape):
-            cut, kept = shape.edges[edge, [end, 1 - end]].tolist()
-            side = descent(neighbours, cut, kept)
-            for other in [each for each in nearest[kept].tolist() if each in side and each != cut][:reach]:
-                edges = shape.edges.copy()
+    def rearrangements(self, graph: Shape, nearest: np.ndarray, reach: int) -> Iterator[Shape]:
+        """Yield the hierarchies made by choosing another root, moving one end of an edge, or swapping two clusters."""
+        yield from self.readings(graph)
+        neighbours = graph.neighbours
+        for edge, end in np.ndindex(graph.edges.shape):
+            cut, kept = graph.edges[edge, [end, 1 - end]].tolist()
+            cut_off = descent(neighbours, cut, kept)
+            for other in [each for each in nearest[kept].tolist() if each in cut_off and each != cut][:reach]:
+                edges = graph.edges.copy()
                 edges[edge, end] = other
-                yield shape._replace(edges=edges)
-        yield from swaps(shape, nearest, reach)
+                yield graph._replace(edges=edges)
+        yield from swaps(graph, nearest, reach)
 
 
 class Tree(Form):
-    """Unrooted and binary, with objects only at the leaves."""
+    """The form whose graphs are unrooted binary trees, with objects only at the leaves."""
 
-    def size(self, shape: Shape) -> int:
-        return shape.nodes // 2 + 1
+    def size(self, graph: Shape) -> int:
+        """Return the number of the tree's leaves, since the prior does not charge for its forks."""
+        return graph.nodes // 2 + 1
 
     def log_ways(self, k: int, directed: bool) -> float:
+        """Return the log number of unrooted binary trees with k leaves, which is 1 × 3 × … × (2k − 5)."""
         return float(np.log(np.arange(1, 2 * k - 4, 2)).sum())
 
-    def homes(self, shape: Shape) -> np.ndarray:
-        return np.flatnonzero(np.bincount(shape.edges.ravel(), minlength=shape.nodes) <= 1)
+    def homes(self, graph: Shape) -> np.ndarray:
+        return np.flatnonzero(np.bincount(graph.edges.ravel(), minlength=graph.nodes) <= 1)
 
-    def splits(self, shape: Shape, node: int, moved: np.ndarray) -> Iterator[tuple[str, Shape]]:
-        new, first = shape.nodes, shape.budded(node, moved).joined((node, shape.nodes))
-        yield "", first if new == 1 else first.budded(node, first.owner == node).joined((node, new + 1))
+    def splits(self, graph: Shape, node: int, moved: np.ndarray) -> Iterator[tuple[str, Shape]]:
+        """Yield the one tree in which the leaf `node` becomes a fork, with a leaf for each part of its objects."""
+        new = graph.nodes
+        split = graph.budded(node, moved).joined((node, new))
+        if graph.nodes > 1:  # the first split gives two leaves, which need no fork
+            split = split.budded(node, split.owner == node).joined((node, new + 1))
+        yield "", split
 
-    def pruned(self, shape: Shape) -> Shape:
-        while len(bare := np.setdiff1d(self.homes(shape), shape.owner)):
-            shape = shape.contracted(bare[0], shape.neighbours[bare[0]][0])
-            for node, pair in [each for each in enumerate(shape.neighbours) if len(each[1]) == 2]:
-                shape = shape.contracted(node, pair[0])
-        return shape
+    def pruned(self, graph: Shape) -> Shape:
+        while len(empty_leaves := np.setdiff1d(self.homes(graph), graph.owner)):
+            graph = graph.contracted(empty_leaves[0], graph.neighbours[empty_leaves[0]][0])
+            for node, adjacent in enumerate(graph.neighbours):
+                if len(adjacent) == 2:  # the leaf's fork now has only two branches
+                    graph = graph.contracted(node, adjacent[0])
+        return graph
 
-    def readings(self, shape: Shape) -> Iterator[Shape]:
-        fits = all(
-            len(own) <= 1 if size else len(own) == 3 for size, own in zip(shape.sizes, shape.neighbours, strict=True)
+    def readings(self, graph: Shape) -> Iterator[Shape]:
+        only_leaves_and_forks = all(
+            len(adjacent) <= 1 if size else len(adjacent) == 3
+            for size, adjacent in zip(graph.sizes, graph.neighbours, strict=True)
         )
-        return iter([shape] * (is_tree(shape) and fits))
+        if is_tree(graph) and only_leaves_and_forks:
+            yield graph
 
-    def rearrangements(self, shape: Shape, nearest: np.ndarray, reach: int) -> Iterator[Shape]:
-        """Prune a branch, with the fork that it hangs from, and graft it into another edge."""
-        neighbours, pairs = shape.neighbours, shape.edges.tolist()
-        for fork, branch in [(a, b) for a in range(shape.nodes) for b in neighbours[a] if len(neighbours[a]) == 3]:
+    def rearrangements(self, graph: Shape, nearest: np.ndarray, reach: int) -> Iterator[Shape]:
+        """Yield the trees made by cutting off a branch, with its fork, and grafting it onto another edge."""
+        neighbours = graph.neighbours
+        pairs = graph.edges.tolist()
+        for fork, branch in [(a, b) for a in range(graph.nodes) for b in neighbours[a] if len(neighbours[a]) == 3]:
             rest = descent(neighbours, fork, branch)
-            healed = [pair for pair in pairs if fork not in pair]
+            untouched = [pair for pair in pairs if fork not in pair]
+            bypass = [each for each in neighbours[fork] if each != branch]  # the edge that replaces the fork
             for host in [each for each in nearest[branch].tolist() if each in rest and each != fork][:reach]:
-                origin = shape.origin.copy()
+                origin = graph.origin.copy()
                 origin[fork] = host
-                for edge in (edge for edge in healed if host in edge):
-                    grafted = [[each for each in neighbours[fork] if each != branch], *([fork, end] for end in edge)]
-                    edges = [*(other for other in healed if other is not edge), *grafted, [fork, branch]]
-                    yield Shape(shape.owner, np.array(edges), origin)
+                for edge in untouched:
+                    if host in edge:
+                        others = [other for other in untouched if other is not edge]
+                        edges = [*others, bypass, [fork, edge[0]], [fork, edge[1]], [fork, branch]]
+                        yield Shape(graph.owner, np.array(edges), origin)
 
 
-def is_tree(shape: Shape) -> bool:
-    return len(descent(shape.neighbours, 0)) == shape.nodes == len(shape.edges) + 1
+def is_tree(graph: Shape) -> bool:
+    """Return whether the graph is connected and has no cycle."""
+    return len(descent(graph.neighbours, 0)) == graph.nodes == len(graph.edges) + 1
 
 
-def swaps(shape: Shape, nearest: np.ndarray, reach: int) -> Iterator[Shape]:
-    for pair in {(min(a, b), max(a, b)) for a in range(shape.nodes) for b in nearest[a, 1 : 1 + reach].tolist()}:
-        order = np.arange(shape.nodes)
+def swaps(graph: Shape, nearest: np.ndarray, reach: int) -> Iterator[Shape]:
+    """Yield the graphs in which a node has exchanged its objects with one of the `reach` nodes nearest to it."""
+    for pair in {(min(a, b), max(a, b)) for a in range(graph.nodes) for b in nearest[a, 1 : 1 + reach].tolist()}:
+        order = np.arange(graph.nodes)
         order[[*pair]] = pair[::-1]
-        yield shape.renumbered(order)._replace(edges=shape.edges)
+        yield graph.renumbered(order)._replace(edges=graph.edges)
 
 
 @cache
 def lattice_edges(rows: int, columns: int, closed: bool) -> np.ndarray:
+    """Return the edges of a grid whose nodes are numbered row by row. With `closed`, each row is joined into a ring."""
     cells = np.arange(rows * columns).reshape(rows, columns)
-    around = np.column_stack([cells, cells[:, : int(closed and columns > 2)]])
-    pairs = (around[:, :-1], around[:, 1:]), (cells[:-1], cells[1:])
-    return np.concatenate([np.column_stack([first.ravel(), second.ravel()]) for first, second in pairs])
+    wrapped = np.column_stack([cells, cells[:, :1]]) if closed and columns > 2 else cells
+    along_rows = wrapped[:, :-1], wrapped[:, 1:]
+    along_columns = cells[:-1], cells[1:]
+    return np.concatenate([np.column_stack([a.ravel(), b.ravel()]) for a, b in (along_rows, along_columns)])
 
 
 @dataclass(frozen=True)
 class Lattice(Form):
-    """A chain or a ring of columns and, with two axes, a chain of rows. Cells may be empty, but no whole line."""
+    """The forms whose nodes lie in rows and columns: a chain or a ring has one row, and a grid or a cylinder has more.
 
-    closed: bool = False
-    axes: tuple[int, ...] = (1,)
+    A node may be empty, but a whole row or column may not.
+    """
+
+    closed: bool = False  # whether each row is joined into a ring
+    axes: tuple[int, ...] = (1,)  # the axes along which it can grow: 0 adds rows, and 1 adds columns
 
     def log_ways(self, k: int, directed: bool) -> float:
-        mirrored = not directed and k > 1 + self.closed
-        return math.lgamma(k + 1 - self.closed) - LOG_TWO * mirrored
+        """Return the log number of chains, k!, or of rings, (k − 1)!, on k clusters, halved if reversal is ignored."""
+        orderable = k - 1 if self.closed else k
+        log_orders = math.lgamma(orderable + 1)
+        if not directed and orderable > 1:
+            return log_orders - LOG_TWO
+        return log_orders
 
     def log_counts(self, objects: int, directed: bool) -> tuple[np.ndarray, np.ndarray]:
         sizes, along = super().log_counts(objects, directed)
@@ -259,87 +312,92 @@ class Lattice(Form):
             return sizes, along
         across = FORMS["chain"].log_counts(objects, False)[1]
         both = across[:, None] + along
-        if not self.closed:  # turned on its side, a grid is the same grid
+        if not self.closed:  # a grid and its transpose are the same grid, and are counted once
             both = np.where(sizes[:, None] < sizes, both, -np.inf)
             np.fill_diagonal(both, along + np.logaddexp(along, 0) - LOG_TWO)
         return np.outer(sizes, sizes), both
 
-    def links(self, shape: Shape, directed: bool) -> np.ndarray:
-        return super().links(shape, directed and not (self.closed and shape.nodes == 2))
+    def links(self, graph: Shape, directed: bool) -> np.ndarray:
+        is_ring_of_two = self.closed and graph.nodes == 2  # in which each cluster leads to the other
+        return super().links(graph, directed and not is_ring_of_two)
 
-    def laid(self, shape: Shape, cells: np.ndarray) -> Shape:
-        """With its nodes where `cells` has them."""
-        places = np.zeros(shape.nodes, int)
-        places[cells.ravel()] = np.arange(cells.size)
+    def laid(self, graph: Shape, cells: np.ndarray) -> Shape:
+        """Return the lattice that has old node `cells[r, c]` at row r and column c, with new edges to match."""
+        new_numbers = np.zeros(graph.nodes, int)
+        new_numbers[cells.ravel()] = np.arange(cells.size)
         edges = lattice_edges(*cells.shape, self.closed)
-        return Shape(places[shape.owner], edges, shape.origin[cells.ravel()], len(cells))
+        return Shape(new_numbers[graph.owner], edges, graph.origin[cells.ravel()], len(cells))
 
-    def splits(self, shape: Shape, node: int, moved: np.ndarray) -> Iterator[tuple[str, Shape]]:
-        """The node's whole row or column is doubled, or the objects move to an empty cell next door."""
-        cells = np.arange(shape.nodes).reshape(shape.rows, -1)
+    def splits(self, graph: Shape, node: int, moved: np.ndarray) -> Iterator[tuple[str, Shape]]:
+        """Yield the lattices in which the `moved` objects go beside `node`, to a new row or column or an empty node."""
+        cells = np.arange(graph.nodes).reshape(graph.rows, -1)
         for axis in self.axes:
-            at = divmod(node, cells.shape[1])[axis]
-            line = cells.take([at], axis).ravel()
-            copies = shape.nodes + np.arange(len(line))
-            owner = np.where(moved, copies[line == node], shape.owner)
-            doubled = shape._replace(owner=owner, origin=np.r_[shape.origin, line])
+            index = divmod(node, cells.shape[1])[axis]
+            line = cells.take([index], axis).ravel()  # the node's row or column
+            copies = graph.nodes + np.arange(len(line))
+            assignments = np.where(moved, copies[line == node], graph.owner)
+            doubled = graph._replace(owner=assignments, origin=np.r_[graph.origin, line])
             for side in (0, 1):
-                yield f"axis {axis}", self.laid(doubled, np.insert(cells, at + side, copies, axis))
-        for empty in (each for each in shape.neighbours[node] if each not in shape.owner):
-            yield "empty", shape._replace(owner=np.where(moved, empty, shape.owner))
+                yield f"axis {axis}", self.laid(doubled, np.insert(cells, index + side, copies, axis))
+        for neighbour in graph.neighbours[node]:
+            if neighbour not in graph.owner:
+                yield "empty", graph._replace(owner=np.where(moved, neighbour, graph.owner))
 
-    def pruned(self, shape: Shape) -> Shape:
-        used = shape.sizes.reshape(shape.rows, -1) > 0
-        return self.laid(shape, np.arange(shape.nodes).reshape(used.shape)[np.ix_(used.any(1), used.any(0))])
+    def pruned(self, graph: Shape) -> Shape:
+        used = graph.sizes.reshape(graph.rows, -1) > 0
+        return self.laid(graph, np.arange(graph.nodes).reshape(used.shape)[np.ix_(used.any(1), used.any(0))])
 
-    def readings(self, shape: Shape) -> Iterator[Shape]:
-        neighbours = list(map(set, shape.neighbours))
+    def readings(self, graph: Shape) -> Iterator[Shape]:
+        neighbours = list(map(set, graph.neighbours))
 
-        def filled(cells: list[int], wanted: Shape) -> Iterator[list[int]]:
-            if len(cells) == shape.nodes:
-                yield cells
+        def completions(placed: list[int], lattice: Shape) -> Iterator[list[int]]:
+            """Yield each way to give the lattice's remaining cells a node, so that its edges match the graph's."""
+            if len(placed) == graph.nodes:
+                yield placed
                 return
-            own = wanted.neighbours[len(cells)]
-            free = (
-                set(range(shape.nodes))
-                .difference(cells)
-                .intersection(*(neighbours[cells[a]] for a in own if a < len(cells)))
-            )
-            for node in sorted(each for each in free if len(neighbours[each]) == len(own)):
-                yield from filled([*cells, node], wanted)
+            adjacent_cells = lattice.neighbours[len(placed)]
+            candidates = set(range(graph.nodes)).difference(placed)
+            for cell in adjacent_cells:
+                if cell < len(placed):
+                    candidates &= neighbours[placed[cell]]
+            for node in sorted(candidates):
+                if len(neighbours[node]) == len(adjacent_cells):
+                    yield from completions([*placed, node], lattice)
 
-        for rows in range(1, 1 + (shape.nodes if len(self.axes) > 1 else 1)):
-            edges = lattice_edges(rows, shape.nodes // rows, self.closed)
-            if not shape.nodes % rows and len(edges) == len(shape.edges):
-                laid = (
-                    self.laid(shape, np.reshape(cells, (rows, -1))) for cells in filled([], shape._replace(edges=edges))
-                )
-                yield from (each for each in laid if self.pruned(each).nodes == each.nodes)
+        max_rows = graph.nodes if len(self.axes) > 1 else 1
+        for rows in range(1, max_rows + 1):
+            edges = lattice_edges(rows, graph.nodes // rows, self.closed)
+            if graph.nodes % rows or len(edges) != len(graph.edges):
+                continue
+            for cells in completions([], graph._replace(edges=edges)):
+                candidate = self.laid(graph, np.reshape(cells, (rows, -1)))
+                if self.pruned(candidate).nodes == candidate.nodes:
+                    yield candidate
 
-    def rearrangements(self, shape: Shape, nearest: np.ndarray, reach: int) -> Iterator[Shape]:
-        """Turn a run of lines round, move one line, or let two cells change places."""
-        cells = np.arange(shape.nodes).reshape(shape.rows, -1)
+    def rearrangements(self, graph: Shape, nearest: np.ndarray, reach: int) -> Iterator[Shape]:
+        """Yield the lattices made by reversing a stretch of rows or columns, moving one, or swapping two nodes."""
+        cells = np.arange(graph.nodes).reshape(graph.rows, -1)
         for axis in self.axes:
             lines = list(range(cells.shape[axis]))
             for first, last in combinations(range(len(lines) + 1), 2):
-                yield self.laid(shape, cells.take([*lines[:first], *lines[first:last][::-1], *lines[last:]], axis))
+                yield self.laid(graph, cells.take([*lines[:first], *lines[first:last][::-1], *lines[last:]], axis))
             for old, new in permutations(lines, 2):
                 rest = lines[:old] + lines[old + 1 :]
-                yield self.laid(shape, cells.take([*rest[:new], old, *rest[new:]], axis))
-        yield from map(self.pruned, swaps(shape, nearest, reach))
+                yield self.laid(graph, cells.take([*rest[:new], old, *rest[new:]], axis))
+        yield from map(self.pruned, swaps(graph, nearest, reach))
 
 
 class Order(Lattice):
-    """Each cluster is linked to all that follow it. To features it is a chain with a direction."""
+    """The form of a ranking, in which each cluster is linked to all later ones. For features it is a directed chain."""
 
     def log_ways(self, k: int, directed: bool) -> float:
-        return super().log_ways(k, True)
+        return super().log_ways(k, directed=True)
 
-    def links(self, shape: Shape, directed: bool) -> np.ndarray:
-        return np.triu(np.ones((shape.nodes,) * 2, bool), 1)
+    def links(self, graph: Shape, directed: bool) -> np.ndarray:
+        return np.triu(np.ones((graph.nodes, graph.nodes), bool), 1)
 
 
-EITHER = (False, True)
+EITHER = (False, True)  # a relation's links may be undirected or directed
 FORMS: dict[str, Form] = {
     form.name: form
     for form in (

@@ -1,4 +1,4 @@
-"""Trying to read a source, with something to show whether or not it worked. No Qt."""
+"""Trying to read a file or pasted text for the import dialog, which needs something to show even if that fails."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -21,57 +21,63 @@ from cogsim.session.importing.trial_description import trials_in_words
 
 # What a table holds: stimuli, conditioning trials for a model to meet, or people's responses in some task.
 Holds = Literal["stimuli", "trials"] | Task
-COLUMN_OPTIONS = ("columns", "keep", "drop", "codes", "split", "sort", "missing")  # that do not change the file's cells
-MOST_ROUNDS = 4  # of taking up suggestions
+# The options of reading that apply after the file has been parsed into cells, and so need no new parse.
+COLUMN_OPTIONS = ("columns", "keep", "drop", "codes", "split", "sort", "missing")
+MOST_ROUNDS = 4  # how many times a table is read, at most, as suggestions are applied to it
 
 
 class Cells(NamedTuple):
-    """The slow part of a reading, which is kept while the user decides about the columns."""
+    """A file parsed into a grid of cells. Parsing is slow, so this is kept while the user decides about the columns."""
 
-    key: tuple[Any, ...]
+    key: tuple[Any, ...]  # the source and the options that it was parsed with
     grid: Grid
     report: ReadReport
 
 
 @dataclass(frozen=True)
 class Attempt:
+    """The outcome of one try at reading a source: the table or the problem, and all that the import dialog shows."""
+
     source: Source
-    given: Mapping[str, Any]  # what the user has said
+    given: Mapping[str, Any]  # the options of reading that the user has set
     holds: Holds
     report: ReadReport
     table: Table | None = None
     problem: InputError | None = None
     cells: Cells | None = None
-    suggestions: Sequence[Doubt] = ()
-    lacking: Sequence[Role] = ()
-    options: Mapping[str, Any] = field(default_factory=dict)  # what was said, and the suggestions
-    assigned: Table | None = None  # of trials: the table with a role for every column
-    summary: str = ""  # what the model will be given
-    recalled_from: str = ""  # the earlier file for which `given` was chosen, if it was
+    suggestions: Sequence[Doubt] = ()  # the changes of options that cogsim has suggested, and applied
+    lacking: Sequence[Role] = ()  # the roles that some column must have, and none has
+    options: Mapping[str, Any] = field(default_factory=dict)  # the user's options together with the suggestions
+    assigned: Table | None = None  # for trials or responses: the table with a role for every column
+    summary: str = ""  # what the model will be given, in words
+    recalled_from: str = ""  # if `given` was remembered from an earlier file with these headings, that file's name
 
     @property
     def is_of_responses(self) -> bool:
+        """Whether the table is taken as people's responses, and not as stimuli or trials for a model."""
         return self.holds not in ("stimuli", "trials")
 
     @property
     def is_usable(self) -> bool:
+        """Whether a table was read with no problem, and has a column for every role that it needs."""
         return self.table is not None and self.problem is None and not self.lacking
 
     @property
     def adjustable(self) -> bool:
-        """Whether other options could mend it. None can help a file that is empty, absent or damaged."""
+        """Whether other options could change the outcome. None can help a file that is empty, absent or damaged."""
         if self.problem is None or self.problem.parameter in self.report.applicable:
             return True
         return bool(self.report.excerpts or self.report.choices or any(map(any, self.report.above)))
 
     @property
     def doubts(self) -> list[str]:
-        """About the reading, less those about columns that are not used."""
-        unused = [] if self.assigned is None else [c.name for c in self.assigned.columns if c.role == "ignore"]
-        return doubts_apart_from(self.report.doubts, unused)
+        """The warnings about how the file was read, except for those about columns that are ignored."""
+        ignored = [] if self.assigned is None else [c.name for c in self.assigned.columns if c.role == "ignore"]
+        return doubts_apart_from(self.report.doubts, ignored)
 
     @property
     def in_doubt(self) -> bool:
+        """Whether the user should check this reading, because it failed, raised doubts, or rests on a guess."""
         return not self.is_usable or bool(self.doubts or self.suggestions or self.recalled_from)
 
 
@@ -82,18 +88,26 @@ def attempt(
     wants_text: bool = False,
     cells: Cells | None = None,
 ) -> Attempt:
-    """In a table of trials, cogsim's suggestions are taken up, so that the user sees what accepting them would give."""
-    options, suggestions = dict(given), list[Doubt]()
+    """Read a source with the options that the user has `given`, and return the outcome, whether or not it worked.
+
+    In a table of trials or responses, each column gets a role, and cogsim's suggestions are applied so that the user
+    sees what accepting them would give. `wants_text` says that the model takes running text. `cells` is an earlier
+    parse of the source, which is reused if it still applies.
+    """
+    options = dict(given)
+    suggestions: list[Doubt] = []
     for _ in range(MOST_ROUNDS):
         tried = read_once(source, options, holds, wants_text, cells)
         if holds == "stimuli" or tried.table is None:
             break
-        cells, task = tried.cells, "conditioning" if holds == "trials" else holds
+        cells = tried.cells
+        task = "conditioning" if holds == "trials" else holds
         try:
             assignment = assign_roles(tried.table, task, tried.is_of_responses)
             tried = replace(tried, assigned=assignment.table, lacking=assignment.lacking)
             if assignment.doubts:
-                options, suggestions = assignment.suggested(options), [*suggestions, *assignment.doubts]
+                options = assignment.suggested(options)
+                suggestions += assignment.doubts
                 continue
             if not assignment.lacking:
                 used = in_use(assignment.table, task) if tried.is_of_responses else assignment.table
@@ -107,17 +121,20 @@ def attempt(
 def read_once(
     source: Source, options: Mapping[str, Any], holds: Holds, wants_text: bool, kept: Cells | None
 ) -> Attempt:
+    """Read a source with exactly these options, reusing the `kept` parse if it applies. Errors go in `problem`."""
     wants_responses = holds not in ("stimuli", "trials")
     report = ReadReport(source.name, lenient=True, wants_text=wants_text, wants_responses=wants_responses)
     try:
         report.options = Options.parse(options)
-        key = (source, wants_responses, [each for each in options.items() if each[0] not in COLUMN_OPTIONS])
+        key = (source, wants_responses, [(k, value) for k, value in options.items() if k not in COLUMN_OPTIONS])
         if kept is None or kept.key != key or kept.grid.depends_on_columns:
-            kept, found = None, cells_in(source, report)
+            found = cells_in(source, report)  # if this fails, the earlier parse is still returned for later use
+            kept = None
             if isinstance(found, Grid):
                 kept = Cells(key, found, report.copy())
         else:
-            found, report = kept.grid, replace(kept.report.copy(), options=report.options)
+            found = kept.grid
+            report = replace(kept.report.copy(), options=report.options)
         table = finished(found, report)
         return Attempt(source, options, holds, report, table, cells=kept, summary=in_words(table))
     except InputError as problem:
@@ -125,6 +142,7 @@ def read_once(
 
 
 def in_words(table: Table) -> str:
+    """Describe a table's size in a phrase, such as '12 rows, 3 columns (1 categorical), no missing cells'."""
     missing = int(np.isnan(table.values).sum())
     if table.reading.get("lines"):
         return f"{plural(len(table), 'line')} of text"
@@ -133,5 +151,5 @@ def in_words(table: Table) -> str:
         return f"{size}, {missing:,} missing" if missing else size
     categorical = sum(column.is_categorical for column in table.columns)
     kinds = f" ({categorical:,} categorical)" if categorical else ""
-    gaps = plural(missing, "missing cell") if missing else "no missing cells"
-    return f"{plural(len(table), 'row')}, {plural(len(table.columns), 'column')}{kinds}, {gaps}"
+    missing_cells = plural(missing, "missing cell") if missing else "no missing cells"
+    return f"{plural(len(table), 'row')}, {plural(len(table.columns), 'column')}{kinds}, {missing_cells}"

@@ -1,4 +1,4 @@
-"""The first reading of a file: what it seems to hold, and what was chosen for the last one like it. No Qt."""
+"""The first reading of a file, which guesses what it holds and reuses the choices made for the last file like it."""
 
 import hashlib
 import json
@@ -20,8 +20,9 @@ from cogsim.data.reading import Source
 from cogsim.data.table import Table
 from cogsim.session.importing.attempt import COLUMN_OPTIONS, Attempt, Holds, attempt
 
-Remembered = Mapping[str, Mapping[str, Any]]  # by `key_of` a table's headings: its `name`, `holds` and `options`
-MOST_COLUMNS_OF_TRIALS = 200
+# The `name`, `holds` and `options` of each file that was imported earlier, under the `headings_key` of its headings.
+Remembered = Mapping[str, Mapping[str, Any]]
+MOST_COLUMNS_OF_TRIALS = 200  # no guess is made about a wider table
 
 
 def first_look(
@@ -33,10 +34,16 @@ def first_look(
     wants_trials: bool = False,
     wants_responses: bool = False,
 ) -> Attempt:
+    """Read a newly opened source, and guess whether it holds stimuli, conditioning trials or people's responses.
+
+    If an earlier file with the same headings is `remembered`, the choices made for that one are used instead. The
+    `wants_` flags say what the model or study that is open expects, and sway the guess.
+    """
     first = attempt(source, given, "categories" if wants_responses else "stimuli", wants_text)
     if first.cells is None or len(first.cells.grid.labels) > MOST_COLUMNS_OF_TRIALS:
         return first
-    grid, holds = first.cells.grid, first.holds
+    grid = first.cells.grid
+    holds = first.holds
     if wants_responses or (not wants_text and is_responses(grid.labels, first.table, wants_trials)):
         holds = task_suggested(grid.labels)
         if holds == "conditioning" and not (wants_responses or may_have_responses(grid.labels, first.table)):
@@ -52,9 +59,13 @@ def first_look(
 
 
 def is_responses(labels: Sequence[str], table: Table | None = None, wants_trials: bool = False) -> bool:
-    """Whether it looks like a record of what people did. A lone 'response' may be a function's y."""
-    listed = headings.IN_CONDITIONING | headings.IN_OTHER_TRIALS
-    roles = {listed.get(bare(label)) for label in labels}
+    """Return whether a table with these headings looks like a record of people's responses.
+
+    A column headed 'response' is not enough alone, since it may be a function's y. There must be another sign, such as
+    a column of participants, or a trial counter that restarts.
+    """
+    role_of_heading = headings.IN_CONDITIONING | headings.IN_OTHER_TRIALS
+    roles = {role_of_heading.get(bare(label)) for label in labels}
     if "response" in roles:
         return bool(roles & {"participant", "ignore", "label", "outcome"}) or has_counter_that_restarts(table)
     has_response = "response" in map(hinted_role, labels)
@@ -64,7 +75,11 @@ def is_responses(labels: Sequence[str], table: Table | None = None, wants_trials
 
 
 def may_have_responses(labels: Sequence[str], table: Table | None) -> bool:
-    """Of conditioning trials: a column that is headed so, or one that could be ratings."""
+    """Return whether a table of conditioning trials may also hold people's responses.
+
+    It may if a heading suggests so, or if some column has over four values and is neither a counter nor made of long
+    constant stretches, and so could be ratings.
+    """
     if table is None or "response" in map(hinted_role, labels):
         return True
     structure = TrialStructure(table)
@@ -75,47 +90,62 @@ def may_have_responses(labels: Sequence[str], table: Table | None) -> bool:
 
 
 def as_relation(first: Attempt) -> Attempt:
-    """An array with three axes, for a model of relations. What was doubted of it as images is beside the point."""
+    """Reinterpret an array with three axes, which was read as a stack of images, as the tuples of a relation.
+
+    The doubts from reading it as images are dropped. Any other attempt is returned as it is.
+    """
     if first.table is None or "stacked_along" not in first.table.reading:
         return first
     return replace(first, table=tuples_of_stack(first.table), report=ReadReport(first.source.name))
 
 
 def has_counter_that_restarts(table: Table | None) -> bool:
+    """Return whether some column mostly counts up by 1 but sometimes falls, as trial numbers do between people."""
     if table is None or table.image_shape:
         return False
     structure = TrialStructure(table)
-    counters = (index for index in range(len(table.columns)) if structure.is_whole_numbers(index))
-    return any(
-        (steps := structure.steps(index)).size > 20 and (steps == 1).mean() > 0.8 and (steps < 0).any()
-        for index in counters
-    )
+    for index in range(len(table.columns)):
+        if structure.is_whole_numbers(index):
+            steps = structure.steps(index)
+            if steps.size > 20 and (steps == 1).mean() > 0.8 and (steps < 0).any():
+                return True
+    return False
 
 
 def task_suggested(labels: Sequence[str]) -> Task:
+    """Guess the task from the headings: 'conditioning' if they have an outcome but no label, or else 'categories'."""
     roles = {headings.IN_OTHER_TRIALS.get(bare(label)) or headings.IN_CONDITIONING.get(bare(label)) for label in labels}
-    roles = roles if roles & {"label", "outcome"} else set(map(hinted_role, labels))
+    if not roles & {"label", "outcome"}:
+        roles = set(map(hinted_role, labels))
     return "conditioning" if "outcome" in roles and "label" not in roles else "categories"
 
 
 def key_of(labels: Sequence[str]) -> str:
+    """Return a short hash of a table's headings, in any order, by which files with the same columns are recognised."""
     return hashlib.sha256(json.dumps(sorted(labels)).encode()).hexdigest()[:16]
 
 
-def to_remember(settled: Attempt) -> dict[str, dict[str, Any]]:
-    """Nothing for a file that has no headings, as any other of its width would then pass for its like."""
-    if settled.cells is None or not settled.cells.grid.headings:
+def to_remember(accepted: Attempt) -> dict[str, dict[str, Any]]:
+    """Return the choices about columns in an accepted import, keyed by its headings, for use on the next such file.
+
+    If no choice was made the entry is empty, and so cancels an earlier one. A file with no headings gets no entry,
+    since any other file of the same width would be mistaken for one like it.
+    """
+    if accepted.cells is None or not accepted.cells.grid.headings:
         return {}
     options = {
-        name: value for name, value in settled.options.items() if name in (*COLUMN_OPTIONS, "transpose") and value
+        name: value for name, value in accepted.options.items() if name in (*COLUMN_OPTIONS, "transpose") and value
     }
-    holds: Holds = settled.holds
-    entry = {"name": settled.source.name, "holds": holds, "options": options}
-    return {key_of(settled.cells.grid.labels): entry if options else {}}
+    holds: Holds = accepted.holds
+    entry = {"name": accepted.source.name, "holds": holds, "options": options}
+    return {key_of(accepted.cells.grid.labels): entry if options else {}}
 
 
 def still_applying(options: Mapping[str, Any], grid: Grid) -> dict[str, Any]:
-    """The next file may have other participants, and no practice trials."""
+    """Return an earlier file's options, without the values to keep, drop or recode that do not occur in this grid.
+
+    The new file may have other participants, for example, or no practice trials.
+    """
     applying = dict(options)
     for name in options.keys() & {"keep", "drop", "codes"}:
         applying[name] = {}

@@ -1,4 +1,7 @@
-"""How each choice in the import dialog changes the options of reading."""
+"""How each choice in the import dialog changes the options for reading a file.
+
+Each function takes the options that the user has `given` so far, and returns new ones without changing those.
+"""
 
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -8,10 +11,12 @@ from cogsim.data.domains.trials.columns import LONE_ROLES
 from cogsim.data.io.report import Excerpt
 from cogsim.data.io.tabulating import LEFT_OUT
 
-Given = Mapping[str, Any]
+Given = Mapping[str, Any]  # options of reading, by name
 
 
 class Selection(NamedTuple):
+    """The columns that the user has selected, by index, in the excerpt of the file that the import dialog shows."""
+
     excerpt: Excerpt
     columns: Sequence[int]
 
@@ -21,7 +26,8 @@ class Selection(NamedTuple):
 
 
 def with_option(given: Given, name: str, value: Any) -> dict[str, Any]:
-    if name in ("sheet", "variable", "files"):  # another table altogether
+    """Return the options with one of them set, or removed if `value` is None, and without any that it invalidates."""
+    if name in ("sheet", "variable", "files"):  # these choose another table altogether
         given = {}
     if name == "lines":
         given = {key: each for key, each in given.items() if key == "encoding"}
@@ -32,9 +38,15 @@ def with_option(given: Given, name: str, value: Any) -> dict[str, Any]:
 
 
 def with_role(given: Given, selection: Selection, role: str) -> dict[str, Any]:
-    """A role that only one column can have is taken from any other. Names that are chosen together are joined."""
-    excerpt, columns = selection.excerpt, dict(given.get("columns", {}))
-    if role == "name" or (role in LONE_ROLES and "stimulus" in excerpt.offered):  # before transposing, items are many
+    """Return the options with this role given to the selected columns, which keep any kind that they were given.
+
+    If only one column can have the role, any column that had it is ignored from now on. Several columns that are made
+    the name at the same time are joined into one name when the file is read.
+    """
+    excerpt = selection.excerpt
+    columns = dict(given.get("columns", {}))
+    # A table that is yet to be transposed offers no 'stimulus' role, and many of its columns may be items.
+    if role == "name" or (role in LONE_ROLES and "stimulus" in excerpt.offered):
         columns |= {excerpt.headings[index]: "ignore" for index, each in excerpt.roles.items() if each == role}
     for heading in selection.headings:
         kind = kind_and_role(columns.get(heading, ""))[0]
@@ -43,6 +55,7 @@ def with_role(given: Given, selection: Selection, role: str) -> dict[str, Any]:
 
 
 def with_kind(given: Given, selection: Selection, kind: str) -> dict[str, Any]:
+    """Return the options with the selected columns set to this kind, such as 'categorical', keeping their roles."""
     columns = dict(given.get("columns", {}))
     for heading in selection.headings:
         columns[heading] = f"{kind} {kind_and_role(columns.get(heading, ''))[1]}".strip()
@@ -50,13 +63,16 @@ def with_kind(given: Given, selection: Selection, kind: str) -> dict[str, Any]:
 
 
 def with_only_roles(given: Given, roles: Collection[str]) -> dict[str, Any]:
-    """Without those that mean nothing in another kind of table."""
+    """Return the options without the settings of any column whose role is not among `roles`, as for another task."""
     columns = given.get("columns", {})
     return {**given, "columns": {key: each for key, each in columns.items() if kind_and_role(each)[1] in ("", *roles)}}
 
 
 def with_rows(given: Given, selection: Selection, kept: Sequence[str], dropped: Sequence[str]) -> dict[str, Any]:
-    """The shorter list is the one that is written down, and so the one that applies to the next file."""
+    """Return the options with the rows filtered by their values in the selected column, which are `kept` or `dropped`.
+
+    Only the shorter of the two lists is recorded, so that is the one that will apply to the next file like this one.
+    """
     (heading,) = selection.headings
     changed = with_entry(with_entry(given, "keep", heading, None), "drop", heading, None)
     if kept and len(kept) < len(dropped):
@@ -65,11 +81,15 @@ def with_rows(given: Given, selection: Selection, kept: Sequence[str], dropped: 
 
 
 def with_codes(given: Given, selection: Selection, codes: Mapping[str, str]) -> dict[str, Any]:
+    """Return the options with the selected column recoded, each key of `codes` being replaced by its value."""
     return with_entry(given, "codes", selection.headings[0], dict(codes))
 
 
 def with_split(given: Given, selection: Selection, is_split: bool) -> dict[str, Any]:
-    """Declining to split it settles its kind too, or the split would be suggested again."""
+    """Return the options with the selected column split into several stimulus columns, or left whole.
+
+    A column that is left whole is declared categorical, since the split would otherwise be suggested again.
+    """
     (heading,) = selection.headings
     others = [each for each in given.get("split", ()) if each != heading]
     if is_split:
@@ -78,6 +98,7 @@ def with_split(given: Given, selection: Selection, is_split: bool) -> dict[str, 
 
 
 def with_sort(given: Given, selection: Selection, is_sorted: bool) -> dict[str, Any]:
+    """Return the options with the selected column added to, or removed from, those by which the rows are sorted."""
     (heading,) = selection.headings
     others = [each for each in given.get("sort", ()) if each != heading]
     if is_sorted:
@@ -87,5 +108,6 @@ def with_sort(given: Given, selection: Selection, is_sorted: bool) -> dict[str, 
 
 
 def with_entry(given: Given, option: str, heading: str, value: Any) -> dict[str, Any]:
+    """Return the options with one column's entry set in an option such as 'keep'. An empty value removes the entry."""
     entries = {key: each for key, each in {**given.get(option, {}), heading: value}.items() if each}
     return {**given, option: entries}

@@ -1,4 +1,4 @@
-"""What a model will be given from a table of trials, in words. No Qt."""
+"""Describing in words what a model will be given from a table of trials, so that the user can check the import."""
 
 import numpy as np
 
@@ -9,18 +9,22 @@ from cogsim.data.table import Table
 from cogsim.errors import listed, plural
 from cogsim.fitting.response_coding import are_choices, check_categories, check_responses
 
-MOST_NAMED = 5  # cues, features or categories
+MOST_NAMED = 5  # how many cues, features or categories are listed by name
 
 
 def trials_in_words(table: Table, task: Task) -> str:
-    """Raises what would stop a fit, such as a response that is not among the categories."""
-    structure, learners = TrialStructure(table), table.columns_with(*LEARNER_ROLES)
-    for index in learners:
+    """Describe a table of trials in two lines: its participants and trials, and then its stimuli and responses.
+
+    InputError is raised for anything that would stop a fit, such as a response that is not among the categories.
+    """
+    structure = TrialStructure(table)
+    learner_columns = table.columns_with(*LEARNER_ROLES)  # those that say whose trial a row is
+    for index in learner_columns:
         table.with_columns([index]).refuse(np.isnan(table.values[:, [index]]), "every row needs one. Drop such rows")
     parts = [plural(structure.count(table.columns_with("participant")), "participant")]
     if conditions := table.columns_with("condition"):
         parts.append(plural(structure.count(conditions), "condition"))
-    lengths = np.bincount(structure.groups(learners))
+    lengths = np.bincount(structure.groups(learner_columns))
     each = f"{lengths.min():,}" if lengths.min() == lengths.max() else f"{lengths.min():,} to {lengths.max():,}"
     trials = plural(len(table), "row" if task == "items" else "trial")
     parts.append(f"{trials} ({each} for each learner)" if len(lengths) > 1 else trials)
@@ -28,6 +32,7 @@ def trials_in_words(table: Table, task: Task) -> str:
 
 
 def shown_in_words(table: Table, task: Task) -> list[str]:
+    """Return phrases that say what the trials present: their cues, or their features, items, outcome and categories."""
     if task == "conditioning":
         cues = Trials(table).cues
         return [f"{plural(len(cues), 'cue')}: {listed(cues, MOST_NAMED)}"]
@@ -44,13 +49,17 @@ def shown_in_words(table: Table, task: Task) -> list[str]:
 
 
 def categories_of(table: Table) -> list[str]:
+    """Return the distinct values of the label column in sorted order, or an empty list if there is no label."""
     return [] if table.label is None else sorted(texts_of(table, table.label))
 
 
 def responses_in_words(table: Table) -> list[str]:
+    """Return a phrase such as '80 choices' for each response column, after checking it against the categories."""
     said = []
     for index in table.columns_with("response"):
-        column, given, categories = table.columns[index], sorted(texts_of(table, index)), categories_of(table)
+        column = table.columns[index]
+        given = sorted(texts_of(table, index))
+        categories = categories_of(table)
         if len(categories) > 1:
             check_responses(column, given, categories, None)
             check_categories(table)

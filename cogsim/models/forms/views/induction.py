@@ -1,4 +1,4 @@
-"""Property induction's views: the property over the graph, each argument's strength, and people's."""
+"""The views of property induction: the property over the graph, the arguments' strengths, and people's ratings."""
 
 from functools import partial
 
@@ -10,82 +10,108 @@ from cogsim.data.table import Table
 from cogsim.engine.protocol import Scene
 from cogsim.figures import Axis, Figure, Mark, Points, padded
 from cogsim.figures.short_names import shortened_apart
+from cogsim.models.base.one_pass import Seen
 from cogsim.models.drawing import networks
 from cogsim.models.drawing.shared_views import labelled_bars, page_of
 from cogsim.models.forms.induction_posterior import RIVALS, Induction
 
-ROOM = 10  # arguments
-HAS, LACKS = 2, 5
+ROOM = 10  # how many arguments the view of strengths shows at once
+HAS = 2  # the colour of a thing that, by a premise, has the property
+LACKS = 5  # the colour of one that lacks it
 
 
 def clicked(row: int, name: str, data: Table) -> Table:
-    """From no premise to 'has it', to 'lacks it', and back."""
-    old = [premise for each in arguments.arguments_in(data)[row : row + 1] for premise in each.premises]
-    has, lacks = plainly(name), plainly(arguments.NOT + name)
+    """Return the arguments as they are after a click on the named thing, which edits the argument in this row.
+
+    Successive clicks make it a premise that the thing has the property, then that it lacks it, and then no premise.
+    """
+    existing = arguments.arguments_in(data)
+    old = existing[row].premises if row < len(existing) else ()
+    has = plainly(name)
+    lacks = plainly(arguments.NOT + name)
     stated = set(map(plainly, old))
-    new = [] if lacks in stated else [arguments.NOT + name] if has in stated else [name]
-    return arguments.with_premises(data, row, (*(each for each in old if plainly(each) not in (has, lacks)), *new))
+    premises = [each for each in old if plainly(each) not in (has, lacks)]
+    if lacks not in stated:
+        premises.append(arguments.NOT + name if has in stated else name)
+    return arguments.with_premises(data, row, tuple(premises))
 
 
-def spread(scene: Scene) -> Figure:
-    """Of the argument that is selected, or was last judged. A disc's area is the thing's chance."""
-    model: Induction = scene.algorithm
-    row, places = min(scene.near, len(model.data) - 1), networks.laid_out(model.graph)
-    premises, chances, size = model.premises[row], model.implied(row).chances, networks.dot_size(model.graph)
-    numbers = ["" if thing in premises else f": {chance:.2f}" for thing, chance in enumerate(chances)]
-    marks, (x, y) = networks.skeleton(model.graph, places, model.directed, numbers), places[model.graph.things].T
-    about = [f"{name}: {chance:.3f}. Click for a premise." for name, chance in zip(model.names, chances, strict=True)]
-    marks += [
-        Points(x, y, size=size, tone="paper"),
-        Points(
-            x,
-            y,
-            size=size,
-            hollow=True,
-            tone="muted",
-            about=about,
-            edits=[partial(clicked, row, name) for name in model.names],
-        ),
-        *(
-            Points(x[[at]], y[[at]], size=size * chances[at] ** 0.5, tone="accent")
-            for at in np.flatnonzero(chances > 0.01)
-        ),
-    ]
-    marks.append(Points(x[:0], y[:0], tone="accent", label="area: its chance"))
+def spread(scene: Scene[Induction, Seen]) -> Figure:
+    """Draw the graph, with a disc on each thing whose area is the probability that the thing has the property.
+
+    The premises are those of the selected argument or, if none is selected, of the last one that was judged.
+    """
+    algorithm = scene.algorithm
+    row = min(scene.near, len(algorithm.data) - 1)
+    premises = algorithm.premises[row]
+    probabilities = algorithm.implied(row).chances
+    positions = networks.laid_out(algorithm.graph)
+    x, y = positions[algorithm.graph.things].T
+    size = networks.dot_size(algorithm.graph)
+
+    suffixes = ["" if thing in premises else f": {p:.2f}" for thing, p in enumerate(probabilities)]
+    about = [f"{name}: {p:.3f}. Click for a premise." for name, p in zip(algorithm.names, probabilities, strict=True)]
+    edits = [partial(clicked, row, name) for name in algorithm.names]
+    marks = networks.skeleton(algorithm.graph, positions, algorithm.directed, suffixes)
+    marks.append(Points(x, y, size=size, tone="paper"))
+    marks.append(Points(x, y, size=size, hollow=True, tone="muted", about=about, edits=edits))
+    for thing in np.flatnonzero(probabilities > 0.01):
+        marks.append(Points(x[[thing]], y[[thing]], size=size * probabilities[thing] ** 0.5, tone="accent"))
+    marks.append(Points(x[:0], y[:0], tone="accent", label="area: its chance"))  # only an entry in the key
     for has, tone, label in ((True, HAS, "has it"), (False, LACKS, "lacks it")):
-        if own := [thing for thing, stated in premises.items() if stated == has]:
-            marks.append(Points(x[own], y[own], size=size, tone=tone, label=label))
-    strength = model.judged(model.implied(row), row)
-    caption = (
-        f"P = {strength:.3g} for {model.arguments[row]}" if premises else "With no premise. Click things to make some."
-    )
-    if model.conclusions[row] is None and not all(premises.values()):
-        caption = f"Given {', '.join(model.arguments[row].premises)}"
+        if things := [thing for thing, stated in premises.items() if stated == has]:
+            marks.append(Points(x[things], y[things], size=size, tone=tone, label=label))
+
+    if not premises:
+        caption = "With no premise. Click things to make some."
+    elif algorithm.conclusions[row] is None and not all(premises.values()):
+        caption = f"Given {', '.join(algorithm.arguments[row].premises)}"
+    else:
+        caption = f"P = {algorithm.judged(algorithm.implied(row), row):.3g} for {algorithm.arguments[row]}"
     return Figure("The property's spread", *networks.AXES, marks, caption)
 
 
-def strengths(scene: Scene) -> Figure:
+def strengths(scene: Scene[Induction, Seen]) -> Figure:
+    """Draw a bar for the strength of each argument that has been judged, showing one page of arguments at a time."""
     assert scene.summary is not None
-    model, (rows, which) = scene.algorithm, page_of(scene, ROOM)
-    values = np.append(scene.summary["strengths"], np.full(len(model.data), np.nan))[rows]
-    numbers = ["" if np.isnan(value) else f": {value:.2f}" for value in values]
-    arguments = shortened_apart(map(str, model.arguments), 44)
-    texts = [arguments[row] + number for row, number in zip(rows, numbers, strict=True)]
+    algorithm = scene.algorithm
+    rows, page_note = page_of(scene, ROOM)
+    values = np.append(scene.summary["strengths"], np.full(len(algorithm.data), np.nan))[rows]
+    suffixes = ["" if np.isnan(value) else f": {value:.2f}" for value in values]
+    short_arguments = shortened_apart(map(str, algorithm.arguments), 44)
+    texts = [short_arguments[row] + suffix for row, suffix in zip(rows, suffixes, strict=True)]
     marks = labelled_bars(values, texts, rows)
-    x, y = Axis("P(conclusion | premises)", (0, 1)), Axis("", (max(len(rows), 5) - 0.5, -0.5))
-    return Figure("Strengths", x, y, marks, scene.caption + which, names=model.data.row_names)
+    x = Axis("P(conclusion | premises)", (0, 1))
+    y = Axis("", (max(len(rows), 5) - 0.5, -0.5))
+    return Figure("Strengths", x, y, marks, scene.caption + page_note, names=algorithm.data.row_names)
 
 
-def people(scene: Scene) -> Figure:
+def people(scene: Scene[Induction, Seen]) -> Figure:
+    """Plot people's ratings of the arguments against the predictions of the model and of the similarity baselines."""
     assert scene.summary is not None
-    model, summary, marks = scene.algorithm, scene.summary, list[Mark]()
-    ratings, about = model.ratings[: scene.state.seen], [str(each) for each in model.arguments]
+    algorithm, summary = scene.algorithm, scene.summary
+    ratings = algorithm.ratings[: scene.state.seen]
+    marks: list[Mark] = []
     for tone, (key, name) in enumerate({"model": "model", **RIVALS}.items()):
-        values = summary.get("strengths" if key == "model" else key, np.nan * ratings)
-        if len(rows := np.flatnonzero(~np.isnan(values + ratings))):
-            r, told = summary["correlations"][key], [about[row] for row in rows]
+        is_baseline = key != "model"
+        values = summary.get(key if is_baseline else "strengths", np.nan * ratings)
+        rows = np.flatnonzero(~np.isnan(values + ratings))
+        if len(rows):
+            r = summary["correlations"][key]
+            about = [str(algorithm.arguments[row]) for row in rows]
             label = name if np.isnan(r) else f"{name}, r = {r:.2f}"
-            marks.append(Points(values[rows], ratings[rows], None, rows, 6, bool(tone), told, tone=tone, label=label))
+            marks.append(
+                Points(
+                    values[rows],
+                    ratings[rows],
+                    items=rows,
+                    size=6,
+                    hollow=is_baseline,
+                    about=about,
+                    tone=tone,
+                    label=label,
+                )
+            )
     x = Axis("predicted strength", padded(np.concatenate([[], *(m.x for m in marks if isinstance(m, Points))])))
-    y = Axis("people's strength", padded(model.ratings))
-    return Figure("Beside people", x, y, marks, scene.caption, names=model.data.row_names)
+    y = Axis("people's strength", padded(algorithm.ratings))
+    return Figure("Beside people", x, y, marks, scene.caption, names=algorithm.data.row_names)

@@ -1,0 +1,38 @@
+"""Small workbenches, built as the window's worker builds them."""
+
+import numpy as np
+
+from cogsim.data.columns import Column
+from cogsim.data.table import Table
+from cogsim.models import find
+from cogsim.session.workbench import Workbench
+
+CLOUDS = np.array([[0.0, 0.1], [0.2, 0.0], [0.1, 0.3], [5.0, 5.1], [5.2, 5.0], [5.1, 5.3]])
+
+
+def points(values: np.ndarray = CLOUDS) -> Table:
+    return Table(values, tuple(Column(name) for name in "xyzw"[: values.shape[1]]))
+
+
+def started(model: str) -> Workbench:
+    """Return a workbench whose run has been started on the model's first example."""
+    work = Workbench(find(model))
+    work.bench.start()
+    return work
+
+
+def small_mixture(sweeps: int = 0) -> Workbench:
+    """Return a workbench with one Markov chain on six points, which has run for this many sweeps."""
+    work = Workbench(find("mixture"))
+    work.bench.restart(data=points(), params=work.model.params(), chains=1)
+    work.bench.start()
+    work.bench.running.sweep(sweeps)
+    return work
+
+
+def force_another_choice(work: Workbench) -> None:
+    """Make the last decision again with a different option, and update the run tree as the worker does."""
+    decision = work.bench.running.decision
+    assert decision is not None and decision.chosen is not None
+    work.bench.force((decision.chosen + 1) % len(decision.options))
+    work.bench.family.settle(work.bench.run)
