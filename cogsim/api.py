@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from cogsim import models
-from cogsim.data.reading import Source, as_table
-from cogsim.data.table import Table, nothing
-from cogsim.engine.reopening import reopened_from_file
+from cogsim.data.reading import DataSource, as_table
+from cogsim.data.table import Table, empty_table
+from cogsim.engine.reopening import checked_run_from_entry
 from cogsim.engine.run import Run
 from cogsim.engine.setup import Setup
 from cogsim.engine.storage import project
@@ -41,14 +41,14 @@ def start(
     declared = models.find(model)
     tables: dict[str, Table] = {}
     for role, given in (inputs or {}).items():
-        sources = given if role in declared.repeatable and is_several(given) else [given]
+        sources = given if role in declared.repeatable and is_list_of_tables(given) else [given]
         for source in sources:
             tables = declared.with_input(tables, role, as_table(source))
-    stimuli = nothing() if data is None else as_table(data, wants_text=declared.takes_text)
+    stimuli = empty_table() if data is None else as_table(data, wants_text=declared.takes_text)
     return Run(Setup(declared, stimuli, declared.params.parse(params), tables, seed, chains))
 
 
-def is_several(given: Any) -> bool:
+def is_list_of_tables(given: Any) -> bool:
     """True if `given` is a list of several tables or paths, rather than the rows of one table."""
     table_or_path = Table | Mapping | str | os.PathLike
     return isinstance(given, list | tuple) and all(
@@ -77,12 +77,12 @@ def load(path: AnyPath, data: Any = None) -> Run:
     A figure carries a recipe for its run, which may leave out the user's data. `data` supplies those, in any form that
     `start` takes, or as a list of several such tables.
     """
-    if embed_recipe.is_figure(Path(path)):
-        from cogsim.studies.rebuilding.left_out_data import DataLeftOut, Offered
+    if embed_recipe.has_figure_suffix(Path(path)):
+        from cogsim.studies.rebuilding.left_out_data import DataLeftOut, OfferedData
         from cogsim.studies.rebuilding.rebuild import rebuild
 
         try:
-            rebuilt = rebuild(path, {}, Offered(sources_of(data)))
+            rebuilt = rebuild(path, {}, OfferedData(sources_of(data)))
         except DataLeftOut as problem:
             raise InputError(f"{problem} Give that with cogsim.load(path, data=…).") from None
         if rebuilt.run is None:
@@ -91,13 +91,13 @@ def load(path: AnyPath, data: Any = None) -> Run:
             warnings.warn(rebuilt.verdict, stacklevel=2)
         return rebuilt.run
     saved = project.read(path, models.find)
-    return reopened_from_file(saved.entries[saved.active], path)
+    return checked_run_from_entry(saved.entries[saved.active], path)
 
 
-def sources_of(data: Any) -> list[Source]:
-    """Turn the `data` argument of `load` into a list with one `Source` for each table that it holds."""
+def sources_of(data: Any) -> list[DataSource]:
+    """Turn the `data` argument of `load` into a list with one `DataSource` for each table that it holds."""
     if data is None:
         return []
     if isinstance(data, list | tuple) and all(isinstance(each, str) and not os.access(each, os.F_OK) for each in data):
-        return [Source.of(as_table(data, wants_text=True))]  # documents or utterances, rather than paths
-    return list(map(Source.of, data if is_several(data) else [data]))
+        return [DataSource.of(as_table(data, wants_text=True))]  # documents or utterances, rather than paths
+    return list(map(DataSource.of, data if is_list_of_tables(data) else [data]))

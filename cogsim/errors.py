@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-Declared = TypeVar("Declared", bound=BaseModel)
+PydanticModel = TypeVar("PydanticModel", bound=BaseModel)
 
 
 class InputError(ValueError):
@@ -25,7 +25,7 @@ class Question(InputError):
         self.answers = answers  # the answers that cogsim can offer, such as values of the parameter
 
 
-def unknown(kind: str, name: str, known: Iterable[str]) -> InputError:
+def unknown_name_error(kind: str, name: str, known: Iterable[str]) -> InputError:
     """Return an error saying that no `kind` of thing is called `name`, and suggesting the closest known name."""
     names = list(known)
     nearest = get_close_matches(str(name), names, n=1)
@@ -38,7 +38,7 @@ def unknown(kind: str, name: str, known: Iterable[str]) -> InputError:
     return InputError(f"There is no {kind} called '{name}'. {advice}")
 
 
-def validated(kind: type[Declared], fields: Any, subject: str) -> Declared:
+def validated(kind: type[PydanticModel], fields: Any, subject: str) -> PydanticModel:
     """Build the pydantic model `kind` from nested `fields`, such as the contents of a study's TOML file.
 
     If they are invalid, an InputError describes one fault, by the keys that lead to it. An unknown key is reported
@@ -53,14 +53,16 @@ def validated(kind: type[Declared], fields: Any, subject: str) -> Declared:
             schema = kind.model_json_schema()
             parts = [schema, *schema.get("$defs", {}).values()]
             known = dict.fromkeys(name for part in parts for name in part.get("properties", ()))
-            unknown_key = unknown("key", str(fault["loc"][-1]), (name for name in known if name != fault["loc"][-1]))
+            unknown_key = unknown_name_error(
+                "key", str(fault["loc"][-1]), (name for name in known if name != fault["loc"][-1])
+            )
             raise InputError(f"In {subject}, at {where}: {unknown_key}") from None
         message = fault["msg"].removeprefix("Value error, ").replace("Field required", "it is missing")
         location = f"{subject}, at {where}" if where else subject
         raise InputError(f"In {location}: {message[0].lower()}{message[1:].rstrip('.')}.") from None
 
 
-def listed(names: Sequence[str], limit: int = 12) -> str:
+def quoted_list(names: Sequence[str], limit: int = 12) -> str:
     """Quote and join names for a message, as in "'a', 'b' and 'c'". Those beyond `limit` are only counted."""
     quoted = [f"'{name}'" for name in names[:limit]]
     if len(names) > limit:

@@ -14,8 +14,8 @@ from secrets import token_hex
 from cogsim.errors import InputError
 
 AnyPath = str | os.PathLike[str]
-ABANDONED = 60  # a scratch file that has not been written to for this many seconds may be removed
-PATIENCE = 1  # seconds to wait for another program to close a file
+ABANDONED_AFTER_SECONDS = 60  # a scratch file that has not been written to for this many seconds may be removed
+RETRY_SECONDS = 1  # seconds to wait for another program to close a file
 
 
 @contextmanager
@@ -48,7 +48,7 @@ def replace_once_closed(scratch: Path, target: Path) -> None:
 
     Windows cannot replace a file that is open, and virus scanners and backup programs open files briefly.
     """
-    give_up_at = time.monotonic() + PATIENCE
+    give_up_at = time.monotonic() + RETRY_SECONDS
     while True:
         try:
             scratch.replace(target)
@@ -60,7 +60,7 @@ def replace_once_closed(scratch: Path, target: Path) -> None:
             time.sleep(0.025)
 
 
-def made_folder(path: AnyPath) -> Path:
+def ensure_folder(path: AnyPath) -> Path:
     """Create the folder and its parents if they do not exist, and return its path."""
     try:
         Path(path).mkdir(parents=True, exist_ok=True)
@@ -73,11 +73,11 @@ def remove_abandoned(folder: Path, prefix: str) -> None:
     """Delete old scratch files whose names start with `prefix`. A process that is killed leaves one behind."""
     for scratch in folder.glob(f"{glob.escape(prefix)}{'[0-9a-f]' * 8}.part"):
         with suppress(OSError):
-            if time.time() - scratch.stat().st_mtime > ABANDONED:
+            if time.time() - scratch.stat().st_mtime > ABANDONED_AFTER_SECONDS:
                 scratch.unlink()
 
 
-def printable(name: str) -> str:
+def printable_name(name: str) -> str:
     """Return a file's name as valid Unicode, for showing to the user.
 
     A name may be in any encoding, so undecodable bytes are replaced. Accents, which macOS stores apart from their

@@ -10,9 +10,9 @@ from cogsim.engine.decision import Decision
 from cogsim.engine.params import Control, Params
 from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Summary
-from cogsim.errors import unknown
+from cogsim.errors import unknown_name_error
 from cogsim.figures import Axis, Bars, Figure, Line, Points
-from cogsim.models.base.stepwise import Stepped, Stepwise
+from cogsim.models.base.stepwise import Stepwise, StepwiseAdapter
 
 __all__ = [
     "Axis",
@@ -29,10 +29,10 @@ __all__ = [
     "declare",
 ]
 
-_STIMULI = ("values", "points", "categories", "images", "trials", "cells")
+_STIMULUS_KINDS = ("values", "points", "categories", "images", "trials", "cells")
 
 
-class _Scene(NamedTuple):
+class _PluginScene(NamedTuple):
     """What a plug-in's view is given to draw: its own algorithm, the current state, a caption and any summary."""
 
     algorithm: Stepwise
@@ -70,8 +70,8 @@ def declare(
 
     docs/adding-a-model.md explains each argument.
     """
-    if stimuli not in _STIMULI:
-        raise unknown("kind of stimuli", stimuli, _STIMULI)
+    if stimuli not in _STIMULUS_KINDS:
+        raise unknown_name_error("kind of stimuli", stimuli, _STIMULUS_KINDS)
     return protocol.Model(
         name=name,
         title=title,
@@ -81,12 +81,14 @@ def declare(
         citation=citation,
         stimuli=stimuli,
         params=params,
-        build=partial(Stepped, algorithm),
-        views=[protocol.View(view.name, view.title, partial(_drawn, view)) for view in views],
+        build=partial(StepwiseAdapter, algorithm),
+        views=[protocol.ModelView(view.name, view.title, partial(_draw_view, view)) for view in views],
         folder=Path(folder),
     )
 
 
-def _drawn(view: View, scene: protocol.Scene[Stepped, Arrays]) -> Figure:
+def _draw_view(view: View, scene: protocol.Scene[StepwiseAdapter, Arrays]) -> Figure:
     """Draw a plug-in's view, giving it only the public part of the engine's scene."""
-    return view.draw(_Scene(scene.algorithm.own, scene.algorithm.core(scene.state), scene.caption, scene.summary))
+    return view.draw(
+        _PluginScene(scene.algorithm.model, scene.algorithm.latent_state(scene.state), scene.caption, scene.summary)
+    )

@@ -41,7 +41,7 @@ def watching(watcher: Watcher) -> Iterator[None]:
         _watcher.reset(token)
 
 
-def cancelling_once(condition: Callable[[], bool]) -> Watcher:
+def cancelling_when(condition: Callable[[], bool]) -> Watcher:
     """Return a watcher that passes reports to the current one, but cancels the work once `condition()` is true."""
     watcher = _watcher.get()
 
@@ -54,19 +54,19 @@ def cancelling_once(condition: Callable[[], bool]) -> Watcher:
     return watch
 
 
-def keeping_to_itself() -> Watcher:
+def hiding_subtasks() -> Watcher:
     """Return a watcher that hides the progress of subtasks from the current watcher, which can still cancel them."""
     watcher = _watcher.get()
     return lambda *_: watcher("", 0, 0) if watcher else None
 
 
-def give_way() -> None:
+def lower_thread_priority() -> None:
     """Lower the calling thread's priority for the rest of its life, so that other threads run first (Linux only)."""
     if sys.platform == "linux":  # elsewhere it would slow the whole process
         os.nice(10)
 
 
-def side_by_side(jobs: Sequence[Callable[[], object]]) -> None:
+def run_in_parallel(jobs: Sequence[Callable[[], object]]) -> None:
     """Run each job on its own thread, reporting to the caller's watcher, and wait for all of them.
 
     If one job fails, or Ctrl-C is pressed, the others are cancelled.
@@ -76,7 +76,7 @@ def side_by_side(jobs: Sequence[Callable[[], object]]) -> None:
             job()
         return
     stopped = Event()
-    watch = cancelling_once(stopped.is_set)
+    watch = cancelling_when(stopped.is_set)
 
     def run(job: Callable[[], object]) -> None:
         with watching(watch):

@@ -11,9 +11,9 @@ from pathlib import Path
 from platformdirs import user_state_path
 
 from cogsim.errors import InputError
-from cogsim.files import made_folder, replacing
+from cogsim.files import ensure_folder, replacing
 
-MOST_RECENT = 50
+MAX_RECENT_FILES = 50
 
 
 def list_file() -> Path:
@@ -37,8 +37,8 @@ def remember_data(paths: Sequence[Path]) -> None:
     earlier = recent_data()
     if not paths or earlier[:1] == [list(paths)]:
         return
-    latest = [list(paths), *(each for each in earlier if each != list(paths))][:MOST_RECENT]
+    latest = [list(paths), *(each for each in earlier if each != list(paths))][:MAX_RECENT_FILES]
     with suppress(InputError):  # failing to save is harmless: the user will be asked for the file instead
-        made_folder(list_file().parent)
+        ensure_folder(list_file().parent)
         with replacing(list_file()) as file:
             file.write_text(json.dumps(latest, default=str), "ascii")

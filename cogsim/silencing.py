@@ -13,18 +13,18 @@ from typing import Any, cast
 _is_silenced = ContextVar("is_silenced", default=False)
 
 
-class MatchingWhereSilenced(type):
+class MatchesOnSilencedThreads(type):
     """A metaclass that makes `issubclass(anything, cls)` true on a silenced thread, and false on any other."""
 
     def __subclasscheck__(cls, category: type) -> bool:
         return _is_silenced.get()
 
 
-class Silenced(Warning, metaclass=MatchingWhereSilenced):
+class SilencedWarning(Warning, metaclass=MatchesOnSilencedThreads):
     """A warning category whose filter matches every warning on a silenced thread, and none on any other thread."""
 
 
-FILTER = ("ignore", None, Silenced, None, 0)
+FILTER = ("ignore", None, SilencedWarning, None, 0)
 
 
 @contextmanager

@@ -20,7 +20,7 @@ def pytest_sessionstart():
     from cogsim.models import REGISTRY
     from cogsim.session import background_compiler
 
-    cold = background_compiler.uncompiled(REGISTRY.values())
+    cold = background_compiler.models_to_compile(REGISTRY.values())
     processes = [subprocess.Popen([sys.executable, "-m", background_compiler.__name__, name]) for name in cold]
     assert [process.wait() for process in processes] == [0] * len(cold)
 

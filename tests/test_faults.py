@@ -13,9 +13,9 @@ import cogsim
 # It compiles in a second, and says whether it had to.
 ONE_KERNEL = """
 import numpy as np
-from cogsim.compiled.runtime.jit import kernel
+from cogsim.compiled.runtime.jit import entry_point
 
-@kernel
+@entry_point
 def total(numbers):
     return numbers[0] + numbers[1]
 
@@ -30,15 +30,15 @@ sys.exit(main(sys.argv[2:]))
 EACH_WRITER = """
 import resource, sys
 import cogsim
-from cogsim.engine import export
-from cogsim.engine.animation import animate
-from cogsim.figures.page import Page
+from cogsim.engine.reporting import export
+from cogsim.engine.reporting.animation import animate
+from cogsim.figures.page import PageSettings
 from tests.harness.runs import example_run
 
 run = example_run("coin", "mostly-heads")
 run.sweep()
-writers = {**export.files_of(run, "pdf"), **export.files_of(run, "png"), **export.files_of(run, "svg")}
-writers["a.gif"] = lambda path: animate(run, path, [run.setup.views[0].name], 0, Page(dpi=30), 2, True)
+writers = {**export.output_files(run, "pdf"), **export.output_files(run, "png"), **export.output_files(run, "svg")}
+writers["a.gif"] = lambda path: animate(run, path, [run.setup.views[0].name], 0, PageSettings(dpi=30), 2, True)
 resource.setrlimit(resource.RLIMIT_FSIZE, (20, 20))
 for name, write in writers.items():
     with open(path := f"{sys.argv[1]}/{name}", "w") as file:

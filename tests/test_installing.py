@@ -13,7 +13,7 @@ OLDEST_SYSTEMS = ["aarch64-apple-darwin", "x86_64-manylinux_2_28", "aarch64-many
 OLDEST_MACOS = "12.0"
 OPEN_THE_WINDOW = """
 from PySide6.QtWidgets import QApplication
-from cogsim.ui.window import Window
+from cogsim.ui.shell.window import Window
 application = QApplication([])
 window = Window()
 window.worker.snapshot_taken.connect(lambda snapshot: snapshot.figures and application.exit(0))

@@ -39,10 +39,10 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from cogsim.ui.shell.keys import natively
+from cogsim.ui.shell.keys import with_native_shortcuts
 
 STRETCH = None  # among the parts of a `row` or `column`, an empty space that takes up the spare room
-USUAL_PANELS = QSize(80, 70)  # pixels: a dock at the side, and bars above and below
+DESKTOP_PANELS_SIZE = QSize(80, 70)  # pixels: a dock at the side, and bars above and below
 
 
 def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
@@ -57,18 +57,18 @@ def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
     return widget
 
 
-def say(widget: QLabel, text: str) -> None:
+def set_text_or_hide(widget: QLabel, text: str) -> None:
     """Set a label's text, and hide the label if the text is empty, so that it takes no room."""
     widget.setText(text)
     widget.setVisible(bool(text))
 
 
-def tip(text: str) -> str:
+def tooltip(text: str) -> str:
     """Return a tooltip's text as rich text, which Qt wraps, with its shortcuts written as this system writes them."""
-    return f"<p>{escape(natively(text))}</p>"
+    return f"<p>{escape(with_native_shortcuts(text))}</p>"
 
 
-def plain_entry(text: str) -> str:
+def escape_ampersands(text: str) -> str:
     """Return text for a menu or button with each & doubled, as Qt takes a single & to mark a shortcut key."""
     return text.replace("&", "&&")
 
@@ -86,11 +86,11 @@ def restyle(widget: QWidget, name: str, value: Any) -> None:
         widget.style().polish(widget)
 
 
-def chip(text: str, help_text: str, clicked: Callable[[], object] | None = None) -> QToolButton:
+def small_button(text: str, help_text: str, clicked: Callable[[], object] | None = None) -> QToolButton:
     """Return a small button with a tooltip. Clicking it calls `clicked`, and does not take the keyboard focus."""
     button = QToolButton()
     button.setText(text)
-    button.setToolTip(tip(help_text) if help_text else "")
+    button.setToolTip(tooltip(help_text) if help_text else "")
     button.setProperty("role", "chip")
     button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
     if clicked:
@@ -98,9 +98,9 @@ def chip(text: str, help_text: str, clicked: Callable[[], object] | None = None)
     return button
 
 
-def menu_chip(text: str, help_text: str, menu: QMenu) -> QToolButton:
+def menu_button(text: str, help_text: str, menu: QMenu) -> QToolButton:
     """Return a small button that opens a menu below itself."""
-    button = chip(f"{text} ▾", help_text)
+    button = small_button(f"{text} ▾", help_text)
     button.setAccessibleName(text or help_text)
     button.clicked.connect(lambda: menu.popup(button.mapToGlobal(button.rect().bottomLeft())))
     return button
@@ -130,26 +130,26 @@ def on_wayland() -> bool:
     return QGuiApplication.platformName().startswith("wayland")
 
 
-def room_for(window: QWidget) -> QSize:
+def available_screen_size(window: QWidget) -> QSize:
     """Return the size of a window's screen, less the desktop's docks and bars.
 
     Wayland does not report those, so there a typical size is subtracted for them.
     """
     size = window.screen().availableGeometry().size()
-    return size - USUAL_PANELS if on_wayland() else size
+    return size - DESKTOP_PANELS_SIZE if on_wayland() else size
 
 
-def bring_up(window: QWidget) -> None:
+def show_window(window: QWidget) -> None:
     """Show a secondary window and raise it to the front. The first time, it is made nearly as large as the screen."""
     if not window.testAttribute(Qt.WidgetAttribute.WA_Resized):
-        room = room_for(window)
+        room = available_screen_size(window)
         window.resize(min(1240, room.width() - 60), min(760, room.height() - 60))
     window.show()
     window.raise_()
     window.activateWindow()
 
 
-def number(name: str, limits: tuple[int, int], unit: str = "", value: int = 0) -> QSpinBox:
+def spin_box(name: str, limits: tuple[int, int], unit: str = "", value: int = 0) -> QSpinBox:
     """Return a spin box for an integer within `limits`. `name` is what a screen reader calls it."""
     box = QSpinBox()
     box.setRange(*limits)
@@ -161,15 +161,15 @@ def number(name: str, limits: tuple[int, int], unit: str = "", value: int = 0) -
 
 def row(*parts: QWidget | QLayout | None, margin: int = 0, spacing: int = 4) -> QBoxLayout:
     """Return a layout that places widgets and layouts side by side. `STRETCH` stands for an expanding space."""
-    return _filled(QHBoxLayout(), parts, margin, spacing)
+    return _fill_layout(QHBoxLayout(), parts, margin, spacing)
 
 
 def column(*parts: QWidget | QLayout | None, margin: int = 0, spacing: int = 4) -> QBoxLayout:
     """Return a layout that places widgets and layouts one above another. `STRETCH` stands for an expanding space."""
-    return _filled(QVBoxLayout(), parts, margin, spacing)
+    return _fill_layout(QVBoxLayout(), parts, margin, spacing)
 
 
-def _filled(box: QBoxLayout, parts: tuple[QWidget | QLayout | None, ...], margin: int, spacing: int) -> QBoxLayout:
+def _fill_layout(box: QBoxLayout, parts: tuple[QWidget | QLayout | None, ...], margin: int, spacing: int) -> QBoxLayout:
     box.setContentsMargins(margin, margin, margin, margin)
     box.setSpacing(spacing)
     for part in parts:
@@ -183,7 +183,7 @@ def _filled(box: QBoxLayout, parts: tuple[QWidget | QLayout | None, ...], margin
 
 
 @contextmanager
-def silently(widget: QWidget) -> Iterator[None]:
+def signals_blocked(widget: QWidget) -> Iterator[None]:
     """Block a widget's signals in a `with` block, so that the program's changes are not taken for the user's."""
     was_blocked = widget.blockSignals(True)
     try:
@@ -192,15 +192,15 @@ def silently(widget: QWidget) -> Iterator[None]:
         widget.blockSignals(was_blocked)
 
 
-def show_number(box: QSpinBox, value: int, most: int | None = None) -> None:
+def show_number(box: QSpinBox, value: int, maximum: int | None = None) -> None:
     """Set a spin box's value, and its maximum if one is given, without emitting signals.
 
     The value is left alone while the user is typing in the box. Nothing is set that is already right, because Qt would
     still lay out and repaint.
     """
-    with silently(box):
-        if most is not None and most != box.maximum():
-            box.setMaximum(most)
+    with signals_blocked(box):
+        if maximum is not None and maximum != box.maximum():
+            box.setMaximum(maximum)
         if not box.hasFocus() and min(value, box.maximum()) != box.value():
             box.setValue(min(value, box.maximum()))
 
@@ -218,7 +218,7 @@ class FormDialog(QDialog):
             super().keyPressEvent(event)
 
 
-class OneLine(QLabel):
+class ElidedLabel(QLabel):
     """A one-line label that cuts its text short rather than widen its parent.
 
     New text therefore never makes the window lay itself out again. If the text is cut, a tooltip shows all of it.
@@ -244,7 +244,7 @@ class OneLine(QLabel):
 
     def enterEvent(self, event: QEnterEvent) -> None:
         is_cut_short = self.fontMetrics().horizontalAdvance(self._text) > self.width()
-        self.setToolTip(tip(self._text) if is_cut_short else "")
+        self.setToolTip(tooltip(self._text) if is_cut_short else "")
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
@@ -252,14 +252,14 @@ class OneLine(QLabel):
             painter.drawText(self.rect(), self.alignment(), text)
 
 
-def within(text: str, rect: QRect, metrics: QFontMetrics) -> str:
+def shortened_to_fit(text: str, rect: QRect, metrics: QFontMetrics) -> str:
     """Return the text, with an ellipsis in place of any last words that do not fit in `rect` when it is wrapped."""
     while " " in text and metrics.boundingRect(rect, Qt.TextFlag.TextWordWrap, text).height() > rect.height():
         text = f"{text.rpartition(' ')[0].rstrip(',.:;')}…"
     return text
 
 
-class Caption(OneLine):
+class Caption(ElidedLabel):
     """A figure's caption, which takes a second line if its usual text needs one.
 
     Temporary text, such as a description of what is under the mouse, never changes its height.
@@ -290,10 +290,12 @@ class Caption(OneLine):
         if self._lines == 1:
             return super().paintEvent(event)
         with QPainter(self) as painter:
-            painter.drawText(self.rect(), Qt.TextFlag.TextWordWrap, within(self._text, self.rect(), self.fontMetrics()))
+            painter.drawText(
+                self.rect(), Qt.TextFlag.TextWordWrap, shortened_to_fit(self._text, self.rect(), self.fontMetrics())
+            )
 
 
-class Choice(QComboBox):
+class DropDown(QComboBox):
     """A drop-down list that can be narrower than its longest entry, and that ignores the mouse wheel."""
 
     def __init__(self, name: str, characters: int = 8) -> None:
@@ -308,7 +310,7 @@ class Choice(QComboBox):
 
         If there is no such key, the first entry is selected.
         """
-        with silently(self):
+        with signals_blocked(self):
             if list(entries.items()) != [(self.itemData(index), self.itemText(index)) for index in range(self.count())]:
                 self.clear()
                 for entry_key, title in entries.items():

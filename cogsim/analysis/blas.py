@@ -13,21 +13,21 @@ from importlib import import_module
 from typing import Any
 
 
-class SharedLimit:
+class BlasThreadLimit:
     """Counts the threads that need BLAS limited to one thread, and restores the old limits when none is left."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._holders = 0
-        self._first: Any = None  # the first threadpoolctl limiter, which remembers the original limits
+        self._first_limiter: Any = None  # the first threadpoolctl limiter, which remembers the original limits
 
     def acquire(self) -> None:
         """Limit BLAS to one thread, until a matching call of `release`."""
         with self._lock:
             # Every thread sets the limit, because some libraries keep a separate one for each thread.
-            limit = libraries().limit(limits=1)
+            limit = blas_libraries().limit(limits=1)
             if not self._holders:
-                self._first = limit
+                self._first_limiter = limit
             self._holders += 1
 
     def release(self) -> None:
@@ -35,15 +35,15 @@ class SharedLimit:
         with self._lock:
             self._holders -= 1
             if not self._holders:
-                self._first.restore_original_limits()
+                self._first_limiter.restore_original_limits()
 
 
-_limit = SharedLimit()
+_limit = BlasThreadLimit()
 _this_thread = threading.local()
 
 
 @cache
-def libraries() -> Any:
+def blas_libraries() -> Any:
     """Return a threadpoolctl controller for the BLAS libraries that NumPy and SciPy have loaded."""
     from threadpoolctl import ThreadpoolController
 

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cogsim.analysis.partitions import largest
+from cogsim.analysis.partitions import indices_of_largest
 
-MOST_LEVELS = 4  # `column_affinities` uses only this many of a column's commonest levels
+MAX_LEVELS = 4  # `column_affinities` uses only this many of a column's commonest levels
 
 
-def alike_together(probability_together: np.ndarray) -> np.ndarray:
+def dendrogram_order(probability_together: np.ndarray) -> np.ndarray:
     """Return an order of the items in which those that tend to share a group are adjacent.
 
     `probability_together[i, j]` is the probability that i and j are in the same group. The order is that of the leaves
@@ -26,7 +26,7 @@ def alike_together(probability_together: np.ndarray) -> np.ndarray:
     )
 
 
-def affinities(values: np.ndarray, discrete: Sequence[bool]) -> np.ndarray:
+def column_affinities(values: np.ndarray, discrete: Sequence[bool]) -> np.ndarray:
     """Return a rough measure, of 1 or more, of how strongly each pair of columns depend on each other.
 
         affinity = 1 + max(n·r² − log n, 0)², with the excess rounded to a whole number
@@ -34,7 +34,7 @@ def affinities(values: np.ndarray, discrete: Sequence[bool]) -> np.ndarray:
     `values` has n rows. r is the strongest correlation between an indicator for a level of one column and an indicator
     for a level of the other, and log n allows for chance. A column that is not `discrete` is cut into quartiles.
     """
-    indicators = np.zeros((MOST_LEVELS, *values.shape), dtype=np.float32)  # standardised, and 0 for a missing cell
+    indicators = np.zeros((MAX_LEVELS, *values.shape), dtype=np.float32)  # standardised, and 0 for a missing cell
     for index, cells in enumerate(values.T):
         observed = ~np.isnan(cells)
         if not observed.any():
@@ -43,7 +43,7 @@ def affinities(values: np.ndarray, discrete: Sequence[bool]) -> np.ndarray:
         if not discrete[index]:
             codes = np.searchsorted(np.quantile(codes, (0.25, 0.5, 0.75)), codes)
         levels, counts = np.unique(codes, return_counts=True)
-        for rank, level in enumerate(levels[largest(counts, min(MOST_LEVELS, len(levels) - 1))]):
+        for rank, level in enumerate(levels[indices_of_largest(counts, min(MAX_LEVELS, len(levels) - 1))]):
             has_level = codes == level
             indicators[rank, observed, index] = (has_level - np.mean(has_level)) / np.std(has_level)
     used = [each for each in indicators if each.any()]

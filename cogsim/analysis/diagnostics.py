@@ -2,7 +2,7 @@
 
 import numpy as np
 
-FEWEST_DRAWS = 4
+MIN_DRAWS = 4
 
 
 def diagnose(trace: np.ndarray) -> dict[str, float | None]:
@@ -11,7 +11,7 @@ def diagnose(trace: np.ndarray) -> dict[str, float | None]:
     Both follow Vehtari, Gelman, Simpson, Carpenter & Bürkner (2021). A value is None where it is undefined, as for a
     constant or very short trace, or for the R-hat of a single chain. None does not mean that the chains have mixed.
     """
-    usable = trace.shape[1] >= FEWEST_DRAWS and np.isfinite(trace).all()
+    usable = trace.shape[1] >= MIN_DRAWS and np.isfinite(trace).all()
     if not usable or np.ptp(trace) <= 1e-12 * np.abs(trace).max():  # constant, but for rounding
         return {"rhat": None, "ess": None}
     from arviz_stats.base import array_stats

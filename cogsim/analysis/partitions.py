@@ -9,10 +9,10 @@ import numpy as np
 from cogsim import compiled, progress
 
 # `point_estimate` averages its loss over a subset of the draws, the reference draws, with a contingency table for each.
-MOST_JUDGES = 400
-FEWEST_JUDGES = 10
-MOST_OVERLAPS = 2**22  # in all those tables, so there are fewer reference draws when there are many clusters
-MOST_CANDIDATES = 40  # draws that are tried as the starting point of its search
+MAX_REFERENCE_DRAWS = 400
+MIN_REFERENCE_DRAWS = 10
+MAX_CONTINGENCY_CELLS = 2**22  # in all those tables, so there are fewer reference draws when there are many clusters
+MAX_CANDIDATES = 40  # draws that are tried as the starting point of its search
 
 
 def count_posterior(counts: np.ndarray) -> np.ndarray:
@@ -20,23 +20,23 @@ def count_posterior(counts: np.ndarray) -> np.ndarray:
     return np.bincount(counts.astype(int).ravel()) / counts.size
 
 
-def by_first_appearance(labels: np.ndarray) -> np.ndarray:
+def relabel_by_first_appearance(labels: np.ndarray) -> np.ndarray:
     """Renumber the clusters 0, 1, 2… in order of first appearance, so that equal partitions have equal labels."""
     _, first, inverse = np.unique(labels, return_index=True, return_inverse=True)
     return np.argsort(np.argsort(first))[inverse]
 
 
-def by_size(labels: np.ndarray) -> np.ndarray:
+def relabel_by_size(labels: np.ndarray) -> np.ndarray:
     """Renumber the clusters 0, 1, 2… from the largest to the smallest, and return each item's new label."""
     return np.argsort(np.argsort(-np.bincount(labels), kind="stable")).astype(np.int32)[labels]
 
 
-def largest(sizes: np.ndarray, limit: int | None = None) -> np.ndarray:
+def indices_of_largest(sizes: np.ndarray, limit: int | None = None) -> np.ndarray:
     """Return the indices of the non-zero sizes, largest first, and at most `limit` of them. Ties keep their order."""
     return np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)][:limit]
 
 
-def without_gaps(labels: np.ndarray) -> np.ndarray:
+def relabel_consecutively(labels: np.ndarray) -> np.ndarray:
     """Renumber the clusters 0, 1, 2… in their present order, so that no label is left unused."""
     return (np.cumsum(np.bincount(labels) > 0, dtype=np.int32) - 1)[labels]
 
@@ -74,12 +74,16 @@ def point_estimate(draws: np.ndarray) -> np.ndarray:
     at a time while that lowers the loss, so it may end at a local minimum.
     """
     if len(draws) == 1 or not draws.size:
-        return by_first_appearance(draws[0])
-    reference_draws = np.array([without_gaps(draw) for draw in spread(draws, MOST_JUDGES)], dtype=np.int32)
+        return relabel_by_first_appearance(draws[0])
+    reference_draws = np.array(
+        [relabel_consecutively(draw) for draw in evenly_spaced(draws, MAX_REFERENCE_DRAWS)], dtype=np.int32
+    )
     items = reference_draws.shape[1]
     label_count = int(reference_draws.max()) + 1
     max_clusters = min(items, label_count + 8)
-    reference_draws = spread(reference_draws, max(FEWEST_JUDGES, MOST_OVERLAPS // (label_count * max_clusters)))
+    reference_draws = evenly_spaced(
+        reference_draws, max(MIN_REFERENCE_DRAWS, MAX_CONTINGENCY_CELLS // (label_count * max_clusters))
+    )
     by_item = np.ascontiguousarray(reference_draws.T)
     sizes = np.arange(items + 2)
     gains = np.diff(sizes * np.log(np.maximum(sizes, 1)))  # the increase in n log n from n to n + 1
@@ -92,16 +96,16 @@ def point_estimate(draws: np.ndarray) -> np.ndarray:
         scratch = np.zeros(max_clusters, dtype=np.int32), np.zeros(max_clusters)
         return compiled.partition_loss.descend(by_item, partition, passes, gains, contingency, *scratch), partition
 
-    candidates = [*spread(reference_draws, MOST_CANDIDATES), np.zeros(items, dtype=np.int32)]
+    candidates = [*evenly_spaced(reference_draws, MAX_CANDIDATES), np.zeros(items, dtype=np.int32)]
     best = min(candidates, key=lambda candidate: search(candidate, 0)[0])
-    return by_first_appearance(search(best, 50)[1])
+    return relabel_by_first_appearance(search(best, 50)[1])
 
 
-def spread(draws: np.ndarray, limit: int) -> np.ndarray:
+def evenly_spaced(draws: np.ndarray, limit: int) -> np.ndarray:
     """Return at most `limit` of the draws, evenly spaced from the first to the last."""
     return draws[np.linspace(0, len(draws) - 1, min(limit, len(draws))).round().astype(int)]
 
 
-def counts(draws: np.ndarray) -> np.ndarray:
+def count_clusters(draws: np.ndarray) -> np.ndarray:
     """Return the number of clusters in each sampled partition. `draws` is draws × items."""
     return np.asarray(1 + np.count_nonzero(np.diff(np.sort(draws)), axis=1))

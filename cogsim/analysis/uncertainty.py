@@ -15,7 +15,7 @@ class Interval(NamedTuple):
     n: np.ndarray
 
 
-def interval(values: np.ndarray) -> Interval:
+def mean_interval(values: np.ndarray) -> Interval:
     """Return the mean over the first axis, with its standard error and Student's 95% interval. NaNs are left out."""
     from scipy.special import stdtrit
 
@@ -29,7 +29,7 @@ def interval(values: np.ndarray) -> Interval:
     return Interval(mean, se, mean - half_width, mean + half_width, n)
 
 
-def total_and_error(values: np.ndarray) -> tuple[float, float]:
+def total_and_standard_error(values: np.ndarray) -> tuple[float, float]:
     """Return the sum of n independent values and its standard error, √n × their SD, which is NaN if n < 2."""
     standard_error = float(np.sqrt(len(values)) * values.std(ddof=1)) if len(values) > 1 else np.nan
     return float(values.sum()), standard_error

@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from cogsim.cli import arguments, commands
-from cogsim.errors import InputError, unknown
+from cogsim.errors import InputError, unknown_name_error
 
 # Exit statuses
 BAD_INPUT = 2
@@ -25,8 +25,8 @@ def main(argv: Sequence[str] | None = None) -> int:
             stream.reconfigure(errors="backslashreplace")  # not every terminal has α
     try:
         if words and (words[0] in commands.COMMANDS or words[0].startswith("-")):
-            options = arguments.parser().parse_args(words)
-            with as_a_command():
+            options = arguments.build_parser().parse_args(words)
+            with command_line_handlers():
                 commands.COMMANDS[options.command](options)
             sys.stdout.flush()
             return 0
@@ -56,7 +56,7 @@ def discard_output() -> None:
 
 
 @contextmanager
-def as_a_command() -> Iterator[None]:
+def command_line_handlers() -> Iterator[None]:
     """Within the block, print warnings as plain messages, and let Ctrl-C end the process at once.
 
     Ctrl-C then works even inside the compiler or LAPACK. That is safe, because files are replaced atomically.
@@ -75,7 +75,7 @@ def open_window(words: list[str]) -> int:
     if words and not Path(words[0]).exists():
         if Path(words[0]).suffix:
             raise InputError(f"Cannot open {words[0]}: there is no such file.")
-        raise unknown("command or file", words[0], commands.COMMANDS)
+        raise unknown_name_error("command or file", words[0], commands.COMMANDS)
     if len(words) > 1:
         raise InputError("The window opens one file or folder at a time. See cogsim --help.")
     from cogsim.ui.shell.launch import launch

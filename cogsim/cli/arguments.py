@@ -7,15 +7,15 @@ from pathlib import Path
 from typing import Any
 
 from cogsim.data.columns import KINDS, ROLES
-from cogsim.data.io.options import Options
+from cogsim.data.io.options import ReadOptions
 from cogsim.errors import InputError
 from cogsim.figures.page import FORMATS
 
-READ_OPTIONS = [name for name in Options.model_fields if name != "columns"]
+READ_OPTIONS = [name for name in ReadOptions.model_fields if name != "columns"]
 WITH_DATA_HELP = "put your data in the figures' recipes, for anyone who has a figure"
 
 
-def pair(text: str, role_last: bool = False) -> tuple[str, str]:
+def name_and_value(text: str, role_last: bool = False) -> tuple[str, str]:
     """Split an argument NAME=VALUE into the name and the value, at the first equals sign.
 
     With `role_last` it splits at the last one instead, because a column's name may itself hold an equals sign.
@@ -60,7 +60,7 @@ def add_column_values(by_heading: dict[str, Any], option: str, text: str) -> Non
         by_heading.setdefault(heading, []).extend(values.split(","))
 
 
-def parser() -> argparse.ArgumentParser:
+def build_parser() -> argparse.ArgumentParser:
     """Build the parser for the whole command line, with a subparser for each command."""
     # Flags cannot be abbreviated, because an abbreviation might stop working when a later release adds a flag.
     main = argparse.ArgumentParser(
@@ -96,7 +96,7 @@ def add_run_arguments(run: argparse.ArgumentParser) -> None:
         ("--read", "OPTION=VALUE", f"how to read DATA: {', '.join(READ_OPTIONS)}"),
         ("--set", "NAME=VALUE", "a parameter; see cogsim models MODEL"),
     ):
-        parse = partial(pair, role_last=flag == "--column")
+        parse = partial(name_and_value, role_last=flag == "--column")
         run.add_argument(flag, type=parse, action="append", default=[], metavar=metavar, help=purpose)
     run.add_argument("--sweeps", type=int, default=500, metavar="N", help="sweeps kept after burn-in (500)")
     run.add_argument("--burn", type=int, metavar="N", help="sweeps dropped first (as many as are kept)")
@@ -132,7 +132,9 @@ def add_study_arguments(study: argparse.ArgumentParser) -> None:
 
 def add_rebuild_arguments(rebuild: argparse.ArgumentParser) -> None:
     rebuild.add_argument("file", type=Path, metavar="FILE", help="an exported PDF, SVG or PNG, or a project")
-    rebuild.add_argument("--set", type=pair, action="append", default=[], metavar="NAME=VALUE", help="change it first")
+    rebuild.add_argument(
+        "--set", type=name_and_value, action="append", default=[], metavar="NAME=VALUE", help="change it first"
+    )
     rebuild.add_argument(
         "--data",
         action="append",
@@ -141,11 +143,11 @@ def add_rebuild_arguments(rebuild: argparse.ArgumentParser) -> None:
         help="a file, folder or project with data that were left out of it",
     )
     rebuild.add_argument(
-        "--read", type=pair, action="append", default=[], metavar="OPTION=VALUE", help="how to read that"
+        "--read", type=name_and_value, action="append", default=[], metavar="OPTION=VALUE", help="how to read that"
     )
     rebuild.add_argument(
         "--column",
-        type=partial(pair, role_last=True),
+        type=partial(name_and_value, role_last=True),
         action="append",
         default=[],
         metavar="NAME=ROLE",

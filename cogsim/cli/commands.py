@@ -16,12 +16,12 @@ from cogsim.cli import text
 from cogsim.cli.arguments import reading_options
 from cogsim.data.io.writing import write_csv
 from cogsim.data.reading import as_table, read
-from cogsim.data.table import Table, nothing
+from cogsim.data.table import Table, empty_table
 from cogsim.engine.examples import examples, find_example
 from cogsim.engine.protocol import Model
 from cogsim.engine.reporting import export, run_report
 from cogsim.engine.run import Run
-from cogsim.engine.setup import Setup, whole
+from cogsim.engine.setup import Setup, checked_integer
 from cogsim.errors import InputError, plural
 from cogsim.output_folder import OutputFolder
 
@@ -29,14 +29,14 @@ from cogsim.output_folder import OutputFolder
 def list_models(options: Namespace) -> None:
     """Carry out `cogsim models`: print a list of all the models, or the details of one."""
     chosen = [models.find(options.model)] if options.model else list(models.REGISTRY.values())
-    descriptions = [describe(model) for model in chosen]
+    descriptions = [describe_model(model) for model in chosen]
     if options.json:
         print(json.dumps(descriptions))
     else:
-        print(text.model_reference(descriptions[0]) if options.model else text.model_list(descriptions))
+        print(text.format_model_reference(descriptions[0]) if options.model else text.format_model_list(descriptions))
 
 
-def describe(model: Model) -> dict[str, Any]:
+def describe_model(model: Model) -> dict[str, Any]:
     """Return a model's description, parameters, inputs, views and examples, as `cogsim models --json` prints them."""
     return {
         "name": model.name,
@@ -61,20 +61,20 @@ def describe(model: Model) -> dict[str, Any]:
 
 def run_model(options: Namespace) -> None:
     """Carry out `cogsim run`: run a model on a data file or an example, print its report, and write any files."""
-    sweeps = whole("--sweeps", options.sweeps, 1)
-    burn = sweeps if options.burn is None else whole("--burn", options.burn)
+    sweeps = checked_integer("--sweeps", options.sweeps, 1)
+    burn = sweeps if options.burn is None else checked_integer("--burn", options.burn)
     with progress_bar():
-        setup = replace(set_up(options), seed=options.seed, chains=options.chains, burn=burn)
+        setup = replace(setup_from_options(options), seed=options.seed, chains=options.chains, burn=burn)
         run = Run(setup)
         folder = output_folder(options, setup.files)
         if folder:
-            folder.check(export.names_of_files(run, options.format))
+            folder.check(export.output_file_names(run, options.format))
         run.sweep(burn + sweeps)
         report = run_report.report(run)
         if folder:
-            folder.write(export.files_of(run, options.format, options.data_in_figures))
+            folder.write(export.output_files(run, options.format, options.data_in_figures))
             folder.remove_stale()
-    print(json.dumps(report, allow_nan=False) if options.json else text.run_report(report, options.out))
+    print(json.dumps(report, allow_nan=False) if options.json else text.format_run_report(report, options.out))
 
 
 def output_folder(options: Namespace, inputs: Sequence[Path] = ()) -> OutputFolder | None:
@@ -82,7 +82,7 @@ def output_folder(options: Namespace, inputs: Sequence[Path] = ()) -> OutputFold
     return OutputFolder(options.out, inputs, options.force) if options.out else None
 
 
-def set_up(options: Namespace) -> Setup:
+def setup_from_options(options: Namespace) -> Setup:
     """Build the `Setup` for `cogsim run` from the model, data, parameters and further inputs on the command line."""
     model = models.find(options.model)
     changes = dict(options.set)
@@ -96,7 +96,7 @@ def set_up(options: Namespace) -> Setup:
     elif options.column or options.read:
         raise InputError("--column and --read apply to a data file, not to --example.")
     elif options.example is None:
-        setup = Setup(model, nothing(), model.params())
+        setup = Setup(model, empty_table(), model.params())
     else:
         setup = find_example(model, options.example).setup()
     inputs: dict[str, Table] = {}
@@ -124,7 +124,11 @@ def run_a_study(options: Namespace) -> None:
             folder.remove_stale()
     if results.failures and options.json:
         print(f"cogsim: {plural(len(results.failures), 'cell')} failed; see 'failures'.", file=sys.stderr)
-    print(json.dumps(results.report(), allow_nan=False) if options.json else text.study(results.report(), options.out))
+    print(
+        json.dumps(results.report(), allow_nan=False)
+        if options.json
+        else text.format_study(results.report(), options.out)
+    )
 
 
 def rebuild_file(options: Namespace) -> None:
@@ -155,12 +159,12 @@ def replicate(options: Namespace) -> None:
         if folder:
             folder.write({f"{each.name}.{options.format}": each.exported(findings).save})
         if not options.json:
-            print(text.replication(reports[-1], in_full=len(chosen) == 1), flush=True)
+            print(text.format_replication(reports[-1], in_full=len(chosen) == 1), flush=True)
     rows = [[report["name"], *check.values()] for report in reports for check in report["checks"]]
     if folder:
         folder.write({"checks.csv": partial(write_csv, rows=[["name", *Check._fields], *rows])})
     tally = f"{sum(row[-1] for row in rows)} of {plural(len(rows), 'check')} hold."
-    print(json.dumps(run_report.plain(reports)) if options.json else tally)
+    print(json.dumps(run_report.as_plain_json(reports)) if options.json else tally)
 
 
 @contextmanager

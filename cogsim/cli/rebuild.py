@@ -9,28 +9,28 @@ from typing import Any
 
 from cogsim.cli import text
 from cogsim.cli.arguments import reading_options
-from cogsim.data.reading import Source
+from cogsim.data.reading import DataSource
 from cogsim.engine.posterior import summary_if_any
 from cogsim.engine.reporting import export, run_report
 from cogsim.engine.run import Run
 from cogsim.engine.storage import project
 from cogsim.errors import InputError
 from cogsim.output_folder import OutputFolder
-from cogsim.studies.rebuilding.left_out_data import DataLeftOut, Offered
-from cogsim.studies.rebuilding.rebuild import Rebuilt, made_again
+from cogsim.studies.rebuilding.left_out_data import DataLeftOut, OfferedData
+from cogsim.studies.rebuilding.rebuild import RebuildResult, rebuild_recipe
 from cogsim.studies.rebuilding.saved_recipe import SavedRecipe
 from cogsim.studies.results import OutputNames
 
-NO_PROJECT = "No project was written, since it would hold the data that the figure leaves out."
+NO_PROJECT_NOTE = "No project was written, since it would hold the data that the figure leaves out."
 
 
 def rebuild_command(options: Namespace) -> str:
     """Rebuild the file that the options name, write any results, and return the report to print, as text or JSON."""
-    saved = opened(options)
+    saved = open_recipe(options)
     if options.out:
-        rebuilt, notes = rebuilt_into(OutputFolder(options.out, saved.files, options.force), saved, options)
+        rebuilt, notes = rebuild_into_folder(OutputFolder(options.out, saved.files, options.force), saved, options)
     else:
-        rebuilt = made_again(saved, dict(options.set))
+        rebuilt = rebuild_recipe(saved, dict(options.set))
         notes = []
     report = report_of(rebuilt)
     notes = [*rebuilt.notes, *notes]
@@ -44,23 +44,25 @@ def rebuild_command(options: Namespace) -> str:
         return json.dumps(report | verdict | {"notes": [*report.get("notes", ()), *notes]}, allow_nan=False)
     lines = [*notes, rebuilt.verdict]
     if report:
-        format_report = text.study if rebuilt.results else text.run_report
+        format_report = text.format_study if rebuilt.results else text.format_run_report
         lines.insert(0, format_report(report, options.out))
     return "\n".join(lines)
 
 
-def opened(options: Namespace) -> SavedRecipe:
+def open_recipe(options: Namespace) -> SavedRecipe:
     """Read the recipe in the file that the options name, taking any data that it leaves out from --data."""
     if (options.column or options.read) and not options.data:
         raise InputError("--column and --read apply to the file that --data gives.")
-    offered = Offered([Source([Path(each)]) for each in options.data], reading_options(options))
+    offered = OfferedData([DataSource([Path(each)]) for each in options.data], reading_options(options))
     try:
         return SavedRecipe.open(options.file, offered)
     except DataLeftOut as problem:
         raise InputError(f"{problem} Give that with --data.") from None
 
 
-def rebuilt_into(folder: OutputFolder, saved: SavedRecipe, options: Namespace) -> tuple[Rebuilt, list[str]]:
+def rebuild_into_folder(
+    folder: OutputFolder, saved: SavedRecipe, options: Namespace
+) -> tuple[RebuildResult, list[str]]:
     """Rebuild a saved recipe and write its results to `folder`. Return what was rebuilt, and notes for the user.
 
     If the original left data out, no recipe or project that is written holds those data.
@@ -69,13 +71,13 @@ def rebuilt_into(folder: OutputFolder, saved: SavedRecipe, options: Namespace) -
 
     def is_wanted(name: str) -> bool:
         """False for a project file that would hold data which the original left out."""
-        return not (saved.found and name.endswith(project.SUFFIX))
+        return not (saved.found_tables and name.endswith(project.SUFFIX))
 
     def check(planned: Run | OutputNames) -> None:
         """Refuse, before the work starts, if the planned run or study would write a file that it may not."""
         names: Iterable[str]
         if isinstance(planned, Run):
-            names = export.names_of_files(planned, figure_format)
+            names = export.output_file_names(planned, figure_format)
         else:
             names = planned.files(figure_format)
         folder.check(filter(is_wanted, names))
@@ -84,19 +86,19 @@ def rebuilt_into(folder: OutputFolder, saved: SavedRecipe, options: Namespace) -
     figure_name = f"rebuilt{saved.path.suffix.lower()}"
     if not figure_name.endswith(project.SUFFIX):
         folder.check([figure_name])
-    rebuilt = made_again(saved, dict(options.set), check)
+    rebuilt = rebuild_recipe(saved, dict(options.set), check)
     writers: dict[str, Callable[[Path], object]] = {}
     if rebuilt.results:
         writers |= rebuilt.results.writers(figure_format, saved.page.data)
     elif rebuilt.run and summary_if_any(rebuilt.run.chains):
-        writers |= export.files_of(rebuilt.run, figure_format, saved.page.data)
+        writers |= export.output_files(rebuilt.run, figure_format, saved.page.data)
     if rebuilt.figure:
         writers[figure_name] = partial(save, rebuilt.figure, page=saved.page)
     folder.write({name: write for name, write in writers.items() if is_wanted(name)})
-    return rebuilt, [] if all(map(is_wanted, writers)) else [NO_PROJECT]
+    return rebuilt, [] if all(map(is_wanted, writers)) else [NO_PROJECT_NOTE]
 
 
-def report_of(rebuilt: Rebuilt) -> dict[str, Any]:
+def report_of(rebuilt: RebuildResult) -> dict[str, Any]:
     """Return the report of the rebuilt study or run, as --json prints it. It is empty if there are no results yet."""
     if rebuilt.results:
         return rebuilt.results.report()

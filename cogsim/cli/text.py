@@ -9,14 +9,14 @@ from typing import Any
 import numpy as np
 
 from cogsim.engine.params import as_text
-from cogsim.errors import listed, plural
-from cogsim.figures.short_names import shortened_apart
+from cogsim.errors import plural, quoted_list
+from cogsim.figures.short_names import shortened_distinctly
 
 WIDTH = 100  # characters in a line
-SCREEN = 44  # the report of a run or a study is shortened to this many lines
-LONGEST_LIST = 16  # for a result with more values than this, only its shape is printed
-MOST_ROWS = 24  # rows printed of one table
-MOST_LINES = 6  # lines printed of one result
+SCREEN_LINES = 44  # the report of a run or a study is shortened to this many lines
+MAX_VALUES_SHOWN = 16  # for a result with more values than this, only its shape is printed
+MAX_ROWS = 24  # rows printed of one table
+MAX_LINES = 6  # lines printed of one result
 
 
 def entry(name: str, text: str, max_lines: int | None = None) -> str:
@@ -33,17 +33,17 @@ def wrapped(text: str, first_indent: str, indent: str, max_lines: int | None) ->
     )
 
 
-def within_a_screen(report_with: Callable[[int], list[str]], max_length: int) -> str:
+def fit_to_screen(report_with: Callable[[int], list[str]], max_length: int) -> str:
     """Return the fullest version of a report that fits on a screen, or the shortest version if none does.
 
     `report_with(length)` gives the report's lines when each part may have `length` lines or rows. Every length from
     `max_length` down to 1 is tried.
     """
     reports = ["\n".join(report_with(length)) for length in range(max_length, 0, -1)]
-    return next((report for report in reports if report.count("\n") < SCREEN), reports[-1])
+    return next((report for report in reports if report.count("\n") < SCREEN_LINES), reports[-1])
 
 
-def at_most(lines: list[str], limit: int, noun: str) -> list[str]:
+def truncate_lines(lines: list[str], limit: int, noun: str) -> list[str]:
     """Keep the first `limit` lines, and replace the rest, if there are several, by a line like "… and 3 more notes"."""
     if len(lines) <= limit + 1:
         return lines
@@ -55,18 +55,18 @@ def notes_and_ending(notes: list[str], folder: Path | None, length: int) -> list
 
     A smaller `length` shortens the notes. They may warn that the results are wrong, so they are cut last and least.
     """
-    lines = at_most([wrapped(note, "  ", "  ", 2 + length) for note in notes], 3 + length, "note")
+    lines = truncate_lines([wrapped(note, "  ", "  ", 2 + length) for note in notes], 3 + length, "note")
     ending = f"Written to {folder}" if folder else "--json or --out DIR gives every number."
     return [*(["", "Notes", *lines] if notes else []), "", ending]
 
 
-def model_list(models: list[dict[str, Any]]) -> str:
+def format_model_list(models: list[dict[str, Any]]) -> str:
     """Format the output of `cogsim models`, with a short description of each model."""
     lines = [entry(model["name"], model["about"]) for model in models]
     return "\n".join(["Models", *lines, "", "cogsim models MODEL lists a model's parameters and examples."])
 
 
-def model_reference(model: dict[str, Any]) -> str:
+def format_model_reference(model: dict[str, Any]) -> str:
     """Format the output of `cogsim models MODEL`: the model's parameters, further inputs, examples and views."""
     lines = [f"{model['name']}: {model['about']}", model["citation"], "", "Parameters (--set NAME=VALUE)"]
     for spec in model["params"]:
@@ -79,23 +79,23 @@ def model_reference(model: dict[str, Any]) -> str:
     return "\n".join([*lines, "", f"Views: {', '.join(model['views'])}"])
 
 
-def run_report(report: dict[str, Any], folder: Path | None) -> str:
+def format_run_report(report: dict[str, Any], folder: Path | None) -> str:
     """Format a run's report: its data, parameters, results, diagnostics and notes. `folder` is where it was saved."""
-    summary = {key: brief(key, value) for key, value in report["summary"].items()}
+    summary = {key: format_result(key, value) for key, value in report["summary"].items()}
 
     def report_with(length: int) -> list[str]:
         results = [entry(key, value, length) for key, value in summary.items()]
         return [
-            *set_up_lines(report, 1 + length),
-            *("", "Summary", *at_most(results, 6 + 4 * length, "result")),
+            *setup_lines(report, 1 + length),
+            *("", "Summary", *truncate_lines(results, 6 + 4 * length, "result")),
             *diagnostic_lines(report, 2 + 2 * length),
             *notes_and_ending(report["notes"], folder, length),
         ]
 
-    return within_a_screen(report_with, MOST_LINES)
+    return fit_to_screen(report_with, MAX_LINES)
 
 
-def set_up_lines(report: dict[str, Any], max_lines: int) -> list[str]:
+def setup_lines(report: dict[str, Any], max_lines: int) -> list[str]:
     """Return the first lines of a run's report: the model, the data, how they were read, and the parameters."""
     data = report["data"]
     values = ", ".join(f"{name}={as_text(value)}" for name, value in report["params"].items())
@@ -113,7 +113,7 @@ def set_up_lines(report: dict[str, Any], max_lines: int) -> list[str]:
         entry("read with", reading or "no options", max_lines),
     ]
     if len(roles) > 1:
-        lines.append(entry("columns", named_roles(data["columns"]), max_lines))
+        lines.append(entry("columns", format_column_roles(data["columns"]), max_lines))
     return [*lines, parameters]
 
 
@@ -129,10 +129,10 @@ def diagnostic_lines(report: dict[str, Any], max_traces: int) -> list[str]:
     chains = plural(diagnostics["chains"], "chain")
     kept = plural(diagnostics["sweeps"], "sweep")
     heading = f"Diagnostics: {chains}, {kept} kept after {diagnostics['burn']:,}, seed {report['seed']}"
-    return ["", heading, *at_most(lines, max_traces, "trace")]
+    return ["", heading, *truncate_lines(lines, max_traces, "trace")]
 
 
-def replication(report: dict[str, Any], in_full: bool) -> str:
+def format_replication(report: dict[str, Any], in_full: bool) -> str:
     """Format a replication's report. Unless `in_full`, it is one line and an entry for each check that fails."""
     failing = [check for check in report["checks"] if not check["holds"]]
 
@@ -145,19 +145,19 @@ def replication(report: dict[str, Any], in_full: bool) -> str:
             f"{report['name']}: {report['title']}",
             entry("source", report["citation"]),
             entry("numbers", report["numbers"]),
-            *at_most([entry("parameters", each) for each in report["parameters"]], length, "set-up"),
+            *truncate_lines([entry("parameters", each) for each in report["parameters"]], length, "set-up"),
             *check_lines(report["checks"]),
             "",
         ]
 
     if in_full:
-        return within_a_screen(report_with, MOST_ROWS)
+        return fit_to_screen(report_with, MAX_ROWS)
     count = len(report["checks"])
     tally = f"{count - len(failing)} of {count} hold: {report['title']}"
     return "\n".join([wrapped(tally, f"{report['name']:<22} ", "", 1), *check_lines(failing)])
 
 
-def study(report: dict[str, Any], folder: Path | None) -> str:
+def format_study(report: dict[str, Any], folder: Path | None) -> str:
     """Format a study's report: its tables, any conditions that failed, and notes. `folder` is where it was saved."""
 
     def report_with(length: int) -> list[str]:
@@ -167,10 +167,10 @@ def study(report: dict[str, Any], folder: Path | None) -> str:
                 lines += ["", name, *table_lines(rows, length)]
         if failures := report["failures"]:
             failed = [entry(f"cell {each['cell']}", each["error"], 3) for each in failures]
-            lines += ["", f"{plural(len(failed), 'cell')} failed", *at_most(failed, length // 2 or 1, "cell")]
+            lines += ["", f"{plural(len(failed), 'cell')} failed", *truncate_lines(failed, length // 2 or 1, "cell")]
         return [*lines, *notes_and_ending(report["notes"], folder, length)]
 
-    return within_a_screen(report_with, MOST_ROWS)
+    return fit_to_screen(report_with, MAX_ROWS)
 
 
 def table_lines(rows: list[dict[str, Any]], max_rows: int) -> list[str]:
@@ -181,7 +181,7 @@ def table_lines(rows: list[dict[str, Any]], max_rows: int) -> list[str]:
     shown = rows if len(rows) <= max(max_rows + 1, 3 * min(max_rows, 3)) else rows[:max_rows]
     headings = [heading for heading in rows[0] if any(row[heading] not in ("", None) for row in rows)]
     columns = [
-        [heading, *shortened_apart([as_text("" if row[heading] is None else row[heading]) for row in shown], 40)]
+        [heading, *shortened_distinctly([as_text("" if row[heading] is None else row[heading]) for row in shown], 40)]
         for heading in headings
     ]
     widths = [max(map(len, column)) for column in columns]
@@ -189,13 +189,13 @@ def table_lines(rows: list[dict[str, Any]], max_rows: int) -> list[str]:
     return lines if len(shown) == len(rows) else [*lines, f"  … and {plural(len(rows) - max_rows, 'more row')}"]
 
 
-def named_roles(columns: list[dict[str, str]]) -> str:
+def format_column_roles(columns: list[dict[str, str]]) -> str:
     """List the columns' names under their roles, as in "continuous: 'x' and 'y'; label: 'kind'"."""
     roles = dict.fromkeys(column["role"] for column in columns)
-    return "; ".join(f"{role}: {listed([c['name'] for c in columns if c['role'] == role])}" for role in roles)
+    return "; ".join(f"{role}: {quoted_list([c['name'] for c in columns if c['role'] == role])}" for role in roles)
 
 
-def brief(key: str, value: Any) -> str:
+def format_result(key: str, value: Any) -> str:
     """Describe one result of a run in a few words, in a way that depends on its `key` and its size.
 
     A posterior over a count gives its likely values, a partition its clusters' sizes, and a large array its shape.
@@ -208,7 +208,7 @@ def brief(key: str, value: Any) -> str:
     if isinstance(value, str):
         return " ".join(value.split())
     if isinstance(value, dict):
-        return "; ".join(f"{name}: {brief(key, each)}" for name, each in value.items())
-    if np.ndim(value) > 1 or np.size(value) > LONGEST_LIST:
+        return "; ".join(f"{name}: {format_result(key, each)}" for name, each in value.items())
+    if np.ndim(value) > 1 or np.size(value) > MAX_VALUES_SHOWN:
         return f"{' × '.join(map(str, np.shape(value)))} values"
     return as_text(value, 6).replace("None", "undefined")

@@ -17,20 +17,20 @@ from cogsim.data.columns import IDENTIFYING_ROLES, NUMERIC_KINDS, Column, Kind, 
 from cogsim.data.table import Table
 from cogsim.errors import InputError
 
-MISSING = {"", "na", "n/a", "nan", "-nan", "null", "#n/a", "#null!", "?", ".", "<na>", "undefined"}
-TRUTH = {"true": "1", "false": "0"}
+MISSING_SPELLINGS = {"", "na", "n/a", "nan", "-nan", "null", "#n/a", "#null!", "?", ".", "<na>", "undefined"}
+BOOLEAN_DIGITS = {"true": "1", "false": "0"}
 NUMBER = re.compile(r"[+-]?((\d+\.?\d*|\.\d+)([eE][+-]?\d+)?|inf|Inf|Infinity)")
 # A number with a unit or other formatting (12%, $3, 1'234.5, 40 ms) must not be mistaken for a category's name.
 DIGITS = r"(\d{1,3}([.,' \u00a0\u202f]\d{2,3})*[.,' \u00a0\u202f]\d{3}|\d+)([.,]\d*)?"
-DRESSED_NUMBER = re.compile(rf"[(+−-]?[$€£]?\s?[+−-]?{DIGITS}\s?[%$€£°]?\)?|[+−-]?(\d+ |\d*\.\d+ ?)[^\W\d]{{1,3}}")
-PADDED = re.compile(r"0\d+")
-CODE = re.compile(r"^(0\d+|\d{16,})$", re.MULTILINE)  # digits that a float would not preserve
+FORMATTED_NUMBER = re.compile(rf"[(+−-]?[$€£]?\s?[+−-]?{DIGITS}\s?[%$€£°]?\)?|[+−-]?(\d+ |\d*\.\d+ ?)[^\W\d]{{1,3}}")
+ZERO_PADDED = re.compile(r"0\d+")
+NUMERIC_IDENTIFIER = re.compile(r"^(0\d+|\d{16,})$", re.MULTILINE)  # digits that a float would not preserve
 UNSAVED_FORMULA = "=(no saved value)"  # stands for a workbook's formula whose value was not saved
-MOST_SAMPLED = 200
+MAX_SAMPLED_CELLS = 200
 
 
 def is_missing(text: str) -> bool:
-    return text.lower() in MISSING or text == "None"  # but "none" may well be a level
+    return text.lower() in MISSING_SPELLINGS or text == "None"  # but "none" may well be a level
 
 
 def to_number(text: str) -> float | None:
@@ -40,7 +40,7 @@ def to_number(text: str) -> float | None:
     """
     if is_missing(text):
         return math.nan
-    text = TRUTH.get(text.lower(), text).replace("−", "-")
+    text = BOOLEAN_DIGITS.get(text.lower(), text).replace("−", "-")
     return float(text) if NUMBER.fullmatch(text) else None
 
 
@@ -136,20 +136,20 @@ def numbers_in(cells: np.ndarray, missing: Collection[str]) -> np.ndarray | None
         if None in meanings.values():
             return None
         values = np.array([meanings[cell] for cell in cells], dtype=float)
-    values[np.isin(values, numeric_codes(missing))] = np.nan
+    values[np.isin(values, numeric_missing_codes(missing))] = np.nan
     return values
 
 
 def texts_in(cells: np.ndarray, missing: Collection[str]) -> list[str]:
     """Return the cells as text. Missing cells, and those listed in `missing`, become empty strings."""
-    texts, codes = as_texts(cells).tolist(), numeric_codes(missing)
+    texts, codes = as_texts(cells).tolist(), numeric_missing_codes(missing)
     absent = {text for text in set(texts) if text in missing or is_missing(text) or to_number(text) in codes}
     return ["" if text in absent else text for text in texts]
 
 
 def are_mostly_words(texts: Sequence[str]) -> bool:
     """Return whether fewer than half of the non-empty texts are numbers, counting formatted ones such as 12%."""
-    numeric = {text for text in set(texts) if DRESSED_NUMBER.fullmatch(text) or NUMBER.fullmatch(text)}
+    numeric = {text for text in set(texts) if FORMATTED_NUMBER.fullmatch(text) or NUMBER.fullmatch(text)}
     return 2 * sum(text in numeric for text in texts) < sum(map(bool, texts))
 
 
@@ -162,7 +162,7 @@ def keeps_spelling(cells: np.ndarray, values: np.ndarray) -> bool:
     return all(f"{to_number(text):.15g}" == text for text in set(as_texts(cells[known])))
 
 
-def could_be_codes(cells: np.ndarray, values: np.ndarray) -> bool:
+def could_be_identifiers(cells: np.ndarray, values: np.ndarray) -> bool:
     """Return whether a column of digits looks like identifiers that parsing them into `values` has damaged.
 
     That is so if they have leading zeros or 16 digits or more, or if they repeat and two spellings, such as 3.1 and
@@ -170,16 +170,16 @@ def could_be_codes(cells: np.ndarray, values: np.ndarray) -> bool:
     """
     if cells.dtype != object:
         return False
-    sample = cells[:MOST_SAMPLED]
+    sample = cells[:MAX_SAMPLED_CELLS]
     distinct = set(sample)
-    if CODE.search("\n".join(distinct)):
+    if NUMERIC_IDENTIFIER.search("\n".join(distinct)):
         return True
     known = ~np.isnan(values)
     repeats = 2 * len(distinct) <= len(sample)  # identifiers repeat, whereas measurements rarely do
     return repeats and len(set(cells[known])) > len(np.unique(values[known]))
 
 
-def digits_were_lost(heading: str, source: str) -> str:
+def lost_digits_message(heading: str, source: str) -> str:
     """Return the error message for a column that is wanted as participants' names, but was already read as numbers."""
     return (
         f"Column '{heading}' of {source} was read as numbers, which do not keep names such as 007 or 3.10. "
@@ -187,7 +187,7 @@ def digits_were_lost(heading: str, source: str) -> str:
     )
 
 
-def numeric_codes(missing: Collection[str]) -> list[float]:
+def numeric_missing_codes(missing: Collection[str]) -> list[float]:
     """Return the numbers among the user's spellings of a missing value, so that -99 also matches a cell of -99.0."""
     return [number for text in missing if (number := to_number(text.replace(",", "."))) is not None]
 
@@ -201,13 +201,13 @@ def plain_numbers(cells: np.ndarray) -> np.ndarray | None:
     return None
 
 
-def retyped(table: Table, column: int, edits: Mapping[int, str], declared: str = "") -> Table:
+def with_column_edited(table: Table, column: int, edits: Mapping[int, str], declared: str = "") -> Table:
     """Return the table with one column parsed again, after the user has typed into it or declared its kind or role.
 
     `edits` maps rows to their new text. `declared` is a kind, a role, or one of each with a space between.
     """
     old = table.columns[column]
-    cells = written(table, column)
+    cells = column_as_text(table, column)
     cells[list(edits)] = [text.strip() for text in edits.values()]
     kind: Kind | None = old.kind
     role = old.role
@@ -223,7 +223,7 @@ def retyped(table: Table, column: int, edits: Mapping[int, str], declared: str =
     return table.with_column(column, new).with_cells(slice(None), column, values)
 
 
-def coded_as_text(table: Table, column: int) -> Table:
+def with_numbers_as_levels(table: Table, column: int) -> Table:
     """Return the table with a numeric column made categorical, each of its distinct numbers becoming a named level."""
     old, values = table.columns[column], table.values[:, column]
     numbers = np.unique(values[~np.isnan(values)])
@@ -232,7 +232,7 @@ def coded_as_text(table: Table, column: int) -> Table:
     return table.with_column(column, new).with_cells(slice(None), column, level_indices)
 
 
-def written(table: Table, column: int) -> np.ndarray:
+def column_as_text(table: Table, column: int) -> np.ndarray:
     """Return a column's cells as text that parses back to the same values. Missing cells are empty strings."""
     values, levels = table.values[:, column], table.columns[column].levels
     if not levels:

@@ -5,7 +5,7 @@ from typing import Literal, Self, get_args
 
 import numpy as np
 
-from cogsim.errors import InputError, listed, unknown
+from cogsim.errors import InputError, quoted_list, unknown_name_error
 
 Kind = Literal["identifier", "categorical", "count", "continuous", "time", "text"]
 Role = Literal["", "name", "participant", "condition", "item", "stimulus", "label", "outcome", "response", "ignore"]
@@ -40,7 +40,7 @@ class Column:
             return cls(name, kind, role, levels, kind_is_declared=True)
         if role in IDENTIFYING_ROLES:
             return cls(name, "identifier", role, levels)
-        distinct = at_most_two(values)
+        distinct = distinct_if_at_most_two(values)
         binary = (len(distinct) == 2 and all(value.is_integer() for value in distinct)) or distinct in ([0], [1])
         return cls(name, "categorical" if levels or binary or role == "label" else "continuous", role, levels)
 
@@ -72,12 +72,12 @@ def kind_and_role(declared: str) -> tuple[Kind | None, Role]:
     words = declared.split()
     for word in words:
         if word not in (*KINDS, *ROLES):
-            raise unknown("kind or role for a column", word, (*KINDS, *ROLES))
+            raise unknown_name_error("kind or role for a column", word, (*KINDS, *ROLES))
     kinds = [kind for kind in KINDS if kind in words]
     roles = [role for role in ROLES if role in words]
     for several in (kinds, roles):
         if len(several) > 1:
-            raise InputError(f"A column has one kind and one role, so it cannot be both {listed(several)}.")
+            raise InputError(f"A column has one kind and one role, so it cannot be both {quoted_list(several)}.")
     return (kinds[0] if kinds else None), (roles[0] if roles else "")
 
 
@@ -85,7 +85,7 @@ def categorical_if(condition: bool) -> Kind:
     return "categorical" if condition else "continuous"
 
 
-def at_most_two(values: np.ndarray) -> list[float]:
+def distinct_if_at_most_two(values: np.ndarray) -> list[float]:
     """Return the distinct values in ascending order if there are one or two, and otherwise an empty list.
 
     NaN is ignored. This is faster than `np.unique`, because it does not sort the array.

@@ -9,34 +9,34 @@ import re
 from cogsim.data.columns import Role
 
 # A first column with one of these headings, in lower case, holds the names of the rows.
-NAMES = ("", "name", "names", "id", "rownames", "row.names", "index", "unnamed: 0")
-PARTICIPANT = ("participant", "participantid", "subject", "subjectid")
+ROW_NAME_HEADINGS = ("", "name", "names", "id", "rownames", "row.names", "index", "unnamed: 0")
+PARTICIPANT_HEADINGS = ("participant", "participantid", "subject", "subjectid")
 # These may head measurements too, so their numbers count as identifiers only if some are written like 007.
-IDENTIFYING = ("group", "animal", "condition", "item")
-COUNTERS = ("session", "phase", "block", "trial")  # from the slowest to change to the fastest
-CUE_NAMES = ("cue", "cues", "cs", "stimulus", "stimuli")  # in conditioning, these hold compounds such as AB
-LABELS = ("label", "category", "class", "concept")
+IDENTIFIER_HEADINGS = ("group", "animal", "condition", "item")
+COUNTER_HEADINGS = ("session", "phase", "block", "trial")  # from the slowest to change to the fastest
+CUE_HEADINGS = ("cue", "cues", "cs", "stimulus", "stimuli")  # in conditioning, these hold compounds such as AB
+LABEL_HEADINGS = ("label", "category", "class", "concept")
 
 # The role that each heading gives its column in a table of trials.
-IN_ANY_TRIALS: dict[str, Role] = {
-    **dict.fromkeys(PARTICIPANT, "participant"),
-    **dict.fromkeys((*COUNTERS, "rt", "rtms", "correct"), "ignore"),
+ROLES_IN_ANY_TRIALS: dict[str, Role] = {
+    **dict.fromkeys(PARTICIPANT_HEADINGS, "participant"),
+    **dict.fromkeys((*COUNTER_HEADINGS, "rt", "rtms", "correct"), "ignore"),
     "condition": "condition",
     "outcome": "outcome",
     "response": "response",
 }
-IN_CONDITIONING: dict[str, Role] = IN_ANY_TRIALS | {
+ROLES_IN_CONDITIONING: dict[str, Role] = ROLES_IN_ANY_TRIALS | {
     **dict.fromkeys(("group", "animal"), "participant"),
     **dict.fromkeys(("us", "reward"), "outcome"),
     **dict.fromkeys(("cue", "cs", "stimulus", "context"), "stimulus"),
 }
-IN_OTHER_TRIALS: dict[str, Role] = IN_ANY_TRIALS | {
+ROLES_IN_OTHER_TRIALS: dict[str, Role] = ROLES_IN_ANY_TRIALS | {
     **dict.fromkeys(("label", "category", "class", "correctanswer"), "label"),
     **dict.fromkeys(("item", "stimulus"), "item"),
 }
 
 
-def bare(heading: str) -> str:
+def normalised_heading(heading: str) -> str:
     """Return a heading in lower case and without spaces or punctuation, for comparing with the known headings.
 
     A final plus or minus sign is kept, so that CS+ and CS- stay distinct.

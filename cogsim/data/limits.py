@@ -2,12 +2,12 @@
 
 from cogsim.errors import InputError
 
-MOST_CELLS = 25_000_000  # in one table; each pixel of an image counts as a cell
-MOST_ROWS = 2_000_000
-MOST_COLUMNS = 512 * 512
-MOST_PIXELS = 64_000_000  # of one image, before it is resized
-MOST_BYTES = 400 * 10**6  # of a text file, or of a workbook unpacked
-MOST_LOADED_WHOLE = 8 * MOST_CELLS + 10**6  # of an unpacked R file, or MATLAB struct or cell array
+MAX_CELLS = 25_000_000  # in one table; each pixel of an image counts as a cell
+MAX_ROWS = 2_000_000
+MAX_COLUMNS = 512 * 512
+MAX_PIXELS = 64_000_000  # of one image, before it is resized
+MAX_BYTES = 400 * 10**6  # of a text file, or of a workbook unpacked
+MAX_BYTES_LOADED_WHOLE = 8 * MAX_CELLS + 10**6  # of an unpacked R file, or MATLAB struct or cell array
 
 
 def check_cells(source: str, rows: int, columns: int, advice: str = "Save a part of it, and open that.") -> None:
@@ -15,17 +15,17 @@ def check_cells(source: str, rows: int, columns: int, advice: str = "Save a part
 
     The limit on rows applies to the columns too, since the table may yet be transposed.
     """
-    if rows * columns > MOST_CELLS or max(rows, columns) > MOST_ROWS:
+    if rows * columns > MAX_CELLS or max(rows, columns) > MAX_ROWS:
         raise InputError(
-            f"{source} has {rows:,} × {columns:,} cells. cogsim takes {MOST_CELLS:,} in all, "
-            f"and {MOST_ROWS:,} each way. {advice}"
+            f"{source} has {rows:,} × {columns:,} cells. cogsim takes {MAX_CELLS:,} in all, "
+            f"and {MAX_ROWS:,} each way. {advice}"
         )
 
 
 def check_columns(source: str, columns: int) -> None:
-    if columns > MOST_COLUMNS:
+    if columns > MAX_COLUMNS:
         raise InputError(
-            f"{source} has {columns:,} columns, and cogsim takes {MOST_COLUMNS:,}. "
+            f"{source} has {columns:,} columns, and cogsim takes {MAX_COLUMNS:,}. "
             f"If they are the items, read it with transpose."
         )
 

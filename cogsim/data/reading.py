@@ -14,10 +14,10 @@ from typing import Any
 import numpy as np
 
 from cogsim import progress
-from cogsim.data.cells import digits_were_lost, to_texts, written
+from cogsim.data.cells import column_as_text, lost_digits_message, to_texts
 from cogsim.data.domains import trees
 from cogsim.data.domains.trials import design_notation
-from cogsim.data.io.decoding import text_in
+from cogsim.data.io.decoding import read_decoded
 from cogsim.data.io.formats import (
     arrays,
     data_frames,
@@ -30,19 +30,19 @@ from cogsim.data.io.formats import (
     statistics_packages,
     workbooks,
 )
-from cogsim.data.io.grid import Grid
-from cogsim.data.io.options import Options
+from cogsim.data.io.grid import CellGrid
+from cogsim.data.io.options import ReadOptions
 from cogsim.data.io.report import ReadReport
 from cogsim.data.io.shareable_options import shareable_options
-from cogsim.data.io.stacking import part_of, stacked
+from cogsim.data.io.stacking import report_for_part, stacked
 from cogsim.data.io.tabulating import table_of
 from cogsim.data.origin import CLIPBOARD, Origin
 from cogsim.data.table import Table
-from cogsim.errors import InputError, Question, listed
-from cogsim.files import printable
-from cogsim.output_folder import LIST_OF_FILES, files_written_in
+from cogsim.errors import InputError, Question, quoted_list
+from cogsim.files import printable_name
+from cogsim.output_folder import MANIFEST_NAME, files_written_in
 
-READERS: dict[str, Callable[[Path, ReadReport], Grid | Table]] = statistics_packages.READERS | {
+READERS: dict[str, Callable[[Path, ReadReport], CellGrid | Table]] = statistics_packages.READERS | {
     suffix: module.read_file
     for module in (workbooks, json_records, matlab, arrays, design_notation, trees)
     for suffix in module.SUFFIXES
@@ -55,7 +55,7 @@ SUFFIXES = (*delimited.SUFFIXES, *READERS, *images.SUFFIXES)
 
 
 @dataclass(frozen=True, eq=False)
-class Source:
+class DataSource:
     """Something to read a table from: one file or folder, several files, pasted text, or data in memory."""
 
     paths: Sequence[Path] = ()
@@ -63,11 +63,11 @@ class Source:
     data: Any = None  # a Table, a data frame or an array
 
     @classmethod
-    def of(cls, data: Any) -> "Source":
+    def of(cls, data: Any) -> "DataSource":
         """Return the source for a path, an inline table (a mapping), a `Table`, a data frame or an array."""
         if isinstance(data, str | os.PathLike):
             return cls([Path(data)])
-        return cls(data=inline_tables.from_written(data) if isinstance(data, Mapping) else data)
+        return cls(data=inline_tables.from_inline_table(data) if isinstance(data, Mapping) else data)
 
     @property
     def name(self) -> str:
@@ -78,7 +78,7 @@ class Source:
             return "the data frame" if data_frames.is_frame(self.data) else "the array"
         if len(self.paths) != 1:
             return f"{len(self.paths)} files" if self.paths else "the pasted table"
-        return printable(self.paths[0].name or self.paths[0].resolve().name)
+        return printable_name(self.paths[0].name or self.paths[0].resolve().name)
 
 
 def read(
@@ -127,21 +127,21 @@ def as_table(data: Any, options: Mapping[str, Any] | None = None, wants_text: bo
     """
     if wants_text and isinstance(data, list | tuple) and all(isinstance(line, str) for line in data):
         data = running_text.from_lines([" ".join(running_text.lines_in(line)) for line in data], "the texts")
-    source = Source.of(data)
-    report = ReadReport(source.name, Options.parse(options or {}), wants_text=wants_text)
+    source = DataSource.of(data)
+    report = ReadReport(source.name, ReadOptions.parse(options or {}), wants_text=wants_text)
     if isinstance(source.data, Table) and not report.options.given:
         return source.data
-    return finished(cells_in(source, report), report)
+    return finish_table(load_cells(source, report), report)
 
 
-def finished(cells: Grid | Table, report: ReadReport) -> Table:
+def finish_table(cells: CellGrid | Table, report: ReadReport) -> Table:
     """Turn what `load_cells` returned into the final table, and record its origin and the options that were used."""
-    if isinstance(cells, Grid):
+    if isinstance(cells, CellGrid):
         return table_of(cells, report)
     return replace(cells, origin=replace(report.origin, options=shareable_options(report)))
 
 
-def cells_in(source: Source, report: ReadReport) -> Grid | Table:
+def load_cells(source: DataSource, report: ReadReport) -> CellGrid | Table:
     """Load the raw cells of a source, which is the slow stage of reading, noting what was found in `report`.
 
     Data that are not cells under headings, such as images or a tree, are returned as a `Table` straight away.
@@ -168,19 +168,19 @@ def origin_of(paths: Sequence[Path], files: Sequence[Path]) -> Origin:
 
 
 def cells_in_text(
-    text: str, report: ReadReport, as_grid: Callable[[str, ReadReport], Grid], may_be_prose: bool
-) -> Grid | Table:
+    text: str, report: ReadReport, as_grid: Callable[[str, ReadReport], CellGrid], may_be_prose: bool
+) -> CellGrid | Table:
     """Read text as one document a line if it is running text, and otherwise as a table, by calling `as_grid`.
 
     Unless `may_be_prose` is true, the text counts as running text only if the user says so.
     """
-    report.takes("lines")
+    report.accept_options("lines")
     if running_text.is_running_text(text, report, may_be_prose):
         return running_text.read_text(text, report)
     return as_grid(text, report)
 
 
-def cells_in_file(path: Path, report: ReadReport) -> Grid | Table:
+def cells_in_file(path: Path, report: ReadReport) -> CellGrid | Table:
     """Load one file with the reader that its suffix calls for."""
     suffix = path.suffix.lower()
     if suffix in images.SUFFIXES:
@@ -188,7 +188,7 @@ def cells_in_file(path: Path, report: ReadReport) -> Grid | Table:
     if suffix in READERS:
         return READERS[suffix](path, report)
     if suffix in (*delimited.SUFFIXES, ""):
-        return cells_in_text(text_in(path, report), report, delimited.read_text, suffix in (".txt", ""))
+        return cells_in_text(read_decoded(path, report), report, delimited.read_text, suffix in (".txt", ""))
     raise InputError(
         f"cogsim cannot read {report.source} as data. It reads CSV and other text tables, workbooks, JSON, Parquet, "
         "the files of SPSS, Stata, R, MATLAB and NumPy, and images. Export it as one of those."
@@ -200,8 +200,8 @@ def files_in_folder(folder: Path, report: ReadReport) -> list[Path]:
 
     Subfolders are searched too. Hidden files are skipped, and so are results that cogsim wrote there.
     """
-    report.takes("files")
-    results = {each.parent / name for each in folder.rglob(LIST_OF_FILES) for name in files_written_in(each.parent)}
+    report.accept_options("files")
+    results = {each.parent / name for each in folder.rglob(MANIFEST_NAME) for name in files_written_in(each.parent)}
     relative = {file: file.relative_to(folder) for file in folder.rglob("*") if not (file.is_dir() or file in results)}
     visible = [file for file, path in relative.items() if not any(part.startswith((".", "~$")) for part in path.parts)]
     pattern = report.options.files or "*"
@@ -215,16 +215,16 @@ def files_in_folder(folder: Path, report: ReadReport) -> list[Path]:
         raise InputError(f"The folder {folder} holds no images or tables{matching}.")
     if len(suffixes := sorted({file.suffix.lower() for file in tables})) > 1:
         raise Question(
-            f"The folder {report.source} holds files that end in {listed(suffixes)}. "
+            f"The folder {report.source} holds files that end in {quoted_list(suffixes)}. "
             f'Say which are the data, as with files="*{suffixes[0]}".',
             "files",
         )
-    if others := sorted(printable(relative[file].as_posix()) for file in {*chosen} - {*tables}):
-        report.leave_out_part("not tables", listed(others, len(others)))
+    if others := sorted(printable_name(relative[file].as_posix()) for file in {*chosen} - {*tables}):
+        report.leave_out_part("not tables", quoted_list(others, len(others)))
     return tables
 
 
-def cells_in_files(paths: Sequence[Path], report: ReadReport) -> Grid | Table:
+def cells_in_files(paths: Sequence[Path], report: ReadReport) -> CellGrid | Table:
     """Load several images, or several tables with the same headings, as one data set.
 
     An error in any one file stops the whole reading.
@@ -232,11 +232,11 @@ def cells_in_files(paths: Sequence[Path], report: ReadReport) -> Grid | Table:
     if all(path.suffix.lower() in images.SUFFIXES for path in paths):
         return images.read_files(paths, report)
     paths = sorted((path.absolute() for path in paths), key=images.natural_order)
-    grids: dict[str, Grid] = {}
+    grids: dict[str, CellGrid] = {}
     for name, path in zip(images.short_names(paths), paths, strict=True):
         progress.report("Reading files", len(grids), len(paths))
-        with part_of(report, name, printable(path.name)) as part:
-            if not isinstance(cells := cells_in_file(path, part), Grid):
+        with report_for_part(report, name, printable_name(path.name)) as part:
+            if not isinstance(cells := cells_in_file(path, part), CellGrid):
                 raise InputError(
                     f"Several files can be opened together only if all are images or all are tables, "
                     f"and {part.source} is no table. Open such files one by one."
@@ -245,7 +245,7 @@ def cells_in_files(paths: Sequence[Path], report: ReadReport) -> Grid | Table:
     return stacked(grids, "file", report)
 
 
-def cells_in_memory(data: Any, report: ReadReport) -> Grid | Table:
+def cells_in_memory(data: Any, report: ReadReport) -> CellGrid | Table:
     """Load the cells of a `Table`, a pandas data frame, or a dense, sparse or masked array."""
     if isinstance(data, Table):
         return grid_of_table(data, report)
@@ -257,7 +257,7 @@ def cells_in_memory(data: Any, report: ReadReport) -> Grid | Table:
         arrays.check_shape(data.shape, report.source)
         data = data.toarray()
     if np.ma.isMaskedArray(data) and data.dtype.names:
-        return Grid(to_texts(np.array(data.tolist(), object)), data.dtype.names)
+        return CellGrid(to_texts(np.array(data.tolist(), object)), data.dtype.names)
     try:
         array = np.ma.filled(data.astype(float), np.nan) if np.ma.isMaskedArray(data) else np.asarray(data)
     except ValueError as error:
@@ -265,7 +265,7 @@ def cells_in_memory(data: Any, report: ReadReport) -> Grid | Table:
     return arrays.read_array(array, report)
 
 
-def grid_of_table(table: Table, report: ReadReport) -> Grid:
+def grid_of_table(table: Table, report: ReadReport) -> CellGrid:
     """Turn a table back into raw cells, so that it can be read again with further options.
 
     Its declared kinds and roles are kept, and the warnings of its first reading are copied into `report`.
@@ -274,7 +274,7 @@ def grid_of_table(table: Table, report: ReadReport) -> Grid:
         table = replace(table.with_names_as_column(), names=())
     for heading in set(table.reading.get("codes_read_as_numbers", ())):
         if "participant" in report.options.columns.get(heading, ""):
-            raise InputError(digits_were_lost(heading, table.source))
+            raise InputError(lost_digits_message(heading, table.source))
     report.doubts += table.reading.get("doubts", ())
     report.left_out |= table.reading.get("left_out", {})
     report.found |= {key: table.reading[key] for key in table.reading.keys() & {"ignored", "codes_read_as_numbers"}}
@@ -282,5 +282,5 @@ def grid_of_table(table: Table, report: ReadReport) -> Grid:
     for column in table.columns:
         is_inferred = not column.kind_is_declared and column.kind in ("categorical", "continuous")
         declared[column.name] = f"{'' if is_inferred else column.kind} {column.role}"
-    cells = np.column_stack([written(table, index) for index in range(len(table.columns))])
-    return Grid(cells, table.column_names, table.names, declared=declared)
+    cells = np.column_stack([column_as_text(table, index) for index in range(len(table.columns))])
+    return CellGrid(cells, table.column_names, table.names, declared=declared)

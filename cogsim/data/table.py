@@ -13,12 +13,12 @@ from typing import Any, Self
 
 import numpy as np
 
-from cogsim.data.columns import Column, Role, at_most_two, categorical_if
-from cogsim.data.headings import LABELS
+from cogsim.data.columns import Column, Role, categorical_if, distinct_if_at_most_two
+from cogsim.data.headings import LABEL_HEADINGS
 from cogsim.data.origin import Origin
 from cogsim.errors import InputError
 
-LONGEST_LIST_OF_LINES = 80  # characters, in the note that lists a file's omitted lines
+MAX_LINE_LIST_LENGTH = 80  # characters, in the note that lists a file's omitted lines
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,7 +65,7 @@ class Table:
         return self.names or tuple(str(row + 1) for row in range(len(self)))
 
     @cached_property
-    def named(self) -> Self:
+    def with_row_names(self) -> Self:
         """This table with its row numbers stored as names, so that rows keep them when they are
         reordered or dropped.
         """
@@ -79,7 +79,7 @@ class Table:
     def pixel_count(self) -> int:
         """The number of columns that are pixels, if the rows are images: all but a last column that is a label."""
         last = self.columns[-1] if self.columns else Column("")
-        has_label_heading = last.is_categorical and last.name.lower() in LABELS
+        has_label_heading = last.is_categorical and last.name.lower() in LABEL_HEADINGS
         if last.role == "label" or last.levels or has_label_heading:
             return len(self.columns) - 1
         return len(self.columns)
@@ -132,10 +132,10 @@ class Table:
         """
         if self.names_heading in self.column_names:
             return self
-        column, codes = coded_texts(self.names_heading, self.names)
+        column, codes = categorical_column(self.names_heading, self.names)
         return self.with_new_column(column).with_cells(slice(None), -1, codes)
 
-    def labelled(self) -> Self:
+    def with_inferred_label(self) -> Self:
         """Return the table with its last column marked as the label, for a model that needs one.
 
         That column must be categorical or have a heading such as "category", and must not be declared a stimulus.
@@ -144,7 +144,7 @@ class Table:
         last = self.columns[-1] if self.columns else Column("")
         if self.label is not None or last.role == "stimulus":
             return self
-        if not (last.is_categorical or last.name.lower() in LABELS):
+        if not (last.is_categorical or last.name.lower() in LABEL_HEADINGS):
             return self
         return self.with_column(len(self.columns) - 1, last.as_label())
 
@@ -161,7 +161,7 @@ class Table:
         """Return a cell as it is displayed: a level's name, a number, or "" if it is missing."""
         return self.columns[column].text(self.values[row, column])
 
-    def refuse(self, wrong: np.ndarray, but: str) -> None:
+    def refuse_cells(self, wrong: np.ndarray, but: str) -> None:
         """Raise an InputError about the first cell that the mask `wrong` marks, if it marks any.
 
         The message says what the cell holds, and ends with `but`, the requirement that the cell fails.
@@ -196,7 +196,7 @@ class Table:
         A numeric column that holds nothing but 0 or 1 always has both as levels, even if one never occurs.
         """
         values = self.values[:, column].copy()
-        levels = at_most_two(values) or np.unique(values[~np.isnan(values)]).tolist()
+        levels = distinct_if_at_most_two(values) or np.unique(values[~np.isnan(values)]).tolist()
         return [0.0, 1.0] if not self.columns[column].levels and set(levels) <= {0, 1} else levels
 
     def describe(self) -> dict[str, Any]:
@@ -214,7 +214,7 @@ class Table:
 
     def doubts(self) -> list[str]:
         """Return warnings for the user: what the reader guessed or left out, and levels that look like typos."""
-        warnings = [*self.reading.get("doubts", ()), *self.left_out_in_words()]
+        warnings = [*self.reading.get("doubts", ()), *self.left_out_notes()]
         if self.reading.get("lines"):  # lines of running text may well differ only in case or a full stop
             return warnings
         for column in self.columns:
@@ -226,13 +226,13 @@ class Table:
                     break
         return warnings
 
-    def left_out_in_words(self) -> list[str]:
+    def left_out_notes(self) -> list[str]:
         """Return a list of one sentence that says which lines of the file were left out and why, or [] if none were.
 
         Long lists of lines are shortened. `reading["left_out"]` has them in full.
         """
         parts = [
-            f"{textwrap.shorten(lines, LONGEST_LIST_OF_LINES, placeholder=' …')} ({why})"
+            f"{textwrap.shorten(lines, MAX_LINE_LIST_LENGTH, placeholder=' …')} ({why})"
             for why, lines in self.reading.get("left_out", {}).items()
         ]
         return [f"Left out of {self.source}: {'; '.join(parts)}."] if parts else []
@@ -276,7 +276,7 @@ class Table:
 
     def with_labels(self, heading: str, texts: Sequence[str]) -> Self:
         """Return the table with a label column appended, which holds one of `texts` for each row."""
-        column, codes = coded_texts(heading, texts)
+        column, codes = categorical_column(heading, texts)
         return self.with_new_column(replace(column, role="label")).with_cells(slice(None), -1, codes)
 
     def with_rows(self, kept: np.ndarray) -> Self:
@@ -295,7 +295,7 @@ class Table:
         return replace(self.with_columns(np.delete(np.arange(len(self.columns)), columns)), image_shape=None)
 
 
-def coded_texts(heading: str, texts: Sequence[str]) -> tuple[Column, list[int]]:
+def categorical_column(heading: str, texts: Sequence[str]) -> tuple[Column, list[int]]:
     """Return a categorical column for these texts, and each text's index among its levels.
 
     The levels are in order of first appearance.
@@ -317,7 +317,7 @@ def from_images(pixels: np.ndarray, names: Sequence[str] = (), source: str = "th
     return Table(pixels.reshape(len(pixels), len(columns)), columns, tuple(names), pixels.shape[1:3], source)
 
 
-def nothing() -> Table:
+def empty_table() -> Table:
     return Table(np.empty((0, 0)), (), source="no stimuli")
 
 

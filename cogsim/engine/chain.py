@@ -12,17 +12,17 @@ import numpy as np
 from cogsim import progress
 from cogsim.analysis.blas import on_one_thread
 from cogsim.engine.decision import Decision
-from cogsim.engine.history import Checkpoint, History, Intervention, Place
+from cogsim.engine.history import Checkpoint, History, Intervention, Position
 from cogsim.engine.protocol import UNLIMITED, Algorithm, Request
 
-LONGEST_CALL = 8 * 2**20  # bytes of draws that one call of an algorithm may return
+MAX_BYTES_PER_CALL = 8 * 2**20  # bytes of draws that one call of an algorithm may return
 CALL_SECONDS = 0.05  # the longest that a call should take, and so the time between checkpoints and chances to cancel
-NEARLY_WHOLE = 0.9  # is rounded up to a whole sweep, which takes one call where part of a sweep may take two
+NEARLY_WHOLE_SWEEP = 0.9  # is rounded up to a whole sweep, which takes one call where part of a sweep may take two
 REPLAY_STRIDE = 2**16  # a replay leaves a checkpoint after about this many decisions
 
 
 @dataclass
-class Live:
+class CurrentState:
     """The part of a chain that changes in place: the algorithm's working state and the random generator."""
 
     state: Any  # the `State` of the chain's algorithm
@@ -40,15 +40,15 @@ class Chain:
     def __init__(self, algorithm: Algorithm[Any], history: History) -> None:
         self.algorithm = algorithm
         self.history = history
-        self._live: Live | None = None
+        self._current: CurrentState | None = None
         # The limits of one call of the algorithm follow its speed, so that even a single slow sweep can be cancelled.
-        self._pace = 256
-        self._sweeps = 1
+        self._decisions_per_call = 256
+        self._sweeps_per_call = 1
 
     @classmethod
-    def opening(cls, algorithm: Algorithm[Any], checkpoint: Checkpoint, *interventions: Intervention) -> "Chain":
+    def starting_at(cls, algorithm: Algorithm[Any], checkpoint: Checkpoint, *interventions: Intervention) -> "Chain":
         """Return a chain whose history begins at the checkpoint, with any interventions that were made there."""
-        return cls(algorithm, replace(History.opening(checkpoint), interventions=interventions))
+        return cls(algorithm, replace(History.starting_at(checkpoint), interventions=interventions))
 
     @classmethod
     @on_one_thread()
@@ -56,52 +56,54 @@ class Chain:
         """Return a new chain at the algorithm's starting state, which is drawn with this seed."""
         rng = np.random.Generator(np.random.PCG64(seed))
         latent_state = algorithm.start(rng)
-        return cls.opening(algorithm, Checkpoint(Place(), latent_state, rng.bit_generator.state))
+        return cls.starting_at(algorithm, Checkpoint(Position(), latent_state, rng.bit_generator.state))
 
     @property
-    def place(self) -> Place:
+    def position(self) -> Position:
         return self.history.end
 
     @property
     def finished(self) -> bool:
         """Whether a one-pass algorithm has reached its end. A Markov chain is never finished."""
-        return self.algorithm.one_pass and self.place.sweep > 0
+        return self.algorithm.one_pass and self.position.sweep > 0
 
     @property
-    def live(self) -> Live:
+    def current(self) -> CurrentState:
         """The working state and generator at the chain's position, rebuilt by replay if they are missing.
 
         If the replay does not arrive at the state that a file saved, the saved state is used and becomes an anchor.
         """
-        if self._live is None:
-            replayed = self.rewound(self.place.decisions)
-            saved = self.history.saved
+        if self._current is None:
+            replayed = self.rewound(self.position.decisions)
+            saved = self.history.final_state
             if saved and not saved.same_as(replayed.checkpoint()):
                 restored = self._restored(saved)
                 self.history = self.history.anchored_at(saved)
-                self._live = restored
+                self._current = restored
             else:
-                self._live = replayed.live
-        return self._live
+                self._current = replayed.current
+        return self._current
 
     @property
     @on_one_thread()
     def decision(self) -> Decision | None:
         """The explanation of the decision that led to the current state, or None if there is none."""
-        decision = self.live.explain() if self.live.explain else None
-        if decision and self.place.decisions - 1 in self.history.forced:
+        decision = self.current.explain() if self.current.explain else None
+        if decision and self.position.decisions - 1 in self.history.forced_choices:
             return replace(decision, outcome=f"Forced. {decision.outcome}")
         return decision
 
     def checkpoint(self) -> Checkpoint:
         """Return a checkpoint of the current state."""
-        return Checkpoint(self.place, self.algorithm.core(self.live.state), self.live.rng.bit_generator.state)
+        return Checkpoint(
+            self.position, self.algorithm.latent_state(self.current.state), self.current.rng.bit_generator.state
+        )
 
-    def to_save(self) -> History:
+    def history_to_save(self) -> History:
         """Return the history with the current state attached, as a project file keeps it."""
-        return self.history if self.history.saved else replace(self.history, saved=self.checkpoint())
+        return self.history if self.history.final_state else replace(self.history, final_state=self.checkpoint())
 
-    def ticks(self, position: Place) -> int:
+    def record_number(self, position: Position) -> int:
         """Return the number that the traces and draws at this position have in the chain's history.
 
         That is the number of sweeps since the history began or, for a one-pass algorithm, the number of decisions.
@@ -110,44 +112,46 @@ class Chain:
         return position.decisions - start.decisions if self.algorithm.one_pass else position.sweep - start.sweep
 
     @on_one_thread()
-    def reach(self, decisions: int = UNLIMITED, sweep: int = UNLIMITED) -> None:
+    def run_to(self, decisions: int = UNLIMITED, sweep: int = UNLIMITED) -> None:
         """Go forward until this many decisions or this many sweeps have been made since the run began."""
-        sweeps_that_fit = max(1, LONGEST_CALL // (self.algorithm.draw_bytes + 1024))
-        forced = self.history.forced
-        while self.place.decisions < decisions and self.place.sweep < sweep and not self.finished:
+        sweeps_that_fit = max(1, MAX_BYTES_PER_CALL // (self.algorithm.draw_bytes + 1024))
+        forced = self.history.forced_choices
+        while self.position.decisions < decisions and self.position.sweep < sweep and not self.finished:
             progress.report()
-            before = self.place
+            before = self.position
             if before.decisions in forced:
                 self._advance(Request(1, 1, forced[before.decisions]))
             elif self.algorithm.one_pass:
                 stop = min([decisions, *(at for at in forced if at > before.decisions)])
                 self._advance(Request(1 if self.algorithm.slow_steps else stop - before.decisions, 1))
             else:
-                max_decisions = min(decisions - before.decisions, self._pace)
+                max_decisions = min(decisions - before.decisions, self._decisions_per_call)
                 # A sweep that is under way gets a call to itself, as only the end of a sweep can be a checkpoint.
-                max_sweeps = 1 if before.step else min(self._sweeps, sweep - before.sweep, sweeps_that_fit)
+                max_sweeps = 1 if before.step else min(self._sweeps_per_call, sweep - before.sweep, sweeps_that_fit)
                 wall_start, cpu_start = perf_counter(), thread_time()
                 self._advance(Request(max_decisions, max_sweeps))
                 # Time spent waiting for a shared processor is little reason for shorter calls, so it is discounted.
-                self._keep_pace(before, max(thread_time() - cpu_start, (perf_counter() - wall_start) / 4))
+                self._adjust_call_length(before, max(thread_time() - cpu_start, (perf_counter() - wall_start) / 4))
 
-    def go_on(self, sweeps: float, last_sweep: int) -> None:
+    def run_about(self, sweeps: float, last_sweep: int) -> None:
         """Go forward by about this many sweeps, or this fraction of one, but not past the end of `last_sweep`."""
-        if sweeps >= NEARLY_WHOLE or not self.place.sweep:
-            self.reach(sweep=min(last_sweep, self.place.sweep + max(1, round(sweeps))))
+        if sweeps >= NEARLY_WHOLE_SWEEP or not self.position.sweep:
+            self.run_to(sweep=min(last_sweep, self.position.sweep + max(1, round(sweeps))))
         else:
-            self.reach(self.place.decisions + math.ceil(sweeps * self.place.decisions / self.place.sweep), last_sweep)
+            self.run_to(
+                self.position.decisions + math.ceil(sweeps * self.position.decisions / self.position.sweep), last_sweep
+            )
 
-    def _keep_pace(self, before: Place, seconds: float) -> None:
+    def _adjust_call_length(self, before: Position, seconds: float) -> None:
         """Set the limits of the next call from the speed of the last, which began at `before` and took `seconds`.
 
         The limit on sweeps is half of what would fit, so that a call ends with a sweep, and so at a checkpoint.
         """
-        decisions = self.place.decisions - before.decisions
-        sweeps = self.place.sweep - before.sweep
-        self._pace = max(1, min(8 * self._pace, int(decisions * CALL_SECONDS / seconds)))
+        decisions = self.position.decisions - before.decisions
+        sweeps = self.position.sweep - before.sweep
+        self._decisions_per_call = max(1, min(8 * self._decisions_per_call, int(decisions * CALL_SECONDS / seconds)))
         if sweeps and not before.step:
-            self._sweeps = max(1, sweeps * self._pace // decisions // 2)
+            self._sweeps_per_call = max(1, sweeps * self._decisions_per_call // decisions // 2)
 
     def rewound(self, decisions: int = UNLIMITED, sweep: int = UNLIMITED) -> "Chain":
         """Return a copy of the chain as it was after this many decisions or sweeps, whichever came first.
@@ -155,41 +159,41 @@ class Chain:
         The copy is made by restoring the nearest earlier checkpoint and replaying from there.
         """
         checkpoint = self.history.checkpoint_before(decisions, sweep)
-        truncated = self.history.cut_at(checkpoint, self.ticks(checkpoint.place))
+        truncated = self.history.cut_at(checkpoint, self.record_number(checkpoint.position))
         chain = Chain(self.algorithm, truncated)
-        chain._live = self._restored(checkpoint)
-        if checkpoint.place.sweep == sweep:  # there is nothing to replay, unless the last decision is asked for
-            chain._live.explain = cache(lambda: Chain(self.algorithm, truncated).decision)
-        stride = 1 + REPLAY_STRIDE * self.place.sweep // max(self.place.decisions, 1)
-        while chain.place.decisions < decisions and chain.place.sweep < sweep and not chain.finished:
-            chain.reach(decisions, min(sweep, chain.place.sweep + stride))
+        chain._current = self._restored(checkpoint)
+        if checkpoint.position.sweep == sweep:  # there is nothing to replay, unless the last decision is asked for
+            chain._current.explain = cache(lambda: Chain(self.algorithm, truncated).decision)
+        stride = 1 + REPLAY_STRIDE * self.position.sweep // max(self.position.decisions, 1)
+        while chain.position.decisions < decisions and chain.position.sweep < sweep and not chain.finished:
+            chain.run_to(decisions, min(sweep, chain.position.sweep + stride))
         if self.algorithm.one_pass:  # a forced choice is undone together with its decision
-            interventions = tuple(each for each in truncated.interventions if each.at < chain.place.decisions)
+            interventions = tuple(each for each in truncated.interventions if each.at < chain.position.decisions)
             chain.history = replace(chain.history, interventions=interventions)
         return chain
 
     @on_one_thread()
-    def _restored(self, checkpoint: Checkpoint) -> Live:
-        return Live(self.algorithm.restore(checkpoint.core), checkpoint.rng())
+    def _restored(self, checkpoint: Checkpoint) -> CurrentState:
+        return CurrentState(self.algorithm.restore(checkpoint.latent_state), checkpoint.rng())
 
     def _advance(self, request: Request) -> None:
         """Call the algorithm once, and add what it did to the history."""
-        current = self.live
+        current = self.current
         before = self.history
-        self._live = None  # it stays None, and so will be rebuilt, if the algorithm fails or is cancelled half-way
+        self._current = None  # it stays None, and so will be rebuilt, if the algorithm fails or is cancelled half-way
         done = self.algorithm.advance(current.state, current.rng, request)
-        end = Place(before.end.decisions + done.decisions, before.end.sweep + done.sweeps, done.step)
-        first_record = self.ticks(before.end) + 1
+        end = Position(before.end.decisions + done.decisions, before.end.sweep + done.sweeps, done.step)
+        first_record = self.record_number(before.end) + 1
         draws_with_traces = done.draws | done.traces if done.draws else {}
         history = replace(
             before,
             end=end,
             traces=before.traces.extended(first_record, done.traces),
             draws=before.draws.extended(first_record, draws_with_traces),
-            saved=None,
+            final_state=None,
         )
         if end.step == 0 or self.algorithm.slow_steps:
-            latent_state = self.algorithm.core(current.state)
+            latent_state = self.algorithm.latent_state(current.state)
             history = history.with_checkpoint(Checkpoint(end, latent_state, current.rng.bit_generator.state))
         # These are set together, so that Ctrl-C is unlikely to fall between them.
-        self.history, self._live = history, Live(current.state, current.rng, done.explain)
+        self.history, self._current = history, CurrentState(current.state, current.rng, done.explain)

@@ -10,7 +10,7 @@ import numpy as np
 
 from cogsim import progress
 from cogsim.engine.chain import Chain
-from cogsim.engine.history import Place, Segment, within_budget
+from cogsim.engine.history import Position, Segment, thinned_to_budget
 from cogsim.engine.protocol import UNLIMITED, Algorithm
 from cogsim.engine.setup import Setup
 from cogsim.engine.summary import Summary
@@ -38,9 +38,9 @@ class ChainSet:
         self.shown = shown
         if segments:
             setup = replace(setup, params=segments[-1].params)
-            self._become(setup, segments[:-1], resumed_chains(setup.algorithm(), segments[-1]))
+            self._replace_state(setup, segments[:-1], resumed_chains(setup.algorithm(), segments[-1]))
         else:
-            self._become(setup, (), seeded_chains(setup, setup.algorithm(), as_saved))
+            self._replace_state(setup, (), seeded_chains(setup, setup.algorithm(), as_saved))
 
     def __len__(self) -> int:
         return len(self._chains)
@@ -52,43 +52,43 @@ class ChainSet:
         return self._chains[index]
 
     @property
-    def on_show(self) -> Chain:
+    def shown_chain(self) -> Chain:
         return self._chains[self.shown]
 
     @property
     def algorithm(self) -> Algorithm[Any]:
-        return self.on_show.algorithm
+        return self.shown_chain.algorithm
 
     @property
-    def place(self) -> Place:
-        return self.on_show.place
+    def position(self) -> Position:
+        return self.shown_chain.position
 
     @property
     def segments(self) -> tuple[Segment, ...]:
         """The run's segments, the present one last. Each change of parameters or intervention begins a new one."""
-        return (*self._earlier, Segment(self.setup.params, tuple(chain.history for chain in self)))
+        return (*self._earlier_segments, Segment(self.setup.params, tuple(chain.history for chain in self)))
 
     def forward(self, decisions: int) -> None:
         """Make this many decisions in the shown chain, and bring the others up to its last completed sweep."""
-        with self.staying_together():
-            self.on_show.reach(self.place.decisions + decisions)
-        self.bring_all_to(self.place.sweep)
+        with self.rewinding_on_failure():
+            self.shown_chain.run_to(self.position.decisions + decisions)
+        self.bring_all_to(self.position.sweep)
 
     def bring_all_to(self, sweep: int) -> None:
         """Run each chain that is behind up to the end of this sweep."""
-        behind = [chain for chain in self if chain.place.sweep < sweep]
-        with self.staying_together():
-            progress.side_by_side([partial(chain.reach, sweep=sweep) for chain in behind])
+        behind = [chain for chain in self if chain.position.sweep < sweep]
+        with self.rewinding_on_failure():
+            progress.run_in_parallel([partial(chain.run_to, sweep=sweep) for chain in behind])
 
     @contextmanager
-    def staying_together(self) -> Iterator[None]:
+    def rewinding_on_failure(self) -> Iterator[None]:
         """Keep the chains level if the block fails or is interrupted, by taking those ahead back to the slowest."""
         try:
             yield
         except BaseException:
-            last = min(chain.place.sweep for chain in self)
+            last = min(chain.position.sweep for chain in self)
             with progress.watching(lambda *_: None):  # this part cannot be cancelled
-                self._chains = [chain.rewound(sweep=last) if chain.place.sweep > last else chain for chain in self]
+                self._chains = [chain.rewound(sweep=last) if chain.position.sweep > last else chain for chain in self]
             raise
 
     def change_parameters(self, changes: Mapping[str, Any]) -> None:
@@ -105,33 +105,35 @@ class ChainSet:
         algorithm = setup.algorithm()
         segment = self.segments[-1]
         keeps_state = all(control.live for control in controls)
-        if not keeps_state or algorithm.one_pass or (segment.untouched and not self._earlier):
+        if not keeps_state or algorithm.one_pass or (segment.is_empty and not self._earlier_segments):
             chains = seeded_chains(setup, algorithm)
             if keeps_state:
-                chains[0].reach(self.place.decisions)
-            self._become(setup, (), chains)
+                chains[0].run_to(self.position.decisions)
+            self._replace_state(setup, (), chains)
         elif not any(control.sampled_under for control in controls):
-            self._become(setup, self._earlier, resumed_chains(algorithm, segment))
-        elif not segment.untouched:
-            self.begin_segment(setup, [Chain.opening(algorithm, chain.checkpoint()) for chain in self])
-        elif self._earlier[-1].params == setup.params:  # it was changed back before any decision was made
-            self._become(setup, self._earlier[:-1], resumed_chains(algorithm, self._earlier[-1]))
+            self._replace_state(setup, self._earlier_segments, resumed_chains(algorithm, segment))
+        elif not segment.is_empty:
+            self.begin_segment(setup, [Chain.starting_at(algorithm, chain.checkpoint()) for chain in self])
+        elif self._earlier_segments[-1].params == setup.params:  # it was changed back before any decision was made
+            self._replace_state(
+                setup, self._earlier_segments[:-1], resumed_chains(algorithm, self._earlier_segments[-1])
+            )
         else:
-            self._become(setup, self._earlier, resumed_chains(algorithm, segment))
+            self._replace_state(setup, self._earlier_segments, resumed_chains(algorithm, segment))
 
     def begin_segment(self, setup: Setup, chains: Sequence[Chain]) -> None:
         """End the present segment, and go on with this set-up and these chains.
 
         Any burn-in that the user chose is dropped, since it was chosen for the draws of the segment that has ended.
         """
-        self._become(replace(setup, burn=None), within_budget(self.segments), chains)
+        self._replace_state(replace(setup, burn=None), thinned_to_budget(self.segments), chains)
 
     def go_back_to(self, position: int) -> None:
         """Go back to the end of sweep number `position` or, in a one-pass run, to that number of decisions."""
         if self.algorithm.one_pass:
-            self.rewind(decisions=min(position, self.place.decisions))
+            self.rewind(decisions=min(position, self.position.decisions))
         else:
-            self.rewind(sweep=min(position, self.place.sweep))
+            self.rewind(sweep=min(position, self.position.sweep))
 
     def rewind(self, decisions: int = UNLIMITED, sweep: int = UNLIMITED) -> None:
         """Take the shown chain back to this many decisions or sweeps, undoing any changes that were made later.
@@ -139,10 +141,10 @@ class ChainSet:
         The other chains go back to the start of the sweep that the shown chain is then in.
         """
         earlier = list(self.segments)
-        while len(earlier) > 1 and earlier[-1].undone_by(self.shown, decisions, sweep):
+        while len(earlier) > 1 and earlier[-1].is_undone_by(self.shown, decisions, sweep):
             earlier.pop()
         segment = earlier.pop()
-        is_same_segment = len(earlier) == len(self._earlier)
+        is_same_segment = len(earlier) == len(self._earlier_segments)
         setup = replace(self.setup, params=segment.params)
         algorithm = self.algorithm if segment.params == self.setup.params else setup.algorithm()
         chains = list(self) if is_same_segment else resumed_chains(algorithm, segment)
@@ -150,26 +152,30 @@ class ChainSet:
         chains[self.shown] = shown
 
         def follow(index: int) -> None:
-            chains[index] = chains[index].rewound(sweep=shown.place.sweep)
+            chains[index] = chains[index].rewound(sweep=shown.position.sweep)
 
         others = [index for index in range(len(chains)) if index != self.shown]
-        ahead = [index for index in others if chains[index].place.sweep > shown.place.sweep or sweep != UNLIMITED]
-        progress.side_by_side([partial(follow, index) for index in ahead])
-        has_same_draws = is_same_segment and shown.place.sweep == self.place.sweep and not algorithm.one_pass
+        ahead = [index for index in others if chains[index].position.sweep > shown.position.sweep or sweep != UNLIMITED]
+        progress.run_in_parallel([partial(follow, index) for index in ahead])
+        has_same_draws = is_same_segment and shown.position.sweep == self.position.sweep and not algorithm.one_pass
         summaries = self.summaries if has_same_draws else {}
-        self._become(setup, earlier, chains)
+        self._replace_state(setup, earlier, chains)
         self.summaries = summaries
-        self.bring_all_to(self.place.sweep)  # before an anchor the replay differs, and may end in a later sweep
-        if self._earlier and any(chain.history.forced and chain.place == chain.history.start for chain in self):
+        self.bring_all_to(self.position.sweep)  # before an anchor the replay differs, and may end in a later sweep
+        if self._earlier_segments and any(
+            chain.history.forced_choices and chain.position == chain.history.start for chain in self
+        ):
             # Another chain is now back before the choice that was forced on it, so that segment is undone too.
-            here = self.place.decisions
-            self._become(self.setup, self._earlier[:-1], resumed_chains(algorithm, self._earlier[-1]))
-            self.forward(here - self.place.decisions)
+            here = self.position.decisions
+            self._replace_state(
+                self.setup, self._earlier_segments[:-1], resumed_chains(algorithm, self._earlier_segments[-1])
+            )
+            self.forward(here - self.position.decisions)
 
-    def _become(self, setup: Setup, earlier: Sequence[Segment], chains: Sequence[Chain]) -> None:
+    def _replace_state(self, setup: Setup, earlier: Sequence[Segment], chains: Sequence[Chain]) -> None:
         """Take on this set-up, these earlier segments and these chains, and forget what was cached for the old."""
         self.setup = setup
-        self._earlier = tuple(earlier)
+        self._earlier_segments = tuple(earlier)
         self._chains = list(chains)
         self.shown = min(self.shown, len(chains) - 1)
         self.summaries = {}
@@ -181,8 +187,8 @@ def seeded_chains(setup: Setup, algorithm: Algorithm[Any], as_saved: bool = Fals
 
     Raises the algorithm's `reason_to_refuse`, if it has one, unless `as_saved` is set.
     """
-    if algorithm.objection and not as_saved:
-        raise algorithm.objection
+    if algorithm.reason_to_refuse and not as_saved:
+        raise algorithm.reason_to_refuse
     seeds = np.random.SeedSequence(setup.seed).spawn(1 if algorithm.one_pass else setup.chains)
     return [Chain.seeded(algorithm, seed) for seed in seeds]
 

@@ -20,16 +20,16 @@ class Decision:
     outcome: str
     # The rest is for cogsim's own use.
     legend: str = ""  # what the columns mean
-    log_chances: np.ndarray | None = None  # of each option; None if no option can be forced
+    log_probabilities: np.ndarray | None = None  # of each option; None if no option can be forced
     groups: tuple[int | None, ...] = ()  # for each option, the id of the cluster or feature whose colour it takes
     items: tuple[int, ...] = ()  # the rows of the data that it concerns
     features: tuple[int, ...] = ()  # the ids of the features that it concerns
     split: bool = False  # whether it was a proposal to split a cluster, and was accepted
 
     @property
-    def open_options(self) -> list[int]:
+    def forceable_options(self) -> list[int]:
         """The indices of the options that the user can force, which are those with a probability above zero."""
-        return [] if self.log_chances is None else np.flatnonzero(self.log_chances > -np.inf).tolist()
+        return [] if self.log_probabilities is None else np.flatnonzero(self.log_probabilities > -np.inf).tolist()
 
     def __str__(self) -> str:
         width = max(map(len, self.options), default=0)

@@ -13,77 +13,79 @@ import numpy as np
 from cogsim import progress
 from cogsim.engine.chain_set import ChainSet
 from cogsim.engine.playback import run_sweeps
-from cogsim.engine.setup import whole
-from cogsim.errors import InputError, unknown
+from cogsim.engine.setup import checked_integer
+from cogsim.errors import InputError, unknown_name_error
 
-MOST_SWEEPS = 1000
+MAX_SWEEPS = 1000
 
 
-def await_event(chains: ChainSet, event: str, value: Any, max_sweeps: int) -> bool:
+def run_until_event(chains: ChainSet, event: str, value: Any, max_sweeps: int) -> bool:
     """Run until the event happens in the shown chain, for at most `max_sweeps` sweeps, and return whether it did.
 
     `Run.until` lists the events, and what `value` means for each.
     """
     algorithm = chains.algorithm
-    first_sweep = chains.place.sweep
+    first_sweep = chains.position.sweep
     if event == "sweep":
-        run_sweeps(chains, max(0, whole("the sweep", value) - first_sweep))
-        return bool(chains.place.sweep == value)
+        run_sweeps(chains, max(0, checked_integer("the sweep", value) - first_sweep))
+        return bool(chains.position.sweep == value)
     if event == "item":
-        stimulus = whole("the item", value, 0, algorithm.stimulus_rows.max())
+        stimulus = checked_integer("the item", value, 0, algorithm.stimulus_rows.max())
         rows = np.flatnonzero(algorithm.stimulus_rows == stimulus)
-        advance_and_check = turn_of(chains, rows.tolist())
+        advance_and_check = item_watcher(chains, rows.tolist())
         max_sweeps = min(max_sweeps, 2)  # an item that has no turn in a whole sweep will never have one
     elif event in algorithm.events:
-        advance_and_check = split_in(chains) if event == "split" else birth_or_death(chains, event)
+        advance_and_check = split_watcher(chains) if event == "split" else birth_or_death_watcher(chains, event)
     elif event in algorithm.traces:
         if not isinstance(value, Real) or not math.isfinite(value):
             raise InputError(f"Give a number for {event} to cross, not '{value}'.")
-        advance_and_check = crossing(chains, event, float(value))
+        advance_and_check = crossing_watcher(chains, event, float(value))
     else:
-        raise unknown("event or trace of this run", event, ["item", "sweep", *algorithm.events, *algorithm.traces])
-    while not chains.on_show.finished and chains.place.sweep < first_sweep + max_sweeps:
-        progress.report("Waiting for the event", chains.place.sweep - first_sweep, max_sweeps)
+        raise unknown_name_error(
+            "event or trace of this run", event, ["item", "sweep", *algorithm.events, *algorithm.traces]
+        )
+    while not chains.shown_chain.finished and chains.position.sweep < first_sweep + max_sweeps:
+        progress.report("Waiting for the event", chains.position.sweep - first_sweep, max_sweeps)
         if advance_and_check():
             return True
     return False
 
 
-def turn_of(chains: ChainSet, rows: list[int]) -> Callable[[], bool]:
+def item_watcher(chains: ChainSet, rows: list[int]) -> Callable[[], bool]:
     """Return a function that runs a little further, and says whether the last decision was about one of these rows."""
 
     def happens() -> bool:
-        state = chains.on_show.live.state
-        chains.forward(1 + min(chains.algorithm.decisions_before(state, "item", row) for row in rows))
-        items = chains.on_show.decision.items if chains.on_show.decision else ()
+        state = chains.shown_chain.current.state
+        chains.forward(1 + min(chains.algorithm.decisions_to_skip(state, "item", row) for row in rows))
+        items = chains.shown_chain.decision.items if chains.shown_chain.decision else ()
         return len(items) == 1 and items[0] in rows
 
     return happens
 
 
-def split_in(chains: ChainSet) -> Callable[[], bool]:
+def split_watcher(chains: ChainSet) -> Callable[[], bool]:
     """Return a function that runs a little further, and says whether the last decision split a cluster."""
 
     def happens() -> bool:
-        chains.forward(1 + chains.algorithm.decisions_before(chains.on_show.live.state, "split", 0))
-        return bool(chains.on_show.decision and chains.on_show.decision.split)
+        chains.forward(1 + chains.algorithm.decisions_to_skip(chains.shown_chain.current.state, "split", 0))
+        return bool(chains.shown_chain.decision and chains.shown_chain.decision.split)
 
     return happens
 
 
-def birth_or_death(chains: ChainSet, event: str) -> Callable[[], bool]:
+def birth_or_death_watcher(chains: ChainSet, event: str) -> Callable[[], bool]:
     """Return a function that makes one decision, and says whether a cluster or feature was born, or died, in it."""
 
     def happens() -> bool:
-        before = set(chains.algorithm.parts(chains.on_show.live.state).tolist())
+        before = set(chains.algorithm.component_ids(chains.shown_chain.current.state).tolist())
         chains.forward(1)
-        after = set(chains.algorithm.parts(chains.on_show.live.state).tolist())
+        after = set(chains.algorithm.component_ids(chains.shown_chain.current.state).tolist())
         return bool(after - before if event == "birth" else before - after)
 
     return happens
 
 
-def crossing(chains: ChainSet, trace: str, value: float) -> Callable[[], bool]:
+def crossing_watcher(chains: ChainSet, trace: str, value: float) -> Callable[[], bool]:
     """Return a function that runs to the trace's next value, and says whether the trace crossed `value`.
 
     Reaching the value from either side counts as crossing it. Staying on it does not.

@@ -11,10 +11,10 @@ from cogsim.data.domains.notations import NOTATIONS
 from cogsim.data.generators.catalogue import GENERATORS
 from cogsim.data.origin import EXAMPLE
 from cogsim.data.reading import read
-from cogsim.data.table import Table, nothing
+from cogsim.data.table import Table, empty_table
 from cogsim.engine.protocol import Model
 from cogsim.engine.setup import Setup
-from cogsim.errors import unknown
+from cogsim.errors import unknown_name_error
 from cogsim.resources import FOLDER
 
 
@@ -49,17 +49,17 @@ class Example:
             generator = GENERATORS[self.generator]
             defaults = {name: option.default for name, option in generator.options.items()}
             return generator.make(**defaults | self.options)
-        inputs = {role: bundled(file, self.model.folder) for role, file in self.inputs.items()}
+        inputs = {role: read_example_file(file, self.model.folder) for role, file in self.inputs.items()}
         if self.file:
-            data = bundled(self.file, self.model.folder, columns={self.label: "label"} if self.label else {})
+            data = read_example_file(self.file, self.model.folder, columns={self.label: "label"} if self.label else {})
         elif self.text:
             data = NOTATIONS[self.model.stimuli].parse(self.text)
         else:
-            data = nothing()
+            data = empty_table()
         return data, inputs
 
 
-def bundled(file: str, folder: Path = FOLDER, **options: Any) -> Table:
+def read_example_file(file: str, folder: Path = FOLDER, **options: Any) -> Table:
     """Read a data file from the `examples` folder within `folder`, passing any options on to `read`."""
     return read(
         folder / "examples" / file,
@@ -78,12 +78,12 @@ def examples(model: Model) -> dict[str, Example]:
 def find_example(model: Model, name: str) -> Example:
     known = examples(model)
     if name not in known:
-        raise unknown(f"example of {model.name}", name, known)
+        raise unknown_name_error(f"example of {model.name}", name, known)
     return known[name]
 
 
 @cache
-def example_tables(model: Model) -> set[tuple[str, tuple[str, ...]]]:
+def example_table_digests(model: Model) -> set[tuple[str, tuple[str, ...]]]:
     """Return the digest and the column names of every table in the model's examples."""
     return {(table.digest, table.column_names) for each in examples(model).values() for table in each.setup().tables}
 
@@ -91,7 +91,7 @@ def example_tables(model: Model) -> set[tuple[str, tuple[str, ...]]]:
 def is_bundled(table: Table, find_model: Callable[[str], Model]) -> bool:
     """Return whether the table equals one in the examples that come with cogsim."""
     names = sorted(file.stem for file in (FOLDER / "examples").glob("*.toml"))
-    return any((table.digest, table.column_names) in example_tables(find_model(name)) for name in names)
+    return any((table.digest, table.column_names) in example_table_digests(find_model(name)) for name in names)
 
 
 def notes_page(model: Model) -> str:

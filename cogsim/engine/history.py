@@ -13,13 +13,13 @@ from cogsim.engine.params import Params
 from cogsim.engine.series import Arrays, Series
 
 CHECKPOINT_BUDGET = 16 * 2**20  # bytes for each chain
-MOST_CHECKPOINTS = 64
-FEWEST_CHECKPOINTS = 8
-OVERHEAD = 256  # bytes that Python spends on an array
-PAST_BUDGET = 64 * 2**20  # bytes for each chain, over all the segments before the present one
+MAX_CHECKPOINTS = 64
+MIN_CHECKPOINTS = 8
+ARRAY_OVERHEAD = 256  # bytes that Python spends on an array
+EARLIER_SEGMENTS_BUDGET = 64 * 2**20  # bytes for each chain, over all the segments before the present one
 
 
-class Place(NamedTuple):
+class Position(NamedTuple):
     """How far a chain has got since the start of the run."""
 
     decisions: int = 0  # decisions made in all
@@ -44,29 +44,35 @@ class Intervention(NamedTuple):
 class Checkpoint:
     """All that is needed to resume a chain exactly: its position, its latent state and its random generator's state."""
 
-    place: Place
-    core: Arrays
-    generator: Mapping[str, Any]
+    position: Position
+    latent_state: Arrays
+    rng_state: Mapping[str, Any]
     # True if replaying from earlier checkpoints does not lead to this one, because it was saved by another version of
     # cogsim or on another machine.
-    anchor: bool = False
+    is_anchor: bool = False
 
     @property
     def size(self) -> int:
         """The memory that the latent state takes, in bytes."""
-        return sum(array.nbytes + OVERHEAD for array in self.core.values())
+        return sum(array.nbytes + ARRAY_OVERHEAD for array in self.latent_state.values())
 
     def rng(self) -> np.random.Generator:
         """Return a new random generator in the state that was saved."""
         bits = np.random.PCG64(0)
-        bits.state = self.generator  # type: ignore[assignment]
+        bits.state = self.rng_state  # type: ignore[assignment]
         return np.random.Generator(bits)
 
     def same_as(self, other: "Checkpoint") -> bool:
         """Return whether both have exactly the same position, generator state and latent state."""
-        if self.place != other.place or self.generator != other.generator or self.core.keys() != other.core.keys():
+        if (
+            self.position != other.position
+            or self.rng_state != other.rng_state
+            or self.latent_state.keys() != other.latent_state.keys()
+        ):
             return False
-        return all(np.array_equal(array, other.core[name], equal_nan=True) for name, array in self.core.items())
+        return all(
+            np.array_equal(array, other.latent_state[name], equal_nan=True) for name, array in self.latent_state.items()
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,23 +84,23 @@ class History:
 
     # the first is the start, and the others are at the ends of sweeps or slow steps
     checkpoints: tuple[Checkpoint, ...]
-    end: Place
+    end: Position
     traces: Series
     draws: Series
     interventions: tuple[Intervention, ...] = ()  # a Markov chain has at most one, at the start
-    saved: Checkpoint | None = None  # the state at the end, in a history that was saved or is about to be
+    final_state: Checkpoint | None = None  # the state at the end, in a history that was saved or is about to be
 
     @classmethod
-    def opening(cls, checkpoint: Checkpoint) -> Self:
+    def starting_at(cls, checkpoint: Checkpoint) -> Self:
         """Return an empty history that begins at the checkpoint."""
-        return cls((checkpoint,), checkpoint.place, Series(), Series())
+        return cls((checkpoint,), checkpoint.position, Series(), Series())
 
     @property
-    def start(self) -> Place:
-        return self.checkpoints[0].place
+    def start(self) -> Position:
+        return self.checkpoints[0].position
 
     @property
-    def forced(self) -> dict[int, int]:
+    def forced_choices(self) -> dict[int, int]:
         """The option that each forced decision must take, keyed by the number of decisions made before it."""
         return {each.at: each.arguments[0] for each in self.interventions if each.verb == "choose"}
 
@@ -111,7 +117,7 @@ class History:
         """Return a copy without every second checkpoint. The first, the last and any anchors are kept."""
         last = len(self.checkpoints) - 1
         kept = tuple(
-            each for index, each in enumerate(self.checkpoints) if index % 2 == 0 or index == last or each.anchor
+            each for index, each in enumerate(self.checkpoints) if index % 2 == 0 or index == last or each.is_anchor
         )
         return replace(self, checkpoints=kept)
 
@@ -122,36 +128,36 @@ class History:
         An anchor may lie right after that decision, since no replay leads to an anchor.
         """
         for checkpoint in reversed(self.checkpoints):
-            position = checkpoint.place
-            latest_allowed = decisions if checkpoint.anchor else decisions - 1
+            position = checkpoint.position
+            latest_allowed = decisions if checkpoint.is_anchor else decisions - 1
             if position.decisions <= latest_allowed and (position.sweep, position.step) <= (sweep, 0):
                 return checkpoint
         return self.checkpoints[0]
 
     def anchored_at(self, checkpoint: Checkpoint) -> Self:
         """Return a copy with the checkpoint added as an anchor: a saved state that replay does not lead to."""
-        return replace(self, checkpoints=(*self.checkpoints, replace(checkpoint, anchor=True)))
+        return replace(self, checkpoints=(*self.checkpoints, replace(checkpoint, is_anchor=True)))
 
     def cut_at(self, checkpoint: Checkpoint, last_record: int) -> Self:
         """Return a copy that ends at one of its checkpoints, with the traces and draws up to number `last_record`."""
         return replace(
             self,
             checkpoints=self.checkpoints[: self.checkpoints.index(checkpoint) + 1],
-            end=checkpoint.place,
+            end=checkpoint.position,
             traces=self.traces.until(last_record),
             draws=self.draws.until(last_record),
-            saved=None,
+            final_state=None,
         )
 
     def with_checkpoint(self, checkpoint: Checkpoint) -> Self:
         """Return a copy with the checkpoint added, and with an earlier one dropped if there are then too many."""
         kept = (*self.checkpoints, checkpoint)
-        capacity = min(max(CHECKPOINT_BUDGET // checkpoint.size, FEWEST_CHECKPOINTS), MOST_CHECKPOINTS)
+        capacity = min(max(CHECKPOINT_BUDGET // checkpoint.size, MIN_CHECKPOINTS), MAX_CHECKPOINTS)
         if len(kept) > capacity:
             # Drop the one that leaves the smallest gap for its age, so that the recent past stays quick to reach.
-            decisions = np.array([each.place.decisions for each in kept])
+            decisions = np.array([each.position.decisions for each in kept])
             relative_gaps = (decisions[2:] - decisions[:-2]) / (decisions[-1] - decisions[:-2])
-            anchor_penalties = [1 if each.anchor else 0 for each in kept[1:-1]]  # no relative gap is above 1
+            anchor_penalties = [1 if each.is_anchor else 0 for each in kept[1:-1]]  # no relative gap is above 1
             dropped = 1 + int(np.argmin(relative_gaps + anchor_penalties))
             kept = kept[:dropped] + kept[dropped + 1 :]
         return replace(self, checkpoints=kept)
@@ -168,11 +174,11 @@ class Segment:
     chains: tuple[History, ...]
 
     @property
-    def untouched(self) -> bool:
+    def is_empty(self) -> bool:
         """Whether no chain has yet made a decision or had an intervention in this segment."""
         return all(chain.end == chain.start and not chain.interventions for chain in self.chains)
 
-    def undone_by(self, shown: int, decisions: int, sweep: int) -> bool:
+    def is_undone_by(self, shown: int, decisions: int, sweep: int) -> bool:
         """Return whether going back discards this whole segment.
 
         The run goes back until chain number `shown` has made `decisions` decisions, or to the end of `sweep`.
@@ -180,15 +186,15 @@ class Segment:
         which is undone together with the decision that it forced.
         """
 
-        def earliest_kept(history: History) -> Place:
+        def earliest_kept(history: History) -> Position:
             start = history.start
-            return Place(start.decisions + 1, start.sweep, start.step + 1) if history.forced else start
+            return Position(start.decisions + 1, start.sweep, start.step + 1) if history.forced_choices else start
 
         limits = [earliest_kept(history) for history in self.chains]
         return decisions < limits[shown].decisions or any((sweep, 0) < (each.sweep, each.step) for each in limits)
 
 
-def within_budget(past: Sequence[Segment]) -> list[Segment]:
+def thinned_to_budget(past: Sequence[Segment]) -> list[Segment]:
     """Return a run's earlier segments, with the largest thinned until all fit in their memory budget.
 
     The last segment is left whole, so that undoing the latest change loses nothing.
@@ -197,7 +203,7 @@ def within_budget(past: Sequence[Segment]) -> list[Segment]:
     if len(segments) > 1:
         segments[-2] = replace(segments[-2], chains=tuple(map(_with_minimum_checkpoints, segments[-2].chains)))
     sizes = [max(history.size for history in segment.chains) for segment in segments[:-1]]
-    while sum(sizes) > PAST_BUDGET:
+    while sum(sizes) > EARLIER_SEGMENTS_BUDGET:
         largest = int(np.argmax(sizes))
         halved = tuple(history.halved() for history in segments[largest].chains)
         segments[largest] = replace(segments[largest], chains=halved)
@@ -208,7 +214,7 @@ def within_budget(past: Sequence[Segment]) -> list[Segment]:
 
 def _with_minimum_checkpoints(history: History) -> History:
     """Thin a history's checkpoints down to `MIN_CHECKPOINTS`, or as near to that as its anchors allow."""
-    for _ in range(MOST_CHECKPOINTS // FEWEST_CHECKPOINTS):
-        if len(history.checkpoints) > FEWEST_CHECKPOINTS:
+    for _ in range(MAX_CHECKPOINTS // MIN_CHECKPOINTS):
+        if len(history.checkpoints) > MIN_CHECKPOINTS:
             history = history.with_fewer_checkpoints()
     return history

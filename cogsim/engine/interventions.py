@@ -5,25 +5,25 @@ from dataclasses import replace
 from cogsim.engine.chain import Chain
 from cogsim.engine.chain_set import ChainSet
 from cogsim.engine.history import Checkpoint, Intervention
-from cogsim.engine.setup import whole
+from cogsim.engine.setup import checked_integer
 from cogsim.errors import InputError
 
-NEEDS_A_CHAIN_OVER = {"move": "clusters", "flip": "features"}
+COMPONENTS_FOR_VERB = {"move": "clusters", "flip": "features"}
 
 
 def force_next_choice(chains: ChainSet, option: int) -> None:
     """Make the shown chain take this option at its next decision. Raises InputError if the option is impossible."""
-    shown = chains.on_show
-    preview = Chain.opening(chains.algorithm, shown.checkpoint())
-    preview.reach(shown.place.decisions + 1)
+    shown = chains.shown_chain
+    preview = Chain.starting_at(chains.algorithm, shown.checkpoint())
+    preview.run_to(shown.position.decisions + 1)
     decision = preview.decision
-    if decision is None or not decision.open_options:
+    if decision is None or not decision.forceable_options:
         raise InputError(f"The next decision ({decision and decision.subject}) has no options to choose from.")
-    if option not in decision.open_options:
-        possible = [f"{row} ({decision.options[row]})" for row in decision.open_options]
+    if option not in decision.forceable_options:
+        possible = [f"{row} ({decision.options[row]})" for row in decision.forceable_options]
         raise InputError(f"choose must be one of {', '.join(possible)}; not {option}.")
     description = f"forced '{decision.options[option]}' at '{decision.subject}'"
-    forced = Intervention(shown.place.decisions, "choose", (option,), description)
+    forced = Intervention(shown.position.decisions, "choose", (option,), description)
     if chains.algorithm.one_pass:  # it has no earlier draws to keep apart from the later ones
         shown.history = replace(shown.history, interventions=(*shown.history.interventions, forced))
     else:
@@ -37,33 +37,35 @@ def move_or_flip(chains: ChainSet, verb: str, item: int, component: int | None) 
     cluster.
     """
     algorithm = chains.algorithm
-    state = chains.on_show.live.state
-    if algorithm.by_hand != verb:
-        needed = NEEDS_A_CHAIN_OVER[verb]
+    state = chains.shown_chain.current.state
+    if algorithm.manual_edit != verb:
+        needed = COMPONENTS_FOR_VERB[verb]
         raise InputError(f"To {verb} by hand needs a Markov chain over {needed}, which this run is not.")
-    item = whole("item", item, 0, len(algorithm.data) - 1)
-    in_use = algorithm.parts(state).tolist()
-    of_item = algorithm.parts(state, item).tolist()
+    item = checked_integer("item", item, 0, len(algorithm.data) - 1)
+    in_use = algorithm.component_ids(state).tolist()
+    of_item = algorithm.component_ids(state, item).tolist()
     new_cluster = min(set(range(len(in_use) + 1)) - set(in_use)) if verb == "move" else None  # the lowest free id
-    component = whole(algorithm.part, new_cluster if component is None else component)
+    component = checked_integer(algorithm.component_noun, new_cluster if component is None else component)
     if component not in (*in_use, new_cluster):
-        raise InputError(f"There is no {algorithm.part} {component}, counting from 0. Those in use are {in_use}.")
+        raise InputError(
+            f"There is no {algorithm.component_noun} {component}, counting from 0. Those in use are {in_use}."
+        )
     if verb == "move" and component in of_item:
         return
     item_name = algorithm.data.item(item)
-    component_name = f"{algorithm.part} {component + 1}"
+    component_name = f"{algorithm.component_noun} {component + 1}"
     if verb == "move":
         description = f"moved {item_name} to {component_name}"
     elif component in of_item:
         description = f"took {component_name} from {item_name}"
     else:
         description = f"gave {component_name} to {item_name}"
-    edited = replace(chains.on_show.checkpoint(), core=algorithm.altered(state, item, component))
-    intervene(chains, Intervention(chains.place.decisions, verb, (item, component), description), edited)
+    edited = replace(chains.shown_chain.checkpoint(), latent_state=algorithm.after_manual_edit(state, item, component))
+    intervene(chains, Intervention(chains.position.decisions, verb, (item, component), description), edited)
 
 
 def intervene(chains: ChainSet, intervention: Intervention, start: Checkpoint) -> None:
     """Begin a new segment, in which the shown chain goes on from `start` with the intervention recorded."""
-    restarted = [Chain.opening(chains.algorithm, chain.checkpoint()) for chain in chains]
-    restarted[chains.shown] = Chain.opening(chains.algorithm, start, intervention)
+    restarted = [Chain.starting_at(chains.algorithm, chain.checkpoint()) for chain in chains]
+    restarted[chains.shown] = Chain.starting_at(chains.algorithm, start, intervention)
     chains.begin_segment(chains.setup, restarted)

@@ -14,10 +14,10 @@ import numpy as np
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from cogsim.data.table import Table
-from cogsim.errors import InputError, unknown
+from cogsim.errors import InputError, unknown_name_error
 
 
-def _listed(value: Any) -> Any:
+def _parse_list(value: Any) -> Any:
     """Turn text such as '[1, 2.5]' into a list, and return any other value unchanged."""
     return json.loads(value) if isinstance(value, str) and value.lstrip().startswith("[") else value
 
@@ -28,12 +28,12 @@ Positive = Annotated[float, Field(gt=0)]
 Weight = Annotated[float, Field(ge=1e-12, le=1e9)]  # a prior's pseudo-count; lgamma fails beyond these bounds
 Scale = Annotated[float, Field(ge=1e-3, le=1e3)]
 Probability = Annotated[float, Field(gt=0, lt=1)]
-Numbers = Annotated[tuple[float, ...], BeforeValidator(_listed)]
-PositiveNumbers = Annotated[tuple[Positive, ...], BeforeValidator(_listed)]
+Numbers = Annotated[tuple[float, ...], BeforeValidator(_parse_list)]
+PositiveNumbers = Annotated[tuple[Positive, ...], BeforeValidator(_parse_list)]
 # What a parameter does: choose the algorithm, repeat the rows in blocks, or give the seed of their random order.
 Purpose = Literal["chooses algorithm", "counts blocks", "seeds order"]
 
-BOUNDS = {"exclusiveMinimum": "above", "minimum": "at least", "exclusiveMaximum": "below", "maximum": "at most"}
+BOUND_PHRASES = {"exclusiveMinimum": "above", "minimum": "at least", "exclusiveMaximum": "below", "maximum": "at most"}
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,9 @@ class Control:
     sampled_under: bool = True  # whether the draws depend on it; if not, those so far still count after a change
     # Says whether the parameter has any effect, given the model's parameters and the data.
     when: Callable[[Any, Table], bool] = lambda params, data: True
-    aside: Callable[[float], str] | None = None  # restates a value in other terms, such as α as a coupling probability
+    in_other_terms: Callable[[float], str] | None = (
+        None  # restates a value in other terms, such as α as a coupling probability
+    )
     suggestions: tuple[str, ...] = ()
     purpose: Purpose | None = None  # lets studies and the window find the parameter without knowing its name
 
@@ -60,7 +62,7 @@ class Control:
 
 
 @dataclass(frozen=True)
-class Spec:
+class ParameterSpec:
     """What is known about one parameter, gathered from its type, its default and its `Control`."""
 
     name: str
@@ -79,12 +81,12 @@ class Params(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
     @classmethod
-    def specs(cls) -> dict[str, Spec]:
+    def specs(cls) -> dict[str, ParameterSpec]:
         """Return the specification of each parameter, by name."""
         return _specs(cls)
 
     @classmethod
-    def spec_for(cls, purpose: Purpose) -> Spec | None:
+    def spec_for(cls, purpose: Purpose) -> ParameterSpec | None:
         """Return the specification of the parameter that has this purpose, or None if the model has none."""
         return next((spec for spec in cls.specs().values() if spec.control.purpose == purpose), None)
 
@@ -93,7 +95,7 @@ class Params(BaseModel):
         """Validate the values, which may be text as the user typed it. Raises InputError, naming any bad parameter."""
         specs = cls.specs()
         if unknown_names := values.keys() - specs.keys():
-            raise unknown("parameter", unknown_names.pop(), specs)
+            raise unknown_name_error("parameter", unknown_names.pop(), specs)
         plain = {name: v.tolist() if isinstance(v, np.ndarray | np.generic) else v for name, v in values.items()}
         for name in [name for name, value in plain.items() if isinstance(value, bool)]:
             if "true" not in specs[name].words:  # as text it is refused; as a bool it would pass for 0 or 1
@@ -117,12 +119,12 @@ class Params(BaseModel):
 
 
 @cache
-def _specs(params: type[Params]) -> dict[str, Spec]:
+def _specs(params: type[Params]) -> dict[str, ParameterSpec]:
     """Read the specification of each parameter from the class's JSON schema and its `Control`s."""
     specs = {}
     for name, schema in params.model_json_schema()["properties"].items():
         alternatives = schema.get("anyOf", [schema])
-        words = tuple(word for each in alternatives for word in words_of(each) if word)
+        words = tuple(word for each in alternatives for word in allowed_words(each) if word)
         number: dict[str, Any] = next((each for each in alternatives if each["type"] in ("number", "integer")), {})
         field = params.model_fields[name]
         control = next((item for item in field.metadata if isinstance(item, Control)), None)
@@ -137,7 +139,7 @@ def _specs(params: type[Params]) -> dict[str, Spec]:
         takes_list = any(each["type"] == "array" for each in alternatives)
         expected = _describe_valid_values(number, takes_list, words)
         bounds = number.get("minimum", -np.inf), number.get("maximum", np.inf)
-        specs[name] = Spec(name, field.default, control, kind, words, expected, bounds)
+        specs[name] = ParameterSpec(name, field.default, control, kind, words, expected, bounds)
     return specs
 
 
@@ -151,7 +153,7 @@ def _describe_valid_values(number: dict[str, Any], takes_list: bool, words: tupl
         if "minimum" in number and "maximum" in number:
             bounds = f"from {number['minimum']:g} to {number['maximum']:,.0f}"
         else:
-            bounds = " and ".join(f"{phrase} {number[key]:g}" for key, phrase in BOUNDS.items() if key in number)
+            bounds = " and ".join(f"{phrase} {number[key]:g}" for key, phrase in BOUND_PHRASES.items() if key in number)
         noun = "a whole number" if number["type"] == "integer" else "a number"
         phrases.append(f"{noun} {bounds}".strip())
     if takes_list:
@@ -160,7 +162,7 @@ def _describe_valid_values(number: dict[str, Any], takes_list: bool, words: tupl
     return ", or ".join(phrases) or "text"
 
 
-def words_of(schema: dict[str, Any]) -> list[Any]:
+def allowed_words(schema: dict[str, Any]) -> list[Any]:
     """Return the literal values that a JSON schema allows, or [None] if it lists none."""
     return ["true", "false"] if schema["type"] == "boolean" else schema.get("enum", [schema.get("const")])
 
@@ -175,7 +177,7 @@ def per_column(name: str, value: Any, count: int) -> np.ndarray:
     return np.broadcast_to(np.asarray(value, dtype=float), count).copy()
 
 
-def compact(values: np.ndarray) -> float | tuple[float, ...]:
+def scalar_or_tuple(values: np.ndarray) -> float | tuple[float, ...]:
     """Return one number if all the values are equal, and otherwise a tuple of them. This undoes `per_column`."""
     return float(values[0]) if (values == values[0]).all() else tuple(values.tolist())
 

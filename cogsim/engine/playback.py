@@ -21,16 +21,16 @@ Watcher = Callable[[bool], bool]
 
 def run_sweeps(chains: ChainSet, sweeps: int) -> None:
     """Run every chain for this many more sweeps. A sweep that is under way counts as the first."""
-    start = chains.place.sweep
-    while chains.place.sweep < start + sweeps and not chains.on_show.finished:
-        progress.report("Sweeping", chains.place.sweep - start, sweeps)
+    start = chains.position.sweep
+    while chains.position.sweep < start + sweeps and not chains.shown_chain.finished:
+        progress.report("Sweeping", chains.position.sweep - start, sweeps)
         # The last sweep is made by itself, so that going back a step has little to replay.
-        sweep_briefly(chains, start + sweeps - chains.place.sweep - 1)
+        sweep_briefly(chains, start + sweeps - chains.position.sweep - 1)
 
 
 def finish_sweep(chains: ChainSet) -> None:
     """Finish any sweep that is under way, so that a change finds all the chains at the same position."""
-    if not chains.algorithm.one_pass and any(chain.place.step for chain in chains):
+    if not chains.algorithm.one_pass and any(chain.position.step for chain in chains):
         run_sweeps(chains, 1)
 
 
@@ -40,13 +40,13 @@ def sweep_briefly(chains: ChainSet, max_sweeps: int = UNLIMITED, watch: Watcher 
     `watch` is called every so often to look at the shown chain, while the other chains carry on.
     """
     began = perf_counter()
-    start = chains.place.sweep
+    start = chains.position.sweep
     seconds_per_sweep = chains.seconds_per_sweep or FRAME_SECONDS
     target = start + max(1, min(max_sweeps, int(STRETCH_SECONDS / seconds_per_sweep)))
     if watch:
         target = sweep_while_watched(chains, target, watch, FRAME_SECONDS / seconds_per_sweep)
     chains.bring_all_to(target)
-    measured = (perf_counter() - began) / max(1, chains.place.sweep - start)
+    measured = (perf_counter() - began) / max(1, chains.position.sweep - start)
     chains.seconds_per_sweep = max(measured, seconds_per_sweep / 8)
 
 
@@ -55,23 +55,23 @@ def sweep_while_watched(chains: ChainSet, target: int, watch: Watcher, sweeps_pe
 
     Returns the sweep that the leading chain has reached or is in, to which the caller must bring the others.
     """
-    shown = chains.on_show
+    shown = chains.shown_chain
     stop = Event()
     others = [chain for chain in chains if chain is not shown]
 
     def run_shown_chain() -> None:
         """Run the shown chain, more slowly when it is ahead, so that it does not stand still while others catch up."""
-        while shown.place.sweep < target and not (shown.finished or stop.is_set()):
-            lead = shown.place.sweep - min(chain.place.sweep for chain in chains)
-            shown.go_on(sweeps_per_frame if lead < 2 * sweeps_per_frame + 1 else sweeps_per_frame / 3, target)
-            if not watch(any(chain.place.sweep < shown.place.sweep for chain in others)):
+        while shown.position.sweep < target and not (shown.finished or stop.is_set()):
+            lead = shown.position.sweep - min(chain.position.sweep for chain in chains)
+            shown.run_about(sweeps_per_frame if lead < 2 * sweeps_per_frame + 1 else sweeps_per_frame / 3, target)
+            if not watch(any(chain.position.sweep < shown.position.sweep for chain in others)):
                 stop.set()
 
     def run_other_chain(chain: Chain) -> None:
-        progress.give_way()
-        while chain.place.sweep < target and not stop.is_set():
-            chain.reach(sweep=min(target, chain.place.sweep + math.ceil(2 * sweeps_per_frame)))
+        progress.lower_thread_priority()
+        while chain.position.sweep < target and not stop.is_set():
+            chain.run_to(sweep=min(target, chain.position.sweep + math.ceil(2 * sweeps_per_frame)))
 
-    with chains.staying_together():
-        progress.side_by_side([run_shown_chain, *(partial(run_other_chain, chain) for chain in others)])
-    return max(chain.place.sweep + 1 if chain.place.step else chain.place.sweep for chain in chains)
+    with chains.rewinding_on_failure():
+        progress.run_in_parallel([run_shown_chain, *(partial(run_other_chain, chain) for chain in others)])
+    return max(chain.position.sweep + 1 if chain.position.step else chain.position.sweep for chain in chains)

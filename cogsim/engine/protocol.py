@@ -52,7 +52,7 @@ Stimuli = Literal[
     "points", "categories", "values", "images", "labelled images", "flips", "numbers", "trials", "pairs", "relations",
     "cells", "documents", "utterances", "arguments", "bags", "objects", "none",
 ]  # fmt: skip
-TEXTS = ("documents", "utterances")
+TEXT_STIMULI = ("documents", "utterances")
 UNLIMITED = 2**62  # a number of decisions or sweeps that is never reached
 
 
@@ -99,7 +99,7 @@ class Algorithm(ABC, Generic[State]):
     slow_steps = False  # whether a one-pass algorithm is slow enough to need a checkpoint after every decision
     random = True  # whether the results depend on the seed
     unit = "observation"  # the noun for what a one-pass algorithm takes in at each decision
-    standing = "Posterior"  # begins a one-pass algorithm's captions, as in "Posterior after 3 of 20 observations"
+    state_label = "Posterior"  # begins a one-pass algorithm's captions, as in "Posterior after 3 of 20 observations"
     traces: Mapping[str, str]  # the name and label of each trace that is shown to the user
     # The names of the axes of each array in a draw. The axis "item" runs over the rows of the data.
     dimensions: Mapping[str, tuple[str, ...]] = {}
@@ -107,16 +107,16 @@ class Algorithm(ABC, Generic[State]):
     ranges: Mapping[str, tuple[float, float]] = {}
     draw_bytes = 0  # the rough size of one draw, which limits how many sweeps one call is asked for
     method = "Inference was exact."  # a sentence about the inference, for a paper's methods section
-    part = ""  # the noun for one of its components, such as "cluster" or "feature"
+    component_noun = ""  # the noun for one of its components, such as "cluster" or "feature"
     # The events that a run can wait for: a component's "birth" or "death", or an accepted "split".
     events: tuple[str, ...] = ()
     # What the user may do by hand: "move" an item to another cluster, or "flip" whether it has a feature.
-    by_hand: Literal["", "move", "flip"] = ""
+    manual_edit: Literal["", "move", "flip"] = ""
     # If `data` reorders, repeats or groups the stimuli, the row of the stimuli that each of its rows came from.
-    presented: np.ndarray | None = None
+    source_rows: np.ndarray | None = None
     # Set if the results would be meaningless. Starting a run then raises this error, but a run that was saved still
     # opens, with a warning among its notes.
-    objection: InputError | None = None
+    reason_to_refuse: InputError | None = None
 
     def __init__(self, data: Table, inputs: Inputs, params: Params) -> None:
         self.data = data
@@ -134,7 +134,7 @@ class Algorithm(ABC, Generic[State]):
         """
 
     @abstractmethod
-    def core(self, state: State) -> Arrays:
+    def latent_state(self, state: State) -> Arrays:
         """Return a copy of the state's latent arrays, without the caches. `restore` is the inverse."""
 
     @abstractmethod
@@ -150,14 +150,14 @@ class Algorithm(ABC, Generic[State]):
         """
 
     @abstractmethod
-    def next_up(self, state: State) -> str:
+    def describe_next_decision(self, state: State) -> str:
         """Say what the next decision is about, such as 'item 17 of 18'."""
 
     def coordinates(self) -> Coordinates:
         """Return labels for the entries along the draws' axes. An axis that is not listed is numbered from 0."""
         return {"item": self.data.row_names}
 
-    def resolved(self, state: State) -> dict[str, Any]:
+    def resolved_params(self, state: State) -> dict[str, Any]:
         """Return the present values of the parameters that the user set to 'auto' or 'learn'."""
         return {}
 
@@ -165,7 +165,7 @@ class Algorithm(ABC, Generic[State]):
         """Return any warnings about this state that a reader of the results should see, besides the fixed `notes`."""
         return []
 
-    def warm_up(self, latent_state: Arrays) -> int:
+    def warm_up_sweeps(self, latent_state: Arrays) -> int:
         """Return how many sweeps from this latent state do not yet sample the posterior, as during annealing."""
         return 0
 
@@ -173,7 +173,7 @@ class Algorithm(ABC, Generic[State]):
         """Return `count` independent draws from the posterior, for an algorithm that is not a Markov chain."""
         return {}
 
-    def replicas(self, state: State, sample: Sample, rng: np.random.Generator) -> Iterator[np.ndarray]:
+    def posterior_predictive(self, state: State, sample: Sample, rng: np.random.Generator) -> Iterator[np.ndarray]:
         """Yield replicated data sets without end, for posterior predictive checks.
 
         Each is simulated from one draw of the posterior, and could have been observed in place of `data.values`. A
@@ -181,15 +181,15 @@ class Algorithm(ABC, Generic[State]):
         """
         return iter(())
 
-    def priors(self) -> list[str]:
+    def describe_hyperpriors(self) -> list[str]:
         """Describe in words the prior of each hyperparameter that is sampled, for a paper's methods section."""
         return []
 
-    def parts(self, state: State, item: int | None = None) -> np.ndarray:
+    def component_ids(self, state: State, item: int | None = None) -> np.ndarray:
         """Return the ids of the clusters or features that are in use or, given an item, of those that it has."""
         return np.empty(0, dtype=int)
 
-    def altered(self, state: State, item: int, component: int) -> Arrays:
+    def after_manual_edit(self, state: State, item: int, component: int) -> Arrays:
         """Return the latent state after the user has moved the item to a cluster, or flipped one of its features.
 
         `manual_edit` says which of the two is meant. `component` is the id of a cluster or feature that is in use. For
@@ -197,7 +197,7 @@ class Algorithm(ABC, Generic[State]):
         """
         raise NotImplementedError
 
-    def decisions_before(self, state: State, event: str, item: int) -> int:
+    def decisions_to_skip(self, state: State, event: str, item: int) -> int:
         """Return how many decisions can be made without checking for an event, because it cannot come sooner.
 
         `event` is one of `events`, or "item" to wait for the decision about `item`. Returning 0 is always safe.
@@ -212,14 +212,14 @@ class Algorithm(ABC, Generic[State]):
         """
         return len(self.data)
 
-    def extent_of(self, decisions: int) -> str:
+    def describe_progress(self, decisions: int) -> str:
         """Say how far a one-pass algorithm has got after this many decisions, such as '3 of 20 trials'."""
         return f"{decisions:,} of {plural(self.length, self.unit)}" if self.length else plural(decisions, self.unit)
 
     @property
     def stimulus_rows(self) -> np.ndarray:
         """For each row of `data`, the row of the user's stimuli that it came from."""
-        return np.arange(len(self.data)) if self.presented is None else self.presented
+        return np.arange(len(self.data)) if self.source_rows is None else self.source_rows
 
 
 ShownAlgorithm = TypeVar("ShownAlgorithm", covariant=True)
@@ -238,16 +238,16 @@ class Scene(Generic[ShownAlgorithm, ShownState]):
     summarise: Callable[[], Summary | None]  # computes `summary`, which is what a view should read
     decision: Decision | None  # the last decision, if views are to point it out
     caption: str  # the caption for a figure of the current state; the summary has its own
-    near: int = 0  # the row of the data to keep in sight, in a view that has room for only some rows
+    row_in_view: int = 0  # the row of the data to keep in sight, in a view that has room for only some rows
 
     @cached_property
     def summary(self) -> Summary | None:
         """The results of the run so far, or None until a sweep has been kept after the burn-in."""
         return self.summarise()
 
-    def turned_to(self, rows: Sequence[int]) -> Self:
+    def scrolled_to(self, rows: Sequence[int]) -> Self:
         """Return a copy whose views keep the first of these rows in sight, or row 0 if there are none."""
-        return replace(self, near=int(next(iter(rows), 0)))
+        return replace(self, row_in_view=int(next(iter(rows), 0)))
 
     @property
     def items(self) -> np.ndarray:
@@ -284,7 +284,7 @@ class Need(NamedTuple):
 
 
 @dataclass(frozen=True)
-class View:
+class ModelView:
     """One of the figures that a model offers: a function that draws it from a scene, with a name and a title."""
 
     name: str
@@ -326,17 +326,17 @@ class Model:
     stimuli: Stimuli  # the kind of stimuli that it takes, which decides the window's editor
     params: type[Params]
     build: Callable[[Table, Inputs, Any], Algorithm[Any]]  # takes the stimuli, further inputs and parameters
-    views: Sequence[View]  # the window opens on the first few
+    views: Sequence[ModelView]  # the window opens on the first few
     inputs: Mapping[str, str] = field(default_factory=dict)  # the role and description of each further table it takes
     repeatable: tuple[str, ...] = ()  # the roles that can be given several times, as 'modality', 'modality 2' and so on
-    drawing: Mapping[str, Any] = field(default_factory=dict)  # parameter values that suit a blank canvas
+    canvas_params: Mapping[str, Any] = field(default_factory=dict)  # parameter values that suit a blank canvas
     # In a model of function learning, the two parameters that bound the range of x that it is trained on.
     training_range: tuple[str, str] | None = None
     # Whether a one-pass example is run to its end on opening. Set it to False if there is much to see before the first
     # step.
     opens_finished: bool = True
     # If it uses compiled code, the name of the model whose examples are run in order to compile that code.
-    kernels_of: str | None = None
+    compiled_with: str | None = None
     # Other kinds of stimuli that it takes, each with a test of whether a table is of that kind.
     other_stimuli: Mapping[Stimuli, Callable[[Table], bool]] = field(default_factory=dict)
     # The roles of the inputs that are kept when the stimuli change, each with a test of whether a table is one.
@@ -348,7 +348,7 @@ class Model:
 
     @property
     def takes_text(self) -> bool:
-        return any(kind in TEXTS for kind in (self.stimuli, *self.other_stimuli))
+        return any(kind in TEXT_STIMULI for kind in (self.stimuli, *self.other_stimuli))
 
     def kind_of(self, data: Table) -> Stimuli:
         """Return the kind of stimuli in the table: the first of `other_stimuli` that fits, or else `stimuli`."""

@@ -8,7 +8,7 @@ from importlib.metadata import entry_points
 from cogsim.engine.examples import examples, notes_page
 from cogsim.engine.protocol import Model
 
-GROUP = "cogsim.models"
+ENTRY_POINT_GROUP = "cogsim.models"
 
 
 class Registry(Mapping[str, Model]):
@@ -19,15 +19,15 @@ class Registry(Mapping[str, Model]):
     """
 
     def __init__(self, models: Iterable[Model]) -> None:
-        self.own = {model.name: model for model in models}
+        self.built_in = {model.name: model for model in models}
 
     @cached_property
-    def _everything(self) -> dict[str, Model]:
+    def _all_models(self) -> dict[str, Model]:
         """The built-in models and those of other packages. A model that fails to load is left out with a warning."""
-        found = dict(self.own)
-        for point in sorted(entry_points(group=GROUP), key=lambda point: point.name):
+        found = dict(self.built_in)
+        for point in sorted(entry_points(group=ENTRY_POINT_GROUP), key=lambda point: point.name):
             try:
-                model = checked(point.load(), found)
+                model = checked_plugin_model(point.load(), found)
             except Exception as error:  # a fault in another package must not stop cogsim
                 warnings.warn(f"The model '{point.name}' ({point.value}) was left out: {error}", stacklevel=1)
             else:
@@ -35,16 +35,16 @@ class Registry(Mapping[str, Model]):
         return found
 
     def __getitem__(self, name: str) -> Model:
-        return self.own.get(name) or self._everything[name]
+        return self.built_in.get(name) or self._all_models[name]
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._everything)
+        return iter(self._all_models)
 
     def __len__(self) -> int:
-        return len(self._everything)
+        return len(self._all_models)
 
 
-def checked(model: object, registered: Mapping[str, Model]) -> Model:
+def checked_plugin_model(model: object, registered: Mapping[str, Model]) -> Model:
     """Return what another package offered if it is a usable model with a new name, and raise an error otherwise."""
     if not isinstance(model, Model):
         raise TypeError("it was not made by cogsim.plugin.declare.")

@@ -4,20 +4,20 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from cogsim.engine.history import Intervention, Place, Segment
+from cogsim.engine.history import Intervention, Position, Segment
 from cogsim.engine.params import Params, as_text
-from cogsim.engine.storage.project import Entry
+from cogsim.engine.storage.project import ProjectEntry
 
 Action = tuple[Any, ...]  # the name of a method of `Run`, or "forward" for several steps, then its arguments
-BRIEFLY = {"choose": "forced", "move": "moved", "flip": "flipped"}
+SHORT_LABELS = {"choose": "forced", "move": "moved", "flip": "flipped"}
 
 
-class Logged(NamedTuple):
+class LogEntry(NamedTuple):
     """One line of a run's log: a change of parameters or an intervention, and the position at which it was made."""
 
-    place: Place
+    position: Position
     brief: str  # a short label for the timeline
-    said: str
+    description: str
 
 
 def changes_in_words(params: Params, earlier: Params) -> str:
@@ -29,21 +29,21 @@ def changes_in_words(params: Params, earlier: Params) -> str:
     )
 
 
-def log_of(segments: Sequence[Segment]) -> list[Logged]:
+def change_log(segments: Sequence[Segment]) -> list[LogEntry]:
     """Return every change of parameters and every intervention in a run, in order."""
     log = []
     for previous, segment in pairwise([*segments[:1], *segments]):
         if changed := changes_in_words(segment.params, previous.params):
-            log.append(Logged(segment.chains[0].start, changed, f"set {changed}"))
+            log.append(LogEntry(segment.chains[0].start, changed, f"set {changed}"))
         for index, history in enumerate(segment.chains):
             which_chain = f" in chain {index + 1}" if len(segment.chains) > 1 else ""
             for intervention in history.interventions:
                 position = history.start._replace(decisions=intervention.at)
-                log.append(Logged(position, BRIEFLY[intervention.verb], intervention.said + which_chain))
+                log.append(LogEntry(position, SHORT_LABELS[intervention.verb], intervention.said + which_chain))
     return log
 
 
-def place_in_words(position: Place, one_pass: bool) -> str:
+def position_in_words(position: Position, one_pass: bool) -> str:
     """Say when something happened in a run, such as 'after sweep 12' or 'at the start'."""
     if not position.decisions:
         return "at the start"
@@ -52,11 +52,11 @@ def place_in_words(position: Place, one_pass: bool) -> str:
     return f"in sweep {position.sweep + 1:,}" if position.step else f"after sweep {position.sweep:,}"
 
 
-def actions_of(entry: Entry, one_pass: bool) -> list[Action]:
+def actions_of(entry: ProjectEntry, one_pass: bool) -> list[Action]:
     """Return the calls that repeat a saved run, starting from a new run with the parameters of its first segment."""
     actions: list[Action] = []
     shown = 0
-    for chain, action in retraced_pass(entry.legs[0]) if one_pass else retraced_chains(entry.legs):
+    for chain, action in one_pass_actions(entry.segments[0]) if one_pass else markov_chain_actions(entry.segments):
         if chain is not None and chain != shown:
             actions.append(("show_chain", chain))
             shown = chain
@@ -67,11 +67,11 @@ def actions_of(entry: Entry, one_pass: bool) -> list[Action]:
     return actions
 
 
-def retraced_pass(segment: Segment) -> Iterator[tuple[None, Action]]:
+def one_pass_actions(segment: Segment) -> Iterator[tuple[None, Action]]:
     """Yield the actions that repeat a one-pass run. Each is paired with None, since there is no chain to choose."""
     (history,) = segment.chains
     decisions_made = 0
-    for at, option in history.forced.items():
+    for at, option in history.forced_choices.items():
         yield None, ("forward", at - decisions_made)
         yield None, ("step", option)
         decisions_made = at + 1
@@ -81,7 +81,7 @@ def retraced_pass(segment: Segment) -> Iterator[tuple[None, Action]]:
         yield None, ("forward", history.end.decisions - decisions_made)
 
 
-def retraced_chains(segments: Sequence[Segment]) -> Iterator[tuple[int | None, Action]]:
+def markov_chain_actions(segments: Sequence[Segment]) -> Iterator[tuple[int | None, Action]]:
     """Yield the actions that repeat a run of Markov chains, as pairs of a chain's index and an action.
 
     The index is that of the chain that must be shown for the action, or None if the action applies to all.
@@ -89,7 +89,9 @@ def retraced_chains(segments: Sequence[Segment]) -> Iterator[tuple[int | None, A
     for previous, segment in pairwise([*segments[:1], *segments]):
         if changed := segment.params.differences(previous.params):
             yield None, ("set", changed)
-        made_forced_choice = [bool(history.forced) and history.end != history.start for history in segment.chains]
+        made_forced_choice = [
+            bool(history.forced_choices) and history.end != history.start for history in segment.chains
+        ]
         for index, history in enumerate(segment.chains):
             for intervention in history.interventions:
                 if made_forced_choice[index]:
@@ -112,13 +114,13 @@ def retraced_chains(segments: Sequence[Segment]) -> Iterator[tuple[int | None, A
                 yield index, ("forward", steps)
 
 
-def covers(longer: Entry, shorter: Entry) -> bool:
+def is_continuation_of(longer: ProjectEntry, shorter: ProjectEntry) -> bool:
     """Return whether the run `longer` passed through all of `shorter`, so that going back along it leads there."""
     ours, theirs = longer.setup, shorter.setup
     has_same_start = ours.data is theirs.data and (ours.inputs, ours.seed) == (theirs.inputs, theirs.seed)
-    if not has_same_start or len(longer.legs) < len(shorter.legs):
+    if not has_same_start or len(longer.segments) < len(shorter.segments):
         return False
-    for long_segment, short_segment in zip(longer.legs, shorter.legs, strict=False):
+    for long_segment, short_segment in zip(longer.segments, shorter.segments, strict=False):
         specs = long_segment.params.specs()
         differing = long_segment.params.differences(short_segment.params)
         if any(specs[name].control.sampled_under for name in differing):
@@ -128,12 +130,14 @@ def covers(longer: Entry, shorter: Entry) -> bool:
         for long, short in zip(long_segment.chains, short_segment.chains, strict=True):
             if long.start != short.start or long.end < short.end:
                 return False
-            if done_by(long.interventions, short.end) != done_by(short.interventions, short.end):
+            if interventions_up_to(long.interventions, short.end) != interventions_up_to(
+                short.interventions, short.end
+            ):
                 return False
     return True
 
 
-def done_by(interventions: Sequence[Intervention], position: Place) -> list[Intervention]:
+def interventions_up_to(interventions: Sequence[Intervention], position: Position) -> list[Intervention]:
     """Return the interventions that have taken effect at this position.
 
     A move or a flip takes effect at once. A forced choice does so only when its decision has been made.

@@ -7,9 +7,9 @@ from cogsim.engine import events, interventions, playback, posterior, scenes
 from cogsim.engine.chain import Chain
 from cogsim.engine.chain_set import ChainSet
 from cogsim.engine.decision import Decision
-from cogsim.engine.history import Place, Segment
+from cogsim.engine.history import Position, Segment
 from cogsim.engine.protocol import Algorithm
-from cogsim.engine.setup import Setup, whole
+from cogsim.engine.setup import Setup, checked_integer
 from cogsim.engine.storage import project
 from cogsim.engine.summary import Summary
 from cogsim.errors import InputError, plural
@@ -32,26 +32,26 @@ class Run:
         if self.finished:
             return None
         if choose is not None:
-            interventions.force_next_choice(self.chains, whole("choose", choose))
+            interventions.force_next_choice(self.chains, checked_integer("choose", choose))
         self.chains.forward(1)
         return self.decision
 
     def back(self, decisions: int = 1) -> None:
         """Take back this many decisions, and any change that was made after them."""
-        if whole("decisions", decisions):
-            self.chains.rewind(decisions=max(0, self.place.decisions - decisions))
+        if checked_integer("decisions", decisions):
+            self.chains.rewind(decisions=max(0, self.position.decisions - decisions))
 
     def sweep(self, sweeps: int = 1) -> None:
         """Run every chain for this many more sweeps. A sweep that is under way counts as the first."""
-        playback.run_sweeps(self.chains, whole("sweeps", sweeps))
+        playback.run_sweeps(self.chains, checked_integer("sweeps", sweeps))
 
-    def until(self, event: str, value: float | None = None, *, sweeps: int = events.MOST_SWEEPS) -> bool:
+    def until(self, event: str, value: float | None = None, *, sweeps: int = events.MAX_SWEEPS) -> bool:
         """Run until an event in the shown chain, but for at most this many sweeps. Returns whether it happened.
 
         The event is 'birth', 'death', 'split', 'item' with a row from 0, 'sweep' with its number, or a trace's
         name with a value for it to cross.
         """
-        return events.await_event(self.chains, event, value, whole("sweeps", sweeps, 1))
+        return events.run_until_event(self.chains, event, value, checked_integer("sweeps", sweeps, 1))
 
     def move(self, item: int, cluster: int | None = None) -> None:
         """Put an item in a cluster or, with None, in a new one. Both count from 0."""
@@ -63,12 +63,12 @@ class Run:
 
     def show_chain(self, index: int) -> None:
         """Choose the chain, from 0, that figures draw and that single decisions and interventions act on."""
-        self.chains.shown = whole("chain", index, 0, len(self.chains) - 1)
+        self.chains.shown = checked_integer("chain", index, 0, len(self.chains) - 1)
 
     def branch(self) -> "Run":
         """Return a new run that has the same past as this one, and goes on independently of it."""
         entry = project.entry_of(self.chains)
-        return Run(entry.setup, entry.legs, entry.shown)
+        return Run(entry.setup, entry.segments, entry.shown)
 
     def set(self, **changes: Any) -> None:
         """Change parameters during the run.
@@ -96,14 +96,14 @@ class Run:
     def figure(self, name: str | Sequence[str], burn: int | None = None, *, columns: int = 0) -> Any:
         """Draw one of the model's views as the run now stands, or several as lettered panels in `columns` columns."""
         views = [name] if isinstance(name, str) else name
-        return scenes.exported_figure(self.chains, views, whole("columns", columns), burn)
+        return scenes.exported_figure(self.chains, views, checked_integer("columns", columns), burn)
 
     def save(self, path: AnyPath) -> None:
         """Write a project file, which `cogsim.load` resumes exactly, even in the middle of a sweep."""
         project.write(path, project.Project([project.entry_of(self.chains)]))
 
     def __repr__(self) -> str:
-        return f"<{self.setup.model.name} on {self.setup.data.source}, {scenes.whereabouts(self.chains)}>"
+        return f"<{self.setup.model.name} on {self.setup.data.source}, {scenes.describe_position(self.chains)}>"
 
     @property
     def setup(self) -> Setup:
@@ -116,11 +116,11 @@ class Run:
     @property
     def chain(self) -> Chain:
         """The chain that is shown: the one that figures draw and that single decisions act on."""
-        return self.chains.on_show
+        return self.chains.shown_chain
 
     @property
-    def place(self) -> Place:
-        return self.chain.place
+    def position(self) -> Position:
+        return self.chain.position
 
     @property
     def finished(self) -> bool:

@@ -12,30 +12,30 @@ import numpy as np
 
 Arrays = dict[str, np.ndarray]
 
-BUDGET = 64 * 2**20  # bytes for one chain's draws
-MOST_RECORDS = 2**16
-FEWEST_RECORDS = 64
+SERIES_BUDGET = 64 * 2**20  # bytes for one chain's draws
+MAX_CAPACITY = 2**16
+MIN_CAPACITY = 64
 # Early records are kept this many times as densely as a summary needs, for going back. That doubles their number.
-SLACK = 4
-LARGEST_BLOCK = 2**20  # bytes; smaller blocks are joined, so that there are never many
+PAST_RESOLUTION = 4
+JOIN_BLOCKS_UP_TO = 2**20  # bytes; smaller blocks are joined, so that there are never many
 
 
-class Block(NamedTuple):
+class RecordBlock(NamedTuple):
     """A batch of records: their numbers in increasing order, and arrays whose first axis runs over the records."""
 
     numbers: np.ndarray
     arrays: Arrays
 
-    def take(self, wanted: np.ndarray) -> "Block":
+    def take(self, wanted: np.ndarray) -> "RecordBlock":
         """Return the records at which the boolean mask `wanted` is true."""
         if wanted.all():
             return self
-        return Block(self.numbers[wanted], {name: array[wanted] for name, array in self.arrays.items()})
+        return RecordBlock(self.numbers[wanted], {name: array[wanted] for name, array in self.arrays.items()})
 
-    def until(self, last: int) -> "Block":
+    def until(self, last: int) -> "RecordBlock":
         """Return the records numbered up to `last`. The arrays are not copied, since a block may hold most of a run."""
         count = np.searchsorted(self.numbers, last, "right")
-        return Block(self.numbers[:count], {name: array[:count] for name, array in self.arrays.items()})
+        return RecordBlock(self.numbers[:count], {name: array[:count] for name, array in self.arrays.items()})
 
     @property
     def size(self) -> int:
@@ -51,8 +51,8 @@ class Series:
     is thinned too, so that the series never holds more than twice its capacity.
     """
 
-    capacity: int = MOST_RECORDS  # is lowered so that records as large as the largest so far fit in the budget
-    blocks: tuple[Block, ...] = ()
+    capacity: int = MAX_CAPACITY  # is lowered so that records as large as the largest so far fit in the budget
+    blocks: tuple[RecordBlock, ...] = ()
 
     @property
     def size(self) -> int:
@@ -64,25 +64,25 @@ class Series:
         count = len(next(iter(arrays.values()), ()))
         if not count:
             return self
-        new = Block(np.arange(first, first + count), arrays)
-        capacity = min(self.capacity, max(BUDGET // (2 * new.size // count), FEWEST_RECORDS))
+        new = RecordBlock(np.arange(first, first + count), arrays)
+        capacity = min(self.capacity, max(SERIES_BUDGET // (2 * new.size // count), MIN_CAPACITY))
         blocks = [*self.blocks, new]
         last = first + count - 1
         if last > capacity:
-            interval = coarsest(last, capacity)
-            unchanged = (capacity, interval) == (self.capacity, coarsest(first - 1, capacity))
+            interval = interval_for_past(last, capacity)
+            unchanged = (capacity, interval) == (self.capacity, interval_for_past(first - 1, capacity))
             start = len(blocks) - 1 if unchanged else 0  # the old blocks need thinning only if the rule has changed
             blocks[start:] = thinned(blocks[start:], capacity, interval)
-        while len(blocks) > 1 and blocks[-2].size <= min(blocks[-1].size, LARGEST_BLOCK):
-            blocks[-2:] = [joined(blocks[-2:])]
+        while len(blocks) > 1 and blocks[-2].size <= min(blocks[-1].size, JOIN_BLOCKS_UP_TO):
+            blocks[-2:] = [join_blocks(blocks[-2:])]
         return replace(self, capacity=capacity, blocks=tuple(blocks))
 
     def halved(self) -> Self:
         """Return a copy with at most about half as many records, or the series itself if it has few."""
         count = sum(len(block.numbers) for block in self.blocks)
-        if count <= FEWEST_RECORDS:
+        if count <= MIN_CAPACITY:
             return self
-        interval = int(spacing(self.blocks[-1].numbers[-1], count // 2))
+        interval = int(thinning_interval(self.blocks[-1].numbers[-1], count // 2))
         return replace(self, blocks=tuple(thinned(self.blocks, self.capacity, interval)))
 
     def until(self, last: int) -> Self:
@@ -92,16 +92,18 @@ class Series:
             blocks[-1] = blocks[-1].until(last)
         return replace(self, blocks=tuple(blocks))
 
-    def evenly(self, first: int, last: int, max_records: int | None = None) -> Block:
+    def evenly_spaced(self, first: int, last: int, max_records: int | None = None) -> RecordBlock:
         """Return evenly spaced records from number `first` to `last`: as many as it can, up to any `max_records`."""
-        interval = int(spacing(np.array(last), self.capacity))
+        interval = int(thinning_interval(np.array(last), self.capacity))
         if max_records:
-            interval = max(interval, int(spacing(np.array(last - first + 1), max_records)))
+            interval = max(interval, int(thinning_interval(np.array(last - first + 1), max_records)))
 
         def is_wanted(numbers: np.ndarray) -> np.ndarray:
             return np.asarray((first <= numbers) & (numbers <= last) & (numbers % interval == 0))
 
-        records = joined([block.take(is_wanted(block.numbers)) for block in self.blocks if block.numbers[-1] >= first])
+        records = join_blocks(
+            [block.take(is_wanted(block.numbers)) for block in self.blocks if block.numbers[-1] >= first]
+        )
         # After going back, the older records are sparser than the newer, so all are thinned to match the sparsest.
         widest_gap = int(np.diff(records.numbers).max(initial=1))
         power_of_two = 2 ** (widest_gap.bit_length() - 1)
@@ -109,45 +111,46 @@ class Series:
 
     def numbers_only(self) -> Self:
         """Return a copy that has the records' numbers but not their arrays, for finding out cheaply which are kept."""
-        return replace(self, blocks=tuple(Block(block.numbers, {}) for block in self.blocks))
+        return replace(self, blocks=tuple(RecordBlock(block.numbers, {}) for block in self.blocks))
 
 
-def spacing(numbers: np.ndarray, capacity: int) -> np.ndarray:
+def thinning_interval(numbers: np.ndarray, capacity: int) -> np.ndarray:
     """For each number n, return the smallest power of two k such that every k-th of n records fits in `capacity`."""
     return 2 ** np.frexp(np.maximum(numbers - 1, 0) // capacity)[1].astype(np.int64)
 
 
-def coarsest(last: int, capacity: int) -> int:
+def interval_for_past(last: int, capacity: int) -> int:
     """Return the interval to which even the earliest records are thinned, once a series has reached number `last`."""
-    return max(1, int(spacing(np.array(last), capacity)) // SLACK)
+    return max(1, int(thinning_interval(np.array(last), capacity)) // PAST_RESOLUTION)
 
 
-def thinned(blocks: Sequence[Block], capacity: int, min_interval: int) -> list[Block]:
+def thinned(blocks: Sequence[RecordBlock], capacity: int, min_interval: int) -> list[RecordBlock]:
     """Keep the records whose numbers are multiples both of their own `thinning_interval` and of `min_interval`."""
     kept = [
-        block.take(block.numbers % np.maximum(spacing(block.numbers, capacity), min_interval) == 0) for block in blocks
+        block.take(block.numbers % np.maximum(thinning_interval(block.numbers, capacity), min_interval) == 0)
+        for block in blocks
     ]
     return [block for block in kept if len(block.numbers)]
 
 
-def in_common(chains: Sequence[Block]) -> Block:
+def stack_common_records(chains: Sequence[RecordBlock]) -> RecordBlock:
     """Stack the records that every chain still has, into arrays with the axes chain × record × ..."""
     numbers = reduce(partial(np.intersect1d, assume_unique=True), [chain.numbers for chain in chains])
     kept = [chain.take(np.isin(chain.numbers, numbers)).arrays for chain in chains]
     if not len(numbers):
-        return Block(numbers, {})
-    return Block(numbers, {name: concatenated([arrays[name][None] for arrays in kept]) for name in kept[0]})
+        return RecordBlock(numbers, {})
+    return RecordBlock(numbers, {name: concatenate_padded([arrays[name][None] for arrays in kept]) for name in kept[0]})
 
 
-def joined(blocks: Sequence[Block]) -> Block:
+def join_blocks(blocks: Sequence[RecordBlock]) -> RecordBlock:
     """Return one block with the records of all these, in order."""
     if not blocks:
-        return Block(np.empty(0, dtype=np.int64), {})
-    arrays = {name: concatenated([block.arrays[name] for block in blocks]) for name in blocks[0].arrays}
-    return Block(np.concatenate([block.numbers for block in blocks]), arrays)
+        return RecordBlock(np.empty(0, dtype=np.int64), {})
+    arrays = {name: concatenate_padded([block.arrays[name] for block in blocks]) for name in blocks[0].arrays}
+    return RecordBlock(np.concatenate([block.numbers for block in blocks]), arrays)
 
 
-def concatenated(arrays: Sequence[np.ndarray]) -> np.ndarray:
+def concatenate_padded(arrays: Sequence[np.ndarray]) -> np.ndarray:
     """Concatenate arrays along the first axis, padding the other axes with zeros, as the number of features varies."""
     shape = tuple(map(max, zip(*(array.shape[1:] for array in arrays), strict=True)))
     result = np.zeros((sum(map(len, arrays)), *shape), dtype=arrays[0].dtype)

@@ -11,13 +11,13 @@ from cogsim.analysis.blas import on_one_thread
 from cogsim.data.origin import Origin
 from cogsim.data.table import Table
 from cogsim.engine.params import Params
-from cogsim.engine.protocol import Algorithm, Inputs, Model, Stimuli, View
-from cogsim.errors import InputError, unknown
+from cogsim.engine.protocol import Algorithm, Inputs, Model, ModelView, Stimuli
+from cogsim.errors import InputError, unknown_name_error
 
-MOST_CHAINS = 64
+MAX_CHAINS = 64
 
 
-def whole(name: str, value: Any, minimum: int = 0, maximum: int | None = None) -> int:
+def checked_integer(name: str, value: Any, minimum: int = 0, maximum: int | None = None) -> int:
     """Return the value as an int. Raises InputError, calling it `name`, unless it is a whole number within bounds."""
     is_integer = isinstance(value, Integral) and not isinstance(value, bool)
     if not is_integer or int(value) < minimum or (maximum is not None and int(value) > maximum):
@@ -40,12 +40,12 @@ class Setup:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "data", self.model.stimuli_in(self.data))
-        object.__setattr__(self, "seed", whole("seed", self.seed))
-        object.__setattr__(self, "chains", whole("chains", self.chains, 1, MOST_CHAINS))
+        object.__setattr__(self, "seed", checked_integer("seed", self.seed))
+        object.__setattr__(self, "chains", checked_integer("chains", self.chains, 1, MAX_CHAINS))
         if self.burn is not None:
-            object.__setattr__(self, "burn", whole("burn", self.burn))
+            object.__setattr__(self, "burn", checked_integer("burn", self.burn))
         if unknown_roles := set(map(self.model.role_of, self.inputs)) - self.model.inputs.keys():
-            raise unknown(f"further input to {self.model.name}", unknown_roles.pop(), self.model.inputs)
+            raise unknown_name_error(f"further input to {self.model.name}", unknown_roles.pop(), self.model.inputs)
 
     def __getstate__(self) -> dict[str, Any]:
         """Leave out the cached views, which cannot be pickled, when the set-up is sent to a study's workers."""
@@ -70,7 +70,7 @@ class Setup:
         inputs = {role: replace(table, origin=origin) for role, table in self.inputs.items()}
         return replace(self, data=replace(self.data, origin=origin), inputs=inputs)
 
-    def in_force(self) -> dict[str, Any]:
+    def params_in_effect(self) -> dict[str, Any]:
         """Return the parameters that have an effect, given the stimuli and any repeatable inputs (more modalities)."""
         further = [table for key, table in self.inputs.items() if self.model.role_of(key) in self.model.repeatable]
         specs = self.params.specs()
@@ -86,15 +86,15 @@ class Setup:
         return self.model.kind_of(self.data)
 
     @cached_property
-    def views(self) -> list[View]:
+    def views(self) -> list[ModelView]:
         """The model's views whose needs this set-up meets."""
         return [view for view in self.model.views if view.needs is None or view.needs.met_by(self)]
 
-    def view(self, name: str) -> View:
+    def view(self, name: str) -> ModelView:
         """Return the view with this name. Raises InputError if there is none, or if this set-up does not suit it."""
         views = {view.name: view for view in self.model.views}
         if name not in views:
-            raise unknown(f"view of {self.model.name}", name, views)
+            raise unknown_name_error(f"view of {self.model.name}", name, views)
         if (needs := views[name].needs) and not needs.met_by(self):
             raise InputError(f"The view '{name}' needs {needs.what}.")
         return views[name]

@@ -8,12 +8,12 @@ from typing import Any, TypeVar, cast
 import numpy as np
 
 from cogsim.analysis.blas import on_one_thread
-from cogsim.engine.series import Arrays, Block, Series, in_common
+from cogsim.engine.series import Arrays, RecordBlock, Series, stack_common_records
 
-MOST_PAIRWISE_ITEMS = 2000
+MAX_PAIRWISE_ITEMS = 2000
 Value = TypeVar("Value")
 # A noun for what an axis counts, with either the names of its entries or the number that they count from.
-Labels = tuple[str, Sequence[str] | int]
+AxisLabels = tuple[str, Sequence[str] | int]
 
 
 @dataclass(frozen=True)
@@ -21,8 +21,8 @@ class Result:
     """One result of a model: a function that computes it, and labels for its axes. With no axes it is one number."""
 
     compute: Callable[[], Any]
-    rows: Labels | None = None
-    columns: Labels | None = None
+    rows: AxisLabels | None = None
+    columns: AxisLabels | None = None
     pairwise: bool = False  # whether it is an item × item matrix, and so too large to print for many items
     # Whether it has a row for each trial, with what the model expected before that trial's feedback. Such a result can
     # be fitted to a participant's responses.
@@ -30,10 +30,10 @@ class Result:
     in_any_order: bool = False  # whether the order of its rows means nothing, as with a graph's edges
 
     @property
-    def large(self) -> bool:
+    def is_too_large(self) -> bool:
         """Whether it is an item × item matrix with too many items to print or export."""
         names = self.rows[1] if self.rows else ()
-        return self.pairwise and not isinstance(names, int) and len(names) > MOST_PAIRWISE_ITEMS
+        return self.pairwise and not isinstance(names, int) and len(names) > MAX_PAIRWISE_ITEMS
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,15 +48,19 @@ class Sample:
     first: int
     last: int
     offset: int = 0  # the sweep of the run at which the segment began, and from which `first` and `last` count
-    most: int | None = None  # a limit on the draws from each chain, where speed matters more than precision
+    max_draws: int | None = None  # a limit on the draws from each chain, where speed matters more than precision
 
     @cached_property
     def traces(self) -> Arrays:
-        return in_common([series.evenly(self.first, self.last) for series in self.trace_series]).arrays
+        return stack_common_records(
+            [series.evenly_spaced(self.first, self.last) for series in self.trace_series]
+        ).arrays
 
     @cached_property
-    def _draws(self) -> Block:
-        return in_common([series.evenly(self.first, self.last, self.most) for series in self.draw_series])
+    def _draws(self) -> RecordBlock:
+        return stack_common_records(
+            [series.evenly_spaced(self.first, self.last, self.max_draws) for series in self.draw_series]
+        )
 
     @property
     def draws(self) -> Arrays:
@@ -79,7 +83,7 @@ class Sample:
     def all_pooled(self) -> Arrays:
         return {name: self.pooled(name) for name in self.draws}
 
-    def at_random(self, rng: np.random.Generator) -> Iterator[Arrays]:
+    def random_draws(self, rng: np.random.Generator) -> Iterator[Arrays]:
         """Yield draws without end, each picked at random from all the chains, with replacement."""
         while True:
             chain, draw = rng.integers((len(self.draw_series), len(self.sweeps)))
@@ -88,8 +92,10 @@ class Sample:
     @property
     def empty(self) -> bool:
         """Whether there are no draws, as when thinning has left none in a short range of sweeps."""
-        chains = [series.numbers_only().evenly(self.first, self.last, self.most) for series in self.draw_series]
-        return not len(in_common(chains).numbers)
+        chains = [
+            series.numbers_only().evenly_spaced(self.first, self.last, self.max_draws) for series in self.draw_series
+        ]
+        return not len(stack_common_records(chains).numbers)
 
 
 class Summary(Mapping[str, Any]):
@@ -105,9 +111,9 @@ class Summary(Mapping[str, Any]):
         self._computed: dict[Hashable, Any] = {}
 
     def __getitem__(self, key: str) -> Any:
-        return self._kept(key, self.results[key].compute)
+        return self._cached(key, self.results[key].compute)
 
-    def _kept(self, key: Hashable, compute: Callable[[], Any]) -> Any:
+    def _cached(self, key: Hashable, compute: Callable[[], Any]) -> Any:
         """Return the value cached under `key`, computing it and making its arrays read-only the first time."""
         if key not in self._computed:
             with on_one_thread():
@@ -130,9 +136,9 @@ class Summary(Mapping[str, Any]):
         return f"<{self.caption}: {', '.join(self)}>"
 
 
-def once_for(summary: Summary | None, key: Hashable, compute: Callable[[], Value]) -> Value:
+def cached_on_summary(summary: Summary | None, key: Hashable, compute: Callable[[], Value]) -> Value:
     """Return `compute()`, cached under `key` for as long as the summary lasts. With no summary, nothing is cached.
 
     A summary lasts through every step of a sweep, so a view can use this for costly work that depends on it alone.
     """
-    return compute() if summary is None else cast(Value, summary._kept((key,), compute))
+    return compute() if summary is None else cast(Value, summary._cached((key,), compute))

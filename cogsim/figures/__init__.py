@@ -3,7 +3,7 @@
 A mark names no colour. It has a tone, such as "muted" or a cluster's id, which a palette turns into one.
 """
 
-from cogsim.figures.figure import Axis, Figure, named_ticks, padded, whole_ticks
+from cogsim.figures.figure import Axis, Figure, integer_ticks, named_ticks, padded_limits
 from cogsim.figures.marks import Band, Bars, Line, Mark, Matrix, Points, Shapes, Text, Tone
 
 __all__ = [
@@ -18,7 +18,7 @@ __all__ = [
     "Shapes",
     "Text",
     "Tone",
+    "integer_ticks",
     "named_ticks",
-    "padded",
-    "whole_ticks",
+    "padded_limits",
 ]

@@ -10,12 +10,12 @@ import numpy as np
 
 from cogsim.errors import InputError
 from cogsim.figures.marks import Band, Bars, Mark, Matrix, Text
-from cogsim.figures.page import MILLIMETRES, Page
+from cogsim.figures.page import SIZE_LIMITS_MM, PageSettings
 
 Ticks = Sequence[tuple[float, str]]  # the position and text of each tick
-MOST_PANELS = 12
+MAX_PANELS = 12
 NUMBER = re.compile(r"[-+.e0-9]+")
-PATTERN = re.compile("[01]{3,}")
+BINARY_PATTERN = re.compile("[01]{3,}")
 
 
 @dataclass(frozen=True)
@@ -27,12 +27,12 @@ class Axis:
     ticks: Ticks | None = None  # None leaves the choice of ticks to the renderer
 
     @property
-    def named(self) -> bool:
+    def has_names(self) -> bool:
         """Whether the ticks are names rather than numbers. Binary patterns such as 0110 count as names."""
         texts = [text for _, text in self.ticks or ()]
-        return bool(texts) and (not all(map(NUMBER.fullmatch, texts)) or all(map(PATTERN.fullmatch, texts)))
+        return bool(texts) and (not all(map(NUMBER.fullmatch, texts)) or all(map(BINARY_PATTERN.fullmatch, texts)))
 
-    def holds(self, values: np.ndarray) -> np.ndarray:
+    def contains(self, values: np.ndarray) -> np.ndarray:
         """Return a mask of the values that lie within the axis's limits, allowing for rounding."""
         low, high = sorted(self.limits)
         return np.asarray(np.abs(values - (low + high) / 2) <= 0.5001 * (high - low))
@@ -42,7 +42,7 @@ class Axis:
         return np.asarray(np.interp((np.arange(cells) + 0.5) / cells, (0, 1), self.limits))
 
 
-class Packable(Protocol):
+class PackableRecipe(Protocol):
     """What a figure needs of its recipe, which is the data that let a saved figure be made again."""
 
     @property
@@ -51,7 +51,7 @@ class Packable(Protocol):
     @property
     def has_private_data(self) -> bool: ...
 
-    def packed(self, page: Page) -> tuple[bytes, str]:
+    def packed(self, page: PageSettings) -> tuple[bytes, str]:
         """Return the bytes to embed in a saved figure, and a warning for the user, which is empty if all is well."""
 
 
@@ -59,12 +59,12 @@ class Packable(Protocol):
 class Exportable:
     """The base of figures with one panel or several, which can be saved to a file together with a recipe."""
 
-    recipe: Packable | None = None  # is embedded in the saved file, so that the figure can be made again
+    recipe: PackableRecipe | None = None  # is embedded in the saved file, so that the figure can be made again
 
     @property
-    def page(self) -> Page:
+    def default_page(self) -> PageSettings:
         """The page settings that the figure is saved with, unless the user chooses others."""
-        return Page()
+        return PageSettings()
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,7 +81,7 @@ class Figure(Exportable):
     # If the user can add stimuli by drawing on the figure, the columns of the data that are on its x and y axes.
     canvas: tuple[int, int | None] | None = None
     # whether its groups are the current sample's clusters, so that items can be dragged between them
-    live: bool = False
+    draggable: bool = False
 
     def with_texts(self, change: Callable[[str], str]) -> "Figure":
         """Return a copy in which every text that is drawn has been passed through `change`."""
@@ -111,14 +111,14 @@ class Figure(Exportable):
         return "".join(texts)
 
     @property
-    def drawn(self) -> list[Mark]:
+    def drawable_marks(self) -> list[Mark]:
         """The marks as a renderer draws them, with bands and bars converted to `Shapes`."""
         return [mark.as_shapes() if isinstance(mark, Band | Bars) else mark for mark in self.marks]
 
     @property
     def legend(self) -> list[Mark]:
         """The marks that have an entry in the legend, which are those with labels, other than matrices."""
-        return [mark for mark in self.drawn if mark.label and not isinstance(mark, Matrix)]
+        return [mark for mark in self.drawable_marks if mark.label and not isinstance(mark, Matrix)]
 
     @property
     def colour_key(self) -> Matrix | None:
@@ -127,7 +127,7 @@ class Figure(Exportable):
 
 
 @dataclass(frozen=True, eq=False)
-class Plate(Exportable):
+class MultiPanelFigure(Exportable):
     """Several figures on one page, laid out in rows as panels A, B, C and so on."""
 
     title: str
@@ -146,23 +146,25 @@ class Plate(Exportable):
         return self.title + "".join(panel.text for panel in self.panels)
 
     @property
-    def page(self) -> Page:
+    def default_page(self) -> PageSettings:
         """Page settings that are large enough to give each panel room."""
         rows, columns = self.shape
-        return Page((120, 183, 240)[min(columns, 3) - 1], min(20 + 70 * rows, MILLIMETRES[1]))
+        return PageSettings((120, 183, 240)[min(columns, 3) - 1], min(20 + 70 * rows, SIZE_LIMITS_MM[1]))
 
 
-def composed(panels: Sequence[Figure], columns: int = 0) -> Figure | Plate:
+def combine_panels(panels: Sequence[Figure], columns: int = 0) -> Figure | MultiPanelFigure:
     """Combine figures as the panels of one, or return a single figure as it is.
 
     The result has no recipe, since the recipe of one panel would not make the whole.
     """
-    if not 0 < len(panels) <= MOST_PANELS:
-        raise InputError(f"A figure takes from 1 to {MOST_PANELS} views.")
-    return Plate("", panels, columns) if len(panels) > 1 else replace(panels[0], recipe=None)
+    if not 0 < len(panels) <= MAX_PANELS:
+        raise InputError(f"A figure takes from 1 to {MAX_PANELS} views.")
+    return MultiPanelFigure("", panels, columns) if len(panels) > 1 else replace(panels[0], recipe=None)
 
 
-def padded(values: np.ndarray, margin: float = 0.08, span: tuple[float, float] | None = None) -> tuple[float, float]:
+def padded_limits(
+    values: np.ndarray, margin: float = 0.08, span: tuple[float, float] | None = None
+) -> tuple[float, float]:
     """Return limits for an axis that shows all the finite values, with a margin that is a fraction of their range.
 
     If a `span` is given, each of its ends is used as the limit unless values lie beyond it.
@@ -190,7 +192,7 @@ def named_ticks(names: Sequence[str]) -> Ticks:
     return list(enumerate(names))
 
 
-def whole_ticks(low: int, high: int) -> Ticks:
+def integer_ticks(low: int, high: int) -> Ticks:
     """Return up to about a dozen ticks at round whole numbers from `low` to `high`."""
     spacing = round(round_step(max((high - low) / 12, 1)))
     first = -(-low // spacing) * spacing  # `low`, rounded up to a multiple of the spacing

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 Tone = int | Literal["ink", "muted", "faint", "accent", "focus", "alert", "paper"]
 # How a matrix's values become colours. "amount" and the paler "wash" run from the background to a colour, "grey" from
 # black to white, and "signed" diverges from the middle. "ids" are tones, and "colour" is RGB.
-Scale = Literal["amount", "wash", "grey", "signed", "ids", "colour"]
+ColourScale = Literal["amount", "wash", "grey", "signed", "ids", "colour"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +39,7 @@ class Points(Mark):
     items: np.ndarray | None = None  # the row of the data that each point stands for
     size: float = 5.0  # in printer's points
     hollow: bool = False
-    about: Sequence[str] = ()  # the text to show on hovering over each point, in place of its item's description
+    hover_texts: Sequence[str] = ()  # the text to show on hovering over each point, in place of its item's description
     # For each point, what a click on it does: a function from the table of stimuli to the changed table.
     edits: Sequence[Callable[[Any], Any]] = ()
 
@@ -108,15 +108,15 @@ class Matrix(Mark):
     """
 
     values: np.ndarray
-    scale: Scale = "amount"
+    scale: ColourScale = "amount"
     limits: tuple[float, float] = (0.0, 1.0)  # the values at the two ends of the colour scale
     # the outer edges: x of the first and last column, then y likewise
     extent: tuple[float, float, float, float] | None = None
     row_items: np.ndarray | None = None  # the row of the data that each row stands for
     column_items: np.ndarray | None = None  # the row of the data that each column stands for
-    column_parts: np.ndarray | None = None  # the id of each column's feature
+    column_features: np.ndarray | None = None  # the id of each column's feature
     tiles: Sequence[tuple[slice, slice]] = ()  # areas of equal size whose order means nothing, such as features' images
-    readings: np.ndarray | None = None  # the values to show on hovering, if `values` were rescaled for display
+    hover_values: np.ndarray | None = None  # the values to show on hovering, if `values` were rescaled for display
 
     @property
     def edges(self) -> tuple[float, float, float, float]:
@@ -134,18 +134,20 @@ class Text(Mark):
     texts: Sequence[str]
     anchor: Literal["centre", "left", "right", "above", "below"] = "centre"  # the side of the point it lies on
     # The width and height that each text must shrink to fit. If that makes them too small to read, they are left out.
-    room: tuple[float, float] | None = None
-    backed: bool = False  # whether it is drawn on a patch of the background colour, to stand clear of other marks
+    max_size: tuple[float, float] | None = None
+    has_background: bool = (
+        False  # whether it is drawn on a patch of the background colour, to stand clear of other marks
+    )
 
     def font_size(self, x_unit: float, y_unit: float, usual_size: float) -> float:
         """Return the font size at which the longest text fits within `max_size`, but no more than `usual_size`.
 
         `x_unit` and `y_unit` are the lengths of one unit along each axis, measured in the same units as the font size.
         """
-        if self.room is None or not self.texts:
+        if self.max_size is None or not self.texts:
             return usual_size
         longest = max(1, *map(len, self.texts))
-        return min(usual_size, self.room[0] * x_unit / (0.62 * longest), self.room[1] * y_unit)
+        return min(usual_size, self.max_size[0] * x_unit / (0.62 * longest), self.max_size[1] * y_unit)
 
 
 def boxes(left: ArrayLike, bottom: ArrayLike, right: ArrayLike, top: ArrayLike) -> np.ndarray:

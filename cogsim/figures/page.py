@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from cogsim.errors import InputError
 
 FORMATS = ("pdf", "svg", "png")
-MILLIMETRES = (30, 500)
-DOTS_PER_INCH = (20, 1200)
+SIZE_LIMITS_MM = (30, 500)
+DPI_LIMITS = (20, 1200)
 
 
 @dataclass(frozen=True)
-class Page:
+class PageSettings:
     """How a figure is exported: its size and resolution, whether it is titled or grey, and which data it carries."""
 
     width: float = 120.0  # millimetres
@@ -22,9 +22,9 @@ class Page:
 
     def __post_init__(self) -> None:
         for name, (low, high), unit in (
-            ("width", MILLIMETRES, "millimetres"),
-            ("height", MILLIMETRES, "millimetres"),
-            ("dpi", DOTS_PER_INCH, "dots an inch"),
+            ("width", SIZE_LIMITS_MM, "millimetres"),
+            ("height", SIZE_LIMITS_MM, "millimetres"),
+            ("dpi", DPI_LIMITS, "dots an inch"),
         ):
             if not low <= getattr(self, name) <= high:
                 raise InputError(f"A figure's {name} must be {low} to {high} {unit}, not {getattr(self, name)}.")

@@ -5,10 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
-from cogsim.figures.marks import Matrix, Scale, Tone
+from cogsim.figures.marks import ColourScale, Matrix, Tone
 
 SYMBOLS = ("circle", "square", "triangle", "diamond", "pentagon")
-GROUPS = 9  # ids beyond this many reuse the colours, in other shades and with other symbols
+GROUP_COLOUR_COUNT = 9  # ids beyond this many reuse the colours, in other shades and with other symbols
 LUMINANCE = (0.299, 0.587, 0.114)  # the weights of red, green and blue in a grey
 
 
@@ -42,7 +42,7 @@ class Palette:
         ids_per_symbol = 1 if self.grey else len(self.groups)
         return SYMBOLS[tone // ids_per_symbol % len(SYMBOLS)]
 
-    def ramp(self, scale: Scale) -> np.ndarray:
+    def ramp(self, scale: ColourScale) -> np.ndarray:
         """Return a colour scale as an array of 256 × RGBA, from its lower limit to its upper."""
         stops = rgba(self.ramps[scale])
         positions = np.linspace(0, 1, 256)
@@ -138,4 +138,4 @@ GREY = Palette(
 
 def category_tone(category: int) -> int:
     """Return the tone for a category. These count from the palette's end, since clusters take its first colours."""
-    return category // GROUPS * GROUPS + GROUPS - 1 - category % GROUPS
+    return category // GROUP_COLOUR_COUNT * GROUP_COLOUR_COUNT + GROUP_COLOUR_COUNT - 1 - category % GROUP_COLOUR_COUNT

@@ -7,12 +7,12 @@ from functools import lru_cache
 from itertools import count
 from string import ascii_letters, digits
 
-LONGEST_NAME = 18
-IN_WORDS = ascii_letters + digits
+MAX_NAME_LENGTH = 18
+WORD_CHARACTERS = ascii_letters + digits
 WORD = re.compile(r"[^\W\d_]+|\d+")
 
 
-def shortened(text: str, max_length: int = LONGEST_NAME, among: Sequence[str] = ()) -> str:
+def shortened(text: str, max_length: int = MAX_NAME_LENGTH, among: Sequence[str] = ()) -> str:
     """Shorten a text to at most `max_length` characters.
 
     `among` lists the names that the result must not be mistaken for, and should include the text itself.
@@ -22,7 +22,7 @@ def shortened(text: str, max_length: int = LONGEST_NAME, among: Sequence[str] = 
     return short_forms(tuple(among), max_length).get(text) or without_middle(text, max_length)
 
 
-def shortened_apart(names: Iterable[str], max_length: int = LONGEST_NAME) -> list[str]:
+def shortened_distinctly(names: Iterable[str], max_length: int = MAX_NAME_LENGTH) -> list[str]:
     """Shorten each name to at most `max_length` characters, so that names that differed still differ."""
     names = tuple(names)
     forms = short_forms(names, max_length)
@@ -43,11 +43,11 @@ def short_forms(names: tuple[str, ...], max_length: int) -> dict[str, str]:
     last resort, are numbered.
     """
     forms = {name: without_middle(name, max_length) for name in names}
-    for group in alike_groups(forms):
+    for group in colliding_groups(forms):
         shown = differing_stretches(group, max_length) or differing_words(group, max_length)
         forms |= {name: form for name, form in zip(group, shown, strict=True) if len(name) > max_length}
     taken = set(forms.values())
-    for group in alike_groups(forms):
+    for group in colliding_groups(forms):
         numbers = (f"#{number}" for number in count(1))
         for name in [name for name in group if len(name) > max_length]:
             numbered = (without_middle(forms[name], max(max_length - len(suffix), 1)) + suffix for suffix in numbers)
@@ -56,7 +56,7 @@ def short_forms(names: tuple[str, ...], max_length: int) -> dict[str, str]:
     return forms
 
 
-def alike_groups(forms: dict[str, str]) -> list[list[str]]:
+def colliding_groups(forms: dict[str, str]) -> list[list[str]]:
     """Given each name's short form, return the groups of names that have the same one."""
     groups = defaultdict(list)
     for name, form in forms.items():
@@ -69,10 +69,10 @@ def differing_stretches(names: list[str], max_length: int) -> list[str]:
 
     Returns an empty list if even the differing characters alone are too long.
     """
-    start = shared_length(names)
-    shared_end = shared_length([name[start:][::-1] for name in names])
-    word_start = len(names[0][:start].rstrip(IN_WORDS))
-    after_word = len(names[0][len(names[0]) - shared_end :].lstrip(IN_WORDS))
+    start = common_prefix_length(names)
+    shared_end = common_prefix_length([name[start:][::-1] for name in names])
+    word_start = len(names[0][:start].rstrip(WORD_CHARACTERS))
+    after_word = len(names[0][len(names[0]) - shared_end :].lstrip(WORD_CHARACTERS))
     for before, after in ((word_start, after_word), (start, shared_end)):
         forms = [f"{'…' if before else ''}{name[before : len(name) - after]}{'…' if after else ''}" for name in names]
         if max(map(len, forms)) <= max_length:
@@ -80,7 +80,7 @@ def differing_stretches(names: list[str], max_length: int) -> list[str]:
     return []
 
 
-def shared_length(texts: list[str]) -> int:
+def common_prefix_length(texts: list[str]) -> int:
     """Return how many characters at the start are the same in all the texts."""
     first, last = min(texts), max(texts)
     return next((at for at, letter in enumerate(first) if letter != last[at]), len(first))

@@ -13,33 +13,39 @@ from cogsim.engine.run import Run
 from cogsim.engine.setup import Setup
 from cogsim.errors import InputError
 
-MOST_LEARNERS = 10**6  # each of a study's seeds owns this many learners' seeds, so that no two share a learner
-MOST_PERMUTED = 8  # the most rows for which every order can be simulated
-UNORDERED = ("pairs", "relations", "documents", "utterances", "none")  # kinds of stimuli whose rows are not trials
-CLASS = 20  # how many quick learners are simulated together
-QUICK = 0.01  # a learner counts as quick if it takes less than this many seconds
+MAX_LEARNERS = 10**6  # each of a study's seeds owns this many learners' seeds, so that no two share a learner
+MAX_PERMUTED_ROWS = 8  # the most rows for which every order can be simulated
+UNORDERED_STIMULI = (
+    "pairs",
+    "relations",
+    "documents",
+    "utterances",
+    "none",
+)  # kinds of stimuli whose rows are not trials
+BATCH_SIZE = 20  # how many quick learners are simulated together
+QUICK_LEARNER_SECONDS = 0.01  # a learner counts as quick if it takes less than this many seconds
 
 
-class Learnt(NamedTuple):
+class SimulatedLearner(NamedTuple):
     """One simulated learner: its finished run, and which stimulus it met on each trial."""
 
     run: Run
     # For each row of the run's data, the row of the design that it shows. None if results are to stay in trial order.
-    stimuli: np.ndarray | None
+    design_rows: np.ndarray | None
 
     @property
-    def by_trial(self) -> "Learnt":
+    def in_trial_order(self) -> "SimulatedLearner":
         """The same learner, with its results left in the order of its trials rather than sorted by item."""
-        return Learnt(self.run, None)
+        return SimulatedLearner(self.run, None)
 
     @property
-    def foreseen(self) -> str:
+    def trial_prediction_name(self) -> str:
         """The name of the result that holds what was expected before each trial's feedback, or "" if there is none."""
         return next((key for key, result in self.run.summary().results.items() if result.foreseen), "")
 
 
 @dataclass(frozen=True)
-class Schooling:
+class LearnerSimulator:
     """Runs a model as a series of numbered learners, each with its own seed and its own order of the stimuli.
 
     A *design* is the set-up (model, stimuli and parameters) that the learners share. Learner n has the same seed and
@@ -58,12 +64,12 @@ class Schooling:
 
         The rows are None for shuffled conditioning trials, whose results stay in the order of the trials.
         """
-        seed = (self.seed - 1) * MOST_LEARNERS + learner
+        seed = (self.seed - 1) * MAX_LEARNERS + learner
         setup = replace(design, seed=seed)
         rows = np.arange(len(design.data))
         if self.orders == "given":
             return setup, rows
-        if design.kind in UNORDERED or (self.orders == "all" and design.kind == "trials"):
+        if design.kind in UNORDERED_STIMULI or (self.orders == "all" and design.kind == "trials"):
             raise InputError(f"{design.model.name} cannot be given orders = '{self.orders}'.")
         if self.orders == "all":
             rows = nth_order(len(rows), learner - 1)
@@ -71,16 +77,16 @@ class Schooling:
             return replace(setup, params=design.params.model_copy(update={order_seed.name: seed})), rows
         elif design.model.stimuli == "trials":
             trials = Trials(design.data)  # this assigns the columns' roles, which shuffled rows would no longer reveal
-            return replace(setup, data=trials.data.with_rows(within_phases(trials, seed))), None
+            return replace(setup, data=trials.data.with_rows(shuffle_within_phases(trials, seed))), None
         else:
             rows = np.random.PCG64(seed).random_raw(len(rows)).argsort()
-        return replace(setup, data=design.data.named.with_rows(rows)), rows
+        return replace(setup, data=design.data.with_row_names.with_rows(rows)), rows
 
-    def taught(self, design: Setup, learner: int) -> Learnt:
+    def simulate_learner(self, design: Setup, learner: int) -> SimulatedLearner:
         """Run the learner with this number, counting from 1, to the end of the design, and return it."""
-        return next(self.all_taught(design, range(learner, learner + 1)))
+        return next(self.simulate_learners(design, range(learner, learner + 1)))
 
-    def all_taught(self, design: Setup, learners: range) -> Iterator[Learnt]:
+    def simulate_learners(self, design: Setup, learners: range) -> Iterator[SimulatedLearner]:
         """Run each of these numbered learners to the end of the design, and yield them in order.
 
         Quick learners are run in batches, one stage at a time, which keeps that stage's code in the processor's cache.
@@ -90,19 +96,24 @@ class Schooling:
             began = perf_counter()
             batch = [self.setup(design, learner) for learner in learners[:batch_size]]
             runs = [Run(setup) for setup, _ in batch]
-            for stage in (lambda run: run.chain.live, lambda run: run.sweep(self.sweeps)):  # build the state, then run
+            for stage in (
+                lambda run: run.chain.current,
+                lambda run: run.sweep(self.sweeps),
+            ):  # build the state, then run
                 for run in runs:
                     stage(run)
             learners = learners[batch_size:]
-            batch_size = CLASS if perf_counter() - began < QUICK * batch_size else 1
+            batch_size = BATCH_SIZE if perf_counter() - began < QUICK_LEARNER_SECONDS * batch_size else 1
             for run, (_, rows) in zip(runs, batch, strict=True):
-                yield Learnt(run, rows[run.algorithm.stimulus_rows] if rows is not None and len(rows) else None)
+                yield SimulatedLearner(
+                    run, rows[run.algorithm.stimulus_rows] if rows is not None and len(rows) else None
+                )
 
 
 def count_of_orders(rows: int) -> int:
     """Return how many orders this many rows can be put in. Raise InputError if there are too many to simulate."""
-    if rows > MOST_PERMUTED:
-        raise InputError(f"orders = 'all' takes up to {MOST_PERMUTED} rows, not {rows:,}. Use 'shuffled'.")
+    if rows > MAX_PERMUTED_ROWS:
+        raise InputError(f"orders = 'all' takes up to {MAX_PERMUTED_ROWS} rows, not {rows:,}. Use 'shuffled'.")
     return math.factorial(rows)
 
 
@@ -113,7 +124,7 @@ def nth_order(rows: int, number: int) -> np.ndarray:
     return np.array([unused.pop(number // math.factorial(n - 1) % n) for n in range(rows, 0, -1)])
 
 
-def within_phases(trials: Trials, seed: int) -> np.ndarray:
+def shuffle_within_phases(trials: Trials, seed: int) -> np.ndarray:
     """Return a random order of conditioning trials that keeps each in its group and phase. Test trials do not move."""
     changes = (np.diff(trials.group) != 0) | (np.diff(trials.phase) != 0) | np.isnan(trials.y[1:] + trials.y[:-1])
     return np.lexsort((np.random.PCG64(seed).random_raw(len(trials.y)), np.r_[0, changes.cumsum()]))

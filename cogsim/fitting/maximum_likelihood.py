@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from cogsim.errors import InputError
-from cogsim.fitting.optimiser import Best, searched
+from cogsim.fitting.optimiser import Optimum, minimise_in_unit_cube
 from cogsim.fitting.predictions import Predictor
-from cogsim.fitting.predictive_checks import SIMULATED_RESPONSE_SETS, sums_of
+from cogsim.fitting.predictive_checks import SIMULATED_RESPONSE_SETS, sum_scores_by_bin
 
-EDGE = 0.002  # a fitted parameter is "at a bound" if it is within this fraction of its range from one
+BOUND_TOLERANCE = 0.002  # a fitted parameter is "at a bound" if it is within this fraction of its range from one
 Selection = slice | np.ndarray  # picks the responses that a fit is to
 ALL_RESPONSES = slice(None)
 
@@ -25,8 +25,8 @@ class ResponseLikelihood:
     def __init__(self, predictor: Predictor, answers: np.ndarray) -> None:
         self._predictor = predictor
         self._answers = answers
-        self._predict = cache(lambda point: predictor.predicted(predictor.box.values(np.frombuffer(point))))
-        self._scan = predictor.box.scan(predictor.settings.starts, predictor.settings.seed)
+        self._predict = cache(lambda point: predictor.predict(predictor.space.values(np.frombuffer(point))))
+        self._scan = predictor.space.scan(predictor.settings.starts, predictor.settings.seed)
         self._refusals: list[InputError] = []
 
     def predictions_at(self, point: np.ndarray) -> np.ndarray:
@@ -36,10 +36,10 @@ class ResponseLikelihood:
     def log_likelihoods(self, point: np.ndarray, training: Selection) -> tuple[np.ndarray, dict[str, float]]:
         """Fit the response rule to the `training` responses. Return every response's log likelihood, and that fit."""
         predictions = self.predictions_at(point)
-        rule_values = self._predictor.rule.fitted(predictions[training], self._answers[training])
+        rule_values = self._predictor.rule.fit(predictions[training], self._answers[training])
         return self._predictor.rule.log_likelihoods(predictions, self._answers, rule_values), rule_values
 
-    def maximise(self, training: Selection, starts: int) -> Best:
+    def maximise(self, training: Selection, starts: int) -> Optimum:
         """Find the point at which the `training` responses are likeliest, searching from `starts` starting points."""
 
         def cost(point: np.ndarray) -> float:
@@ -49,7 +49,7 @@ class ResponseLikelihood:
                 self._refusals.append(refusal)
                 return np.inf
 
-        best = searched(cost, self._scan, starts)
+        best = minimise_in_unit_cube(cost, self._scan, starts)
         if not np.isfinite(best.cost):
             raise self._refusals[0] if self._refusals else InputError("The likelihood is 0 wherever it was tried.")
         return best
@@ -68,7 +68,7 @@ class ResponseLikelihood:
         return held_out
 
 
-def fitted(predictor: Predictor, answers: np.ndarray, folds: int) -> dict[str, Any]:
+def fit_responses(predictor: Predictor, answers: np.ndarray, folds: int) -> dict[str, Any]:
     """Fit a model and its response rule to `answers` by maximum likelihood, and cross-validate in `folds` (0 for none).
 
     The result is plain JSON, with these keys:
@@ -80,31 +80,33 @@ def fitted(predictor: Predictor, answers: np.ndarray, folds: int) -> dict[str, A
         basis: which of the model's results predicted the responses, in words.
         check: the sums that the predictive check is made from.
     """
-    settings, space = predictor.settings, predictor.box
-    free = len(space.bounds) + len(predictor.rule.usual)
+    settings, space = predictor.settings, predictor.space
+    free = len(space.bounds) + len(predictor.rule.defaults)
     training_fraction = 1 - 1 / folds if folds else 1
     if len(answers) * training_fraction <= free:
         in_folds = ", in folds" if folds else ""
         raise InputError(f"{len(answers)} responses are too few to fit {free} parameters to{in_folds}.")
     likelihood = ResponseLikelihood(predictor, answers)
     # The seed is the same for every model, so that their folds are paired, but differs between participants.
-    rng = np.random.default_rng([settings.seed, *predictor.sittings[0].participant.encode(errors="replace")])
+    rng = np.random.default_rng([settings.seed, *predictor.sessions[0].participant.encode(errors="replace")])
     best = likelihood.maximise(ALL_RESPONSES, settings.starts)
     pointwise, rule_values = likelihood.log_likelihoods(best.point, ALL_RESPONSES)
     held_out = likelihood.cross_validate(folds, rng)
     predictions = likelihood.predictions_at(best.point)
-    simulated = [predictor.rule.simulated(predictions, rule_values, rng) for _ in range(SIMULATED_RESPONSE_SETS)]
+    simulated = [predictor.rule.simulate(predictions, rule_values, rng) for _ in range(SIMULATED_RESPONSE_SETS)]
     return {
         "params": space.values(best.point),
         "rule": predictor.rule_name,
         "rule_params": rule_values,
-        "at_bound": [name for name, at in zip(space.bounds, best.point, strict=True) if min(at, 1 - at) < EDGE],
+        "at_bound": [
+            name for name, at in zip(space.bounds, best.point, strict=True) if min(at, 1 - at) < BOUND_TOLERANCE
+        ],
         "agreeing": best.agreeing,
         "pointwise": pointwise.tolist(),
         "held_out": held_out.tolist(),
         "counts": [
-            [session.participant, len(rows)] for session, rows in zip(predictor.sittings, predictor.rows, strict=True)
+            [session.participant, len(rows)] for session, rows in zip(predictor.sessions, predictor.rows, strict=True)
         ],
-        "basis": predictor.basis(),
-        "check": sums_of(predictor, np.array([answers, *simulated])),
+        "basis": predictor.describe_measure(),
+        "check": sum_scores_by_bin(predictor, np.array([answers, *simulated])),
     }

@@ -5,17 +5,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cogsim.engine.reporting.export import labels
+from cogsim.engine.reporting.export import axis_labels
 from cogsim.engine.run import Run
-from cogsim.engine.summary import Labels
-from cogsim.errors import InputError, unknown
-from cogsim.fitting.learners import UNORDERED, Learnt
+from cogsim.engine.summary import AxisLabels
+from cogsim.errors import InputError, unknown_name_error
+from cogsim.fitting.learners import UNORDERED_STIMULI, SimulatedLearner
 
 # The results that are measured when a study names none, in order of preference.
-USUAL = ("learning_curve", "scores", "strengths", "roundness", "accuracy", "predictions")
+DEFAULT_MEASURES = ("learning_curve", "scores", "strengths", "roundness", "accuracy", "predictions")
 
 
-class Reading(NamedTuple):
+class Measurement(NamedTuple):
     """The values of one measure, with the names of their rows and columns."""
 
     values: np.ndarray  # rows × columns or, once several are stacked, learners × rows × columns
@@ -24,20 +24,20 @@ class Reading(NamedTuple):
     along: str = ""  # what the rows are, such as "trial"
 
 
-Measure = Callable[[Learnt], Reading]
+Measure = Callable[[SimulatedLearner], Measurement]
 
 
-def measured(name: str, learner: Learnt) -> Reading:
+def take_measurement(name: str, learner: SimulatedLearner) -> Measurement:
     """Return the result or trace of a learner that `name` asks for.
 
     After a colon, the name may pick a row, a column or both, as in "predictions: 1010, A".
     """
     key, _, picked = (part.strip() for part in name.partition(":"))
-    measurement = read_off(key, learner)
+    measurement = whole_measurement(key, learner)
     return select_entries(measurement, picked, key) if picked else measurement
 
 
-def select_entries(measurement: Reading, picked: str, key: str) -> Reading:
+def select_entries(measurement: Measurement, picked: str, key: str) -> Measurement:
     """Return the part of the measure `key` that `picked` names, which is written "row", "column" or "row, column"."""
     rows = [str(name) for name in measurement.rows]
     columns = [str(name) for name in measurement.columns]
@@ -47,10 +47,10 @@ def select_entries(measurement: Reading, picked: str, key: str) -> Reading:
         row, _, column = (part.strip() for part in picked.rpartition(","))
     for name, known, noun in ((row, rows, "row"), (column, columns, "column")):
         if name and name not in known:
-            raise unknown(f"{noun} of {key}", name, known if row else [*rows, *filter(None, columns)])
+            raise unknown_name_error(f"{noun} of {key}", name, known if row else [*rows, *filter(None, columns)])
     kept_rows = [rows.index(row)] if row else list(range(len(rows)))
     kept_columns = [columns.index(column)] if column else list(range(len(columns)))
-    return Reading(
+    return Measurement(
         measurement.values[np.ix_(kept_rows, kept_columns)],
         [measurement.rows[index] for index in kept_rows],
         [measurement.columns[index] for index in kept_columns],
@@ -58,7 +58,7 @@ def select_entries(measurement: Reading, picked: str, key: str) -> Reading:
     )
 
 
-def read_off(key: str, learner: Learnt) -> Reading:
+def whole_measurement(key: str, learner: SimulatedLearner) -> Measurement:
     """Return the whole of a learner's result or trace.
 
     A trace gives one number: its last value in a one-pass run, and otherwise its mean after burn-in.
@@ -67,23 +67,27 @@ def read_off(key: str, learner: Learnt) -> Reading:
     summary = run.summary()
     if key not in summary:
         if key not in run.algorithm.traces:
-            raise unknown(f"result or trace of {run.setup.model.name}", key, [*summary, *run.algorithm.traces])
+            raise unknown_name_error(
+                f"result or trace of {run.setup.model.name}", key, [*summary, *run.algorithm.traces]
+            )
         last = run.chain.history.traces.blocks[-1].arrays[key][-1]
-        return Reading(np.reshape(last if run.algorithm.one_pass else summary.sample.traces[key].mean(), (1, 1)))
+        return Measurement(np.reshape(last if run.algorithm.one_pass else summary.sample.traces[key].mean(), (1, 1)))
     result, value = summary.results[key], summary[key]
     if isinstance(value, str) or (isinstance(value, list) and np.array(value).dtype.kind == "U"):
         raise InputError(f"{key} is a text, and a measure must be numbers.")
     parts = list(value.values()) if isinstance(value, Mapping) else [value]
     if result.rows is None:
         names = list(value) if isinstance(value, Mapping) else [""]
-        return Reading(np.array(parts, float)[:, None], names)
+        return Measurement(np.array(parts, float)[:, None], names)
     values = np.column_stack(parts).astype(float)
-    row_order, rows = by_item(result.rows, len(values), learner)
-    column_order, columns = by_item(result.columns, values.shape[1], learner)
-    return Reading(values[row_order][:, column_order], rows, columns, result.rows[0])
+    row_order, rows = order_by_item(result.rows, len(values), learner)
+    column_order, columns = order_by_item(result.columns, values.shape[1], learner)
+    return Measurement(values[row_order][:, column_order], rows, columns, result.rows[0])
 
 
-def by_item(axis: Labels | None, count: int, learner: Learnt) -> tuple[slice | np.ndarray, Sequence[Any]]:
+def order_by_item(
+    axis: AxisLabels | None, count: int, learner: SimulatedLearner
+) -> tuple[slice | np.ndarray, Sequence[Any]]:
     """Return the index that undoes a learner's shuffling along one axis of a result, and the names in that order.
 
     Items are put in the order of the design, and repeated showings of an item are numbered: "A #1", "A #2". All the
@@ -92,20 +96,20 @@ def by_item(axis: Labels | None, count: int, learner: Learnt) -> tuple[slice | n
     """
     if axis is None:
         return slice(None), [""]
-    names = list(labels(axis, count))
-    if learner.stimuli is None or learner.run.setup.kind in UNORDERED:
+    names = list(axis_labels(axis, count))
+    if learner.design_rows is None or learner.run.setup.kind in UNORDERED_STIMULI:
         return slice(None), names
-    if axis[1] is not learner.run.algorithm.data.row_names or count != len(learner.stimuli):
+    if axis[1] is not learner.run.algorithm.data.row_names or count != len(learner.design_rows):
         return slice(None), names
-    items = int(learner.stimuli.max()) + 1
-    order = np.argsort(learner.stimuli, kind="stable").reshape(items, -1).T.ravel()
+    items = int(learner.design_rows.max()) + 1
+    order = np.argsort(learner.design_rows, kind="stable").reshape(items, -1).T.ravel()
     names = [names[row] for row in order.tolist()]
     if count > items:
         names = [f"{name} #{index // items + 1}" for index, name in enumerate(names)]
     return order, names
 
 
-def by_name(measurements: Sequence[Reading]) -> list[Reading]:
+def align_rows_by_name(measurements: Sequence[Measurement]) -> list[Measurement]:
     """Give all the measurements the same rows, matching them by name. A row that one of them lacks is NaN there.
 
     This is for results such as scores, which each learner lists in its own order.
@@ -119,14 +123,14 @@ def by_name(measurements: Sequence[Reading]) -> list[Reading]:
     return aligned
 
 
-def stacked(measurements: Sequence[Reading]) -> Reading:
+def stack_measurements(measurements: Sequence[Measurement]) -> Measurement:
     """Join several learners' measurements into one of learners × rows × columns. Each may already be such a stack.
 
     Smaller matrices are padded with 0: a number of clusters that one learner never reached has probability 0.
     """
     first = measurements[0]
     if not first.along and any(list(each.rows) != list(first.rows) for each in measurements):
-        measurements = by_name(measurements)
+        measurements = align_rows_by_name(measurements)
     rows = max((each.rows for each in measurements), key=len)
     columns = max((each.columns for each in measurements), key=len)
     stacks = [each.values if each.values.ndim == 3 else each.values[None] for each in measurements]
@@ -137,24 +141,26 @@ def stacked(measurements: Sequence[Reading]) -> Reading:
         start += len(stack)
     if any(list(each.rows) != list(rows[: len(each.rows)]) for each in measurements):
         rows = range(1, len(rows) + 1)  # the learners met different trials, so the rows can only be numbered
-    return Reading(values, list(rows), list(columns), first.along)
+    return Measurement(values, list(rows), list(columns), first.along)
 
 
-def usual_measure(run: Run) -> str:
+def default_measure(run: Run) -> str:
     """Return the name of the default measure: a preferred result, else the first trace, else the first result."""
     summary = run.summary()
-    return [*(key for key in USUAL if key in summary), *run.algorithm.traces, *summary][0]
+    return [*(key for key in DEFAULT_MEASURES if key in summary), *run.algorithm.traces, *summary][0]
 
 
-def in_blocks(name: str, size: int, learner: Learnt) -> Reading:
+def measure_in_blocks(name: str, size: int, learner: SimulatedLearner) -> Measurement:
     """Return a learner's measure averaged over blocks of `size` rows, in the order in which it met them.
 
     An empty `name` means the default measure. With a size of 1, nothing is averaged and the rows are sorted by item.
     """
-    measurement = measured(name or usual_measure(learner.run), learner if size == 1 else learner.by_trial)
+    measurement = take_measurement(
+        name or default_measure(learner.run), learner if size == 1 else learner.in_trial_order
+    )
     row_count = len(measurement.rows)
     if size == 1 or row_count == 1:
         return measurement
     starts = np.arange(0, row_count, size)
     means = np.add.reduceat(measurement.values, starts) / np.minimum(size, row_count - starts)[:, None]
-    return Reading(means, range(1, len(starts) + 1), measurement.columns, f"{measurement.along}s, {size} at a time")
+    return Measurement(means, range(1, len(starts) + 1), measurement.columns, f"{measurement.along}s, {size} at a time")

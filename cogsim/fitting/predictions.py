@@ -10,13 +10,13 @@ import numpy as np
 
 from cogsim.engine.run import Run
 from cogsim.engine.setup import Setup
-from cogsim.errors import InputError, listed
-from cogsim.fitting.learners import Learnt, Schooling, count_of_orders
-from cogsim.fitting.measures import Reading, measured, stacked
-from cogsim.fitting.optimiser import Box
+from cogsim.errors import InputError, quoted_list
+from cogsim.fitting.learners import LearnerSimulator, SimulatedLearner, count_of_orders
+from cogsim.fitting.measures import Measurement, stack_measurements, take_measurement
+from cogsim.fitting.optimiser import SearchSpace
 from cogsim.fitting.response_coding import are_choices
-from cogsim.fitting.response_rules import RULES, ChoiceRule, Rule
-from cogsim.fitting.responses import Sitting, place_of
+from cogsim.fitting.response_rules import RULES, ChoiceRule, ResponseRule
+from cogsim.fitting.responses import Session, index_of_name
 from cogsim.fitting.settings import FitSettings
 
 # The results that can predict responses given after training, in order of preference.
@@ -33,57 +33,61 @@ class Predictor:
 
     settings: FitSettings
     designs: Sequence[Setup]  # the model, stimuli and fixed parameters for each session
-    sittings: Sequence[Sitting]
-    box: Box
+    sessions: Sequence[Session]
+    space: SearchSpace
     first_learner: int = 1  # the number of the first learner that a prediction is averaged over
 
     @property
-    def schooling(self) -> Schooling:
+    def simulator(self) -> LearnerSimulator:
         """The simulator of this fit's learners. It does not shuffle trials whose order for a participant is known."""
-        order_is_known = any(session.stimuli is not None or session.order for session in self.sittings)
-        return Schooling("given" if order_is_known else self.settings.orders, self.settings.sweeps, self.settings.seed)
+        order_is_known = any(session.stimuli is not None or session.order for session in self.sessions)
+        return LearnerSimulator(
+            "given" if order_is_known else self.settings.orders, self.settings.sweeps, self.settings.seed
+        )
 
-    def readings(self, values: Mapping[str, Any]) -> list[Reading]:
+    def mean_measurements(self, values: Mapping[str, Any]) -> list[Measurement]:
         """Return the model's measure for each session, averaged over learners, at these values of the parameters.
 
         Every call runs the same learners with the same seeds, so that only the parameters change the result.
         """
 
         @cache  # sessions may share a design
-        def mean_measurement(design: Setup) -> Reading:
+        def mean_measurement(design: Setup) -> Measurement:
             setup = design.changed(values)
-            first = self.schooling.taught(setup, self.first_learner)
-            if self.schooling.orders == "all":
+            first = self.simulator.simulate_learner(setup, self.first_learner)
+            if self.simulator.orders == "all":
                 count = count_of_orders(len(setup.data))
-            elif first.run.algorithm.random or self.schooling.orders != "given":
+            elif first.run.algorithm.random or self.simulator.orders != "given":
                 count = self.settings.learners
             else:
                 count = 1
-            others = self.schooling.all_taught(setup, range(self.first_learner + 1, self.first_learner + count))
-            stack = stacked([self.read(first), *map(self.read, others)])
+            others = self.simulator.simulate_learners(setup, range(self.first_learner + 1, self.first_learner + count))
+            stack = stack_measurements([self.measure_learner(first), *map(self.measure_learner, others)])
             return stack._replace(values=stack.values.mean(0))
 
         return list(map(mean_measurement, self.designs))
 
-    def read(self, learner: Learnt) -> Reading:
+    def measure_learner(self, learner: SimulatedLearner) -> Measurement:
         """Return one learner's values of the measure that predicts the responses.
 
         Its rows are sorted by item, unless it is a trial-by-trial prediction and the responses name no items. Then
         they stay in the order of the trials.
         """
-        name = self.measure_of(learner)
-        in_trial_order = self.sittings[0].items is None and name.partition(":")[0].strip() == learner.foreseen
-        return measured(name, learner.by_trial if in_trial_order else learner)
+        name = self.measure_name(learner)
+        in_trial_order = (
+            self.sessions[0].items is None and name.partition(":")[0].strip() == learner.trial_prediction_name
+        )
+        return take_measurement(name, learner.in_trial_order if in_trial_order else learner)
 
-    def measure_of(self, learner: Learnt) -> str:
+    def measure_name(self, learner: SimulatedLearner) -> str:
         """Return the name of the result that predicts the responses, choosing one if the study does not name it.
 
         Responses to named items or to test rows are predicted after training, and others before each trial's feedback.
         """
-        session, run = self.sittings[0], learner.run
+        session, run = self.sessions[0], learner.run
         if self.settings.responses.measure:
             return self.settings.responses.measure
-        if session.stimuli is not None and not learner.foreseen:
+        if session.stimuli is not None and not learner.trial_prediction_name:
             advice = how_to_get_trial_predictions(run)
             raise InputError(
                 f"Here {run.setup.model.name} does not respond to each trial before its feedback. {advice}."
@@ -91,58 +95,66 @@ class Predictor:
         is_after_training = (
             session.answers is not None and session.stimuli is None and (session.items or "test" in run.setup.inputs)
         )
-        candidates = (*AFTER_TRAINING, learner.foreseen) if is_after_training else (learner.foreseen, *AFTER_TRAINING)
+        candidates = (
+            (*AFTER_TRAINING, learner.trial_prediction_name)
+            if is_after_training
+            else (learner.trial_prediction_name, *AFTER_TRAINING)
+        )
         name = next((key for key in candidates if key in run.summary()), "")
         if not name:
             raise InputError(f"Name the measure that predicts the responses: one of {', '.join(run.summary())}.")
         return name
 
     @cached_property
-    def runnable(self) -> dict[str, Any]:
+    def runnable_values(self) -> dict[str, Any]:
         """The first values of the free parameters, in the scan, at which the model runs; failing that, the last."""
-        *others, last = map(self.box.values, self.box.scan(1, self.settings.seed))
+        *others, last = map(self.space.values, self.space.scan(1, self.settings.seed))
         for values in others:
             with suppress(InputError):
                 for design in dict.fromkeys(self.designs):
-                    self.schooling.taught(design.changed(values), self.first_learner)
+                    self.simulator.simulate_learner(design.changed(values), self.first_learner)
                 return values
         return last
 
     @cached_property
-    def sample(self) -> list[Reading]:
+    def example_measurements(self) -> list[Measurement]:
         """Each session's measure at arbitrary values of the parameters, which shows what rows and columns it has."""
-        return self.readings(self.runnable)
+        return self.mean_measurements(self.runnable_values)
 
-    def basis(self) -> str:
+    def describe_measure(self) -> str:
         """Return a phrase that tells the user which result predicts the responses, and whether it is trial by trial."""
-        learner = self.schooling.taught(self.designs[0].changed(self.runnable), self.first_learner)
-        name, run = self.measure_of(learner), learner.run
-        if name != learner.foreseen:
+        learner = self.simulator.simulate_learner(self.designs[0].changed(self.runnable_values), self.first_learner)
+        name, run = self.measure_name(learner), learner.run
+        if name != learner.trial_prediction_name:
             return f"'{name}', after training"
         phrase = f"'{name}', before each trial's feedback"
         # A function learner sets its 'auto' and 'learn' parameters from all the trials, later ones included.
-        if run.setup.model.training_range and (from_all_trials := run.algorithm.resolved(run.chain.live.state)):
-            phrase += f" (but {listed(list(from_all_trials))} came from all trials)"
+        if run.setup.model.training_range and (
+            from_all_trials := run.algorithm.resolved_params(run.chain.current.state)
+        ):
+            phrase += f" (but {quoted_list(list(from_all_trials))} came from all trials)"
         return phrase
 
     @cached_property
     def options(self) -> list[str]:
         """The responses that the model chooses among, over all sessions, as one may not have met every category."""
-        return list(dict.fromkeys(str(column) for measurement in self.sample for column in measurement.columns))
+        return list(
+            dict.fromkeys(str(column) for measurement in self.example_measurements for column in measurement.columns)
+        )
 
     @cached_property
     def rule_name(self) -> str:
         """The name of the response rule: the one that the study gives, or else the default for these responses."""
-        session, named_rule = self.sittings[0], self.settings.responses.rule
+        session, named_rule = self.sessions[0], self.settings.responses.rule
         has_several_options = len(self.options) > 1
         if session.answers is None:  # a simulated participant
             return named_rule or ("lapse" if has_several_options else "identity")
-        if are_choices(session.answers.columns[0], session.given, self.options, named_rule):
+        if are_choices(session.answers.columns[0], session.distinct_responses, self.options, named_rule):
             return named_rule or ("lapse" if has_several_options else "logistic")
         return named_rule or "linear"
 
     @property
-    def rule(self) -> Rule:
+    def rule(self) -> ResponseRule:
         return RULES[self.rule_name]
 
     @cached_property
@@ -152,20 +164,23 @@ class Predictor:
         Ratings are predicted by this option's probability, and the predictive check counts the choices of it.
         """
         wanted = self.settings.responses.level
-        return place_of(wanted, self.options, "level") if wanted and len(self.options) > 1 else 0
+        return index_of_name(wanted, self.options, "level") if wanted and len(self.options) > 1 else 0
 
     @cached_property
     def rows(self) -> list[np.ndarray]:
         """For each session, the row of its measure that predicts each of its responses."""
-        return [session.rows_in(measurement) for session, measurement in zip(self.sittings, self.sample, strict=True)]
+        return [
+            session.rows_in(measurement)
+            for session, measurement in zip(self.sessions, self.example_measurements, strict=True)
+        ]
 
-    def predicted(self, values: Mapping[str, Any]) -> np.ndarray:
+    def predict(self, values: Mapping[str, Any]) -> np.ndarray:
         """Return the model's prediction of every response, at these values of the free parameters.
 
         The result is responses × options for choices, and responses × 1 for ratings.
         """
         by_session = []
-        for measurement, rows in zip(self.readings(values), self.rows, strict=True):
+        for measurement, rows in zip(self.mean_measurements(values), self.rows, strict=True):
             part = np.zeros((len(rows), len(self.options)))
             part[:, [self.options.index(str(column)) for column in measurement.columns]] = measurement.values[rows]
             by_session.append(part)
@@ -178,8 +193,8 @@ class Predictor:
         """Return every response that was given, in the order of the predictions. A choice is its option's index."""
         if isinstance(self.rule, ChoiceRule):
             level = self.settings.responses.level
-            return np.concatenate([session.choices(self.options, level) for session in self.sittings])
-        return np.concatenate([session.numbers() for session in self.sittings])
+            return np.concatenate([session.choices(self.options, level) for session in self.sessions])
+        return np.concatenate([session.numbers() for session in self.sessions])
 
 
 def how_to_get_trial_predictions(run: Run) -> str:
@@ -192,7 +207,7 @@ def how_to_get_trial_predictions(run: Run) -> str:
             return f"Set its {choice.name} to {one_pass[-1]}"
     return (
         "Give the study its stimuli and fit it by item, or name as the responses' 'measure' a result "
-        f"with a row for each trial. Its results are {listed(list(run.summary()))}"
+        f"with a row for each trial. Its results are {quoted_list(list(run.summary()))}"
     )
 
 

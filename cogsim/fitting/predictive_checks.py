@@ -10,23 +10,25 @@ from cogsim.fitting.predictions import Predictor
 from cogsim.fitting.response_rules import ChoiceRule
 
 SIMULATED_RESPONSE_SETS = 200
-MOST_ITEMS = 40  # up to this many items are checked one by one
-BLOCKS = 10  # otherwise, the trials are cut into this many bins
+MAX_ITEMS = 40  # up to this many items are checked one by one
+TRIAL_BINS = 10  # otherwise, the trials are cut into this many bins
 
 
-def sums_of(predictor: Predictor, answers: np.ndarray) -> dict[str, Any]:
+def sum_scores_by_bin(predictor: Predictor, answers: np.ndarray) -> dict[str, Any]:
     """Score one fit's real and simulated responses, and sum the scores within bins: items, or tenths of the trials.
 
     The first row of `answers` holds the real responses, and each other row a simulated set. In the result, "score"
     names the score, "along" says what the bins are, and "sums" gives for each bin its number of responses followed
     by the sum for each row of `answers`.
     """
-    score_name, scores = scored(predictor, answers)
-    item_count = max(len(measurement.rows) for measurement in predictor.sample)
-    by_item = item_count <= MOST_ITEMS and predictor.sittings[0].stimuli is None
+    score_name, scores = score_responses(predictor, answers)
+    item_count = max(len(measurement.rows) for measurement in predictor.example_measurements)
+    by_item = item_count <= MAX_ITEMS and predictor.sessions[0].stimuli is None
     bin_names = []
-    for session, measurement, rows in zip(predictor.sittings, predictor.sample, predictor.rows, strict=True):
-        names = [measurement.rows[row] for row in rows] if by_item else 1 + rows * BLOCKS // len(measurement.rows)
+    for session, measurement, rows in zip(
+        predictor.sessions, predictor.example_measurements, predictor.rows, strict=True
+    ):
+        names = [measurement.rows[row] for row in rows] if by_item else 1 + rows * TRIAL_BINS // len(measurement.rows)
         prefix = f"{session.condition}: " if predictor.settings.condition_count != 1 and session.condition else ""
         bin_names += [prefix + str(name) for name in names]
     has_score = ~np.isnan(scores[0])
@@ -34,10 +36,14 @@ def sums_of(predictor: Predictor, answers: np.ndarray) -> dict[str, Any]:
     sums = {
         str(name): [int((bins == name).sum()), *scores[:, bins == name].sum(1).tolist()] for name in dict.fromkeys(bins)
     }
-    return {"score": score_name, "along": predictor.sample[0].along if by_item else "tenth of the trials", "sums": sums}
+    return {
+        "score": score_name,
+        "along": predictor.example_measurements[0].along if by_item else "tenth of the trials",
+        "sums": sums,
+    }
 
 
-def scored(predictor: Predictor, answers: np.ndarray) -> tuple[str, np.ndarray]:
+def score_responses(predictor: Predictor, answers: np.ndarray) -> tuple[str, np.ndarray]:
     """Return the name of the score that the predictive check averages, and that score for each of `answers`.
 
     A rating is its own score. A choice scores 1 if it is correct, where trials have labels, and otherwise 1 if it is
@@ -48,7 +54,7 @@ def scored(predictor: Predictor, answers: np.ndarray) -> tuple[str, np.ndarray]:
     if len(predictor.options) == 1:
         return f"share of '{predictor.settings.responses.level or 1}'", answers
     labels = []
-    for session, rows in zip(predictor.sittings, predictor.rows, strict=True):
+    for session, rows in zip(predictor.sessions, predictor.rows, strict=True):
         if session.stimuli and session.stimuli.label is not None:
             labels += [session.stimuli.text(row, session.stimuli.label) for row in rows]
     if any(labels) and set(labels) <= {"", *predictor.options}:
@@ -57,7 +63,7 @@ def scored(predictor: Predictor, answers: np.ndarray) -> tuple[str, np.ndarray]:
     return f"share of '{predictor.options[predictor.level]}'", answers == predictor.level
 
 
-def pooled(fits: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
+def pool_checks(fits: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
     """Pool the predictive checks of each model's fits, and return a row of a table for each model and bin.
 
     A row has the observed mean score, and the mean and the central 95% interval of the simulated means.

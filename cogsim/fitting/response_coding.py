@@ -6,14 +6,14 @@ import numpy as np
 
 from cogsim.data.cells import is_number
 from cogsim.data.columns import Column
-from cogsim.data.domains.trials.columns import texts_of
-from cogsim.data.domains.trials.questions import toml
+from cogsim.data.domains.trials.columns import distinct_texts
+from cogsim.data.domains.trials.questions import inline_toml
 from cogsim.data.table import Table
-from cogsim.errors import InputError, Question, listed
+from cogsim.errors import InputError, Question, quoted_list
 from cogsim.fitting.response_rules import RULES, ChoiceRule
-from cogsim.fitting.responses import place_of
+from cogsim.fitting.responses import index_of_name
 
-FEWEST_RESPONSES = 30  # with fewer responses than this, a category may go unchosen by chance
+MIN_RESPONSES = 30  # with fewer responses than this, a category may go unchosen by chance
 
 
 def are_choices(column: Column, given: Sequence[str], options: Sequence[str], rule: str | None) -> bool:
@@ -25,21 +25,21 @@ def are_choices(column: Column, given: Sequence[str], options: Sequence[str], ru
     """
     if column.kind_is_declared or column.is_categorical:
         return column.is_categorical
-    if len(options) > 1 and not strangers_among(given, options):
+    if len(options) > 1 and not unmatched_texts(given, options):
         return True
     if any(float(text) % 1 for text in given):
         return False
     if rule and not isinstance(RULES[rule], ChoiceRule):
         return len(options) > 1 and len(given) <= len(options) + 1
-    return len(given) <= max(len(options), 2) + 1 or (len(options) > 1 and not strangers_among(options, given))
+    return len(given) <= max(len(options), 2) + 1 or (len(options) > 1 and not unmatched_texts(options, given))
 
 
-def strangers_among(given: Sequence[str], options: Sequence[str]) -> list[str]:
+def unmatched_texts(given: Sequence[str], options: Sequence[str]) -> list[str]:
     """Return those of the `given` texts that match none of the `options`."""
 
     def is_option(text: str) -> bool:
         try:
-            place_of(text, options, "option")
+            index_of_name(text, options, "option")
         except InputError:
             return False
         return True
@@ -56,25 +56,27 @@ def check_responses(column: Column, given: Sequence[str], options: Sequence[str]
     rule_is_for_choices = bool(rule and isinstance(RULES[rule], ChoiceRule))
     if_ratings = ""
     if all(map(is_number, given)):
-        if_ratings = f" If they are ratings, read them with columns = {toml({column.name: 'continuous'})}."
+        if_ratings = f" If they are ratings, read them with columns = {inline_toml({column.name: 'continuous'})}."
     if holds_choices and rule and not rule_is_for_choices:
         raise InputError(
-            f"The rule '{rule}' is for numbers, but the responses in '{column.name}' are choices: {listed(given, 4)}. "
+            f"The rule '{rule}' is for numbers, but the responses in '{column.name}' are choices: "
+            f"{quoted_list(given, 4)}. "
             f"Use a rule for choices, such as 'lapse' or 'logistic'.{if_ratings}"
         )
     if not (holds_choices or rule_is_for_choices):
         return
-    if len(options) > 1 and (unmatched := strangers_among(given, options)):
+    if len(options) > 1 and (unmatched := unmatched_texts(given, options)):
         meanings = dict.fromkeys(unmatched[:6], "" if len(unmatched) < len(given) else "ITS CATEGORY")
         raise Question(
-            f"The responses in '{column.name}' include {listed(unmatched, 4)}, but the categories are "
-            f'{listed(options, 6)}. Say what each means, with "" for no response: read them with '
-            f"codes = {toml({column.name: meanings})}.{if_ratings}"
+            f"The responses in '{column.name}' include {quoted_list(unmatched, 4)}, but the categories are "
+            f'{quoted_list(options, 6)}. Say what each means, with "" for no response: read them with '
+            f"codes = {inline_toml({column.name: meanings})}.{if_ratings}"
         )
     if len(options) == 1 and len(given) > 2:
         raise Question(
-            f"The model predicts yes or no, but the responses in '{column.name}' include {listed(given, 4)}. If one "
-            f"means no response, read them with codes = {toml({column.name: {'THAT ONE': ''}})}.{if_ratings}"
+            f"The model predicts yes or no, but the responses in '{column.name}' include "
+            f"{quoted_list(given, 4)}. If one "
+            f"means no response, read them with codes = {inline_toml({column.name: {'THAT ONE': ''}})}.{if_ratings}"
         )
 
 
@@ -88,15 +90,15 @@ def check_categories(table: Table) -> None:
     if (
         label is None
         or table.columns[label].kind_is_declared
-        or np.isfinite(table.values[:, response]).sum() < FEWEST_RESPONSES
+        or np.isfinite(table.values[:, response]).sum() < MIN_RESPONSES
     ):
         return
-    given = sorted(texts_of(table, response))
-    categories = sorted(texts_of(table, label))
+    given = sorted(distinct_texts(table, response))
+    categories = sorted(distinct_texts(table, label))
     heading = table.column_names[label]
-    if len(given) > 1 and not strangers_among(given, categories) and (unchosen := strangers_among(categories, given)):
+    if len(given) > 1 and not unmatched_texts(given, categories) and (unchosen := unmatched_texts(categories, given)):
         raise Question(
-            f"No response is ever {listed(unchosen, 4)}, which '{heading}' has as a category. If it means "
-            f"no feedback, read it with codes = {toml({heading: dict.fromkeys(unchosen[:4], '')})}. "
+            f"No response is ever {quoted_list(unchosen, 4)}, which '{heading}' has as a category. If it means "
+            f"no feedback, read it with codes = {inline_toml({heading: dict.fromkeys(unchosen[:4], '')})}. "
             f"If it is a category, declare '{heading}' categorical."
         )

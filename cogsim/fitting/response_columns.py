@@ -9,24 +9,24 @@ import numpy as np
 from cogsim.data import headings
 from cogsim.data.columns import SHOWN_ROLES, Role, kind_and_role
 from cogsim.data.domains.trials.columns import LEARNER_ROLES, Task
-from cogsim.data.domains.trials.conditioning import with_cues_spelt_out
-from cogsim.data.domains.trials.questions import settled, toml
+from cogsim.data.domains.trials.conditioning import with_explicit_cues
+from cogsim.data.domains.trials.questions import inline_toml, table_or_question
 from cogsim.data.domains.trials.roles import assign_roles
 from cogsim.data.domains.trials.structure import TrialStructure
-from cogsim.data.headings import bare
-from cogsim.data.io.grid import Grid
-from cogsim.data.io.options import Options
+from cogsim.data.headings import normalised_heading
+from cogsim.data.io.grid import CellGrid
+from cogsim.data.io.options import ReadOptions
 from cogsim.data.io.report import ReadReport
 from cogsim.data.io.tabulating import doubts_apart_from, likely_missing_code
-from cogsim.data.reading import Source, cells_in, finished
+from cogsim.data.reading import DataSource, finish_table, load_cells
 from cogsim.data.table import Table
 from cogsim.engine.protocol import Model
-from cogsim.errors import InputError, Question, listed, unknown
+from cogsim.errors import InputError, Question, quoted_list, unknown_name_error
 from cogsim.fitting.settings import Responses
 
 # The roles that have a key of their own under [responses], which gives the heading of their column.
 NAMED_ROLES: tuple[Role, ...] = ("response", "participant", "condition", "item", "label", "outcome")
-SHARE_OF_CHOICES = 0.9  # whole numbers are choices if the commonest few fill this fraction of the rows
+MIN_CHOICE_FRACTION = 0.9  # whole numbers are choices if the commonest few fill this fraction of the rows
 
 
 def task_of(models: Sequence[Model], own_trials: bool) -> Task:
@@ -48,17 +48,19 @@ def read_responses(data: Any, declared: Responses, task: Task) -> Table:
 
     If a column's role is in doubt, an error is raised that asks the user about it.
     """
-    source = Source.of(data)
-    report = ReadReport(source.name, Options.parse(declared.read), wants_responses=True)
+    source = DataSource.of(data)
+    report = ReadReport(source.name, ReadOptions.parse(declared.read), wants_responses=True)
     named = {declared.participant: "participant"} if declared.participant else {}
-    report.options = Options.parse(declared.read | {"columns": named | report.options.columns})
+    report.options = ReadOptions.parse(declared.read | {"columns": named | report.options.columns})
     # The participants' column is declared first, since reading several files or sheets depends on whether there is one.
-    cells = cells_in(source, report)
-    if not isinstance(cells, Grid):
+    cells = load_cells(source, report)
+    if not isinstance(cells, CellGrid):
         raise InputError(f"{source.name} is not a table of responses.")
-    report.options = Options.parse(declared.read | {"columns": columns_declared(declared, cells.labels, task)})
-    assignment = assign_roles(finished(cells, report), task, True, bool(declared.stimuli))
-    return in_use(settled(assignment, Options.parse(declared.read).as_written()), task)
+    report.options = ReadOptions.parse(
+        declared.read | {"columns": columns_declared(declared, cells.unique_headings, task)}
+    )
+    assignment = assign_roles(finish_table(cells, report), task, True, bool(declared.stimuli))
+    return keep_used_columns(table_or_question(assignment, ReadOptions.parse(declared.read).as_written()), task)
 
 
 def columns_declared(declared: Responses, in_file: Sequence[str], task: Task) -> dict[str, str]:
@@ -67,7 +69,7 @@ def columns_declared(declared: Responses, in_file: Sequence[str], task: Task) ->
     `in_file` lists the file's headings. A heading under `stimuli` becomes the response, label or outcome if it is a
     usual name for one that is still lacking. In function learning, the last of several stimuli may be the outcome y.
     """
-    options = Options.parse(declared.read)
+    options = ReadOptions.parse(declared.read)
     columns = dict(options.columns)
     if task == "items":  # a row's name is then the item that it is a response to
         columns |= {heading: "item" for heading, words in columns.items() if words == "name"}
@@ -80,23 +82,23 @@ def columns_declared(declared: Responses, in_file: Sequence[str], task: Task) ->
 
     def heading_for(name: str) -> str:
         is_part_of_split_column = name.rpartition(" ")[0] in options.split
-        return name if is_part_of_split_column else heading_meant(name, in_file)
+        return name if is_part_of_split_column else matching_heading(name, in_file)
 
     stimuli = list(map(heading_for, declared.stimuli))
     for role in [role for role in NAMED_ROLES if getattr(declared, role)]:
         if role != "item" or heading_for(declared.item) not in stimuli:
             give(heading_for(getattr(declared, role)), role)
     roles = {kind_and_role(words)[1] for words in columns.values()}
-    usual_roles = headings.IN_CONDITIONING if task == "conditioning" else headings.IN_OTHER_TRIALS
+    usual_roles = headings.ROLES_IN_CONDITIONING if task == "conditioning" else headings.ROLES_IN_OTHER_TRIALS
     for heading in stimuli:
-        usual_role = usual_roles.get(bare(heading))
+        usual_role = usual_roles.get(normalised_heading(heading))
         if usual_role in ("response", "label", "outcome") and usual_role not in roles:
             give(heading, usual_role)
         if kind_and_role(columns.get(heading, ""))[1] not in ("label", "outcome"):
             is_y = (
                 task == "functions" and heading == stimuli[-1] and len(stimuli) > 1 and not roles & {"outcome", "label"}
             )
-            give(heading, "outcome" if is_y and "outcome" not in map(bare, in_file) else "stimulus")
+            give(heading, "outcome" if is_y and "outcome" not in map(normalised_heading, in_file) else "stimulus")
     return columns
 
 
@@ -105,25 +107,25 @@ def with_article(role: str) -> str:
     return {"ignore": "ignored", "stimulus": "a stimulus"}.get(role, f"the {role}")
 
 
-def heading_meant(name: str, in_file: Sequence[str]) -> str:
+def matching_heading(name: str, in_file: Sequence[str]) -> str:
     """Return the file's heading that equals `name` or, failing that, the only one that differs from it just in case."""
     alike = [heading for heading in in_file if heading == name.strip()]
     alike = alike or [heading for heading in in_file if heading.casefold() == name.strip().casefold()]
     if len(alike) > 1:
-        raise Question(f"'{name}' could be {listed(alike)}. Write it as the file does.")
+        raise Question(f"'{name}' could be {quoted_list(alike)}. Write it as the file does.")
     if not alike:
-        raise unknown("column of the responses", name, in_file)
+        raise unknown_name_error("column of the responses", name, in_file)
     return alike[0]
 
 
-def in_use(table: Table, task: Task) -> Table:
+def keep_used_columns(table: Table, task: Task) -> Table:
     """Check a table of responses whose columns have their roles, and return it with only the columns that a fit uses.
 
     The other columns and the rows' names are dropped because they may be private, and must not reach a figure's recipe.
     """
     roles = ("response", *LEARNER_ROLES, *(("item",) if task == "items" else SHOWN_ROLES))
     if task == "conditioning":
-        table = with_cues_spelt_out(table)
+        table = with_explicit_cues(table)
     if task != "items" and not table.columns_with(*SHOWN_ROLES):
         raise InputError(f"{table.source} has no columns of stimuli. Add them, or give the study its data.")
     check_values_of_responses(table)
@@ -147,7 +149,7 @@ def check_values_of_responses(table: Table) -> None:
     if not (column.kind_is_declared or column.levels) and (code := likely_missing_code(values[~np.isnan(values)])):
         raise Question(
             f"The responses in '{column.name}' include {code}, far from the others. If it is a response, declare the "
-            f"column continuous. If it means none, read them with codes = {toml({column.name: {code: ''}})}."
+            f"column continuous. If it means none, read them with codes = {inline_toml({column.name: {code: ''}})}."
         )
 
 
@@ -161,7 +163,7 @@ def with_choices_marked(table: Table) -> Table:
     column, values = table.columns[index], table.values[:, index]
     counts = np.sort(np.unique(values[~np.isnan(values)], return_counts=True)[1])[::-1]
     options = max(2, 0 if table.label is None else len(table.levels(table.label)))
-    if column.kind_is_declared or (values % 1 > 0).any() or counts[:options].sum() < SHARE_OF_CHOICES * counts.sum():
+    if column.kind_is_declared or (values % 1 > 0).any() or counts[:options].sum() < MIN_CHOICE_FRACTION * counts.sum():
         return table
     return table.with_column(index, replace(column, kind="categorical"))
 
@@ -205,9 +207,11 @@ class ResponseColumns:
         taken = [f"'{column.name}' as {column.role}" for column in table.columns if column.role != "stimulus"]
         notes = [f"The columns taken were {', '.join(taken)}."]
         if self.shown:
-            notes.append(f"The models were shown {listed([names[index] for index in self.shown], 30)}, row by row.")
+            notes.append(
+                f"The models were shown {quoted_list([names[index] for index in self.shown], 30)}, row by row."
+            )
         if self.shown and (unused := table.reading.get("ignored")):
-            notes.append(f"They were not shown {listed(unused, 12)}.")
+            notes.append(f"They were not shown {quoted_list(unused, 12)}.")
         structure = TrialStructure(table)
         for label in table.columns_with("label"):
             for index in table.columns_with("stimulus"):

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from cogsim.analysis.logs import normalised
+from cogsim.analysis.log_weights import normalise_log_weights
 
-FLOOR = 1e-9  # the lowest probability of any choice, so that one slip cannot rule a model out
-Values = Mapping[str, float]  # a response rule's parameters, by name
+MIN_PROBABILITY = 1e-9  # the lowest probability of any choice, so that one slip cannot rule a model out
+RuleValues = Mapping[str, float]  # a response rule's parameters, by name
 
 
 @dataclass(frozen=True)
@@ -20,16 +20,16 @@ class ChoiceRule:
     which each of the rule's parameters is fitted, and `defaults` its value for simulated participants.
     """
 
-    chances: Callable[..., np.ndarray]
+    probabilities: Callable[..., np.ndarray]
     bounds: Mapping[str, tuple[float, float]] = field(default_factory=dict)
-    usual: Values = field(default_factory=dict)
+    defaults: RuleValues = field(default_factory=dict)
 
-    def log_likelihoods(self, predicted: np.ndarray, answers: np.ndarray, values: Values) -> np.ndarray:
+    def log_likelihoods(self, predicted: np.ndarray, answers: np.ndarray, values: RuleValues) -> np.ndarray:
         """Return the log probability of each answer, which is never below log(MIN_PROBABILITY)."""
-        chosen = self.chances(predicted, **values)[np.arange(len(answers)), answers.astype(int)]
-        return np.log(np.maximum(chosen, FLOOR))
+        chosen = self.probabilities(predicted, **values)[np.arange(len(answers)), answers.astype(int)]
+        return np.log(np.maximum(chosen, MIN_PROBABILITY))
 
-    def fitted(self, predicted: np.ndarray, answers: np.ndarray) -> dict[str, float]:
+    def fit(self, predicted: np.ndarray, answers: np.ndarray) -> dict[str, float]:
         """Return the maximum-likelihood values of the rule's own parameters, given the model's predictions."""
         from scipy.optimize import minimize, minimize_scalar
 
@@ -46,9 +46,9 @@ class ChoiceRule:
             best = []
         return dict(zip(self.bounds, np.atleast_1d(best).tolist(), strict=True))
 
-    def simulated(self, predicted: np.ndarray, values: Values, rng: np.random.Generator) -> np.ndarray:
+    def simulate(self, predicted: np.ndarray, values: RuleValues, rng: np.random.Generator) -> np.ndarray:
         """Draw a choice for each row of predictions, and return the indices of the chosen options."""
-        cumulative = self.chances(predicted, **values).cumsum(1)[:, :-1]
+        cumulative = self.probabilities(predicted, **values).cumsum(1)[:, :-1]
         return np.asarray((cumulative <= rng.random((len(cumulative), 1))).sum(1), dtype=float)
 
 
@@ -61,7 +61,7 @@ def matching(predicted: np.ndarray) -> np.ndarray:
     return clipped if clipped.shape[1] > 1 else np.hstack([1 - clipped, clipped])
 
 
-def lapsing(predicted: np.ndarray, lapse: float) -> np.ndarray:
+def matching_with_lapses(predicted: np.ndarray, lapse: float) -> np.ndarray:
     """Probability matching with lapses: P(j) = (1 − lapse) pⱼ + lapse / n, for n options with predictions pⱼ.
 
     `lapse` is the probability that the participant guesses.
@@ -75,7 +75,7 @@ def luce(predicted: np.ndarray, exponent: float) -> np.ndarray:
 
     An exponent of 0 is guessing, 1 is probability matching, and a large one nearly always picks the likeliest option.
     """
-    return normalised(exponent * np.log(np.maximum(matching(predicted), FLOOR)))
+    return normalise_log_weights(exponent * np.log(np.maximum(matching(predicted), MIN_PROBABILITY)))
 
 
 def logistic(predicted: np.ndarray, slope: float, bias: float) -> np.ndarray:
@@ -85,55 +85,57 @@ def logistic(predicted: np.ndarray, slope: float, bias: float) -> np.ndarray:
     """
     strengths = slope * (predicted if predicted.shape[1] > 1 else np.hstack([0 * predicted, predicted]))
     strengths[:, -1] += bias
-    return normalised(strengths)
+    return normalise_log_weights(strengths)
 
 
 @dataclass(frozen=True)
-class ScaleRule:
+class RatingRule:
     """A response rule for ratings and other numbers: answer ~ Normal(intercept + slope · prediction, noise²).
 
     `defaults` names the rule's parameters, with their values for simulated participants. If it has no slope and
     intercept, they are fixed at 1 and 0.
     """
 
-    usual: Values
+    defaults: RuleValues
 
-    def means(self, predicted: np.ndarray, values: Values) -> np.ndarray:
+    def means(self, predicted: np.ndarray, values: RuleValues) -> np.ndarray:
         """Return the expected answer for each prediction."""
         return values.get("intercept", 0.0) + values.get("slope", 1.0) * predicted[:, 0]
 
-    def log_likelihoods(self, predicted: np.ndarray, answers: np.ndarray, values: Values) -> np.ndarray:
+    def log_likelihoods(self, predicted: np.ndarray, answers: np.ndarray, values: RuleValues) -> np.ndarray:
         """Return the Gaussian log density of each answer."""
         errors = (answers - self.means(predicted, values)) / values["noise"]
         return np.asarray(-0.5 * errors**2 - np.log(values["noise"] * np.sqrt(2 * np.pi)))
 
-    def fitted(self, predicted: np.ndarray, answers: np.ndarray) -> dict[str, float]:
+    def fit(self, predicted: np.ndarray, answers: np.ndarray) -> dict[str, float]:
         """Return the rule's maximum-likelihood parameters: the least-squares line, if free, and the noise's sd."""
         line = {}
-        if "slope" in self.usual:
+        if "slope" in self.defaults:
             centred = predicted[:, 0] - predicted.mean()
             slope = float(centred @ answers / (centred @ centred)) if centred.any() else 0.0
             line = {"intercept": float(answers.mean() - slope * predicted.mean()), "slope": slope}
         noise = float(np.sqrt(np.mean((answers - self.means(predicted, line)) ** 2)))
         scale = float(np.abs(answers).max()) or 1.0
-        return line | {"noise": max(noise, FLOOR * scale)}  # a perfect fit must still have a finite likelihood
+        return line | {
+            "noise": max(noise, MIN_PROBABILITY * scale)
+        }  # a perfect fit must still have a finite likelihood
 
-    def simulated(self, predicted: np.ndarray, values: Values, rng: np.random.Generator) -> np.ndarray:
+    def simulate(self, predicted: np.ndarray, values: RuleValues, rng: np.random.Generator) -> np.ndarray:
         """Draw a noisy answer for each prediction."""
         return rng.normal(self.means(predicted, values), values["noise"])
 
 
-Rule = ChoiceRule | ScaleRule
-RULES: dict[str, Rule] = {
+ResponseRule = ChoiceRule | RatingRule
+RULES: dict[str, ResponseRule] = {
     "matching": ChoiceRule(matching),
-    "lapse": ChoiceRule(lapsing, {"lapse": (0, 1)}, {"lapse": 0.02}),
+    "lapse": ChoiceRule(matching_with_lapses, {"lapse": (0, 1)}, {"lapse": 0.02}),
     "luce": ChoiceRule(luce, {"exponent": (0, 30)}, {"exponent": 1.0}),
     "logistic": ChoiceRule(logistic, {"slope": (0, 50), "bias": (-50, 50)}, {"slope": 5.0, "bias": -2.5}),
-    "identity": ScaleRule({"noise": 0.1}),
-    "linear": ScaleRule({"intercept": 0.0, "slope": 1.0, "noise": 0.1}),
+    "identity": RatingRule({"noise": 0.1}),
+    "linear": RatingRule({"intercept": 0.0, "slope": 1.0, "noise": 0.1}),
 }
 # How the methods paragraph describes each rule.
-IN_WORDS = {
+RULE_DESCRIPTIONS = {
     "matching": "each response was chosen with probability p",
     "lapse": "each of n responses was chosen with probability (1 − lapse) p + lapse / n",
     "luce": "each response was chosen in proportion to p to an exponent",
@@ -143,6 +145,6 @@ IN_WORDS = {
 }
 
 
-def follows(values: Values) -> bool:
+def responses_follow_predictions(values: RuleValues) -> bool:
     """Return whether a response rule with these fitted values makes the responses rise with the predictions at all."""
     return values.get("slope", 1) > 0 and min(values.get("exponent", 1), 1 - values.get("lapse", 0)) > 0.01

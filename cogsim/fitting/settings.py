@@ -5,12 +5,12 @@ from typing import Any, Literal
 
 from pydantic import Field, FiniteFloat
 
-from cogsim.data.io.formats.inline_tables import Strict
+from cogsim.data.io.formats.inline_tables import InlineSchema
 
 RuleName = Literal["matching", "lapse", "luce", "logistic", "identity", "linear"]
 
 
-class Responses(Strict):
+class Responses(InlineSchema):
     """The [responses] section of a study's file: a table of people's responses, and how a model predicts them.
 
     docs/studies.md describes each key.

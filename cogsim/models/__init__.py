@@ -4,7 +4,7 @@ import copyreg
 
 from cogsim.engine.protocol import Model
 from cogsim.engine.registry import Registry
-from cogsim.errors import unknown
+from cogsim.errors import unknown_name_error
 from cogsim.models.choice.aspects import ASPECTS
 from cogsim.models.choice.latent_aspects import LATENT_ASPECTS
 from cogsim.models.clusters.density import DENSITY
@@ -58,7 +58,7 @@ REGISTRY = Registry(model for family in BY_QUESTION.values() for model in family
 
 def find(name: str) -> Model:
     if name not in REGISTRY:
-        raise unknown("model", name, REGISTRY)
+        raise unknown_name_error("model", name, REGISTRY)
     return REGISTRY[name]
 
 

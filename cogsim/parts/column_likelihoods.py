@@ -15,8 +15,8 @@ import numpy as np
 from cogsim import compiled
 from cogsim.data.scaling import centre_and_spread
 from cogsim.data.table import Table
-from cogsim.engine.params import compact, per_column
-from cogsim.errors import InputError, listed
+from cogsim.engine.params import per_column, scalar_or_tuple
+from cogsim.errors import InputError, quoted_list
 from cogsim.parts.hyperparameters import Hyperparameter, HyperparameterValues
 
 if TYPE_CHECKING:
@@ -159,7 +159,7 @@ class CategoricalColumns:
         constant = [column for column in self.columns if is_constant[column] and self.data.codes(column)[1] > 1]
         if not constant:
             return []
-        names = listed([self.data.columns[column].name for column in constant])
+        names = quoted_list([self.data.columns[column].name for column in constant])
         return [f"Only 0 or only 1, which as a binary column favours fewer clusters: {names}."]
 
 
@@ -267,10 +267,10 @@ class GaussianColumns:
     def resolved(self, values: Mapping[str, float]) -> dict[str, Any]:
         found = {}
         if self.columns and isinstance(self.priors.mu0, str):
-            found["mu0"] = compact(self.centre)
+            found["mu0"] = scalar_or_tuple(self.centre)
         # If a column is left out, σ₀ is not reported, since giving these numbers back would bring that column in.
         if self.columns and isinstance(self.priors.sigma0, str) and not self.left_out.any():
-            found["sigma0"] = compact(values["sigma0_factor"] * self.sigma0 * self.unit)
+            found["sigma0"] = scalar_or_tuple(values["sigma0_factor"] * self.sigma0 * self.unit)
         return found
 
     def notes(self) -> list[str]:
@@ -279,7 +279,9 @@ class GaussianColumns:
         if self.columns and automatic:
             notes.append(f"Set from the data, column by column: {' and '.join(automatic)}.")
         if names := [self.data.columns[column].name for column in np.compress(self.left_out, self.columns)]:
-            notes.append(f"Left out, having no spread to set sigma0 from: {listed(names)}. Give sigma0 to keep them.")
+            notes.append(
+                f"Left out, having no spread to set sigma0 from: {quoted_list(names)}. Give sigma0 to keep them."
+            )
         return notes
 
 

@@ -16,15 +16,15 @@ from cogsim.engine.protocol import Model
 from cogsim.engine.run import Run
 
 
-def marker(name: str) -> Path:
+def marker_file(name: str) -> Path:
     """Return the path of the empty file whose presence shows that the named model's code has been compiled."""
     return compiled.cache_location.cache_folder() / f"{name}.compiled"
 
 
-def uncompiled(all_models: Iterable[Model]) -> list[str]:
+def models_to_compile(all_models: Iterable[Model]) -> list[str]:
     """Return the names of the models whose examples must still be run to compile all the code that these models use."""
-    names = dict.fromkeys(model.kernels_of for model in all_models)
-    return [name for name in names if name and not os.access(marker(name), os.F_OK)]
+    names = dict.fromkeys(model.compiled_with for model in all_models)
+    return [name for name in names if name and not os.access(marker_file(name), os.F_OK)]
 
 
 def compile_now(model: Model) -> None:
@@ -36,20 +36,20 @@ def compile_now(model: Model) -> None:
         for view in run.setup.views:
             run.figure(view.name)
     with suppress(OSError):  # the compiled code could not be cached either, so the window will compile it itself
-        marker(model.name).parent.mkdir(parents=True, exist_ok=True)
-        marker(model.name).touch()
+        marker_file(model.name).parent.mkdir(parents=True, exist_ok=True)
+        marker_file(model.name).touch()
 
 
-class Compiler:
+class BackgroundCompiler:
     """Starts and watches the processes that compile whatever code of these models is not yet in the cache."""
 
     def __init__(self, all_models: Iterable[Model]) -> None:
-        self._left = uncompiled(all_models)
+        self._uncompiled = models_to_compile(all_models)
         self._running: dict[str, subprocess.Popen[bytes]] = {}
 
     @property
     def busy(self) -> bool:
-        return bool(self._left)
+        return bool(self._uncompiled)
 
     def ready(self, model: Model) -> bool:
         """Return whether this model's code is compiled, and keep the compiling going. It is meant to be polled.
@@ -58,13 +58,13 @@ class Compiler:
         """
         for name, process in list(self._running.items()):
             if process.poll() is not None:  # if it failed, the worker thread will compile the code itself
-                self._left.remove(name)
+                self._uncompiled.remove(name)
                 del self._running[name]
-        if model.kernels_of and model.kernels_of in self._left:
-            self._start(model.kernels_of)
-        elif self._left and not self._running:
-            self._start(self._left[0])
-        return model.kernels_of not in self._left
+        if model.compiled_with and model.compiled_with in self._uncompiled:
+            self._start(model.compiled_with)
+        elif self._uncompiled and not self._running:
+            self._start(self._uncompiled[0])
+        return model.compiled_with not in self._uncompiled
 
     def _start(self, name: str) -> None:
         if name not in self._running:

@@ -8,61 +8,64 @@ from typing import NamedTuple
 
 from cogsim import models, progress
 from cogsim.data.domains import arguments, trees
-from cogsim.data.domains.choices import is_pairs
-from cogsim.data.domains.corpora import as_list
+from cogsim.data.domains.choices import rows_match_columns
+from cogsim.data.domains.corpora import as_word_list
 from cogsim.data.domains.notations import NOTATIONS
 from cogsim.data.domains.trials.conditioning import is_design
-from cogsim.data.headings import IN_CONDITIONING, bare
+from cogsim.data.headings import ROLES_IN_CONDITIONING, normalised_heading
 from cogsim.data.table import Table
-from cogsim.engine.protocol import TEXTS, Model
+from cogsim.engine.protocol import TEXT_STIMULI, Model
 from cogsim.engine.setup import Setup
 from cogsim.errors import InputError
-from cogsim.session.workbench import Workbench, refusal
+from cogsim.session.workbench import Workbench, reason_for_refusal
 
 
-class Fitting(NamedTuple):
+class CompatibleModels(NamedTuple):
     """The models that can take some stimuli, divided into those that were designed for their kind and the rest."""
 
     data: Table
     made_for: list[Model]
-    able: list[Model]  # the other models that can take the stimuli
+    others: list[Model]  # the other models that can take the stimuli
 
 
-def fitting(data: Table) -> Fitting:
+def find_compatible_models(data: Table) -> CompatibleModels:
     """Try every model on these stimuli, and return those that can take them.
 
     A model that also needs a background input, such as a graph, counts if the stimuli look like its kind.
     """
-    kinds = kinds_like(data)
+    kinds = plausible_kinds(data)
     accepting = []
     for done, model in enumerate(models.REGISTRY.values()):
         progress.report("Trying each model", done, len(models.REGISTRY))
-        if (model.background and model.stimuli in kinds) or not refusal(model, data):
+        if (model.background and model.stimuli in kinds) or not reason_for_refusal(model, data):
             accepting.append(model)
     made_for = [model for model in accepting if {model.stimuli, *model.other_stimuli} & {*kinds}]
-    return Fitting(data, made_for, [model for model in accepting if model not in made_for])
+    return CompatibleModels(data, made_for, [model for model in accepting if model not in made_for])
 
 
-def kinds_like(data: Table) -> tuple[str, ...]:
+def plausible_kinds(data: Table) -> tuple[str, ...]:
     """Return the kinds of stimuli that a table could plausibly hold, judging by its layout, headings and columns."""
-    if kind := marked_kind(data):
-        return {"documents": TEXTS, "labelled images": (kind, "images")}.get(kind, (kind,))
-    if any(IN_CONDITIONING.get(bare(name)) == "outcome" for name in data.column_names) and data.label is None:
+    if kind := unmistakable_kind(data):
+        return {"documents": TEXT_STIMULI, "labelled images": (kind, "images")}.get(kind, (kind,))
+    if (
+        any(ROLES_IN_CONDITIONING.get(normalised_heading(name)) == "outcome" for name in data.column_names)
+        and data.label is None
+    ):
         return "trials", "points"
     if data.row_names == data.column_names:
         return "relations", "cells"
     if all(column.is_categorical for column in data.columns):
         return "categories", "cells", "flips"
-    if data.labelled().label is not None:
+    if data.with_inferred_label().label is not None:
         return ("categories",)
     if len(data.columns) == 1:
         return "values", "numbers"
     return ("points",) if len(data.columns) < 4 else ("cells",)
 
 
-def marked_kind(data: Table) -> str:
+def unmistakable_kind(data: Table) -> str:
     """Return the kind of the stimuli if their layout belongs to only one kind, as images' does, and otherwise ''."""
-    if data.reading.get("lines") or (data.column_names[1:2] == ("word",) and as_list(data) is not None):
+    if data.reading.get("lines") or (data.column_names[1:2] == ("word",) and as_word_list(data) is not None):
         return "documents"
     if arguments.is_arguments(data):
         return "arguments"
@@ -70,12 +73,12 @@ def marked_kind(data: Table) -> str:
         return "images" if data.pixel_count == len(data.columns) else "labelled images"
     if is_design(data):
         return "trials"
-    return "pairs" if is_pairs(data) else ""
+    return "pairs" if rows_match_columns(data) else ""
 
 
-def kind_for(data: Table, present: Model) -> str:
+def required_kind(data: Table, present: Model) -> str:
     """Return the kind of stimuli by which to choose a model for this table, or '' to try the present model first."""
-    kind = marked_kind(data)
+    kind = unmistakable_kind(data)
     if present.stimuli == "relations" and "stacked_along" in data.reading:  # an array with three axes
         return ""
     if kind == "documents" and present.takes_text:
@@ -84,14 +87,14 @@ def kind_for(data: Table, present: Model) -> str:
         return kind
     # To these models, a square matrix or one with numbered columns is an ordinary table, and not pairs or images.
     takes_matrices = (present.takes_text or present.stimuli in ("relations", "cells", "bags")) and not data.image_shape
-    if (takes_matrices or present.stimuli == "objects") and not refusal(present, data):
+    if (takes_matrices or present.stimuli == "objects") and not reason_for_refusal(present, data):
         return ""
     if kind == "images" and present.stimuli == "labelled images":
         return ""
     return kind
 
 
-def given_to(model: Model, data: Table, work: Workbench) -> Setup:
+def switch_with_stimuli(model: Model, data: Table, work: Workbench) -> Setup:
     """Switch the workbench to this model, and return a setup of it with these stimuli and its default parameters.
 
     A model that has background inputs, such as a graph, keeps those and its other settings instead. If they do not fit
@@ -99,22 +102,22 @@ def given_to(model: Model, data: Table, work: Workbench) -> Setup:
     """
     work.switch(model)
     if model.background:
-        return replace(work.bench.setup, data=data)
+        return replace(work.workspace.setup, data=data)
     return Setup(model, data, model.params())
 
 
-def place(data: Table, of_trials: bool, work: Workbench) -> tuple[Setup, str]:
+def choose_model_for(data: Table, of_trials: bool, work: Workbench) -> tuple[Setup, str]:
     """Choose a model for newly opened stimuli, and switch the workbench to it. The present model is kept if it suits.
 
     Return the new setup, and a message that explains the switch, which is empty if there was none. `of_trials` says
     that the table is known to hold conditioning trials. InputError is raised if no suitable model can take the stimuli.
     """
     present = work.model
-    kind = "trials" if of_trials else kind_for(data, present)
+    kind = "trials" if of_trials else required_kind(data, present)
     # A model that needs a background input refuses any stimuli alone, so it is chosen by their kind without a trial.
     model = next((each for each in models.REGISTRY.values() if each.background and each.stimuli == kind), None)
     if model is not None:
-        return given_to(model, data, work), "" if model is present else f"The model is now {model.title}."
+        return switch_with_stimuli(model, data, work), "" if model is present else f"The model is now {model.title}."
 
     candidates = [present, *models.REGISTRY.values()]
     if kind:
@@ -122,15 +125,15 @@ def place(data: Table, of_trials: bool, work: Workbench) -> tuple[Setup, str]:
     elif present.stimuli in (*NOTATIONS, "pairs", "relations"):
         # The file was surely meant for this model, so its refusal is more use than some model that takes any table.
         candidates = [present]
-    model = next((each for each in candidates if not refusal(each, data)), None)
+    model = next((each for each in candidates if not reason_for_refusal(each, data)), None)
     if model is None:
-        raise refusal(present, data) or InputError("No model can take these stimuli.")
-    reason = f"It is made for {kind}." if model.stimuli == kind else refusal(present, data)
+        raise reason_for_refusal(present, data) or InputError("No model can take these stimuli.")
+    reason = f"It is made for {kind}." if model.stimuli == kind else reason_for_refusal(present, data)
     message = f"The model is now {model.title}. {reason} Ctrl+Z restores its stimuli."
-    return given_to(model, data, work), "" if model is present else message
+    return switch_with_stimuli(model, data, work), "" if model is present else message
 
 
-def role_for(table: Table, model: Model) -> str:
+def input_role_for(table: Table, model: Model) -> str:
     """Return the role of a table that is plainly a further input, such as 'graph' or 'tree', or '' for stimuli."""
     for role, has_role in model.background.items():
         if has_role(table):

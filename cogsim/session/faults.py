@@ -7,7 +7,7 @@ from importlib.metadata import version
 from cogsim.errors import InputError
 
 
-class Fault(InputError):
+class InternalError(InputError):
     """An unexpected exception, wrapped so that the window can show it as it shows bad input, and then carry on.
 
     `details` has the versions and the traceback, to be copied into a bug report. The traceback is also printed.

@@ -10,7 +10,7 @@ from cogsim.engine.examples import Example, examples
 from cogsim.engine.protocol import Model
 
 
-class Hit(NamedTuple):
+class SearchHit(NamedTuple):
     """One entry on the start page, which is a model or one of its examples."""
 
     model: Model
@@ -30,11 +30,11 @@ def question_of(model: Model) -> str:
     return models.QUESTIONS.get(model.family, model.family)
 
 
-def by_question(chosen: Iterable[Model]) -> dict[str, list[Hit]]:
+def by_question(chosen: Iterable[Model]) -> dict[str, list[SearchHit]]:
     """Group models under the questions that they answer, keeping their order."""
-    groups: dict[str, list[Hit]] = {}
+    groups: dict[str, list[SearchHit]] = {}
     for model in chosen:
-        groups.setdefault(question_of(model), []).append(Hit(model))
+        groups.setdefault(question_of(model), []).append(SearchHit(model))
     return groups
 
 
@@ -44,21 +44,21 @@ def words_in(*texts: str) -> list[str]:
 
 
 @cache
-def index() -> dict[Hit, tuple[list[str], list[str]]]:
+def search_index() -> dict[SearchHit, tuple[list[str], list[str]]]:
     """Return, for every model and example, the words of its name and title, and all the words that can find it."""
     found = {}
     for model in models.REGISTRY.values():
         title_words = words_in(model.name, model.title)
         views = [view.title for view in model.views]
         other_words = words_in(model.about, model.family, question_of(model), model.citation, model.assumes, *views)
-        found[Hit(model)] = title_words, title_words + other_words
+        found[SearchHit(model)] = title_words, title_words + other_words
         for example in examples(model).values():
             title_words = words_in(example.name, example.title)
-            found[Hit(model, example)] = title_words, title_words + words_in(example.about)
+            found[SearchHit(model, example)] = title_words, title_words + words_in(example.about)
     return found
 
 
-def search(query: str) -> list[Hit]:
+def search(query: str) -> list[SearchHit]:
     """Return the models and examples in whose description every word of the query is the start of some word.
 
     Those that match by name or title alone come first. Within each of those two groups, models come before examples.
@@ -67,5 +67,5 @@ def search(query: str) -> list[Hit]:
     def found_in(words: list[str]) -> bool:
         return all(any(word.startswith(wanted) for word in words) for wanted in words_in(query))
 
-    hits = [hit for hit, (_, words) in index().items() if found_in(words)]
-    return sorted(hits, key=lambda hit: (not found_in(index()[hit][0]), hit.example is not None))
+    hits = [hit for hit, (_, words) in search_index().items() if found_in(words)]
+    return sorted(hits, key=lambda hit: (not found_in(search_index()[hit][0]), hit.example is not None))

@@ -7,19 +7,19 @@ from typing import Any, NamedTuple
 from cogsim.data.columns import kind_and_role
 from cogsim.data.domains.trials.columns import Task
 from cogsim.data.domains.trials.roles import assign_roles
-from cogsim.data.headings import bare
-from cogsim.data.io.formats.inline_tables import written_out
-from cogsim.data.reading import Source
+from cogsim.data.headings import normalised_heading
+from cogsim.data.io.formats.inline_tables import to_inline_table
+from cogsim.data.reading import DataSource
 from cogsim.data.table import Table
 from cogsim.errors import validated
-from cogsim.fitting.response_columns import ResponseColumns, columns_declared, in_use
-from cogsim.session.importing.attempt import Attempt, attempt
-from cogsim.session.importing.first_reading import is_responses, task_suggested
+from cogsim.fitting.response_columns import ResponseColumns, columns_declared, keep_used_columns
+from cogsim.session.importing.attempt import ReadAttempt, try_reading
+from cogsim.session.importing.first_reading import guess_task, looks_like_responses
 from cogsim.studies.declaration import Responses
-from cogsim.studies.fits.suggested_models import responders
+from cogsim.studies.fits.suggested_models import models_for_responses
 
 
-class Glance(NamedTuple):
+class ResponsesOverview(NamedTuple):
     """What a study's form shows about a table of responses: a summary of it, and the models that could be fitted."""
 
     summary: str = ""  # what the models will be given, in words
@@ -28,17 +28,21 @@ class Glance(NamedTuple):
 
 def holds_responses(table: Table) -> bool:
     """Return whether a table has a column headed 'response', and its other headings suggest a record of trials."""
-    return "response" in map(bare, table.column_names) and is_responses([table.names_heading, *table.column_names])
+    return "response" in map(normalised_heading, table.column_names) and looks_like_responses(
+        [table.names_heading, *table.column_names]
+    )
 
 
-def glance_at(accepted: Attempt) -> Glance:
+def overview_of_responses(accepted: ReadAttempt) -> ResponsesOverview:
     """Return the summary of a table of responses that has been read, with the models that could be fitted to it."""
     assert accepted.assigned is not None and accepted.holds not in ("stimuli", "trials")
     task: Task = accepted.holds
-    return Glance(accepted.summary, responders(ResponseColumns(in_use(accepted.assigned, task)), task))
+    return ResponsesOverview(
+        accepted.summary, models_for_responses(ResponseColumns(keep_used_columns(accepted.assigned, task)), task)
+    )
 
 
-def responses_in(accepted: Attempt) -> dict[str, Any]:
+def responses_section(accepted: ReadAttempt) -> dict[str, Any]:
     """Return the `responses` section of a study, for a table of responses that has been read.
 
     It gives the file and the options for reading it. If the table did not come from exactly one file, it gives the
@@ -47,29 +51,29 @@ def responses_in(accepted: Attempt) -> dict[str, Any]:
     assert accepted.assigned is not None
     if len(accepted.source.paths) != 1:
         used = accepted.assigned.without_columns(accepted.assigned.columns_with("ignore"))
-        return {"data": written_out(used, float("nan")) | {"names": [], "names_heading": ""}}
+        return {"data": to_inline_table(used, float("nan")) | {"names": [], "names_heading": ""}}
     options = {name: value for name, value in accepted.options.items() if value or value in (0, False)}
     return {"data": accepted.source.paths[0], "read": options}
 
 
-def attempt_on(fields: Mapping[str, Any], task: Task | None) -> Attempt:
+def read_study_responses(fields: Mapping[str, Any], task: Task | None) -> ReadAttempt:
     """Read the table that a study's `responses` section names, so that the import dialog can show its columns.
 
     The roles that the section gives to columns by its own keys, such as `participant`, become options of the reading.
     If `task` is None, it is guessed from the headings.
     """
     declared = validated(Responses, fields, "the responses")
-    source = Source([declared.data]) if isinstance(declared.data, Path) else Source.of(declared.data)
-    first = attempt(source, declared.read, task or "categories")
+    source = DataSource([declared.data]) if isinstance(declared.data, Path) else DataSource.of(declared.data)
+    first = try_reading(source, declared.read, task or "categories")
     if first.cells is None:
         return first
-    labels = first.cells.grid.labels
-    task = task or task_suggested(labels)
+    labels = first.cells.grid.unique_headings
+    task = task or guess_task(labels)
     columns = columns_declared(declared, labels, task)
     given = declared.read | {"columns": columns}
-    if declared.stimuli and (table := attempt(source, given, task, cells=first.cells).table) is not None:
+    if declared.stimuli and (table := try_reading(source, given, task, cells=first.cells).table) is not None:
         # When the stimulus columns are listed, any other column that has no role is to be ignored.
         assigned = assign_roles(table, task, True, True).table
         ignored = [assigned.column_names[index] for index in assigned.columns_with("ignore")]
         given["columns"] |= {name: "ignore" for name in ignored if not kind_and_role(columns.get(name, ""))[1]}
-    return attempt(source, given, task, cells=first.cells)
+    return try_reading(source, given, task, cells=first.cells)

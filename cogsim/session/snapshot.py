@@ -18,31 +18,33 @@ import numpy as np
 
 from cogsim import progress
 from cogsim.engine.decision import Decision
-from cogsim.engine.protocol import Algorithm, Scene, View
+from cogsim.engine.protocol import Algorithm, ModelView, Scene
 from cogsim.engine.reporting import run_report
-from cogsim.engine.reporting.item_history import history_of
+from cogsim.engine.reporting.item_history import item_history_figure
 from cogsim.engine.run import Run
-from cogsim.engine.scenes import whereabouts
+from cogsim.engine.scenes import describe_position
 from cogsim.engine.setup import Setup
 from cogsim.errors import InputError
-from cogsim.figures import Axis, Figure, Points, padded
-from cogsim.session.faults import Fault
-from cogsim.session.workbench import Bench, Workbench
+from cogsim.figures import Axis, Figure, Points, padded_limits
+from cogsim.session.faults import InternalError
+from cogsim.session.workbench import Workbench, Workspace
 
 Value = TypeVar("Value")
-Content = Figure | str | Fault  # a figure, or the reason that there is none
+Content = Figure | str | InternalError  # a figure, or the reason that there is none
 # A view on screen uses between these numbers of draws from each chain. An exported figure uses them all.
-MOST_DRAWS = 256
-FEWEST_DRAWS = 8
-DRAWN_BYTES = 2**21  # within those bounds, it uses as many of a chain's draws as fit in this
-MOST_TICKS = 600  # how many positions of the run the timeline plots
-CHEAP = 0.012  # seconds; a part that takes longer is remade less often while the run is playing
+MAX_DRAWS = 256
+MIN_DRAWS = 8
+MAX_DRAW_BYTES = 2**21  # within those bounds, it uses as many of a chain's draws as fit in this
+MAX_TIMELINE_POSITIONS = 600  # how many positions of the run the timeline plots
+CHEAP_SECONDS = 0.012  # seconds; a part that takes longer is remade less often while the run is playing
 ANSWER_SECONDS = 0.015  # when answering a command, the parts that do not fit in this time follow a moment later
-SHORTEST_LAG = 0.2  # seconds for which any part but the first view is reused, at least, at full speed
-PATIENCE = 0.3  # seconds for which a view may hold up the rest, if it is the first or has no older figure to show
+MIN_LAG = 0.2  # seconds for which any part but the first view is reused, at least, at full speed
+PATIENCE_SECONDS = (
+    0.3  # seconds for which a view may hold up the rest, if it is the first or has no older figure to show
+)
 # The usual and the largest share of the time that one part may take, while playing at a set speed and at full speed.
-BUSY_SHARES = (1 / 15, 1 / 10)
-FLAT_OUT_SHARES = (1 / 100, 1 / 20)
+PLAYING_SHARES = (1 / 15, 1 / 10)
+FULL_SPEED_SHARES = (1 / 100, 1 / 20)
 DRAWING = "Drawing…"
 HISTORY = "the selected item"  # the key of that item's history among a snapshot's figures
 COMPILING = "Compiling the sampler, which happens once. You can draw meanwhile."
@@ -82,25 +84,25 @@ class Snapshot:
     serial: int  # the number of the last command that it reflects
     setup: Setup
     playing: bool
-    offer: Setup | None  # the previous model's setup, if its stimuli could be used for this model
+    offered_setup: Setup | None  # the previous model's setup, if its stimuli could be used for this model
     problem: InputError | None  # why there is no run
     compiling: bool
-    views: Sequence[View]  # those of the model's views that apply to this setup
+    views: Sequence[ModelView]  # those of the model's views that apply to this setup
     run: RunState | None = None
     figures: dict[str, Content] = field(default_factory=dict)
     lagging: bool = False  # whether some slow part is out of date, so that another snapshot should follow
 
 
-class Hurry(Enum):
+class Urgency(Enum):
     """How urgently a snapshot is needed, which decides how far out of date its slow parts may be."""
 
     NONE = auto()  # there is time to bring every part up to date
     ANSWER = auto()  # the user is waiting to see a command's effect, so the slow parts come later
-    BUSY = auto()  # the run is playing at a set speed, so the slow parts may lag
-    FLAT_OUT = auto()  # the run is playing at full speed, so everything but the first view may lag
+    PLAYING = auto()  # the run is playing at a set speed, so the slow parts may lag
+    FULL_SPEED = auto()  # the run is playing at full speed, so everything but the first view may lag
 
 
-class Part(NamedTuple):
+class CachedPart(NamedTuple):
     """The latest version of one part of a snapshot (a view, the timeline or the diagnostics), and what it cost."""
 
     value: Any = DRAWING
@@ -109,64 +111,66 @@ class Part(NamedTuple):
     cost: float = 0.0  # how many seconds it took
 
 
-class Photographer:
+class SnapshotMaker:
     """Makes snapshots of a workbench, and keeps their slow parts so that it can reuse them when time is short.
 
     `waited_for` returns whether a command is waiting for the worker thread, in which case slow parts give way to it.
     """
 
     def __init__(self, waited_for: Callable[[], bool]) -> None:
-        self._waited_for = waited_for
-        self._subject: Run | None = None  # the run that the kept parts belong to
-        self._parts: dict[str, Part] = {}
+        self._command_waiting = waited_for
+        self._run: Run | None = None  # the run that the kept parts belong to
+        self._parts: dict[str, CachedPart] = {}
         # These three describe the snapshot that is being made.
         self._moment: Hashable = None
         self._lagging = False
         self._began = 0.0
 
     def take(
-        self, work: Workbench, views: Sequence[str], serial: int, playing: bool, hurry: Hurry, compiling: bool
+        self, work: Workbench, views: Sequence[str], serial: int, playing: bool, hurry: Urgency, compiling: bool
     ) -> Snapshot:
         """Return a snapshot of the current workspace, with a figure for each of the named views.
 
         The first of the views is kept the most up to date. `serial` is the number of the last command carried out.
         """
-        workspace = work.bench
+        workspace = work.workspace
         setup = workspace.setup
-        offer = work.offer if work.offer and work.offer.data is not setup.data else None
+        offer = work.offered_setup if work.offered_setup and work.offered_setup.data is not setup.data else None
         common = (serial, setup, playing, offer, workspace.problem, compiling, setup.views)
         wanted = [view for view in setup.views if view.name in views]
         run = workspace.run
         if run is None:
-            return Snapshot(*common, figures=without_run(workspace, wanted, compiling))
-        if run is not self._subject:
-            self._subject = run
+            return Snapshot(*common, figures=figures_without_run(workspace, wanted, compiling))
+        if run is not self._run:
+            self._run = run
             self._parts = {}
-        self._moment = serial, playing, run.place
+        self._moment = serial, playing, run.position
         self._lagging = False
         self._began = perf_counter()
 
-        max_draws = int(np.clip(DRAWN_BYTES // (run.algorithm.draw_bytes or 1), FEWEST_DRAWS, MOST_DRAWS))
-        scene = cache(lambda: work.scene(max_draws, decision=hurry is not Hurry.FLAT_OUT))
+        max_draws = int(np.clip(MAX_DRAW_BYTES // (run.algorithm.draw_bytes or 1), MIN_DRAWS, MAX_DRAWS))
+        scene = cache(lambda: work.scene(max_draws, decision=hurry is not Urgency.FULL_SPEED))
         first = min((view.name for view in wanted), key=views.index, default="")
-        figures = {view.name: self._view(view, scene, hurry, view.name == first) for view in wanted}
+        figures = {view.name: self._draw_or_give_way(view, scene, hurry, view.name == first) for view in wanted}
         selected_row = None
         if work.selected is not None and (rows := work.selected_rows()):
             selected_row = rows[0]
-            figures[HISTORY] = self._paced(HISTORY, partial(history_of, run, work.selected), hurry)
+            figures[HISTORY] = self._make_or_reuse(HISTORY, partial(item_history_figure, run, work.selected), hurry)
 
-        if loading().is_alive() and run.place.sweep > 0:  # the diagnostics need ArviZ, so they follow once it is loaded
+        if (
+            arviz_loader().is_alive() and run.position.sweep > 0
+        ):  # the diagnostics need ArviZ, so they follow once it is loaded
             diagnostics = {}
             self._lagging = True
         else:
-            diagnostics = self._paced("diagnostics", lambda: run_report.diagnostics(run, max_draws), hurry)
+            diagnostics = self._make_or_reuse("diagnostics", lambda: run_report.diagnostics(run, max_draws), hurry)
         decision = scene().decision
-        timeline = self._paced("timeline", lambda: run_report.timeline(run, MOST_TICKS), hurry)
+        timeline = self._make_or_reuse("timeline", lambda: run_report.timeline(run, MAX_TIMELINE_POSITIONS), hurry)
         state = run_state(workspace, decision, timeline, diagnostics, selected_row)
         return Snapshot(*common, state, figures, self._lagging)
 
-    def _view(
-        self, view: View, scene: Callable[[], Scene[Algorithm[Any], Any]], hurry: Hurry, is_first: bool
+    def _draw_or_give_way(
+        self, view: ModelView, scene: Callable[[], Scene[Algorithm[Any], Any]], hurry: Urgency, is_first: bool
     ) -> Content:
         """Return a view's figure, or its previous figure if drawing it would hold up something more urgent.
 
@@ -176,93 +180,100 @@ class Photographer:
         began = perf_counter()
         older = self._parts.get(view.name)
         may_give_up = older is not None or not is_first
-        allowance = CHEAP if older and not is_first else PATIENCE
+        allowance = CHEAP_SECONDS if older and not is_first else PATIENCE_SECONDS
         given_up = False
 
         def should_give_up() -> bool:
             nonlocal given_up
             if may_give_up and perf_counter() > began + allowance:
-                given_up |= self._waited_for() or (hurry is Hurry.ANSWER and not is_first)
+                given_up |= self._command_waiting() or (hurry is Urgency.ANSWER and not is_first)
             return given_up
 
-        with progress.watching(progress.cancelling_once(should_give_up)):
-            content = self._paced(view.name, partial(drawn, view, scene), hurry, is_first)
+        with progress.watching(progress.cancelling_when(should_give_up)):
+            content = self._make_or_reuse(view.name, partial(draw_view, view, scene), hurry, is_first)
         if given_up:
-            part = older or Part()
+            part = older or CachedPart()
             content = part.value
             self._lagging = True
             self._parts[view.name] = part._replace(cost=max(part.cost, perf_counter() - began))
         return content
 
-    def _paced(self, name: str, make: Callable[[], Value], hurry: Hurry, is_first: bool = False) -> Value:
+    def _make_or_reuse(self, name: str, make: Callable[[], Value], hurry: Urgency, is_first: bool = False) -> Value:
         """Return the named part of the snapshot, either by calling `make` or by reusing its last version.
 
         The last version is reused if it is up to date, or if time is short. The longer a part takes to make, the longer
         it is reused. `is_first` marks the first view, which is reused the least.
         """
         now = perf_counter()
-        last = self._parts.get(name, Part())
+        last = self._parts.get(name, CachedPart())
         is_up_to_date = last.moment == self._moment
         if is_up_to_date:
             reuse = True
-        elif hurry is Hurry.ANSWER or (hurry is Hurry.NONE and self._waited_for()):
+        elif hurry is Urgency.ANSWER or (hurry is Urgency.NONE and self._command_waiting()):
             reuse = now + last.cost > self._began + ANSWER_SECONDS and name in self._parts and not is_first
-        elif hurry is Hurry.FLAT_OUT and not is_first:
-            reuse = now < last.began + max(lag(last.cost, *FLAT_OUT_SHARES), SHORTEST_LAG)
+        elif hurry is Urgency.FULL_SPEED and not is_first:
+            reuse = now < last.began + max(reuse_seconds(last.cost, *FULL_SPEED_SHARES), MIN_LAG)
         else:
-            reuse = hurry is not Hurry.NONE and last.cost > CHEAP and now < last.began + lag(last.cost, *BUSY_SHARES)
+            reuse = (
+                hurry is not Urgency.NONE
+                and last.cost > CHEAP_SECONDS
+                and now < last.began + reuse_seconds(last.cost, *PLAYING_SHARES)
+            )
         if not reuse:
             value = make()
             # A value that came from a cache says nothing of what the next one will cost.
             cost = last.cost if value is last.value else perf_counter() - now
-            self._parts[name] = Part(value, self._moment, now, cost)
+            self._parts[name] = CachedPart(value, self._moment, now, cost)
         elif not is_up_to_date:
             self._lagging = True
         return self._parts[name].value
 
 
 def run_state(
-    workspace: Bench,
+    workspace: Workspace,
     decision: Decision | None,
     timeline: run_report.Timeline,
     diagnostics: run_report.Diagnostics,
     selected_row: int | None,
 ) -> RunState:
     """Gather what the window shows about a workspace's current run, given the parts that are slow to make."""
-    run = workspace.running
+    run = workspace.active_run
     algorithm = run.algorithm
-    state = run.chain.live.state
+    state = run.chain.current.state
     selected_name = ""
     has_part = {}
     if selected_row is not None:
         selected_name = algorithm.data.item(selected_row)
-        has_part = {part: part in algorithm.parts(state, selected_row) for part in algorithm.parts(state).tolist()}
+        has_part = {
+            part: part in algorithm.component_ids(state, selected_row)
+            for part in algorithm.component_ids(state).tolist()
+        }
     return RunState(
-        whereabouts=whereabouts(run.chains),
-        sweep=run.place.sweep,
+        whereabouts=describe_position(run.chains),
+        sweep=run.position.sweep,
         one_pass=algorithm.one_pass,
         random=algorithm.random,
-        at_start=run.place.decisions == 0,
+        at_start=run.position.decisions == 0,
         finished=run.finished,
         chains=len(run.chains),
         shown=run.chains.shown,
         decision=decision,
-        resolved=algorithm.resolved(state),
+        resolved=algorithm.resolved_params(state),
         traces=dict(algorithm.traces),
         timeline=timeline,
         diagnostics=diagnostics,
         notes=run_report.notes(run, {name: diagnostics[name] for name in algorithm.traces if name in diagnostics}),
-        name=workspace.family.lineage.name if workspace.family.others else "",
+        name=workspace.run_tree.lineage.name if workspace.run_tree.others else "",
         stimulus_rows=algorithm.stimulus_rows,
-        part=algorithm.part,
+        part=algorithm.component_noun,
         events=algorithm.events,
-        by_hand=algorithm.by_hand,
+        by_hand=algorithm.manual_edit,
         selected=selected_name,
         parts=has_part,
     )
 
 
-def lag(cost: float, usual_share: float, largest_share: float) -> float:
+def reuse_seconds(cost: float, usual_share: float, largest_share: float) -> float:
     """Return for how many seconds to reuse a part of a snapshot that takes `cost` seconds to make.
 
     Remaking the part normally takes `usual_share` of the time. If that would leave it over a second out of date, it may
@@ -272,7 +283,7 @@ def lag(cost: float, usual_share: float, largest_share: float) -> float:
 
 
 @cache
-def loading() -> Thread:
+def arviz_loader() -> Thread:
     """Return the thread that imports ArviZ, which is too slow for a run to wait for. The first call starts it."""
 
     def load() -> None:
@@ -284,7 +295,7 @@ def loading() -> Thread:
     return thread
 
 
-def drawn(view: View, scene: Callable[[], Scene[Algorithm[Any], Any]]) -> Content:
+def draw_view(view: ModelView, scene: Callable[[], Scene[Algorithm[Any], Any]]) -> Content:
     """Return a view's figure or, if drawing it is cancelled or fails, a message or an error to show in its place."""
     try:
         return view.figure(scene())
@@ -293,10 +304,10 @@ def drawn(view: View, scene: Callable[[], Scene[Algorithm[Any], Any]]) -> Conten
     except InputError as error:
         return str(error)
     except BaseException as error:  # one broken view must not take the others with it
-        return Fault(error, "in this view")
+        return InternalError(error, "in this view")
 
 
-def without_run(workspace: Bench, views: Sequence[View], compiling: bool) -> dict[str, Content]:
+def figures_without_run(workspace: Workspace, views: Sequence[ModelView], compiling: bool) -> dict[str, Content]:
     """Return what each view shows while there is no run, which is a sentence that says why.
 
     If the stimuli are points, the model's first view plots them instead, so that the user can go on drawing them.
@@ -323,7 +334,7 @@ def plot_of_stimuli(setup: Setup) -> Figure | None:
     dimensions = {"values": 1, "points": 2, "categories": 2}.get(setup.model.stimuli)
     if len(columns) != dimensions:
         return None
-    axes = [Axis(data.columns[c].name, padded(data.values[:, c], 0.12, data.columns[c].span)) for c in columns]
+    axes = [Axis(data.columns[c].name, padded_limits(data.values[:, c], 0.12, data.columns[c].span)) for c in columns]
     if dimensions == 2:
         y_column = columns[1]
         heights = data.values[:, y_column]

@@ -14,36 +14,36 @@ from typing import Any
 import tomli_w
 from platformdirs import user_state_path
 
-from cogsim.data.io.formats.inline_tables import written_out
-from cogsim.engine.reporting.run_report import plain
+from cogsim.data.io.formats.inline_tables import to_inline_table
+from cogsim.engine.reporting.run_report import as_plain_json
 from cogsim.engine.setup import Setup
 from cogsim.errors import InputError
-from cogsim.files import made_folder, replacing
+from cogsim.files import ensure_folder, replacing
 
-NUMBERS = re.compile(r"\[\n((?: *[-+.\w]+,\n)+) *\]")  # a list of numbers, which tomli-w writes one to a line
+NUMBER_LIST = re.compile(r"\[\n((?: *[-+.\w]+,\n)+) *\]")  # a list of numbers, which tomli-w writes one to a line
 
 
 def write_study(fields: Mapping[str, Any], path: Path) -> None:
     """Write a study as TOML, with the paths of its tables relative to that file, and each list of numbers on a line."""
-    text = tomli_w.dumps(with_paths(fields, partial(relative_to, path.parent)))
-    text = NUMBERS.sub(lambda found: f"[{' '.join(found[1].split()).removesuffix(',')}]", text)
+    text = tomli_w.dumps(map_tables(fields, partial(relative_to, path.parent)))
+    text = NUMBER_LIST.sub(lambda found: f"[{' '.join(found[1].split()).removesuffix(',')}]", text)
     with replacing(path) as file:
         file.write_text(text, "utf-8")
 
 
-def last_study() -> Path:
+def last_study_file() -> Path:
     """Return the path of the file that keeps the last study that was run from the window."""
     return user_state_path("cogsim", appauthor=False) / "last-study.toml"
 
 
-def remember(fields: Mapping[str, Any]) -> None:
+def save_as_last_study(fields: Mapping[str, Any]) -> None:
     """Save a study as the last one, so that it can be resumed or run again after the window is closed or killed."""
     with suppress(InputError):  # failing to save this copy must not stop the study from running
-        made_folder(last_study().parent)
-        write_study(fields, last_study())
+        ensure_folder(last_study_file().parent)
+        write_study(fields, last_study_file())
 
 
-def with_paths(fields: Mapping[str, Any], change: Callable[[Any], Any]) -> dict[str, Any]:
+def map_tables(fields: Mapping[str, Any], change: Callable[[Any], Any]) -> dict[str, Any]:
     """Return a copy of a study in which `change` has been applied to each value that gives a table, such as a path.
 
     Those values are the `data` and the `inputs` of every condition, and of the responses.
@@ -74,20 +74,20 @@ def relative_to(folder: Path, file: Any) -> Any:
 
 def condition_of(setup: Setup) -> dict[str, Any]:
     """Return a condition for a study that holds the cells of this setup's stimuli and further inputs."""
-    condition: dict[str, Any] = {"data": written_out(setup.data, float("nan"))}
+    condition: dict[str, Any] = {"data": to_inline_table(setup.data, float("nan"))}
     if setup.inputs:
-        condition["inputs"] = {role: written_out(table, float("nan")) for role, table in setup.inputs.items()}
+        condition["inputs"] = {role: to_inline_table(table, float("nan")) for role, table in setup.inputs.items()}
     return condition
 
 
 def study_of(setup: Setup) -> dict[str, Any]:
     """Return the start of a study, with this setup's model, its non-default parameters, and any stimuli."""
-    learner = {"model": setup.model.name, "params": plain(setup.params.differences(setup.model.params()))}
+    learner = {"model": setup.model.name, "params": as_plain_json(setup.params.differences(setup.model.params()))}
     conditions = {setup.data.source: condition_of(setup)} if len(setup.data) else {}
     return {"models": {setup.model.name: learner}, "conditions": conditions}
 
 
-def unused(name: str, names: list[str]) -> str:
+def unused_name(name: str, names: list[str]) -> str:
     """Return `name` if it is not among `names`, and otherwise the first of 'name 2', 'name 3' and so on that is not."""
     candidate = name
     number = 1

@@ -16,24 +16,24 @@ from cogsim.data.domains.notations import NOTATIONS
 from cogsim.data.table import Table
 from cogsim.engine.examples import examples
 from cogsim.engine.protocol import Algorithm, Inputs, Model, Scene
-from cogsim.engine.reopening import reopened, reopened_from_file
-from cogsim.engine.replay import covers
+from cogsim.engine.reopening import checked_run_from_entry, run_from_entry
+from cogsim.engine.replay import is_continuation_of
 from cogsim.engine.run import Run
-from cogsim.engine.scenes import exported_figure, scene_of, whereabouts
+from cogsim.engine.scenes import describe_position, exported_figure, scene_of
 from cogsim.engine.setup import Setup
-from cogsim.engine.storage.project import Entry, Lineage, Project, entry_of
+from cogsim.engine.storage.project import Project, ProjectEntry, RunLineage, entry_of
 from cogsim.errors import InputError, Question
 from cogsim.figures import Figure
-from cogsim.figures.figure import Plate
-from cogsim.session.faults import Fault
-from cogsim.session.run_tree import Family
+from cogsim.figures.figure import MultiPanelFigure
+from cogsim.session.faults import InternalError
+from cogsim.session.run_tree import RunTree
 
 
-class NotStarted(InputError):
+class StartCancelled(InputError):
     """The problem that a workspace has when the user cancelled the starting of its run."""
 
 
-class Bench:
+class Workspace:
     """One model's stimuli and settings, its current run, and the tree of its other runs.
 
     `run` is None until `start` succeeds, as it is while the model's code compiles, or while the model cannot take the
@@ -44,21 +44,21 @@ class Bench:
     """
 
     def __init__(
-        self, entry: Entry, file: Path | None = None, finish: bool = False, others: Sequence[Entry] = ()
+        self, entry: ProjectEntry, file: Path | None = None, finish: bool = False, others: Sequence[ProjectEntry] = ()
     ) -> None:
-        self._waiting = entry  # what `start` will make the run from
+        self._pending = entry  # what `start` will make the run from
         self._file = file
-        self.family = Family(entry.lineage, others)
+        self.run_tree = RunTree(entry.lineage, others)
         self.run: Run | None = None
         self.problem: InputError | None = None
         self._finish = finish
 
     @property
     def setup(self) -> Setup:
-        return self.run.setup if self.run else self._waiting.setup
+        return self.run.setup if self.run else self._pending.setup
 
     @property
-    def running(self) -> Run:
+    def active_run(self) -> Run:
         """The current run. If there is none, this raises an InputError that says why."""
         if self.run is None:
             raise self.problem or InputError("The sampler is still compiling. This happens once.")
@@ -69,90 +69,90 @@ class Bench:
         """Whether the run has reached its end or, if it has not started yet, is to be taken there when it starts."""
         return self.run.finished if self.run else self._finish
 
-    def entries(self) -> list[Entry]:
+    def entries(self) -> list[ProjectEntry]:
         """Return all of this model's runs in the form in which a project saves them, with the current run last."""
-        return [*self.family.others, replace(self._entry(), lineage=self.family.lineage)]
+        return [*self.run_tree.others, replace(self._entry(), lineage=self.run_tree.lineage)]
 
-    def with_in_hand(self, name: str) -> "Bench":
+    def with_current_run(self, name: str) -> "Workspace":
         """Return a workspace in which the named run is current, or this workspace if no other run is so named."""
-        chosen = self.family.named(name)
+        chosen = self.run_tree.find_run(name)
         if chosen is None:
             return self
-        return Bench(chosen, self._file, others=[entry for entry in self.entries() if entry is not chosen])
+        return Workspace(chosen, self._file, others=[entry for entry in self.entries() if entry is not chosen])
 
-    def reopened(self, name: str) -> Run:
+    def copy_of_run(self, name: str) -> Run:
         """Return an independent copy of the run that has this name, or of the current run if no other has it."""
-        entry = self.family.named(name) or self._entry()
-        return reopened_from_file(entry, self._file) if self._file else reopened(entry)
+        entry = self.run_tree.find_run(name) or self._entry()
+        return checked_run_from_entry(entry, self._file) if self._file else run_from_entry(entry)
 
     def back(self) -> None:
         """Take back one decision, remembering the history so that it becomes a branch if the run then differs."""
-        self.family.before_going_back(self.running)
-        self.running.back()
+        self.run_tree.before_going_back(self.active_run)
+        self.active_run.back()
 
     def force(self, option: int) -> None:
         """Take back the last decision, and make it again with this option forced."""
         self.back()
-        self.family.settle(self.run)
-        self.running.step(option)
+        self.run_tree.branch_if_diverged(self.run)
+        self.active_run.step(option)
 
-    def _entry(self) -> Entry:
+    def _entry(self) -> ProjectEntry:
         """Return the current run as a project saves it, or what is waiting to be started if there is no run."""
         if self.run is None:
-            return self._waiting
+            return self._pending
         try:
             return entry_of(self.run.chains)
         except Exception:  # a model that cannot rebuild its state must not stand in the way of a save
-            return Entry(self.run.setup, self.run.chains.segments, self.run.chains.shown)
+            return ProjectEntry(self.run.setup, self.run.chains.segments, self.run.chains.shown)
 
     def start(self) -> None:
         """Start or resume the run, unless there is a run or a problem already. A failure is recorded in `problem`."""
         if not (self.run or self.problem):
-            with self._or_a_problem():
-                run = reopened_from_file(self._waiting, self._file) if self._file else reopened(self._waiting)
-                whereabouts(run.chains)  # this builds the state, so that any failure to do so happens here
-                if self._finish and follows_at_once(run):
+            with self._recording_problems():
+                run = checked_run_from_entry(self._pending, self._file) if self._file else run_from_entry(self._pending)
+                describe_position(run.chains)  # this builds the state, so that any failure to do so happens here
+                if self._finish and finishes_quickly(run):
                     run.sweep()
                 self.run = run
 
-    def steady(self) -> None:
+    def recover(self) -> None:
         """Make sure that the run has a usable state, which is rebuilt from its history if a command has failed.
 
         If the rebuilding fails too, `problem` is set, and the run's whole history is put aside to be started again.
         """
         if run := self.run:
-            with self._or_a_problem():
-                whereabouts(run.chains)
+            with self._recording_problems():
+                describe_position(run.chains)
             if self.problem:
-                self._waiting = Entry(run.setup, run.chains.segments, run.chains.shown)
+                self._pending = ProjectEntry(run.setup, run.chains.segments, run.chains.shown)
                 self._finish = False
                 self.run = None
 
-    def try_again(self) -> None:
+    def clear_problem(self) -> None:
         """Forget the problem, so that the next call of `start` makes another attempt."""
         self.problem = None
 
     @contextmanager
-    def _or_a_problem(self) -> Iterator[None]:
+    def _recording_problems(self) -> Iterator[None]:
         """Catch any exception and keep it in `problem`, so that later commands do not each try again and fail."""
         try:
             yield
         except InputError as problem:
             self.problem = problem
         except progress.Cancelled:
-            self.problem = NotStarted("Starting the model was cancelled.")
+            self.problem = StartCancelled("Starting the model was cancelled.")
         except BaseException as error:
-            self.problem = Fault(error)
+            self.problem = InternalError(error)
 
     def restart(self, finish: bool = False, **changes: Any) -> None:
         """Discard the current run, so that `start` begins a new one with these fields of the setup changed.
 
         With `finish`, a one-pass run will be taken straight to its end. The other runs in the tree are kept.
         """
-        self._waiting = Entry(replace(self.setup, **changes))
+        self._pending = ProjectEntry(replace(self.setup, **changes))
         self._finish = finish
         self.run = self.problem = None
-        self.family.forget_line()
+        self.run_tree.forget_old_history()
 
     def edit(self, data: Table, inputs: Inputs | None = None) -> None:
         """Restart the run on edited stimuli and, if they are given, edited further inputs.
@@ -164,11 +164,11 @@ class Bench:
 
     def set(self, changes: Mapping[str, Any]) -> None:
         """Change some of the model's parameters. A one-pass run that had finished is taken to its end again."""
-        if self.run or self._waiting.legs:  # if a saved run has yet to resume, this raises instead of discarding it
-            finished = self.running.finished
-            self.running.set(**changes)
-            if finished and follows_at_once(self.running):
-                self.running.sweep()
+        if self.run or self._pending.segments:  # if a saved run has yet to resume, this raises instead of discarding it
+            finished = self.active_run.finished
+            self.active_run.set(**changes)
+            if finished and finishes_quickly(self.active_run):
+                self.active_run.sweep()
         else:
             self.restart(self._finish, params=self.setup.params.changed(changes))
 
@@ -177,7 +177,7 @@ class Bench:
         if self.run:
             self.run.chains.setup = replace(self.run.setup, burn=burn)
         else:
-            self._waiting = replace(self._waiting, setup=replace(self.setup, burn=burn))
+            self._pending = replace(self._pending, setup=replace(self.setup, burn=burn))
 
 
 class Workbench:
@@ -185,23 +185,25 @@ class Workbench:
 
     def __init__(self, model: Model) -> None:
         self.model = model
-        self.opened = 0  # counts the projects opened, so that one is never saved to the file of another
-        self.benches: dict[Model, Bench] = {}
+        self.projects_opened = 0  # counts the projects opened, so that one is never saved to the file of another
+        self.workspaces: dict[Model, Workspace] = {}
         self.selected: int | None = None  # the row of the stimuli that the user has selected
-        self.turned = False  # whether views that show one page of rows show the selected one, until the run moves
-        self.offer: Setup | None = None  # the previous model's setup, if the present model can take its stimuli
+        self.show_selected = (
+            False  # whether views that show one page of rows show the selected one, until the run moves
+        )
+        self.offered_setup: Setup | None = None  # the previous model's setup, if the present model can take its stimuli
 
     @property
-    def bench(self) -> Bench:
+    def workspace(self) -> Workspace:
         """The workspace of the model that is being shown."""
-        return self.bench_of(self.model)
+        return self.workspace_of(self.model)
 
-    def bench_of(self, model: Model) -> Bench:
+    def workspace_of(self, model: Model) -> Workspace:
         """Return a model's workspace, which is created with the model's first example if it has none yet."""
-        if model not in self.benches:
+        if model not in self.workspaces:
             first = next(iter(examples(model).values()))
-            self.benches[model] = Bench(Entry(first.setup()), finish=model.opens_finished)
-        return self.benches[model]
+            self.workspaces[model] = Workspace(ProjectEntry(first.setup()), finish=model.opens_finished)
+        return self.workspaces[model]
 
     def scene(self, max_draws: int | None = None, decision: bool = False) -> Scene[Algorithm[Any], Any]:
         """Return the scene from which the current run's views are drawn.
@@ -209,76 +211,84 @@ class Workbench:
         `max_draws` limits the draws behind its summary, and `decision` lets views point at the last decision. The row
         that is kept in sight is the one that the user has just selected, or else that of the last decision.
         """
-        run = self.bench.running
-        concerned = run.decision.items if run.decision and (run.place.step or run.finished) else ()
-        return scene_of(run.chains, max_draws, decision).turned_to(self.selected_rows() if self.turned else concerned)
+        run = self.workspace.active_run
+        concerned = run.decision.items if run.decision and (run.position.step or run.finished) else ()
+        return scene_of(run.chains, max_draws, decision).scrolled_to(
+            self.selected_rows() if self.show_selected else concerned
+        )
 
     def selected_rows(self) -> list[int]:
         """Return the rows of the algorithm's data that show the selected stimulus, one for each time it is shown."""
-        return np.flatnonzero(self.bench.running.algorithm.stimulus_rows == self.selected).tolist()
+        return np.flatnonzero(self.workspace.active_run.algorithm.stimulus_rows == self.selected).tolist()
 
-    def figure(self, views: Sequence[str], columns: int) -> Figure | Plate:
+    def figure(self, views: Sequence[str], columns: int) -> Figure | MultiPanelFigure:
         """Return these views of the current run as one figure for export, showing the same rows as the screen does."""
-        return exported_figure(self.bench.running.chains, views, columns, near=self.scene().near)
+        return exported_figure(self.workspace.active_run.chains, views, columns, row_in_view=self.scene().row_in_view)
 
-    def replace(self, model: Model, finish: bool, changes: Mapping[str, Any]) -> None:
+    def replace_workspace(self, model: Model, finish: bool, changes: Mapping[str, Any]) -> None:
         """Give a model a new workspace, with these fields of its setup changed, and discard all of its runs.
 
         This is for wholly new stimuli. With `finish`, a one-pass run will be taken straight to its end.
         """
-        self.benches[model] = Bench(Entry(replace(self.bench_of(model).setup, **changes)), finish=finish)
+        self.workspaces[model] = Workspace(
+            ProjectEntry(replace(self.workspace_of(model).setup, **changes)), finish=finish
+        )
 
-    def add(self, entry: Entry) -> None:
+    def add_run(self, entry: ProjectEntry) -> None:
         """Switch to a run's model and make that run the current one, as when it is opened from a study or a figure.
 
         The model's earlier runs stay in its tree, unless there was only one and it had made no decision.
         """
         model = entry.setup.model
-        old = self.benches.get(model)
+        old = self.workspaces.get(model)
         others = []
-        lineage = Lineage()
-        if old and (old.family.others or (old.run and old.run.place.decisions)):
+        lineage = RunLineage()
+        if old and (old.run_tree.others or (old.run and old.run.position.decisions)):
             others = old.entries()
-            lineage = Lineage(old.family.new_name())
+            lineage = RunLineage(old.run_tree.new_name())
         self.switch(model)
-        self.benches[model] = Bench(replace(entry, lineage=lineage), others=others)
+        self.workspaces[model] = Workspace(replace(entry, lineage=lineage), others=others)
 
-    def set_beside(self, original: Entry, changed: Entry) -> None:
+    def add_as_branch(self, original: ProjectEntry, changed: ProjectEntry) -> None:
         """Make `changed` the current run, as a branch from the start of `original`, which is also put in the tree.
 
         The model's other runs are kept, except for a current run that has done nothing. If one of them is the same as
         `original`, it serves as the parent.
         """
         self.switch(original.setup.model)
-        *others, current = self.bench.entries()
+        *others, current = self.workspace.entries()
         kept = list(others)
         # A change of parameters that no decision followed is not worth keeping.
-        segments = tuple(segment for segment in current.legs if not segment.untouched)
+        segments = tuple(segment for segment in current.segments if not segment.is_empty)
         if segments:
-            kept.append(replace(current, legs=segments, setup=replace(current.setup, params=segments[-1].params)))
-        tree = Family(current.lineage, others)  # used only to find names that are free
-        parent = next((each for each in kept if covers(each, original) and covers(original, each)), None)
+            kept.append(replace(current, segments=segments, setup=replace(current.setup, params=segments[-1].params)))
+        tree = RunTree(current.lineage, others)  # used only to find names that are free
+        parent = next(
+            (each for each in kept if is_continuation_of(each, original) and is_continuation_of(original, each)), None
+        )
         if parent is None:
-            parent = replace(original, lineage=Lineage(tree.new_name()))
+            parent = replace(original, lineage=RunLineage(tree.new_name()))
             kept.append(parent)
             tree.others += (parent,)
-        lineage = Lineage(tree.new_name(), parent.lineage.name)
-        self.benches[self.model] = Bench(replace(changed, lineage=lineage), others=kept)
+        lineage = RunLineage(tree.new_name(), parent.lineage.name)
+        self.workspaces[self.model] = Workspace(replace(changed, lineage=lineage), others=kept)
 
     def tables(self) -> list[Table]:
         """Return the stimuli and further inputs of every workspace."""
-        return [table for each in self.benches.values() for table in each.setup.tables]
+        return [table for each in self.workspaces.values() for table in each.setup.tables]
 
     def switch(self, model: Model) -> None:
         """Show another model. If it can take the previous model's stimuli, they are offered to the user for it."""
         if model is not self.model:
-            previous = self.bench.setup
+            previous = self.workspace.setup
             self.model = model
-            self.offer = None if refusal(model, previous.data) or not len(previous.data) else previous
+            self.offered_setup = (
+                None if reason_for_refusal(model, previous.data) or not len(previous.data) else previous
+            )
 
     def project(self) -> Project:
         """Return every run of every workspace as a project to be saved, with the run on screen as its active one."""
-        entries = [entry for workspace in self.benches.values() for entry in workspace.entries()]
+        entries = [entry for workspace in self.workspaces.values() for entry in workspace.entries()]
         active = max(index for index, entry in enumerate(entries) if entry.setup.model is self.model)
         return Project(entries, active)
 
@@ -287,15 +297,15 @@ class Workbench:
         active = project.entries[project.active]
         current_runs = {entry.setup.model: entry for entry in (*project.entries, active)}  # each model's last
         self.model = active.setup.model
-        self.offer = None
-        self.opened += 1
-        self.benches = {}
+        self.offered_setup = None
+        self.projects_opened += 1
+        self.workspaces = {}
         for model, current in current_runs.items():
             others = [entry for entry in project.entries if entry.setup.model is model and entry is not current]
-            self.benches[model] = Bench(current, file, others=others)
+            self.workspaces[model] = Workspace(current, file, others=others)
 
 
-def follows_at_once(run: Run) -> bool:
+def finishes_quickly(run: Run) -> bool:
     """Return whether a run is quick enough to be taken to its end without being asked.
 
     That holds for a one-pass algorithm over the rows, but not for a search, which can take minutes.
@@ -303,7 +313,7 @@ def follows_at_once(run: Run) -> bool:
     return run.algorithm.one_pass and run.algorithm.length is not None
 
 
-def refusal(model: Model, data: Table, inputs: Inputs | None = None) -> InputError | None:
+def reason_for_refusal(model: Model, data: Table, inputs: Inputs | None = None) -> InputError | None:
     """Return the error that says why a model with its default parameters cannot take these stimuli, or None."""
     try:
         Setup(model, data, model.params(), inputs or {}).algorithm()
@@ -314,7 +324,7 @@ def refusal(model: Model, data: Table, inputs: Inputs | None = None) -> InputErr
     return None
 
 
-def brought_over(original: Setup, model: Model) -> Setup:
+def transfer_setup(original: Setup, model: Model) -> Setup:
     """Return a setup of `model` on the stimuli of another model's setup.
 
     A model of the same family also gets the further inputs that it can use, and the training range. A model with the

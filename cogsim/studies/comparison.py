@@ -9,26 +9,28 @@ from typing import Any
 
 import numpy as np
 
-from cogsim.analysis.uncertainty import interval, total_and_error
+from cogsim.analysis.uncertainty import mean_interval, total_and_standard_error
 from cogsim.engine.params import as_text
 from cogsim.engine.run import Run
 from cogsim.engine.setup import Setup
 from cogsim.engine.summary import Summary
-from cogsim.errors import InputError, listed
+from cogsim.errors import InputError, quoted_list
 from cogsim.figures import Figure
-from cogsim.fitting.learners import Schooling
-from cogsim.studies.checking import checks_of
+from cogsim.fitting.learners import LearnerSimulator
+from cogsim.studies.cross_validation import AveragedSummary, scoring_of
 from cogsim.studies.fits import fit_figures
-from cogsim.studies.holding_out import Averaged, scoring_of
-from cogsim.studies.results import OutputNames, Results, numbered
+from cogsim.studies.posterior_checks import posterior_predictive_checks
+from cogsim.studies.results import OutputNames, Results, numbered_names
 from cogsim.studies.study import Cell, Study
-from cogsim.studies.tidy import Rows, grouped, tidy
+from cogsim.studies.tidy import Rows, group_rows, tidy
 from cogsim.studies.workers import Failure
 
 # Notes on a model's evidence, in which {} stands for the model's name.
-REPEATED = "There is no evidence for {}, which is shown the rows several times."
-AT_MODE = "The evidence for {} is at its learnt hyperparameters, not averaged over them, which flatters it."
-WHOLE = -1  # stands in place of a fold's number, for the run on all the data
+REPEATED_ROWS_NOTE = "There is no evidence for {}, which is shown the rows several times."
+LEARNT_HYPERPARAMETERS_NOTE = (
+    "The evidence for {} is at its learnt hyperparameters, not averaged over them, which flatters it."
+)
+ALL_DATA = -1  # stands in place of a fold's number, for the run on all the data
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,7 @@ class Comparison:
     cells: Sequence[Cell]
     folds: int
     learners: int
-    schooling: Schooling
+    simulator: LearnerSimulator
 
     @classmethod
     def of(cls, study: Study) -> "Comparison":
@@ -50,59 +52,62 @@ class Comparison:
         for scores in scores_by_condition.values():
             if len(scores) > 1:
                 raise InputError(
-                    f"These models predict different things: {listed(sorted(scores))}. Compare models of one kind or, "
+                    f"These models predict different things: {quoted_list(sorted(scores))}. Compare "
+                    f"models of one kind or, "
                     "for categories, give the column of labels the role 'label'."
                 )
         return cls(
-            cells, declared.folds_in_force, declared.learners, Schooling("given", declared.sweeps, declared.seed)
+            cells, declared.folds_in_force, declared.learners, LearnerSimulator("given", declared.sweeps, declared.seed)
         )
 
     @cached_property
     def pieces(self) -> list[tuple[int, int]]:
         """The independent pieces of work. Each is a cell's index, and either ALL_DATA or the number of a fold."""
-        return list(product(range(len(self.cells)), range(WHOLE, self.folds)))
+        return list(product(range(len(self.cells)), range(ALL_DATA, self.folds)))
 
     def compute(self, piece: tuple[int, int]) -> Any:
         """Return a cell's evidence and predictive checks on all the data, or the scores of what one fold holds out."""
         cell_index, fold = piece
         setup = self.cells[cell_index].setup
-        return self._evaluate_on_all_data(setup) if fold == WHOLE else self._score_fold(setup, fold)
+        return self._evaluate_on_all_data(setup) if fold == ALL_DATA else self._score_fold(setup, fold)
 
     def _evaluate_on_all_data(self, setup: Setup) -> dict[str, Any]:
         """Return the model's evidence if it has one, any caveat about that, and its posterior predictive checks."""
-        run = self.schooling.taught(setup, 1).run
+        run = self.simulator.simulate_learner(setup, 1).run
         evidence: dict[str, float] = {}
         caveat = ""
         if "log_evidence" in run.summary():
             if len(run.algorithm.data) == len(setup.data):
-                evidence = evidence_in([each["log_evidence"] for each in self.summaries(setup)], run.algorithm.random)
-                caveat = AT_MODE if at_mode(run) else ""
+                evidence = mean_evidence([each["log_evidence"] for each in self.summaries(setup)], run.algorithm.random)
+                caveat = LEARNT_HYPERPARAMETERS_NOTE if evidence_is_at_mode(run) else ""
             else:
                 repeats = setup.params.spec_for("counts blocks")
-                caveat = f"{REPEATED} Set {repeats.name} to 1." if repeats else REPEATED
-        return {"evidence": evidence, "checks": checks_of(run), "doubt": caveat}
+                caveat = f"{REPEATED_ROWS_NOTE} Set {repeats.name} to 1." if repeats else REPEATED_ROWS_NOTE
+        return {"evidence": evidence, "checks": posterior_predictive_checks(run), "doubt": caveat}
 
     def _score_fold(self, setup: Setup, fold: int) -> list[float]:
         """Return the score of each unit (a row, cell or pair) in this fold, after training on the other folds."""
         scoring = scoring_of(setup)
-        fold_of = np.random.default_rng(self.schooling.seed).permutation(len(scoring.units)) % self.folds
+        fold_of = np.random.default_rng(self.simulator.seed).permutation(len(scoring.units)) % self.folds
         held_out = scoring.units[fold_of == fold]
         if not len(held_out):  # with more folds than units, each unit is left out alone and some folds are empty
             return []
-        return scoring.scores(setup, held_out, lambda each: Averaged(self.summaries(each))).tolist()
+        return scoring.scores(setup, held_out, lambda each: AveragedSummary(self.summaries(each))).tolist()
 
     def summaries(self, setup: Setup) -> list[Summary]:
         """Run a set-up and return each learner's results. Only a random one-pass algorithm needs several learners."""
-        first = self.schooling.taught(setup, 1).run
+        first = self.simulator.simulate_learner(setup, 1).run
         count = self.learners if first.algorithm.random and first.algorithm.one_pass else 1
         return [
             first.summary(),
-            *(each.run.summary() for each in self.schooling.all_taught(setup, range(2, count + 1))),
+            *(each.run.summary() for each in self.simulator.simulate_learners(setup, range(2, count + 1))),
         ]
 
     def output_names(self) -> OutputNames:
         count = len({cell.labels["condition"] for cell in self.cells})
-        return OutputNames(["comparison", "checks"], [*numbered("held-out", count), *numbered("checks", count)])
+        return OutputNames(
+            ["comparison", "checks"], [*numbered_names("held-out", count), *numbered_names("checks", count)]
+        )
 
     def results(self, done: Sequence[Any]) -> Results:
         """Make the comparison's tables, figures and notes from what each piece returned."""
@@ -120,7 +125,7 @@ class Comparison:
             if folds and not any(isinstance(each, Failure) for each in folds):
                 unit_scores[number] = np.concatenate(folds)
                 with np.errstate(invalid="ignore"):  # a label that was ruled out has a score of minus infinity
-                    scores["held_out"], scores["se"] = total_and_error(unit_scores[number])
+                    scores["held_out"], scores["se"] = total_and_standard_error(unit_scores[number])
             if not isinstance(on_all_data, Failure):
                 checks += [keys | check for check in on_all_data["checks"]]
                 scores |= on_all_data["evidence"]
@@ -132,28 +137,28 @@ class Comparison:
         notes = []
         checked_cells = {check["cell"] for check in checks}
         if unchecked := list(dict.fromkeys(row["model"] for row in rows if row["cell"] not in checked_cells)):
-            notes.append(f"There are no predictive checks of {listed(unchecked)}, which cannot make such data.")
+            notes.append(f"There are no predictive checks of {quoted_list(unchecked)}, which cannot make such data.")
         notes += filter(None, dict.fromkeys(caveats))
         figures = self._figures(rows, checks)
-        return Results(tables, figures, failures, self.setup_of, len(self.cells), self.schooling.sweeps, notes)
+        return Results(tables, figures, failures, self.setup_of, len(self.cells), self.simulator.sweeps, notes)
 
     def _figures(self, rows: Rows, checks: Rows) -> dict[str, Figure]:
         """Return a figure of the held-out scores and one of the predictive checks, for each condition that has them."""
         figures = {}
-        by_condition = grouped(rows, "condition")
+        by_condition = group_rows(rows, "condition")
         has_several = len(by_condition) > 1
         for number, (condition, condition_rows) in enumerate(by_condition.items(), 1):
             if scored_rows := [row for row in condition_rows if "held_out" in row]:
-                names = list(map(self.called, scored_rows))
-                figures[f"held-out-{number}"] = fit_figures.differences(
+                names = list(map(self.cell_label, scored_rows))
+                figures[f"held-out-{number}"] = fit_figures.draw_differences(
                     scored_rows, names, "held-out score", "higher", condition if has_several else ""
                 )
-        for number, (condition, condition_checks) in enumerate(grouped(checks, "condition").items(), 1):
-            named = [{**row, "called": self.called(row)} for row in condition_checks]
-            figures[f"checks-{number}"] = fit_figures.tail_chances(named, condition if has_several else "")
+        for number, (condition, condition_checks) in enumerate(group_rows(checks, "condition").items(), 1):
+            named = [{**row, "called": self.cell_label(row)} for row in condition_checks]
+            figures[f"checks-{number}"] = fit_figures.draw_predictive_p_values(named, condition if has_several else "")
         return figures
 
-    def called(self, row: Mapping[str, Any]) -> str:
+    def cell_label(self, row: Mapping[str, Any]) -> str:
         """Return the label in a figure for a table row's cell: its varied values, after its model's name if need be."""
         cell = self.cells[row["cell"] - 1]
         parts = []
@@ -166,7 +171,7 @@ class Comparison:
 
     def setup_of(self, cell: int, learner: int) -> Setup:
         """Return the set-up of one learner in one cell. Both count from 1."""
-        return self.schooling.setup(self.cells[cell - 1].setup, learner)[0]
+        return self.simulator.setup(self.cells[cell - 1].setup, learner)[0]
 
 
 def add_differences_from_best(rows: Sequence[dict[str, Any]], unit_scores: Mapping[int, np.ndarray]) -> None:
@@ -182,19 +187,19 @@ def add_differences_from_best(rows: Sequence[dict[str, Any]], unit_scores: Mappi
         best = unit_scores[max(rivals, key=lambda row: row["held_out"])["cell"]]
         for row in rivals:
             with np.errstate(invalid="ignore"):
-                row["difference"], row["difference_se"] = total_and_error(unit_scores[row["cell"]] - best)
+                row["difference"], row["difference_se"] = total_and_standard_error(unit_scores[row["cell"]] - best)
 
 
-def at_mode(run: Run) -> bool:
+def evidence_is_at_mode(run: Run) -> bool:
     """Return whether a run's evidence is at its learnt hyperparameters, rather than averaged over their prior."""
-    return bool(run.setup.model.training_range and run.algorithm.priors())
+    return bool(run.setup.model.training_range and run.algorithm.describe_hyperpriors())
 
 
-def evidence_in(logs: Sequence[float], is_estimated: bool) -> dict[str, float]:
+def mean_evidence(logs: Sequence[float], is_estimated: bool) -> dict[str, float]:
     """Return the log of the mean of several learners' evidence, given its `logs`, and its standard error (0 if exact).
 
     The mean comes before the log because a particle filter's estimate of the evidence is unbiased, but its log is not.
     """
-    scaled = interval(np.exp(np.array(logs) - max(logs)))
+    scaled = mean_interval(np.exp(np.array(logs) - max(logs)))
     error = float(scaled.se / scaled.mean) if is_estimated else 0.0
     return {"log_evidence": max(logs) + float(np.log(scaled.mean)), "evidence_se": error}

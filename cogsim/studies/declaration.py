@@ -6,15 +6,15 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from pydantic import Field, FiniteFloat, model_validator
 
-from cogsim.data.io.formats.inline_tables import Strict
-from cogsim.engine.setup import MOST_CHAINS
-from cogsim.fitting.learners import MOST_LEARNERS
+from cogsim.data.io.formats.inline_tables import InlineSchema
+from cogsim.engine.setup import MAX_CHAINS
+from cogsim.fitting.learners import MAX_LEARNERS
 from cogsim.fitting.settings import FitSettings, Responses
 
-USUAL_FOLDS = 5
+DEFAULT_FOLDS = 5
 
 
-class Grid(Strict):
+class ParameterGrid(InlineSchema):
     """Evenly spaced values for a varied parameter, written `{ from, to, steps, log }` in a study's file."""
 
     first: FiniteFloat = Field(alias="from")
@@ -23,7 +23,7 @@ class Grid(Strict):
     log: bool = False
 
     @model_validator(mode="after")
-    def _positive(self) -> "Grid":
+    def _positive(self) -> "ParameterGrid":
         if self.log and min(self.first, self.to) <= 0:
             raise ValueError("with log, both ends must be above 0")
         return self
@@ -38,7 +38,7 @@ class Grid(Strict):
 Varied = dict[str, Annotated[list[Any], Field(min_length=1)] | dict[str, Any]]
 
 
-class Condition(Strict):
+class Condition(InlineSchema):
     """One of a study's sets of stimuli, given as data, an example or typed text, with any parameters of its own."""
 
     data: Any = None  # a file, or a table written out; from Python, whatever `cogsim.start` takes
@@ -49,7 +49,7 @@ class Condition(Strict):
     params: dict[str, Any] = {}
 
 
-class Learner(Strict):
+class Learner(InlineSchema):
     """One of a study's models: its name, its fixed parameters, its varied ones, and the bounds of those to fit."""
 
     model: str
@@ -58,16 +58,16 @@ class Learner(Strict):
     fit: dict[str, tuple[FiniteFloat, FiniteFloat]] = {}
 
 
-class Declaration(Strict):
+class Declaration(InlineSchema):
     """Everything that a study's file says. The tables that it names have not yet been read."""
 
     title: str = "A study"
     kind: Literal["simulate", "fit", "recover", "compare"] = "simulate"
     seed: Annotated[int, Field(ge=1, le=999)] = 1
-    learners: Annotated[int, Field(ge=1, le=MOST_LEARNERS)] = 20
+    learners: Annotated[int, Field(ge=1, le=MAX_LEARNERS)] = 20
     orders: Literal["given", "shuffled", "all"] = "given"
     sweeps: Annotated[int, Field(ge=2)] = 400
-    chains: Annotated[int, Field(ge=1, le=MOST_CHAINS)] = 1
+    chains: Annotated[int, Field(ge=1, le=MAX_CHAINS)] = 1
     measures: list[str] = []
     block: Annotated[int, Field(ge=1)] = 1
     vary: Varied = {}
@@ -84,7 +84,7 @@ class Declaration(Strict):
         """The number of cross-validation folds. By default, the fit of one model has none, as it has no rival."""
         if self.folds is not None:
             return self.folds
-        return 0 if self.kind == "fit" and len(self.models) == 1 else USUAL_FOLDS
+        return 0 if self.kind == "fit" and len(self.models) == 1 else DEFAULT_FOLDS
 
     @property
     def fit_settings(self) -> FitSettings:
@@ -101,7 +101,7 @@ class Declaration(Strict):
 
     @model_validator(mode="before")
     @classmethod
-    def _spelt_out(cls, fields: Any) -> Any:
+    def _expand_shorthand(cls, fields: Any) -> Any:
         """Move the keys of a single model or condition, which may stand at the top of the file, into their sections."""
         if not isinstance(fields, Mapping):
             return fields

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from cogsim.figures import Axis, Band, Figure, Line, Mark, Points, Tone, padded
-from cogsim.models.drawing.shared_views import curve, grouped_bars, listed_axis
+from cogsim.figures import Axis, Band, Figure, Line, Mark, Points, Tone, padded_limits
+from cogsim.models.drawing.shared_views import curve, grouped_bars, named_axis
 
 
-def side_by_side(
+def grouped_bar_chart(
     title: str,
     x_label: str,
     names: Sequence[str],
@@ -28,27 +28,29 @@ def side_by_side(
     if len(marks) == 1:  # a single series needs no legend, as the title says what it is
         marks = [replace(marks[0], label="")]
     top = 1.08 * np.nanmax(np.array(list(series.values()), float))
-    return Figure(title, listed_axis(x_label, list(names)), Axis(y_label, (0, top)), marks, caption)
+    return Figure(title, named_axis(x_label, list(names)), Axis(y_label, (0, top)), marks, caption)
 
 
-def with_whiskers(x: np.ndarray, y: Any, low: Any, high: Any, tone: Tone, label: str = "") -> list[Mark]:
+def points_with_error_bars(x: np.ndarray, y: Any, low: Any, high: Any, tone: Tone, label: str = "") -> list[Mark]:
     """Return the marks for points at (x, y), each with a vertical error bar from `low` to `high`."""
     whiskers = Line(np.repeat(x, 3), np.column_stack([low, high, np.full(len(x), np.nan)]).ravel(), tone=tone)
     return [whiskers, Points(x, np.asarray(y, float), size=6, tone=tone, label=label)]
 
 
-def with_band(x: np.ndarray, y: np.ndarray, low: np.ndarray, high: np.ndarray, tone: Tone, label: str) -> list[Mark]:
+def curve_with_band(
+    x: np.ndarray, y: np.ndarray, low: np.ndarray, high: np.ndarray, tone: Tone, label: str
+) -> list[Mark]:
     """Return the marks for a curve through (x, y), in a shaded band from `low` to `high` where those are finite."""
     known = np.isfinite(low + high)
     return [Band(x[known], low[known], high[known], tone=tone), *curve(x, y, tone, label)]
 
 
-def dodged(count: int, index: int, among: int) -> np.ndarray:
+def dodged_positions(count: int, index: int, among: int) -> np.ndarray:
     """Return `count` positions near 0, 1, 2… for series `index`, shifted so that `among` series do not overlap."""
     return np.arange(count) + (index - (among - 1) / 2) * min(0.18, 0.7 / among)
 
 
-def fitting_all(label: str, marks: Sequence[Mark]) -> Axis:
+def y_axis_for(label: str, marks: Sequence[Mark]) -> Axis:
     """Return a y axis whose limits take in all these marks, with their bands."""
     heights = [getattr(mark, name) for mark in marks for name in ("y", "low", "high") if hasattr(mark, name)]
-    return Axis(label, padded(np.concatenate([np.empty(0), *heights])))
+    return Axis(label, padded_limits(np.concatenate([np.empty(0), *heights])))

@@ -12,12 +12,12 @@ from time import monotonic, sleep
 from typing import Any, NamedTuple
 
 from cogsim import progress
-from cogsim.errors import InputError, listed
+from cogsim.errors import InputError, quoted_list
 from cogsim.silencing import ignoring_warnings
 
-IDLE = 10  # a local worker exits after this long without work, as when its study was killed
-CONNECTING = 10  # how long a scheduler is given to answer, and to have a worker
-POLL = 0.1  # the time between checks on whether the user has cancelled
+IDLE_SECONDS = 10  # a local worker exits after this long without work, as when its study was killed
+CONNECT_SECONDS = 10  # how long a scheduler is given to answer, and to have a worker
+POLL_SECONDS = 0.1  # the time between checks on whether the user has cancelled
 SAME_VERSION = "Install the same cogsim on each, and start them again."
 Job = Callable[[int], Any]  # computes the piece that has this index
 
@@ -32,16 +32,16 @@ class Pool(NamedTuple):
 
 
 @contextmanager
-def processes(count: int, job: Job) -> Iterator[Pool]:
+def local_pool(count: int, job: Job) -> Iterator[Pool]:
     """Open a pool of `count` local processes that run `job`, and kill them on leaving the context.
 
     The pool is loky's, because multiprocessing's would import the user's script again. loky needs psutil to kill them.
     """
     from loky import ProcessPoolExecutor
 
-    executor = ProcessPoolExecutor(count, timeout=IDLE, initializer=keep_job, initargs=(pickle.dumps(job),))
+    executor = ProcessPoolExecutor(count, timeout=IDLE_SECONDS, initializer=keep_job, initargs=(pickle.dumps(job),))
     try:
-        yield Pool(lambda index: executor.submit(on_a_local_worker, index))
+        yield Pool(lambda index: executor.submit(run_on_local_worker, index))
     finally:
         executor.shutdown(kill_workers=True)
 
@@ -52,13 +52,13 @@ def keep_job(pickled: bytes) -> None:
     _local_job = pickle.loads(pickled)
 
 
-def on_a_local_worker(index: int) -> Any:
+def run_on_local_worker(index: int) -> Any:
     """Compute the piece with this index, using the job that this worker was given when it started."""
     return _local_job(index)
 
 
 @contextmanager
-def cluster(address: str, job: Job) -> Iterator[Pool]:
+def dask_pool(address: str, job: Job) -> Iterator[Pool]:
     """Open a pool of the workers of the Dask scheduler at `address`, which run `job`.
 
     Raise InputError if the scheduler cannot be reached, has no workers, or has one with another version of cogsim.
@@ -68,20 +68,22 @@ def cluster(address: str, job: Job) -> Iterator[Pool]:
     except ImportError:
         raise InputError("A scheduler needs Dask. Install cogsim with its extra 'dask'.") from None
     try:
-        client = Client(address, timeout=CONNECTING, set_as_default=False)
+        client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(f"Cannot reach a Dask scheduler at {address}: {error}.") from error
     with client:
         watch = WorkerWatch(client, address)
         while not watch.has_workers():
             progress.report("Waiting for a worker")
-            sleep(POLL)
+            sleep(POLL_SECONDS)
         check_versions(client)
         with ignoring_warnings():  # Dask warns that the job is large
             # It is sent as the result of a task, which the scheduler can make again if the workers that hold it die.
             pickled = client.submit(bytes, pickle.dumps(job), pure=False)
         executor = client.get_executor(pure=False)
-        yield Pool(lambda index: executor.submit(on_a_dask_worker, this_cogsim(), pickled, index), watch.now_and_then)
+        yield Pool(
+            lambda index: executor.submit(run_on_dask_worker, code_version(), pickled, index), watch.check_periodically
+        )
 
 
 class WorkerWatch:
@@ -96,14 +98,14 @@ class WorkerWatch:
         self._last_asked = monotonic()
         if self._client.nthreads():
             self._last_seen = self._last_asked
-        elif self._last_asked - self._last_seen > CONNECTING:
+        elif self._last_asked - self._last_seen > CONNECT_SECONDS:
             raise InputError(
                 f"The Dask scheduler at {self._address} has no workers. Start some, as with 'dask worker "
                 f"{self._address}', and run the study again. It goes on from where it stopped."
             )
         return self._last_seen == self._last_asked
 
-    def now_and_then(self) -> None:
+    def check_periodically(self) -> None:
         """Check that the scheduler still has workers, but ask it no more than once a second."""
         if monotonic() - self._last_asked > 1:
             self.has_workers()
@@ -112,17 +114,18 @@ class WorkerWatch:
 def check_versions(client: Any) -> None:
     """Raise InputError unless every worker of a Dask client has exactly this cogsim."""
     try:
-        versions = client.run(this_cogsim)
+        versions = client.run(code_version)
     except Exception as error:  # an older cogsim has no such function
         raise InputError(f"A Dask worker has another version of cogsim, or none: {error}. {SAME_VERSION}") from error
-    if others := sorted({*versions.values()} - {this_cogsim()}):
+    if others := sorted({*versions.values()} - {code_version()}):
         raise InputError(
-            f"A Dask worker has another version of cogsim, {listed(others)}; this is '{this_cogsim()}'. {SAME_VERSION}"
+            f"A Dask worker has another version of cogsim, {quoted_list(others)}; this is "
+            f"'{code_version()}'. {SAME_VERSION}"
         )
 
 
 @cache
-def this_cogsim() -> str:
+def code_version() -> str:
     """Return cogsim's version with a digest of its source, since two copies made between releases may also differ."""
     package = Path(__file__).parents[1]
     digest = hashlib.sha256()
@@ -132,15 +135,15 @@ def this_cogsim() -> str:
     return f"{version('cogsim')}+{digest.hexdigest()[:8]}"
 
 
-def on_a_dask_worker(wanted_version: str, pickled: bytes, index: int) -> Any:
+def run_on_dask_worker(wanted_version: str, pickled: bytes, index: int) -> Any:
     """Compute the piece with this index on a Dask worker, given the pickled job, if the worker has the right cogsim."""
-    if this_cogsim() != wanted_version:  # the worker may have joined after the study began
-        raise InputError(f"it has version {this_cogsim()}")
-    return unpickled(pickled)(index)
+    if code_version() != wanted_version:  # the worker may have joined after the study began
+        raise InputError(f"it has version {code_version()}")
+    return unpickle_job(pickled)(index)
 
 
 @lru_cache(maxsize=1)
-def unpickled(pickled: bytes) -> Job:
+def unpickle_job(pickled: bytes) -> Job:
     """Return the job in these bytes. It is cached, so that a Dask worker unpickles it once and not for every piece."""
     job: Job = pickle.loads(pickled)
     return job

@@ -7,20 +7,20 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from cogsim.data.io.writing import write_csv
-from cogsim.engine.reporting.run_report import plain
+from cogsim.engine.reporting.run_report import as_plain_json
 from cogsim.engine.run import Run
-from cogsim.engine.setup import Setup, whole
+from cogsim.engine.setup import Setup, checked_integer
 from cogsim.engine.storage.recipe import Recipe
-from cogsim.errors import unknown
+from cogsim.errors import unknown_name_error
 from cogsim.figures import Figure
 from cogsim.figures.export.savable import savable
-from cogsim.figures.figure import Plate, composed
+from cogsim.figures.figure import MultiPanelFigure, combine_panels
 from cogsim.figures.page import FORMATS
 from cogsim.files import AnyPath, replacing
 from cogsim.output_folder import OutputFolder, Writers
 from cogsim.studies.tidy import Tidy, rows_of, tidy
 
-UNPRINTED = ("learners",)  # the tables that are too long to print
+UNPRINTED_TABLES = ("learners",)  # the tables that are too long to print
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +46,7 @@ class Results:
     with_participants_named: Callable[[bool], "Results"] | None = None
 
     @property
-    def with_failures(self) -> dict[str, Tidy]:
+    def tables_with_failures(self) -> dict[str, Tidy]:
         """The study's tables, together with a table "failures" if any cell failed."""
         tables = dict(self.tables)
         if self.failures:
@@ -55,7 +55,7 @@ class Results:
 
     def run(self, cell: int, learner: int = 1) -> Run:
         """Run one learner again and return the finished run. `cell` is the number in a table's column "cell"."""
-        run = Run(self.setup_of(whole("cell", cell, 1, self.cells), whole("learner", learner, 1)))
+        run = Run(self.setup_of(checked_integer("cell", cell, 1, self.cells), checked_integer("learner", learner, 1)))
         run.sweep(self.sweeps)
         return run
 
@@ -66,12 +66,12 @@ class Results:
         not write is replaced only with `force`, and a file that the study was read from is never replaced.
         """
         if format not in FORMATS:
-            raise unknown("format for figures", format, FORMATS)
+            raise unknown_name_error("format for figures", format, FORMATS)
         OutputFolder(folder, self.files, force).write(self.writers(format, data))
 
     def writers(self, format: str, data: bool | None) -> Writers:
         """Return the name of each file that `save` writes, with the function that writes it to a path."""
-        tables = {f"{name}.csv": partial(write_tidy, table) for name, table in self.with_failures.items()}
+        tables = {f"{name}.csv": partial(write_tidy, table) for name, table in self.tables_with_failures.items()}
         figures = {
             f"{name}.{format}": partial(savable(figure, figure.recipe).save, data=data)
             for name, figure in self.figures.items()
@@ -82,21 +82,21 @@ class Results:
         with replacing(path) as file:
             file.write_text(f"{self.methods}\n", "utf-8", newline="\n")
 
-    def exported(self, names: Sequence[str], columns: int = 0) -> Figure | Plate:
+    def exported(self, names: Sequence[str], columns: int = 0) -> Figure | MultiPanelFigure:
         """Return the named figures as one, ready to save with its recipe. With 0 `columns`, the layout is automatic."""
-        return savable(composed([self.figures[name] for name in names], columns), self.recipe_of(names, columns))
+        return savable(combine_panels([self.figures[name] for name in names], columns), self.recipe_of(names, columns))
 
     def report(self) -> dict[str, Any]:
         """Return the title, tables, failures and notes as plain JSON, which is what `cogsim study --json` prints."""
-        tables = {name: rows_of(table) for name, table in self.tables.items() if name not in UNPRINTED}
-        return plain({"title": self.title, "tables": tables, "failures": self.failures, "notes": self.notes})
+        tables = {name: rows_of(table) for name, table in self.tables.items() if name not in UNPRINTED_TABLES}
+        return as_plain_json({"title": self.title, "tables": tables, "failures": self.failures, "notes": self.notes})
 
     def __repr__(self) -> str:
         return f"<{self.title}: tables {', '.join(self.tables)}; figures {', '.join(self.figures)}>"
 
 
 def write_tidy(table: Tidy, path: Path) -> None:
-    write_csv(path, [list(table), *zip(*plain(table).values(), strict=True)])
+    write_csv(path, [list(table), *zip(*as_plain_json(table).values(), strict=True)])
 
 
 class OutputNames(NamedTuple):
@@ -111,6 +111,6 @@ class OutputNames(NamedTuple):
         return [*tables, "methods.txt", *(f"{name}.{format}" for name in self.figures)]
 
 
-def numbered(name: str, count: int) -> list[str]:
+def numbered_names(name: str, count: int) -> list[str]:
     """Return "name-1", "name-2" and so on, up to `count`."""
     return [f"{name}-{number}" for number in range(1, count + 1)]

@@ -11,25 +11,25 @@ from platformdirs import user_state_path
 
 from cogsim import compiled
 from cogsim.analysis.blas import on_one_thread
-from cogsim.engine.setup import whole
+from cogsim.engine.setup import checked_integer
 from cogsim.engine.storage import recipe
 from cogsim.engine.storage.archive import Json
-from cogsim.engine.storage.result_sums import Sketches, sketch
+from cogsim.engine.storage.result_sums import ResultSums, sums_of
 from cogsim.errors import InputError
 from cogsim.figures.export.savable import savable
 from cogsim.studies.comparison import Comparison
-from cogsim.studies.fits.fit_study import Fits
+from cogsim.studies.fits.fit_study import FitPlan
 from cogsim.studies.fits.recovery import Recovery
-from cogsim.studies.methods import methods
-from cogsim.studies.results import UNPRINTED, OutputNames, Results
+from cogsim.studies.methods_paragraph import describe_study
+from cogsim.studies.results import UNPRINTED_TABLES, OutputNames, Results
 from cogsim.studies.simulation import Simulation
 from cogsim.studies.study import Study
-from cogsim.studies.workers import Plan, carried_out, cores
+from cogsim.studies.workers import WorkPlan, compute_pieces, cores
 
-MOST_WORKERS = 256
+MAX_WORKERS = 256
 
 
-class Planned(Plan, Protocol):
+class StudyPlan(WorkPlan, Protocol):
     """The plan of one kind of study: pieces of work, and the way to turn what they return into results."""
 
     def output_names(self) -> OutputNames:
@@ -39,9 +39,9 @@ class Planned(Plan, Protocol):
         """Make the tables and figures from `done`, which holds each piece's result or Failure, in order."""
 
 
-KINDS: dict[str, Callable[[Study], Planned]] = {
+PLANNERS: dict[str, Callable[[Study], StudyPlan]] = {
     "simulate": Simulation.of,
-    "fit": Fits.of,
+    "fit": FitPlan.of,
     "recover": Recovery.of,
     "compare": Comparison.of,
 }
@@ -58,15 +58,15 @@ def run_study(
     `before_work` is called first with the names of the possible outputs, and may raise an error to stop the study. If
     every cell fails, the fault is taken to be the study's, and an InputError is raised.
     """
-    plan = KINDS[study.declared.kind](study)
-    count = cores() if workers is None else whole("workers", workers, 1, MOST_WORKERS)
+    plan = PLANNERS[study.declared.kind](study)
+    count = cores() if workers is None else checked_integer("workers", workers, 1, MAX_WORKERS)
     if before_work:
         before_work(plan.output_names())
-    return results_of(study, plan, carried_out(plan, count, scheduler, journal_of(study)))
+    return results_of(study, plan, compute_pieces(plan, count, scheduler, journal_path(study)))
 
 
 @on_one_thread()
-def results_of(study: Study, plan: Planned, done: Sequence[Any]) -> Results:
+def results_of(study: Study, plan: StudyPlan, done: Sequence[Any]) -> Results:
     """Return a study's results from its computed pieces (`done`), adding the methods, notes and figures' recipes."""
     results = plan.results(done)
     if results.failures and not any(results.tables.values()):
@@ -75,12 +75,12 @@ def results_of(study: Study, plan: Planned, done: Sequence[Any]) -> Results:
     def recipe_of(names: Sequence[str], columns: int) -> recipe.Recipe:
         def contents(write_table: recipe.TableWriter) -> Json:
             layout = {"views": list(names), "columns": columns}
-            return study.to_json(write_table) | {"layout": layout, "results": sketches_of(results)}
+            return study.to_json(write_table) | {"layout": layout, "results": study_result_sums(results)}
 
         return recipe.Recipe(contents, list(study.tables.values()))
 
     def with_participants_named(named: bool) -> Results:
-        assert isinstance(plan, Fits)
+        assert isinstance(plan, FitPlan)
         changed = replace(study, declared=study.declared.model_copy(update={"name_participants": named}))
         return results_of(changed, replace(plan, study=changed), done)
 
@@ -93,30 +93,32 @@ def results_of(study: Study, plan: Planned, done: Sequence[Any]) -> Results:
         figures=figures,
         recipe_of=recipe_of,
         files=study.files,
-        with_participants_named=with_participants_named if isinstance(plan, Fits) and len(plan.subjects) > 1 else None,
+        with_participants_named=with_participants_named
+        if isinstance(plan, FitPlan) and len(plan.subjects) > 1
+        else None,
         title=study.declared.title,
-        methods=methods(study, results),
+        methods=describe_study(study, results),
         notes=[*results.notes, *dict.fromkeys(doubts)],
     )
 
 
-def sketches_of(results: Results) -> Sketches:
+def study_result_sums(results: Results) -> ResultSums:
     """Return a few sums of each numeric column of the tables, against which a rebuilt study can be checked."""
     return {
-        f"{name}: {heading}": sketch(column)
+        f"{name}: {heading}": sums_of(column)
         for name, table in results.tables.items()
         for heading, column in table.items()
-        if name not in UNPRINTED and any(isinstance(cell, float) for cell in column)
+        if name not in UNPRINTED_TABLES and any(isinstance(cell, float) for cell in column)
     }
 
 
-def journal_of(study: Study) -> Path:
+def journal_path(study: Study) -> Path:
     """Return the path of the file in which a study's finished pieces are recorded.
 
     Its name is a hash of all that the results depend on, so that only the very same study resumes from it.
     """
     packed = io.BytesIO()
     compiled_version = compiled.cache_location.cache_folder().name
-    recipe.RECIPE.pack(packed, study.to_json(recipe.whole_table) | {"kernels": compiled_version})
+    recipe.RECIPE_ARCHIVE.pack(packed, study.to_json(recipe.write_whole_table) | {"kernels": compiled_version})
     digest = hashlib.sha256(packed.getvalue()).hexdigest()[:24]
     return user_state_path("cogsim", appauthor=False) / "studies" / f"{digest}.jsonl"

@@ -9,23 +9,23 @@ from typing import Any
 
 import numpy as np
 
-from cogsim.analysis.uncertainty import interval
+from cogsim.analysis.uncertainty import mean_interval
 from cogsim.engine.reporting.run_report import with_first_results
 from cogsim.engine.run import Run
 from cogsim.engine.setup import Setup
 from cogsim.errors import InputError, plural
-from cogsim.fitting.learners import Schooling, count_of_orders
-from cogsim.fitting.measures import Measure, Reading, in_blocks, stacked, usual_measure
+from cogsim.fitting.learners import LearnerSimulator, count_of_orders
+from cogsim.fitting.measures import Measure, Measurement, default_measure, measure_in_blocks, stack_measurements
 from cogsim.studies.results import OutputNames, Results
 from cogsim.studies.study import Cell, Study
-from cogsim.studies.sweep_figures import figures_of, possible_figure_names
+from cogsim.studies.sweep_figures import draw_sweep_figures, possible_figure_names
 from cogsim.studies.tidy import Tidy
 from cogsim.studies.workers import Failure
 
-PIECES = 100  # the work is cut into about this many pieces
-MOST_IN_A_PIECE = 100
-MOST_VALUES = 10**7  # the most numbers that one measure may give, over all cells and learners
-Found = dict[str, Reading]  # a cell's measures by name, each of learners × rows × columns
+TARGET_PIECE_COUNT = 100  # the work is cut into about this many pieces
+MAX_LEARNERS_PER_PIECE = 100
+MAX_VALUES = 10**7  # the most numbers that one measure may give, over all cells and learners
+CellMeasurements = dict[str, Measurement]  # a cell's measures by name, each of learners × rows × columns
 
 
 @dataclass(frozen=True)
@@ -35,24 +35,26 @@ class Simulation:
     cells: Sequence[Cell]
     measures: Mapping[str, Measure]  # the name "" stands for each model's default measure
     learners: int
-    schooling: Schooling
+    simulator: LearnerSimulator
 
     @classmethod
     def of(cls, study: Study) -> "Simulation":
         """Plan the simulation that a study declares."""
         declared, cells = study.declared, study.cells()
-        measures = {name: partial(in_blocks, name, declared.block) for name in declared.measures or [""]}
-        return cls(cells, measures, declared.learners, Schooling(declared.orders, declared.sweeps, declared.seed))
+        measures = {name: partial(measure_in_blocks, name, declared.block) for name in declared.measures or [""]}
+        return cls(
+            cells, measures, declared.learners, LearnerSimulator(declared.orders, declared.sweeps, declared.seed)
+        )
 
     def learners_in(self, cell: Cell) -> int:
         """Return how many learners are run in a cell. With orders = "all", there is one for each order of its rows."""
-        return count_of_orders(len(cell.base.data)) if self.schooling.orders == "all" else self.learners
+        return count_of_orders(len(cell.base.data)) if self.simulator.orders == "all" else self.learners
 
     @cached_property
     def pieces(self) -> list[tuple[int, range]]:
         """The independent pieces of work. Each is a cell's index and a range of its learners' numbers."""
         counts = [self.learners_in(cell) for cell in self.cells]
-        size = int(np.clip(sum(counts) // PIECES, 1, MOST_IN_A_PIECE))
+        size = int(np.clip(sum(counts) // TARGET_PIECE_COUNT, 1, MAX_LEARNERS_PER_PIECE))
         return [
             (cell, range(first, min(first + size, count + 1)))
             for cell, count in enumerate(counts)
@@ -64,30 +66,30 @@ class Simulation:
         cell_index, learner_numbers = piece
         cell = self.cells[cell_index]
         measurements = defaultdict(list)
-        for learner in self.schooling.all_taught(cell.setup, learner_numbers):
+        for learner in self.simulator.simulate_learners(cell.setup, learner_numbers):
             for name, measure in self.measures.items():
-                key = name or usual_measure(learner.run)
+                key = name or default_measure(learner.run)
                 measurement = measure(learner)
                 measurements[key].append(measurement)
-                if measurement.values.size * self.learners_in(cell) * len(self.cells) > MOST_VALUES:
+                if measurement.values.size * self.learners_in(cell) * len(self.cells) > MAX_VALUES:
                     raise InputError(
-                        f"{name} would give over {MOST_VALUES:,} numbers. Pick a row, or use fewer learners."
+                        f"{name} would give over {MAX_VALUES:,} numbers. Pick a row, or use fewer learners."
                     )
-        stacks = {name: stacked(each) for name, each in measurements.items()}
+        stacks = {name: stack_measurements(each) for name, each in measurements.items()}
         return {name: [stack.values.tolist(), stack.rows, stack.columns, stack.along] for name, stack in stacks.items()}
 
-    def gathered(self, done: Sequence[Any]) -> list[Found | Failure]:
+    def gather_by_cell(self, done: Sequence[Any]) -> list[CellMeasurements | Failure]:
         """Join what the pieces returned (`done`) into each cell's measures, or into its Failure if any piece failed."""
         by_cell = defaultdict(list)
         for (cell, _), result in zip(self.pieces, done, strict=True):
             by_cell[cell].append(result)
-        return [joined(by_cell[cell]) for cell in range(len(self.cells))]
+        return [join_pieces(by_cell[cell]) for cell in range(len(self.cells))]
 
     def output_names(self) -> OutputNames:
-        measures = [name for name in self.measures if name] or self._usual_measures()
+        measures = [name for name in self.measures if name] or self._default_measures()
         return OutputNames(["means", "learners"], possible_figure_names(measures))
 
-    def _usual_measures(self) -> list[str]:
+    def _default_measures(self) -> list[str]:
         """Return the names of the default measures, found by starting a run for each model, condition and algorithm."""
         representatives = {}
         for cell in self.cells:
@@ -96,14 +98,14 @@ class Simulation:
         names = []
         for cell in representatives.values():
             with suppress(InputError):  # that cell will fail when the study runs
-                names.append(usual_measure(with_first_results(Run(cell.setup))))
+                names.append(default_measure(with_first_results(Run(cell.setup))))
         return list(dict.fromkeys(names))
 
     def results(self, done: Sequence[Any]) -> Results:
         """Make the simulation's tables and figures from what each piece returned."""
-        by_cell: dict[int, Found] = {}
+        by_cell: dict[int, CellMeasurements] = {}
         failures = []
-        for number, (cell, outcome) in enumerate(zip(self.cells, self.gathered(done), strict=True), 1):
+        for number, (cell, outcome) in enumerate(zip(self.cells, self.gather_by_cell(done), strict=True), 1):
             if isinstance(outcome, Failure):
                 failures.append({"cell": number, **cell.labels, "error": outcome.message})
             else:
@@ -112,14 +114,16 @@ class Simulation:
         caption = f"Mean of {plural(count, 'learner')}"
         if count > 1:
             caption += ", with 95% intervals"
-        figures = figures_of([(self.cells[number - 1], measures) for number, measures in by_cell.items()], caption)
-        return Results(self.tables(by_cell), figures, failures, self.setup_of, len(self.cells), self.schooling.sweeps)
+        figures = draw_sweep_figures(
+            [(self.cells[number - 1], measures) for number, measures in by_cell.items()], caption
+        )
+        return Results(self.tables(by_cell), figures, failures, self.setup_of, len(self.cells), self.simulator.sweeps)
 
     def setup_of(self, cell: int, learner: int) -> Setup:
         """Return the set-up of one learner in one cell. Both count from 1."""
-        return self.schooling.setup(self.cells[cell - 1].setup, learner)[0]
+        return self.simulator.setup(self.cells[cell - 1].setup, learner)[0]
 
-    def tables(self, by_cell: Mapping[int, Found]) -> dict[str, Tidy]:
+    def tables(self, by_cell: Mapping[int, CellMeasurements]) -> dict[str, Tidy]:
         """Return the table "learners", with a row for every value measured, and "means", which averages over them."""
         factors = dict.fromkeys(name for cell in self.cells for name in cell.labels)
         means: defaultdict[str, list[Any]] = defaultdict(list)
@@ -134,20 +138,20 @@ class Simulation:
                 for name, column in keys.items():
                     means[name] += column
                     learners[name] += column * count
-                for name, column in interval(values.reshape(count, size))._asdict().items():
+                for name, column in mean_interval(values.reshape(count, size))._asdict().items():
                     means[name] += column.tolist()
                 learners["learner"] += np.repeat(np.arange(1, count + 1), size).tolist()
                 learners["value"] += values.ravel().tolist()
         return {"means": dict(means), "learners": dict(learners)}
 
 
-def joined(pieces: Sequence[Any]) -> Found | Failure:
+def join_pieces(pieces: Sequence[Any]) -> CellMeasurements | Failure:
     """Stack the learners from all the pieces of one cell, for each measure. If a piece failed, return its Failure."""
     for piece in pieces:
         if isinstance(piece, Failure):
             return piece
 
-    def from_json(values: list[Any], rows: list[Any], columns: list[Any], along: str) -> Reading:
-        return Reading(np.reshape(values, (len(values), len(rows), len(columns))), rows, columns, along)
+    def from_json(values: list[Any], rows: list[Any], columns: list[Any], along: str) -> Measurement:
+        return Measurement(np.reshape(values, (len(values), len(rows), len(columns))), rows, columns, along)
 
-    return {name: stacked([from_json(*piece[name]) for piece in pieces]) for name in pieces[0]}
+    return {name: stack_measurements([from_json(*piece[name]) for piece in pieces]) for name in pieces[0]}

@@ -11,26 +11,26 @@ from typing import Any
 
 from cogsim import models
 from cogsim.data.domains.notations import NOTATIONS
-from cogsim.data.domains.used_columns import used_input, used_stimuli, with_only
-from cogsim.data.io.report import parsing
+from cogsim.data.domains.used_columns import used_input, used_stimuli, with_only_columns
+from cogsim.data.io.report import translating_parse_errors
 from cogsim.data.origin import MADE_IN_COGSIM
 from cogsim.data.reading import as_table
-from cogsim.data.table import Table, nothing
+from cogsim.data.table import Table, empty_table
 from cogsim.engine.examples import examples
-from cogsim.engine.params import Spec
-from cogsim.engine.reporting.run_report import plain
+from cogsim.engine.params import ParameterSpec
+from cogsim.engine.reporting.run_report import as_plain_json
 from cogsim.engine.setup import Setup
 from cogsim.engine.storage.archive import Json
-from cogsim.engine.storage.project import opening
+from cogsim.engine.storage.project import naming_file_in_errors
 from cogsim.engine.storage.recipe import TableWriter
-from cogsim.errors import InputError, unknown, validated
+from cogsim.errors import InputError, unknown_name_error, validated
 from cogsim.files import AnyPath
 from cogsim.fitting.response_columns import NAMED_ROLES, read_responses, task_of
 from cogsim.resources import FOLDER
-from cogsim.studies.declaration import Condition, Declaration, Grid
+from cogsim.studies.declaration import Condition, Declaration, ParameterGrid
 from cogsim.studies.unused_keys import check_keys
 
-MOST_CELLS = 100_000
+MAX_CELLS = 100_000
 
 
 @dataclass(frozen=True)
@@ -91,7 +91,7 @@ class Study:
     @classmethod
     def from_file(cls, path: AnyPath) -> "Study":
         """Load a study from its TOML file. A table that is written out in the file records the file as its origin."""
-        study = cls.load(fields_in(path), Path(path).parent)
+        study = cls.load(read_study_fields(path), Path(path).parent)
         file = Path(path).absolute()
         written_out = {
             key: replace(table, origin=replace(table.origin, paths=(file,)))
@@ -108,7 +108,7 @@ class Study:
     def to_json(self, write_table: TableWriter) -> Json:
         """Return the study as it is stored in a figure's recipe. `write_table` decides how much of a table is kept."""
         tables = {key: write_table(table, partial(self._used_part, key)) for key, table in self.tables.items()}
-        return {"study": plain(self.declared.model_dump()), "tables": tables}
+        return {"study": as_plain_json(self.declared.model_dump()), "tables": tables}
 
     def _used_part(self, key: str) -> Table:
         """Return the table that has this key, with only the columns that the study's models use."""
@@ -122,7 +122,9 @@ class Study:
                 if input_key == key:
                     first_model = next(iter(self.declared.models))
                     return used_input(table, role, self.setup(first_model, condition).data)
-        return with_only(table, table.column_names)  # the responses, whose other columns were dropped in reading
+        return with_only_columns(
+            table, table.column_names
+        )  # the responses, whose other columns were dropped in reading
 
     def changed(self, changes: Mapping[str, Any]) -> "Study":
         """Return the study with these parameters fixed in every model that has them, and no longer varied or fitted."""
@@ -132,14 +134,14 @@ class Study:
             for key in part.keys() & {"vary", "fit", "params"}:
                 part[key] = {name: value for name, value in part[key].items() if name not in changes}
         for learner in fields["models"].values():
-            learner["params"] |= for_model(learner["model"], changes)
+            learner["params"] |= params_for_model(learner["model"], changes)
         return replace(self, declared=validated(Declaration, fields, "the study"))
 
     def check_names(self, params: Mapping[str, Any]) -> None:
         """Raise InputError if one of these parameters belongs to none of the study's models."""
         known = {name: 0 for each in self.declared.models.values() for name in models.find(each.model).params.specs()}
         if unknown_names := params.keys() - known.keys():
-            raise unknown("parameter of this study's models", next(iter(unknown_names)), known)
+            raise unknown_name_error("parameter of this study's models", next(iter(unknown_names)), known)
 
     def setup(self, name: str, condition: Condition) -> Setup:
         """Return the set-up of the model that the study calls `name`, in one condition, before anything is varied.
@@ -150,7 +152,7 @@ class Study:
         model = models.find(declared_model.model)
         if sum(map(bool, (condition.data, condition.example, condition.text))) > 1:
             raise InputError("A condition takes only one of data, example and text.")
-        data = self.tables[condition.data] if condition.data else nothing()
+        data = self.tables[condition.data] if condition.data else empty_table()
         inputs: dict[str, Table] = {}
         example_params: dict[str, Any] = {}
         if condition.example:
@@ -166,9 +168,11 @@ class Study:
         self.check_names(condition.params)
         roles = {role for each in self.declared.models.values() for role in models.find(each.model).inputs}
         if unknown_roles := {model.role_of(key) for key in condition.inputs} - roles:
-            raise unknown("further input to this study's models", next(iter(unknown_roles)), roles)
+            raise unknown_name_error("further input to this study's models", next(iter(unknown_roles)), roles)
         inputs |= {role: self.tables[key] for role, key in condition.inputs.items()}
-        params = model.params.parse(example_params | declared_model.params | for_model(model.name, condition.params))
+        params = model.params.parse(
+            example_params | declared_model.params | params_for_model(model.name, condition.params)
+        )
         accepted_inputs = {role: table for role, table in inputs.items() if model.role_of(role) in model.inputs}
         return Setup(model, data, params, accepted_inputs, chains=self.declared.chains)
 
@@ -177,7 +181,7 @@ class Study:
         names = [*(each.model for each in self.declared.models.values()), own_model]
         known = {key: each for model in reversed(names) for key, each in examples(models.find(model)).items()}
         if name not in known:
-            raise unknown("example of this study's models", name, known)
+            raise unknown_name_error("example of this study's models", name, known)
         return known[name].setup()
 
     def cells(self) -> list[Cell]:
@@ -186,8 +190,8 @@ class Study:
         cells = []
         for cell in self._cells():
             cells.append(cell)
-            if len(cells) > MOST_CELLS:
-                raise InputError(f"That is over {MOST_CELLS:,} combinations. Vary fewer parameters, or in fewer steps.")
+            if len(cells) > MAX_CELLS:
+                raise InputError(f"That is over {MAX_CELLS:,} combinations. Vary fewer parameters, or in fewer steps.")
         return cells
 
     def _cells(self) -> Iterator[Cell]:
@@ -198,32 +202,32 @@ class Study:
             if setup.model.stimuli != "none" and not len(setup.data):
                 raise InputError("The study has no stimuli. Give data, an example or text.")
             specs = setup.params.specs()
-            varied = for_model(declared_model.model, self.declared.vary) | declared_model.vary
+            varied = params_for_model(declared_model.model, self.declared.vary) | declared_model.vary
             if unknown_names := varied.keys() - specs.keys():
-                raise unknown(f"parameter of {declared_model.model}", next(iter(unknown_names)), specs)
-            for values in product(*(values_of(specs[name], given) for name, given in varied.items())):
+                raise unknown_name_error(f"parameter of {declared_model.model}", next(iter(unknown_names)), specs)
+            for values in product(*(varied_values(specs[name], given) for name, given in varied.items())):
                 changes = dict(zip(varied, values, strict=True))
                 yield Cell({"condition": condition_name, "model": model_name, **changes}, setup, changes)
 
 
-def values_of(spec: Spec, given: Any) -> list[Any]:
+def varied_values(spec: ParameterSpec, given: Any) -> list[Any]:
     """Return the values that a parameter is varied over. `given` is a list of them, or the fields of a grid."""
     if isinstance(given, list):
         return given
-    return validated(Grid, given, f"vary.{spec.name}").values(spec.kind == "integer")
+    return validated(ParameterGrid, given, f"vary.{spec.name}").values(spec.kind == "integer")
 
 
-def for_model(model: str, params: Mapping[str, Any]) -> dict[str, Any]:
+def params_for_model(model: str, params: Mapping[str, Any]) -> dict[str, Any]:
     """Return those of `params` that are parameters of the model with this name."""
     return {name: value for name, value in params.items() if name in models.find(model).params.specs()}
 
 
-def fields_in(path: AnyPath) -> dict[str, Any]:
+def read_study_fields(path: AnyPath) -> dict[str, Any]:
     """Read a study's TOML file into a dict, without checking its keys."""
-    with opening(path):
+    with naming_file_in_errors(path):
         content = Path(path).read_bytes()
         encoding = "utf-16" if content.startswith((BOM_UTF16_LE, BOM_UTF16_BE)) else "utf-8-sig"  # as Windows saves
-        with parsing("It", "TOML in UTF-8, with / in any path"):
+        with translating_parse_errors("It", "TOML in UTF-8, with / in any path"):
             return tomllib.loads(content.decode(encoding))
 
 
@@ -235,5 +239,5 @@ def example_studies() -> dict[str, Path]:
 def find_study(name: str) -> Path:
     """Return the file of the example study with this name."""
     if name not in example_studies():
-        raise unknown("example of a study", name, example_studies())
+        raise unknown_name_error("example of a study", name, example_studies())
     return example_studies()[name]

@@ -15,34 +15,34 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cogsim.analysis.uncertainty import Interval, interval
+from cogsim.analysis.uncertainty import Interval, mean_interval
 from cogsim.data.domains.trials.conditioning import Trials
 from cogsim.engine.params import as_text
-from cogsim.figures import Axis, Band, Figure, Line, Mark, Matrix, Text, padded, whole_ticks
-from cogsim.fitting.measures import Reading
-from cogsim.models.drawing.shared_views import listed_axis
-from cogsim.studies.plots import dodged, fitting_all, with_band, with_whiskers
-from cogsim.studies.results import numbered
+from cogsim.figures import Axis, Band, Figure, Line, Mark, Matrix, Text, integer_ticks, padded_limits
+from cogsim.fitting.measures import Measurement
+from cogsim.models.drawing.shared_views import named_axis
+from cogsim.studies.plots import curve_with_band, dodged_positions, points_with_error_bars, y_axis_for
+from cogsim.studies.results import numbered_names
 from cogsim.studies.study import Cell
 
-MOST_SERIES = 9  # in one figure
-MOST_FIGURES = 24  # for one measure
-MOST_ENTRIES = 2000  # a measure with more entries than this is not drawn
-FEW = 4  # a measure with more rows than this has its rows along x, rather than a varied parameter
+MAX_SERIES = 9  # in one figure
+MAX_FIGURES = 24  # for one measure
+MAX_ENTRIES = 2000  # a measure with more entries than this is not drawn
+MAX_ROWS_AS_SERIES = 4  # a measure with more rows than this has its rows along x, rather than a varied parameter
 ROW, COLUMN, GROUP = " row", " column", " group"  # names of factors; the space keeps them apart from parameters
-NO_PARAMETERS = ("condition", "model", ROW, COLUMN, GROUP)
+NON_PARAMETER_FACTORS = ("condition", "model", ROW, COLUMN, GROUP)
 Factors = Mapping[str, Any]
 
 
-class Point(NamedTuple):
+class SweepPoint(NamedTuple):
     """One entry of a measure in one cell: its mean and 95% interval over learners, and the factors that identify it."""
 
     factors: Factors
-    found: Interval
+    estimate: Interval
     test: str = ""  # the name of the test, if the entry is a test trial of a conditioning design
 
 
-def figures_of(cells: Sequence[tuple[Cell, Mapping[str, Reading]]], caption: str) -> dict[str, Figure]:
+def draw_sweep_figures(cells: Sequence[tuple[Cell, Mapping[str, Measurement]]], caption: str) -> dict[str, Figure]:
     """Return the figures of every measure in these cells, each named after its measure and numbered.
 
     The test trials of a conditioning design come first, in figures of their own.
@@ -50,11 +50,13 @@ def figures_of(cells: Sequence[tuple[Cell, Mapping[str, Reading]]], caption: str
     figures: dict[str, Figure] = {}
     for measure in dict.fromkeys(name for _, measures in cells for name in measures):
         measured_cells = [(cell, measures[measure]) for cell, measures in cells if measure in measures]
-        if not 0 < max(measurement.values[0].size for _, measurement in measured_cells) <= MOST_ENTRIES:
+        if not 0 < max(measurement.values[0].size for _, measurement in measured_cells) <= MAX_ENTRIES:
             continue
         points = [point for cell, measurement in measured_cells for point in points_of(cell, measurement)]
-        tests = [Point({**point.factors, ROW: "", GROUP: point.test}, point.found) for point in points if point.test]
-        factor_labels = names_of([cell for cell, _ in measured_cells]) | {
+        tests = [
+            SweepPoint({**point.factors, ROW: "", GROUP: point.test}, point.estimate) for point in points if point.test
+        ]
+        factor_labels = parameter_labels([cell for cell, _ in measured_cells]) | {
             ROW: measured_cells[0][1].along or "entry",
             COLUMN: "column",
             GROUP: "test",
@@ -64,8 +66,10 @@ def figures_of(cells: Sequence[tuple[Cell, Mapping[str, Reading]]], caption: str
         for name, title, shown in ((f"{stem}-at-test", f"{measure} at test", tests), (stem, measure, points)):
             if not shown:
                 continue
-            for fixed, figure in islice(drawn(shown, y_label, factor_labels), MOST_FIGURES):
-                figures[f"{name}-{len(figures) + 1}"] = replace(figure, title=titled(title, fixed), caption=caption)
+            for fixed, figure in islice(draw_measure(shown, y_label, factor_labels), MAX_FIGURES):
+                figures[f"{name}-{len(figures) + 1}"] = replace(
+                    figure, title=figure_title(title, fixed), caption=caption
+                )
     return figures
 
 
@@ -77,10 +81,10 @@ def file_name_of(measure: str) -> str:
 def possible_figure_names(measures: Sequence[str]) -> list[str]:
     """Return every name that a figure of these measures might be given."""
     stems = [stem for key in map(file_name_of, measures) for stem in (key, f"{key}-at-test")]
-    return [name for stem in dict.fromkeys(stems) for name in numbered(stem, MOST_FIGURES * len(stems))]
+    return [name for stem in dict.fromkeys(stems) for name in numbered_names(stem, MAX_FIGURES * len(stems))]
 
 
-def names_of(cells: Sequence[Cell]) -> dict[str, str]:
+def parameter_labels(cells: Sequence[Cell]) -> dict[str, str]:
     """Return an axis label for each varied parameter. One that the models label differently gets its bare name."""
     labels = defaultdict(set)
     for cell in cells:
@@ -90,65 +94,67 @@ def names_of(cells: Sequence[Cell]) -> dict[str, str]:
     return {name: texts.pop() if len(texts) == 1 else name for name, texts in labels.items()}
 
 
-def drawn(points: Sequence[Point], y_label: str, factor_labels: Mapping[str, str]) -> Iterable[tuple[str, Figure]]:
+def draw_measure(
+    points: Sequence[SweepPoint], y_label: str, factor_labels: Mapping[str, str]
+) -> Iterable[tuple[str, Figure]]:
     """Return the figures of one measure's points, each after a description of the factors that it holds fixed.
 
     Two or more varied parameters give heat maps, unless the measure has many rows. Anything else gives curves.
     """
-    factors = varying(points)
-    parameters = [name for name in factors if name not in NO_PARAMETERS]
-    has_rows_along_x = len(levels(points, ROW)) > FEW or (not parameters and ROW in factors)
+    factors = varying_factors(points)
+    parameters = [name for name in factors if name not in NON_PARAMETER_FACTORS]
+    has_rows_along_x = len(levels(points, ROW)) > MAX_ROWS_AS_SERIES or (not parameters and ROW in factors)
     if len(parameters) > 1 and not has_rows_along_x:
-        by_figure = split(points, [name for name in factors if name not in parameters[:2]])
+        by_figure = group_points(points, [name for name in factors if name not in parameters[:2]])
         return ((fixed, heat_map(part, parameters[:2], factor_labels, y_label)) for fixed, part in by_figure.items())
     x_factor = ROW if has_rows_along_x else [*parameters, *factors, "model"][0]
     return draw_curve_figures(points, x_factor, factor_labels.get(x_factor, x_factor), y_label)
 
 
 def draw_curve_figures(
-    points: Sequence[Point], x_factor: str, x_label: str, y_label: str
+    points: Sequence[SweepPoint], x_factor: str, x_label: str, y_label: str
 ) -> Iterable[tuple[str, Figure]]:
     """Return figures of the points against `x_factor`, each after a description of the factors that it holds fixed.
 
     As many of the other factors as will fit get curves, and the rest get figures, which share colours and a y axis.
     """
-    others = sorted((name for name in varying(points) if name != x_factor), key=lambda name: name == GROUP)
+    others = sorted((name for name in varying_factors(points) if name != x_factor), key=lambda name: name == GROUP)
     # The first `count` of them get figures. If an experiment has groups, they alone get curves.
     min_count = len(others) - 1 if GROUP in others else 0
-    count = next(n for n in range(min_count, len(others) + 1) if len(split(points, others[n:])) <= MOST_SERIES)
+    count = next(n for n in range(min_count, len(others) + 1) if len(group_points(points, others[n:])) <= MAX_SERIES)
     figure_factors, curve_factors = others[:count], others[count:]
-    by_figure = split(points, figure_factors)
-    all_series = list(split(points, curve_factors))
+    by_figure = group_points(points, figure_factors)
+    all_series = list(group_points(points, curve_factors))
     default_values = next(filter(None, (levels(part, x_factor) for part in by_figure.values())))
     plots = {
-        fixed: curves(
-            split(part, curve_factors), all_series, x_factor, levels(part, x_factor) or default_values, x_label
+        fixed: draw_curves(
+            group_points(part, curve_factors), all_series, x_factor, levels(part, x_factor) or default_values, x_label
         )
-        for fixed, part in islice(by_figure.items(), MOST_FIGURES)
+        for fixed, part in islice(by_figure.items(), MAX_FIGURES)
     }
-    y_axis = fitting_all(y_label, [mark for _, marks in plots.values() for mark in marks])
+    y_axis = y_axis_for(y_label, [mark for _, marks in plots.values() for mark in marks])
     return ((fixed, Figure("", x_axis, y_axis, marks)) for fixed, (x_axis, marks) in plots.items())
 
 
-def titled(measure: str, fixed: str) -> str:
+def figure_title(measure: str, fixed: str) -> str:
     """Return a figure's title: the measure's name, and in brackets any factors that the figure holds `fixed`."""
     title = f"{measure[0].upper()}{measure[1:]}".replace("_", " ")
     return f"{title} ({fixed})" if fixed else title
 
 
-def points_of(cell: Cell, measurement: Reading) -> Iterator[Point]:
+def points_of(cell: Cell, measurement: Measurement) -> Iterator[SweepPoint]:
     """Yield a point for each entry of a cell's measure. Of two columns that sum to 1, the second is left out."""
-    estimates = interval(measurement.values)
+    estimates = mean_interval(measurement.values)
     labels = {name: tuple(value) if isinstance(value, list) else value for name, value in cell.labels.items()}
     complementary = len(measurement.columns) == 2 and np.allclose(estimates.mean.sum(1), 1)
     column_names = measurement.columns[:1] if complementary else measurement.columns
-    for row, (factors, test) in enumerate(places_of(cell, measurement)):
+    for row, (factors, test) in enumerate(row_factors(cell, measurement)):
         for column, column_name in enumerate(column_names):
             estimate = Interval(*(field[row, column] for field in estimates))
-            yield Point(labels | factors | {COLUMN: column_name}, estimate, test)
+            yield SweepPoint(labels | factors | {COLUMN: column_name}, estimate, test)
 
 
-def places_of(cell: Cell, measurement: Reading) -> list[tuple[dict[str, Any], str]]:
+def row_factors(cell: Cell, measurement: Measurement) -> list[tuple[dict[str, Any], str]]:
     """Return, for each row of a measure, the factors that identify it and the name of its test ("" if it is none).
 
     The trials of a conditioning design are identified by their group, and their number within it.
@@ -158,7 +164,7 @@ def places_of(cell: Cell, measurement: Reading) -> list[tuple[dict[str, Any], st
     trials = Trials(cell.base.data)
     by_row = {}
     for group, rows in zip(trials.groups, trials.rows, strict=True):
-        tests = {row: trials.kinds[row] for row in rows.tolist() if np.isnan(trials.y[row])}
+        tests = {row: trials.trial_types[row] for row in rows.tolist() if np.isnan(trials.y[row])}
         for number, row in enumerate(rows.tolist(), 1):
             name = name_of_test(tests[row], number, group, list(tests.values())) if row in tests else ""
             by_row[row] = {ROW: number, GROUP: group}, name
@@ -173,29 +179,35 @@ def name_of_test(kind: str, trial: int, group: str, group_tests: Sequence[str]) 
     return f"{name} (trial {trial})" if group_tests.count(kind) > 1 else name
 
 
-def levels(points: Sequence[Point], factor: str) -> list[Any]:
+def levels(points: Sequence[SweepPoint], factor: str) -> list[Any]:
     """Return the distinct values that a factor takes among these points, in order of appearance."""
     return list(dict.fromkeys(point.factors[factor] for point in points if factor in point.factors))
 
 
-def varying(points: Sequence[Point]) -> list[str]:
+def varying_factors(points: Sequence[SweepPoint]) -> list[str]:
     """Return the names of the factors that take more than one value among these points."""
     return [
         name for name in dict.fromkeys(n for point in points for n in point.factors) if len(levels(points, name)) > 1
     ]
 
 
-def split(points: Sequence[Point], factors: Sequence[str]) -> dict[str, list[Point]]:
+def group_points(points: Sequence[SweepPoint], factors: Sequence[str]) -> dict[str, list[SweepPoint]]:
     """Group points by their values of these factors. Each group's key describes it, as in "Kalman, alpha = 0.1"."""
     groups = defaultdict(list)
     for point in points:
         values = [(name, as_text(point.factors[name], 6)) for name in factors if name in point.factors]
-        groups[", ".join(text if name in NO_PARAMETERS else f"{name} = {text}" for name, text in values)].append(point)
+        groups[
+            ", ".join(text if name in NON_PARAMETER_FACTORS else f"{name} = {text}" for name, text in values)
+        ].append(point)
     return groups
 
 
-def curves(
-    series: Mapping[str, Sequence[Point]], all_series: Sequence[str], factor: str, values: Sequence[Any], label: str
+def draw_curves(
+    series: Mapping[str, Sequence[SweepPoint]],
+    all_series: Sequence[str],
+    factor: str,
+    values: Sequence[Any],
+    label: str,
 ) -> tuple[Axis, list[Mark]]:
     """Return the x axis and the marks of one figure, with a curve for each series against the `values` of `factor`.
 
@@ -207,14 +219,14 @@ def curves(
     is_numeric = all(isinstance(value, Real) for value in values) and len(values) > 1
     if is_numeric:
         values = sorted(values)
-        axis, positions = number_line(label, np.array(values), factor != ROW)
+        axis, positions = numeric_axis(label, np.array(values), factor != ROW)
     else:
-        axis, positions = named_line(label, values)
+        axis, positions = categorical_axis(label, values)
     for index, (name, points) in enumerate(series.items()):
         by_value = {}
         for point in points:
             point_values = [point.factors[factor]] if factor in point.factors else values
-            by_value.update(dict.fromkeys(point_values, point.found))
+            by_value.update(dict.fromkeys(point_values, point.estimate))
         present = [place for place, value in enumerate(values) if value in by_value]
         mean, _, low, high, _ = np.array([by_value[values[place]] for place in present], float).T
         tone = all_series.index(name)
@@ -222,17 +234,19 @@ def curves(
         if any_is_varied and not is_varied:
             name += f" ({factor} not varied)"
         if not is_varied and len(values) > 1:
-            marks += level_band(axis.limits, points[0].found, tone, name)
+            marks += horizontal_band(axis.limits, points[0].estimate, tone, name)
         elif is_numeric or len(values) > 16:
-            marks += with_band(positions[present], mean, low, high, tone, name)
+            marks += curve_with_band(positions[present], mean, low, high, tone, name)
         else:
-            marks += with_whiskers(dodged(len(values), index, len(series))[present], mean, low, high, tone, name)
+            marks += points_with_error_bars(
+                dodged_positions(len(values), index, len(series))[present], mean, low, high, tone, name
+            )
     if not any_is_varied and len(values) > 1:
         axis = replace(axis, label=f"{label}: not varied here")
     return axis, marks
 
 
-def level_band(limits: tuple[float, float], estimate: Interval, tone: int, label: str) -> list[Mark]:
+def horizontal_band(limits: tuple[float, float], estimate: Interval, tone: int, label: str) -> list[Mark]:
     """Return a dashed horizontal line at a mean, from one of the x `limits` to the other, in its interval's band."""
     x = np.array(limits)
     mean, low, high = (np.full(2, value, float) for value in (estimate.mean, estimate.low, estimate.high))
@@ -240,40 +254,42 @@ def level_band(limits: tuple[float, float], estimate: Interval, tone: int, label
     return [Band(x[known], low[known], high[known], tone=tone), Line(x, mean, 1.6, True, tone=tone, label=label)]
 
 
-def number_line(label: str, values: np.ndarray, may_be_log: bool) -> tuple[Axis, np.ndarray]:
+def numeric_axis(label: str, values: np.ndarray, may_be_log: bool) -> tuple[Axis, np.ndarray]:
     """Return an axis for these sorted numbers, and the position of each on it.
 
     With `may_be_log`, the scale is logarithmic if the numbers are unevenly spaced and span a factor of 20 or more.
     """
     if may_be_log and values[0] > 0 and values[-1] / values[0] >= 20 and np.ptp(np.diff(values)) > 1e-6 * values[-1]:
         ticks = [(float(np.log(value)), f"{value:.3g}") for value in values]
-        return Axis(f"{label} (log scale)", padded(np.log(values), 0.04), ticks), np.log(values)
-    integer_ticks = whole_ticks(int(values[0]), int(values[-1])) if values.dtype.kind == "i" else None
-    return Axis(label, padded(values.astype(float), 0.04), integer_ticks), values.astype(float)
+        return Axis(f"{label} (log scale)", padded_limits(np.log(values), 0.04), ticks), np.log(values)
+    whole_numbers = integer_ticks(int(values[0]), int(values[-1])) if values.dtype.kind == "i" else None
+    return Axis(label, padded_limits(values.astype(float), 0.04), ticks), values.astype(float)
 
 
-def named_line(label: str, values: Sequence[Any]) -> tuple[Axis, np.ndarray]:
+def categorical_axis(label: str, values: Sequence[Any]) -> tuple[Axis, np.ndarray]:
     """Return an axis that lists these values at 0, 1, 2 and so on, and those positions."""
-    return listed_axis(label, [as_text(value, 3) for value in values]), np.arange(len(values), dtype=float)
+    return named_axis(label, [as_text(value, 3) for value in values]), np.arange(len(values), dtype=float)
 
 
-def heat_map(points: Sequence[Point], factors: Sequence[str], factor_labels: Mapping[str, str], label: str) -> Figure:
+def heat_map(
+    points: Sequence[SweepPoint], factors: Sequence[str], factor_labels: Mapping[str, str], label: str
+) -> Figure:
     """Return a heat map of the means over two factors, x then y. Each square gives its mean ± its 95% margin."""
     x_factor, y_factor = factors
     x_values, y_values = (levels(points, name) or [""] for name in factors)
     mean, margin = np.full((2, len(y_values), len(x_values)), np.nan)
     for point in points:
         square = y_values.index(point.factors.get(y_factor, "")), x_values.index(point.factors.get(x_factor, ""))
-        mean[square] = point.found.mean
-        margin[square] = point.found.high - point.found.mean
+        mean[square] = point.estimate.mean
+        margin[square] = point.estimate.high - point.estimate.mean
     row, column = np.nonzero(np.isfinite(mean))
     mean_texts = [f"{value:.3g}" for value in mean[row, column]]
     margin_texts = [f"± {value:.2g}" if np.isfinite(value) else "" for value in margin[row, column]]
     marks: list[Mark] = [
-        Matrix(mean, "wash", padded(mean.ravel(), 1e-9), label=label),
-        Text(column, row + 0.15, mean_texts, room=(0.95, 0.35)),
-        Text(column, row - 0.2, margin_texts, room=(0.95, 0.28), tone="muted"),
+        Matrix(mean, "wash", padded_limits(mean.ravel(), 1e-9), label=label),
+        Text(column, row + 0.15, mean_texts, max_size=(0.95, 0.35)),
+        Text(column, row - 0.2, margin_texts, max_size=(0.95, 0.28), tone="muted"),
     ]
-    x_axis, _ = named_line(factor_labels[x_factor], x_values)
-    y_axis, _ = named_line(factor_labels[y_factor], y_values)
+    x_axis, _ = categorical_axis(factor_labels[x_factor], x_values)
+    y_axis, _ = categorical_axis(factor_labels[y_factor], y_values)
     return Figure("", x_axis, y_axis, marks)

@@ -22,7 +22,7 @@ def rows_of(table: Tidy) -> list[dict[str, Any]]:
     return [dict(zip(table, row, strict=True)) for row in zip(*table.values(), strict=True)]
 
 
-def grouped(rows: Rows, *columns: str) -> dict[Any, Rows]:
+def group_rows(rows: Rows, *columns: str) -> dict[Any, Rows]:
     """Group rows by their value in one column, or by the tuple of their values in several, in order of appearance."""
     groups: dict[Any, Any] = defaultdict(list)
     for row in rows:

@@ -17,19 +17,21 @@ KINDS_THAT_USE = {
     "name_participants": ("fit",),
 }
 # The keys of [responses] that need a table of responses, and those that need it to hold each participant's trials.
-OF_THE_TABLE = ("read", "response", "participant", "condition", "item", "label", "outcome", "stimuli", "by")
-OF_OWN_TRIALS = ("label", "outcome", "stimuli")
+TABLE_KEYS = ("read", "response", "participant", "condition", "item", "label", "outcome", "stimuli", "by")
+OWN_TRIAL_KEYS = ("label", "outcome", "stimuli")
 
 
-Unused = Iterator[tuple[tuple[str, ...], str]]  # the path to each key, and why it has no effect
+UnusedKeys = Iterator[tuple[tuple[str, ...], str]]  # the path to each key, and why it has no effect
 
 
-def unused_keys(declared: Declaration) -> Unused:
+def unused_keys(declared: Declaration) -> UnusedKeys:
     """Yield the path of each key that would have no effect, and the reason. Keys at their defaults are not counted."""
-    return chain(at_the_top(declared), of_responses(declared), of_conditions_and_models(declared))
+    return chain(
+        unused_top_level_keys(declared), unused_response_keys(declared), unused_condition_and_model_keys(declared)
+    )
 
 
-def at_the_top(declared: Declaration) -> Unused:
+def unused_top_level_keys(declared: Declaration) -> UnusedKeys:
     """Yield the path of each key at the top of a study's file that would have no effect, and the reason."""
     kind = declared.kind
     given = declared.model_dump(include=set(KINDS_THAT_USE), exclude_defaults=True)
@@ -42,7 +44,7 @@ def at_the_top(declared: Declaration) -> Unused:
         yield ("orders",), "each participant's own trials are met in the order recorded"
 
 
-def of_responses(declared: Declaration) -> Unused:
+def unused_response_keys(declared: Declaration) -> UnusedKeys:
     """Yield the path of each key under [responses] that would have no effect, and the reason."""
     kind = declared.kind
     given = list(declared.responses.model_dump(exclude={"data"}, exclude_defaults=True))
@@ -53,13 +55,13 @@ def of_responses(declared: Declaration) -> Unused:
             yield ("responses", key), "only a fit has 'responses'. Add kind = \"fit\" at the top of the study"
         elif key == "rule_params" and kind == "fit":
             yield ("responses", key), 'a fit estimates them. They set the noise only for kind = "recover"'
-        elif key in OF_THE_TABLE and declared.responses.data is None:
+        elif key in TABLE_KEYS and declared.responses.data is None:
             yield ("responses", key), "there is no table of responses. Give its 'data'"
-        elif key in OF_OWN_TRIALS and declared.conditions:
+        elif key in OWN_TRIAL_KEYS and declared.conditions:
             yield ("responses", key), "the stimuli come from the study's conditions, not from the responses' table"
 
 
-def of_conditions_and_models(declared: Declaration) -> Unused:
+def unused_condition_and_model_keys(declared: Declaration) -> UnusedKeys:
     """Yield the path of each key of a condition or a model that would have no effect, and the reason."""
     for name, condition in declared.conditions.items():
         if condition.read and condition.data is None:

@@ -12,14 +12,14 @@ from typing import Any, NamedTuple, Protocol
 from cogsim import progress
 from cogsim.analysis.blas import on_one_thread
 from cogsim.errors import InputError
-from cogsim.studies.pools import POLL, Job, Pool, cluster, processes
+from cogsim.studies.pools import POLL_SECONDS, Job, Pool, dask_pool, local_pool
 
-TASK = "Running the study"
-DIED = "Its worker died, perhaps for want of memory."
-Finished = Generator[tuple[int, Any], None, None]  # yields each piece's index and result, as it finishes
+PROGRESS_LABEL = "Running the study"
+WORKER_DIED = "Its worker died, perhaps for want of memory."
+FinishedPieces = Generator[tuple[int, Any], None, None]  # yields each piece's index and result, as it finishes
 
 
-class Plan(Protocol):
+class WorkPlan(Protocol):
     """Work that is cut into independent pieces, which can be computed in any order and on any worker."""
 
     @property
@@ -44,7 +44,7 @@ class Journal:
     def __init__(self, path: Path | None) -> None:
         self._path = path
 
-    def done(self) -> dict[int, Any]:
+    def read(self) -> dict[int, Any]:
         """Return the results that have been recorded, by the index of their piece."""
         if self._path is None:
             return {}
@@ -64,29 +64,31 @@ class Journal:
                 with self._path.open("a", encoding="ascii") as file:
                     file.write(f"\n{json.dumps([index, result])}")
 
-    def close(self) -> None:
+    def delete(self) -> None:
         """Delete the file, once the study has finished."""
         if self._path:
             with suppress(OSError):
                 self._path.unlink()
 
 
-def carried_out(plan: Plan, workers: int = 1, scheduler: str | None = None, journal: Path | None = None) -> list[Any]:
+def compute_pieces(
+    plan: WorkPlan, workers: int = 1, scheduler: str | None = None, journal: Path | None = None
+) -> list[Any]:
     """Compute every piece of a plan, and return the result or the Failure of each, in the plan's order.
 
     The work goes to the Dask `scheduler` at that address if there is one, and otherwise to `workers` local processes.
     `journal` is a file in which to record finished pieces. Those that it already holds are not computed again.
     """
     record = Journal(journal)
-    done = record.done()
+    done = record.read()
     remaining = [index for index in range(len(plan.pieces)) if index not in done]
-    task = f"{TASK}, from where it stopped" if done else TASK
+    task = f"{PROGRESS_LABEL}, from where it stopped" if done else PROGRESS_LABEL
     if scheduler:
-        results = elsewhere(plan, remaining, partial(cluster, scheduler), len(remaining))
+        results = compute_in_pool(plan, remaining, partial(dask_pool, scheduler), len(remaining))
     elif workers > 1 and len(remaining) > 1:
-        results = elsewhere(plan, remaining, partial(processes, min(workers, len(remaining))), 2 * workers)
+        results = compute_in_pool(plan, remaining, partial(local_pool, min(workers, len(remaining))), 2 * workers)
     else:
-        results = here(plan, remaining)
+        results = compute_in_process(plan, remaining)
     progress.report(task, len(done), len(plan.pieces))
     try:
         for index, result in results:
@@ -95,12 +97,12 @@ def carried_out(plan: Plan, workers: int = 1, scheduler: str | None = None, jour
             progress.report(task, len(done), len(plan.pieces))
     finally:
         results.close()
-    record.close()
+    record.delete()
     return [done[index] for index in range(len(plan.pieces))]
 
 
 @on_one_thread()
-def attempted(plan: Plan, index: int) -> Any:
+def attempt_piece(plan: WorkPlan, index: int) -> Any:
     """Compute the piece with this index, and return its result, or a Failure if it raises an error."""
     try:
         return plan.compute(plan.pieces[index])
@@ -110,17 +112,17 @@ def attempted(plan: Plan, index: int) -> Any:
         return Failure(str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}")
 
 
-def here(plan: Plan, indices: Sequence[int]) -> Finished:
+def compute_in_process(plan: WorkPlan, indices: Sequence[int]) -> FinishedPieces:
     """Compute the pieces with these indices one after another in this process, yielding each index and result."""
     for index in indices:
-        with progress.watching(progress.keeping_to_itself()):
-            result = attempted(plan, index)
+        with progress.watching(progress.hiding_subtasks()):
+            result = attempt_piece(plan, index)
         yield index, result
 
 
-def elsewhere(
-    plan: Plan, indices: Sequence[int], open_pool: Callable[[Job], AbstractContextManager[Pool]], at_once: int
-) -> Finished:
+def compute_in_pool(
+    plan: WorkPlan, indices: Sequence[int], open_pool: Callable[[Job], AbstractContextManager[Pool]], at_once: int
+) -> FinishedPieces:
     """Compute these pieces on a pool of workers, up to `at_once` at a time, yielding each index and result.
 
     A local worker's death breaks the whole pool. The pieces that were under way are then tried one at a time on a new
@@ -132,7 +134,7 @@ def elsewhere(
         queue = suspects or waiting
         running: dict[Future[Any], int] = {}
         alone = queue is suspects
-        with open_pool(partial(attempted, plan)) as pool:
+        with open_pool(partial(attempt_piece, plan)) as pool:
             try:
                 while queue or running:
                     while queue and len(running) < (1 if alone else at_once):
@@ -140,12 +142,12 @@ def elsewhere(
                         queue.popleft()
                     progress.report()
                     pool.check()
-                    for future in wait(running, POLL, FIRST_COMPLETED).done:
+                    for future in wait(running, POLL_SECONDS, FIRST_COMPLETED).done:
                         result = outcome_of(future)
                         yield running.pop(future), result
             except BrokenExecutor:
                 if alone:
-                    yield from ((index, Failure(DIED)) for index in running.values())
+                    yield from ((index, Failure(WORKER_DIED)) for index in running.values())
                 else:
                     suspects.extend(running.values())
 
@@ -160,7 +162,7 @@ def outcome_of(future: Future[Any]) -> Any:
     if error is None or isinstance(error, BrokenExecutor):
         return future.result()
     if type(error).__name__ == "KilledWorker":
-        return Failure(DIED)
+        return Failure(WORKER_DIED)
     raise InputError(
         f"A worker could not run the study: {error}. Each needs this version of cogsim. Run it again to resume."
     )

@@ -5,7 +5,7 @@ from scipy import stats
 
 from cogsim.analysis.diagnostics import diagnose
 from cogsim.analysis.partitions import coassignment, point_estimate
-from cogsim.analysis.uncertainty import interval
+from cogsim.analysis.uncertainty import mean_interval
 from tests.models.mixture_reference import partitions
 
 
@@ -33,6 +33,6 @@ def test_undefined_diagnostics_are_none_and_disagreement_shows():
 
 
 def test_equal_values_have_no_error():
-    found = interval(np.array([[0.1, 1], [0.1, 2], [0.1, 6], [np.nan, np.nan]]))
+    found = mean_interval(np.array([[0.1, 1], [0.1, 2], [0.1, 6], [np.nan, np.nan]]))
     assert (found.mean.tolist(), found.se[0], found.low[0]) == ([0.1, 3], 0, 0.1)
     np.testing.assert_allclose((found.low[1], found.high[1]), stats.ttest_1samp([1, 2, 6], 0).confidence_interval())

@@ -16,7 +16,7 @@ import tomli_w
 
 import cogsim
 from cogsim import compiled
-from cogsim.studies.study import fields_in, find_study
+from cogsim.studies.study import find_study, read_study_fields
 from tests.benchmarks import timing, workloads
 from tests.benchmarks.processes import KEEP_BYTECODE
 from tests.benchmarks.timing import FOUND, repeatedly, timed
@@ -24,7 +24,7 @@ from tests.benchmarks.workloads import KERNEL, MIXTURES, adjusted_rand
 
 
 def current(run, name="assignment"):
-    return run.chain.checkpoint().core[name]
+    return run.chain.checkpoint().latent_state[name]
 
 
 def mixture_sampler(data, chains=1):
@@ -202,7 +202,7 @@ def gp_add():
 
 def study(example, workers, learners=None, commands=1):
     """The whole command, on the wall clock. Several commands share the learners, and nothing else."""
-    fields = fields_in(find_study(example))
+    fields = read_study_fields(find_study(example))
     fields["learners"] = (learners or fields["learners"]) // commands
 
     def printed(path):

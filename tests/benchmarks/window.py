@@ -55,9 +55,9 @@ def answered(window):
 
 def opened(window):
     """The many points are in, and start-up, which is measured by itself, is over."""
-    from cogsim.session.snapshot import loading
+    from cogsim.session.snapshot import arviz_loader
 
-    return lambda: answered(window)() and len(window.snapshot.setup.data) > 1000 and not loading().is_alive()
+    return lambda: answered(window)() and len(window.snapshot.setup.data) > 1000 and not arviz_loader().is_alive()
 
 
 def stalls_until(condition, gaps):

@@ -16,7 +16,7 @@ import pytest
 
 import cogsim
 from cogsim.models import REGISTRY
-from cogsim.output_folder import LIST_OF_FILES
+from cogsim.output_folder import MANIFEST_NAME
 
 ROOT = Path(__file__).parents[2]
 
@@ -101,7 +101,7 @@ def test_replicate_prints_checks_and_writes_figures(command):
         "anderson.svg",
         "five-four.svg",
         "checks.csv",
-        LIST_OF_FILES,
+        MANIFEST_NAME,
     }
     assert "2 of 2 checks hold" in command("replicate anderson")
     assert "Did you mean 'shepard'" in command("replicate shepherd", 2)
@@ -172,7 +172,9 @@ def test_no_name_becomes_a_path_and_no_input_is_written_over(command):
     before = set(Path().rglob("*"))
     command("run mixture in/partition.csv --sweeps 5 --out in/out --format svg")
     assert all(path.is_relative_to("in/out") for path in set(Path().rglob("*")) - before)
-    assert "written over in/partition.csv" in command("run mixture in/partition.csv --sweeps 5 --out in", status=2)
+    assert f"written over {Path('in/partition.csv')}" in command(
+        "run mixture in/partition.csv --sweeps 5 --out in", status=2
+    )
     assert Path("in/partition.csv").read_text() == text
 
 

@@ -9,7 +9,7 @@ import pytest
 import cogsim
 from cogsim.engine.reporting import export
 from cogsim.engine.run import Run
-from cogsim.output_folder import LIST_OF_FILES, OutputFolder
+from cogsim.output_folder import MANIFEST_NAME, OutputFolder
 from cogsim.studies import running
 from cogsim.studies.study import Study, example_studies
 from tests.engine.cases import CASES
@@ -47,7 +47,7 @@ def forbid_work(monkeypatch):
 
     sweep = Run.sweep
     monkeypatch.setattr(Run, "sweep", first_sweep_only)
-    monkeypatch.setattr(running, "carried_out", lambda *_: pytest.fail("the study ran"))
+    monkeypatch.setattr(running, "compute_pieces", lambda *_: pytest.fail("the study ran"))
     monkeypatch.setattr("cogsim.studies.replications.replication.Replication.findings", lambda _: pytest.fail("it ran"))
 
 
@@ -106,9 +106,10 @@ def test_not_even_force_replaces_an_input(command):
     assert "checks.csv" in command("study fit.toml --workers 1 --out . --force", 2)
     with pytest.raises(cogsim.InputError, match=r"checks\.csv.*made from"):
         cogsim.study("fit.toml", workers=1).save(".", force=True)
+    flips = Path("flips.csv").read_bytes()
     os.link("flips.csv", "d/summary.csv")
     assert "summary.csv" in command(f"{COIN} --out d --force", 2)
-    assert Path("checks.csv").read_text() == TRIALS and contents("d") == {"summary.csv": b"flip\nH\nH\nT\n"}
+    assert Path("checks.csv").read_text() == TRIALS and contents("d") == {"summary.csv": flips}
 
 
 def test_a_result_that_has_become_an_input_is_not_removed_as_stale(command):
@@ -137,7 +138,7 @@ def test_rebuild_keeps_the_users_files_and_its_own_source(command):
 
 @pytest.mark.parametrize("listing", ["{not JSON", "[1]", json.dumps({"../flips.csv": "", "summary.csv": ""})])
 def test_with_a_damaged_list_every_file_is_the_users(listing):
-    Path("d", LIST_OF_FILES).write_text(listing)
+    Path("d", MANIFEST_NAME).write_text(listing)
     Path("d/summary.csv").write_text("mine")
     assert OutputFolder("d").remove_stale() == []
     with pytest.raises(cogsim.InputError, match=r"summary\.csv"):
@@ -147,9 +148,9 @@ def test_with_a_damaged_list_every_file_is_the_users(listing):
 @pytest.mark.parametrize("setup", long_except(CASES, *ONE_FOR_EACH_MODEL.values()))
 def test_a_runs_files_are_known_before_it_is_made(setup):
     run = Run(setup)
-    foreseen = set(export.names_of_files(run, "pdf"))
+    foreseen = set(export.output_file_names(run, "pdf"))
     run.sweep(4)
-    assert set(export.files_of(run, "pdf")) <= foreseen
+    assert set(export.output_files(run, "pdf")) <= foreseen
 
 
 @pytest.mark.long

@@ -5,12 +5,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from cogsim.cli.text import SCREEN
+from cogsim.cli.text import SCREEN_LINES
 from cogsim.studies.study import example_studies
 
 
 def assert_fits_a_screen(report):
-    assert 3 < len(report.splitlines()) <= SCREEN
+    assert 3 < len(report.splitlines()) <= SCREEN_LINES
 
 
 def test_a_large_lexicon_is_cut_short(command):

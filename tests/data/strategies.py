@@ -5,7 +5,7 @@ import unicodedata
 import numpy as np
 from hypothesis import strategies as st
 
-from cogsim.data.cells import DRESSED_NUMBER, is_word
+from cogsim.data.cells import FORMATTED_NUMBER, is_word
 from cogsim.data.columns import Column
 from cogsim.data.table import Table
 
@@ -14,7 +14,9 @@ LETTERS = st.characters(categories=["L", "N", "P", "S"], include_characters=" ")
 TEXTS = st.one_of(st.sampled_from(AWKWARD), st.text(LETTERS, min_size=1, max_size=8)).map(
     lambda text: unicodedata.normalize("NFC", text).strip()
 )
-WORDS = TEXTS.filter(lambda text: is_word(text) and not DRESSED_NUMBER.fullmatch(text) and any(map(str.isalpha, text)))
+WORDS = TEXTS.filter(
+    lambda text: is_word(text) and not FORMATTED_NUMBER.fullmatch(text) and any(map(str.isalpha, text))
+)
 NUMBERS = st.one_of(st.floats(allow_infinity=False), st.integers(-3, 3).map(float))
 
 

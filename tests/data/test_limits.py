@@ -145,14 +145,14 @@ def test_empty_cells_after_the_last_value_do_not_count(tmp_path):
 
 
 def test_an_r_file_is_not_unpacked_past_the_limit(tmp_path, monkeypatch):
-    monkeypatch.setattr(limits, "MOST_LOADED_WHOLE", 10**6)
+    monkeypatch.setattr(limits, "MAX_BYTES_LOADED_WHOLE", 10**6)
     (tmp_path / "a.rds").write_bytes(gzip.compress(bytes(10**7)))
     with pytest.raises(cogsim.InputError, match=r"Unpacked, a\.rds holds over 1 MB"):
         cogsim.read(tmp_path / "a.rds")
 
 
 def test_a_large_matlab_struct_is_loaded_only_if_it_is_named(tmp_path, monkeypatch):
-    monkeypatch.setattr(limits, "MOST_LOADED_WHOLE", 10**6)
+    monkeypatch.setattr(limits, "MAX_BYTES_LOADED_WHOLE", 10**6)
     savemat(tmp_path / "a.mat", {"s": {"eeg": np.zeros((300, 1000)), "trials": np.eye(3)}}, do_compression=True)
     with pytest.raises(cogsim.InputError, match=r"'s' in a\.mat holds 2 MB.*variable=s"):
         cogsim.read(tmp_path / "a.mat")
@@ -160,7 +160,7 @@ def test_a_large_matlab_struct_is_loaded_only_if_it_is_named(tmp_path, monkeypat
 
 
 def test_an_r_table_with_too_many_rows_is_refused_but_a_matrix_with_as_many_cells_is_not(tmp_path, monkeypatch):
-    monkeypatch.setattr(limits, "MOST_ROWS", 100)
+    monkeypatch.setattr(limits, "MAX_ROWS", 100)
     rdata.write_rda(tmp_path / "long.rda", {"trials": pandas.DataFrame({"x": np.zeros(101)})})
     rdata.write_rda(tmp_path / "square.rda", {"first": np.eye(2), "second": np.eye(20)})
     with pytest.raises(cogsim.InputError, match="R file has 101 × 1 cells"):
@@ -169,13 +169,13 @@ def test_an_r_table_with_too_many_rows_is_refused_but_a_matrix_with_as_many_cell
 
 
 def test_json_on_one_line_is_judged_by_its_records(tmp_path, monkeypatch):
-    monkeypatch.setattr(limits, "MOST_ROWS", 1000)
+    monkeypatch.setattr(limits, "MAX_ROWS", 1000)
     (tmp_path / "a.json").write_text(json.dumps([{"x": row, "y": 0.5, "z": 2.5} for row in range(900)]))
     assert cogsim.read(tmp_path / "a.json").values.shape == (900, 3)
 
 
 def test_separators_within_quotes_are_not_cells(tmp_path, monkeypatch):
-    monkeypatch.setattr(limits, "MOST_CELLS", 10_000)
+    monkeypatch.setattr(limits, "MAX_CELLS", 10_000)
     (tmp_path / "a.csv").write_text("x,log\n" + f'1.5,"{"a," * 1500}"\n' * 2000, "utf-8")
     assert cogsim.read(tmp_path / "a.csv").values.shape == (2000, 2)
 
@@ -188,7 +188,7 @@ def test_a_large_photograph_can_be_read_smaller(tmp_path):
 def test_too_large_a_project_is_neither_opened_nor_written(tmp_path, monkeypatch):
     path, run = tmp_path / "a.cogsim", cogsim.start("mixture", np.zeros((200_000, 1)), chains=1)
     run.save(path)
-    monkeypatch.setattr("cogsim.engine.storage.archive.MOST_BYTES", 10**6)
+    monkeypatch.setattr("cogsim.engine.storage.archive.MAX_BYTES", 10**6)
     for attempt in (cogsim.load, run.save):
         with pytest.raises(cogsim.InputError, match=r"a\.cogsim.*holds 3 MB, and cogsim takes 1 MB"):
             attempt(path)

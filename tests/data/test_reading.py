@@ -9,9 +9,9 @@ import pytest
 from scipy.sparse import csr_array
 
 import cogsim
-from cogsim.data.cells import retyped
-from cogsim.data.io.formats.clipboard import copied, pasted_into
-from cogsim.data.io.options import Options
+from cogsim.data.cells import with_column_edited
+from cogsim.data.io.formats.clipboard import as_clipboard_text, pasted_into
+from cogsim.data.io.options import ReadOptions
 from cogsim.data.reading import as_table
 
 CLEAN = "name,size,angle,kind\nÉlan,-1.5,0.25,red\nb,2,,blue\nc,3.75,1,red\n"
@@ -249,23 +249,23 @@ def test_a_bad_option_is_refused_by_name(tmp_path, options, named):
 
 
 def test_read_takes_every_option():
-    assert set(inspect.signature(cogsim.read).parameters) == {"path", *Options.model_fields}
+    assert set(inspect.signature(cogsim.read).parameters) == {"path", *ReadOptions.model_fields}
 
 
 def test_a_block_is_pasted_and_copied(tmp_path):
     table = pasted_into(read(tmp_path, CLEAN), "0,5\t=A1\tnew\r\n7\tred\t\r\n", 2, 1)
     assert (len(table), table.column_names[3:]) == (4, ("column 4",))
-    assert copied(table, [2, 3], [0, 1, 2, 3]) == "3.75\t0.5\t'=A1\tnew\n\t7\tred\t\n"
+    assert as_clipboard_text(table, [2, 3], [0, 1, 2, 3]) == "3.75\t0.5\t'=A1\tnew\n\t7\tred\t\n"
 
 
 def test_typing_in_a_cell(tmp_path):
     table = read(tmp_path, CLEAN).with_cells(0, 0, 1 / 3)
-    assert retyped(table, 0, {1: " 7 "}).values[:, 0].tolist() == [1 / 3, 7, 3.75]
-    assert [retyped(table, 2, {0: "amber"}).text(row, 2) for row in range(3)] == ["amber", "blue", "red"]
+    assert with_column_edited(table, 0, {1: " 7 "}).values[:, 0].tolist() == [1 / 3, 7, 3.75]
+    assert [with_column_edited(table, 2, {0: "amber"}).text(row, 2) for row in range(3)] == ["amber", "blue", "red"]
     with pytest.raises(cogsim.InputError, match="'big'"):
-        retyped(table, 0, {1: "big"})
+        with_column_edited(table, 0, {1: "big"})
     with pytest.raises(cogsim.InputError, match="'banana'"):
-        retyped(read(tmp_path, "x\n0\n1\n1\n"), 0, {1: "banana"})
+        with_column_edited(read(tmp_path, "x\n0\n1\n1\n"), 0, {1: "banana"})
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])

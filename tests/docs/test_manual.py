@@ -17,7 +17,7 @@ SLOW = ("replications.md", "studies.md", "export.md", "adding-a-model.md", "tour
 UNTIL_IT_HAS_A_RUN = """
 import sys
 from cogsim.cli import main
-from cogsim.ui.window import Window
+from cogsim.ui.shell.window import Window
 show = Window.show
 def show_and_leave(window):
     window.worker.snapshot_taken.connect(lambda snapshot: snapshot.run and window.leave())
@@ -58,7 +58,7 @@ def test_the_page_of_models_is_what_their_declarations_give():
     assert (ROOT / "docs/models.md").read_text(encoding="utf-8") == models_page.page(), (
         "python -m tests.generated models"
     )
-    assert f"[{len(REGISTRY.own)} models]" in (ROOT / "README.md").read_text(encoding="utf-8")
+    assert f"[{len(REGISTRY.built_in)} models]" in (ROOT / "README.md").read_text(encoding="utf-8")
 
 
 def anchors_in(page):

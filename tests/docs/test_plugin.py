@@ -57,7 +57,7 @@ def test_the_four_laws_hold_and_a_choice_can_be_forced(installed, one_pass, monk
     laws.test_kept_statistics_equal_a_rebuild(setup)
     for option in (0, 1):
         run = Run(setup)
-        assert run.step(choose=option).chosen == run.chain.live.state["signal"][0] == option
+        assert run.step(choose=option).chosen == run.chain.current.state["signal"][0] == option
 
 
 def test_a_study_runs_it_on_other_processes(installed, site, monkeypatch):
@@ -69,7 +69,7 @@ def test_a_study_runs_it_on_other_processes(installed, site, monkeypatch):
 
 def test_the_window_gives_it_a_form_stepping_and_export(installed, user, tmp_path):  # noqa: F811
     user.window.show_start_page()
-    user.click(next(tile for tile in user.window.start_page.shelves.tiles if tile.hit.model is installed.model))
+    user.click(next(tile for tile in user.window.start_page.tile_grid.tiles if tile.hit.model is installed.model))
     user.wait(lambda: user.snapshot.setup.model is installed.model and user.snapshot.run)
     user.type(user.window.sidebar.form.fields["d"].edit, "3")
     user.press("Step")
@@ -94,7 +94,7 @@ def test_a_faulty_package_is_left_out_with_the_reason(site, source, why):
     (record / "METADATA").write_text("Name: faulty\nVersion: 1\n", encoding="utf-8")
     (record / "entry_points.txt").write_text("[cogsim.models]\nfaulty = faulty:MODEL\n", encoding="utf-8")
     with pytest.warns(UserWarning, match=f"'faulty' .* was left out.*{why}"):
-        assert list(REGISTRY) == list(REGISTRY.own)
+        assert list(REGISTRY) == list(REGISTRY.built_in)
 
 
 @pytest.mark.parametrize(
@@ -136,7 +136,7 @@ def installed_with(site, *changes):
 def test_a_parameter_with_no_default_leaves_out_only_that_model(site):
     installed_with(site, "] = 2.0", "]")
     with pytest.warns(UserWarning, match="'d' needs a Control and a default"):
-        assert list(REGISTRY) == list(REGISTRY.own)
+        assert list(REGISTRY) == list(REGISTRY.built_in)
 
 
 def test_a_slider_from_zero_is_linear():

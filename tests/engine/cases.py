@@ -9,9 +9,9 @@ from cogsim.engine.examples import examples
 from cogsim.errors import InputError
 from cogsim.models import REGISTRY
 
-MOST_ROWS = 12
-MOST = {"blocks": 2, "particles": 10, "samples": 12, "draws": 20, "customers": 8, "split_merge": 15}
-SMALLER = {"forms": {"forms": "chain, tree"}, "matrix-grammar": {"levels": 2, "splits": 1, "beam": 1}}
+MAX_ROWS = 12
+MAX_PARAM_VALUES = {"blocks": 2, "particles": 10, "samples": 12, "draws": 20, "customers": 8, "split_merge": 15}
+SMALLER_SEARCHES = {"forms": {"forms": "chain, tree"}, "matrix-grammar": {"levels": 2, "splits": 1, "beam": 1}}
 
 
 def variants(setup):
@@ -22,14 +22,12 @@ def variants(setup):
     specs = setup.params.specs().values()
     choices = {s.name: s.words for s in specs if s.kind == "choice" and not s.control.live}
     learning = {s.name: "learn" for s in specs if "learn" in s.words}
-    data = setup.data.with_rows(
-        np.unique(np.linspace(0, len(setup.data) - 1, MOST_ROWS).astype(int))[: len(setup.data)]
-    )
+    data = setup.data.with_rows(np.unique(np.linspace(0, len(setup.data) - 1, MAX_ROWS).astype(int))[: len(setup.data)])
     incomplete = data.with_cells([row for row in (1, 4, 5) if row < len(data)], -1, np.nan) if len(data) else data
     if setup.model.stimuli == "pairs":
         incomplete = data.with_cells([0, 1], [1, 0], np.nan)
-    fewer = {name: min(value, MOST[name]) for name, value in setup.params if name in MOST}
-    fewer |= SMALLER.get(setup.model.name, {})
+    fewer = {name: min(value, MAX_PARAM_VALUES[name]) for name, value in setup.params if name in MAX_PARAM_VALUES}
+    fewer |= SMALLER_SEARCHES.get(setup.model.name, {})
     if fewer.get("blocks") == 2:
         data, incomplete = data.without_rows([6, 7]), incomplete.without_rows([6, 7])
     for words in product(*choices.values()):

@@ -10,7 +10,7 @@ import pytest
 
 import cogsim
 from cogsim.engine.storage.agreement import agreement
-from cogsim.engine.storage.result_sums import sketch
+from cogsim.engine.storage.result_sums import sums_of
 from cogsim.studies.rebuilding.rebuild import rebuild
 from tests.engine.test_run import example
 from tests.harness.runs import example_run
@@ -83,5 +83,5 @@ def test_a_figure_matches_with_the_blas_of_another_processor(model, name, tmp_pa
 
 def test_a_smooth_curve_that_has_moved_is_a_difference():
     places = np.arange(200)
-    first, second = ({"density": sketch(np.exp(-(((places - centre) / 12) ** 2)))} for centre in (60, 140))
+    first, second = ({"density": sums_of(np.exp(-(((places - centre) / 12) ** 2)))} for centre in (60, 140))
     assert agreement(first, second, is_same_arithmetic=True).differing == ["density"]

@@ -44,7 +44,7 @@ def test_chunking_changes_nothing(setup):
     while unfinished(stepped):
         stepped.step()
     while unfinished(chunked):
-        chunked.chains.forward(min(int(rng.integers(1, 9)), stepped.place.decisions - chunked.place.decisions))
+        chunked.chains.forward(min(int(rng.integers(1, 9)), stepped.position.decisions - chunked.position.decisions))
     assert_same_run(stepped, straight(setup))
     assert_same_run(chunked, straight(setup))
 
@@ -55,10 +55,10 @@ def test_watching_changes_nothing_and_stopping_leaves_the_chains_level(setup):
     while unfinished(run):
         sweep_briefly(
             run.chains,
-            SWEEPS - run.place.sweep,
+            SWEEPS - run.position.sweep,
             lambda ahead: looks.append(scene_of(run.chains)) or len(looks) % 2 == 0,
         )
-        assert {chain.place.sweep for chain in run.chains} == {run.place.sweep}
+        assert {chain.position.sweep for chain in run.chains} == {run.position.sweep}
     assert looks
     assert_same_run(run, straight(setup))
 
@@ -67,12 +67,12 @@ def test_watching_changes_nothing_and_stopping_leaves_the_chains_level(setup):
 def test_explaining_measuring_and_drawing_change_nothing(setup):
     run, end = Run(setup), straight(setup)
     while unfinished(run):
-        scene = scene_of(run.chains, decision=True)
+        scene = scene_of(run.chains, with_decision=True)
         assert all(view.draw(scene).title for view in setup.views)
         if scene.summary:
             run_report.report(run)
         run_report.timeline(run, 100)
-        run.chains.forward(min(end.place.decisions // 5 + 1, end.place.decisions - run.place.decisions))
+        run.chains.forward(min(end.place.decisions // 5 + 1, end.place.decisions - run.position.decisions))
         assert str(run.decision)
     assert_same_run(run, end)
 
@@ -88,7 +88,7 @@ def test_going_back_or_reopening_equals_never_having_stopped(setup, tmp_path):
     reopened = cogsim.load(tmp_path / "mid.cogsim")
     np.testing.assert_allclose(reopened.decision.table, run.decision.table)
     for each in (run, reopened):
-        each.sweep(SWEEPS - each.place.sweep)
+        each.sweep(SWEEPS - each.position.sweep)
         assert_same_run(each, end)
 
 
@@ -97,8 +97,8 @@ def test_kept_statistics_equal_a_rebuild(setup):
     """The statistics are compared through the next decision, whose probabilities are computed from them."""
     run = Run(setup)
     while unfinished(run):
-        rebuilt = Chain.opening(run.algorithm, run.chain.checkpoint())
-        rebuilt.reach(run.place.decisions + 1)
+        rebuilt = Chain.starting_at(run.algorithm, run.chain.checkpoint())
+        rebuilt.run_to(run.position.decisions + 1)
         decision = run.step()
         assert (decision.subject, decision.chosen) == (rebuilt.decision.subject, rebuilt.decision.chosen)
         np.testing.assert_allclose(decision.table, rebuilt.decision.table, rtol=1e-6, atol=1e-9)

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import cogsim
-from cogsim.engine.reopening import reopened
+from cogsim.engine.reopening import run_from_entry
 from cogsim.engine.run import Run
 from cogsim.engine.storage import archive, project
 from cogsim.engine.storage.project import entry_of
@@ -20,20 +20,20 @@ from tests.harness.runs import fingerprint
 KEPT = Path(__file__).parent / "projects"
 
 
-@pytest.mark.parametrize("version", range(1, project.PROJECT.version + 1))
+@pytest.mark.parametrize("version", range(1, project.PROJECT_ARCHIVE.version + 1))
 def test_a_project_of_every_format_opens_whole_and_goes_on(version):
     """Each file was written once, by the release that introduced its format, with its summaries beside it."""
     saved = project.read(KEPT / f"format-{version}.cogsim", find)
     expected = json.loads((KEPT / f"format-{version}.json").read_text())
     for entry, wanted in zip(saved.entries, expected, strict=True):
-        run = reopened(entry)
-        assert [run.setup.model.name, list(run.place), len(run.chains.segments)] == wanted["run"]
+        run = run_from_entry(entry)
+        assert [run.setup.model.name, list(run.position), len(run.chains.segments)] == wanted["run"]
         for key, value in wanted["summary"].items():
             np.testing.assert_allclose(run.summary()[key], value, rtol=1e-6, atol=1e-9)
         run.step()
-        run.back(run.place.decisions // 2)
+        run.back(run.position.decisions // 2)
         run.sweep(2)
-        assert run.place.step == 0
+        assert run.position.step == 0
 
 
 @pytest.mark.parametrize("model", ["mixture", "features"])
@@ -43,17 +43,17 @@ def test_a_run_from_a_version_that_samples_differently_is_kept_as_saved(model, t
     run.chains.forward(7)
     entry, elsewhere = entry_of(run.chains), np.random.PCG64(99).state
     chains = [
-        replace(h, checkpoints=tuple(replace(c, generator=elsewhere) for c in h.checkpoints))
-        for h in entry.legs[0].chains
+        replace(h, checkpoints=tuple(replace(c, rng_state=elsewhere) for c in h.checkpoints))
+        for h in entry.segments[0].chains
     ]
-    reopened = Run(entry.setup, [replace(entry.legs[0], chains=tuple(chains))])
+    reopened = Run(entry.setup, [replace(entry.segments[0], chains=tuple(chains))])
     reopened.sweep(3)
     reopened.save(tmp_path / "again.cogsim")
     reopened = cogsim.load(tmp_path / "again.cogsim")
-    reopened.back(reopened.place.decisions - run.place.decisions)
+    reopened.back(reopened.position.decisions - run.place.decisions)
     assert fingerprint(reopened) == fingerprint(run)
     reopened.back(100)
-    assert len({chain.place.sweep for chain in reopened.chains}) == 1
+    assert len({chain.position.sweep for chain in reopened.chains}) == 1
 
 
 def test_a_damaged_or_newer_project_is_refused_by_name(tmp_path):
@@ -63,7 +63,7 @@ def test_a_damaged_or_newer_project_is_refused_by_name(tmp_path):
     with pytest.raises(cogsim.InputError, match=r"work\.cogsim.*damaged"):
         cogsim.load(path)
     with zipfile.ZipFile(path, "w") as zipped:
-        zipped.writestr("project.json", json.dumps({"format_version": project.PROJECT.version + 1}))
+        zipped.writestr("project.json", json.dumps({"format_version": project.PROJECT_ARCHIVE.version + 1}))
     with pytest.raises(cogsim.InputError, match="newer cogsim"):
         cogsim.load(path)
 

@@ -14,13 +14,13 @@ from hypothesis import strategies as st
 
 import cogsim
 from cogsim import files
-from cogsim.engine.reopening import reopened
+from cogsim.engine.reopening import run_from_entry
 from cogsim.engine.reporting import run_report
 from cogsim.engine.run import Run
 from cogsim.engine.storage import project
-from cogsim.engine.storage.archive import ARRAY
+from cogsim.engine.storage.archive import ARRAY_KEY
 from cogsim.models import find
-from cogsim.session.workbench import Bench
+from cogsim.session.workbench import Workspace
 from tests.data.strategies import contents, tables
 from tests.engine.cases import CASES
 from tests.engine.test_project import KEPT
@@ -58,9 +58,9 @@ def straight(setup, changes, decisions):
     """Return the same run, made directly, without going back or passing through a file."""
     run = Run(setup)
     for place, change in changes:
-        run.chains.forward(place - run.place.decisions)
+        run.chains.forward(place - run.position.decisions)
         run.set(**change)
-    run.chains.forward(decisions - run.place.decisions)
+    run.chains.forward(decisions - run.position.decisions)
     return run
 
 
@@ -79,20 +79,20 @@ def test_many_sequences_of_actions(path, case, actions):
 def test_any_sequence_of_actions_ends_where_a_straight_run_does(path, case, actions):
     setup = CASES[case]
     records = not setup.algorithm().one_pass
-    bench, changes, saved = Bench(project.Entry(setup)), [], None
+    bench, changes, saved = Workspace(project.ProjectEntry(setup)), [], None
     for action, amount in actions:
         bench.start()
-        run = bench.running
+        run = bench.active_run
         if action == "step":
             [run.step() for _ in range(amount)]
         elif action == "sweep":
             run.sweep(amount)
         elif action == "back":
             run.back(amount)
-            kept = run.place.decisions
+            kept = run.position.decisions
             changes = [(min(at, kept), c) for at, c in changes if at <= kept or run.algorithm.one_pass]
         elif action == "change":
-            changes.append((run.place.decisions, {first_number(setup): amount / 4}))
+            changes.append((run.position.decisions, {first_number(setup): amount / 4}))
             bench.set(changes[-1][1])
         elif action == "edit" and setup.model.stimuli not in ("none", "pairs"):
             data = setup.data.with_cells(amount % len(setup.data), slice(None), setup.data.values[0])
@@ -102,20 +102,20 @@ def test_any_sequence_of_actions_ends_where_a_straight_run_does(path, case, acti
             project.write(path, project.Project(bench.entries()[-1:]))
             saved = setup, list(changes), fingerprint(run, records)
         elif action == "reopen" and saved:
-            bench = Bench(project.read(path, find).entries[0])
+            bench = Workspace(project.read(path, find).entries[0])
             bench.start()
             setup, changes = saved[0], list(saved[1])
-            assert fingerprint(bench.running, records) == saved[2]
+            assert fingerprint(bench.active_run, records) == saved[2]
     bench.start()
-    expected = straight(setup, changes, bench.running.place.decisions)
-    assert_same_run(bench.running, expected)
+    expected = straight(setup, changes, bench.active_run.position.decisions)
+    assert_same_run(bench.active_run, expected)
 
 
 WHOLE = (KEPT / "format-1.cogsim").read_bytes()
 
 
 def all_runs(path):
-    return [reopened(entry) for entry in project.read(path, find).entries]
+    return [run_from_entry(entry) for entry in project.read(path, find).entries]
 
 
 @given(st.integers(0, len(WHOLE) - 1))
@@ -167,18 +167,18 @@ def test_a_project_that_was_rewritten_is_refused_or_can_be_used(path, random, ch
     """Checksums cannot catch this, and compiled code does not check its indices."""
     with zipfile.ZipFile(io.BytesIO(WHOLE)) as archive:
         members = {name: archive.read(name) for name in archive.namelist()}
-    manifest = json.loads(members[project.PROJECT.manifest])
+    manifest = json.loads(members[project.PROJECT_ARCHIVE.manifest])
     manifest |= {"runs": [random.choice(manifest["runs"])], "active": 0}
     places = list(places_in(manifest))
     if callable(change):
-        name, stream = random.choice([parent[key] for parent, key in places if key == ARRAY]), io.BytesIO()
+        name, stream = random.choice([parent[key] for parent, key in places if key == ARRAY_KEY]), io.BytesIO()
         np.save(stream, change(np.load(io.BytesIO(members[name]))))
         members[name] = stream.getvalue()
     else:
         parent, key = random.choice(places)
         parent[key] = change
     with zipfile.ZipFile(path, "w") as archive:
-        for name, content in (members | {project.PROJECT.manifest: json.dumps(manifest)}).items():
+        for name, content in (members | {project.PROJECT_ARCHIVE.manifest: json.dumps(manifest)}).items():
             archive.writestr(name, content)
     try:
         run = cogsim.load(path)
@@ -187,7 +187,7 @@ def test_a_project_that_was_rewritten_is_refused_or_can_be_used(path, random, ch
         return
     run.sweep(2)
     json.dumps(run_report.report(run), allow_nan=False)
-    run.back(run.place.decisions // 2)
+    run.back(run.position.decisions // 2)
     run.save(path)
 
 
@@ -198,8 +198,8 @@ def test_a_saved_chance_that_is_no_chance_is_refused(path, part, value):
     run.sweep(3)
     run.save(path)
     saved = project.read(path, find)
-    history = saved.entries[0].legs[0].chains[0]
-    arrays = history.draws.blocks[0].arrays if part == "draws" else history.saved.core
+    history = saved.entries[0].segments[0].chains[0]
+    arrays = history.draws.blocks[0].arrays if part == "draws" else history.final_state.latent_state
     arrays["leak"] = np.full_like(arrays["leak"], value)
     project.write(path, saved)
     with pytest.raises(cogsim.InputError, match=r"work\.cogsim.*damaged"):
@@ -210,7 +210,7 @@ SAVING_FOR_EVER = """
 import sys
 from dataclasses import replace
 from itertools import count
-from cogsim.engine import project
+from cogsim.engine.storage import project
 from cogsim.models import find
 
 saved = project.read(sys.argv[1], find)
@@ -237,6 +237,6 @@ def test_a_project_opens_after_each_kill_in_mid_save(tmp_path, intact, monkeypat
         for scratch in tmp_path.glob(".*.part"):
             scratch.touch()
         assert [fingerprint(run) for run in all_runs(path)] == intact
-    monkeypatch.setattr(files, "ABANDONED", -1)
+    monkeypatch.setattr(files, "ABANDONED_AFTER_SECONDS", -1)
     cogsim.load(path).save(path)
     assert list(tmp_path.iterdir()) == [path]

@@ -86,7 +86,7 @@ def test_any_sequence_of_moves_can_be_replayed(model, moves, tmp_path_factory):
             getattr(run, move)(argument)
         assert len({chain.place.sweep for chain in run.chains}) == 1
     for chain in run.chains:
-        start = replace(chain.history, checkpoints=chain.history.checkpoints[:1], saved=None)
+        start = replace(chain.history, checkpoints=chain.history.checkpoints[:1], final_state=None)
         assert type(chain)(chain.algorithm, start).checkpoint().same_as(chain.checkpoint())
 
 
@@ -95,7 +95,7 @@ def test_a_live_change_keeps_the_state_and_starts_a_new_range_of_draws():
     run.sweep(20)
     before = run.chain.checkpoint()
     run.set(alpha=50)
-    assert (run.chain.checkpoint().core["assignment"] == before.core["assignment"]).all()
+    assert (run.chain.checkpoint().latent_state["assignment"] == before.latent_state["assignment"]).all()
     with pytest.raises(cogsim.InputError, match="Run more sweeps"):
         run.summary()
     run.sweep(10)
@@ -192,8 +192,8 @@ def test_growing_the_arrays_changes_no_bit(model, monkeypatch):
 
 
 def test_thinning_depends_on_sweep_numbers_alone(monkeypatch):
-    monkeypatch.setattr(series, "BUDGET", 1)
-    monkeypatch.setattr(history, "MOST_CHECKPOINTS", 10)
+    monkeypatch.setattr(series, "SERIES_BUDGET", 1)
+    monkeypatch.setattr(history, "MAX_CHECKPOINTS", 10)
     whole, pieces = example(), example()
     whole.sweep(200)
     for _ in range(36):
@@ -242,15 +242,15 @@ def test_a_chain_that_fails_out_of_sight_stops_the_one_that_waits_for_it(monkeyp
     with pytest.raises(ZeroDivisionError):
         sweep_briefly(run.chains, watch=lambda ahead: looks.append(time.sleep(0.01)) or len(looks) < 500)
     assert len(looks) < 500
-    assert [chain.place.sweep for chain in run.chains] == [20_000] * 2
+    assert [chain.position.sweep for chain in run.chains] == [20_000] * 2
 
 
 def test_a_summary_taken_while_a_chain_lags_is_not_kept_once_it_has_caught_up():
     run, level = (cogsim.start("mixture", [[0.1], [0.3], [4.0]], chains=2) for _ in range(2))
     run.sweep(10)
-    run.chain.reach(sweep=11)
+    run.chain.run_to(sweep=11)
     assert run.summary().sample.traces["clusters"].shape == (2, 5)
-    run.chains[1].reach(sweep=11)
+    run.chains[1].run_to(sweep=11)
     level.sweep(11)
     np.testing.assert_array_equal(run.summary().sample.traces["clusters"], level.summary().sample.traces["clusters"])
 
@@ -259,11 +259,11 @@ def test_after_a_change_the_first_look_does_not_wait_for_sweeps_at_the_old_pace(
     run, looks = cogsim.start("mixture", [[0.1], [0.3], [4.0]], chains=1), []
     run.sweep(20_000)
     run.set(split_merge=300)
-    sweep_briefly(run.chains, watch=lambda ahead: looks.append(run.place.sweep))
+    sweep_briefly(run.chains, watch=lambda ahead: looks.append(run.position.sweep))
     assert looks == [20_001]
 
 
 def test_a_parameter_that_only_a_further_relation_needs_is_in_force():
     binary, counts = [[0, 1, 1], [1, 0, 0], [1, 1, 0]], [[0, 4, 2], [3, 0, 0], [1, 7, 0]]
-    assert "mean" not in cogsim.start("irm", binary).setup.in_force()
-    assert "mean" in cogsim.start("irm", binary, inputs={"relation": counts}).setup.in_force()
+    assert "mean" not in cogsim.start("irm", binary).setup.params_in_effect()
+    assert "mean" in cogsim.start("irm", binary, inputs={"relation": counts}).setup.params_in_effect()

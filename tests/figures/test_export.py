@@ -16,7 +16,7 @@ from pypdf import PdfReader
 import cogsim
 from cogsim.engine.examples import examples, notes_page
 from cogsim.engine.run import Run
-from cogsim.figures.export.save_figure import equation
+from cogsim.figures.export.save_figure import render_equation
 from cogsim.models import REGISTRY
 from tests.harness.cases import long_except
 
@@ -78,7 +78,7 @@ def test_every_view_of_every_example_exports(example, tmp_path):
 def test_a_notes_page_has_equations_that_can_be_set(model):
     equations = re.findall(r"^\$\$(.+)\$\$$", notes_page(model), re.MULTILINE)
     assert 2 * len(equations) == notes_page(model).count("$$") > 0
-    assert all(equation(tex, "black", 96).startswith(b"\x89PNG") for tex in equations)
+    assert all(render_equation(tex, "black", 96).startswith(b"\x89PNG") for tex in equations)
 
 
 def figure_naming(*names):

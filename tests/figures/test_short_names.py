@@ -11,8 +11,8 @@ from cogsim.engine.run import Run
 from cogsim.engine.scenes import scene_of
 from cogsim.figures import Text
 from cogsim.figures.export.save_figure import render
-from cogsim.figures.page import Page
-from cogsim.figures.short_names import shortened, shortened_apart
+from cogsim.figures.page import PageSettings
+from cogsim.figures.short_names import shortened, shortened_distinctly
 from tests.harness.runs import example_run, finished
 
 FACES = [f"stimuli/faces/{mood}_morph_050.png" for mood in ("angry", "happy", "fear", "sad", "calm", "proud")]
@@ -22,23 +22,23 @@ PARTS = st.lists(st.sampled_from(["a", "b", "sub-01", "sub-02", "_", "/", "0", "
 @given(st.sets(PARTS.map("".join), max_size=30), st.integers(6, 20))
 def test_names_that_differ_stay_different_and_short(names, longest):
     names = sorted(names)
-    short = shortened_apart(names, longest)
+    short = shortened_distinctly(names, longest)
     assert len(set(short)) == len(names) and all(len(each) <= longest for each in short)
     assert [shortened(name, longest, names) for name in names] == short
     assert all(form == name for form, name in zip(short, names, strict=True) if len(name) <= longest)
 
 
 def test_what_differs_is_what_is_shown():
-    assert shortened_apart(FACES, 13)[:2] == ["…angry…", "…happy…"]
+    assert shortened_distinctly(FACES, 13)[:2] == ["…angry…", "…happy…"]
     sessions = [f"study/sub-{who}/functional/task-{task}/bold.nii" for who in ("01", "02") for task in ("go", "stop")]
-    for name, form in zip(sessions, shortened_apart(sessions, 12), strict=True):
+    for name, form in zip(sessions, shortened_distinctly(sessions, 12), strict=True):
         assert name[10:12] in form and name.split("task-")[1][:2] in form
 
 
 def test_an_exported_axis_tells_long_names_apart():
     rows = {"columns": [{"name": "x"}], "names": FACES, "rows": [[place] for place in range(6)]}
     (run := finished("mixture", rows)).sweep(3)
-    texts = re.findall(r">([^<]*…[^<]*)</text>", render(run.figure("coassignment"), "svg", Page()).decode())
+    texts = re.findall(r">([^<]*…[^<]*)</text>", render(run.figure("coassignment"), "svg", PageSettings()).decode())
     assert len(texts) == 12 and len(set(texts)) >= 6
 
 
@@ -56,7 +56,7 @@ def test_no_view_shortens_different_items_alike(model, example):
         data = replace(data, columns=tuple(replace(c, name=name) for c, name in zip(data.columns, names, strict=True)))
     (run := Run(replace(setup, data=replace(data, names=names)))).sweep(4)
     run.step()
-    scene = scene_of(run.chains, decision=True)
+    scene = scene_of(run.chains, with_decision=True)
     marks = [mark for view in run.setup.views for mark in view.figure(scene).marks if isinstance(mark, Text)]
     short = [word for mark in marks for text in mark.texts for word in re.findall(r"[^\s,]*…[^\s,]*", text)]
     of_items = [word for word in short if re.search(r"stim|png|item|morph|\d", word)]

@@ -19,9 +19,9 @@ from cogsim.engine.reporting.animation import animate
 from cogsim.engine.run import Run
 from cogsim.engine.scenes import scene_of
 from cogsim.figures import Axis, Text
-from cogsim.figures.page import Page
+from cogsim.figures.page import PageSettings
 from cogsim.models import REGISTRY
-from cogsim.ui.shell.start.tile import PICTURE, thumbnail
+from cogsim.ui.shell.start.tile import THUMBNAIL_SIZE, thumbnail_path
 from cogsim.ui.shell.theme import Theme
 from cogsim.ui.shell.window import Window
 from cogsim.ui.views.canvas import Canvas
@@ -55,9 +55,9 @@ def thumbnails():
     """Draw each model's pictures for the start page: the first view of its first example, without axes or labels."""
     theme = Theme(application())
     canvas = Canvas(theme)
-    canvas.setFixedSize(DENSITY * PICTURE)
+    canvas.setFixedSize(DENSITY * THUMBNAIL_SIZE)
     canvas.show()
-    for model in REGISTRY.own.values():
+    for model in REGISTRY.built_in.values():
         run = Run(next(iter(examples(model).values())).setup())
         run.sweep(100)
         figure = run.setup.views[0].draw(scene_of(run.chains))
@@ -71,14 +71,18 @@ def thumbnails():
             canvas.show_figure(figure)
             QApplication.processEvents()
             picture = ImageQt.fromqpixmap(canvas.grab()).convert("RGB")
-            picture.quantize(128, method=Image.Quantize.MAXCOVERAGE).save(thumbnail(model, theme.dark), optimize=True)
+            picture.quantize(128, method=Image.Quantize.MAXCOVERAGE).save(
+                thumbnail_path(model, theme.dark), optimize=True
+            )
 
 
 def animation():
     """Write docs/mixture.gif, an animation of the mixture model's first sweeps."""
     run = Run(find_example(REGISTRY["mixture"], "three-clouds").setup())
     run.sweep(24)
-    animate(run, DOCS / "mixture.gif", ["clusters", "restaurant", "coassignment"], 3, Page(230, 78, 110), 25, False)
+    animate(
+        run, DOCS / "mixture.gif", ["clusters", "restaurant", "coassignment"], 3, PageSettings(230, 78, 110), 25, False
+    )
 
 
 def window():
@@ -89,7 +93,9 @@ def window():
     shown.theme.apply()
     shown.resize(1366, 740)
     shown.show()
-    shown.worker.submit(lambda work: (work.bench.running.sweep(200), work.bench.running.chains.forward(17)))
+    shown.worker.submit(
+        lambda work: (work.workspace.active_run.sweep(200), work.workspace.active_run.chains.forward(17))
+    )
 
     def is_up_to_date():
         snapshot = shown.snapshot

@@ -59,7 +59,7 @@ def swept(world, latent, data, sweeps, rng):
     algorithm, state = restored(world, latent, data)
     while sweeps:
         sweeps -= algorithm.advance(state, rng, Request(UNLIMITED, sweeps)).sweeps
-    return algorithm.core(state)
+    return algorithm.latent_state(state)
 
 
 def restored(world, latent, data):

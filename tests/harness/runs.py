@@ -5,7 +5,7 @@ import numpy as np
 import cogsim
 from cogsim.engine.examples import find_example
 from cogsim.engine.run import Run
-from cogsim.engine.series import joined
+from cogsim.engine.series import join_blocks
 from cogsim.models import find
 
 
@@ -23,10 +23,13 @@ def frozen(arrays):
 def fingerprint(run, records=True):
     """Every chain's place, core and generator and, if asked, all that was recorded on the way."""
     ends = [chain.checkpoint() for chain in run.chains]
-    prints = [run.setup.params, [(end.place, frozen(end.core), end.generator) for end in ends]]
+    prints = [run.setup.params, [(end.place, frozen(end.latent_state), end.generator) for end in ends]]
     if records:
         blocks = [
-            joined(s.blocks) for leg in run.chains.segments for chain in leg.chains for s in (chain.traces, chain.draws)
+            join_blocks(s.blocks)
+            for leg in run.chains.segments
+            for chain in leg.chains
+            for s in (chain.traces, chain.draws)
         ]
         prints.append([(block.numbers.tolist(), frozen(block.arrays)) for block in blocks])
     return prints
@@ -36,7 +39,7 @@ def assert_same_run(run, other):
     """A one-pass run's traces come from a cache that is extended or rebuilt, and agree to rounding."""
     assert fingerprint(run, not run.algorithm.one_pass) == fingerprint(other, not run.algorithm.one_pass)
     if run.algorithm.one_pass:
-        mine, theirs = (joined(each.chain.history.traces.blocks).arrays for each in (run, other))
+        mine, theirs = (join_blocks(each.chain.history.traces.blocks).arrays for each in (run, other))
         assert mine.keys() == theirs.keys()
         for name in mine:
             np.testing.assert_allclose(mine[name], theirs[name], rtol=1e-8, atol=1e-8)

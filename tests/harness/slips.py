@@ -1,16 +1,17 @@
 """Planting a bug in a compiled sampler, to show that a test would catch it."""
 
 from concurrent.futures import ProcessPoolExecutor
+from importlib import import_module
 from multiprocessing import get_context
 
 import numba
 
 from cogsim import compiled
-from cogsim.compiled.runtime.jit import subroutine
+from cogsim.compiled.runtime import jit
 
 
 def run_with_slip(test, sampler, replaced, slip):
-    """Call `test()` with the part named `replaced`, such as 'crp.log_seat', exchanged for the function `slip`.
+    """Call `test()` with the compiled function or method that is named `replaced` exchanged for `slip`.
 
     `sampler` names the module whose `advance` is compiled again. That happens in a process of its own and with no
     cache on disk, so that no other test can meet the bug. Whatever the test raises is raised here.
@@ -20,9 +21,15 @@ def run_with_slip(test, sampler, replaced, slip):
 
 
 def plant_and_run(test, sampler, replaced, slip):
-    home, name = replaced.split(".")
-    assert hasattr(getattr(compiled, home), name)
-    setattr(getattr(compiled, home), name, subroutine(slip))
-    module = getattr(compiled, sampler)
+    module_name, _, name = replaced.rpartition(".")
+    if module_name.rpartition(".")[2][0].isupper():  # a method
+        module_name, _, class_name = module_name.rpartition(".")
+        owner = getattr(import_module(f"cogsim.compiled.{module_name}"), class_name)
+        jit._methods[name][owner] = slip
+    else:
+        home = import_module(f"cogsim.compiled.{module_name}")
+        assert hasattr(home, name)
+        setattr(home, name, jit.subroutine(slip))
+    module = getattr(compiled.samplers, sampler)
     module.advance = numba.njit(module.advance.py_func, error_model="numpy")
     test()

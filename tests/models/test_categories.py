@@ -15,7 +15,7 @@ from tests.harness.runs import finished
 from tests.models.mixture_reference import log_block, log_joints, relabelled, table
 from tests.models.test_mixture import FLAG, GAPPY, PRIOR, PROBLEMS, X
 
-LABELLED = table(X, GAPPY, FLAG).labelled()
+LABELLED = table(X, GAPPY, FLAG).with_inferred_label()
 TEST = np.array([[0.4, 0.2], [2.0, np.nan]])
 
 
@@ -35,7 +35,7 @@ def ratios():
 def test_particles_approach_the_enumerated_posterior(problem):
     data, params = PROBLEMS[problem]
     runs = [finished("mixture", data, seed=seed, algorithm="particle", particles=2000, **params) for seed in range(25)]
-    drawn = np.concatenate([run.chain.checkpoint().core["assignment"] for run in runs])
+    drawn = np.concatenate([run.chain.checkpoint().latent_state["assignment"] for run in runs])
     joints = log_joints(data, **params)
     assert_samples_from([list(map(tuple, drawn.tolist()))], joints)  # each batch is one whole filter
     found = [run.summary()["log_evidence"] for run in runs]
@@ -74,7 +74,7 @@ def test_one_particle_samples_the_product_of_its_conditionals():
     for _ in range(6000):
         state = algorithm.restore(algorithm.start(rng))
         algorithm.advance(state, rng, Request(4, 1))
-        drawn.append(relabelled(algorithm.core(state)["assignment"][0].tolist()))
+        drawn.append(relabelled(algorithm.latent_state(state)["assignment"][0].tolist()))
     assert_samples_from([drawn], chances)
 
 
@@ -96,7 +96,7 @@ def test_a_response_knows_the_features_of_its_trial_but_not_the_label(algorithm,
 
 
 def test_a_label_has_its_own_beta():
-    data = table(("categorical", [1, 1, 0]), ("categorical", [1, 1, 1])).labelled()
+    data = table(("categorical", [1, 1, 0]), ("categorical", [1, 1, 1])).with_inferred_label()
     found = finished("mixture", data, algorithm="exact", alpha=1e-12, beta=0.7, beta_label=0.05).summary()
     columns = data.without_columns([1]), data.without_columns([0])
     expected = log_block(columns[0], (0, 1, 2), 0.7) + log_block(columns[1], (0, 1, 2), 0.05)
@@ -161,13 +161,13 @@ def test_only_the_gaussian_keeps_its_bias_and_every_variance_falls():
     assert (many[1:, 0] < few[1:, 0] / 2).all() and (many[:, 1] < few[:, 1] / 4).all()
 
 
-@pytest.mark.parametrize("bits", dots.RINGS)
+@pytest.mark.parametrize("bits", dots.RING_PROBABILITIES)
 def test_a_distorted_dot_lands_in_each_ring_as_published(bits):
     training, test = dots.dot_patterns(bits, categories=2, each=500)
     prototype = test.values[test.names.index("A prototype"), :-1]
     moves = (training.values[training.values[:, -1] == 0, :-1] - prototype).reshape(-1, 2)
     shares = np.bincount(np.abs(moves).max(1).astype(int), minlength=5) / len(moves)
-    np.testing.assert_allclose(shares, dots.RINGS[bits], atol=0.025)
+    np.testing.assert_allclose(shares, dots.RING_PROBABILITIES[bits], atol=0.025)
     assert np.abs(moves.mean(0)).max() < 0.15 and 1 <= training.values[:, :-1].min() <= training.values.max() <= 30
 
 
@@ -201,7 +201,7 @@ def test_a_shuffle_is_the_same_in_every_release():
 
 @pytest.mark.parametrize("params", [{}, *({"algorithm": name} for name in ("exact", "particle", "gibbs"))])
 def test_the_map_of_categories_shows_the_predictions(params):
-    data = table(X, ("continuous", [0.3, 1.1, -0.7, 0.2, 2.0]), FLAG).labelled()
+    data = table(X, ("continuous", [0.3, 1.1, -0.7, 0.2, 2.0]), FLAG).with_inferred_label()
     model, view = ("mixture", "categories") if params else ("exemplar", "stimuli")
     run = cogsim.start(model, data, **params)
     run.sweep(20)

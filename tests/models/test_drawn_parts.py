@@ -24,6 +24,6 @@ def test_parts_are_found_though_none_is_ever_drawn_alone(name):
     images = np.tensordot(NEVER_ALONE, parts, 1)
     strays = rng.choice(12, 5, replace=False), *rng.integers(side, size=(2, 5))
     images[strays] = 1 - images[strays]
-    run = cogsim.start("features", from_images(images, source="drawings"), **find("features").drawing)
+    run = cogsim.start("features", from_images(images, source="drawings"), **find("features").canvas_params)
     run.sweep(200)
     assert sorted(run.summary()["images"].tolist()) == sorted(parts.reshape(3, -1).tolist())

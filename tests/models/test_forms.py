@@ -11,10 +11,10 @@ from cogsim.data.columns import Column
 from cogsim.data.domains import graphs
 from cogsim.data.generators import planted
 from cogsim.data.table import Table
-from cogsim.models.forms import growing
-from cogsim.models.forms.diffusion import Diffusion, Nearby
-from cogsim.models.forms.discovery import Discovery, Grown
-from cogsim.models.forms.shapes import FORMS, Shape, lattice_edges
+from cogsim.models.forms import search_moves
+from cogsim.models.forms.discovery import DiscoveryState, FormDiscovery
+from cogsim.models.forms.feature_likelihood import FeatureScorer, LocalFeatureScorer
+from cogsim.models.forms.structural_forms import FORMS, ClusterGraph, lattice_edges
 from tests.harness.cases import long_except
 from tests.harness.runs import example_run, finished
 from tests.models import form_reference as reference
@@ -22,11 +22,11 @@ from tests.models import form_reference as reference
 searched = partial(finished, "forms")
 
 
-def algorithm_of(run) -> Discovery:
+def algorithm_of(run) -> FormDiscovery:
     return run.algorithm
 
 
-def state_of(run) -> Grown:
+def state_of(run) -> DiscoveryState:
     return run.chain.live.state
 
 
@@ -116,34 +116,36 @@ def every_graph(name, objects, directed):
     ("name", "directed"), [(n, d) for n, form in FORMS.items() for d in form.directions if n != "tree"]
 )
 def test_the_prior_sums_to_one_over_all_graphs(name, directed):
-    shapes = [Shape(np.zeros(4, int), np.empty((0, 2)), np.arange(k)) for k in every_graph(name, 4, directed)]
+    shapes = [ClusterGraph(np.zeros(4, int), np.empty((0, 2)), np.arange(k)) for k in every_graph(name, 4, directed)]
     assert sum(np.exp(FORMS[name].log_prior(shape, 0.7, directed)) for shape in shapes) == pytest.approx(1)
 
 
 def test_trees_are_counted_by_their_leaves():
-    assert np.exp(FORMS["tree"].log_counts(5, False)[1]) == pytest.approx([1, 15, 25, 10 * 3, 15])
+    assert np.exp(FORMS["tree"].log_graph_counts(5, False)[1]) == pytest.approx([1, 15, 25, 10 * 3, 15])
 
 
 @pytest.mark.parametrize("name", FORMS)
 def test_every_split_and_change_stays_in_the_form_and_screening_is_the_likelihood(name):
-    cells = planted.over_a_graph("grid", 200, 1)[0].with_rows(np.arange(9))
+    cells = planted.features_over_graph("grid", 200, 1)[0].with_rows(np.arange(9))
     run = cogsim.start("forms", cells.with_cells(0, slice(60), np.nan), forms=name)
     run.chains.forward(4)
-    scorer, form, fit = algorithm_of(run).evidence, FORMS[name], state_of(run).fits["growing"]
-    local, node = scorer.around(form, fit), fit.shape.sizes.argmax()
-    assert isinstance(scorer, Diffusion) and isinstance(local, Nearby)
-    shapes = [*growing.changes(form, fit.shape, local)]
+    scorer, form, fit = algorithm_of(run).scorer, FORMS[name], state_of(run).fits["growing"]
+    local, node = scorer.local_scorer(form, fit), fit.graph.sizes.argmax()
+    assert isinstance(scorer, FeatureScorer) and isinstance(local, LocalFeatureScorer)
+    shapes = [*search_moves.local_changes(form, fit.graph, local)]
     shapes += [
         each
-        for moved in growing.cuts(scorer.unlike, np.flatnonzero(fit.shape.owner == node))
-        for _, each in form.splits(fit.shape, node, moved)
+        for moved in search_moves.candidate_divisions(
+            scorer.dissimilarity, np.flatnonzero(fit.graph.assignments == node)
+        )
+        for _, each in form.splits(fit.graph, node, moved)
     ]
-    assert all(next(form.readings(shape), None) for shape in shapes)
+    assert all(next(form.interpretations(shape), None) for shape in shapes)
     differences = []
     usual = np.bincount([each.nodes for each in shapes]).argmax()
     for shape in [each for each in shapes if each.nodes == usual][::5]:
-        lengths = np.exp(-local.values_for(shape.owner[None], shape.edges[None], shape.origin[None])[0])
-        edges = [*enumerate(9 + shape.owner), *(9 + shape.edges)]
+        lengths = np.exp(-local.guess_log_parameters(shape.assignments[None], shape.edges[None], shape.origin[None])[0])
+        edges = [*enumerate(9 + shape.assignments), *(9 + shape.edges)]
         full, exact = (
             reference.covariance(edges, lengths[:-1], 1 / lengths[-1], 9),
             np.log(lengths).sum() - lengths.sum() / 0.4,
@@ -151,27 +153,29 @@ def test_every_split_and_change_stays_in_the_form_and_screening_is_the_likelihoo
         for seen, count, products in zip(*scorer.scatter, strict=True):
             own = full[seen][:, seen]
             exact -= count / 2 * (np.linalg.slogdet(own)[1] + np.trace(np.linalg.solve(own, products[seen][:, seen])))
-        differences.append(local.screened([shape])[0] - exact)
+        differences.append(local.quick_scores([shape])[0] - exact)
     assert len(differences) > 1 and np.ptp(differences) < 1e-6
 
 
 def test_the_search_finds_the_best_of_all_chains():
-    data = planted.over_a_graph("chain", 60, 4)[0].with_rows(np.arange(5))
+    data = planted.features_over_graph("chain", 60, 4)[0].with_rows(np.arange(5))
     run = searched(data, forms="chain")
-    local = algorithm_of(run).evidence.around(FORMS["chain"], None)
+    local = algorithm_of(run).scorer.local_scorer(FORMS["chain"], None)
     all_assignments = [
         each for each in product(range(5), repeat=5) if len(set(each)) == max(each) + 1 and 2 * each[0] <= max(each)
     ]
     best = max(
-        local.fitted(Shape(np.array(each), lattice_edges(1, max(each) + 1, False), np.arange(max(each) + 1))).score
+        local.fit_graph(
+            ClusterGraph(np.array(each), lattice_edges(1, max(each) + 1, False), np.arange(max(each) + 1))
+        ).score
         for each in all_assignments
     )
     assert run.summary()["scores"]["chain"] == pytest.approx(best, abs=0.02)
 
 
-@pytest.mark.parametrize("name", long_except(list(planted.SKELETONS), "hierarchy"))
+@pytest.mark.parametrize("name", long_except(list(planted.FORM_GRAPHS), "hierarchy"))
 def test_generated_features_are_given_their_own_form_and_clusters(name):
-    data = planted.over_a_graph(name, 1000, 1)[0]
+    data = planted.features_over_graph(name, 1000, 1)[0]
     found = searched(data).summary()
     assert found["best_form"] == name
     assert adjusted_rand(found["partition"], np.array([ord(each[0]) for each in data.names])) == 1
@@ -186,7 +190,7 @@ def test_the_examples_have_the_form_that_made_them(name, form):
 
 
 def test_a_step_lists_each_clusters_split_and_another_can_be_forced():
-    run = cogsim.start("forms", planted.over_a_graph("chain", 200, 1)[0], forms="chain")
+    run = cogsim.start("forms", planted.features_over_graph("chain", 200, 1)[0], forms="chain")
     run.chains.forward(2)
     other, decision = run.branch(), run.step()
     assert len(decision.options) == 3 and decision.chosen == 0 and (np.diff(decision.table[:, 0]) <= 0).all()
@@ -275,8 +279,8 @@ def test_real_data_have_their_published_form(real_data, name, form):
 @pytest.mark.long
 def test_the_judges_run_from_liberal_to_conservative(real_data):
     run = searched(real_data / "forms/judges.csv")
-    shape, names = state_of(run).fits["chain"].shape, np.array(run.algorithm.data.names)
-    ends = {frozenset(names[shape.owner == node]) for node in (0, shape.nodes - 1)}
+    shape, names = state_of(run).fits["chain"].graph, np.array(run.algorithm.data.names)
+    ends = {frozenset(names[shape.assignments == node]) for node in (0, shape.nodes - 1)}
     assert run.summary()["best_form"] == "chain"
     assert ends == {frozenset({"Marshall", "Brennan"}), frozenset({"Scalia", "Thomas"})}
 
@@ -289,9 +293,9 @@ def test_the_animals_tree_and_hierarchy_beat_the_reference_and_a_ring_ties_with_
     assert set(list(scores)[:3]) == {"tree", "hierarchy", "ring"}
     assert all(-3223.33 < scores[form] < -3213.3 for form in ("tree", "hierarchy", "ring"))
     cells = run.setup.data.values - run.setup.data.values.mean()
-    edges = [*enumerate(33 + ring.shape.owner), *(33 + ring.shape.edges)]
+    edges = [*enumerate(33 + ring.graph.assignments), *(33 + ring.graph.edges)]
     plain = reference.log_marginal(cells / np.sqrt((cells**2).mean(1).max()), edges)
-    assert plain == pytest.approx(ring.parts[:3].sum(), abs=0.02)
+    assert plain == pytest.approx(ring.score_terms[:3].sum(), abs=0.02)
     assert "too close to call" in run.algorithm.warnings(run.chain.live.state)[0]
 
 
@@ -299,8 +303,8 @@ def test_a_graph_comes_back_from_its_file(tmp_path):
     from cogsim.engine.reporting.export import summary_files
     from cogsim.output_folder import OutputFolder
 
-    data = planted.over_a_graph("ring", 300, 1)[0].with_rows(np.arange(8))
+    data = planted.features_over_graph("ring", 300, 1)[0].with_rows(np.arange(8))
     OutputFolder(tmp_path).write(summary_files(run := searched(data, forms="ring")))
-    assert graphs.graph_in(cogsim.read(tmp_path / "graph.csv")).listing() == run.summary()["graph"]
+    assert graphs.graph_in(cogsim.read(tmp_path / "graph.csv")).edge_list() == run.summary()["graph"]
     again = searched(data, inputs={"graph": tmp_path / "graph.csv"}).summary()["scores"]
     assert again["ring"] == pytest.approx(run.summary()["scores"]["ring"], abs=0.01) and "tree" not in again

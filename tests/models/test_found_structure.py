@@ -6,8 +6,8 @@ import pytest
 from sklearn.metrics import average_precision_score
 
 import cogsim
-from cogsim.data.domains.speech import SAFFRAN, syllable_stream
-from cogsim.engine.examples import bundled
+from cogsim.data.domains.speech import SAFFRAN_WORDS, syllable_stream
+from cogsim.engine.examples import read_example_file
 from tests.benchmarks import workloads
 from tests.benchmarks.workloads import adjusted_rand
 from tests.harness.cases import long_except
@@ -26,7 +26,7 @@ def test_irm_finds_planted_blocks():
 
 
 def test_irm_finds_four_sections_and_their_terms_in_every_chain():
-    summary = found("irm", bundled("kin.csv"), 100, chains=8)
+    summary = found("irm", read_example_file("kin.csv"), 100, chains=8)
     terms = pd.Series(summary["type_2_names"]).groupby(summary["type_2_partition"]).agg(frozenset)
     assert summary["k_posterior"][4] > 0.95
     assert set(terms) == {
@@ -121,7 +121,7 @@ def test_the_animals_taxonomy_parts_the_hoofed_the_pawed_and_the_marine(real_dat
 
 
 def test_documents_share_the_planted_topics():
-    summary = found("hdp", bundled("blends.txt"), 400, chains=4)
+    summary = found("hdp", read_example_file("blends.txt"), 400, chains=4)
     topics = pd.Series(summary["vocabulary"]).groupby(summary["topic_words"].argmax(1)).agg(frozenset)
     planted = (
         "bird wing nest feather egg",
@@ -135,7 +135,7 @@ def test_documents_share_the_planted_topics():
 @pytest.mark.parametrize("seed", long_except(range(1, 6), 1))
 @pytest.mark.parametrize("pause", [0, 6])
 def test_a_stream_of_four_words_gives_those_words(seed, pause):
-    stream, words = syllable_stream(pause=pause, seed=seed)[0], ["".join(word) for word in SAFFRAN]
+    stream, words = syllable_stream(pause=pause, seed=seed)[0], ["".join(word) for word in SAFFRAN_WORDS]
     said = " ".join(stream.text(row, 0) for row in range(len(stream))).split()
     assert all(first != second for first, second in zip(said[1:], said, strict=False))
     assert found("segmentation", stream, 600, chains=4, seed=seed)["lexicon"] == dict.fromkeys(words, 45)

@@ -5,7 +5,7 @@ from scipy import special, stats
 import cogsim
 from cogsim.engine.reporting import run_report
 from cogsim.engine.reporting.export import posterior_draws
-from cogsim.models.functions.learning import Objective
+from cogsim.models.functions.hyperparameter_learning import HyperparameterObjective
 
 RNG = np.random.default_rng(0)
 X, TEST = RNG.uniform(0, 4, (12, 2)), RNG.uniform(-1, 5, (5, 2))
@@ -108,7 +108,7 @@ def test_learning_finds_the_peak_of_evidence_times_prior():
 
 
 def test_the_gradient_matches_finite_differences():
-    objective = Objective(
+    objective = HyperparameterObjective(
         fitted(kernel="rq(alpha=learn) * periodic + linear(offset=learn)", mean="learn").algorithm.settings
     )
     position = np.linspace(-0.3, 0.3, len(objective.entries))

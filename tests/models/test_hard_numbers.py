@@ -13,9 +13,9 @@ from cogsim.analysis.diagnostics import diagnose
 from cogsim.engine.reporting import run_report
 from cogsim.engine.run import Run
 from cogsim.figures.export.save_figure import render
-from cogsim.figures.page import Page
+from cogsim.figures.page import PageSettings
 from cogsim.models import REGISTRY
-from cogsim.models.functions.expression import ARGUMENTS, parse
+from cogsim.models.functions.kernel_expression import KERNEL_ARGUMENTS, parse_kernel
 from tests.engine.test_run import example
 from tests.harness.cases import long_except
 
@@ -63,7 +63,7 @@ def test_a_constant_column_survives_live_changes_and_a_rerun_of_the_reported_par
         run.set(sigma0=width)
         run.sweep(3)
     run.save(tmp_path / "a.cogsim")
-    assert cogsim.load(tmp_path / "a.cogsim").place.sweep == 106
+    assert cogsim.load(tmp_path / "a.cogsim").position.sweep == 106
 
 
 def test_a_constant_column_counts_once_its_width_is_given():
@@ -101,7 +101,7 @@ def test_odd_shapes_give_finite_results_and_every_view(model, data):
     assert "null" not in json.dumps(run_report.report(run)["summary"], allow_nan=False)
     figures = [run.figure(view.name) for view in run.setup.views]
     assert all(np.isfinite([*each.x.limits, *each.y.limits]).all() for each in figures)
-    assert render(figures[0], "svg", Page()).startswith(b"<?xml")
+    assert render(figures[0], "svg", PageSettings()).startswith(b"<?xml")
 
 
 @pytest.mark.parametrize("model", REGISTRY)
@@ -152,7 +152,7 @@ def test_with_every_cell_missing_the_features_are_the_priors(likelihood, alpha, 
 
 @pytest.mark.parametrize("stepping", [False, True])
 @pytest.mark.parametrize("noise", [0, 1e-12, 1e-7])
-@pytest.mark.parametrize("kernel", ARGUMENTS)
+@pytest.mark.parametrize("kernel", KERNEL_ARGUMENTS)
 def test_repeated_x_without_noise_pins_the_function_and_no_variance_is_negative(kernel, noise, stepping):
     x = np.repeat([0.0, 0.3], 20)
     test = {"test": np.r_[0, 0.3, np.linspace(-1, 1, 50)]}
@@ -164,7 +164,9 @@ def test_repeated_x_without_noise_pins_the_function_and_no_variance_is_negative(
     mean, sd = run.summary()["mean"], run.summary()["sd"]
     np.testing.assert_allclose([*mean[:2], *sd[:2]], [1, 1.3, 0, 0], atol=1e-5)
     assert (sd >= 0).all()
-    assert ("jitter" in " ".join(run_report.notes(run, {}))) == (run.chain.live.state.prior.variance > noise**2)
+    assert ("jitter" in " ".join(run_report.notes(run, {}))) == (
+        run.chain.current.state.prior.noise_variance > noise**2
+    )
 
 
 def test_what_cannot_be_diagnosed_is_undefined_and_disagreement_is_put_in_words():
@@ -201,10 +203,10 @@ def test_a_bad_parameter_is_refused_by_name_before_any_kernel_runs(model, monkey
             cogsim.start(model.name, CLOUDS, **{f"{name}_": 1})
 
 
-FACTORS = st.sampled_from(sorted(ARGUMENTS)).flatmap(
+FACTORS = st.sampled_from(sorted(KERNEL_ARGUMENTS)).flatmap(
     lambda name: st.tuples(
         st.just(name),
-        st.dictionaries(st.sampled_from(sorted({*ARGUMENTS[name]} - {"nu", "degree"})), st.floats(0.2, 5)),
+        st.dictionaries(st.sampled_from(sorted({*KERNEL_ARGUMENTS[name]} - {"nu", "degree"})), st.floats(0.2, 5)),
     )
 )
 
@@ -216,9 +218,9 @@ def test_a_kernel_expression_is_parsed_as_written_and_can_be_written_out_again(t
 
     text = f"{gap}+{gap}".join(f"*{gap}".join(written(*factor) for factor in term) for term in terms)
     wanted = [(*factor, index == len(term) - 1) for term in terms for index, factor in enumerate(term)]
-    for factor, (name, arguments, last) in zip(parse(text), wanted, strict=True):
+    for factor, (name, arguments, last) in zip(parse_kernel(text), wanted, strict=True):
         assert (factor.name, factor.ends_term) == (name, last)
-        assert {key: float(factor.given[key]) for key in arguments} == arguments
+        assert {key: float(factor.arguments[key]) for key in arguments} == arguments
     held = {"amplitude": 1.5, "lengthscale": 2, "period": 3, "noise": 0.5}
     run = cogsim.start("gp", CLOUDS[:, [0, 2]], kernel=text, **held)
     run.sweep()
@@ -248,4 +250,4 @@ def test_any_text_is_a_kernel_or_a_refusal(text):
     except cogsim.InputError as error:
         assert error.parameter == "kernel"
     else:
-        assert all(factor.name in ARGUMENTS for factor in parse(params.kernel))
+        assert all(factor.name in KERNEL_ARGUMENTS for factor in parse_kernel(params.kernel))

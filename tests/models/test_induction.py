@@ -7,7 +7,7 @@ from scipy import stats
 import cogsim
 from cogsim.data.domains import arguments, graphs
 from cogsim.engine.scenes import exported_figure
-from cogsim.models.forms import spreading
+from cogsim.models.forms import property_priors
 from tests.harness.runs import example_run, finished
 from tests.models.form_reference import covariance
 
@@ -44,7 +44,7 @@ def test_strengths_are_ratios_of_orthant_probabilities():
 
 @pytest.mark.parametrize("enumerated", [True, False])
 def test_transmission_is_the_sum_over_every_way_to_arise_and_pass(enumerated, monkeypatch):
-    monkeypatch.setattr(spreading, "MOST_ENUMERATED", 4 if enumerated else 0)
+    monkeypatch.setattr(property_priors, "MAX_ENUMERATED", 4 if enumerated else 0)
     joint = np.zeros((2,) * 4)
     for arose, passes in product(product((0, 1), repeat=4), product((0, 1), repeat=5)):
         has = list(arose)
@@ -62,7 +62,7 @@ def test_transmission_is_the_sum_over_every_way_to_arise_and_pass(enumerated, mo
 
 def test_prey_to_predator_is_the_stronger_all_through_the_food_web():
     web = example_run("induction", "food-web").setup.inputs["graph"]
-    pairs = graphs.graph_in(web).listing()
+    pairs = graphs.graph_in(web).edge_list()
     up, down = (judged("\n".join(f"{pair[a]} -> {pair[1 - a]}" for pair in pairs), web)["strengths"] for a in (0, 1))
     assert len(up) == 10 and (up > down).all()
 
@@ -80,7 +80,9 @@ def test_a_click_goes_round_has_lacks_and_unknown_and_leaves_what_people_rated()
     for more in (", seal", ", not seal", ""):
         run = finished("induction", table, inputs=setup.inputs)
         dots = next(
-            mark for mark in exported_figure(run.chains, ["spread"], near=row).marks if getattr(mark, "edits", ())
+            mark
+            for mark in exported_figure(run.chains, ["spread"], row_in_view=row).marks
+            if getattr(mark, "edits", ())
         )
         table, row = dots.edits[run.algorithm.names.index("seal")](table), 4
         assert arguments.write(table) == f"{rated}\ncow, chimp{more} -> horse"

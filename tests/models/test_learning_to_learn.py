@@ -8,7 +8,7 @@ import pytest
 from scipy import integrate, special, stats
 
 import cogsim
-from cogsim.analysis.partitions import adjusted_rand, by_first_appearance
+from cogsim.analysis.partitions import adjusted_rand, relabel_by_first_appearance
 from cogsim.data.columns import Column
 from cogsim.data.generators import planted
 from cogsim.data.table import Table
@@ -67,7 +67,7 @@ def test_bags_known_by_number_are_not_a_colour():
 
 
 def test_concepts_may_be_known_by_number():
-    data = planted.concepts("along the axes", 4, 4, 1)[0]
+    data = planted.rectangle_concepts("along the axes", 4, 4, 1)[0]
     numbered = finished("hypothesis-spaces", [["x", "y", "concept"], *data.values.tolist()])
     assert numbered.summary()["spaces"] == finished("hypothesis-spaces", data).summary()["spaces"]
 
@@ -99,7 +99,9 @@ def test_hypothesis_spaces_match_numerical_integration():
 def test_generalisation_from_one_example_is_a_diamond_or_round(design, norm, seed):
     ways = np.column_stack([np.cos(turns := np.linspace(0, 6, 13)), np.sin(turns)])
     places = 5 + 0.6 * ways / np.linalg.norm(ways, norm, 1, True)
-    found = finished("hypothesis-spaces", planted.concepts(design, 8, 6, seed)[0], inputs={"test": places}).summary()
+    found = finished(
+        "hypothesis-spaces", planted.rectangle_concepts(design, 8, 6, seed)[0], inputs={"test": places}
+    ).summary()
     assert np.ptp(found["predictions"]) < 0.005 and 0.1 < found["predictions"][0] < 0.9
     assert found["roundness"] == pytest.approx(2 ** (0.5 - 1 / norm), abs=0.01)
 
@@ -113,7 +115,11 @@ CYCLES = np.array(
 
 
 def partitions_of(count):
-    return [each for each in product(range(count), repeat=count) if tuple(by_first_appearance(np.array(each))) == each]
+    return [
+        each
+        for each in product(range(count), repeat=count)
+        if tuple(relabel_by_first_appearance(np.array(each))) == each
+    ]
 
 
 def crp(sizes, alpha):
@@ -155,7 +161,7 @@ def hierarchy_weights(tree, alpha_object, alpha_category, alpha_superclass, gamm
 @pytest.mark.parametrize("tree", [True, False])
 def test_the_hierarchy_samples_its_posterior(tree):
     draws = finished("category-hierarchy", TINY, 8000, tree=tree, **HELD).summary(burn=100).sample.draws
-    canonical = cache(lambda labels: tuple(by_first_appearance(np.array(labels)).tolist()))
+    canonical = cache(lambda labels: tuple(relabel_by_first_appearance(np.array(labels)).tolist()))
     chains = [
         [(canonical(tuple(a)), canonical(tuple(b))) for a, b in zip(topics.tolist(), supers.tolist(), strict=True)]
         for topics, supers in zip(draws["token_topics"], draws["superclass"], strict=True)

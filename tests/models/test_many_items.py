@@ -8,7 +8,7 @@ import pytest
 
 import cogsim
 from cogsim.compiled.runtime.fast_logs import log_add, quick_exp, quick_log
-from cogsim.models.functions import learning
+from cogsim.models.functions import hyperparameter_learning
 from tests.benchmarks.workloads import MIXTURES, adjusted_rand
 from tests.harness.cases import long_except
 from tests.harness.runs import assert_same_run
@@ -40,11 +40,11 @@ def test_a_fit_over_hundreds_of_columns_neither_overflows_nor_drifts(kind, gaps)
     data = table(*((kind, column) for column in cells))
     run = cogsim.start("mixture", data, chains=1, **prior)
     for item in range(3):  # a whole one, and the two with gaps
-        before, decision = run.chain.checkpoint().core["assignment"], run.step()
+        before, decision = run.chain.checkpoint().latent_state["assignment"], run.step()
         others = [tuple(i for i in range(len(data)) if i != item and before[i] == k) for k in decision.groups]
         fits = [log_block(data, (*rest, item), **prior) - log_block(data, rest, **prior) for rest in others]
         priors = np.log([len(rest) or 1.0 for rest in others]) - np.log(len(data))
-        np.testing.assert_allclose(decision.log_chances, priors + fits, rtol=1e-10)
+        np.testing.assert_allclose(decision.log_probabilities, priors + fits, rtol=1e-10)
 
 
 @pytest.mark.parametrize("name", MIXTURES)
@@ -53,7 +53,7 @@ def test_chains_find_the_clusters_among_many_items_and_go_back_to_their_start(na
     run = cogsim.start("mixture", data)
     run.sweep(20)
     assert adjusted_rand(run.summary()["partition"], truth) > 0.95
-    run.back(run.place.decisions)
+    run.back(run.position.decisions)
     assert_same_run(run, cogsim.start("mixture", data))
 
 
@@ -86,8 +86,8 @@ def test_learning_from_a_sample_first_reaches_the_peak_that_all_the_points_give(
     rng = np.random.default_rng(2)
     x = rng.uniform(0, 10, 700)
     data, evidences = np.column_stack([x, np.sin(frequency * x) + 0.3 * rng.standard_normal(700)]), []
-    for most in (learning.MOST_UNAIDED, len(data)):
-        monkeypatch.setattr(learning, "MOST_UNAIDED", most)
+    for most in (hyperparameter_learning.MAX_POINTS_WITHOUT_PILOT, len(data)):
+        monkeypatch.setattr(hyperparameter_learning, "MAX_POINTS_WITHOUT_PILOT", most)
         run = cogsim.start("gp", data)
         run.sweep()
         evidences.append(run.summary()["log_evidence"])

@@ -98,12 +98,12 @@ def test_a_decision_shows_the_true_conditional():
     run.sweep(3)
     prior = {name: value for name, value in params.items() if name != "alpha"}
     for item in range(len(data)):
-        before, decision = run.chain.checkpoint().core["assignment"], run.step()
+        before, decision = run.chain.checkpoint().latent_state["assignment"], run.step()
         options = [relabelled(np.where(np.arange(5) == item, 99 if k is None else k, before)) for k in decision.groups]
         np.testing.assert_allclose(decision.table[:, 2], softmax([joints[labels] for labels in options]))
         assert decision.table[:, 0].sum() == pytest.approx(1)
         assert decision.table[-1, 1] == pytest.approx(np.exp(log_block(data, (item,), **prior)))
-        assert relabelled(run.chain.checkpoint().core["assignment"]) == options[decision.chosen]
+        assert relabelled(run.chain.checkpoint().latent_state["assignment"]) == options[decision.chosen]
 
 
 def test_an_exact_step_splits_the_next_item_between_old_and_new_clusters():

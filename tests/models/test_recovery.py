@@ -6,7 +6,7 @@ import pytest
 import cogsim
 from cogsim.analysis.partitions import adjusted_rand
 from cogsim.data.columns import Column
-from cogsim.data.generators import objects, scenes
+from cogsim.data.generators import moving_parts, objects
 from cogsim.data.table import from_images
 
 pytestmark = pytest.mark.long
@@ -61,7 +61,7 @@ def test_with_few_noisy_images_the_ising_prior_leaves_fewer_isolated_pixels():
 
 
 def test_coloured_parts():
-    wanted = np.einsum("kp,kc->kpc", PARTS, objects.HUES).reshape(6, -1)
+    wanted = np.einsum("kp,kc->kpc", PARTS, objects.PART_COLOURS).reshape(6, -1)
 
     def found(rng, seed):
         images = summary_of("features", objects.random_objects("colour", seed=seed)[0], seed, chains=4)["images"]
@@ -91,7 +91,7 @@ def test_a_hidden_modality_is_recovered_better_than_by_the_mean(hidden):
     ids=["shifts", "always there", "turns", "sizes", "occlusion"],
 )
 def test_three_shapes_placed_at_random(params, presence):
-    shapes = [shape[:, shape.any(0)] for shape in scenes.SHAPES]
+    shapes = [shape[:, shape.any(0)] for shape in moving_parts.SHAPES]
 
     def framed(shape, size=1, turn=0):
         shape = np.rot90(np.kron(shape, np.ones((size, size))), turn)

@@ -76,12 +76,13 @@ def test_every_markov_chain_has_a_short_test():
     assert kinds_of(Sampler) <= {kind for _, kind in tested}, "add a world to tests/models/worlds.py"
 
 
-def seat_that_counts_the_item_in_its_cluster(size, others, alpha):
+def seat_that_counts_the_item_in_its_cluster(prior, size, others, clusters):
+    alpha = prior.hyperparameters.alpha
     return math.log((size + 1 if size else alpha) / (others + alpha))
 
 
-def split_that_forgets_the_sizes(first, second, alpha):
-    return math.log(alpha)
+def split_that_forgets_the_sizes(self, first, second, clusters):
+    return math.log(self.hyperparameters.alpha)
 
 
 def choice_that_never_quite_cools(log_odds, coolness, record, rng):
@@ -91,21 +92,26 @@ def choice_that_never_quite_cools(log_odds, coolness, record, rng):
 @pytest.mark.samplers
 def test_enumeration_catches_a_kernel_that_counts_the_item_in_its_cluster():
     with pytest.raises(AssertionError, match="standard errors"):
-        run_with_slip(short_enumeration_test, "mixture_gibbs", "crp.log_seat", seat_that_counts_the_item_in_its_cluster)
+        run_with_slip(
+            short_enumeration_test,
+            "mixture_gibbs",
+            "priors.partition.log_predictive",
+            seat_that_counts_the_item_in_its_cluster,
+        )
 
 
 @pytest.mark.samplers
 def test_geweke_catches_a_kernel_that_forgets_the_sizes_in_a_splits_prior():
     test = partial(short_geweke_test, "mixture-diagonal")
     with pytest.raises(AssertionError, match="standard errors"):
-        run_with_slip(test, "mixture_gibbs", "crp.log_split", split_that_forgets_the_sizes)
+        run_with_slip(test, "mixture_gibbs", "priors.crp.CRP.log_split_odds", split_that_forgets_the_sizes)
 
 
 @pytest.mark.samplers
 def test_geweke_from_fresh_draws_catches_a_kernel_that_never_quite_cools():
     test = partial(short_geweke_test, "segmentation-unigram")
     with pytest.raises(AssertionError, match="standard errors"):
-        run_with_slip(test, "words", "words.cooled_choice", choice_that_never_quite_cools)
+        run_with_slip(test, "segmentation", "samplers.segmentation.cooled_choice", choice_that_never_quite_cools)
 
 
 @pytest.mark.samplers

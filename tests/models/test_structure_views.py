@@ -11,11 +11,11 @@ from cogsim.engine.examples import examples
 from cogsim.engine.run import Run
 from cogsim.engine.scenes import scene_of
 from cogsim.figures import Line, Matrix, Shapes, Text
-from cogsim.models.forms.shapes import FORMS
-from cogsim.models.forms.views.layouts import laid_out
-from cogsim.models.grammar import discrete
-from cogsim.models.grammar.fitting import Fitter
-from cogsim.models.grammar.structures import Product
+from cogsim.models.forms.structural_forms import FORMS
+from cogsim.models.forms.views.layouts import layout_for_form
+from cogsim.models.grammar import discrete_factors
+from cogsim.models.grammar.fitting import StructureFitter
+from cogsim.models.grammar.structures import MatrixProduct
 
 
 def opened(model, example, **params):
@@ -68,14 +68,16 @@ def test_topics_and_their_headings_have_one_legible_size_in_a_small_pane(model, 
 
 @pytest.mark.parametrize("form", ["chain", "ring", "hierarchy", "tree", "grid"])
 def test_a_graph_gives_each_edges_length_beside_it(form):
-    run = cogsim.start("forms", planted.over_a_graph("ring", 200, 1)[0].with_rows(np.arange(6)), forms=form, cost=0)
+    run = cogsim.start(
+        "forms", planted.features_over_graph("ring", 200, 1)[0].with_rows(np.arange(6)), forms=form, cost=0
+    )
     run.sweep(1)
     figure, fit = run.figure("graph"), scene_of(run.chains).state.fits[form]
     numbers = next(mark for mark in figure.marks if isinstance(mark, Text) and mark.tone == "muted")
     between_clusters = [length for *_, length in run.summary()["graph"]][6:]
     assert between_clusters and list(map(float, numbers.texts)) == pytest.approx(between_clusters, rel=0.05)
-    names = [np.array(figure.names)[fit.shape.owner == node].tolist() for node in range(fit.shape.nodes)]
-    places = laid_out(FORMS[form], fit, names).places[fit.shape.edges]
+    names = [np.array(figure.names)[fit.graph.assignments == node].tolist() for node in range(fit.graph.nodes)]
+    places = layout_for_form(FORMS[form], fit, names).positions[fit.graph.edges]
     spots = np.column_stack([numbers.x, numbers.y])
     assert ((places.min(1) - 0.06 <= spots) & (spots <= places.max(1) + 0.06)).all()
 
@@ -89,17 +91,23 @@ def test_no_pane_of_a_search_is_blank_before_it_begins(model, example):
 
 
 def test_an_outer_rule_is_fitted_once_for_all_its_inner_ones(monkeypatch):
-    cells, spectrum, shapes = planted.matrix("low rank", 30, 3, 1.0, 1)[0].values, discrete.spectrum, []
-    monkeypatch.setattr(discrete, "spectrum", lambda cells, most: shapes.append(cells.shape) or spectrum(cells, most))
-    fitter = Fitter(cells, np.arange(30), np.arange(30), 10)
-    for inner in ("G", Product("M", "G"), Product("C", "G")):
-        fitter.fit(Product(inner, "G"))
+    cells, spectrum, shapes = (
+        planted.structured_matrix("low rank", 30, 3, 1.0, 1)[0].values,
+        discrete_factors.spectrum,
+        [],
+    )
+    monkeypatch.setattr(
+        discrete_factors, "spectrum", lambda cells, most: shapes.append(cells.shape) or spectrum(cells, most)
+    )
+    fitter = StructureFitter(cells, np.arange(30), np.arange(30), 10)
+    for inner in ("G", MatrixProduct("M", "G"), MatrixProduct("C", "G")):
+        fitter.fit(MatrixProduct(inner, "G"))
     assert shapes.count(cells.shape) == 1
 
 
 def test_the_irm_offers_only_the_parameters_that_its_relation_has_a_use_for():
     special = {"mean", "shape", "slices"}
-    assert special & set(opened("irm", "kinship").setup.in_force()) == {"slices"}
-    assert special & set(opened("irm", "purchases").setup.in_force()) == set()
+    assert special & set(opened("irm", "kinship").setup.params_in_effect()) == {"slices"}
+    assert special & set(opened("irm", "purchases").setup.params_in_effect()) == set()
     repeated = pd.DataFrame({"from": list("aabc"), "to": list("bbca")})
-    assert special & set(cogsim.start("irm", repeated).setup.in_force()) == {"mean", "shape"}
+    assert special & set(cogsim.start("irm", repeated).setup.params_in_effect()) == {"mean", "shape"}

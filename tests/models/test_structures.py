@@ -187,10 +187,10 @@ def test_the_chances_shown_for_a_words_level_are_exact_wherever_a_call_ends(prob
     for token in range(len(" ".join(texts).split())):
         run = cogsim.start("nested-crp", texts, chains=1, **prior, **more)
         run.chains.forward(len(texts) + token + 1)
-        record = run.chain.live.state.compiled
+        record = run.chain.current.state.compiled
         tree, levels = nested(record.paths.tolist(), record.levels.tolist())
         logs = [log_joints[tree, (*levels[:token], level, *levels[token + 1 :])] for level in range(prior["depth"])]
-        np.testing.assert_allclose(softmax(run.decision.log_chances), softmax(logs), rtol=1e-9)
+        np.testing.assert_allclose(softmax(run.decision.log_probabilities), softmax(logs), rtol=1e-9)
         assert run.decision.chosen == levels[token]
 
 
@@ -251,7 +251,7 @@ def test_the_franchises_log_joint_is_exact():
     log_joints = shared_clusters(ITEMS, GROUPS, **SHARED)
     for _ in range(30):
         run.sweep()
-        core, last = run.chain.checkpoint().core, run.chain.history.traces.blocks[-1].arrays["log_joint"][-1]
+        core, last = run.chain.checkpoint().latent_state, run.chain.history.traces.blocks[-1].arrays["log_joint"][-1]
         assert last == pytest.approx(log_joints[relabelled(core["assignment"]), relabelled(core["seats"])])
 
 
@@ -278,7 +278,7 @@ def test_a_word_too_long_for_its_probability_to_be_a_double_is_weighed_rightly(o
     (log_joint, prior), texts = LEXICONS[order], ["".join(map(chr, range(0x4E00, 0x4E00 + 200)))]
     run = cogsim.start("segmentation", texts, chains=1, order=order, anneal=False, **prior)
     whole = {"boundaries": np.zeros(199, np.uint8), "seats": np.r_[[-1] * 200, 0, 1].astype(np.int32)}
-    state = run.algorithm.restore(run.chain.checkpoint().core | whole)
+    state = run.algorithm.restore(run.chain.checkpoint().latent_state | whole)
     decision = run.algorithm.advance(state, np.random.default_rng(1), cogsim.engine.protocol.Request(1, 1)).explain()
     assert decision.table[:, -1] == pytest.approx(
         softmax([log_joint(texts, [cut, *[0] * 198], **prior) for cut in (0, 1)])
@@ -308,7 +308,7 @@ def test_the_scores_are_those_of_the_segmented_text():
     run = cogsim.start("segmentation", texts, chains=1, anneal=False, alpha=200)
     run.sweep(3)
     summary = run.summary(2)
-    afresh = run.algorithm.scores(run.algorithm.counts_for(run.chain.live.state.compiled.ends))
+    afresh = run.algorithm.scores(run.algorithm.counts_for(run.chain.current.state.compiled.ends))
     assert afresh == {key: summary[key] for key in afresh}
 
     def things(lines):
@@ -341,8 +341,8 @@ def test_with_nothing_to_go_on_the_slots_grow_to_the_prior_however_the_decisions
         runs.append(run := cogsim.start(model, data, chains=1, **params | few))
         run.sweep(3)
         run.set(**params)
-        while run.place.sweep < 8:
-            run.chains.forward(chunk) if chunk < 10 and run.place.sweep < 6 else run.sweep()
+        while run.position.sweep < 8:
+            run.chains.forward(chunk) if chunk < 10 and run.position.sweep < 6 else run.sweep()
     assert_same_run(*runs)
     run.sweep(1500)
     posterior = run.summary()[key]

@@ -17,22 +17,22 @@ def points(values: np.ndarray = CLOUDS) -> Table:
 def started(model: str) -> Workbench:
     """Return a workbench whose run has been started on the model's first example."""
     work = Workbench(find(model))
-    work.bench.start()
+    work.workspace.start()
     return work
 
 
 def small_mixture(sweeps: int = 0) -> Workbench:
     """Return a workbench with one Markov chain on six points, which has run for this many sweeps."""
     work = Workbench(find("mixture"))
-    work.bench.restart(data=points(), params=work.model.params(), chains=1)
-    work.bench.start()
-    work.bench.running.sweep(sweeps)
+    work.workspace.restart(data=points(), params=work.model.params(), chains=1)
+    work.workspace.start()
+    work.workspace.active_run.sweep(sweeps)
     return work
 
 
 def force_another_choice(work: Workbench) -> None:
     """Make the last decision again with a different option, and update the run tree as the worker does."""
-    decision = work.bench.running.decision
+    decision = work.workspace.active_run.decision
     assert decision is not None and decision.chosen is not None
-    work.bench.force((decision.chosen + 1) % len(decision.options))
-    work.bench.family.settle(work.bench.run)
+    work.workspace.force((decision.chosen + 1) % len(decision.options))
+    work.workspace.run_tree.branch_if_diverged(work.workspace.run)

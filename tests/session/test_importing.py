@@ -3,13 +3,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from cogsim.data.io.report import Excerpt
-from cogsim.data.reading import Source
+from cogsim.data.io.report import TablePreview
+from cogsim.data.reading import DataSource
 from cogsim.session import response_tables
 from cogsim.session.importing import option_changes
-from cogsim.session.importing.attempt import attempt
-from cogsim.session.importing.first_reading import first_look, is_responses, task_suggested, to_remember
-from cogsim.session.importing.option_changes import Selection
+from cogsim.session.importing.attempt import try_reading
+from cogsim.session.importing.first_reading import choices_to_remember, guess_task, looks_like_responses, read_and_guess
+from cogsim.session.importing.option_changes import ColumnSelection
 
 STIMULI = "size,colour\n1.5,red\n2.5,blue\n,red\n"
 
@@ -21,35 +21,35 @@ def responses(*participants: str, wrong_key: str = "B") -> str:
     return "\n".join(["participant,size,angle,label,response", *rows])
 
 
-def selecting(*columns: int) -> Selection:
-    excerpt = Excerpt(np.empty((0, 3)), ["a", "b", "c"], offered=("stimulus", "label"), roles={0: "label"})
-    return Selection(excerpt, columns)
+def selecting(*columns: int) -> ColumnSelection:
+    excerpt = TablePreview(np.empty((0, 3)), ["a", "b", "c"], offered=("stimulus", "label"), roles={0: "label"})
+    return ColumnSelection(excerpt, columns)
 
 
 def test_a_plain_table_is_read_as_stimuli_and_summarised() -> None:
-    tried = first_look(Source(text=STIMULI), {}, {})
-    assert tried.holds == "stimuli" and tried.is_usable and not tried.in_doubt
+    tried = read_and_guess(DataSource(text=STIMULI), {}, {})
+    assert tried.holds == "stimuli" and tried.is_usable and not tried.needs_review
     assert tried.summary == "3 rows, 2 columns (1 categorical), 1 missing cell"
 
 
 def test_a_failure_is_returned_and_says_whether_options_could_mend_it(tmp_path: Path) -> None:
-    absent = attempt(Source([tmp_path / "absent.csv"]), {})
-    assert absent.problem is not None and absent.in_doubt and not absent.adjustable
-    misdeclared = attempt(Source(text=STIMULI), {"columns": {"colour": "continuous"}})
+    absent = try_reading(DataSource([tmp_path / "absent.csv"]), {})
+    assert absent.problem is not None and absent.needs_review and not absent.adjustable
+    misdeclared = try_reading(DataSource(text=STIMULI), {"columns": {"colour": "continuous"}})
     assert misdeclared.problem is not None and not misdeclared.is_usable and misdeclared.adjustable
 
 
 def test_the_parse_is_reused_for_a_choice_about_columns_but_not_for_one_about_the_file() -> None:
-    source = Source(text=STIMULI)
-    first = attempt(source, {})
-    ignoring = attempt(source, {"columns": {"colour": "ignore"}}, cells=first.cells)
+    source = DataSource(text=STIMULI)
+    first = try_reading(source, {})
+    ignoring = try_reading(source, {"columns": {"colour": "ignore"}}, cells=first.cells)
     assert first.cells is not None and ignoring.cells is first.cells
     assert ignoring.table is not None and ignoring.table.column_names == ("size",)
-    assert attempt(source, {"separator": ";"}, cells=first.cells).cells is not first.cells
+    assert try_reading(source, {"separator": ";"}, cells=first.cells).cells is not first.cells
 
 
 def test_peoples_responses_are_recognised_and_described() -> None:
-    tried = first_look(Source(text=responses("ann", "bob")), {}, {})
+    tried = read_and_guess(DataSource(text=responses("ann", "bob")), {}, {})
     assert tried.holds == "categories" and tried.is_of_responses and tried.is_usable
     assert tried.summary.splitlines() == [
         "2 participants, 8 trials (4 for each learner)",
@@ -58,7 +58,7 @@ def test_peoples_responses_are_recognised_and_described() -> None:
 
 
 def test_a_response_that_is_no_category_stops_the_import() -> None:
-    tried = attempt(Source(text=responses("ann", "bob", wrong_key="Q")), {}, "categories")
+    tried = try_reading(DataSource(text=responses("ann", "bob", wrong_key="Q")), {}, "categories")
     assert not tried.is_usable and "Q" in str(tried.problem)
 
 
@@ -67,27 +67,27 @@ def test_a_response_that_is_no_category_stops_the_import() -> None:
     [(["x", "response"], False), (["participant", "x", "response"], True), (["participant", "x", "y"], False)],
 )
 def test_a_column_headed_response_needs_another_sign_of_an_experiment(headings: list[str], expected: bool) -> None:
-    assert is_responses(headings) is expected
+    assert looks_like_responses(headings) is expected
 
 
 def test_an_outcome_without_a_label_suggests_conditioning() -> None:
-    assert task_suggested(["participant", "cues", "outcome", "response"]) == "conditioning"
-    assert task_suggested(["participant", "size", "label", "response"]) == "categories"
+    assert guess_task(["participant", "cues", "outcome", "response"]) == "conditioning"
+    assert guess_task(["participant", "size", "label", "response"]) == "categories"
 
 
 def test_choices_are_recalled_for_a_file_with_the_same_headings_as_far_as_they_apply() -> None:
     given = {"columns": {"angle": "ignore"}, "drop": {"participant": ["ann", "bob"]}}
-    remembered = to_remember(attempt(Source(text=responses("ann", "bob", "cai")), given, "categories"))
-    recalled = first_look(Source(text=responses("bob", "dee")), {}, remembered)
-    assert recalled.recalled_from == "the pasted table" and recalled.in_doubt
+    remembered = choices_to_remember(try_reading(DataSource(text=responses("ann", "bob", "cai")), given, "categories"))
+    recalled = read_and_guess(DataSource(text=responses("bob", "dee")), {}, remembered)
+    assert recalled.recalled_from == "the pasted table" and recalled.needs_review
     assert recalled.given["columns"]["angle"] == "ignore" and recalled.given["drop"] == {"participant": ["bob"]}
     assert recalled.table is not None and len(recalled.table) == 4
-    assert not first_look(Source(text=STIMULI), {}, remembered).recalled_from
+    assert not read_and_guess(DataSource(text=STIMULI), {}, remembered).recalled_from
 
 
 def test_nothing_is_remembered_of_a_file_with_no_headings() -> None:
-    tried = attempt(Source(text="1.5,2\n3.5,4\n5.5,6\n"), {"columns": {"column 1": "ignore"}})
-    assert tried.is_usable and to_remember(tried) == {}
+    tried = try_reading(DataSource(text="1.5,2\n3.5,4\n5.5,6\n"), {"columns": {"column 1": "ignore"}})
+    assert tried.is_usable and choices_to_remember(tried) == {}
 
 
 def test_an_option_clears_those_that_it_invalidates() -> None:
@@ -108,9 +108,12 @@ def test_a_role_for_one_column_is_taken_from_the_last_and_kinds_and_roles_combin
 
 
 def test_a_filter_on_rows_is_recorded_by_its_shorter_list() -> None:
-    few_kept = option_changes.with_rows({}, selecting(2), ["x"], ["y", "z"])
+    few_kept = option_changes.with_row_filter({}, selecting(2), ["x"], ["y", "z"])
     assert few_kept == {"keep": {"c": ["x"]}, "drop": {}}
-    assert option_changes.with_rows(few_kept, selecting(2), ["x", "y"], ["z"]) == {"keep": {}, "drop": {"c": ["z"]}}
+    assert option_changes.with_row_filter(few_kept, selecting(2), ["x", "y"], ["z"]) == {
+        "keep": {},
+        "drop": {"c": ["z"]},
+    }
 
 
 def test_declining_a_split_or_a_sort_declares_the_column_so_that_it_is_not_suggested_again() -> None:
@@ -121,16 +124,16 @@ def test_declining_a_split_or_a_sort_declares_the_column_so_that_it_is_not_sugge
 
 def test_responses_go_to_a_study_as_their_file_and_come_back_the_same(tmp_path: Path) -> None:
     (file := tmp_path / "responses.csv").write_text(responses("ann", "bob"))
-    accepted = attempt(Source([file]), {"columns": {"angle": "ignore"}}, "categories")
-    section = response_tables.responses_in(accepted)
+    accepted = try_reading(DataSource([file]), {"columns": {"angle": "ignore"}}, "categories")
+    section = response_tables.responses_section(accepted)
     assert section["data"] == file
-    assert response_tables.attempt_on(section, None).summary == accepted.summary
-    assert {"prototype", "exemplar"} <= response_tables.glance_at(accepted).learners.keys()
+    assert response_tables.read_study_responses(section, None).summary == accepted.summary
+    assert {"prototype", "exemplar"} <= response_tables.overview_of_responses(accepted).learners.keys()
 
 
 def test_pasted_responses_go_to_a_study_as_the_cells_that_are_used() -> None:
-    accepted = attempt(Source(text=responses("ann")), {"columns": {"angle": "ignore"}}, "categories")
-    table = Source.of(response_tables.responses_in(accepted)["data"]).data
+    accepted = try_reading(DataSource(text=responses("ann")), {"columns": {"angle": "ignore"}}, "categories")
+    table = DataSource.of(response_tables.responses_section(accepted)["data"]).data
     assert len(table) == 4 and "size" in table.column_names and "angle" not in table.column_names
 
 
@@ -138,6 +141,6 @@ def test_a_studys_list_of_stimuli_leaves_out_the_other_columns(tmp_path: Path) -
     trials = ["0,0,A,A", "0,1,A,B", "1,0,B,B", "1,1,B,B"] * 3
     rows = [f"{name},{trial}" for name in ("ann", "bob") for trial in trials]
     (file := tmp_path / "responses.csv").write_text("\n".join(["participant,size,shade,label,response", *rows]))
-    assert "2 features" in response_tables.attempt_on({"data": file}, "categories").summary
-    tried = response_tables.attempt_on({"data": file, "stimuli": ["size"]}, "categories")
+    assert "2 features" in response_tables.read_study_responses({"data": file}, "categories").summary
+    tried = response_tables.read_study_responses({"data": file, "stimuli": ["size"]}, "categories")
     assert tried.given["columns"]["shade"] == "ignore" and "1 feature: 'size';" in tried.summary

@@ -3,12 +3,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from cogsim.engine.protocol import View
+from cogsim.engine.protocol import ModelView
 from cogsim.errors import InputError
 from cogsim.figures import Figure
 from cogsim.models import find
-from cogsim.session.faults import Fault
-from cogsim.session.snapshot import COMPILING, HISTORY, Hurry, Photographer, Snapshot, lag, loading
+from cogsim.session.faults import InternalError
+from cogsim.session.snapshot import COMPILING, HISTORY, Snapshot, SnapshotMaker, Urgency, arviz_loader, reuse_seconds
 from cogsim.session.workbench import Workbench
 from tests.session.helpers import CLOUDS, points, small_mixture, started
 
@@ -16,25 +16,25 @@ from tests.session.helpers import CLOUDS, points, small_mixture, started
 @pytest.fixture(autouse=True)
 def diagnostics_are_loaded() -> None:
     """Until they are, every snapshot of a run that has swept says that it lags."""
-    loading().join()
+    arviz_loader().join()
 
 
-def new_maker() -> Photographer:
-    return Photographer(lambda: False)
+def new_maker() -> SnapshotMaker:
+    return SnapshotMaker(lambda: False)
 
 
 def snapshot_of(
-    work: Workbench, maker: Photographer | None = None, hurry: Hurry = Hurry.NONE, compiling: bool = False
+    work: Workbench, maker: SnapshotMaker | None = None, hurry: Urgency = Urgency.NONE, compiling: bool = False
 ) -> Snapshot:
     """Return a snapshot with the model's first three views."""
-    views = [view.name for view in work.bench.setup.views[:3]]
+    views = [view.name for view in work.workspace.setup.views[:3]]
     return (maker or new_maker()).take(work, views, 0, False, hurry, compiling)
 
 
 def test_a_snapshot_has_the_views_that_were_asked_for_and_stays_as_it_was_when_the_run_moves_on() -> None:
     work = small_mixture(sweeps=3)
     snapshot = snapshot_of(work)
-    work.bench.running.sweep(2)
+    work.workspace.active_run.sweep(2)
     assert list(snapshot.figures) == [view.name for view in snapshot.views[:3]]
     assert all(isinstance(figure, Figure) for figure in snapshot.figures.values()) and not snapshot.lagging
     assert snapshot.run is not None
@@ -43,7 +43,7 @@ def test_a_snapshot_has_the_views_that_were_asked_for_and_stays_as_it_was_when_t
 
 def test_a_run_is_named_once_it_has_a_branch() -> None:
     work = small_mixture(sweeps=1)
-    work.bench.family.branch(work.bench.running)
+    work.workspace.run_tree.branch(work.workspace.active_run)
     state = snapshot_of(work).run
     assert state is not None and state.name == "run 2"
 
@@ -53,13 +53,13 @@ def test_a_selected_item_brings_its_history_and_its_cluster() -> None:
     work.selected = 4
     snapshot = snapshot_of(work)
     assert HISTORY in snapshot.figures and snapshot.run is not None
-    assert snapshot.run.selected == work.bench.setup.data.item(4) and sum(snapshot.run.parts.values()) == 1
+    assert snapshot.run.selected == work.workspace.setup.data.item(4) and sum(snapshot.run.parts.values()) == 1
 
 
 def test_figures_are_reused_until_the_run_moves() -> None:
     work, maker = started("coin"), new_maker()
     first, same = snapshot_of(work, maker), snapshot_of(work, maker)
-    work.bench.back()
+    work.workspace.back()
     moved = snapshot_of(work, maker)
     for name, figure in first.figures.items():
         assert same.figures[name] is figure and moved.figures[name] is not figure
@@ -70,17 +70,17 @@ def test_a_view_that_fails_leaves_the_others_drawn() -> None:
         raise InputError("Nothing to show.")
 
     coin = find("coin")
-    views = View("broken", "Broken", lambda scene: 1 / 0), View("refusing", "Refusing", refuse), coin.views[0]
+    views = ModelView("broken", "Broken", lambda scene: 1 / 0), ModelView("refusing", "Refusing", refuse), coin.views[0]
     work = Workbench(replace(coin, views=views))
-    work.bench.start()
+    work.workspace.start()
     broken, refusing, sound = snapshot_of(work).figures.values()
-    assert isinstance(broken, Fault) and "ZeroDivisionError" in broken.details
+    assert isinstance(broken, InternalError) and "ZeroDivisionError" in broken.details
     assert refusing == "Nothing to show." and isinstance(sound, Figure)
 
 
 def test_with_no_run_points_are_still_plotted_and_the_other_views_say_why_they_are_empty() -> None:
     work = Workbench(find("mixture"))
-    work.bench.restart(data=points())
+    work.workspace.restart(data=points())
     snapshot = snapshot_of(work, compiling=True)
     plot, *others = snapshot.figures.values()
     assert snapshot.run is None and others == [COMPILING] * 2
@@ -90,8 +90,8 @@ def test_with_no_run_points_are_still_plotted_and_the_other_views_say_why_they_a
 
 def test_values_on_a_line_can_be_drawn_before_there_are_any() -> None:
     work = Workbench(find("density"))
-    work.bench.restart(data=points(CLOUDS[:0, :1]))
-    work.bench.start()
+    work.workspace.restart(data=points(CLOUDS[:0, :1]))
+    work.workspace.start()
     snapshot = snapshot_of(work)
     plot, *others = snapshot.figures.values()
     assert isinstance(plot, Figure) and plot.canvas == (0, None)
@@ -100,13 +100,13 @@ def test_values_on_a_line_can_be_drawn_before_there_are_any() -> None:
 
 def test_the_previous_models_stimuli_are_offered_only_until_they_are_taken() -> None:
     work = small_mixture()
-    previous = work.bench.setup
+    previous = work.workspace.setup
     work.switch(find("crosscat"))
-    assert snapshot_of(work).offer is previous
-    work.bench.edit(previous.data)
-    assert snapshot_of(work).offer is None
+    assert snapshot_of(work).offered_setup is previous
+    work.workspace.edit(previous.data)
+    assert snapshot_of(work).offered_setup is None
 
 
 def test_a_slow_part_gets_its_usual_share_of_the_time_unless_that_leaves_it_far_behind() -> None:
-    assert lag(0.005, 0.01, 0.05) == pytest.approx(0.5)
-    assert lag(1.0, 0.01, 0.05) == pytest.approx(21)
+    assert reuse_seconds(0.005, 0.01, 0.05) == pytest.approx(0.5)
+    assert reuse_seconds(1.0, 0.01, 0.05) == pytest.approx(21)

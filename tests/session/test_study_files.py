@@ -4,9 +4,17 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from cogsim.data.reading import Source
+from cogsim.data.reading import DataSource
 from cogsim.models import find
-from cogsim.session.study_files import condition_of, last_study, remember, study_of, unused, with_paths, write_study
+from cogsim.session.study_files import (
+    condition_of,
+    last_study_file,
+    map_tables,
+    save_as_last_study,
+    study_of,
+    unused_name,
+    write_study,
+)
 from cogsim.session.workbench import Workbench
 from tests.session.helpers import CLOUDS, small_mixture
 
@@ -25,34 +33,34 @@ def test_a_study_is_written_with_relative_paths_and_each_list_of_numbers_on_one_
 
 def test_only_the_values_that_give_tables_are_changed_and_the_original_is_not() -> None:
     fields = {"title": "t", "conditions": {"a": {"data": "a"}}, "responses": {"data": "r", "by": "group"}}
-    changed = with_paths(fields, str.upper)
+    changed = map_tables(fields, str.upper)
     assert changed == {"title": "t", "conditions": {"a": {"data": "A"}}, "responses": {"data": "R", "by": "group"}}
     assert fields["conditions"] == {"a": {"data": "a"}}
-    assert with_paths({"title": "t"}, str.upper) == {"title": "t"}
+    assert map_tables({"title": "t"}, str.upper) == {"title": "t"}
 
 
 def test_a_study_of_the_open_work_has_its_changed_parameters_and_its_very_cells(tmp_path: Path) -> None:
-    write_study(study_of(small_mixture().bench.setup.changed({"alpha": 2.5})), tmp_path / "study.toml")
+    write_study(study_of(small_mixture().workspace.setup.changed({"alpha": 2.5})), tmp_path / "study.toml")
     study = tomllib.loads((tmp_path / "study.toml").read_text("utf-8"))
     assert study["models"] == {"mixture": {"model": "mixture", "params": {"alpha": 2.5}}}
     (condition,) = study["conditions"].values()
-    assert condition.keys() == {"data"} and np.array_equal(Source.of(condition["data"]).data.values, CLOUDS)
+    assert condition.keys() == {"data"} and np.array_equal(DataSource.of(condition["data"]).data.values, CLOUDS)
 
 
 def test_a_condition_carries_further_inputs_and_a_prior_has_no_condition() -> None:
-    assert "graph" in condition_of(Workbench(find("induction")).bench.setup)["inputs"]
-    assert study_of(Workbench(find("partition-prior")).bench.setup)["conditions"] == {}
+    assert "graph" in condition_of(Workbench(find("induction")).workspace.setup)["inputs"]
+    assert study_of(Workbench(find("partition-prior")).workspace.setup)["conditions"] == {}
 
 
 def test_the_last_study_is_kept_if_it_can_be(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
     monkeypatch.setattr("cogsim.session.study_files.user_state_path", lambda *_, **__: tmp_path / "state")
     (tmp_path / "state").write_text("a file stands where the folder should be")
-    remember({"title": "lost"})
+    save_as_last_study({"title": "lost"})
     (tmp_path / "state").unlink()
-    remember({"title": "kept"})
-    assert tomllib.loads(last_study().read_text("utf-8")) == {"title": "kept"}
+    save_as_last_study({"title": "kept"})
+    assert tomllib.loads(last_study_file().read_text("utf-8")) == {"title": "kept"}
 
 
 def test_a_name_that_is_taken_gets_the_first_free_number() -> None:
-    assert unused("a", ["b"]) == "a"
-    assert unused("a", ["a", "a 2", "a 4"]) == "a 3"
+    assert unused_name("a", ["b"]) == "a"
+    assert unused_name("a", ["a", "a 2", "a 4"]) == "a 3"

@@ -16,7 +16,7 @@ from cogsim.errors import InputError
 from cogsim.figures.export.save_figure import render
 from cogsim.models import REGISTRY, find
 from cogsim.ui.shell.theme import Theme
-from cogsim.ui.views.card import Card
+from cogsim.ui.views.card import FigureCard
 
 MEDIA = ("light", "dark", "pdf")
 PANE = (400, 300)  # with its caption and key, in a window of 1366 × 768
@@ -44,8 +44,8 @@ def figures_of(names, views, sweeps):
             run = advanced(example, sweeps)
             concerned = run.decision.items if run.decision else ()
             shown, filed = (
-                scene_of(run.chains, decision=True).turned_to(concerned),
-                scene_of(run.chains).turned_to(concerned),
+                scene_of(run.chains, with_decision=True).scrolled_to(concerned),
+                scene_of(run.chains).scrolled_to(concerned),
             )
             for view in (each for each in run.setup.views if not views or each.name in views):
                 label = f"{model}/{example.name}: {view.name}"
@@ -56,7 +56,7 @@ def figures_of(names, views, sweeps):
 
 
 def on_screen(figure, theme):
-    card = Card(theme)
+    card = FigureCard(theme)
     card.setStyleSheet(theme.sheet)
     card.setFixedSize(*(round(theme.zoom * side) for side in PANE))
     card.show_content(figure)

@@ -5,7 +5,7 @@ import pytest
 from scipy import special
 
 import cogsim
-from cogsim.engine.protocol import TEXTS
+from cogsim.engine.protocol import TEXT_STIMULI
 from cogsim.engine.run import Run
 from cogsim.studies.tidy import rows_of
 from tests.engine.cases import CASES, first_of_each_kind
@@ -58,7 +58,7 @@ def test_a_check_finds_the_runs_that_a_coin_would_not_make():
 def test_replicas_of_one_cluster_have_the_predictive_distribution():
     points, grid = np.array([[0.3], [1.1], [2.0], [2.2]]), np.linspace(-60, 60, 6001)[:, None]
     run = finished("mixture", points, algorithm="exact", alpha=1e-6, inputs={"test": grid})
-    replicas = run.algorithm.replicas(run.chain.live.state, run.summary().sample, np.random.default_rng(1))
+    replicas = run.algorithm.posterior_predictive(run.chain.live.state, run.summary().sample, np.random.default_rng(1))
     drawn = np.array([cells[0, 0] for cells in islice(replicas, 1000)])
     below = np.cumsum(np.exp(run.summary()["log_predictive"])) * 0.02
     assert np.abs(np.interp(np.sort(drawn), grid[:, 0], below) - np.linspace(0, 1, len(drawn))).max() < 0.07
@@ -67,14 +67,18 @@ def test_replicas_of_one_cluster_have_the_predictive_distribution():
 @pytest.mark.long
 @pytest.mark.parametrize("name", sorted(first_of_each_kind()))
 def test_replicas_have_the_datas_shape_and_leave_the_run_alone(name):
-    from cogsim.studies.checking import checks_of
+    from cogsim.studies.posterior_checks import posterior_predictive_checks
     from tests.harness.runs import fingerprint
 
     (run := Run(CASES[name])).sweep(20)
     before = fingerprint(run)
-    replicas = run.algorithm.replicas(run.chain.live.state, run.summary().sample, np.random.default_rng(1))
+    replicas = run.algorithm.posterior_predictive(
+        run.chain.current.state, run.summary().sample, np.random.default_rng(1)
+    )
     assert all(cells.shape == run.algorithm.data.values.shape for cells in islice(replicas, 3))
-    assert bool(checks_of(run)) != (CASES[name].model.name in CANNOT_MAKE_DATA or CASES[name].kind in TEXTS)
+    assert bool(posterior_predictive_checks(run)) != (
+        CASES[name].model.name in CANNOT_MAKE_DATA or CASES[name].kind in TEXT_STIMULI
+    )
     assert fingerprint(run) == before
 
 

@@ -94,19 +94,19 @@ def test_a_comparison_has_paired_errors_and_checks():
         assert row["best_for"] == 3 * (row["model"] == "RW")
     assert (fits["held_out"] < fits["log_likelihood"]).all()
     checks = pd.DataFrame(found.tables["checks"])
-    misses = (~checks["observed"].between(checks["low"], checks["high"])).groupby(checks["model"]).sum()
+    misses = (~checks["observed"].kernel_matrix(checks["low"], checks["high"])).groupby(checks["model"]).sum()
     assert misses["RW"] <= stats.binom.ppf(0.99, 10, 0.05) < misses["slow"]  # of ten 95% intervals
 
 
 def test_a_random_models_objective_is_steady():
-    from cogsim.studies.fits.fit_study import Fits
+    from cogsim.studies.fits.fit_study import FitPlan
     from cogsim.studies.fits.participants import predictor_of
     from cogsim.studies.study import Study
 
     learner = {"model": "latent-cause", "params": {"particles": 1}, "fit": {"alpha": [0.1, 10]}}
     study = Study.load({"kind": "fit", **learner, "learners": 3, "responses": {"data": ratings(0.3)}}, None)
-    fit = predictor_of(study, "latent-cause", Fits.of(study).subjects["p0"])
-    first, far, near = (fit.predicted({"alpha": alpha}) for alpha in (1, 5, 1 + 1e-9))
+    fit = predictor_of(study, "latent-cause", FitPlan.of(study).subjects["p0"])
+    first, far, near = (fit.predict({"alpha": alpha}) for alpha in (1, 5, 1 + 1e-9))
     np.testing.assert_allclose(first, near, atol=1e-6)
     assert np.abs(first - far).max() > 0.01
 
@@ -114,8 +114,8 @@ def test_a_random_models_objective_is_steady():
 @pytest.mark.parametrize("name", ["matching", "lapse", "luce", "logistic"])
 def test_a_rule_simulates_what_it_scores(name):
     rule, predicted = RULES[name], np.tile([0.1, 0.3, 0.6], (20_000, 1))
-    chances = np.exp(rule.log_likelihoods(predicted[:3], np.arange(3), rule.usual))
-    counts = np.bincount(rule.simulated(predicted, rule.usual, np.random.default_rng(1)).astype(int))
+    chances = np.exp(rule.log_likelihoods(predicted[:3], np.arange(3), rule.defaults))
+    counts = np.bincount(rule.simulate(predicted, rule.defaults, np.random.default_rng(1)).astype(int))
     assert stats.chisquare(counts, 20_000 * chances).pvalue > 1e-4
 
 

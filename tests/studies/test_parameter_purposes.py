@@ -12,10 +12,10 @@ from cogsim import fitting, models, studies
 from cogsim.data.reading import as_table
 from cogsim.engine.params import Params
 from cogsim.engine.setup import Setup
-from cogsim.fitting.learners import Schooling
+from cogsim.fitting.learners import LearnerSimulator
 from cogsim.fitting.predictions import one_pass_algorithms
 from cogsim.models.base.presentation import Blocks, Shuffle
-from cogsim.studies.fits.participants import shown
+from cogsim.studies.fits.participants import with_own_trials
 
 SPECS = [spec for model in models.REGISTRY.values() for spec in model.params.specs().values()]
 # The replications declare particular models, so they may name those models' parameters.
@@ -60,8 +60,8 @@ def test_every_model_declares_the_purpose_of_such_a_parameter(name, purpose):
 
 def test_the_order_of_the_trials_is_set_whatever_the_parameters_are_called():
     design = Setup(replace(models.find("exemplar"), params=OtherNames), ITEMS, OtherNames())
-    assert dict(shown(design, ITEMS).params) == {"passes": 1, "order": 0}
-    assert dict(Schooling("shuffled").setup(design, 3)[0].params) == {"passes": 5, "order": 3}
+    assert dict(with_own_trials(design, ITEMS).params) == {"passes": 1, "order": 0}
+    assert dict(LearnerSimulator("shuffled").setup(design, 3)[0].params) == {"passes": 5, "order": 3}
 
 
 def test_each_algorithm_is_asked_whether_it_is_one_pass():

@@ -14,12 +14,12 @@ from PIL import Image
 import cogsim
 from cogsim.cli import main
 from cogsim.data.io.formats.clipboard import pasted_into
-from cogsim.data.io.formats.inline_tables import written_out
-from cogsim.data.reading import Source
+from cogsim.data.io.formats.inline_tables import to_inline_table
+from cogsim.data.reading import DataSource
 from cogsim.engine.storage import private_data, project, recipe
 from cogsim.figures.export import embed_recipe
 from cogsim.models import find
-from cogsim.studies.rebuilding.left_out_data import DataLeftOut, Offered
+from cogsim.studies.rebuilding.left_out_data import DataLeftOut, OfferedData
 from cogsim.studies.rebuilding.rebuild import rebuild
 from tests.engine.test_run import example
 from tests.harness.runs import example_run, finished
@@ -55,7 +55,7 @@ def on_another_computer():
 
 
 def contents_of(figure):
-    return recipe.RECIPE.unpack(io.BytesIO(embed_recipe.recipe_in(Path(figure))))
+    return recipe.RECIPE_ARCHIVE.unpack(io.BytesIO(embed_recipe.recipe_in(Path(figure))))
 
 
 def assert_gives_nothing_away(figure):
@@ -100,7 +100,7 @@ def test_a_file_that_is_given_must_be_the_figures_though_the_right_one_is_recent
     figure = saved(cogsim.start("mixture", "ward7/clinic.csv"))
     Path("edited.csv").write_text(PEOPLE.replace("1.2345", "1.5"))
     with pytest.raises(DataLeftOut, match=r"edited\.csv.*not the same"):
-        rebuild(figure, {}, Offered([Source([Path("edited.csv")])]))
+        rebuild(figure, {}, OfferedData([DataSource([Path("edited.csv")])]))
 
 
 def test_data_are_found_beside_the_figure_under_another_name_and_format():
@@ -187,7 +187,7 @@ def test_an_example_is_carried_unless_it_is_left_out_or_cells_are_pasted_in():
 
 
 def test_an_example_that_is_written_out_is_private_once_its_cells_are_changed():
-    fields = written_out(example().setup.data)
+    fields = to_inline_table(example().setup.data)
     assert "values" in contents_of(saved(cogsim.start("mixture", fields)))["run"]["data"]
     fields["rows"][0][0] += 1
     assert_gives_nothing_away(saved(cogsim.start("mixture", fields)))
@@ -262,7 +262,7 @@ def test_rebuild_does_not_put_back_a_drawing_that_was_left_out():
 
 
 def test_data_too_large_for_a_recipe_are_left_out_with_a_warning(monkeypatch):
-    monkeypatch.setattr(recipe, "MOST_BYTES", 100)
+    monkeypatch.setattr(recipe, "MAX_BYTES", 100)
     with pytest.warns(UserWarning, match="too large"):
         assert_gives_nothing_away(saved(finished("mixture", "ward7/clinic.csv"), data=True))
 

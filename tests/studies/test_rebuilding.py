@@ -15,7 +15,7 @@ from cogsim.engine.run import Run
 from cogsim.engine.storage import recipe
 from cogsim.engine.storage.result_sums import flattened
 from cogsim.figures.export import embed_recipe
-from cogsim.figures.page import Page
+from cogsim.figures.page import PageSettings
 from cogsim.models import REGISTRY
 from cogsim.studies.rebuilding.rebuild import rebuild
 from tests.engine.cases import CASES
@@ -28,7 +28,7 @@ ONE_FOR_EACH_MODEL = {setup.model.name: name for name, setup in reversed(CASES.i
 
 def force_another_choice(run):
     for _ in range(30):
-        if (decision := run.branch().step()) and (others := set(decision.open_options) - {decision.chosen}):
+        if (decision := run.branch().step()) and (others := set(decision.forceable_options) - {decision.chosen}):
             return run.step(choose=max(others))
         run.step()
 
@@ -44,9 +44,9 @@ def meddled_with(setup):
     run.chains.forward(3)
     force_another_choice(run)
     run.show_chain(1)
-    if run.algorithm.by_hand == "move":
+    if run.algorithm.manual_edit == "move":
         run.move(1)
-    elif run.algorithm.by_hand and len(parts := run.algorithm.parts(run.chain.live.state)):
+    elif run.algorithm.manual_edit and len(parts := run.algorithm.component_ids(run.chain.current.state)):
         run.flip(1, parts[0])
     run.sweep(2)
     specs = setup.params.specs()
@@ -64,9 +64,9 @@ def assert_same_summary(summary, other):
 
 
 def with_recipe(path, change):
-    contents, packed = recipe.RECIPE.unpack(io.BytesIO(embed_recipe.recipe_in(path))), io.BytesIO()
+    contents, packed = recipe.RECIPE_ARCHIVE.unpack(io.BytesIO(embed_recipe.recipe_in(path))), io.BytesIO()
     change(contents)
-    recipe.RECIPE.pack(packed, contents)
+    recipe.RECIPE_ARCHIVE.pack(packed, contents)
     text = embed_recipe.metadata("svg", packed.getvalue())["Description"]
     path.write_text(f"<svg><description>{text}</description></svg>")
 
@@ -165,6 +165,6 @@ def test_methods_give_the_priors_the_sampler_the_changes_and_the_diagnostics():
 
 def test_an_animation_has_its_frames_and_leaves_the_run_alone(exported, tmp_path):
     run, before = exported[0], fingerprint(exported[0])
-    animate(run, tmp_path / "a.gif", ["clusters"], 0, Page(dpi=72), 3, False)
+    animate(run, tmp_path / "a.gif", ["clusters"], 0, PageSettings(dpi=72), 3, False)
     with Image.open(tmp_path / "a.gif") as gif:
         assert (gif.n_frames, fingerprint(run)) == (3, before)

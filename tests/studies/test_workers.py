@@ -17,7 +17,7 @@ import pytest
 from cogsim import progress
 from cogsim.errors import InputError
 from cogsim.studies import pools
-from cogsim.studies.workers import DIED, Failure, carried_out
+from cogsim.studies.workers import WORKER_DIED, Failure, compute_pieces
 
 STUDY = [sys.executable, "-m", "cogsim", "study", "--example", "order-effects", "--json"]
 
@@ -44,15 +44,15 @@ def test_a_cancelled_study_goes_on_from_where_it_stopped(tmp_path):
 
     journal, plan = tmp_path / "journal", Squares()
     with progress.watching(cancel), pytest.raises(progress.Cancelled):
-        carried_out(Squares(), journal=journal)
+        compute_pieces(Squares(), journal=journal)
     journal.write_text(journal.read_text() + "\n[4, 1")  # as a kill might leave it
-    assert carried_out(plan, journal=journal) == [0, Failure("ZeroDivisionError: division by zero"), 4, 9, 16, 25]
+    assert compute_pieces(plan, journal=journal) == [0, Failure("ZeroDivisionError: division by zero"), 4, 9, 16, 25]
     assert (plan.computed, journal.exists()) == ([1, 4, 5], False)
 
 
 @pytest.mark.long
 def test_a_piece_that_kills_its_worker_spares_the_rest():
-    assert carried_out(Squares(fatal=3), workers=2)[2:] == [4, Failure(DIED), 16, 25]
+    assert compute_pieces(Squares(fatal=3), workers=2)[2:] == [4, Failure(WORKER_DIED), 16, 25]
 
 
 @pytest.mark.long
@@ -129,7 +129,7 @@ class Heavy(Squares):
 def scheduler(monkeypatch):
     from distributed import LocalCluster
 
-    monkeypatch.setattr(pools, "CONNECTING", 1)
+    monkeypatch.setattr(pools, "CONNECT_SECONDS", 1)
     options = {"processes": False, "protocol": "tcp", "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
     with LocalCluster(n_workers=0, threads_per_worker=1, worker_dashboard_address="127.0.0.1:0", **options) as cluster:
         yield cluster
@@ -137,7 +137,7 @@ def scheduler(monkeypatch):
 
 def test_a_scheduler_with_no_workers_is_named(scheduler):
     with pytest.raises(InputError, match="has no workers"):
-        carried_out(Squares(), scheduler=scheduler.scheduler_address)
+        compute_pieces(Squares(), scheduler=scheduler.scheduler_address)
 
 
 def test_a_cluster_is_sent_the_plan_once(scheduler, monkeypatch):
@@ -149,20 +149,20 @@ def test_a_cluster_is_sent_the_plan_once(scheduler, monkeypatch):
         await update_graph(**message)
 
     monkeypatch.setitem(scheduler.scheduler.stream_handlers, "update-graph", measured)
-    assert carried_out(Heavy(), scheduler=scheduler.scheduler_address)[2:] == [4, 9, 16, 25]
+    assert compute_pieces(Heavy(), scheduler=scheduler.scheduler_address)[2:] == [4, 9, 16, 25]
     assert len(sizes) > 6 and 10**6 < sum(sizes) < 2 * 10**6
 
 
 @pytest.mark.long
 def test_a_worker_with_another_cogsim_is_refused(scheduler, tmp_path, monkeypatch):
-    monkeypatch.setattr(pools, "CONNECTING", 60)
+    monkeypatch.setattr(pools, "CONNECT_SECONDS", 60)
     shutil.copytree(Path(pools.__file__).parents[1], tmp_path / "cogsim", symlinks=True)
     with (tmp_path / "cogsim" / "analysis" / "logs.py").open("a") as source:
         source.write("# as in another version\n")
     worker = [sys.executable, "-m", "distributed.cli.dask_worker", scheduler.scheduler_address, "--no-nanny"]
     options = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
     with started(*worker, *options, cwd=tmp_path), pytest.raises(InputError, match="another version of cogsim"):
-        carried_out(Squares(), scheduler=scheduler.scheduler_address)
+        compute_pieces(Squares(), scheduler=scheduler.scheduler_address)
 
 
 def test_the_local_pool_needs_no_other_program_to_end_its_workers():

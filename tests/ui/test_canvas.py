@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QApplication
 
 from cogsim.figures import Axis, Figure, Line, Matrix, Points, Text
 from cogsim.ui.shell.theme import Theme
-from cogsim.ui.views.card import Card
+from cogsim.ui.views.card import FigureCard
 
 UNIT = Axis("x", (0, 1)), Axis("y", (0, 1))
 MIDDLE, ENDS = np.array([0.5]), np.array([0.1, 0.9])
@@ -19,7 +19,7 @@ MIDDLE, ENDS = np.array([0.5]), np.array([0.1, 0.9])
 
 @pytest.fixture
 def card(qtbot, qapp):
-    made = Card(theme := Theme(qapp))
+    made = FigureCard(theme := Theme(qapp))
     theme.choice = "Light"
     qtbot.addWidget(made)
     made.show()
@@ -50,7 +50,7 @@ def hover(canvas, at):
     [
         Points(MIDDLE, MIDDLE, size=9, tone="alert"),
         Line(ENDS, ENDS, 2, tone="alert"),
-        Text(MIDDLE, MIDDLE, ["WM"], backed=True, tone="alert"),
+        Text(MIDDLE, MIDDLE, ["WM"], has_background=True, tone="alert"),
         Matrix(np.array([[[1.0, 0, 0]]]), "colour", extent=(0.4, 0.6, 0.4, 0.6)),
     ],
     ids=lambda mark: type(mark).__name__,
@@ -68,7 +68,7 @@ def test_a_zoom_magnifies_a_mark_about_its_own_place(mark, card, qtbot):
 
 
 def test_the_pointer_and_the_key_follow_the_zoom(card, qtbot):
-    point = Points(np.array([0.8]), np.array([0.2]), about=["the point"], label="a point")
+    point = Points(np.array([0.8]), np.array([0.2]), hover_texts=["the point"], label="a point")
     figure, canvas, heights = Figure("Title", *UNIT, [point], "Caption"), card.canvas, {}
     for zoom in (1, 2):
         shown(card, qtbot, figure, zoom)
@@ -78,7 +78,7 @@ def test_the_pointer_and_the_key_follow_the_zoom(card, qtbot):
             assert card.caption.text() == said
     assert heights[2] > 1.5 * heights[1]
     assert (canvas.accessibleName(), canvas.accessibleDescription()) == ("Title", "Caption")
-    canvas.grabbing = True
+    canvas.drawing_mode = True
     with qtbot.waitSignal(canvas.pressed) as press:
         qtbot.mouseClick(canvas.viewport(), Qt.MouseButton.LeftButton, pos=position(canvas, 0.3, 0.7))
     np.testing.assert_allclose(press.args, (0.3, 0.7), atol=0.005)
@@ -86,7 +86,7 @@ def test_the_pointer_and_the_key_follow_the_zoom(card, qtbot):
 
 def test_text_that_is_too_small_is_said_to_be_left_out(card, qtbot):
     blank = shown(card, qtbot, Figure("", *UNIT, []))
-    tiny = shown(card, qtbot, Figure("", *UNIT, [Text(MIDDLE, MIDDLE, ["a name"], room=(0.01, 0.01))]))
+    tiny = shown(card, qtbot, Figure("", *UNIT, [Text(MIDDLE, MIDDLE, ["a name"], max_size=(0.01, 0.01))]))
     rows, columns = np.nonzero((blank != tiny).any(2))
     assert rows.min() > 0.7 * len(blank) and columns.min() > 0.7 * blank.shape[1]
 

@@ -5,13 +5,13 @@ import pytest
 from PIL import Image
 from PySide6.QtCore import Qt
 
-from cogsim.ui.editors import key_for
+from cogsim.ui.editors import editor_key
 from tests.ui.test_window import drop
 
 
 def revealed(user, kind):
     """Show the editor for this kind of stimuli in a pane, and return it."""
-    user.window.panes.reveal(key := key_for(kind))
+    user.window.panes.reveal(key := editor_key(kind))
     user.wait()
     return next(pane.editors[key] for pane in user.window.panes.on_show if pane.key == key)
 

@@ -18,16 +18,16 @@ def test_the_import_dialog_is_worked_by_keyboard_alone(user, tmp_path):
     controls, panel = [each for each in dialog.controls.by_name.values() if each.isVisible()], dialog.panel
     assert "'item_id' was taken as a measurement" in dialog.accessibleDescription()
     of_column = [panel.role, panel.kind, panel.split, panel.sort, panel.values, panel.keep_selected, panel.keep_all]
-    expected = [dialog.holds, *controls, dialog.in_file.grid, *of_column, dialog.remarks, dialog.confirm]
+    expected = [dialog.holds, *controls, dialog.file_preview.grid, *of_column, dialog.remarks, dialog.confirm]
     for _ in range(len(expected) + 1):
         press(Key.Key_Tab)
         visited.append(dialog.focusWidget())
     assert visited[1:] == expected and visited[0].text() == "Cancel"
     assert all(each.accessibleName() or isinstance(each, QAbstractButton) for each in visited)
 
-    dialog.in_file.grid.setFocus()
+    dialog.file_preview.grid.setFocus()
     press(Key.Key_Right, Key.Key_Tab, Key.Key_End)
-    user.wait(lambda: dialog.in_file.rows.excerpt.roles[1] == "ignore")
+    user.wait(lambda: dialog.file_preview.rows.excerpt.roles[1] == "ignore")
     press(Key.Key_Backtab, Key.Key_Right, *[Key.Key_Tab] * 5, Key.Key_Space)
     user.wait(lambda: dialog.summary.text().startswith("2 rows"))
     press(*[Key.Key_Tab] * 4, Key.Key_Return)

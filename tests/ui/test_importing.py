@@ -9,7 +9,7 @@ from PySide6.QtGui import QGuiApplication, QTextDocumentFragment
 from PySide6.QtWidgets import QComboBox, QLabel
 
 import cogsim
-from cogsim.ui.editors import CELLS, key_for
+from cogsim.ui.editors import CELL_EDITOR_KEY, editor_key
 from tests.ui.test_window import CONTROL, Key, drop
 
 TURNED = ",name,,cat,dog,cod\nnaam,,count,kat,hond,vis\nklein,small,9,3,2,-99\nzwemt,swims,5,0,1,4\n"
@@ -58,8 +58,8 @@ def test_a_doubtful_file_is_set_right_in_the_dialog(user, dialog, tmp_path):
     assert dialog.isVisible() and controls["header"].value() == 2 and not controls["sheet"].isVisible()
     tick(user, controls["transpose"])
     assert not dialog.confirm.isEnabled() and "'naam' holds words" in dialog.problem.text()
-    give_role(user, dialog.in_file, "naam", "ignore")
-    give_role(user, dialog.in_file, "count", "ignore")
+    give_role(user, dialog.file_preview, "naam", "ignore")
+    give_role(user, dialog.file_preview, "count", "ignore")
     user.type(controls["missing"], "-99")
     select_column(user, dialog.turned, "small")
     pick(user, dialog.panel.kind, "continuous")
@@ -77,7 +77,7 @@ def test_a_plain_file_opens_at_once_and_the_dialog_comes_on_request(user, dialog
     assert not dialog.isVisible() and "3 rows, 2 columns" in user.window.banner.text.text()
     user.click(user.window.banner.buttons["Read it another way…"])
     user.refocus()
-    give_role(user, dialog.in_file, "x", "ignore")
+    give_role(user, dialog.file_preview, "x", "ignore")
     confirm(user, dialog, "a.csv")
     user.wait(lambda: user.data.column_names == ("y",))
 
@@ -117,7 +117,7 @@ def test_the_painters_smaller_size_keeps_a_thin_stroke(user, tmp_path):
     user.choose_model("features")
     drop(user, tmp_path / "strokes.npy")
     user.wait(lambda: user.data.source == "strokes.npy")
-    user.window.panes.reveal(key_for("images"))
+    user.window.panes.reveal(editor_key("images"))
     user.wait()
     size = next(
         each
@@ -135,7 +135,7 @@ def test_cells_are_pasted_as_new_stimuli_or_into_the_table_and_exported(user, tm
     user.wait(lambda: user.data.names == ("a", "b"))
     pane = user.window.panes.panes[1]
     user.choose(pane.choice, "Edit cells")
-    grid = pane.editors[CELLS].grid
+    grid = pane.editors[CELL_EDITOR_KEY].grid
     user.click(grid.viewport(), grid.visualRect(grid.model().index(1, 1)).center())
     QGuiApplication.clipboard().setText("7\n8\n")
     user.key(Key.Key_V, CONTROL)

@@ -23,7 +23,7 @@ from PySide6.QtWidgets import (
 
 from cogsim.data.generators.catalogue import GENERATORS
 from cogsim.ui.editors import EDITORS
-from cogsim.ui.shell.keys import natively
+from cogsim.ui.shell.keys import with_native_shortcuts
 
 Key, Modifier = Qt.Key, Qt.KeyboardModifier
 COMPOUND = QComboBox | QAbstractSpinBox | QLineEdit | QAbstractItemView
@@ -127,7 +127,7 @@ def test_items_are_selected_and_the_run_taken_back_without_a_mouse(user):
 
 def test_messages_keep_their_words_round_a_shortcut(qapp):
     assert (
-        natively("Ctrl+Shift+B compares A+B, and Ctrl+Z undoes it.")
+        with_native_shortcuts("Ctrl+Shift+B compares A+B, and Ctrl+Z undoes it.")
         == "Ctrl+Shift+B compares A+B, and Ctrl+Z undoes it."
     )
 

@@ -8,20 +8,20 @@ from PySide6.QtWidgets import QApplication
 from cogsim.data.reading import as_table
 from cogsim.engine.examples import examples
 from cogsim.models import REGISTRY
-from cogsim.session.compatible_models import fitting
+from cogsim.session.compatible_models import find_compatible_models
 from cogsim.session.model_search import search
 from cogsim.ui.shell.settings import recent_projects
-from cogsim.ui.shell.start.tile import thumbnail
+from cogsim.ui.shell.start.tile import thumbnail_path
 
 Key, CTRL = Qt.Key, Qt.KeyboardModifier.ControlModifier
 
 
 def titles(page):
-    return [tile.hit.title for tile in page.shelves.tiles]
+    return [tile.hit.title for tile in page.tile_grid.tiles]
 
 
 def test_every_model_has_its_thumbnails():
-    assert all(thumbnail(model, dark).exists() for model in REGISTRY.values() for dark in (False, True))
+    assert all(thumbnail_path(model, dark).exists() for model in REGISTRY.values() for dark in (False, True))
 
 
 @pytest.mark.parametrize(
@@ -51,7 +51,7 @@ def test_the_page_lists_every_model_and_works_by_keyboard(user):
 
     user.key(Key.Key_K, CTRL)
     user.qtbot.keyClicks(page.search, "no such thing")
-    assert not titles(page) and "Nothing was found" in next(iter(page.shelves.headings))
+    assert not titles(page) and "Nothing was found" in next(iter(page.tile_grid.headings))
     user.key(Key.Key_Escape)
     user.qtbot.keyClicks(page.search, "backward blocking")
     user.key(Key.Key_Return)
@@ -85,31 +85,31 @@ def test_opening_a_file_offers_the_models_that_fit_it(user, tmp_path):
     user.window.open_paths([path])
     user.wait(lambda: page.fitting)
     assert "Density estimates" in titles(page)[:2] and "Kalman filter" not in titles(page)
-    user.click(page.shelves.tiles[titles(page).index("Density estimates")])
+    user.click(page.tile_grid.tiles[titles(page).index("Density estimates")])
     user.wait(lambda: user.snapshot.run and user.data.source == "heights.csv")
     assert user.snapshot.setup.model.name == "density"
 
     user.press("Sweep")
-    user.window.opener.list_fitting()
+    user.window.opener.list_compatible_models()
     user.wait(page.isVisible)
-    user.click(page.shelves.tiles[titles(page).index("Density estimates")])
+    user.click(page.tile_grid.tiles[titles(page).index("Density estimates")])
     assert user.snapshot.run.sweep == 1  # choosing the same model again loses nothing
 
     user.window.open_paths([path])
     user.wait(user.window.banner.isVisible)
     user.click(user.window.banner.buttons["Models that fit…"])
     user.wait(page.isVisible)
-    user.click(page.shelves.tiles[titles(page).index("Mixture (CRP)")])
+    user.click(page.tile_grid.tiles[titles(page).index("Mixture (CRP)")])
     user.wait(lambda: user.snapshot.setup.model.name == "mixture" and user.data.source == "heights.csv")
 
 
 @pytest.mark.parametrize("model", [m for m in REGISTRY.values() if m.stimuli != "none"], ids=lambda model: model.name)
 def test_each_model_fits_its_own_example(model):
-    found = fitting(next(iter(examples(model).values())).setup().data)
-    assert model in (*found.made_for, *found.able)
+    found = find_compatible_models(next(iter(examples(model).values())).setup().data)
+    assert model in (*found.made_for, *found.others)
 
 
 def test_points_call_for_the_models_of_points():
-    found = fitting(as_table(np.random.default_rng(1).random((20, 2))))
+    found = find_compatible_models(as_table(np.random.default_rng(1).random((20, 2))))
     assert {"mixture", "gp"} <= {model.name for model in found.made_for}
-    assert {"coin", "irm", "kalman"}.isdisjoint(model.name for model in (*found.made_for, *found.able))
+    assert {"coin", "irm", "kalman"}.isdisjoint(model.name for model in (*found.made_for, *found.others))

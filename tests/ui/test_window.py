@@ -12,9 +12,9 @@ from PySide6.QtWidgets import QApplication, QMessageBox
 import cogsim
 from cogsim import progress
 from cogsim.engine.examples import notes_page
-from cogsim.session.background_compiler import Compiler
-from cogsim.ui.editors import CELLS, key_for
-from cogsim.ui.shell import system
+from cogsim.session.background_compiler import BackgroundCompiler
+from cogsim.ui.editors import CELL_EDITOR_KEY, editor_key
+from cogsim.ui.shell import system_libraries
 from tests.ui.conftest import position_on
 
 Key, CONTROL, SHIFT = Qt.Key, Qt.KeyboardModifier.ControlModifier, Qt.KeyboardModifier.ShiftModifier
@@ -40,7 +40,7 @@ def answer_next_question(button):
 
 def test_a_model_that_fails_to_start_leaves_the_window_working(user, monkeypatch, capfd):
     with monkeypatch.context() as broken:
-        broken.setattr("cogsim.session.workbench.whereabouts", lambda chains: 1 / 0)
+        broken.setattr("cogsim.session.workbench.describe_position", lambda chains: 1 / 0)
         user.press("Restart")
         assert "ZeroDivisionError" in user.window.banner.text.text() and "Traceback" in capfd.readouterr().err
     user.press("Restart")
@@ -65,7 +65,7 @@ def test_points_are_added_moved_and_erased_and_each_stroke_is_undone(user):
 def test_cells_are_edited_and_a_stray_word_is_refused_in_place(user):
     pane, before = user.window.panes.panes[1], user.data.values
     user.choose(pane.choice, "Edit cells")
-    editor = pane.editors[CELLS]
+    editor = pane.editors[CELL_EDITOR_KEY]
     for text in ("4.5", "oops"):
         user.click(editor.grid.viewport(), editor.grid.visualRect(editor.grid.model().index(1, 0)).center())
         user.qtbot.keyClicks(editor.grid, text[0])
@@ -185,7 +185,7 @@ def test_closing_asks_before_losing_a_drawing(user):
 
 def test_clicking_an_image_turns_the_reconstructions_to_it(user):
     user.choose_model("features")
-    strip = user.window.panes.panes[0].editors[key_for("images")].strip
+    strip = user.window.panes.panes[0].editors[editor_key("images")].strip
     strip.scrollToBottom()
     user.click(strip.viewport(), strip.visualRect(strip.model().index(29)).center())
     assert "25–30 of 30" in user.window.panes.panes[2].figure.caption
@@ -214,7 +214,7 @@ def test_long_work_shows_progress_and_can_be_cancelled(user):
 
 def test_points_can_be_drawn_while_the_sampler_compiles(user, monkeypatch):
     with monkeypatch.context() as compiling:
-        compiling.setattr(Compiler, "ready", lambda self, model: False)
+        compiling.setattr(BackgroundCompiler, "ready", lambda self, model: False)
         user.click(user.window.sidebar.draw)
         user.stroke((2, 2))
         user.stroke((8, 8))
@@ -224,10 +224,10 @@ def test_points_can_be_drawn_while_the_sampler_compiles(user, monkeypatch):
 
 
 def test_missing_system_libraries_are_named(monkeypatch):
-    monkeypatch.setattr(system.sys, "platform", "linux")
-    monkeypatch.setattr(system, "loads", lambda library: library not in ("libxcb-cursor.so.0", "libEGL.so.1"))
+    monkeypatch.setattr(system_libraries.sys, "platform", "linux")
+    monkeypatch.setattr(system_libraries, "loads", lambda library: library not in ("libxcb-cursor.so.0", "libEGL.so.1"))
     with pytest.raises(cogsim.InputError, match="apt-get install libegl1 libxcb-cursor0\n"):
-        system.check_system({"DISPLAY": ":0"})
-    monkeypatch.setattr(system, "loads", lambda library: True)
+        system_libraries.check_system({"DISPLAY": ":0"})
+    monkeypatch.setattr(system_libraries, "loads", lambda library: True)
     with pytest.raises(cogsim.InputError, match="no display"):
-        system.check_system({})
+        system_libraries.check_system({})

@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QMessageBox, QWidget
 
 from cogsim.errors import InputError
-from cogsim.output_folder import OutputFolder, WouldReplace, Writers
+from cogsim.output_folder import OutputFolder, WouldReplaceFiles, Writers
 from cogsim.session.workbench import Workbench
 from cogsim.ui.shell.worker import Worker
 
@@ -35,7 +35,7 @@ def write_into(
         worker.submit(write, done=lambda _: done(), failed=on_failure, quiet=True)
 
     def on_failure(problem: InputError) -> None:
-        if not isinstance(problem, WouldReplace):
+        if not isinstance(problem, WouldReplaceFiles):
             failed(problem)
         elif may_replace(problem, window):
             attempt(force=True)
@@ -45,7 +45,7 @@ def write_into(
     attempt(force=False)
 
 
-def may_replace(problem: WouldReplace, window: QWidget) -> bool:
+def may_replace(problem: WouldReplaceFiles, window: QWidget) -> bool:
     """Ask the user whether their files may be replaced, and return True if they agree."""
     box = QMessageBox(QMessageBox.Icon.Warning, "Replace your files?", problem.question, parent=window)
     box.setTextFormat(Qt.TextFormat.PlainText)

@@ -16,7 +16,7 @@ from cogsim.ui.editors.choices import AspectEditor, PairsEditor
 from cogsim.ui.editors.graph import GraphEditor
 from cogsim.ui.editors.matrix import MatrixEditor
 from cogsim.ui.editors.pixels import PixelEditor
-from cogsim.ui.editors.stimuli import Stimuli
+from cogsim.ui.editors.stimuli import StimulusDocument
 from cogsim.ui.editors.typed import TypedEditor
 from cogsim.ui.shell.theme import Theme
 
@@ -26,43 +26,56 @@ class Editor(NamedTuple):
 
     title: str
     caption: str
-    make: Callable[[Stimuli, Theme], QWidget]
+    make: Callable[[StimulusDocument, Theme], QWidget]
     suits: Callable[[Setup], bool]
-    place: int = 0  # the index of the pane that it opens in, for a model of its kind of stimuli
+    pane: int = 0  # the index of the pane that it opens in, for a model of its kind of stimuli
 
 
-def plain(make: Callable[[Stimuli], QWidget]) -> Callable[[Stimuli, Theme], QWidget]:
+def ignoring_theme(make: Callable[[StimulusDocument], QWidget]) -> Callable[[StimulusDocument, Theme], QWidget]:
     """Return a factory that accepts the theme and ignores it, for an editor that Qt colours by itself."""
     return lambda stimuli, theme: make(stimuli)
 
 
-def key_for(kind: str) -> str:
+def editor_key(kind: str) -> str:
     """Return the key in `EDITORS` for a kind of stimuli. Labelled and unlabelled stimuli share an editor."""
     return f"edit:{kind.removeprefix('labelled ')}"
 
 
-CELLS = key_for("cells")
+CELL_EDITOR_KEY = editor_key("cells")
 EDITORS = {
-    key_for("images"): Editor(
-        PixelEditor.title, PixelEditor.caption, plain(PixelEditor), lambda setup: PixelEditor.suits(setup.data)
+    editor_key("images"): Editor(
+        PixelEditor.title, PixelEditor.caption, ignoring_theme(PixelEditor), lambda setup: PixelEditor.suits(setup.data)
     ),
     **{
-        key_for(kind): Editor(
-            notation.title, notation.hint, plain(partial(TypedEditor, kind)), partial(TypedEditor.suits, kind), 1
+        editor_key(kind): Editor(
+            notation.title,
+            notation.hint,
+            ignoring_theme(partial(TypedEditor, kind)),
+            partial(TypedEditor.suits, kind),
+            1,
         )
         for kind, notation in NOTATIONS.items()
     },
-    key_for("pairs"): Editor(
-        PairsEditor.title, PairsEditor.caption, plain(PairsEditor), lambda setup: setup.model.stimuli == "pairs", 3
+    editor_key("pairs"): Editor(
+        PairsEditor.title,
+        PairsEditor.caption,
+        ignoring_theme(PairsEditor),
+        lambda setup: setup.model.stimuli == "pairs",
+        3,
     ),
-    key_for("aspects"): Editor(
-        AspectEditor.title, AspectEditor.caption, plain(AspectEditor), lambda setup: "aspects" in setup.model.inputs
+    editor_key("aspects"): Editor(
+        AspectEditor.title,
+        AspectEditor.caption,
+        ignoring_theme(AspectEditor),
+        lambda setup: "aspects" in setup.model.inputs,
     ),
-    key_for("relations"): Editor(MatrixEditor.title, MatrixEditor.caption, plain(MatrixEditor), MatrixEditor.suits, 1),
-    key_for("graph"): Editor(
+    editor_key("relations"): Editor(
+        MatrixEditor.title, MatrixEditor.caption, ignoring_theme(MatrixEditor), MatrixEditor.suits, 1
+    ),
+    editor_key("graph"): Editor(
         GraphEditor.title, GraphEditor.caption, GraphEditor, lambda setup: "graph" in setup.model.background, 3
     ),
-    CELLS: Editor(
-        CellEditor.title, CellEditor.caption, plain(CellEditor), lambda setup: setup.model.stimuli != "none", 3
+    CELL_EDITOR_KEY: Editor(
+        CellEditor.title, CellEditor.caption, ignoring_theme(CellEditor), lambda setup: setup.model.stimuli != "none", 3
     ),
 }

@@ -17,19 +17,19 @@ from cogsim.data.columns import Column
 from cogsim.data.domains import choices
 from cogsim.data.table import Table
 from cogsim.errors import InputError
-from cogsim.ui.editors.cells import Buttons, CellEditor, Cells, Data, Index
-from cogsim.ui.editors.stimuli import Stimuli
+from cogsim.ui.editors.cells import ButtonSpecs, CellEditor, CellTableModel, DataRole, ModelIndex
+from cogsim.ui.editors.stimuli import StimulusDocument
 
-BY_OPTION = ("aspects", "tree")  # the model's further inputs that have one row for each option
-Change = Callable[[Table], Table]
+INPUTS_BY_OPTION = ("aspects", "tree")  # the model's further inputs that have one row for each option
+TableChange = Callable[[Table], Table]
 
 
-def unused(stem: str, names: tuple[str, ...]) -> str:
+def next_numbered_name(stem: str, names: tuple[str, ...]) -> str:
     """Return a name such as 'option 4' that is not among `names`, counting up from one more than their number."""
     return next(name for number in count(len(names) + 1) if (name := f"{stem} {number}") not in names)
 
 
-def with_own_aspect_named(table: Table, row: int, name: str) -> Table:
+def with_own_aspect_renamed(table: Table, row: int, name: str) -> Table:
     """Return the table with the aspect that is named after the option in `row` renamed, if there is such an aspect."""
     option = table.row_names[row]
     if option not in table.column_names:
@@ -38,24 +38,24 @@ def with_own_aspect_named(table: Table, row: int, name: str) -> Table:
     return table.with_column(index, replace(table.columns[index], name=name))
 
 
-class Counts(Cells):
+class ChoiceCountsModel(CellTableModel):
     """A Qt table model of choice counts. Its diagonal is disabled, as no option is paired with itself."""
 
-    def flags(self, index: Index) -> Qt.ItemFlag:
+    def flags(self, index: ModelIndex) -> Qt.ItemFlag:
         return Qt.ItemFlag.NoItemFlags if index.row() == index.column() else super().flags(index)
 
-    def data(self, index: Index, role: int = Data.DisplayRole) -> Any:
-        return "–" if index.row() == index.column() and role == Data.DisplayRole else super().data(index, role)
+    def data(self, index: ModelIndex, role: int = DataRole.DisplayRole) -> Any:
+        return "–" if index.row() == index.column() and role == DataRole.DisplayRole else super().data(index, role)
 
 
-class Ticks(Cells):
+class AspectTicksModel(CellTableModel):
     """A Qt table model that shows a tick where an option has an aspect."""
 
-    def data(self, index: Index, role: int = Data.DisplayRole) -> Any:
-        if role == Data.DisplayRole:
+    def data(self, index: ModelIndex, role: int = DataRole.DisplayRole) -> Any:
+        if role == DataRole.DisplayRole:
             text = super().data(index, role)
             return {"1": "✓", "0": ""}.get(text, text)
-        return Qt.AlignmentFlag.AlignCenter if role == Data.TextAlignmentRole else super().data(index, role)
+        return Qt.AlignmentFlag.AlignCenter if role == DataRole.TextAlignmentRole else super().data(index, role)
 
 
 class OptionEditor(CellEditor):
@@ -68,27 +68,27 @@ class OptionEditor(CellEditor):
     def pairs(self) -> Table:
         """The choice counts as a square matrix, or the stimuli as they are if they cannot be made into one."""
         with suppress(InputError):
-            return choices.square(self._stimuli.table)
+            return choices.as_choice_matrix(self._stimuli.table)
         return self._stimuli.table
 
-    def _change_options(self, description: str, change_counts: Change, change_input: Change) -> None:
+    def _change_options(self, description: str, change_counts: TableChange, change_input: TableChange) -> None:
         """Change the counts, and each further input that has a row for each option, as one undoable edit."""
 
         def change() -> None:
-            pairs = choices.square(self._stimuli.table)
+            pairs = choices.as_choice_matrix(self._stimuli.table)
             inputs = dict(self._stimuli.inputs)
-            for role in inputs.keys() & BY_OPTION:
-                inputs[role] = change_input(choices.by_option(inputs[role], pairs.row_names))
-            self._stimuli.commit(description, choices.square(change_counts(pairs)), inputs)
+            for role in inputs.keys() & INPUTS_BY_OPTION:
+                inputs[role] = change_input(choices.in_option_order(inputs[role], pairs.row_names))
+            self._stimuli.commit(description, choices.as_choice_matrix(change_counts(pairs)), inputs)
 
-        self._try(change)
+        self._run_showing_errors(change)
 
     def _rename_row(self, index: int) -> None:
         if name := self._ask_name("option", self.pairs.row_names[index]):
             self._change_options(
                 "rename an option",
                 lambda pairs: pairs.with_name(index, name).with_column(index, Column(name)),
-                lambda table: with_own_aspect_named(table, index, name).with_name(index, name),
+                lambda table: with_own_aspect_renamed(table, index, name).with_name(index, name),
             )
 
 
@@ -97,13 +97,13 @@ class PairsEditor(OptionEditor):
 
     title = "Edit counts"
     caption = "Row chosen over column. Double-click a name to change it."
-    cells = Counts
+    table_model_class = ChoiceCountsModel
 
     @property
     def table(self) -> Table:
         return self.pairs
 
-    def _buttons(self) -> Buttons:
+    def _buttons(self) -> ButtonSpecs:
         return (
             ("+ Option", "Add an option. Double-click its name to change that.", self._add_row),
             ("− Options", "Remove the selected rows' options", self._remove_rows),
@@ -111,7 +111,7 @@ class PairsEditor(OptionEditor):
 
     def _add_row(self) -> None:
         """Add an option that has no counts yet, and one aspect of its own."""
-        name = unused("option", self.pairs.row_names)
+        name = next_numbered_name("option", self.pairs.row_names)
 
         def with_new_option(table: Table, diagonal_value: float) -> Table:
             cells = np.pad(table.values, ((0, 1), (0, 1)))
@@ -123,7 +123,7 @@ class PairsEditor(OptionEditor):
         )
 
     def _remove_rows(self) -> None:
-        if len(rows := np.unique(self._selected()[0]).tolist()):
+        if len(rows := np.unique(self._selected_cells()[0]).tolist()):
             self._change_options(
                 "remove options",
                 lambda pairs: pairs.without_rows(rows).without_columns(rows),
@@ -141,9 +141,9 @@ class AspectEditor(OptionEditor):
 
     title = "Edit aspects"
     caption = "Click a cell to tick it. Double-click a name to change it."
-    cells = Ticks
+    table_model_class = AspectTicksModel
 
-    def __init__(self, stimuli: Stimuli) -> None:
+    def __init__(self, stimuli: StimulusDocument) -> None:
         super().__init__(stimuli)
         self.grid.setEditTriggers(QAbstractItemView.EditTrigger.AnyKeyPressed)
         self.grid.clicked.connect(lambda index: self._toggle(index.row(), index.column()))
@@ -152,15 +152,15 @@ class AspectEditor(OptionEditor):
     def table(self) -> Table:
         """The aspects, with a row for each option. If none were given, each option has one aspect of its own."""
         options = self.pairs.row_names
-        aspects = self._stimuli.inputs.get("aspects", choices.own_aspects(options))
+        aspects = self._stimuli.inputs.get("aspects", choices.unique_aspects(options))
         with suppress(InputError):
-            return choices.by_option(aspects, options)
+            return choices.in_option_order(aspects, options)
         return aspects
 
     def _commit(self, description: str, table: Table) -> None:
         self._stimuli.commit(description, self._stimuli.table, {**self._stimuli.inputs, "aspects": table})
 
-    def _buttons(self) -> Buttons:
+    def _buttons(self) -> ButtonSpecs:
         return (
             ("+ Aspect", "Add an aspect. Double-click its name to change that.", self._add_column),
             ("− Aspects", "Remove the selected aspects. Click a name to select one.", self._remove_columns),
@@ -170,6 +170,6 @@ class AspectEditor(OptionEditor):
         self._edit("tick an aspect", lambda table: table.with_cells(row, column, table.values[row, column] != 1))
 
     def _add_column(self) -> None:
-        column = Column(unused("aspect", self.table.column_names), "categorical")
+        column = Column(next_numbered_name("aspect", self.table.column_names), "categorical")
         self._edit("add an aspect", lambda table: table.with_new_column(column).with_cells(slice(None), -1, 0))
-        self.grid.setCurrentIndex(self._cells.index(0, self._cells.columnCount() - 1))
+        self.grid.setCurrentIndex(self._table_model.index(0, self._table_model.columnCount() - 1))

@@ -4,14 +4,14 @@ from typing import Any
 
 from PySide6.QtWidgets import QDialogButtonBox, QFormLayout, QSpinBox, QWidget
 
-from cogsim.data.generators.catalogue import Generator, Option
-from cogsim.ui.widgets import Choice, FormDialog, column, label, number
+from cogsim.data.generators.catalogue import GeneratorOption, StimulusGenerator
+from cogsim.ui.widgets import DropDown, FormDialog, column, label, spin_box
 
 
 class GeneratorDialog(FormDialog):
     """A form with one control for each option of a generator of stimuli."""
 
-    def __init__(self, generator: Generator, parent: QWidget) -> None:
+    def __init__(self, generator: StimulusGenerator, parent: QWidget) -> None:
         super().__init__(parent)
         self.setWindowTitle(f"Generate: {generator.title}")
         self.controls = {name: control_for(option) for name, option in generator.options.items()}
@@ -33,11 +33,11 @@ class GeneratorDialog(FormDialog):
         }
 
 
-def control_for(option: Option) -> QSpinBox | Choice:
+def control_for(option: GeneratorOption) -> QSpinBox | DropDown:
     """Return a spin box for an option that takes a range of integers, and otherwise a drop-down list."""
     if isinstance(option.values, range):
-        return number(option.label, (option.values[0], option.values[-1]), value=option.default)
-    choice = Choice(option.label)
+        return spin_box(option.label, (option.values[0], option.values[-1]), value=option.default)
+    choice = DropDown(option.label)
     for text, value in option.values.items():
         choice.addItem(text, value)
     choice.setCurrentIndex(choice.findData(option.default))

@@ -13,13 +13,13 @@ from cogsim.data.domains.graphs import Graph
 from cogsim.data.origin import MADE_IN_COGSIM, Origin
 from cogsim.data.table import Table
 from cogsim.errors import InputError
-from cogsim.figures import Figure, Mark, probe
+from cogsim.figures import Figure, Mark, hit_testing
 from cogsim.models.drawing import networks
-from cogsim.ui.editors.choices import unused
-from cogsim.ui.editors.stimuli import Stimuli
+from cogsim.ui.editors.choices import next_numbered_name
+from cogsim.ui.editors.stimuli import StimulusDocument
 from cogsim.ui.shell.theme import Theme
 from cogsim.ui.views.canvas import Canvas
-from cogsim.ui.widgets import chip, column, label, row, say
+from cogsim.ui.widgets import column, label, row, set_text_or_hide, small_button
 
 TOOLS = {
     "Draw": "Click to add a thing. Drag to join two. Click one to rename it: with no name it is a junction.",
@@ -29,7 +29,7 @@ TOOLS = {
 HINT = "Name or length"
 
 
-class Field(QLineEdit):
+class NameOrLengthField(QLineEdit):
     """The text field for the selected node's name or the selected edge's length.
 
     It gets the keyboard focus after every stroke. So until the user types in it, it leaves Ctrl shortcuts such as Undo
@@ -55,23 +55,25 @@ class GraphEditor(QWidget):
     title = "Draw the graph"
     caption = "Click to add a thing. Drag to join two."
 
-    def __init__(self, stimuli: Stimuli, theme: Theme) -> None:
+    def __init__(self, stimuli: StimulusDocument, theme: Theme) -> None:
         super().__init__()
         self._stimuli = stimuli
         self.graph = graphs.blank_graph()
         # At most one node or one edge is selected.
-        self._node: int | None = None
-        self._edge: int | None = None
-        self._shown: Table | None = None
-        self._pen = np.zeros(2)  # where the mouse is, in the figure's units
+        self._selected_node: int | None = None
+        self._selected_edge: int | None = None
+        self._shown_table: Table | None = None
+        self._pointer = np.zeros(2)  # where the mouse is, in the figure's units
         self.canvas = Canvas(theme)
-        self.field = Field()
+        self.field = NameOrLengthField()
         self.problem = label(role="problem", wrap=True)
-        self.canvas.grabbing = True
-        self.tools = {name: chip(name, help_text) for name, help_text in TOOLS.items()}
+        self.canvas.drawing_mode = True
+        self.tools = {name: small_button(name, help_text) for name, help_text in TOOLS.items()}
         group = QButtonGroup(self)
-        self.arrows = chip(
-            "Arrows", "Make it a food web, whose edges run from prey to predator and have no length.", self._turn_arrows
+        self.arrows = small_button(
+            "Arrows",
+            "Make it a food web, whose edges run from prey to predator and have no length.",
+            self._toggle_food_web,
         )
         self.arrows.setCheckable(True)
         for button in self.tools.values():
@@ -83,35 +85,37 @@ class GraphEditor(QWidget):
         self.canvas.pressed.connect(self._press)
         self.canvas.dragged.connect(self._drag)
         self.canvas.released.connect(self._release)
-        self.field.editingFinished.connect(self._take_field)
-        stimuli.changed.connect(self._follow)
-        self._follow()
+        self.field.editingFinished.connect(self._apply_field)
+        stimuli.changed.connect(self._load_graph)
+        self._load_graph()
 
-    def _follow(self) -> None:
+    def _load_graph(self) -> None:
         """Read the graph from the model's inputs if it has changed there, and redraw it."""
         table = self._stimuli.inputs.get("graph")
-        if table is not self._shown:
-            self._shown = table
-            self._node = None
-            self._edge = None
+        if table is not self._shown_table:
+            self._shown_table = table
+            self._selected_node = None
+            self._selected_edge = None
             try:
                 graph = graphs.blank_graph() if table is None else graphs.graph_in(table)
             except InputError:  # the main window reports the problem
                 graph = graphs.blank_graph()
-            self.graph = replace(graph, places=networks.laid_out(graph), source="your graph")
-        self._show()
+            self.graph = replace(graph, positions=networks.node_positions(graph), source="your graph")
+        self._redraw()
 
-    def _show(self) -> None:
+    def _redraw(self) -> None:
         """Draw the graph with its selection highlighted, and put the selection's name or length in the text field."""
         graph = self.graph
-        node = self._node
-        edge = self._edge
-        marks: list[Mark] = networks.skeleton(graph, graph.places, graph.food_web)
-        marks.append(networks.dots(graph.places[graph.things], size=0.75 * networks.dot_size(graph), tone="accent"))
+        node = self._selected_node
+        edge = self._selected_edge
+        marks: list[Mark] = networks.graph_marks(graph, graph.positions, graph.food_web)
+        marks.append(
+            networks.dots_at(graph.positions[graph.is_object], size=0.75 * networks.dot_size(graph), tone="accent")
+        )
         if node is not None:
-            marks.append(networks.dots(graph.places[[node]], size=15, hollow=True, tone="alert"))
+            marks.append(networks.dots_at(graph.positions[[node]], size=15, hollow=True, tone="alert"))
         if edge is not None:
-            marks.append(networks.path(graph.places[graph.edges[edge]], width=3, tone="alert"))
+            marks.append(networks.line_through(graph.positions[graph.edges[edge]], width=3, tone="alert"))
         self.canvas.show_figure(Figure(self.title, *networks.AXES, marks))
         self.arrows.setChecked(graph.food_web)
         self.problem.hide()
@@ -124,85 +128,97 @@ class GraphEditor(QWidget):
         else:
             self.field.setText("")
 
-    def _change(self, graph: Graph, table: Table | None = None) -> None:
+    def _preview_graph(self, graph: Graph, table: Table | None = None) -> None:
         """Make this the model's graph, without ending the undo step. `table` replaces the stimuli, if it is given."""
         earlier = self._stimuli.inputs.get("graph")
         origin = MADE_IN_COGSIM if earlier is None else Origin(earlier.origin.kind)
         self.graph = graph
-        self._shown = replace(graph.as_table(), origin=origin)
+        self._shown_table = replace(graph.as_table(), origin=origin)
         table = self._stimuli.table if table is None else table
-        self._stimuli.preview(table, {**self._stimuli.inputs, "graph": self._shown})
+        self._stimuli.preview(table, {**self._stimuli.inputs, "graph": self._shown_table})
 
     def _node_at(self, point: np.ndarray) -> int | None:
         """Return the index of the node at a point of the figure, or None if no node is near it."""
-        return nearest((self.graph.places - point) / self.canvas.pixel())
+        return nearest((self.graph.positions - point) / self.canvas.pixel_size())
 
     def _edge_at(self, point: np.ndarray) -> int | None:
         """Return the index of the edge at a point of the figure, or None if no edge is near it."""
-        starts, ends = (self.graph.places[self.graph.edges.T] - point) / self.canvas.pixel()
+        starts, ends = (self.graph.positions[self.graph.edges.T] - point) / self.canvas.pixel_size()
         # The fraction of the way along each edge at which it comes closest to the point.
         fraction = -(starts * (ends - starts)).sum(1) / np.maximum(np.square(ends - starts).sum(1), 1e-9)
         return nearest(starts + fraction.clip(0, 1)[:, None] * (ends - starts))
 
-    def _added(self, point: np.ndarray) -> tuple[Graph, int]:
+    def _graph_with_new_node(self, point: np.ndarray) -> tuple[Graph, int]:
         """Return a copy of the graph that has a new node at this point, and that node's index."""
-        return self.graph.with_node(unused("thing", self.graph.names), point.round(3).tolist()), len(self.graph.names)
+        return self.graph.with_node(next_numbered_name("thing", self.graph.names), point.round(3).tolist()), len(
+            self.graph.names
+        )
 
     def _press(self, x: float, y: float) -> None:
         """Begin a stroke: select or erase what is under the mouse, or add a node where there is nothing."""
-        self._take_field()
-        self._pen = np.array([x, y])
+        self._apply_field()
+        self._pointer = np.array([x, y])
         graph = self.graph
-        node = self._node_at(self._pen)
-        edge = self._edge_at(self._pen) if node is None else None
-        self._node, self._edge = (None, None) if self.tools["Erase"].isChecked() else (node, edge)
+        node = self._node_at(self._pointer)
+        edge = self._edge_at(self._pointer) if node is None else None
+        self._selected_node, self._selected_edge = (None, None) if self.tools["Erase"].isChecked() else (node, edge)
         if self.tools["Erase"].isChecked() and node is not None:
-            self._change(graph.without_node(node), arguments.renamed(self._stimuli.table, graph.names[node], ""))
+            self._preview_graph(
+                graph.without_node(node), arguments.with_thing_renamed(self._stimuli.table, graph.names[node], "")
+            )
         elif self.tools["Erase"].isChecked() and edge is not None:
-            self._change(graph.with_edges(np.arange(len(graph.edges)) != edge))
+            self._preview_graph(graph.with_edges(np.arange(len(graph.edges)) != edge))
         elif self.tools["Draw"].isChecked() and node is None and edge is None:
-            graph, self._node = self._added(self._pen)
-            self._change(graph)
-        self._show()
+            graph, self._selected_node = self._graph_with_new_node(self._pointer)
+            self._preview_graph(graph)
+        self._redraw()
 
     def _drag(self, x: float, y: float) -> None:
         """Move the selected node, or show a dashed line from it to the mouse."""
-        self._pen = np.array([x, y])
-        if self._node is not None and self.tools["Move"].isChecked():
-            places = self.graph.places.copy()
-            places[self._node] = self._pen.round(3)
-            self._change(replace(self.graph, places=places))
-        elif self._node is not None:
-            self.canvas.show_overlay([networks.path(np.array([self.graph.places[self._node], self._pen]), dashed=True)])
+        self._pointer = np.array([x, y])
+        if self._selected_node is not None and self.tools["Move"].isChecked():
+            places = self.graph.positions.copy()
+            places[self._selected_node] = self._pointer.round(3)
+            self._preview_graph(replace(self.graph, positions=places))
+        elif self._selected_node is not None:
+            self.canvas.show_overlay(
+                [
+                    networks.line_through(
+                        np.array([self.graph.positions[self._selected_node], self._pointer]), dashed=True
+                    )
+                ]
+            )
 
     def _release(self) -> None:
         """End a stroke. With the Draw tool, join the node where it began to the node, old or new, where it ends."""
         self.canvas.show_overlay([])
-        first, second = self._node, self._node_at(self._pen)
+        first, second = self._selected_node, self._node_at(self._pointer)
         if first is not None and second != first and self.tools["Draw"].isChecked():
-            graph, self._node = self._added(self._pen) if second is None else (self.graph, second)
+            graph, self._selected_node = (
+                self._graph_with_new_node(self._pointer) if second is None else (self.graph, second)
+            )
             length = float(np.median(graph.lengths)) if len(graph.edges) else 1.0
-            self._change(graph.with_edge(first, self._node, length))
+            self._preview_graph(graph.with_edge(first, self._selected_node, length))
         self._stimuli.commit("edit the graph")
-        self._show()
+        self._redraw()
         self.field.setFocus()
         self.field.selectAll()
 
-    def _turn_arrows(self) -> None:
-        self._change(replace(self.graph, food_web=self.arrows.isChecked()))
+    def _toggle_food_web(self) -> None:
+        self._preview_graph(replace(self.graph, food_web=self.arrows.isChecked()))
         self._stimuli.commit("edit the graph")
 
-    def _take_field(self) -> None:
+    def _apply_field(self) -> None:
         """Apply any newly typed text as the selected node's name or the selected edge's length."""
         if self.field.isModified():
             self.field.setModified(False)
             try:
-                if self._node is not None:
-                    self._rename(self._node)
+                if self._selected_node is not None:
+                    self._rename(self._selected_node)
                 else:
-                    self._stretch()
+                    self._set_edge_length()
             except InputError as error:
-                say(self.problem, str(error))
+                set_text_or_hide(self.problem, str(error))
             self._stimuli.commit("edit the graph")
 
     def _rename(self, node: int) -> None:
@@ -213,18 +229,18 @@ class GraphEditor(QWidget):
             raise InputError(f"There is already a '{typed}'.")
         name = typed or next(name for number in count(1) if (name := f"junction {number}") not in names)
         graph = replace(self.graph, names=(*names[:node], name, *names[node + 1 :]))
-        self._change(graph, arguments.renamed(self._stimuli.table, names[node], typed))
+        self._preview_graph(graph, arguments.with_thing_renamed(self._stimuli.table, names[node], typed))
 
-    def _stretch(self) -> None:
+    def _set_edge_length(self) -> None:
         """Give the selected edge the typed length, or raise `InputError` if that is not a usable number."""
         length, valid = self.locale().toDouble(self.field.text())
-        if not (valid and graphs.SHORTEST <= length <= 1 / graphs.SHORTEST):
+        if not (valid and graphs.MIN_EDGE_LENGTH <= length <= 1 / graphs.MIN_EDGE_LENGTH):
             raise InputError("A length is a number above 0.")
-        lengths = np.where(np.arange(len(self.graph.edges)) == self._edge, length, self.graph.lengths)
-        self._change(replace(self.graph, lengths=lengths))
+        lengths = np.where(np.arange(len(self.graph.edges)) == self._selected_edge, length, self.graph.lengths)
+        self._preview_graph(replace(self.graph, lengths=lengths))
 
 
 def nearest(offsets: np.ndarray) -> int | None:
     """Return the index of the shortest offset (x and y, in pixels), or None if none is within the mouse's reach."""
     distances = np.linalg.norm(offsets, axis=1)
-    return int(distances.argmin()) if distances.min(initial=np.inf) <= probe.NEAR else None
+    return int(distances.argmin()) if distances.min(initial=np.inf) <= hit_testing.HOVER_RADIUS else None

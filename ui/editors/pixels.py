@@ -12,16 +12,16 @@ from cogsim.data.resizing import resized
 from cogsim.data.table import Table, from_images
 from cogsim.figures import Matrix
 from cogsim.figures.palette import LIGHT
-from cogsim.ui.editors.cells import ROOT, Data, Index
-from cogsim.ui.editors.stimuli import NEW_LABEL, Stimuli
-from cogsim.ui.widgets import STRETCH, Choice, chip, column, row, silently, tip
+from cogsim.ui.editors.cells import ROOT_INDEX, DataRole, ModelIndex
+from cogsim.ui.editors.stimuli import NEW_LABEL_COLUMN, StimulusDocument
+from cogsim.ui.widgets import STRETCH, DropDown, column, row, signals_blocked, small_button, tooltip
 
-THUMBNAIL = 36  # pixels
-SIDES = (6, 8, 12, 16, 24, 32)  # the sides of the square sizes that images can be resized to
+THUMBNAIL_SIZE = 36  # pixels
+IMAGE_SIZES = (6, 8, 12, 16, 24, 32)  # the sides of the square sizes that images can be resized to
 MISSING_COLOUR = (120, 140, 200, 255)
 
 
-class Pictures(QAbstractListModel):
+class ThumbnailModel(QAbstractListModel):
     """A Qt list model of the images in a table. Each thumbnail is made only when it scrolls into view."""
 
     def __init__(self, side: int, parent: QWidget) -> None:
@@ -58,16 +58,16 @@ class Pictures(QAbstractListModel):
         height, width = colours.shape[:2]
         return QImage(colours.tobytes(), width, height, 4 * width, QImage.Format.Format_RGBA8888).copy()
 
-    def rowCount(self, parent: Index = ROOT) -> int:
+    def rowCount(self, parent: ModelIndex = ROOT_INDEX) -> int:
         return len(self.pixels)
 
-    def data(self, index: Index, role: int = Data.DisplayRole) -> Any:
-        if role == Data.DecorationRole:
+    def data(self, index: ModelIndex, role: int = DataRole.DisplayRole) -> Any:
+        if role == DataRole.DecorationRole:
             return self._thumbnail(index.row())
         name = self.names[index.row()]
-        if role == Data.DisplayRole:
+        if role == DataRole.DisplayRole:
             return name
-        return tip(name) if role == Data.ToolTipRole else None
+        return tooltip(name) if role == DataRole.ToolTipRole else None
 
     def _thumbnail(self, index: int) -> QIcon:
         # An image that shrinks is smoothed, or its thin strokes would fall between the thumbnail's pixels.
@@ -82,12 +82,12 @@ class Pictures(QAbstractListModel):
         return icon
 
 
-class Strip(QListView):
+class ThumbnailList(QListView):
     """A scrolling grid of thumbnails, each `side` pixels across."""
 
     def __init__(self, side: int) -> None:
         super().__init__()
-        self.pictures = Pictures(side, self)
+        self.pictures = ThumbnailModel(side, self)
         self.setModel(self.pictures)
         self.setAccessibleName("Images")
         self.setViewMode(QListView.ViewMode.IconMode)
@@ -99,22 +99,22 @@ class Strip(QListView):
         self.setTextElideMode(Qt.TextElideMode.ElideLeft)
 
 
-class Easel(QWidget):
+class PaintArea(QWidget):
     """A widget that shows one image enlarged, and reports mouse strokes in the image's own pixels."""
 
-    touched = Signal(QPointF, QPointF, bool)  # a movement's start and end in image pixels, and whether it erases
-    lifted = Signal()
+    stroke_moved = Signal(QPointF, QPointF, bool)  # a movement's start and end in image pixels, and whether it erases
+    stroke_ended = Signal()
 
     def __init__(self) -> None:
         super().__init__()
         self.image = QImage()
-        self._last = QPointF()
+        self._last_position = QPointF()
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
         self.setMinimumSize(60, 60)
         self.setCursor(Qt.CursorShape.CrossCursor)
         self.setAccessibleName("Image to paint")
 
-    def frame(self) -> QRectF:
+    def image_rect(self) -> QRectF:
         """Return the rectangle in which the image is drawn: centred, and as large as fits."""
         fitted = self.image.size().scaled(self.size() - QSize(2, 2), Qt.AspectRatioMode.KeepAspectRatio)
         margins = QPointF(self.width() - fitted.width(), self.height() - fitted.height())
@@ -123,7 +123,7 @@ class Easel(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         if self.image.isNull():
             return
-        frame = self.frame()
+        frame = self.image_rect()
         cell = frame.width() / self.image.width()
         with QPainter(self) as painter:
             painter.drawImage(frame, self.image)
@@ -137,19 +137,19 @@ class Easel(QWidget):
                 painter.drawLine(frame.topLeft() + QPointF(0, y * cell), frame.topRight() + QPointF(0, y * cell))
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        self._last = event.position()
+        self._last_position = event.position()
         self.mouseMoveEvent(event)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         if not self.image.isNull():
-            frame = self.frame()
+            frame = self.image_rect()
             scale = self.image.width() / frame.width()
-            start, end = ((point - frame.topLeft()) * scale for point in (self._last, event.position()))
-            self._last = event.position()
-            self.touched.emit(start, end, bool(event.buttons() & Qt.MouseButton.RightButton))
+            start, end = ((point - frame.topLeft()) * scale for point in (self._last_position, event.position()))
+            self._last_position = event.position()
+            self.stroke_moved.emit(start, end, bool(event.buttons() & Qt.MouseButton.RightButton))
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        self.lifted.emit()
+        self.stroke_ended.emit()
 
 
 class PixelEditor(QWidget):
@@ -158,16 +158,16 @@ class PixelEditor(QWidget):
     title = "Paint images"
     caption = "The left button paints, and the right erases."
 
-    def __init__(self, stimuli: Stimuli) -> None:
+    def __init__(self, stimuli: StimulusDocument) -> None:
         super().__init__()
-        self.easel = Easel()
-        self.strip = Strip(THUMBNAIL)
-        self._size = Choice("Image size", 5)
+        self.paint_area = PaintArea()
+        self.thumbnails = ThumbnailList(THUMBNAIL_SIZE)
+        self._size_choice = DropDown("Image size", 5)
         self._stimuli = stimuli
-        self._pictures = self.strip.pictures
+        self._pictures = self.thumbnails.pictures
         self._current = 0
         self.buttons = {
-            text: chip(text, help_text, action)
+            text: small_button(text, help_text, action)
             for text, help_text, action in (
                 ("New", "Add a blank image", lambda: self._add("add an image", copy=False)),
                 ("Copy", "Add a copy of this image", lambda: self._add("copy an image", copy=True)),
@@ -178,24 +178,24 @@ class PixelEditor(QWidget):
             )
         }
         self.buttons["Eraser"].setCheckable(True)
-        above = row(self.easel, self.strip)
+        above = row(self.paint_area, self.thumbnails)
         above.setStretch(0, 1)
         above.setStretch(1, 1)
-        self.setLayout(column(above, row(*self.buttons.values(), STRETCH, self._size)))
-        self.easel.touched.connect(self._paint)
-        self.easel.lifted.connect(lambda: stimuli.commit("paint"))
-        self.strip.selectionModel().currentChanged.connect(lambda index, _: self._select(index.row()))
-        self.strip.pressed.connect(lambda index: stimuli.select(index.row()))
+        self.setLayout(column(above, row(*self.buttons.values(), STRETCH, self._size_choice)))
+        self.paint_area.stroke_moved.connect(self._paint)
+        self.paint_area.stroke_ended.connect(lambda: stimuli.commit("paint"))
+        self.thumbnails.selectionModel().currentChanged.connect(lambda index, _: self._select(index.row()))
+        self.thumbnails.pressed.connect(lambda index: stimuli.select(index.row()))
         stimuli.selection_changed.connect(self._follow_selection)
-        self._size.activated.connect(self._resize_all)
-        stimuli.changed.connect(self._follow)
-        self._follow()
+        self._size_choice.activated.connect(self._resize_all)
+        stimuli.changed.connect(self._show_stimuli)
+        self._show_stimuli()
 
     @staticmethod
     def suits(table: Table) -> bool:
         return table.picture_shape is not None
 
-    def _follow(self) -> None:
+    def _show_stimuli(self) -> None:
         """Update the thumbnails, the Label button and the list of sizes from the stimuli."""
         self._pictures.show_table(self._stimuli.table)
         shape = self._pictures.pixels.shape[1:3]
@@ -203,11 +203,11 @@ class PixelEditor(QWidget):
         self.buttons["Label"].setVisible(
             self._stimuli.kind == "labelled images" or table.pixel_count < len(table.columns)
         )
-        with silently(self._size):
-            self._size.clear()
-            for height, width in sorted({shape, *((side, side) for side in SIDES)}):
-                self._size.addItem(f"{width} × {height}", QSize(width, height))
-            self._size.setCurrentText(f"{shape[1]} × {shape[0]}")
+        with signals_blocked(self._size_choice):
+            self._size_choice.clear()
+            for height, width in sorted({shape, *((side, side) for side in IMAGE_SIZES)}):
+                self._size_choice.addItem(f"{width} × {height}", QSize(width, height))
+            self._size_choice.setCurrentText(f"{shape[1]} × {shape[0]}")
         self._select(self._current)
 
     def _follow_selection(self, selected_row: int | None) -> None:
@@ -218,12 +218,12 @@ class PixelEditor(QWidget):
         """Make this image the one that is painted. An index that is out of range selects the nearest image."""
         count = self._pictures.rowCount()
         self._current = max(0, min(index, count - 1))
-        self.easel.image = self._pictures.image(self._current) if count else QImage()
-        self.easel.update()
+        self.paint_area.image = self._pictures.image(self._current) if count else QImage()
+        self.paint_area.update()
         self.buttons["Copy"].setEnabled(count > 0)
         self.buttons["Delete"].setEnabled(count > 0)
-        if count and self.strip.currentIndex().row() != self._current:
-            self.strip.setCurrentIndex(self._pictures.index(self._current))
+        if count and self.thumbnails.currentIndex().row() != self._current:
+            self.thumbnails.setCurrentIndex(self._pictures.index(self._current))
 
     def _paint(self, start: QPointF, end: QPointF, erase: bool) -> None:
         """Paint or erase a line in the current image. The brush is wider in larger images."""
@@ -262,7 +262,7 @@ class PixelEditor(QWidget):
         """Give the current image the next label, or none after the last. A label column is added if there is none."""
         table = self._stimuli.table
         if table.pixel_count == len(table.columns):
-            table = replace(table.with_new_column(NEW_LABEL), image_shape=table.picture_shape)
+            table = replace(table.with_new_column(NEW_LABEL_COLUMN), image_shape=table.picture_shape)
         if len(table):
             levels = list(range(len(table.columns[-1].levels)) or table.levels(-1))
             current_label = table.values[self._current, -1]
@@ -272,7 +272,7 @@ class PixelEditor(QWidget):
 
     def _resize_all(self) -> None:
         """Resize every image to the chosen size. Binary images stay binary, and labels are kept."""
-        size = self._size.currentData()
+        size = self._size_choice.currentData()
         table = self._stimuli.table
         pixels = self._pictures.pixels
         if (size.height(), size.width()) != pixels.shape[1:3]:

@@ -12,22 +12,22 @@ from cogsim.data.domains.notations import NOTATIONS, Notation
 from cogsim.data.io.formats import running_text
 from cogsim.data.origin import CLIPBOARD, MADE_IN_COGSIM
 from cogsim.data.table import Table
-from cogsim.engine.protocol import TEXTS
+from cogsim.engine.protocol import TEXT_STIMULI
 from cogsim.engine.setup import Setup
 from cogsim.errors import InputError
-from cogsim.ui.editors.stimuli import Stimuli
-from cogsim.ui.widgets import STRETCH, column, label, row, say, silently
+from cogsim.ui.editors.stimuli import StimulusDocument
+from cogsim.ui.widgets import STRETCH, column, label, row, set_text_or_hide, signals_blocked
 
 PAUSE_MILLISECONDS = 500  # how long typing must pause before the text is applied
-UNSAYABLE = "These stimuli cannot be written this way; see Edit cells. Typing here replaces them."
+NOT_WRITABLE_AS_TEXT = "These stimuli cannot be written this way; see Edit cells. Typing here replaces them."
 
 
-class Page(QPlainTextEdit):
+class StimulusTextBox(QPlainTextEdit):
     """The box in which stimuli are typed. When it loses the focus, its text is applied without waiting for a pause."""
 
     def __init__(self, pause: QTimer) -> None:
         super().__init__()
-        self._pause = pause
+        self._pause_timer = pause
         self.origin = MADE_IN_COGSIM  # where the text came from, which decides whether it is private
         self.setTabChangesFocus(True)
         self.setAcceptDrops(False)
@@ -46,73 +46,73 @@ class Page(QPlainTextEdit):
 
     def focusOutEvent(self, event: QFocusEvent) -> None:
         super().focusOutEvent(event)
-        self.hand_in()
+        self.apply_pending_text()
 
-    def hand_in(self) -> None:
+    def apply_pending_text(self) -> None:
         """Apply at once any text that is still waiting for a pause in typing."""
-        if self._pause.isActive():
-            self._pause.timeout.emit()
+        if self._pause_timer.isActive():
+            self._pause_timer.timeout.emit()
 
 
 class TypedEditor(QWidget):
     """An editor that shows the stimuli as text in the notation of their kind, and parses what the user types."""
 
-    def __init__(self, kind: str, stimuli: Stimuli) -> None:
+    def __init__(self, kind: str, stimuli: StimulusDocument) -> None:
         super().__init__()
         self._kind = kind
         self._stimuli = stimuli
         self._notation: Notation = NOTATIONS[kind]
-        self._shown: Table | None = None
-        self._pause = QTimer(self, singleShot=True, interval=PAUSE_MILLISECONDS)
-        self.page = Page(self._pause)
+        self._shown_table: Table | None = None
+        self._pause_timer = QTimer(self, singleShot=True, interval=PAUSE_MILLISECONDS)
+        self.text_box = StimulusTextBox(self._pause_timer)
         self.problem = label(role="problem", wrap=True)
-        self.page.setAccessibleName(self._notation.title)
+        self.text_box.setAccessibleName(self._notation.title)
         self.buttons = {text: QPushButton(text) for text in self._notation.buttons}
         for text, button in self.buttons.items():
             button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
             button.clicked.connect(partial(self._append, self._notation.buttons[text]))
-        self.setLayout(column(self.page, self.problem, row(*self.buttons.values(), STRETCH)))
-        self.setFocusProxy(self.page)
-        self.page.textChanged.connect(self._pause.start)
-        self._pause.timeout.connect(self._take)
-        stimuli.changed.connect(self._follow)
-        stimuli.wanted.connect(self.page.hand_in)
-        self._follow()
+        self.setLayout(column(self.text_box, self.problem, row(*self.buttons.values(), STRETCH)))
+        self.setFocusProxy(self.text_box)
+        self.text_box.textChanged.connect(self._pause_timer.start)
+        self._pause_timer.timeout.connect(self._apply_text)
+        stimuli.changed.connect(self._show_stimuli)
+        stimuli.pending_text_wanted.connect(self.text_box.apply_pending_text)
+        self._show_stimuli()
 
     @staticmethod
     def suits(kind: str, setup: Setup) -> bool:
         """Return whether the setup's stimuli are of this kind and, if they are texts, are plain running text."""
-        return setup.kind == kind and (kind not in TEXTS or running_text.is_plain(setup.data))
+        return setup.kind == kind and (kind not in TEXT_STIMULI or running_text.is_plain(setup.data))
 
-    def _follow(self) -> None:
+    def _show_stimuli(self) -> None:
         """Write the stimuli into the text box, unless they are the ones that it already shows."""
         table = self._stimuli.table
-        if table is not self._shown and self._stimuli.kind == self._kind:
-            self._pause.stop()
-            self._shown = table
+        if table is not self._shown_table and self._stimuli.kind == self._kind:
+            self._pause_timer.stop()
+            self._shown_table = table
             text = self._notation.write(table)
-            with silently(self.page):
-                self.page.setPlainText(text or "")
-            self.page.origin = table.origin if text else MADE_IN_COGSIM
-            self.page.setPlaceholderText(UNSAYABLE if text is None else self._notation.sample)
+            with signals_blocked(self.text_box):
+                self.text_box.setPlainText(text or "")
+            self.text_box.origin = table.origin if text else MADE_IN_COGSIM
+            self.text_box.setPlaceholderText(NOT_WRITABLE_AS_TEXT if text is None else self._notation.sample)
             self.problem.hide()
 
     def _append(self, word: str) -> None:
-        self.page.setPlainText(f"{self.page.toPlainText()} {word}".strip())
-        self._take()
+        self.text_box.setPlainText(f"{self.text_box.toPlainText()} {word}".strip())
+        self._apply_text()
 
-    def _take(self) -> None:
+    def _apply_text(self) -> None:
         """Parse the text and commit it as the new stimuli if they differ, or show why it cannot be parsed."""
-        self._pause.stop()
+        self._pause_timer.stop()
         if self._stimuli.kind != self._kind:
             return
         try:
-            table = replace(self._notation.parse(self.page.toPlainText()), origin=self.page.origin)
+            table = replace(self._notation.parse(self.text_box.toPlainText()), origin=self.text_box.origin)
         except InputError as error:
-            say(self.problem, str(error))
+            set_text_or_hide(self.problem, str(error))
         else:
             self.problem.hide()
             old = self._stimuli.table
             if table.columns != old.columns or not np.array_equal(table.values, old.values, equal_nan=True):
-                self._shown = table
+                self._shown_table = table
                 self._stimuli.commit("typing", table)

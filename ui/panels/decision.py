@@ -7,9 +7,9 @@ from PySide6.QtWidgets import QFrame, QHeaderView, QTableWidget, QTableWidgetIte
 from cogsim.engine.decision import Decision
 from cogsim.session.snapshot import Snapshot
 from cogsim.ui.shell.theme import Theme
-from cogsim.ui.widgets import STRETCH, OneLine, column, label, row, say
+from cogsim.ui.widgets import STRETCH, ElidedLabel, column, label, row, set_text_or_hide
 
-FINISHED = "\nThat was the last. Play or Restart goes through it again."
+FINISHED_NOTE = "\nThat was the last. Play or Restart goes through it again."
 
 
 class DecisionPanel(QFrame):
@@ -43,51 +43,49 @@ class DecisionPanel(QFrame):
         self.table.verticalHeader().setMinimumSectionSize(10)
         self.table.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         self.table.cellClicked.connect(lambda option, _: self.option_chosen.emit(option))
-        self._hint = OneLine("muted")
+        self._hint = ElidedLabel("muted")
         self._hint.setAlignment(Qt.AlignmentFlag.AlignRight)
         heading = row(label("THIS DECISION", "heading"), self._hint)
         heading.setStretch(1, 1)
         layout = column(heading, self.subject, self.table, self.outcome, self._legend, STRETCH, margin=8)
         layout.setStretchFactor(self.table, 1)
         self.setLayout(layout)
-        self._show_words("", "")
+        self._show_text("", "")
 
     def show_snapshot(self, snapshot: Snapshot) -> None:
         run = snapshot.run
         if run is None:
-            self._show_words("None yet", "Decisions appear here once the model has stimuli to work on.")
+            self._show_text("None yet", "Decisions appear here once the model has stimuli to work on.")
         elif run.decision:
-            self._show_decision(run.decision, FINISHED if run.finished else "")
+            self._show_decision(run.decision, FINISHED_NOTE if run.finished else "")
         elif snapshot.playing:
-            self._show_words("Playing", "Pause, or lower the speed, to follow single decisions.")
+            self._show_text("Playing", "Pause, or lower the speed, to follow single decisions.")
         else:
             subject = "None yet" if run.at_start else "None since the change"
-            self._show_words(
-                subject, "Press Step, or the right arrow key, to make one decision and see its arithmetic."
-            )
+            self._show_text(subject, "Press Step, or the right arrow key, to make one decision and see its arithmetic.")
 
     def show_decision(self, decision: Decision | None, otherwise: str, advice: str) -> None:
         """Show a decision or, if there is none, the heading `otherwise` with the text `advice` below it."""
         if decision:
             self._show_decision(decision, "")
         else:
-            self._show_words(otherwise, advice)
+            self._show_text(otherwise, advice)
 
-    def _show_words(self, subject: str, outcome: str, legend: str = "", table: bool = False) -> None:
+    def _show_text(self, subject: str, outcome: str, legend: str = "", table: bool = False) -> None:
         """Set the panel's texts, clear its hint, and show or hide its table."""
         self._hint.setText("")
         self.subject.setText(subject)
         self.outcome.setText(outcome)
-        say(self._legend, legend)
+        set_text_or_hide(self._legend, legend)
         self.table.setVisible(table)
 
     def _show_decision(self, decision: Decision, footnote: str) -> None:
-        self._show_words(
+        self._show_text(
             decision.subject, decision.outcome, (decision.legend + footnote).strip(), bool(decision.options)
         )
         table = self.table
         header = table.horizontalHeader()
-        forcible = self._forcing and len(decision.open_options) > 1
+        forcible = self._forcing and len(decision.forceable_options) > 1
         if forcible:
             self._hint.setText("Click an option to force it")
         elif self._forcing:
@@ -119,7 +117,7 @@ class DecisionPanel(QFrame):
             if decision.groups:
                 cells[0].setData(Qt.ItemDataRole.DecorationRole, self._dot(decision.groups[index]))
             for number, whole in zip(numbers, column_is_whole, strict=True):
-                cell = QTableWidgetItem(f" {figures(number, whole)}")
+                cell = QTableWidgetItem(f" {format_number(number, whole)}")
                 cell.setTextAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
                 cells.append(cell)
             for column_index, cell in enumerate(cells):
@@ -143,7 +141,7 @@ class DecisionPanel(QFrame):
         return dot
 
 
-def figures(number: float, whole: bool = False) -> str:
+def format_number(number: float, whole: bool = False) -> str:
     """Format a number compactly, to about three significant figures. With `whole`, it is written as an integer."""
     if whole and abs(number) < 1e6:
         return f"{number + 0:.0f}"  # adding 0 turns -0.0 into 0.0

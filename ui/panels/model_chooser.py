@@ -9,7 +9,7 @@ from cogsim import models
 from cogsim.engine.examples import Example, examples
 from cogsim.engine.protocol import Model
 from cogsim.engine.setup import Setup
-from cogsim.ui.widgets import Choice, add_action, plain_entry, tip
+from cogsim.ui.widgets import DropDown, add_action, escape_ampersands, tooltip
 
 
 class ModelMenu(QMenu):
@@ -23,14 +23,16 @@ class ModelMenu(QMenu):
         self.entries = {}
         for model in models.REGISTRY.values():
             if model.family not in self.families:
-                self.families[model.family] = self.addMenu(plain_entry(model.family))
+                self.families[model.family] = self.addMenu(escape_ampersands(model.family))
                 self.families[model.family].setToolTipsVisible(True)
-            entry = add_action(self.families[model.family], plain_entry(model.title), partial(self.chosen.emit, model))
-            entry.setToolTip(tip(model.about))
+            entry = add_action(
+                self.families[model.family], escape_ampersands(model.title), partial(self.chosen.emit, model)
+            )
+            entry.setToolTip(tooltip(model.about))
             self.entries[model] = entry
 
 
-class ExampleChoice(Choice):
+class ExampleChoice(DropDown):
     """A drop-down list of the current model's examples. If the user's own stimuli are open, it shows their name."""
 
     chosen = Signal(Example)
@@ -52,9 +54,9 @@ class ExampleChoice(Choice):
             self.clear()
             self.addItems(titles if source in titles else [*titles, source])
             for index, example in enumerate(self._examples):
-                self.setItemData(index, tip(example.about), Qt.ItemDataRole.ToolTipRole)
+                self.setItemData(index, tooltip(example.about), Qt.ItemDataRole.ToolTipRole)
             self.setCurrentText(source)
-            self.setToolTip(self.currentData(Qt.ItemDataRole.ToolTipRole) or tip(source))
+            self.setToolTip(self.currentData(Qt.ItemDataRole.ToolTipRole) or tooltip(source))
 
     def _activated(self, index: int) -> None:
         self._shown = None  # the box no longer names the open stimuli, so the next snapshot must refill it

@@ -15,7 +15,7 @@ from cogsim.ui.widgets import column, label
 EQUATION = re.compile(r"^\$\$(.+)\$\$$", re.MULTILINE)
 
 
-class Notes(QFrame):
+class NotesPanel(QFrame):
     """Shows the Markdown notes of a model. Each equation appears as "…" until its image is ready."""
 
     _typeset = Signal(object)  # carries rendered equations from their thread to the window's
@@ -35,8 +35,8 @@ class Notes(QFrame):
         self._typesetting = False
         self._equations: dict[tuple[str, str], QImage] = {}  # by TeX source and colour; empty until rendered
         self._threads: list[threading.Thread] = []
-        self._typeset.connect(self._take)
-        theme.changed.connect(self._write)
+        self._typeset.connect(self._store_equations)
+        theme.changed.connect(self._fill_page)
 
     def show_model(self, model: Model, typeset: bool = True) -> None:
         """Show this model's notes.
@@ -48,7 +48,7 @@ class Notes(QFrame):
         if is_new_model or (typeset and not self._typesetting):
             self._model = model
             self._typesetting = typeset
-            self._write()
+            self._fill_page()
         if is_new_model:
             self.page.verticalScrollBar().setValue(0)
 
@@ -57,7 +57,7 @@ class Notes(QFrame):
         for thread in self._threads:
             thread.join()
 
-    def _write(self) -> None:
+    def _fill_page(self) -> None:
         """Fill the page with the notes and the equations that are ready, and start rendering the others."""
         if self._model is None:
             return
@@ -81,18 +81,20 @@ class Notes(QFrame):
         self.page.moveCursor(QTextCursor.MoveOperation.Start)
         self.page.verticalScrollBar().setValue(scrolled)
         if wanted:
-            self._threads.append(threading.Thread(target=self._set, args=(wanted, self.devicePixelRatioF())))
+            self._threads.append(
+                threading.Thread(target=self._render_equations, args=(wanted, self.devicePixelRatioF()))
+            )
             self._threads[-1].start()
 
-    def _set(self, wanted: list[tuple[str, str]], density: float) -> None:
+    def _render_equations(self, wanted: list[tuple[str, str]], density: float) -> None:
         """Render equations, each given as its TeX source and colour, to PNG images on a background thread."""
-        from cogsim.figures.export.save_figure import equation
+        from cogsim.figures.export.save_figure import render_equation
 
-        self._typeset.emit({key: (equation(*key, dpi=96 * density), density) for key in wanted})
+        self._typeset.emit({key: (render_equation(*key, dpi=96 * density), density) for key in wanted})
 
-    def _take(self, typeset: dict[tuple[str, str], tuple[bytes, float]]) -> None:
+    def _store_equations(self, typeset: dict[tuple[str, str], tuple[bytes, float]]) -> None:
         """Store the equations that have been rendered, and redraw the page with them."""
         for key, (png, density) in typeset.items():
             self._equations[key] = QImage.fromData(png)
             self._equations[key].setDevicePixelRatio(density)
-        self._write()
+        self._fill_page()

@@ -11,17 +11,17 @@ from PySide6.QtWidgets import QFrame, QSplitter, QStackedWidget, QToolButton, QW
 from cogsim.engine.examples import examples
 from cogsim.engine.protocol import Model
 from cogsim.figures import Figure
-from cogsim.session.faults import Fault
+from cogsim.session.faults import InternalError
 from cogsim.session.snapshot import DRAWING, Content, Snapshot
-from cogsim.ui.editors import CELLS, EDITORS, key_for
+from cogsim.ui.editors import CELL_EDITOR_KEY, EDITORS, editor_key
 from cogsim.ui.editors.points import PointEditor, PointTools
-from cogsim.ui.editors.stimuli import Stimuli
-from cogsim.ui.panels.item_dragging import ItemHandler
-from cogsim.ui.shell.interventions import Debugger
+from cogsim.ui.editors.stimuli import StimulusDocument
+from cogsim.ui.panels.item_dragging import ItemMouseHandler
+from cogsim.ui.shell.interventions import Interventions
 from cogsim.ui.shell.theme import Theme
 from cogsim.ui.views.canvas import Canvas
 from cogsim.ui.views.legend import Legend
-from cogsim.ui.widgets import STRETCH, Caption, Choice, chip, column, copy_text, label, row
+from cogsim.ui.widgets import STRETCH, Caption, DropDown, column, copy_text, label, row, small_button
 
 
 class Pane(QFrame):
@@ -29,14 +29,14 @@ class Pane(QFrame):
 
     chosen = Signal()  # the user picked another view or editor for this pane
 
-    def __init__(self, theme: Theme, tools: PointTools, stimuli: Stimuli, debugger: Debugger) -> None:
+    def __init__(self, theme: Theme, tools: PointTools, stimuli: StimulusDocument, debugger: Interventions) -> None:
         super().__init__()
         self.setProperty("role", "card")
         self._stimuli = stimuli
-        self.choice = Choice("View", 15)
+        self.choice = DropDown("View", 15)
         self.canvas = Canvas(theme)
         self.caption = Caption()
-        self.enlarge = chip("Enlarge", "Show only this pane")
+        self.enlarge = small_button("Enlarge", "Show only this pane")
         self.enlarge.setCheckable(True)
         self.editors: dict[str, QWidget] = {}
         actions = {**tools.by_name, "Noise": tools.noise, "Label": tools.label}
@@ -50,11 +50,13 @@ class Pane(QFrame):
         self._stack = QStackedWidget()
         self.message.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.message.setEnabled(False)
-        self.details = chip("Copy details", "Copy what went wrong, for a report", lambda: copy_text(self._details))
-        self._words = QWidget()
+        self.details = small_button(
+            "Copy details", "Copy what went wrong, for a report", lambda: copy_text(self._details)
+        )
+        self._message_page = QWidget()
         self._details = ""
-        self._words.setLayout(column(STRETCH, self.message, row(STRETCH, self.details, STRETCH), STRETCH))
-        self._stack.addWidget(self._words)
+        self._message_page.setLayout(column(STRETCH, self.message, row(STRETCH, self.details, STRETCH), STRETCH))
+        self._stack.addWidget(self._message_page)
         self._stack.addWidget(self.canvas)
         self._points = PointEditor(self.canvas, tools, stimuli)
         self._hover = ""
@@ -68,8 +70,8 @@ class Pane(QFrame):
         self.setLayout(layout)
         self.setMinimumSize(200, 140)
         self.choice.activated.connect(self.chosen)
-        self.canvas.hovered.connect(self._hovered)
-        ItemHandler(self.canvas, debugger, stimuli).told.connect(self._hovered)
+        self.canvas.hovered.connect(self._show_caption)
+        ItemMouseHandler(self.canvas, debugger, stimuli).hint_changed.connect(self._show_caption)
 
     @property
     def key(self) -> str:
@@ -86,14 +88,14 @@ class Pane(QFrame):
         try:
             self._show(content)
         except Exception as error:  # an error in one view must not stop the other panes from being drawn
-            self._show_words(Fault(error, "in this view"))
+            self._show_message(InternalError(error, "in this view"))
 
-    def _show_words(self, words: str | Fault) -> None:
+    def _show_message(self, words: str | InternalError) -> None:
         """Show a message in place of the view. For an unexpected error, add a button that copies its details."""
         self.message.setText(str(words))
-        self._details = words.details if isinstance(words, Fault) else ""
+        self._details = words.details if isinstance(words, InternalError) else ""
         self.details.setVisible(bool(self._details))
-        self._stack.setCurrentWidget(self._words)
+        self._stack.setCurrentWidget(self._message_page)
 
     def _show(self, content: Content) -> None:
         if self.key in EDITORS:
@@ -102,7 +104,7 @@ class Pane(QFrame):
                 self._stack.addWidget(self.editors[self.key])
             self._stack.setCurrentWidget(self.editors[self.key])
         elif not isinstance(content, Figure):
-            self._show_words(content)
+            self._show_message(content)
         else:
             self._stack.setCurrentWidget(self.canvas)
             if content is not self.canvas.figure:
@@ -110,9 +112,9 @@ class Pane(QFrame):
                 self._points.refresh()
         if not self.canvas.stroking:
             self._legend.show_key(self.figure)
-        self._hovered(self._hover)
+        self._show_caption(self._hover)
 
-    def _hovered(self, text: str) -> None:
+    def _show_caption(self, text: str) -> None:
         """Show `text`, which describes what is under the mouse, as the caption. If it is empty, show the usual one."""
         self._hover = text
         if self.key in EDITORS:
@@ -136,12 +138,12 @@ def default_order(model: Model, kind: str, entries: dict[str, str], source: str)
         order.remove(key)
         order.insert(index, key)
 
-    if editor := EDITORS.get(key_for(kind)):
+    if editor := EDITORS.get(editor_key(kind)):
         # If that editor cannot show these stimuli, the table of cells takes its place.
-        move(key_for(kind) if key_for(kind) in entries else CELLS, editor.place)
-    for key in map(key_for, model.background):
+        move(editor_key(kind) if editor_key(kind) in entries else CELL_EDITOR_KEY, editor.pane)
+    for key in map(editor_key, model.background):
         if key in entries:
-            move(key, EDITORS[key].place)
+            move(key, EDITORS[key].pane)
     for example in examples(model).values():
         if example.title == source:
             order.sort(key=lambda key: [*example.views, key].index(key))
@@ -157,21 +159,21 @@ class Panes(QSplitter):
 
     views_changed = Signal(list)  # the keys of the views and editors that are now visible
 
-    def __init__(self, theme: Theme, tools: PointTools, stimuli: Stimuli, debugger: Debugger) -> None:
+    def __init__(self, theme: Theme, tools: PointTools, stimuli: StimulusDocument, debugger: Interventions) -> None:
         super().__init__(Qt.Orientation.Vertical)
         self.panes = [Pane(theme, tools, stimuli, debugger) for _ in range(4)]
         self._rows = [QSplitter(), QSplitter()]
         self._tools = tools
-        self._debugger = debugger
+        self._interventions = debugger
         self._count = len(self.panes)  # how many views and editors there are to show
-        self._most = len(self.panes)  # a limit on the visible panes, which is lowered while presenting
+        self._max_visible = len(self.panes)  # a limit on the visible panes, which is lowered while presenting
         self._choices = defaultdict[Model, dict[Pane, str]](dict)
         self._arranged_for: tuple[Model, tuple[str, ...], str] | None = None
         self._snapshot: Snapshot | None = None
         for index, pane in enumerate(self.panes):
             self._rows[index // 2].addWidget(pane)
-            pane.chosen.connect(partial(self._keep_choice, pane))
-            pane.enlarge.toggled.connect(self._rearranged)
+            pane.chosen.connect(partial(self._remember_choice, pane))
+            pane.enlarge.toggled.connect(self._update_visibility)
             pane.choice.setAccessibleName(f"View in pane {index + 1}")
             pane.show_content("Opening…")
         for splitter in (*self._rows, self):
@@ -180,16 +182,16 @@ class Panes(QSplitter):
             self.addWidget(splitter)
             splitter.setSizes([5500, 4500])
         self.setSizes([5400, 4600])
-        tools.noise.visibleChanged.connect(self._share_tools)
-        self._share_tools()
+        tools.noise.visibleChanged.connect(self._place_tool_buttons)
+        self._place_tool_buttons()
 
     @property
-    def on_show(self) -> list[Pane]:
+    def visible_panes(self) -> list[Pane]:
         """The panes that are visible. If one is enlarged, it is the only one."""
         for pane in self.panes:
             if pane.enlarge.isChecked():
                 return [pane]
-        return self.panes[: min(self._count, self._most)]
+        return self.panes[: min(self._count, self._max_visible)]
 
     def show_snapshot(self, snapshot: Snapshot) -> None:
         self._snapshot = snapshot
@@ -199,17 +201,20 @@ class Panes(QSplitter):
         entries |= {key: editor.title for key, editor in EDITORS.items() if editor.suits(snapshot.setup)}
         if (model, tuple(entries), source) != self._arranged_for:
             self._arrange(model, snapshot.setup.kind, entries, source)
-        selected = self._debugger.rows
-        for pane in self.on_show:
+        selected = self._interventions.selected_rows
+        for pane in self.visible_panes:
             pane.canvas.show_selection(selected)
             pane.show_content(snapshot.figures.get(pane.key, DRAWING))
-        self._share_tools()
+        self._place_tool_buttons()
 
     def reveal(self, key: str) -> None:
         """Make sure that a view or editor is visible, by putting it in the last pane if no pane is showing it."""
-        if key not in [pane.key for pane in self.on_show] and (index := self.on_show[-1].choice.findData(key)) >= 0:
-            self.on_show[-1].choice.setCurrentIndex(index)
-            self._keep_choice(self.on_show[-1])
+        if (
+            key not in [pane.key for pane in self.visible_panes]
+            and (index := self.visible_panes[-1].choice.findData(key)) >= 0
+        ):
+            self.visible_panes[-1].choice.setCurrentIndex(index)
+            self._remember_choice(self.visible_panes[-1])
 
     def prefer(self, model: Model, views: Sequence[str]) -> None:
         """Put these views in the first panes, starting with the model's next snapshot."""
@@ -219,22 +224,22 @@ class Panes(QSplitter):
     def go_to(self, key: str) -> None:
         """Make a view or editor visible and, if it is an editor, give it the keyboard focus."""
         self.reveal(key)
-        for pane in self.on_show:
+        for pane in self.visible_panes:
             if pane.key == key and key in pane.editors:
                 pane.editors[key].setFocus()
 
-    def take_keys(self) -> None:
+    def take_focus(self) -> None:
         """Take the keyboard focus away from any control, so that Space and the arrows play and step the run."""
         self.setFocus()
 
     def show_at_most(self, count: int) -> None:
-        if count != self._most:
-            self._most = count
-            self._rearranged()
+        if count != self._max_visible:
+            self._max_visible = count
+            self._update_visibility()
 
     def toggle_enlarged(self) -> None:
         """Enlarge the first pane to fill the grid or, if a pane is enlarged, show all the panes again."""
-        self.on_show[0].enlarge.toggle()
+        self.visible_panes[0].enlarge.toggle()
 
     def _arrange(self, model: Model, kind: str, entries: dict[str, str], source: str) -> None:
         """Offer the views and editors in `entries` in every pane, and choose the one that each pane shows."""
@@ -245,30 +250,30 @@ class Panes(QSplitter):
         others = cycle([key for key in usual if key not in chosen.values()] or usual)
         for pane in self.panes:
             pane.choice.offer(entries, chosen.get(pane) or next(others))
-        self._rearranged()
+        self._update_visibility()
 
-    def _keep_choice(self, pane: Pane) -> None:
+    def _remember_choice(self, pane: Pane) -> None:
         """Remember, for the current model, what the user has chosen to show in this pane."""
         if self._arranged_for:
             self._choices[self._arranged_for[0]][pane] = pane.key
-        self._rearranged()
+        self._update_visibility()
 
-    def _rearranged(self) -> None:
+    def _update_visibility(self) -> None:
         """Show and hide the panes after a change, redraw them, and report which views are now visible."""
         for index, pane in enumerate(self.panes):
-            pane.setVisible(pane in self.on_show)
+            pane.setVisible(pane in self.visible_panes)
             row_index = index // 2
             panes_in_row = self.panes[2 * row_index : 2 * row_index + 2]
-            self._rows[row_index].setVisible(any(each in self.on_show for each in panes_in_row))
+            self._rows[row_index].setVisible(any(each in self.visible_panes for each in panes_in_row))
         if self._snapshot:
             self.show_snapshot(self._snapshot)
-        self.views_changed.emit([pane.key for pane in self.on_show])
+        self.views_changed.emit([pane.key for pane in self.visible_panes])
 
-    def _share_tools(self) -> None:
+    def _place_tool_buttons(self) -> None:
         """Show the drawing tools' buttons on the first pane that can be drawn on. The tools work on all such panes."""
-        first = next((pane for pane in self.on_show if pane.figure and pane.figure.canvas), None)
+        first = next((pane for pane in self.visible_panes if pane.figure and pane.figure.canvas), None)
         self._tools.setEnabled(first is not None)
-        self._tools.suit_the_model()
+        self._tools.show_tools_for_model()
         for pane in self.panes:
             for button in pane.tool_buttons.values():
                 button.setVisible(pane is first and button.defaultAction().isVisible())

@@ -8,14 +8,26 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QFrame, QLineEdit, QProxyStyle, QScrollArea, QSlider, QStyle, QWidget
 
-from cogsim.engine.params import Params, Spec, as_text
+from cogsim.engine.params import ParameterSpec, Params, as_text
 from cogsim.engine.setup import Setup
-from cogsim.ui.widgets import STRETCH, Choice, OneLine, chip, column, label, restyle, row, say, silently, tip
+from cogsim.ui.widgets import (
+    STRETCH,
+    DropDown,
+    ElidedLabel,
+    column,
+    label,
+    restyle,
+    row,
+    set_text_or_hide,
+    signals_blocked,
+    small_button,
+    tooltip,
+)
 
 NOTCHES = 240  # the number of steps along a slider
-AROUND = 30.0  # a slider in the data's units runs from its value divided by this to its value times this
+SLIDER_RANGE_FACTOR = 30.0  # a slider in the data's units runs from its value divided by this to its value times this
 # The tool tips of the buttons that leave a parameter's value to the model.
-WORDS = {"auto": "Scale it to the data", "learn": "Learn it from the data"}
+KEYWORD_HELP = {"auto": "Scale it to the data", "learn": "Learn it from the data"}
 
 
 class JumpToClick(QProxyStyle):
@@ -43,7 +55,7 @@ class Slider(QSlider):
         event.ignore()
 
 
-class Field(QWidget):
+class ParameterField(QWidget):
     """The controls for one parameter: a text box or a list, and perhaps a slider and buttons for "auto" and "learn".
 
     `changed` carries the parameter's name and its new value. What the user types is sent as text, because the model
@@ -52,27 +64,27 @@ class Field(QWidget):
 
     changed = Signal(str, object)
 
-    def __init__(self, spec: Spec) -> None:
+    def __init__(self, spec: ParameterSpec) -> None:
         super().__init__()
         self.spec = spec
         control = spec.control
-        self.name = OneLine()
+        self.name = ElidedLabel()
         self.problem = label(role="problem", wrap=True)
         self._aside = label(role="muted")
         self.name.setText(f"{control.symbol}  {control.label}".strip())
         self.problem.hide()
         self.slider = Slider(control.label, NOTCHES) if control.slider else None
-        self.words = {word: chip(word, WORDS[word]) for word in spec.words if spec.kind != "choice"}
-        self.choice = Choice(control.label, 10) if spec.kind == "choice" or control.suggestions else None
+        self.words = {word: small_button(word, KEYWORD_HELP[word]) for word in spec.words if spec.kind != "choice"}
+        self.choice = DropDown(control.label, 10) if spec.kind == "choice" or control.suggestions else None
         self.edit = QLineEdit() if spec.kind != "choice" else None
         self._number: Any = None  # the value that was given or, for "auto" and "learn", the value in force
-        self._reach = control.slider if isinstance(control.slider, tuple) else None  # the slider's two ends
+        self._slider_range = control.slider if isinstance(control.slider, tuple) else None  # the slider's two ends
         if self.choice:
             self.choice.addItems(spec.words or control.suggestions)
             self.choice.textActivated.connect(self._send)
             if self.edit:
                 self.choice.setLineEdit(self.edit)
-                self.choice.setInsertPolicy(Choice.InsertPolicy.NoInsert)
+                self.choice.setInsertPolicy(DropDown.InsertPolicy.NoInsert)
                 self.choice.setCompleter(None)  # type: ignore[arg-type]
         elif self.edit and spec.kind != "text":
             self.edit.setStyleSheet("min-width: 5.4em; max-width: 5.4em")
@@ -80,10 +92,10 @@ class Field(QWidget):
         if self.edit:
             self.edit.setAccessibleName(control.label)
             self.edit.setAcceptDrops(False)  # files dropped here are for the window
-            self.edit.editingFinished.connect(self._typed)
+            self.edit.editingFinished.connect(self._send_typed_text)
             self.edit.returnPressed.connect(self.edit.clearFocus)  # so that Space and the arrows drive the run again
         if self.slider:
-            self.slider.valueChanged.connect(self._slid)
+            self.slider.valueChanged.connect(self._on_slider_moved)
             self.slider.sliderReleased.connect(self._return_slider_if_refused)
         for word, button in self.words.items():
             button.setCheckable(True)
@@ -91,7 +103,7 @@ class Field(QWidget):
             button.clicked.connect(lambda on, word=word: self._send(word if on else self._rounded(self._number)))
         self._lay_out()
         restart = "" if control.live else " Changing it restarts the run."
-        self.setToolTip(tip(f"{spec.name}: {control.help}{restart}"))
+        self.setToolTip(tooltip(f"{spec.name}: {control.help}{restart}"))
 
     def _lay_out(self) -> None:
         entry = self.choice or self.edit
@@ -126,14 +138,16 @@ class Field(QWidget):
                 self.edit.setText(text)
                 self.edit.setCursorPosition(0)
             restyle(self.edit, "derived", derived)
-        aside = self.spec.control.aside
-        say(self._aside, aside(self._number) if aside and isinstance(self._number, float) else "")
+        aside = self.spec.control.in_other_terms
+        set_text_or_hide(self._aside, aside(self._number) if aside and isinstance(self._number, float) else "")
         if self.slider:
-            self.slider.setEnabled(self._size() > 0 or (self._number is not None and not self.spec.control.log))
+            self.slider.setEnabled(
+                self._slider_number() > 0 or (self._number is not None and not self.spec.control.log)
+            )
             if not self.slider.isSliderDown() and self.slider.isEnabled():
-                self._place_slider(self.slider, self._size())
+                self._place_slider(self.slider, self._slider_number())
 
-    def _size(self) -> float:
+    def _slider_number(self) -> float:
         """Return the number that the slider stands for, or 0 if there is none.
 
         For a list of numbers this is the first, and the slider scales them all by the same factor.
@@ -142,22 +156,24 @@ class Field(QWidget):
 
     def _place_slider(self, slider: Slider, value: float) -> None:
         """Move the slider to `value` without emitting a change, re-centring its range if that is not fixed."""
-        if self.spec.control.slider == "around" and not (self._reach and self._reach[0] < value < self._reach[1]):
-            self._reach = value / AROUND, value * AROUND
-        assert self._reach is not None
-        low, high = self._reach
+        if self.spec.control.slider == "around" and not (
+            self._slider_range and self._slider_range[0] < value < self._slider_range[1]
+        ):
+            self._slider_range = value / SLIDER_RANGE_FACTOR, value * SLIDER_RANGE_FACTOR
+        assert self._slider_range is not None
+        low, high = self._slider_range
         if self.spec.control.log:
             low, value, high = map(math.log, (low, value, high))
         fraction = (value - low) / (high - low)
-        with silently(slider):
+        with signals_blocked(slider):
             slider.setValue(round(NOTCHES * min(max(fraction, 0), 1)))
 
-    def _slid(self, notch: int) -> None:
+    def _on_slider_moved(self, notch: int) -> None:
         """Work out the value at this notch of the slider, show it, and send it."""
-        assert self._reach is not None and self.edit is not None
+        assert self._slider_range is not None and self.edit is not None
         spacing = np.geomspace if self.spec.control.log else np.linspace
-        value = spacing(*self._reach, NOTCHES + 1)[notch]
-        moved = np.multiply(self._number, value / self._size()) if self._size() else value
+        value = spacing(*self._slider_range, NOTCHES + 1)[notch]
+        moved = np.multiply(self._number, value / self._slider_number()) if self._slider_number() else value
         self._number = self._rounded(moved.tolist())
         self.edit.setText(as_text(self._number))
         self._send(self._number)
@@ -165,7 +181,7 @@ class Field(QWidget):
     def _return_slider_if_refused(self) -> None:
         """Put the slider back at the value in force, if the model refused the one that it was dragged to."""
         if self.slider and not self.problem.isHidden():
-            self._place_slider(self.slider, self._size())
+            self._place_slider(self.slider, self._slider_number())
 
     def _rounded(self, number: Any) -> Any:
         """Round a number, or each number of a list, to three significant figures. None becomes 1."""
@@ -173,7 +189,7 @@ class Field(QWidget):
             return 1.0
         return tuple(map(self._rounded, number)) if isinstance(number, tuple | list) else float(f"{number:.3g}")
 
-    def _typed(self) -> None:
+    def _send_typed_text(self) -> None:
         """Send the text in the box, if the user has changed it."""
         if self.edit and self.edit.isModified():
             self.edit.setModified(False)
@@ -183,17 +199,17 @@ class Field(QWidget):
         self.changed.emit(self.spec.name, value)
 
 
-class Form(QScrollArea):
+class ParameterForm(QScrollArea):
     """A scrolling list with a `ParameterField` for each parameter. Those that currently have no effect are hidden."""
 
     changed = Signal(str, object)
 
     def __init__(self) -> None:
         super().__init__()
-        self.fields: dict[str, Field] = {}
+        self.fields: dict[str, ParameterField] = {}
         self._params: type[Params] | None = None
         self._shown: tuple[Setup, dict[str, Any]] | None = None
-        self._refused: Field | None = None
+        self._refused: ParameterField | None = None
         self.setWidgetResizable(True)
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -208,7 +224,7 @@ class Form(QScrollArea):
             self.clear_problem()
         # Learned values change in every frame, but which parameters apply changes only with the setup.
         if not self._shown or setup is not self._shown[0]:
-            in_force = setup.in_force()
+            in_force = setup.params_in_effect()
             for name, field in self.fields.items():
                 has_one_choice = field.spec.kind == "choice" and len(field.spec.words) == 1
                 field.setVisible(name in in_force and not has_one_choice)
@@ -223,7 +239,7 @@ class Form(QScrollArea):
         self.clear_problem()
         if name in self.fields:
             self._refused = self.fields[name]
-            say(self._refused.problem, message)
+            set_text_or_hide(self._refused.problem, message)
             self.ensureWidgetVisible(self._refused)
 
     def clear_problem(self) -> None:
@@ -235,7 +251,7 @@ class Form(QScrollArea):
     def _build(self, params: type[Params]) -> None:
         self._params = params
         self._refused = None
-        self.fields = {name: Field(spec) for name, spec in params.specs().items()}
+        self.fields = {name: ParameterField(spec) for name, spec in params.specs().items()}
         for field in self.fields.values():
             field.changed.connect(self.changed)
         page = QWidget()

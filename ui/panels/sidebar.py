@@ -12,8 +12,8 @@ from cogsim.engine.protocol import Inputs, Model
 from cogsim.errors import plural
 from cogsim.session.snapshot import Snapshot
 from cogsim.ui.panels.model_chooser import ExampleChoice
-from cogsim.ui.panels.parameter_form import Form
-from cogsim.ui.widgets import STRETCH, OneLine, chip, column, label, plain_entry, row, tip
+from cogsim.ui.panels.parameter_form import ParameterForm
+from cogsim.ui.widgets import STRETCH, ElidedLabel, column, escape_ampersands, label, row, small_button, tooltip
 
 # The kinds of stimuli that are typed or entered in a table, rather than drawn.
 KINDS_NOT_DRAWN = (*NOTATIONS, "pairs", "relations", "cells", "bags", "objects")
@@ -30,29 +30,29 @@ class Sidebar(QWidget):
         start_page = actions["start page"]
         self.model = QPushButton()
         self.examples = ExampleChoice()
-        self.form = Form()
+        self.form = ParameterForm()
         self.draw = QPushButton("New drawing")
         self.open = QPushButton("Open…")
         self.offer = QPushButton("Use the last model's stimuli")
-        self.onward = QPushButton()  # passes this model's result to another model, as its input
-        self.browse = chip("Browse all…", start_page.toolTip(), start_page.trigger)
+        self.handover_button = QPushButton()  # passes this model's result to another model, as its input
+        self.browse = small_button("Browse all…", start_page.toolTip(), start_page.trigger)
         self.compare = QPushButton("Compare models on these…")
-        self._size = OneLine("muted")
+        self._size = ElidedLabel("muted")
         self._about = label(role="muted", wrap=True)
         self._shown: tuple[Model, Table, Inputs] | None = None
         self.model.setMenu(model_menu)
         self.model.setAccessibleName("Model")
         self.model.setStyleSheet("QPushButton { font-weight: bold; text-align: left; padding: 5px 6px; }")
         self.model.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-        for button in (self.model, self.draw, self.open, self.offer, self.onward, self.compare):
+        for button in (self.model, self.draw, self.open, self.offer, self.handover_button, self.compare):
             button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         for button, name in ((self.draw, "new drawing"), (self.open, "open"), (self.compare, "compare models")):
-            button.setToolTip(tip(actions[name].toolTip()))
+            button.setToolTip(tooltip(actions[name].toolTip()))
             button.clicked.connect(actions[name].trigger)
         self.offer.hide()
-        self.onward.hide()
+        self.handover_button.hide()
         model = column(row(label("MODEL", "heading"), STRETCH, self.browse), self.model, self._about)
-        buttons = row(self.draw, self.open), self.offer, self.onward, self.compare
+        buttons = row(self.draw, self.open), self.offer, self.handover_button, self.compare
         self._upper = QWidget()
         stimuli = column(label("STIMULI", "heading"), self.examples, self._size, *buttons)
         self._upper.setLayout(column(model, stimuli, spacing=12))
@@ -66,23 +66,23 @@ class Sidebar(QWidget):
 
     def show_snapshot(self, snapshot: Snapshot) -> None:
         setup = snapshot.setup
-        offer = snapshot.offer
+        offer = snapshot.offered_setup
         self.form.show_setup(setup, snapshot.run.resolved if snapshot.run else {})
         self.offer.setVisible(offer is not None)
         if offer is not None:
-            self.offer.setToolTip(tip(f"Bring {offer.data.source} over from {offer.model.title}."))
+            self.offer.setToolTip(tooltip(f"Bring {offer.data.source} over from {offer.model.title}."))
         handover = setup.model.handover
-        self.onward.setVisible(bool(handover and (not handover.needs or handover.needs.met_by(setup))))
-        self.onward.setText(handover.title if handover else "")
-        self.onward.setToolTip(tip(handover.help) if handover else "")
-        self.onward.setEnabled(bool(snapshot.run and not snapshot.run.at_start))
+        self.handover_button.setVisible(bool(handover and (not handover.needs or handover.needs.met_by(setup))))
+        self.handover_button.setText(handover.title if handover else "")
+        self.handover_button.setToolTip(tooltip(handover.help) if handover else "")
+        self.handover_button.setEnabled(bool(snapshot.run and not snapshot.run.at_start))
         self.examples.show_setup(setup)
         if (setup.model, setup.data, setup.inputs) != self._shown:
             self._show_stimuli(setup.model, setup.kind, setup.data, setup.inputs)
 
     def _show_stimuli(self, model: Model, kind: str, data: Table, inputs: Inputs) -> None:
         """Show the model's title and description, the size of its stimuli, and the buttons that apply to them."""
-        self.model.setText(plain_entry(model.title))
+        self.model.setText(escape_ampersands(model.title))
         self._about.setText(model.about)
         self._shown = model, data, inputs
         self.draw.setText("Start blank" if kind in KINDS_NOT_DRAWN else "New drawing")

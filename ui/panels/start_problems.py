@@ -6,8 +6,8 @@ from typing import Any
 
 from cogsim.data.domains.trials.questions import ColumnsInDoubt
 from cogsim.errors import InputError, Question
-from cogsim.session.faults import Fault
-from cogsim.session.workbench import NotStarted
+from cogsim.session.faults import InternalError
+from cogsim.session.workbench import StartCancelled
 from cogsim.ui.panels.status import Banner
 
 
@@ -26,7 +26,7 @@ def tell_with_remedies(
         question = str(problem).partition(" Say which")[0]  # the rest says how to answer on the command line
         answers = {each.capitalize(): partial(set_parameters, {problem.parameter: each}) for each in problem.answers}
         banner.tell(f"{question} Which is it?", answers)
-    elif isinstance(problem, Fault | NotStarted):
+    elif isinstance(problem, InternalError | StartCancelled):
         banner.tell(problem, {"Try again": try_again})
     else:
         banner.tell(problem)

@@ -9,13 +9,13 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QFrame, QProgressBar, QStatusBar, QToolButton
 
 from cogsim.errors import InputError
-from cogsim.session.faults import Fault
+from cogsim.session.faults import InternalError
 from cogsim.session.snapshot import COMPILING, Snapshot
-from cogsim.ui.shell.keys import natively
+from cogsim.ui.shell.keys import with_native_shortcuts
 from cogsim.ui.shell.worker import Worker
-from cogsim.ui.widgets import OneLine, chip, copy_text, label, restyle, row, tip
+from cogsim.ui.widgets import ElidedLabel, copy_text, label, restyle, row, small_button, tooltip
 
-PATIENCE = 0.5  # seconds that work must have taken before a progress bar appears
+PROGRESS_DELAY = 0.5  # seconds that work must have taken before a progress bar appears
 NEWS_MILLISECONDS = 8000  # how long a message stays in the status bar
 
 
@@ -41,31 +41,31 @@ class Banner(QFrame):
         which hides the banner.
         """
         restyle(self, "role", "alarm" if isinstance(message, InputError) else "notice")
-        self.text.setText(natively(str(message)))
+        self.text.setText(with_native_shortcuts(str(message)))
         offered: dict[str, Callable[[], object]] = {**(actions or {})}
-        if isinstance(message, Fault):
+        if isinstance(message, InternalError):
             offered["Copy details"] = partial(copy_text, message.details)
         for button in self.buttons.values():
             button.hide()
             button.deleteLater()
-        self.buttons = {text: chip(text, "", do) for text, do in {**offered, close: self.hide}.items()}
+        self.buttons = {text: small_button(text, "", do) for text, do in {**offered, close: self.hide}.items()}
         for button in self.buttons.values():
             self._row.addWidget(button)
             button.show()
         self.show()
 
 
-class Status(QStatusBar):
+class StatusBar(QStatusBar):
     """The status bar. It shows the run's notes, brief announcements, and a progress bar with a button for `cancel`."""
 
     def __init__(self, worker: Worker, cancel: QAction) -> None:
         super().__init__()
         self._worker = worker
         self._compiling = False
-        self.notes = OneLine("muted")
+        self.notes = ElidedLabel("muted")
         self.task = label()
         self.bar = QProgressBar()
-        self.cancel = chip(cancel.iconText(), cancel.toolTip(), cancel.trigger)
+        self.cancel = small_button(cancel.iconText(), cancel.toolTip(), cancel.trigger)
         self.cancel.setShortcut(cancel.shortcut())  # the key works only while the button is visible
         self.bar.setAccessibleName("Progress")
         self.bar.setFixedSize(140, 12)
@@ -78,19 +78,19 @@ class Status(QStatusBar):
             self.addPermanentWidget(widget)
         self.messageChanged.connect(self._make_room_for_news)
         self._timer = QTimer(self, interval=100)
-        self._timer.timeout.connect(self._show_work)
+        self._timer.timeout.connect(self._show_progress)
         self._timer.start()
-        self._show_work()
+        self._show_progress()
 
     @property
     def busy(self) -> bool:
         """Whether the worker has been on its current task long enough for its progress to be shown."""
         since = self._worker.busy_since
-        return since is not None and perf_counter() - since > PATIENCE
+        return since is not None and perf_counter() - since > PROGRESS_DELAY
 
     def announce(self, news: str) -> None:
         """Show a message for a few seconds, in place of the run's notes."""
-        self.showMessage(natively(news), NEWS_MILLISECONDS)
+        self.showMessage(with_native_shortcuts(news), NEWS_MILLISECONDS)
 
     def _make_room_for_news(self, news: str) -> None:
         """Hide the run's notes while an announcement is showing.
@@ -106,9 +106,9 @@ class Status(QStatusBar):
         notes = "  ".join(reversed(snapshot.run.notes)) if snapshot.run else ""
         if notes != self.notes.text():
             self.notes.setText(notes)
-            self.notes.setToolTip(tip(notes) if notes else "")
+            self.notes.setToolTip(tooltip(notes) if notes else "")
 
-    def _show_work(self) -> None:
+    def _show_progress(self) -> None:
         """Show the progress bar while the worker is busy or a model is compiling, and hide it otherwise."""
         busy = self.busy
         task, done, total = self._worker.task

@@ -8,17 +8,17 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QFrame, QHeaderView, QSpinBox, QTreeWidget, QTreeWidgetItem
 
-from cogsim.engine.reporting.run_report import DISAGREEMENT, Timeline, chains_disagree
-from cogsim.figures import Axis, Figure, Line, Mark, Points, Shapes, Text, padded, whole_ticks
+from cogsim.engine.reporting.run_report import MAX_RHAT, Timeline, chains_disagree
+from cogsim.figures import Axis, Figure, Line, Mark, Points, Shapes, Text, integer_ticks, padded_limits
 from cogsim.figures.marks import boxes
 from cogsim.session.snapshot import RunState, Snapshot
 from cogsim.ui.shell.theme import Theme
 from cogsim.ui.views.canvas import Canvas
-from cogsim.ui.widgets import OneLine, column, label, row, show_number, silently, tip
+from cogsim.ui.widgets import ElidedLabel, column, label, row, show_number, signals_blocked, tooltip
 
-MOST_LABELS = 6  # the most changes to the run that are labelled on a trace
-MIXING = (
-    f"R-hat compares the chains: above {DISAGREEMENT} they disagree. ESS is how many independent draws theirs are "
+MAX_CHANGE_LABELS = 6  # the most changes to the run that are labelled on a trace
+DIAGNOSTICS_HELP = (
+    f"R-hat compares the chains: above {MAX_RHAT} they disagree. ESS is how many independent draws theirs are "
     "worth. A dash means undefined: too few sweeps, one chain, or a trace that never moves. Click a row to plot it."
 )
 
@@ -29,8 +29,8 @@ class TimelinePanel(QFrame):
     Clicking or dragging on the plot takes the run back to that point. The burn-in is also set here.
     """
 
-    grabbed = Signal()  # a drag on the trace has begun
-    scrubbed = Signal(int)  # the sweep or observation that the drag has reached
+    drag_began = Signal()  # a drag on the trace has begun
+    dragged_to = Signal(int)  # the sweep or observation that the drag has reached
     burn_chosen = Signal(object)  # the burn-in in sweeps, or None for the first half
 
     def __init__(self, theme: Theme) -> None:
@@ -40,12 +40,14 @@ class TimelinePanel(QFrame):
         self.canvas = Canvas(theme)
         self.traces = QTreeWidget()
         self.burn = QSpinBox()
-        self.whereabouts = OneLine()
-        self._hint = OneLine("muted")
+        self.whereabouts = ElidedLabel()
+        self._hint = ElidedLabel("muted")
         self._burn_label = label("burn-in", "muted")
         self._run: RunState | None = None
-        self._frozen: Timeline | None = None  # the timeline as a drag began, so that later sweeps stay in sight
-        self.canvas.grabbing = True
+        self._timeline_before_drag: Timeline | None = (
+            None  # the timeline as a drag began, so that later sweeps stay in sight
+        )
+        self.canvas.drawing_mode = True
         self.canvas.setCursor(Qt.CursorShape.SplitHCursor)
         self.canvas.setAccessibleName("Timeline")
         self.traces.setAccessibleName("Traces")
@@ -53,7 +55,7 @@ class TimelinePanel(QFrame):
         self.traces.setRootIsDecorated(False)
         self.traces.setFrameShape(QFrame.Shape.NoFrame)
         self.traces.setFixedWidth(290)
-        self.traces.setToolTip(tip(MIXING))
+        self.traces.setToolTip(tooltip(DIAGNOSTICS_HELP))
         self.traces.header().setStretchLastSection(False)
         self.traces.header().setDefaultSectionSize(56)
         self.traces.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
@@ -61,7 +63,9 @@ class TimelinePanel(QFrame):
         self.burn.setSpecialValueText("first half")
         self.burn.setKeyboardTracking(False)
         self.burn.setAccessibleName("Burn-in")
-        self.burn.setToolTip(tip("Sweeps that summaries leave out, from the last change. Below 0 is the first half."))
+        self.burn.setToolTip(
+            tooltip("Sweeps that summaries leave out, from the last change. Below 0 is the first half.")
+        )
         top = row(self.whereabouts, self._hint, self._burn_label, self.burn, spacing=8)
         top.setStretch(0, 1)
         top.setStretch(1, 1)
@@ -94,7 +98,7 @@ class TimelinePanel(QFrame):
         names = run.traces if run else {}
         rows = [self.traces.topLevelItem(index) for index in range(self.traces.topLevelItemCount())]
         if [entry.text(0) for entry in rows if entry] != list(names.values()):
-            with silently(self.traces):
+            with signals_blocked(self.traces):
                 self.traces.clear()
                 rows = [QTreeWidgetItem(self.traces, [text]) for text in names.values()]
                 if rows and rows[0]:
@@ -120,21 +124,23 @@ class TimelinePanel(QFrame):
         if run.timeline.now:
             hint += ": click or drag to go back"
         self._hint.setText(hint)
-        timeline = replace(self._frozen, now=run.timeline.now) if self._frozen else run.timeline
+        timeline = (
+            replace(self._timeline_before_drag, now=run.timeline.now) if self._timeline_before_drag else run.timeline
+        )
         self.canvas.show_figure(trace_figure(timeline, name, run.traces[name], run.shown))
 
     def _press(self, x: float, y: float) -> None:
         if self._run and self._run.timeline.now:
-            self._frozen = self._run.timeline
-            self.grabbed.emit()
+            self._timeline_before_drag = self._run.timeline
+            self.drag_began.emit()
             self._drag(x, y)
 
     def _drag(self, x: float, y: float) -> None:
-        if self._frozen:
-            self.scrubbed.emit(int(min(max(round(x), 0), self._frozen.now)))
+        if self._timeline_before_drag:
+            self.dragged_to.emit(int(min(max(round(x), 0), self._timeline_before_drag.now)))
 
     def _release(self) -> None:
-        self._frozen = None
+        self._timeline_before_drag = None
         self._plot()
 
 
@@ -162,26 +168,26 @@ def trace_figure(timeline: Timeline, name: str, title: str, shown: int) -> Figur
     present position.
     """
     chains = timeline.traces.get(name, np.empty((0, 0)))
-    end = int(max(timeline.end or 10, timeline.now, timeline.ticks.max(initial=0)))
+    end = int(max(timeline.end or 10, timeline.now, timeline.positions.max(initial=0)))
     # The first few values are often far from the rest, so they do not count toward the range of the y axis.
-    settled = chains[:, timeline.ticks >= min(0.03 * timeline.now, 20)] if chains.size else chains
-    low, high = padded(settled.ravel(), 0.15)
+    settled = chains[:, timeline.positions >= min(0.03 * timeline.now, 20)] if chains.size else chains
+    low, high = padded_limits(settled.ravel(), 0.15)
     marks: list[Mark] = []
     if timeline.kept_from:
         marks.append(Shapes(boxes(*np.array([0, low, timeline.kept_from, high])), 0.35, False, tone="faint"))
-    marks += [Line(timeline.ticks, trace, tone="faint") for chain, trace in enumerate(chains) if chain != shown]
+    marks += [Line(timeline.positions, trace, tone="faint") for chain, trace in enumerate(chains) if chain != shown]
     if shown < len(chains):
         trace = chains[shown]
-        marks.append(Line(timeline.ticks, trace, tone="accent"))
+        marks.append(Line(timeline.positions, trace, tone="accent"))
         if len(trace) <= 60:
-            marks.append(Points(timeline.ticks, trace, size=4, tone="accent"))
+            marks.append(Points(timeline.positions, trace, size=4, tone="accent"))
     # Dragging a slider makes many changes close together. Only the last change of each such burst is labelled.
     following = [*(sweep for sweep, _ in timeline.changes[1:]), np.inf]
     bursts = [change for change, then in zip(timeline.changes, following, strict=False) if then - change[0] > end / 9]
-    for sweep, text in bursts[-MOST_LABELS:]:
+    for sweep, text in bursts[-MAX_CHANGE_LABELS:]:
         marks.append(Line(np.array([sweep, sweep]), np.array([low, high]), dashed=True, tone="muted"))
         side: Literal["left", "right"] = "left" if sweep > 0.85 * end else "right"
         marks.append(Text(np.array([sweep]), np.array([high - 0.14 * (high - low)]), [text], side))
     marks.append(Line(np.array([timeline.now, timeline.now]), np.array([low, high]), width=2))
-    x = Axis(timeline.unit, (-0.005 * end, 1.02 * end), whole_ticks(0, end))
+    x = Axis(timeline.unit, (-0.005 * end, 1.02 * end), integer_ticks(0, end))
     return Figure(title, x, Axis(" " if chains.size else "", (low, high)), marks)

@@ -7,38 +7,38 @@ from PySide6.QtCore import QPointF, QSize, Qt, Signal
 from PySide6.QtGui import QAction, QColor, QIcon, QPainter, QPixmap
 from PySide6.QtWidgets import QInputDialog, QMenu, QSizePolicy, QSpinBox, QToolBar, QWidget
 
-from cogsim.engine.reopening import reopened
-from cogsim.engine.setup import MOST_CHAINS
-from cogsim.engine.storage.project import Entry, entry_of
+from cogsim.engine.reopening import run_from_entry
+from cogsim.engine.setup import MAX_CHAINS
+from cogsim.engine.storage.project import ProjectEntry, entry_of
 from cogsim.session.snapshot import Snapshot
-from cogsim.session.workbench import Bench, Workbench
+from cogsim.session.workbench import Workbench, Workspace
 from cogsim.ui.panels.parameter_form import Slider
 from cogsim.ui.shell.theme import Theme
 from cogsim.ui.shell.worker import Worker
-from cogsim.ui.widgets import label, menu_chip, show_number, tip
+from cogsim.ui.widgets import label, menu_button, show_number, tooltip
 
 SPEEDS = (1, 2, 4, 8, 15, 30, 60, 125, 250, 500, 1000, 4000, 16000, None)  # decisions a second; None is full
 Polygon = list[tuple[float, float]]
 
 
-def bar(left: float) -> Polygon:
+def bar_shape(left: float) -> Polygon:
     """Return the corners of an upright bar for an icon, given the x coordinate of its left edge."""
     return [(left, 3), (left + 2.5, 3), (left + 2.5, 13), (left, 13)]
 
 
-def arrow(base: float, point: float) -> Polygon:
+def arrow_shape(base: float, point: float) -> Polygon:
     """Return the corners of a sideways triangle for an icon, given the x coordinates of its base and its point."""
     return [(base, 3), (point, 8), (base, 13)]
 
 
 # The shapes of each button's icon, on a grid of 16 × 16 units.
 ICONS: dict[str, list[Polygon]] = {
-    "Restart": [bar(1), arrow(9.5, 3.5), arrow(15, 9)],
-    "Back": [arrow(10, 2), bar(11)],
-    "Step": [bar(2.5), arrow(6, 14)],
-    "Sweep": [arrow(1, 7), arrow(6.5, 12.5), bar(12.5)],
+    "Restart": [bar_shape(1), arrow_shape(9.5, 3.5), arrow_shape(15, 9)],
+    "Back": [arrow_shape(10, 2), bar_shape(11)],
+    "Step": [bar_shape(2.5), arrow_shape(6, 14)],
+    "Sweep": [arrow_shape(1, 7), arrow_shape(6.5, 12.5), bar_shape(12.5)],
     "Play": [[(3, 2), (14, 8), (3, 14)]],
-    "Pause": [bar(4), bar(9.5)],
+    "Pause": [bar_shape(4), bar_shape(9.5)],
 }
 
 
@@ -61,7 +61,7 @@ class Transport(QToolBar):
         self.playing = False
         # The slider's notch is kept separately for one-pass runs, which at full speed would end too soon to watch.
         self._speeds = {False: len(SPEEDS) - 1, True: 2}
-        self._before_drag: Entry | None = None
+        self._before_drag: ProjectEntry | None = None
         self.setMovable(False)
         self.setIconSize(QSize(18, 18))
         self.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
@@ -73,9 +73,9 @@ class Transport(QToolBar):
         self._speed_text = label()
         self.speed.setFixedWidth(90)
         self._speed_text.setFixedWidth(self.fontMetrics().horizontalAdvance("16,000 steps/s") + 12)
-        self.seed = self._counter("Seed", 0, 2**31 - 1, "The same seed gives the same run. Changing it restarts.")
-        self.shown = self._counter("Chain on show", 1, 1, "The chain that is drawn, and that Step and Back act on.")
-        self.chains = self._counter("Number of chains", 1, MOST_CHAINS, "Independent chains. Changing it restarts.")
+        self.seed = self._spin_box("Seed", 0, 2**31 - 1, "The same seed gives the same run. Changing it restarts.")
+        self.shown = self._spin_box("Chain on show", 1, 1, "The chain that is drawn, and that Step and Back act on.")
+        self.chains = self._spin_box("Number of chains", 1, MAX_CHAINS, "Independent chains. Changing it restarts.")
         for widget in (label("   speed "), self.speed, self._speed_text):
             self.addWidget(widget)
         self._seed_controls = [self.addWidget(widget) for widget in (label("seed "), self.seed)]
@@ -97,7 +97,7 @@ class Transport(QToolBar):
 
     def add_menu(self, text: str, menu: QMenu) -> None:
         """Add a button that opens `menu`, just after the buttons that move the run."""
-        button = menu_chip(text, menu.menuAction().toolTip(), menu)
+        button = menu_button(text, menu.menuAction().toolTip(), menu)
         button.setProperty("role", "")
         self.insertWidget(self._after_moves, button)
 
@@ -112,15 +112,15 @@ class Transport(QToolBar):
 
     def step(self) -> None:
         """Pause, and make one decision."""
-        self._move(lambda workspace: workspace.running.step())
+        self._move(lambda workspace: workspace.active_run.step())
 
     def back(self) -> None:
         """Pause, and take back one decision."""
-        self._move(Bench.back)
+        self._move(Workspace.back)
 
     def sweep(self) -> None:
         """Pause, and finish the current pass through the data."""
-        self._move(lambda workspace: workspace.running.sweep())
+        self._move(lambda workspace: workspace.active_run.sweep())
 
     def change_speed(self, notches: int) -> None:
         """Move the speed slider by this many notches. A negative number slows the run down."""
@@ -133,15 +133,15 @@ class Transport(QToolBar):
         """
         self.moving.emit()
         self.discarding.emit("restart")
-        self._worker.submit(lambda work: work.bench.restart(follow and work.bench.finished, **changes))
+        self._worker.submit(lambda work: work.workspace.restart(follow and work.workspace.finished, **changes))
         self.moved.emit()
 
     def begin_drag(self) -> None:
         """Pause, and remember the run as it is now. `drag_to` then goes back from that state."""
 
         def remember(work: Workbench) -> None:
-            self._before_drag = entry_of(work.bench.running.chains)
-            work.bench.family.before_going_back(work.bench.running)
+            self._before_drag = entry_of(work.workspace.active_run.chains)
+            work.workspace.run_tree.before_going_back(work.workspace.active_run)
 
         self.play(False)
         self.discarding.emit("go back")
@@ -166,9 +166,9 @@ class Transport(QToolBar):
 
         def go(work: Workbench) -> None:
             if self._before_drag:
-                run = reopened(self._before_drag)
+                run = run_from_entry(self._before_drag)
                 run.chains.go_back_to(position)
-                work.bench.run = run
+                work.workspace.run = run
 
         self._worker.submit(go, "drag")
         self.moved.emit()
@@ -191,27 +191,27 @@ class Transport(QToolBar):
                 control.setVisible(not run.one_pass)
         show_number(self.seed, snapshot.setup.seed)
         show_number(self.chains, snapshot.setup.chains)
-        show_number(self.shown, run.shown + 1 if run else 1, most=run.chains if run else 1)
+        show_number(self.shown, run.shown + 1 if run else 1, maximum=run.chains if run else 1)
 
-    def _move(self, move: Callable[[Bench], object]) -> None:
+    def _move(self, move: Callable[[Workspace], object]) -> None:
         """Pause if playing, and have the worker apply `move` to the current workspace."""
         self.moving.emit()
         if self.playing:
             self.play(False)
-        self._worker.submit(lambda work: move(work.bench))
+        self._worker.submit(lambda work: move(work.workspace))
         # All three stay enabled until the next snapshot says which apply, so that a quick second key is not lost.
         for name in ("Back", "Step", "Sweep"):
             self.moves[name].setEnabled(True)
         self.moved.emit()
 
-    def _counter(self, name: str, minimum: int, maximum: int, help_text: str) -> QSpinBox:
+    def _spin_box(self, name: str, minimum: int, maximum: int, help_text: str) -> QSpinBox:
         """Return a spin box for a whole number. `name` is its name for screen readers."""
         counter = QSpinBox()
         counter.setRange(minimum, maximum)
-        counter.setFixedWidth(72 if maximum > MOST_CHAINS else 48)
+        counter.setFixedWidth(72 if maximum > MAX_CHAINS else 48)
         counter.setKeyboardTracking(False)
         counter.setAccessibleName(name)
-        counter.setToolTip(tip(help_text))
+        counter.setToolTip(tooltip(help_text))
         counter.valueChanged.connect(counter.clearFocus)  # so that Space and the arrows drive the run again
         return counter
 
@@ -219,7 +219,7 @@ class Transport(QToolBar):
         """Choose the chain that is drawn and stepped. The user counts chains from 1."""
 
         def show(work: Workbench) -> None:
-            run = work.bench.running
+            run = work.workspace.active_run
             run.show_chain(min(number, len(run.chains)) - 1)
 
         self._worker.submit(show)

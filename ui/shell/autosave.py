@@ -13,16 +13,16 @@ from PySide6.QtCore import QLockFile, QObject, QTimer, Signal
 from cogsim import progress
 from cogsim.engine.storage import project
 from cogsim.errors import InputError
-from cogsim.files import made_folder, replacing
-from cogsim.session.faults import Fault
+from cogsim.files import ensure_folder, replacing
+from cogsim.session.faults import InternalError
 from cogsim.session.workbench import Workbench
 from cogsim.ui.shell.worker import Worker
 
 DELAY = 1.0  # seconds between a change and its autosave
 DELAY_WHILE_PLAYING = 20.0  # seconds
-SHARE = 0.05  # the largest fraction of the time that may be spent on autosaving
-COPY = f"work{project.SUFFIX}"
-NOTE = "about.txt"
+MAX_TIME_FRACTION = 0.05  # the largest fraction of the time that may be spent on autosaving
+COPY_NAME = f"work{project.SUFFIX}"
+NOTE_NAME = "about.txt"
 
 
 def home() -> Path:
@@ -30,7 +30,7 @@ def home() -> Path:
     return user_state_path("cogsim", appauthor=False) / "autosave"
 
 
-class Locker:
+class AutosaveFolder:
     """The folder that holds one window's autosaved project.
 
     A lock file marks it as in use. The lock ends when its process does, so a folder that can be locked by another
@@ -39,24 +39,24 @@ class Locker:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self.copy = folder / COPY
+        self.copy = folder / COPY_NAME
         self._lock = QLockFile(str(folder / "lock"))
         self._lock.setStaleLockTime(0)  # the lock never expires just because it is old
 
     @property
-    def about(self) -> str:
+    def description(self) -> str:
         """A description of the saved copy for the user: its model, its stimuli, and when it was written."""
         when = datetime.fromtimestamp(self.copy.stat().st_mtime).strftime("%d %B at %H:%M").lstrip("0")
-        note = self.folder / NOTE
+        note = self.folder / NOTE_NAME
         return f"{note.read_text('utf-8', 'replace')}, {when}" if note.exists() else when
 
-    def keep(self, work: project.Project) -> None:
+    def write_project(self, work: project.Project) -> None:
         """Write the project into this folder, with a short note that names its model and stimuli."""
-        made_folder(self.folder)
+        ensure_folder(self.folder)
         self.claim()
         project.write(self.copy, work)
         setup = work.entries[work.active].setup
-        with replacing(self.folder / NOTE) as note:
+        with replacing(self.folder / NOTE_NAME) as note:
             note.write_text(f"{setup.model.title} on {setup.data.source}", "utf-8", "replace")
 
     def claim(self) -> bool:
@@ -71,10 +71,10 @@ class Locker:
         shutil.rmtree(self.folder, ignore_errors=True)
 
 
-def left_behind() -> list[Locker]:
+def abandoned_folders() -> list[AutosaveFolder]:
     """Lock and return the autosave folders that belong to no open window, with the newest first."""
-    folders = [Locker(copy.parent) for copy in home().glob(f"*/{COPY}")]
-    abandoned: list[Locker] = [folder for folder in folders if folder.claim()]
+    folders = [AutosaveFolder(copy.parent) for copy in home().glob(f"*/{COPY_NAME}")]
+    abandoned: list[AutosaveFolder] = [folder for folder in folders if folder.claim()]
     return sorted(abandoned, key=lambda folder: -folder.copy.stat().st_mtime)
 
 
@@ -89,14 +89,14 @@ class Autosave(QObject):
     def __init__(self, worker: Worker, parent: QObject) -> None:
         super().__init__(parent)
         self._worker = worker
-        self._locker = Locker(home() / token_hex(6))
-        self._writer = ThreadPoolExecutor(1, "cogsim autosave", progress.give_way)
-        self._rested_at = 0.0  # the earliest time for the next write, by the monotonic clock
+        self._folder = AutosaveFolder(home() / token_hex(6))
+        self._writer = ThreadPoolExecutor(1, "cogsim autosave", progress.lower_thread_priority)
+        self._next_write_at = 0.0  # the earliest time for the next write, by the monotonic clock
         self._writing = False
         self._warned = False  # whether the user has been told of a failure since the last successful write
         self._latest: project.Project | None = None
         self._timer = QTimer(self, singleShot=True)
-        self._timer.timeout.connect(self._when_due)
+        self._timer.timeout.connect(self._request_project)
 
     def note_change(self, playing: bool = False) -> None:
         """Schedule an autosave, unless an earlier one is already due. The delay is longer while a run is playing."""
@@ -104,7 +104,7 @@ class Autosave(QObject):
         if not self._timer.isActive() or self._timer.remainingTime() > wait:
             self._timer.start(wait)
 
-    def adopt(self, restored: Locker) -> None:
+    def adopt(self, restored: AutosaveFolder) -> None:
         """Take over the folder from which work was just restored, so that the work is never without a saved copy."""
         self.forget()
         self._writer.submit(self._use_folder, restored)
@@ -113,25 +113,25 @@ class Autosave(QObject):
         """Delete the autosaved copy and cancel any pending one, as the work has been saved or discarded."""
         self._timer.stop()
         self._latest = None
-        self._writer.submit(lambda: self._locker.remove())
+        self._writer.submit(lambda: self._folder.remove())
 
     def finish(self) -> None:
         """Delete the autosaved copy, and wait for the writing thread to end."""
         self.forget()
         self._writer.shutdown()
 
-    def _use_folder(self, folder: Locker) -> None:
-        self._locker = folder
+    def _use_folder(self, folder: AutosaveFolder) -> None:
+        self._folder = folder
 
-    def _when_due(self) -> None:
+    def _request_project(self) -> None:
         """Ask the worker for the project to save, or put that off if the last write was too recent."""
-        wait = DELAY if self._writing else self._rested_at - monotonic()
+        wait = DELAY if self._writing else self._next_write_at - monotonic()
         if wait > 0:
             self._timer.start(round(1000 * wait))
         else:
-            self._worker.submit(self._take, quiet=True)
+            self._worker.submit(self._collect_project, quiet=True)
 
-    def _take(self, work: Workbench) -> None:
+    def _collect_project(self, work: Workbench) -> None:
         """Collect the project on the worker's thread, and pass it to the writing thread."""
         self._latest = work.project()
         self._writer.submit(self._write)
@@ -145,7 +145,7 @@ class Autosave(QObject):
             return
         self._writing = True
         try:
-            self._locker.keep(latest)
+            self._folder.write_project(latest)
             self._warned = False
         except BaseException as error:
             if not self._warned:
@@ -153,6 +153,6 @@ class Autosave(QObject):
                 if isinstance(error, InputError):
                     self.failed.emit(InputError(f"Autosave failed, so save by hand. {error}"))
                 else:
-                    self.failed.emit(Fault(error))
-        self._rested_at = monotonic() + (thread_time() - began) / SHARE
+                    self.failed.emit(InternalError(error))
+        self._next_write_at = monotonic() + (thread_time() - began) / MAX_TIME_FRACTION
         self._writing = False

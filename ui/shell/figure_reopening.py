@@ -10,27 +10,27 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QWidget
 
 from cogsim.data import reading
-from cogsim.data.reading import Source
+from cogsim.data.reading import DataSource
 from cogsim.engine.run import Run
-from cogsim.engine.storage.project import SUFFIX, Entry, entry_of
+from cogsim.engine.storage.project import SUFFIX, ProjectEntry, entry_of
 from cogsim.errors import InputError
 from cogsim.session.workbench import Workbench
 from cogsim.ui.dialogs.export import ExportDialog
 from cogsim.ui.dialogs.files import ask_for_folder, ask_what_to_open
 from cogsim.ui.editors.points import PointTools
-from cogsim.ui.editors.stimuli import Stimuli
+from cogsim.ui.editors.stimuli import StimulusDocument
 from cogsim.ui.panels.panes import Panes
-from cogsim.ui.panels.status import Banner, Status
+from cogsim.ui.panels.status import Banner, StatusBar
 from cogsim.ui.panels.transport import Transport
-from cogsim.ui.shell.documents import Documents
+from cogsim.ui.shell.project_file import ProjectFile
 from cogsim.ui.shell.settings import recent_projects
 from cogsim.ui.shell.worker import Worker
 
 if TYPE_CHECKING:  # these are slow to import, so they are loaded only when they are needed
-    from cogsim.studies.rebuilding.rebuild import Rebuilt
-    from cogsim.ui.dialogs.branches import Branches
-    from cogsim.ui.studies.replications import Gallery
-    from cogsim.ui.studies.window import Studies
+    from cogsim.studies.rebuilding.rebuild import RebuildResult
+    from cogsim.ui.dialogs.branches import BranchesWindow
+    from cogsim.ui.studies.replications import ReplicationsWindow
+    from cogsim.ui.studies.window import StudiesWindow
 
 RERUN_BUTTON_TEXT = "Run it again and compare"
 
@@ -39,23 +39,23 @@ class FigureDestination(Protocol):
     """The parts of the main window that are needed to show a reopened figure's run, study or replication."""
 
     worker: Worker
-    stimuli: Stimuli
+    stimuli: StimulusDocument
     tools: PointTools
-    documents: Documents
+    project_file: ProjectFile
     transport: Transport
     panes: Panes
     banner: Banner
-    status: Status
+    status: StatusBar
     export_dialog: ExportDialog
 
     @property
-    def branches(self) -> "Branches": ...
+    def branches(self) -> "BranchesWindow": ...
 
     @property
-    def gallery(self) -> "Gallery": ...
+    def gallery(self) -> "ReplicationsWindow": ...
 
     @property
-    def studies(self) -> "Studies": ...
+    def studies(self) -> "StudiesWindow": ...
 
 
 class FigureReopener:
@@ -68,7 +68,7 @@ class FigureReopener:
         self._window = window
         self._dialog_parent = dialog_parent
         self._rerun_action = rerun_action
-        self._last_figure: tuple[Entry, str] | None = None  # its run, and the name of its first view
+        self._last_figure: tuple[ProjectEntry, str] | None = None  # its run, and the name of its first view
 
     def open_figure(self, path: Path, files: Sequence[Path] = ()) -> None:
         """Repeat the work that made the figure at `path`, and show the result.
@@ -76,18 +76,18 @@ class FigureReopener:
         A figure may have been exported without its data. If they cannot be found, the banner asks the user for them,
         and this method is called again with the `files` that were chosen.
         """
-        from cogsim.session.study_files import last_study
-        from cogsim.studies.rebuilding.left_out_data import DataLeftOut, Offered
+        from cogsim.session.study_files import last_study_file
+        from cogsim.studies.rebuilding.left_out_data import DataLeftOut, OfferedData
         from cogsim.studies.rebuilding.rebuild import rebuild
 
         window = self._window
-        recent = [*recent_projects(), last_study()]
+        recent = [*recent_projects(), last_study_file()]
 
-        def make_again(work: Workbench) -> "Rebuilt":
+        def make_again(work: Workbench) -> "RebuildResult":
             if len(files) > 1:  # they may hold one table between them; if not, each is tried as a table of its own
                 with suppress(DataLeftOut):
-                    return rebuild(path, {}, Offered([Source(files)], {}, work.tables(), recent))
-            return rebuild(path, {}, Offered([Source([file]) for file in files], {}, work.tables(), recent))
+                    return rebuild(path, {}, OfferedData([DataSource(files)], {}, work.tables(), recent))
+            return rebuild(path, {}, OfferedData([DataSource([file]) for file in files], {}, work.tables(), recent))
 
         def choose_files() -> None:
             if chosen := ask_what_to_open(self._dialog_parent, "Open the figure's data", [*reading.SUFFIXES, SUFFIX]):
@@ -109,21 +109,21 @@ class FigureReopener:
 
         The new run has the current parameters from its very start, so that the two runs are of the same length.
         """
-        from cogsim.studies.rebuilding.rebuild import again_with
+        from cogsim.studies.rebuilding.rebuild import rerun_with_changes
 
         assert self._last_figure is not None
         window = self._window
         original, view = self._last_figure
 
         def rerun(work: Workbench) -> None:
-            current = work.bench_of(original.setup.model).setup
+            current = work.workspace_of(original.setup.model).setup
             if (current.data, current.inputs) != (original.setup.data, original.setup.inputs):
                 raise InputError("The stimuli are no longer the figure's. Undo that, or open the figure again.")
             changes = current.params.differences(original.setup.params)
             if not changes and current.seed == original.setup.seed:
                 raise InputError("The parameters are still those of the figure. Change one first.")
             reseeded = replace(original, setup=replace(original.setup, seed=current.seed))
-            work.set_beside(original, entry_of(again_with(reseeded, changes).chains))
+            work.add_as_branch(original, entry_of(rerun_with_changes(reseeded, changes).chains))
 
         window.transport.play(False)
         window.stimuli.make_undoable("run the figure again", original.setup.model)
@@ -133,7 +133,7 @@ class FigureReopener:
             failed=lambda problem: window.status.announce(str(problem)),
         )
 
-    def _show_rebuilt(self, path: Path, rebuilt: "Rebuilt") -> None:
+    def _show_rebuilt(self, path: Path, rebuilt: "RebuildResult") -> None:
         """Show the repeated run, study or replication, and say in the banner whether it matches the figure."""
         window = self._window
         message = " ".join([f"Made {path.name} again.", *rebuilt.notes, rebuilt.verdict])
@@ -145,16 +145,16 @@ class FigureReopener:
         elif rebuilt.study and rebuilt.results:
             window.studies.show_rebuilt(rebuilt.study, rebuilt.results, rebuilt.views, message)
         elif rebuilt.findings:
-            window.gallery.show_found(rebuilt.replication, rebuilt.findings)
+            window.gallery.show_findings(rebuilt.replication, rebuilt.findings)
         window.banner.tell(InputError(message) if rebuilt.differing else message, buttons)
 
-    def _show_run(self, run: Run, rebuilt: "Rebuilt") -> None:
+    def _show_run(self, run: Run, rebuilt: "RebuildResult") -> None:
         """Make the repeated run the current one, with the figure's views in the panes and in the export dialog."""
         window = self._window
         self._last_figure = entry_of(run.chains), next(iter(rebuilt.views), "")
         self._rerun_action.setEnabled(True)
-        window.tools.put_down()
+        window.tools.deselect()
         window.panes.prefer(run.setup.model, rebuilt.views)
         window.stimuli.add_run("open a figure", entry_of(run.chains))
-        window.documents.note_change()
-        window.export_dialog.take_up({view.name: view.title for view in run.setup.views}, rebuilt)
+        window.project_file.note_change()
+        window.export_dialog.restore_settings({view.name: view.title for view in run.setup.views}, rebuilt)

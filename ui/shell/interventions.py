@@ -9,20 +9,20 @@ import numpy as np
 from PySide6.QtCore import QObject, QPoint, Signal
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QDoubleSpinBox, QFormLayout, QMenu, QWidget
 
-from cogsim.engine.events import MOST_SWEEPS
-from cogsim.engine.replay import log_of
-from cogsim.session.run_pair import Listed
+from cogsim.engine.events import MAX_SWEEPS
+from cogsim.engine.replay import change_log
+from cogsim.session.run_pair import RunChoice
 from cogsim.session.snapshot import HISTORY, RunState, Snapshot
-from cogsim.session.workbench import Bench, Workbench
-from cogsim.ui.editors.stimuli import Stimuli
+from cogsim.session.workbench import Workbench, Workspace
+from cogsim.ui.editors.stimuli import StimulusDocument
 from cogsim.ui.panels.transport import Transport
 from cogsim.ui.shell.theme import Theme
 from cogsim.ui.shell.worker import Worker
-from cogsim.ui.views.card import Card
-from cogsim.ui.widgets import Choice, add_action, chip, column, menu_chip, plain_entry
+from cogsim.ui.views.card import FigureCard
+from cogsim.ui.widgets import DropDown, add_action, column, escape_ampersands, menu_button, small_button
 
-EVENTS = {"birth": "a {}'s birth", "death": "a {}'s death", "split": "an accepted split"}
-MOST_LISTED = 40  # the most options, clusters or features that a menu lists
+EVENT_DESCRIPTIONS = {"birth": "a {}'s birth", "death": "a {}'s death", "split": "an accepted split"}
+MAX_MENU_ENTRIES = 40  # the most options, clusters or features that a menu lists
 
 
 class CrossingDialog(QDialog):
@@ -32,7 +32,7 @@ class CrossingDialog(QDialog):
         super().__init__(parent)
         self.setModal(True)
         self.setWindowTitle("Run until a trace crosses a value")
-        self.trace = Choice("Trace", 22)
+        self.trace = DropDown("Trace", 22)
         self.value = QDoubleSpinBox()
         form = QFormLayout()
         self.value.setRange(-1e12, 1e12)
@@ -61,7 +61,7 @@ class CrossingDialog(QDialog):
         self.value.setValue(np.nan_to_num(self._latest.get(self.trace.currentData(), 0)))
 
 
-class Debugger(QObject):
+class Interventions(QObject):
     """Sends the user's interventions to the worker, and shows the selected item's history in `card`.
 
     An intervention that changes the run pauses it first, and can be undone. `item_menu` is the menu of what can be done
@@ -72,7 +72,13 @@ class Debugger(QObject):
     changed = Signal()  # the user has altered the run or its branches, so there is work to save
 
     def __init__(
-        self, window: QWidget, worker: Worker, stimuli: Stimuli, transport: Transport, theme: Theme, item_menu: QMenu
+        self,
+        window: QWidget,
+        worker: Worker,
+        stimuli: StimulusDocument,
+        transport: Transport,
+        theme: Theme,
+        item_menu: QMenu,
     ) -> None:
         super().__init__(window)
         self._worker = worker
@@ -80,10 +86,10 @@ class Debugger(QObject):
         self._transport = transport
         self._snapshot: Snapshot | None = None
         self.crossing = CrossingDialog(window)
-        self.card = Card(theme)
+        self.card = FigureCard(theme)
         self._item_menu = item_menu
-        self.card.header.addWidget(menu_chip("Do", item_menu.menuAction().toolTip(), item_menu))
-        close = chip("×", "Select nothing", lambda: stimuli.select(None))
+        self.card.header.addWidget(menu_button("Do", item_menu.menuAction().toolTip(), item_menu))
+        close = small_button("×", "Select nothing", lambda: stimuli.select(None))
         self.card.header.addWidget(close)
         close.setAccessibleName("Select nothing")
         self.card.hide()
@@ -99,7 +105,7 @@ class Debugger(QObject):
         return self._run.by_hand if self._run else ""
 
     @property
-    def rows(self) -> np.ndarray:
+    def selected_rows(self) -> np.ndarray:
         """The rows that the selected stimulus has in the figures, with one for each time that it is presented."""
         chosen = self._stimuli.selected
         if self._run is None or chosen is None:
@@ -129,50 +135,55 @@ class Debugger(QObject):
             row = min(by, 0) if chosen is None else chosen + by
             self._stimuli.select(row % count)
 
-    def offer_menu(self, where: QPoint) -> None:
+    def pop_up_item_menu(self, where: QPoint) -> None:
         """Pop up the selected item's menu at this point on the screen, once the worker has registered the selection."""
         self._worker.submit(lambda work: None, done=lambda _: self._item_menu.popup(where))
 
     def force(self, option: int) -> None:
         """Make the last decision again with this option, if it was open to that decision and the run is paused."""
         decision = self._run.decision if self._run else None
-        if decision and option in decision.open_options and option != decision.chosen and not self._transport.playing:
+        if (
+            decision
+            and option in decision.forceable_options
+            and option != decision.chosen
+            and not self._transport.playing
+        ):
             self._intervene("force a choice", lambda workspace: workspace.force(option))
 
     def alter(self, item: int, part: int | None) -> None:
         """Move the item to cluster `part` (a new one if None), or flip its feature `part`, as the algorithm allows."""
         if verb := self.by_hand:
-            self._intervene(f"{verb} by hand", lambda workspace: getattr(workspace.running, verb)(item, part))
+            self._intervene(f"{verb} by hand", lambda workspace: getattr(workspace.active_run, verb)(item, part))
 
     def branch(self) -> None:
         """Keep the current run as it is in the run tree, and go on in a new branch of it."""
 
         def branch(work: Workbench) -> str:
-            work.bench.family.branch(work.bench.running)
-            name, parent, _ = work.bench.family.lineage
+            work.workspace.run_tree.branch(work.workspace.active_run)
+            name, parent, _ = work.workspace.run_tree.lineage
             return f"This is now {name}, and {parent} is kept. Ctrl+Shift+B shows them side by side."
 
-        self._undoably("branch", branch)
+        self._submit_undoable("branch", branch)
 
-    def take_up(self, listed: Listed) -> None:
+    def open_branch(self, listed: RunChoice) -> None:
         """Make a run from the list of branches the current one, switching to its model if necessary."""
 
         def take_up(work: Workbench) -> str:
             work.switch(listed.model)
-            work.benches[listed.model] = work.bench.with_in_hand(listed.name)
+            work.workspaces[listed.model] = work.workspace.with_current_run(listed.name)
             return f"This is {listed.title}."
 
         self._transport.play(False)
         self._worker.submit(take_up, done=self.announced.emit)
 
-    def remove(self, listed: Listed) -> None:
+    def remove(self, listed: RunChoice) -> None:
         """Delete a branch from its model's run tree. This can be undone."""
 
         def remove(work: Workbench) -> str:
-            work.bench_of(listed.model).family.remove(listed.name)
+            work.workspace_of(listed.model).run_tree.remove(listed.name)
             return f"Deleted {listed.title}. Ctrl+Z in that model brings it back."
 
-        self._undoably("delete a branch", remove, listed)
+        self._submit_undoable("delete a branch", remove, listed)
 
     def run_until(self, event: str, value: float | None, what: str) -> None:
         """Advance the run until `event` happens, and say in the status bar whether it did.
@@ -187,34 +198,36 @@ class Debugger(QObject):
             elif self._run and self._run.one_pass:
                 self.announced.emit(f"There was no sign of {what} before the end.")
             else:
-                sweeps = 2 if event == "item" else MOST_SWEEPS
+                sweeps = 2 if event == "item" else MAX_SWEEPS
                 self.announced.emit(f"There was no sign of {what} in {sweeps:,} sweeps.")
 
         self._transport.play(False)
         self._transport.moved.emit()
-        self._worker.submit(lambda work: work.bench.running.until(event, value), done=announce_outcome)
+        self._worker.submit(lambda work: work.workspace.active_run.until(event, value), done=announce_outcome)
 
-    def _intervene(self, description: str, do: Callable[[Bench], object]) -> None:
+    def _intervene(self, description: str, do: Callable[[Workspace], object]) -> None:
         """Apply `do` to the current workspace as a step that can be undone, and tell the user what it changed."""
 
         def intervene(work: Workbench) -> str:
-            workspace = work.bench
-            log_before = log_of(workspace.running.chains.segments)
-            lineage_before = workspace.family.lineage
+            workspace = work.workspace
+            log_before = change_log(workspace.active_run.chains.segments)
+            lineage_before = workspace.run_tree.lineage
             do(workspace)
-            workspace.family.settle(workspace.run)
-            log = log_of(workspace.running.chains.segments)
-            lineage = workspace.family.lineage
+            workspace.run_tree.branch_if_diverged(workspace.run)
+            log = change_log(workspace.active_run.chains.segments)
+            lineage = workspace.run_tree.lineage
             if log == log_before:
                 return ""
-            message = f"You {log[-1].said}."
+            message = f"You {log[-1].description}."
             if lineage != lineage_before:
                 message += f" The old line is kept as {lineage.parent}: Ctrl+Shift+B compares them."
             return f"{message} Ctrl+Z undoes it."
 
-        self._undoably(description, intervene)
+        self._submit_undoable(description, intervene)
 
-    def _undoably(self, description: str, do: Callable[[Workbench], str], listed: Listed | None = None) -> None:
+    def _submit_undoable(
+        self, description: str, do: Callable[[Workbench], str], listed: RunChoice | None = None
+    ) -> None:
         """Pause, record an undo step, and have the worker call `do`, whose result is shown in the status bar.
 
         The undo step belongs to the model of the run `listed`, or else to the current model.
@@ -230,7 +243,7 @@ class Debugger(QObject):
         if run and not run.finished:
             self._add_turn(menu, run, "The selected item's turn")
             for event in run.events:
-                what = EVENTS[event].format(run.part).replace("a a", "an a")
+                what = EVENT_DESCRIPTIONS[event].format(run.part).replace("a a", "an a")
                 add_action(menu, what.capitalize(), partial(self.run_until, event, None, what))
             add_action(menu, "A trace crossing a value…", partial(self.crossing.open_on, run))
         self._explain_if_empty(menu, "The run is finished. Restart it first")
@@ -238,14 +251,14 @@ class Debugger(QObject):
     def add_options(self, menu: QMenu) -> None:
         """Fill the "Force the last decision" menu with the options that the last decision could have taken instead."""
         if self._run and (decision := self._run.decision):
-            for option in decision.open_options[:MOST_LISTED]:
+            for option in decision.forceable_options[:MAX_MENU_ENTRIES]:
                 if option != decision.chosen:
-                    add_action(menu, plain_entry(decision.options[option]), partial(self.force, option))
+                    add_action(menu, escape_ampersands(decision.options[option]), partial(self.force, option))
         self._explain_if_empty(menu, "It had no other option")
 
     def add_item_actions(self, menu: QMenu) -> None:
         """Fill the menu of the selected item: run until its turn, move it or flip its features, or deselect it."""
-        rows = self.rows
+        rows = self.selected_rows
         if self._run and len(rows):
             self._add_turn(menu, self._run, "Run until its turn")
             self._add_alterations(menu, self._run, int(rows[0]))
@@ -259,7 +272,7 @@ class Debugger(QObject):
 
     def _add_alterations(self, menu: QMenu, run: RunState, item: int) -> None:
         """Add an entry for each cluster that the item can be moved to, or each feature that it can gain or lose."""
-        parts = list(run.parts.items())[:MOST_LISTED]
+        parts = list(run.parts.items())[:MAX_MENU_ENTRIES]
         if run.by_hand == "move":
             for part, is_in_it in parts:
                 action = add_action(menu, f"Move it to {run.part} {part + 1}", partial(self.alter, item, part))

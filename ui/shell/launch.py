@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from cogsim.ui.shell.system import check_system
+from cogsim.ui.shell.system_libraries import check_system
 
 
 def launch(path: Path | None) -> int:
@@ -18,7 +18,7 @@ def launch(path: Path | None) -> int:
     from PySide6.QtCore import QtMsgType, qInstallMessageHandler
     from PySide6.QtWidgets import QApplication
 
-    from cogsim.ui.shell.start.page import wanted_at_the_start
+    from cogsim.ui.shell.start.page import opens_on_start_page
     from cogsim.ui.shell.window import Window
 
     def explain_failure(kind: QtMsgType, context: Any, message: str) -> None:
@@ -44,7 +44,7 @@ def launch(path: Path | None) -> int:
     gc.freeze()
     if path:
         window.open_paths([path])
-    elif wanted_at_the_start():
+    elif opens_on_start_page():
         window.show_start_page()
     code = application.exec()
     collector.timer.stop()

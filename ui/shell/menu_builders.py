@@ -9,22 +9,22 @@ from cogsim.data.generators.catalogue import GENERATORS
 from cogsim.engine.examples import examples
 from cogsim.ui.shell.opening import input_name
 from cogsim.ui.shell.settings import recent_projects
-from cogsim.ui.shell.theme import CHOICES
+from cogsim.ui.shell.theme import COLOUR_CHOICES
 from cogsim.ui.shell.window_interface import WindowInterface
-from cogsim.ui.widgets import add_action, plain_entry
+from cogsim.ui.widgets import add_action, escape_ampersands
 
 
 def add_recent_projects(window: WindowInterface, menu: QMenu) -> None:
     """Add an entry that opens each recent project, and disable the menu if there are none."""
     for path in recent_projects():
-        add_action(menu, plain_entry(path.name), partial(window.documents.open, path))
+        add_action(menu, escape_ampersands(path.name), partial(window.project_file.open, path))
     menu.setEnabled(not menu.isEmpty())
 
 
 def add_examples(window: WindowInterface, menu: QMenu) -> None:
     """Add an entry that opens each example of the current model."""
     for example in examples(window.model).values():
-        add_action(menu, plain_entry(example.title), partial(window.opener.open_example, example))
+        add_action(menu, escape_ampersands(example.title), partial(window.opener.open_example, example))
 
 
 def add_further_inputs(window: WindowInterface, menu: QMenu) -> None:
@@ -41,7 +41,7 @@ def add_further_inputs(window: WindowInterface, menu: QMenu) -> None:
     if window.snapshot:
         for key in window.snapshot.setup.inputs:
             menu.addSeparator()
-            add_action(menu, f"Export the {input_name(key)} as CSV…", partial(window.documents.export_stimuli, key))
+            add_action(menu, f"Export the {input_name(key)} as CSV…", partial(window.project_file.export_stimuli, key))
             add_action(menu, f"Drop the {input_name(key)}", partial(opener.drop_input, key))
     menu.setToolTipsVisible(True)
     menu.setEnabled(bool(model.inputs))
@@ -57,7 +57,7 @@ def add_views(window: WindowInterface, menu: QMenu) -> None:
     """Add an entry for each view that applies to the current run. Choosing it shows the view in a pane."""
     if window.snapshot:
         for view in window.snapshot.views:
-            add_action(menu, plain_entry(view.title), partial(window.panes.go_to, view.name))
+            add_action(menu, escape_ampersands(view.title), partial(window.panes.go_to, view.name))
 
 
 def add_drawing_tools(window: WindowInterface, menu: QMenu) -> None:
@@ -68,7 +68,7 @@ def add_drawing_tools(window: WindowInterface, menu: QMenu) -> None:
 def add_colour_choices(window: WindowInterface, menu: QMenu) -> None:
     """Add an entry for each colour scheme, with the one in use checked."""
     group = QActionGroup(menu)
-    for choice in CHOICES:
+    for choice in COLOUR_CHOICES:
         action = add_action(menu, f"{choice} colours", partial(window.theme.choose, choice))
         action.setCheckable(True)
         action.setChecked(choice == window.theme.choice)

@@ -14,28 +14,33 @@ from cogsim import models
 from cogsim.data import reading
 from cogsim.data.generators.catalogue import GENERATORS
 from cogsim.data.origin import MADE_IN_COGSIM, Origin
-from cogsim.data.reading import Source
+from cogsim.data.reading import DataSource
 from cogsim.data.table import Table
 from cogsim.engine.examples import Example, examples
 from cogsim.engine.protocol import Model
 from cogsim.engine.setup import Setup
 from cogsim.errors import InputError
 from cogsim.recent_files import remember_data
-from cogsim.session.compatible_models import fitting, given_to, place, role_for
-from cogsim.session.importing.attempt import Attempt, Holds, attempt, in_words
-from cogsim.session.importing.first_reading import as_relation, first_look
-from cogsim.session.workbench import Workbench, brought_over, refusal
+from cogsim.session.compatible_models import (
+    choose_model_for,
+    find_compatible_models,
+    input_role_for,
+    switch_with_stimuli,
+)
+from cogsim.session.importing.attempt import ReadAttempt, TableContents, describe_table, try_reading
+from cogsim.session.importing.first_reading import as_relation, read_and_guess
+from cogsim.session.workbench import Workbench, reason_for_refusal, transfer_setup
 from cogsim.ui.dialogs.files import ask_for_folder, ask_what_to_open
-from cogsim.ui.dialogs.importing.dialog import HOLDINGS, ImportDialog
+from cogsim.ui.dialogs.importing.dialog import TABLE_CONTENTS, ImportDialog
 from cogsim.ui.editors.generator import GeneratorDialog
-from cogsim.ui.editors.stimuli import BLANK, Stimuli
+from cogsim.ui.editors.stimuli import BLANK_STIMULI, StimulusDocument
 from cogsim.ui.panels.status import Banner
 from cogsim.ui.shell.settings import remembered_columns
 from cogsim.ui.shell.theme import Theme
 from cogsim.ui.shell.worker import Worker
 
 
-class Opener(QObject):
+class StimulusOpener(QObject):
     """Brings stimuli and further inputs, such as test rows, into the workbench.
 
     The worker reads the data. If the reading is in doubt, the import dialog asks the user. The table then goes to the
@@ -44,9 +49,13 @@ class Opener(QObject):
 
     opened = Signal(bool)  # stimuli or inputs have changed; True if they are the user's own, and so need saving
     responses_opened = Signal(object)  # carries a file that was read and holds people's responses, not stimuli
-    fitted = Signal(object)  # carries the models that can take some stimuli, for the user to choose from
+    compatible_models_found = Signal(
+        object
+    )  # carries the models that can take some stimuli, for the user to choose from
 
-    def __init__(self, window: QWidget, worker: Worker, stimuli: Stimuli, banner: Banner, theme: Theme) -> None:
+    def __init__(
+        self, window: QWidget, worker: Worker, stimuli: StimulusDocument, banner: Banner, theme: Theme
+    ) -> None:
         super().__init__(window)
         self._window = window
         self._worker = worker
@@ -54,75 +63,77 @@ class Opener(QObject):
         self._banner = banner
         self.dialog = ImportDialog(worker, theme, window)
         self._role = ""  # the role of the further input that is being opened, or "" for stimuli
-        self._last: Attempt | None = None  # the reading that "Read the last file another way" starts from
-        self.undecided = False  # True on the start page, where the user is asked which model should get a file
-        self._settled: Attempt | None = None  # the last reading of stimuli that was accepted
+        self._last_reading: ReadAttempt | None = None  # the reading that "Read the last file another way" starts from
+        self.asks_for_model = False  # True on the start page, where the user is asked which model should get a file
+        self._accepted_reading: ReadAttempt | None = None  # the last reading of stimuli that was accepted
         self.generators: dict[str, GeneratorDialog] = {}
-        self.dialog.settled.connect(self._use)
+        self.dialog.import_accepted.connect(self._use_reading)
 
     def choose_files(self) -> None:
         """Ask for files, and open them in the import dialog even if there is no doubt about how to read them."""
         if paths := ask_what_to_open(self._window, "Import stimuli", reading.SUFFIXES):
-            self.open(Source(paths), ask=True)
+            self.open(DataSource(paths), ask=True)
 
     def choose_folder(self) -> None:
         """Ask for a folder of images or tables, and open it as stimuli."""
         if folder := ask_for_folder(self._window, "Open a folder of images, or of a table for each participant"):
-            self.open(Source([folder]))
+            self.open(DataSource([folder]))
 
     def choose_input(self, role: str) -> None:
         """Ask for a file, and open it as the model's further input with this role, such as "test"."""
         if paths := ask_what_to_open(self._window, f"Open the {input_name(role)}", reading.SUFFIXES):
-            self.open(Source([paths[0]]), role=role)
+            self.open(DataSource([paths[0]]), role=role)
 
     def paste(self) -> None:
         """Open the cells or files that are on the clipboard as new stimuli."""
         clipboard = QGuiApplication.clipboard().mimeData()
         files = [Path(url.toLocalFile()) for url in clipboard.urls() if url.isLocalFile()] if clipboard else []
         if files or (clipboard and clipboard.text().strip()):
-            self.open(Source(files, clipboard.text()))
+            self.open(DataSource(files, clipboard.text()))
         else:
             self._banner.tell(InputError("There are no cells on the clipboard. Copy some from a spreadsheet."))
 
     def read_again(self) -> None:
         """Show the last file in the import dialog, to be read differently. If there is none, ask for one."""
-        if self._last:
-            self.ask_about(self._last.source, self._last.options, self._last.holds)
+        if self._last_reading:
+            self.ask_about(self._last_reading.source, self._last_reading.options, self._last_reading.holds)
         else:
             self.choose_files()
 
-    def ask_about(self, source: Source, given: Mapping[str, Any], holds: Holds) -> None:
+    def ask_about(self, source: DataSource, given: Mapping[str, Any], holds: TableContents) -> None:
         """Show `source` in the import dialog, starting from the reading options `given` and the kind of contents
         `holds`.
         """
         self._role = ""
         self._worker.play(False)
-        self._worker.submit(lambda work: attempt(source, given, holds, work.model.takes_text), done=self.dialog.open_on)
+        self._worker.submit(
+            lambda work: try_reading(source, given, holds, work.model.takes_text), done=self.dialog.open_on
+        )
 
-    def open(self, source: Source, ask: bool = False, role: str = "") -> None:
+    def open(self, source: DataSource, ask: bool = False, role: str = "") -> None:
         """Read `source` as stimuli, or as the further input `role` if one is named.
 
         The import dialog appears if `ask` is true or the reading is in doubt. Otherwise the data are used at once.
         """
 
-        def use_or_ask(first: Attempt) -> None:
+        def use_or_ask(first: ReadAttempt) -> None:
             self._role = role
             if first.problem and not first.adjustable:
                 self._banner.tell(first.problem)
-            elif ask or first.in_doubt:
-                self.dialog.open_on(first, ("stimuli",) if role else tuple(HOLDINGS))
+            elif ask or first.needs_review:
+                self.dialog.open_on(first, ("stimuli",) if role else tuple(TABLE_CONTENTS))
             else:
-                self._use(first)
+                self._use_reading(first)
 
-        def read(work: Workbench) -> Attempt:
+        def read(work: Workbench) -> ReadAttempt:
             if role:
-                return attempt(source, {})
-            kind = "" if self.undecided else work.model.stimuli
+                return try_reading(source, {})
+            kind = "" if self.asks_for_model else work.model.stimuli
             wants_text = bool(kind) and work.model.takes_text
             defaults = {}
             if work.model.stimuli == "objects" and any(path.is_dir() for path in source.paths):
                 defaults["folders"] = True
-            first = first_look(source, defaults, remembered, wants_text=wants_text, wants_trials=kind == "trials")
+            first = read_and_guess(source, defaults, remembered, wants_text=wants_text, wants_trials=kind == "trials")
             return as_relation(first) if kind == "relations" and not ask else first
 
         remembered = remembered_columns()
@@ -161,28 +172,30 @@ class Opener(QObject):
             self.open_setup("generate stimuli", setup, finish=True)
 
         options = self.generators[name].options()
-        self._worker.submit(lambda work: generated(name, options, work.model), done=take)
+        self._worker.submit(lambda work: generated_setup(name, options, work.model), done=take)
 
     def drop_input(self, role: str) -> None:
         """Remove the further input that has this role, and restart the run without it."""
 
         def drop(work: Workbench) -> None:
-            others = {name: table for name, table in work.bench.setup.inputs.items() if name != role}
-            work.bench.restart(work.bench.finished, inputs=others)
+            others = {name: table for name, table in work.workspace.setup.inputs.items() if name != role}
+            work.workspace.restart(work.workspace.finished, inputs=others)
 
         self._stimuli.make_undoable(f"drop the {input_name(role)}")
         self._worker.submit(drop)
         self.opened.emit(True)
 
-    def take_offer(self) -> None:
+    def use_last_models_stimuli(self) -> None:
         """Give the current model the stimuli of the model that was open before it, if it can take them."""
 
         def take(setup: Setup | None) -> None:
             if setup:
-                self._take(setup)
+                self._replace_stimuli(setup)
                 self._banner.hide()
 
-        self._worker.submit(lambda work: work.offer and brought_over(work.offer, work.model), done=take)
+        self._worker.submit(
+            lambda work: work.offered_setup and transfer_setup(work.offered_setup, work.model), done=take
+        )
 
     def hand_over(self) -> None:
         """Open the current model's result as the input of the model that it declares in `handover`.
@@ -196,8 +209,8 @@ class Opener(QObject):
             if not (handover := work.model.handover):
                 return None
             model = models.find(handover.model)
-            data, inputs, params = handover.make(work.bench.setup, work.scene(), views)
-            is_private = any(table.origin.is_private for table in work.bench.setup.tables)
+            data, inputs, params = handover.make(work.workspace.setup, work.scene(), views)
+            is_private = any(table.origin.is_private for table in work.workspace.setup.tables)
             setup = Setup(model, data, model.params.parse(params), inputs)
             return setup.with_origin(Origin() if is_private else MADE_IN_COGSIM)
 
@@ -208,26 +221,27 @@ class Opener(QObject):
 
         self._worker.submit(make_setup, done=take)
 
-    def list_fitting(self, table: Table | None = None) -> None:
+    def list_compatible_models(self, table: Table | None = None) -> None:
         """Find the models that can take `table`, or else the current stimuli, and have the start page list them."""
         self._worker.submit(
-            lambda work: fitting(work.bench.setup.data if table is None else table), done=self.fitted.emit
+            lambda work: find_compatible_models(work.workspace.setup.data if table is None else table),
+            done=self.compatible_models_found.emit,
         )
 
-    def give_to(self, model: Model, table: Table) -> None:
+    def give_to_model(self, model: Model, table: Table) -> None:
         """Switch to `model` and give it these stimuli. If it has them already, it keeps its parameters and runs."""
 
         def give(work: Workbench) -> Setup | None:
-            setup = given_to(model, table, work)
-            return None if work.bench.setup.data is table else setup
+            setup = switch_with_stimuli(model, table, work)
+            return None if work.workspace.setup.data is table else setup
 
         def take(setup: Setup | None) -> None:
             if setup:
-                self._placed((setup, ""))
+                self._open_with_model((setup, ""))
 
         self._worker.submit(give, done=take)
 
-    def _use(self, settled: Attempt) -> None:
+    def _use_reading(self, settled: ReadAttempt) -> None:
         """Send a table that has been read to where it belongs.
 
         People's responses go to the window of studies, and a further input goes to the current model. Stimuli go to a
@@ -235,11 +249,11 @@ class Opener(QObject):
         """
         remember_data(settled.report.origin.paths)
         if settled.is_of_responses:
-            self._last = settled
+            self._last_reading = settled
             self.responses_opened.emit(settled)
             return
         table = settled.table
-        self._settled = settled
+        self._accepted_reading = settled
         assert table is not None
 
         def added(news: str) -> None:
@@ -250,36 +264,40 @@ class Opener(QObject):
             if role:
                 self._stimuli.make_undoable(f"open the {input_name(role)}")
                 self._worker.submit(partial(add_input, role, table), done=added)
-            elif self.undecided:
-                self.list_fitting(table)
+            elif self.asks_for_model:
+                self.list_compatible_models(table)
             else:
                 self._worker.submit(
-                    partial(place, table, settled.holds == "trials"), done=self._placed, failed=self._tell
+                    partial(choose_model_for, table, settled.holds == "trials"),
+                    done=self._open_with_model,
+                    failed=self._show_file_message,
                 )
 
-        self._worker.submit(lambda work: self._role or role_for(table, work.model), done=route)
+        self._worker.submit(lambda work: self._role or input_role_for(table, work.model), done=route)
 
-    def _placed(self, placed: tuple[Setup, str]) -> None:
+    def _open_with_model(self, placed: tuple[Setup, str]) -> None:
         """Open the stimuli with the model that was chosen for them, and say in the banner what was read.
 
         `placed` holds the new setup, and a sentence that says why the model was changed, if it was.
         """
         setup, why = placed
-        settled = self._settled
-        self._take(setup)
+        settled = self._accepted_reading
+        self._replace_stimuli(setup)
         self._banner.hide()
         if settled and settled.table is not None and (table := setup.data) is setup.model.stimuli_in(settled.table):
             doubts = [doubt for doubt in table.doubts() if doubt not in settled.report.doubts][:2]
-            self._tell(" ".join([f"Opened {table.source}: {in_words(table)}.", *doubts, why]).strip())
+            self._show_file_message(
+                " ".join([f"Opened {table.source}: {describe_table(table)}.", *doubts, why]).strip()
+            )
 
-    def _tell(self, news: str | InputError) -> None:
+    def _show_file_message(self, news: str | InputError) -> None:
         """Show a message about the last file, with buttons to list the models that fit it and to read it again."""
-        assert self._settled is not None
-        list_fitting = partial(self.list_fitting, self._settled.table)
-        self._last = self._settled
+        assert self._accepted_reading is not None
+        list_fitting = partial(self.list_compatible_models, self._accepted_reading.table)
+        self._last_reading = self._accepted_reading
         self._banner.tell(news, {"Models that fit…": list_fitting, "Read it another way…": self.read_again})
 
-    def _take(self, setup: Setup) -> None:
+    def _replace_stimuli(self, setup: Setup) -> None:
         """Replace the stimuli and parameters with this setup's, as work of the user's own."""
         self._stimuli.replace("open stimuli", setup, finish=True)
         self.opened.emit(True)
@@ -290,7 +308,7 @@ def input_name(key: str) -> str:
     return {"test": "test rows", "held-out": "held-out counts"}.get(key, key)
 
 
-def generated(name: str, options: dict[str, Any], present: Model) -> Setup:
+def generated_setup(name: str, options: dict[str, Any], present: Model) -> Setup:
     """Run the generator `name` with these options, and return a setup for the stimuli that it makes.
 
     The model and parameters come from an example that uses the same generator. An example with the same design is
@@ -309,13 +327,15 @@ def add_input(role: str, table: Table, work: Workbench) -> str:
     A background input, such as a graph, may be opened before the stimuli that go with it, so it is accepted even if it
     does not fit the current ones. If those are only an example's, they are replaced with blank ones.
     """
-    setup = work.bench.setup
+    setup = work.workspace.setup
     inputs = setup.model.with_input(setup.inputs, role, table)
     data = setup.data
     if role not in setup.model.background:
         Setup(setup.model, data, setup.params, inputs).algorithm()  # raises, before any change, if it does not fit
-    elif refusal(setup.model, data, inputs) and data.source in [each.title for each in examples(setup.model).values()]:
-        data = replace(BLANK[setup.kind](), origin=MADE_IN_COGSIM)
-    work.bench.restart(finish=True, data=data, inputs=inputs)
+    elif reason_for_refusal(setup.model, data, inputs) and data.source in [
+        each.title for each in examples(setup.model).values()
+    ]:
+        data = replace(BLANK_STIMULI[setup.kind](), origin=MADE_IN_COGSIM)
+    work.workspace.restart(finish=True, data=data, inputs=inputs)
     article = "a" if role in setup.model.repeatable else "the"
     return f"The model now uses {table.source} as {article} {input_name(role)}."

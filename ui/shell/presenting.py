@@ -12,17 +12,17 @@ from cogsim.session.snapshot import Snapshot
 from cogsim.ui.panels.model_chooser import ExampleChoice, ModelMenu
 from cogsim.ui.panels.panes import Panes
 from cogsim.ui.panels.sidebar import Sidebar
-from cogsim.ui.panels.status import Status
+from cogsim.ui.panels.status import StatusBar
 from cogsim.ui.panels.timeline import TimelinePanel
 from cogsim.ui.panels.transport import Transport
-from cogsim.ui.shell.keys import natively
+from cogsim.ui.shell.keys import with_native_shortcuts
 from cogsim.ui.shell.theme import Theme
 from cogsim.ui.shell.worker import Worker
-from cogsim.ui.widgets import chip, label, menu_chip, plain_entry
+from cogsim.ui.widgets import escape_ampersands, label, menu_button, small_button
 
-PLAIN_SCREEN = QSize(854, 480)  # type is magnified until the screen holds what one of this size holds unmagnified
-WAITING = "Step (→) makes one decision, and Space plays."
-OVER = "That is all: Ctrl+R restarts."
+UNMAGNIFIED_SCREEN = QSize(854, 480)  # type is magnified until the screen holds what one of this size holds unmagnified
+WAITING_TEXT = "Step (→) makes one decision, and Space plays."
+FINISHED_TEXT = "That is all: Ctrl+R restarts."
 
 
 class PresentableWindow(Protocol):
@@ -35,7 +35,7 @@ class PresentableWindow(Protocol):
     sidebar: Sidebar
     panes: Panes
     timeline: TimelinePanel
-    status: Status
+    status: StatusBar
     right_column: QSplitter
     notes_area: QWidget
 
@@ -67,16 +67,16 @@ def commentary(snapshot: Snapshot) -> str:
         if subject and not subject.endswith((".", "?")):
             subject += "."
         text = f"{subject} {decision.outcome}"
-        return f"{text} {natively(OVER)}" if run.finished else text
+        return f"{text} {with_native_shortcuts(FINISHED_TEXT)}" if run.finished else text
     if snapshot.playing:
         return "Playing. Space pauses."
     if run.finished:
-        return natively(OVER)
+        return with_native_shortcuts(FINISHED_TEXT)
     if run.at_start:
         for example in examples(snapshot.setup.model).values():
             if example.title == snapshot.setup.data.source:
                 return example.about
-    return WAITING
+    return WAITING_TEXT
 
 
 class Presenter(QToolBar):
@@ -95,19 +95,19 @@ class Presenter(QToolBar):
         self.setMovable(False)
         self.toggleViewAction().setVisible(False)
         self.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextOnly)
-        self.model = menu_chip("", "Choose the model", window.model_menu)
+        self.model = menu_button("", "Choose the model", window.model_menu)
         self.examples = ExampleChoice(19)
         self.examples.setMinimumWidth(60)  # it shrinks to make room for a model's long title
         self.panels = {
-            "Parameters": chip("Parameters", "Show them at the left", self._arrange),
-            "Arithmetic": chip("Arithmetic", "Show the decision's table", self._arrange),
+            "Parameters": small_button("Parameters", "Show them at the left", self._arrange),
+            "Arithmetic": small_button("Arithmetic", "Show the decision's table", self._arrange),
         }
         for button in self.panels.values():
             button.setCheckable(True)
-        self.words = label(wrap=True)  # the commentary, which the window places under the views
-        self.words.setAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignTop)
+        self.commentary_label = label(wrap=True)  # the commentary, which the window places under the views
+        self.commentary_label.setAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignTop)
         leave = actions["leave presenting"]
-        self.leave = chip(leave.iconText(), leave.toolTip(), self.action.trigger)
+        self.leave = small_button(leave.iconText(), leave.toolTip(), self.action.trigger)
         spacers = [QWidget(), QWidget()]
         for spacer in spacers:
             spacer.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
@@ -119,7 +119,7 @@ class Presenter(QToolBar):
         for action in (leave, actions["clicker step"], actions["clicker back"]):
             QShortcut(action.shortcut(), self).activated.connect(action.trigger)  # active only while this bar is shown
         self.hide()
-        self.words.hide()
+        self.commentary_label.hide()
 
     @property
     def presenting(self) -> bool:
@@ -127,9 +127,9 @@ class Presenter(QToolBar):
 
     def show_snapshot(self, snapshot: Snapshot) -> None:
         if self.presenting:
-            self.model.setText(f"{plain_entry(snapshot.setup.model.title)} ▾")
+            self.model.setText(f"{escape_ampersands(snapshot.setup.model.title)} ▾")
             self.examples.show_setup(snapshot.setup)
-            self.words.setText(commentary(snapshot))
+            self.commentary_label.setText(commentary(snapshot))
 
     def cancel_or_leave(self) -> None:
         """Answer the Esc key: cancel slow work if any is under way, as at other times, and else stop presenting."""
@@ -144,7 +144,7 @@ class Presenter(QToolBar):
         if self.presenting:
             self._state_before = window.windowState()
             screen = window.screen().size()
-            zoom = min(screen.width() / PLAIN_SCREEN.width(), screen.height() / PLAIN_SCREEN.height())
+            zoom = min(screen.width() / UNMAGNIFIED_SCREEN.width(), screen.height() / UNMAGNIFIED_SCREEN.height())
             self._zoom = max(1.0, zoom)
             state = self._state_before | Qt.WindowState.WindowFullScreen
         else:
@@ -154,7 +154,9 @@ class Presenter(QToolBar):
         self._arrange()
         window.theme.magnify(self._zoom)
         two_lines = round(2 * self._zoom * window.fontMetrics().lineSpacing()) + 6
-        self.words.setFixedHeight(two_lines)  # so that the views do not move when the commentary changes length
+        self.commentary_label.setFixedHeight(
+            two_lines
+        )  # so that the views do not move when the commentary changes length
         window.setWindowState(state)
 
     def _arrange(self) -> None:
@@ -173,8 +175,8 @@ class Presenter(QToolBar):
         else:
             window.panes.show_at_most(2)
         self.setVisible(presenting)
-        self.words.setVisible(presenting and not show_arithmetic)
+        self.commentary_label.setVisible(presenting and not show_arithmetic)
         window.sidebar.setVisible(show_parameters)
         window.right_column.setVisible(show_arithmetic)
         window.set_column_widths(self._zoom)
-        window.panes.take_keys()
+        window.panes.take_focus()

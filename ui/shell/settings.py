@@ -7,8 +7,8 @@ from typing import Any
 
 from PySide6.QtCore import QSettings
 
-MOST_RECENT = 8
-MOST_SETS_OF_HEADINGS = 50
+MAX_RECENT_PROJECTS = 8
+MAX_SETS_OF_HEADINGS = 50
 
 
 def settings() -> QSettings:
@@ -36,13 +36,13 @@ def remember_columns(choices: Mapping[str, dict[str, Any]]) -> None:
     """Store the import dialog's choices for these sets of headings. Empty choices delete what was stored for a set."""
     older = [(headings, options) for headings, options in remembered_columns().items() if headings not in choices]
     newer = [(headings, options) for headings, options in choices.items() if options]
-    latest = [*older, *newer][-MOST_SETS_OF_HEADINGS:]
+    latest = [*older, *newer][-MAX_SETS_OF_HEADINGS:]
     settings().setValue("columns", json.dumps(dict(latest)))
 
 
-def remember(project: Path, keep: bool = True) -> None:
+def remember_project(project: Path, keep: bool = True) -> None:
     """Put a project at the top of the list of recent ones or, if `keep` is false, take it off the list."""
     paths = [path for path in recent_projects() if path != project.absolute()]
     if keep:
         paths.insert(0, project.absolute())
-    settings().setValue("recent", [str(path) for path in paths[:MOST_RECENT]])
+    settings().setValue("recent", [str(path) for path in paths[:MAX_RECENT_PROJECTS]])

@@ -10,10 +10,10 @@ from PySide6.QtWidgets import QApplication
 from cogsim.figures.palette import DARK, LIGHT, Palette
 from cogsim.ui.shell.settings import settings
 
-CHOICES = ("System", "Light", "Dark")
-SMALL = 0.89  # small type, as a fraction of the system's font size, which differs from one system to another
+COLOUR_CHOICES = ("System", "Light", "Dark")
+SMALL_FONT_SCALE = 0.89  # small type, as a fraction of the system's font size, which differs from one system to another
 # The colours of the window's own widgets, by whether the theme is dark. Figures have their own palette.
-CHROME = {
+WIDGET_COLOURS = {
     False: {
         "window": "#f2f3f6",
         "button": "#fbfbfc",
@@ -57,7 +57,7 @@ QTableView {{ gridline-color: {faint}; }}
 QSplitter::handle {{ background: transparent; }}
 """
 # The font size of each role of label, as a multiple of the system's.
-SIZES = {"heading": SMALL, "muted": SMALL, "subject": 1.22, "title": 2.4}
+FONT_SCALES = {"heading": SMALL_FONT_SCALE, "muted": SMALL_FONT_SCALE, "subject": 1.22, "title": 2.4}
 
 
 class Theme(QObject):
@@ -70,11 +70,11 @@ class Theme(QObject):
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
-        self.choice = str(settings().value("colours", CHOICES[0]))
+        self.choice = str(settings().value("colours", COLOUR_CHOICES[0]))
         self.dark = False
         self.palette: Palette = LIGHT
         self.colours: dict[str, str] = {}
-        self.sheet = ""
+        self.style_sheet = ""
         self.zoom = 1.0  # the magnification of type and of figures' marks, which is above 1 while presenting
         QApplication.setStyle("Fusion")
         use_bundled_font()
@@ -93,9 +93,9 @@ class Theme(QObject):
         self.apply()
 
     @property
-    def magnified(self) -> str:
+    def magnified_style_sheet(self) -> str:
         """The style sheet that enlarges type while presenting. It is not for dialogs, which would no longer fit."""
-        return "" if self.zoom == 1 else f"* {{ font-size: {points(self.zoom)}; }}{type_sizes(self.zoom)}"
+        return "" if self.zoom == 1 else f"* {{ font-size: {font_size(self.zoom)}; }}{font_size_rules(self.zoom)}"
 
     def apply(self) -> None:
         """Work out the colours and the style sheet from the current choice, apply them, and emit `changed`."""
@@ -103,7 +103,7 @@ class Theme(QObject):
         dark = self.choice == "Dark" or (self.choice == "System" and system_dark)
         self.dark = dark
         self.palette = DARK if dark else LIGHT
-        colours = self.palette.named | CHROME[dark]
+        colours = self.palette.named | WIDGET_COLOURS[dark]
         self.colours = colours
         role = QPalette.ColorRole
         widgets = QPalette(QColor(colours["button"]), QColor(colours["window"]))
@@ -119,18 +119,20 @@ class Theme(QObject):
         for each in (role.WindowText, role.Text, role.ButtonText):
             widgets.setColor(QPalette.ColorGroup.Disabled, each, QColor("#6b7382" if dark else "#a4aab5"))
         QApplication.setPalette(widgets)
-        self.sheet = STYLE.format(**colours) + type_sizes(1)
+        self.style_sheet = STYLE.format(**colours) + font_size_rules(1)
         self.changed.emit()
 
 
-def points(scale: float) -> str:
+def font_size(scale: float) -> str:
     """Return `scale` times the application's font size, as a style sheet writes it, such as "11pt"."""
     return f"{scale * QApplication.font().pointSizeF():.0f}pt"
 
 
-def type_sizes(zoom: float) -> str:
+def font_size_rules(zoom: float) -> str:
     """Return style sheet rules that set the font size of each role of label, magnified by `zoom`."""
-    return "".join(f'QLabel[role="{role}"] {{ font-size: {points(zoom * size)}; }}' for role, size in SIZES.items())
+    return "".join(
+        f'QLabel[role="{role}"] {{ font-size: {font_size(zoom * size)}; }}' for role, size in FONT_SCALES.items()
+    )
 
 
 def use_bundled_font() -> None:

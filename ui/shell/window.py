@@ -20,50 +20,50 @@ from cogsim.engine.storage import project
 from cogsim.errors import InputError
 from cogsim.figures.export import embed_recipe
 from cogsim.resources import FOLDER
-from cogsim.session.compatible_models import Fitting
-from cogsim.session.faults import Fault
-from cogsim.session.importing.attempt import Attempt
-from cogsim.session.model_search import Hit
+from cogsim.session.compatible_models import CompatibleModels
+from cogsim.session.faults import InternalError
+from cogsim.session.importing.attempt import ReadAttempt
+from cogsim.session.model_search import SearchHit
 from cogsim.session.snapshot import Snapshot
 from cogsim.session.workbench import Workbench
 from cogsim.ui.dialogs.export import ExportDialog
 from cogsim.ui.dialogs.files import ask_what_to_open
-from cogsim.ui.editors import EDITORS, key_for
+from cogsim.ui.editors import EDITORS, editor_key
 from cogsim.ui.editors.points import PointTools
-from cogsim.ui.editors.stimuli import BLANK, Stimuli
+from cogsim.ui.editors.stimuli import BLANK_STIMULI, StimulusDocument
 from cogsim.ui.panels.decision import DecisionPanel
 from cogsim.ui.panels.model_chooser import ModelMenu
-from cogsim.ui.panels.notes import Notes
+from cogsim.ui.panels.notes import NotesPanel
 from cogsim.ui.panels.panes import Panes
 from cogsim.ui.panels.sidebar import Sidebar
 from cogsim.ui.panels.start_problems import tell_with_remedies
-from cogsim.ui.panels.status import Banner, Status
+from cogsim.ui.panels.status import Banner, StatusBar
 from cogsim.ui.panels.timeline import TimelinePanel
 from cogsim.ui.panels.transport import Transport
-from cogsim.ui.shell.documents import Documents
 from cogsim.ui.shell.figure_reopening import FigureReopener
-from cogsim.ui.shell.interventions import Debugger
-from cogsim.ui.shell.keys import Confirming, TabbedKeys, natively
+from cogsim.ui.shell.interventions import Interventions
+from cogsim.ui.shell.keys import CommitTypingFilter, TabFocusFilter, with_native_shortcuts
 from cogsim.ui.shell.menus import WindowMenus
-from cogsim.ui.shell.opening import Opener
+from cogsim.ui.shell.methods_and_scripts import MethodsAndScripts
+from cogsim.ui.shell.opening import StimulusOpener
 from cogsim.ui.shell.presenting import Presenter
-from cogsim.ui.shell.sharing import Sharing
+from cogsim.ui.shell.project_file import ProjectFile
 from cogsim.ui.shell.start.page import StartPage
 from cogsim.ui.shell.theme import Theme
 from cogsim.ui.shell.worker import Worker
-from cogsim.ui.widgets import column, on_wayland, room_for, splitter
+from cogsim.ui.widgets import available_screen_size, column, on_wayland, splitter
 
 if TYPE_CHECKING:  # these are slow to import, so they are loaded only when they are needed
-    from cogsim.ui.dialogs.branches import Branches
-    from cogsim.ui.studies.replications import Gallery
-    from cogsim.ui.studies.window import Studies
+    from cogsim.ui.dialogs.branches import BranchesWindow
+    from cogsim.ui.studies.replications import ReplicationsWindow
+    from cogsim.ui.studies.window import StudiesWindow
 
-SIDEBAR = 228  # pixels
-ASIDE = 315  # pixels
+SIDEBAR_WIDTH = 228  # pixels
+RIGHT_COLUMN_WIDTH = 315  # pixels
 WIDTH = 1500  # pixels
 HEIGHT = 920  # pixels
-LEAST_WIDTH = 1100  # pixels
-TITLE_BAR = 30  # pixels
+MIN_WIDTH = 1100  # pixels
+TITLE_BAR_HEIGHT = 30  # pixels
 
 
 class Window(QMainWindow):
@@ -85,9 +85,9 @@ class Window(QMainWindow):
         self._leaving = False
         self.theme = Theme(self)
         self.worker = Worker(all_models)
-        self.stimuli = Stimuli(self.worker, self)
+        self.stimuli = StimulusDocument(self.worker, self)
         self.tools = PointTools(self.stimuli, self)
-        self.documents = Documents(self, self.worker, self.stimuli)
+        self.project_file = ProjectFile(self, self.worker, self.stimuli)
         self.menus = WindowMenus(owner=self, window=self)
         actions = self.menus.actions
         self.model_menu = ModelMenu(self)
@@ -96,26 +96,26 @@ class Window(QMainWindow):
         self.transport.add_menu("Until", self.menus.submenus["run until"])
         self.sidebar = Sidebar(self.model_menu, actions)
         item_menu = self.menus.submenus["selected item"]
-        self.debugger = Debugger(self, self.worker, self.stimuli, self.transport, self.theme, item_menu)
-        self.panes = Panes(self.theme, self.tools, self.stimuli, self.debugger)
+        self.interventions = Interventions(self, self.worker, self.stimuli, self.transport, self.theme, item_menu)
+        self.panes = Panes(self.theme, self.tools, self.stimuli, self.interventions)
         self.timeline = TimelinePanel(self.theme)
         self.decision = DecisionPanel(self.theme)
-        self.notes = Notes(self.theme)
-        self.large_notes = Notes(self.theme)
-        self.large_notes.setParent(self, Qt.WindowType.Window)
-        self.large_notes.setWindowTitle("Notes")
-        self.large_notes.resize(640, min(660, room_for(self).height() - 2 * TITLE_BAR))
+        self.notes = NotesPanel(self.theme)
+        self.notes_window = NotesPanel(self.theme)
+        self.notes_window.setParent(self, Qt.WindowType.Window)
+        self.notes_window.setWindowTitle("Notes")
+        self.notes_window.resize(640, min(660, available_screen_size(self).height() - 2 * TITLE_BAR_HEIGHT))
         self.banner = Banner()
-        self.status = Status(self.worker, actions["cancel"])
-        self.opener = Opener(self, self.worker, self.stimuli, self.banner, self.theme)
-        self.sharing = Sharing(self, self.worker, self.transport, self.panes, self.status)
+        self.status = StatusBar(self.worker, actions["cancel"])
+        self.opener = StimulusOpener(self, self.worker, self.stimuli, self.banner, self.theme)
+        self.methods_and_scripts = MethodsAndScripts(self, self.worker, self.transport, self.panes, self.status)
         self.figure_reopener = FigureReopener(self, dialog_parent=self, rerun_action=actions["rerun figure"])
         self.presenter = Presenter(self, actions)
-        TabbedKeys(self)
+        TabFocusFilter(self)
         self._lay_out()
         self._connect()
         self.menus.fill_menu_bar()
-        Confirming(self, [self.workbench, self.transport])
+        CommitTypingFilter(self, [self.workbench, self.transport])
         self._restyle()
         self.worker.views = [view.name for view in self.model.views]
         self.worker.start()
@@ -125,45 +125,45 @@ class Window(QMainWindow):
         """The start page. It is made on first use, so that it does not slow the program's start."""
         page = StartPage(self.theme, [self.menus.actions[name] for name in ("open", "replications", "studies")])
         self.pages.addWidget(page)
-        page.chosen.connect(self._take_hit)
-        page.project_chosen.connect(self.documents.open)
+        page.chosen.connect(self._open_start_page_choice)
+        page.project_chosen.connect(self.project_file.open)
         page.left.connect(self.show_workbench)
         return page
 
     @cached_property
-    def branches(self) -> "Branches":
+    def branches(self) -> "BranchesWindow":
         """The window that shows the tree of runs and compares two of them. It is made on first use."""
-        from cogsim.ui.dialogs.branches import Branches
+        from cogsim.ui.dialogs.branches import BranchesWindow
 
         def refresh_unless_playing(snapshot: Snapshot) -> None:
             if not snapshot.playing:
                 branches.refresh()
 
-        branches = Branches(self.worker, self.theme, self)
-        branches.branching.connect(self.debugger.branch)
-        branches.taken_up.connect(self.debugger.take_up)
-        branches.removed.connect(self.debugger.remove)
+        branches = BranchesWindow(self.worker, self.theme, self)
+        branches.branch_requested.connect(self.interventions.branch)
+        branches.open_requested.connect(self.interventions.open_branch)
+        branches.delete_requested.connect(self.interventions.remove)
         self.worker.snapshot_taken.connect(refresh_unless_playing)
         return branches
 
     @cached_property
-    def gallery(self) -> "Gallery":
+    def gallery(self) -> "ReplicationsWindow":
         """The window that shows replications of published results. It is made on first use."""
-        from cogsim.ui.studies.replications import Gallery
+        from cogsim.ui.studies.replications import ReplicationsWindow
 
-        gallery = Gallery(self.worker, self.theme, self)
+        gallery = ReplicationsWindow(self.worker, self.theme, self)
         gallery.run_chosen.connect(self._open_replication)
         gallery.export_dialog.announced.connect(self.status.announce)
         self.leaving.connect(gallery.background.finish)
         return gallery
 
     @cached_property
-    def studies(self) -> "Studies":
+    def studies(self) -> "StudiesWindow":
         """The window in which studies are set up and run. It is made on first use."""
-        from cogsim.ui.studies.window import Studies
+        from cogsim.ui.studies.window import StudiesWindow
 
-        studies = Studies(self.worker, self.theme, self)
-        studies.run_chosen.connect(self._open_cell)
+        studies = StudiesWindow(self.worker, self.theme, self)
+        studies.run_chosen.connect(self._open_study_run)
         self.leaving.connect(studies.finish)
         return studies
 
@@ -175,15 +175,17 @@ class Window(QMainWindow):
         self._messages = QWidget()
         work = QWidget()
         self.workbench = QWidget()
-        self.notes_area.setLayout(column(self.debugger.card, self.notes))
-        self._messages.setLayout(column(self.documents.recovery, self.banner))
+        self.notes_area.setLayout(column(self.interventions.card, self.notes))
+        self._messages.setLayout(column(self.project_file.recovery, self.banner))
         self.right_column = splitter(Qt.Orientation.Vertical, {self.decision: 315, self.notes_area: 225})
-        self._middle = splitter(Qt.Orientation.Horizontal, {self.panes: 800, self.right_column: ASIDE}, grows=0)
-        self._work = column(self._messages, self._middle, self.presenter.words, self.timeline)
-        self._work.setStretchFactor(self._middle, 1)
-        work.setLayout(self._work)
-        self._whole = splitter(Qt.Orientation.Horizontal, {self.sidebar: SIDEBAR, work: 1120}, grows=1)
-        layout = column(self._whole)
+        self._inner_splitter = splitter(
+            Qt.Orientation.Horizontal, {self.panes: 800, self.right_column: RIGHT_COLUMN_WIDTH}, grows=0
+        )
+        self._work_layout = column(self._messages, self._inner_splitter, self.presenter.commentary_label, self.timeline)
+        self._work_layout.setStretchFactor(self._inner_splitter, 1)
+        work.setLayout(self._work_layout)
+        self._outer_splitter = splitter(Qt.Orientation.Horizontal, {self.sidebar: SIDEBAR_WIDTH, work: 1120}, grows=1)
+        layout = column(self._outer_splitter)
         self.workbench.setLayout(layout)
         layout.setContentsMargins(6, 0, 6, 0)
         self.pages = QStackedWidget()
@@ -199,50 +201,50 @@ class Window(QMainWindow):
 
     def _fit_the_screen(self) -> None:
         """Give the window its usual size, or a smaller one if the screen has no room for that."""
-        room = room_for(self)
-        self.resize(min(WIDTH, max(room.width(), LEAST_WIDTH)), min(HEIGHT, room.height() - TITLE_BAR))
+        room = available_screen_size(self)
+        self.resize(min(WIDTH, max(room.width(), MIN_WIDTH)), min(HEIGHT, room.height() - TITLE_BAR_HEIGHT))
         if on_wayland() and (self.width() < WIDTH or self.height() < HEIGHT):
             self.setWindowState(Qt.WindowState.WindowMaximized)  # only the desktop knows the size of its panels
 
     def set_column_widths(self, zoom: float) -> None:
         """Set the sidebar and the right column to `zoom` times their usual widths. The panes get the rest."""
-        left = round(zoom * SIDEBAR)
-        right = round(zoom * ASIDE)
-        self._whole.setSizes([left, self.width() - left])
+        left = round(zoom * SIDEBAR_WIDTH)
+        right = round(zoom * RIGHT_COLUMN_WIDTH)
+        self._outer_splitter.setSizes([left, self.width() - left])
         panes_width = self.width() - right
         if self.sidebar.isVisible():
             panes_width -= left
-        self._middle.setSizes([panes_width, right])
+        self._inner_splitter.setSizes([panes_width, right])
 
-    def show_start_page(self, fitting: Fitting | None = None) -> None:
+    def show_start_page(self, fitting: CompatibleModels | None = None) -> None:
         """Pause the run and show the start page, with all the models or only those that fit some stimuli."""
         self.transport.play(False)
-        self._turn_to(self.start_page, self.start_page.main)
+        self._show_page(self.start_page, self.start_page.main)
         self.start_page.bring_up(fitting)
 
     def show_workbench(self) -> None:
         """Leave the start page, if it is showing, for the page with the sidebar and the views."""
         if self.pages.currentWidget() is not self.workbench:
-            self._turn_to(self.workbench, self._work)
-            self.panes.take_keys()
+            self._show_page(self.workbench, self._work_layout)
+            self.panes.take_focus()
 
-    def _turn_to(self, page: QWidget, messages_in: QBoxLayout) -> None:
+    def _show_page(self, page: QWidget, messages_in: QBoxLayout) -> None:
         """Show the start page or the workbench, and move the message banners into its layout `messages_in`."""
         working = page is self.workbench
-        self.opener.undecided = not working
+        self.opener.asks_for_model = not working
         self.pages.setCurrentWidget(page)
         messages_in.insertWidget(0, self._messages)
         self.transport.setVisible(working and not self.presenter.presenting)
         self.presenter.setVisible(working and self.presenter.presenting)
         self.status.notes.setVisible(working)
 
-    def _take_hit(self, hit: Hit, stimuli: Table | None) -> None:
+    def _open_start_page_choice(self, hit: SearchHit, stimuli: Table | None) -> None:
         """Open the model or example that was chosen on the start page. If it was chosen for some `stimuli`, give them
         to the model.
         """
         self.show_workbench()
         if stimuli is not None:
-            self.opener.give_to(hit.model, stimuli)
+            self.opener.give_to_model(hit.model, stimuli)
         elif hit.example:
             self.opener.open_example(hit.example)
         else:
@@ -251,57 +253,57 @@ class Window(QMainWindow):
     def _connect(self) -> None:
         """Connect the signals of the window's parts to one another."""
         self.worker.snapshot_taken.connect(self._show_snapshot)
-        self.worker.failed.connect(self._tell)
+        self.worker.failed.connect(self._show_problem)
         # These are queued because they come from another thread, or while a widget is being painted.
-        for signal in (self.documents.autosave.failed, self.faulted):
-            signal.connect(self._tell, Qt.ConnectionType.QueuedConnection)
+        for signal in (self.project_file.autosave.failed, self.faulted):
+            signal.connect(self._show_problem, Qt.ConnectionType.QueuedConnection)
         self.theme.changed.connect(self._restyle)
         self.panes.views_changed.connect(self.worker.show_views)
         self.model_menu.chosen.connect(self.switch_model)
         self.sidebar.examples.chosen.connect(self.opener.open_example)
         self.presenter.examples.chosen.connect(self.opener.open_example)
         self.opener.responses_opened.connect(self._fit_responses)
-        self.opener.fitted.connect(self.show_start_page)
+        self.opener.compatible_models_found.connect(self.show_start_page)
         for signal in (self.stimuli.replaced, self.stimuli.run_added, self.stimuli.undone, self.transport.moved):
             signal.connect(self.show_workbench)
-        self.transport.moving.connect(self.stimuli.wanted)
-        self.sidebar.offer.clicked.connect(self.opener.take_offer)
-        self.sidebar.onward.clicked.connect(self.opener.hand_over)
+        self.transport.moving.connect(self.stimuli.pending_text_wanted)
+        self.sidebar.offer.clicked.connect(self.opener.use_last_models_stimuli)
+        self.sidebar.handover_button.clicked.connect(self.opener.hand_over)
         self.sidebar.form.changed.connect(lambda name, value: self._set_parameters({name: value}))
         self.tools.range_marked.connect(self._set_parameters)
-        self.timeline.grabbed.connect(self.transport.begin_drag)
-        self.timeline.scrubbed.connect(self.transport.drag_to)
-        self.timeline.burn_chosen.connect(lambda burn: self.worker.submit(lambda work: work.bench.set_burn(burn)))
+        self.timeline.drag_began.connect(self.transport.begin_drag)
+        self.timeline.dragged_to.connect(self.transport.drag_to)
+        self.timeline.burn_chosen.connect(lambda burn: self.worker.submit(lambda work: work.workspace.set_burn(burn)))
         self.transport.moved.connect(self.banner.hide)
         self.transport.moved.connect(lambda: self.stimuli.select(self.stimuli.selected, turn=False))
-        self.decision.option_chosen.connect(self.debugger.force)
-        self.debugger.announced.connect(self.status.announce)
-        self.debugger.changed.connect(lambda: self.documents.note_change(own=True))
-        self.documents.announced.connect(self.status.announce)
-        self.documents.opened.connect(self._start_afresh)
-        self.opener.opened.connect(self.documents.note_change)
-        self.opener.opened.connect(self.tools.put_down)
-        self.timeline.burn_chosen.connect(lambda: self.documents.note_change())
+        self.decision.option_chosen.connect(self.interventions.force)
+        self.interventions.announced.connect(self.status.announce)
+        self.interventions.changed.connect(lambda: self.project_file.note_change(own=True))
+        self.project_file.announced.connect(self.status.announce)
+        self.project_file.opened.connect(self._prepare_for_another_run)
+        self.opener.opened.connect(self.project_file.note_change)
+        self.opener.opened.connect(self.tools.deselect)
+        self.timeline.burn_chosen.connect(lambda: self.project_file.note_change())
         self.stimuli.announced.connect(self.status.announce)
         self.stimuli.undone.connect(self.banner.hide)
-        self.transport.moved.connect(lambda: self.documents.note_move(self.transport.playing))
+        self.transport.moved.connect(lambda: self.project_file.note_move(self.transport.playing))
         self.transport.discarding.connect(self.stimuli.make_undoable)
         self.export_dialog.announced.connect(self.status.announce)
 
     def switch_model(self, model: Model) -> None:
         """Pause, and make `model` the current one. Each model keeps its own stimuli and run."""
         self.transport.play(False)
-        self._start_afresh()
+        self._prepare_for_another_run()
         self.worker.submit(lambda work: work.switch(model))
 
     def start_drawing(self) -> None:
         """Replace the stimuli with blank ones, and bring up the editor or drawing tool that suits them."""
-        if self.model.stimuli not in BLANK:
+        if self.model.stimuli not in BLANK_STIMULI:
             return
         self.transport.play(False)
         self.banner.hide()
         blank = self.stimuli.start_drawing(self.model, self.snapshot.setup.params if self.snapshot else None)
-        if (editor := key_for(blank.kind)) in EDITORS:
+        if (editor := editor_key(blank.kind)) in EDITORS:
             self.panes.go_to(editor)
         else:
             self.panes.reveal(blank.views[0].name)
@@ -309,9 +311,9 @@ class Window(QMainWindow):
 
     def open_notes(self) -> None:
         """Show the current model's notes in a separate, larger window."""
-        self.large_notes.show_model(self.model)
-        self.large_notes.show()
-        self.large_notes.raise_()
+        self.notes_window.show_model(self.model)
+        self.notes_window.show()
+        self.notes_window.raise_()
 
     def open_branches(self) -> None:
         """Show the window of branches, and pause the run."""
@@ -346,31 +348,31 @@ class Window(QMainWindow):
     def open_paths(self, paths: Sequence[Path]) -> None:
         """Open these files as a project, a study, an exported figure or stimuli, according to what they are."""
         if len(paths) == 1 and paths[0].suffix.lower() == project.SUFFIX:
-            self.documents.open(paths[0])
+            self.project_file.open(paths[0])
         elif len(paths) == 1 and paths[0].suffix.lower() == ".toml":
             self.studies.open(paths[0])
-        elif len(paths) == 1 and embed_recipe.is_exported(paths[0]):
+        elif len(paths) == 1 and embed_recipe.is_exported_figure(paths[0]):
             self.figure_reopener.open_figure(paths[0])
         elif paths:
-            self.opener.open(reading.Source(paths))
+            self.opener.open(reading.DataSource(paths))
 
     def report_fault(self, kind: type[BaseException], error: BaseException, traceback: object) -> None:
         """Show an unexpected error in the banner. This is installed as `sys.excepthook`, so it receives the errors that
         are raised in Qt's slots and paint events.
         """
-        self.faulted.emit(Fault(error))
+        self.faulted.emit(InternalError(error))
 
-    def _tell(self, problem: InputError) -> None:
+    def _show_problem(self, problem: InputError) -> None:
         """Show a problem in the banner, unless it is already there.
 
         Showing it repaints the window, so without that check an error in painting would be reported endlessly.
         """
-        if self.banner.isHidden() or self.banner.text.text() != natively(str(problem)):
+        if self.banner.isHidden() or self.banner.text.text() != with_native_shortcuts(str(problem)):
             self.banner.tell(problem)
 
-    def _start_afresh(self) -> None:
+    def _prepare_for_another_run(self) -> None:
         """Prepare for another run: deselect the drawing tool, hide the banner and show the workbench."""
-        self.tools.put_down()
+        self.tools.deselect()
         self.banner.hide()
         self.show_workbench()
 
@@ -381,11 +383,11 @@ class Window(QMainWindow):
 
         def change(work: Workbench) -> bool:
             """Apply the changes, and return whether that restarted a run that had begun."""
-            if (run := work.bench.run) and self.worker.playing:
+            if (run := work.workspace.run) and self.worker.playing:
                 finish_sweep(run.chains)
-            begun = bool(run and run.place.decisions)
-            work.bench.set(changes)
-            return bool(run and begun and not run.place.decisions)
+            begun = bool(run and run.position.decisions)
+            work.workspace.set(changes)
+            return bool(run and begun and not run.position.decisions)
 
         def announce_restart(restarted: bool) -> None:
             if restarted:
@@ -395,7 +397,7 @@ class Window(QMainWindow):
             self.sidebar.form.refuse(name, str(error))
 
         self.sidebar.form.clear_problem()
-        self.documents.note_change(own=True)
+        self.project_file.note_change(own=True)
         if not control.live:
             self.stimuli.make_undoable(f"change the {control.label}")
         self.worker.submit(change, f"set {name}", announce_restart, refused)
@@ -403,7 +405,7 @@ class Window(QMainWindow):
     def export_figure(self) -> None:
         """Pause, and open the export dialog on the views that are on screen, beginning with the one that has focus."""
         self.transport.play(False)
-        panes = [pane for pane in self.panes.on_show if pane.figure]
+        panes = [pane for pane in self.panes.visible_panes if pane.figure]
         views = [pane.key for pane in panes]
         if panes:
             focused = next((pane for pane in panes if pane.isAncestorOf(self.focusWidget())), panes[0])
@@ -411,18 +413,18 @@ class Window(QMainWindow):
         titles = {view.name: view.title for view in self.snapshot.views} if self.snapshot else {}
         self.export_dialog.open_on(titles, views, Workbench.figure)
 
-    def _fit_responses(self, responses: Attempt) -> None:
+    def _fit_responses(self, responses: ReadAttempt) -> None:
         """Open a table of people's responses in the window of studies, where models can be fitted to it."""
         self.studies.fit_responses(responses)
         news = f"{responses.source.name} holds people's responses, so it was opened in Studies, to fit models to."
         self.banner.tell(news, {"Read it another way…": self.opener.read_again})
 
-    def _open_cell(self, setup: Setup, sweeps: int) -> None:
+    def _open_study_run(self, setup: Setup, sweeps: int) -> None:
         """Open one of a study's runs in the workbench, and advance it by the study's number of sweeps."""
-        self._start_afresh()
-        self.stimuli.add_run("open a study's run", project.Entry(setup))
-        self.documents.note_change()
-        self.worker.submit(lambda work: work.bench.running.sweep(sweeps))
+        self._prepare_for_another_run()
+        self.stimuli.add_run("open a study's run", project.ProjectEntry(setup))
+        self.project_file.note_change()
+        self.worker.submit(lambda work: work.workspace.active_run.sweep(sweeps))
         self.studies.hide()
         self.activateWindow()
         self.status.announce(
@@ -445,11 +447,11 @@ class Window(QMainWindow):
             self.stimuli.follow(snapshot.setup)
             self.sidebar.show_snapshot(snapshot)
             self.transport.show_snapshot(snapshot)
-        for panel in (self.debugger, self.panes, self.decision, self.timeline, self.status, self.presenter):
+        for panel in (self.interventions, self.panes, self.decision, self.timeline, self.status, self.presenter):
             panel.show_snapshot(snapshot)
-        self.notes.setVisible(self.debugger.card.isHidden())
+        self.notes.setVisible(self.interventions.card.isHidden())
         if snapshot.playing or (before and before.playing):
-            self.documents.note_change(playing=snapshot.playing)
+            self.project_file.note_change(playing=snapshot.playing)
         self.notes.show_model(self.model, typeset=bool(snapshot.run or snapshot.compiling or snapshot.problem))
         self.menus.actions["export figure"].setEnabled(snapshot.run is not None)
         earlier_problem = before.problem if before else None
@@ -464,16 +466,16 @@ class Window(QMainWindow):
         tell_with_remedies(
             self.banner,
             problem,
-            ask_about_columns=partial(self.opener.ask_about, reading.Source(data=stimuli), {}, "trials"),
+            ask_about_columns=partial(self.opener.ask_about, reading.DataSource(data=stimuli), {}, "trials"),
             set_parameters=self._set_parameters,
-            try_again=lambda: self.worker.submit(lambda work: work.bench.try_again()),
+            try_again=lambda: self.worker.submit(lambda work: work.workspace.clear_problem()),
         )
 
     def _restyle(self) -> None:
         """Apply the theme's colours and magnification, and redraw the panels."""
         for part in (self.workbench, self.presenter, self.model_menu):
-            part.setStyleSheet(self.theme.magnified)
-        self.setStyleSheet(self.theme.sheet)  # this comes last, or Qt 6.9 keeps the large type after presenting
+            part.setStyleSheet(self.theme.magnified_style_sheet)
+        self.setStyleSheet(self.theme.style_sheet)  # this comes last, or Qt 6.9 keeps the large type after presenting
         if self.snapshot:
             self._show_snapshot(self.snapshot)
 
@@ -488,7 +490,7 @@ class Window(QMainWindow):
     def closeEvent(self, event: QCloseEvent) -> None:
         if self.isWindowModified() and not self._leaving:
             event.ignore()
-            self.documents.once_safe(self.leave)
+            self.project_file.ask_to_save_then(self.leave)
             event.setAccepted(self._leaving)
         else:
             self.leave()
@@ -498,8 +500,8 @@ class Window(QMainWindow):
         if not self._leaving:
             self._leaving = True
             self.worker.stop()
-            self.documents.finish()
+            self.project_file.finish()
             self.leaving.emit()
             self.notes.finish()
-            self.large_notes.finish()
+            self.notes_window.finish()
             self.close()

@@ -8,16 +8,16 @@ from typing import Protocol
 from cogsim.engine.protocol import Model
 from cogsim.session.snapshot import Snapshot
 from cogsim.ui.editors.points import PointTools
-from cogsim.ui.editors.stimuli import Stimuli
+from cogsim.ui.editors.stimuli import StimulusDocument
 from cogsim.ui.panels.model_chooser import ModelMenu
 from cogsim.ui.panels.panes import Panes
 from cogsim.ui.panels.transport import Transport
-from cogsim.ui.shell.documents import Documents
 from cogsim.ui.shell.figure_reopening import FigureReopener
-from cogsim.ui.shell.interventions import Debugger
-from cogsim.ui.shell.opening import Opener
+from cogsim.ui.shell.interventions import Interventions
+from cogsim.ui.shell.methods_and_scripts import MethodsAndScripts
+from cogsim.ui.shell.opening import StimulusOpener
 from cogsim.ui.shell.presenting import Presenter
-from cogsim.ui.shell.sharing import Sharing
+from cogsim.ui.shell.project_file import ProjectFile
 from cogsim.ui.shell.theme import Theme
 from cogsim.ui.shell.worker import Worker
 
@@ -29,13 +29,13 @@ class WindowInterface(Protocol):
     snapshot: Snapshot | None
     worker: Worker
     theme: Theme
-    stimuli: Stimuli
+    stimuli: StimulusDocument
     tools: PointTools
-    documents: Documents
-    opener: Opener
-    sharing: Sharing
+    project_file: ProjectFile
+    opener: StimulusOpener
+    methods_and_scripts: MethodsAndScripts
     figure_reopener: FigureReopener
-    debugger: Debugger
+    interventions: Interventions
     presenter: Presenter
     transport: Transport
     panes: Panes

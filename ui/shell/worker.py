@@ -19,19 +19,21 @@ from cogsim import progress
 from cogsim.engine.playback import sweep_briefly
 from cogsim.engine.protocol import Model
 from cogsim.errors import InputError
-from cogsim.session.background_compiler import Compiler
-from cogsim.session.faults import Fault
-from cogsim.session.snapshot import Hurry, Photographer, Snapshot
+from cogsim.session.background_compiler import BackgroundCompiler
+from cogsim.session.faults import InternalError
+from cogsim.session.snapshot import Snapshot, SnapshotMaker, Urgency
 from cogsim.session.workbench import Workbench
 
-FRAME = 1 / 38  # seconds between snapshots while a run plays
-LEEWAY = FRAME / 2  # seconds by which a snapshot may be early or late without shifting the schedule of later ones
-LONGEST_RESPITE = 0.2  # seconds; after a snapshot, commands get as much time as it took, up to this limit
+FRAME_SECONDS = 1 / 38  # seconds between snapshots while a run plays
+FRAME_LEEWAY = (
+    FRAME_SECONDS / 2
+)  # seconds by which a snapshot may be early or late without shifting the schedule of later ones
+MAX_SECONDS_FOR_COMMANDS = 0.2  # seconds; after a snapshot, commands get as much time as it took, up to this limit
 EDIT = "edit"  # the key of commands that edit the stimuli
 REST_MILLISECONDS = 8  # the pause after drawing a snapshot, in which the window handles clicks and timers
-SLOW_START = 0.3  # seconds; if a run takes longer than this to start, its stimuli are shown without it
-SETTLE = 0.1  # seconds between a quick snapshot that left out its costly parts and the complete one
-POLL = 0.2  # seconds between checks on whether background compilation has finished
+SLOW_START_SECONDS = 0.3  # seconds; if a run takes longer than this to start, its stimuli are shown without it
+COMPLETION_DELAY = 0.1  # seconds between a quick snapshot that left out its costly parts and the complete one
+COMPILER_POLL_SECONDS = 0.2  # seconds between checks on whether background compilation has finished
 
 
 @dataclass(frozen=True)
@@ -65,24 +67,26 @@ class Worker(QObject):
         self.busy_since: float | None = None  # when the current piece of work began, or None while idle
         self.task = ("", 0, 0)  # the latest report of progress: the task's name, the amount done, and the total
         self._work = Workbench(models[0])
-        self._compiler = Compiler(models)
+        self._compiler = BackgroundCompiler(models)
         self._queue: deque[Command] = deque()
-        self._photographer = Photographer(waited_for=lambda: bool(self._queue))
+        self._snapshot_maker = SnapshotMaker(waited_for=lambda: bool(self._queue))
         self._wake = threading.Condition()  # guards the queue and the waiting snapshot, and wakes the worker's thread
         self._latest: Snapshot | None = None  # a snapshot that the window has not yet collected
         self._cancelled = False
         self._stopping = False
         self._delivering = False  # whether the window is already due to look for a waiting snapshot
         self._done_serial = 0  # the serial of the last command that was carried out
-        self._answered = 0  # the serial of the last snapshot
-        self._stride = 1  # the most decisions to make at once at a limited speed, adapted to take about one frame
+        self._snapshot_serial = 0  # the serial of the last snapshot
+        self._max_decisions_at_once = (
+            1  # the most decisions to make at once at a limited speed, adapted to take about one frame
+        )
         self._played_until = 0.0  # the time up to which the decisions that were due have been made
         self._next_frame = 0.0  # when the next snapshot is due
         self._show_stimuli_at = math.inf  # when to show the stimuli of a run that is slow to start
         self._complete_at = math.inf  # when to follow a quick snapshot with a complete one
         self._call_back.connect(self._call, Qt.ConnectionType.QueuedConnection)
-        self._resting = QTimer(self, singleShot=True, interval=REST_MILLISECONDS)
-        self._resting.timeout.connect(self._deliver)
+        self._delivery_timer = QTimer(self, singleShot=True, interval=REST_MILLISECONDS)
+        self._delivery_timer.timeout.connect(self._deliver)
         self._thread = threading.Thread(target=self._loop, name="cogsim worker", daemon=True)
 
     def start(self) -> None:
@@ -112,9 +116,9 @@ class Worker(QObject):
         """Start or stop playing the current run. Playing a finished run starts it again from the beginning."""
 
         def begin(work: Workbench) -> None:
-            if playing and work.bench.run and work.bench.run.finished:
-                work.bench.run.chains.go_back_to(0)
-            self.playing = playing and not work.bench.problem
+            if playing and work.workspace.run and work.workspace.run.finished:
+                work.workspace.run.chains.go_back_to(0)
+            self.playing = playing and not work.workspace.problem
             self._played_until = perf_counter()
 
         self.submit(begin)
@@ -155,27 +159,27 @@ class Worker(QObject):
 
     def _show(self, snapshot: Snapshot) -> None:
         """Have the window draw a snapshot, and pause before the next so that clicks and timers are still handled."""
-        self._resting.start()  # started before drawing too, so that deliveries go on if drawing raises an error
+        self._delivery_timer.start()  # started before drawing too, so that deliveries go on if drawing raises an error
         self.snapshot_taken.emit(snapshot)
-        self._resting.start()
+        self._delivery_timer.start()
 
     def _loop(self) -> None:
         """Carry out commands, advance a playing run and take snapshots, until the worker is stopped."""
         stale = True  # whether anything has changed since the last snapshot
-        with progress.watching(self._watch):
+        with progress.watching(self._on_progress):
             self._attempt(self._publish)  # show the stimuli at once, without waiting for the compiled code to load
             while not self._stopping:
                 command = self._next_command(may_wait=self.playing or not stale)
                 self.busy_since = perf_counter()
                 self.task = ("", 0, 0)
                 if command:
-                    self._attempt(partial(self._obey, command), command.failed)
+                    self._attempt(partial(self._execute, command), command.failed)
                     self._done_serial = command.serial
                     if not command.quiet:
                         stale = True
                 if self._queue and perf_counter() < self._next_frame:
                     continue
-                changed = self._attempt(self._keep_going)
+                changed = self._attempt(self._advance)
                 if changed or perf_counter() >= self._complete_at:
                     stale = True
                 if stale and not self._stopping and (not self.playing or self._frame_due()):
@@ -187,7 +191,7 @@ class Worker(QObject):
         with self._wake:
             if not self._queue and may_wait:
                 self.busy_since = None
-                self._wake.wait(self._rest())
+                self._wake.wait(self._wait_seconds())
                 self._cancelled = False  # a click on Cancel that came too late must not cancel the next command
             return self._queue.popleft() if self._queue else None
 
@@ -195,13 +199,13 @@ class Worker(QObject):
         """Return whether the window has collected the last snapshot and the next is due within `early` seconds."""
         return self._latest is None and perf_counter() + early >= self._next_frame
 
-    def _rest(self) -> float | None:
+    def _wait_seconds(self) -> float | None:
         """Return how many seconds the thread may wait for a command, or None if it has nothing else to do."""
-        if self.playing and self._work.bench.run:
-            return 0.0 if self.speed is None else min(FRAME, 1 / self.speed) / 2
+        if self.playing and self._work.workspace.run:
+            return 0.0 if self.speed is None else min(FRAME_SECONDS, 1 / self.speed) / 2
         if self._complete_at < math.inf:
             return max(self._complete_at - perf_counter(), 0)
-        return POLL if self._compiler.busy else None
+        return COMPILER_POLL_SECONDS if self._compiler.busy else None
 
     def _attempt(self, action: Callable[[], Any], failed: Callable[[InputError], None] | None = None) -> Any:
         """Call `action` and return its result, or return True if it was cancelled or raised an error.
@@ -214,7 +218,7 @@ class Worker(QObject):
         except progress.Cancelled:
             self.playing = False
         except BaseException as error:  # not even a library's panic or its sys.exit may end this thread
-            error = error if isinstance(error, InputError) else Fault(error)
+            error = error if isinstance(error, InputError) else InternalError(error)
             if failed is None:
                 self.playing = False
             self._call_back.emit(partial(failed or self.failed.emit, error))
@@ -222,20 +226,20 @@ class Worker(QObject):
             self._cancelled = False
         return True
 
-    def _obey(self, command: Command) -> None:
+    def _execute(self, command: Command) -> None:
         """Carry out one command, and send its result to the window's thread."""
         if command.key != EDIT and not command.quiet:  # starting a run is wasted if an edit is about to discard it
             self._start_if_ready()
         result = command.do(self._work)
-        self._work.bench.family.settle(self._work.bench.run)
+        self._work.workspace.run_tree.branch_if_diverged(self._work.workspace.run)
         if command.done:
             self._call_back.emit(partial(command.done, result))
 
     def _start_if_ready(self) -> bool:
         """Start the current model's run if it has none and its code is compiled. Return whether a start was tried."""
-        workspace = self._work.bench
+        workspace = self._work.workspace
         if self._compiler.ready(self._work.model) and not (workspace.run or workspace.problem):
-            self._show_stimuli_at = perf_counter() + SLOW_START
+            self._show_stimuli_at = perf_counter() + SLOW_START_SECONDS
             try:
                 workspace.start()
             finally:
@@ -245,56 +249,58 @@ class Worker(QObject):
             return True
         return False
 
-    def _keep_going(self) -> bool:
+    def _advance(self) -> bool:
         """Start the run if it is waiting, and advance it a little if it is playing. Return whether anything changed."""
         started = self._start_if_ready()
-        run = self._work.bench.run
+        run = self._work.workspace.run
         if not self.playing or run is None:
             return started
         now = perf_counter()
         speed = self.speed
         if speed is None:
-            sweep_briefly(run.chains, watch=self._glance)
+            sweep_briefly(run.chains, watch=self._publish_while_sweeping)
             self._played_until = perf_counter()
-        elif due := min(int((now - self._played_until) * speed), self._stride):
+        elif due := min(int((now - self._played_until) * speed), self._max_decisions_at_once):
             run.chains.forward(due)
-            self._stride = max(1, min(4 * self._stride, int(due * FRAME / (perf_counter() - now))))
-            self._played_until = max(self._played_until + due / speed, now - 2 * FRAME)
+            self._max_decisions_at_once = max(
+                1, min(4 * self._max_decisions_at_once, int(due * FRAME_SECONDS / (perf_counter() - now)))
+            )
+            self._played_until = max(self._played_until + due / speed, now - 2 * FRAME_SECONDS)
         else:
             return started
         self.playing = not run.finished
         return True
 
-    def _glance(self, ahead: bool) -> bool:
+    def _publish_while_sweeping(self, ahead: bool) -> bool:
         """Take a snapshot if one is due while playing at full speed, and return whether to go on playing.
 
         `ahead` says that the displayed chain is ahead of the others, so this may sleep until the next frame.
         """
         if ahead:
-            sleep(min(max(self._next_frame - perf_counter(), 0), FRAME))
-        if self._frame_due(early=LEEWAY):
+            sleep(min(max(self._next_frame - perf_counter(), 0), FRAME_SECONDS))
+        if self._frame_due(early=FRAME_LEEWAY):
             self._publish()
         return self.playing and self.speed is None and not self._queue
 
     def _publish(self) -> None:
         """Take a snapshot of the current work, and leave it for the window to collect."""
-        self._work.bench.steady()
-        if self._work.bench.problem:
+        self._work.workspace.recover()
+        if self._work.workspace.problem:
             self.playing = False
         began = perf_counter()
         complete_at = self._complete_at
         self._complete_at = math.inf
         if self.playing:
-            hurry = Hurry.FLAT_OUT if self.speed is None else Hurry.BUSY
-        elif began < complete_at or self._answered != self._done_serial:
-            hurry = Hurry.ANSWER
+            hurry = Urgency.FULL_SPEED if self.speed is None else Urgency.PLAYING
+        elif began < complete_at or self._snapshot_serial != self._done_serial:
+            hurry = Urgency.ANSWER
         else:
-            hurry = Hurry.NONE
-        self._answered = self._done_serial
+            hurry = Urgency.NONE
+        self._snapshot_serial = self._done_serial
         compiling = not self._compiler.ready(self._work.model)
-        snapshot = self._photographer.take(self._work, self.views, self._done_serial, self.playing, hurry, compiling)
+        snapshot = self._snapshot_maker.take(self._work, self.views, self._done_serial, self.playing, hurry, compiling)
         if snapshot.lagging and not self.playing:
-            self._complete_at = min(complete_at, perf_counter() + SETTLE)
+            self._complete_at = min(complete_at, perf_counter() + COMPLETION_DELAY)
         with self._wake:
             under_way = self._delivering
             self._delivering = True
@@ -303,18 +309,18 @@ class Worker(QObject):
             self._call_back.emit(self._deliver)
         self._schedule_next_frame(began, hurry)
 
-    def _schedule_next_frame(self, began: float, hurry: Hurry) -> None:
+    def _schedule_next_frame(self, began: float, hurry: Urgency) -> None:
         """Set the time of the next snapshot, given when the one that has just been taken began.
 
         Snapshots keep to a regular schedule, so one that was late is followed by one that is early. Unless the run is
         playing at full speed, a costly snapshot also delays the next one, to leave time for commands.
         """
-        on_schedule = min(max(self._next_frame, began - LEEWAY), began + LEEWAY) + FRAME
+        on_schedule = min(max(self._next_frame, began - FRAME_LEEWAY), began + FRAME_LEEWAY) + FRAME_SECONDS
         cost = perf_counter() - began
-        time_for_commands = 0.0 if hurry is Hurry.FLAT_OUT else min(cost, LONGEST_RESPITE)
+        time_for_commands = 0.0 if hurry is Urgency.FULL_SPEED else min(cost, MAX_SECONDS_FOR_COMMANDS)
         self._next_frame = max(on_schedule, began + cost + time_for_commands)
 
-    def _watch(self, task: str, done: int, total: int) -> None:
+    def _on_progress(self, task: str, done: int, total: int) -> None:
         """Receive a report of progress from the work under way, and interrupt that work if it has been cancelled.
 
         This also shows the stimuli if a run is taking long to start.

@@ -8,14 +8,14 @@ from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 
 from cogsim.data import reading
 from cogsim.errors import InputError
-from cogsim.session.study_files import unused
+from cogsim.session.study_files import unused_name
 from cogsim.ui.dialogs.files import ask_what_to_open
-from cogsim.ui.widgets import STRETCH, chip, column, label, row, tip
+from cogsim.ui.widgets import STRETCH, column, label, row, small_button, tooltip
 
-PLACE = Qt.ItemDataRole.UserRole  # where an entry of the list stores the index of its condition's fields
+FIELDS_INDEX_ROLE = Qt.ItemDataRole.UserRole  # where an entry of the list stores the index of its condition's fields
 
 
-class Conditions(QWidget):
+class ConditionList(QWidget):
     """A list in which a study's conditions are added, renamed and removed."""
 
     stimuli_wanted = Signal()
@@ -26,10 +26,12 @@ class Conditions(QWidget):
         self.names = QListWidget()
         self.names.setAccessibleName("Conditions")
         self.names.setFixedHeight(3 * self.fontMetrics().height() + 10)
-        self.names.setToolTip(tip("Each is a condition. Double-click to rename it."))
-        own = chip("Add the workbench's", "Its present stimuli, as one more condition", self.stimuli_wanted.emit)
-        files = chip("Add files…", "Each file is a condition", self._add_files)
-        remove = chip("Remove", "", lambda: self.names.takeItem(max(self.names.currentRow(), 0)))
+        self.names.setToolTip(tooltip("Each is a condition. Double-click to rename it."))
+        own = small_button(
+            "Add the workbench's", "Its present stimuli, as one more condition", self.stimuli_wanted.emit
+        )
+        files = small_button("Add files…", "Each file is a condition", self._add_files)
+        remove = small_button("Remove", "", lambda: self.names.takeItem(max(self.names.currentRow(), 0)))
         remove.setAccessibleName("Remove this condition")
         self.setLayout(column(row(label("STIMULI", "heading"), STRETCH, own, files, remove), self.names, spacing=2))
 
@@ -41,14 +43,14 @@ class Conditions(QWidget):
 
     def add(self, name: str, fields: dict[str, Any]) -> None:
         """Add a condition with these fields. If its name is taken, it gets one that is not."""
-        item = QListWidgetItem(unused(name or "the stimuli", [each.text() for each in self._items()]), self.names)
-        item.setData(PLACE, len(self._fields))
+        item = QListWidgetItem(unused_name(name or "the stimuli", [each.text() for each in self._items()]), self.names)
+        item.setData(FIELDS_INDEX_ROLE, len(self._fields))
         item.setFlags(item.flags() | Qt.ItemFlag.ItemIsEditable)
         self._fields.append(fields)
 
     def fields(self) -> dict[str, dict[str, Any]]:
         """Return each condition's fields by its name, or raise `InputError` if two have the same name."""
-        by_name = {item.text(): self._fields[item.data(PLACE)] for item in self._items()}
+        by_name = {item.text(): self._fields[item.data(FIELDS_INDEX_ROLE)] for item in self._items()}
         if len(by_name) < self.names.count():
             raise InputError("Two conditions have the same name. Double-click one to rename it.")
         return by_name

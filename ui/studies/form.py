@@ -17,24 +17,14 @@ from cogsim.data.domains.trials.columns import Task
 from cogsim.errors import InputError, validated
 from cogsim.figures.short_names import shortened
 from cogsim.fitting.response_columns import NAMED_ROLES, task_of
-from cogsim.session.response_tables import Glance
-from cogsim.session.study_files import with_paths
-from cogsim.studies.declaration import MOST_LEARNERS, USUAL_FOLDS, Declaration
-from cogsim.studies.study import for_model
-from cogsim.ui.studies.conditions import Conditions
-from cogsim.ui.studies.learners import ModelTabs
+from cogsim.session.response_tables import ResponsesOverview
+from cogsim.session.study_files import map_tables
+from cogsim.studies.declaration import DEFAULT_FOLDS, MAX_LEARNERS, Declaration
+from cogsim.studies.study import params_for_model
+from cogsim.ui.studies.conditions import ConditionList
+from cogsim.ui.studies.model_tabs import ModelTabs
 from cogsim.ui.studies.parameters import FIT_HINT, VARY_HINT
-from cogsim.ui.widgets import (
-    STRETCH,
-    Choice,
-    chip,
-    column,
-    label,
-    number,
-    plain_entry,
-    row,
-    tip,
-)
+from cogsim.ui.widgets import STRETCH, DropDown, column, escape_ampersands, label, row, small_button, spin_box, tooltip
 
 QUESTIONS = {
     "simulate": "Does it hold across parameters and orders?",
@@ -43,7 +33,7 @@ QUESTIONS = {
     "compare": "Which model predicts the stimuli?",
 }
 # The numbers that each kind of study asks for, besides the sweeps and the seed.
-COUNTS = {
+NUMBERS_BY_KIND = {
     "simulate": ("learners", "block"),
     "fit": ("learners", "starts", "folds"),
     "recover": ("learners", "participants", "starts"),
@@ -51,7 +41,7 @@ COUNTS = {
 }
 # Each number's limits and tooltip.
 NUMBERS = {
-    "learners": ((1, MOST_LEARNERS), "Seeds and orders in each cell. In a fit, a random model is their mean."),
+    "learners": ((1, MAX_LEARNERS), "Seeds and orders in each cell. In a fit, a random model is their mean."),
     "block": ((1, 10**6), "Average the measure over this many of its rows, such as trials, at a time."),
     "participants": ((3, 10_000), "How many are simulated from each model."),
     "starts": ((1, 100), "Searches for the best fit, each from another point."),
@@ -60,7 +50,7 @@ NUMBERS = {
     "seed": ((1, 999), "Studies with different seeds share no learner."),
 }
 ORDERS = {"given": "as given", "shuffled": "shuffled for each", "all": "every order"}
-RULES = {
+RESPONSE_RULES = {
     "": "to suit the responses",
     "matching": "choices: match the probabilities",
     "lapse": "choices: match, with lapses",
@@ -69,7 +59,7 @@ RULES = {
     "identity": "numbers: prediction + noise",
     "linear": "numbers: a line + noise",
 }
-SOURCES = {"own": "the responses' own rows, trial by trial", "listed": "those listed below"}
+STIMULUS_SOURCES = {"own": "the responses' own rows, trial by trial", "listed": "those listed below"}
 
 
 class StudyForm(QWidget):
@@ -84,30 +74,34 @@ class StudyForm(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self._base: dict[str, Any] = {}  # the fields that the form was filled from, and any responses chosen since
-        self.kind = Choice("Question", 20)
+        self._loaded_fields: dict[
+            str, Any
+        ] = {}  # the fields that the form was filled from, and any responses chosen since
+        self.kind = DropDown("Question", 20)
         self.title = QLineEdit()
-        self.measures = Choice("Measure")
-        self.orders, self.rule, self.by, self.source = (Choice(name) for name in ("Orders", "Rule", "Fit", "Stimuli"))
-        self.folder = chip("Folder…", "A folder with a file for each participant", self.folder_wanted.emit)
-        self.columns = chip("Columns…", "Say what each column is, and which rows to keep", self.columns_wanted.emit)
-        self.file = chip("Choose a file…", "A table with a row for each response", self.responses_wanted.emit)
-        self.numbers = {name: number(name.capitalize(), limits) for name, (limits, _) in NUMBERS.items()}
+        self.measures = DropDown("Measure")
+        self.orders, self.rule, self.by, self.source = (DropDown(name) for name in ("Orders", "Rule", "Fit", "Stimuli"))
+        self.folder = small_button("Folder…", "A folder with a file for each participant", self.folder_wanted.emit)
+        self.columns = small_button(
+            "Columns…", "Say what each column is, and which rows to keep", self.columns_wanted.emit
+        )
+        self.file = small_button("Choose a file…", "A table with a row for each response", self.responses_wanted.emit)
+        self.numbers = {name: spin_box(name.capitalize(), limits) for name, (limits, _) in NUMBERS.items()}
         for name, (_, help_text) in NUMBERS.items():
-            self.numbers[name].setToolTip(tip(help_text))
+            self.numbers[name].setToolTip(tooltip(help_text))
         self.given = label(role="muted", wrap=True)
-        self.conditions = Conditions()
+        self.conditions = ConditionList()
         self.models = ModelTabs()
         self._hint = label(role="muted", wrap=True)
         self.title.setAccessibleName("Title")
         self.measures.setLineEdit(QLineEdit(placeholderText="the model's usual one"))
         self.measures.setToolTip(
-            tip("A result or a trace, or one entry: 'predictions: 1010, A'. Join several with semicolons.")
+            tooltip("A result or a trace, or one entry: 'predictions: 1010, A'. Join several with semicolons.")
         )
         self._lay_out()
         self.kind.offer(QUESTIONS, "")
-        self.kind.currentIndexChanged.connect(self._show_rows)
-        self.source.currentIndexChanged.connect(self._show_rows)
+        self.kind.currentIndexChanged.connect(self._show_relevant_controls)
+        self.source.currentIndexChanged.connect(self._show_relevant_controls)
 
     def _lay_out(self) -> None:
         self._form = QFormLayout()
@@ -144,7 +138,7 @@ class StudyForm(QWidget):
     @property
     def responses(self) -> dict[str, Any]:
         """A copy of the study's 'responses' fields, which name the file of responses and say how to read it."""
-        return dict(self._base.get("responses", {}))
+        return dict(self._loaded_fields.get("responses", {}))
 
     @property
     def _has_responses(self) -> bool:
@@ -156,7 +150,7 @@ class StudyForm(QWidget):
         """Whether the stimuli come from the list of conditions, rather than from the rows of the responses."""
         return not self._has_responses or self.source.currentData() == "listed"
 
-    def _show_rows(self) -> None:
+    def _show_relevant_controls(self) -> None:
         """Show only the controls that apply to the chosen kind of study."""
         kind = self.kind.currentData()
         has_responses = self._has_responses
@@ -169,7 +163,7 @@ class StudyForm(QWidget):
         self.conditions.setVisible(self._lists_stimuli)
         for name, box in self.numbers.items():
             for each in (box, self._labels[name]):
-                each.setVisible(name in (*COUNTS[kind], "sweeps", "seed"))
+                each.setVisible(name in (*NUMBERS_BY_KIND[kind], "sweeps", "seed"))
         self._hint.setText(FIT_HINT if self._fitting else VARY_HINT)
         self.models.set_fitting(self._fitting)
 
@@ -184,7 +178,7 @@ class StudyForm(QWidget):
         learners = [table.declared for table in self.models.tables.values()]
         return task_of(learners, own_trials=True) if self.models.chosen else None
 
-    def take_responses(self, fields: dict[str, Any], glance: Glance, lists_stimuli: bool) -> None:
+    def take_responses(self, fields: dict[str, Any], glance: ResponsesOverview, lists_stimuli: bool) -> None:
         """Use a newly read table of responses. In a fit, list the models that suit it, unless the user has chosen one.
 
         `fields` holds the file and how to read it, including all that was said about its columns. `glance` holds a
@@ -192,8 +186,10 @@ class StudyForm(QWidget):
         list of conditions.
         """
         dropped = ("data", "read", "stimuli", *NAMED_ROLES)
-        self._base["responses"] = {key: value for key, value in self.responses.items() if key not in dropped} | fields
-        self.models.usual = glance.learners
+        self._loaded_fields["responses"] = {
+            key: value for key, value in self.responses.items() if key not in dropped
+        } | fields
+        self.models.suggested_fields = glance.learners
         self.source.setCurrentIndex(self.source.findData("listed" if lists_stimuli else "own"))
         present = {table.declared.name for table in self.models.tables.values()}
         is_suited = self.models.chosen and bool(present & glance.learners.keys())
@@ -201,7 +197,7 @@ class StudyForm(QWidget):
             self.models.show_models(glance.learners)
         self._show_responses(glance)
 
-    def _show_responses(self, glance: Glance) -> None:
+    def _show_responses(self, glance: ResponsesOverview) -> None:
         """Show the name of the file of responses, and a summary of what it holds."""
         data = self.responses.get("data")
         if isinstance(data, Path):
@@ -210,10 +206,10 @@ class StudyForm(QWidget):
             name = "In the study"
         else:
             name = "Choose a file…"
-        self.file.setText(plain_entry(shortened(name, 22)))
+        self.file.setText(escape_ampersands(shortened(name, 22)))
         self.columns.setEnabled(bool(data))
         self.given.setText(glance.summary)
-        self._show_rows()
+        self._show_relevant_controls()
 
     def offer_measures(self, names: list[str]) -> None:
         """Offer these measures in the drop-down list, keeping whatever has been typed there."""
@@ -228,22 +224,24 @@ class StudyForm(QWidget):
         with_defaults = declared.model_dump()
         for declared_model in declared.models.values():
             models.find(declared_model.model)
-        self._base = with_paths(given, lambda file: (folder / file).absolute() if isinstance(file, str) else file)
+        self._loaded_fields = map_tables(
+            given, lambda file: (folder / file).absolute() if isinstance(file, str) else file
+        )
         self.kind.offer(QUESTIONS, declared.kind)
         self.title.setText(declared.title)
         self.orders.offer(ORDERS, declared.orders)
-        self.rule.offer(RULES, declared.responses.rule or "")
+        self.rule.offer(RESPONSE_RULES, declared.responses.rule or "")
         self.by.offer({"participant": "each participant", "group": "the group as one"}, declared.responses.by)
-        self.source.offer(SOURCES, "listed" if declared.conditions and declared.responses.data else "own")
+        self.source.offer(STIMULUS_SOURCES, "listed" if declared.conditions and declared.responses.data else "own")
         self.measures.setEditText(declared.responses.measure if self._fitting else "; ".join(declared.measures))
         for name, box in self.numbers.items():
-            box.setValue(USUAL_FOLDS if with_defaults[name] is None else with_defaults[name])
-        self._show_responses(Glance())
-        self.conditions.show_conditions(self._base.get("conditions", {}))
-        self.models.usual = {}
+            box.setValue(DEFAULT_FOLDS if with_defaults[name] is None else with_defaults[name])
+        self._show_responses(ResponsesOverview())
+        self.conditions.show_conditions(self._loaded_fields.get("conditions", {}))
+        self.models.suggested_fields = {}
         self.models.show_models(
             {
-                name: learner | {"vary": for_model(learner["model"], declared.vary) | learner["vary"]}
+                name: learner | {"vary": params_for_model(learner["model"], declared.vary) | learner["vary"]}
                 for name, learner in with_defaults["models"].items()
             }
         )
@@ -260,12 +258,12 @@ class StudyForm(QWidget):
             raise InputError("Choose the file of responses first.")
         measures = [measure.strip() for measure in self.measures.currentText().split(";") if measure.strip()]
         kept = {}
-        if "chains" in self._base:
-            kept["chains"] = self._base["chains"]
-        if kind == "fit" and self._base.get("name_participants"):
+        if "chains" in self._loaded_fields:
+            kept["chains"] = self._loaded_fields["chains"]
+        if kind == "fit" and self._loaded_fields.get("name_participants"):
             kept["name_participants"] = True
         numbers = {name: box.value() for name, box in self.numbers.items() if not box.isHidden()}
-        if numbers.get("folds") == USUAL_FOLDS:  # left unstated, so that a fit of a single model holds nothing out
+        if numbers.get("folds") == DEFAULT_FOLDS:  # left unstated, so that a fit of a single model holds nothing out
             del numbers["folds"]
         fields: dict[str, Any] = {
             "title": self.title.text(),

@@ -15,28 +15,30 @@ from PySide6.QtWidgets import (
 )
 
 from cogsim import models
-from cogsim.engine.params import Spec, as_text
-from cogsim.engine.reporting.run_report import plain
+from cogsim.engine.params import ParameterSpec, as_text
+from cogsim.engine.reporting.run_report import as_plain_json
 from cogsim.errors import InputError, validated
-from cogsim.fitting.optimiser import FITTED, is_wide, usual_bounds
-from cogsim.studies.declaration import Grid
-from cogsim.ui.widgets import silently, tip
+from cogsim.fitting.optimiser import FITTABLE_KINDS, default_bounds, uses_log_scale
+from cogsim.studies.declaration import ParameterGrid
+from cogsim.ui.widgets import signals_blocked, tooltip
 
 NUMBER = r"([-+]?[0-9]*\.?[0-9]+(?:e[-+]?[0-9]+)?)"
 # Matches "0.1 to 10" and "0.1 to 10 in 5 log steps". Its groups are the two ends, the number of steps, and "log".
-SPAN = re.compile(rf"{NUMBER}\s*(?:to|\.\.|–)\s*{NUMBER}(?:\s*in\s*([0-9]+)\s*(log)?\s*(?:steps)?)?", re.IGNORECASE)
+RANGE_PATTERN = re.compile(
+    rf"{NUMBER}\s*(?:to|\.\.|–)\s*{NUMBER}(?:\s*in\s*([0-9]+)\s*(log)?\s*(?:steps)?)?", re.IGNORECASE
+)
 COMMA = re.compile(r",(?![^\[(]*[\])])")  # matches a comma that is not within brackets
 VARY_HINT = "Tick a parameter to vary it, over values such as 0.1, 1, 10 or 0.1 to 10 in 5 log steps."
 FIT_HINT = "Tick a parameter to fit it, between bounds such as 0.01 to 1."
-WORDS = Qt.ItemDataRole.UserRole  # where a cell stores the words that its parameter can take
+WORDS_ROLE = Qt.ItemDataRole.UserRole  # where a cell stores the words that its parameter can take
 CHECKED, UNCHECKED = Qt.CheckState.Checked, Qt.CheckState.Unchecked
 
 
-class Offering(QStyledItemDelegate):
+class WordChoiceDelegate(QStyledItemDelegate):
     """Edits a table cell with a drop-down list if its parameter takes words, and otherwise as plain text."""
 
     def createEditor(self, parent: QWidget, option: QStyleOptionViewItem, index: Any) -> QWidget:
-        if not (words := index.data(WORDS)):
+        if not (words := index.data(WORDS_ROLE)):
             return super().createEditor(parent, option, index)
         editor = QComboBox(parent, editable=True)
         editor.addItems(words)
@@ -56,8 +58,8 @@ class ParameterTable(QTableWidget):
         self.declared = models.find(fields["model"])
         self._fitting = fitting
         self._specs = list(self.declared.params.specs().values())
-        self._given = fields.get("params", {})
-        self._held = [as_text(self._given.get(spec.name, spec.default), 15) for spec in self._specs]
+        self._given_params = fields.get("params", {})
+        self._fixed_texts = [as_text(self._given_params.get(spec.name, spec.default), 15) for spec in self._specs]
         self.setAccessibleName(f"Parameters of {self.declared.title}")
         self.setRowCount(len(self._specs))
         for header in (self.horizontalHeader(), self.verticalHeader()):
@@ -67,7 +69,7 @@ class ParameterTable(QTableWidget):
         self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 7)
         self.setWordWrap(False)
         self.setTabKeyNavigation(False)  # otherwise Tab would never leave the table
-        self.setItemDelegate(Offering(self))
+        self.setItemDelegate(WordChoiceDelegate(self))
         self.setEditTriggers(QTableWidget.EditTrigger.AllEditTriggers)
         for row, spec in enumerate(self._specs):
             values_or_bounds = fields.get("fit" if fitting else "vary", {}).get(spec.name)
@@ -75,12 +77,12 @@ class ParameterTable(QTableWidget):
             name.setFlags(Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsUserCheckable)
             name.setCheckState(UNCHECKED if values_or_bounds is None else CHECKED)
             value = QTableWidgetItem(
-                self._held[row] if values_or_bounds is None else in_words(values_or_bounds, fitting)
+                self._fixed_texts[row] if values_or_bounds is None else range_text(values_or_bounds, fitting)
             )
-            value.setData(WORDS, list(spec.words or spec.control.suggestions))
+            value.setData(WORDS_ROLE, list(spec.words or spec.control.suggestions))
             for column, item in enumerate((name, value)):
                 item.setToolTip(
-                    tip(f"{spec.control.label.capitalize()}. {spec.control.help} It takes {spec.expected}.")
+                    tooltip(f"{spec.control.label.capitalize()}. {spec.control.help} It takes {spec.expected}.")
                 )
                 self.setItem(row, column, item)
         self.itemChanged.connect(self._edited)
@@ -103,7 +105,7 @@ class ParameterTable(QTableWidget):
         if fitting != self._fitting:
             self._fitting = fitting
             for row in self.ticked:
-                if fitting and self._specs[row].kind not in FITTED:
+                if fitting and self._specs[row].kind not in FITTABLE_KINDS:
                     self.cell(row, 0).setCheckState(UNCHECKED)
                 self._edited(self.cell(row, 0))
 
@@ -111,14 +113,20 @@ class ParameterTable(QTableWidget):
         """Keep a row's tick and text consistent: ticking suggests values, and typing a range or a list ticks it."""
         row = item.row()
         ticked = self.cell(row, 0).checkState() == CHECKED
-        with silently(self):
+        with signals_blocked(self):
             if item.column() == 0:
-                text = suggested(self._specs[row], self._held[row], self._fitting) if ticked else self._held[row]
+                text = (
+                    suggested_range_text(self._specs[row], self._fixed_texts[row], self._fitting)
+                    if ticked
+                    else self._fixed_texts[row]
+                )
                 self.cell(row, 1).setText(text)
-            elif SPAN.fullmatch(item.text().strip()) or (COMMA.search(item.text()) and self._specs[row].kind != "text"):
+            elif RANGE_PATTERN.fullmatch(item.text().strip()) or (
+                COMMA.search(item.text()) and self._specs[row].kind != "text"
+            ):
                 self.cell(row, 0).setCheckState(CHECKED)
             elif not ticked:
-                self._held[row] = item.text()
+                self._fixed_texts[row] = item.text()
         self.viewport().update()
 
     def fields(self) -> dict[str, Any]:
@@ -131,39 +139,41 @@ class ParameterTable(QTableWidget):
         for row, spec in enumerate(self._specs):
             text = self.cell(row, 1).text().strip()
             if self.cell(row, 0).checkState() == CHECKED:
-                free[spec.name] = self._range(spec, text)
-            elif (value := self._value(spec, text)) != plain(spec.default) or spec.name in self._given:
+                free[spec.name] = self._parse_range(spec, text)
+            elif (value := self._parse_value(spec, text)) != as_plain_json(
+                spec.default
+            ) or spec.name in self._given_params:
                 fixed[spec.name] = value
         fields = {"model": self.declared.name, "params": fixed, "fit" if self._fitting else "vary": free}
         return {key: value for key, value in fields.items() if value}
 
-    def _value(self, spec: Spec, text: str) -> Any:
+    def _parse_value(self, spec: ParameterSpec, text: str) -> Any:
         """Return the value that `text` gives a parameter, in the form that a study's file stores."""
-        return plain(getattr(self.declared.params.parse({spec.name: text.strip()}), spec.name))
+        return as_plain_json(getattr(self.declared.params.parse({spec.name: text.strip()}), spec.name))
 
-    def _range(self, spec: Spec, text: str) -> Any:
+    def _parse_range(self, spec: ParameterSpec, text: str) -> Any:
         """Parse a ticked row's text into two bounds when fitting, and otherwise into a grid or a list of values."""
-        span = SPAN.fullmatch(text)
+        span = RANGE_PATTERN.fullmatch(text)
         if self._fitting:
             if not span or span[3]:
                 raise InputError(f"Write the bounds of {spec.name} like '0.01 to 1', not '{text}'.")
             return [float(span[1]), float(span[2])]
         if span:
             return {"from": float(span[1]), "to": float(span[2]), "steps": int(span[3] or 5), "log": bool(span[4])}
-        return [self._value(spec, part) for part in COMMA.split(text)]
+        return [self._parse_value(spec, part) for part in COMMA.split(text)]
 
 
-def in_words(values: Any, fitting: bool) -> str:
+def range_text(values: Any, fitting: bool) -> str:
     """Return a parameter's grid, list of values or fitting bounds as the text that the table shows."""
     if isinstance(values, dict):
-        grid = validated(Grid, values, "the values to vary")
+        grid = validated(ParameterGrid, values, "the values to vary")
         steps = "log steps" if grid.log else "steps"
         return f"{grid.first:.15g} to {grid.to:.15g} in {grid.steps} {steps}"
     separator = " to " if fitting else ", "
     return separator.join(as_text(value, 15) for value in values)
 
 
-def suggested(spec: Spec, fixed_text: str, fitting: bool) -> str:
+def suggested_range_text(spec: ParameterSpec, fixed_text: str, fitting: bool) -> str:
     """Return the text to suggest for a parameter that was just ticked: bounds if `fitting`, and otherwise values.
 
     `fixed_text` is the value that the parameter had until then.
@@ -173,8 +183,8 @@ def suggested(spec: Spec, fixed_text: str, fitting: bool) -> str:
     if spec.kind == "integer":
         values = sorted({int(min(max(value, spec.bounds[0]), spec.bounds[1])) for value in (1, 10, 100)})
         return f"{values[0]} to {values[-1]}" if fitting else ", ".join(map(str, values))
-    low, high = usual_bounds(spec, float(fixed_text) if re.fullmatch(NUMBER, fixed_text) else 1.0)
+    low, high = default_bounds(spec, float(fixed_text) if re.fullmatch(NUMBER, fixed_text) else 1.0)
     if fitting:
         return f"{low:g} to {high:g}"
-    steps = "log steps" if is_wide(low, high) else "steps"
+    steps = "log steps" if uses_log_scale(low, high) else "steps"
     return f"{low:g} to {high:g} in 5 {steps}"

@@ -9,22 +9,22 @@ from PySide6.QtWidgets import QListWidget, QProgressBar, QPushButton, QTextBrows
 from cogsim.engine.setup import Setup
 from cogsim.errors import InputError
 from cogsim.figures import Figure
-from cogsim.figures.figure import Plate
+from cogsim.figures.figure import MultiPanelFigure
 from cogsim.session.workbench import Workbench
 from cogsim.studies.replications import GALLERY
 from cogsim.studies.replications.replication import Findings, Replication
-from cogsim.studies.workers import TASK
+from cogsim.studies.workers import PROGRESS_LABEL
 from cogsim.ui.dialogs.export import ExportDialog
-from cogsim.ui.shell.background import Background
+from cogsim.ui.shell.background import BackgroundRunner
 from cogsim.ui.shell.theme import Theme
 from cogsim.ui.shell.worker import Worker
-from cogsim.ui.views.card import Card
-from cogsim.ui.widgets import STRETCH, Choice, bring_up, column, label, row, splitter
+from cogsim.ui.views.card import FigureCard
+from cogsim.ui.widgets import STRETCH, DropDown, column, label, row, show_window, splitter
 
-MOST_FIGURES = 3
+MAX_FIGURES = 3
 
 
-class Gallery(QWidget):
+class ReplicationsWindow(QWidget):
     """A window that lists the replications, shows the chosen one's figures and checks, and can open its runs.
 
     A replication is computed on a thread of its own, so the workbench stays free. Choosing another cancels it.
@@ -36,27 +36,27 @@ class Gallery(QWidget):
         super().__init__(parent, Qt.WindowType.Window)
         self.setWindowTitle("Replications")
         self._theme = theme
-        self.background = Background(TASK, self)
+        self.background = BackgroundRunner(PROGRESS_LABEL, self)
         self.export_dialog = ExportDialog(worker, self)
         self.findings: dict[str, Findings] = {}
         self.entries = QListWidget()
         self.page = QTextBrowser()
-        self.runs = Choice("Run", 24)
+        self.runs = DropDown("Run", 24)
         self.entries.addItems([each.title for each in GALLERY.values()])
         self.entries.setAccessibleName("Replications")
         self.entries.setFixedWidth(self.entries.sizeHintForColumn(0) + 16)
         self.entries.setSpacing(2)
         self.page.setAccessibleName("Checks and sources")
-        self.cards = [Card(theme) for _ in range(MOST_FIGURES)]
+        self.cards = [FigureCard(theme) for _ in range(MAX_FIGURES)]
         self.open = QPushButton("Open in the workbench")
         self.export = QPushButton("Export figure…")
         self._waiting = QWidget()
-        self._task = label(wrap=True)
-        self._bar = QProgressBar()
-        self._task.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self._bar.setTextVisible(False)
-        self._bar.setFixedSize(240, 12)
-        self._waiting.setLayout(column(STRETCH, self._task, row(STRETCH, self._bar, STRETCH), STRETCH))
+        self._status_label = label(wrap=True)
+        self._progress_bar = QProgressBar()
+        self._status_label.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self._progress_bar.setTextVisible(False)
+        self._progress_bar.setFixedSize(240, 12)
+        self._waiting.setLayout(column(STRETCH, self._status_label, row(STRETCH, self._progress_bar, STRETCH), STRETCH))
         figures = row(self._waiting, *self.cards)
         above = QWidget()
         for index in range(figures.count()):
@@ -69,7 +69,7 @@ class Gallery(QWidget):
         self.open.clicked.connect(lambda: self.run_chosen.emit(self.chosen.setups()[self.runs.currentText()]))
         self.export.clicked.connect(self._export)
         self.background.progressed.connect(self._show_progress)
-        theme.changed.connect(self._show)
+        theme.changed.connect(self._show_chosen)
 
     @property
     def chosen(self) -> Replication:
@@ -79,14 +79,14 @@ class Gallery(QWidget):
     def bring_up(self) -> None:
         if self.entries.currentRow() < 0:
             self.entries.setCurrentRow(0)
-        bring_up(self)
+        show_window(self)
 
-    def show_found(self, name: str, found: Findings) -> None:
+    def show_findings(self, name: str, found: Findings) -> None:
         """Show the window on the named replication, with findings that have already been computed."""
         self.findings[name] = found
         self.entries.setCurrentRow(list(GALLERY).index(name))
-        self._show()
-        bring_up(self)
+        self._show_chosen()
+        show_window(self)
 
     def _export(self) -> None:
         chosen = self.chosen
@@ -94,36 +94,36 @@ class Gallery(QWidget):
         panels = {f"{chosen.name}-{panel + 1}": panel for panel in range(len(found.figures))}
         titles = {chosen.name: "The whole figure"} | {key: found.figures[panel].title for key, panel in panels.items()}
 
-        def draw(work: Workbench, keys: Sequence[str], columns: int) -> Figure | Plate:
+        def draw(work: Workbench, keys: Sequence[str], columns: int) -> Figure | MultiPanelFigure:
             return chosen.exported(found, panels.get(keys[0]))
 
-        self.export_dialog.open_on(titles, [chosen.name], draw, chosen.exported(found).page, composing=False)
+        self.export_dialog.open_on(titles, [chosen.name], draw, chosen.exported(found).default_page, composing=False)
 
     def _choose(self) -> None:
         """Show the newly selected replication, and start computing it unless its findings are already known."""
         self.runs.clear()
         self.runs.addItems(list(self.chosen.setups()))
         self._show_progress("", 0, 0)
-        self._show()
+        self._show_chosen()
         self.background.cancel()
         if self.chosen.name not in self.findings:
-            self.background.start(self.chosen.findings, self._take, self._refuse)
+            self.background.start(self.chosen.findings, self._keep_findings, self._show_problem)
 
     def _show_progress(self, task: str, done: int, total: int) -> None:
-        self._task.setText("Running the replication…")
-        self._bar.setRange(0, total)
-        self._bar.setValue(done)
-        self._bar.show()
+        self._status_label.setText("Running the replication…")
+        self._progress_bar.setRange(0, total)
+        self._progress_bar.setValue(done)
+        self._progress_bar.show()
 
-    def _take(self, found: Findings) -> None:
+    def _keep_findings(self, found: Findings) -> None:
         self.findings[self.chosen.name] = found
-        self._show()
+        self._show_chosen()
 
-    def _refuse(self, problem: InputError) -> None:
-        self._task.setText(str(problem))
-        self._bar.hide()
+    def _show_problem(self, problem: InputError) -> None:
+        self._status_label.setText(str(problem))
+        self._progress_bar.hide()
 
-    def _show(self) -> None:
+    def _show_chosen(self) -> None:
         found = self.findings.get(self.chosen.name)
         figures = found.figures if found else ()
         self._waiting.setVisible(not found)
@@ -132,10 +132,10 @@ class Gallery(QWidget):
             card.setVisible(index < len(figures))
         for card, figure in zip(self.cards, figures, strict=False):
             card.show_content(figure)
-        self.page.setHtml(described(self.chosen, found, self._theme.colours["muted"]))
+        self.page.setHtml(replication_html(self.chosen, found, self._theme.colours["muted"]))
 
 
-def described(replication: Replication, findings: Findings | None, muted_colour: str) -> str:
+def replication_html(replication: Replication, findings: Findings | None, muted_colour: str) -> str:
     """Return the HTML that describes a replication: what it shows, its checks if it has been run, and its sources."""
 
     def table_row(*cells: str) -> str:
@@ -152,6 +152,8 @@ def described(replication: Replication, findings: Findings | None, muted_colour:
     if findings and findings.checks:
         heading = table_row("Check", "", "Target", "Ours").replace("<tr>", f"<tr style='color: {muted_colour}'>")
         for check in findings.checks:
-            check_rows.append(table_row("✓ holds" if check.holds else "✗ fails", check.what, check.target, check.shown))
+            check_rows.append(
+                table_row("✓ holds" if check.holds else "✗ fails", check.what, check.target, check.value_text)
+            )
     about = f"<p><b>{escape(replication.title)}.</b> {escape(replication.about)}</p>"
     return f"{about}<table>{heading}{''.join(check_rows)}</table><p></p><table>{fact_rows}</table>"

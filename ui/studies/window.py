@@ -12,44 +12,68 @@ from PySide6.QtWidgets import QLineEdit, QMenu, QProgressBar, QPushButton, QWidg
 
 from cogsim.data import reading
 from cogsim.data.domains.trials.questions import ColumnsInDoubt
-from cogsim.data.io.formats.inline_tables import written_out
+from cogsim.data.io.formats.inline_tables import to_inline_table
 from cogsim.data.table import Table
 from cogsim.engine.posterior import summary_if_any
 from cogsim.engine.setup import Setup
-from cogsim.errors import InputError, listed, plural
-from cogsim.figures.figure import Figure, Plate
+from cogsim.errors import InputError, plural, quoted_list
+from cogsim.figures.figure import Figure, MultiPanelFigure
 from cogsim.recent_files import remember_data
-from cogsim.session.importing.attempt import Attempt, attempt
-from cogsim.session.importing.first_reading import first_look
-from cogsim.session.response_tables import Glance, attempt_on, glance_at, holds_responses, responses_in
-from cogsim.session.study_files import condition_of, last_study, remember, study_of, with_paths, write_study
+from cogsim.session.importing.attempt import ReadAttempt, try_reading
+from cogsim.session.importing.first_reading import read_and_guess
+from cogsim.session.response_tables import (
+    ResponsesOverview,
+    holds_responses,
+    overview_of_responses,
+    read_study_responses,
+    responses_section,
+)
+from cogsim.session.study_files import (
+    condition_of,
+    last_study_file,
+    map_tables,
+    save_as_last_study,
+    study_of,
+    write_study,
+)
 from cogsim.session.workbench import Workbench
 from cogsim.studies.fits.suggested_models import rivals_of
 from cogsim.studies.results import Results
 from cogsim.studies.running import run_study
-from cogsim.studies.study import Study, example_studies, fields_in
-from cogsim.studies.tidy import grouped, rows_of
-from cogsim.studies.workers import TASK
+from cogsim.studies.study import Study, example_studies, read_study_fields
+from cogsim.studies.tidy import group_rows, rows_of
+from cogsim.studies.workers import PROGRESS_LABEL
 from cogsim.ui.dialogs.export import ExportDialog
 from cogsim.ui.dialogs.files import ask_for_folder, ask_what_to_open, ask_where_to_save
 from cogsim.ui.dialogs.importing.dialog import ImportDialog
 from cogsim.ui.dialogs.output_folders import write_into
 from cogsim.ui.panels.status import Banner
-from cogsim.ui.shell.background import Background
+from cogsim.ui.shell.background import BackgroundRunner
 from cogsim.ui.shell.settings import remembered_columns
 from cogsim.ui.shell.theme import Theme
 from cogsim.ui.shell.worker import Worker
 from cogsim.ui.studies.form import QUESTIONS, StudyForm
-from cogsim.ui.studies.outcome import WELCOME, Outcome
-from cogsim.ui.widgets import STRETCH, add_action, bring_up, chip, column, copy_text, menu_chip, plain_entry, row, tip
+from cogsim.ui.studies.results_panel import WELCOME_MESSAGE, ResultsPanel
+from cogsim.ui.widgets import (
+    STRETCH,
+    add_action,
+    column,
+    copy_text,
+    escape_ampersands,
+    menu_button,
+    row,
+    show_window,
+    small_button,
+    tooltip,
+)
 
-READY = "These models can respond to these trials one by one. Check what is free, then press Run."
+READY_MESSAGE = "These models can respond to these trials one by one. Check what is free, then press Run."
 FEW_LEARNERS = 4  # for a first comparison, which should not take long
-RESPONSE_HOLDINGS = ("conditioning", "categories", "functions", "items")
-MOST_KEPT = 8  # how many earlier studies keep their results in the Earlier menu
+RESPONSE_CONTENTS = ("conditioning", "categories", "functions", "items")
+MAX_EARLIER_STUDIES = 8  # how many earlier studies keep their results in the Earlier menu
 
 
-class Studies(QWidget):
+class StudiesWindow(QWidget):
     """A window with a study's form on the left and its results on the right. Studies run in the background."""
 
     run_chosen = Signal(Setup, int)  # a run to open in the workbench, and its number of sweeps
@@ -58,57 +82,63 @@ class Studies(QWidget):
         super().__init__(parent, Qt.WindowType.Window)
         self.setWindowTitle("Studies")
         self._worker = worker
-        self._seen: Table | None = None  # the workbench's stimuli, when this window last looked
-        self._begun = False  # whether the form has ever been filled
-        self._overtaken = False  # whether the form was replaced while a study was running
-        self._ran: dict[str, Any] = {}  # the fields of the study whose results were last shown
+        self._last_seen_stimuli: Table | None = None  # the workbench's stimuli, when this window last looked
+        self._form_filled = False  # whether the form has ever been filled
+        self._form_replaced = False  # whether the form was replaced while a study was running
+        self._results_fields: dict[str, Any] = {}  # the fields of the study whose results were last shown
         self.form = StudyForm()
-        self.outcome = Outcome(theme)
+        self.outcome = ResultsPanel(theme)
         self.banner = Banner()
-        self.background = Background(TASK, self)
+        self.background = BackgroundRunner(PROGRESS_LABEL, self)
         self.export_dialog = ExportDialog(worker, self)
-        self.glancing = Background(TASK, self)  # reads responses, and finds the models that suit a study
+        self.preparation = BackgroundRunner(
+            PROGRESS_LABEL, self
+        )  # reads responses, and finds the models that suit a study
         self.import_dialog = ImportDialog(worker, theme, self)
         self.examples = QMenu(self)
-        self.earlier = QMenu(self)
-        self._earlier = menu_chip("Earlier", "The last few studies, with their results", self.earlier)
-        if last_study().exists():
-            add_action(self.earlier, "The last study, to run again or resume", partial(self.open, last_study()))
-        if self.earlier.isEmpty():
-            self._earlier.hide()
-        self.go = QPushButton("Run")
+        self.earlier_menu = QMenu(self)
+        self._earlier_button = menu_button("Earlier", "The last few studies, with their results", self.earlier_menu)
+        if last_study_file().exists():
+            add_action(
+                self.earlier_menu, "The last study, to run again or resume", partial(self.open, last_study_file())
+            )
+        if self.earlier_menu.isEmpty():
+            self._earlier_button.hide()
+        self.run_button = QPushButton("Run")
         self.scheduler = QLineEdit()
-        self._bar = QProgressBar()
-        self.go.setShortcut("Ctrl+Return")
+        self._progress_bar = QProgressBar()
+        self.run_button.setShortcut("Ctrl+Return")
         self.scheduler.setPlaceholderText("Dask scheduler (optional)")
         self.scheduler.setAccessibleName("Dask scheduler")
-        self.scheduler.setToolTip(tip("Leave it empty, or give a Dask scheduler's address, such as tcp://host:8786."))
-        self._bar.setAccessibleName("Progress")
-        self._bar.hide()
+        self.scheduler.setToolTip(
+            tooltip("Leave it empty, or give a Dask scheduler's address, such as tcp://host:8786.")
+        )
+        self._progress_bar.setAccessibleName("Progress")
+        self._progress_bar.hide()
         for path in example_studies().values():
-            add_action(self.examples, fields_in(path)["title"], partial(self.open, path))
-        self.save = chip("Save…", "Write this study's file, which 'cogsim study' runs too", self._save)
+            add_action(self.examples, read_study_fields(path)["title"], partial(self.open, path))
+        self.save = small_button("Save…", "Write this study's file, which 'cogsim study' runs too", self._save)
         files = row(
-            chip("From the workbench", "Start again from its model, parameters and stimuli", self.start_afresh),
-            menu_chip("Examples", "", self.examples),
+            small_button("From the workbench", "Start again from its model, parameters and stimuli", self.start_afresh),
+            menu_button("Examples", "", self.examples),
             STRETCH,
-            chip("Open…", "Open a study's file", self._choose_file),
+            small_button("Open…", "Open a study's file", self._choose_file),
             self.save,
         )
         left = QWidget()
-        left.setLayout(column(files, self.form, row(self.go, self.scheduler, self._earlier), spacing=6))
+        left.setLayout(column(files, self.form, row(self.run_button, self.scheduler, self._earlier_button), spacing=6))
         left.setFixedWidth(430)
-        right = column(self.banner, self._bar, self.outcome)
+        right = column(self.banner, self._progress_bar, self.outcome)
         right.setStretch(2, 1)
         self.setLayout(row(left, right, margin=8, spacing=10))
         self._connect()
 
     def _connect(self) -> None:
-        self.go.clicked.connect(self._run_or_cancel)
+        self.run_button.clicked.connect(self._run_or_cancel)
         self.background.progressed.connect(self._show_progress)
-        self.form.conditions.stimuli_wanted.connect(partial(self._from_workbench, self._add_stimuli))
+        self.form.conditions.stimuli_wanted.connect(partial(self._with_workbench_setup, self._add_stimuli))
         self.form.responses_wanted.connect(self._choose_responses)
-        self.import_dialog.settled.connect(self._take_responses)
+        self.import_dialog.import_accepted.connect(self._use_responses)
         self.form.folder_wanted.connect(self._choose_folder)
         self.form.columns_wanted.connect(self._ask_about_columns)
         self.outcome.run_chosen.connect(self._open_run)
@@ -120,7 +150,7 @@ class Studies(QWidget):
 
     def finish(self) -> None:
         """End the window's background tasks, before the application closes."""
-        for each in (self.background, self.glancing):
+        for each in (self.background, self.preparation):
             each.finish()
 
     def bring_up(self) -> None:
@@ -128,12 +158,14 @@ class Studies(QWidget):
 
         The first time, the form is filled from the workbench; later, any new stimuli are offered.
         """
-        self._from_workbench(partial(self._offer_stimuli, self._seen) if self._begun else self._start_from)
-        bring_up(self)
+        self._with_workbench_setup(
+            partial(self._offer_stimuli, self._last_seen_stimuli) if self._form_filled else self._start_from
+        )
+        show_window(self)
 
     def start_afresh(self) -> None:
         """Fill the form again from the workbench's model, parameters and stimuli."""
-        self._from_workbench(self._start_from)
+        self._with_workbench_setup(self._start_from)
 
     def compare_family(self) -> None:
         """Run a study that compares the workbench's model with the others of its family, on the workbench's stimuli."""
@@ -141,7 +173,7 @@ class Studies(QWidget):
         def begin(setup: Setup) -> None:
             self._start_from(setup)
             if not holds_responses(setup.data):
-                self.glancing.start(partial(rivals_of, setup), partial(compare, setup), self.banner.tell)
+                self.preparation.start(partial(rivals_of, setup), partial(compare, setup), self.banner.tell)
 
         def compare(setup: Setup, rivals: list[str]) -> None:
             if not rivals:
@@ -155,51 +187,51 @@ class Studies(QWidget):
             self._show_fields(fields | {"kind": kind, "learners": FEW_LEARNERS}, Path())
             self.run()
 
-        self._from_workbench(begin)
-        bring_up(self)
+        self._with_workbench_setup(begin)
+        show_window(self)
 
-    def fit_responses(self, accepted: Attempt) -> None:
+    def fit_responses(self, accepted: ReadAttempt) -> None:
         """Set up a fit to a file of responses that has been read, with the models that suit it, and show the window."""
 
         def begin(setup: Setup) -> None:
             self._start_fit(setup)
-            self._take_responses(accepted)
+            self._use_responses(accepted)
 
-        self._from_workbench(begin)
-        bring_up(self)
+        self._with_workbench_setup(begin)
+        show_window(self)
 
     def open(self, path: Path) -> None:
         """Fill the form from a study's file, and show the window."""
-        self._guarded(lambda: self._show_fields(fields_in(path), path.parent))
-        bring_up(self)
+        self._run_showing_errors(lambda: self._show_fields(read_study_fields(path), path.parent))
+        show_window(self)
 
     def show_rebuilt(self, study: Study, results: Results, figures: Sequence[str], message: str) -> None:
         """Show the form and results of a study that was rebuilt from an exported figure, opening on `figures`."""
-        tables = {key: written_out(table, float("nan")) for key, table in study.tables.items()}
-        self._show_fields(with_paths(study.declared.model_dump(exclude_defaults=True), tables.__getitem__), Path())
-        self._take_results(self.form.fields(), results, figures)
+        tables = {key: to_inline_table(table, float("nan")) for key, table in study.tables.items()}
+        self._show_fields(map_tables(study.declared.model_dump(exclude_defaults=True), tables.__getitem__), Path())
+        self._keep_and_show_results(self.form.fields(), results, figures)
         self.banner.tell(message)
-        bring_up(self)
+        show_window(self)
 
     def run(self) -> None:
         """Start the study that the form declares, in the background, or show what is wrong with the form."""
 
         def begin() -> None:
             def job() -> Results:
-                remember(fields)
+                save_as_last_study(fields)
                 return run_study(Study.load(fields, Path()), scheduler=scheduler)
 
             fields = self.form.fields()
             scheduler = self.scheduler.text().strip() or None
-            self._overtaken = False
-            self.outcome.show_results(None, f"{TASK}…")
+            self._form_replaced = False
+            self.outcome.show_results(None, f"{PROGRESS_LABEL}…")
             self._show_progress("", 0, 0)
-            self.background.start(job, partial(self._take_results, fields), self._stopped)
+            self.background.start(job, partial(self._keep_and_show_results, fields), self._stopped)
 
-        self.go.setFocus()  # moving the focus commits any cell that is being edited
-        self._guarded(begin)
+        self.run_button.setFocus()  # moving the focus commits any cell that is being edited
+        self._run_showing_errors(begin)
 
-    def _guarded(self, do: Callable[[], None]) -> None:
+    def _run_showing_errors(self, do: Callable[[], None]) -> None:
         """Call `do`, and show in the banner any `InputError` that it raises."""
         self.banner.hide()
         try:
@@ -207,22 +239,22 @@ class Studies(QWidget):
         except InputError as problem:
             self.banner.tell(problem)
 
-    def _from_workbench(self, use: Callable[[Setup], None]) -> None:
+    def _with_workbench_setup(self, use: Callable[[Setup], None]) -> None:
         """Fetch the workbench's setup from the worker thread, and pass it to `use` when it arrives."""
 
         def take(setup: Setup) -> None:
-            self._seen = setup.data
-            self._guarded(partial(use, setup))
+            self._last_seen_stimuli = setup.data
+            self._run_showing_errors(partial(use, setup))
 
-        self._worker.submit(lambda work: work.bench.setup, done=take, failed=self.banner.tell, quiet=True)
+        self._worker.submit(lambda work: work.workspace.setup, done=take, failed=self.banner.tell, quiet=True)
 
     def _offer_measures(self) -> None:
         """Offer the traces and results of the workbench's model as measures. It has none while its sampler compiles."""
 
         def measure_names(work: Workbench) -> list[str]:
-            if not work.bench.run:
+            if not work.workspace.run:
                 return []
-            copy = work.bench.running.branch()
+            copy = work.workspace.active_run.branch()
             if not summary_if_any(copy.chains):
                 copy.sweep(2)
             return [*copy.algorithm.traces, *(summary_if_any(copy.chains) or ())]
@@ -233,17 +265,17 @@ class Studies(QWidget):
         """Fill the form from a setup: as a fit if its table holds responses, and otherwise as a study of its model."""
         if holds_responses(setup.data):
             self._start_fit(setup)
-            self._open_responses(reading.Source(data=setup.data))
+            self._open_responses(reading.DataSource(data=setup.data))
         else:
             self._show_fields(study_of(setup), Path())
-            self._clear()
+            self._clear_results()
             self._offer_measures()
 
     def _start_fit(self, setup: Setup) -> None:
         self._show_fields({"kind": "fit", "model": setup.model.name}, Path())
-        self._clear()
+        self._clear_results()
 
-    def _clear(self) -> None:
+    def _clear_results(self) -> None:
         """Clear the results, unless a study is running, so that they are not mistaken for those of the new form."""
         if not self.background.busy:
             self.outcome.show_results(None)
@@ -272,10 +304,10 @@ class Studies(QWidget):
     def _show_fields(self, fields: dict[str, Any], folder: Path) -> None:
         """Fill the form with another study, and cancel any preparation that was under way for the last one."""
         self.form.show_fields(fields, folder)
-        self.glancing.cancel()
-        self.go.setEnabled(True)
-        self._begun = True
-        self._overtaken = self.background.busy
+        self.preparation.cancel()
+        self.run_button.setEnabled(True)
+        self._form_filled = True
+        self._form_replaced = self.background.busy
 
     def _choose_file(self) -> None:
         if paths := ask_what_to_open(self, "Open a study", [".toml"]):
@@ -283,70 +315,70 @@ class Studies(QWidget):
 
     def _choose_responses(self) -> None:
         if paths := ask_what_to_open(self, "Open the responses", reading.SUFFIXES):
-            self._open_responses(reading.Source(paths))
+            self._open_responses(reading.DataSource(paths))
 
     def _choose_folder(self) -> None:
         if folder := ask_for_folder(self, "Open a folder with a file for each participant"):
-            self._open_responses(reading.Source([folder]))
+            self._open_responses(reading.DataSource([folder]))
 
-    def _open_responses(self, source: reading.Source) -> None:
+    def _open_responses(self, source: reading.DataSource) -> None:
         """Read a source of responses, using the choices remembered for its headings or else the models' task."""
 
-        def read() -> Attempt:
-            first = first_look(source, {}, remembered, wants_responses=True)
+        def read() -> ReadAttempt:
+            first = read_and_guess(source, {}, remembered, wants_responses=True)
             if task is None or first.recalled_from:
                 return first
-            return attempt(source, first.given, task, cells=first.cells)
+            return try_reading(source, first.given, task, cells=first.cells)
 
         remembered = remembered_columns()
         task = self.form.task()
-        self._look_at(read, always_ask=False)
+        self._read_responses(read, always_ask=False)
 
     def _ask_about_columns(self) -> None:
         """Open the import dialog on the study's responses, so that the user can say what their columns are."""
         if "data" in (fields := self.form.responses):
-            self._look_at(partial(attempt_on, fields, self.form.task()), always_ask=True)
+            self._read_responses(partial(read_study_responses, fields, self.form.task()), always_ask=True)
 
-    def _look_at(self, read: Callable[[], Attempt], always_ask: bool) -> None:
+    def _read_responses(self, read: Callable[[], ReadAttempt], always_ask: bool) -> None:
         """Call `read` in the background, and use the responses that it returns.
 
         The import dialog is opened first if anything about them is in doubt, or if `always_ask` is true.
         """
 
-        def consider(first: Attempt) -> None:
+        def consider(first: ReadAttempt) -> None:
             self.banner.hide()
             if first.problem and not first.adjustable:
                 self.banner.tell(first.problem)
-            elif always_ask or first.in_doubt:
-                self.import_dialog.open_on(first, RESPONSE_HOLDINGS)
+            elif always_ask or first.needs_review:
+                self.import_dialog.open_on(first, RESPONSE_CONTENTS)
             else:
-                self._take_responses(first)
+                self._use_responses(first)
 
         self.banner.tell("Reading the responses…")
-        self.glancing.start(read, consider, self.banner.tell)
+        self.preparation.start(read, consider, self.banner.tell)
 
-    def _take_responses(self, accepted: Attempt) -> None:
+    def _use_responses(self, accepted: ReadAttempt) -> None:
         """Find in the background which models suit these responses, and then put both into the form."""
 
-        def take(glance: Glance) -> None:
-            self.form.take_responses(responses_in(accepted), glance, lists_stimuli=accepted.holds == "items")
-            self._clear()
-            self._ready(READY if glance.learners else WELCOME)
+        def take(glance: ResponsesOverview) -> None:
+            self.form.take_responses(responses_section(accepted), glance, lists_stimuli=accepted.holds == "items")
+            self._clear_results()
+            self._enable_run(READY_MESSAGE if glance.learners else WELCOME_MESSAGE)
 
         def show_problem(problem: InputError) -> None:
-            self._ready(WELCOME)
+            self._enable_run(WELCOME_MESSAGE)
             self.banner.tell(problem)
 
         remember_data(accepted.report.origin.paths)
         self.banner.hide()
-        self._ready("Reading the responses, and trying each model on them…")
-        self.go.setEnabled(self.background.busy)
-        self.glancing.start(partial(glance_at, accepted), take, show_problem)
+        self._enable_run("Reading the responses, and trying each model on them…")
+        self.run_button.setEnabled(self.background.busy)
+        self.preparation.start(partial(overview_of_responses, accepted), take, show_problem)
 
-    def _ready(self, message: str) -> None:
+    def _enable_run(self, message: str) -> None:
         """Enable and focus the Run button, and show `message` if there are no results and no study is running."""
-        self.go.setEnabled(True)
-        self.go.setFocus()
+        self.run_button.setEnabled(True)
+        self.run_button.setFocus()
         if not self.outcome.results and not self.background.busy:
             self.outcome.show_results(None, message)
 
@@ -357,17 +389,17 @@ class Studies(QWidget):
                 write_study(fields, path)
                 self.banner.tell(f"Saved {path}. The command 'cogsim study' runs it too.")
 
-        self.go.setFocus()
-        self._guarded(save)
+        self.run_button.setFocus()
+        self._run_showing_errors(save)
 
     def _show_progress(self, task: str, done: int, total: int) -> None:
         if self.background.busy or not task:
-            self._bar.setRange(0, total)
-            self._bar.setValue(done)
-            self._bar.setFormat(f"{task}: %p%")
-            self._bar.show()
-            self.go.setText("Cancel")
-            self.go.setShortcut("Esc")
+            self._progress_bar.setRange(0, total)
+            self._progress_bar.setValue(done)
+            self._progress_bar.setFormat(f"{task}: %p%")
+            self._progress_bar.show()
+            self.run_button.setText("Cancel")
+            self.run_button.setShortcut("Esc")
 
     def _run_or_cancel(self) -> None:
         if self.background.busy:
@@ -381,18 +413,18 @@ class Studies(QWidget):
 
     def _stopped(self, why: InputError | str = "") -> None:
         """Return the controls to their idle state. If the study did not finish, `why` is the reason to show."""
-        self._bar.hide()
-        self.go.setText("Run")
-        self.go.setShortcut("Ctrl+Return")
+        self._progress_bar.hide()
+        self.run_button.setText("Run")
+        self.run_button.setShortcut("Ctrl+Return")
         if why:
-            message = "No results. Those from before are under Earlier." if self._ran else "No results."
+            message = "No results. Those from before are under Earlier." if self._results_fields else "No results."
             self.outcome.show_results(None, message)
             if isinstance(why, ColumnsInDoubt) and "data" in self.form.responses:
                 self.banner.tell(InputError(why.brief), {"Columns…": self._ask_about_columns})
             else:
                 self.banner.tell(why)
 
-    def _take_results(self, fields: dict[str, Any], results: Results, figures: Sequence[str] = ()) -> None:
+    def _keep_and_show_results(self, fields: dict[str, Any], results: Results, figures: Sequence[str] = ()) -> None:
         """Show a study's results, and add them to the Earlier menu so that running another study does not lose them."""
 
         def bring_back() -> None:
@@ -401,25 +433,25 @@ class Studies(QWidget):
             self._show_results(fields, results)
 
         name = f"{strftime('%H:%M:%S')}  {results.title}: {QUESTIONS[fields['kind']]}"
-        add_action(self.earlier, plain_entry(name), bring_back)
-        for action in self.earlier.actions()[:-MOST_KEPT]:
-            self.earlier.removeAction(action)
+        add_action(self.earlier_menu, escape_ampersands(name), bring_back)
+        for action in self.earlier_menu.actions()[:-MAX_EARLIER_STUDIES]:
+            self.earlier_menu.removeAction(action)
             action.deleteLater()
-        self._earlier.show()
+        self._earlier_button.show()
         if not self.form.measures.count() and fields["kind"] == "simulate":
             self._offer_measures()
-        if self._overtaken:
+        if self._form_replaced:
             self.banner.tell("These results are of the study before the one at the left.", {"Its form": bring_back})
         self._show_results(fields, results, figures)
 
     def _show_results(self, fields: dict[str, Any], results: Results, figures: Sequence[str] = ()) -> None:
         self.background.cancel()
         self._stopped()
-        self._ran = fields
+        self._results_fields = fields
         self.outcome.show_results(results, figures=figures, named=fields.get("name_participants", False))
         self.outcome.recover.setVisible(fields["kind"] == "fit")
         if failed := results.failures:
-            model_names = listed(list(grouped(failed, "model")))
+            model_names = quoted_list(list(group_rows(failed, "model")))
             message = f"{plural(len(failed), 'cell')} of {model_names} failed, as the table Failures shows."
             self.banner.tell(InputError(f"{message} {failed[0]['error']}"))
 
@@ -436,8 +468,8 @@ class Studies(QWidget):
         medians = {
             name: median(fitted["value"] for fitted in rule_rows if fitted["parameter"] == name) for name in names
         }
-        responses = self._ran["responses"] | {"rule": tables["fits"]["rule"][0], "rule_params": medians}
-        self._show_fields(self._ran | {"kind": "recover", "responses": responses}, Path())
+        responses = self._results_fields["responses"] | {"rule": tables["fits"]["rule"][0], "rule_params": medians}
+        self._show_fields(self._results_fields | {"kind": "recover", "responses": responses}, Path())
         self.run()
 
     def _open_run(self, cell: int, learner: int) -> None:
@@ -445,23 +477,23 @@ class Studies(QWidget):
 
         def open_run(results: Results) -> None:
             setup = results.setup_of(cell, learner)
-            self._seen = setup.data
+            self._last_seen_stimuli = setup.data
             self.run_chosen.emit(setup, results.sweeps)
 
         if results := self.outcome.results:
-            self._guarded(partial(open_run, results))
+            self._run_showing_errors(partial(open_run, results))
 
     def _export(self) -> None:
         """Open the export dialog on the results' figures."""
 
-        def draw(work: Workbench, keys: Sequence[str], columns: int) -> Figure | Plate:
+        def draw(work: Workbench, keys: Sequence[str], columns: int) -> Figure | MultiPanelFigure:
             assert results is not None
             return results.exported([name for key in keys for name in sets[key]], columns if keys[1:] else 0)
 
         sets = self.outcome.sets
         shown = self.outcome.figures.currentData()
         if results := self.outcome.results:
-            self.export_dialog.open_on(self.outcome.titles, [shown], draw, results.exported(sets[shown]).page)
+            self.export_dialog.open_on(self.outcome.titles, [shown], draw, results.exported(sets[shown]).default_page)
 
     def _copy_methods(self) -> None:
         if results := self.outcome.results:

@@ -9,11 +9,11 @@ from PySide6.QtGui import QColor, QFont, QFontMetricsF, QLinearGradient, QPainte
 
 from cogsim.figures import Axis, Matrix
 from cogsim.figures.figure import round_step
-from cogsim.figures.lettering import Lettering, side_by_side, stacked
 from cogsim.figures.palette import Palette
+from cogsim.figures.tick_labels import TickLabels, fit_x_labels, fit_y_labels
 
 FONT_PIXELS = 11
-NAME_PIXELS = (FONT_PIXELS, 10, 9, 8)  # the font sizes to try for tick labels, largest first
+TICK_FONT_SIZES = (FONT_PIXELS, 10, 9, 8)  # the font sizes to try for tick labels, largest first
 Align = Qt.AlignmentFlag
 
 
@@ -27,10 +27,10 @@ class NamedAxis(pg.AxisItem):
     """The bottom or left axis of a plot. Its ticks are round numbers, or names that are laid out to fit."""
 
     def __init__(self, side: str) -> None:
-        self._bottom = side == "bottom"
+        self._is_bottom = side == "bottom"
         self._length = 0.0
-        self._lettering = Lettering((), FONT_PIXELS)
-        self._labelled: tuple[str, Palette] | None = None
+        self._tick_layout = TickLabels((), FONT_PIXELS)
+        self._shown_label: tuple[str, Palette] | None = None
         super().__init__(side)
         self.enableAutoSIPrefix(False)
         self.setStyle(tickLength=4, maxTickLevel=0, tickTextOffset=2, hideOverlappingLabels=False)
@@ -41,15 +41,15 @@ class NamedAxis(pg.AxisItem):
         `length` is the axis's length, and `across` is the plot's size at right angles to it. All are in pixels.
         """
         self._length = length
-        lay_out = side_by_side if self._bottom else stacked
-        self._lettering = lay_out(spec, length, across, NAME_PIXELS)
-        ticks, size, upright = self._lettering
+        lay_out = fit_x_labels if self._is_bottom else fit_y_labels
+        self._tick_layout = lay_out(spec, length, across, TICK_FONT_SIZES)
+        ticks, size, upright = self._tick_layout
         metrics = QFontMetricsF(small_font(size))
         texts = [text for _, text in ticks]
         title_height = QFontMetricsF(small_font()).height() + 8
         if not spec.label:
             return 0
-        if self._bottom and not upright:
+        if self._is_bottom and not upright:
             lines = 2 if any("\n" in text for text in texts) else 1
             return title_height + metrics.height() * lines
         if spec.ticks is None:
@@ -63,15 +63,15 @@ class NamedAxis(pg.AxisItem):
         """Show the axis at this thickness, with the tick labels that the last call of `plan` laid out."""
         self.setVisible(bool(spec.label))
         label = QFontMetricsF(small_font()).elidedText(spec.label, Qt.TextElideMode.ElideMiddle, self._length + 14)
-        if (label, palette) != self._labelled:
-            self._labelled = label, palette
+        if (label, palette) != self._shown_label:
+            self._shown_label = label, palette
             self.setPen(palette.colour("muted"))
             self.setTextPen(palette.colour("ink"))
             self.setLabel(escape(label), color=palette.colour("ink"), **{"font-size": f"{FONT_PIXELS}px"})
             self.resizeEvent()  # centres the label
-        self.setTickFont(small_font(self._lettering.size))
-        self.setTicks(None if spec.ticks is None else [list(self._lettering.ticks)])
-        if self._bottom:
+        self.setTickFont(small_font(self._tick_layout.size))
+        self.setTicks(None if spec.ticks is None else [list(self._tick_layout.ticks)])
+        if self._is_bottom:
             self.setHeight(thickness)
         else:
             self.setWidth(thickness)
@@ -84,7 +84,7 @@ class NamedAxis(pg.AxisItem):
 
     def tickSpacing(self, low: float, high: float, size: float) -> list[tuple[float, float]]:
         """Return a single, round spacing for the ticks, which gives as many ticks as there is room for."""
-        count = max(4.0, self._length / (60 if self._bottom else 28))
+        count = max(4.0, self._length / (60 if self._is_bottom else 28))
         return [] if high == low else [(round_step(0.8 * abs(high - low) / count), 0)]
 
     def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
@@ -92,12 +92,12 @@ class NamedAxis(pg.AxisItem):
 
     def drawPicture(self, painter: QPainter, line: Any, ticks: Any, texts: Any) -> None:
         """Draw the axis. Vertical tick labels are drawn here, and all others by pyqtgraph."""
-        super().drawPicture(painter, line, ticks, [] if self._lettering.upright else texts)
-        if self._lettering.upright:
+        super().drawPicture(painter, line, ticks, [] if self._tick_layout.rotated else texts)
+        if self._tick_layout.rotated:
             painter.setClipping(False)
             painter.rotate(-90)
             low, high = self.range
-            for position, text in self._lettering.ticks:
+            for position, text in self._tick_layout.ticks:
                 x = (position - low) / (high - low) * self.geometry().width()
                 painter.drawText(QRectF(-606, x - 10, 600, 20), Align.AlignRight | Align.AlignVCenter, text)
 
@@ -111,7 +111,7 @@ def format_limit(value: float) -> str:
     return f"{value:.0e}"
 
 
-class ColourKey(pg.GraphicsWidget):
+class ColourBar(pg.GraphicsWidget):
     """The bar beside a matrix that shows which colour stands for which value."""
 
     def __init__(self) -> None:

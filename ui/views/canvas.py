@@ -9,15 +9,15 @@ from PySide6.QtCore import QEvent, QSizeF, Qt, Signal
 from PySide6.QtGui import QGuiApplication, QMouseEvent
 from PySide6.QtWidgets import QFrame
 
-from cogsim.figures import Figure, Mark, probe
-from cogsim.figures.pointing import with_selection
-from cogsim.figures.probe import Pair
+from cogsim.figures import Figure, Mark, hit_testing
+from cogsim.figures.highlighting import with_selection
+from cogsim.figures.hit_testing import XY
 from cogsim.ui.shell.theme import Theme
-from cogsim.ui.views.axes import ColourKey, NamedAxis
-from cogsim.ui.views.marks import Marks
+from cogsim.ui.views.axes import ColourBar, NamedAxis
+from cogsim.ui.views.marks import MarksItem
 
 MARGINS = (2, 5, 6, 0)  # left, top, right and bottom, in pixels
-USUAL_BOTTOM = 34  # pixels: a first guess, which is used until the bottom axis has been laid out
+USUAL_BOTTOM_AXIS_HEIGHT = 34  # pixels: a first guess, which is used until the bottom axis has been laid out
 
 
 class Canvas(pg.GraphicsView):
@@ -37,24 +37,26 @@ class Canvas(pg.GraphicsView):
         super().__init__()
         self.theme = theme
         self.figure: Figure | None = None
-        self.grabbing = self.stroking = False
+        self.drawing_mode = self.stroking = False
         self.selected = np.empty(0, dtype=int)
         self._overlay: Sequence[Mark] = ()
-        self._pointer: Pair | None = None
-        self._limits: tuple[Pair, Pair] | None = None
-        self._blank_page: Pair | None = None  # the x limits of the last drawing that was empty
-        self._lettered: object = None  # what the axes were last laid out for
+        self._pointer: XY | None = None
+        self._limits: tuple[XY, XY] | None = None
+        self._empty_drawing_limits: XY | None = None  # the x limits of the last drawing that was empty
+        self._axes_laid_out_for: object = None  # what the axes were last laid out for
         self._axes = {side: NamedAxis(side) for side in ("bottom", "left")}
-        self._key = ColourKey()
+        self._colour_bar = ColourBar()
         self._plot = pg.PlotItem(axisItems=self._axes, enableMenu=False)
         self._plot.hideButtons()
-        self._plot.layout.addItem(self._key, 2, 3)
+        self._plot.layout.addItem(self._colour_bar, 2, 3)
         self._plot.layout.setContentsMargins(*MARGINS)
-        self.box = self._plot.getViewBox()
-        self.box.disableAutoRange()
-        self.box.setFlag(self.box.GraphicsItemFlag.ItemClipsChildrenToShape, False)  # the marks clip themselves
-        self._marks = Marks(theme.palette)
-        self.box.addItem(self._marks, ignoreBounds=True)
+        self.view_box = self._plot.getViewBox()
+        self.view_box.disableAutoRange()
+        self.view_box.setFlag(
+            self.view_box.GraphicsItemFlag.ItemClipsChildrenToShape, False
+        )  # the marks clip themselves
+        self._marks = MarksItem(theme.palette)
+        self.view_box.addItem(self._marks, ignoreBounds=True)
         self.addItem(self._plot)
         self.setAntialiasing(True)
         self.setFrameShape(QFrame.Shape.NoFrame)
@@ -71,79 +73,81 @@ class Canvas(pg.GraphicsView):
         self.figure = figure
         self.setAccessibleName(figure.title or self.accessibleName())
         self.setAccessibleDescription(figure.caption)
-        self._paint()
+        self._update_marks()
         if not self.stroking:  # the axes must not move during a stroke
-            self._frame(figure)
+            self._update_axes(figure)
         if self._pointer:
-            self._describe()
+            self._emit_hovered()
 
     def show_selection(self, items: np.ndarray) -> None:
         """Highlight the marks that stand for these items of the stimuli."""
         if not np.array_equal(items, self.selected):
             self.selected = items
-            self._paint()
+            self._update_marks()
 
     def show_overlay(self, marks: Sequence[Mark]) -> None:
         """Draw these temporary marks on top of the figure, in place of any earlier ones."""
         self._overlay = marks
-        self._paint()
+        self._update_marks()
 
-    def _paint(self) -> None:
+    def _update_marks(self) -> None:
         if self.figure:
             self._marks.show_marks(
-                [*with_selection(self.figure, self.selected).drawn, *self._overlay], self.theme.palette
+                [*with_selection(self.figure, self.selected).drawable_marks, *self._overlay], self.theme.palette
             )
 
-    def pixel(self) -> Pair:
+    def pixel_size(self) -> XY:
         """Return the width and height of one pixel, in the figure's units."""
-        width, height = self.box.viewPixelSize()
+        width, height = self.view_box.viewPixelSize()
         return abs(width) * self.theme.zoom, abs(height) * self.theme.zoom
 
-    def _frame(self, figure: Figure) -> None:
+    def _update_axes(self, figure: Figure) -> None:
         """Set up the axes and the colour bar for a figure. The user's zoom is kept unless its limits have changed."""
         if figure.canvas and all(mark.empty for mark in figure.marks):
             # Room is kept for a colour bar, which may appear with the first point and must not shift that point.
-            self._blank_page = figure.x.limits
-        self._key.show_key(figure.colour_key, self.theme.palette, figure.x.limits == self._blank_page)
-        self._letter_axes(figure)
+            self._empty_drawing_limits = figure.x.limits
+        self._colour_bar.show_key(figure.colour_key, self.theme.palette, figure.x.limits == self._empty_drawing_limits)
+        self._lay_out_axes(figure)
         zoomable = figure.canvas is not None
-        self.box.setMouseEnabled(zoomable and figure.x.ticks is None, zoomable and figure.y.ticks is None)
+        self.view_box.setMouseEnabled(zoomable and figure.x.ticks is None, zoomable and figure.y.ticks is None)
         if (figure.x.limits, figure.y.limits) != self._limits:
             self._limits = figure.x.limits, figure.y.limits
-            self.box.setAspectLocked(figure.square)
-            self.box.invertY(figure.y.limits[0] > figure.y.limits[1])
-            self._fit()
+            self.view_box.setAspectLocked(figure.square)
+            self.view_box.invertY(figure.y.limits[0] > figure.y.limits[1])
+            self._reset_view()
 
-    def _letter_axes(self, figure: Figure) -> None:
+    def _lay_out_axes(self, figure: Figure) -> None:
         """Lay out the tick labels of both axes, unless nothing that they depend on has changed.
 
         Each axis takes room from the other, so the left axis is planned again once the bottom's height is known.
         """
         width, height = self.width() / self.theme.zoom, self.height() / self.theme.zoom
-        inner_width = width - MARGINS[0] - MARGINS[2] - self._key.maximumWidth()
+        inner_width = width - MARGINS[0] - MARGINS[2] - self._colour_bar.maximumWidth()
         inner_height = height - MARGINS[1] - MARGINS[3]
         wanted = (figure.x, figure.y, (inner_width, inner_height), self.theme.palette)
-        if wanted == self._lettered:
+        if wanted == self._axes_laid_out_for:
             return
-        self._lettered = wanted
+        self._axes_laid_out_for = wanted
         bottom = self._axes["bottom"]
         left = self._axes["left"]
-        left_width = left.plan(figure.y, inner_height - USUAL_BOTTOM, width)
+        left_width = left.plan(figure.y, inner_height - USUAL_BOTTOM_AXIS_HEIGHT, width)
         bottom_height = bottom.plan(figure.x, inner_width - left_width, height)
         left_width = left.plan(figure.y, inner_height - bottom_height, width)
         left.show_axis(figure.y, left_width, self.theme.palette)
         bottom.show_axis(figure.x, bottom_height, self.theme.palette)
 
-    def _describe(self) -> None:
+    def _emit_hovered(self) -> None:
         """Emit `hovered` with a description of what is under the mouse, or with "" if the mouse is elsewhere."""
         self.hovered.emit(
-            probe.describe(self.figure, self._pointer, self.pixel()) if self.figure and self._pointer else ""
+            hit_testing.hover_text(self.figure, self._pointer, self.pixel_size())
+            if self.figure and self._pointer
+            else ""
         )
 
-    def _fit(self) -> None:
+    def _reset_view(self) -> None:
         """Undo any panning and zooming, so that the view shows the figure's own limits."""
         if self._limits:
-            self.box.setRange(xRange=sorted(self._limits[0]), yRange=sorted(self._limits[1]), padding=0)
+            self.view_box.setRange(xRange=sorted(self._limits[0]), yRange=sorted(self._limits[1]), padding=0)
 
     def _restyle(self) -> None:
         self.setBackground(self.theme.palette.colour("paper"))
@@ -151,39 +155,39 @@ class Canvas(pg.GraphicsView):
         if self.figure:
             self.show_figure(self.figure)
 
-    def place(self, event: QMouseEvent) -> Pair:
+    def figure_point(self, event: QMouseEvent) -> XY:
         """Return the mouse's position in the figure's units, clamped to the limits of the axes."""
         point = self.mapToScene(event.position().toPoint())
-        (left, right), (low, high) = self.box.viewRange()
-        point = self.box.mapSceneToView(point)
+        (left, right), (low, high) = self.view_box.viewRange()
+        point = self.view_box.mapSceneToView(point)
         return min(max(point.x(), left), right), min(max(point.y(), low), high)
 
     def inside(self, event: QMouseEvent) -> bool:
         """Return whether the mouse is within the axes."""
-        return self.box.sceneBoundingRect().contains(self.mapToScene(event.position().toPoint()))
+        return self.view_box.sceneBoundingRect().contains(self.mapToScene(event.position().toPoint()))
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        if self.grabbing and event.button() == Qt.MouseButton.LeftButton and self.inside(event):
+        if self.drawing_mode and event.button() == Qt.MouseButton.LeftButton and self.inside(event):
             self.stroking = True
             self._pointer = None
-            self._describe()
-            self.pressed.emit(*self.place(event))
+            self._emit_hovered()
+            self.pressed.emit(*self.figure_point(event))
         else:
             super().mousePressEvent(event)
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        if self.grabbing:
+        if self.drawing_mode:
             self.mousePressEvent(event)
         else:
-            self._fit()
+            self._reset_view()
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         if self.stroking:
-            self.dragged.emit(*self.place(event))
+            self.dragged.emit(*self.figure_point(event))
             return
         super().mouseMoveEvent(event)
-        self._pointer = self.place(event) if self.inside(event) else None
-        self._describe()
+        self._pointer = self.figure_point(event) if self.inside(event) else None
+        self._emit_hovered()
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         if self.stroking and event.button() == Qt.MouseButton.LeftButton:
@@ -194,7 +198,7 @@ class Canvas(pg.GraphicsView):
 
     def leaveEvent(self, event: QEvent) -> None:
         self._pointer = None
-        self._describe()
+        self._emit_hovered()
         super().leaveEvent(event)
 
     def resizeEvent(self, event: Any) -> None:
@@ -204,6 +208,6 @@ class Canvas(pg.GraphicsView):
         self._plot.setScale(self.theme.zoom)
         self._plot.resize(QSizeF(self.width() / self.theme.zoom, self.height() / self.theme.zoom))
         if self.figure:
-            self._letter_axes(self.figure)
+            self._lay_out_axes(self.figure)
             if self.figure.square:
-                self._fit()  # with its aspect locked, a view only ever grows
+                self._reset_view()  # with its aspect locked, a view only ever grows

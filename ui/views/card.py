@@ -8,16 +8,16 @@ from cogsim.figures import Figure
 from cogsim.ui.shell.theme import Theme
 from cogsim.ui.views.canvas import Canvas
 from cogsim.ui.views.legend import Legend
-from cogsim.ui.widgets import Caption, OneLine, column, label, row, say
+from cogsim.ui.widgets import Caption, ElidedLabel, column, label, row, set_text_or_hide
 
 
-class Card(QFrame):
+class FigureCard(QFrame):
     """A panel that shows a figure with its title, caption and legend, or a message that says why there is none."""
 
     def __init__(self, theme: Theme) -> None:
         super().__init__()
         self.setProperty("role", "card")
-        self.title = OneLine("heading")
+        self.title = ElidedLabel("heading")
         self.caption = Caption()
         self.words = label(wrap=True)
         self.canvas = Canvas(theme)
@@ -37,7 +37,7 @@ class Card(QFrame):
         """Show a figure, or a message or error in its place. A `title`, if given, replaces the figure's own."""
         figure = self._figure = content if isinstance(content, Figure) else None
         self.canvas.setVisible(figure is not None)
-        say(self.words, "" if figure else str(content))
+        set_text_or_hide(self.words, "" if figure else str(content))
         if figure and figure is not self.canvas.figure:
             self.canvas.show_figure(figure)
         self.title.setText(title or (figure.title if figure else ""))

@@ -9,7 +9,7 @@ from cogsim.figures import Figure, Line, Mark, Points
 from cogsim.figures.palette import Palette
 from cogsim.ui.shell.theme import Theme
 from cogsim.ui.views.axes import FONT_PIXELS
-from cogsim.ui.widgets import say
+from cogsim.ui.widgets import set_text_or_hide
 
 
 class Legend(QLabel):
@@ -30,17 +30,17 @@ class Legend(QLabel):
         self._figure = figure
         entries = ""
         if figure:
-            entries = " &nbsp; ".join(entry(mark, self._theme.palette) for mark in figure.legend)
+            entries = " &nbsp; ".join(legend_entry(mark, self._theme.palette) for mark in figure.legend)
             if not entries and figure.canvas:
                 entries = "&nbsp;"  # keep an empty line, so that the first entry does not shift a drawing
         font_size = round(FONT_PIXELS * self._theme.zoom)
-        say(self, f"<span style='font-size: {font_size}px'>{entries}</span>" if entries else "")
+        set_text_or_hide(self, f"<span style='font-size: {font_size}px'>{entries}</span>" if entries else "")
 
     def _restyle(self) -> None:
         self.show_key(self._figure)
 
 
-def entry(mark: Mark, palette: Palette) -> str:
+def legend_entry(mark: Mark, palette: Palette) -> str:
     """Return the HTML for one mark in a legend: a coloured symbol, followed by the mark's label."""
     if isinstance(mark, Points):
         glyph = "○" if mark.hollow else "●"

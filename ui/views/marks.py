@@ -12,13 +12,13 @@ from PySide6.QtGui import QColor, QImage, QPainter, QPen, QTransform
 from cogsim.figures import Line, Mark, Matrix, Points, Shapes, Text
 from cogsim.figures.palette import Palette
 from cogsim.ui.views.axes import small_font
-from cogsim.ui.views.stamping import paint_points
+from cogsim.ui.views.point_images import paint_points
 
-SMALLEST_FONT = 6.5  # pixels; smaller text is left out
-POINTS_OVER = 10  # pixels that points may reach beyond the axes, so that a point on the edge is drawn whole
-TOO_SMALL = "enlarge for labels"
+MIN_FONT_PIXELS = 6.5  # pixels; smaller text is left out
+POINT_OVERHANG = 10  # pixels that points may reach beyond the axes, so that a point on the edge is drawn whole
+TEXT_TOO_SMALL = "enlarge for labels"
 Align = Qt.AlignmentFlag
-BOXES = {  # for each anchor: a box relative to the text's position, and the text's alignment in that box
+TEXT_BOXES = {  # for each anchor: a box relative to the text's position, and the text's alignment in that box
     "centre": (QRectF(-300, -20, 600, 40), Align.AlignCenter),
     "left": (QRectF(-612, -20, 600, 40), Align.AlignRight | Align.AlignVCenter),
     "right": (QRectF(12, -20, 600, 40), Align.AlignLeft | Align.AlignVCenter),
@@ -30,13 +30,13 @@ BOXES = {  # for each anchor: a box relative to the text's position, and the tex
 def overhang(mark: Mark) -> float:
     """Return how many pixels a mark may be painted beyond the axes."""
     if isinstance(mark, Points):
-        return POINTS_OVER
+        return POINT_OVERHANG
     if isinstance(mark, Line):
         return mark.width / 2
     return 0
 
 
-class Marks(pg.GraphicsObject):
+class MarksItem(pg.GraphicsObject):
     """One graphics item that paints all of a figure's marks. An item for each would cost more than the painting."""
 
     def __init__(self, palette: Palette) -> None:
@@ -56,23 +56,26 @@ class Marks(pg.GraphicsObject):
         self.prepareGeometryChange()
         frame = self._frame = self.viewRect() or QRectF()
         box = self.getViewBox()
-        x, y = POINTS_OVER * frame.width() / max(box.width(), 1), POINTS_OVER * frame.height() / max(box.height(), 1)
+        x, y = (
+            POINT_OVERHANG * frame.width() / max(box.width(), 1),
+            POINT_OVERHANG * frame.height() / max(box.height(), 1),
+        )
         self._bounds = frame.adjusted(-x, -y, x, y)
 
     def boundingRect(self) -> QRectF:
         return self._bounds
 
     def paint(self, painter: QPainter, *details: Any) -> None:
-        mark_painter = Sheet(painter, self._palette, self._frame, self.topLevelItem().scale())
+        mark_painter = MarkPainter(painter, self._palette, self._frame, self.topLevelItem().scale())
         for mark in self._marks:
             margin = overhang(mark)
             painter.setClipRect(mark_painter.frame.adjusted(-margin, -margin, margin, margin))
             PAINTERS[type(mark)](mark_painter, mark)
-        if mark_painter.left_out:
-            mark_painter.footnote(TOO_SMALL)
+        if mark_painter.text_left_out:
+            mark_painter.footnote(TEXT_TOO_SMALL)
 
 
-class Sheet:
+class MarkPainter:
     """Paints marks during one repaint, with a method for each kind of mark.
 
     It works in the plot's pixels, each of which is `density` physical pixels of the screen across.
@@ -86,10 +89,10 @@ class Sheet:
         self.scale = (transform.m11(), transform.m22())
         self.origin = (transform.dx(), transform.dy())
         self.density = zoom * painter.device().devicePixelRatioF()
-        self.left_out = False  # whether any text was too small to draw
+        self.text_left_out = False  # whether any text was too small to draw
         painter.setTransform(QTransform.fromScale(zoom, zoom))
 
-    def placed(self, x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def to_pixels(self, x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Convert coordinates from the figure's units to the plot's pixels."""
         return self.origin[0] + self.scale[0] * x, self.origin[1] + self.scale[1] * y
 
@@ -97,11 +100,11 @@ class Sheet:
         return QColor(self.palette.colour(mark.tone))
 
     def points(self, mark: Points) -> None:
-        paint_points(self.painter, mark, *self.placed(mark.x, mark.y), self.palette, self.frame, self.density)
+        paint_points(self.painter, mark, *self.to_pixels(mark.x, mark.y), self.palette, self.frame, self.density)
 
     def line(self, mark: Line) -> None:
         """Paint a line. Qt strokes a path wider than a pixel very slowly, so a wide solid line is drawn in pieces."""
-        x, y = self.placed(mark.x, mark.y)
+        x, y = self.to_pixels(mark.x, mark.y)
         style = Qt.PenStyle.DashLine if mark.dashed else Qt.PenStyle.SolidLine
         cap = Qt.PenCapStyle.FlatCap if mark.dashed or mark.width <= 1 else Qt.PenCapStyle.RoundCap
         self.painter.setPen(QPen(self.colour(mark), mark.width, style, cap))
@@ -121,18 +124,18 @@ class Sheet:
         self.painter.setPen(QPen(fill) if mark.edge else Qt.PenStyle.NoPen)
         fill.setAlphaF(mark.opacity)
         self.painter.setBrush(fill)
-        self.painter.drawPath(pg.arrayToQPath(*self.placed(*closed.reshape(-1, 2).T), joined.ravel()))
+        self.painter.drawPath(pg.arrayToQPath(*self.to_pixels(*closed.reshape(-1, 2).T), joined.ravel()))
 
     def matrix(self, mark: Matrix) -> None:
         """Paint a matrix as an image.
 
         Each pixel shows the nearest cell, so colours are computed only for those cells.
         """
-        (left, right), (first, last) = self.placed(*np.reshape(mark.edges, (2, 2)))
+        (left, right), (first, last) = self.to_pixels(*np.reshape(mark.edges, (2, 2)))
         frame = self.frame
         ratio = self.density
-        top_pixel, rows = cells_under(first * ratio, last * ratio, len(mark.values), frame.bottom() * ratio)
-        left_pixel, columns = cells_under(left * ratio, right * ratio, mark.values.shape[1], frame.right() * ratio)
+        top_pixel, rows = cells_at_pixels(first * ratio, last * ratio, len(mark.values), frame.bottom() * ratio)
+        left_pixel, columns = cells_at_pixels(left * ratio, right * ratio, mark.values.shape[1], frame.right() * ratio)
         if len(rows) and len(columns):
             (rows, row_of_pixel), (columns, column_of_pixel) = (
                 np.unique(each, return_inverse=True) for each in (rows, columns)
@@ -152,27 +155,27 @@ class Sheet:
         """
         size = mark.font_size(abs(self.scale[0]), abs(self.scale[1]), 12)
         painter = self.painter
-        if size < SMALLEST_FONT:
-            self.left_out = True
+        if size < MIN_FONT_PIXELS:
+            self.text_left_out = True
             return
         font = small_font(size)
-        font.setBold(mark.backed)
+        font.setBold(mark.has_background)
         painter.setFont(font)
         painter.setPen(self.colour(mark))
-        box, alignment = BOXES[mark.anchor]
+        box, alignment = TEXT_BOXES[mark.anchor]
         frame = self.frame
-        for x, y, text in zip(*self.placed(mark.x, mark.y), mark.texts, strict=True):
+        for x, y, text in zip(*self.to_pixels(mark.x, mark.y), mark.texts, strict=True):
             if not np.isfinite(x + y):
                 continue
             text_box = box.translated(QPointF(x, y))
-            if mark.backed or min(x - frame.left(), frame.right() - x) < size * (len(text) + 1):
+            if mark.has_background or min(x - frame.left(), frame.right() - x) < size * (len(text) + 1):
                 patch = painter.boundingRect(text_box, alignment, text).adjusted(-2, 0, 2, 0)
                 if frame.contains(x, y):  # a name or number that was cut off could be misread as another
                     shift = max(frame.left() - patch.left(), min(frame.right() - patch.right(), 0))
                     text_box = text_box.translated(shift, 0)
                     patch = patch.translated(shift, 0)
-                if mark.backed:
-                    self._back(patch, 0.7)  # translucent, so that marks behind the text still show
+                if mark.has_background:
+                    self._fill_background(patch, 0.7)  # translucent, so that marks behind the text still show
             painter.drawText(text_box, alignment, text)
 
     def footnote(self, text: str) -> None:
@@ -180,16 +183,16 @@ class Sheet:
         corner = Align.AlignRight | Align.AlignBottom
         self.painter.setFont(small_font(9))
         self.painter.setPen(QColor(self.palette.colour("muted")))
-        self._back(self.painter.boundingRect(self.frame, corner, text).adjusted(-3, -1, 0, 0), 1.0)
+        self._fill_background(self.painter.boundingRect(self.frame, corner, text).adjusted(-3, -1, 0, 0), 1.0)
         self.painter.drawText(self.frame, corner, text)
 
-    def _back(self, patch: QRectF, opacity: float) -> None:
+    def _fill_background(self, patch: QRectF, opacity: float) -> None:
         paper = QColor(self.palette.colour("paper"))
         paper.setAlphaF(opacity)
         self.painter.fillRect(patch, paper)
 
 
-def cells_under(start: float, end: float, count: int, visible_end: float) -> tuple[int, np.ndarray]:
+def cells_at_pixels(start: float, end: float, count: int, visible_end: float) -> tuple[int, np.ndarray]:
     """Return the first visible pixel along one axis of a matrix, and the cell's index at each pixel from there on.
 
     The matrix's `count` cells run from pixel `start` to pixel `end`. Pixels from 0 to `visible_end` are visible.
@@ -199,10 +202,10 @@ def cells_under(start: float, end: float, count: int, visible_end: float) -> tup
     return low, np.clip(fraction * count, 0, count - 1).astype(int)
 
 
-PAINTERS: dict[type[Mark], Callable[[Sheet, Any], None]] = {
-    Points: Sheet.points,
-    Line: Sheet.line,
-    Shapes: Sheet.shapes,
-    Matrix: Sheet.matrix,
-    Text: Sheet.text,
+PAINTERS: dict[type[Mark], Callable[[MarkPainter, Any], None]] = {
+    Points: MarkPainter.points,
+    Line: MarkPainter.line,
+    Shapes: MarkPainter.shapes,
+    Matrix: MarkPainter.matrix,
+    Text: MarkPainter.text,
 }

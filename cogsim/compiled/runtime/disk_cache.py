@@ -14,7 +14,7 @@ from numba.core.serialize import dumps
 
 from cogsim.compiled.cache_location import cache_folder
 from cogsim.errors import InputError
-from cogsim.files import made_folder, replacing
+from cogsim.files import ensure_folder, replacing
 
 CHECKSUM_BYTES = hashlib.sha256().digest_size
 
@@ -46,7 +46,7 @@ class DiskCache(NullCache):
             return
         pickled = dumps(compiled._reduce())
         with suppress(InputError):
-            made_folder(cache_folder())
+            ensure_folder(cache_folder())
             with replacing(self._file(signature, compiled.codegen)) as file:
                 file.write_bytes(hashlib.sha256(pickled).digest() + pickled)
 

@@ -11,15 +11,15 @@ import numpy as np
 
 from cogsim.data.columns import Column
 from cogsim.data.domains import tuples
-from cogsim.data.domains.choices import plainly
+from cogsim.data.domains.choices import normalise_name
 from cogsim.data.table import Table
-from cogsim.errors import InputError, listed
+from cogsim.errors import InputError, quoted_list
 
 ALL = "all"  # the conclusion that every thing has the property
 NOT = "not "  # begins a premise about a thing that lacks the property
-RATINGS = ("strength", "rating", "mean", "people", "human")  # a heading that begins so marks people's ratings
+RATING_HEADINGS = ("strength", "rating", "mean", "people", "human")  # a heading that begins so marks people's ratings
 # One typed argument: premises -> conclusion = rating
-LINE = re.compile(r"(.*?)(?:->|=>|→)(.*?)(?:=\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d{1,2})?)\s*)?")
+ARGUMENT_PATTERN = re.compile(r"(.*?)(?:->|=>|→)(.*?)(?:=\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d{1,2})?)\s*)?")
 
 
 class Argument(NamedTuple):
@@ -33,31 +33,31 @@ class Argument(NamedTuple):
         return f"{', '.join(self.premises) or 'no premise'} → {self.conclusion}"
 
 
-def headed(data: Table, *prefixes: str) -> list[int]:
+def columns_starting_with(data: Table, *prefixes: str) -> list[int]:
     """Return the indices of the columns whose headings, in lower case, begin with any of the prefixes."""
     return [index for index, name in enumerate(data.column_names) if name.casefold().startswith(prefixes)]
 
 
 def is_arguments(data: Table) -> bool:
     """True if the table holds inductive arguments, which it shows by having a column headed 'conclusion'."""
-    return bool(headed(data, "conclusion"))
+    return bool(columns_starting_with(data, "conclusion"))
 
 
 def arguments_in(data: Table, notes: list[str] | None = None) -> list[Argument]:
     """Return the inductive argument in each row. If `notes` is given, a note on any unused columns is added to it."""
     if data.names_heading.casefold().startswith(("premise", "concl")):
-        data = tuples.with_names_listed(data)
-    premises = headed(data, "premise")
-    conclusions = headed(data, "conclusion")
-    rated = headed(data, *RATINGS)[:1]
+        data = tuples.with_row_names_restored(data)
+    premises = columns_starting_with(data, "premise")
+    conclusions = columns_starting_with(data, "conclusion")
+    rated = columns_starting_with(data, *RATING_HEADINGS)[:1]
     if len(conclusions) != 1 or not premises:
         raise InputError(
             "Arguments need the columns premise1, premise2… and conclusion, and may have people's strength, but "
-            f"{data.source} has {listed(data.column_names)}."
+            f"{data.source} has {quoted_list(data.column_names)}."
         )
     if notes is not None and (unused := data.without_columns(premises + conclusions + rated).column_names):
         advice = "" if rated else " People's ratings go under 'strength'."
-        notes.append(f"Not used: {listed(unused, 5)}.{advice}")
+        notes.append(f"Not used: {quoted_list(unused, 5)}.{advice}")
     ratings = data.with_columns(rated).numbers("a strength")[:, 0] if rated else np.full(len(data), np.nan)
     return [
         Argument(
@@ -96,7 +96,7 @@ def parse(text: str) -> Table:
     """
     arguments = []
     for line in filter(None, map(str.strip, text.splitlines())):
-        if not (parts := LINE.fullmatch(line)):
+        if not (parts := ARGUMENT_PATTERN.fullmatch(line)):
             raise InputError(f"'{line}' has no conclusion. Write it like: cow, chimp -> horse")
         premises = tuple(filter(None, map(str.strip, parts[1].split(","))))
         arguments.append(Argument(premises, parts[2].strip() or ALL, float(parts[3]) if parts[3] else None))
@@ -132,16 +132,16 @@ def with_premises(data: Table, row: int, premises: tuple[str, ...]) -> Table:
     return as_table(arguments)
 
 
-def renamed(data: Table, old: str, new: str) -> Table:
+def with_thing_renamed(data: Table, old: str, new: str) -> Table:
     """Return the table of arguments with the thing `old` renamed `new`. An empty `new` drops the arguments about it."""
     try:
         arguments = arguments_in(data)
     except InputError:
         return data
-    replacements = {plainly(old): new, plainly(NOT + old): NOT + new if new else ""}
+    replacements = {normalise_name(old): new, normalise_name(NOT + old): NOT + new if new else ""}
     changed = []
     for argument in arguments:
-        names = [replacements.get(plainly(name), name) for name in (*argument.premises, argument.conclusion)]
+        names = [replacements.get(normalise_name(name), name) for name in (*argument.premises, argument.conclusion)]
         if all(names):
             changed.append(Argument(tuple(names[:-1]), names[-1], argument.rating))
     if changed == arguments:

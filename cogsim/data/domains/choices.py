@@ -7,12 +7,12 @@ import numpy as np
 
 from cogsim.data.columns import Column
 from cogsim.data.table import Table
-from cogsim.errors import InputError, listed
+from cogsim.errors import InputError, quoted_list
 
-MOST_OPTIONS = 100
+MAX_OPTIONS = 100
 
 
-def plainly(name: str) -> str:
+def normalise_name(name: str) -> str:
     """Return a name in a standard form for matching: in lower case, with underscores and full stops as spaces.
 
     Newick files write a space as an underscore, and R writes one in a heading as a full stop.
@@ -20,12 +20,12 @@ def plainly(name: str) -> str:
     return " ".join(name.casefold().replace("_", " ").replace(".", " ").split())
 
 
-def is_pairs(data: Table) -> bool:
+def rows_match_columns(data: Table) -> bool:
     """True if the table's rows and columns have the same names, in any order, so that each cell is about a pair."""
-    return len(data) > 1 and sorted(map(plainly, data.names)) == sorted(map(plainly, data.column_names))
+    return len(data) > 1 and sorted(map(normalise_name, data.names)) == sorted(map(normalise_name, data.column_names))
 
 
-def square(data: Table) -> Table:
+def as_choice_matrix(data: Table) -> Table:
     """Return a table of paired choices with its rows named and its columns in the same order as its rows.
 
     If the rows have no names, a single column of text supplies them. A table that is not square is refused.
@@ -35,31 +35,31 @@ def square(data: Table) -> Table:
         data = replace(
             data.without_columns(text_columns), names=tuple(data.text(row, text_columns[0]) for row in range(len(data)))
         )
-    if len(data) != len(data.columns) or not 2 <= len(data) <= MOST_OPTIONS:
+    if len(data) != len(data.columns) or not 2 <= len(data) <= MAX_OPTIONS:
         raise InputError(
-            f"Paired counts are a square table of 2 to {MOST_OPTIONS} options, row chosen over column, but "
+            f"Paired counts are a square table of 2 to {MAX_OPTIONS} options, row chosen over column, but "
             f"{data.source} has {len(data):,} rows and {len(data.columns):,} columns."
         )
-    only_columns_are_named = numbered(data, data.column_names) and not unheaded(data)
+    only_columns_are_named = has_numbered_rows(data, data.column_names) and not has_no_headings(data)
     names = data.column_names if only_columns_are_named else data.row_names
     return replace(data.with_columns(columns_of(data, names)), names=names)
 
 
-def numbered(table: Table, options: tuple[str, ...]) -> bool:
+def has_numbered_rows(table: Table, options: tuple[str, ...]) -> bool:
     """True if the rows are merely numbered 1, 2, 3…, as R writes them, and those are not the options' names."""
     return table.row_names == tuple(str(row + 1) for row in range(len(table))) and set(table.names) != set(options)
 
 
-def unheaded(table: Table) -> bool:
+def has_no_headings(table: Table) -> bool:
     """True if the table had no headings, so that its columns have the default names 'column 1', 'column 2'…"""
     return table.column_names == tuple(f"column {index + 1}" for index in range(len(table.columns)))
 
 
 def columns_of(table: Table, options: tuple[str, ...]) -> list[int]:
     """Return the index of each option's column. Columns without headings are assumed to be in the options' order."""
-    if unheaded(table) and len(table.columns) == len(options):
+    if has_no_headings(table) and len(table.columns) == len(options):
         return list(range(len(options)))
-    return places(table.column_names, options, f"the columns of {table.source}")
+    return option_indices(table.column_names, options, f"the columns of {table.source}")
 
 
 def wins_in(pairs: Table) -> np.ndarray:
@@ -68,18 +68,18 @@ def wins_in(pairs: Table) -> np.ndarray:
     The diagonal is 0, and so are both cells of a pair that was never offered.
     """
     wins = np.where(np.eye(len(pairs), dtype=bool), 0, pairs.numbers("a choice model"))
-    pairs.refuse((wins < 0) | (wins % 1 > 0) | (wins > 1e9), "it must count choices")
-    pairs.refuse(np.isnan(wins) & (wins.T > 0), "the opposite cell is not. Fill in both, or neither")
+    pairs.refuse_cells((wins < 0) | (wins % 1 > 0) | (wins > 1e9), "it must count choices")
+    pairs.refuse_cells(np.isnan(wins) & (wins.T > 0), "the opposite cell is not. Fill in both, or neither")
     return np.nan_to_num(wins)
 
 
-def places(names: tuple[str, ...], options: tuple[str, ...], where: str) -> list[int]:
+def option_indices(names: tuple[str, ...], options: tuple[str, ...], where: str) -> list[int]:
     """Return the index of each option in `names`, which must list exactly the same options, once each.
 
     `where` says where the names come from, for error messages.
     """
-    plain_names = list(map(plainly, names))
-    plain_options = list(map(plainly, options))
+    plain_names = list(map(normalise_name, names))
+    plain_options = list(map(normalise_name, options))
     repeated = [name for each in (plain_names, plain_options) for name, count in Counter(each).items() if count > 1]
     if repeated:
         raise InputError(f"Two options are called '{repeated[0]}', in the counts or in {where}. Rename one.")
@@ -87,29 +87,29 @@ def places(names: tuple[str, ...], options: tuple[str, ...], where: str) -> list
     extra = [name for name, plain in zip(names, plain_names, strict=True) if plain not in plain_options]
     faults = []
     if absent:
-        faults.append(f"{listed(absent)} cannot be found")
+        faults.append(f"{quoted_list(absent)} cannot be found")
     if extra:
-        faults.append(f"{listed(extra)} is no option")
+        faults.append(f"{quoted_list(extra)} is no option")
     if faults:
         raise InputError(f"The options must match {where}, but {', and '.join(faults)}.")
     return [plain_names.index(name) for name in plain_options]
 
 
-def by_option(table: Table, options: tuple[str, ...]) -> Table:
+def in_option_order(table: Table, options: tuple[str, ...]) -> Table:
     """Reorder a table that has a row for each option to match `options`. Unnamed rows are assumed to be in order."""
-    if not numbered(table, options) or len(table) != len(options):
-        table = table.with_rows(np.array(places(table.row_names, options, f"the rows of {table.source}")))
+    if not has_numbered_rows(table, options) or len(table) != len(options):
+        table = table.with_rows(np.array(option_indices(table.row_names, options, f"the rows of {table.source}")))
     return replace(table, names=options)
 
 
-def ticks_in(table: Table) -> np.ndarray:
+def booleans_in(table: Table) -> np.ndarray:
     """Return a table of 1s and 0s, such as which option has which aspect, as booleans. An empty cell is False."""
     cells = np.nan_to_num(table.numbers("a choice model"))
-    table.refuse((cells != 0) & (cells != 1), "it must be 1 or 0")
+    table.refuse_cells((cells != 0) & (cells != 1), "it must be 1 or 0")
     return cells > 0
 
 
-def own_aspects(options: tuple[str, ...]) -> Table:
+def unique_aspects(options: tuple[str, ...]) -> Table:
     """Return a table of options × aspects in which each option has one aspect of its own and shares none."""
     return Table(
         np.eye(len(options)), tuple(Column(name, "categorical") for name in options), options, source="your aspects"

@@ -13,7 +13,7 @@ from cogsim.data.io.formats import running_text
 from cogsim.data.table import Table
 from cogsim.errors import InputError
 
-SIDES = {"h": 1.0, "head": 1.0, "heads": 1.0, "1": 1.0, "t": 0.0, "tail": 0.0, "tails": 0.0, "0": 0.0, "": np.nan}
+FLIP_VALUES = {"h": 1.0, "head": 1.0, "heads": 1.0, "1": 1.0, "t": 0.0, "tail": 0.0, "tails": 0.0, "0": 0.0, "": np.nan}
 LARGEST_NUMBER = 100
 
 
@@ -45,21 +45,21 @@ def flips_in(data: Table) -> np.ndarray:
     """Return the coin flips in a one-column table: 1 for heads, 0 for tails and NaN for a flip that was not seen."""
     texts = only_column(data, "flips")
     for row, text in enumerate(texts):
-        if text.lower() not in SIDES:
+        if text.lower() not in FLIP_VALUES:
             raise InputError(f"{data.cell_name(row, 0)} holds '{text}', but a flip is H or T, or else 1 or 0.")
-    return np.array([SIDES[text.lower()] for text in texts])
+    return np.array([FLIP_VALUES[text.lower()] for text in texts])
 
 
 def numbers_in(data: Table) -> np.ndarray:
     """Return the number game's examples from a one-column table: whole numbers from 1 to 100, or NaN if missing."""
     texts = only_column(data, "examples")
     for row, text in enumerate(texts):
-        if text and not in_range(text):
+        if text and not is_valid_number(text):
             raise InputError(f"{data.cell_name(row, 0)} holds '{text}', but an example is a whole number, 1 to 100.")
     return np.array([float(text or "nan") for text in texts])
 
 
-def in_range(text: str) -> bool:
+def is_valid_number(text: str) -> bool:
     """True if the text is a whole number from 1 to 100."""
     return bool(re.fullmatch("[0-9]{1,9}", text)) and 1 <= int(text) <= LARGEST_NUMBER
 
@@ -68,9 +68,9 @@ def parse_flips(text: str) -> Table:
     """Parse typed coin flips, such as "HHT" or "heads, tails", into a table with a row for each flip."""
     sides = re.findall(r"heads?|tails?|[^\s,;]", text, re.IGNORECASE)
     for side in sides:
-        if side.lower() not in SIDES:
+        if side.lower() not in FLIP_VALUES:
             raise InputError(f"'{side}' is not a flip. Type H or T.")
-    flips = np.reshape([SIDES[side.lower()] for side in sides], (-1, 1))
+    flips = np.reshape([FLIP_VALUES[side.lower()] for side in sides], (-1, 1))
     return Table(flips, (Column("flip", "categorical", levels=("T", "H")),), source="your flips")
 
 
@@ -78,12 +78,12 @@ def parse_numbers(text: str) -> Table:
     """Parse typed examples for the number game, such as "16 8 2 64", into a table with a row for each."""
     words = re.findall(r"[^\s,;]+", text)
     for word in words:
-        if not in_range(word):
+        if not is_valid_number(word):
             raise InputError(f"'{word}' is not a whole number from 1 to {LARGEST_NUMBER}.")
     return Table(np.reshape(list(map(float, words)), (-1, 1)), (Column("example"),), source="your examples")
 
 
-def writer(values_in: Callable[[Table], np.ndarray], word: Callable[[int], str]) -> Callable[[Table], str | None]:
+def make_writer(values_in: Callable[[Table], np.ndarray], word: Callable[[int], str]) -> Callable[[Table], str | None]:
     """Return a function that writes a one-column table as words with spaces between, for a `Notation`.
 
     `values_in` reads the table's values, and `word` spells one. The function returns None if any is missing or invalid.
@@ -105,7 +105,7 @@ NOTATIONS = {
         "Click the buttons, or type H and T.",
         "H H T H",
         parse_flips,
-        writer(flips_in, "TH".__getitem__),
+        make_writer(flips_in, "TH".__getitem__),
         {"Heads": "H", "Tails": "T"},
     ),
     "numbers": Notation(
@@ -113,7 +113,7 @@ NOTATIONS = {
         "Numbers from 1 to 100 that fit the concept.",
         "16 8 2 64",
         parse_numbers,
-        writer(numbers_in, str),
+        make_writer(numbers_in, str),
     ),
     "trials": Notation(
         "Type a design",

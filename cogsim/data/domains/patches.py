@@ -13,9 +13,9 @@ from cogsim.data.table import Table
 from cogsim.errors import InputError
 from cogsim.silencing import ignoring_warnings
 
-SIDE = 28  # larger images are shrunk to about this many pixels a side
-MOST_PATCHES = 20_000  # the shapes are learnt from at most this many patches
-CONTRAST = 0.2  # a patch is blank unless its middle varies by more than this fraction of the images' range
+IMAGE_SIDE = 28  # larger images are shrunk to about this many pixels a side
+MAX_PATCHES = 20_000  # the shapes are learnt from at most this many patches
+MIN_CONTRAST = 0.2  # a patch is blank unless its middle varies by more than this fraction of the images' range
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,7 +24,7 @@ class Codebook:
 
     shapes: np.ndarray  # shapes × side × side
     regions: int  # the number of regions along each axis of an image
-    spread: float  # the brightest pixel minus the darkest, in the images that the shapes were learnt from
+    pixel_range: float  # the brightest pixel minus the darkest, in the images that the shapes were learnt from
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -34,9 +34,9 @@ class Codebook:
 
     def bags(self, images: Table) -> np.ndarray:
         """Return how often each part occurs in each image, as images × parts."""
-        return self.counted(len(images), *patches_in(images, self.spread))
+        return self.count_parts(len(images), *patches_in(images, self.pixel_range))
 
-    def counted(
+    def count_parts(
         self, image_count: int, image_indices: np.ndarray, positions: np.ndarray, patches: np.ndarray
     ) -> np.ndarray:
         """Match each patch to its nearest shape and its region, and return the counts as images × parts.
@@ -63,7 +63,7 @@ class Codebook:
         return np.asarray(mixed / np.maximum(mixed.max((1, 2), keepdims=True), 1e-300))
 
 
-def is_pictured(data: Table) -> bool:
+def holds_images(data: Table) -> bool:
     """True if the table's rows are certainly images: it was read from images, or its columns are named as pixels.
 
     `picture_shape` alone is not enough, because counts whose columns are merely numbered can look like a square image.
@@ -81,14 +81,14 @@ def patches_in(images: Table, pixel_range: float) -> tuple[np.ndarray, np.ndarra
     pixels = images.as_pictures(images.values)
     if images.in_colour:
         pixels = pixels.mean(3)
-    if (shrink := round(max(pixels.shape[1:]) / SIDE)) > 1:
+    if (shrink := round(max(pixels.shape[1:]) / IMAGE_SIDE)) > 1:
         pixels = np.pad(pixels, ((0, 0), *((0, -size % shrink) for size in pixels.shape[1:])), "edge")
         pixels = pixels.reshape(len(pixels), pixels.shape[1] // shrink, shrink, -1, shrink).mean((2, 4))
-    radius, stride = (3, 2) if max(pixels.shape[1:]) > SIDE / 2 else (1, 1)
+    radius, stride = (3, 2) if max(pixels.shape[1:]) > IMAGE_SIDE / 2 else (1, 1)
     padded = np.pad(pixels, ((0, 0), (radius, radius), (radius, radius)), "edge")
     windows = np.lib.stride_tricks.sliding_window_view(padded, (2 * radius + 1,) * 2, (1, 2))[:, ::stride, ::stride]
     middle = windows[..., radius - 1 : radius + 2, radius - 1 : radius + 2]
-    kept = (np.ptp(middle, axis=(3, 4)) > CONTRAST * pixel_range) & ~np.isnan(windows).any((3, 4))
+    kept = (np.ptp(middle, axis=(3, 4)) > MIN_CONTRAST * pixel_range) & ~np.isnan(windows).any((3, 4))
     image_indices, *positions = np.nonzero(kept)
     patches = uniform_filter(windows[kept], (1, stride, stride)).reshape(len(image_indices), (2 * radius + 1) ** 2)
     return image_indices, (np.transpose(positions) + 0.5) / kept.shape[1:], patches
@@ -108,9 +108,9 @@ def codebook_of(images: Table, shapes: int, regions: int) -> tuple[Codebook, np.
     image_indices, positions, patches = patches_in(images, pixel_range)
     if not len(patches):
         raise InputError(f"The images of {images.source} are blank, so they have no parts.")
-    sample = patches[:: 1 + len(patches) // MOST_PATCHES]
+    sample = patches[:: 1 + len(patches) // MAX_PATCHES]
     with ignoring_warnings():  # k-means warns when a shape ends up with no patches
         centres = kmeans2(sample, min(shapes, len(np.unique(sample, axis=0))), 20, minit="++", seed=0)[0]
     side = round(patches.shape[1] ** 0.5)
     codebook = Codebook(centres.reshape(-1, side, side), regions, pixel_range)
-    return codebook, codebook.counted(len(images), image_indices, positions, patches)
+    return codebook, codebook.count_parts(len(images), image_indices, positions, patches)

@@ -15,43 +15,43 @@ import numpy as np
 
 from cogsim.data.columns import Column, categorical_if
 from cogsim.data.domains import choices, tuples
-from cogsim.data.domains.tuples import VALUES
+from cogsim.data.domains.tuples import VALUE_HEADINGS
 from cogsim.data.table import Table
-from cogsim.errors import InputError, listed, plural
+from cogsim.errors import InputError, plural, quoted_list
 
-MOST_CELLS = 10_000_000  # in all the relations together, counting the tuples that are not listed
+MAX_CELLS = 10_000_000  # in all the relations together, counting the tuples that are not listed
 # A first column with one of these headings shows that a table of numbers is a list of tuples.
-FIRSTS = {"source", "from", "sender", "i", "row", "user", "doc", "head", "ego", "node"}
+FIRST_COLUMN_HEADINGS = {"source", "from", "sender", "i", "row", "user", "doc", "head", "ego", "node"}
 # Pairs of headings for the two ends of a link, which name entities of the same type
-ENDS = {("source", "target"), ("from", "to"), ("sender", "receiver"), ("ego", "alter"), ("node1", "node2")}
-ANSWERS = {"yes", "no", "y", "n", "present", "absent"}
+LINK_END_HEADINGS = {("source", "target"), ("from", "to"), ("sender", "receiver"), ("ego", "alter"), ("node1", "node2")}
+YES_NO_WORDS = {"yes", "no", "y", "n", "present", "absent"}
 Absent = Literal["auto", "zero", "missing"]  # what a tuple counts as when a list leaves it out
 SameType = bool | Literal["auto"]  # whether the first relation's first two axes run over the same entities
 
 
 @dataclass(frozen=True)
-class Kind:
+class EntityType:
     """A type of entity, such as people or films, with the names of its members."""
 
     title: str
     names: tuple[str, ...]
 
     @property
-    def numbered(self) -> bool:
+    def is_numbered(self) -> bool:
         """True if the members have only numbers for names, which cannot show that two types are the same."""
         return all(name.removeprefix("column ").isdecimal() for name in self.names)
 
-    def overlaps(self, other: "Kind") -> bool:
+    def overlaps(self, other: "EntityType") -> bool:
         """True if the two types seem to be the same entities.
 
         They do if more than half of the smaller one's names are shared, or if any is shared and they are headed as the
         two ends of a link. Types whose members are only numbered must have the same title instead.
         """
         shared = len({*self.names} & {*other.names})
-        if shared and (self.title.casefold(), other.title.casefold()) in ENDS:
+        if shared and (self.title.casefold(), other.title.casefold()) in LINK_END_HEADINGS:
             return True
-        if self.numbered or other.numbered:
-            return self.numbered and other.numbered and self.title == other.title != "column"
+        if self.is_numbered or other.is_numbered:
+            return self.is_numbered and other.is_numbered and self.title == other.title != "column"
         return 2 * shared > min(len(self.names), len(other.names))
 
 
@@ -60,7 +60,7 @@ class Relation:
     """One relation, as an array of counts, or of 1s and 0s, with an axis for each entity in a tuple."""
 
     source: str
-    axes: tuple[Kind, ...]  # the entities along each axis, as the relation's own table names them
+    axes: tuple[EntityType, ...]  # the entities along each axis, as the relation's own table names them
     cells: np.ndarray  # NaN is missing
     unlisted: float  # the value of the cells for an entity that only another table names
     is_list: bool  # True if it was read from a list of tuples, and False if from a matrix
@@ -76,7 +76,7 @@ class Relation:
 class Schema:
     """The types of entity and the relations among them, with notes for the user on how the tables were read."""
 
-    kinds: tuple[Kind, ...]
+    kinds: tuple[EntityType, ...]
     relations: tuple[Relation, ...]
     notes: tuple[str, ...]
 
@@ -92,7 +92,7 @@ class Schema:
         reading = {"row_names": [rows.title]}
         return Table(cells, columns, rows.names, source=relation.source, reading=reading)
 
-    def written(self, relation: Relation) -> Table:
+    def as_original_table(self, relation: Relation) -> Table:
         """Return the relation as a table in the form that it was read from: a matrix, or a list of every tuple."""
         if not relation.is_list:
             return self.as_matrix(relation)
@@ -113,19 +113,22 @@ def is_list(data: Table) -> bool:
     naming_columns = [
         index
         for index, column in enumerate(data.columns)
-        if column.levels or (column.is_categorical and many(data, index))
+        if column.levels or (column.is_categorical and has_over_two_levels(data, index))
     ]
     if naming_columns:
         are_yes_or_no = all(
-            {level.casefold() for level in data.columns[index].levels or "?"} <= ANSWERS for index in naming_columns
+            {level.casefold() for level in data.columns[index].levels or "?"} <= YES_NO_WORDS
+            for index in naming_columns
         )
         return len(data.columns) - len(naming_columns) <= 2 and not are_yes_or_no
     if data.names_heading or len(data.columns) < 2 or not (data.values[:, :2] > 1).any():
         return False
-    return tuples.stem(data.columns[0]) in FIRSTS or tuples.stem(data.columns[-1]) in VALUES - {"n"}
+    return tuples.heading_stem(data.columns[0]) in FIRST_COLUMN_HEADINGS or tuples.heading_stem(
+        data.columns[-1]
+    ) in VALUE_HEADINGS - {"n"}
 
 
-def many(data: Table, column: int) -> bool:
+def has_over_two_levels(data: Table, column: int) -> bool:
     """True if the column has more than two distinct values."""
     return len(data.levels(column)) > 2
 
@@ -138,8 +141,8 @@ def relation_in(data: Table, absent: Absent, notes: list[str]) -> Relation:
     if is_list(data):
         return from_list(tuples.in_long_form(data), absent, notes)
     title = data.names_heading if data.names_heading.casefold() not in ("", "name", "id", "column 1") else "row"
-    axes = Kind(title, data.row_names), Kind("column", data.column_names)
-    notes += tuples.could_be_listed(data, "give the columns that name them the role 'categorical'")
+    axes = EntityType(title, data.row_names), EntityType("column", data.column_names)
+    notes += tuples.notes_if_maybe_list(data, "give the columns that name them the role 'categorical'")
     return Relation(data.source, axes, tuples.counts_in(data, slice(None), "a relation"), np.nan, False)
 
 
@@ -149,19 +152,21 @@ def from_list(data: Table, absent: Absent, notes: list[str]) -> Relation:
     A tuple that is not listed is 0 or missing, as `absent` says. With "auto" it is 0, unless the list itself has zeros.
     """
     *others, last = data.columns
-    has_values = not last.levels and (last.name.casefold() in VALUES or (len(others) > 1 and not many_named(data)))
+    has_values = not last.levels and (
+        last.name.casefold() in VALUE_HEADINGS or (len(others) > 1 and not last_column_names_entities(data))
+    )
     arity = len(others) if has_values else len(data.columns)
     if arity < 2:
         raise InputError(f"A list of tuples names two things or more in each row, but {data.source} names {arity}.")
-    names, codes = zip(*(tuples.named_codes(data, column) for column in range(arity)), strict=True)
+    names, codes = zip(*(tuples.names_and_codes(data, column) for column in range(arity)), strict=True)
     shape = tuple(map(len, names))
     check_size(data.source, [shape])
     values = tuples.counts_in(data, [arity], "a value")[:, 0] if has_values else None
     lists_zeros = values is not None and (values == 0).any()
     unlisted = 0.0 if absent == "zero" or (absent == "auto" and not lists_zeros) else np.nan
-    cells = tuples.spread_out(data, codes, shape, values, unlisted)
+    cells = tuples.to_dense_array(data, codes, shape, values, unlisted)
     distinct = len(np.unique(np.ravel_multi_index(codes, shape)))
-    note = f"{data.source} was read as tuples of {listed(data.column_names[:arity])}"
+    note = f"{data.source} was read as tuples of {quoted_list(data.column_names[:arity])}"
     if has_values:
         note += f", with their '{last.name}'."
     elif distinct < len(data):
@@ -172,7 +177,7 @@ def from_list(data: Table, absent: Absent, notes: list[str]) -> Relation:
         note += f" The {unlisted_count:,} that it does not list count as {'0' if unlisted == 0 else 'missing'}."
         note += " To change that, set absent (unlisted tuples)."
     notes.append(note)
-    axes = tuple(Kind(column.name, members) for column, members in zip(data.columns, names, strict=False))
+    axes = tuple(EntityType(column.name, members) for column, members in zip(data.columns, names, strict=False))
     return Relation(data.source, axes, cells, unlisted, True)
 
 
@@ -209,16 +214,16 @@ def tuples_of_stack(stack: Table) -> Table:
     return Table(listed_cells, (*columns, Column("value")), source=stack.source, reading=reading, origin=stack.origin)
 
 
-def many_named(data: Table) -> bool:
+def last_column_names_entities(data: Table) -> bool:
     """True if the last column names entities instead of holding values: it is categorical, with over two levels."""
-    return data.columns[-1].is_categorical and many(data, len(data.columns) - 1)
+    return data.columns[-1].is_categorical and has_over_two_levels(data, len(data.columns) - 1)
 
 
 def check_size(source: str, shapes: Sequence[Sequence[int]]) -> None:
     """Raise an InputError if relations of these shapes would have too many cells in all."""
-    if sum(math.prod(shape) for shape in shapes) > MOST_CELLS:
+    if sum(math.prod(shape) for shape in shapes) > MAX_CELLS:
         sizes = " and ".join(" × ".join(f"{size:,}" for size in shape) for shape in shapes)
-        raise InputError(f"{source} makes {sizes} cells, and the relations may have {MOST_CELLS:,} in all.")
+        raise InputError(f"{source} makes {sizes} cells, and the relations may have {MAX_CELLS:,} in all.")
 
 
 def as_one_type(data: Table) -> Table:
@@ -232,9 +237,9 @@ def as_one_type(data: Table) -> Table:
             f"{plural(len(data.columns), 'column')}.",
             "same_type",
         )
-    names = data.row_names if data.names or choices.unheaded(data) else data.column_names
+    names = data.row_names if data.names or choices.has_no_headings(data) else data.column_names
     names_match = sorted(names) == sorted(data.column_names) and len(set(names)) == len(names)
-    shared_names = {*map(choices.plainly, names)} & {*map(choices.plainly, data.column_names)}
+    shared_names = {*map(choices.normalise_name, names)} & {*map(choices.normalise_name, data.column_names)}
     if names_match:
         order = [data.column_names.index(name) for name in names]
     elif shared_names:
@@ -254,11 +259,11 @@ def schema_of(tables: tuple[Table, ...], same_type: SameType, absent: Absent) ->
     """
     first = tables[0]
     notes: list[str] = []
-    kinds: list[Kind] = []
+    kinds: list[EntityType] = []
     typed: list[Relation] = []
     if same_type is True and not is_list(first):
         first = as_one_type(first)
-    elif same_type == "auto" and choices.is_pairs(first):
+    elif same_type == "auto" and choices.rows_match_columns(first):
         notes.append("The rows and columns have the same names. For one partition of both, set same_type=true.")
     for index, table in enumerate((first, *tables[1:])):
         relation = relation_in(table, absent, notes)
@@ -274,7 +279,7 @@ def schema_of(tables: tuple[Table, ...], same_type: SameType, absent: Absent) ->
             else:
                 type_index = next((known for known, kind in enumerate(kinds) if kind.overlaps(axis)), len(kinds))
             if type_index < len(kinds):
-                kinds[type_index] = joined(kinds[type_index], axis)
+                kinds[type_index] = merge_types(kinds[type_index], axis)
             else:
                 kinds.append(axis)
             types.append(type_index)
@@ -284,23 +289,23 @@ def schema_of(tables: tuple[Table, ...], same_type: SameType, absent: Absent) ->
     check_size(first.source, [[len(kinds[kind].names) for kind in each.types] for each in typed])
     if len(typed) > 1 or typed[0].is_list:
         notes.append(f"The types are {'; '.join(f'{kind.title} ({len(kind.names):,})' for kind in kinds)}.")
-    return Schema(tuple(kinds), tuple(aligned(each, kinds) for each in typed), tuple(notes))
+    return Schema(tuple(kinds), tuple(align_to_types(each, kinds) for each in typed), tuple(notes))
 
 
-def check_shared_names(first: Kind, second: Kind, source: str) -> None:
+def check_shared_names(first: EntityType, second: EntityType, source: str) -> None:
     """Raise an InputError if two axes that the user declared to be one type have no name in common."""
-    if not second.numbered and not {*second.names} & {*first.names}:
+    if not second.is_numbered and not {*second.names} & {*first.names}:
         reason = f"'{first.title}' and '{second.title}' of {source} have no name in common"
         raise InputError(f"same_type=true needs the same things on both sides, but {reason}.", "same_type")
 
 
-def joined(kind: Kind, axis: Kind) -> Kind:
+def merge_types(kind: EntityType, axis: EntityType) -> EntityType:
     """Return the type `kind`, with any members of `axis` that it lacks added at the end."""
     known = set(kind.names)
     return replace(kind, names=(*kind.names, *(name for name in axis.names if name not in known)))
 
 
-def aligned(relation: Relation, kinds: Sequence[Kind]) -> Relation:
+def align_to_types(relation: Relation, kinds: Sequence[EntityType]) -> Relation:
     """Return the relation with each axis reordered and extended to run through every member of its type."""
     if all(axis.names == kinds[kind].names for axis, kind in zip(relation.axes, relation.types, strict=True)):
         return relation

@@ -14,14 +14,14 @@ from cogsim.data.domains import choices, graphs, relations, tuples
 from cogsim.data.table import Table
 from cogsim.errors import InputError, Question
 
-MOST_THINGS = 3000
-FEWEST_FOR_SYMMETRY = 4  # things; a smaller table may be symmetric by chance
-MEANINGS = {
+MAX_THINGS = 3000
+MIN_THINGS_FOR_SYMMETRY = 4  # things; a smaller table may be symmetric by chance
+READING_DESCRIPTIONS = {
     "features": "features (a row for each object)",
     "similarities": "similarities (how alike each pair is)",
     "relations": "a relation (how often the row acts on the column)",
 }
-UNLIKENESS = ("dist", "dissim", "len")  # a heading that begins so marks distances, not similarities
+DISTANCE_HEADINGS = ("dist", "dissim", "len")  # a heading that begins so marks distances, not similarities
 
 
 def is_pair_list(data: Table) -> bool:
@@ -33,10 +33,14 @@ def is_pair_list(data: Table) -> bool:
         return False
     data = tuples.in_long_form(data)
     is_text = [bool(column.levels) for column in data.columns]
-    return len(is_text) in (2, 3) and not any(is_text[2:]) and (all(is_text[:2]) or graphs.headed_ends(data) == (0, 1))
+    return (
+        len(is_text) in (2, 3)
+        and not any(is_text[2:])
+        and (all(is_text[:2]) or graphs.headed_end_columns(data) == (0, 1))
+    )
 
 
-def squared(data: Table) -> Table:
+def as_square_table(data: Table) -> Table:
     """Return a matrix or a list of pairs as a square table, with the same things in the same order on both axes.
 
     A pair that a list leaves out becomes a missing cell.
@@ -50,20 +54,20 @@ def squared(data: Table) -> Table:
         data.numbers("a square table")  # refuses any column of text
         return relations.as_one_type(data)
     data = tuples.in_long_form(data)
-    ends = [tuples.named_codes(data, column) for column in (0, 1)]
+    ends = [tuples.names_and_codes(data, column) for column in (0, 1)]
     distinct_names = dict.fromkeys(name for end_names, _ in ends for name in end_names)
     names = {name: index for index, name in enumerate(distinct_names)}
-    if len(names) > MOST_THINGS:
-        raise InputError(f"{data.source} names {len(names):,} things, and a list of pairs may name {MOST_THINGS:,}.")
+    if len(names) > MAX_THINGS:
+        raise InputError(f"{data.source} names {len(names):,} things, and a list of pairs may name {MAX_THINGS:,}.")
     codes = [np.array([names[name] for name in end_names])[end_codes] for end_names, end_codes in ends]
     values = data.values[:, 2] if len(data.columns) == 3 else None
-    cells = tuples.spread_out(data, codes, (len(names),) * 2, values, np.nan)
+    cells = tuples.to_dense_array(data, codes, (len(names),) * 2, values, np.nan)
     return Table(cells, tuple(map(Column, names)), tuple(names), source=data.source)
 
 
 def lists_similarities(pairs: Table) -> bool:
     """True if a list of pairs holds similarities rather than counts, to judge by its last heading or any fractions."""
-    is_headed_so = pairs.column_names[-1].casefold().startswith(("sim", "rating", *UNLIKENESS))
+    is_headed_so = pairs.column_names[-1].casefold().startswith(("sim", "rating", *DISTANCE_HEADINGS))
     return is_headed_so or bool((pairs.values % 1 > 0).any())
 
 
@@ -76,15 +80,15 @@ def possible_readings(data: Table) -> list[str]:
         return readings_of_list(data)
     if len(data) != len(data.columns) or len(data) < 2 or any(column.levels for column in data.columns):
         return ["features"]
-    same_names = choices.is_pairs(data)
+    same_names = choices.rows_match_columns(data)
     cells = relations.as_one_type(data).values if same_names else data.values
     over_pairs = readings_over_pairs(cells)
     is_symmetric_or_triangular = is_symmetric(cells) or empty_triangle(cells) is not None
-    if same_names or (is_symmetric_or_triangular and len(data) >= FEWEST_FOR_SYMMETRY):
+    if same_names or (is_symmetric_or_triangular and len(data) >= MIN_THINGS_FOR_SYMMETRY):
         return over_pairs or ["similarities"]
     columns_are_named = not all(re.fullmatch(r"\D*\d+", name) for name in data.column_names)
     rows_are_named = not all(name.isdecimal() for name in data.row_names)
-    diagonal_is_constant = len(np.unique(cells.diagonal())) == 1 and len(data) >= FEWEST_FOR_SYMMETRY
+    diagonal_is_constant = len(np.unique(cells.diagonal())) == 1 and len(data) >= MIN_THINGS_FOR_SYMMETRY
     if columns_are_named and rows_are_named and not diagonal_is_constant:
         return ["features"]
     return [*over_pairs, "features"]
@@ -94,9 +98,9 @@ def readings_of_list(pairs: Table) -> list[str]:
     """Return which of "similarities" and "relations" a list of pairs could hold, with the likeliest first."""
     if lists_similarities(pairs):
         return ["similarities"]
-    if len(tuples.in_long_form(pairs).columns) == 2 or pairs.column_names[-1].casefold() in tuples.VALUES:
+    if len(tuples.in_long_form(pairs).columns) == 2 or pairs.column_names[-1].casefold() in tuples.VALUE_HEADINGS:
         return ["relations"]
-    cells = squared(pairs).values
+    cells = as_square_table(pairs).values
     could_be_ratings = np.nanmax(cells, initial=0) > 1 and np.isfinite(np.fmax(cells, cells.T)).mean() > 0.5
     return ["relations", "similarities"] if could_be_ratings else ["relations"]
 
@@ -153,7 +157,7 @@ def reading_of(data: Table) -> str:
     """Return what the table holds: "features", "similarities" or "relations". Raise a Question if that is unclear."""
     if len(readings := possible_readings(data)) > 1:
         raise Question(
-            f"{data.source} could hold {' or '.join(MEANINGS[each] for each in readings)}. "
+            f"{data.source} could hold {' or '.join(READING_DESCRIPTIONS[each] for each in readings)}. "
             f"Say which, with {' or '.join(f'taken_as={each}' for each in readings)}.",
             "taken_as",
             readings,
@@ -172,11 +176,11 @@ def similarities_in(data: Table, notes: list[str]) -> Table:
     A pair given in one order only is copied to the other, and a pair given in both is averaged. A missing similarity of
     a thing to itself is set to 1, or to the largest similarity rounded up if that is more.
     """
-    if is_pair_list(data) and data.column_names[-1].casefold().startswith(UNLIKENESS):
+    if is_pair_list(data) and data.column_names[-1].casefold().startswith(DISTANCE_HEADINGS):
         raise InputError(
             f"{data.source} lists '{data.column_names[-1]}'. Turn those into similarities, such as exp(−d)."
         )
-    table = squared(data)
+    table = as_square_table(data)
     cells = table.values.copy()
     if (triangle := empty_triangle(cells)) is not None and not np.isnan(cells[triangle]).all():
         cells[triangle] = np.nan

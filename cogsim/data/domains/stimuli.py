@@ -8,10 +8,10 @@ from cogsim.data.domains import relations, similarities
 from cogsim.data.domains.trials.columns import UNUSED_KINDS
 from cogsim.data.io.tabulating import TAKEN_AS_MEASUREMENT
 from cogsim.data.table import Table
-from cogsim.errors import listed
+from cogsim.errors import quoted_list
 
 # Models of these kinds of stimuli are given the whole table, and choose their own columns.
-USING_EVERY_COLUMN = ("trials", "relations", "pairs", "arguments", "documents", "utterances")
+KINDS_USING_EVERY_COLUMN = ("trials", "relations", "pairs", "arguments", "documents", "utterances")
 
 
 @lru_cache(maxsize=4)
@@ -27,7 +27,7 @@ def stimuli_in(table: Table, kind: str, learns_functions: bool) -> Table:
         # The warning does not apply: in a table of trials, such a column is left out or asked about.
         doubts = [doubt for doubt in table.reading["doubts"] if TAKEN_AS_MEASUREMENT not in doubt]
         return replace(table, reading=table.reading | {"doubts": doubts})
-    if kind in USING_EVERY_COLUMN:
+    if kind in KINDS_USING_EVERY_COLUMN:
         return table
     if learns_functions and table.columns_with("response") and not table.columns_with("outcome"):
         table = table.with_roles({table.columns_with("response")[0]: "outcome"})
@@ -40,4 +40,4 @@ def stimuli_in(table: Table, kind: str, learns_functions: bool) -> Table:
         return table
     described = [f"{table.columns[index].name} ({table.columns[index].role_or_kind})" for index in unused]
     kept = replace(table.without_columns(unused), image_shape=table.image_shape)
-    return kept.with_doubt(f"Not given to the model: {listed(described)}.")
+    return kept.with_doubt(f"Not given to the model: {quoted_list(described)}.")

@@ -9,22 +9,22 @@ import numpy as np
 
 from cogsim.data import limits
 from cogsim.data.columns import Column
-from cogsim.data.io.decoding import text_in
-from cogsim.data.io.report import ReadReport, parsing
+from cogsim.data.io.decoding import read_decoded
+from cogsim.data.io.report import ReadReport, translating_parse_errors
 from cogsim.data.table import Table
 from cogsim.errors import InputError
 
 SUFFIXES = (".nwk", ".newick", ".tre", ".tree")
-WAY_OUT = "Put a name with spaces in single quotes, and export a NEXUS file as Newick."
-DEPTH_SLACK = 2e-3  # how far a leaf's depth may be from 1, since a third may be written as .333
+PARSING_ADVICE = "Put a name with spaces in single quotes, and export a NEXUS file as Newick."
+DEPTH_TOLERANCE = 2e-3  # how far a leaf's depth may be from 1, since a third may be written as .333
 
 
 def read_file(path: Path, report: ReadReport) -> Table:
     """Read a Newick file that holds one tree, and return it as a table of leaves × edges."""
     import newick
 
-    text = text_in(path, report)
-    with parsing(report.source, "a tree in Newick's notation", WAY_OUT):
+    text = read_decoded(path, report)
+    with translating_parse_errors(report.source, "a tree in Newick's notation", PARSING_ADVICE):
         roots = [root for root in newick.loads(text.strip(), strip_comments=True) if root.name or root.descendants]
         edges = [(node.length, node.get_leaves()) for root in roots for node in root.walk() if node.length]
     if len(roots) != 1:
@@ -46,7 +46,7 @@ def is_tree(table: Table) -> bool:
     return bool(table.names) and table.column_names == tuple(f"edge {index + 1}" for index in range(len(table.columns)))
 
 
-def nodes_of(tree: Table, require_unit_depth: bool = True) -> tuple[np.ndarray, np.ndarray]:
+def parents_and_lengths(tree: Table, require_unit_depth: bool = True) -> tuple[np.ndarray, np.ndarray]:
     """Return the parent of each node of a tree, and the length of the edge from each node up to its parent.
 
     The leaves come first, and children come before their parents. Each leaf hangs by an edge of length 0 from the node
@@ -58,7 +58,7 @@ def nodes_of(tree: Table, require_unit_depth: bool = True) -> tuple[np.ndarray, 
     lengths = cells.max(0, initial=0)
     if not np.array_equal(cells, under.T * lengths):
         raise InputError(f"{tree.source} is not a tree with edges of positive length. Give a Newick file (.nwk).")
-    at_wrong_depth = np.flatnonzero(np.abs(cells.sum(1) - 1) > DEPTH_SLACK)
+    at_wrong_depth = np.flatnonzero(np.abs(cells.sum(1) - 1) > DEPTH_TOLERANCE)
     if require_unit_depth and len(at_wrong_depth):
         leaf = at_wrong_depth[0]
         raise InputError(

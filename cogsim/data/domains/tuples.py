@@ -7,20 +7,20 @@ from dataclasses import replace
 import numpy as np
 
 from cogsim.data.columns import Column
-from cogsim.data.table import Table, coded_texts
+from cogsim.data.table import Table, categorical_column
 from cogsim.errors import InputError
 
-LARGEST_COUNT = 10**9
-MOST_AXES = 8  # a table with more columns than this is more likely a matrix than a list of tuples
-VALUES = {"value", "count", "weight", "link", "n", "frequency", "freq"}  # headings for the tuples' values
+MAX_COUNT = 10**9
+MAX_AXES = 8  # a table with more columns than this is more likely a matrix than a list of tuples
+VALUE_HEADINGS = {"value", "count", "weight", "link", "n", "frequency", "freq"}  # headings for the tuples' values
 
 
-def stem(column: Column) -> str:
+def heading_stem(column: Column) -> str:
     """Return the column's heading in lower case, without an ending like those of 'doc_id' and 'node2'."""
     return re.sub(r"([\s_.]?id|[\s_.]?\d)$", "", column.name.casefold())
 
 
-def could_be_listed(data: Table, advice: str) -> list[str]:
+def notes_if_maybe_list(data: Table, advice: str) -> list[str]:
     """Return a note if a table that was read as a matrix might be a list of numbered things, or else an empty list.
 
     It might be if it has 2 to 4 columns, and each of the first two has a number above 1. The note ends with `advice`.
@@ -32,12 +32,12 @@ def could_be_listed(data: Table, advice: str) -> list[str]:
 
 def in_long_form(data: Table) -> Table:
     """Return a list of tuples with the columns that name things first, and any column headed as their values last."""
-    data = with_names_listed(data)
-    holds_values = [not column.levels and column.name.casefold() in VALUES for column in data.columns]
+    data = with_row_names_restored(data)
+    holds_values = [not column.levels and column.name.casefold() in VALUE_HEADINGS for column in data.columns]
     return data.with_columns(np.argsort(holds_values, kind="stable")) if sum(holds_values[:-1]) == 1 else data
 
 
-def with_names_listed(data: Table) -> Table:
+def with_row_names_restored(data: Table) -> Table:
     """Return the table with its row names turned back into a first column, as a list of tuples needs them.
 
     A list's first column may have been mistaken for row names when the file was read. Row names that merely number or
@@ -52,13 +52,13 @@ def with_names_listed(data: Table) -> Table:
         data = data.without_columns(id_columns)
     numbering = [tuple(str(row + first) for row in range(len(data))) for first in (0, 1)]
     names_are_ids = data.names_heading.casefold() == "id" and sum(bool(column.levels) for column in data.columns) > 1
-    if not data.names or data.names in numbering or names_are_ids or len(data.columns) > MOST_AXES:
+    if not data.names or data.names in numbering or names_are_ids or len(data.columns) > MAX_AXES:
         return data
-    column, codes = coded_texts(data.names_heading or "name", data.names)
+    column, codes = categorical_column(data.names_heading or "name", data.names)
     return replace(data, values=np.column_stack([codes, data.values]), columns=(column, *data.columns), names=())
 
 
-def named_codes(data: Table, column: int) -> tuple[tuple[str, ...], np.ndarray]:
+def names_and_codes(data: Table, column: int) -> tuple[tuple[str, ...], np.ndarray]:
     """Return the distinct names in a column, in order of first appearance, and each row's index among them."""
     empty_rows = np.flatnonzero(np.isnan(data.values[:, column]))
     if len(empty_rows):
@@ -74,11 +74,11 @@ def counts_in(data: Table, columns: list[int] | slice, wanted_by: str) -> np.nda
     """
     table = data.without_columns(np.delete(np.arange(len(data.columns)), columns).tolist())
     counts = table.numbers(wanted_by)
-    table.refuse((counts < 0) | (counts % 1 > 0) | (counts > LARGEST_COUNT), "it must be 0, 1 or a larger count")
+    table.refuse_cells((counts < 0) | (counts % 1 > 0) | (counts > MAX_COUNT), "it must be 0, 1 or a larger count")
     return counts
 
 
-def spread_out(
+def to_dense_array(
     data: Table, codes: Sequence[np.ndarray], shape: tuple[int, ...], values: np.ndarray | None, unlisted: float
 ) -> np.ndarray:
     """Turn a list of tuples into an array of this shape, in which `codes[axis][row]` is a row's index along an axis.

@@ -7,13 +7,13 @@ from dataclasses import replace
 from cogsim.data.domains import arguments, corpora, graphs
 from cogsim.data.domains.stimuli import stimuli_in
 from cogsim.data.domains.trials.conditioning import PHASE, Trials
-from cogsim.data.headings import bare
+from cogsim.data.headings import normalised_heading
 from cogsim.data.io.formats import running_text
 from cogsim.data.table import Table
 from cogsim.errors import InputError
 
 # Only these entries of `Table.reading` are kept, because the others name files and quote cells that were not used.
-NEEDED_OF_READING = ("lines", "row_names", "taken_as", "stacked_along", "axis_names")
+KEPT_READING_KEYS = ("lines", "row_names", "taken_as", "stacked_along", "axis_names")
 
 
 def used_stimuli(table: Table, kinds: Collection[str], learns_functions: bool) -> Table:
@@ -27,20 +27,25 @@ def used_stimuli(table: Table, kinds: Collection[str], learns_functions: bool) -
             # Fix the roles now, because they might be inferred differently from fewer columns.
             trials = Trials(table).data
             used = [each.name for each in trials.columns if each.role not in ("ignore", "response", "name", "item")]
-            phases = [heading for heading in trials.column_names if bare(heading) == PHASE]
-            return with_only(replace(trials, names=(), reading={}), [*used, *phases])
-        return with_only(table, {name for kind in kinds for name in headings_used(table, kind, learns_functions)})
-    return with_only(table, table.column_names)
+            phases = [heading for heading in trials.column_names if normalised_heading(heading) == PHASE]
+            return with_only_columns(replace(trials, names=(), reading={}), [*used, *phases])
+        return with_only_columns(
+            table, {name for kind in kinds for name in headings_used(table, kind, learns_functions)}
+        )
+    return with_only_columns(table, table.column_names)
 
 
 def headings_used(table: Table, kind: str, learns_functions: bool) -> Collection[str]:
     """Return the headings of the columns that a model uses, given the `kind` of stimuli that it takes."""
     if kind == "arguments":
-        used = [*arguments.headed(table, "premise", "conclusion"), *arguments.headed(table, *arguments.RATINGS)[:1]]
+        used = [
+            *arguments.columns_starting_with(table, "premise", "conclusion"),
+            *arguments.columns_starting_with(table, *arguments.RATING_HEADINGS)[:1],
+        ]
         return [table.column_names[index] for index in used]
     if (
         kind in ("documents", "utterances")
-        and corpora.as_list(table) is None
+        and corpora.as_word_list(table) is None
         and (texts := running_text.text_column(table))
     ):
         for index, column in enumerate(table.columns):
@@ -60,23 +65,23 @@ def used_input(table: Table, role: str, stimuli: Table) -> Table:
     """
     used = list(table.column_names)
     if role == "test" and not (table.image_shape or stimuli.image_shape):
-        stimulus_headings = set(map(bare, stimuli.column_names))
-        shared = [column.name for column in table.columns if bare(column.name) in stimulus_headings]
+        stimulus_headings = set(map(normalised_heading, stimuli.column_names))
+        shared = [column.name for column in table.columns if normalised_heading(column.name) in stimulus_headings]
         if shared:
             used = [*shared, *(table.column_names[index] for index in table.columns_with("label"))]
     elif role == "graph":
         with suppress(InputError):
             unused = graphs.graph_in(table).unused
             used = [heading for heading in used if heading not in unused]
-    return with_only(table, used)
+    return with_only_columns(table, used)
 
 
-def with_only(table: Table, headings: Collection[str]) -> Table:
+def with_only_columns(table: Table, headings: Collection[str]) -> Table:
     """Return the table with only the columns that have these headings, and only the essentials of how it was read.
 
     If no heading is given and the rows have names, those names are the texts, and become the only column.
     """
-    reading = {key: table.reading[key] for key in NEEDED_OF_READING if key in table.reading}
+    reading = {key: table.reading[key] for key in KEPT_READING_KEYS if key in table.reading}
     if not headings and table.names:
         return replace(running_text.from_lines(table.names, table.source), origin=table.origin)
     kept = set(headings)

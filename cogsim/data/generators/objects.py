@@ -11,8 +11,8 @@ import numpy as np
 from cogsim.data.columns import Column
 from cogsim.data.table import Table, from_images
 
-Made = tuple[Table, dict[str, Table]]  # the stimuli, and any further inputs by name, such as "test"
-SHEET = """
+GeneratedStimuli = tuple[Table, dict[str, Table]]  # the stimuli, and any further inputs by name, such as "test"
+PARTS_DRAWING = """
 11111.2...2...3..
 1...1.22.22..333.
 1...1..222..33333
@@ -28,11 +28,11 @@ SHEET = """
 # Each object is written as six digits, with 1 for a part that it has.
 CORRELATED = ("110001", "011100", "101010", "000111")
 UNSEEN = ("001110", "100011", "010101", "111000")  # the complements of those; the paper's own four are not known
-HUES = np.array([[9, 2, 2], [2, 8, 2], [2, 4, 10], [9, 8, 1], [9, 2, 9], [1, 8, 9]]) / 10
+PART_COLOURS = np.array([[9, 2, 2], [2, 8, 2], [2, 4, 10], [9, 8, 1], [9, 2, 9], [1, 8, 9]]) / 10
 TOUCH_SENSORS = 12
 
 
-def drawn(drawing: str, letters: str) -> np.ndarray:
+def masks_from_drawing(drawing: str, letters: str) -> np.ndarray:
     """Return a binary image for each of `letters`, with 1 wherever that character stands in a drawing made of text.
 
     White space separates the drawing's rows. The result is letters × height × width.
@@ -41,30 +41,30 @@ def drawn(drawing: str, letters: str) -> np.ndarray:
     return np.array([cells == letter for letter in letters], dtype=float)
 
 
-BAR = drawn(SHEET, "#")[0]
-PARTS = drawn(SHEET, "123456")
+BAR = masks_from_drawing(PARTS_DRAWING, "#")[0]
+PARTS = masks_from_drawing(PARTS_DRAWING, "123456")
 
 
-def speckled(pixels: np.ndarray, percent: float, rng: np.random.Generator) -> np.ndarray:
+def with_pixels_flipped(pixels: np.ndarray, percent: float, rng: np.random.Generator) -> np.ndarray:
     """Return binary images in which each pixel has been flipped with probability `percent` / 100."""
     return np.abs(pixels - (rng.random(pixels.shape) < percent / 100))
 
 
-def objects(owned: np.ndarray, noise: float, rng: np.random.Generator, source: str) -> Table:
+def object_images(owned: np.ndarray, noise: float, rng: np.random.Generator, source: str) -> Table:
     """Return a table of images, one for each row of `owned`, a binary matrix of objects × parts.
 
     `noise` is the percentage of pixels to flip. Each image is named for its parts, as in 110001.
     """
     names = ["".join(map(str, row)) for row in owned.astype(int)]
-    return from_images(speckled(BAR + np.tensordot(owned, PARTS, 1), noise, rng), names, source)
+    return from_images(with_pixels_flipped(BAR + np.tensordot(owned, PARTS, 1), noise, rng), names, source)
 
 
-def as_rows(combinations: list[str] | tuple[str, ...]) -> np.ndarray:
+def ownership_matrix(combinations: list[str] | tuple[str, ...]) -> np.ndarray:
     """Turn strings such as "110001" into a binary matrix of objects × parts."""
     return np.array([list(map(int, each)) for each in combinations])
 
 
-def part_objects(design: str, noise: float = 0, seed: int = 1) -> Made:
+def part_objects(design: str, noise: float = 0, seed: int = 1) -> GeneratedStimuli:
     """Generate sixteen images of objects with three of six parts each, and four unseen objects to test.
 
     The "correlated" design repeats four objects four times. In the "independent" design all sixteen differ.
@@ -72,11 +72,11 @@ def part_objects(design: str, noise: float = 0, seed: int = 1) -> Made:
     rng = np.random.default_rng(seed)
     triples = ["".join("1" if part in chosen else "0" for part in range(6)) for chosen in combinations(range(6), 3)]
     shown = CORRELATED * 4 if design == "correlated" else [triple for triple in triples if triple not in UNSEEN]
-    data = objects(rng.permutation(as_rows(shown)), noise, rng, f"the {design} set")
-    return data, {"test": objects(as_rows(UNSEEN), 0, rng, "the unseen objects")}
+    data = object_images(rng.permutation(ownership_matrix(shown)), noise, rng, f"the {design} set")
+    return data, {"test": object_images(ownership_matrix(UNSEEN), 0, rng, "the unseen objects")}
 
 
-def random_objects(design: str, count: int = 40, noise: float = 2, seed: int = 1) -> Made:
+def random_objects(design: str, count: int = 40, noise: float = 2, seed: int = 1) -> GeneratedStimuli:
     """Generate `count` images of objects, each having each of six parts with probability 1/2.
 
     The design is "plain", "colour", "touch" (the objects are also felt by sensors), "categories" (an object's category
@@ -90,9 +90,11 @@ def random_objects(design: str, count: int = 40, noise: float = 2, seed: int = 1
     if design == "categories":
         probabilities[:, [0, 2, 4]] = np.abs(categories[:, None] - [0.95, 0.05, 0.95])
     owned = rng.random(probabilities.shape) < probabilities
-    data = replace(objects(owned, noise, rng, "the objects"), names=tuple(str(row + 1) for row in range(count)))
+    data = replace(object_images(owned, noise, rng, "the objects"), names=tuple(str(row + 1) for row in range(count)))
     if design == "colour":
-        pixels = np.einsum("ik,kyx,kc->iyxc", owned, PARTS, HUES) + rng.normal(0, noise / 20, (count, *BAR.shape, 3))
+        pixels = np.einsum("ik,kyx,kc->iyxc", owned, PARTS, PART_COLOURS) + rng.normal(
+            0, noise / 20, (count, *BAR.shape, 3)
+        )
         return from_images(pixels.round(3), data.names, data.source), {}
     if design == "touch":
         felt = owned @ rng.normal(size=(6, TOUCH_SENSORS)) + rng.normal(0, 0.3, (count, TOUCH_SENSORS))

@@ -6,11 +6,11 @@ from string import ascii_uppercase as LETTERS
 import numpy as np
 
 from cogsim.data.columns import Column
-from cogsim.data.generators.objects import Made
+from cogsim.data.generators.objects import GeneratedStimuli
 from cogsim.data.table import Table
 
 RING = [(node, (node + 1) % 6) for node in range(6)]
-SKELETONS = {  # for each form: its edges, and the number n such that its first n nodes hold objects
+FORM_GRAPHS = {  # for each form: its edges, and the number n such that its first n nodes hold objects
     "tree": ([(0, 6), (1, 6), (2, 7), (3, 7), (4, 8), (5, 8), (6, 9), (7, 9), (8, 9)], 6),
     "ring": (RING, 6),
     "chain": (RING[:-1], 6),
@@ -24,18 +24,18 @@ CLUSTER_EDGE_LENGTH = 0.6  # between two clusters
 SIGMA = 3.0  # the prior standard deviation of a feature at each object
 
 
-def numbered(cells: np.ndarray, noun: str, names: tuple[str, ...], source: str) -> Table:
+def table_with_numbered_columns(cells: np.ndarray, noun: str, names: tuple[str, ...], source: str) -> Table:
     """Return a table of these cells, with columns headed by `noun` and a number: "feature 1", "feature 2" and so on."""
     return Table(cells, tuple(Column(f"{noun} {at + 1}") for at in range(cells.shape[1])), names, source=source)
 
 
-def over_a_graph(design: str, features: int, seed: int) -> Made:
+def features_over_graph(design: str, features: int, seed: int) -> GeneratedStimuli:
     """Generate objects whose features vary smoothly over a graph of the form `design`, such as "tree" or "ring".
 
     Each feature is drawn from Normal(0, (L + V)⁻¹). L is the graph's Laplacian, with edge weights of 1 / length, and V
     is diagonal, with 1/σ² at the objects and 0 elsewhere. Each cluster has two objects, which share a letter.
     """
-    edges, clusters = SKELETONS[design]
+    edges, clusters = FORM_GRAPHS[design]
     rng = np.random.default_rng(seed)
     objects = 2 * clusters
     nodes = objects + max([clusters, *(max(edge) + 1 for edge in edges)])  # the objects come first
@@ -48,11 +48,11 @@ def over_a_graph(design: str, features: int, seed: int) -> Made:
     covariance = np.linalg.inv(precision)[:objects, :objects]
     cells = np.linalg.cholesky(covariance) @ rng.standard_normal((objects, features))
     names = tuple(f"{LETTERS[index // 2]}{index % 2 + 1}" for index in range(objects))
-    table = numbered(cells.round(3), "feature", names, f"features over a {design}")
+    table = table_with_numbered_columns(cells.round(3), "feature", names, f"features over a {design}")
     return table.with_rows(rng.permutation(objects)), {}
 
 
-def concepts(design: str, count: int, each: int, seed: int) -> Made:
+def rectangle_concepts(design: str, count: int, each: int, seed: int) -> GeneratedStimuli:
     """Generate `each` points in a plane from each of `count` thin rectangles, and one example of a new concept.
 
     The rectangles are arranged in a circle around that example. `design` is "along the axes" or "at any angle".
@@ -78,7 +78,7 @@ OBJECT_CONCENTRATION = 10.0  # how closely an object's topic proportions follow 
 TESTS_PER_CATEGORY = 10
 
 
-def superclasses(count: int, categories: int, each: int, seed: int) -> Made:
+def superclasses(count: int, categories: int, each: int, seed: int) -> GeneratedStimuli:
     """Generate objects, as counts of parts, from categories that are grouped into `count` superclasses.
 
     A topic is a distribution over parts. A category's topic proportions are Dirichlet around its superclass's, and an
@@ -103,36 +103,38 @@ def superclasses(count: int, categories: int, each: int, seed: int) -> Made:
         for label in labels:
             object_topics = rng.dirichlet(OBJECT_CONCENTRATION * category_topics[label] + 1e-9)
             bags.append(rng.multinomial(PARTS_PER_OBJECT, object_topics @ topic_parts))
-        return numbered(np.array(bags), "part", (), source).with_labels("category", labels)
+        return table_with_numbered_columns(np.array(bags), "part", (), source).with_labels("category", labels)
 
     training = objects([*sorted(known * each), *new], "categories in superclasses")
     test = objects(sorted(new * TESTS_PER_CATEGORY), "the test rows")
     return training, {"test": test}
 
 
-def one_of(size: int, components: int, rng: np.random.Generator) -> np.ndarray:
+def random_one_hot(size: int, components: int, rng: np.random.Generator) -> np.ndarray:
     """Return a binary matrix of `size` × `components`, with a single 1 at a random place in each row."""
     return np.eye(components)[rng.integers(components, size=size)]
 
 
-def fading(size: int) -> np.ndarray:
+def decay_matrix(size: int) -> np.ndarray:
     """Return the matrix that turns a column of steps e into the process x[t] = 0.9 x[t - 1] + e[t]."""
     return np.asarray(np.tril(0.9 ** np.abs(np.subtract.outer(np.arange(size), np.arange(size)))))
 
 
 # For each structure, a function that draws an n × n matrix with k components.
 SIGNALS: dict[str, Callable[[int, int, np.random.Generator], np.ndarray]] = {
-    "co-clustering": lambda n, k, rng: one_of(n, k, rng) @ rng.standard_normal((k, k)) @ one_of(n, k, rng).T,
+    "co-clustering": lambda n, k, rng: (
+        random_one_hot(n, k, rng) @ rng.standard_normal((k, k)) @ random_one_hot(n, k, rng).T
+    ),
     "low rank": lambda n, k, rng: rng.standard_normal((n, k)) @ rng.standard_normal((k, n)),
-    "clustering": lambda n, k, rng: one_of(n, k, rng) @ rng.standard_normal((k, n)),
+    "clustering": lambda n, k, rng: random_one_hot(n, k, rng) @ rng.standard_normal((k, n)),
     "binary features": lambda n, k, rng: (rng.random((n, k)) < max(0.2, 1.4 / (k + 1))) @ rng.standard_normal((k, n)),
     "random walk": lambda n, k, rng: rng.standard_normal((n, n)).cumsum(0),
-    "linear dynamics": lambda n, k, rng: fading(n) @ rng.standard_normal((n, k)) @ rng.standard_normal((k, n)),
+    "linear dynamics": lambda n, k, rng: decay_matrix(n) @ rng.standard_normal((n, k)) @ rng.standard_normal((k, n)),
     "none": lambda n, k, rng: np.zeros((n, n)),
 }
 
 
-def matrix(design: str, size: int, components: int, noise: float, seed: int) -> Made:
+def structured_matrix(design: str, size: int, components: int, noise: float, seed: int) -> GeneratedStimuli:
     """Generate a square matrix: a signal with the structure `design`, scaled to variance 1, plus Gaussian noise.
 
     `components` is the number of clusters, features or dimensions in the signal, and `noise` is the noise's variance.
@@ -140,4 +142,6 @@ def matrix(design: str, size: int, components: int, noise: float, seed: int) -> 
     rng = np.random.default_rng(seed)
     signal = SIGNALS[design](size, components, rng)
     cells = signal / (signal.std() or 1) + np.sqrt(noise) * rng.standard_normal(signal.shape)
-    return numbered(cells.round(3), "variable", (), "noise" if design == "none" else f"a matrix with {design}"), {}
+    return table_with_numbered_columns(
+        cells.round(3), "variable", (), "noise" if design == "none" else f"a matrix with {design}"
+    ), {}

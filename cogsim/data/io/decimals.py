@@ -3,21 +3,21 @@
 import re
 from collections.abc import Sequence
 
-from cogsim.data.io.layout import Line
+from cogsim.data.io.layout import SourceLine
 from cogsim.data.io.report import ReadReport
 from cogsim.errors import InputError
 
 # For each decimal mark, the pattern of a number that uses it. The other mark may group the number's thousands.
-NUMBERS = {
+NUMBER_PATTERNS = {
     mark: re.compile(rf"[+−-]?([1-9]\d{{0,2}}([{group}]\d{{3}})+|\d*)([{mark}]\d+)?([eE][+-]?\d+)?")
     for mark, group in (".,", ",.")
 }
 
 
-def rewrite_numbers(lines: Sequence[Line], report: ReadReport) -> None:
+def rewrite_numbers(lines: Sequence[SourceLine], report: ReadReport) -> None:
     """Rewrite the numbers in these lines, in place, with decimal points and without thousands separators."""
     marked = {cell for line in lines for cell in line.cells if "," in cell or "." in cell}
-    fitting = {mark: set(filter(pattern.fullmatch, marked)) for mark, pattern in NUMBERS.items()}
+    fitting = {mark: set(filter(pattern.fullmatch, marked)) for mark, pattern in NUMBER_PATTERNS.items()}
     decimal = report.found["decimal"] = report.options.decimal or decimal_mark(fitting, report)
     group = "," if decimal == "." else "."
     plain = {cell: cell.replace(group, "").replace(",", ".") for cell in fitting[decimal]}

@@ -17,13 +17,13 @@ from cogsim.errors import InputError
 # Only these are detected. A short file is valid in dozens of encodings, so the user must name any other.
 ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "cp1252")
 NOT_ASCII = re.compile(r"\w{0,12}[^\0-\x7f]\w{0,12}")
-CHUNK = 2**22
-MOST_COUNTED = 2**26  # the size of a longer file's table is estimated from this much of it
+CHUNK_BYTES = 2**22
+MAX_BYTES_COUNTED = 2**26  # the size of a longer file's table is estimated from this much of it
 
 
-def text_in(path: Path, report: ReadReport, is_json: bool = False) -> str:
+def read_decoded(path: Path, report: ReadReport, is_json: bool = False) -> str:
     """Return a file's normalised text, decoded with the option `encoding` or else with the one that is detected."""
-    report.takes("encoding")
+    report.accept_options("encoding")
     check_size(path, report.source, is_json)
     content = path.read_bytes()
     given = report.options.encoding
@@ -65,17 +65,21 @@ def check_size(path: Path, source: str, is_json: bool) -> None:
     count is extrapolated from its start.
     """
     size = path.stat().st_size
-    limits.check_bytes(source, size, limits.MOST_BYTES, "Save a part of it, and open that.")
-    if size < limits.MOST_ROWS:
+    limits.check_bytes(source, size, limits.MAX_BYTES, "Save a part of it, and open that.")
+    if size < limits.MAX_ROWS:
         return
     with path.open("rb") as file:
-        chunks = unquoted(islice(iter(partial(file.read, CHUNK), b""), MOST_COUNTED // CHUNK))
-        rows, cells = records_and_values(chunks) if is_json else lines_and_cells(chunks)
-    whole_rows = max(rows, 1) * max(size, MOST_COUNTED) // MOST_COUNTED
-    limits.check_cells(source if size <= MOST_COUNTED else f"By its start, {source}", whole_rows, cells // max(rows, 1))
+        chunks = with_quoted_text_zeroed(
+            islice(iter(partial(file.read, CHUNK_BYTES), b""), MAX_BYTES_COUNTED // CHUNK_BYTES)
+        )
+        rows, cells = count_records_and_values(chunks) if is_json else count_lines_and_cells(chunks)
+    whole_rows = max(rows, 1) * max(size, MAX_BYTES_COUNTED) // MAX_BYTES_COUNTED
+    limits.check_cells(
+        source if size <= MAX_BYTES_COUNTED else f"By its start, {source}", whole_rows, cells // max(rows, 1)
+    )
 
 
-def lines_and_cells(chunks: Iterator[bytes]) -> tuple[int, int]:
+def count_lines_and_cells(chunks: Iterator[bytes]) -> tuple[int, int]:
     """Estimate the numbers of lines and of cells in delimited text, taking its commonest separator as the true one."""
     first = next(chunks)
     line_end = max((b"\n", b"\r"), key=first.count)
@@ -83,17 +87,17 @@ def lines_and_cells(chunks: Iterator[bytes]) -> tuple[int, int]:
     lines = separators = 0
     for chunk in chain([first], chunks):
         lines += chunk.count(line_end)
-        separators += gaps_between_words(chunk) if separator == b" " else chunk.count(separator)
+        separators += count_space_separators(chunk) if separator == b" " else chunk.count(separator)
     return lines, max(lines, 1) + separators
 
 
-def gaps_between_words(chunk: bytes) -> int:
+def count_space_separators(chunk: bytes) -> int:
     """Count the runs of spaces that follow a word, which separate cells. Spaces that begin a line do not count."""
     codes = np.frombuffer(chunk, np.uint8)
     return int(np.count_nonzero((codes[1:] == ord(" ")) & ((codes[:-1] > ord(" ")) | (codes[:-1] == 0))))
 
 
-def records_and_values(chunks: Iterator[bytes]) -> tuple[int, int]:
+def count_records_and_values(chunks: Iterator[bytes]) -> tuple[int, int]:
     """Estimate the numbers of records and of values in JSON text, by counting its opening braces and colons.
 
     Nested records count too, since all of them would be loaded.
@@ -102,7 +106,7 @@ def records_and_values(chunks: Iterator[bytes]) -> tuple[int, int]:
     return sum(records for records, _ in counts), sum(values for _, values in counts)
 
 
-def unquoted(chunks: Iterator[bytes]) -> Iterator[bytes]:
+def with_quoted_text_zeroed(chunks: Iterator[bytes]) -> Iterator[bytes]:
     """Yield a file's chunks with the bytes between quotation marks set to zero, so separators there are not counted."""
     inside = False
     for chunk in chunks:

@@ -7,14 +7,14 @@ from functools import cached_property
 
 import numpy as np
 
-from cogsim.data.cells import DRESSED_NUMBER, is_number, is_word
-from cogsim.data.headings import NAMES
+from cogsim.data.cells import FORMATTED_NUMBER, is_number, is_word
+from cogsim.data.headings import ROW_NAME_HEADINGS
 from cogsim.data.io.report import ReadReport
-from cogsim.data.io.writing import revived
+from cogsim.data.io.writing import unescape_formula
 
 
 @dataclass(frozen=True, eq=False)
-class Grid:
+class CellGrid:
     """A rectangle of raw cells with their headings, before the columns have been given kinds and roles."""
 
     cells: np.ndarray  # rows × columns, either all numbers or all stripped text
@@ -27,10 +27,10 @@ class Grid:
     depends_on_columns: bool = False  # whether its reader looked at the option `columns`
 
     @cached_property
-    def labels(self) -> list[str]:
+    def unique_headings(self) -> list[str]:
         """A distinct heading for each column. An empty one becomes "column 3", say, and a repeated one "size (2)"."""
         headings = self.headings or [""] * self.cells.shape[1]
-        labels = [revived(heading) or f"{self.noun} {index + 1}" for index, heading in enumerate(headings)]
+        labels = [unescape_formula(heading) or f"{self.noun} {index + 1}" for index, heading in enumerate(headings)]
         taken = set(labels)
         seen = Counter[str]()
         for index, label in enumerate(labels):
@@ -42,7 +42,7 @@ class Grid:
         return labels
 
     @cached_property
-    def numbers(self) -> np.ndarray:
+    def row_numbers(self) -> np.ndarray:
         """The number by which the user can find each row: its line in the file if known, or else its
         position from 1.
         """
@@ -58,26 +58,26 @@ class Grid:
             return None
         headings = [heading.lower() for heading in self.headings]
         first = self.cells[:, 0]
-        if headings and headings[0] in NAMES:
+        if headings and headings[0] in ROW_NAME_HEADINGS:
             return 0
         if "name" in headings:
             return headings.index("name")
         if first.dtype != object or len(set(first)) < len(first):
             return None
-        has_numbers = any(is_number(cell) or DRESSED_NUMBER.fullmatch(cell) for cell in first)
+        has_numbers = any(is_number(cell) or FORMATTED_NUMBER.fullmatch(cell) for cell in first)
         return 0 if not has_numbers and 2 * sum(map(is_word, first)) > len(first) else None
 
     def place_of(self, row: int) -> str:
         """Return how a message refers to a row: "line 12" if its line in the file is known, and otherwise "row 11"."""
         return f"row {row + 1}" if self.lines is None else f"line {self.lines[row]}"
 
-    def with_rows(self, kept: np.ndarray) -> "Grid":
+    def with_rows(self, kept: np.ndarray) -> "CellGrid":
         """Return a grid of some of the rows. `kept` is a mask, or their indices in the new order."""
         return replace(
             self,
             cells=self.cells[kept],
             names=np.array(self.names, dtype=object)[kept].tolist() if self.names else (),
-            lines=self.numbers[kept],
+            lines=self.row_numbers[kept],
             parts=None if self.parts is None else self.parts[kept],
         )
 
@@ -85,7 +85,7 @@ class Grid:
         """Record in `report` that the rows which the mask `rows` marks were left out for the reason `why`."""
         noun = "row" if self.lines is None else "line"
         if self.parts is None:
-            report.leave_out(why, self.numbers[rows].tolist(), noun)
+            report.leave_out(why, self.row_numbers[rows].tolist(), noun)
             return
         for part in dict.fromkeys(self.parts[rows]):
-            report.leave_out(why, self.numbers[rows & (self.parts == part)].tolist(), noun, part)
+            report.leave_out(why, self.row_numbers[rows & (self.parts == part)].tolist(), noun, part)

@@ -4,13 +4,13 @@ from itertools import accumulate
 
 import numpy as np
 
-from cogsim.data.cells import MISSING, is_missing, is_number, is_word, to_number
-from cogsim.data.headings import NAMES
+from cogsim.data.cells import MISSING_SPELLINGS, is_missing, is_number, is_word, to_number
+from cogsim.data.headings import ROW_NAME_HEADINGS
 from cogsim.data.io.report import ReadReport
 from cogsim.errors import Question
 
-FLIPS = {"h", "t", "head", "tail", "heads", "tails"}  # a lone column of these has no heading
-MOST_HEADER_ROWS = 4  # unless the user says that there are more
+COIN_FLIPS = {"h", "t", "head", "tail", "heads", "tails"}  # a lone column of these has no heading
+MAX_HEADER_ROWS = 4  # unless the user says that there are more
 ROWS_SAMPLED = 30  # the guess looks at this many first rows, and at as many again from further down
 COLUMNS_SAMPLED = 500
 
@@ -22,7 +22,7 @@ def count_header_rows(cells: np.ndarray, report: ReadReport) -> int:
     if not has_header(sample[0], sample[1:], report):
         return 0
     count = 1
-    while count < min(MOST_HEADER_ROWS, len(sample) - 1) and continues_header(sample, count):
+    while count < min(MAX_HEADER_ROWS, len(sample) - 1) and continues_header(sample, count):
         count += 1
     if count > 1:
         if (
@@ -54,7 +54,7 @@ def has_header(first: np.ndarray, below: np.ndarray, report: ReadReport) -> bool
     It is if it has words above columns of numbers, or begins with a heading such as "name". Otherwise the guess depends
     on whether it holds any numbers.
     """
-    if any(map(is_word, first[numeric_columns(below)])) or (first[0] and first[0].lower() in NAMES):
+    if any(map(is_word, first[numeric_columns(below)])) or (first[0] and first[0].lower() in ROW_NAME_HEADINGS):
         return True
     if any(map(is_number, first)):
         return has_numbered_headings(first, below, report)
@@ -67,7 +67,7 @@ def has_headings_above_words(first: np.ndarray, below: np.ndarray, report: ReadR
     It is taken as data if one of its cells recurs in the same column, as a category would and a heading would not, or
     spells a missing value.
     """
-    if {cell.lower() for cell in (*first, *below.flat)} <= FLIPS | MISSING and len(first) == 1:
+    if {cell.lower() for cell in (*first, *below.flat)} <= COIN_FLIPS | MISSING_SPELLINGS and len(first) == 1:
         return False
     recurs = any(is_word(cell) and cell in column for cell, column in zip(first, below.T, strict=True))
     header = any(map(is_word, first)) and not recurs and not any(map(is_missing, filter(None, first)))

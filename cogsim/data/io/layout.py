@@ -7,15 +7,15 @@ import numpy as np
 
 from cogsim.data import limits
 from cogsim.data.cells import is_number, is_word
-from cogsim.data.io.grid import Grid
+from cogsim.data.io.grid import CellGrid
 from cogsim.data.io.header import count_header_rows, joined_headings
 from cogsim.data.io.report import ROWS_SHOWN, ReadReport
 from cogsim.errors import InputError, plural
 
-MOST_TITLE_LINES = 60
+MAX_TITLE_LINES = 60
 
 
-class Line(NamedTuple):
+class SourceLine(NamedTuple):
     """One line of a text file, or one row of a sheet, split into cells."""
 
     number: int  # counted from 1
@@ -27,21 +27,21 @@ class Line(NamedTuple):
         return [cell for cell in self.cells if cell]
 
 
-def grid_of(lines: Sequence[Line], report: ReadReport) -> Grid:
+def grid_of_lines(lines: Sequence[SourceLine], report: ReadReport) -> CellGrid:
     """Find the table among the lines of a file or sheet, and return its cells and headings.
 
     Titles above it, notes below it and empty lines are left out, and recorded in `report`.
     """
-    report.takes("skip", "header")
+    report.accept_options("skip", "header")
     report.above = [line.cells for line in lines[:ROWS_SHOWN]]
-    table, titles = below_titles(lines, report)
+    table, titles = split_off_titles(lines, report)
     above = [line for line in lines[: table[0].number] if line.number < table[0].number]
     report.found["skip"] = above[-1].number if above else 0
     above = [line for line in above if any(line.cells)]
     report.leave_out("above the table", [line.number for line in above])
     if report.options.footer is None:
         table = without_closing_lines(table, report)
-    cells = rectangle(table, report.source, report.options.footer or 0)
+    cells = as_rectangle(table, report.source, report.options.footer or 0)
     header_rows = count_header_rows(cells, report) if report.options.header is None else report.options.header
     report.found["header"] = header_rows
     if titles and not header_rows and table[0].number == titles[-1].number + 1 and len(titles[-1].cells) > 1:
@@ -56,10 +56,12 @@ def grid_of(lines: Sequence[Line], report: ReadReport) -> Grid:
     if len(items) > len(body):
         body = np.full((len(items), cells.shape[1]), "", dtype=object)
         body[[any(line.cells) for line in items]] = cells[header_rows:]
-    return Grid(body, joined_headings(cells[:header_rows]), lines=np.array([line.number for line in items]))
+    return CellGrid(body, joined_headings(cells[:header_rows]), lines=np.array([line.number for line in items]))
 
 
-def below_titles(lines: Sequence[Line], report: ReadReport) -> tuple[Sequence[Line], Sequence[Line]]:
+def split_off_titles(
+    lines: Sequence[SourceLine], report: ReadReport
+) -> tuple[Sequence[SourceLine], Sequence[SourceLine]]:
     """Return the non-empty lines of the table, and the lines above it that were taken as titles.
 
     If the option `skip` is given, that many lines are dropped and no titles are looked for.
@@ -76,7 +78,7 @@ def below_titles(lines: Sequence[Line], report: ReadReport) -> tuple[Sequence[Li
     return uncommented[len(titles) :], titles
 
 
-def without_comments(lines: list[Line]) -> list[Line]:
+def without_comments(lines: list[SourceLine]) -> list[SourceLine]:
     """Return the lines without the comments, beginning with #, at the top of the file.
 
     The last comment is kept if it looks like a row of headings, since NumPy writes its header that way.
@@ -94,13 +96,13 @@ def without_comments(lines: list[Line]) -> list[Line]:
         cells = [cells[0].removeprefix("# "), *cells[1:]]
     is_header = len(cells) == len(first.cells) and (cells[0] == "#" or any(map(is_number, first.cells)))
     if is_header:
-        return [Line(number, cells), *lines[count:]]
+        return [SourceLine(number, cells), *lines[count:]]
     return lines[count:]
 
 
-def count_titles(lines: Sequence[Line]) -> int:
+def count_titles(lines: Sequence[SourceLine]) -> int:
     """Return how many of the first lines are titles: descriptions above the headings, and then any lone phrases."""
-    head = lines[:MOST_TITLE_LINES]
+    head = lines[:MAX_TITLE_LINES]
     count = next((index for index in range(1, len(head) - 1) if follows_titles(head, index)), 0)
     if any(len(line.filled) > 1 for line in head[count:]):
         while is_lone_phrase(head[count], head[count + 1 : count + 2]):
@@ -108,7 +110,7 @@ def count_titles(lines: Sequence[Line]) -> int:
     return count
 
 
-def follows_titles(lines: Sequence[Line], index: int) -> bool:
+def follows_titles(lines: Sequence[SourceLine], index: int) -> bool:
     """Return whether the line at `index` looks like a row of headings, and all the lines before it like titles."""
     before, line, after = lines[:index], lines[index], lines[index + 1]
     if any(map(is_number, line.filled)) or not all(is_word(title.filled[0]) for title in before):
@@ -123,7 +125,7 @@ def follows_titles(lines: Sequence[Line], index: int) -> bool:
     return narrower and unbroken and above_numbers
 
 
-def is_lone_phrase(line: Line, following: Sequence[Line]) -> bool:
+def is_lone_phrase(line: SourceLine, following: Sequence[SourceLine]) -> bool:
     """Return whether a line is a title that consists of one cell of text. `following` holds the next line, if any.
 
     The heading of a table's only column of data, beside row names that have no heading, does not count.
@@ -136,7 +138,7 @@ def is_lone_phrase(line: Line, following: Sequence[Line]) -> bool:
     return True
 
 
-def without_closing_lines(lines: Sequence[Line], report: ReadReport) -> Sequence[Line]:
+def without_closing_lines(lines: Sequence[SourceLine], report: ReadReport) -> Sequence[SourceLine]:
     """Return the lines without any one-cell notes below the table, and record those in `report`.
 
     A note is set apart by an empty line, or else cannot be a row of data, as with END OF FILE.
@@ -153,7 +155,7 @@ def without_closing_lines(lines: Sequence[Line], report: ReadReport) -> Sequence
     return lines
 
 
-def cannot_be_an_item(line: Line, items: Sequence[Line]) -> bool:
+def cannot_be_an_item(line: SourceLine, items: Sequence[SourceLine]) -> bool:
     """Return whether a closing line with one cell of text is too unlike the rows `items` to be data.
 
     The test is cautious, because a last trial with only its cue, or a node with no edge, looks much like a note.
@@ -168,14 +170,14 @@ def cannot_be_an_item(line: Line, items: Sequence[Line]) -> bool:
     return is_short or not any(map(is_word, column)) or fewest_filled > (2 if " " in phrase else 3)
 
 
-def rectangle(lines: Sequence[Line], source: str, footer: int) -> np.ndarray:
+def as_rectangle(lines: Sequence[SourceLine], source: str, footer: int) -> np.ndarray:
     """Return the lines' cells as a 2-D array of text, or raise an InputError if a line has too few or too many.
 
     The last `footer` lines may be short. Columns with neither a heading nor a value are dropped.
     """
     first_of_footer = lines[-footer:][0].number if footer else lines[-1].number + 1
     first, rest = lines[0].cells, lines[1:]
-    if rest and all(len(line.cells) == len(first) + 1 for line in rest) and names_from_r(rest):
+    if rest and all(len(line.cells) == len(first) + 1 for line in rest) and start_with_row_names(rest):
         first = ["", *first]
     width = len(first)
     used = max(index for index, cell in enumerate(first) if cell) + 1  # the width without any empty cells at the end
@@ -192,7 +194,7 @@ def rectangle(lines: Sequence[Line], source: str, footer: int) -> np.ndarray:
     return table[:, [index for index in range(width) if any(table[:, index])]]
 
 
-def names_from_r(lines: Sequence[Line]) -> bool:
+def start_with_row_names(lines: Sequence[SourceLine]) -> bool:
     """Return whether lines that have one more cell than the header begin with a row name, as R's write.table does.
 
     The other cause of an extra cell is a separator at the end of each line.
@@ -203,7 +205,7 @@ def names_from_r(lines: Sequence[Line]) -> bool:
     return distinct and any(line.cells[-1] for line in lines) and (numbered or not any(map(is_number, names)))
 
 
-def with_empty_items(body: Sequence[Line], empty: Sequence[Line], report: ReadReport) -> list[Line]:
+def with_empty_items(body: Sequence[SourceLine], empty: Sequence[SourceLine], report: ReadReport) -> list[SourceLine]:
     """Return the rows of data, `body`, together with those `empty` lines that stand for items with missing values.
 
     Empty lines are normally padding, and are left out. One that has cells counts as an item if the table has only one

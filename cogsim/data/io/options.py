@@ -8,39 +8,39 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 
 from cogsim.data.cells import to_text
 from cogsim.data.columns import kind_and_role
-from cogsim.errors import InputError, unknown
+from cogsim.errors import InputError, unknown_name_error
 
 SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "bar": "|", "space": " "}
 
 
-def _count(value: Any) -> Any:
+def _parse_header_count(value: Any) -> Any:
     """Turn true or yes into 1 header row, and false or no into 0. Any other value is returned unchanged."""
     return {"true": 1, "yes": 1, "false": 0, "no": 0}.get(str(value).lower(), value)
 
 
-def _spellings(value: Any) -> Any:
+def _parse_spellings(value: Any) -> Any:
     """Turn a list, or a text with commas between its parts, into a tuple of non-empty texts."""
     parts = value if isinstance(value, list | tuple | set) else str(value).split(",")
     return tuple(text for part in parts if (text := to_text(str(part))))
 
 
-def _words(value: Any) -> Any:
+def _parse_declaration(value: Any) -> Any:
     """Turn a column's kind and role, given as a list or as text, into words with single spaces between."""
     parts = value if isinstance(value, list | tuple) else [value]
     return " ".join(" ".join(map(str, parts)).replace(",", " ").split())
 
 
-def _values(value: Any) -> Any:
+def _parse_values(value: Any) -> Any:
     """Turn one value, or a list of values, into a tuple of texts. Commas do not split them, and they may be empty."""
     return tuple(map(to_text, value if isinstance(value, list | tuple | set | range) else [value]))
 
 
-def _meanings(value: Any) -> Any:
+def _parse_codes(value: Any) -> Any:
     """Convert both the codes and their meanings in a mapping to text, so that they can be compared with cells."""
     return {to_text(code): to_text(meaning) for code, meaning in value.items()} if isinstance(value, Mapping) else value
 
 
-def _sides(value: Any) -> Any:
+def _parse_size(value: Any) -> Any:
     """Turn an image size such as "32x24" into a width and a height. A single number gives a square."""
     sides = value if isinstance(value, list | tuple) else re.split(r"\s*[x×,]\s*", str(value).lower())
     return (*sides, *sides) if len(sides) == 1 else sides
@@ -57,14 +57,14 @@ def _text_encoding(name: str) -> str:
 
 Count = Annotated[int, Field(ge=0)]
 Heading = Annotated[str, AfterValidator(to_text)]  # normalised in the same way as the file's headings
-Values = Annotated[tuple[str, ...], BeforeValidator(_values), Field(min_length=1)]
+Values = Annotated[tuple[str, ...], BeforeValidator(_parse_values), Field(min_length=1)]
 Side = Annotated[int, Field(ge=1)]
 Separator = Annotated[
     str, BeforeValidator(lambda text: (SEPARATORS | {"\\t": "\t"}).get(text, text)), Field(pattern='^[^\r\n"]$')
 ]
 
 
-class Options(BaseModel):
+class ReadOptions(BaseModel):
     """The validated options for reading a source. An option that is None is left for the reader to guess.
 
     Each field's description completes the error message "The option … must be …".
@@ -83,23 +83,25 @@ class Options(BaseModel):
     separator: Separator | None = Field(None, description=f"one character, or one of {', '.join(SEPARATORS)}")
     decimal: Literal[".", ","] | None = Field(None, description="'.' or ','")
     skip: Count | None = Field(None, description="the number of lines above the table")
-    header: Annotated[Count, BeforeValidator(_count)] | None = Field(
+    header: Annotated[Count, BeforeValidator(_parse_header_count)] | None = Field(
         None, description="the number of header rows, or true or false"
     )
     footer: Count | None = Field(None, description="the number of rows at the foot that are not data")
     transpose: bool = Field(False, description="true or false")
-    missing: Annotated[tuple[str, ...], BeforeValidator(_spellings)] = Field((), description="a list of spellings")
-    columns: dict[Heading, Annotated[str, BeforeValidator(_words)]] = Field(
+    missing: Annotated[tuple[str, ...], BeforeValidator(_parse_spellings)] = Field(
+        (), description="a list of spellings"
+    )
+    columns: dict[Heading, Annotated[str, BeforeValidator(_parse_declaration)]] = Field(
         {}, description="a mapping from headings to kinds or roles"
     )
     keep: dict[Heading, Values] = Field({}, description="a mapping from headings to the values of the rows to keep")
     drop: dict[Heading, Values] = Field({}, description="a mapping from headings to the values of the rows to drop")
-    codes: dict[Heading, Annotated[dict[str, str], BeforeValidator(_meanings)]] = Field(
+    codes: dict[Heading, Annotated[dict[str, str], BeforeValidator(_parse_codes)]] = Field(
         {}, description="a mapping from headings to what each of their codes means"
     )
-    split: Annotated[tuple[str, ...], BeforeValidator(_values)] = Field((), description="a list of headings")
-    sort: Annotated[tuple[str, ...], BeforeValidator(_values)] = Field((), description="a list of headings")
-    size: Annotated[tuple[Side, Side], BeforeValidator(_sides)] | None = Field(
+    split: Annotated[tuple[str, ...], BeforeValidator(_parse_values)] = Field((), description="a list of headings")
+    sort: Annotated[tuple[str, ...], BeforeValidator(_parse_values)] = Field((), description="a list of headings")
+    size: Annotated[tuple[Side, Side], BeforeValidator(_parse_size)] | None = Field(
         None, description="a number of pixels, or a width and height such as 32x24"
     )
     colour: bool = Field(False, description="true or false")
@@ -111,7 +113,7 @@ class Options(BaseModel):
     def parse(cls, values: Mapping[str, Any]) -> Self:
         """Validate options given by name, or raise an InputError. Values may be text, as typed on the command line."""
         if unknown_names := values.keys() - cls.model_fields.keys():
-            raise unknown("option for reading", next(iter(unknown_names)), cls.model_fields)
+            raise unknown_name_error("option for reading", next(iter(unknown_names)), cls.model_fields)
         try:
             options = cls(**{name: value for name, value in values.items() if value is not None})
         except ValidationError as error:

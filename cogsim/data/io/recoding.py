@@ -7,11 +7,11 @@ from dataclasses import replace
 import numpy as np
 
 from cogsim.data.cells import as_texts, is_missing, is_number, numbers_in, to_number, to_texts
-from cogsim.data.io.grid import Grid
+from cogsim.data.io.grid import CellGrid
 from cogsim.data.io.report import ReadReport
-from cogsim.errors import InputError, unknown
+from cogsim.errors import InputError, unknown_name_error
 
-BETWEEN_FEATURES = re.compile(r"[\s,;_|/-]+")
+FEATURE_SEPARATOR = re.compile(r"[\s,;_|/-]+")
 
 
 def spellings_of(value: str, texts: Collection[str]) -> list[str]:
@@ -27,20 +27,20 @@ def spellings_of(value: str, texts: Collection[str]) -> list[str]:
     return [text for text in texts if is_number(value) and to_number(text) == to_number(value)]
 
 
-def rows_wanted(grid: Grid, report: ReadReport) -> np.ndarray:
+def wanted_row_mask(grid: CellGrid, report: ReadReport) -> np.ndarray:
     """Return a mask of the rows that remain after the options `keep` and `drop`.
 
     A value that matches no cell is probably a typo, so it raises an InputError.
     """
     wanted = np.ones(len(grid.cells), dtype=bool)
     for option, choices in (("keep", report.options.keep), ("drop", report.options.drop)):
-        for heading in [heading for heading in choices if heading in grid.labels]:
-            cells = as_texts(grid.cells[:, grid.labels.index(heading)])
+        for heading in [heading for heading in choices if heading in grid.unique_headings]:
+            cells = as_texts(grid.cells[:, grid.unique_headings.index(heading)])
             texts = set(cells)
             chosen: set[str] = set()
             for value in choices[heading]:
                 if not (spellings := spellings_of(value, texts)):
-                    raise unknown(f"value of '{heading}' to {option}", value, sorted(texts))
+                    raise unknown_name_error(f"value of '{heading}' to {option}", value, sorted(texts))
                 chosen.update(spellings)
             unwanted = np.array([(cell in chosen) == (option == "drop") for cell in cells])
             grid.report_left_out(unwanted & wanted, f"by '{heading}', as asked", report)
@@ -50,14 +50,14 @@ def rows_wanted(grid: Grid, report: ReadReport) -> np.ndarray:
     return wanted
 
 
-def with_codes_mapped(grid: Grid, report: ReadReport) -> Grid:
+def with_codes_mapped(grid: CellGrid, report: ReadReport) -> CellGrid:
     """Return the grid with each code that the option `codes` lists replaced by its meaning, such as 1 by "left"."""
-    headings = [heading for heading in report.options.codes if heading in grid.labels]
+    headings = [heading for heading in report.options.codes if heading in grid.unique_headings]
     if not headings:
         return grid
     cells = grid.cells.copy() if grid.cells.dtype == object else to_texts(grid.cells)
     for heading in headings:
-        column = cells[:, grid.labels.index(heading)]
+        column = cells[:, grid.unique_headings.index(heading)]
         texts = set(column)
         meanings: dict[str, str] = {}
         for code, meaning in report.options.codes[heading].items():
@@ -68,39 +68,39 @@ def with_codes_mapped(grid: Grid, report: ReadReport) -> Grid:
     return replace(grid, cells=cells)
 
 
-def in_order(grid: Grid, report: ReadReport) -> Grid:
+def with_rows_sorted(grid: CellGrid, report: ReadReport) -> CellGrid:
     """Return the grid sorted by the numbers in the columns that the option `sort` names. Ties keep their order."""
     keys = []
-    for heading in [heading for heading in report.options.sort if heading in grid.labels]:
-        values = numbers_in(grid.cells[:, grid.labels.index(heading)], report.options.missing)
+    for heading in [heading for heading in report.options.sort if heading in grid.unique_headings]:
+        values = numbers_in(grid.cells[:, grid.unique_headings.index(heading)], report.options.missing)
         if values is None or np.isnan(values).any():
             raise InputError(f"To sort {report.source} by '{heading}', every row needs a number there.")
         keys.append(values)
     return grid.with_rows(np.lexsort(keys[::-1])) if keys else grid
 
 
-def with_columns_split(grid: Grid, report: ReadReport) -> tuple[Grid, Mapping[str, list[str]]]:
+def with_columns_split(grid: CellGrid, report: ReadReport) -> tuple[CellGrid, Mapping[str, list[str]]]:
     """Split each column that the option `split` names into one column for each feature.
 
     A column "stimulus" with cells such as 011 becomes "stimulus 1" to "stimulus 3". Returns the new grid, and a mapping
     from each heading that was split to its new headings.
     """
     parts: dict[str, list[str]] = {}
-    for heading in [heading for heading in dict.fromkeys(report.options.split) if heading in grid.labels]:
-        index = grid.labels.index(heading)
+    for heading in [heading for heading in dict.fromkeys(report.options.split) if heading in grid.unique_headings]:
+        index = grid.unique_headings.index(heading)
         cells = as_texts(grid.cells)
         features = features_in(cells[:, index], grid, heading, report)
         added = [f"{heading} {number + 1}" for number in range(features.shape[1])]
         grid = replace(
             grid,
             cells=np.hstack([cells[:, :index], features, cells[:, index + 1 :]]),
-            headings=[*grid.labels[:index], *added, *grid.labels[index + 1 :]],
+            headings=[*grid.unique_headings[:index], *added, *grid.unique_headings[index + 1 :]],
         )
-        parts[heading] = grid.labels[index : index + len(added)]
+        parts[heading] = grid.unique_headings[index : index + len(added)]
     return grid, parts
 
 
-def features_in(cells: np.ndarray, grid: Grid, heading: str, report: ReadReport) -> np.ndarray:
+def features_in(cells: np.ndarray, grid: CellGrid, heading: str, report: ReadReport) -> np.ndarray:
     """Split each cell of one column into features, and return them as an array of rows × features.
 
     A feature is a character or, in cells such as red_large, a word. Every cell that is not missing must have the same
@@ -109,7 +109,7 @@ def features_in(cells: np.ndarray, grid: Grid, heading: str, report: ReadReport)
     texts = [text for text in dict.fromkeys(cells) if not (is_missing(text) or text in report.options.missing)]
     if not texts:
         raise InputError(f"Column '{heading}' of {report.source} is empty, so it cannot be split.")
-    if any(map(BETWEEN_FEATURES.search, texts)):
+    if any(map(FEATURE_SEPARATOR.search, texts)):
         features = {text: words_in(text) for text in texts}
     elif set("".join(texts)) == {"0", "1"}:
         width = max(map(len, texts))

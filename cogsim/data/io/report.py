@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from cogsim.data.io.options import Options
+from cogsim.data.io.options import ReadOptions
 from cogsim.data.origin import Origin
 from cogsim.errors import InputError
 from cogsim.progress import Cancelled
@@ -20,7 +20,7 @@ ROWS_SHOWN = 200
 
 
 @dataclass
-class Excerpt:
+class TablePreview:
     """What the import dialog previews: a table's cells as the file has them, and how each column was interpreted."""
 
     cells: np.ndarray
@@ -41,7 +41,7 @@ class ReadReport:
     """The options for reading one source, and a record of what the readers found, guessed and left out."""
 
     source: str  # what messages call the source, such as the file's name
-    options: Options = field(default_factory=lambda: Options.parse({}))
+    options: ReadOptions = field(default_factory=lambda: ReadOptions.parse({}))
     lenient: bool = False  # if true, an option that names an absent column is ignored rather than refused
     wants_text: bool = False  # the model takes running text, so a text file is more readily taken for prose
     wants_responses: bool = False  # if true, the tables of a folder, or the sheets of a workbook, are read together
@@ -51,10 +51,10 @@ class ReadReport:
     doubts: list[str] = field(default_factory=list)  # guesses that the user should check
     left_out: dict[str, str] = field(default_factory=dict)  # for each reason, the lines that were omitted
     above: Sequence[Sequence[str]] = ()  # the lines before the first row of data
-    excerpts: list[Excerpt] = field(default_factory=list)  # the file's cells, then any transposed version
+    excerpts: list[TablePreview] = field(default_factory=list)  # the file's cells, then any transposed version
     origin: Origin = field(default_factory=Origin)
 
-    def takes(self, *names: str) -> None:
+    def accept_options(self, *names: str) -> None:
         """Record that these options apply to the source that is being read."""
         self.applicable += [name for name in names if name not in self.applicable]
 
@@ -66,7 +66,7 @@ class ReadReport:
         if len(numbers):
             nouns = f"{noun}s" if len(numbers) > 1 else noun
             where = f" of {of}" if of else ""
-            self.leave_out_part(why, f"{nouns} {ranges(numbers)}{where}")
+            self.leave_out_part(why, f"{nouns} {format_ranges(numbers)}{where}")
 
     def leave_out_part(self, why: str, part: str) -> None:
         """Record that a part of the source, such as "sheet 'Notes'", was left out for the reason `why`."""
@@ -91,14 +91,14 @@ class ReadReport:
         return self.found | {name: remark for name, remark in remarks.items() if remark}
 
 
-def ranges(numbers: Sequence[int]) -> str:
+def format_ranges(numbers: Sequence[int]) -> str:
     """Write ascending whole numbers compactly, so that [1, 2, 3, 7] becomes "1–3, 7"."""
     runs = np.split(np.asarray(numbers), np.flatnonzero(np.diff(numbers) != 1) + 1)
     return ", ".join(f"{run[0]}–{run[-1]}" if len(run) > 1 else f"{run[0]}" for run in runs)
 
 
 @contextmanager
-def parsing(source: str, kind: str, advice: str = "") -> Iterator[None]:
+def translating_parse_errors(source: str, kind: str, advice: str = "") -> Iterator[None]:
     """Turn whatever another library's parser raises on a damaged file into an InputError.
 
     The message says that `source` cannot be read as `kind`, such as "a workbook", and ends with `advice`.

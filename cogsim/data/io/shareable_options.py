@@ -11,22 +11,22 @@ from typing import Any
 import numpy as np
 
 from cogsim.data.cells import as_texts, to_text
-from cogsim.data.io.grid import Grid
-from cogsim.data.io.options import Options
+from cogsim.data.io.grid import CellGrid
+from cogsim.data.io.options import ReadOptions
 from cogsim.data.io.recoding import spellings_of
 from cogsim.data.io.report import ReadReport
 
-PLACE = re.compile(r"\0cell (\d+),(\d+)")  # the user's own text never begins with a null character
+CELL_REFERENCE = re.compile(r"\0cell (\d+),(\d+)")  # the user's own text never begins with a null character
 ONLY_A_SUFFIX = re.compile(r"\*(\.\w+)?")
 
 
-def shareable_options(report: ReadReport, grid: Grid | None = None) -> dict[str, Any]:
+def shareable_options(report: ReadReport, grid: CellGrid | None = None) -> dict[str, Any]:
     """Return the options that were given for a reading, without anything that could reveal the file's contents.
 
     Texts of cells in `grid` become references to cells, and a sheet's name becomes its number. A pattern of file names
     is dropped unless it is only a suffix, such as *.csv.
     """
-    options = report.options if grid is None else with_places_for_texts(report.options, grid)
+    options = report.options if grid is None else with_cell_references(report.options, grid)
     shareable = options.as_written()
     if options.sheet and options.sheet in report.choices:
         shareable["sheet"] = list(report.choices).index(options.sheet) + 1
@@ -37,7 +37,7 @@ def shareable_options(report: ReadReport, grid: Grid | None = None) -> dict[str,
     return shareable
 
 
-def with_places_for_texts(options: Options, grid: Grid) -> Options:
+def with_cell_references(options: ReadOptions, grid: CellGrid) -> ReadOptions:
     """Return the options with each text in `keep`, `drop` and `codes` replaced by a reference to a cell
     that holds it.
     """
@@ -46,9 +46,11 @@ def with_places_for_texts(options: Options, grid: Grid) -> Options:
     wanted |= {text for meanings in options.codes.values() for pair in meanings.items() for text in pair}
     wanted -= {""}
     references: dict[str, str] = {}
-    named = [at for at, label in enumerate(grid.labels) if label in (*options.keep, *options.drop, *options.codes)]
+    named = [
+        at for at, label in enumerate(grid.unique_headings) if label in (*options.keep, *options.drop, *options.codes)
+    ]
     # The meaning that is given to a code may be the text of a cell in any column.
-    others = range(len(grid.labels)) if options.codes and grid.cells.dtype == object else ()
+    others = range(len(grid.unique_headings)) if options.codes and grid.cells.dtype == object else ()
     for column in dict.fromkeys([*named, *others]):
         cells = as_texts(grid.cells[:, column])
         for text in wanted.intersection(cells) - references.keys():
@@ -56,23 +58,23 @@ def with_places_for_texts(options: Options, grid: Grid) -> Options:
     return with_values_changed(options, lambda text: references.get(text, text))
 
 
-def with_only_codes_that_occur(options: Options, grid: Grid) -> Options:
+def with_only_codes_that_occur(options: ReadOptions, grid: CellGrid) -> ReadOptions:
     """Return the options without those entries of `codes` that match no cell of the grid.
 
     One list of codes may serve many files, and so may name people who are not in this one.
     """
     codes = dict(options.codes)
-    for heading in codes.keys() & set(grid.labels):
-        texts = set(as_texts(grid.cells[:, grid.labels.index(heading)]))
+    for heading in codes.keys() & set(grid.unique_headings):
+        texts = set(as_texts(grid.cells[:, grid.unique_headings.index(heading)]))
         codes[heading] = {code: meaning for code, meaning in codes[heading].items() if spellings_of(code, texts)}
     return options.model_copy(update={"codes": codes})
 
 
-def with_texts_for_places(options: Options, grid: Grid) -> Options:
+def with_references_resolved(options: ReadOptions, grid: CellGrid) -> ReadOptions:
     """Return the options with each reference to a cell replaced by that cell's text, undoing `with_cell_references`."""
 
     def text_at(value: str) -> str:
-        place = PLACE.fullmatch(value)
+        place = CELL_REFERENCE.fullmatch(value)
         if place and int(place[1]) < len(grid.cells) and int(place[2]) < grid.cells.shape[1]:
             return to_text(grid.cells[int(place[1]), int(place[2])])
         return value
@@ -80,7 +82,7 @@ def with_texts_for_places(options: Options, grid: Grid) -> Options:
     return with_values_changed(options, text_at)
 
 
-def with_values_changed(options: Options, change: Callable[[str], str]) -> Options:
+def with_values_changed(options: ReadOptions, change: Callable[[str], str]) -> ReadOptions:
     """Return the options with `change` applied to every value in `keep` and `drop`, and every code and its meaning."""
     keep, drop = (
         {heading: tuple(map(change, values)) for heading, values in rows.items()}

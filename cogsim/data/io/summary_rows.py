@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from cogsim.data.cells import as_texts, is_number, is_word, numbers_in, to_number
-from cogsim.data.headings import bare
-from cogsim.data.io.grid import Grid
+from cogsim.data.headings import normalised_heading
+from cogsim.data.io.grid import CellGrid
 from cogsim.data.io.report import ReadReport
-from cogsim.errors import InputError, Question, listed
+from cogsim.errors import InputError, Question, quoted_list
 
 UNMISTAKABLE_NAMES = {"mean", "average", "total", "sum"}  # whereas SD may be South Dakota, and Max a person
 SUMMARY_NAMES = {
@@ -30,16 +30,16 @@ SUMMARY_NAMES = {
     "all",
 }
 STATISTICS: tuple[Any, ...] = (np.mean, np.sum, np.std, partial(np.std, ddof=1))
-MOST_SUMMARY_ROWS = 8
-FEWEST_ITEMS = 2  # that a row can summarise
-MOST_COLUMNS = 12  # only the first columns are compared
-MOST_ROWS = 100_000  # a longer table is not checked, as nobody adds a row to one by hand
+MAX_SUMMARY_ROWS = 8
+MIN_ITEMS = 2  # that a row can summarise
+MAX_COLUMNS_COMPARED = 12  # only the first columns are compared
+MAX_ROWS_CHECKED = 100_000  # a longer table is not checked, as nobody adds a row to one by hand
 # Rows are suspected of being summaries if their numbers match a statistic with a coincidence probability below this.
-COINCIDENCE = 1e-4
-NAMED_COINCIDENCE = 0.02  # weaker evidence is enough if a row is also named like a summary
+COINCIDENCE_THRESHOLD = 1e-4
+NAMED_COINCIDENCE_THRESHOLD = 0.02  # weaker evidence is enough if a row is also named like a summary
 
 
-def rows_of_data(grid: Grid, report: ReadReport) -> np.ndarray:
+def data_row_mask(grid: CellGrid, report: ReadReport) -> np.ndarray:
     """Return a mask that is true for the rows of data, and false for the footer or any summary rows at the end.
 
     Unless the option `footer` gives their number, rows are left out only if both their names and their numbers show
@@ -48,8 +48,8 @@ def rows_of_data(grid: Grid, report: ReadReport) -> np.ndarray:
     count = report.options.footer
     if count is not None and count >= len(grid.cells):
         raise InputError(f"With a footer of {count} rows, none of {report.source} is left.")
-    if count is None and len(grid.cells) <= MOST_ROWS and (grid.cells.dtype == object or grid.names):
-        summaries = Summaries(grid, report)
+    if count is None and len(grid.cells) <= MAX_ROWS_CHECKED and (grid.cells.dtype == object or grid.names):
+        summaries = SummaryRowDetector(grid, report)
         count = summaries.count_at_foot()
         summaries.check_above(len(grid.cells) - count)
     is_data = np.arange(len(grid.cells)) < len(grid.cells) - (count or 0)
@@ -59,14 +59,14 @@ def rows_of_data(grid: Grid, report: ReadReport) -> np.ndarray:
     return is_data
 
 
-class Summaries:
+class SummaryRowDetector:
     """Finds the rows of a grid that summarise other rows, by their names (such as "Mean") and by their numbers."""
 
-    def __init__(self, grid: Grid, report: ReadReport) -> None:
+    def __init__(self, grid: CellGrid, report: ReadReport) -> None:
         self.grid = grid
         self.report = report
         self.size = len(grid.cells)
-        self.cells = as_texts(grid.cells[:, :MOST_COLUMNS])
+        self.cells = as_texts(grid.cells[:, :MAX_COLUMNS_COMPARED])
         self.numbers = np.empty(self.cells.shape)  # NaN where a cell is a word or is missing
         self.has_words = np.zeros(self.cells.shape[1], dtype=bool)
         for index, column in enumerate(self.cells.T):
@@ -82,27 +82,29 @@ class Summaries:
         "mean", or else "".
         """
         words = [self.grid.names[row]] if self.grid.names else list(filter(is_word, self.cells[row]))
-        return next((word for word in words if bare(word) in SUMMARY_NAMES), words[0] if words else "")
+        return next((word for word in words if normalised_heading(word) in SUMMARY_NAMES), words[0] if words else "")
 
     def count_at_foot(self) -> int:
         """Return how many of the last rows are certainly summaries, or raise a Question if some only might be."""
-        for first in range(max(self.size - MOST_SUMMARY_ROWS, FEWEST_ITEMS), self.size):
+        for first in range(max(self.size - MAX_SUMMARY_ROWS, MIN_ITEMS), self.size):
             rows = range(first, self.size)
-            names = [bare(self.name_of(row)) for row in rows]
-            if names[0] not in SUMMARY_NAMES and self.chance_of_match(range(first), first) == 1:
+            names = [normalised_heading(self.name_of(row)) for row in rows]
+            if names[0] not in SUMMARY_NAMES and self.coincidence_probability(range(first), first) == 1:
                 continue
-            probabilities = [self.chance_of_match(range(first), row) for row in rows]
+            probabilities = [self.coincidence_probability(range(first), row) for row in rows]
             are_all_named = set(names) <= SUMMARY_NAMES
             if are_all_named and names[0] in UNMISTAKABLE_NAMES and min(probabilities) < 1:
                 return len(rows)
             is_named = names[0] in UNMISTAKABLE_NAMES and (len(rows) <= 3 or names[1] in SUMMARY_NAMES)
-            limit = NAMED_COINCIDENCE if len(rows) > 1 and SUMMARY_NAMES & set(names) else COINCIDENCE
+            limit = (
+                NAMED_COINCIDENCE_THRESHOLD if len(rows) > 1 and SUMMARY_NAMES & set(names) else COINCIDENCE_THRESHOLD
+            )
             is_matched = probabilities[0] < 1 and (np.prod(probabilities) < limit or (are_all_named and len(rows) > 1))
             are_several_named = are_all_named and len(rows) > 1 and min(map(len, names)) > 1  # not the letters M and N
             if is_named or is_matched or are_several_named:
                 called = [self.name_of(row) or self.grid.place_of(row) for row in rows]
                 raise Question(
-                    f"In {self.report.source}, {listed(called)} may summarise the rows above, or may be data. "
+                    f"In {self.report.source}, {quoted_list(called)} may summarise the rows above, or may be data. "
                     f"Read it with footer={len(rows)} to leave that many out, or with footer=0 to keep all.",
                     "footer",
                 )
@@ -115,7 +117,9 @@ class Summaries:
         list of words may include "mean".
         """
         options = self.report.options
-        text_columns = {self.grid.labels[index]: self.cells[:, index] for index in np.flatnonzero(self.has_words)}
+        text_columns = {
+            self.grid.unique_headings[index]: self.cells[:, index] for index in np.flatnonzero(self.has_words)
+        }
         if self.grid.names:
             text_columns = {"": np.array(self.grid.names, dtype=object)}
         for heading, column in text_columns.items():
@@ -125,17 +129,17 @@ class Summaries:
             row = next(row for row in range(end) if column[row] in texts)
             items = (
                 range(row)
-                if row >= FEWEST_ITEMS
-                else [at for at in range(end) if bare(column[at]) not in SUMMARY_NAMES]
+                if row >= MIN_ITEMS
+                else [at for at in range(end) if normalised_heading(column[at]) not in SUMMARY_NAMES]
             )
-            if self.chance_of_match(items, row) < NAMED_COINCIDENCE * 10:
+            if self.coincidence_probability(items, row) < NAMED_COINCIDENCE_THRESHOLD * 10:
                 raise Question(
                     f"In {self.report.source}, '{column[row]}' in {self.grid.place_of(row)} seems to summarise other "
                     "rows. Leave such rows out with the option drop, or read it with footer=0 to keep them.",
                     "footer",
                 )
 
-    def chance_of_match(self, items: Sequence[int], row: int) -> float:
+    def coincidence_probability(self, items: Sequence[int], row: int) -> float:
         """Return roughly the probability that `row` matches a statistic of the rows `items` by coincidence.
 
         The result is 1 unless the row's numbers are, to their last digit, the mean, sum or standard deviation of those
@@ -154,14 +158,14 @@ class Summaries:
             for index in columns:
                 values = above[np.isfinite(above[:, index]), index]
                 value = self.numbers[row, index]
-                if len(values) < FEWEST_ITEMS:
+                if len(values) < MIN_ITEMS:
                     break
                 with np.errstate(all="ignore"):  # vast numbers overflow, and then match nothing
                     error = abs(statistic(values) - value)
                     spread = np.std(values)
                 if not spread and value == values[0]:  # a constant column, such as the participant's number
                     continue
-                rounding = max(last_place(self.cells[row, index]) / 2, 1e-12 * abs(value))
+                rounding = max(last_digit_value(self.cells[row, index]) / 2, 1e-12 * abs(value))
                 if not error <= rounding * 1.01:
                     break
                 probability *= min(0.99, rounding / spread) if spread else 1.0
@@ -170,7 +174,7 @@ class Summaries:
         return min(probabilities)
 
 
-def last_place(text: str) -> float:
+def last_digit_value(text: str) -> float:
     """Return the place value of the last digit of a written number, such as 0.01 for "1.25"."""
     digits = text.replace("−", "-")
     return float(f"1e{Decimal(digits).as_tuple().exponent}") if digits[-1].isdigit() else 1.0

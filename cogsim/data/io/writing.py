@@ -13,25 +13,27 @@ from cogsim.data.table import Table
 from cogsim.files import AnyPath, replacing
 
 # Leading apostrophes match too, so that a text which already has them is escaped again and read back unchanged.
-FORMULA = re.compile(r"'*[\s=+@＝＋＠－-]")
+FORMULA_START = re.compile(r"'*[\s=+@＝＋＠－-]")
 
 
-def inert(cell: Any) -> Any:
+def escape_formula(cell: Any) -> Any:
     """Put an apostrophe before a text that a spreadsheet would run as a formula. Any other cell is
     returned unchanged.
     """
-    return f"'{cell}" if isinstance(cell, str) and FORMULA.match(cell) else cell
+    return f"'{cell}" if isinstance(cell, str) and FORMULA_START.match(cell) else cell
 
 
-def revived(text: str) -> str:
+def unescape_formula(text: str) -> str:
     """Remove the apostrophe that `escape_formula` puts before a text such as =A1."""
-    return text[1:] if text.startswith("'") and FORMULA.match(text) else text
+    return text[1:] if text.startswith("'") and FORMULA_START.match(text) else text
 
 
 def write_csv(path: AnyPath, rows: Iterable[Sequence[Any]]) -> None:
     # The byte-order mark makes Excel read UTF-8. Quotes keep a name whole where it splits on semicolons.
     with replacing(path) as file, file.open("w", newline="", encoding="utf-8-sig") as stream:
-        csv.writer(stream, quoting=csv.QUOTE_NONNUMERIC).writerows([inert(cell) for cell in row] for row in rows)
+        csv.writer(stream, quoting=csv.QUOTE_NONNUMERIC).writerows(
+            [escape_formula(cell) for cell in row] for row in rows
+        )
 
 
 def write_table(path: AnyPath, table: Table) -> None:

@@ -9,16 +9,16 @@ from cogsim import progress
 from cogsim.engine.run import Run
 from cogsim.engine.scenes import scene_of
 from cogsim.errors import InputError
-from cogsim.figures.figure import composed
-from cogsim.figures.page import Page
+from cogsim.figures.figure import combine_panels
+from cogsim.figures.page import PageSettings
 from cogsim.files import AnyPath, replacing
 
-MOST_DRAWS = 256  # from each chain, for the summary in each frame
-FRAME_MILLISECONDS, LAST_MILLISECONDS = 350, 1800
+MAX_DRAWS = 256  # from each chain, for the summary in each frame
+FRAME_MILLISECONDS, LAST_FRAME_MILLISECONDS = 350, 1800
 
 
 def animate(
-    run: Run, path: AnyPath, views: Sequence[str], columns: int, page: Page, frames: int, by_decision: bool
+    run: Run, path: AnyPath, views: Sequence[str], columns: int, page: PageSettings, frames: int, by_decision: bool
 ) -> None:
     """Save the named views as a GIF of at most `frames` frames, leaving the run as it is.
 
@@ -29,11 +29,11 @@ def animate(
 
     from cogsim.figures.export.save_figure import render
 
-    if not run.place.decisions:
+    if not run.position.decisions:
         raise InputError("There is nothing to animate yet. Step or play first.")
-    if not run.algorithm.one_pass and run.place.sweep == 0:  # there is no whole sweep to show yet
+    if not run.algorithm.one_pass and run.position.sweep == 0:  # there is no whole sweep to show yet
         by_decision = True
-    end = run.place.decisions if by_decision or run.algorithm.one_pass else run.place.sweep
+    end = run.position.decisions if by_decision or run.algorithm.one_pass else run.position.sweep
     positions = np.arange(max(end + 1 - frames, 0), end + 1) if by_decision else np.linspace(0, end, frames).round()
     # The frames are drawn from last to first, since going back retraces any changes that were made during the run.
     latest_first = np.unique(positions).astype(int).tolist()[::-1]
@@ -41,16 +41,16 @@ def animate(
     pictures = []
     for done, position in enumerate(latest_first):
         progress.report("Drawing frames", done, len(latest_first))
-        with progress.watching(progress.keeping_to_itself()):
+        with progress.watching(progress.hiding_subtasks()):
             if by_decision:
-                branch.back(branch.place.decisions - position)
+                branch.back(branch.position.decisions - position)
             else:
                 branch.chains.go_back_to(position)
-            scene = scene_of(branch.chains, MOST_DRAWS, decision=by_decision)
-            scene = scene.turned_to(scene.items.tolist())
-            figure = composed([branch.setup.view(name).figure(scene) for name in views], columns)
+            scene = scene_of(branch.chains, MAX_DRAWS, with_decision=by_decision)
+            scene = scene.scrolled_to(scene.items.tolist())
+            figure = combine_panels([branch.setup.view(name).figure(scene) for name in views], columns)
         pictures.append(Image.open(io.BytesIO(render(figure, "png", page))).convert("RGB"))
     first, *rest = reversed(pictures)
     with replacing(path) as file:
-        durations = [FRAME_MILLISECONDS] * len(rest) + [LAST_MILLISECONDS]
+        durations = [FRAME_MILLISECONDS] * len(rest) + [LAST_FRAME_MILLISECONDS]
         first.save(file, "GIF", save_all=True, append_images=rest, duration=durations, loop=0)

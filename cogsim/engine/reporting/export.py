@@ -17,7 +17,7 @@ from cogsim.engine.reporting import run_report
 from cogsim.engine.run import Run
 from cogsim.engine.series import Arrays
 from cogsim.engine.storage import project
-from cogsim.engine.summary import Labels, Summary
+from cogsim.engine.summary import AxisLabels, Summary
 from cogsim.errors import InputError
 from cogsim.files import AnyPath, replacing
 from cogsim.output_folder import Writers
@@ -25,7 +25,7 @@ from cogsim.output_folder import Writers
 EXACT_DRAWS = 1000
 
 
-def files_of(run: Run, figure_format: str, data: bool | None = None) -> Writers:
+def output_files(run: Run, figure_format: str, data: bool | None = None) -> Writers:
     """Return a function to write each file that `cogsim run --out` writes, keyed by the file's name.
 
     `data` says whether the figures' recipes include the data, as in a figure's `save`.
@@ -38,12 +38,12 @@ def files_of(run: Run, figure_format: str, data: bool | None = None) -> Writers:
     return writers
 
 
-def names_of_files(run: Run, figure_format: str) -> Iterator[str]:
+def output_file_names(run: Run, figure_format: str) -> Iterator[str]:
     """Yield the names of the files that a run will write, while it is still at its start.
 
     Finding them takes a first sweep of a copy of the run, which is made only if the names are asked for.
     """
-    yield from files_of(run_report.with_first_results(run), figure_format)
+    yield from output_files(run_report.with_first_results(run), figure_format)
 
 
 def write_figure(run: Run, view: str, data: bool | None, path: Path) -> None:
@@ -53,7 +53,7 @@ def write_figure(run: Run, view: str, data: bool | None, path: Path) -> None:
 def summary_files(run: Run) -> Writers:
     """Return writers for a CSV file of each array in the summary, and for `summary.csv`, keyed by file name."""
     summary = run.summary()
-    printable_keys, _ = run_report.printable(run)
+    printable_keys, _ = run_report.printable_results(run)
     arrays = [key for key in printable_keys if summary.results[key].rows is not None]
     writers = {f"{key}.csv": partial(write_array, summary, key) for key in arrays}
     return {**writers, "summary.csv": partial(write_single_numbers, run)}
@@ -68,9 +68,9 @@ def write_array(summary: Summary, key: str, path: Path) -> None:
     if isinstance(value, list):  # it may have texts beside numbers
         value = np.array(value, dtype=object)
     cells = np.column_stack(list(value.values()) if isinstance(value, Mapping) else [value])
-    column_names = labels(result.columns, cells.shape[1], with_noun=True) if result.columns else [key]
+    column_names = axis_labels(result.columns, cells.shape[1], with_noun=True) if result.columns else [key]
     heading = [result.rows[0], *column_names]
-    rows = ([name, *row.tolist()] for name, row in zip(labels(result.rows, len(cells)), cells, strict=True))
+    rows = ([name, *row.tolist()] for name, row in zip(axis_labels(result.rows, len(cells)), cells, strict=True))
     write_csv(path, [heading, *rows])
 
 
@@ -89,7 +89,7 @@ def write_single_numbers(run: Run, path: Path) -> None:
     write_csv(path, [("quantity", "value"), *rows])
 
 
-def labels(axis: Labels, count: int, with_noun: bool = False) -> Sequence[Any]:
+def axis_labels(axis: AxisLabels, count: int, with_noun: bool = False) -> Sequence[Any]:
     """Return labels for the first `count` entries of an axis: their names, or else numbers, as in 3 or 'cluster 3'."""
     noun, names = axis
     if not isinstance(names, int):
@@ -140,7 +140,7 @@ def posterior_draws(run: Run, exact_count: int = EXACT_DRAWS) -> tuple[Arrays, n
     """
     algorithm = run.algorithm
     if algorithm.one_pass:
-        draws = algorithm.exact_draws(run.chain.live.state, np.random.default_rng(run.setup.seed), exact_count)
+        draws = algorithm.exact_draws(run.chain.current.state, np.random.default_rng(run.setup.seed), exact_count)
         return {name: array[None] for name, array in draws.items()}, np.arange(exact_count)
     sample = run.summary().sample
     wanted = {*algorithm.traces, *algorithm.dimensions}

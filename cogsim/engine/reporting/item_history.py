@@ -5,28 +5,28 @@ from collections.abc import Mapping
 import numpy as np
 
 from cogsim.engine.run import Run
-from cogsim.engine.series import Block, joined
+from cogsim.engine.series import RecordBlock, join_blocks
 from cogsim.errors import plural
-from cogsim.figures import Axis, Figure, Line, Mark, Matrix, Points, padded, whole_ticks
+from cogsim.figures import Axis, Figure, Line, Mark, Matrix, Points, integer_ticks, padded_limits
 
-MOST_SWEEPS = 400
+MAX_SWEEPS = 400
 
 
-def history_of(run: Run, stimulus: int) -> Figure | str:
+def item_history_figure(run: Run, stimulus: int) -> Figure | str:
     """Return a figure of the history of one row of the stimuli, or a sentence that says why there is none."""
     rows = np.flatnonzero(run.algorithm.stimulus_rows == stimulus)
     if not len(rows):
         return "The model does not use this row."
     if run.algorithm.one_pass and run.algorithm.length:
-        return showings(run, rows)
+        return presentations_figure(run, rows)
     if not run.algorithm.dimensions.keys() & {"assignment", "ownership"}:
         return "It is marked in the views. This model has no one cluster for it to follow."
-    if not run.place.sweep:
+    if not run.position.sweep:
         return "Its history begins with the first sweep."
-    return memberships(run, int(rows[0]))
+    return membership_figure(run, int(rows[0]))
 
 
-def kept(run: Run, chain: int, name: str, item: int) -> Block:
+def draws_of_item(run: Run, chain: int, name: str, item: int) -> RecordBlock:
     """Return one item's entries of the variable `name` in one chain's draws, over all segments, numbered by sweep."""
     blocks = []
     for segment in run.chains.segments:
@@ -34,22 +34,22 @@ def kept(run: Run, chain: int, name: str, item: int) -> Block:
         length = history.end.sweep - history.start.sweep
         if not length:
             continue
-        block = history.draws.evenly(1, length, 2 + MOST_SWEEPS * length // run.place.sweep)
+        block = history.draws.evenly_spaced(1, length, 2 + MAX_SWEEPS * length // run.position.sweep)
         if len(block.numbers):
-            blocks.append(Block(block.numbers + history.start.sweep, {name: block.arrays[name][:, item]}))
-    return joined(blocks)
+            blocks.append(RecordBlock(block.numbers + history.start.sweep, {name: block.arrays[name][:, item]}))
+    return join_blocks(blocks)
 
 
-def memberships(run: Run, item: int) -> Figure | str:
+def membership_figure(run: Run, item: int) -> Figure | str:
     """Draw an item's cluster after each sweep in every chain, or its features after each sweep in the shown chain."""
-    noun = run.algorithm.part
+    noun = run.algorithm.component_noun
     has_features = "ownership" in run.algorithm.dimensions
     name = "ownership" if has_features else "assignment"
     chains = [run.chains.shown] if has_features else range(len(run.chains))
-    blocks = [kept(run, chain, name, item) for chain in chains]
+    blocks = [draws_of_item(run, chain, name, item) for chain in chains]
     if not all(len(block.numbers) for block in blocks):
         return "None of its history has been kept."
-    sweeps = np.linspace(1, run.place.sweep, min(run.place.sweep, MOST_SWEEPS)).round()
+    sweeps = np.linspace(1, run.position.sweep, min(run.position.sweep, MAX_SWEEPS)).round()
     # A sweep whose draw was thinned out is shown with the next draw that was kept.
     values = [
         block.arrays[name][np.searchsorted(block.numbers, sweeps).clip(max=len(block.numbers) - 1)] for block in blocks
@@ -65,26 +65,26 @@ def memberships(run: Run, item: int) -> Figure | str:
         y_label = "chain"
         row_numbers = np.arange(len(values)) + 1
         caption = f"Its {noun} after each sweep, in each chain"
-    left, right = 0.5, run.place.sweep + 0.5
+    left, right = 0.5, run.position.sweep + 0.5
     top, bottom = -0.5, max(len(cells), 1) - 0.5
     borders = np.arange(1, len(cells)) - 0.5
     dividers = Line(np.tile([left, right, np.nan], len(borders)), np.repeat(borders, 3), 2, tone="paper")
-    x = Axis("sweep", (left, right), whole_ticks(1, run.place.sweep))
+    x = Axis("sweep", (left, right), integer_ticks(1, run.position.sweep))
     y = Axis(y_label, (bottom, top), [(row, str(number)) for row, number in enumerate(row_numbers)])
     return Figure("History", x, y, [Matrix(cells, "ids", extent=(left, right, top, bottom)), dividers], caption)
 
 
-def showings(run: Run, rows: np.ndarray) -> Figure | str:
+def presentations_figure(run: Run, rows: np.ndarray) -> Figure | str:
     """Draw a one-pass learner's response probabilities on the trials `rows`, on which one stimulus is presented.
 
     If the model has none, its first trace is drawn instead, with those trials marked.
     """
     algorithm = run.algorithm
-    seen = rows[rows < run.place.decisions]
+    seen = rows[rows < run.position.decisions]
     summary = run.summary()
     if not len(seen):
         return f"It has not been taken in yet. Its turn is {algorithm.unit} {rows[0] + 1:,}."
-    x = Axis(algorithm.unit, (0.5, len(algorithm.data) + 0.5), whole_ticks(1, len(algorithm.data)))
+    x = Axis(algorithm.unit, (0.5, len(algorithm.data) + 0.5), integer_ticks(1, len(algorithm.data)))
     caption = f"Shown {plural(len(seen), 'time')} so far"
     marks: list[Mark] = []
     if isinstance(summary.get("responses"), Mapping):  # a probability for each level of the label
@@ -95,10 +95,10 @@ def showings(run: Run, rows: np.ndarray) -> Figure | str:
             ]
         return Figure("History", x, Axis("response", (-0.08, 1.08)), marks, caption)
     (name, label), *_ = algorithm.traces.items()
-    numbers, traces = joined(run.chain.history.traces.blocks)
+    numbers, traces = join_blocks(run.chain.history.traces.blocks)
     is_presentation = np.isin(numbers, seen + 1)
     marks = [
         Line(numbers, traces[name], tone="muted"),
         Points(numbers[is_presentation], traces[name][is_presentation], size=8, tone="alert"),
     ]
-    return Figure("History", x, Axis(label, padded(traces[name], 0.12)), marks, caption)
+    return Figure("History", x, Axis(label, padded_limits(traces[name], 0.12)), marks, caption)

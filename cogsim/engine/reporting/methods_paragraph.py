@@ -6,13 +6,13 @@ import numpy as np
 
 from cogsim.engine.params import as_text
 from cogsim.engine.posterior import burn_in, summary_if_any
-from cogsim.engine.replay import changes_in_words, log_of, place_in_words
+from cogsim.engine.replay import change_log, changes_in_words, position_in_words
 from cogsim.engine.reporting import run_report
 from cogsim.engine.run import Run
 from cogsim.engine.setup import Setup
 from cogsim.errors import plural
 
-DIAGNOSTICS = "Vehtari, Gelman, Simpson, Carpenter & Bürkner, 2021"
+DIAGNOSTICS_CITATION = "Vehtari, Gelman, Simpson, Carpenter & Bürkner, 2021"
 
 
 def methods(run: Run) -> str:
@@ -20,16 +20,18 @@ def methods(run: Run) -> str:
     setup = run.setup
     algorithm = run.algorithm
     sentences = [model_in_words(setup), data_in_words(setup), settings_in_words(run)]
-    if priors := algorithm.priors():
+    if priors := algorithm.describe_hyperpriors():
         sentences.append(f"The priors on those that were learnt were {'; '.join(priors)}.")
     sentences += [algorithm.method, progress_in_words(run)]
-    if log := log_of(run.chains.segments):
-        changes = "; ".join(f"{place_in_words(each.place, algorithm.one_pass)} we {each.said}" for each in log)
+    if log := change_log(run.chains.segments):
+        changes = "; ".join(
+            f"{position_in_words(each.position, algorithm.one_pass)} we {each.description}" for each in log
+        )
         if first_values := changes_in_words(run.chains.segments[0].params, setup.params):
             sentences.append(f"The run began with {first_values}, and was changed on the way: {changes}.")
         else:
             sentences.append(f"The run was changed on the way: {changes}.")
-    return " ".join(filter(None, [*sentences, mixing_in_words(run)]))
+    return " ".join(filter(None, [*sentences, convergence_in_words(run)]))
 
 
 def model_in_words(setup: Setup) -> str:
@@ -57,9 +59,9 @@ def data_in_words(setup: Setup) -> str:
 def settings_in_words(run: Run) -> str:
     """Return a sentence that lists the parameters that had an effect, saying which were learnt or set automatically."""
     specs = run.setup.params.specs()
-    resolved = run.algorithm.resolved(run.chain.live.state)
+    resolved = run.algorithm.resolved_params(run.chain.current.state)
     phrases = []
-    for name, value in run.setup.in_force().items():
+    for name, value in run.setup.params_in_effect().items():
         control = specs[name].control
         label = f"{control.label} {control.symbol}".strip()
         if value == "learn" and run.algorithm.one_pass and name in resolved:
@@ -78,16 +80,16 @@ def progress_in_words(run: Run) -> str:
     algorithm = run.algorithm
     seed = f"random seed {run.setup.seed}"
     if algorithm.one_pass:
-        taken = f"The results are after {algorithm.extent_of(run.place.decisions)}"
+        taken = f"The results are after {algorithm.describe_progress(run.position.decisions)}"
         return f"{taken}, with {seed}." if algorithm.random else f"{taken}."
-    ran = f"We ran {plural(len(run.chains), 'chain')} for {plural(run.place.sweep, 'sweep')} ({seed})"
+    ran = f"We ran {plural(len(run.chains), 'chain')} for {plural(run.position.sweep, 'sweep')} ({seed})"
     if not (summary := summary_if_any(run.chains)):
         return f"{ran}, of which none has been kept."
     dropped = run.chain.history.start.sweep + burn_in(run.chains)
     return f"{ran}, discarded the first {dropped:,}, and kept {plural(len(summary.sample.sweeps), 'draw')} from each."
 
 
-def mixing_in_words(run: Run) -> str:
+def convergence_in_words(run: Run) -> str:
     """Report the largest R-hat and the smallest effective sample size of the traces, or '' if neither is known."""
     by_trace = run_report.diagnostics(run)
     rhats = [rhat for measures in by_trace.values() if (rhat := measures["rhat"])]
@@ -100,7 +102,7 @@ def mixing_in_words(run: Run) -> str:
     if not findings:
         return ""
     traces = ", ".join(run.algorithm.traces[name] for name, measures in by_trace.items() if measures["ess"])
-    text = f"Over the traces ({traces}), {' and '.join(findings)} ({DIAGNOSTICS})."
+    text = f"Over the traces ({traces}), {' and '.join(findings)} ({DIAGNOSTICS_CITATION})."
     if any(map(run_report.chains_disagree, rhats)):
         text += " The chains had therefore not converged."
     return text

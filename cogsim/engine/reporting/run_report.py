@@ -10,35 +10,37 @@ import numpy as np
 from cogsim.analysis.blas import on_one_thread
 from cogsim.analysis.diagnostics import diagnose
 from cogsim.engine.posterior import burn_in, is_warming_up, summary_if_any, sweeps_since_change
-from cogsim.engine.replay import log_of
+from cogsim.engine.replay import change_log
 from cogsim.engine.run import Run
-from cogsim.engine.series import Arrays, concatenated, in_common
-from cogsim.engine.summary import MOST_PAIRWISE_ITEMS, once_for
+from cogsim.engine.series import Arrays, concatenate_padded, stack_common_records
+from cogsim.engine.summary import MAX_PAIRWISE_ITEMS, cached_on_summary
 
-DISAGREEMENT = 1.05
+MAX_RHAT = 1.05
 
 Diagnostics = dict[str, dict[str, float | None]]  # for each trace, its "rhat" and its "ess"
 
 
 def chains_disagree(rhat: float | None) -> bool:
-    return (rhat or 0) > DISAGREEMENT
+    return (rhat or 0) > MAX_RHAT
 
 
 def diagnostics(run: Run, max_draws: int | None = None) -> Diagnostics:
     """Return R-hat and the effective sample size of each trace after the burn-in. A one-pass run has none."""
-    summary = None if run.algorithm.one_pass else summary_if_any(run.chains, most=max_draws)
+    summary = None if run.algorithm.one_pass else summary_if_any(run.chains, max_draws=max_draws)
     if summary is None:
         return {}
     sample = summary.sample
-    return once_for(summary, diagnose, lambda: {name: diagnose(sample.traces[name]) for name in run.algorithm.traces})
+    return cached_on_summary(
+        summary, diagnose, lambda: {name: diagnose(sample.traces[name]) for name in run.algorithm.traces}
+    )
 
 
 def notes(run: Run, by_trace: Diagnostics) -> list[str]:
     """Return what a reader of the results should be told about the model, the data and the chains' convergence."""
-    messages = [*run.algorithm.notes, *run.setup.data.doubts(), *run.algorithm.warnings(run.chain.live.state)]
-    if run.algorithm.objection:
-        messages.insert(0, f"These results are not to be trusted. {run.algorithm.objection}")
-    if any(checkpoint.anchor for checkpoint in run.chain.history.checkpoints):
+    messages = [*run.algorithm.notes, *run.setup.data.doubts(), *run.algorithm.warnings(run.chain.current.state)]
+    if run.algorithm.reason_to_refuse:
+        messages.insert(0, f"These results are not to be trusted. {run.algorithm.reason_to_refuse}")
+    if any(checkpoint.is_anchor for checkpoint in run.chain.history.checkpoints):
         messages.append(
             "This run began in another version of cogsim. Going back to before it was saved samples afresh."
         )
@@ -47,7 +49,7 @@ def notes(run: Run, by_trace: Diagnostics) -> list[str]:
     ]
     if unconverged and not is_warming_up(run.chains):
         advice = "Run more sweeps or, if one is stuck, try another seed."
-        messages.append(f"The chains disagree on {', '.join(unconverged)} (R-hat above {DISAGREEMENT}). {advice}")
+        messages.append(f"The chains disagree on {', '.join(unconverged)} (R-hat above {MAX_RHAT}). {advice}")
     return messages
 
 
@@ -57,8 +59,8 @@ def report(run: Run) -> dict[str, Any]:
     setup = run.setup
     summary = run.summary()
     by_trace = diagnostics(run)
-    printable_keys, omission_notes = printable(run)
-    resolved = run.algorithm.resolved(run.chain.live.state)
+    printable_keys, omission_notes = printable_results(run)
+    resolved = run.algorithm.resolved_params(run.chain.current.state)
     sampled = () if run.algorithm.one_pass else [name for name, value in setup.params if value == "learn"]
     change_notes = []
     if since := run.chain.history.start.sweep:
@@ -68,7 +70,7 @@ def report(run: Run) -> dict[str, Any]:
         "burn": burn_in(run.chains),
         "sweeps": sweeps_since_change(run.chains) - burn_in(run.chains),
     }
-    return plain(
+    return as_plain_json(
         {
             "model": setup.model.name,
             "params": dict(setup.params) | {name: value for name, value in resolved.items() if name not in sampled},
@@ -95,24 +97,22 @@ def with_first_results(run: Run) -> Run:
     return copy
 
 
-def printable(run: Run) -> tuple[list[str], list[str]]:
+def printable_results(run: Run) -> tuple[list[str], list[str]]:
     """Return the names of the results that are small enough to write out, and a note about each of the others."""
     results = run.summary().results
-    large = [key for key, result in results.items() if result.large]
-    messages = [
-        f"{key} is left out above {MOST_PAIRWISE_ITEMS:,} items; run.summary() still gives it." for key in large
-    ]
+    large = [key for key, result in results.items() if result.is_too_large]
+    messages = [f"{key} is left out above {MAX_PAIRWISE_ITEMS:,} items; run.summary() still gives it." for key in large]
     return [key for key in results if key not in large], messages
 
 
-def plain(value: Any) -> Any:
+def as_plain_json(value: Any) -> Any:
     """Convert a value to the plain types of strict JSON. Arrays become lists, and NaN and infinities become None."""
     if isinstance(value, np.ndarray | np.generic):
-        return value.tolist() if np.isfinite(value).all() else plain(value.tolist())
+        return value.tolist() if np.isfinite(value).all() else as_plain_json(value.tolist())
     if isinstance(value, Mapping):
-        return {key: plain(item) for key, item in value.items()}
+        return {key: as_plain_json(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [plain(item) for item in value]
+        return [as_plain_json(item) for item in value]
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
@@ -121,7 +121,7 @@ class Timeline:
     """The traces of a whole run, for plotting against the sweep or, in a one-pass run, against the observation."""
 
     unit: str  # the noun for what the positions count
-    ticks: np.ndarray
+    positions: np.ndarray
     traces: Arrays  # each has the axes chain × position
     now: float
     end: int  # the position at which the run will finish; 0 if that is not known
@@ -133,7 +133,7 @@ def timeline(run: Run, max_points: int) -> Timeline:
     """Return the run's traces over all its segments, thinned to about `max_points` positions."""
     one_pass = run.algorithm.one_pass
     segments = run.chains.segments
-    now = run.place.decisions if one_pass else run.place.sweep
+    now = run.position.decisions if one_pass else run.position.sweep
     positions: list[np.ndarray] = [np.empty(0)]
     traces: dict[str, list[np.ndarray]] = {name: [np.empty((0, len(run.chains)))] for name in run.algorithm.traces}
     for segment in segments:
@@ -142,17 +142,20 @@ def timeline(run: Run, max_points: int) -> Timeline:
         if not length:
             continue
         points = 2 + max_points * length // now
-        common = in_common([history.traces.evenly(1, length, points) for history in segment.chains])
+        common = stack_common_records([history.traces.evenly_spaced(1, length, points) for history in segment.chains])
         if len(common.numbers):
             positions.append(common.numbers + start)
             for name, pieces in traces.items():
                 pieces.append(common.arrays[name].T)
     return Timeline(
         unit=run.algorithm.unit if one_pass else "sweep",
-        ticks=np.concatenate(positions),
-        traces={name: concatenated(pieces).T for name, pieces in traces.items()},
+        positions=np.concatenate(positions),
+        traces={name: concatenate_padded(pieces).T for name, pieces in traces.items()},
         now=now,
         end=(run.algorithm.length or 0) if one_pass else 0,
         kept_from=0 if one_pass else min(now, run.chain.history.start.sweep + burn_in(run.chains)),
-        changes=[(each.place.decisions + 1 if one_pass else each.place.sweep, each.brief) for each in log_of(segments)],
+        changes=[
+            (each.position.decisions + 1 if one_pass else each.position.sweep, each.brief)
+            for each in change_log(segments)
+        ],
     )

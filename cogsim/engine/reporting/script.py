@@ -6,7 +6,7 @@ from pprint import pformat
 from textwrap import indent
 from typing import Any
 
-from cogsim.data.io.formats.inline_tables import written_out
+from cogsim.data.io.formats.inline_tables import to_inline_table
 from cogsim.data.table import Table
 from cogsim.engine.posterior import summary_if_any
 from cogsim.engine.replay import Action, actions_of
@@ -14,8 +14,8 @@ from cogsim.engine.run import Run
 from cogsim.engine.storage.project import entry_of
 from cogsim.errors import InputError
 
-MOST_CELLS = 200_000
-WIDTH = 110
+MAX_CELLS = 200_000
+LINE_WIDTH = 110
 
 
 def script(run: Run, views: Sequence[str] = ()) -> str:
@@ -25,20 +25,23 @@ def script(run: Run, views: Sequence[str] = ()) -> str:
     """
     setup = run.setup
     entry = entry_of(run.chains)
-    if sum(table.values.size for table in setup.tables) > MOST_CELLS:
-        raise InputError(f"A script holds up to {MOST_CELLS:,} cells of data. Save the project, and use cogsim.load.")
+    if sum(table.values.size for table in setup.tables) > MAX_CELLS:
+        raise InputError(f"A script holds up to {MAX_CELLS:,} cells of data. Save the project, and use cogsim.load.")
     lines = [f"# Written by cogsim {version('cogsim')}.", "import cogsim", ""]
     arguments = [repr(setup.model.name)]
     if setup.data.values.size:
-        lines.append(f"data = {literal(setup.data)}")
+        lines.append(f"data = {table_as_code(setup.data)}")
         arguments.append("data")
     if setup.inputs:
-        items = [indent(f"{role!r}: {literal(table)},", "    ") for role, table in setup.inputs.items()]
+        items = [indent(f"{role!r}: {table_as_code(table)},", "    ") for role, table in setup.inputs.items()]
         lines += ["inputs = {", *items, "}"]
         arguments.append("inputs=inputs")
-    arguments += [keywords({"seed": setup.seed, "chains": setup.chains}), keywords(dict(entry.legs[0].params))]
+    arguments += [
+        keywords_as_code({"seed": setup.seed, "chains": setup.chains}),
+        keywords_as_code(dict(entry.segments[0].params)),
+    ]
     lines += ["run = cogsim.start(", *(f"    {each}," for each in arguments), ")"]
-    lines += map(call, actions_of(entry, run.algorithm.one_pass))
+    lines += map(action_as_code, actions_of(entry, run.algorithm.one_pass))
     burn = [] if setup.burn is None else [f"burn={setup.burn}"]
     if summary_if_any(run.chains):
         lines.append(f"summary = run.summary({''.join(burn)})")
@@ -46,27 +49,27 @@ def script(run: Run, views: Sequence[str] = ()) -> str:
     return "\n".join(lines) + "\n"
 
 
-def literal(table: Table) -> str:
+def table_as_code(table: Table) -> str:
     """Return the source of a dict that `cogsim.start` accepts as this table. A private table's origin is left out."""
     fields = (
-        f"{key!r}: {pformat(value, width=WIDTH, compact=True, sort_dicts=False)},"
-        for key, value in written_out(table).items()
+        f"{key!r}: {pformat(value, width=LINE_WIDTH, compact=True, sort_dicts=False)},"
+        for key, value in to_inline_table(table).items()
         if key != "origin" or not table.origin.is_private
     )
     return "\n".join(["{", *(indent(each, "    ") for each in fields), "}"])
 
 
-def keywords(values: Mapping[str, Any]) -> str:
+def keywords_as_code(values: Mapping[str, Any]) -> str:
     return ", ".join(f"{name}={value!r}" for name, value in values.items())
 
 
-def call(action: Action) -> str:
+def action_as_code(action: Action) -> str:
     """Return the Python statement that carries out one action on a variable called `run`."""
     verb, *arguments = action
     if verb == "forward":
         return "run.step()" if arguments == [1] else f"for _ in range({arguments[0]}):\n    run.step()"
     if verb == "set":
-        return f"run.set({keywords(arguments[0])})"
+        return f"run.set({keywords_as_code(arguments[0])})"
     if verb == "step":
         return f"run.step(choose={arguments[0]!r})"
     return f"run.{verb}({', '.join(map(repr, arguments))})"

@@ -13,17 +13,17 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from cogsim.analysis.blas import libraries, on_one_thread
-from cogsim.engine.storage.result_sums import SAMPLE_ON_SHOW, Sketches
+from cogsim.analysis.blas import blas_libraries, on_one_thread
+from cogsim.engine.storage.result_sums import CURRENT_SAMPLE_PREFIX, ResultSums
 
 # Tolerances, as fractions of a result's typical size.
-SAME = 1e-6
-ROUNDING = 1e-3  # an optimiser stops a little sooner or later when the last digits change
-NEXT_TO_NOTHING = 1e-9  # a fraction of the largest result, allowed for a result that is 0 but for rounding
+EXACT_TOLERANCE = 1e-6
+ROUNDING_TOLERANCE = 1e-3  # an optimiser stops a little sooner or later when the last digits change
+ZERO_TOLERANCE = 1e-9  # a fraction of the largest result, allowed for a result that is 0 but for rounding
 # Limits on Monte Carlo error, in standard deviations between runs with different seeds.
-PLAINLY_WITHIN = 3  # once all results are this close, no more seeds are tried
-WITHIN = 6  # the final limit, which is wide because the deviation is estimated from so few seeds
-FEWEST_SEEDS, MOST_SEEDS = 3, 8
+EARLY_STOP_DEVIATIONS = 3  # once all results are this close, no more seeds are tried
+MAX_DEVIATIONS = 6  # the final limit, which is wide because the deviation is estimated from so few seeds
+MIN_SEEDS, MAX_SEEDS = 3, 8
 
 
 class Agreement(NamedTuple):
@@ -35,7 +35,7 @@ class Agreement(NamedTuple):
 
 @cache
 @on_one_thread()
-def arithmetic() -> str:
+def arithmetic_digest() -> str:
     """Return a digest that differs between machines whose floating-point rounding may differ.
 
     It covers the platform, the versions of the numerical libraries, and the exact results of some trial calculations.
@@ -46,15 +46,15 @@ def arithmetic() -> str:
     square = numbers @ numbers.T
     trials = (square, linalg.cholesky(square), np.linalg.eigvalsh(square), np.exp(numbers), special.gammaln(numbers))
     system = [sys.platform, platform.machine(), *platform.libc_ver(), *map(version, ("numpy", "scipy", "numba"))]
-    system += sorted(str(library.get("architecture")) for library in libraries().info())
+    system += sorted(str(library.get("architecture")) for library in blas_libraries().info())
     return hashlib.sha256(repr(system).encode() + b"".join(each.tobytes() for each in trials)).hexdigest()[:12]
 
 
 def agreement(
-    recorded: Sketches,
-    found: Sketches,
+    recorded: ResultSums,
+    found: ResultSums,
     is_same_arithmetic: bool,
-    with_other_seeds: Iterable[Sketches] = (),
+    with_other_seeds: Iterable[ResultSums] = (),
     in_any_order: Collection[str] = (),
 ) -> Agreement:
     """Judge whether the results `found` by a rebuilt run agree with those `recorded`, and how closely.
@@ -67,14 +67,20 @@ def agreement(
     `in_any_order` names the results whose rows may come in any order. A result that was not recorded, such as one that
     a later release added, is not a difference.
     """
-    differing = [key for key in recorded if key not in found or not is_within(recorded[key], found[key], SAME)]
+    differing = [
+        key
+        for key in recorded
+        if key not in found or not is_within_tolerance(recorded[key], found[key], EXACT_TOLERANCE)
+    ]
     if not differing or is_same_arithmetic:
         return Agreement("none" if differing else "exact", differing)
-    floor = NEXT_TO_NOTHING * max(sums[2] for sums in recorded.values())
+    floor = ZERO_TOLERANCE * max(sums[2] for sums in recorded.values())
 
     def is_rounding(key: str) -> bool:
         compared = slice(3) if key in in_any_order else slice(None)  # the first three sums do not depend on order
-        return key in found and is_within(recorded[key][compared], found[key][compared], ROUNDING, floor)
+        return key in found and is_within_tolerance(
+            recorded[key][compared], found[key][compared], ROUNDING_TOLERANCE, floor
+        )
 
     if not (differing := [key for key in differing if not is_rounding(key)]):
         return Agreement("rounding", [])
@@ -82,33 +88,37 @@ def agreement(
 
     def outliers(deviations: float) -> list[str]:
         """Return the results that lie too far from the reruns. The current sample may be anything, so is exempt."""
-        averages = [key for key in differing if not key.startswith(SAMPLE_ON_SHOW)]
-        return [key for key in averages if not is_like(recorded[key], [each.get(key) for each in reruns], deviations)]
+        averages = [key for key in differing if not key.startswith(CURRENT_SAMPLE_PREFIX)]
+        return [
+            key
+            for key in averages
+            if not is_within_seed_variation(recorded[key], [each.get(key) for each in reruns], deviations)
+        ]
 
     for rerun in with_other_seeds:
         reruns.append(rerun)
-        if len(reruns) > MOST_SEEDS or (len(reruns) > FEWEST_SEEDS and not outliers(PLAINLY_WITHIN)):
+        if len(reruns) > MAX_SEEDS or (len(reruns) > MIN_SEEDS and not outliers(EARLY_STOP_DEVIATIONS)):
             break
-    if len(reruns) > FEWEST_SEEDS:
-        differing = outliers(WITHIN)
+    if len(reruns) > MIN_SEEDS:
+        differing = outliers(MAX_DEVIATIONS)
     return Agreement("none" if differing else "Monte Carlo error", differing)
 
 
-def is_within(recorded: list[float], found: list[float], tolerance: float, floor: float = 0.0) -> bool:
+def is_within_tolerance(recorded: list[float], found: list[float], tolerance: float, floor: float = 0.0) -> bool:
     """Return whether two lists of result sums have the same counts, and otherwise agree to a relative tolerance.
 
     `floor` is an absolute difference that is allowed on top of that.
     """
     differences = np.abs(np.subtract(found[2 : len(recorded)], recorded[2:]))
-    return found[:2] == recorded[:2] and bool((differences <= allowance(recorded, tolerance) + floor).all())
+    return found[:2] == recorded[:2] and bool((differences <= allowed_difference(recorded, tolerance) + floor).all())
 
 
-def allowance(sums: list[float], tolerance: float) -> float:
+def allowed_difference(sums: list[float], tolerance: float) -> float:
     """Return how far a result's sums may be off: tolerance × Σ|x| / √n, where x are the result's n numbers."""
     return float(tolerance * sums[2] / np.sqrt(sums[0] or 1))
 
 
-def is_like(recorded: list[float], reruns: list[list[float] | None], deviations: float) -> bool:
+def is_within_seed_variation(recorded: list[float], reruns: list[list[float] | None], deviations: float) -> bool:
     """Return whether each recorded sum lies within `deviations` standard deviations of its mean over the reruns.
 
     A result's length may itself vary between seeds. For each entry by which the recorded length differs from the
@@ -119,5 +129,5 @@ def is_like(recorded: list[float], reruns: list[list[float] | None], deviations:
     lengths = np.array(reruns)[:, 0]
     sums = np.array(reruns)[:, 2 : len(recorded)]
     length_allowance = np.abs(lengths - recorded[0]).min() * recorded[2] / (recorded[0] or 1)
-    allowed = deviations * sums.std(0, ddof=1) + allowance(recorded, ROUNDING) + length_allowance
+    allowed = deviations * sums.std(0, ddof=1) + allowed_difference(recorded, ROUNDING_TOLERANCE) + length_allowance
     return bool((np.abs(recorded[2:] - sums.mean(0)) <= allowed).all())

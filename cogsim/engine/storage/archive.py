@@ -19,16 +19,16 @@ from cogsim.data.limits import check_bytes
 from cogsim.engine.storage.integrity import require
 from cogsim.errors import InputError
 
-ARRAY = "$array"  # in the JSON, {"$array": NAME} stands for the array in the zip's member NAME
-MOST_BYTES = 4000 * 10**6  # of the whole archive, unpacked
-MOST_MANIFEST_BYTES = 200 * 10**6  # of its JSON file, unpacked
-PIECE = 2**20  # bytes written at a time
+ARRAY_KEY = "$array"  # in the JSON, {"$array": NAME} stands for the array in the zip's member NAME
+MAX_BYTES = 4000 * 10**6  # of the whole archive, unpacked
+MAX_MANIFEST_BYTES = 200 * 10**6  # of its JSON file, unpacked
+CHUNK_BYTES = 2**20  # bytes written at a time
 
 Json = dict[str, Any]
 
 
 @dataclass(frozen=True)
-class Archive:
+class ArchiveFormat:
     """A kind of zip file that holds JSON and arrays, with methods to write and read one."""
 
     format: str
@@ -48,7 +48,7 @@ class Archive:
                     name = f"arrays/{len(stored)}.npy"
                     with archive.open(name, "w", force_zip64=True) as member:
                         write_npy(member, array)
-                    stored[id(array)] = array, {ARRAY: name}
+                    stored[id(array)] = array, {ARRAY_KEY: name}
                 return stored[id(array)][1]
 
             heading = {"format": self.format, "format_version": self.version, "written_by": version("cogsim")}
@@ -76,11 +76,13 @@ class Archive:
                     f"It is in format {found}, from a newer cogsim; this one reads {self.version}. Upgrade."
                 )
             require(type(found) is int and found > 0, "format")
-            return dict(json.loads(text, object_hook=lambda value: array(value[ARRAY]) if ARRAY in value else value))
+            return dict(
+                json.loads(text, object_hook=lambda value: array(value[ARRAY_KEY]) if ARRAY_KEY in value else value)
+            )
 
     def _check_size(self, archive: zipfile.ZipFile, subject: str, advice: str) -> None:
-        check_bytes(subject, sum(member.file_size for member in archive.infolist()), MOST_BYTES, advice)
-        check_bytes(f"{subject}s description", archive.getinfo(self.manifest).file_size, MOST_MANIFEST_BYTES, advice)
+        check_bytes(subject, sum(member.file_size for member in archive.infolist()), MAX_BYTES, advice)
+        check_bytes(f"{subject}s description", archive.getinfo(self.manifest).file_size, MAX_MANIFEST_BYTES, advice)
 
 
 def write_npy(member: IO[bytes], array: np.ndarray) -> None:
@@ -91,5 +93,5 @@ def write_npy(member: IO[bytes], array: np.ndarray) -> None:
     ordered = np.asarray(array, order="C")
     np.lib.format.write_array_header_1_0(member, np.lib.format.header_data_from_array_1_0(ordered))
     flat = ordered.reshape(-1).view(np.uint8)
-    for start in range(0, len(flat), PIECE):
-        member.write(flat[start : start + PIECE].data)
+    for start in range(0, len(flat), CHUNK_BYTES):
+        member.write(flat[start : start + CHUNK_BYTES].data)

@@ -23,7 +23,7 @@ def require(condition: Any, part: str) -> None:
         raise ValueError(f"there is a fault in its {part}")
 
 
-def all_of(kind: Any, values: Iterable[Any]) -> bool:
+def all_instances_of(kind: Any, values: Iterable[Any]) -> bool:
     return all(isinstance(value, kind) for value in values)
 
 
@@ -49,9 +49,10 @@ def check_table(table: Table) -> None:
     doubts = table.reading.get("doubts", [])
     shape = table.image_shape
     require(
-        isinstance(doubts, list) and all_of(str, (*table.names, *table.column_names, table.source, *doubts)), "names"
+        isinstance(doubts, list) and all_instances_of(str, (*table.names, *table.column_names, table.source, *doubts)),
+        "names",
     )
-    require(shape is None or (all_of(int, shape) and len(shape) == 2 and min(shape) > 0), "image size")
+    require(shape is None or (all_instances_of(int, shape) and len(shape) == 2 and min(shape) > 0), "image size")
     require(shape is None or table.pixel_count / (shape[0] * shape[1]) in (1, 3), "image size")
     for column, values in zip(table.columns, table.values.T, strict=True):
         require(
@@ -61,19 +62,20 @@ def check_table(table: Table) -> None:
         require(column.span is None or (len(column.span) == 2 and 0 < column.span[1] - column.span[0] < np.inf), "axes")
         if column.levels:
             known = np.isin(values[~np.isnan(values)], np.arange(len(column.levels))).all()
-            require(known and all_of(str, column.levels), "levels")
+            require(known and all_instances_of(str, column.levels), "levels")
 
 
 def check_history(history: History) -> None:
     """Check that a saved chain's positions are in order, and that its interventions and arrays are well formed."""
-    checkpoints = (*history.checkpoints, *filter(None, [history.saved]))
-    positions = [*(checkpoint.place for checkpoint in history.checkpoints), history.end]
+    checkpoints = (*history.checkpoints, *filter(None, [history.final_state]))
+    positions = [*(checkpoint.position for checkpoint in history.checkpoints), history.end]
     require(
-        history.checkpoints and all(all_of(int, position) and min(position) >= 0 for position in positions), "places"
+        history.checkpoints and all(all_instances_of(int, position) and min(position) >= 0 for position in positions),
+        "places",
     )
     require(all(a.decisions <= b.decisions and a.sweep <= b.sweep for a, b in pairwise(positions)), "places")
     require(all(position.sweep + position.step <= position.decisions for position in positions), "places")
-    require(history.saved is None or history.saved.place == history.end, "places")
+    require(history.final_state is None or history.final_state.position == history.end, "places")
     for at, verb, arguments, said in history.interventions:
         is_well_formed = len(arguments) == {"choose": 1, "move": 2, "flip": 2}.get(verb) and isinstance(said, str)
         require(
@@ -81,8 +83,12 @@ def check_history(history: History) -> None:
         )
     for checkpoint in checkpoints:
         checkpoint.rng()  # raises if the generator's state is invalid
-        require(checkpoint.core.keys() == checkpoints[0].core.keys() and checkpoint.anchor in (True, False), "states")
-        require(all(array.dtype.kind in "biuf" for array in checkpoint.core.values()), "states")
+        require(
+            checkpoint.latent_state.keys() == checkpoints[0].latent_state.keys()
+            and checkpoint.is_anchor in (True, False),
+            "states",
+        )
+        require(all(array.dtype.kind in "biuf" for array in checkpoint.latent_state.values()), "states")
     for series in (history.traces, history.draws):
         check_series(series)
 

@@ -17,7 +17,7 @@ from cogsim.engine.storage.archive import Json
 REFERENCE = re.compile(r"\0([0-9a-f]{64}) (\d+|file|stem)(?: ([01]+))?\0")
 
 
-def described(table: Table) -> Json:
+def placeholder_for(table: Table) -> Json:
     """Return what a recipe holds in place of a table: enough to find the table again and read its columns as before."""
     columns = [
         {"kind": each.kind, "role": each.role, "kind_is_declared": each.kind_is_declared} for each in table.columns
@@ -57,7 +57,7 @@ class PrivateTexts:
         }
         self._longest_first = sorted(set(map(len, self._known)), reverse=True)
 
-    def hidden_in(self, text: str) -> str:
+    def redacted(self, text: str) -> str:
         """Return the text with every private row name or level in it replaced by a reference."""
         lower_case = in_lower_case(text)
         pieces = []
@@ -101,7 +101,7 @@ def with_references(contents: Json, left_out: Sequence[Table]) -> Json:
 
     A parameter, a measure, a study's condition or another table may repeat such a text.
     """
-    redact = PrivateTexts(left_out).hidden_in
+    redact = PrivateTexts(left_out).redacted
     file_names: dict[str, str] = {}
     for table in left_out:
         if table.origin.kind in ("file", "unknown"):

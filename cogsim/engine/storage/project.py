@@ -11,84 +11,84 @@ from pathlib import Path
 from typing import NamedTuple
 
 from cogsim.data.columns import Column
-from cogsim.data.io.report import parsing
+from cogsim.data.io.report import translating_parse_errors
+from cogsim.data.legacy_roles import legacy_column_fields, upgrade_stimuli
 from cogsim.data.origin import EXAMPLE, Origin
-from cogsim.data.released import kind_and_role_from, stimuli_as_released
 from cogsim.data.table import Table
 from cogsim.engine.chain_set import ChainSet
 from cogsim.engine.examples import is_bundled
-from cogsim.engine.history import Checkpoint, History, Intervention, Place, Segment
+from cogsim.engine.history import Checkpoint, History, Intervention, Position, Segment
 from cogsim.engine.protocol import Model
-from cogsim.engine.series import Block, Series, joined
+from cogsim.engine.series import RecordBlock, Series, join_blocks
 from cogsim.engine.setup import Setup
-from cogsim.engine.storage.archive import Archive, Json
-from cogsim.engine.storage.integrity import all_of, check_run, require
+from cogsim.engine.storage.archive import ArchiveFormat, Json
+from cogsim.engine.storage.integrity import all_instances_of, check_run, require
 from cogsim.errors import InputError
 from cogsim.files import AnyPath, replacing
 from cogsim.output_folder import PROJECT_SUFFIX
 
 SUFFIX = PROJECT_SUFFIX
-PROJECT = Archive("cogsim", "project.json", version=3)
+PROJECT_ARCHIVE = ArchiveFormat("cogsim", "project.json", version=3)
 
 
-class Lineage(NamedTuple):
+class RunLineage(NamedTuple):
     """A run's name among the runs of its model, with the run that it branched from and the position of the branch."""
 
     name: str = "run 1"
     parent: str = ""
-    place: Place = Place()
+    position: Position = Position()
 
 
 @dataclass(frozen=True)
-class Entry:
+class ProjectEntry:
     """One run as a project keeps it. With no segments, it is a set-up on which no run has been started."""
 
     setup: Setup
-    legs: Sequence[Segment] = ()
+    segments: Sequence[Segment] = ()
     shown: int = 0  # the index of the chain that is shown
-    lineage: Lineage = field(default_factory=Lineage)
+    lineage: RunLineage = field(default_factory=RunLineage)
 
 
 @dataclass(frozen=True)
 class Project:
     """The contents of a project file: its runs, and the index of the one that the user was looking at."""
 
-    entries: Sequence[Entry]
+    entries: Sequence[ProjectEntry]
     active: int = 0
 
 
-def entry_of(chains: ChainSet) -> Entry:
+def entry_of(chains: ChainSet) -> ProjectEntry:
     """Return a run as a project keeps it, with each chain's current state."""
     *earlier, last = chains.segments
-    with_states = replace(last, chains=tuple(chain.to_save() for chain in chains))
-    return Entry(chains.setup, (*earlier, with_states), chains.shown)
+    with_states = replace(last, chains=tuple(chain.history_to_save() for chain in chains))
+    return ProjectEntry(chains.setup, (*earlier, with_states), chains.shown)
 
 
 def write(path: AnyPath, project: Project) -> None:
     contents = {"active": project.active, "runs": [entry_to_json(entry) for entry in project.entries]}
     with replacing(path) as file:
-        PROJECT.pack(file, contents, f"Cannot save {path}: unpacked, it")
+        PROJECT_ARCHIVE.pack(file, contents, f"Cannot save {path}: unpacked, it")
 
 
 def read(path: AnyPath, find_model: Callable[[str], Model]) -> Project:
     """Read and check a project file of any format so far. `find_model` looks up a model by its name."""
-    with opening(path), Path(path).open("rb") as file, distrusted():
-        manifest = PROJECT.unpack(file)
+    with naming_file_in_errors(path), Path(path).open("rb") as file, treating_errors_as_damage():
+        manifest = PROJECT_ARCHIVE.unpack(file)
         if manifest["format_version"] < 2:
-            from_format_1(manifest)
+            upgrade_format_1(manifest)
         if manifest["format_version"] < 3:
-            from_format_2(manifest, find_model)
+            upgrade_format_2(manifest, find_model)
         entries = [entry_from_json(run, find_model) for run in manifest["runs"]]
         for entry in entries:
-            check_run(entry.setup, entry.legs, entry.shown)
+            check_run(entry.setup, entry.segments, entry.shown)
         active = range(len(entries)).index(manifest["active"])  # raises unless it is a valid index
         return Project(entries, active)
 
 
-def from_format_1(manifest: Json) -> None:
+def upgrade_format_1(manifest: Json) -> None:
     """Upgrade a manifest in place from format 1, which had no branches, and no interventions but forced choices."""
     for run in manifest["runs"]:
-        run["lineage"] = lineage_to_json(Lineage())
+        run["lineage"] = lineage_to_json(RunLineage())
         for segment in run["legs"]:
             for history in segment["chains"]:
                 at = history["checkpoints"][0]["place"]["decisions"]
@@ -97,10 +97,10 @@ def from_format_1(manifest: Json) -> None:
                 history["interventions"] = [each._asdict() for each in forced]
 
 
-def from_format_2(manifest: Json, find_model: Callable[[str], Model]) -> None:
+def upgrade_format_2(manifest: Json, find_model: Callable[[str], Model]) -> None:
     """Upgrade a manifest in place from format 2, reading its stimuli as the release that wrote it did."""
     for run in manifest["runs"]:
-        data = stimuli_as_released(table_from_format_2(run["data"], find_model), find_model(run["model"]).stimuli)
+        data = upgrade_stimuli(table_from_format_2(run["data"], find_model), find_model(run["model"]).stimuli)
         run["data"] = table_to_json(data)
         run["inputs"] = {
             role: table_to_json(table_from_format_2(table, find_model)) for role, table in run["inputs"].items()
@@ -112,13 +112,13 @@ def table_from_format_2(saved: Json, find_model: Callable[[str], Model]) -> Tabl
 
     Such a table has no origin, and its columns have `discrete` and `purpose` in place of a kind and a role.
     """
-    columns = [column | kind_and_role_from(column["discrete"], column["purpose"]) for column in saved["columns"]]
+    columns = [column | legacy_column_fields(column["discrete"], column["purpose"]) for column in saved["columns"]]
     table = table_from_json(saved | {"columns": columns, "origin": Origin().to_json()})
     return replace(table, origin=EXAMPLE) if is_bundled(table, find_model) else table
 
 
 @contextmanager
-def opening(path: AnyPath) -> Iterator[None]:
+def naming_file_in_errors(path: AnyPath) -> Iterator[None]:
     """Turn an InputError or OSError in the block into an InputError that begins 'Cannot open' and the path."""
     try:
         yield
@@ -128,36 +128,38 @@ def opening(path: AnyPath) -> Iterator[None]:
         raise InputError(f"Cannot open {path}: {error.strerror or error}.") from error
 
 
-def distrusted() -> AbstractContextManager[None]:
+def treating_errors_as_damage() -> AbstractContextManager[None]:
     """Return a context in which an unexpected error is reported to the user as a damaged project file."""
-    return parsing("It is damaged, and", "a cogsim project")
+    return translating_parse_errors("It is damaged, and", "a cogsim project")
 
 
-def entry_to_json(entry: Entry) -> Json:
+def entry_to_json(entry: ProjectEntry) -> Json:
     return {
         **setup_to_json(entry.setup),
         "shown": entry.shown,
         "lineage": lineage_to_json(entry.lineage),
         "legs": [
             {"params": dict(segment.params), "chains": list(map(history_to_json, segment.chains))}
-            for segment in entry.legs
+            for segment in entry.segments
         ],
     }
 
 
-def entry_from_json(run: Json, find_model: Callable[[str], Model]) -> Entry:
+def entry_from_json(run: Json, find_model: Callable[[str], Model]) -> ProjectEntry:
     setup = setup_from_json(run, find_model)
     segments = [
         Segment(setup.params.parse(segment["params"]), tuple(map(history_from_json, segment["chains"])))
         for segment in run["legs"]
     ]
-    lineage = Lineage(run["lineage"]["name"], run["lineage"]["parent"], Place(**run["lineage"]["place"]))
-    require(all_of(str, (lineage.name, lineage.parent)) and all_of(int, lineage.place), "branches")
-    return Entry(setup, segments, run["shown"], lineage)
+    lineage = RunLineage(run["lineage"]["name"], run["lineage"]["parent"], Position(**run["lineage"]["place"]))
+    require(
+        all_instances_of(str, (lineage.name, lineage.parent)) and all_instances_of(int, lineage.position), "branches"
+    )
+    return ProjectEntry(setup, segments, run["shown"], lineage)
 
 
-def lineage_to_json(lineage: Lineage) -> Json:
-    return {"name": lineage.name, "parent": lineage.parent, "place": lineage.place._asdict()}
+def lineage_to_json(lineage: RunLineage) -> Json:
+    return {"name": lineage.name, "parent": lineage.parent, "place": lineage.position._asdict()}
 
 
 def setup_to_json(setup: Setup) -> Json:
@@ -213,14 +215,14 @@ def history_to_json(history: History) -> Json:
         "traces": series_to_json(history.traces),
         "draws": series_to_json(history.draws),
         "interventions": [each._asdict() for each in history.interventions],
-        "saved": history.saved and checkpoint_to_json(history.saved),
+        "saved": history.final_state and checkpoint_to_json(history.final_state),
     }
 
 
 def history_from_json(history: Json) -> History:
     return History(
         tuple(map(checkpoint_from_json, history["checkpoints"])),
-        Place(**history["end"]),
+        Position(**history["end"]),
         series_from_json(history["traces"]),
         series_from_json(history["draws"]),
         tuple(Intervention(**each | {"arguments": tuple(each["arguments"])}) for each in history["interventions"]),
@@ -230,21 +232,23 @@ def history_from_json(history: Json) -> History:
 
 def checkpoint_to_json(checkpoint: Checkpoint) -> Json:
     return {
-        "place": checkpoint.place._asdict(),
-        "core": checkpoint.core,
-        "generator": checkpoint.generator,
-        "anchor": checkpoint.anchor,
+        "place": checkpoint.position._asdict(),
+        "core": checkpoint.latent_state,
+        "generator": checkpoint.rng_state,
+        "anchor": checkpoint.is_anchor,
     }
 
 
 def checkpoint_from_json(checkpoint: Json) -> Checkpoint:
-    return Checkpoint(Place(**checkpoint["place"]), checkpoint["core"], checkpoint["generator"], checkpoint["anchor"])
+    return Checkpoint(
+        Position(**checkpoint["place"]), checkpoint["core"], checkpoint["generator"], checkpoint["anchor"]
+    )
 
 
 def series_to_json(series: Series) -> Json:
-    return {"capacity": series.capacity, **joined(series.blocks)._asdict()}
+    return {"capacity": series.capacity, **join_blocks(series.blocks)._asdict()}
 
 
 def series_from_json(series: Json) -> Series:
-    blocks = (Block(series["numbers"], series["arrays"]),) if len(series["numbers"]) else ()
+    blocks = (RecordBlock(series["numbers"], series["arrays"]),) if len(series["numbers"]) else ()
     return Series(series["capacity"], blocks)

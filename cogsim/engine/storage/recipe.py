@@ -13,16 +13,16 @@ from cogsim.data.table import Table
 from cogsim.engine.protocol import Algorithm
 from cogsim.engine.replay import actions_of
 from cogsim.engine.storage import private_data
-from cogsim.engine.storage.agreement import arithmetic
-from cogsim.engine.storage.archive import Archive, Json
-from cogsim.engine.storage.project import Entry, setup_to_json, table_to_json
-from cogsim.engine.storage.result_sums import sketches_of
+from cogsim.engine.storage.agreement import arithmetic_digest
+from cogsim.engine.storage.archive import ArchiveFormat, Json
+from cogsim.engine.storage.project import ProjectEntry, setup_to_json, table_to_json
+from cogsim.engine.storage.result_sums import result_sums_of
 from cogsim.engine.summary import Summary
-from cogsim.figures.page import Page
+from cogsim.figures.page import PageSettings
 from cogsim.recent_files import remember_data
 
-RECIPE = Archive("cogsim recipe", "recipe.json", version=2)
-MOST_BYTES = 6 * 10**6  # in base64 a recipe is a third longer, and XML readers stop at ten million characters
+RECIPE_ARCHIVE = ArchiveFormat("cogsim recipe", "recipe.json", version=2)
+MAX_BYTES = 6 * 10**6  # in base64 a recipe is a third longer, and XML readers stop at ten million characters
 TOO_LARGE = "The data are too large for the figure's recipe, and were left out of it."
 # Turns a table into JSON. Its second argument returns the table cut down to the columns that were used.
 TableWriter = Callable[[Table, Callable[[], Table]], Json]
@@ -43,7 +43,7 @@ class Recipe:
     def has_private_data(self) -> bool:
         return any(table.columns and table.origin.is_private for table in self.tables)
 
-    def packed(self, page: Page) -> tuple[bytes, str]:
+    def packed(self, page: PageSettings) -> tuple[bytes, str]:
         """Return the recipe as the bytes of a zip file, and a warning for the user, which is empty if all is well.
 
         `page.data` decides which tables are included. All are left out if they would make the recipe too large.
@@ -52,13 +52,13 @@ class Recipe:
 
         def write_table(table: Table, used_part: Callable[[], Table]) -> Json:
             if is_to_be_left_out(table, page.data):
-                return private_data.described(table)
+                return private_data.placeholder_for(table)
             return table_to_json(used_part() if table.origin.is_private else table)
 
         contents = private_data.with_references(self.contents(write_table), left_out)
         file = io.BytesIO()
-        RECIPE.pack(file, {"page": asdict(page), "arithmetic": arithmetic(), **contents})
-        if page.data is not False and file.tell() > MOST_BYTES:
+        RECIPE_ARCHIVE.pack(file, {"page": asdict(page), "arithmetic": arithmetic_digest(), **contents})
+        if page.data is not False and file.tell() > MAX_BYTES:
             return self.packed(replace(page, data=False))[0], TOO_LARGE
         for table in left_out:
             remember_data(table.origin.paths)
@@ -72,21 +72,23 @@ def is_to_be_left_out(table: Table, with_data: bool | None) -> bool:
     return table.origin.is_private if with_data is None else not with_data
 
 
-def whole_table(table: Table, used_part: Callable[[], Table]) -> Json:
+def write_whole_table(table: Table, used_part: Callable[[], Table]) -> Json:
     """Write a table with all its columns. This is the `TableWriter` that leaves nothing out."""
     return table_to_json(table)
 
 
-def of_run(entry: Entry, algorithm: Algorithm[object], summary: Summary | None, layout: Json) -> Recipe:
+def recipe_of_run(entry: ProjectEntry, algorithm: Algorithm[object], summary: Summary | None, layout: Json) -> Recipe:
     """Return the recipe for a figure of a run. `layout` says which views it shows, and how they are arranged."""
     return Recipe(
         lambda write_table: contents_of(entry, algorithm, summary, write_table) | {"layout": layout}, entry.setup.tables
     )
 
 
-def contents_of(entry: Entry, algorithm: Algorithm[object], summary: Summary | None, write_table: TableWriter) -> Json:
+def contents_of(
+    entry: ProjectEntry, algorithm: Algorithm[object], summary: Summary | None, write_table: TableWriter
+) -> Json:
     """Return the JSON of a run's recipe: its first set-up, the actions that repeat it, and the sums of its results."""
-    setup = replace(entry.setup, params=entry.legs[0].params)
+    setup = replace(entry.setup, params=entry.segments[0].params)
     data = write_table(setup.data, partial(used_stimuli, setup.data, [setup.kind], bool(setup.model.training_range)))
     inputs = {
         role: write_table(each, partial(used_input, each, role, setup.data)) for role, each in setup.inputs.items()
@@ -94,5 +96,5 @@ def contents_of(entry: Entry, algorithm: Algorithm[object], summary: Summary | N
     return {
         "run": setup_to_json(setup) | {"data": data, "inputs": inputs},
         "actions": actions_of(entry, algorithm.one_pass),
-        "results": sketches_of(entry, algorithm, summary),
+        "results": result_sums_of(entry, algorithm, summary),
     }

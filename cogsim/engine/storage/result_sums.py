@@ -9,32 +9,32 @@ import numpy as np
 
 from cogsim import progress
 from cogsim.engine.protocol import Algorithm
-from cogsim.engine.storage.project import Entry
+from cogsim.engine.storage.project import ProjectEntry
 from cogsim.engine.summary import Summary
 from cogsim.errors import InputError
 
-SAMPLE_ON_SHOW = "current "  # begins the key of each array of the shown chain's current state
+CURRENT_SAMPLE_PREFIX = "current "  # begins the key of each array of the shown chain's current state
 SUMS_IN_FORMAT_1 = 6  # recipes of format 1 have only the first six of the seven sums
-Sketches = dict[str, list[float]]  # the sums of each result, by the result's name
+ResultSums = dict[str, list[float]]  # the sums of each result, by the result's name
 
 
-def sketches_of(entry: Entry, algorithm: Algorithm[Any], summary: Summary | None) -> Sketches:
+def result_sums_of(entry: ProjectEntry, algorithm: Algorithm[Any], summary: Summary | None) -> ResultSums:
     """Return the sums of each result of a run, and of each latent variable in the shown chain's current state."""
-    sums: Sketches = {}
-    if checkpoint := entry.legs[-1].chains[entry.shown].saved:
+    sums: ResultSums = {}
+    if checkpoint := entry.segments[-1].chains[entry.shown].final_state:
         for name in algorithm.dimensions:
-            if name in checkpoint.core:
-                sums[SAMPLE_ON_SHOW + name] = sketch(checkpoint.core[name])
+            if name in checkpoint.latent_state:
+                sums[CURRENT_SAMPLE_PREFIX + name] = sums_of(checkpoint.latent_state[name])
     if summary:
         for key, result in summary.results.items():
             progress.report("Noting the results")
             with suppress(InputError):  # not every result exists at every point of a run
-                if not result.large:
-                    sums[key] = sketch(summary[key])
+                if not result.is_too_large:
+                    sums[key] = sums_of(summary[key])
     return sums
 
 
-def sketch(value: Any) -> list[float]:
+def sums_of(value: Any) -> list[float]:
     """Reduce a result of any shape to seven sums, which almost any change to the result would alter.
 
     They are the count of its numbers, the count of those that are not finite, Σ|xᵢ|, and four projections Σ xᵢ cos φᵢ,

@@ -11,15 +11,19 @@ from cogsim.figures.page import FORMATS
 
 ATTACHMENT = "cogsim-recipe.zip"
 PREFIX = "cogsim recipe, base64: "
-KEYS = {"svg": "Description", "png": "cogsim"}
+METADATA_KEYS = {"svg": "Description", "png": "cogsim"}
 
 
 def metadata(file_format: str, recipe: bytes) -> dict[str, str]:
     """Return the metadata that embeds a recipe in an SVG or PNG file. It is empty for a PDF, or with no recipe."""
-    return {KEYS[file_format]: PREFIX + base64.b64encode(recipe).decode()} if recipe and file_format in KEYS else {}
+    return (
+        {METADATA_KEYS[file_format]: PREFIX + base64.b64encode(recipe).decode()}
+        if recipe and file_format in METADATA_KEYS
+        else {}
+    )
 
 
-def attached(pdf: bytes, recipe: bytes) -> bytes:
+def pdf_with_recipe(pdf: bytes, recipe: bytes) -> bytes:
     from pypdf import PdfWriter
 
     writer = PdfWriter(clone_from=io.BytesIO(pdf))
@@ -30,14 +34,14 @@ def attached(pdf: bytes, recipe: bytes) -> bytes:
     return content.getvalue()
 
 
-def is_figure(path: Path) -> bool:
+def has_figure_suffix(path: Path) -> bool:
     return path.suffix.lower().removeprefix(".") in FORMATS
 
 
-def is_exported(path: Path) -> bool:
+def is_exported_figure(path: Path) -> bool:
     """Return whether to open a file as an exported figure. A PNG with no recipe is taken for an image of stimuli."""
     try:
-        return is_figure(path) and (path.suffix.lower() != ".png" or bool(recipe_in(path)))
+        return has_figure_suffix(path) and (path.suffix.lower() != ".png" or bool(recipe_in(path)))
     except Exception:  # the reader of images will say what is wrong with it
         return False
 
@@ -52,7 +56,7 @@ def recipe_in(path: Path) -> bytes:
         from PIL import Image
 
         with Image.open(path) as image:
-            texts = [str(image.info.get(KEYS["png"], ""))]
+            texts = [str(image.info.get(METADATA_KEYS["png"], ""))]
     else:
         from xml.etree import ElementTree
 

@@ -9,27 +9,27 @@ from functools import cache
 from matplotlib import font_manager
 from matplotlib.ft2font import FT2Font
 
-USUAL = "DejaVu Sans"
+DEFAULT_FAMILY = "DejaVu Sans"
 
 
-def lacking(font: FT2Font, characters: frozenset[str]) -> frozenset[str]:
+def missing_characters(font: FT2Font, characters: frozenset[str]) -> frozenset[str]:
     return frozenset(character for character in characters if not font.get_char_index(ord(character)))
 
 
 def families_for(text: str) -> tuple[list[str], str]:
     """Return the fallback font families that the text needs, and any of its characters that no installed font has."""
     visible = frozenset(character for character in set(text) if unicodedata.category(character) not in ("Cc", "Cf"))
-    return stand_ins(lacking(font_manager.get_font(font_manager.findfont(USUAL)), visible))
+    return fallback_families(missing_characters(font_manager.get_font(font_manager.findfont(DEFAULT_FAMILY)), visible))
 
 
 @cache
-def stand_ins(needed: frozenset[str]) -> tuple[list[str], str]:
+def fallback_families(needed: frozenset[str]) -> tuple[list[str], str]:
     """Register installed fonts that have these characters. Returns their families, and the characters not found."""
     if not needed:
         return [], ""
     families = []
-    for path, font in installed():
-        still_needed = lacking(font, needed)
+    for path, font in installed_fonts():
+        still_needed = missing_characters(font, needed)
         if still_needed != needed:
             font_manager.fontManager.addfont(path)  # matplotlib's own list may date from before it was installed
             families.append(font.family_name)
@@ -39,7 +39,7 @@ def stand_ins(needed: frozenset[str]) -> tuple[list[str], str]:
     return families, "".join(sorted(needed))
 
 
-def installed() -> Iterator[tuple[str, FT2Font]]:
+def installed_fonts() -> Iterator[tuple[str, FT2Font]]:
     """Yield the path and font of each usable installed font, in order of preference.
 
     TrueType comes first, since journals ask for it, and then regular sans-serif faces.

@@ -17,17 +17,17 @@ from matplotlib.patches import Patch
 from matplotlib.text import Text as MatplotlibText
 
 from cogsim.figures.figure import Figure
-from cogsim.figures.lettering import side_by_side, stacked
 from cogsim.figures.marks import Line, Mark, Matrix, Points, Shapes, Text
 from cogsim.figures.palette import Palette
 from cogsim.figures.short_names import shortened
+from cogsim.figures.tick_labels import fit_x_labels, fit_y_labels
 
-FONT_SIZE, SMALLEST_FONT = 7.5, 3.5
-NAME_SIZES = (FONT_SIZE, 6.5, 5.5, 4.5, SMALLEST_FONT)
-CORNER = 14  # kept clear of a title, for the panel's letter
+FONT_SIZE, MIN_FONT_SIZE = 7.5, 3.5
+TICK_FONT_SIZES = (FONT_SIZE, 6.5, 5.5, 4.5, MIN_FONT_SIZE)
+PANEL_LETTER_WIDTH = 14  # kept clear of a title, for the panel's letter
 MARKERS = {"circle": "o", "square": "s", "triangle": "^", "diamond": "D", "pentagon": "p"}
-LEGEND: dict[str, Any] = {"frameon": False, "columnspacing": 1.2, "handletextpad": 0.5}
-PATTERNS = ("-", "-.", ":")
+LEGEND_STYLE: dict[str, Any] = {"frameon": False, "columnspacing": 1.2, "handletextpad": 0.5}
+LINE_PATTERNS = ("-", "-.", ":")
 ANCHORS = {  # horizontal and vertical alignment, then the offset in points
     "centre": ("center", "center_baseline", (0, 0)),
     "left": ("right", "center_baseline", (-6, 0)),
@@ -37,7 +37,7 @@ ANCHORS = {  # horizontal and vertical alignment, then the offset in points
 }
 
 
-class Panel:
+class MatplotlibPanel:
     """One figure, drawn in a matplotlib figure or subfigure.
 
     The constructor draws the marks other than texts. How texts fit depends on the room that the layout leaves, so
@@ -46,30 +46,30 @@ class Panel:
 
     def __init__(self, figure: Figure, container: MatplotlibFigure | SubFigure, titled: bool, palette: Palette) -> None:
         self.figure = figure
-        self.sheet = container
+        self.container = container
         self.palette = palette
         axes = self.axes = container.add_subplot()
-        for depth, mark in enumerate(figure.drawn):
-            draw(mark, figure, axes, 1 + depth / len(figure.marks), palette)
+        for depth, mark in enumerate(figure.drawable_marks):
+            draw_mark(mark, figure, axes, 1 + depth / len(figure.marks), palette)
         axes.set_anchor("N" if isinstance(container, SubFigure) else "C")  # so that the titles of a row are level
         axes.set(xlim=figure.x.limits, ylim=figure.y.limits, aspect="equal" if figure.square else "auto")
         for axis, side, spec in ((axes.xaxis, "bottom", figure.x), (axes.yaxis, "left", figure.y)):
             axis.set_visible(bool(spec.label))
             axes.spines[side].set_visible(bool(spec.label))
-        self._across: list[tuple[MatplotlibText, str]] = [(axes.xaxis.label, figure.x.label)]
-        self._upward: list[tuple[MatplotlibText, str]] = [(axes.yaxis.label, figure.y.label)]
+        self._horizontal_texts: list[tuple[MatplotlibText, str]] = [(axes.xaxis.label, figure.x.label)]
+        self._vertical_texts: list[tuple[MatplotlibText, str]] = [(axes.yaxis.label, figure.y.label)]
         if titled:
             caption = axes.set_title("", fontsize=FONT_SIZE - 0.5, color=palette.colour("muted"))
             title = axes.annotate("", (0.5, 1), (0, 3), caption, "offset points", annotation_clip=False)
             title.set(ha="center", va="bottom", fontweight="bold", fontsize=FONT_SIZE + 1)
-            self._across += [(caption, figure.caption), (title, figure.title)]
+            self._horizontal_texts += [(caption, figure.caption), (title, figure.title)]
         if key := figure.colour_key:
             shades = ScalarMappable(Normalize(*key.limits), ListedColormap(palette.ramp(key.scale) / 255))
             bar = container.colorbar(shades, cax=axes.inset_axes((1.03, 0.15, 0.03, 0.7)))
             bar.outline.set_linewidth(0.4)
-            self._upward.append((bar.ax.yaxis.label, key.label))
+            self._vertical_texts.append((bar.ax.yaxis.label, key.label))
 
-    def fit_words(self) -> None:
+    def fit_labels(self) -> None:
         """Fit the title, caption, axis labels, ticks and legend to the size that the axes now have."""
         axes = self.axes
         figure = self.figure
@@ -77,36 +77,38 @@ class Panel:
         panel_left, _, panel_width, panel_height = self._bounds()
         middle = left + width / 2 - panel_left
         if entries := figure.legend:
-            self.sheet.legends.clear()
-            add_legend(self.sheet, [legend_handle(mark, self.palette) for mark in entries])
-        for artist, text in self._across:
-            wrap(artist, text, max(2 * min(middle - CORNER, panel_width - middle - 2), panel_width / 2))
-        for artist, text in self._upward:
-            wrap(artist, text, max(height, panel_height / 3))
+            self.container.legends.clear()
+            add_legend(self.container, [legend_handle(mark, self.palette) for mark in entries])
+        for artist, text in self._horizontal_texts:
+            set_wrapped_text(
+                artist, text, max(2 * min(middle - PANEL_LETTER_WIDTH, panel_width - middle - 2), panel_width / 2)
+            )
+        for artist, text in self._vertical_texts:
+            set_wrapped_text(artist, text, max(height, panel_height / 3))
         for axis, spec, (ticks, size, rotated) in (
-            (axes.xaxis, figure.x, side_by_side(figure.x, width, panel_height, NAME_SIZES)),
-            (axes.yaxis, figure.y, stacked(figure.y, height, panel_width, NAME_SIZES)),
+            (axes.xaxis, figure.x, fit_x_labels(figure.x, width, panel_height, TICK_FONT_SIZES)),
+            (axes.yaxis, figure.y, fit_y_labels(figure.y, height, panel_width, TICK_FONT_SIZES)),
         ):
             if spec.ticks is not None:
                 axis.set_ticks([at for at, _ in ticks], [text for _, text in ticks])
                 axis.set_tick_params(labelsize=size, labelrotation=90 if rotated else 0)
 
-    def write_texts(self) -> None:
+    def draw_text_marks(self) -> None:
         """Draw the figure's `Text` marks, leaving out any that would have to be too small to read."""
         spans = np.abs([np.ptp(self.figure.x.limits), np.ptp(self.figure.y.limits)])
         x_unit, y_unit = self._bounds(self.axes.get_window_extent())[2:] / spans
         for mark in self.figure.marks:
-            if isinstance(mark, Text) and (size := mark.font_size(x_unit, y_unit, FONT_SIZE)) >= SMALLEST_FONT:
-                self._write(mark, size)
+            if isinstance(mark, Text) and (size := mark.font_size(x_unit, y_unit, FONT_SIZE)) >= MIN_FONT_SIZE:
+                self._draw_text_mark(mark, size)
 
-    def _write(self, mark: Text, size: float) -> None:
+    def _draw_text_mark(self, mark: Text, size: float) -> None:
         """Draw one `Text` mark at this font size, shifting sideways any text that would run off the panel."""
         horizontal, vertical, offset = ANCHORS[mark.anchor]
         panel_left, _, panel_width, _ = self._bounds()
         for x, y, text in zip(mark.x, mark.y, mark.texts, strict=True):
             label = self.axes.annotate(text, (x, y), offset, textcoords="offset points", annotation_clip=False)
             label.set(ha=horizontal, va=vertical, fontsize=size, color=self.palette.colour(mark.tone), in_layout=False)
-            if mark.backed:
+            if mark.has_background:
                 label.set(fontweight="bold", bbox={"facecolor": "white", "alpha": 0.7, "edgecolor": "none", "pad": 1})
             if len(text) > 3 and np.isfinite(x + y):  # shorter ones cannot reach the page's edge
                 left, _, width, _ = self._bounds(label.get_window_extent())
@@ -115,10 +117,10 @@ class Panel:
 
     def _bounds(self, box: Any = None) -> np.ndarray:
         """Return the left, bottom, width and height, in points, of a box given in pixels or else of the whole panel."""
-        return np.asarray((self.sheet.bbox if box is None else box).bounds) * 72 / self.sheet.dpi
+        return np.asarray((self.container.bbox if box is None else box).bounds) * 72 / self.container.dpi
 
 
-def wrap(artist: MatplotlibText, text: str, max_length: float) -> None:
+def set_wrapped_text(artist: MatplotlibText, text: str, max_length: float) -> None:
     """Set a matplotlib text, wrapped into lines of about `max_length` points and shortened to about three lines.
 
     matplotlib's own wrapping reads dollar signs as mathematics, and does not know where a panel ends.
@@ -136,18 +138,18 @@ def add_legend(container: MatplotlibFigure | SubFigure, handles: list[Any]) -> N
     """Add a legend below the plot, in the fewest rows that let it fit the width."""
     column_counts = dict.fromkeys(math.ceil(len(handles) / rows) for rows in range(1, len(handles) + 1))
     for columns in column_counts:
-        legend = container.legend(handles=handles, loc="outside lower center", ncols=columns, **LEGEND)
+        legend = container.legend(handles=handles, loc="outside lower center", ncols=columns, **LEGEND_STYLE)
         if columns == 1 or legend.get_window_extent().width <= 0.98 * container.bbox.width:
             return
         legend.remove()
 
 
-def draw(mark: Mark, figure: Figure, axes: Axes, depth: float, palette: Palette) -> None:
+def draw_mark(mark: Mark, figure: Figure, axes: Axes, depth: float, palette: Palette) -> None:
     """Draw one mark, other than a `Text`, on the axes. Marks of greater `depth` are drawn on top."""
     colour = palette.colour(mark.tone)
     if isinstance(mark, Points):
         for tone, x, y in mark.by_tone():
-            seen = figure.x.holds(x) & figure.y.holds(y)
+            seen = figure.x.contains(x) & figure.y.contains(y)
             style = point_style(mark, palette.colour(tone), palette.symbol(tone))
             # Clipping is off so that a point on the edge of the axes is drawn whole.
             axes.plot(x[seen], y[seen], zorder=depth, clip_on=False, in_layout=False, **style)
@@ -182,7 +184,7 @@ def line_style(mark: Line, palette: Palette) -> dict[str, Any]:
     if mark.dashed:
         style = "--"
     elif palette.grey and mark.label and isinstance(mark.tone, int):
-        style = PATTERNS[mark.tone // 2 % len(PATTERNS)]
+        style = LINE_PATTERNS[mark.tone // 2 % len(LINE_PATTERNS)]
     else:
         style = "-"
     return {"color": palette.colour(mark.tone), "linewidth": 0.7 * mark.width, "linestyle": style}

@@ -3,8 +3,8 @@
 import warnings
 from typing import Any, overload
 
-from cogsim.figures.figure import Figure, Packable, Plate
-from cogsim.figures.page import Page
+from cogsim.figures.figure import Figure, MultiPanelFigure, PackableRecipe
+from cogsim.figures.page import PageSettings
 from cogsim.files import AnyPath
 
 
@@ -30,10 +30,10 @@ class Savable:
         """
         from cogsim.figures.export.save_figure import font_warning, save  # matplotlib is slow to import
 
-        assert isinstance(self, Figure | Plate)
-        usual = self.page
+        assert isinstance(self, Figure | MultiPanelFigure)
+        usual = self.default_page
         size = usual.width if width is None else width, usual.height if height is None else height
-        if warning := save(self, path, Page(*size, dpi, title, grey, None if data is None else bool(data))):
+        if warning := save(self, path, PageSettings(*size, dpi, title, grey, None if data is None else bool(data))):
             warnings.warn(warning, stacklevel=2)
         if not str(path).lower().endswith(".svg") and (warning := font_warning(self)):
             warnings.warn(warning, stacklevel=2)
@@ -43,15 +43,17 @@ class SavableFigure(Savable, Figure):
     """A figure of one panel that has a `save` method."""
 
 
-class SavablePlate(Savable, Plate):
+class SavableMultiPanelFigure(Savable, MultiPanelFigure):
     """A figure of several panels that has a `save` method."""
 
 
 @overload
-def savable(figure: Figure, recipe: Packable | None = None) -> SavableFigure: ...
+def savable(figure: Figure, recipe: PackableRecipe | None = None) -> SavableFigure: ...
 @overload
-def savable(figure: Plate, recipe: Packable | None = None) -> SavablePlate: ...
-def savable(figure: Figure | Plate, recipe: Packable | None = None) -> SavableFigure | SavablePlate:
+def savable(figure: MultiPanelFigure, recipe: PackableRecipe | None = None) -> SavableMultiPanelFigure: ...
+def savable(
+    figure: Figure | MultiPanelFigure, recipe: PackableRecipe | None = None
+) -> SavableFigure | SavableMultiPanelFigure:
     """Return a copy of the figure that has a `save` method and carries this recipe."""
     fields: dict[str, Any] = vars(figure) | {"recipe": recipe}
-    return SavableFigure(**fields) if isinstance(figure, Figure) else SavablePlate(**fields)
+    return SavableFigure(**fields) if isinstance(figure, Figure) else SavableMultiPanelFigure(**fields)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from cogsim import compiled
-from cogsim.analysis.logs import normalised
+from cogsim.analysis.log_weights import normalise_log_weights
 from cogsim.engine.decision import Decision
 from cogsim.parts.hyperparameters import Hyperparameter
 
@@ -24,7 +24,7 @@ def step_info(record: "DecisionRecord") -> "compiled.runtime.decision_record.Ste
 
 def bayes_table(log_prior: np.ndarray, log_fit: np.ndarray) -> tuple[tuple[str, ...], np.ndarray]:
     """Columns and cells for prior × fit ∝ posterior."""
-    posterior = normalised(log_prior + log_fit)
+    posterior = normalise_log_weights(log_prior + log_fit)
     extreme = abs(log_fit.max()) > LARGEST_LOG
     fit = np.exp(log_fit - log_fit.max() if extreme else log_fit)
     columns = ("prior", "relative fit" if extreme else "fit", "posterior")
@@ -64,7 +64,7 @@ def metropolis(record: "DecisionRecord", subject: str, proposal: str, **more: An
         chosen,
         f"The proposal was {'accepted' if chosen else 'rejected'}. Its chance was {percent(table[1, -1])}.",
         legend="Logs are ratios to staying put. The chance of accepting is e to their sum, or 1 if that is more.",
-        log_chances=log_chances,
+        log_probabilities=log_chances,
         **more,
     )
 

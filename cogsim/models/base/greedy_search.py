@@ -8,28 +8,28 @@ import numpy as np
 
 from cogsim.engine.decision import Decision
 from cogsim.engine.protocol import Algorithm, Progress, Request
-from cogsim.models.base.one_pass import Seen
+from cogsim.models.base.one_pass import OnePassState
 
-State = TypeVar("State", bound=Seen)
+State = TypeVar("State", bound=OnePassState)
 
 
-class Tried(NamedTuple):
+class SearchStep(NamedTuple):
     """The outcome of one step of a greedy search."""
 
     decision: Decision
     traces: Mapping[str, float]  # each trace's value after the step
-    last: bool  # whether the search is now finished
+    is_last: bool  # whether the search is now finished
 
 
-class Search(Algorithm[State]):
+class GreedySearch(Algorithm[State]):
     """A one-pass algorithm whose decisions are the steps of a search. `state.seen` counts steps, not rows of data."""
 
     one_pass = slow_steps = True
     random = False
-    standing = "Search"
+    state_label = "Search"
 
     @abstractmethod
-    def try_next(self, state: State) -> Tried:
+    def search_step(self, state: State) -> SearchStep:
         """Take one step of the search, changing the state in place. `state.choose` is any option the user forced."""
 
     @property
@@ -38,7 +38,7 @@ class Search(Algorithm[State]):
 
     def advance(self, state: State, rng: np.random.Generator, request: Request) -> Progress:
         state.seen += 1
-        state.choose = request.choose
-        decision, traces, last = self.try_next(state)
+        state.forced_option = request.choose
+        decision, traces, last = self.search_step(state)
         values = {name: np.array([value]) for name, value in traces.items()}
         return Progress(1, int(last), 0 if last else state.seen, values, {}, lambda: decision)

@@ -6,7 +6,7 @@ from cogsim.data.table import Table
 from cogsim.errors import InputError
 
 
-def label_in(data: Table) -> int | None:
+def find_label_column(data: Table) -> int | None:
     """Return the index of the column that holds the category label, or None if there is none.
 
     It is the column that has the role of label or, failing that, a last column that is text or is headed as a label.
@@ -16,9 +16,9 @@ def label_in(data: Table) -> int | None:
     return data.label
 
 
-def unlabelled(data: Table, notes: list[str] | None = None) -> Table:
+def without_label(data: Table, notes: list[str] | None = None) -> Table:
     """Return the table without its label column, if it has one, and say in `notes` that the label is not used."""
-    if (label := label_in(data)) is None:
+    if (label := find_label_column(data)) is None:
         return data
     if len(data.columns) == 1:
         raise InputError(f"{data.source} has only a label. It needs pixels or other columns too.")

@@ -4,7 +4,7 @@ from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar
 
 import numpy as np
 
@@ -23,15 +23,28 @@ SMALLEST_CAPACITY = 16
 PILOT_DECISIONS = 20_000  # between chances to cancel
 
 
-@dataclass
-class SamplerState:
-    """A kernel's state, which has the fields `cursor` and `hyper`. It is replaced when it runs out of slots."""
+class CompiledState(Protocol):
+    """What Python reads of every Markov chain's compiled state."""
 
-    compiled: Any
+    @property
+    def cursor(self) -> "compiled.runtime.decision_record.Cursor": ...
+
+    @property
+    def slice_sampler(self) -> "compiled.moves.slice_sampling.SliceSampler": ...
+
+
+Compiled = TypeVar("Compiled", bound=CompiledState)
+
+
+@dataclass
+class SamplerState(Generic[Compiled]):
+    """A chain's compiled state, and how many slots it has. It is replaced by a larger one when those run out."""
+
+    compiled: Compiled
     capacity: int
 
 
-class Sampler(Algorithm[SamplerState]):
+class Sampler(Algorithm[SamplerState[Compiled]]):
     counted: str  # what the first trace counts; the log joint and the hyperparameters follow it
     hyperparameters: Sequence[Hyperparameter]
     measured: tuple[str, ...] = ()  # any further traces
@@ -41,15 +54,15 @@ class Sampler(Algorithm[SamplerState]):
     def slots_used(self, core: Arrays) -> int: ...
 
     @abstractmethod
-    def allocate(self, core: Arrays, capacity: int) -> Any:
+    def allocate(self, core: Arrays, capacity: int) -> Compiled:
         """The kernel's state with the core copied in. The kernel fills the caches."""
 
     @abstractmethod
-    def structure(self, compiled_state: Any) -> Arrays:
+    def structure(self, compiled_state: Compiled) -> Arrays:
         """The core, but for the cursor and the hyperparameters."""
 
     @abstractmethod
-    def call_kernel(self, state: SamplerState, record: "DecisionRecord", rng: np.random.Generator) -> Arrays:
+    def call_kernel(self, state: SamplerState[Compiled], record: "DecisionRecord", rng: np.random.Generator) -> Arrays:
         """Returns the draws of the sweeps that it completed."""
 
     @abstractmethod
@@ -72,13 +85,13 @@ class Sampler(Algorithm[SamplerState]):
         at = checked(core, "cursor", (3,), 0, UNLIMITED).astype(np.int64)
         return compiled.runtime.decision_record.Cursor(at, np.array(plan, dtype=np.int64))
 
-    def learnt_now(self, state: SamplerState) -> dict[str, float]:
+    def learnt_now(self, state: SamplerState[Compiled]) -> dict[str, float]:
         return {hyper.name: self.values(state)[hyper.name] for hyper in self.hyperparameters if hyper.learnt}
 
-    def resolved(self, state: SamplerState) -> dict[str, Any]:
+    def resolved_params(self, state: SamplerState[Compiled]) -> dict[str, Any]:
         return self.learnt_now(state)
 
-    def restore(self, core: Arrays) -> SamplerState:
+    def restore(self, core: Arrays) -> SamplerState[Compiled]:
         for hyper in self.hyperparameters:
             if hyper.name in core:
                 checked(core, hyper.name, (), *hyper.domain)
@@ -89,19 +102,19 @@ class Sampler(Algorithm[SamplerState]):
     def capacity_for(slots: int) -> int:
         return int(max(SMALLEST_CAPACITY, 2 ** (slots + 4).bit_length()))
 
-    def swept(self, state: SamplerState, sweeps: int, rng: np.random.Generator) -> Arrays:
+    def swept(self, state: SamplerState[Compiled], sweeps: int, rng: np.random.Generator) -> Arrays:
         """The core after a pilot run, which is no part of any chain's history."""
         done = 0
         while done < sweeps:
             progress.report(f"Finding a start on {plural(len(self.data), 'item')}", done, sweeps)
             done += self.advance(state, rng, Request(PILOT_DECISIONS, 1)).sweeps
-        return self.core(state)
+        return self.latent_state(state)
 
-    def core(self, state: SamplerState) -> Arrays:
+    def latent_state(self, state: SamplerState[Compiled]) -> Arrays:
         values = {name: np.array(value) for name, value in self.values(state).items()}
         return {**self.structure(state.compiled), "cursor": state.compiled.cursor.at.copy(), **values}
 
-    def values(self, state: SamplerState) -> HyperparameterValues:
+    def values(self, state: SamplerState[Compiled]) -> HyperparameterValues:
         """A copy of the hyperparameters' values, as they are now."""
         return HyperparameterValues(self.hyperparameters, state.compiled.slice_sampler.values)
 
@@ -113,13 +126,13 @@ class Sampler(Algorithm[SamplerState]):
         """Of the hyperparameters, along a last axis, in one draw or in many."""
         return np.stack([draws[hyper.name] for hyper in self.hyperparameters], axis=-1)
 
-    def priors(self) -> list[str]:
+    def describe_hyperpriors(self) -> list[str]:
         return [hyper.prior for hyper in self.hyperparameters if hyper.learnt]
 
-    def warnings(self, state: SamplerState) -> list[str]:
+    def warnings(self, state: SamplerState[Compiled]) -> list[str]:
         return [said for hyper in self.hyperparameters for said in hyper.warning(self.values(state)[hyper.name])]
 
-    def advance(self, state: SamplerState, rng: np.random.Generator, request: Request) -> Progress:
+    def advance(self, state: SamplerState[Compiled], rng: np.random.Generator, request: Request) -> Progress:
         names = [self.counted, "log_joint", *(hyper.name for hyper in self.hyperparameters), *self.measured]
         while True:
             record = compiled.runtime.decision_record.blank_record(
@@ -135,12 +148,12 @@ class Sampler(Algorithm[SamplerState]):
         step = int(state.compiled.cursor.at[compiled.runtime.decision_record.STEP])
         return Progress(decisions, sweeps, step, traces, draws, lambda: self.explain(record))
 
-    def most_options(self, state: SamplerState) -> int:
+    def most_options(self, state: SamplerState[Compiled]) -> int:
         return state.capacity
 
-    def grow(self, state: SamplerState) -> None:
+    def grow(self, state: SamplerState[Compiled]) -> None:
         """Caches are copied, not rebuilt, so that when growth happens makes no difference to a single bit."""
-        larger = self.allocate(self.core(state), 2 * state.capacity)
+        larger = self.allocate(self.latent_state(state), 2 * state.capacity)
         if not self.exact_caches:
             copy_into(larger, state.compiled)
         state.compiled, state.capacity = larger, 2 * state.capacity
@@ -163,7 +176,7 @@ def extremes_refused() -> Iterator[None]:
         raise InputError(f"The parameters are too extreme for these data: {error}.") from error
 
 
-def decisions_until(state: SamplerState, index: int) -> int:
+def decisions_until(state: SamplerState[Compiled], index: int) -> int:
     """In the move under way: before this index's turn or, if that is past, before the move's last decision."""
     _, move, now = state.compiled.cursor.at.tolist()
     return max(0, int(index if index >= now else state.compiled.cursor.plan[move:][:1].sum() - 1) - now)

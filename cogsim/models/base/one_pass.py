@@ -14,18 +14,20 @@ from cogsim.engine.series import Arrays
 from cogsim.models.base.markov_chain import checked
 
 # What observing some rows returns: each trace's value after each row, and a function that explains the last row.
-Taken = tuple[Arrays, Callable[[], Decision]]
+TracesAndDecision = tuple[Arrays, Callable[[], Decision]]
 
 
 @dataclass
-class Seen:
+class OnePassState:
     """The state that every one-pass algorithm has, which is how far it has got. Subclasses add what has been learnt."""
 
     seen: int  # how many rows have been observed
-    choose: int | None = field(default=None, kw_only=True)  # the option that the user has forced on this decision
+    forced_option: int | None = field(
+        default=None, kw_only=True
+    )  # the option that the user has forced on this decision
 
 
-State = TypeVar("State", bound=Seen)
+State = TypeVar("State", bound=OnePassState)
 
 
 class OnePass(Algorithm[State]):
@@ -36,7 +38,7 @@ class OnePass(Algorithm[State]):
     noun = "item"  # what a row is called
 
     @abstractmethod
-    def take_in(self, state: State, first: int, rng: np.random.Generator) -> Taken:
+    def observe_rows(self, state: State, first: int, rng: np.random.Generator) -> TracesAndDecision:
         """Update the state with the rows from `first` up to but not including `state.seen`, which is already advanced.
 
         Return each trace's value after each of those rows, and a function that gives the last row's `Decision`.
@@ -45,10 +47,10 @@ class OnePass(Algorithm[State]):
     def start(self, rng: np.random.Generator) -> Arrays:
         return {"seen": np.array(0)}
 
-    def core(self, state: State) -> Arrays:
+    def latent_state(self, state: State) -> Arrays:
         return {"seen": np.array(state.seen)}
 
-    def seen_in(self, core: Arrays) -> int:
+    def rows_seen_in(self, core: Arrays) -> int:
         """Return how many rows a saved latent state has observed, after checking that the data have that many."""
         return int(checked(core, "seen", (), 0, len(self.data)))
 
@@ -57,27 +59,27 @@ class OnePass(Algorithm[State]):
         last = min(first + request.decisions, len(self.data))
         finished = last == len(self.data)
         state.seen = last
-        state.choose = request.choose
-        traces, explain = self.take_in(state, first, rng)
+        state.forced_option = request.choose
+        traces, explain = self.observe_rows(state, first, rng)
         return Progress(last - first, int(finished), 0 if finished else last, traces, {}, explain)
 
-    def next_up(self, state: State) -> str:
+    def describe_next_decision(self, state: State) -> str:
         return f"{state.seen:,} of {len(self.data):,} {self.noun}s taken in"
 
 
-class Determined(OnePass[Seen]):
+class StatelessOnePass(OnePass[OnePassState]):
     """A one-pass algorithm whose only state is the number of rows seen, since all else can be computed from that."""
 
     @abstractmethod
-    def measures(self, first: int, last: int) -> Arrays:
+    def traces_for_rows(self, first: int, last: int) -> Arrays:
         """Return each trace's value after each of the rows from `first` up to but not including `last`."""
 
     @abstractmethod
     def explain(self, row: int) -> Decision:
         """Return the table and sentences that show the user what observing this row did."""
 
-    def restore(self, core: Arrays) -> Seen:
-        return Seen(self.seen_in(core))
+    def restore(self, core: Arrays) -> OnePassState:
+        return OnePassState(self.rows_seen_in(core))
 
-    def take_in(self, state: Seen, first: int, rng: np.random.Generator) -> Taken:
-        return self.measures(first, state.seen), partial(self.explain, state.seen - 1)
+    def observe_rows(self, state: OnePassState, first: int, rng: np.random.Generator) -> TracesAndDecision:
+        return self.traces_for_rows(first, state.seen), partial(self.explain, state.seen - 1)

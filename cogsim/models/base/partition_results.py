@@ -5,10 +5,10 @@ from collections.abc import Callable
 import numpy as np
 
 from cogsim.analysis import partitions
-from cogsim.engine.summary import Labels, Result, Sample
+from cogsim.engine.summary import AxisLabels, Result, Sample
 
 
-def grouping(draws: Callable[[], np.ndarray], things: Labels, prefix: str = "") -> dict[str, Result]:
+def grouping(draws: Callable[[], np.ndarray], things: AxisLabels, prefix: str = "") -> dict[str, Result]:
     """From draws × things."""
     return {
         f"{prefix}coassignment": Result(lambda: partitions.coassignment(draws()), things, things, True),

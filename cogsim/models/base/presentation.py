@@ -9,10 +9,10 @@ from cogsim.data.table import Table
 from cogsim.engine.params import Control, Params
 from cogsim.errors import InputError
 
-MOST_TRIALS = 10**6
+MAX_TRIALS = 10**6
 
 
-def in_order(params: Params, data: Table) -> bool:
+def is_presented_in_trials(params: Params, data: Table) -> bool:
     """Return whether the rows are presented as a sequence of trials, so that blocks and shuffling have an effect.
 
     They are, unless the data have no label and the algorithm is Gibbs sampling or exact enumeration.
@@ -23,7 +23,9 @@ def in_order(params: Params, data: Table) -> bool:
 Blocks = Annotated[
     int,
     Field(ge=1, le=10**5),
-    Control("blocks", "How many times the rows are shown.", live=False, when=in_order, purpose="counts blocks"),
+    Control(
+        "blocks", "How many times the rows are shown.", live=False, when=is_presented_in_trials, purpose="counts blocks"
+    ),
 ]
 Shuffle = Annotated[
     int,
@@ -31,24 +33,24 @@ Shuffle = Annotated[
     Control(
         "shuffle",
         "0 keeps the rows' order. Any other number picks a random order for each block.",
-        when=in_order,
+        when=is_presented_in_trials,
         purpose="seeds order",
     ),
 ]
 
 
-def presented(data: Table, blocks: int, shuffle: int) -> tuple[np.ndarray, Table]:
+def present_in_blocks(data: Table, blocks: int, shuffle: int) -> tuple[np.ndarray, Table]:
     """Repeat the rows for so many blocks, and return the row shown on each trial and a table with a row per trial.
 
     `shuffle` seeds a random order within each block, and 0 keeps the rows' order. For a single block that is not
     shuffled, the table is `data` itself.
     """
-    if len(data) * blocks > MOST_TRIALS and blocks > 1:
-        raise InputError(f"That is over {MOST_TRIALS:,} trials. Use fewer blocks.", "blocks")
+    if len(data) * blocks > MAX_TRIALS and blocks > 1:
+        raise InputError(f"That is over {MAX_TRIALS:,} trials. Use fewer blocks.", "blocks")
     if shuffle:  # raw bits never change between NumPy's versions, so a saved run keeps its order
         rows = np.random.PCG64(shuffle).random_raw((blocks, len(data))).argsort(axis=1).ravel()
     else:
         rows = np.tile(np.arange(len(data)), blocks)
     if blocks > 1 or shuffle:
-        return rows, data.named.with_rows(rows)
+        return rows, data.with_row_names.with_rows(rows)
     return rows, data

@@ -67,7 +67,7 @@ class Stepwise(ABC):
         """
 
 
-class Stepped(Algorithm[Arrays]):
+class StepwiseAdapter(Algorithm[Arrays]):
     """Runs a plug-in's `Stepwise` model as an `Algorithm`, and checks what each of its methods returns.
 
     The model is wrapped, not derived from `Algorithm`, so that names added in later releases cannot clash with its own.
@@ -76,21 +76,21 @@ class Stepped(Algorithm[Arrays]):
     def __init__(self, model_class: type[Stepwise], data: Table, inputs: Inputs, params: Params) -> None:
         super().__init__(data, inputs, params)
         self._name = model_class.__name__
-        with self._blaming("__init__"):
-            self.own = model_class(data, params)
-        self.one_pass = self.own.one_pass
-        self.random = self.own.random
-        self.unit = self.own.noun
-        self.method = self.own.method
+        with self._reporting_errors("__init__"):
+            self.model = model_class(data, params)
+        self.one_pass = self.model.one_pass
+        self.random = self.model.random
+        self.unit = self.model.noun
+        self.method = self.model.method
         first = self.start(np.random.default_rng(0))
-        self._forms = {name: (array.shape, array.dtype) for name, array in first.items()}
-        self.traces = {name: name.replace("_", " ") for name in self._measured(first)}
+        self._state_layout = {name: (array.shape, array.dtype) for name, array in first.items()}
+        self.traces = {name: name.replace("_", " ") for name in self._measure(first)}
         kept = {} if self.one_pass else {name: array for name, array in first.items() if name != CURSOR}
         self.dimensions = {name: tuple(f"{name}_{axis}" for axis in range(array.ndim)) for name, array in kept.items()}
         self.draw_bytes = sum(array.nbytes for array in kept.values())
 
     @contextmanager
-    def _blaming(self, method: str) -> Iterator[None]:
+    def _reporting_errors(self, method: str) -> Iterator[None]:
         """Turn any exception from the plug-in's `method` into an InputError that names its file and line.
 
         A faulty plug-in is then reported as bad input is, and does not stop any other model.
@@ -105,15 +105,15 @@ class Stepped(Algorithm[Arrays]):
             raise InputError(f"{self._name}.{method} failed{where}: {type(error).__name__}: {error}") from error
 
     def start(self, rng: np.random.Generator) -> Arrays:
-        with self._blaming("begin"):
-            state = {name: np.array(value) for name, value in self.own.begin(rng).items()}
+        with self._reporting_errors("begin"):
+            state = {name: np.array(value) for name, value in self.model.begin(rng).items()}
             expect(state and all(a.dtype.kind in "biuf" for a in state.values()), "it must give arrays of numbers")
         return {**state, CURSOR: np.array(0)}
 
     def restore(self, core: Arrays) -> Arrays:
         return {name: np.array(value) for name, value in core.items()}
 
-    def core(self, state: Arrays) -> Arrays:
+    def latent_state(self, state: Arrays) -> Arrays:
         return self.restore(state)
 
     def advance(self, state: Arrays, rng: np.random.Generator, request: Request) -> Progress:
@@ -121,23 +121,23 @@ class Stepped(Algorithm[Arrays]):
         decisions = sweeps = 0
         while decisions < request.decisions and sweeps < request.sweeps:
             row = int(state[CURSOR])
-            last_decision = self._decided(state, row, request.choose, rng)
+            last_decision = self._decide(state, row, request.choose, rng)
             decisions += 1
             sweep_ended = row + 1 == len(self.data)
             if sweep_ended:
                 sweeps += 1
             state[CURSOR][...] = row + 1
             if self.one_pass:
-                measured.append(self._measured(state))
+                measured.append(self._measure(state))
             elif sweep_ended:
                 state[CURSOR][...] = 0
-                measured.append(self._measured(state))
-                draws.append(self.core(state))
+                measured.append(self._measure(state))
+                draws.append(self.latent_state(state))
         traces = {name: np.array([each[name] for each in measured]) for name in self.traces}
         stacked = {name: np.stack([each[name] for each in draws]) for name in self.dimensions} if draws else {}
         return Progress(decisions, sweeps, 0 if sweep_ended else row + 1, traces, stacked, lambda: last_decision)
 
-    def _decided(self, state: Arrays, row: int, forced: int | None, rng: np.random.Generator) -> Decision:
+    def _decide(self, state: Arrays, row: int, forced: int | None, rng: np.random.Generator) -> Decision:
         """Have the plug-in make its decision for one row, and check it. `forced` is any option that the user chose."""
         offered: list[np.ndarray] = []  # the options' probabilities, once `choose` has been called
 
@@ -149,32 +149,34 @@ class Stepped(Algorithm[Arrays]):
             drawn = int(rng.choice(len(given), p=offered[0]))  # even if forced, so that `rng` moves on as usual
             return drawn if forced is None else forced
 
-        with self._blaming("decide"):
-            decision = self.own.decide(state, row, choose, rng)
+        with self._reporting_errors("decide"):
+            decision = self.model.decide(state, row, choose, rng)
             expect(isinstance(decision, Decision), "it must return a Decision")
             table = np.asarray(decision.table, dtype=float).reshape(len(decision.options), len(decision.columns))
             expect(all(len(each) == len(table) for each in offered), "choose needs one weight for each option")
             state.update({name: np.asarray(value) for name, value in state.items()})
             layout = {name: (array.shape, array.dtype) for name, array in state.items()}
-            expect(layout == self._forms, "the state must keep its names, shapes and types")
+            expect(layout == self._state_layout, "the state must keep its names, shapes and types")
         with np.errstate(divide="ignore"):
-            return replace(decision, table=table, log_chances=np.log(offered[0]) if offered else None, items=(row,))
+            return replace(
+                decision, table=table, log_probabilities=np.log(offered[0]) if offered else None, items=(row,)
+            )
 
-    def _measured(self, state: Arrays) -> dict[str, float]:
-        with self._blaming("measure"):
-            measured = {name: float(value) for name, value in self.own.measure(state).items()}
+    def _measure(self, state: Arrays) -> dict[str, float]:
+        with self._reporting_errors("measure"):
+            measured = {name: float(value) for name, value in self.model.measure(state).items()}
             expect(measured, "it must give one trace at least")
         return measured
 
     def summarise(self, state: Arrays, sample: Sample) -> Mapping[str, Result]:
-        draws = {name: array[None] for name, array in self.core(state).items()} if self.one_pass else {}
-        with self._blaming("results"):
-            results = self.own.results(draws | {name: sample.pooled(name) for name in self.dimensions})
+        draws = {name: array[None] for name, array in self.latent_state(state).items()} if self.one_pass else {}
+        with self._reporting_errors("results"):
+            results = self.model.results(draws | {name: sample.pooled(name) for name in self.dimensions})
             expect(all(callable(each.compute) for each in results.values()), "a Result takes a function, not a value")
         seen = int(state[CURSOR])
-        return {key: so_far(each, seen) if each.foreseen else each for key, each in results.items()}
+        return {key: up_to_trial(each, seen) if each.foreseen else each for key, each in results.items()}
 
-    def next_up(self, state: Arrays) -> str:
+    def describe_next_decision(self, state: Arrays) -> str:
         done = int(state[CURSOR])
         rows = len(self.data)
         if self.one_pass:
@@ -188,6 +190,6 @@ def expect(condition: object, message: str) -> None:
         raise ValueError(message)
 
 
-def so_far(result: Result, seen: int) -> Result:
+def up_to_trial(result: Result, seen: int) -> Result:
     """Return a result that has a row for each trial, cut down to the `seen` trials that have happened so far."""
     return replace(result, compute=lambda: np.asarray(result.compute())[:seen])

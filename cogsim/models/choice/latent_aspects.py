@@ -1,6 +1,6 @@
 """Elimination by aspects, with latent aspects."""
 
-from cogsim.engine.protocol import Need, View
+from cogsim.engine.protocol import ModelView, Need
 from cogsim.models.choice import views
 from cogsim.models.choice.family import TESTS, VIEWS, of_choice
 from cogsim.models.choice.params import LatentAspectParams
@@ -18,8 +18,8 @@ LATENT_ASPECTS = of_choice(
     build=LatentAspects,
     views=(
         *VIEWS,
-        View("count", "Number of aspects", count),
-        View("tree", "Tree", views.tree, Need("a tree", lambda setup: "tree" in setup.inputs)),
+        ModelView("count", "Number of aspects", count),
+        ModelView("tree", "Tree", views.tree, Need("a tree", lambda setup: "tree" in setup.inputs)),
     ),
     inputs={"tree": "a Newick tree over the options, with every leaf at depth 1", **TESTS},
 )

@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from cogsim import compiled
-from cogsim.analysis.partitions import spread
+from cogsim.analysis.partitions import evenly_spaced
 from cogsim.data.domains import choices, trees
 from cogsim.data.table import Table
 from cogsim.engine.decision import Decision
 from cogsim.engine.protocol import Coordinates, Inputs
 from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
-from cogsim.errors import InputError, listed, unknown
+from cogsim.errors import InputError, quoted_list, unknown_name_error
 from cogsim.models.base import decisions
 from cogsim.models.base.markov_chain import SamplerState
 from cogsim.models.base.partition_results import k_posterior
@@ -33,11 +33,11 @@ SET_DRAWS = 400
 
 
 class ChoiceSampler(BuffetSampler):
-    part = "aspect"
+    component_noun = "aspect"
     stages = ("", "weights", "recombining aspects", "hyperparameters", "weights", "weights")
 
     def __init__(self, data: Table, inputs: Inputs, params: Any) -> None:
-        super().__init__(choices.square(data), inputs, params)
+        super().__init__(choices.as_choice_matrix(data), inputs, params)
         self.noun, self.options, self.wins = "option", self.data.row_names, choices.wins_in(self.data)
         self.revisions = 4 * len(self.options)
         self.lapse = Hyperparameter("lapse", "ε", params.lapse, 0.02, "logit-normal", 1.0)
@@ -47,24 +47,26 @@ class ChoiceSampler(BuffetSampler):
         self.offered = self._offered(params.offer)
 
     def _offered(self, offer: str) -> np.ndarray:
-        names = [choices.plainly(option) for option in self.options]
-        typed = [choices.plainly(name) for name in offer.split(";" if ";" in offer else ",")]
+        names = [choices.normalise_name(option) for option in self.options]
+        typed = [choices.normalise_name(name) for name in offer.split(";" if ";" in offer else ",")]
         asked = names if offer.strip() == "all" else typed
         if strangers := [name for name in asked if name not in names]:
-            raise InputError(str(unknown("option", strangers[0], self.options)), "offer")
+            raise InputError(str(unknown_name_error("option", strangers[0], self.options)), "offer")
         return np.isin(names, asked)
 
     def _sets(self, test: Table | None) -> tuple[np.ndarray, tuple[str, ...]]:
         if test is None:
             return np.empty((0, len(self.options)), dtype=bool), ()
         order = choices.columns_of(test, self.options)
-        sets = np.array(choices.ticks_in(test)[:, order], order="C")
+        sets = np.array(choices.booleans_in(test)[:, order], order="C")
         for row in np.flatnonzero(~sets.any(1))[:1]:
             raise InputError(f"In {test.source}, row {test.row_names[row]} offers nothing. Put 1 under each option.")
         return sets, test.row_names
 
     def _counts(self, table: Table) -> np.ndarray:
-        order = choices.places((table := choices.square(table)).row_names, self.options, f"those of {table.source}")
+        order = choices.option_indices(
+            (table := choices.as_choice_matrix(table)).row_names, self.options, f"those of {table.source}"
+        )
         return choices.wins_in(table)[np.ix_(order, order)]
 
     def aspect_name(self, k: int) -> str:
@@ -108,9 +110,11 @@ class ChoiceSampler(BuffetSampler):
         ways = gammaln(wins + wins.T + 1) - gammaln(wins + 1) - gammaln(wins.T + 1)
         return np.where(wins + wins.T > 0, total + ways - np.log(len(draws["weights"])), np.nan)
 
-    def replicas(self, state: SamplerState, sample: Sample, rng: np.random.Generator) -> Iterator[np.ndarray]:
+    def posterior_predictive(
+        self, state: SamplerState, sample: Sample, rng: np.random.Generator
+    ) -> Iterator[np.ndarray]:
         totals = np.triu(self.wins + self.wins.T).astype(int)
-        for draw in sample.at_random(rng):
+        for draw in sample.random_draws(rng):
             won = rng.binomial(totals, elimination.pairwise(draw["ownership"], draw["weights"], draw["lapse"]))
             yield won + (totals - won).T
 
@@ -133,20 +137,20 @@ class ChoiceSampler(BuffetSampler):
 
 
 class GivenAspects(ChoiceSampler):
-    by_hand, events = "", ()
+    manual_edit, events = "", ()
     method = "The weights were fitted by maximum likelihood, and their posterior was sampled by Metropolis-Hastings."
 
     def __init__(self, data: Table, inputs: Inputs, params: AspectParams) -> None:
         super().__init__(data, inputs, params)
-        table = choices.by_option(inputs.get("aspects", choices.own_aspects(self.options)), self.options)
-        has, names = choices.ticks_in(table), np.array(table.column_names)
+        table = choices.in_option_order(inputs.get("aspects", choices.unique_aspects(self.options)), self.options)
+        has, names = choices.booleans_in(table), np.array(table.column_names)
         telling = elimination.telling(has, np.ones(len(has), dtype=bool))
         if not 0 < len(telling) <= MOST_ASPECTS:
             raise InputError(
                 f"{table.source} needs from 1 to {MOST_ASPECTS} aspects that some options have and some lack."
             )
         if idle := np.delete(names, telling).tolist():
-            self.notes.append(f"Left out, since every option or none has it: {listed(idle)}.")
+            self.notes.append(f"Left out, since every option or none has it: {quoted_list(idle)}.")
         if "aspects" not in inputs:
             self.notes.append("No aspects were given, so each option has one of its own: this is Bradley-Terry-Luce.")
         self.has, self.names, self.traces = has[:, telling], names[telling].tolist(), {"log_joint": "log joint"}
@@ -175,11 +179,11 @@ class GivenAspects(ChoiceSampler):
     def plan(self, learnt: int) -> tuple[int, ...]:
         return 0, 0, 0, learnt, self.revisions, 0
 
-    def next_up(self, state: SamplerState) -> str:
+    def describe_next_decision(self, state: SamplerState) -> str:
         return f"weight move {state.compiled.cursor.at[0] + 1} of {len(self.names) + self.revisions}"
 
     def from_sets(self, draws: Arrays, sets: np.ndarray) -> np.ndarray:
-        weights, lapse = (spread(draws[name], 10 * SET_DRAWS) for name in ("weights", "lapse"))
+        weights, lapse = (evenly_spaced(draws[name], 10 * SET_DRAWS) for name in ("weights", "lapse"))
         return elimination.from_sets(self.has, weights, lapse, sets)
 
     def summarise(self, state: SamplerState, sample: Sample) -> Mapping[str, Result]:
@@ -197,7 +201,11 @@ class GivenAspects(ChoiceSampler):
 class LatentAspects(ChoiceSampler):
     def __init__(self, data: Table, inputs: Inputs, params: LatentAspectParams) -> None:
         super().__init__(data, inputs, params)
-        self.tree = trees.nodes_of(choices.by_option(inputs["tree"], self.options)) if "tree" in inputs else None
+        self.tree = (
+            trees.parents_and_lengths(choices.in_option_order(inputs["tree"], self.options))
+            if "tree" in inputs
+            else None
+        )
 
     def sharing(self, core: Arrays) -> "compiled.priors.feature_priors.Sharing":
         return (
@@ -222,7 +230,7 @@ class LatentAspects(ChoiceSampler):
         return {
             **results,
             **k_posterior(sample, self.counted),
-            **ownership_results(draws, best, ("option", self.options), self.part),
+            **ownership_results(draws, best, ("option", self.options), self.component_noun),
             "weights": Result(lambda: best()["weights"] / best()["weights"].max(initial=0), ("aspect", 1)),
             "deviance": Result(lambda: elimination.deviance(self.wins, self.chances(draws()))),
         }

@@ -4,13 +4,13 @@ import numpy as np
 
 from cogsim.engine.protocol import Scene
 from cogsim.engine.series import Arrays
-from cogsim.engine.summary import once_for
+from cogsim.engine.summary import cached_on_summary
 from cogsim.figures import Axis, Bars, Figure, Line, Mark, Matrix, Points, Shapes, Text
 from cogsim.figures.marks import boxes
-from cogsim.figures.short_names import shortened_apart
+from cogsim.figures.short_names import shortened_distinctly
 from cogsim.models.choice import elimination
 from cogsim.models.choice.samplers import ChoiceSampler, shares
-from cogsim.models.drawing.shared_views import frames, listed_axis, rule, segments, summary_caption
+from cogsim.models.drawing.shared_views import box_outlines, line_segments, named_axis, reference_line, summary_caption
 from cogsim.models.features.draws import in_use
 from cogsim.parts.feature_likelihoods import alone
 
@@ -45,9 +45,9 @@ def fit(scene: Scene) -> Figure:
     pairs = zip(first, second, seen, strict=True)
     about = [f"{model.options[a]} over {model.options[b]}: observed share {share:.4g}" for a, b, share in pairs]
     marks: list[Mark] = [
-        rule((0, 1), (0, 1), label="a perfect fit"),
-        Line(*segments(ours, lower, ours, upper), tone="faint"),
-        Points(ours, seen, None, first, 5.5, about=about, tone="accent", label="a pair, with its 95% interval"),
+        reference_line((0, 1), (0, 1), label="a perfect fit"),
+        Line(*line_segments(ours, lower, ours, upper), tone="faint"),
+        Points(ours, seen, None, first, 5.5, hover_texts=about, tone="accent", label="a pair, with its 95% interval"),
         Points(ours, seen, None, second, 5.5, tone="accent"),  # so that selecting either option rings the pair
     ]
     with np.errstate(divide="ignore"):
@@ -59,7 +59,7 @@ def fit(scene: Scene) -> Figure:
 
 def table(scene: Scene) -> Figure:
     options = scene.algorithm.options
-    x, y = listed_axis("option passed over", options), listed_axis("option chosen", options, downward=True)
+    x, y = named_axis("option passed over", options), named_axis("option chosen", options, downward=True)
     marks = [Matrix(predicted(scene), "signed", label="probability")]
     return Figure("Choice probabilities", x, y, marks, summary_caption(scene))
 
@@ -77,14 +77,14 @@ def aspects(scene: Scene) -> Figure:
     ]
     here = np.flatnonzero(np.isin(ids, scene.decision.features if scene.decision else ()))
     marks: list[Mark] = [
-        Matrix(np.zeros(z.shape), readings=z),
+        Matrix(np.zeros(z.shape), hover_values=z),
         Matrix(np.where(z, ids, np.nan), "ids"),
         *(Shapes(boxes(x - 0.35, -0.6, x + 0.35, tops[x]), edge=False, tone=int(ids[x])) for x in at),
         Text(at, tops, [f"{100 * share:.0f}" for share in weights], "above", (1, room)),
-        Line(*frames(here - 0.5, -0.5, here + 0.5, len(z) - 0.5), width=2, tone="focus"),
+        Line(*box_outlines(here - 0.5, -0.5, here + 0.5, len(z) - 0.5), width=2, tone="focus"),
     ]
-    x = listed_axis("aspect, and its % of the weight" if len(ids) else "no aspects", names)
-    y = listed_axis("option", model.options, downward=True, before=room + 0.3)
+    x = named_axis("aspect, and its % of the weight" if len(ids) else "no aspects", names)
+    y = named_axis("option", model.options, downward=True, before=room + 0.3)
     return Figure("Aspects and weights", x, y, marks, scene.caption)
 
 
@@ -97,25 +97,27 @@ def episode(scene: Scene) -> Figure:
     for step, left in enumerate(lefts):
         kept, dropped = np.flatnonzero(left[rows]), np.flatnonzero((lefts[max(step - 1, 0)] & ~left)[rows])
         alive, tone = np.r_[kept, dropped], rounds[step - 1].aspect if step else None
-        marks.insert(0, Line(*segments(max(step - 1, 0), alive, step, alive), tone="faint", width=2))
+        marks.insert(0, Line(*line_segments(max(step - 1, 0), alive, step, alive), tone="faint", width=2))
         marks.append(Points(np.full(len(kept), step), kept, size=8, tone="muted" if tone is None else tone))
         marks.append(Text(np.full(len(dropped), step), dropped, ["×"] * len(dropped), tone="muted"))
     last = np.flatnonzero(lefts[-1][rows])
     chosen, how = rng.choice(last, 1), "chosen by lot" if len(last) > 1 else "chosen"
     marks.append(Points(np.array([len(rounds)]), chosen, size=15, hollow=True, tone="focus", label=how))
-    aspects = shortened_apart([model.aspect_name(each.aspect) for each in rounds], 11)
+    aspects = shortened_distinctly([model.aspect_name(each.aspect) for each in rounds], 11)
     named = zip(aspects, [each.chance for each in rounds], strict=True)
     names = [f"{'aspect ' * name.isdigit()}{name} ({chance:.0%})" for name, chance in named]
-    x_axis = listed_axis("aspect drawn, and its chance", ["on offer", *names])
-    y_axis = listed_axis("option", [model.options[row] for row in rows], downward=True)
+    x_axis = named_axis("aspect drawn, and its chance", ["on offer", *names])
+    y_axis = named_axis("option", [model.options[row] for row in rows], downward=True)
     return Figure("One choice", x_axis, y_axis, marks, f"{scene.caption}; × is dropped")
 
 
 def from_the_offer(scene: Scene) -> Figure:
     model: ChoiceSampler = scene.algorithm
     rows = np.flatnonzero(model.offered)
-    chances = once_for(scene.summary, "offer", lambda: model.from_sets(as_draws(scene), model.offered[None]))[0, rows]
-    x, y = listed_axis("option", [model.options[row] for row in rows]), Axis("probability", (0, 1.08 * chances.max()))
+    chances = cached_on_summary(scene.summary, "offer", lambda: model.from_sets(as_draws(scene), model.offered[None]))[
+        0, rows
+    ]
+    x, y = named_axis("option", [model.options[row] for row in rows]), Axis("probability", (0, 1.08 * chances.max()))
     return Figure(
         "Choice from the offer", x, y, [Bars(np.arange(len(rows)), chances, tone="accent")], summary_caption(scene)
     )
@@ -132,7 +134,10 @@ def tree(scene: Scene) -> Figure:
         for node in range(len(depths))
     ]
     x, y = 1 - depths, np.array(places)
-    stems, branches = segments(x[parents], y[parents], x[parents], y[:-1]), segments(x[parents], y[:-1], x[:-1], y[:-1])
-    names = listed_axis("option", [options[leaf] for leaf in order], downward=True)
+    stems, branches = (
+        line_segments(x[parents], y[parents], x[parents], y[:-1]),
+        line_segments(x[parents], y[:-1], x[:-1], y[:-1]),
+    )
+    names = named_axis("option", [options[leaf] for leaf in order], downward=True)
     marks = [Line(*stems, 1.5), Line(*branches, 1.5)]
     return Figure("Tree", Axis("distance from the leaves", (0, 1.04)), names, marks, "As given")

@@ -50,7 +50,7 @@ def estimated(model: Model, params: DensityParams, size: int, repeat: int) -> np
     progress.report("Simulating bias and variance", SIZES.index(size) * REPEATS + repeat, len(SIZES) * REPEATS)
     data, test = (Table(x[:, None], (Column("x"),)) for x in (drawn(params.truth, size, repeat), GRID))
     run = Run(Setup(model, data, params, {"test": test}, seed=repeat, chains=1))
-    run.chain.reach(sweep=SWEEPS)
-    summary = summary_if_any(run.chains, most=DRAWS)
+    run.chain.run_to(sweep=SWEEPS)
+    summary = summary_if_any(run.chains, max_draws=DRAWS)
     assert summary is not None
     return np.array([summary[name] for name in ESTIMATORS])

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from cogsim.engine.protocol import Model, Scene, View
+from cogsim.engine.protocol import Model, ModelView, Scene
 from cogsim.figures import Figure, Mark
 from cogsim.models.clusters import bias_variance
 from cogsim.models.clusters.density_estimates import Densities, DensityParams, silverman
@@ -42,17 +42,17 @@ DENSITY = Model(
     params=DensityParams,
     build=Densities,
     views=(
-        View("estimates", "Three estimates", estimates),
-        View(
+        ModelView("estimates", "Three estimates", estimates),
+        ModelView(
             "clusters",
             "The mixture's parts",
             lambda scene: replace(stimuli.clusters(scene), title="The mixture's parts"),
         ),
-        View("bias", "Squared bias", partial(errors, 0)),
-        View("variance", "Variance", partial(errors, 1)),
-        View("kernels", "A kernel on each point", kernels),
-        View("count", "Number of clusters", partitions.count),
+        ModelView("bias", "Squared bias", partial(errors, 0)),
+        ModelView("variance", "Variance", partial(errors, 1)),
+        ModelView("kernels", "A kernel on each point", kernels),
+        ModelView("count", "Number of clusters", partitions.count),
     ),
     inputs={"test": "values to give the densities at; without it, the data's own"},
-    kernels_of="mixture",
+    compiled_with="mixture",
 )

@@ -79,8 +79,8 @@ class Densities(GibbsMixture):
     def mixture(self, sample: Sample, at: np.ndarray) -> np.ndarray:
         return np.where(np.isnan(at), np.nan, np.exp(self.predict(sample, at[:, None])))
 
-    def resolved(self, state: SamplerState) -> dict[str, Any]:
-        found = {name: value for name, value in super().resolved(state).items() if name in dict(self.own)}
+    def resolved_params(self, state: SamplerState) -> dict[str, Any]:
+        found = {name: value for name, value in super().resolved_params(state).items() if name in dict(self.own)}
         return found | {"bandwidth": self.bandwidth}
 
     def summarise(self, state: SamplerState, sample: Sample) -> Mapping[str, Result]:

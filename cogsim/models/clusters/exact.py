@@ -9,7 +9,7 @@ import numpy as np
 
 from cogsim import compiled, progress
 from cogsim.analysis import partitions
-from cogsim.analysis.logs import normalised
+from cogsim.analysis.log_weights import normalise_log_weights
 from cogsim.data.table import Table
 from cogsim.engine.decision import Decision
 from cogsim.engine.protocol import Inputs, Scene
@@ -17,7 +17,7 @@ from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
 from cogsim.errors import InputError
 from cogsim.models.base import decisions
-from cogsim.models.base.one_pass import OnePass, Seen, Taken
+from cogsim.models.base.one_pass import OnePass, OnePassState, TracesAndDecision
 from cogsim.models.clusters.labels import Task
 from cogsim.models.clusters.params import MixtureParams
 from cogsim.models.clusters.partition import Partition
@@ -30,7 +30,7 @@ SUBSETS_AT_ONCE = 2**13
 
 
 @dataclass
-class Sums(Seen):
+class Sums(OnePassState):
     """Indexed by subset. Those of the first n items come first, so taking in an item only appends."""
 
     log_w: np.ndarray
@@ -124,17 +124,17 @@ class Posterior:
         while left:
             labels[self.members[block[left]] > 0] = left
             left ^= block[left]
-        return partitions.by_first_appearance(labels)
+        return partitions.relabel_by_first_appearance(labels)
 
 
 class ExactMixture(OnePass[Sums]):
-    part, method = "cluster", "The posterior was summed exactly over all partitions."
+    component_noun, method = "cluster", "The posterior was summed exactly over all partitions."
 
     def __init__(self, data: Table, inputs: Inputs, params: MixtureParams) -> None:
         super().__init__(data, inputs, params)
         self.task = Task(data, inputs, params, self.notes)
         self.data = data = self.task.trials
-        self.presented = self.task.presented
+        self.source_rows = self.task.presented
         if len(data) > MOST_ITEMS:
             raise InputError(
                 f"algorithm=exact takes up to {MOST_ITEMS} items, and there are {len(data):,}. Use gibbs or particle.",
@@ -152,7 +152,7 @@ class ExactMixture(OnePass[Sums]):
         items = len(self.data)
         shares = np.zeros((2**items, items + 1))
         shares[0, 0] = 1.0
-        return Sums(self.seen_in(core), np.zeros(2**items), np.zeros(2**items), shares)
+        return Sums(self.rows_seen_in(core), np.zeros(2**items), np.zeros(2**items), shares)
 
     def posterior(self, state: Sums, items: int) -> Posterior:
         while state.done < 2**items:
@@ -176,14 +176,14 @@ class ExactMixture(OnePass[Sums]):
             progress.report()
             queries = self.task.with_each_label(self.data.values[[row]])
             found = self.predict(Posterior(sums, row, self.prior), queries) if len(queries) else np.empty(0)
-            self._responses[row] = normalised(found)
+            self._responses[row] = normalise_log_weights(found)
         return self._responses[row]
 
     def responses(self, state: Sums) -> np.ndarray:
         self.posterior(state, state.seen)
         return np.reshape([self.response(state, row) for row in range(state.seen)], (state.seen, len(self.task.levels)))
 
-    def take_in(self, state: Sums, first: int, rng: np.random.Generator) -> Taken:
+    def observe_rows(self, state: Sums, first: int, rng: np.random.Generator) -> TracesAndDecision:
         last = state.seen
         self.posterior(state, last)
         before, *after = (Posterior(state, items, self.prior) for items in range(first, last + 1))
@@ -211,7 +211,7 @@ class ExactMixture(OnePass[Sums]):
         columns, table = decisions.bayes_table(log_prior, log_fit)
         return Decision(
             f"Take in {name}",
-            (f"an old {self.part}", f"a new {self.part}")[-len(table) :],
+            (f"an old {self.component_noun}", f"a new {self.component_noun}")[-len(table) :],
             columns,
             table,
             None,
@@ -221,7 +221,7 @@ class ExactMixture(OnePass[Sums]):
             items=(item,),
         )
 
-    def resolved(self, state: Sums) -> dict[str, Any]:
+    def resolved_params(self, state: Sums) -> dict[str, Any]:
         return self.likelihood.resolved(self.values)
 
     def summarise(self, state: Sums, sample: Sample) -> Mapping[str, Result]:
@@ -236,12 +236,12 @@ class ExactMixture(OnePass[Sums]):
             **self.task.trial_results(state.seen, partial(self.responses, replace(state))),
         }
 
-    def replicas(self, state: Sums, sample: Sample, rng: np.random.Generator) -> Iterator[np.ndarray]:
+    def posterior_predictive(self, state: Sums, sample: Sample, rng: np.random.Generator) -> Iterator[np.ndarray]:
         posterior = self.posterior(state, state.seen)
         while True:
             yield self.likelihood.replicate(posterior.draws(rng, 1)[0], self.values, rng)
 
-    def priors(self) -> list[str]:
+    def describe_hyperpriors(self) -> list[str]:
         return [each.prior for each in self.prior.hyperparameters if each.learnt]
 
     def exact_draws(self, state: Sums, rng: np.random.Generator, count: int) -> Arrays:

@@ -1,6 +1,6 @@
 """The exemplar model."""
 
-from cogsim.engine.protocol import Model, View
+from cogsim.engine.protocol import Model, ModelView
 from cogsim.models.clusters.similarity import Exemplars, SimilarityParams
 from cogsim.models.clusters.views import categories
 from cogsim.models.clusters.views.similarities import similarities, stimuli
@@ -17,11 +17,11 @@ EXEMPLAR = Model(
     build=Exemplars,
     views=(
         categories.DOTS,
-        View("stimuli", "Stimuli", stimuli),
+        ModelView("stimuli", "Stimuli", stimuli),
         categories.PREDICTIONS,
         categories.CURVE,
-        View("similarity", "Similarity", similarities),
+        ModelView("similarity", "Similarity", similarities),
     ),
     inputs={"test": "rows to predict the label of"},
-    drawing={"sensitivity": 1.0},
+    canvas_params={"sensitivity": 1.0},
 )

@@ -33,7 +33,7 @@ PILOT_NARROWING = 5
 
 
 class GibbsMixture(Sampler, Seated):
-    part, by_hand, events = "cluster", "move", ("birth", "death", "split")
+    component_noun, manual_edit, events = "cluster", "move", ("birth", "death", "split")
     method = (
         "Partitions were sampled by collapsed Gibbs sampling (Neal, 2000, algorithm 3), with any split-merge "
         "proposals allocated sequentially (Dahl, 2003)."
@@ -43,7 +43,7 @@ class GibbsMixture(Sampler, Seated):
         super().__init__(data, inputs, params)
         self.task = Task(data, inputs, params, self.notes)
         self.data = data = self.task.trials
-        self.likelihood, self.params, self.presented = TableLikelihood(data, params), params, self.task.presented
+        self.likelihood, self.params, self.source_rows = TableLikelihood(data, params), params, self.task.presented
         if self.likelihood.gaussian.samples_missing_cells and inputs:
             raise InputError(
                 "With missing cells, covariance=full cannot predict test rows. Use diagonal.", "covariance"
@@ -79,12 +79,12 @@ class GibbsMixture(Sampler, Seated):
         pilot.hyperparameters = [narrow if each.name == width.name else each for each in pilot.hyperparameters]
         assignment = np.full(len(self.data), compiled.likelihoods.clusters.UNASSIGNED, dtype=np.int32)
         found = pilot.swept(pilot.restore(pilot.start(rng)), PILOT_SWEEPS, rng)["assignment"]
-        assignment[few] = partitions.without_gaps(found)
+        assignment[few] = partitions.relabel_consecutively(found)
         capacity = self.capacity_for(int(assignment.max()) + 1)
         state = SamplerState(self.allocate(self._first_core(assignment), capacity), capacity)
         core = self.swept(state, 1, rng)
         # The clusters that will last get the lowest ids, or their colours would repeat.
-        return core | {"assignment": partitions.by_size(core["assignment"])}
+        return core | {"assignment": partitions.relabel_by_size(core["assignment"])}
 
     def slots_used(self, core: Arrays) -> int:
         return int(checked(core, "assignment", (len(self.data),), 0, len(self.data)).max()) + 1
@@ -123,31 +123,33 @@ class GibbsMixture(Sampler, Seated):
         compiled.samplers.mixture_gibbs.advance(state.compiled, record, (assignments,), rng)
         return {"assignment": assignments[: record.made[compiled.runtime.decision_record.SWEEPS]].copy()}
 
-    def next_up(self, state: SamplerState) -> str:
+    def describe_next_decision(self, state: SamplerState) -> str:
         _, move, index = state.compiled.cursor.at
         if move == compiled.samplers.mixture_gibbs.REASSIGN:
             return f"item {index + 1:,} of {len(self.data):,}"
         return "split or merge" if move == compiled.samplers.mixture_gibbs.SPLIT_MERGE else "hyperparameters"
 
-    def parts(self, state: SamplerState, item: int | None = None) -> np.ndarray:
+    def component_ids(self, state: SamplerState, item: int | None = None) -> np.ndarray:
         assignment = state.compiled.assignment
         return np.flatnonzero(np.bincount(assignment if item is None else assignment[[item]]))
 
-    def altered(self, state: SamplerState, item: int, part: int) -> Arrays:
-        core = self.core(state)
+    def after_manual_edit(self, state: SamplerState, item: int, part: int) -> Arrays:
+        core = self.latent_state(state)
         core["assignment"][item] = part
         return core
 
-    def decisions_before(self, state: SamplerState, event: str, item: int) -> int:
+    def decisions_to_skip(self, state: SamplerState, event: str, item: int) -> int:
         if state.compiled.cursor.at[1] != compiled.samplers.mixture_gibbs.REASSIGN or event not in ("item", "split"):
             return 0
         return decisions_until(state, item if event == "item" else -1)
 
-    def replicas(self, state: SamplerState, sample: Sample, rng: np.random.Generator) -> Iterator[np.ndarray]:
-        for draw in sample.at_random(rng):
+    def posterior_predictive(
+        self, state: SamplerState, sample: Sample, rng: np.random.Generator
+    ) -> Iterator[np.ndarray]:
+        for draw in sample.random_draws(rng):
             yield self.likelihood.replicate(draw["assignment"], draw, rng)
 
-    def resolved(self, state: SamplerState) -> dict[str, Any]:
+    def resolved_params(self, state: SamplerState) -> dict[str, Any]:
         return self.likelihood.resolved(self.values(state), self.learnt_now(state))
 
     def summarise(self, state: SamplerState, sample: Sample) -> Mapping[str, Result]:

@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from cogsim.analysis.logs import normalised
+from cogsim.analysis.log_weights import normalise_log_weights
 from cogsim.data.table import Table
 from cogsim.engine.protocol import Inputs
 from cogsim.engine.summary import Result
-from cogsim.errors import InputError, listed
-from cogsim.models.base.presentation import presented
-from cogsim.models.base.query_rows import matched
+from cogsim.errors import InputError, quoted_list
+from cogsim.models.base.presentation import present_in_blocks
+from cogsim.models.base.query_rows import match_test_columns
 
 LONGEST_PATTERN = 8  # columns
 
@@ -24,12 +24,14 @@ class Task:
         """With no `params`, the rows are met once, as they stand."""
         self.items, self.label = len(data), data.label
         blocks, shuffle = (1, 0) if params is None else (params.blocks, params.shuffle)
-        self.presented, self.trials = presented(data, blocks, shuffle)
+        self.presented, self.trials = present_in_blocks(data, blocks, shuffle)
         self.reordered = self.trials is not data
         if self.reordered:
             notes.append("Each showing of a row counts as an item. The summary 'presented' gives their order.")
         if len(labels := [column.name for column in data.columns if column.role == "label"]) > 1:
-            notes.append(f"Of the labels {listed(labels)}, only the first is predicted. The rest help to predict it.")
+            notes.append(
+                f"Of the labels {quoted_list(labels)}, only the first is predicted. The rest help to predict it."
+            )
         self.features = [index for index in range(len(data.columns)) if index != self.label]
         self.levels = [] if self.label is None else data.levels(self.label)
         self.names = [data.columns[self.label or 0].text(level) for level in self.levels]
@@ -43,7 +45,7 @@ class Task:
             return np.empty((0, len(data.columns))), ()
         if self.label is not None and not self.levels:
             raise InputError(f"The label column '{data.columns[self.label].name}' is empty: there is nothing to learn.")
-        test = matched(test, data, self.features, notes)
+        test = match_test_columns(test, data, self.features, notes)
         for place, index in enumerate(self.features):
             if data.columns[index].is_categorical:
                 for row in np.flatnonzero(~np.isin(test.values[:, place], data.levels(index))).tolist():
@@ -66,7 +68,7 @@ class Task:
         queries, rows = self.with_each_label(self.test) if self.levels else self.test, ("row", self.test_names)
         found = cache(lambda: log_joint(queries).reshape(len(self.test), -1))
         density = {"log_predictive": Result(lambda: np.logaddexp.reduce(found(), axis=1), rows)}
-        return self.predictions(lambda: normalised(found())) | density
+        return self.predictions(lambda: normalise_log_weights(found())) | density
 
     def predictions(self, chances: Callable[[], np.ndarray]) -> dict[str, Result]:
         if not (self.levels and len(self.test)):

@@ -3,7 +3,7 @@
 from typing import Any
 
 from cogsim.data.table import Table
-from cogsim.engine.protocol import Algorithm, Inputs, Model, View
+from cogsim.engine.protocol import Algorithm, Inputs, Model, ModelView
 from cogsim.models.clusters.exact import ExactMixture
 from cogsim.models.clusters.gibbs import GibbsMixture
 from cogsim.models.clusters.params import MixtureParams
@@ -32,20 +32,20 @@ MIXTURE = Model(
     build=build,
     views=(
         categories.DOTS,
-        View("clusters", "Clusters", stimuli.clusters),
+        ModelView("clusters", "Clusters", stimuli.clusters),
         category_map.CATEGORIES,
         categories.PREDICTIONS,
         categories.CURVE,
         approximations.PARTICLES,
         approximations.BESIDE_EXACT,
-        View("coassignment", "Co-assignment", partitions.coassignment),
-        View("restaurant", "Restaurant", restaurant),
-        View("count", "Number of clusters", partitions.count),
-        View("matrix", "Data by cluster", partitions.matrix),
-        View("estimate", "Best partition", stimuli.estimate),
+        ModelView("coassignment", "Co-assignment", partitions.coassignment),
+        ModelView("restaurant", "Restaurant", restaurant),
+        ModelView("count", "Number of clusters", partitions.count),
+        ModelView("matrix", "Data by cluster", partitions.matrix),
+        ModelView("estimate", "Best partition", stimuli.estimate),
     ),
     inputs={"test": "rows to predict the label of or, without a label column, the density of"},
-    drawing={"sigma0": 1.0},
+    canvas_params={"sigma0": 1.0},
     opens_finished=False,
-    kernels_of="mixture",
+    compiled_with="mixture",
 )

@@ -31,7 +31,7 @@ Concentration = Annotated[
         "How readily an item opens a new cluster. Learnt under Gamma(1, 1).",
         "α",
         slider=(0.01, 100),
-        aside=lambda alpha: f"coupling c = {1 / (1 + alpha):.3g}",
+        in_other_terms=lambda alpha: f"coupling c = {1 / (1 + alpha):.3g}",
     ),
 ]
 Width = Annotated[

@@ -75,5 +75,5 @@ class Seated(ABC):
 
 
 def together_in(draws: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    enough_to_sort_by = partitions.spread(draws, SORTING_LABELS // max(draws.shape[1], 1))
+    enough_to_sort_by = partitions.evenly_spaced(draws, SORTING_LABELS // max(draws.shape[1], 1))
     return partitions.coassignment(draws), partitions.point_estimate(enough_to_sort_by)

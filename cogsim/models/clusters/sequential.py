@@ -9,7 +9,7 @@ import numpy as np
 
 from cogsim import compiled, progress
 from cogsim.analysis import partitions
-from cogsim.analysis.logs import normalised
+from cogsim.analysis.log_weights import normalise_log_weights
 from cogsim.data.table import Table
 from cogsim.engine.decision import Decision
 from cogsim.engine.protocol import Inputs, Scene
@@ -18,7 +18,7 @@ from cogsim.engine.summary import Result, Sample
 from cogsim.errors import InputError, plural
 from cogsim.models.base import decisions
 from cogsim.models.base.markov_chain import checked, extremes_refused
-from cogsim.models.base.one_pass import OnePass, Seen, Taken
+from cogsim.models.base.one_pass import OnePass, OnePassState, TracesAndDecision
 from cogsim.models.clusters.labels import Task
 from cogsim.models.clusters.params import MixtureParams
 from cogsim.models.clusters.partition import Partition, together_in
@@ -39,7 +39,7 @@ FILTERED = "Items were placed in order by a particle filter with {} (Sanborn, Gr
 
 
 @dataclass
-class Filter(Seen):
+class Filter(OnePassState):
     swarm: Any
     blank: bool = True  # its caches are
 
@@ -59,22 +59,22 @@ shared_stimuli = lru_cache(maxsize=1)(Stimuli)  # by a study's thousand learners
 
 
 class SequentialMixture(OnePass[Filter]):
-    part = "cluster"
-    presented: np.ndarray
+    component_noun = "cluster"
+    source_rows: np.ndarray
 
     def __init__(self, data: Table, inputs: Inputs, params: MixtureParams, prior: DeclaredPrior | None = None) -> None:
         super().__init__(data, inputs, params)
         self.task, self.params = Task(data, inputs, params, self.notes), params
         self.prior = prior or prior_of(params)
-        self.data, self.presented = self.task.trials, self.task.presented
+        self.data, self.source_rows = self.task.trials, self.task.presented
         unordered = params.model_copy(update={"shuffle": 0})
         self._stimuli = (shared_stimuli if self.task.reordered else Stimuli)(data, unordered)
         self.values = HyperparameterValues((*self._stimuli.likelihood.hyperparameters, *self.prior.hyperparameters))
         self.greedy = params.algorithm == "local-map"
         self.random, self.particles = not self.greedy, 1 if self.greedy else params.particles
-        self.standing = "Local MAP" if self.greedy else plural(self.particles, "particle")
+        self.state_label = "Local MAP" if self.greedy else plural(self.particles, "particle")
         self.events = ("birth",) * (self.particles == 1)
-        self.method = LOCAL_MAP if self.greedy else FILTERED.format(self.standing)
+        self.method = LOCAL_MAP if self.greedy else FILTERED.format(self.state_label)
         self.notes += self._stimuli.notes
         self.traces = {"clusters": "number of clusters", "log_evidence": "log evidence"}
         self.dimensions = {"assignment": ("item",)}
@@ -86,8 +86,8 @@ class SequentialMixture(OnePass[Filter]):
         stimuli, levels = self._stimuli, len(self.task.levels)
         if stimuli.cells is None:
             stimuli.cells = stimuli.likelihood.encode(self.task.with_each_label(stimuli.likelihood.data.values))
-        queries = self.task.items + self.presented[:, None] * levels + np.arange(levels)
-        return stimuli.cells.rows(np.concatenate([self.presented, queries.ravel()]))
+        queries = self.task.items + self.source_rows[:, None] * levels + np.arange(levels)
+        return stimuli.cells.rows(np.concatenate([self.source_rows, queries.ravel()]))
 
     @cached_property
     def likelihood(self) -> TableLikelihood:
@@ -110,7 +110,7 @@ class SequentialMixture(OnePass[Filter]):
         }
 
     def restore(self, core: Arrays) -> Filter:
-        seen, count, levels, items = self.seen_in(core), self.particles, len(self.task.levels), len(self.data)
+        seen, count, levels, items = self.rows_seen_in(core), self.particles, len(self.task.levels), len(self.data)
         placed = checked(core, "assignment", (count, seen), 0, seen)
         if seen:
             opened = np.diff(np.maximum.accumulate(placed, axis=1), prepend=-1)
@@ -129,14 +129,14 @@ class SequentialMixture(OnePass[Filter]):
             checked(core, "parents", (count,), 0, count - 1).astype(np.int64),
             log_predictives,
             log_queries,
-            self._stimuli.given[self.presented],
+            self._stimuli.given[self.source_rows],
             np.zeros(count, dtype=np.int64),
             np.zeros((count, room)),
             self._stimuli.likelihood.empty_clusters(self.cells, self.values, count * room),
         )
         return Filter(seen, swarm)
 
-    def core(self, state: Filter) -> Arrays:
+    def latent_state(self, state: Filter) -> Arrays:
         return self._core_at(state.swarm, state.seen)
 
     def _core_at(self, swarm: Any, seen: int) -> Arrays:
@@ -149,13 +149,13 @@ class SequentialMixture(OnePass[Filter]):
             "log_queries": swarm.log_queries[:seen].copy(),
         }
 
-    def take_in(self, state: Filter, first: int, rng: np.random.Generator) -> Taken:
+    def observe_rows(self, state: Filter, first: int, rng: np.random.Generator) -> TracesAndDecision:
         done, clusters = first, []
         while done < state.seen:
             progress.report("Placing items", done, len(self.data))
             wanted = min(state.seen - done, 1 + WORK_A_CALL // self.particles)
             record = compiled.runtime.decision_record.blank_record(
-                wanted, wanted, state.choose, state.swarm.fits.shape[1], 1
+                wanted, wanted, state.forced_option, state.swarm.fits.shape[1], 1
             )
             with extremes_refused():
                 compiled.samplers.mixture_particles.take_in(state.swarm, done, state.blank, record, rng)
@@ -173,25 +173,25 @@ class SequentialMixture(OnePass[Filter]):
         return traces, partial(self._explain_resampling, done - 1, *last, queries)
 
     def responses(self, state: Filter) -> np.ndarray:
-        return normalised(state.swarm.log_queries[: state.seen])
+        return normalise_log_weights(state.swarm.log_queries[: state.seen])
 
     def _explain_choice(self, item: int, record: "DecisionRecord", log_queries: np.ndarray) -> Decision:
-        said = self.task.said(item, normalised(log_queries))
+        said = self.task.said(item, normalise_log_weights(log_queries))
         step, name = decisions.step_info(record), self.data.item(item)
         options, chosen = step.options, step.chosen
         columns, table = decisions.bayes_table(*record.table[:options, :2].T)
-        did = f"{'opened' if chosen == options - 1 else 'joined'} {self.part} {chosen + 1}"
+        did = f"{'opened' if chosen == options - 1 else 'joined'} {self.component_noun} {chosen + 1}"
         chance = f". That had a chance of {decisions.percent(table[chosen, 2])}."
         why = ", its best option." if self.greedy and record.forced < 0 else chance
         return Decision(
             f"Place {name}",
-            (*(f"{self.part} {k + 1}" for k in range(options - 1)), "new"),
+            (*(f"{self.component_noun} {k + 1}" for k in range(options - 1)), "new"),
             columns,
             table,
             chosen,
             f"It {did}{why}{said}",
             legend=f"{decisions.bayes_rule(table)} The choice is never revised.",
-            log_chances=record.table[:options, compiled.runtime.decision_record.CHANCE],
+            log_probabilities=record.table[:options, compiled.runtime.decision_record.CHANCE],
             groups=(*range(options - 1), None),
             items=(item,),
         )
@@ -199,31 +199,32 @@ class SequentialMixture(OnePass[Filter]):
     def _explain_resampling(
         self, item: int, shares: np.ndarray, parents: np.ndarray, log_predictive: float, log_queries: np.ndarray
     ) -> Decision:
-        said = self.task.said(item, normalised(log_queries))
+        said = self.task.said(item, normalise_log_weights(log_queries))
         return decisions.resampled(
             f"Place {self.data.item(item)}",
             shares,
             parents,
             log_predictive,
-            f"each copy drew its own {self.part} for it.{said}",
-            legend=f"Fit: the chance that a particle gave it, Σ prior × fit over its {self.part}s and a new one. "
+            f"each copy drew its own {self.component_noun} for it.{said}",
+            legend=f"Fit: the chance that a particle gave it, Σ prior × fit over its "
+            f"{self.component_noun}s and a new one. "
             "With one particle, its choices can be forced.",
             items=(item,),
         )
 
-    def parts(self, state: Filter, item: int | None = None) -> np.ndarray:
+    def component_ids(self, state: Filter, item: int | None = None) -> np.ndarray:
         placed = state.swarm.assignment[0, : state.seen]
         return np.unique(placed if item is None else placed[item : item + 1])
 
-    def replicas(self, state: Filter, sample: Sample, rng: np.random.Generator) -> Iterator[np.ndarray]:
+    def posterior_predictive(self, state: Filter, sample: Sample, rng: np.random.Generator) -> Iterator[np.ndarray]:
         while True:
             yield self.likelihood.replicate(rng.choice(state.swarm.assignment), self.values, rng)
 
-    def resolved(self, state: Filter) -> dict[str, Any]:
+    def resolved_params(self, state: Filter) -> dict[str, Any]:
         return self.likelihood.resolved(self.values)
 
     def summarise(self, state: Filter, sample: Sample) -> Mapping[str, Result]:
-        core, items, responses = self.core(state), ("item", self.data.row_names), self.responses(state)
+        core, items, responses = self.latent_state(state), ("item", self.data.row_names), self.responses(state)
         draws = core["assignment"]
         return {
             "coassignment": Result(lambda: partitions.coassignment(draws), items, items, pairwise=True),

@@ -11,16 +11,16 @@ from typing import Annotated, Any, Literal
 import numpy as np
 
 from cogsim import progress
-from cogsim.analysis.logs import normalised
+from cogsim.analysis.log_weights import normalise_log_weights
 from cogsim.data.scaling import centre_and_spread
 from cogsim.data.table import Table
 from cogsim.engine.decision import Decision
-from cogsim.engine.params import Auto, Control, Params, Positive, PositiveNumbers, compact, per_column
+from cogsim.engine.params import Auto, Control, Params, Positive, PositiveNumbers, per_column, scalar_or_tuple
 from cogsim.engine.protocol import Inputs
 from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
 from cogsim.errors import InputError
-from cogsim.models.base.one_pass import Determined, Seen
+from cogsim.models.base.one_pass import OnePassState, StatelessOnePass
 from cogsim.models.base.presentation import Blocks, Shuffle
 from cogsim.models.clusters.labels import Task
 
@@ -70,16 +70,16 @@ def typical(gaps: np.ndarray, power: int) -> np.ndarray:
     return np.where(known, np.log(np.maximum(known, 1)) - log_sums, 0).clip(0) ** (1 / power)
 
 
-class Exemplars(Determined):
-    standing, method = "Memory", "Each response was computed from the similarity to what was in memory before it."
+class Exemplars(StatelessOnePass):
+    state_label, method = "Memory", "Each response was computed from the similarity to what was in memory before it."
 
     def __init__(self, data: Table, inputs: Inputs, params: SimilarityParams) -> None:
         super().__init__(data, inputs, params)
-        if data.label is None and (data := data.labelled()).label is not None:
+        if data.label is None and (data := data.with_inferred_label()).label is not None:
             self.notes.append(f"The last column, '{data.columns[-1].name}', is taken as the label.")
         data = with_measurements(data)
         self.task, self.params = Task(data, inputs, params, self.notes), params
-        self.data, self.presented, features = self.task.trials, self.task.presented, self.task.features
+        self.data, self.source_rows, features = self.task.trials, self.task.presented, self.task.features
         if self.task.label is None or not self.task.levels or not features:
             raise InputError(f"{data.source} needs features, and categories in a column with the role 'label'.")
         if len(self.data) > MOST_TRIALS:
@@ -147,14 +147,14 @@ class Exemplars(Determined):
         support = self.log_support(probes, seen)
         support = np.where(np.isinf(support).all(1, keepdims=True), 0.0, support)
         with np.errstate(over="ignore"):
-            return normalised(self.params.determinism * (support - support.max(1, keepdims=True)))
+            return normalise_log_weights(self.params.determinism * (support - support.max(1, keepdims=True)))
 
     def responses(self, first: int, last: int) -> np.ndarray:
         if len(new := first + np.flatnonzero(np.isnan(self._responses[first:last, 0]))):
             self._responses[new] = self.chances(self.x[new], new)
         return self._responses[first:last].copy()
 
-    def measures(self, first: int, last: int) -> Arrays:
+    def traces_for_rows(self, first: int, last: int) -> Arrays:
         return {"error": self.task.errors(self.responses(first, last), first)}
 
     def learnt(self, category: str) -> str:
@@ -175,15 +175,17 @@ class Exemplars(Determined):
             items=(row,),
         )
 
-    def resolved(self, state: Seen) -> dict[str, Any]:
-        return {"sensitivity": compact(self.sensitivity)}
+    def resolved_params(self, state: OnePassState) -> dict[str, Any]:
+        return {"sensitivity": scalar_or_tuple(self.sensitivity)}
 
-    def summarise(self, state: Seen, sample: Sample) -> Mapping[str, Result]:
+    def summarise(self, state: OnePassState, sample: Sample) -> Mapping[str, Result]:
         seen = state.seen
         tested = self.task.predictions(lambda: self.chances(self.coded(self.task.test), seen))
         return tested | self.task.trial_results(seen, lambda: self.responses(0, seen))
 
-    def replicas(self, state: Seen, sample: Sample, rng: np.random.Generator) -> Iterator[np.ndarray]:
+    def posterior_predictive(
+        self, state: OnePassState, sample: Sample, rng: np.random.Generator
+    ) -> Iterator[np.ndarray]:
         """The same items, each with a label drawn as the trained learner would give it."""
         chances = self.chances(self.x, state.seen)
         while True:

@@ -17,16 +17,16 @@ from cogsim.data.domains.notations import flips_in
 from cogsim.data.table import Table
 from cogsim.engine.decision import Decision
 from cogsim.engine.params import Control, Params, Weight
-from cogsim.engine.protocol import Inputs, Model, Scene, View
+from cogsim.engine.protocol import Inputs, Model, ModelView, Scene
 from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
 from cogsim.figures import Axis, Band, Figure, Line, Mark, Points
 from cogsim.models.base import decisions
-from cogsim.models.base.one_pass import Determined, Seen
+from cogsim.models.base.one_pass import OnePassState, StatelessOnePass
 from cogsim.models.drawing.shared_views import counting_axis, curve
 
-ESTIMATES = {"ml": "ML", "map": "MAP", "mean": "posterior mean"}
-THETA = Axis("θ, the chance of heads", (-0.02, 1.02))
+ESTIMATE_LABELS = {"ml": "ML", "map": "MAP", "mean": "posterior mean"}
+THETA_AXIS = Axis("θ, the chance of heads", (-0.02, 1.02))
 
 
 class CoinParams(Params):
@@ -38,7 +38,7 @@ class CoinParams(Params):
     b: Annotated[Weight, Control("prior tails", "Imagined tails.", "b", (0.1, 100))] = 1.0
 
 
-class Coin(Determined):
+class Coin(StatelessOnePass):
     """The beta posterior over a coin's bias, and three point estimates of the bias, after each flip."""
 
     noun = unit = "flip"
@@ -46,31 +46,31 @@ class Coin(Determined):
     def __init__(self, data: Table, inputs: Inputs, params: CoinParams) -> None:
         super().__init__(data, inputs, params)
         self.flips = flips_in(data)  # 1 for heads, 0 for tails and NaN for a missing flip
-        self.prior = np.array([params.a, params.b])
+        self.prior_counts = np.array([params.a, params.b])
         # Row n of each array below holds its value after n flips. Counts have two columns: heads, then tails.
         self.counts = np.cumsum(np.r_[np.nan, self.flips][:, None] == [1, 0], axis=0)
-        self.weights = self.counts + self.prior
-        self.log_evidence = log_marginal_likelihood(self.counts, self.weights)
+        self.posterior_counts = self.counts + self.prior_counts
+        self.log_evidence = log_marginal_likelihood(self.counts, self.posterior_counts)
         self.estimates = {
             "ml": maximum_likelihood_estimate(self.counts),
-            "map": map_estimate(self.counts, self.prior),
-            "mean": posterior_mean(self.weights),
+            "map": map_estimate(self.counts, self.prior_counts),
+            "mean": posterior_mean(self.posterior_counts),
         }
         self.traces = {"mean": "posterior mean", "log_evidence": "log evidence"}
         self.dimensions = {"theta": ()}
 
-    def measures(self, first: int, last: int) -> Arrays:
+    def traces_for_rows(self, first: int, last: int) -> Arrays:
         rows = slice(first + 1, last + 1)
         return {"mean": self.estimates["mean"][rows], "log_evidence": self.log_evidence[rows]}
 
     def explain(self, row: int) -> Decision:
         subject = f"Take in {self.data.item(row, 'flip')}"
-        before = self.weights[row]
-        after = self.weights[row + 1]
+        before = self.posterior_counts[row]
+        after = self.posterior_counts[row + 1]
         if np.isnan(self.flips[row]):
             return decisions.idle(subject, "It is missing, so nothing changes.", items=(row,))
         side = int(1 - self.flips[row])
-        table = np.column_stack([self.prior, self.counts[row], before / before.sum()])
+        table = np.column_stack([self.prior_counts, self.counts[row], before / before.sum()])
         return Decision(
             subject,
             ("heads", "tails"),
@@ -83,33 +83,35 @@ class Coin(Determined):
             items=(row,),
         )
 
-    def warnings(self, state: Seen) -> list[str]:
+    def warnings(self, state: OnePassState) -> list[str]:
         if np.isnan(self.estimates["map"][state.seen]):
             return ["The posterior has no single peak, so MAP is undefined."]
         return []
 
-    def summarise(self, state: Seen, sample: Sample) -> Mapping[str, Result]:
+    def summarise(self, state: OnePassState, sample: Sample) -> Mapping[str, Result]:
         by_flip = self.estimates | {"log_evidence": self.log_evidence}
         results = {name: Result(values[state.seen].item) for name, values in by_flip.items()}
         predictions = Result(self.estimates["mean"][: state.seen].copy, ("flip", self.data.row_names), foreseen=True)
         return results | {"responses": predictions}
 
-    def exact_draws(self, state: Seen, rng: np.random.Generator, count: int) -> Arrays:
-        heads, tails = self.weights[state.seen]
+    def exact_draws(self, state: OnePassState, rng: np.random.Generator, count: int) -> Arrays:
+        heads, tails = self.posterior_counts[state.seen]
         return {"theta": rng.beta(heads, tails, count)}
 
-    def replicas(self, state: Seen, sample: Sample, rng: np.random.Generator) -> Iterator[np.ndarray]:
+    def posterior_predictive(
+        self, state: OnePassState, sample: Sample, rng: np.random.Generator
+    ) -> Iterator[np.ndarray]:
         """Yield replicated data sets, each of which draws θ from the posterior and then flips the coin anew."""
         cells = self.data.values
         # The table may code heads as 0, as it does when its levels are H and then T.
         reversed_codes = (cells[:, 0] == 1 - self.flips).any()
         while len(self.data.levels(0)) <= 2:
-            yield (rng.random(cells.shape) < rng.beta(*self.weights[state.seen])) ^ reversed_codes
+            yield (rng.random(cells.shape) < rng.beta(*self.posterior_counts[state.seen])) ^ reversed_codes
 
 
 def maximum_likelihood_estimate(counts: np.ndarray) -> np.ndarray:
     """Return the maximum-likelihood estimate θ = h / (h + t), for each row of h heads and t tails."""
-    return peak(counts)
+    return beta_mode(counts)
 
 
 def map_estimate(counts: np.ndarray, prior_counts: np.ndarray) -> np.ndarray:
@@ -117,7 +119,7 @@ def map_estimate(counts: np.ndarray, prior_counts: np.ndarray) -> np.ndarray:
 
     Each row of `counts` holds h heads and t tails, and `prior_counts` holds the a and b of the beta prior.
     """
-    return peak(counts + (prior_counts - 1))
+    return beta_mode(counts + (prior_counts - 1))
 
 
 def posterior_mean(posterior_counts: np.ndarray) -> np.ndarray:
@@ -137,7 +139,7 @@ def log_marginal_likelihood(counts: np.ndarray, posterior_counts: np.ndarray) ->
     return np.r_[0.0, (np.diff(counts, axis=0) * np.log(predictive)).sum(1).cumsum()]
 
 
-def peak(exponents: np.ndarray) -> np.ndarray:
+def beta_mode(exponents: np.ndarray) -> np.ndarray:
     """Return the θ that maximises θ^p (1 − θ)^q, for each row (p, q) of `exponents`.
 
     The result is NaN where there is no single maximum, because the function is flat or rises toward both 0 and 1.
@@ -152,15 +154,16 @@ def beta_density(theta: np.ndarray, a: float, b: float) -> np.ndarray:
     return np.exp((a - 1) * np.log(theta) + (b - 1) * np.log1p(-theta) + lgamma(a + b) - lgamma(a) - lgamma(b))
 
 
-def posterior(scene: Scene[Coin, Seen]) -> Figure:
+def posterior_figure(scene: Scene[Coin, OnePassState]) -> Figure:
     """Plot the prior, the likelihood (scaled to an area of 1) and the posterior over θ, with the three estimates."""
     coin = scene.algorithm
     seen = scene.state.seen
     mean = coin.estimates["mean"][seen]
-    near_mean = mean + np.sqrt(mean * (1 - mean) / coin.weights[seen].sum()) * np.linspace(-5, 5, 101)
+    near_mean = mean + np.sqrt(mean * (1 - mean) / coin.posterior_counts[seen].sum()) * np.linspace(-5, 5, 101)
     theta = np.unique(np.clip(np.r_[np.linspace(0, 1, 201), near_mean], 1e-3, 1 - 1e-3))
     prior, likelihood, density = (
-        beta_density(theta, *counts) for counts in (coin.prior, coin.counts[seen] + 1, coin.weights[seen])
+        beta_density(theta, *counts)
+        for counts in (coin.prior_counts, coin.counts[seen] + 1, coin.posterior_counts[seen])
     )
     top = 1.15 * max(
         np.r_[prior[5:-5], likelihood, density[5:-5], 1.0]
@@ -171,7 +174,7 @@ def posterior(scene: Scene[Coin, Seen]) -> Figure:
         Line(theta, likelihood, 1.4, tone=1, label="likelihood, scaled"),
         Line(theta, density, 2, tone="accent", label="posterior"),
     ]
-    for index, (name, label) in enumerate(ESTIMATES.items()):
+    for index, (name, label) in enumerate(ESTIMATE_LABELS.items()):
         if not np.isnan(value := coin.estimates[name][seen]):
             x = np.array([value, value])
             height = top * (0.97 - 0.05 * index)
@@ -179,15 +182,15 @@ def posterior(scene: Scene[Coin, Seen]) -> Figure:
             marks.append(Points(x[:1], np.array([height]), size=7, tone=index + 1, label=f"{label} {value:.3f}"))
     heads, tails = coin.counts[seen]
     caption = f"{scene.caption}: {heads:,} H, {tails:,} T"
-    return Figure("Prior, likelihood and posterior", THETA, Axis("density", (0, top)), marks, caption)
+    return Figure("Prior, likelihood and posterior", THETA_AXIS, Axis("density", (0, top)), marks, caption)
 
 
-def estimates(scene: Scene[Coin, Seen]) -> Figure:
+def estimates_figure(scene: Scene[Coin, OnePassState]) -> Figure:
     """Plot the maximum-likelihood estimate, the MAP estimate and the posterior mean against the number of flips."""
     coin = scene.algorithm
     flips = np.arange(scene.state.seen + 1)
     marks: list[Mark] = []
-    for index, (name, label) in enumerate(ESTIMATES.items()):
+    for index, (name, label) in enumerate(ESTIMATE_LABELS.items()):
         marks += curve(flips, coin.estimates[name][flips], index + 1, label, dashed=name == "map")
     x = counting_axis("flips seen", len(coin.flips), 0)
     y = Axis("estimate of θ", (-0.04, 1.04))
@@ -204,5 +207,8 @@ COIN = Model(
     stimuli="flips",
     params=CoinParams,
     build=Coin,
-    views=(View("posterior", "Prior and posterior", posterior), View("estimates", "Estimates by flip", estimates)),
+    views=(
+        ModelView("posterior", "Prior and posterior", posterior_figure),
+        ModelView("estimates", "Estimates by flip", estimates_figure),
+    ),
 )

@@ -11,9 +11,9 @@ Source: a construction after Austerweil & Griffiths (2010). The inference is in 
 views are in hypothesis_spaces_views.py.
 """
 
-from cogsim.engine.protocol import Model, View
-from cogsim.models.concepts.hypothesis_spaces_posterior import SpaceParams, Spaces
-from cogsim.models.concepts.hypothesis_spaces_views import concepts, new_concept, spaces
+from cogsim.engine.protocol import Model, ModelView
+from cogsim.models.concepts.hypothesis_spaces_posterior import HypothesisSpaceLearner, HypothesisSpaceParams
+from cogsim.models.concepts.hypothesis_spaces_views import concepts_figure, new_concept_figure, space_posterior_figure
 
 HYPOTHESIS_SPACES = Model(
     name="hypothesis-spaces",
@@ -24,13 +24,13 @@ HYPOTHESIS_SPACES = Model(
     "side. Either all lay along the axes, or each had a uniform angle.",
     citation="after Austerweil & Griffiths (2010), Proceedings of the Cognitive Science Society 32",
     stimuli="categories",
-    params=SpaceParams,
-    build=Spaces,
+    params=HypothesisSpaceParams,
+    build=HypothesisSpaceLearner,
     views=(
-        View("concepts", "Concepts", concepts),
-        View("new", "A new concept", new_concept),
-        View("spaces", "Which space", spaces),
+        ModelView("concepts", "Concepts", concepts_figure),
+        ModelView("new", "A new concept", new_concept_figure),
+        ModelView("spaces", "Which space", space_posterior_figure),
     ),
     inputs={"test": "places at which to predict the last concept"},
-    drawing={"sigma": 1.0},
+    canvas_params={"sigma": 1.0},
 )

@@ -20,20 +20,20 @@ from cogsim.data.domains.notations import LARGEST_NUMBER, numbers_in
 from cogsim.data.table import Table
 from cogsim.engine.decision import Decision
 from cogsim.engine.params import Control, Params, Probability
-from cogsim.engine.protocol import Coordinates, Inputs, Model, Scene, View
+from cogsim.engine.protocol import Coordinates, Inputs, Model, ModelView, Scene
 from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
 from cogsim.figures import Axis, Bars, Figure, Line, Mark, Matrix, Points
 from cogsim.models.base import decisions
-from cogsim.models.base.one_pass import Determined, Seen
-from cogsim.models.drawing.shared_views import chance_axis, counting_axis, labelled_bars, listed_axis, segments
+from cogsim.models.base.one_pass import OnePassState, StatelessOnePass
+from cogsim.models.drawing.shared_views import counting_axis, labelled_bars, line_segments, named_axis, probability_axis
 from cogsim.resources import published
 
 NUMBERS = np.arange(1, LARGEST_NUMBER + 1)
-BEST = 8
+MAX_HYPOTHESES_SHOWN = 8
 
 
-class NumberParams(Params):
+class NumberGameParams(Params):
     """The parameters of the number game's prior over rules and intervals."""
 
     rules: Annotated[
@@ -50,7 +50,7 @@ class NumberParams(Params):
 
 
 @cache
-def hypotheses() -> tuple[list[str], np.ndarray, int]:
+def hypothesis_space() -> tuple[list[str], np.ndarray, int]:
     """Return the hypotheses' names, which numbers each contains (hypotheses × numbers), and the number of rules.
 
     The rules come first, and are followed by every interval.
@@ -70,7 +70,7 @@ def hypotheses() -> tuple[list[str], np.ndarray, int]:
     return [*rules, *names], np.vstack([*rules.values(), (low <= NUMBERS) & (high >= NUMBERS)]), len(rules)
 
 
-def log_prior_of_hypotheses(sizes: np.ndarray, rule_count: int, params: NumberParams) -> np.ndarray:
+def log_prior_of_hypotheses(sizes: np.ndarray, rule_count: int, params: NumberGameParams) -> np.ndarray:
     """Return log p(h) for every hypothesis of the number game.
 
     The first `rule_count` hypotheses are rules, which share the probability λ equally. The intervals share 1 − λ by an
@@ -81,30 +81,30 @@ def log_prior_of_hypotheses(sizes: np.ndarray, rule_count: int, params: NumberPa
     return np.r_[np.full(rule_count, np.log(params.rules / rule_count)), intervals]
 
 
-class NumberGame(Determined):
+class NumberGame(StatelessOnePass):
     """The exact posterior over the number game's hypotheses, after each example."""
 
     noun = unit = "example"
 
-    def __init__(self, data: Table, inputs: Inputs, params: NumberParams) -> None:
+    def __init__(self, data: Table, inputs: Inputs, params: NumberGameParams) -> None:
         super().__init__(data, inputs, params)
         self.examples = numbers_in(data)
-        self.names, self.members, self.rules = hypotheses()
+        self.names, self.members, self.rule_count = hypothesis_space()
         self.sizes = self.members.sum(1)
-        self.log_prior = log_prior_of_hypotheses(self.sizes, self.rules, params)
+        self.log_prior = log_prior_of_hypotheses(self.sizes, self.rule_count, params)
         self.traces = {"rules": "P(a rule)", "log_evidence": "log evidence"}
         self.dimensions = {"members": ("number",)}
 
-    def known(self, seen: int) -> np.ndarray:
+    def observed_numbers(self, seen: int) -> np.ndarray:
         """Return the first `seen` examples, leaving out any that are missing."""
         return self.examples[:seen][~np.isnan(self.examples[:seen])].astype(int)
 
-    def log_fit(self, seen: int) -> np.ndarray:
+    def size_principle_log_likelihood(self, seen: int) -> np.ndarray:
         """Return log p(X | h) for every hypothesis h, where X is the first `seen` examples.
 
         By the size principle, p(X | h) = 1 / |h|ⁿ if h contains all n examples, and otherwise 0 (Tenenbaum 2000).
         """
-        observed = self.known(seen)
+        observed = self.observed_numbers(seen)
         return np.where(self.members[:, np.unique(observed) - 1].all(1), -len(observed) * np.log(self.sizes), -np.inf)
 
     def posterior(self, seen: int) -> tuple[np.ndarray, float]:
@@ -112,7 +112,7 @@ class NumberGame(Determined):
 
         Returns the posterior probability of every hypothesis h, and the log evidence, log p(X).
         """
-        log_joint = self.log_prior + self.log_fit(seen)
+        log_joint = self.log_prior + self.size_principle_log_likelihood(seen)
         log_evidence = float(np.logaddexp.reduce(log_joint))
         return np.exp(log_joint - log_evidence), log_evidence
 
@@ -123,15 +123,15 @@ class NumberGame(Determined):
         """
         return np.minimum(probabilities @ self.members, 1.0)
 
-    def best(self, seen: int) -> np.ndarray:
+    def most_probable_hypotheses(self, seen: int) -> np.ndarray:
         """Return the indices of the few most probable hypotheses after `seen` examples, the best first."""
         probabilities = self.posterior(seen)[0]
-        return np.argsort(-probabilities, kind="stable")[: min(BEST, np.count_nonzero(probabilities))]
+        return np.argsort(-probabilities, kind="stable")[: min(MAX_HYPOTHESES_SHOWN, np.count_nonzero(probabilities))]
 
-    def measures(self, first: int, last: int) -> Arrays:
+    def traces_for_rows(self, first: int, last: int) -> Arrays:
         posteriors = map(self.posterior, range(first + 1, last + 1))
         rules, log_evidence = np.transpose(
-            [(probabilities[: self.rules].sum(), total) for probabilities, total in posteriors]
+            [(probabilities[: self.rule_count].sum(), total) for probabilities, total in posteriors]
         )
         return {"rules": rules, "log_evidence": log_evidence}
 
@@ -140,7 +140,7 @@ class NumberGame(Determined):
             return decisions.idle(f"Take in {self.data.item(row, 'example')}", "It is missing.", items=(row,))
         number = int(self.examples[row])
         before = self.posterior(row)[0]
-        best = self.best(row + 1)
+        best = self.most_probable_hypotheses(row + 1)
         likelihood = self.members[:, number - 1] / self.sizes
         after = self.posterior(row + 1)[0]
         rest = np.delete(np.arange(len(likelihood)), best)
@@ -154,14 +154,14 @@ class NumberGame(Determined):
             table,
             None,
             f"The best hypothesis is now {self.names[best[0]]}, and all rules together have "
-            f"{decisions.percent(after[: self.rules].sum())}.",
+            f"{decisions.percent(after[: self.rule_count].sum())}.",
             legend=f"{decisions.bayes_rule(table)} Prior: after the earlier examples. Fit: 1 ÷ its size, or 0.",
             items=(row,),
         )
 
-    def summarise(self, state: Seen, sample: Sample) -> Mapping[str, Result]:
+    def summarise(self, state: OnePassState, sample: Sample) -> Mapping[str, Result]:
         probabilities, log_evidence = self.posterior(state.seen)
-        best = self.best(state.seen)
+        best = self.most_probable_hypotheses(state.seen)
         return {
             "predictions": Result(lambda: self.posterior_predictive_membership(probabilities), ("number", 1)),
             "hypotheses": Result(lambda: {self.names[index]: float(probabilities[index]) for index in best}),
@@ -171,15 +171,15 @@ class NumberGame(Determined):
     def coordinates(self) -> Coordinates:
         return {"number": NUMBERS}
 
-    def exact_draws(self, state: Seen, rng: np.random.Generator, count: int) -> Arrays:
+    def exact_draws(self, state: OnePassState, rng: np.random.Generator, count: int) -> Arrays:
         drawn = rng.choice(len(self.names), count, p=self.posterior(state.seen)[0])
         return {"members": self.members[drawn].astype(np.uint8)}
 
 
-def predictions(scene: Scene[NumberGame, Seen]) -> Figure:
+def predictions_figure(scene: Scene[NumberGame, OnePassState]) -> Figure:
     """Plot each number's probability of being in the concept, with people's ratings if these examples have any."""
     assert scene.summary is not None
-    observed = scene.algorithm.known(scene.state.seen)
+    observed = scene.algorithm.observed_numbers(scene.state.seen)
     people = published("number-game")
     marks: list[Mark] = [
         Bars(NUMBERS, scene.summary["predictions"], tone="accent", label="model"),
@@ -195,31 +195,31 @@ def predictions(scene: Scene[NumberGame, Seen]) -> Figure:
     return Figure("Predictions", x, y, marks, scene.caption)
 
 
-def best_hypotheses(scene: Scene[NumberGame, Seen]) -> Figure:
+def best_hypotheses_figure(scene: Scene[NumberGame, OnePassState]) -> Figure:
     """Plot the posterior probabilities of the most probable hypotheses as bars."""
     game = scene.algorithm
     seen = scene.state.seen
-    best = game.best(seen)
+    best = game.most_probable_hypotheses(seen)
     probabilities = game.posterior(seen)[0][best]
     marks = labelled_bars(probabilities, [f"{probability:.2g}" for probability in probabilities], beyond=True)
-    x = chance_axis("posterior", 1.3 * probabilities.max())
-    y = listed_axis("hypothesis", [game.names[i] for i in best], True)
+    x = probability_axis("posterior", 1.3 * probabilities.max())
+    y = named_axis("hypothesis", [game.names[i] for i in best], True)
     return Figure("Best hypotheses", x, y, marks, scene.caption)
 
 
-def members(scene: Scene[NumberGame, Seen]) -> Figure:
+def members_figure(scene: Scene[NumberGame, OnePassState]) -> Figure:
     """Show which numbers each of the most probable hypotheses contains."""
     game = scene.algorithm
-    best = scene.algorithm.best(scene.state.seen)
+    best = scene.algorithm.most_probable_hypotheses(scene.state.seen)
     left = 0.5
     right = LARGEST_NUMBER + 0.5
     dividers = np.arange(1, len(best)) - 0.5
     marks = [
         Matrix(game.members[best].astype(float), extent=(left, right, -0.5, len(best) - 0.5)),
-        Line(*segments(left, dividers, right, dividers), 3, tone="paper"),
+        Line(*line_segments(left, dividers, right, dividers), 3, tone="paper"),
     ]
     x = counting_axis("number", LARGEST_NUMBER)
-    y = listed_axis("hypothesis", [game.names[i] for i in best], True)
+    y = named_axis("hypothesis", [game.names[i] for i in best], True)
     return Figure("What they contain", x, y, marks, scene.caption)
 
 
@@ -232,11 +232,11 @@ NUMBER_GAME = Model(
     "with an Erlang prior on its size.",
     citation="Tenenbaum (2000), Advances in Neural Information Processing Systems 12",
     stimuli="numbers",
-    params=NumberParams,
+    params=NumberGameParams,
     build=NumberGame,
     views=(
-        View("predictions", "Predictions", predictions),
-        View("hypotheses", "Best hypotheses", best_hypotheses),
-        View("members", "What they contain", members),
+        ModelView("predictions", "Predictions", predictions_figure),
+        ModelView("hypotheses", "Best hypotheses", best_hypotheses_figure),
+        ModelView("members", "What they contain", members_figure),
     ),
 )

@@ -10,9 +10,9 @@ Source: Kemp, Perfors & Tenenbaum (2007). The posterior is computed in overhypot
 overhypotheses_posterior.py updates it one bag at a time. The views are in overhypotheses_views.py.
 """
 
-from cogsim.engine.protocol import Model, View
-from cogsim.models.concepts.overhypotheses_posterior import BagParams, Overhypotheses
-from cogsim.models.concepts.overhypotheses_views import bags, new_bag, uniformity
+from cogsim.engine.protocol import Model, ModelView
+from cogsim.models.concepts.overhypotheses_posterior import OverhypothesesLearner, OverhypothesesParams
+from cogsim.models.concepts.overhypotheses_views import bags_figure, concentration_figure, new_bag_figure
 
 OVERHYPOTHESES = Model(
     name="overhypotheses",
@@ -23,7 +23,11 @@ OVERHYPOTHESES = Model(
     "Dirichlet prior on b.",
     citation="Kemp, Perfors & Tenenbaum (2007), Developmental Science 10, 307-321",
     stimuli="bags",
-    params=BagParams,
-    build=Overhypotheses,
-    views=(View("bags", "Bags", bags), View("new", "A new bag", new_bag), View("a", "What bags are like", uniformity)),
+    params=OverhypothesesParams,
+    build=OverhypothesesLearner,
+    views=(
+        ModelView("bags", "Bags", bags_figure),
+        ModelView("new", "A new bag", new_bag_figure),
+        ModelView("a", "What bags are like", concentration_figure),
+    ),
 )

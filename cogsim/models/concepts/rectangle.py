@@ -10,10 +10,10 @@ Source: Tenenbaum (1999). The integral for one dimension is in rectangle_sides.p
 the dimensions. The views are in rectangle_views.py.
 """
 
-from cogsim.engine.protocol import Model, View
-from cogsim.models.concepts.rectangle_posterior import Rectangles
-from cogsim.models.concepts.rectangle_views import extents, sampled, surface
-from cogsim.models.concepts.sides import RectangleParams
+from cogsim.engine.protocol import Model, ModelView
+from cogsim.models.concepts.rectangle_posterior import RectangleLearner
+from cogsim.models.concepts.rectangle_sides import RectangleParams
+from cogsim.models.concepts.rectangle_views import extent_figure, generalisation_figure, sampled_hypotheses_figure
 
 RECTANGLE = Model(
     name="rectangle",
@@ -24,11 +24,11 @@ RECTANGLE = Model(
     citation="Tenenbaum (1999), Advances in Neural Information Processing Systems 11",
     stimuli="points",
     params=RectangleParams,
-    build=Rectangles,
+    build=RectangleLearner,
     views=(
-        View("generalisation", "Generalisation", surface),
-        View("hypotheses", "Sampled hypotheses", sampled),
-        View("extent", "Extent against range", extents),
+        ModelView("generalisation", "Generalisation", generalisation_figure),
+        ModelView("hypotheses", "Sampled hypotheses", sampled_hypotheses_figure),
+        ModelView("extent", "Extent against range", extent_figure),
     ),
     inputs={"test": "places to predict at; without it, the examples"},
 )

@@ -14,13 +14,13 @@ from cogsim.engine.params import Params
 from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
 from cogsim.errors import InputError
-from cogsim.models.base.one_pass import Determined, Seen
+from cogsim.models.base.one_pass import OnePassState, StatelessOnePass
 from cogsim.models.conditioning.params import DeltaParams, KalmanParams
 
 RUNAWAY = 10  # a prediction so many times the largest outcome
 
 
-class Associative(Determined):
+class Associative(StatelessOnePass):
     reported: tuple[str, ...] = ("weights",)
     method = "The weights were updated after each trial, from zero."
     gain_is: str
@@ -46,10 +46,10 @@ class Associative(Determined):
             raise InputError(f"The weights grow without bound. Lower {self.culprit}, or scale the cues.", self.culprit)
         return courses
 
-    def expectations(self, state: Seen) -> np.ndarray:
+    def expectations(self, state: OnePassState) -> np.ndarray:
         return np.asarray((self.courses["weights"][: state.seen] * self.x[: state.seen]).sum(1))
 
-    def measures(self, first: int, last: int) -> Arrays:
+    def traces_for_rows(self, first: int, last: int) -> Arrays:
         return {}
 
     def explain(self, row: int) -> Decision:
@@ -67,7 +67,7 @@ class Associative(Determined):
             groups=tuple(cues.tolist()),
         )
 
-    def summarise(self, state: Seen, sample: Sample) -> Mapping[str, Result]:
+    def summarise(self, state: OnePassState, sample: Sample) -> Mapping[str, Result]:
         return {}
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from cogsim.analysis.partitions import by_first_appearance, spread
+from cogsim.analysis.partitions import evenly_spaced, relabel_by_first_appearance
 from cogsim.data.columns import Column
 from cogsim.data.table import Table
 from cogsim.engine.series import Arrays
@@ -42,7 +42,7 @@ def shares_of(partitions: np.ndarray) -> np.ndarray:
 
 
 class SequentialCauses(SequentialMixture):
-    part = "cause"
+    component_noun = "cause"
 
     def __init__(self, data: Table, params: LatentCauseParams) -> None:
         super().__init__(data, {}, params.as_mixture(), prior_of(params))
@@ -52,11 +52,11 @@ class SequentialCauses(SequentialMixture):
         return self.responses(state)[:, 1]
 
     def causes(self, state: Any) -> np.ndarray:
-        return shares_of(spread(state.swarm.assignment[:, : state.seen], MOST_DRAWS))
+        return shares_of(evenly_spaced(state.swarm.assignment[:, : state.seen], MOST_DRAWS))
 
 
 class ExactCauses(ExactMixture):
-    part = "cause"
+    component_noun = "cause"
 
     def __init__(self, data: Table, params: LatentCauseParams) -> None:
         super().__init__(data, {}, params.as_mixture())
@@ -87,7 +87,7 @@ class SampledCauses(Rethinking):
         return f"{outcomes} of {trials}", (outcomes + beta) / (trials + 2 * beta)
 
     def causes(self, state: Chained) -> np.ndarray:
-        return shares_of(by_first_appearance(state.sample["assignment"][: state.seen])[None])
+        return shares_of(relabel_by_first_appearance(state.sample["assignment"][: state.seen])[None])
 
 
 class MultipleCauses(Rethinking):

@@ -16,13 +16,13 @@ from cogsim.engine.params import Params
 from cogsim.engine.protocol import Inputs, Progress, Request
 from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
-from cogsim.errors import listed, plural
-from cogsim.models.base.one_pass import OnePass, Seen, Taken
+from cogsim.errors import plural, quoted_list
+from cogsim.models.base.one_pass import OnePass, OnePassState, TracesAndDecision
 from cogsim.models.conditioning.associative import Associative, RescorlaWagner, objection_to_rate
 
 
 @dataclass
-class Cohort(Seen):
+class Cohort(OnePassState):
     states: list[Any]
 
 
@@ -30,7 +30,7 @@ class Experiment(OnePass[Cohort]):
     """A learner is a one-pass algorithm on cues and then an outcome, with `expectations(state)` for its trials."""
 
     noun = unit = "trial"
-    standing = "Learning"
+    state_label = "Learning"
 
     def __init__(
         self, data: Table, inputs: Inputs, params: Params, *, learner: Callable[[Table, Any], Any], binary: bool = False
@@ -55,28 +55,34 @@ class Experiment(OnePass[Cohort]):
             self.notes.append(f"{plural(tests, 'test trial')}: the cues are seen, and the outcome is not.")
         met = np.array([np.nan_to_num(trials.x[rows]).any(0) for rows in trials.rows])
         if binary and (foreign := np.array(trials.cues)[~met.all(0)].tolist()):
-            self.notes.append(f"In a group that never meets {listed(foreign)}, that absence still counts as evidence.")
+            self.notes.append(
+                f"In a group that never meets {quoted_list(foreign)}, that absence still counts as evidence."
+            )
         self.notes += trials.doubts()
         if isinstance(self.learners[0], RescorlaWagner):
-            self.objection = objection_to_rate(self.learners)
+            self.reason_to_refuse = objection_to_rate(self.learners)
 
     def start(self, rng: np.random.Generator) -> Arrays:
         return joined(0, [learner.start(rng) for learner in self.learners])
 
     def restore(self, core: Arrays) -> Cohort:
-        seen, states = self.seen_in(core), []
+        seen, states = self.rows_seen_in(core), []
         for group, learner in enumerate(self.learners):
             own = {name.partition(" ")[2]: array for name, array in core.items() if name.startswith(f"{group} ")}
             states.append(learner.restore(own | {"seen": np.searchsorted(self.trials.rows[group], seen)}))
         return Cohort(seen, states)
 
-    def core(self, state: Cohort) -> Arrays:
-        return joined(state.seen, [each.core(own) for each, own in zip(self.learners, state.states, strict=True)])
+    def latent_state(self, state: Cohort) -> Arrays:
+        return joined(
+            state.seen, [each.latent_state(own) for each, own in zip(self.learners, state.states, strict=True)]
+        )
 
-    def take_in(self, state: Cohort, first: int, rng: np.random.Generator) -> Taken:
+    def observe_rows(self, state: Cohort, first: int, rng: np.random.Generator) -> TracesAndDecision:
         row = state.seen - 1
         for group, stretch in groupby(self.trials.group[first : state.seen].tolist()):
-            made = self.learners[group].advance(state.states[group], rng, Request(len(list(stretch)), 1, state.choose))
+            made = self.learners[group].advance(
+                state.states[group], rng, Request(len(list(stretch)), 1, state.forced_option)
+            )
         return {"prediction": self.predictions(state)[first:]}, partial(self._explain, made, row)
 
     def _explain(self, made: Progress, row: int) -> Decision:
@@ -89,7 +95,7 @@ class Experiment(OnePass[Cohort]):
         """The groups have the first colours."""
         return len(self.trials.groups) + cue
 
-    def replicas(self, state: Cohort, sample: Sample, rng: np.random.Generator) -> Iterator[np.ndarray]:
+    def posterior_predictive(self, state: Cohort, sample: Sample, rng: np.random.Generator) -> Iterator[np.ndarray]:
         """Outcomes of 0 or 1, each drawn from what was expected before it."""
         chances, y = self.predictions(state).clip(0, 1), self.trials.y
         while np.isin(y[~np.isnan(y)], (0, 1)).all() and not self.data.columns[self.trials.outcome].levels:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from cogsim.data.domains.trials.conditioning import Trials
-from cogsim.engine.protocol import Need, View
+from cogsim.engine.protocol import ModelView, Need
 from cogsim.errors import InputError
 from cogsim.models.conditioning import views
 
@@ -17,6 +17,11 @@ def has_tests(setup: Any) -> bool:
         return False
 
 
-def views_with(own: View) -> tuple[View, ...]:
-    tests = View("tests", "Tests", views.tests, Need("a trial with no outcome", has_tests))
-    return View("responses", "Response by trial", views.responses), own, tests, View("design", "Design", views.design)
+def views_with(own: ModelView) -> tuple[ModelView, ...]:
+    tests = ModelView("tests", "Tests", views.tests, Need("a trial with no outcome", has_tests))
+    return (
+        ModelView("responses", "Response by trial", views.responses),
+        own,
+        tests,
+        ModelView("design", "Design", views.design),
+    )

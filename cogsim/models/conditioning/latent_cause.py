@@ -3,7 +3,7 @@
 from dataclasses import replace
 from functools import partial
 
-from cogsim.engine.protocol import View
+from cogsim.engine.protocol import ModelView
 from cogsim.models.conditioning import causes, params, views
 from cogsim.models.conditioning.experiment import Experiment
 from cogsim.models.conditioning.family import views_with
@@ -19,6 +19,6 @@ LATENT_CAUSE = replace(
     citation="Gershman, Blei & Niv (2010), Psychological Review 117, 197-209",
     params=params.LatentCauseParams,
     build=partial(Experiment, learner=causes.latent_cause, binary=True),
-    views=views_with(View("causes", "Causes by trial", views.causes)),
-    kernels_of="mixture",
+    views=views_with(ModelView("causes", "Causes by trial", views.causes)),
+    compiled_with="mixture",
 )

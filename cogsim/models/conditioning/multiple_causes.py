@@ -16,5 +16,5 @@ MULTIPLE_CAUSES = replace(
     citation="After Courville, Daw & Touretzky (2006), Trends in Cognitive Sciences 10, 294-300",
     params=params.MultipleCauseParams,
     build=partial(Experiment, learner=causes.MultipleCauses, binary=True),
-    kernels_of="features",
+    compiled_with="features",
 )

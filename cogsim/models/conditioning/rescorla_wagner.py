@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from cogsim.engine.protocol import Model, View
+from cogsim.engine.protocol import Model, ModelView
 from cogsim.models.conditioning import associative, params, views
 from cogsim.models.conditioning.experiment import Experiment
 from cogsim.models.conditioning.family import views_with
@@ -17,5 +17,5 @@ RESCORLA_WAGNER = Model(
     stimuli="trials",
     params=params.DeltaParams,
     build=partial(Experiment, learner=associative.RescorlaWagner),
-    views=views_with(View("weights", "Weights", views.weights)),
+    views=views_with(ModelView("weights", "Weights", views.weights)),
 )

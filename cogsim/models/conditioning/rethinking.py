@@ -16,7 +16,7 @@ from cogsim.engine.protocol import UNLIMITED, Request
 from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
 from cogsim.models.base.markov_chain import Sampler, checked
-from cogsim.models.base.one_pass import OnePass, Seen, Taken
+from cogsim.models.base.one_pass import OnePass, OnePassState, TracesAndDecision
 
 BURN_SHARE = 4  # one more sweep is dropped for this many that are kept
 ROWS_A_CALL = 20_000
@@ -25,7 +25,7 @@ Case = tuple[int, ...]
 
 
 @dataclass
-class Chained(Seen):
+class Chained(OnePassState):
     expected: np.ndarray
     sample: Arrays  # the chain's core, as the last trial left it
 
@@ -58,18 +58,18 @@ class Rethinking(OnePass[Chained]):
         return self.data.with_rows(np.arange(row + 1)).with_cells(row, -1, np.nan)
 
     def start(self, rng: np.random.Generator) -> Arrays:
-        return self.core(Chained(0, np.empty(0), self.sampler(self.so_far(0)).start(rng)))
+        return self.latent_state(Chained(0, np.empty(0), self.sampler(self.so_far(0)).start(rng)))
 
     def restore(self, core: Arrays) -> Chained:
-        seen = self.seen_in(core)
+        seen = self.rows_seen_in(core)
         sample = {name: array for name, array in core.items() if name not in ("seen", "expected")}
         self.sampler(self.so_far(max(seen - 1, 0))).restore(sample)  # which checks it
         return Chained(seen, checked(core, "expected", (seen,), 0, 1), sample)
 
-    def core(self, state: Chained) -> Arrays:
+    def latent_state(self, state: Chained) -> Arrays:
         return {"seen": np.array(state.seen), "expected": state.expected, **state.sample}
 
-    def take_in(self, state: Chained, first: int, rng: np.random.Generator) -> Taken:
+    def observe_rows(self, state: Chained, first: int, rng: np.random.Generator) -> TracesAndDecision:
         for row in range(first, state.seen):
             progress.report("Sampling the causes", row, len(self.data))
             trials, cases = self.so_far(row), Counter[Case]()
@@ -82,7 +82,7 @@ class Rethinking(OnePass[Chained]):
                 cases.update(map(tuple, self.cases(made.draws, trials)[max(left - self.params.samples, 0) :].tolist()))
                 left -= made.sweeps
             expected = sum(count * self.chance(case)[1] for case, count in sorted(cases.items())) / cases.total()
-            state.expected, state.sample = np.r_[state.expected, min(expected, 1.0)], sampler.core(held)
+            state.expected, state.sample = np.r_[state.expected, min(expected, 1.0)], sampler.latent_state(held)
         return {}, partial(self._explain, row, cases, expected)
 
     def _explain(self, row: int, cases: Counter[Case], expected: float) -> Decision:

@@ -4,10 +4,10 @@ import numpy as np
 
 from cogsim.data.domains.trials.conditioning import OUTCOME, Trials
 from cogsim.engine.protocol import Scene
-from cogsim.figures import Axis, Band, Bars, Figure, Line, Mark, Matrix, Points, Text, padded
-from cogsim.figures.marks import Scale
+from cogsim.figures import Axis, Band, Bars, Figure, Line, Mark, Matrix, Points, Text, padded_limits
+from cogsim.figures.marks import ColourScale
 from cogsim.models.conditioning.rethinking import Rethinking
-from cogsim.models.drawing.shared_views import MOST_DOTTED, counting_axis, listed_axis, rule, segments
+from cogsim.models.drawing.shared_views import MAX_DOTTED, counting_axis, line_segments, named_axis, reference_line
 
 MOST_CAUSES = MOST_IN_KEY = 12
 RAREST = 0.02  # a cause is shown if it has this chance on some trial
@@ -22,7 +22,7 @@ def responses(scene: Scene) -> Figure:
     """A line joins the trials of one group that have the same cues, within a phase."""
     trials, seen = scene.algorithm.trials, scene.state.seen
     expected, marks, ends = scene.algorithm.predictions(scene.state), list[Mark](), set[float]()
-    y = Axis("expected outcome", padded(np.r_[expected, 0, 1], 0.06))
+    y = Axis("expected outcome", padded_limits(np.r_[expected, 0, 1], 0.06))
     for group, (name, whole) in enumerate(zip(trials.groups, trials.rows, strict=True)):
         rows = whole[whole < seen]
         ends |= set((np.flatnonzero(np.diff(trials.phase[whole])) + 1.5).tolist())
@@ -32,14 +32,14 @@ def responses(scene: Scene) -> Figure:
         path = np.concatenate([np.empty(0, int), *paths])
         width = layered(group, len(trials.groups))
         marks.append(Line(np.r_[x, np.nan][path], np.r_[expected[rows], np.nan][path], width, tone=group, label=name))
-        size = width + 2 if len(whole) <= MOST_DOTTED else 1.5
+        size = width + 2 if len(whole) <= MAX_DOTTED else 1.5
         marks.append(Points(x[~tested], expected[rows[~tested]], items=rows[~tested], size=size, tone=group))
         marks.append(Points(x[tested], expected[rows[tested]], items=rows[tested], size=8, hollow=True, tone=group))
         here = np.isin(rows, scene.items)
         marks.append(Points(x[here], expected[rows[here]], size=13, hollow=True, tone="focus"))
     if np.isnan(trials.y).any():
         marks.append(Points(np.empty(0), np.empty(0), size=8, hollow=True, label="test"))
-    phases = [rule((end, end), y.limits, "faint") for end in sorted(ends)]
+    phases = [reference_line((end, end), y.limits, "faint") for end in sorted(ends)]
     across = counting_axis("trial", max(map(len, trials.rows)))
     return Figure("Response by trial", across, y, [*phases, *marks], scene.caption, names=trials.names)
 
@@ -51,10 +51,10 @@ def tests(scene: Scene) -> Figure:
         places = np.flatnonzero((trials.group[rows] == group) & (rows < len(expected)))
         heights = expected[rows[places]]
         marks.append(Bars(places, heights, tone=group))
-        marks.append(Text(places, np.maximum(heights, 0), [f"{h:.2f}" for h in heights], "above", room=(1.0, 1.0)))
+        marks.append(Text(places, np.maximum(heights, 0), [f"{h:.2f}" for h in heights], "above", max_size=(1.0, 1.0)))
     alone = np.bincount(trials.group[rows], minlength=1).max() == 1 and len(trials.groups) > 1
-    names = [[trials.groups[trials.group[row]], trials.kinds[row] * (not alone)] for row in rows]
-    x = listed_axis("test", [": ".join(filter(None, name)) for name in names])
+    names = [[trials.groups[trials.group[row]], trials.trial_types[row] * (not alone)] for row in rows]
+    x = named_axis("test", [": ".join(filter(None, name)) for name in names])
     shown = np.r_[expected[rows[rows < len(expected)]], 0, 1]
     y = Axis("expected outcome", (1.08 * shown.min(), shown.max() + 0.15 * np.ptp(shown)))
     return Figure("Tests", x, y, marks, scene.caption)
@@ -63,7 +63,7 @@ def tests(scene: Scene) -> Figure:
 def end_to_end(trials: Trials, y: tuple[float, float]) -> tuple[np.ndarray, Axis, list[Mark]]:
     """With the groups one after another: where each begins, the axis, and the lines between them."""
     starts = np.cumsum([0, *map(len, trials.rows)])
-    borders: list[Mark] = [Line(*segments(starts[1:-1] + 0.5, y[0], starts[1:-1] + 0.5, y[1]), tone="muted")]
+    borders: list[Mark] = [Line(*line_segments(starts[1:-1] + 0.5, y[0], starts[1:-1] + 0.5, y[1]), tone="muted")]
     x = counting_axis("trial", starts[-1])
     if len(trials.groups) == 1:
         return starts, x, borders
@@ -76,7 +76,7 @@ def weights(scene: Scene) -> Figure:
     everything = [
         each.courses["weights"] + side * each.courses.get("weights_sd", 0) for each in learners for side in (-1, 1)
     ]
-    y = Axis("weight", padded(np.r_[np.concatenate(everything).ravel(), 0, 1], 0.05))
+    y = Axis("weight", padded_limits(np.r_[np.concatenate(everything).ravel(), 0, 1], 0.05))
     (starts, x, borders), tone = end_to_end(trials, y.limits), scene.algorithm.cue_tone
     for learner, own, start in zip(learners, scene.state.states, starts, strict=False):
         along, mean = start + np.r_[0.5, 1 : own.seen + 1], learner.courses["weights"][: own.seen + 1]
@@ -100,7 +100,7 @@ def causes(scene: Scene) -> Figure:
     count = max(int(np.flatnonzero(each.max(1, initial=0) >= RAREST).max(initial=0)) + 1 for each in found)
     some = f" (the first {MOST_CAUSES})" if count > MOST_CAUSES else ""
     sampled = isinstance(learners[0], Rethinking)
-    y = listed_axis(
+    y = named_axis(
         f"cause{' that acts' * sampled}{some}", [str(k + 1) for k in range(min(count, MOST_CAUSES))], downward=True
     )
     starts, x, borders = end_to_end(trials, y.limits)
@@ -117,13 +117,13 @@ def causes(scene: Scene) -> Figure:
 
 def design(scene: Scene) -> Figure:
     trials = scene.algorithm.trials
-    order, y = np.concatenate(trials.rows), listed_axis("event", [*trials.cues, OUTCOME], True, before=0.2)
+    order, y = np.concatenate(trials.rows), named_axis("event", [*trials.cues, OUTCOME], True, before=0.2)
     cells, (_, x, borders) = np.column_stack([trials.x, trials.y])[order].T, end_to_end(trials, y.limits)
     between, here = np.arange(1, len(cells)) - 0.5, np.flatnonzero(np.isin(order, scene.items))
     hidden = np.isnan(cells) & (np.arange(len(cells)) == len(trials.cues))[:, None]
     marks = [
         by_trial(trials, cells, "" if np.isin(np.nan_to_num(cells), (0, 1)).all() else "strength"),
-        Line(*segments(0.5, between, len(order) + 0.5, between), 2, tone="paper"),
+        Line(*line_segments(0.5, between, len(order) + 0.5, between), 2, tone="paper"),
         *borders,
         *ringed_tests(trials, hidden, "test: its outcome is hidden"),
         Points(here + 1.0, np.full(len(here), -0.6), size=4, tone="focus", label="this trial" * bool(len(here))),
@@ -148,6 +148,6 @@ def by_trial(trials: Trials, cells: np.ndarray, label: str) -> Matrix:
         (0.5, cells.shape[1] + 0.5, -0.5, len(cells) - 0.5),
         float(np.fmax.reduce(np.abs(cells).ravel(), initial=1)),
     )
-    scale: Scale = "signed" if (cells < 0).any() else "amount"
+    scale: ColourScale = "signed" if (cells < 0).any() else "amount"
     limits = (-top if scale == "signed" else 0.0, top)
     return Matrix(cells, scale, limits, extent, column_items=np.concatenate(trials.rows), label=label)

@@ -12,14 +12,14 @@ import numpy as np
 
 from cogsim.data.domains.graphs import Graph
 from cogsim.figures import Axis, Line, Mark, Points, Shapes, Text
-from cogsim.figures.short_names import shortened_apart
-from cogsim.models.drawing.shared_views import segments
+from cogsim.figures.short_names import shortened_distinctly
+from cogsim.models.drawing.shared_views import line_segments
 
 ASPECT = 1.5  # a usual pane's width over its height, which is allowed for in the shape of arrowheads
 AXES = Axis("", (-0.16, 1.42)), Axis("", (-0.07, 1.12))  # the unit square, with margins for names
-MOST_MEASURED = 20  # a graph with more edges than this does not show their lengths
+MAX_LABELLED_EDGES = 20  # a graph with more edges than this does not show their lengths
 STRESS_ROUNDS = 60
-ONE_COLUMN = 16  # a tree with more leaves than this has them on both sides of the page
+MAX_LEAVES_IN_ONE_COLUMN = 16  # a tree with more leaves than this has them on both sides of the page
 
 
 def neighbours_of(edges: np.ndarray, nodes: int) -> list[list[int]]:
@@ -31,7 +31,7 @@ def neighbours_of(edges: np.ndarray, nodes: int) -> list[list[int]]:
     return found
 
 
-def descent(neighbours: list[list[int]], root: int, barred: int = -1) -> dict[int, int]:
+def depth_first_parents(neighbours: list[list[int]], root: int, barred: int = -1) -> dict[int, int]:
     """Search a graph depth first from `root`, and return each node's parent, in the order that the nodes are reached.
 
     `barred` is treated as the root's parent, so in a tree the search covers only the root's side of that edge.
@@ -46,7 +46,7 @@ def descent(neighbours: list[list[int]], root: int, barred: int = -1) -> dict[in
     return parents
 
 
-def hops(edges: np.ndarray, nodes: int) -> np.ndarray:
+def path_lengths(edges: np.ndarray, nodes: int) -> np.ndarray:
     """Return the number of edges on the shortest path between every two nodes, which is infinite if there is none."""
     from scipy.sparse.csgraph import shortest_path
 
@@ -55,11 +55,11 @@ def hops(edges: np.ndarray, nodes: int) -> np.ndarray:
     return np.asarray(shortest_path(adjacency, directed=False, unweighted=True))
 
 
-def dendrogram(edges: np.ndarray, nodes: int) -> np.ndarray:
+def dendrogram_layout(edges: np.ndarray, nodes: int) -> np.ndarray:
     """Return positions for a tree's nodes, with its centre on the left and its leaves on the right, one to a row."""
-    root = int(hops(edges, nodes).max(1).argmin())
+    root = int(path_lengths(edges, nodes).max(1).argmin())
     neighbours = neighbours_of(edges, nodes)
-    parents = descent(neighbours, root)
+    parents = depth_first_parents(neighbours, root)
     leaves = [node for node in parents if len(neighbours[node]) <= 1]
     positions = np.zeros((nodes, 2))
     positions[leaves, 1] = -np.arange(len(leaves))
@@ -70,7 +70,7 @@ def dendrogram(edges: np.ndarray, nodes: int) -> np.ndarray:
     return positions
 
 
-def layers(graph: Graph) -> np.ndarray:
+def layered_layout(graph: Graph) -> np.ndarray:
     """Return positions for a directed graph, with each node above all that lead to it and near its neighbours.
 
     Alternate levels are shifted sideways, so that an edge that skips a level does not pass through a node.
@@ -98,7 +98,7 @@ def stress_layout(edges: np.ndarray, nodes: int) -> np.ndarray:
 
     They start from classical multidimensional scaling, and are improved by stress majorisation.
     """
-    wanted = hops(edges, nodes)
+    wanted = path_lengths(edges, nodes)
     wanted[np.isinf(wanted)] = wanted[np.isfinite(wanted)].max() + 1
     centring = np.eye(nodes) - 1 / nodes
     eigenvalues, eigenvectors = np.linalg.eigh(-centring @ wanted**2 @ centring / 2)
@@ -113,26 +113,26 @@ def stress_layout(edges: np.ndarray, nodes: int) -> np.ndarray:
     return np.asarray(positions)
 
 
-def down_the_page(rows: int) -> np.ndarray:
+def row_centres(rows: int) -> np.ndarray:
     """Return the y of the middle of each of so many equal rows that fill the unit square, from the top."""
     return 1 - (np.arange(rows) + 0.5) / rows
 
 
-def round_the_page(count: int) -> np.ndarray:
+def circle_layout(count: int) -> np.ndarray:
     """Return positions clockwise round a circle of diameter 1 that is centred on (0, 0.5).
 
     Those on each side are evenly spaced in height, so that a name can stand beside each.
     """
     on_right = (count + 1) // 2
     on_left = count // 2
-    y = np.r_[down_the_page(on_right), down_the_page(on_left)[::-1]]
+    y = np.r_[row_centres(on_right), row_centres(on_left)[::-1]]
     return np.column_stack([np.sqrt(y * (1 - y)) * np.repeat([1, -1], [on_right, on_left]), y])
 
 
-def two_sided(edges: np.ndarray, nodes: int, leaves: np.ndarray) -> np.ndarray:
+def two_sided_layout(edges: np.ndarray, nodes: int, leaves: np.ndarray) -> np.ndarray:
     """Return positions with the `leaves` in order round the outside, and every other node among its neighbours."""
     positions = np.zeros((nodes, 2))
-    x, y = round_the_page(len(leaves)).T
+    x, y = circle_layout(len(leaves)).T
     positions[leaves] = np.column_stack([0.63 + 0.3 * x + 0.17 * np.sign(x), 1.12 * y - 0.04])
     weights = np.zeros((nodes, nodes))
     weights[tuple(edges.T)] = np.where(np.isin(edges, leaves).any(1), 1.0, 2.0)
@@ -151,55 +151,59 @@ def in_unit_square(positions: np.ndarray) -> np.ndarray:
 
 
 @lru_cache(maxsize=4)
-def laid_out(graph: Graph) -> np.ndarray:
+def node_positions(graph: Graph) -> np.ndarray:
     """Return a position for each of a graph's nodes, using the graph's own positions if it has them.
 
     Otherwise a food web is drawn in layers, a graph whose things are all leaves has them in one or two columns, and any
     other graph is placed by the lengths of its paths.
     """
-    if not np.isnan(graph.places).any():
+    if not np.isnan(graph.positions).any():
         lows, highs = np.transpose([axis.limits for axis in AXES])
-        is_within_axes = ((lows <= graph.places) & (graph.places <= highs)).all()
-        return graph.places if is_within_axes else in_unit_square(graph.places)
+        is_within_axes = ((lows <= graph.positions) & (graph.positions <= highs)).all()
+        return graph.positions if is_within_axes else in_unit_square(graph.positions)
     if graph.food_web:
-        return in_unit_square(layers(graph))
+        return in_unit_square(layered_layout(graph))
 
     nodes = len(graph.names)
     edges = np.unique(np.sort(graph.edges), axis=0)
     neighbours = neighbours_of(edges, nodes)
-    things = np.flatnonzero(graph.things)
-    reached = descent(neighbours, int(hops(edges, nodes)[0].argmax()))  # from an end, so that a chain is in order
+    things = np.flatnonzero(graph.is_object)
+    reached = depth_first_parents(
+        neighbours, int(path_lengths(edges, nodes)[0].argmax())
+    )  # from an end, so that a chain is in order
     is_connected = len(reached) == nodes
     things_are_leaves = 1 < len(things) < nodes and all(len(neighbours[thing]) == 1 for thing in things)
     if not (is_connected and things_are_leaves):
         return in_unit_square(stress_layout(edges, nodes))
     if len(edges) == nodes - 1:  # it is a tree
-        leaves = np.array([node for node in reached if graph.things[node]])
-        if len(leaves) <= ONE_COLUMN:
-            return in_unit_square(dendrogram(edges, nodes))
-        return two_sided(edges, nodes, leaves)
+        leaves = np.array([node for node in reached if graph.is_object[node]])
+        if len(leaves) <= MAX_LEAVES_IN_ONE_COLUMN:
+            return in_unit_square(dendrogram_layout(edges, nodes))
+        return two_sided_layout(edges, nodes, leaves)
     as_complex = stress_layout(edges, nodes) @ (1, 1j)
     angles = np.angle(as_complex[[neighbours[thing][0] for thing in things]])  # of each thing's junction
-    return two_sided(edges, nodes, things[np.argsort(angles, kind="stable")])
+    return two_sided_layout(edges, nodes, things[np.argsort(angles, kind="stable")])
 
 
-def dots(positions: np.ndarray, **style: Any) -> Points:
+def dots_at(positions: np.ndarray, **style: Any) -> Points:
     """Return a `Points` mark from an array whose rows are x and y."""
     return Points(positions[:, 0], positions[:, 1], **style)
 
 
-def path(positions: np.ndarray, **style: Any) -> Line:
+def line_through(positions: np.ndarray, **style: Any) -> Line:
     """Return a `Line` mark from an array whose rows are x and y."""
     return Line(positions[:, 0], positions[:, 1], **style)
 
 
-def links(positions: np.ndarray, edges: np.ndarray, directed: bool, scale: Sequence[float] = (1.0, 1.0)) -> list[Mark]:
+def edge_marks(
+    positions: np.ndarray, edges: np.ndarray, directed: bool, scale: Sequence[float] = (1.0, 1.0)
+) -> list[Mark]:
     """Return the marks that draw a graph's edges, with an arrowhead near the middle of each if it is `directed`.
 
     `scale` is the drawing's width and height in the units of its axes, and sets the size of the arrowheads.
     """
     starts, ends = positions[edges[:, 0]], positions[edges[:, 1]]
-    marks: list[Mark] = [Line(*segments(*starts.T, *ends.T), width=1.3, tone="muted")]
+    marks: list[Mark] = [Line(*line_segments(*starts.T, *ends.T), width=1.3, tone="muted")]
     if directed:
         unit = np.divide(scale, (ASPECT, 1))
         along = (ends - starts) / unit @ (1, 1j)  # as complex numbers, so that multiplying by one rotates a triangle
@@ -211,24 +215,24 @@ def links(positions: np.ndarray, edges: np.ndarray, directed: bool, scale: Seque
 
 def dot_size(graph: Graph) -> float:
     """Return the size in points of the dot for each of a graph's things, which is smaller when there are many."""
-    return float(np.clip(280 / max(graph.things.sum(), 1), 5, 12))
+    return float(np.clip(280 / max(graph.is_object.sum(), 1), 5, 12))
 
 
-def skeleton(graph: Graph, positions: np.ndarray, directed: bool, suffixes: Sequence[str] = ()) -> list[Mark]:
+def graph_marks(graph: Graph, positions: np.ndarray, directed: bool, suffixes: Sequence[str] = ()) -> list[Mark]:
     """Return the marks for a graph's edges, their lengths, its junctions and its things' names, but not the things.
 
     `suffixes`, if given, has some text to add to each thing's name.
     """
-    marks = links(positions, graph.edges, directed)
-    if len(graph.edges) <= MOST_MEASURED and len(set(graph.lengths)) > 1 and not directed:
-        marks.append(edge_lengths(graph, positions))
-    marks.append(dots(positions[~graph.things], size=4, tone="muted"))
+    marks = edge_marks(positions, graph.edges, directed)
+    if len(graph.edges) <= MAX_LABELLED_EDGES and len(set(graph.lengths)) > 1 and not directed:
+        marks.append(edge_length_labels(graph, positions))
+    marks.append(dots_at(positions[~graph.is_object], size=4, tone="muted"))
     return [*marks, *name_labels(graph, positions, directed, suffixes)]
 
 
 def name_labels(graph: Graph, positions: np.ndarray, directed: bool, suffixes: Sequence[str]) -> list[Text]:
     """Return marks that write each thing's name and suffix on the side that has room, clear of any edge there."""
-    things = np.flatnonzero(graph.things)
+    things = np.flatnonzero(graph.is_object)
     x, y = positions[things].T
     neighbours = neighbours_of(graph.edges, len(positions))
     to_neighbours = [positions[neighbours[thing]] - positions[thing] for thing in things]
@@ -242,15 +246,15 @@ def name_labels(graph: Graph, positions: np.ndarray, directed: bool, suffixes: S
         if len(rises):
             shifts[index] = -1 if (rises > 1e-6).any() else 1
 
-    names = shortened_apart(graph.names, 14)
+    names = shortened_distinctly(graph.names, 14)
     suffixes = suffixes or [""] * len(things)
     texts = np.array([names[thing] + suffix for thing, suffix in zip(things, suffixes, strict=True)], object)
     text_positions = np.column_stack([x - 0.02 * sides * np.abs(shifts), y + 0.05 * shifts])
     rows = max(on_left.sum(), (~on_left).sum(), 12)
-    return either_side(text_positions, texts, on_left, (0.37, 1.1 / rows))
+    return left_and_right_labels(text_positions, texts, on_left, (0.37, 1.1 / rows))
 
 
-def edge_lengths(graph: Graph, positions: np.ndarray) -> Text:
+def edge_length_labels(graph: Graph, positions: np.ndarray) -> Text:
     """Return a mark that writes each edge's length to the left of the edge or, if the edge is level, under it.
 
     A sloping edge's label is moved towards its right-hand end, where the branches of a fork are further apart.
@@ -260,10 +264,12 @@ def edge_lengths(graph: Graph, positions: np.ndarray) -> Text:
     is_sloping = normals.real != 0
     middles = (starts + ends) / 2 + 0.1 * (ends - starts) * np.sign(normals.imag.round(1)) * is_sloping
     at = middles - (0.05 * normals.real + 0.033j * normals.imag) * np.sign(normals.real + 0.01 * normals.imag)
-    return Text(at.real, at.imag, [f"{length:.2g}" for length in graph.lengths], room=(0.08, 0.045), tone="muted")
+    return Text(at.real, at.imag, [f"{length:.2g}" for length in graph.lengths], max_size=(0.08, 0.045), tone="muted")
 
 
-def either_side(positions: np.ndarray, texts: np.ndarray, on_left: np.ndarray, room: tuple[float, float]) -> list[Text]:
+def left_and_right_labels(
+    positions: np.ndarray, texts: np.ndarray, on_left: np.ndarray, room: tuple[float, float]
+) -> list[Text]:
     """Return one mark for the texts that go to the left of their positions, and one for those that go to the right.
 
     `room` is the width and height for the longest text of all, so that both marks have the same size of type.

@@ -9,11 +9,11 @@ import numpy as np
 
 from cogsim.data.table import Table
 from cogsim.figures import Axis, Figure, Line, Mark, Matrix, Text, Tone
-from cogsim.figures.marks import Scale
-from cogsim.models.drawing.shared_views import frames, grid, item_areas, listed_axis
+from cogsim.figures.marks import ColourScale
+from cogsim.models.drawing.shared_views import best_grid, box_outlines, item_areas, named_axis
 
 
-def limits_of(cells: np.ndarray) -> tuple[float, float]:
+def colour_limits(cells: np.ndarray) -> tuple[float, float]:
     """Return limits for a colour scale that covers these values and 0. They are (0, 1) if the values nearly fill it."""
     low = min(np.nanmin(cells, initial=0), 0.0)
     high = np.nanmax(cells, initial=0)
@@ -22,7 +22,7 @@ def limits_of(cells: np.ndarray) -> tuple[float, float]:
     return float(low), float(high if high > low else low + 1)
 
 
-def words_alone(words: str) -> Figure:
+def message_figure(words: str) -> Figure:
     """Return a figure that shows only a message, for a view that has nothing to draw."""
     return Figure("", Axis("", (-1, 1)), Axis("", (-1, 1)), [Text(np.zeros(1), np.zeros(1), [words], tone="muted")])
 
@@ -42,7 +42,7 @@ def gallery(
     picture is drawn as a row of a matrix, whose vertical axis is labelled with `noun`.
     """
     if not len(cells):
-        return words_alone("This sample has no features.")
+        return message_figure("This sample has no features.")
     if data.picture_shape is None:
         return gallery_as_matrix(data, cells, labels, noun, items)
     return gallery_as_pictures(data, cells, labels, tones, items)
@@ -58,7 +58,7 @@ def gallery_as_matrix(
     rows_per_entry = cells.shape[1]
     names = labels if rows_per_entry == 1 else [part for label in labels for part in label.rsplit(" | ", 1)]
     values = cells.reshape(len(names), -1)
-    low, high = limits_of(cells)
+    low, high = colour_limits(cells)
     if low < 0:
         largest = max(-low, high)
         matrix = Matrix(values, "signed", (-largest, largest), label="value")
@@ -71,7 +71,7 @@ def gallery_as_matrix(
     else:
         tops = rows_per_entry * np.arange(len(items)) - 0.5
         marks = [matrix, item_areas(items, -0.5, tops, len(data.columns) - 0.5, tops + rows_per_entry)]
-    return Figure("", listed_axis("column", data.column_names), listed_axis(noun, list(names), downward=True), marks)
+    return Figure("", named_axis("column", data.column_names), named_axis(noun, list(names), downward=True), marks)
 
 
 def gallery_as_pictures(
@@ -85,12 +85,12 @@ def gallery_as_pictures(
     entry_width = pictures_per_entry * (width + gap) - gap
     step_x = entry_width + (1 + pictures_per_entry) * gap
     step_y = height + 3 * gap
-    column, row, columns, rows = grid(len(cells), step_x / step_y, 1.5 if pictures_per_entry > 1 else 1.35)
+    column, row, columns, rows = best_grid(len(cells), step_x / step_y, 1.5 if pictures_per_entry > 1 else 1.35)
     left = column * step_x
     top = row * step_y
 
     # All the pictures are pasted into one array, which is blank between them.
-    limits = limits_of(cells)
+    limits = colour_limits(cells)
     if data.in_colour:
         mosaic = np.full((rows * step_y, columns * step_x, 3), np.nan)
         matrix = Matrix(mosaic, "colour", (0, limits[1]))
@@ -106,10 +106,10 @@ def gallery_as_pictures(
         for index, picture in enumerate(entry):
             start = x + index * (width + gap)
             mosaic[y : y + height, start : start + width] = data.as_pictures(picture)
-            marks.append(Line(*frames(*np.array([start, y, start + width, y + height]) - 0.5), tone="muted"))
+            marks.append(Line(*box_outlines(*np.array([start, y, start + width, y + height]) - 0.5), tone="muted"))
         box = np.array([x - 0.5 - margin, y - 0.5 - margin, x + entry_width - 0.5 + margin, y + height - 0.5 + margin])
-        marks.append(Line(*frames(*box), width=2, tone=tone))
-    marks.append(Text(left + entry_width / 2 - 0.5, top - 0.5 - 1.35 * gap, labels, room=(step_x, 1.9 * gap)))
+        marks.append(Line(*box_outlines(*box), width=2, tone=tone))
+    marks.append(Text(left + entry_width / 2 - 0.5, top - 0.5 - 1.35 * gap, labels, max_size=(step_x, 1.9 * gap)))
     if items is not None:
         room = 0.5 + 0.5 * gap
         marks.append(item_areas(items, left - room, top - room, left + entry_width - 1 + room, top + height - 1 + room))
@@ -118,7 +118,7 @@ def gallery_as_pictures(
     return Figure("", x_axis, y_axis, marks, square=True)
 
 
-class Shelf(NamedTuple):
+class PictureRow(NamedTuple):
     """A row of pictures under one heading, as drawn by `picture_rows_figure`."""
 
     heading: str
@@ -128,7 +128,7 @@ class Shelf(NamedTuple):
     tones: Sequence[Tone] = ()  # the colour of each picture's frame
 
 
-def shelves(title: str, data: Table, rows: Sequence[Shelf], caption: str) -> Figure:
+def picture_rows_figure(title: str, data: Table, rows: Sequence[PictureRow], caption: str) -> Figure:
     """Draw rows of pictures that are shaped like the data's, each row centred under its heading."""
     shape = data.picture_shape or (1, 3)
     across = max(3, *(len(row.cells) for row in rows))
@@ -141,18 +141,20 @@ def shelves(title: str, data: Table, rows: Sequence[Shelf], caption: str) -> Fig
     for row in rows:
         left = step * (np.arange(len(row.cells)) + (across - len(row.cells)) / 2)
         top += 1.3 * line
-        marks.append(Text(np.array([middle]), np.array([top - 0.6 * line]), [row.heading], room=(step * across, line)))
-        limits = (-1.0, 1.0) if row.signed else limits_of(row.cells)
-        scale: Scale = "signed" if row.signed else "grey"
+        marks.append(
+            Text(np.array([middle]), np.array([top - 0.6 * line]), [row.heading], max_size=(step * across, line))
+        )
+        limits = (-1.0, 1.0) if row.signed else colour_limits(row.cells)
+        scale: ColourScale = "signed" if row.signed else "grey"
         if data.in_colour:
             scale = "colour"
         for index, (x, picture) in enumerate(zip(left, data.as_pictures(row.cells), strict=True)):
             marks.append(Matrix(picture, scale, limits, (x, x + 1, top, top + height)))
-            outline = frames(x, top, x + 1, top + height)
+            outline = box_outlines(x, top, x + 1, top + height)
             marks.append(Line(*outline, 2.5, tone=row.tones[index]) if row.tones else Line(*outline, 1, tone="muted"))
         top += height
         if row.labels:
-            marks.append(Text(left + 0.5, np.full(len(left), top + 0.6 * line), row.labels, room=(step, line)))
+            marks.append(Text(left + 0.5, np.full(len(left), top + 0.6 * line), row.labels, max_size=(step, line)))
             top += 1.2 * line
     x_axis = Axis("", (-0.06, step * across - 0.06))
     y_axis = Axis("", (top + 0.06, 0))

@@ -20,17 +20,17 @@ from cogsim.figures import (
     Shapes,
     Text,
     Tone,
+    integer_ticks,
     named_ticks,
-    padded,
-    whole_ticks,
+    padded_limits,
 )
 from cogsim.figures.marks import boxes
 from cogsim.figures.short_names import shortened
 
-MOST_DOTTED = 40  # a curve with more points than this is drawn without dots
-MOST_NAMED = 20  # a scatter plot with more names or distinct points than this does not name its points
-CLOSE = 0.072  # the height of a point's name, as a fraction of the axis
-LETTER = 0.028  # the width of one letter of a point's name, as a fraction of the axis
+MAX_DOTTED = 40  # a curve with more points than this is drawn without dots
+MAX_NAMED = 20  # a scatter plot with more names or distinct points than this does not name its points
+NAME_HEIGHT = 0.072  # the height of a point's name, as a fraction of the axis
+LETTER_WIDTH = 0.028  # the width of one letter of a point's name, as a fraction of the axis
 NO_DRAWS = "no posterior yet"
 
 
@@ -68,12 +68,12 @@ def curve(x: ArrayLike, y: ArrayLike, tone: Tone, label: str = "", dashed: bool 
     """Return a line through these points, with a dot on each if there are few of them."""
     x, y = np.asarray(x, float), np.asarray(y, float)
     marks: list[Mark] = [Line(x, y, 1.0 if dashed else 1.6, dashed, tone=tone, label=label)]
-    if len(x) <= MOST_DOTTED:
+    if len(x) <= MAX_DOTTED:
         marks.append(Points(x, y, size=4, tone=tone, hollow=dashed))
     return marks
 
 
-def rule(x: tuple[float, float], y: tuple[float, float], tone: Tone = "muted", label: str = "") -> Line:
+def reference_line(x: tuple[float, float], y: tuple[float, float], tone: Tone = "muted", label: str = "") -> Line:
     """Return a dashed straight line from (x[0], y[0]) to (x[1], y[1]), such as to mark the level of chance."""
     return Line(np.array(x, float), np.array(y, float), dashed=True, tone=tone, label=label)
 
@@ -81,12 +81,12 @@ def rule(x: tuple[float, float], y: tuple[float, float], tone: Tone = "muted", l
 def counting_axis(label: str, last: int, first: int = 1) -> Axis:
     """Return an axis from `first` to `last` with ticks at whole numbers, such as for trials or counts."""
     margin = max(0.5, 0.02 * (last - first))
-    return Axis(label, (first - margin, max(last, first) + margin), whole_ticks(first, last))
+    return Axis(label, (first - margin, max(last, first) + margin), integer_ticks(first, last))
 
 
 def log_axis(label: str, values: ArrayLike) -> Axis:
     """Return a logarithmic axis with a tick at each of these values. Marks on it must be placed at natural logs."""
-    return Axis(label, padded(np.log(values)), [(np.log(value), f"{value:g}") for value in np.ravel(values)])
+    return Axis(label, padded_limits(np.log(values)), [(np.log(value), f"{value:g}") for value in np.ravel(values)])
 
 
 def height_axis(label: str, top: float) -> Axis:
@@ -94,7 +94,7 @@ def height_axis(label: str, top: float) -> Axis:
     return Axis(label, (-0.025 * top, top))
 
 
-def chance_axis(label: str, top: float) -> Axis:
+def probability_axis(label: str, top: float) -> Axis:
     """Return an axis of probability from 0 to `top`. Any part of it beyond 1 is room for text, and has no ticks."""
     return Axis(label, (0, top), [(k / 5, f"{k / 5:g}") for k in range(6)] if top > 1 else None)
 
@@ -117,7 +117,7 @@ def focus_rings(
     marks: list[Mark] = [Points(x[items], y[items], items=items, size=size, hollow=True, tone="focus")]
     for item, left in zip(items, np.broadcast_to(leftward, len(x))[items], strict=True):
         name = shortened(names[item], 14, names)
-        marks.append(Text(x[[item]], y[[item]], [name], "left" if left else "right", backed=True, tone="focus"))
+        marks.append(Text(x[[item]], y[[item]], [name], "left" if left else "right", has_background=True, tone="focus"))
     return marks
 
 
@@ -132,9 +132,9 @@ def named_points(
     spans = np.ptp([axis.limits for axis in axes], axis=1)
     leftward = x > axes[0].limits[0] + 0.65 * spans[0]
     marks = focus_rings(scene, x, y, leftward=leftward)
-    if not names or len(set(names)) > MOST_NAMED or len(np.unique(np.c_[x, y], axis=0)) > MOST_NAMED:
+    if not names or len(set(names)) > MAX_NAMED or len(np.unique(np.c_[x, y], axis=0)) > MAX_NAMED:
         return marks
-    near_x, line_height = CLOSE * spans
+    near_x, line_height = NAME_HEIGHT * spans
     for group in groups_of_neighbours(x, y, near_x, line_height):
         if np.isin(group, scene.items).any():  # the ring's own name would be in the way
             continue
@@ -143,7 +143,7 @@ def named_points(
         left = leftward[group[0]]
         heights = y[group].mean() - line_height * (np.arange(len(lines)) - (len(lines) - 1) / 2)
         edge = np.full(len(lines), x[group].min() if left else x[group].max())
-        room = LETTER * spans[0] * max(map(len, lines), default=1), line_height
+        room = LETTER_WIDTH * spans[0] * max(map(len, lines), default=1), line_height
         marks.insert(0, Text(edge, heights, lines, "left" if left else "right", room, tone="muted"))
     return marks
 
@@ -169,13 +169,13 @@ def id_strip(ids: np.ndarray, width: float) -> Matrix:
     return Matrix(ids[:, None].astype(float), "ids", extent=(-0.5 - width, -0.5 - width / 4, -0.5, len(ids) - 0.5))
 
 
-def segments(x0: ArrayLike, y0: ArrayLike, x1: ArrayLike, y1: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
+def line_segments(x0: ArrayLike, y0: ArrayLike, x1: ArrayLike, y1: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
     """Return the x and y of one `Line` that draws a segment from each (x0, y0) to its (x1, y1), with NaN between."""
     ends = np.stack(np.broadcast_arrays(*np.atleast_1d(x0, x1, np.nan, y0, y1, np.nan)), axis=1)
     return ends[:, :3].ravel(), ends[:, 3:].ravel()
 
 
-def frames(left: ArrayLike, bottom: ArrayLike, right: ArrayLike, top: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
+def box_outlines(left: ArrayLike, bottom: ArrayLike, right: ArrayLike, top: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
     """Return the x and y of one `Line` that draws the outline of each of these boxes, with NaN between them."""
     corners = boxes(left, bottom, right, top)
     path = np.concatenate([corners, corners[:, :1], np.full_like(corners[:, :1], np.nan, dtype=float)], axis=1)
@@ -187,13 +187,13 @@ def item_areas(items: np.ndarray, left: ArrayLike, bottom: ArrayLike, right: Arr
     return Shapes(boxes(left, bottom, right, top), 0.0, False, items)
 
 
-def listed_axis(label: str, names: list[str] | tuple[str, ...], downward: bool = False, before: float = 0) -> Axis:
+def named_axis(label: str, names: list[str] | tuple[str, ...], downward: bool = False, before: float = 0) -> Axis:
     """Return an axis with a named tick at each of 0, 1, 2 and so on, and `before` units of room ahead of the first."""
     limits = (-0.5 - before, max(len(names), 1) - 0.5)
     return Axis(label, limits[::-1] if downward else limits, named_ticks(names))
 
 
-def grid(count: int, cell_aspect: float, pane_aspect: float) -> tuple[np.ndarray, np.ndarray, int, int]:
+def best_grid(count: int, cell_aspect: float, pane_aspect: float) -> tuple[np.ndarray, np.ndarray, int, int]:
     """Arrange so many cells in the grid that lets them be largest in a pane. An aspect is a width over a height.
 
     Return each cell's column, each cell's row, the number of columns and the number of rows.
@@ -204,13 +204,13 @@ def grid(count: int, cell_aspect: float, pane_aspect: float) -> tuple[np.ndarray
     return column, row, columns, int(row[-1]) + 1
 
 
-def page_of(scene: Scene[Algorithm[Any], object], size: int) -> tuple[np.ndarray, str]:
+def page_of_rows(scene: Scene[Algorithm[Any], object], size: int) -> tuple[np.ndarray, str]:
     """Divide the data's rows into pages of `size`, and return the page that has the row to be kept in sight.
 
     A note for the caption is returned too, such as ' (11–20 of 36)'. It is empty if all the rows fit on one page.
     """
     count = len(scene.algorithm.data)
-    first = min(scene.near, count - 1) // size * size
+    first = min(scene.row_in_view, count - 1) // size * size
     rows = np.arange(first, min(first + size, count))
     return rows, "" if count <= size else f" ({first + 1}–{rows[-1] + 1} of {count:,})"
 
@@ -227,7 +227,7 @@ def labelled_bars(
     starts = 0 * ends
     marks: list[Mark] = [
         Shapes(boxes(starts, rows - 0.4, ends, rows + 0.4), 1.0 if beyond else 0.3, False, tone="accent"),
-        Text(ends if beyond else starts, rows, texts, "right", room=(0.95 * max(ends.max(initial=0), 1), 0.9)),
+        Text(ends if beyond else starts, rows, texts, "right", max_size=(0.95 * max(ends.max(initial=0), 1), 0.9)),
     ]
     if items is not None:
         marks.append(item_areas(items, starts, rows - 0.45, 1, rows + 0.45))

@@ -32,8 +32,8 @@ class Mark(NamedTuple):
 
 
 class BuffetSampler(Sampler):
-    part = "feature"
-    by_hand: Literal["", "flip"] = "flip"
+    component_noun = "feature"
+    manual_edit: Literal["", "flip"] = "flip"
     events: tuple[str, ...] = ("birth", "death", "split")
     method = (
         "Ownership was sampled by Gibbs sampling (Griffiths & Ghahramani, 2011), with Metropolis-Hastings moves on "
@@ -49,13 +49,16 @@ class BuffetSampler(Sampler):
         self.alpha = Hyperparameter("alpha", "α", getattr(params, "alpha", 1.0), 1.0, "gamma")
 
     def declare(self, hyperparameters: tuple[Hyperparameter, ...], marks: dict[str, Mark]) -> None:
-        self.watch(f"{self.part}s", (self.alpha, *hyperparameters))
+        self.watch(f"{self.component_noun}s", (self.alpha, *hyperparameters))
         expected, self.marks = self.alpha.first_value * (1 + np.log(len(self.data))), marks
         if expected > MOST_FEATURES / 2:
             raise InputError(
-                f"alpha implies about {expected:,.0f} {self.part}s, too many to sample. Lower it.", "alpha"
+                f"alpha implies about {expected:,.0f} {self.component_noun}s, too many to sample. Lower it.", "alpha"
             )
-        self.dimensions = {"ownership": ("item", self.part), **{n: (self.part, *m.axes) for n, m in marks.items()}}
+        self.dimensions = {
+            "ownership": ("item", self.component_noun),
+            **{n: (self.component_noun, *m.axes) for n, m in marks.items()},
+        }
         self.dimensions |= {"assignment": ("item",)} if self.grouped else {}
         self.ranges = {**self.ranges, **{name: (mark.low, mark.high) for name, mark in marks.items()}}
         sizes = sum(size for mark in marks.values() for size in mark.axes.values())
@@ -124,7 +127,8 @@ class BuffetSampler(Sampler):
     def grow(self, state: SamplerState) -> None:
         if state.capacity > MOST_FEATURES:
             raise InputError(
-                f"These settings call for over {MOST_FEATURES:,} {self.part}s. Lower alpha, or allow more noise."
+                f"These settings call for over {MOST_FEATURES:,} {self.component_noun}s. Lower "
+                f"alpha, or allow more noise."
             )
         super().grow(state)
 
@@ -166,28 +170,28 @@ class BuffetSampler(Sampler):
     def cell_legend(self, others: str) -> str:
         return f"Prior: {others} ÷ {len(self.data):,}. Fit: how well its features predict it."
 
-    def next_up(self, state: SamplerState) -> str:
+    def describe_next_decision(self, state: SamplerState) -> str:
         _, move, index = state.compiled.cursor.at
         if move == compiled.priors.ibp.ROWS:
             return f"{self.noun} {index + 1:,} of {len(self.data):,}"
         return self.stages[min(move, len(self.stages) - 1)]
 
-    def resolved(self, state: SamplerState) -> dict[str, Any]:
+    def resolved_params(self, state: SamplerState) -> dict[str, Any]:
         return self.left_open(self.values(state))
 
     def left_open(self, values: Mapping[str, float]) -> dict[str, float]:
         """Those whose parameter is 'auto' or 'learn'."""
         return {name: value for name, value in values.items() if isinstance(getattr(self.params, name, 0), str)}
 
-    def parts(self, state: SamplerState, item: int | None = None) -> np.ndarray:
+    def component_ids(self, state: SamplerState, item: int | None = None) -> np.ndarray:
         return np.flatnonzero(state.compiled.own.z.any(0) if item is None else state.compiled.own.z[item])
 
-    def altered(self, state: SamplerState, item: int, part: int) -> Arrays:
+    def after_manual_edit(self, state: SamplerState, item: int, part: int) -> Arrays:
         """A row under way begins again, as what it has yet to decide on may have changed."""
-        core = self.core(state) | {"row_open": np.array(False), "pending": np.empty(0, dtype=np.int64)}
+        core = self.latent_state(state) | {"row_open": np.array(False), "pending": np.empty(0, dtype=np.int64)}
         core["ownership"][item, part] ^= 1
-        return self.core(self.restore(core))  # which clears the marks of a feature that has died
+        return self.latent_state(self.restore(core))  # which clears the marks of a feature that has died
 
     def current(self, state: SamplerState) -> Arrays:
         """The state, in the form of a draw."""
-        return self.core(state)
+        return self.latent_state(state)

@@ -28,7 +28,7 @@ class CategoryFeatures(LabelledFeatures):
     def start(self, rng: np.random.Generator) -> Arrays:
         """Each label begins as a category, which the others join at random."""
         guessed = rng.integers(0, max(len(self.levels), 2), len(self.data))
-        assignment = partitions.by_first_appearance(np.where(self.labels < 0, guessed, self.labels))
+        assignment = partitions.relabel_by_first_appearance(np.where(self.labels < 0, guessed, self.labels))
         return super().start(rng) | {"assignment": assignment}
 
     def sharing(self, core: Arrays) -> "compiled.priors.feature_priors.Sharing":

@@ -1,6 +1,6 @@
 """Features of categories."""
 
-from cogsim.engine.protocol import View
+from cogsim.engine.protocol import ModelView
 from cogsim.models.features.categories import CategoryFeatures
 from cogsim.models.features.family import BEST, COUNT, IMAGES, LABELS, OWNERSHIP, REBUILT, of_features
 from cogsim.models.features.params import CategoryParams
@@ -17,9 +17,9 @@ CATEGORY_FEATURES = of_features(
     params=CategoryParams,
     build=CategoryFeatures,
     views=(
-        View("members", "Objects by category", labels.members),
+        ModelView("members", "Objects by category", labels.members),
         IMAGES,
-        View("profiles", "What tells them apart", labels.profile),
+        ModelView("profiles", "What tells them apart", labels.profile),
         LABELS,
         OWNERSHIP,
         REBUILT,

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from cogsim import progress
-from cogsim.analysis.partitions import spread
+from cogsim.analysis.partitions import evenly_spaced
 from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result
 
@@ -23,7 +23,7 @@ def picked(draws: Arrays, index: Any) -> Arrays:
 
 def some_of(draws: Arrays, most: int, task: str) -> Iterator[Arrays]:
     """Evenly spaced, and one at a time."""
-    chosen = spread(np.arange(len(draws["ownership"])), most)
+    chosen = evenly_spaced(np.arange(len(draws["ownership"])), most)
     for done, index in enumerate(chosen):
         progress.report(task, done, len(chosen))
         yield picked(draws, index)

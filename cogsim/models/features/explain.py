@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 def explain(record: "DecisionRecord", sampler: Any) -> Decision:
     step = decisions.step_info(record)
     move, options, chosen = step.move, step.options, step.chosen
-    moves, part = compiled.priors.ibp, sampler.part
+    moves, part = compiled.priors.ibp, sampler.component_noun
     if move == moves.CELL:
         name, verb = (
             sampler.data.item(step.item, sampler.noun),

@@ -1,6 +1,6 @@
 """Rules over features."""
 
-from cogsim.engine.protocol import View
+from cogsim.engine.protocol import ModelView
 from cogsim.models.features.family import BEST, COUNT, IMAGES, LABELS, OWNERSHIP, REBUILT, of_features
 from cogsim.models.features.params import RuleParams
 from cogsim.models.features.rules import FeatureRules
@@ -16,5 +16,5 @@ FEATURE_RULES = of_features(
     stimuli="labelled images",
     params=RuleParams,
     build=FeatureRules,
-    views=(View("rule", "The rule", labels.wording), IMAGES, LABELS, OWNERSHIP, REBUILT, COUNT, BEST),
+    views=(ModelView("rule", "The rule", labels.wording), IMAGES, LABELS, OWNERSHIP, REBUILT, COUNT, BEST),
 )

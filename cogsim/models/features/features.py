@@ -9,9 +9,9 @@ import numpy as np
 
 from cogsim.data.columns import Column
 from cogsim.data.table import Table
-from cogsim.engine.protocol import Algorithm, Handover, Inputs, Need, Scene, View
+from cogsim.engine.protocol import Algorithm, Handover, Inputs, ModelView, Need, Scene
 from cogsim.errors import InputError
-from cogsim.models.base.labelling import label_in
+from cogsim.models.base.labelling import find_label_column
 from cogsim.models.features.family import (
     BEST,
     COUNT,
@@ -38,7 +38,7 @@ def as_parts(setup: Any, scene: Scene, views: Sequence[str]) -> tuple[Table, Inp
     data = setup.data
     if not (scene.summary and (owned := scene.summary["ownership"]).size):
         raise InputError("There are no features yet. Play the sampler first.")
-    label = label_in(data) or 0
+    label = find_label_column(data) or 0
     columns = (
         *(Column(f"feature {k + 1}", "categorical") for k in range(owned.shape[1])),
         replace(data.columns[label], role="label"),
@@ -47,17 +47,17 @@ def as_parts(setup: Any, scene: Scene, views: Sequence[str]) -> tuple[Table, Inp
     return Table(cells, columns, data.names[: len(owned)], source=f"the features of {data.source}"), {}, {}
 
 
-def of_modality(key: str) -> tuple[View, View]:
+def of_modality(key: str) -> tuple[ModelView, ModelView]:
     given, name = Need(f"the input '{key}'", lambda setup: key in setup.inputs), key.replace(" ", "-")
     return (
-        View(f"{name}-images", f"{key.capitalize()}: features", partial(galleries.images, key=key), given),
-        View(
+        ModelView(f"{name}-images", f"{key.capitalize()}: features", partial(galleries.images, key=key), given),
+        ModelView(
             f"{name}-reconstruction", f"{key.capitalize()}: rebuilt", partial(galleries.reconstruction, key=key), given
         ),
     )
 
 
-BUFFET = View("buffet", "Buffet", ownership.buffet)
+BUFFET = ModelView("buffet", "Buffet", ownership.buffet)
 FEATURES = of_features(
     name="features",
     title="Latent features (IBP)",
@@ -77,7 +77,7 @@ FEATURES = of_features(
         BUFFET,
         COUNT,
         BEST,
-        View("rivals", "Beside PCA and ICA", galleries.rivals),
+        ModelView("rivals", "Beside PCA and ICA", galleries.rivals),
         *of_modality("modality 2"),
         *of_modality("modality 3"),
     ),

@@ -11,7 +11,7 @@ from cogsim.data.table import Table
 from cogsim.engine.protocol import Coordinates, Inputs
 from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
-from cogsim.models.base.labelling import unlabelled
+from cogsim.models.base.labelling import without_label
 from cogsim.models.base.markov_chain import SamplerState
 from cogsim.models.base.partition_results import k_posterior
 from cogsim.models.features.buffet import BuffetSampler, Mark
@@ -27,7 +27,7 @@ PILOT_ROWS, PILOT_CELLS = 6000, 500_000  # the most that a pilot run visits, ove
 
 class GibbsFeatures(BuffetSampler):
     def __init__(self, data: Table, inputs: Inputs, params: Any) -> None:
-        super().__init__(unlabelled(data, notes := list[str]()), inputs, params)
+        super().__init__(without_label(data, notes := list[str]()), inputs, params)
         self.notes += notes
         self.senses = Senses(self.data, inputs, params, self.notes)
         hyperparameters, marks = self.further()
@@ -85,8 +85,10 @@ class GibbsFeatures(BuffetSampler):
     def features_of(self, draw: Arrays, key: str = "") -> Features:
         return self.senses.features_of(draw, key)
 
-    def replicas(self, state: SamplerState, sample: Sample, rng: np.random.Generator) -> Iterator[np.ndarray]:
-        return (self.senses.modalities[""].replica(draw, rng) for draw in sample.at_random(rng))
+    def posterior_predictive(
+        self, state: SamplerState, sample: Sample, rng: np.random.Generator
+    ) -> Iterator[np.ndarray]:
+        return (self.senses.modalities[""].replica(draw, rng) for draw in sample.random_draws(rng))
 
     def summarise(self, state: SamplerState, sample: Sample) -> Mapping[str, Result]:
         return {

@@ -9,7 +9,7 @@ from cogsim.engine.protocol import Inputs
 from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result
 from cogsim.errors import InputError
-from cogsim.models.base.labelling import label_in, unlabelled
+from cogsim.models.base.labelling import find_label_column, without_label
 from cogsim.models.features.gibbs import GibbsFeatures
 
 MOST_ITEMS = 2000  # a sweep's time grows faster than their number
@@ -21,11 +21,11 @@ class LabelledFeatures(GibbsFeatures):
         if len(data) > MOST_ITEMS:
             raise InputError(f"This model takes up to {MOST_ITEMS:,} items, and {data.source} has {len(data):,}.")
         self.labels, self.levels = np.full(len(data), -1), list[str]()
-        if (label := label_in(data)) is not None:
+        if (label := find_label_column(data)) is not None:
             self.labels = data.codes(label)[0].astype(np.int64)
             self.levels = [data.columns[label].text(level) for level in data.levels(label)]
             self.levels = self.levels or list(data.columns[label].levels[:2])  # none has been given yet
-        super().__init__(unlabelled(data), inputs, params)
+        super().__init__(without_label(data), inputs, params)
         self.notes += [f"There are no labels. {GIVE_A_LABEL}"] * (label is None)
 
     def start(self, rng: np.random.Generator) -> Arrays:

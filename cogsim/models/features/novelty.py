@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from cogsim.analysis.logs import log_sum
+from cogsim.analysis.log_weights import log_sum_exp
 from cogsim.engine.series import Arrays
 from cogsim.models.features.draws import some_of
 
@@ -36,7 +36,7 @@ def log_chance(draw: Arrays, ways: int, log_fits: Callable[[np.ndarray, np.ndarr
     choices, log_priors, width = np.zeros((1, len(shares)), int), np.zeros(1), max(NARROWEST_BEAM, BEAM // (ways + 1))
 
     def scores() -> np.ndarray:
-        return log_priors + log_sum(with_new_features(lambda new: log_fits(choices, new), rate), -1)
+        return log_priors + log_sum_exp(with_new_features(lambda new: log_fits(choices, new), rate), -1)
 
     for k in np.argsort(-shares, kind="stable"):
         if len(choices) > width:
@@ -45,10 +45,10 @@ def log_chance(draw: Arrays, ways: int, log_fits: Callable[[np.ndarray, np.ndarr
         log_priors = np.add.outer(log_priors, np.log([1 - shares[k], *[shares[k] / ways] * ways])).ravel()
         choices = np.repeat(choices, ways + 1, axis=0)
         choices[:, k] = np.arange(len(choices)) % (ways + 1)
-    return float(log_sum(scores()))
+    return float(log_sum_exp(scores()))
 
 
 def averaged(draws: Arrays, most: int, log_chances: Callable[[Arrays], Sequence[float]]) -> np.ndarray:
     """The log of the mean chance of each test row, over some of the draws."""
     found = [log_chances(draw) for draw in some_of(draws, most, "Weighing the test rows")]
-    return log_sum(np.array(found), 0) - math.log(len(found))
+    return log_sum_exp(np.array(found), 0) - math.log(len(found))

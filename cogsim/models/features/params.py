@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, field_validator
 
 from cogsim.engine.params import Auto, Control, Learn, Params, Positive, Probability, Weight
-from cogsim.errors import unknown
+from cogsim.errors import unknown_name_error
 
 KINDS = ("linear-gaussian", "noisy-or")
 
@@ -118,7 +118,7 @@ class FeatureParams(PartParams):
     @classmethod
     def _known(cls, words: str) -> str:
         for word in {word.strip() for word in words.split(",")} - {"auto", *KINDS}:
-            raise unknown("word in modality_likelihoods", word, ("auto", *KINDS))
+            raise unknown_name_error("word in modality_likelihoods", word, ("auto", *KINDS))
         return words
 
 

@@ -13,17 +13,17 @@ from typing import Any
 import numpy as np
 
 from cogsim import compiled, progress
-from cogsim.analysis.logs import log_sum
+from cogsim.analysis.log_weights import log_sum_exp
 from cogsim.analysis.partitions import count_posterior
 from cogsim.data.table import Table
 from cogsim.engine.decision import Decision
 from cogsim.engine.protocol import Coordinates, Inputs
 from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
-from cogsim.errors import InputError, listed, plural
+from cogsim.errors import InputError, plural, quoted_list
 from cogsim.models.base import decisions
 from cogsim.models.base.markov_chain import checked
-from cogsim.models.base.one_pass import OnePass, Seen, Taken
+from cogsim.models.base.one_pass import OnePass, OnePassState, TracesAndDecision
 from cogsim.models.features.draws import BATCH_CELLS, picked, slots_up_to_last
 from cogsim.models.features.gibbs import GibbsFeatures
 from cogsim.models.features.novelty import with_new_features
@@ -35,26 +35,26 @@ MOST_NUMBERS = 2 * 10**8  # in the particles' Z and Y
 
 
 @dataclass
-class Swarm(Seen):
+class Swarm(OnePassState):
     arrays: Arrays  # the core; they are replaced, never written to
 
 
 class FeatureFilter(OnePass[Swarm]):
     random = slow_steps = True
-    part = "feature"
+    component_noun = "feature"
 
     def __init__(self, data: Table, inputs: Inputs, params: FeatureParams) -> None:
         self.chain = GibbsFeatures(data, inputs, params)
         super().__init__(self.chain.data, inputs, params)
         self.senses, self.noun, self.particles = self.chain.senses, self.chain.noun, params.particles
-        self.notes, self.standing = self.chain.notes, plural(self.particles, "particle")
-        self.method = f"Rows were taken in order by a particle filter with {self.standing} (Wood & Griffiths, 2007)."
+        self.notes, self.state_label = self.chain.notes, plural(self.particles, "particle")
+        self.method = f"Rows were taken in order by a particle filter with {self.state_label} (Wood & Griffiths, 2007)."
         self.features_of, self.dimensions = self.chain.features_of, self.chain.dimensions
         self.traces = {"features": "number of features", "log_evidence": "log evidence"}
         if self.senses.proximity:
             raise InputError("The particle filter has no Ising prior. Set proximity to 0, or use gibbs.", "proximity")
         if learnt := [hyper.name for hyper in self.chain.hyperparameters if hyper.learnt]:
-            self.notes.append(f"Learnt by a short Gibbs run on all the rows, then held: {listed(learnt)}.")
+            self.notes.append(f"Learnt by a short Gibbs run on all the rows, then held: {quoted_list(learnt)}.")
         self._check_room(int(self.chain.alpha.first_value * (1 + np.log(len(data)))) + 1)
 
     def _check_room(self, features: int) -> None:
@@ -75,7 +75,7 @@ class FeatureFilter(OnePass[Swarm]):
         }
 
     def restore(self, core: Arrays) -> Swarm:
-        seen, count = self.seen_in(core), self.particles
+        seen, count = self.rows_seen_in(core), self.particles
         slots = checked(core, "ownership", (count, seen, None), 0, 1).shape[2]
         checked(core, "images", (count, slots, self.senses.pixels), 0, 1)
         checked(core, "log_fits", (count,), -np.inf, np.inf)
@@ -85,7 +85,7 @@ class FeatureFilter(OnePass[Swarm]):
             checked({hyper.name: np.array(value)}, hyper.name, (), *hyper.domain)
         return Swarm(seen, dict(core))
 
-    def core(self, state: Swarm) -> Arrays:
+    def latent_state(self, state: Swarm) -> Arrays:
         return state.arrays | {"seen": np.array(state.seen)}
 
     def draws(self, arrays: Arrays) -> Arrays:
@@ -106,7 +106,7 @@ class FeatureFilter(OnePass[Swarm]):
             return np.sum([one.log_fits(draws, tries.astype(float), one.cells[row], new) for one in each], axis=0)
 
         logs = with_new_features(log_fits, draws["alpha"][0] / (row + 1))
-        totals = log_sum(logs.reshape(count, -1), 1)
+        totals = log_sum_exp(logs.reshape(count, -1), 1)
         masses = np.exp(logs.reshape(count, -1) - totals[:, None]).cumsum(1)
         kept, new = np.divmod((masses[:, :-1] <= rng.random((count, 1)) * masses[:, -1:]).sum(1), logs.shape[2])
         return totals - np.log(tries.shape[1]), tries[np.arange(count), kept], new
@@ -129,7 +129,7 @@ class FeatureFilter(OnePass[Swarm]):
         used = slots_up_to_last(z.max((0, 1), initial=0))
         return {"ownership": z[:, :, :used], "images": images[:, :used]}
 
-    def take_in(self, state: Swarm, first: int, rng: np.random.Generator) -> Taken:
+    def observe_rows(self, state: Swarm, first: int, rng: np.random.Generator) -> TracesAndDecision:
         traces, pixels = [], sum(each.cells.shape[1] for each in self.senses.modalities.values())
         for _ in range(first, state.seen):
             draws, weighed = self.draws(state.arrays), []
@@ -138,7 +138,7 @@ class FeatureFilter(OnePass[Swarm]):
                 progress.report("Weighing particles", start, self.particles)
                 weighed.append(self._weigh(picked(draws, slice(start, start + size)), rng))
             log_fits, owned, new = map(np.concatenate, zip(*weighed, strict=True))
-            if not np.isfinite(total := log_sum(log_fits)):
+            if not np.isfinite(total := log_sum_exp(log_fits)):
                 raise InputError("The parameters are too extreme for these data: no particle has a finite weight.")
             shares, parents = np.exp(log_fits - total), np.zeros(self.particles, dtype=np.int64)
             compiled.moves.resampling.resample(shares, parents, rng)
@@ -165,12 +165,12 @@ class FeatureFilter(OnePass[Swarm]):
         """The particle that fitted the last row best."""
         return picked(self.draws(state.arrays), np.argmax(state.arrays["log_fits"]))
 
-    def replicas(self, state: Swarm, sample: Sample, rng: np.random.Generator) -> Iterator[np.ndarray]:
+    def posterior_predictive(self, state: Swarm, sample: Sample, rng: np.random.Generator) -> Iterator[np.ndarray]:
         draws = self.draws(state.arrays)
         while True:
             yield self.senses.modalities[""].replica(picked(draws, rng.integers(self.particles)), rng)
 
-    def resolved(self, state: Swarm) -> dict[str, Any]:
+    def resolved_params(self, state: Swarm) -> dict[str, Any]:
         values = {
             h.name: float(value) for h, value in zip(self.chain.hyperparameters, state.arrays["values"], strict=True)
         }

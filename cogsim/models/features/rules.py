@@ -9,7 +9,7 @@ import numpy as np
 from cogsim import compiled
 from cogsim.engine.decision import Decision
 from cogsim.engine.summary import Result, Sample
-from cogsim.errors import InputError, listed, unknown
+from cogsim.errors import InputError, quoted_list, unknown_name_error
 from cogsim.models.base import decisions
 from cogsim.models.base.markov_chain import SamplerState
 from cogsim.models.features.buffet import Mark
@@ -28,12 +28,12 @@ AGREEING = ("1", "yes", "true", "y", "member")
 class FeatureRules(LabelledFeatures):
     def further(self) -> tuple[tuple[Hyperparameter, ...], dict[str, Mark]]:
         if not self.levels or len(self.levels) > 2:
-            found = f"has the labels {listed(self.levels)}" if self.levels else "has none"
+            found = f"has the labels {quoted_list(self.levels)}" if self.levels else "has none"
             raise InputError(f"A rule needs a label with two levels, but {self.data.source} {found}. {GIVE_A_LABEL}")
         agreeing = [level for level in self.levels if level.lower() in AGREEING]
         self.member = (agreeing or self.levels)[0] if self.params.category == "auto" else self.params.category
         if self.member not in self.levels:
-            raise InputError(str(unknown("label", self.member, self.levels)), "category")
+            raise InputError(str(unknown_name_error("label", self.member, self.levels)), "category")
         self.members = np.where(self.labels < 0, -1, self.labels == self.levels.index(self.member))
         self.revisions = REVISIONS_A_TERM * self.params.terms
         self.notes.append(f"The rule is for the label '{self.member}'.")

@@ -14,9 +14,9 @@ from cogsim.data.table import Table
 from cogsim.engine.protocol import Inputs
 from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result
-from cogsim.errors import InputError, listed, plural
-from cogsim.models.base.labelling import unlabelled
-from cogsim.models.base.query_rows import matched
+from cogsim.errors import InputError, plural, quoted_list
+from cogsim.models.base.labelling import without_label
+from cogsim.models.base.query_rows import match_test_columns
 from cogsim.models.features import novelty
 from cogsim.models.features.buffet import Mark
 from cogsim.models.features.draws import batches, best_of, in_use, ownership_results
@@ -49,7 +49,7 @@ def lined_up(table: Table, data: Table, notes: list[str]) -> Table:
             raise InputError(f"No row of {table.source} is named as one of {data.source}, such as '{data.names[0]}'.")
         if strangers := [name for name in rows if name not in shared]:
             notes.append(
-                f"Of {table.source}, the rows {listed(strangers, 3)} are not among the stimuli, and are not used."
+                f"Of {table.source}, the rows {quoted_list(strangers, 3)} are not among the stimuli, and are not used."
             )
         cells = np.vstack([table.values, np.full(len(table.columns), np.nan)])
         return replace(table, values=cells[[rows.get(name, -1) for name in data.names]], names=data.names)
@@ -72,7 +72,9 @@ def likelihood_kinds(params: Any, tables: list[Table]) -> list[str]:
 class Senses:
     def __init__(self, data: Table, inputs: Inputs, params: Any, notes: list[str]) -> None:
         further = {
-            key: lined_up(unlabelled(t, notes), data, notes) for key, t in inputs.items() if key.startswith("modality")
+            key: lined_up(without_label(t, notes), data, notes)
+            for key, t in inputs.items()
+            if key.startswith("modality")
         }
         if len(further) > MOST_MODALITIES:
             raise InputError(f"There can be up to {MOST_MODALITIES} further modalities.")
@@ -89,7 +91,9 @@ class Senses:
             notes += [f"The input '{key}', {table.source}, is {kind}."] * bool(key)
         self.hyperparameters = tuple(hyper for each in self.modalities.values() for hyper in each.hyperparameters)
         self.marks = {"images": Mark({"pixel": self.pixels}, 0, 1)} if self.pixels else {}
-        self.test = None if "test" not in inputs else matched(inputs["test"], data, range(len(data.columns)), notes)
+        self.test = (
+            None if "test" not in inputs else match_test_columns(inputs["test"], data, range(len(data.columns)), notes)
+        )
         if self.test is not None and params.likelihood == "noisy-or":
             NoisyOr(self.test, params)  # which checks it
         if missing := sum(int(np.isnan(each.cells).sum()) for each in self.modalities.values()):

@@ -15,10 +15,10 @@ from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
 from cogsim.errors import InputError
 from cogsim.models.base import decisions
-from cogsim.models.base.labelling import unlabelled
+from cogsim.models.base.labelling import without_label
 from cogsim.models.base.markov_chain import SamplerState
 from cogsim.models.base.partition_results import k_posterior
-from cogsim.models.base.query_rows import matched
+from cogsim.models.base.query_rows import match_test_columns
 from cogsim.models.features import novelty
 from cogsim.models.features.buffet import BuffetSampler, Mark
 from cogsim.models.features.draws import best_of, in_use, ownership_results, some_of
@@ -41,7 +41,7 @@ class TransformedFeatures(BuffetSampler):
     events = ("birth", "death")
 
     def __init__(self, data: Table, inputs: Inputs, params: TransformedParams) -> None:
-        super().__init__(data := unlabelled(data), inputs, params)
+        super().__init__(data := without_label(data), inputs, params)
         shape, pixels, self.occluding = data.picture_shape, len(data.columns), params.likelihood == "occlusion"
         if shape is None or data.in_colour or pixels > MOST_PIXELS:
             raise InputError(
@@ -60,7 +60,9 @@ class TransformedFeatures(BuffetSampler):
         placements = Mark({"item": len(data)}, 0, places - 1)
         self.declare(hyperparameters, {"images": Mark({"pixel": pixels}, 0, 1), **shades, "placements": placements})
         self.draw_bytes *= 20
-        self.test = None if "test" not in inputs else matched(inputs["test"], data, range(pixels), self.notes)
+        self.test = (
+            None if "test" not in inputs else match_test_columns(inputs["test"], data, range(pixels), self.notes)
+        )
         if self.test is not None and self.occluding:
             self.test = None
             self.notes.append("The test rows are not used: their probability is worked out only under noisy-or.")
@@ -162,8 +164,10 @@ class TransformedFeatures(BuffetSampler):
             picture[:] = np.roll(picture.reshape(self.shape), centred(mask.reshape(self.shape)), (0, 1)).ravel()
         return Features(ids, draw["ownership"], pictures, lambda rows: self.layers(draw, rows)[0])
 
-    def replicas(self, state: SamplerState, sample: Sample, rng: np.random.Generator) -> Iterator[np.ndarray]:
-        for draw in sample.at_random(rng):
+    def posterior_predictive(
+        self, state: SamplerState, sample: Sample, rng: np.random.Generator
+    ) -> Iterator[np.ndarray]:
+        for draw in sample.random_draws(rng):
             means = self.layers(draw, np.arange(len(self.data)))[0]
             yield rng.normal(means, draw["sigma_x"]) if self.occluding else rng.binomial(1, means)
 

@@ -1,6 +1,6 @@
 """Transformed features."""
 
-from cogsim.engine.protocol import View
+from cogsim.engine.protocol import ModelView
 from cogsim.models.features.family import BEST, COUNT, IMAGES, OWNERSHIP, REBUILT, TEST, TEST_ROWS, of_features
 from cogsim.models.features.params import TransformedParams
 from cogsim.models.features.transformed import TransformedFeatures
@@ -15,8 +15,16 @@ TRANSFORMED_FEATURES = of_features(
     stimuli="images",
     params=TransformedParams,
     build=TransformedFeatures,
-    views=(IMAGES, View("placements", "Placed features", galleries.placements), TEST, OWNERSHIP, REBUILT, COUNT, BEST),
+    views=(
+        IMAGES,
+        ModelView("placements", "Placed features", galleries.placements),
+        TEST,
+        OWNERSHIP,
+        REBUILT,
+        COUNT,
+        BEST,
+    ),
     inputs=TEST_ROWS,
-    drawing={},
-    kernels_of="transformed-features",
+    canvas_params={},
+    compiled_with="transformed-features",
 )

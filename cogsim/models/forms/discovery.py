@@ -6,42 +6,44 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from cogsim import progress
-from cogsim.analysis.logs import normalised
-from cogsim.analysis.partitions import by_first_appearance
+from cogsim.analysis.log_weights import normalise_log_weights
+from cogsim.analysis.partitions import relabel_by_first_appearance
 from cogsim.data.domains import choices, graphs
 from cogsim.data.table import Table
 from cogsim.engine.decision import Decision
 from cogsim.engine.protocol import UNLIMITED, Inputs
 from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
-from cogsim.errors import InputError, listed, plural
+from cogsim.errors import InputError, plural, quoted_list
 from cogsim.figures.short_names import shortened
-from cogsim.models.base.greedy_search import Search, Tried
+from cogsim.models.base.greedy_search import GreedySearch, SearchStep
 from cogsim.models.base.markov_chain import checked
-from cogsim.models.base.one_pass import Seen
-from cogsim.models.forms import growing
-from cogsim.models.forms.diffusion import Diffusion, all_edges
-from cogsim.models.forms.evidence import PARTS, Fit
-from cogsim.models.forms.observations import evidence_in
-from cogsim.models.forms.packing import packed, unpacked
-from cogsim.models.forms.params import FormParams, forms_named, kind_of
-from cogsim.models.forms.shapes import FORMS, Form, Shape, one_cluster
+from cogsim.models.base.one_pass import OnePassState
+from cogsim.models.forms import search_moves
+from cogsim.models.forms.data_preparation import prepare_scorer
+from cogsim.models.forms.feature_likelihood import FeatureScorer, all_edges
+from cogsim.models.forms.params import FormParams, forms_named, kind_of_data
+from cogsim.models.forms.saved_graphs import graph_from_arrays, graph_to_arrays
+from cogsim.models.forms.scoring import SCORE_TERMS, FittedGraph
+from cogsim.models.forms.structural_forms import FORMS, ClusterGraph, StructuralForm, one_cluster
 
-PATIENCE = 2  # a form stops growing after this many splits in a row fail to beat its best score
-CLOSE = 3.0  # in nats: this is odds of 20 to 1, and about what a greedy search can miss the best graph by
+MAX_FAILED_SPLITS = 2  # a form stops growing after this many splits in a row fail to beat its best score
+TOO_CLOSE_TO_CALL = 3.0  # in nats: this is odds of 20 to 1, and about what a greedy search can miss the best graph by
 GROWING = "growing"  # the key in `DiscoveryState.fits` of the graph that is now being grown
 
 
 @dataclass
-class Grown(Seen):
+class DiscoveryState(OnePassState):
     """How far the search for structural form has got, and the best graphs that it has found."""
 
-    done: int = 0  # how many forms are finished
-    failures: int = 0  # how many splits in a row have failed to beat the present form's best score
-    fits: dict[str, Fit] = field(default_factory=dict)  # each form's best graph by name, and the one being grown
+    forms_done: int = 0  # how many forms are finished
+    failed_splits: int = 0  # how many splits in a row have failed to beat the present form's best score
+    fits: dict[str, FittedGraph] = field(
+        default_factory=dict
+    )  # each form's best graph by name, and the one being grown
 
 
-class Discovery(Search[Grown]):
+class FormDiscovery(GreedySearch[DiscoveryState]):
     """A greedy search for the graph S and form F that maximise P(S, data | F) (Kemp & Tenenbaum 2008).
 
     The forms are searched in turn, each from a single cluster. One decision either splits a cluster and then makes
@@ -54,112 +56,118 @@ class Discovery(Search[Grown]):
 
     def __init__(self, data: Table, inputs: Inputs, params: FormParams) -> None:
         super().__init__(data, inputs, params)
-        self.kind = kind_of(params, data)
+        self.kind = kind_of_data(params, data)
         self.forms = [FORMS[name] for name in forms_named(params.forms)]
-        self.data, self.evidence = evidence_in(data, params, self.notes)
+        self.data, self.scorer = prepare_scorer(data, params, self.notes)
         if len(self.data) != len(data) or data.column_names[:1] != self.data.column_names[:1]:
-            self.presented = np.arange(len(self.data))  # the table was reshaped, as from a list of pairs
+            self.source_rows = np.arange(len(self.data))  # the table was reshaped, as from a list of pairs
         self.traces = {"score": "log score", "clusters": "number of clusters"}
-        self.given: Shape | None = None
+        self.given_graph: ClusterGraph | None = None
         if inputs:
             graph = graphs.graph_in(inputs["graph"])
-            self.given = given = shape_of(graph, self.data.row_names)
+            self.given_graph = given = to_cluster_graph(graph, self.data.row_names)
             self.method = "The given graph was scored under each form that it has."
-            self.forms = [form for form in self.forms if next(form.readings(given), None)]
+            self.forms = [form for form in self.forms if next(form.interpretations(given), None)]
             if not self.forms:
-                raise InputError(f"{graph.source} has none of the forms {listed(forms_named(params.forms))}.")
+                raise InputError(f"{graph.source} has none of the forms {quoted_list(forms_named(params.forms))}.")
 
     def start(self, rng: np.random.Generator) -> Arrays:
-        return self.core(Grown(0))
+        return self.latent_state(DiscoveryState(0))
 
-    def core(self, state: Grown) -> Arrays:
-        arrays = {"cursor": np.array([state.seen, state.done, state.failures])}
+    def latent_state(self, state: DiscoveryState) -> Arrays:
+        arrays = {"cursor": np.array([state.seen, state.forms_done, state.failed_splits])}
         for name in (GROWING, *(form.name for form in self.forms)):
-            arrays |= packed(name, state.fits.get(name))
+            arrays |= graph_to_arrays(name, state.fits.get(name))
         return arrays
 
-    def restore(self, core: Arrays) -> Grown:
-        state = Grown(*checked(core, "cursor", (3,), 0, UNLIMITED).astype(int).tolist())
+    def restore(self, core: Arrays) -> DiscoveryState:
+        state = DiscoveryState(*checked(core, "cursor", (3,), 0, UNLIMITED).astype(int).tolist())
         for name in (GROWING, *(form.name for form in self.forms)):
-            if fit := unpacked(core, name, len(self.data)):
+            if fit := graph_from_arrays(core, name, len(self.data)):
                 state.fits[name] = fit
         return state
 
-    def next_up(self, state: Grown) -> str:
-        if state.done >= len(self.forms):
+    def describe_next_decision(self, state: DiscoveryState) -> str:
+        if state.forms_done >= len(self.forms):
             return f"{plural(len(self.forms), 'form')} scored"
-        return f"the {self.forms[state.done].name}, form {state.done + 1} of {len(self.forms)}"
+        return f"the {self.forms[state.forms_done].name}, form {state.forms_done + 1} of {len(self.forms)}"
 
-    def try_next(self, state: Grown) -> Tried:
-        form = self.forms[state.done]
-        local = self.evidence.around(form, None)
-        progress.report(f"Growing the {form.name}", state.done, len(self.forms))
-        if self.given:
-            state.fits[form.name] = local.best_of(list(form.readings(self.given)))
+    def search_step(self, state: DiscoveryState) -> SearchStep:
+        form = self.forms[state.forms_done]
+        local = self.scorer.local_scorer(form, None)
+        progress.report(f"Growing the {form.name}", state.forms_done, len(self.forms))
+        if self.given_graph:
+            state.fits[form.name] = local.fit_best(list(form.interpretations(self.given_graph)))
         elif form.name not in state.fits:
-            state.fits[GROWING] = state.fits[form.name] = local.fitted(one_cluster(len(self.data)))
-        may_grow = not self.given and state.failures < PATIENCE and state.fits[GROWING].shape.sizes.max() > 1
-        decision = self.split(state, form) if may_grow else self.settle(state, form)
+            state.fits[GROWING] = state.fits[form.name] = local.fit_graph(one_cluster(len(self.data)))
+        may_grow = (
+            not self.given_graph
+            and state.failed_splits < MAX_FAILED_SPLITS
+            and state.fits[GROWING].graph.sizes.max() > 1
+        )
+        decision = self.split_cluster(state, form) if may_grow else self.refine_best(state, form)
         fit = state.fits[GROWING]
-        traces = {"score": fit.score, "clusters": fit.shape.clusters}
-        return Tried(decision, traces, state.done == len(self.forms))
+        traces = {"score": fit.score, "clusters": fit.graph.clusters}
+        return SearchStep(decision, traces, state.forms_done == len(self.forms))
 
-    def split(self, state: Grown, form: Form) -> Decision:
+    def split_cluster(self, state: DiscoveryState, form: StructuralForm) -> Decision:
         """Split one cluster of the growing graph, improve the result by local changes, and update `state` with it.
 
         The cluster is the one whose split scores highest, unless the user has forced another.
         """
         before = state.fits[GROWING]
         best_score = state.fits[form.name].score
-        splits = growing.best_splits(self.evidence, form, before)
+        splits = search_moves.best_splits(self.scorer, form, before)
         scores = np.array([max(fit.score for fit in kinds.values()) for kinds in splits.values()])
         nodes = np.array(list(splits))[np.argsort(-scores, kind="stable")].tolist()
         scores = np.sort(scores)[::-1]
-        chosen = state.choose or 0
-        climbed = [growing.tidied(self.evidence, form, fit, best_score) for fit in splits[nodes[chosen]].values()]
+        chosen = state.forced_option or 0
+        climbed = [
+            search_moves.hill_climb(self.scorer, form, fit, best_score) for fit in splits[nodes[chosen]].values()
+        ]
         after, changes = max(climbed, key=lambda each: each[0].score)
 
         state.fits[GROWING] = after
-        if after.score > best_score + growing.NOTICEABLE:
-            state.failures = 0
+        if after.score > best_score + search_moves.MIN_GAIN:
+            state.failed_splits = 0
             state.fits[form.name] = after
             verdict = f"the best {form.name} so far"
         else:
-            state.failures += 1
+            state.failed_splits += 1
             verdict = f"{best_score - after.score:.1f} short of the best {form.name}"
 
-        members = [np.flatnonzero(before.shape.owner == node) for node in nodes]
+        members = [np.flatnonzero(before.graph.assignments == node) for node in nodes]
         effect = f"{plural(changes, 'further change')} brought the score to" if changes else "The score is now"
         return Decision(
             f"Split a cluster of the {form.name}",
-            tuple(map(self.called, members)),
+            tuple(map(self.cluster_name, members)),
             ("log score", "gain"),
             np.column_stack([scores, scores - before.score]),
             chosen,
-            f"The cluster of {self.called(members[chosen])} was split. {effect} {after.score:.1f}, {verdict}.",
+            f"The cluster of {self.cluster_name(members[chosen])} was split. {effect} {after.score:.1f}, {verdict}.",
             "Each row is a cluster's best split, before objects and branches are moved. Score = log P(graph, data).",
-            log_chances=np.zeros(len(nodes)),
+            log_probabilities=np.zeros(len(nodes)),
             items=tuple(members[chosen].tolist()),
         )
 
-    def settle(self, state: Grown, form: Form) -> Decision:
+    def refine_best(self, state: DiscoveryState, form: StructuralForm) -> Decision:
         """Try harder to improve the form's best graph, and return a decision that ranks the forms so far.
 
         If nothing improves the graph, the form is finished. Otherwise the graph may be split again.
         """
-        if self.given:
+        if self.given_graph:
             after, changes = state.fits[form.name], 0
         else:
             after, changes = self._search_thoroughly(state, form)
         state.fits[GROWING] = state.fits[form.name] = after
-        state.failures = 0
+        state.failed_splits = 0
         if not changes:
-            state.done += 1
+            state.forms_done += 1
 
-        ranked = self.ranked(state)
+        ranked = self.ranked_scores(state)
         scores = np.array(list(ranked.values()))
-        is_last = state.done == len(self.forms)
-        subject = f"{'Score' if self.given else 'Settle'} the {form.name}"
+        is_last = state.forms_done == len(self.forms)
+        subject = f"{'Score' if self.given_graph else 'Settle'} the {form.name}"
         if is_last:
             subject += ", and rank the forms"
         if changes:
@@ -167,7 +175,7 @@ class Discovery(Search[Grown]):
         else:
             warnings = self.warnings(state)
             standing = warnings[0] if warnings else f"The {next(iter(ranked))} {'wins' if is_last else 'leads'}."
-            size = plural(after.shape.clusters, "cluster")
+            size = plural(after.graph.clusters, "cluster")
             outcome = f"The {form.name} has {size}, and scores {after.score:.1f}. {standing}"
         return Decision(
             subject,
@@ -179,91 +187,101 @@ class Discovery(Search[Grown]):
             "Each form's best graph. Forms are equally likely beforehand.",
         )
 
-    def _search_thoroughly(self, state: Grown, form: Form) -> tuple[Fit, int]:
+    def _search_thoroughly(self, state: DiscoveryState, form: StructuralForm) -> tuple[FittedGraph, int]:
         """Return the best graph of this form that a wider search finds, and the number of changes that led to it.
 
         The earlier forms' best graphs are tried first, where they also have this form, and then many local changes.
         """
         best = state.fits[form.name]
         changes = 0
-        for earlier in self.forms[: state.done]:
-            fit = growing.borrowed(self.evidence, form, state.fits[earlier.name])
-            if fit and fit.score > best.score + growing.NOTICEABLE:
+        for earlier in self.forms[: state.forms_done]:
+            fit = search_moves.refit_as_form(self.scorer, form, state.fits[earlier.name])
+            if fit and fit.score > best.score + search_moves.MIN_GAIN:
                 best = fit
                 changes = 1
-        best, local_changes = growing.tidied(self.evidence, form, best, -np.inf, growing.MANY)
+        best, local_changes = search_moves.hill_climb(self.scorer, form, best, -np.inf, search_moves.THOROUGH_REFITS)
         return best, changes + local_changes
 
-    def called(self, members: np.ndarray) -> str:
+    def cluster_name(self, members: np.ndarray) -> str:
         """Return a short name for a cluster, such as 'cow +3': its first member, and how many others it has."""
         first = shortened(self.data.item(members[0]), 14, self.data.row_names)
         return f"{first} +{len(members) - 1}" if len(members) > 1 else first
 
-    def ranked(self, state: Grown) -> dict[str, float]:
+    def ranked_scores(self, state: DiscoveryState) -> dict[str, float]:
         """Return the best log score of each form tried so far, highest first. In a tie the simpler form leads."""
         scores = {form.name: state.fits[form.name].score for form in self.forms if form.name in state.fits}
         return dict(sorted(scores.items(), key=lambda each: -round(each[1], 6)))
 
-    def as_graph(self, form: str, fit: Fit) -> graphs.Graph:
+    def as_named_graph(self, form: str, fit: FittedGraph) -> graphs.Graph:
         """Convert a fitted graph to a `Graph` of named objects, in which each cluster's node is a junction."""
         names = self.data.row_names
         if len(set(names)) < len(names):
             names = tuple(f"{name} ({row + 1})" if names.count(name) > 1 else name for row, name in enumerate(names))
-        nodes = [*names, *graphs.junctions(fit.shape.nodes)]
-        return graphs.unplaced(nodes, all_edges(fit.shape), fit.lengths, f"the {form} of {self.data.source}")
+        nodes = [*names, *graphs.junction_names(fit.graph.nodes)]
+        return graphs.graph_without_positions(
+            nodes, all_edges(fit.graph), fit.lengths, f"the {form} of {self.data.source}"
+        )
 
-    def warnings(self, state: Grown) -> list[str]:
-        if state.done != len(self.forms):
+    def warnings(self, state: DiscoveryState) -> list[str]:
+        if state.forms_done != len(self.forms):
             return []
-        scores = self.ranked(state)
-        close = [name for name, score in scores.items() if score > max(scores.values()) - CLOSE]
+        scores = self.ranked_scores(state)
+        close = [name for name, score in scores.items() if score > max(scores.values()) - TOO_CLOSE_TO_CALL]
         if len(close) < 2:
             return []
-        return [f"{listed(close)} score within {CLOSE:g} nats of the best, which is too close to call."]
+        return [
+            f"{quoted_list(close)} score within {TOO_CLOSE_TO_CALL:g} nats of the best, which is too close to call."
+        ]
 
-    def resolved(self, state: Grown) -> dict[str, str]:
+    def resolved_params(self, state: DiscoveryState) -> dict[str, str]:
         return {"taken_as": self.kind}
 
-    def summarise(self, state: Grown, sample: Sample) -> Mapping[str, Result]:
-        ranked = self.ranked(state)
+    def summarise(self, state: DiscoveryState, sample: Sample) -> Mapping[str, Result]:
+        ranked = self.ranked_scores(state)
         if not ranked:
             return {"scores": Result(dict)}
         name = next(iter(ranked))
         best = state.fits[name]
-        posterior = normalised(np.array(list(ranked.values())))
-        edge_columns = "", (*graphs.PLAIN, "length")
+        posterior = normalise_log_weights(np.array(list(ranked.values())))
+        edge_columns = "", (*graphs.DEFAULT_END_HEADINGS, "length")
         results = {
             "best_form": Result(lambda: name),
             "scores": Result(lambda: ranked),
             "posterior": Result(lambda: dict(zip(ranked, posterior.tolist(), strict=True))),
-            "score_parts": Result(lambda: dict(zip(PARTS, best.parts.tolist(), strict=True))),
-            "graph": Result(lambda: self.as_graph(name, best).listing(), ("edge", 1), edge_columns, in_any_order=True),
-            "partition": Result(lambda: by_first_appearance(best.shape.owner), ("item", self.data.row_names)),
+            "score_parts": Result(lambda: dict(zip(SCORE_TERMS, best.score_terms.tolist(), strict=True))),
+            "graph": Result(
+                lambda: self.as_named_graph(name, best).edge_list(), ("edge", 1), edge_columns, in_any_order=True
+            ),
+            "partition": Result(
+                lambda: relabel_by_first_appearance(best.graph.assignments), ("item", self.data.row_names)
+            ),
         }
-        if isinstance(self.evidence, Diffusion):
+        if isinstance(self.scorer, FeatureScorer):
             return results | {"sigma": Result(lambda: best.sigma)}
-        return results | {"links": Result(lambda: links_of(best))}
+        return results | {"links": Result(lambda: describe_links(best))}
 
 
-def links_of(fit: Fit) -> str:
+def describe_links(fit: FittedGraph) -> str:
     """Say in words whether a relation's links run one way or both, and whether it also holds within clusters."""
-    return f"{'one way' if fit.directed else 'both ways'}, {'and' if fit.within else 'but not'} within clusters"
+    return (
+        f"{'one way' if fit.directed else 'both ways'}, {'and' if fit.within_clusters else 'but not'} within clusters"
+    )
 
 
-def shape_of(graph: graphs.Graph, objects: tuple[str, ...]) -> Shape:
+def to_cluster_graph(graph: graphs.Graph, objects: tuple[str, ...]) -> ClusterGraph:
     """Convert a graph that the user gave to a graph of clusters, with one cluster node for each of its junctions.
 
     `objects` are the data's row names. InputError is raised unless each is joined to one junction and nothing else.
     """
-    names = tuple(np.array(graph.names, object)[graph.things])
-    things = np.flatnonzero(graph.things)[choices.places(names, objects, f"those in {graph.source}")]
+    names = tuple(np.array(graph.names, object)[graph.is_object])
+    things = np.flatnonzero(graph.is_object)[choices.option_indices(names, objects, f"those in {graph.source}")]
     edges = np.unique(np.sort(graph.edges), axis=0)
-    junction_numbers = np.cumsum(~graph.things) - 1
+    junction_numbers = np.cumsum(~graph.is_object) - 1
     neighbours = [edges[(edges == thing).any(1)].sum(1) - thing for thing in things]  # the other end of each edge
     for name, adjacent in zip(objects, neighbours, strict=True):
-        if len(adjacent) != 1 or graph.things[adjacent[0]]:
+        if len(adjacent) != 1 or graph.is_object[adjacent[0]]:
             raise InputError(f"In {graph.source}, '{name}' must hang from one junction, such as c1.")
-    between_junctions = edges[~graph.things[edges].any(1)]
-    return Shape(
+    between_junctions = edges[~graph.is_object[edges].any(1)]
+    return ClusterGraph(
         junction_numbers[np.ravel(neighbours)], junction_numbers[between_junctions], np.arange(junction_numbers[-1] + 1)
     )

@@ -19,36 +19,35 @@ from typing import Any
 
 from cogsim.data.domains import arguments
 from cogsim.data.table import Table
-from cogsim.engine.protocol import Handover, Inputs, Model, Need, Scene, View
-from cogsim.engine.setup import Setup
+from cogsim.engine.protocol import Handover, Inputs, Model, ModelView, Need, Scene, SetupLike
 from cogsim.errors import InputError
-from cogsim.models.forms.discovery import Discovery, Grown
-from cogsim.models.forms.params import FormParams, forms_named, kind_of
-from cogsim.models.forms.shapes import FORMS as EACH_FORM
+from cogsim.models.forms.discovery import DiscoveryState, FormDiscovery
+from cogsim.models.forms.params import FormParams, forms_named, kind_of_data
+from cogsim.models.forms.structural_forms import FORMS as EACH_FORM
 from cogsim.models.forms.views import forms
 
 FAMILY = "Discovering structure"
 
 
-def tried(name: str) -> Need:
+def needs_form(name: str) -> Need:
     """Return the condition for offering a view of one form's best graph: the search must include that form."""
     return Need(f"'{name}' among the forms", lambda setup: name in forms_named(setup.params.forms))
 
 
 def to_induction(
-    setup: Setup, scene: Scene[Discovery, Grown], views: Sequence[str]
+    setup: SetupLike, scene: Scene[FormDiscovery, DiscoveryState], views: Sequence[str]
 ) -> tuple[Table, Inputs, Mapping[str, Any]]:
     """Return the stimuli, inputs and parameters that start property induction over a graph that the search has found.
 
     The graph is that of the first form named in `views`, the views on screen, or else that of the best form.
     """
     algorithm = scene.algorithm
-    ranked = algorithm.ranked(scene.state)
+    ranked = algorithm.ranked_scores(scene.state)
     if not ranked:
         raise InputError("There is no graph yet. Play the search first.")
     name = next(name for name in (*views, *ranked) if name in ranked)
     fit = scene.state.fits[name]
-    inputs = {"graph": algorithm.as_graph(name, fit).as_table()}
+    inputs = {"graph": algorithm.as_named_graph(name, fit).as_table()}
     if algorithm.kind == "similarities":
         inputs["similarities"] = algorithm.data
     sigma = min(max(fit.sigma, 1e-3), 1e3)  # the range that induction's parameter allows
@@ -65,12 +64,15 @@ FORMS = Model(
     citation="Kemp & Tenenbaum (2008), PNAS 105, 10687-10692",
     stimuli="cells",
     params=FormParams,
-    build=Discovery,
+    build=FormDiscovery,
     views=(
-        View("graph", "Graph", forms.graph),
-        View("ranking", "Forms ranked", forms.ranking),
-        View("data", "The data, in its order", forms.sorted_data),
-        *(View(name, f"The best {name}", partial(forms.best_of, name), tried(name)) for name in EACH_FORM),
+        ModelView("graph", "Graph", forms.current_graph),
+        ModelView("ranking", "Forms ranked", forms.ranking),
+        ModelView("data", "The data, in its order", forms.sorted_data),
+        *(
+            ModelView(name, f"The best {name}", partial(forms.best_of_form, name), needs_form(name))
+            for name in EACH_FORM
+        ),
     ),
     inputs={"graph": "a list of edges to score, in place of the search"},
     handover=Handover(
@@ -78,6 +80,6 @@ FORMS = Model(
         "Take the best graph to Property induction or, if a pane shows one form's best, that.",
         "induction",
         to_induction,
-        Need("features or similarities", lambda setup: kind_of(setup.params, setup.data) != "relations"),
+        Need("features or similarities", lambda setup: kind_of_data(setup.params, setup.data) != "relations"),
     ),
 )

@@ -11,16 +11,15 @@ judging of arguments is in `induction_posterior.py`, and the views are in `views
 """
 
 from cogsim.data.domains import arguments, graphs, similarities
-from cogsim.engine.protocol import Model, Need, View
-from cogsim.engine.setup import Setup
+from cogsim.engine.protocol import Model, ModelView, Need, SetupLike
 from cogsim.errors import InputError
 from cogsim.models.forms.forms import FAMILY
-from cogsim.models.forms.induction_posterior import Induction
+from cogsim.models.forms.induction_posterior import PropertyInduction
 from cogsim.models.forms.params import InductionParams
 from cogsim.models.forms.views import induction
 
 
-def is_rated(setup: Setup) -> bool:
+def is_rated(setup: SetupLike) -> bool:
     """Return whether any of the arguments in the stimuli has a strength that people gave it."""
     try:
         return any(each.rating is not None for each in arguments.arguments_in(setup.data))
@@ -38,11 +37,11 @@ INDUCTION = Model(
     citation="Kemp & Tenenbaum (2009), Psychological Review 116, 20-58",
     stimuli="arguments",
     params=InductionParams,
-    build=Induction,
+    build=PropertyInduction,
     views=(
-        View("spread", "The property's spread", induction.spread),
-        View("people", "Beside people", induction.people, Need("people's strengths", is_rated)),
-        View("strengths", "Strengths", induction.strengths),
+        ModelView("spread", "The property's spread", induction.spread),
+        ModelView("people", "Beside people", induction.against_people, Need("people's strengths", is_rated)),
+        ModelView("strengths", "Strengths", induction.strengths),
     ),
     inputs={
         "graph": "a list of edges, or a Newick tree",

@@ -9,8 +9,8 @@ from pydantic import AfterValidator, Field
 from cogsim.data.domains import similarities
 from cogsim.data.table import Table
 from cogsim.engine.params import Auto, Control, Params, Probability, Scale
-from cogsim.errors import unknown
-from cogsim.models.forms.shapes import FORMS
+from cogsim.errors import unknown_name_error
+from cogsim.models.forms.structural_forms import FORMS
 
 
 def forms_named(text: str) -> list[str]:
@@ -18,17 +18,17 @@ def forms_named(text: str) -> list[str]:
     names = re.findall(r"[^\s,;]+", text.lower())
     for name in names or [text]:
         if name not in (*FORMS, "all"):
-            raise unknown("entry for forms", name, [*FORMS, "all"])
+            raise unknown_name_error("entry for forms", name, [*FORMS, "all"])
     return [name for name in FORMS if name in names or "all" in names]
 
 
-def spelt_out(text: str) -> str:
+def normalise_form_list(text: str) -> str:
     """Check a typed list of forms, and return it in the standard order and punctuation, or 'all' if it is complete."""
     names = forms_named(text)
     return "all" if len(names) == len(FORMS) else ", ".join(names)
 
 
-def kind_of(params: "FormParams", data: Table) -> str:
+def kind_of_data(params: "FormParams", data: Table) -> str:
     """Return whether the table is taken as 'features', 'similarities' or 'relations'.
 
     If neither the parameters nor the table settle that, the likeliest is returned, so that the window can still choose
@@ -37,12 +37,12 @@ def kind_of(params: "FormParams", data: Table) -> str:
     return str(similarities.possible_readings(data)[0] if params.taken_as == "auto" else params.taken_as)
 
 
-def holding(*kinds: str) -> Callable[["FormParams", Table], bool]:
+def when_data_are(*kinds: str) -> Callable[["FormParams", Table], bool]:
     """Return a control's `when` condition, which holds if the data are of one of these kinds."""
-    return lambda params, data: kind_of(params, data) in kinds
+    return lambda params, data: kind_of_data(params, data) in kinds
 
 
-def unless(process: str) -> Callable[["InductionParams", Table], bool]:
+def unless_process_is(process: str) -> Callable[["InductionParams", Table], bool]:
     """Return a control's `when` condition, which holds unless the user has chosen this process."""
     return lambda params, data: params.process != process
 
@@ -52,7 +52,7 @@ class FormParams(Params):
 
     forms: Annotated[
         str,
-        AfterValidator(spelt_out),
+        AfterValidator(normalise_form_list),
         Control(
             "forms",
             "The forms to try: 'all', or a list such as 'chain, ring'.",
@@ -82,7 +82,7 @@ class FormParams(Params):
             "The mean of the exponential prior on each edge's length, and on 1/σ.",
             slider=(0.04, 4),
             live=False,
-            when=holding("features", "similarities"),
+            when=when_data_are("features", "similarities"),
         ),
     ] = 0.4
     features: Annotated[
@@ -94,12 +94,12 @@ class FormParams(Params):
             "m",
             (10, 10_000),
             live=False,
-            when=holding("similarities"),
+            when=when_data_are("similarities"),
         ),
     ] = 1000.0
     rescale: Annotated[
         bool,
-        Control("rescale", "Subtract the grand mean, and make the largest variance 1.", when=holding("features")),
+        Control("rescale", "Subtract the grand mean, and make the largest variance 1.", when=when_data_are("features")),
     ] = True
 
 
@@ -120,7 +120,7 @@ class InductionParams(Params):
             "In diffusion, how far values stray from 0. The larger it is, the more all things agree.",
             "σ",
             (0.3, 30),
-            when=unless("transmission"),
+            when=unless_process_is("transmission"),
         ),
     ] = 5.0
     background: Annotated[
@@ -131,7 +131,7 @@ class InductionParams(Params):
             "b",
             (0.01, 0.99),
             False,
-            when=unless("diffusion"),
+            when=unless_process_is("diffusion"),
         ),
     ] = 0.1
     transmission: Annotated[
@@ -142,6 +142,6 @@ class InductionParams(Params):
             "t",
             (0.01, 0.99),
             False,
-            when=unless("diffusion"),
+            when=unless_process_is("diffusion"),
         ),
     ] = 0.5

@@ -12,20 +12,24 @@ Source: DeLosh, Busemeyer & McDaniel (1997). The response rules are in alm_netwo
 error_driven_network.py. The views are in views/human_learning.py.
 """
 
-from cogsim.engine.protocol import View
-from cogsim.models.functions.alm_network import Associative, AssociativeParams
-from cogsim.models.functions.family import CHANCES, RESPONSE, of_functions
-from cogsim.models.functions.frame import CANVAS
+from cogsim.engine.protocol import ModelView
+from cogsim.models.functions.alm_network import AlmNetwork, AlmParams
+from cogsim.models.functions.declarations import ANSWER_PROBABILITIES_VIEW, RESPONSE_VIEW, function_learning_model
+from cogsim.models.functions.display import CANVAS_LIMITS
 from cogsim.models.functions.views import human_learning
 
-ALM = of_functions(
+ALM = function_learning_model(
     name="alm",
     title="ALM and EXAM",
     about="Learns a function by associating each x with a y, and can extend what it recalls along a line.",
     assumes="Gaussian input units were linked to output units by weights that began at 0.",
     citation="DeLosh, Busemeyer & McDaniel (1997), Journal of Experimental Psychology: LMC 23, 968-986",
-    params=AssociativeParams,
-    build=Associative,
-    views=(RESPONSE, View("connections", "Connections", human_learning.connections), CHANCES),
-    drawing={**CANVAS, "blocks": 10},
+    params=AlmParams,
+    build=AlmNetwork,
+    views=(
+        RESPONSE_VIEW,
+        ModelView("connections", "Connections", human_learning.connections_figure),
+        ANSWER_PROBABILITIES_VIEW,
+    ),
+    canvas_params={**CANVAS_LIMITS, "blocks": 10},
 )

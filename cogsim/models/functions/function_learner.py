@@ -11,27 +11,27 @@ Sources: Griffiths, Lucas, Williams & Kalish (2009), and for iterated learning K
 The inference is in function_learner_posterior.py, and the views are in views/human_learning.py.
 """
 
-from cogsim.engine.protocol import View
-from cogsim.models.functions.family import of_functions
-from cogsim.models.functions.frame import CANVAS
-from cogsim.models.functions.function_kinds import FunctionLearner, LearnerParams
+from cogsim.engine.protocol import ModelView
+from cogsim.models.functions.declarations import function_learning_model
+from cogsim.models.functions.display import CANVAS_LIMITS
+from cogsim.models.functions.function_learner_posterior import FunctionLearner, FunctionLearnerParams
 from cogsim.models.functions.views import human_learning
 
-FUNCTION_LEARNER = of_functions(
+FUNCTION_LEARNER = function_learning_model(
     name="function-learner",
     title="Function learner",
     about="Weighs rising, falling, quadratic and smooth functions as trials arrive, and extrapolates by their average.",
     assumes="The function was one of four Gaussian processes, with the prior odds below, and y had Gaussian noise.",
     citation="Griffiths, Lucas, Williams & Kalish (2009); Kalish, Griffiths & Lewandowsky (2007)",
-    params=LearnerParams,
+    params=FunctionLearnerParams,
     build=FunctionLearner,
     views=(
-        View("function", "Prediction", human_learning.prediction),
-        View("kinds", "Kinds", human_learning.kinds),
-        View("each", "Each kind's mean", human_learning.each_kind),
-        View("history", "Kinds by trial", human_learning.by_trial),
-        View("iterated", "Iterated learning", human_learning.iterated),
+        ModelView("function", "Prediction", human_learning.prediction_figure),
+        ModelView("kinds", "Kinds", human_learning.kind_posterior_figure),
+        ModelView("each", "Each kind's mean", human_learning.kind_means_figure),
+        ModelView("history", "Kinds by trial", human_learning.kinds_by_trial_figure),
+        ModelView("iterated", "Iterated learning", human_learning.iterated_learning_figure),
     ),
-    drawing=CANVAS,
-    kernels_of="gp",
+    canvas_params=CANVAS_LIMITS,
+    compiled_with="gp",
 )

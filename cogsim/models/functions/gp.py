@@ -15,27 +15,27 @@ gp_posterior.py, and the kernels in cogsim/compiled/priors/gp_covariance.py. gp_
 a time, and hyperparameter_learning.py fits the kernel. The views are in views/gp.py.
 """
 
-from cogsim.engine.protocol import View
-from cogsim.models.functions.family import DRAWS, of_functions
-from cogsim.models.functions.gp_inference import ExactProcess
-from cogsim.models.functions.params import ProcessParams
+from cogsim.engine.protocol import ModelView
+from cogsim.models.functions.declarations import DRAWS_VIEW, function_learning_model
+from cogsim.models.functions.gp_inference import GaussianProcessRegression
+from cogsim.models.functions.gp_params import GaussianProcessParams
 from cogsim.models.functions.views import gp
 
-GP = of_functions(
+GP = function_learning_model(
     name="gp",
     title="Gaussian process",
     about="Learns a function from a few points, and says how unsure it is between and beyond them.",
     assumes="The function had a Gaussian process prior, and y had Gaussian noise.",
     citation="Rasmussen & Williams (2006); Griffiths, Lucas, Williams & Kalish (2009)",
-    params=ProcessParams,
-    build=ExactProcess,
+    params=GaussianProcessParams,
+    build=GaussianProcessRegression,
     views=(
-        View("function", "Mean and band", gp.function),
-        View("kernel", "Kernel matrix", gp.kernel),
-        DRAWS,
-        View("evidence", "Evidence", gp.evidence),
+        ModelView("function", "Mean and band", gp.function_figure),
+        ModelView("kernel", "Kernel matrix", gp.kernel_matrix_figure),
+        DRAWS_VIEW,
+        ModelView("evidence", "Evidence", gp.evidence_figure),
     ),
-    drawing={"lengthscale": 1.0, "amplitude": 2.0, "noise": 0.3, "mean": 5.0},
+    canvas_params={"lengthscale": 1.0, "amplitude": 2.0, "noise": 0.3, "mean": 5.0},
     opens_finished=False,
-    kernels_of="gp",
+    compiled_with="gp",
 )

@@ -13,14 +13,14 @@ The bases, including a kernel's eigenfunctions (Mercer's theorem), are in basis_
 views/regression.py.
 """
 
-from cogsim.engine.protocol import View
-from cogsim.models.functions.family import DRAWS, of_functions
+from cogsim.engine.protocol import ModelView
+from cogsim.models.functions.declarations import DRAWS_VIEW, function_learning_model
 from cogsim.models.functions.gp import GP
-from cogsim.models.functions.params import RegressionParams
-from cogsim.models.functions.regression_posterior import Regression
+from cogsim.models.functions.gp_params import RegressionParams
+from cogsim.models.functions.regression_posterior import BayesianLinearRegression
 from cogsim.models.functions.views import regression
 
-REGRESSION = of_functions(
+REGRESSION = function_learning_model(
     name="regression",
     title="Basis regression",
     about="Learns a function as a weighted sum of simple ones: the Gaussian process, seen through its weights.",
@@ -28,16 +28,16 @@ REGRESSION = of_functions(
     "noise.",
     citation="Williams (1998); Rasmussen & Williams (2006), chapters 2 and 4",
     params=RegressionParams,
-    build=Regression,
+    build=BayesianLinearRegression,
     views=(
-        View("function", "Mean and band", regression.function),
-        View("weights", "Weights", regression.weights),
-        View("basis", "Basis functions", regression.basis),
-        View("pair", "Two weights", regression.pair),
-        DRAWS,
-        View("spectrum", "Prior variances", regression.spectrum),
+        ModelView("function", "Mean and band", regression.function_figure),
+        ModelView("weights", "Weights", regression.weights_figure),
+        ModelView("basis", "Basis functions", regression.basis_figure),
+        ModelView("pair", "Two weights", regression.two_weights_figure),
+        DRAWS_VIEW,
+        ModelView("spectrum", "Prior variances", regression.prior_variances_figure),
     ),
-    drawing={**GP.drawing, "basis": "radial", "size": 12, "centre": 5.0, "offset": 10.0, "period": 10.0},
+    canvas_params={**GP.canvas_params, "basis": "radial", "size": 12, "centre": 5.0, "offset": 10.0, "period": 10.0},
     opens_finished=False,
-    kernels_of="gp",
+    compiled_with="gp",
 )

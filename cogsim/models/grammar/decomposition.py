@@ -5,23 +5,23 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cogsim.models.grammar.predictive import Part
+from cogsim.models.grammar.predictive import PredictiveComponent
 
 # Where a matrix's rows (or columns) lie in the full data. It is None if they are latent, as clusters are.
-Places = np.ndarray | None
+RowIndices = np.ndarray | None
 # A function that returns the predictive distribution of new rows at the given indices, leaving out the noise.
-Predictive = Callable[[Places], list[Part]]
+RowPredictive = Callable[[RowIndices], list[PredictiveComponent]]
 
 
-class Plain(NamedTuple):
+class LeafFactor(NamedTuple):
     """A fitted factor that is not decomposed further. `letter` is its kind in the grammar: G, M, B or C."""
 
     letter: str
     cells: np.ndarray
 
     @property
-    def turned(self) -> "Plain":
-        return Plain(self.letter, self.cells.T)
+    def transpose(self) -> "LeafFactor":
+        return LeafFactor(self.letter, self.cells.T)
 
 
 class Decomposition(NamedTuple):
@@ -32,30 +32,34 @@ class Decomposition(NamedTuple):
     """
 
     cells: np.ndarray
-    noise: float
+    noise_variance: float
     mean: np.ndarray
-    rows: Predictive
-    columns: Predictive
-    factors: tuple["Plain | Decomposition", ...] = ()
+    predict_rows: RowPredictive
+    predict_columns: RowPredictive
+    factors: tuple["LeafFactor | Decomposition", ...] = ()
 
     @property
-    def turned(self) -> "Decomposition":
+    def transpose(self) -> "Decomposition":
         """The same decomposition for the transposed matrix."""
-        factors = tuple(factor.turned for factor in self.factors[::-1])
-        return Decomposition(self.cells.T, self.noise, self.mean.T, self.columns, self.rows, factors)
+        factors = tuple(factor.transpose for factor in self.factors[::-1])
+        return Decomposition(
+            self.cells.T, self.noise_variance, self.mean.T, self.predict_columns, self.predict_rows, factors
+        )
 
     @property
-    def components(self) -> list[int]:
+    def component_counts(self) -> list[int]:
         """The number of dimensions, clusters or features of each rule, the outermost first. A random walk has none."""
-        if not self.factors or any(isinstance(factor, Plain) and factor.letter == "C" for factor in self.factors):
+        if not self.factors or any(isinstance(factor, LeafFactor) and factor.letter == "C" for factor in self.factors):
             return []
-        inner = [count for factor in self.factors if isinstance(factor, Decomposition) for count in factor.components]
+        inner = [
+            count for factor in self.factors if isinstance(factor, Decomposition) for count in factor.component_counts
+        ]
         return [self.factors[0].cells.shape[1], *inner]
 
     @property
     def row_order(self) -> np.ndarray:
         """The row indices, sorted by cluster or by binary features if the rows have any, and otherwise in order."""
-        left = self.factors[0] if self.factors else Plain("G", self.cells)
+        left = self.factors[0] if self.factors else LeafFactor("G", self.cells)
         if isinstance(left, Decomposition):
             return left.row_order
         return np.lexsort(-left.cells.T[::-1]) if left.letter in "MB" else np.arange(len(self.cells))

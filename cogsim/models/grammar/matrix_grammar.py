@@ -12,9 +12,9 @@ Source: Grosse, Salakhutdinov, Freeman & Tenenbaum (2012). The grammar is in str
 search.py. fitting.py fits one structure, and predictive.py scores it. The views are in views.py.
 """
 
-from cogsim.engine.protocol import Model, View
+from cogsim.engine.protocol import Model, ModelView
 from cogsim.models.grammar import views
-from cogsim.models.grammar.search import Grammar, GrammarParams
+from cogsim.models.grammar.search import GrammarParams, GrammarSearch
 
 MATRIX_GRAMMAR = Model(
     name="matrix-grammar",
@@ -26,11 +26,11 @@ MATRIX_GRAMMAR = Model(
     citation="Grosse, Salakhutdinov, Freeman & Tenenbaum (2012), Uncertainty in Artificial Intelligence 28",
     stimuli="cells",
     params=GrammarParams,
-    build=Grammar,
+    build=GrammarSearch,
     views=(
-        View("factors", "The matrix as its factors", views.factors),
-        View("tree", "Structures tried", views.tree),
-        View("data", "The data, sorted", views.sorted_data),
-        View("levels", "Gain by level", views.levels),
+        ModelView("factors", "The matrix as its factors", views.factors_figure),
+        ModelView("tree", "Structures tried", views.search_tree_figure),
+        ModelView("data", "The data, sorted", views.sorted_data_figure),
+        ModelView("levels", "Gain by level", views.gain_by_level_figure),
     ),
 )

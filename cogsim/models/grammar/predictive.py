@@ -10,12 +10,12 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from cogsim.analysis.logs import log_sum
+from cogsim.analysis.log_weights import log_sum_exp
 
-ROUNDS = 8
+MEAN_FIELD_ROUNDS = 8
 
 
-class Part(NamedTuple):
+class PredictiveComponent(NamedTuple):
     """One component of the predictive distribution of a new row: a mean taken from `loadings`, plus a Gaussian.
 
     `selection` says how the mean is made from the rows of `loadings`:
@@ -25,26 +25,28 @@ class Part(NamedTuple):
         "its own"  The i-th new row has row i as its mean, as with a random walk.
     """
 
-    takes: Literal["one", "some", "its own"]
-    chances: np.ndarray
+    selection: Literal["one", "some", "its own"]
+    probabilities: np.ndarray
     loadings: np.ndarray
     covariance: np.ndarray
 
-    def widened(self, covariance: np.ndarray) -> "Part":
+    def with_added_covariance(self, covariance: np.ndarray) -> "PredictiveComponent":
         """Return this component with independent Gaussian variation of the given covariance added to it."""
         return self._replace(covariance=self.covariance + covariance)
 
-    def through(self, factor: np.ndarray) -> "Part":
+    def times_matrix(self, factor: np.ndarray) -> "PredictiveComponent":
         """Return the distribution of u @ `factor`, where this component is the distribution of the row vector u."""
         return self._replace(loadings=self.loadings @ factor, covariance=factor.T @ self.covariance @ factor)
 
 
-def gaussian(covariance: np.ndarray, probability: float = 1.0) -> Part:
+def zero_mean_gaussian(covariance: np.ndarray, probability: float = 1.0) -> PredictiveComponent:
     """Return a component that is a zero-mean Gaussian, and has the weight `probability` in its mixture."""
-    return Part("one", np.array([probability]), np.zeros((1, len(covariance))), covariance)
+    return PredictiveComponent("one", np.array([probability]), np.zeros((1, len(covariance))), covariance)
 
 
-def log_densities(components: Sequence[Part], noise_variance: float, rows: np.ndarray) -> np.ndarray:
+def predictive_log_densities(
+    components: Sequence[PredictiveComponent], noise_variance: float, rows: np.ndarray
+) -> np.ndarray:
     """Return the log density of each of `rows` under a mixture of `components`, plus independent noise in each cell.
 
     Missing cells (NaN) are marginalised out. For binary features, the result is a lower bound.
@@ -59,15 +61,17 @@ def log_densities(components: Sequence[Part], noise_variance: float, rows: np.nd
         for index, component in enumerate(components):
             covariance = component.covariance[np.ix_(observed, observed)] + noise_variance * np.eye(observed.sum())
             cholesky = np.linalg.cholesky(covariance)
-            loadings = component.loadings[members] if component.takes == "its own" else component.loadings
+            loadings = component.loadings[members] if component.selection == "its own" else component.loadings
             x = solve_triangular(cholesky, rows[members][:, observed].T, lower=True).T
             means = solve_triangular(cholesky, loadings[:, observed].T, lower=True).T
             log_normaliser = np.log(cholesky.diagonal()).sum() + observed.sum() * math.log(2 * math.pi) / 2
-            by_component[index, members] = log_gain(component, x, means) - np.square(x).sum(1) / 2 - log_normaliser
-    return log_sum(by_component, 0)
+            by_component[index, members] = (
+                log_likelihood_ratio(component, x, means) - np.square(x).sum(1) / 2 - log_normaliser
+            )
+    return log_sum_exp(by_component, 0)
 
 
-def log_gain(component: Part, x: np.ndarray, means: np.ndarray) -> np.ndarray:
+def log_likelihood_ratio(component: PredictiveComponent, x: np.ndarray, means: np.ndarray) -> np.ndarray:
     """Return log[p(x | component) / N(x; 0, I)] for each row of `x`.
 
     `x` and the component's loadings `means` must be whitened, so that its covariance is the identity. For binary
@@ -76,20 +80,20 @@ def log_gain(component: Part, x: np.ndarray, means: np.ndarray) -> np.ndarray:
     from scipy.special import expit, logit, rel_entr
 
     half_squared_norms = np.square(means).sum(1) / 2
-    if component.takes == "its own":
+    if component.selection == "its own":
         return np.asarray((x * means).sum(1) - half_squared_norms)
     log_ratios = x @ means.T - half_squared_norms
-    if component.takes == "one":
-        return log_sum(log_ratios + np.log(component.chances), 1)
+    if component.selection == "one":
+        return log_sum_exp(log_ratios + np.log(component.probabilities), 1)
     overlap = means @ means.T
     feature_probabilities = np.linalg.solve(overlap + np.eye(len(means)), means @ x.T).T.clip(0, 1)
     np.fill_diagonal(overlap, 0)
-    for _, k in np.ndindex(ROUNDS, len(means)):
+    for _, k in np.ndindex(MEAN_FIELD_ROUNDS, len(means)):
         feature_probabilities[:, k] = expit(
-            logit(component.chances[k]) + log_ratios[:, k] - feature_probabilities @ overlap[k]
+            logit(component.probabilities[k]) + log_ratios[:, k] - feature_probabilities @ overlap[k]
         )
-    kl_divergence = rel_entr(feature_probabilities, component.chances) + rel_entr(
-        1 - feature_probabilities, 1 - component.chances
+    kl_divergence = rel_entr(feature_probabilities, component.probabilities) + rel_entr(
+        1 - feature_probabilities, 1 - component.probabilities
     )
     return np.asarray(
         (feature_probabilities * (log_ratios - feature_probabilities @ overlap / 2) - kl_divergence).sum(1)

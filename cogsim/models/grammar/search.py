@@ -21,18 +21,18 @@ from cogsim.engine.protocol import Inputs
 from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
 from cogsim.errors import InputError, plural
-from cogsim.models.base.greedy_search import Search, Tried
-from cogsim.models.base.labelling import unlabelled
+from cogsim.models.base.greedy_search import GreedySearch, SearchStep
+from cogsim.models.base.labelling import without_label
 from cogsim.models.base.markov_chain import checked
-from cogsim.models.base.one_pass import Seen
+from cogsim.models.base.one_pass import OnePassState
 from cogsim.models.grammar.decomposition import Decomposition
-from cogsim.models.grammar.fitting import Fitter
-from cogsim.models.grammar.predictive import log_densities
-from cogsim.models.grammar.structures import NAMES, Structure, expansions, in_words, written
+from cogsim.models.grammar.fitting import StructureFitter
+from cogsim.models.grammar.predictive import predictive_log_densities
+from cogsim.models.grammar.structures import STRUCTURE_NAMES, Structure, expansions, formula_of, name_of_structure
 
 FOLDS = 5
-LONGEST = 2000
-MOST_CELLS = 10**6
+MAX_ROWS_OR_COLUMNS = 2000
+MAX_CELLS = 10**6
 
 
 class GrammarParams(Params):
@@ -74,7 +74,7 @@ class GrammarParams(Params):
     ] = True
 
 
-class Candidate(NamedTuple):
+class CandidateStructure(NamedTuple):
     """A structure that the search has scored or will score."""
 
     structure: Structure
@@ -82,20 +82,20 @@ class Candidate(NamedTuple):
     level: int  # the number of production rules that it uses
 
 
-class Plan(NamedTuple):
+class GrammarSearchPlan(NamedTuple):
     """The candidate structures in the order in which they are scored, and which of them is the best so far."""
 
-    candidates: list[Candidate]  # those already scored, followed by the rest of the level under way
+    candidates: list[CandidateStructure]  # those already scored, followed by the rest of the level under way
     best: int  # the index of the best candidate in the last level that improved enough
 
 
 @dataclass
-class Scored(Seen):
+class GrammarSearchState(OnePassState):
     """The state of the search through the grammar: the scores so far, and the plan that follows from them."""
 
     seed: int  # decides which rows and columns each split holds out
     scores: np.ndarray  # candidates × 2: the mean log density of a held-out row, and of a held-out column
-    plan: Plan
+    plan: GrammarSearchPlan
 
     @property
     def gains(self) -> np.ndarray:
@@ -103,11 +103,11 @@ class Scored(Seen):
         return np.asarray((self.scores - self.scores[:1]).mean(1))
 
     @property
-    def leader(self) -> Structure:
+    def best_structure(self) -> Structure:
         return self.plan.candidates[self.plan.best].structure
 
 
-class Grammar(Search[Scored]):
+class GrammarSearch(GreedySearch[GrammarSearchState]):
     """The greedy search through the matrix grammar. Each decision fits and scores one structure."""
 
     unit = "structure"
@@ -116,11 +116,12 @@ class Grammar(Search[Scored]):
 
     def __init__(self, data: Table, inputs: Inputs, params: GrammarParams) -> None:
         super().__init__(data, inputs, params)
-        self.data = unlabelled(data, self.notes)
+        self.data = without_label(data, self.notes)
         cells = self.data.numbers("matrix-grammar")
-        if min(cells.shape) < FOLDS or max(cells.shape) > LONGEST or cells.size > MOST_CELLS:
+        if min(cells.shape) < FOLDS or max(cells.shape) > MAX_ROWS_OR_COLUMNS or cells.size > MAX_CELLS:
             raise InputError(
-                f"matrix-grammar takes {FOLDS} to {LONGEST:,} rows and columns, and {MOST_CELLS:,} cells, but "
+                f"matrix-grammar takes {FOLDS} to {MAX_ROWS_OR_COLUMNS:,} rows and columns, and "
+                f"{MAX_CELLS:,} cells, but "
                 f"{data.source} is {len(cells):,} × {cells.shape[1]:,}."
             )
         observed = cells[~np.isnan(cells)]
@@ -136,11 +137,13 @@ class Grammar(Search[Scored]):
         self.cells = cells
         self.params = params
         self.traces = {"gain": "gain over G"}
-        self.whole = Fitter(cells, np.arange(len(cells)), np.arange(cells.shape[1]), params.components)
-        self.splits = lru_cache(1)(self._splits)
-        self.fitted = lru_cache(2)(self._fitted)
+        self.full_data_fitter = StructureFitter(
+            cells, np.arange(len(cells)), np.arange(cells.shape[1]), params.components
+        )
+        self.splits = lru_cache(1)(self._make_splits)
+        self.fitted = lru_cache(2)(self._fit_to_all_data)
 
-    def _splits(self, seed: int) -> list[tuple[Fitter, np.ndarray, np.ndarray]]:
+    def _make_splits(self, seed: int) -> list[tuple[StructureFitter, np.ndarray, np.ndarray]]:
         """Return each cross-validation split as (a fitter of the training cells, held-out rows, held-out columns)."""
         rng = np.random.default_rng(seed)
         row_folds, column_folds = (rng.permutation(size) % FOLDS for size in self.cells.shape)
@@ -148,31 +151,33 @@ class Grammar(Search[Scored]):
         for fold in range(self.params.splits):
             rows = np.flatnonzero(row_folds != fold)
             columns = np.flatnonzero(column_folds != fold)
-            fitter = Fitter(self.cells[np.ix_(rows, columns)], rows, columns, self.params.components)
+            fitter = StructureFitter(self.cells[np.ix_(rows, columns)], rows, columns, self.params.components)
             splits.append((fitter, np.flatnonzero(row_folds == fold), np.flatnonzero(column_folds == fold)))
         return splits
 
-    def _fitted(self, structure: Structure) -> Decomposition:
+    def _fit_to_all_data(self, structure: Structure) -> Decomposition:
         """Fit a structure to the whole matrix, with nothing held out."""
-        return self.whole.fit(structure)
+        return self.full_data_fitter.fit(structure)
 
     def start(self, rng: np.random.Generator) -> Arrays:
         return {"seed": np.array(rng.integers(2**31)), "scores": np.empty((0, 2))}
 
-    def core(self, state: Scored) -> Arrays:
+    def latent_state(self, state: GrammarSearchState) -> Arrays:
         return {"seed": np.array(state.seed), "scores": state.scores.copy()}
 
-    def restore(self, core: Arrays) -> Scored:
+    def restore(self, core: Arrays) -> GrammarSearchState:
         scores = checked(core, "scores", (None, 2), -1e300, 1e300)
-        return Scored(len(scores), int(checked(core, "seed", (), 0, 2**31)), scores, self.plan(scores))
+        return GrammarSearchState(
+            len(scores), int(checked(core, "seed", (), 0, 2**31)), scores, self.plan_search(scores)
+        )
 
-    def plan(self, scores: np.ndarray) -> Plan:
+    def plan_search(self, scores: np.ndarray) -> GrammarSearchPlan:
         """Work out the search's candidates, and the best so far, from the `scores` of the candidates tried.
 
         Once a level is fully scored, its best structure is compared with the best before it. If it gains more than
         `params.gain`, it takes the lead, and the level's best few are expanded into the next level's candidates.
         """
-        candidates = [Candidate("G", -1, 0)]
+        candidates = [CandidateStructure("G", -1, 0)]
         mean_scores = scores.mean(1)
         best = 0
         level_start = 0
@@ -182,7 +187,7 @@ class Grammar(Search[Scored]):
             top_score = mean_scores[ranked[0]]
             if level > 0 and top_score <= mean_scores[best] + self.params.gain:
                 break
-            best = usual_of(candidates, ranked[mean_scores[ranked] >= top_score - self.params.gain].tolist())
+            best = prefer_usual_form(candidates, ranked[mean_scores[ranked] >= top_score - self.params.gain].tolist())
             if level >= self.params.levels:
                 break
             parent_of: dict[Structure, int] = {}
@@ -190,10 +195,10 @@ class Grammar(Search[Scored]):
                 for structure in expansions(candidates[parent].structure):
                     parent_of.setdefault(structure, parent)
             level_start = len(candidates)
-            candidates += [Candidate(structure, parent, level + 1) for structure, parent in parent_of.items()]
-        return Plan(candidates, best)
+            candidates += [CandidateStructure(structure, parent, level + 1) for structure, parent in parent_of.items()]
+        return GrammarSearchPlan(candidates, best)
 
-    def held_out(self, structure: Structure, seed: int) -> np.ndarray:
+    def held_out_log_likelihood(self, structure: Structure, seed: int) -> np.ndarray:
         """Return a structure's two scores: the mean predictive log density of a held-out row, and of a held-out column.
 
         The means are over the cross-validation splits, which `seed` decides.
@@ -201,27 +206,29 @@ class Grammar(Search[Scored]):
         row_scores: list[float] = []
         column_scores: list[float] = []
         for fitter, rows, columns in self.splits(seed):
-            progress.report(f"Fitting {written(structure)}")
+            progress.report(f"Fitting {formula_of(structure)}")
             fit = fitter.fit(structure)
-            row_scores += log_densities(fit.rows(rows), fit.noise, self.cells[rows][:, fitter.columns]).tolist()
-            column_scores += log_densities(
-                fit.columns(columns), fit.noise, self.cells.T[columns][:, fitter.rows]
+            row_scores += predictive_log_densities(
+                fit.predict_rows(rows), fit.noise_variance, self.cells[rows][:, fitter.columns]
+            ).tolist()
+            column_scores += predictive_log_densities(
+                fit.predict_columns(columns), fit.noise_variance, self.cells.T[columns][:, fitter.rows]
             ).tolist()
         return np.array([np.mean(row_scores), np.mean(column_scores)])
 
-    def try_next(self, state: Scored) -> Tried:
+    def search_step(self, state: GrammarSearchState) -> SearchStep:
         """Score the next candidate structure, update the plan, and describe the result."""
         index = len(state.scores)
         structure, parent, _ = state.plan.candidates[index]
-        state.scores = np.vstack([state.scores, self.held_out(structure, state.seed)])
-        state.plan = self.plan(state.scores)
+        state.scores = np.vstack([state.scores, self.held_out_log_likelihood(structure, state.seed)])
+        state.plan = self.plan_search(state.scores)
         candidates, best = state.plan
         gains = state.scores - state.scores[0]
         shown = list(dict.fromkeys([index, max(parent, 0), best]))
         is_last = len(candidates) == index + 1
         decision = Decision(
-            f"Score {called(structure)}",
-            tuple(written(candidates[each].structure) for each in shown),
+            f"Score {formula_and_name(structure)}",
+            tuple(formula_of(candidates[each].structure) for each in shown),
             ("rows", "columns", "mean"),
             np.column_stack([gains[shown], gains[shown].mean(1)]),
             None,
@@ -229,33 +236,36 @@ class Grammar(Search[Scored]):
             "This structure, the one it builds on, and the best. Each number is the held-out log likelihood per row or "
             "column, in nats, compared with pure noise (G).",
         )
-        return Tried(decision, {"gain": gains[index].mean()}, is_last)
+        return SearchStep(decision, {"gain": gains[index].mean()}, is_last)
 
-    def next_up(self, state: Scored) -> str:
+    def describe_next_decision(self, state: GrammarSearchState) -> str:
         waiting = state.plan.candidates[state.seen :]
         if waiting:
-            return f"level {waiting[0].level}: {written(waiting[0].structure)}"
+            return f"level {waiting[0].level}: {formula_of(waiting[0].structure)}"
         return f"{plural(state.seen, 'structure')} scored"
 
-    def warnings(self, state: Scored) -> list[str]:
-        if len(state.plan.candidates) == state.seen and self.params.components in self.fitted(state.leader).components:
+    def warnings(self, state: GrammarSearchState) -> list[str]:
+        if (
+            len(state.plan.candidates) == state.seen
+            and self.params.components in self.fitted(state.best_structure).component_counts
+        ):
             return ["A factor of the best structure has as many components as are allowed. Raise components."]
         return []
 
-    def summarise(self, state: Scored, sample: Sample) -> Mapping[str, Result]:
+    def summarise(self, state: GrammarSearchState, sample: Sample) -> Mapping[str, Result]:
         candidates = state.plan.candidates
         gains = state.gains
-        structure = state.leader
+        structure = state.best_structure
         order = np.argsort(-gains, kind="stable")
         return {
-            "best_structure": Result(lambda: written(structure)),
-            "description": Result(lambda: in_words(structure)),
-            "components": Result(lambda: np.array(self.fitted(structure).components, int), ("rule", 1)),
-            "scores": Result(lambda: {written(candidates[index].structure): float(gains[index]) for index in order}),
+            "best_structure": Result(lambda: formula_of(structure)),
+            "description": Result(lambda: name_of_structure(structure)),
+            "components": Result(lambda: np.array(self.fitted(structure).component_counts, int), ("rule", 1)),
+            "scores": Result(lambda: {formula_of(candidates[index].structure): float(gains[index]) for index in order}),
         }
 
 
-def describe_score(plan: Plan, gains: np.ndarray, index: int) -> str:
+def describe_score(plan: GrammarSearchPlan, gains: np.ndarray, index: int) -> str:
     """Return sentences that compare candidate `index` with its parent and, if it ends a level, say which one leads.
 
     `gains` holds each scored candidate's row and column scores, minus those of pure noise.
@@ -269,28 +279,28 @@ def describe_score(plan: Plan, gains: np.ndarray, index: int) -> str:
         comparison = f"{abs(change):.2f} nats {'better' if change > 0 else 'worse'}"
     else:
         comparison = "no better"
-    text = f"It predicts {comparison} than {written(candidates[parent].structure)}."
+    text = f"It predicts {comparison} than {formula_of(candidates[parent].structure)}."
     is_last = len(candidates) == index + 1
     if is_last or candidates[index + 1].level > level:
         text += f" Level {level} {'counts' if candidates[best].level == level else 'gains too little'}, and"
-        text += f" {called(candidates[best].structure)} {'wins' if is_last else 'leads'}."
+        text += f" {formula_and_name(candidates[best].structure)} {'wins' if is_last else 'leads'}."
     return text
 
 
-def usual_of(candidates: list[Candidate], near_best: list[int]) -> int:
+def prefer_usual_form(candidates: list[CandidateStructure], near_best: list[int]) -> int:
     """Return the index of the candidate to report, from the indices `near_best` of near ties, which are best first.
 
     That is the first of them, unless another of them is the more usual way to write the same named structure.
     """
-    index_of = {written(candidates[index].structure): index for index in near_best}
-    best_name = in_words(candidates[near_best[0]].structure)
-    for formula, name in NAMES.items():
+    index_of = {formula_of(candidates[index].structure): index for index in near_best}
+    best_name = name_of_structure(candidates[near_best[0]].structure)
+    for formula, name in STRUCTURE_NAMES.items():
         if name == best_name and formula in index_of:
             return index_of[formula]
     return near_best[0]
 
 
-def called(structure: Structure) -> str:
+def formula_and_name(structure: Structure) -> str:
     """Return a structure's formula, followed by its name if it has one, such as "GG + G (low rank)"."""
-    name = in_words(structure)
-    return f"{written(structure)} ({name})" if name else written(structure)
+    name = name_of_structure(structure)
+    return f"{formula_of(structure)} ({name})" if name else formula_of(structure)

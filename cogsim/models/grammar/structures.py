@@ -8,7 +8,7 @@ product of two structures plus Gaussian noise.
 from collections.abc import Iterator
 from typing import NamedTuple
 
-RULES = {  # each key (left, right) is the rule G → left × right + G
+PRODUCTION_RULES = {  # each key (left, right) is the rule G → left × right + G
     ("G", "G"): "low rank",
     ("M", "G"): "clusters of rows",
     ("G", "M"): "clusters of columns",
@@ -17,7 +17,7 @@ RULES = {  # each key (left, right) is the rule G → left × right + G
     ("C", "G"): "a walk down the rows",
     ("G", "C"): "a walk along the columns",
 }
-NAMES = {  # where two formulas have the same name, the first is the usual way to write it
+STRUCTURE_NAMES = {  # where two formulas have the same name, the first is the usual way to write it
     "G": "no structure",
     "M(GM' + G) + G": "co-clustering",
     "(MG + G)M' + G": "co-clustering",
@@ -28,34 +28,38 @@ NAMES = {  # where two formulas have the same name, the first is the usual way t
 }
 
 
-class Product(NamedTuple):
+class MatrixProduct(NamedTuple):
     """The structure left × right + Gaussian noise. M, B or C on the right stands for its transpose."""
 
     left: "Structure"
     right: "Structure"
 
 
-Structure = str | Product
+Structure = str | MatrixProduct
 
 
-def written(structure: Structure) -> str:
+def formula_of(structure: Structure) -> str:
     """Return a structure in the grammar's notation, such as "M(GM' + G) + G"."""
     if isinstance(structure, str):
         return structure
-    left, right = (factor if isinstance(factor, str) else f"({written(factor)})" for factor in structure)
+    left, right = (factor if isinstance(factor, str) else f"({formula_of(factor)})" for factor in structure)
     if right in ("M", "B", "C"):
         right += "'"
     return f"{left}{right} + G"
 
 
-def in_words(structure: Structure) -> str:
+def name_of_structure(structure: Structure) -> str:
     """Return a structure's usual name, such as "co-clustering", or an empty string if it has none."""
-    return NAMES.get(written(structure)) or RULES.get(structure, "")  # type: ignore[arg-type]
+    return STRUCTURE_NAMES.get(formula_of(structure)) or PRODUCTION_RULES.get(structure, "")  # type: ignore[arg-type]
 
 
 def transposed(structure: Structure) -> Structure:
     """Return the structure of the transposed matrix, in which rows and columns swap roles."""
-    return structure if isinstance(structure, str) else Product(transposed(structure.right), transposed(structure.left))
+    return (
+        structure
+        if isinstance(structure, str)
+        else MatrixProduct(transposed(structure.right), transposed(structure.left))
+    )
 
 
 def expansions(structure: Structure, ordered_rows: bool = True, ordered_columns: bool = True) -> Iterator[Structure]:
@@ -65,15 +69,15 @@ def expansions(structure: Structure, ordered_rows: bool = True, ordered_columns:
     say whether those axes are the data's own. A latent axis has no order, so no walk can run along it.
     """
     if structure == "G":
-        for left_letter, right_letter in RULES:
+        for left_letter, right_letter in PRODUCTION_RULES:
             if (ordered_rows or left_letter != "C") and (ordered_columns or right_letter != "C"):
-                yield Product(left_letter, right_letter)
-    elif isinstance(structure, Product) and "C" not in structure:
+                yield MatrixProduct(left_letter, right_letter)
+    elif isinstance(structure, MatrixProduct) and "C" not in structure:
         # Within a low-rank product, making a factor low-rank would only give a product of lower rank, so it is skipped.
         has_discrete_factor = "M" in structure or "B" in structure
         for left in expansions(structure.left, ordered_rows, False):
             if has_discrete_factor or left != ("G", "G"):
-                yield Product(left, structure.right)
+                yield MatrixProduct(left, structure.right)
         for right in expansions(structure.right, False, ordered_columns):
             if has_discrete_factor or right != ("G", "G"):
-                yield Product(structure.left, right)
+                yield MatrixProduct(structure.left, right)

@@ -7,37 +7,37 @@ from typing import NamedTuple
 import numpy as np
 
 from cogsim.engine.protocol import Scene
-from cogsim.figures import Axis, Figure, Line, Mark, Matrix, Points, Shapes, Text, padded, whole_ticks
+from cogsim.figures import Axis, Figure, Line, Mark, Matrix, Points, Shapes, Text, integer_ticks, padded_limits
 from cogsim.figures.marks import boxes
-from cogsim.models.drawing.pictures import words_alone
-from cogsim.models.drawing.shared_views import frames, listed_axis
+from cogsim.models.drawing.pictures import message_figure
+from cogsim.models.drawing.shared_views import box_outlines, named_axis
 from cogsim.models.grammar.decomposition import Decomposition
-from cogsim.models.grammar.search import Candidate, Grammar, Scored, called
-from cogsim.models.grammar.structures import expansions, in_words, written
+from cogsim.models.grammar.search import CandidateStructure, GrammarSearch, GrammarSearchState, formula_and_name
+from cogsim.models.grammar.structures import expansions, formula_of, name_of_structure
 
-ROOM = 7
+MAX_STRUCTURES_PER_LEVEL = 7
 # Widths in the figure of the search tree are measured in characters.
-GAP = 3
-NARROWEST = 46
+LEVEL_GAP = 3
+MIN_TREE_WIDTH = 46
 # Sizes in the figure of the factors are relative to an axis of the data, which has a length of 1.
-NARROW = 0.3
-SIGN = 0.26
-HEADING = 0.3
-REACH = 2.5  # a colour scale runs this many standard deviations either side of 0
-Orders = tuple[np.ndarray | slice, np.ndarray | slice]  # the orders in which to draw a matrix's rows and columns
-LATENT = slice(None)  # the order of a latent axis, which is left as it is
-NOISE = "G, noise"
+LATENT_AXIS_LENGTH = 0.3
+OPERATOR_WIDTH = 0.26
+TITLE_HEIGHT = 0.3
+COLOUR_LIMIT_SDS = 2.5  # a colour scale runs this many standard deviations either side of 0
+AxisOrders = tuple[np.ndarray | slice, np.ndarray | slice]  # the orders in which to draw a matrix's rows and columns
+LATENT_AXIS = slice(None)  # the order of a latent axis, which is left as it is
+NOISE_TITLE = "G, noise"
 
 
-class Term(NamedTuple):
+class EquationTerm(NamedTuple):
     """One matrix in a pictured equation such as data = M × G + noise."""
 
     title: str
     cells: np.ndarray
-    orders: Orders
+    orders: AxisOrders
 
 
-def in_sight(state: Scored, candidates: list[Candidate], level: int) -> list[int]:
+def candidates_to_show(state: GrammarSearchState, candidates: list[CandidateStructure], level: int) -> list[int]:
     """Return the indices of the candidates to draw for one level: the best scored first, then those not yet scored.
 
     If they do not all fit, the candidate that was just scored is always included.
@@ -45,9 +45,9 @@ def in_sight(state: Scored, candidates: list[Candidate], level: int) -> list[int
     ranked = [*np.argsort(-state.gains.round(9), kind="stable").tolist(), *range(state.seen, len(candidates))]
     in_level = [index for index in ranked if candidates[index].level == level]
     just_scored = state.seen - 1
-    if just_scored in in_level[ROOM:]:
-        return [*in_level[: ROOM - 1], just_scored]
-    return in_level[:ROOM]
+    if just_scored in in_level[MAX_STRUCTURES_PER_LEVEL:]:
+        return [*in_level[: MAX_STRUCTURES_PER_LEVEL - 1], just_scored]
+    return in_level[:MAX_STRUCTURES_PER_LEVEL]
 
 
 def structure_box(
@@ -61,26 +61,28 @@ def structure_box(
     character_width = 1.02
     return [
         Shapes(boxes(x, y - 0.45, x + width, y + 0.45), 0.3 if is_best else 0.08, is_current, tone="accent"),
-        Text(middle, np.array([y - 0.2]), [name], room=(character_width * len(name), 0.42)),
-        Text(middle, np.array([y + 0.22]), [gain], room=(character_width * len(gain), 0.42), tone="muted"),
+        Text(middle, np.array([y - 0.2]), [name], max_size=(character_width * len(name), 0.42)),
+        Text(middle, np.array([y + 0.22]), [gain], max_size=(character_width * len(gain), 0.42), tone="muted"),
     ]
 
 
-def tree(scene: Scene[Grammar, Scored]) -> Figure:
+def search_tree_figure(scene: Scene[GrammarSearch, GrammarSearchState]) -> Figure:
     """Plot the structures tried as a tree, with a column for each level. The path to the best structure is marked."""
     state = scene.state
     candidates, best = state.plan
     gains = state.gains
     if not state.seen:  # the first level is always tried
-        candidates = [*candidates, *(Candidate(structure, 0, 1) for structure in expansions("G"))]
+        candidates = [*candidates, *(CandidateStructure(structure, 0, 1) for structure in expansions("G"))]
     best_path = [best]
     while best_path[-1] != 0:
         best_path.append(candidates[best_path[-1]].parent)
-    columns = [in_sight(state, candidates, level) for level in range(candidates[-1].level + 1)]
-    names = {index: written(candidates[index].structure) for shown in columns for index in shown}
+    columns = [candidates_to_show(state, candidates, level) for level in range(candidates[-1].level + 1)]
+    names = {index: formula_of(candidates[index].structure) for shown in columns for index in shown}
     widths = np.array([max(6, *(len(names[index]) for index in shown)) + 1.0 for shown in columns])
-    lefts = np.r_[0, (widths + GAP).cumsum()]
-    heights = {index: row + (ROOM - len(shown)) / 2 for shown in columns for row, index in enumerate(shown)}
+    lefts = np.r_[0, (widths + LEVEL_GAP).cumsum()]
+    heights = {
+        index: row + (MAX_STRUCTURES_PER_LEVEL - len(shown)) / 2 for shown in columns for row, index in enumerate(shown)
+    }
     marks: list[Mark] = []
     for index, y in heights.items():
         _, parent, level = candidates[index]
@@ -96,25 +98,28 @@ def tree(scene: Scene[Grammar, Scored]) -> Figure:
         is_current = bool(scene.decision) and index == state.seen - 1
         marks += structure_box(names[index], gain, x, y, widths[level], is_best, is_current)
         if parent in heights:
-            ends = np.array([x - GAP, x]), np.array([heights[parent], y])
+            ends = np.array([x - LEVEL_GAP, x]), np.array([heights[parent], y])
             marks.append(Line(*ends, 2 if is_best else 1, dashed=not is_scored, tone="accent" if is_best else "muted"))
     hidden = state.seen - sum(index < state.seen for index in heights)
-    margin = max(NARROWEST - lefts[-1], 0) / 2
+    margin = max(MIN_TREE_WIDTH - lefts[-1], 0) / 2
     caption = f"Gain over G, in nats. {scene.caption}"
     if hidden:
         caption += f"; {hidden} not shown"
-    axes = Axis("", (-0.5 - margin, lefts[-1] - GAP + 0.5 + margin)), Axis("", (ROOM - 0.5, -0.5))
+    axes = (
+        Axis("", (-0.5 - margin, lefts[-1] - LEVEL_GAP + 0.5 + margin)),
+        Axis("", (MAX_STRUCTURES_PER_LEVEL - 0.5, -0.5)),
+    )
     return Figure("Structures tried", *axes, marks, caption)
 
 
-def equations(name: str, fit: Decomposition, orders: Orders) -> Iterator[list[Term]]:
+def equations(name: str, fit: Decomposition, orders: AxisOrders) -> Iterator[list[EquationTerm]]:
     """Yield the equation of the matrix called `name`, and then the equations of any factors that are decomposed.
 
     An equation is a list of terms: the matrix, its factors and its noise. `orders` sorts the matrix's rows and columns.
     """
-    terms = [Term(name, fit.cells, orders)]
-    inner_equations: list[list[Term]] = []
-    factor_orders = (orders[0], LATENT), (LATENT, orders[1])
+    terms = [EquationTerm(name, fit.cells, orders)]
+    inner_equations: list[list[EquationTerm]] = []
+    factor_orders = (orders[0], LATENT_AXIS), (LATENT_AXIS, orders[1])
     for side, factor in enumerate(fit.factors):
         if isinstance(factor, Decomposition):
             title = "UV"[side] if name == "data" else f"{name}{side + 1}"
@@ -123,14 +128,14 @@ def equations(name: str, fit: Decomposition, orders: Orders) -> Iterator[list[Te
             title = f"{factor.letter}'"
         else:
             title = factor.letter
-        terms.append(Term(title, factor.cells, factor_orders[side]))
-    yield [*terms, Term(NOISE, fit.cells - fit.mean, orders)]
+        terms.append(EquationTerm(title, factor.cells, factor_orders[side]))
+    yield [*terms, EquationTerm(NOISE_TITLE, fit.cells - fit.mean, orders)]
     yield from inner_equations
 
 
-def factors(scene: Scene[Grammar, Scored]) -> Figure:
+def factors_figure(scene: Scene[GrammarSearch, GrammarSearchState]) -> Figure:
     """Show the best structure, fitted to all the data, as pictured equations with one line for each rule."""
-    best_structure = scene.state.leader
+    best_structure = scene.state.best_structure
     fit = scene.algorithm.fitted(best_structure)
     marks: list[Mark] = []
     top = 0.0
@@ -138,72 +143,81 @@ def factors(scene: Scene[Grammar, Scored]) -> Figure:
 
     def drawn_length(order: np.ndarray | slice, size: int) -> float:
         """Return how long to draw a matrix's axis. A latent axis is drawn shorter than an axis of the data."""
-        return NARROW if order is LATENT and size not in fit.cells.shape else 1
+        return LATENT_AXIS_LENGTH if order is LATENT_AXIS and size not in fit.cells.shape else 1
 
-    for terms in equations("data", fit, (fit.row_order, fit.turned.row_order)):
+    for terms in equations("data", fit, (fit.row_order, fit.transpose.row_order)):
         sizes = [tuple(map(drawn_length, term.orders, term.cells.shape)) for term in terms]
         tallest = max(height for height, _ in sizes)
         x = 0.1
-        middle = top + HEADING + tallest / 2
+        middle = top + TITLE_HEIGHT + tallest / 2
         has_factors = len(terms) > 2
         signs = ["=", "×", "+", ""] if has_factors else ["=", ""]
         for (title, cells, (rows, columns)), (height, width), sign in zip(terms, sizes, signs, strict=True):
             edges = x, x + width, middle - height / 2, middle + height / 2
-            limit = REACH * float((terms[0].cells if title == NOISE else cells).std()) or 1.0
+            limit = COLOUR_LIMIT_SDS * float((terms[0].cells if title == NOISE_TITLE else cells).std()) or 1.0
             cells = cells[rows][:, columns]
             marks += [
                 Matrix(cells, extent=edges) if title[0] in "MBC" else Matrix(cells, "signed", (-limit, limit), edges),
-                Line(*frames(x, edges[2], x + width, edges[3]), tone="muted"),
-                Text(np.array([x + width / 2]), np.array([edges[2] - HEADING / 2]), [title], room=(1.2, 0.9 * HEADING)),
-                Text(np.array([x + width + SIGN / 2]), np.array([middle]), [sign]),
+                Line(*box_outlines(x, edges[2], x + width, edges[3]), tone="muted"),
+                Text(
+                    np.array([x + width / 2]),
+                    np.array([edges[2] - TITLE_HEIGHT / 2]),
+                    [title],
+                    max_size=(1.2, 0.9 * TITLE_HEIGHT),
+                ),
+                Text(np.array([x + width + OPERATOR_WIDTH / 2]), np.array([middle]), [sign]),
             ]
-            x += width + SIGN
-        top = top + HEADING + tallest + 0.05
-        right = max(right, x - SIGN + 0.1)
+            x += width + OPERATOR_WIDTH
+        top = top + TITLE_HEIGHT + tallest + 0.05
+        right = max(right, x - OPERATOR_WIDTH + 0.1)
     caption = (
-        f"{called(best_structure)}. {scene.caption}"
+        f"{formula_and_name(best_structure)}. {scene.caption}"
         if scene.state.seen
         else "All noise so far. Step or Play to explain it."
     )
     return Figure("The matrix as its factors", Axis("", (0, right)), Axis("", (top, 0)), marks, caption, square=True)
 
 
-def sorted_data(scene: Scene[Grammar, Scored]) -> Figure:
+def sorted_data_figure(scene: Scene[GrammarSearch, GrammarSearchState]) -> Figure:
     """Show the data with their rows and columns sorted by the best structure's clusters or features, if it has any."""
     model = scene.algorithm
-    fit = model.fitted(scene.state.leader)
-    limit = REACH * float(np.nanstd(model.cells))
+    fit = model.fitted(scene.state.best_structure)
+    limit = COLOUR_LIMIT_SDS * float(np.nanstd(model.cells))
     rows = fit.row_order
-    columns = fit.turned.row_order
+    columns = fit.transpose.row_order
     key = "value, rescaled" if model.params.rescale else "value"
     marks = [Matrix(model.cells[np.ix_(rows, columns)], "signed", (-limit, limit), row_items=rows, label=key)]
-    x = listed_axis("column", [model.data.column_names[index] for index in columns])
-    y = listed_axis("row", [model.data.row_names[index] for index in rows], True)
+    x = named_axis("column", [model.data.column_names[index] for index in columns])
+    y = named_axis("row", [model.data.row_names[index] for index in rows], True)
     caption = f"Sorted by clusters or features, if any. {scene.caption}"
     return Figure("The data, sorted", x, y, marks, caption, names=model.data.row_names)
 
 
-def levels(scene: Scene[Grammar, Scored]) -> Figure:
+def gain_by_level_figure(scene: Scene[GrammarSearch, GrammarSearchState]) -> Figure:
     """Plot each structure's gain over pure noise against its level, and mark the gain that the next level needs."""
     candidates, best = scene.state.plan
     gains = scene.state.gains
-    best_structure = scene.state.leader
+    best_structure = scene.state.best_structure
     if not len(gains):
-        waiting = words_alone("Step or Play, and each structure's gain is plotted.")
+        waiting = message_figure("Step or Play, and each structure's gain is plotted.")
         return replace(waiting, title="Gain by level", caption=scene.caption)
     depth = np.array([candidate.level for candidate in candidates])
     needed = gains[best] + scene.algorithm.params.gain
     jitter = 0.25 * np.cos(2.4 * np.arange(len(depth)))  # spreads out the points of one level
     x = (depth + np.where(depth > 0, jitter, 0.0))[: len(gains)]
     marks = [
-        Points(x, gains, tone="muted", about=[called(candidate.structure) for candidate in candidates]),
+        Points(x, gains, tone="muted", hover_texts=[formula_and_name(candidate.structure) for candidate in candidates]),
         Points(
-            x[[best]], gains[[best]], size=9, tone="accent", label=in_words(best_structure) or written(best_structure)
+            x[[best]],
+            gains[[best]],
+            size=9,
+            tone="accent",
+            label=name_of_structure(best_structure) or formula_of(best_structure),
         ),
         Line(depth[best] + np.array([0.6, 1.4]), np.full(2, needed), dashed=True, label="needed of the next level"),
     ]
     last = max(depth.max(), depth[best] + 1)
-    x_axis = Axis("level: the number of rules", (-0.5, last + 0.5), whole_ticks(0, last))
+    x_axis = Axis("level: the number of rules", (-0.5, last + 0.5), integer_ticks(0, last))
     return Figure(
-        "Gain by level", x_axis, Axis("gain over G, in nats", padded(np.r_[gains, needed])), marks, scene.caption
+        "Gain by level", x_axis, Axis("gain over G, in nats", padded_limits(np.r_[gains, needed])), marks, scene.caption
     )

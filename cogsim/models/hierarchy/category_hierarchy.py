@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from cogsim.data.domains.patches import is_pictured
+from cogsim.data.domains.patches import holds_images
 from cogsim.data.table import Table
-from cogsim.engine.protocol import Model, Need, View
+from cogsim.engine.protocol import Model, ModelView, Need
 from cogsim.models.hierarchy import views
 from cogsim.models.hierarchy.params import HierarchyParams
 from cogsim.models.hierarchy.sampler import CategoryHierarchy
@@ -14,7 +14,7 @@ def lacks_a_label(data: Table) -> bool:
     return data.label is not None and bool(np.isnan(data.values[:, data.label]).any())
 
 
-TESTED = Need("test rows", lambda setup: "test" in setup.inputs or lacks_a_label(setup.data.labelled()))
+TESTED = Need("test rows", lambda setup: "test" in setup.inputs or lacks_a_label(setup.data.with_inferred_label()))
 MARKED = Need("test rows with labels", lambda setup: "test" in setup.inputs)
 BRANCHED = Need("tree=true", lambda setup: setup.params.tree)
 CATEGORY_HIERARCHY = Model(
@@ -29,14 +29,14 @@ CATEGORY_HIERARCHY = Model(
     params=HierarchyParams,
     build=CategoryHierarchy,
     views=(
-        View("tree", "Categories in their tree", views.tree),
-        View("topics", "Topics", views.topics),
-        View("together", "Sharing a superclass", views.together, BRANCHED),
-        View("accuracy", "Accuracy", views.accuracy, MARKED),
-        View("predictions", "Test rows", views.predictions, TESTED),
-        View("count", "Number of superclasses", views.count, BRANCHED),
+        ModelView("tree", "Categories in their tree", views.tree),
+        ModelView("topics", "Topics", views.topics),
+        ModelView("together", "Sharing a superclass", views.together, BRANCHED),
+        ModelView("accuracy", "Accuracy", views.accuracy, MARKED),
+        ModelView("predictions", "Test rows", views.predictions, TESTED),
+        ModelView("count", "Number of superclasses", views.count, BRANCHED),
     ),
     inputs={"test": "objects to predict the category of; with their labels, the accuracy is found"},
-    kernels_of="category-hierarchy",
-    other_stimuli={"labelled images": is_pictured},
+    compiled_with="category-hierarchy",
+    other_stimuli={"labelled images": holds_images},
 )

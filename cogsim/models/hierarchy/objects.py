@@ -6,16 +6,16 @@ from typing import Any
 import numpy as np
 
 from cogsim.data.domains import tuples
-from cogsim.data.domains.corpora import MOST_TOKENS, Corpus
-from cogsim.data.domains.patches import Codebook, codebook_of, is_pictured
+from cogsim.data.domains.corpora import MAX_TOKENS, Corpus
+from cogsim.data.domains.patches import Codebook, codebook_of, holds_images
 from cogsim.data.table import Table
 from cogsim.errors import InputError, plural
-from cogsim.models.base.query_rows import matched
+from cogsim.models.base.query_rows import match_test_columns
 
 
 class Objects:
     def __init__(self, data: Table, test: Table | None, params: Any, notes: list[str]) -> None:
-        self.table = data = data.labelled()
+        self.table = data = data.with_inferred_label()
         if (label := data.label) is None or len(data.columns) < 2:
             raise InputError(
                 f"category-hierarchy needs each object's parts and its category. Give a column of {data.source} the "
@@ -26,19 +26,19 @@ class Objects:
             raise InputError(f"No row of {data.source} has a category. Give at least one.")
         if left := len(data) - len(self.rows):
             notes.append(f"{plural(left, 'row')} with no category: {'tested' if test is None else 'left out'}.")
-            test = data.named.without_rows(self.rows) if test is None else test
-            self.table = data = data.named.with_rows(self.rows)
+            test = data.with_row_names.without_rows(self.rows) if test is None else test
+            self.table = data = data.with_row_names.with_rows(self.rows)
         used, self.categories = np.unique(data.values[:, label], return_inverse=True)
         self.names = [data.columns[label].text(level) for level in used]
         self.columns = [at for at in range(len(data.columns)) if at != label]
         self.cells = replace(data.with_columns(self.columns), image_shape=data.image_shape)
         self.codebook: Codebook | None = None
-        if is_pictured(data):
+        if holds_images(data):
             self.codebook, self.bags = codebook_of(data, params.shapes, params.regions)
         else:
             self.bags = self.bags_in(self.cells, notes)
-        if not 0 < self.bags.sum() <= MOST_TOKENS:
-            raise InputError(f"{data.source} has {self.bags.sum():,.0f} parts. It needs from 1 to {MOST_TOKENS:,}.")
+        if not 0 < self.bags.sum() <= MAX_TOKENS:
+            raise InputError(f"{data.source} has {self.bags.sum():,.0f} parts. It needs from 1 to {MAX_TOKENS:,}.")
         owners, words = np.divmod(np.arange(self.bags.size).repeat(self.bags.ravel()), self.bags.shape[1])
         vocabulary = self.codebook.names if self.codebook else self.cells.column_names
         self.corpus = Corpus(data, None, vocabulary, words.astype(np.uint32), owners.astype(np.uint32), noun="part")
@@ -59,10 +59,12 @@ class Objects:
         """Its own labels, if it has any, are the right answers."""
         heading = self.table.columns[self.table.label or 0].name
         label = test.column_names.index(heading) if heading in test.column_names else test.label
-        self.test = replace(matched(test, self.table, self.columns, notes), image_shape=self.table.image_shape)
+        self.test = replace(
+            match_test_columns(test, self.table, self.columns, notes), image_shape=self.table.image_shape
+        )
         self.test_bags = self.bags_in(self.test, notes)
-        if self.test_bags.sum() > MOST_TOKENS:
-            raise InputError(f"{test.source} has more than {MOST_TOKENS:,} parts.")
+        if self.test_bags.sum() > MAX_TOKENS:
+            raise InputError(f"{test.source} has more than {MAX_TOKENS:,} parts.")
         texts = [] if label is None else [test.text(row, label) for row in range(len(test))]
         self.answers = np.array([self.names.index(text) if text in self.names else -1 for text in texts], int)
 

@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from cogsim.data.domains.patches import is_pictured
+from cogsim.data.domains.patches import holds_images
 from cogsim.data.table import Table
 from cogsim.engine.params import Control, Learn, Params, Weight
 
@@ -16,7 +16,7 @@ def in_a_tree(params: Any, data: Table) -> bool:
 
 
 def pictured(params: Any, data: Table) -> bool:
-    return is_pictured(data)
+    return holds_images(data)
 
 
 class HierarchyParams(Params):

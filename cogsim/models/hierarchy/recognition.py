@@ -3,10 +3,10 @@
 import numpy as np
 
 from cogsim import progress
-from cogsim.analysis.logs import log_sum
-from cogsim.analysis.partitions import spread
+from cogsim.analysis.log_weights import log_sum_exp
+from cogsim.analysis.partitions import evenly_spaced
 from cogsim.engine.summary import Sample
-from cogsim.models.drawing.topics import tallied
+from cogsim.models.drawing.topics import topic_word_counts
 from cogsim.models.hierarchy.objects import Objects
 
 PREDICTING_DRAWS, CELLS_AT_ONCE = 40, 2 * 10**6
@@ -16,18 +16,20 @@ AMONG_ALL = "model, among all categories"
 def log_fits(objects: Objects, sample: Sample) -> np.ndarray:
     """Test rows × categories."""
     bags, names = objects.test_bags, ("token_topics", "weights", "eta", "alpha_object")
-    drawn = list(zip(*(spread(sample.pooled(name), PREDICTING_DRAWS) for name in names), strict=True))
+    drawn = list(zip(*(evenly_spaced(sample.pooled(name), PREDICTING_DRAWS) for name in names), strict=True))
     rng, found = np.random.default_rng(0), []
     words = np.full((len(bags), bags.sum(1).max(initial=0)), -1)
     for own, bag in zip(words, bags, strict=True):
         own[: bag.sum()] = rng.permutation(np.arange(len(bag)).repeat(bag))
     for done, (topics, weights, eta, alpha) in enumerate(drawn):
         progress.report("Predicting", done, len(drawn))
-        shapes = tallied(objects.corpus, topics, weights.shape[1] + 1) + eta  # the last stands for all new topics
+        shapes = (
+            topic_word_counts(objects.corpus, topics, weights.shape[1] + 1) + eta
+        )  # the last stands for all new topics
         pulls = alpha * np.column_stack([weights, np.maximum(1 - weights.sum(1, dtype=float), 0)])
         batches = np.array_split(words, 1 + len(words) * pulls.size // CELLS_AT_ONCE)
         found.append(np.vstack([log_bags(each, shapes / shapes.sum(1, keepdims=True), pulls) for each in batches]))
-    return np.asarray(log_sum(np.array(found), 0) - np.log(len(drawn)))
+    return np.asarray(log_sum_exp(np.array(found), 0) - np.log(len(drawn)))
 
 
 def log_bags(words: np.ndarray, topics: np.ndarray, pulls: np.ndarray) -> np.ndarray:

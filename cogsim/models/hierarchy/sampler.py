@@ -8,7 +8,7 @@ import numpy as np
 
 from cogsim import compiled
 from cogsim.analysis import partitions
-from cogsim.analysis.logs import normalised
+from cogsim.analysis.log_weights import normalise_log_weights
 from cogsim.data.table import Table
 from cogsim.engine.decision import Decision
 from cogsim.engine.protocol import UNLIMITED, Coordinates, Inputs
@@ -32,7 +32,7 @@ BY_NODE = ("weights", "guests", "tables")  # nodes × topics
 
 
 class CategoryHierarchy(Sampler):
-    part, events = "superclass", ("birth", "death")
+    component_noun, events = "superclass", ("birth", "death")
     exact_caches, measured = True, ("topics",)
     method = "Topics, table counts, superclasses and weights were sampled by Gibbs sampling, with direct assignment."
 
@@ -40,7 +40,7 @@ class CategoryHierarchy(Sampler):
         super().__init__(data, inputs, params)
         self.objects = Objects(data, inputs.get("test"), params, self.notes)
         self.data, self.corpus, self.tree = self.objects.table, self.objects.corpus, params.tree
-        self.presented = self.objects.rows if len(self.data) < len(data) else None
+        self.source_rows = self.objects.rows if len(self.data) < len(data) else None
         self.count, self.tokens = len(self.objects.names), len(self.corpus.words)
         if self.count > MOST_CATEGORIES:
             raise InputError(f"{data.source} has {self.count:,} categories, and may have {MOST_CATEGORIES:,}.")
@@ -69,7 +69,7 @@ class CategoryHierarchy(Sampler):
 
     def start(self, rng: np.random.Generator) -> Arrays:
         """After a pilot in which every category is its own superclass. Among random topics, all would look alike."""
-        topics = partitions.without_gaps(rng.integers(0, 1 + int(2 * np.log(self.tokens)), self.tokens))
+        topics = partitions.relabel_consecutively(rng.integers(0, 1 + int(2 * np.log(self.tokens)), self.tokens))
         shape = 2 * self.count + 1, topics.max() + 1
         state = self.restore(
             {
@@ -86,7 +86,7 @@ class CategoryHierarchy(Sampler):
                 0  # each time, as growing renews the plan
             )
             self.swept(state, 1, rng)
-        return self.core(state)
+        return self.latent_state(state)
 
     def slots_used(self, core: Arrays) -> int:
         nodes, slots = 2 * self.count + 1, int(checked(core, "token_topics", (self.tokens,), 0, self.tokens).max()) + 1
@@ -112,7 +112,7 @@ class CategoryHierarchy(Sampler):
         )
         return compiled.samplers.category_hierarchy.Lineage(
             core["token_topics"].astype(np.int64),
-            corpus.owners,
+            corpus.token_documents,
             self.objects.categories.astype(np.int64),
             core["superclass"].astype(np.int64) + self.count,
             weights.astype(float),
@@ -156,18 +156,18 @@ class CategoryHierarchy(Sampler):
         weights = weights[:made, :, : topics.max(initial=0) + 1].copy()
         return {"token_topics": topics, "superclass": parents[:made] - self.count, "weights": weights}
 
-    def next_up(self, state: SamplerState) -> str:
+    def describe_next_decision(self, state: SamplerState) -> str:
         (_, move, index), module = state.compiled.cursor.at, compiled.samplers.category_hierarchy
         counting = {module.RESEAT: ("part", self.tokens), module.PLACE: ("category", self.count)}
         if move in counting:
             return f"{counting[move][0]} {index + 1:,} of {counting[move][1]:,}"
         return {module.LEARN: "hyperparameters", module.WEIGH: "the weights"}.get(move, "the tables")
 
-    def parts(self, state: SamplerState, item: int | None = None) -> np.ndarray:
+    def component_ids(self, state: SamplerState, item: int | None = None) -> np.ndarray:
         own = state.compiled.parents[slice(None) if item is None else self.objects.categories[[item]]]
         return np.unique(own[own < 2 * self.count]) - self.count
 
-    def decisions_before(self, state: SamplerState, event: str, item: int) -> int:
+    def decisions_to_skip(self, state: SamplerState, event: str, item: int) -> int:
         _, move, index = state.compiled.cursor.at.tolist()
         turn = self.corpus.first_token[item] if event == "item" else UNLIMITED
         return (
@@ -180,7 +180,7 @@ class CategoryHierarchy(Sampler):
         step, module = decisions.step_info(record), compiled.samplers.category_hierarchy
         move, first = step.move, step.item
         if move == module.RESEAT:
-            item, name = int(self.corpus.owners[first]), self.corpus.vocabulary[self.corpus.words[first]]
+            item, name = int(self.corpus.token_documents[first]), self.corpus.vocabulary[self.corpus.words[first]]
             legend = "Prior: the object's other parts in it, and α₁ × its category's weight. Fit: this part's share."
             name = f"'{name}' in {self.data.item(item)}"
             return partition_decisions.reseated(record, name, "topic", legend=legend, coloured=False, items=(item,))
@@ -210,7 +210,10 @@ class CategoryHierarchy(Sampler):
         if self.tree:
             results = k_posterior(sample, "superclasses") | grouping(partial(sample.pooled, "superclass"), categories)
         if objects.test is not None:
-            chances, rows = cache(lambda: normalised(log_fits(objects, sample))), ("row", objects.test.row_names)
+            chances, rows = (
+                cache(lambda: normalise_log_weights(log_fits(objects, sample))),
+                ("row", objects.test.row_names),
+            )
             results["predictions"] = Result(
                 lambda: dict(zip(objects.names, chances().T, strict=True)), rows, ("P", objects.names)
             )

@@ -4,15 +4,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from cogsim.analysis.partitions import coassignment, largest
+from cogsim.analysis.partitions import coassignment, indices_of_largest
 from cogsim.data.table import from_images
 from cogsim.engine.protocol import Scene
 from cogsim.errors import plural
 from cogsim.figures import Axis, Figure, Line, Mark, Matrix, Points
 from cogsim.models.drawing import networks, pictures
-from cogsim.models.drawing.shared_views import count_figure, labelled_bars, listed_axis, segments, summary_caption
-from cogsim.models.drawing.sorted_tables import labels
-from cogsim.models.drawing.topics import MOST_TOPICS, WordList, tallied, word_lists
+from cogsim.models.drawing.shared_views import count_figure, labelled_bars, line_segments, named_axis, summary_caption
+from cogsim.models.drawing.strips_and_labels import labels_mark
+from cogsim.models.drawing.topics import MAX_TOPICS, WordList, topic_word_counts, word_lists_figure
 from cogsim.models.hierarchy.recognition import AMONG_ALL
 from cogsim.models.hierarchy.sampler import CategoryHierarchy
 
@@ -25,7 +25,7 @@ def tree(scene: Scene) -> Figure:
     compiled_state, objects = scene.state.compiled, model.objects
     parents, ids = (
         compiled_state.parents - model.count,
-        np.sort(largest(np.bincount(compiled_state.assignment), MOST_COLUMNS)),
+        np.sort(indices_of_largest(np.bincount(compiled_state.assignment), MOST_COLUMNS)),
     )
     order, unit = np.argsort(parents, kind="stable"), max(len(ids), 6) / 10
     weights, firsts = compiled_state.weights[order][:, ids], np.unique(objects.categories, return_index=True)[1]
@@ -36,30 +36,33 @@ def tree(scene: Scene) -> Figure:
         own = rows[parents[order] == parent]
         fork = edge + 2 * unit, own.mean()
         marks += [
-            Line(*segments(*fork, *root), tone="muted"),
-            Line(*segments(edge, own, *fork), 1.5, tone=parent),
-            networks.dots(np.array([fork]), size=7, tone=parent, about=[f"superclass {parent + 1}"]),
+            Line(*line_segments(*fork, *root), tone="muted"),
+            Line(*line_segments(edge, own, *fork), 1.5, tone=parent),
+            networks.dots_at(np.array([fork]), size=7, tone=parent, hover_texts=[f"superclass {parent + 1}"]),
         ]
         headings = [(fork[0], -0.5, "superclass")]
-    marks += [] if model.tree else [Line(*segments(edge, rows, *root), tone="muted")]
+    marks += [] if model.tree else [Line(*line_segments(edge, rows, *root), tone="muted")]
     marks += [
-        networks.dots(np.array([root]), size=7, tone="muted"),
-        labels([*headings, (root[0], -0.5, "root")], anchor="above", room=(3.4 * unit, model.count), tone="muted"),
+        networks.dots_at(np.array([root]), size=7, tone="muted"),
+        labels_mark(
+            [*headings, (root[0], -0.5, "root")], anchor="above", max_size=(3.4 * unit, model.count), tone="muted"
+        ),
     ]
-    x_axis = replace(listed_axis("topic", [str(k + 1) for k in ids]), limits=(-0.5, root[0] + 0.9 * unit))
-    y_axis = listed_axis("category", [objects.names[at] for at in order], True, 0.09 * model.count)
+    x_axis = replace(named_axis("topic", [str(k + 1) for k in ids]), limits=(-0.5, root[0] + 0.9 * unit))
+    y_axis = named_axis("category", [objects.names[at] for at in order], True, 0.09 * model.count)
     return Figure("Categories in their tree", x_axis, y_axis, marks, scene.caption, names=model.data.row_names)
 
 
 def topics(scene: Scene) -> Figure:
     model, own = scene.algorithm, scene.state.compiled.assignment
-    tallies, sizes = tallied(model.corpus, own, own.max() + 1), np.bincount(own)
+    tallies, sizes = topic_word_counts(model.corpus, own, own.max() + 1), np.bincount(own)
     if not model.objects.codebook:
         lists = [
-            WordList(f"topic {k + 1}", plural(sizes[k], "use"), tallies[k], "accent") for k in largest(sizes).tolist()
+            WordList(f"topic {k + 1}", plural(sizes[k], "use"), tallies[k], "accent")
+            for k in indices_of_largest(sizes).tolist()
         ]
-        return word_lists(model.corpus, lists, "Topics", scene.caption)
-    ids = largest(sizes, 2 * MOST_TOPICS)
+        return word_lists_figure(model.corpus, lists, "Topics", scene.caption)
+    ids = indices_of_largest(sizes, 2 * MAX_TOPICS)
     images = from_images(model.objects.codebook.pictures(tallies[ids]))
     figure = pictures.gallery(images, images.values[:, None], [str(k + 1) for k in ids], ["muted"] * len(ids), "topic")
     some = f"; the largest {len(ids)}" * bool(len(ids) < np.count_nonzero(sizes))
@@ -68,7 +71,7 @@ def topics(scene: Scene) -> Figure:
 
 def awaited(title: str, scene: Scene) -> Figure:
     return replace(
-        pictures.words_alone("Sweep or Play, to score the test rows."), title=title, caption=summary_caption(scene)
+        pictures.message_figure("Sweep or Play, to score the test rows."), title=title, caption=summary_caption(scene)
     )
 
 
@@ -80,7 +83,7 @@ def together(scene: Scene) -> Figure:
         shared = coassignment((partition := scene.state.compiled.parents)[None])
     order = np.argsort(partition, kind="stable")
     names, cells = [model.objects.names[at] for at in order], shared[np.ix_(order, order)]
-    axes = listed_axis("category", names), listed_axis("category", names, downward=True)
+    axes = named_axis("category", names), named_axis("category", names, downward=True)
     return Figure("Sharing a superclass", *axes, [Matrix(cells, label="P(same superclass)")], summary_caption(scene))
 
 
@@ -93,7 +96,7 @@ def predictions(scene: Scene) -> Figure:
         Matrix(np.column_stack(list(scene.summary["predictions"].values())), label="P(category)"),
         Points(objects.answers[known], known, size=3, tone="alert", label="the right answer" * bool(len(known))),
     ]
-    axes = listed_axis("category", objects.names), listed_axis("test row", objects.test.row_names, True)
+    axes = named_axis("category", objects.names), named_axis("test row", objects.test.row_names, True)
     return Figure("Test rows", *axes, marks, summary_caption(scene))
 
 
@@ -101,7 +104,7 @@ def accuracy(scene: Scene) -> Figure:
     if not scene.summary:
         return awaited("Accuracy", scene)
     if not (found := scene.summary.get("accuracy")):
-        return replace(pictures.words_alone("No test row has a known category."), title="Accuracy")
+        return replace(pictures.message_figure("No test row has a known category."), title="Accuracy")
     objects = scene.algorithm.objects
     among = f"among the {len(objects.offered)} tested"
     names = [name if name == AMONG_ALL else f"{name}, {among}" for name in found]
@@ -111,4 +114,4 @@ def accuracy(scene: Scene) -> Figure:
 
 
 def count(scene: Scene) -> Figure:
-    return count_figure(scene, "superclasses", len(scene.algorithm.parts(scene.state)))
+    return count_figure(scene, "superclasses", len(scene.algorithm.component_ids(scene.state)))

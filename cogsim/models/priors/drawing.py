@@ -18,8 +18,8 @@ from cogsim.engine.protocol import Inputs, Scene
 from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
 from cogsim.figures import Axis, Bars, Figure, Mark, Points
-from cogsim.models.base.one_pass import OnePass, Seen, Taken
-from cogsim.models.drawing.shared_views import counting_axis, curve, height_axis, log_axis, rule
+from cogsim.models.base.one_pass import OnePass, OnePassState, TracesAndDecision
+from cogsim.models.drawing.shared_views import counting_axis, curve, height_axis, log_axis, reference_line
 
 Customers = Annotated[int, Field(ge=1, le=1000), Control("customers", "How many items are drawn.", "N", live=False)]
 Draws = Annotated[int, Field(ge=1, le=20_000), Control("draws", "Independent draws, behind the histogram.")]
@@ -31,21 +31,21 @@ def components(process: str) -> Control:
 
 
 @dataclass
-class Drawn(Seen):
+class Drawn(OnePassState):
     arrays: Arrays  # never changed in place; "counts" is draws × clusters or features
 
 
 class Drawing(OnePass[Drawn]):
     random = True
     noun = unit = "customer"
-    standing, events, method = "One draw", ("birth",), "Independent draws were made from the prior."
+    state_label, events, method = "One draw", ("birth",), "Independent draws were made from the prior."
     counted: str
     limit: str  # the name of the infinite process
 
     def __init__(self, data: Table, inputs: Inputs, params: Any) -> None:
         super().__init__(Table(np.empty((params.customers, 0)), ()), inputs, params)
         self.params, self.traces = params, {self.counted: f"number of {self.counted}"}
-        self.dimensions, self.part = {self.counted: ()}, self.counted.removesuffix("s")
+        self.dimensions, self.component_noun = {self.counted: ()}, self.counted.removesuffix("s")
 
     @abstractmethod
     def serve(self, arrays: Arrays, earlier: int, choose: int | None, rng: np.random.Generator) -> tuple[Arrays, Any]:
@@ -65,18 +65,18 @@ class Drawing(OnePass[Drawn]):
     def components(self) -> int | None:
         return self.params.components if self.params.specs()["components"].control.when(self.params, None) else None
 
-    def core(self, state: Drawn) -> Arrays:
+    def latent_state(self, state: Drawn) -> Arrays:
         return {"seen": np.array(state.seen), **state.arrays}
 
-    def take_in(self, state: Drawn, first: int, rng: np.random.Generator) -> Taken:
+    def observe_rows(self, state: Drawn, first: int, rng: np.random.Generator) -> TracesAndDecision:
         used = []
         for earlier in range(first, state.seen):
             progress.report("Drawing", earlier, len(self.data))
-            state.arrays, facts = self.serve(state.arrays, earlier, state.choose, rng)
+            state.arrays, facts = self.serve(state.arrays, earlier, state.forced_option, rng)
             used.append(np.count_nonzero(state.arrays["counts"][0]))
         return {self.counted: np.array(used, float)}, partial(self.explain, earlier, facts)
 
-    def parts(self, state: Drawn, item: int | None = None) -> np.ndarray:
+    def component_ids(self, state: Drawn, item: int | None = None) -> np.ndarray:
         return np.flatnonzero(state.arrays["counts"][0])
 
     def summarise(self, state: Drawn, sample: Sample) -> Mapping[str, Result]:
@@ -104,7 +104,7 @@ def count(scene: Scene) -> Figure:
     marks: list[Mark] = [
         Bars(np.arange(len(drawn)), drawn, tone="faint", label=f"{prior.params.draws:,} draws"),
         Points(np.arange(len(exact)), exact, tone="accent", label="exact"),
-        rule((own, own), (0, top), "ink", "the draw on show"),
+        reference_line((own, own), (0, top), "ink", "the draw on show"),
     ]
     x = counting_axis(f"number of {prior.counted}", high, low)
     caption = f"The prior, after {scene.state.seen:,} of {len(prior.data):,} customers"
@@ -116,6 +116,9 @@ def limit(scene: Scene) -> Figure:
     found = [prior.known(len(prior.data), size) for size in (*SIZES.tolist(), None)]
     *means, infinite = (chances @ np.arange(len(chances)) for chances in found)
     x = log_axis("components, K", SIZES)
-    marks = [rule(x.limits, (infinite, infinite), label=prior.limit), *curve(np.log(SIZES), means, "accent", "finite")]
+    marks = [
+        reference_line(x.limits, (infinite, infinite), label=prior.limit),
+        *curve(np.log(SIZES), means, "accent", "finite"),
+    ]
     y = Axis(f"{prior.counted} in use", (0, 1.1 * infinite))
     return Figure("As K grows", x, y, marks, f"The exact mean, for {len(prior.data):,} customers")

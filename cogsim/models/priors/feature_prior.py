@@ -8,7 +8,7 @@ from pydantic import Field
 
 from cogsim.engine.decision import Decision
 from cogsim.engine.params import Control, Params
-from cogsim.engine.protocol import Model, Need, View
+from cogsim.engine.protocol import Model, ModelView, Need
 from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result
 from cogsim.errors import plural
@@ -46,7 +46,7 @@ class Ownerships(Drawing):
         return state.arrays
 
     def restore(self, core: Arrays) -> Drawn:
-        seen = self.seen_in(core)
+        seen = self.rows_seen_in(core)
         counts = checked(core, "counts", (self.params.draws, None), 0, seen)
         return Drawn(
             seen, {"counts": counts, "ownership": checked(core, "ownership", (len(self.data), counts.shape[1]), 0, 1)}
@@ -118,9 +118,11 @@ FEATURE_PRIOR = Model(
     params=OwnershipParams,
     build=Ownerships,
     views=(
-        View("buffet", "Buffet", ownership.buffet, Need("process=ibp", lambda setup: setup.params.process == "ibp")),
-        View("ownership", "Ownership", ownership.ownership),
-        View("count", "Number of features", drawing.count),
-        View("limit", "As K grows", drawing.limit),
+        ModelView(
+            "buffet", "Buffet", ownership.buffet, Need("process=ibp", lambda setup: setup.params.process == "ibp")
+        ),
+        ModelView("ownership", "Ownership", ownership.ownership),
+        ModelView("count", "Number of features", drawing.count),
+        ModelView("limit", "As K grows", drawing.limit),
     ),
 )

@@ -7,10 +7,10 @@ import numpy as np
 from pydantic import Field
 
 from cogsim import progress
-from cogsim.analysis.partitions import by_first_appearance
+from cogsim.analysis.partitions import relabel_by_first_appearance
 from cogsim.engine.decision import Decision
 from cogsim.engine.params import Control, Params
-from cogsim.engine.protocol import Model, Need, Scene, View
+from cogsim.engine.protocol import Model, ModelView, Need, Scene
 from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result
 from cogsim.figures import Figure, Mark, Points, Shapes
@@ -76,7 +76,7 @@ class Partitions(Drawing):
         return {"seen": np.array(0), "counts": none.astype(np.int32), "sticks": none, "assignment": np.zeros(0, int)}
 
     def restore(self, core: Arrays) -> Drawn:
-        seen = self.seen_in(core)
+        seen = self.rows_seen_in(core)
         counts = checked(core, "counts", (self.params.draws, None), 0, seen)
         sticks = checked(
             core, "sticks", (len(counts), counts.shape[1] * (self.params.process == "stick-breaking")), 0, 1
@@ -132,7 +132,7 @@ class Partitions(Drawing):
             f"It {'joined' if chosen in tables else 'opened'} cluster {chosen + 1}. "
             f"That had a chance of {percent(table[option, 1])}.",
             legend=LEGENDS[self.params.process],
-            log_chances=np.where(possible, np.log(table[:, 1].clip(1e-300)), -np.inf),
+            log_probabilities=np.where(possible, np.log(table[:, 1].clip(1e-300)), -np.inf),
             groups=(*tables, None),
             items=(earlier,),
         )
@@ -148,7 +148,7 @@ class Partitions(Drawing):
         return chances
 
     def first_draw(self, arrays: Arrays) -> dict[str, Result]:
-        return {"partition": Result(lambda: by_first_appearance(arrays["assignment"]), ("customer", 1))}
+        return {"partition": Result(lambda: relabel_by_first_appearance(arrays["assignment"]), ("customer", 1))}
 
     def partition_on_show(self, scene: Scene) -> Partition:
         arrays, seen = scene.state.arrays, scene.state.seen
@@ -192,9 +192,9 @@ PARTITION_PRIOR = Model(
     params=PartitionParams,
     build=Partitions,
     views=(
-        View("restaurant", "Restaurant", restaurant),
-        View("sticks", "Stick-breaking", sticks, BROKEN),
-        View("count", "Number of clusters", drawing.count),
-        View("limit", "As K grows", drawing.limit),
+        ModelView("restaurant", "Restaurant", restaurant),
+        ModelView("sticks", "Stick-breaking", sticks, BROKEN),
+        ModelView("count", "Number of clusters", drawing.count),
+        ModelView("limit", "As K grows", drawing.limit),
     ),
 )

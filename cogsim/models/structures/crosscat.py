@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from cogsim.engine.protocol import Model, Need, View
+from cogsim.engine.protocol import Model, ModelView, Need
 from cogsim.models.clusters.views import categories
 from cogsim.models.structures import params
 from cogsim.models.structures.crosscat_sampler import CrossCat
@@ -27,12 +27,12 @@ CROSSCAT = Model(
     params=params.CrossParams,
     build=CrossCat,
     views=(
-        View("views", "The table, by view", crosscat.split_table),
-        View("dependence", "Dependence", crosscat.dependence),
-        View("missing", "Missing cells", crosscat.missing_cells, Need("a missing cell", has_gaps)),
+        ModelView("views", "The table, by view", crosscat.split_table),
+        ModelView("dependence", "Dependence", crosscat.dependence),
+        ModelView("missing", "Missing cells", crosscat.missing_cells, Need("a missing cell", has_gaps)),
         categories.PREDICTIONS,
-        View("count", "Number of views", crosscat.count),
+        ModelView("count", "Number of views", crosscat.count),
     ),
     inputs={"test": "rows to predict the label of or, without a label column, the density of"},
-    kernels_of="crosscat",
+    compiled_with="crosscat",
 )

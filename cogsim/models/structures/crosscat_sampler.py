@@ -9,8 +9,8 @@ import numpy as np
 
 from cogsim import compiled, progress
 from cogsim.analysis import partitions
-from cogsim.analysis.dependence import affinities
-from cogsim.analysis.logs import log_sum
+from cogsim.analysis.dependence import column_affinities
+from cogsim.analysis.log_weights import log_sum_exp
 from cogsim.data.table import Table
 from cogsim.engine.decision import Decision
 from cogsim.engine.protocol import Coordinates, Inputs
@@ -41,7 +41,7 @@ COLUMN_LEGEND = (
 
 
 class CrossCat(Sampler):
-    part, events, exact_caches = "view", ("birth", "death", "split"), True
+    component_noun, events, exact_caches = "view", ("birth", "death", "split"), True
     method = (
         "Rows were sampled by collapsed Gibbs sampling (Neal, 2000, algorithm 3) and columns by his algorithm 8, with "
         "any split-merge proposals, for clusters and for views, allocated sequentially."
@@ -73,7 +73,7 @@ class CrossCat(Sampler):
 
     @cached_property
     def affinity(self) -> np.ndarray:
-        return affinities(self.data.values, [column.is_categorical for column in self.data.columns])
+        return column_affinities(self.data.values, [column.is_categorical for column in self.data.columns])
 
     @cached_property
     def gaps(self) -> Gaps:
@@ -160,10 +160,10 @@ class CrossCat(Sampler):
         views = views[: record.made[compiled.runtime.decision_record.SWEEPS]].copy()
         return {"column_views": views, "partitions": seated[: len(views), : views.max(initial=0) + 1].copy()}
 
-    def next_up(self, state: SamplerState) -> str:
+    def describe_next_decision(self, state: SamplerState) -> str:
         (_, move, index), module = state.compiled.cursor.at.tolist(), compiled.samplers.crosscat
         if move == compiled.samplers.mixture_gibbs.REASSIGN and index // len(self.data) < len(
-            views := self.parts(state)
+            views := self.component_ids(state)
         ):
             return (
                 f"view {views[index // len(self.data)] + 1}, item {index % len(self.data) + 1:,} of {len(self.data):,}"
@@ -172,21 +172,23 @@ class CrossCat(Sampler):
             return f"column {index + 1:,} of {len(self.data.columns):,}"
         return "hyperparameters" if move == module.LEARN else "split or merge"
 
-    def parts(self, state: SamplerState, item: int | None = None) -> np.ndarray:
+    def component_ids(self, state: SamplerState, item: int | None = None) -> np.ndarray:
         return np.unique(state.compiled.views)
 
-    def decisions_before(self, state: SamplerState, event: str, item: int) -> int:
+    def decisions_to_skip(self, state: SamplerState, event: str, item: int) -> int:
         _, move, index = state.compiled.cursor.at.tolist()
         if move != compiled.samplers.mixture_gibbs.REASSIGN:
             return 0
         turn = index + (item - index) % len(self.data)
         return decisions_until(state, turn if event == "item" and turn < state.compiled.cursor.plan[move] else -1)
 
-    def resolved(self, state: SamplerState) -> dict[str, Any]:
+    def resolved_params(self, state: SamplerState) -> dict[str, Any]:
         return self.likelihood.resolved(self.values(state), self.learnt_now(state))
 
-    def replicas(self, state: SamplerState, sample: Sample, rng: np.random.Generator) -> Iterator[np.ndarray]:
-        for draw in sample.at_random(rng):
+    def posterior_predictive(
+        self, state: SamplerState, sample: Sample, rng: np.random.Generator
+    ) -> Iterator[np.ndarray]:
+        for draw in sample.random_draws(rng):
             cells = self.data.values.copy()
             for view in np.unique(draw["column_views"]):
                 own = draw["column_views"] == view
@@ -209,7 +211,7 @@ class CrossCat(Sampler):
             some = slice(start, start + each)
             drawn = views[some].astype(np.int64), seated[some].astype(np.int64), values[some].copy()
             compiled.samplers.crosscat.predict(state, *drawn, own := np.zeros((len(drawn[0]), len(queries))))
-            out = np.logaddexp(out, log_sum(own, 0))
+            out = np.logaddexp(out, log_sum_exp(own, 0))
         return out - np.log(len(views))
 
     def summarise(self, state: SamplerState, sample: Sample) -> Mapping[str, Result]:
@@ -254,7 +256,7 @@ class CrossCat(Sampler):
 def best_within(sample: Sample, column_partition: np.ndarray) -> np.ndarray:
     """Items × views: each view's best partition, among those that its columns have had."""
     views, seated, found = sample.pooled("column_views"), sample.pooled("partitions"), []
-    draws = partitions.spread(np.arange(len(views)), partitions.MOST_JUDGES)
+    draws = partitions.evenly_spaced(np.arange(len(views)), partitions.MAX_REFERENCE_DRAWS)
     for view in range(column_partition.max() + 1):
         columns = np.resize(np.flatnonzero(column_partition == view), len(draws))
         found.append(partitions.point_estimate(seated[draws, views[draws, columns]]))

@@ -1,7 +1,7 @@
 """What the declarations of this family share."""
 
-from cogsim.engine.protocol import View
+from cogsim.engine.protocol import ModelView
 from cogsim.models.clusters.views import partitions as cluster_views
 
 FAMILY = "Structures"
-COASSIGNMENT = View("coassignment", "Co-assignment", cluster_views.coassignment)
+COASSIGNMENT = ModelView("coassignment", "Co-assignment", cluster_views.coassignment)

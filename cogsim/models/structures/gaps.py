@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from cogsim import progress
-from cogsim.analysis.partitions import spread
+from cogsim.analysis.partitions import evenly_spaced
 from cogsim.data.table import Table
 from cogsim.parts.table_likelihood import TableLikelihood
 
@@ -35,7 +35,7 @@ class Gaps:
     def expected(self, views: np.ndarray, partitions: np.ndarray, values: Mapping[str, np.ndarray]) -> np.ndarray:
         """The means and the standard deviations, each items × headings, from draws of the views and hyperparameters."""
         data, moments = self.likelihood.data, []
-        kept = spread(np.arange(len(views)), max(MIN_DRAWS, CELLS_PREDICTED // (len(data) * len(self.columns))))
+        kept = evenly_spaced(np.arange(len(views)), max(MIN_DRAWS, CELLS_PREDICTED // (len(data) * len(self.columns))))
         draws = {each.name: values[each.name][kept] for each in self.likelihood.hyperparameters}
         for done, column in enumerate(self.columns):
             progress.report("Predicting", done, len(self.columns))

@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from cogsim.data.domains.corpora import is_documents
-from cogsim.engine.protocol import Model, Need, View
+from cogsim.engine.protocol import Model, ModelView, Need
 from cogsim.models.clusters.views import categories, category_map
 from cogsim.models.structures import hdp_sampler, params
 from cogsim.models.structures.family import COASSIGNMENT, FAMILY
@@ -29,17 +29,17 @@ HDP = Model(
     params=params.SharedParams,
     build=hdp_sampler.build,
     views=(
-        View("clusters", "Shared clusters", hdp.clusters, ITEMS),
-        View("topics", "Topics", hdp.topics, DOCUMENTS),
-        View("franchise", "Franchise", hdp.restaurants),
-        View("categories", "Categories", category_map.of_a_mixture, Need("two continuous columns", in_a_plane)),
+        ModelView("clusters", "Shared clusters", hdp.clusters, ITEMS),
+        ModelView("topics", "Topics", hdp.topics, DOCUMENTS),
+        ModelView("franchise", "Franchise", hdp.restaurants),
+        ModelView("categories", "Categories", category_map.of_a_mixture, Need("two continuous columns", in_a_plane)),
         categories.PREDICTIONS,
-        View("sharing", "Sharing", hdp.sharing),
-        View("count", "Number of clusters or topics", hdp.count),
+        ModelView("sharing", "Sharing", hdp.sharing),
+        ModelView("count", "Number of clusters or topics", hdp.count),
         replace(COASSIGNMENT, needs=ITEMS),
     ),
     inputs={"test": "rows to predict the category of"},
-    drawing={"sigma0": 1.0},
-    kernels_of="hdp",
+    canvas_params={"sigma0": 1.0},
+    compiled_with="hdp",
     other_stimuli={"documents": is_documents},
 )

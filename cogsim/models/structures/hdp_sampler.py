@@ -10,7 +10,7 @@ import numpy as np
 
 from cogsim import compiled, progress
 from cogsim.analysis import partitions
-from cogsim.analysis.logs import log_sum
+from cogsim.analysis.log_weights import log_sum_exp
 from cogsim.data.domains.corpora import corpus_in, is_documents
 from cogsim.data.table import Table
 from cogsim.engine.decision import Decision
@@ -23,7 +23,7 @@ from cogsim.models.base.markov_chain import Sampler, SamplerState, checked, deci
 from cogsim.models.base.partition_results import grouping, k_posterior
 from cogsim.models.clusters.labels import Task
 from cogsim.models.clusters.partition import Partition, Seated
-from cogsim.models.drawing.topics import tallied, top_words
+from cogsim.models.drawing.topics import top_words, topic_word_counts
 from cogsim.models.structures.params import SharedParams
 from cogsim.parts.hyperparameters import Hyperparameter, HyperparameterValues
 from cogsim.parts.partition_priors import ChineseRestaurantProcess, concentration
@@ -49,10 +49,10 @@ class Franchised(Sampler):
     def set_up(self, params: SharedParams, hyperparameters: Sequence[Hyperparameter], drawn: str, axis: str) -> None:
         self.table_prior = ChineseRestaurantProcess(concentration("alpha", "α", params.alpha))
         self.dish_prior = ChineseRestaurantProcess(concentration("gamma", "γ", params.gamma))
-        self.watch(f"{self.part}s", (*hyperparameters, self.table_prior.alpha, self.dish_prior.alpha))
+        self.watch(f"{self.component_noun}s", (*hyperparameters, self.table_prior.alpha, self.dish_prior.alpha))
         self.drawn, self.draw_bytes = drawn, 4 * len(self.groups) + 256
         self.ranges = {**self.ranges, drawn: (0, len(self.groups)), "tables": (0, len(self.groups))}
-        self.dimensions = {drawn: (axis,), "tables": (self.part,)}
+        self.dimensions = {drawn: (axis,), "tables": (self.component_noun,)}
 
     @abstractmethod
     def dishes(self, values: HyperparameterValues, capacity: int) -> tuple[Any, float]:
@@ -65,7 +65,7 @@ class Franchised(Sampler):
     def start(self, rng: np.random.Generator) -> Arrays:
         """At random among more dishes than are likely to last, as they die more readily than they are born."""
         count = len(self.groups)
-        dishes = partitions.without_gaps(rng.integers(0, 1 + int(2 * np.log(count)), count))
+        dishes = partitions.relabel_consecutively(rng.integers(0, 1 + int(2 * np.log(count)), count))
         tables = np.unique(self.groups * count + dishes.astype(np.int64), return_inverse=True)[1]
         return {self.drawn: dishes, "seats": tables.astype(np.int32), **self.at_the_start()}
 
@@ -111,7 +111,7 @@ class Franchised(Sampler):
         dishes = dishes[: record.made[compiled.runtime.decision_record.SWEEPS]].copy()
         return {self.drawn: dishes, "tables": tables[: len(dishes), : dishes.max(initial=0) + 1].copy()}
 
-    def next_up(self, state: SamplerState) -> str:
+    def describe_next_decision(self, state: SamplerState) -> str:
         _, move, index = state.compiled.cursor.at
         if move == compiled.samplers.hdp.RESEAT:
             return f"customer {index + 1:,} of {len(self.groups):,}"
@@ -120,12 +120,12 @@ class Franchised(Sampler):
     def turn_of(self, item: int) -> slice:
         return slice(item, item + 1)
 
-    def parts(self, state: SamplerState, item: int | None = None) -> np.ndarray:
+    def component_ids(self, state: SamplerState, item: int | None = None) -> np.ndarray:
         return np.flatnonzero(
             np.bincount(state.compiled.assignment[slice(None) if item is None else self.turn_of(item)])
         )
 
-    def decisions_before(self, state: SamplerState, event: str, item: int) -> int:
+    def decisions_to_skip(self, state: SamplerState, event: str, item: int) -> int:
         reseating = state.compiled.cursor.at[1] == compiled.samplers.hdp.RESEAT
         return decisions_until(state, self.turn_of(item).start) if reseating and event == "item" else 0
 
@@ -148,7 +148,7 @@ class Franchised(Sampler):
     def overlap(self, sample: Sample) -> np.ndarray:
         """The chance that a customer of one group, and one of another, both drawn at random, eat the same dish."""
         count, total = sample.pooled("tables").shape[1], np.zeros((len(self.group_names),) * 2)
-        drawn = partitions.spread(sample.pooled(self.drawn), max(MOST_COMPARED, 10**5 // len(self.groups)))
+        drawn = partitions.evenly_spaced(sample.pooled(self.drawn), max(MOST_COMPARED, 10**5 // len(self.groups)))
         for done, dishes in enumerate(drawn):
             progress.report("Comparing groups", done, len(drawn))
             eaten = self.eaten(dishes, count)
@@ -173,7 +173,7 @@ class Franchised(Sampler):
                 if move == module.LEARN
                 else decisions.sweep_cut_short()
             )
-        (name, row), noun = self.customer(first), self.part
+        (name, row), noun = self.customer(first), self.component_noun
         if move == module.RESEAT:
             legend = (
                 f"Prior: the {noun}'s customers in this {self.group_noun}, and α times its share of all tables. "
@@ -191,11 +191,11 @@ class Franchised(Sampler):
 
 
 class SharedClusters(Franchised, Seated):
-    part, group_noun = "cluster", "category"
+    component_noun, group_noun = "cluster", "category"
 
     def __init__(self, data: Table, inputs: Inputs, params: SharedParams) -> None:
         super().__init__(data, inputs, params)
-        self.data = data = data.labelled()
+        self.data = data = data.with_inferred_label()
         if (label := data.label) is None or len(data.columns) < 2:
             raise InputError(
                 f"hdp takes documents, or items with a category. Give a column of {data.source} the role 'label'."
@@ -216,11 +216,13 @@ class SharedClusters(Franchised, Seated):
     def customer(self, index: int) -> tuple[str, int]:
         return self.data.item(index), index
 
-    def resolved(self, state: SamplerState) -> dict[str, Any]:
+    def resolved_params(self, state: SamplerState) -> dict[str, Any]:
         return self.likelihood.resolved(self.values(state), self.learnt_now(state))
 
-    def replicas(self, state: SamplerState, sample: Sample, rng: np.random.Generator) -> Iterator[np.ndarray]:
-        for draw in sample.at_random(rng):
+    def posterior_predictive(
+        self, state: SamplerState, sample: Sample, rng: np.random.Generator
+    ) -> Iterator[np.ndarray]:
+        for draw in sample.random_draws(rng):
             cells = self.data.values.copy()
             cells[:, self.task.features] = self.likelihood.replicate(draw["assignment"], draw, rng)
             yield cells
@@ -243,7 +245,7 @@ class SharedClusters(Franchised, Seated):
                 found = np.log(np.einsum("dgk,dkq->qg", self.chances_in(sample, some), np.exp(fits - best)))
             out = np.logaddexp(out, found + best[:, None])
         log_shares = np.log(np.bincount(self.groups, minlength=labels) + 1.0)
-        return np.ravel(out + log_shares - log_sum(log_shares) - np.log(len(dishes)))
+        return np.ravel(out + log_shares - log_sum_exp(log_shares) - np.log(len(dishes)))
 
     def log_joint(self, scene: Scene, queries: np.ndarray) -> np.ndarray:
         assert scene.summary is not None
@@ -262,15 +264,15 @@ class SharedClusters(Franchised, Seated):
 
 
 class SharedTopics(Franchised):
-    part, group_noun = "topic", "document"
+    component_noun, group_noun = "topic", "document"
 
     def __init__(self, data: Table, inputs: Inputs, params: SharedParams) -> None:
         super().__init__(data, inputs, params)
         if inputs:
             raise InputError(f"Test rows are for items with a category, and {data.source} was taken as documents.")
         self.corpus = corpus = corpus_in(data, params.tidy)
-        self.data, self.presented = corpus.documents, corpus.first_rows
-        self.groups, self.group_names = corpus.owners.astype(np.int64), self.data.row_names
+        self.data, self.source_rows = corpus.documents, corpus.first_rows
+        self.groups, self.group_names = corpus.token_documents.astype(np.int64), self.data.row_names
         self.notes += corpus.notes
         if len(data.columns) > 3:
             self.notes.append("The rows were taken as documents. For categories, give a column the role 'label'.")
@@ -295,8 +297,8 @@ class SharedTopics(Franchised):
         @cache
         def best() -> tuple[np.ndarray, np.ndarray]:
             """Its topics are numbered from the largest."""
-            dishes = partitions.by_size(sample.best(self.drawn))
-            return tallied(corpus, dishes, dishes.max() + 1), self.eaten(dishes, dishes.max() + 1)
+            dishes = partitions.relabel_by_size(sample.best(self.drawn))
+            return topic_word_counts(corpus, dishes, dishes.max() + 1), self.eaten(dishes, dishes.max() + 1)
 
         def listing() -> str:
             rows = enumerate(best()[0], 1)

@@ -1,6 +1,6 @@
 """The infinite relational model."""
 
-from cogsim.engine.protocol import Model, Need, View
+from cogsim.engine.protocol import Model, ModelView, Need
 from cogsim.models.structures import params
 from cogsim.models.structures.family import COASSIGNMENT, FAMILY
 from cogsim.models.structures.irm_sampler import InfiniteRelational, schema_of
@@ -19,13 +19,13 @@ IRM = Model(
     build=InfiniteRelational,
     schema_of=schema_of,
     views=(
-        View("blocks", "Blocks", irm.blocks),
-        View("further", "Further relations", irm.further, Need("a further relation", lambda s: bool(s.inputs))),
-        View("graph", "Graph of clusters", irm_graph.graph),
-        View("links", "Predicted links", irm.links),
+        ModelView("blocks", "Blocks", irm.blocks),
+        ModelView("further", "Further relations", irm.further, Need("a further relation", lambda s: bool(s.inputs))),
+        ModelView("graph", "Graph of clusters", irm_graph.graph),
+        ModelView("links", "Predicted links", irm.links),
         COASSIGNMENT,
     ),
     inputs={"relation": "a further matrix or list of tuples, about some of the same things"},
     repeatable=("relation",),
-    kernels_of="irm",
+    compiled_with="irm",
 )

@@ -16,11 +16,11 @@ from cogsim.data.domains import relations, tuples
 from cogsim.data.domains.relations import Relation
 from cogsim.data.table import Table
 from cogsim.engine.decision import Decision
-from cogsim.engine.params import compact
+from cogsim.engine.params import scalar_or_tuple
 from cogsim.engine.protocol import Coordinates, Inputs, Scene
 from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
-from cogsim.errors import InputError, listed, plural
+from cogsim.errors import InputError, plural, quoted_list
 from cogsim.models.base import decisions, partition_decisions
 from cogsim.models.base.markov_chain import SMALLEST_CAPACITY, Sampler, SamplerState, checked, decisions_until
 from cogsim.models.base.partition_results import grouping
@@ -46,7 +46,7 @@ def schema_of(data: Table, inputs: Inputs, params: RelationalParams) -> relation
 class InfiniteRelational(Sampler, Seated):
     """The items are the things of the first type. The draws have those of the other types in one row."""
 
-    part, by_hand, events, exact_caches = "cluster", "move", ("birth", "death", "split"), True
+    component_noun, manual_edit, events, exact_caches = "cluster", "move", ("birth", "death", "split"), True
     method = (
         "Partitions were sampled by collapsed Gibbs sampling, with any split-merge proposals allocated sequentially "
         "(Dahl, 2003)."
@@ -61,9 +61,9 @@ class InfiniteRelational(Sampler, Seated):
         self.keys = ["predictions", *(f"{key.replace(' ', '_')}_predictions" for key in inputs)]
         self.data = schema.as_matrix(first)
         if first.is_list:
-            self.presented = first_mentions(tuples.in_long_form(data), self.kinds[0].names)
+            self.source_rows = first_mentions(tuples.in_long_form(data), self.kinds[0].names)
         elif len(self.data) > len(data):  # a further relation has brought more rows
-            self.presented = np.minimum(np.arange(len(self.data)), len(data) - 1)
+            self.source_rows = np.minimum(np.arange(len(self.data)), len(data) - 1)
         for relation in (each for each in schema.relations if np.nansum(each.cells) > MOST_TOTAL):
             raise InputError(f"The counts in {relation.source} add up to more than {MOST_TOTAL:,}.")
         self._room_for_blocks(SMALLEST_CAPACITY)
@@ -77,7 +77,7 @@ class InfiniteRelational(Sampler, Seated):
         self.slices = {name.strip().casefold() for name in params.slices.split(",")} - {""}
         sliced = {kind for relation in schema.relations for kind in relation.types[2:]}
         if unknown := self.slices - {name.casefold() for kind in sliced for name in self.kinds[kind].names}:
-            self.notes += [f"No slice is called {listed(sorted(unknown))}."] if sliced else []
+            self.notes += [f"No slice is called {quoted_list(sorted(unknown))}."] if sliced else []
         self.prior = prior_of(params)
         self.beta = Hyperparameter("beta", "β", params.beta, 0.3, spread=1.5)
         self.shape = Hyperparameter("shape", "shape", params.shape, 1.0, argument="shape_parameter")
@@ -145,7 +145,7 @@ class InfiniteRelational(Sampler, Seated):
         state = pilot.restore({**self._apart(assignment), **self.at_the_start()})
         assignment = self._joined(pilot.swept(state, PILOT_SWEEPS, rng))
         for own in self.by_type(assignment):
-            own[:] = partitions.by_size(own)
+            own[:] = partitions.relabel_by_size(own)
         return {**self._apart(assignment), **self.at_the_start()}
 
     def by_type(self, assignment: np.ndarray) -> list[np.ndarray]:
@@ -214,7 +214,7 @@ class InfiniteRelational(Sampler, Seated):
         compiled.samplers.irm.advance(state.compiled, record, (assignments,), rng)
         return self._apart(assignments[: record.made[compiled.runtime.decision_record.SWEEPS]])
 
-    def next_up(self, state: SamplerState) -> str:
+    def describe_next_decision(self, state: SamplerState) -> str:
         _, move, index = state.compiled.cursor.at
         if move == compiled.samplers.mixture_gibbs.REASSIGN:
             kind = np.searchsorted(self.bounds, index, "right") - 1
@@ -224,26 +224,26 @@ class InfiniteRelational(Sampler, Seated):
     def current(self, state: SamplerState) -> list[np.ndarray]:
         return self.by_type(state.compiled.blocks.assignment.copy())
 
-    def parts(self, state: SamplerState, item: int | None = None) -> np.ndarray:
+    def component_ids(self, state: SamplerState, item: int | None = None) -> np.ndarray:
         return np.unique(self.current(state)[0][slice(None) if item is None else [item]])
 
-    def altered(self, state: SamplerState, item: int, part: int) -> Arrays:
-        core = self.core(state)
+    def after_manual_edit(self, state: SamplerState, item: int, part: int) -> Arrays:
+        core = self.latent_state(state)
         core["assignment"][item] = part
         return core
 
-    def decisions_before(self, state: SamplerState, event: str, item: int) -> int:
+    def decisions_to_skip(self, state: SamplerState, event: str, item: int) -> int:
         reseating = state.compiled.cursor.at[1] == compiled.samplers.mixture_gibbs.REASSIGN
         return (
             decisions_until(state, item if event == "item" else -1) if reseating and event in ("item", "split") else 0
         )
 
-    def resolved(self, state: SamplerState) -> dict[str, Any]:
+    def resolved_params(self, state: SamplerState) -> dict[str, Any]:
         first, counted = self.schema.relations[0], self.means[self.means > 0]
         found: dict[str, Any] = {"same_type": first.types[0] == first.types[1]}
         if first.is_list and not self.keys[1:]:
             found["absent"] = "zero" if first.unlisted == 0 else "missing"
-        return self.learnt_now(state) | found | ({"mean": compact(counted)} if len(counted) == 1 else {})
+        return self.learnt_now(state) | found | ({"mean": scalar_or_tuple(counted)} if len(counted) == 1 else {})
 
     def block_posterior(
         self, index: int, assignments: np.ndarray, beta: np.ndarray, shape: np.ndarray
@@ -266,7 +266,7 @@ class InfiniteRelational(Sampler, Seated):
     def predicted(self, sample: Sample, index: int) -> np.ndarray:
         """The posterior mean of each cell's block. A large relation makes do with fewer draws."""
         cells, assignments = self.schema.relations[index].cells, self.assignments(sample)
-        kept = partitions.spread(np.arange(len(assignments)), max(FEWEST_DRAWS, CELLS_PREDICTED // cells.size))
+        kept = partitions.evenly_spaced(np.arange(len(assignments)), max(FEWEST_DRAWS, CELLS_PREDICTED // cells.size))
         total, each = np.zeros(cells.shape), 1 + BATCH // cells.size
         beta, shape = sample.pooled("beta"), sample.pooled("shape")
         for start in range(0, len(kept), each):
@@ -279,8 +279,10 @@ class InfiniteRelational(Sampler, Seated):
     def assignments(self, sample: Sample) -> np.ndarray:
         return np.hstack([sample.pooled("assignment"), sample.pooled("others")])
 
-    def replicas(self, state: SamplerState, sample: Sample, rng: np.random.Generator) -> Iterator[np.ndarray]:
-        for draw in sample.at_random(rng):
+    def posterior_predictive(
+        self, state: SamplerState, sample: Sample, rng: np.random.Generator
+    ) -> Iterator[np.ndarray]:
+        for draw in sample.random_draws(rng):
             whole = np.r_[draw["assignment"], draw["others"]][None]
             blocks, above, below = self.block_posterior(0, whole, np.array(draw["beta"]), np.array(draw["shape"]))
             if self.means[0]:
@@ -302,7 +304,7 @@ class InfiniteRelational(Sampler, Seated):
             results |= grouping(partial(drawn, kind), axis, f"{key}_")
             results[f"{key}_names"] = Result(partial(list, axis[1]), axis)
         results["k_posterior"] = Result(
-            lambda: partitions.count_posterior(partitions.counts(drawn(0))), ("clusters", 0)
+            lambda: partitions.count_posterior(partitions.count_clusters(drawn(0))), ("clusters", 0)
         )
         for index, (key, relation) in enumerate(zip(self.keys, self.schema.relations, strict=True)):
             rows, columns = self.kinds[relation.types[0]], ("column", self.schema.headings(relation))
@@ -341,6 +343,6 @@ def first_mentions(data: Table, names: tuple[str, ...]) -> np.ndarray:
     """The row of a list in which each thing first stands."""
     rows: dict[str, int] = {}
     for column in range(2):
-        own, codes = tuples.named_codes(data, column)
+        own, codes = tuples.names_and_codes(data, column)
         rows = dict(zip(own, np.unique(codes, return_index=True)[1].tolist(), strict=True)) | rows
     return np.array([rows.get(name, 0) for name in names])

@@ -1,6 +1,6 @@
 """The nested CRP."""
 
-from cogsim.engine.protocol import Model, View
+from cogsim.engine.protocol import Model, ModelView
 from cogsim.models.structures import params
 from cogsim.models.structures.family import COASSIGNMENT, FAMILY
 from cogsim.models.structures.nested_crp_sampler import NestedTopics
@@ -18,11 +18,11 @@ NESTED_CRP = Model(
     params=params.NestedParams,
     build=NestedTopics,
     views=(
-        View("tree", "Tree", nested_crp.tree),
-        View("nodes", "Top words or features", nested_crp.nodes),
-        View("path", "One item's path", nested_crp.path),
+        ModelView("tree", "Tree", nested_crp.tree),
+        ModelView("nodes", "Top words or features", nested_crp.nodes),
+        ModelView("path", "One item's path", nested_crp.path),
         COASSIGNMENT,
-        View("count", "Number of leaves", nested_crp.count),
+        ModelView("count", "Number of leaves", nested_crp.count),
     ),
-    kernels_of="nested-crp",
+    compiled_with="nested-crp",
 )

@@ -21,7 +21,7 @@ from cogsim.models.base import decisions, partition_decisions
 from cogsim.models.base.markov_chain import Sampler, SamplerState, checked, decisions_until
 from cogsim.models.base.partition_results import grouping, k_posterior
 from cogsim.models.clusters.partition import Partition, Seated
-from cogsim.models.drawing.topics import tallied, top_words
+from cogsim.models.drawing.topics import top_words, topic_word_counts
 from cogsim.models.structures.params import NestedParams
 from cogsim.parts.hyperparameters import Hyperparameter
 from cogsim.parts.partition_priors import ChineseRestaurantProcess, concentration
@@ -54,7 +54,9 @@ class Taxonomy:
     @cached_property
     def tallies(self) -> np.ndarray:
         """Nodes × vocabulary."""
-        return tallied(self.corpus, self.paths[self.corpus.owners, self.levels], self.paths.max() + 1)
+        return topic_word_counts(
+            self.corpus, self.paths[self.corpus.token_documents, self.levels], self.paths.max() + 1
+        )
 
     @cached_property
     def passing(self) -> np.ndarray:
@@ -76,7 +78,7 @@ class Taxonomy:
 
 
 class NestedTopics(Sampler, Seated):
-    part, events, exact_caches = "node", ("birth", "death", "split"), True
+    component_noun, events, exact_caches = "node", ("birth", "death", "split"), True
     method = (
         "Paths, the levels of words and the parents of whole branches were sampled by collapsed Gibbs sampling, "
         "with any split-merge proposals for leaves allocated sequentially."
@@ -85,7 +87,7 @@ class NestedTopics(Sampler, Seated):
     def __init__(self, data: Table, inputs: Inputs, params: NestedParams) -> None:
         super().__init__(data, inputs, params)
         self.corpus, self.params, depth = corpus_in(data, params.tidy), params, params.depth
-        self.data, self.presented = self.corpus.documents, self.corpus.first_rows
+        self.data, self.source_rows = self.corpus.documents, self.corpus.first_rows
         self.notes += self.corpus.notes
         eta, self.etas = params.eta, np.ones(depth)
         if isinstance(eta, tuple):
@@ -109,12 +111,12 @@ class NestedTopics(Sampler, Seated):
         """An empty tree, with the words that most documents have nearest the root. That saves many sweeps."""
         corpus, stopping = self.corpus, self.sticks[:, 0] / self.sticks.sum(1)
         shares = stopping * np.r_[1, np.cumprod(1 - stopping)[:-1]]
-        distinct = np.r_[True, (np.diff(corpus.words) != 0) | (np.diff(corpus.owners) != 0)]
+        distinct = np.r_[True, (np.diff(corpus.words) != 0) | (np.diff(corpus.token_documents) != 0)]
         breadth = np.bincount(corpus.words[distinct])[corpus.words] * rng.lognormal(0, 0.1, len(corpus.words))
-        order = np.lexsort((-breadth, corpus.owners))
-        ranks = np.argsort(order) - corpus.first_token[corpus.owners] + rng.random(len(order))
+        order = np.lexsort((-breadth, corpus.token_documents))
+        ranks = np.argsort(order) - corpus.first_token[corpus.token_documents] + rng.random(len(order))
         levels = np.searchsorted(
-            SURELY_GENERAL * np.cumsum(shares)[:-1], ranks / np.diff(corpus.first_token)[corpus.owners]
+            SURELY_GENERAL * np.cumsum(shares)[:-1], ranks / np.diff(corpus.first_token)[corpus.token_documents]
         )
         paths = np.full((len(self.data), self.params.depth), WAITING, dtype=np.int32)
         return {"paths": paths, "levels": levels.astype(np.uint8), **self.at_the_start()}
@@ -147,7 +149,7 @@ class NestedTopics(Sampler, Seated):
         return compiled.samplers.nested_crp.Tree(
             core["paths"].astype(np.int64),
             core["levels"].astype(np.uint8),
-            compiled.samplers.nested_crp.Documents(corpus.first_token, corpus.owners),
+            compiled.samplers.nested_crp.Documents(corpus.first_token, corpus.token_documents),
             compiled.likelihoods.topics.empty_topics(corpus.words, vocabulary, values.record_of([self.eta]), capacity),
             self.sticks,
             self.etas,
@@ -178,7 +180,7 @@ class NestedTopics(Sampler, Seated):
         )
         return {"assignment": paths[..., -1].copy(), "paths": paths, "levels": levels}
 
-    def next_up(self, state: SamplerState) -> str:
+    def describe_next_decision(self, state: SamplerState) -> str:
         _, move, index = state.compiled.cursor.at
         if move == compiled.samplers.nested_crp.PATH:
             return f"path {index + 1:,} of {len(self.data):,}"
@@ -189,10 +191,10 @@ class NestedTopics(Sampler, Seated):
             compiled.samplers.nested_crp.SPLIT_MERGE: "split or merge",
         }.get(move, "hyperparameters")
 
-    def parts(self, state: SamplerState, item: int | None = None) -> np.ndarray:
+    def component_ids(self, state: SamplerState, item: int | None = None) -> np.ndarray:
         return np.setdiff1d(state.compiled.paths[slice(None) if item is None else item], WAITING)
 
-    def decisions_before(self, state: SamplerState, event: str, item: int) -> int:
+    def decisions_to_skip(self, state: SamplerState, event: str, item: int) -> int:
         move = state.compiled.cursor.at[1]
         if move == compiled.samplers.nested_crp.PATH:
             return decisions_until(state, item if event == "item" else -1) if event in ("item", "split") else 0
@@ -245,7 +247,7 @@ class NestedTopics(Sampler, Seated):
             alone = decisions.idle("Split or merge leaves?", "The document that was drawn is alone under its parent.")
             return partition_decisions.regrouped(record, "node", items=(first, step.second_item)) if options else alone
         if move == compiled.samplers.nested_crp.LEVEL:
-            document, word = int(self.corpus.owners[first]), self.corpus.vocabulary[self.corpus.words[first]]
+            document, word = int(self.corpus.token_documents[first]), self.corpus.vocabulary[self.corpus.words[first]]
             names = ["the root", *(f"node {node + 1}" for node in ids[1:])]
             went = f"stayed at {names[old]}" if old == chosen else f"moved from {names[old]} to {names[chosen]}"
             subject, about = (

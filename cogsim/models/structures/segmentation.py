@@ -3,7 +3,7 @@
 from typing import Any
 
 from cogsim.data.io.formats.running_text import text_column
-from cogsim.engine.protocol import Model, Need, View
+from cogsim.engine.protocol import Model, ModelView, Need
 from cogsim.models.structures import params
 from cogsim.models.structures.family import FAMILY
 from cogsim.models.structures.segmentation_sampler import Segmentation
@@ -26,10 +26,10 @@ SEGMENTATION = Model(
     params=params.SegmentationParams,
     build=Segmentation,
     views=(
-        View("text", "Boundaries", segmentation.text),
-        View("lexicon", "Lexicon", segmentation.lexicon),
-        View("scores", "Scores", segmentation.scores, Need("spaces between the true words", is_spaced)),
-        View("boundaries", "Chance of a boundary", segmentation.posterior),
+        ModelView("text", "Boundaries", segmentation.text),
+        ModelView("lexicon", "Lexicon", segmentation.lexicon),
+        ModelView("scores", "Scores", segmentation.scores, Need("spaces between the true words", is_spaced)),
+        ModelView("boundaries", "Chance of a boundary", segmentation.posterior),
     ),
-    kernels_of="segmentation",
+    compiled_with="segmentation",
 )

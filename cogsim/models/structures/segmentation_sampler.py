@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from cogsim import compiled
-from cogsim.analysis.logs import normalised
+from cogsim.analysis.log_weights import normalise_log_weights
 from cogsim.data.domains.speech import utterances_in
 from cogsim.data.io.formats import running_text
 from cogsim.data.table import Table
@@ -37,7 +37,7 @@ OUTCOMES = {  # by whether there was a boundary, and whether there is one now
 
 
 class Segmentation(Sampler):
-    part = "word"
+    component_noun = "word"
     measured = ("tokens", "right_tokens", "right_boundaries", "right_types", "token_f")
 
     def __init__(self, data: Table, inputs: Inputs, params: SegmentationParams) -> None:
@@ -48,15 +48,15 @@ class Segmentation(Sampler):
             for name, usual in USUAL[params.order].items()
         }
         self.cooling = params.cooling * params.anneal
-        self.notes += running_text.rest_unused(data, running_text.text_column(data) or [])
-        self.spaced = bool(self.speech.true_ends[self.speech.places].any())
+        self.notes += running_text.unused_columns_notes(data, running_text.text_column(data) or [])
+        self.spaced = bool(self.speech.true_ends[self.speech.boundary_sites].any())
         if not self.spaced:
             self.notes.append("The text has no spaces, so the scores take each utterance to be one word.")
         self.watch("types", ())
         self.traces = {"token_f": "token F"} if self.spaced else {}
         self.traces = {**self.traces, "types": "words in the lexicon", "log_joint": "log joint"}
         self.ranges = {**self.ranges, "boundaries": (0, 1)}
-        self.dimensions, self.draw_bytes = {"boundaries": ("place",)}, len(self.speech.places)
+        self.dimensions, self.draw_bytes = {"boundaries": ("place",)}, len(self.speech.boundary_sites)
         self.method = "Boundaries were sampled one at a time by collapsed Gibbs sampling" + (
             f", cooling from a temperature of 10 over {params.cooling:,} sweeps." if params.anneal else "."
         )
@@ -75,10 +75,10 @@ class Segmentation(Sampler):
     def heard(self) -> "compiled.samplers.segmentation.Speech":
         """For bigrams, half of the base measure is the pause between utterances, whose length is 0."""
         speech, alpha, stop = self.speech, self.settings["alpha"], self.settings["stop"]
-        lengths = np.arange(speech.reach.max() + 1)
+        lengths = np.arange(speech.symbols_to_end.max() + 1)
         log_base = np.log(stop) + (lengths - 1) * np.log1p(-stop) - lengths * np.log(speech.codes.max())
         log_base = np.r_[0, log_base[1:]] + np.log(alpha / self.params.order)
-        known = speech.blank, speech.places, speech.first_span, speech.spans
+        known = speech.is_separator, speech.boundary_sites, speech.first_span, speech.spans
         (firsts, lasts, _), true_lengths = speech.words_in(speech.true_ends), np.zeros(len(speech.text), np.int32)
         true_lengths[lasts], kept = lasts - firsts + 1, np.maximum(log_base, compiled.samplers.segmentation.FAINTEST)
         return compiled.samplers.segmentation.Speech(
@@ -87,7 +87,7 @@ class Segmentation(Sampler):
 
     def start(self, rng: np.random.Generator) -> Arrays:
         """Boundaries at random, and for bigrams every word at a table of its own."""
-        boundaries = (rng.random(len(self.speech.places)) < 0.5).astype(np.uint8)
+        boundaries = (rng.random(len(self.speech.boundary_sites)) < 0.5).astype(np.uint8)
         core = {"boundaries": boundaries, "age": np.array(0), **self.at_the_start()}
         tables = np.where(self._customers(boundaries), np.arange(len(self.speech.text)), -1).astype(np.int32)
         return core | ({"seats": tables} if self.params.order == 2 else {})
@@ -100,7 +100,7 @@ class Segmentation(Sampler):
 
     def allocate(self, core: Arrays, capacity: int) -> Any:
         module, count, size = compiled.samplers.segmentation, len(self.true_words), len(self.speech.text)
-        boundaries = checked(core, "boundaries", self.speech.places.shape, 0, 1)
+        boundaries = checked(core, "boundaries", self.speech.boundary_sites.shape, 0, 1)
         word_prior = ChineseRestaurantProcess(concentration("alpha", "α", self.settings["alpha"])).compiled_alone()
         if self.params.order == 1:
             lexicon: Any = module.Unigrams(
@@ -127,26 +127,28 @@ class Segmentation(Sampler):
         )
 
     def structure(self, compiled_state: Any) -> Arrays:
-        core = {"boundaries": compiled_state.ends[self.speech.places], "age": np.array(compiled_state.age[0])}
+        core = {"boundaries": compiled_state.ends[self.speech.boundary_sites], "age": np.array(compiled_state.age[0])}
         return core | ({"seats": compiled_state.lexicon.franchise.table_of.copy()} if self.params.order == 2 else {})
 
     def call_kernel(self, state: SamplerState, record: "DecisionRecord", rng: np.random.Generator) -> Arrays:
-        boundaries = np.empty((record.sweeps, len(self.speech.places)), dtype=np.uint8)
+        boundaries = np.empty((record.sweeps, len(self.speech.boundary_sites)), dtype=np.uint8)
         compiled.samplers.segmentation.advance(state.compiled, record, (boundaries,), rng)
         return {"boundaries": boundaries[: record.made[compiled.runtime.decision_record.SWEEPS]].copy()}
 
-    def next_up(self, state: SamplerState) -> str:
+    def describe_next_decision(self, state: SamplerState) -> str:
         heat = f", T = {1 / state.compiled.coolness():.3g}" * bool(state.compiled.age[0] < self.cooling)
-        return f"boundary {state.compiled.cursor.at[-1] + 1:,} of {len(self.speech.places):,}{heat}"
+        return f"boundary {state.compiled.cursor.at[-1] + 1:,} of {len(self.speech.boundary_sites):,}{heat}"
 
-    def decisions_before(self, state: SamplerState, event: str, item: int) -> int:
+    def decisions_to_skip(self, state: SamplerState, event: str, item: int) -> int:
         utterance = np.searchsorted(self.speech.rows, item)
-        return decisions_until(state, int(np.searchsorted(self.speech.places, self.speech.blanks[utterance])))
+        return decisions_until(
+            state, int(np.searchsorted(self.speech.boundary_sites, self.speech.separators[utterance]))
+        )
 
-    def resolved(self, state: SamplerState) -> dict[str, Any]:
+    def resolved_params(self, state: SamplerState) -> dict[str, Any]:
         return dict(self.settings)
 
-    def warm_up(self, core: Arrays) -> int:
+    def warm_up_sweeps(self, core: Arrays) -> int:
         return max(0, self.cooling - int(core["age"]))
 
     def warnings(self, state: SamplerState) -> list[str]:
@@ -170,13 +172,13 @@ class Segmentation(Sampler):
             "tokens": np.array(len(words)),
             "types": np.array(len(types := np.unique(words))),
             "right_tokens": right.sum(),
-            "right_boundaries": (ends & self.speech.true_ends)[self.speech.places].sum(),
+            "right_boundaries": (ends & self.speech.true_ends)[self.speech.boundary_sites].sum(),
             "right_types": self.true_words[types].sum(),
         }
 
     def scores(self, traces: Arrays) -> dict[str, float]:
         """Each is the mean over sweeps. Where nothing was found, or is to be, it is 0."""
-        utterances, tokens = len(self.speech.rows), int((self.speech.true_ends > self.speech.blank).sum())
+        utterances, tokens = len(self.speech.rows), int((self.speech.true_ends > self.speech.is_separator).sum())
         found: dict[str, tuple[Any, Any, int]] = {
             "token": (traces["right_tokens"], traces["tokens"], tokens),
             "boundary": (traces["right_boundaries"], traces["tokens"] - utterances, tokens - utterances),
@@ -217,7 +219,7 @@ class Segmentation(Sampler):
             shortened(each, 20) for each in (self.speech.text[first : at + 1], self.speech.text[at + 1 : last + 1])
         )
         (log_ending, log_words, coolness, log_chances), options = record.table[:2].T, (left + right, f"{left} {right}")
-        chances, unigrams = normalised(log_chances), self.params.order == 1
+        chances, unigrams = normalise_log_weights(log_chances), self.params.order == 1
         extreme = log_words.max() < -decisions.LARGEST_LOG
         table = {"endings": np.exp(log_ending)} if unigrams else {}
         table |= {"words": np.exp(log_words - extreme * log_words.max()), "chance": chances}

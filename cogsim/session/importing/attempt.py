@@ -9,44 +9,44 @@ import numpy as np
 from cogsim.data.columns import Role
 from cogsim.data.domains.trials.columns import Doubt, Task
 from cogsim.data.domains.trials.roles import assign_roles
-from cogsim.data.io.grid import Grid
-from cogsim.data.io.options import Options
+from cogsim.data.io.grid import CellGrid
+from cogsim.data.io.options import ReadOptions
 from cogsim.data.io.report import ReadReport
 from cogsim.data.io.tabulating import doubts_apart_from
-from cogsim.data.reading import Source, cells_in, finished
+from cogsim.data.reading import DataSource, finish_table, load_cells
 from cogsim.data.table import Table
 from cogsim.errors import InputError, plural
-from cogsim.fitting.response_columns import in_use
-from cogsim.session.importing.trial_description import trials_in_words
+from cogsim.fitting.response_columns import keep_used_columns
+from cogsim.session.importing.trial_description import describe_trials
 
 # What a table holds: stimuli, conditioning trials for a model to meet, or people's responses in some task.
-Holds = Literal["stimuli", "trials"] | Task
+TableContents = Literal["stimuli", "trials"] | Task
 # The options of reading that apply after the file has been parsed into cells, and so need no new parse.
 COLUMN_OPTIONS = ("columns", "keep", "drop", "codes", "split", "sort", "missing")
-MOST_ROUNDS = 4  # how many times a table is read, at most, as suggestions are applied to it
+MAX_ROUNDS = 4  # how many times a table is read, at most, as suggestions are applied to it
 
 
-class Cells(NamedTuple):
+class ParsedCells(NamedTuple):
     """A file parsed into a grid of cells. Parsing is slow, so this is kept while the user decides about the columns."""
 
     key: tuple[Any, ...]  # the source and the options that it was parsed with
-    grid: Grid
+    grid: CellGrid
     report: ReadReport
 
 
 @dataclass(frozen=True)
-class Attempt:
+class ReadAttempt:
     """The outcome of one try at reading a source: the table or the problem, and all that the import dialog shows."""
 
-    source: Source
+    source: DataSource
     given: Mapping[str, Any]  # the options of reading that the user has set
-    holds: Holds
+    holds: TableContents
     report: ReadReport
     table: Table | None = None
     problem: InputError | None = None
-    cells: Cells | None = None
+    cells: ParsedCells | None = None
     suggestions: Sequence[Doubt] = ()  # the changes of options that cogsim has suggested, and applied
-    lacking: Sequence[Role] = ()  # the roles that some column must have, and none has
+    missing_roles: Sequence[Role] = ()  # the roles that some column must have, and none has
     options: Mapping[str, Any] = field(default_factory=dict)  # the user's options together with the suggestions
     assigned: Table | None = None  # for trials or responses: the table with a role for every column
     summary: str = ""  # what the model will be given, in words
@@ -60,7 +60,7 @@ class Attempt:
     @property
     def is_usable(self) -> bool:
         """Whether a table was read with no problem, and has a column for every role that it needs."""
-        return self.table is not None and self.problem is None and not self.lacking
+        return self.table is not None and self.problem is None and not self.missing_roles
 
     @property
     def adjustable(self) -> bool:
@@ -76,18 +76,18 @@ class Attempt:
         return doubts_apart_from(self.report.doubts, ignored)
 
     @property
-    def in_doubt(self) -> bool:
+    def needs_review(self) -> bool:
         """Whether the user should check this reading, because it failed, raised doubts, or rests on a guess."""
         return not self.is_usable or bool(self.doubts or self.suggestions or self.recalled_from)
 
 
-def attempt(
-    source: Source,
+def try_reading(
+    source: DataSource,
     given: Mapping[str, Any],
-    holds: Holds = "stimuli",
+    holds: TableContents = "stimuli",
     wants_text: bool = False,
-    cells: Cells | None = None,
-) -> Attempt:
+    cells: ParsedCells | None = None,
+) -> ReadAttempt:
     """Read a source with the options that the user has `given`, and return the outcome, whether or not it worked.
 
     In a table of trials or responses, each column gets a role, and cogsim's suggestions are applied so that the user
@@ -96,7 +96,7 @@ def attempt(
     """
     options = dict(given)
     suggestions: list[Doubt] = []
-    for _ in range(MOST_ROUNDS):
+    for _ in range(MAX_ROUNDS):
         tried = read_once(source, options, holds, wants_text, cells)
         if holds == "stimuli" or tried.table is None:
             break
@@ -104,14 +104,14 @@ def attempt(
         task = "conditioning" if holds == "trials" else holds
         try:
             assignment = assign_roles(tried.table, task, tried.is_of_responses)
-            tried = replace(tried, assigned=assignment.table, lacking=assignment.lacking)
+            tried = replace(tried, assigned=assignment.table, missing_roles=assignment.missing_roles)
             if assignment.doubts:
-                options = assignment.suggested(options)
+                options = assignment.with_suggestions(options)
                 suggestions += assignment.doubts
                 continue
-            if not assignment.lacking:
-                used = in_use(assignment.table, task) if tried.is_of_responses else assignment.table
-                tried = replace(tried, summary=trials_in_words(used, task))
+            if not assignment.missing_roles:
+                used = keep_used_columns(assignment.table, task) if tried.is_of_responses else assignment.table
+                tried = replace(tried, summary=describe_trials(used, task))
         except InputError as problem:
             tried = replace(tried, problem=problem)
         break
@@ -119,29 +119,29 @@ def attempt(
 
 
 def read_once(
-    source: Source, options: Mapping[str, Any], holds: Holds, wants_text: bool, kept: Cells | None
-) -> Attempt:
+    source: DataSource, options: Mapping[str, Any], holds: TableContents, wants_text: bool, kept: ParsedCells | None
+) -> ReadAttempt:
     """Read a source with exactly these options, reusing the `kept` parse if it applies. Errors go in `problem`."""
     wants_responses = holds not in ("stimuli", "trials")
     report = ReadReport(source.name, lenient=True, wants_text=wants_text, wants_responses=wants_responses)
     try:
-        report.options = Options.parse(options)
+        report.options = ReadOptions.parse(options)
         key = (source, wants_responses, [(k, value) for k, value in options.items() if k not in COLUMN_OPTIONS])
         if kept is None or kept.key != key or kept.grid.depends_on_columns:
-            found = cells_in(source, report)  # if this fails, the earlier parse is still returned for later use
+            found = load_cells(source, report)  # if this fails, the earlier parse is still returned for later use
             kept = None
-            if isinstance(found, Grid):
-                kept = Cells(key, found, report.copy())
+            if isinstance(found, CellGrid):
+                kept = ParsedCells(key, found, report.copy())
         else:
             found = kept.grid
             report = replace(kept.report.copy(), options=report.options)
-        table = finished(found, report)
-        return Attempt(source, options, holds, report, table, cells=kept, summary=in_words(table))
+        table = finish_table(found, report)
+        return ReadAttempt(source, options, holds, report, table, cells=kept, summary=describe_table(table))
     except InputError as problem:
-        return Attempt(source, options, holds, report, problem=problem, cells=kept)
+        return ReadAttempt(source, options, holds, report, problem=problem, cells=kept)
 
 
-def in_words(table: Table) -> str:
+def describe_table(table: Table) -> str:
     """Describe a table's size in a phrase, such as '12 rows, 3 columns (1 categorical), no missing cells'."""
     missing = int(np.isnan(table.values).sum())
     if table.reading.get("lines"):

@@ -12,64 +12,64 @@ from cogsim.data.domains.relations import tuples_of_stack
 from cogsim.data.domains.trials.columns import Task, hinted_role
 from cogsim.data.domains.trials.conditioning import is_design
 from cogsim.data.domains.trials.structure import TrialStructure
-from cogsim.data.headings import bare
-from cogsim.data.io.grid import Grid
+from cogsim.data.headings import normalised_heading
+from cogsim.data.io.grid import CellGrid
 from cogsim.data.io.recoding import spellings_of
 from cogsim.data.io.report import ReadReport
-from cogsim.data.reading import Source
+from cogsim.data.reading import DataSource
 from cogsim.data.table import Table
-from cogsim.session.importing.attempt import COLUMN_OPTIONS, Attempt, Holds, attempt
+from cogsim.session.importing.attempt import COLUMN_OPTIONS, ReadAttempt, TableContents, try_reading
 
 # The `name`, `holds` and `options` of each file that was imported earlier, under the `headings_key` of its headings.
-Remembered = Mapping[str, Mapping[str, Any]]
-MOST_COLUMNS_OF_TRIALS = 200  # no guess is made about a wider table
+RememberedImports = Mapping[str, Mapping[str, Any]]
+MAX_COLUMNS_OF_TRIALS = 200  # no guess is made about a wider table
 
 
-def first_look(
-    source: Source,
+def read_and_guess(
+    source: DataSource,
     given: Mapping[str, Any],
-    remembered: Remembered,
+    remembered: RememberedImports,
     *,
     wants_text: bool = False,
     wants_trials: bool = False,
     wants_responses: bool = False,
-) -> Attempt:
+) -> ReadAttempt:
     """Read a newly opened source, and guess whether it holds stimuli, conditioning trials or people's responses.
 
     If an earlier file with the same headings is `remembered`, the choices made for that one are used instead. The
     `wants_` flags say what the model or study that is open expects, and sway the guess.
     """
-    first = attempt(source, given, "categories" if wants_responses else "stimuli", wants_text)
-    if first.cells is None or len(first.cells.grid.labels) > MOST_COLUMNS_OF_TRIALS:
+    first = try_reading(source, given, "categories" if wants_responses else "stimuli", wants_text)
+    if first.cells is None or len(first.cells.grid.unique_headings) > MAX_COLUMNS_OF_TRIALS:
         return first
     grid = first.cells.grid
     holds = first.holds
-    if wants_responses or (not wants_text and is_responses(grid.labels, first.table, wants_trials)):
-        holds = task_suggested(grid.labels)
-        if holds == "conditioning" and not (wants_responses or may_have_responses(grid.labels, first.table)):
+    if wants_responses or (not wants_text and looks_like_responses(grid.unique_headings, first.table, wants_trials)):
+        holds = guess_task(grid.unique_headings)
+        if holds == "conditioning" and not (wants_responses or may_have_responses(grid.unique_headings, first.table)):
             holds = "trials"
     elif wants_trials or (first.table is not None and is_design(first.table)):
         holds = "trials"
-    earlier = remembered.get(key_of(grid.labels))
+    earlier = remembered.get(headings_key(grid.unique_headings))
     if earlier and (not wants_responses or earlier["holds"] not in ("stimuli", "trials")):
-        options = {**given, **still_applying(earlier["options"], grid)}
-        recalled = attempt(source, options, earlier["holds"], wants_text, first.cells)
+        options = {**given, **applicable_options(earlier["options"], grid)}
+        recalled = try_reading(source, options, earlier["holds"], wants_text, first.cells)
         return replace(recalled, recalled_from=earlier["name"])
-    return first if holds == first.holds else attempt(source, given, holds, wants_text, first.cells)
+    return first if holds == first.holds else try_reading(source, given, holds, wants_text, first.cells)
 
 
-def is_responses(labels: Sequence[str], table: Table | None = None, wants_trials: bool = False) -> bool:
+def looks_like_responses(labels: Sequence[str], table: Table | None = None, wants_trials: bool = False) -> bool:
     """Return whether a table with these headings looks like a record of people's responses.
 
     A column headed 'response' is not enough alone, since it may be a function's y. There must be another sign, such as
     a column of participants, or a trial counter that restarts.
     """
-    role_of_heading = headings.IN_CONDITIONING | headings.IN_OTHER_TRIALS
-    roles = {role_of_heading.get(bare(label)) for label in labels}
+    role_of_heading = headings.ROLES_IN_CONDITIONING | headings.ROLES_IN_OTHER_TRIALS
+    roles = {role_of_heading.get(normalised_heading(label)) for label in labels}
     if "response" in roles:
         return bool(roles & {"participant", "ignore", "label", "outcome"}) or has_counter_that_restarts(table)
     has_response = "response" in map(hinted_role, labels)
-    if has_response and ("participant" in roles or "trial" in map(bare, labels)):
+    if has_response and ("participant" in roles or "trial" in map(normalised_heading, labels)):
         return True
     return (has_response or not wants_trials) and has_counter_that_restarts(table)
 
@@ -84,12 +84,13 @@ def may_have_responses(labels: Sequence[str], table: Table | None) -> bool:
         return True
     structure = TrialStructure(table)
     return any(
-        structure.count([index]) > 4 and not (structure.counts_up(index) or structure.has_long_stretches(index))
+        structure.count_distinct([index]) > 4
+        and not (structure.counts_up(index) or structure.has_long_stretches(index))
         for index in range(len(table.columns))
     )
 
 
-def as_relation(first: Attempt) -> Attempt:
+def as_relation(first: ReadAttempt) -> ReadAttempt:
     """Reinterpret an array with three axes, which was read as a stack of images, as the tuples of a relation.
 
     The doubts from reading it as images are dropped. Any other attempt is returned as it is.
@@ -112,20 +113,24 @@ def has_counter_that_restarts(table: Table | None) -> bool:
     return False
 
 
-def task_suggested(labels: Sequence[str]) -> Task:
+def guess_task(labels: Sequence[str]) -> Task:
     """Guess the task from the headings: 'conditioning' if they have an outcome but no label, or else 'categories'."""
-    roles = {headings.IN_OTHER_TRIALS.get(bare(label)) or headings.IN_CONDITIONING.get(bare(label)) for label in labels}
+    roles = {
+        headings.ROLES_IN_OTHER_TRIALS.get(normalised_heading(label))
+        or headings.ROLES_IN_CONDITIONING.get(normalised_heading(label))
+        for label in labels
+    }
     if not roles & {"label", "outcome"}:
         roles = set(map(hinted_role, labels))
     return "conditioning" if "outcome" in roles and "label" not in roles else "categories"
 
 
-def key_of(labels: Sequence[str]) -> str:
+def headings_key(labels: Sequence[str]) -> str:
     """Return a short hash of a table's headings, in any order, by which files with the same columns are recognised."""
     return hashlib.sha256(json.dumps(sorted(labels)).encode()).hexdigest()[:16]
 
 
-def to_remember(accepted: Attempt) -> dict[str, dict[str, Any]]:
+def choices_to_remember(accepted: ReadAttempt) -> dict[str, dict[str, Any]]:
     """Return the choices about columns in an accepted import, keyed by its headings, for use on the next such file.
 
     If no choice was made the entry is empty, and so cancels an earlier one. A file with no headings gets no entry,
@@ -136,12 +141,12 @@ def to_remember(accepted: Attempt) -> dict[str, dict[str, Any]]:
     options = {
         name: value for name, value in accepted.options.items() if name in (*COLUMN_OPTIONS, "transpose") and value
     }
-    holds: Holds = accepted.holds
+    holds: TableContents = accepted.holds
     entry = {"name": accepted.source.name, "holds": holds, "options": options}
-    return {key_of(accepted.cells.grid.labels): entry if options else {}}
+    return {headings_key(accepted.cells.grid.unique_headings): entry if options else {}}
 
 
-def still_applying(options: Mapping[str, Any], grid: Grid) -> dict[str, Any]:
+def applicable_options(options: Mapping[str, Any], grid: CellGrid) -> dict[str, Any]:
     """Return an earlier file's options, without the values to keep, drop or recode that do not occur in this grid.
 
     The new file may have other participants, for example, or no practice trials.
@@ -150,7 +155,11 @@ def still_applying(options: Mapping[str, Any], grid: Grid) -> dict[str, Any]:
     for name in options.keys() & {"keep", "drop", "codes"}:
         applying[name] = {}
         for heading, values in options[name].items():
-            texts = set(as_texts(grid.cells[:, grid.labels.index(heading)])) if heading in grid.labels else set()
+            texts = (
+                set(as_texts(grid.cells[:, grid.unique_headings.index(heading)]))
+                if heading in grid.unique_headings
+                else set()
+            )
             if present := [value for value in values if spellings_of(value, texts)]:
                 applying[name][heading] = {code: values[code] for code in present} if name == "codes" else present
     return applying

@@ -7,17 +7,17 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from cogsim.data.columns import kind_and_role
-from cogsim.data.domains.trials.columns import LONE_ROLES
-from cogsim.data.io.report import Excerpt
-from cogsim.data.io.tabulating import LEFT_OUT
+from cogsim.data.domains.trials.columns import SINGLE_COLUMN_ROLES
+from cogsim.data.io.report import TablePreview
+from cogsim.data.io.tabulating import NON_DATA_ROLES
 
-Given = Mapping[str, Any]  # options of reading, by name
+GivenOptions = Mapping[str, Any]  # options of reading, by name
 
 
-class Selection(NamedTuple):
+class ColumnSelection(NamedTuple):
     """The columns that the user has selected, by index, in the excerpt of the file that the import dialog shows."""
 
-    excerpt: Excerpt
+    excerpt: TablePreview
     columns: Sequence[int]
 
     @property
@@ -25,7 +25,7 @@ class Selection(NamedTuple):
         return [self.excerpt.headings[index] for index in self.columns]
 
 
-def with_option(given: Given, name: str, value: Any) -> dict[str, Any]:
+def with_option(given: GivenOptions, name: str, value: Any) -> dict[str, Any]:
     """Return the options with one of them set, or removed if `value` is None, and without any that it invalidates."""
     if name in ("sheet", "variable", "files"):  # these choose another table altogether
         given = {}
@@ -33,11 +33,14 @@ def with_option(given: Given, name: str, value: Any) -> dict[str, Any]:
         given = {key: each for key, each in given.items() if key == "encoding"}
     if name == "transpose":  # only names and ignored columns mean the same either way round
         given = {key: each for key, each in given.items() if key not in ("keep", "drop", "codes", "split", "sort")}
-        given = {**given, "columns": {key: each for key, each in given.get("columns", {}).items() if each in LEFT_OUT}}
+        given = {
+            **given,
+            "columns": {key: each for key, each in given.get("columns", {}).items() if each in NON_DATA_ROLES},
+        }
     return {key: each for key, each in {**given, name: value}.items() if each is not None}
 
 
-def with_role(given: Given, selection: Selection, role: str) -> dict[str, Any]:
+def with_role(given: GivenOptions, selection: ColumnSelection, role: str) -> dict[str, Any]:
     """Return the options with this role given to the selected columns, which keep any kind that they were given.
 
     If only one column can have the role, any column that had it is ignored from now on. Several columns that are made
@@ -46,15 +49,15 @@ def with_role(given: Given, selection: Selection, role: str) -> dict[str, Any]:
     excerpt = selection.excerpt
     columns = dict(given.get("columns", {}))
     # A table that is yet to be transposed offers no 'stimulus' role, and many of its columns may be items.
-    if role == "name" or (role in LONE_ROLES and "stimulus" in excerpt.offered):
+    if role == "name" or (role in SINGLE_COLUMN_ROLES and "stimulus" in excerpt.offered):
         columns |= {excerpt.headings[index]: "ignore" for index, each in excerpt.roles.items() if each == role}
     for heading in selection.headings:
         kind = kind_and_role(columns.get(heading, ""))[0]
-        columns[heading] = role if kind is None or role in LEFT_OUT else f"{kind} {role}"
+        columns[heading] = role if kind is None or role in NON_DATA_ROLES else f"{kind} {role}"
     return {**given, "columns": columns}
 
 
-def with_kind(given: Given, selection: Selection, kind: str) -> dict[str, Any]:
+def with_kind(given: GivenOptions, selection: ColumnSelection, kind: str) -> dict[str, Any]:
     """Return the options with the selected columns set to this kind, such as 'categorical', keeping their roles."""
     columns = dict(given.get("columns", {}))
     for heading in selection.headings:
@@ -62,13 +65,15 @@ def with_kind(given: Given, selection: Selection, kind: str) -> dict[str, Any]:
     return {**given, "columns": columns}
 
 
-def with_only_roles(given: Given, roles: Collection[str]) -> dict[str, Any]:
+def with_only_roles(given: GivenOptions, roles: Collection[str]) -> dict[str, Any]:
     """Return the options without the settings of any column whose role is not among `roles`, as for another task."""
     columns = given.get("columns", {})
     return {**given, "columns": {key: each for key, each in columns.items() if kind_and_role(each)[1] in ("", *roles)}}
 
 
-def with_rows(given: Given, selection: Selection, kept: Sequence[str], dropped: Sequence[str]) -> dict[str, Any]:
+def with_row_filter(
+    given: GivenOptions, selection: ColumnSelection, kept: Sequence[str], dropped: Sequence[str]
+) -> dict[str, Any]:
     """Return the options with the rows filtered by their values in the selected column, which are `kept` or `dropped`.
 
     Only the shorter of the two lists is recorded, so that is the one that will apply to the next file like this one.
@@ -80,12 +85,12 @@ def with_rows(given: Given, selection: Selection, kept: Sequence[str], dropped: 
     return with_entry(changed, "drop", heading, list(dropped))
 
 
-def with_codes(given: Given, selection: Selection, codes: Mapping[str, str]) -> dict[str, Any]:
+def with_codes(given: GivenOptions, selection: ColumnSelection, codes: Mapping[str, str]) -> dict[str, Any]:
     """Return the options with the selected column recoded, each key of `codes` being replaced by its value."""
     return with_entry(given, "codes", selection.headings[0], dict(codes))
 
 
-def with_split(given: Given, selection: Selection, is_split: bool) -> dict[str, Any]:
+def with_split(given: GivenOptions, selection: ColumnSelection, is_split: bool) -> dict[str, Any]:
     """Return the options with the selected column split into several stimulus columns, or left whole.
 
     A column that is left whole is declared categorical, since the split would otherwise be suggested again.
@@ -97,7 +102,7 @@ def with_split(given: Given, selection: Selection, is_split: bool) -> dict[str, 
     return with_kind({**given, "split": others}, selection, "categorical")
 
 
-def with_sort(given: Given, selection: Selection, is_sorted: bool) -> dict[str, Any]:
+def with_sort(given: GivenOptions, selection: ColumnSelection, is_sorted: bool) -> dict[str, Any]:
     """Return the options with the selected column added to, or removed from, those by which the rows are sorted."""
     (heading,) = selection.headings
     others = [each for each in given.get("sort", ()) if each != heading]
@@ -107,7 +112,7 @@ def with_sort(given: Given, selection: Selection, is_sorted: bool) -> dict[str, 
     return with_role({**given, "sort": others}, selection, role) if role else {**given, "sort": others}
 
 
-def with_entry(given: Given, option: str, heading: str, value: Any) -> dict[str, Any]:
+def with_entry(given: GivenOptions, option: str, heading: str, value: Any) -> dict[str, Any]:
     """Return the options with one column's entry set in an option such as 'keep'. An empty value removes the entry."""
     entries = {key: each for key, each in {**given.get(option, {}), heading: value}.items() if each}
     return {**given, option: entries}

@@ -2,17 +2,17 @@
 
 import numpy as np
 
-from cogsim.data.domains.trials.columns import LEARNER_ROLES, Task, texts_of
+from cogsim.data.domains.trials.columns import LEARNER_ROLES, Task, distinct_texts
 from cogsim.data.domains.trials.conditioning import Trials
 from cogsim.data.domains.trials.structure import TrialStructure
 from cogsim.data.table import Table
-from cogsim.errors import listed, plural
+from cogsim.errors import plural, quoted_list
 from cogsim.fitting.response_coding import are_choices, check_categories, check_responses
 
-MOST_NAMED = 5  # how many cues, features or categories are listed by name
+MAX_NAMED = 5  # how many cues, features or categories are listed by name
 
 
-def trials_in_words(table: Table, task: Task) -> str:
+def describe_trials(table: Table, task: Task) -> str:
     """Describe a table of trials in two lines: its participants and trials, and then its stimuli and responses.
 
     InputError is raised for anything that would stop a fit, such as a response that is not among the categories.
@@ -20,29 +20,31 @@ def trials_in_words(table: Table, task: Task) -> str:
     structure = TrialStructure(table)
     learner_columns = table.columns_with(*LEARNER_ROLES)  # those that say whose trial a row is
     for index in learner_columns:
-        table.with_columns([index]).refuse(np.isnan(table.values[:, [index]]), "every row needs one. Drop such rows")
-    parts = [plural(structure.count(table.columns_with("participant")), "participant")]
+        table.with_columns([index]).refuse_cells(
+            np.isnan(table.values[:, [index]]), "every row needs one. Drop such rows"
+        )
+    parts = [plural(structure.count_distinct(table.columns_with("participant")), "participant")]
     if conditions := table.columns_with("condition"):
-        parts.append(plural(structure.count(conditions), "condition"))
+        parts.append(plural(structure.count_distinct(conditions), "condition"))
     lengths = np.bincount(structure.groups(learner_columns))
     each = f"{lengths.min():,}" if lengths.min() == lengths.max() else f"{lengths.min():,} to {lengths.max():,}"
     trials = plural(len(table), "row" if task == "items" else "trial")
     parts.append(f"{trials} ({each} for each learner)" if len(lengths) > 1 else trials)
-    return f"{', '.join(parts)}\n{'; '.join([*shown_in_words(table, task), *responses_in_words(table)])}"
+    return f"{', '.join(parts)}\n{'; '.join([*describe_stimuli(table, task), *describe_responses(table)])}"
 
 
-def shown_in_words(table: Table, task: Task) -> list[str]:
+def describe_stimuli(table: Table, task: Task) -> list[str]:
     """Return phrases that say what the trials present: their cues, or their features, items, outcome and categories."""
     if task == "conditioning":
         cues = Trials(table).cues
-        return [f"{plural(len(cues), 'cue')}: {listed(cues, MOST_NAMED)}"]
+        return [f"{plural(len(cues), 'cue')}: {quoted_list(cues, MAX_NAMED)}"]
     features = [table.column_names[index] for index in table.columns_with("stimulus")]
-    said = [f"{plural(len(features), 'feature')}: {listed(features, MOST_NAMED)}"] if features else []
-    said += [plural(len(texts_of(table, index)), "item") for index in table.columns_with("item")]
+    said = [f"{plural(len(features), 'feature')}: {quoted_list(features, MAX_NAMED)}"] if features else []
+    said += [plural(len(distinct_texts(table, index)), "item") for index in table.columns_with("item")]
     said += [f"y is '{table.column_names[index]}'" for index in table.columns_with("outcome")]
     if categories := categories_of(table):
         noun = "1 category" if len(categories) == 1 else f"{len(categories):,} categories"
-        said.append(f"{noun}: {listed(categories, MOST_NAMED)}")
+        said.append(f"{noun}: {quoted_list(categories, MAX_NAMED)}")
     elif task == "categories":
         said.append("no label, so no categories to learn")
     return said
@@ -50,15 +52,15 @@ def shown_in_words(table: Table, task: Task) -> list[str]:
 
 def categories_of(table: Table) -> list[str]:
     """Return the distinct values of the label column in sorted order, or an empty list if there is no label."""
-    return [] if table.label is None else sorted(texts_of(table, table.label))
+    return [] if table.label is None else sorted(distinct_texts(table, table.label))
 
 
-def responses_in_words(table: Table) -> list[str]:
+def describe_responses(table: Table) -> list[str]:
     """Return a phrase such as '80 choices' for each response column, after checking it against the categories."""
     said = []
     for index in table.columns_with("response"):
         column = table.columns[index]
-        given = sorted(texts_of(table, index))
+        given = sorted(distinct_texts(table, index))
         categories = categories_of(table)
         if len(categories) > 1:
             check_responses(column, given, categories, None)

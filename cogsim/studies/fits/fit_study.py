@@ -7,29 +7,36 @@ from itertools import product
 from typing import Any
 
 from cogsim.engine.setup import Setup
-from cogsim.errors import InputError, listed, plural
+from cogsim.errors import InputError, plural, quoted_list
 from cogsim.fitting import predictive_checks
-from cogsim.fitting.maximum_likelihood import fitted
-from cogsim.fitting.responses import Sitting
+from cogsim.fitting.maximum_likelihood import fit_responses
+from cogsim.fitting.responses import Session
 from cogsim.studies.fits import fit_figures
-from cogsim.studies.fits.fit_tables import CRITERIA, compared, doubts_about, parameters_of, summarised, verdict
-from cogsim.studies.fits.participants import GROUP, check_before_fitting, fitted_setup, predictor_of, subjects_in
-from cogsim.studies.results import OutputNames, Results, numbered
+from cogsim.studies.fits.fit_tables import (
+    CRITERIA,
+    compare_models,
+    notes_on_fits,
+    parameter_rows,
+    summarise_fit,
+    verdict,
+)
+from cogsim.studies.fits.participants import WHOLE_GROUP, check_before_fitting, fitted_setup, predictor_of, subjects_in
+from cogsim.studies.results import OutputNames, Results, numbered_names
 from cogsim.studies.study import Study
 from cogsim.studies.tidy import tidy
 from cogsim.studies.workers import Failure
 
 
 @dataclass(frozen=True)
-class Fits:
+class FitPlan:
     """The plan of a study of fits. A *subject* is what gets one set of parameters: a participant, or the group."""
 
     study: Study
-    subjects: Mapping[str, Sequence[Sitting]]  # each subject's sessions
+    subjects: Mapping[str, Sequence[Session]]  # each subject's sessions
     notes: Sequence[str]  # on how the table of responses was read
 
     @classmethod
-    def of(cls, study: Study) -> "Fits":
+    def of(cls, study: Study) -> "FitPlan":
         """Plan a study's fits, after checking that its responses suit its models."""
         if not study.declared.responses.data:
             raise InputError("A fit needs a table of responses: give 'data' under [responses].")
@@ -46,12 +53,12 @@ class Fits:
         """Fit one model to one subject's responses, and return the fit as `fit_responses` gives it."""
         subject, model = piece
         predictor = predictor_of(self.study, model, self.subjects[subject])
-        return fitted(predictor, predictor.observed(), self.study.declared.folds_in_force)
+        return fit_responses(predictor, predictor.observed(), self.study.declared.folds_in_force)
 
     def output_names(self) -> OutputNames:
         declared_models = self.study.declared.models.values()
         tables = ["fits", "parameters", "checks"]
-        figures = numbered("parameter", sum(len(model.fit) for model in declared_models))
+        figures = numbered_names("parameter", sum(len(model.fit) for model in declared_models))
         if len(declared_models) > 1:
             return OutputNames([*tables, "comparison"], ["check", *CRITERIA, *figures])
         return OutputNames(tables, ["check", *figures])
@@ -66,11 +73,11 @@ class Fits:
             else:
                 fits.append(keys | outcome)
         tables = {
-            "fits": tidy(map(summarised, fits)),
-            "parameters": tidy(row for fit in fits for row in parameters_of(fit)),
+            "fits": tidy(map(summarise_fit, fits)),
+            "parameters": tidy(row for fit in fits for row in parameter_rows(fit)),
         }
-        notes = [*self.notes, *doubts_about(fits)]
-        if comparison := compared(fits):
+        notes = [*self.notes, *notes_on_fits(fits)]
+        if comparison := compare_models(fits):
             tables = {"comparison": tidy(comparison), **tables}
             notes.insert(0, verdict(comparison))
             if failures:
@@ -78,15 +85,15 @@ class Fits:
         if failures:
             whose = list(dict.fromkeys(str(each["participant"]) for each in failures))
             notes.append(
-                f"{plural(len(failures), 'fit')} failed, of {listed(whose)}. The first: {failures[0]['error']}"
+                f"{plural(len(failures), 'fit')} failed, of {quoted_list(whose)}. The first: {failures[0]['error']}"
             )
-        tables["checks"] = tidy(predictive_checks.pooled(fits))
+        tables["checks"] = tidy(predictive_checks.pool_checks(fits))
 
         def setup_of(cell: int, learner: int) -> Setup:
             subject, model = self.pieces[cell - 1]
             return fitted_setup(predictor_of(self.study, model, self.subjects[subject]), done[cell - 1], learner)
 
-        is_named = self.study.declared.name_participants or list(self.subjects) == [GROUP]
+        is_named = self.study.declared.name_participants or list(self.subjects) == [WHOLE_GROUP]
         labels = {subject: subject if is_named else str(number) for number, subject in enumerate(self.subjects, 1)}
-        figures = fit_figures.figures_of(tables, labels)
+        figures = fit_figures.draw_fit_figures(tables, labels)
         return Results(tables, figures, failures, setup_of, len(done), self.study.declared.sweeps, notes)

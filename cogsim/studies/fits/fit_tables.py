@@ -8,18 +8,18 @@ from typing import Any
 
 import numpy as np
 
-from cogsim.analysis.uncertainty import total_and_error
-from cogsim.errors import listed, plural
-from cogsim.fitting.response_rules import RULES, ChoiceRule, follows
-from cogsim.studies.tidy import grouped
+from cogsim.analysis.uncertainty import total_and_standard_error
+from cogsim.errors import plural, quoted_list
+from cogsim.fitting.response_rules import RULES, ChoiceRule, responses_follow_predictions
+from cogsim.studies.tidy import group_rows
 
-CALLED = {"aic": "AIC", "bic": "BIC", "held_out": "held-out log likelihood"}
-NEXT_TO_NONE = 0.001  # held-out choices that are less probable than this are counted in a note
-CLEAR = 2  # a difference between models is clear if it is at least this many standard errors
+CRITERION_LABELS = {"aic": "AIC", "bic": "BIC", "held_out": "held-out log likelihood"}
+SURPRISING_PROBABILITY = 0.001  # held-out choices that are less probable than this are counted in a note
+CLEAR_STANDARD_ERRORS = 2  # a difference between models is clear if it is at least this many standard errors
 CRITERIA = {"aic": 1, "bic": 1, "held_out": -1}  # each criterion, with the sign that makes lower better
 
 
-def summarised(fit: Mapping[str, Any]) -> dict[str, Any]:
+def summarise_fit(fit: Mapping[str, Any]) -> dict[str, Any]:
     """Return a fit's row in the table "fits", with its log likelihood, AIC, BIC and any held-out log likelihood.
 
     AIC = 2k − 2 log L and BIC = k log n − 2 log L, for n responses and k free parameters, the response rule's included.
@@ -40,7 +40,7 @@ def summarised(fit: Mapping[str, Any]) -> dict[str, Any]:
     }
 
 
-def parameters_of(fit: Mapping[str, Any]) -> list[dict[str, Any]]:
+def parameter_rows(fit: Mapping[str, Any]) -> list[dict[str, Any]]:
     """Return a fit's rows in the table "parameters": one for each free parameter of the model and of its rule."""
     keys = {key: fit[key] for key in ("cell", "participant", "model")}
     return [
@@ -51,7 +51,7 @@ def parameters_of(fit: Mapping[str, Any]) -> list[dict[str, Any]]:
     ]
 
 
-def doubts_about(fits: Sequence[Mapping[str, Any]]) -> list[str]:
+def notes_on_fits(fits: Sequence[Mapping[str, Any]]) -> list[str]:
     """Return notes that say which result predicted the responses, and warn of anything that makes the fits doubtful.
 
     The warnings are of parameters at a bound, responses that do not follow the predictions, and held-out choices that
@@ -59,15 +59,15 @@ def doubts_about(fits: Sequence[Mapping[str, Any]]) -> list[str]:
     """
 
     def models_in(some_fits: Sequence[Mapping[str, Any]]) -> str:
-        return listed(list(grouped(some_fits, "model")))
+        return quoted_list(list(group_rows(some_fits, "model")))
 
     notes = []
-    if bases := [f"{basis} for {models_in(group)}" for basis, group in grouped(fits, "basis").items()]:
+    if bases := [f"{basis} for {models_in(group)}" for basis, group in group_rows(fits, "basis").items()]:
         notes.append(f"The responses were predicted by {'; '.join(bases)}.")
     if at_bound := [fit for fit in fits if fit["at_bound"]]:
         names = list(dict.fromkeys(name for fit in at_bound for name in fit["at_bound"]))
-        notes.append(f"{plural(len(at_bound), 'fit')} ended at a bound of {listed(names)}.")
-    if unrelated := [fit for fit in fits if not follows(fit["rule_params"])]:
+        notes.append(f"{plural(len(at_bound), 'fit')} ended at a bound of {quoted_list(names)}.")
+    if unrelated := [fit for fit in fits if not responses_follow_predictions(fit["rule_params"])]:
         notes.append(
             f"In {plural(len(unrelated), 'fit')} of {models_in(unrelated)}, the responses ignore the "
             "predictions or go against them, so the parameters mean little. Check the columns that the models were "
@@ -75,50 +75,50 @@ def doubts_about(fits: Sequence[Mapping[str, Any]]) -> list[str]:
         )
     choice_fits = [fit for fit in fits if isinstance(RULES[fit["rule"]], ChoiceRule)]
     # A fit is listed once for each of its improbable responses.
-    if surprises := [fit for fit in choice_fits for log in fit["held_out"] if log < np.log(NEXT_TO_NONE)]:
+    if surprises := [fit for fit in choice_fits for log in fit["held_out"] if log < np.log(SURPRISING_PROBABILITY)]:
         notes.append(
             f"The held-out score of {models_in(surprises)} suffers from {plural(len(surprises), 'response')} "
-            f"with a chance under {NEXT_TO_NONE:g}, as when no lapse was seen before."
+            f"with a chance under {SURPRISING_PROBABILITY:g}, as when no lapse was seen before."
         )
     return notes
 
 
-def by_unit(fits: Sequence[Mapping[str, Any]], criterion: str) -> np.ndarray:
+def criterion_terms(fits: Sequence[Mapping[str, Any]], criterion: str) -> np.ndarray:
     """Split one model's total on a criterion into the terms over which its standard error is taken.
 
     There is a term for each participant or, if there is only one, for each response. Within one fit, the penalty for
     free parameters is shared equally among the responses.
     """
     if len(fits) > 1:
-        return np.array([summarised(fit)[criterion] for fit in fits])
+        return np.array([summarise_fit(fit)[criterion] for fit in fits])
     (fit,) = fits
     terms = np.array(fit["held_out"]) if criterion == "held_out" else -2 * np.array(fit["pointwise"])
-    terms += (summarised(fit)[criterion] - terms.sum()) / len(terms)
+    terms += (summarise_fit(fit)[criterion] - terms.sum()) / len(terms)
     names, counts = zip(*fit["counts"], strict=True)
     participants = np.repeat(np.unique(names, return_inverse=True)[1], counts)
     return np.bincount(participants, terms) if participants.any() else terms
 
 
-def compared(fits: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
+def compare_models(fits: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
     """Return a row for each criterion and model: its total, its difference from the best, and how many it fits best.
 
     The differences are paired, so their standard errors are far smaller than the totals'. Only participants to whom
     every model was fitted count, and there are no rows unless there are several models.
     """
-    names = list(grouped(fits, "model"))
-    complete = [own_fits for own_fits in grouped(fits, "participant").values() if len(own_fits) == len(names)]
+    names = list(group_rows(fits, "model"))
+    complete = [own_fits for own_fits in group_rows(fits, "participant").values() if len(own_fits) == len(names)]
     if len(names) < 2 or not complete:
         return []
     rows = []
     for criterion, sign in CRITERIA.items():
-        if criterion not in summarised(complete[0][0]):
+        if criterion not in summarise_fit(complete[0][0]):
             continue
-        terms = np.array([by_unit(model_fits, criterion) for model_fits in zip(*complete, strict=True)])
-        winners = [int(np.argmin([sign * summarised(fit)[criterion] for fit in own_fits])) for own_fits in complete]
+        terms = np.array([criterion_terms(model_fits, criterion) for model_fits in zip(*complete, strict=True)])
+        winners = [int(np.argmin([sign * summarise_fit(fit)[criterion] for fit in own_fits])) for own_fits in complete]
         best = np.argmin(sign * terms.sum(1))
         for index, model in enumerate(names):
-            total, se = total_and_error(terms[index])
-            difference, difference_se = total_and_error(terms[index] - terms[best])
+            total, se = total_and_standard_error(terms[index])
+            difference, difference_se = total_and_standard_error(terms[index] - terms[best])
             row = {"criterion": criterion, "model": model, "total": total, "se": se}
             rows.append(
                 row | {"difference": difference, "difference_se": difference_se, "best_for": winners.count(index)}
@@ -128,7 +128,7 @@ def compared(fits: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
 
 def verdict(comparison: Sequence[Mapping[str, Any]]) -> str:
     """Return a few sentences on which model leads by BIC, and on whether the other criteria bear that out."""
-    by_criterion = grouped(comparison, "criterion")
+    by_criterion = group_rows(comparison, "criterion")
     ranked = sorted(by_criterion["bic"], key=lambda row: row["total"])
     best, second = ranked[:2]
     margin = f"{second['difference']:.1f} (standard error {second['difference_se']:.1f})"
@@ -140,11 +140,11 @@ def verdict(comparison: Sequence[Mapping[str, Any]]) -> str:
     if second["difference"]:
         for row in comparison:
             if row["difference"] == 0 and row["model"] != best["model"]:
-                sentences.append(f"But by {CALLED[row['criterion']]}, '{row['model']}' leads.")
+                sentences.append(f"But by {CRITERION_LABELS[row['criterion']]}, '{row['model']}' leads.")
     for row in by_criterion.get("held_out", ()):
-        if 0 < -row["difference"] < CLEAR * row["difference_se"]:
+        if 0 < -row["difference"] < CLEAR_STANDARD_ERRORS * row["difference_se"]:
             sentences.append(
-                f"By {CALLED['held_out']}, '{row['model']}' is not clearly behind: "
+                f"By {CRITERION_LABELS['held_out']}, '{row['model']}' is not clearly behind: "
                 f"{-row['difference']:.1f} (standard error {row['difference_se']:.1f})."
             )
     return " ".join(sentences)

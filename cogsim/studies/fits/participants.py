@@ -7,46 +7,46 @@ from typing import Any
 
 import numpy as np
 
-from cogsim.data.domains.trials.columns import texts_of
+from cogsim.data.domains.trials.columns import distinct_texts
 from cogsim.data.table import Table
 from cogsim.engine.params import Purpose
 from cogsim.engine.protocol import Model
 from cogsim.engine.setup import Setup
 from cogsim.errors import InputError
-from cogsim.fitting.optimiser import Box
+from cogsim.fitting.optimiser import SearchSpace
 from cogsim.fitting.predictions import Predictor
 from cogsim.fitting.response_coding import check_categories, check_responses
 from cogsim.fitting.response_columns import ResponseColumns
 from cogsim.fitting.response_rules import ChoiceRule
-from cogsim.fitting.responses import Sitting, sittings_in
+from cogsim.fitting.responses import Session, sessions_in
 from cogsim.studies.declaration import Condition
 from cogsim.studies.study import Study
 from cogsim.studies.workers import Failure
 
-GROUP = "all"  # stands in place of a participant's name when everyone is fitted together
+WHOLE_GROUP = "all"  # stands in place of a participant's name when everyone is fitted together
 # The values, by the purpose of their parameter, that show a model the trials once and in the order recorded.
-AS_MET: dict[Purpose, int] = {"counts blocks": 1, "seeds order": 0}
+AS_RECORDED: dict[Purpose, int] = {"counts blocks": 1, "seeds order": 0}
 
 
-def columns_in(study: Study) -> ResponseColumns:
+def response_columns_of(study: Study) -> ResponseColumns:
     """Return a study's table of responses, with access to its columns by role."""
     return ResponseColumns(study.tables[study.declared.responses.data])
 
 
-def subjects_in(study: Study) -> tuple[dict[str, list[Sitting]], list[str]]:
+def subjects_in(study: Study) -> tuple[dict[str, list[Session]], list[str]]:
     """Return the sessions of each subject, and notes on how the table of responses was read.
 
     A subject is what gets one set of fitted parameters: each participant, or else the whole group.
     """
-    sessions, notes = sittings_in(columns_in(study), list(study.declared.conditions))
+    sessions, notes = sessions_in(response_columns_of(study), list(study.declared.conditions))
     is_separate = study.declared.responses.by == "participant"
     subjects = defaultdict(list)
     for session in sessions:
-        subjects[session.participant if is_separate and session.participant else GROUP].append(session)
+        subjects[session.participant if is_separate and session.participant else WHOLE_GROUP].append(session)
     return dict(subjects), notes
 
 
-def check_before_fitting(study: Study, first: Sequence[Sitting]) -> None:
+def check_before_fitting(study: Study, first: Sequence[Session]) -> None:
     """Raise InputError for a mistake in the study or in the coding of its responses, trying the `first` subject's
     sessions.
 
@@ -58,8 +58,8 @@ def check_before_fitting(study: Study, first: Sequence[Sitting]) -> None:
         predictor_of(study, model, first)
     if study.declared.kind == "fit" and answers is not None:
         for _, options in predictors_with_options(study, first):
-            check_responses(answers.columns[0], first[0].given, options, responses.rule)
-        check_categories(columns_in(study).table)
+            check_responses(answers.columns[0], first[0].distinct_responses, options, responses.rule)
+        check_categories(response_columns_of(study).table)
     if not level_has_effect(study, first):
         raise InputError(
             "In the study, responses.level would have no effect. It names the category that a rating is of, or the "
@@ -70,10 +70,10 @@ def check_before_fitting(study: Study, first: Sequence[Sitting]) -> None:
 def categories_in(study: Study) -> list[str]:
     """Return the category labels in a study's table of responses, sorted, or nothing if it has no column of labels."""
     table = study.tables.get(study.declared.responses.data)
-    return [] if table is None or table.label is None else sorted(texts_of(table, table.label))
+    return [] if table is None or table.label is None else sorted(distinct_texts(table, table.label))
 
 
-def predictors_with_options(study: Study, first: Sequence[Sitting]) -> Iterator[tuple[Predictor, list[str]]]:
+def predictors_with_options(study: Study, first: Sequence[Session]) -> Iterator[tuple[Predictor, list[str]]]:
     """Yield a quick predictor of the `first` subject's sessions for each model, with all that it may choose among.
 
     A model that cannot run on these trials is skipped, as it will fail in its own cell.
@@ -92,7 +92,7 @@ def predictors_with_options(study: Study, first: Sequence[Sitting]) -> Iterator[
         yield predictor, options
 
 
-def level_has_effect(study: Study, first: Sequence[Sitting]) -> bool:
+def level_has_effect(study: Study, first: Sequence[Session]) -> bool:
     """Return False if the study gives `responses.level` although none of its models would use it.
 
     The level names the choice that a single prediction is of, or the category that a rating is of. For choices among
@@ -107,7 +107,7 @@ def level_has_effect(study: Study, first: Sequence[Sitting]) -> bool:
     return not effects or any(effects)
 
 
-def predictor_of(study: Study, name: str, sessions: Sequence[Sitting]) -> Predictor:
+def predictor_of(study: Study, name: str, sessions: Sequence[Session]) -> Predictor:
     """Set up the model that the study calls `name` to predict the responses in these sessions.
 
     Raise InputError if a parameter that is to be fitted has no effect on them.
@@ -124,10 +124,10 @@ def predictor_of(study: Study, name: str, sessions: Sequence[Sitting]) -> Predic
     designs = []
     for session in sessions:
         setup = by_condition[session.condition]
-        designs.append(setup if session.stimuli is None else shown(setup, session.stimuli))
-    space = Box.of(declared_model.fit, designs[0].params, declared_model.params)
+        designs.append(setup if session.stimuli is None else with_own_trials(setup, session.stimuli))
+    space = SearchSpace.of(declared_model.fit, designs[0].params, declared_model.params)
     middle = space.values(np.full(len(declared_model.fit), 0.5))
-    effective = {parameter for design in set(designs) for parameter in design.changed(middle).in_force()}
+    effective = {parameter for design in set(designs) for parameter in design.changed(middle).params_in_effect()}
     if ineffective := declared_model.fit.keys() - effective:
         parameter = next(iter(ineffective))
         raise InputError(
@@ -136,9 +136,9 @@ def predictor_of(study: Study, name: str, sessions: Sequence[Sitting]) -> Predic
     return Predictor(declared.fit_settings, designs, sessions, space)
 
 
-def shown(design: Setup, trials: Table) -> Setup:
+def with_own_trials(design: Setup, trials: Table) -> Setup:
     """Return the set-up with a participant's own trials as its stimuli, to be shown once and in the order recorded."""
-    changes = {spec.name: value for purpose, value in AS_MET.items() if (spec := design.params.spec_for(purpose))}
+    changes = {spec.name: value for purpose, value in AS_RECORDED.items() if (spec := design.params.spec_for(purpose))}
     return replace(design, data=trials).changed(changes)
 
 
@@ -153,4 +153,4 @@ def fitted_setup(predictor: Predictor, fit: dict[str, Any] | Failure, learner: i
     If the fit failed, the parameters keep the values that they had before it.
     """
     design = predictor.designs[0].changed({} if isinstance(fit, Failure) else fit["params"])
-    return predictor.schooling.setup(design, learner)[0]
+    return predictor.simulator.setup(design, learner)[0]

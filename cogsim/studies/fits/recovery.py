@@ -13,19 +13,19 @@ import numpy as np
 
 from cogsim.analysis.dependence import correlation
 from cogsim.engine.setup import Setup
-from cogsim.errors import InputError, unknown
+from cogsim.errors import InputError, unknown_name_error
 from cogsim.figures import Figure
 from cogsim.fitting import maximum_likelihood
-from cogsim.fitting.learners import MOST_LEARNERS, Schooling
-from cogsim.fitting.optimiser import is_wide
+from cogsim.fitting.learners import MAX_LEARNERS, LearnerSimulator
+from cogsim.fitting.optimiser import uses_log_scale
 from cogsim.fitting.predictions import Predictor
-from cogsim.fitting.responses import Sitting
+from cogsim.fitting.responses import Session
 from cogsim.studies.fits import fit_figures
-from cogsim.studies.fits.fit_tables import summarised
+from cogsim.studies.fits.fit_tables import summarise_fit
 from cogsim.studies.fits.participants import check_before_fitting, fitted_setup, predictor_of, subjects_in
-from cogsim.studies.results import OutputNames, Results, numbered
+from cogsim.studies.results import OutputNames, Results, numbered_names
 from cogsim.studies.study import Study
-from cogsim.studies.tidy import Rows, columns_of, grouped, tidy
+from cogsim.studies.tidy import Rows, columns_of, group_rows, tidy
 from cogsim.studies.workers import Failure
 
 
@@ -34,7 +34,7 @@ class Recovery:
     """The plan of a recovery study, in which every model is fitted to each participant simulated from each model."""
 
     study: Study
-    subjects: Sequence[Sequence[Sitting]]  # the simulated participants take these lists of sessions in rotation
+    subjects: Sequence[Sequence[Session]]  # the simulated participants take these lists of sessions in rotation
 
     @classmethod
     def of(cls, study: Study) -> "Recovery":
@@ -43,7 +43,7 @@ class Recovery:
         if declared.responses.data:
             subjects = list(subjects_in(study)[0].values())
         elif declared.conditions:
-            subjects = [[Sitting("", name) for name in declared.conditions]]
+            subjects = [[Session("", name) for name in declared.conditions]]
         else:
             raise InputError("Recovery needs trials to simulate: give data, or a table of responses.")
         check_before_fitting(study, subjects[0])
@@ -55,7 +55,7 @@ class Recovery:
         models = self.study.declared.models
         return list(product(models, range(1, self.study.declared.participants + 1), models))
 
-    def fit(self, model: str, participant: int) -> Predictor:
+    def predictor_for(self, model: str, participant: int) -> Predictor:
         """Return the predictor of a model on the trials that one simulated participant meets.
 
         With shuffled orders, each participant has an order of their own, which the fit is told.
@@ -65,10 +65,10 @@ class Recovery:
         predictor = predictor_of(self.study, model, sessions)
         if declared.responses.data or declared.orders == "given":
             return predictor
-        simulator = Schooling(declared.orders, seed=declared.seed)
+        simulator = LearnerSimulator(declared.orders, seed=declared.seed)
         designs = [simulator.setup(design, participant)[0] for design in predictor.designs]
         return Predictor(
-            predictor.settings, designs, [replace(each, order=participant) for each in sessions], predictor.box
+            predictor.settings, designs, [replace(each, order=participant) for each in sessions], predictor.space
         )
 
     def compute(self, piece: tuple[str, int, str]) -> dict[str, Any]:
@@ -77,22 +77,24 @@ class Recovery:
         declared = self.study.declared
         rng = np.random.default_rng([declared.seed, list(declared.models).index(source), participant])
         # A stochastic model's participant must not share the random numbers of the learners that it is fitted with.
-        first_learner = MOST_LEARNERS // 2 + participant * declared.learners
-        truth = replace(self.fit(source, participant), first_learner=first_learner)
-        true_values = truth.box.values(rng.random(len(truth.box.bounds)))
+        first_learner = MAX_LEARNERS // 2 + participant * declared.learners
+        truth = replace(self.predictor_for(source, participant), first_learner=first_learner)
+        true_values = truth.space.values(rng.random(len(truth.space.bounds)))
         rule_values = declared.responses.rule_params
-        if unknown_names := rule_values.keys() - truth.rule.usual.keys():
-            raise unknown(f"parameter of the rule '{truth.rule_name}'", next(iter(unknown_names)), truth.rule.usual)
-        answers = truth.rule.simulated(truth.predicted(true_values), {**truth.rule.usual, **rule_values}, rng)
-        fit = self.fit(model, participant)
+        if unknown_names := rule_values.keys() - truth.rule.defaults.keys():
+            raise unknown_name_error(
+                f"parameter of the rule '{truth.rule_name}'", next(iter(unknown_names)), truth.rule.defaults
+            )
+        answers = truth.rule.simulate(truth.predict(true_values), {**truth.rule.defaults, **rule_values}, rng)
+        fit = self.predictor_for(model, participant)
         if (fit.options, fit.rule_name, sum(map(len, fit.rows))) != (truth.options, truth.rule_name, len(answers)):
             raise InputError(f"{source} and {model} do not predict the same responses. Name a measure that both have.")
-        return maximum_likelihood.fitted(fit, answers, 0) | {"true": true_values}
+        return maximum_likelihood.fit_responses(fit, answers, 0) | {"true": true_values}
 
     def output_names(self) -> OutputNames:
         declared_models = self.study.declared.models.values()
         confusion = ["confusion"] if len(declared_models) > 1 else []
-        figures = numbered("recovery", sum(len(model.fit) for model in declared_models))
+        figures = numbered_names("recovery", sum(len(model.fit) for model in declared_models))
         return OutputNames(["recovery", "parameters", "fits", *confusion], [*figures, *confusion])
 
     def results(self, done: Sequence[Any]) -> Results:
@@ -103,7 +105,7 @@ class Recovery:
             if isinstance(outcome, Failure):
                 failures.append(keys | {"error": outcome.message})
                 continue
-            fits.append(keys | summarised(keys | outcome))
+            fits.append(keys | summarise_fit(keys | outcome))
             if source == model:
                 labels = {"cell": cell, "participant": participant, "model": model}
                 for name, true in outcome["true"].items():
@@ -111,13 +113,13 @@ class Recovery:
         agreement, figures = self._parameter_recovery(values)
         tables = {"recovery": tidy(agreement), "parameters": tidy(values), "fits": tidy(fits)}
         if fits and len(self.study.declared.models) > 1:
-            counts = self.confusion(fits)
+            counts = self.confusion_counts(fits)
             tables["confusion"] = tidy(counts)
-            figures["confusion"] = fit_figures.confusion(counts)
+            figures["confusion"] = fit_figures.draw_confusion_matrix(counts)
 
         def setup_of(cell: int, learner: int) -> Setup:
             _, participant, model = self.pieces[cell - 1]
-            return fitted_setup(self.fit(model, participant), done[cell - 1], learner)
+            return fitted_setup(self.predictor_for(model, participant), done[cell - 1], learner)
 
         return Results(tables, figures, failures, setup_of, len(done), self.study.declared.sweeps)
 
@@ -125,24 +127,26 @@ class Recovery:
         """Compare true and fitted `values`. Return a row (correlation, bias, RMSE) and a figure for each parameter."""
         agreement = []
         figures = {}
-        for (model, name), rows in grouped(values, "model", "parameter").items():
+        for (model, name), rows in group_rows(values, "model", "parameter").items():
             true, fitted = columns_of(rows, "true", "fitted")
-            log = is_wide(*self.study.declared.models[model].fit[name])
+            log = uses_log_scale(*self.study.declared.models[model].fit[name])
             if log:
                 true, fitted = np.log([true, fitted])
             r = correlation(true, fitted)
             errors = {"bias": float(np.mean(fitted - true)), "rmse": float(np.sqrt(np.mean((fitted - true) ** 2)))}
             agreement.append({"model": model, "parameter": name, "scale": "log" if log else "linear", "r": r, **errors})
-            figures[f"recovery-{len(agreement)}"] = fit_figures.recovered(rows, r, log)
+            figures[f"recovery-{len(agreement)}"] = fit_figures.draw_parameter_recovery(rows, r, log)
         return agreement, figures
 
-    def confusion(self, fits: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
+    def confusion_counts(self, fits: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
         """Count, for each pair of models, the first's simulated participants that the second fits best by AIC and BIC.
 
         A participant for whom any fit failed is left out.
         """
         models = list(self.study.declared.models)
-        complete = [rows for rows in grouped(fits, "generated_by", "participant").values() if len(rows) == len(models)]
+        complete = [
+            rows for rows in group_rows(fits, "generated_by", "participant").values() if len(rows) == len(models)
+        ]
         picks = {
             criterion: [(rows[0]["generated_by"], models[columns_of(rows, criterion).argmin()]) for rows in complete]
             for criterion in ("aic", "bic")

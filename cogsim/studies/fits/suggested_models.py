@@ -10,29 +10,29 @@ from cogsim import models, progress
 from cogsim.data.domains.trials.columns import Task
 from cogsim.engine.setup import Setup
 from cogsim.errors import InputError
-from cogsim.fitting.learners import Schooling
-from cogsim.fitting.optimiser import usual_bounds
+from cogsim.fitting.learners import LearnerSimulator
+from cogsim.fitting.optimiser import default_bounds
 from cogsim.fitting.response_columns import ResponseColumns, task_of
-from cogsim.fitting.responses import sittings_in
-from cogsim.studies.fits.participants import may_classify, shown
-from cogsim.studies.holding_out import of_labels, scoring_of
+from cogsim.fitting.responses import sessions_in
+from cogsim.studies.cross_validation import score_labels, scoring_of
+from cogsim.studies.fits.participants import may_classify, with_own_trials
 
 
 def rivals_of(setup: Setup) -> list[str]:
     """Return the names of the other models in a set-up's family that predict the same thing from its stimuli."""
-    target = predicted_by(setup)
+    target = prediction_target(setup)
     if not target:
         return []
     rivals = []
     for model in models.REGISTRY.values():
         if model.family == setup.model.family and model is not setup.model:
             inputs = {role: table for role, table in setup.inputs.items() if model.role_of(role) in model.inputs}
-            if predicted_by(Setup(model, setup.data, model.params(), inputs)) == target:
+            if prediction_target(Setup(model, setup.data, model.params(), inputs)) == target:
                 rivals.append(model.name)
     return rivals
 
 
-def predicted_by(setup: Setup) -> str:
+def prediction_target(setup: Setup) -> str:
     """Return a description of what a model is scored on in a comparison, which is equal for comparable models.
 
     It is "" if the model cannot take the stimuli, or only searches for their structure.
@@ -40,25 +40,27 @@ def predicted_by(setup: Setup) -> str:
     with suppress(InputError):
         if setup.algorithm().length is not None:
             scoring = scoring_of(setup)
-            return scoring.score if scoring.scores is of_labels else f"{scoring.score}, of {setup.kind}"
+            return scoring.score if scoring.scores is score_labels else f"{scoring.score}, of {setup.kind}"
     return ""
 
 
-def responders(columns: ResponseColumns, task: Task) -> dict[str, dict[str, Any]]:
+def models_for_responses(columns: ResponseColumns, task: Task) -> dict[str, dict[str, Any]]:
     """Return the models to suggest for fitting participants' own trials, as the `models` section of a study.
 
     Each of them responds trial by trial and is deterministic, so that its fit is quick.
     """
     if not columns.shown:
         return {}
-    sessions, _ = sittings_in(columns, ())
+    sessions, _ = sessions_in(columns, ())
     longest = max((session.stimuli for session in sessions if session.stimuli), key=len)
     suggestions = {}
     for model in models.REGISTRY.values():
         progress.report()
         if task_of([model], own_trials=True) == task and (task != "categories" or may_classify(model)):
             with suppress(InputError, StopIteration):
-                suggestions[model.name] = next(ways_to_fit(shown(Setup(model, longest, model.params()), longest)))
+                suggestions[model.name] = next(
+                    ways_to_fit(with_own_trials(Setup(model, longest, model.params()), longest))
+                )
     return suggestions
 
 
@@ -77,16 +79,16 @@ def ways_to_fit(default: Setup) -> Iterator[dict[str, Any]]:
             algorithm = setup.algorithm()
             if not algorithm.one_pass or algorithm.random:
                 continue
-            learner = Schooling().taught(setup, 1)
-            if not learner.foreseen:
+            learner = LearnerSimulator().simulate_learner(setup, 1)
+            if not learner.trial_prediction_name:
                 continue
-            values = setup.in_force() | learner.run.algorithm.resolved(learner.run.chain.live.state)
+            values = setup.params_in_effect() | learner.run.algorithm.resolved_params(learner.run.chain.current.state)
             fit = {}
-            if free := next((name for name in setup.in_force() if specs[name].control.slider), None):
-                fit[free] = list(usual_bounds(specs[free], typical(values[free])))
+            if free := next((name for name in setup.params_in_effect() if specs[name].control.slider), None):
+                fit[free] = list(default_bounds(specs[free], typical_value(values[free])))
             yield {"model": default.model.name, "params": params, "fit": fit}
 
 
-def typical(value: Any) -> float:
+def typical_value(value: Any) -> float:
     """Return one number for a parameter's value: the median of a list, or 1 for a word such as 'auto'."""
     return 1.0 if isinstance(value, str) else float(np.median(value))

@@ -11,27 +11,27 @@ from typing import Any
 from cogsim import models, progress
 from cogsim.data import reading
 from cogsim.data.domains.stimuli import stimuli_in
-from cogsim.data.domains.trials.conditioning import with_cues_spelt_out
+from cogsim.data.domains.trials.conditioning import with_explicit_cues
 from cogsim.data.io import tabulating
 from cogsim.data.io.formats import images
-from cogsim.data.io.options import Options
+from cogsim.data.io.options import ReadOptions
 from cogsim.data.io.report import ReadReport
+from cogsim.data.legacy_roles import legacy_column_fields, legacy_digest
 from cogsim.data.origin import Origin
-from cogsim.data.reading import Source, cells_in, finished
-from cogsim.data.released import digest_as_released, kind_and_role_from
+from cogsim.data.reading import DataSource, finish_table, load_cells
 from cogsim.data.table import Table
 from cogsim.engine.storage import project
 from cogsim.engine.storage.archive import Json
-from cogsim.errors import InputError, listed, plural
+from cogsim.errors import InputError, plural, quoted_list
 from cogsim.recent_files import recent_data
 from cogsim.studies.study import Study
 
 STUDY_SUFFIX = ".toml"
-MOST_TRIED = 40  # for each table, at most this many files that the user has not named are tried
+MAX_FILES_TRIED = 40  # for each table, at most this many files that the user has not named are tried
 # A file is tried only if its size is at most SIZE_FACTOR times the original's, plus SIZE_MARGIN bytes.
 SIZE_FACTOR = 4
 SIZE_MARGIN = 100_000
-BYTES_A_CELL = 10  # for estimating the original's size, if the recipe does not record it
+BYTES_PER_CELL = 10  # for estimating the original's size, if the recipe does not record it
 
 
 class DataLeftOut(InputError):
@@ -39,16 +39,16 @@ class DataLeftOut(InputError):
 
 
 @dataclass(frozen=True)
-class Offered:
+class OfferedData:
     """Where a figure's left-out data may be: sources that the user named, and what the window has open or has used."""
 
-    given: Sequence[Source] = ()
+    given: Sequence[DataSource] = ()
     options: Mapping[str, Any] = field(default_factory=dict)  # how to read the given sources
     open_tables: Sequence[Table] = ()
     recent: Sequence[Path] = ()  # the files of recent projects and studies
 
 
-class LeftOut:
+class LeftOutTable:
     """A recipe's description of a table that was left out of it, by which the table can be recognised.
 
     `written` is the recipe's entry. In format 1 it has the name of the table's file, and a digest of the cells alone.
@@ -56,14 +56,14 @@ class LeftOut:
 
     def __init__(self, written: Json, format_version: int) -> None:
         self.written = written
-        self.is_released = format_version == 1
+        self.is_format_1 = format_version == 1
         self.columns = (
-            [kind_and_role_from(*each) for each in written["roles"]] if self.is_released else written["columns"]
+            [legacy_column_fields(*each) for each in written["roles"]] if self.is_format_1 else written["columns"]
         )
-        self.origin = Origin() if self.is_released else Origin.from_json(written["origin"])
+        self.origin = Origin() if self.is_format_1 else Origin.from_json(written["origin"])
 
     def __str__(self) -> str:
-        if self.is_released:
+        if self.is_format_1:
             return f"'{self.written['source']}'"
         rows, shape = self.written["rows"], self.written.get("image_shape")
         size = plural(rows, "image") if shape else f"{plural(rows, 'row')} and {plural(len(self.columns), 'column')}"
@@ -72,10 +72,10 @@ class LeftOut:
             return f"{size}, from {self.origin.file_count:,} files"
         return f"{size}, from {origins[self.origin.kind]}" if self.origin.kind in origins else size
 
-    def found_in(self, source: Source, given_options: Mapping[str, Any]) -> Table | None:
+    def find_in(self, source: DataSource, given_options: Mapping[str, Any]) -> Table | None:
         """Return this table if `source` holds it, or else None. If it cannot be read at all, raise the first error."""
         for table in tables_in(source):
-            if (found := self._if_same(table)) is not None:
+            if (found := self._matching_form(table)) is not None:
                 return found
         if not holds_data(source):
             return None
@@ -88,7 +88,7 @@ class LeftOut:
                 problems.append(problem)
                 continue
             was_read = True
-            if (found := self._if_same(table)) is not None:
+            if (found := self._matching_form(table)) is not None:
                 return found
         if problems and not was_read:
             raise problems[0]
@@ -106,26 +106,26 @@ class LeftOut:
         ways = [recorded | given, of_any_table | given, given]
         return [options for place, options in enumerate(ways) if options not in ways[:place]]
 
-    def _read(self, source: Source, options: Mapping[str, Any]) -> Table:
+    def _read(self, source: DataSource, options: Mapping[str, Any]) -> Table:
         """Read a source with these options. A table of responses keeps only the columns that the recipe lists."""
         headings = self.written.get("headings", ())
         if headings:  # a table of responses, for which the recipe records the columns that were used, and their roles
             declared = [f"{each['kind'] if each['kind_is_declared'] else ''} {each['role']}" for each in self.columns]
             options = {**options, "columns": options.get("columns", {}) | dict(zip(headings, declared, strict=True))}
-        report = ReadReport(source.name, Options.parse(options), lenient=True, wants_responses=bool(headings))
-        table = finished(cells_in(source, report), report)
+        report = ReadReport(source.name, ReadOptions.parse(options), lenient=True, wants_responses=bool(headings))
+        table = finish_table(load_cells(source, report), report)
         if headings and set(headings) <= set(table.column_names):
             return replace(table.with_columns(list(map(table.column_names.index, headings))), names=())
         return table
 
-    def _if_same(self, table: Table) -> Table | None:
+    def _matching_form(self, table: Table) -> Table | None:
         """Return the form of `table` that has the recorded digest, or None if none of its forms does."""
-        for each in as_models_take(table):
-            if (digest_as_released(each) if self.is_released else each.digest) == self.written["digest"]:
+        for each in converted_forms(table):
+            if (legacy_digest(each) if self.is_format_1 else each.digest) == self.written["digest"]:
                 return each
         return None
 
-    def as_it_was_taken(self, found: Table) -> Table:
+    def with_recorded_columns(self, found: Table) -> Table:
         """Return the table that was `found`, with the kinds and roles of columns that the recipe records.
 
         They may differ, since two conditions of a study can use the same cells in different ways, as with other labels.
@@ -135,11 +135,11 @@ class LeftOut:
         origin = replace(found.origin, kind=self.origin.kind)  # what was private stays so
         return replace(found, columns=tuple(columns), reading=found.reading | taken_as, origin=origin)
 
-    def likeliest(self, candidates: Sequence[Sequence[Path]]) -> list[Sequence[Path]]:
+    def likeliest_candidates(self, candidates: Sequence[Sequence[Path]]) -> list[Sequence[Path]]:
         """Return the candidates (each a list of paths) that could hold this table, the nearest to its size first."""
-        if self.is_released:
+        if self.is_format_1:
             return [paths for paths in candidates if paths[0].name == self.written["source"]]
-        expected_size = self.origin.file_bytes or BYTES_A_CELL * self.written["rows"] * len(self.columns)
+        expected_size = self.origin.file_bytes or BYTES_PER_CELL * self.written["rows"] * len(self.columns)
         max_files = SIZE_FACTOR * max(self.origin.file_count, 1)
         ranked: list[tuple[int, int, Sequence[Path]]] = []
         for paths in candidates:
@@ -150,15 +150,15 @@ class LeftOut:
                 is_right_kind = "image_shape" in self.written or not is_image
                 if is_right_kind and 0 < len(files) <= max_files and size <= SIZE_FACTOR * expected_size + SIZE_MARGIN:
                     ranked.append((abs(size - expected_size), len(ranked), paths))
-        return [paths for *_, paths in sorted(ranked)[:MOST_TRIED]]
+        return [paths for *_, paths in sorted(ranked)[:MAX_FILES_TRIED]]
 
 
-def holds_data(source: Source) -> bool:
+def holds_data(source: DataSource) -> bool:
     """Return whether a source is itself data, rather than the file of a project or a study."""
     return not source.paths or source.paths[0].suffix.lower() not in (project.SUFFIX, STUDY_SUFFIX)
 
 
-def tables_in(source: Source) -> list[Table]:
+def tables_in(source: DataSource) -> list[Table]:
     """Return the ready-made tables in a source: itself if it is a Table, or those of a project or a study.
 
     A data file gives none, since it has still to be read with some options.
@@ -175,7 +175,7 @@ def tables_in(source: Source) -> list[Table]:
     return [replace(each, origin=replace(each.origin, files=(file, *each.origin.files))) for each in tables]
 
 
-def as_models_take(table: Table) -> Iterator[Table]:
+def converted_forms(table: Table) -> Iterator[Table]:
     """Yield a table, and then each form that a model or a fit may have converted it to before its digest was taken."""
     yield table
     for kind, learns_functions in (("points", False), ("points", True), ("relations", False)):
@@ -183,7 +183,7 @@ def as_models_take(table: Table) -> Iterator[Table]:
             if (taken := stimuli_in(table, kind, learns_functions)) is not table:
                 yield taken
     if table.columns_with("response"):
-        yield with_cues_spelt_out(table)
+        yield with_explicit_cues(table)
 
 
 def files_under(paths: Sequence[Path]) -> Iterator[Path]:
@@ -202,11 +202,11 @@ class DataSearch:
     It looks in turn at what the user gave, open tables, projects beside the figure, files beside it, and recent files.
     """
 
-    def __init__(self, figure: Path, offered: Offered) -> None:
+    def __init__(self, figure: Path, offered: OfferedData) -> None:
         self._figure, self._offered = figure, offered
         self.notes: list[str] = []
 
-    def tables(self, wanted: Sequence[LeftOut]) -> dict[str, Table]:
+    def tables(self, wanted: Sequence[LeftOutTable]) -> dict[str, Table]:
         """Return the `wanted` tables by their digests, or raise DataLeftOut if any cannot be found.
 
         Every source that the user gave must match one of them, or the user would take it to be the figure's data.
@@ -218,65 +218,67 @@ class DataSearch:
             matches, problem = self._matches(source, wanted)
             if not matches:
                 why = problem or f"'{source.name}' is not the same in every cell, heading and row name."
-                raise DataLeftOut(f"The data were left out of this figure. {why} It needs {needs(wanted)}.")
+                raise DataLeftOut(f"The data were left out of this figure. {why} It needs {describe_tables(wanted)}.")
             found |= matches
         for each in wanted:
-            if each.written["digest"] not in found and (table := self._sought(each)) is not None:
+            if each.written["digest"] not in found and (table := self._search_for(each)) is not None:
                 found[each.written["digest"]] = table
         if lacking := [each for each in wanted if each.written["digest"] not in found]:
             raise DataLeftOut(
                 "The data were left out of this figure, and are not beside it or among the recent files. "
-                f"Whoever made it has them. It needs {needs(lacking)}."
+                f"Whoever made it has them. It needs {describe_tables(lacking)}."
             )
         return found
 
-    def _matches(self, source: Source, wanted: Sequence[LeftOut]) -> tuple[dict[str, Table], InputError | None]:
+    def _matches(
+        self, source: DataSource, wanted: Sequence[LeftOutTable]
+    ) -> tuple[dict[str, Table], InputError | None]:
         """Return the wanted tables that a source holds, by their digests, and the first error in reading it, if any."""
         matches: dict[str, Table] = {}
         refusal = None
         for each in wanted:
             try:
-                if (table := each.found_in(source, self._offered.options)) is not None:
+                if (table := each.find_in(source, self._offered.options)) is not None:
                     matches[each.written["digest"]] = table
             except InputError as problem:
                 refusal = refusal or problem
         return matches, refusal
 
-    def _sought(self, wanted: LeftOut) -> Table | None:
+    def _search_for(self, wanted: LeftOutTable) -> Table | None:
         """Look for a table in the places that the user did not name, and note where it is found. Return None if
         nowhere.
         """
-        for source in self._places(wanted):
+        for source in self._candidate_sources(wanted):
             progress.report("Looking for the data")
-            with suppress(InputError), progress.watching(progress.keeping_to_itself()):
-                if (table := wanted.found_in(source, {})) is not None:
-                    note = f"The data were found in {listed([str(path) for path in source.paths], 2)}."
+            with suppress(InputError), progress.watching(progress.hiding_subtasks()):
+                if (table := wanted.find_in(source, {})) is not None:
+                    note = f"The data were found in {quoted_list([str(path) for path in source.paths], 2)}."
                     if source.paths and note not in self.notes:
                         self.notes.append(note)
                     return table
         return None
 
-    def _places(self, wanted: LeftOut) -> Iterator[Source]:
+    def _candidate_sources(self, wanted: LeftOutTable) -> Iterator[DataSource]:
         """Yield the sources that might hold a table, in the order in which to try them."""
-        yield from (Source(data=table) for table in self._offered.open_tables)
+        yield from (DataSource(data=table) for table in self._offered.open_tables)
         folder = self._figure.parent
         beside: list[Path] = []
         with suppress(OSError):
             beside = sorted(path for path in folder.iterdir() if not path.name.startswith("."))
-        yield from (Source([path]) for path in beside if path.suffix.lower() == project.SUFFIX)
+        yield from (DataSource([path]) for path in beside if path.suffix.lower() == project.SUFFIX)
         files = [path for path in beside if path.suffix.lower() in reading.SUFFIXES or path.is_dir()]
-        if not wanted.is_released and wanted.origin.file_count <= 1:
+        if not wanted.is_format_1 and wanted.origin.file_count <= 1:
             files = [path for path in files if not path.is_dir()]
-        elif not wanted.is_released:
+        elif not wanted.is_format_1:
             files.append(folder)
         recent = recent_data()
-        data_files = [*([path] for path in files), *(paths for paths in recent if holds_data(Source(paths)))]
-        yield from map(Source, wanted.likeliest(data_files))
+        data_files = [*([path] for path in files), *(paths for paths in recent if holds_data(DataSource(paths)))]
+        yield from map(DataSource, wanted.likeliest_candidates(data_files))
         studies = [path for path in beside if path.suffix.lower() == STUDY_SUFFIX]
-        others = [paths[0] for paths in recent if not holds_data(Source(paths))]
-        yield from (Source([path]) for path in dict.fromkeys([*studies, *others, *self._offered.recent]))
+        others = [paths[0] for paths in recent if not holds_data(DataSource(paths))]
+        yield from (DataSource([path]) for path in dict.fromkeys([*studies, *others, *self._offered.recent]))
 
 
-def needs(wanted: Sequence[LeftOut]) -> str:
+def describe_tables(wanted: Sequence[LeftOutTable]) -> str:
     """Return a description of these tables, for the message that tells the user which data are needed."""
     return "; and ".join(dict.fromkeys(map(str, wanted)))

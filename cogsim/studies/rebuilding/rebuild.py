@@ -8,46 +8,46 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from cogsim import models, progress
-from cogsim.data.io.report import parsing
-from cogsim.data.released import stimuli_as_released
+from cogsim.data.io.report import translating_parse_errors
+from cogsim.data.legacy_roles import upgrade_stimuli
 from cogsim.engine.posterior import summary_if_any
 from cogsim.engine.replay import Action, actions_of
 from cogsim.engine.run import Run
 from cogsim.engine.scenes import exported_figure
-from cogsim.engine.setup import Setup, whole
+from cogsim.engine.setup import Setup, checked_integer
 from cogsim.engine.storage import project
 from cogsim.engine.storage.agreement import Agreement, agreement
 from cogsim.engine.storage.archive import Json
 from cogsim.engine.storage.project import entry_of
-from cogsim.engine.storage.result_sums import Sketches, sketches_of
-from cogsim.errors import InputError, listed, validated
+from cogsim.engine.storage.result_sums import ResultSums, result_sums_of
+from cogsim.errors import InputError, quoted_list, validated
 from cogsim.figures import Figure
-from cogsim.figures.figure import Plate
-from cogsim.figures.page import Page
+from cogsim.figures.figure import MultiPanelFigure
+from cogsim.figures.page import PageSettings
 from cogsim.files import AnyPath
 from cogsim.studies import replications, running
 from cogsim.studies.declaration import Declaration
-from cogsim.studies.rebuilding.left_out_data import Offered
-from cogsim.studies.rebuilding.released import study_as_released
+from cogsim.studies.rebuilding.format_1 import study_from_format_1
+from cogsim.studies.rebuilding.left_out_data import OfferedData
 from cogsim.studies.rebuilding.saved_recipe import SavedRecipe
 from cogsim.studies.replications.replication import Findings
 from cogsim.studies.results import OutputNames, Results
 from cogsim.studies.study import Study
 
 BeforeWork = Callable[[Run | OutputNames], object]
-USUAL_SWEEPS = 1000  # how long to run when a change of parameters turns a one-pass run into a Markov chain
-OTHER_SEEDS = "Trying other seeds, to gauge the Monte Carlo error"
+DEFAULT_SWEEPS = 1000  # how long to run when a change of parameters turns a one-pass run into a Markov chain
+OTHER_SEEDS_LABEL = "Trying other seeds, to gauge the Monte Carlo error"
 # What the verdict adds to "The results match the original's", for each kind of agreement.
-MATCHES = {
+AGREEMENT_PHRASES = {
     "exact": "",
     "rounding": ", apart from rounding on another processor",
     "Monte Carlo error": " within Monte Carlo error, but not draw for draw, as happens on another processor",
 }
-BY_HAND = ("step", "move", "flip")  # the actions in which the user forced a choice or edited the state
-VERBS: dict[str, Callable[..., Any]] = {  # the only actions that a recipe can perform on a run
+MANUAL_ACTIONS = ("step", "move", "flip")  # the actions in which the user forced a choice or edited the state
+RECIPE_ACTIONS: dict[str, Callable[..., Any]] = {  # the only actions that a recipe can perform on a run
     "sweep": Run.sweep,
     "until": lambda run, event, sweep: run.until("sweep", sweep),
-    "forward": lambda run, decisions: run.chains.forward(whole("decisions", decisions)),
+    "forward": lambda run, decisions: run.chains.forward(checked_integer("decisions", decisions)),
     "step": Run.step,
     "show_chain": Run.show_chain,
     "move": Run.move,
@@ -57,7 +57,7 @@ VERBS: dict[str, Callable[..., Any]] = {  # the only actions that a recipe can p
 
 
 @dataclass(frozen=True)
-class Rebuilt:
+class RebuildResult:
     """What rebuilding a recipe gave, and how well that agrees with the original.
 
     Depending on the recipe, it has a `run`, or a `study` with its `results`, or a `replication` with its `findings`.
@@ -66,8 +66,8 @@ class Rebuilt:
     agreement: Agreement
     written_by: str  # the version of cogsim that wrote the recipe
     changes: Mapping[str, Any]  # the parameters that were changed from the original's
-    figure: Figure | Plate | None = None
-    page: Page = field(default_factory=Page)
+    figure: Figure | MultiPanelFigure | None = None
+    page: PageSettings = field(default_factory=PageSettings)
     run: Run | None = None
     views: Sequence[str] = ()
     study: Study | None = None
@@ -87,136 +87,144 @@ class Rebuilt:
         changes = ", ".join(f"{name}={value}" for name, value in self.changes.items())
         results = f"With {changes}, the results" if changes else "The results"
         if not self.differing:
-            return f"{results} match the original's{MATCHES[self.agreement.kind]}."
-        verdict = f"{results} differ from the original's in {listed(self.differing, 6)}."
+            return f"{results} match the original's{AGREEMENT_PHRASES[self.agreement.kind]}."
+        verdict = f"{results} differ from the original's in {quoted_list(self.differing, 6)}."
         if not changes and self.written_by != version("cogsim"):
             verdict += f" It was made by cogsim {self.written_by}, and this is {version('cogsim')}."
         return verdict
 
 
-class Remade(NamedTuple):
+class RecipeOutput(NamedTuple):
     """What a recipe gives when it is followed, before that is compared with the original."""
 
-    parts: Json  # keyword arguments for `Rebuilt`
-    results: Sketches  # a few sums of each result, which are what is compared
-    with_other_seeds: Iterable[Sketches] = ()  # the same under other seeds, computed on demand for Monte Carlo error
+    parts: Json  # keyword arguments for `RebuildResult`
+    results: ResultSums  # a few sums of each result, which are what is compared
+    with_other_seeds: Iterable[ResultSums] = ()  # the same under other seeds, computed on demand for Monte Carlo error
     in_any_order: Collection[str] = ()  # the names of the results whose entries have no fixed order
 
 
-def rebuild(path: AnyPath, changes: Mapping[str, Any], offered: Offered | None = None) -> Rebuilt:
+def rebuild(path: AnyPath, changes: Mapping[str, Any], offered: OfferedData | None = None) -> RebuildResult:
     """Compute again the results of the figure or project at `path`, with any `changes` to its parameters.
 
     `offered` says where to look for data that were left out of the recipe.
     """
-    return made_again(SavedRecipe.open(Path(path), offered or Offered()), changes)
+    return rebuild_recipe(SavedRecipe.open(Path(path), offered or OfferedData()), changes)
 
 
-def made_again(saved: SavedRecipe, changes: Mapping[str, Any], before_work: BeforeWork | None = None) -> Rebuilt:
+def rebuild_recipe(
+    saved: SavedRecipe, changes: Mapping[str, Any], before_work: BeforeWork | None = None
+) -> RebuildResult:
     """Follow a recipe, with any `changes` to its parameters, and compare the results with those that it recorded.
 
     `before_work` is called with the run at its start, or with the names of a study's outputs, and may raise to stop it.
     """
     notes = list(saved.notes)
-    with parsing(f"The recipe of {saved.path} is damaged, and", "one"):
+    with translating_parse_errors(f"The recipe of {saved.path} is damaged, and", "one"):
         if "run" in saved.contents:
-            remade = from_run(saved, changes, notes, before_work)
+            remade = rebuild_run(saved, changes, notes, before_work)
         elif "study" in saved.contents:
-            remade = from_study(saved, changes, before_work)
+            remade = rebuild_study(saved, changes, before_work)
         else:
-            remade = from_replication(saved, changes)
+            remade = rebuild_replication(saved, changes)
         other_seeds = () if changes else remade.with_other_seeds
         agreed = agreement(saved.results, remade.results, saved.is_same_arithmetic, other_seeds, remade.in_any_order)
-    return Rebuilt(agreed, str(saved.contents["written_by"]), changes, page=saved.page, notes=notes, **remade.parts)
+    return RebuildResult(
+        agreed, str(saved.contents["written_by"]), changes, page=saved.page, notes=notes, **remade.parts
+    )
 
 
-def from_run(
+def rebuild_run(
     saved: SavedRecipe, changes: Mapping[str, Any], notes: list[str], before_work: BeforeWork | None
-) -> Remade:
+) -> RecipeOutput:
     """Follow the recipe of a single run: replay its actions, and draw its views. Any remarks are added to `notes`."""
     recorded = saved.contents["run"]
     model = models.find(recorded["model"])
     data = saved.table(recorded["data"])
     inputs = {role: saved.table(each) for role, each in recorded["inputs"].items()}
-    if saved.is_released:
-        data = stimuli_as_released(data, model.stimuli)
+    if saved.is_format_1:
+        data = upgrade_stimuli(data, model.stimuli)
     original = Setup(model, data, model.params.parse(recorded["params"]), inputs, recorded["seed"], recorded["chains"])
-    run = Run(original.changed(changes), as_saved=saved.is_released and not changes)
+    run = Run(original.changed(changes), as_saved=saved.is_format_1 and not changes)
     if before_work:
         before_work(run)
     actions = saved.contents["actions"]
-    retrace(run, adapted(actions, changes, original, run, notes) if changes else actions, recorded["burn"])
+    replay_actions(run, adapt_actions(actions, changes, original, run, notes) if changes else actions, recorded["burn"])
     layout = saved.contents.get("layout", {"views": [], "columns": 0, "near": 0})
     views = [name for name in layout["views"] if not changes or name in [view.name for view in run.setup.views]]
     figure = None
     if views:
-        columns, near = whole("columns", layout["columns"]), whole("near", layout["near"])
-        figure = exported_figure(run.chains, views, columns, near=near)
+        columns, near = checked_integer("columns", layout["columns"]), checked_integer("near", layout["near"])
+        figure = exported_figure(run.chains, views, columns, row_in_view=near)
 
-    def with_other_seeds() -> Iterator[Sketches]:
+    def with_other_seeds() -> Iterator[ResultSums]:
         if not run.algorithm.random:
             return
         for seed in count(original.seed + 1):
-            progress.report(OTHER_SEEDS)
+            progress.report(OTHER_SEEDS_LABEL)
             other = Run(replace(original, seed=seed))
-            retrace(other, adapted(actions, {}, original, other, []), recorded["burn"])
-            yield sketches_of(entry_of(other.chains), other.algorithm, summary_if_any(other.chains))
+            replay_actions(other, adapt_actions(actions, {}, original, other, []), recorded["burn"])
+            yield result_sums_of(entry_of(other.chains), other.algorithm, summary_if_any(other.chains))
 
     summary = summary_if_any(run.chains)
     parts = {"run": run, "views": views, "figure": figure}
     in_any_order = [key for key, result in summary.results.items() if result.in_any_order] if summary else []
-    return Remade(parts, sketches_of(entry_of(run.chains), run.algorithm, summary), with_other_seeds(), in_any_order)
+    return RecipeOutput(
+        parts, result_sums_of(entry_of(run.chains), run.algorithm, summary), with_other_seeds(), in_any_order
+    )
 
 
-def from_study(saved: SavedRecipe, changes: Mapping[str, Any], before_work: BeforeWork | None) -> Remade:
+def rebuild_study(saved: SavedRecipe, changes: Mapping[str, Any], before_work: BeforeWork | None) -> RecipeOutput:
     """Follow the recipe of a study's figure: run the whole study again, and lay out the same figures."""
     fields, layout = saved.contents["study"], saved.contents["layout"]
     tables = {key: saved.table(each) for key, each in saved.contents["tables"].items()}
-    if saved.is_released:
-        study = study_as_released(fields, tables).changed(changes)
+    if saved.is_format_1:
+        study = study_from_format_1(fields, tables).changed(changes)
     else:
         study = Study(validated(Declaration, fields, "the recipe"), tables).changed(changes)
     results = running.run_study(study, before_work=before_work)
     views = [name for name in layout["views"] if name in results.figures]
-    figure = results.exported(views, whole("columns", layout["columns"])) if views else None
+    figure = results.exported(views, checked_integer("columns", layout["columns"])) if views else None
 
-    def with_other_seeds() -> Iterator[Sketches]:
+    def with_other_seeds() -> Iterator[ResultSums]:
         for seed in (seed for seed in count(1) if seed != study.declared.seed):
-            progress.report(OTHER_SEEDS)
+            progress.report(OTHER_SEEDS_LABEL)
             other = replace(study, declared=study.declared.model_copy(update={"seed": seed}))
-            yield running.sketches_of(running.run_study(other))
+            yield running.study_result_sums(running.run_study(other))
 
     parts = {"study": study, "results": results, "views": views, "figure": figure}
-    return Remade(parts, running.sketches_of(results), with_other_seeds())
+    return RecipeOutput(parts, running.study_result_sums(results), with_other_seeds())
 
 
-def from_replication(saved: SavedRecipe, changes: Mapping[str, Any]) -> Remade:
+def rebuild_replication(saved: SavedRecipe, changes: Mapping[str, Any]) -> RecipeOutput:
     """Follow the recipe of a replication's figure, by running the replication that it names. It allows no changes."""
     if changes:
         raise InputError("A replication's parameters are its paper's. Open one of its runs to change them.")
     replication = replications.find(saved.contents["replication"])
     findings = replication.findings()
     figure = replication.exported(findings, saved.contents["panel"])
-    return Remade({"replication": replication.name, "findings": findings, "figure": figure}, findings.sketches())
+    return RecipeOutput(
+        {"replication": replication.name, "findings": findings, "figure": figure}, findings.result_sums()
+    )
 
 
-def again_with(entry: project.Entry, changes: Mapping[str, Any]) -> Run:
+def rerun_with_changes(entry: project.ProjectEntry, changes: Mapping[str, Any]) -> Run:
     """Repeat a saved run from its start with some parameters changed, take it as far as it had gone, and return it."""
-    first = replace(entry.setup, params=entry.legs[0].params, burn=None)
+    first = replace(entry.setup, params=entry.segments[0].params, burn=None)
     run = Run(first.changed(changes))
     actions = actions_of(entry, first.algorithm().one_pass)
-    retrace(run, adapted(actions, changes, first, run, []), entry.setup.burn)
+    replay_actions(run, adapt_actions(actions, changes, first, run, []), entry.setup.burn)
     return run
 
 
-def retrace(run: Run, actions: Sequence[Action], burn: int | None) -> None:
+def replay_actions(run: Run, actions: Sequence[Action], burn: int | None) -> None:
     """Perform a recipe's actions on a run in order, and then set the number of sweeps that it discards as burn-in."""
     for verb, *arguments in actions:
         progress.report("Making the run again")
-        VERBS[verb](run, *arguments)
+        RECIPE_ACTIONS[verb](run, *arguments)
     run.chains.setup = replace(run.setup, burn=burn)
 
 
-def adapted(
+def adapt_actions(
     actions: Sequence[Action], changes: Mapping[str, Any], original: Setup, run: Run, notes: list[str]
 ) -> list[Action]:
     """Return a recipe's actions, adapted for a `run` that differs from the `original` in its parameters or its seed.
@@ -225,18 +233,18 @@ def adapted(
     hand, which were made to a different state. Remarks for the user are added to `notes`.
     """
     was_one_pass = original.algorithm().one_pass
-    if any(verb in BY_HAND for verb, *_ in actions):
+    if any(verb in MANUAL_ACTIONS for verb, *_ in actions):
         notes.append("Forced choices, moves and flips were left out.")
     if was_one_pass != run.algorithm.one_pass:
         if was_one_pass:
-            notes.append(f"The new algorithm is a Markov chain, and was run for {USUAL_SWEEPS:,} sweeps.")
+            notes.append(f"The new algorithm is a Markov chain, and was run for {DEFAULT_SWEEPS:,} sweeps.")
         later = {name: value for verb, *rest in actions if verb == "set" for name, value in rest[0].items()}
-        actions = [("set", later), ("sweep", USUAL_SWEEPS)]
+        actions = [("set", later), ("sweep", DEFAULT_SWEEPS)]
     kept = list[Action]()
     for verb, *arguments in actions:
         if verb == "set":
             kept.append((verb, {name: value for name, value in arguments[0].items() if name not in changes}))
-        elif verb not in BY_HAND:
+        elif verb not in MANUAL_ACTIONS:
             kept.append((verb, *arguments))
         elif verb == "step":
             kept.append(("forward", 1))

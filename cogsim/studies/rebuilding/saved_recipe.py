@@ -6,20 +6,20 @@ from importlib.metadata import version
 from pathlib import Path
 
 from cogsim import models
-from cogsim.data.io.report import parsing
+from cogsim.data.io.report import translating_parse_errors
 from cogsim.data.table import Table
 from cogsim.engine.posterior import summary_if_any
-from cogsim.engine.reopening import reopened_from_file
+from cogsim.engine.reopening import checked_run_from_entry
 from cogsim.engine.storage import private_data, project, recipe
-from cogsim.engine.storage.agreement import arithmetic
+from cogsim.engine.storage.agreement import arithmetic_digest
 from cogsim.engine.storage.archive import Json
 from cogsim.engine.storage.integrity import check_table, require
 from cogsim.engine.storage.project import entry_of
-from cogsim.engine.storage.result_sums import SUMS_IN_FORMAT_1, Sketches, sketch
+from cogsim.engine.storage.result_sums import SUMS_IN_FORMAT_1, ResultSums, sums_of
 from cogsim.errors import InputError
 from cogsim.figures.export import embed_recipe
-from cogsim.figures.page import Page
-from cogsim.studies.rebuilding.left_out_data import DataSearch, LeftOut, Offered
+from cogsim.figures.page import PageSettings
+from cogsim.studies.rebuilding.left_out_data import DataSearch, LeftOutTable, OfferedData
 
 
 @dataclass(frozen=True)
@@ -28,29 +28,34 @@ class SavedRecipe:
 
     path: Path
     contents: Json
-    found: dict[str, Table]  # the tables that were left out of it, by their digests
-    results: Sketches  # a few sums of each of the original's results
-    page: Page
+    found_tables: dict[str, Table]  # the tables that were left out of it, by their digests
+    results: ResultSums  # a few sums of each of the original's results
+    page: PageSettings
     notes: list[str]  # tell the user where the left-out tables were found
 
     @classmethod
-    def open(cls, path: Path, offered: Offered) -> "SavedRecipe":
+    def open(cls, path: Path, offered: OfferedData) -> "SavedRecipe":
         """Read the recipe in a figure or project. Raise InputError if it is damaged, or its data cannot be found."""
-        contents: Json = {"format_version": recipe.RECIPE.version, "written_by": version("cogsim")} | contents_in(path)
-        with project.opening(path), parsing("Its recipe is damaged, and", "one"):
+        contents: Json = {
+            "format_version": recipe.RECIPE_ARCHIVE.version,
+            "written_by": version("cogsim"),
+        } | read_recipe(path)
+        with project.naming_file_in_errors(path), translating_parse_errors("Its recipe is damaged, and", "one"):
             results = {str(key): [float(number) for number in sums] for key, sums in contents["results"].items()}
-            require(all(len(sums) in (SUMS_IN_FORMAT_1, len(sketch(0))) for sums in results.values()), "results")
-            page = Page(**contents.get("page", {}))
-            wanted = [LeftOut(each, contents["format_version"]) for each in tables_of(contents) if "digest" in each]
+            require(all(len(sums) in (SUMS_IN_FORMAT_1, len(sums_of(0))) for sums in results.values()), "results")
+            page = PageSettings(**contents.get("page", {}))
+            wanted = [
+                LeftOutTable(each, contents["format_version"]) for each in table_entries(contents) if "digest" in each
+            ]
         if contents["format_version"] == 1 and page.data:  # that was the default then, not the user's choice
             page = replace(page, data=None)
         search = DataSearch(path, offered)
-        with parsing(f"The recipe of {path} is damaged, and", "one"):
+        with translating_parse_errors(f"The recipe of {path} is damaged, and", "one"):
             found = search.tables(wanted)
             return cls(path, private_data.with_texts_restored(contents, found), found, results, page, search.notes)
 
     @property
-    def is_released(self) -> bool:
+    def is_format_1(self) -> bool:
         """Whether the recipe is in format 1, which cogsim 0.1.0 wrote."""
         return bool(self.contents["format_version"] == 1)
 
@@ -60,18 +65,20 @@ class SavedRecipe:
 
         This is False for projects and for the figures of cogsim 0.1.0, which do not record it.
         """
-        return bool(self.contents.get("arithmetic") == arithmetic())
+        return bool(self.contents.get("arithmetic") == arithmetic_digest())
 
     @property
     def files(self) -> list[Path]:
         """All the files that rebuilding reads: the recipe's own, and those in which its tables were found."""
-        return [self.path, *(file for table in self.found.values() for file in table.origin.files)]
+        return [self.path, *(file for table in self.found_tables.values() for file in table.origin.files)]
 
     def table(self, written: Json) -> Table:
         """Return the table for one of the recipe's entries, whether it holds the cells or they were found elsewhere."""
         if "digest" in written:
-            table = LeftOut(written, self.contents["format_version"]).as_it_was_taken(self.found[written["digest"]])
-        elif self.is_released:
+            table = LeftOutTable(written, self.contents["format_version"]).with_recorded_columns(
+                self.found_tables[written["digest"]]
+            )
+        elif self.is_format_1:
             table = project.table_from_format_2(written, models.find)
         else:
             table = project.table_from_json(written)
@@ -79,26 +86,28 @@ class SavedRecipe:
         return table
 
 
-def tables_of(contents: Json) -> list[Json]:
+def table_entries(contents: Json) -> list[Json]:
     """Return the entry for each table in a recipe: a run's stimuli and further inputs, or a study's tables."""
     if "run" in contents:
         return [contents["run"]["data"], *contents["run"]["inputs"].values()]
     return list(contents.get("tables", {}).values())
 
 
-def contents_in(path: Path) -> Json:
+def read_recipe(path: Path) -> Json:
     """Return the recipe that is embedded in a figure's file or, for a project, a recipe of the run that it shows."""
     if path.suffix.lower() == project.SUFFIX:
         saved = project.read(path, models.find)
-        run = reopened_from_file(saved.entries[saved.active], path)
-        return recipe.contents_of(entry_of(run.chains), run.algorithm, summary_if_any(run.chains), recipe.whole_table)
-    with project.opening(path):
-        if not embed_recipe.is_figure(path):
+        run = checked_run_from_entry(saved.entries[saved.active], path)
+        return recipe.contents_of(
+            entry_of(run.chains), run.algorithm, summary_if_any(run.chains), recipe.write_whole_table
+        )
+    with project.naming_file_in_errors(path):
+        if not embed_recipe.has_figure_suffix(path):
             raise InputError("Only a project, or a PDF, SVG or PNG figure from cogsim, can be rebuilt.")
         path.open("rb").close()  # so that an unreadable file is not reported as a damaged one
-        with parsing("It is damaged, and", "a figure"):
+        with translating_parse_errors("It is damaged, and", "a figure"):
             packed = embed_recipe.recipe_in(path)
         if not packed:
             raise InputError("It has no recipe. Use the file as cogsim exported it: other programs may drop that.")
-        with parsing("Its recipe is damaged, and", "one"):
-            return recipe.RECIPE.unpack(io.BytesIO(packed))
+        with translating_parse_errors("Its recipe is damaged, and", "one"):
+            return recipe.RECIPE_ARCHIVE.unpack(io.BytesIO(packed))

@@ -1,6 +1,6 @@
 """The gallery of replications of published results. Each declares some runs of the ordinary models, and checks them."""
 
-from cogsim.errors import unknown
+from cogsim.errors import unknown_name_error
 from cogsim.studies.replications import (
     categories,
     choice,
@@ -44,5 +44,5 @@ GALLERY: dict[str, Replication] = {
 
 def find(name: str) -> Replication:
     if name not in GALLERY:
-        raise unknown("replication", name, GALLERY)
+        raise unknown_name_error("replication", name, GALLERY)
     return GALLERY[name]

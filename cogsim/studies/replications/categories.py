@@ -5,24 +5,24 @@ from dataclasses import replace
 import numpy as np
 
 from cogsim.engine.run import Run
-from cogsim.figures import Axis, Figure, Mark, Points, Text, padded
-from cogsim.models.drawing.shared_views import listed_axis, rule
+from cogsim.figures import Axis, Figure, Mark, Points, Text, padded_limits
+from cogsim.models.drawing.shared_views import named_axis, reference_line
 from cogsim.resources import published
-from cogsim.studies.plots import side_by_side
+from cogsim.studies.plots import grouped_bar_chart
 from cogsim.studies.replications.replication import (
     Check,
     Findings,
     Replication,
     Runs,
-    agreeing,
+    all_near,
     alpha_for,
     binary_items,
-    finished,
+    finished_run,
     labelled_items,
     near,
     ordered,
     set_up,
-    simulated,
+    simulate_measure,
 )
 
 
@@ -38,16 +38,16 @@ def anderson(runs: Runs) -> Findings:
     names: list[str] = []
     scores: list[float] = []
     while decision := run.step():
-        names += [f"{run.place.decisions}→{option.removeprefix('cluster ')}" for option in decision.options]
+        names += [f"{run.position.decisions}→{option.removeprefix('cluster ')}" for option in decision.options]
         scores += (decision.table[:, 0] * decision.table[:, 1]).tolist()  # prior × likelihood
     theirs = np.concatenate(paper["scores"])
     partition = run.summary()["partition"].tolist()
     series = {"Anderson (published)": theirs, "cogsim": scores}
     caption = "Each item takes its highest score"
     return Findings(
-        [side_by_side("Every option's score", "item → cluster", names, "prior × fit", series, caption)],
+        [grouped_bar_chart("Every option's score", "item → cluster", names, "prior × fit", series, caption)],
         [
-            agreeing(f"All {len(theirs)} scores", scores, theirs, 0.0001),
+            all_near(f"All {len(theirs)} scores", scores, theirs, 0.0001),
             Check("The final partition", str(paper["partition"]), str(partition), partition == paper["partition"]),
         ],
     )
@@ -77,12 +77,12 @@ def five_partitions(run: Run) -> list[float]:
 def sanborn(runs: Runs) -> Findings:
     """Check the exact posterior over partitions of three items, and draw a particle filter's and local MAP's too."""
     target = published("sanborn")["posterior"]
-    found = {name: five_partitions(finished(runs[name])) for name in runs}
+    found = {name: five_partitions(finished_run(runs[name])) for name in runs}
     series = {"target (computed)": list(target.values()), **found}
     caption = "After 111, 011 and 100"
     return Findings(
-        [side_by_side("The posterior over partitions", "partition", list(target), "probability", series, caption)],
-        [agreeing("The exact posterior", found["exact"], list(target.values()), 0.001)],
+        [grouped_bar_chart("The posterior over partitions", "partition", list(target), "probability", series, caption)],
+        [all_near("The exact posterior", found["exact"], list(target.values()), 0.001)],
     )
 
 
@@ -96,7 +96,7 @@ def medin_schaffer_runs() -> Runs:
 def medin_schaffer(runs: Runs) -> Findings:
     """Correlate local MAP's P(A), averaged over all orders, with the ratings in Medin & Schaffer's Experiment 1."""
     paper = published("medin-schaffer")
-    (answers,) = simulated(runs, "predictions: A", orders="all").values()
+    (answers,) = simulate_measure(runs, "predictions: A", orders="all").values()
     model = answers.mean(0).ravel()
     people = np.array(paper["ratings"])
     items = paper["tests"].split()
@@ -104,9 +104,9 @@ def medin_schaffer(runs: Runs) -> Findings:
     places = np.arange(len(items))
 
     def by_item(title: str, y: Axis, values: np.ndarray, chance: float, caption: str, ours: bool) -> Figure:
-        x = listed_axis("test item", items)
+        x = named_axis("test item", items)
         marks = [
-            rule(x.limits, (chance, chance), label="chance"),
+            reference_line(x.limits, (chance, chance), label="chance"),
             Points(places, values, size=8, tone=0 if ours else "muted"),
         ]
         return Figure(title, x, y, marks, caption)
@@ -118,7 +118,7 @@ def medin_schaffer(runs: Runs) -> Findings:
             ),
             by_item(
                 "Local MAP",
-                Axis("P(A)", padded(model, 0.3)),
+                Axis("P(A)", padded_limits(model, 0.3)),
                 model,
                 0.5,
                 f"Mean of {len(answers)} orders; r = {r:.3f}",
@@ -143,14 +143,14 @@ def five_four(runs: Runs) -> Findings:
     not.
     """
     paper = published("five-four")
-    found = {name: finished(runs[name]).summary()["predictions"]["A"] for name in runs}
+    found = {name: finished_run(runs[name]).summary()["predictions"]["A"] for name in runs}
     items, people = paper["tests"].split(), paper["answers"]
     series = {f"{name}, r = {np.corrcoef(ours, people)[0, 1]:.2f}": ours for name, ours in found.items()}
-    figure = side_by_side(
+    figure = grouped_bar_chart(
         "Answers of A", "item", items, "P(A)", {"people (published)": people, **series}, "Experiment 2"
     )
     borders = np.cumsum([0, *(len(members.split()) for members in paper["categories"].values())])
-    marks: list[Mark] = [rule((at, at), (0, 1.12)) for at in borders[1:] - 0.5]
+    marks: list[Mark] = [reference_line((at, at), (0, 1.12)) for at in borders[1:] - 0.5]
     marks.append(Text((borders + np.r_[borders[1:], len(items)] - 1) / 2, np.full(3, 1.07), ["A", "B", "new"]))
     rated = {name: dict(zip(items, answers, strict=True)) for name, answers in {"people": people, **found}.items()}
     return Findings(

@@ -7,16 +7,16 @@ import numpy as np
 from cogsim.engine.setup import Setup
 from cogsim.figures import Figure, Text
 from cogsim.resources import published
-from cogsim.studies.plots import side_by_side
+from cogsim.studies.plots import grouped_bar_chart
 from cogsim.studies.replications.replication import (
     Findings,
     Replication,
     Runs,
     below,
     example,
-    in_turn,
     near,
-    simulated,
+    run_each,
+    simulate_measure,
 )
 
 GIVEN = ("own", "given")  # the runs whose aspects are given by the modeller
@@ -48,7 +48,7 @@ def held_out_loss(setup: Setup) -> float:
     }
 
     def at_held_out_pairs(measure: str, sweeps: int) -> np.ndarray:
-        by_pair = simulated(cells, measure, sweeps=sweeps)
+        by_pair = simulate_measure(cells, measure, sweeps=sweeps)
         return np.array([by_pair[pair][0][pair] for pair in pairs])
 
     if setup.model.name == "aspects":
@@ -60,7 +60,7 @@ def held_out_loss(setup: Setup) -> float:
     return -float(np.mean(log_likelihoods))
 
 
-def with_numbers(figure: Figure, values: list[float], texts: list[str]) -> Figure:
+def with_bar_labels(figure: Figure, values: list[float], texts: list[str]) -> Figure:
     """Return a bar chart with a text written above each bar. `values` are the heights of the bars."""
     taller = replace(figure.y, limits=(0, 1.2 * max(values)))
     return replace(
@@ -73,14 +73,14 @@ def celebrities(runs: Runs) -> Findings:
     pair.
     """
     paper = published("celebrities")
-    done = in_turn(runs, WHOLE_SWEEPS)
+    done = run_each(runs, WHOLE_SWEEPS)
     deviances = {name: run.summary()["deviance"] for name, run in done.items()}
     counts = [len(done[name].summary()["weights"]) for name in GIVEN]
     for name in LATENT:  # the posterior mean of the number of aspects
         posterior = done[name].summary()["k_posterior"]
         counts.append(posterior @ np.arange(len(posterior)))
     losses = {name: held_out_loss(runs[name]) for name in (*GIVEN, LATENT[0])}
-    fits = side_by_side(
+    fits = grouped_bar_chart(
         "Fit to all pairs",
         "aspects",
         list(runs),
@@ -89,7 +89,7 @@ def celebrities(runs: Runs) -> Findings:
         "With the mean number of aspects",
         first_is_reference=False,
     )
-    held = side_by_side(
+    held = grouped_bar_chart(
         "One pair left out",
         "aspects",
         list(losses),
@@ -100,12 +100,12 @@ def celebrities(runs: Runs) -> Findings:
     )
     figures = [
         replace(done[LATENT[0]].figure("fit"), title="People against latent aspects", caption="Published counts"),
-        with_numbers(
+        with_bar_labels(
             fits,
             list(deviances.values()),
             [f"{g:.1f} ({k:.0f})" for g, k in zip(deviances.values(), counts, strict=True)],
         ),
-        with_numbers(held, list(losses.values()), [f"{loss:.2f}" for loss in losses.values()]),
+        with_bar_labels(held, list(losses.values()), [f"{loss:.2f}" for loss in losses.values()]),
     ]
     checks = [
         near(f"Deviance with {name} aspects", deviances[name], paper["deviances"][i], 0.005)

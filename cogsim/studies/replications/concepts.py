@@ -15,10 +15,10 @@ from cogsim.studies.replications.replication import (
     Replication,
     Runs,
     above,
-    agreeing,
-    finished,
+    all_near,
+    finished_run,
     set_up,
-    simulated,
+    simulate_measure,
 )
 
 BOUNDARIES = ("side", "corner")
@@ -40,7 +40,7 @@ def rectangle_runs() -> Runs:
 def extents(setup: Setup, counts: list[int], spans: list[float]) -> np.ndarray:
     """Return how far the concept extends beyond its examples in x, for each number (row) and range (column) of them."""
     cells = {(count, span): replace(setup, data=spread_examples(count, span)) for count in counts for span in spans}
-    return np.reshape(list(simulated(cells, "extent: x").values()), (len(counts), len(spans)))
+    return np.reshape(list(simulate_measure(cells, "extent: x").values()), (len(counts), len(spans)))
 
 
 def rectangles(runs: Runs) -> Findings:
@@ -49,8 +49,8 @@ def rectangles(runs: Runs) -> Findings:
     figures, checks, tables = [], [], []
     for at, setup in zip(BOUNDARIES, runs.values(), strict=True):
         tables.append(extents(setup, paper["counts"], paper["ranges"]))
-        checks.append(agreeing(f"The table's 18 extents at the {at}", tables[-1], paper[at], 0.005))
-        figure = finished(setup).figure("extent")
+        checks.append(all_near(f"The table's 18 extents at the {at}", tables[-1], paper[at], 0.005))
+        figure = finished_run(setup).figure("extent")
         table = Points(
             np.tile(paper["ranges"], len(paper["counts"])),
             np.ravel(paper[at]),
@@ -78,7 +78,7 @@ def number_runs() -> Runs:
 def number_game(runs: Runs) -> Findings:
     """Correlate the number game's predictions with people's ratings, over several sets of examples."""
     paper = published("number-game")
-    done = {examples: finished(setup) for examples, setup in runs.items()}
+    done = {examples: finished_run(setup) for examples, setup in runs.items()}
     ours = [run.summary()["predictions"][np.array(paper["probes"]) - 1] for run in done.values()]
     people = np.ravel([paper["ratings"][examples] for examples in done])
     return Findings(

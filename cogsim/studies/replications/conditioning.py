@@ -10,9 +10,9 @@ from cogsim.data.domains.trials import design_notation
 from cogsim.data.domains.trials.conditioning import Trials
 from cogsim.engine.setup import Setup
 from cogsim.figures import Axis, Figure, Mark, Matrix, Text
-from cogsim.models.drawing.shared_views import listed_axis
+from cogsim.models.drawing.shared_views import named_axis
 from cogsim.resources import published
-from cogsim.studies.plots import side_by_side
+from cogsim.studies.plots import grouped_bar_chart
 from cogsim.studies.replications.replication import (
     Check,
     Findings,
@@ -20,14 +20,14 @@ from cogsim.studies.replications.replication import (
     Runs,
     above,
     below,
-    finished,
+    finished_run,
     ordered,
     set_up,
-    simulated,
+    simulate_measure,
 )
 from cogsim.studies.workers import cores
 
-SHOWS = 0.05  # the smallest difference in the expected outcome that counts as an effect
+MIN_EFFECT = 0.05  # the smallest difference in the expected outcome that counts as an effect
 LEARNERS: dict[str, tuple[str, dict[str, Any]]] = {
     "Rescorla-Wagner": ("rescorla-wagner", {}),
     "Kalman": ("kalman", {}),
@@ -43,7 +43,7 @@ DESIGNS = {
     "latent inhibition": "control: 40 B-; 10 A+; test A\nexposed: 40 A-; 10 A+; test A",
     "partial reinforcement": "partial: 5 (A+, A-); 16 A-; test A\ncontinuous: 10 A+; 16 A-; test A",
 }
-KNOWN = {  # whether a model shows an effect, where that follows from its equations
+KNOWN_EFFECTS = {  # whether a model shows an effect, where that follows from its equations
     "Rescorla-Wagner": dict(zip(DESIGNS, (True, True, False, False), strict=True)),
     "Kalman": dict(zip(DESIGNS, (True, True, True, False), strict=True)),
     "latent cause": {"latent inhibition": True, "partial reinforcement": False},
@@ -65,9 +65,9 @@ def last_responses(setup: Setup, expected: np.ndarray) -> dict[str, float]:
     return {group: float(expected[rows[-1]]) for group, rows in zip(trials.groups, trials.rows, strict=True)}
 
 
-def tested(runs: Runs, workers: int = 1) -> dict[str, dict[str, float]]:
+def responses_at_test(runs: Runs, workers: int = 1) -> dict[str, dict[str, float]]:
     """Run each conditioning experiment, and return the outcome that each of its groups expects on its final test."""
-    expected = simulated(runs, "predictions", workers=workers)
+    expected = simulate_measure(runs, "predictions", workers=workers)
     return {name: last_responses(runs[name], found.ravel()) for name, found in expected.items()}
 
 
@@ -77,11 +77,11 @@ def difference(responses: Mapping[str, float]) -> float:
     return first - second
 
 
-def shows(what: str, size: float, expected: bool) -> Check:
+def check_effect(what: str, size: float, expected: bool) -> Check:
     """Return a check that an effect of this `size` is present if it is `expected`, and absent if it is not."""
     if expected:
-        return above(f"{what}: shown", size, SHOWS)
-    return below(f"{what}: not shown", size, SHOWS)
+        return above(f"{what}: shown", size, MIN_EFFECT)
+    return below(f"{what}: not shown", size, MIN_EFFECT)
 
 
 def renewal_runs() -> Runs:
@@ -93,13 +93,13 @@ def renewal_runs() -> Runs:
 
 def renewal(runs: Runs) -> Findings:
     """Check that in the latent-cause model, an extinguished response returns outside the context of extinction."""
-    run = finished(runs["latent cause"])
+    run = finished_run(runs["latent cause"])
     rats = published("renewal")["freezing"]
     ours = last_responses(run.setup, run.summary()["predictions"])
     animals = {"rats": list(rats.values())}
     return Findings(
         [
-            side_by_side("Rats", "tested in", list(rats), "share of time freezing", animals, "Published"),
+            grouped_bar_chart("Rats", "tested in", list(rats), "share of time freezing", animals, "Published"),
             replace(
                 run.figure("tests"), title="Latent cause", caption="By the contexts of training, extinction and test"
             ),
@@ -115,10 +115,10 @@ def preconditioning_runs() -> Runs:
 
 def preconditioning(runs: Runs) -> Findings:
     """Check that of three models, only the one with multiple causes shows sensory preconditioning."""
-    ours = tested(runs)
+    ours = responses_at_test(runs)
     animals = published("preconditioning")["responses"]
     series = {group: [responses[group] for responses in ours.values()] for group in ("paired", "control")}
-    models = side_by_side(
+    models = grouped_bar_chart(
         "Models",
         "model",
         list(ours),
@@ -133,12 +133,12 @@ def preconditioning(runs: Runs) -> Findings:
     ]
     return Findings(
         [
-            side_by_side(
+            grouped_bar_chart(
                 "Animals", "group", list(animals), "responses", {"animals": list(animals.values())}, "Published"
             ),
             replace(models, y=Axis(models.y.label, (0, 1.1 * models.y.limits[1])), marks=[*models.marks, *values]),
         ],
-        [shows(f"Paired − control, {name}", difference(ours[name]), name == "multiple causes") for name in ours],
+        [check_effect(f"Paired − control, {name}", difference(ours[name]), name == "multiple causes") for name in ours],
     )
 
 
@@ -152,22 +152,24 @@ def effects_runs() -> Runs:
 
 def effects(runs: Runs) -> Findings:
     """Tabulate which models show which of four conditioning effects, and check those that their equations imply."""
-    sizes = {name: difference(responses) for name, responses in tested(runs, min(cores(), len(DESIGNS))).items()}
+    sizes = {
+        name: difference(responses) for name, responses in responses_at_test(runs, min(cores(), len(DESIGNS))).items()
+    }
     cells = np.reshape(list(sizes.values()), (len(LEARNERS), len(DESIGNS)))
-    shown = np.vstack([np.ones(len(DESIGNS)), cells > SHOWS])
+    shown = np.vstack([np.ones(len(DESIGNS)), cells > MIN_EFFECT])
     words = ["yes"] * len(DESIGNS) + [
-        f"{'yes' if size > SHOWS else 'no'}  {round(size, 2) + 0:+.2f}" for size in sizes.values()
+        f"{'yes' if size > MIN_EFFECT else 'no'}  {round(size, 2) + 0:+.2f}" for size in sizes.values()
     ]
     row, column = np.indices(shown.shape).reshape(2, -1)
-    marks: list[Mark] = [Matrix(shown, "wash"), Text(column, row, words, room=(0.9, 0.8))]
-    x = listed_axis("effect", list(DESIGNS))
-    y = listed_axis("learner", ["animals", *LEARNERS], downward=True)
-    caption = f"The groups' difference at test; above {SHOWS} counts"
+    marks: list[Mark] = [Matrix(shown, "wash"), Text(column, row, words, max_size=(0.9, 0.8))]
+    x = named_axis("effect", list(DESIGNS))
+    y = named_axis("learner", ["animals", *LEARNERS], downward=True)
+    caption = f"The groups' difference at test; above {MIN_EFFECT} counts"
     return Findings(
         [Figure("Which model shows which", x, y, marks, caption)],
         [
-            shows(f"{learner}, {effect}", sizes[f"{learner}, {effect}"], expected)
-            for learner, known in KNOWN.items()
+            check_effect(f"{learner}, {effect}", sizes[f"{learner}, {effect}"], expected)
+            for learner, known in KNOWN_EFFECTS.items()
             for effect, expected in known.items()
         ],
     )

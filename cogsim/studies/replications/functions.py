@@ -9,9 +9,18 @@ from cogsim.data.table import Table
 from cogsim.figures import Axis, Figure, Line, Mark, Points, Shapes
 from cogsim.figures.marks import boxes
 from cogsim.resources import published
-from cogsim.studies.replications.replication import Check, Findings, Replication, Runs, above, below, example, finished
+from cogsim.studies.replications.replication import (
+    Check,
+    Findings,
+    Replication,
+    Runs,
+    above,
+    below,
+    example,
+    finished_run,
+)
 
-TRUTHS = {
+TRUE_FUNCTIONS = {
     "linear": lambda x: 2.2 * x + 30,
     "exponential": lambda x: 200 * (1 - np.exp(-x / 25)),
     "quadratic": lambda x: 210 - (x - 50) ** 2 / 12,
@@ -28,13 +37,13 @@ def extrapolation(runs: Runs) -> Findings:
     excess = {}  # how far the model's prediction lies above each true function
     printed = np.array(paper["x"])
     for name, setup in runs.items():
-        ours = finished(replace(setup, inputs={"test": Table(X[:, None], (Column("x"),))})).summary()["mean"]
+        ours = finished_run(replace(setup, inputs={"test": Table(X[:, None], (Column("x"),))})).summary()["mean"]
         people = np.array(paper["people"][name], float)
-        excess[name] = ours - TRUTHS[name](X)
+        excess[name] = ours - TRUE_FUNCTIONS[name](X)
         error = np.sqrt(np.mean((ours[printed - 1] - people) ** 2))
         marks: list[Mark] = [
             TRAINING,
-            Line(X, TRUTHS[name](X), dashed=True, tone="muted", label="true function"),
+            Line(X, TRUE_FUNCTIONS[name](X), dashed=True, tone="muted", label="true function"),
             Line(X, ours, 2, tone=0, label="model"),
             Points(printed, people, size=6, label="people (digitised)"),
         ]
@@ -54,6 +63,6 @@ EXTRAPOLATION = Replication(
     "Trained in the middle of the range, people extrapolate nearly in a line. One set of parameters was fitted to all "
     "three functions, at 45 points of which nine are shown. Unlike people, the model does not undershoot the linear "
     "function.",
-    lambda: {name: example("function-learner", name) for name in TRUTHS},
+    lambda: {name: example("function-learner", name) for name in TRUE_FUNCTIONS},
     extrapolation,
 )

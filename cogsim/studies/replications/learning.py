@@ -13,31 +13,31 @@ from cogsim.data.generators.dots import dot_patterns
 from cogsim.engine.reporting.export import posterior_draws
 from cogsim.engine.setup import Setup
 from cogsim.figures import Axis, Figure, Mark
-from cogsim.fitting.learners import Learnt
-from cogsim.fitting.measures import Reading
-from cogsim.models.drawing.shared_views import counting_axis, curve, rule
+from cogsim.fitting.learners import SimulatedLearner
+from cogsim.fitting.measures import Measurement
+from cogsim.models.drawing.shared_views import counting_axis, curve, reference_line
 from cogsim.resources import published
-from cogsim.studies.plots import side_by_side
+from cogsim.studies.plots import grouped_bar_chart
 from cogsim.studies.replications.replication import (
     Findings,
     Replication,
     Runs,
     above,
-    agreeing,
+    all_near,
     alpha_for,
     below,
     binary_items,
-    finished,
+    finished_run,
     labelled_items,
     near,
     ordered,
     set_up,
-    simulated,
+    simulate_measure,
 )
 
 STRESSED = {"front": [0, 1], "end": [2, 3]}  # the features that each order of the items emphasises
 # For each algorithm in the replication of order effects: its parameters, and how many learners meet each order.
-SORTERS: dict[str, tuple[dict[str, Any], int]] = {
+SORTING_ALGORITHMS: dict[str, tuple[dict[str, Any], int]] = {
     "local MAP": ({"algorithm": "local-map"}, 1),
     "1 particle": ({"algorithm": "particle", "particles": 1}, 2000),
     "100 particles": ({"algorithm": "particle", "particles": 100}, 100),
@@ -51,12 +51,12 @@ def order_runs() -> Runs:
     orders = {end: binary_items(published("order")[end], f"The {end}-anchored order") for end in STRESSED}
     return {
         f"{name}, {end}": set_up("mixture", items, alpha=alpha_for(0.5), **params)
-        for name, (params, _) in SORTERS.items()
+        for name, (params, _) in SORTING_ALGORITHMS.items()
         for end, items in orders.items()
     }
 
 
-def following(setup: Setup, count: int, stressed: list[int]) -> float:
+def share_following_order(setup: Setup, count: int, stressed: list[int]) -> float:
     """Return the share of `count` learners' partitions that are most like a split on one of the `stressed` features.
 
     Likeness is the adjusted Rand index, and features that tie share the credit. About 2,000 partitions are drawn in
@@ -71,34 +71,42 @@ def following(setup: Setup, count: int, stressed: list[int]) -> float:
         best = np.isclose(likeness, likeness.max())
         return float(best[stressed].sum() / best.sum())
 
-    def share(learner: Learnt) -> Reading:
+    def share(learner: SimulatedLearner) -> Measurement:
         partitions = posterior_draws(learner.run, math.ceil(2000 / count))[0]["assignment"][0]
-        return Reading(np.full((1, 1), np.mean([credit(tuple(partition)) for partition in partitions.tolist()])))
+        return Measurement(np.full((1, 1), np.mean([credit(tuple(partition)) for partition in partitions.tolist()])))
 
-    return float(simulated({"": setup}, share, count)[""].mean())
+    return float(simulate_measure({"": setup}, share, count)[""].mean())
 
 
 def order(runs: Runs) -> Findings:
     """Check that local MAP and one particle are swayed by the order of the items, and the exact posterior is not."""
     shares = {
-        name: np.mean([following(runs[f"{name}, {end}"], count, stressed) for end, stressed in STRESSED.items()])
-        for name, (_, count) in SORTERS.items()
+        name: np.mean(
+            [share_following_order(runs[f"{name}, {end}"], count, stressed) for end, stressed in STRESSED.items()]
+        )
+        for name, (_, count) in SORTING_ALGORITHMS.items()
     }
     together = []
     for setup in (runs[f"exact, {end}"] for end in STRESSED):
         by_name = np.argsort(setup.data.names)
-        together.append(finished(setup).summary()["coassignment"][np.ix_(by_name, by_name)])
+        together.append(finished_run(setup).summary()["coassignment"][np.ix_(by_name, by_name)])
     theirs = published("order")["shares"]
-    names = ["people", *SORTERS]
+    names = ["people", *SORTING_ALGORITHMS]
     series = {label: [of.get(name, 0) for name in names] for label, of in (("published", theirs), ("cogsim", shares))}
     caption = "Sixteen items, in an order that stresses two of their four features"
-    figure = side_by_side("Sorting follows the order", "learner", names, "share following the order", series, caption)
+    figure = grouped_bar_chart(
+        "Sorting follows the order", "learner", names, "share following the order", series, caption
+    )
     return Findings(
-        [replace(figure, marks=[*figure.marks, rule(figure.x.limits, (0.5, 0.5), "ink", "no effect of order")])],
+        [
+            replace(
+                figure, marks=[*figure.marks, reference_line(figure.x.limits, (0.5, 0.5), "ink", "no effect of order")]
+            )
+        ],
         [
             near("Local MAP's share", shares["local MAP"], theirs["local MAP"], 0),
             near("One particle's share", shares["1 particle"], theirs["1 particle"], 0.04),
-            agreeing("The exact co-assignment under the two orders", together[0], together[1], 1e-9),
+            all_near("The exact co-assignment under the two orders", together[0], together[1], 1e-9),
         ],
     )
 
@@ -117,7 +125,7 @@ def shepard(runs: Runs) -> Findings:
     """Check that local MAP finds Shepard, Hovland & Jenkins's six types hard in the same order as people do."""
     paper = published("shepard")
     ours = {}
-    for name, curves in simulated(runs, "learning_curve", SHEPARD_LEARNERS, orders="shuffled").items():
+    for name, curves in simulate_measure(runs, "learning_curve", SHEPARD_LEARNERS, orders="shuffled").items():
         ours[name.removeprefix("type ")] = np.mean(curves, axis=0).reshape(-1, 2).mean(1)
 
     def errors(title: str, blocks: np.ndarray, curves: dict[str, np.ndarray], caption: str) -> Figure:
@@ -144,7 +152,7 @@ def smith_minda_runs() -> Runs:
 def smith_minda(runs: Runs) -> Findings:
     """Check that one particle, like Smith & Minda's participants, misjudges each exception before learning it."""
     (setup,) = runs.values()
-    (answers,) = simulated(runs, "responses: A", SMITH_MINDA_LEARNERS, orders="shuffled").values()
+    (answers,) = simulate_measure(runs, "responses: A", SMITH_MINDA_LEARNERS, orders="shuffled").values()
     # The rows hold every item's first showing, then every item's second, and so on.
     by_segment = answers.mean(0).reshape(SEGMENTS, -1, len(setup.data)).mean(1)
     a, b = np.split(by_segment.T, 2)
@@ -152,7 +160,7 @@ def smith_minda(runs: Runs) -> Findings:
 
     def courses(title: str, curves: dict[str, np.ndarray], caption: str) -> Figure:
         x = counting_axis("segment of 56 trials", SEGMENTS)
-        marks: list[Mark] = [rule(x.limits, (0.5, 0.5), "faint")]
+        marks: list[Mark] = [reference_line(x.limits, (0.5, 0.5), "faint")]
         for index, (kind, probabilities) in enumerate(curves.items()):
             marks += curve(np.arange(SEGMENTS) + 1, probabilities, index % 2, kind, dashed=index > 1)
         return Figure(title, x, Axis("P(A)", (0, 1)), marks, caption)
@@ -186,7 +194,7 @@ def dots(runs: Runs) -> Findings:
         for training, test in sets
         for name in runs
     }
-    for (name, test), (probabilities,) in simulated(cells, "predictions").items():
+    for (name, test), (probabilities,) in simulate_measure(cells, "predictions").items():
         right = probabilities[np.arange(len(test)), test.values[:, -1].astype(int)]
         errors[name].append(1 - right.reshape(-1, len(paper["errors"])).mean(0))
     kinds = list(paper["errors"])
@@ -196,8 +204,8 @@ def dots(runs: Runs) -> Findings:
     ranked = f"prototype < {', '.join(kind for kind in kinds if kind.startswith('new'))}"
     return Findings(
         [
-            side_by_side("People", x, kinds, "mean number of errors", people, "Published; trained at 5 bits"),
-            side_by_side(
+            grouped_bar_chart("People", x, kinds, "mean number of errors", people, "Published; trained at 5 bits"),
+            grouped_bar_chart(
                 "Models",
                 x,
                 kinds,

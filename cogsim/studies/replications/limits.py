@@ -9,15 +9,23 @@ from cogsim.data.columns import Column
 from cogsim.data.table import Table
 from cogsim.engine.run import Run
 from cogsim.figures import Axis, Figure, Line, Mark, Points
-from cogsim.fitting.learners import Learnt
-from cogsim.fitting.measures import Reading
+from cogsim.fitting.learners import SimulatedLearner
+from cogsim.fitting.measures import Measurement
 from cogsim.models.drawing.shared_views import curve
-from cogsim.studies.replications.replication import Findings, Replication, Runs, below, finished, set_up, simulated
+from cogsim.studies.replications.replication import (
+    Findings,
+    Replication,
+    Runs,
+    below,
+    finished_run,
+    set_up,
+    simulate_measure,
+)
 
 MEMBERS = {"A": [-2.6, -2.2, -1.8, 2.0, 2.6], "B": [-0.6, -0.2, 0.2, 0.6, 1.0]}
-PLACES = np.linspace(-3.5, 3.5, 71)
+TEST_POINTS = np.linspace(-3.5, 3.5, 71)
 POWERS = np.arange(-12, 6)  # α is 10 to each of these powers
-SHOWN = (-12, -3, 5)  # the powers whose predictions are drawn
+SHOWN_POWERS = (-12, -3, 5)  # the powers whose predictions are drawn
 
 
 def on_a_line(values: list[float] | np.ndarray, source: str) -> Table:
@@ -31,7 +39,7 @@ def limits_runs() -> Runs:
     With a known sd of 1 and a flat prior on its centre, a cluster of n items predicts Normal(their mean, 1 + 1/n). Each
     similarity model is given the sensitivity that matches that variance.
     """
-    test = on_a_line(PLACES, "a grid")
+    test = on_a_line(TEST_POINTS, "a grid")
     size = len(MEMBERS["A"])
     both = on_a_line([*MEMBERS["A"], *MEMBERS["B"]], "Two categories on a line")
     both = both.with_new_column(Column("category", "categorical", "label", tuple(MEMBERS)))
@@ -49,7 +57,7 @@ def limits_runs() -> Runs:
     }
 
 
-def old_clusters(learner: Learnt) -> Reading:
+def existing_cluster_density(learner: SimulatedLearner) -> Measurement:
     """Return Σₖ nₖ p(x | cluster k) at each test point: a mixture's unnormalised prediction without its new cluster.
 
     The new cluster's term is subtracted. It is α times what the run predicted before it had seen any item.
@@ -57,21 +65,25 @@ def old_clusters(learner: Learnt) -> Reading:
     setup = learner.run.setup
     prior, posterior = (np.exp(run.summary()["log_predictive"]) for run in (Run(setup), learner.run))
     alpha = dict(setup.params)["alpha"]
-    return Reading(((len(setup.data) + alpha) * posterior - alpha * prior)[:, None], PLACES.tolist())
+    return Measurement(((len(setup.data) + alpha) * posterior - alpha * prior)[:, None], TEST_POINTS.tolist())
 
 
 def limits(runs: Runs) -> Findings:
     """Check that the mixtures' P(A) approaches the prototype model's as α falls, and the exemplar's as it grows."""
     cells = {(k, power): runs[f"mixture for {k}"].changed({"alpha": 10.0**power}) for k in MEMBERS for power in POWERS}
-    a, b = np.reshape(list(simulated(cells, old_clusters).values()), (len(MEMBERS), len(POWERS), len(PLACES)))
+    a, b = np.reshape(
+        list(simulate_measure(cells, existing_cluster_density).values()), (len(MEMBERS), len(POWERS), len(TEST_POINTS))
+    )
     mixtures = dict(zip(POWERS.tolist(), a / (a + b), strict=True))
-    ends = {name: finished(runs[name]).summary()["predictions"]["A"] for name in ("prototype", "exemplar")}
+    ends = {name: finished_run(runs[name]).summary()["predictions"]["A"] for name in ("prototype", "exemplar")}
     gaps = {name: np.abs(a / (a + b) - answers).max(1) for name, answers in ends.items()}
     lines: list[Mark] = [
-        Line(PLACES, mixtures[p], 1.8, tone=k, label=f"α = 1e{p}") for k, p in zip((0, 2, 1), SHOWN, strict=True)
+        Line(TEST_POINTS, mixtures[p], 1.8, tone=k, label=f"α = 1e{p}")
+        for k, p in zip((0, 2, 1), SHOWN_POWERS, strict=True)
     ]
     lines += [
-        Points(PLACES[::3], ends[name][::3], size=6, hollow=True, tone=k, label=name) for k, name in enumerate(ends)
+        Points(TEST_POINTS[::3], ends[name][::3], size=6, hollow=True, tone=k, label=name)
+        for k, name in enumerate(ends)
     ]
     lines += [
         Points(np.array(x), np.full(len(x), 1.05 - 1.1 * k), size=6, tone="ink") for k, x in enumerate(MEMBERS.values())

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from cogsim.analysis.components import components
+from cogsim.analysis.components import principal_and_independent_components
 from cogsim.data.generators import objects
 from cogsim.engine.summary import Summary
 from cogsim.figures import Figure
-from cogsim.models.drawing.pictures import Shelf, shelves
+from cogsim.models.drawing.pictures import PictureRow, picture_rows_figure
 from cogsim.resources import published
-from cogsim.studies.plots import side_by_side
-from cogsim.studies.replications.replication import Check, Findings, Replication, Runs, above, below, example, in_turn
+from cogsim.studies.plots import grouped_bar_chart
+from cogsim.studies.replications.replication import Check, Findings, Replication, Runs, above, below, example, run_each
 
 SETS = ("correlated", "independent")  # the sets of objects in "wholes and parts"
 GROUPS = ("unitized", "separate")  # the sets of images in "two bars"
@@ -32,15 +32,18 @@ def wholes_and_parts(runs: Runs) -> Findings:
     figures: list[Figure] = []
     checks: list[Check] = []
     unseen = {}  # the log probability of each test object, after each set
-    planted = {"wholes": objects.as_rows(objects.CORRELATED) @ parts, "parts": parts}
-    for (name, run), (kind, wanted) in zip(in_turn(runs, 400).items(), planted.items(), strict=True):
+    planted = {"wholes": objects.ownership_matrix(objects.CORRELATED) @ parts, "parts": parts}
+    for (name, run), (kind, wanted) in zip(run_each(runs, 400).items(), planted.items(), strict=True):
         summary, data = run.summary(), run.setup.data
         found = summary["images"]
-        principal, independent = components(data.values, len(wanted))
+        principal, independent = principal_and_independent_components(data.values, len(wanted))
         shown = np.unique(data.values, axis=0)[:: 1 if kind == "wholes" else 3]
-        rows = Shelf("Some objects" if kind == "parts" else "The objects", shown), Shelf("IBP features", found)
-        rivals = Shelf("PCA", principal, True), Shelf("ICA", independent, True)
-        figures.append(shelves(f"The {name} set", data, [*rows, *rivals], "The best sample's features"))
+        rows = (
+            PictureRow("Some objects" if kind == "parts" else "The objects", shown),
+            PictureRow("IBP features", found),
+        )
+        rivals = PictureRow("PCA", principal, True), PictureRow("ICA", independent, True)
+        figures.append(picture_rows_figure(f"The {name} set", data, [*rows, *rivals], "The best sample's features"))
         checks.append(Check(f"Features of the {name} set", str(len(wanted)), len(found), len(found) == len(wanted)))
         checks.append(above(f"They are its {kind}: the lowest correlation", worst_match(found, wanted), 0.95))
         for rival in rivals:
@@ -50,7 +53,7 @@ def wholes_and_parts(runs: Runs) -> Findings:
     names = runs[SETS[0]].inputs["test"].row_names
     costs = {f"{name} set": -logs for name, logs in unseen.items()}
     figures.append(
-        side_by_side(
+        grouped_bar_chart(
             "Unseen objects",
             "parts",
             names,
@@ -76,7 +79,7 @@ def two_bars(runs: Runs) -> Findings:
 
     paper = published("two-bars")
     data = runs[GROUPS[0]].data
-    done = {name: run.summary() for name, run in in_turn(runs, 600).items()}
+    done = {name: run.summary() for name, run in run_each(runs, 600).items()}
     names = runs[GROUPS[0]].inputs["test"].row_names
     shape = data.picture_shape or ()
     logs = {name: summary["log_predictive"] for name, summary in done.items()}
@@ -85,14 +88,16 @@ def two_bars(runs: Runs) -> Findings:
         shelf
         for name, summary in done.items()
         for shelf in (
-            Shelf(f"Some {name} images", runs[name].data.values[:3]),
-            Shelf("Their features", summary["images"]),
+            PictureRow(f"Some {name} images", runs[name].data.values[:3]),
+            PictureRow("Their features", summary["images"]),
         )
     ]
     figures = [
-        shelves("What is learnt", data, rows, "The best samples"),
-        side_by_side("People", "test image", names, "rating", paper["ratings"], "Digitised", first_is_reference=False),
-        side_by_side(
+        picture_rows_figure("What is learnt", data, rows, "The best samples"),
+        grouped_bar_chart(
+            "People", "test image", names, "rating", paper["ratings"], "Digitised", first_is_reference=False
+        ),
+        grouped_bar_chart(
             "The model", "test image", names, f"probability ^ {DISPLAY_POWER}", ours, "", first_is_reference=False
         ),
     ]

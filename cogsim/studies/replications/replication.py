@@ -18,17 +18,17 @@ from cogsim.engine.params import as_text
 from cogsim.engine.run import Run
 from cogsim.engine.setup import Setup
 from cogsim.engine.storage import recipe
-from cogsim.engine.storage.result_sums import Sketches, sketch
+from cogsim.engine.storage.result_sums import ResultSums, sums_of
 from cogsim.errors import InputError
 from cogsim.figures import Figure
-from cogsim.figures.export.savable import SavableFigure, SavablePlate, savable
-from cogsim.figures.figure import Plate
-from cogsim.fitting.learners import Schooling
-from cogsim.fitting.measures import Measure, measured
+from cogsim.figures.export.savable import SavableFigure, SavableMultiPanelFigure, savable
+from cogsim.figures.figure import MultiPanelFigure
+from cogsim.fitting.learners import LearnerSimulator
+from cogsim.fitting.measures import Measure, take_measurement
 from cogsim.resources import published
 from cogsim.studies.simulation import Simulation
 from cogsim.studies.study import Cell
-from cogsim.studies.workers import TASK, Failure, carried_out
+from cogsim.studies.workers import PROGRESS_LABEL, Failure, compute_pieces
 
 Key = TypeVar("Key")
 Runs = Mapping[str, Setup]
@@ -45,7 +45,7 @@ class Check(NamedTuple):
     holds: bool
 
     @property
-    def shown(self) -> str:
+    def value_text(self) -> str:
         """The replication's result as text, with a number rounded to three significant digits."""
         return as_text(self.ours, 3)
 
@@ -56,20 +56,20 @@ class Findings(NamedTuple):
     figures: Sequence[Figure]
     checks: Sequence[Check]
 
-    def sketches(self) -> Sketches:
+    def result_sums(self) -> ResultSums:
         """Return a few sums of each check's value, which a recipe records to check a rebuilt figure against."""
-        return {f"check {number}": sketch(check.ours) for number, check in enumerate(self.checks, 1)}
+        return {f"check {number}": sums_of(check.ours) for number, check in enumerate(self.checks, 1)}
 
 
 @dataclass(frozen=True)
 class Replication:
     """A published result, the runs of cogsim's models that reproduce it, and the analysis of those runs."""
 
-    name: str  # also the name of its entry in `published.toml`
+    name: str  # also the name of its entry in `published.inline_toml`
     title: str
     about: str  # what is run, and where that departs from the paper
     runs: Callable[[], Runs]  # gives the set-ups by their labels; the user can open each one and step through it
-    find: Callable[[Runs], Findings]  # runs those set-ups, and makes the figures and checks
+    analyse: Callable[[Runs], Findings]  # runs those set-ups, and makes the figures and checks
 
     @property
     def citation(self) -> str:
@@ -83,13 +83,15 @@ class Replication:
     @on_one_thread()
     def findings(self) -> Findings:
         """Run the replication, and return its figures and checks."""
-        progress.report(TASK)
-        return self.find(self.runs())
+        progress.report(PROGRESS_LABEL)
+        return self.analyse(self.runs())
 
-    def exported(self, found: Findings, panel: int | None = None) -> SavableFigure | SavablePlate:
+    def exported(self, found: Findings, panel: int | None = None) -> SavableFigure | SavableMultiPanelFigure:
         """Return one panel of the findings, or all, ready to save with a recipe that names the replication."""
-        figure = Plate(f"{self.title}: {self.citation}", found.figures) if panel is None else found.figures[panel]
-        contents = {"replication": self.name, "panel": panel, "results": found.sketches()}
+        figure = (
+            MultiPanelFigure(f"{self.title}: {self.citation}", found.figures) if panel is None else found.figures[panel]
+        )
+        contents = {"replication": self.name, "panel": panel, "results": found.result_sums()}
         return savable(figure, recipe.Recipe(lambda _: contents))
 
     def setups(self) -> Runs:
@@ -100,12 +102,15 @@ class Replication:
         """Return a line for each distinct model and settings among the runs, listing the parameters that have an
         effect.
         """
-        return list(dict.fromkeys(map(in_force, self.runs().values())))
+        return list(dict.fromkeys(map(describe_parameters, self.runs().values())))
 
 
-def in_force(setup: Setup) -> str:
+def describe_parameters(setup: Setup) -> str:
     """Return a model's name and the parameters that have an effect in this set-up, as in "mixture: alpha=1, beta=1"."""
-    return f"{setup.model.name}: {', '.join(f'{name}={as_text(value)}' for name, value in setup.in_force().items())}"
+    return (
+        f"{setup.model.name}: "
+        f"{', '.join(f'{name}={as_text(value)}' for name, value in setup.params_in_effect().items())}"
+    )
 
 
 def set_up(model: str, data: Table, test: Table | None = None, /, **params: Any) -> Setup:
@@ -119,14 +124,14 @@ def example(model: str, name: str) -> Setup:
     return find_example(models.find(model), name).setup()
 
 
-def finished(setup: Setup) -> Run:
+def finished_run(setup: Setup) -> Run:
     """Return a run of the set-up after one sweep, which takes a one-pass algorithm to its end."""
     run = Run(setup)
     run.sweep()
     return run
 
 
-def simulated(
+def simulate_measure(
     runs: Mapping[Key, Setup], measure: str | Measure, learners: int = 1, workers: int = 1, **simulator_options: Any
 ) -> dict[Key, np.ndarray]:
     """Simulate learners on each set-up, as a study would, and return its measure as learners × rows × columns.
@@ -134,21 +139,21 @@ def simulated(
     `measure` is a result's name or a function of a learner. `simulator_options` are the fields of `LearnerSimulator`.
     """
     cells = [Cell({}, setup, {}) for setup in runs.values()]
-    measures = {"found": partial(measured, measure) if isinstance(measure, str) else measure}
-    plan = Simulation(cells, measures, learners, Schooling(**simulator_options))
+    measures = {"found": partial(take_measurement, measure) if isinstance(measure, str) else measure}
+    plan = Simulation(cells, measures, learners, LearnerSimulator(**simulator_options))
     values = {}
-    for name, outcome in zip(runs, plan.gathered(carried_out(plan, workers)), strict=True):
+    for name, outcome in zip(runs, plan.gather_by_cell(compute_pieces(plan, workers)), strict=True):
         if isinstance(outcome, Failure):
             raise InputError(outcome.message)
         values[name] = outcome["found"].values
     return values
 
 
-def in_turn(runs: Runs, sweeps: int = 1) -> dict[str, Run]:
+def run_each(runs: Runs, sweeps: int = 1) -> dict[str, Run]:
     """Run each set-up for this many sweeps in this process, and return the runs, so that their views can be drawn."""
     done: dict[str, Run] = {}
     for name, setup in runs.items():
-        progress.report(TASK, len(done), len(runs))
+        progress.report(PROGRESS_LABEL, len(done), len(runs))
         done[name] = Run(setup)
         done[name].sweep(sweeps)
     return done
@@ -190,7 +195,7 @@ def below(what: str, ours: Any, bound: float) -> Check:
     return Check(what, f"below {bound:g}", float(ours), bool(ours < bound))
 
 
-def agreeing(what: str, ours: Any, targets: Any, tolerance: float) -> Check:
+def all_near(what: str, ours: Any, targets: Any, tolerance: float) -> Check:
     """Return a check that every one of our values is less than `tolerance` from its target."""
     return below(f"{what}: the largest difference", np.abs(np.subtract(ours, targets)).max(), tolerance)
 

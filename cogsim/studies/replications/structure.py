@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from cogsim.data.generators.planted import over_a_graph
+from cogsim.data.generators.planted import features_over_graph
 from cogsim.studies.replications.replication import (
     Check,
     Findings,
@@ -13,9 +13,9 @@ from cogsim.studies.replications.replication import (
     above,
     below,
     example,
-    in_turn,
     near,
     ordered,
+    run_each,
     set_up,
 )
 
@@ -23,12 +23,12 @@ RIVALS = ("partition", "chain", "ring", "tree")
 
 
 def form_runs() -> Runs:
-    return {name: set_up("forms", over_a_graph(name, 500, 1)[0], forms=", ".join(RIVALS)) for name in RIVALS}
+    return {name: set_up("forms", features_over_graph(name, 500, 1)[0], forms=", ".join(RIVALS)) for name in RIVALS}
 
 
 def forms(runs: Runs) -> Findings:
     """Check that features which are generated over a graph of each structural form are best explained by that form."""
-    done = in_turn(runs)
+    done = run_each(runs)
     found = {name: run.summary()["best_form"] for name, run in done.items()}
     return Findings(
         [replace(run.figure("graph"), title=f"From features over a {name}") for name, run in done.items()][1:],
@@ -42,7 +42,7 @@ def induction_runs() -> Runs:
 
 def induction(runs: Runs) -> Findings:
     """Check that the strengths of arguments show the effects of similarity, diversity and direction in a food web."""
-    done = in_turn(runs)
+    done = run_each(runs)
     specific, general, web = (run.summary()["strengths"] for run in done.values())
 
     def in_pairs(what: str, strengths: np.ndarray) -> Check:
@@ -78,7 +78,7 @@ def learner_runs() -> Runs:
 
 def learning_to_learn(runs: Runs) -> Findings:
     """Check that earlier bags of marbles, or concepts, change what is inferred from one example of a new one."""
-    done = in_turn(runs)
+    done = run_each(runs)
     uniform, mixed, axes, angles = (run.summary() for run in done.values())
     return Findings(
         [replace(run.figure("new"), title=f"After {name}") for name, run in done.items() if name != "mixed bags"],

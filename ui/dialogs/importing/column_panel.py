@@ -8,12 +8,23 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QCheckBox, QFormLayout, QHeaderView, QTableWidget, QTableWidgetItem, QWidget
 
 from cogsim.data.cells import as_texts, is_missing, is_number, to_number
-from cogsim.data.io.options import Options
+from cogsim.data.io.options import ReadOptions
 from cogsim.data.io.recoding import spellings_of
-from cogsim.data.io.report import Excerpt
+from cogsim.data.io.report import TablePreview
 from cogsim.errors import plural
-from cogsim.session.importing.option_changes import Selection
-from cogsim.ui.widgets import STRETCH, Choice, OneLine, chip, column, label, row, say, silently, tip
+from cogsim.session.importing.option_changes import ColumnSelection
+from cogsim.ui.widgets import (
+    STRETCH,
+    DropDown,
+    ElidedLabel,
+    column,
+    label,
+    row,
+    set_text_or_hide,
+    signals_blocked,
+    small_button,
+    tooltip,
+)
 
 ROLE_TITLES = {
     "stimulus": "Stimulus (a feature or a cue)",
@@ -34,11 +45,11 @@ KIND_TITLES = {
     "time": "Time",
     "text": "Text",
 }
-MOST_VALUES = 500  # a column with more distinct values than this does not have them listed
+MAX_LISTED_VALUES = 500  # a column with more distinct values than this does not have them listed
 MISSING = "NA"  # what the user types for a code that means "no value"
 # The list of values has three columns: the value, how many rows have it, and what it means.
-VALUE = 0
-MEANING = 2
+VALUE_COLUMN = 0
+MEANING_COLUMN = 2
 CHECKED, UNCHECKED = Qt.CheckState.Checked, Qt.CheckState.Unchecked
 
 
@@ -58,19 +69,23 @@ class ColumnPanel(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.heading = OneLine("subject")
+        self.heading = ElidedLabel("subject")
         self.about = label(role="muted", wrap=True)
-        self.role = Choice("Role of the selected columns")
-        self.kind = Choice("Kind of the selected columns")
+        self.role = DropDown("Role of the selected columns")
+        self.kind = DropDown("Kind of the selected columns")
         self.split = QCheckBox("Split into features, as 011 into 0, 1, 1")
-        self.split.setToolTip(tip("Each character becomes a column, or each word of a cell such as red_large."))
+        self.split.setToolTip(tooltip("Each character becomes a column, or each word of a cell such as red_large."))
         self.sort = QCheckBox("Put the rows in this column's order")
         self.values = QTableWidget(0, 3)
         self._values_help = label(role="muted", wrap=True)
-        self.keep_selected = chip("Keep only the selected", "Select values in the list first.", self._keep_selected)
-        self.keep_all = chip("Keep all", "", lambda: self.rows_chosen.emit(self._texts, []))
-        self._texts: list[str] = []  # the distinct values that are listed
-        self._listed: tuple[int, str] | None = None  # the id of the cells and the heading that the list was made from
+        self.keep_selected = small_button(
+            "Keep only the selected", "Select values in the list first.", self._keep_selected
+        )
+        self.keep_all = small_button("Keep all", "", lambda: self.rows_chosen.emit(self._listed_values, []))
+        self._listed_values: list[str] = []  # the distinct values that are listed
+        self._listed_column: tuple[int, str] | None = (
+            None  # the id of the cells and the heading that the list was made from
+        )
         self._lay_out()
         self.role.activated.connect(lambda: self.role_chosen.emit(self.role.currentData()))
         self.kind.activated.connect(lambda: self.kind_chosen.emit(self.kind.currentData()))
@@ -89,14 +104,14 @@ class ColumnPanel(QWidget):
         header = self.values.horizontalHeader()
         header.setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
         header.setSectionResizeMode(1, QHeaderView.ResizeMode.ResizeToContents)
-        header.setSectionResizeMode(MEANING, QHeaderView.ResizeMode.Fixed)
-        header.resizeSection(MEANING, self.fontMetrics().horizontalAdvance("Read as") + 30)
+        header.setSectionResizeMode(MEANING_COLUMN, QHeaderView.ResizeMode.Fixed)
+        header.resizeSection(MEANING_COLUMN, self.fontMetrics().horizontalAdvance("Read as") + 30)
         header.setHighlightSections(False)
         self._form = QFormLayout()
-        self._listing = QWidget()
+        self._values_section = QWidget()
         self._form.addRow("Role", self.role)
         self._form.addRow("Kind", self.kind)
-        self._listing.setLayout(column(self.values, row(self.keep_selected, self.keep_all, STRETCH)))
+        self._values_section.setLayout(column(self.values, row(self.keep_selected, self.keep_all, STRETCH)))
         title = label("SELECTED COLUMN", "heading")
         layout = column(
             title,
@@ -106,18 +121,18 @@ class ColumnPanel(QWidget):
             self.split,
             self.sort,
             self._values_help,
-            self._listing,
+            self._values_section,
             STRETCH,
         )
-        layout.setStretchFactor(self._listing, 100)
+        layout.setStretchFactor(self._values_section, 100)
         self.setLayout(layout)
         self.setFixedWidth(self.split.sizeHint().width() + 40)
 
     def show_selection(
         self,
-        selection: Selection,
+        selection: ColumnSelection,
         roles: Sequence[str],
-        options: Options,
+        options: ReadOptions,
         remarks: Mapping[str, str],
         stays_a_column: bool,
     ) -> None:
@@ -129,11 +144,15 @@ class ColumnPanel(QWidget):
         excerpt, columns = selection
         is_single = len(columns) == 1
         self.heading.setText(selection.headings[0] if is_single else plural(len(columns), "column"))
-        offer(self.role, {role: ROLE_TITLES[role] for role in roles}, [excerpt.roles.get(index) for index in columns])
-        offer(self.kind, KIND_TITLES, [excerpt.kinds.get(index) for index in columns])
+        offer_with_common_value(
+            self.role, {role: ROLE_TITLES[role] for role in roles}, [excerpt.roles.get(index) for index in columns]
+        )
+        offer_with_common_value(self.kind, KIND_TITLES, [excerpt.kinds.get(index) for index in columns])
         self._form.setRowVisible(self.kind, stays_a_column)
         self.kind.setEnabled(any(excerpt.roles.get(index) not in ("name", "ignore") for index in columns))
-        say(self.about, excerpt.problems.get(columns[0], remarks.get(selection.headings[0], "")) if is_single else "")
+        set_text_or_hide(
+            self.about, excerpt.problems.get(columns[0], remarks.get(selection.headings[0], "")) if is_single else ""
+        )
         self.split.setVisible(is_single and stays_a_column)
         self.split.setChecked(is_single and selection.headings[0] in options.split)
         self.sort.setVisible(is_single and stays_a_column)
@@ -142,50 +161,50 @@ class ColumnPanel(QWidget):
             self._show_values(excerpt, columns[0], options)
         else:
             self._values_help.hide()
-            self._listing.hide()
+            self._values_section.hide()
 
-    def _show_values(self, excerpt: Excerpt, index: int, options: Options) -> None:
+    def _show_values(self, excerpt: TablePreview, index: int, options: ReadOptions) -> None:
         """List one column's distinct values, with a tick on those that are kept and the meaning of each code."""
         heading = excerpt.headings[index]
-        if self._listed != (id(excerpt.cells), heading):
-            self._listed = id(excerpt.cells), heading
+        if self._listed_column != (id(excerpt.cells), heading):
+            self._listed_column = id(excerpt.cells), heading
             self._list_values(Counter(as_texts(excerpt.cells[:, index])))
-        self._listing.setVisible(bool(self._texts))
+        self._values_section.setVisible(bool(self._listed_values))
         self._values_help.show()
 
         def spellings(values: Sequence[str]) -> set[str]:
-            return {text for value in values for text in spellings_of(value, self._texts)}
+            return {text for value in values for text in spellings_of(value, self._listed_values)}
 
-        kept = spellings(options.keep.get(heading, self._texts)) - spellings(options.drop.get(heading, ()))
+        kept = spellings(options.keep.get(heading, self._listed_values)) - spellings(options.drop.get(heading, ()))
         meanings = {
             text: meaning or MISSING
             for code, meaning in options.codes.get(heading, {}).items()
             for text in spellings([code])
         }
-        with silently(self.values):
-            for position, text in enumerate(self._texts):
-                self._cell(position, VALUE).setCheckState(CHECKED if text in kept else UNCHECKED)
+        with signals_blocked(self.values):
+            for position, text in enumerate(self._listed_values):
+                self._cell(position, VALUE_COLUMN).setCheckState(CHECKED if text in kept else UNCHECKED)
                 if self.values.state() != QTableWidget.State.EditingState or position != self.values.currentRow():
-                    self._cell(position, MEANING).setText(meanings.get(text, ""))
+                    self._cell(position, MEANING_COLUMN).setText(meanings.get(text, ""))
 
     def _list_values(self, counts: Counter[str]) -> None:
         """Rebuild the list from each value's count, or say that there are too many values to list."""
-        few_enough = len(counts) <= MOST_VALUES
-        self._texts = sorted(counts, key=in_natural_order) if few_enough else []
+        few_enough = len(counts) <= MAX_LISTED_VALUES
+        self._listed_values = sorted(counts, key=in_natural_order) if few_enough else []
         instructions = f"Untick a value to drop its rows. Type beside a code what it means, or {MISSING} for no value."
         self._values_help.setText(
             instructions if few_enough else f"It has {len(counts):,} different values, too many to list."
         )
-        with silently(self.values):
+        with signals_blocked(self.values):
             self.values.setRowCount(0)
-            self.values.setRowCount(len(self._texts))
-            for position, text in enumerate(self._texts):
+            self.values.setRowCount(len(self._listed_values))
+            for position, text in enumerate(self._listed_values):
                 value = QTableWidgetItem(" ".join(text[:80].split()) or "(empty)")
                 count = QTableWidgetItem(f"{counts[text]:,}")
                 value.setFlags(
                     Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable | Qt.ItemFlag.ItemIsUserCheckable
                 )
-                value.setToolTip(tip(text[:200]))
+                value.setToolTip(tooltip(text[:200]))
                 count.setFlags(Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable)
                 count.setTextAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
                 for column_index, item in enumerate((value, count, QTableWidgetItem())):
@@ -198,16 +217,19 @@ class ColumnPanel(QWidget):
 
     def _edited(self, item: QTableWidgetItem) -> None:
         """Report the user's change to the list: either which values are ticked, or what the codes mean."""
-        if item.column() == VALUE:
+        if item.column() == VALUE_COLUMN:
             self._keep(
                 {
                     position
-                    for position in range(len(self._texts))
-                    if self._cell(position, VALUE).checkState() == CHECKED
+                    for position in range(len(self._listed_values))
+                    if self._cell(position, VALUE_COLUMN).checkState() == CHECKED
                 }
             )
             return
-        typed = {text: self._cell(position, MEANING).text().strip() for position, text in enumerate(self._texts)}
+        typed = {
+            text: self._cell(position, MEANING_COLUMN).text().strip()
+            for position, text in enumerate(self._listed_values)
+        }
         self.codes_chosen.emit(
             {text: "" if is_missing(meaning) else meaning for text, meaning in typed.items() if meaning}
         )
@@ -218,11 +240,13 @@ class ColumnPanel(QWidget):
 
     def _keep(self, positions: set[int]) -> None:
         """Report that the values at these positions in the list are to be kept, and all the others dropped."""
-        kept = [text for position, text in enumerate(self._texts) if position in positions]
-        self.rows_chosen.emit(kept, [text for position, text in enumerate(self._texts) if position not in positions])
+        kept = [text for position, text in enumerate(self._listed_values) if position in positions]
+        self.rows_chosen.emit(
+            kept, [text for position, text in enumerate(self._listed_values) if position not in positions]
+        )
 
 
-def offer(choice: Choice, titles: Mapping[str, str], current_keys: Sequence[Any]) -> None:
+def offer_with_common_value(choice: DropDown, titles: Mapping[str, str], current_keys: Sequence[Any]) -> None:
     """Fill a drop-down list, and select the entry that the selected columns have in common, or none if they differ.
 
     `current_keys` holds the present role or kind of each selected column.

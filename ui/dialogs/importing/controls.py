@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QDoubleSpinBox, QFormLayout,
 
 from cogsim.data.io.options import SEPARATORS
 from cogsim.data.io.report import ReadReport
-from cogsim.ui.widgets import Choice, silently, tip
+from cogsim.ui.widgets import DropDown, signals_blocked, tooltip
 
 ENCODINGS = {
     "Unicode (UTF-8)": "utf-8",
@@ -29,14 +29,14 @@ ENCODINGS = {
     "Korean": "cp949",
 }
 # For each option that has a fixed drop-down list: the text and the value of each entry.
-LISTS: dict[str, dict[str, str]] = {
+OPTION_CHOICES: dict[str, dict[str, str]] = {
     "hidden": {"leave them out": "false", "include them": "true"},
     "encoding": ENCODINGS,
     "separator": SEPARATORS,
     "decimal": {"point (1.5)": ".", "comma (1,5)": ","},
 }
 # Each option's title and tooltip.
-WORDS = {
+OPTION_LABELS = {
     "files": ("Files", "Which of the folder's files to read."),
     "hidden": ("Hidden cells", "What to do with rows and columns that are hidden in the sheet."),
     "sheet": ("Sheet", "The sheet that holds the table."),
@@ -57,11 +57,11 @@ WORDS = {
     "threshold": ("Threshold", "Pixels above this become 1 and the rest 0. Thin strokes then survive resizing."),
 }
 # The options that are typed as text, with an example of each.
-EXAMPLES = {"missing": "-99, 999", "size": "24, or 32x24", "files": "*.csv"}
+TYPED_OPTION_EXAMPLES = {"missing": "-99, 999", "size": "24, or 32x24", "files": "*.csv"}
 NO_THRESHOLD = -0.05  # the spin box's lowest value, which it shows as "none"
 
 
-class Controls(QWidget):
+class ReadOptionControls(QWidget):
     """A form with a control for each reading option. Until the user changes a control, it shows what was guessed."""
 
     chosen = Signal(str, object)  # an option's name and its new value, or None to unset it
@@ -70,12 +70,12 @@ class Controls(QWidget):
         super().__init__()
         self._form = QFormLayout(self)
         self._form.setContentsMargins(0, 0, 0, 0)
-        self.by_name: dict[str, Any] = {name: self._control(name) for name in WORDS}
+        self.by_name: dict[str, Any] = {name: self._make_control(name) for name in OPTION_LABELS}
         for name, control in self.by_name.items():
-            title, help_text = WORDS[name]
+            title, help_text = OPTION_LABELS[name]
             control.setAccessibleName(title)
             control.setAccessibleDescription(help_text)
-            control.setToolTip(tip(help_text))
+            control.setToolTip(tooltip(help_text))
             if isinstance(control, QCheckBox):
                 self._form.addRow(control)
             else:
@@ -89,9 +89,9 @@ class Controls(QWidget):
             values["hidden"] = str(values["hidden"]).lower()
         for name, control in self.by_name.items():
             self._form.setRowVisible(control, name in report.applicable or name in given)
-            with silently(control):
+            with signals_blocked(control):
                 if isinstance(control, QComboBox):
-                    entries = LISTS.get(name) or {choice: choice for choice in report.choices}
+                    entries = OPTION_CHOICES.get(name) or {choice: choice for choice in report.choices}
                     if name == "sheet" and len(entries) > 1:
                         entries["all with like headings"] = "*"
                     show_entries(control, entries, "utf-8" if values.get(name) == "ascii" else values.get(name))
@@ -104,14 +104,14 @@ class Controls(QWidget):
                 else:
                     control.setValue(control.minimum() if values.get(name) is None else values[name])
 
-    def _control(self, name: str) -> QWidget:
+    def _make_control(self, name: str) -> QWidget:
         """Return a new control for the named option, which emits `chosen` when the user changes it."""
         if name in ("lines", "transpose", "colour", "folders", "invert"):
-            box = QCheckBox(WORDS[name][0])
+            box = QCheckBox(OPTION_LABELS[name][0])
             box.toggled.connect(lambda on: self.chosen.emit(name, on))
             return box
-        if name in EXAMPLES:
-            edit = QLineEdit(placeholderText=f"such as {EXAMPLES[name]}")
+        if name in TYPED_OPTION_EXAMPLES:
+            edit = QLineEdit(placeholderText=f"such as {TYPED_OPTION_EXAMPLES[name]}")
             edit.textEdited.connect(lambda text: self.chosen.emit(name, text.strip() or None))
             return edit
         if name == "threshold":
@@ -125,7 +125,7 @@ class Controls(QWidget):
             count.setSpecialValueText("not set")
             count.valueChanged.connect(lambda value: self.chosen.emit(name, value if value >= 0 else None))
             return count
-        choice = Choice(name)
+        choice = DropDown(name)
         if name == "variable":
             typed = QLineEdit()
 
@@ -156,7 +156,11 @@ def in_the_dialogs_terms(message: str) -> str:
     """Return a reader's message with its advice about typed options reworded to point at the dialog's controls."""
 
     def control(option: str) -> str:
-        return f"'{WORDS[option][0]}', at the left" if option in WORDS else "the selected column, at the right"
+        return (
+            f"'{OPTION_LABELS[option][0]}', at the left"
+            if option in OPTION_LABELS
+            else "the selected column, at the right"
+        )
 
     message = re.sub(r"\(option (\w+)\)", lambda found: f"(see {control(found[1])})", message)
     message = re.sub(r"Read it with (\w+)=.*", lambda found: f"Answer under {control(found[1])}.", message)

@@ -12,27 +12,38 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QListWidget, QListWidgetItem, QWidget
 
 from cogsim.data.domains.trials.columns import LEARNER_ROLES, Doubt
-from cogsim.data.io.report import Excerpt
-from cogsim.data.io.tabulating import LEFT_OUT
+from cogsim.data.io.report import TablePreview
+from cogsim.data.io.tabulating import NON_DATA_ROLES
 from cogsim.errors import InputError, Question
 from cogsim.session.importing import option_changes
-from cogsim.session.importing.attempt import Attempt, Holds, attempt
-from cogsim.session.importing.first_reading import first_look, to_remember
+from cogsim.session.importing.attempt import ReadAttempt, TableContents, try_reading
+from cogsim.session.importing.first_reading import choices_to_remember, read_and_guess
 from cogsim.session.workbench import Workbench
 from cogsim.ui.dialogs.importing.column_panel import ColumnPanel
-from cogsim.ui.dialogs.importing.controls import Controls, in_the_dialogs_terms
-from cogsim.ui.dialogs.importing.preview import Preview
-from cogsim.ui.editors.pixels import Strip
+from cogsim.ui.dialogs.importing.controls import ReadOptionControls, in_the_dialogs_terms
+from cogsim.ui.dialogs.importing.preview import FilePreview
+from cogsim.ui.editors.pixels import ThumbnailList
 from cogsim.ui.shell.settings import remember_columns
 from cogsim.ui.shell.theme import Theme
 from cogsim.ui.shell.worker import Worker
-from cogsim.ui.widgets import STRETCH, Choice, FormDialog, chip, column, label, room_for, row, say, tip
+from cogsim.ui.widgets import (
+    STRETCH,
+    DropDown,
+    FormDialog,
+    available_screen_size,
+    column,
+    label,
+    row,
+    set_text_or_hide,
+    small_button,
+    tooltip,
+)
 
-THUMBNAIL = 72  # pixels
-REMARKS_IN_SIGHT = 10  # the list of remarks scrolls if it has more lines than this
-CHARACTERS_A_LINE = 95  # roughly how many characters fit on a line of that list
+THUMBNAIL_SIZE = 72  # pixels
+MAX_REMARK_LINES = 10  # the list of remarks scrolls if it has more lines than this
+CHARACTERS_PER_LINE = 95  # roughly how many characters fit on a line of that list
 # What a table can be said to hold, and how the dialog words each choice.
-HOLDINGS: dict[str, str] = {
+TABLE_CONTENTS: dict[str, str] = {
     "stimuli": "stimuli for a model",
     "trials": "conditioning trials for a model",
     "conditioning": "responses in conditioning",
@@ -49,7 +60,7 @@ ROLES_OFFERED = {
     "flips": (*LEARNER_ROLES, "stimulus", "response", "ignore"),
     "items": (*LEARNER_ROLES, "item", "response", "ignore"),
 }
-HEADING = Qt.ItemDataRole.UserRole  # where a remark stores the heading of the column that it is about
+HEADING_ROLE = Qt.ItemDataRole.UserRole  # where a remark stores the heading of the column that it is about
 
 
 class ImportDialog(FormDialog):
@@ -58,35 +69,37 @@ class ImportDialog(FormDialog):
     Every change makes the worker thread read the file again.
     """
 
-    settled = Signal(Attempt)  # the reading that the user accepted
+    import_accepted = Signal(ReadAttempt)  # the reading that the user accepted
 
     def __init__(self, worker: Worker, theme: Theme, parent: QWidget) -> None:
         super().__init__(parent)
         self._worker = worker
-        self._given: dict[str, Any] = {}  # the reading options that the user has chosen
-        self._holds: Holds = "stimuli"
-        self._holdings = HOLDINGS
-        self.shown: Attempt | None = None  # the reading that is previewed
-        self.holds = Choice("The table holds")
+        self._chosen_options: dict[str, Any] = {}  # the reading options that the user has chosen
+        self._holds: TableContents = "stimuli"
+        self._contents_offered = TABLE_CONTENTS
+        self.shown: ReadAttempt | None = None  # the reading that is previewed
+        self.holds = DropDown("The table holds")
         self._holds_title = label("THE TABLE HOLDS", "heading")
-        self.controls = Controls()
-        self.strip = Strip(THUMBNAIL)
-        self.blank = QWidget()
+        self.controls = ReadOptionControls()
+        self.thumbnails = ThumbnailList(THUMBNAIL_SIZE)
+        self.spacer = QWidget()
         self.panel = ColumnPanel()
-        self.in_file = Preview(theme, "The file")
-        self.turned = Preview(theme, "After transposing")
-        self._preview = self.in_file  # the preview whose selected columns the panel shows
+        self.file_preview = FilePreview(theme, "The file")
+        self.transposed_preview = FilePreview(theme, "After transposing")
+        self._preview = self.file_preview  # the preview whose selected columns the panel shows
         self.summary = label(role="subject", wrap=True)
         self.details = label(wrap=True)
         self.problem = label(role="problem", wrap=True)
         self.remarks = QListWidget()
-        self.recalled = label(role="muted", wrap=True)
-        self.afresh = chip("Start afresh", "Forget what was chosen for the earlier file", self._start_afresh)
+        self.recalled_note = label(role="muted", wrap=True)
+        self.start_afresh_button = small_button(
+            "Start afresh", "Forget what was chosen for the earlier file", self._start_afresh
+        )
         self._lay_out()
-        self.holds.activated.connect(self._choose_holdings)
-        self.controls.chosen.connect(self._choose)
+        self.holds.activated.connect(self._choose_contents)
+        self.controls.chosen.connect(self._choose_option)
         self.remarks.currentItemChanged.connect(self._go_to_remark)
-        for preview in (self.in_file, self.turned):
+        for preview in (self.file_preview, self.transposed_preview):
             preview.selected.connect(self._select)
         self._connect_panel()
 
@@ -105,14 +118,16 @@ class ImportDialog(FormDialog):
                 self._holds_title,
                 self.holds,
                 self.controls,
-                self.recalled,
-                row(self.afresh, STRETCH),
+                self.recalled_note,
+                row(self.start_afresh_button, STRETCH),
                 STRETCH,
                 spacing=6,
             )
         )
         left.setFixedWidth(self.controls.width())
-        middle = column(self.in_file, self.turned, self.strip, self.blank, self.remarks, spacing=6)
+        middle = column(
+            self.file_preview, self.transposed_preview, self.thumbnails, self.spacer, self.remarks, spacing=6
+        )
         upper = row(left, middle, self.panel, spacing=14)
         lower = row(column(self.summary, self.details, self.problem), column(STRETCH, buttons), spacing=14)
         layout = column(upper, lower, margin=12, spacing=10)
@@ -120,7 +135,13 @@ class ImportDialog(FormDialog):
             box.setStretch(index, 1)
         self.setLayout(layout)
         panel = self.panel
-        file_controls = [self.holds, *self.controls.by_name.values(), self.afresh, self.in_file.grid, self.turned.grid]
+        file_controls = [
+            self.holds,
+            *self.controls.by_name.values(),
+            self.start_afresh_button,
+            self.file_preview.grid,
+            self.transposed_preview.grid,
+        ]
         column_controls = [
             panel.role,
             panel.kind,
@@ -131,43 +152,47 @@ class ImportDialog(FormDialog):
             panel.keep_all,
         ]
         for before, after in pairwise(
-            [*file_controls, *column_controls, self.remarks, self.strip, self.confirm, cancel]
+            [*file_controls, *column_controls, self.remarks, self.thumbnails, self.confirm, cancel]
         ):
             self.setTabOrder(before, after)
-        screen = room_for(self)
+        screen = available_screen_size(self)
         self.resize(min(1300, screen.width() - 40), min(680, screen.height() - 60))
 
     def _connect_panel(self) -> None:
         """Make each choice in the column panel change the reading options and read the file again."""
 
         def change(change_options: Any, *arguments: Any) -> None:
-            self._given = change_options(self._given, self._preview.selection(), *arguments)
+            self._chosen_options = change_options(self._chosen_options, self._preview.selection(), *arguments)
             self._read_again()
 
         self.panel.role_chosen.connect(lambda role: change(option_changes.with_role, role))
         self.panel.kind_chosen.connect(lambda kind: change(option_changes.with_kind, kind))
-        self.panel.rows_chosen.connect(lambda kept, dropped: change(option_changes.with_rows, kept, dropped))
+        self.panel.rows_chosen.connect(lambda kept, dropped: change(option_changes.with_row_filter, kept, dropped))
         self.panel.codes_chosen.connect(lambda codes: change(option_changes.with_codes, codes))
         self.panel.split_chosen.connect(lambda is_split: change(option_changes.with_split, is_split))
         self.panel.sort_chosen.connect(lambda is_sorted: change(option_changes.with_sort, is_sorted))
 
-    def open_on(self, first: Attempt, contents: tuple[str, ...] = tuple(HOLDINGS)) -> None:
+    def open_on(self, first: ReadAttempt, contents: tuple[str, ...] = tuple(TABLE_CONTENTS)) -> None:
         """Open the dialog on a first attempt at reading a file.
 
         `contents` lists what the user may say that the table holds, as keys of `TABLE_CONTENTS`.
         """
         self.setWindowTitle(f"Import {first.source.name}")
-        self._given = dict(first.given)
+        self._chosen_options = dict(first.given)
         self._holds = first.holds
-        self._preview = self.in_file
-        self._holdings = {key: HOLDINGS.get(key, "responses") for key in dict.fromkeys([*contents, first.holds])}
+        self._preview = self.file_preview
+        self._contents_offered = {
+            key: TABLE_CONTENTS.get(key, "responses") for key in dict.fromkeys([*contents, first.holds])
+        }
         note = f"It has the headings of {first.recalled_from}, so the same choices are offered."
-        say(self.recalled, note if first.recalled_from else "")
-        self.afresh.setVisible(bool(first.recalled_from))
+        set_text_or_hide(self.recalled_note, note if first.recalled_from else "")
+        self.start_afresh_button.setVisible(bool(first.recalled_from))
         self.confirm.setFocus()
-        self._show(first)
+        self._show_attempt(first)
         problems = first.report.excerpts[0].problems if first.report.excerpts else {}
-        self.in_file.select(next(iter(problems), 0))  # the first column that has a problem, or else the first of all
+        self.file_preview.select(
+            next(iter(problems), 0)
+        )  # the first column that has a problem, or else the first of all
         self.show()
 
     def done(self, result: int) -> None:
@@ -176,89 +201,93 @@ class ImportDialog(FormDialog):
         shown = self.shown
         self.shown = None
         if result == QDialog.DialogCode.Accepted and shown:
-            remember_columns(to_remember(shown))
-            self.settled.emit(shown)
+            remember_columns(choices_to_remember(shown))
+            self.import_accepted.emit(shown)
 
     def _start_afresh(self) -> None:
         """Discard the chosen options, including those recalled from an earlier file, and read the file again."""
-        self._given = {}
-        self.recalled.hide()
-        self.afresh.hide()
+        self._chosen_options = {}
+        self.recalled_note.hide()
+        self.start_afresh_button.hide()
         self._read_again()
 
-    def _choose_holdings(self) -> None:
+    def _choose_contents(self) -> None:
         """Read the file as the newly chosen kind of table, dropping any roles that such a table does not have."""
         self._holds = self.holds.currentData()
-        self._given = option_changes.with_only_roles(self._given, ROLES_OFFERED[self._holds])
+        self._chosen_options = option_changes.with_only_roles(self._chosen_options, ROLES_OFFERED[self._holds])
         self._read_again()
 
-    def _choose(self, name: str, value: Any) -> None:
-        self._given = option_changes.with_option(self._given, name, value)
+    def _choose_option(self, name: str, value: Any) -> None:
+        self._chosen_options = option_changes.with_option(self._chosen_options, name, value)
         self._read_again()
 
     def _read_again(self) -> None:
         """Have the worker read the file with the chosen options, and show the result if they are still current."""
         if not (shown := self.shown):
             return
-        given = dict(self._given)
+        given = dict(self._chosen_options)
         holds = self._holds
         wants_text = shown.report.wants_text
         # If no cells could be read so far (say, until the user decided about hidden rows), what the table holds has
         # not been guessed yet.
-        must_guess_contents = shown.cells is None and len(self._holdings) > 1
+        must_guess_contents = shown.cells is None and len(self._contents_offered) > 1
 
-        def read(work: Workbench) -> Attempt:
+        def read(work: Workbench) -> ReadAttempt:
             if must_guess_contents:
                 wanted = {"wants_trials": work.model.stimuli == "trials", "wants_responses": shown.is_of_responses}
-                return first_look(shown.source, given, {}, wants_text=wants_text, **wanted)
-            return attempt(shown.source, given, holds, wants_text, shown.cells)
+                return read_and_guess(shown.source, given, {}, wants_text=wants_text, **wanted)
+            return try_reading(shown.source, given, holds, wants_text, shown.cells)
 
-        def show_if_current(latest: Attempt) -> None:
-            if self.shown and latest.source is self.shown.source and (given, holds) == (self._given, self._holds):
+        def show_if_current(latest: ReadAttempt) -> None:
+            if (
+                self.shown
+                and latest.source is self.shown.source
+                and (given, holds) == (self._chosen_options, self._holds)
+            ):
                 self._holds = latest.holds
                 if latest.report.applicable:
-                    self._show(latest)
+                    self._show_attempt(latest)
                 else:
-                    self._refuse(latest.problem)
+                    self._show_invalid_options(latest.problem)
 
         self.confirm.setEnabled(False)
         self.summary.setText("Reading…")
-        self._worker.submit(read, "import", show_if_current, self._refuse)
+        self._worker.submit(read, "import", show_if_current, self._show_invalid_options)
 
-    def _refuse(self, problem: InputError | None) -> None:
+    def _show_invalid_options(self, problem: InputError | None) -> None:
         """Report that the options themselves are invalid, as when one is half typed. The last preview stays on show."""
         self.summary.setText("It cannot be read this way")
         self.details.hide()
-        say(self.problem, str(problem))
+        set_text_or_hide(self.problem, str(problem))
 
-    def _show(self, latest: Attempt) -> None:
+    def _show_attempt(self, latest: ReadAttempt) -> None:
         """Update every part of the dialog from an attempt at reading the file."""
         self.shown = latest
         report = latest.report
         table = latest.table
-        self.controls.show_report(report, self._given)
-        self.holds.offer(self._holdings, self._holds)
+        self.controls.show_report(report, self._chosen_options)
+        self.holds.offer(self._contents_offered, self._holds)
         for each in (self._holds_title, self.holds):
-            each.setVisible(len(self._holdings) > 1 and "columns" in report.applicable)
+            each.setVisible(len(self._contents_offered) > 1 and "columns" in report.applicable)
         self.confirm.setEnabled(latest.is_usable)
         self.confirm.setText("Accept the suggestions" if latest.suggestions else "Open")
         self._show_summary(latest)
         self._show_remarks(latest)
         has_images = table is not None and table.image_shape is not None
         if table is not None and has_images:
-            self.strip.pictures.show_table(table)
+            self.thumbnails.pictures.show_table(table)
         self._show_cells(latest)
-        self.strip.setVisible(has_images)
-        self.in_file.setVisible(bool(report.excerpts or report.above))
-        self.turned.setVisible(len(report.excerpts) > 1)
-        self.blank.setVisible(not has_images and self.in_file.isHidden())
+        self.thumbnails.setVisible(has_images)
+        self.file_preview.setVisible(bool(report.excerpts or report.above))
+        self.transposed_preview.setVisible(len(report.excerpts) > 1)
+        self.spacer.setVisible(not has_images and self.file_preview.isHidden())
         self._show_panel()
 
-    def _show_summary(self, latest: Attempt) -> None:
+    def _show_summary(self, latest: ReadAttempt) -> None:
         """Show what the model would be given, or else which column is lacking or why the file cannot be read."""
         headline, _, details = latest.summary.partition("\n")
-        if latest.lacking:
-            headline = f"Which column is the {' and which the '.join(latest.lacking)}?"
+        if latest.missing_roles:
+            headline = f"Which column is the {' and which the '.join(latest.missing_roles)}?"
             details = "Click it, and choose that role."
         if latest.problem is not None:
             headline = (
@@ -266,13 +295,13 @@ class ImportDialog(FormDialog):
             )
             details = ""
         self.summary.setText(headline)
-        say(self.details, details)
-        say(self.problem, in_the_dialogs_terms(str(latest.problem or "")))
+        set_text_or_hide(self.details, details)
+        set_text_or_hide(self.problem, in_the_dialogs_terms(str(latest.problem or "")))
         self.setAccessibleDescription(
-            " ".join([f"{self.summary.text()}.", details, self.problem.text(), *latest.doubts[:REMARKS_IN_SIGHT]])
+            " ".join([f"{self.summary.text()}.", details, self.problem.text(), *latest.doubts[:MAX_REMARK_LINES]])
         )
 
-    def _show_remarks(self, latest: Attempt) -> None:
+    def _show_remarks(self, latest: ReadAttempt) -> None:
         """List the suggestions and doubts that the user should check.
 
         Clicking one about a column selects that column.
@@ -281,30 +310,30 @@ class ImportDialog(FormDialog):
             (suggestion.heading, f"'{suggestion.heading}' {suggestion.reason}. {suggestion_in_words(suggestion)}")
             for suggestion in latest.suggestions
         ]
-        left_out = latest.table.left_out_in_words() if latest.table is not None else []
+        left_out = latest.table.left_out_notes() if latest.table is not None else []
         remarks += [("", doubt) for doubt in (*latest.doubts, *left_out)]
         self.remarks.clear()
         for heading, text in remarks:
             item = QListWidgetItem(f"•  {in_the_dialogs_terms(text)}", self.remarks)
-            item.setData(HEADING, heading)
-            item.setToolTip(tip(text))
-        lines = sum(1 + len(text) // CHARACTERS_A_LINE for _, text in remarks)
-        self.remarks.setFixedHeight(min(lines, REMARKS_IN_SIGHT) * (self.fontMetrics().height() + 1) + 8)
+            item.setData(HEADING_ROLE, heading)
+            item.setToolTip(tooltip(text))
+        lines = sum(1 + len(text) // CHARACTERS_PER_LINE for _, text in remarks)
+        self.remarks.setFixedHeight(min(lines, MAX_REMARK_LINES) * (self.fontMetrics().height() + 1) + 8)
         self.remarks.setVisible(bool(remarks))
 
     def _go_to_remark(self, item: QListWidgetItem | None) -> None:
         """Select the column that a remark is about, if it is about one."""
-        preview = self.turned if self.turned.isVisible() else self.in_file
-        if item is not None and item.data(HEADING) in preview.rows.excerpt.headings:
-            preview.select(list(preview.rows.excerpt.headings).index(item.data(HEADING)))
+        preview = self.transposed_preview if self.transposed_preview.isVisible() else self.file_preview
+        if item is not None and item.data(HEADING_ROLE) in preview.rows.excerpt.headings:
+            preview.select(list(preview.rows.excerpt.headings).index(item.data(HEADING_ROLE)))
 
-    def _show_cells(self, latest: Attempt) -> None:
+    def _show_cells(self, latest: ReadAttempt) -> None:
         """Fill the previews with the file's first rows, or with its raw lines if no table could be found in it."""
         report = latest.report
         options = latest.report.options
         if not report.excerpts:
             lines = [(f"line {number}", cells) for number, cells in enumerate(report.above, 1)]
-            self.in_file.show_excerpt("THE FILE, LINE BY LINE", Excerpt(np.empty((0, 0)), ()), lines, options)
+            self.file_preview.show_excerpt("THE FILE, LINE BY LINE", TablePreview(np.empty((0, 0)), ()), lines, options)
             return
         excerpts = [*report.excerpts[:-1], with_roles_found(latest)]
         suggested_headings = {suggestion.heading for suggestion in latest.suggestions}
@@ -312,27 +341,27 @@ class ImportDialog(FormDialog):
         above = [("skipped" if index < skipped_lines else "header", cells) for index, cells in enumerate(report.above)]
         if not skipped_lines and len(above) <= 1:
             above = []  # a single header row is already shown as the headings
-        self.in_file.show_excerpt(
+        self.file_preview.show_excerpt(
             "THE FILE: click a column to say what it is", excerpts[0], above, options, suggested_headings
         )
         for excerpt in excerpts[1:]:
-            self.turned.show_excerpt("AFTER TRANSPOSING", excerpt, (), options, suggested_headings)
+            self.transposed_preview.show_excerpt("AFTER TRANSPOSING", excerpt, (), options, suggested_headings)
 
     def _select(self) -> None:
         """Show in the panel the columns that were just selected, in whichever preview sent the signal."""
-        self._preview = self.turned if self.sender() is self.turned else self.in_file
+        self._preview = self.transposed_preview if self.sender() is self.transposed_preview else self.file_preview
         self._show_panel()
 
     def _show_panel(self) -> None:
         """Show the column panel for the selected columns, or hide it if they cannot be given roles."""
         if self._preview.isHidden():
-            self._preview = self.in_file
+            self._preview = self.file_preview
         selection = self._preview.selection()
         self.panel.setVisible(bool(selection.excerpt.offered and selection.columns))
         if self.shown and selection.excerpt.offered and selection.columns:
-            is_after_transposing = len(self.shown.report.excerpts) > 1 and self._preview is self.turned
+            is_after_transposing = len(self.shown.report.excerpts) > 1 and self._preview is self.transposed_preview
             stays_a_column = is_after_transposing or not self.shown.report.options.transpose
-            roles = ROLES_OFFERED[self.shown.holds] if stays_a_column else ("item", *LEFT_OUT)
+            roles = ROLES_OFFERED[self.shown.holds] if stays_a_column else ("item", *NON_DATA_ROLES)
             remarks = {
                 suggestion.heading: f"A suggestion: it {suggestion.reason}." for suggestion in self.shown.suggestions
             }
@@ -343,7 +372,7 @@ def suggestion_in_words(doubt: Doubt) -> str:
     return f"Suggested: {doubt.option or doubt.suggestion}."
 
 
-def with_roles_found(latest: Attempt) -> Excerpt:
+def with_roles_found(latest: ReadAttempt) -> TablePreview:
     """Return the excerpt of the final table, with the roles that were inferred from its headings or its structure."""
     excerpt = latest.report.excerpts[-1]
     if latest.report.options.transpose and len(latest.report.excerpts) == 1:

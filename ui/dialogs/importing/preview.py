@@ -8,22 +8,22 @@ from PySide6.QtCore import QAbstractTableModel, QItemSelection, QItemSelectionMo
 from PySide6.QtGui import QColor, QFont
 from PySide6.QtWidgets import QTableView, QWidget
 
-from cogsim.data.cells import is_missing, is_word, numeric_codes, to_number, to_text
-from cogsim.data.io.options import Options
-from cogsim.data.io.report import ROWS_SHOWN, Excerpt
-from cogsim.data.io.tabulating import LEFT_OUT
+from cogsim.data.cells import is_missing, is_word, numeric_missing_codes, to_number, to_text
+from cogsim.data.io.options import ReadOptions
+from cogsim.data.io.report import ROWS_SHOWN, TablePreview
+from cogsim.data.io.tabulating import NON_DATA_ROLES
 from cogsim.figures.short_names import shortened
-from cogsim.session.importing.option_changes import Selection
-from cogsim.ui.editors.cells import ROOT, Data, Index
+from cogsim.session.importing.option_changes import ColumnSelection
+from cogsim.ui.editors.cells import ROOT_INDEX, DataRole, ModelIndex
 from cogsim.ui.shell.theme import Theme
-from cogsim.ui.widgets import column, label, silently, tip
+from cogsim.ui.widgets import column, label, signals_blocked, tooltip
 
-LONGEST_CELL = 200  # characters
-LONGEST_HEADING = 24  # characters
-MOST_WIDENED = 1000  # only this many columns are widened to fit their headings
+MAX_CELL_LENGTH = 200  # characters
+MAX_HEADING_LENGTH = 24  # characters
+MAX_WIDENED_COLUMNS = 1000  # only this many columns are widened to fit their headings
 
 
-class Rows(QAbstractTableModel):
+class ExcerptModel(QAbstractTableModel):
     """A Qt table model of a file's first rows, below any lines that come before the data.
 
     Cells that are not used are grey, dropped rows are struck out, and missing or unreadable cells are shaded.
@@ -32,20 +32,20 @@ class Rows(QAbstractTableModel):
     def __init__(self, theme: Theme, parent: QWidget) -> None:
         super().__init__(parent)
         self._theme = theme
-        self.excerpt = Excerpt(np.empty((0, 0)), ())
+        self.excerpt = TablePreview(np.empty((0, 0)), ())
         self.above: Sequence[tuple[str, Sequence[str]]] = ()  # the lines before the data: a label and the cells of each
         self.missing: Sequence[str] = ()
         self.codes: Mapping[str, Mapping[str, str]] = {}
-        self.asked: Collection[str] = ()  # the headings whose roles are only suggested
+        self.suggested_headings: Collection[str] = ()  # the headings whose roles are only suggested
         self.rows = np.empty(0, dtype=int)  # the indices of the excerpt's rows that are shown
 
-    def rowCount(self, parent: Index = ROOT) -> int:
+    def rowCount(self, parent: ModelIndex = ROOT_INDEX) -> int:
         return len(self.above) + len(self.rows)
 
-    def columnCount(self, parent: Index = ROOT) -> int:
+    def columnCount(self, parent: ModelIndex = ROOT_INDEX) -> int:
         return len(self.excerpt.headings) or max((len(cells) for _, cells in self.above), default=0)
 
-    def data(self, index: Index, role: int = Data.DisplayRole) -> Any:
+    def data(self, index: ModelIndex, role: int = DataRole.DisplayRole) -> Any:
         data_row = index.row() - len(self.above)
         column_index = index.column()
         colours = self._theme.colours
@@ -54,41 +54,45 @@ class Rows(QAbstractTableModel):
         text = to_text(cells[column_index]) if column_index < len(cells) else ""
         is_dropped = data_row >= 0 and self.excerpt.kept is not None and not self.excerpt.kept[self.rows[data_row]]
         unused = data_row < 0 or is_dropped or self.excerpt.roles.get(column_index) == "ignore"
-        if role == Data.DisplayRole:
+        if role == DataRole.DisplayRole:
             meaning = self.codes.get(self.excerpt.headings[column_index], {}).get(text) if data_row >= 0 else None
-            shown = " ".join(text[:LONGEST_CELL].split())
+            shown = " ".join(text[:MAX_CELL_LENGTH].split())
             return shown if meaning is None else f"{shown} → {meaning or 'NA'}"
-        if role == Data.ToolTipRole and text:
-            return tip(text[:LONGEST_CELL])
-        if role == Data.ForegroundRole and unused and self.excerpt.headings:
+        if role == DataRole.ToolTipRole and text:
+            return tooltip(text[:MAX_CELL_LENGTH])
+        if role == DataRole.ForegroundRole and unused and self.excerpt.headings:
             return QColor(colours["muted"])
-        if role == Data.FontRole and unused and self.excerpt.headings:
+        if role == DataRole.FontRole and unused and self.excerpt.headings:
             font = QFont()
             font.setItalic(data_row < 0)
             font.setStrikeOut(is_dropped)
             return font
-        if role == Data.BackgroundRole and not unused and self.excerpt.roles.get(column_index) not in LEFT_OUT:
-            if is_missing(text) or text in self.missing or to_number(text) in numeric_codes(self.missing):
+        if (
+            role == DataRole.BackgroundRole
+            and not unused
+            and self.excerpt.roles.get(column_index) not in NON_DATA_ROLES
+        ):
+            if is_missing(text) or text in self.missing or to_number(text) in numeric_missing_codes(self.missing):
                 return QColor(colours["gap"])
             if column_index in self.excerpt.problems and is_word(text):
                 return QColor(colours["alarm"])
         return None
 
-    def headerData(self, section: int, orientation: Qt.Orientation, role: int = Data.DisplayRole) -> Any:
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = DataRole.DisplayRole) -> Any:
         if orientation == Qt.Orientation.Vertical:
-            return self._row_heading(section) if role == Data.DisplayRole else None
+            return self._row_heading(section) if role == DataRole.DisplayRole else None
         excerpt = self.excerpt
         if section >= len(excerpt.headings):
             return super().headerData(section, orientation, role)
         name = excerpt.headings[section]
         problem = excerpt.problems.get(section)
         missing = excerpt.missing.get(section)
-        if role == Data.DisplayRole:
+        if role == DataRole.DisplayRole:
             return self._column_heading(section)
-        if role == Data.ForegroundRole and (problem or name in self.asked):
+        if role == DataRole.ForegroundRole and (problem or name in self.suggested_headings):
             return QColor(self._theme.colours["problem" if problem else "accent"])
-        if role == Data.ToolTipRole:
-            return tip(problem or (f"{name}: {missing:,} missing" if missing else name))
+        if role == DataRole.ToolTipRole:
+            return tooltip(problem or (f"{name}: {missing:,} missing" if missing else name))
         return None
 
     def _row_heading(self, section: int) -> str | int | None:
@@ -108,26 +112,26 @@ class Rows(QAbstractTableModel):
         excerpt = self.excerpt
         name = excerpt.headings[section]
         column_role = excerpt.roles.get(section) or "unused"
-        if name in self.asked:
+        if name in self.suggested_headings:
             column_role += "?"
         if excerpt.problems.get(section):
             kind = "unreadable"
-        elif column_role.startswith(LEFT_OUT):
+        elif column_role.startswith(NON_DATA_ROLES):
             kind = " "
         else:
             kind = excerpt.kinds.get(section, " ")
-        heading = " ".join(shortened(name, LONGEST_HEADING, excerpt.headings).split())
+        heading = " ".join(shortened(name, MAX_HEADING_LENGTH, excerpt.headings).split())
         return f"{heading}\n{column_role}\n{kind}"
 
 
-class Preview(QWidget):
+class FilePreview(QWidget):
     """A titled table of a file's first rows, in which the user selects whole columns."""
 
     selected = Signal()
 
     def __init__(self, theme: Theme, name: str) -> None:
         super().__init__()
-        self.rows = Rows(theme, self)
+        self.rows = ExcerptModel(theme, self)
         self.grid = QTableView()
         self.title = label(role="heading")
         self.grid.setModel(self.rows)
@@ -146,11 +150,11 @@ class Preview(QWidget):
         self.grid.selectionModel().selectionChanged.connect(lambda: self.selected.emit())
         headings.sectionPressed.connect(lambda: self.selected.emit())
 
-    def selection(self) -> Selection:
+    def selection(self) -> ColumnSelection:
         """Return the excerpt that is shown, with the indices of its selected columns."""
         spans = self.grid.selectionModel().selection()
         columns = {index for span in spans for index in range(span.left(), span.right() + 1)}  # type: ignore[attr-defined]
-        return Selection(
+        return ColumnSelection(
             self.rows.excerpt, sorted(index for index in columns if index < len(self.rows.excerpt.headings))
         )
 
@@ -162,9 +166,9 @@ class Preview(QWidget):
     def show_excerpt(
         self,
         title: str,
-        excerpt: Excerpt,
+        excerpt: TablePreview,
         above: Sequence[tuple[str, Sequence[str]]],
-        options: Options,
+        options: ReadOptions,
         suggested_headings: Collection[str] = (),
     ) -> None:
         """Show an excerpt of a file, keeping the selection, the current column and the scroll position.
@@ -176,11 +180,11 @@ class Preview(QWidget):
         current = self.grid.currentIndex().column()
         selected = self.selection().headings
         selection_model = self.grid.selectionModel()
-        with silently(self):
+        with signals_blocked(self):
             self.rows.beginResetModel()
             self.rows.excerpt = excerpt
             self.rows.above = above
-            self.rows.asked = suggested_headings
+            self.rows.suggested_headings = suggested_headings
             self.rows.missing = options.missing
             self.rows.codes = options.codes
             self.rows.rows = rows_to_show(excerpt)
@@ -198,14 +202,14 @@ class Preview(QWidget):
                 self.rows.index(0, max(current, 0)), QItemSelectionModel.SelectionFlag.NoUpdate
             )
         default_width = self.grid.horizontalHeader().defaultSectionSize()
-        for index, heading in enumerate(excerpt.headings[:MOST_WIDENED]):
-            width = self.fontMetrics().horizontalAdvance(shortened(heading, LONGEST_HEADING)) + 16
+        for index, heading in enumerate(excerpt.headings[:MAX_WIDENED_COLUMNS]):
+            width = self.fontMetrics().horizontalAdvance(shortened(heading, MAX_HEADING_LENGTH)) + 16
             self.grid.setColumnWidth(index, max(default_width, width))
         self.title.setText(title)
         self.grid.horizontalScrollBar().setValue(scroll_position)
 
 
-def rows_to_show(excerpt: Excerpt) -> np.ndarray:
+def rows_to_show(excerpt: TablePreview) -> np.ndarray:
     """Return the indices of the excerpt's rows to preview, which are normally the first ones.
 
     If all of those are dropped, three of them are shown, followed by the first rows that are kept.

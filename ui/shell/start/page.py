@@ -8,22 +8,22 @@ from PySide6.QtGui import QAction, QKeyEvent
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QListWidget, QListWidgetItem, QPushButton, QWidget
 
 from cogsim import models
-from cogsim.session.compatible_models import Fitting
-from cogsim.session.model_search import Hit, by_question, question_of, search
-from cogsim.ui.shell.keys import DRIVING
+from cogsim.session.compatible_models import CompatibleModels
+from cogsim.session.model_search import SearchHit, by_question, question_of, search
+from cogsim.ui.shell.keys import RUN_KEYS
 from cogsim.ui.shell.settings import recent_projects, settings
-from cogsim.ui.shell.start.tile_grid import Shelves
+from cogsim.ui.shell.start.tile_grid import TileGrid
 from cogsim.ui.shell.theme import Theme
-from cogsim.ui.widgets import column, label, row, say, silently, tip
+from cogsim.ui.widgets import column, label, row, set_text_or_hide, signals_blocked, tooltip
 
 Key = Qt.Key
-PATH = Qt.ItemDataRole.UserRole
-AT_THE_START = "start page"  # the key of the setting that says whether the program opens on this page
+PATH_ROLE = Qt.ItemDataRole.UserRole
+SHOW_AT_START_KEY = "start page"  # the key of the setting that says whether the program opens on this page
 
 
-def wanted_at_the_start() -> bool:
+def opens_on_start_page() -> bool:
     """Return whether the program should open on the start page, which the user can turn off."""
-    return bool(settings().value(AT_THE_START, True, bool))
+    return bool(settings().value(SHOW_AT_START_KEY, True, bool))
 
 
 class StartPage(QWidget):
@@ -35,13 +35,13 @@ class StartPage(QWidget):
 
     def __init__(self, theme: Theme, actions: Sequence[QAction]) -> None:
         super().__init__()
-        self.fitting: Fitting | None = None
+        self.fitting: CompatibleModels | None = None
         self.search = QLineEdit()
-        self.shelves = Shelves(theme)
+        self.tile_grid = TileGrid(theme)
         self.back = QPushButton("Go to the workbench")
-        self.questions = listing("Questions")
-        self.recent = listing("Recent projects")
-        self.always = QCheckBox("Show this page at the start")
+        self.questions = link_list("Questions")
+        self.recent = link_list("Recent projects")
+        self.show_at_start = QCheckBox("Show this page at the start")
         self._no_projects = label(role="muted", wrap=True)
         self.search.setPlaceholderText("Search models and examples: restaurant, blocking, Tenenbaum…")
         self.search.setAccessibleName("Search models and examples")
@@ -49,7 +49,7 @@ class StartPage(QWidget):
         self.search.setAcceptDrops(False)
         self.search.setTextMargins(4, 4, 4, 4)
         self.questions.addItems(list(dict.fromkeys(map(question_of, models.REGISTRY.values()))))
-        self.always.setChecked(wanted_at_the_start())
+        self.show_at_start.setChecked(opens_on_start_page())
         self.back.setToolTip("Your work is as you left it (Esc)")
         self.buttons = {action.iconText(): button_for(action) for action in actions}
         side = QWidget()
@@ -58,34 +58,36 @@ class StartPage(QWidget):
         questions = column(label("QUESTIONS", "heading"), self.questions)
         recent = column(label("RECENT PROJECTS", "heading"), self._no_projects, self.recent)
         side.setLayout(
-            column(column(*name), column(*self.buttons.values()), questions, recent, self.always, spacing=14)
+            column(column(*name), column(*self.buttons.values()), questions, recent, self.show_at_start, spacing=14)
         )
         side.layout().setStretch(3, 1)  # type: ignore[union-attr]
         self.questions.setFixedHeight(self.questions.count() * (self.questions.sizeHintForRow(0) + 4) + 8)
-        self.main = column(row(self.search, self.back, spacing=8), self.shelves, spacing=6)
+        self.main = column(row(self.search, self.back, spacing=8), self.tile_grid, spacing=6)
         self.setLayout(row(side, self.main, margin=12, spacing=16))
         self.setTabOrder(self.search, self.back)
         self.search.textChanged.connect(self._search)
         self.search.returnPressed.connect(self._choose_first_tile)
-        self.shelves.chosen.connect(lambda hit: self.chosen.emit(hit, self.fitting.data if self.fitting else None))
-        self.shelves.left_upwards.connect(self.search.setFocus)
+        self.tile_grid.chosen.connect(lambda hit: self.chosen.emit(hit, self.fitting.data if self.fitting else None))
+        self.tile_grid.left_upwards.connect(self.search.setFocus)
         self.back.clicked.connect(self.left)
-        self.always.toggled.connect(lambda on: settings().setValue(AT_THE_START, on))
+        self.show_at_start.toggled.connect(lambda on: settings().setValue(SHOW_AT_START_KEY, on))
         for picked in (self.questions.itemClicked, self.questions.itemActivated):
-            picked.connect(self._turn_to)
+            picked.connect(self._scroll_to_question)
         self.recent.itemClicked.connect(self._open)
 
-    def bring_up(self, fitting: Fitting | None = None) -> None:
+    def bring_up(self, fitting: CompatibleModels | None = None) -> None:
         """Reset the page and focus its search box. It lists all the models, or only those that fit some stimuli."""
         self.fitting = fitting
-        with silently(self.search):
+        with signals_blocked(self.search):
             self.search.clear()
         self.recent.clear()
         for path in recent_projects():
             entry = QListWidgetItem(path.stem, self.recent)
-            entry.setToolTip(tip(str(path)))
-            entry.setData(PATH, str(path))
-        say(self._no_projects, "" if self.recent.count() else "Those that you save or open will be listed here.")
+            entry.setToolTip(tooltip(str(path)))
+            entry.setData(PATH_ROLE, str(path))
+        set_text_or_hide(
+            self._no_projects, "" if self.recent.count() else "Those that you save or open will be listed here."
+        )
         self._search()
         self.search.setFocus()
 
@@ -97,7 +99,7 @@ class StartPage(QWidget):
             data, made_for, able = self.fitting
             groups = {f"Models made for data like {data.source}": made_for, f"Others that can take {data.source}": able}
             found = {
-                heading: [Hit(model) for model in group if hits is None or Hit(model) in hits]
+                heading: [SearchHit(model) for model in group if hits is None or SearchHit(model) in hits]
                 for heading, group in groups.items()
             }
         elif hits is None:
@@ -105,26 +107,26 @@ class StartPage(QWidget):
         else:
             found = {f"Found for '{query}'": hits}
         nothing = f"Nothing was found for '{query}'." if query else "No model can take these stimuli."
-        self.shelves.show_groups({heading: each for heading, each in found.items() if each} or {nothing: []})
+        self.tile_grid.show_groups({heading: each for heading, each in found.items() if each} or {nothing: []})
 
     def _choose_first_tile(self) -> None:
-        if self.shelves.tiles:
-            self.shelves.tiles[0].click()
+        if self.tile_grid.tiles:
+            self.tile_grid.tiles[0].click()
 
-    def _turn_to(self, question: QListWidgetItem) -> None:
+    def _scroll_to_question(self, question: QListWidgetItem) -> None:
         """Scroll to the models that answer this question, and focus the first of them."""
-        if question.text() not in self.shelves.headings:
+        if question.text() not in self.tile_grid.headings:
             self.bring_up()
-            self.shelves.widget().adjustSize()
-        self.shelves.scroll_to(question.text())
-        next(tile for tile in self.shelves.tiles if question_of(tile.hit.model) == question.text()).setFocus()
+            self.tile_grid.widget().adjustSize()
+        self.tile_grid.scroll_to(question.text())
+        next(tile for tile in self.tile_grid.tiles if question_of(tile.hit.model) == question.text()).setFocus()
 
     def _open(self, entry: QListWidgetItem) -> None:
-        self.project_chosen.emit(Path(entry.data(PATH)))
+        self.project_chosen.emit(Path(entry.data(PATH_ROLE)))
 
     def event(self, event: QEvent) -> bool:
         """Claim Space, the left and right arrows and Esc for this page, so that they do not act on the hidden run."""
-        own_keys = (*DRIVING, Key.Key_Escape)
+        own_keys = (*RUN_KEYS, Key.Key_Escape)
         if isinstance(event, QKeyEvent) and event.type() == QEvent.Type.ShortcutOverride and event.key() in own_keys:
             event.accept()
             return True
@@ -136,8 +138,8 @@ class StartPage(QWidget):
                 self.search.clear()
             else:
                 self.left.emit()
-        elif event.key() == Key.Key_Down and self.search.hasFocus() and self.shelves.tiles:
-            self.shelves.go_to(self.shelves.tiles[0])
+        elif event.key() == Key.Key_Down and self.search.hasFocus() and self.tile_grid.tiles:
+            self.tile_grid.go_to(self.tile_grid.tiles[0])
         elif event.key() in (Key.Key_Return, Key.Key_Enter) and self.recent.hasFocus() and self.recent.count():
             self._open(self.recent.currentItem())
         elif event.text().isalnum() and not self.search.hasFocus():
@@ -147,7 +149,7 @@ class StartPage(QWidget):
             super().keyPressEvent(event)
 
 
-def listing(name: str) -> QListWidget:
+def link_list(name: str) -> QListWidget:
     """Return an empty list widget that is styled as a list of links. `name` is its name for screen readers."""
     widget = QListWidget()
     widget.setAccessibleName(name)

@@ -8,16 +8,16 @@ from PySide6.QtWidgets import QAbstractButton, QSizePolicy
 
 from cogsim.engine.protocol import Model
 from cogsim.resources import FOLDER
-from cogsim.session.model_search import Hit
-from cogsim.ui.shell.theme import SMALL, Theme
-from cogsim.ui.widgets import tip, within
+from cogsim.session.model_search import SearchHit
+from cogsim.ui.shell.theme import SMALL_FONT_SCALE, Theme
+from cogsim.ui.widgets import shortened_to_fit, tooltip
 
-PICTURE = QSize(180, 76)
+THUMBNAIL_SIZE = QSize(180, 76)
 MARGIN = 8  # pixels
-LINES = 4  # lines of description under the title
+DESCRIPTION_LINES = 4  # lines of description under the title
 
 
-def thumbnail(model: Model, dark: bool) -> Path:
+def thumbnail_path(model: Model, dark: bool) -> Path:
     """Return the path of the model's picture for the start page, in the light or the dark theme."""
     suffix = "-dark" if dark else ""
     return model.folder / "thumbnails" / f"{model.name}{suffix}.png"
@@ -26,14 +26,14 @@ def thumbnail(model: Model, dark: bool) -> Path:
 class Tile(QAbstractButton):
     """A button that shows a model's picture, with the title and description of the model or of one of its examples."""
 
-    def __init__(self, hit: Hit, theme: Theme) -> None:
+    def __init__(self, hit: SearchHit, theme: Theme) -> None:
         super().__init__()
         self.hit = hit
         self._theme = theme
         self._icons: dict[bool, QIcon] = {}
         self.setAccessibleName(hit.title)
         self.setAccessibleDescription(hit.about)
-        self.setToolTip(tip(f"{hit.about} {hit.model.citation}."))
+        self.setToolTip(tooltip(f"{hit.about} {hit.model.citation}."))
         self.setAttribute(Qt.WidgetAttribute.WA_Hover)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
@@ -43,19 +43,19 @@ class Tile(QAbstractButton):
         bold = self.font()
         small = self.font()
         bold.setBold(True)
-        small.setPointSizeF(SMALL * small.pointSizeF())
+        small.setPointSizeF(SMALL_FONT_SCALE * small.pointSizeF())
         return bold, small
 
     def sizeHint(self) -> QSize:
         title, line = (QFontMetrics(font).lineSpacing() for font in self._fonts())
-        return PICTURE + QSize(2 * MARGIN, 2 * MARGIN + 5 + title + LINES * line)
+        return THUMBNAIL_SIZE + QSize(2 * MARGIN, 2 * MARGIN + 5 + title + DESCRIPTION_LINES * line)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         colours = self._theme.colours
         dark = self._theme.dark
         bold, small = self._fonts()
         if dark not in self._icons:
-            path = thumbnail(self.hit.model, dark)
+            path = thumbnail_path(self.hit.model, dark)
             self._icons[dark] = QIcon(str(path if path.exists() else FOLDER / "icon.svg"))
         inside = self.rect().adjusted(MARGIN, MARGIN, -MARGIN, -MARGIN)
         with QPainter(self) as painter:
@@ -64,8 +64,8 @@ class Tile(QAbstractButton):
             painter.setPen(QPen(QColor(colours[edge]), 2 if self.hasFocus() else 1))
             painter.setBrush(QColor(colours["paper"]))
             painter.drawRoundedRect(QRectF(self.rect()).adjusted(1, 1, -1, -1), 5, 5)
-            self._icons[dark].paint(painter, QRect(inside.topLeft(), QSize(inside.width(), PICTURE.height())))
-            inside.setTop(inside.top() + PICTURE.height() + 4)
+            self._icons[dark].paint(painter, QRect(inside.topLeft(), QSize(inside.width(), THUMBNAIL_SIZE.height())))
+            inside.setTop(inside.top() + THUMBNAIL_SIZE.height() + 4)
             painter.setFont(bold)
             painter.setPen(QColor(colours["ink"]))
             title = painter.fontMetrics().elidedText(self.hit.title, Qt.TextElideMode.ElideRight, inside.width())
@@ -73,4 +73,6 @@ class Tile(QAbstractButton):
             inside.setTop(inside.top() + painter.fontMetrics().lineSpacing() + 1)
             painter.setFont(small)
             painter.setPen(QColor(colours["muted"]))
-            painter.drawText(inside, Qt.TextFlag.TextWordWrap, within(self.hit.about, inside, painter.fontMetrics()))
+            painter.drawText(
+                inside, Qt.TextFlag.TextWordWrap, shortened_to_fit(self.hit.about, inside, painter.fontMetrics())
+            )

@@ -7,8 +7,8 @@ from PySide6.QtCore import QEvent, QObject, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QResizeEvent
 from PySide6.QtWidgets import QFrame, QGridLayout, QScrollArea, QWidget
 
-from cogsim.session.model_search import Hit
-from cogsim.ui.shell.start.tile import MARGIN, PICTURE, Tile
+from cogsim.session.model_search import SearchHit
+from cogsim.ui.shell.start.tile import MARGIN, THUMBNAIL_SIZE, Tile
 from cogsim.ui.shell.theme import Theme
 from cogsim.ui.widgets import label
 
@@ -16,7 +16,7 @@ Key = Qt.Key
 GAP = 8  # pixels between tiles
 
 
-class Shelves(QScrollArea):
+class TileGrid(QScrollArea):
     """A scrolling grid of tiles in groups under headings. The arrow keys move among the tiles."""
 
     chosen = Signal(object)  # the model or example whose tile was clicked
@@ -26,7 +26,7 @@ class Shelves(QScrollArea):
         super().__init__()
         self._theme = theme
         self._columns = 0
-        self._groups: Mapping[str, Sequence[Hit]] = {}
+        self._groups: Mapping[str, Sequence[SearchHit]] = {}
         self.rows: list[list[Tile]] = []
         self.headings: dict[str, QWidget] = {}
         self.setWidgetResizable(True)
@@ -38,10 +38,10 @@ class Shelves(QScrollArea):
     def tiles(self) -> list[Tile]:
         return [tile for row in self.rows for tile in row]
 
-    def show_groups(self, groups: Mapping[str, Sequence[Hit]]) -> None:
+    def show_groups(self, groups: Mapping[str, Sequence[SearchHit]]) -> None:
         """Replace the grid's contents with these groups, each of which has a heading and its models or examples."""
         self._groups = groups
-        self._columns = self._room()
+        self._columns = self._columns_that_fit()
         self.rows = []
         self.headings = {heading: label(heading, "subject", wrap=True) for heading in groups}
         page = QWidget()
@@ -74,16 +74,16 @@ class Shelves(QScrollArea):
     def scroll_to(self, heading: str) -> None:
         self.verticalScrollBar().setValue(self.headings[heading].y())
 
-    def _choose(self, hit: Hit) -> None:
+    def _choose(self, hit: SearchHit) -> None:
         self.chosen.emit(hit)
 
-    def _room(self) -> int:
+    def _columns_that_fit(self) -> int:
         """Return how many columns of tiles fit in the current width."""
-        return max(1, (self.width() - 20) // (PICTURE.width() + 2 * MARGIN + GAP))
+        return max(1, (self.width() - 20) // (THUMBNAIL_SIZE.width() + 2 * MARGIN + GAP))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
-        if self._room() != self._columns:
+        if self._columns_that_fit() != self._columns:
             self.show_groups(self._groups)
 
     def focusNextPrevChild(self, forwards: bool) -> bool:

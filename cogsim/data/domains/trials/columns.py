@@ -13,17 +13,22 @@ import numpy as np
 
 from cogsim.data.columns import Role, kind_and_role
 from cogsim.data.domains.trials.structure import TrialStructure
-from cogsim.data.headings import CUE_NAMES, bare
+from cogsim.data.headings import CUE_HEADINGS, normalised_heading
 from cogsim.data.table import Table
 
 # The learner's task. With "items", the stimuli are in another table, and each row holds only a response to one of them.
 Task = Literal["conditioning", "categories", "functions", "flips", "items"]
-LONE_ROLES: tuple[Role, ...] = ("response", "label", "outcome", "item")  # only one column can have each of these
+SINGLE_COLUMN_ROLES: tuple[Role, ...] = (
+    "response",
+    "label",
+    "outcome",
+    "item",
+)  # only one column can have each of these
 LEARNER_ROLES: tuple[Role, ...] = ("participant", "condition")  # these tell one learner from another
 UNUSED_KINDS = ("identifier", "time", "text")  # columns of these kinds are not used unless they are given a role
 
 # A heading that matches one of these hints at a role. That fills in a suggestion or prompts a question, and no more.
-HINTS: dict[Role, re.Pattern[str]] = {
+HEADING_HINTS: dict[Role, re.Pattern[str]] = {
     "ignore": re.compile(r"\b(rt|time|latency|confidence|acc|accuracy|corr|correct)$|^rt\b"),
     "label": re.compile(r"cat$|^cat|\b(feedback|label|category)\b|^corr"),
     "participant": re.compile(r"^(sub|subj|subject|participant)\b|^id$"),
@@ -42,19 +47,19 @@ class Doubt(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Assignment:
+class RoleAssignment:
     """The result of giving roles to the columns of a table of trials, with whatever the user must still confirm."""
 
     table: Table  # every column has a role, which for a column in doubt is the suggested one
     doubts: Sequence[Doubt]
-    lacking: Sequence[Role]  # the roles that are needed, but for which no column can be suggested
+    missing_roles: Sequence[Role]  # the roles that are needed, but for which no column can be suggested
 
     @property
     def is_settled(self) -> bool:
         """True if there is nothing to ask the user: no column is in doubt, and no role is missing."""
-        return not self.doubts and not self.lacking
+        return not self.doubts and not self.missing_roles
 
-    def suggested(self, options: Mapping[str, Any]) -> dict[str, Any]:
+    def with_suggestions(self, options: Mapping[str, Any]) -> dict[str, Any]:
         """Return a copy of the options for reading the file, changed so as to accept every suggestion."""
         columns = dict(options.get("columns", {}))
         for doubt in self.doubts:
@@ -82,60 +87,62 @@ class TrialColumns:
         self.table = table.with_names_as_column() if names_were_guessed else table
         self.names_column = len(table.columns) if len(self.table.columns) > len(table.columns) else None
         self.headings = self.table.column_names
-        self.bare_headings = list(map(bare, self.headings))
+        self.bare_headings = list(map(normalised_heading, self.headings))
         self.declared = [index for index, column in enumerate(self.table.columns) if column.role]
-        self.structure = TrialStructure(self.table, self.having(*LEARNER_ROLES))
+        self.structure = TrialStructure(self.table, self.with_role(*LEARNER_ROLES))
         self.doubts: list[Doubt] = []
-        self.lacking: list[Role] = []
+        self.missing_roles: list[Role] = []
         # These columns have no role yet and cannot be stimuli, but one of them may still tell learners apart.
-        self.set_aside = {
-            index for index in self.having("") if all_stimuli_named or task == "items" or self._is_no_stimulus(index)
+        self.non_stimuli = {
+            index
+            for index in self.with_role("")
+            if all_stimuli_named or task == "items" or self._cannot_be_stimulus(index)
         }
 
-    def _is_no_stimulus(self, index: int) -> bool:
+    def _cannot_be_stimulus(self, index: int) -> bool:
         """True if the column holds identifiers, times, free text or the rows' names, and so is not taken as a stimulus.
 
         In conditioning, text and columns headed as cues or contexts are exceptions, since they may name the cues.
         """
         kind = self.table.columns[index].kind
-        if self.task == "conditioning" and (kind == "text" or self.bare_headings[index] in (*CUE_NAMES, "context")):
+        if self.task == "conditioning" and (kind == "text" or self.bare_headings[index] in (*CUE_HEADINGS, "context")):
             return False
         return kind in UNUSED_KINDS or index == self.names_column
 
-    def having(self, *roles: Role) -> list[int]:
+    def with_role(self, *roles: Role) -> list[int]:
         """Return the indices of the columns that have any of these roles."""
         return self.table.columns_with(*roles)
 
     @property
     def undecided(self) -> list[int]:
         """The indices of the columns that have no role yet."""
-        return self.having("")
+        return self.with_role("")
 
     @property
     def candidates(self) -> list[int]:
         """The indices of the columns with no role yet that will be stimuli, unless a check finds against them."""
-        return [index for index in self.undecided if index not in self.set_aside]
+        return [index for index in self.undecided if index not in self.non_stimuli]
 
     @property
     def stimuli(self) -> list[int]:
         """The indices of the columns that have the role 'stimulus' or are still candidates for it."""
-        return sorted([*self.having("stimulus"), *self.candidates])
+        return sorted([*self.with_role("stimulus"), *self.candidates])
 
-    def share_missing(self, index: int) -> float:
+    def fraction_missing(self, index: int) -> float:
         return float(np.isnan(self.table.values[:, index]).mean())
 
     def hinted(self, role: Role) -> list[int]:
         """Return the indices of the columns that have no role yet, and whose headings hint at this one."""
         return [index for index in self.undecided if hinted_role(self.headings[index]) == role]
 
-    def give(self, role: Role, *columns: int) -> None:
+    def assign(self, role: Role, *columns: int) -> None:
         """Give the role to the columns with these indices, and regroup the trials if it tells learners apart."""
         if columns:
             self.table = self.table.with_roles(dict.fromkeys(columns, role))
         if columns and role in LEARNER_ROLES:
-            self.structure = TrialStructure(self.table, self.having(*LEARNER_ROLES))
+            self.structure = TrialStructure(self.table, self.with_role(*LEARNER_ROLES))
 
-    def doubt(self, index: int, reason: str, suggestion: str, option: str = "") -> None:
+    def add_doubt(self, index: int, reason: str, suggestion: str, option: str = "") -> None:
         """Record a question for the user about a column, and give the column the suggested role and kind meanwhile.
 
         The last three arguments become the fields of the `Doubt`.
@@ -146,16 +153,16 @@ class TrialColumns:
             self.table = self.table.with_column(
                 index, replace(self.table.columns[index], kind=kind, kind_is_declared=True)
             )
-        self.give(role, index)
+        self.assign(role, index)
 
 
 def hinted_role(heading: str) -> Role:
     """Return the role that a heading hints at, such as 'response' for 'key_resp', or "" if it hints at none."""
     words = re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", " ", heading).casefold().strip()
-    return next((role for role, pattern in HINTS.items() if pattern.search(words)), "")
+    return next((role for role, pattern in HEADING_HINTS.items() if pattern.search(words)), "")
 
 
-def texts_of(table: Table, column: int) -> set[str]:
+def distinct_texts(table: Table, column: int) -> set[str]:
     """Return the distinct values in a column as texts, leaving out missing cells."""
     values = table.values[:, column]
     return {table.columns[column].text(value) for value in np.unique(values[~np.isnan(values)])}

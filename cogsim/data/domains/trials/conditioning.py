@@ -5,42 +5,48 @@ from functools import cached_property
 
 import numpy as np
 
-from cogsim.data.cells import coded_as_text
+from cogsim.data.cells import with_numbers_as_levels
 from cogsim.data.domains.trials.columns import LEARNER_ROLES
-from cogsim.data.domains.trials.cues import CONTEXT, PRESENCE, cues_in, is_lone_cue, is_presence
-from cogsim.data.domains.trials.questions import settled
+from cogsim.data.domains.trials.cues import (
+    CONTEXT_PREFIX,
+    PRESENCE_WORDS,
+    cues_in,
+    is_only_cue_column,
+    is_presence_column,
+)
+from cogsim.data.domains.trials.questions import table_or_question
 from cogsim.data.domains.trials.roles import assign_roles
-from cogsim.data.headings import CUE_NAMES, bare
+from cogsim.data.headings import CUE_HEADINGS, normalised_heading
 from cogsim.data.table import Table
-from cogsim.errors import InputError, listed
+from cogsim.errors import InputError, quoted_list
 
 GROUP, PHASE, OUTCOME = "group", "phase", "outcome"  # the headings of these columns in a design
 
 
 def is_design(data: Table) -> bool:
     """True if the table has the columns 'phase' and 'outcome', as a conditioning design does."""
-    return {PHASE, OUTCOME} <= set(map(bare, data.column_names))
+    return {PHASE, OUTCOME} <= set(map(normalised_heading, data.column_names))
 
 
-def with_cues_spelt_out(data: Table) -> Table:
+def with_explicit_cues(data: Table) -> Table:
     """Return the table with each numeric stimulus column fixed as names of cues (text) or as strengths (continuous).
 
     Any subset of the rows is then read in the same way as the whole table, whichever values it happens to hold.
     """
     for index in data.columns_with("stimulus"):
         column = data.columns[index]
-        heading = bare(column.name)
+        heading = normalised_heading(column.name)
         if column.levels:
             continue
         names_cues = column.is_categorical and column.kind_is_declared
-        if is_presence(data, index):
+        if is_presence_column(data, index):
             # Beside other cues, a column of 1 and 0 is one cue that is present or absent, even if declared categorical.
-            names_cues = names_cues and (heading in (*CUE_NAMES, "context") or is_lone_cue(data, index))
+            names_cues = names_cues and (heading in (*CUE_HEADINGS, "context") or is_only_cue_column(data, index))
         elif heading == "context":
             names_cues = names_cues or not column.kind_is_declared
         if names_cues:
-            data = coded_as_text(data, index)
-        elif not is_presence(data, index):
+            data = with_numbers_as_levels(data, index)
+        elif not is_presence_column(data, index):
             data = data.with_column(index, replace(column, kind="continuous", kind_is_declared=True))
     return data
 
@@ -54,15 +60,17 @@ class Trials:
     """
 
     def __init__(self, data: Table) -> None:
-        self.data = data = with_cues_spelt_out(settled(assign_roles(data, "conditioning")))
+        self.data = data = with_explicit_cues(table_or_question(assign_roles(data, "conditioning")))
         (self.outcome,) = data.columns_with("outcome")
         self.y = self._outcomes()
-        self.group, self.groups = self._numbered(data.columns_with(*LEARNER_ROLES))
-        phase_columns = [index for index in data.columns_with("ignore") if bare(data.column_names[index]) == PHASE]
-        self.phase, _ = self._numbered(phase_columns)
+        self.group, self.groups = self._number_combinations(data.columns_with(*LEARNER_ROLES))
+        phase_columns = [
+            index for index in data.columns_with("ignore") if normalised_heading(data.column_names[index]) == PHASE
+        ]
+        self.phase, _ = self._number_combinations(phase_columns)
         by_column = {index: self._cues_of(index) for index in data.columns_with("stimulus")}
         self.cues = [cue for cues in by_column.values() for cue in cues]
-        self.sources = [index for index, cues in by_column.items() for _ in cues]  # each cue's column in the table
+        self.cue_columns = [index for index, cues in by_column.items() for _ in cues]  # each cue's column in the table
         if not self.cues:
             raise InputError(f"{data.source} has no cues. Give each a column, with 1 where it is present.")
         self.x = np.array([x for cues in by_column.values() for x in cues.values()], dtype=float).T
@@ -73,14 +81,15 @@ class Trials:
         presence = self._presence(self.outcome)
         if column.levels and presence is None:
             raise InputError(
-                f"In {self.data.source}, the outcome '{column.name}' holds {listed(column.levels, 4)}, but must be "
+                f"In {self.data.source}, the outcome '{column.name}' holds "
+                f"{quoted_list(column.levels, 4)}, but must be "
                 "numbers, or yes and no. Say what each means with the option codes."
             )
         return self.data.values[:, self.outcome] if presence is None else presence
 
     def _presence(self, index: int) -> np.ndarray | None:
         """Return a column of words such as yes and no as 1 and 0, or None if the column holds anything else."""
-        meanings = [PRESENCE.get(level.lower()) for level in self.data.columns[index].levels]
+        meanings = [PRESENCE_WORDS.get(level.lower()) for level in self.data.columns[index].levels]
         if not meanings or None in meanings:
             return None
         return np.array([*meanings, np.nan])[np.nan_to_num(self.data.values[:, index], nan=-1).astype(int)]
@@ -89,8 +98,8 @@ class Trials:
         """Return the cues in one stimulus column, as a dict from each cue's name to its value on every trial."""
         column = self.data.columns[index]
         values = self.data.values[:, index]
-        heading = bare(column.name)
-        has_compounds = column.kind == "text" or (heading in CUE_NAMES and not column.kind_is_declared)
+        heading = normalised_heading(column.name)
+        has_compounds = column.kind == "text" or (heading in CUE_HEADINGS and not column.kind_is_declared)
         if not has_compounds and heading != "context" and (presence := self._presence(index)) is not None:
             return {column.name: presence}
         if not column.levels:
@@ -101,16 +110,16 @@ class Trials:
             if has_compounds:
                 names = cues_in(text)
             elif heading == "context":
-                names = [CONTEXT + text]
+                names = [CONTEXT_PREFIX + text]
             else:
                 names = [f"{column.name}={text}"]
             for cue in names:
                 cues[cue] = cues.get(cue, False) | (values == level)
-        if has_compounds or heading in CUE_NAMES:  # here an empty cell is a trial with no cue, not a missing value
+        if has_compounds or heading in CUE_HEADINGS:  # here an empty cell is a trial with no cue, not a missing value
             return {cue: present.astype(float) for cue, present in cues.items()}
         return {cue: np.where(np.isnan(values), np.nan, present) for cue, present in cues.items()}
 
-    def _numbered(self, columns: list[int]) -> tuple[np.ndarray, list[str]]:
+    def _number_combinations(self, columns: list[int]) -> tuple[np.ndarray, list[str]]:
         """Number the combinations of values in these columns by first appearance, such as the groups or the phases.
 
         Return each row's number, and the name of each combination.
@@ -127,12 +136,12 @@ class Trials:
         """Return notes for the user that list the cues, and point out readings of the table that may be unintended."""
         x = np.nan_to_num(self.x)
         cues = np.array(self.cues)
-        notes = [f"Cues: {listed(self.cues)}."]
+        notes = [f"Cues: {quoted_list(self.cues)}."]
         if graded := cues[((x != 0) & (x != 1)).any(0)].tolist():
-            notes.append(f"Taken as a cue's strength: {listed(graded)}.")
+            notes.append(f"Taken as a cue's strength: {quoted_list(graded)}.")
         novel = cues[x.any(0) & ~x[~np.isnan(self.y)].any(0)].tolist()
-        if novel := [cue for cue in novel if not cue.startswith(CONTEXT)]:
-            notes.append(f"Met only in tests: {listed(novel)}.")
+        if novel := [cue for cue in novel if not cue.startswith(CONTEXT_PREFIX)]:
+            notes.append(f"Met only in tests: {quoted_list(novel)}.")
         return notes
 
     @cached_property
@@ -141,15 +150,15 @@ class Trials:
         return [np.flatnonzero(self.group == number) for number in range(len(self.groups))]
 
     @cached_property
-    def kinds(self) -> list[str]:
+    def trial_types(self) -> list[str]:
         """Each trial's type in the usual shorthand, such as 'AB+ in X' for cues A and B, reinforced, in context X."""
-        return [self._kind(x, y) for x, y in zip(self.x, self.y, strict=True)]
+        return [self._trial_type(x, y) for x, y in zip(self.x, self.y, strict=True)]
 
-    def _kind(self, x: np.ndarray, y: float) -> str:
+    def _trial_type(self, x: np.ndarray, y: float) -> str:
         """Write one trial, with cues `x` and outcome `y`, in shorthand such as 'AB+ in X'."""
         present = [cue for cue, value in zip(self.cues, x, strict=True) if value and not np.isnan(value)]
-        cues = [cue for cue in present if not cue.startswith(CONTEXT)]
-        contexts = [cue for cue in present if cue.startswith(CONTEXT)]
+        cues = [cue for cue in present if not cue.startswith(CONTEXT_PREFIX)]
+        contexts = [cue for cue in present if cue.startswith(CONTEXT_PREFIX)]
         can_omit_spaces = all(map(str.isalpha, cues)) and cues_in("".join(cues)) == cues
         compound = "".join(cues) if can_omit_spaces else " ".join(cues)
         if not np.isnan(y):
@@ -162,7 +171,7 @@ class Trials:
         names = [""] * len(self.data)
         for group, rows in zip(self.groups, self.rows, strict=True):
             for number, row in enumerate(rows.tolist(), 1):
-                kind = f"test {self.kinds[row]}" if np.isnan(self.y[row]) else self.kinds[row]
+                kind = f"test {self.trial_types[row]}" if np.isnan(self.y[row]) else self.trial_types[row]
                 names[row] = f"{group + ', ' if group else ''}trial {number} ({kind})"
         return names
 
@@ -171,4 +180,4 @@ class Trials:
 
         `wrong` has a row for each trial, a column for each cue, and a last column for the outcome.
         """
-        self.data.with_columns([*self.sources, self.outcome]).refuse(wrong, needs)
+        self.data.with_columns([*self.cue_columns, self.outcome]).refuse_cells(wrong, needs)

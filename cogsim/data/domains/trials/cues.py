@@ -2,11 +2,11 @@
 
 import re
 
-from cogsim.data.headings import CUE_NAMES, bare
+from cogsim.data.headings import CUE_HEADINGS, normalised_heading
 from cogsim.data.table import Table
 
-PRESENCE = {"yes": 1, "no": 0, "y": 1, "n": 0, "present": 1, "absent": 0, "on": 1, "off": 0, "+": 1, "-": 0}
-CONTEXT = "in "  # begins the name of a context's column
+PRESENCE_WORDS = {"yes": 1, "no": 0, "y": 1, "n": 0, "present": 1, "absent": 0, "on": 1, "off": 0, "+": 1, "-": 0}
+CONTEXT_PREFIX = "in "  # begins the name of a context's column
 
 
 def cues_in(words: str) -> list[str]:
@@ -23,19 +23,23 @@ def cues_in(words: str) -> list[str]:
     return cues
 
 
-def is_presence(table: Table, column: int) -> bool:
+def is_presence_column(table: Table, column: int) -> bool:
     """True if the column only says whether something is present: it holds 1 and 0, or words such as yes and no."""
     if levels := table.columns[column].levels:
-        return all(level.lower() in PRESENCE for level in levels)
+        return all(level.lower() in PRESENCE_WORDS for level in levels)
     return set(table.levels(column)) <= {0, 1}
 
 
-def is_lone_cue(table: Table, column: int) -> bool:
+def is_only_cue_column(table: Table, column: int) -> bool:
     """True if this is the table's only stimulus column, apart from any column of contexts."""
-    cue_columns = [index for index in table.columns_with("stimulus") if bare(table.column_names[index]) != "context"]
+    cue_columns = [
+        index for index in table.columns_with("stimulus") if normalised_heading(table.column_names[index]) != "context"
+    ]
     return cue_columns == [column]
 
 
 def has_column_of_cue_names(table: Table) -> bool:
     """True if a column such as 'cue' or 'CS' names each trial's cues, rather than each cue having its own column."""
-    return any(bare(table.columns[index].name) in CUE_NAMES for index in table.columns_with("stimulus"))
+    return any(
+        normalised_heading(table.columns[index].name) in CUE_HEADINGS for index in table.columns_with("stimulus")
+    )

@@ -17,24 +17,34 @@ import numpy as np
 
 from cogsim.data.columns import Column
 from cogsim.data.domains.trials.conditioning import GROUP, OUTCOME, PHASE, Trials
-from cogsim.data.domains.trials.cues import CONTEXT, cues_in, is_lone_cue
-from cogsim.data.headings import CUE_NAMES, bare
-from cogsim.data.io.decoding import text_in
+from cogsim.data.domains.trials.cues import CONTEXT_PREFIX, cues_in, is_only_cue_column
+from cogsim.data.headings import CUE_HEADINGS, normalised_heading
+from cogsim.data.io.decoding import read_decoded
 from cogsim.data.io.report import ReadReport
 from cogsim.data.table import Table
 from cogsim.errors import InputError
 
 SUFFIXES = (".design",)
-RESERVED = (GROUP, "subject", "participant", "animal", PHASE, OUTCOME, "trial", "block", "session")  # cannot name a cue
-MOST_TRIALS = 100_000
-LONGEST_TURN = 24  # the longest cycle of trials that is looked for when a table is written as shorthand
+RESERVED_WORDS = (
+    GROUP,
+    "subject",
+    "participant",
+    "animal",
+    PHASE,
+    OUTCOME,
+    "trial",
+    "block",
+    "session",
+)  # cannot name a cue
+MAX_TRIALS = 100_000
+MAX_CYCLE_LENGTH = 24  # the longest cycle of trials that is looked for when a table is written as shorthand
 DASHES = str.maketrans("−–—", "---")
-WHOLE_PHASE = re.compile(
+PHASE_PATTERN = re.compile(
     r"(?P<test>(?i:test)\b)?\s*(?:(?P<count>[0-9]{1,9})\s*(?:[x×*](?=[\s(A-Z]))?)?\s*"
     r"(?:\((?P<several>[^()]*)\)\s*(?:(?i:in)\s+(?P<context>\w+))?|(?P<plain>[^()]*))"
 )
-ONE_TRIAL = re.compile(r"(?P<cues>[\w\s]*?)\s*(?P<sign>[+-])?\s*(?:(?<!\w)(?i:in)\s+(?P<context>\w+))?")
-HOW = "Write a phase like 20 AB+ in X, 5 (A+, A-) or test A."
+TRIAL_PATTERN = re.compile(r"(?P<cues>[\w\s]*?)\s*(?P<sign>[+-])?\s*(?:(?<!\w)(?i:in)\s+(?P<context>\w+))?")
+SYNTAX_HINT = "Write a phase like 20 AB+ in X, 5 (A+, A-) or test A."
 
 
 class Trial(NamedTuple):
@@ -47,8 +57,8 @@ class Trial(NamedTuple):
 
 def read_file(path: Path, report: ReadReport) -> Table:
     """Read a file that holds a conditioning design in shorthand, and return its table of trials."""
-    if not len(trials := parse(text_in(path, report))):
-        raise InputError(f"{report.source} has no trials. {HOW}")
+    if not len(trials := parse(read_decoded(path, report))):
+        raise InputError(f"{report.source} has no trials. {SYNTAX_HINT}")
     return replace(trials, source=report.source, reading=report.reading())
 
 
@@ -71,48 +81,48 @@ def parse(text: str) -> Table:
             groups.append(name)
             phase_texts = [words.strip() for words in phases.split(";") if words.strip()]
             for phase, words in enumerate(phase_texts or [""], 1):  # an empty phase is refused with a message
-                rows += [(len(groups) - 1, phase, trial) for trial in phase_of(words, MOST_TRIALS - len(rows))]
+                rows += [(len(groups) - 1, phase, trial) for trial in parse_phase(words, MAX_TRIALS - len(rows))]
         except InputError as error:
             raise InputError(f"Line {number}: {error}") from None
     if groups == [""]:  # a single group without a name needs no column
-        return table_of(rows, [])
-    return table_of(rows, [name or f"group {index + 1}" for index, name in enumerate(groups)])
+        return build_table(rows, [])
+    return build_table(rows, [name or f"group {index + 1}" for index, name in enumerate(groups)])
 
 
-def phase_of(words: str, max_trials: int) -> list[Trial]:
+def parse_phase(words: str, max_trials: int) -> list[Trial]:
     """Parse one phase, such as "5 (A+, B-) in X", into all its trials in order. More than `max_trials` are refused."""
-    match = WHOLE_PHASE.fullmatch(" ".join(words.split()))
+    match = PHASE_PATTERN.fullmatch(" ".join(words.split()))
     if not match:
-        raise InputError(f"Cannot read '{words}'. {HOW}")
+        raise InputError(f"Cannot read '{words}'. {SYNTAX_HINT}")
     context = match["context"] or ""
     cycle = match["plain"] if match["several"] is None else match["several"]
     trials: list[Trial] = []
     # The trials are parsed from the last, because a context also applies to the trials before it that name none.
     for each in reversed(re.split("[,/]", cycle)):
-        trials.insert(0, trial_of(each.strip(), bool(match["test"]), context))
+        trials.insert(0, parse_trial(each.strip(), bool(match["test"]), context))
         context = match["context"] or trials[0].context
     count = int(match["count"] or 1)
     if not 0 < count * len(trials) <= max_trials:
-        raise InputError(f"A phase has at least one trial, and a design at most {MOST_TRIALS:,}.")
+        raise InputError(f"A phase has at least one trial, and a design at most {MAX_TRIALS:,}.")
     return trials * count
 
 
-def trial_of(words: str, is_test: bool, context: str) -> Trial:
+def parse_trial(words: str, is_test: bool, context: str) -> Trial:
     """Parse one trial, such as "AB+ in X". A test trial has no + or -. `context` applies if the trial names none."""
-    match = ONE_TRIAL.fullmatch(words)
+    match = TRIAL_PATTERN.fullmatch(words)
     if not words or not match:
-        raise InputError(f"Cannot read '{words}'. {HOW}" if words else f"A trial is missing. {HOW}")
+        raise InputError(f"Cannot read '{words}'. {SYNTAX_HINT}" if words else f"A trial is missing. {SYNTAX_HINT}")
     if is_test == bool(match["sign"]):
         fault = "is a test, which has no + or -" if is_test else "needs + or -, or 'test' before it"
         raise InputError(f"'{words}' {fault}.")
     for word in match["cues"].split():
-        if word[0].isdigit() or word.lower() in ("in", "and", "test", *RESERVED):
-            raise InputError(f"'{word}' cannot be a cue, in '{words}'. Separate phases with a semicolon. {HOW}")
+        if word[0].isdigit() or word.lower() in ("in", "and", "test", *RESERVED_WORDS):
+            raise InputError(f"'{word}' cannot be a cue, in '{words}'. Separate phases with a semicolon. {SYNTAX_HINT}")
     outcome = np.nan if is_test else float(match["sign"] == "+")
     return Trial(tuple(cues_in(match["cues"])), match["context"] or context, outcome)
 
 
-def table_of(rows: list[tuple[int, int, Trial]], groups: list[str]) -> Table:
+def build_table(rows: list[tuple[int, int, Trial]], groups: list[str]) -> Table:
     """Build a table from (group index, phase number, trial) rows, with a column of 1 and 0 for each cue and context.
 
     `groups` names the groups. If it is empty, the table has no column for the group.
@@ -122,7 +132,10 @@ def table_of(rows: list[tuple[int, int, Trial]], groups: list[str]) -> Table:
     columns = (
         Column(GROUP, "categorical", levels=tuple(groups)),
         Column(PHASE),
-        *(Column(name, "categorical", "stimulus") for name in (*cues, *(CONTEXT + context for context in contexts))),
+        *(
+            Column(name, "categorical", "stimulus")
+            for name in (*cues, *(CONTEXT_PREFIX + context for context in contexts))
+        ),
         Column(OUTCOME, "categorical", "outcome"),
     )
     values = [
@@ -137,7 +150,9 @@ def table_of(rows: list[tuple[int, int, Trial]], groups: list[str]) -> Table:
     ]
     table = Table(np.reshape(values, (len(rows), len(columns))), columns, source="your design")
     for index in table.columns_with("stimulus"):
-        if bare(columns[index].name) in CUE_NAMES or (is_lone_cue(table, index) and 0 in table.values[:, index]):
+        if normalised_heading(columns[index].name) in CUE_HEADINGS or (
+            is_only_cue_column(table, index) and 0 in table.values[:, index]
+        ):
             # In a file, this column's 1 and 0 might name two cues. Declaring its kind saves asking the user.
             table = table.with_column(index, replace(columns[index], kind="continuous", kind_is_declared=True))
     return table if groups else table.without_columns([0])
@@ -152,14 +167,14 @@ def write(table: Table) -> str | None:
         return ""
     try:
         trials = Trials(table)
-        text = "\n".join(line_of(trials, name, rows) for name, rows in zip(trials.groups, trials.rows, strict=True))
+        text = "\n".join(write_group(trials, name, rows) for name, rows in zip(trials.groups, trials.rows, strict=True))
         reparsed = Trials(parse(text))
     except InputError:
         return None
-    return text if contents(reparsed) == contents(trials) else None
+    return text if comparable_trials(reparsed) == comparable_trials(trials) else None
 
 
-def contents(trials: Trials) -> list[object]:
+def comparable_trials(trials: Trials) -> list[object]:
     """Return each trial's group, outcome and cues, one group after another, so that two designs can be compared."""
     return [
         (
@@ -171,11 +186,11 @@ def contents(trials: Trials) -> list[object]:
     ]
 
 
-def line_of(trials: Trials, name: str, rows: np.ndarray) -> str:
+def write_group(trials: Trials, name: str, rows: np.ndarray) -> str:
     """Write the trials in `rows`, which are those of the group called `name`, as one line of shorthand."""
     phases = []
     for (_, is_test), stretch in groupby(rows.tolist(), lambda row: (trials.phase[row], bool(np.isnan(trials.y[row])))):
-        trial_types = [trials.kinds[row] for row in stretch]
+        trial_types = [trials.trial_types[row] for row in stretch]
         start = 0
         while start < len(trial_types):
             length, count = longest_repeat(trial_types, start)
@@ -193,8 +208,8 @@ def longest_repeat(trial_types: list[str], start: int) -> tuple[int, int]:
 
     For example, A+ B- A+ B- A+ B- gives (2, 3). A short list of trials that all differ counts as a single cycle.
     """
-    best = (len(trial_types), 1) if len(set(trial_types)) == len(trial_types) <= LONGEST_TURN else (1, 1)
-    for length in range(1, min(LONGEST_TURN, (len(trial_types) - start) // 2) + 1):
+    best = (len(trial_types), 1) if len(set(trial_types)) == len(trial_types) <= MAX_CYCLE_LENGTH else (1, 1)
+    for length in range(1, min(MAX_CYCLE_LENGTH, (len(trial_types) - start) // 2) + 1):
         cycle = trial_types[start : start + length]
         count = 1
         while trial_types[start + count * length : start + (count + 1) * length] == cycle:

@@ -6,11 +6,11 @@ import shlex
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from cogsim.data.domains.trials.columns import Assignment
+from cogsim.data.domains.trials.columns import RoleAssignment
 from cogsim.data.table import Table
-from cogsim.errors import Question, listed
+from cogsim.errors import Question, quoted_list
 
-HEADING = "ITS HEADING"  # a placeholder in a suggested answer, for a column that only the user can name
+HEADING_PLACEHOLDER = "ITS HEADING"  # a placeholder in a suggested answer, for a column that only the user can name
 
 
 class ColumnsInDoubt(Question):
@@ -24,7 +24,7 @@ class ColumnsInDoubt(Question):
         self.brief = brief or message
 
 
-def settled(assignment: Assignment, study_options: Mapping[str, Any] | None = None) -> Table:
+def table_or_question(assignment: RoleAssignment, study_options: Mapping[str, Any] | None = None) -> Table:
     """Return the table with its columns' roles, or raise `ColumnsInDoubt` if any role is unclear or missing.
 
     If the table belongs to a study, `study_options` is its 'read' entry there, which the suggested answer extends.
@@ -32,39 +32,48 @@ def settled(assignment: Assignment, study_options: Mapping[str, Any] | None = No
     if assignment.is_settled:
         return assignment.table
     source = assignment.table.source
-    problems = [f"{source} needs a column that is called '{role}', or has that role." for role in assignment.lacking]
+    problems = [
+        f"{source} needs a column that is called '{role}', or has that role." for role in assignment.missing_roles
+    ]
     if assignment.doubts:
         headings = [doubt.heading for doubt in assignment.doubts]
-        problems.append(f"In {source}, it is not clear what to make of {listed(headings)}.")
+        problems.append(f"In {source}, it is not clear what to make of {quoted_list(headings)}.")
     reasons = [f"  '{doubt.heading}' {doubt.reason}." for doubt in assignment.doubts]
     answer = answer_lines(assignment, study_options)
     roles = "A column can be a participant, condition, stimulus, label, outcome or response, or be ignored ('ignore')."
-    suggestions = [] if assignment.lacking else [doubt.suggestion for doubt in assignment.doubts]
+    suggestions = [] if assignment.missing_roles else [doubt.suggestion for doubt in assignment.doubts]
     raise ColumnsInDoubt("\n".join([*problems, *reasons, *answer, roles]), " ".join(problems), suggestions)
 
 
-def answer_lines(assignment: Assignment, study_options: Mapping[str, Any] | None) -> list[str]:
+def answer_lines(assignment: RoleAssignment, study_options: Mapping[str, Any] | None) -> list[str]:
     """Return lines that the user can paste to accept the suggested roles.
 
     For a table in a study they are in TOML. Otherwise they are given for the command line and for Python as well.
     """
-    options = assignment.suggested(study_options or {})
-    options["columns"] |= {f"{HEADING} ({role})": role for role in assignment.lacking}
+    options = assignment.with_suggestions(study_options or {})
+    options["columns"] |= {f"{HEADING_PLACEHOLDER} ({role})": role for role in assignment.missing_roles}
     if study_options is not None:
-        return ["Check these suggestions, and make this the table's 'read' in the study:", f"  read = {toml(options)}"]
+        return [
+            "Check these suggestions, and make this the table's 'read' in the study:",
+            f"  read = {inline_toml(options)}",
+        ]
     flags = [f"--column {shlex.quote(f'{name}={words}')}" for name, words in options["columns"].items()]
     flags += [f"--read {shlex.quote(f'sort={name}')}" for name in options.get("sort", ())]
     return [
         "Check these suggestions, and add them to the command, to cogsim.read, or to the study:",
         f"  {' '.join(flags)}",
         "  " + ", ".join(f"{name}={json.dumps(value, ensure_ascii=False)}" for name, value in options.items()),
-        f"  read = {toml(options)}",
+        f"  read = {inline_toml(options)}",
     ]
 
 
-def toml(value: Any) -> str:
+def inline_toml(value: Any) -> str:
     """Write a value as TOML on one line, which tomli-w cannot do. Texts, numbers and lists are written as in JSON."""
     if isinstance(value, Mapping):
-        keys = (key if re.fullmatch(r"[A-Za-z0-9_-]+", key) else toml(key) for key in map(str, value))
-        return "{ " + ", ".join(f"{key} = {toml(each)}" for key, each in zip(keys, value.values(), strict=True)) + " }"
+        keys = (key if re.fullmatch(r"[A-Za-z0-9_-]+", key) else inline_toml(key) for key in map(str, value))
+        return (
+            "{ "
+            + ", ".join(f"{key} = {inline_toml(each)}" for key, each in zip(keys, value.values(), strict=True))
+            + " }"
+        )
     return json.dumps("" if value is None else value, ensure_ascii=False, default=list)

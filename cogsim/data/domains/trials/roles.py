@@ -7,16 +7,25 @@ put in doubt, which means that the user is asked about it, with a suggestion.
 from functools import lru_cache
 
 from cogsim.data import headings
-from cogsim.data.cells import digits_were_lost
+from cogsim.data.cells import lost_digits_message
 from cogsim.data.columns import Role
 from cogsim.data.domains.trials import learner_signs, stimulus_signs
-from cogsim.data.domains.trials.columns import LEARNER_ROLES, LONE_ROLES, Assignment, Task, TrialColumns, texts_of
+from cogsim.data.domains.trials.columns import (
+    LEARNER_ROLES,
+    SINGLE_COLUMN_ROLES,
+    RoleAssignment,
+    Task,
+    TrialColumns,
+    distinct_texts,
+)
 from cogsim.data.table import Table
-from cogsim.errors import InputError, listed
+from cogsim.errors import InputError, quoted_list
 
 
 @lru_cache(maxsize=4)
-def assign_roles(table: Table, task: Task, needs_response: bool = False, all_stimuli_named: bool = False) -> Assignment:
+def assign_roles(
+    table: Table, task: Task, needs_response: bool = False, all_stimuli_named: bool = False
+) -> RoleAssignment:
     """Work out the role of each column in a table of trials, and return the table with any questions for the user.
 
     The columns keep their order, and one that is in doubt is given its suggested role. `needs_response` requires a
@@ -24,10 +33,10 @@ def assign_roles(table: Table, task: Task, needs_response: bool = False, all_sti
     """
     columns = TrialColumns(table, task, all_stimuli_named)
     if columns.undecided:
-        take_headings(columns)
-    check_lone_roles(columns)
-    if needs_response and not columns.having("response"):
-        suggest(columns, "response", "may be the response, as no column is headed 'response'")
+        assign_by_heading(columns)
+    check_single_column_roles(columns)
+    if needs_response and not columns.with_role("response"):
+        suggest_column(columns, "response", "may be the response, as no column is headed 'response'")
     find_feedback(columns)
     if len(columns.declared) < len(columns.headings):
         learner_signs.doubt_learners(columns)
@@ -35,69 +44,69 @@ def assign_roles(table: Table, task: Task, needs_response: bool = False, all_sti
             find_items(columns)
         else:
             find_stimuli(columns)
-        columns.give("ignore", *columns.undecided)
+        columns.assign("ignore", *columns.undecided)
     elif task == "functions":
-        find_y(columns)
-    stimulus_signs.doubt_meanings(columns)
+        find_function_output(columns)
+    stimulus_signs.doubt_ambiguous_cells(columns)
     check_readable(columns)
-    return Assignment(columns.table, columns.doubts, columns.lacking)
+    return RoleAssignment(columns.table, columns.doubts, columns.missing_roles)
 
 
-def take_headings(columns: TrialColumns) -> None:
+def assign_by_heading(columns: TrialColumns) -> None:
     """Give roles to the columns whose headings count as a declaration, such as 'subject', 'trial' or 'response'."""
-    listed_roles = headings.IN_CONDITIONING if columns.task == "conditioning" else headings.IN_OTHER_TRIALS
+    listed_roles = headings.ROLES_IN_CONDITIONING if columns.task == "conditioning" else headings.ROLES_IN_OTHER_TRIALS
     for role in dict.fromkeys(listed_roles.values()):
         open_columns = columns.candidates if role == "stimulus" else columns.undecided
         headed = [index for index in open_columns if listed_roles.get(columns.bare_headings[index]) == role]
-        if role in LONE_ROLES:
-            take_lone_role(columns, role, headed)
-        elif role in LEARNER_ROLES and columns.having(role):  # another column has been declared to have it
-            columns.set_aside.update(headed)
+        if role in SINGLE_COLUMN_ROLES:
+            assign_single_column_role(columns, role, headed)
+        elif role in LEARNER_ROLES and columns.with_role(role):  # another column has been declared to have it
+            columns.non_stimuli.update(headed)
         elif role == "stimulus":
             # If two columns seem to name the cues, such as 'cue' and 'stimulus', the second may name their pictures.
-            naming = [index for index in headed if columns.bare_headings[index] in headings.CUE_NAMES]
-            columns.give(role, *(index for index in headed if index not in naming[1:]))
+            naming = [index for index in headed if columns.bare_headings[index] in headings.CUE_HEADINGS]
+            columns.assign(role, *(index for index in headed if index not in naming[1:]))
         else:
-            columns.give(role, *headed)
+            columns.assign(role, *headed)
 
 
-def take_lone_role(columns: TrialColumns, role: Role, headed: list[int]) -> None:
+def assign_single_column_role(columns: TrialColumns, role: Role, headed: list[int]) -> None:
     """Give a role that only one column can have to one of the columns in `headed`, whose headings all claim it.
 
     A column that was declared to have the role keeps it. Failing that, the one headed with the role's own name gets it.
     If that does not decide it, the choice is put in doubt, as is any rival that would otherwise be a stimulus.
     """
-    if headed and not columns.having(role):
+    if headed and not columns.with_role(role):
         by_own_name = [index for index in headed if columns.bare_headings[index] == role]
         if len(headed) == 1 or len(by_own_name) == 1:
-            columns.give(role, (by_own_name or headed)[0])
+            columns.assign(role, (by_own_name or headed)[0])
         else:
-            columns.doubt((by_own_name or headed)[0], f"is one of several that are headed as the {role}", role)
+            columns.add_doubt((by_own_name or headed)[0], f"is one of several that are headed as the {role}", role)
     for index in [index for index in headed if index in columns.candidates]:
-        holder = columns.headings[columns.having(role)[0]]
-        columns.doubt(index, f"is headed as the {role}, but that is '{holder}'", "ignore")
+        holder = columns.headings[columns.with_role(role)[0]]
+        columns.add_doubt(index, f"is headed as the {role}, but that is '{holder}'", "ignore")
 
 
-def check_lone_roles(columns: TrialColumns) -> None:
+def check_single_column_roles(columns: TrialColumns) -> None:
     """Raise an InputError if several columns have a role that only one can have, such as the response."""
-    for role in LONE_ROLES:
-        if len(columns.having(role)) > 1:
-            names = listed([columns.headings[index] for index in columns.having(role)])
+    for role in SINGLE_COLUMN_ROLES:
+        if len(columns.with_role(role)) > 1:
+            names = quoted_list([columns.headings[index] for index in columns.with_role(role)])
             raise InputError(f"In {columns.table.source}, {names} all have the role '{role}', which only one can have.")
 
 
-def suggest(columns: TrialColumns, role: Role, reason: str) -> None:
+def suggest_column(columns: TrialColumns, role: Role, reason: str) -> None:
     """Suggest a column for a role that is needed, from those whose headings hint at it, or record the role as missing.
 
     A column that varies is preferred, and then the one with the fewest empty cells. `reason` is shown to the user.
     """
     if hinted := columns.hinted(role):
         likeliest = max(
-            hinted, key=lambda index: (len(texts_of(columns.table, index)) > 1, -columns.share_missing(index))
+            hinted, key=lambda index: (len(distinct_texts(columns.table, index)) > 1, -columns.fraction_missing(index))
         )
-        columns.doubt(likeliest, reason, role)
+        columns.add_doubt(likeliest, reason, role)
     else:
-        columns.lacking.append(role)
+        columns.missing_roles.append(role)
 
 
 def find_feedback(columns: TrialColumns) -> None:
@@ -109,18 +118,18 @@ def find_feedback(columns: TrialColumns) -> None:
         return
     wanted: Role = "label" if columns.task == "categories" else "outcome"
     found = sorted(
-        columns.having("label", "outcome"),
-        key=lambda index: (index not in columns.declared, index not in columns.having(wanted)),
+        columns.with_role("label", "outcome"),
+        key=lambda index: (index not in columns.declared, index not in columns.with_role(wanted)),
     )
     for rival in found[1:]:
         if rival in columns.declared:
-            names = listed([columns.headings[index] for index in found])
+            names = quoted_list([columns.headings[index] for index in found])
             raise InputError(f"{names} cannot both be the feedback. Give one of them another role.")
-        columns.doubt(rival, f"is headed as the feedback, but that is '{columns.headings[found[0]]}'", "ignore")
+        columns.add_doubt(rival, f"is headed as the feedback, but that is '{columns.headings[found[0]]}'", "ignore")
     if found:
-        columns.give(wanted, found[0])
+        columns.assign(wanted, found[0])
     elif columns.task == "conditioning":
-        suggest(columns, "outcome", "may be the outcome, as no column is called 'outcome'")
+        suggest_column(columns, "outcome", "may be the outcome, as no column is called 'outcome'")
     elif columns.task == "categories":
         find_label(columns)
 
@@ -132,15 +141,15 @@ def find_label(columns: TrialColumns) -> None:
     copy of them. Otherwise the likeliest column, if there is one, is put in doubt.
     """
     table = columns.table
-    responses = columns.having("response")
+    responses = columns.with_role("response")
     stimuli = columns.stimuli
     if not stimuli or len({*stimuli, *columns.undecided}) < 2:
         return
-    response_values = {text for index in responses for text in texts_of(table, index)}
+    response_values = {text for index in responses for text in distinct_texts(table, index)}
     like_responses = [
         index
         for index in sorted({*stimuli, *columns.undecided})
-        if response_values and response_values <= texts_of(table, index)
+        if response_values and response_values <= distinct_texts(table, index)
     ]
     if (
         len(stimuli) > 1
@@ -148,16 +157,16 @@ def find_label(columns: TrialColumns) -> None:
         and like_responses[0] == stimuli[-1]
         and not columns.structure.determines(responses, stimuli[-1])
     ):
-        columns.give("label", stimuli[-1])
+        columns.assign("label", stimuli[-1])
         return
     hinted = columns.hinted("label")
     possible = [*hinted, *(index for index in reversed(like_responses) if index in columns.undecided)]
     if possible:
         likeliest = max(possible, key=lambda index: (index in hinted) + (index in like_responses))
-        columns.doubt(likeliest, "may be the category that was given as feedback", "label")
+        columns.add_doubt(likeliest, "may be the category that was given as feedback", "label")
     elif stimuli[1:] and stimuli[-1] in columns.undecided and table.columns[stimuli[-1]].is_categorical:
-        suggestion = "label" if len(texts_of(table, stimuli[-1])) == len(response_values) > 1 else "ignore"
-        columns.doubt(stimuli[-1], "may be a feature, or the category that was given as feedback", suggestion)
+        suggestion = "label" if len(distinct_texts(table, stimuli[-1])) == len(response_values) > 1 else "ignore"
+        columns.add_doubt(stimuli[-1], "may be a feature, or the category that was given as feedback", suggestion)
 
 
 def find_items(columns: TrialColumns) -> None:
@@ -167,12 +176,12 @@ def find_items(columns: TrialColumns) -> None:
     """
     structure = columns.structure
     for index in columns.undecided:
-        if columns.having("item") or structure.is_constant_for_each_learner(index) or structure.counts_up(index):
+        if columns.with_role("item") or structure.is_constant_for_each_learner(index) or structure.counts_up(index):
             continue
         is_naming = bool(columns.table.columns[index].levels) or structure.is_numbering(index)
-        is_shared = structure.count(structure.learner_columns) > 1 and structure.is_met_by_every_learner(index)
-        if is_shared or (is_naming and structure.count([*structure.learner_columns, index]) > 2):
-            columns.doubt(
+        is_shared = structure.count_distinct(structure.learner_columns) > 1 and structure.is_met_by_every_learner(index)
+        if is_shared or (is_naming and structure.count_distinct([*structure.learner_columns, index]) > 2):
+            columns.add_doubt(
                 index, "may name the item that each response is to. If it is ignored, they go in order", "item"
             )
 
@@ -183,13 +192,13 @@ def find_stimuli(columns: TrialColumns) -> None:
         leave_out_constants(columns)
     stimulus_signs.doubt_records(columns)
     if columns.task == "functions":
-        find_y(columns)
+        find_function_output(columns)
     stimulus_signs.doubt_features(columns)
     stimulus_signs.doubt_copies_of_the_label(columns)
-    for index in columns.having("item"):
+    for index in columns.with_role("item"):
         if not columns.stimuli or not only_names_stimuli(columns, index):
-            columns.give("stimulus", index)
-    columns.give("stimulus", *columns.candidates)
+            columns.assign("stimulus", index)
+    columns.assign("stimulus", *columns.candidates)
 
 
 def leave_out_constants(columns: TrialColumns) -> None:
@@ -200,23 +209,23 @@ def leave_out_constants(columns: TrialColumns) -> None:
     unreadable = columns.table.reading.get("unreadable", {})
     readable = [index for index in columns.candidates if columns.headings[index] not in unreadable]
     constant = [index for index in readable if columns.structure.is_constant_for_each_learner(index)]
-    if len(constant) < len(columns.stimuli) or columns.having("item"):
-        columns.give("ignore", *constant)
+    if len(constant) < len(columns.stimuli) or columns.with_role("item"):
+        columns.assign("ignore", *constant)
 
 
-def find_y(columns: TrialColumns) -> None:
+def find_function_output(columns: TrialColumns) -> None:
     """In function learning, choose the column that holds y, if no column has the role 'outcome'.
 
     It is the last column that the learner is shown. If several could be y, the choice is put in doubt.
     """
-    shown = sorted([*columns.stimuli, *columns.having("item")])
-    if columns.having("outcome") or len(shown) < 2:
+    shown = sorted([*columns.stimuli, *columns.with_role("item")])
+    if columns.with_role("outcome") or len(shown) < 2:
         return
     if len(shown) == 2 or not columns.candidates:
-        columns.give("outcome", (columns.candidates or shown)[-1])
+        columns.assign("outcome", (columns.candidates or shown)[-1])
         return
-    before_response = [index for index in columns.candidates if index < min(columns.having("response"), default=0)]
-    columns.doubt((before_response or columns.candidates)[-1], "may be y, but so may the other columns", "outcome")
+    before_response = [index for index in columns.candidates if index < min(columns.with_role("response"), default=0)]
+    columns.add_doubt((before_response or columns.candidates)[-1], "may be y, but so may the other columns", "outcome")
 
 
 def only_names_stimuli(columns: TrialColumns, item: int) -> bool:
@@ -224,7 +233,7 @@ def only_names_stimuli(columns: TrialColumns, item: int) -> bool:
 
     Numbers under a heading such as 'stimulus' count as a feature, unless the other features determine them.
     """
-    is_no_feature = item in columns.declared or item in columns.set_aside or columns.table.columns[item].levels
+    is_no_feature = item in columns.declared or item in columns.non_stimuli or columns.table.columns[item].levels
     return bool(is_no_feature) or columns.structure.determines(columns.stimuli, item)
 
 
@@ -239,4 +248,4 @@ def check_readable(columns: TrialColumns) -> None:
         if column.role != "ignore" and column.name in reading.get("unreadable", {}):
             raise InputError(reading["unreadable"][column.name])
         if column.role == "participant" and column.name in set(reading.get("codes_read_as_numbers", ())) - set(asked):
-            raise InputError(digits_were_lost(column.name, columns.table.source))
+            raise InputError(lost_digits_message(column.name, columns.table.source))

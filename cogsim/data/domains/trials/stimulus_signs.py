@@ -6,10 +6,16 @@ To doubt a column is to record a question for the user about it, with a suggeste
 from itertools import product
 
 from cogsim.data.domains.trials.columns import TrialColumns
-from cogsim.data.domains.trials.cues import CONTEXT, cues_in, has_column_of_cue_names, is_lone_cue, is_presence
-from cogsim.data.headings import CUE_NAMES
+from cogsim.data.domains.trials.cues import (
+    CONTEXT_PREFIX,
+    cues_in,
+    has_column_of_cue_names,
+    is_only_cue_column,
+    is_presence_column,
+)
+from cogsim.data.headings import CUE_HEADINGS
 
-FEWEST_STIMULI = 4  # fewer distinct stimuli than this cannot show a pattern
+MIN_STIMULI = 4  # fewer distinct stimuli than this cannot show a pattern
 
 
 def doubt_records(columns: TrialColumns) -> None:
@@ -18,29 +24,36 @@ def doubt_records(columns: TrialColumns) -> None:
     Nothing is asked if the task needs every column that is left.
     """
     needed = 2 if columns.task == "functions" else 1
-    outcomes = columns.having("outcome") if columns.task == "functions" else []
-    if len([*columns.stimuli, *columns.having("item"), *outcomes]) <= needed:
+    outcomes = columns.with_role("outcome") if columns.task == "functions" else []
+    if len([*columns.stimuli, *columns.with_role("item"), *outcomes]) <= needed:
         return
-    signs = (is_unreadable, counts_up, never_changes, follows_the_response, is_mostly_empty, is_headed_as_record)
+    signs = (
+        check_unreadable,
+        check_counts_up,
+        check_never_changes,
+        check_follows_response,
+        check_mostly_empty,
+        check_headed_as_record,
+    )
     for index in reversed(columns.candidates):  # if two columns say the same, the later is more likely the copy
         if reason := next(filter(None, (sign(columns, index) for sign in signs)), ""):
-            columns.doubt(index, reason, "ignore")
+            columns.add_doubt(index, reason, "ignore")
 
 
-def is_unreadable(columns: TrialColumns, index: int) -> str:
+def check_unreadable(columns: TrialColumns, index: int) -> str:
     """Return a reason to doubt the column if its cells could not be read, or else ""."""
     problem = columns.table.reading.get("unreadable", {}).get(columns.headings[index], "")
     return f"cannot be read. {problem.removesuffix('.')}" if problem else ""
 
 
-def counts_up(columns: TrialColumns, index: int) -> str:
+def check_counts_up(columns: TrialColumns, index: int) -> str:
     """Return a reason to doubt the column if it rises from trial to trial like a counter or a clock, or else ""."""
     if columns.structure.counts_up(index):
         return "counts up from trial to trial, so it may be a counter or a clock"
     return ""
 
 
-def never_changes(columns: TrialColumns, index: int) -> str:
+def check_never_changes(columns: TrialColumns, index: int) -> str:
     """Return a reason to doubt a column of a conditioning table if it never changes for a learner, or else "".
 
     A column that looks like a cue present on every trial is allowed. In other tasks, constant columns have already been
@@ -51,19 +64,19 @@ def never_changes(columns: TrialColumns, index: int) -> str:
     heading = columns.headings[index]
     if columns.task != "conditioning" or not structure.is_constant_for_each_learner(index):
         return ""
-    is_named_as_cue = len(heading) == 1 or heading.startswith(CONTEXT)
-    if is_presence(table, index) and (is_named_as_cue or structure.count([index]) == 1):
+    is_named_as_cue = len(heading) == 1 or heading.startswith(CONTEXT_PREFIX)
+    if is_presence_column(table, index) and (is_named_as_cue or structure.count_distinct([index]) == 1):
         return ""
     return "never changes for a learner, so it may be no cue"
 
 
-def follows_the_response(columns: TrialColumns, index: int) -> str:
+def check_follows_response(columns: TrialColumns, index: int) -> str:
     """Return a reason to doubt the column if the response determines it, alone or with the feedback, or else ""."""
     table = columns.table
     structure = columns.structure
     if structure.is_constant_for_each_learner(index):
         return ""
-    for response in columns.having("response"):
+    for response in columns.with_role("response"):
         reason = f"is a function of the response '{columns.headings[response]}'"
         are_numbers = not (table.columns[index].levels or table.columns[response].levels)
         if are_numbers and structure.follows_linearly(index, response):
@@ -72,31 +85,31 @@ def follows_the_response(columns: TrialColumns, index: int) -> str:
             continue
         if structure.is_function_of(index, [*structure.learner_columns, response]):
             return reason
-        for feedback in columns.having("label", "outcome"):
+        for feedback in columns.with_role("label", "outcome"):
             if structure.is_function_of(index, [response, feedback]) and not structure.determines([feedback], index):
                 return f"{reason} and the feedback, as accuracy is"
     return ""
 
 
-def is_headed_as_record(columns: TrialColumns, index: int) -> str:
+def check_headed_as_record(columns: TrialColumns, index: int) -> str:
     """Return a reason to doubt the column if its heading hints at a response, a time or an accuracy, or else ""."""
     is_hinted = index in (*columns.hinted("ignore"), *columns.hinted("response"))
     return "is headed as a record of how the trial went" if is_hinted else ""
 
 
-def is_mostly_empty(columns: TrialColumns, index: int) -> str:
+def check_mostly_empty(columns: TrialColumns, index: int) -> str:
     """Return a reason to doubt the column if over half of its cells are empty, or else ""."""
-    return "is empty on most rows" if columns.share_missing(index) > 0.5 else ""
+    return "is empty on most rows" if columns.fraction_missing(index) > 0.5 else ""
 
 
 def doubt_features(columns: TrialColumns) -> None:
     """Ask about the columns that do not behave like features of a fixed set of stimuli that are shown repeatedly."""
     structure = columns.structure
-    items = columns.having("item")
+    items = columns.with_role("item")
     if items and structure.mostly_repeat(items) and columns.task != "functions":
         for index in columns.candidates:
             if not structure.determines([*structure.learner_columns, *items], index):
-                columns.doubt(index, f"has several values for one '{columns.headings[items[0]]}'", "ignore")
+                columns.add_doubt(index, f"has several values for one '{columns.headings[items[0]]}'", "ignore")
         return
     if len(columns.stimuli) + sum(not columns.table.columns[index].levels for index in items) < 2:
         return
@@ -105,14 +118,14 @@ def doubt_features(columns: TrialColumns) -> None:
     all_are_varied = varied == columns.stimuli and not items
     for index in varied:
         reason = "has many values, with which the stimuli seldom repeat. It may be a clock or a reaction time"
-        columns.doubt(
+        columns.add_doubt(
             index, reason, "stimulus" if all_are_varied and not structure.has_a_long_right_tail(index) else "ignore"
         )
-    while doubt_one_beside_the_others(columns):
+    while doubt_one_misfit(columns):
         pass
 
 
-def doubt_one_beside_the_others(columns: TrialColumns) -> bool:
+def doubt_one_misfit(columns: TrialColumns) -> bool:
     """Ask about the first column that does not fit with the other stimulus columns, and return whether there was one.
 
     Once that column is left out, the others may show a pattern that it hid, so the caller repeats this.
@@ -127,7 +140,7 @@ def doubt_one_beside_the_others(columns: TrialColumns) -> bool:
             reason = "varies at random where the others make a balanced design, as a rating would"
         else:
             continue
-        columns.doubt(index, reason, "ignore")
+        columns.add_doubt(index, reason, "ignore")
         return True
     return False
 
@@ -139,16 +152,16 @@ def doubt_copies_of_the_label(columns: TrialColumns) -> None:
     """
     table = columns.table
     structure = columns.structure
-    for label, index in product(columns.having("label"), reversed(columns.candidates)):
+    for label, index in product(columns.with_role("label"), reversed(columns.candidates)):
         others = [other for other in columns.stimuli if other != index]
         learners = structure.learner_columns
-        if not (others or columns.having("item")) or not structure.is_function_of(index, [*learners, label]):
+        if not (others or columns.with_role("item")) or not structure.is_function_of(index, [*learners, label]):
             continue
         has_same_texts = (
             bool(table.columns[index].levels) and table.columns[index].levels == table.columns[label].levels
         )
         if has_same_texts or structure.determines([*learners, *others], index):
-            columns.doubt(index, f"repeats '{columns.headings[label]}', and would give it away", "ignore")
+            columns.add_doubt(index, f"repeats '{columns.headings[label]}', and would give it away", "ignore")
 
 
 def keeps_stimuli_from_repeating(columns: TrialColumns, index: int) -> bool:
@@ -158,25 +171,25 @@ def keeps_stimuli_from_repeating(columns: TrialColumns, index: int) -> bool:
     is_fixed_by_the_others = structure.determines(others, index)
     if structure.mostly_repeat(columns.stimuli):
         return structure.has_many_values(index) and not is_fixed_by_the_others
-    has_several_uneven = structure.count([index]) > FEWEST_STIMULI and not structure.is_balanced([index])
+    has_several_uneven = structure.count_distinct([index]) > MIN_STIMULI and not structure.is_balanced([index])
     return structure.has_many_values(index) or (has_several_uneven and not is_fixed_by_the_others)
 
 
 def only_names_the_stimuli(columns: TrialColumns, index: int, others: list[int]) -> bool:
     """True if the column has one name or number for each combination of the `others`, and so adds nothing to them."""
     structure = columns.structure.where_known(index)
-    count = structure.count([index])
-    if columns.task == "conditioning" or count < FEWEST_STIMULI:
+    count = structure.count_distinct([index])
+    if columns.task == "conditioning" or count < MIN_STIMULI:
         return False
     is_naming = bool(columns.table.columns[index].levels) or structure.is_numbering(index)
-    return is_naming and structure.count(others) == structure.count([index, *others]) == count
+    return is_naming and structure.count_distinct(others) == structure.count_distinct([index, *others]) == count
 
 
 def spoils_the_balance(columns: TrialColumns, index: int, others: list[int]) -> bool:
     """True if the combinations of the `others` occur equally often, but no longer do once this column is included."""
     structure = columns.structure
-    if structure.count(others) < FEWEST_STIMULI or (
-        columns.task == "conditioning" and is_presence(columns.table, index)
+    if structure.count_distinct(others) < MIN_STIMULI or (
+        columns.task == "conditioning" and is_presence_column(columns.table, index)
     ):
         return False
     return (
@@ -186,10 +199,10 @@ def spoils_the_balance(columns: TrialColumns, index: int, others: list[int]) -> 
     )
 
 
-def doubt_meanings(columns: TrialColumns) -> None:
+def doubt_ambiguous_cells(columns: TrialColumns) -> None:
     """Ask about stimulus columns, and outcomes in conditioning, whose cells could be read in more than one way."""
     table = columns.table
-    for index in [index for index in columns.having("stimulus") if not table.columns[index].kind_is_declared]:
+    for index in [index for index in columns.with_role("stimulus") if not table.columns[index].kind_is_declared]:
         if columns.task == "conditioning" and columns.bare_headings[index] != "context":
             if table.columns[index].levels:
                 doubt_compounds(columns, index)
@@ -197,13 +210,13 @@ def doubt_meanings(columns: TrialColumns) -> None:
                 doubt_codes_of_cues(columns, index)
         elif columns.task == "categories" and columns.structure.is_digits_of_features(index):
             reason = "has codes whose digits may each be a feature. If it is one measurement, say 'continuous'"
-            columns.doubt(index, reason, "stimulus", option="split")
+            columns.add_doubt(index, reason, "stimulus", option="split")
     if columns.task != "conditioning":
         return
-    for index in columns.having("outcome"):
+    for index in columns.with_role("outcome"):
         if not (table.columns[index].kind_is_declared or table.columns[index].levels) and table.levels(index) == [1, 2]:
             reason = "holds 1 and 2. If one of them means no outcome, map it to 0 (option codes), and the other to 1"
-            columns.doubt(index, reason, "continuous outcome")
+            columns.add_doubt(index, reason, "continuous outcome")
 
 
 def doubt_compounds(columns: TrialColumns, index: int) -> None:
@@ -217,28 +230,30 @@ def doubt_compounds(columns: TrialColumns, index: int) -> None:
     for level in [level for level in parts if len(cues_in(level)) > 1]:
         has_another_within = any(other < parts[level] for other in parts.values())
         is_plain_compound = has_another_within or len(level) == 2
-        if columns.bare_headings[index] in CUE_NAMES:
+        if columns.bare_headings[index] in CUE_HEADINGS:
             is_in_doubt = not is_plain_compound
             suggestion = "categorical stimulus"
         else:
             is_in_doubt = has_another_within
             suggestion = "text stimulus"
         if is_in_doubt:
-            columns.doubt(index, f"has '{level}', which may be a compound (text) or one cue (categorical)", suggestion)
+            columns.add_doubt(
+                index, f"has '{level}', which may be a compound (text) or one cue (categorical)", suggestion
+            )
             return
 
 
 def doubt_codes_of_cues(columns: TrialColumns, index: int) -> None:
     """Ask about a numeric column whose numbers may either name different cues or give the strength of one cue."""
     table = columns.table
-    if not is_presence(table, index):
-        if columns.structure.is_whole_numbers(index) or columns.bare_headings[index] in CUE_NAMES:
+    if not is_presence_column(table, index):
+        if columns.structure.is_whole_numbers(index) or columns.bare_headings[index] in CUE_HEADINGS:
             reason = "holds numbers, which may name cues (categorical) or be strengths (continuous)"
-            columns.doubt(index, reason, "categorical stimulus")
+            columns.add_doubt(index, reason, "categorical stimulus")
         return
-    may_name_cues = columns.bare_headings[index] in CUE_NAMES or (
-        is_lone_cue(table, index) and len(columns.headings[index]) > 1
+    may_name_cues = columns.bare_headings[index] in CUE_HEADINGS or (
+        is_only_cue_column(table, index) and len(columns.headings[index]) > 1
     )
     if may_name_cues and 0 in table.values[:, index] and 1 in table.values[:, index]:
         reason = "holds 0 and 1, which may be two cues (categorical) or one that comes and goes (continuous)"
-        columns.doubt(index, reason, "categorical stimulus")
+        columns.add_doubt(index, reason, "categorical stimulus")

@@ -7,12 +7,12 @@ import numpy as np
 
 from cogsim.data.table import Table
 
-FEWEST_TRIALS = 10  # in a shorter table, any of these patterns may be chance
-MOST_LEVELS = 12  # a designed feature has at most this many levels, and a column with more has "many values"
-TURN_TAKING_SHARE = 0.85  # where participants take turns, at least this fraction of the rows follow the usual order
-UNEVENNESS = 0.15  # chi-squared per degree of freedom that a few lost trials leave; random draws leave about 1
-CHANCE_OF_BALANCE = 0.001  # counts so even that random draws give them less often than this were designed
-COUNTING_SHARE = 0.8  # at least this fraction of a counter's steps go up
+MIN_TRIALS = 10  # in a shorter table, any of these patterns may be chance
+MAX_LEVELS = 12  # a designed feature has at most this many levels, and a column with more has "many values"
+MIN_CYCLING_FRACTION = 0.85  # where participants take turns, at least this fraction of the rows follow the usual order
+MAX_UNEVENNESS = 0.15  # chi-squared per degree of freedom that a few lost trials leave; random draws leave about 1
+BALANCE_P_VALUE = 0.001  # counts so even that random draws give them less often than this were designed
+MIN_RISING_FRACTION = 0.8  # at least this fraction of a counter's steps go up
 
 
 class TrialStructure:
@@ -38,17 +38,17 @@ class TrialStructure:
             groups = np.unique(groups * (codes.max() + 1) + codes, return_inverse=True)[1]
         return groups
 
-    def count(self, columns: Sequence[int]) -> int:
+    def count_distinct(self, columns: Sequence[int]) -> int:
         """Return the number of distinct combinations of values in these columns."""
         return int(self.groups(columns).max()) + 1
 
     def determines(self, columns: Sequence[int], other: int) -> bool:
         """True if rows that agree in all of `columns` always agree in the column `other` too."""
-        return self.count([*columns, other]) == self.count(columns)
+        return self.count_distinct([*columns, other]) == self.count_distinct(columns)
 
     def is_function_of(self, column: int, columns: Sequence[int]) -> bool:
         """True if `columns` determine `column`, and their combinations recur too often for that to be an accident."""
-        return len(self.table) >= max(FEWEST_TRIALS, 2 * self.count(columns)) and self.determines(columns, column)
+        return len(self.table) >= max(MIN_TRIALS, 2 * self.count_distinct(columns)) and self.determines(columns, column)
 
     @cached_property
     def learners(self) -> np.ndarray:
@@ -56,7 +56,7 @@ class TrialStructure:
         return self.groups(self.learner_columns)
 
     @cached_property
-    def successive(self) -> tuple[np.ndarray, np.ndarray]:
+    def consecutive_rows(self) -> tuple[np.ndarray, np.ndarray]:
         """Every pair of consecutive trials of one learner, as two arrays: the earlier rows and the later rows."""
         order = np.argsort(self.learners, kind="stable")
         same_learner = np.diff(self.learners[order]) == 0
@@ -64,12 +64,12 @@ class TrialStructure:
 
     def changes(self, column: int) -> np.ndarray:
         """Return, for each pair of consecutive trials of a learner, whether the column's value differs between them."""
-        before, after = self.successive
+        before, after = self.consecutive_rows
         return self.codes(column)[before] != self.codes(column)[after]
 
     def steps(self, column: int) -> np.ndarray:
         """Return, for each pair of consecutive trials of a learner, the column's later value minus its earlier one."""
-        before, after = self.successive
+        before, after = self.consecutive_rows
         return self.table.values[after, column] - self.table.values[before, column]
 
     def is_constant_for_each_learner(self, column: int) -> bool:
@@ -77,7 +77,7 @@ class TrialStructure:
 
     def has_long_stretches(self, column: int) -> bool:
         """True if the column changes, but under a third as often as it would if each learner's trials were shuffled."""
-        if len(self.table) < FEWEST_TRIALS or self.is_constant_for_each_learner(column):
+        if len(self.table) < MIN_TRIALS or self.is_constant_for_each_learner(column):
             return False
         groups = self.groups([*self.learner_columns, column])
         fraction_with_same_value = np.bincount(groups)[groups] / np.bincount(self.learners)[self.learners]
@@ -85,15 +85,15 @@ class TrialStructure:
 
     def never_returns(self, column: int) -> bool:
         """True if each of the column's values fills one unbroken stretch of rows, and never comes back later."""
-        return np.count_nonzero(np.diff(self.codes(column))) + 1 == self.count([column])
+        return np.count_nonzero(np.diff(self.codes(column))) + 1 == self.count_distinct([column])
 
     def counts_up(self, column: int) -> bool:
         """True if the column rises on most of a learner's trials, as a counter or a clock does, even if it restarts."""
         steps = self.steps(column)
         steps = steps[~np.isnan(steps)]
-        if self.table.columns[column].levels or len(steps) < FEWEST_TRIALS - 1:
+        if self.table.columns[column].levels or len(steps) < MIN_TRIALS - 1:
             return False
-        return bool(np.mean(steps > 0) >= COUNTING_SHARE)
+        return bool(np.mean(steps > 0) >= MIN_RISING_FRACTION)
 
     def repeats_within_learners(self, columns: Sequence[int]) -> bool:
         """True if some learner has two trials that agree in all these columns.
@@ -119,7 +119,7 @@ class TrialStructure:
         repeats = np.bincount(groups).max()
         if not keys or repeats == 1 or self.repeats_within_learners([*keys, column]):
             return False
-        values = self.count([*self.learner_columns, column]) / self.count(self.learner_columns)
+        values = self.count_distinct([*self.learner_columns, column]) / self.count_distinct(self.learner_columns)
         return bool(values <= 2 * repeats)
 
     def changes_only_at_restarts(self, column: int, counter: int) -> bool:
@@ -129,9 +129,9 @@ class TrialStructure:
 
     def has_many_values(self, column: int) -> bool:
         """True if the column has more values than a designed feature would, or holds numbers that seldom recur."""
-        values = self.count([column])
+        values = self.count_distinct([column])
         is_numbers = not self.table.columns[column].levels
-        return values > MOST_LEVELS or (is_numbers and values > 2 and not self.mostly_repeat([column]))
+        return values > MAX_LEVELS or (is_numbers and values > 2 and not self.mostly_repeat([column]))
 
     def has_a_long_right_tail(self, column: int) -> bool:
         """True if the column's values are positive and skewed to the right, as reaction times are."""
@@ -140,7 +140,7 @@ class TrialStructure:
 
     def mostly_repeat(self, columns: Sequence[int]) -> bool:
         """True if learners meet each combination of these columns twice or more on average, as they do stimuli."""
-        return 2 * self.count([*self.learner_columns, *columns]) <= len(self.table)
+        return 2 * self.count_distinct([*self.learner_columns, *columns]) <= len(self.table)
 
     def is_balanced(self, columns: Sequence[int]) -> bool:
         """True if each learner meets the combinations of these columns far more evenly than by chance, as in blocks.
@@ -156,27 +156,28 @@ class TrialStructure:
         chi_squared = np.sum((observed - expected) ** 2 / expected)
         degrees_of_freedom = len(observed) - learners.max() - 1
         is_even = (
-            chi_squared < UNEVENNESS * degrees_of_freedom and chdtr(degrees_of_freedom, chi_squared) < CHANCE_OF_BALANCE
+            chi_squared < MAX_UNEVENNESS * degrees_of_freedom
+            and chdtr(degrees_of_freedom, chi_squared) < BALANCE_P_VALUE
         )
         return bool(chi_squared == 0 or is_even)
 
     def is_met_by_every_learner(self, column: int) -> bool:
         """True if the learners each meet nearly all of the column's values, as with items but not reaction times."""
-        pairs_met = self.count([*self.learner_columns, column])
-        return pairs_met >= 0.9 * self.count(self.learner_columns) * self.count([column])
+        pairs_met = self.count_distinct([*self.learner_columns, column])
+        return pairs_met >= 0.9 * self.count_distinct(self.learner_columns) * self.count_distinct([column])
 
-    def goes_round(self, column: int) -> bool:
+    def is_cyclic(self, column: int) -> bool:
         """True if the column's values mostly follow each other in a fixed cycle down the rows, such as A B C A B C."""
         codes = self.codes(column)
-        period = self.count([column])
-        if period < 2 or len(codes) < max(2 * period, FEWEST_TRIALS):
+        period = self.count_distinct([column])
+        if period < 2 or len(codes) < max(2 * period, MIN_TRIALS):
             return False
         transitions, counts = np.unique(codes[:-1] * period + codes[1:], return_counts=True)
         before, after = np.divmod(transitions, period)
         is_change = before != after
         commonest = np.zeros(period)  # for each value, how often its commonest successor, other than itself, follows it
         np.maximum.at(commonest, before[is_change], counts[is_change])
-        return bool(commonest.sum() >= TURN_TAKING_SHARE * (len(codes) - 1))
+        return bool(commonest.sum() >= MIN_CYCLING_FRACTION * (len(codes) - 1))
 
     def is_numbering(self, column: int) -> bool:
         """True if the column's distinct values are consecutive whole numbers that start from 0 or 1."""
@@ -187,9 +188,9 @@ class TrialStructure:
         """True if `column` is a linear function of `other` within each learner, as a z-score is of a rating."""
         steps, other_steps = self.steps(column), self.steps(other)
         known = ~np.isnan(steps + other_steps)
-        if known.sum() < FEWEST_TRIALS or self.count([other]) < 3:
+        if known.sum() < MIN_TRIALS or self.count_distinct([other]) < 3:
             return False
-        learners = self.learners[self.successive[0][known]]
+        learners = self.learners[self.consecutive_rows[0][known]]
         cross_products, squares, other_squares = (
             np.bincount(learners, first[known] * second[known])
             for first, second in ((steps, other_steps), (steps, steps), (other_steps, other_steps))
@@ -205,7 +206,7 @@ class TrialStructure:
 
     def is_digits_of_features(self, column: int) -> bool:
         """True if the column holds codes like 011 or 121, in which each digit may be a separate feature."""
-        if not self.is_whole_numbers(column) or not 4 <= self.count([column]) <= 2**MOST_LEVELS:
+        if not self.is_whole_numbers(column) or not 4 <= self.count_distinct([column]) <= 2**MAX_LEVELS:
             return False
         texts = [f"{value:.0f}" for value in self.table.levels(column)]
         width = max(map(len, texts))

@@ -17,28 +17,28 @@ import numpy as np
 from cogsim.data import limits
 from cogsim.data.cells import to_texts
 from cogsim.data.io.formats import images
-from cogsim.data.io.formats.data_frames import LARGEST_EXACT, grid_of_frame, is_frame
-from cogsim.data.io.grid import Grid
-from cogsim.data.io.layout import Line, grid_of
-from cogsim.data.io.report import ReadReport, parsing
+from cogsim.data.io.formats.data_frames import MAX_EXACT_INTEGER, grid_of_frame, is_frame
+from cogsim.data.io.grid import CellGrid
+from cogsim.data.io.layout import SourceLine, grid_of_lines
+from cogsim.data.io.report import ReadReport, translating_parse_errors
 from cogsim.data.table import Table
-from cogsim.errors import InputError, Question, listed, unknown
+from cogsim.errors import InputError, Question, quoted_list, unknown_name_error
 
 SUFFIXES = (".npy", ".npz")
 # A list of texts whose variable is named like this probably holds the names of the columns, or of the rows.
-FOR_COLUMNS = re.compile("col|feat|var|head|attr|dim", re.IGNORECASE)
-FOR_ROWS = re.compile("name|row|item|obj|stim|ids?$", re.IGNORECASE)
+COLUMN_NAMES_HINT = re.compile("col|feat|var|head|attr|dim", re.IGNORECASE)
+ROW_NAMES_HINT = re.compile("name|row|item|obj|stim|ids?$", re.IGNORECASE)
 
 
-class Variable(NamedTuple):
+class FileVariable(NamedTuple):
     """An array or data frame in a file. Its shape is known beforehand, so it can be checked before it is loaded."""
 
     shape: tuple[int, ...]
-    text: bool
+    is_text: bool
     load: Callable[[], Any]  # returns an array or a data frame
 
     @classmethod
-    def of(cls, array: np.ndarray) -> "Variable":
+    def of(cls, array: np.ndarray) -> "FileVariable":
         return cls(array.shape, array.dtype.kind in "OSU", lambda: array)
 
     @property
@@ -46,7 +46,7 @@ class Variable(NamedTuple):
         """Whether the variable is a vector, in that at most one of its axes is longer than 1."""
         return sum(side > 1 for side in self.shape) <= 1
 
-    def loaded(self, source: str) -> Any:
+    def checked_load(self, source: str) -> Any:
         """Load the variable, or raise an InputError that calls it `source` if it is too large."""
         check_shape(self.shape, source)
         return self.load()
@@ -57,14 +57,14 @@ def check_shape(shape: Sequence[int], source: str) -> None:
     limits.check_cells(source, shape[0] if shape else 1, math.prod(shape[1:]))
 
 
-def read_file(path: Path, report: ReadReport) -> Grid | Table:
-    with path.open("rb"), parsing(report.source, "NumPy arrays"):
+def read_file(path: Path, report: ReadReport) -> CellGrid | Table:
+    with path.open("rb"), translating_parse_errors(report.source, "NumPy arrays"):
         if path.suffix.lower() == ".npy":
-            array = stored(lambda: path.open("rb"), report.source).loaded(report.source)
+            array = npy_variable(lambda: path.open("rb"), report.source).checked_load(report.source)
             return read_array(array, report)
         with zipfile.ZipFile(path) as archive:
             members = [name for name in archive.namelist() if name.endswith(".npy")]
-            variables = {name[:-4]: stored(partial(archive.open, name), report.source) for name in members}
+            variables = {name[:-4]: npy_variable(partial(archive.open, name), report.source) for name in members}
             return read_variables(variables, report)
 
 
@@ -75,7 +75,7 @@ def npy_header(file: IO[bytes]) -> tuple[tuple[int, ...], np.dtype]:
     return shape, kind
 
 
-def stored(opened: Callable[[], AbstractContextManager[IO[bytes]]], source: str) -> Variable:
+def npy_variable(opened: Callable[[], AbstractContextManager[IO[bytes]]], source: str) -> FileVariable:
     """Return a variable for a .npy stream, which calling `opened` opens. Only its header is read until it is loaded."""
     with opened() as file:
         shape, kind = npy_header(file)
@@ -83,30 +83,32 @@ def stored(opened: Callable[[], AbstractContextManager[IO[bytes]]], source: str)
     def load() -> np.ndarray:
         if kind.hasobject:
             raise InputError(f"{source} holds pickled objects, which could run code. Save numbers or strings.")
-        limits.check_bytes(source, math.prod(shape) * kind.itemsize, limits.MOST_BYTES, "Save a part of it.")
+        limits.check_bytes(source, math.prod(shape) * kind.itemsize, limits.MAX_BYTES, "Save a part of it.")
         with opened() as file:
             return np.lib.format.read_array(file, allow_pickle=False)
 
-    return Variable(shape, kind.kind in "OSU", load)
+    return FileVariable(shape, kind.kind in "OSU", load)
 
 
-def read_variables(variables: Mapping[str, Variable], report: ReadReport, from_matlab: bool = False) -> Grid | Table:
+def read_variables(
+    variables: Mapping[str, FileVariable], report: ReadReport, from_matlab: bool = False
+) -> CellGrid | Table:
     """Read the data from a file's named variables, taking the names of rows and columns from its lists of texts.
 
     The option `variable` chooses one variable, or several to put side by side. In MATLAB files, infinite cells are
     taken as missing.
     """
-    report.takes("variable")
+    report.accept_options("variable")
     filled = {name: each for name, each in variables.items() if math.prod(each.shape)}
     data = {
-        name: each for name, each in filled.items() if math.prod(each.shape) > 1 and not (each.text and each.is_list)
+        name: each for name, each in filled.items() if math.prod(each.shape) > 1 and not (each.is_text and each.is_list)
     }
     lengths = {math.prod(each.shape) for each in data.values()}
     joinable = len(data) > 1 and len(lengths) == 1 and all(each.is_list for each in data.values())
     report.choices = [",".join(data), *data] if joinable else list(data or filled)
     chosen = chosen_names(data or filled, variables, report)
     report.found["variable"] = ",".join(chosen)
-    arrays = [variables[name].loaded(f"'{name}' in {report.source}") for name in chosen]
+    arrays = [variables[name].checked_load(f"'{name}' in {report.source}") for name in chosen]
     if any(map(is_frame, arrays)):
         if len(arrays) > 1:
             raise InputError("Only vectors and matrices can be read side by side.")
@@ -114,7 +116,7 @@ def read_variables(variables: Mapping[str, Variable], report: ReadReport, from_m
     array, headings = (arrays[0], ()) if len(arrays) == 1 else side_by_side(dict(zip(chosen, arrays, strict=True)))
     if not array.ndim:
         array = array.reshape(1)
-    lists = {name: each for name, each in filled.items() if each.text and each.is_list and name not in chosen}
+    lists = {name: each for name, each in filled.items() if each.is_text and each.is_list and name not in chosen}
     names, headings = names_and_headings(array, headings, lists, report)
     if array.ndim == 3:
         report.found["stacked_along"] = 2 if from_matlab else 0
@@ -127,24 +129,26 @@ def read_variables(variables: Mapping[str, Variable], report: ReadReport, from_m
 
 
 def names_and_headings(
-    array: np.ndarray, headings: Sequence[str], lists: Mapping[str, Variable], report: ReadReport
+    array: np.ndarray, headings: Sequence[str], lists: Mapping[str, FileVariable], report: ReadReport
 ) -> tuple[Sequence[str], Sequence[str]]:
     """Return the row names and the column headings for an array, chosen from the file's `lists` of texts.
 
     Any `headings` that are given are kept. For an array with three axes, the names along the last two go into `report`.
     """
     square = array.ndim == 2 and array.shape[0] == array.shape[1]
-    row_lists = {name: each for name, each in lists.items() if not (square and FOR_COLUMNS.search(name))}
+    row_lists = {name: each for name, each in lists.items() if not (square and COLUMN_NAMES_HINT.search(name))}
     names = names_from(row_lists, len(array), report)
     if array.ndim == 2 and not headings:
-        lists = {name: each for name, each in lists.items() if not square or FOR_COLUMNS.search(name)}
+        lists = {name: each for name, each in lists.items() if not square or COLUMN_NAMES_HINT.search(name)}
         headings = names_from(lists, array.shape[1], report, "column")
     if array.ndim == 3:
         report.found["axis_names"] = [names_from(lists, size, report, "axis") for size in array.shape[1:]]
     return names, headings
 
 
-def chosen_names(data: Mapping[str, Variable], variables: Mapping[str, Variable], report: ReadReport) -> list[str]:
+def chosen_names(
+    data: Mapping[str, FileVariable], variables: Mapping[str, FileVariable], report: ReadReport
+) -> list[str]:
     """Return the names of the variables to read: those in the option `variable`, or else the only table in `data`.
 
     `data` holds those of the file's `variables` that could be data. If several could be meant, a Question is raised.
@@ -152,7 +156,7 @@ def chosen_names(data: Mapping[str, Variable], variables: Mapping[str, Variable]
     if wanted := report.options.variable:
         names = [wanted] if wanted in variables else [name.strip() for name in wanted.split(",")]
         if absent := [name for name in names if name not in variables]:
-            raise unknown(f"variable of numbers or text in {report.source}", absent[0], variables)
+            raise unknown_name_error(f"variable of numbers or text in {report.source}", absent[0], variables)
         return names
     if not data:
         raise InputError(
@@ -161,10 +165,11 @@ def chosen_names(data: Mapping[str, Variable], variables: Mapping[str, Variable]
     tables = [name for name, each in data.items() if not each.is_list] or list(data)
     if len(tables) > 1:
         raise Question(
-            f"{report.source} holds {listed(list(data))}. Say which is the variable to read, or join them by commas."
+            f"{report.source} holds {quoted_list(list(data))}. Say which is the variable to read, "
+            f"or join them by commas."
         )
     if others := [name for name in data if name != tables[0]]:
-        report.doubts.append(f"'{tables[0]}' was read. There is also {listed(others)} (option variable).")
+        report.doubts.append(f"'{tables[0]}' was read. There is also {quoted_list(others)} (option variable).")
     return tables
 
 
@@ -184,18 +189,18 @@ def side_by_side(arrays: Mapping[str, np.ndarray]) -> tuple[np.ndarray, Sequence
     return np.column_stack([to_texts(array) if text else array for array in arrays.values()]), headings
 
 
-def names_from(lists: Mapping[str, Variable], count: int, report: ReadReport, axis: str = "row") -> Sequence[str]:
+def names_from(lists: Mapping[str, FileVariable], count: int, report: ReadReport, axis: str = "row") -> Sequence[str]:
     """Return the one of the file's `lists` of texts that best names `count` rows or columns, or () if none fits.
 
     It must have that length. A list whose texts repeat is more likely a category, so it is used only if its variable is
     called something like "names". Lists that are so called are preferred.
     """
-    hint = FOR_COLUMNS if axis == "column" else FOR_ROWS
+    hint = COLUMN_NAMES_HINT if axis == "column" else ROW_NAMES_HINT
     fitting = {}
     for name in sorted(lists, key=lambda name: (not hint.search(name), not hint.match(name))):
         if math.prod(lists[name].shape) == count > 1:
             try:
-                texts = to_texts(lists[name].loaded(report.source).ravel()).tolist()
+                texts = to_texts(lists[name].checked_load(report.source).ravel()).tolist()
             except InputError as problem:
                 report.doubts.append(f"'{name}' could not be used for names. {problem}")
                 continue
@@ -205,7 +210,7 @@ def names_from(lists: Mapping[str, Variable], count: int, report: ReadReport, ax
         return ()
     best = next(iter(fitting))
     report.found[f"{axis}_names_from"] = best
-    doubt = f"Names were taken from '{best}', of {listed(list(fitting))}."
+    doubt = f"Names were taken from '{best}', of {quoted_list(list(fitting))}."
     if len(set(map(tuple, fitting.values()))) > 1 and doubt not in report.doubts:
         report.doubts.append(doubt)
     return list(fitting[best])
@@ -213,7 +218,7 @@ def names_from(lists: Mapping[str, Variable], count: int, report: ReadReport, ax
 
 def read_array(
     array: np.ndarray, report: ReadReport, headings: Sequence[str] = (), names: Sequence[str] = ()
-) -> Grid | Table:
+) -> CellGrid | Table:
     """Read a vector as one column, a matrix as a table, and an array with three axes as a stack of images.
 
     A stack may have a fourth axis for its three colours.
@@ -222,7 +227,7 @@ def read_array(
     check_shape(array.shape, source)
     if array.dtype.names and array.ndim == 1 and array.size and not any(array[f].ndim > 1 for f in array.dtype.names):
         cells = np.column_stack([to_texts(array[field]) for field in array.dtype.names])
-        return Grid(cells, array.dtype.names, names)
+        return CellGrid(cells, array.dtype.names, names)
     is_colour_stack = array.ndim == 4 and array.shape[3] == 3
     axes = 3 if is_colour_stack else array.ndim
     if kind not in "biufOSU" or axes not in ((1, 2) if kind in "OSU" else (1, 2, 3)) or not array.size:
@@ -235,11 +240,11 @@ def read_array(
             report.found.setdefault("stacked_along", 0)
         return images.table_of_stack(array, names, report)
     cells = array.reshape(len(array), -1)
-    if kind in "iu" and np.abs(cells.astype(float)).max() >= LARGEST_EXACT:
-        return Grid(to_texts(cells), headings, names)
+    if kind in "iu" and np.abs(cells.astype(float)).max() >= MAX_EXACT_INTEGER:
+        return CellGrid(to_texts(cells), headings, names)
     if kind in "biuf":
-        return Grid(cells.astype(float, order="F"), headings, names)
+        return CellGrid(cells.astype(float, order="F"), headings, names)
     if headings or names or array.ndim == 1 or not any(isinstance(cell, str | bytes) for cell in cells.flat):
-        return Grid(to_texts(cells), headings, names)
-    lines = [Line(number, row) for number, row in enumerate(to_texts(cells).tolist(), 1)]
-    return grid_of(lines, report)
+        return CellGrid(to_texts(cells), headings, names)
+    lines = [SourceLine(number, row) for number, row in enumerate(to_texts(cells).tolist(), 1)]
+    return grid_of_lines(lines, report)

@@ -8,21 +8,24 @@ from dataclasses import replace
 import numpy as np
 
 from cogsim.data import limits
-from cogsim.data.cells import retyped, written
+from cogsim.data.cells import column_as_text, with_column_edited
 from cogsim.data.columns import Column
 from cogsim.data.io.formats import delimited
 from cogsim.data.io.report import ReadReport
-from cogsim.data.io.writing import inert, revived
+from cogsim.data.io.writing import escape_formula, unescape_formula
 from cogsim.data.origin import CLIPBOARD
 from cogsim.data.table import Table
 
 SOURCE = "the pasted table"
 
 
-def copied(table: Table, rows: Sequence[int], columns: Sequence[int]) -> str:
+def as_clipboard_text(table: Table, rows: Sequence[int], columns: Sequence[int]) -> str:
     """Return the cells in these rows and columns as tab-separated text, for pasting into a spreadsheet."""
     texts = [
-        [inert(cell) if table.columns[column].levels else cell for cell in written(table, column)[list(rows)]]
+        [
+            escape_formula(cell) if table.columns[column].levels else cell
+            for cell in column_as_text(table, column)[list(rows)]
+        ]
         for column in columns
     ]
     stream = io.StringIO()
@@ -45,6 +48,6 @@ def pasted_into(table: Table, text: str, top: int, left: int) -> Table:
     while len(table.columns) < columns:
         table = table.with_new_column(Column(f"column {len(table.columns) + 1}"))
     for place in range(width):
-        edits = {top + row: revived(cells[place]) for row, cells in enumerate(block) if place < len(cells)}
-        table = retyped(table, left + place, edits)
+        edits = {top + row: unescape_formula(cells[place]) for row, cells in enumerate(block) if place < len(cells)}
+        table = with_column_edited(table, left + place, edits)
     return table if table.origin.is_private else replace(table, origin=CLIPBOARD)

@@ -7,11 +7,11 @@ import numpy as np
 
 from cogsim.data import limits
 from cogsim.data.cells import is_number, to_text
-from cogsim.data.headings import PARTICIPANT, bare
-from cogsim.data.io.grid import Grid
+from cogsim.data.headings import PARTICIPANT_HEADINGS, normalised_heading
+from cogsim.data.io.grid import CellGrid
 from cogsim.errors import InputError
 
-LARGEST_EXACT = 1e15  # whole numbers beyond this would lose digits as floating point
+MAX_EXACT_INTEGER = 1e15  # whole numbers beyond this would lose digits as floating point
 
 
 def is_frame(data: Any) -> bool:
@@ -19,7 +19,7 @@ def is_frame(data: Any) -> bool:
     return hasattr(data, "iloc")
 
 
-def grid_of_frame(frame: Any, source: str) -> Grid:
+def grid_of_frame(frame: Any, source: str) -> CellGrid:
     """Return a data frame's cells as a grid, whose columns will be parsed as they would be from a CSV file.
 
     The frame's index gives the row names, unless it only counts the rows.
@@ -28,30 +28,34 @@ def grid_of_frame(frame: Any, source: str) -> Grid:
     limits.check_cells(source, *frame.shape)
     if not frame.size:
         raise InputError(f"{source[0].upper()}{source[1:]} has no cells.")
-    headings = texts_of(frame.columns)
+    headings = index_texts(frame.columns)
     columns = [column for _, column in frame.items()]
-    factors = [heading for heading, each in zip(headings, columns, strict=True) if is_factor(each)]
-    declared = {heading: "categorical" for heading in factors if bare(heading) not in PARTICIPANT}
+    factors = [heading for heading, each in zip(headings, columns, strict=True) if is_numeric_factor(each)]
+    declared = {
+        heading: "categorical" for heading in factors if normalised_heading(heading) not in PARTICIPANT_HEADINGS
+    }
     levels = [frame.index.get_level_values(level) for level in range(frame.index.nlevels)]
     names: list[str] = []
     if all(level.name is not None for level in levels):  # a named index was made from columns, so they are put back
         headings = [*(to_text(level.name) for level in levels), *headings]
         columns = [*levels, *columns]
-        if not any(bare(to_text(level.name)) in PARTICIPANT and level.has_duplicates for level in levels):
+        if not any(
+            normalised_heading(to_text(level.name)) in PARTICIPANT_HEADINGS and level.has_duplicates for level in levels
+        ):
             declared |= {to_text(level.name): "name" for level in levels}
     elif list(frame.index) != list(range(len(frame))):
-        names = texts_of(frame.index)
+        names = index_texts(frame.index)
     if all(map(holds_plain_numbers, columns)):
         cells = np.column_stack([column.to_numpy(float, na_value=np.nan) for column in columns])
     else:
-        cells = np.column_stack(list(map(texts_in, columns)))
-    grid = Grid(cells, headings, declared=declared)
+        cells = np.column_stack(list(map(column_texts, columns)))
+    grid = CellGrid(cells, headings, declared=declared)
     if frame.index.dtype.kind in "iu" and grid.column_of_names() is not None:
         return grid  # a column names the rows, and the index is only row numbers left over from filtering
     return replace(grid, names=names)
 
 
-def is_factor(column: Any) -> bool:
+def is_numeric_factor(column: Any) -> bool:
     """Return whether a pandas column is categorical with numbers as levels, and so would be mistaken for a quantity.
 
     Levels of only 0 and 1 do not count, since such a column is inferred to be categorical anyway.
@@ -65,11 +69,11 @@ def holds_plain_numbers(column: Any) -> bool:
     losing digits.
     """
     if column.dtype.kind in "iu":
-        return not (np.abs(column.to_numpy(float, na_value=0)) >= LARGEST_EXACT).any()
+        return not (np.abs(column.to_numpy(float, na_value=0)) >= MAX_EXACT_INTEGER).any()
     return column.dtype.kind in "bf" and column.dtype.name != "category"
 
 
-def texts_in(column: Any) -> np.ndarray:
+def column_texts(column: Any) -> np.ndarray:
     """Return a pandas column's cells as text, with "" where one is missing.
 
     For speed, each distinct value is converted only once where that is possible.
@@ -81,6 +85,6 @@ def texts_in(column: Any) -> np.ndarray:
     return np.array([*map(to_text, distinct), ""], dtype=object)[places]
 
 
-def texts_of(index: Any) -> list[str]:
+def index_texts(index: Any) -> list[str]:
     """Return the entries of a pandas index as text. The levels of a MultiIndex are joined with spaces."""
     return [" ".join(filter(None, map(to_text, key if index.nlevels > 1 else [key]))) for key in index]

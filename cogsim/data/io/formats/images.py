@@ -11,21 +11,21 @@ import numpy as np
 
 from cogsim import progress
 from cogsim.data import limits
-from cogsim.data.io.report import ReadReport, parsing
+from cogsim.data.io.report import ReadReport, translating_parse_errors
 from cogsim.data.resizing import resized
 from cogsim.data.table import Table, from_images
 from cogsim.errors import InputError, plural
-from cogsim.files import printable
+from cogsim.files import printable_name
 from cogsim.silencing import ignoring_warnings
 
 SUFFIXES = (".png", ".jpg", ".jpeg", ".gif", ".bmp", ".tif", ".tiff", ".pgm", ".pbm", ".ppm", ".webp")
 # Pillow detects a format from the content, not the suffix, and without this list it would run PostScript files.
 FORMATS = ("PNG", "JPEG", "GIF", "BMP", "TIFF", "PPM", "WEBP")
 OPTIONS = ("size", "invert", "threshold")
-LARGE = 64 * 64  # with larger images, a sampler's sweep is too slow to watch
+LARGE_IMAGE_PIXELS = 64 * 64  # with larger images, a sampler's sweep is too slow to watch
 PHOTOMETRIC = 262  # the TIFF tag that says how to interpret the levels
 WHITE_IS_ZERO = 0  # one of that tag's values
-MOSTLY = 0.75  # if more of the pixels are white, the user is advised to invert the images
+MOSTLY_WHITE_FRACTION = 0.75  # if more of the pixels are white, the user is advised to invert the images
 
 
 def read_files(files: Sequence[Path], report: ReadReport) -> Table:
@@ -33,9 +33,9 @@ def read_files(files: Sequence[Path], report: ReadReport) -> Table:
 
     A file with several frames gives an image for each frame.
     """
-    report.takes(*OPTIONS, "colour")
+    report.accept_options(*OPTIONS, "colour")
     if len({file.parent for file in files}) > 1:
-        report.takes("folders")
+        report.accept_options("folders")
     files = sorted((file.absolute() for file in files), key=natural_order)
     images: list[np.ndarray] = []
     names: list[str] = []
@@ -58,7 +58,7 @@ def read_files(files: Sequence[Path], report: ReadReport) -> Table:
     scaled = max(image.max() for image in images) <= 1 and min(image.min() for image in images) >= 0
     levels = f"{'red, green and blue' if report.options.colour else 'grey'} from 0 (black) to 1 (white), on white"
     report.found["pixels"] = levels if scaled else "32 bits deep, beyond 0 to 1"
-    table = finished(np.stack(images), names, report)
+    table = table_of_images(np.stack(images), names, report)
     if not report.options.folders:
         return table
     return replace(table.with_labels("folder", folders), image_shape=table.image_shape)
@@ -69,20 +69,20 @@ def table_of_stack(stack: np.ndarray, names: Sequence[str], report: ReadReport) 
 
     The array keeps its own scale, so white is taken to be its largest value, or 1 if that is larger.
     """
-    report.takes(*OPTIONS)
+    report.accept_options(*OPTIONS)
     check_size(report, len(stack), report.options.size or stack.shape[2:0:-1], stack.ndim == 4)
     white = float(np.nanmax(stack, initial=1))
-    return finished(np.stack([adjusted(image, white, report) for image in stack.astype(float)]), names, report)
+    return table_of_images(np.stack([adjusted(image, white, report) for image in stack.astype(float)]), names, report)
 
 
 def check_size(report: ReadReport, count: int, size: Sequence[int], colour: bool) -> None:
     """Raise an InputError if `count` images of this `size`, a width and a height, would make too large a table."""
     width, height = size
     channels = 3 if colour else 1
-    if channels * width * height > limits.MOST_COLUMNS or channels * count * width * height > limits.MOST_CELLS:
+    if channels * width * height > limits.MAX_COLUMNS or channels * count * width * height > limits.MAX_CELLS:
         raise InputError(
             f"{report.source} has {plural(count, 'image')} of {width:,} × {height:,} pixels. cogsim takes "
-            f"{limits.MOST_COLUMNS // channels:,} pixels an image, and {limits.MOST_CELLS // channels:,} in all. "
+            f"{limits.MAX_COLUMNS // channels:,} pixels an image, and {limits.MAX_CELLS // channels:,} in all. "
             "Read with a smaller size.",
             "size",
         )
@@ -93,7 +93,7 @@ def natural_order(file: PurePath) -> tuple[list[str | int], str]:
 
     The order is the same on every system, however it stores accents or lists a folder.
     """
-    name = printable(file.as_posix())
+    name = printable_name(file.as_posix())
     return [int(piece) if index % 2 else piece for index, piece in enumerate(re.split(r"(\d+)", name.lower()))], name
 
 
@@ -109,7 +109,7 @@ def short_names(
     paths = [type(file)(*file.parts[shared:]) for file in files]
     forms = [[shorten(path).name for path in paths], [shorten(path).as_posix() for path in paths]]
     names = next((names for names in forms if len(set(names)) == len(names)), [path.as_posix() for path in paths])
-    return list(map(printable, names))
+    return list(map(printable_name, names))
 
 
 def frames(file: Path, count: int, report: ReadReport) -> Iterator[tuple[str, np.ndarray]]:
@@ -119,33 +119,33 @@ def frames(file: Path, count: int, report: ReadReport) -> Iterator[tuple[str, np
     """
     from PIL import Image, ImageOps
 
-    with file.open("rb") as stream, parsing(file.name, "an image"):
+    with file.open("rb") as stream, translating_parse_errors(file.name, "an image"):
         with ignoring_warnings():  # Pillow warns of very large images, which are refused below
             try:
                 image = Image.open(stream, formats=FORMATS)
             except Image.UnidentifiedImageError:
                 raise ValueError(f"it is damaged, or none of {', '.join(FORMATS)}") from None
             except Image.DecompressionBombError as error:
-                raise too_large(file, f"over {2 * (Image.MAX_IMAGE_PIXELS or 0):,}") from error
+                raise too_large_error(file, f"over {2 * (Image.MAX_IMAGE_PIXELS or 0):,}") from error
         # In a camera's MPO file, the frames after the first are only previews.
         frame_count = 1 if image.format == "MPO" else getattr(image, "n_frames", 1)
         for index in range(frame_count):
             image.seek(index)
-            if image.width * image.height > limits.MOST_PIXELS:
-                raise too_large(file, f"{image.width:,} × {image.height:,}")
+            if image.width * image.height > limits.MAX_PIXELS:
+                raise too_large_error(file, f"{image.width:,} × {image.height:,}")
             check_size(report, count + frame_count - 1, report.options.size or image.size, report.options.colour)
             ImageOps.exif_transpose(image, in_place=True)
-            yield f" frame {index + 1}" if frame_count > 1 else "", levels_of(image, report.options.colour)
+            yield f" frame {index + 1}" if frame_count > 1 else "", pixel_levels(image, report.options.colour)
 
 
-def too_large(file: Path, size: str) -> InputError:
+def too_large_error(file: Path, size: str) -> InputError:
     return InputError(
-        f"{file.name} is {size} pixels, and cogsim opens images of up to {limits.MOST_PIXELS:,}. "
+        f"{file.name} is {size} pixels, and cogsim opens images of up to {limits.MAX_PIXELS:,}. "
         f"Shrink it in an image editor."
     )
 
 
-def levels_of(image: Any, colour: bool) -> np.ndarray:
+def pixel_levels(image: Any, colour: bool) -> np.ndarray:
     """Return a Pillow image's pixels from 0 (black) to 1 (white), with transparent ones as white.
 
     The result is height × width and, if `colour` is true, × 3. An image of 32 bits keeps its own scale.
@@ -153,7 +153,7 @@ def levels_of(image: Any, colour: bool) -> np.ndarray:
     from PIL import Image
 
     if colour and image.mode[0] in "FI":
-        return np.dstack([levels_of(image, False)] * 3)
+        return np.dstack([pixel_levels(image, False)] * 3)
     if image.mode == "F" or (image.mode == "I" and image.format == "TIFF"):  # no standard level is white in 32 bits
         return np.asarray(image, dtype=float)
     if image.mode.startswith("I"):  # Pillow would clip 16 bits to 8
@@ -176,16 +176,16 @@ def adjusted(image: np.ndarray, white: float, report: ReadReport) -> np.ndarray:
     return resized(image, options.size, binary=options.threshold is not None) if options.size else image
 
 
-def finished(pixels: np.ndarray, names: Sequence[str], report: ReadReport) -> Table:
+def table_of_images(pixels: np.ndarray, names: Sequence[str], report: ReadReport) -> Table:
     """Return the table for a stack of adjusted images, with warnings if they are large, mostly white or blank."""
     options = report.options
     height, width = pixels.shape[1:3]
     report.found |= {"size": [width, height], "invert": options.invert, "threshold": options.threshold}
-    if not options.size and width * height > LARGE:
+    if not options.size and width * height > LARGE_IMAGE_PIXELS:
         report.doubts.append(
             f"At {width} × {height} pixels, sampling is slow. A smaller size is quicker (option size)."
         )
-    if not options.invert and MOSTLY < np.mean(pixels == 1) < 1:
+    if not options.invert and MOSTLY_WHITE_FRACTION < np.mean(pixels == 1) < 1:
         report.doubts.append("Features explain the white, and most pixels are white. To model the ink, invert them.")
     if not np.ptp(np.nan_to_num(pixels)):
         report.doubts.append(f"Every pixel came out as {pixels.flat[0]:g}. Transparent ones count as white.")

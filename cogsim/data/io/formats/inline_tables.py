@@ -8,19 +8,19 @@ import numpy as np
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field, PositiveInt
 
 from cogsim.data.columns import NUMERIC_KINDS, Column, Kind, Role, categorical_if
-from cogsim.data.io.report import parsing
+from cogsim.data.io.report import translating_parse_errors
 from cogsim.data.origin import Origin
 from cogsim.data.table import Table, from_images, pixel_names
 from cogsim.errors import InputError, validated
 
 
-class Strict(BaseModel):
+class InlineSchema(BaseModel):
     """The base of the schemas for inline tables, which are immutable and refuse unknown keys."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
 
-class WrittenColumn(Strict):
+class InlineColumn(InlineSchema):
     """The schema for one column's description in an inline table."""
 
     name: str
@@ -30,7 +30,7 @@ class WrittenColumn(Strict):
     levels: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, column: Column) -> "WrittenColumn":
+    def of(cls, column: Column) -> "InlineColumn":
         """Return the inline form of a column.
 
         A kind that was only inferred is written as `discrete`, so that it is not read back as if the user had declared
@@ -47,25 +47,25 @@ class WrittenColumn(Strict):
         return Column(self.name, kind, self.role, self.levels, kind_is_declared=self.kind is not None)
 
 
-class Written(Strict):
+class InlineTable(InlineSchema):
     """The schema for an inline table. In `rows`, None is a missing cell, and a text is its index among the levels."""
 
     source: str = "the data"
     image_shape: tuple[PositiveInt, PositiveInt] | None = None
-    columns: list[WrittenColumn] = []  # images need none
+    columns: list[InlineColumn] = []  # images need none
     names: list[str] = []
     names_heading: str = ""
     origin: dict[str, Any] = {}  # includes the table's digest, so that the origin is ignored if the table is edited
     rows: list[list[float | None]]
 
 
-def written_out(table: Table, missing: float | None = None) -> dict[str, Any]:
+def to_inline_table(table: Table, missing: float | None = None) -> dict[str, Any]:
     """Return a table as a dictionary of plain values for a script or a study's file, with `missing` for
     missing cells.
     """
-    columns = list(map(WrittenColumn.of, table.columns))
+    columns = list(map(InlineColumn.of, table.columns))
     pixels = table.values[:, : table.pixel_count]
-    is_plain_images = table.image_shape and table.columns == as_images(pixels, table.image_shape)
+    is_plain_images = table.image_shape and table.columns == image_columns(pixels, table.image_shape)
     if is_plain_images:  # their columns follow from image_shape
         columns = []
     fields = {
@@ -75,17 +75,17 @@ def written_out(table: Table, missing: float | None = None) -> dict[str, Any]:
         "names": list(table.names),
         "names_heading": table.names_heading,
         "origin": table.origin.to_json() | {"digest": table.digest},
-        "rows": [[briefly(cell) if cell == cell else missing for cell in row] for row in table.values.tolist()],
+        "rows": [[int_if_whole(cell) if cell == cell else missing for cell in row] for row in table.values.tolist()],
     }
     return {key: value for key, value in fields.items() if value}
 
 
-def briefly(cell: float) -> float:
+def int_if_whole(cell: float) -> float:
     """Return a whole number as an int, so that it is written without ".0", and any other number unchanged."""
     return int(cell) if cell.is_integer() and abs(cell) < 1e15 else cell
 
 
-def as_images(values: np.ndarray, shape: tuple[int, int]) -> tuple[Column, ...]:
+def image_columns(values: np.ndarray, shape: tuple[int, int]) -> tuple[Column, ...]:
     """Return the pixel columns for `values` as grey or colour images of this shape, or () if the sizes do not match."""
     for picture in (shape, (*shape, 3)):
         if values.shape[1] == np.prod(picture, dtype=float) == len(pixel_names(picture)):
@@ -93,15 +93,15 @@ def as_images(values: np.ndarray, shape: tuple[int, int]) -> tuple[Column, ...]:
     return ()
 
 
-def from_written(fields: Mapping[str, Any]) -> Table:
+def from_inline_table(fields: Mapping[str, Any]) -> Table:
     """Validate a dictionary such as `to_inline_table` returns, and make a table from it."""
-    given = validated(Written, fields, "the table")
+    given = validated(InlineTable, fields, "the table")
     if len({len(row) for row in given.rows}) != 1:
         raise InputError(f"The rows of {given.source} must all be equally long.")
     values = np.array(given.rows, dtype=float)
     columns = tuple(each.column() for each in given.columns)
     if not columns and given.image_shape:
-        columns = as_images(values, given.image_shape)
+        columns = image_columns(values, given.image_shape)
     reading = {"row_names": [given.names_heading]} if given.names_heading else {}
     table = Table(values, columns, tuple(given.names), given.image_shape, given.source, reading)
     if given.image_shape and table.pixel_count / np.prod(given.image_shape, dtype=float) not in (1, 3):
@@ -111,5 +111,5 @@ def from_written(fields: Mapping[str, Any]) -> Table:
             raise InputError(f"In {given.source}, column '{column.name}' must hold places in its levels, from 0.")
     if given.origin.get("digest") != table.digest:
         return replace(table, origin=Origin("array"))
-    with parsing(f"The origin of {given.source}", "one that cogsim wrote"):
+    with translating_parse_errors(f"The origin of {given.source}", "one that cogsim wrote"):
         return replace(table, origin=Origin.from_json(given.origin))

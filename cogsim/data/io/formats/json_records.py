@@ -9,22 +9,22 @@ import numpy as np
 
 from cogsim.data import limits
 from cogsim.data.cells import to_text
-from cogsim.data.io.decoding import text_in
-from cogsim.data.io.grid import Grid
-from cogsim.data.io.report import ReadReport, parsing
-from cogsim.errors import InputError, Question, listed, unknown
+from cogsim.data.io.decoding import read_decoded
+from cogsim.data.io.grid import CellGrid
+from cogsim.data.io.report import ReadReport, translating_parse_errors
+from cogsim.errors import InputError, Question, quoted_list, unknown_name_error
 
 NOT_SPACE = re.compile(r"\S")
 SUFFIXES = (".json", ".jsonl", ".ndjson")
 
 
-def read_file(path: Path, report: ReadReport) -> Grid:
+def read_file(path: Path, report: ReadReport) -> CellGrid:
     """Read a JSON file as a grid with one row for each record and one column for each key.
 
     The file may be a list of records, an object that holds such a list, or a record or a list on each line.
     """
-    text = text_in(path, report, is_json=True)
-    with parsing(report.source, "JSON"):
+    text = read_decoded(path, report, is_json=True)
+    with translating_parse_errors(report.source, "JSON"):
         documents = documents_in(text)
     if len(documents) == 1 and isinstance(documents[0], dict):
         records = records_within(documents[0], report)
@@ -35,7 +35,7 @@ def read_file(path: Path, report: ReadReport) -> Grid:
     keys = list(dict.fromkeys(key for record in records for key in record))
     limits.check_cells(report.source, len(records), len(keys))
     cells = [[cell_of(record.get(key)) for key in keys] for record in records]
-    return Grid(np.array(cells, dtype=object), list(map(to_text, keys)))
+    return CellGrid(np.array(cells, dtype=object), list(map(to_text, keys)))
 
 
 def documents_in(text: str) -> list[Any]:
@@ -63,12 +63,12 @@ def records_within(document: dict[str, Any], report: ReadReport) -> Any:
     The option `variable` chooses among several. The object's single values, such as the participant's name, are added
     to each record.
     """
-    report.takes("variable")
+    report.accept_options("variable")
     lists = report.choices = [name for name, value in document.items() if is_records(value)]
     if (chosen := report.options.variable) and chosen not in lists:
-        raise unknown(f"list of records in {report.source}", chosen, lists)
+        raise unknown_name_error(f"list of records in {report.source}", chosen, lists)
     if not chosen and len(lists) > 1:
-        raise Question(f"{report.source} holds {listed(lists)}. Say which is the variable to read.", "variable")
+        raise Question(f"{report.source} holds {quoted_list(lists)}. Say which is the variable to read.", "variable")
     if not lists:
         return None
     name = report.found["variable"] = chosen or lists[0]

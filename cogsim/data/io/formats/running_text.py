@@ -12,15 +12,17 @@ import numpy as np
 from cogsim.data import limits
 from cogsim.data.cells import is_number
 from cogsim.data.io.decoding import normalised
-from cogsim.data.io.report import ROWS_SHOWN, Excerpt, ReadReport
-from cogsim.data.table import Table, coded_texts
+from cogsim.data.io.report import ROWS_SHOWN, ReadReport, TablePreview
+from cogsim.data.table import Table, categorical_column
 from cogsim.errors import InputError
 
-SAMPLED = 200
+SAMPLED_LINES = 200
 SAMPLED_CHARACTERS = 100_000
 SEPARATOR = re.compile(r"\t|[,;|]\S")  # a sign of a table, since in prose a space follows punctuation
-FEWEST_LENGTHS = 5  # prose has lines with this many different numbers of words, whereas a column of names has fewer
-FEWEST_WORDS = 2.5  # a table's column counts as running text only with this many words per cell, on average
+MIN_DISTINCT_LINE_LENGTHS = (
+    5  # prose has lines with this many different numbers of words, whereas a column of names has fewer
+)
+MIN_MEAN_WORDS = 2.5  # a table's column counts as running text only with this many words per cell, on average
 
 
 def lines_in(text: str) -> list[str]:
@@ -30,7 +32,7 @@ def lines_in(text: str) -> list[str]:
 
 def from_lines(lines: Sequence[str], source: str, reading: dict[str, Any] | None = None) -> Table:
     """Return a table with one row for each line, in a single column called "text"."""
-    column, codes = coded_texts("text", lines)
+    column, codes = categorical_column("text", lines)
     return Table(np.reshape(codes, (-1, 1)), (column,), source=source, reading=reading or {"lines": True})
 
 
@@ -60,7 +62,7 @@ def is_running_text(text: str, report: ReadReport, may_be_prose: bool) -> bool:
         return report.options.lines
     if not may_be_prose or set(report.options.given) - {"encoding"}:
         return False
-    lines = [line.strip() for line in text[:SAMPLED_CHARACTERS].splitlines()[:SAMPLED] if line.strip()]
+    lines = [line.strip() for line in text[:SAMPLED_CHARACTERS].splitlines()[:SAMPLED_LINES] if line.strip()]
     cells = [cell for line in lines for cell in re.split(r"[\s,;|]+", line)]
     numeric = 3 * sum(map(is_number, cells)) > len(cells)
     if 2 * sum(bool(SEPARATOR.search(line)) for line in lines) > len(lines):
@@ -73,7 +75,7 @@ def is_running_text(text: str, report: ReadReport, may_be_prose: bool) -> bool:
             report.doubts.append("Its numbers were taken as words. If it is a table, read it with lines=false.")
         return not (numeric and punctuated)
     lengths = {len(line.split()) for line in lines[1:] if not line.startswith("#")}
-    return len(lengths) >= FEWEST_LENGTHS and not (numeric or punctuated or lines[-1].startswith('"'))
+    return len(lengths) >= MIN_DISTINCT_LINE_LENGTHS and not (numeric or punctuated or lines[-1].startswith('"'))
 
 
 def read_text(text: str, report: ReadReport) -> Table:
@@ -86,7 +88,7 @@ def read_text(text: str, report: ReadReport) -> Table:
     report.found["lines"] = True
     last = max(number for number, line in enumerate(every, 1) if line)
     report.leave_out("empty", [number for number, line in enumerate(every[:last], 1) if not line])
-    report.excerpts.append(Excerpt(np.array(lines[:ROWS_SHOWN], object)[:, None], ["text"]))
+    report.excerpts.append(TablePreview(np.array(lines[:ROWS_SHOWN], object)[:, None], ["text"]))
     return from_lines(lines, report.source, report.reading())
 
 
@@ -108,10 +110,10 @@ def text_column(data: Table) -> list[str] | None:
     wordiest = max(varied, key=lambda texts: sum(text.count(" ") for text in texts), default=[])
     numeric_columns = sum(not column.levels for column in data.columns)
     words = sum(len(text.split()) for text in wordiest)
-    return wordiest if wordiest and words >= max(FEWEST_WORDS, 2 * numeric_columns) * len(wordiest) else None
+    return wordiest if wordiest and words >= max(MIN_MEAN_WORDS, 2 * numeric_columns) * len(wordiest) else None
 
 
-def rest_unused(data: Table, texts: Sequence[str]) -> list[str]:
+def unused_columns_notes(data: Table, texts: Sequence[str]) -> list[str]:
     """Return a list of one note telling the user that only `texts` are used, or [] if the table holds nothing else."""
     if len(data.columns) > 1 or any(" " in name for name in data.names):
         return [f"Of the columns of {data.source}, only the texts such as '{texts[0][:30]}' are used."]

@@ -13,7 +13,7 @@ from xml.etree import ElementTree
 
 from cogsim.data import limits
 
-Place = tuple[int, int]  # a row and a column, each counted from 0
+CellIndex = tuple[int, int]  # a row and a column, each counted from 0
 ADDRESS = re.compile(r"([A-Z]+)(\d+)")
 WORTH_PARSING = re.compile(rb"""hidden=["'](1|true)|<(\w+:)?f[ >/]""")
 ODS_TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
@@ -21,24 +21,24 @@ ODS_TYPE = "{urn:oasis:names:tc:opendocument:xmlns:office:1.0}value-type"
 
 
 @dataclass
-class SheetMarks:
+class SheetMetadata:
     """A sheet's hidden rows and columns, formulas with no saved value, and merged cells. All indices count from 0."""
 
     hidden_rows: set[int] = field(default_factory=set)
     hidden_columns: set[int] = field(default_factory=set)
-    unsaved_formulas: list[Place] = field(default_factory=list)
-    merged: list[tuple[Place, Place]] = field(default_factory=list)  # each merged block's first and last cell
+    unsaved_formulas: list[CellIndex] = field(default_factory=list)
+    merged: list[tuple[CellIndex, CellIndex]] = field(default_factory=list)  # each merged block's first and last cell
 
 
-def marks_of(path: Path, sheet: str) -> SheetMarks:
+def read_sheet_metadata(path: Path, sheet: str) -> SheetMetadata:
     """Return the metadata of the named sheet in an .xls, .xlsx or .ods workbook."""
     if not zipfile.is_zipfile(path):
-        return of_xls(path, sheet)
+        return xls_metadata(path, sheet)
     with zipfile.ZipFile(path) as archive:
-        return of_ods(archive, sheet) if "content.xml" in archive.namelist() else of_xlsx(archive, sheet)
+        return ods_metadata(archive, sheet) if "content.xml" in archive.namelist() else xlsx_metadata(archive, sheet)
 
 
-def of_xls(path: Path, name: str) -> SheetMarks:
+def xls_metadata(path: Path, name: str) -> SheetMetadata:
     """Return the hidden rows and columns of the named sheet in an .xls workbook."""
     import xlrd
 
@@ -47,12 +47,12 @@ def of_xls(path: Path, name: str) -> SheetMarks:
         rows, columns = (
             {at for at, each in part.items() if each.hidden} for part in (sheet.rowinfo_map, sheet.colinfo_map)
         )
-    return SheetMarks(rows, columns)
+    return SheetMetadata(rows, columns)
 
 
-def of_xlsx(archive: zipfile.ZipFile, name: str) -> SheetMarks:
+def xlsx_metadata(archive: zipfile.ZipFile, name: str) -> SheetMetadata:
     """Return the hidden rows and columns, and the formulas with no saved value, of a sheet in an .xlsx workbook."""
-    marks = SheetMarks()
+    marks = SheetMetadata()
     book = ElementTree.fromstring(archive.read("xl/workbook.xml"))
     entry = next(each for each in book.findall(".//{*}sheet") if each.get("name") == name)
     key = next(value for attribute, value in entry.items() if attribute.endswith("}id"))
@@ -62,7 +62,7 @@ def of_xlsx(archive: zipfile.ZipFile, name: str) -> SheetMarks:
     if not WORTH_PARSING.search(content):
         return marks
     sheet = ElementTree.fromstring(content)
-    saved: dict[Place, str] = {}  # the saved value of each formula
+    saved: dict[CellIndex, str] = {}  # the saved value of each formula
     for columns in filter(is_hidden, sheet.findall("{*}cols/{*}col")):
         marks.hidden_columns.update(range(int(columns.attrib["min"]) - 1, min(int(columns.attrib["max"]), 2**14)))
     row = -1
@@ -72,7 +72,7 @@ def of_xlsx(archive: zipfile.ZipFile, name: str) -> SheetMarks:
         if is_hidden(element):
             marks.hidden_rows.add(row)
         for cell in element:
-            column = place_of(cell.attrib["r"])[1] if "r" in cell.attrib else column + 1
+            column = parse_cell_address(cell.attrib["r"])[1] if "r" in cell.attrib else column + 1
             if cell.find("{*}f") is not None and cell.get("t") != "str":  # a formula for text may rightly give ""
                 saved[row, column] = cell.findtext("{*}v") or ""
     # XlsxWriter, which pandas uses, saves 0 for every formula and asks the spreadsheet to work them out.
@@ -85,20 +85,20 @@ def is_hidden(element: ElementTree.Element) -> bool:
     return element.get("hidden") in ("1", "true")
 
 
-def place_of(address: str) -> Place:
+def parse_cell_address(address: str) -> CellIndex:
     """Return the row and column, counted from 0, of a spreadsheet address: (2, 1) for "B3"."""
     letters, digits = ADDRESS.findall(address)[0]
     return int(digits) - 1, reduce(lambda number, letter: 26 * number + ord(letter) - 64, letters, 0) - 1
 
 
-def of_ods(archive: zipfile.ZipFile, name: str) -> SheetMarks:
+def ods_metadata(archive: zipfile.ZipFile, name: str) -> SheetMetadata:
     """Return the hidden rows and columns, merged cells and formulas with no saved value of a sheet in an .ods file."""
-    marks = SheetMarks()
+    marks = SheetMetadata()
     tables = ElementTree.fromstring(archive.read("content.xml")).iter(f"{ODS_TABLE}table")
     table = next(each for each in tables if each.get(f"{ODS_TABLE}name") == name)
 
     def count(element: ElementTree.Element, attribute: str) -> int:
-        return min(int(element.get(f"{ODS_TABLE}number-{attribute}", 1)), limits.MOST_ROWS)
+        return min(int(element.get(f"{ODS_TABLE}number-{attribute}", 1)), limits.MAX_ROWS)
 
     def is_visible(element: ElementTree.Element) -> bool:
         return element.get(f"{ODS_TABLE}visibility", "visible") == "visible"
@@ -107,7 +107,7 @@ def of_ods(archive: zipfile.ZipFile, name: str) -> SheetMarks:
     for element in table.iter(f"{ODS_TABLE}table-column"):
         first, column = column, column + count(element, "columns-repeated")
         if not is_visible(element):
-            marks.hidden_columns.update(range(first, min(column, limits.MOST_ROWS)))
+            marks.hidden_columns.update(range(first, min(column, limits.MAX_ROWS)))
     for element in table.iter(f"{ODS_TABLE}table-row"):
         column = 0
         for cell in element:
@@ -119,5 +119,5 @@ def of_ods(archive: zipfile.ZipFile, name: str) -> SheetMarks:
             column += count(cell, "columns-repeated")
         first, row = row, row + count(element, "rows-repeated")
         if not is_visible(element):
-            marks.hidden_rows.update(range(first, min(row, limits.MOST_ROWS)))
+            marks.hidden_rows.update(range(first, min(row, limits.MAX_ROWS)))
     return marks

@@ -10,11 +10,11 @@ from pathlib import Path
 from typing import IO
 
 from cogsim.data import limits
-from cogsim.data.io.formats.sheet_metadata import place_of
+from cogsim.data.io.formats.sheet_metadata import parse_cell_address
 
-WAY_OUT = "Copy the table to a new workbook, or save it as CSV."
-STRAY_CELL = "If the table is smaller, a stray cell lies far from it. Copy the table alone to a new workbook."
-CHUNK = 2**22
+TOO_LARGE_ADVICE = "Copy the table to a new workbook, or save it as CSV."
+STRAY_CELL_ADVICE = "If the table is smaller, a stray cell lies far from it. Copy the table alone to a new workbook."
+CHUNK_BYTES = 2**22
 XLSX_SHEET = re.compile(r"xl/worksheets/[^/]+\.xml")
 XLSX_CELL = rb"""c (?:[^>]*? )??r=["']%s["'][^>]*(?<!/)>"""  # matches a cell that is not empty
 XLSX_COLUMN = re.compile(XLSX_CELL % rb"([A-Z]+)\d+")
@@ -30,22 +30,22 @@ def check_size(path: Path, source: str) -> None:
 
     The sheets of an .xls file are not checked, because that format has too few rows and columns to exceed the limits.
     """
-    limits.check_bytes(source, path.stat().st_size, limits.MOST_BYTES, WAY_OUT)
+    limits.check_bytes(source, path.stat().st_size, limits.MAX_BYTES, TOO_LARGE_ADVICE)
     if not zipfile.is_zipfile(path):
         return
     with zipfile.ZipFile(path) as archive:
         unpacked = sum(member.file_size for member in archive.infolist())
-        limits.check_bytes(f"Unpacked, {source}", unpacked, limits.MOST_BYTES, WAY_OUT)
+        limits.check_bytes(f"Unpacked, {source}", unpacked, limits.MAX_BYTES, TOO_LARGE_ADVICE)
         for name in [name for name in archive.namelist() if name == "content.xml" or XLSX_SHEET.fullmatch(name)]:
             with archive.open(name) as xml:
                 for rows, columns in ods_extents(xml) if name == "content.xml" else xlsx_extents(xml):
-                    limits.check_cells(f"A sheet of {source}", rows, columns, STRAY_CELL)
+                    limits.check_cells(f"A sheet of {source}", rows, columns, STRAY_CELL_ADVICE)
 
 
 def pieces_of(xml: IO[bytes], boundary: bytes) -> Iterator[bytes]:
     """Yield a stream in large pieces, cut just before an occurrence of `boundary`, so that no XML tag is split."""
     rest = b""
-    while chunk := xml.read(CHUNK):
+    while chunk := xml.read(CHUNK_BYTES):
         piece, found, after = (rest + chunk).rpartition(boundary)
         rest = found + after
         yield piece
@@ -60,7 +60,7 @@ def xlsx_extents(xml: IO[bytes]) -> Iterator[tuple[int, int]]:
     rows = columns = 0
     for piece in pieces_of(xml, b"<"):
         if letters := set(XLSX_COLUMN.findall(piece)):
-            columns = max(columns, *(place_of(f"{each.decode()}1")[1] + 1 for each in letters))
+            columns = max(columns, *(parse_cell_address(f"{each.decode()}1")[1] + 1 for each in letters))
             last_rows = XLSX_ROW.findall(piece, max(len(piece) - 2**12, 0)) or XLSX_ROW.findall(piece)
             rows = max(rows, *map(int, last_rows))
             yield rows, columns

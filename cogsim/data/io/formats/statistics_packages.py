@@ -17,22 +17,25 @@ from cogsim.data import limits
 from cogsim.data.cells import to_text
 from cogsim.data.columns import NUMERIC_KINDS, kind_and_role
 from cogsim.data.io.formats import arrays, data_frames
-from cogsim.data.io.formats.arrays import Variable
-from cogsim.data.io.grid import Grid
-from cogsim.data.io.report import ReadReport, parsing
+from cogsim.data.io.formats.arrays import FileVariable
+from cogsim.data.io.grid import CellGrid
+from cogsim.data.io.report import ReadReport, translating_parse_errors
 from cogsim.data.table import Table
-from cogsim.errors import InputError, listed
+from cogsim.errors import InputError, quoted_list
 from cogsim.silencing import ignoring_warnings
 
 
-def read_spss_or_stata(path: Path, report: ReadReport) -> Grid:
+def read_spss_or_stata(path: Path, report: ReadReport) -> CellGrid:
     """Read an SPSS or Stata file as a grid, using its value labels and its own declarations of missing values."""
     import pyreadstat
 
     is_stata = path.suffix.lower() == ".dta"
     read: Any = pyreadstat.read_dta if is_stata else pyreadstat.read_sav
-    report.takes("encoding")
-    with path.open("rb") as file, parsing(report.source, "a Stata file" if is_stata else "an SPSS file"):
+    report.accept_options("encoding")
+    with (
+        path.open("rb") as file,
+        translating_parse_errors(report.source, "a Stata file" if is_stata else "an SPSS file"),
+    ):
         about = read(file, metadataonly=True, encoding=report.options.encoding)[1]
         limits.check_cells(report.source, about.number_rows or 0, about.number_columns)
         file.seek(0)
@@ -42,11 +45,11 @@ def read_spss_or_stata(path: Path, report: ReadReport) -> Grid:
     for heading, labels in about.variable_value_labels.items():
         column = grid.cells[:, list(frame.columns).index(heading)]
         texts = {to_text(code): to_text(text) for code, text in labels.items()}
-        apply_labels(column, to_text(heading), texts, about.variable_measure.get(heading) == "ordinal", report)
+        apply_value_labels(column, to_text(heading), texts, about.variable_measure.get(heading) == "ordinal", report)
     return replace(grid, depends_on_columns=bool(about.variable_value_labels))
 
 
-def apply_labels(
+def apply_value_labels(
     column: np.ndarray, heading: str, labels: Mapping[str, str], is_ordinal: bool, report: ReadReport
 ) -> None:
     """Replace a column's numeric codes, in place, by the labels that an SPSS or Stata file gives them.
@@ -69,19 +72,19 @@ def apply_labels(
             report.doubts.append(f"Column '{heading}' was read as categories. If it is a scale, declare it continuous.")
         return
     labelled = [f"{code} = {labels[code]}" for code in labels if code in codes]
-    report.doubts.append(f"Column '{heading}' was read as numbers, as only {listed(labelled, 4)} have labels.")
+    report.doubts.append(f"Column '{heading}' was read as numbers, as only {quoted_list(labelled, 4)} have labels.")
 
 
-def read_r(path: Path, report: ReadReport) -> Grid | Table:
+def read_r(path: Path, report: ReadReport) -> CellGrid | Table:
     progress.report("Reading the R file")
-    with path.open("rb") as file, parsing(report.source, "an R file"):
-        content = unpacked_r(file, report.source)
+    with path.open("rb") as file, translating_parse_errors(report.source, "an R file"):
+        content = decompress_r_file(file, report.source)
         saved = r_objects(content, path.stem if path.suffix.lower() == ".rds" else None)
         variables = {name: each for key, value in saved.items() for name, each in r_variables(str(key), value).items()}
         return arrays.read_variables(variables, report)
 
 
-def unpacked_r(file: IO[bytes], source: str) -> bytes:
+def decompress_r_file(file: IO[bytes], source: str) -> bytes:
     """Return an R file's decompressed bytes, or raise an InputError as soon as they exceed the limit.
 
     The rdata library would decompress a file of any size.
@@ -92,9 +95,10 @@ def unpacked_r(file: IO[bytes], source: str) -> bytes:
     content = io.BytesIO()
     while chunk := stream.read(2**22):
         content.write(chunk)
-        if content.tell() > limits.MOST_LOADED_WHOLE:
+        if content.tell() > limits.MAX_BYTES_LOADED_WHOLE:
             raise InputError(
-                f"Unpacked, {source} holds over {limits.MOST_LOADED_WHOLE / 1e6:.0f} MB, which is the most that cogsim "
+                f"Unpacked, {source} holds over {limits.MAX_BYTES_LOADED_WHOLE / 1e6:.0f} MB, which "
+                f"is the most that cogsim "
                 "takes of an R file. Save the one table that is wanted, or a part of it."
             )
     return content.getvalue()
@@ -155,7 +159,7 @@ def r_factor(codes: np.ndarray, attributes: Mapping[str, Any]) -> Any:
     return pandas.Categorical.from_codes(np.ma.filled(codes, 0).clip(0) - 1, attributes["levels"])
 
 
-def r_variables(name: str, value: Any) -> dict[str, Variable]:
+def r_variables(name: str, value: Any) -> dict[str, FileVariable]:
     """Return the tables and arrays within an R object, by name. The parts of a list get dotted names.
 
     Anything else, such as a function, is left out.
@@ -169,25 +173,25 @@ def r_variables(name: str, value: Any) -> dict[str, Variable]:
     if hasattr(value, "to_pandas") and value.ndim == 2:  # a matrix with names
         value = value.to_pandas().rename_axis(index=None, columns=None)
     if isinstance(value, pandas.DataFrame):
-        if data_frames.texts_of(value.index) == [str(row + 1) for row in range(len(value))]:  # R's usual row names
+        if data_frames.index_texts(value.index) == [str(row + 1) for row in range(len(value))]:  # R's usual row names
             value = value.reset_index(drop=True)
-        return {name: Variable(value.shape, False, lambda: value)}
+        return {name: FileVariable(value.shape, False, lambda: value)}
     if np.ma.isMaskedArray(value) and value.dtype.kind in "biuf":
         value = np.ma.filled(value.astype(float), np.nan)
-    return {name: Variable.of(np.asarray(value))} if hasattr(value, "shape") else {}
+    return {name: FileVariable.of(np.asarray(value))} if hasattr(value, "shape") else {}
 
 
-def read_parquet(path: Path, report: ReadReport) -> Grid:
+def read_parquet(path: Path, report: ReadReport) -> CellGrid:
     from pyarrow import parquet
 
-    with path.open("rb") as file, parsing(report.source, "a Parquet file"):
+    with path.open("rb") as file, translating_parse_errors(report.source, "a Parquet file"):
         stored = parquet.ParquetFile(file)
         limits.check_cells(report.source, stored.metadata.num_rows, stored.metadata.num_columns)
         frame = stored.read().to_pandas(integer_object_nulls=True)
     return data_frames.grid_of_frame(frame, report.source)
 
 
-READERS: dict[str, Callable[[Path, ReadReport], Grid | Table]] = {
+READERS: dict[str, Callable[[Path, ReadReport], CellGrid | Table]] = {
     **dict.fromkeys((".sav", ".zsav", ".dta"), read_spss_or_stata),
     **dict.fromkeys((".rds", ".rda", ".rdata"), read_r),
     ".parquet": read_parquet,

@@ -11,29 +11,29 @@ import numpy as np
 
 from cogsim.data import limits
 from cogsim.data.cells import UNSAVED_FORMULA, is_number, to_text
-from cogsim.data.headings import bare
-from cogsim.data.io.formats.sheet_metadata import SheetMarks, marks_of
-from cogsim.data.io.formats.sheet_sizes import STRAY_CELL, check_size
-from cogsim.data.io.grid import Grid
-from cogsim.data.io.layout import MOST_TITLE_LINES, Line, grid_of
-from cogsim.data.io.report import ROWS_SHOWN, ReadReport, parsing, ranges
-from cogsim.data.io.stacking import part_of, participant_column, stacked
-from cogsim.errors import InputError, Question, listed, unknown
+from cogsim.data.headings import normalised_heading
+from cogsim.data.io.formats.sheet_metadata import SheetMetadata, read_sheet_metadata
+from cogsim.data.io.formats.sheet_sizes import STRAY_CELL_ADVICE, check_size
+from cogsim.data.io.grid import CellGrid
+from cogsim.data.io.layout import MAX_TITLE_LINES, SourceLine, grid_of_lines
+from cogsim.data.io.report import ROWS_SHOWN, ReadReport, format_ranges, translating_parse_errors
+from cogsim.data.io.stacking import participant_column, report_for_part, stacked
+from cogsim.errors import InputError, Question, quoted_list, unknown_name_error
 
-MOST_NAMED = 30  # in one message
+MAX_HIDDEN_ROWS_LISTED = 30  # in one message
 SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
-NO_WORKBOOK = "Save it again from a spreadsheet, with no password. If it is really text, name it .csv."
+UNREADABLE_ADVICE = "Save it again from a spreadsheet, with no password. If it is really text, name it .csv."
 
 
-def read_file(path: Path, report: ReadReport) -> Grid:
+def read_file(path: Path, report: ReadReport) -> CellGrid:
     """Read the sheet that the option `sheet` names, or by default the first visible one that holds data.
 
     If that option is a pattern, or is absent and responses are wanted, the sheets with the same headings are stacked.
     """
     from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-    report.takes("sheet")
-    with path.open("rb") as file, parsing(report.source, "a workbook", NO_WORKBOOK):
+    report.accept_options("sheet")
+    with path.open("rb") as file, translating_parse_errors(report.source, "a workbook", UNREADABLE_ADVICE):
         check_size(path, report.source)
         with CalamineWorkbook.from_filelike(file) as book:
             sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
@@ -52,7 +52,7 @@ def read_file(path: Path, report: ReadReport) -> Grid:
             report.found["sheet"] = wanted or "*"
             grids = {}
             for name in names:
-                with part_of(report, name, f"sheet '{name}' of {report.source}") as part:
+                with report_for_part(report, name, f"sheet '{name}' of {report.source}") as part:
                     grids[name] = grid_of_sheet(path, book, name, part)
     if wanted is None:
         check_one_participant_each(grids, report)
@@ -77,7 +77,7 @@ def first_with_numbers(book: Any, shown: Sequence[str], report: ReadReport) -> s
     heads = {name: rows_of(book.get_sheet_by_name(name), report, ROWS_SHOWN) for name in shown}
     used = sorted(filter(heads.get, shown), key=lambda name: is_prose(heads[name])) or report.choices[:1]
     if used[1:]:
-        report.doubts.append(f"Sheet '{used[0]}' was read. There is also {listed(used[1:])} (option sheet).")
+        report.doubts.append(f"Sheet '{used[0]}' was read. There is also {quoted_list(used[1:])} (option sheet).")
     return used[0]
 
 
@@ -89,24 +89,27 @@ def sheets_alike(book: Any, pattern: str, report: ReadReport) -> list[str]:
     """
     sheets = {name: book.get_sheet_by_name(name) for name in report.choices if fnmatchcase(name, pattern)}
     if not sheets:
-        raise unknown(f"sheet in {report.source}", pattern, report.choices)
-    words = {name: words_by_row(rows_of(sheet, report, MOST_TITLE_LINES)) for name, sheet in sheets.items()}
+        raise unknown_name_error(f"sheet in {report.source}", pattern, report.choices)
+    words = {name: words_by_row(rows_of(sheet, report, MAX_TITLE_LINES)) for name, sheet in sheets.items()}
     rows_under = Counter[frozenset[str]]()
     for name, rows in words.items():
         rows_under[max(rows, key=len)] += sheets[name].height
     headings = max(rows_under, key=lambda each: len(each) * rows_under[each])
     alike = [name for name, rows in words.items() if any(2 * len(row & headings) >= len(headings) for row in rows)]
     if others := [name for name, sheet in sheets.items() if name not in alike and sheet.height]:
-        report.leave_out_part("other headings", f"sheet {listed(others, len(others))}")
+        report.leave_out_part("other headings", f"sheet {quoted_list(others, len(others))}")
     return alike
 
 
 def words_by_row(rows: list[list[Any]]) -> list[frozenset[str]]:
     """Return the set of texts in each row, normalised as headings. A sheet with no rows gives one empty set."""
-    return [frozenset(bare(cell) for cell in row if isinstance(cell, str) and cell.strip()) for row in rows or [[]]]
+    return [
+        frozenset(normalised_heading(cell) for cell in row if isinstance(cell, str) and cell.strip())
+        for row in rows or [[]]
+    ]
 
 
-def check_one_participant_each(grids: Mapping[str, Grid], report: ReadReport) -> None:
+def check_one_participant_each(grids: Mapping[str, CellGrid], report: ReadReport) -> None:
     """Raise a Question if any of the sheets holds several participants, since stacking them might then be wrong.
 
     Such sheets may be the groups of an experiment, or a raw and a cleaned copy of the same data.
@@ -115,20 +118,20 @@ def check_one_participant_each(grids: Mapping[str, Grid], report: ReadReport) ->
         column = participant_column(grid, report)
         if column is not None and len(set(filter(None, grid.cells[:, column]))) > 1:
             raise Question(
-                f"The sheets {listed(list(grids))} of {report.source} have the same headings, and '{name}' holds "
+                f"The sheets {quoted_list(list(grids))} of {report.source} have the same headings, and '{name}' holds "
                 f'several participants. Read it with sheet="{name}" for that one, or with sheet="*" for all together.',
                 "sheet",
             )
 
 
-def grid_of_sheet(path: Path, book: Any, name: str, report: ReadReport) -> Grid:
+def grid_of_sheet(path: Path, book: Any, name: str, report: ReadReport) -> CellGrid:
     """Read the named sheet of an open workbook as a grid, allowing for merged cells and hidden rows and columns."""
     sheet = book.get_sheet_by_name(name)
-    marks = marks_of(path, name)
+    marks = read_sheet_metadata(path, name)
     top, left = sheet.start or (0, 0)
     corners = [(top, left), sheet.end or (0, 0), *marks.unsaved_formulas]
     first, last = np.min(corners, axis=0), np.max(corners, axis=0)
-    limits.check_cells(report.source, int(last[0] - first[0]), int(last[1] - first[1]), STRAY_CELL)
+    limits.check_cells(report.source, int(last[0] - first[0]), int(last[1] - first[1]), STRAY_CELL_ADVICE)
     cells = np.full(last - first + 1, "", dtype=object)
     for row, values in enumerate(rows_of(sheet, report), top - first[0]):
         cells[row, left - first[1] :][: len(values)] = list(map(to_text, values))
@@ -138,8 +141,8 @@ def grid_of_sheet(path: Path, book: Any, name: str, report: ReadReport) -> Grid:
         if (start >= first).all():
             (row, column), (last_row, last_column) = start - first, end - first
             fill_merged(cells[row : last_row + 1, column : last_column + 1])
-    lines = [Line(number, row) for number, row in enumerate(cells.tolist(), int(first[0]) + 1)]
-    return grid_of(without_hidden(lines, int(first[1]), marks, report), report)
+    lines = [SourceLine(number, row) for number, row in enumerate(cells.tolist(), int(first[0]) + 1)]
+    return grid_of_lines(without_hidden(lines, int(first[1]), marks, report), report)
 
 
 def fill_merged(block: np.ndarray) -> None:
@@ -155,7 +158,7 @@ def fill_merged(block: np.ndarray) -> None:
         block[:, 0] = block[0, 0]
 
 
-def without_hidden(lines: list[Line], left: int, marks: SheetMarks, report: ReadReport) -> list[Line]:
+def without_hidden(lines: list[SourceLine], left: int, marks: SheetMetadata, report: ReadReport) -> list[SourceLine]:
     """Return a sheet's lines without its hidden rows and columns, or with them if the option `hidden` is true.
 
     If any hold data and that option is not given, a Question is raised: people hide what they mean to exclude, but also
@@ -165,12 +168,12 @@ def without_hidden(lines: list[Line], left: int, marks: SheetMarks, report: Read
     places = [at for at in range(len(lines[0].cells)) if at + left in marks.hidden_columns]
     columns = {at: top for at in places if (top := next((line.cells[at] for line in lines if line.cells[at]), ""))}
     if rows or columns or report.options.hidden is not None:
-        report.takes("hidden")
+        report.accept_options("hidden")
     if not (rows or columns) or report.options.hidden:
         return lines
     if report.options.hidden is None:
-        hidden = [f"rows ({ranges(rows[:MOST_NAMED])})"] if rows else []
-        hidden += [f"columns ({listed(list(columns.values()))})"] if columns else []
+        hidden = [f"rows ({format_ranges(rows[:MAX_HIDDEN_ROWS_LISTED])})"] if rows else []
+        hidden += [f"columns ({quoted_list(list(columns.values()))})"] if columns else []
         report.above = [line.cells for line in lines[:ROWS_SHOWN]]
         raise Question(
             f"There are hidden {' and '.join(hidden)} in {report.source}. "
@@ -179,9 +182,9 @@ def without_hidden(lines: list[Line], left: int, marks: SheetMarks, report: Read
         )
     report.leave_out("hidden", rows)
     if columns:
-        report.leave_out_part("hidden", f"column {listed(list(columns.values()), len(columns))}")
+        report.leave_out_part("hidden", f"column {quoted_list(list(columns.values()), len(columns))}")
     shown = (line for line in lines if line.number - 1 not in marks.hidden_rows)
-    return [Line(number, [cell for at, cell in enumerate(cells) if at not in columns]) for number, cells in shown]
+    return [SourceLine(number, [cell for at, cell in enumerate(cells) if at not in columns]) for number, cells in shown]
 
 
 def is_prose(rows: list[list[Any]]) -> bool:
@@ -194,7 +197,9 @@ def named_sheet(wanted: str, report: ReadReport) -> str:
     if wanted in report.choices:
         return wanted
     if not wanted.isdecimal():
-        raise unknown(f"sheet in {report.source}", wanted, report.choices)
+        raise unknown_name_error(f"sheet in {report.source}", wanted, report.choices)
     if not 1 <= int(wanted) <= len(report.choices):
-        raise InputError(f"{report.source} has no sheet {wanted}. Counting from 1, it has {listed(report.choices)}.")
+        raise InputError(
+            f"{report.source} has no sheet {wanted}. Counting from 1, it has {quoted_list(report.choices)}."
+        )
     return report.choices[int(wanted) - 1]

@@ -6,20 +6,20 @@ from typing import Any
 import numpy as np
 
 from cogsim.data.generators import dots
-from cogsim.engine.protocol import Need, Scene, View
+from cogsim.engine.protocol import ModelView, Need, Scene
 from cogsim.figures import Axis, Figure, Line, Mark, Points, Text
 from cogsim.figures.palette import category_tone
 from cogsim.models.clusters.labels import Task
 from cogsim.models.drawing.shared_views import (
+    best_grid,
+    box_outlines,
     counting_axis,
     curve,
-    frames,
-    grid,
     grouped_bars,
     height_axis,
-    listed_axis,
-    page_of,
-    rule,
+    named_axis,
+    page_of_rows,
+    reference_line,
     summary_caption,
 )
 
@@ -32,7 +32,7 @@ def has_label(setup: Any) -> bool:
 
 def label_tones(scene: Scene) -> list[int]:
     """A colour for each category. Beside clusters, which take theirs from the first on, they count from the last."""
-    count, part = len(scene.algorithm.task.names), scene.algorithm.part
+    count, part = len(scene.algorithm.task.names), scene.algorithm.component_noun
     return list(map(category_tone, range(count))) if part else list(range(count))
 
 
@@ -47,9 +47,9 @@ def predictions(scene: Scene) -> Figure:
         marks.append(
             Text(np.array([(len(names) - 1) / 2]), np.array([0.8]), ["Sweep or play to see them"], tone="muted")
         )
-    marks.append(rule((-0.5, len(names) - 0.5), (1 / len(task.names),) * 2, label="chance"))
+    marks.append(reference_line((-0.5, len(names) - 0.5), (1 / len(task.names),) * 2, label="chance"))
     some = f" (the first {MOST_TESTS} of {len(task.test):,})" if len(task.test) > MOST_TESTS else ""
-    x, y = listed_axis(f"test row{some}", names), Axis("probability", (0, 1.02))
+    x, y = named_axis(f"test row{some}", names), Axis("probability", (0, 1.02))
     return Figure("Predictions", x, y, marks, summary_caption(scene))
 
 
@@ -61,22 +61,25 @@ def learning_curve(scene: Scene) -> Figure:
         counting_axis(f"block of {task.block:,} trials" if task.block > 1 else "trial", blocks),
         1 - 1 / max(len(task.names), 1),
     )
-    marks = [rule(x.limits, (chance, chance), label="chance"), *curve(np.arange(len(errors)) + 1, errors, "accent")]
+    marks = [
+        reference_line(x.limits, (chance, chance), label="chance"),
+        *curve(np.arange(len(errors)) + 1, errors, "accent"),
+    ]
     top = 1.05 * max(chance, np.fmax.reduce(errors, initial=0.1))
     return Figure("Learning curve", x, height_axis("P(error)", top), marks, scene.caption)
 
 
 def dot_patterns(scene: Scene) -> Figure:
-    data, (rows, which) = scene.algorithm.data, page_of(scene, MOST_PATTERNS)
-    column, row, columns, lines = grid(len(rows), 1 / 1.3, 1.7)
+    data, (rows, which) = scene.algorithm.data, page_of_rows(scene, MOST_PATTERNS)
+    column, row, columns, lines = best_grid(len(rows), 1 / 1.3, 1.7)
     left, bottom, label = 1.1 * column, -1.4 * row, data.label
-    places = data.values[rows, : 2 * dots.DOTS].reshape(-1, dots.DOTS, 2) / (dots.SIDE + 1)
+    places = data.values[rows, : 2 * dots.DOT_COUNT].reshape(-1, dots.DOT_COUNT, 2) / (dots.GRID_SIDE + 1)
     groups = np.full(len(rows), -1) if label is None else data.codes(label)[0][rows]
     here = np.isin(rows, scene.items)
     marks: list[Mark] = [
-        Line(*frames(left, bottom, left + 1, bottom + 1), tone="faint"),
-        Line(*frames(left[here], bottom[here], left[here] + 1, bottom[here] + 1), width=2, tone="focus"),
-        Text(left + 0.5, bottom - 0.17, [data.row_names[each] for each in rows], room=(1.0, 0.25)),
+        Line(*box_outlines(left, bottom, left + 1, bottom + 1), tone="faint"),
+        Line(*box_outlines(left[here], bottom[here], left[here] + 1, bottom[here] + 1), width=2, tone="focus"),
+        Text(left + 0.5, bottom - 0.17, [data.row_names[each] for each in rows], max_size=(1.0, 0.25)),
     ]
     for group in np.unique(groups).tolist():
         x, y = (places + np.column_stack([left, bottom])[:, None])[groups == group].reshape(-1, 2).T
@@ -95,8 +98,8 @@ IN_ORDER = Need(
 )
 DOTTED = Need(
     "the columns x1, y1 … x9, y9",
-    lambda setup: setup.data.column_names[: 2 * dots.DOTS] == tuple(column.name for column in dots.COLUMNS),
+    lambda setup: setup.data.column_names[: 2 * dots.DOT_COUNT] == tuple(column.name for column in dots.COLUMNS),
 )
-PREDICTIONS = View("predictions", "Predictions", predictions, TESTED)
-CURVE = View("learning", "Learning curve", learning_curve, IN_ORDER)
-DOTS = View("dots", "Dot patterns", dot_patterns, DOTTED)
+PREDICTIONS = ModelView("predictions", "Predictions", predictions, TESTED)
+CURVE = ModelView("learning", "Learning curve", learning_curve, IN_ORDER)
+DOTS = ModelView("dots", "Dot patterns", dot_patterns, DOTTED)

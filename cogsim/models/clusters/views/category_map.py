@@ -6,16 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from cogsim.analysis.logs import normalised
-from cogsim.engine.protocol import Need, Scene, View
-from cogsim.engine.summary import once_for
-from cogsim.figures import Axis, Figure, Mark, Matrix, Points, padded
+from cogsim.analysis.log_weights import normalise_log_weights
+from cogsim.engine.protocol import ModelView, Need, Scene
+from cogsim.engine.summary import cached_on_summary
+from cogsim.figures import Axis, Figure, Mark, Matrix, Points, padded_limits
 from cogsim.models.clusters.exact import ExactMixture
 from cogsim.models.clusters.labels import Task
 from cogsim.models.clusters.params import MixtureParams
 from cogsim.models.clusters.views.categories import label_tones
 from cogsim.models.clusters.views.plane import Flat, flattened
-from cogsim.models.drawing.shared_views import listed_axis, named_points, summary_caption
+from cogsim.models.drawing.shared_views import named_axis, named_points, summary_caption
 from cogsim.parts.table_likelihood import TableLikelihood
 
 GRID = 40
@@ -31,14 +31,14 @@ def page_for(task: Task) -> Flat:
     if len(continuous) != 1:
         return flattened(TableLikelihood(data.with_cells(slice(None), label, np.nan), MixtureParams()))
     column, x = data.columns[continuous[0]], data.values[:, continuous[0]]
-    axes = Axis(column.name, padded(x, 0.12, column.span)), listed_axis("category", ["none", *task.names])
+    axes = Axis(column.name, padded_limits(x, 0.12, column.span)), named_axis("category", ["none", *task.names])
     return Flat(x, data.codes(label)[0] + 1.0, np.isnan(x), axes, np.eye(1), np.zeros(1), (continuous[0], None))
 
 
 def drawn(scene: Scene, seen: int, chances: Chances | None, means: bool = False) -> Figure:
     task: Task = scene.algorithm.task
     flat = page_for(task)
-    marks = list(once_for(scene.summary, surface, lambda: surface(task, chances)) if chances and seen else ())
+    marks = list(cached_on_summary(scene.summary, surface, lambda: surface(task, chances)) if chances and seen else ())
     known = np.where(np.arange(len(flat.x)) < seen, task.trials.codes(task.label or 0)[0], -1)
     if len(rows := np.flatnonzero(known < 0)):
         marks.append(Points(flat.x[rows], flat.y[rows], None, rows, 7, hollow=True, tone="muted", label="not learnt"))
@@ -73,7 +73,9 @@ def of_a_mixture(scene: Scene) -> Figure:
     seen = scene.state.seen if algorithm.one_pass else len(algorithm.data)
 
     def chances(rows: np.ndarray) -> np.ndarray:
-        return normalised(algorithm.log_joint(scene, algorithm.task.with_each_label(rows)).reshape(len(rows), -1))
+        return normalise_log_weights(
+            algorithm.log_joint(scene, algorithm.task.with_each_label(rows)).reshape(len(rows), -1)
+        )
 
     too_slow = isinstance(algorithm, ExactMixture) and seen > MOST_SHADED_EXACTLY
     return drawn(scene, seen, chances if scene.summary and not too_slow else None)
@@ -83,4 +85,6 @@ def in_a_plane(setup: Any) -> bool:
     return setup.data.label is not None and [column.is_categorical for column in setup.data.columns].count(False) == 2
 
 
-CATEGORIES = View("categories", "Categories", of_a_mixture, Need("a label, and two continuous columns", in_a_plane))
+CATEGORIES = ModelView(
+    "categories", "Categories", of_a_mixture, Need("a label, and two continuous columns", in_a_plane)
+)

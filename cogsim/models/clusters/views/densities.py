@@ -3,8 +3,8 @@
 import numpy as np
 
 from cogsim.engine.protocol import Scene
-from cogsim.engine.summary import once_for
-from cogsim.figures import Axis, Figure, Line, Mark, Points, Tone, padded
+from cogsim.engine.summary import cached_on_summary
+from cogsim.figures import Axis, Figure, Line, Mark, Points, Tone, padded_limits
 from cogsim.models.clusters.density_estimates import Densities, gaussians
 from cogsim.models.clusters.views import stimuli
 from cogsim.models.drawing.shared_views import focus_rings, summary_caption
@@ -15,7 +15,7 @@ MOST_KERNELS = 100
 
 
 def page(scene: Scene) -> np.ndarray:
-    return np.linspace(*padded(scene.algorithm.points, 0.12, scene.algorithm.data.columns[0].span), 200)
+    return np.linspace(*padded_limits(scene.algorithm.points, 0.12, scene.algorithm.data.columns[0].span), 200)
 
 
 def estimates(scene: Scene) -> Figure:
@@ -23,7 +23,7 @@ def estimates(scene: Scene) -> Figure:
     x, summary = page(scene), scene.summary
     found = {"gaussian": algorithm.gaussian(x), "kernel": algorithm.kernel(x)}
     if summary:
-        found["mixture"] = once_for(summary, estimates, lambda: algorithm.mixture(summary.sample, x))
+        found["mixture"] = cached_on_summary(summary, estimates, lambda: algorithm.mixture(summary.sample, x))
     lines: list[Mark] = [Line(x, y, 1.8, tone=TONES[name], label=LABELS[name]) for name, y in found.items()]
     return over_points(scene, "Three estimates", lines, np.max(list(found.values())), summary_caption(scene))
 

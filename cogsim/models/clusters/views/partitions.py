@@ -4,13 +4,20 @@ from dataclasses import replace
 
 import numpy as np
 
-from cogsim.analysis.partitions import spread
+from cogsim.analysis.partitions import evenly_spaced
 from cogsim.engine.protocol import Scene
-from cogsim.engine.summary import once_for
+from cogsim.engine.summary import cached_on_summary
 from cogsim.figures import Figure, Line, Mark, Matrix, Points, Shapes
 from cogsim.figures.marks import boxes
 from cogsim.models.clusters.partition import Partitioner
-from cogsim.models.drawing.shared_views import count_figure, frames, id_strip, listed_axis, segments, summary_caption
+from cogsim.models.drawing.shared_views import (
+    box_outlines,
+    count_figure,
+    id_strip,
+    line_segments,
+    named_axis,
+    summary_caption,
+)
 
 MOST_COMPARED = 400  # items in the co-assignment view
 
@@ -26,7 +33,7 @@ def count(scene: Scene) -> Figure:
 
 
 def coassignment(scene: Scene) -> Figure:
-    return once_for(scene.summary, coassignment, lambda: shared_clusters(scene))
+    return cached_on_summary(scene.summary, coassignment, lambda: shared_clusters(scene))
 
 
 def shared_clusters(scene: Scene) -> Figure:
@@ -35,16 +42,16 @@ def shared_clusters(scene: Scene) -> Figure:
         seated = scene.summary.sample.draws["assignment"][0, -1]
     else:
         seated = algorithm.partition_on_show(scene).assignment
-    items = np.sort(spread(np.argsort(seated, kind="stable"), MOST_COMPARED))  # each cluster has its share
+    items = np.sort(evenly_spaced(np.argsort(seated, kind="stable"), MOST_COMPARED))  # each cluster has its share
     shared, partition = algorithm.together(scene, items)
     order = np.argsort(partition, kind="stable")
     items, names = items[order], [algorithm.data.row_names[item] for item in items[order]]
     cells = Matrix(shared[np.ix_(order, order)], row_items=items, column_items=items, label="P(same cluster)")
     some = f" ({len(items)} of {len(seated):,})" if len(items) < len(seated) else ""
-    x = listed_axis("item, in the same order", names)
+    x = named_axis("item, in the same order", names)
     if len(names) > 16 and max(map(len, names)) > 4:  # they would take the room, and the rows have them
         x = replace(x, ticks=[])
-    y = listed_axis(f"item{some}", names, downward=True)
+    y = named_axis(f"item{some}", names, downward=True)
     return Figure("Co-assignment", x, y, [cells], summary_caption(scene), names=algorithm.data.row_names)
 
 
@@ -66,16 +73,16 @@ def matrix(scene: Scene) -> Figure:
     borders = np.flatnonzero(np.diff(ids)) + 0.5
     rows = np.flatnonzero(np.isin(items, scene.items))
     marks: list[Mark] = [
-        Matrix(shades, row_items=items, readings=readings, label=key),
+        Matrix(shades, row_items=items, hover_values=readings, label=key),
         id_strip(ids, strip),
-        Line(*segments(-0.5 - strip, borders, width - 0.5, borders)),
-        Line(*frames(-0.5, rows - 0.5, width - 0.5, rows + 0.5), width=2, tone="focus"),
+        Line(*line_segments(-0.5 - strip, borders, width - 0.5, borders)),
+        Line(*box_outlines(-0.5, rows - 0.5, width - 0.5, rows + 0.5), width=2, tone="focus"),
     ]
     if to_come := len(ids) < len(data):
         marks.insert(1, Shapes(boxes(-0.5, len(ids) - 0.5, width - 0.5, len(data) - 0.5), 0.75, False, tone="paper"))
     gaps = np.argwhere(np.isnan(shades))
     if len(gaps) > 0 and len(items) <= MOST_COMPARED:  # beyond that, the rings would hide the rows
         marks.append(Points(gaps[:, 1], gaps[:, 0], size=3, hollow=True, tone="muted", label="missing"))
-    x = listed_axis("column", data.column_names, before=strip)
-    y = listed_axis("item" + " (pale: to come)" * to_come, [data.row_names[item] for item in items], downward=True)
+    x = named_axis("column", data.column_names, before=strip)
+    y = named_axis("item" + " (pale: to come)" * to_come, [data.row_names[item] for item in items], downward=True)
     return Figure("Data by cluster", x, y, marks, partition.caption, names=data.row_names)

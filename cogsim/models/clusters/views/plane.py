@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from cogsim.figures import Axis, padded
+from cogsim.figures import Axis, padded_limits
 from cogsim.parts.table_likelihood import TableLikelihood
 
 MOST_PARTED = 1000  # items
@@ -39,7 +39,7 @@ def flattened(likelihood: TableLikelihood) -> Flat:
         if not likelihood.gaussian.columns and len(places) <= MOST_PARTED:
             places = parted(places, likelihood.encoded.codes)
     x, y = np.where(np.isnan(places), origin, places).T.copy()
-    axes = Axis(labels[0], padded(x, 0.12, spans[0])), Axis(labels[1], padded(y, 0.12, spans[1]))
+    axes = Axis(labels[0], padded_limits(x, 0.12, spans[0])), Axis(labels[1], padded_limits(y, 0.12, spans[1]))
     return Flat(x, y, np.isnan(likelihood.gaussian.x).any(1), axes, plane, origin, canvas)
 
 

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from cogsim.analysis.partitions import largest
+from cogsim.analysis.partitions import indices_of_largest
 from cogsim.engine.protocol import Scene
 from cogsim.figures import Axis, Figure, Line, Mark, Points, Shapes, Text
 from cogsim.figures.marks import discs
 from cogsim.models.clusters.partition import Partition
-from cogsim.models.drawing.shared_views import focus_rings, grid
+from cogsim.models.drawing.shared_views import best_grid, focus_rings
 
 MOST_NAMED, MOST_NAMED_AT_A_TABLE, LONGEST_NAMED = 16, 12, 5  # customers, and letters
 MOST_TABLES, MOST_GUESTS = 35, 200  # more guests than this would not be told apart
@@ -18,11 +18,11 @@ LETTER = 0.09  # the width of one in a customer's name
 def restaurant(scene: Scene) -> Figure:
     partition: Partition = scene.algorithm.partition_on_show(scene)
     names, sizes = scene.algorithm.data.row_names, np.bincount(partition.assignment)
-    tables, letters = np.sort(largest(sizes, MOST_TABLES)), max(map(len, names[:MOST_NAMED]))
+    tables, letters = np.sort(indices_of_largest(sizes, MOST_TABLES)), max(map(len, names[:MOST_NAMED]))
     named = len(names) <= MOST_NAMED and letters <= LONGEST_NAMED
     width, reach = (1.05 + 2 * LETTER * letters, 0.63) if named else (1.0, 0.46)  # of a table with its customers
     height = 2 * reach + 0.4
-    column, row, columns, rows = grid(len(tables) + 1, width / height, 1.8)
+    column, row, columns, rows = best_grid(len(tables) + 1, width / height, 1.8)
     left, top = width * column, -height * row
     x, y, angles = np.full((3, len(names)), np.nan)
     marks: list[Mark] = []
@@ -41,9 +41,9 @@ def restaurant(scene: Scene) -> Figure:
     marks += [
         Line(np.r_[empty[:, 0], empty[0, 0]], np.r_[empty[:, 1], empty[0, 1]], dashed=True, tone="muted"),
         Points(x[seated], y[seated], partition.assignment[seated], seated, dot),
-        Text(left, top, [*map(str, sizes[tables]), "α" if partition.chances is None else ""], room=(0.4, 0.3)),
-        Text(left, top - reach - 0.06, [*(f"cluster {k + 1}" for k in tables), "new"], room=(0.98 * width, 0.19)),
-        Text(left, top - reach - 0.24, chances, room=(0.98 * width, 0.17), tone="muted"),
+        Text(left, top, [*map(str, sizes[tables]), "α" if partition.chances is None else ""], max_size=(0.4, 0.3)),
+        Text(left, top - reach - 0.06, [*(f"cluster {k + 1}" for k in tables), "new"], max_size=(0.98 * width, 0.19)),
+        Text(left, top - reach - 0.24, chances, max_size=(0.98 * width, 0.17), tone="muted"),
     ]
     rings = focus_rings(scene, x, y, dot + 5, leftward=np.sin(angles) < -1e-9)
     if named:
@@ -51,12 +51,12 @@ def restaurant(scene: Scene) -> Figure:
         aside = (0.09 + LETTER * letters / 2) * np.clip(1.5 * np.sin(angles[seated]), -1, 1)
         at = x[seated] + aside, y[seated] + 0.17 * np.cos(angles[seated])
         texts, room = [names[guest] for guest in seated], (LETTER * letters, 0.16)
-        rings = [rings[0], Text(*at, texts, room=room, tone="muted")]
+        rings = [rings[0], Text(*at, texts, max_size=room, tone="muted")]
     hidden = np.count_nonzero(sizes) - len(tables)
     caption = f"{partition.caption}; {hidden} smaller tables not shown" if hidden else partition.caption
     across = Axis("", (-width / 2 - 0.05, width * (columns - 0.5) + 0.05))
     down = Axis("", (top[-1] - reach - 0.37, reach + 0.02))
-    return Figure("Restaurant", across, down, marks + rings, caption, square=True, names=names, live=True)
+    return Figure("Restaurant", across, down, marks + rings, caption, square=True, names=names, draggable=True)
 
 
 def seats(guests: int) -> tuple[np.ndarray, np.ndarray]:

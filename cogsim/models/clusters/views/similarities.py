@@ -8,7 +8,7 @@ from cogsim.engine.protocol import Scene
 from cogsim.figures import Figure, Matrix
 from cogsim.models.clusters.similarity import Exemplars, Prototypes
 from cogsim.models.clusters.views import category_map
-from cogsim.models.drawing.shared_views import id_strip, listed_axis
+from cogsim.models.drawing.shared_views import id_strip, named_axis
 
 MOST_COMPARED = 60  # items
 
@@ -34,6 +34,6 @@ def similarities(scene: Scene) -> Figure:
         Matrix(cells, limits=(0, float(cells.max(initial=0)) or 1.0), label="similarity"),
         id_strip(categories[kept], strip := 0.05 * len(probed)),
     ]
-    x = listed_axis("test row" if len(task.test) else "item", probed, before=strip)
+    x = named_axis("test row" if len(task.test) else "item", probed, before=strip)
     noun = "prototype" if isinstance(learner, Prototypes) else "exemplar"
-    return Figure("Similarity", x, listed_axis(noun, [names[k] for k in kept], downward=True), marks, scene.caption)
+    return Figure("Similarity", x, named_axis(noun, [names[k] for k in kept], downward=True), marks, scene.caption)

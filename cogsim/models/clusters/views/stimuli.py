@@ -7,7 +7,7 @@ import numpy as np
 
 from cogsim import compiled
 from cogsim.engine.protocol import Scene
-from cogsim.figures import Axis, Figure, Line, Mark, Points, padded
+from cogsim.figures import Axis, Figure, Line, Mark, Points, padded_limits
 from cogsim.figures.figure import round_step
 from cogsim.models.clusters.partition import Partition, Partitioner
 from cogsim.models.clusters.views.plane import flattened
@@ -34,7 +34,7 @@ class Predictive:
 
 def clusters(scene: Scene) -> Figure:
     algorithm: Partitioner = scene.algorithm
-    return replace(draw(scene, algorithm.partition_on_show(scene)), live=True)
+    return replace(draw(scene, algorithm.partition_on_show(scene)), draggable=True)
 
 
 def estimate(scene: Scene) -> Figure:
@@ -98,7 +98,7 @@ def on_a_line(scene: Scene, partition: Partition, likelihood: TableLikelihood) -
     """One continuous column: the predictive density, over a strip of the items."""
     index, centre, unit = likelihood.gaussian.columns[0], likelihood.gaussian.centre[0], likelihood.gaussian.unit[0]
     column, values = likelihood.data.columns[index], likelihood.data.values[:, index]
-    limits = padded(values, 0.12, column.span)
+    limits = padded_limits(values, 0.12, column.span)
     grid, sizes = np.linspace(*limits, 400), np.bincount(partition.assignment)
     marks: list[Mark] = []
     total, weights = np.zeros(len(grid)), partition.probability_of_joining(np.arange(len(sizes)))

@@ -6,13 +6,13 @@ from string import ascii_uppercase
 
 import numpy as np
 
-from cogsim.analysis.components import components
+from cogsim.analysis.components import principal_and_independent_components
 from cogsim.data.table import Table
 from cogsim.engine.protocol import Scene
 from cogsim.figures import Figure, Matrix, Tone
 from cogsim.figures.short_names import shortened
-from cogsim.models.drawing.pictures import Shelf, gallery, shelves
-from cogsim.models.drawing.shared_views import NO_DRAWS, page_of
+from cogsim.models.drawing.pictures import PictureRow, gallery, picture_rows_figure
+from cogsim.models.drawing.shared_views import NO_DRAWS, page_of_rows
 from cogsim.models.features.draws import in_use
 from cogsim.models.features.senses import Features
 
@@ -73,14 +73,14 @@ def beside_the_data(scene: Scene, data: Table, rows: np.ndarray, ours: np.ndarra
 
 def reconstruction(scene: Scene, key: str = "") -> Figure:
     data = table_of(scene, key)
-    rows, which = page_of(scene, PAIRS_SHOWN if data.picture_shape else PAIRS_SHOWN // 2)
+    rows, which = page_of_rows(scene, PAIRS_SHOWN if data.picture_shape else PAIRS_SHOWN // 2)
     figure = beside_the_data(scene, data, rows, current(scene, key).rebuilt(rows), "rebuilt")
     return replace(figure, title=f"Reconstructions{f' of {data.source}' * bool(key)}", caption=scene.caption + which)
 
 
 def placements(scene: Scene) -> Figure:
     """Each image beside the features that it has placed, in their colours."""
-    model, (rows, which) = scene.algorithm, page_of(scene, PAIRS_SHOWN)
+    model, (rows, which) = scene.algorithm, page_of_rows(scene, PAIRS_SHOWN)
     ids, draw = in_use(model.current(scene.state), model.marks)
     front = np.r_[ids, np.nan][model.layers(draw, rows)[1]]
     figure = beside_the_data(scene, model.data, rows, np.zeros(front.shape), "parts")
@@ -101,7 +101,11 @@ def rivals(scene: Scene) -> Figure:
         (summary["ownership"], summary["images"]) if summary else (features.ownership, features.images)
     )
     pictures = pictures[commonest(ownership, MOST_ON_A_SHELF)]
-    principal, independent = components(data.values, max(len(pictures), 1))
-    rows = Shelf("IBP features", pictures), Shelf("PCA", principal, True), Shelf("ICA", independent, True)
+    principal, independent = principal_and_independent_components(data.values, max(len(pictures), 1))
+    rows = (
+        PictureRow("IBP features", pictures),
+        PictureRow("PCA", principal, True),
+        PictureRow("ICA", independent, True),
+    )
     caption = summary.caption.replace("Posterior:", "Best sample of") if summary else scene.caption
-    return shelves("Beside PCA and ICA", data, rows, caption)
+    return picture_rows_figure("Beside PCA and ICA", data, rows, caption)

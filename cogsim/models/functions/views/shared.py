@@ -8,58 +8,61 @@ import numpy as np
 
 from cogsim.data.scaling import centre_and_spread
 from cogsim.engine.protocol import Scene
-from cogsim.figures import Axis, Band, Figure, Line, Mark, Points, padded
+from cogsim.figures import Axis, Band, Figure, Line, Mark, Points, padded_limits
 from cogsim.figures.marks import Tone
-from cogsim.models.base.one_pass import Seen
-from cogsim.models.drawing.shared_views import segments
-from cogsim.models.functions.points import FromPoints, Predict
+from cogsim.models.base.one_pass import OnePassState
+from cogsim.models.drawing.shared_views import line_segments
+from cogsim.models.functions.training_points import FunctionLearningAlgorithm, FunctionPredictor
 
-BAND = 1.959964  # 95% of a Gaussian lies within this many standard deviations of its mean
+BAND_SDS = 1.959964  # 95% of a Gaussian lies within this many standard deviations of its mean
 HELD_OUT_TONE = 5  # a colour that neither the kinds of function nor POLE's leading lines use
 
 
-def input_axis(learner: FromPoints[Any], index: int = 0) -> Axis:
+def input_axis(learner: FunctionLearningAlgorithm[Any], index: int = 0) -> Axis:
     """Return the axis for the learner's input number `index`, wide enough for both the data and the test rows."""
-    column = learner.data.columns[learner.inputs[index]]
-    values = np.r_[learner.data.values[:, learner.inputs[index]], learner.test[:, index]]
-    return Axis(column.name, padded(values, 0.2 if len(learner.inputs) == 1 else 0.08, column.span or learner.spans[0]))
+    column = learner.data.columns[learner.input_columns[index]]
+    values = np.r_[learner.data.values[:, learner.input_columns[index]], learner.test[:, index]]
+    return Axis(
+        column.name,
+        padded_limits(values, 0.2 if len(learner.input_columns) == 1 else 0.08, column.span or learner.axis_limits[0]),
+    )
 
 
-def output_axis(learner: FromPoints[Any], heights: np.ndarray) -> Axis:
+def output_axis(learner: FunctionLearningAlgorithm[Any], heights: np.ndarray) -> Axis:
     """Return the axis for y. Its limits follow the data alone, so that it stays still while points are taken in.
 
     The plotted `heights` set the limits only if the data have fewer than two values of y, and no range is fixed.
     """
-    column = learner.data.columns[learner.output]
-    y = learner.data.values[:, learner.output]
-    span = column.span or learner.spans[1]
-    return Axis(column.name, padded(y if np.isfinite(y).sum() > 1 or span else heights, 0.35, span))
+    column = learner.data.columns[learner.output_column]
+    y = learner.data.values[:, learner.output_column]
+    span = column.span or learner.axis_limits[1]
+    return Axis(column.name, padded_limits(y if np.isfinite(y).sum() > 1 or span else heights, 0.35, span))
 
 
-def grid_of(learner: FromPoints[Any], count: int = 200) -> np.ndarray:
+def input_grid(learner: FunctionLearningAlgorithm[Any], count: int = 200) -> np.ndarray:
     """Return `count` evenly spaced values across the axis of the first input."""
     return np.linspace(*input_axis(learner).limits, count)
 
 
-def points_at(learner: FromPoints[Any], *leading: np.ndarray) -> np.ndarray:
+def points_with_leading_inputs(learner: FunctionLearningAlgorithm[Any], *leading: np.ndarray) -> np.ndarray:
     """Return points (points × inputs) whose first inputs have the `leading` values, with any others at their means."""
     points = np.tile(centre_and_spread(learner.x)[0], (len(leading[0]), 1))
     points[:, : len(leading)] = np.column_stack(leading)
     return points
 
 
-def strands(grid: np.ndarray, curves: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def joined_curves(grid: np.ndarray, curves: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return the x and y of a single line that draws every row of `curves` over `grid`, with NaN between the curves."""
     return np.tile(np.r_[grid, np.nan], len(curves)), np.pad(curves, ((0, 0), (0, 1)), constant_values=np.nan).ravel()
 
 
-def band(grid: np.ndarray, mean: np.ndarray, sd: np.ndarray) -> Band:
+def credible_band(grid: np.ndarray, mean: np.ndarray, sd: np.ndarray) -> Band:
     """Return a mark that shades the central 95% of a Gaussian with this mean and standard deviation at each x."""
-    return Band(grid, mean - BAND * sd, mean + BAND * sd, tone="accent", label="95% band")
+    return Band(grid, mean - BAND_SDS * sd, mean + BAND_SDS * sd, tone="accent", label="95% band")
 
 
-def with_data(
-    scene: Scene[FromPoints[Any], Seen], y_column: int, background: list[Mark], fit: list[Mark]
+def marks_with_data(
+    scene: Scene[FunctionLearningAlgorithm[Any], OnePassState], y_column: int, background: list[Mark], fit: list[Mark]
 ) -> list[Mark]:
     """Return the marks of `background` and `fit` together with the data points, in the order in which to draw them.
 
@@ -67,10 +70,12 @@ def with_data(
     would hide it, so they are drawn paler and under it.
     """
     learner = scene.algorithm
-    x = learner.data.values[:, learner.inputs[0]]
+    x = learner.data.values[:, learner.input_columns[0]]
     y = learner.data.values[:, y_column]
-    seen, waiting = np.split(learner.rows, [learner.points_in(scene.state.seen)])
-    waiting = waiting[~np.isin(learner.presented[waiting], learner.presented[seen])]  # omits repeats of seen stimuli
+    seen, waiting = np.split(learner.training_rows, [learner.training_points_in(scene.state.seen)])
+    waiting = waiting[
+        ~np.isin(learner.source_rows[waiting], learner.source_rows[seen])
+    ]  # omits repeats of seen stimuli
     few = len(learner.stimuli) <= 100
     seen_tone: Tone = "ink" if few else "muted"
     waiting_tone: Tone = "muted" if few else "faint"
@@ -81,7 +86,7 @@ def with_data(
     else:
         size = 2.0
     groups: list[tuple[np.ndarray, Tone, bool, str]] = [
-        (learner.held_out, HELD_OUT_TONE, few, "held out"),
+        (learner.held_out_rows, HELD_OUT_TONE, few, "held out"),
         (waiting, waiting_tone, few, "not yet taken in"),
         (seen, seen_tone, False, "data"),
     ]
@@ -99,16 +104,16 @@ def with_data(
     return [*background, *points, *halos, *fit, ring]
 
 
-def training_range(learner: FromPoints[Any], x: Axis, y: Axis) -> list[Mark]:
+def training_range_marks(learner: FunctionLearningAlgorithm[Any], x: Axis, y: Axis) -> list[Mark]:
     """Return vertical lines at the two ends of the training range, or no marks if the range has no limits."""
     if np.isinf(learner.training_range()).all():
         return []
     ends = np.clip(learner.training_range(), *x.limits)
-    return [Line(*segments(ends, y.limits[0], ends, y.limits[1]), tone="muted", label="training range")]
+    return [Line(*line_segments(ends, y.limits[0], ends, y.limits[1]), tone="muted", label="training range")]
 
 
-def along_first_input(
-    scene: Scene[FromPoints[Any], Seen], title: str, marks: list[Mark], heights: np.ndarray
+def figure_along_first_input(
+    scene: Scene[FunctionLearningAlgorithm[Any], OnePassState], title: str, marks: list[Mark], heights: np.ndarray
 ) -> Figure:
     """Return a figure of `marks` with the first input on one axis and y on the other.
 
@@ -118,20 +123,24 @@ def along_first_input(
     learner = scene.algorithm
     x = input_axis(learner)
     y = output_axis(learner, heights)
-    if len(learner.inputs) > 1:
-        return Figure(title, x, Axis(y.label, padded(heights)), marks, f"{scene.caption}; other inputs at their means")
-    marks = with_data(scene, learner.output, training_range(learner, x, y), marks)
-    canvas = learner.inputs[0], learner.output
+    if len(learner.input_columns) > 1:
+        return Figure(
+            title, x, Axis(y.label, padded_limits(heights)), marks, f"{scene.caption}; other inputs at their means"
+        )
+    marks = marks_with_data(scene, learner.output_column, training_range_marks(learner, x, y), marks)
+    canvas = learner.input_columns[0], learner.output_column
     return Figure(title, x, y, marks, scene.caption, names=learner.data.row_names, canvas=canvas)
 
 
-def mean_and_band(scene: Scene[FromPoints[Any], Seen], predict: Predict, others: Sequence[Mark] = ()) -> Figure:
+def mean_and_band_figure(
+    scene: Scene[FunctionLearningAlgorithm[Any], OnePassState], predict: FunctionPredictor, others: Sequence[Mark] = ()
+) -> Figure:
     """Return a figure of the mean and 95% band that `predict` gives along the first input, with any `others` on top."""
     learner = scene.algorithm
-    grid = grid_of(learner, int(np.clip(2 * len(learner.stimuli), 300, 1200)))
-    mean, sd = predict(points_at(learner, grid))
-    interval = band(grid, mean, sd)
+    grid = input_grid(learner, int(np.clip(2 * len(learner.stimuli), 300, 1200)))
+    mean, sd = predict(points_with_leading_inputs(learner, grid))
+    interval = credible_band(grid, mean, sd)
     line = Line(grid, mean, 2 if len(learner.y) <= 100 else 1.5, tone="accent", label="mean")
-    return along_first_input(
+    return figure_along_first_input(
         scene, "Mean and band", [interval, line, *others], np.r_[interval.low, interval.high, learner.y]
     )

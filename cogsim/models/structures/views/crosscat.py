@@ -3,15 +3,22 @@
 import numpy as np
 
 from cogsim.analysis import partitions
-from cogsim.analysis.dependence import alike_together
+from cogsim.analysis.dependence import dendrogram_order
 from cogsim.engine.params import as_text
 from cogsim.engine.protocol import Scene
 from cogsim.figures import Axis, Figure, Line, Mark, Matrix, Points, Shapes, Text
 from cogsim.figures.marks import boxes
-from cogsim.figures.short_names import shortened, shortened_apart
+from cogsim.figures.short_names import shortened, shortened_distinctly
 from cogsim.models.clusters.views.partitions import rescaled
-from cogsim.models.drawing.shared_views import count_figure, frames, item_areas, listed_axis, segments, summary_caption
-from cogsim.models.drawing.sorted_tables import labels, strip
+from cogsim.models.drawing.shared_views import (
+    box_outlines,
+    count_figure,
+    item_areas,
+    line_segments,
+    named_axis,
+    summary_caption,
+)
+from cogsim.models.drawing.strips_and_labels import cluster_strip, labels_mark
 from cogsim.models.structures.crosscat_sampler import CrossCat
 
 MOST_VIEWS, MOST_NAMED, MOST_GAPS = 8, 80, 10
@@ -22,7 +29,7 @@ def split_table(scene: Scene) -> Figure:
     """Each view has its own order of rows, and so its own column of their names."""
     data, compiled_state = scene.algorithm.data, scene.state.compiled
     widths, (shades, key), named = np.bincount(compiled_state.views), rescaled(data.values), len(data) <= MOST_NAMED
-    views = np.sort(partitions.largest(widths, MOST_VIEWS))
+    views = np.sort(partitions.indices_of_largest(widths, MOST_VIEWS))
     gap = max(1 + named, round((0.6 if named else 0.1) * widths[views].mean()))
     marks, ticks, headings, names = list[Mark](), list[str](), [], []
     bottom, margin = len(data) - 0.5, min(0.2 * gap, 0.03 * len(data.columns))
@@ -38,22 +45,22 @@ def split_table(scene: Scene) -> Figure:
         ticks += [""] * gap + [data.columns[column].name for column in columns]
         edges = (left, right, -0.5, bottom)
         marks += [
-            Matrix(shades[cells], extent=edges, row_items=items, readings=data.values[cells], label=key),
-            strip(ids, left, margin, -0.5, bottom),
-            Line(*segments(left - margin, cuts, right, cuts), tone="muted"),
-            Line(*frames(left, rows - 0.5, right, rows + 0.5), 2, tone="focus"),
-            Line(*frames(moved, -0.5, moved + 1, bottom), 2, tone="focus"),
+            Matrix(shades[cells], extent=edges, row_items=items, hover_values=data.values[cells], label=key),
+            cluster_strip(ids, left, margin, -0.5, bottom),
+            Line(*line_segments(left - margin, cuts, right, cuts), tone="muted"),
+            Line(*box_outlines(left, rows - 0.5, right, rows + 0.5), 2, tone="focus"),
+            Line(*box_outlines(moved, -0.5, moved + 1, bottom), 2, tone="focus"),
         ]
         headings.append(((left + right) / 2, -0.5, f"view {view + 1}"))
         if named:
             down, across = np.nonzero(np.isnan(shades[cells]))
             marks.append(Points(left + 0.5 + across, down, size=3, hollow=True, tone="muted"))
-            short_names = shortened_apart(data.row_names, 12)
+            short_names = shortened_distinctly(data.row_names, 12)
             names += [(left - margin, row, short_names[item]) for row, item in enumerate(items)]
     heading = widths[views].min() + gap
     marks += [
-        labels(headings, anchor="above", room=(0.95 * heading, len(data))),
-        labels(names, anchor="left", room=(0.88 * (gap - margin), 0.98)),
+        labels_mark(headings, anchor="above", max_size=(0.95 * heading, len(data))),
+        labels_mark(names, anchor="left", max_size=(0.88 * (gap - margin), 0.98)),
     ]
     hidden, end = np.count_nonzero(widths) - len(views), max(len(ticks) - 0.5, headings[-1][0] + heading / 2)
     x = Axis("column", (-0.5, end), [(at, name) for at, name in enumerate(ticks) if name])
@@ -65,14 +72,14 @@ def split_table(scene: Scene) -> Figure:
 
 def dependence(scene: Scene) -> Figure:
     shared = scene.summary["dependence"] if scene.summary else partitions.coassignment(scene.state.compiled.views[None])
-    order = alike_together(shared)
+    order = dendrogram_order(shared)
     names, cells = [scene.algorithm.data.columns[at].name for at in order], shared[np.ix_(order, order)]
-    axes = listed_axis("column", names), listed_axis("column", names, downward=True)
+    axes = named_axis("column", names), named_axis("column", names, downward=True)
     return Figure("Dependence", *axes, [Matrix(cells, label="P(same view)")], summary_caption(scene))
 
 
 def count(scene: Scene) -> Figure:
-    return count_figure(scene, "views", len(scene.algorithm.parts(scene.state)))
+    return count_figure(scene, "views", len(scene.algorithm.component_ids(scene.state)))
 
 
 def missing_cells(scene: Scene) -> Figure:
@@ -85,7 +92,7 @@ def missing_cells(scene: Scene) -> Figure:
         values = {name: np.array([value]) for name, value in algorithm.values(scene.state).items()}
         means, deviations = gaps.expected(compiled_state.views[None], compiled_state.partitions[None], values)
     every = np.argwhere(np.isnan(data.values[:, gaps.columns]))
-    first = min(int(np.searchsorted(every[:, 0], scene.near)), len(every) - 1) // MOST_GAPS * MOST_GAPS
+    first = min(int(np.searchsorted(every[:, 0], scene.row_in_view)), len(every) - 1) // MOST_GAPS * MOST_GAPS
     rows, places = every[first : first + MOST_GAPS].T
     spans, texts, discrete = np.zeros((len(rows), 3)), [], np.zeros(len(rows), bool)
     for line, (row, index) in enumerate(zip(rows, np.take(gaps.columns, places), strict=True)):
@@ -105,7 +112,9 @@ def missing_cells(scene: Scene) -> Figure:
     bars, lines = boxes(0, y - 0.42, right, y + 0.42)[discrete], y[~discrete]
     marks = [
         Shapes(bars, 0.3, False, tone="accent", label="chance" * bool(len(bars) and len(lines))),
-        Line(*segments(left[~discrete], lines, right[~discrete], lines), 1.5, label="mean ± sd" * bool(len(lines))),
+        Line(
+            *line_segments(left[~discrete], lines, right[~discrete], lines), 1.5, label="mean ± sd" * bool(len(lines))
+        ),
         Points(centres[~discrete], lines, size=5),
         item_areas(rows, -WORDING, y - 0.5, 1, y + 0.5),
         Text(np.full(len(y), -WORDING), y, texts, "right", (0.95 * WORDING, 0.9)),
@@ -113,5 +122,5 @@ def missing_cells(scene: Scene) -> Figure:
     some = f"; {first + 1}–{first + len(y)} of {len(every):,}" * (len(every) > len(y))
     scale = "chance" if discrete.all() else "chance, or place in the column's range"
     x = Axis(scale, (-WORDING, 1.02), [(0, "0"), (0.5, "0.5"), (1, "1")])
-    items = listed_axis("item", [data.row_names[row] for row in rows], True)
+    items = named_axis("item", [data.row_names[row] for row in rows], True)
     return Figure("Missing cells", x, items, marks, summary_caption(scene) + some, names=data.row_names)

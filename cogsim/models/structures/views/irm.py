@@ -12,8 +12,8 @@ from cogsim.engine.protocol import Scene
 from cogsim.figures import Axis, Figure, Line, Mark, Matrix, Points, Shapes
 from cogsim.figures.marks import boxes
 from cogsim.figures.short_names import shortened
-from cogsim.models.drawing.shared_views import frames, grid, listed_axis, segments, summary_caption
-from cogsim.models.drawing.sorted_tables import labels, strip
+from cogsim.models.drawing.shared_views import best_grid, box_outlines, line_segments, named_axis, summary_caption
+from cogsim.models.drawing.strips_and_labels import cluster_strip, labels_mark
 from cogsim.models.structures.irm_sampler import InfiniteRelational
 
 MOST_PANELS, MOST_RINGED = 8, 400
@@ -82,11 +82,11 @@ def sorted_blocks(
         y, x = np.nonzero(np.isnan(cut(panels[0], first.cells)))
         if 0 < len(x) <= MOST_RINGED:
             marks += [Points(x, y, size=6, tone="paper"), Points(x, y, size=4, hollow=True, label="missing")]
-        x_axis = listed_axis(foot, columns, before=STRIP * len(columns))
-        y_axis = listed_axis(side, rows, downward=True)
+        x_axis = named_axis(foot, columns, before=STRIP * len(columns))
+        y_axis = named_axis(side, rows, downward=True)
         return Figure(title, x_axis, y_axis, marks, caption, names=algorithm.data.row_names)
 
-    column, row, wide, high = grid(len(panels), 1.0, 1.5)
+    column, row, wide, high = best_grid(len(panels), 1.0, 1.5)
     marks, headings = [], []
     for panel, left, top in zip(panels, ACROSS * column, DOWN * row, strict=False):
         marks += drawn(panel, (left, left + 1, top, top + 1), 0.4)
@@ -96,11 +96,11 @@ def sorted_blocks(
             marks.append(
                 Shapes(boxes(left, top - 0.06, left + 1, top - 0.015), edge=False, tone=int(panel.clusters[0]))
             )
-            marks += [Line(*frames(left, top, left + 1, top + 1), 2, tone="focus")] if deciding else []
+            marks += [Line(*box_outlines(left, top, left + 1, top + 1), 2, tone="focus")] if deciding else []
     alike = len({relations[index].types[:2] for index in indices}) == 1
     x_axis = Axis(foot if alike else "", (-0.08, ACROSS * wide - 0.1), [])
     y_axis = Axis(side if alike else "", (DOWN * high - 0.25, -0.28), [])
-    marks.append(labels(headings, room=(1.1, 0.18)))
+    marks.append(labels_mark(headings, max_size=(1.1, 0.18)))
     return Figure(title, x_axis, y_axis, marks, caption, square=True, names=algorithm.data.row_names)
 
 
@@ -117,12 +117,12 @@ def outlined(
         return borders[1:-1][np.diff(current[kind][order]) != 0], borders[framed], borders[framed + 1]
 
     (y, above, below), (x, before, after) = along(down, top, bottom), along(across, left, right)
-    yield Line(*segments(left, y, right, y), width, tone="muted")
-    yield Line(*segments(x, top, x, bottom), width, tone="muted")
-    yield Line(*frames(left, above, right, below), 2 * width, tone="focus")
-    yield Line(*frames(before, top, after, bottom), 2 * width, tone="focus")
+    yield Line(*line_segments(left, y, right, y), width, tone="muted")
+    yield Line(*line_segments(x, top, x, bottom), width, tone="muted")
+    yield Line(*box_outlines(left, above, right, below), 2 * width, tone="focus")
+    yield Line(*box_outlines(before, top, after, bottom), 2 * width, tone="focus")
     if down == scene.algorithm.coloured:
-        yield strip(np.sort(current[down]), left, STRIP * (right - left), top, bottom)
+        yield cluster_strip(np.sort(current[down]), left, STRIP * (right - left), top, bottom)
 
 
 def observed(scene: Scene, title: str, indices: Sequence[int]) -> Figure:

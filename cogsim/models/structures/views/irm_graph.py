@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from cogsim.analysis.partitions import largest
+from cogsim.analysis.partitions import indices_of_largest
 from cogsim.engine.protocol import Scene
 from cogsim.figures import Axis, Figure, Line, Mark, Shapes, Text, Tone
 from cogsim.figures.marks import discs
 from cogsim.figures.short_names import shortened
-from cogsim.models.drawing.sorted_tables import labels
+from cogsim.models.drawing.strips_and_labels import labels_mark
 from cogsim.models.structures.irm_sampler import InfiniteRelational
 from cogsim.models.structures.views.irm import block_means
 
@@ -28,7 +28,7 @@ def graph(scene: Scene) -> Figure:
     relation, current = algorithm.schema.relations[0], algorithm.current(scene.state)
     down, across, *rest = relation.types
     sizes = [np.bincount(own) for own in current]
-    ids = [np.sort(largest(own, MOST_NODES)) for own in sizes]
+    ids = [np.sort(indices_of_largest(own, MOST_NODES)) for own in sizes]
     radius = min(0.17, 0.95 / max(len(ids[down]), len(ids[across])))
     sides = {down: None} if down == across else {down: 0, across: 1}
     places = {kind: laid_out(len(ids[kind]), side) for kind, side in sides.items()}
@@ -48,7 +48,7 @@ def graph(scene: Scene) -> Figure:
             line = Line(path[:, 0], path[:, 1], 2 * mean / means.max(), tone=tone, label="" if number else label)
             marks += [line, Shapes(head, tone=tone)]
             if len(pairs) <= MOST_LABELLED and down == across and not rest:
-                marks.append(Text(middle[:1], middle[1:], [f"{mean:.2g}"], room=(0.4, 0.13), backed=True))
+                marks.append(Text(middle[:1], middle[1:], [f"{mean:.2g}"], max_size=(0.4, 0.13), has_background=True))
     for kind, spots in places.items():
         for k, (x, y) in zip(ids[kind].tolist(), spots, strict=True):
             disc, coloured = discs(np.array([x]), np.array([y]), radius), kind == algorithm.coloured and not rest[1:]
@@ -56,8 +56,8 @@ def graph(scene: Scene) -> Figure:
             numbers.append((x, y, str(k + 1)))
             names.append((x + np.sign(x + 1e-9) * (radius + 0.72), y, some_of(algorithm, kind, current[kind] == k)))
     marks += [
-        labels(numbers, room=(max(2 * radius, 0.22), max(1.6 * radius, 0.15))),
-        labels(names, room=(1.4, max(1.8 * radius, 0.15))),
+        labels_mark(numbers, max_size=(max(2 * radius, 0.22), max(1.6 * radius, 0.15))),
+        labels_mark(names, max_size=(1.4, max(1.8 * radius, 0.15))),
     ]
     some = len(layers) > len(dense) or any(len(ids[k]) < np.count_nonzero(sizes[k]) for k in relation.types)
     caption = f"{scene.caption}; {'P(link)' if relation.binary else 'expected count'} ≥ {least:g}" + "; in part" * some

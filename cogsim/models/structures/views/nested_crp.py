@@ -11,9 +11,9 @@ from cogsim.errors import plural
 from cogsim.figures import Axis, Figure, Line, Mark, Shapes, Text, Tone
 from cogsim.figures.marks import boxes
 from cogsim.figures.short_names import shortened
-from cogsim.models.drawing.pictures import words_alone
+from cogsim.models.drawing.pictures import message_figure
 from cogsim.models.drawing.shared_views import count_figure, item_areas
-from cogsim.models.drawing.topics import WordList, tallied, word_lists
+from cogsim.models.drawing.topics import WordList, topic_word_counts, word_lists_figure
 from cogsim.models.structures.nested_crp_sampler import WAITING, Taxonomy
 
 MOST_LEAVES, FEW_LEAVES = 14, 8
@@ -32,14 +32,14 @@ def caption_at(x: float, y: float, words: list[str], among: Sequence[str], few: 
     whole = [shortened(word, LETTERS if few else LETTERS - 4, among).replace(" ", NO_BREAK) for word in words]
     lines = [line.center(LETTERS, NO_BREAK) for line in wrap(" ".join(whole), LETTERS, break_on_hyphens=False)[:most]]
     heights = y + 0.4 * (np.arange(len(lines)) - (len(lines) - 1) / 2)
-    return Text(np.full(len(lines), x), heights, lines, room=(0.92, 0.85 / most), tone=tone)
+    return Text(np.full(len(lines), x), heights, lines, max_size=(0.92, 0.85 / most), tone=tone)
 
 
 def tree(scene: Scene) -> Figure:
     """From left to right, with a row for each leaf, and its items last. The path of the item in sight is marked."""
     taxonomy: Taxonomy = scene.algorithm.taxonomy(scene.state)
     data, depth, every = scene.algorithm.data, taxonomy.paths.shape[1], taxonomy.branches()
-    here = tuple(taxonomy.paths[min(scene.near, len(data) - 1)].tolist())
+    here = tuple(taxonomy.paths[min(scene.row_in_view, len(data) - 1)].tolist())
     kept = sorted(sorted(every, key=lambda path: (path != here, -taxonomy.passing[path[-1]]))[:MOST_LEAVES])
     rows: dict[tuple[int, ...], list[int]] = {}
     for row, path in enumerate(kept):
@@ -78,24 +78,24 @@ def nodes(scene: Scene) -> Figure:
     levels = {node: level for path in taxonomy.branches() for level, node in enumerate(path)}
     passing, title = taxonomy.passing, f"Top {taxonomy.corpus.noun}s"
     if not levels:
-        return replace(words_alone(EMPTY), title=title, caption=scene.caption)
+        return replace(message_figure(EMPTY), title=title, caption=scene.caption)
     lists = [
         WordList(name_of(node), plural(passing[node], "item"), taxonomy.tallies[node], tone_of(taxonomy, node))
         for node in sorted(levels, key=lambda node: (-passing[node], levels[node]))
     ]
-    return word_lists(taxonomy.corpus, lists, title, scene.caption)
+    return word_lists_figure(taxonomy.corpus, lists, title, scene.caption)
 
 
 def path(scene: Scene) -> Figure:
     """Of the item that is selected, or was last decided on: its own words at each node."""
     taxonomy: Taxonomy = scene.algorithm.taxonomy(scene.state)
-    corpus, item = taxonomy.corpus, min(scene.near, len(taxonomy.paths) - 1)
-    own = np.where(corpus.owners == item, taxonomy.levels.astype(int), -1)
-    tallies, lists = tallied(corpus, own, taxonomy.paths.shape[1]), []
+    corpus, item = taxonomy.corpus, min(scene.row_in_view, len(taxonomy.paths) - 1)
+    own = np.where(corpus.token_documents == item, taxonomy.levels.astype(int), -1)
+    tallies, lists = topic_word_counts(corpus, own, taxonomy.paths.shape[1]), []
     for level, node in enumerate(taxonomy.paths[item].tolist()):
         name, tone = (name_of(node), tone_of(taxonomy, node)) if node != WAITING else (f"level {level + 1}", "muted")
         lists.append(WordList(name, plural(int(tallies[level].sum()), corpus.noun), tallies[level], tone))
-    return word_lists(
+    return word_lists_figure(
         corpus,
         lists,
         "One item's path",

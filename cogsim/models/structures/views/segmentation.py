@@ -5,9 +5,16 @@ from typing import Any
 import numpy as np
 
 from cogsim.engine.protocol import Scene
-from cogsim.figures import Axis, Figure, Line, Mark, Matrix, Points, Shapes, Text, Tone, whole_ticks
+from cogsim.figures import Axis, Figure, Line, Mark, Matrix, Points, Shapes, Text, Tone, integer_ticks
 from cogsim.figures.marks import boxes
-from cogsim.models.drawing.shared_views import frames, grouped_bars, item_areas, listed_axis, segments, summary_caption
+from cogsim.models.drawing.shared_views import (
+    box_outlines,
+    grouped_bars,
+    item_areas,
+    line_segments,
+    named_axis,
+    summary_caption,
+)
 from cogsim.models.structures.segmentation_sampler import MEASURES, SCORED, Segmentation
 
 LINES, LETTERS, FEWEST_LETTERS = 10, 32, 16  # on a page
@@ -17,11 +24,11 @@ MOST_WORDS = 10
 def page(scene: Scene) -> tuple[np.ndarray, np.ndarray, np.ndarray, str]:
     """The symbols in sight, their columns and lines, and words to say which they are. Long utterances wrap."""
     speech = scene.algorithm.speech
-    symbols = np.flatnonzero(~speech.blank)
-    columns = (symbols - speech.blanks[np.searchsorted(speech.blanks, symbols) - 1] - 1) % LETTERS
+    symbols = np.flatnonzero(~speech.is_separator)
+    columns = (symbols - speech.separators[np.searchsorted(speech.separators, symbols) - 1] - 1) % LETTERS
     lines = np.cumsum(columns == 0) - 1
-    wanted = speech.blanks[np.searchsorted(speech.rows, scene.near)]
-    if scene.decision and scene.decision.features and scene.decision.items == (scene.near,):
+    wanted = speech.separators[np.searchsorted(speech.rows, scene.row_in_view)]
+    if scene.decision and scene.decision.features and scene.decision.items == (scene.row_in_view,):
         wanted = scene.decision.features[1]
     first = lines[min(np.searchsorted(symbols, wanted), len(lines) - 1)] // LINES * LINES
     shown = (first <= lines) & (lines < first + LINES)
@@ -31,15 +38,15 @@ def page(scene: Scene) -> tuple[np.ndarray, np.ndarray, np.ndarray, str]:
 
 def written(scene: Scene, title: str, caption: str, boundaries: np.ndarray, sampled: bool) -> Figure:
     speech, (symbols, x, y, some) = scene.algorithm.speech, page(scene)
-    chances, inside = np.zeros(len(speech.text)), np.isin(symbols, speech.places)
-    chances[speech.places] = boundaries
-    rows = speech.rows[np.searchsorted(speech.blanks, symbols) - 1]
+    chances, inside = np.zeros(len(speech.text)), np.isin(symbols, speech.boundary_sites)
+    chances[speech.boundary_sites] = boundaries
+    rows = speech.rows[np.searchsorted(speech.separators, symbols) - 1]
     marks: list[Mark] = [item_areas(rows, x - 0.5, y - 0.36, x + 0.5, y + 0.36)]
     if sampled:
         cuts = chances[symbols] > 0
         gaps, lines = x[cuts] + 0.5, y[cuts]
         marks.append(
-            Line(*segments(gaps, lines - 0.36, gaps, lines + 0.36), 2, tone="accent", label="sampled boundary")
+            Line(*line_segments(gaps, lines - 0.36, gaps, lines + 0.36), 2, tone="accent", label="sampled boundary")
         )
     else:
         cells = np.full((2 * y[-1] + 1, 4 * LETTERS + 1), np.nan)
@@ -48,15 +55,17 @@ def written(scene: Scene, title: str, caption: str, boundaries: np.ndarray, samp
     true = inside & (speech.true_ends[symbols] > 0)
     if scene.algorithm.spaced:
         marks.append(Points(x[true] + 0.5, y[true] + 0.45, size=3.5, tone=1, label="true boundary"))
-    marks.append(Text(x, y, [speech.text[symbol] for symbol in symbols], room=(0.85, 0.8)))
+    marks.append(Text(x, y, [speech.text[symbol] for symbol in symbols], max_size=(0.85, 0.8)))
     if scene.decision and scene.decision.features and (here := symbols == scene.decision.features[1]).any():
-        marks.append(Line(*frames(x[here] - 0.5, y[here] - 0.42, x[here] + 1.5, y[here] + 0.42), 1.5, tone="focus"))
+        marks.append(
+            Line(*box_outlines(x[here] - 0.5, y[here] - 0.42, x[here] + 1.5, y[here] + 0.42), 1.5, tone="focus")
+        )
     across, down = Axis("", (-0.8, max(x.max(), FEWEST_LETTERS) + 1.6)), Axis("", (max(y[-1], 3) + 0.7, -0.6))
     return Figure(title, across, down, marks, caption + some, names=scene.algorithm.data.row_names)
 
 
 def current(scene: Scene) -> np.ndarray:
-    return np.asarray(scene.state.compiled.ends[scene.algorithm.speech.places])
+    return np.asarray(scene.state.compiled.ends[scene.algorithm.speech.boundary_sites])
 
 
 def text(scene: Scene) -> Figure:
@@ -83,9 +92,9 @@ def lexicon(scene: Scene) -> Figure:
         )
         for own, tone, label in sorts
     ]
-    x = Axis("uses", (0, 1.03 * counts[0]), whole_ticks(0, counts[0]))
+    x = Axis("uses", (0, 1.03 * counts[0]), integer_ticks(0, counts[0]))
     some = f" ({len(names)} of {len(found):,})" * (len(found) > len(names))
-    return Figure("Lexicon", x, listed_axis(f"word{some}", names, downward=True), marks, scene.caption)
+    return Figure("Lexicon", x, named_axis(f"word{some}", names, downward=True), marks, scene.caption)
 
 
 def scores(scene: Scene) -> Figure:
@@ -93,7 +102,7 @@ def scores(scene: Scene) -> Figure:
     found: Any = scene.summary or algorithm.scores(algorithm.counts_for(scene.state.compiled.ends))
     names = {"precision": "precision", "recall": "recall", "f": "F"}
     bars = {names[m]: [found[f"{scored}_{m}"] for scored in SCORED] for m in MEASURES}
-    x = listed_axis("scored against the spaces", SCORED)
+    x = named_axis("scored against the spaces", SCORED)
     return Figure(
         "Scores", x, Axis("score", (0, 1.02)), grouped_bars(bars, ("muted", "faint", "accent")), summary_caption(scene)
     )

@@ -1,0 +1,268 @@
+"""Describing a study in a paragraph, for the methods section of a paper."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from importlib.metadata import version
+from typing import Any
+
+import numpy as np
+
+from cogsim import models
+from cogsim.data.domains.trials import design_notation
+from cogsim.data.domains.trials.conditioning import is_design
+from cogsim.engine.params import ParameterSpec, as_text
+from cogsim.engine.protocol import Algorithm
+from cogsim.engine.setup import Setup
+from cogsim.errors import plural, quoted_list
+from cogsim.fitting.learners import count_of_orders
+from cogsim.fitting.optimiser import LOG_SCALE_RATIO
+from cogsim.fitting.predictive_checks import SIMULATED_RESPONSE_SETS
+from cogsim.fitting.response_rules import RULE_DESCRIPTIONS, RULES
+from cogsim.studies.declaration import Condition, Declaration
+from cogsim.studies.fits.participants import AS_RECORDED, subjects_in
+from cogsim.studies.posterior_checks import REPLICATED_DATA_SETS
+from cogsim.studies.results import Results
+from cogsim.studies.study import Study, params_for_model, varied_values
+from cogsim.studies.tidy import rows_of
+
+MAX_TEXT_LENGTH = 600  # stimuli that take more characters than this to write out are named instead
+SPECIAL_VALUE_PHRASES = {
+    "= auto": "set automatically",
+    "= learn": "learnt",
+}  # how to describe values that are not numbers
+ORDER_PHRASES = {
+    "given": "in the order given",
+    "shuffled": "in an order of its own",
+    "all": "in one of all possible orders",
+}
+
+
+def describe_study(study: Study, results: Results) -> str:
+    """Return a study's methods paragraph. It describes only the models that gave results, and is empty if none did."""
+    setups = representative_setups(study, results)
+    if not setups:
+        return ""
+    aim, *procedure = PROCEDURES[study.declared.kind](study, results)
+    sentences = [f"We used cogsim {version('cogsim')} to {aim}."]
+    for name in setups:
+        sentences += describe_model(study, name, setups)
+    sentences += [*procedure, f"The random seed was {study.declared.seed}."]
+    if results.failures:
+        sentences.append(f"Of {results.cells:,} cells, {len(results.failures):,} failed and were left out.")
+    return " ".join(filter(None, sentences))
+
+
+def representative_setups(study: Study, results: Results) -> dict[str, list[Setup]]:
+    """Return some set-ups of each model that gave results, by the study's name for the model.
+
+    There is one for each condition and each value of a varied parameter that is not continuous, such as an algorithm.
+    """
+    table = next(filter(None, map(results.tables.get, ("means", "fits", "comparison"))), None)
+    if table is None:
+        return {}
+    specs = [
+        spec for each in study.declared.models.values() for spec in models.find(each.model).params.specs().values()
+    ]
+    factors = ["model", *table.keys() & {"condition", *(spec.name for spec in specs if spec.kind != "number")}]
+    combinations = zip(*(table[name] for name in factors), strict=True)
+    setups = defaultdict(list)
+    for (model, *_), cell in dict(zip(combinations, table["cell"], strict=True)).items():
+        setups[model].append(results.setup_of(cell, 1))
+    return setups
+
+
+def describe_model(study: Study, name: str, setups_by_model: Mapping[str, Sequence[Setup]]) -> Iterator[str]:
+    """Yield the sentences about the model that the study calls `name`: its assumptions, inference and settings."""
+    declared, setups = study.declared, setups_by_model[name]
+    model = setups[0].model
+    algorithms = [setup.algorithm() for setup in setups]
+    specs = model.params.specs()
+    first_use = next(other for other in setups_by_model if declared.models[other].model == model.name)
+    if first_use == name:
+        yield f"The model '{name}' was cogsim's '{model.title}' ({model.citation}). {model.assumes}"
+    else:
+        yield f"The model '{name}' was the same as '{first_use}', but for what follows."
+    # If an integer is fitted, such as a number of particles, the method differs from fit to fit.
+    if all(specs[key].kind == "number" for key in declared.models[name].fit):
+        yield " In other cells: ".join(dict.fromkeys(algorithm.method for algorithm in algorithms))
+    if settings := describe_settings(declared, name, setups):
+        yield f"Its settings were: {'; '.join(settings)}."
+    if samplers := [algorithm for algorithm in algorithms if not algorithm.one_pass]:
+        dropped = " or ".join(dict.fromkeys(describe_burn_in(each, declared.sweeps) for each in samplers))
+        length = f"{plural(declared.chains, 'chain')} of {plural(declared.sweeps, 'sweep')}"
+        yield f"Each run had {length}, of which the first {dropped} were discarded."
+    yield describe_averaging(declared, setups, algorithms)
+
+
+def describe_settings(declared: Declaration, name: str, setups: Sequence[Setup]) -> list[str]:
+    """Return a phrase for each parameter of one model that had an effect: its value, or how it was varied or fitted."""
+    model, declared_model = setups[0].model, declared.models[name]
+    specs = model.params.specs()
+    phrases = {}
+    for key in dict.fromkeys(key for setup in setups for key in setup.params_in_effect()):
+        if not specs[key].control.sampled_under or is_set_by_study(specs[key], declared):
+            continue
+        values = [each.params[key] for each in declared.conditions.values() if key in each.params]
+        values += [dict(setup.params)[key] for setup in setups]
+        texts = dict.fromkeys(as_text(value, 6) for value in values)
+        phrase = f"= {' or '.join(texts)}"
+        if len(texts) > 1:
+            phrase += ", by condition"
+        phrases[key] = SPECIAL_VALUE_PHRASES.get(phrase, phrase)
+    for key, given in (params_for_model(model.name, declared.vary) | declared_model.vary).items():
+        phrases[key] = f"varied over {', '.join(as_text(value) for value in varied_values(specs[key], given))}"
+    phrases |= {key: f"free between {low:g} and {high:g}" for key, (low, high) in declared_model.fit.items()}
+    labels = {key: f"{specs[key].control.label} {specs[key].control.symbol}".strip() for key in phrases}
+    return [f"{labels[key]} {phrase}" for key, phrase in phrases.items()]
+
+
+def is_set_by_study(spec: ParameterSpec, declared: Declaration) -> bool:
+    """Return whether the study overrides this parameter, because it decides itself how the stimuli are presented."""
+    if spec.control.purpose == "seeds order" and declared.orders != "given" and declared.kind != "compare":
+        return True
+    return spec.control.purpose in AS_RECORDED and not declared.conditions
+
+
+def describe_burn_in(algorithm: Algorithm[Any], sweeps: int) -> str:
+    """Return, as text, how many of a chain's `sweeps` were discarded: the first half, or a longer warm-up."""
+    warm_up = algorithm.warm_up_sweeps(algorithm.start(np.random.default_rng(0)))
+    if warm_up >= sweeps:
+        return f"{sweeps // 2:,} (too few: the warm-up lasts {warm_up:,})"
+    return f"{max(sweeps // 2, warm_up):,}"
+
+
+def describe_averaging(declared: Declaration, setups: Sequence[Setup], algorithms: Sequence[Algorithm[Any]]) -> str:
+    """Return a sentence on the learners or orders that a model's predictions were averaged over, or "" if none."""
+    if declared.kind == "simulate":
+        return ""
+    learners = plural(declared.learners, "learner")
+    order_is_unknown = declared.conditions and declared.responses.data  # the table does not hold the trials
+    if declared.kind == "compare" or not order_is_unknown or declared.orders == "given":
+        is_averaged = any(each.random and (each.one_pass or declared.kind != "compare") for each in algorithms)
+        return f"Its predictions were the mean of {learners}." if is_averaged else ""
+    if declared.orders == "shuffled":
+        return f"Its predictions were the mean of {learners}, each given the stimuli in a random order."
+    order_count = count_of_orders(len(setups[0].data))
+    orders = f"{order_count:,} orders" if len(declared.conditions) == 1 else "orders"
+    return f"Its predictions were the mean over all {orders} of the stimuli."
+
+
+def describe_condition(study: Study, name: str, condition: Condition) -> str:
+    """Return a condition's design or typed stimuli written out, or just a name if that text is long or absent."""
+    table = study.tables.get(condition.data)
+    text = design_notation.write(table) if table and is_design(table) else condition.text
+    if text and len(text) <= MAX_TEXT_LENGTH:
+        one_line = " / ".join(text.strip().splitlines())
+        return f"{name}: {one_line}" if len(study.declared.conditions) > 1 else one_line
+    return name or condition.example or (table.source if table else "")
+
+
+def describe_stimuli(study: Study) -> str:
+    """Return a phrase such as " on the conditions 'a' and 'b'", with its leading space, or "" if they have no names."""
+    names = [describe_condition(study, name, each) for name, each in study.declared.conditions.items()]
+    if not any(names):
+        return ""
+    return f" on {'the stimuli' if len(names) == 1 else 'the conditions'} {quoted_list(names, 100)}"
+
+
+def describe_simulation(study: Study, results: Results) -> Iterator[str]:
+    """Yield the words that complete "We used cogsim to…" for a simulation, and then the sentences on its procedure."""
+    declared, means = study.declared, results.tables["means"]
+    count = "one learner for every order" if declared.orders == "all" else plural(declared.learners, "learner")
+    yield f"simulate {count} per cell{describe_stimuli(study)}"
+    yield (
+        f"Each learner met the stimuli {ORDER_PHRASES[declared.orders]}, and had the same seed and order in every cell."
+    )
+    averaging = f", averaged over {declared.block} rows at a time" if declared.block > 1 else ""
+    yield f"We measured {quoted_list(list(dict.fromkeys(means['measure'])), 100)}{averaging}."
+    if max(means["n"]) > 1:
+        yield "Intervals are 95% t intervals of the mean over learners."
+
+
+def describe_search(study: Study, fits: Mapping[str, list[Any]]) -> Iterator[str]:
+    """Yield the sentences on the response rules in the table of `fits`, and on how the likelihood was maximised."""
+    for rule in dict.fromkeys(fits["rule"]):
+        rule_parameters = list(RULES[rule].defaults)
+        also_free = f", with {quoted_list(rule_parameters)} also free" if rule_parameters else ""
+        yield f"Given a model's prediction p, {RULE_DESCRIPTIONS[rule]}{also_free}."
+    if any(each.fit for each in study.declared.models.values()):
+        starts = plural(study.declared.starts, "point")
+        yield f"The likelihood was maximised by Nelder–Mead searches from the best {starts} of a Halton scan."
+
+
+def describe_fit(study: Study, results: Results) -> Iterator[str]:
+    """Yield the words that complete "We used cogsim to…" for a fit, and then the sentences on its procedure."""
+    declared, fits = study.declared, results.tables["fits"]
+    subjects, _ = subjects_in(study)
+    sessions = [session for own_sessions in subjects.values() for session in own_sessions]
+    participants = {session.participant for session in sessions}
+    response_count = sum(dict(zip(fits["participant"], fits["responses"], strict=True)).values())
+    aim = (
+        f"fit {plural(len(set(fits['model'])), 'model')} by maximum likelihood to {plural(response_count, 'response')} "
+        f"of {plural(len(participants), 'participant')} ({study.tables[declared.responses.data].source})"
+    )
+    if len(participants) > 1:
+        is_separate = declared.responses.by == "participant"
+        aim += ", separately for each" if is_separate else ", with one set of parameters for all"
+    yield aim
+    if trials := sessions[0].stimuli:
+        yield (
+            f"Each model met each participant's trials in the order recorded, as "
+            f"{quoted_list(trials.column_names, 30)}."
+        )
+    else:
+        yield f"The models were run{describe_stimuli(study)}."
+    if blank := sum(session.unanswered_count for session in sessions):
+        yield f"{plural(blank, 'row')} had no response, and did not count in the likelihood."
+    yield from describe_search(study, fits)
+    if at_bound := {row["cell"] for row in rows_of(results.tables["parameters"]) if row["at_bound"]}:
+        yield f"In {len(at_bound):,} of {plural(len(fits['cell']), 'fit')}, a parameter ended at its bound."
+    if "comparison" in results.tables:
+        criteria = "AIC and BIC"
+        if "held_out" in fits:
+            criteria += f", and by the log likelihood of held-out responses in {declared.folds_in_force} folds"
+        units = "participants" if len(participants) > 1 else "responses"
+        yield f"Models were compared by {criteria}."
+        yield f"Differences between them are paired, with standard errors over {units}."
+    yield (
+        f"The predictive check rests on {SIMULATED_RESPONSE_SETS} sets of responses simulated at the fitted parameters."
+    )
+
+
+def describe_recovery(study: Study, results: Results) -> Iterator[str]:
+    """Yield the words that complete "We used cogsim to…" for a recovery, and then the sentences on its procedure."""
+    declared = study.declared
+    rule = RULES[results.tables["fits"]["rule"][0]]
+    if declared.responses.data:
+        stimuli = f" on the trials of {study.tables[declared.responses.data].source}"
+    else:
+        stimuli = describe_stimuli(study)
+    yield f"simulate {declared.participants} participants from each model{stimuli}, and to fit every model to each"
+    yield (
+        f"True values were drawn evenly within the bounds, by the log where those span a factor "
+        f"of {LOG_SCALE_RATIO} or more."
+    )
+    if not declared.responses.data and declared.orders != "given":
+        yield "Each participant met the stimuli in an order of their own, which the fits were given."
+    yield from describe_search(study, results.tables["fits"])
+    if noise := {**rule.defaults, **declared.responses.rule_params}:
+        yield f"The simulated participants had {', '.join(f'{key} = {as_text(each)}' for key, each in noise.items())}."
+
+
+def describe_comparison(study: Study, results: Results) -> Iterator[str]:
+    """Yield the words that complete "We used cogsim to…" for a comparison, and then the sentences on its procedure."""
+    table = results.tables["comparison"]
+    yield f"compare models{describe_stimuli(study)}"
+    if "held_out" in table:
+        scores = quoted_list(list(dict.fromkeys(table["score"])))
+        yield f"The score was {scores}, summed over data not yet seen, in {study.declared.folds_in_force} folds."
+    if results.tables["checks"]:
+        yield f"Statistics of the data were set beside those of {REPLICATED_DATA_SETS} replicas from each posterior."
+
+
+PROCEDURES = {
+    "simulate": describe_simulation,
+    "fit": describe_fit,
+    "recover": describe_recovery,
+    "compare": describe_comparison,
+}
