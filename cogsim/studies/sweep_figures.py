@@ -263,7 +263,7 @@ def numeric_axis(label: str, values: np.ndarray, may_be_log: bool) -> tuple[Axis
         ticks = [(float(np.log(value)), f"{value:.3g}") for value in values]
         return Axis(f"{label} (log scale)", padded_limits(np.log(values), 0.04), ticks), np.log(values)
     whole_numbers = integer_ticks(int(values[0]), int(values[-1])) if values.dtype.kind == "i" else None
-    return Axis(label, padded_limits(values.astype(float), 0.04), ticks), values.astype(float)
+    return Axis(label, padded_limits(values.astype(float), 0.04), whole_numbers), values.astype(float)
 
 
 def categorical_axis(label: str, values: Sequence[Any]) -> tuple[Axis, np.ndarray]:

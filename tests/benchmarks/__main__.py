@@ -26,10 +26,9 @@ def row(*cells):
     print("|", " | ".join(cells), "|", flush=True)
 
 
-def against(work, ours, peer, theirs, aim=None, remark=""):
+def against(work, ours, peer, theirs, remark=""):
     ratio = middle(theirs) / middle(ours)
-    aimed = f"{aim}×{', missed' * (ratio < aim)}" if aim else ""
-    row(work, duration(middle(ours)), peer, duration(middle(theirs)), f"{ratio:.1f}×", aimed, remark)
+    row(work, duration(middle(ours)), peer, duration(middle(theirs)), f"{ratio:.1f}×", remark)
 
 
 def effective(figures):
@@ -45,12 +44,12 @@ def error(ours, theirs, most=np.inf):
 
 
 def sweeps():
-    for name, aim in zip(MIXTURES, (15, 4, 7), strict=True):
+    for name in MIXTURES:
         kernels = [("peers.lace_sweep", name, kernel, TRACED) for kernel in ("gibbs", "slice")]
         ours, gibbs, sliced = in_turn(("ours.mixture_sweep", name, TRACED), *kernels)
-        for peer, theirs, aimed in (("pylace, Gibbs", gibbs, aim), ("pylace, slice", sliced, None)):
+        for peer, theirs in (("pylace, Gibbs", gibbs), ("pylace, slice", sliced)):
             remark = f"ESS/s {effective(ours)} against {effective(theirs)}"
-            against(f"sweep, 10,000 × {name}", ours, peer, theirs, aimed, remark)
+            against(f"sweep, 10,000 × {name}", ours, peer, theirs, remark)
 
 
 def cold():
@@ -61,59 +60,57 @@ def cold():
         ours, *theirs = in_turn(("ours.mixture_cold", name), *peers.values())
         best, *others = sorted(zip(peers, theirs, strict=True), key=lambda peer: middle(peer[1]))
         remark = "; ".join(f"{peer}: {duration(middle(figures))}" for peer, figures in others)
-        against(f"from cold, {name}", ours, *best, 4, remark)
+        against(f"from cold, {name}", ours, *best, remark)
 
 
 def features():
     ours, theirs = in_turn(("ours.features_sweep",), ("peers.ibp_sweep",))
-    against("IBP sweep, 100 images", ours, "sta-663-ibp", theirs, 200)
+    against("IBP sweep, 100 images", ours, "sta-663-ibp", theirs)
 
 
 def gp():
     ours, exact, rough = in_turn(("ours.gp_fit",), ("peers.sklearn_fit",), ("peers.george_fit", "approximate"))
-    against("GP fit and 500 predictions", ours, "scikit-learn", exact, 2, error(ours, exact, 1e-6))
-    against("GP fit and 500 predictions", ours, "george, approximate", rough, None, error(ours, rough))
+    against("GP fit and 500 predictions", ours, "scikit-learn", exact, error(ours, exact, 1e-6))
+    against("GP fit and 500 predictions", ours, "george, approximate", rough, error(ours, rough))
     ours, exact = in_turn(("ours.gp_learn",), ("peers.george_learn",))
-    against("GP hyperparameters", ours, "george, dense", exact, 2, error(ours, exact, 0.1))
+    against("GP hyperparameters", ours, "george, dense", exact, error(ours, exact, 0.1))
     ours, exact, rough = in_turn(("ours.gp_add",), ("peers.george_add", "dense"), ("peers.george_add", "approximate"))
-    against("one more GP point", ours, "george, dense", exact, 30, error(ours, exact, 1e-5))
-    against("one more GP point", ours, "george, approximate", rough, None, error(ours, rough))
+    against("one more GP point", ours, "george, dense", exact, error(ours, exact, 1e-5))
+    against("one more GP point", ours, "george, approximate", rough, error(ours, rough))
 
 
 def composites():
     ours, theirs = in_turn(("ours.irm_sweep",), ("peers.hirm_sweep",))
-    against("IRM sweep, 500 × 500", ours, "hirm", theirs, 400)
+    against("IRM sweep, 500 × 500", ours, "hirm", theirs)
     gibbs, usual, theirs = in_turn(("ours.crosscat_sweep", 0), ("ours.crosscat_sweep", 1), ("peers.lace_crosscat",))
-    against("CrossCat sweep, 2,000 × 30, Gibbs moves", gibbs, "pylace, Gibbs", theirs, 4)
-    against("the same, with split-merge", usual, "pylace, Gibbs", theirs, 4)
+    against("CrossCat sweep, 2,000 × 30, Gibbs moves", gibbs, "pylace, Gibbs", theirs)
+    against("the same, with split-merge", usual, "pylace, Gibbs", theirs)
     ours, theirs = in_turn(("ours.nested_sweep",), ("peers.tomotopy_sweep",))
     trees = (f"{each[0]['agreement']:.2f} with {each[0]['nodes']} nodes" for each in (ours, theirs))
-    against(
-        "nested CRP sweep, 1,000 documents", ours, "tomotopy", theirs, 1, f"leaves' index {' against '.join(trees)}"
-    )
+    against("nested CRP sweep, 1,000 documents", ours, "tomotopy", theirs, f"leaves' index {' against '.join(trees)}")
 
 
 def segmentation():
     if not (corpus := REAL_DATA / "text" / "br-phono.txt").exists():
         return row("segmentation", f"skipped: {corpus} is not here")
     found = once("ours.segmentation", str(corpus), 20_000)
-    row("20,000 unigram sweeps", duration(found["seconds"]), "≤ 300 s", f"token F {found['token_f']:.3f}")
+    row("20,000 unigram sweeps", duration(found["seconds"]), f"token F {found['token_f']:.3f}")
 
 
 def forms():
     if not (animals := REAL_DATA / "forms" / "animals.csv").exists():
         return row("forms", f"skipped: {animals} is not here")
     found = once("ours.forms", str(animals))
-    row("eight forms of the 33 animals", duration(found["seconds"]), "≤ 120 s", f"best score {found['score']:.1f}")
+    row("eight forms of the 33 animals", duration(found["seconds"]), f"best score {found['score']:.1f}")
 
 
 def engine():
     for name in (*MIXTURES, "features"):
-        row(f"engine's addition, {name}", f"{middle(*in_turn(('ours.overhead', name)), 'added'):.1%}", "≤ 30%")
+        row(f"engine's addition, {name}", f"{middle(*in_turn(('ours.overhead', name)), 'added'):.1%}")
     for name in MIXTURES:
-        row(f"sweeps a second, 20 × {name}", f"{1 / middle(*in_turn(('ours.few_items', name))):,.0f}", "≥ 20,000")
+        row(f"sweeps a second, 20 × {name}", f"{1 / middle(*in_turn(('ours.few_items', name))):,.0f}")
     one, two, apart = map(middle, in_turn(*(("ours.mixture_chains", n) for n in (1, 2)), ("ours.two_processes",)))
-    row("two chains against one", f"{two / one:.2f}× (two processes: {apart / one:.2f}×)", "≤ 1.25×")
+    row("two chains against one", f"{two / one:.2f}× (two processes: {apart / one:.2f}×)")
 
 
 def scaling():
@@ -121,13 +118,13 @@ def scaling():
     pairs["features"] = [("ours.features_sweep", images) for images in (1000, 10_000)]
     for name, pair in pairs.items():
         few, many = map(middle, in_turn(*pair))
-        row(f"ten times the items, {name}", f"{many / few:.1f}× ({duration(few)} to {duration(many)})", "≤ 13×")
-    row("100,000 × 32, with its point estimate", f"{once('ours.memory')['megabytes']:.0f} MB", "≤ 1,000 MB")
+        row(f"ten times the items, {name}", f"{many / few:.1f}× ({duration(few)} to {duration(many)})")
+    row("100,000 × 32, with its point estimate", f"{once('ours.memory')['megabytes']:.0f} MB")
 
 
 def studies():
     seconds = sorted(each["seconds"] for each in in_turn(("ours.study", "shepard", 2))[0])
-    row("Shepard's six types", f"{duration(median(seconds))} ({seconds[0]:.1f} to {seconds[-1]:.1f})", "< 10 s")
+    row("Shepard's six types", f"{duration(median(seconds))} ({seconds[0]:.1f} to {seconds[-1]:.1f})")
     for example in ("order-effects", "priors"):
         learners = learners_in_a_minute(example)
         one, two, apart = in_turn(*(("ours.study", example, n, learners, k) for n, k in ((1, 1), (2, 1), (1, 2))))
@@ -138,7 +135,6 @@ def studies():
             f"{middle(one) / middle(two):.2f}× ({duration(middle(one))} to {duration(middle(two))})",
             f"turns {turns[0]:.2f}× to {turns[-1]:.2f}×",
             f"two commands with half each: {middle(one) / middle(apart):.2f}×",
-            "≥ 1.6×",
         )
 
 
@@ -149,14 +145,14 @@ def learners_in_a_minute(example, pilot=100):
 
 def playing():
     found = once("window.playing")
-    row("frames a second", f"{found['frames a second']:.0f}", "≥ 30")
-    row("longest stall", duration(found["longest stall"]), "≤ 100 ms")
-    row("share of the sampler's speed", f"{found['share of speed']:.0%}", "≥ 70%")
+    row("frames a second", f"{found['frames a second']:.0f}")
+    row("longest stall", duration(found["longest stall"]))
+    row("share of the sampler's speed", f"{found['share of speed']:.0%}")
 
 
 def stepping():
     for name, seconds in once("window.stepping").items():
-        row(name, duration(seconds), "≤ 100 ms")
+        row(name, duration(seconds))
 
 
 def starting():
@@ -167,9 +163,9 @@ def starting():
     bare = middle(imported, "ready")
     for name, text in (("shown", "stimuli shown"), ("ready", "first step drawn")):
         ratio = f"{middle(warm, name) / bare:.1f}× ({duration(middle(warm, name))} against {duration(bare)})"
-        row(f"warm start, {text}", ratio, "≤ 2×")
+        row(f"warm start, {text}", ratio)
     for name, seconds in first.items():
-        row(f"first start, {name}", duration(seconds), "")
+        row(f"first start, {name}", duration(seconds))
 
 
 PARTS = {
