@@ -12,9 +12,9 @@ def site(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "settings"))
     monkeypatch.syspath_prepend(folder)
-    vars(REGISTRY).pop("_everything", None)
+    vars(REGISTRY).pop("_all_models", None)
     yield folder
-    vars(REGISTRY).pop("_everything", None)
+    vars(REGISTRY).pop("_all_models", None)
     for name, module in list(sys.modules.items()):
         if str(folder) in (vars(module).get("__file__") or ""):
             del sys.modules[name]
