@@ -11,7 +11,7 @@ from typing import NamedTuple
 from cogsim.cli import main
 
 ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 FENCED = re.compile(r'^```(\w*)(?: title="([^"]+)")?\n(.*?)^```$', re.MULTILINE | re.DOTALL)
 
 
@@ -19,6 +19,11 @@ class Block(NamedTuple):
     language: str
     file: str  # that it is to be saved as, if any
     text: str
+
+
+def name_of(page):
+    """Return a page's path within docs/, such as models/choice.md, or the README's name."""
+    return page.relative_to(ROOT).as_posix().removeprefix("docs/")
 
 
 def blocks_of(page):

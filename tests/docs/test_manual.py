@@ -9,8 +9,8 @@ import pytest
 
 from cogsim.cli.commands import COMMANDS
 from cogsim.models import REGISTRY
-from tests.docs.blocks import PAGES, ROOT, blocks_of, carry_out, commands_in, write_files
-from tests.generated import models_page
+from tests.docs.blocks import PAGES, ROOT, blocks_of, carry_out, commands_in, name_of, write_files
+from tests.generated import models_page, screenshots
 from tests.harness.cases import long_except
 
 SLOW = ("replications.md", "studies.md", "export.md", "adding-a-model.md", "tour.md")
@@ -39,7 +39,7 @@ def run_command(words, site):
         carry_out(words, site)
 
 
-RUNNABLE = {page.name: page for page in PAGES if {"sh", "python"} & {block.language for block in blocks_of(page)}}
+RUNNABLE = {name_of(page): page for page in PAGES if {"sh", "python"} & {block.language for block in blocks_of(page)}}
 
 
 @pytest.mark.parametrize("page", long_except(RUNNABLE, *(RUNNABLE.keys() - {*SLOW})))
@@ -54,10 +54,10 @@ def test_the_commands_and_snippets_run_in_order(page, site):
             run_command(words, site)
 
 
-def test_the_page_of_models_is_what_their_declarations_give():
-    assert (ROOT / "docs/models.md").read_text(encoding="utf-8") == models_page.page(), (
-        "python -m tests.generated models"
-    )
+def test_the_pages_of_models_are_what_their_declarations_give():
+    paths = [ROOT / "docs/models.md", *models_page.FOLDER.glob("*.md")]
+    written = {path: path.read_text(encoding="utf-8") for path in paths}
+    assert written == models_page.pages(), "python -m tests.generated models"
     assert f"[{len(REGISTRY.built_in)} models]" in (ROOT / "README.md").read_text(encoding="utf-8")
 
 
@@ -66,12 +66,22 @@ def anchors_in(page):
     return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_lead_somewhere_and_the_readme_lists_the_page(page):
+@pytest.mark.parametrize("page", PAGES, ids=name_of)
+def test_links_lead_somewhere_and_an_index_lists_the_page(page):
     for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
         target = page.parent / file if file else page
         assert target.exists() and (not anchor or anchor in anchors_in(target)), f"{file}#{anchor}"
-    assert page == PAGES[0] or f"(docs/{page.name})" in PAGES[0].read_text(encoding="utf-8")
+    if page.parent == models_page.FOLDER:
+        assert f"({name_of(page)})" in (ROOT / "docs/models.md").read_text(encoding="utf-8")
+    elif page != ROOT / "README.md":
+        assert f"(docs/{name_of(page)})" in (ROOT / "README.md").read_text(encoding="utf-8")
+
+
+def test_the_pictures_of_the_window_are_generated_shown_and_small():
+    sizes = {path.name: path.stat().st_size for path in screenshots.FOLDER.glob("*.png")}
+    shown = re.findall(r"!\[[^]]+\]\(pictures/([^)]+)\)", (ROOT / "docs/window.md").read_text(encoding="utf-8"))
+    assert sizes.keys() == screenshots.SCENES.keys() == set(shown), "python -m tests.generated pictures"
+    assert max(sizes.values()) < 120_000
 
 
 def test_the_citation_has_the_version():

@@ -1,6 +1,6 @@
 """Regenerate the files that cogsim makes for its own manual and start page.
 
-Run it as `python -m tests.generated [PART ...]`. The parts are models, keys, thumbnails, animation and window. With
+Run it as `python -m tests.generated [PART ...]`. The parts are models, keys, thumbnails, animation and pictures. With
 none named, all are made.
 """
 
@@ -11,7 +11,6 @@ from functools import cache
 from pathlib import Path
 
 from PIL import Image, ImageQt
-from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from cogsim.engine.examples import examples, find_example
@@ -23,10 +22,8 @@ from cogsim.figures.page import PageSettings
 from cogsim.models import REGISTRY
 from cogsim.ui.shell.start.tile import THUMBNAIL_SIZE, thumbnail_path
 from cogsim.ui.shell.theme import Theme
-from cogsim.ui.shell.window import Window
 from cogsim.ui.views.canvas import Canvas
-from tests.generated import keys_table
-from tests.generated.models_page import page
+from tests.generated import keys_table, models_page, screenshots
 
 DOCS = Path(__file__).parents[2] / "docs"
 DENSITY = 2  # thumbnails have this many pixels for each pixel of an ordinary screen
@@ -42,8 +39,13 @@ def application():
 
 
 def models():
-    """Write the manual's description of the models, from their declarations."""
-    (DOCS / "models.md").write_text(page(), encoding="utf-8", newline="\n")
+    """Write the manual's pages of models from their declarations, and remove the page of any family that is gone."""
+    pages = models_page.pages()
+    models_page.FOLDER.mkdir(exist_ok=True)
+    for stale in set(models_page.FOLDER.glob("*.md")) - pages.keys():
+        stale.unlink()
+    for path, text in pages.items():
+        path.write_text(text, encoding="utf-8", newline="\n")
 
 
 def keys():
@@ -85,30 +87,14 @@ def animation():
     )
 
 
-def window():
-    """Write docs/window.png, a screenshot of the main window part of the way through a run."""
+def pictures():
+    """Take the manual's pictures of the window, in docs/pictures."""
     application()
-    shown = Window()
-    shown.theme.choice = "Light"
-    shown.theme.apply()
-    shown.resize(1366, 740)
-    shown.show()
-    shown.worker.submit(
-        lambda work: (work.workspace.active_run.sweep(200), work.workspace.active_run.chains.forward(17))
-    )
-
-    def is_up_to_date():
-        snapshot = shown.snapshot
-        return snapshot and snapshot.run and not snapshot.lagging and snapshot.serial == shown.worker.serial
-
-    while not is_up_to_date():
-        QTest.qWait(1000)
-    QTest.qWait(1000)  # wait for the equations in the notes to be rendered
-    shown.grab().save(str(DOCS / "window.png"))
-    shown.leave()
+    for name in screenshots.SCENES:
+        screenshots.take(name)
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (models, keys, thumbnails, animation, window)}
+    parts = {part.__name__: part for part in (models, keys, thumbnails, animation, pictures)}
     for name in sys.argv[1:] or parts:
         parts[name]()
