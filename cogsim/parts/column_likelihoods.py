@@ -32,7 +32,7 @@ Moments = tuple[np.ndarray, np.ndarray]  # a mean and a standard deviation for e
 
 
 class ColumnPriors(NamedTuple):
-    """The parameters of the priors on the columns. docs/models/ describes each, under `mixture`."""
+    """The parameters of the priors on the columns. docs/models/categories.md describes each, under `mixture`."""
 
     beta: float | str = 1.0
     beta_label: float | str = "auto"

@@ -63,6 +63,7 @@ class StatusBar(QStatusBar):
         self._worker = worker
         self._compiling = False
         self.notes = ElidedLabel("muted")
+        self._notes_are_wanted = True
         self.task = label()
         self.bar = QProgressBar()
         self.cancel = small_button(cancel.iconText(), cancel.toolTip(), cancel.trigger)
@@ -92,13 +93,18 @@ class StatusBar(QStatusBar):
         """Show a message for a few seconds, in place of the run's notes."""
         self.showMessage(with_native_shortcuts(news), NEWS_MILLISECONDS)
 
+    def show_notes(self, wanted: bool) -> None:
+        """Show or hide the run's notes. The start page has no run, so it hides them."""
+        self._notes_are_wanted = wanted
+        self._make_room_for_news(self.currentMessage())
+
     def _make_room_for_news(self, news: str) -> None:
         """Hide the run's notes while an announcement is showing.
 
         Qt does that by itself only if the status bar is visible at that moment, so the two texts could otherwise
         overlap.
         """
-        self.notes.setVisible(not news)
+        self.notes.setVisible(self._notes_are_wanted and not news)
 
     def show_snapshot(self, snapshot: Snapshot) -> None:
         self._compiling = snapshot.compiling

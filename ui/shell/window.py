@@ -236,7 +236,7 @@ class Window(QMainWindow):
         messages_in.insertWidget(0, self._messages)
         self.transport.setVisible(working and not self.presenter.presenting)
         self.presenter.setVisible(working and self.presenter.presenting)
-        self.status.notes.setVisible(working)
+        self.status.show_notes(working)
 
     def _open_start_page_choice(self, hit: SearchHit, stimuli: Table | None) -> None:
         """Open the model or example that was chosen on the start page. If it was chosen for some `stimuli`, give them
