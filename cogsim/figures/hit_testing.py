@@ -3,7 +3,7 @@
 `pointer` is the pointer's position in the axes' units, and `pixel` is the size of one pixel along each axis.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -21,13 +21,13 @@ def pixel_distances(mark: Points, pointer: XY, pixel: XY) -> np.ndarray:
     return np.asarray(np.hypot((mark.x - pointer[0]) / pixel[0], (mark.y - pointer[1]) / pixel[1]))
 
 
-def nearest_point_field(figure: Figure, pointer: XY, pixel: XY, field: str) -> Any:
-    """Return the entry that the point under the pointer has in a field of `Points`, such as "edits".
+def nearest_point_field(figure: Figure, pointer: XY, pixel: XY, field: Callable[[Points], Sequence[Any]]) -> Any:
+    """Return the entry that the point under the pointer has in a field of `Points`, such as `edits`.
 
     Returns None if no point that has the field is near enough.
     """
     for mark in figure.marks:
-        if isinstance(mark, Points) and (entries := getattr(mark, field)):
+        if isinstance(mark, Points) and (entries := field(mark)):
             distance = pixel_distances(mark, pointer, pixel)
             if distance.min() <= HOVER_RADIUS:
                 return entries[int(distance.argmin())]
@@ -58,7 +58,7 @@ def item_at(figure: Figure, pointer: XY, pixel: XY) -> int | None:
 
 def edit_at(figure: Figure, pointer: XY, pixel: XY) -> Callable[[Any], Any] | None:
     """Return the function that a click here applies to the table of stimuli, or None if a click changes nothing."""
-    edit: Callable[[Any], Any] | None = nearest_point_field(figure, pointer, pixel, "edits")
+    edit: Callable[[Any], Any] | None = nearest_point_field(figure, pointer, pixel, lambda points: points.edits)
     return edit
 
 
@@ -102,7 +102,7 @@ def cell_at(matrix: Matrix, pointer: XY) -> tuple[int, int] | None:
 
 def hover_text(figure: Figure, pointer: XY, pixel: XY) -> str:
     """Return the text to show on hovering here, about a point, cell, bar, band or line, or else ''."""
-    if own_text := nearest_point_field(figure, pointer, pixel, "about"):
+    if own_text := nearest_point_field(figure, pointer, pixel, lambda points: points.hover_texts):
         return str(own_text)
     if nearby := items_near(figure, pointer, pixel):
         return describe_item(figure, nearby[0])

@@ -108,6 +108,7 @@ def test_items_that_only_look_like_a_footer_stay(tmp_path):
         == 4
     )
     assert len(read(tmp_path, "cue,outcome\nA,1\nA,1\nB,\n")) == 3
+    assert len(read(tmp_path, "x\n0\n99.25\n99.25\n")) == 3  # the last is the sum of the others, but also a repeat
     assert len(read(tmp_path, "from,to,length\na,b,1\nb,c,2\nd,,\n")) == 3
 
 

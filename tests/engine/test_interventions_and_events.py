@@ -13,11 +13,11 @@ from tests.engine.test_run import example
 from tests.harness.cases import long_except
 from tests.harness.runs import fingerprint
 
-BY_HAND = {name: CASES[name] for name in sorted(first_of_each_kind()) if CASES[name].algorithm().by_hand}
+BY_HAND = {name: CASES[name] for name in sorted(first_of_each_kind()) if CASES[name].algorithm().manual_edit}
 
 
 def parts(run, *item):
-    return set(run.algorithm.parts(run.chain.live.state, *item).tolist())
+    return set(run.algorithm.component_ids(run.chain.current.state, *item).tolist())
 
 
 @pytest.mark.parametrize("setup", long_except(BY_HAND, *{s.model: name for name, s in BY_HAND.items()}.values()))
@@ -87,12 +87,12 @@ def test_until_finds_a_split_and_a_crossing_or_says_that_there_was_none():
     run.back()
     assert count == len(parts(run)) + 1
     run.sweep()
-    first = run.place.sweep
+    first = run.position.sweep
     assert run.until("clusters", 7.5)
     above = join_blocks(run.chain.history.traces.blocks).arrays["clusters"][first - 1 :] > 7.5
     assert (above[:-1] != above[-1]).all()
-    start = run.place.sweep
-    assert (run.until("clusters", 1000, sweeps=3), run.place.sweep) == (False, start + 3)
+    start = run.position.sweep
+    assert (run.until("clusters", 1000, sweeps=3), run.position.sweep) == (False, start + 3)
     with pytest.raises(cogsim.InputError, match="birth"):
         run.until("brith")
 

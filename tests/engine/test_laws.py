@@ -26,7 +26,7 @@ def straight(setup):
 
 
 def unfinished(run):
-    return run.place.sweep < SWEEPS and not run.finished
+    return run.position.sweep < SWEEPS and not run.finished
 
 
 def test_the_cases_cover_every_choice_of_every_model():
@@ -72,7 +72,7 @@ def test_explaining_measuring_and_drawing_change_nothing(setup):
         if scene.summary:
             run_report.report(run)
         run_report.timeline(run, 100)
-        run.chains.forward(min(end.place.decisions // 5 + 1, end.place.decisions - run.position.decisions))
+        run.chains.forward(min(end.position.decisions // 5 + 1, end.position.decisions - run.position.decisions))
         assert str(run.decision)
     assert_same_run(run, end)
 
@@ -80,9 +80,9 @@ def test_explaining_measuring_and_drawing_change_nothing(setup):
 @every_case
 def test_going_back_or_reopening_equals_never_having_stopped(setup, tmp_path):
     run, end = straight(setup), straight(setup)
-    run.back(end.place.decisions * 3 // 5)
-    assert run.place.decisions < end.place.decisions
-    if not run.place.step:
+    run.back(end.position.decisions * 3 // 5)
+    assert run.position.decisions < end.position.decisions
+    if not run.position.step:
         run.step()
     run.save(tmp_path / "mid.cogsim")
     reopened = cogsim.load(tmp_path / "mid.cogsim")

@@ -50,7 +50,7 @@ def test_a_run_from_a_version_that_samples_differently_is_kept_as_saved(model, t
     reopened.sweep(3)
     reopened.save(tmp_path / "again.cogsim")
     reopened = cogsim.load(tmp_path / "again.cogsim")
-    reopened.back(reopened.position.decisions - run.place.decisions)
+    reopened.back(reopened.position.decisions - run.position.decisions)
     assert fingerprint(reopened) == fingerprint(run)
     reopened.back(100)
     assert len({chain.position.sweep for chain in reopened.chains}) == 1

@@ -84,7 +84,7 @@ def test_any_sequence_of_moves_can_be_replayed(model, moves, tmp_path_factory):
             run.chains.go_back_to(argument)
         else:
             getattr(run, move)(argument)
-        assert len({chain.place.sweep for chain in run.chains}) == 1
+        assert len({chain.position.sweep for chain in run.chains}) == 1
     for chain in run.chains:
         start = replace(chain.history, checkpoints=chain.history.checkpoints[:1], final_state=None)
         assert type(chain)(chain.algorithm, start).checkpoint().same_as(chain.checkpoint())
@@ -127,17 +127,17 @@ def test_changing_the_algorithm_restarts_and_a_refused_change_changes_nothing():
             run.set(**change)
     assert fingerprint(run) == before
     run.set(covariance="full")
-    assert run.place.decisions == 0
+    assert run.position.decisions == 0
 
 
 def test_other_chains_wait_at_the_start_of_the_sweep_on_show():
     run = example(chains=3)
     steps(run, 45)
-    assert [chain.place[1:] for chain in run.chains] == [(1, 4), (1, 0), (1, 0)]
+    assert [chain.position[1:] for chain in run.chains] == [(1, 4), (1, 0), (1, 0)]
     run.back(5)
-    assert [chain.place[1:] for chain in run.chains] == [(0, 40), (0, 0), (0, 0)]
+    assert [chain.position[1:] for chain in run.chains] == [(0, 40), (0, 0), (0, 0)]
     run.sweep(1)
-    assert [chain.place[1:] for chain in run.chains] == [(1, 0)] * 3
+    assert [chain.position[1:] for chain in run.chains] == [(1, 0)] * 3
 
 
 def test_a_chain_does_not_depend_on_how_many_others_there_are():
@@ -157,7 +157,7 @@ def test_a_forced_choice_is_taken_replayed_and_undone():
     forced = fingerprint(run)
     run.sweep(2)
     assert run.summary(burn=0).sample.sweeps.tolist() == [6, 7]
-    run.back(run.place.decisions - free.place.decisions)
+    run.back(run.position.decisions - free.position.decisions)
     assert fingerprint(run) == forced
     run.back(1)
     run.step()
@@ -173,7 +173,7 @@ def test_a_change_that_removes_the_rest_of_a_sweep_ends_it():
     steps(run, 40)
     run.set(split_merge=0)
     assert run.step().subject == "End the sweep"
-    assert run.place[1:] == (1, 0)
+    assert run.position[1:] == (1, 0)
 
 
 @pytest.mark.parametrize("model", ["mixture", "features"])
@@ -186,7 +186,7 @@ def test_growing_the_arrays_changes_no_bit(model, monkeypatch):
         return run
 
     grown = crowded()
-    assert grown.chain.live.state.capacity > markov_chain.SMALLEST_CAPACITY
+    assert grown.chain.current.state.capacity > markov_chain.SMALLEST_CAPACITY
     monkeypatch.setattr(markov_chain, "SMALLEST_CAPACITY", 256)
     assert_same_run(grown, crowded())
 
@@ -213,8 +213,8 @@ def test_cancelling_leaves_a_run_that_can_go_on():
     run, untouched = example(), example()
     with progress.watching(cancel_later), pytest.raises(progress.Cancelled):
         run.sweep(200)
-    assert 0 < run.place.sweep < 200
-    run.sweep(200 - run.place.sweep)
+    assert 0 < run.position.sweep < 200
+    run.sweep(200 - run.position.sweep)
     untouched.sweep(200)
     assert_same_run(run, untouched)
 
@@ -238,7 +238,7 @@ def test_bad_arguments_are_input_errors(call):
 def test_a_chain_that_fails_out_of_sight_stops_the_one_that_waits_for_it(monkeypatch):
     run, looks = cogsim.start("mixture", [[0.1], [0.3], [4.0]], chains=2), []
     run.sweep(20_000)
-    monkeypatch.setattr(run.chains[1], "reach", lambda sweep: 1 / 0)
+    monkeypatch.setattr(run.chains[1], "run_to", lambda sweep: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         sweep_briefly(run.chains, watch=lambda ahead: looks.append(time.sleep(0.01)) or len(looks) < 500)
     assert len(looks) < 500

@@ -135,7 +135,7 @@ def test_a_table_as_a_lab_keeps_it_equals_the_shorthand(columns):
 def test_contexts_that_all_differ_are_not_mistaken_for_names():
     trials = pd.DataFrame({"context": ["home", "lab"], "A": 1, "outcome": [1, 0]})
     assert predictions("rescorla-wagner", trials, rate=0.5).tolist() == [0, 0.5]
-    assert cogsim.start("kalman", trials).algorithm.trials.kinds == ["A+ in home", "A- in lab"]
+    assert cogsim.start("kalman", trials).algorithm.trials.trial_types == ["A+ in home", "A- in lab"]
 
 
 @pytest.mark.parametrize(

@@ -27,7 +27,7 @@ def algorithm_of(run) -> FormDiscovery:
 
 
 def state_of(run) -> DiscoveryState:
-    return run.chain.live.state
+    return run.chain.current.state
 
 
 def named(cells, square=False):

@@ -109,7 +109,7 @@ def test_learning_finds_the_peak_of_evidence_times_prior():
 
 def test_the_gradient_matches_finite_differences():
     objective = HyperparameterObjective(
-        fitted(kernel="rq(alpha=learn) * periodic + linear(offset=learn)", mean="learn").algorithm.settings
+        fitted(kernel="rq(alpha=learn) * periodic + linear(offset=learn)", mean="learn").algorithm.hyperparameters
     )
     position = np.linspace(-0.3, 0.3, len(objective.entries))
     nudges = 1e-6 * np.eye(len(position))

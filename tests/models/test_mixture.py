@@ -53,7 +53,7 @@ def test_exact_equals_enumeration(problem):
     np.testing.assert_allclose(summary["k_posterior"], np.bincount(labels.max(1) + 1, chances), atol=1e-12)
     binder = np.abs(together - summary["coassignment"]).sum((1, 2))
     assert summary["partition"].tolist() == labels[binder.argmin()].tolist()
-    drawn = run.algorithm.exact_draws(run.chain.live.state, np.random.default_rng(1), 30_000)["assignment"]
+    drawn = run.algorithm.exact_draws(run.chain.current.state, np.random.default_rng(1), 30_000)["assignment"]
     assert_samples_from([list(map(relabelled, drawn.tolist()))], joints)
     assert posterior_draws(run)[0]["assignment"].shape == (1, 1000, 5)
 

@@ -58,7 +58,9 @@ def test_a_check_finds_the_runs_that_a_coin_would_not_make():
 def test_replicas_of_one_cluster_have_the_predictive_distribution():
     points, grid = np.array([[0.3], [1.1], [2.0], [2.2]]), np.linspace(-60, 60, 6001)[:, None]
     run = finished("mixture", points, algorithm="exact", alpha=1e-6, inputs={"test": grid})
-    replicas = run.algorithm.posterior_predictive(run.chain.live.state, run.summary().sample, np.random.default_rng(1))
+    replicas = run.algorithm.posterior_predictive(
+        run.chain.current.state, run.summary().sample, np.random.default_rng(1)
+    )
     drawn = np.array([cells[0, 0] for cells in islice(replicas, 1000)])
     below = np.cumsum(np.exp(run.summary()["log_predictive"])) * 0.02
     assert np.abs(np.interp(np.sort(drawn), grid[:, 0], below) - np.linspace(0, 1, len(drawn))).max() < 0.07

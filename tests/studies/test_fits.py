@@ -94,7 +94,7 @@ def test_a_comparison_has_paired_errors_and_checks():
         assert row["best_for"] == 3 * (row["model"] == "RW")
     assert (fits["held_out"] < fits["log_likelihood"]).all()
     checks = pd.DataFrame(found.tables["checks"])
-    misses = (~checks["observed"].kernel_matrix(checks["low"], checks["high"])).groupby(checks["model"]).sum()
+    misses = (~checks["observed"].between(checks["low"], checks["high"])).groupby(checks["model"]).sum()
     assert misses["RW"] <= stats.binom.ppf(0.99, 10, 0.05) < misses["slow"]  # of ten 95% intervals
 
 

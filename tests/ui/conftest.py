@@ -16,7 +16,7 @@ LEFT = Qt.MouseButton.LeftButton
 
 def position_on(canvas, x, y):
     """Return the pixel of the canvas at which the figure's point (x, y) is drawn."""
-    return canvas.mapFromScene(canvas.box.mapViewToScene(QPointF(x, y)))
+    return canvas.mapFromScene(canvas.view_box.mapViewToScene(QPointF(x, y)))
 
 
 class User:
@@ -72,7 +72,7 @@ class User:
         self.drag(canvas.viewport(), *(position_on(canvas, *place) for place in places), pause=pause)
 
     def take_tool(self, name):
-        if self.window.tools.in_hand != name:
+        if self.window.tools.active_tool != name:
             self.click(self.window.panes.panes[0].tool_buttons[name])
 
     def choose_model(self, name):
@@ -127,7 +127,7 @@ class User:
 
     def run_study(self):
         studies = self.window.studies
-        self.click(studies.go)
+        self.click(studies.run_button)
         self.wait(lambda: studies.outcome.results or studies.banner.isVisible())
         return studies.outcome.results
 

@@ -97,8 +97,8 @@ def test_a_save_during_an_open_does_not_write_one_project_over_another(user, tmp
     for name, rows in (("a", 3), ("b", 4)):
         cogsim.start("mixture", np.arange(rows) / 3).save(tmp_path / f"{name}.cogsim")
     drop(user, tmp_path / "a.cogsim")
-    user.window.documents.open(tmp_path / "b.cogsim")
-    user.window.documents.save()
+    user.window.project_file.open(tmp_path / "b.cogsim")
+    user.window.project_file.save()
     user.wait(lambda: "a.cogsim was left as it was" in user.window.banner.text.text())
     assert (len(cogsim.load(tmp_path / "a.cogsim").setup.data), len(user.data)) == (3, 4)
 
@@ -167,7 +167,7 @@ def test_a_view_that_fails_spares_the_others(user, monkeypatch, capfd, side):
     drawn, show = snapshot.draw_view, Canvas.show_figure
     if side == "worker":
         monkeypatch.setattr(
-            snapshot, "drawn", lambda v, s: drawn(replace(v, draw=lambda _: 1 / 0) if v.name == "count" else v, s)
+            snapshot, "draw_view", lambda v, s: drawn(replace(v, draw=lambda _: 1 / 0) if v.name == "count" else v, s)
         )
     else:
         monkeypatch.setattr(Canvas, "show_figure", lambda c, f: 1 / 0 if f.title.startswith("Number") else show(c, f))

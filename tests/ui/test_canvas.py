@@ -37,7 +37,7 @@ def shown(card, qtbot, figure, zoom=1.0):
 
 
 def position(canvas, x, y):
-    return canvas.mapFromScene(canvas.box.mapViewToScene(QPointF(x, y)))
+    return canvas.mapFromScene(canvas.view_box.mapViewToScene(QPointF(x, y)))
 
 
 def hover(canvas, at):

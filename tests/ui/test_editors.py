@@ -13,7 +13,7 @@ def revealed(user, kind):
     """Show the editor for this kind of stimuli in a pane, and return it."""
     user.window.panes.reveal(key := editor_key(kind))
     user.wait()
-    return next(pane.editors[key] for pane in user.window.panes.on_show if pane.key == key)
+    return next(pane.editors[key] for pane in user.window.panes.visible_panes if pane.key == key)
 
 
 def click_cell(user, editor, row, column):

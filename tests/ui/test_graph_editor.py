@@ -46,7 +46,7 @@ def test_a_graph_that_was_found_is_reasoned_over_and_outlasts_a_file_of_argument
 def test_a_food_web_is_drawn_named_and_erased(user, qtbot):
     user.choose_model("induction")
     user.click(user.window.sidebar.draw)
-    editor = next(pane.editors["edit:graph"] for pane in user.window.panes.on_show if pane.key == "edit:graph")
+    editor = next(pane.editors["edit:graph"] for pane in user.window.panes.visible_panes if pane.key == "edit:graph")
 
     def draw(*places, name=""):
         user.stroke(*places, canvas=editor.canvas)
@@ -69,7 +69,7 @@ def test_a_food_web_is_drawn_named_and_erased(user, qtbot):
     assert arguments.write(user.data) == "clover -> all"
     user.click(editor.tools["Move"])
     draw((0.9, 0.9), (1.1, 0.2))
-    np.testing.assert_allclose(graph_of(user).places[2], (1.1, 0.2), atol=0.02)
+    np.testing.assert_allclose(graph_of(user).positions[2], (1.1, 0.2), atol=0.02)
     user.click(editor.tools["Erase"])
     draw((0.2, 0.1))
     assert (graph_of(user).edge_list(), arguments.write(user.data)) == ([["hare", "fox", 2]], "-> all")

@@ -68,7 +68,7 @@ def test_a_labs_file_is_declared_fitted_and_saved_and_the_choices_are_offered_ag
     drop(user, tmp_path / "second.csv")
     settle(user, dialog)
     assert "first.csv" in dialog.recalled_note.text() and dialog.summary.text().startswith("3 participants, 141 trials")
-    user.click(dialog.afresh)
+    user.click(dialog.start_afresh_button)
     settle(user, dialog)
     assert dialog.summary.text() == "Which column is the response?"
 

@@ -61,10 +61,10 @@ def test_a_doubtful_file_is_set_right_in_the_dialog(user, dialog, tmp_path):
     give_role(user, dialog.file_preview, "naam", "ignore")
     give_role(user, dialog.file_preview, "count", "ignore")
     user.type(controls["missing"], "-99")
-    select_column(user, dialog.turned, "small")
+    select_column(user, dialog.transposed_preview, "small")
     pick(user, dialog.panel.kind, "continuous")
     assert dialog.summary.text() == "3 rows, 2 columns, 1 missing cell"
-    assert dialog.turned.rows.headerData(0, Qt.Orientation.Horizontal) == "small\nstimulus\ncontinuous"
+    assert dialog.transposed_preview.rows.headerData(0, Qt.Orientation.Horizontal) == "small\nstimulus\ncontinuous"
     confirm(user, dialog, "a.csv")
     np.testing.assert_array_equal(user.data.values, [[3, 0], [2, 1], [np.nan, 4]])
     assert (user.data.names, user.data.column_names) == (("cat", "dog", "cod"), ("small", "swims"))
@@ -105,7 +105,7 @@ def test_images_of_several_sizes_are_resized_and_inverted(user, dialog, tmp_path
     assert "size must be" in dialog.problem.text() and not dialog.confirm.isEnabled()
     user.type(dialog.controls.by_name["size"], "3x2")
     tick(user, dialog.controls.by_name["invert"])
-    assert dialog.strip.model().rowCount() == 2
+    assert dialog.thumbnails.model().rowCount() == 2
     confirm(user, dialog, "faces")
     np.testing.assert_allclose(user.data.values, np.full((2, 6), 0.8))
 
@@ -140,7 +140,7 @@ def test_cells_are_pasted_as_new_stimuli_or_into_the_table_and_exported(user, tm
     QGuiApplication.clipboard().setText("7\n8\n")
     user.key(Key.Key_V, CONTROL)
     np.testing.assert_array_equal(user.data.values, [[1.5, 2], [3, 7], [np.nan, 8]])
-    user.answering_file_dialog(tmp_path / "a.csv", user.window.documents.export_stimuli)
+    user.answering_file_dialog(tmp_path / "a.csv", user.window.project_file.export_stimuli)
     user.wait()
     np.testing.assert_array_equal(cogsim.read(tmp_path / "a.csv").values, user.data.values)
 

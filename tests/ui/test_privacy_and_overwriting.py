@@ -42,12 +42,12 @@ def answering_question(user, button):
 def test_exporting_summaries_asks_before_replacing_a_file(with_people, tmp_path):
     user, mine = with_people, tmp_path / "summary.csv"
     mine.write_text("mine")
-    user.answering_file_dialog(tmp_path, user.window.documents.export_summaries)
+    user.answering_file_dialog(tmp_path, user.window.project_file.export_summaries)
     asked = answering_question(user, "Cancel")
     user.wait(lambda: "Nothing was written" in user.window.banner.text.text())
     assert "summary.csv" in asked[0] and [file.name for file in tmp_path.glob("*.csv")] == ["summary.csv"]
     assert mine.read_text() == "mine"
-    user.answering_file_dialog(tmp_path, user.window.documents.export_summaries)
+    user.answering_file_dialog(tmp_path, user.window.project_file.export_summaries)
     answering_question(user, "Replace")
     user.wait(lambda: mine.read_bytes() != b"mine")
 
@@ -90,7 +90,7 @@ def test_what_is_typed_or_ticked_is_not_private_but_what_is_pasted_is(user):
     assert are_private() == [False, False]
     user.choose_model("number-game")
     user.click(user.window.sidebar.draw)
-    page = revealed(user, "numbers").page
+    page = revealed(user, "numbers").text_box
     user.qtbot.keyClicks(page, "16 ")
     user.wait(lambda: len(user.data) == 1)
     assert are_private() == [False]
@@ -106,7 +106,7 @@ def test_typing_into_a_file_of_the_users_leaves_it_private(user, tmp_path):
     (tmp_path / "mine.design").write_text("4 A+")
     user.window.open_paths([tmp_path / "mine.design"])
     user.wait(lambda: len(user.data) == 4)
-    page = revealed(user, "trials").page
+    page = revealed(user, "trials").text_box
     user.qtbot.keyClick(page, Key.Key_End)
     user.qtbot.keyClicks(page, "; 2 A-")
     user.wait(lambda: len(user.data) == 6)

@@ -37,7 +37,7 @@ def test_blocks_are_painted_hidden_and_found(user, tmp_path):
 def test_typed_utterances_are_segmented_a_boundary_at_a_time(user, qtbot):
     user.choose_model("segmentation")
     user.click(user.window.sidebar.draw)
-    page = revealed(user, "utterances").page
+    page = revealed(user, "utterances").text_box
     user.type(page, "a dog")
     qtbot.keyClicks(page, "the dog")
     user.key(Qt.Key.Key_Escape)

@@ -62,7 +62,7 @@ def test_the_page_lists_every_model_and_works_by_keyboard(user):
 def test_a_saved_project_is_listed_and_one_that_is_gone_is_dropped(user, tmp_path):
     path, page = tmp_path / "R&D, 2.cogsim", user.window.start_page
     user.press("Sweep")
-    user.answering_file_dialog(path, user.window.documents.save)
+    user.answering_file_dialog(path, user.window.project_file.save)
     user.wait(lambda: recent_projects() == [path])
     user.choose_model("coin")
     user.window.setWindowModified(False)

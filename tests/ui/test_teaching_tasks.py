@@ -27,7 +27,7 @@ def test_flips_are_clicked_in_and_undone(user):
     assert {"ML 0.667", "posterior mean 0.556"} <= set(legend(user))
     user.window.stimuli.history.undo()
     user.wait()
-    assert editor_of(user).page.toPlainText() == "H H" and "ML 1.000" in legend(user)
+    assert editor_of(user).text_box.toPlainText() == "H H" and "ML 1.000" in legend(user)
 
 
 def test_a_design_is_typed_and_a_slip_in_it_loses_nothing(user, qtbot):
@@ -37,7 +37,7 @@ def test_a_design_is_typed_and_a_slip_in_it_loses_nothing(user, qtbot):
     qtbot.keyClicks(user.window.focusWidget(), "mine: 3 A+ in X; test A")
     user.wait(lambda: len(user.data) == 4)
     assert user.snapshot.run.finished and legend(user) == ["mine", "test"]
-    qtbot.keyClicks(editor.page, "; 2 B")
+    qtbot.keyClicks(editor.text_box, "; 2 B")
     user.key(Qt.Key.Key_Escape)
     assert "needs + or -" in editor.problem.text() and len(user.data) == 4
     user.key(Qt.Key.Key_Left)
@@ -45,7 +45,7 @@ def test_a_design_is_typed_and_a_slip_in_it_loses_nothing(user, qtbot):
     user.choose_model("kalman")
     user.click(user.window.sidebar.offer)
     user.wait(lambda: len(user.data) == 4)
-    assert editor_of(user).page.toPlainText() == "mine: 3 A+ in X; test A"
+    assert editor_of(user).text_box.toPlainText() == "mine: 3 A+ in X; test A"
 
 
 def test_points_are_drawn_in_a_chosen_category(user):

@@ -23,10 +23,10 @@ def test_a_lecturer_presents_four_models_with_only_the_views(user):
     assert not any(each.isVisible() for each in (window.menuBar(), window.sidebar, window.notes, window.timeline))
 
     user.choose_model("coin")
-    assert "restarts" in bar.words.text()
+    assert "restarts" in bar.commentary_label.text()
     user.key(Key.Key_R, CTRL)
     user.key(Key.Key_PageDown)
-    assert "It came up" in bar.words.text()
+    assert "It came up" in bar.commentary_label.text()
     user.click(bar.panels["Parameters"])
     user.type(window.sidebar.form.fields["a"].edit, "20")
     assert user.snapshot.setup.params.a == 20
@@ -43,9 +43,9 @@ def test_a_lecturer_presents_four_models_with_only_the_views(user):
     splits = []
     for example in ("Order effect: front", "Order effect: end"):
         user.choose(bar.examples, example)
-        assert "in an order that stresses" in bar.words.text()
+        assert "in an order that stresses" in bar.commentary_label.text()
         user.key(Key.Key_Right, Qt.KeyboardModifier.ShiftModifier)
-        assert [pane.key for pane in window.panes.on_show] == ["matrix", "restaurant"]
+        assert [pane.key for pane in window.panes.visible_panes] == ["matrix", "restaurant"]
         run = Run(user.snapshot.setup)
         run.sweep()
         partition = run.summary()["partition"]
@@ -57,7 +57,7 @@ def test_a_lecturer_presents_four_models_with_only_the_views(user):
     assert len(splits) == 2 and splits[0] in "ab" and splits[1] in "cd"
 
     user.key(Key.Key_Escape)
-    assert not window.isFullScreen() and window.sidebar.isVisible() and len(window.panes.on_show) == 4
+    assert not window.isFullScreen() and window.sidebar.isVisible() and len(window.panes.visible_panes) == 4
     assert window.panes.panes[0].caption.font().pointSizeF() == usual
 
 
@@ -67,12 +67,12 @@ def test_a_student_draws_twelve_images_finds_their_parts_and_exports_two_columns
     parts[0, 0, :], parts[1, 2:, 0], parts[2, range(3, 8), range(3, 8)] = True, True, True
     user.choose_model("features")
     user.click(user.window.sidebar.draw)
-    editor = next(p.editors[p.key] for p in user.window.panes.on_show if p.key == editor_key("images"))
+    editor = next(p.editors[p.key] for p in user.window.panes.visible_panes if p.key == editor_key("images"))
     owned = [each for each in product((0, 1), repeat=3) if 0 < sum(each) < 3] * 2
     for index, own in enumerate(owned):
         if index:
             user.click(editor.buttons["New"])
-        frame = editor.paint_area.frame()
+        frame = editor.paint_area.image_rect()
         for stroke in (stroke for stroke, has in zip(strokes, own, strict=True) if has):
             ends = [frame.topLeft() + QPointF(x + 0.5, y + 0.5) * frame.width() / 8 for x, y in stroke]
             user.drag(editor.paint_area, *(end.toPoint() for end in ends))
@@ -81,7 +81,7 @@ def test_a_student_draws_twelve_images_finds_their_parts_and_exports_two_columns
 
     dialog, path = user.window.export_dialog, tmp_path / "parts.pdf"
     user.key(Key.Key_E, CTRL)
-    user.click(dialog.more)
+    user.click(dialog.add_panel_button)
     user.answering_file_dialog(path, lambda: user.click(dialog.save))
     user.wait(lambda: not dialog.isVisible())
     (page,) = PdfReader(path).pages

@@ -185,7 +185,7 @@ def test_closing_asks_before_losing_a_drawing(user):
 
 def test_clicking_an_image_turns_the_reconstructions_to_it(user):
     user.choose_model("features")
-    strip = user.window.panes.panes[0].editors[editor_key("images")].strip
+    strip = user.window.panes.panes[0].editors[editor_key("images")].thumbnails
     strip.scrollToBottom()
     user.click(strip.viewport(), strip.visualRect(strip.model().index(29)).center())
     assert "25–30 of 30" in user.window.panes.panes[2].figure.caption

@@ -144,7 +144,8 @@ class SummaryRowDetector:
 
         The result is 1 unless the row's numbers are, to their last digit, the mean, sum or standard deviation of those
         rows. If they are, it is the product over columns of (rounding error / standard deviation), which estimates how
-        often an ordinary item would come so close. A small value suggests a summary row.
+        often an ordinary item would come so close. Where some of the items have the very same value, their share is
+        used if it is larger. A small result suggests a summary row.
         """
         columns = [
             index
@@ -168,7 +169,9 @@ class SummaryRowDetector:
                 rounding = max(last_digit_value(self.cells[row, index]) / 2, 1e-12 * abs(value))
                 if not error <= rounding * 1.01:
                     break
-                probability *= min(0.99, rounding / spread) if spread else 1.0
+                if spread:
+                    share_with_this_value = float(np.mean(values == value))
+                    probability *= min(0.99, max(rounding / spread, share_with_this_value))
             else:
                 probabilities.append(probability)
         return min(probabilities)
