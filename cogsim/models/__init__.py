@@ -1,4 +1,7 @@
-"""The registry. A new model is one module, a line here, an example and a notes page."""
+"""The registry of models, which lists them by the question that each family answers.
+
+To add a model, declare it in a module of its own, list it in `BY_QUESTION`, and give it an example and a notes page.
+"""
 
 import copyreg
 
@@ -52,14 +55,17 @@ BY_QUESTION = {
     "What form does knowledge take?": (FORMS, INDUCTION, CATEGORY_HIERARCHY, MATRIX_GRAMMAR),
     "What do the priors expect?": (PARTITION_PRIOR, FEATURE_PRIOR),
 }
+# The question that each family of models answers, by the family's name.
 QUESTIONS = {family[0].family: question for question, family in BY_QUESTION.items()}
 REGISTRY = Registry(model for family in BY_QUESTION.values() for model in family)
 
 
 def find(name: str) -> Model:
+    """Return the model with this name, or raise an InputError if there is none."""
     if name not in REGISTRY:
         raise unknown_name_error("model", name, REGISTRY)
     return REGISTRY[name]
 
 
-copyreg.pickle(Model, lambda model: (find, (model.name,)))  # for a study's workers
+# A model is pickled as just its name, so that it can be sent to a study's worker processes, which look it up again.
+copyreg.pickle(Model, lambda model: (find, (model.name,)))

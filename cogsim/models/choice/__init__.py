@@ -1,1 +1,1 @@
-"""Choice between options, by their aspects."""
+"""Models of choice by elimination by aspects, in which the options' aspects are either given or inferred."""

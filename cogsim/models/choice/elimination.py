@@ -1,7 +1,11 @@
-"""Elimination by aspects (Tversky 1972), on plain arrays. `has` is options × aspects.
+"""The equations of elimination by aspects (Tversky 1972), on plain arrays.
 
-An aspect that some of the options left have, and some lack, is drawn in proportion to its weight, and those that
-lack it are dropped. Options that nothing tells apart are equally likely.
+To choose among some options, draw an aspect that some of them have and some lack, with probability in proportion to its
+weight. Drop the options that lack it, and repeat. If no aspect tells the remaining options apart, they are equally
+likely to be chosen.
+
+Throughout, `ownership` is options × aspects and says which option has which aspect, `weights` holds each aspect's
+weight, and `lapse` is the probability ε of choosing at random instead.
 """
 
 from collections.abc import Iterator
@@ -12,73 +16,128 @@ import numpy as np
 
 from cogsim import progress
 
-STARTS = 5
-WIDEST = 25.0  # log weight, beyond which an aspect is as good as absent or overwhelming
+STARTS = 5  # how many starting points the search for the maximum likelihood tries
+WIDEST = 25.0  # the bound on a log weight, in both directions; beyond it an aspect is as good as absent or decisive
 
 
-def pairwise(has: np.ndarray, weights: np.ndarray, lapse: np.ndarray | float) -> np.ndarray:
-    """P(row over column). All may have an axis of draws first."""
-    ahead = (has * weights[..., None, :]) @ np.swapaxes(1.0 - has, -1, -2)
-    both, lapse = ahead + np.swapaxes(ahead, -1, -2), np.asarray(lapse)[..., None, None]
-    return np.asarray((1 - lapse) * np.divide(ahead, both, out=np.full(both.shape, 0.5), where=both > 0) + lapse / 2)
+def pairwise(ownership: np.ndarray, weights: np.ndarray, lapse: np.ndarray | float) -> np.ndarray:
+    """Return the probability pᵢⱼ that option i is chosen over option j, by elimination by aspects.
+
+        pᵢⱼ = (1 − ε) aᵢⱼ / (aᵢⱼ + aⱼᵢ) + ε / 2,   aᵢⱼ = Σₖ wₖ zᵢₖ (1 − zⱼₖ)
+
+    Source: Tversky (1972). z is `ownership` (options × aspects), w is `weights` and ε is `lapse`. So aᵢⱼ is the total
+    weight of the aspects that i has and j lacks. If the two options have the same aspects, pᵢⱼ is 1/2. The arguments
+    may all have a first axis of draws, and then so does the result.
+    """
+    advantage = (ownership * weights[..., None, :]) @ np.swapaxes(1.0 - ownership, -1, -2)
+    total = advantage + np.swapaxes(advantage, -1, -2)
+    without_lapse = np.divide(advantage, total, out=np.full(total.shape, 0.5), where=total > 0)
+    lapse = np.asarray(lapse)[..., None, None]
+    return np.asarray((1 - lapse) * without_lapse + lapse / 2)
 
 
-def telling(has: np.ndarray, left: np.ndarray) -> np.ndarray:
-    return np.flatnonzero(has[left].any(0) & ~has[left].all(0))
+def telling(ownership: np.ndarray, remaining: np.ndarray) -> np.ndarray:
+    """Return the indices of the aspects that some of the remaining options have and some lack.
+
+    `ownership` is options × aspects, and `remaining` has a boolean for each option.
+    """
+    return np.flatnonzero(ownership[remaining].any(0) & ~ownership[remaining].all(0))
 
 
-def from_sets(has: np.ndarray, weights: np.ndarray, lapse: np.ndarray, sets: np.ndarray) -> np.ndarray:
-    """sets × options, averaged over the rows of `weights`. `sets` says which options each offers."""
+def from_sets(ownership: np.ndarray, weights: np.ndarray, lapse: np.ndarray, sets: np.ndarray) -> np.ndarray:
+    """Return the probability of choosing each option from each set, by elimination by aspects, as sets × options.
+
+        P(i | A) = Σₖ wₖ P(i | Aₖ) / Σₖ wₖ
+
+    Source: Tversky (1972). The sums are over the aspects that some options in the set A have and some lack, and Aₖ is
+    the options in A that have aspect k. `ownership` is options × aspects, and `sets` has a row of booleans for each
+    set, marking its options. The result is averaged over draws: `weights` is draws × aspects, and `lapse` has each
+    draw's probability of choosing at random.
+    """
 
     @cache
-    def among(key: bytes) -> np.ndarray:
+    def probabilities_among(remaining_as_bytes: bytes) -> np.ndarray:
+        """Return P(option | the remaining options), as draws × options. The mask is passed as bytes to be cached."""
         progress.report()
-        left = np.frombuffer(key, dtype=bool)
-        if not len(aspects := telling(has, left)):
-            return np.tile(left / left.sum(), (len(weights), 1))
-        total = sum(weights[:, [k]] * among((left & has[:, k]).tobytes()) for k in aspects)
+        remaining = np.frombuffer(remaining_as_bytes, dtype=bool)
+        aspects = telling(ownership, remaining)
+        if not len(aspects):
+            return np.tile(remaining / remaining.sum(), (len(weights), 1))
+        total = sum(weights[:, [k]] * probabilities_among((remaining & ownership[:, k]).tobytes()) for k in aspects)
         return np.asarray(total / weights[:, aspects].sum(1, keepdims=True))
 
-    slips = lapse[:, None]
-    return np.array([((1 - slips) * among(left.tobytes()) + slips * left / left.sum()).mean(0) for left in sets])
+    lapses = lapse[:, None]
+    by_set = []
+    for offered in sets:
+        by_draw = (1 - lapses) * probabilities_among(offered.tobytes()) + lapses * offered / offered.sum()
+        by_set.append(by_draw.mean(0))
+    return np.array(by_set)
 
 
 class Round(NamedTuple):
-    aspect: int
-    chance: float
-    left: np.ndarray  # after it
+    """One round of a simulated choice, in which an aspect is drawn and the options that lack it are dropped."""
+
+    aspect: int  # the aspect that was drawn
+    chance: float  # the probability that it had of being drawn
+    left: np.ndarray  # for each option, whether it remains after this round
 
 
-def play_out(has: np.ndarray, weights: np.ndarray, left: np.ndarray, rng: np.random.Generator) -> Iterator[Round]:
-    while len(aspects := telling(has, left)):
-        chances = weights[aspects] / weights[aspects].sum()
-        drawn = rng.choice(len(aspects), p=chances)
-        left = left & has[:, aspects[drawn]]
-        yield Round(int(aspects[drawn]), float(chances[drawn]), left)
+def play_out(
+    ownership: np.ndarray, weights: np.ndarray, offered: np.ndarray, rng: np.random.Generator
+) -> Iterator[Round]:
+    """Simulate one choice by elimination by aspects, yielding each round until no aspect tells the options left apart.
+
+    `ownership` is options × aspects, `weights` holds each aspect's weight, and `offered` marks the options on offer.
+    """
+    remaining = offered
+    while len(aspects := telling(ownership, remaining)):
+        probabilities = weights[aspects] / weights[aspects].sum()
+        drawn = rng.choice(len(aspects), p=probabilities)
+        remaining = remaining & ownership[:, aspects[drawn]]
+        yield Round(int(aspects[drawn]), float(probabilities[drawn]), remaining)
 
 
-def deviance(wins: np.ndarray, chances: np.ndarray) -> float:
-    """G², against a model with a free probability for each pair."""
-    seen = wins > 0
-    return float(2 * wins[seen] @ np.log(wins[seen] / ((wins + wins.T) * chances)[seen]))
+def deviance(wins: np.ndarray, probabilities: np.ndarray) -> float:
+    """Return G² = 2 Σ observed · log(observed / expected), the misfit compared with a free probability for each pair.
+
+    `wins[i, j]` is how often option i was chosen over option j, and `probabilities[i, j]` is the model's prediction.
+    """
+    expected = (wins + wins.T) * probabilities
+    is_observed = wins > 0
+    return float(2 * wins[is_observed] @ np.log(wins[is_observed] / expected[is_observed]))
 
 
-def likeliest(has: np.ndarray, wins: np.ndarray, lapse: float) -> np.ndarray:
-    """The maximum-likelihood weights, with the largest at 1."""
+def likeliest(ownership: np.ndarray, wins: np.ndarray, lapse: float) -> np.ndarray:
+    """Return the aspects' weights that make the paired choices most probable, scaled so that the largest is 1.
+
+    `ownership` is options × aspects, `wins[i, j]` is how often option i was chosen over option j, and `lapse` is the
+    probability of choosing at random. The log weights are optimised by L-BFGS-B, from several starting points.
+    """
     from scipy.optimize import minimize
 
-    winner, loser = np.nonzero((wins > 0) & (has[:, None] != has).any(2))
-    counts, ahead, either = wins[winner, loser], has[winner] & ~has[loser], has[winner] != has[loser]
-    tops = (1 - lapse) * ahead + lapse / 2 * either
+    options_differ = (ownership[:, None] != ownership).any(2)
+    winner, loser = np.nonzero((wins > 0) & options_differ)
+    counts = wins[winner, loser]
+    # These are pairs × aspects. A pair's choice probability is (favouring @ weights) / (differing @ weights).
+    differing = ownership[winner] != ownership[loser]
+    only_winner_has = ownership[winner] & ~ownership[loser]
+    favouring = (1 - lapse) * only_winner_has + lapse / 2 * differing
+    choice_count = max(counts.sum(), 1)
 
-    def loss(logs: np.ndarray) -> tuple[float, np.ndarray]:
+    def loss_and_gradient(log_weights: np.ndarray) -> tuple[float, np.ndarray]:
+        """Return the negative log likelihood per choice, and its gradient with respect to the log weights."""
         progress.report("Finding the likeliest weights")
-        top, bottom = tops @ np.exp(logs), either @ np.exp(logs)
-        slope = (counts / bottom @ either - counts / top @ tops) * np.exp(logs)
-        return counts @ np.log(bottom / top) / max(counts.sum(), 1), slope / max(counts.sum(), 1)
+        weights = np.exp(log_weights)
+        numerator = favouring @ weights
+        denominator = differing @ weights
+        gradient = (counts / denominator @ differing - counts / numerator @ favouring) * weights
+        return counts @ np.log(denominator / numerator) / choice_count, gradient / choice_count
 
-    starts = np.random.default_rng(0).normal(size=(STARTS, has.shape[1])) * (np.arange(STARTS) > 0)[:, None]
-    settings = {"bounds": [(-WIDEST, WIDEST)] * has.shape[1], "options": {"ftol": 1e-15, "gtol": 1e-10}}
-    fits = [minimize(loss, start, jac=True, method="L-BFGS-B", **settings) for start in starts]
-    logs = next(fit.x for fit in fits if fit.fun < min(each.fun for each in fits) + 1e-12)
-    return np.exp(logs - logs.max())
+    aspect_count = ownership.shape[1]
+    starts = np.random.default_rng(0).normal(size=(STARTS, aspect_count))
+    starts[0] *= 0  # the first search starts from equal weights
+    settings = {"bounds": [(-WIDEST, WIDEST)] * aspect_count, "options": {"ftol": 1e-15, "gtol": 1e-10}}
+    fits = [minimize(loss_and_gradient, start, jac=True, method="L-BFGS-B", **settings) for start in starts]
+    lowest_loss = min(fit.fun for fit in fits)
+    best = next(fit.x for fit in fits if fit.fun < lowest_loss + 1e-12)  # the first of any that tie
+    return np.exp(best - best.max())

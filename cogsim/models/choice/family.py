@@ -1,4 +1,4 @@
-"""What the declarations of the two models of choice share."""
+"""The views, further inputs and default arguments that the declarations of the two models of choice share."""
 
 from functools import partial
 

@@ -1,4 +1,15 @@
-"""Elimination by aspects, with latent aspects."""
+"""Elimination by aspects, with latent aspects.
+
+The model assumes that choices follow elimination by aspects, but that the aspects must be inferred from the choices.
+The matrix z of which option has which aspect has an Indian buffet process prior, and each weight wₖ is Gamma(1, 1).
+
+    P(i is chosen over j) = (1 − ε) aᵢⱼ / (aᵢⱼ + aⱼᵢ) + ε / 2,   aᵢⱼ = Σₖ wₖ zᵢₖ (1 − zⱼₖ)
+
+ε is the lapse rate. If a tree over the options is given, options that are close in it tend to share aspects.
+
+Sources: Görür, Jäkel & Rasmussen (2006) and, for the tree, Miller, Griffiths & Jordan (2008). The equation is in
+elimination_by_aspects.py. The inference is `LatentAspectsSampler` in samplers.py, and the views are in views.py.
+"""
 
 from cogsim.engine.protocol import ModelView, Need
 from cogsim.models.choice import views

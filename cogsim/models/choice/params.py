@@ -24,12 +24,16 @@ Episode = Annotated[
 
 
 class AspectParams(Params):
+    """The parameters of elimination by given aspects: the lapse rate, and which choice the views show."""
+
     lapse: Annotated[float, Field(ge=0, lt=1), Control("lapse", LAPSE, "ε", (0, 0.5), log=False)] = 0.0
     offer: Offer = "all"
     episode: Episode = 1
 
 
 class LatentAspectParams(Params):
+    """The parameters of the latent-aspects model: its prior, lapse rate and sampler, and the choice on show."""
+
     alpha: Annotated[
         Weight | Learn,
         Control(

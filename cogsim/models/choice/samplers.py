@@ -1,9 +1,13 @@
-"""Chains over the weights of given aspects, or over the aspects too (Görür, Jäkel & Rasmussen 2006)."""
+"""Markov chains for elimination by aspects, which sample the aspects' weights and, if need be, the aspects themselves.
+
+Aspects are treated as latent features that options own (Görür, Jäkel & Rasmussen 2006), so both chains extend the
+feature sampler in models/features/. Their compiled likelihood is in compiled/likelihoods/elimination_by_aspects.py.
+"""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import cache, cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 
@@ -19,27 +23,40 @@ from cogsim.errors import InputError, quoted_list, unknown_name_error
 from cogsim.models.base import decisions
 from cogsim.models.base.markov_chain import SamplerState
 from cogsim.models.base.partition_results import k_posterior
-from cogsim.models.choice import elimination
+from cogsim.models.choice.elimination import deviance, from_sets, likeliest, pairwise, telling
 from cogsim.models.choice.params import AspectParams, LatentAspectParams
 from cogsim.models.features.buffet import BuffetSampler, Mark
 from cogsim.models.features.draws import batches, best_of, ownership_results, some_of
 from cogsim.parts.hyperparameters import Hyperparameter, HyperparameterValues
 
 if TYPE_CHECKING:
+    from cogsim.compiled.likelihoods.elimination_by_aspects import Choices
+    from cogsim.compiled.priors.feature_priors import Sharing
     from cogsim.compiled.runtime.decision_record import DecisionRecord
+    from cogsim.compiled.samplers.feature_gibbs import Buffet
 
 MOST_ASPECTS = 500
-SET_DRAWS = 400
+SET_DRAWS = 400  # how many draws of latent aspects are averaged to predict the choice from a set
+
+ChoiceState: TypeAlias = SamplerState["Buffet"]
 
 
 class ChoiceSampler(BuffetSampler):
+    """What the two models of choice share: reading the paired choices, and predicting choices from the draws.
+
+    A draw holds 'ownership' (options × aspects), the aspects' 'weights', and the 'lapse' rate.
+    """
+
+    params: AspectParams | LatentAspectParams
     component_noun = "aspect"
     stages = ("", "weights", "recombining aspects", "hyperparameters", "weights", "weights")
 
-    def __init__(self, data: Table, inputs: Inputs, params: Any) -> None:
+    def __init__(self, data: Table, inputs: Inputs, params: AspectParams | LatentAspectParams) -> None:
         super().__init__(choices.as_choice_matrix(data), inputs, params)
-        self.noun, self.options, self.wins = "option", self.data.row_names, choices.wins_in(self.data)
-        self.revisions = 4 * len(self.options)
+        self.noun = "option"
+        self.options = self.data.row_names
+        self.wins = choices.wins_in(self.data)  # how often the row's option was chosen over the column's
+        self.revisions = 4 * len(self.options)  # further proposals to change a weight, in each sweep
         self.lapse = Hyperparameter("lapse", "ε", params.lapse, 0.02, "logit-normal", 1.0)
         self.declare((self.lapse,), {"weights": Mark({}, 0, np.inf)})
         self.sets, self.set_names = self._sets(inputs.get("test"))
@@ -47,115 +64,151 @@ class ChoiceSampler(BuffetSampler):
         self.offered = self._offered(params.offer)
 
     def _offered(self, offer: str) -> np.ndarray:
+        """Return a boolean for each option, saying whether it is in `offer`, which is 'all' or a list of names."""
         names = [choices.normalise_name(option) for option in self.options]
-        typed = [choices.normalise_name(name) for name in offer.split(";" if ";" in offer else ",")]
-        asked = names if offer.strip() == "all" else typed
-        if strangers := [name for name in asked if name not in names]:
-            raise InputError(str(unknown_name_error("option", strangers[0], self.options)), "offer")
+        if offer.strip() == "all":
+            return np.ones(len(names), dtype=bool)
+        separator = ";" if ";" in offer else ","
+        asked = [choices.normalise_name(name) for name in offer.split(separator)]
+        if unknown := [name for name in asked if name not in names]:
+            raise InputError(str(unknown_name_error("option", unknown[0], self.options)), "offer")
         return np.isin(names, asked)
 
     def _sets(self, test: Table | None) -> tuple[np.ndarray, tuple[str, ...]]:
+        """Return the sets of options to choose from, as booleans (sets × options), and the names of the sets."""
         if test is None:
             return np.empty((0, len(self.options)), dtype=bool), ()
         order = choices.columns_of(test, self.options)
         sets = np.array(choices.booleans_in(test)[:, order], order="C")
-        for row in np.flatnonzero(~sets.any(1))[:1]:
-            raise InputError(f"In {test.source}, row {test.row_names[row]} offers nothing. Put 1 under each option.")
+        empty_rows = np.flatnonzero(~sets.any(1))
+        if len(empty_rows):
+            name = test.row_names[empty_rows[0]]
+            raise InputError(f"In {test.source}, row {name} offers nothing. Put 1 under each option.")
         return sets, test.row_names
 
     def _counts(self, table: Table) -> np.ndarray:
-        order = choices.option_indices(
-            (table := choices.as_choice_matrix(table)).row_names, self.options, f"those of {table.source}"
-        )
-        return choices.wins_in(table)[np.ix_(order, order)]
+        """Return the counts in a further table of paired choices, with the options in the same order as the data's."""
+        pairs = choices.as_choice_matrix(table)
+        order = choices.option_indices(pairs.row_names, self.options, f"those of {pairs.source}")
+        return choices.wins_in(pairs)[np.ix_(order, order)]
 
-    def aspect_name(self, k: int) -> str:
-        return str(k + 1)
+    def aspect_name(self, aspect: int) -> str:
+        return str(aspect + 1)
 
-    def blank_likelihood(self, values: HyperparameterValues, capacity: int) -> Any:
+    def blank_likelihood(self, values: HyperparameterValues, capacity: int) -> "Choices":
         return compiled.likelihoods.elimination_by_aspects.Choices(
-            values.record_of([self.lapse]), np.array(self.wins, order="C"), np.zeros(capacity)
+            hyperparameters=values.record_of([self.lapse]),
+            wins=np.array(self.wins, order="C"),
+            weight=np.zeros(capacity),
         )
 
-    def marks_in(self, likelihood: Any) -> Arrays:
+    def marks_in(self, likelihood: "Choices") -> Arrays:
         return {"weights": likelihood.weight}
 
     def explain(self, record: "DecisionRecord") -> Decision:
+        """Explain the last decision. A proposal to change a weight is handled here, and the rest by the base class."""
         step = decisions.step_info(record)
-        k = step.feature
         if step.move != compiled.priors.ibp.MARKS:
             return super().explain(record)
-        if k < 0:
+        aspect = step.feature
+        if aspect < 0:
             return decisions.idle("Change a weight?", "There are no aspects.")
         old, new = record.weights[:2]
-        subject = f"Change the weight of aspect {self.aspect_name(k)} from {old:.3g} to {new:.3g}?"
-        decision = decisions.metropolis(record, subject, "change", features=(k,))
+        subject = f"Change the weight of aspect {self.aspect_name(aspect)} from {old:.3g} to {new:.3g}?"
+        decision = decisions.metropolis(record, subject, "change", features=(aspect,))
         return replace(decision, legend=f"{decision.legend} First all were rescaled, which changes no choice.")
 
     def chances(self, draws: Arrays) -> np.ndarray:
-        found = (
-            elimination.pairwise(batch["ownership"], batch["weights"], batch["lapse"]).sum(0)
+        """Return the probability that the row's option is chosen over the column's, averaged over the draws."""
+        sums = (
+            pairwise(batch["ownership"], batch["weights"], batch["lapse"]).sum(0)
             for batch in batches(draws, len(self.options), "Predicting the choices")
         )
-        return np.asarray(sum(found)) / len(draws["weights"])
+        return np.asarray(sum(sums)) / len(draws["weights"])
 
     def log_predictive(self, draws: Arrays, wins: np.ndarray) -> np.ndarray:
-        """Of each pair's counts: the binomial, averaged over the posterior. NaN where there are none."""
+        """Return the log probability of each pair's counts in `wins`: a binomial probability, averaged over the draws.
+
+        `wins[i, j]` is how often option i was chosen over option j. The result is NaN for a pair with no choices.
+        """
         from scipy.special import gammaln, xlogy
 
-        total = np.full(wins.shape, -np.inf)
+        log_sum = np.full(wins.shape, -np.inf)
         for batch in batches(draws, len(self.options), "Predicting the choices"):
-            logs = xlogy(wins, elimination.pairwise(batch["ownership"], batch["weights"], batch["lapse"]))
-            total = np.logaddexp(total, np.logaddexp.reduce(logs + logs.transpose(0, 2, 1)))
-        ways = gammaln(wins + wins.T + 1) - gammaln(wins + 1) - gammaln(wins.T + 1)
-        return np.where(wins + wins.T > 0, total + ways - np.log(len(draws["weights"])), np.nan)
+            log_wins = xlogy(wins, pairwise(batch["ownership"], batch["weights"], batch["lapse"]))
+            log_sum = np.logaddexp(log_sum, np.logaddexp.reduce(log_wins + log_wins.transpose(0, 2, 1)))
+        totals = wins + wins.T
+        log_binomial_coefficient = gammaln(totals + 1) - gammaln(wins + 1) - gammaln(wins.T + 1)
+        return np.where(totals > 0, log_sum + log_binomial_coefficient - np.log(len(draws["weights"])), np.nan)
 
     def posterior_predictive(
-        self, state: SamplerState, sample: Sample, rng: np.random.Generator
+        self, state: ChoiceState, sample: Sample, rng: np.random.Generator
     ) -> Iterator[np.ndarray]:
+        """Yield simulated tables of paired choices, in which each pair is offered as often as it was in the data."""
         totals = np.triu(self.wins + self.wins.T).astype(int)
         for draw in sample.random_draws(rng):
-            won = rng.binomial(totals, elimination.pairwise(draw["ownership"], draw["weights"], draw["lapse"]))
+            won = rng.binomial(totals, pairwise(draw["ownership"], draw["weights"], draw["lapse"]))
             yield won + (totals - won).T
 
     def from_sets(self, draws: Arrays, sets: np.ndarray) -> np.ndarray:
-        found = [
-            elimination.from_sets(draw["ownership"] > 0, draw["weights"][None], draw["lapse"][None], sets)
+        """Return the probability of choosing each option from each set, averaged over evenly spaced draws.
+
+        The result is sets × options, as is `sets`, which marks the options that each set offers.
+        """
+        by_draw = [
+            from_sets(draw["ownership"] > 0, draw["weights"][None], draw["lapse"][None], sets)
             for draw in some_of(draws, SET_DRAWS, "Predicting the choices")
         ]
-        return np.asarray(np.mean(found, axis=0))
+        return np.asarray(np.mean(by_draw, axis=0))
 
-    def summarise(self, state: SamplerState, sample: Sample) -> Mapping[str, Result]:
-        options, draws, wins = ("option", self.options), cache(sample.all_pooled), self.held_out
-        results = {"choice_probabilities": Result(lambda: self.chances(draws()), options, options)}
+    def summarise(self, state: ChoiceState, sample: Sample) -> Mapping[str, Result]:
+        option_axis = ("option", self.options)
+        draws = cache(sample.all_pooled)
+        results = {"choice_probabilities": Result(lambda: self.chances(draws()), option_axis, option_axis)}
         if len(self.sets):
-            sets = ("set", self.set_names)
-            results["predictions"] = Result(lambda: self.from_sets(draws(), self.sets), sets, options)
-        if wins is not None:
-            results["log_predictive"] = Result(lambda: self.log_predictive(draws(), wins), options, options)
+            set_axis = ("set", self.set_names)
+            results["predictions"] = Result(lambda: self.from_sets(draws(), self.sets), set_axis, option_axis)
+        if (held_out := self.held_out) is not None:
+            results["log_predictive"] = Result(lambda: self.log_predictive(draws(), held_out), option_axis, option_axis)
         return results | self.learnt_means(sample)
 
 
 class GivenAspects(ChoiceSampler):
-    manual_edit, events = "", ()
+    """Inference for elimination by aspects when the aspects are given, so that only their weights are unknown.
+
+    It finds the maximum-likelihood weights, and samples their posterior by Metropolis-Hastings.
+    """
+
+    params: AspectParams
+    manual_edit = ""
+    events = ()
     method = "The weights were fitted by maximum likelihood, and their posterior was sampled by Metropolis-Hastings."
 
     def __init__(self, data: Table, inputs: Inputs, params: AspectParams) -> None:
         super().__init__(data, inputs, params)
         table = choices.in_option_order(inputs.get("aspects", choices.unique_aspects(self.options)), self.options)
-        has, names = choices.booleans_in(table), np.array(table.column_names)
-        telling = elimination.telling(has, np.ones(len(has), dtype=bool))
-        if not 0 < len(telling) <= MOST_ASPECTS:
+        ownership = choices.booleans_in(table)
+        names = np.array(table.column_names)
+        kept = telling(ownership, np.ones(len(ownership), dtype=bool))
+        if not 0 < len(kept) <= MOST_ASPECTS:
             raise InputError(
                 f"{table.source} needs from 1 to {MOST_ASPECTS} aspects that some options have and some lack."
             )
-        if idle := np.delete(names, telling).tolist():
-            self.notes.append(f"Left out, since every option or none has it: {quoted_list(idle)}.")
+        if left_out := np.delete(names, kept).tolist():
+            self.notes.append(f"Left out, since every option or none has it: {quoted_list(left_out)}.")
         if "aspects" not in inputs:
             self.notes.append("No aspects were given, so each option has one of its own: this is Bradley-Terry-Luce.")
-        self.has, self.names, self.traces = has[:, telling], names[telling].tolist(), {"log_joint": "log joint"}
-        never = elimination.pairwise(self.has, np.ones(len(telling)), params.lapse) == 0
-        for winner, loser in np.argwhere(never & (self.wins > 0))[:1]:
+        self.has = ownership[:, kept]  # options × aspects
+        self.names: list[str] = names[kept].tolist()
+        self.traces = {"log_joint": "log joint"}
+        self._refuse_impossible_choices()
+
+    def _refuse_impossible_choices(self) -> None:
+        """Raise an InputError if the data hold a choice that has probability 0 whatever the weights are."""
+        is_impossible = pairwise(self.has, np.ones(len(self.names)), self.params.lapse) == 0
+        offending_pairs = np.argwhere(is_impossible & (self.wins > 0))
+        if len(offending_pairs):
+            winner, loser = offending_pairs[0]
             raise InputError(
                 f"'{self.options[winner]}' was chosen over '{self.options[loser]}', which has all its aspects. "
                 "Give it an aspect of its own, or raise lapse above 0.",
@@ -167,74 +220,94 @@ class GivenAspects(ChoiceSampler):
 
     @cached_property
     def likeliest(self) -> np.ndarray:
-        return elimination.likeliest(self.has, self.wins, self.params.lapse)
+        """The maximum-likelihood weights of the aspects, scaled so that the largest is 1."""
+        return likeliest(self.has, self.wins, self.params.lapse)
 
-    def aspect_name(self, k: int) -> str:
-        return str(self.names[k])
+    def aspect_name(self, aspect: int) -> str:
+        return str(self.names[aspect])
 
     def start(self, rng: np.random.Generator) -> Arrays:
-        """Scattered round the maximum likelihood."""
+        """Return a first latent state, whose weights are the maximum-likelihood ones with some random noise."""
         return self.opening(self.has, weights=(self.likeliest + 0.01) * rng.lognormal(0, 0.3, len(self.names)))
 
     def plan(self, learnt: int) -> tuple[int, ...]:
+        """Return how many decisions of each kind a sweep makes, with none of the kinds that would change the aspects.
+
+        `learnt` is the number of hyperparameters that are sampled.
+        """
+        # The second number is filled in by the compiled sampler, which proposes one change of weight for each aspect.
         return 0, 0, 0, learnt, self.revisions, 0
 
-    def describe_next_decision(self, state: SamplerState) -> str:
+    def describe_next_decision(self, state: ChoiceState) -> str:
         return f"weight move {state.compiled.cursor.at[0] + 1} of {len(self.names) + self.revisions}"
 
     def from_sets(self, draws: Arrays, sets: np.ndarray) -> np.ndarray:
+        # Every draw has the same aspects, so the draws can be computed together, and more of them can be afforded.
         weights, lapse = (evenly_spaced(draws[name], 10 * SET_DRAWS) for name in ("weights", "lapse"))
-        return elimination.from_sets(self.has, weights, lapse, sets)
+        return from_sets(self.has, weights, lapse, sets)
 
-    def summarise(self, state: SamplerState, sample: Sample) -> Mapping[str, Result]:
-        aspects, options = ("aspect", self.names), ("option", self.options)
-        fitted = cache(lambda: elimination.pairwise(self.has, self.likeliest, self.params.lapse))
+    def summarise(self, state: ChoiceState, sample: Sample) -> Mapping[str, Result]:
+        aspect_axis = ("aspect", self.names)
+        option_axis = ("option", self.options)
+        fitted = cache(lambda: pairwise(self.has, self.likeliest, self.params.lapse))
         return {
             **super().summarise(state, sample),
-            "weights": Result(self.likeliest.copy, aspects),
-            "weight_shares": Result(lambda: shares(sample.pooled("weights")).mean(0), aspects),
-            "fitted_probabilities": Result(fitted, options, options),
-            "deviance": Result(lambda: elimination.deviance(self.wins, fitted())),
+            "weights": Result(self.likeliest.copy, aspect_axis),
+            "weight_shares": Result(lambda: shares(sample.pooled("weights")).mean(0), aspect_axis),
+            "fitted_probabilities": Result(fitted, option_axis, option_axis),
+            "deviance": Result(lambda: deviance(self.wins, fitted())),
         }
 
 
 class LatentAspects(ChoiceSampler):
+    """Inference for elimination by aspects when the aspects are unknown. It samples both them and their weights.
+
+    The prior on the aspects is the Indian buffet process (Görür, Jäkel & Rasmussen 2006). If a tree over the options
+    is given, options that are close in the tree tend to share aspects (Miller, Griffiths & Jordan 2008).
+    """
+
     def __init__(self, data: Table, inputs: Inputs, params: LatentAspectParams) -> None:
         super().__init__(data, inputs, params)
-        self.tree = (
-            trees.parents_and_lengths(choices.in_option_order(inputs["tree"], self.options))
-            if "tree" in inputs
-            else None
-        )
+        # If there is a tree, this holds each node's parent and the length of the edge up to that parent.
+        self.tree: tuple[np.ndarray, np.ndarray] | None = None
+        if "tree" in inputs:
+            self.tree = trees.parents_and_lengths(choices.in_option_order(inputs["tree"], self.options))
 
-    def sharing(self, core: Arrays) -> "compiled.priors.feature_priors.Sharing":
-        return (
-            compiled.priors.feature_priors.on_tree(len(self.options), *self.tree)
-            if self.tree
-            else super().sharing(core)
-        )
+    def sharing(self, latent_state: Arrays) -> "Sharing":
+        """Return the compiled prior on which options have which aspects: the tree's, if any, or else the plain IBP."""
+        if self.tree:
+            return compiled.priors.feature_priors.on_tree(len(self.options), *self.tree)
+        return super().sharing(latent_state)
 
     def cell_legend(self, others: str) -> str:
+        """Tell the user what the prior and the fit mean, in a decision about whether an option has an aspect.
+
+        `others` is a phrase that counts the other options that have the aspect.
+        """
         prior = f"from its {others}, the nearest in the tree most" if self.tree else f"{others} ÷ {len(self.options)}"
         return f"Prior: {prior}. Fit: of all the choices that it is in."
 
     def start(self, rng: np.random.Generator) -> Arrays:
-        """From one aspect each. From a draw of the prior most chains lose every aspect, and are slow to regain any."""
-        own = np.eye(len(self.options))
-        odds = (self.wins.sum(1) + 1) / (self.wins.sum(0) + 1)
-        return self.opening(own, weights=odds / odds.mean() * rng.lognormal(0, 0.3, len(own)))
+        """Return a first latent state in which each option has one aspect of its own, weighted by its odds of winning.
 
-    def summarise(self, state: SamplerState, sample: Sample) -> Mapping[str, Result]:
-        draws, results = cache(sample.all_pooled), super().summarise(state, sample)
+        A draw from the prior would be a poor start: most chains then lose every aspect, and are slow to regain any.
+        """
+        ownership = np.eye(len(self.options))
+        odds = (self.wins.sum(1) + 1) / (self.wins.sum(0) + 1)
+        return self.opening(ownership, weights=odds / odds.mean() * rng.lognormal(0, 0.3, len(ownership)))
+
+    def summarise(self, state: ChoiceState, sample: Sample) -> Mapping[str, Result]:
+        draws = cache(sample.all_pooled)
         best = cache(lambda: best_of(draws(), self.marks))
         return {
-            **results,
+            **super().summarise(state, sample),
             **k_posterior(sample, self.counted),
             **ownership_results(draws, best, ("option", self.options), self.component_noun),
             "weights": Result(lambda: best()["weights"] / best()["weights"].max(initial=0), ("aspect", 1)),
-            "deviance": Result(lambda: elimination.deviance(self.wins, self.chances(draws()))),
+            "deviance": Result(lambda: deviance(self.wins, self.chances(draws()))),
         }
 
 
 def shares(weights: np.ndarray) -> np.ndarray:
+    """Return each aspect's share of the total weight. The aspects lie along the last axis."""
     return np.asarray(weights / weights.sum(-1, keepdims=True))

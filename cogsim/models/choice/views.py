@@ -1,4 +1,4 @@
-"""Views of choices, and of the aspects behind them."""
+"""Figures for the models of choice: the predicted choices, and the aspects that explain them."""
 
 import numpy as np
 
@@ -8,136 +8,182 @@ from cogsim.engine.summary import cached_on_summary
 from cogsim.figures import Axis, Bars, Figure, Line, Mark, Matrix, Points, Shapes, Text
 from cogsim.figures.marks import boxes
 from cogsim.figures.short_names import shortened_distinctly
-from cogsim.models.choice import elimination
-from cogsim.models.choice.samplers import ChoiceSampler, shares
+from cogsim.models.choice.elimination import Round, deviance, play_out
+from cogsim.models.choice.samplers import ChoiceSampler, ChoiceState, LatentAspects, shares
 from cogsim.models.drawing.shared_views import box_outlines, line_segments, named_axis, reference_line, summary_caption
 from cogsim.models.features.draws import in_use
 from cogsim.parts.feature_likelihoods import alone
 
+NORMAL_QUANTILE = 1.959964  # 95% of a normal distribution lies within this many standard deviations of its mean
 
-def as_draws(scene: Scene) -> Arrays:
-    """The posterior's, or until there is one the current sample."""
+
+def as_draws(scene: Scene[ChoiceSampler, ChoiceState]) -> Arrays:
+    """Return the draws from the posterior or, if none has been kept yet, the current state as the only draw."""
     if scene.summary:
         return scene.summary.sample.all_pooled()
     return alone(scene.algorithm.current(scene.state))
 
 
-def predicted(scene: Scene) -> np.ndarray:
-    found = scene.summary["choice_probabilities"] if scene.summary else scene.algorithm.chances(as_draws(scene))
-    return np.asarray(found)
+def predicted(scene: Scene[ChoiceSampler, ChoiceState]) -> np.ndarray:
+    """Return the probability that the row's option is chosen over the column's, averaged over the posterior.
+
+    If no draw has been kept yet, the probabilities are those of the current state.
+    """
+    if scene.summary:
+        return np.asarray(scene.summary["choice_probabilities"])
+    return scene.algorithm.chances(as_draws(scene))
 
 
 def wilson_interval(share: np.ndarray, trials: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """At 95%. Unlike share ± 1.96 standard errors, it has a width at 0 and 1, and stays between them."""
-    extra = 1.959964**2
-    centre, reach = trials * share + extra / 2, np.sqrt(extra * (trials * share * (1 - share) + extra / 4))
-    return (centre - reach) / (trials + extra), (centre + reach) / (trials + extra)
+    """Return the lower and upper ends of Wilson's 95% interval for a proportion, `share`, observed over `trials`.
+
+    Unlike the proportion ± 1.96 standard errors, it stays between 0 and 1, and has some width even at 0 and 1.
+    """
+    z_squared = NORMAL_QUANTILE**2
+    centre = trials * share + z_squared / 2
+    half_width = np.sqrt(z_squared * (trials * share * (1 - share) + z_squared / 4))
+    return (centre - half_width) / (trials + z_squared), (centre + half_width) / (trials + z_squared)
 
 
-def fit(scene: Scene) -> Figure:
-    """Each pair once, turned so that the likelier option comes first."""
-    model: ChoiceSampler = scene.algorithm
-    chances, trials = predicted(scene), model.wins + model.wins.T
+def fit(scene: Scene[ChoiceSampler, ChoiceState]) -> Figure:
+    """Plot the observed against the predicted share of choices, with one point for each pair of options.
+
+    The share is that of the option that was chosen more often, and it has a 95% interval.
+    """
+    wins = scene.algorithm.wins
+    options = scene.algorithm.options
+    probabilities = predicted(scene)
+    trials = wins + wins.T
     first, second = np.nonzero(np.triu(trials))
-    first, second = np.where(model.wins[first, second] >= model.wins[second, first], [first, second], [second, first])
-    seen, ours = model.wins[first, second] / trials[first, second], chances[first, second]
-    lower, upper = wilson_interval(seen, trials[first, second])
-    pairs = zip(first, second, seen, strict=True)
-    about = [f"{model.options[a]} over {model.options[b]}: observed share {share:.4g}" for a, b, share in pairs]
+    winner, loser = np.where(wins[first, second] >= wins[second, first], [first, second], [second, first])
+    observed = wins[winner, loser] / trials[winner, loser]
+    expected = probabilities[winner, loser]
+    lower, upper = wilson_interval(observed, trials[winner, loser])
+    pairs = zip(winner, loser, observed, strict=True)
+    hover_texts = [f"{options[a]} over {options[b]}: observed share {share:.4g}" for a, b, share in pairs]
+    label = "a pair, with its 95% interval"
     marks: list[Mark] = [
         reference_line((0, 1), (0, 1), label="a perfect fit"),
-        Line(*line_segments(ours, lower, ours, upper), tone="faint"),
-        Points(ours, seen, None, first, 5.5, hover_texts=about, tone="accent", label="a pair, with its 95% interval"),
-        Points(ours, seen, None, second, 5.5, tone="accent"),  # so that selecting either option rings the pair
+        Line(*line_segments(expected, lower, expected, upper), tone="faint"),
+        Points(expected, observed, items=winner, size=5.5, hover_texts=hover_texts, tone="accent", label=label),
+        # The points are drawn again for the losers, so that selecting either option puts a ring round the pair.
+        Points(expected, observed, items=loser, size=5.5, tone="accent"),
     ]
     with np.errstate(divide="ignore"):
-        caption = f"{summary_caption(scene)}; G² {elimination.deviance(model.wins, chances):.1f}"
-    limits = (np.r_[ours, lower].min(initial=0.48) - 0.03, 1.03)
-    x, y = Axis("predicted share", limits), Axis("observed share", limits)
-    return Figure("Observed against predicted", x, y, marks, caption, names=model.options)
+        caption = f"{summary_caption(scene)}; G² {deviance(wins, probabilities):.1f}"
+    limits = (np.r_[expected, lower].min(initial=0.48) - 0.03, 1.03)
+    x_axis = Axis("predicted share", limits)
+    y_axis = Axis("observed share", limits)
+    return Figure("Observed against predicted", x_axis, y_axis, marks, caption, names=options)
 
 
-def table(scene: Scene) -> Figure:
+def table(scene: Scene[ChoiceSampler, ChoiceState]) -> Figure:
+    """Draw a heat map of the predicted probability that the row's option is chosen over the column's."""
     options = scene.algorithm.options
-    x, y = named_axis("option passed over", options), named_axis("option chosen", options, downward=True)
+    x_axis = named_axis("option passed over", options)
+    y_axis = named_axis("option chosen", options, downward=True)
     marks = [Matrix(predicted(scene), "signed", label="probability")]
-    return Figure("Choice probabilities", x, y, marks, summary_caption(scene))
+    return Figure("Choice probabilities", x_axis, y_axis, marks, summary_caption(scene))
 
 
-def aspects(scene: Scene) -> Figure:
-    """Who has each aspect, under a bar for its weight."""
-    model: ChoiceSampler = scene.algorithm
+def aspects(scene: Scene[ChoiceSampler, ChoiceState]) -> Figure:
+    """Draw a grid of which options have which aspects in the current state, with a bar above for each one's weight."""
+    model = scene.algorithm
     ids, draw = in_use(model.current(scene.state), model.marks)
-    z, at, room = draw["ownership"] > 0, np.arange(len(ids)), 0.2 * len(model.options) + 0.6
+    ownership = draw["ownership"] > 0
+    columns = np.arange(len(ids))
+    room_for_bars = 0.2 * len(model.options) + 0.6
     weights = shares(draw["weights"])
-    tops = -0.6 - 0.6 * room * weights / weights.max(initial=0)
-    names = [
-        "own" if name in model.options and alone and not name.isdigit() else name
-        for name, alone in zip(map(model.aspect_name, ids), z.sum(0) == 1, strict=True)
-    ]
-    here = np.flatnonzero(np.isin(ids, scene.decision.features if scene.decision else ()))
+    tops = -0.6 - 0.6 * room_for_bars * weights / weights.max(initial=0)  # the y axis points down
+    names = []
+    for aspect, owners in zip(ids, ownership.sum(0), strict=True):
+        name = model.aspect_name(aspect)
+        is_an_options_own = owners == 1 and name in model.options and not name.isdigit()
+        names.append("own" if is_an_options_own else name)
+    focused = np.flatnonzero(np.isin(ids, scene.decision.features if scene.decision else ()))
     marks: list[Mark] = [
-        Matrix(np.zeros(z.shape), hover_values=z),
-        Matrix(np.where(z, ids, np.nan), "ids"),
-        *(Shapes(boxes(x - 0.35, -0.6, x + 0.35, tops[x]), edge=False, tone=int(ids[x])) for x in at),
-        Text(at, tops, [f"{100 * share:.0f}" for share in weights], "above", (1, room)),
-        Line(*box_outlines(here - 0.5, -0.5, here + 0.5, len(z) - 0.5), width=2, tone="focus"),
+        Matrix(np.zeros(ownership.shape), hover_values=ownership),
+        Matrix(np.where(ownership, ids, np.nan), "ids"),
+        *(Shapes(boxes(x - 0.35, -0.6, x + 0.35, tops[x]), edge=False, tone=int(ids[x])) for x in columns),
+        Text(columns, tops, [f"{100 * share:.0f}" for share in weights], "above", (1, room_for_bars)),
+        Line(*box_outlines(focused - 0.5, -0.5, focused + 0.5, len(ownership) - 0.5), width=2, tone="focus"),
     ]
-    x = named_axis("aspect, and its % of the weight" if len(ids) else "no aspects", names)
-    y = named_axis("option", model.options, downward=True, before=room + 0.3)
-    return Figure("Aspects and weights", x, y, marks, scene.caption)
+    x_axis = named_axis("aspect, and its % of the weight" if len(ids) else "no aspects", names)
+    y_axis = named_axis("option", model.options, downward=True, before=room_for_bars + 0.3)
+    return Figure("Aspects and weights", x_axis, y_axis, marks, scene.caption)
 
 
-def episode(scene: Scene) -> Figure:
-    model: ChoiceSampler = scene.algorithm
-    draw, rng = model.current(scene.state), np.random.default_rng(model.params.episode)
-    rounds = list(elimination.play_out(draw["ownership"] > 0, draw["weights"], model.offered, rng))
-    rows, lefts = np.flatnonzero(model.offered), [model.offered, *(each.left for each in rounds)]
+def episode(scene: Scene[ChoiceSampler, ChoiceState]) -> Figure:
+    """Draw one simulated choice among the options on offer, showing each aspect drawn and the options that it drops.
+
+    The simulation uses the current state's aspects and weights, and its seed is the parameter `episode`.
+    """
+    model = scene.algorithm
+    draw = model.current(scene.state)
+    rng = np.random.default_rng(model.params.episode)
+    rounds = list(play_out(draw["ownership"] > 0, draw["weights"], model.offered, rng))
+    rows = np.flatnonzero(model.offered)
+    remaining = [model.offered[rows], *(each.left[rows] for each in rounds)]  # at first, and after each round
     marks: list[Mark] = []
-    for step, left in enumerate(lefts):
-        kept, dropped = np.flatnonzero(left[rows]), np.flatnonzero((lefts[max(step - 1, 0)] & ~left)[rows])
-        alive, tone = np.r_[kept, dropped], rounds[step - 1].aspect if step else None
-        marks.insert(0, Line(*line_segments(max(step - 1, 0), alive, step, alive), tone="faint", width=2))
-        marks.append(Points(np.full(len(kept), step), kept, size=8, tone="muted" if tone is None else tone))
+    for step, remains in enumerate(remaining):
+        previous = max(step - 1, 0)
+        kept = np.flatnonzero(remains)
+        dropped = np.flatnonzero(remaining[previous] & ~remains)
+        entered = np.r_[kept, dropped]
+        marks.insert(0, Line(*line_segments(previous, entered, step, entered), tone="faint", width=2))
+        marks.append(Points(np.full(len(kept), step), kept, size=8, tone=rounds[previous].aspect if step else "muted"))
         marks.append(Text(np.full(len(dropped), step), dropped, ["×"] * len(dropped), tone="muted"))
-    last = np.flatnonzero(lefts[-1][rows])
-    chosen, how = rng.choice(last, 1), "chosen by lot" if len(last) > 1 else "chosen"
-    marks.append(Points(np.array([len(rounds)]), chosen, size=15, hollow=True, tone="focus", label=how))
-    aspects = shortened_distinctly([model.aspect_name(each.aspect) for each in rounds], 11)
-    named = zip(aspects, [each.chance for each in rounds], strict=True)
-    names = [f"{'aspect ' * name.isdigit()}{name} ({chance:.0%})" for name, chance in named]
-    x_axis = named_axis("aspect drawn, and its chance", ["on offer", *names])
+    survivors = np.flatnonzero(remaining[-1])
+    chosen = rng.choice(survivors, 1)
+    label = "chosen by lot" if len(survivors) > 1 else "chosen"
+    marks.append(Points(np.array([len(rounds)]), chosen, size=15, hollow=True, tone="focus", label=label))
+    x_axis = named_axis("aspect drawn, and its chance", ["on offer", *round_labels(model, rounds)])
     y_axis = named_axis("option", [model.options[row] for row in rows], downward=True)
     return Figure("One choice", x_axis, y_axis, marks, f"{scene.caption}; × is dropped")
 
 
-def from_the_offer(scene: Scene) -> Figure:
-    model: ChoiceSampler = scene.algorithm
+def round_labels(model: ChoiceSampler, rounds: list[Round]) -> list[str]:
+    """Label each round of a simulated choice with the aspect drawn and its probability, as in 'aspect 3 (40%)'."""
+    names = shortened_distinctly([model.aspect_name(each.aspect) for each in rounds], 11)
+    labels = []
+    for name, each in zip(names, rounds, strict=True):
+        prefix = "aspect " if name.isdigit() else ""
+        labels.append(f"{prefix}{name} ({each.chance:.0%})")
+    return labels
+
+
+def from_the_offer(scene: Scene[ChoiceSampler, ChoiceState]) -> Figure:
+    """Draw a bar for each option's probability of being chosen from the set that the parameter `offer` names."""
+    model = scene.algorithm
     rows = np.flatnonzero(model.offered)
-    chances = cached_on_summary(scene.summary, "offer", lambda: model.from_sets(as_draws(scene), model.offered[None]))[
-        0, rows
-    ]
-    x, y = named_axis("option", [model.options[row] for row in rows]), Axis("probability", (0, 1.08 * chances.max()))
-    return Figure(
-        "Choice from the offer", x, y, [Bars(np.arange(len(rows)), chances, tone="accent")], summary_caption(scene)
-    )
+    by_set = cached_on_summary(scene.summary, "offer", lambda: model.from_sets(as_draws(scene), model.offered[None]))
+    probabilities = by_set[0, rows]
+    x_axis = named_axis("option", [model.options[row] for row in rows])
+    y_axis = Axis("probability", (0, 1.08 * probabilities.max()))
+    marks = [Bars(np.arange(len(rows)), probabilities, tone="accent")]
+    return Figure("Choice from the offer", x_axis, y_axis, marks, summary_caption(scene))
 
 
-def tree(scene: Scene) -> Figure:
-    (parents, lengths), options = scene.algorithm.tree, scene.algorithm.options
-    depths, paths = np.zeros(len(parents) + 1), [list[int]()] * (len(parents) + 1)
-    for node in reversed(range(len(parents))):
-        depths[node], paths[node] = depths[parents[node]] + lengths[node], [*paths[parents[node]], node]
-    order = sorted(range(len(options)), key=paths.__getitem__)
-    places = [
-        np.mean([at for at, leaf in enumerate(order) if node in (*paths[leaf], len(parents))])
-        for node in range(len(depths))
+def tree(scene: Scene[LatentAspects, ChoiceState]) -> Figure:
+    """Draw the tree over the options that the user gave, as a dendrogram with its leaves on the left."""
+    assert scene.algorithm.tree is not None
+    parents, lengths = scene.algorithm.tree
+    options = scene.algorithm.options
+    root = len(parents)
+    depths = np.zeros(root + 1)
+    paths: list[list[int]] = [[] for _ in depths]  # for each node, the nodes from below the root down to it
+    for node in reversed(range(root)):  # parents come after their children
+        depths[node] = depths[parents[node]] + lengths[node]
+        paths[node] = [*paths[parents[node]], node]
+    leaves = sorted(range(len(options)), key=paths.__getitem__)
+    mean_row_of_leaves = [
+        np.mean([row for row, leaf in enumerate(leaves) if node == root or node in paths[leaf]])
+        for node in range(root + 1)
     ]
-    x, y = 1 - depths, np.array(places)
-    stems, branches = (
-        line_segments(x[parents], y[parents], x[parents], y[:-1]),
-        line_segments(x[parents], y[:-1], x[:-1], y[:-1]),
-    )
-    names = named_axis("option", [options[leaf] for leaf in order], downward=True)
-    marks = [Line(*stems, 1.5), Line(*branches, 1.5)]
-    return Figure("Tree", Axis("distance from the leaves", (0, 1.04)), names, marks, "As given")
+    x = 1 - depths
+    y = np.array(mean_row_of_leaves)
+    vertical = line_segments(x[parents], y[parents], x[parents], y[:-1])
+    horizontal = line_segments(x[parents], y[:-1], x[:-1], y[:-1])
+    x_axis = Axis("distance from the leaves", (0, 1.04))
+    y_axis = named_axis("option", [options[leaf] for leaf in leaves], downward=True)
+    return Figure("Tree", x_axis, y_axis, [Line(*vertical, 1.5), Line(*horizontal, 1.5)], "As given")

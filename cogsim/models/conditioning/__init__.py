@@ -1,1 +1,1 @@
-"""Classical conditioning: what is expected on each trial, before its outcome."""
+"""Models of classical conditioning, which predict each trial's outcome from its cues and from the earlier trials."""

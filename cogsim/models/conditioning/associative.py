@@ -1,4 +1,12 @@
-"""Learners of one weight a cue. The expected outcome is w · x, and w moves by gain × error."""
+"""The Rescorla-Wagner model and the Kalman filter, which both learn one associative weight for each cue.
+
+With cues x, weights w and outcome y, both expect the outcome w · x, and then learn from the prediction error:
+
+    w ← w + gain · (y − w · x)
+
+They differ only in the gain. `rescorla_wagner_update` is this equation, `RescorlaWagner.gains` and `kalman_gain` are
+the two gains, and `kalman_covariance_update` is the rest of the Kalman filter.
+"""
 
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
@@ -17,44 +25,96 @@ from cogsim.errors import InputError
 from cogsim.models.base.one_pass import OnePassState, StatelessOnePass
 from cogsim.models.conditioning.params import DeltaParams, KalmanParams
 
-RUNAWAY = 10  # a prediction so many times the largest outcome
+RUNAWAY = 10  # learning has diverged if a prediction is more than this many times the largest outcome
+MAX_MAGNITUDE = 1e150  # a weight, gain or standard deviation that reaches this is taken to have overflowed
+
+
+def rescorla_wagner_update(weights: np.ndarray, gain: np.ndarray, x: np.ndarray, y: float) -> np.ndarray:
+    """Return the weights after one trial, by the delta rule:  w + gain · (y − w · x).
+
+    Source: Rescorla & Wagner (1972). `x` holds each cue's strength and `y` is the outcome. In their model the gain is
+    η x, where η is the learning rate. The Kalman filter updates its mean by the same rule, with the Kalman gain.
+    """
+    prediction_error = y - weights @ x
+    return weights + gain * prediction_error
+
+
+def kalman_gain(covariance: np.ndarray, x: np.ndarray, noise_variance: float) -> np.ndarray:
+    """Return the Kalman gain  k = Σx / (xᵀΣx + r),  which is each cue's learning rate on this trial.
+
+    Source: Dayan & Kakade (2001). Σ is the `covariance` of the weights, `x` holds each cue's strength, and r is the
+    `noise_variance` of the outcome.
+    """
+    return covariance @ x / (x @ covariance @ x + noise_variance)
+
+
+def kalman_covariance_update(
+    covariance: np.ndarray, gain: np.ndarray, x: np.ndarray, noise_variance: float
+) -> np.ndarray:
+    """Return the covariance of the weights after an outcome has been seen:  Σ − k xᵀΣ,  where k is the Kalman gain.
+
+    It is computed in Joseph's form, (I − k xᵀ) Σ (I − k xᵀ)ᵀ + r k kᵀ, which rounding cannot make indefinite. `x` holds
+    each cue's strength, and r is the `noise_variance` of the outcome.
+    """
+    shrinkage = np.eye(len(x)) - np.outer(gain, x)
+    return shrinkage @ covariance @ shrinkage.T + noise_variance * np.outer(gain, gain)
 
 
 class Associative(StatelessOnePass):
-    reported: tuple[str, ...] = ("weights",)
+    """A learner that moves each cue's weight by a gain times the prediction error. A subclass supplies the gains.
+
+    Its data are one group's trials, with a column for each cue and a last column for the outcome, which is NaN on a
+    test trial. Learning is deterministic, so the weights for all the trials are computed at once.
+    """
+
+    reported: tuple[str, ...] = ("weights",)  # which of the `time_courses` are among the model's results
     method = "The weights were updated after each trial, from zero."
-    gain_is: str
-    culprit: str  # the parameter to blame if the weights explode
+    gain_is: str  # a sentence that tells the user how the gain is computed
+    culprit: str  # the parameter that the user is told to lower if the weights overflow
 
     def __init__(self, data: Table, params: Params) -> None:
         super().__init__(data, {}, params)
-        self.x, self.y = data.values[:, :-1], data.values[:, -1]
+        self.x = data.values[:, :-1]  # trials × cues
+        self.y = data.values[:, -1]  # each trial's outcome
 
     @abstractmethod
     def gains(self) -> Arrays:
-        """'gains' on each trial, and any other course. None depends on what the outcomes were."""
+        """Return each cue's gain on each trial, under the key 'gains', with any other time course that the model has.
+
+        These can be computed before the weights, because they do not depend on the values of the outcomes.
+        """
 
     @cached_property
     def courses(self) -> Arrays:
-        """'weights' has a row for before the first trial, and one for after each."""
+        """The time course of learning: the arrays that `gains` returns, and the 'weights'. Each has a column per cue.
+
+        'weights' has one row for before the first trial, and then one for after each trial.
+        """
         weights = np.zeros((len(self.x) + 1, self.x.shape[1]))
         with np.errstate(all="ignore"):
             courses = self.gains() | {"weights": weights}
             for trial, (x, y, gain) in enumerate(zip(self.x, self.y, courses["gains"], strict=True)):
-                weights[trial + 1] = weights[trial] + (0.0 if np.isnan(y) else gain * (y - weights[trial] @ x))
-        if not all((np.abs(course) < 1e150).all() for course in courses.values()):
+                if np.isnan(y):  # a test trial teaches nothing
+                    weights[trial + 1] = weights[trial]
+                else:
+                    weights[trial + 1] = rescorla_wagner_update(weights[trial], gain, x, y)
+        if not all((np.abs(course) < MAX_MAGNITUDE).all() for course in courses.values()):
             raise InputError(f"The weights grow without bound. Lower {self.culprit}, or scale the cues.", self.culprit)
         return courses
 
     def expectations(self, state: OnePassState) -> np.ndarray:
+        """Return w · x for each trial so far, using the weights as they were before that trial's outcome."""
         return np.asarray((self.courses["weights"][: state.seen] * self.x[: state.seen]).sum(1))
 
     def traces_for_rows(self, first: int, last: int) -> Arrays:
         return {}
 
     def explain(self, row: int) -> Decision:
-        (before, after), gain, y = self.courses["weights"][row : row + 2], self.courses["gains"][row], self.y[row]
-        expected, cues = before @ self.x[row], np.flatnonzero((self.x[row] != 0) | (gain != 0))
+        before, after = self.courses["weights"][row : row + 2]
+        gain = self.courses["gains"][row]
+        y = self.y[row]
+        expected = before @ self.x[row]
+        cues = np.flatnonzero((self.x[row] != 0) | (gain != 0))
         result = "A test teaches nothing." if np.isnan(y) else f"It was {y:g}, so the error was {y - expected:.3g}."
         return Decision(
             f"Take in {self.data.item(row)}",
@@ -68,49 +128,68 @@ class Associative(StatelessOnePass):
         )
 
     def summarise(self, state: OnePassState, sample: Sample) -> Mapping[str, Result]:
-        return {}
+        return {}  # `ConditioningExperiment` gathers the results of all the groups
 
 
 class RescorlaWagner(Associative):
-    gain_is, culprit = "The gain is the rate × the cue.", "rate"
+    """The Rescorla-Wagner learner:  w ← w + η x (y − w · x).
+
+    Source: Rescorla & Wagner (1972). w holds the cues' weights, x their strengths and y the outcome. `params.rate` is
+    the learning rate η.
+    """
+
+    gain_is = "The gain is the rate × the cue."
+    culprit = "rate"
 
     def __init__(self, data: Table, params: DeltaParams) -> None:
         super().__init__(data, params)
         self.rate = params.rate
 
+    def gains(self) -> Arrays:
+        """Return the gain η x for each trial and cue, under the key 'gains'. It is 0 on a test trial."""
+        has_outcome = ~np.isnan(self.y)
+        return {"gains": self.rate * self.x * has_outcome[:, None]}
+
     @property
     def limit_of_stability(self) -> float:
-        """A trial multiplies its own error by 1 − η Σx². Below this rate, that shrinks the error on every trial."""
+        """The learning rate below which every trial's update shrinks that trial's prediction error.
+
+        An update multiplies the error by 1 − η Σx², so the limit is 2 / Σx² for the trial with the strongest cues.
+        """
         strongest = np.square(self.x[~np.isnan(self.y)]).sum(1).max(initial=0)
         return float(2 / strongest) if strongest else np.inf
 
     @property
     def diverges(self) -> bool:
-        """Whether a trial that overshoots is repeated, or the predictions do run away.
+        """Whether the learning rate is so high that the weights swing ever wider on these trials.
 
-        With continuous cues a few extreme trials may overshoot, and the weights converge all the same.
+        A trial overshoots if its update makes its own error larger. Learning diverges if such a trial is repeated, or
+        if the predictions become far larger than the outcomes. Overshooting alone is not enough, since with continuous
+        cues a few extreme trials may overshoot while the weights still converge.
         """
         if self.rate < self.limit_of_stability:
             return False
-        cues, outcomes = self.x[~np.isnan(self.y)], self.y[~np.isnan(self.y)]
+        has_outcome = ~np.isnan(self.y)
+        cues = self.x[has_outcome]
         overshooting = cues[self.rate * np.square(cues).sum(1) > 2]
         if len(np.unique(overshooting, axis=0)) < len(overshooting):
             return True
         try:
-            predictions = (self.courses["weights"][:-1] * self.x).sum(1)[~np.isnan(self.y)]
-        except InputError:
+            predictions = (self.courses["weights"][:-1] * self.x).sum(1)[has_outcome]
+        except InputError:  # the weights overflowed
             return True
-        return bool(np.abs(predictions).max() > RUNAWAY * np.abs(outcomes).max())
-
-    def gains(self) -> Arrays:
-        return {"gains": self.rate * self.x * ~np.isnan(self.y)[:, None]}
+        return bool(np.abs(predictions).max() > RUNAWAY * np.abs(self.y[has_outcome]).max())
 
 
 def objection_to_rate(learners: Sequence[RescorlaWagner]) -> InputError | None:
-    """One rate serves all the groups of a design."""
+    """Return an error if learning diverges in any group of an experiment, and otherwise None.
+
+    The groups share one learning rate, so the error names the largest rate that is stable for all of them.
+    """
     if not any(learner.diverges for learner in learners):
         return None
-    rate, largest = learners[0].rate, min(learner.limit_of_stability for learner in learners)
+    rate = learners[0].rate
+    largest = min(learner.limit_of_stability for learner in learners)
     rounded_down = Context(prec=3, rounding=ROUND_DOWN).create_decimal(repr(largest)).normalize()
     return InputError(
         f"rate = {rate:g} cannot be used: learning would overshoot, and the weights swing ever wider. The largest rate "
@@ -121,23 +200,37 @@ def objection_to_rate(learners: Sequence[RescorlaWagner]) -> InputError | None:
 
 
 class Kalman(Associative):
+    """The Kalman filter, which keeps a Gaussian posterior over the cues' weights, with mean w and covariance Σ.
+
+        k = Σx / (xᵀΣx + r),   w ← w + k (y − w · x),   Σ ← Σ − k xᵀΣ + q I
+
+    Source: Dayan & Kakade (2001). x holds the cues' strengths and y is the outcome. In `params`, r is `noise_variance`,
+    q is `diffusion`, and Σ starts at `prior_variance` times I.
+    """
+
     reported = ("weights", "weights_sd")
-    gain_is, culprit = "The gain is Σx ÷ (xᵀΣx + noise), so an absent cue can have one.", "prior_variance"
+    gain_is = "The gain is Σx ÷ (xᵀΣx + noise), so an absent cue can have one."
+    culprit = "prior_variance"
 
     def __init__(self, data: Table, params: KalmanParams) -> None:
         super().__init__(data, params)
         self.params = params
 
     def gains(self) -> Arrays:
-        identity, noise = np.eye(self.x.shape[1]), self.params.noise_variance
-        covariance, gains = self.params.prior_variance * identity, np.zeros(self.x.shape)
+        """Return the Kalman gain for each trial and cue ('gains'), and the weights' standard deviations ('weights_sd').
+
+        The standard deviations are for before the first trial and then after each trial, before its diffusion is added.
+        """
+        identity = np.eye(self.x.shape[1])
+        covariance = self.params.prior_variance * identity
+        gains = np.zeros(self.x.shape)
         variances = [np.diag(covariance)]
         for trial, x in enumerate(self.x):
             progress.report()
             if not np.isnan(self.y[trial]):
-                gain = gains[trial] = covariance @ x / (x @ covariance @ x + noise)
-                kept = identity - np.outer(gain, x)  # Joseph's form, which rounding cannot make indefinite
-                covariance = kept @ covariance @ kept.T + noise * np.outer(gain, gain)
+                gain = kalman_gain(covariance, x, self.params.noise_variance)
+                covariance = kalman_covariance_update(covariance, gain, x, self.params.noise_variance)
+                gains[trial] = gain
             variances.append(np.diag(covariance).copy())
             covariance = covariance + self.params.diffusion * identity
         return {"gains": gains, "weights_sd": np.sqrt(np.maximum(variances, 0))}

@@ -1,7 +1,12 @@
-"""Learners that explain trials by hidden causes: one a trial, which is the mixture, or several, which are features."""
+"""Learners that explain conditioning trials by hidden causes.
+
+In the latent-cause model each trial has one cause. That is a mixture model whose items are trials and whose clusters
+are causes, so its learners reuse the mixture's algorithms. In the multiple-causes model a trial can have several. That
+is a latent feature model whose features are causes, so its learner reuses the Gibbs sampler for features.
+"""
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -10,104 +15,172 @@ from cogsim.data.columns import Column
 from cogsim.data.table import Table
 from cogsim.engine.series import Arrays
 from cogsim.errors import InputError, plural
-from cogsim.models.clusters.exact import MOST_ITEMS, ExactMixture
+from cogsim.models.clusters.exact import MOST_ITEMS, ExactMixture, Sums
 from cogsim.models.clusters.gibbs import GibbsMixture
-from cogsim.models.clusters.sequential import SequentialMixture
-from cogsim.models.conditioning.params import LatentCauseParams
+from cogsim.models.clusters.sequential import Filter, SequentialMixture
+from cogsim.models.conditioning.experiment import ConditioningLearner, LearnerState
+from cogsim.models.conditioning.params import LatentCauseParams, MultipleCauseParams
 from cogsim.models.conditioning.rethinking import Case, Chained, Rethinking
 from cogsim.models.features.gibbs import GibbsFeatures
 from cogsim.models.features.params import FeatureParams
 from cogsim.parts.partition_priors import prior_of
 
-MOST_DRAWS = 1000  # behind the view of causes
-OUTCOMES = ["no outcome", "outcome"]
+MOST_DRAWS = 1000  # how many partitions are averaged for the figure of causes
+OUTCOMES = ["no outcome", "outcome"]  # what the outcome's values 0 and 1 are called on screen
 
 
-def latent_cause(data: Table, params: LatentCauseParams) -> Any:
+class CauseLearner(ConditioningLearner[LearnerState], Protocol):
+    """A conditioning learner that can also say which hidden causes lay behind each trial."""
+
+    def causes(self, state: LearnerState) -> np.ndarray:
+        """Return the probability that each cause was active on each trial so far, as causes × trials.
+
+        The causes are in order of first appearance. A learner that keeps only one sample returns 1s and 0s.
+        """
+
+
+def latent_cause(data: Table, params: LatentCauseParams) -> CauseLearner[Any]:
+    """Return a latent-cause learner for one group's trials, using the algorithm that the parameters name."""
     if params.algorithm in ("local-map", "particle"):
         return SequentialCauses(data, params)
     if not prior_of(params).works_with(params.algorithm):
         raise InputError("With stickiness the order of trials matters, so use local-map or particle.", "stickiness")
-    if params.algorithm == "exact" and len(data) > MOST_ITEMS:
+    if params.algorithm == "gibbs":
+        return SampledCauses(data, params)
+    if len(data) > MOST_ITEMS:
         raise InputError(
             f"exact takes up to {MOST_ITEMS} trials a group, not {len(data):,}. Use particle.", "algorithm"
         )
-    return ExactCauses(data, params) if params.algorithm == "exact" else SampledCauses(data, params)
+    return ExactCauses(data, params)
 
 
 def shares_of(partitions: np.ndarray) -> np.ndarray:
-    """causes × trials."""
+    """Return the fraction of the partitions that assign each trial to each cause, as causes × trials.
+
+    `partitions` is draws × trials, and holds the number of each trial's cause.
+    """
     causes = np.arange(partitions.max(initial=-1) + 1)
     return np.reshape([(partitions == k).mean(0) for k in causes], (len(causes), partitions.shape[1]))
 
 
 class SequentialCauses(SequentialMixture):
+    """The latent-cause learner that assigns each trial to a cause once, by local MAP or with a particle filter."""
+
     component_noun = "cause"
 
     def __init__(self, data: Table, params: LatentCauseParams) -> None:
         super().__init__(data, {}, params.as_mixture(), prior_of(params))
         self.task.names = OUTCOMES
 
-    def expectations(self, state: Any) -> np.ndarray:
+    def expectations(self, state: Filter) -> np.ndarray:
+        """Return P(outcome | cues, earlier trials) for each trial so far."""
         return self.responses(state)[:, 1]
 
-    def causes(self, state: Any) -> np.ndarray:
+    def causes(self, state: Filter) -> np.ndarray:
+        """Return the fraction of the particles that assign each trial so far to each cause, as causes × trials."""
         return shares_of(evenly_spaced(state.swarm.assignment[:, : state.seen], MOST_DRAWS))
 
 
 class ExactCauses(ExactMixture):
+    """The latent-cause learner that sums exactly over every way of assigning the trials to causes."""
+
     component_noun = "cause"
 
     def __init__(self, data: Table, params: LatentCauseParams) -> None:
         super().__init__(data, {}, params.as_mixture())
         self.task.names = OUTCOMES
 
-    def expectations(self, state: Any) -> np.ndarray:
+    def expectations(self, state: Sums) -> np.ndarray:
+        """Return P(outcome | cues, earlier trials) for each trial so far."""
         return self.responses(state)[:, 1]
 
-    def causes(self, state: Any) -> np.ndarray:
+    def causes(self, state: Sums) -> np.ndarray:
+        """Return each cause's probability on each trial so far (causes × trials), estimated from posterior draws."""
         return shares_of(self.posterior(state, state.seen).draws(np.random.default_rng(0), MOST_DRAWS))
 
 
 class SampledCauses(Rethinking):
+    """The latent-cause learner that, on every trial, resamples the causes of all trials so far by Gibbs sampling."""
+
+    params: LatentCauseParams
     legend = "A row is how many of the cause's earlier trials had the outcome. Its chance is (those + β) ÷ (all + 2β)."
 
     def sampler(self, trials: Table) -> GibbsMixture:
         return GibbsMixture(trials, {}, self.params.as_mixture())
 
-    def with_a_trial(self, core: Arrays) -> Arrays:
-        return core | {"assignment": np.r_[core["assignment"], core["assignment"][-1]]}
+    def with_a_trial(self, latent_state: Arrays) -> Arrays:
+        """Return the chain's latent state with one more trial, which starts with the same cause as the one before."""
+        assignment = latent_state["assignment"]
+        return latent_state | {"assignment": np.r_[assignment, assignment[-1]]}
 
     def cases(self, draws: Arrays, trials: Table) -> np.ndarray:
-        fellows, y = draws["assignment"] == draws["assignment"][:, -1:], trials.values[:, -1]
-        return np.column_stack([fellows[:, ~np.isnan(y)].sum(1), fellows[:, y == 1].sum(1)])
+        """For each draw, count the earlier trials that share the last trial's cause, and those that had the outcome.
 
-    def chance(self, case: Case) -> tuple[str, float]:
-        (trials, outcomes), beta = case, self.params.beta
-        return f"{outcomes} of {trials}", (outcomes + beta) / (trials + 2 * beta)
+        The result is draws × 2. Test trials are not counted.
+        """
+        has_same_cause = draws["assignment"] == draws["assignment"][:, -1:]
+        y = trials.values[:, -1]
+        return np.column_stack([has_same_cause[:, ~np.isnan(y)].sum(1), has_same_cause[:, y == 1].sum(1)])
+
+    def chance(self, case: Case) -> float:
+        """Return (m + β) / (n + 2β), the probability of the outcome under a cause with a Beta(β, β) prior.
+
+        `case` is (n, m): the cause has had n trials, and the outcome occurred on m of them.
+        """
+        trials, outcomes = case
+        return (outcomes + self.params.beta) / (trials + 2 * self.params.beta)
+
+    def describe_case(self, case: Case) -> str:
+        trials, outcomes = case
+        return f"{outcomes} of {trials}"
 
     def causes(self, state: Chained) -> np.ndarray:
+        """Return causes × trials, with 1 where the chain's last sample assigns the trial to the cause."""
         return shares_of(relabel_by_first_appearance(state.sample["assignment"][: state.seen])[None])
 
 
 class MultipleCauses(Rethinking):
+    """The learner of the multiple-causes model, which resamples the causes of all trials so far on every trial.
+
+    It uses the noisy-OR feature model. In a draw, 'ownership' (trials × causes) says which causes are active on each
+    trial, and 'images' (causes × events) says which events each cause is linked to. The last event is the outcome.
+    """
+
+    params: MultipleCauseParams
     legend = "A row is how many of this trial's causes are linked to the outcome. Its chance is 1 − (1 − ε)(1 − λ)ᵏ."
 
     def sampler(self, trials: Table) -> GibbsFeatures:
-        own = {name: value for name, value in self.params if name != "samples"}
+        settings = {name: value for name, value in self.params if name != "samples"}
+        # The outcome is an event like any cue, so its column must not be marked as a label.
         events = replace(trials, columns=tuple(Column(f"event {n}", "categorical") for n in range(len(trials.columns))))
-        return GibbsFeatures(events, {}, FeatureParams(likelihood="noisy-or", **own))
+        return GibbsFeatures(events, {}, FeatureParams(likelihood="noisy-or", **settings))
 
-    def with_a_trial(self, core: Arrays) -> Arrays:
-        return core | {"ownership": np.pad(core["ownership"], ((0, 1), (0, 0)))}
+    def with_a_trial(self, latent_state: Arrays) -> Arrays:
+        """Return the chain's latent state with one more trial, on which no cause is yet active."""
+        return latent_state | {"ownership": np.pad(latent_state["ownership"], ((0, 1), (0, 0)))}
 
     def cases(self, draws: Arrays, trials: Table) -> np.ndarray:
-        return (draws["ownership"][:, -1] * draws["images"][:, :, -1]).sum(1, keepdims=True, dtype=int)
+        """For each draw, count the causes that are active on the last trial and linked to the outcome: draws × 1."""
+        is_active = draws["ownership"][:, -1]
+        is_linked = draws["images"][:, :, -1]
+        return (is_active * is_linked).sum(1, keepdims=True, dtype=int)
 
-    def chance(self, case: Case) -> tuple[str, float]:
-        return plural(case[0], "cause"), 1 - (1 - self.params.leak) * (1 - self.params.efficacy) ** case[0]
+    def chance(self, case: Case) -> float:
+        """Return the noisy-OR probability of the outcome, 1 − (1 − ε)(1 − λ)ᵏ, where ε is the leak and λ the efficacy.
+
+        `case` holds k, the number of active causes that are linked to the outcome.
+        """
+        (linked_causes,) = case
+        return 1 - (1 - self.params.leak) * (1 - self.params.efficacy) ** linked_causes
+
+    def describe_case(self, case: Case) -> str:
+        (linked_causes,) = case
+        return plural(linked_causes, "cause")
 
     def causes(self, state: Chained) -> np.ndarray:
-        acting = state.sample["ownership"][: state.seen].T
-        acting = acting[acting.any(1)]
-        return acting[np.argsort(acting.argmax(1), kind="stable")] if acting.size else acting
+        """Return causes × trials, with 1 where a cause is active in the chain's last sample, earliest cause first."""
+        active = state.sample["ownership"][: state.seen].T
+        active = active[active.any(1)]
+        if not active.size:
+            return active
+        return active[np.argsort(active.argmax(1), kind="stable")]

@@ -1,10 +1,10 @@
-"""A conditioning experiment: each group has a learner of its own, which meets only that group's trials."""
+"""Runs a conditioning experiment, in which each group has a learner of its own that meets only that group's trials."""
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import groupby
-from typing import Any
+from typing import Any, Generic, Protocol, TypeVar
 
 import numpy as np
 
@@ -20,110 +20,188 @@ from cogsim.errors import plural, quoted_list
 from cogsim.models.base.one_pass import OnePass, OnePassState, TracesAndDecision
 from cogsim.models.conditioning.associative import Associative, RescorlaWagner, objection_to_rate
 
+LearnerState = TypeVar("LearnerState", bound=OnePassState)
+LearnerParams = TypeVar("LearnerParams", bound=Params)
+
+
+class ConditioningLearner(Protocol[LearnerState]):
+    """What an experiment needs of one group's learner: a one-pass `Algorithm` that also predicts each outcome.
+
+    The learner's data have a row for each trial, a column for each cue, and a last column for the outcome. The
+    members that are not described here are those of `Algorithm`.
+    """
+
+    random: bool
+    slow_steps: bool
+    method: str
+
+    def start(self, rng: np.random.Generator) -> Arrays: ...
+
+    def restore(self, latent_state: Arrays, /) -> LearnerState: ...
+
+    def latent_state(self, state: LearnerState) -> Arrays: ...
+
+    def advance(self, state: LearnerState, rng: np.random.Generator, request: Request) -> Progress: ...
+
+    def expectations(self, state: LearnerState) -> np.ndarray:
+        """Return the outcome that the learner expected on each trial so far, given the cues and the earlier trials."""
+
+
+Learner = TypeVar("Learner", bound=ConditioningLearner[Any], covariant=True)
+
 
 @dataclass
 class Cohort(OnePassState):
-    states: list[Any]
+    """The state of a conditioning experiment: the number of trials seen in all, and the state of each learner."""
+
+    states: list[OnePassState]  # one for each group
 
 
-class Experiment(OnePass[Cohort]):
-    """A learner is a one-pass algorithm on cues and then an outcome, with `expectations(state)` for its trials."""
+class Experiment(OnePass[Cohort], Generic[Learner]):
+    """The algorithm of every conditioning model. It gives each trial to its group's learner, and gathers the results.
+
+    `learner` builds one group's learner from that group's trials and the parameters. `binary` is for a model in which
+    each cue and the outcome is either present (1) or absent (0), and cannot have any other strength.
+    """
 
     noun = unit = "trial"
     state_label = "Learning"
 
     def __init__(
-        self, data: Table, inputs: Inputs, params: Params, *, learner: Callable[[Table, Any], Any], binary: bool = False
+        self,
+        data: Table,
+        inputs: Inputs,
+        params: LearnerParams,
+        *,
+        learner: Callable[[Table, LearnerParams], Learner],
+        binary: bool = False,
     ) -> None:
         super().__init__(data, inputs, params)
-        trials = self.trials = Trials(data)
-        cells = np.column_stack([trials.x, trials.y])
-        if binary:
-            trials.refuse(~np.isnan(cells) & (cells != 0) & (cells != 1), "this model takes only 0 and 1")
-        else:
-            trials.refuse(np.isnan(trials.x), "this model needs every cue. Write 0 where one is absent")
-        columns = (
-            *(Column(cue, categorical_if(binary)) for cue in trials.cues),
-            Column(OUTCOME, categorical_if(binary), "label" if binary else ""),
-        )
-        whole = Table(cells, columns, tuple(trials.names), source=data.source)
-        self.data = replace(data, names=whole.names)
-        self.learners = [learner(whole.with_rows(rows), params) for rows in trials.rows]
-        self.random, self.traces = self.learners[0].random, {"prediction": "expected outcome"}
-        self.slow_steps, self.method = self.learners[0].slow_steps, self.learners[0].method
-        if tests := int(np.isnan(trials.y).sum()):
-            self.notes.append(f"{plural(tests, 'test trial')}: the cues are seen, and the outcome is not.")
-        met = np.array([np.nan_to_num(trials.x[rows]).any(0) for rows in trials.rows])
-        if binary and (foreign := np.array(trials.cues)[~met.all(0)].tolist()):
-            self.notes.append(
-                f"In a group that never meets {quoted_list(foreign)}, that absence still counts as evidence."
-            )
-        self.notes += trials.doubts()
-        if isinstance(self.learners[0], RescorlaWagner):
-            self.reason_to_refuse = objection_to_rate(self.learners)
+        self.trials = Trials(data)
+        all_trials = table_for_learners(self.trials, binary, data.source)
+        self.data = replace(data, names=all_trials.names)
+        self.learners = [learner(all_trials.with_rows(rows), params) for rows in self.trials.rows]
+        self.traces = {"prediction": "expected outcome"}
+        self.random = self.learners[0].random
+        self.slow_steps = self.learners[0].slow_steps
+        self.method = self.learners[0].method
+        self.notes += notes_on_design(self.trials, binary)
+        self.reason_to_refuse = objection_to_rate([each for each in self.learners if isinstance(each, RescorlaWagner)])
 
     def start(self, rng: np.random.Generator) -> Arrays:
         return joined(0, [learner.start(rng) for learner in self.learners])
 
-    def restore(self, core: Arrays) -> Cohort:
-        seen, states = self.rows_seen_in(core), []
+    def restore(self, latent_state: Arrays) -> Cohort:
+        seen = self.rows_seen_in(latent_state)
+        states = []
         for group, learner in enumerate(self.learners):
-            own = {name.partition(" ")[2]: array for name, array in core.items() if name.startswith(f"{group} ")}
-            states.append(learner.restore(own | {"seen": np.searchsorted(self.trials.rows[group], seen)}))
+            seen_by_group = np.array(np.searchsorted(self.trials.rows[group], seen))
+            states.append(learner.restore(arrays_of_group(latent_state, group) | {"seen": seen_by_group}))
         return Cohort(seen, states)
 
     def latent_state(self, state: Cohort) -> Arrays:
-        return joined(
-            state.seen, [each.latent_state(own) for each, own in zip(self.learners, state.states, strict=True)]
-        )
+        learners_and_states = zip(self.learners, state.states, strict=True)
+        return joined(state.seen, [learner.latent_state(own_state) for learner, own_state in learners_and_states])
 
     def observe_rows(self, state: Cohort, first: int, rng: np.random.Generator) -> TracesAndDecision:
-        row = state.seen - 1
-        for group, stretch in groupby(self.trials.group[first : state.seen].tolist()):
-            made = self.learners[group].advance(
-                state.states[group], rng, Request(len(list(stretch)), 1, state.forced_option)
-            )
-        return {"prediction": self.predictions(state)[first:]}, partial(self._explain, made, row)
+        for group, consecutive_trials in groupby(self.trials.group[first : state.seen].tolist()):
+            request = Request(decisions=len(list(consecutive_trials)), sweeps=1, choose=state.forced_option)
+            last_progress = self.learners[group].advance(state.states[group], rng, request)
+        return {"prediction": self.predictions(state)[first:]}, partial(self._explain, last_progress, state.seen - 1)
 
-    def _explain(self, made: Progress, row: int) -> Decision:
-        decision = replace(made.explain(), items=(row,))
+    def _explain(self, learner_progress: Progress, row: int) -> Decision:
+        """Return a learner's own explanation of a trial, with the row and colours that the whole experiment uses."""
+        decision = replace(learner_progress.explain(), items=(row,))
         if isinstance(self.learners[0], Associative):
             return replace(decision, groups=tuple(self.cue_tone(cue) for cue in decision.groups if cue is not None))
         return decision
 
     def cue_tone(self, cue: int) -> int:
-        """The groups have the first colours."""
+        """Return the number of a cue's colour in the figures. The groups take the first colours, and cues follow."""
         return len(self.trials.groups) + cue
 
     def posterior_predictive(self, state: Cohort, sample: Sample, rng: np.random.Generator) -> Iterator[np.ndarray]:
-        """Outcomes of 0 or 1, each drawn from what was expected before it."""
-        chances, y = self.predictions(state).clip(0, 1), self.trials.y
-        while np.isin(y[~np.isnan(y)], (0, 1)).all() and not self.data.columns[self.trials.outcome].levels:
-            yield self.data.with_cells(slice(None), self.trials.outcome, rng.binomial(1, chances)).values
+        """Yield copies of the data in which each outcome is drawn afresh, being 1 with the probability expected for it.
+
+        Nothing is yielded unless the observed outcomes are the numbers 0 and 1.
+        """
+        probabilities = self.predictions(state).clip(0, 1)
+        observed = self.trials.y[~np.isnan(self.trials.y)]
+        if not np.isin(observed, (0, 1)).all() or self.data.columns[self.trials.outcome].levels:
+            return
+        while True:
+            yield self.data.with_cells(slice(None), self.trials.outcome, rng.binomial(1, probabilities)).values
 
     def predictions(self, state: Cohort) -> np.ndarray:
-        found = np.empty(state.seen)
-        for learner, own, rows in zip(self.learners, state.states, self.trials.rows, strict=True):
-            found[rows[: own.seen]] = learner.expectations(own)
-        return found
+        """Return the outcome that was expected on each trial so far, for all the groups, in the order of the data."""
+        predictions = np.empty(state.seen)
+        for learner, own_state, rows in zip(self.learners, state.states, self.trials.rows, strict=True):
+            predictions[rows[: own_state.seen]] = learner.expectations(own_state)
+        return predictions
 
     def summarise(self, state: Cohort, sample: Sample) -> Mapping[str, Result]:
-        predictions, rows, seen = self.predictions(state), ("trial", self.data.row_names), state.seen
-        results = {"predictions": Result(lambda: predictions, rows, foreseen=True)}
-
-        def course(name: str) -> np.ndarray:
-            found = np.empty(self.trials.x.shape)
-            for learner, own in zip(self.learners, self.trials.rows, strict=True):
-                found[own] = learner.courses[name][1:]
-            return found[:seen]
-
-        for name in getattr(self.learners[0], "reported", ()):
-            results[name] = Result(partial(course, name), rows, ("cue", self.trials.cues))
+        predictions = self.predictions(state)
+        trial_axis = ("trial", self.data.row_names)
+        results = {"predictions": Result(lambda: predictions, trial_axis, foreseen=True)}
+        if isinstance(self.learners[0], Associative):
+            for name in self.learners[0].reported:
+                course = partial(self._time_course, name, state.seen)
+                results[name] = Result(course, trial_axis, ("cue", self.trials.cues))
         return results
 
+    def _time_course(self, name: str, seen: int) -> np.ndarray:
+        """Return a quantity such as 'weights' after each of the first `seen` trials, for all groups: trials × cues."""
+        course = np.empty(self.trials.x.shape)
+        for learner, rows in zip(self.learners, self.trials.rows, strict=True):
+            assert isinstance(learner, Associative)
+            course[rows] = learner.courses[name][1:]
+        return course[:seen]
 
-def joined(seen: int, cores: list[Arrays]) -> Arrays:
-    own = {
-        f"{group} {name}": array for group, core in enumerate(cores) for name, array in core.items() if name != "seen"
-    }
-    return {"seen": np.array(seen), **own}
+
+def table_for_learners(trials: Trials, binary: bool, source: str) -> Table:
+    """Return the trials as a table with a column for each cue and then one for the outcome.
+
+    If `binary`, any value but 0 and 1 is refused. Otherwise a missing cue is refused. `source` says where the data came
+    from, for error messages.
+    """
+    cells = np.column_stack([trials.x, trials.y])
+    if binary:
+        trials.refuse(~np.isnan(cells) & (cells != 0) & (cells != 1), "this model takes only 0 and 1")
+    else:
+        trials.refuse(np.isnan(trials.x), "this model needs every cue. Write 0 where one is absent")
+    columns = (
+        *(Column(cue, categorical_if(binary)) for cue in trials.cues),
+        Column(OUTCOME, categorical_if(binary), "label" if binary else ""),
+    )
+    return Table(cells, columns, tuple(trials.names), source=source)
+
+
+def notes_on_design(trials: Trials, binary: bool) -> list[str]:
+    """Return notes that tell the user how the design's test trials and cues are treated.
+
+    `binary` says that the model takes cues as present or absent, so that an absent cue is evidence too.
+    """
+    notes = []
+    if tests := int(np.isnan(trials.y).sum()):
+        notes.append(f"{plural(tests, 'test trial')}: the cues are seen, and the outcome is not.")
+    group_meets_cue = np.array([np.nan_to_num(trials.x[rows]).any(0) for rows in trials.rows])
+    if binary and (unmet := np.array(trials.cues)[~group_meets_cue.all(0)].tolist()):
+        notes.append(f"In a group that never meets {quoted_list(unmet)}, that absence still counts as evidence.")
+    return notes + trials.doubts()
+
+
+def joined(seen: int, latent_states: list[Arrays]) -> Arrays:
+    """Combine the latent states of the groups' learners into one, by putting each group's number before its keys.
+
+    `seen` is the number of trials seen in all. The learners' own counts are left out, since they follow from it.
+    """
+    combined = {"seen": np.array(seen)}
+    for group, latent_state in enumerate(latent_states):
+        combined |= {f"{group} {name}": array for name, array in latent_state.items() if name != "seen"}
+    return combined
+
+
+def arrays_of_group(latent_state: Arrays, group: int) -> Arrays:
+    """Return one group's arrays from an experiment's latent state, with the group's number taken off their keys."""
+    prefix = f"{group} "
+    return {name.removeprefix(prefix): array for name, array in latent_state.items() if name.startswith(prefix)}

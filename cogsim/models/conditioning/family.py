@@ -1,27 +1,26 @@
-"""What the declarations of the models of conditioning share."""
-
-from typing import Any
+"""The views that the declarations of the conditioning models share."""
 
 import numpy as np
 
 from cogsim.data.domains.trials.conditioning import Trials
-from cogsim.engine.protocol import ModelView, Need
+from cogsim.engine.protocol import ModelView, Need, SetupLike
 from cogsim.errors import InputError
 from cogsim.models.conditioning import views
 
 
-def has_tests(setup: Any) -> bool:
+def has_tests(setup: SetupLike) -> bool:
+    """True if the data can be read as conditioning trials, and at least one is a test, which has no outcome."""
     try:
         return bool(np.isnan(Trials(setup.data).y).any())
     except InputError:
         return False
 
 
-def views_with(own: ModelView) -> tuple[ModelView, ...]:
-    tests = ModelView("tests", "Tests", views.tests, Need("a trial with no outcome", has_tests))
+def views_with(own_view: ModelView) -> tuple[ModelView, ...]:
+    """Return the views that every conditioning model has, with the model's own view placed second."""
     return (
         ModelView("responses", "Response by trial", views.responses),
-        own,
-        tests,
+        own_view,
+        ModelView("tests", "Tests", views.tests, Need("a trial with no outcome", has_tests)),
         ModelView("design", "Design", views.design),
     )

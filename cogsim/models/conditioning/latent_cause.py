@@ -1,4 +1,16 @@
-"""The latent-cause model."""
+"""The latent-cause model of conditioning.
+
+The model assumes that each trial has one hidden cause, and that trials are assigned to causes by a Chinese restaurant
+process with concentration α. Stickiness adds further weight to the previous trial's cause. Each cause has its own
+probability of producing each cue and the outcome, with a Beta(β, β) prior. The response to the cues x weighs each
+cause k by how well it explains them:
+
+    P(outcome | x) = Σₖ P(k | x) P(outcome | k)
+
+Source: Gershman, Blei & Niv (2010). This is a mixture model whose items are trials, so the learners in
+cause_learners.py reuse the algorithms in models/clusters/. experiment.py gives each group its own learner, and the
+views are in views.py.
+"""
 
 from dataclasses import replace
 from functools import partial

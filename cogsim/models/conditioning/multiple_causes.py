@@ -1,4 +1,18 @@
-"""The model of multiple causes."""
+"""The multiple-causes model of conditioning.
+
+The model assumes that several hidden causes can be active on one trial, as chosen by an Indian buffet process with
+parameter α. Each cause is linked to each event (a cue or the outcome) with probability φ. If k active causes are linked
+to an event, it occurs with the noisy-OR probability
+
+    P(event) = 1 − (1 − ε)(1 − λ)ᵏ
+
+λ is a cause's efficacy, and ε is the probability of an event with no cause. The response is this probability for the
+outcome, averaged over the posterior.
+
+Source: after Courville, Daw & Touretzky (2006), whose causes act through sigmoid units instead. The inference is
+`MultipleCauseLearner` in cause_learners.py, which runs the sampler of models/features/ on every trial (see
+per_trial_mcmc.py). experiment.py gives each group its own learner, and the views are in views.py.
+"""
 
 from dataclasses import replace
 from functools import partial

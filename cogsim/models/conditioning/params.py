@@ -1,14 +1,18 @@
 """The parameters of the models of conditioning."""
 
+from collections.abc import Callable
 from typing import Annotated, Any
 
 from pydantic import Field
 
+from cogsim.data.table import Table
 from cogsim.engine.params import Control, Params, Positive, Probability, Weight
 from cogsim.models.clusters.params import Method, MixtureParams, Particles
 
 
 class DeltaParams(Params):
+    """The parameters of the Rescorla-Wagner model, which has only a learning rate."""
+
     rate: Annotated[
         float,
         Field(ge=0, le=2),
@@ -17,6 +21,8 @@ class DeltaParams(Params):
 
 
 class KalmanParams(Params):
+    """The parameters of the Kalman filter: the variances of the prior, of the outcome's noise, and of the drift."""
+
     prior_variance: Annotated[
         Positive, Control("prior variance", "How unsure it is of each weight before the first trial.", "", (0.01, 10))
     ] = 1.0
@@ -29,11 +35,14 @@ class KalmanParams(Params):
     ] = 0.01
 
 
-def sampling(when: Any = lambda params, data: True) -> Control:
+def sampling(when: Callable[[Any, Table], bool] = lambda params, data: True) -> Control:
+    """Return the control for how many samples are drawn on each trial. `when` says whether that has any effect."""
     return Control("samples a trial", "Sweeps of the chain behind each trial's prediction.", when=when)
 
 
 class LatentCauseParams(Params):
+    """The parameters of the latent-cause model: its algorithm, and its priors on causes and on what they produce."""
+
     algorithm: Method = "particle"
     particles: Particles = 1000
     samples: Annotated[int, Field(ge=1, le=10**6), sampling(lambda params, _: params.algorithm == "gibbs")] = 400
@@ -50,10 +59,13 @@ class LatentCauseParams(Params):
     ] = 0.0
 
     def as_mixture(self) -> MixtureParams:
+        """Return the parameters of the equivalent mixture model. Stickiness is not among them."""
         return MixtureParams(algorithm=self.algorithm, particles=self.particles, alpha=self.alpha, beta=self.beta)
 
 
 class MultipleCauseParams(Params):
+    """The parameters of the multiple-causes model: its number of samples, its priors and its noisy-OR likelihood."""
+
     samples: Annotated[int, Field(ge=1, le=10**6), sampling()] = 400
     alpha: Annotated[
         Weight, Control("causes a trial", "How many causes it expects to act on a trial.", "α", (0.05, 10))

@@ -1,4 +1,15 @@
-"""The Rescorla-Wagner model."""
+"""The Rescorla-Wagner model.
+
+The model assumes that each cue has an associative weight, which starts at 0. Given the cues x, the learner expects the
+outcome w · x. After the outcome y, the weights of the cues that were present move in proportion to the error:
+
+    w ← w + η x (y − w · x)
+
+η is the learning rate. The cues share one error, so they compete to predict the outcome.
+
+Source: Rescorla & Wagner (1972). The equation is `rescorla_wagner_update` in associative.py. experiment.py gives each
+group its own learner, and the views are in views.py.
+"""
 
 from functools import partial
 

@@ -1,4 +1,4 @@
-"""A learner that runs a Markov chain afresh on every trial, over all trials so far, with this outcome hidden."""
+"""A base class for learners that predict each trial's outcome by running a Markov chain over all the trials so far."""
 
 from abc import abstractmethod
 from collections import Counter
@@ -17,54 +17,75 @@ from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
 from cogsim.models.base.markov_chain import Sampler, checked
 from cogsim.models.base.one_pass import OnePass, OnePassState, TracesAndDecision
+from cogsim.models.conditioning.params import LatentCauseParams, MultipleCauseParams
 
-BURN_SHARE = 4  # one more sweep is dropped for this many that are kept
-ROWS_A_CALL = 20_000
-MOST_CASES = 12
+BURN_SHARE = 4  # the burn-in has one sweep for every this many that are kept
+ROWS_A_CALL = 20_000  # sweeps × trials in one call of the sampler; the user can cancel between calls
+MOST_CASES = 12  # rows in the table that explains a trial
+
+# The counts that determine the outcome's probability in one draw, such as how many active causes are linked to it.
 Case = tuple[int, ...]
 
 
 @dataclass
 class Chained(OnePassState):
-    expected: np.ndarray
-    sample: Arrays  # the chain's core, as the last trial left it
+    """The state of a `PerTrialMCMC` learner: its predictions so far, and where its Markov chain last stopped."""
+
+    expected: np.ndarray  # for each trial so far, the probability that the learner gave to the outcome
+    sample: Arrays  # the chain's latent state at the end of the last trial
 
 
 class Rethinking(OnePass[Chained]):
-    random = slow_steps = True
-    method = "On each trial a Gibbs sampler was run over all the trials so far, with that outcome hidden."
-    legend: str
+    """A learner that runs a Markov chain on every trial, over all the trials so far, with the new outcome hidden.
 
-    def __init__(self, data: Table, params: Any) -> None:
+        P(outcome | cues, earlier trials) ≈ the mean, over the chain's draws, of P(outcome | draw)
+
+    `params.samples` is the number of draws. Each chain starts where the previous trial's chain ended. P(outcome | draw)
+    depends only on a few counts, which are called the draw's *case*, so the draws are tallied by case.
+    """
+
+    random = True
+    slow_steps = True
+    method = "On each trial a Gibbs sampler was run over all the trials so far, with that outcome hidden."
+    legend: str  # tells the user what a case is, and how the outcome's probability follows from it
+
+    def __init__(self, data: Table, params: LatentCauseParams | MultipleCauseParams) -> None:
         super().__init__(data, {}, params)
         self.params = params
 
     @abstractmethod
-    def sampler(self, trials: Table) -> Sampler: ...
+    def sampler(self, trials: Table) -> Sampler[Any]:
+        """Return a Markov chain sampler of the hidden causes of these trials."""
 
     @abstractmethod
-    def with_a_trial(self, core: Arrays) -> Arrays:
-        """Where the chain starts, from where it ended on the trial before."""
+    def with_a_trial(self, latent_state: Arrays) -> Arrays:
+        """Extend the latent state in which the previous trial's chain ended by one trial, to start the next chain."""
 
     @abstractmethod
     def cases(self, draws: Arrays, trials: Table) -> np.ndarray:
-        """For each draw, the few whole numbers that decide the chance of the last trial's outcome."""
+        """Return a row for each draw, with the counts that determine the probability of the last trial's outcome."""
 
     @abstractmethod
-    def chance(self, case: Case) -> tuple[str, float]:
-        """A case in words, and that chance."""
+    def chance(self, case: Case) -> float:
+        """Return the probability that the outcome occurs, in a draw that has these counts."""
+
+    @abstractmethod
+    def describe_case(self, case: Case) -> str:
+        """Put a draw's counts into words, such as '2 causes', to label a row of the table that explains a trial."""
 
     def so_far(self, row: int) -> Table:
+        """Return the trials up to and including this row, with this row's outcome hidden."""
         return self.data.with_rows(np.arange(row + 1)).with_cells(row, -1, np.nan)
 
     def start(self, rng: np.random.Generator) -> Arrays:
-        return self.latent_state(Chained(0, np.empty(0), self.sampler(self.so_far(0)).start(rng)))
+        chain_start = self.sampler(self.so_far(0)).start(rng)
+        return self.latent_state(Chained(0, np.empty(0), chain_start))
 
-    def restore(self, core: Arrays) -> Chained:
-        seen = self.rows_seen_in(core)
-        sample = {name: array for name, array in core.items() if name not in ("seen", "expected")}
-        self.sampler(self.so_far(max(seen - 1, 0))).restore(sample)  # which checks it
-        return Chained(seen, checked(core, "expected", (seen,), 0, 1), sample)
+    def restore(self, latent_state: Arrays) -> Chained:
+        seen = self.rows_seen_in(latent_state)
+        chain_state = {name: array for name, array in latent_state.items() if name not in ("seen", "expected")}
+        self.sampler(self.so_far(max(seen - 1, 0))).restore(chain_state)  # raises an error if the state is damaged
+        return Chained(seen, checked(latent_state, "expected", (seen,), 0, 1), chain_state)
 
     def latent_state(self, state: Chained) -> Arrays:
         return {"seen": np.array(state.seen), "expected": state.expected, **state.sample}
@@ -72,36 +93,54 @@ class Rethinking(OnePass[Chained]):
     def observe_rows(self, state: Chained, first: int, rng: np.random.Generator) -> TracesAndDecision:
         for row in range(first, state.seen):
             progress.report("Sampling the causes", row, len(self.data))
-            trials, cases = self.so_far(row), Counter[Case]()
-            sampler = self.sampler(trials)
-            held, left = sampler.restore(self.with_a_trial(state.sample) if row else state.sample), self.params.samples
-            left += left // BURN_SHARE
-            while left:
-                progress.report()
-                made = sampler.advance(held, rng, Request(UNLIMITED, min(left, 1 + ROWS_A_CALL // len(trials))))
-                cases.update(map(tuple, self.cases(made.draws, trials)[max(left - self.params.samples, 0) :].tolist()))
-                left -= made.sweeps
-            expected = sum(count * self.chance(case)[1] for case, count in sorted(cases.items())) / cases.total()
-            state.expected, state.sample = np.r_[state.expected, min(expected, 1.0)], sampler.latent_state(held)
-        return {}, partial(self._explain, row, cases, expected)
+            chain_start = self.with_a_trial(state.sample) if row else state.sample
+            tally, state.sample = self._run_chain(self.so_far(row), chain_start, rng)
+            expected = sum(count * self.chance(case) for case, count in sorted(tally.items())) / tally.total()
+            state.expected = np.r_[state.expected, min(expected, 1.0)]
+        return {}, partial(self._explain, row, tally, expected)
 
-    def _explain(self, row: int, cases: Counter[Case], expected: float) -> Decision:
-        commonest, y = sorted(cases.most_common(MOST_CASES)), self.data.values[row, -1]
-        names, chances = zip(*(self.chance(case) for case, _ in commonest), strict=True)
-        shares = np.array([count for _, count in commonest]) / cases.total()
-        result = "It was a test." if np.isnan(y) else "It came." if y else "It did not come."
+    def _run_chain(self, trials: Table, chain_start: Arrays, rng: np.random.Generator) -> tuple[Counter[Case], Arrays]:
+        """Sample the causes of these trials, starting from the latent state `chain_start`.
+
+        Return how many of the draws after the burn-in had each case, and the latent state in which the chain ended.
+        """
+        sampler = self.sampler(trials)
+        chain = sampler.restore(chain_start)
+        tally = Counter[Case]()
+        sweeps_left = self.params.samples + self.params.samples // BURN_SHARE
+        while sweeps_left:
+            progress.report()
+            made = sampler.advance(chain, rng, Request(UNLIMITED, min(sweeps_left, 1 + ROWS_A_CALL // len(trials))))
+            burn_in_left = max(sweeps_left - self.params.samples, 0)
+            tally.update(map(tuple, self.cases(made.draws, trials)[burn_in_left:].tolist()))
+            sweeps_left -= made.sweeps
+        return tally, sampler.latent_state(chain)
+
+    def _explain(self, row: int, tally: Counter[Case], expected: float) -> Decision:
+        """Return a table of the commonest cases on this trial, with each one's share of the draws and prediction."""
+        commonest = sorted(tally.most_common(MOST_CASES))
+        probabilities = np.array([self.chance(case) for case, _ in commonest])
+        shares = np.array([count for _, count in commonest]) / tally.total()
+        outcome = self.data.values[row, -1]
+        if np.isnan(outcome):
+            result = "It was a test."
+        elif outcome:
+            result = "It came."
+        else:
+            result = "It did not come."
         return Decision(
             f"Explain {self.data.item(row)}",
-            names,
+            tuple(self.describe_case(case) for case, _ in commonest),
             ("share", "chance", "product"),
-            np.column_stack([shares, chances, shares * chances]),
+            np.column_stack([shares, probabilities, shares * probabilities]),
             None,
-            f"Over {cases.total():,} samples, the outcome's chance was {expected:.3g}. {result}",
+            f"Over {tally.total():,} samples, the outcome's chance was {expected:.3g}. {result}",
             legend=f"{self.legend} The products sum to the expectation; only the commonest cases are listed.",
         )
 
     def expectations(self, state: Chained) -> np.ndarray:
+        """Return the probability that the learner gave to the outcome on each trial so far, before seeing it."""
         return state.expected
 
     def summarise(self, state: Chained, sample: Sample) -> Mapping[str, Result]:
-        return {}
+        return {}  # `ConditioningExperiment` gathers the results of all the groups

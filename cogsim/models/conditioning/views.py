@@ -1,4 +1,6 @@
-"""Views of a conditioning experiment."""
+"""Figures of a conditioning experiment: its design, the learners' responses, and their weights or hidden causes."""
+
+from typing import Any
 
 import numpy as np
 
@@ -6,136 +8,209 @@ from cogsim.data.domains.trials.conditioning import OUTCOME, Trials
 from cogsim.engine.protocol import Scene
 from cogsim.figures import Axis, Band, Bars, Figure, Line, Mark, Matrix, Points, Text, padded_limits
 from cogsim.figures.marks import ColourScale
+from cogsim.models.conditioning.associative import Associative
+from cogsim.models.conditioning.causes import CauseLearner
+from cogsim.models.conditioning.experiment import Cohort, ConditioningLearner, Experiment
 from cogsim.models.conditioning.rethinking import Rethinking
 from cogsim.models.drawing.shared_views import MAX_DOTTED, counting_axis, line_segments, named_axis, reference_line
 
-MOST_CAUSES = MOST_IN_KEY = 12
-RAREST = 0.02  # a cause is shown if it has this chance on some trial
+MOST_CAUSES = 12
+MOST_IN_KEY = 12
+RAREST = 0.02  # causes are shown as far as the last one that reaches this probability on some trial
+
+AnyExperimentScene = Scene[Experiment[ConditioningLearner[Any]], Cohort]
 
 
-def layered(place: int, count: int) -> float:
-    """A line's width. They often coincide, and the later lie on top."""
-    return 1.4 + 1.6 * min(count - 1 - place, 2)
+def layered(index: int, count: int) -> float:
+    """Return the width of line number `index` of `count`. Later lines are thinner, so lines that coincide all show."""
+    return 1.4 + 1.6 * min(count - 1 - index, 2)
 
 
-def responses(scene: Scene) -> Figure:
-    """A line joins the trials of one group that have the same cues, within a phase."""
-    trials, seen = scene.algorithm.trials, scene.state.seen
-    expected, marks, ends = scene.algorithm.predictions(scene.state), list[Mark](), set[float]()
-    y = Axis("expected outcome", padded_limits(np.r_[expected, 0, 1], 0.06))
-    for group, (name, whole) in enumerate(zip(trials.groups, trials.rows, strict=True)):
-        rows = whole[whole < seen]
-        ends |= set((np.flatnonzero(np.diff(trials.phase[whole])) + 1.5).tolist())
-        x, tested = np.arange(len(rows)) + 1.0, np.isnan(trials.y[rows])
-        kinds = np.unique(np.c_[trials.phase[rows], np.nan_to_num(trials.x[rows])], axis=0, return_inverse=True)[1]
-        paths = [np.r_[np.flatnonzero(kinds == kind), -1] for kind in np.unique(kinds)]
-        path = np.concatenate([np.empty(0, int), *paths])
-        width = layered(group, len(trials.groups))
-        marks.append(Line(np.r_[x, np.nan][path], np.r_[expected[rows], np.nan][path], width, tone=group, label=name))
-        size = width + 2 if len(whole) <= MAX_DOTTED else 1.5
-        marks.append(Points(x[~tested], expected[rows[~tested]], items=rows[~tested], size=size, tone=group))
-        marks.append(Points(x[tested], expected[rows[tested]], items=rows[tested], size=8, hollow=True, tone=group))
-        here = np.isin(rows, scene.items)
-        marks.append(Points(x[here], expected[rows[here]], size=13, hollow=True, tone="focus"))
+def responses(scene: AnyExperimentScene) -> Figure:
+    """Draw each group's learning curves, which show the outcome that was expected on each trial.
+
+    A line joins those of a group's trials that are in the same phase and have the same cues. Tests are hollow points.
+    """
+    trials = scene.algorithm.trials
+    expected = scene.algorithm.predictions(scene.state)
+    x_axis = counting_axis("trial", max(map(len, trials.rows)))
+    y_axis = Axis("expected outcome", padded_limits(np.r_[expected, 0, 1], 0.06))
+    phase_ends: set[float] = set()
+    for rows in trials.rows:
+        phase_ends.update((np.flatnonzero(np.diff(trials.phase[rows])) + 1.5).tolist())
+    marks: list[Mark] = [reference_line((end, end), y_axis.limits, "faint") for end in sorted(phase_ends)]
+    for group in range(len(trials.groups)):
+        marks += learning_curves(trials, group, expected, scene.items)
     if np.isnan(trials.y).any():
         marks.append(Points(np.empty(0), np.empty(0), size=8, hollow=True, label="test"))
-    phases = [reference_line((end, end), y.limits, "faint") for end in sorted(ends)]
-    across = counting_axis("trial", max(map(len, trials.rows)))
-    return Figure("Response by trial", across, y, [*phases, *marks], scene.caption, names=trials.names)
+    return Figure("Response by trial", x_axis, y_axis, marks, scene.caption, names=trials.names)
 
 
-def tests(scene: Scene) -> Figure:
-    trials, expected = scene.algorithm.trials, scene.algorithm.predictions(scene.state)
-    rows, marks = np.flatnonzero(np.isnan(trials.y)), list[Mark]()
-    for group in range(len(trials.groups)):
-        places = np.flatnonzero((trials.group[rows] == group) & (rows < len(expected)))
-        heights = expected[rows[places]]
-        marks.append(Bars(places, heights, tone=group))
-        marks.append(Text(places, np.maximum(heights, 0), [f"{h:.2f}" for h in heights], "above", max_size=(1.0, 1.0)))
-    alone = np.bincount(trials.group[rows], minlength=1).max() == 1 and len(trials.groups) > 1
-    names = [[trials.groups[trials.group[row]], trials.trial_types[row] * (not alone)] for row in rows]
-    x = named_axis("test", [": ".join(filter(None, name)) for name in names])
-    shown = np.r_[expected[rows[rows < len(expected)]], 0, 1]
-    y = Axis("expected outcome", (1.08 * shown.min(), shown.max() + 0.15 * np.ptp(shown)))
-    return Figure("Tests", x, y, marks, scene.caption)
+def learning_curves(trials: Trials, group: int, expected: np.ndarray, highlighted_rows: np.ndarray) -> list[Mark]:
+    """Return the lines and points that show one group's expected outcomes, with a ring on any highlighted trial.
 
-
-def end_to_end(trials: Trials, y: tuple[float, float]) -> tuple[np.ndarray, Axis, list[Mark]]:
-    """With the groups one after another: where each begins, the axis, and the lines between them."""
-    starts = np.cumsum([0, *map(len, trials.rows)])
-    borders: list[Mark] = [Line(*line_segments(starts[1:-1] + 0.5, y[0], starts[1:-1] + 0.5, y[1]), tone="muted")]
-    x = counting_axis("trial", starts[-1])
-    if len(trials.groups) == 1:
-        return starts, x, borders
-    ticks = list(zip((starts[:-1] + starts[1:] + 1) / 2, trials.groups, strict=True))
-    return starts, Axis("trials, group after group", (0.5, x.limits[1]), ticks), borders
-
-
-def weights(scene: Scene) -> Figure:
-    trials, learners, marks = scene.algorithm.trials, scene.algorithm.learners, list[Mark]()
-    everything = [
-        each.courses["weights"] + side * each.courses.get("weights_sd", 0) for each in learners for side in (-1, 1)
+    `expected` has a value for each trial that has been seen so far, in any group.
+    """
+    all_rows = trials.rows[group]
+    rows = all_rows[all_rows < len(expected)]
+    x = np.arange(len(rows)) + 1.0
+    y = expected[rows]
+    phase_and_cues = np.c_[trials.phase[rows], np.nan_to_num(trials.x[rows])]
+    curve_of_trial = np.unique(phase_and_cues, axis=0, return_inverse=True)[1]
+    # Each curve ends with the index -1, which picks the NaN that is appended below, and so breaks the line.
+    curves = [np.r_[np.flatnonzero(curve_of_trial == curve), -1] for curve in np.unique(curve_of_trial)]
+    path = np.concatenate([np.empty(0, int), *curves])
+    width = layered(group, len(trials.groups))
+    size = width + 2 if len(all_rows) <= MAX_DOTTED else 1.5
+    is_test = np.isnan(trials.y[rows])
+    is_highlighted = np.isin(rows, highlighted_rows)
+    return [
+        Line(np.r_[x, np.nan][path], np.r_[y, np.nan][path], width, tone=group, label=trials.groups[group]),
+        Points(x[~is_test], y[~is_test], items=rows[~is_test], size=size, tone=group),
+        Points(x[is_test], y[is_test], items=rows[is_test], size=8, hollow=True, tone=group),
+        Points(x[is_highlighted], y[is_highlighted], size=13, hollow=True, tone="focus"),
     ]
-    y = Axis("weight", padded_limits(np.r_[np.concatenate(everything).ravel(), 0, 1], 0.05))
-    (starts, x, borders), tone = end_to_end(trials, y.limits), scene.algorithm.cue_tone
-    for learner, own, start in zip(learners, scene.state.states, starts, strict=False):
-        along, mean = start + np.r_[0.5, 1 : own.seen + 1], learner.courses["weights"][: own.seen + 1]
-        met = np.flatnonzero(learner.x.any(0)).tolist() if own.seen else []
-        for place, cue in enumerate(met):
-            marks.append(Line(along, mean[:, cue], layered(place, len(met)), tone=tone(cue)))
-            if "weights_sd" in learner.courses:
-                sd = learner.courses["weights_sd"][: own.seen + 1, cue]
-                marks.insert(0, Band(along, mean[:, cue] - sd, mean[:, cue] + sd, tone=tone(cue)))
-    key = [
-        Line(np.empty(0), np.empty(0), 1.4, tone=tone(cue), label=name)
-        for cue, name in enumerate(trials.cues[:MOST_IN_KEY])
-    ]
-    caption = scene.caption + "; bands are ± 1 sd" * ("weights_sd" in learners[0].courses)
-    return Figure("Weights", x, y, [*marks, *borders, *key], caption)
 
 
-def causes(scene: Scene) -> Figure:
-    trials, learners = scene.algorithm.trials, scene.algorithm.learners
-    found = [each.causes(own) for each, own in zip(learners, scene.state.states, strict=True)]
-    count = max(int(np.flatnonzero(each.max(1, initial=0) >= RAREST).max(initial=0)) + 1 for each in found)
-    some = f" (the first {MOST_CAUSES})" if count > MOST_CAUSES else ""
-    sampled = isinstance(learners[0], Rethinking)
-    y = named_axis(
-        f"cause{' that acts' * sampled}{some}", [str(k + 1) for k in range(min(count, MOST_CAUSES))], downward=True
-    )
-    starts, x, borders = end_to_end(trials, y.limits)
-    cells = np.full((min(count, MOST_CAUSES), starts[-1]), np.nan)
-    for each, start in zip(found, starts, strict=False):
-        cells[:, start : start + each.shape[1]] = np.pad(each, ((0, len(cells)), (0, 0)))[: len(cells)]
-    marks = [by_trial(trials, cells, "" if sampled else "P(cause)"), *borders]
-    marks += ringed_tests(
-        trials, (cells == cells.max(0)) & (cells > 0), f"a test's {'cause' if sampled else 'likeliest cause'}"
-    )
-    caption = f"One sample. {scene.caption}" if sampled else scene.caption
-    return Figure("Causes by trial", x, y, marks, caption, names=trials.names)
-
-
-def design(scene: Scene) -> Figure:
+def tests(scene: AnyExperimentScene) -> Figure:
+    """Draw a bar for the expected outcome on each test trial that has been reached, in its group's colour."""
     trials = scene.algorithm.trials
-    order, y = np.concatenate(trials.rows), named_axis("event", [*trials.cues, OUTCOME], True, before=0.2)
-    cells, (_, x, borders) = np.column_stack([trials.x, trials.y])[order].T, end_to_end(trials, y.limits)
-    between, here = np.arange(1, len(cells)) - 0.5, np.flatnonzero(np.isin(order, scene.items))
-    hidden = np.isnan(cells) & (np.arange(len(cells)) == len(trials.cues))[:, None]
-    marks = [
-        by_trial(trials, cells, "" if np.isin(np.nan_to_num(cells), (0, 1)).all() else "strength"),
-        Line(*line_segments(0.5, between, len(order) + 0.5, between), 2, tone="paper"),
-        *borders,
-        *ringed_tests(trials, hidden, "test: its outcome is hidden"),
-        Points(here + 1.0, np.full(len(here), -0.6), size=4, tone="focus", label="this trial" * bool(len(here))),
+    expected = scene.algorithm.predictions(scene.state)
+    rows = np.flatnonzero(np.isnan(trials.y))
+    is_reached = rows < len(expected)
+    marks: list[Mark] = []
+    for group in range(len(trials.groups)):
+        x = np.flatnonzero((trials.group[rows] == group) & is_reached)
+        heights = expected[rows[x]]
+        marks.append(Bars(x, heights, tone=group))
+        marks.append(Text(x, np.maximum(heights, 0), [f"{h:.2f}" for h in heights], "above", max_size=(1.0, 1.0)))
+    x_axis = named_axis("test", names_of_tests(trials, rows))
+    shown = np.r_[expected[rows[is_reached]], 0, 1]
+    y_axis = Axis("expected outcome", (1.08 * shown.min(), shown.max() + 0.15 * np.ptp(shown)))
+    return Figure("Tests", x_axis, y_axis, marks, scene.caption)
+
+
+def names_of_tests(trials: Trials, rows: np.ndarray) -> list[str]:
+    """Name the test trials in these rows by group and cues, as in 'control: B', or by group alone if that is enough."""
+    group_names = [trials.groups[trials.group[row]] for row in rows]
+    most_tests_in_a_group = np.bincount(trials.group[rows], minlength=1).max()
+    if most_tests_in_a_group == 1 and len(trials.groups) > 1:
+        return group_names
+    return [
+        ": ".join(filter(None, [group_name, trials.trial_types[row]]))
+        for group_name, row in zip(group_names, rows, strict=True)
     ]
-    return Figure("Design", x, y, marks, "Filled where the event is present", names=trials.names)
+
+
+def end_to_end(trials: Trials, y_limits: tuple[float, float]) -> tuple[np.ndarray, Axis, list[Mark]]:
+    """Lay the groups' trials along one x axis, group after group.
+
+    Return the number of trials before each group (and, last, the total), the axis, and the lines between the groups.
+    """
+    starts = np.cumsum([0, *map(len, trials.rows)])
+    between = starts[1:-1] + 0.5
+    borders: list[Mark] = [Line(*line_segments(between, y_limits[0], between, y_limits[1]), tone="muted")]
+    x_axis = counting_axis("trial", starts[-1])
+    if len(trials.groups) == 1:
+        return starts, x_axis, borders
+    ticks = list(zip((starts[:-1] + starts[1:] + 1) / 2, trials.groups, strict=True))
+    return starts, Axis("trials, group after group", (0.5, x_axis.limits[1]), ticks), borders
+
+
+def weights(scene: Scene[Experiment[Associative], Cohort]) -> Figure:
+    """Draw each cue's weight over the trials, group after group. The Kalman filter's have bands of ± 1 sd."""
+    experiment = scene.algorithm
+    has_bands = "weights_sd" in experiment.learners[0].courses
+    extremes = [
+        learner.courses["weights"] + side * learner.courses.get("weights_sd", 0)
+        for learner in experiment.learners
+        for side in (-1, 1)
+    ]
+    y_axis = Axis("weight", padded_limits(np.r_[np.concatenate(extremes).ravel(), 0, 1], 0.05))
+    starts, x_axis, borders = end_to_end(experiment.trials, y_axis.limits)
+    marks: list[Mark] = []
+    for learner, state, start in zip(experiment.learners, scene.state.states, starts, strict=False):
+        if not state.seen:
+            continue
+        x = start + np.r_[0.5, 1 : state.seen + 1]
+        cues_of_group = np.flatnonzero(learner.x.any(0)).tolist()
+        for index, cue in enumerate(cues_of_group):
+            mean = learner.courses["weights"][: state.seen + 1, cue]
+            marks.append(Line(x, mean, layered(index, len(cues_of_group)), tone=experiment.cue_tone(cue)))
+            if has_bands:
+                sd = learner.courses["weights_sd"][: state.seen + 1, cue]
+                marks.insert(0, Band(x, mean - sd, mean + sd, tone=experiment.cue_tone(cue)))
+    key = [
+        Line(np.empty(0), np.empty(0), 1.4, tone=experiment.cue_tone(cue), label=name)
+        for cue, name in enumerate(experiment.trials.cues[:MOST_IN_KEY])
+    ]
+    caption = f"{scene.caption}; bands are ± 1 sd" if has_bands else scene.caption
+    return Figure("Weights", x_axis, y_axis, [*marks, *borders, *key], caption)
+
+
+def causes(scene: Scene[Experiment[CauseLearner[Any]], Cohort]) -> Figure:
+    """Draw a heat map of the probability of each hidden cause on each trial, with rings on the causes of the tests.
+
+    A learner that runs a Markov chain keeps only its last sample, so its map shows the causes in that sample.
+    """
+    trials = scene.algorithm.trials
+    learners = scene.algorithm.learners
+    by_group = [learner.causes(state) for learner, state in zip(learners, scene.state.states, strict=True)]
+    count = max(int(np.flatnonzero(each.max(1, initial=0) >= RAREST).max(initial=0)) + 1 for each in by_group)
+    shown = min(count, MOST_CAUSES)
+    if isinstance(learners[0], Rethinking):
+        y_label = "cause that acts"
+        scale_label = ""
+        ring_label = "a test's cause"
+        caption = f"One sample. {scene.caption}"
+    else:
+        y_label = "cause"
+        scale_label = "P(cause)"
+        ring_label = "a test's likeliest cause"
+        caption = scene.caption
+    if count > MOST_CAUSES:
+        y_label += f" (the first {MOST_CAUSES})"
+    y_axis = named_axis(y_label, [str(k + 1) for k in range(shown)], downward=True)
+    starts, x_axis, borders = end_to_end(trials, y_axis.limits)
+    cells = np.full((shown, starts[-1]), np.nan)
+    for probabilities, start in zip(by_group, starts, strict=False):
+        cells[:, start : start + probabilities.shape[1]] = np.pad(probabilities, ((0, shown), (0, 0)))[:shown]
+    is_likeliest = (cells == cells.max(0)) & (cells > 0)
+    marks = [by_trial(trials, cells, scale_label), *borders, *ringed_tests(trials, is_likeliest, ring_label)]
+    return Figure("Causes by trial", x_axis, y_axis, marks, caption, names=trials.names)
+
+
+def design(scene: AnyExperimentScene) -> Figure:
+    """Draw the experiment's design as a grid that shows which cues, and whether the outcome, occur on each trial."""
+    trials = scene.algorithm.trials
+    order = np.concatenate(trials.rows)
+    cells = np.column_stack([trials.x, trials.y])[order].T  # events × trials
+    y_axis = named_axis("event", [*trials.cues, OUTCOME], downward=True, before=0.2)
+    _, x_axis, borders = end_to_end(trials, y_axis.limits)
+    between_rows = np.arange(1, len(cells)) - 0.5
+    current = np.flatnonzero(np.isin(order, scene.items))
+    is_outcome_row = np.arange(len(cells)) == len(trials.cues)
+    is_binary = np.isin(np.nan_to_num(cells), (0, 1)).all()
+    marks = [
+        by_trial(trials, cells, "" if is_binary else "strength"),
+        Line(*line_segments(0.5, between_rows, len(order) + 0.5, between_rows), 2, tone="paper"),
+        *borders,
+        *ringed_tests(trials, np.isnan(cells) & is_outcome_row[:, None], "test: its outcome is hidden"),
+        Points(
+            current + 1.0, np.full(len(current), -0.6), size=4, tone="focus", label="this trial" if len(current) else ""
+        ),
+    ]
+    return Figure("Design", x_axis, y_axis, marks, "Filled where the event is present", names=trials.names)
 
 
 def ringed_tests(trials: Trials, marked: np.ndarray, label: str) -> list[Mark]:
-    """In their groups' colours. `marked` is rows × trials, group after group."""
+    """Return a ring, in its group's colour, for each marked cell of a heat map that lies on a test trial.
+
+    `marked` is the heat map's rows × trials, with the trials group after group. `label` names the rings in the key.
+    """
     order = np.concatenate(trials.rows)
     row, trial = np.nonzero(marked & np.isnan(trials.y[order]))
-    key = Points(np.empty(0), np.empty(0), size=8, hollow=True, label=label * bool(len(row)))
+    key = Points(np.empty(0), np.empty(0), size=8, hollow=True, label=label if len(row) else "")
     return [
         Points(trial + 1.0, row, size=8, tone="paper"),
         Points(trial + 1.0, row, trials.group[order[trial]], size=8, hollow=True),
@@ -144,10 +219,9 @@ def ringed_tests(trials: Trials, marked: np.ndarray, label: str) -> list[Mark]:
 
 
 def by_trial(trials: Trials, cells: np.ndarray, label: str) -> Matrix:
-    extent, top = (
-        (0.5, cells.shape[1] + 0.5, -0.5, len(cells) - 0.5),
-        float(np.fmax.reduce(np.abs(cells).ravel(), initial=1)),
-    )
+    """Return a heat map of `cells`, which has a column for each trial, group after group. `label` names its scale."""
+    extent = (0.5, cells.shape[1] + 0.5, -0.5, len(cells) - 0.5)
+    top = float(np.fmax.reduce(np.abs(cells).ravel(), initial=1))
     scale: ColourScale = "signed" if (cells < 0).any() else "amount"
     limits = (-top if scale == "signed" else 0.0, top)
     return Matrix(cells, scale, limits, extent, column_items=np.concatenate(trials.rows), label=label)

@@ -1,10 +1,14 @@
-"""Many draws from a prior at once, customer by customer. The first is the one on show."""
+"""What the two prior-only models share: simulating many draws from a prior, and the figures that summarise them.
+
+Items are called customers, as in the Chinese restaurant and the Indian buffet. Each decision adds one customer to every
+draw at once. The user watches the first draw, and the others supply a histogram of the number of clusters or features.
+"""
 
 from abc import abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
-from typing import Annotated, Any
+from typing import Annotated, Any, Generic, TypeVar
 
 import numpy as np
 from pydantic import Field
@@ -13,7 +17,7 @@ from cogsim import progress
 from cogsim.analysis.partitions import count_posterior
 from cogsim.data.table import Table
 from cogsim.engine.decision import Decision
-from cogsim.engine.params import Control
+from cogsim.engine.params import Control, Params
 from cogsim.engine.protocol import Inputs, Scene
 from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
@@ -23,68 +27,94 @@ from cogsim.models.drawing.shared_views import counting_axis, curve, height_axis
 
 Customers = Annotated[int, Field(ge=1, le=1000), Control("customers", "How many items are drawn.", "N", live=False)]
 Draws = Annotated[int, Field(ge=1, le=20_000), Control("draws", "Independent draws, behind the histogram.")]
-SIZES = 2 ** np.arange(11)  # of finite models
+SIZES = 2 ** np.arange(11)  # the values of K at which a finite model is compared with its infinite limit
+
+StepRecord = TypeVar("StepRecord")  # what the newest customer did in the first draw, kept in order to explain it
 
 
 def components(process: str) -> Control:
+    """Return the control for the size K of a finite model, which applies only when this process is chosen."""
     return Control("components", "The size of the finite model.", "K", when=lambda params, _: params.process == process)
 
 
 @dataclass
 class Drawn(OnePassState):
-    arrays: Arrays  # never changed in place; "counts" is draws × clusters or features
+    """The state of all the simulated draws from a prior, after `seen` customers.
+
+    `arrays["counts"]` is draws × clusters (or features), and holds how many customers each one has. A subclass of
+    `PriorSimulation` adds its own arrays. They are replaced at each step, and never changed in place.
+    """
+
+    arrays: Arrays
 
 
-class Drawing(OnePass[Drawn]):
+class Drawing(OnePass[Drawn], Generic[StepRecord]):
+    """An algorithm that simulates independent draws from a prior over partitions or features, one customer at a time.
+
+    `components` is the size K of a finite model, or None for the infinite process.
+    """
+
     random = True
     noun = unit = "customer"
-    state_label, events, method = "One draw", ("birth",), "Independent draws were made from the prior."
-    counted: str
-    limit: str  # the name of the infinite process
+    state_label = "One draw"
+    events = ("birth",)
+    method = "Independent draws were made from the prior."
+    counted: str  # what the prior generates: "clusters" or "features"
+    limit: str  # the name of the infinite process, for a figure's key
 
-    def __init__(self, data: Table, inputs: Inputs, params: Any) -> None:
-        super().__init__(Table(np.empty((params.customers, 0)), ()), inputs, params)
-        self.params, self.traces = params, {self.counted: f"number of {self.counted}"}
-        self.dimensions, self.component_noun = {self.counted: ()}, self.counted.removesuffix("s")
+    def __init__(self, inputs: Inputs, params: Params, *, customers: int, draws: int, components: int | None) -> None:
+        super().__init__(Table(np.empty((customers, 0)), ()), inputs, params)
+        self.draw_count = draws
+        self.components = components
+        self.traces = {self.counted: f"number of {self.counted}"}
+        self.dimensions = {self.counted: ()}
+        self.component_noun = self.counted.removesuffix("s")
 
     @abstractmethod
-    def serve(self, arrays: Arrays, earlier: int, choose: int | None, rng: np.random.Generator) -> tuple[Arrays, Any]:
-        """With one more customer in every draw, and what `explain` needs of the first, which `choose` may force."""
+    def serve(
+        self, arrays: Arrays, earlier_customers: int, forced_option: int | None, rng: np.random.Generator
+    ) -> tuple[Arrays, StepRecord]:
+        """Add one customer to every draw. Return the new arrays, and a record of what happened in the first draw.
+
+        `forced_option` is the option, if any, that the user has made the first draw's customer take.
+        """
 
     @abstractmethod
-    def explain(self, earlier: int, facts: Any) -> Decision: ...
+    def explain(self, earlier_customers: int, step: StepRecord) -> Decision:
+        """Return the table and sentences that show the user what the newest customer did in the first draw."""
 
     @abstractmethod
     def known(self, customers: int, components: int | None) -> np.ndarray:
-        """The exact distribution of the number in use, from 0, with this many components or without limit."""
+        """Return the exact prior probability that this many customers use 0, 1, 2… clusters or features.
+
+        `components` is the size K of a finite model, or None for the infinite process.
+        """
 
     @abstractmethod
-    def first_draw(self, arrays: Arrays) -> dict[str, Result]: ...
-
-    @property
-    def components(self) -> int | None:
-        return self.params.components if self.params.specs()["components"].control.when(self.params, None) else None
+    def first_draw(self, arrays: Arrays) -> dict[str, Result]:
+        """Return the results that describe the first draw, which is the one that the user watches."""
 
     def latent_state(self, state: Drawn) -> Arrays:
         return {"seen": np.array(state.seen), **state.arrays}
 
     def observe_rows(self, state: Drawn, first: int, rng: np.random.Generator) -> TracesAndDecision:
-        used = []
-        for earlier in range(first, state.seen):
-            progress.report("Drawing", earlier, len(self.data))
-            state.arrays, facts = self.serve(state.arrays, earlier, state.forced_option, rng)
-            used.append(np.count_nonzero(state.arrays["counts"][0]))
-        return {self.counted: np.array(used, float)}, partial(self.explain, earlier, facts)
+        in_use = []
+        for earlier_customers in range(first, state.seen):
+            progress.report("Drawing", earlier_customers, len(self.data))
+            state.arrays, step = self.serve(state.arrays, earlier_customers, state.forced_option, rng)
+            in_use.append(np.count_nonzero(state.arrays["counts"][0]))
+        return {self.counted: np.array(in_use, float)}, partial(self.explain, earlier_customers, step)
 
     def component_ids(self, state: Drawn, item: int | None = None) -> np.ndarray:
         return np.flatnonzero(state.arrays["counts"][0])
 
     def summarise(self, state: Drawn, sample: Sample) -> Mapping[str, Result]:
-        counts, rows = np.count_nonzero(state.arrays["counts"], axis=1), (self.counted, 0)
+        in_use = np.count_nonzero(state.arrays["counts"], axis=1)
+        count_axis = (self.counted, 0)
         return {
             **self.first_draw(state.arrays),
-            "k_drawn": Result(partial(count_posterior, counts), rows),
-            "k_exact": Result(partial(self.known, state.seen, self.components), rows),
+            "k_drawn": Result(partial(count_posterior, in_use), count_axis),
+            "k_exact": Result(partial(self.known, state.seen, self.components), count_axis),
         }
 
     def exact_draws(self, state: Drawn, rng: np.random.Generator, count: int) -> Arrays:
@@ -92,33 +122,44 @@ class Drawing(OnePass[Drawn]):
 
 
 def widened(array: np.ndarray, columns: int) -> np.ndarray:
+    """Return a copy of a matrix, with columns of zeros added on the right until it has at least this many."""
     return np.pad(array, ((0, 0), (0, max(columns - array.shape[1], 0))))
 
 
-def count(scene: Scene) -> Figure:
+def count(scene: Scene[Drawing[Any], Drawn]) -> Figure:
+    """Draw a histogram of the number of clusters or features in the simulated draws, with its exact distribution."""
     assert scene.summary is not None
-    drawn, exact, prior = scene.summary["k_drawn"], scene.summary["k_exact"], scene.algorithm
+    simulation = scene.algorithm
+    drawn = scene.summary["k_drawn"]
+    exact = scene.summary["k_exact"]
     shown = np.r_[np.flatnonzero(drawn), np.flatnonzero(exact > 1e-3)]
-    low, high, top = max(shown.min() - 1, 0), shown.max() + 1, 1.1 * max(drawn.max(), exact.max())
-    own = int(np.count_nonzero(scene.state.arrays["counts"][0]))
+    top = 1.1 * max(drawn.max(), exact.max())
+    in_first_draw = int(np.count_nonzero(scene.state.arrays["counts"][0]))
     marks: list[Mark] = [
-        Bars(np.arange(len(drawn)), drawn, tone="faint", label=f"{prior.params.draws:,} draws"),
+        Bars(np.arange(len(drawn)), drawn, tone="faint", label=f"{simulation.draw_count:,} draws"),
         Points(np.arange(len(exact)), exact, tone="accent", label="exact"),
-        reference_line((own, own), (0, top), "ink", "the draw on show"),
+        reference_line((in_first_draw, in_first_draw), (0, top), "ink", "the draw on show"),
     ]
-    x = counting_axis(f"number of {prior.counted}", high, low)
-    caption = f"The prior, after {scene.state.seen:,} of {len(prior.data):,} customers"
-    return Figure(f"Number of {prior.counted}", x, height_axis("probability", top), marks, caption)
+    x_axis = counting_axis(f"number of {simulation.counted}", last=shown.max() + 1, first=max(shown.min() - 1, 0))
+    caption = f"The prior, after {scene.state.seen:,} of {len(simulation.data):,} customers"
+    return Figure(f"Number of {simulation.counted}", x_axis, height_axis("probability", top), marks, caption)
 
 
-def limit(scene: Scene) -> Figure:
-    prior: Drawing = scene.algorithm
-    found = [prior.known(len(prior.data), size) for size in (*SIZES.tolist(), None)]
-    *means, infinite = (chances @ np.arange(len(chances)) for chances in found)
-    x = log_axis("components, K", SIZES)
+def limit(scene: Scene[Drawing[Any], Drawn]) -> Figure:
+    """Plot the expected number of clusters or features in a finite model of size K, as it nears the infinite limit."""
+    simulation = scene.algorithm
+    customers = len(simulation.data)
+
+    def expected_count(components: int | None) -> float:
+        probabilities = simulation.known(customers, components)
+        return float(probabilities @ np.arange(len(probabilities)))
+
+    finite = [expected_count(size) for size in SIZES.tolist()]
+    infinite = expected_count(None)
+    x_axis = log_axis("components, K", SIZES)
+    y_axis = Axis(f"{simulation.counted} in use", (0, 1.1 * infinite))
     marks = [
-        reference_line(x.limits, (infinite, infinite), label=prior.limit),
-        *curve(np.log(SIZES), means, "accent", "finite"),
+        reference_line(x_axis.limits, (infinite, infinite), label=simulation.limit),
+        *curve(np.log(SIZES), finite, "accent", "finite"),
     ]
-    y = Axis(f"{prior.counted} in use", (0, 1.1 * infinite))
-    return Figure("As K grows", x, y, marks, f"The exact mean, for {len(prior.data):,} customers")
+    return Figure("As K grows", x_axis, y_axis, marks, f"The exact mean, for {customers:,} customers")

@@ -1,14 +1,26 @@
-"""Drawing which items own which features: the Indian buffet, and the finite model whose limit it is."""
+"""Draws from the prior over which items own which features: the Indian buffet process (IBP), and its finite form.
+
+Items are customers and features are dishes. In the IBP, customer n
+
+    takes each dish that m earlier customers took with probability m / n,   and then takes Poisson(α / n) new dishes.
+
+The finite model has K features, each owned with a probability drawn from Beta(α/K, 1). As K grows it tends to the IBP.
+
+Source: Griffiths & Ghahramani (2011). The two rules are `indian_buffet_rule` and `finite_buffet_rule`, below.
+prior_simulation.py runs them for many draws at once and plots the number of features. The other views are in
+models/features/views/ownership.py.
+"""
 
 from math import lgamma
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal, NamedTuple
 
 import numpy as np
 from pydantic import Field
 
+from cogsim.data.table import Table
 from cogsim.engine.decision import Decision
 from cogsim.engine.params import Control, Params
-from cogsim.engine.protocol import Model, ModelView, Need
+from cogsim.engine.protocol import Inputs, Model, ModelView, Need
 from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result
 from cogsim.errors import plural
@@ -19,6 +31,8 @@ from cogsim.models.priors.drawing import Customers, Drawing, Drawn, Draws, widen
 
 
 class OwnershipParams(Params):
+    """The parameters of the prior over feature ownership, and how many customers and draws to simulate."""
+
     process: Annotated[
         Literal["ibp", "finite"],
         Control("process", "'finite' has K features, each owned at a Beta(α/K, 1) rate.", live=False),
@@ -33,78 +47,149 @@ class OwnershipParams(Params):
     draws: Draws = 1000
 
 
-class Ownerships(Drawing):
-    """Features are numbered as they are first tasted, in the finite model too."""
+class BuffetVisit(NamedTuple):
+    """What one customer takes from the buffet, in each of many independent draws."""
 
-    counted, limit = "features", "Indian buffet"
+    probabilities: np.ndarray  # draws × dishes: the probability of taking each dish that an earlier customer took
+    taken: np.ndarray  # draws × dishes: whether the customer took it
+    expected_new: np.ndarray  # for each draw, the expected number of new dishes
+    new: np.ndarray  # for each draw, how many new dishes the customer took
+
+
+def indian_buffet_rule(counts: np.ndarray, n: int, alpha: float, rng: np.random.Generator) -> BuffetVisit:
+    """Draw the dishes of customer n in the Indian buffet process: each old one with probability m / n, and new ones.
+
+    The number of new dishes is Poisson(α / n). Source: Griffiths & Ghahramani (2011). `counts` is draws × dishes, and
+    holds m, the number of earlier customers who took the dish. The first customer has n = 1.
+    """
+    probabilities = counts / n
+    taken = rng.random(counts.shape) < probabilities
+    expected_new = alpha / n
+    new = rng.poisson(expected_new, len(counts))
+    return BuffetVisit(probabilities, taken, np.full(len(counts), expected_new), new)
+
+
+def finite_buffet_rule(
+    counts: np.ndarray, n: int, alpha: float, components: int, rng: np.random.Generator
+) -> BuffetVisit:
+    """Draw the dishes of customer n from a buffet of K dishes, taking each with probability (m + α/K) / (n + α/K).
+
+    Source: Griffiths & Ghahramani (2011). K is `components`. `counts` is draws × dishes, and holds m, the number of
+    earlier customers who took the dish. The dishes with m = 0 are alike, so only how many of them are taken is drawn.
+    """
+    prior_count = alpha / components
+    probabilities = (counts + prior_count) * (counts > 0) / (n + prior_count)
+    taken = rng.random(counts.shape) < probabilities
+    untasted = components - np.count_nonzero(counts, axis=1)
+    new = rng.binomial(untasted, prior_count / (n + prior_count))
+    return BuffetVisit(probabilities, taken, untasted * prior_count / (n + prior_count), new)
+
+
+class Ownerships(Drawing[np.ndarray]):
+    """Simulates draws from the Indian buffet process or its finite form, one customer at a time.
+
+    Besides the counts, the state keeps the first draw's 'ownership' matrix, which is customers × features. Features
+    are numbered in the order in which they are first taken, even in the finite model.
+    """
+
+    counted = "features"
+    limit = "Indian buffet"
+
+    def __init__(self, data: Table, inputs: Inputs, params: OwnershipParams) -> None:
+        components = params.components if params.process == "finite" else None
+        super().__init__(inputs, params, customers=params.customers, draws=params.draws, components=components)
+        self.params = params
 
     def start(self, rng: np.random.Generator) -> Arrays:
-        counts = np.zeros((self.params.draws, 0), dtype=np.int32)
+        counts = np.zeros((self.draw_count, 0), dtype=np.int32)
         return {"seen": np.array(0), "counts": counts, "ownership": np.zeros((len(self.data), 0), dtype=np.uint8)}
 
     def current(self, state: Drawn) -> Arrays:
+        """Return the state's arrays, from which the views of features read the first draw's 'ownership' matrix."""
         return state.arrays
 
-    def restore(self, core: Arrays) -> Drawn:
-        seen = self.rows_seen_in(core)
-        counts = checked(core, "counts", (self.params.draws, None), 0, seen)
-        return Drawn(
-            seen, {"counts": counts, "ownership": checked(core, "ownership", (len(self.data), counts.shape[1]), 0, 1)}
-        )
+    def restore(self, latent_state: Arrays) -> Drawn:
+        seen = self.rows_seen_in(latent_state)
+        counts = checked(latent_state, "counts", (self.draw_count, None), 0, seen)
+        ownership = checked(latent_state, "ownership", (len(self.data), counts.shape[1]), 0, 1)
+        return Drawn(seen, {"counts": counts, "ownership": ownership})
 
-    def serve(self, arrays: Arrays, earlier: int, choose: int | None, rng: np.random.Generator) -> tuple[Arrays, Any]:
-        counts, alpha, size = arrays["counts"], self.params.alpha, self.components
-        each, tasted = alpha / size if size else 0.0, np.count_nonzero(counts, axis=1)
-        chances = (counts + each) * (counts > 0) / (earlier + 1 + each)
-        taken = rng.random(counts.shape) < chances
-        if size:
-            expected, new = (
-                (size - tasted[0]) * each / (earlier + 1 + each),
-                rng.binomial(size - tasted, each / (earlier + 1 + each)),
-            )
+    def serve(
+        self, arrays: Arrays, earlier_customers: int, forced_option: int | None, rng: np.random.Generator
+    ) -> tuple[Arrays, np.ndarray]:
+        """Let one more customer take dishes in every draw. Return the new arrays, and a table about the first draw.
+
+        The table has a row for each old dish, and a last row for the new ones. Its columns are the number of earlier
+        takers, and how many the customer was expected to take and did take. Nothing can be forced in this model.
+        """
+        counts = arrays["counts"]
+        if self.components:
+            visit = finite_buffet_rule(counts, earlier_customers + 1, self.params.alpha, self.components, rng)
         else:
-            expected, new = alpha / (earlier + 1), rng.poisson(alpha / (earlier + 1), len(counts))
-        old = slice(tasted[0])
-        facts = np.vstack([np.column_stack([counts[0, old], chances[0, old], taken[0, old]]), [0, expected, new[0]]])
-        dishes = np.arange(width := int((tasted + new).max()))
-        taken = widened(taken, width) | ((tasted[:, None] <= dishes) & (dishes < (tasted + new)[:, None]))
-        ownership = widened(arrays["ownership"], width)
-        ownership[earlier] = taken[0]
-        return {"counts": widened(counts, width) + taken, "ownership": ownership}, facts
+            visit = indian_buffet_rule(counts, earlier_customers + 1, self.params.alpha, rng)
 
-    def explain(self, earlier: int, facts: Any) -> Decision:
-        old = range(len(facts) - 1)
-        rates = "(its takers + α/K) ÷ (n + α/K)" if self.components else "its takers ÷ n"
+        dishes_before = np.count_nonzero(counts, axis=1)
+        dishes_after = dishes_before + visit.new
+        width = int(dishes_after.max())
+        dishes = np.arange(width)
+        is_new = (dishes_before[:, None] <= dishes) & (dishes < dishes_after[:, None])
+        taken = widened(visit.taken, width) | is_new
+        ownership = widened(arrays["ownership"], width)
+        ownership[earlier_customers] = taken[0]
+
+        old_rows = np.column_stack([counts[0], visit.probabilities[0], visit.taken[0]])[: dishes_before[0]]
+        table = np.vstack([old_rows, [0, visit.expected_new[0], visit.new[0]]])
+        return {"counts": widened(counts, width) + taken, "ownership": ownership}, table
+
+    def explain(self, earlier_customers: int, step: np.ndarray) -> Decision:
+        old_features = range(len(step) - 1)
+        old_taken = int(step[:-1, 2].sum())
+        new_taken = step[-1, 2]
+        if self.components:
+            old_rule = "(its takers + α/K) ÷ (n + α/K)"
+            new_rule = "binomial"
+        else:
+            old_rule = "its takers ÷ n"
+            new_rule = "Poisson, with mean α/n"
         return Decision(
-            f"Serve customer {earlier + 1}",
-            (*(f"feature {k + 1}" for k in old), "new"),
+            f"Serve customer {earlier_customers + 1}",
+            (*(f"feature {k + 1}" for k in old_features), "new"),
             ("takers", "expected", "taken"),
-            facts,
+            step,
             None,
-            f"It took {plural(int(facts[:-1, 2].sum()), 'old feature')} and {facts[-1, 2]:.0f} new.",
-            legend=f"Customer n takes each feature with chance {rates}. "
-            f"The number of new ones is {'binomial' if self.components else 'Poisson, with mean α/n'}.",
-            groups=(*old, None),
-            items=(earlier,),
+            f"It took {plural(old_taken, 'old feature')} and {new_taken:.0f} new.",
+            legend=f"Customer n takes each feature with chance {old_rule}. The number of new ones is {new_rule}.",
+            groups=(*old_features, None),
+            items=(earlier_customers,),
         )
 
     def known(self, customers: int, components: int | None) -> np.ndarray:
-        """Poisson(α H_N) or, of K features, binomial."""
+        """Return the exact prior probability that N customers take 0, 1, 2… different dishes between them.
+
+        In the Indian buffet process (`components` is None) the number is Poisson, with mean α (1 + 1/2 + … + 1/N). In a
+        finite model it is binomial, since each of the `components` dishes is taken or left independently.
+        """
         if not customers:
             return np.ones(1)
-        alpha, arrivals = self.params.alpha, np.arange(1, customers + 1)
-        mean = alpha * (1 / arrivals).sum()
-        k = np.arange(1 + (components or int(mean + 12 * np.sqrt(mean) + 12)))
-        log_factorials = np.array([lgamma(each + 1) for each in k])
+        n = np.arange(1, customers + 1)
         if not components:
-            return np.asarray(np.exp(k * np.log(mean) - mean - log_factorials))
-        log_unused = -np.log1p(alpha / components / arrivals).sum()
-        ways = log_factorials[-1] - log_factorials - log_factorials[::-1]
-        return np.asarray(np.exp(ways + k * np.log(-np.expm1(log_unused)) + k[::-1] * log_unused))
+            mean = self.params.alpha * (1 / n).sum()
+            k = np.arange(1 + int(mean + 12 * np.sqrt(mean) + 12))  # the tail beyond this is negligible
+            return np.asarray(np.exp(k * np.log(mean) - mean - log_factorials(k)))
+        k = np.arange(1 + components)
+        log_unused = -np.log1p(self.params.alpha / components / n).sum()  # log P(no customer takes a given dish)
+        log_used = np.log(-np.expm1(log_unused))
+        log_k_factorial = log_factorials(k)
+        log_binomial_coefficient = log_k_factorial[-1] - log_k_factorial - log_k_factorial[::-1]
+        return np.asarray(np.exp(log_binomial_coefficient + k * log_used + (components - k) * log_unused))
 
     def first_draw(self, arrays: Arrays) -> dict[str, Result]:
         z = arrays["ownership"]
         return {"ownership": Result(lambda: z[:, z.any(0)].astype(int), ("customer", 1), ("feature", 1))}
+
+
+def log_factorials(numbers: np.ndarray) -> np.ndarray:
+    return np.array([lgamma(number + 1) for number in numbers])
 
 
 FEATURE_PRIOR = Model(

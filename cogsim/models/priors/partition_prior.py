@@ -1,4 +1,18 @@
-"""Three ways to draw a partition: the Chinese restaurant, stick-breaking, and a finite Dirichlet."""
+"""Draws from the prior over partitions: by the Chinese restaurant process, stick-breaking, or a finite Dirichlet.
+
+Items are customers and clusters are tables. When n customers are seated, and nₖ of them are at table k, the next joins
+table k with a probability that depends on the process:
+
+    Chinese restaurant process (CRP)    nₖ / (n + α), and α / (n + α) for a new table
+    stick-breaking                      πₖ = vₖ (1 − v₁) … (1 − vₖ₋₁), where each v is drawn from Beta(1, α)
+    finite Dirichlet, with K tables     (nₖ + α/K) / (n + α)
+
+The first two give the same distribution over partitions, and the third tends to it as K grows.
+
+Sources: Aldous (1985); Sethuraman (1994); Neal (2000). The CRP is in compiled/priors/crp.py, and `stick_breaking` and
+`FiniteDirichlet` are below. prior_simulation.py runs them for many draws at once and plots the number of clusters. The
+view of the restaurant is in models/clusters/views/restaurant.py.
+"""
 
 from functools import cached_property
 from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple
@@ -8,9 +22,10 @@ from pydantic import Field
 
 from cogsim import progress
 from cogsim.analysis.partitions import relabel_by_first_appearance
+from cogsim.data.table import Table
 from cogsim.engine.decision import Decision
 from cogsim.engine.params import Control, Params
-from cogsim.engine.protocol import Model, ModelView, Need, Scene
+from cogsim.engine.protocol import Inputs, Model, ModelView, Need, Scene
 from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result
 from cogsim.figures import Figure, Mark, Points, Shapes
@@ -27,10 +42,13 @@ from cogsim.parts.partition_priors import prior_of
 if TYPE_CHECKING:
     from cogsim.compiled.priors.partition import ExchangeablePrior
 
-MOST_STICKS = 30  # on show
+MIN_STICKS_SHOWN = 8
+MOST_STICKS = 30
 
 
 class PartitionParams(Params):
+    """The parameters of the prior over partitions, and how many customers and draws to simulate."""
+
     process: Annotated[
         Literal["crp", "stick-breaking", "dirichlet"],
         Control(
@@ -45,14 +63,30 @@ class PartitionParams(Params):
     draws: Draws = 1000
 
 
-def free_tables(counts: np.ndarray, chances: np.ndarray) -> np.ndarray:
-    return np.setdiff1d(np.flatnonzero(chances), np.flatnonzero(counts))
+def stick_breaking(pieces: np.ndarray, points: np.ndarray, alpha: float, rng: np.random.Generator) -> np.ndarray:
+    """Break further pieces off sticks of length 1, each a Beta(1, α) share of what is left, and return all the pieces.
+
+        πₖ = vₖ (1 − v₁) … (1 − vₖ₋₁),   vₖ ~ Beta(1, α)
+
+    Source: Sethuraman (1994). `pieces` is draws × clusters, and holds the weights πₖ that have been broken off so far.
+    `points` has a position between 0 and 1 on each draw's stick. Breaking stops as soon as every point lies on a piece,
+    so the infinite sequence never has to be truncated.
+    """
+    new_pieces = []
+    broken_length = pieces.sum(1)
+    while (broken_length <= np.minimum(points, 1 - 1e-12)).any():
+        progress.report()
+        piece = (1 - broken_length).clip(0) * rng.beta(1, alpha, len(points))
+        new_pieces.append(piece)
+        broken_length += piece
+    return np.column_stack([pieces, *new_pieces])
 
 
 class FiniteDirichlet(NamedTuple):
     """A mixture of K components whose weights are Dirichlet(α/K, …, α/K). As K grows it tends to the CRP (Neal 2000).
 
     A cluster of size nₖ has the weight nₖ + α/K, and the components that are not yet in use share the rest of α.
+    K is `components`. The methods are those of the same names in `ExchangeablePrior`, and take numbers or arrays.
     """
 
     alpha: float
@@ -68,97 +102,147 @@ class FiniteDirichlet(NamedTuple):
         return items + self.alpha
 
 
-class Partitions(Drawing):
-    counted, limit = "clusters", "Chinese restaurant"
+class TableChoice(NamedTuple):
+    """The choice of a table by the newest customer in the first draw, which is kept in order to explain it."""
+
+    sizes: np.ndarray  # how many customers each table had before
+    probabilities: np.ndarray  # the probability of joining each table
+    chosen: int
+
+
+def free_tables(sizes: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
+    """Return the indices of the tables that have no customers yet, but have some probability of being chosen."""
+    return np.setdiff1d(np.flatnonzero(probabilities), np.flatnonzero(sizes))
+
+
+class Partitions(Drawing[TableChoice]):
+    """Simulates draws of a partition from the prior, by seating one customer at a time.
+
+    Besides the counts, the state keeps the first draw's 'assignment' of customers to tables. With stick-breaking it
+    also keeps the 'sticks', which are the pieces that have been broken off so far in every draw.
+    """
+
+    counted = "clusters"
+    limit = "Chinese restaurant"
+
+    def __init__(self, data: Table, inputs: Inputs, params: PartitionParams) -> None:
+        components = params.components if params.process == "dirichlet" else None
+        super().__init__(inputs, params, customers=params.customers, draws=params.draws, components=components)
+        self.params = params
 
     def start(self, rng: np.random.Generator) -> Arrays:
-        none = np.zeros((self.params.draws, 0))
-        return {"seen": np.array(0), "counts": none.astype(np.int32), "sticks": none, "assignment": np.zeros(0, int)}
+        return {
+            "seen": np.array(0),
+            "counts": np.zeros((self.draw_count, 0), dtype=np.int32),
+            "sticks": np.zeros((self.draw_count, 0)),
+            "assignment": np.zeros(0, int),
+        }
 
-    def restore(self, core: Arrays) -> Drawn:
-        seen = self.rows_seen_in(core)
-        counts = checked(core, "counts", (self.params.draws, None), 0, seen)
-        sticks = checked(
-            core, "sticks", (len(counts), counts.shape[1] * (self.params.process == "stick-breaking")), 0, 1
-        )
-        assignment = checked(core, "assignment", (seen,), 0, counts.shape[1] - 1)
-        return Drawn(seen, {"counts": counts, "sticks": sticks, "assignment": assignment})
+    def restore(self, latent_state: Arrays) -> Drawn:
+        seen = self.rows_seen_in(latent_state)
+        counts = checked(latent_state, "counts", (self.draw_count, None), 0, seen)
+        table_count = counts.shape[1]
+        piece_count = table_count if self.params.process == "stick-breaking" else 0
+        pieces = checked(latent_state, "sticks", (len(counts), piece_count), 0, 1)
+        assignment = checked(latent_state, "assignment", (seen,), 0, table_count - 1)
+        return Drawn(seen, {"counts": counts, "sticks": pieces, "assignment": assignment})
 
-    def serve(self, arrays: Arrays, earlier: int, choose: int | None, rng: np.random.Generator) -> tuple[Arrays, Any]:
-        counts, sticks, marks = arrays["counts"], arrays["sticks"], rng.random(self.params.draws)
+    def serve(
+        self, arrays: Arrays, earlier_customers: int, forced_option: int | None, rng: np.random.Generator
+    ) -> tuple[Arrays, TableChoice]:
+        counts = arrays["counts"]
+        pieces = arrays["sticks"]
+        # The tables' probabilities are laid end to end from 0 to 1, and the customer joins the one under its point.
+        points = rng.random(self.draw_count)
         if self.params.process == "stick-breaking":
-            pieces, broken = [], sticks.sum(1)
-            while (broken <= np.minimum(marks, 1 - 1e-12)).any():
-                progress.report()
-                pieces.append((1 - broken).clip(0) * rng.beta(1, self.params.alpha, len(marks)))
-                broken += pieces[-1]
-            chances = sticks = np.column_stack([sticks, *pieces])
+            pieces = stick_breaking(pieces, points, self.params.alpha, rng)
+            probabilities = pieces
         else:
-            chances = self.seats(counts, earlier)
-        chosen = np.minimum((chances.cumsum(1) <= marks[:, None]).sum(1), chances.shape[1] - 1)
-        if choose is not None:
-            chosen[0] = np.r_[np.flatnonzero(counts[0]), free_tables(counts[0], chances[0])][choose]
-        facts = counts[0], chances[0], int(chosen[0])
-        counts = widened(counts, max(chosen.max() + 1, sticks.shape[1]))
+            probabilities = self.seats(counts, earlier_customers)
+        chosen = np.minimum((probabilities.cumsum(1) <= points[:, None]).sum(1), probabilities.shape[1] - 1)
+        if forced_option is not None:
+            options = np.r_[np.flatnonzero(counts[0]), free_tables(counts[0], probabilities[0])]
+            chosen[0] = options[forced_option]
+        step = TableChoice(counts[0], probabilities[0], int(chosen[0]))
+        counts = widened(counts, max(chosen.max() + 1, pieces.shape[1]))
         counts[np.arange(len(chosen)), chosen] += 1
-        return {"counts": counts, "sticks": sticks, "assignment": np.r_[arrays["assignment"], chosen[0]]}, facts
+        return {"counts": counts, "sticks": pieces, "assignment": np.r_[arrays["assignment"], chosen[0]]}, step
 
     @cached_property
     def prior(self) -> "FiniteDirichlet | ExchangeablePrior":
+        """The prior that gives each table its weight: the finite Dirichlet if that was chosen, or else the CRP."""
         if self.components:
             return FiniteDirichlet(self.params.alpha, self.components)
         return prior_of(self.params).compiled()
 
     def seats(self, counts: np.ndarray, customers: int) -> np.ndarray:
-        """Draws × tables: the probability of joining each. The first empty table stands for all that are empty."""
+        """Return the probability that the next customer joins each table, under the CRP or the finite Dirichlet.
+
+        `counts` holds the tables' sizes after this many customers. Both it and the result are draws × tables. In each
+        draw, the first empty table is given the whole probability of opening a new one.
+        """
         tables = np.count_nonzero(counts, axis=1)
         weights = np.where(counts > 0, self.prior.weight_of_old_cluster(counts), 0.0)
         weights = widened(weights, counts.shape[1] + 1)
         weights[np.arange(len(counts)), tables] = self.prior.weight_of_new_cluster(tables)
         return np.asarray(weights[:, : self.components] / self.prior.total_weight(customers, tables[:, None]))
 
-    def explain(self, earlier: int, facts: Any) -> Decision:
-        counts, chances, chosen = facts
-        tables = np.flatnonzero(counts).tolist()
-        option = tables.index(chosen) if chosen in tables else len(tables)
-        table = np.vstack([np.column_stack([counts[tables], chances[tables]]), [0, max(1 - chances[tables].sum(), 0)]])
-        possible = np.r_[np.ones(len(tables), bool), len(free_tables(counts, chances)) > 0]
+    def explain(self, earlier_customers: int, step: TableChoice) -> Decision:
+        occupied = np.flatnonzero(step.sizes).tolist()
+        if step.chosen in occupied:
+            option = occupied.index(step.chosen)
+            verb = "joined"
+        else:
+            option = len(occupied)
+            verb = "opened"
+        # The options are each occupied table, and then a new one.
+        sizes = np.r_[step.sizes[occupied], 0]
+        probabilities = np.r_[step.probabilities[occupied], max(1 - step.probabilities[occupied].sum(), 0)]
+        can_open_table = len(free_tables(step.sizes, step.probabilities)) > 0
+        is_possible = np.r_[np.ones(len(occupied), bool), can_open_table]
         return Decision(
-            f"Seat customer {earlier + 1}",
-            (*(f"cluster {k + 1}" for k in tables), "new"),
+            f"Seat customer {earlier_customers + 1}",
+            (*(f"cluster {k + 1}" for k in occupied), "new"),
             ("customers", "chance"),
-            table,
+            np.column_stack([sizes, probabilities]),
             option,
-            f"It {'joined' if chosen in tables else 'opened'} cluster {chosen + 1}. "
-            f"That had a chance of {percent(table[option, 1])}.",
+            f"It {verb} cluster {step.chosen + 1}. That had a chance of {percent(probabilities[option])}.",
             legend=LEGENDS[self.params.process],
-            log_probabilities=np.where(possible, np.log(table[:, 1].clip(1e-300)), -np.inf),
-            groups=(*tables, None),
-            items=(earlier,),
+            log_probabilities=np.where(is_possible, np.log(probabilities.clip(1e-300)), -np.inf),
+            groups=(*occupied, None),
+            items=(earlier_customers,),
         )
 
     def known(self, customers: int, components: int | None) -> np.ndarray:
-        chances, infinite = np.ones(1), prior_of(self.params).compiled()
-        for earlier in range(customers):
-            tables = np.arange(len(chances))
+        """Return the exact prior probability that this many customers occupy 0, 1, 2… tables.
+
+        It is built up one customer at a time, since each either opens a table or leaves their number unchanged.
+        `components` is the size K of a finite Dirichlet, or None for the Chinese restaurant process.
+        """
+        crp = prior_of(self.params).compiled()
+        probabilities = np.ones(1)
+        for seated in range(customers):
+            tables = np.arange(len(probabilities))
             # A finite model opens a table less often than its limit does, by the share of its components that is free.
             free = np.maximum(1 - tables / components, 0) if components else 1.0
-            opened = chances * free * infinite.weight_of_new_cluster(tables) / infinite.total_weight(earlier, tables)
-            chances = np.r_[chances - opened, 0] + np.r_[0, opened]
-        return chances
+            opened = probabilities * free * crp.weight_of_new_cluster(tables) / crp.total_weight(seated, tables)
+            probabilities = np.r_[probabilities - opened, 0] + np.r_[0, opened]
+        return probabilities
 
     def first_draw(self, arrays: Arrays) -> dict[str, Result]:
         return {"partition": Result(lambda: relabel_by_first_appearance(arrays["assignment"]), ("customer", 1))}
 
-    def partition_on_show(self, scene: Scene) -> Partition:
-        arrays, seen = scene.state.arrays, scene.state.seen
+    def partition_on_show(self, scene: Scene[object, Drawn]) -> Partition:
+        """Return the first draw's partition for the restaurant view, with the next customer's probabilities."""
+        arrays = scene.state.arrays
         if self.params.process == "stick-breaking":
-            chances = arrays["sticks"][0]
+            probabilities = arrays["sticks"][0]
         else:
-            chances = self.seats(arrays["counts"][:1], seen)[0]
-        return Partition(arrays["assignment"], scene.caption, chances=chances)
+            probabilities = self.seats(arrays["counts"][:1], scene.state.seen)[0]
+        return Partition(arrays["assignment"], scene.caption, chances=probabilities)
 
 
+# For each process, the sentences that tell the user where a table's probability comes from.
 LEGENDS = {
     "crp": "A table's chance is its customers ÷ (all customers + α). A new one has α's share.",
     "dirichlet": "A table's chance is (its customers + α/K) ÷ (all customers + α). The empty ones share the rest.",
@@ -167,17 +251,20 @@ LEGENDS = {
 }
 
 
-def sticks(scene: Scene) -> Figure:
-    arrays = scene.state.arrays
-    counts = arrays["counts"][0]
-    shown = max(min(len(counts), 8), min(int(np.flatnonzero(counts).max(initial=0)) + 1, MOST_STICKS, len(counts)))
-    pieces, places = arrays["sticks"][0, :shown], np.arange(shown) + 1.0
-    bars = boxes(places - 0.4, 0 * pieces, places + 0.4, pieces)
+def sticks(scene: Scene[Partitions, Drawn]) -> Figure:
+    """Draw a bar for each piece of the first draw's stick, and a point for the share of the customers who are on it."""
+    counts = scene.state.arrays["counts"][0]
+    up_to_last_occupied = int(np.flatnonzero(counts).max(initial=0)) + 1
+    shown = min(max(up_to_last_occupied, MIN_STICKS_SHOWN), MOST_STICKS, len(counts))
+    pieces = scene.state.arrays["sticks"][0, :shown]
+    x = np.arange(shown) + 1.0
+    bars = boxes(x - 0.4, np.zeros(len(pieces)), x + 0.4, pieces)
     shares = counts[:shown] / max(scene.state.seen, 1)
     marks: list[Mark] = [Shapes(bars[[k]], edge=False, tone=k) for k in range(shown)]
-    marks.append(Points(places, shares, size=6, label="share of the customers"))
-    y = height_axis("piece of the stick", 1.1 * np.r_[pieces, shares, 0.1].max())
-    return Figure("Stick-breaking", counting_axis("cluster", max(shown, 8)), y, marks, scene.caption)
+    marks.append(Points(x, shares, size=6, label="share of the customers"))
+    x_axis = counting_axis("cluster", max(shown, MIN_STICKS_SHOWN))
+    y_axis = height_axis("piece of the stick", 1.1 * np.r_[pieces, shares, 0.1].max())
+    return Figure("Stick-breaking", x_axis, y_axis, marks, scene.caption)
 
 
 BROKEN = Need("process=stick-breaking", lambda setup: setup.params.process == "stick-breaking")
