@@ -123,7 +123,7 @@ class Associative(StatelessOnePass):
             np.column_stack([before, gain, after])[cues],
             None,
             f"The expected outcome was {expected:.3g}. {result}",
-            legend=f"The expectation sums the weights of the cues present. Each moves by gain × error. {self.gain_is}",
+            legend="The expectation sums the weights of the cues present. Each moves by gain × error. " + self.gain_is,
             groups=tuple(cues.tolist()),
         )
 

@@ -60,7 +60,7 @@ class Drawing(OnePass[Drawn], Generic[StepRecord]):
     events = ("birth",)
     method = "Independent draws were made from the prior."
     counted: str  # what the prior generates: "clusters" or "features"
-    limit: str  # the name of the infinite process, for a figure's key
+    infinite_process_name: str  # for a figure's key
 
     def __init__(self, inputs: Inputs, params: Params, *, customers: int, draws: int, components: int | None) -> None:
         super().__init__(Table(np.empty((customers, 0)), ()), inputs, params)
@@ -159,7 +159,7 @@ def limit(scene: Scene[Drawing[Any], Drawn]) -> Figure:
     x_axis = log_axis("components, K", SIZES)
     y_axis = Axis(f"{simulation.counted} in use", (0, 1.1 * infinite))
     marks = [
-        reference_line(x_axis.limits, (infinite, infinite), label=simulation.limit),
+        reference_line(x_axis.limits, (infinite, infinite), label=simulation.infinite_process_name),
         *curve(np.log(SIZES), finite, "accent", "finite"),
     ]
     return Figure("As K grows", x_axis, y_axis, marks, f"The exact mean, for {customers:,} customers")

@@ -93,7 +93,7 @@ class Ownerships(Drawing[np.ndarray]):
     """
 
     counted = "features"
-    limit = "Indian buffet"
+    infinite_process_name = "Indian buffet"
 
     def __init__(self, data: Table, inputs: Inputs, params: OwnershipParams) -> None:
         components = params.components if params.process == "finite" else None

@@ -123,7 +123,7 @@ class Partitions(Drawing[TableChoice]):
     """
 
     counted = "clusters"
-    limit = "Chinese restaurant"
+    infinite_process_name = "Chinese restaurant"
 
     def __init__(self, data: Table, inputs: Inputs, params: PartitionParams) -> None:
         components = params.components if params.process == "dirichlet" else None
