@@ -1,4 +1,8 @@
-"""The models of clusters, topics and words, forwards: worlds for Geweke's test, without their samplers' arithmetic."""
+"""Forward simulations of the models of clusters, topics and words, for Geweke's test of their samplers.
+
+Each "world" is a small instance of a model, written with none of its sampler's arithmetic. It can draw a latent state
+from the `prior`, draw `data` given that, build the `sampler` for both, and compute the `statistics` that are compared.
+"""
 
 from collections import Counter, defaultdict
 from functools import cache
@@ -16,12 +20,13 @@ GAUSSIAN = {"mu0": 0.0, "sigma0": 1.0, "nu0": 6.0, "kappa0": 0.5}
 
 
 def built(name, data, params, inputs=None):
+    """Return the algorithm of the model with this name, for these data and parameters."""
     model = find(name)
     return model.build(data, inputs or {}, model.params.parse(params))
 
 
 def seated(customers, alpha, rng):
-    """Each customer's table in a Chinese restaurant."""
+    """Draw a partition from the Chinese restaurant process, and return each customer's table."""
     labels = []
     for n in range(customers):
         sizes = np.bincount(labels) if labels else []
@@ -30,7 +35,7 @@ def seated(customers, alpha, rng):
 
 
 def log_normal(usual, spread, rng):
-    """The prior of a learnt weight, which is cut off at 3.5 standard deviations."""
+    """Draw a hyperparameter from its log-normal prior, which is cut off at 3.5 standard deviations."""
     while abs(deviation := rng.standard_normal()) > 3.5:
         pass
     return usual * np.exp(spread * deviation)
@@ -41,10 +46,10 @@ def logs_of(latent, names):
 
 
 def dependence_on(latent, concentrations, counted, excess):
-    """How a count goes with each concentration. `excess` is the count, less a round number that is near its mean.
+    """Return statistics of how a count covaries with each concentration. `excess` is the count less roughly its mean.
 
-    All have the prior Gamma(1, 1), whose median is log 2. So means alone would not show that one had been used in place
-    of another, or that 1 had.
+    All the concentrations have the prior Gamma(1, 1), whose median is log 2. Means alone would therefore not reveal a
+    sampler that used one concentration in place of another, or that used the constant 1.
     """
     return {f"{counted} by {name}": np.sign(latent[name] - np.log(2)) * excess for name in concentrations}
 
@@ -55,13 +60,13 @@ def pairs_among(count):
 
 
 def together(labels):
-    """For every pair, whether the two have the same label."""
+    """Return, for every pair of items, whether the two have the same label."""
     first, second = pairs_among(len(labels))
     return labels[first] == labels[second]
 
 
 def continuous_column(labels, rng):
-    """Each cluster has its own variance and mean, under the prior GAUSSIAN."""
+    """Draw a continuous column in which each cluster has its own variance and mean, from the prior GAUSSIAN."""
     clusters = labels.max() + 1
     sd = np.sqrt(GAUSSIAN["nu0"] / rng.chisquare(GAUSSIAN["nu0"], clusters))
     means = rng.normal(0, sd / np.sqrt(GAUSSIAN["kappa0"]))
@@ -73,7 +78,7 @@ def binary_column(labels, beta, rng):
 
 
 def fit_of_column(labels, column):
-    """How many more pairs within a cluster are alike than are not. A missing cell is like no other."""
+    """Count the pairs in one cluster whose cells are alike, less those that are not. A missing cell is like none."""
     first, second = pairs_among(len(labels))
     alike = np.abs(column[first] - column[second]) < 0.9
     return np.where(alike, 1, -1)[together(labels)].sum()
@@ -131,7 +136,7 @@ class MixtureWorld:
 
 
 class RestrictedWorld:
-    """For a sampler that reads part of its model from the data, and so would take some data to be of another model.
+    """A world for a sampler that reads part of its model from the data, and would misread some simulated data.
 
     Such data are thrown away, along with any draw of the prior that led to them. That changes the posterior of no
     data that are kept. A subclass has `unrestricted_prior`, `unrestricted_data` and `is_kept`.
@@ -156,7 +161,7 @@ class RelationalWorld(RestrictedWorld):
     model, LEARNT, MEAN = "irm", ("alpha", "beta", "shape"), 2.5
 
     def is_kept(self, data):
-        """Counts of only 0 and 1 would be taken for links."""
+        """True unless the counts are all 0 or 1, which the sampler would take for links."""
         _, counts = data
         return np.nanmax(counts) > 1
 
@@ -253,7 +258,7 @@ class TopicWorld(RestrictedWorld):
     OWNERS, WORDS = np.repeat(np.arange(5), [4, 3, 3, 2, 1]), "abc"
 
     def is_kept(self, words):
-        """The vocabulary of documents is taken to be the words that occur."""
+        """True if every word occurs, since the sampler takes the vocabulary to be the words that do."""
         return len(set(words)) == len(self.WORDS)
 
     def unrestricted_data(self, latent, rng):
@@ -266,7 +271,7 @@ class TopicWorld(RestrictedWorld):
         return words
 
     def weights_of(self, latent):
-        """The η of each token's topic."""
+        """Return the η of each token's topic."""
         return np.full(len(self.OWNERS), latent["eta"])
 
     def data(self, latent, rng):
@@ -348,7 +353,7 @@ class NestedWorld(TopicWorld):
 
 
 def franchise(groups, alpha, gamma, rng):
-    """Each customer's table, and each customer's dish."""
+    """Draw from the Chinese restaurant franchise, and return each customer's table and each customer's dish."""
     tables = np.full(len(groups), -1)
     for group in np.unique(groups):
         tables[groups == group] = tables.max() + 1 + seated((groups == group).sum(), alpha, rng)
@@ -366,6 +371,8 @@ def franchise_statistics(latent, dishes, usual_tables):
 
 
 class SharedTopicWorld(TopicWorld):
+    """The HDP over documents, with α, γ and η learnt."""
+
     model, params, learnt = "hdp", {}, ("alpha", "gamma", "eta")
     BY_TOKEN = ("token_topics", "seats")
 
@@ -488,10 +495,11 @@ class SpeechWorld:
         self.order = order
 
     def spelt(self, rng):
+        """Draw a new word, with a geometric length and uniform symbols."""
         return "".join("ab"[symbol] for symbol in rng.integers(2, size=rng.geometric(self.STOP)))
 
     def unigrams(self, rng):
-        """Yields words for ever, with an empty one for each pause. Each comes with a table, which here is always 0."""
+        """Yield words from the unigram model for ever, with "" for a pause. Each comes with a table, always 0."""
         ending, said = rng.beta(self.RHO / 2, self.RHO / 2), []
         while True:
             is_new = rng.random() < self.ALPHA / (len(said) + self.ALPHA)
@@ -501,7 +509,7 @@ class SpeechWorld:
                 yield "", 0
 
     def bigrams(self, rng):
-        """The same, each with its table. Every word has a restaurant, whose customers are the words that follow it."""
+        """Yield words from the bigram model for ever, each with its table in the restaurant of the word before it."""
         dishes, customers, word = [], defaultdict(list), ""
         while True:
             earlier = customers[word]

@@ -1,4 +1,4 @@
-"""The composite models written again from their definitions, slowly, with none of cogsim's arithmetic."""
+"""Slow reference versions of the structure models, written from their definitions with none of cogsim's arithmetic."""
 
 from collections import Counter, defaultdict
 from functools import cache
@@ -14,7 +14,7 @@ from tests.models.mixture_reference import log_block, log_crp, partitions, relab
 
 
 def summed(log_weights, key):
-    """Over whatever the key leaves out."""
+    """Return marginal log weights, by summing over the states that have the same `key(state)`."""
     terms = defaultdict(list)
     for state, log_weight in log_weights.items():
         terms[key(state)].append(log_weight)
@@ -22,6 +22,7 @@ def summed(log_weights, key):
 
 
 def log_pool(cells, beta, shape, mean):
+    """Return the log marginal likelihood of a block's cells: of links if `mean` is 0, and otherwise of counts."""
     if not mean:
         return betaln(beta + sum(cells), beta + len(cells) - sum(cells)) - betaln(beta, beta)
     rates = shape / mean + np.arange(len(cells))
@@ -29,7 +30,10 @@ def log_pool(cells, beta, shape, mean):
 
 
 def irm(relations, alpha, beta, shape=1.0, mean=2.0):
-    """Each relation is (cells, the type of each axis). A state is a partition of each type."""
+    """Return the IRM's log joint for every state, which is a partition of each type.
+
+    Each relation is given as (its cells, the type of each axis).
+    """
     sizes = {kind: size for cells, types in relations for kind, size in zip(types, cells.shape, strict=True)}
     pool, found = cache(log_pool), {}
     for state in product(*(partitions(sizes[kind]) for kind in sorted(sizes))):
@@ -38,12 +42,13 @@ def irm(relations, alpha, beta, shape=1.0, mean=2.0):
             blocks = defaultdict(list)
             for place in map(tuple, np.argwhere(~np.isnan(cells))):
                 blocks[tuple(state[kind][at] for kind, at in zip(types, place, strict=True))].append(cells[place])
-            found[state] += sum(pool(tuple(own), beta, shape, mean * (cells > 1).any()) for own in blocks.values())
+            prior_mean = mean if (cells > 1).any() else 0.0
+            found[state] += sum(pool(tuple(own), beta, shape, prior_mean) for own in blocks.values())
     return found
 
 
 def crosscat(data, alpha, alpha_views, **prior):
-    """A state is a partition of the columns, and then one of the rows for each view."""
+    """Return CrossCat's log joint for every state: a partition of the columns, and one of the rows for each view."""
 
     @cache
     def column_under(column, labels):
@@ -61,11 +66,12 @@ def crosscat(data, alpha, alpha_views, **prior):
 
 @cache
 def log_urn(draws, kinds, weight):
-    """Draw by draw, under a symmetric Dirichlet."""
+    """Return the log probability of a sequence of draws from `kinds` values, under a symmetric Dirichlet(weight)."""
     return sum(np.log((draws[:n].count(each) + weight) / (n + kinds * weight)) for n, each in enumerate(draws))
 
 
 def log_sticks(levels, depth, share, stiffness):
+    """Return the log probability of one document's levels under the stick-breaking prior."""
     stops, passes = (
         [sum(test(level, at) for level in levels) for at in range(depth - 1)] for test in (int.__eq__, int.__gt__)
     )
@@ -74,7 +80,7 @@ def log_sticks(levels, depth, share, stiffness):
 
 
 def nested_crp(documents, depth, gamma, eta, alpha=None, **sticks):
-    """A state is the partition at each level below the root, and the level of every token."""
+    """Return the log joint for every state: the partition at each level below the root, and every token's level."""
     trees, count = {((0,) * len(documents),): 0.0}, len(documents)
     for _ in range(depth - 1):
         trees = {
@@ -102,7 +108,10 @@ def nested_crp(documents, depth, gamma, eta, alpha=None, **sticks):
 
 
 def franchise(groups, alpha, gamma, log_dish):
-    """A state is a partition by dish, and one by table. `log_dish` scores some customers together."""
+    """Return the HDP's log joint for every state, which is a partition of the customers by dish and one by table.
+
+    `log_dish` returns the log marginal likelihood of the customers with the given indices, if they share a dish.
+    """
     found, log_dish = {}, cache(log_dish)
     for tables in partitions(len(groups)):
         if len(set(zip(tables, groups, strict=True))) == len(set(tables)):
@@ -116,15 +125,18 @@ def franchise(groups, alpha, gamma, log_dish):
 
 
 def cut(utterances, boundaries):
+    """Split each utterance into words, given a 1 or a 0 for each site between two symbols."""
     marks = iter(boundaries)
     return [(text[0] + "".join(" " * next(marks) + symbol for symbol in text[1:])).split() for text in utterances]
 
 
 def log_spelling(word, utterances, stop):
+    """Return log P₀(word), for a geometric length and symbols drawn uniformly from those of the utterances."""
     return np.log(stop) + (len(word) - 1) * np.log(1 - stop) - len(word) * np.log(len(set("".join(utterances))))
 
 
 def log_unigrams(utterances, boundaries, alpha, stop, rho):
+    """Return the unigram model's log joint for a segmentation."""
     uses, total, endings = Counter(), 0.0, ()
     for words in cut(utterances, boundaries):
         endings += (*[False] * (len(words) - 1), True)
@@ -136,7 +148,7 @@ def log_unigrams(utterances, boundaries, alpha, stop, rho):
 
 
 def log_bigrams(utterances, boundaries, alpha, stop, alpha_context):
-    """Summed over every way of opening tables, word by word."""
+    """Return the bigram model's log joint for a segmentation, summed over every way of opening tables."""
     said = ["", *(word for words in cut(utterances, boundaries) for word in (*words, ""))]
     pairs, ways = list(pairwise(said)), {(): 0.0}  # the dishes of the tables so far
     for n, (before, word) in enumerate(pairs):
@@ -153,14 +165,17 @@ def log_bigrams(utterances, boundaries, alpha, stop, alpha_context):
 
 
 def evidence(log_joints):
+    """Return the log marginal likelihood, given the log joint of every state."""
     return logsumexp(list(log_joints.values()))
 
 
 def matrix(cells, rows, columns):
+    """Return a table of these cells, with these names for its rows and columns."""
     return Table(np.array(cells, float), tuple(map(Column, columns)), tuple(rows))
 
 
 def listing(cells, *names):
+    """Return an array as a list of tuples, with a row for each cell. `names` has the names along each axis."""
     columns = (
         *(Column(f"axis {at}", "categorical", levels=tuple(own)) for at, own in enumerate(names)),
         Column("value"),

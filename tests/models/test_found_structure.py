@@ -1,4 +1,4 @@
-"""What the composite models find: planted structure, and what is known of real data."""
+"""The structure models recover structure that was planted in simulated data, and known structure in real data."""
 
 import numpy as np
 import pandas as pd
@@ -14,6 +14,7 @@ from tests.harness.cases import long_except
 
 
 def found(model, data, sweeps, chains=2, **settings):
+    """Run the model for this many sweeps, and return its results."""
     run = cogsim.start(model, data, chains=chains, **settings)
     run.sweep(sweeps)
     return run.summary()
@@ -79,7 +80,7 @@ def test_swims_and_flippers_depend_on_each_other(real_data):
 
 @pytest.mark.long
 def test_crosscat_predicts_the_satellites_held_out_cells_better_than_a_mixture(real_data):
-    """Three cells of each held-out row, each from the rest of its row. `pytest -s` shows the scores."""
+    """Three cells of each held-out row are each predicted from the rest of it. `pytest -s` shows the scores."""
     satellites, rng = cogsim.read(real_data / "tables/satellites.csv"), np.random.default_rng(1)
     held = rng.choice(len(satellites), 150, replace=False)
     data, rows = satellites.without_rows(held), satellites.values[held].repeat(3, 0)

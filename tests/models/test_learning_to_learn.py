@@ -1,4 +1,4 @@
-"""Overhypotheses, hypothesis spaces and the category hierarchy."""
+"""Tests of the models that learn to learn: overhypotheses, hypothesis spaces and the category hierarchy."""
 
 from functools import cache
 from itertools import product
@@ -109,9 +109,8 @@ def test_generalisation_from_one_example_is_a_diamond_or_round(design, norm, see
 BAGS, CATEGORIES = np.array([[2, 0], [1, 0], [0, 1], [0, 1]]), (0, 0, 1, 2)
 TINY = Table(BAGS, (Column("a"), Column("b"))).with_labels("category", ["ABC"[at] for at in CATEGORIES])
 HELD = {"alpha_object": 2.0, "alpha_category": 3.0, "alpha_superclass": 0.5, "gamma": 1.5, "eta": 0.3, "alpha": 0.8}
-CYCLES = np.array(
-    [np.pad(np.poly(-np.arange(n))[::-1] if n else [1], (0, 5 - n)) for n in range(6)]
-)  # Stirling's numbers
+# Unsigned Stirling numbers of the first kind: [n, m] counts the ways to seat n customers round m tables.
+CYCLES = np.array([np.pad(np.poly(-np.arange(n))[::-1] if n else [1], (0, 5 - n)) for n in range(6)])
 
 
 def partitions_of(count):
@@ -123,11 +122,15 @@ def partitions_of(count):
 
 
 def crp(sizes, alpha):
+    """Return the CRP's probability of a partition whose clusters have these sizes."""
     return alpha ** len(sizes) * special.gamma(sizes).prod() / special.poch(alpha, sum(sizes))
 
 
 def chance_up(guests, levels, gamma):
-    """Of the nodes' topics, summed over the tables at every level. A level is its α and each node's parent."""
+    """Return the prior probability of the customers' topics, summed over the numbers of tables at every level.
+
+    `guests` counts customers, as nodes × topics. Each of the `levels` above is given by its α and each node's parent.
+    """
     if not levels:
         return crp(guests[0], gamma)
     (alpha, parents), total = levels[0], 0.0
@@ -139,16 +142,15 @@ def chance_up(guests, levels, gamma):
 
 
 def hierarchy_weights(tree, alpha_object, alpha_category, alpha_superclass, gamma, eta, alpha):
+    """Return the joint probability of BAGS with each partition of its tokens (topics) and categories (superclasses)."""
     (owners, words), found = np.divmod(np.arange(BAGS.size).repeat(BAGS.ravel()), 2), {}
     for topics, supers in product(partitions_of(5), partitions_of(3) if tree else [(0, 0, 0)]):
         guests, tallies = np.zeros((4, max(topics) + 1), int), np.zeros((max(topics) + 1, 2))
         np.add.at(guests, (owners, topics), 1)
         np.add.at(tallies, (topics, words), 1)
-        levels = [
-            (alpha_object, CATEGORIES),
-            (alpha_category, supers),
-            *[(alpha_superclass, [0] * (max(supers) + 1))] * tree,
-        ]
+        levels = [(alpha_object, CATEGORIES), (alpha_category, supers)]
+        if tree:
+            levels.append((alpha_superclass, [0] * (max(supers) + 1)))
         fit = np.prod(
             [special.poch(eta, a) * special.poch(eta, b) / special.poch(2 * eta, a + b) for a, b in tallies], 0
         )

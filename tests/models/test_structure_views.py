@@ -1,4 +1,4 @@
-"""What the composite models' and the searches' views show."""
+"""The views of the structure models, and of the searches for structural forms and matrix decompositions."""
 
 import numpy as np
 import pandas as pd
@@ -19,6 +19,7 @@ from cogsim.models.grammar.structures import MatrixProduct
 
 
 def opened(model, example, **params):
+    """Start a run of one of the model's examples, with these parameters changed."""
     return Run(examples(models.find(model))[example].setup().changed(params))
 
 

@@ -1,4 +1,4 @@
-"""The composite models against enumeration."""
+"""The structure models' samplers, checked against exact posteriors that are found by enumerating every state."""
 
 from dataclasses import replace
 from functools import partial
@@ -20,21 +20,24 @@ from tests.models.structure_reference import evidence, listing, matrix, summed
 
 NAN = np.nan
 GAUSSIAN = {"mu0": 0.2, "kappa0": 0.4, "nu0": 3.0, "sigma0": 0.8}
-LOGS = np.linspace(-7, 3, 31)  # of a concentration, whose Gamma(1, 1) prior then has the log density LOGS - e^LOGS
+LOGS = np.linspace(-7, 3, 31)  # a grid for log α, on which a Gamma(1, 1) prior has the log density LOGS - e^LOGS
 
 
 def sampled(model, data, sweeps=12_000, **settings):
+    """Run two chains, and return their results after a burn-in of 100 sweeps."""
     run = cogsim.start(model, data, chains=2, **settings)
     run.sweep(sweeps + 100)
     return run.summary(100)
 
 
 def states_in(summary, state_of, *names):
+    """Return a list of hashable states for each chain, made by passing the named draws to `state_of`."""
     draws = summary.sample.draws
     return [list(map(state_of, *(draws[name][chain].tolist() for name in names))) for chain in range(2)]
 
 
 def assert_log_joints(summary, chains, log_joints):
+    """Check that the first chain's first 300 recorded log joints are those of the states that it was in."""
     np.testing.assert_allclose(summary.sample.draws["log_joint"][0, :300], [log_joints[s] for s in chains[0][:300]])
 
 
@@ -57,7 +60,8 @@ RELATIONS = {
 
 
 def by_type(rows, others):
-    return (relabelled(rows), *[relabelled(others)] * bool(others))
+    """Return an IRM draw as the reference has it: a partition of each of its one or two types."""
+    return (relabelled(rows), relabelled(others)) if others else (relabelled(rows),)
 
 
 @pytest.mark.parametrize("split_merge", long_except([0, 8], 8))
@@ -90,7 +94,7 @@ def test_irm_learns_a_hyperparameter(name, centre, spread):
         RELATIONS["with counts"],
         {"alpha": 1.3, "beta": 0.4, "shape": 1.5, "mean": 2.5},
     )
-    steps = np.linspace(-3.4, 3.4, 35)  # the middles of even steps, up to the cut at 3.5
+    steps = np.linspace(-3.4, 3.4, 35)  # the midpoints of equal steps, up to the prior's cut-off at 3.5
     logs, density = (centre + spread * steps, -(steps**2) / 2) if spread else (LOGS, LOGS - np.exp(LOGS))
     log_joints, mean = by_quadrature(lambda v: exact.irm(relations, **prior | {name: v}), np.exp(logs), density)
     summary = sampled("irm", data, 40_000, **settings, **prior | {name: "learn"})
@@ -103,10 +107,12 @@ CROSSED = {"alpha": 1.2, "alpha_views": 0.8, "beta": 0.3, **GAUSSIAN}
 
 
 def crossed(views, partitions):
+    """Return a CrossCat draw as the reference has it: the columns' partition, and the rows' for each view."""
     return relabelled(views), tuple(relabelled(partitions[view]) for view in dict.fromkeys(views))
 
 
 def assert_crossed(chains, log_joints):
+    """Compare two marginals, since the states are too many: the views with the first's rows, and with the last's."""
     for key in (lambda s: (s[0], s[1][0]), lambda s: (s[0], s[1][-1])):
         assert_samples_from([list(map(key, chain)) for chain in chains], summed(log_joints, key))
 
@@ -162,10 +168,12 @@ TREES = {
 
 
 def nested(paths, levels):
+    """Return a nested CRP draw as the reference has it: the partition at each level, and the tokens' levels."""
     return tuple(map(relabelled, list(zip(*paths, strict=True))[1:])), tuple(levels)
 
 
 def assert_nested(chains, log_joints):
+    """Compare two marginals: the tree, and the first two documents' leaves with the first two tokens' levels."""
     for key in (lambda s: s[0], lambda s: (s[0][-1][:2], s[1][:2])):
         assert_samples_from([list(map(key, chain)) for chain in chains], summed(log_joints, key))
 
@@ -215,6 +223,7 @@ def in_categories(items, groups):
 
 
 def shared_clusters(items, groups, alpha, gamma):
+    """Return the exact log joint of every state of the HDP, for these items in these groups."""
     return exact.franchise(groups, alpha, gamma, partial(log_block, items, beta=0.4, **GAUSSIAN))
 
 
@@ -269,7 +278,7 @@ def test_segmentation_samples_the_exact_posterior(order, texts):
     summary = sampled("segmentation", texts, 25_000 if len(texts) == 2 else 400_000, order=order, cooling=50, **prior)
     log_joints = {cuts: log_joint(texts, cuts, **prior) for cuts in product((0, 1), repeat=places)}
     assert_samples_from(chains := states_in(summary, tuple, "boundaries"), log_joints)
-    if order == 1:  # the other's includes its tables
+    if order == 1:  # the bigram model's log joint includes its tables, which the reference sums out
         assert_log_joints(summary, chains, log_joints)
 
 

@@ -1,1 +1,1 @@
-"""Learning a hierarchy of categories."""
+"""The category hierarchy, which groups categories into superclasses so as to learn new ones from few examples."""

@@ -1,4 +1,18 @@
-"""The category hierarchy."""
+"""The category hierarchy, in which a new category borrows from others in its superclass.
+
+The model assumes that an object is a bag of parts, and that each part comes from a topic, which is a distribution over
+parts with a Dirichlet(η) prior. A Chinese restaurant process, CRP(α), groups the categories into superclasses. Weights
+G on the topics are handed down a tree of Dirichlet processes, each of which is centred on the one above:
+
+    G_root ~ DP(γ, the prior over topics),   G_superclass ~ DP(α₃, G_root),
+    G_category ~ DP(α₂, G_superclass),       G_object ~ DP(α₁, G_category)
+
+In the flat model (tree=false) there are no superclasses, and each category is centred on the root.
+
+Source: Salakhutdinov, Tenenbaum & Torralba (2012), without their deep Boltzmann machine, so the parts are fixed.
+objects.py turns the stimuli into bags of parts. sampler.py sets up the Markov chain, whose moves are in
+compiled/samplers/category_hierarchy.py. recognition.py classifies test objects, and views.py draws the figures.
+"""
 
 import numpy as np
 
@@ -11,6 +25,7 @@ from cogsim.models.hierarchy.sampler import CategoryHierarchy
 
 
 def lacks_a_label(data: Table) -> bool:
+    """True if the table has a label column in which some row is blank. Such rows serve as test rows."""
     return data.label is not None and bool(np.isnan(data.values[:, data.label]).any())
 
 

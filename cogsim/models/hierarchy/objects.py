@@ -1,7 +1,6 @@
-"""Objects in categories, as bags of parts: from a table of counts or features, or from images."""
+"""Turning the category hierarchy's stimuli, which are counts, features or images, into bags of parts."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -11,52 +10,71 @@ from cogsim.data.domains.patches import Codebook, codebook_of, holds_images
 from cogsim.data.table import Table
 from cogsim.errors import InputError, plural
 from cogsim.models.base.query_rows import match_test_columns
+from cogsim.models.hierarchy.params import HierarchyParams
 
 
 class Objects:
-    def __init__(self, data: Table, test: Table | None, params: Any, notes: list[str]) -> None:
-        self.table = data = data.with_inferred_label()
-        if (label := data.label) is None or len(data.columns) < 2:
+    """The training objects with their categories, and any test objects, each as a bag of parts.
+
+    A bag is a count of each part. In a table, the parts are the columns other than the label. In an image, a part is
+    one shape of patch in one region. If no `test` table is given, any rows of `data` that lack a category are the test
+    objects. Remarks for the user are appended to `notes`.
+    """
+
+    def __init__(self, data: Table, test: Table | None, params: HierarchyParams, notes: list[str]) -> None:
+        data = data.with_inferred_label()
+        label = data.label
+        if label is None or len(data.columns) < 2:
             raise InputError(
                 f"category-hierarchy needs each object's parts and its category. Give a column of {data.source} the "
                 "role 'label' or, for images, read them with folders=true."
             )
-        self.rows = np.flatnonzero(~np.isnan(data.values[:, label]))
+        self.rows = np.flatnonzero(~np.isnan(data.values[:, label]))  # the rows of the stimuli that have a category
         if not len(self.rows):
             raise InputError(f"No row of {data.source} has a category. Give at least one.")
-        if left := len(data) - len(self.rows):
-            notes.append(f"{plural(left, 'row')} with no category: {'tested' if test is None else 'left out'}.")
-            test = data.with_row_names.without_rows(self.rows) if test is None else test
-            self.table = data = data.with_row_names.with_rows(self.rows)
-        used, self.categories = np.unique(data.values[:, label], return_inverse=True)
-        self.names = [data.columns[label].text(level) for level in used]
-        self.columns = [at for at in range(len(data.columns)) if at != label]
+        if unlabelled := len(data) - len(self.rows):
+            notes.append(f"{plural(unlabelled, 'row')} with no category: {'tested' if test is None else 'left out'}.")
+            if test is None:
+                test = data.with_row_names.without_rows(self.rows)
+            data = data.with_row_names.with_rows(self.rows)
+        self.table = data  # the training objects
+
+        levels, self.categories = np.unique(data.values[:, label], return_inverse=True)  # each object's category
+        self.names = [data.columns[label].text(level) for level in levels]
+        self.columns = [column for column in range(len(data.columns)) if column != label]
         self.cells = replace(data.with_columns(self.columns), image_shape=data.image_shape)
-        self.codebook: Codebook | None = None
+        self.codebook: Codebook | None = None  # for images, the shapes of patch
         if holds_images(data):
             self.codebook, self.bags = codebook_of(data, params.shapes, params.regions)
         else:
             self.bags = self.bags_in(self.cells, notes)
         if not 0 < self.bags.sum() <= MAX_TOKENS:
             raise InputError(f"{data.source} has {self.bags.sum():,.0f} parts. It needs from 1 to {MAX_TOKENS:,}.")
-        owners, words = np.divmod(np.arange(self.bags.size).repeat(self.bags.ravel()), self.bags.shape[1])
-        vocabulary = self.codebook.names if self.codebook else self.cells.column_names
-        self.corpus = Corpus(data, None, vocabulary, words.astype(np.uint32), owners.astype(np.uint32), noun="part")
+        self.corpus = self._as_corpus()
+
         self.test: Table | None = None
-        self.answers = np.empty(0, int)
+        self.answers = np.empty(0, int)  # each test object's true category, or -1; empty if they have no labels
         if test is not None:
             self.take_test(test, notes)
 
+    def _as_corpus(self) -> Corpus:
+        """Return the training objects as a corpus for a topic model, with objects as documents and parts as words."""
+        token_cells = np.arange(self.bags.size).repeat(self.bags.ravel())
+        objects, parts = np.divmod(token_cells, self.bags.shape[1])
+        vocabulary = self.codebook.names if self.codebook else self.cells.column_names
+        return Corpus(self.table, None, vocabulary, parts.astype(np.uint32), objects.astype(np.uint32), noun="part")
+
     def bags_in(self, cells: Table, notes: list[str]) -> np.ndarray:
+        """Count the parts in each row of a table that has no label column, and return them as objects × parts."""
         if self.codebook:
             return self.codebook.bags(cells).astype(int)
         counts = tuples.counts_in(cells, slice(None), "category-hierarchy")
-        if gaps := int(np.isnan(counts).sum()):
-            notes.append(f"{plural(gaps, 'missing cell')} in {cells.source}: left out of the bags, as a 0 is.")
+        if missing := int(np.isnan(counts).sum()):
+            notes.append(f"{plural(missing, 'missing cell')} in {cells.source}: left out of the bags, as a 0 is.")
         return np.nan_to_num(counts).astype(int)
 
     def take_test(self, test: Table, notes: list[str]) -> None:
-        """Its own labels, if it has any, are the right answers."""
+        """Store the test objects as bags of parts. If the table has labels, store those as their true categories."""
         heading = self.table.columns[self.table.label or 0].name
         label = test.column_names.index(heading) if heading in test.column_names else test.label
         self.test = replace(
@@ -70,5 +88,5 @@ class Objects:
 
     @property
     def offered(self) -> np.ndarray:
-        """The categories that the test rows are known to have."""
+        """The indices of the categories that at least one test object is labelled with."""
         return np.unique(self.answers[self.answers >= 0])

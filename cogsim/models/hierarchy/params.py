@@ -1,6 +1,6 @@
 """The parameters of the category hierarchy."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 from pydantic import Field
 
@@ -8,18 +8,22 @@ from cogsim.data.domains.patches import holds_images
 from cogsim.data.table import Table
 from cogsim.engine.params import Control, Learn, Params, Weight
 
-WIDE = (0.01, 100)  # the range of a slider
+WIDE = (0.01, 100)  # the range of the slider for a concentration
 
 
-def in_a_tree(params: Any, data: Table) -> bool:
-    return bool(params.tree)
+def in_a_tree(params: "HierarchyParams", data: Table) -> bool:
+    """True if the model has superclasses, so that the parameters about them apply."""
+    return params.tree
 
 
-def pictured(params: Any, data: Table) -> bool:
+def pictured(params: "HierarchyParams", data: Table) -> bool:
+    """True if the stimuli are images, so that the parameters for cutting them into parts apply."""
     return holds_images(data)
 
 
 class HierarchyParams(Params):
+    """The parameters of the category hierarchy. category_hierarchy.py shows where each enters the model."""
+
     tree: Annotated[
         bool,
         Control(

@@ -1,4 +1,4 @@
-"""What the category hierarchy makes of test rows, and how often it and its rivals are right."""
+"""Classifying test objects under the category hierarchy, and comparing its accuracy with that of simpler methods."""
 
 import numpy as np
 
@@ -9,64 +9,85 @@ from cogsim.engine.summary import Sample
 from cogsim.models.drawing.topics import topic_word_counts
 from cogsim.models.hierarchy.objects import Objects
 
-PREDICTING_DRAWS, CELLS_AT_ONCE = 40, 2 * 10**6
-AMONG_ALL = "model, among all categories"
+PREDICTING_DRAWS = 40  # the limit on the draws that a prediction is averaged over
+CELLS_AT_ONCE = 2 * 10**6  # the test objects × categories × topics that are computed at a time
+AMONG_ALL = "model, among all categories"  # the key of the accuracy when every category is a possible answer
 
 
 def log_fits(objects: Objects, sample: Sample) -> np.ndarray:
-    """Test rows × categories."""
-    bags, names = objects.test_bags, ("token_topics", "weights", "eta", "alpha_object")
-    drawn = list(zip(*(evenly_spaced(sample.pooled(name), PREDICTING_DRAWS) for name in names), strict=True))
-    rng, found = np.random.default_rng(0), []
-    words = np.full((len(bags), bags.sum(1).max(initial=0)), -1)
-    for own, bag in zip(words, bags, strict=True):
-        own[: bag.sum()] = rng.permutation(np.arange(len(bag)).repeat(bag))
-    for done, (topics, weights, eta, alpha) in enumerate(drawn):
-        progress.report("Predicting", done, len(drawn))
-        shapes = (
-            topic_word_counts(objects.corpus, topics, weights.shape[1] + 1) + eta
-        )  # the last stands for all new topics
-        pulls = alpha * np.column_stack([weights, np.maximum(1 - weights.sum(1, dtype=float), 0)])
-        batches = np.array_split(words, 1 + len(words) * pulls.size // CELLS_AT_ONCE)
-        found.append(np.vstack([log_bags(each, shapes / shapes.sum(1, keepdims=True), pulls) for each in batches]))
-    return np.asarray(log_sum_exp(np.array(found), 0) - np.log(len(drawn)))
+    """Return log p(test object | category), averaged over draws from the posterior, as test objects × categories.
 
-
-def log_bags(words: np.ndarray, topics: np.ndarray, pulls: np.ndarray) -> np.ndarray:
-    """Bags × categories. Each word in turn is predicted, and then counted toward the topics by their chance.
-
-    That is exact for two words, and close for more. `words` ends each bag with -1s.
+    In each draw, every topic is fixed at its posterior mean. A test object's parts are taken in a random order, which
+    is the same at every call.
     """
-    counts, total = np.tile(pulls, (len(words), 1, 1)), np.zeros((len(words), len(pulls)))
-    for before, word in enumerate(words.T):
+    bags = objects.test_bags
+    rng = np.random.default_rng(0)
+    parts = np.full((len(bags), bags.sum(1).max(initial=0)), -1)
+    for its_parts, bag in zip(parts, bags, strict=True):
+        its_parts[: bag.sum()] = rng.permutation(np.arange(len(bag)).repeat(bag))
+
+    names = ("token_topics", "weights", "eta", "alpha_object")
+    draws = list(zip(*(evenly_spaced(sample.pooled(name), PREDICTING_DRAWS) for name in names), strict=True))
+    log_predictives = []
+    for done, (token_topics, weights, eta, alpha) in enumerate(draws):
+        progress.report("Predicting", done, len(draws))
+        # One further topic, which has no tokens and takes the weight that is left over, stands for all new topics.
+        part_counts = topic_word_counts(objects.corpus, token_topics, weights.shape[1] + 1) + eta
+        topics = part_counts / part_counts.sum(1, keepdims=True)
+        prior_counts = alpha * np.column_stack([weights, np.maximum(1 - weights.sum(1, dtype=float), 0)])
+        batches = np.array_split(parts, 1 + len(parts) * prior_counts.size // CELLS_AT_ONCE)
+        log_predictives.append(np.vstack([log_bags(batch, topics, prior_counts) for batch in batches]))
+    return np.asarray(log_sum_exp(np.array(log_predictives), 0) - np.log(len(draws)))
+
+
+def log_bags(parts: np.ndarray, topics: np.ndarray, prior_counts: np.ndarray) -> np.ndarray:
+    """Return the approximate log probability of each bag of parts under each category, as bags × categories.
+
+        P(next part) = Σₖ cₖ P(part | topic k) / Σₖ cₖ
+
+    The counts cₖ begin as the category's row of `prior_counts`, which is α₁ times its weights on the topics. Each part
+    is predicted in turn, and then adds to each cₖ the probability that it came from topic k. That is exact for two
+    parts, and close for more. `parts` lists each bag's parts in a row, padded with -1, and `topics` is topics × parts.
+    """
+    counts = np.tile(prior_counts, (len(parts), 1, 1))  # bags × categories × topics
+    total = np.zeros((len(parts), len(prior_counts)))
+    for parts_so_far, part in enumerate(parts.T):
         progress.report()
-        joint = counts * np.where(word >= 0, topics[:, word], 1).T[:, None]
-        chance = joint.sum(2)
-        total += np.log(chance / (pulls.sum(1) + before))
-        counts += joint / chance[..., None]
+        joint = counts * np.where(part >= 0, topics[:, part], 1).T[:, None]
+        marginal = joint.sum(2)
+        total += np.log(marginal / (prior_counts.sum(1) + parts_so_far))
+        counts += joint / marginal[..., None]
     return total
 
 
-def accuracies(objects: Objects, chances: np.ndarray) -> dict[str, float]:
-    """All but the last choose among the categories that the test rows have."""
+def accuracies(objects: Objects, probabilities: np.ndarray) -> dict[str, float]:
+    """Return the share of the labelled test objects that are classified correctly, by the model and by some baselines.
+
+    `probabilities` is the model's prediction, as test objects × categories. The baselines are the nearest neighbour by
+    bags of parts, the nearest by pixels if the objects are images, and chance. Each method chooses among only the
+    categories that occur in the test objects, except for a last entry, in which the model chooses among all.
+    """
     assert objects.test is not None
-    scored, offered = objects.answers >= 0, objects.offered
-    rivals = np.isin(objects.categories, offered)
+    has_answer = objects.answers >= 0
+    tested = objects.offered
+    is_candidate = np.isin(objects.categories, tested)
 
-    def nearest(known: np.ndarray, new: np.ndarray) -> np.ndarray:
-        closeness = 2 * new @ known[rivals].T - np.square(known[rivals]).sum(1)
-        return np.asarray(objects.categories[rivals][closeness.argmax(1)])
+    def category_of_nearest(training: np.ndarray, test: np.ndarray) -> np.ndarray:
+        # This is minus the squared distance, without the term that is the same for every candidate.
+        closeness = 2 * test @ training[is_candidate].T - np.square(training[is_candidate]).sum(1)
+        return np.asarray(objects.categories[is_candidate][closeness.argmax(1)])
 
-    def direction(bags: np.ndarray) -> np.ndarray:
+    def unit_vectors(bags: np.ndarray) -> np.ndarray:
         return np.asarray(bags / np.maximum(np.linalg.norm(bags, axis=1, keepdims=True), 1))
 
-    def right(guesses: np.ndarray) -> float:
-        return float((guesses == objects.answers)[scored].mean())
+    def accuracy(guesses: np.ndarray) -> float:
+        return float((guesses == objects.answers)[has_answer].mean())
 
-    found = {
-        "model": right(offered[chances[:, offered].argmax(1)]),
-        "nearest neighbour": right(nearest(direction(objects.bags), direction(objects.test_bags))),
+    by_method = {
+        "model": accuracy(tested[probabilities[:, tested].argmax(1)]),
+        "nearest neighbour": accuracy(category_of_nearest(unit_vectors(objects.bags), unit_vectors(objects.test_bags))),
     }
     if objects.codebook:
-        found["nearest by pixels"] = right(nearest(*map(np.nan_to_num, (objects.cells.values, objects.test.values))))
-    return found | {"chance": 1 / len(offered), AMONG_ALL: right(chances.argmax(1))}
+        training_pixels, test_pixels = np.nan_to_num(objects.cells.values), np.nan_to_num(objects.test.values)
+        by_method["nearest by pixels"] = accuracy(category_of_nearest(training_pixels, test_pixels))
+    return by_method | {"chance": 1 / len(tested), AMONG_ALL: accuracy(probabilities.argmax(1))}

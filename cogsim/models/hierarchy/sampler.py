@@ -1,8 +1,11 @@
-"""Categories in superclasses, which share topics over parts (Salakhutdinov, Tenenbaum & Torralba 2012)."""
+"""The Markov chain of the category hierarchy: its start, its compiled state, its results and its explanations.
+
+category_hierarchy.py states the model, and compiled/samplers/category_hierarchy.py makes the moves.
+"""
 
 from collections.abc import Mapping
 from functools import cache, partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -11,7 +14,7 @@ from cogsim.analysis import partitions
 from cogsim.analysis.log_weights import normalise_log_weights
 from cogsim.data.table import Table
 from cogsim.engine.decision import Decision
-from cogsim.engine.protocol import UNLIMITED, Coordinates, Inputs
+from cogsim.engine.protocol import Coordinates, Inputs
 from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
 from cogsim.errors import InputError, plural
@@ -26,35 +29,71 @@ from cogsim.parts.partition_priors import ChineseRestaurantProcess, concentratio
 
 if TYPE_CHECKING:
     from cogsim.compiled.runtime.decision_record import DecisionRecord
+    from cogsim.compiled.samplers.category_hierarchy import Lineage
 
-PILOT_SWEEPS, MOST_CATEGORIES = 50, 2000
-BY_NODE = ("weights", "guests", "tables")  # nodes × topics
+ChainState = SamplerState["Lineage"]
+
+PILOT_SWEEPS = 50
+MOST_CATEGORIES = 2000
 
 
-class CategoryHierarchy(Sampler):
-    component_noun, events = "superclass", ("birth", "death")
-    exact_caches, measured = True, ("topics",)
+class CategoryHierarchy(Sampler["Lineage"]):
+    """Gibbs sampling of the category hierarchy, by direct assignment (Teh, Jordan, Beal & Blei 2006).
+
+    A sweep draws a topic for each token, which is one occurrence of a part in an object:
+
+        P(topic k | the rest) ∝ (the object's other tokens in k + α₁ · its category's weight on k) · p(part | topic k)
+
+    It also draws the numbers of tables in the Chinese restaurant franchise, each category's superclass, and each node's
+    weights on the topics. `data` holds the training objects, and `inputs` may hold test objects.
+
+    The nodes are the categories, then as many slots for superclasses, and last the root. The latent state has:
+
+    * "token_topics": each token's topic;
+    * "superclass": each category's superclass or, in the flat model, the number of categories, which means the root;
+    * "weights": each node's weight on each topic, and "spare": its weight on all the topics that are not in use;
+    * "guests" and "tables": each node's numbers of customers and of tables, for each topic.
+    """
+
+    component_noun = "superclass"
+    events = ("birth", "death")
+    exact_caches = True
+    measured = ("topics",)
     method = "Topics, table counts, superclasses and weights were sampled by Gibbs sampling, with direct assignment."
 
     def __init__(self, data: Table, inputs: Inputs, params: HierarchyParams) -> None:
         super().__init__(data, inputs, params)
         self.objects = Objects(data, inputs.get("test"), params, self.notes)
-        self.data, self.corpus, self.tree = self.objects.table, self.objects.corpus, params.tree
+        self.data = self.objects.table
+        self.corpus = self.objects.corpus
         self.source_rows = self.objects.rows if len(self.data) < len(data) else None
-        self.count, self.tokens = len(self.objects.names), len(self.corpus.words)
+        self.tree = params.tree
+        self.count = len(self.objects.names)
+        self.node_count = 2 * self.count + 1
+        self.tokens = len(self.corpus.words)
         if self.count > MOST_CATEGORIES:
             raise InputError(f"{data.source} has {self.count:,} categories, and may have {MOST_CATEGORIES:,}.")
-        self.eta, process = Hyperparameter("eta", "η", params.eta, 0.1), ChineseRestaurantProcess
-        self.object_prior = process(Hyperparameter("alpha_object", "α₁", params.alpha_object, 10.0))
-        self.category_prior = process(Hyperparameter("alpha_category", "α₂", params.alpha_category, 5.0))
+
+        # The flat model has no use for these two, so they are never learnt in it.
         alpha_superclass = params.alpha_superclass if params.tree else None
-        self.superclass_prior = process(Hyperparameter("alpha_superclass", "α₃", alpha_superclass, 3.0))
-        self.root_prior = process(Hyperparameter("gamma", "γ", params.gamma, 3.0))
-        self.tree_prior = process(concentration("alpha", "α", params.alpha if params.tree else None))
-        processes = self.object_prior, self.category_prior, self.superclass_prior, self.root_prior, self.tree_prior
-        self.watch("superclasses", (self.eta, *(each.alpha for each in processes)))
+        alpha = params.alpha if params.tree else None
+        self.eta = Hyperparameter("eta", "η", params.eta, 0.1)
+        self.object_prior = ChineseRestaurantProcess(Hyperparameter("alpha_object", "α₁", params.alpha_object, 10.0))
+        self.category_prior = ChineseRestaurantProcess(
+            Hyperparameter("alpha_category", "α₂", params.alpha_category, 5.0)
+        )
+        self.superclass_prior = ChineseRestaurantProcess(
+            Hyperparameter("alpha_superclass", "α₃", alpha_superclass, 3.0)
+        )
+        self.root_prior = ChineseRestaurantProcess(Hyperparameter("gamma", "γ", params.gamma, 3.0))
+        self.tree_prior = ChineseRestaurantProcess(concentration("alpha", "α", alpha))
+        priors = self.object_prior, self.category_prior, self.superclass_prior, self.root_prior, self.tree_prior
+        self.watch("superclasses", (self.eta, *(prior.alpha for prior in priors)))
+
         traces = {**self.traces, "log_joint": "log joint given weights", "topics": "number of topics"}
-        self.traces = {name: label for name, label in traces.items() if self.tree or name != "superclasses"}
+        if not self.tree:
+            del traces["superclasses"]
+        self.traces = traces
         self.draw_bytes = 4 * self.tokens + 260 * self.count
         self.dimensions = {"token_topics": ("token",), "superclass": ("category",), "weights": ("category", "topic")}
         self.ranges = {
@@ -68,155 +107,199 @@ class CategoryHierarchy(Sampler):
         return {"category": self.objects.names}
 
     def start(self, rng: np.random.Generator) -> Arrays:
-        """After a pilot in which every category is its own superclass. Among random topics, all would look alike."""
+        """Start from a pilot run that finds topics, while every category is kept in a superclass of its own.
+
+        The pilot begins with random topics, under which all the categories would look alike.
+        """
         topics = partitions.relabel_consecutively(rng.integers(0, 1 + int(2 * np.log(self.tokens)), self.tokens))
-        shape = 2 * self.count + 1, topics.max() + 1
+        topic_count = topics.max() + 1
+        shape = self.node_count, topic_count
+        equal_weight = 1 / (topic_count + 1)
         state = self.restore(
             {
                 "token_topics": topics,
                 "superclass": np.arange(self.count) if self.tree else np.full(self.count, self.count),
-                **dict.fromkeys(BY_NODE, np.zeros(shape)),
-                "weights": np.full(shape, 1 / (shape[1] + 1)),
-                "spare": np.full(shape[0], 1 / (shape[1] + 1)),
+                "weights": np.full(shape, equal_weight),
+                "guests": np.zeros(shape),
+                "tables": np.zeros(shape),
+                "spare": np.full(self.node_count, equal_weight),
                 **self.at_the_start(),
             }
         )
         for _ in range(PILOT_SWEEPS):
-            state.compiled.cursor.plan[compiled.samplers.category_hierarchy.PLACE] = (
-                0  # each time, as growing renews the plan
-            )
+            # No category may change its superclass. This is set for each sweep, as enlarging the state resets the plan.
+            state.compiled.cursor.plan[compiled.samplers.category_hierarchy.PLACE] = 0
             self.swept(state, 1, rng)
         return self.latent_state(state)
 
-    def slots_used(self, core: Arrays) -> int:
-        nodes, slots = 2 * self.count + 1, int(checked(core, "token_topics", (self.tokens,), 0, self.tokens).max()) + 1
-        checked(core, "superclass", (self.count,), *((0, self.count - 1) if self.tree else (self.count,) * 2))
-        checked(core, "spare", (nodes,), 0, 1.01)
-        for name in BY_NODE:
-            checked(core, name, (nodes, slots), 0, 1.01 if name == "weights" else self.tokens)
+    def slots_used(self, latent_state: Arrays) -> int:
+        slots = int(checked(latent_state, "token_topics", (self.tokens,), 0, self.tokens).max()) + 1
+        lowest, highest = (0, self.count - 1) if self.tree else (self.count, self.count)
+        checked(latent_state, "superclass", (self.count,), lowest, highest)
+        checked(latent_state, "spare", (self.node_count,), 0, 1.01)
+        checked(latent_state, "weights", (self.node_count, slots), 0, 1.01)
+        checked(latent_state, "guests", (self.node_count, slots), 0, self.tokens)
+        checked(latent_state, "tables", (self.node_count, slots), 0, self.tokens)
         return slots
 
-    def allocate(self, core: Arrays, capacity: int) -> Any:
-        module, values, corpus = compiled.samplers.category_hierarchy, self.values_for(core), self.corpus
+    def allocate(self, latent_state: Arrays, capacity: int) -> "Lineage":
+        corpus = self.corpus
+        values = self.values_for(latent_state)
         slice_sampler = values.slice_sampler(
             {
-                module.OBJECT_PRIOR: self.object_prior.hyperparameters,
-                module.CATEGORY_PRIOR: self.category_prior.hyperparameters,
-                module.SUPERCLASS_PRIOR: self.superclass_prior.hyperparameters,
-                module.ROOT_PRIOR: self.root_prior.hyperparameters,
-                module.TREE_PRIOR: self.tree_prior.hyperparameters,
+                compiled.samplers.category_hierarchy.OBJECT_PRIOR: self.object_prior.hyperparameters,
+                compiled.samplers.category_hierarchy.CATEGORY_PRIOR: self.category_prior.hyperparameters,
+                compiled.samplers.category_hierarchy.SUPERCLASS_PRIOR: self.superclass_prior.hyperparameters,
+                compiled.samplers.category_hierarchy.ROOT_PRIOR: self.root_prior.hyperparameters,
+                compiled.samplers.category_hierarchy.TREE_PRIOR: self.tree_prior.hyperparameters,
             }
         )
-        weights, guests, tables = (
-            np.pad(core[name], ((0, 0), (0, capacity - core[name].shape[1]))) for name in BY_NODE
-        )
-        return compiled.samplers.category_hierarchy.Lineage(
-            core["token_topics"].astype(np.int64),
-            corpus.token_documents,
-            self.objects.categories.astype(np.int64),
-            core["superclass"].astype(np.int64) + self.count,
-            weights.astype(float),
-            core["spare"].astype(float),
-            guests.astype(np.int64),
-            tables.astype(np.int64),
-            compiled.likelihoods.topics.empty_topics(
-                corpus.words, len(corpus.vocabulary), values.record_of([self.eta]), capacity
-            ),
-            self.object_prior.compiled_alone(values),
-            self.category_prior.compiled_alone(values),
-            self.superclass_prior.compiled_alone(values),
-            self.root_prior.compiled_alone(values),
-            self.tree_prior.compiled_alone(values),
-            slice_sampler,
-            self.cursor_in(core, self.tokens, 1, self.count * self.tree, int(self.tree), len(slice_sampler.learnt), 1),
-            np.zeros(1, dtype=np.int64),
-            np.zeros((len(self.data), capacity), dtype=np.int64),
-            np.diff(corpus.first_token).astype(np.int64),
-            np.zeros(2 * self.count + 1, dtype=np.int64),
+        move_counts = (
+            self.tokens,  # draw each token's topic
+            1,  # draw the tables of the objects and the categories
+            self.count if self.tree else 0,  # draw each category's superclass
+            1 if self.tree else 0,  # draw the tables of the superclasses
+            len(slice_sampler.learnt),
+            1,  # draw the weights
         )
 
-    def structure(self, compiled_state: Any) -> Arrays:
+        def padded_to_capacity(by_topic: np.ndarray) -> np.ndarray:
+            return np.pad(by_topic, ((0, 0), (0, capacity - by_topic.shape[1])))
+
+        return compiled.samplers.category_hierarchy.Lineage(
+            assignment=latent_state["token_topics"].astype(np.int64),
+            owners=corpus.token_documents,
+            categories=self.objects.categories.astype(np.int64),
+            parents=latent_state["superclass"].astype(np.int64) + self.count,
+            weights=padded_to_capacity(latent_state["weights"]).astype(float),
+            spare=latent_state["spare"].astype(float),
+            guests=padded_to_capacity(latent_state["guests"]).astype(np.int64),
+            tables=padded_to_capacity(latent_state["tables"]).astype(np.int64),
+            topics=compiled.likelihoods.topics.empty_topics(
+                corpus.words, len(corpus.vocabulary), values.record_of([self.eta]), capacity
+            ),
+            object_prior=self.object_prior.compiled_alone(values),
+            category_prior=self.category_prior.compiled_alone(values),
+            superclass_prior=self.superclass_prior.compiled_alone(values),
+            root_prior=self.root_prior.compiled_alone(values),
+            tree_prior=self.tree_prior.compiled_alone(values),
+            slice_sampler=slice_sampler,
+            cursor=self.cursor_in(latent_state, *move_counts),
+            top=np.zeros(1, dtype=np.int64),
+            bags=np.zeros((len(self.data), capacity), dtype=np.int64),
+            lengths=np.diff(corpus.first_token).astype(np.int64),
+            children=np.zeros(self.node_count, dtype=np.int64),
+        )
+
+    def structure(self, compiled_state: "Lineage") -> Arrays:
+        slots = compiled_state.assignment.max() + 1
         return {
             "token_topics": compiled_state.assignment.astype(np.int32),
             "superclass": compiled_state.parents - self.count,
             "spare": compiled_state.spare.copy(),
-            **{
-                name: getattr(compiled_state, name)[:, : compiled_state.assignment.max() + 1].copy() for name in BY_NODE
-            },
+            "weights": compiled_state.weights[:, :slots].copy(),
+            "guests": compiled_state.guests[:, :slots].copy(),
+            "tables": compiled_state.tables[:, :slots].copy(),
         }
 
-    def most_options(self, state: SamplerState) -> int:
+    def most_options(self, state: ChainState) -> int:
         return max(state.capacity, self.count + 1)
 
-    def call_kernel(self, state: SamplerState, record: "DecisionRecord", rng: np.random.Generator) -> Arrays:
-        topics, parents = (np.empty((record.sweeps, size), dtype=np.int32) for size in (self.tokens, self.count))
+    def call_kernel(self, state: ChainState, record: "DecisionRecord", rng: np.random.Generator) -> Arrays:
+        topics = np.empty((record.sweeps, self.tokens), dtype=np.int32)
+        parents = np.empty((record.sweeps, self.count), dtype=np.int32)
         weights = np.empty((record.sweeps, self.count, state.capacity), dtype=np.float32)
         compiled.samplers.category_hierarchy.advance(state.compiled, record, (topics, parents, weights), rng)
-        topics = topics[: (made := record.made[compiled.runtime.decision_record.SWEEPS])].copy()
-        weights = weights[:made, :, : topics.max(initial=0) + 1].copy()
-        return {"token_topics": topics, "superclass": parents[:made] - self.count, "weights": weights}
+        sweeps = record.made[compiled.runtime.decision_record.SWEEPS]
+        topics = topics[:sweeps].copy()
+        weights = weights[:sweeps, :, : topics.max(initial=0) + 1].copy()
+        return {"token_topics": topics, "superclass": parents[:sweeps] - self.count, "weights": weights}
 
-    def describe_next_decision(self, state: SamplerState) -> str:
-        (_, move, index), module = state.compiled.cursor.at, compiled.samplers.category_hierarchy
-        counting = {module.RESEAT: ("part", self.tokens), module.PLACE: ("category", self.count)}
-        if move in counting:
-            return f"{counting[move][0]} {index + 1:,} of {counting[move][1]:,}"
-        return {module.LEARN: "hyperparameters", module.WEIGH: "the weights"}.get(move, "the tables")
+    def describe_next_decision(self, state: ChainState) -> str:
+        _, move, index = state.compiled.cursor.at
+        if move == compiled.samplers.category_hierarchy.RESEAT:
+            return f"part {index + 1:,} of {self.tokens:,}"
+        if move == compiled.samplers.category_hierarchy.PLACE:
+            return f"category {index + 1:,} of {self.count:,}"
+        if move == compiled.samplers.category_hierarchy.LEARN:
+            return "hyperparameters"
+        return "the weights" if move == compiled.samplers.category_hierarchy.WEIGH else "the tables"
 
-    def component_ids(self, state: SamplerState, item: int | None = None) -> np.ndarray:
-        own = state.compiled.parents[slice(None) if item is None else self.objects.categories[[item]]]
-        return np.unique(own[own < 2 * self.count]) - self.count
+    def component_ids(self, state: ChainState, item: int | None = None) -> np.ndarray:
+        parents = state.compiled.parents
+        if item is not None:
+            parents = parents[self.objects.categories[[item]]]
+        root = self.node_count - 1
+        return np.unique(parents[parents < root]) - self.count
 
-    def decisions_to_skip(self, state: SamplerState, event: str, item: int) -> int:
+    def decisions_to_skip(self, state: ChainState, event: str, item: int) -> int:
         _, move, index = state.compiled.cursor.at.tolist()
-        turn = self.corpus.first_token[item] if event == "item" else UNLIMITED
-        return (
-            int(min(turn if index <= turn else UNLIMITED, self.tokens - 1) - index)
-            if move == compiled.samplers.category_hierarchy.RESEAT
-            else 0
-        )
+        if move != compiled.samplers.category_hierarchy.RESEAT:
+            return 0
+        stop_at = self.tokens - 1
+        if event == "item" and index <= self.corpus.first_token[item]:
+            stop_at = min(self.corpus.first_token[item], stop_at)
+        return int(stop_at - index)
 
     def explain(self, record: "DecisionRecord") -> Decision:
-        step, module = decisions.step_info(record), compiled.samplers.category_hierarchy
-        move, first = step.move, step.item
-        if move == module.RESEAT:
-            item, name = int(self.corpus.token_documents[first]), self.corpus.vocabulary[self.corpus.words[first]]
-            legend = "Prior: the object's other parts in it, and α₁ × its category's weight. Fit: this part's share."
-            name = f"'{name}' in {self.data.item(item)}"
-            return partition_decisions.reseated(record, name, "topic", legend=legend, coloured=False, items=(item,))
-        if move == module.PLACE:
-            legend = f"Prior: its share of the categories, or α's. Fit: to this one's {plural(step.count, 'table')}."
-            members = tuple(np.flatnonzero(self.objects.categories == first)[:1].tolist())
-            return partition_decisions.reseated(
-                record, f"'{self.objects.names[first]}'", "superclass", legend=legend, items=members
-            )
-        if move in (module.COUNT, module.COUNT_ABOVE):
-            whose = "categories" if move == module.COUNT else "superclasses"
-            said = f"The {whose} have {plural(step.count, 'table')}: the times that they took a topic from above."
-            return decisions.idle(f"Count the tables of the {whose}", said)
-        if move == module.WEIGH:
+        step = decisions.step_info(record)
+        if step.move == compiled.samplers.category_hierarchy.RESEAT:
+            return self._explain_topic(record, step.item)
+        if step.move == compiled.samplers.category_hierarchy.PLACE:
+            return self._explain_superclass(record, step.item, step.count)
+        if step.move == compiled.samplers.category_hierarchy.COUNT:
+            return explain_table_counts("categories", step.count)
+        if step.move == compiled.samplers.category_hierarchy.COUNT_ABOVE:
+            return explain_table_counts("superclasses", step.count)
+        if step.move == compiled.samplers.category_hierarchy.WEIGH:
             return decisions.idle(
                 "Redraw the weights",
                 "From the root down, each node's weights are drawn from its tables and the weights above it.",
             )
-        return (
-            decisions.redrawn(record, self.hyperparameters[step.hyperparameter])
-            if move == module.LEARN
-            else decisions.sweep_cut_short()
-        )
+        if step.move == compiled.samplers.category_hierarchy.LEARN:
+            return decisions.redrawn(record, self.hyperparameters[step.hyperparameter])
+        return decisions.sweep_cut_short()
 
-    def summarise(self, state: SamplerState, sample: Sample) -> Mapping[str, Result]:
-        objects, categories, results = self.objects, ("category", self.objects.names), dict[str, Result]()
+    def _explain_topic(self, record: "DecisionRecord", token: int) -> Decision:
+        """Explain the choice of a topic for one occurrence of a part."""
+        item = int(self.corpus.token_documents[token])
+        name = f"'{self.corpus.vocabulary[self.corpus.words[token]]}' in {self.data.item(item)}"
+        legend = (
+            "Prior: the object's other parts in the topic, plus α₁ times its category's weight on it. "
+            "Fit: the chance of this part in the topic."
+        )
+        return partition_decisions.reseated(record, name, "topic", legend=legend, coloured=False, items=(item,))
+
+    def _explain_superclass(self, record: "DecisionRecord", category: int, tables: int) -> Decision:
+        """Explain the choice of a superclass for one category, which has this many tables."""
+        legend = (
+            "Prior: the superclass's share of the other categories, or α's. "
+            f"Fit: how well it predicts the topics of this category's {plural(tables, 'table')}."
+        )
+        first_object = int(np.flatnonzero(self.objects.categories == category)[0])
+        name = f"'{self.objects.names[category]}'"
+        return partition_decisions.reseated(record, name, "superclass", legend=legend, items=(first_object,))
+
+    def summarise(self, state: ChainState, sample: Sample) -> Mapping[str, Result]:
+        objects = self.objects
+        results: dict[str, Result] = {}
         if self.tree:
-            results = k_posterior(sample, "superclasses") | grouping(partial(sample.pooled, "superclass"), categories)
+            results |= k_posterior(sample, "superclasses")
+            results |= grouping(partial(sample.pooled, "superclass"), ("category", objects.names))
         if objects.test is not None:
-            chances, rows = (
-                cache(lambda: normalise_log_weights(log_fits(objects, sample))),
-                ("row", objects.test.row_names),
-            )
+            probabilities = cache(lambda: normalise_log_weights(log_fits(objects, sample)))
             results["predictions"] = Result(
-                lambda: dict(zip(objects.names, chances().T, strict=True)), rows, ("P", objects.names)
+                lambda: dict(zip(objects.names, probabilities().T, strict=True)),
+                ("row", objects.test.row_names),
+                ("P", objects.names),
             )
             if len(objects.offered):
-                results["accuracy"] = Result(lambda: accuracies(objects, chances()))
-        return results | {"topics": Result(lambda: float(sample.traces["topics"].mean()))} | self.learnt_means(sample)
+                results["accuracy"] = Result(lambda: accuracies(objects, probabilities()))
+        results["topics"] = Result(lambda: float(sample.traces["topics"].mean()))
+        return results | self.learnt_means(sample)
+
+
+def explain_table_counts(nodes: str, tables: int) -> Decision:
+    """Explain the step that draws how many tables the `nodes`, "categories" or "superclasses", have in all."""
+    outcome = f"The {nodes} have {plural(tables, 'table')}: the times that they took a topic from above."
+    return decisions.idle(f"Count the tables of the {nodes}", outcome)

@@ -1,4 +1,4 @@
-"""The category hierarchy's views: its tree, its topics, and what it makes of the test rows."""
+"""The category hierarchy's views: its tree, its topics, and how it classifies the test rows."""
 
 from dataclasses import replace
 
@@ -14,104 +14,126 @@ from cogsim.models.drawing.shared_views import count_figure, labelled_bars, line
 from cogsim.models.drawing.strips_and_labels import labels_mark
 from cogsim.models.drawing.topics import MAX_TOPICS, WordList, topic_word_counts, word_lists_figure
 from cogsim.models.hierarchy.recognition import AMONG_ALL
-from cogsim.models.hierarchy.sampler import CategoryHierarchy
+from cogsim.models.hierarchy.sampler import CategoryHierarchy, ChainState
 
-MOST_COLUMNS = 30
+HierarchyScene = Scene[CategoryHierarchy, ChainState]
 
-
-def tree(scene: Scene) -> Figure:
-    """Each category is a row of its weights on the topics, which hangs from its superclass on the right."""
-    model: CategoryHierarchy = scene.algorithm
-    compiled_state, objects = scene.state.compiled, model.objects
-    parents, ids = (
-        compiled_state.parents - model.count,
-        np.sort(indices_of_largest(np.bincount(compiled_state.assignment), MOST_COLUMNS)),
-    )
-    order, unit = np.argsort(parents, kind="stable"), max(len(ids), 6) / 10
-    weights, firsts = compiled_state.weights[order][:, ids], np.unique(objects.categories, return_index=True)[1]
-    edge, rows = len(ids) - 0.5, np.arange(model.count)
-    marks: list[Mark] = [Matrix(weights, limits=(0, weights.max()), row_items=firsts[order], label="weight")]
-    root, headings = (edge + (4.6 if model.tree else 2) * unit, rows.mean()), []
-    for parent in np.unique(parents).tolist() if model.tree else ():
-        own = rows[parents[order] == parent]
-        fork = edge + 2 * unit, own.mean()
-        marks += [
-            Line(*line_segments(*fork, *root), tone="muted"),
-            Line(*line_segments(edge, own, *fork), 1.5, tone=parent),
-            networks.dots_at(np.array([fork]), size=7, tone=parent, hover_texts=[f"superclass {parent + 1}"]),
-        ]
-        headings = [(fork[0], -0.5, "superclass")]
-    marks += [] if model.tree else [Line(*line_segments(edge, rows, *root), tone="muted")]
-    marks += [
-        networks.dots_at(np.array([root]), size=7, tone="muted"),
-        labels_mark(
-            [*headings, (root[0], -0.5, "root")], anchor="above", max_size=(3.4 * unit, model.count), tone="muted"
-        ),
-    ]
-    x_axis = replace(named_axis("topic", [str(k + 1) for k in ids]), limits=(-0.5, root[0] + 0.9 * unit))
-    y_axis = named_axis("category", [objects.names[at] for at in order], True, 0.09 * model.count)
-    return Figure("Categories in their tree", x_axis, y_axis, marks, scene.caption, names=model.data.row_names)
+MOST_COLUMNS = 30  # topics in the view of the tree; the largest are drawn
 
 
-def topics(scene: Scene) -> Figure:
-    model, own = scene.algorithm, scene.state.compiled.assignment
-    tallies, sizes = topic_word_counts(model.corpus, own, own.max() + 1), np.bincount(own)
-    if not model.objects.codebook:
+def tree(scene: HierarchyScene) -> Figure:
+    """Draw each category as a row of its weights on the topics, joined on the right to its superclass and the root."""
+    algorithm = scene.algorithm
+    objects = algorithm.objects
+    compiled_state = scene.state.compiled
+    superclasses = compiled_state.parents - algorithm.count
+    order = np.argsort(superclasses, kind="stable")
+    shown_topics = np.sort(indices_of_largest(np.bincount(compiled_state.assignment), MOST_COLUMNS))
+    weights = compiled_state.weights[order][:, shown_topics]
+    first_objects = np.unique(objects.categories, return_index=True)[1]
+    marks: list[Mark] = [Matrix(weights, limits=(0, weights.max()), row_items=first_objects[order], label="weight")]
+
+    rows = np.arange(algorithm.count)
+    matrix_right = len(shown_topics) - 0.5
+    unit = max(len(shown_topics), 6) / 10  # of horizontal distance in the tree
+    headings = []
+    if algorithm.tree:
+        root = matrix_right + 4.6 * unit, rows.mean()
+        superclass_x = matrix_right + 2 * unit
+        headings.append((superclass_x, -0.5, "superclass"))
+        for superclass in np.unique(superclasses).tolist():
+            its_rows = rows[superclasses[order] == superclass]
+            node = superclass_x, its_rows.mean()
+            hover_text = f"superclass {superclass + 1}"
+            marks += [
+                Line(*line_segments(*node, *root), tone="muted"),
+                Line(*line_segments(matrix_right, its_rows, *node), 1.5, tone=superclass),
+                networks.dots_at(np.array([node]), size=7, tone=superclass, hover_texts=[hover_text]),
+            ]
+    else:
+        root = matrix_right + 2 * unit, rows.mean()
+        marks.append(Line(*line_segments(matrix_right, rows, *root), tone="muted"))
+    headings.append((root[0], -0.5, "root"))
+    marks.append(networks.dots_at(np.array([root]), size=7, tone="muted"))
+    marks.append(labels_mark(headings, anchor="above", max_size=(3.4 * unit, algorithm.count), tone="muted"))
+
+    x_axis = replace(named_axis("topic", [str(k + 1) for k in shown_topics]), limits=(-0.5, root[0] + 0.9 * unit))
+    y_axis = named_axis("category", [objects.names[category] for category in order], True, 0.09 * algorithm.count)
+    return Figure("Categories in their tree", x_axis, y_axis, marks, scene.caption, names=algorithm.data.row_names)
+
+
+def topics(scene: HierarchyScene) -> Figure:
+    """Draw the largest topics of the current state, as lists of their commonest parts or, for images, as pictures."""
+    corpus = scene.algorithm.corpus
+    codebook = scene.algorithm.objects.codebook
+    token_topics = scene.state.compiled.assignment
+    part_counts = topic_word_counts(corpus, token_topics, token_topics.max() + 1)
+    sizes = np.bincount(token_topics)
+    if not codebook:
         lists = [
-            WordList(f"topic {k + 1}", plural(sizes[k], "use"), tallies[k], "accent")
+            WordList(f"topic {k + 1}", plural(sizes[k], "use"), part_counts[k], "accent")
             for k in indices_of_largest(sizes).tolist()
         ]
-        return word_lists_figure(model.corpus, lists, "Topics", scene.caption)
+        return word_lists_figure(corpus, lists, "Topics", scene.caption)
     ids = indices_of_largest(sizes, 2 * MAX_TOPICS)
-    images = from_images(model.objects.codebook.pictures(tallies[ids]))
+    images = from_images(codebook.pictures(part_counts[ids]))
     figure = pictures.gallery(images, images.values[:, None], [str(k + 1) for k in ids], ["muted"] * len(ids), "topic")
-    some = f"; the largest {len(ids)}" * bool(len(ids) < np.count_nonzero(sizes))
-    return replace(figure, title="Topics", caption=scene.caption + some)
+    caption = scene.caption
+    if len(ids) < np.count_nonzero(sizes):
+        caption += f"; the largest {len(ids)}"
+    return replace(figure, title="Topics", caption=caption)
 
 
-def awaited(title: str, scene: Scene) -> Figure:
-    return replace(
-        pictures.message_figure("Sweep or Play, to score the test rows."), title=title, caption=summary_caption(scene)
-    )
+def awaited(title: str, scene: HierarchyScene) -> Figure:
+    """Return the message that stands in for a view of the test rows until the run has results."""
+    message = pictures.message_figure("Sweep or Play, to score the test rows.")
+    return replace(message, title=title, caption=summary_caption(scene))
 
 
-def together(scene: Scene) -> Figure:
-    model: CategoryHierarchy = scene.algorithm
+def together(scene: HierarchyScene) -> Figure:
+    """Draw the posterior probability that each pair of categories is in the same superclass."""
     if scene.summary:
-        shared, partition = scene.summary["coassignment"], scene.summary["partition"]
+        partition = scene.summary["partition"]
+        same_superclass = scene.summary["coassignment"]
     else:
-        shared = coassignment((partition := scene.state.compiled.parents)[None])
+        partition = scene.state.compiled.parents
+        same_superclass = coassignment(partition[None])
     order = np.argsort(partition, kind="stable")
-    names, cells = [model.objects.names[at] for at in order], shared[np.ix_(order, order)]
+    names = [scene.algorithm.objects.names[category] for category in order]
+    matrix = Matrix(same_superclass[np.ix_(order, order)], label="P(same superclass)")
     axes = named_axis("category", names), named_axis("category", names, downward=True)
-    return Figure("Sharing a superclass", *axes, [Matrix(cells, label="P(same superclass)")], summary_caption(scene))
+    return Figure("Sharing a superclass", *axes, [matrix], summary_caption(scene))
 
 
-def predictions(scene: Scene) -> Figure:
+def predictions(scene: HierarchyScene) -> Figure:
+    """Draw the probability of each category for each test row, with a dot on its true category if that is known."""
     if not scene.summary:
         return awaited("Test rows", scene)
     objects = scene.algorithm.objects
     known = np.flatnonzero(objects.answers >= 0)
     marks = [
         Matrix(np.column_stack(list(scene.summary["predictions"].values())), label="P(category)"),
-        Points(objects.answers[known], known, size=3, tone="alert", label="the right answer" * bool(len(known))),
+        Points(objects.answers[known], known, size=3, tone="alert", label="the right answer" if len(known) else ""),
     ]
+    assert objects.test is not None
     axes = named_axis("category", objects.names), named_axis("test row", objects.test.row_names, True)
     return Figure("Test rows", *axes, marks, summary_caption(scene))
 
 
-def accuracy(scene: Scene) -> Figure:
+def accuracy(scene: HierarchyScene) -> Figure:
+    """Draw a bar for the share of test rows that the model classifies correctly, and one for each baseline."""
     if not scene.summary:
         return awaited("Accuracy", scene)
-    if not (found := scene.summary.get("accuracy")):
+    by_method = scene.summary.get("accuracy")
+    if not by_method:
         return replace(pictures.message_figure("No test row has a known category."), title="Accuracy")
-    objects = scene.algorithm.objects
-    among = f"among the {len(objects.offered)} tested"
-    names = [name if name == AMONG_ALL else f"{name}, {among}" for name in found]
-    texts = [f"{name}: {share:.2f}" for name, share in zip(names, found.values(), strict=True)]
-    axes = Axis("share of test rows put in the right category", (0, 1)), Axis("", (len(found) - 0.5, -0.5))
-    return Figure("Accuracy", *axes, labelled_bars(np.array(list(found.values())), texts), summary_caption(scene))
+    among_tested = f"among the {len(scene.algorithm.objects.offered)} tested"
+    names = [method if method == AMONG_ALL else f"{method}, {among_tested}" for method in by_method]
+    texts = [f"{name}: {share:.2f}" for name, share in zip(names, by_method.values(), strict=True)]
+    axes = Axis("share of test rows put in the right category", (0, 1)), Axis("", (len(by_method) - 0.5, -0.5))
+    return Figure("Accuracy", *axes, labelled_bars(np.array(list(by_method.values())), texts), summary_caption(scene))
 
 
-def count(scene: Scene) -> Figure:
+def count(scene: HierarchyScene) -> Figure:
+    """Draw the posterior distribution of the number of superclasses."""
     return count_figure(scene, "superclasses", len(scene.algorithm.component_ids(scene.state)))

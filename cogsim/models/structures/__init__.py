@@ -1,1 +1,1 @@
-"""Models that are composed of restaurants: relations, cross-cutting categories, hierarchies and words."""
+"""Models built from several Chinese restaurant processes, which find structure in relations, tables and text."""

@@ -1,8 +1,19 @@
-"""CrossCat."""
+"""CrossCat, which finds several cross-cutting systems of categories for the same items.
 
-from typing import Any
+The model assumes that the columns of a table X fall into groups, called views, and that each view has its own partition
+of the rows. Given those, the cells of each column in each cluster are independent of all the other cells:
 
-from cogsim.engine.protocol import Model, ModelView, Need
+    v ~ CRP(αᵥ) gives each column d a view v(d),   z ~ CRP(α) partitions the rows, separately in each view
+    p(X | v, z) = ∏ over columns d  ∏ over clusters k of view v(d)   p(the cells of column d in cluster k)
+
+The columns have the same conjugate priors as in the mixture model. CrossCat's views are groups of columns, and are
+unrelated to a `ModelView`, which is a figure.
+
+Source: Shafto, Kemp, Mansinghka & Tenenbaum (2011). crosscat_sampler.py sets up the Markov chain, whose moves are in
+compiled/samplers/crosscat.py. crosscat_imputation.py predicts missing cells, and views/crosscat.py draws the figures.
+"""
+
+from cogsim.engine.protocol import Model, ModelView, Need, SetupLike
 from cogsim.models.clusters.views import categories
 from cogsim.models.structures import params
 from cogsim.models.structures.crosscat_sampler import CrossCat
@@ -11,7 +22,8 @@ from cogsim.models.structures.gaps import partly_missing
 from cogsim.models.structures.views import crosscat
 
 
-def has_gaps(setup: Any) -> bool:
+def has_gaps(setup: SetupLike) -> bool:
+    """True if some column has both missing and observed cells, so that there is something to impute."""
     return bool(partly_missing(setup.data))
 
 

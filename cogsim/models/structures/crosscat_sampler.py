@@ -1,4 +1,7 @@
-"""CrossCat (Shafto, Kemp, Mansinghka & Tenenbaum 2011): the columns fall into views, each with its own mixture."""
+"""The Markov chain of CrossCat: its start, its compiled state, its results and its explanations.
+
+crosscat.py states the model, and compiled/samplers/crosscat.py makes the moves.
+"""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
@@ -29,19 +32,41 @@ from cogsim.parts.table_likelihood import TableLikelihood
 
 if TYPE_CHECKING:
     from cogsim.compiled.runtime.decision_record import DecisionRecord
+    from cogsim.compiled.samplers.crosscat import Crossed
 
-MOST_COLUMNS, MOST_TALLIES = 5000, 10**8  # the latter is rows × levels
-MOST_FROM_PRIOR, PILOT_SHRINKING, LARGEST_PILOT = 100, 2.5, 1000  # rows
-PILOT_ROWS, PILOT_PROPOSALS = 10_000, 8  # the rows that a pilot reseats in each view, over all its sweeps
-CELLS_A_CALL = 10**7  # between chances to cancel
+ChainState = SamplerState["Crossed"]
+
+MOST_COLUMNS = 5000
+MOST_TALLIES = 10**8  # the limit on rows × levels, where the levels are summed over all the columns
+MOST_FROM_PRIOR = 100  # a table with more rows than this starts from a pilot run on some of its rows
+PILOT_SHRINKING = 2.5  # the table has this many times as many rows as its pilot
+LARGEST_PILOT = 1000  # rows
+PILOT_ROWS = 10_000  # how many times a pilot reassigns a row in each view, over all its sweeps
+PILOT_PROPOSALS = 8  # the pilot's setting of `split_merge`
+CELLS_A_CALL = 10**7  # the cells × draws of one compiled call for predictions; the user can cancel only between calls
 COLUMN_LEGEND = (
     "Prior: the view's share of the other columns, or αᵥ's. Fit: how well its clusters account for this column. "
     "A new view's clusters are drawn from the prior."
 )
 
 
-class CrossCat(Sampler):
-    component_noun, events, exact_caches = "view", ("birth", "death", "split"), True
+class CrossCat(Sampler["Crossed"]):
+    """Collapsed Gibbs sampling of CrossCat's views, and of the partition of the rows in each view.
+
+    A sweep reassigns each row within each view, as in a mixture (Neal 2000, algorithm 3), and proposes splits or merges
+    of clusters. It then reassigns each column d (his algorithm 8, where a new view's partition comes from the prior),
+
+        P(column d is in view v | the rest) ∝ P(v | the other columns' views) · p(column d | the partition of view v),
+
+    and proposes splits or merges of whole views.
+
+    `data` is the table, and `inputs` may hold test rows. The latent state has each column's view under "column_views",
+    and each row's cluster in each view under "partitions", as views × rows.
+    """
+
+    component_noun = "view"
+    events = ("birth", "death", "split")
+    exact_caches = True
     method = (
         "Rows were sampled by collapsed Gibbs sampling (Neal, 2000, algorithm 3) and columns by his algorithm 8, with "
         "any split-merge proposals, for clusters and for views, allocated sequentially."
@@ -49,21 +74,15 @@ class CrossCat(Sampler):
 
     def __init__(self, data: Table, inputs: Inputs, params: CrossParams) -> None:
         super().__init__(data, inputs, params)
-        levels = sum(
-            len(data.levels(at)) + 1 if c.is_categorical else 5 for at, c in enumerate(data.columns[:MOST_COLUMNS])
-        )
-        if len(data.columns) > MOST_COLUMNS or len(data) * levels > MOST_TALLIES:
-            raise InputError(
-                f"crosscat takes {MOST_COLUMNS:,} columns, and {MOST_TALLIES:,} rows × levels. {data.source} has "
-                f"{len(data.columns):,} and {len(data) * levels:,}. Ignore some columns, such as those of free text."
-            )
-        self.task, self.params = Task(data, inputs, None, self.notes), params
+        check_size(data)
+        self.params = params
+        self.task = Task(data, inputs, None, self.notes)
         self.likelihood = TableLikelihood(data, params)
         self.notes += self.likelihood.notes()
         self.row_prior = prior_of(params)
         self.column_prior = ChineseRestaurantProcess(concentration("alpha_views", "αᵥ", params.alpha_views))
-        of_priors = *self.row_prior.hyperparameters, *self.column_prior.hyperparameters
-        self.watch("views", (*self.likelihood.hyperparameters, *of_priors))
+        prior_hyperparameters = *self.row_prior.hyperparameters, *self.column_prior.hyperparameters
+        self.watch("views", (*self.likelihood.hyperparameters, *prior_hyperparameters))
         self.ranges = {**self.ranges, "column_views": (0, np.inf), "partitions": (0, len(data))}
         self.dimensions = {"column_views": ("column",), "partitions": ("view", "item")}
         self.draw_bytes = 4 * (len(data.columns) + SMALLEST_CAPACITY * len(data))
@@ -73,6 +92,7 @@ class CrossCat(Sampler):
 
     @cached_property
     def affinity(self) -> np.ndarray:
+        """How strongly each pair of columns is related. It only guides proposals to split or merge views."""
         return column_affinities(self.data.values, [column.is_categorical for column in self.data.columns])
 
     @cached_property
@@ -81,183 +101,236 @@ class CrossCat(Sampler):
 
     @cached_property
     def stores(self) -> tuple[Any, ...]:
+        """The table's cells, in one `ColumnStore` for each kind of column, from which a view's columns are loaded."""
         return self.likelihood.stores()
 
     def start(self, rng: np.random.Generator) -> Arrays:
-        """A draw from the prior. Among many rows views seldom part or fuse, so they are first found among fewer."""
+        """Start from a draw from the prior or, if the table has many rows, from a pilot run on fewer of them.
+
+        With many rows, views seldom split or merge, so a chain would be slow to find them.
+        """
         if len(self.data) > MOST_FROM_PRIOR:
             return self._after_pilot(rng)
         views = self.column_prior.draw(len(self.data.columns), rng)
-        seated = np.array([self.row_prior.draw(len(self.data), rng) for _ in range(views.max() + 1)])
-        return {"column_views": views, "partitions": seated, **self.at_the_start()}
+        row_partitions = np.array([self.row_prior.draw(len(self.data), rng) for _ in range(views.max() + 1)])
+        return {"column_views": views, "partitions": row_partitions, **self.at_the_start()}
 
     def _after_pilot(self, rng: np.random.Generator) -> Arrays:
-        few = np.sort(
-            rng.choice(len(self.data), min(int(len(self.data) / PILOT_SHRINKING), LARGEST_PILOT), replace=False)
-        )
-        pilot = CrossCat(self.data.with_rows(few), {}, self.params.model_copy(update={"split_merge": PILOT_PROPOSALS}))
-        pilot.affinity = self.affinity
-        found = pilot.swept(pilot.restore(pilot.start(rng)), PILOT_ROWS // len(few), rng)
-        used, views = np.unique(found["column_views"], return_inverse=True)
-        seated = np.full((len(used), len(self.data)), compiled.likelihoods.clusters.UNASSIGNED)
-        seated[:, few], capacity = found["partitions"][used], self.capacity_for(len(used))
-        core = {"column_views": views, "partitions": seated, **self.at_the_start()}
-        return self.swept(SamplerState(self.allocate(core, capacity), capacity), 1, rng)
+        """Return a latent state to start from, found by a pilot run on a random subset of the rows.
 
-    def slots_used(self, core: Arrays) -> int:
-        used = len(checked(core, "partitions", (None, len(self.data)), 0, len(self.data)))
-        checked(core, "column_views", (len(self.data.columns),), 0, used - 1)
+        The pilot may itself start from a smaller pilot. One sweep of the whole table then assigns the other rows.
+        """
+        pilot_size = min(int(len(self.data) / PILOT_SHRINKING), LARGEST_PILOT)
+        pilot_rows = np.sort(rng.choice(len(self.data), pilot_size, replace=False))
+        pilot_params = self.params.model_copy(update={"split_merge": PILOT_PROPOSALS})
+        pilot = CrossCat(self.data.with_rows(pilot_rows), {}, pilot_params)
+        pilot.affinity = self.affinity
+        found = pilot.swept(pilot.restore(pilot.start(rng)), PILOT_ROWS // pilot_size, rng)
+
+        used_views, views = np.unique(found["column_views"], return_inverse=True)
+        row_partitions = np.full((len(used_views), len(self.data)), compiled.likelihoods.clusters.UNASSIGNED)
+        row_partitions[:, pilot_rows] = found["partitions"][used_views]
+        latent_state = {"column_views": views, "partitions": row_partitions, **self.at_the_start()}
+        capacity = self.capacity_for(len(used_views))
+        return self.swept(SamplerState(self.allocate(latent_state, capacity), capacity), 1, rng)
+
+    def slots_used(self, latent_state: Arrays) -> int:
+        used = len(checked(latent_state, "partitions", (None, len(self.data)), 0, len(self.data)))
+        checked(latent_state, "column_views", (len(self.data.columns),), 0, used - 1)
         return used
 
-    def allocate(self, core: Arrays, capacity: int) -> Any:
-        return self._state(core, capacity, self.likelihood.encoded, self.stores)
+    def allocate(self, latent_state: Arrays, capacity: int) -> "Crossed":
+        return self._state(latent_state, capacity, self.likelihood.encoded, self.stores)
 
-    def _state(self, core: Arrays, capacity: int, rows: EncodedRows, stores: tuple[Any, ...]) -> Any:
-        module, values = compiled.samplers.crosscat, self.values_for(core)
+    def _state(self, latent_state: Arrays, capacity: int, rows: EncodedRows, stores: tuple[Any, ...]) -> "Crossed":
+        """Build a compiled state with room for `capacity` views.
+
+        `rows` and `stores` hold the same cells, by row and by column: those of the data, and then of any test rows.
+        """
         items, columns = self.data.values.shape
+        values = self.values_for(latent_state)
         slice_sampler = values.slice_sampler(
-            {module.ROW_PRIOR: self.row_prior.hyperparameters, module.COLUMN_PRIOR: self.column_prior.hyperparameters}
+            {
+                compiled.samplers.crosscat.ROW_PRIOR: self.row_prior.hyperparameters,
+                compiled.samplers.crosscat.COLUMN_PRIOR: self.column_prior.hyperparameters,
+            }
         )
-        slots = items + 2 + compiled.samplers.mixture_gibbs.SPARE_SLOTS
-        overwritable = EncodedRows(*(array.copy() for array in rows))
-        memory = self.likelihood.empty_clusters(overwritable, values, slots, may_correlate=False)
-        seated, proposals = np.zeros((capacity, items), dtype=np.int64), self.params.split_merge
-        seated[: len(core["partitions"])] = core["partitions"]
-        whole = partial(np.zeros, dtype=np.int64)
-        return module.Crossed(
-            views=core["column_views"].astype(np.int64),
-            partitions=seated,
-            widths=whole(capacity),
+        cluster_slots = items + 2 + compiled.samplers.mixture_gibbs.SPARE_SLOTS
+        overwritable = EncodedRows(*(array.copy() for array in rows))  # each view in turn loads its columns into these
+        memory = self.likelihood.empty_clusters(overwritable, values, cluster_slots, may_correlate=False)
+        row_partitions = np.zeros((capacity, items), dtype=np.int64)
+        row_partitions[: len(latent_state["partitions"])] = latent_state["partitions"]
+        view_proposals = self.params.split_merge if columns > 1 else 0
+        # The numbers of the first two moves depend on the number of views, so the compiled code fills them in.
+        cursor = self.cursor_in(latent_state, 0, 0, columns, view_proposals, len(slice_sampler.learnt))
+        integer_zeros = partial(np.zeros, dtype=np.int64)
+        return compiled.samplers.crosscat.Crossed(
+            views=latent_state["column_views"].astype(np.int64),
+            partitions=row_partitions,
+            widths=integer_zeros(capacity),
             row_prior=self.row_prior.compiled(values),
             column_prior=self.column_prior.compiled(values),
             table=compiled.likelihoods.clusters.ColumnSubsets(memory, *stores),
             slice_sampler=slice_sampler,
-            cursor=self.cursor_in(core, 0, 0, columns, proposals if columns > 1 else 0, len(slice_sampler.learnt)),
-            proposals=proposals if items > 1 else 0,
-            loaded=np.full(1, module.NO_VIEW),
+            cursor=cursor,
+            proposals=self.params.split_merge if items > 1 else 0,
+            loaded=np.full(1, compiled.samplers.crosscat.NO_VIEW),
             affinity=self.affinity,
-            top=whole(1),
+            top=integer_zeros(1),
             log_priors=np.zeros(items + 1),
-            cached_for=whole(items + 1),
-            members=whole(items),
-            sides=whole(slots),
-            listed=whole((3, columns)),
-            trial=whole((2, items)),
-            chances=np.zeros(slots),
+            cached_for=integer_zeros(items + 1),
+            members=integer_zeros(items),
+            sides=integer_zeros(cluster_slots),
+            listed=integer_zeros((3, columns)),
+            trial=integer_zeros((2, items)),
+            chances=np.zeros(cluster_slots),
         )
 
-    def most_options(self, state: SamplerState) -> int:
+    def most_options(self, state: ChainState) -> int:
         return max(state.capacity, len(self.data) + 1)
 
-    def structure(self, compiled_state: Any) -> Arrays:
-        seated = compiled_state.partitions[: compiled_state.views.max() + 1]
-        return {"column_views": compiled_state.views.astype(np.int32), "partitions": seated.astype(np.int32)}
+    def structure(self, compiled_state: "Crossed") -> Arrays:
+        row_partitions = compiled_state.partitions[: compiled_state.views.max() + 1]
+        return {"column_views": compiled_state.views.astype(np.int32), "partitions": row_partitions.astype(np.int32)}
 
-    def call_kernel(self, state: SamplerState, record: "DecisionRecord", rng: np.random.Generator) -> Arrays:
+    def call_kernel(self, state: ChainState, record: "DecisionRecord", rng: np.random.Generator) -> Arrays:
         views = np.empty((record.sweeps, len(self.data.columns)), dtype=np.int32)
-        seated = np.zeros((record.sweeps, state.capacity, len(self.data)), dtype=np.int32)
-        compiled.samplers.crosscat.advance(state.compiled, record, (views, seated), rng)
-        views = views[: record.made[compiled.runtime.decision_record.SWEEPS]].copy()
-        return {"column_views": views, "partitions": seated[: len(views), : views.max(initial=0) + 1].copy()}
+        row_partitions = np.zeros((record.sweeps, state.capacity, len(self.data)), dtype=np.int32)
+        compiled.samplers.crosscat.advance(state.compiled, record, (views, row_partitions), rng)
+        sweeps = record.made[compiled.runtime.decision_record.SWEEPS]
+        views = views[:sweeps].copy()
+        return {"column_views": views, "partitions": row_partitions[:sweeps, : views.max(initial=0) + 1].copy()}
 
-    def describe_next_decision(self, state: SamplerState) -> str:
-        (_, move, index), module = state.compiled.cursor.at.tolist(), compiled.samplers.crosscat
-        if move == compiled.samplers.mixture_gibbs.REASSIGN and index // len(self.data) < len(
-            views := self.component_ids(state)
-        ):
-            return (
-                f"view {views[index // len(self.data)] + 1}, item {index % len(self.data) + 1:,} of {len(self.data):,}"
-            )
-        if move == module.MOVE_COLUMN:
+    def describe_next_decision(self, state: ChainState) -> str:
+        _, move, index = state.compiled.cursor.at.tolist()
+        if move == compiled.samplers.mixture_gibbs.REASSIGN:
+            views = self.component_ids(state)
+            views_done, item = divmod(index, len(self.data))
+            if views_done < len(views):
+                return f"view {views[views_done] + 1}, item {item + 1:,} of {len(self.data):,}"
+        if move == compiled.samplers.crosscat.MOVE_COLUMN:
             return f"column {index + 1:,} of {len(self.data.columns):,}"
-        return "hyperparameters" if move == module.LEARN else "split or merge"
+        return "hyperparameters" if move == compiled.samplers.crosscat.LEARN else "split or merge"
 
-    def component_ids(self, state: SamplerState, item: int | None = None) -> np.ndarray:
+    def component_ids(self, state: ChainState, item: int | None = None) -> np.ndarray:
         return np.unique(state.compiled.views)
 
-    def decisions_to_skip(self, state: SamplerState, event: str, item: int) -> int:
+    def decisions_to_skip(self, state: ChainState, event: str, item: int) -> int:
         _, move, index = state.compiled.cursor.at.tolist()
         if move != compiled.samplers.mixture_gibbs.REASSIGN:
             return 0
-        turn = index + (item - index) % len(self.data)
-        return decisions_until(state, turn if event == "item" and turn < state.compiled.cursor.plan[move] else -1)
+        next_turn = index + (item - index) % len(self.data)  # the item has a turn in each view
+        if event == "item" and next_turn < state.compiled.cursor.plan[move]:
+            return decisions_until(state, next_turn)
+        return decisions_until(state, -1)
 
-    def resolved_params(self, state: SamplerState) -> dict[str, Any]:
+    def resolved_params(self, state: ChainState) -> dict[str, Any]:
         return self.likelihood.resolved(self.values(state), self.learnt_now(state))
 
-    def posterior_predictive(
-        self, state: SamplerState, sample: Sample, rng: np.random.Generator
-    ) -> Iterator[np.ndarray]:
+    def posterior_predictive(self, state: ChainState, sample: Sample, rng: np.random.Generator) -> Iterator[np.ndarray]:
         for draw in sample.random_draws(rng):
             cells = self.data.values.copy()
             for view in np.unique(draw["column_views"]):
-                own = draw["column_views"] == view
-                cells[:, own] = self.likelihood.replicate(draw["partitions"][view], draw, rng)[:, own]
+                in_view = draw["column_views"] == view
+                cells[:, in_view] = self.likelihood.replicate(draw["partitions"][view], draw, rng)[:, in_view]
             yield cells
 
     def _drawn(self, sample: Sample) -> tuple[np.ndarray, np.ndarray, Arrays]:
+        """Return the pooled draws of the columns' views, of the rows' partitions, and of every array by name."""
         draws = sample.all_pooled()
         return draws["column_views"], draws["partitions"], draws
 
     def predict(self, sample: Sample, queries: np.ndarray) -> np.ndarray:
-        """The log chance of each further row."""
-        views, seated, draws = self._drawn(sample)
-        values, core = self.values_in(draws), {"column_views": views[0], "partitions": seated[0], **self.at_the_start()}
-        state = self._state(core, seated.shape[1], self.likelihood.encode(queries), self.likelihood.stores(queries))
-        out = np.full(len(queries), -np.inf)
-        each = 1 + CELLS_A_CALL // (self.data.values.size + 8 * queries.size)
-        for start in range(0, len(views), each):
+        """Return log p(row | the data) for each new row in `queries`, with the probability averaged over the draws."""
+        views, row_partitions, draws = self._drawn(sample)
+        values = self.values_in(draws)
+        latent_state = {"column_views": views[0], "partitions": row_partitions[0], **self.at_the_start()}
+        compiled_state = self._state(
+            latent_state, row_partitions.shape[1], self.likelihood.encode(queries), self.likelihood.stores(queries)
+        )
+        log_total = np.full(len(queries), -np.inf)
+        batch_size = 1 + CELLS_A_CALL // (self.data.values.size + 8 * queries.size)
+        for start in range(0, len(views), batch_size):
             progress.report("Predicting", start, len(views))
-            some = slice(start, start + each)
-            drawn = views[some].astype(np.int64), seated[some].astype(np.int64), values[some].copy()
-            compiled.samplers.crosscat.predict(state, *drawn, own := np.zeros((len(drawn[0]), len(queries))))
-            out = np.logaddexp(out, log_sum_exp(own, 0))
-        return out - np.log(len(views))
+            batch = slice(start, start + batch_size)
+            log_predictives = np.zeros((len(views[batch]), len(queries)))
+            compiled.samplers.crosscat.predict(
+                compiled_state,
+                views[batch].astype(np.int64),
+                row_partitions[batch].astype(np.int64),
+                values[batch].copy(),
+                log_predictives,
+            )
+            log_total = np.logaddexp(log_total, log_sum_exp(log_predictives, 0))
+        return log_total - np.log(len(views))
 
-    def summarise(self, state: SamplerState, sample: Sample) -> Mapping[str, Result]:
-        columns, items = ("column", self.data.column_names), ("item", self.data.row_names)
-        best = cache(lambda: partitions.point_estimate(sample.pooled("column_views")))
+    def summarise(self, state: ChainState, sample: Sample) -> Mapping[str, Result]:
+        columns = "column", self.data.column_names
+        items = "item", self.data.row_names
+        best_views = cache(lambda: partitions.point_estimate(sample.pooled("column_views")))
         results = {
             "dependence": Result(
                 lambda: partitions.coassignment(sample.pooled("column_views")), columns, columns, True
             ),
             **k_posterior(sample, "views"),
-            "column_partition": Result(best, columns),
-            "row_partitions": Result(lambda: best_within(sample, best()), items, ("view", 0)),
+            "column_partition": Result(best_views, columns),
+            "row_partitions": Result(lambda: best_within(sample, best_views()), items, ("view", 0)),
         }
         if self.gaps.columns:
-            moments, headings = cache(lambda: self.gaps.expected(*self._drawn(sample))), ("column", self.gaps.headings)
+            moments = cache(lambda: self.gaps.expected(*self._drawn(sample)))
+            headings = "column", self.gaps.headings
             results["imputed"] = Result(lambda: moments()[0], items, headings)
             results["imputed_sd"] = Result(lambda: moments()[1], items, headings)
         return results | self.learnt_means(sample) | self.task.test_results(partial(self.predict, sample))
 
     def explain(self, record: "DecisionRecord") -> Decision:
-        step, module = decisions.step_info(record), compiled.samplers.crosscat
-        move, first, second, where = step.move, step.item, step.second_item, f" in view {step.within + 1}"
-        if move == compiled.samplers.mixture_gibbs.REASSIGN:
+        """Explain the last decision. Its `items` are the rows concerned, and its `features` are the columns."""
+        step = decisions.step_info(record)
+        first, second = step.item, step.second_item
+        where = f" in view {step.within + 1}"
+        if step.move == compiled.samplers.mixture_gibbs.REASSIGN:
             return partition_decisions.reseated(record, self.data.item(first), where=where, items=(first,))
-        if move == compiled.samplers.mixture_gibbs.SPLIT_MERGE:
+        if step.move == compiled.samplers.mixture_gibbs.SPLIT_MERGE:
             return partition_decisions.regrouped(record, where=where, skips_hopeless=True, items=(first, second))
-        if move == module.MOVE_COLUMN:
+        if step.move == compiled.samplers.crosscat.MOVE_COLUMN:
             name = f"the column '{self.data.columns[first].name}'"
             return partition_decisions.reseated(
                 record, name, "view", legend=COLUMN_LEGEND, coloured=False, features=(first,)
             )
-        if move == module.REGROUP:
-            made = partition_decisions.regrouped(record, "view", features=(first, second))
-            return replace(made, legend=f"{made.legend} The fit is an estimate, from seating the rows afresh.")
-        return (
-            decisions.redrawn(record, self.hyperparameters[step.hyperparameter])
-            if move == module.LEARN
-            else decisions.sweep_cut_short()
+        if step.move == compiled.samplers.crosscat.REGROUP:
+            decision = partition_decisions.regrouped(record, "view", features=(first, second))
+            return replace(
+                decision, legend=f"{decision.legend} The fit is an estimate, from assigning the rows afresh."
+            )
+        if step.move == compiled.samplers.crosscat.LEARN:
+            return decisions.redrawn(record, self.hyperparameters[step.hyperparameter])
+        return decisions.sweep_cut_short()
+
+
+def check_size(data: Table) -> None:
+    """Raise an `InputError` if the table has too many columns for CrossCat, or if its statistics would be too large."""
+    levels = sum(
+        len(data.levels(index)) + 1 if column.is_categorical else 5  # a continuous column keeps five numbers
+        for index, column in enumerate(data.columns[:MOST_COLUMNS])
+    )
+    if len(data.columns) > MOST_COLUMNS or len(data) * levels > MOST_TALLIES:
+        raise InputError(
+            f"crosscat takes {MOST_COLUMNS:,} columns, and {MOST_TALLIES:,} rows × levels. {data.source} has "
+            f"{len(data.columns):,} and {len(data) * levels:,}. Ignore some columns, such as those of free text."
         )
 
 
 def best_within(sample: Sample, column_partition: np.ndarray) -> np.ndarray:
-    """Items × views: each view's best partition, among those that its columns have had."""
-    views, seated, found = sample.pooled("column_views"), sample.pooled("partitions"), []
+    """Return a point estimate of the partition of the rows for each view of `column_partition`, as items × views.
+
+    Views differ from draw to draw, so each estimate is made from the partitions that the view's columns had. The
+    columns take turns, one for each draw.
+    """
+    views = sample.pooled("column_views")
+    row_partitions = sample.pooled("partitions")
     draws = partitions.evenly_spaced(np.arange(len(views)), partitions.MAX_REFERENCE_DRAWS)
+    estimates = []
     for view in range(column_partition.max() + 1):
         columns = np.resize(np.flatnonzero(column_partition == view), len(draws))
-        found.append(partitions.point_estimate(seated[draws, views[draws, columns]]))
-    return np.column_stack(found)
+        estimates.append(partitions.point_estimate(row_partitions[draws, views[draws, columns]]))
+    return np.column_stack(estimates)

@@ -1,4 +1,4 @@
-"""What the declarations of this family share."""
+"""The heading that the structure models are listed under, and the co-assignment view that several of them offer."""
 
 from cogsim.engine.protocol import ModelView
 from cogsim.models.clusters.views import partitions as cluster_views

@@ -1,4 +1,4 @@
-"""What a table's missing cells are expected to hold under CrossCat, where each column has its view's partition."""
+"""Predicting a table's missing cells under CrossCat, where each column is clustered by the partition of its view."""
 
 from collections.abc import Mapping
 from functools import partial
@@ -10,33 +10,44 @@ from cogsim.analysis.partitions import evenly_spaced
 from cogsim.data.table import Table
 from cogsim.parts.table_likelihood import TableLikelihood
 
-CELLS_PREDICTED, MIN_DRAWS = 2 * 10**7, 40  # the first is cells × draws
+CELLS_PREDICTED = 2 * 10**7  # the limit on cells × draws, beyond which only some of the draws are used
+MIN_DRAWS = 40  # that are used, however large the table
 
 
 def partly_missing(data: Table) -> list[int]:
-    """The columns that have both missing cells and observed ones."""
+    """Return the indices of the columns that have both missing cells and observed ones."""
     missing = np.isnan(data.values)
     return list(map(int, np.flatnonzero(missing.any(0) & ~missing.all(0))))
 
 
 class Gaps:
-    """A continuous column gives its mean, a column of 0 and 1 its P(1), and any other the probability of each level."""
+    """Predicts each missing cell of a table from the observed cells of the same column and cluster.
+
+    The predictions form a table with its own `headings`. A continuous column has one heading, for its value. A column
+    of 0s and 1s has one, for the probability of a 1. Any other column has one for the probability of each level.
+    """
 
     def __init__(self, likelihood: TableLikelihood) -> None:
         self.likelihood = likelihood
         self.columns = partly_missing(likelihood.data)
         self.headings: list[str] = []
-        self.sources: list[int] = []  # the column that each heading is of
+        self.sources: list[int] = []  # for each heading, the column of the data that it belongs to
         for column in self.columns:
             headings = likelihood.kind_of(column).imputed_headings(column)
             self.headings += headings
             self.sources += [column] * len(headings)
 
     def expected(self, views: np.ndarray, partitions: np.ndarray, values: Mapping[str, np.ndarray]) -> np.ndarray:
-        """The means and the standard deviations, each items × headings, from draws of the views and hyperparameters."""
-        data, moments = self.likelihood.data, []
-        kept = evenly_spaced(np.arange(len(views)), max(MIN_DRAWS, CELLS_PREDICTED // (len(data) * len(self.columns))))
+        """Return the posterior means and standard deviations of the cells, as two arrays of items × headings.
+
+        The arguments are draws from the posterior: `views` is draws × columns, `partitions` is draws × views × items,
+        and `values` has each hyperparameter's value in each draw.
+        """
+        data = self.likelihood.data
+        max_draws = max(MIN_DRAWS, CELLS_PREDICTED // (len(data) * len(self.columns)))
+        kept = evenly_spaced(np.arange(len(views)), max_draws)
         draws = {each.name: values[each.name][kept] for each in self.likelihood.hyperparameters}
+        moments = []
         for done, column in enumerate(self.columns):
             progress.report("Predicting", done, len(self.columns))
             clusters = partitions[kept, views[kept, column]].astype(np.int64)
@@ -46,8 +57,11 @@ class Gaps:
 
 
 def sum_in_cluster(clusters: np.ndarray, is_observed: np.ndarray, numbers: np.ndarray) -> np.ndarray:
-    """Draws × missing cells: the sum of `numbers` over the observed rows that share the missing cell's cluster."""
+    """For each row whose cell is missing, sum `numbers` over the observed rows that are in the same cluster.
+
+    `clusters` is draws × rows, and the other two have an entry for each row. The result is draws × missing cells.
+    """
     slots = clusters.max() + 1
-    labels = clusters + slots * np.arange(len(clusters))[:, None]
+    labels = clusters + slots * np.arange(len(clusters))[:, None]  # no two draws share a label
     sums = np.bincount(labels[:, is_observed].ravel(), np.tile(numbers[is_observed], len(labels)), slots * len(labels))
     return sums[labels[:, ~is_observed]]

@@ -1,17 +1,30 @@
-"""The hierarchical Dirichlet process."""
+"""The hierarchical Dirichlet process (HDP), by which categories share clusters, or documents share topics.
+
+The model assumes that each group (a category or a document) has a Dirichlet process with concentration α, and that all
+of those have as their base one Dirichlet process with concentration γ. In the Chinese restaurant franchise, a group is
+a restaurant, its items or word tokens are customers at tables, and each table is served one dish: a cluster or a topic.
+The next customer in group j has dish k with probability
+
+    P(k) = (nⱼₖ + α βₖ) / (nⱼ + α),   βₖ = mₖ / (m + γ), or γ / (m + γ) for a new dish
+
+where nⱼₖ of the group's nⱼ customers have dish k, and so do mₖ of the m tables in all the groups.
+
+Sources: Teh, Jordan, Beal & Blei (2006); Griffiths, Canini, Sanborn & Navarro (2007). hdp_sampler.py sets up the Markov
+chain, whose moves are in compiled/samplers/hdp.py. The views are in views/hdp.py.
+"""
 
 from dataclasses import replace
-from typing import Any
 
 from cogsim.data.domains.corpora import is_documents
-from cogsim.engine.protocol import Model, ModelView, Need
+from cogsim.engine.protocol import Model, ModelView, Need, SetupLike
 from cogsim.models.clusters.views import categories, category_map
 from cogsim.models.structures import hdp_sampler, params
 from cogsim.models.structures.family import COASSIGNMENT, FAMILY
 from cogsim.models.structures.views import hdp
 
 
-def in_a_plane(setup: Any) -> bool:
+def in_a_plane(setup: SetupLike) -> bool:
+    """True if the stimuli are items in categories with exactly two continuous columns, so that a map can be drawn."""
     return setup.kind == "categories" and [column.is_categorical for column in setup.data.columns].count(False) == 2
 
 

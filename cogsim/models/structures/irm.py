@@ -1,4 +1,17 @@
-"""The infinite relational model."""
+"""The infinite relational model (IRM), which clusters entities by how they relate to others.
+
+The model assumes that each type of entity, such as people or films, has its own partition z, from a Chinese restaurant
+process. A block is one cluster from each axis of a relation R, and all its cells share a probability θ of a link:
+
+    z ~ CRP(α),   θₖₗ ~ Beta(β, β),   Rᵢⱼ ~ Bernoulli(θₖₗ), where k = zᵢ and l = zⱼ
+
+With θ summed out, a block that has n links and m non-links has the likelihood B(n + β, m + β) / B(β, β). In a relation
+of counts, the cells of a block share a Poisson rate instead, which has a gamma prior.
+
+Source: Kemp, Tenenbaum, Griffiths, Yamada & Ueda (2006). irm_sampler.py sets up the Markov chain, whose moves are in
+compiled/samplers/irm.py. compiled/likelihoods/relation_cells.py has the likelihood of a block. The views are in
+views/irm.py and views/irm_graph.py.
+"""
 
 from cogsim.engine.protocol import Model, ModelView, Need
 from cogsim.models.structures import params
@@ -6,6 +19,7 @@ from cogsim.models.structures.family import COASSIGNMENT, FAMILY
 from cogsim.models.structures.irm_sampler import InfiniteRelational, schema_of
 from cogsim.models.structures.views import irm, irm_graph
 
+FURTHER_RELATION = Need("a further relation", lambda setup: bool(setup.inputs))
 IRM = Model(
     name="irm",
     title="Relations (IRM)",
@@ -20,7 +34,7 @@ IRM = Model(
     schema_of=schema_of,
     views=(
         ModelView("blocks", "Blocks", irm.blocks),
-        ModelView("further", "Further relations", irm.further, Need("a further relation", lambda s: bool(s.inputs))),
+        ModelView("further", "Further relations", irm.further, FURTHER_RELATION),
         ModelView("graph", "Graph of clusters", irm_graph.graph),
         ModelView("links", "Predicted links", irm.links),
         COASSIGNMENT,

@@ -1,4 +1,7 @@
-"""The infinite relational model (Kemp, Tenenbaum, Griffiths, Yamada & Ueda 2006)."""
+"""The Markov chain of the infinite relational model: its start, its compiled state, its results and its explanations.
+
+irm.py states the model, and compiled/samplers/irm.py makes the moves.
+"""
 
 import math
 from collections.abc import Iterator, Mapping
@@ -6,7 +9,7 @@ from copy import copy
 from dataclasses import replace
 from functools import cache, cached_property, partial
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
@@ -31,22 +34,44 @@ from cogsim.parts.partition_priors import prior_of
 
 if TYPE_CHECKING:
     from cogsim.compiled.runtime.decision_record import DecisionRecord
+    from cogsim.compiled.samplers.irm import Blocks, Relational, Relations
 
-MOST_TOTAL = 10**11  # of a relation's counts, which share an integer with the number of cells
-MOST_BLOCKS = 50_000_000  # that there is room for, in all relations
-CELLS_PREDICTED, FEWEST_DRAWS, BATCH = 4 * 10**7, 40, 10**6  # cells × draws
-PILOT_SWEEPS, PILOT_PROPOSALS, PILOT_BETA, MOST_APART = 6, 60, 0.1, 50
+ChainState = SamplerState["Relational"]
+
+MOST_TOTAL = 10**11  # the limit on the sum of a relation's counts, which shares an integer with the number of cells
+MOST_BLOCKS = 50_000_000  # the limit on the blocks that memory is set aside for, in all the relations together
+CELLS_PREDICTED = 4 * 10**7  # the limit on cells × draws, beyond which predictions use only some of the draws
+FEWEST_DRAWS = 40  # that predictions use, however large the relation
+BATCH = 10**6  # the cells × draws that are predicted at a time
+# The settings of the pilot run, which finds a start for relations that have three axes or more.
+PILOT_SWEEPS = 6
+PILOT_PROPOSALS = 60  # split-merge proposals for each type in each sweep
+PILOT_BETA = 0.1
+MOST_APART = 50  # the limit on the clusters that each type begins with
 LEGEND = "Prior: the cluster's share of the others, or α's. Fit: how well its blocks predict this one's cells."
 
 
 def schema_of(data: Table, inputs: Inputs, params: RelationalParams) -> relations.Schema:
+    """Read the stimuli and any further tables as relations, and work out the types of entity that they relate."""
     return relations.schema_of((data, *inputs.values()), params.same_type, params.absent)
 
 
-class InfiniteRelational(Sampler, Seated):
-    """The items are the things of the first type. The draws have those of the other types in one row."""
+class InfiniteRelational(Sampler["Relational"], Seated):
+    """Collapsed Gibbs sampling of the infinite relational model, with split-merge moves (Dahl 2003).
 
-    component_noun, manual_edit, events, exact_caches = "cluster", "move", ("birth", "death", "split"), True
+    A sweep reassigns each entity i of each type, given the clusters of all the others:
+
+        P(zᵢ = k | z₋ᵢ, R) ∝ P(zᵢ = k | z₋ᵢ) · p(the cells that involve i | the other cells of their blocks)
+
+    `data` is the first relation, and `inputs` holds any others. The entities of the first type count as the run's
+    items, and a draw has their clusters under "assignment". It has those of all the other types, one type after
+    another, under "others".
+    """
+
+    component_noun = "cluster"
+    manual_edit = "move"
+    events = ("birth", "death", "split")
+    exact_caches = True
     method = (
         "Partitions were sampled by collapsed Gibbs sampling, with any split-merge proposals allocated sequentially "
         "(Dahl, 2003)."
@@ -54,295 +79,401 @@ class InfiniteRelational(Sampler, Seated):
 
     def __init__(self, data: Table, inputs: Inputs, params: RelationalParams) -> None:
         super().__init__(data, inputs, params)
-        self.schema = schema = schema_of(data, inputs, params)
-        self.params, self.kinds, first = params, schema.kinds, schema.relations[0]
-        self.bounds = np.cumsum([0, *(len(kind.names) for kind in self.kinds)])
+        self.params = params
+        self.schema = schema_of(data, inputs, params)
+        self.kinds = self.schema.kinds
+        first = self.schema.relations[0]
+        # Entities are numbered one type after another. This holds each type's first number, and then the total.
+        self.bounds = np.cumsum([0, *(len(entity_type.names) for entity_type in self.kinds)])
         self.coloured = first.types[2] if len(first.types) == 3 else 0  # the one type whose clusters have colours
-        self.keys = ["predictions", *(f"{key.replace(' ', '_')}_predictions" for key in inputs)]
-        self.data = schema.as_matrix(first)
+        self.keys = ["predictions", *(f"{key.replace(' ', '_')}_predictions" for key in inputs)]  # for each relation
+        self.data = self.schema.as_matrix(first)
         if first.is_list:
             self.source_rows = first_mentions(tuples.in_long_form(data), self.kinds[0].names)
-        elif len(self.data) > len(data):  # a further relation has brought more rows
+        elif len(self.data) > len(data):  # a further relation names entities that the first has no rows for
             self.source_rows = np.minimum(np.arange(len(self.data)), len(data) - 1)
-        for relation in (each for each in schema.relations if np.nansum(each.cells) > MOST_TOTAL):
-            raise InputError(f"The counts in {relation.source} add up to more than {MOST_TOTAL:,}.")
-        self._room_for_blocks(SMALLEST_CAPACITY)
-        self.means = np.array([self._mean_of(relation) for relation in schema.relations])
-        self.notes += schema.notes
-        self.notes += [
-            f"{r.source} has values above 1, so it is modelled as counts." for r in schema.relations if not r.binary
-        ]
-        if missing := sum(int(np.isnan(relation.cells).sum()) for relation in schema.relations):
-            self.notes.append(f"{plural(missing, 'missing cell')}: summed out.")
+        self._check_size()
+        self.means = np.array([self._mean_of(relation) for relation in self.schema.relations])
         self.slices = {name.strip().casefold() for name in params.slices.split(",")} - {""}
-        sliced = {kind for relation in schema.relations for kind in relation.types[2:]}
-        if unknown := self.slices - {name.casefold() for kind in sliced for name in self.kinds[kind].names}:
-            self.notes += [f"No slice is called {quoted_list(sorted(unknown))}."] if sliced else []
+        self.notes += self._notes_on_relations()
+
         self.prior = prior_of(params)
         self.beta = Hyperparameter("beta", "β", params.beta, 0.3, spread=1.5)
         self.shape = Hyperparameter("shape", "shape", params.shape, 1.0, argument="shape_parameter")
         self.watch("clusters", (self.beta, self.shape, *self.prior.hyperparameters))
-        self.traces = {**self.traces, "clusters": "clusters of all types" if self.kinds[1:] else "number of clusters"}
+        count_label = "clusters of all types" if len(self.kinds) > 1 else "number of clusters"
+        self.traces = {**self.traces, "clusters": count_label}
         self.ranges = {**self.ranges, "others": (0, np.inf)}
         self.dimensions = {"assignment": ("item",), "others": ("other",)}
         self.draw_bytes = 4 * int(self.bounds[-1])
 
+    def _check_size(self) -> None:
+        """Raise an `InputError` if the relations' counts are too large, or if their blocks would be too many."""
+        for relation in self.schema.relations:
+            if np.nansum(relation.cells) > MOST_TOTAL:
+                raise InputError(f"The counts in {relation.source} add up to more than {MOST_TOTAL:,}.")
+        self._room_for_blocks(SMALLEST_CAPACITY)
+
+    def _notes_on_relations(self) -> list[str]:
+        """Return notes for the user on how the relations were read, and on any requested slice that does not exist."""
+        notes = list(self.schema.notes)
+        for relation in self.schema.relations:
+            if not relation.binary:
+                notes.append(f"{relation.source} has values above 1, so it is modelled as counts.")
+        if missing := sum(int(np.isnan(relation.cells).sum()) for relation in self.schema.relations):
+            notes.append(f"{plural(missing, 'missing cell')}: summed out.")
+        sliced_types = {type_index for relation in self.schema.relations for type_index in relation.types[2:]}
+        slice_names = {name.casefold() for type_index in sliced_types for name in self.kinds[type_index].names}
+        unknown = self.slices - slice_names
+        if unknown and sliced_types:
+            notes.append(f"No slice is called {quoted_list(sorted(unknown))}.")
+        return notes
+
     def coordinates(self) -> Coordinates:
-        others = [f"{kind.title}: {name}" for kind in self.kinds[1:] for name in kind.names]
+        others = [f"{entity_type.title}: {name}" for entity_type in self.kinds[1:] for name in entity_type.names]
         return {"item": self.kinds[0].names, "other": others}
 
     def _mean_of(self, relation: Relation) -> float:
+        """Return the prior mean of a cell in a relation of counts, or 0 to mark a binary relation."""
         if relation.binary:
             return 0.0
         return float(np.nanmean(relation.cells)) if self.params.mean == "auto" else self.params.mean
 
     @cached_property
-    def packed(self) -> "compiled.samplers.irm.Relations":
+    def packed(self) -> "Relations":
+        """The cells of all the relations, in the flat arrays that the compiled sampler reads.
+
+        A relation is copied once for each of its axes, with that axis first, so that an entity's cells are adjacent.
+        Each cell is one integer, whose low bits hold 1 if it is observed and whose high bits hold its value. Adding
+        such integers therefore both counts a block's cells and sums them.
+        """
         from scipy.special import gammaln
 
-        copies, log_unit, log_constant = [], np.zeros(self.bounds[-1]), 0.0
+        cell_bits = compiled.samplers.irm.CELL_BITS
+        copies = []
+        # A Poisson likelihood has the constant factor 1 / count!. These sum its log for each entity, and for all cells.
+        entity_log_constants = np.zeros(self.bounds[-1])
+        log_constant = 0.0
         for relation in self.schema.relations:
             counts = np.nan_to_num(relation.cells).astype(np.int64)
-            cells = ~np.isnan(relation.cells) + (counts << compiled.samplers.irm.CELL_BITS)
-            log_constant -= 0.0 if relation.binary else gammaln(counts + 1).sum()
-            places = np.indices(cells.shape, sparse=True)
-            for axis, kind in enumerate(relation.types):
-                own = cells
-                for earlier in (at for at in range(axis) if relation.types[at] == kind):
-                    own = own * (places[earlier] != places[axis])
-                copies.append(np.moveaxis(own, axis, 0).reshape(cells.shape[axis], -1))
+            cells = ~np.isnan(relation.cells) + (counts << cell_bits)
+            if not relation.binary:
+                log_constant -= gammaln(counts + 1).sum()
+            for axis, type_index in enumerate(relation.types):
+                copies.append(cells_by_entity(cells, relation.types, axis))
                 if not relation.binary:
-                    factorials = gammaln((copies[-1] >> compiled.samplers.irm.CELL_BITS) + 1)
-                    log_unit[self.bounds[kind] : self.bounds[kind + 1]] -= factorials.sum(1)
+                    log_factorials = gammaln((copies[-1] >> cell_bits) + 1)
+                    entity_log_constants[self.bounds[type_index] : self.bounds[type_index + 1]] -= log_factorials.sum(1)
         types = [relation.types for relation in self.schema.relations]
         return compiled.samplers.irm.Relations(
-            self.bounds,
-            np.cumsum([0, *map(len, types)]),
-            np.concatenate(types),
-            np.cumsum([0, *(each.size for each in copies)]),
-            np.concatenate([each.ravel() for each in copies]),
-            self.means,
-            log_unit,
-            float(log_constant),
+            first_entity=self.bounds,
+            first_axis=np.cumsum([0, *map(len, types)]),
+            types=np.concatenate(types),
+            first_cell=np.cumsum([0, *(each.size for each in copies)]),
+            cells=np.concatenate([each.ravel() for each in copies]),
+            means=self.means,
+            log_unit=entity_log_constants,
+            log_constant=float(log_constant),
         )
 
     def start(self, rng: np.random.Generator) -> Arrays:
-        """A draw from the prior, unless a relation has three axes. Coarse clusters on two would hide the third's."""
+        """Start from a draw from the prior or, if a relation has three axes or more, from a pilot run.
+
+        The prior's clusters are coarse, and coarse clusters on two axes would hide the structure of the third.
+        """
         assignment = np.zeros(self.bounds[-1], dtype=np.int32)
         if any(relation.cells.ndim > 2 for relation in self.schema.relations):
             return self._after_pilot(assignment, rng)
-        for own in self.by_type(assignment):
-            own[:] = self.prior.draw(len(own), rng)
+        for partition in self.by_type(assignment):
+            partition[:] = self.prior.draw(len(partition), rng)
         return {**self._apart(assignment), **self.at_the_start()}
 
     def _after_pilot(self, assignment: np.ndarray, rng: np.random.Generator) -> Arrays:
-        """It begins with nearly everything apart, and under a small β, which is slow to fuse clusters."""
-        for own in self.by_type(assignment):
-            own[:] = rng.permutation(len(own)) % MOST_APART
+        """Return a latent state to start from, found by a short pilot run. `assignment` is overwritten.
+
+        The pilot begins with nearly every entity in a cluster of its own, and holds β small, under which clusters are
+        slow to merge.
+        """
+        for partition in self.by_type(assignment):
+            partition[:] = rng.permutation(len(partition)) % MOST_APART
         pilot = copy(self)
         pilot.params = self.params.model_copy(update={"split_merge": PILOT_PROPOSALS})
         pilot.hyperparameters = (replace(self.beta, setting=PILOT_BETA), self.shape, *self.prior.hyperparameters)
         state = pilot.restore({**self._apart(assignment), **self.at_the_start()})
         assignment = self._joined(pilot.swept(state, PILOT_SWEEPS, rng))
-        for own in self.by_type(assignment):
-            own[:] = partitions.relabel_by_size(own)
+        for partition in self.by_type(assignment):
+            partition[:] = partitions.relabel_by_size(partition)
         return {**self._apart(assignment), **self.at_the_start()}
 
     def by_type(self, assignment: np.ndarray) -> list[np.ndarray]:
+        """Split an array whose last axis runs over all the entities into one part for each type, without copying."""
         return [assignment[..., start:end] for start, end in pairwise(self.bounds)]
 
     def _apart(self, assignment: np.ndarray) -> Arrays:
-        rows, others = np.split(assignment.astype(np.int32), self.bounds[1:2], axis=-1)
-        return {"assignment": rows.copy(), "others": others.copy()}
+        """Split the clusters of all the entities into "assignment", for the first type, and "others", for the rest."""
+        first_type, others = np.split(assignment.astype(np.int32), self.bounds[1:2], axis=-1)
+        return {"assignment": first_type.copy(), "others": others.copy()}
 
-    def _joined(self, core: Arrays) -> np.ndarray:
+    def _joined(self, latent_state: Arrays) -> np.ndarray:
+        """Return the clusters of all the entities in one array, after checking that the latent state fits the data."""
         sizes = {"assignment": self.bounds[1], "others": self.bounds[-1] - self.bounds[1]}
-        whole = np.concatenate([checked(core, name, (size,), 0, np.inf) for name, size in sizes.items()])
-        for own in self.by_type(whole):
-            checked({"assignment": own}, "assignment", (None,), 0, len(own))
-        return whole.astype(np.int64)
+        assignment = np.concatenate([checked(latent_state, name, (size,), 0, np.inf) for name, size in sizes.items()])
+        for partition in self.by_type(assignment):
+            checked({"assignment": partition}, "assignment", (None,), 0, len(partition))
+        return assignment.astype(np.int64)
 
-    def slots_used(self, core: Arrays) -> int:
-        return int(self._joined(core).max()) + 1
+    def slots_used(self, latent_state: Arrays) -> int:
+        return int(self._joined(latent_state).max()) + 1
 
     def _room_for_blocks(self, capacity: int) -> list[list[int]]:
-        """The slots along each axis of each relation."""
+        """Return how many clusters each axis of each relation needs room for, if no type has more than `capacity`.
+
+        It raises an `InputError` if those would make too many blocks to keep in memory.
+        """
         slots = np.minimum(np.diff(self.bounds) + 1, capacity)
         shapes = [slots[list(relation.types)].tolist() for relation in self.schema.relations]
-        if sum(math.prod(each + 2 for each in shape) for shape in shapes) > MOST_BLOCKS:
+        if sum(math.prod(each + 2 for each in shape) for shape in shapes) > MOST_BLOCKS:  # see `_empty_blocks`
             raise InputError(
                 f"With {max(map(len, shapes))} axes, the clusters of {self.data.source} would make more than "
                 f"{MOST_BLOCKS:,} blocks. Ignore some columns or, if it is a matrix, write its cells as numbers."
             )
         return shapes
 
-    def allocate(self, core: Arrays, capacity: int) -> Any:
-        module, packed, counts = compiled.samplers.irm, self.packed, np.diff(self.bounds)
-        shapes = [[slots - module.AWAY for slots in shape] for shape in self._room_for_blocks(capacity)]
-        strides = np.array([math.prod(shape[axis + 1 :]) for shape in shapes for axis in range(len(shape))])
+    def _empty_blocks(self, latent_state: Arrays, capacity: int) -> "Blocks":
+        """Return the compiled blocks with the entities' clusters copied in. Compiled code fills in their counts."""
+        packed = self.packed
+        entity_counts = np.diff(self.bounds)
+        # Each axis has two further slots, with negative ids, for entities that are being reassigned.
+        shapes = [[slots - compiled.samplers.irm.AWAY for slots in shape] for shape in self._room_for_blocks(capacity)]
         first_block = np.cumsum([0, *map(math.prod, shapes)])
-        pools, gathered = np.zeros((2, first_block[-1]), dtype=np.int64)
-        in_hand = int(np.bincount(packed.types, np.diff(packed.first_cell) // counts[packed.types]).max())
-        largest = max(int(max(each.cells.size, np.nansum(each.cells))) for each in self.schema.relations)
-        blocks = module.Blocks(
-            packed,
-            self._joined(core),
-            np.zeros((len(counts), capacity), dtype=np.int64),
-            first_block,
-            strides,
-            pools,
-            compiled.likelihoods.relation_cells.pooled(largest),
-            gathered,
-            np.zeros((in_hand, 4), dtype=np.int64),
+        cells_per_entity_by_axis = np.diff(packed.first_cell) // entity_counts[packed.types]
+        max_cells_per_entity = int(np.bincount(packed.types, cells_per_entity_by_axis).max())
+        largest_total = max(int(max(each.cells.size, np.nansum(each.cells))) for each in self.schema.relations)
+        return compiled.samplers.irm.Blocks(
+            relations=packed,
+            assignment=self._joined(latent_state),
+            sizes=np.zeros((len(entity_counts), capacity), dtype=np.int64),
+            first_block=first_block,
+            strides=np.array([math.prod(shape[axis + 1 :]) for shape in shapes for axis in range(len(shape))]),
+            pools=np.zeros(first_block[-1], dtype=np.int64),
+            likelihood=compiled.likelihoods.relation_cells.pooled(largest_total),
+            gathered=np.zeros(first_block[-1], dtype=np.int64),
+            hand=np.zeros((max_cells_per_entity, 4), dtype=np.int64),
         )
-        values, divisible = self.values_for(core), np.flatnonzero(counts > 1)
+
+    def allocate(self, latent_state: Arrays, capacity: int) -> "Relational":
+        blocks = self._empty_blocks(latent_state, capacity)
+        values = self.values_for(latent_state)
         slice_sampler = values.slice_sampler(
             {compiled.samplers.mixture_gibbs.PARTITION_PRIOR: self.prior.hyperparameters}
         )
-        prior, of_likelihood = self.prior.compiled(values), values.record_of((self.beta, self.shape))
-        cursor = self.cursor_in(core, counts.sum(), self.params.split_merge * len(divisible), len(slice_sampler.learnt))
-        scratch = *np.zeros((3, counts.sum()), dtype=np.int64), np.zeros(2, dtype=np.int64)
-        return module.Relational(
-            blocks, prior, of_likelihood, slice_sampler, cursor, np.zeros(1, np.int64), divisible, *scratch
+        entities = int(self.bounds[-1])
+        splittable_types = np.flatnonzero(np.diff(self.bounds) > 1)
+        proposals = self.params.split_merge * len(splittable_types)
+        return compiled.samplers.irm.Relational(
+            blocks=blocks,
+            prior=self.prior.compiled(values),
+            hyperparameters=values.record_of((self.beta, self.shape)),
+            slice_sampler=slice_sampler,
+            cursor=self.cursor_in(latent_state, entities, proposals, len(slice_sampler.learnt)),
+            built=np.zeros(1, dtype=np.int64),
+            divisible=splittable_types,
+            members=np.zeros(entities, dtype=np.int64),
+            before=np.zeros(entities, dtype=np.int64),
+            sides=np.zeros(entities, dtype=np.int64),
+            held=np.zeros(2, dtype=np.int64),
         )
 
-    def structure(self, compiled_state: Any) -> Arrays:
+    def structure(self, compiled_state: "Relational") -> Arrays:
         return self._apart(compiled_state.blocks.assignment)
 
-    def call_kernel(self, state: SamplerState, record: "DecisionRecord", rng: np.random.Generator) -> Arrays:
+    def call_kernel(self, state: ChainState, record: "DecisionRecord", rng: np.random.Generator) -> Arrays:
         assignments = np.empty((record.sweeps, self.bounds[-1]), dtype=np.int32)
         compiled.samplers.irm.advance(state.compiled, record, (assignments,), rng)
         return self._apart(assignments[: record.made[compiled.runtime.decision_record.SWEEPS]])
 
-    def describe_next_decision(self, state: SamplerState) -> str:
+    def describe_next_decision(self, state: ChainState) -> str:
         _, move, index = state.compiled.cursor.at
         if move == compiled.samplers.mixture_gibbs.REASSIGN:
-            kind = np.searchsorted(self.bounds, index, "right") - 1
-            return f"{self.kinds[kind].title} {index - self.bounds[kind] + 1:,} of {len(self.kinds[kind].names):,}"
+            type_index = np.searchsorted(self.bounds, index, "right") - 1
+            entity_type = self.kinds[type_index]
+            return f"{entity_type.title} {index - self.bounds[type_index] + 1:,} of {len(entity_type.names):,}"
         return "split or merge" if move == compiled.samplers.mixture_gibbs.SPLIT_MERGE else "hyperparameters"
 
-    def current(self, state: SamplerState) -> list[np.ndarray]:
+    def current(self, state: ChainState) -> list[np.ndarray]:
+        """Return a copy of the partition that each type of entity has in this state."""
         return self.by_type(state.compiled.blocks.assignment.copy())
 
-    def component_ids(self, state: SamplerState, item: int | None = None) -> np.ndarray:
-        return np.unique(self.current(state)[0][slice(None) if item is None else [item]])
+    def component_ids(self, state: ChainState, item: int | None = None) -> np.ndarray:
+        partition = self.current(state)[0]
+        return np.unique(partition if item is None else partition[[item]])
 
-    def after_manual_edit(self, state: SamplerState, item: int, part: int) -> Arrays:
-        core = self.latent_state(state)
-        core["assignment"][item] = part
-        return core
+    def after_manual_edit(self, state: ChainState, item: int, component: int) -> Arrays:
+        latent_state = self.latent_state(state)
+        latent_state["assignment"][item] = component
+        return latent_state
 
-    def decisions_to_skip(self, state: SamplerState, event: str, item: int) -> int:
-        reseating = state.compiled.cursor.at[1] == compiled.samplers.mixture_gibbs.REASSIGN
-        return (
-            decisions_until(state, item if event == "item" else -1) if reseating and event in ("item", "split") else 0
-        )
+    def decisions_to_skip(self, state: ChainState, event: str, item: int) -> int:
+        _, move, _ = state.compiled.cursor.at
+        if move == compiled.samplers.mixture_gibbs.REASSIGN and event in ("item", "split"):
+            return decisions_until(state, item if event == "item" else -1)
+        return 0
 
-    def resolved_params(self, state: SamplerState) -> dict[str, Any]:
-        first, counted = self.schema.relations[0], self.means[self.means > 0]
-        found: dict[str, Any] = {"same_type": first.types[0] == first.types[1]}
-        if first.is_list and not self.keys[1:]:
-            found["absent"] = "zero" if first.unlisted == 0 else "missing"
-        return self.learnt_now(state) | found | ({"mean": scalar_or_tuple(counted)} if len(counted) == 1 else {})
+    def resolved_params(self, state: ChainState) -> dict[str, Any]:
+        first = self.schema.relations[0]
+        resolved: dict[str, Any] = {**self.learnt_now(state), "same_type": first.types[0] == first.types[1]}
+        if first.is_list and len(self.keys) == 1:
+            resolved["absent"] = "zero" if first.unlisted == 0 else "missing"
+        means_of_counts = self.means[self.means > 0]
+        if len(means_of_counts) == 1:
+            resolved["mean"] = scalar_or_tuple(means_of_counts)
+        return resolved
 
     def block_posterior(
         self, index: int, assignments: np.ndarray, beta: np.ndarray, shape: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """For each draw: each cell's block, and two arrays by block whose ratio is its posterior mean."""
-        relation, own = self.schema.relations[index], self.by_type(assignments)
-        blocks, sizes = np.arange(len(assignments)), [len(assignments)]
-        for axis, kind in enumerate(relation.types):
-            sizes.append(int(own[kind].max()) + 1)
-            blocks = blocks[..., None] * sizes[-1] + own[kind].reshape(len(assignments), *(1,) * axis, -1)
-        cells, total = (
-            np.bincount(blocks.ravel(), np.broadcast_to(each, blocks.shape).ravel(), math.prod(sizes)).reshape(sizes)
-            for each in (~np.isnan(relation.cells), np.nan_to_num(relation.cells))
-        )
+        """Return the posterior of each block's link probability or rate, in the relation with this index.
+
+        `assignments` is draws × entities, and `beta` and `shape` have a value for each draw. The result is three
+        arrays. The first gives each cell's block in each draw, as a flat index into the other two. Those are the
+        numerator and the denominator of each block's posterior mean, which for n observed cells that sum to s is
+
+            (s + β) / (n + 2β) for links,   (s + shape) / (n + shape / prior mean) for counts.
+        """
+        relation = self.schema.relations[index]
+        partitions_by_type = self.by_type(assignments)
+        draws = len(assignments)
+        blocks = np.arange(draws)
+        grid = [draws]  # the number of draws, and then the number of clusters on each axis
+        for axis, type_index in enumerate(relation.types):
+            clusters = partitions_by_type[type_index]
+            grid.append(int(clusters.max()) + 1)
+            along_this_axis = np.expand_dims(clusters, tuple(range(1, axis + 1)))
+            blocks = blocks[..., None] * grid[-1] + along_this_axis
+
+        def sum_by_block(cells: np.ndarray) -> np.ndarray:
+            in_every_draw = np.broadcast_to(cells, blocks.shape)
+            return np.bincount(blocks.ravel(), in_every_draw.ravel(), math.prod(grid)).reshape(grid)
+
+        observed = sum_by_block(~np.isnan(relation.cells))
+        total = sum_by_block(np.nan_to_num(relation.cells))
         beta, shape = (each.reshape(-1, *(1,) * len(relation.types)) for each in (beta, shape))
         if relation.binary:
-            return blocks, total + beta, cells + 2 * beta
-        return blocks, total + shape, cells + shape / self.means[index]
+            return blocks, total + beta, observed + 2 * beta
+        return blocks, total + shape, observed + shape / self.means[index]
 
     def predicted(self, sample: Sample, index: int) -> np.ndarray:
-        """The posterior mean of each cell's block. A large relation makes do with fewer draws."""
-        cells, assignments = self.schema.relations[index].cells, self.assignments(sample)
-        kept = partitions.evenly_spaced(np.arange(len(assignments)), max(FEWEST_DRAWS, CELLS_PREDICTED // cells.size))
-        total, each = np.zeros(cells.shape), 1 + BATCH // cells.size
+        """Return the posterior probability of a link, or the expected count, for each cell of relation number `index`.
+
+        It is the posterior mean of the cell's block, averaged over the draws, of which a large relation uses only some.
+        The result is a matrix with a row for each entity on the relation's first axis.
+        """
+        cells = self.schema.relations[index].cells
+        assignments = self.assignments(sample)
         beta, shape = sample.pooled("beta"), sample.pooled("shape")
-        for start in range(0, len(kept), each):
+        kept = partitions.evenly_spaced(np.arange(len(assignments)), max(FEWEST_DRAWS, CELLS_PREDICTED // cells.size))
+        batch_size = 1 + BATCH // cells.size
+        total = np.zeros(cells.shape)
+        for start in range(0, len(kept), batch_size):
             progress.report("Predicting", start, len(kept))
-            some = kept[start : start + each]
-            blocks, above, below = self.block_posterior(index, assignments[some], beta[some], shape[some])
-            total += (above / below).ravel()[blocks].sum(0)
+            batch = kept[start : start + batch_size]
+            blocks, numerator, denominator = self.block_posterior(index, assignments[batch], beta[batch], shape[batch])
+            total += (numerator / denominator).ravel()[blocks].sum(0)
         return total.reshape(len(cells), -1) / len(kept)
 
     def assignments(self, sample: Sample) -> np.ndarray:
+        """Return the cluster of every entity of every type in each draw, as draws × entities."""
         return np.hstack([sample.pooled("assignment"), sample.pooled("others")])
 
-    def posterior_predictive(
-        self, state: SamplerState, sample: Sample, rng: np.random.Generator
-    ) -> Iterator[np.ndarray]:
+    def posterior_predictive(self, state: ChainState, sample: Sample, rng: np.random.Generator) -> Iterator[np.ndarray]:
+        """Yield replications of the first relation, each from link probabilities or rates drawn for its blocks."""
         for draw in sample.random_draws(rng):
-            whole = np.r_[draw["assignment"], draw["others"]][None]
-            blocks, above, below = self.block_posterior(0, whole, np.array(draw["beta"]), np.array(draw["shape"]))
+            assignment = np.r_[draw["assignment"], draw["others"]][None]
+            beta, shape = np.array(draw["beta"]), np.array(draw["shape"])
+            blocks, numerator, denominator = self.block_posterior(0, assignment, beta, shape)
             if self.means[0]:
-                made = rng.poisson(rng.gamma(above, 1 / below).ravel()[blocks])
+                cells = rng.poisson(rng.gamma(numerator, 1 / denominator).ravel()[blocks])
             else:
-                made = rng.binomial(1, rng.beta(above, below - above).ravel()[blocks])
-            yield made.reshape(len(self.data), -1).astype(float)
+                cells = rng.binomial(1, rng.beta(numerator, denominator - numerator).ravel()[blocks])
+            yield cells.reshape(len(self.data), -1).astype(float)
 
-    def summarise(self, state: SamplerState, sample: Sample) -> Mapping[str, Result]:
+    def summarise(self, state: ChainState, sample: Sample) -> Mapping[str, Result]:
         @cache
-        def drawn(kind: int) -> np.ndarray:
-            return self.by_type(self.assignments(sample))[kind]
+        def partitions_of(type_index: int) -> np.ndarray:
+            return self.by_type(self.assignments(sample))[type_index]
+
+        column_type = self.schema.relations[0].types[1]
+        types_by_key = {"row": 0, "column": column_type}
+        for type_index in range(column_type + 1, len(self.kinds)):
+            types_by_key[f"type_{type_index + 1}"] = type_index
 
         results: dict[str, Result] = {}
-        column = self.schema.relations[0].types[1]
-        keys = {"row": 0, "column": column} | {f"type_{k + 1}": k for k in range(column + 1, len(self.kinds))}
-        for key, kind in keys.items():
-            axis = self.kinds[kind].title, self.kinds[kind].names
-            results |= grouping(partial(drawn, kind), axis, f"{key}_")
-            results[f"{key}_names"] = Result(partial(list, axis[1]), axis)
+        for key, type_index in types_by_key.items():
+            entity_type = self.kinds[type_index]
+            axis = entity_type.title, entity_type.names
+            results |= grouping(partial(partitions_of, type_index), axis, f"{key}_")
+            results[f"{key}_names"] = Result(partial(list, entity_type.names), axis)
         results["k_posterior"] = Result(
-            lambda: partitions.count_posterior(partitions.count_clusters(drawn(0))), ("clusters", 0)
+            lambda: partitions.count_posterior(partitions.count_clusters(partitions_of(0))), ("clusters", 0)
         )
         for index, (key, relation) in enumerate(zip(self.keys, self.schema.relations, strict=True)):
-            rows, columns = self.kinds[relation.types[0]], ("column", self.schema.headings(relation))
-            results[key] = Result(partial(self.predicted, sample, index), (rows.title, rows.names), columns, True)
+            row_type = self.kinds[relation.types[0]]
+            rows = row_type.title, row_type.names
+            columns = "column", self.schema.headings(relation)
+            results[key] = Result(partial(self.predicted, sample, index), rows, columns, True)
         return results | self.learnt_means(sample)
 
-    def partition_on_show(self, scene: Scene) -> Partition:
+    def partition_on_show(self, scene: Scene[Self, ChainState]) -> Partition:
         return Partition(self.current(scene.state)[0], scene.caption, self.prior.compiled(self.values(scene.state)))
 
     def explain(self, record: "DecisionRecord") -> Decision:
+        """Explain the last decision. Its `features` are the entities concerned, numbered among those of all types."""
         step = decisions.step_info(record)
-        move, first, second = step.move, step.item, step.second_item
-        if move == compiled.samplers.mixture_gibbs.LEARN:
+        if step.move == compiled.samplers.mixture_gibbs.LEARN:
             return decisions.redrawn(record, self.hyperparameters[step.hyperparameter])
-        if move > compiled.samplers.mixture_gibbs.LEARN:
+        if step.move > compiled.samplers.mixture_gibbs.LEARN:
             return decisions.sweep_cut_short()
-        index = step.within
-        kind, concerned = (
-            self.kinds[index],
-            (first,) if move == compiled.samplers.mixture_gibbs.REASSIGN else (first, second),
-        )
-        noun = f"{kind.title} cluster" if self.kinds[1:] else "cluster"
-        places = tuple(int(self.bounds[index]) + at for at in concerned)  # among the things of all types
-        about: dict[str, Any] = {"items": concerned if index == 0 else (), "features": places}
-        if move == compiled.samplers.mixture_gibbs.SPLIT_MERGE:
-            return partition_decisions.regrouped(record, noun, **about)
-        name = kind.names[first]
+
+        type_index = step.within
+        entity_type = self.kinds[type_index]
+        has_several_types = len(self.kinds) > 1
+        is_split_merge = step.move == compiled.samplers.mixture_gibbs.SPLIT_MERGE
+        concerned = (step.item, step.second_item) if is_split_merge else (step.item,)
+        items = concerned if type_index == 0 else ()
+        entities = tuple(int(self.bounds[type_index]) + member for member in concerned)
+        if is_split_merge:
+            noun = f"{entity_type.title} cluster" if has_several_types else "cluster"
+            return partition_decisions.regrouped(record, noun, items=items, features=entities)
+        name = entity_type.names[step.item]
         if name.isdigit():
-            name = f"{kind.title} {name}"
-        elif self.kinds[1:]:
-            name = f"{name} ({kind.title})"
-        return partition_decisions.reseated(record, name, legend=LEGEND, coloured=index == self.coloured, **about)
+            name = f"{entity_type.title} {name}"
+        elif has_several_types:
+            name = f"{name} ({entity_type.title})"
+        return partition_decisions.reseated(
+            record, name, legend=LEGEND, coloured=type_index == self.coloured, items=items, features=entities
+        )
+
+
+def cells_by_entity(cells: np.ndarray, types: tuple[int, ...], axis: int) -> np.ndarray:
+    """Return a relation's cells as a matrix with a row for each entity on this axis. `types` has each axis's type.
+
+    A cell that has the same entity on an earlier axis is set to 0, so that no entity counts one cell twice.
+    """
+    indices = np.indices(cells.shape, sparse=True)
+    for earlier in range(axis):
+        if types[earlier] == types[axis]:
+            cells = np.where(indices[earlier] == indices[axis], 0, cells)
+    return np.moveaxis(cells, axis, 0).reshape(cells.shape[axis], -1)
 
 
 def first_mentions(data: Table, names: tuple[str, ...]) -> np.ndarray:
-    """The row of a list in which each thing first stands."""
+    """For each name, return the first row of a list of tuples that has it in the first column, or else in the second.
+
+    A name that is in neither column gets row 0.
+    """
     rows: dict[str, int] = {}
     for column in range(2):
-        own, codes = tuples.names_and_codes(data, column)
-        rows = dict(zip(own, np.unique(codes, return_index=True)[1].tolist(), strict=True)) | rows
+        column_names, codes = tuples.names_and_codes(data, column)
+        first_rows = np.unique(codes, return_index=True)[1].tolist()
+        rows = dict(zip(column_names, first_rows, strict=True)) | rows
     return np.array([rows.get(name, 0) for name in names])

@@ -1,4 +1,18 @@
-"""The nested CRP."""
+"""The nested Chinese restaurant process (nested CRP), which arranges documents and topics in a tree.
+
+The model assumes that each document takes a path from the root to a leaf, and that each of its words comes from the
+topic of one node on that path. At a node that m earlier documents have passed through, of which m_c went on to child c,
+
+    P(child c) = m_c / (m + γ),   P(a new child) = γ / (m + γ)
+
+Each document has its own distribution over the levels, with a Dirichlet or a stick-breaking prior. A node's topic has a
+Dirichlet(η) prior over the V words that occur. If the node has n tokens, of which n_w are the word w, then
+
+    P(w | node) = (n_w + η) / (n + V η)
+
+Source: Blei, Griffiths & Jordan (2010). nested_crp_sampler.py sets up the Markov chain, whose moves are in
+compiled/samplers/nested_crp.py. The views are in views/nested_crp.py.
+"""
 
 from cogsim.engine.protocol import Model, ModelView
 from cogsim.models.structures import params

@@ -1,10 +1,13 @@
-"""A tree of topics under the nested CRP (Blei, Griffiths & Jordan 2010)."""
+"""The Markov chain of the nested CRP: its start, its compiled state, its results and its explanations.
+
+nested_crp.py states the model, and compiled/samplers/nested_crp.py makes the moves.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache, cached_property, partial
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
@@ -28,57 +31,84 @@ from cogsim.parts.partition_priors import ChineseRestaurantProcess, concentratio
 
 if TYPE_CHECKING:
     from cogsim.compiled.runtime.decision_record import DecisionRecord
+    from cogsim.compiled.samplers.nested_crp import Tree
 
-WAITING = -1
-SURELY_GENERAL = 0.75  # of a level's share, at the start. A word that begins too high would part that level's nodes
+ChainState = SamplerState["Tree"]
+
+WAITING = -1  # fills the path of a document that the first sweep has not yet put into the tree
+# At the start, each level above the leaves gets only this fraction of its expected share of a document's words. A word
+# that began too near the root would split up the nodes of that level.
+SURELY_GENERAL = 0.75
 PATH_LEGEND = (
     "Prior: at each node, the share of documents that took that branch, or γ's. Fit: how well the topics on the path "
     "predict this one's words, each at its present level."
 )
-GRAFT_LEGEND = "Prior: that all its documents take this way. Fit: how well the topics on it predict their words."
+GRAFT_LEGEND = (
+    "Prior: the chance that all of the branch's documents take this path. Fit: how well the topics on the path predict "
+    "their words."
+)
 LEVEL_LEGEND = "Prior: how this document's other words share the levels. Fit: the chance of the word in that topic."
 
 
 @dataclass(frozen=True, eq=False)
 class Taxonomy:
-    """One sample. Documents that have yet to enter come last."""
+    """The tree of topics in one state of the nested CRP, with the counts that its results and views need."""
 
     corpus: Corpus
-    paths: np.ndarray
-    levels: np.ndarray
+    paths: np.ndarray  # documents × levels, of node ids; any documents that are not yet in the tree come last
+    levels: np.ndarray  # each token's level
 
     @cached_property
     def entered(self) -> np.ndarray:
+        """The paths of the documents that are in the tree, which after the first sweep is all of them."""
         return self.paths[self.paths[:, 0] != WAITING]
 
     @cached_property
     def tallies(self) -> np.ndarray:
-        """Nodes × vocabulary."""
-        return topic_word_counts(
-            self.corpus, self.paths[self.corpus.token_documents, self.levels], self.paths.max() + 1
-        )
+        """How many tokens of each word are assigned to each node, as nodes × vocabulary."""
+        token_nodes = self.paths[self.corpus.token_documents, self.levels]
+        return topic_word_counts(self.corpus, token_nodes, self.paths.max() + 1)
 
     @cached_property
     def passing(self) -> np.ndarray:
+        """For each node, the number of documents whose path goes through it."""
         return np.bincount(self.entered.ravel())
 
     def branches(self) -> list[tuple[int, ...]]:
-        """Each distinct path. Those with a common ancestor are together."""
+        """Return each distinct path from the root to a leaf, sorted so that paths with a common ancestor adjoin."""
         return sorted(set(map(tuple, self.entered.tolist())))
 
-    def words(self, node: int, most: int) -> list[str]:
-        return top_words(self.corpus, self.tallies[node], most)
+    def words(self, node: int, max_words: int) -> list[str]:
+        """Return the commonest words of the node's topic."""
+        return top_words(self.corpus, self.tallies[node], max_words)
 
     def outline(self) -> str:
-        nodes = dict.fromkeys(path[: level + 1] for path in self.branches() for level in range(len(path)))
-        return "\n".join(
-            f"{'  ' * (len(path) - 1)}{path[-1] + 1} ({self.passing[path[-1]]}): {', '.join(self.words(path[-1], 6))}"
-            for path in nodes
-        )
+        """Return the tree as indented text, with a line for each node: its number, its documents and its top words."""
+        paths_to_nodes = dict.fromkeys(path[: level + 1] for path in self.branches() for level in range(len(path)))
+        lines = []
+        for *ancestors, node in paths_to_nodes:
+            indent = "  " * len(ancestors)
+            lines.append(f"{indent}{node + 1} ({self.passing[node]}): {', '.join(self.words(node, 6))}")
+        return "\n".join(lines)
 
 
-class NestedTopics(Sampler, Seated):
-    component_noun, events, exact_caches = "node", ("birth", "death", "split"), True
+class NestedTopics(Sampler["Tree"], Seated):
+    """Collapsed Gibbs sampling of the nested CRP's tree of topics (Blei, Griffiths & Jordan 2010).
+
+    A sweep draws a path for each document in `data`, and then a level for each word token:
+
+        P(path | the rest) ∝ P(path | the other paths) · p(the document's words | the topics on the path, their levels)
+        P(level | the rest) ∝ P(level | the document's other levels) · p(word | the topic at that level of the path)
+
+    It then draws a parent for each whole branch, which is called grafting, and proposes to split or merge leaves.
+
+    The latent state has "paths", which is documents × levels of node ids, and each token's level under "levels". The
+    root is node 0. A draw also has each document's leaf under "assignment".
+    """
+
+    component_noun = "node"
+    events = ("birth", "death", "split")
+    exact_caches = True
     method = (
         "Paths, the levels of words and the parents of whole branches were sampled by collapsed Gibbs sampling, "
         "with any split-merge proposals for leaves allocated sequentially."
@@ -86,21 +116,32 @@ class NestedTopics(Sampler, Seated):
 
     def __init__(self, data: Table, inputs: Inputs, params: NestedParams) -> None:
         super().__init__(data, inputs, params)
-        self.corpus, self.params, depth = corpus_in(data, params.tidy), params, params.depth
-        self.data, self.source_rows = self.corpus.documents, self.corpus.first_rows
+        self.params = params
+        self.corpus = corpus_in(data, params.tidy)
+        self.data = self.corpus.documents
+        self.source_rows = self.corpus.first_rows
         self.notes += self.corpus.notes
-        eta, self.etas = params.eta, np.ones(depth)
+
+        depth = params.depth
+        eta = params.eta
+        self.etas = np.ones(depth)  # each level's η, as a multiple of the root's
         if isinstance(eta, tuple):
             if len(eta) != depth or not all(1e-12 <= each <= 1e9 for each in eta):
                 raise InputError(f"eta must list {depth} numbers from 1e-12 to 1e9, one for each level.", "eta")
-            self.etas, eta = np.array(eta) / eta[0], eta[0]
-        if params.levels == "dirichlet":  # which is stick-breaking too, with these sticks
+            self.etas = np.array(eta) / eta[0]
+            eta = eta[0]
+        self.eta = Hyperparameter("eta", "η", eta, 0.1)
+
+        # A word that reaches a level stops there with a probability that has a beta prior, whose two parameters are
+        # that level's row of `stick_weights` times `level_weight`. A symmetric Dirichlet prior is a special case.
+        if params.levels == "dirichlet":
             self.level_weight = Hyperparameter("alpha", "α", params.alpha, 10.0, argument="weight")
             self.sticks = np.column_stack([np.ones(depth), np.arange(depth)[::-1]])
         else:
             self.level_weight = Hyperparameter("stiffness", "π", params.stiffness, 100.0, argument="weight")
-            self.sticks = np.array([*[(params.share, 1 - params.share)] * (depth - 1), (1, 0)])
-        self.eta = Hyperparameter("eta", "η", eta, 0.1)
+            above_leaves = [(params.share, 1 - params.share)] * (depth - 1)
+            self.sticks = np.array([*above_leaves, (1, 0)])
+
         self.prior = ChineseRestaurantProcess(concentration("gamma", "γ", params.gamma))
         self.watch("leaves", (self.eta, self.level_weight, self.prior.alpha))
         self.ranges = {**self.ranges, "paths": (0, np.inf), "levels": (0, depth - 1)}
@@ -108,174 +149,230 @@ class NestedTopics(Sampler, Seated):
         self.draw_bytes = 4 * (depth + 1) * len(self.data) + len(self.corpus.words)
 
     def start(self, rng: np.random.Generator) -> Arrays:
-        """An empty tree, with the words that most documents have nearest the root. That saves many sweeps."""
-        corpus, stopping = self.corpus, self.sticks[:, 0] / self.sticks.sum(1)
-        shares = stopping * np.r_[1, np.cumprod(1 - stopping)[:-1]]
-        distinct = np.r_[True, (np.diff(corpus.words) != 0) | (np.diff(corpus.token_documents) != 0)]
-        breadth = np.bincount(corpus.words[distinct])[corpus.words] * rng.lognormal(0, 0.1, len(corpus.words))
-        order = np.lexsort((-breadth, corpus.token_documents))
-        ranks = np.argsort(order) - corpus.first_token[corpus.token_documents] + rng.random(len(order))
-        levels = np.searchsorted(
-            SURELY_GENERAL * np.cumsum(shares)[:-1], ranks / np.diff(corpus.first_token)[corpus.token_documents]
-        )
+        """Start from an empty tree, with the words that occur in the most documents at the levels nearest the root.
+
+        That saves many sweeps, compared with starting from random levels.
+        """
+        words, documents, first_token = self.corpus.words, self.corpus.token_documents, self.corpus.first_token
+        stop_probabilities = self.sticks[:, 0] / self.sticks.sum(1)
+        level_shares = stop_probabilities * np.r_[1, np.cumprod(1 - stop_probabilities)[:-1]]
+        is_first_in_document = np.r_[True, (np.diff(words) != 0) | (np.diff(documents) != 0)]
+        document_frequencies = np.bincount(words[is_first_in_document])
+        generality = document_frequencies[words] * rng.lognormal(0, 0.1, len(words))
+        # Each document's tokens are ranked from the most general, and are then shared out among the levels in order.
+        order = np.lexsort((-generality, documents))
+        ranks = np.argsort(order) - first_token[documents] + rng.random(len(order))
+        quantiles = ranks / np.diff(first_token)[documents]
+        levels = np.searchsorted(SURELY_GENERAL * np.cumsum(level_shares)[:-1], quantiles)
         paths = np.full((len(self.data), self.params.depth), WAITING, dtype=np.int32)
         return {"paths": paths, "levels": levels.astype(np.uint8), **self.at_the_start()}
 
-    def slots_used(self, core: Arrays) -> int:
-        depth, (_, move, index) = self.params.depth, self.cursor_in(core).at
-        paths = checked(core, "paths", (len(self.data), depth), WAITING, depth * (len(self.data) + 1))
-        checked(core, "levels", (len(self.corpus.words),), 0, depth - 1)
-        waiting = paths[:, 0] == WAITING
-        entered = paths[~waiting]
-        links = {
-            (node, parent, level) for path in entered.tolist() for level, (parent, node) in enumerate(pairwise(path))
-        }
-        sound = (
-            len(links) == len({node for node, *_ in links}) and not entered[:, 0].any() and (entered[:, 1:] > 0).all()
-        )
-        if not sound or (paths[waiting] != WAITING).any() or waiting[: len(paths) if move else index].any():
+    def slots_used(self, latent_state: Arrays) -> int:
+        depth = self.params.depth
+        _, move, index = self.cursor_in(latent_state).at
+        paths = checked(latent_state, "paths", (len(self.data), depth), WAITING, depth * (len(self.data) + 1))
+        checked(latent_state, "levels", (len(self.corpus.words),), 0, depth - 1)
+        is_outside = paths[:, 0] == WAITING
+        visited = index if move == compiled.samplers.nested_crp.PATH else len(paths)  # these must be in the tree
+        if not is_tree(paths[~is_outside]) or (paths[is_outside] != WAITING).any() or is_outside[:visited].any():
             raise InputError("The saved run is damaged: its 'paths' are not a tree.")
         return int(paths.max()) + 1 + depth
 
-    def allocate(self, core: Arrays, capacity: int) -> Any:
-        corpus, values, depth = self.corpus, self.values_for(core), self.params.depth
-        module = compiled.samplers.nested_crp
-        slice_sampler = values.slice_sampler(
-            {module.LEVEL_PRIOR: [self.level_weight], module.TREE_PRIOR: self.prior.hyperparameters}
-        )
-        whole = partial(np.zeros, dtype=np.int64)
+    def allocate(self, latent_state: Arrays, capacity: int) -> "Tree":
+        corpus = self.corpus
+        depth = self.params.depth
         documents, tokens, vocabulary = len(self.data), len(corpus.words), len(corpus.vocabulary)
-        plan = documents, tokens, (depth - 2) * documents, self.params.split_merge, len(slice_sampler.learnt)
+        values = self.values_for(latent_state)
+        slice_sampler = values.slice_sampler(
+            {
+                compiled.samplers.nested_crp.LEVEL_PRIOR: [self.level_weight],
+                compiled.samplers.nested_crp.TREE_PRIOR: self.prior.hyperparameters,
+            }
+        )
+        max_grafts = (depth - 2) * documents
+        move_counts = documents, tokens, max_grafts, self.params.split_merge, len(slice_sampler.learnt)
+        integer_zeros = partial(np.zeros, dtype=np.int64)
         return compiled.samplers.nested_crp.Tree(
-            core["paths"].astype(np.int64),
-            core["levels"].astype(np.uint8),
-            compiled.samplers.nested_crp.Documents(corpus.first_token, corpus.token_documents),
-            compiled.likelihoods.topics.empty_topics(corpus.words, vocabulary, values.record_of([self.eta]), capacity),
-            self.sticks,
-            self.etas,
-            values.record_of([self.level_weight]),
-            self.prior.compiled_alone(values),
-            slice_sampler,
-            self.cursor_in(core, *plan),
-            built=whole(1),
-            **{name: whole(capacity) for name in ("passing", "parents", "depths", "met")},
-            **{name: whole(documents) for name in ("party", "leaves", "members", "sides")},
-            at_level=whole((documents, depth)),
+            paths=latent_state["paths"].astype(np.int64),
+            levels=latent_state["levels"].astype(np.uint8),
+            documents=compiled.samplers.nested_crp.Documents(
+                first_token=corpus.first_token, owners=corpus.token_documents
+            ),
+            topics=compiled.likelihoods.topics.empty_topics(
+                corpus.words, vocabulary, values.record_of([self.eta]), capacity
+            ),
+            sticks=self.sticks,
+            etas=self.etas,
+            level_prior=values.record_of([self.level_weight]),
+            prior=self.prior.compiled_alone(values),
+            slice_sampler=slice_sampler,
+            cursor=self.cursor_in(latent_state, *move_counts),
+            built=integer_zeros(1),
+            passing=integer_zeros(capacity),
+            parents=integer_zeros(capacity),
+            depths=integer_zeros(capacity),
+            at_level=integer_zeros((documents, depth)),
             scores=np.zeros((capacity, 2)),
+            met=integer_zeros(capacity),
+            party=integer_zeros(documents),
+            leaves=integer_zeros(documents),
+            members=integer_zeros(documents),
+            sides=integer_zeros(documents),
             bags=np.zeros((2, tokens), dtype=np.uint32),
-            bounds=whole((2, depth + 1)),
+            bounds=integer_zeros((2, depth + 1)),
             repeats=np.zeros((depth, vocabulary), dtype=np.uint32),
             afresh=np.zeros(depth + 1),
         )
 
-    def structure(self, compiled_state: Any) -> Arrays:
+    def structure(self, compiled_state: "Tree") -> Arrays:
         return {"paths": compiled_state.paths.astype(np.int32), "levels": compiled_state.levels.copy()}
 
-    def call_kernel(self, state: SamplerState, record: "DecisionRecord", rng: np.random.Generator) -> Arrays:
+    def call_kernel(self, state: ChainState, record: "DecisionRecord", rng: np.random.Generator) -> Arrays:
         paths = np.empty((record.sweeps, *state.compiled.paths.shape), dtype=np.int32)
         levels = np.empty((record.sweeps, len(self.corpus.words)), dtype=np.uint8)
         compiled.samplers.nested_crp.advance(state.compiled, record, (paths, levels), rng)
-        paths, levels = (
-            each[: record.made[compiled.runtime.decision_record.SWEEPS]].copy() for each in (paths, levels)
-        )
-        return {"assignment": paths[..., -1].copy(), "paths": paths, "levels": levels}
+        sweeps = record.made[compiled.runtime.decision_record.SWEEPS]
+        paths = paths[:sweeps].copy()
+        return {"assignment": paths[..., -1].copy(), "paths": paths, "levels": levels[:sweeps].copy()}
 
-    def describe_next_decision(self, state: SamplerState) -> str:
+    def describe_next_decision(self, state: ChainState) -> str:
         _, move, index = state.compiled.cursor.at
         if move == compiled.samplers.nested_crp.PATH:
             return f"path {index + 1:,} of {len(self.data):,}"
-        tokens = f"{self.corpus.noun} {index + 1:,} of {len(self.corpus.words):,}"
-        return {
-            compiled.samplers.nested_crp.LEVEL: tokens,
-            compiled.samplers.nested_crp.GRAFT: "grafting",
-            compiled.samplers.nested_crp.SPLIT_MERGE: "split or merge",
-        }.get(move, "hyperparameters")
+        if move == compiled.samplers.nested_crp.LEVEL:
+            return f"{self.corpus.noun} {index + 1:,} of {len(self.corpus.words):,}"
+        if move == compiled.samplers.nested_crp.GRAFT:
+            return "grafting"
+        return "split or merge" if move == compiled.samplers.nested_crp.SPLIT_MERGE else "hyperparameters"
 
-    def component_ids(self, state: SamplerState, item: int | None = None) -> np.ndarray:
-        return np.setdiff1d(state.compiled.paths[slice(None) if item is None else item], WAITING)
+    def component_ids(self, state: ChainState, item: int | None = None) -> np.ndarray:
+        paths = state.compiled.paths
+        return np.setdiff1d(paths if item is None else paths[item], WAITING)
 
-    def decisions_to_skip(self, state: SamplerState, event: str, item: int) -> int:
-        move = state.compiled.cursor.at[1]
-        if move == compiled.samplers.nested_crp.PATH:
-            return decisions_until(state, item if event == "item" else -1) if event in ("item", "split") else 0
-        return decisions_until(state, -1) if move == compiled.samplers.nested_crp.LEVEL else 0
+    def decisions_to_skip(self, state: ChainState, event: str, item: int) -> int:
+        _, move, _ = state.compiled.cursor.at
+        if move == compiled.samplers.nested_crp.PATH and event in ("item", "split"):
+            return decisions_until(state, item if event == "item" else -1)
+        if move == compiled.samplers.nested_crp.LEVEL:
+            return decisions_until(state, -1)
+        return 0
 
-    def taxonomy(self, state: SamplerState) -> Taxonomy:
+    def taxonomy(self, state: ChainState) -> Taxonomy:
+        """Return a copy of the tree of topics that the chain has in this state."""
         return Taxonomy(self.corpus, state.compiled.paths.copy(), state.compiled.levels.copy())
 
-    def summarise(self, state: SamplerState, sample: Sample) -> Mapping[str, Result]:
-        items, words = ("item", self.data.row_names), (self.corpus.noun, self.corpus.vocabulary)
-        best = cache(lambda: Taxonomy(self.corpus, sample.best("paths"), sample.best("levels")))
+    def summarise(self, state: ChainState, sample: Sample) -> Mapping[str, Result]:
+        items = "item", self.data.row_names
+        words = self.corpus.noun, self.corpus.vocabulary
+        best_tree = cache(lambda: Taxonomy(self.corpus, sample.best("paths"), sample.best("levels")))
 
-        def by_level() -> np.ndarray:
+        def level_partitions() -> np.ndarray:
+            """Return a point estimate of the partition of the documents at each level, as documents × levels."""
             paths = sample.pooled("paths")
-            return np.column_stack([partitions.point_estimate(paths[..., at]) for at in range(paths.shape[2])])
+            return np.column_stack([partitions.point_estimate(paths[..., level]) for level in range(paths.shape[2])])
 
         def word_levels() -> np.ndarray:
+            """Return the posterior mean share of each word's tokens that are at each level, as vocabulary × levels."""
             levels = sample.pooled("levels")
-            sums = [np.bincount(self.corpus.words, (levels == at).mean(0)) for at in range(self.params.depth)]
+            sums = [np.bincount(self.corpus.words, (levels == level).mean(0)) for level in range(self.params.depth)]
             return np.column_stack(sums) / np.bincount(self.corpus.words)[:, None]
 
         return {
             **grouping(partial(sample.pooled, "assignment"), items),
             **k_posterior(sample, "leaves"),
-            "level_partitions": Result(by_level, items, ("level", 0)),
+            "level_partitions": Result(level_partitions, items, ("level", 0)),
             "word_levels": Result(word_levels, words, ("level", 0)),
             "vocabulary": Result(lambda: list(self.corpus.vocabulary), words),
-            "paths": Result(lambda: best().paths + 1, items, ("level", 0)),
-            "tree": Result(lambda: best().outline()),
+            "paths": Result(lambda: best_tree().paths + 1, items, ("level", 0)),
+            "tree": Result(lambda: best_tree().outline()),
             **self.learnt_means(sample),
         }
 
-    def partition_on_show(self, scene: Scene) -> Partition:
+    def partition_on_show(self, scene: Scene[Self, ChainState]) -> Partition:
         return Partition(self.taxonomy(scene.state).entered[:, -1], scene.caption)
 
     def explain(self, record: "DecisionRecord") -> Decision:
         step = decisions.step_info(record)
-        move, options, chosen = step.move, step.options, step.chosen
-        first, old, new = step.item, step.previous, step.cluster
-        ids = record.ids[:options].tolist()
-        if move == compiled.samplers.nested_crp.PATH:
-            return self._explain_path(record, first, old, new)
-        if move == compiled.samplers.nested_crp.GRAFT:
-            went = (
-                f"stayed under node {old + 1}" if old == new else f"moved from under node {old + 1} to node {new + 1}"
-            )
-            subject, outcome = f"A parent for node {first + 1}", f"Node {first + 1}, with all that is below it, {went}."
-            return decisions.gibbs(record, subject, trails(record, step.level)[0], outcome, GRAFT_LEGEND)
-        if move == compiled.samplers.nested_crp.SPLIT_MERGE:
-            alone = decisions.idle("Split or merge leaves?", "The document that was drawn is alone under its parent.")
-            return partition_decisions.regrouped(record, "node", items=(first, step.second_item)) if options else alone
-        if move == compiled.samplers.nested_crp.LEVEL:
-            document, word = int(self.corpus.token_documents[first]), self.corpus.vocabulary[self.corpus.words[first]]
-            names = ["the root", *(f"node {node + 1}" for node in ids[1:])]
-            went = f"stayed at {names[old]}" if old == chosen else f"moved from {names[old]} to {names[chosen]}"
-            subject, about = (
-                f"Place '{word}' of {self.corpus.name(document)}",
-                {"items": (document,), "features": (first,)},
-            )
-            return decisions.gibbs(record, subject, names, f"'{word}' {went}.", LEVEL_LEGEND, **about)
-        return (
-            decisions.redrawn(record, self.hyperparameters[step.hyperparameter])
-            if move == compiled.samplers.nested_crp.LEARN
-            else decisions.sweep_cut_short()
-        )
+        if step.move == compiled.samplers.nested_crp.PATH:
+            return self._explain_path(record)
+        if step.move == compiled.samplers.nested_crp.LEVEL:
+            return self._explain_level(record)
+        if step.move == compiled.samplers.nested_crp.GRAFT:
+            return self._explain_graft(record)
+        if step.move == compiled.samplers.nested_crp.SPLIT_MERGE:
+            if step.options:
+                return partition_decisions.regrouped(record, "node", items=(step.item, step.second_item))
+            return decisions.idle("Split or merge leaves?", "The document that was drawn is alone under its parent.")
+        if step.move == compiled.samplers.nested_crp.LEARN:
+            return decisions.redrawn(record, self.hyperparameters[step.hyperparameter])
+        return decisions.sweep_cut_short()
 
-    def _explain_path(self, record: "DecisionRecord", document: int, old: int, new: int) -> Decision:
-        (names, ends), chosen = trails(record, self.params.depth), decisions.step_info(record).chosen
-        fork, name = f"node {record.ids[chosen] + 1}" if chosen else "the root", self.corpus.name(document)
-        went = f"began a branch from {fork}, to leaf {new + 1}" if ends[chosen] is None else f"joined leaf {new + 1}"
-        went = f"stayed {'alone ' * (ends[chosen] is None)}at leaf {new + 1}" if new == old else went
-        subject = f"A path for {name}"
-        return decisions.gibbs(record, subject, names, f"It {went}.", PATH_LEGEND, groups=ends, items=(document,))
+    def _explain_path(self, record: "DecisionRecord") -> Decision:
+        """Explain the choice of a path for one document."""
+        step = decisions.step_info(record)
+        document, old_leaf, new_leaf = step.item, step.previous, step.cluster
+        names, leaves = trails(record, self.params.depth)
+        is_new_branch = leaves[step.chosen] is None
+        if new_leaf == old_leaf:
+            outcome = f"It stayed {'alone at' if is_new_branch else 'at'} leaf {new_leaf + 1}."
+        elif is_new_branch:
+            fork = f"node {record.ids[step.chosen] + 1}" if step.chosen else "the root"
+            outcome = f"It began a branch from {fork}, to leaf {new_leaf + 1}."
+        else:
+            outcome = f"It joined leaf {new_leaf + 1}."
+        subject = f"A path for {self.corpus.name(document)}"
+        return decisions.gibbs(record, subject, names, outcome, PATH_LEGEND, groups=leaves, items=(document,))
+
+    def _explain_level(self, record: "DecisionRecord") -> Decision:
+        """Explain the choice of a level for one word token."""
+        step = decisions.step_info(record)
+        token = step.item
+        document = int(self.corpus.token_documents[token])
+        word = self.corpus.vocabulary[self.corpus.words[token]]
+        names = ["the root", *(f"node {node + 1}" for node in record.ids[1 : step.options].tolist())]
+        if step.chosen == step.previous:
+            outcome = f"'{word}' stayed at {names[step.previous]}."
+        else:
+            outcome = f"'{word}' moved from {names[step.previous]} to {names[step.chosen]}."
+        subject = f"Place '{word}' of {self.corpus.name(document)}"
+        return decisions.gibbs(record, subject, names, outcome, LEVEL_LEGEND, items=(document,), features=(token,))
+
+    def _explain_graft(self, record: "DecisionRecord") -> Decision:
+        """Explain the choice of a parent for one node, which takes its whole branch with it."""
+        step = decisions.step_info(record)
+        node, old_parent, new_parent = step.item, step.previous, step.cluster
+        if new_parent == old_parent:
+            change = f"stayed under node {old_parent + 1}"
+        else:
+            change = f"moved from under node {old_parent + 1} to node {new_parent + 1}"
+        names, _ = trails(record, step.level)
+        outcome = f"Node {node + 1}, with all that is below it, {change}."
+        return decisions.gibbs(record, f"A parent for node {node + 1}", names, outcome, GRAFT_LEGEND)
 
 
-def trails(record: "DecisionRecord", reach: int) -> tuple[list[str], tuple[int | None, ...]]:
-    """Each option's nodes below the root, and the last of them unless it is new."""
-    found: dict[int, list[str]] = {}
-    for node, (_, _, parent, _) in zip(
-        record.ids[: decisions.step_info(record).options].tolist(), record.table, strict=False
-    ):
-        found[node] = [*found[int(parent)], str(node + 1)] if node else []
-    ends = tuple(node if len(trail) == reach - 1 else None for node, trail in found.items())
-    return [" › ".join(trail + ["new"] * (end is None)) for trail, end in zip(found.values(), ends, strict=True)], ends
+def is_tree(paths: np.ndarray) -> bool:
+    """True if every path starts at node 0, the root, and every other node always has the same parent and level."""
+    links = {(node, parent, level) for path in paths.tolist() for level, (parent, node) in enumerate(pairwise(path))}
+    has_one_link_each = len(links) == len({node for node, *_ in links})
+    return bool(has_one_link_each and not paths[:, 0].any() and (paths[:, 1:] > 0).all())
+
+
+def trails(record: "DecisionRecord", path_length: int) -> tuple[list[str], tuple[int | None, ...]]:
+    """Describe the options of a decision among paths that have `path_length` nodes, counting the root.
+
+    Returns two sequences. The first names each option by its nodes below the root, as in '2 › 5' or '2 › new'. The
+    second has the node that each option ends at, or None if that would be a new node.
+    """
+    option_nodes = record.ids[: decisions.step_info(record).options].tolist()
+    numbers_on_path: dict[int, list[str]] = {}
+    names = []
+    last_nodes: list[int | None] = []
+    for node, (_, _, parent, _) in zip(option_nodes, record.table, strict=False):  # parents come before children
+        numbers = numbers_on_path[node] = [*numbers_on_path[int(parent)], str(node + 1)] if node else []
+        if len(numbers) == path_length - 1:
+            names.append(" › ".join(numbers))
+            last_nodes.append(node)
+        else:
+            names.append(" › ".join([*numbers, "new"]))
+            last_nodes.append(None)
+    return names, tuple(last_nodes)

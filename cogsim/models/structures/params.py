@@ -1,4 +1,4 @@
-"""The composite models' parameters."""
+"""The parameters of the structure models: IRM, CrossCat, the nested CRP, the HDP and word segmentation."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -23,8 +23,8 @@ from cogsim.models.clusters.params import (
     has_continuous,
 )
 
-WIDE = (0.01, 100)
-Proposals = Annotated[int, Field(ge=0, le=1000)]
+WIDE = (0.01, 100)  # the range of the slider for a concentration or a prior weight
+Proposals = Annotated[int, Field(ge=0, le=1000)]  # how many split-merge proposals a sweep makes
 Tidy = Annotated[
     bool,
     Control(
@@ -36,8 +36,10 @@ Tidy = Annotated[
 ]
 
 
-def relation_is(wanted: Callable[[relations.Relation], bool]) -> Callable[[Any, Table], bool]:
-    def when(params: Any, data: Table) -> bool:
+def relation_is(wanted: Callable[[relations.Relation], bool]) -> Callable[["RelationalParams", Table], bool]:
+    """Return a condition for showing a parameter, which holds if the stimuli are a relation that passes `wanted`."""
+
+    def when(params: "RelationalParams", data: Table) -> bool:
         try:
             return wanted(relations.schema_of((data,), params.same_type, params.absent).relations[0])
         except InputError:
@@ -51,6 +53,8 @@ has_slices = relation_is(lambda relation: relation.cells.ndim > 2)
 
 
 class RelationalParams(Params):
+    """The parameters of the infinite relational model (irm.py)."""
+
     alpha: Concentration = 1.0
     beta: Annotated[
         Weight | Learn,
@@ -116,6 +120,8 @@ class RelationalParams(Params):
 
 
 class CrossParams(Params):
+    """The parameters of CrossCat (crosscat.py). Its columns have the same priors as those of the mixture model."""
+
     alpha_views: Annotated[
         Weight | Learn,
         Control("new views", "How readily a column opens a new view. If learnt, its prior is Gamma(1, 1).", "αᵥ", WIDE),
@@ -136,6 +142,8 @@ class CrossParams(Params):
 
 
 class NestedParams(Params):
+    """The parameters of the nested Chinese restaurant process (nested_crp.py)."""
+
     depth: Annotated[
         int, Field(ge=2, le=12), Control("depth", "How many nodes a path has, the root included.", live=False)
     ] = 3
@@ -199,19 +207,27 @@ class NestedParams(Params):
     tidy: Tidy = True
 
 
-def for_items(declared: Any, applies: Any) -> Any:
-    """One of the mixture's parameters, which documents have no use for."""
-    kind, control = declared.__origin__, declared.__metadata__[-1]
+def for_items(declared: Any, applies: Callable[[Params, Table], bool]) -> Any:
+    """Return a copy of a mixture parameter's annotation, for an HDP parameter that documents have no use for.
 
-    def when(params: Any, data: Table) -> bool:
+    The parameter is shown only if the stimuli are items in categories, and `applies` holds for their columns other than
+    the category.
+    """
+    value_type = declared.__origin__
+    control = declared.__metadata__[-1]
+
+    def when(params: Params, data: Table) -> bool:
         if is_documents(data) or not data.columns:
             return False
-        return bool(applies(params, data.without_columns([-1 if data.label is None else data.label])))
+        category_column = -1 if data.label is None else data.label
+        return bool(applies(params, data.without_columns([category_column])))
 
-    return Annotated[kind, replace(control, when=when)]
+    return Annotated[value_type, replace(control, when=when)]
 
 
 class SharedParams(Params):
+    """The parameters of the hierarchical Dirichlet process (hdp.py), for documents and for items in categories."""
+
     alpha: Annotated[
         Weight | Learn,
         Control(
@@ -251,6 +267,8 @@ class SharedParams(Params):
 
 
 class SegmentationParams(Params):
+    """The parameters of the unigram and bigram models of word segmentation (segmentation.py)."""
+
     order: Annotated[
         int,
         Field(ge=1, le=2),
@@ -304,6 +322,6 @@ class SegmentationParams(Params):
         Control(
             "cooling sweeps",
             "How many sweeps the cooling takes. A large corpus does better with more.",
-            when=lambda p, _: p.anneal,
+            when=lambda params, _: params.anneal,
         ),
     ] = 400

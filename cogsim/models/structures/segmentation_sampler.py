@@ -1,8 +1,11 @@
-"""Finding words in unbroken speech (Goldwater, Griffiths & Johnson 2009)."""
+"""The Markov chain of word segmentation: its start, its compiled state, its scores and its explanations.
+
+segmentation.py states the model, and compiled/samplers/segmentation.py makes the moves.
+"""
 
 from collections import Counter
 from collections.abc import Mapping
-from functools import cache, cached_property, partial
+from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -25,9 +28,14 @@ from cogsim.parts.partition_priors import ChineseRestaurantProcess, concentratio
 
 if TYPE_CHECKING:
     from cogsim.compiled.runtime.decision_record import DecisionRecord
+    from cogsim.compiled.samplers.segmentation import Bigrams, Listener, Speech, Unigrams
 
-USUAL = {1: {"alpha": 20.0, "stop": 0.5}, 2: {"alpha": 3000.0, "stop": 0.2}}  # the paper's, by order
-SCORED, MEASURES = ("token", "boundary", "lexicon"), ("precision", "recall", "f")
+ChainState = SamplerState["Listener"]
+
+# What 'auto' stands for in the unigram and the bigram model, from Goldwater, Griffiths & Johnson (2009).
+USUAL = {1: {"alpha": 20.0, "stop": 0.5}, 2: {"alpha": 3000.0, "stop": 0.2}}
+SCORED = ("token", "boundary", "lexicon")
+MEASURES = ("precision", "recall", "f")
 OUTCOMES = {  # by whether there was a boundary, and whether there is one now
     (False, False): "It stays one word",
     (False, True): "It was cut in two",
@@ -36,122 +44,193 @@ OUTCOMES = {  # by whether there was a boundary, and whether there is one now
 }
 
 
-class Segmentation(Sampler):
+class Segmentation(Sampler["Listener"]):
+    """Collapsed Gibbs sampling of word boundaries, with annealing (Goldwater, Griffiths & Johnson 2009).
+
+    A sweep visits each site between two symbols of an utterance in `data`. It chooses between one word w and the two
+    words w₁ w₂ that a boundary there would make, given all the other words, at a temperature T that cools from 10 to 1:
+
+        P(boundary) / P(no boundary) = (P(w₁, w₂ | the rest) / P(w | the rest)) ^ (1 / T)
+
+    The latent state has a 1 or a 0 for each site under "boundaries", and the number of sweeps of cooling so far under
+    "age". The bigram model adds "seats": each word token's table in the Chinese restaurant franchise, which is stored
+    at the token's last symbol, with -1 at the other symbols.
+
+    Any spaces in the text are hidden from the model, and mark the true words that it is scored against.
+    """
+
     component_noun = "word"
     measured = ("tokens", "right_tokens", "right_boundaries", "right_types", "token_f")
 
     def __init__(self, data: Table, inputs: Inputs, params: SegmentationParams) -> None:
         super().__init__(data, inputs, params)
-        self.speech, self.params = utterances_in(data), params
-        self.settings = {
-            name: usual if (own := getattr(params, name)) == "auto" else own
-            for name, usual in USUAL[params.order].items()
-        }
-        self.cooling = params.cooling * params.anneal
+        self.params = params
+        self.speech = utterances_in(data)
+        self.settings = dict(USUAL[params.order])  # "alpha" and "stop", with numbers in place of 'auto'
+        if params.alpha != "auto":
+            self.settings["alpha"] = params.alpha
+        if params.stop != "auto":
+            self.settings["stop"] = params.stop
+        self.cooling = params.cooling if params.anneal else 0
         self.notes += running_text.unused_columns_notes(data, running_text.text_column(data) or [])
         self.spaced = bool(self.speech.true_ends[self.speech.boundary_sites].any())
         if not self.spaced:
             self.notes.append("The text has no spaces, so the scores take each utterance to be one word.")
         self.watch("types", ())
-        self.traces = {"token_f": "token F"} if self.spaced else {}
-        self.traces = {**self.traces, "types": "words in the lexicon", "log_joint": "log joint"}
+        score_trace = {"token_f": "token F"} if self.spaced else {}
+        self.traces = {**score_trace, "types": "words in the lexicon", "log_joint": "log joint"}
         self.ranges = {**self.ranges, "boundaries": (0, 1)}
-        self.dimensions, self.draw_bytes = {"boundaries": ("place",)}, len(self.speech.boundary_sites)
+        self.dimensions = {"boundaries": ("place",)}
+        self.draw_bytes = len(self.speech.boundary_sites)
         self.method = "Boundaries were sampled one at a time by collapsed Gibbs sampling" + (
             f", cooling from a temperature of 10 over {params.cooling:,} sweeps." if params.anneal else "."
         )
 
     @cached_property
     def true_words(self) -> np.ndarray:
-        found = np.zeros(self.speech.spans.max() + 1, np.uint8)
-        found[self.speech.words_in(self.speech.true_ends)[2]] = 1
-        return found
+        """For the id of every possible word, 1 if it is a word of the text as the user spaced it, and otherwise 0."""
+        is_true = np.zeros(self.speech.spans.max() + 1, np.uint8)
+        _, _, words = self.speech.words_in(self.speech.true_ends)
+        is_true[words] = 1
+        return is_true
 
     @cached_property
     def true_lexicon(self) -> Counter[str]:
+        """The words of the text as the user spaced it, each with its number of uses."""
         return self.lexicon(self.speech.true_ends)
 
+    def log_base_weights(self) -> np.ndarray:
+        """Return log(α P₀(w)), the weight of coining a given word w, for each length L that a word could have.
+
+            P₀(w) = p# (1 − p#)^(L − 1) / S^L
+
+        where S is the size of the alphabet and p# is the parameter `stop`. In the bigram model these are halved, and
+        the other half of P₀ goes to the pause between utterances, which counts as a word of length 0.
+        """
+        alpha, stop = self.settings["alpha"], self.settings["stop"]
+        alphabet_size = self.speech.codes.max()  # one of the codes, which start at 0, is the separator's
+        lengths = np.arange(self.speech.symbols_to_end.max() + 1)
+        log_base = np.log(stop) + (lengths - 1) * np.log1p(-stop) - lengths * np.log(alphabet_size)
+        total_weight = alpha / 2 if self.params.order == 2 else alpha
+        return np.asarray(np.r_[0, log_base[1:]] + np.log(total_weight))
+
     @cached_property
-    def heard(self) -> "compiled.samplers.segmentation.Speech":
-        """For bigrams, half of the base measure is the pause between utterances, whose length is 0."""
-        speech, alpha, stop = self.speech, self.settings["alpha"], self.settings["stop"]
-        lengths = np.arange(speech.symbols_to_end.max() + 1)
-        log_base = np.log(stop) + (lengths - 1) * np.log1p(-stop) - lengths * np.log(speech.codes.max())
-        log_base = np.r_[0, log_base[1:]] + np.log(alpha / self.params.order)
-        known = speech.is_separator, speech.boundary_sites, speech.first_span, speech.spans
-        (firsts, lasts, _), true_lengths = speech.words_in(speech.true_ends), np.zeros(len(speech.text), np.int32)
-        true_lengths[lasts], kept = lasts - firsts + 1, np.maximum(log_base, compiled.samplers.segmentation.FAINTEST)
+    def heard(self) -> "Speech":
+        """The utterances, the weights of new words and the true words, in the form that the compiled sampler reads."""
+        speech = self.speech
+        log_weights = self.log_base_weights()
+        # A long word's weight would underflow, so it is raised to a floor, and the difference is kept as a log.
+        floored = np.maximum(log_weights, compiled.samplers.segmentation.FAINTEST)
+        firsts, lasts, _ = speech.words_in(speech.true_ends)
+        true_lengths = np.zeros(len(speech.text), np.int32)
+        true_lengths[lasts] = lasts - firsts + 1
         return compiled.samplers.segmentation.Speech(
-            *known, np.exp(kept), log_base - kept, true_lengths, self.true_words, len(lasts)
+            blank=speech.is_separator,
+            places=speech.boundary_sites,
+            first_span=speech.first_span,
+            spans=speech.spans,
+            base=np.exp(floored),
+            log_rest=log_weights - floored,
+            true_lengths=true_lengths,
+            true_words=self.true_words,
+            true_tokens=len(lasts),
         )
 
     def start(self, rng: np.random.Generator) -> Arrays:
-        """Boundaries at random, and for bigrams every word at a table of its own."""
+        """Start with boundaries at random and, in the bigram model, with every word token at a table of its own."""
         boundaries = (rng.random(len(self.speech.boundary_sites)) < 0.5).astype(np.uint8)
-        core = {"boundaries": boundaries, "age": np.array(0), **self.at_the_start()}
-        tables = np.where(self._customers(boundaries), np.arange(len(self.speech.text)), -1).astype(np.int32)
-        return core | ({"seats": tables} if self.params.order == 2 else {})
+        latent_state = {"boundaries": boundaries, "age": np.array(0), **self.at_the_start()}
+        if self.params.order == 2:
+            tables = np.where(self._customers(boundaries), np.arange(len(self.speech.text)), -1)
+            latent_state["seats"] = tables.astype(np.int32)
+        return latent_state
 
     def _customers(self, boundaries: np.ndarray) -> np.ndarray:
+        """Return, for each symbol, whether it ends a token that needs a table in the bigram model.
+
+        Every word needs one, and so does every pause between utterances, except the one that opens the text.
+        """
         return np.r_[False, self.speech.ends_of(boundaries)[1:] > 0]
 
-    def slots_used(self, core: Arrays) -> int:
-        return 0
+    def slots_used(self, latent_state: Arrays) -> int:
+        return 0  # every possible word has its own counts from the start, so the arrays never need to grow
 
-    def allocate(self, core: Arrays, capacity: int) -> Any:
-        module, count, size = compiled.samplers.segmentation, len(self.true_words), len(self.speech.text)
-        boundaries = checked(core, "boundaries", self.speech.boundary_sites.shape, 0, 1)
+    def _empty_word_model(self, latent_state: Arrays, boundaries: np.ndarray) -> "Unigrams | Bigrams":
+        """Return the compiled unigram or bigram model, with no words counted yet."""
+        possible_words = len(self.true_words)
         word_prior = ChineseRestaurantProcess(concentration("alpha", "α", self.settings["alpha"])).compiled_alone()
         if self.params.order == 1:
-            lexicon: Any = module.Unigrams(
-                word_prior, self.params.rho, np.zeros(count, np.int32), np.zeros(2, np.int64)
+            return compiled.samplers.segmentation.Unigrams(
+                prior=word_prior,
+                rho=self.params.rho,
+                uses=np.zeros(possible_words, np.int32),
+                totals=np.zeros(2, np.int64),
             )
-        else:
-            if ((checked(core, "seats", (size,), -1, size - 1) >= 0) != self._customers(boundaries)).any():
-                raise InputError("The saved run is damaged: its 'seats' do not fit its words.")
-            franchise = compiled.priors.chinese_restaurant_franchise.empty_franchise(core["seats"], count, count)
-            scratch = *np.zeros((2, 2, 4), np.int64), np.zeros(3), np.zeros((2, 8))
-            in_context = ChineseRestaurantProcess(concentration("alpha_context", "α₁", self.params.alpha_context))
-            lexicon = module.Bigrams(word_prior, in_context.compiled_alone(), franchise, *scratch)
-        return module.Listener(
-            self.heard,
-            self.speech.ends_of(boundaries),
-            lexicon,
-            self.values_for(core).slice_sampler({}),
-            self.cursor_in(core, len(boundaries)),
-            np.array([min(int(checked(core, "age", (), 0, 2**62)), self.cooling + self.params.anneal)]),
-            self.cooling,
-            np.zeros(1, np.int64),
-            np.zeros(count, np.uint8),
-            *np.zeros((2, size), np.int64),
+        symbols = len(self.speech.text)
+        tables = checked(latent_state, "seats", (symbols,), -1, symbols - 1)
+        if ((tables >= 0) != self._customers(boundaries)).any():
+            raise InputError("The saved run is damaged: its 'seats' do not fit its words.")
+        context_prior = ChineseRestaurantProcess(concentration("alpha_context", "α₁", self.params.alpha_context))
+        return compiled.samplers.segmentation.Bigrams(
+            dish_prior=word_prior,
+            table_prior=context_prior.compiled_alone(),
+            franchise=compiled.priors.chinese_restaurant_franchise.empty_franchise(
+                tables, possible_words, possible_words
+            ),
+            said=np.zeros((2, 4), np.int64),
+            lengths=np.zeros((2, 4), np.int64),
+            eaten=np.zeros(3),
+            seatings=np.zeros((2, 8)),
         )
 
-    def structure(self, compiled_state: Any) -> Arrays:
-        core = {"boundaries": compiled_state.ends[self.speech.boundary_sites], "age": np.array(compiled_state.age[0])}
-        return core | ({"seats": compiled_state.lexicon.franchise.table_of.copy()} if self.params.order == 2 else {})
+    def allocate(self, latent_state: Arrays, capacity: int) -> "Listener":
+        boundaries = checked(latent_state, "boundaries", self.speech.boundary_sites.shape, 0, 1)
+        max_age = self.cooling + 1 if self.params.anneal else 0  # the count stops one sweep after the cooling ends
+        return compiled.samplers.segmentation.Listener(
+            speech=self.heard,
+            ends=self.speech.ends_of(boundaries),
+            lexicon=self._empty_word_model(latent_state, boundaries),
+            slice_sampler=self.values_for(latent_state).slice_sampler({}),
+            cursor=self.cursor_in(latent_state, len(boundaries)),
+            age=np.array([min(int(checked(latent_state, "age", (), 0, 2**62)), max_age)]),
+            cooling=self.cooling,
+            built=np.zeros(1, np.int64),
+            met=np.zeros(len(self.true_words), np.uint8),
+            lasts=np.zeros(len(self.speech.text), np.int64),
+            words=np.zeros(len(self.speech.text), np.int64),
+        )
 
-    def call_kernel(self, state: SamplerState, record: "DecisionRecord", rng: np.random.Generator) -> Arrays:
+    def structure(self, compiled_state: "Listener") -> Arrays:
+        arrays = {"boundaries": compiled_state.ends[self.speech.boundary_sites], "age": np.array(compiled_state.age[0])}
+        word_model = compiled_state.lexicon
+        if isinstance(word_model, compiled.samplers.segmentation.Bigrams):
+            arrays["seats"] = word_model.franchise.table_of.copy()
+        return arrays
+
+    def call_kernel(self, state: ChainState, record: "DecisionRecord", rng: np.random.Generator) -> Arrays:
         boundaries = np.empty((record.sweeps, len(self.speech.boundary_sites)), dtype=np.uint8)
         compiled.samplers.segmentation.advance(state.compiled, record, (boundaries,), rng)
         return {"boundaries": boundaries[: record.made[compiled.runtime.decision_record.SWEEPS]].copy()}
 
-    def describe_next_decision(self, state: SamplerState) -> str:
-        heat = f", T = {1 / state.compiled.coolness():.3g}" * bool(state.compiled.age[0] < self.cooling)
-        return f"boundary {state.compiled.cursor.at[-1] + 1:,} of {len(self.speech.boundary_sites):,}{heat}"
+    def describe_next_decision(self, state: ChainState) -> str:
+        _, _, index = state.compiled.cursor.at
+        description = f"boundary {index + 1:,} of {len(self.speech.boundary_sites):,}"
+        if state.compiled.age[0] < self.cooling:
+            description += f", T = {1 / state.compiled.coolness():.3g}"
+        return description
 
-    def decisions_to_skip(self, state: SamplerState, event: str, item: int) -> int:
+    def decisions_to_skip(self, state: ChainState, event: str, item: int) -> int:
         utterance = np.searchsorted(self.speech.rows, item)
-        return decisions_until(
-            state, int(np.searchsorted(self.speech.boundary_sites, self.speech.separators[utterance]))
-        )
+        first_site = np.searchsorted(self.speech.boundary_sites, self.speech.separators[utterance])
+        return decisions_until(state, int(first_site))
 
-    def resolved_params(self, state: SamplerState) -> dict[str, Any]:
+    def resolved_params(self, state: ChainState) -> dict[str, Any]:
         return dict(self.settings)
 
-    def warm_up_sweeps(self, core: Arrays) -> int:
-        return max(0, self.cooling - int(core["age"]))
+    def warm_up_sweeps(self, latent_state: Arrays) -> int:
+        return max(0, self.cooling - int(latent_state["age"]))
 
-    def warnings(self, state: SamplerState) -> list[str]:
+    def warnings(self, state: ChainState) -> list[str]:
         if self.cooling and state.compiled.age[0] <= self.cooling:
             return [
                 f"The chains cool for {self.cooling:,} sweeps. Until that is over, results are not the posterior's."
@@ -159,90 +238,113 @@ class Segmentation(Sampler):
         return []
 
     def lexicon(self, ends: np.ndarray) -> Counter[str]:
+        """Return the words of a segmentation, each with its number of uses. `ends` has a 1 where each word ends."""
         firsts, lasts, words = self.speech.words_in(ends)
-        _, places, counts = np.unique(words, return_index=True, return_counts=True)
-        spelt = (self.speech.text[firsts[at] : lasts[at] + 1] for at in places.tolist())
-        return Counter(dict(zip(spelt, counts.tolist(), strict=True)))
+        _, first_uses, counts = np.unique(words, return_index=True, return_counts=True)
+        spellings = (self.speech.text[firsts[token] : lasts[token] + 1] for token in first_uses.tolist())
+        return Counter(dict(zip(spellings, counts.tolist(), strict=True)))
 
     def counts_for(self, ends: np.ndarray) -> Arrays:
-        """What the traces would have of one segmentation."""
+        """Count one segmentation's word tokens and types, and its correct tokens, boundaries and types, for `scores`.
+
+        `ends` has a 1 where each word ends. The sampler records the same counts as traces after each sweep.
+        """
         firsts, lasts, words = self.speech.words_in(ends)
-        right = self.heard.true_lengths[lasts] == lasts - firsts + 1
+        types = np.unique(words)
+        is_correct_token = self.heard.true_lengths[lasts] == lasts - firsts + 1
         return {
             "tokens": np.array(len(words)),
-            "types": np.array(len(types := np.unique(words))),
-            "right_tokens": right.sum(),
+            "types": np.array(len(types)),
+            "right_tokens": is_correct_token.sum(),
             "right_boundaries": (ends & self.speech.true_ends)[self.speech.boundary_sites].sum(),
             "right_types": self.true_words[types].sum(),
         }
 
     def scores(self, traces: Arrays) -> dict[str, float]:
-        """Each is the mean over sweeps. Where nothing was found, or is to be, it is 0."""
-        utterances, tokens = len(self.speech.rows), int((self.speech.true_ends > self.speech.is_separator).sum())
-        found: dict[str, tuple[Any, Any, int]] = {
-            "token": (traces["right_tokens"], traces["tokens"], tokens),
-            "boundary": (traces["right_boundaries"], traces["tokens"] - utterances, tokens - utterances),
+        """Return the precision, recall and F score of the word tokens, the boundaries and the lexicon.
+
+            precision = correct / proposed,   recall = correct / true,   F = correct / the mean of proposed and true
+
+        `traces` has the counts of each sweep, and each score is a mean over the sweeps. A ratio of 0 to 0 counts as 0.
+        """
+        utterances = len(self.speech.rows)
+        true_tokens = int((self.speech.true_ends > self.speech.is_separator).sum())
+        counts: dict[str, tuple[np.ndarray, np.ndarray, int]] = {
+            "token": (traces["right_tokens"], traces["tokens"], true_tokens),
+            "boundary": (traces["right_boundaries"], traces["tokens"] - utterances, true_tokens - utterances),
             "lexicon": (traces["right_types"], traces["types"], int(self.true_words.sum())),
         }
         return {
-            f"{scored}_{measure}": float(np.mean(right / np.maximum(among, 0.5)))
-            for scored, (right, proposed, true) in found.items()
-            for measure, among in zip(MEASURES, (proposed, true, (proposed + true) / 2), strict=True)
+            f"{unit}_{measure}": float(np.mean(correct / np.maximum(denominator, 0.5)))
+            for unit, (correct, proposed, true) in counts.items()
+            for measure, denominator in zip(MEASURES, (proposed, true, (proposed + true) / 2), strict=True)
         }
 
-    def summarise(self, state: SamplerState, sample: Sample) -> Mapping[str, Result]:
+    def spaced_rows(self, ends: np.ndarray) -> list[str]:
+        """Return each row's utterance with spaces between its words. `ends` has a 1 where each word ends."""
+        symbols = zip(self.speech.text, ends.tolist(), strict=True)
+        text = "".join(f"{symbol} " if is_end else symbol for symbol, is_end in symbols)
+        by_row = dict(zip(self.speech.rows.tolist(), text.strip().split("\n"), strict=True))
+        return [by_row.get(row, "").strip() for row in range(len(self.data))]
+
+    def summarise(self, state: ChainState, sample: Sample) -> Mapping[str, Result]:
         scores = cache(lambda: self.scores(sample.traces))
+        best_ends = cache(lambda: self.speech.ends_of(sample.best("boundaries")))
 
-        @cache
-        def best() -> np.ndarray:
-            return self.speech.ends_of(sample.best("boundaries"))
+        def score_result(key: str) -> Result:
+            return Result(lambda: scores()[key])
 
-        def segmented() -> list[str]:
-            spaced = "".join(symbol + " " * end for symbol, end in zip(self.speech.text, best().tolist(), strict=True))
-            found = dict(zip(self.speech.rows.tolist(), spaced.strip().split("\n"), strict=True))
-            return [found.get(row, "").strip() for row in range(len(self.data))]
-
-        keys = (f"{scored}_{measure}" for scored in SCORED for measure in MEASURES)
+        score_keys = (f"{unit}_{measure}" for unit in SCORED for measure in MEASURES)
         return {
             "boundaries": Result(lambda: sample.pooled("boundaries").mean(0), ("place", 1)),
-            **{key: Result(partial(lambda key: scores()[key], key)) for key in keys},
-            "lexicon": Result(lambda: dict(self.lexicon(best()).most_common())),
-            "segmented": Result(segmented, ("item", self.data.row_names)),
+            **{key: score_result(key) for key in score_keys},
+            "lexicon": Result(lambda: dict(self.lexicon(best_ends()).most_common())),
+            "segmented": Result(lambda: self.spaced_rows(best_ends()), ("item", self.data.row_names)),
         }
 
     def explain(self, record: "DecisionRecord") -> Decision:
+        """Explain the last choice between one word and two.
+
+        The decision's `features` are three positions in the text: the first symbol of the words, the symbol that the
+        boundary would follow, and the last symbol.
+        """
         step = decisions.step_info(record)
-        first, at, last, chosen = step.first_symbol, step.boundary, step.last_symbol, step.chosen
         if step.move != compiled.samplers.segmentation.BOUNDARY:
             return decisions.sweep_cut_short()
-        left, right = (
-            shortened(each, 20) for each in (self.speech.text[first : at + 1], self.speech.text[at + 1 : last + 1])
-        )
-        (log_ending, log_words, coolness, log_chances), options = record.table[:2].T, (left + right, f"{left} {right}")
-        chances, unigrams = normalise_log_weights(log_chances), self.params.order == 1
-        extreme = log_words.max() < -decisions.LARGEST_LOG
-        table = {"endings": np.exp(log_ending)} if unigrams else {}
-        table |= {"words": np.exp(log_words - extreme * log_words.max()), "chance": chances}
-        did = OUTCOMES[bool(step.previous), bool(chosen)]
-        legend = (
-            "Words: the chance of each, from its other uses or else its spelling. Endings: that the utterance goes on, "
-            "or ends, after each. The chance goes with their product."
-            if unigrams
-            else "Words: the chance of each after the one before, and of the word that follows them."
-        )
-        if extreme:
+        first, site, last = step.first_symbol, step.boundary, step.last_symbol
+        left = shortened(self.speech.text[first : site + 1], 20)
+        right = shortened(self.speech.text[site + 1 : last + 1], 20)
+        log_endings, log_words, inverse_temperatures, log_weights = record.table[:2].T
+        probabilities = normalise_log_weights(log_weights)
+
+        table = {}
+        if self.params.order == 1:
+            table["endings"] = np.exp(log_endings)
+            legend = (
+                "Words: the chance of each, from its other uses or else its spelling. Endings: that the utterance goes "
+                "on, or ends, after each. The chance goes with their product."
+            )
+        else:
+            legend = "Words: the chance of each after the one before, and of the word that follows them."
+        if log_words.max() < -decisions.LARGEST_LOG:  # both probabilities are too small to show
+            log_words = log_words - log_words.max()
             legend += " They are given relative to the better."
-        if coolness[0] < 1:
-            legend += f" At a temperature of {1 / coolness[0]:.3g}, it is raised to the power {coolness[0]:.3g}."
+        table["words"] = np.exp(log_words)
+        table["chance"] = probabilities
+        power = inverse_temperatures[0]
+        if power < 1:
+            legend += f" At a temperature of {1 / power:.3g}, it is raised to the power {power:.3g}."
+
+        outcome = OUTCOMES[bool(step.previous), bool(step.chosen)]
         return Decision(
             f"One word or two: {left}·{right}",
-            options,
+            (left + right, f"{left} {right}"),
             tuple(table),
             np.column_stack(list(table.values())),
-            chosen,
-            f"{did}. That had a chance of {decisions.percent(chances[chosen])}.",
+            step.chosen,
+            f"{outcome}. That had a chance of {decisions.percent(probabilities[step.chosen])}.",
             legend,
-            log_chances,
-            items=(self.speech.row_at(at),),
-            features=(first, at, last),
+            log_weights,
+            items=(self.speech.row_at(site),),
+            features=(first, site, last),
         )

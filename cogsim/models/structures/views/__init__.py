@@ -1,1 +1,1 @@
-"""The figures of the models of relations, topics and words."""
+"""The views of the structure models: IRM, CrossCat, the nested CRP, the HDP and word segmentation."""

@@ -1,4 +1,4 @@
-"""CrossCat's views: the table split into its views, the columns' dependence, and the missing cells."""
+"""CrossCat's figures: the table split into its views, the dependence between columns, and the missing cells."""
 
 import numpy as np
 
@@ -19,108 +19,168 @@ from cogsim.models.drawing.shared_views import (
     summary_caption,
 )
 from cogsim.models.drawing.strips_and_labels import cluster_strip, labels_mark
-from cogsim.models.structures.crosscat_sampler import CrossCat
+from cogsim.models.structures.crosscat_sampler import ChainState, CrossCat
 
-MOST_VIEWS, MOST_NAMED, MOST_GAPS = 8, 80, 10
-WORDING = 1.8  # the room for a prediction's words, in lengths of its scale
+CrossCatScene = Scene[CrossCat, ChainState]
+
+MOST_VIEWS = 8  # those with the most columns are drawn
+MOST_NAMED = 80  # rows are named, and missing cells ringed, only if the table has no more rows than this
+MOST_GAPS = 10  # missing cells on a page
+WORDING = 1.8  # the width of the text beside a prediction, as a multiple of the length of its scale
 
 
-def split_table(scene: Scene) -> Figure:
-    """Each view has its own order of rows, and so its own column of their names."""
-    data, compiled_state = scene.algorithm.data, scene.state.compiled
-    widths, (shades, key), named = np.bincount(compiled_state.views), rescaled(data.values), len(data) <= MOST_NAMED
-    views = np.sort(partitions.indices_of_largest(widths, MOST_VIEWS))
-    gap = max(1 + named, round((0.6 if named else 0.1) * widths[views].mean()))
-    marks, ticks, headings, names = list[Mark](), list[str](), [], []
-    bottom, margin = len(data) - 0.5, min(0.2 * gap, 0.03 * len(data.columns))
-    for view in views.tolist():
-        columns, items = (
-            np.flatnonzero(compiled_state.views == view),
-            np.argsort(compiled_state.partitions[view], kind="stable"),
-        )
-        ids, left = compiled_state.partitions[view][items], len(ticks) + gap - 0.5
-        right, cells, cuts = left + len(columns), np.ix_(items, columns), np.flatnonzero(np.diff(ids)) + 0.5
-        rows = np.flatnonzero(np.isin(items, scene.items))
-        moved = left + np.flatnonzero(np.isin(columns, scene.decision.features if scene.decision else ()))
-        ticks += [""] * gap + [data.columns[column].name for column in columns]
+def split_table(scene: CrossCatScene) -> Figure:
+    """Draw the table with its columns grouped by view, and with the rows of each view sorted by that view's clusters.
+
+    Each view has its own order of rows, so each has its own column of their names.
+    """
+    data = scene.algorithm.data
+    column_views = scene.state.compiled.views
+    column_counts = np.bincount(column_views)
+    shown_views = np.sort(partitions.indices_of_largest(column_counts, MOST_VIEWS))
+    shades, key = rescaled(data.values)
+    shows_names = len(data) <= MOST_NAMED
+    mean_width = column_counts[shown_views].mean()
+    gap = max(2, round(0.6 * mean_width)) if shows_names else max(1, round(0.1 * mean_width))  # in columns
+    strip_width = min(0.2 * gap, 0.03 * len(data.columns))
+    bottom = len(data) - 0.5
+    decided_columns = scene.decision.features if scene.decision else ()
+
+    marks: list[Mark] = []
+    ticks: list[str] = []
+    headings = []
+    names = []
+    for view in shown_views.tolist():
+        columns = np.flatnonzero(column_views == view)
+        partition = scene.state.compiled.partitions[view]
+        items = np.argsort(partition, kind="stable")
+        clusters = partition[items]
+        cells = np.ix_(items, columns)
+        left = len(ticks) + gap - 0.5
+        right = left + len(columns)
         edges = (left, right, -0.5, bottom)
+        borders = np.flatnonzero(np.diff(clusters)) + 0.5
+        framed_rows = np.flatnonzero(np.isin(items, scene.items))
+        framed_lefts = left + np.flatnonzero(np.isin(columns, decided_columns))
+        ticks += [""] * gap + [data.columns[column].name for column in columns]
         marks += [
             Matrix(shades[cells], extent=edges, row_items=items, hover_values=data.values[cells], label=key),
-            cluster_strip(ids, left, margin, -0.5, bottom),
-            Line(*line_segments(left - margin, cuts, right, cuts), tone="muted"),
-            Line(*box_outlines(left, rows - 0.5, right, rows + 0.5), 2, tone="focus"),
-            Line(*box_outlines(moved, -0.5, moved + 1, bottom), 2, tone="focus"),
+            cluster_strip(clusters, left, strip_width, -0.5, bottom),
+            Line(*line_segments(left - strip_width, borders, right, borders), tone="muted"),
+            Line(*box_outlines(left, framed_rows - 0.5, right, framed_rows + 0.5), 2, tone="focus"),
+            Line(*box_outlines(framed_lefts, -0.5, framed_lefts + 1, bottom), 2, tone="focus"),
         ]
         headings.append(((left + right) / 2, -0.5, f"view {view + 1}"))
-        if named:
-            down, across = np.nonzero(np.isnan(shades[cells]))
-            marks.append(Points(left + 0.5 + across, down, size=3, hollow=True, tone="muted"))
+        if shows_names:
+            missing_rows, missing_columns = np.nonzero(np.isnan(shades[cells]))
+            marks.append(Points(left + 0.5 + missing_columns, missing_rows, size=3, hollow=True, tone="muted"))
             short_names = shortened_distinctly(data.row_names, 12)
-            names += [(left - margin, row, short_names[item]) for row, item in enumerate(items)]
-    heading = widths[views].min() + gap
+            names += [(left - strip_width, row, short_names[item]) for row, item in enumerate(items)]
+    heading_width = column_counts[shown_views].min() + gap
     marks += [
-        labels_mark(headings, anchor="above", max_size=(0.95 * heading, len(data))),
-        labels_mark(names, anchor="left", max_size=(0.88 * (gap - margin), 0.98)),
+        labels_mark(headings, anchor="above", max_size=(0.95 * heading_width, len(data))),
+        labels_mark(names, anchor="left", max_size=(0.88 * (gap - strip_width), 0.98)),
     ]
-    hidden, end = np.count_nonzero(widths) - len(views), max(len(ticks) - 0.5, headings[-1][0] + heading / 2)
-    x = Axis("column", (-0.5, end), [(at, name) for at, name in enumerate(ticks) if name])
-    y = Axis("item, by cluster", (bottom, -0.5 - 0.1 * len(data)), [])
-    caption = scene.caption + "; ○ is missing" * bool(named and np.isnan(shades).any())
-    caption += f"; {hidden} smaller views not shown" * bool(hidden)
-    return Figure("The table, by view", x, y, marks, caption, names=data.row_names)
+
+    right_edge = max(len(ticks) - 0.5, headings[-1][0] + heading_width / 2)
+    x_axis = Axis("column", (-0.5, right_edge), [(position, name) for position, name in enumerate(ticks) if name])
+    y_axis = Axis("item, by cluster", (bottom, -0.5 - 0.1 * len(data)), [])
+    caption = scene.caption
+    if shows_names and np.isnan(shades).any():
+        caption += "; ○ is missing"
+    if hidden := np.count_nonzero(column_counts) - len(shown_views):
+        caption += f"; {hidden} smaller views not shown"
+    return Figure("The table, by view", x_axis, y_axis, marks, caption, names=data.row_names)
 
 
-def dependence(scene: Scene) -> Figure:
-    shared = scene.summary["dependence"] if scene.summary else partitions.coassignment(scene.state.compiled.views[None])
-    order = dendrogram_order(shared)
-    names, cells = [scene.algorithm.data.columns[at].name for at in order], shared[np.ix_(order, order)]
+def dependence(scene: CrossCatScene) -> Figure:
+    """Draw the posterior probability that each pair of columns is in the same view."""
+    if scene.summary:
+        same_view = scene.summary["dependence"]
+    else:
+        same_view = partitions.coassignment(scene.state.compiled.views[None])
+    order = dendrogram_order(same_view)
+    names = [scene.algorithm.data.columns[column].name for column in order]
+    matrix = Matrix(same_view[np.ix_(order, order)], label="P(same view)")
     axes = named_axis("column", names), named_axis("column", names, downward=True)
-    return Figure("Dependence", *axes, [Matrix(cells, label="P(same view)")], summary_caption(scene))
+    return Figure("Dependence", *axes, [matrix], summary_caption(scene))
 
 
-def count(scene: Scene) -> Figure:
+def count(scene: CrossCatScene) -> Figure:
+    """Draw the posterior distribution of the number of views."""
     return count_figure(scene, "views", len(scene.algorithm.component_ids(scene.state)))
 
 
-def missing_cells(scene: Scene) -> Figure:
-    """A line for each, from the row in sight on: a level's chance as a bar, or a number's spread within its range."""
-    algorithm: CrossCat = scene.algorithm
-    data, gaps, compiled_state = algorithm.data, algorithm.gaps, scene.state.compiled
+def imputed_moments(scene: CrossCatScene) -> tuple[np.ndarray, np.ndarray]:
+    """Return the means and standard deviations of the imputed cells, from the results or else the current state."""
     if scene.summary:
-        means, deviations = scene.summary["imputed"], scene.summary["imputed_sd"]
-    else:
-        values = {name: np.array([value]) for name, value in algorithm.values(scene.state).items()}
-        means, deviations = gaps.expected(compiled_state.views[None], compiled_state.partitions[None], values)
-    every = np.argwhere(np.isnan(data.values[:, gaps.columns]))
-    first = min(int(np.searchsorted(every[:, 0], scene.row_in_view)), len(every) - 1) // MOST_GAPS * MOST_GAPS
-    rows, places = every[first : first + MOST_GAPS].T
-    spans, texts, discrete = np.zeros((len(rows), 3)), [], np.zeros(len(rows), bool)
-    for line, (row, index) in enumerate(zip(rows, np.take(gaps.columns, places), strict=True)):
-        own, column, cells = np.flatnonzero(np.equal(gaps.sources, index)), data.columns[index], data.values[:, index]
-        best, discrete[line] = own[means[row, own].argmax()], column.is_categorical
-        mean, deviation, low = means[row, best], deviations[row, best], np.nanmin(cells)
-        name = shortened(column.name, 14, data.column_names)
-        if column.is_categorical:
-            level = gaps.headings[best].removeprefix(column.name).removeprefix(" = ")  # none, for 0 and 1
-            event = f"{name} = {shortened(level, 12, column.levels)}" if level else name
-            spans[line], said = mean, f"P({event}) = {mean:.2f}"
-        else:
-            spans[line] = (mean - low + np.array([-deviation, 0, deviation])) / ((np.nanmax(cells) - low) or 1)
-            said = f"{name}: {as_text(float(mean))} ± {as_text(float(deviation), 2)}"
-        texts.append(said)
-    y, (left, centres, right) = np.arange(len(rows)), spans.clip(0, 1).T
-    bars, lines = boxes(0, y - 0.42, right, y + 0.42)[discrete], y[~discrete]
+        return scene.summary["imputed"], scene.summary["imputed_sd"]
+    compiled_state = scene.state.compiled
+    values = {name: np.array([value]) for name, value in scene.algorithm.values(scene.state).items()}
+    means, sds = scene.algorithm.gaps.expected(compiled_state.views[None], compiled_state.partitions[None], values)
+    return means, sds
+
+
+def prediction_for_cell(algorithm: CrossCat, index: int, means: np.ndarray, sds: np.ndarray) -> tuple[np.ndarray, str]:
+    """Return how to show a missing cell of the column with this index: three positions on a 0 to 1 scale, and a text.
+
+    `means` and `sds` are what was imputed for the cell's row. In a continuous column, the positions are mean − sd, mean
+    and mean + sd, relative to the column's range. In a categorical one, all three are the probability of the likeliest
+    level or, if the levels are 0 and 1, of a 1.
+    """
+    data, imputer = algorithm.data, algorithm.gaps
+    column = data.columns[index]
+    headings = np.flatnonzero(np.equal(imputer.sources, index))
+    best = headings[means[headings].argmax()]
+    mean, sd = means[best], sds[best]
+    name = shortened(column.name, 14, data.column_names)
+    if column.is_categorical:
+        level = imputer.headings[best].removeprefix(column.name).removeprefix(" = ")  # empty for a column of 0s and 1s
+        event = f"{name} = {shortened(level, 12, column.levels)}" if level else name
+        return np.full(3, mean), f"P({event}) = {mean:.2f}"
+    lowest, highest = np.nanmin(data.values[:, index]), np.nanmax(data.values[:, index])
+    positions = (mean - lowest + np.array([-sd, 0, sd])) / ((highest - lowest) or 1)
+    return positions, f"{name}: {as_text(float(mean))} ± {as_text(float(sd), 2)}"
+
+
+def missing_cells(scene: CrossCatScene) -> Figure:
+    """Draw the predictions for one page of missing cells, with a line for each. The page follows the row in view.
+
+    A categorical cell has a bar for a level's probability. A continuous cell has its mean ± sd, placed within the range
+    of its column.
+    """
+    data, imputer = scene.algorithm.data, scene.algorithm.gaps
+    means, sds = imputed_moments(scene)
+    all_missing = np.argwhere(np.isnan(data.values[:, imputer.columns]))
+    in_view = min(int(np.searchsorted(all_missing[:, 0], scene.row_in_view)), len(all_missing) - 1)
+    first = in_view // MOST_GAPS * MOST_GAPS
+    rows, indices_among_imputed = all_missing[first : first + MOST_GAPS].T
+    columns = np.take(imputer.columns, indices_among_imputed)
+    is_categorical = np.array([data.columns[column].is_categorical for column in columns], bool)
+    is_continuous = ~is_categorical
+    positions = np.zeros((len(rows), 3))
+    texts = []
+    for line, (row, column) in enumerate(zip(rows, columns, strict=True)):
+        positions[line], text = prediction_for_cell(scene.algorithm, column, means[row], sds[row])
+        texts.append(text)
+
+    y = np.arange(len(rows))
+    left, centre, right = positions.clip(0, 1).T
+    bars = boxes(0, y - 0.42, right, y + 0.42)[is_categorical]
+    interval_y = y[is_continuous]
+    intervals = line_segments(left[is_continuous], interval_y, right[is_continuous], interval_y)
+    has_both_kinds = is_categorical.any() and is_continuous.any()
     marks = [
-        Shapes(bars, 0.3, False, tone="accent", label="chance" * bool(len(bars) and len(lines))),
-        Line(
-            *line_segments(left[~discrete], lines, right[~discrete], lines), 1.5, label="mean ± sd" * bool(len(lines))
-        ),
-        Points(centres[~discrete], lines, size=5),
+        Shapes(bars, 0.3, False, tone="accent", label="chance" if has_both_kinds else ""),
+        Line(*intervals, 1.5, label="mean ± sd" if is_continuous.any() else ""),
+        Points(centre[is_continuous], interval_y, size=5),
         item_areas(rows, -WORDING, y - 0.5, 1, y + 0.5),
         Text(np.full(len(y), -WORDING), y, texts, "right", (0.95 * WORDING, 0.9)),
     ]
-    some = f"; {first + 1}–{first + len(y)} of {len(every):,}" * (len(every) > len(y))
-    scale = "chance" if discrete.all() else "chance, or place in the column's range"
-    x = Axis(scale, (-WORDING, 1.02), [(0, "0"), (0.5, "0.5"), (1, "1")])
-    items = named_axis("item", [data.row_names[row] for row in rows], True)
-    return Figure("Missing cells", x, items, marks, summary_caption(scene) + some, names=data.row_names)
+    caption = summary_caption(scene)
+    if len(all_missing) > len(rows):
+        caption += f"; {first + 1}–{first + len(rows)} of {len(all_missing):,}"
+    x_title = "chance" if is_categorical.all() else "chance, or place in the column's range"
+    x_axis = Axis(x_title, (-WORDING, 1.02), [(0, "0"), (0.5, "0.5"), (1, "1")])
+    y_axis = named_axis("item", [data.row_names[row] for row in rows], True)
+    return Figure("Missing cells", x_axis, y_axis, marks, caption, names=data.row_names)

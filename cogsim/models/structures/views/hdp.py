@@ -1,4 +1,4 @@
-"""The hierarchical DP's views: its restaurants, the dishes that they share, and the topics."""
+"""The hierarchical Dirichlet process's views: each group's tables, and the clusters or topics that the groups share."""
 
 import numpy as np
 
@@ -11,107 +11,142 @@ from cogsim.figures.short_names import shortened_distinctly
 from cogsim.models.clusters.views import category_map
 from cogsim.models.drawing.shared_views import box_outlines, count_figure, focus_rings, named_axis
 from cogsim.models.drawing.topics import WordList, topic_word_counts, word_lists_figure
-from cogsim.models.structures.hdp_sampler import Franchised, SharedTopics
+from cogsim.models.structures.hdp_sampler import ChainState, Franchised, SharedClusters, SharedTopics
 
-MOST_RESTAURANTS, MOST_COMPARED = 12, 200
+MOST_RESTAURANTS = 12  # groups on a page
+MOST_COMPARED = 200  # the limit on the items that are labelled; with more items than this, the points are smaller
 MENU = "the menu's tables"
-CROWDED = (0.03, 0.055)  # of the axes: a letter's width and height
+CROWDED = (0.03, 0.055)  # a letter's width and height, as fractions of the axes
 
 
-def restaurants(scene: Scene) -> Figure:
-    """A bar for each, cut into its tables and coloured by dish. In the menu, tables are the customers."""
-    algorithm: Franchised = scene.algorithm
-    dishes, tables = scene.state.compiled.assignment, scene.state.compiled.franchise.table_of
-    in_sight = int(algorithm.groups[min(algorithm.turn_of(scene.row_in_view).start, len(dishes) - 1)])
-    first = in_sight // MOST_RESTAURANTS * MOST_RESTAURANTS
-    groups = range(first, min(first + MOST_RESTAURANTS, len(algorithm.group_names)))
-    _, heads, sizes = np.unique(tables, return_index=True, return_counts=True)
-    here, servings = tables[list(scene.decision.features if scene.decision else ())], np.bincount(dishes[heads])
-    bars = [(np.flatnonzero(servings), servings[servings > 0], np.zeros(np.count_nonzero(servings), bool))]
-    for group in groups:
-        own = np.flatnonzero(algorithm.groups[heads] == group)
-        own = own[np.argsort(dishes[heads[own]], kind="stable")]
-        bars.append((dishes[heads[own]], sizes[own], np.isin(tables[heads[own]], here)))
-    marks: list[Mark] = []
-    for row, (ids, counts, current) in enumerate(bars):
-        edges = np.r_[0, np.cumsum(counts)] / max(counts.sum(), 1)
-        left, right, wide = edges[:-1], edges[1:], np.diff(edges) > 0.025 * (0.5 + np.char.str_len(counts.astype(str)))
-        marks += [
-            Shapes(boxes(left[ids == k], row - 0.38, right[ids == k], row + 0.38), 0.6, False, tone=k)
-            for k in np.unique(ids).tolist()
-        ]
-        marks += [
-            Line(*box_outlines(left, row - 0.38, right, row + 0.38), tone="paper"),
-            Line(*box_outlines(left[current], row - 0.38, right[current], row + 0.38), 2, tone="focus"),
-            Text(
-                (left + right)[wide] / 2, np.full(wide.sum(), row), list(map(str, counts[wide])), max_size=(0.07, 0.7)
-            ),
-        ]
-    names, total = [MENU, *(algorithm.group_names[group] for group in groups)], len(algorithm.group_names)
-    some = f" ({first + 1}–{groups[-1] + 1} of {total:,})" * (total > len(groups))
-    x = Axis("share of customers, table by table", (0, 1))
-    y = named_axis(algorithm.group_noun + some, names, True)
-    return Figure("Franchise", x, y, marks, f"{scene.caption}; colours are {algorithm.counted}")
+def restaurants(scene: Scene[Franchised, ChainState]) -> Figure:
+    """Draw the Chinese restaurant franchise, with a bar for each group that is cut into tables and coloured by dish.
+
+    The top bar is the menu that all the groups share, in which each dish's segment counts the tables that have it.
+    """
+    algorithm = scene.algorithm
+    dishes = scene.state.compiled.assignment
+    tables = scene.state.compiled.franchise.table_of
+    group_count = len(algorithm.group_names)
+    customer_in_view = min(algorithm.turn_of(scene.row_in_view).start, len(dishes) - 1)
+    first = int(algorithm.groups[customer_in_view]) // MOST_RESTAURANTS * MOST_RESTAURANTS
+    groups = range(first, min(first + MOST_RESTAURANTS, group_count))
+
+    _, first_customers, table_sizes = np.unique(tables, return_index=True, return_counts=True)
+    table_dishes = dishes[first_customers]
+    decided_customers = list(scene.decision.features) if scene.decision else []
+    is_decided = np.isin(tables[first_customers], tables[decided_customers])
+    tables_per_dish = np.bincount(table_dishes)
+    menu = np.flatnonzero(tables_per_dish)
+    marks = segmented_bar(0, menu, tables_per_dish[menu], np.zeros(len(menu), bool))
+    for row, group in enumerate(groups, 1):
+        its_tables = np.flatnonzero(algorithm.groups[first_customers] == group)
+        its_tables = its_tables[np.argsort(table_dishes[its_tables], kind="stable")]
+        marks += segmented_bar(row, table_dishes[its_tables], table_sizes[its_tables], is_decided[its_tables])
+
+    y_title = algorithm.group_noun
+    if group_count > len(groups):
+        y_title += f" ({first + 1}–{groups[-1] + 1} of {group_count:,})"
+    x_axis = Axis("share of customers, table by table", (0, 1))
+    y_axis = named_axis(y_title, [MENU, *(algorithm.group_names[group] for group in groups)], True)
+    return Figure("Franchise", x_axis, y_axis, marks, f"{scene.caption}; colours are {algorithm.counted}")
 
 
-def sharing(scene: Scene) -> Figure:
-    algorithm: Franchised = scene.algorithm
+def segmented_bar(row: int, dishes: np.ndarray, counts: np.ndarray, is_framed: np.ndarray) -> list[Mark]:
+    """Return the marks of a bar of length 1 at height `row`, cut into segments in proportion to `counts`.
+
+    Each segment has the colour of its dish, and its count written on it if there is room.
+    """
+    edges = np.r_[0, np.cumsum(counts)] / max(counts.sum(), 1)
+    left, right = edges[:-1], edges[1:]
+    top, bottom = row - 0.38, row + 0.38
+    has_room = np.diff(edges) > 0.025 * (0.5 + np.char.str_len(counts.astype(str)))
+    texts = list(map(str, counts[has_room]))
+    return [
+        *(
+            Shapes(boxes(left[dishes == k], top, right[dishes == k], bottom), 0.6, False, tone=k)
+            for k in np.unique(dishes).tolist()
+        ),
+        Line(*box_outlines(left, top, right, bottom), tone="paper"),
+        Line(*box_outlines(left[is_framed], top, right[is_framed], bottom), 2, tone="focus"),
+        Text((left + right)[has_room] / 2, np.full(len(texts), row), texts, max_size=(0.07, 0.7)),
+    ]
+
+
+def sharing(scene: Scene[Franchised, ChainState]) -> Figure:
+    """Draw a matrix of the share of each category or document that is in each cluster or topic, in the current state.
+
+    If there are many groups, they are sorted by their commonest cluster or topic.
+    """
+    algorithm = scene.algorithm
     ids = algorithm.component_ids(scene.state)
-    eaten = algorithm.eaten(scene.state.compiled.assignment, ids.max() + 1)[:, ids]
-    order = np.argsort(eaten.argmax(1), kind="stable") if len(eaten) > MOST_RESTAURANTS else np.arange(len(eaten))
-    shares, rows = (eaten / np.maximum(eaten.sum(1, keepdims=True), 1))[order], len(order)
+    counts = algorithm.eaten(scene.state.compiled.assignment, ids.max() + 1)[:, ids]
+    rows = len(counts)
+    order = np.argsort(counts.argmax(1), kind="stable") if rows > MOST_RESTAURANTS else np.arange(rows)
+    shares = (counts / np.maximum(counts.sum(1, keepdims=True), 1))[order]
     items = order if isinstance(algorithm, SharedTopics) else None
     marks = [
         Matrix(shares, row_items=items, label=f"share of the {algorithm.group_noun}"),
         Matrix(ids[None].astype(float), "ids", extent=(-0.5, len(ids) - 0.5, -0.5 - 0.06 * rows, -0.5 - 0.015 * rows)),
     ]
-    y = named_axis(algorithm.group_noun, [algorithm.group_names[at] for at in order], True, 0.06 * rows)
-    x = named_axis(algorithm.component_noun, [str(k + 1) for k in ids])
-    return Figure("Sharing", x, y, marks, scene.caption, names=algorithm.data.row_names)
+    x_axis = named_axis(algorithm.component_noun, [str(k + 1) for k in ids])
+    y_axis = named_axis(algorithm.group_noun, [algorithm.group_names[group] for group in order], True, 0.06 * rows)
+    return Figure("Sharing", x_axis, y_axis, marks, scene.caption, names=algorithm.data.row_names)
 
 
-def topics(scene: Scene) -> Figure:
-    dishes, corpus = scene.state.compiled.assignment, scene.algorithm.corpus
-    tallies, sizes = topic_word_counts(corpus, dishes, dishes.max() + 1), np.bincount(dishes)
+def topics(scene: Scene[SharedTopics, ChainState]) -> Figure:
+    """Draw the commonest words of each topic in the current state, the largest topic first."""
+    corpus = scene.algorithm.corpus
+    token_topics = scene.state.compiled.assignment
+    word_counts = topic_word_counts(corpus, token_topics, token_topics.max() + 1)
+    sizes = np.bincount(token_topics)
     lists = [
-        WordList(f"topic {k + 1}", plural(sizes[k], corpus.noun), tallies[k], k)
+        WordList(f"topic {k + 1}", plural(sizes[k], corpus.noun), word_counts[k], k)
         for k in indices_of_largest(sizes).tolist()
     ]
     return word_lists_figure(corpus, lists, "Topics", scene.caption)
 
 
-def clusters(scene: Scene) -> Figure:
-    """The items coloured by cluster, with their categories' initials where there is room."""
+def clusters(scene: Scene[SharedClusters, ChainState]) -> Figure:
+    """Draw the items as points coloured by cluster, with the initials of their categories where there is room."""
     task = scene.algorithm.task
-    flat, items = category_map.page_for(task), np.arange(len(task.trials))
-    initials, groups = [name[:1] for name in task.names], scene.algorithm.groups
-    initials = initials if len(set(initials)) == len(initials) else shortened_distinctly(task.names, 12)
+    categories = scene.algorithm.groups
+    plane = category_map.page_for(task)
+    items = np.arange(len(task.trials))
+    initials = [name[:1] for name in task.names]
+    labels = initials if len(set(initials)) == len(initials) else shortened_distinctly(task.names, 12)
+
+    # An item is labelled if its label would cover no point and no other label. Rare categories have the first claim.
+    spans = np.array([np.ptp(axis.limits) for axis in plane.axes])
+    label_size = spans * CROWDED * (max(map(len, labels)), 1)
+    positions = np.column_stack([plane.x, plane.y]) / label_size
+    rarest_first = np.argsort(np.bincount(categories)[categories], kind="stable")[:MOST_COMPARED]
+    is_clear_above = [not (np.abs(positions - positions[item] - (0, 1.1)) < 0.75).all(1).any() for item in rarest_first]
+    labelled = clear_of_each_other(positions, rarest_first[is_clear_above])
+
+    point_size = 7 if len(items) <= MOST_COMPARED else 3
+    label_y = plane.y[labelled] + 0.015 * spans[1]
     marks: list[Mark] = [
-        Points(flat.x, flat.y, scene.state.compiled.assignment.copy(), items, 7 if len(items) <= MOST_COMPARED else 3)
-    ]
-    spans = np.array([np.ptp(axis.limits) for axis in flat.axes])
-    room = spans * CROWDED * (max(map(len, initials)), 1)
-    rarest_first = np.argsort(np.bincount(groups)[groups], kind="stable")[:MOST_COMPARED]
-    places = np.column_stack([flat.x, flat.y]) / room
-    uncovered = [not (np.abs(places - places[at] - (0, 1.1)) < 0.75).all(1).any() for at in rarest_first]
-    named = clear_of_each_other(places, rarest_first[uncovered])
-    above = flat.y[named] + 0.015 * spans[1]
-    marks += [
-        Text(flat.x[named], above, [initials[k] for k in groups[named]], "above"),
-        *focus_rings(scene, flat.x, flat.y),
+        Points(plane.x, plane.y, scene.state.compiled.assignment.copy(), items, point_size),
+        Text(plane.x[labelled], label_y, [labels[category] for category in categories[labelled]], "above"),
+        *focus_rings(scene, plane.x, plane.y),
     ]
     caption = f"{scene.caption}; labels are categories"
-    return Figure("Shared clusters", *flat.axes, marks, caption, names=task.trials.row_names, canvas=flat.canvas)
+    return Figure("Shared clusters", *plane.axes, marks, caption, names=task.trials.row_names, canvas=plane.canvas)
 
 
-def clear_of_each_other(places: np.ndarray, order: np.ndarray) -> list[int]:
-    """Each in turn is kept, unless it is within 1 of an earlier one on both axes."""
+def clear_of_each_other(positions: np.ndarray, order: np.ndarray) -> list[int]:
+    """Return the indices of some points that are far enough apart to be labelled.
+
+    The points in `order` are taken in turn, and each is kept unless it is within 1 on both axes of one that was kept.
+    """
     kept: list[int] = []
-    for at in order.tolist():
-        if not (np.abs(places[kept] - places[at]) < 1).all(1).any():
-            kept.append(at)
+    for point in order.tolist():
+        if not (np.abs(positions[kept] - positions[point]) < 1).all(1).any():
+            kept.append(point)
     return kept
 
 
-def count(scene: Scene) -> Figure:
+def count(scene: Scene[Franchised, ChainState]) -> Figure:
+    """Draw the posterior distribution of the number of clusters or topics."""
     return count_figure(scene, scene.algorithm.counted, len(scene.algorithm.component_ids(scene.state)))

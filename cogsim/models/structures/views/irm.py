@@ -1,4 +1,7 @@
-"""The relational model's matrices, sorted into blocks."""
+"""The infinite relational model's views of its relations, as matrices whose rows and columns are sorted by cluster.
+
+A relation with three axes or more is drawn as slices: one matrix for each entity on its later axes.
+"""
 
 import math
 from collections import defaultdict
@@ -14,148 +17,197 @@ from cogsim.figures.marks import boxes
 from cogsim.figures.short_names import shortened
 from cogsim.models.drawing.shared_views import best_grid, box_outlines, line_segments, named_axis, summary_caption
 from cogsim.models.drawing.strips_and_labels import cluster_strip, labels_mark
-from cogsim.models.structures.irm_sampler import InfiniteRelational
+from cogsim.models.structures.irm_sampler import ChainState, InfiniteRelational
 
-MOST_PANELS, MOST_RINGED = 8, 400
-ACROSS, DOWN, STRIP = 1.15, 1.3, 0.04  # from one panel to the next, and the width of a strip of colour, in panels
+IRMScene = Scene[InfiniteRelational, ChainState]
 Edges = tuple[float, float, float, float]  # left, right, top, bottom
+
+MOST_PANELS = 8
+MOST_RINGED = 400  # missing cells are marked with rings only if there are no more than this
+# These three lengths are in units of a panel's side.
+ACROSS = 1.15  # from one panel to the next, horizontally
+DOWN = 1.3  # from one panel to the next, vertically
+STRIP = 0.04  # the width of the strip of colour that shows the rows' clusters
 
 
 class Panel(NamedTuple):
+    """One matrix to be drawn: a whole relation that has two axes, or one slice of a relation that has more."""
+
     title: str
-    relation: int
-    rest: tuple[int, ...]  # its place on the axes after the first two
-    clusters: tuple[int, ...]  # on those axes
+    relation: int  # the relation's index in the schema
+    rest: tuple[int, ...]  # the slice's entity on each axis after the first two
+    clusters: tuple[int, ...]  # the clusters of those entities
 
 
-def concerned(scene: Scene, kind: int) -> np.ndarray:
-    """The things of this type that the last decision was about."""
-    start, end = scene.algorithm.bounds[kind : kind + 2]
-    return np.array(
-        [at - start for at in (scene.decision.features if scene.decision else ()) if start <= at < end], int
-    )
+def concerned(scene: IRMScene, type_index: int) -> np.ndarray:
+    """Return the entities of this type that the last decision was about, as indices within the type."""
+    start, end = scene.algorithm.bounds[type_index : type_index + 2]
+    entities = scene.decision.features if scene.decision else ()
+    return np.array([entity - start for entity in entities if start <= entity < end], int)
 
 
-def panels_of(algorithm: InfiniteRelational, current: list[np.ndarray], index: int) -> list[Panel]:
-    """Those that were asked for by name, if any. One of each cluster comes before a second of any."""
-    relation, every, asked = algorithm.schema.relations[index], list[Panel](), list[Panel]()
-    for rest in np.ndindex(relation.cells.shape[2:]):
-        places = list(zip(relation.types[2:], rest, strict=True))
-        names = [algorithm.kinds[kind].names[at] for kind, at in places]
-        every.append(Panel(" ".join(names) or relation.source, index, rest, tuple(current[k][at] for k, at in places)))
+def panels_of(algorithm: InfiniteRelational, partitions: list[np.ndarray], index: int) -> list[Panel]:
+    """Choose which slices to draw of the relation with this index, and return them sorted by cluster.
+
+    If the user has named any slices, only those are candidates. Where there are too many, every cluster gets one slice
+    before any gets a second. `partitions` has the current partition of each type.
+    """
+    relation = algorithm.schema.relations[index]
+    every: list[Panel] = []
+    requested: list[Panel] = []
+    for slice_index in np.ndindex(relation.cells.shape[2:]):
+        typed_entities = list(zip(relation.types[2:], slice_index, strict=True))
+        names = [algorithm.kinds[type_index].names[entity] for type_index, entity in typed_entities]
+        clusters = tuple(partitions[type_index][entity] for type_index, entity in typed_entities)
+        every.append(Panel(" ".join(names) or relation.source, index, slice_index, clusters))
         if algorithm.slices.intersection(map(str.casefold, names)):
-            asked.append(every[-1])
-    turns = defaultdict[tuple[int, ...], Iterator[int]](count)
-    first = sorted(asked or every, key=lambda panel: next(turns[panel.clusters]))[:MOST_PANELS]
-    return sorted(first, key=lambda panel: panel.clusters)
+            requested.append(every[-1])
+    rank_in_cluster = defaultdict[tuple[int, ...], Iterator[int]](count)
+    chosen = sorted(requested or every, key=lambda panel: next(rank_in_cluster[panel.clusters]))[:MOST_PANELS]
+    return sorted(chosen, key=lambda panel: panel.clusters)
 
 
 def sorted_blocks(
-    scene: Scene, title: str, indices: Sequence[int], cells_of: Callable[[int], np.ndarray], key: str, caption: str
+    scene: IRMScene, title: str, indices: Sequence[int], cells_of: Callable[[int], np.ndarray], key: str, caption: str
 ) -> Figure:
-    """One matrix with its names, or several slices or relations side by side."""
-    algorithm: InfiniteRelational = scene.algorithm
-    current, relations, kinds = algorithm.current(scene.state), algorithm.schema.relations, algorithm.kinds
-    orders = [np.argsort(own, kind="stable") for own in current]
-    panels = [panel for index in indices for panel in panels_of(algorithm, current, index)][:MOST_PANELS]
+    """Draw the relations with these indices, with their rows and columns sorted by cluster.
+
+    A single matrix has its rows and columns named, and several slices or relations are laid out in a grid. `cells_of`
+    takes a relation's index and returns the values to draw for it. `key` is the label of the colour scale.
+    """
+    algorithm = scene.algorithm
+    relations, entity_types = algorithm.schema.relations, algorithm.kinds
+    partitions = algorithm.current(scene.state)
+    orders = [np.argsort(partition, kind="stable") for partition in partitions]
+    panels = [panel for index in indices for panel in panels_of(algorithm, partitions, index)][:MOST_PANELS]
     highest = max(float(np.nanmax(cells_of(index), initial=1)) for index in indices)
     slices = sum(math.prod(relations[index].cells.shape[2:]) for index in indices)
     if slices > len(panels):
         caption += f"; {panels[0].title}" if len(panels) == 1 else f"; {len(panels)} of {slices:,} slices"
 
-    def cut(panel: Panel, cells: np.ndarray) -> np.ndarray:
-        down, across = relations[panel.relation].types[:2]
-        return np.asarray(cells[*np.ix_(orders[down], orders[across]), *panel.rest])
+    def sorted_slice(panel: Panel, cells: np.ndarray) -> np.ndarray:
+        row_type, column_type = relations[panel.relation].types[:2]
+        return np.asarray(cells[*np.ix_(orders[row_type], orders[column_type]), *panel.rest])
 
-    def drawn(panel: Panel, edges: Edges, width: float) -> list[Mark]:
-        down, across = relations[panel.relation].types[:2]
-        cells, items = cut(panel, cells_of(panel.relation)), orders[down] if down == 0 else None
+    def panel_marks(panel: Panel, edges: Edges, line_width: float) -> list[Mark]:
+        row_type, column_type = relations[panel.relation].types[:2]
+        cells = sorted_slice(panel, cells_of(panel.relation))
+        items = orders[row_type] if row_type == 0 else None
         matrix = Matrix(cells, limits=(0, highest), extent=edges, row_items=items, label=key)
-        return [matrix, *outlined(scene, current, down, across, edges, width)]
+        return [matrix, *outlined(scene, partitions, row_type, column_type, edges, line_width)]
 
     first = relations[indices[0]]
-    down, across = first.types[:2]
-    side, foot = (first.axes[at].title if first.is_list else kinds[first.types[at]].title for at in (0, 1))
+    row_type, column_type = first.types[:2]
+    if first.is_list:
+        y_title, x_title = first.axes[0].title, first.axes[1].title
+    else:
+        y_title, x_title = entity_types[row_type].title, entity_types[column_type].title
+
     if len(panels) == 1:
-        rows, columns = ([kinds[kind].names[at] for at in orders[kind]] for kind in (down, across))
-        marks = drawn(panels[0], (-0.5, len(columns) - 0.5, -0.5, len(rows) - 0.5), 1.0)
-        y, x = np.nonzero(np.isnan(cut(panels[0], first.cells)))
-        if 0 < len(x) <= MOST_RINGED:
-            marks += [Points(x, y, size=6, tone="paper"), Points(x, y, size=4, hollow=True, label="missing")]
-        x_axis = named_axis(foot, columns, before=STRIP * len(columns))
-        y_axis = named_axis(side, rows, downward=True)
+        rows = [entity_types[row_type].names[entity] for entity in orders[row_type]]
+        columns = [entity_types[column_type].names[entity] for entity in orders[column_type]]
+        marks = panel_marks(panels[0], (-0.5, len(columns) - 0.5, -0.5, len(rows) - 0.5), 1.0)
+        marks += missing_cell_rings(sorted_slice(panels[0], first.cells))
+        x_axis = named_axis(x_title, columns, before=STRIP * len(columns))
+        y_axis = named_axis(y_title, rows, downward=True)
         return Figure(title, x_axis, y_axis, marks, caption, names=algorithm.data.row_names)
 
-    column, row, wide, high = best_grid(len(panels), 1.0, 1.5)
-    marks, headings = [], []
-    for panel, left, top in zip(panels, ACROSS * column, DOWN * row, strict=False):
-        marks += drawn(panel, (left, left + 1, top, top + 1), 0.4)
+    grid_column, grid_row, grid_width, grid_height = best_grid(len(panels), 1.0, 1.5)
+    marks = []
+    headings = []
+    for panel, left, top in zip(panels, ACROSS * grid_column, DOWN * grid_row, strict=False):
+        marks += panel_marks(panel, (left, left + 1, top, top + 1), 0.4)
         headings.append((left + 0.5, top - 0.16, shortened(panel.title, 13, [each.title for each in panels])))
         if relations[panel.relation].types[2:] == (algorithm.coloured,):
-            deciding = panel.rest[0] in concerned(scene, algorithm.coloured)
-            marks.append(
-                Shapes(boxes(left, top - 0.06, left + 1, top - 0.015), edge=False, tone=int(panel.clusters[0]))
-            )
-            marks += [Line(*box_outlines(left, top, left + 1, top + 1), 2, tone="focus")] if deciding else []
-    alike = len({relations[index].types[:2] for index in indices}) == 1
-    x_axis = Axis(foot if alike else "", (-0.08, ACROSS * wide - 0.1), [])
-    y_axis = Axis(side if alike else "", (DOWN * high - 0.25, -0.28), [])
+            marks += slice_cluster_marks(scene, panel, left, top)
     marks.append(labels_mark(headings, max_size=(1.1, 0.18)))
+    if len({relations[index].types[:2] for index in indices}) > 1:  # no pair of titles would suit all the panels
+        x_title = y_title = ""
+    x_axis = Axis(x_title, (-0.08, ACROSS * grid_width - 0.1), [])
+    y_axis = Axis(y_title, (DOWN * grid_height - 0.25, -0.28), [])
     return Figure(title, x_axis, y_axis, marks, caption, square=True, names=algorithm.data.row_names)
 
 
+def missing_cell_rings(cells: np.ndarray) -> list[Mark]:
+    """Return marks that put a ring on each missing cell of a matrix, unless there are too many."""
+    y, x = np.nonzero(np.isnan(cells))
+    if not 0 < len(x) <= MOST_RINGED:
+        return []
+    return [Points(x, y, size=6, tone="paper"), Points(x, y, size=4, hollow=True, label="missing")]
+
+
+def slice_cluster_marks(scene: IRMScene, panel: Panel, left: float, top: float) -> Iterator[Mark]:
+    """Yield a bar above a slice in its cluster's colour and, if the last decision was about the slice, a frame."""
+    yield Shapes(boxes(left, top - 0.06, left + 1, top - 0.015), edge=False, tone=int(panel.clusters[0]))
+    if panel.rest[0] in concerned(scene, scene.algorithm.coloured):
+        yield Line(*box_outlines(left, top, left + 1, top + 1), 2, tone="focus")
+
+
 def outlined(
-    scene: Scene, current: list[np.ndarray], down: int, across: int, edges: Edges, width: float
+    scene: IRMScene, partitions: list[np.ndarray], row_type: int, column_type: int, edges: Edges, line_width: float
 ) -> Iterator[Mark]:
-    """Lines between the blocks, frames round what the last decision concerned, and the rows' colours."""
+    """Yield the marks that are drawn over a sorted matrix with these edges.
+
+    They are lines between the blocks, frames round the rows or columns that the last decision was about and, if the
+    rows' clusters have colours, a strip of those.
+    """
     left, right, top, bottom = edges
 
-    def along(kind: int, start: float, end: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Where one cluster meets the next, and the two sides of each line that is to be framed."""
-        order, borders = np.argsort(current[kind], kind="stable"), np.linspace(start, end, len(current[kind]) + 1)
-        framed = np.flatnonzero(np.isin(order, concerned(scene, kind)))
-        return borders[1:-1][np.diff(current[kind][order]) != 0], borders[framed], borders[framed + 1]
+    def positions_along(type_index: int, start: float, end: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Return where on an axis one cluster meets the next, and where each framed row or column begins and ends."""
+        partition = partitions[type_index]
+        order = np.argsort(partition, kind="stable")
+        borders = np.linspace(start, end, len(partition) + 1)
+        framed = np.flatnonzero(np.isin(order, concerned(scene, type_index)))
+        return borders[1:-1][np.diff(partition[order]) != 0], borders[framed], borders[framed + 1]
 
-    (y, above, below), (x, before, after) = along(down, top, bottom), along(across, left, right)
-    yield Line(*line_segments(left, y, right, y), width, tone="muted")
-    yield Line(*line_segments(x, top, x, bottom), width, tone="muted")
-    yield Line(*box_outlines(left, above, right, below), 2 * width, tone="focus")
-    yield Line(*box_outlines(before, top, after, bottom), 2 * width, tone="focus")
-    if down == scene.algorithm.coloured:
-        yield cluster_strip(np.sort(current[down]), left, STRIP * (right - left), top, bottom)
+    y, frame_tops, frame_bottoms = positions_along(row_type, top, bottom)
+    x, frame_lefts, frame_rights = positions_along(column_type, left, right)
+    yield Line(*line_segments(left, y, right, y), line_width, tone="muted")
+    yield Line(*line_segments(x, top, x, bottom), line_width, tone="muted")
+    yield Line(*box_outlines(left, frame_tops, right, frame_bottoms), 2 * line_width, tone="focus")
+    yield Line(*box_outlines(frame_lefts, top, frame_rights, bottom), 2 * line_width, tone="focus")
+    if row_type == scene.algorithm.coloured:
+        yield cluster_strip(np.sort(partitions[row_type]), left, STRIP * (right - left), top, bottom)
 
 
-def observed(scene: Scene, title: str, indices: Sequence[int]) -> Figure:
+def observed(scene: IRMScene, title: str, indices: Sequence[int]) -> Figure:
+    """Draw the observed cells of the relations with these indices, sorted into the current blocks."""
     relations = scene.algorithm.schema.relations
     key = "link" if all(relations[index].binary for index in indices) else "count"
     return sorted_blocks(scene, title, indices, lambda index: relations[index].cells, key, scene.caption)
 
 
-def blocks(scene: Scene) -> Figure:
+def blocks(scene: IRMScene) -> Figure:
+    """Draw the first relation, sorted into the current blocks."""
     return observed(scene, "Blocks", [0])
 
 
-def further(scene: Scene) -> Figure:
+def further(scene: IRMScene) -> Figure:
+    """Draw the relations after the first, sorted into the current blocks."""
     return observed(scene, "Further relations", range(1, len(scene.algorithm.schema.relations)))
 
 
-def block_means(scene: Scene) -> tuple[np.ndarray, np.ndarray]:
-    """Of the first relation in the current sample: each cell's block, and each block's posterior mean."""
-    algorithm, values = scene.algorithm, scene.algorithm.values(scene.state)
-    whole, prior = (
-        np.concatenate(algorithm.current(scene.state))[None],
-        (np.array(values[n]) for n in ("beta", "shape")),
-    )
-    blocks, above, below = algorithm.block_posterior(0, whole, *prior)
-    return blocks[0], (above / below)[0]
+def block_means(scene: IRMScene) -> tuple[np.ndarray, np.ndarray]:
+    """Return the block of each cell of the first relation, and each block's posterior mean, in the current state.
+
+    The means have an axis of clusters for each axis of the relation, and a cell's block is a flat index into them.
+    """
+    algorithm = scene.algorithm
+    values = algorithm.values(scene.state)
+    assignment = np.concatenate(algorithm.current(scene.state))[None]
+    beta, shape = np.array(values["beta"]), np.array(values["shape"])
+    cell_blocks, numerator, denominator = algorithm.block_posterior(0, assignment, beta, shape)
+    return cell_blocks[0], (numerator / denominator)[0]
 
 
-def links(scene: Scene) -> Figure:
+def links(scene: IRMScene) -> Figure:
+    """Draw the predicted probability of a link, or the expected count, in each cell of the first relation."""
     relation = scene.algorithm.schema.relations[0]
     if scene.summary:
         predicted = scene.summary["predictions"].reshape(relation.cells.shape)
     else:
-        blocks, means = block_means(scene)
-        predicted = means.ravel()[blocks]
+        cell_blocks, means = block_means(scene)
+        predicted = means.ravel()[cell_blocks]
     key = "P(link)" if relation.binary else "expected count"
     return sorted_blocks(scene, "Predicted links", [0], lambda _: predicted, key, summary_caption(scene))

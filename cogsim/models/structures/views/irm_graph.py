@@ -1,87 +1,151 @@
-"""The relational model's graph of clusters."""
+"""The infinite relational model's view of its clusters as a graph, whose edges are the dense blocks."""
 
 import numpy as np
 
 from cogsim.analysis.partitions import indices_of_largest
-from cogsim.engine.protocol import Scene
 from cogsim.figures import Axis, Figure, Line, Mark, Shapes, Text, Tone
 from cogsim.figures.marks import discs
 from cogsim.figures.short_names import shortened
 from cogsim.models.drawing.strips_and_labels import labels_mark
 from cogsim.models.structures.irm_sampler import InfiniteRelational
-from cogsim.models.structures.views.irm import block_means
+from cogsim.models.structures.views.irm import IRMScene, block_means
 
-MOST_NODES, MOST_LAYERS, MOST_LABELLED = 16, 4, 6
-LETTERS = 18  # of the names beside a cluster
+MOST_NODES = 16  # clusters of each type; the largest are drawn
+MOST_LAYERS = 4  # a layer is the set of edges for one cluster on each of a relation's later axes
+MOST_LABELLED = 6  # edges are labelled with their blocks' means only if there are no more than this
+LETTERS = 18  # the room for the names that are written beside a cluster
 
 
-def some_of(algorithm: InfiniteRelational, kind: int, members: np.ndarray) -> str:
-    names = [algorithm.kinds[kind].names[at] for at in np.flatnonzero(members)]
-    named = names[: 2 if len("".join(names[:2])) <= LETTERS else 1]  # one in full, rather than two cut short
-    shown = ", ".join(shortened(name, LETTERS, algorithm.kinds[kind].names) for name in named)
+def some_of(algorithm: InfiniteRelational, type_index: int, is_member: np.ndarray) -> str:
+    """Name one or two of a cluster's members and count the rest, as in 'Ann, Bob +3'."""
+    all_names = algorithm.kinds[type_index].names
+    names = [all_names[entity] for entity in np.flatnonzero(is_member)]
+    two_fit = len("".join(names[:2])) <= LETTERS  # one name in full is better than two that are cut short
+    named = names[:2] if two_fit else names[:1]
+    shown = ", ".join(shortened(name, LETTERS, all_names) for name in named)
     return shown if names == named else f"{shown} +{len(names) - len(named)}"
 
 
-def graph(scene: Scene) -> Figure:
-    """Clusters, joined where their block is dense. Any further axes' densest clusters each have a colour of edge."""
-    algorithm: InfiniteRelational = scene.algorithm
-    relation, current = algorithm.schema.relations[0], algorithm.current(scene.state)
-    down, across, *rest = relation.types
-    sizes = [np.bincount(own) for own in current]
-    ids = [np.sort(indices_of_largest(own, MOST_NODES)) for own in sizes]
-    radius = min(0.17, 0.95 / max(len(ids[down]), len(ids[across])))
-    sides = {down: None} if down == across else {down: 0, across: 1}
-    places = {kind: laid_out(len(ids[kind]), side) for kind, side in sides.items()}
-    means = block_means(scene)[1][np.ix_(*(ids[kind] for kind in relation.types))]
+def graph(scene: IRMScene) -> Figure:
+    """Draw the clusters as nodes, with an edge between two of them if their block of the first relation is dense.
+
+    If the relation has more than two axes, each cluster on the later axes gives a layer of edges in its own colour, and
+    the layers with the most edges are drawn.
+    """
+    algorithm = scene.algorithm
+    relation = algorithm.schema.relations[0]
+    row_type, column_type, *later_types = relation.types
+    partitions = algorithm.current(scene.state)
+    sizes = [np.bincount(partition) for partition in partitions]
+    shown_ids = [np.sort(indices_of_largest(each, MOST_NODES)) for each in sizes]
+    radius = min(0.17, 0.95 / max(len(shown_ids[row_type]), len(shown_ids[column_type])))
+    is_directed = row_type == column_type
+    sides = {row_type: None} if is_directed else {row_type: 0, column_type: 1}
+    positions = {type_index: laid_out(len(shown_ids[type_index]), side) for type_index, side in sides.items()}
+
+    means = block_means(scene)[1][np.ix_(*(shown_ids[type_index] for type_index in relation.types))]
     layers = np.moveaxis(means.reshape(*means.shape[:2], -1), 2, 0)
-    least = 0.5 if relation.binary and means.max() > 0.5 else float(f"{means.max() / 2:.2g}")
-    dense = np.sort(np.argsort(-(layers >= least).sum((1, 2)), kind="stable")[:MOST_LAYERS])
-    marks, numbers, names = list[Mark](), [], []
-    for lane, layer in enumerate(dense.tolist()):
-        within = zip(rest, np.unravel_index(layer, means.shape[2:]) if rest else (), strict=True)
-        label = "; ".join(some_of(algorithm, kind, current[kind] == ids[kind][at]) for kind, at in within)
-        tone: Tone = "muted" if not rest else lane if rest[1:] else int(ids[rest[0]][layer])
-        pairs = np.argwhere(layers[layer] >= least)
+    threshold = 0.5 if relation.binary and means.max() > 0.5 else float(f"{means.max() / 2:.2g}")
+    edge_counts = (layers >= threshold).sum((1, 2))
+    shown_layers = np.sort(np.argsort(-edge_counts, kind="stable")[:MOST_LAYERS])
+
+    def layer_label(layer: int) -> str:
+        """Name some members of the clusters on the later axes that this layer stands for."""
+        if not later_types:
+            return ""
+        return "; ".join(
+            some_of(algorithm, type_index, partitions[type_index] == shown_ids[type_index][index])
+            for type_index, index in zip(later_types, np.unravel_index(layer, means.shape[2:]), strict=True)
+        )
+
+    def layer_tone(layer: int, lane: int) -> Tone:
+        if not later_types:
+            return "muted"
+        if len(later_types) > 1:
+            return lane
+        return int(shown_ids[later_types[0]][layer])
+
+    marks: list[Mark] = []
+    for lane, layer in enumerate(shown_layers.tolist()):
+        tone = layer_tone(layer, lane)
+        pairs = np.argwhere(layers[layer] >= threshold)
         for number, (first, second) in enumerate(pairs):
-            mean, ends = layers[layer, first, second], (places[down][first], places[across][second])
-            path, head, middle = route(*ends, radius, lane, down == across)
-            line = Line(path[:, 0], path[:, 1], 2 * mean / means.max(), tone=tone, label="" if number else label)
-            marks += [line, Shapes(head, tone=tone)]
-            if len(pairs) <= MOST_LABELLED and down == across and not rest:
+            mean = layers[layer, first, second]
+            start, end = positions[row_type][first], positions[column_type][second]
+            path, arrowhead, middle = route(start, end, radius, lane, is_directed)
+            label = layer_label(layer) if number == 0 else ""  # so that the legend lists each layer once
+            marks.append(Line(path[:, 0], path[:, 1], 2 * mean / means.max(), tone=tone, label=label))
+            marks.append(Shapes(arrowhead, tone=tone))
+            if len(pairs) <= MOST_LABELLED and is_directed and not later_types:
                 marks.append(Text(middle[:1], middle[1:], [f"{mean:.2g}"], max_size=(0.4, 0.13), has_background=True))
-    for kind, spots in places.items():
-        for k, (x, y) in zip(ids[kind].tolist(), spots, strict=True):
-            disc, coloured = discs(np.array([x]), np.array([y]), radius), kind == algorithm.coloured and not rest[1:]
-            marks += [Shapes(disc, tone="paper"), Shapes(disc, 0.45, tone=k if coloured else "faint")]
-            numbers.append((x, y, str(k + 1)))
-            names.append((x + np.sign(x + 1e-9) * (radius + 0.72), y, some_of(algorithm, kind, current[kind] == k)))
-    marks += [
-        labels_mark(numbers, max_size=(max(2 * radius, 0.22), max(1.6 * radius, 0.15))),
-        labels_mark(names, max_size=(1.4, max(1.8 * radius, 0.15))),
-    ]
-    some = len(layers) > len(dense) or any(len(ids[k]) < np.count_nonzero(sizes[k]) for k in relation.types)
-    caption = f"{scene.caption}; {'P(link)' if relation.binary else 'expected count'} ≥ {least:g}" + "; in part" * some
+    marks += node_marks(algorithm, partitions, shown_ids, positions, radius)
+
+    caption = f"{scene.caption}; {'P(link)' if relation.binary else 'expected count'} ≥ {threshold:g}"
+    hides_clusters = any(len(shown_ids[each]) < np.count_nonzero(sizes[each]) for each in relation.types)
+    if hides_clusters or len(layers) > len(shown_layers):
+        caption += "; in part"
     return Figure("Graph of clusters", Axis("", (-2.6, 2.6)), Axis("", (-1.4, 1.4)), marks, caption, square=True)
 
 
+def node_marks(
+    algorithm: InfiniteRelational,
+    partitions: list[np.ndarray],
+    shown_ids: list[np.ndarray],
+    positions: dict[int, np.ndarray],
+    radius: float,
+) -> list[Mark]:
+    """Return a numbered disc for each cluster that is shown, with the names of some of its members beside it.
+
+    `partitions`, `shown_ids` and `positions` are each indexed by the type of entity.
+    """
+    axes = len(algorithm.schema.relations[0].types)
+    marks: list[Mark] = []
+    numbers = []
+    names = []
+    for type_index, centres in positions.items():
+        is_coloured = type_index == algorithm.coloured and axes <= 3
+        for k, (x, y) in zip(shown_ids[type_index].tolist(), centres, strict=True):
+            disc = discs(np.array([x]), np.array([y]), radius)
+            marks += [Shapes(disc, tone="paper"), Shapes(disc, 0.45, tone=k if is_coloured else "faint")]
+            numbers.append((x, y, str(k + 1)))
+            outside = x + np.sign(x + 1e-9) * (radius + 0.72)
+            names.append((outside, y, some_of(algorithm, type_index, partitions[type_index] == k)))
+    marks.append(labels_mark(numbers, max_size=(max(2 * radius, 0.22), max(1.6 * radius, 0.15))))
+    marks.append(labels_mark(names, max_size=(1.4, max(1.8 * radius, 0.15))))
+    return marks
+
+
 def laid_out(count: int, side: int | None) -> np.ndarray:
-    """On a circle or, for one of two types, down a side."""
+    """Return x and y for this many nodes: round a circle if `side` is None, or else down the left (0) or right (1)."""
     steps = (np.arange(count) + 0.5) / count
-    if side is None:
-        angles = 2 * np.pi * (steps + 0.25 / count * (count % 2))  # none at the very top, where it has no side
-        return np.column_stack([np.sin(angles), np.cos(angles)])
-    return np.column_stack([np.full(count, 2.0 * side - 1), 1.25 - 2.5 * steps])
+    if side is not None:
+        return np.column_stack([np.full(count, 2.0 * side - 1), 1.25 - 2.5 * steps])
+    if count % 2:  # turn the circle a little, since a node on the centre line would have no side for its names
+        steps = steps + 0.25 / count
+    angles = 2 * np.pi * steps
+    return np.column_stack([np.sin(angles), np.cos(angles)])
 
 
 def route(start: np.ndarray, end: np.ndarray, radius: float, lane: int, directed: bool) -> tuple[np.ndarray, ...]:
-    """An edge's path, its arrowhead if any, and a place for its label."""
+    """Return the path of an edge between two nodes, its arrowhead (which may be empty) and a position for its label.
+
+    `start` and `end` are the nodes' centres, and an edge from a node to itself is a loop. Edges with different `lane`
+    numbers are shifted apart, so that they do not overlap.
+    """
+    no_arrowhead = np.empty((0, 3, 2))
     if np.array_equal(start, end):
         outward = np.array([0, np.sign(start[1] + 1e-9) * radius])
         centre = start + 1.2 * outward
         path = discs(centre[:1], centre[1:], (0.7 + 0.1 * lane) * radius)[0, [*range(32), 0]]
-        return path, np.empty((0, 3, 2)), start + 2.6 * outward
+        return path, no_arrowhead, start + 2.6 * outward
     along = (end - start) / np.hypot(*(end - start))
-    aside = np.array([along[1], -along[0]])
-    path = np.array([start + radius * along, end - radius * along]) + (0.3 * directed + 0.15 * lane) * radius * aside
-    head = np.vstack([path[1:], path[1] - 0.75 * radius * along + np.outer((-0.3, 0.3), radius * aside)])
-    return path, head[None][: int(directed)], 0.7 * path[0] + 0.3 * path[1]
+    sideways = np.array([along[1], -along[0]])
+    shift = 0.15 * lane
+    if directed:
+        shift += 0.3  # to keep clear of an edge in the opposite direction
+    path = np.array([start + radius * along, end - radius * along]) + shift * radius * sideways
+    label_position = 0.7 * path[0] + 0.3 * path[1]
+    if not directed:
+        return path, no_arrowhead, label_position
+    arrowhead = np.vstack([path[1:], path[1] - 0.75 * radius * along + np.outer((-0.3, 0.3), radius * sideways)])
+    return path, arrowhead[None], label_position

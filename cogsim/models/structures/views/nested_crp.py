@@ -14,58 +14,94 @@ from cogsim.figures.short_names import shortened
 from cogsim.models.drawing.pictures import message_figure
 from cogsim.models.drawing.shared_views import count_figure, item_areas
 from cogsim.models.drawing.topics import WordList, topic_word_counts, word_lists_figure
-from cogsim.models.structures.nested_crp_sampler import WAITING, Taxonomy
+from cogsim.models.structures.nested_crp_sampler import WAITING, ChainState, NestedTopics, Taxonomy
 
-MOST_LEAVES, FEW_LEAVES = 14, 8
+NestedCRPScene = Scene[NestedTopics, ChainState]
+
+MOST_LEAVES = 14
+FEW_LEAVES = 8  # with no more leaves than this, each node has room for two lines of words
 EMPTY = "The tree is empty. Step or Play, and it grows."
 NO_BREAK = "\u00a0"
-LETTERS = 16  # in a line. Among few leaves a node has two
+LETTERS = 16  # in one line of a node's words
 
 
 def tone_of(taxonomy: Taxonomy, node: int) -> Tone:
+    """Return the colour of a node: its own if it is a leaf, and otherwise a muted one."""
     return node if node in taxonomy.paths[:, -1] else "muted"
 
 
-def caption_at(x: float, y: float, words: list[str], among: Sequence[str], few: bool, tone: Tone = "ink") -> Text:
-    """As many words as fit. Every line is padded alike, so that all nodes have the same size of type."""
-    most = 1 + few
-    whole = [shortened(word, LETTERS if few else LETTERS - 4, among).replace(" ", NO_BREAK) for word in words]
-    lines = [line.center(LETTERS, NO_BREAK) for line in wrap(" ".join(whole), LETTERS, break_on_hyphens=False)[:most]]
+def caption_at(x: float, y: float, words: list[str], among: Sequence[str], two_lines: bool, tone: Tone = "ink") -> Text:
+    """Return a text centred at (x, y), with as many of the words as fit on one line or two.
+
+    A long word is shortened in a way that tells it from the others in `among`. Every line is padded to the same length,
+    so that all nodes have the same size of type.
+    """
+    max_lines = 2 if two_lines else 1
+    max_word_length = LETTERS if two_lines else LETTERS - 4
+    unbreakable = [shortened(word, max_word_length, among).replace(" ", NO_BREAK) for word in words]
+    wrapped = wrap(" ".join(unbreakable), LETTERS, break_on_hyphens=False)
+    lines = [line.center(LETTERS, NO_BREAK) for line in wrapped[:max_lines]]
     heights = y + 0.4 * (np.arange(len(lines)) - (len(lines) - 1) / 2)
-    return Text(np.full(len(lines), x), heights, lines, max_size=(0.92, 0.85 / most), tone=tone)
+    return Text(np.full(len(lines), x), heights, lines, max_size=(0.92, 0.85 / max_lines), tone=tone)
 
 
-def tree(scene: Scene) -> Figure:
-    """From left to right, with a row for each leaf, and its items last. The path of the item in sight is marked."""
-    taxonomy: Taxonomy = scene.algorithm.taxonomy(scene.state)
-    data, depth, every = scene.algorithm.data, taxonomy.paths.shape[1], taxonomy.branches()
-    here = tuple(taxonomy.paths[min(scene.row_in_view, len(data) - 1)].tolist())
-    kept = sorted(sorted(every, key=lambda path: (path != here, -taxonomy.passing[path[-1]]))[:MOST_LEAVES])
+def node_heights(paths: list[tuple[int, ...]]) -> dict[tuple[int, ...], float]:
+    """Return the height of each node when each of these paths ends in its own row: the mean row of the node's leaves.
+
+    A node's key is its path from the root.
+    """
     rows: dict[tuple[int, ...], list[int]] = {}
-    for row, path in enumerate(kept):
-        for level in range(depth):
+    for row, path in enumerate(paths):
+        for level in range(len(path)):
             rows.setdefault(path[: level + 1], []).append(row)
-    heights, marks, count = {trail: float(np.mean(own)) for trail, own in rows.items()}, list[Mark](), max(len(kept), 6)
-    for trail, y in heights.items():
-        node, x, on_path = trail[-1], len(trail) - 1, here[: len(trail)] == trail
-        marks.append(Shapes(boxes(x + 0.06, y - 0.42, x + 0.94, y + 0.42), 0.2, on_path, tone=tone_of(taxonomy, node)))
-        words = [f"{node + 1}:", *taxonomy.words(node, 6)]
-        marks.append(caption_at(x + 0.5, y, words, taxonomy.corpus.vocabulary, count <= FEW_LEAVES))
-        if trail[1:]:
-            above = heights[trail[:-1]]
-            elbow = np.array([x - 0.06, x, x, x + 0.06]), np.array([above, above, y, y])
-            marks.append(Line(*elbow, 2 if on_path else 1, tone="focus" if on_path else "muted"))
-    for row, path in enumerate(kept):
-        members = np.flatnonzero(taxonomy.paths[:, -1] == path[-1])
-        names = [f"({len(members)})", *(data.row_names[item] for item in members[:9])]
-        names = [plural(len(members), "document")] if names[1].isdigit() else names
-        marks.append(caption_at(depth + 0.47, row, names, data.row_names, count <= FEW_LEAVES, "muted"))
+    return {path_to_node: float(np.mean(its_rows)) for path_to_node, its_rows in rows.items()}
+
+
+def tree(scene: NestedCRPScene) -> Figure:
+    """Draw the current tree from left to right, with each node's top words, and each leaf's items beside it.
+
+    The path of the item in view is highlighted. If there are too many leaves, its leaf and the largest are drawn.
+    """
+    topic_tree = scene.algorithm.taxonomy(scene.state)
+    data = scene.algorithm.data
+    depth = topic_tree.paths.shape[1]
+    all_paths = topic_tree.branches()
+    path_in_view = tuple(topic_tree.paths[min(scene.row_in_view, len(data) - 1)].tolist())
+    by_priority = sorted(all_paths, key=lambda path: (path != path_in_view, -topic_tree.passing[path[-1]]))
+    shown_paths = sorted(by_priority[:MOST_LEAVES])
+    row_count = max(len(shown_paths), 6)
+    two_lines = row_count <= FEW_LEAVES
+
+    marks: list[Mark] = []
+    heights = node_heights(shown_paths)
+    for path_to_node, y in heights.items():
+        node = path_to_node[-1]
+        x = len(path_to_node) - 1
+        is_highlighted = path_in_view[: len(path_to_node)] == path_to_node
+        box = boxes(x + 0.06, y - 0.42, x + 0.94, y + 0.42)
+        marks.append(Shapes(box, 0.2, is_highlighted, tone=tone_of(topic_tree, node)))
+        words = [f"{node + 1}:", *topic_tree.words(node, 6)]
+        marks.append(caption_at(x + 0.5, y, words, topic_tree.corpus.vocabulary, two_lines))
+        if len(path_to_node) > 1:
+            parent_y = heights[path_to_node[:-1]]
+            elbow = np.array([x - 0.06, x, x, x + 0.06]), np.array([parent_y, parent_y, y, y])
+            marks.append(Line(*elbow, 2 if is_highlighted else 1, tone="focus" if is_highlighted else "muted"))
+    for row, path in enumerate(shown_paths):
+        members = np.flatnonzero(topic_tree.paths[:, -1] == path[-1])
+        if data.row_names[members[0]].isdigit():  # the documents have only numbers for names
+            names = [plural(len(members), "document")]
+        else:
+            names = [f"({len(members)})", *(data.row_names[item] for item in members[:9])]
+        marks.append(caption_at(depth + 0.47, row, names, data.row_names, two_lines, "muted"))
         marks.append(item_areas(members[:1], depth - 0.94, row - 0.42, depth + 0.94, row + 0.42))
-    if not kept:
+    if not shown_paths:
         marks.append(Text(np.array([(depth + 1) / 2]), np.array([-0.5]), [EMPTY], tone="muted"))
-    hidden, spare = len(every) - len(kept), (count - len(kept)) / 2
-    axes = Axis("", (0, depth + 1)), Axis("", (len(kept) + spare - 0.45, -0.55 - spare))
-    caption = scene.caption + f"; {hidden} leaves not shown" * bool(hidden)
+
+    margin = (row_count - len(shown_paths)) / 2
+    axes = Axis("", (0, depth + 1)), Axis("", (len(shown_paths) + margin - 0.45, -0.55 - margin))
+    caption = scene.caption
+    if hidden := len(all_paths) - len(shown_paths):
+        caption += f"; {hidden} leaves not shown"
     return Figure("Tree", *axes, marks, caption, names=data.row_names)
 
 
@@ -73,35 +109,39 @@ def name_of(node: int) -> str:
     return f"node {node + 1}" if node else "root"
 
 
-def nodes(scene: Scene) -> Figure:
-    taxonomy: Taxonomy = scene.algorithm.taxonomy(scene.state)
-    levels = {node: level for path in taxonomy.branches() for level, node in enumerate(path)}
-    passing, title = taxonomy.passing, f"Top {taxonomy.corpus.noun}s"
+def nodes(scene: NestedCRPScene) -> Figure:
+    """Draw the commonest words of each node in the current tree, beginning with the nodes that have most documents."""
+    topic_tree = scene.algorithm.taxonomy(scene.state)
+    title = f"Top {topic_tree.corpus.noun}s"
+    levels = {node: level for path in topic_tree.branches() for level, node in enumerate(path)}
     if not levels:
         return replace(message_figure(EMPTY), title=title, caption=scene.caption)
+    documents = topic_tree.passing
     lists = [
-        WordList(name_of(node), plural(passing[node], "item"), taxonomy.tallies[node], tone_of(taxonomy, node))
-        for node in sorted(levels, key=lambda node: (-passing[node], levels[node]))
+        WordList(name_of(node), plural(documents[node], "item"), topic_tree.tallies[node], tone_of(topic_tree, node))
+        for node in sorted(levels, key=lambda node: (-documents[node], levels[node]))
     ]
-    return word_lists_figure(taxonomy.corpus, lists, title, scene.caption)
+    return word_lists_figure(topic_tree.corpus, lists, title, scene.caption)
 
 
-def path(scene: Scene) -> Figure:
-    """Of the item that is selected, or was last decided on: its own words at each node."""
-    taxonomy: Taxonomy = scene.algorithm.taxonomy(scene.state)
-    corpus, item = taxonomy.corpus, min(scene.row_in_view, len(taxonomy.paths) - 1)
-    own = np.where(corpus.token_documents == item, taxonomy.levels.astype(int), -1)
-    tallies, lists = topic_word_counts(corpus, own, taxonomy.paths.shape[1]), []
-    for level, node in enumerate(taxonomy.paths[item].tolist()):
-        name, tone = (name_of(node), tone_of(taxonomy, node)) if node != WAITING else (f"level {level + 1}", "muted")
-        lists.append(WordList(name, plural(int(tallies[level].sum()), corpus.noun), tallies[level], tone))
-    return word_lists_figure(
-        corpus,
-        lists,
-        "One item's path",
-        f"Of {shortened(corpus.name(item), among=corpus.documents.row_names)}. {scene.caption}",
-    )
+def path(scene: NestedCRPScene) -> Figure:
+    """Draw which of one item's words are at each node of its path. The item is the one selected or last decided on."""
+    topic_tree = scene.algorithm.taxonomy(scene.state)
+    corpus = topic_tree.corpus
+    item = min(scene.row_in_view, len(topic_tree.paths) - 1)
+    its_levels = np.where(corpus.token_documents == item, topic_tree.levels.astype(int), -1)  # -1 is not counted
+    word_counts = topic_word_counts(corpus, its_levels, topic_tree.paths.shape[1])
+    lists = []
+    for level, node in enumerate(topic_tree.paths[item].tolist()):
+        size = plural(int(word_counts[level].sum()), corpus.noun)
+        if node == WAITING:
+            lists.append(WordList(f"level {level + 1}", size, word_counts[level], "muted"))
+        else:
+            lists.append(WordList(name_of(node), size, word_counts[level], tone_of(topic_tree, node)))
+    caption = f"Of {shortened(corpus.name(item), among=corpus.documents.row_names)}. {scene.caption}"
+    return word_lists_figure(corpus, lists, "One item's path", caption)
 
 
-def count(scene: Scene) -> Figure:
+def count(scene: NestedCRPScene) -> Figure:
+    """Draw the posterior distribution of the number of leaves."""
     return count_figure(scene, "leaves", len(scene.algorithm.taxonomy(scene.state).branches()))

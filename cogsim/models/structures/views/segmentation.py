@@ -1,6 +1,6 @@
-"""Segmentation's views: the text with its boundaries, the lexicon, and the scores."""
+"""The views of word segmentation: the text with its boundaries, the lexicon, and the scores."""
 
-from typing import Any
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -15,94 +15,123 @@ from cogsim.models.drawing.shared_views import (
     named_axis,
     summary_caption,
 )
-from cogsim.models.structures.segmentation_sampler import MEASURES, SCORED, Segmentation
+from cogsim.models.structures.segmentation_sampler import MEASURES, SCORED, ChainState, Segmentation
 
-LINES, LETTERS, FEWEST_LETTERS = 10, 32, 16  # on a page
-MOST_WORDS = 10
+SegmentationScene = Scene[Segmentation, ChainState]
+
+LINES = 10  # on a page
+LETTERS = 32  # on a line, after which a long utterance wraps
+FEWEST_LETTERS = 16  # a page is at least this many symbols wide, however short its lines
+MOST_WORDS = 10  # in the view of the lexicon
 
 
-def page(scene: Scene) -> tuple[np.ndarray, np.ndarray, np.ndarray, str]:
-    """The symbols in sight, their columns and lines, and words to say which they are. Long utterances wrap."""
+def decided_site(scene: SegmentationScene) -> int | None:
+    """Return the position of the symbol after which the last decision considered a boundary, if there is one."""
+    if scene.decision and scene.decision.features:
+        return scene.decision.features[1]
+    return None
+
+
+def page(scene: SegmentationScene) -> tuple[np.ndarray, np.ndarray, np.ndarray, str]:
+    """Lay out the page of text that holds the row in view. Each utterance starts a line, and long ones wrap.
+
+    Returns the positions in the text of the page's symbols, their columns, their lines, and the page number as an
+    addition to the caption, which is empty if there is only one page.
+    """
     speech = scene.algorithm.speech
     symbols = np.flatnonzero(~speech.is_separator)
-    columns = (symbols - speech.separators[np.searchsorted(speech.separators, symbols) - 1] - 1) % LETTERS
+    separator_before = speech.separators[np.searchsorted(speech.separators, symbols) - 1]
+    columns = (symbols - separator_before - 1) % LETTERS
     lines = np.cumsum(columns == 0) - 1
-    wanted = speech.separators[np.searchsorted(speech.rows, scene.row_in_view)]
-    if scene.decision and scene.decision.features and scene.decision.items == (scene.row_in_view,):
-        wanted = scene.decision.features[1]
-    first = lines[min(np.searchsorted(symbols, wanted), len(lines) - 1)] // LINES * LINES
-    shown = (first <= lines) & (lines < first + LINES)
-    some = f"; page {first // LINES + 1:,} of {lines[-1] // LINES + 1:,}" * bool(lines[-1] >= LINES)
-    return symbols[shown], columns[shown], lines[shown] - first, some
+    position_in_view = speech.separators[np.searchsorted(speech.rows, scene.row_in_view)]
+    site = decided_site(scene)
+    if site is not None and scene.items.tolist() == [scene.row_in_view]:
+        position_in_view = site
+    first_line = lines[min(np.searchsorted(symbols, position_in_view), len(lines) - 1)] // LINES * LINES
+    shown = (first_line <= lines) & (lines < first_line + LINES)
+    page_count = lines[-1] // LINES + 1
+    page_number = f"; page {first_line // LINES + 1:,} of {page_count:,}" if page_count > 1 else ""
+    return symbols[shown], columns[shown], lines[shown] - first_line, page_number
 
 
-def written(scene: Scene, title: str, caption: str, boundaries: np.ndarray, sampled: bool) -> Figure:
-    speech, (symbols, x, y, some) = scene.algorithm.speech, page(scene)
-    chances, inside = np.zeros(len(speech.text)), np.isin(symbols, speech.boundary_sites)
-    chances[speech.boundary_sites] = boundaries
+def written(scene: SegmentationScene, title: str, caption: str, boundaries: np.ndarray, as_lines: bool) -> Figure:
+    """Draw a page of the text, with the model's boundaries between its symbols and a dot under each true boundary.
+
+    `boundaries` has a value for each site at which there could be one. With `as_lines`, the values are 0s and 1s, and
+    each 1 is drawn as a line. Otherwise they are probabilities, which are drawn as shading.
+    """
+    speech = scene.algorithm.speech
+    symbols, x, y, page_number = page(scene)
+    probabilities = np.zeros(len(speech.text))
+    probabilities[speech.boundary_sites] = boundaries
+    is_site = np.isin(symbols, speech.boundary_sites)
     rows = speech.rows[np.searchsorted(speech.separators, symbols) - 1]
+
     marks: list[Mark] = [item_areas(rows, x - 0.5, y - 0.36, x + 0.5, y + 0.36)]
-    if sampled:
-        cuts = chances[symbols] > 0
-        gaps, lines = x[cuts] + 0.5, y[cuts]
-        marks.append(
-            Line(*line_segments(gaps, lines - 0.36, gaps, lines + 0.36), 2, tone="accent", label="sampled boundary")
-        )
+    if as_lines:
+        has_boundary = probabilities[symbols] > 0
+        line_x, line_y = x[has_boundary] + 0.5, y[has_boundary]
+        segments = line_segments(line_x, line_y - 0.36, line_x, line_y + 0.36)
+        marks.append(Line(*segments, 2, tone="accent", label="sampled boundary"))
     else:
+        # The shading is a matrix with four columns to a symbol and two rows to a line, most of which are left blank.
         cells = np.full((2 * y[-1] + 1, 4 * LETTERS + 1), np.nan)
-        cells[2 * y[inside], 4 * x[inside] + 4] = chances[symbols[inside]]
+        cells[2 * y[is_site], 4 * x[is_site] + 4] = probabilities[symbols[is_site]]
         marks.append(Matrix(cells, extent=(-0.625, LETTERS - 0.375, -0.25, y[-1] + 0.25), label="P(boundary)"))
-    true = inside & (speech.true_ends[symbols] > 0)
     if scene.algorithm.spaced:
-        marks.append(Points(x[true] + 0.5, y[true] + 0.45, size=3.5, tone=1, label="true boundary"))
+        is_true = is_site & (speech.true_ends[symbols] > 0)
+        marks.append(Points(x[is_true] + 0.5, y[is_true] + 0.45, size=3.5, tone=1, label="true boundary"))
     marks.append(Text(x, y, [speech.text[symbol] for symbol in symbols], max_size=(0.85, 0.8)))
-    if scene.decision and scene.decision.features and (here := symbols == scene.decision.features[1]).any():
-        marks.append(
-            Line(*box_outlines(x[here] - 0.5, y[here] - 0.42, x[here] + 1.5, y[here] + 0.42), 1.5, tone="focus")
-        )
-    across, down = Axis("", (-0.8, max(x.max(), FEWEST_LETTERS) + 1.6)), Axis("", (max(y[-1], 3) + 0.7, -0.6))
-    return Figure(title, across, down, marks, caption + some, names=scene.algorithm.data.row_names)
+    site = decided_site(scene)
+    if site is not None and site in symbols:
+        site_x, site_y = x[symbols == site], y[symbols == site]
+        marks.append(Line(*box_outlines(site_x - 0.5, site_y - 0.42, site_x + 1.5, site_y + 0.42), 1.5, tone="focus"))
+
+    x_axis = Axis("", (-0.8, max(x.max(), FEWEST_LETTERS) + 1.6))
+    y_axis = Axis("", (max(y[-1], 3) + 0.7, -0.6))
+    return Figure(title, x_axis, y_axis, marks, caption + page_number, names=scene.algorithm.data.row_names)
 
 
-def current(scene: Scene) -> np.ndarray:
+def current(scene: SegmentationScene) -> np.ndarray:
+    """Return a 1 or a 0 for each site between two symbols, for whether the current state has a boundary there."""
     return np.asarray(scene.state.compiled.ends[scene.algorithm.speech.boundary_sites])
 
 
-def text(scene: Scene) -> Figure:
-    return written(scene, "Boundaries", scene.caption, current(scene), True)
+def text(scene: SegmentationScene) -> Figure:
+    """Draw the text with the boundaries of the current state."""
+    return written(scene, "Boundaries", scene.caption, current(scene), as_lines=True)
 
 
-def posterior(scene: Scene) -> Figure:
-    chances = scene.summary["boundaries"] if scene.summary else current(scene)
-    return written(scene, "Chance of a boundary", summary_caption(scene), chances, False)
+def posterior(scene: SegmentationScene) -> Figure:
+    """Draw the text, shaded between its symbols by the posterior probability of a boundary."""
+    probabilities = scene.summary["boundaries"] if scene.summary else current(scene)
+    return written(scene, "Chance of a boundary", summary_caption(scene), probabilities, as_lines=False)
 
 
-def lexicon(scene: Scene) -> Figure:
-    algorithm: Segmentation = scene.algorithm
-    found, known = algorithm.lexicon(scene.state.compiled.ends), algorithm.true_lexicon
-    names, counts = zip(*found.most_common(MOST_WORDS), strict=True)
-    y, true = np.arange(len(names)), np.array([name in known or not algorithm.spaced for name in names])
-    sorts: list[tuple[np.ndarray, Tone, str]] = [(true, "accent", "a true word"), (~true, "faint", "not one")]
-    marks = [
-        Shapes(
-            boxes(0, y[own] - 0.4, np.array(counts)[own], y[own] + 0.4),
-            edge=False,
-            tone=tone,
-            label=label * algorithm.spaced,
-        )
-        for own, tone, label in sorts
-    ]
-    x = Axis("uses", (0, 1.03 * counts[0]), integer_ticks(0, counts[0]))
-    some = f" ({len(names)} of {len(found):,})" * (len(found) > len(names))
-    return Figure("Lexicon", x, named_axis(f"word{some}", names, downward=True), marks, scene.caption)
+def lexicon(scene: SegmentationScene) -> Figure:
+    """Draw a bar for the uses of each of the commonest words in the current state, faint if it is not a true word."""
+    algorithm = scene.algorithm
+    uses = algorithm.lexicon(scene.state.compiled.ends)
+    words, counts = zip(*uses.most_common(MOST_WORDS), strict=True)
+    y = np.arange(len(words))
+    is_true = np.array([word in algorithm.true_lexicon or not algorithm.spaced for word in words])
+
+    def bars(chosen: np.ndarray, tone: Tone, label: str) -> Shapes:
+        outlines = boxes(0, y[chosen] - 0.4, np.array(counts)[chosen], y[chosen] + 0.4)
+        return Shapes(outlines, edge=False, tone=tone, label=label if algorithm.spaced else "")
+
+    marks = [bars(is_true, "accent", "a true word"), bars(~is_true, "faint", "not one")]
+    x_axis = Axis("uses", (0, 1.03 * counts[0]), integer_ticks(0, counts[0]))
+    y_title = f"word ({len(words)} of {len(uses):,})" if len(uses) > len(words) else "word"
+    return Figure("Lexicon", x_axis, named_axis(y_title, words, downward=True), marks, scene.caption)
 
 
-def scores(scene: Scene) -> Figure:
-    algorithm: Segmentation = scene.algorithm
-    found: Any = scene.summary or algorithm.scores(algorithm.counts_for(scene.state.compiled.ends))
-    names = {"precision": "precision", "recall": "recall", "f": "F"}
-    bars = {names[m]: [found[f"{scored}_{m}"] for scored in SCORED] for m in MEASURES}
-    x = named_axis("scored against the spaces", SCORED)
-    return Figure(
-        "Scores", x, Axis("score", (0, 1.02)), grouped_bars(bars, ("muted", "faint", "accent")), summary_caption(scene)
-    )
+def scores(scene: SegmentationScene) -> Figure:
+    """Draw the precision, recall and F score of the word tokens, the boundaries and the lexicon."""
+    algorithm = scene.algorithm
+    values: Mapping[str, float] = scene.summary or algorithm.scores(algorithm.counts_for(scene.state.compiled.ends))
+    labels = {"precision": "precision", "recall": "recall", "f": "F"}
+    heights = {labels[measure]: [values[f"{unit}_{measure}"] for unit in SCORED] for measure in MEASURES}
+    marks = grouped_bars(heights, ("muted", "faint", "accent"))
+    x_axis = named_axis("scored against the spaces", SCORED)
+    return Figure("Scores", x_axis, Axis("score", (0, 1.02)), marks, summary_caption(scene))

@@ -1,0 +1,62 @@
+"""IRM and CrossCat sample the right posterior under a prior whose weights depend on the number of clusters.
+
+Under the CRP, a sampler that passed its prior a wrong number of clusters would still be right. Here the prior is
+Pitman-Yor, and each exact posterior is the enumeration under the CRP, reweighted by the ratio of the two priors.
+"""
+
+import numpy as np
+import pytest
+from scipy.special import softmax
+
+from tests.harness.enumeration import assert_samples_from
+from tests.models import structure_reference as exact
+from tests.models.test_structures import (
+    CROSSED,
+    MIXED,
+    RELATIONS,
+    assert_crossed,
+    assert_log_joints,
+    by_type,
+    crossed,
+    sampled,
+    states_in,
+)
+from tests.parts.pitman_yor import log_ratio_to_crp, pitman_yor  # noqa: F401
+
+pytestmark = [pytest.mark.long, pytest.mark.usefixtures("pitman_yor")]
+
+
+def reweighted(under_crp, alpha, partitions_in):
+    """Return the log joints when the partitions that `partitions_in` picks out of a state have the Pitman-Yor prior."""
+    log_joints = {
+        state: log_joint + sum(log_ratio_to_crp(partition, alpha) for partition in partitions_in(state))
+        for state, log_joint in under_crp.items()
+    }
+    total_variation = np.abs(softmax(list(log_joints.values())) - softmax(list(under_crp.values()))).sum() / 2
+    assert total_variation > 0.2, "a sampler that kept the CRP might pass"
+    return log_joints
+
+
+@pytest.mark.parametrize("problem", ["two types", "three axes", "with counts"])
+def test_irm_samples_the_exact_posterior_when_every_type_has_a_pitman_yor_prior(problem):
+    data, settings, relations = RELATIONS[problem]
+    prior = {"alpha": 1.3, "beta": 0.4, "shape": 1.5, "mean": 2.5}
+    log_joints = reweighted(exact.irm(relations, **prior), prior["alpha"], partitions_in=lambda state: state)
+
+    summary = sampled("irm", data, split_merge=8, **settings, **prior)
+    chains = states_in(summary, by_type, "assignment", "others")
+    assert_samples_from(chains, log_joints)
+    assert_log_joints(summary, chains, log_joints)
+
+
+def test_crosscat_samples_the_exact_posterior_when_its_rows_have_a_pitman_yor_prior_and_its_columns_the_crp():
+    def row_partitions(state):
+        _column_views, partitions = state
+        return partitions
+
+    log_joints = reweighted(exact.crosscat(MIXED, **CROSSED), CROSSED["alpha"], row_partitions)
+
+    summary = sampled("crosscat", MIXED, split_merge=12, **CROSSED)
+    chains = states_in(summary, crossed, "column_views", "partitions")
+    assert_crossed(chains, log_joints)
+    assert_log_joints(summary, chains, log_joints)
