@@ -40,8 +40,8 @@ class Objects:
         self.table = data  # the training objects
 
         levels, self.categories = np.unique(data.values[:, label], return_inverse=True)  # each object's category
-        self.names = [data.columns[label].text(level) for level in levels]
-        self.columns = [column for column in range(len(data.columns)) if column != label]
+        self.names = [data.columns[label].text(level) for level in levels]  # the categories' names
+        self.columns = [column for column in range(len(data.columns)) if column != label]  # those that hold parts
         self.cells = replace(data.with_columns(self.columns), image_shape=data.image_shape)
         self.codebook: Codebook | None = None  # for images, the shapes of patch
         if holds_images(data):

@@ -232,9 +232,8 @@ class Segmentation(Sampler["Listener"]):
 
     def warnings(self, state: ChainState) -> list[str]:
         if self.cooling and state.compiled.age[0] <= self.cooling:
-            return [
-                f"The chains cool for {self.cooling:,} sweeps. Until that is over, results are not the posterior's."
-            ]
+            sweeps = self.cooling
+            return [f"The chains cool for {sweeps:,} sweeps. Until that is over, results are not the posterior's."]
         return []
 
     def lexicon(self, ends: np.ndarray) -> Counter[str]:
