@@ -37,7 +37,7 @@ def reweighted(under_crp, alpha, partitions_in):
     return log_joints
 
 
-@pytest.mark.parametrize("problem", ["two types", "three axes", "with counts"])
+@pytest.mark.parametrize("problem", ["one type", "two types", "with counts"])
 def test_irm_samples_the_exact_posterior_when_every_type_has_a_pitman_yor_prior(problem):
     data, settings, relations = RELATIONS[problem]
     prior = {"alpha": 1.3, "beta": 0.4, "shape": 1.5, "mean": 2.5}
