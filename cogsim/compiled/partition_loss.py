@@ -1,4 +1,4 @@
-"""Comparing sampled partitions."""
+"""The inner loops of analysis/partitions.py, which summarises sampled partitions by co-assignment and a best one."""
 
 import numpy as np
 
@@ -7,34 +7,42 @@ from cogsim.compiled.runtime.jit import entry_point, subroutine
 
 @entry_point
 def count_together(draws: np.ndarray, together: np.ndarray) -> None:
+    """Add to `together[i, j]` the number of the sampled partitions (draws × items) in which i and j share a cluster."""
     for i in range(draws.shape[1]):
         row = together[i]
         for index in range(len(draws)):
             draw = draws[index]
-            label = draw[i]
+            cluster = draw[i]
             for j in range(len(row)):
-                row[j] += draw[j] == label
+                row[j] += draw[j] == cluster  # with no `if`, for speed
 
 
 @subroutine
-def shift(labels: np.ndarray, k: int, sign: int, overlap: np.ndarray, sizes: np.ndarray) -> None:
+def shift(drawn_clusters: np.ndarray, k: int, sign: int, overlap: np.ndarray, sizes: np.ndarray) -> None:
+    """Add an item to the estimate's cluster k (+1) or take it away (-1), by updating `sizes` and `overlap`.
+
+    `drawn_clusters` has the item's cluster in each sampled partition.
+    """
     sizes[k] += sign
-    for draw in range(len(labels)):
-        overlap[draw, labels[draw], k] += sign
+    for draw in range(len(drawn_clusters)):
+        overlap[draw, drawn_clusters[draw], k] += sign
 
 
 @subroutine
-def cost(labels: np.ndarray, k: int, gains: np.ndarray, overlap: np.ndarray, sizes: np.ndarray) -> float:
-    """Of adding an item with these labels to cluster k."""
-    shared = 0.0
-    for draw in range(len(labels)):
-        shared += gains[overlap[draw, labels[draw], k]]
-    return float(gains[sizes[k]] - 2 * shared / len(labels))
+def cost(drawn_clusters: np.ndarray, k: int, gains: np.ndarray, overlap: np.ndarray, sizes: np.ndarray) -> float:
+    """Return how much the expected loss would rise if an item were added to the estimate's cluster k.
+
+    `drawn_clusters` has the item's cluster in each sampled partition. `minimise_expected_loss` explains the rest.
+    """
+    overlap_gain = 0.0
+    for draw in range(len(drawn_clusters)):
+        overlap_gain += gains[overlap[draw, drawn_clusters[draw], k]]
+    return float(gains[sizes[k]] - 2 * overlap_gain / len(drawn_clusters))
 
 
 @entry_point
 def descend(
-    labels: np.ndarray,
+    drawn_clusters: np.ndarray,
     partition: np.ndarray,
     passes: int,
     gains: np.ndarray,
@@ -42,30 +50,38 @@ def descend(
     sizes: np.ndarray,
     costs: np.ndarray,
 ) -> float:
-    """Move items while that lowers the expected variation of information, and return it.
+    """Improve the estimate `partition` in place by moving one item at a time, and return its expected loss.
 
-    Up to constants it is Σₖ f(sizeₖ) − 2 E Σₖₗ f(overlapₖₗ), with f(n) = n log n and gains[n] = f(n + 1) − f(n).
-    `labels` is items × draws; `overlap` (draws × their labels × clusters) and `sizes` start at zero.
+    The loss is the variation of information from a sampled partition. Up to constants, its mean over the draws is
+
+        Σₖ f(sizeₖ) − 2 E Σₖₗ f(overlapₖₗ),   f(n) = n log n,
+
+    where overlapₖₗ counts the items that are in the estimate's cluster k and the draw's cluster l. The search ends
+    after `passes` passes over the items, or sooner if a pass moves none.
+
+    `drawn_clusters` is items × draws, and `gains[n]` is f(n + 1) − f(n). The last three arrays are scratch space, of
+    which `overlap` (draws × their clusters × the estimate's clusters) and `sizes` must start at zero.
     """
     loss = 0.0
     for item in range(len(partition)):
         k = partition[item]
-        loss += cost(labels[item], k, gains, overlap, sizes)
-        shift(labels[item], k, 1, overlap, sizes)
+        loss += cost(drawn_clusters[item], k, gains, overlap, sizes)
+        shift(drawn_clusters[item], k, 1, overlap, sizes)
     for _ in range(passes):
         moved = False
         for item in range(len(partition)):
             old = new = partition[item]
-            shift(labels[item], old, -1, overlap, sizes)
+            shift(drawn_clusters[item], old, -1, overlap, sizes)
             for k in range(len(sizes)):
-                costs[k] = cost(labels[item], k, gains, overlap, sizes) if sizes[k] else 0.0
+                costs[k] = cost(drawn_clusters[item], k, gains, overlap, sizes) if sizes[k] else 0.0
             for k in range(len(sizes)):
                 if costs[k] < costs[new] - 1e-9:
                     new = k
-            shift(labels[item], new, 1, overlap, sizes)
+            shift(drawn_clusters[item], new, 1, overlap, sizes)
             partition[item] = new
             loss += costs[new] - costs[old]
-            moved |= new != old
+            if new != old:
+                moved = True
         if not moved:
             break
     return loss

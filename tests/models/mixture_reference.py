@@ -1,4 +1,4 @@
-"""The mixture written again from the textbook, slowly, with none of cogsim's code."""
+"""A slow, textbook implementation of the mixture for tests to compare with. It uses none of cogsim's inference."""
 
 from functools import cache
 
@@ -11,14 +11,15 @@ from cogsim.data.table import Table
 
 
 def table(*columns):
-    """Each column is (role, values)."""
+    """Return a table of these columns, each given as ("categorical" or "continuous", its values)."""
     return Table(
-        np.array([v for _, v in columns], float).T,
-        tuple(Column(f"c{i}", categorical_if(r == "categorical")) for i, (r, _) in enumerate(columns)),
+        np.array([values for _, values in columns], float).T,
+        tuple(Column(f"c{i}", categorical_if(kind == "categorical")) for i, (kind, _) in enumerate(columns)),
     )
 
 
 def partitions(items):
+    """Return every partition of this many items, as tuples of clusters that are numbered by first appearance."""
     found = [()]
     for _ in range(items):
         found = [(*labels, k) for labels in found for k in range(max(labels, default=-1) + 2)]
@@ -26,18 +27,21 @@ def partitions(items):
 
 
 def relabelled(labels):
+    """Return the same partition as a tuple, with its clusters numbered by first appearance."""
     first = {}
     return tuple(first.setdefault(label, len(first)) for label in labels)
 
 
 def log_crp(labels, alpha):
-    """Customer by customer."""
+    """Return the log probability of a partition under the CRP, by assigning its items one at a time."""
     return sum(np.log(labels[:n].count(k) or alpha) - np.log(n + alpha) for n, k in enumerate(labels))
 
 
 def log_gaussian(x, mu0, kappa0, nu0, sigma0):
-    """Rows × columns under the normal-inverse-Wishart, as a chain of multivariate t predictions."""
-    total, mu, kappa, nu, psi = 0.0, np.broadcast_to(mu0, x.shape[1]), kappa0, nu0, nu0 * sigma0**2 * np.eye(x.shape[1])
+    """Return log p(the rows of x) under a normal-inverse-Wishart prior, as a product of multivariate t predictions."""
+    mu, kappa, nu = np.broadcast_to(mu0, x.shape[1]), kappa0, nu0
+    psi = nu0 * sigma0**2 * np.eye(x.shape[1])
+    total = 0.0
     for row in x:
         total += stats.multivariate_t(mu, psi * (kappa + 1) / (kappa * nu), df=nu).logpdf(row)
         psi = psi + kappa / (kappa + 1) * np.outer(row - mu, row - mu)
@@ -46,7 +50,9 @@ def log_gaussian(x, mu0, kappa0, nu0, sigma0):
 
 
 def log_block(data, rows, beta=1.0, covariance="diagonal", **prior):
-    total, continuous = 0.0, []
+    """Return the log marginal likelihood of these rows of the data, if they form one cluster."""
+    total = 0.0
+    continuous = []
     for index, column in enumerate(data.columns):
         everything = data.values[:, index]
         seen = everything[list(rows)][~np.isnan(everything[list(rows)])]
@@ -67,12 +73,13 @@ def log_block(data, rows, beta=1.0, covariance="diagonal", **prior):
     if not np.isnan(x).any():
         return total + log_gaussian(x, **prior)
     assert np.isnan(x).sum() == 1
-    grid, spacing = np.linspace(-5, 5, 101, retstep=True)  # the one missing cell, as sinh of this
+    grid, spacing = np.linspace(-5, 5, 101, retstep=True)  # the one missing cell is integrated over the sinh of this
     terms = [log_gaussian(np.where(np.isnan(x), np.sinh(u), x), **prior) + np.log(np.cosh(u)) for u in grid]
     return total + logsumexp(terms) + np.log(spacing)
 
 
 def log_joints(data, alpha=1.0, **prior):
+    """Return log p(data, partition) for every partition of the data's rows, by partition."""
     block = cache(lambda rows: log_block(data, rows, **prior))
     return {
         labels: log_crp(labels, alpha) + sum(block(tuple(np.flatnonzero(np.equal(labels, k)))) for k in set(labels))
@@ -81,7 +88,10 @@ def log_joints(data, alpha=1.0, **prior):
 
 
 def by_quadrature(log_joints_at, values, log_density):
-    """Integrate a hyperparameter out, on an even grid of its log or logit. Returns log weights and its mean."""
+    """Integrate out a hyperparameter, and return each partition's log joint and the hyperparameter's posterior mean.
+
+    `values` must be evenly spaced in their log or logit, and `log_density` is the log prior of each on that scale.
+    """
     each = [log_joints_at(value) for value in values]
     grid = np.array([list(joints.values()) for joints in each]) + (log_density - logsumexp(log_density))[:, None]
     return dict(zip(each[0], logsumexp(grid, 0), strict=True)), np.exp(logsumexp(grid, 1) - logsumexp(grid)) @ values

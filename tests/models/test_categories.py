@@ -1,3 +1,5 @@
+"""Category learning: local MAP, the particle filter, predicted labels, exemplars, prototypes and density estimates."""
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -25,7 +27,7 @@ def evidence(data):
 
 @pytest.fixture(scope="module")
 def ratios():
-    """Test rows × labels: the log evidence with each, less that without."""
+    """Return test rows × labels: the log evidence with that row and label added, less the log evidence without."""
     return np.array(
         [[evidence(LABELLED.with_new_rows(np.array([[*row, y]]))) for y in (0, 1)] for row in TEST]
     ) - evidence(LABELLED)
@@ -37,13 +39,13 @@ def test_particles_approach_the_enumerated_posterior(problem):
     runs = [finished("mixture", data, seed=seed, algorithm="particle", particles=2000, **params) for seed in range(25)]
     drawn = np.concatenate([run.chain.checkpoint().latent_state["assignment"] for run in runs])
     joints = log_joints(data, **params)
-    assert_samples_from([list(map(tuple, drawn.tolist()))], joints)  # each batch is one whole filter
+    assert_samples_from([list(map(tuple, drawn.tolist()))], joints)  # each batch of draws is one whole filter
     found = [run.summary()["log_evidence"] for run in runs]
     assert np.mean(found) == pytest.approx(logsumexp(list(joints.values())), abs=0.005)
 
 
 def conditionals(data, labels):
-    """For the item after these: the log joint of each place."""
+    """Return the log joint of each way to extend the partition `labels` by the next item, ignoring all later items."""
     joints = log_joints(data.with_cells(slice(len(labels) + 1, None), slice(None), np.nan), **PRIOR)
     options = [(*labels, k) for k in range(max(labels, default=-1) + 2)]
     return {start: logsumexp([v for whole, v in joints.items() if whole[: len(start)] == start]) for start in options}

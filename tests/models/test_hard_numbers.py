@@ -1,4 +1,4 @@
-"""Data and parameters of the kinds that break tools like this one."""
+"""Extreme inputs: huge or tiny units, constant and empty columns, odd shapes, bad parameters and kernel expressions."""
 
 import json
 import math
@@ -67,7 +67,7 @@ def test_a_constant_column_survives_live_changes_and_a_rerun_of_the_reported_par
 
 
 def test_a_constant_column_counts_once_its_width_is_given():
-    """Two equal points: together they have the t density of one, times that of the next given it."""
+    """In one cluster, two equal values have the t density of the first, times that of the second given the first."""
     from scipy.stats import t
 
     held = {"mu0": 0.0, "kappa0": 1.0, "nu0": 3.0, "sigma0": 2.0, "algorithm": "exact"}
@@ -126,7 +126,7 @@ def test_on_odd_shapes_gibbs_gives_the_exact_mixture(shape, covariance):
 
 
 def assert_moments(counts, mean, variance):
-    """Within 4.5 standard errors, by batch means."""
+    """Assert that a chain's counts have this mean and variance, to within 4.5 standard errors found by batch means."""
     for values, wanted in ((counts, mean), ((counts - mean) ** 2, variance)):
         batches = values.reshape(40, -1).mean(1)
         assert abs(batches.mean() - wanted) < 4.5 * batches.std(ddof=1) / math.sqrt(40) < 0.7 * wanted
@@ -185,17 +185,12 @@ NAMES_IN_THE_DATA = {"offer", "category", "slices"}
 def test_a_bad_parameter_is_refused_by_name_before_any_kernel_runs(model, monkeypatch):
     monkeypatch.setattr(Run, "__init__", lambda *_: pytest.fail("a run was started"))
     for name in model.params.specs().keys() - NAMES_IN_THE_DATA:
-        for value in (
-            math.nan,
-            math.inf,
-            "-inf",
-            "1e999",
-            "[1, NaN]",
-            "laern",
-            None,
-            *[True] * ("true" not in model.params.specs()[name].words),
-            *[-1] * (name not in SIGNED),
-        ):
+        bad_values = [math.nan, math.inf, "-inf", "1e999", "[1, NaN]", "laern", None]
+        if "true" not in model.params.specs()[name].words:
+            bad_values.append(True)
+        if name not in SIGNED:
+            bad_values.append(-1)
+        for value in bad_values:
             with pytest.raises(cogsim.InputError, match=name) as refusal:
                 cogsim.start(model.name, CLOUDS, **{name: value})
             assert refusal.value.parameter == name

@@ -1,4 +1,4 @@
-"""What the views of conditioning, features and choice promise."""
+"""The colours, marks and intervals in the views of the conditioning, feature and choice models."""
 
 import numpy as np
 import pytest
@@ -11,6 +11,7 @@ from cogsim.studies.replications.replication import example
 
 
 def after(model, name, sweeps=1):
+    """Return a run of the model's example of this name, after this many sweeps."""
     run = Run(example(model, name))
     run.sweep(sweeps)
     return run

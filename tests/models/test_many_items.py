@@ -1,4 +1,4 @@
-"""What only large data reach: pilot runs, long products, and the shortcuts of the inner loops."""
+"""Code that only large data reach: pilot runs, long products, and the fast logs of the inner loops."""
 
 import tracemalloc
 
@@ -35,11 +35,14 @@ def test_the_quick_log_and_exp_are_right_to_rounding():
 @pytest.mark.parametrize("gaps", long_except([0, 0.1], 0.1))
 def test_a_fit_over_hundreds_of_columns_neither_overflows_nor_drifts(kind, gaps):
     rng, prior = np.random.default_rng(1), {"beta": 0.01, "mu0": 0.0, "kappa0": 0.3, "nu0": 3.0, "sigma0": 0.01}
-    cells = rng.permuted(np.tile(np.arange(6.0) % 3, (403, 1)), axis=1) + (kind == "continuous") * rng.random((403, 6))
+    cells = rng.permuted(np.tile(np.arange(6.0) % 3, (403, 1)), axis=1)
+    noise = rng.random((403, 6))
+    if kind == "continuous":
+        cells += noise
     cells[:, 1:3][rng.random((403, 2)) < gaps] = np.nan
     data = table(*((kind, column) for column in cells))
     run = cogsim.start("mixture", data, chains=1, **prior)
-    for item in range(3):  # a whole one, and the two with gaps
+    for item in range(3):  # one complete item, and the two with missing cells
         before, decision = run.chain.checkpoint().latent_state["assignment"], run.step()
         others = [tuple(i for i in range(len(data)) if i != item and before[i] == k) for k in decision.groups]
         fits = [log_block(data, (*rest, item), **prior) - log_block(data, rest, **prior) for rest in others]

@@ -1,3 +1,5 @@
+"""The mixture's Gibbs sampler and exact sum, checked against a slow enumeration of every partition."""
+
 import numpy as np
 import pytest
 from scipy import stats

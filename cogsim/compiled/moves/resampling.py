@@ -1,4 +1,4 @@
-"""The one particle resampler."""
+"""Systematic resampling, which every particle filter in cogsim uses."""
 
 import math
 
@@ -8,22 +8,29 @@ from cogsim.compiled.runtime.jit import subroutine
 
 
 @subroutine
-def resample(shares: np.ndarray, parents: np.ndarray, rng: np.random.Generator) -> None:
-    """Systematic: each particle gets its expected number of copies, rounded up or down.
+def resample(weights: np.ndarray, ancestors: np.ndarray, rng: np.random.Generator) -> None:
+    """Resample N particles by their normalised `weights`, and write in `ancestors` which one each becomes a copy of.
 
-    A survivor is its own parent, so only the places of those that died need be written over.
+    A particle of weight w gets N · w copies, rounded up or down, and one uniform number decides all the roundings. A
+    particle that survives is its own ancestor, so only those that got no copies need to be overwritten.
     """
-    count, mark, total, given = len(shares), rng.random(), 0.0, 0
-    for particle in range(count):  # first, minus each one's number of copies
-        total += count * shares[particle]
-        due = count if particle == count - 1 else min(count, math.ceil(total - mark))
-        parents[particle], given = given - due, due
+    count = len(weights)
+    offset = rng.random()
+    # First, each entry of `ancestors` is set to minus that particle's number of copies.
+    expected_so_far = 0.0
+    copies_before = 0
+    for particle in range(count):
+        expected_so_far += count * weights[particle]
+        copies_so_far = count if particle == count - 1 else min(count, math.ceil(expected_so_far - offset))
+        ancestors[particle] = copies_before - copies_so_far
+        copies_before = copies_so_far
+    # Then each further copy takes the place of a particle that has none, whose entry becomes 1 + its ancestor.
     vacant = 0
     for particle in range(count):
-        while parents[particle] < -1:
-            while parents[vacant] != 0:
+        while ancestors[particle] < -1:
+            while ancestors[vacant] != 0:
                 vacant += 1
-            parents[vacant] = particle + 1
-            parents[particle] += 1
+            ancestors[vacant] = particle + 1
+            ancestors[particle] += 1
     for particle in range(count):
-        parents[particle] = particle if parents[particle] < 0 else parents[particle] - 1
+        ancestors[particle] = particle if ancestors[particle] < 0 else ancestors[particle] - 1

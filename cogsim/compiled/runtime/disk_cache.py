@@ -1,4 +1,4 @@
-"""Compiled kernels, kept on disk. A cache that is damaged, or cannot be written, costs only the time to compile."""
+"""Keeping compiled code on disk. If the cache is damaged or cannot be written, the code is just compiled again."""
 
 import hashlib
 import pickle
@@ -20,17 +20,17 @@ CHECKSUM_BYTES = hashlib.sha256().digest_size
 
 
 class DiskCache(NullCache):
-    """One file for each function, signature and processor: a checksum, and then the machine code.
+    """The cache of one compiled function. For each signature and processor, a file holds a checksum and the code.
 
-    numba's own cache trusts its files, so a damaged one raises an error or runs as wrong code. It also sets up the
-    whole compiler before it loads anything, which is a third of the window's start.
+    It replaces numba's own cache, in which a damaged file raises an error or runs as wrong code. That cache also sets
+    up the whole compiler before it loads anything, which takes a third of the time that the window needs to start.
     """
 
     def __init__(self, function: Callable[..., Any]) -> None:
         self._name = f"{function.__module__.rpartition('.')[2]}.{function.__name__}"
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        """None makes numba compile it."""
+        """Return the compiled function for this signature, or None if its file is missing or damaged."""
         try:
             content = self._file(signature, context.codegen()).read_bytes()
         except OSError:
@@ -42,7 +42,8 @@ class DiskCache(NullCache):
         return CompileResult._rebuild(context, *pickle.loads(pickled))
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
-        if compiled.library.has_dynamic_globals:  # addresses, which hold only in this process
+        """Write the compiled function for this signature to disk, if that is possible."""
+        if compiled.library.has_dynamic_globals:  # it contains memory addresses, which are valid only in this process
             return
         pickled = dumps(compiled._reduce())
         with suppress(InputError):

@@ -1,4 +1,4 @@
-"""Logs for inner loops, where calling the C library costs a third of a sweep."""
+"""Fast logs and exponentials for inner loops, where calls to the C library would take a third of a sweep's time."""
 
 import math
 
@@ -6,42 +6,57 @@ import numpy as np
 
 from cogsim.compiled.runtime.jit import inlined
 
-SAFE = 1e150  # a product within this of 1 can take another factor that is too
-UNFELT = 37  # e to minus this, added to 1, leaves 1
+SAFE = 1e150  # two numbers between 1 / this and this can be multiplied without overflow or underflow
+UNFELT = 37  # adding e to minus this to 1 gives 1, after rounding
 LOG_2 = math.log(2)
-STEPS = 256  # of the tables, from 1 to 2
+STEPS = 256  # the entries in each of the tables below, which cover the range from 1 to 2
 MIDDLES = 1 + (np.arange(STEPS) + 0.5) / STEPS
-INVERSES, LOGS, POWERS = 1 / MIDDLES, np.log(MIDDLES), 2 ** (np.arange(STEPS) / STEPS)
+INVERSES = 1 / MIDDLES
+LOGS = np.log(MIDDLES)
+POWERS = 2 ** (np.arange(STEPS) / STEPS)
 
 
 @inlined
 def quick_log(x: float) -> float:
-    """x = 2ᵉ · m · (1 + r), with log m from a table and a series for the rest. For x from 1e-300 to 1e300."""
+    """Return log x, correct to rounding, for x from 1e-300 to 1e300.
+
+    It writes x as 2ⁿ · m · (1 + r), with r small. log m comes from a table, and log(1 + r) from its Taylor series.
+    """
     bits = np.float64(x).view(np.int64)
-    step, mantissa = (bits >> 44) & (STEPS - 1), np.int64(bits & (2**52 - 1) | 1023 << 52).view(np.float64)
-    r = (mantissa - MIDDLES[step]) * INVERSES[step]
+    entry = (bits >> 44) & (STEPS - 1)  # the first 8 bits of the mantissa
+    mantissa = np.int64(bits & (2**52 - 1) | 1023 << 52).view(np.float64)
+    r = (mantissa - MIDDLES[entry]) * INVERSES[entry]
     series = r + r * r * (-1 / 2 + r * (1 / 3) + r * r * (-1 / 4 + r * (1 / 5)))
-    return float(((bits >> 52) - 1023) * LOG_2 + LOGS[step] + series)
+    exponent = (bits >> 52) - 1023
+    return float(exponent * LOG_2 + LOGS[entry] + series)
 
 
 @inlined
 def quick_exp(x: float) -> float:
-    """eˣ = 2ᵉ · m · eʳ, likewise. For x from -700 to 0."""
+    """Return eˣ, correct to rounding, for x from -700 to 0.
+
+    It writes eˣ as 2ⁿ · m · eʳ, with r small. m comes from a table, and eʳ from its Taylor series.
+    """
     steps = int(x * (STEPS / LOG_2) - 0.5)
     r = x - steps * (LOG_2 / STEPS)
     series = 1 + r + r * r * (1 / 2 + r * (1 / 6) + r * r * (1 / 24))
-    return float(np.int64((steps // STEPS + 1023) << 52).view(np.float64) * POWERS[steps & (STEPS - 1)] * series)
+    power_of_two = np.int64((steps // STEPS + 1023) << 52).view(np.float64)
+    return float(power_of_two * POWERS[steps & (STEPS - 1)] * series)
 
 
 @inlined
 def log_add(first: float, second: float) -> float:
+    """Return log(a + b), given log a and log b, without overflow or underflow."""
     high, low = max(first, second), min(first, second)
     return high + quick_log(1 + quick_exp(low - high)) if low > high - UNFELT else high
 
 
 @inlined
 def times(logs: float, product: float, factor: float) -> tuple[float, float]:
-    """A long product, kept as e to `logs` times `product`. A log is taken only to stay in range."""
+    """Multiply a long product, which is kept as exp(`logs`) · `product`, by one more factor, and return the new pair.
+
+    Logs are slow, so `product` is moved into `logs` only when it is in danger of overflow or underflow.
+    """
     product *= factor
     if 1 / SAFE < product < SAFE:
         return logs, product

@@ -1,4 +1,4 @@
-"""Small dense linear algebra in place. Scalar loops compile and run faster here than np.linalg."""
+"""Linear algebra on small dense arrays, done in place. At this size, loops compile and run faster than np.linalg."""
 
 import math
 
@@ -8,10 +8,11 @@ from cogsim.compiled.runtime.jit import subroutine
 
 
 @subroutine
-def cholesky(matrix: np.ndarray, size: int, least: float) -> float:
-    """Overwrite the lower triangle with its factor L, and return log det L.
+def cholesky(matrix: np.ndarray, size: int, min_squared_pivot: float) -> float:
+    """Overwrite the lower triangle of `matrix[:size, :size]` with its Cholesky factor L, and return log det L.
 
-    Callers add a prior to the diagonal, so no squared pivot is below `least` but by rounding.
+    The square of each of L's diagonal entries is kept at `min_squared_pivot` or above. Callers add a prior to the
+    matrix's diagonal, so only rounding error could take it lower.
     """
     log_determinant = 0.0
     for i in range(size):
@@ -19,20 +20,21 @@ def cholesky(matrix: np.ndarray, size: int, least: float) -> float:
             rest = matrix[i, j]
             for k in range(j):
                 rest -= matrix[i, k] * matrix[j, k]
-            matrix[i, j] = rest / matrix[j, j] if j < i else math.sqrt(max(rest, least))
+            matrix[i, j] = rest / matrix[j, j] if j < i else math.sqrt(max(rest, min_squared_pivot))
         log_determinant += math.log(matrix[i, i])
     return log_determinant
 
 
 @subroutine
 def add_scaled(target: np.ndarray, scale: float, source: np.ndarray) -> None:
+    """Do `target += scale * source` for two vectors, without allocating memory."""
     for index in range(len(target)):
         target[index] += scale * source[index]
 
 
 @subroutine
 def solve_lower(root: np.ndarray, size: int, rows: np.ndarray, start: int, stop: int) -> None:
-    """rows ← L⁻¹ rows, in the columns from start to stop."""
+    """Overwrite `rows[:size, start:stop]` with L⁻¹ times it, where L is the lower triangle of `root[:size, :size]`."""
     for i in range(size):
         row = rows[i][start:stop]
         for j in range(i):
@@ -44,7 +46,7 @@ def solve_lower(root: np.ndarray, size: int, rows: np.ndarray, start: int, stop:
 
 @subroutine
 def solve_upper(root: np.ndarray, size: int, rows: np.ndarray, start: int, stop: int) -> None:
-    """rows ← L⁻ᵀ rows, in the columns from start to stop."""
+    """Overwrite `rows[:size, start:stop]` with L⁻ᵀ times it, where L is the lower triangle of `root[:size, :size]`."""
     for i in range(size - 1, -1, -1):
         row = rows[i][start:stop]
         for j in range(i + 1, size):
@@ -56,20 +58,22 @@ def solve_upper(root: np.ndarray, size: int, rows: np.ndarray, start: int, stop:
 
 @subroutine
 def copy(target: np.ndarray, source: np.ndarray) -> None:
+    """Fill `target` with the first entries of `source`, without allocating memory."""
     for index in range(target.size):
         target.flat[index] = source.flat[index]
 
 
 @subroutine
 def clear(values: np.ndarray) -> None:
+    """Set every entry of an array to zero."""
     for index in range(values.size):
         values.flat[index] = 0
 
 
 @subroutine
 def as_matrix(memory: np.ndarray, rows: int, columns: int) -> tuple[np.ndarray]:
-    """The start of an array, seen as a matrix of this shape.
+    """Return a view of the first rows × columns entries of `memory`, as a matrix of that shape.
 
-    It comes in a tuple, since numba cannot return a bare view while reference counting is off.
+    The view comes in a tuple, since numba cannot return a bare view while reference counting is off.
     """
     return (memory.reshape(memory.size)[: rows * columns].reshape(rows, columns),)

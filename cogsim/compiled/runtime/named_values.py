@@ -11,16 +11,20 @@ import numpy as np
 
 @cache
 def record_type(*fields: str) -> np.dtype[np.void]:
+    """Return the NumPy type of a record that has a float for each of these names."""
     return np.dtype((np.record, [(field, float) for field in fields]), align=True)
 
 
 def placeholder_record(*fields: str) -> np.record:
-    """Values of 1, for a part that is in the compiled state but is not in use."""
+    """Return a record with 1 in each field, as the hyperparameters of a prior that is compiled in but is not in use."""
     record: np.record = np.ones(len(fields)).view(record_type(*fields))[0]
     return record
 
 
 def index_records(indices: Sequence[Mapping[str, int]], *fields: str) -> np.ndarray:
-    """An array with one record of whole numbers for each of the mappings, for a likelihood that has several parts."""
+    """Return an array that has a record for each of the mappings, holding the mapping's integers under these names.
+
+    A likelihood with several parts uses it to find each part's hyperparameters in the array of all their values.
+    """
     dtype = np.dtype((np.record, [(field, np.int64) for field in fields]), align=True)
     return np.array([tuple(each[field] for field in fields) for each in indices], dtype)

@@ -1,7 +1,14 @@
-"""A mixture that places each item once (Anderson 1991; Sanborn, Griffiths & Navarro 2010).
+"""The mixture as a learner that assigns each item once, in order: the particle filter, and local MAP.
 
-A particle is a partition of the items so far. Its weight is the chance that it gave the new item, Σₖ prior · fit.
-Particles are resampled by weight, and each then draws the item's cluster. Local MAP is one that takes the best.
+A particle is one partition of the items so far. For each new item xₙ, the particle filter (Sanborn, Griffiths & Navarro
+2010) does three things:
+
+1. It weights each particle by  Σₖ P(zₙ = k | earlier z) · p(xₙ | cluster k's items)  (`weigh_particles`).
+2. It resamples the particles in proportion to their weights (moves/resampling.py).
+3. It lets each particle draw the item's cluster, in proportion to the terms of that sum (`choose_cluster`).
+
+Local MAP (Anderson 1991) has a single particle, which takes the most probable cluster instead of drawing one.
+models/clusters/sequential.py builds the state and explains each decision.
 """
 
 import math
@@ -16,103 +23,147 @@ from cogsim.compiled.runtime.decision_record import CHANCE, DECISIONS, DecisionR
 from cogsim.compiled.runtime.fast_logs import log_add, quick_log
 from cogsim.compiled.runtime.jit import entry_point, inlined, subroutine
 
-TIE = 1e-9  # in logs; of options that differ by less, local MAP takes the oldest
+TIE = 1e-9  # of clusters whose log probabilities differ by less than this, local MAP takes the oldest
+NO_LABEL = -1  # in place of the level of an item's label, if it has none
 
 
 class Swarm(NamedTuple):
+    """The state of the particle filter: each particle's partition of the items so far, and its clusters' statistics.
+
+    `clusters` holds the cells of every item, followed by those of every item with each possible label in turn. Every
+    particle has the same number of slots in it, and particle p's cluster k is in slot p · slots + k.
+    """
+
     prior: PartitionPrior
-    greedy: bool
+    greedy: bool  # whether the most probable cluster is taken, instead of a random one
     assignment: np.ndarray  # particles × items; clusters are numbered by first appearance
-    shares: np.ndarray  # each particle's weight at the last item, before resampling
-    parents: np.ndarray
-    log_predictives: np.ndarray  # of each item, given those before it
-    log_queries: np.ndarray  # items × levels: likewise, of the item with each label
-    given: np.ndarray  # each item's label, as a level, or -1
-    counts: np.ndarray  # of each particle's clusters; this and the rest are caches
-    fits: np.ndarray  # particles × room: of the last item
-    clusters: Clusters  # particle p's cluster k is in slot p · room + k
+    shares: np.ndarray  # each particle's normalised weight at the last item, before resampling
+    parents: np.ndarray  # for each particle, the one that it was copied from at the last resampling
+    log_predictives: np.ndarray  # for each item, log p(the item | the items before it)
+    log_queries: np.ndarray  # items × levels: log p(the item's features, with that label | the items before it)
+    given: np.ndarray  # each item's label, as the index of a level, or NO_LABEL
+    counts: np.ndarray  # how many clusters each particle has. This and the next two are caches
+    fits: np.ndarray  # particles × slots: log p(the last item | that cluster's earlier items)
+    clusters: Clusters
 
 
 @entry_point
-def take_in(swarm: Swarm, first: int, blank: bool, record: DecisionRecord, rng: np.random.Generator) -> None:
-    """Returns early, between items, when it needs more room. The record is left with the last particle's choice."""
-    particles, room = swarm.fits.shape
-    if blank:
-        for particle in range(particles):
-            swarm.clusters.reset_to_prior(particle * room, 1)
+def take_in(
+    particles: Swarm, first: int, caches_are_blank: bool, record: DecisionRecord, rng: np.random.Generator
+) -> None:
+    """Run the particle filter on as many items as `record` asks for, from item `first` on.
+
+    For each item it weights the particles, resamples them, and assigns the item to a cluster in each. It returns early,
+    between items, if a particle needs more slots. The record is left with the last particle's choice, and with the mean
+    number of clusters after each item as its trace.
+    """
+    particle_count, slots = particles.fits.shape
+    if caches_are_blank:
+        for particle in range(particle_count):
+            particles.clusters.reset_to_prior(particle * slots, 1)
             for item in range(first):
-                place(swarm, particle, item, swarm.assignment[particle, item])
+                place(particles, particle, item, particles.assignment[particle, item])
     for item in range(first, first + record.decisions):
-        for count in swarm.counts:
-            if count + 2 > room:
+        for cluster_count in particles.counts:
+            if cluster_count + 2 > slots:
                 return
-        weigh(swarm, item)
-        resample(swarm.shares, swarm.parents, rng)
-        for particle in range(particles):
-            if swarm.parents[particle] != particle:
-                inherit(swarm, particle, item)
-        for particle in range(particles):
-            place(swarm, particle, item, choose(swarm, particle, item, record, rng))
-        for count in swarm.counts:
-            record.traces[record.made[DECISIONS], 0] += count / particles
+        weigh(particles, item)
+        resample(particles.shares, particles.parents, rng)
+        for particle in range(particle_count):
+            if particles.parents[particle] != particle:
+                inherit(particles, particle, item)
+        for particle in range(particle_count):
+            place(particles, particle, item, choose(particles, particle, item, record, rng))
+        for cluster_count in particles.counts:
+            record.traces[record.made[DECISIONS], 0] += cluster_count / particle_count
         record.made[DECISIONS] += 1
 
 
 @inlined
-def log_prior(swarm: Swarm, particle: int, item: int, k: int) -> float:
+def log_prior(particles: Swarm, particle: int, item: int, k: int) -> float:
+    """Return log P(the item joins cluster k | this particle's partition of the earlier items).
+
+    Under the CRP, after n items, the probability is nₖ / (n + α) for a cluster of size nₖ, and α / (n + α) for the
+    empty slot that stands for a new cluster.
+    """
     if item == 0:
         return 0.0
-    size = swarm.clusters.sizes[particle * swarm.fits.shape[1] + k]
-    prior, clusters = swarm.prior, swarm.counts[particle]
+    size = particles.clusters.sizes[particle * particles.fits.shape[1] + k]
+    cluster_count = particles.counts[particle]
     if size:
-        weight = prior.weight_in_order(size, k, swarm.assignment[particle], item)
+        weight = particles.prior.weight_in_order(size, k, particles.assignment[particle], item)
     else:
-        weight = prior.weight_of_new_cluster(clusters)
-    return quick_log(weight / prior.total_weight(item, clusters))
+        weight = particles.prior.weight_of_new_cluster(cluster_count)
+    return quick_log(weight / particles.prior.total_weight(item, cluster_count))
 
 
 @inlined
-def weigh(swarm: Swarm, item: int) -> None:
-    (particles, room), (items, levels), total = swarm.fits.shape, swarm.log_queries.shape, -math.inf
-    log_share, queries, given = -math.log(particles), swarm.log_queries[item], swarm.given[item]
-    for level in range(levels):
-        queries[level] = -math.inf
-    for particle in range(particles):
+def weigh(particles: Swarm, item: int) -> None:
+    """Set each particle's weight in proportion to the probability that it gives to the new item.
+
+        weight ∝ Σₖ P(z = k | the particle's partition) · p(item | cluster k's items)
+
+    The sum includes a new cluster. Its mean over the particles is stored as the item's predictive probability. So is
+    that of the item with each possible label, from which the learner's response is computed.
+    """
+    particle_count, slots = particles.fits.shape
+    item_count, level_count = particles.log_queries.shape
+    log_equal_weight = -math.log(particle_count)
+    label = particles.given[item]
+    first_level = NO_LABEL if label == NO_LABEL else 0  # an item with no label is also scored as it is
+    log_by_label = particles.log_queries[item]
+    for level in range(level_count):
+        log_by_label[level] = -math.inf
+    log_total = -math.inf
+    for particle in range(particle_count):
         log_weight = -math.inf
-        for k in range(swarm.counts[particle] + 1):
-            prior, slot = log_share + log_prior(swarm, particle, item, k), particle * room + k
-            for level in range(-1 if given < 0 else 0, levels):  # the item as it is, and then with each label
-                fit = swarm.clusters.log_predictive(item if level < 0 else items + item * levels + level, slot, False)
-                if level == given:
-                    swarm.fits[particle, k], log_weight = fit, log_add(log_weight, prior + fit)
+        for k in range(particles.counts[particle] + 1):
+            log_weighted_prior = log_equal_weight + log_prior(particles, particle, item, k)
+            slot = particle * slots + k
+            for level in range(first_level, level_count):
+                row = item if level < 0 else item_count + item * level_count + level
+                log_fit = particles.clusters.log_predictive(row, slot, False)
+                if level == label:
+                    particles.fits[particle, k] = log_fit
+                    log_weight = log_add(log_weight, log_weighted_prior + log_fit)
                 if level >= 0:
-                    queries[level] = log_add(queries[level], prior + fit)
-        swarm.shares[particle], total = log_weight, log_add(total, log_weight)
-    if not math.isfinite(total):
+                    log_by_label[level] = log_add(log_by_label[level], log_weighted_prior + log_fit)
+        particles.shares[particle] = log_weight  # it stays a log until it is normalised, below
+        log_total = log_add(log_total, log_weight)
+    if not math.isfinite(log_total):
         raise FloatingPointError("no particle has a finite weight")
-    swarm.log_predictives[item] = total
-    for particle in range(particles):
-        swarm.shares[particle] = math.exp(swarm.shares[particle] - total)
+    particles.log_predictives[item] = log_total
+    for particle in range(particle_count):
+        particles.shares[particle] = math.exp(particles.shares[particle] - log_total)
 
 
 @subroutine
-def inherit(swarm: Swarm, particle: int, item: int) -> None:
-    parent, room = swarm.parents[particle], swarm.fits.shape[1]
-    swarm.counts[particle] = swarm.counts[parent]
-    for k in range(swarm.counts[parent] + 1):
-        swarm.clusters.copy_cluster(parent * room + k, particle * room + k)
-        swarm.fits[particle, k] = swarm.fits[parent, k]
+def inherit(particles: Swarm, particle: int, item: int) -> None:
+    """Overwrite a particle that resampling dropped with its ancestor's clusters of the items before `item`."""
+    ancestor = particles.parents[particle]
+    slots = particles.fits.shape[1]
+    particles.counts[particle] = particles.counts[ancestor]
+    for k in range(particles.counts[ancestor] + 1):
+        particles.clusters.copy_cluster(ancestor * slots + k, particle * slots + k)
+        particles.fits[particle, k] = particles.fits[ancestor, k]
     for earlier in range(item):
-        swarm.assignment[particle, earlier] = swarm.assignment[parent, earlier]
+        particles.assignment[particle, earlier] = particles.assignment[ancestor, earlier]
 
 
 @inlined
-def choose(swarm: Swarm, particle: int, item: int, record: DecisionRecord, rng: np.random.Generator) -> int:
-    options = swarm.counts[particle] + 1
+def choose(particles: Swarm, particle: int, item: int, record: DecisionRecord, rng: np.random.Generator) -> int:
+    """Return the cluster that this particle chooses for the new item. The last option is a new cluster.
+
+        P(z = k | item, earlier z) ∝ P(z = k | earlier z) · p(item | cluster k's items)
+
+    The particle filter draws k from this posterior. Local MAP (Anderson 1991) takes the k that maximises it, and the
+    oldest cluster on a tie.
+    """
+    options = particles.counts[particle] + 1
     for k in range(options):
-        record.offer(k, k, log_prior(swarm, particle, item, k), swarm.fits[particle, k])
+        record.offer(k, k, log_prior(particles, particle, item, k), particles.fits[particle, k])
     chosen = record.choose(options, rng)
-    if swarm.greedy and record.forced < 0:
+    if particles.greedy and record.forced < 0:
         chosen = 0
         for k in range(options):
             if record.table[k, CHANCE] > record.table[chosen, CHANCE] + TIE:
@@ -122,10 +173,11 @@ def choose(swarm: Swarm, particle: int, item: int, record: DecisionRecord, rng: 
 
 
 @subroutine
-def place(swarm: Swarm, particle: int, item: int, k: int) -> None:
-    slot = particle * swarm.fits.shape[1] + k
-    swarm.assignment[particle, item] = k
-    swarm.clusters.add_item(item, slot)
-    if k == swarm.counts[particle]:
-        swarm.counts[particle] += 1
-        swarm.clusters.reset_to_prior(slot + 1, 1)
+def place(particles: Swarm, particle: int, item: int, k: int) -> None:
+    """Add the item to this particle's cluster k. If that cluster is new, the next slot is emptied to stand for one."""
+    slot = particle * particles.fits.shape[1] + k
+    particles.assignment[particle, item] = k
+    particles.clusters.add_item(item, slot)
+    if k == particles.counts[particle]:
+        particles.counts[particle] += 1
+        particles.clusters.reset_to_prior(slot + 1, 1)

@@ -1,6 +1,12 @@
-"""The chance of further rows, called queries, under a mixture: Σₖ P(cluster k) · p(row | cluster k).
+"""The mixture's posterior predictive probability of further rows, which are called queries.
 
-The queries follow the data in the clusters' cells. Each kernel adds its terms to `out`, which holds logs.
+    p(query | data) = Σ over partitions P(partition | data) · Σₖ P(z = k | partition) · p(query | cluster k's items)
+
+The inner sum includes a new cluster. If a query has a label c, this is the joint probability P(x, c) of Anderson's
+(1991) rational model, and dividing it by its sum over the labels gives P(c | x).
+
+The cells of the queries follow those of the data in `clusters`, from row `first_query` on. Each function adds its terms
+to `log_totals`, which holds the log of the sum so far for each query.
 """
 
 import math
@@ -16,9 +22,11 @@ from cogsim.compiled.runtime.linear_algebra import copy
 
 
 @subroutine
-def add_cluster(clusters: Clusters, k: int, log_chance: float, first: int, out: np.ndarray) -> None:
-    for query in range(len(out)):
-        out[query] = log_add(out[query], log_chance + clusters.log_predictive_of_observed(first + query, k))
+def add_cluster(clusters: Clusters, k: int, log_weight: float, first_query: int, log_totals: np.ndarray) -> None:
+    """Add one cluster's term, weight · p(query | cluster k's items), to each query's predictive probability."""
+    for query in range(len(log_totals)):
+        log_fit = clusters.log_predictive_of_observed(first_query + query, k)
+        log_totals[query] = log_add(log_totals[query], log_weight + log_fit)
 
 
 @entry_point
@@ -29,32 +37,39 @@ def add_partitions(
     partitions: np.ndarray,
     drawn_values: np.ndarray,
     log_weights: np.ndarray,
-    first: int,
-    out: np.ndarray,
+    first_query: int,
+    log_totals: np.ndarray,
 ) -> None:
-    """Add the predictions of these partitions, each with its weight, for the queries from row `first` on.
+    """Add each sampled partition's term to the predictive probability of each query, whose log is in `log_totals`.
 
-    `prior` and `clusters` read their hyperparameters from `values`, to which each row of `drawn_values` is copied.
+        term = the partition's weight · Σₖ P(z = k | partition) · p(query | cluster k's items)
+
+    `partitions` and `drawn_values` have a row for each draw. `prior` and `clusters` read their hyperparameters from
+    `values`, to which each row of `drawn_values` is copied in turn.
     """
     for draw in range(len(partitions)):
         copy(values, drawn_values[draw])
         top = clusters.rebuild(partitions[draw])
         in_use = count_clusters(clusters.sizes[:top])
-        for k in range(top + 1):
+        for k in range(top + 1):  # the last is empty, and stands for a new cluster
             if clusters.sizes[k] or k == top:
                 log_prior = partition.log_predictive(prior, clusters.sizes[k], partitions.shape[1], in_use)
-                add_cluster(clusters, k, log_weights[draw] + log_prior, first, out)
+                add_cluster(clusters, k, log_weights[draw] + log_prior, first_query, log_totals)
 
 
 @entry_point
-def from_blocks(clusters: Clusters, log_chances: np.ndarray, first: int, out: np.ndarray) -> None:
-    """log_chances[B] is that of the next row's joining exactly the items in the bit mask B, which may be empty."""
-    for block in range(len(log_chances)):
-        if log_chances[block] > -math.inf:
+def from_blocks(clusters: Clusters, log_joining: np.ndarray, first_query: int, log_totals: np.ndarray) -> None:
+    """Add each query's exact predictive probability, Σ P(it joins B) · p(query | B) over subsets B, to `log_totals`.
+
+    B is a bit mask of items. `log_joining[B]` is the log probability that one more row would join a cluster of exactly
+    those items, and the empty subset stands for a new cluster.
+    """
+    for block in range(len(log_joining)):
+        if log_joining[block] > -math.inf:
             clusters.reset_to_prior(0, 1)
             item = 0
             while block >> item:
                 if block >> item & 1:
                     clusters.add_item(item, 0)
                 item += 1
-            add_cluster(clusters, 0, log_chances[block], first, out)
+            add_cluster(clusters, 0, log_joining[block], first_query, log_totals)

@@ -1,4 +1,9 @@
-"""Decision tables for the kinds of move that samplers share, read from a kernel's record."""
+"""Explanations of the kinds of decision that many algorithms share, such as a Gibbs step or a resampling of particles.
+
+Each is a `Decision`: a table with a row for each option, and sentences for the user. Most are read from the record that
+compiled code leaves. On screen, an option's likelihood is called its "fit". A function's `details` are any further
+fields of the `Decision`, such as `items`.
+"""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
@@ -13,49 +18,65 @@ from cogsim.parts.hyperparameters import Hyperparameter
 if TYPE_CHECKING:
     from cogsim.compiled.runtime.decision_record import DecisionRecord
 
-LARGEST_LOG = 600.0  # a fit beyond e to this power is shown relative to the best
-MOST_LISTED = 100  # particles in a decision's table
+LARGEST_LOG = 600.0  # if the best log likelihood is further than this from 0, likelihoods are shown relative to it
+MOST_LISTED = 100  # in a decision's table
 
 
 def step_info(record: "DecisionRecord") -> "compiled.runtime.decision_record.StepInfo":
-    """The facts of the last decision that a compiled sampler made."""
+    """Return the facts of the last decision that a compiled sampler made, such as its move, item and chosen option."""
     return compiled.runtime.decision_record.read_step(record)
 
 
 def bayes_table(log_prior: np.ndarray, log_fit: np.ndarray) -> tuple[tuple[str, ...], np.ndarray]:
-    """Columns and cells for prior × fit ∝ posterior."""
+    """Return the headings and cells of a table of each option's prior, likelihood ("fit") and posterior.
+
+    Likelihoods that would overflow or underflow are given relative to the best one.
+    """
     posterior = normalise_log_weights(log_prior + log_fit)
-    extreme = abs(log_fit.max()) > LARGEST_LOG
-    fit = np.exp(log_fit - log_fit.max() if extreme else log_fit)
-    columns = ("prior", "relative fit" if extreme else "fit", "posterior")
+    is_extreme = abs(log_fit.max()) > LARGEST_LOG
+    fit = np.exp(log_fit - log_fit.max() if is_extreme else log_fit)
+    columns = ("prior", "relative fit" if is_extreme else "fit", "posterior")
     return columns, np.column_stack([np.exp(log_prior), fit, posterior])
 
 
 def bayes_rule(table: np.ndarray) -> str:
+    """Return a sentence that states Bayes' rule, with its denominator, for a table that `bayes_table` made."""
     return f"Posterior = prior × fit ÷ {table[:, 0] @ table[:, 1]:.3g}, the sum of those products."
 
 
 def gibbs(
-    record: "DecisionRecord",
-    subject: str,
-    options: Sequence[str],
-    outcome: str,
-    legend: str,
-    **more: Any,
+    record: "DecisionRecord", subject: str, options: Sequence[str], outcome: str, legend: str, **details: Any
 ) -> Decision:
+    """Explain the Gibbs step in `record`, with a table of each option's prior, likelihood and posterior.
+
+    The caller supplies the words: `subject` is the heading, `options` names the rows, `outcome` says what was chosen,
+    and `legend` says what the prior and the likelihood mean in this model.
+    """
     log_prior, log_fit, _, log_weight = record.table[: len(options)].T
     columns, table = bayes_table(log_prior, log_fit)
     chosen = step_info(record).chosen
-    outcome = f"{outcome} That had a chance of {percent(table[chosen, 2])}."
     return Decision(
-        subject, tuple(options), columns, table, chosen, outcome, f"{bayes_rule(table)} {legend}", log_weight, **more
+        subject,
+        tuple(options),
+        columns,
+        table,
+        chosen,
+        f"{outcome} That had a chance of {percent(table[chosen, 2])}.",
+        legend=f"{bayes_rule(table)} {legend}",
+        log_probabilities=log_weight,
+        **details,
     )
 
 
-def metropolis(record: "DecisionRecord", subject: str, proposal: str, **more: Any) -> Decision:
-    table, chosen = record.table[:2].copy(), step_info(record).chosen
-    log_chances = table[:, -1].copy()
-    table[:, -1] = np.exp(log_chances)
+def metropolis(record: "DecisionRecord", subject: str, proposal: str, **details: Any) -> Decision:
+    """Explain the Metropolis-Hastings step in `record`, with one row for staying put and one for the proposal.
+
+    `subject` is the heading, and `proposal` is a word for the second row, such as "split".
+    """
+    table = record.table[:2].copy()
+    chosen = step_info(record).chosen
+    log_probabilities = table[:, -1].copy()
+    table[:, -1] = np.exp(log_probabilities)
     return Decision(
         subject,
         ("stay", proposal),
@@ -64,57 +85,65 @@ def metropolis(record: "DecisionRecord", subject: str, proposal: str, **more: An
         chosen,
         f"The proposal was {'accepted' if chosen else 'rejected'}. Its chance was {percent(table[1, -1])}.",
         legend="Logs are ratios to staying put. The chance of accepting is e to their sum, or 1 if that is more.",
-        log_probabilities=log_chances,
-        **more,
+        log_probabilities=log_probabilities,
+        **details,
     )
 
 
-def redrawn(record: "DecisionRecord", hyper: Hyperparameter) -> Decision:
-    table = record.table[:2][
-        :,
-        [
-            compiled.runtime.decision_record.EXTRA,
-            compiled.runtime.decision_record.PRIOR,
-            compiled.runtime.decision_record.FIT,
-        ],
-    ]
+def redrawn(record: "DecisionRecord", hyperparameter: Hyperparameter) -> Decision:
+    """Explain the slice sampling of a hyperparameter, with its value, log prior and log likelihood before and after."""
+    log_prior, log_fit, value, _ = record.table[:2].T
+    table = np.column_stack([value, log_prior, log_fit])
     return Decision(
-        f"Learn {hyper.symbol}",
+        f"Learn {hyperparameter.symbol}",
         ("before", "after"),
-        (hyper.symbol, "log prior", "log fit"),
+        (hyperparameter.symbol, "log prior", "log fit"),
         table,
         1,
-        f"{hyper.symbol} went from {table[0, 0]:.5g} to {table[1, 0]:.5g}.",
+        f"{hyperparameter.symbol} went from {table[0, 0]:.5g} to {table[1, 0]:.5g}.",
         legend="Slice sampling draws a new value among those whose prior × fit is above a random level.",
     )
 
 
 def resampled(
-    subject: str, shares: np.ndarray, parents: np.ndarray, log_predictive: float, then: str, **more: Any
+    subject: str, weights: np.ndarray, ancestors: np.ndarray, log_predictive: float, ending: str, **details: Any
 ) -> Decision:
-    copies, log_mean = np.bincount(parents, minlength=len(shares)), log_predictive + np.log(len(shares))
-    extreme = abs(log_mean) > LARGEST_LOG
-    table = np.column_stack([shares / shares.max() if extreme else shares * np.exp(log_mean), shares, copies])
+    """Explain one step of a particle filter, with each particle's likelihood, weight and number of copies.
+
+    `weights` are normalised, `ancestors` says which particle each new one was copied from, and `log_predictive` is the
+    log of the particles' mean likelihood. `ending` completes the sentence "3 of 12 particles survived, and ...".
+    """
+    copies = np.bincount(ancestors, minlength=len(weights))
+    log_total_fit = log_predictive + np.log(len(weights))
+    is_extreme = abs(log_total_fit) > LARGEST_LOG
+    fits = weights / weights.max() if is_extreme else weights * np.exp(log_total_fit)
     return Decision(
         subject,
-        tuple(f"particle {index + 1}" for index in range(min(len(shares), MOST_LISTED))),
-        ("relative fit" if extreme else "fit", "weight", "copies"),
-        table[:MOST_LISTED],
+        tuple(f"particle {index + 1}" for index in range(min(len(weights), MOST_LISTED))),
+        ("relative fit" if is_extreme else "fit", "weight", "copies"),
+        np.column_stack([fits, weights, copies])[:MOST_LISTED],
         None,
-        f"{np.count_nonzero(copies):,} of {len(shares):,} particles survived, and {then}",
-        **more,
+        f"{np.count_nonzero(copies):,} of {len(weights):,} particles survived, and {ending}",
+        **details,
     )
 
 
-def idle(subject: str, outcome: str, **more: Any) -> Decision:
-    return Decision(subject, (), (), np.empty((0, 0)), None, outcome, **more)
+def idle(subject: str, outcome: str, **details: Any) -> Decision:
+    """Explain a step that had no options to show, with only a heading and a sentence that says what happened."""
+    return Decision(subject, (), (), np.empty((0, 0)), None, outcome, **details)
 
 
 def sweep_cut_short() -> Decision:
+    """Explain the empty step that ends a sweep when a change of parameters has removed its remaining moves."""
     return idle("End the sweep", "The change of parameters left this sweep with nothing more to do.")
 
 
-def percent(chance: float) -> str:
-    if chance in (0, 1):
-        return f"{chance:.0%}"
-    return "under 0.1%" if chance < 0.001 else "over 99.9%" if chance > 0.999 else f"{100 * chance:.3g}%"
+def percent(probability: float) -> str:
+    """Write a probability as a percentage, such as '12.5%'. It never rounds to 0% or 100%."""
+    if probability in (0, 1):
+        return f"{probability:.0%}"
+    if probability < 0.001:
+        return "under 0.1%"
+    if probability > 0.999:
+        return "over 99.9%"
+    return f"{100 * probability:.3g}%"

@@ -1,4 +1,9 @@
-"""The Python side of every jitted Markov chain: calling its kernel, and growing its arrays on demand."""
+"""`Sampler`, the base class for Markov chains whose decisions are made by compiled code.
+
+Compiled code cannot allocate memory, so a chain's arrays have a fixed number of *slots*, each of which can hold one
+cluster or feature. That number is its *capacity*. When the slots run out, the compiled code returns, and `Sampler`
+copies the state into larger arrays and goes on. The number of clusters or features is therefore never capped.
+"""
 
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
@@ -20,11 +25,11 @@ if TYPE_CHECKING:
     from cogsim.compiled.runtime.decision_record import DecisionRecord
 
 SMALLEST_CAPACITY = 16
-PILOT_DECISIONS = 20_000  # between chances to cancel
+PILOT_DECISIONS = 20_000  # how many decisions a pilot run makes between opportunities for the user to cancel
 
 
 class CompiledState(Protocol):
-    """What Python reads of every Markov chain's compiled state."""
+    """The two fields that `Sampler` reads from the compiled state of every Markov chain."""
 
     @property
     def cursor(self) -> "compiled.runtime.decision_record.Cursor": ...
@@ -38,76 +43,111 @@ Compiled = TypeVar("Compiled", bound=CompiledState)
 
 @dataclass
 class SamplerState(Generic[Compiled]):
-    """A chain's compiled state, and how many slots it has. It is replaced by a larger one when those run out."""
+    """The working state of a Markov chain: the arrays that its compiled code uses, and how many slots they have.
+
+    A slot holds one cluster or feature. When the slots run out, `compiled` is replaced by a copy with twice as many.
+    """
 
     compiled: Compiled
     capacity: int
 
 
 class Sampler(Algorithm[SamplerState[Compiled]]):
-    counted: str  # what the first trace counts; the log joint and the hyperparameters follow it
+    """A Markov chain whose decisions are made by compiled code, which works on a state of the type `Compiled`.
+
+    This class calls that code, enlarges its arrays when they are full, and saves and restores the cursor (the position
+    in the sweep) and the hyperparameters. A subclass calls `declare_traces` in its constructor, and implements the five
+    abstract methods below, as well as `start`, `summarise` and `describe_next_decision`.
+
+    The compiled code records its traces in this order: the count of clusters or the like, the log joint, each
+    hyperparameter, and then any `extra_traces`.
+    """
+
+    counted: str  # the name of the first trace, which is the plural of what it counts, such as "clusters"
     hyperparameters: Sequence[Hyperparameter]
-    measured: tuple[str, ...] = ()  # any further traces
-    exact_caches = False  # whether a rebuild at any decision gives the very same bits
+    measured: tuple[str, ...] = ()  # the names of any traces that follow the hyperparameters
+    exact_caches = False  # whether the caches can be rebuilt at any decision without changing a single bit of them
 
     @abstractmethod
-    def slots_used(self, core: Arrays) -> int: ...
+    def slots_used(self, latent_state: Arrays) -> int:
+        """Return how many slots are needed to hold the clusters or features of this latent state."""
 
     @abstractmethod
-    def allocate(self, core: Arrays, capacity: int) -> Compiled:
-        """The kernel's state with the core copied in. The kernel fills the caches."""
+    def allocate(self, latent_state: Arrays, capacity: int) -> Compiled:
+        """Return a compiled state with `capacity` slots that holds a copy of the latent state.
+
+        Its caches are left blank, and the compiled code fills them when it is first called.
+        """
 
     @abstractmethod
     def structure(self, compiled_state: Compiled) -> Arrays:
-        """The core, but for the cursor and the hyperparameters."""
+        """Return a copy of the model's own latent variables: the latent state without the cursor or hyperparameters."""
 
     @abstractmethod
     def call_kernel(self, state: SamplerState[Compiled], record: "DecisionRecord", rng: np.random.Generator) -> Arrays:
-        """Returns the draws of the sweeps that it completed."""
+        """Have the compiled code make the decisions that `record` asks for, and return any finished sweeps' draws."""
 
     @abstractmethod
-    def explain(self, record: "DecisionRecord") -> Decision: ...
+    def explain(self, record: "DecisionRecord") -> Decision:
+        """Return the table and sentences that show the user the last decision in this record."""
 
-    def watch(self, counted: str, hyperparameters: Sequence[Hyperparameter]) -> None:
-        self.counted, self.hyperparameters = counted, hyperparameters
-        counts = dict.fromkeys((counted, "assignment", "ownership"), (0, np.inf))
-        self.ranges = {**counts, **{hyper.name: hyper.domain for hyper in hyperparameters}}
-        learnt = {hyper.name: hyper.symbol for hyper in hyperparameters if hyper.learnt}
-        self.traces = {counted: f"number of {counted}", "log_joint": "log joint", **learnt}
+    def watch(self, count_name: str, hyperparameters: Sequence[Hyperparameter]) -> None:
+        """Set the chain's hyperparameters, and with them the traces that it shows and the ranges of their values.
+
+        `count_name` is the plural of what the first trace counts, such as "clusters". The log joint is shown too, as is
+        each hyperparameter that is learnt.
+        """
+        self.counted = count_name
+        self.hyperparameters = hyperparameters
+        never_negative = dict.fromkeys((count_name, "assignment", "ownership"), (0, np.inf))
+        self.ranges = {**never_negative, **{each.name: each.domain for each in hyperparameters}}
+        learnt = {each.name: each.symbol for each in hyperparameters if each.learnt}
+        self.traces = {count_name: f"number of {count_name}", "log_joint": "log joint", **learnt}
 
     def at_the_start(self) -> Arrays:
-        return {
-            "cursor": np.zeros(3, dtype=np.int64),
-            **{h.name: np.array(h.first_value) for h in self.hyperparameters},
-        }
+        """Return the part of a new chain's latent state that all samplers share.
 
-    def cursor_in(self, core: Arrays, *plan: int) -> "compiled.runtime.decision_record.Cursor":
-        at = checked(core, "cursor", (3,), 0, UNLIMITED).astype(np.int64)
-        return compiled.runtime.decision_record.Cursor(at, np.array(plan, dtype=np.int64))
+        That is a cursor at the start of a sweep, and each hyperparameter at its first value.
+        """
+        first_values = {each.name: np.array(each.first_value) for each in self.hyperparameters}
+        return {"cursor": np.zeros(3, dtype=np.int64), **first_values}
+
+    def cursor_in(self, latent_state: Arrays, *plan: int) -> "compiled.runtime.decision_record.Cursor":
+        """Return a cursor at the position in the sweep that the latent state has saved.
+
+        `plan` says how many times each move of a sweep is made, in the order of the moves.
+        """
+        position = checked(latent_state, "cursor", (3,), 0, UNLIMITED).astype(np.int64)
+        return compiled.runtime.decision_record.Cursor(at=position, plan=np.array(plan, dtype=np.int64))
 
     def learnt_now(self, state: SamplerState[Compiled]) -> dict[str, float]:
-        return {hyper.name: self.values(state)[hyper.name] for hyper in self.hyperparameters if hyper.learnt}
+        """Return, by name, the present value of each hyperparameter that is being learnt."""
+        return {each.name: self.values(state)[each.name] for each in self.hyperparameters if each.learnt}
 
     def resolved_params(self, state: SamplerState[Compiled]) -> dict[str, Any]:
         return self.learnt_now(state)
 
-    def restore(self, core: Arrays) -> SamplerState[Compiled]:
-        for hyper in self.hyperparameters:
-            if hyper.name in core:
-                checked(core, hyper.name, (), *hyper.domain)
-        capacity = self.capacity_for(self.slots_used(core))
-        return SamplerState(self.allocate(core, capacity), capacity)
+    def restore(self, latent_state: Arrays) -> SamplerState[Compiled]:
+        for each in self.hyperparameters:
+            if each.name in latent_state:
+                checked(latent_state, each.name, (), *each.domain)
+        capacity = self.capacity_for(self.slots_used(latent_state))
+        return SamplerState(self.allocate(latent_state, capacity), capacity)
 
     @staticmethod
     def capacity_for(slots: int) -> int:
+        """Return how many slots to allocate when this many are in use: a power of two that leaves some to spare."""
         return int(max(SMALLEST_CAPACITY, 2 ** (slots + 4).bit_length()))
 
     def swept(self, state: SamplerState[Compiled], sweeps: int, rng: np.random.Generator) -> Arrays:
-        """The core after a pilot run, which is no part of any chain's history."""
+        """Run this many sweeps from `state` to find a good start for a chain, and return the latent state reached.
+
+        Nothing is recorded, so these sweeps are not part of any chain's history.
+        """
         done = 0
         while done < sweeps:
             progress.report(f"Finding a start on {plural(len(self.data), 'item')}", done, sweeps)
-            done += self.advance(state, rng, Request(PILOT_DECISIONS, 1)).sweeps
+            done += self.advance(state, rng, Request(decisions=PILOT_DECISIONS, sweeps=1)).sweeps
         return self.latent_state(state)
 
     def latent_state(self, state: SamplerState[Compiled]) -> Arrays:
@@ -115,61 +155,70 @@ class Sampler(Algorithm[SamplerState[Compiled]]):
         return {**self.structure(state.compiled), "cursor": state.compiled.cursor.at.copy(), **values}
 
     def values(self, state: SamplerState[Compiled]) -> HyperparameterValues:
-        """A copy of the hyperparameters' values, as they are now."""
+        """Return a copy of the present values of all the hyperparameters, whether they are learnt or held."""
         return HyperparameterValues(self.hyperparameters, state.compiled.slice_sampler.values)
 
-    def values_for(self, core: Arrays) -> HyperparameterValues:
-        """The hyperparameters' values for a compiled state that is made from this latent state."""
-        return HyperparameterValues.in_latent_state(self.hyperparameters, core)
+    def values_for(self, latent_state: Arrays) -> HyperparameterValues:
+        """Return the hyperparameter values with which a chain goes on from this latent state.
+
+        One that is learnt takes its value from the latent state, and one that is held takes it from the parameters.
+        """
+        return HyperparameterValues.in_latent_state(self.hyperparameters, latent_state)
 
     def values_in(self, draws: Arrays) -> np.ndarray:
-        """Of the hyperparameters, along a last axis, in one draw or in many."""
-        return np.stack([draws[hyper.name] for hyper in self.hyperparameters], axis=-1)
+        """Return the hyperparameter values in one draw or in many, as an array whose last axis runs over them."""
+        return np.stack([draws[each.name] for each in self.hyperparameters], axis=-1)
 
     def describe_hyperpriors(self) -> list[str]:
-        return [hyper.prior for hyper in self.hyperparameters if hyper.learnt]
+        return [each.prior for each in self.hyperparameters if each.learnt]
 
     def warnings(self, state: SamplerState[Compiled]) -> list[str]:
-        return [said for hyper in self.hyperparameters for said in hyper.warning(self.values(state)[hyper.name])]
+        return [warning for each in self.hyperparameters for warning in each.warning(self.values(state)[each.name])]
 
     def advance(self, state: SamplerState[Compiled], rng: np.random.Generator, request: Request) -> Progress:
-        names = [self.counted, "log_joint", *(hyper.name for hyper in self.hyperparameters), *self.measured]
+        trace_names = [self.counted, "log_joint", *(each.name for each in self.hyperparameters), *self.measured]
         while True:
             record = compiled.runtime.decision_record.blank_record(
-                request.decisions, request.sweeps, request.choose, self.most_options(state), len(names)
+                request.decisions, request.sweeps, request.choose, self.most_options(state), len(trace_names)
             )
             with extremes_refused():
                 draws = self.call_kernel(state, record, rng)
             decisions, sweeps = record.made.tolist()
             if decisions:
                 break
-            self.grow(state)
-        traces = {name: record.traces[:sweeps, index].copy() for index, name in enumerate(names)}
+            self.grow(state)  # a call that makes no decision has run out of slots
+        traces = {name: record.traces[:sweeps, index].copy() for index, name in enumerate(trace_names)}
         step = int(state.compiled.cursor.at[compiled.runtime.decision_record.STEP])
         return Progress(decisions, sweeps, step, traces, draws, lambda: self.explain(record))
 
     def most_options(self, state: SamplerState[Compiled]) -> int:
+        """Return the most options that one decision can have, which is how many rows the decision record needs."""
         return state.capacity
 
     def grow(self, state: SamplerState[Compiled]) -> None:
-        """Caches are copied, not rebuilt, so that when growth happens makes no difference to a single bit."""
+        """Replace the compiled state by one with twice as many slots for clusters or features.
+
+        Unless they can be rebuilt exactly, the caches are copied over, so that the results do not depend in a single
+        bit on when the state grew.
+        """
         larger = self.allocate(self.latent_state(state), 2 * state.capacity)
         if not self.exact_caches:
             copy_into(larger, state.compiled)
-        state.compiled, state.capacity = larger, 2 * state.capacity
+        state.compiled = larger
+        state.capacity *= 2
 
     def learnt_means(self, sample: Sample) -> dict[str, Result]:
-        """Each learnt hyperparameter's posterior mean, under its own name."""
+        """Return a result for each hyperparameter that is learnt, under its own name, that gives its posterior mean."""
 
         def mean_of(name: str) -> Result:
             return Result(lambda: float(sample.traces[name].mean()))
 
-        return {hyper.name: mean_of(hyper.name) for hyper in self.hyperparameters if hyper.learnt}
+        return {each.name: mean_of(each.name) for each in self.hyperparameters if each.learnt}
 
 
 @contextmanager
 def extremes_refused() -> Iterator[None]:
-    """Round a kernel, which raises when its arithmetic overflows."""
+    """Turn the FloatingPointError that compiled code raises on overflow into an InputError for the user."""
     try:
         yield
     except FloatingPointError as error:
@@ -177,12 +226,20 @@ def extremes_refused() -> Iterator[None]:
 
 
 def decisions_until(state: SamplerState[Compiled], index: int) -> int:
-    """In the move under way: before this index's turn or, if that is past, before the move's last decision."""
-    _, move, now = state.compiled.cursor.at.tolist()
-    return max(0, int(index if index >= now else state.compiled.cursor.plan[move:][:1].sum() - 1) - now)
+    """Return how many decisions the chain's present move will make before it comes to this index, such as an item's.
+
+    If the index has been passed, or is -1, return how many it will make before its last decision.
+    """
+    cursor = state.compiled.cursor
+    _, move, present_index = cursor.at.tolist()
+    if index >= present_index:
+        return int(index) - present_index
+    index_count = int(cursor.plan[move]) if move < len(cursor.plan) else 0
+    return max(0, index_count - 1 - present_index)
 
 
-def copy_into(target: Any, source: Any) -> None:
+def copy_into(target: Any, source: object) -> None:
+    """Copy each array of the compiled state `source` into the start of the same array of the larger state `target`."""
     if isinstance(source, np.ndarray):
         target[tuple(map(slice, source.shape))] = source
     elif isinstance(source, tuple):
@@ -190,10 +247,16 @@ def copy_into(target: Any, source: Any) -> None:
             copy_into(target_field, source_field)
 
 
-def checked(core: Arrays, name: str, shape: tuple[int | None, ...], low: float, high: float) -> np.ndarray:
-    """An array of a core that may have come from a file. Kernels do not check their indices."""
-    array = core.get(name, np.empty(()))
-    fits = array.ndim == len(shape) and all(want in (None, got) for want, got in zip(shape, array.shape, strict=True))
-    if not fits or (array.size and not low <= array.min() <= array.max() <= high):
+def checked(latent_state: Arrays, name: str, shape: tuple[int | None, ...], low: float, high: float) -> np.ndarray:
+    """Return the latent state's array of this name, or raise InputError if its shape or range of values is wrong.
+
+    A None in `shape` allows any length. The check is needed because a latent state may come from a damaged file, and
+    compiled code does not check its indices.
+    """
+    array = latent_state.get(name, np.empty(()))
+    has_shape = array.ndim == len(shape) and all(
+        wanted in (None, length) for wanted, length in zip(shape, array.shape, strict=True)
+    )
+    if not has_shape or (array.size and not low <= array.min() <= array.max() <= high):
         raise InputError(f"The saved run is damaged: its '{name}' does not fit its data.")
     return array

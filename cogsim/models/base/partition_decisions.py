@@ -1,4 +1,4 @@
-"""The decisions of any Chinese restaurant, in words: reseating a customer, and splitting or merging tables."""
+"""Explanations of the two moves that samplers of partitions share: reassigning one item, and a split-merge proposal."""
 
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
@@ -22,20 +22,24 @@ def reseated(
     where: str = "",
     legend: str = LEGEND,
     coloured: bool = True,
-    **more: Any,
+    **details: Any,
 ) -> Decision:
-    """The explanation of a Gibbs step that reassigned one item. The last of its options is a new cluster."""
+    """Explain the Gibbs step in `record`, which reassigned one item. Its last option was a new cluster.
+
+    `name` is the item's name, `noun` is the model's word for a cluster, and `where` is any ending for the heading, such
+    as " in view 2". `coloured` gives each option its cluster's colour. `details` are further fields of the `Decision`.
+    """
     step = decisions.step_info(record)
-    options, chosen, old = step.options, step.chosen, step.previous
-    ids = record.ids[:options].tolist()
-    new, opened = ids[chosen], chosen == options - 1
+    ids = record.ids[: step.options].tolist()
+    old, new = step.previous, ids[step.chosen]
+    chose_new_cluster = step.chosen == step.options - 1
     if new == old:
-        outcome = f"It stayed {'alone ' if opened else ''}in {noun} {old + 1}."
-    elif opened:
+        outcome = f"It stayed {'alone ' if chose_new_cluster else ''}in {noun} {old + 1}."
+    elif chose_new_cluster:
         outcome = f"It left {noun} {old + 1} to open {noun} {new + 1}."
     else:
-        why = because(record, ids.index(old), chosen) if old in ids else ""
-        outcome = f"It moved from {noun} {old + 1} to {noun} {new + 1}{why}."
+        reason = because(record, ids.index(old), step.chosen) if old in ids else ""
+        outcome = f"It moved from {noun} {old + 1} to {noun} {new + 1}{reason}."
     return decisions.gibbs(
         record,
         f"Reseat {name}{where}",
@@ -43,41 +47,48 @@ def reseated(
         outcome,
         legend,
         groups=(*ids[:-1], None) if coloured else (),
-        **more,
+        **details,
     )
 
 
 def regrouped(
-    record: "DecisionRecord",
-    noun: str = "cluster",
-    where: str = "",
-    skips_hopeless: bool = False,
-    **more: Any,
+    record: "DecisionRecord", noun: str = "cluster", where: str = "", skips_hopeless: bool = False, **details: Any
 ) -> Decision:
-    """The explanation of a split-merge proposal."""
+    """Explain the proposal in `record`, which was to split one cluster or to merge two.
+
+    `noun` is the model's word for a cluster, and `where` ends the heading. Set `may_skip_allocation` if the sampler
+    does not compute the proposal probability of a merge that is certain to be rejected. The legend then says so.
+    """
     step = decisions.step_info(record)
     if step.is_split:
         return decisions.metropolis(
-            record, f"Split {noun} {step.cluster + 1}{where}?", "split", split=bool(step.chosen), **more
+            record, f"Split {noun} {step.cluster + 1}{where}?", "split", split=bool(step.chosen), **details
         )
     low, high = sorted((step.cluster + 1, step.second_cluster + 1))
-    merge = decisions.metropolis(record, f"Merge {noun}s {low} and {high}{where}?", "merge", **more)
-    if not (skips_hopeless and compiled.samplers.mixture_gibbs.is_certain_to_be_rejected(*merge.table[1, :2])):
-        return merge
-    return replace(merge, legend=f"{merge.legend} No proposal term could save this merge, so it is left at 0.")
+    merge = decisions.metropolis(record, f"Merge {noun}s {low} and {high}{where}?", "merge", **details)
+    log_prior, log_fit = merge.table[1, :2]
+    if skips_hopeless and compiled.samplers.mixture_gibbs.is_certain_to_be_rejected(log_prior, log_fit):
+        return replace(merge, legend=f"{merge.legend} No proposal term could save this merge, so it is left at 0.")
+    return merge
 
 
-def because(record: "DecisionRecord", old: int, new: int) -> str:
-    """Which of fit, prior or luck made the move."""
+def because(record: "DecisionRecord", old_option: int, new_option: int) -> str:
+    """Return a clause that says why an item changed cluster: a higher likelihood, a higher prior, or mere luck.
+
+    The two options are rows of the record's table. The clause is empty if the user forced the move.
+    """
     if record.forced >= 0:
         return ""
-    prior_gain, fit_gain = record.table[new, :2] - record.table[old, :2]
-    if prior_gain + fit_gain <= 0:
+    log_prior_gain, log_fit_gain = record.table[new_option, :2] - record.table[old_option, :2]
+    if log_prior_gain + log_fit_gain <= 0:
         return ", by the luck of the draw"
-    ratio = np.exp(min(max(prior_gain, fit_gain), 50))
-    times = "over 1,000" if ratio > 1000 else f"{ratio:.0f}" if ratio >= 10 else f"{ratio:.2f}"
-    return (
-        f", which it fits {times} times as well"
-        if fit_gain >= prior_gain
-        else f", whose prior is {times} times as high"
-    )
+    ratio = np.exp(min(max(log_prior_gain, log_fit_gain), 50))
+    if ratio > 1000:
+        times = "over 1,000"
+    elif ratio >= 10:
+        times = f"{ratio:.0f}"
+    else:
+        times = f"{ratio:.2f}"
+    if log_fit_gain >= log_prior_gain:
+        return f", which it fits {times} times as well"
+    return f", whose prior is {times} times as high"

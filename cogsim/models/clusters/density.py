@@ -1,4 +1,16 @@
-"""Three estimates of a density."""
+"""Category learning as density estimation: three estimates of the density p(x) from which n points were drawn.
+
+    one Gaussian (parametric, like a prototype)         p(x) = N(x | the points' mean, their variance)
+    a kernel estimate (nonparametric, like exemplars)   p(x) = (1/n) Σᵢ N(x | xᵢ, h²)
+    the CRP mixture (nonparametric Bayesian)            p(x) = Σₖ P(z = k) p(x | cluster k), averaged over partitions
+
+The bandwidth h follows Silverman's rule unless it is given. The mixture is that of mixture.py, with Gaussian clusters.
+
+Source: Austerweil, Gershman, Tenenbaum & Griffiths (2015), Fig. 9.1 and Box 1. The estimates are computed in
+density_estimates.py, by the methods `gaussian_density`, `kernel_density` and `mixture_density`. Their squared bias and
+variance are simulated by `bias_and_variance` in bias_variance.py, and drawn here. The other views are in
+views/densities.py.
+"""
 
 from dataclasses import replace
 from functools import partial
@@ -14,20 +26,24 @@ from cogsim.models.clusters.views.densities import LABELS, TONES, estimates, ker
 from cogsim.models.drawing.shared_views import curve, height_axis, log_axis
 
 
-def errors(part: int, scene: Scene) -> Figure:
-    """The user's units are not the simulation's, so the bandwidth is taken as a multiple of auto, and σ₀ is learnt."""
-    own, sizes = scene.algorithm.own, bias_variance.SIZES
-    params = DensityParams(alpha=own.alpha, truth=own.truth)
-    widening = scene.algorithm.bandwidth / silverman(scene.algorithm.points)
-    found = np.array([bias_variance.errors_at(DENSITY, params, size, widening) for size in sizes])[:, :, part]
+def errors(term: str, scene: Scene[Densities, object]) -> Figure:
+    """Draw one term of each estimate's simulated error, "squared bias" or "variance", against the sample size.
+
+    The simulation draws its own samples, which are not in the units of the user's data. So it takes the user's
+    bandwidth as a multiple of the automatic one, and it learns σ₀.
+    """
+    algorithm = scene.algorithm
+    sizes = bias_variance.SIZES
+    params = DensityParams(alpha=algorithm.own.alpha, truth=algorithm.own.truth)
+    bandwidth_factor = algorithm.bandwidth / silverman(algorithm.points)
+    both_terms = np.array([bias_variance.errors_at(DENSITY, params, size, bandwidth_factor) for size in sizes])
+    heights = both_terms[:, :, bias_variance.ERROR_TERMS.index(term)]  # sizes × estimators
     marks: list[Mark] = []
-    for name, values in zip(bias_variance.ESTIMATORS, found.T, strict=True):
+    for name, values in zip(bias_variance.ESTIMATORS, heights.T, strict=True):
         marks += curve(np.log(sizes), values, TONES[name], LABELS[name])
-    x = log_axis("sample size", sizes)
-    noun, caption = ("squared bias", "variance")[part], f"Simulated: {bias_variance.REPEATS} samples from {own.truth}"
-    return Figure(
-        noun.capitalize(), x, height_axis(noun, 1.1 * found.max()), marks, f"{caption}; h is {widening:.2g} × auto"
-    )
+    x, y = log_axis("sample size", sizes), height_axis(term, 1.1 * heights.max())
+    caption = f"Simulated: {bias_variance.REPEATS} samples from {params.truth}; h is {bandwidth_factor:.2g} × auto"
+    return Figure(term.capitalize(), x, y, marks, caption)
 
 
 DENSITY = Model(
@@ -48,8 +64,8 @@ DENSITY = Model(
             "The mixture's parts",
             lambda scene: replace(stimuli.clusters(scene), title="The mixture's parts"),
         ),
-        ModelView("bias", "Squared bias", partial(errors, 0)),
-        ModelView("variance", "Variance", partial(errors, 1)),
+        ModelView("bias", "Squared bias", partial(errors, "squared bias")),
+        ModelView("variance", "Variance", partial(errors, "variance")),
         ModelView("kernels", "A kernel on each point", kernels),
         ModelView("count", "Number of clusters", partitions.count),
     ),

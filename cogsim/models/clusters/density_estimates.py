@@ -1,6 +1,6 @@
-"""Three estimates of a density from the same points: one Gaussian, a kernel on each point, and the mixture."""
+"""Three estimates of a density from the same points: one Gaussian, a kernel density estimate, and the CRP mixture."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Annotated, Any, Literal
@@ -13,14 +13,17 @@ from cogsim.engine.params import Auto, Control, Params, Positive
 from cogsim.engine.protocol import Inputs
 from cogsim.engine.summary import Result, Sample
 from cogsim.errors import InputError
-from cogsim.models.base.markov_chain import SamplerState
-from cogsim.models.clusters.gibbs import GibbsMixture
+from cogsim.models.clusters.gibbs import GibbsMixture, GibbsMixtureState
 from cogsim.models.clusters.params import Concentration, MixtureParams, Width
 
-CELLS_AT_ONCE = 2**22
+CELLS_AT_ONCE = (
+    2**22
+)  # the most pairs of a point and a Gaussian that are evaluated together, which limits the memory used
 
 
 class DensityParams(Params):
+    """The kernel's bandwidth, two parameters of the mixture, and the true density for simulating bias and variance."""
+
     bandwidth: Annotated[
         Positive | Auto,
         Control(
@@ -41,28 +44,46 @@ class DensityParams(Params):
     ] = "two-bumps"
 
 
-def gaussians(at: np.ndarray, centres: np.ndarray, sd: Any, weights: Any = None) -> np.ndarray:
-    """The density of their mixture."""
-    size, found = 1 + CELLS_AT_ONCE // len(centres), []
-    for start in range(0, len(at), size):
+def gaussians(
+    x: np.ndarray, means: np.ndarray, sd: float | np.ndarray, weights: np.ndarray | None = None
+) -> np.ndarray:
+    """Return the density of a mixture of Gaussians at each x:  Σₖ weightₖ · N(x | meanₖ, sdₖ²).
+
+    `sd` is one standard deviation for all the Gaussians, or one for each. With no `weights`, they count equally.
+    """
+    batch_size = 1 + CELLS_AT_ONCE // len(means)
+    batches = []
+    for start in range(0, len(x), batch_size):
         with np.errstate(over="ignore"):
-            each = np.exp(-0.5 * ((at[start : start + size, None] - centres) / sd) ** 2) / sd / np.sqrt(2 * np.pi)
-        found.append(np.average(each, axis=1, weights=weights))
-    return np.concatenate(found)
+            z = (x[start : start + batch_size, None] - means) / sd
+            densities = np.exp(-0.5 * z**2) / sd / np.sqrt(2 * np.pi)
+        batches.append(np.average(densities, axis=1, weights=weights))
+    return np.concatenate(batches)
 
 
 def silverman(points: np.ndarray) -> float:
-    sd = float(centre_and_spread(points[:, None])[1][0])
-    quartiles = float(np.subtract(*np.percentile(points, [75, 25]))) / 1.34 or sd
-    return float(0.9 * min(sd, quartiles) * len(points) ** -0.2)
+    """Return the bandwidth that Silverman's rule gives for n points:  h = 0.9 · min(sd, IQR / 1.34) · n^(−1/5).
+
+    If their interquartile range (IQR) is 0, the standard deviation alone is used.
+    """
+    _, (sd,) = centre_and_spread(points[:, None])
+    interquartile_range = float(np.subtract(*np.percentile(points, [75, 25])))
+    sd_from_quartiles = interquartile_range / 1.34 or sd
+    return float(0.9 * min(sd, sd_from_quartiles) * len(points) ** -0.2)
 
 
 class Densities(GibbsMixture):
+    """Estimates the density of one column of numbers in three ways: by one Gaussian, by kernels, and by the mixture.
+
+    Only the mixture needs inference, so this is the mixture's Gibbs sampler, with the other two estimates added.
+    """
+
     def __init__(self, data: Table, inputs: Inputs, params: DensityParams) -> None:
         if len(data.columns) != 1:
             raise InputError(f"density takes one column, and {data.source} has {len(data.columns)}. Ignore the others.")
         cells = data.numbers("density")
-        self.points, self.own = cells[~np.isnan(cells)], params
+        self.points = cells[~np.isnan(cells)]
+        self.own = params  # `self.params` are those of the mixture
         if len(np.unique(self.points)) < 2:
             raise InputError("density needs at least two different values.")
         continuous = data.with_column(0, replace(data.columns[0], kind="continuous", role=""))
@@ -70,29 +91,34 @@ class Densities(GibbsMixture):
         self.mean, self.sd = (float(each[0]) for each in centre_and_spread(cells))
         self.bandwidth = silverman(self.points) if params.bandwidth == "auto" else float(params.bandwidth)
 
-    def gaussian(self, at: np.ndarray) -> np.ndarray:
-        return gaussians(at, np.array([self.mean]), self.sd)
+    def gaussian(self, x: np.ndarray) -> np.ndarray:
+        """Return the parametric estimate at each x: the density of one Gaussian with the points' mean and sd."""
+        return gaussians(x, np.array([self.mean]), self.sd)
 
-    def kernel(self, at: np.ndarray) -> np.ndarray:
-        return gaussians(at, self.points, self.bandwidth)
+    def kernel(self, x: np.ndarray) -> np.ndarray:
+        """Return the kernel density estimate at each x:  p(x) = (1/n) Σᵢ N(x | xᵢ, h²),  with bandwidth h."""
+        return gaussians(x, self.points, self.bandwidth)
 
-    def mixture(self, sample: Sample, at: np.ndarray) -> np.ndarray:
-        return np.where(np.isnan(at), np.nan, np.exp(self.predict(sample, at[:, None])))
+    def mixture(self, sample: Sample, x: np.ndarray) -> np.ndarray:
+        """Return the CRP mixture's posterior predictive density at each x, averaged over the sampled partitions."""
+        return np.where(np.isnan(x), np.nan, np.exp(self.predict(sample, x[:, None])))
 
-    def resolved_params(self, state: SamplerState) -> dict[str, Any]:
-        found = {name: value for name, value in super().resolved_params(state).items() if name in dict(self.own)}
-        return found | {"bandwidth": self.bandwidth}
+    def resolved_params(self, state: GibbsMixtureState) -> dict[str, Any]:
+        of_mixture = {name: value for name, value in super().resolved_params(state).items() if name in dict(self.own)}
+        return of_mixture | {"bandwidth": self.bandwidth}
 
-    def summarise(self, state: SamplerState, sample: Sample) -> Mapping[str, Result]:
-        tested = len(self.task.test) > 0
-        at = (self.task.test if tested else self.data.values)[:, 0]
-        rows = ("row", self.task.test_names if tested else self.data.row_names)
-        estimates: dict[str, Any] = {
+    def summarise(self, state: GibbsMixtureState, sample: Sample) -> Mapping[str, Result]:
+        """Return the three densities at any test values, or else at the data, and some of the mixture's results."""
+        if len(self.task.test):
+            x, names = self.task.test[:, 0], self.task.test_names
+        else:
+            x, names = self.data.values[:, 0], self.data.row_names
+        estimates: dict[str, Callable[[np.ndarray], np.ndarray]] = {
             "gaussian": self.gaussian,
             "kernel": self.kernel,
             "mixture": partial(self.mixture, sample),
         }
-        results = {name: Result(partial(estimate, at), rows) for name, estimate in estimates.items()}
-        mixture = super().summarise(state, sample)
-        shared = {key: mixture[key] for key in ("k_posterior", "log_predictive") if key in mixture}
-        return results | shared | self.learnt_means(sample)
+        results = {name: Result(partial(estimate, x), ("row", names)) for name, estimate in estimates.items()}
+        of_mixture = super().summarise(state, sample)
+        kept = {key: of_mixture[key] for key in ("k_posterior", "log_predictive") if key in of_mixture}
+        return results | kept | self.learnt_means(sample)

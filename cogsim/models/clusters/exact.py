@@ -1,4 +1,11 @@
-"""The mixture's exact posterior, one item at a time, by summing over subsets."""
+"""Exact inference in the mixture, for a few items, by summing over every partition of them.
+
+    p(data) = Σ over partitions P(partition) · ∏ over its clusters p(the cluster's items)
+
+There are far fewer subsets of the items than partitions, so the sum is built up over subsets, by the recursion in
+cogsim/compiled/samplers/mixture_exact.py. A subset is a bit mask, with item i as bit i, and a *block* is a subset that
+forms one cluster.
+"""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -26,135 +33,173 @@ from cogsim.parts.partition_priors import DeclaredPrior, prior_of
 from cogsim.parts.table_likelihood import TableLikelihood
 
 MOST_ITEMS = 18  # each further item triples the time
-SUBSETS_AT_ONCE = 2**13
+SUBSETS_AT_ONCE = 2**13  # how many are summed between opportunities for the user to cancel
 
 
 @dataclass
 class Sums(OnePassState):
-    """Indexed by subset. Those of the first n items come first, so taking in an item only appends."""
+    """The state of the exact algorithm: for each subset of the items, a sum over the partitions of that subset.
 
-    log_w: np.ndarray
-    log_z: np.ndarray
-    shares: np.ndarray
-    done: int = 1
+    The arrays are indexed by bit mask. The subsets of the first n items are the first 2ⁿ entries, so observing another
+    item only fills in further entries.
+    """
+
+    log_w: np.ndarray  # the subset's log weight as one cluster: the prior's factor for its size, times its likelihood
+    log_z: np.ndarray  # the log of the sum, over the subset's partitions, of the product of their clusters' weights
+    shares: np.ndarray  # subsets × numbers of clusters: the fraction of that sum from partitions with so many
+    done: int = 1  # how many subsets have been filled in, counting the empty one
 
 
 @dataclass(frozen=True)
 class Posterior:
-    """Over the partitions of the first `items` items."""
+    """The exact posterior over the partitions of the first `items` items, as read from sums over their subsets."""
 
     sums: Sums
     items: int
     prior: DeclaredPrior
 
-    def _log_total(self, power: int) -> np.ndarray:
-        everything = 2**self.items - 1
+    def _log_total(self, alpha_power: int) -> np.ndarray:
+        """Return log p(data, K clusters) for each K from 0 up, with the prior multiplied by α to this power."""
+        all_items = 2**self.items - 1
         with np.errstate(divide="ignore"):
-            log_shares = np.log(self.sums.shares[everything, : self.items + 1])
-        return self.sums.log_z[everything] + log_shares + self.prior.log_count_factors(self.items, power)
+            log_fractions = np.log(self.sums.shares[all_items, : self.items + 1])
+        return self.sums.log_z[all_items] + log_fractions + self.prior.log_count_factors(self.items, alpha_power)
 
     @cached_property
     def log_evidence(self) -> float:
+        """The log marginal likelihood of the items, summed over all their partitions."""
         return float(np.logaddexp.reduce(self._log_total(0))) if self.items else 0.0
 
     @cached_property
     def counts(self) -> np.ndarray:
-        return np.exp(self._log_total(0) - np.logaddexp.reduce(self._log_total(0)))
+        """The posterior probability that there are 0, 1, 2, … clusters."""
+        log_joint = self._log_total(0)
+        return np.exp(log_joint - np.logaddexp.reduce(log_joint))
 
     @property
     def mean_alpha(self) -> float:
+        """The posterior mean of the concentration α."""
         return float(np.exp(np.logaddexp.reduce(self._log_total(1)) - self.log_evidence))
 
     def log_block(self, blocks: np.ndarray) -> np.ndarray:
-        """log P(exactly these items are a cluster)."""
+        """Return the log posterior probability that each of these subsets, given as bit masks, is exactly a cluster."""
         return self._log_apart(blocks, self.items)
 
-    def _log_apart(self, blocks: np.ndarray, customers: int) -> np.ndarray:
-        """The sum over partitions that have the block, under the prior for so many customers, over the evidence."""
-        rest, weights = (2**self.items - 1) ^ blocks, self.prior.log_count_factors(customers)[1:]
+    def _log_apart(self, blocks: np.ndarray, prior_items: int) -> np.ndarray:
+        """Return, for each subset, the log of the total weight of the partitions that have it as a cluster.
+
+        The total is divided by the evidence. The prior is the one for `prior_items` items, which is one more than there
+        are when the next item is being predicted.
+        """
+        other_items = (2**self.items - 1) ^ blocks
+        log_count_factors = self.prior.log_count_factors(prior_items)[1:]  # the block itself is one more cluster
         with np.errstate(divide="ignore"):
-            log_rest = np.logaddexp.reduce(np.log(self.sums.shares[rest, :customers]) + weights, axis=1)
-        return self.sums.log_w[blocks] + self.sums.log_z[rest] + log_rest - self.log_evidence
+            log_fractions = np.log(self.sums.shares[other_items, :prior_items])
+            log_mean_factor = np.logaddexp.reduce(log_fractions + log_count_factors, axis=1)
+        return self.sums.log_w[blocks] + self.sums.log_z[other_items] + log_mean_factor - self.log_evidence
 
     @cached_property
     def log_joining(self) -> np.ndarray:
-        """For each subset, log P(one more item would join exactly these). The empty one is a new cluster."""
+        """For each subset, the log probability that one more item, not yet seen, would join a cluster of just those.
+
+        The empty subset stands for a new cluster.
+        """
         blocks = np.arange(2**self.items)
         weights = self.prior.compiled().weight_of_old_cluster(np.bitwise_count(blocks).astype(float))
-        weights[0] = 1.0  # a new cluster's weight is in the factor for the number of clusters
+        weights[0] = 1.0  # a new cluster's weight is already in the prior's factor for the number of clusters
         return np.asarray(self._log_apart(blocks, self.items + 1) + np.log(weights))
 
     def draws(self, rng: np.random.Generator, count: int) -> np.ndarray:
-        """Partitions, numbered by first appearance."""
-        counts, sums = rng.choice(self.items + 1, count, p=self.counts), self.sums
+        """Return `count` independent partitions from the posterior, with clusters numbered by first appearance."""
+        cluster_counts = rng.choice(self.items + 1, count, p=self.counts)
         drawn = np.zeros((count, self.items), dtype=np.int32)
         compiled.samplers.mixture_exact.draw_partitions(
-            sums.log_w, sums.log_z, sums.shares, counts, rng.random(drawn.shape), drawn
+            self.sums.log_w, self.sums.log_z, self.sums.shares, cluster_counts, rng.random(drawn.shape), drawn
         )
         return drawn
 
     def log_chance(self, partition: np.ndarray) -> float:
-        blocks = np.bincount(partition, 2.0 ** np.arange(self.items)).astype(int)
+        """Return the log posterior probability of one partition, which is given as each item's cluster."""
+        blocks = np.bincount(partition, 2.0 ** np.arange(self.items)).astype(int)  # each cluster's bit mask
         blocks = blocks[blocks > 0]
-        return float(
-            self.sums.log_w[blocks].sum() + self.prior.log_count_factors(self.items)[len(blocks)] - self.log_evidence
-        )
+        log_joint = self.sums.log_w[blocks].sum() + self.prior.log_count_factors(self.items)[len(blocks)]
+        return float(log_joint - self.log_evidence)
 
     @cached_property
     def members(self) -> np.ndarray:
-        """subsets × items."""
+        """A matrix of subsets × items, which has 1 where the item is in the subset and 0 elsewhere."""
         return (np.arange(2**self.items)[:, None] >> np.arange(self.items) & 1).astype(float)
 
     @cached_property
     def coassignment(self) -> np.ndarray:
+        """A matrix of items × items, with the posterior probability that the two are in the same cluster."""
         if not self.items:
             return np.empty((0, 0))
-        chances = np.exp(self.log_block(np.arange(1, 2**self.items)))
-        together = np.minimum((self.members[1:].T * chances) @ self.members[1:], 1.0)
+        block_probabilities = np.exp(self.log_block(np.arange(1, 2**self.items)))
+        together = np.minimum((self.members[1:].T * block_probabilities) @ self.members[1:], 1.0)
         np.fill_diagonal(together, 1.0)
         return np.maximum(together, together.T)
 
     @cached_property
     def partition(self) -> np.ndarray:
-        """Of least expected Binder loss: each pair put together scores its co-assignment less a half."""
-        score = (self.members @ (self.coassignment - 0.5) * self.members).sum(1)
-        block = np.zeros(len(score), dtype=np.int64)
-        compiled.samplers.mixture_exact.best_blocks(score, np.zeros(len(score)), block)
-        labels, left = np.zeros(self.items, dtype=np.int64), len(score) - 1
-        while left:
-            labels[self.members[block[left]] > 0] = left
-            left ^= block[left]
-        return partitions.relabel_by_first_appearance(labels)
+        """The partition with the least expected Binder loss, which counts the pairs put wrongly together or apart.
+
+        It maximises the sum of P(same cluster) − ½ over the pairs of items that it puts together.
+        """
+        block_scores = (self.members @ (self.coassignment - 0.5) * self.members).sum(1)
+        first_block = np.zeros(len(block_scores), dtype=np.int64)
+        compiled.samplers.mixture_exact.best_blocks(block_scores, np.zeros(len(block_scores)), first_block)
+        assignment = np.zeros(self.items, dtype=np.int64)
+        remaining = len(block_scores) - 1  # the mask of the items that have no cluster yet, which also serves as an id
+        while remaining:
+            assignment[self.members[first_block[remaining]] > 0] = remaining
+            remaining ^= first_block[remaining]
+        return partitions.relabel_by_first_appearance(assignment)
 
 
 class ExactMixture(OnePass[Sums]):
-    component_noun, method = "cluster", "The posterior was summed exactly over all partitions."
+    """The mixture's exact posterior, summed over all partitions and updated as each item is observed.
+
+    It takes only a few items, since each one triples the time. `inputs` may hold "test" rows to predict.
+    """
+
+    component_noun = "cluster"
+    method = "The posterior was summed exactly over all partitions."
 
     def __init__(self, data: Table, inputs: Inputs, params: MixtureParams) -> None:
         super().__init__(data, inputs, params)
         self.task = Task(data, inputs, params, self.notes)
-        self.data = data = self.task.trials
+        self.data = trials = self.task.trials
         self.source_rows = self.task.presented
-        if len(data) > MOST_ITEMS:
+        if len(trials) > MOST_ITEMS:
             raise InputError(
-                f"algorithm=exact takes up to {MOST_ITEMS} items, and there are {len(data):,}. Use gibbs or particle.",
+                f"algorithm=exact takes up to {MOST_ITEMS} items, and there are {len(trials):,}. "
+                "Use gibbs or particle.",
                 "algorithm",
             )
-        self.likelihood, self.alpha = TableLikelihood(data, params), params.alpha
+        self.alpha = params.alpha
+        self.likelihood = TableLikelihood(trials, params)
         self.likelihood.check_for_algorithm_without_sampling("exact", params, may_learn="alpha")
-        self.prior, self.values = prior_of(params), HyperparameterValues(self.likelihood.hyperparameters)
-        self._responses: dict[int, np.ndarray] = {}
+        self.prior = prior_of(params)
+        self.values = HyperparameterValues(self.likelihood.hyperparameters)
+        self._responses: dict[int, np.ndarray] = {}  # a cache, by trial
         self.notes += self.likelihood.notes()
         self.traces = {"log_evidence": "log evidence", "clusters": "expected number of clusters"}
         self.dimensions = {"assignment": ("item",)}
 
-    def restore(self, core: Arrays) -> Sums:
-        items = len(self.data)
-        shares = np.zeros((2**items, items + 1))
-        shares[0, 0] = 1.0
-        return Sums(self.rows_seen_in(core), np.zeros(2**items), np.zeros(2**items), shares)
+    def restore(self, latent_state: Arrays) -> Sums:
+        subset_count = 2 ** len(self.data)
+        fraction_by_count = np.zeros((subset_count, len(self.data) + 1))
+        fraction_by_count[0, 0] = 1.0  # the empty subset has one partition, into no clusters
+        return Sums(
+            seen=self.rows_seen_in(latent_state),
+            log_w=np.zeros(subset_count),
+            log_z=np.zeros(subset_count),
+            shares=fraction_by_count,
+        )
 
     def posterior(self, state: Sums, items: int) -> Posterior:
+        """Return the posterior over the partitions of the first `items` items, filling in any sums that it needs."""
         while state.done < 2**items:
             progress.report("Summing over partitions", state.done, 2**items)
             stop = min(state.done + SUBSETS_AT_ONCE, 2**items)
@@ -165,53 +210,58 @@ class ExactMixture(OnePass[Sums]):
         return Posterior(state, items, self.prior)
 
     def predict(self, posterior: Posterior, queries: np.ndarray) -> np.ndarray:
-        """The log chance of each further row: the evidence with it, over the evidence without."""
+        """Return log p(query | the posterior's items) for each further row: the evidence with it over that without."""
         clusters = self.likelihood.empty_clusters(self.likelihood.encode(queries), self.values, 1)
-        out = np.full(len(queries), -np.inf)
-        compiled.samplers.mixture_predictive.from_blocks(clusters, posterior.log_joining, len(self.data), out)
-        return out
+        log_totals = np.full(len(queries), -np.inf)
+        compiled.samplers.mixture_predictive.from_blocks(clusters, posterior.log_joining, len(self.data), log_totals)
+        return log_totals
 
     def response(self, sums: Sums, row: int) -> np.ndarray:
+        """Return the probability of each label for this trial, given its features and all the trials before it."""
         if row not in self._responses:
             progress.report()
             queries = self.task.with_each_label(self.data.values[[row]])
-            found = self.predict(Posterior(sums, row, self.prior), queries) if len(queries) else np.empty(0)
-            self._responses[row] = normalise_log_weights(found)
+            log_joints = self.predict(Posterior(sums, row, self.prior), queries) if len(queries) else np.empty(0)
+            self._responses[row] = normalise_log_weights(log_joints)
         return self._responses[row]
 
     def responses(self, state: Sums) -> np.ndarray:
-        self.posterior(state, state.seen)
+        """Return trials × categories: for each trial so far, the probability of each label before it was shown."""
+        self.posterior(state, state.seen)  # this fills in the sums
         return np.reshape([self.response(state, row) for row in range(state.seen)], (state.seen, len(self.task.levels)))
 
     def observe_rows(self, state: Sums, first: int, rng: np.random.Generator) -> TracesAndDecision:
-        last = state.seen
-        self.posterior(state, last)
-        before, *after = (Posterior(state, items, self.prior) for items in range(first, last + 1))
+        self.posterior(state, state.seen)  # this fills in the sums
+        posteriors = [Posterior(state, items, self.prior) for items in range(first, state.seen + 1)]
         traces = {
-            "log_evidence": np.array([each.log_evidence for each in after]),
-            "clusters": np.array([each.counts @ np.arange(len(each.counts)) for each in after]),
+            "log_evidence": np.array([each.log_evidence for each in posteriors[1:]]),
+            "clusters": np.array([each.counts @ np.arange(len(each.counts)) for each in posteriors[1:]]),
         }
-        previous = [before, *after][-2]
-        return traces, lambda: self._explain(previous, after[-1])
+        return traces, partial(self._explain, posteriors[-2], posteriors[-1])
 
     def _explain(self, before: Posterior, after: Posterior) -> Decision:
+        """Explain the observation of one item, given the posteriors just before and after it.
+
+        The table has the prior, likelihood and posterior of its joining any old cluster, and of its opening a new one.
+        These are recovered from the two posteriors by Bayes' rule.
+        """
         item = before.items
-        name, log_predictive = self.data.item(item), after.log_evidence - before.log_evidence
+        log_predictive = after.log_evidence - before.log_evidence
         log_fit_new = after.sums.log_w[2**item]
-        log_new = float(after.log_block(np.array([2**item]))[0])
-        log_prior_new = min(log_new + log_predictive - log_fit_new, 0.0)
-        log_prior, log_fit = np.array([log_prior_new]), np.array([log_fit_new])
-        if item:
-            log_old = np.logaddexp.reduce(after.log_block(np.arange(2**item + 1, 2 ** (item + 1))))
+        log_posterior_new = float(after.log_block(np.array([2**item]))[0])
+        log_prior_new = min(log_posterior_new + log_predictive - log_fit_new, 0.0)
+        rows = {f"a new {self.component_noun}": (log_prior_new, log_fit_new)}
+        if item > 0:
+            blocks_with_earlier_items = np.arange(2**item + 1, 2 ** (item + 1))
+            log_posterior_old = np.logaddexp.reduce(after.log_block(blocks_with_earlier_items))
             log_prior_old = np.log(-np.expm1(log_prior_new))
-            log_prior, log_fit = (
-                np.r_[log_prior_old, log_prior],
-                np.r_[log_old + log_predictive - log_prior_old, log_fit],
-            )
+            log_fit_old = log_posterior_old + log_predictive - log_prior_old
+            rows = {f"an old {self.component_noun}": (log_prior_old, log_fit_old), **rows}
+        log_prior, log_fit = map(np.array, zip(*rows.values(), strict=True))
         columns, table = decisions.bayes_table(log_prior, log_fit)
         return Decision(
-            f"Take in {name}",
-            (f"an old {self.component_noun}", f"a new {self.component_noun}")[-len(table) :],
+            f"Take in {self.data.item(item)}",
+            tuple(rows),
             columns,
             table,
             None,
@@ -225,16 +275,19 @@ class ExactMixture(OnePass[Sums]):
         return self.likelihood.resolved(self.values)
 
     def summarise(self, state: Sums, sample: Sample) -> Mapping[str, Result]:
-        posterior, items = self.posterior(state, state.seen), ("item", self.data.row_names)
-        return {
+        posterior = self.posterior(state, state.seen)
+        items = ("item", self.data.row_names)
+        results = {
             "coassignment": Result(lambda: posterior.coassignment, items, items, pairwise=True),
             "k_posterior": Result(lambda: posterior.counts, ("clusters", 0)),
             "partition": Result(lambda: posterior.partition, items),
             "log_evidence": Result(lambda: posterior.log_evidence),
-            **({"alpha": Result(lambda: posterior.mean_alpha)} if self.alpha == "learn" else {}),
-            **self.task.test_results(partial(self.predict, posterior)),
-            **self.task.trial_results(state.seen, partial(self.responses, replace(state))),
         }
+        if self.alpha == "learn":
+            results["alpha"] = Result(lambda: posterior.mean_alpha)
+        results |= self.task.test_results(partial(self.predict, posterior))
+        state_now = replace(state)  # a copy, since the responses are computed later, when `seen` may have moved on
+        return results | self.task.trial_results(partial(self.responses, state_now))
 
     def posterior_predictive(self, state: Sums, sample: Sample, rng: np.random.Generator) -> Iterator[np.ndarray]:
         posterior = self.posterior(state, state.seen)
@@ -248,16 +301,19 @@ class ExactMixture(OnePass[Sums]):
         drawn = self.posterior(state, state.seen).draws(rng, count)
         return {"clusters": drawn.max(1, initial=-1) + 1, "assignment": drawn}
 
-    def log_joint(self, scene: Scene, queries: np.ndarray) -> np.ndarray:
+    def log_joint(self, scene: Scene[object, Sums], queries: np.ndarray) -> np.ndarray:
+        """Return log p(query | the items seen so far) for each further row."""
         return self.predict(self.posterior(scene.state, scene.state.seen), queries)
 
-    def partition_on_show(self, scene: Scene) -> Partition:
+    def partition_on_show(self, scene: Scene[object, Sums]) -> Partition:
+        """Return the best partition for a view to draw, with any learnt α at its posterior mean."""
         assert scene.summary is not None
         hyperparameters = self.prior.hyperparameters
         means = [scene.summary[each.name] if each.learnt else each.first_value for each in hyperparameters]
         prior = self.prior.compiled(HyperparameterValues(hyperparameters, means))
         return Partition(scene.summary["partition"], f"Best partition. {scene.caption}", prior, self.values)
 
-    def together(self, scene: Scene, items: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def together(self, scene: Scene[object, Sums], items: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return the probability that each pair of these items shares a cluster, and the best partition of them."""
         assert scene.summary is not None
         return scene.summary["coassignment"][np.ix_(items, items)], scene.summary["partition"][items]

@@ -1,4 +1,8 @@
-"""The mixture, by collapsed Gibbs sampling with split-merge."""
+"""Inference in the mixture by collapsed Gibbs sampling (Neal 2000, algorithm 3) with split-merge moves (Dahl 2003).
+
+This module builds a chain's state, explains its decisions and summarises its draws. The moves themselves are in
+cogsim/compiled/samplers/mixture_gibbs.py.
+"""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
@@ -26,14 +30,29 @@ from cogsim.parts.table_likelihood import TableLikelihood
 
 if TYPE_CHECKING:
     from cogsim.compiled.runtime.decision_record import DecisionRecord
+    from cogsim.compiled.samplers.mixture_gibbs import MixtureState
 
-MOST_FROM_PRIOR = 2000  # items
-PILOT_ITEMS, PILOT_SWEEPS, PILOT_PROPOSALS = 1000, 12, 10
-PILOT_NARROWING = 5
+MOST_FROM_PRIOR = 2000  # with more items than this, a chain starts from a pilot run instead of from the prior
+PILOT_ITEMS = 1000
+PILOT_SWEEPS = 12
+PILOT_PROPOSALS = 10  # split-merge proposals in each sweep of the pilot run
+PILOT_NARROWING = 5  # the pilot run divides σ₀ by this
+
+GibbsMixtureState = SamplerState["MixtureState"]
 
 
-class GibbsMixture(Sampler, Seated):
-    component_noun, manual_edit, events = "cluster", "move", ("birth", "death", "split")
+class GibbsMixture(Sampler["MixtureState"], Seated):
+    """A Markov chain over the mixture's partitions, which reassigns one item at a time given all the others.
+
+        P(zᵢ = k | z₋ᵢ, x) ∝ P(zᵢ = k | z₋ᵢ) · p(xᵢ | the other items in cluster k)
+
+    Each sweep also proposes to split or merge clusters, and resamples any hyperparameters that are learnt. Sources:
+    Neal (2000), algorithm 3; Dahl (2003). `inputs` may hold "test" rows, for which it then gives predictions.
+    """
+
+    component_noun = "cluster"
+    manual_edit = "move"
+    events = ("birth", "death", "split")
     method = (
         "Partitions were sampled by collapsed Gibbs sampling (Neal, 2000, algorithm 3), with any split-merge "
         "proposals allocated sequentially (Dahl, 2003)."
@@ -41,9 +60,11 @@ class GibbsMixture(Sampler, Seated):
 
     def __init__(self, data: Table, inputs: Inputs, params: MixtureParams) -> None:
         super().__init__(data, inputs, params)
+        self.params = params
         self.task = Task(data, inputs, params, self.notes)
-        self.data = data = self.task.trials
-        self.likelihood, self.params, self.source_rows = TableLikelihood(data, params), params, self.task.presented
+        self.data = self.task.trials
+        self.source_rows = self.task.presented
+        self.likelihood = TableLikelihood(self.data, params)
         if self.likelihood.gaussian.samples_missing_cells and inputs:
             raise InputError(
                 "With missing cells, covariance=full cannot predict test rows. Use diagonal.", "covariance"
@@ -52,132 +73,141 @@ class GibbsMixture(Sampler, Seated):
         self.prior = prior_of(params)
         self.watch("clusters", (*self.likelihood.hyperparameters, *self.prior.hyperparameters))
         self.dimensions = {"assignment": ("item",)}
-        self.draw_bytes = 4 * len(data)
+        self.draw_bytes = 4 * len(self.data)
 
     def start(self, rng: np.random.Generator) -> Arrays:
-        """A draw from the prior, so that chains begin far apart. Among many items a chain would be slow to leave it."""
+        """Return a latent state whose partition is drawn from the prior, so that chains begin far apart.
+
+        With many items a chain would be slow to leave such a partition, so it starts from a short pilot run instead.
+        """
         if len(self.data) > MOST_FROM_PRIOR:
             return self._after_pilot(rng)
         return self._first_core(self.prior.draw(len(self.data), rng))
 
     def _first_core(self, assignment: np.ndarray) -> Arrays:
-        filled = (
-            {"filled": self.likelihood.gaussian.with_imputed()}
-            if self.likelihood.gaussian.samples_missing_cells
-            else {}
-        )
-        return {"assignment": assignment, **filled, **self.at_the_start()}
+        """Return a new chain's latent state, with this partition and with any imputed cells at their column's mean."""
+        latent_state = {"assignment": assignment}
+        if self.likelihood.gaussian.samples_missing_cells:
+            latent_state["filled"] = self.likelihood.gaussian.with_imputed()
+        return {**latent_state, **self.at_the_start()}
 
     def _after_pilot(self, rng: np.random.Generator) -> Arrays:
-        """Find the clusters among a few items chosen at random, and then seat the others one by one."""
-        few = np.sort(rng.choice(len(self.data), PILOT_ITEMS, replace=False))
+        """Return a start for large data, by clustering a random subset of the items and then assigning the rest."""
+        subset = np.sort(rng.choice(len(self.data), PILOT_ITEMS, replace=False))
         params = self.params.model_copy(update={"split_merge": PILOT_PROPOSALS, "blocks": 1, "shuffle": 0})
-        pilot = GibbsMixture(self.data.with_rows(few), {}, params)
-        # Among few items a wide σ₀ lumps clusters together, and splitting is harder than merging.
+        pilot = GibbsMixture(self.data.with_rows(subset), {}, params)
+        # With few items a wide σ₀ lumps clusters together, and it is harder to split clusters later than to merge them.
         width = self.likelihood.gaussian.sigma0_factor
         narrow = replace(width, setting=width.first_value / PILOT_NARROWING)
         pilot.hyperparameters = [narrow if each.name == width.name else each for each in pilot.hyperparameters]
+        pilot_assignment = pilot.swept(pilot.restore(pilot.start(rng)), PILOT_SWEEPS, rng)["assignment"]
+
         assignment = np.full(len(self.data), compiled.likelihoods.clusters.UNASSIGNED, dtype=np.int32)
-        found = pilot.swept(pilot.restore(pilot.start(rng)), PILOT_SWEEPS, rng)["assignment"]
-        assignment[few] = partitions.relabel_consecutively(found)
+        assignment[subset] = partitions.relabel_consecutively(pilot_assignment)
         capacity = self.capacity_for(int(assignment.max()) + 1)
         state = SamplerState(self.allocate(self._first_core(assignment), capacity), capacity)
-        core = self.swept(state, 1, rng)
-        # The clusters that will last get the lowest ids, or their colours would repeat.
-        return core | {"assignment": partitions.relabel_by_size(core["assignment"])}
+        latent_state = self.swept(state, 1, rng)
+        # The largest clusters are the ones that will last. They get the lowest ids, so that their colours all differ.
+        return latent_state | {"assignment": partitions.relabel_by_size(latent_state["assignment"])}
 
-    def slots_used(self, core: Arrays) -> int:
-        return int(checked(core, "assignment", (len(self.data),), 0, len(self.data)).max()) + 1
+    def slots_used(self, latent_state: Arrays) -> int:
+        return int(checked(latent_state, "assignment", (len(self.data),), 0, len(self.data)).max()) + 1
 
-    def allocate(self, core: Arrays, capacity: int) -> Any:
-        module, values, items = compiled.samplers.mixture_gibbs, self.values_for(core), len(self.data)
+    def allocate(self, latent_state: Arrays, capacity: int) -> "MixtureState":
+        module = compiled.samplers.mixture_gibbs
+        item_count = len(self.data)
+        values = self.values_for(latent_state)
         slice_sampler = values.slice_sampler({module.PARTITION_PRIOR: self.prior.hyperparameters})
         clusters = self.likelihood.empty_clusters(self.likelihood.encoded, values, capacity)
-        if self.likelihood.gaussian.samples_missing_cells and self.likelihood.gaussian.correlated:
-            observed = self.likelihood.gaussian.observed
-            filled = checked(core, "filled", (items, int(observed.sum())), -np.inf, np.inf)
-            clusters.correlated.x[:] = filled[:, self.likelihood.gaussian.used[observed]]
+        gaussian = self.likelihood.gaussian
+        if gaussian.samples_missing_cells and gaussian.correlated:
+            imputed = checked(latent_state, "filled", (item_count, int(gaussian.observed.sum())), -np.inf, np.inf)
+            clusters.correlated.x[:] = imputed[:, gaussian.used[gaussian.observed]]
+        split_merge_proposals = self.params.split_merge if item_count > 1 else 0
         return module.MixtureState(
-            core["assignment"].astype(np.int64),
-            self.prior.compiled(values),
-            clusters,
-            slice_sampler,
-            self.cursor_in(core, items, self.params.split_merge if items > 1 else 0, len(slice_sampler.learnt)),
+            assignment=latent_state["assignment"].astype(np.int64),
+            prior=self.prior.compiled(values),
+            clusters=clusters,
+            slice_sampler=slice_sampler,
+            cursor=self.cursor_in(latent_state, item_count, split_merge_proposals, len(slice_sampler.learnt)),
             top=np.zeros(1, dtype=np.int64),
-            log_priors=np.zeros(items + 1),
-            cached_for=np.zeros(items + 1, dtype=np.int64),
-            members=np.zeros(items, dtype=np.int64),
-            sides=np.zeros(items, dtype=np.int64),
+            log_priors=np.zeros(item_count + 1),
+            cached_for=np.zeros(item_count + 1, dtype=np.int64),
+            members=np.zeros(item_count, dtype=np.int64),
+            sides=np.zeros(item_count, dtype=np.int64),
         )
 
-    def structure(self, compiled_state: Any) -> Arrays:
-        filled = (
-            {"filled": self.likelihood.gaussian.with_imputed(compiled_state.clusters.correlated.x)}
-            if self.likelihood.gaussian.samples_missing_cells
-            else {}
-        )
-        return {"assignment": compiled_state.assignment.astype(np.int32), **filled}
+    def structure(self, compiled_state: "MixtureState") -> Arrays:
+        variables: Arrays = {"assignment": compiled_state.assignment.astype(np.int32)}
+        if self.likelihood.gaussian.samples_missing_cells:
+            variables["filled"] = self.likelihood.gaussian.with_imputed(compiled_state.clusters.correlated.x)
+        return variables
 
-    def call_kernel(self, state: SamplerState, record: "DecisionRecord", rng: np.random.Generator) -> Arrays:
+    def call_kernel(self, state: GibbsMixtureState, record: "DecisionRecord", rng: np.random.Generator) -> Arrays:
         assignments = np.empty((record.sweeps, len(self.data)), dtype=np.int32)
         compiled.samplers.mixture_gibbs.advance(state.compiled, record, (assignments,), rng)
         return {"assignment": assignments[: record.made[compiled.runtime.decision_record.SWEEPS]].copy()}
 
-    def describe_next_decision(self, state: SamplerState) -> str:
+    def describe_next_decision(self, state: GibbsMixtureState) -> str:
         _, move, index = state.compiled.cursor.at
         if move == compiled.samplers.mixture_gibbs.REASSIGN:
             return f"item {index + 1:,} of {len(self.data):,}"
         return "split or merge" if move == compiled.samplers.mixture_gibbs.SPLIT_MERGE else "hyperparameters"
 
-    def component_ids(self, state: SamplerState, item: int | None = None) -> np.ndarray:
+    def component_ids(self, state: GibbsMixtureState, item: int | None = None) -> np.ndarray:
         assignment = state.compiled.assignment
         return np.flatnonzero(np.bincount(assignment if item is None else assignment[[item]]))
 
-    def after_manual_edit(self, state: SamplerState, item: int, part: int) -> Arrays:
-        core = self.latent_state(state)
-        core["assignment"][item] = part
-        return core
+    def after_manual_edit(self, state: GibbsMixtureState, item: int, component: int) -> Arrays:
+        latent_state = self.latent_state(state)
+        latent_state["assignment"][item] = component
+        return latent_state
 
-    def decisions_to_skip(self, state: SamplerState, event: str, item: int) -> int:
-        if state.compiled.cursor.at[1] != compiled.samplers.mixture_gibbs.REASSIGN or event not in ("item", "split"):
+    def decisions_to_skip(self, state: GibbsMixtureState, event: str, item: int) -> int:
+        _, move, _ = state.compiled.cursor.at
+        if move != compiled.samplers.mixture_gibbs.REASSIGN or event not in ("item", "split"):
             return 0
         return decisions_until(state, item if event == "item" else -1)
 
     def posterior_predictive(
-        self, state: SamplerState, sample: Sample, rng: np.random.Generator
+        self, state: GibbsMixtureState, sample: Sample, rng: np.random.Generator
     ) -> Iterator[np.ndarray]:
         for draw in sample.random_draws(rng):
             yield self.likelihood.replicate(draw["assignment"], draw, rng)
 
-    def resolved_params(self, state: SamplerState) -> dict[str, Any]:
+    def resolved_params(self, state: GibbsMixtureState) -> dict[str, Any]:
         return self.likelihood.resolved(self.values(state), self.learnt_now(state))
 
-    def summarise(self, state: SamplerState, sample: Sample) -> Mapping[str, Result]:
+    def summarise(self, state: GibbsMixtureState, sample: Sample) -> Mapping[str, Result]:
         items = ("item", self.data.row_names)
+        draws = partial(sample.pooled, "assignment")
         return {
-            "coassignment": Result(lambda: partitions.coassignment(sample.pooled("assignment")), items, items, True),
+            "coassignment": Result(lambda: partitions.coassignment(draws()), items, items, pairwise=True),
             **k_posterior(sample, "clusters"),
-            "partition": Result(lambda: partitions.point_estimate(sample.pooled("assignment")), items),
+            "partition": Result(lambda: partitions.point_estimate(draws()), items),
             **self.learnt_means(sample),
             **self.task.test_results(partial(self.predict, sample)),
             **self.task.order(),
         }
 
     def predict(self, sample: Sample, queries: np.ndarray) -> np.ndarray:
+        """Return log p(query | the data) for each further row in `queries`, averaging over the sampled partitions."""
         return self.likelihood.log_predictive(queries, self.prior, sample.pooled("assignment"), sample.all_pooled())
 
-    def log_joint(self, scene: Scene, queries: np.ndarray) -> np.ndarray:
+    def log_joint(self, scene: Scene[object, GibbsMixtureState], queries: np.ndarray) -> np.ndarray:
+        """Return log p(query | the data) for each further row, from the draws that the scene's summary has kept."""
         assert scene.summary is not None
         return self.predict(scene.summary.sample, queries)
 
-    def partition_on_show(self, scene: Scene) -> Partition:
+    def partition_on_show(self, scene: Scene[object, GibbsMixtureState]) -> Partition:
         compiled_state = scene.state.compiled
-        filled = compiled_state.clusters.correlated.x if self.likelihood.gaussian.samples_missing_cells else None
+        imputed = compiled_state.clusters.correlated.x if self.likelihood.gaussian.samples_missing_cells else None
         values = self.values(scene.state)
-        return Partition(compiled_state.assignment.copy(), scene.caption, self.prior.compiled(values), values, filled)
+        return Partition(compiled_state.assignment.copy(), scene.caption, self.prior.compiled(values), values, imputed)
 
     def explain(self, record: "DecisionRecord") -> Decision:
-        step, module = decisions.step_info(record), compiled.samplers.mixture_gibbs
+        module = compiled.samplers.mixture_gibbs
+        step = decisions.step_info(record)
         if step.move == module.REASSIGN:
             return partition_decisions.reseated(record, self.data.item(step.item), items=(step.item,))
         if step.move == module.SPLIT_MERGE:

@@ -1,29 +1,45 @@
-"""Learning categories: the label column, the test rows, and the order in which items are shown."""
+"""The task that every category learner faces: the label column, the order of the trials, and the test rows."""
 
+import math
 from collections.abc import Callable
 from functools import cache
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
 from cogsim.analysis.log_weights import normalise_log_weights
 from cogsim.data.table import Table
-from cogsim.engine.protocol import Inputs
+from cogsim.engine.protocol import Inputs, Scene
 from cogsim.engine.summary import Result
 from cogsim.errors import InputError, quoted_list
 from cogsim.models.base.presentation import present_in_blocks
 from cogsim.models.base.query_rows import match_test_columns
 
-LONGEST_PATTERN = 8  # columns
+LONGEST_PATTERN = 8  # a test row with at most this many columns may be named after its cells, as in "1011"
+
+
+class PresentationParams(Protocol):
+    """The two parameters that say how many times the rows are shown, and in what order."""
+
+    @property
+    def blocks(self) -> int: ...
+
+    @property
+    def shuffle(self) -> int: ...
 
 
 class Task:
-    """`trials` is the data's rows as the learner meets them: block after block, shuffled or not."""
+    """A category-learning task: the trials in the order that a learner meets them, their labels, and any test rows.
 
-    def __init__(self, data: Table, inputs: Inputs, params: Any, notes: list[str]) -> None:
-        """With no `params`, the rows are met once, as they stand."""
-        self.items, self.label = len(data), data.label
+    It also turns a learner's probabilities into results, such as predictions and a learning curve. If the data have no
+    label column, `levels` is empty and the results about labels are left out.
+    """
+
+    def __init__(self, data: Table, inputs: Inputs, params: PresentationParams | None, notes: list[str]) -> None:
+        """With no `params`, each row is shown once, in the data's order. Remarks for the user are added to `notes`."""
+        self.label = data.label  # the index of the label column, or None
         blocks, shuffle = (1, 0) if params is None else (params.blocks, params.shuffle)
+        # `presented` is the row of the data that is shown on each trial, and `trials` is a table of those rows.
         self.presented, self.trials = present_in_blocks(data, blocks, shuffle)
         self.reordered = self.trials is not data
         if self.reordered:
@@ -32,89 +48,153 @@ class Task:
             notes.append(
                 f"Of the labels {quoted_list(labels)}, only the first is predicted. The rest help to predict it."
             )
-        self.features = [index for index in range(len(data.columns)) if index != self.label]
-        self.levels = [] if self.label is None else data.levels(self.label)
-        self.names = [data.columns[self.label or 0].text(level) for level in self.levels]
+        self.features = [index for index in range(len(data.columns)) if index != self.label]  # the other columns
+        self.levels = [] if self.label is None else data.levels(self.label)  # the label's value for each category
+        self.names = [data.columns[self.label or 0].text(level) for level in self.levels]  # each category's name
         self.test, self.test_names = self._test_rows(inputs.get("test"), data, notes)
-        # Where the file is itself a long list of trials, a block is as long as the list of its distinct stimuli.
-        distinct = len(np.unique(np.nan_to_num(data.values), axis=0)) if self.levels and blocks == 1 else 0
-        self.block = (distinct if 0 < distinct <= len(data) / 2 else -(-len(data) // 10)) if distinct else len(data)
+        self.block = self._trials_per_block(data, blocks)
+
+    def _trials_per_block(self, data: Table, blocks: int) -> int:
+        """Return how many trials each point of the learning curve averages over, which is usually the number of rows.
+
+        A file that is shown only once may itself be a long list of trials. If it repeats its stimuli, a block is as
+        long as the list of distinct ones, and otherwise it is a tenth of the file.
+        """
+        if not self.levels or blocks != 1:
+            return len(data)
+        distinct = len(np.unique(np.nan_to_num(data.values), axis=0))
+        if distinct <= len(data) / 2:
+            return distinct
+        return math.ceil(len(data) / 10)
 
     def _test_rows(self, test: Table | None, data: Table, notes: list[str]) -> tuple[np.ndarray, tuple[str, ...]]:
+        """Return the test rows, in the data's columns and codes and with their labels missing, and a name for each."""
         if test is None:
             return np.empty((0, len(data.columns))), ()
         if self.label is not None and not self.levels:
             raise InputError(f"The label column '{data.columns[self.label].name}' is empty: there is nothing to learn.")
         test = match_test_columns(test, data, self.features, notes)
-        for place, index in enumerate(self.features):
-            if data.columns[index].is_categorical:
-                for row in np.flatnonzero(~np.isin(test.values[:, place], data.levels(index))).tolist():
-                    if text := test.text(row, place):
-                        raise InputError(f"{test.cell_name(row, place)} holds {text}, but the data have no such level.")
+        for test_column, data_column in enumerate(self.features):
+            if data.columns[data_column].is_categorical:
+                is_unknown = ~np.isin(test.values[:, test_column], data.levels(data_column))
+                for row in np.flatnonzero(is_unknown).tolist():
+                    if text := test.text(row, test_column):  # a missing cell has no text, and is allowed
+                        cell = test.cell_name(row, test_column)
+                        raise InputError(f"{cell} holds {text}, but the data have no such level.")
         rows = np.full((len(test), len(data.columns)), np.nan)
         rows[:, self.features] = test.values
         return rows, test.names or patterns(test)
 
     def with_each_label(self, rows: np.ndarray) -> np.ndarray:
-        """Each row, once for each level."""
+        """Return the rows with each one repeated once for every category, and that category put in its label column."""
         queries = np.repeat(rows, len(self.levels), axis=0)
         queries[:, self.label or 0] = np.tile(self.levels, len(rows))
         return queries
 
-    def test_results(self, log_joint: Callable[[np.ndarray], np.ndarray]) -> dict[str, Result]:
-        """`log_joint` gives the log chance of whole rows, given the data."""
+    def test_results(self, log_predictive: Callable[[np.ndarray], np.ndarray]) -> dict[str, Result]:
+        """Return the results for any test rows x: "predictions" of the category c, and "log_predictive", or log p(x).
+
+            P(c | x) = p(x, c) / p(x),   p(x) = Σ p(x, c′) over the categories c′
+
+        `log_predictive` is the model's function that gives log p(x, c) for each of some whole rows, given the data.
+        """
         if not len(self.test):
             return {}
-        queries, rows = self.with_each_label(self.test) if self.levels else self.test, ("row", self.test_names)
-        found = cache(lambda: log_joint(queries).reshape(len(self.test), -1))
-        density = {"log_predictive": Result(lambda: np.logaddexp.reduce(found(), axis=1), rows)}
-        return self.predictions(lambda: normalise_log_weights(found())) | density
+        queries = self.with_each_label(self.test) if self.levels else self.test
+        log_joints = cache(lambda: log_predictive(queries).reshape(len(self.test), -1))  # test rows × categories
+        log_density = Result(lambda: np.logaddexp.reduce(log_joints(), axis=1), ("row", self.test_names))
+        return self.predictions(lambda: normalise_log_weights(log_joints())) | {"log_predictive": log_density}
 
-    def predictions(self, chances: Callable[[], np.ndarray]) -> dict[str, Result]:
+    def predictions(self, probabilities: Callable[[], np.ndarray]) -> dict[str, Result]:
+        """Return the result "predictions", if there are labels and test rows.
+
+        `probabilities()` gives P(category | test row), as test rows × categories.
+        """
         if not (self.levels and len(self.test)):
             return {}
-        return {"predictions": Result(lambda: self.by_level(chances()), ("row", self.test_names), ("P", self.names))}
+        result = Result(lambda: self.by_level(probabilities()), ("row", self.test_names), ("P", self.names))
+        return {"predictions": result}
 
-    def trial_results(self, seen: int, responses: Callable[[], np.ndarray]) -> dict[str, Result]:
-        """`responses` is trials × levels: each label's chance before it was seen."""
-        results, chances, trials = self.order(), cache(responses), ("item", self.trials.row_names)
+    def trial_results(self, responses: Callable[[], np.ndarray]) -> dict[str, Result]:
+        """Return the results of learning trial by trial: the order of the trials, the responses and the learning curve.
+
+        `responses()` gives trials × categories: the probability of each label, just before the true one was shown.
+        """
+        results = self.order()
         if self.levels:
-            results["responses"] = Result(lambda: self.by_level(chances()), trials, ("P", self.names), foreseen=True)
-            results["learning_curve"] = Result(lambda: self.curve(chances()), ("block", 1))
+            probabilities = cache(responses)
+            trials = ("item", self.trials.row_names)
+            results["responses"] = Result(
+                lambda: self.by_level(probabilities()), trials, ("P", self.names), foreseen=True
+            )
+            results["learning_curve"] = Result(lambda: self.curve(probabilities()), ("block", 1))
             results["block_trials"] = Result(lambda: self.block)
         return results
 
     def order(self) -> dict[str, Result]:
+        """Return the result "presented", which is the row shown on each trial, if rows were repeated or shuffled."""
         return {"presented": Result(lambda: self.presented.copy(), ("trial", 1))} if self.reordered else {}
 
-    def by_level(self, chances: np.ndarray) -> dict[str, np.ndarray]:
-        return dict(zip(self.names, chances.T, strict=True))
+    def by_level(self, probabilities: np.ndarray) -> dict[str, np.ndarray]:
+        """Split an array of rows × categories into its columns, each under the name of its category."""
+        return dict(zip(self.names, probabilities.T, strict=True))
 
     def errors(self, responses: np.ndarray, first: int = 0) -> np.ndarray:
-        """On each trial, the chance of giving a wrong label. NaN where there was no feedback."""
-        given = self.trials.values[first : first + len(responses), self.label or 0, None]
-        return np.where(np.isnan(given[:, 0]), np.nan, (responses * (given != self.levels)).sum(1))
+        """Return the probability of giving a wrong label on each trial, or NaN if the trial had no feedback.
+
+        `responses` is trials × categories, for the trials from `first` on.
+        """
+        true_labels = self.trials.values[first : first + len(responses), self.label or 0, None]
+        is_wrong = true_labels != self.levels
+        return np.where(np.isnan(true_labels[:, 0]), np.nan, (responses * is_wrong).sum(1))
 
     def curve(self, responses: np.ndarray) -> np.ndarray:
-        """The mean error in each block. One that is under way counts the trials so far."""
-        errors = self.errors(responses)
-        blocks, scored = np.arange(len(errors)) // self.block, ~np.isnan(errors)
-        with np.errstate(invalid="ignore"):
-            return np.bincount(blocks, np.where(scored, errors, 0)) / np.bincount(blocks, scored)
+        """Return the mean probability of error in each block, given the responses so far as trials × categories.
 
-    def said(self, row: int, chances: np.ndarray) -> str:
-        """A sentence on the response to a trial."""
+        A block that is under way is averaged over the trials that it has had.
+        """
+        errors = self.errors(responses)
+        blocks = np.arange(len(errors)) // self.block
+        has_feedback = ~np.isnan(errors)
+        with np.errstate(invalid="ignore"):
+            return np.bincount(blocks, np.where(has_feedback, errors, 0)) / np.bincount(blocks, has_feedback)
+
+    def said(self, row: int, probabilities: np.ndarray) -> str:
+        """Return a sentence, after a space, that says what probability the learner gave this trial's true category.
+
+        For a trial with no label it reports the likeliest category. If the data have no labels, the sentence is empty.
+        """
         if self.label is None or not self.levels:
             return ""
-        given = self.trials.values[row, self.label]
-        level = int(np.argmax(chances)) if np.isnan(given) else self.levels.index(given)
-        return f" Before any feedback, P({self.names[level]}) was {chances[level]:.3g}."
+        true_label = self.trials.values[row, self.label]
+        level = int(np.argmax(probabilities)) if np.isnan(true_label) else self.levels.index(true_label)
+        return f" Before any feedback, P({self.names[level]}) was {probabilities[level]:.3g}."
+
+
+class CategoryLearner(Protocol):
+    """Any algorithm that learns categories, as the views of its predictions and its learning curve see it."""
+
+    task: Task
+    component_noun: str
+
+
+class GenerativeCategoryLearner(CategoryLearner, Protocol):
+    """A learner of categories that models the joint probability of a row's features and label, as a mixture does."""
+
+    data: Table
+    one_pass: bool
+
+    def log_joint(self, scene: Scene[Any, Any], queries: np.ndarray) -> np.ndarray:
+        """Return log p(query | the data) for each further row, label included. The scene must have a summary."""
 
 
 def patterns(table: Table) -> tuple[str, ...]:
-    """Rows of a few one-letter cells are called as the field calls them: 1011."""
+    """Return a name for each row that spells out its cells, such as "1011", as papers on categorisation do.
+
+    That needs a few categorical columns whose levels are single characters. Otherwise the usual row names are returned.
+    """
     if len(table.columns) <= LONGEST_PATTERN and all(column.is_categorical for column in table.columns):
-        texts = [[table.text(row, at) or "?" for at in range(len(table.columns))] for row in range(len(table))]
+        texts = [[table.text(row, index) or "?" for index in range(len(table.columns))] for row in range(len(table))]
         if all(len(text) == 1 for row in texts for text in row):
             return tuple(map("".join, texts))
     return table.row_names

@@ -1,4 +1,35 @@
-"""The Dirichlet-process mixture, which is Anderson's rational model of categorisation."""
+"""The Dirichlet-process mixture, which is Anderson's rational model of categorisation.
+
+The model assumes that each item belongs to one of an unknown number of clusters, and that its columns, including any
+category label, are drawn from that cluster's own distribution. The prior over partitions is the Chinese restaurant
+process (CRP). If mₖ of the earlier items are in cluster k, then for item n,
+
+    P(zₙ = k | earlier z) = mₖ / (n − 1 + α),   P(zₙ is new | earlier z) = α / (n − 1 + α)
+
+Anderson wrote this with a coupling probability, c = 1 / (1 + α). The likelihood of an item in a cluster is a product
+over its columns, with the cluster's parameters summed out. The category label y of an item x is predicted by
+
+    P(y | x) ∝ P(x, y) = Σₖ P(x, y | z = k) P(z = k)
+
+Sources: Anderson (1991); Neal (2000); Sanborn, Griffiths & Navarro (2010).
+
+Each equation is computed here, where compiled/ is cogsim/compiled/:
+
+    the CRP                           compiled/priors/crp.py                           `CRP`
+    the coupling probability          params.py                                        `coupling_probability`
+    the likelihood of an item         compiled/likelihoods/clusters.py                 `Clusters.log_predictive`
+      in its categorical columns      compiled/likelihoods/dirichlet_categorical.py    `DirichletCategorical`
+      in its continuous columns       compiled/likelihoods/normal_inv_chi_squared.py   `NormalInvChiSquared`
+      or with full covariance         compiled/likelihoods/normal_inv_wishart.py       `NormalInvWishart`
+    P(x, y), summed over clusters     compiled/samplers/mixture_predictive.py          `add_partition_predictions`
+    P(y | x), by Bayes' rule          category_task.py                                 `CategoryTask.test_results`
+    Gibbs sampling                    compiled/samplers/mixture_gibbs.py               `reassign`, `split_or_merge`
+    local MAP                         compiled/samplers/mixture_particles.py           `choose_cluster`
+    the particle filter               compiled/samplers/mixture_particles.py           `filter_items`, `weigh_particles`
+    the exact sum over partitions     compiled/samplers/mixture_exact.py               `sum_over_partitions`
+
+gibbs.py, sequential.py (local MAP and the particle filter) and exact.py run those algorithms. The views are in views/.
+"""
 
 from typing import Any
 
@@ -13,9 +44,12 @@ from cogsim.models.clusters.views.restaurant import restaurant
 
 
 def build(data: Table, inputs: Inputs, params: MixtureParams) -> Algorithm[Any]:
+    """Return the mixture's algorithm that `params.algorithm` names: Gibbs, exact, local MAP or the particle filter."""
     if params.algorithm in ("local-map", "particle"):
         return SequentialMixture(data, inputs, params)
-    return (ExactMixture if params.algorithm == "exact" else GibbsMixture)(data, inputs, params)
+    if params.algorithm == "exact":
+        return ExactMixture(data, inputs, params)
+    return GibbsMixture(data, inputs, params)
 
 
 MIXTURE = Model(

@@ -1,26 +1,41 @@
-"""The mixture's parameters."""
+"""The mixture's parameters. Other models that cluster rows reuse some of their types."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from pydantic import Field
 
+from cogsim.data.table import Table
 from cogsim.engine.params import Auto, Control, Learn, Numbers, Params, Positive, PositiveNumbers, Weight
 from cogsim.models.base.presentation import Blocks, Shuffle
 
 
-def sampled(params: Any, data: Any) -> bool:
-    return bool(params.algorithm == "gibbs")
+def coupling_probability(alpha: float) -> float:
+    """Return Anderson's (1991) coupling probability, c = 1 / (1 + α), for the CRP with concentration α.
+
+    It is the prior probability that any two items are in the same cluster. In its terms, after n items the next one
+    joins a cluster of size nₖ with probability c nₖ / (1 − c + c n), or a new one with (1 − c) / (1 − c + c n).
+    """
+    return 1 / (1 + alpha)
 
 
-def has_continuous(params: Any, data: Any) -> bool:
+# The next five functions each say whether a parameter has any effect, and so whether the window shows it.
+def sampled(params: "MixtureParams", data: Table) -> bool:
+    return params.algorithm == "gibbs"
+
+
+def uses_particles(params: "MixtureParams", data: Table) -> bool:
+    return params.algorithm == "particle"
+
+
+def has_continuous(params: Params, data: Table) -> bool:
     return not all(column.is_categorical for column in data.columns)
 
 
-def has_categorical(params: Any, data: Any) -> bool:
+def has_categorical(params: Params, data: Table) -> bool:
     return any(column.is_categorical for column in data.columns)
 
 
-def labelled(params: Any, data: Any) -> bool:
+def labelled(params: Params, data: Table) -> bool:
     return data.label is not None
 
 
@@ -31,7 +46,7 @@ Concentration = Annotated[
         "How readily an item opens a new cluster. Learnt under Gamma(1, 1).",
         "α",
         slider=(0.01, 100),
-        in_other_terms=lambda alpha: f"coupling c = {1 / (1 + alpha):.3g}",
+        in_other_terms=lambda alpha: f"coupling c = {coupling_probability(alpha):.3g}",
     ),
 ]
 Width = Annotated[
@@ -79,11 +94,13 @@ Method = Annotated[
 Particles = Annotated[
     int,
     Field(ge=1, le=10**6),
-    Control("particles", "How many partitions are carried along.", when=lambda p, _: p.algorithm == "particle"),
+    Control("particles", "How many partitions are carried along.", when=uses_particles),
 ]
 
 
 class MixtureParams(Params):
+    """The mixture's parameters: its algorithm, the CRP's α, the priors on the columns, and how the rows are shown."""
+
     algorithm: Method = "gibbs"
     particles: Particles = 100
     alpha: Concentration = 1.0

@@ -1,79 +1,85 @@
-"""What the mixture's views ask of any of its algorithms."""
+"""What the views of partitions need from an algorithm, so that the mixture and other models can share those views."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 
 from cogsim.analysis import partitions
 from cogsim.data.table import Table
 from cogsim.engine.protocol import Scene
-from cogsim.models.clusters.labels import Task
 from cogsim.parts.hyperparameters import HyperparameterValues
-from cogsim.parts.table_likelihood import TableLikelihood
 
 if TYPE_CHECKING:
     from cogsim.compiled.priors.partition import ExchangeablePrior
 
-SORTING_LABELS = 16_000  # draws × items, behind the order of the co-assignment view
+SORTING_LABELS = 16_000  # the most draws × items from which the co-assignment view works out its order of the items
 
 
 @dataclass(frozen=True)
 class Partition:
-    """One partition, of all the items or of the first few."""
+    """One partition for a view to draw, of all the items or of those that a learner has seen so far."""
 
-    assignment: np.ndarray
+    assignment: np.ndarray  # each item's cluster
     caption: str
-    prior: "ExchangeablePrior | None" = None  # for a view of the next item's cluster
-    values: HyperparameterValues | None = None  # for a view of what each cluster predicts
-    filled: np.ndarray | None = None  # the continuous cells, where the state fills in those that are missing
-    chances: np.ndarray | None = None  # of the next item's joining each cluster, where no `prior` gives them
+    prior: "ExchangeablePrior | None" = None  # for a view of which cluster the next item would join
+    values: HyperparameterValues | None = None  # the hyperparameters, for a view of what each cluster predicts
+    filled: np.ndarray | None = None  # the continuous cells, if the sampler has imputed those that are missing
+    chances: np.ndarray | None = None  # P(the next item joins each cluster), if there is no `prior` to give it
 
     def probability_of_joining(self, clusters: np.ndarray) -> np.ndarray:
-        """The prior probability that one more item joins each of these clusters and, last, a new one."""
+        """Return the prior probability that one more item joins each of these clusters and, last, a new one."""
         sizes = np.bincount(self.assignment)
         if self.chances is not None:
-            return np.asarray(np.r_[self.chances[clusters], max(1 - self.chances[np.flatnonzero(sizes)].sum(), 0)])
+            of_new_cluster = max(1 - self.chances[np.flatnonzero(sizes)].sum(), 0)
+            return np.asarray(np.r_[self.chances[clusters], of_new_cluster])
         assert self.prior is not None
         in_use = np.count_nonzero(sizes)
         weights = np.r_[self.prior.weight_of_old_cluster(sizes[clusters]), self.prior.weight_of_new_cluster(in_use)]
         return np.asarray(weights / self.prior.total_weight(sizes.sum(), in_use))
 
 
-class Partitioner(Protocol):
+class ShowsPartition(Protocol):
+    """An algorithm that can give a view one partition of its data to draw."""
+
     data: Table
-    task: Task
-    likelihood: TableLikelihood
+
+    def partition_on_show(self, scene: Scene[Any, Any]) -> Partition:
+        """Return the partition to draw, which is the current sample or, if there is none, the best partition."""
+
+
+class Partitioner(ShowsPartition, Protocol):
+    """An algorithm that infers a posterior over partitions, and so can be drawn by the co-assignment view."""
+
     one_pass: bool
 
-    def partition_on_show(self, scene: Scene) -> Partition:
-        """The current sample or, where there is none, the best partition."""
-
-    def log_joint(self, scene: Scene, queries: np.ndarray) -> np.ndarray:
-        """The log chance of each further row. The scene has a summary."""
-
-    def together(self, scene: Scene, items: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The co-assignment of just these items, and their best partition."""
+    def together(self, scene: Scene[Any, Any], items: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return the probability that each pair of these items shares a cluster, and the best partition of them."""
 
 
 class Seated(ABC):
-    """A Markov chain whose draws have each item's `assignment`."""
+    """A mixin that gives views the partitions of a Markov chain whose draws hold each item's "assignment"."""
 
     @abstractmethod
-    def partition_on_show(self, scene: Scene) -> Partition: ...
+    def partition_on_show(self, scene: Scene[Any, Any]) -> Partition:
+        """Return the chain's current partition, for a view to draw."""
 
-    def partitions(self, scene: Scene) -> np.ndarray:
-        return (
-            scene.summary.sample.pooled("assignment")
-            if scene.summary
-            else self.partition_on_show(scene).assignment[None]
-        )
+    def partitions(self, scene: Scene[Any, Any]) -> np.ndarray:
+        """Return the sampled partitions as draws × items or, if no draw has been kept yet, just the current one."""
+        if scene.summary:
+            return scene.summary.sample.pooled("assignment")
+        return self.partition_on_show(scene).assignment[None]
 
-    def together(self, scene: Scene, items: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def together(self, scene: Scene[Any, Any], items: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return the probability that each pair of these items shares a cluster, and the best partition of them."""
         return together_in(self.partitions(scene)[:, items])
 
 
 def together_in(draws: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the co-assignment matrix of some sampled partitions (draws × items), and a partition to sort it by.
+
+    The partition is the best one for only some of the draws, which is quicker to find.
+    """
     enough_to_sort_by = partitions.evenly_spaced(draws, SORTING_LABELS // max(draws.shape[1], 1))
     return partitions.coassignment(draws), partitions.point_estimate(enough_to_sort_by)

@@ -1,4 +1,17 @@
-"""The prototype model."""
+"""The prototype model of categorisation.
+
+The model assumes that a learner remembers each category A only by its prototype m, which is the mean of its members so
+far, and classifies a new item x by its similarity to each prototype:
+
+    s(x, m) = exp(−Σⱼ cⱼ |xⱼ − mⱼ|)
+    P(A | x) ∝ s(x, the prototype of A)^γ
+
+cⱼ is the sensitivity to column j, and γ is the determinism. The distance may be Euclidean instead, and may be squared.
+
+Sources: Reed (1972); Nosofsky (1987). The equations are computed in similarity.py: the prototypes by
+`Prototypes.running_means`, and the rest by the methods `log_similarities` and `category_probabilities`. The parameters
+and views are those of the exemplar model. The views are in views/similarities.py and views/categories.py.
+"""
 
 from dataclasses import replace
 

@@ -1,4 +1,8 @@
-"""The mixture as a learner that places each item once: local MAP, or a particle filter."""
+"""The mixture as a learner that assigns each item once, in order: Anderson's local MAP, and the particle filter.
+
+This module builds the learner's state, explains its decisions and summarises its particles. The arithmetic of both
+algorithms is in cogsim/compiled/samplers/mixture_particles.py.
+"""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -29,52 +33,74 @@ from cogsim.parts.table_likelihood import TableLikelihood
 
 if TYPE_CHECKING:
     from cogsim.compiled.runtime.decision_record import DecisionRecord
+    from cogsim.compiled.samplers.mixture_particles import Swarm
 
-MOST_NUMBERS = 2 * 10**8  # in the particles' partitions and statistics
-SPARE_ROOM = 4  # slots a particle, beyond those in use
-FEWEST_SLOTS = 24  # over all particles, as a lone one would spend longer on growing than on learning
-WORK_A_CALL = 2**18  # particles × items, between chances to cancel
+MOST_NUMBERS = 2 * 10**8  # the most that all the particles' partitions and statistics may hold
+SPARE_ROOM = 4  # how many slots for clusters each particle has at least, beyond those that it uses
+FEWEST_SLOTS = 24  # over all the particles. With fewer, a single particle would take longer to grow than to learn
+WORK_A_CALL = 2**18  # particles × items, between opportunities for the user to cancel
 LOCAL_MAP = "Each item was placed once, in its most probable cluster (local MAP; Anderson, 1991)."
 FILTERED = "Items were placed in order by a particle filter with {} (Sanborn, Griffiths & Navarro, 2010)."
 
 
 @dataclass
 class Filter(OnePassState):
-    swarm: Any
-    blank: bool = True  # its caches are
+    """The state of local MAP or of the particle filter: how many items it has seen, and each particle's partition."""
+
+    swarm: "Swarm"
+    blank: bool = True  # whether the compiled code has yet to compute the clusters' statistics
 
 
 class Stimuli:
-    """What does not depend on the order of the trials."""
+    """The likelihood, labels and encoded cells of the stimuli, none of which depends on the order of the trials."""
 
     def __init__(self, data: Table, params: MixtureParams) -> None:
         self.likelihood = TableLikelihood(data, params)
         self.likelihood.check_for_algorithm_without_sampling(params.algorithm, params)
         self.notes = self.likelihood.notes()
+        # Each row's label, as the index of a level, or -1 if it has none.
         self.given = np.full(len(data), -1) if data.label is None else data.codes(data.label)[0].astype(np.int64)
-        self.cells: EncodedRows | None = None  # made when a kernel first needs them
+        self.cells: EncodedRows | None = None  # they are encoded when compiled code first needs them
 
 
-shared_stimuli = lru_cache(maxsize=1)(Stimuli)  # by a study's thousand learners, who differ only in order
+# A study simulates thousands of learners who differ only in the order of their trials, so they share this work.
+shared_stimuli = lru_cache(maxsize=1)(Stimuli)
 
 
 class SequentialMixture(OnePass[Filter]):
+    """The mixture as a learner that assigns each item to a cluster when it arrives, and never reassigns it.
+
+        P(zₙ = k | xₙ, earlier z) ∝ P(zₙ = k | earlier z) · p(xₙ | cluster k's items)
+
+    With `params.algorithm` "local-map" it keeps one partition, and takes the most probable k (Anderson 1991). With
+    "particle" it keeps several, resamples them by how well they predict xₙ, and draws k for each (Sanborn, Griffiths &
+    Navarro 2010). `prior`, if it is given, replaces the prior over partitions that `params` call for.
+    """
+
     component_noun = "cluster"
     source_rows: np.ndarray
 
     def __init__(self, data: Table, inputs: Inputs, params: MixtureParams, prior: DeclaredPrior | None = None) -> None:
         super().__init__(data, inputs, params)
-        self.task, self.params = Task(data, inputs, params, self.notes), params
+        self.params = params
+        self.task = Task(data, inputs, params, self.notes)
         self.prior = prior or prior_of(params)
-        self.data, self.source_rows = self.task.trials, self.task.presented
-        unordered = params.model_copy(update={"shuffle": 0})
-        self._stimuli = (shared_stimuli if self.task.reordered else Stimuli)(data, unordered)
+        self.data = self.task.trials
+        self.source_rows = self.task.presented
+        unshuffled = params.model_copy(update={"shuffle": 0})
+        self._stimuli = shared_stimuli(data, unshuffled) if self.task.reordered else Stimuli(data, unshuffled)
         self.values = HyperparameterValues((*self._stimuli.likelihood.hyperparameters, *self.prior.hyperparameters))
         self.greedy = params.algorithm == "local-map"
-        self.random, self.particles = not self.greedy, 1 if self.greedy else params.particles
-        self.state_label = "Local MAP" if self.greedy else plural(self.particles, "particle")
-        self.events = ("birth",) * (self.particles == 1)
-        self.method = LOCAL_MAP if self.greedy else FILTERED.format(self.state_label)
+        self.random = not self.greedy
+        if self.greedy:
+            self.particles = 1
+            self.state_label = "Local MAP"
+            self.method = LOCAL_MAP
+        else:
+            self.particles = params.particles
+            self.state_label = plural(self.particles, "particle")
+            self.method = FILTERED.format(self.state_label)
+        self.events = ("birth",) if self.particles == 1 else ()
         self.notes += self._stimuli.notes
         self.traces = {"clusters": "number of clusters", "log_evidence": "log evidence"}
         self.dimensions = {"assignment": ("item",)}
@@ -82,21 +108,25 @@ class SequentialMixture(OnePass[Filter]):
 
     @cached_property
     def cells(self) -> EncodedRows:
-        """Each trial, and then each trial with each label."""
-        stimuli, levels = self._stimuli, len(self.task.levels)
+        """The rows that the compiled code scores: every trial, followed by every trial with each possible label."""
+        stimuli = self._stimuli
+        data = stimuli.likelihood.data
         if stimuli.cells is None:
-            stimuli.cells = stimuli.likelihood.encode(self.task.with_each_label(stimuli.likelihood.data.values))
-        queries = self.task.items + self.source_rows[:, None] * levels + np.arange(levels)
-        return stimuli.cells.rows(np.concatenate([self.source_rows, queries.ravel()]))
+            stimuli.cells = stimuli.likelihood.encode(self.task.with_each_label(data.values))
+        level_count = len(self.task.levels)
+        rows_with_each_label = len(data) + self.source_rows[:, None] * level_count + np.arange(level_count)
+        return stimuli.cells.rows(np.concatenate([self.source_rows, rows_with_each_label.ravel()]))
 
     @cached_property
     def likelihood(self) -> TableLikelihood:
+        """The likelihood of the trials in the order that they are shown, for predictions and views."""
         return TableLikelihood(self.data, self.params) if self.task.reordered else self._stimuli.likelihood
 
-    def _check_room(self, room: int) -> None:
+    def _check_room(self, slots: int) -> None:
+        """Raise InputError if the particles would take too much memory when each has room for this many clusters."""
         columns = len(self.data.columns)
-        each = columns * (2 * columns if self._stimuli.likelihood.gaussian.correlated else 6)
-        if self.particles * (len(self.data) + room * each) > MOST_NUMBERS:
+        numbers_per_slot = columns * (2 * columns if self._stimuli.likelihood.gaussian.correlated else 6)
+        if self.particles * (len(self.data) + slots * numbers_per_slot) > MOST_NUMBERS:
             raise InputError(f"{self.particles:,} particles would not fit in memory here. Use fewer.", "particles")
 
     def start(self, rng: np.random.Generator) -> Arrays:
@@ -109,112 +139,143 @@ class SequentialMixture(OnePass[Filter]):
             "log_queries": np.zeros((0, len(self.task.levels))),
         }
 
-    def restore(self, core: Arrays) -> Filter:
-        seen, count, levels, items = self.rows_seen_in(core), self.particles, len(self.task.levels), len(self.data)
-        placed = checked(core, "assignment", (count, seen), 0, seen)
-        if seen:
-            opened = np.diff(np.maximum.accumulate(placed, axis=1), prepend=-1)
-            checked({"assignment": opened}, "assignment", (count, seen), 0, 1)
-        room = max(2 * int(placed.max(initial=0)) + SPARE_ROOM, FEWEST_SLOTS // count)
-        self._check_room(room)
-        assignment, log_queries = np.zeros((count, items), dtype=np.int32), np.zeros((items, levels))
-        assignment[:, :seen], log_predictives = placed, np.zeros(items)
-        log_predictives[:seen] = checked(core, "log_predictives", (seen,), -np.inf, np.inf)
-        log_queries[:seen] = checked(core, "log_queries", (seen, levels), -np.inf, np.inf)
-        swarm = compiled.samplers.mixture_particles.Swarm(
-            self.prior.compiled_for_items_in_order(self.values),
-            self.greedy,
-            assignment,
-            checked(core, "shares", (count,), 0, 1).astype(float),
-            checked(core, "parents", (count,), 0, count - 1).astype(np.int64),
-            log_predictives,
-            log_queries,
-            self._stimuli.given[self.source_rows],
-            np.zeros(count, dtype=np.int64),
-            np.zeros((count, room)),
-            self._stimuli.likelihood.empty_clusters(self.cells, self.values, count * room),
+    def restore(self, latent_state: Arrays) -> Filter:
+        seen = self.rows_seen_in(latent_state)
+        count = self.particles
+        item_count, level_count = len(self.data), len(self.task.levels)
+        assigned = checked(latent_state, "assignment", (count, seen), 0, seen)
+        if seen:  # clusters must be numbered by first appearance, so the highest id can rise by only 1 at each item
+            rises = np.diff(np.maximum.accumulate(assigned, axis=1), prepend=-1)
+            checked({"assignment": rises}, "assignment", (count, seen), 0, 1)
+        slots = max(2 * int(assigned.max(initial=0)) + SPARE_ROOM, FEWEST_SLOTS // count)
+        self._check_room(slots)
+
+        assignment = np.zeros((count, item_count), dtype=np.int32)
+        assignment[:, :seen] = assigned
+        log_predictives = np.zeros(item_count)
+        log_predictives[:seen] = checked(latent_state, "log_predictives", (seen,), -np.inf, np.inf)
+        log_by_label = np.zeros((item_count, level_count))
+        log_by_label[:seen] = checked(latent_state, "log_queries", (seen, level_count), -np.inf, np.inf)
+        particles = compiled.samplers.mixture_particles.Swarm(
+            prior=self.prior.compiled_for_items_in_order(self.values),
+            greedy=self.greedy,
+            assignment=assignment,
+            shares=checked(latent_state, "shares", (count,), 0, 1).astype(float),
+            parents=checked(latent_state, "parents", (count,), 0, count - 1).astype(np.int64),
+            log_predictives=log_predictives,
+            log_queries=log_by_label,
+            given=self._stimuli.given[self.source_rows],
+            counts=np.zeros(count, dtype=np.int64),
+            fits=np.zeros((count, slots)),
+            clusters=self._stimuli.likelihood.empty_clusters(self.cells, self.values, count * slots),
         )
-        return Filter(seen, swarm)
+        return Filter(seen, particles)
 
     def latent_state(self, state: Filter) -> Arrays:
         return self._core_at(state.swarm, state.seen)
 
-    def _core_at(self, swarm: Any, seen: int) -> Arrays:
+    def _core_at(self, particles: "Swarm", seen: int) -> Arrays:
+        """Return the latent state of particles that have seen this many items.
+
+        Saved runs know the particles' weights as "shares", and their ancestors as "parents".
+        """
         return {
             "seen": np.array(seen),
-            "assignment": swarm.assignment[:, :seen].copy(),
-            "shares": swarm.shares.copy(),
-            "parents": swarm.parents.copy(),
-            "log_predictives": swarm.log_predictives[:seen].copy(),
-            "log_queries": swarm.log_queries[:seen].copy(),
+            "assignment": particles.assignment[:, :seen].copy(),
+            "shares": particles.shares.copy(),
+            "parents": particles.parents.copy(),
+            "log_predictives": particles.log_predictives[:seen].copy(),
+            "log_queries": particles.log_queries[:seen].copy(),
         }
 
     def observe_rows(self, state: Filter, first: int, rng: np.random.Generator) -> TracesAndDecision:
-        done, clusters = first, []
+        done = first
+        mean_cluster_counts = []
         while done < state.seen:
             progress.report("Placing items", done, len(self.data))
             wanted = min(state.seen - done, 1 + WORK_A_CALL // self.particles)
             record = compiled.runtime.decision_record.blank_record(
-                wanted, wanted, state.forced_option, state.swarm.fits.shape[1], 1
+                decisions=wanted, sweeps=wanted, forced=state.forced_option, options=state.swarm.fits.shape[1], traces=1
             )
             with extremes_refused():
                 compiled.samplers.mixture_particles.take_in(state.swarm, done, state.blank, record, rng)
             made = int(record.made[compiled.runtime.decision_record.DECISIONS])
-            done, state.blank = done + made, made < wanted
-            clusters.append(record.traces[:made, 0])
-            if state.blank:  # rebuilt in the same order, so when this happens makes no difference
+            done += made
+            mean_cluster_counts.append(record.traces[:made, 0])
+            state.blank = False
+            if made < wanted:
+                # A particle has run out of slots. The statistics will be rebuilt in the order that they were first
+                # counted, so the results do not depend on when this happens.
+                state.blank = True
                 state.swarm = self.restore(self._core_at(state.swarm, done)).swarm
-        swarm = state.swarm
-        traces = {"clusters": np.concatenate(clusters), "log_evidence": swarm.log_predictives[:done].cumsum()[first:]}
-        queries = swarm.log_queries[done - 1].copy()
+
+        particles = state.swarm
+        traces = {
+            "clusters": np.concatenate(mean_cluster_counts),
+            "log_evidence": particles.log_predictives[:done].cumsum()[first:],
+        }
+        last = done - 1
+        log_by_label = particles.log_queries[last].copy()
         if self.particles == 1:
-            return traces, partial(self._explain_choice, done - 1, record, queries)
-        last = swarm.shares.copy(), swarm.parents.copy(), swarm.log_predictives[done - 1]
-        return traces, partial(self._explain_resampling, done - 1, *last, queries)
+            return traces, partial(self._explain_choice, last, record, log_by_label)
+        weights, ancestors = particles.shares.copy(), particles.parents.copy()
+        log_predictive = particles.log_predictives[last]
+        return traces, partial(self._explain_resampling, last, weights, ancestors, log_predictive, log_by_label)
 
     def responses(self, state: Filter) -> np.ndarray:
+        """Return trials × categories: for each trial so far, the probability of each label before it was shown."""
         return normalise_log_weights(state.swarm.log_queries[: state.seen])
 
-    def _explain_choice(self, item: int, record: "DecisionRecord", log_queries: np.ndarray) -> Decision:
-        said = self.task.said(item, normalise_log_weights(log_queries))
-        step, name = decisions.step_info(record), self.data.item(item)
+    def _explain_choice(self, item: int, record: "DecisionRecord", log_by_label: np.ndarray) -> Decision:
+        """Explain which cluster a single particle chose for the item, with each one's prior, likelihood and posterior.
+
+        `log_by_label` has the log probability of the item with each label, which gives the learner's response.
+        """
+        response = self.task.said(item, normalise_log_weights(log_by_label))
+        step = decisions.step_info(record)
         options, chosen = step.options, step.chosen
-        columns, table = decisions.bayes_table(*record.table[:options, :2].T)
-        did = f"{'opened' if chosen == options - 1 else 'joined'} {self.component_noun} {chosen + 1}"
-        chance = f". That had a chance of {decisions.percent(table[chosen, 2])}."
-        why = ", its best option." if self.greedy and record.forced < 0 else chance
+        log_prior, log_fit, _, log_weight = record.table[:options].T
+        columns, table = decisions.bayes_table(log_prior, log_fit)
+        action = f"{'opened' if chosen == options - 1 else 'joined'} {self.component_noun} {chosen + 1}"
+        if self.greedy and record.forced < 0:
+            outcome = f"It {action}, its best option."
+        else:
+            outcome = f"It {action}. That had a chance of {decisions.percent(table[chosen, 2])}."
         return Decision(
-            f"Place {name}",
+            f"Place {self.data.item(item)}",
             (*(f"{self.component_noun} {k + 1}" for k in range(options - 1)), "new"),
             columns,
             table,
             chosen,
-            f"It {did}{why}{said}",
+            outcome + response,
             legend=f"{decisions.bayes_rule(table)} The choice is never revised.",
-            log_probabilities=record.table[:options, compiled.runtime.decision_record.CHANCE],
+            log_probabilities=log_weight,
             groups=(*range(options - 1), None),
             items=(item,),
         )
 
     def _explain_resampling(
-        self, item: int, shares: np.ndarray, parents: np.ndarray, log_predictive: float, log_queries: np.ndarray
+        self, item: int, weights: np.ndarray, ancestors: np.ndarray, log_predictive: float, log_by_label: np.ndarray
     ) -> Decision:
-        said = self.task.said(item, normalise_log_weights(log_queries))
+        """Explain how the particles were weighted by their predictions of the item, and then resampled.
+
+        `log_by_label` has the log probability of the item with each label, which gives the learner's response.
+        """
+        response = self.task.said(item, normalise_log_weights(log_by_label))
         return decisions.resampled(
             f"Place {self.data.item(item)}",
-            shares,
-            parents,
+            weights,
+            ancestors,
             log_predictive,
-            f"each copy drew its own {self.component_noun} for it.{said}",
-            legend=f"Fit: the chance that a particle gave it, Σ prior × fit over its "
-            f"{self.component_noun}s and a new one. "
-            "With one particle, its choices can be forced.",
+            f"each copy drew its own {self.component_noun} for it.{response}",
+            legend=f"Fit: the chance that a particle gave it, Σ prior × fit over its {self.component_noun}s and a new "
+            "one. With one particle, its choices can be forced.",
             items=(item,),
         )
 
     def component_ids(self, state: Filter, item: int | None = None) -> np.ndarray:
-        placed = state.swarm.assignment[0, : state.seen]
-        return np.unique(placed if item is None else placed[item : item + 1])
+        assignment = state.swarm.assignment[0, : state.seen]
+        return np.unique(assignment if item is None else assignment[item : item + 1])
 
     def posterior_predictive(self, state: Filter, sample: Sample, rng: np.random.Generator) -> Iterator[np.ndarray]:
         while True:
@@ -224,36 +285,46 @@ class SequentialMixture(OnePass[Filter]):
         return self.likelihood.resolved(self.values)
 
     def summarise(self, state: Filter, sample: Sample) -> Mapping[str, Result]:
-        core, items, responses = self.latent_state(state), ("item", self.data.row_names), self.responses(state)
-        draws = core["assignment"]
-        return {
+        latent_state = self.latent_state(state)
+        draws = latent_state["assignment"]  # particles × items
+        responses = self.responses(state)
+        items = ("item", self.data.row_names)
+        results = {
             "coassignment": Result(lambda: partitions.coassignment(draws), items, items, pairwise=True),
             "k_posterior": Result(lambda: partitions.count_posterior(draws.max(1, initial=-1) + 1), ("clusters", 0)),
             "partition": Result(lambda: partitions.point_estimate(draws), items),
-            **({} if self.greedy else {"log_evidence": Result(lambda: float(core["log_predictives"].sum()))}),
-            **self.task.test_results(partial(self.predict, draws)),
-            **self.task.trial_results(state.seen, lambda: responses),
         }
+        if not self.greedy:
+            results["log_evidence"] = Result(lambda: float(latent_state["log_predictives"].sum()))
+        results |= self.task.test_results(partial(self.predict, draws))
+        return results | self.task.trial_results(lambda: responses)
 
     def predict(self, draws: np.ndarray, queries: np.ndarray) -> np.ndarray:
-        found, copies = np.unique(draws, axis=0, return_counts=True)
-        values = {name: np.full(len(found), value) for name, value in self.values.items()}
-        return self.likelihood.log_predictive(queries, self.prior, found, values, copies)
+        """Return log p(query | the items so far) for each further row, averaged over the partitions in `draws`."""
+        distinct, copies = np.unique(draws, axis=0, return_counts=True)
+        values = {name: np.full(len(distinct), value) for name, value in self.values.items()}
+        return self.likelihood.log_predictive(queries, self.prior, distinct, values, copies)
 
-    def log_joint(self, scene: Scene, queries: np.ndarray) -> np.ndarray:
+    def log_joint(self, scene: Scene[object, Filter], queries: np.ndarray) -> np.ndarray:
+        """Return log p(query | the items so far) for each further row, averaged over the scene's particles."""
         return self.predict(self.partitions(scene), queries)
 
     def exact_draws(self, state: Filter, rng: np.random.Generator, count: int) -> Arrays:
-        drawn = state.swarm.assignment[rng.permutation(np.arange(max(count, self.particles)))[:count] % self.particles]
-        return {"clusters": drawn[:, : state.seen].max(1, initial=-1) + 1, "assignment": drawn[:, : state.seen]}
+        """Return the partitions of `count` particles in random order, repeating the particles if there are too few."""
+        chosen = rng.permutation(np.arange(max(count, self.particles)))[:count] % self.particles
+        drawn = state.swarm.assignment[chosen][:, : state.seen]
+        return {"clusters": drawn.max(1, initial=-1) + 1, "assignment": drawn}
 
-    def partitions(self, scene: Scene) -> np.ndarray:
-        return np.asarray(scene.state.swarm.assignment[:, : scene.state.seen])
+    def partitions(self, scene: Scene[object, Filter]) -> np.ndarray:
+        """Return each particle's partition of the items so far, as particles × items."""
+        return scene.state.swarm.assignment[:, : scene.state.seen]
 
-    def partition_on_show(self, scene: Scene) -> Partition:
+    def partition_on_show(self, scene: Scene[object, Filter]) -> Partition:
+        """Return the first particle's partition, for a view to draw."""
         caption = scene.caption if self.particles == 1 else f"The first of {scene.caption}"
         assignment = self.partitions(scene)[0].astype(np.int64)
         return Partition(assignment, caption, self.prior.compiled(self.values), self.values)
 
-    def together(self, scene: Scene, items: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def together(self, scene: Scene[object, Filter], items: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return the probability that each pair of these items shares a cluster, and the best partition of them."""
         return together_in(self.partitions(scene)[:, items])

@@ -1,8 +1,17 @@
-"""Categorising by similarity, to each category's prototype or to all its exemplars.
+"""Categorisation by similarity, either to all of a category's exemplars or to its prototype.
 
-similarity = exp(−(Σ |cⱼ · dⱼ|ʳ)^(p/r)),   P(category) ∝ (its summed similarity)^γ
+    s(x, y) = exp(−(Σⱼ |cⱼ dⱼ|ʳ)^(p/r))                   `SimilarityLearner.log_similarities`
+    S(x, A) = Σ s(x, y), over what is in memory for A     `SimilarityLearner.log_summed_similarity`
+    P(A | x) ∝ S(x, A)^γ                                  `SimilarityLearner.category_probabilities`
+
+dⱼ is the difference between x and y on column j, and cⱼ is that column's sensitivity. r is 1 for city-block distance
+and 2 for Euclidean, p is 1 for an exponential gradient and 2 for a Gaussian one, and γ is the determinism.
+
+The two models differ only in what is in memory: every example (`Exemplars`), or each category's mean (`Prototypes`).
+Sources: Medin & Schaffer (1978) and Nosofsky (1986) for exemplars; Reed (1972) and Nosofsky (1987) for prototypes.
 """
 
+from abc import abstractmethod
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
@@ -24,12 +33,14 @@ from cogsim.models.base.one_pass import OnePassState, StatelessOnePass
 from cogsim.models.base.presentation import Blocks, Shuffle
 from cogsim.models.clusters.labels import Task
 
-MOST_TRIALS = 20_000  # each is compared with all before it
-CELLS_AT_ONCE = 2**15  # which stay in the processor's cache
-FARTHEST = 1e100  # beyond it a square overflows
+MOST_TRIALS = 20_000  # each trial is compared with all those before it
+CELLS_AT_ONCE = 2**15  # probes are compared with memory in batches of this size, which fit in the processor's cache
+FARTHEST = 1e100  # differences are capped at this, so that their squares cannot overflow
 
 
 class SimilarityParams(Params):
+    """The parameters of the exemplar and prototype models."""
+
     sensitivity: Annotated[
         Positive | PositiveNumbers | Auto,
         Control(
@@ -53,125 +64,168 @@ class SimilarityParams(Params):
     shuffle: Shuffle = 0
 
 
-def with_measurements(data: Table) -> Table:
-    """Sizes of 10 and 50 are read as two levels, but a distance needs them as numbers."""
-    for index, column in enumerate(data.columns):
-        is_feature = column.kind == "categorical" and column.role in ("", "stimulus")
-        guessed = is_feature and not (column.levels or column.kind_is_declared) and len(data.levels(index)) <= 2
-        if guessed and data.levels(index) != [0, 1]:
-            data = data.with_column(index, replace(column, kind="continuous"))
-    return data
+class SimilarityLearner(StatelessOnePass):
+    """A learner that classifies each item by its similarity to what is in memory, and then learns the item's label.
 
+    Subclasses say what is kept in memory. An item that is being classified is called a *probe*. Probes and memories are
+    coded as points in one space, in which a continuous column has one axis and a categorical one has an axis per level.
+    """
 
-def typical(gaps: np.ndarray, power: int) -> np.ndarray:
-    """For each probe and column, the gap whose similarity is the mean of the known ones'. With none known, 0."""
-    known = np.count_nonzero(~np.isnan(gaps), axis=1, keepdims=True)
-    log_sums = np.logaddexp.reduce(np.nan_to_num(-(gaps**power), nan=-np.inf), axis=1, keepdims=True)
-    return np.where(known, np.log(np.maximum(known, 1)) - log_sums, 0).clip(0) ** (1 / power)
-
-
-class Exemplars(StatelessOnePass):
-    state_label, method = "Memory", "Each response was computed from the similarity to what was in memory before it."
+    state_label = "Memory"
+    method = "Each response was computed from the similarity to what was in memory before it."
 
     def __init__(self, data: Table, inputs: Inputs, params: SimilarityParams) -> None:
         super().__init__(data, inputs, params)
-        if data.label is None and (data := data.with_inferred_label()).label is not None:
-            self.notes.append(f"The last column, '{data.columns[-1].name}', is taken as the label.")
+        if data.label is None:
+            data = data.with_inferred_label()
+            if data.label is not None:
+                self.notes.append(f"The last column, '{data.columns[-1].name}', is taken as the label.")
         data = with_measurements(data)
-        self.task, self.params = Task(data, inputs, params, self.notes), params
-        self.data, self.source_rows, features = self.task.trials, self.task.presented, self.task.features
+        self.params = params
+        self.task = Task(data, inputs, params, self.notes)
+        self.data = self.task.trials
+        self.source_rows = self.task.presented
+        features = self.task.features
         if self.task.label is None or not self.task.levels or not features:
             raise InputError(f"{data.source} needs features, and categories in a column with the role 'label'.")
         if len(self.data) > MOST_TRIALS:
             raise InputError(f"This model takes up to {MOST_TRIALS:,} trials, not {len(self.data):,}.", "blocks")
-        self.category = self.data.codes(self.task.label)[0]
+
+        self.category = self.data.codes(self.task.label)[0]  # each trial's category, or -1 if it has no label
+        # The levels of each categorical feature, by the index of its column.
         self.levels = {index: data.levels(index) for index in features if data.columns[index].is_categorical}
-        self.x = self.coded(self.data.values)
-        self.starts = np.cumsum([0, *(len(self.levels.get(index, [0])) or 1 for index in features)])[:-1]
-        spread = centre_and_spread(data.values[:, features])[1]
-        automatic = np.where([index in self.levels for index in features], 1.0, 1 / spread)
-        given = params.sensitivity
-        self.sensitivity = automatic if given == "auto" else per_column("sensitivity", given, len(features))
-        if given == "auto" and len(self.levels) < len(features):
+        self.x = self.coded(self.data.values)  # trials × axes
+        axis_counts = [len(self.levels.get(index, ())) or 1 for index in features]
+        self.starts = np.cumsum([0, *axis_counts])[:-1]  # the index of each feature's first axis
+        self.sensitivity = self._sensitivity_for(data)
+        if params.sensitivity == "auto" and len(self.levels) < len(features):
             self.notes.append("Set from the data, column by column: sensitivity.")
         if np.isnan(self.data.values[:, features]).any():
             self.notes.append("A cell that is missing from memory is averaged over its column.")
-        self.traces, self._responses = {"error": "P(error)"}, np.full((len(self.data), len(self.task.levels)), np.nan)
+        self.traces = {"error": "P(error)"}
+        self._responses = np.full((len(self.data), len(self.task.levels)), np.nan)  # a cache, NaN until computed
+
+    def _sensitivity_for(self, data: Table) -> np.ndarray:
+        """Return each feature's sensitivity c. Under 'auto', that is 1 if it is categorical, and otherwise 1 / sd."""
+        features = self.task.features
+        if self.params.sensitivity != "auto":
+            return per_column("sensitivity", self.params.sensitivity, len(features))
+        _, spread = centre_and_spread(data.values[:, features])
+        return np.where([index in self.levels for index in features], 1.0, 1 / spread)
+
+    @abstractmethod
+    def memory(self, seen: int) -> tuple[np.ndarray, np.ndarray, list[str]]:
+        """Return the coded exemplars or prototypes in memory after this many trials, their categories and names."""
+
+    @abstractmethod
+    def memories(self, seen: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Return the memories with which several probes are compared, when probe i comes after `seen[i]` trials.
+
+        The three arrays are the coded memories (memories × axes, or probes × memories × axes if they change from trial
+        to trial), the category of each, and whether each has been stored yet (probes × memories).
+        """
 
     @property
+    @abstractmethod
     def memory_size(self) -> int:
-        return self.x.size
+        """The most numbers that memory can hold, which decides how many probes are compared with it at once."""
+
+    @abstractmethod
+    def learnt(self, category: str) -> str:
+        """Say what happens to an item that turns out to be in this category, to complete the sentence "It ..."."""
 
     def coded(self, rows: np.ndarray) -> np.ndarray:
-        """A level is half a unit along an axis of its own, so that any two levels are one unit apart."""
-        cells = [rows[:, [index]] for index in self.task.features]
-        for place, index in enumerate(self.task.features):
-            if self.levels.get(index):
-                cells[place] = np.where(np.isnan(cells[place]), np.nan, (cells[place] == self.levels[index]) / 2)
-        return np.hstack(cells)
+        """Return the features of these rows as points in the space in which distances are measured.
 
-    def memory(self, seen: int) -> tuple[np.ndarray, np.ndarray, list[str]]:
-        """What a probe is compared with: coded rows, their categories and their names."""
-        rows = np.flatnonzero(self.category[:seen] >= 0)
-        return self.x[rows], self.category[rows], [self.data.row_names[row] for row in rows]
+        A continuous feature is kept as it is. A categorical one gets an axis for each level, with ½ on its own level's
+        axis and 0 on the others, so that any two levels are a city-block distance of 1 apart.
+        """
+        axes = []
+        for index in self.task.features:
+            cells = rows[:, [index]]
+            if levels := self.levels.get(index):
+                cells = np.where(np.isnan(cells), np.nan, (cells == levels) / 2)
+            axes.append(cells)
+        return np.hstack(axes)
 
-    def memories(self, seen: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """After each of these numbers of trials: the coded rows, their categories, and which are in memory yet."""
-        rows = np.flatnonzero(self.category[: seen.max()] >= 0)
-        return self.x[rows], self.category[rows], rows < seen[:, None]
+    def log_similarities(
+        self, probes: np.ndarray, stored: np.ndarray, is_in_memory: np.ndarray | bool = True
+    ) -> np.ndarray:
+        """Return the log similarity of each coded probe x to each stored exemplar or prototype y, as probes × stored.
 
-    def log_similarities(self, probes: np.ndarray, stored: np.ndarray, held: Any = True) -> np.ndarray:
-        """`stored` is the same for all probes, or has an axis for them. What is not `held` resembles nothing."""
-        gaps = np.add.reduceat(np.abs(probes[:, None] - stored), self.starts, axis=2)
+            s(x, y) = exp(−(Σⱼ |cⱼ dⱼ|ʳ)^(p/r))
+
+        dⱼ is their difference on feature j, and cⱼ is its sensitivity. r is 1 (city-block) or 2 (Euclidean), and p is 1
+        (exponential) or 2 (Gaussian). Source: Nosofsky (1986).
+
+        `stored` is the same for all the probes, or has a first axis for them. Where `is_in_memory` is False, s is 0.
+        """
+        r = 1 if self.params.distance == "city-block" else 2
+        p = 2 if self.params.gradient == "gaussian" else 1
+        # The differences are summed over each feature's axes, which leaves probes × stored × features.
+        differences = np.add.reduceat(np.abs(probes[:, None] - stored), self.starts, axis=2)
         with np.errstate(over="ignore"):
-            gaps = np.minimum(self.sensitivity * gaps, FARTHEST)
-        power = 2 if self.params.gradient == "gaussian" else 1
-        if np.isnan(gaps).any():
-            gaps = np.where(np.isnan(gaps), typical(np.where(np.expand_dims(held, -1), gaps, np.nan), power), gaps)
-        distances = np.linalg.norm(gaps, 1 if self.params.distance == "city-block" else 2, axis=2)
-        return np.where(held, -(distances**power), -np.inf)
+            differences = np.minimum(self.sensitivity * differences, FARTHEST)
+        if np.isnan(differences).any():
+            known = np.where(np.expand_dims(is_in_memory, -1), differences, np.nan)
+            differences = np.where(np.isnan(differences), typical(known, p), differences)
+        distances = np.linalg.norm(differences, r, axis=2)
+        return np.where(is_in_memory, -(distances**p), -np.inf)
 
     def log_support(self, probes: np.ndarray, seen: int | np.ndarray) -> np.ndarray:
-        """probes × categories: the log of the summed similarity, after so many trials for all or for each."""
-        support, size = np.empty((len(probes), len(self.task.levels))), 1 + CELLS_AT_ONCE // self.memory_size
-        for start in range(0, len(probes), size):
+        """Return the log of each coded probe's summed similarity to each category, as probes × categories.
+
+            S(x, A) = Σ s(x, y), over A's exemplars y, or over its one prototype
+
+        Memory is as it was after `seen` trials, which is one number for all the probes or a number for each.
+        """
+        log_sums = np.empty((len(probes), len(self.task.levels)))
+        batch_size = 1 + CELLS_AT_ONCE // self.memory_size
+        for start in range(0, len(probes), batch_size):
             progress.report()
-            stored, categories, held = self.memories(np.broadcast_to(seen, len(probes))[start : start + size])
-            logs = self.log_similarities(probes[start : start + size], stored, held)
-            for k in range(support.shape[1]):
-                support[start : start + size, k] = np.logaddexp.reduce(logs[:, categories == k], axis=1)
-        return support
+            batch = slice(start, start + batch_size)
+            stored, categories, is_in_memory = self.memories(np.broadcast_to(seen, len(probes))[batch])
+            log_similarities = self.log_similarities(probes[batch], stored, is_in_memory)
+            for k in range(log_sums.shape[1]):
+                log_sums[batch, k] = np.logaddexp.reduce(log_similarities[:, categories == k], axis=1)
+        return log_sums
 
     def chances(self, probes: np.ndarray, seen: int | np.ndarray) -> np.ndarray:
-        """With nothing in memory, it guesses."""
-        support = self.log_support(probes, seen)
-        support = np.where(np.isinf(support).all(1, keepdims=True), 0.0, support)
+        """Return the probability of putting each coded probe in each category, after `seen` trials.
+
+            P(A | x) = S(x, A)^γ / Σ S(x, B)^γ, over the categories B
+
+        S is the summed similarity and γ is the determinism. With nothing in memory, all categories are equally likely.
+        """
+        log_sums = self.log_support(probes, seen)
+        is_memory_empty = np.isinf(log_sums).all(1, keepdims=True)
+        log_sums = np.where(is_memory_empty, 0.0, log_sums)
         with np.errstate(over="ignore"):
-            return normalise_log_weights(self.params.determinism * (support - support.max(1, keepdims=True)))
+            return normalise_log_weights(self.params.determinism * (log_sums - log_sums.max(1, keepdims=True)))
 
     def responses(self, first: int, last: int) -> np.ndarray:
-        if len(new := first + np.flatnonzero(np.isnan(self._responses[first:last, 0]))):
-            self._responses[new] = self.chances(self.x[new], new)
+        """Return trials × categories: each label's probability before feedback, on trials `first` to `last` − 1."""
+        uncached = first + np.flatnonzero(np.isnan(self._responses[first:last, 0]))
+        if len(uncached):
+            self._responses[uncached] = self.chances(self.x[uncached], seen=uncached)
         return self._responses[first:last].copy()
 
     def traces_for_rows(self, first: int, last: int) -> Arrays:
         return {"error": self.task.errors(self.responses(first, last), first)}
 
-    def learnt(self, category: str) -> str:
-        return f"is stored as an exemplar of {category}"
-
     def explain(self, row: int) -> Decision:
-        name, chances, k = self.data.item(row), self.responses(row, row + 1)[0], self.category[row]
-        did = self.learnt(self.task.names[k]) if k >= 0 else "has no label, so nothing is learnt"
+        probabilities = self.responses(row, row + 1)[0]
+        category = self.category[row]
+        learning = self.learnt(self.task.names[category]) if category >= 0 else "has no label, so nothing is learnt"
         return Decision(
-            f"Classify {name}",
+            f"Classify {self.data.item(row)}",
             tuple(self.task.names),
             ("similarity", "response"),
-            np.column_stack([np.exp(self.log_support(self.x[[row]], row)[0]), chances]),
+            np.column_stack([np.exp(self.log_support(self.x[[row]], row)[0]), probabilities]),
             None,
-            f"It {did}.{self.task.said(row, chances)}",
+            f"It {learning}.{self.task.said(row, probabilities)}",
             legend="Similarity: to what is in memory for that category. The response is its share, to the power γ.",
-            groups=tuple(range(len(chances))),
+            groups=tuple(range(len(probabilities))),
             items=(row,),
         )
 
@@ -180,41 +234,75 @@ class Exemplars(StatelessOnePass):
 
     def summarise(self, state: OnePassState, sample: Sample) -> Mapping[str, Result]:
         seen = state.seen
-        tested = self.task.predictions(lambda: self.chances(self.coded(self.task.test), seen))
-        return tested | self.task.trial_results(seen, lambda: self.responses(0, seen))
+        predictions = self.task.predictions(lambda: self.chances(self.coded(self.task.test), seen))
+        return predictions | self.task.trial_results(lambda: self.responses(0, seen))
 
     def posterior_predictive(
         self, state: OnePassState, sample: Sample, rng: np.random.Generator
     ) -> Iterator[np.ndarray]:
-        """The same items, each with a label drawn as the trained learner would give it."""
-        chances = self.chances(self.x, state.seen)
+        """Yield copies of the trials in which each label is drawn from the learner's present response to that item."""
+        probabilities = self.chances(self.x, state.seen)
         while True:
-            labels = np.take(self.task.levels, rng.multinomial(1, chances).argmax(1))
+            labels = np.take(self.task.levels, rng.multinomial(1, probabilities).argmax(1))
             yield self.data.with_cells(slice(None), self.task.label, labels).values
 
 
-class Prototypes(Exemplars):
-    """A prototype is its category's mean: for a categorical column, the share of each level."""
+class Exemplars(SimilarityLearner):
+    """The exemplar model, or generalised context model, which keeps every labelled item in memory.
+
+        P(A | x) ∝ (Σ s(x, y), over the exemplars y of category A)^γ
+
+    s is similarity and γ is the determinism. Sources: Medin & Schaffer (1978); Nosofsky (1986).
+    """
 
     def memory(self, seen: int) -> tuple[np.ndarray, np.ndarray, list[str]]:
-        (means,), categories, (held,) = self.memories(np.array([seen]))
-        return means[held], categories[held], [self.task.names[k] for k in categories[held]]
+        rows = np.flatnonzero(self.category[:seen] >= 0)
+        return self.x[rows], self.category[rows], [self.data.row_names[row] for row in rows]
 
     def memories(self, seen: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        members = [np.searchsorted(rows, seen) for rows, _ in self.courses]
-        means = [course[count] for (_, course), count in zip(self.courses, members, strict=True)]
-        return np.stack(means, axis=1), np.arange(len(means)), np.column_stack(members) > 0
+        rows = np.flatnonzero(self.category[: seen.max()] >= 0)
+        return self.x[rows], self.category[rows], rows < seen[:, None]
+
+    @property
+    def memory_size(self) -> int:
+        return self.x.size
+
+    def learnt(self, category: str) -> str:
+        return f"is stored as an exemplar of {category}"
+
+
+class Prototypes(SimilarityLearner):
+    """The prototype model, which keeps in memory only the mean of each category's members so far.
+
+        P(A | x) ∝ s(x, the mean of category A)^γ
+
+    s is similarity and γ is the determinism. For a categorical column, the mean is the proportion of members at each
+    level. Sources: Reed (1972); Nosofsky (1987).
+    """
 
     @cached_property
     def courses(self) -> list[tuple[np.ndarray, np.ndarray]]:
-        """Each category's trials, and its mean after none, one, two… of them."""
-        found = []
+        """For each category, the indices of its trials, and its prototype after 0, 1, 2, … of those trials.
+
+        A prototype is the mean of the coded members. It leaves out missing cells, and is NaN until there is a member.
+        """
+        by_category = []
         for k in range(len(self.task.levels)):
             rows = np.flatnonzero(self.category == k)
-            x = np.pad(self.x[rows], ((1, 0), (0, 0)), constant_values=np.nan)
+            members = np.pad(self.x[rows], ((1, 0), (0, 0)), constant_values=np.nan)  # the first row is for no members
             with np.errstate(invalid="ignore"):
-                found.append((rows, np.nancumsum(x, 0) / np.cumsum(~np.isnan(x), 0)))
-        return found
+                means = np.nancumsum(members, 0) / np.cumsum(~np.isnan(members), 0)
+            by_category.append((rows, means))
+        return by_category
+
+    def memory(self, seen: int) -> tuple[np.ndarray, np.ndarray, list[str]]:
+        (prototypes,), categories, (has_members,) = self.memories(np.array([seen]))
+        return prototypes[has_members], categories[has_members], [self.task.names[k] for k in categories[has_members]]
+
+    def memories(self, seen: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        member_counts = [np.searchsorted(rows, seen) for rows, _ in self.courses]
+        prototypes = [means[counts] for (_, means), counts in zip(self.courses, member_counts, strict=True)]
+        return np.stack(prototypes, axis=1), np.arange(len(prototypes)), np.column_stack(member_counts) > 0
 
     @property
     def memory_size(self) -> int:
@@ -222,3 +310,28 @@ class Prototypes(Exemplars):
 
     def learnt(self, category: str) -> str:
         return f"is averaged into the prototype of {category}"
+
+
+def with_measurements(data: Table) -> Table:
+    """Return the table with any feature that was guessed to be categorical for having two numbers made continuous.
+
+    Sizes of 10 and 50 are read as two levels, but a distance needs them as numbers. Columns of 0 and 1 are left alone.
+    """
+    for index, column in enumerate(data.columns):
+        is_feature = column.kind == "categorical" and column.role in ("", "stimulus")
+        was_guessed = is_feature and not (column.levels or column.kind_is_declared) and len(data.levels(index)) <= 2
+        if was_guessed and data.levels(index) != [0, 1]:
+            data = data.with_column(index, replace(column, kind="continuous"))
+    return data
+
+
+def typical(differences: np.ndarray, power: int) -> np.ndarray:
+    """Return, for each probe and feature, the difference to use for a stored item whose cell is missing.
+
+    `differences` is probes × stored items × features, with NaN where it is unknown. The result is the difference d
+    whose similarity, exp(−d^power), is the mean of the known ones' similarities. If none is known, it is 0.
+    """
+    known_counts = np.count_nonzero(~np.isnan(differences), axis=1, keepdims=True)
+    log_sums = np.logaddexp.reduce(np.nan_to_num(-(differences**power), nan=-np.inf), axis=1, keepdims=True)
+    minus_log_means = np.where(known_counts, np.log(np.maximum(known_counts, 1)) - log_sums, 0)
+    return minus_log_means.clip(0) ** (1 / power)

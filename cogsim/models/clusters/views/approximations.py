@@ -1,4 +1,4 @@
-"""Views of how the mixture is approximated: its particles, and any algorithm beside the exact posterior."""
+"""Views of how the mixture's posterior is approximated: the particles, and a comparison with the exact posterior."""
 
 from collections import Counter
 from dataclasses import replace
@@ -14,77 +14,116 @@ from cogsim.engine.summary import cached_on_summary
 from cogsim.errors import InputError
 from cogsim.figures import Axis, Bars, Figure, Line, Mark, Matrix, Shapes, Text
 from cogsim.figures.marks import boxes
-from cogsim.models.clusters.exact import ExactMixture, Sums
+from cogsim.models.clusters.exact import ExactMixture, Posterior, Sums
+from cogsim.models.clusters.gibbs import GibbsMixture
+from cogsim.models.clusters.sequential import Filter, SequentialMixture
 from cogsim.models.drawing.pictures import message_figure
 from cogsim.models.drawing.shared_views import grouped_bars, line_segments, named_axis, summary_caption
 
-MOST_PARTICLES = 30
-MOST_ITEMS = 12  # for the exact posterior to be at hand at once
-MOST_PARTITIONS, MOST_DRAWS, EXACT_DRAWS = 6, 4000, 400
+MOST_PARTICLES = 30  # how many particles are drawn
+MAX_NUMBERED_CELLS = 160  # up to this many particles × items, each cell shows its cluster's number
+MOST_ITEMS = 12  # with more, the exact posterior would take too long to compute for a view
+MOST_PARTITIONS = 6  # how many partitions are compared
+MOST_DRAWS = 4000  # how many of the approximate algorithm's draws are counted
+EXACT_DRAWS = 400  # how many draws are taken from the exact posterior, to find its likeliest partitions
+
+ApproximateMixture = GibbsMixture | SequentialMixture
+PartitionKey = tuple[int, ...]  # each item's cluster, with the clusters numbered by first appearance
 
 
-def particles(scene: Scene) -> Figure:
-    """From the left: each particle's weight at the last item, where its copies went, and the partitions now."""
-    swarm, seen, names = scene.state.swarm, scene.state.seen, scene.algorithm.data.row_names
-    count, unit = min(len(swarm.shares), MOST_PARTICLES), len(names) / 4
-    rows, shares, parents = np.arange(count), swarm.shares[:count], swarm.parents[:count]
+def particles(scene: Scene[SequentialMixture, Filter]) -> Figure:
+    """Draw the particle filter with a row for each particle.
+
+    From the left are a bar for its weight at the last item, lines to the copies that resampling made of it, and its
+    present partition, in which each item is coloured by its cluster.
+    """
+    state = scene.state.swarm
+    seen = scene.state.seen
+    names = scene.algorithm.data.row_names
+    count = min(len(state.shares), MOST_PARTICLES)
+    rows = np.arange(count)
+    weights, ancestors = state.shares[:count], state.parents[:count]
     cells = np.full((count, len(names)), np.nan)
-    cells[:, :seen] = swarm.assignment[:count, :seen]
-    start, end, base = -0.5 - 0.9 * unit, -0.5 - 0.05 * unit, -0.5 - unit
-    bars = boxes(base - unit * shares / shares.max(initial=1e-300), rows - 0.4, np.array(base), rows + 0.4)
-    lived, traced = np.isin(rows, swarm.parents), rows[parents < count]
+    cells[:, :seen] = state.assignment[:count, :seen]
+
+    panel_width = len(names) / 4  # of the bars, and of the lines
+    bars_end = -0.5 - panel_width
+    lines_start, lines_end = -0.5 - 0.9 * panel_width, -0.5 - 0.05 * panel_width
+    bar_lengths = panel_width * weights / weights.max(initial=1e-300)
+    bars = boxes(bars_end - bar_lengths, rows - 0.4, np.array(bars_end), rows + 0.4)
+    survived = np.isin(rows, state.parents)
+    copies = rows[ancestors < count]  # the particles whose ancestor is among those drawn
     marks: list[Mark] = [
         Matrix(cells, "ids"),
         Line(*line_segments(-0.5, rows[1:] - 0.5, len(names) - 0.5, rows[1:] - 0.5), tone="paper"),
-        Shapes(bars[lived], edge=False, tone="accent", label="weight"),
-        Shapes(bars[~lived], 0.35, edge=False, tone="muted", label="died" * (not lived.all())),
-        Line(*line_segments(start, parents[traced], end, traced), tone="muted", label="copied to"),
+        Shapes(bars[survived], edge=False, tone="accent", label="weight"),
+        Shapes(bars[~survived], 0.35, edge=False, tone="muted", label="" if survived.all() else "died"),
+        Line(*line_segments(lines_start, ancestors[copies], lines_end, copies), tone="muted", label="copied to"),
     ]
-    if count * seen <= 160:
+    if count * seen <= MAX_NUMBERED_CELLS:
         row, column = np.indices((count, seen)).reshape(2, -1)
-        marks.append(
-            Text(column, row, [str(int(k) + 1) for k in cells[row, column]], max_size=(0.9, 0.9), tone="paper")
-        )
-    some = f" ({count} of {len(swarm.shares):,})" if count < len(swarm.shares) else ""
-    x = named_axis("item, coloured by its cluster", names, before=2.05 * unit)
-    y = named_axis(f"particle{some}", [str(row + 1) for row in rows], downward=True)
+        numbers = [str(int(k) + 1) for k in cells[row, column]]
+        marks.append(Text(column, row, numbers, max_size=(0.9, 0.9), tone="paper"))
+    subset_note = f" ({count} of {len(state.shares):,})" if count < len(state.shares) else ""
+    x = named_axis("item, coloured by its cluster", names, before=2.05 * panel_width)
+    y = named_axis(f"particle{subset_note}", [str(row + 1) for row in rows], downward=True)
     return Figure("Particles", x, y, marks, scene.caption)
 
 
 @lru_cache(maxsize=2)
-def exact_twin(algorithm: Any) -> tuple[ExactMixture, Sums]:
+def exact_twin(algorithm: ApproximateMixture) -> tuple[ExactMixture, Sums]:
+    """Return the exact algorithm for the same trials and parameters as this one, and a state that caches its sums."""
     params = algorithm.params.changed({"algorithm": "exact", "blocks": 1, "shuffle": 0})
     exact = ExactMixture(algorithm.data, {}, params)
     return exact, exact.restore({"seen": np.array(0)})
 
 
-def beside_exact(scene: Scene) -> Figure:
+def beside_exact(scene: Scene[ApproximateMixture, Any]) -> Figure:
+    """Draw the approximate and exact probabilities of the likeliest partitions, once for each summary of the run."""
     return cached_on_summary(scene.summary, beside_exact, lambda: likeliest_partitions(scene))
 
 
-def likeliest_partitions(scene: Scene) -> Figure:
-    title, name = "Beside the exact posterior", scene.algorithm.params.algorithm
+def likeliest_partitions(scene: Scene[ApproximateMixture, Any]) -> Figure:
+    """Draw two bars for each of the likeliest partitions: its exact probability, and its frequency among the draws."""
+    title = "Beside the exact posterior"
     try:
         exact, sums = exact_twin(scene.algorithm)
     except InputError as error:
         return replace(message_figure("There is no exact posterior."), title=title, caption=str(error))
     draws = scene.algorithm.partitions(scene)
-    posterior, ours = exact.posterior(sums, draws.shape[1]), Counter[tuple[int, ...]]()
-    found, copies = np.unique(evenly_spaced(draws, MOST_DRAWS), axis=0, return_counts=True)
-    for draw, count in zip(found, copies.tolist(), strict=True):
-        ours[tuple(relabel_by_first_appearance(draw).tolist())] += count
-    likely = posterior.draws(np.random.default_rng(0), EXACT_DRAWS).tolist()
-    candidates = sorted({*map(tuple, likely), *(each for each, _ in ours.most_common(MOST_PARTITIONS))} - {()})
-    truth = {each: np.exp(posterior.log_chance(np.array(each))) for each in candidates}
-    shown = sorted(candidates, key=lambda each: -max(truth[each], ours[each] / ours.total()))[:MOST_PARTITIONS]
-    name += f", {ours.total():,} draws" * (ours.total() > 1)
-    series = {"exact": [truth[each] for each in shown], name: [ours[each] / ours.total() for each in shown]}
+    counts = count_partitions(evenly_spaced(draws, MOST_DRAWS))
+    total = counts.total()
+    probabilities = probabilities_of_candidates(exact.posterior(sums, draws.shape[1]), counts)
+    shown = sorted(probabilities, key=lambda each: -max(probabilities[each], counts[each] / total))[:MOST_PARTITIONS]
+
+    name: str = scene.algorithm.params.algorithm
+    if total > 1:
+        name += f", {total:,} draws"
+    series = {"exact": [probabilities[each] for each in shown], name: [counts[each] / total for each in shown]}
     x = Axis("probability", (0, 1.08 * np.max(list(series.values()), initial=0) or 1.0))
-    y = named_axis("cluster of each item", ["".join(ascii_lowercase[k] for k in p) for p in shown], downward=True)
+    spelled = ["".join(ascii_lowercase[k] for k in partition) for partition in shown]
+    y = named_axis("cluster of each item", spelled, downward=True)
     bars = [each.as_shapes() for each in grouped_bars(series, ("muted", "accent")) if isinstance(each, Bars)]
-    marks = [replace(each, outlines=each.outlines[..., ::-1]) for each in bars]  # on their sides, so the letters fit
+    marks = [replace(each, outlines=each.outlines[..., ::-1]) for each in bars]  # horizontal, so that the letters fit
     marks[0] = replace(marks[0], opacity=0.45)
     return Figure(title, x, y, marks, summary_caption(scene))
+
+
+def count_partitions(draws: np.ndarray) -> Counter[PartitionKey]:
+    """Count how often each partition occurs among the draws (draws × items), however its clusters are numbered."""
+    counts = Counter[PartitionKey]()
+    distinct, copies = np.unique(draws, axis=0, return_counts=True)
+    for draw, count in zip(distinct, copies.tolist(), strict=True):
+        counts[tuple(relabel_by_first_appearance(draw).tolist())] += count
+    return counts
+
+
+def probabilities_of_candidates(posterior: Posterior, counts: Counter[PartitionKey]) -> dict[PartitionKey, float]:
+    """Return the exact probability of each partition that is common in `counts` or under the exact posterior."""
+    candidates = set(map(tuple, posterior.draws(np.random.default_rng(0), EXACT_DRAWS).tolist()))
+    candidates |= {partition for partition, _ in counts.most_common(MOST_PARTITIONS)}
+    candidates.discard(())  # the partition of no items, before a learner's first trial
+    return {partition: np.exp(posterior.log_chance(np.array(partition))) for partition in sorted(candidates)}
 
 
 PARTICLES = ModelView(

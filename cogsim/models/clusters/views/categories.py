@@ -1,15 +1,17 @@
-"""Views of any learner of categories."""
+"""Views that any learner of categories can have: its predictions, its learning curve, and dot-pattern stimuli."""
 
+import math
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
 from cogsim.data.generators import dots
-from cogsim.engine.protocol import ModelView, Need, Scene
+from cogsim.engine.protocol import ModelView, Need, Scene, SetupLike
 from cogsim.figures import Axis, Figure, Line, Mark, Points, Text
 from cogsim.figures.palette import category_tone
-from cogsim.models.clusters.labels import Task
+from cogsim.models.clusters.labels import CategoryLearner
+from cogsim.models.clusters.similarity import SimilarityLearner
+from cogsim.models.clusters.views.scenes import AnyMixture
 from cogsim.models.drawing.shared_views import (
     best_grid,
     box_outlines,
@@ -23,72 +25,86 @@ from cogsim.models.drawing.shared_views import (
     summary_caption,
 )
 
-MOST_TESTS, MOST_PATTERNS = 60, 24
+MOST_TESTS = 60  # the most test rows whose predictions are drawn
+MOST_PATTERNS = 24  # the most dot patterns that are drawn at once
 
 
-def has_label(setup: Any) -> bool:
+def has_label(setup: SetupLike) -> bool:
+    """Return whether the data have a label column, or the model will take their last column as one."""
     return setup.data.label is not None or setup.model.stimuli == "categories"
 
 
-def label_tones(scene: Scene) -> list[int]:
-    """A colour for each category. Beside clusters, which take theirs from the first on, they count from the last."""
-    count, part = len(scene.algorithm.task.names), scene.algorithm.component_noun
-    return list(map(category_tone, range(count))) if part else list(range(count))
+def label_tones(scene: Scene[CategoryLearner, object]) -> list[int]:
+    """Return a colour for each category.
+
+    Clusters take their colours from the start of the palette, so if there are any, categories start from its end.
+    """
+    categories = range(len(scene.algorithm.task.names))
+    return [category_tone(k) for k in categories] if scene.algorithm.component_noun else list(categories)
 
 
-def predictions(scene: Scene) -> Figure:
-    task: Task = scene.algorithm.task
-    names, marks = task.test_names[:MOST_TESTS], list[Mark]()
-    shown = task.names[:1] if len(task.names) == 2 else task.names  # the other of two says nothing more
+def predictions(scene: Scene[CategoryLearner, object]) -> Figure:
+    """Draw bars for the probability that each test row is in each category, with a line at the level of guessing."""
+    task = scene.algorithm.task
+    row_names = task.test_names[:MOST_TESTS]
+    categories = task.names[:1] if len(task.names) == 2 else task.names  # of two, the second would add nothing
+    marks: list[Mark]
     if scene.summary:
-        chances = scene.summary["predictions"]
-        marks = grouped_bars({f"P({name})": chances[name][:MOST_TESTS] for name in shown}, label_tones(scene))
-    else:
-        marks.append(
-            Text(np.array([(len(names) - 1) / 2]), np.array([0.8]), ["Sweep or play to see them"], tone="muted")
+        probabilities = scene.summary["predictions"]
+        marks = grouped_bars(
+            {f"P({name})": probabilities[name][:MOST_TESTS] for name in categories}, label_tones(scene)
         )
-    marks.append(reference_line((-0.5, len(names) - 0.5), (1 / len(task.names),) * 2, label="chance"))
-    some = f" (the first {MOST_TESTS} of {len(task.test):,})" if len(task.test) > MOST_TESTS else ""
-    x, y = named_axis(f"test row{some}", names), Axis("probability", (0, 1.02))
+    else:
+        middle = (len(row_names) - 1) / 2
+        marks = [Text(np.array([middle]), np.array([0.8]), ["Sweep or play to see them"], tone="muted")]
+    guessing = 1 / len(task.names)
+    marks.append(reference_line((-0.5, len(row_names) - 0.5), (guessing, guessing), label="chance"))
+    subset_note = f" (the first {MOST_TESTS} of {len(task.test):,})" if len(task.test) > MOST_TESTS else ""
+    x, y = named_axis(f"test row{subset_note}", row_names), Axis("probability", (0, 1.02))
     return Figure("Predictions", x, y, marks, summary_caption(scene))
 
 
-def learning_curve(scene: Scene) -> Figure:
-    task: Task = scene.algorithm.task
+def learning_curve(scene: Scene[CategoryLearner, object]) -> Figure:
+    """Draw the learner's mean probability of error in each block of trials, with a line at the level of guessing."""
     assert scene.summary is not None
-    errors, blocks = scene.summary.get("learning_curve", np.empty(0)), -(-len(task.trials) // task.block)
-    x, chance = (
-        counting_axis(f"block of {task.block:,} trials" if task.block > 1 else "trial", blocks),
-        1 - 1 / max(len(task.names), 1),
-    )
+    task = scene.algorithm.task
+    errors = scene.summary.get("learning_curve", np.empty(0))
+    blocks = math.ceil(len(task.trials) / task.block)
+    x = counting_axis(f"block of {task.block:,} trials" if task.block > 1 else "trial", blocks)
+    guessing = 1 - 1 / max(len(task.names), 1)
     marks = [
-        reference_line(x.limits, (chance, chance), label="chance"),
+        reference_line(x.limits, (guessing, guessing), label="chance"),
         *curve(np.arange(len(errors)) + 1, errors, "accent"),
     ]
-    top = 1.05 * max(chance, np.fmax.reduce(errors, initial=0.1))
+    top = 1.05 * max(guessing, np.fmax.reduce(errors, initial=0.1))
     return Figure("Learning curve", x, height_axis("P(error)", top), marks, scene.caption)
 
 
-def dot_patterns(scene: Scene) -> Figure:
-    data, (rows, which) = scene.algorithm.data, page_of_rows(scene, MOST_PATTERNS)
-    column, row, columns, lines = best_grid(len(rows), 1 / 1.3, 1.7)
-    left, bottom, label = 1.1 * column, -1.4 * row, data.label
-    places = data.values[rows, : 2 * dots.DOT_COUNT].reshape(-1, dots.DOT_COUNT, 2) / (dots.GRID_SIDE + 1)
-    groups = np.full(len(rows), -1) if label is None else data.codes(label)[0][rows]
-    here = np.isin(rows, scene.items)
+def dot_patterns(scene: Scene[AnyMixture | SimilarityLearner, object]) -> Figure:
+    """Draw a grid of stimuli that are patterns of nine dots, each in its own box and coloured by its category."""
+    data = scene.algorithm.data
+    rows, page_note = page_of_rows(scene, MOST_PATTERNS)
+    grid_column, grid_row, column_count, row_count = best_grid(len(rows), 1 / 1.3, 1.7)
+    left, bottom = 1.1 * grid_column, -1.4 * grid_row  # of each box, whose sides are 1 long
+    in_focus = np.isin(rows, scene.items)
+    focus_outlines = box_outlines(left[in_focus], bottom[in_focus], left[in_focus] + 1, bottom[in_focus] + 1)
     marks: list[Mark] = [
         Line(*box_outlines(left, bottom, left + 1, bottom + 1), tone="faint"),
-        Line(*box_outlines(left[here], bottom[here], left[here] + 1, bottom[here] + 1), width=2, tone="focus"),
-        Text(left + 0.5, bottom - 0.17, [data.row_names[each] for each in rows], max_size=(1.0, 0.25)),
+        Line(*focus_outlines, width=2, tone="focus"),
+        Text(left + 0.5, bottom - 0.17, [data.row_names[row] for row in rows], max_size=(1.0, 0.25)),
     ]
-    for group in np.unique(groups).tolist():
-        x, y = (places + np.column_stack([left, bottom])[:, None])[groups == group].reshape(-1, 2).T
-        dotted = Points(x, y, size=3)
-        if group >= 0:
-            dotted = replace(dotted, tone=label_tones(scene)[group], label=scene.algorithm.task.names[group])
-        marks.append(dotted)
-    across, down = Axis("", (-0.05, 1.1 * columns - 0.05)), Axis("", (-1.4 * (lines - 1) - 0.35, 1.05))
-    return Figure("Dot patterns", across, down, marks, f"The stimuli{which}", square=True)
+    within_box = data.values[rows, : 2 * dots.DOT_COUNT].reshape(-1, dots.DOT_COUNT, 2) / (dots.GRID_SIDE + 1)
+    positions = within_box + np.column_stack([left, bottom])[:, None]  # patterns × dots × 2
+    categories = np.full(len(rows), -1) if data.label is None else data.codes(data.label)[0][rows]
+    for category in np.unique(categories).tolist():
+        x, y = positions[categories == category].reshape(-1, 2).T
+        points = Points(x, y, size=3)
+        if category >= 0:
+            points = replace(points, tone=label_tones(scene)[category], label=scene.algorithm.task.names[category])
+        marks.append(points)
+    x_axis = Axis("", (-0.05, 1.1 * column_count - 0.05))
+    y_axis = Axis("", (-1.4 * (row_count - 1) - 0.35, 1.05))
+    return Figure("Dot patterns", x_axis, y_axis, marks, f"The stimuli{page_note}", square=True)
 
 
 TESTED = Need("a label column and test rows", lambda setup: has_label(setup) and "test" in setup.inputs)

@@ -1,4 +1,4 @@
-"""The stimuli coloured by label, over the chance that a learner gives the first category."""
+"""A scatter plot of the stimuli coloured by category, over a map of the learner's probability of the first category."""
 
 from collections.abc import Callable
 from functools import lru_cache
@@ -7,82 +7,107 @@ from typing import Any
 import numpy as np
 
 from cogsim.analysis.log_weights import normalise_log_weights
-from cogsim.engine.protocol import ModelView, Need, Scene
+from cogsim.engine.protocol import ModelView, Need, Scene, SetupLike
 from cogsim.engine.summary import cached_on_summary
 from cogsim.figures import Axis, Figure, Mark, Matrix, Points, padded_limits
 from cogsim.models.clusters.exact import ExactMixture
-from cogsim.models.clusters.labels import Task
+from cogsim.models.clusters.labels import CategoryLearner, GenerativeCategoryLearner, Task
 from cogsim.models.clusters.params import MixtureParams
 from cogsim.models.clusters.views.categories import label_tones
 from cogsim.models.clusters.views.plane import Flat, flattened
+from cogsim.models.clusters.views.scenes import as_algorithm_scene
 from cogsim.models.drawing.shared_views import named_axis, named_points, summary_caption
 from cogsim.parts.table_likelihood import TableLikelihood
 
-GRID = 40
-MOST_SHADED, MOST_SHADED_EXACTLY = 600, 12  # items
-Chances = Callable[[np.ndarray], np.ndarray]  # from whole rows, to rows × categories
+GRID = 40  # the map's cells along each side
+MOST_SHADED = 600  # with more items than this, the map is left out
+MOST_SHADED_EXACTLY = 12  # the same limit for the exact mixture, which is much slower
+Chances = Callable[[np.ndarray], np.ndarray]  # given whole rows, it returns P(category | row) as rows × categories
 
 
 @lru_cache(maxsize=2)
 def page_for(task: Task) -> Flat:
-    """As the mixture lays its items out, but without looking at the label."""
-    data, label = task.trials, task.label or 0
+    """Return the positions of the task's trials in a scatter plot, which are based on their features alone.
+
+    If just one column is continuous, that is the x axis, and the y axis has a line for each category.
+    """
+    data = task.trials
+    label = task.label or 0
     continuous = [index for index, column in enumerate(data.columns) if not column.is_categorical]
     if len(continuous) != 1:
-        return flattened(TableLikelihood(data.with_cells(slice(None), label, np.nan), MixtureParams()))
-    column, x = data.columns[continuous[0]], data.values[:, continuous[0]]
+        unlabelled = data.with_cells(slice(None), label, np.nan)
+        return flattened(TableLikelihood(unlabelled, MixtureParams()))
+    index = continuous[0]
+    column = data.columns[index]
+    x, y = data.values[:, index], data.codes(label)[0] + 1.0
     axes = Axis(column.name, padded_limits(x, 0.12, column.span)), named_axis("category", ["none", *task.names])
-    return Flat(x, data.codes(label)[0] + 1.0, np.isnan(x), axes, np.eye(1), np.zeros(1), (continuous[0], None))
+    return Flat(x, y, incomplete=np.isnan(x), axes=axes, plane=np.eye(1), origin=np.zeros(1), canvas=(index, None))
 
 
-def drawn(scene: Scene, seen: int, chances: Chances | None, means: bool = False) -> Figure:
-    task: Task = scene.algorithm.task
-    flat = page_for(task)
-    marks = list(cached_on_summary(scene.summary, surface, lambda: surface(task, chances)) if chances and seen else ())
-    known = np.where(np.arange(len(flat.x)) < seen, task.trials.codes(task.label or 0)[0], -1)
-    if len(rows := np.flatnonzero(known < 0)):
-        marks.append(Points(flat.x[rows], flat.y[rows], None, rows, 7, hollow=True, tone="muted", label="not learnt"))
-    for k, (label, tone) in enumerate(zip(task.names, label_tones(scene), strict=True)):
-        if len(rows := np.flatnonzero(known == k)):
-            x, y = flat.x[rows], flat.y[rows]
-            marks.append(Points(x, y, items=rows, size=7, tone=tone, label=label))
-            if means and not np.isnan(x).all():  # the size of the ring tells apart prototypes that coincide
+def drawn(
+    scene: Scene[CategoryLearner, object], seen: int, classify: Chances | None, show_prototypes: bool = False
+) -> Figure:
+    """Draw the stimuli as points, with the first `seen` trials coloured by category and the rest hollow.
+
+    If `classify` is given, the background shows the probability that it gives the first category. `show_prototypes`
+    adds a ring at the mean of each category.
+    """
+    task = scene.algorithm.task
+    layout = page_for(task)
+    marks: list[Mark] = []
+    if classify and seen:
+        marks += cached_on_summary(scene.summary, surface, lambda: surface(task, classify))
+    learnt_categories = np.where(np.arange(len(layout.x)) < seen, task.trials.codes(task.label or 0)[0], -1)
+    if len(rows := np.flatnonzero(learnt_categories < 0)):
+        x, y = layout.x[rows], layout.y[rows]
+        marks.append(Points(x, y, items=rows, size=7, hollow=True, tone="muted", label="not learnt"))
+    for k, (name, tone) in enumerate(zip(task.names, label_tones(scene), strict=True)):
+        if len(rows := np.flatnonzero(learnt_categories == k)):
+            x, y = layout.x[rows], layout.y[rows]
+            marks.append(Points(x, y, items=rows, size=7, tone=tone, label=name))
+            if show_prototypes and not np.isnan(x).all():
                 centre = np.nanmean(x, keepdims=True), y.mean(keepdims=True)
-                marks.append(Points(*centre, size=15 + 3 * (k % 2), hollow=True, tone=tone))
-    if means:
+                ring_size = 15 + 3 * (k % 2)  # the sizes alternate, so that prototypes that coincide can both be seen
+                marks.append(Points(*centre, size=ring_size, hollow=True, tone=tone))
+    if show_prototypes:  # this mark is only for the legend
         marks.append(Points(np.empty(0), np.empty(0), size=9, hollow=True, label="prototype"))
-    marks += named_points(scene, flat.x, flat.y, flat.axes)
+    marks += named_points(as_algorithm_scene(scene), layout.x, layout.y, layout.axes)
     caption = summary_caption(scene)
-    return Figure("Categories", *flat.axes, marks, caption, names=task.trials.row_names, canvas=flat.canvas)
+    return Figure("Categories", *layout.axes, marks, caption, names=task.trials.row_names, canvas=layout.canvas)
 
 
-def surface(task: Task, chances: Chances) -> list[Mark]:
-    """Only where the page shows every feature."""
-    flat = page_for(task)
-    if list(flat.canvas or ()) != task.features or len(flat.x) > MOST_SHADED or not task.levels:
+def surface(task: Task, classify: Chances) -> list[Mark]:
+    """Return a mark that shades the scatter plot by the probability that `classify` gives the first category.
+
+    There is no mark unless the plot's two axes are the task's only features, and the items are few enough.
+    """
+    layout = page_for(task)
+    if list(layout.canvas or ()) != task.features or len(layout.x) > MOST_SHADED or not task.levels:
         return []
-    x, y = (axis.centres(GRID) for axis in flat.axes)
+    x, y = (axis.centres(GRID) for axis in layout.axes)
     rows = np.full((GRID**2, len(task.trials.columns)), np.nan)
     rows[:, task.features] = np.stack(np.meshgrid(x, y), 2).reshape(-1, 2)
-    extent = (*flat.axes[0].limits, *flat.axes[1].limits)
-    return [Matrix(chances(rows)[:, 0].reshape(GRID, GRID), "wash", extent=extent, label=f"P({task.names[0]})")]
+    extent = (*layout.axes[0].limits, *layout.axes[1].limits)
+    return [Matrix(classify(rows)[:, 0].reshape(GRID, GRID), "wash", extent=extent, label=f"P({task.names[0]})")]
 
 
-def of_a_mixture(scene: Scene) -> Figure:
+def of_a_mixture(scene: Scene[GenerativeCategoryLearner, Any]) -> Figure:
+    """Draw the stimuli coloured by category, over a map of P(category | features) under a mixture model."""
     algorithm = scene.algorithm
     seen = scene.state.seen if algorithm.one_pass else len(algorithm.data)
 
-    def chances(rows: np.ndarray) -> np.ndarray:
-        return normalise_log_weights(
-            algorithm.log_joint(scene, algorithm.task.with_each_label(rows)).reshape(len(rows), -1)
-        )
+    def classify(rows: np.ndarray) -> np.ndarray:
+        log_joints = algorithm.log_joint(scene, algorithm.task.with_each_label(rows))
+        return normalise_log_weights(log_joints.reshape(len(rows), -1))
 
-    too_slow = isinstance(algorithm, ExactMixture) and seen > MOST_SHADED_EXACTLY
-    return drawn(scene, seen, chances if scene.summary and not too_slow else None)
+    is_too_slow = isinstance(algorithm, ExactMixture) and seen > MOST_SHADED_EXACTLY
+    return drawn(scene, seen, classify if scene.summary and not is_too_slow else None)
 
 
-def in_a_plane(setup: Any) -> bool:
-    return setup.data.label is not None and [column.is_categorical for column in setup.data.columns].count(False) == 2
+def in_a_plane(setup: SetupLike) -> bool:
+    """Return whether the data have a label and exactly two continuous columns, which the map of categories needs."""
+    continuous = [column for column in setup.data.columns if not column.is_categorical]
+    return setup.data.label is not None and len(continuous) == 2
 
 
 CATEGORIES = ModelView(

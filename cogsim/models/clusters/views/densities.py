@@ -1,4 +1,4 @@
-"""The density model, and its views."""
+"""Views of the density model: its three estimates together, and the kernel estimate as a sum of its kernels."""
 
 import numpy as np
 
@@ -10,41 +10,49 @@ from cogsim.models.clusters.views import stimuli
 from cogsim.models.drawing.shared_views import focus_rings, summary_caption
 
 LABELS = {"gaussian": "one Gaussian", "kernel": "kernel estimate", "mixture": "mixture"}
-TONES: dict[str, Tone] = {"gaussian": 6, "kernel": 8, "mixture": "ink"}  # which clusters seldom reach
-MOST_KERNELS = 100
+TONES: dict[str, Tone] = {"gaussian": 6, "kernel": 8, "mixture": "ink"}  # colours that clusters seldom take
+MOST_KERNELS = 100  # with more points than this, their separate kernels are not drawn
 
 
-def page(scene: Scene) -> np.ndarray:
+def page(scene: Scene[Densities, object]) -> np.ndarray:
+    """Return the evenly spaced values of x at which the densities are drawn, which reach a little beyond the data."""
     return np.linspace(*padded_limits(scene.algorithm.points, 0.12, scene.algorithm.data.columns[0].span), 200)
 
 
-def estimates(scene: Scene) -> Figure:
-    algorithm: Densities = scene.algorithm
-    x, summary = page(scene), scene.summary
-    found = {"gaussian": algorithm.gaussian(x), "kernel": algorithm.kernel(x)}
-    if summary:
-        found["mixture"] = cached_on_summary(summary, estimates, lambda: algorithm.mixture(summary.sample, x))
-    lines: list[Mark] = [Line(x, y, 1.8, tone=TONES[name], label=LABELS[name]) for name, y in found.items()]
-    return over_points(scene, "Three estimates", lines, np.max(list(found.values())), summary_caption(scene))
+def estimates(scene: Scene[Densities, object]) -> Figure:
+    """Draw the single Gaussian, the kernel estimate and, once it has some draws, the mixture's density."""
+    algorithm = scene.algorithm
+    x = page(scene)
+    densities = {"gaussian": algorithm.gaussian(x), "kernel": algorithm.kernel(x)}
+    if summary := scene.summary:
+        densities["mixture"] = cached_on_summary(summary, estimates, lambda: algorithm.mixture(summary.sample, x))
+    lines: list[Mark] = [Line(x, y, 1.8, tone=TONES[name], label=LABELS[name]) for name, y in densities.items()]
+    return over_points(scene, "Three estimates", lines, np.max(list(densities.values())), summary_caption(scene))
 
 
-def kernels(scene: Scene) -> Figure:
-    algorithm: Densities = scene.algorithm
-    x, points, marks = page(scene), algorithm.points, list[Mark]()
-    if len(points) <= MOST_KERNELS:
-        each = [np.r_[gaussians(x, centre, algorithm.bandwidth) / len(points), np.nan] for centre in points[:, None]]
-        marks.append(Line(np.tile(np.r_[x, np.nan], len(points)), np.ravel(each), tone="muted", label="one point's"))
-    marks.append(Line(x, total := algorithm.kernel(x), 1.8, tone=TONES["kernel"], label="their sum"))
+def kernels(scene: Scene[Densities, object]) -> Figure:
+    """Draw the Gaussian kernel that is centred on each point, and their sum, which is the kernel density estimate."""
+    algorithm = scene.algorithm
+    points = algorithm.points
+    x = page(scene)
+    marks: list[Mark] = []
+    if len(points) <= MOST_KERNELS:  # the kernels are drawn as one line, which a NaN breaks after each
+        heights = [np.r_[gaussians(x, mean, algorithm.bandwidth) / len(points), np.nan] for mean in points[:, None]]
+        marks.append(Line(np.tile(np.r_[x, np.nan], len(points)), np.ravel(heights), tone="muted", label="one point's"))
+    total = algorithm.kernel(x)
+    marks.append(Line(x, total, 1.8, tone=TONES["kernel"], label="their sum"))
     return over_points(scene, "A kernel on each point", marks, total.max(), f"Bandwidth {algorithm.bandwidth:.3g}")
 
 
-def over_points(scene: Scene, title: str, lines: list[Mark], peak: float, caption: str) -> Figure:
-    data, top = scene.algorithm.data, 1.1 * peak or 1.0
+def over_points(scene: Scene[Densities, object], title: str, lines: list[Mark], peak: float, caption: str) -> Figure:
+    """Return a figure of these density curves, whose greatest height is `peak`, with the data in a strip below them."""
+    data = scene.algorithm.data
     values = data.values[:, 0]
-    strip, size = stimuli.strip_under(top, len(values)), stimuli.point_size(len(values)) - 1
+    top = 1.1 * peak or 1.0
+    heights = stimuli.strip_under(top, len(values))
     points = [
-        Points(values, strip, items=np.arange(len(values)), size=size, tone="muted"),
-        *focus_rings(scene, values, strip),
+        Points(values, heights, items=np.arange(len(values)), size=stimuli.point_size(len(values)) - 1, tone="muted"),
+        *focus_rings(scene, values, heights),
     ]
     x = Axis(data.columns[0].name, tuple(page(scene)[[0, -1]]))
     return Figure(title, x, stimuli.density_axis(top), lines + points, caption, names=data.row_names, canvas=(0, None))

@@ -1,4 +1,4 @@
-"""Where the items lie on a page: on their two continuous columns, or on the first two principal components."""
+"""Where the items lie in a scatter plot: at their two continuous columns, or their first two principal components."""
 
 from dataclasses import dataclass
 from functools import lru_cache
@@ -8,69 +8,86 @@ import numpy as np
 from cogsim.figures import Axis, padded_limits
 from cogsim.parts.table_likelihood import TableLikelihood
 
-MOST_PARTED = 1000  # items
+MOST_PARTED = 1000  # with more items than this, those that coincide are not moved apart
 
 
 @dataclass(frozen=True)
 class Flat:
-    x: np.ndarray  # a missing value lies at its column's mean
+    """The position of each item in a scatter plot, with the plot's axes and the linear map that puts it there."""
+
+    x: np.ndarray  # in both x and y, a missing value is put at its column's mean
     y: np.ndarray
-    incomplete: np.ndarray
+    incomplete: np.ndarray  # whether each item lacks any of its continuous cells
     axes: tuple[Axis, Axis]
-    plane: np.ndarray  # from standard units to the page's, with the origin
+    plane: np.ndarray  # columns × 2. A point in standardised units is plotted at `origin + point @ matrix`
     origin: np.ndarray
-    canvas: tuple[int, int | None] | None
+    canvas: tuple[int, int | None] | None  # the data's columns on the two axes, if the user can draw points on the plot
 
 
 @lru_cache(maxsize=2)
 def flattened(likelihood: TableLikelihood) -> Flat:
-    if len(likelihood.gaussian.columns) == 2:
-        first, second = likelihood.gaussian.columns
-        labels = [likelihood.data.columns[index].name for index in (first, second)]
-        plane, places, canvas = (
-            np.diag(likelihood.gaussian.unit),
-            likelihood.data.values[:, [first, second]],
-            (first, second),
-        )
-        origin, spans = likelihood.gaussian.centre, [likelihood.data.columns[index].span for index in canvas]
+    """Return the positions of the likelihood's items in a scatter plot.
+
+    If there are exactly two continuous columns, those are the axes. Otherwise the first two principal components are.
+    """
+    data, gaussian = likelihood.data, likelihood.gaussian
+    if len(gaussian.columns) == 2:
+        first, second = gaussian.columns
+        canvas = (first, second)
+        matrix, origin = np.diag(gaussian.unit), gaussian.centre
+        positions = data.values[:, [first, second]]
+        labels = [data.columns[index].name for index in canvas]
+        spans = [data.columns[index].span for index in canvas]
     else:
-        plane, places, labels = principal_plane(likelihood)
-        origin, spans, canvas = np.zeros(2), [None, None], None
-        if not likelihood.gaussian.columns and len(places) <= MOST_PARTED:
-            places = parted(places, likelihood.encoded.codes)
-    x, y = np.where(np.isnan(places), origin, places).T.copy()
+        canvas = None
+        matrix, positions, labels = principal_plane(likelihood)
+        origin = np.zeros(2)
+        spans = [None, None]
+        if not gaussian.columns and len(positions) <= MOST_PARTED:
+            positions = parted(positions, likelihood.encoded.codes)
+    x, y = np.where(np.isnan(positions), origin, positions).T.copy()
     axes = Axis(labels[0], padded_limits(x, 0.12, spans[0])), Axis(labels[1], padded_limits(y, 0.12, spans[1]))
-    return Flat(x, y, np.isnan(likelihood.gaussian.x).any(1), axes, plane, origin, canvas)
+    return Flat(x, y, np.isnan(gaussian.x).any(1), axes, matrix, origin, canvas)
 
 
-def parted(places: np.ndarray, patterns: np.ndarray) -> np.ndarray:
-    """Items that differ, yet fall on one spot of the plane, are stacked there so that none hides another."""
-    spot = np.unique(places.round(6), axis=0, return_inverse=True)[1]
-    kinds, kind = np.unique(np.column_stack([spot, patterns]), axis=0, return_inverse=True)
-    spots, count = kinds[:, 0], np.bincount(kinds[:, 0])[kinds[:, 0]]
-    rank = np.arange(len(kinds)) - np.searchsorted(spots, spots) - (count - 1) / 2
-    step = np.minimum(0.05, 0.1 / count) * np.ptp(places[:, 1])
-    return np.asarray(places + np.outer((rank * step)[kind], (0, 1)))
+def parted(positions: np.ndarray, codes: np.ndarray) -> np.ndarray:
+    """Return the items' positions (items × 2), with different items that fall on one spot stacked a little apart.
+
+    `codes` has each item's categorical cells. Items that are identical in those stay together.
+    """
+    _, spot_of_item = np.unique(positions.round(6), axis=0, return_inverse=True)
+    distinct, index_of_item = np.unique(np.column_stack([spot_of_item, codes]), axis=0, return_inverse=True)
+    spots = distinct[:, 0]  # of the distinct items, in ascending order
+    stack_sizes = np.bincount(spots)[spots]
+    rank_from_middle = np.arange(len(distinct)) - np.searchsorted(spots, spots) - (stack_sizes - 1) / 2
+    spacing = np.minimum(0.05, 0.1 / stack_sizes) * np.ptp(positions[:, 1])
+    return np.asarray(positions + np.outer((rank_from_middle * spacing)[index_of_item], (0, 1)))
 
 
 def principal_plane(likelihood: TableLikelihood) -> tuple[np.ndarray, np.ndarray, list[str]]:
-    """The first two principal components of the standardised continuous columns or, without any, of the levels."""
-    if likelihood.gaussian.columns:
-        cells = np.nan_to_num(likelihood.gaussian.x)
-    else:
-        codes = likelihood.encoded.codes
-        cells = np.zeros(
-            (len(codes), len(likelihood.encoded.prior_counts) + 2)
-        )  # with two spare, so that there is a plane
-        cells[np.arange(len(codes))[:, None], codes] = 1.0
-        cells[:, -2 - codes.shape[1] :] = 0.0  # which missing cells mark
-        cells -= cells.mean(0)
-    if len(cells) > cells.shape[1]:  # their scatter is far smaller than they are
-        _, scatters, directions = np.linalg.svd(cells.T @ cells)
-    else:
-        _, lengths, directions = np.linalg.svd(np.vstack([cells, 0 * cells[:1]]), full_matrices=False)
-        scatters = lengths**2
-    plane = directions[:2].T * np.sign(directions[[0, 1], np.abs(directions[:2]).argmax(1)])
-    shares = scatters[:2] / (scatters.sum() or 1.0)
-    labels = [f"component {index + 1} ({share:.0%})" for index, share in enumerate(shares)]
-    return plane, (cells @ plane).round(12), labels
+    """Return the data's first two principal components (columns × 2), the items' scores on them, and two axis labels.
+
+    They are those of the standardised continuous columns or, without any, of indicators of the categorical levels.
+    """
+    cells = np.nan_to_num(likelihood.gaussian.x) if likelihood.gaussian.columns else centred_indicators(likelihood)
+    if len(cells) > cells.shape[1]:  # with more rows than columns, the scatter matrix is the smaller one to decompose
+        _, variances, directions = np.linalg.svd(cells.T @ cells)
+    else:  # a row of zeros ensures that there are two directions
+        _, singular_values, directions = np.linalg.svd(np.vstack([cells, 0 * cells[:1]]), full_matrices=False)
+        variances = singular_values**2
+    largest_loadings = directions[[0, 1], np.abs(directions[:2]).argmax(1)]
+    components = directions[:2].T * np.sign(largest_loadings)
+    explained = variances[:2] / (variances.sum() or 1.0)
+    labels = [f"component {index + 1} ({fraction:.0%})" for index, fraction in enumerate(explained)]
+    return components, (cells @ components).round(12), labels
+
+
+def centred_indicators(likelihood: TableLikelihood) -> np.ndarray:
+    """Return the categorical cells as a column of 0s and 1s for each level, less that column's mean."""
+    codes = likelihood.encoded.codes
+    spare_columns = 2  # these stay at zero, and ensure that there are two dimensions to plot
+    cells = np.zeros((len(codes), len(likelihood.encoded.prior_counts) + spare_columns))
+    cells[np.arange(len(codes))[:, None], codes] = 1.0
+    cells[:, -spare_columns - codes.shape[1] :] = 0.0  # the last codes, one for each column, mean a missing cell
+    cells -= cells.mean(0)
+    return cells

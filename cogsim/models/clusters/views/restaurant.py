@@ -1,4 +1,10 @@
-"""Customers round their tables, and the chance that the next one sits at each (the chapter's Fig. 9.2)."""
+"""A partition drawn as the Chinese restaurant, as in the chapter's Fig. 9.2.
+
+Each cluster is a table, and each item is a customer at it. Under each table is the prior probability that the next
+customer sits there.
+"""
+
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -6,62 +12,115 @@ from cogsim.analysis.partitions import indices_of_largest
 from cogsim.engine.protocol import Scene
 from cogsim.figures import Axis, Figure, Line, Mark, Points, Shapes, Text
 from cogsim.figures.marks import discs
-from cogsim.models.clusters.partition import Partition
+from cogsim.models.clusters.partition import Partition, ShowsPartition
+from cogsim.models.clusters.views.scenes import as_algorithm_scene
 from cogsim.models.drawing.shared_views import best_grid, focus_rings
 
-MOST_NAMED, MOST_NAMED_AT_A_TABLE, LONGEST_NAMED = 16, 12, 5  # customers, and letters
-MOST_TABLES, MOST_GUESTS = 35, 200  # more guests than this would not be told apart
-TABLE_RADIUS, SEAT_RADIUS = 0.22, 0.31
-LETTER = 0.09  # the width of one in a customer's name
+MOST_NAMED = 16  # customers' names are shown only if there are at most this many customers
+MOST_NAMED_AT_A_TABLE = 12
+LONGEST_NAMED = 5  # and only if no name has more letters than this
+MOST_TABLES = 35
+MOST_GUESTS = 200  # at one table. More than this could not be told apart
+TABLE_RADIUS = 0.22
+SEAT_RADIUS = 0.31
+LETTER = 0.09  # the width of one letter of a customer's name
+GOLDEN_ANGLE = 2.399963  # in radians
 
 
-def restaurant(scene: Scene) -> Figure:
-    partition: Partition = scene.algorithm.partition_on_show(scene)
-    names, sizes = scene.algorithm.data.row_names, np.bincount(partition.assignment)
-    tables, letters = np.sort(indices_of_largest(sizes, MOST_TABLES)), max(map(len, names[:MOST_NAMED]))
-    named = len(names) <= MOST_NAMED and letters <= LONGEST_NAMED
-    width, reach = (1.05 + 2 * LETTER * letters, 0.63) if named else (1.0, 0.46)  # of a table with its customers
-    height = 2 * reach + 0.4
-    column, row, columns, rows = best_grid(len(tables) + 1, width / height, 1.8)
-    left, top = width * column, -height * row
-    x, y, angles = np.full((3, len(names)), np.nan)
+@dataclass(frozen=True)
+class TableGrid:
+    """Where the restaurant's tables are drawn. The last table is the empty one, which stands for a new cluster."""
+
+    x: np.ndarray  # of each table's centre, as is the next
+    y: np.ndarray
+    cell_width: float  # of one table with its customers and captions, as is the next
+    cell_height: float
+    reach: float  # how far above and below a table's centre its customers, and any names, extend
+    column_count: int
+    row_count: int
+
+
+def restaurant(scene: Scene[ShowsPartition, object]) -> Figure:
+    """Draw the partition as customers around tables, with the probability that the next customer sits at each table."""
+    partition = scene.algorithm.partition_on_show(scene)
+    names = scene.algorithm.data.row_names
+    sizes = np.bincount(partition.assignment)
+    clusters = np.sort(indices_of_largest(sizes, MOST_TABLES))  # those that are drawn
+    letters = max(map(len, names[:MOST_NAMED]))
+    shows_names = len(names) <= MOST_NAMED and letters <= LONGEST_NAMED
+    grid = arrange_tables(len(clusters) + 1, letters if shows_names else None)
+
+    x, y, angles = np.full((3, len(names)), np.nan)  # of each customer. They stay NaN for one who is not drawn
     marks: list[Mark] = []
-    for place, k in enumerate(tables.tolist()):
-        guests = np.flatnonzero(partition.assignment == k)
-        guests = np.union1d(guests[:MOST_GUESTS], np.intersect1d(guests, scene.items))
-        angle, radius = seats(len(guests))
-        x[guests], y[guests] = left[place] + radius * np.sin(angle), top[place] + radius * np.cos(angle)
-        angles[guests] = angle
-        marks.append(Shapes(discs(left[[place]], top[[place]], TABLE_RADIUS), opacity=0.22, tone=k))
-    empty, seated = discs(left[-1:], top[-1:], TABLE_RADIUS)[0], np.flatnonzero(~np.isnan(x))
-    chances = [
-        f"next: {chance:{'.2f' if chance >= 0.01 else '.1g'}}" for chance in partition.probability_of_joining(tables)
-    ]
-    dot = float(np.clip(75 / max(width * columns, 1.2 * height * rows) / np.sqrt(sizes.max(initial=1) + 12), 2, 7))
+    for table, k in enumerate(clusters.tolist()):
+        customers = np.flatnonzero(partition.assignment == k)
+        customers = np.union1d(customers[:MOST_GUESTS], np.intersect1d(customers, scene.items))
+        angle, radius = seats(len(customers))
+        x[customers] = grid.x[table] + radius * np.sin(angle)
+        y[customers] = grid.y[table] + radius * np.cos(angle)
+        angles[customers] = angle
+        marks.append(Shapes(discs(grid.x[[table]], grid.y[[table]], TABLE_RADIUS), opacity=0.22, tone=k))
+    shown = np.flatnonzero(~np.isnan(x))
+    outline = discs(grid.x[-1:], grid.y[-1:], TABLE_RADIUS)[0]  # of the empty table
+    extent = max(grid.cell_width * grid.column_count, 1.2 * grid.cell_height * grid.row_count)
+    dot_size = float(np.clip(75 / extent / np.sqrt(sizes.max(initial=1) + 12), 2, 7))
     marks += [
-        Line(np.r_[empty[:, 0], empty[0, 0]], np.r_[empty[:, 1], empty[0, 1]], dashed=True, tone="muted"),
-        Points(x[seated], y[seated], partition.assignment[seated], seated, dot),
-        Text(left, top, [*map(str, sizes[tables]), "α" if partition.chances is None else ""], max_size=(0.4, 0.3)),
-        Text(left, top - reach - 0.06, [*(f"cluster {k + 1}" for k in tables), "new"], max_size=(0.98 * width, 0.19)),
-        Text(left, top - reach - 0.24, chances, max_size=(0.98 * width, 0.17), tone="muted"),
+        Line(np.r_[outline[:, 0], outline[0, 0]], np.r_[outline[:, 1], outline[0, 1]], dashed=True, tone="muted"),
+        Points(x[shown], y[shown], partition.assignment[shown], shown, dot_size),
+        *table_captions(partition, clusters, grid),
     ]
-    rings = focus_rings(scene, x, y, dot + 5, leftward=np.sin(angles) < -1e-9)
-    if named:
-        seated = seated[sizes[partition.assignment[seated]] <= MOST_NAMED_AT_A_TABLE]
-        aside = (0.09 + LETTER * letters / 2) * np.clip(1.5 * np.sin(angles[seated]), -1, 1)
-        at = x[seated] + aside, y[seated] + 0.17 * np.cos(angles[seated])
-        texts, room = [names[guest] for guest in seated], (LETTER * letters, 0.16)
-        rings = [rings[0], Text(*at, texts, max_size=room, tone="muted")]
-    hidden = np.count_nonzero(sizes) - len(tables)
+
+    rings, *focus_names = focus_rings(as_algorithm_scene(scene), x, y, dot_size + 5, leftward=np.sin(angles) < -1e-9)
+    marks.append(rings)
+    if shows_names:
+        named = shown[sizes[partition.assignment[shown]] <= MOST_NAMED_AT_A_TABLE]
+        name_x = x[named] + (0.09 + LETTER * letters / 2) * np.clip(1.5 * np.sin(angles[named]), -1, 1)
+        name_y = y[named] + 0.17 * np.cos(angles[named])
+        texts = [names[customer] for customer in named]
+        marks.append(Text(name_x, name_y, texts, max_size=(LETTER * letters, 0.16), tone="muted"))
+    else:
+        marks += focus_names
+
+    hidden = np.count_nonzero(sizes) - len(clusters)
     caption = f"{partition.caption}; {hidden} smaller tables not shown" if hidden else partition.caption
-    across = Axis("", (-width / 2 - 0.05, width * (columns - 0.5) + 0.05))
-    down = Axis("", (top[-1] - reach - 0.37, reach + 0.02))
-    return Figure("Restaurant", across, down, marks + rings, caption, square=True, names=names, draggable=True)
+    x_axis = Axis("", (-grid.cell_width / 2 - 0.05, grid.cell_width * (grid.column_count - 0.5) + 0.05))
+    y_axis = Axis("", (grid.y[-1] - grid.reach - 0.37, grid.reach + 0.02))
+    return Figure("Restaurant", x_axis, y_axis, marks, caption, square=True, names=names, draggable=True)
 
 
-def seats(guests: int) -> tuple[np.ndarray, np.ndarray]:
-    """Angles and radii: one ring while it has room, then a sunflower's packing."""
-    order = np.arange(guests)
-    if guests <= 20:
-        return 2 * np.pi * order / guests, np.full(guests, SEAT_RADIUS)
-    return 2.399963 * order, TABLE_RADIUS + 0.05 + 0.15 * order / guests
+def arrange_tables(count: int, name_letters: int | None) -> TableGrid:
+    """Lay out this many tables in a grid, with room for customers' names of this length, or for none if it is None."""
+    if name_letters is None:
+        width, reach = 1.0, 0.46
+    else:
+        width, reach = 1.05 + 2 * LETTER * name_letters, 0.63
+    height = 2 * reach + 0.4
+    column, row, column_count, row_count = best_grid(count, width / height, 1.8)
+    return TableGrid(width * column, -height * row, width, height, reach, column_count, row_count)
+
+
+def table_captions(partition: Partition, clusters: np.ndarray, grid: TableGrid) -> list[Mark]:
+    """Return text marks for these clusters' tables and the empty one: size, name, and P(the next customer joins)."""
+    sizes = np.bincount(partition.assignment)[clusters]
+    weights = [*map(str, sizes), "α" if partition.chances is None else ""]
+    titles = [*(f"cluster {k + 1}" for k in clusters), "new"]
+    probabilities = [
+        f"next: {probability:.2f}" if probability >= 0.01 else f"next: {probability:.1g}"
+        for probability in partition.probability_of_joining(clusters)
+    ]
+    return [
+        Text(grid.x, grid.y, weights, max_size=(0.4, 0.3)),
+        Text(grid.x, grid.y - grid.reach - 0.06, titles, max_size=(0.98 * grid.cell_width, 0.19)),
+        Text(grid.x, grid.y - grid.reach - 0.24, probabilities, max_size=(0.98 * grid.cell_width, 0.17), tone="muted"),
+    ]
+
+
+def seats(customers: int) -> tuple[np.ndarray, np.ndarray]:
+    """Return the angle of each of this many customers around a table, and the distance of each from its centre.
+
+    Up to 20 sit in one ring. Any more are packed in a spiral, like the seeds of a sunflower.
+    """
+    order = np.arange(customers)
+    if customers <= 20:
+        return 2 * np.pi * order / customers, np.full(customers, SEAT_RADIUS)
+    return GOLDEN_ANGLE * order, TABLE_RADIUS + 0.05 + 0.15 * order / customers

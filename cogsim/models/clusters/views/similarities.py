@@ -1,4 +1,4 @@
-"""The prototype and exemplar models, and their views."""
+"""The two views that belong to the prototype and exemplar models: their stimuli, and a matrix of similarities."""
 
 from dataclasses import replace
 
@@ -6,34 +6,53 @@ import numpy as np
 
 from cogsim.engine.protocol import Scene
 from cogsim.figures import Figure, Matrix
-from cogsim.models.clusters.similarity import Exemplars, Prototypes
+from cogsim.models.base.one_pass import OnePassState
+from cogsim.models.clusters.similarity import Prototypes, SimilarityLearner
 from cogsim.models.clusters.views import category_map
 from cogsim.models.drawing.shared_views import id_strip, named_axis
 
-MOST_COMPARED = 60  # items
+MOST_COMPARED = 60  # the most rows, and the most columns, in the matrix of similarities
 
 
-def stimuli(scene: Scene) -> Figure:
-    learner: Exemplars = scene.algorithm
-    seen, means = scene.state.seen, isinstance(learner, Prototypes)
-    figure = category_map.drawn(scene, seen, lambda rows: learner.chances(learner.coded(rows), seen), means)
+def stimuli(scene: Scene[SimilarityLearner, OnePassState]) -> Figure:
+    """Draw the stimuli coloured by category, over a map of the learner's responses, with a ring at any prototype."""
+    learner, seen = scene.algorithm, scene.state.seen
+    figure = category_map.drawn(
+        scene,
+        seen,
+        lambda rows: learner.chances(learner.coded(rows), seen),
+        show_prototypes=isinstance(learner, Prototypes),
+    )
     return replace(figure, title="Stimuli", caption=scene.caption)
 
 
-def similarities(scene: Scene) -> Figure:
-    learner: Exemplars = scene.algorithm
-    task, (stored, categories, names) = learner.task, learner.memory(scene.state.seen)
-    first = np.sort(np.unique(np.column_stack([categories, np.nan_to_num(stored)]), axis=0, return_index=True)[1])
-    kept = first[np.argsort(categories[first], kind="stable")][:MOST_COMPARED]
-    rows = np.sort(np.unique(task.presented, return_index=True)[1])[:MOST_COMPARED]
-    probes, probed = task.test[:MOST_COMPARED], task.test_names[:MOST_COMPARED]
-    if not len(probes):
-        probes, probed = learner.data.values[rows], tuple(learner.data.row_names[row] for row in rows)
-    cells = np.exp([learner.log_similarities(probe[None], stored)[0, kept] for probe in learner.coded(probes)]).T
+def similarities(scene: Scene[SimilarityLearner, OnePassState]) -> Figure:
+    """Draw the similarity of each test row to each distinct exemplar or prototype in memory, sorted by category.
+
+    If there are no test rows, the items themselves take their place.
+    """
+    learner = scene.algorithm
+    task = learner.task
+    stored, categories, names = learner.memory(scene.state.seen)
+    distinct = first_appearances(np.column_stack([categories, np.nan_to_num(stored)]))
+    shown = distinct[np.argsort(categories[distinct], kind="stable")][:MOST_COMPARED]
+    if len(task.test):
+        probes, probe_names = task.test[:MOST_COMPARED], task.test_names[:MOST_COMPARED]
+    else:
+        trials = first_appearances(task.presented)[:MOST_COMPARED]
+        probes, probe_names = learner.data.values[trials], tuple(learner.data.row_names[trial] for trial in trials)
+    cells = np.exp([learner.log_similarities(probe[None], stored)[0, shown] for probe in learner.coded(probes)]).T
+    strip_width = 0.05 * len(probe_names)
     marks = [
         Matrix(cells, limits=(0, float(cells.max(initial=0)) or 1.0), label="similarity"),
-        id_strip(categories[kept], strip := 0.05 * len(probed)),
+        id_strip(categories[shown], strip_width),
     ]
-    x = named_axis("test row" if len(task.test) else "item", probed, before=strip)
+    x = named_axis("test row" if len(task.test) else "item", probe_names, before=strip_width)
     noun = "prototype" if isinstance(learner, Prototypes) else "exemplar"
-    return Figure("Similarity", x, named_axis(noun, [names[k] for k in kept], downward=True), marks, scene.caption)
+    y = named_axis(noun, [names[index] for index in shown], downward=True)
+    return Figure("Similarity", x, y, marks, scene.caption)
+
+
+def first_appearances(rows: np.ndarray) -> np.ndarray:
+    """Return the indices, in order, of the rows that do not repeat an earlier row."""
+    return np.sort(np.unique(rows, axis=0, return_index=True)[1])

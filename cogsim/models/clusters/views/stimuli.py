@@ -1,4 +1,4 @@
-"""The stimuli coloured by cluster, with what each cluster predicts."""
+"""Plots of the stimuli coloured by cluster, with each cluster's predictive distribution as contours or a curve."""
 
 import math
 from dataclasses import dataclass, replace
@@ -6,38 +6,40 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from cogsim import compiled
-from cogsim.engine.protocol import Scene
-from cogsim.figures import Axis, Figure, Line, Mark, Points, padded_limits
+from cogsim.figures import Axis, Figure, Line, Mark, Points, Tone, padded_limits
 from cogsim.figures.figure import round_step
-from cogsim.models.clusters.partition import Partition, Partitioner
+from cogsim.models.clusters.partition import Partition
 from cogsim.models.clusters.views.plane import flattened
+from cogsim.models.clusters.views.scenes import MixtureScene
 from cogsim.models.drawing.shared_views import NO_DRAWS, named_points
 from cogsim.parts.table_likelihood import TableLikelihood
 
 TITLE = "Stimuli and clusters"
-MOST_CONTOURED = 24
-# Of the log density from its peak: where a Gaussian's 1 and 2 standard deviations would lie.
+MOST_CONTOURED = 24  # the most clusters whose predictive distributions are drawn
+# How far below its peak the log density is at each contour. For a Gaussian these are at 1 and 2 standard deviations.
 DROPS = np.reshape([0.5, 2.0], (2, 1, 1))
-CROWD = 1000  # items
-CIRCLE = np.column_stack([wave(np.r_[np.linspace(0, 2 * np.pi, 49), np.nan]) for wave in (np.cos, np.sin)])
+CROWD = 1000  # with more items than this, the points are small and the contours are drawn over them
+ANGLES = np.r_[np.linspace(0, 2 * np.pi, 49), np.nan]  # the NaN breaks the line between one contour and the next
+CIRCLE = np.column_stack([np.cos(ANGLES), np.sin(ANGLES)])
 
 
 @dataclass(frozen=True)
 class Predictive:
-    """A cluster's Student t over the continuous columns, in standard units."""
+    """One cluster's predictive distribution for the continuous columns, which is Student's t, in standardised units."""
 
     centre: np.ndarray
-    root: np.ndarray  # of ν times the squared scale
-    nu: np.ndarray  # for each column
-    independent: bool
+    root: np.ndarray  # the Cholesky factor of ν times the matrix of squared scales
+    nu: np.ndarray  # each column's degrees of freedom
+    independent: bool  # whether it is a product of one t for each column, instead of a multivariate t
 
 
-def clusters(scene: Scene) -> Figure:
-    algorithm: Partitioner = scene.algorithm
-    return replace(draw(scene, algorithm.partition_on_show(scene)), draggable=True)
+def clusters(scene: MixtureScene) -> Figure:
+    """Draw the stimuli coloured by their present clusters, in a figure where the user can drag an item to another."""
+    return replace(draw(scene, scene.algorithm.partition_on_show(scene)), draggable=True)
 
 
-def estimate(scene: Scene) -> Figure:
+def estimate(scene: MixtureScene) -> Figure:
+    """Draw the stimuli coloured by the best partition or, until a draw has been kept, by the current one."""
     partition = scene.algorithm.partition_on_show(scene)
     if scene.summary:
         best = recoloured(scene.summary["partition"], partition.assignment)
@@ -47,127 +49,178 @@ def estimate(scene: Scene) -> Figure:
     return replace(draw(scene, partition), title="Best partition")
 
 
-def recoloured(partition: np.ndarray, like: np.ndarray) -> np.ndarray:
-    """Give each cluster the id of the one that it most overlaps, so that a colour means the same in both."""
-    ids: dict[int, int] = {}
-    pairs, overlap = np.unique(np.column_stack([partition, like]), axis=0, return_counts=True)
-    for label, wanted in pairs[np.argsort(-overlap, kind="stable")].tolist():
-        if label not in ids and wanted not in ids.values():
-            ids[label] = wanted
-    spare = iter(range(like.max(initial=0) + 1, 3 * len(like) + 2))
-    return np.array([ids[k] if k in ids else next(spare) for k in range(partition.max(initial=-1) + 1)], int)[partition]
+def recoloured(partition: np.ndarray, reference: np.ndarray) -> np.ndarray:
+    """Return the partition with its clusters renumbered, so that a colour means the same as it does in `reference`.
+
+    Each cluster takes the id of the reference's cluster that it most overlaps or, if that id is taken, another one.
+    """
+    new_ids: dict[int, int] = {}
+    pairs, overlaps = np.unique(np.column_stack([partition, reference]), axis=0, return_counts=True)
+    for old_id, reference_id in pairs[np.argsort(-overlaps, kind="stable")].tolist():
+        if old_id not in new_ids and reference_id not in new_ids.values():
+            new_ids[old_id] = reference_id
+    unused_ids = iter(range(reference.max(initial=0) + 1, 3 * len(reference) + 2))
+    lookup = [new_ids[k] if k in new_ids else next(unused_ids) for k in range(partition.max(initial=-1) + 1)]
+    return np.array(lookup, int)[partition]
 
 
-def draw(scene: Scene, partition: Partition) -> Figure:
-    likelihood: TableLikelihood = scene.algorithm.likelihood
+def draw(scene: MixtureScene, partition: Partition) -> Figure:
+    """Draw the stimuli coloured by this partition, as a scatter plot with contours or, for one column, as densities."""
+    likelihood = scene.algorithm.likelihood
     if len(likelihood.gaussian.columns) == 1:
         return on_a_line(scene, partition, likelihood)
-    flat = flattened(likelihood)
-    marks = item_marks(partition, flat.x, flat.y, flat.incomplete) + named_points(scene, flat.x, flat.y, flat.axes)
-    found = predictives(partition, likelihood) if likelihood.gaussian.columns else {}
-    rings = {k: flat.origin + contours(predictive, flat.plane) for k, predictive in found.items()}
-    if len(flat.x) <= CROWD:
-        marks[:0] = [Line(x, y, tone=k, dashed=i > 0) for k in rings for i, (x, y) in enumerate(rings[k].mT)]
-    elif rings:  # the points would hide lines of their own colour
-        marks[1:1] = [Line(x, y, dashed=i > 0) for i, (x, y) in enumerate(np.hstack(list(rings.values())).mT)]
-    if rings:
-        nowhere = np.empty(0)
-        marks.insert(0, Line(nowhere, nowhere, dashed=True, tone="muted", label="2 sd"))
-        marks.insert(0, Line(nowhere, nowhere, tone="muted", label="prediction, 1 sd"))
-    return Figure(TITLE, *flat.axes, marks, partition.caption, names=likelihood.data.row_names, canvas=flat.canvas)
+    layout = flattened(likelihood)
+    marks = item_marks(partition, layout.x, layout.y, layout.incomplete)
+    marks += named_points(scene, layout.x, layout.y, layout.axes)
+    distributions = predictives(partition, likelihood) if likelihood.gaussian.columns else {}
+    outlines = {k: layout.origin + contours(predictive, layout.plane) for k, predictive in distributions.items()}
+    if outlines:
+        if len(layout.x) <= CROWD:  # under the points, each in its cluster's colour
+            marks[:0] = [line for k, outline in outlines.items() for line in contour_lines(outline, tone=k)]
+        else:  # over the points, and all in one colour, since so many points would hide lines of their own colour
+            marks[1:1] = contour_lines(np.hstack(list(outlines.values())), tone="ink")
+        nowhere = np.empty(0)  # these two lines are only for the legend
+        marks[:0] = [
+            Line(nowhere, nowhere, tone="muted", label="prediction, 1 sd"),
+            Line(nowhere, nowhere, dashed=True, tone="muted", label="2 sd"),
+        ]
+    return Figure(TITLE, *layout.axes, marks, partition.caption, names=likelihood.data.row_names, canvas=layout.canvas)
+
+
+def contour_lines(outlines: np.ndarray, tone: Tone) -> list[Mark]:
+    """Return a solid line for the inner contour and a dashed one for the outer, given 2 × points × (x, y)."""
+    inner, outer = outlines
+    return [Line(inner[:, 0], inner[:, 1], tone=tone), Line(outer[:, 0], outer[:, 1], dashed=True, tone=tone)]
 
 
 def point_size(count: int) -> float:
-    return 7.0 if count <= 100 else 5.0 if count <= CROWD else 3.0 if count <= 3 * CROWD else 2.0
+    """Return the size of the points in a plot of this many items. The more there are, the smaller they are."""
+    if count <= 100:
+        return 7.0
+    if count <= CROWD:
+        return 5.0
+    return 3.0 if count <= 3 * CROWD else 2.0
 
 
 def item_marks(partition: Partition, x: np.ndarray, y: np.ndarray, incomplete: np.ndarray) -> list[Mark]:
-    items, size, seated = np.arange(len(x)), point_size(len(x)), len(partition.assignment)
-    part, waiting = np.flatnonzero(incomplete[:seated]), items[seated:]
-    whole = np.flatnonzero(~incomplete[:seated]) if len(part) else slice(seated)
-    marks: list[Mark] = [Points(x[whole], y[whole], partition.assignment[whole], items[whole], size)]
-    if len(part):
+    """Return a point for each item, in its cluster's colour.
+
+    An item that is `incomplete`, in having a missing cell, is hollow. One that is not yet in the partition is grey.
+    """
+    items = np.arange(len(x))
+    size = point_size(len(x))
+    seen = len(partition.assignment)
+    hollow = np.flatnonzero(incomplete[:seen])
+    solid = np.flatnonzero(~incomplete[:seen]) if len(hollow) else slice(seen)  # a slice saves copying the arrays
+    marks: list[Mark] = [Points(x[solid], y[solid], partition.assignment[solid], items[solid], size)]
+    if len(hollow):
         label = "a missing value, drawn at its column's mean"
-        marks.append(Points(x[part], y[part], partition.assignment[part], part, size, hollow=True, label=label))
-    if len(waiting):
-        marks.append(Points(x[waiting], y[waiting], None, waiting, size, tone="muted", label="not yet taken in"))
+        marks.append(Points(x[hollow], y[hollow], partition.assignment[hollow], hollow, size, hollow=True, label=label))
+    if len(unseen := items[seen:]):
+        marks.append(Points(x[unseen], y[unseen], None, unseen, size, tone="muted", label="not yet taken in"))
     return marks
 
 
-def on_a_line(scene: Scene, partition: Partition, likelihood: TableLikelihood) -> Figure:
-    """One continuous column: the predictive density, over a strip of the items."""
-    index, centre, unit = likelihood.gaussian.columns[0], likelihood.gaussian.centre[0], likelihood.gaussian.unit[0]
-    column, values = likelihood.data.columns[index], likelihood.data.values[:, index]
+def on_a_line(scene: MixtureScene, partition: Partition, likelihood: TableLikelihood) -> Figure:
+    """Draw data with one continuous column: each cluster's weighted density and their sum, above the items."""
+    gaussian = likelihood.gaussian
+    index, centre, unit = gaussian.columns[0], gaussian.centre[0], gaussian.unit[0]
+    column = likelihood.data.columns[index]
+    values = likelihood.data.values[:, index]
     limits = padded_limits(values, 0.12, column.span)
-    grid, sizes = np.linspace(*limits, 400), np.bincount(partition.assignment)
+    grid = np.linspace(*limits, 400)
+    new_cluster = len(np.bincount(partition.assignment))  # the id that stands for one
+    weights = partition.probability_of_joining(np.arange(new_cluster))
     marks: list[Mark] = []
-    total, weights = np.zeros(len(grid)), partition.probability_of_joining(np.arange(len(sizes)))
-    for k, predictive in predictives(partition, likelihood, everything=True).items():
-        nu, root = predictive.nu[0], predictive.root[0, 0]
-        log_peak = math.lgamma((nu + 1) / 2) - math.lgamma(nu / 2) - math.log(math.sqrt(math.pi) * root)
-        squares = (((grid - centre) / unit - predictive.centre[0]) / root) ** 2
-        density = weights[k] * np.exp(log_peak - (nu + 1) / 2 * np.log1p(squares)) / unit
+    total = np.zeros(len(grid))
+    for k, predictive in predictives(partition, likelihood, all_clusters=True).items():
+        density = weights[k] * student_t_density(predictive, (grid - centre) / unit) / unit
         total += density
-        if k < len(sizes) and len(marks) < MOST_CONTOURED:
+        if k < new_cluster and len(marks) < MOST_CONTOURED:
             marks.append(Line(grid, density, tone=k))
-    top = 1.1 * total.max() or 1.0
     marks.append(Line(grid, total, width=1.6, label="density of the next item"))
+    top = 1.1 * total.max() or 1.0
     x, y = np.where(np.isnan(values), centre, values), strip_under(top, len(values))
     axes = Axis(column.name, limits), density_axis(top)
     marks += item_marks(partition, x, y, np.isnan(values)) + named_points(scene, x, y, axes)
     return Figure(TITLE, *axes, marks, partition.caption, names=likelihood.data.row_names, canvas=(index, None))
 
 
+def student_t_density(predictive: Predictive, x: np.ndarray) -> np.ndarray:
+    """Return a cluster's predictive density for a single continuous column, at each standardised x."""
+    nu, root = predictive.nu[0], predictive.root[0, 0]
+    log_peak = math.lgamma((nu + 1) / 2) - math.lgamma(nu / 2) - math.log(math.sqrt(math.pi) * root)
+    squares = ((x - predictive.centre[0]) / root) ** 2
+    return np.asarray(np.exp(log_peak - (nu + 1) / 2 * np.log1p(squares)))
+
+
 def strip_under(top: float, count: int) -> np.ndarray:
-    """Heights that are spread out, so that no item hides another."""
+    """Return a height for each of `count` points, in a strip below the zero of a density axis that reaches to `top`.
+
+    The heights are scattered by the golden ratio, so that neighbouring points do not hide one another.
+    """
     return -top * (0.03 + 0.12 * (np.arange(count) * 0.618034 % 1))
 
 
 def density_axis(top: float) -> Axis:
+    """Return an axis for densities from 0 to `top`, with room below 0 for a strip of points."""
     spacing = round_step(top / 6)
     digits = max(0, -math.floor(math.log10(spacing)))
-    return Axis(
-        "density",
-        (-0.18 * top, top),
-        [(level, f"{level:.{digits}f}" if digits <= 6 else f"{level:.1e}") for level in np.arange(0, top, spacing)],
-    )
+    number_format = f".{digits}f" if digits <= 6 else ".1e"
+    ticks = [(level, format(level, number_format)) for level in np.arange(0, top, spacing)]
+    return Axis("density", (-0.18 * top, top), ticks)
 
 
-def predictives(partition: Partition, likelihood: TableLikelihood, everything: bool = False) -> dict[int, Predictive]:
-    """The larger clusters' or, with `everything`, each one's and last a new cluster's."""
-    sizes, columns = np.bincount(partition.assignment), len(likelihood.gaussian.columns)
+def predictives(partition: Partition, likelihood: TableLikelihood, all_clusters: bool = False) -> dict[int, Predictive]:
+    """Return the predictive distributions of the partition's largest clusters, by id, leaving out any of one item.
+
+    With `all_clusters` it returns every cluster's, followed by a new cluster's under the next id after theirs.
+    """
     assert partition.values is not None
-    stats = likelihood.empty_clusters(likelihood.encoded, partition.values, len(sizes) + 1)
+    gaussian = likelihood.gaussian
+    sizes = np.bincount(partition.assignment)
+    statistics = likelihood.empty_clusters(likelihood.encoded, partition.values, len(sizes) + 1)
     if partition.filled is not None:
-        stats.correlated.x[:] = partition.filled
-    compiled.likelihoods.clusters.fill(stats, partition.assignment.astype(np.int64))
-    ranked = [k for k in np.argsort(-sizes, kind="stable").tolist() if sizes[k] > (0 if everything else 1)]
-    kappa0, nu0, width = (partition.values[name] for name in ("kappa0", "nu0", "sigma0_factor"))
-    found, used = {}, likelihood.gaussian.used
-    for k in [*ranked, len(sizes)] if everything else ranked[:MOST_CONTOURED]:
-        centre, nu = likelihood.gaussian.mu0.copy(), np.full(columns, nu0)  # an empty column keeps its prior
-        root = np.diag(width * likelihood.gaussian.sigma0 * np.sqrt(nu0 * (1 + 1 / kappa0)))
-        if likelihood.gaussian.correlated:
-            centre[used], nu[used], root[np.ix_(used, used)] = (
-                stats.correlated.centre[k],
-                nu0 + sizes[k],
-                np.tril(stats.correlated.root[k]),
-            )
+        statistics.correlated.x[:] = partition.filled
+    compiled.likelihoods.clusters.fill(statistics, partition.assignment.astype(np.int64))
+
+    largest_first = np.argsort(-sizes, kind="stable").tolist()
+    if all_clusters:
+        wanted = [*(k for k in largest_first if sizes[k] > 0), len(sizes)]
+    else:
+        wanted = [k for k in largest_first if sizes[k] > 1][:MOST_CONTOURED]
+    kappa0, nu0, sigma0_factor = (partition.values[name] for name in ("kappa0", "nu0", "sigma0_factor"))
+    used = gaussian.used
+    distributions = {}
+    for k in wanted:
+        # These start as the prior's predictive, which is kept for any column that the likelihood does not use.
+        centre = gaussian.mu0.copy()
+        nu = np.full(len(gaussian.columns), nu0)
+        root = np.diag(sigma0_factor * gaussian.sigma0 * np.sqrt(nu0 * (1 + 1 / kappa0)))
+        if gaussian.correlated:
+            centre[used] = statistics.correlated.centre[k]
+            nu[used] = nu0 + sizes[k]
+            root[np.ix_(used, used)] = np.tril(statistics.correlated.root[k])
         else:
-            centre[used], nu[used] = (
-                stats.independent.statistics["centre"][k],
-                nu0 + stats.independent.statistics["n"][k],
-            )
-            root[used, used] = stats.independent.statistics["precision"][k] ** -0.5
-        found[k] = Predictive(centre, root, nu, not likelihood.gaussian.correlated)
-    return found
+            by_column = statistics.independent.statistics[k]
+            centre[used] = by_column["centre"]
+            nu[used] = nu0 + by_column["n"]
+            root[used, used] = by_column["precision"] ** -0.5
+        distributions[k] = Predictive(centre, root, nu, independent=not gaussian.correlated)
+    return distributions
 
 
-def contours(predictive: Predictive, plane: np.ndarray) -> np.ndarray:
-    """Drops × angles × 2, each closed by a gap. A projected product of t's is taken to be a bivariate t."""
-    if predictive.independent and len(plane) == 2:
+def contours(predictive: Predictive, projection: np.ndarray) -> np.ndarray:
+    """Return the inner and outer contours of a cluster's predictive density, as 2 × points × (x, y). Each ends in NaN.
+
+    `projection` maps the standardised columns to the plot. If it has more than two of them and they are independent,
+    the contours are approximate, since the projected product of t distributions is treated as a bivariate t.
+    """
+    if predictive.independent and len(projection) == 2:
         offsets = np.sign(CIRCLE) * np.sqrt(np.expm1(2 * DROPS * CIRCLE**2 / (predictive.nu + 1)))
-        return (predictive.centre + offsets @ predictive.root.T) @ plane
+        return (predictive.centre + offsets @ predictive.root.T) @ projection
     nu = predictive.nu.mean()
-    axes, lengths, _ = np.linalg.svd(plane.T @ (predictive.root * np.sqrt(nu / predictive.nu)), full_matrices=False)
-    return predictive.centre @ plane + np.sqrt(np.expm1(2 * DROPS / (nu + 2))) * CIRCLE * lengths @ axes.T
+    projected_root = projection.T @ (predictive.root * np.sqrt(nu / predictive.nu))
+    directions, lengths, _ = np.linalg.svd(projected_root, full_matrices=False)
+    radii = np.sqrt(np.expm1(2 * DROPS / (nu + 2)))
+    return predictive.centre @ projection + radii * CIRCLE * lengths @ directions.T
